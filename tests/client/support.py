@@ -1,0 +1,80 @@
+"""A scratch project and home, with the built `skill` on one side and the real Claude Code client on the other.
+
+    cargo build && python3 -m unittest discover tests/client
+
+SKILL_BINARY names another binary to test.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+TOOLS = REPOSITORY / "tests/tools"
+BINARY = Path(os.environ.get("SKILL_BINARY", REPOSITORY / "target/debug/skill")).resolve()
+LANGUAGES = ("bash", "python", "node")
+Json = dict[str, Any]
+
+
+class ClientTest(unittest.TestCase):
+    """Each test gets an empty repository and an empty home. Both have a space in their path."""
+
+    maxDiff = None
+
+    def setUp(self) -> None:
+        scratch = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="skill-client-"))).resolve()
+        self.project = scratch / "my project"
+        self.home = scratch / "my home"
+        self.home.mkdir()
+        subprocess.run(["git", "init", "-q", self.project], check=True)
+
+    def write(self, path: str, content: str | bytes, root: Path | None = None) -> Path:
+        """Writes a file, byte for byte, in the project or under `root`."""
+        file = (root or self.project) / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+        return file
+
+    def skill(self, *arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
+        """Runs `skill` in the project, with no terminal, and checks its exit status."""
+        run = subprocess.run([BINARY, *arguments], cwd=self.project, env={"HOME": str(self.home)},
+                             stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False)
+        self.assertEqual(run.returncode, status, run.stderr)
+        return run
+
+    def probe(self, *prompts: str, calls: tuple[tuple[str, Json], ...] = (), shell: bool = False) -> Json:
+        """The report of `claude-probe`. After each prompt the stand-in model makes `calls`: (tool, input)."""
+        options = [f"--call={tool}={json.dumps(arguments)}" for tool, arguments in calls] + ["--shell"] * shell
+        command = [sys.executable, str(TOOLS / "claude-probe"), str(self.project), *prompts, f"--home={self.home}"]
+        report: Json = json.loads(subprocess.check_output(command + options))
+        return report
+
+    def expand(self, prompt: str) -> str:
+        """The text that the model is sent for `prompt`, less the line that names a skill's folder."""
+        text = self.probe(prompt)["prompts"][0]["expanded"]
+        self.assertIsNotNone(text, f"{prompt} did not run")
+        return re.sub(r"\ABase directory for this skill: .*\n\n", "", text)
+
+    def same_behaviour(self, *options: str) -> None:
+        """Checks with `same-behaviour` that migrating a copy of the project changes nothing for the client."""
+        command = [sys.executable, str(TOOLS / "same-behaviour"), str(BINARY), str(self.project), f"--home={self.home}"]
+        run = subprocess.run([*command, *options], capture_output=True, encoding="utf-8", check=False)
+        self.assertEqual(run.returncode, 0, run.stdout + run.stderr)
+
+    def assert_script_runs(self, name: str) -> None:
+        """The command that `/name` gives the model runs with no prompt, and the grant covers no other script."""
+        self.write("two lines.txt", "one\ntwo\n")
+        [command] = re.findall(r"`(.*/scripts/run\.\w+\") FILE\.\.\.`", self.expand(f"/{name}"))
+        other = command.replace("/scripts/run.", "/scripts/other.")
+        calls = ("Bash", {"command": f'{command} "two lines.txt"'}), ("Bash", {"command": f"{other} x"})
+        ran, refused = self.probe(f"/{name}", calls=calls)["prompts"][0]["tool_results"]
+        self.assertEqual(ran, "[tool result] 2\t8\ttwo lines.txt")
+        self.assertRegex(refused, r"\A\[tool error\] Permission to use Bash has been denied")
