@@ -1,4 +1,5 @@
 //! `include_dir!` does not tell Cargo about files that are added to the folder.
+#![allow(clippy::disallowed_macros)]
 
 fn main() {
     println!("cargo::rerun-if-changed=templates");

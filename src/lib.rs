@@ -1,0 +1,16 @@
+//! The library behind the `skill` command. Data flows one way: find, parse, plan, then show or apply.
+//!
+//! The book's architecture page has the code map and the invariants. This API is not stable.
+
+pub mod apply;
+pub mod cli;
+pub mod diagnostic;
+pub mod error;
+pub mod limits;
+pub mod model;
+pub mod paths;
+pub mod plan;
+pub mod platform;
+pub mod syntax;
+pub mod ui;
+pub mod workspace;

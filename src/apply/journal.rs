@@ -1,0 +1,330 @@
+//! The journal's folder: its lock, and one folder for each operation, whose name holds its state.
+
+use std::collections::HashMap;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use super::checkpoint::{self, step};
+use super::manifest::{self, Manifest};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, IoContext, Result};
+use crate::plan::{Node, Plan, Root};
+use crate::workspace::file;
+use crate::{limits, paths, platform};
+
+const LOCK: &str = "lock";
+const MANIFEST: &str = "manifest.json";
+const CONTENTS: &str = "before";
+/// An operation's folder has this name while it is being written or deleted.
+const SCRATCH: &str = "scratch";
+/// Present when the journal's parent was made for it, and so goes with it.
+const MADE_PARENT: &str = "made-parent";
+const MANIFEST_BYTES: u64 = 100_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Staging,
+    Swapping,
+    Committed,
+    Done,
+}
+
+#[derive(Debug)]
+pub struct Operation {
+    pub id: u64,
+    pub state: State,
+    folder: PathBuf,
+    /// Or why it cannot be read.
+    manifest: Result<Manifest, String>,
+}
+
+/// The journal, locked.
+pub struct Journal<'a> {
+    root: &'a Root,
+    _lock: File,
+}
+
+impl State {
+    const ALL: [Self; 4] = [Self::Staging, Self::Swapping, Self::Committed, Self::Done];
+
+    fn folder(self, root: &Root, id: u64) -> PathBuf {
+        root.journal.join(format!("{id}.{}", self.suffix()))
+    }
+
+    fn suffix(self) -> &'static str {
+        ["staging", "swapping", "committed", "done"][self as usize]
+    }
+}
+
+/// The ids and states in the journal, oldest first.
+fn index(root: &Root) -> Vec<(u64, State)> {
+    let entries = root.journal.read_dir().into_iter().flatten().flatten().filter(|_| !root.journal.is_symlink());
+    let parse = |entry: fs::DirEntry| {
+        let name = entry.file_name();
+        let (id, suffix) = name.to_str()?.split_once('.')?;
+        let (id, state) = (id.parse::<u32>().ok()?.into(), *State::ALL.iter().find(|it| it.suffix() == suffix)?);
+        (entry.file_type().ok()?.is_dir() && state.folder(root, id) == entry.path()).then_some((id, state))
+    };
+    let mut index: Vec<_> = entries.filter_map(parse).collect();
+    index.sort_by_key(|(id, _)| *id);
+    index
+}
+
+/// The operations whose state is `wanted`, oldest first.
+pub fn operations(root: &Root, wanted: impl Fn(State) -> bool) -> Vec<Operation> {
+    let read = |(id, state): (u64, State)| {
+        let folder = state.folder(root, id);
+        Operation { id, state, manifest: read_manifest(&folder.join(MANIFEST)), folder }
+    };
+    index(root).into_iter().filter(|(_, state)| wanted(*state)).map(read).collect()
+}
+
+fn read_manifest(path: &Path) -> Result<Manifest, String> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let (bytes, _) = file::read(path, MANIFEST_BYTES).map_err(|cause| cause.to_string())?;
+    match serde_json::from_slice(&bytes) {
+        Ok(Versioned { version }) if version != manifest::VERSION => {
+            Err(format!("it has format version {version}, which needs a newer `skill`"))
+        }
+        _ => serde_json::from_slice(&bytes).map_err(|error| format!("it is damaged: {error}")),
+    }
+}
+
+pub fn is_locked(root: &Root) -> bool {
+    let lock = root.journal.join(LOCK);
+    lock.is_file() && File::open(lock).is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+impl Operation {
+    pub(super) fn manifest(&self) -> Result<&Manifest> {
+        self.manifest.as_ref().map_err(|cause| self.unusable(cause))
+    }
+
+    pub(super) fn unusable(&self, cause: &str) -> Error {
+        let diagnostic = Diagnostic::error(format!("a journal entry cannot be used: {cause}")).file(&self.folder);
+        Error::failed(diagnostic.help("to drop the entry, delete its folder"))
+    }
+
+    pub fn summary(&self) -> &str {
+        self.manifest.as_ref().map_or("(unreadable)", |manifest| &manifest.summary)
+    }
+
+    /// Seconds since 1970.
+    pub fn time(&self) -> Option<u64> {
+        self.manifest.as_ref().ok().map(|manifest| manifest.time)
+    }
+
+    /// How many files and links it changed.
+    pub fn files(&self) -> usize {
+        let changes = self.manifest.iter().flat_map(|manifest| &manifest.changes);
+        changes.filter(|record| !record.before.is_folder() && !record.after.is_folder()).count()
+    }
+
+    /// Whether it was recorded in this very folder, and did not arrive in a clone, an archive or a copy.
+    pub fn is_ours(&self) -> bool {
+        let identity = self.folder.join(MANIFEST).symlink_metadata().map(|metadata| platform::identity(&metadata));
+        matches!((&self.manifest, identity), (Ok(manifest), Ok(identity)) if manifest.seal == identity)
+    }
+
+    pub(super) fn earlier_contents(&self) -> Result<Vec<u8>> {
+        let path = self.folder.join(CONTENTS);
+        if path.is_symlink() {
+            return Err(self.unusable("its contents are a link"));
+        }
+        file::read(&path, limits::PLAN_BYTES).map(|(bytes, _)| bytes).map_err(|cause| self.unusable(&cause.to_string()))
+    }
+
+    /// The absolute path of each change, once it is certain that none is out of bounds or behind a link.
+    pub(super) fn paths(&self, root: &Root) -> Result<Vec<PathBuf>> {
+        let records = &self.manifest()?.changes;
+        let found: Vec<PathBuf> = records.iter().map(|it| paths::normalize(&root.folder.join(&it.path))).collect();
+        let root = Root { is_confined: root.is_confined || !self.is_ours(), ..root.clone() };
+        let by_path: HashMap<&Path, _> = found.iter().map(PathBuf::as_path).zip(records).collect();
+        for (path, record) in found.iter().zip(records) {
+            let is_under_folders =
+                path.ancestors().skip(1).filter_map(|it| Some((it, by_path.get(it)?))).all(|(at, it)| {
+                    let is_known_link = || at.is_symlink() && (it.before.is_at(at) || it.after.is_at(at));
+                    (it.before.is_folder() || !record.before.exists())
+                        && (it.after.is_folder() || !record.after.exists())
+                        && (!at.is_symlink() || is_known_link() && self.is_ours())
+                });
+            if root.forbids(path) || !is_under_folders {
+                return Err(self.unusable(&format!("it would write to `{}`, which is out of bounds", record.path)));
+            }
+        }
+        if !found.is_sorted_by(|a, b| a < b) {
+            return Err(self.unusable("its paths are out of order"));
+        }
+        super::refuse_linked_parents(found.iter())?;
+        Ok(found)
+    }
+}
+
+impl<'a> Journal<'a> {
+    pub fn lock(root: &'a Root, on_wait: &dyn Fn()) -> Result<Self> {
+        let (folder, path) = (&root.journal, root.journal.join(LOCK));
+        if folder.is_symlink() || path.is_symlink() || root.is_confined && !folder.starts_with(&root.folder) {
+            let message = "the journal's place is behind a link, and nothing is written through one";
+            return Err(Error::refused(Diagnostic::error(message).file(folder)));
+        }
+        // The run that held the lock may have removed the journal, and its lock file with it.
+        for _ in 0..100 {
+            let lock = match Self::open(folder) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                other => other.could_not("open the journal", folder)?,
+            };
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) => {
+                    on_wait();
+                    checkpoint::while_idle(|| lock.lock())
+                }
+                other => other.map_err(io::Error::from),
+            }
+            .could_not("lock the journal", &path)?;
+            if matches!((lock.metadata(), path.metadata()), (Ok(a), Ok(b)) if platform::identity(&a) == platform::identity(&b))
+            {
+                return Ok(Self { root, _lock: lock });
+            }
+        }
+        Err(Error::failed(Diagnostic::error("could not lock the journal: it keeps vanishing").file(path)))
+    }
+
+    fn open(folder: &Path) -> io::Result<File> {
+        let unless_there = |result: io::Result<()>| match result {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            other => other,
+        };
+        let create = |name, text: &str| {
+            unless_there(
+                platform::create_file(&folder.join(name), 0o600).and_then(|mut it| it.write_all(text.as_bytes())),
+            )
+        };
+        let makes_parent = !paths::parent(folder).exists();
+        fs::create_dir_all(paths::parent(folder))?;
+        unless_there(platform::create_folder(folder, 0o700))?;
+        let opened = (|| {
+            if makes_parent {
+                create(MADE_PARENT, "")?;
+            }
+            // An empty one is what a full disk or a kill left.
+            if folder.join(".gitignore").metadata().is_ok_and(|metadata| metadata.len() == 0) {
+                fs::remove_file(folder.join(".gitignore"))?;
+            }
+            create(".gitignore", "*\n")?;
+            create(LOCK, "")?;
+            File::options().write(true).open(folder.join(LOCK))
+        })();
+        if opened.is_err() && !paths::occupied(&folder.join(LOCK)) {
+            remove_journal(folder);
+        }
+        opened
+    }
+
+    /// Records the plan, with the earlier contents of its files.
+    pub fn begin(&self, plan: &Plan, undoes: Option<u64>) -> Result<Operation> {
+        let index = index(self.root);
+        let id = index.last().map_or(1, |(id, _)| id + 1);
+        if id > u32::MAX.into() || undoes.is_some_and(|undone| !index.contains(&(undone, State::Done))) {
+            return Err(super::changed_meanwhile(&self.root.journal));
+        }
+        let scratch = self.clear_scratch()?;
+        let (contents, manifest_path) = (scratch.join(CONTENTS), scratch.join(MANIFEST));
+        let write = || {
+            platform::create_folder(&scratch, 0o700)?;
+            let mut writer = BufWriter::with_capacity(1 << 18, platform::create_file(&contents, 0o600)?);
+            for change in plan.changes.values().filter(|_| undoes.is_none()) {
+                if let Node::File { bytes, .. } = &change.before {
+                    writer.write_all(bytes)?;
+                }
+            }
+            writer.flush()?;
+            let mut file = platform::create_file(&manifest_path, 0o600)?;
+            let manifest = Manifest::new(plan, undoes, platform::identity(&file.metadata()?));
+            file.write_all(&serde_json::to_vec(&manifest)?)?;
+            Ok(manifest)
+        };
+        let folder = State::Staging.folder(self.root, id);
+        let published = step("write the journal", &self.root.journal, write).and_then(|manifest| {
+            step("write the journal", &folder, || fs::rename(&scratch, &folder))?;
+            Ok(Operation { id, state: State::Staging, folder, manifest: Ok(manifest) })
+        });
+        if published.is_err() {
+            _ = fs::remove_dir_all(&scratch);
+        }
+        published
+    }
+
+    /// The files that must be durable before the first rename.
+    pub fn files(operation: &Operation) -> [PathBuf; 3] {
+        [operation.folder.join(CONTENTS), operation.folder.join(MANIFEST), operation.folder.clone()]
+    }
+
+    pub fn mark(&self, operation: &mut Operation, state: State) -> Result<()> {
+        let folder = state.folder(self.root, operation.id);
+        step("update the journal", &folder, || fs::rename(&operation.folder, &folder))?;
+        (operation.folder, operation.state) = (folder, state);
+        // If the last mark is lost, the next run repeats a clean-up that has nothing left to do.
+        if state != State::Done {
+            platform::sync(&[&self.root.journal]).could_not("flush the journal", &self.root.journal)?;
+        }
+        Ok(())
+    }
+
+    /// Files a committed operation as history. An undo leaves none, and takes its target with it.
+    pub fn finish(&self, mut operation: Operation) -> Result<()> {
+        if let Some(undone) = operation.manifest()?.undoes {
+            self.discard(&State::Done.folder(self.root, undone))?;
+            return self.forget(&operation);
+        }
+        self.mark(&mut operation, State::Done)?;
+        let done = index(self.root).into_iter().filter(|(_, state)| *state == State::Done);
+        done.rev().skip(limits::HISTORY).try_for_each(|(id, state)| self.discard(&state.folder(self.root, id)))
+    }
+
+    pub fn forget(&self, operation: &Operation) -> Result<()> {
+        self.discard(&operation.folder)
+    }
+
+    /// Renamed first, so that no operation is ever seen half deleted.
+    fn discard(&self, folder: &Path) -> Result<()> {
+        if paths::occupied(folder) {
+            let scratch = self.clear_scratch()?;
+            step("update the journal", folder, || fs::rename(folder, &scratch))?;
+            self.clear_scratch()?;
+        }
+        Ok(())
+    }
+
+    fn clear_scratch(&self) -> Result<PathBuf> {
+        let scratch = self.root.journal.join(SCRATCH);
+        if paths::occupied(&scratch) {
+            step("tidy the journal", &scratch, || fs::remove_dir_all(&scratch))?;
+        }
+        Ok(scratch)
+    }
+}
+
+/// A journal with no history leaves no trace.
+impl Drop for Journal<'_> {
+    fn drop(&mut self) {
+        if index(self.root).is_empty() {
+            remove_journal(&self.root.journal);
+        }
+    }
+}
+
+/// As far as it can: a journal that stays does no harm.
+fn remove_journal(folder: &Path) {
+    let made_parent = folder.join(MADE_PARENT).exists();
+    _ = fs::remove_dir_all(folder.join(SCRATCH));
+    for name in [MADE_PARENT, ".gitignore", LOCK] {
+        _ = fs::remove_file(folder.join(name));
+    }
+    if fs::remove_dir(folder).is_ok() && made_parent {
+        _ = fs::remove_dir(paths::parent(folder));
+    }
+}

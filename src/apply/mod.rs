@@ -1,0 +1,163 @@
+//! The only code that writes.
+//!
+//! An operation goes through these states, each of which the journal records before the next begins:
+//!
+//! | State | What has happened | After a crash |
+//! |---|---|---|
+//! | staging | new files are written under temporary names | they are deleted |
+//! | swapping | old files are renamed aside, and new ones into place | each rename is reversed |
+//! | committed | the files that were set aside are deleted | that is finished |
+//! | done | it is history, which `undo` can revert | |
+//!
+//! Until it is committed nothing is deleted, so going back needs no free space and keeps every inode.
+#![allow(clippy::disallowed_methods)]
+
+mod checkpoint;
+mod journal;
+mod manifest;
+mod swap;
+mod undo;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+pub use checkpoint::interrupt;
+pub use journal::{Operation, State};
+pub use undo::{history, revert};
+
+use self::journal::Journal;
+use self::swap::Swap;
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::paths;
+use crate::plan::{Node, Plan, Root};
+use crate::workspace::file;
+
+/// What became of an operation that an earlier run left unfinished.
+pub struct Recovery {
+    pub summary: String,
+    /// It had been committed, so it was finished and not rolled back.
+    pub was_finished: bool,
+    /// Files that were edited in the meantime, and so were kept.
+    pub kept: Vec<Diagnostic>,
+}
+
+/// Makes the plan's changes, wholly or not at all. `on_wait` is called if another run holds the lock.
+pub fn apply(plan: &Plan, on_wait: &dyn Fn()) -> Result<()> {
+    run(plan, None, on_wait)
+}
+
+/// Applies the plan that [`revert`] made, and takes `operation` out of the history.
+pub fn apply_undo(plan: &Plan, operation: &Operation, on_wait: &dyn Fn()) -> Result<()> {
+    run(plan, Some(operation.id), on_wait)
+}
+
+fn run(plan: &Plan, undoes: Option<u64>, on_wait: &dyn Fn()) -> Result<()> {
+    if plan.is_empty() && undoes.is_none() {
+        return Ok(());
+    }
+    let _guard = checkpoint::defer_interrupts();
+    let journal = Journal::lock(&plan.root, on_wait)?;
+    let unchanged = |error: Error| error.note("nothing was changed");
+    if unfinished(&plan.root).iter().any(|operation| operation.is_ours()) {
+        let message = "another run was cut short while this one was planning";
+        return Err(unchanged(Error::failed(Diagnostic::error(message).help("run the command again"))));
+    }
+    verify(plan).map_err(unchanged)?;
+    let mut operation = journal.begin(plan, undoes).map_err(unchanged)?;
+    let swap = Swap::new(&plan.root, &operation)?;
+
+    let mut attempt = || {
+        swap.stage(plan)?;
+        journal.mark(&mut operation, State::Swapping)?;
+        swap.swap(plan)?;
+        journal.mark(&mut operation, State::Committed)
+    };
+    let outcome = attempt();
+    match (outcome, conclude(&journal, &swap, operation)) {
+        (Ok(()), Ok(_)) => Ok(()),
+        (Ok(()), Err(error)) => Err(error.note("the change itself is complete; the next run tidies up")),
+        (Err(error), Ok(_)) => Err(unchanged(error)),
+        (Err(error), Err(_)) => Err(error.note("rolling back failed too; the next run tries again")),
+    }
+}
+
+/// Takes an operation from any state to the end: forward if it is committed, else back.
+fn conclude(journal: &Journal, swap: &Swap, mut operation: Operation) -> Result<Vec<Diagnostic>> {
+    checkpoint::ignore_interrupts();
+    let mut kept = vec![];
+    if operation.state == State::Committed {
+        swap.delete_old()?;
+        return journal.finish(operation).map(|()| kept);
+    }
+    if operation.state == State::Swapping {
+        kept = swap.swap_back()?;
+        journal.mark(&mut operation, State::Staging)?;
+    }
+    swap.delete_new()?;
+    journal.forget(&operation).map(|()| kept)
+}
+
+/// The operations that are neither done nor rolled back, oldest first.
+pub fn unfinished(root: &Root) -> Vec<Operation> {
+    journal::operations(root, |state| state != State::Done)
+}
+
+/// Whether an earlier run was cut short, as opposed to being still at work.
+pub fn needs_recovery(root: &Root) -> bool {
+    !unfinished(root).is_empty() && !journal::is_locked(root)
+}
+
+/// Ends what earlier runs left unfinished. An operation that was recorded elsewhere is touched only with `trust`.
+pub fn recover(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recovery>> {
+    let wanted = || unfinished(root).into_iter().filter(|operation| trust || operation.is_ours()).collect::<Vec<_>>();
+    if wanted().is_empty() {
+        return Ok(vec![]);
+    }
+    let _guard = checkpoint::defer_interrupts();
+    let journal = Journal::lock(root, on_wait)?;
+    let recover = |operation: Operation| {
+        let swap = Swap::new(root, &operation)?;
+        let (summary, was_finished) = (operation.summary().to_owned(), operation.state == State::Committed);
+        Ok(Recovery { summary, was_finished, kept: conclude(&journal, &swap, operation)? })
+    };
+    wanted().into_iter().rev().map(recover).collect()
+}
+
+/// Stops the run unless every path is as the plan expects.
+fn verify(plan: &Plan) -> Result<()> {
+    for (path, change) in &plan.changes {
+        let is_in_new_folder = plan.changes.get(paths::parent(path)).is_some_and(|parent| !parent.before.is_folder());
+        let is_expected = is_in_new_folder
+            || match (file::node(path), &change.before) {
+                (Ok(Node::Folder { .. }), Node::Folder { .. }) => true,
+                (Ok(found), expected) => found == *expected || !expected.exists() && plan.frees(path),
+                (Err(_), _) => false,
+            };
+        if !is_expected {
+            return Err(changed_meanwhile(path));
+        }
+        if matches!(change.before, Node::File { mode, .. } if mode & 0o200 == 0) && change.after.exists() {
+            let diagnostic = Diagnostic::error("a file that must be edited is read-only").file(path);
+            return Err(Error::failed(diagnostic.help("make it writable, and run the command again")));
+        }
+    }
+    refuse_linked_parents(plan.changes.keys())
+}
+
+fn changed_meanwhile(path: &Path) -> Error {
+    Error::failed(Diagnostic::error("this changed after it was read").file(path).help("run the command again"))
+}
+
+/// Nothing is written or deleted through a link.
+fn refuse_linked_parents<'a>(paths: impl Iterator<Item = &'a PathBuf> + Clone) -> Result<()> {
+    // A changed path may be a link on one side of the change and a folder on the other.
+    let mut seen: HashSet<&Path> = paths.clone().map(PathBuf::as_path).collect();
+    for path in paths {
+        if let Some(link) = path.ancestors().skip(1).take_while(|folder| seen.insert(folder)).find(|it| it.is_symlink())
+        {
+            return Err(Error::failed(Diagnostic::error("a folder has become a link").file(link)));
+        }
+    }
+    Ok(())
+}

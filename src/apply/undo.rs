@@ -1,0 +1,108 @@
+//! Undo is an ordinary plan: an operation's changes, reversed.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::journal::{self, Operation, State};
+use super::manifest::{Fingerprint, Record};
+use crate::diagnostic::{Diagnostic, count};
+use crate::error::{Error, Result};
+use crate::paths;
+use crate::plan::{Change, Node, Plan, Root};
+use crate::workspace::{Workspace, file};
+
+/// The operations that can be undone, oldest first.
+pub fn history(root: &Root) -> Vec<Operation> {
+    journal::operations(root, |state| state == State::Done)
+}
+
+/// The plan that reverts `operation`. Refuses if that would destroy later work.
+pub fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<Plan> {
+    let (paths, records) = (operation.paths(root)?, &operation.manifest()?.changes);
+    let contents = operation.earlier_contents()?;
+    let mut contents = contents.as_slice();
+    let mut plan = Plan::new(root.clone(), format!("undo {}", operation.summary()));
+    let mut edited: Vec<(PathBuf, &str)> = vec![];
+    for (path, record) in paths.iter().zip(records) {
+        let earlier = restore(&record.before, &mut contents).ok_or_else(|| operation.unusable("it is damaged"))?;
+        let is_in_restored_folder = plan.changes.get(paths::parent(path)).is_some_and(|it| !it.before.is_folder());
+        let now = if is_in_restored_folder { Ok(Node::Absent) } else { file::node(path) };
+        match now {
+            Ok(now) if record.after.describes(&now) || !now.exists() && !earlier.exists() => {
+                if now.exists() || earlier.exists() {
+                    plan.changes.insert(path.clone(), Change { before: now, after: earlier });
+                }
+            }
+            // On a file system that ignores case, this is the new name and not the old one come back.
+            Ok(_) if !record.after.exists() && has_twin(path, &paths) => {
+                plan.changes.insert(path.clone(), Change { before: Node::Absent, after: earlier });
+            }
+            Ok(now) if record.before.describes(&now) => {}
+            Ok(Node::Absent) => edited.push((path.clone(), "was deleted")),
+            _ => edited.push((path.clone(), if record.after.exists() { "was edited" } else { "was added" })),
+        }
+    }
+    edited.extend(keep_folders_in_use(&mut plan, &paths, records).into_iter().map(|path| (path, "was added")));
+    if edited.is_empty() {
+        add_missing_parents(&mut plan)?;
+        return Ok(plan);
+    }
+    let message = format!("cannot undo `{}`: {} changed since", operation.summary(), count(edited.len(), "file"));
+    let notes = edited.iter().map(|(path, what)| format!("`{}` {what}", workspace.show(path)));
+    let diagnostic = notes.fold(Diagnostic::error(message), Diagnostic::note);
+    Err(Error::refused(diagnostic.help("nothing was changed; to undo, first put those back as they were")))
+}
+
+fn has_twin(path: &Path, all: &[PathBuf]) -> bool {
+    let fold = |path: &Path| crate::model::name::folded(&path.to_string_lossy());
+    let identity = |path: &Path| path.symlink_metadata().ok().map(|it| crate::platform::identity(&it));
+    all.iter().any(|other| other != path && fold(other) == fold(path) && identity(other) == identity(path))
+}
+
+/// Takes the next file's bytes off the front of `contents`.
+fn restore(fingerprint: &Fingerprint, contents: &mut &[u8]) -> Option<Node> {
+    let node = match fingerprint {
+        Fingerprint::Absent => Node::Absent,
+        Fingerprint::Link { target } => Node::Link(target.clone()),
+        Fingerprint::Folder { mode } => Node::Folder { mode: *mode },
+        Fingerprint::File { size, mode, .. } => {
+            Node::File { bytes: contents.split_off(..usize::try_from(*size).ok()?)?.to_vec(), mode: *mode }
+        }
+    };
+    fingerprint.describes(&node).then_some(node)
+}
+
+/// A new folder that has gained files must stay. That is fine for `skills/`, where a neighbour was added, but
+/// files added inside a skill depend on it: those are returned.
+fn keep_folders_in_use(plan: &mut Plan, paths: &[PathBuf], records: &[Record]) -> Vec<PathBuf> {
+    let pages = paths.iter().zip(records).filter(|(_, it)| matches!(it.after, Fingerprint::File { .. }));
+    let own_folders: HashSet<&Path> = pages.map(|(path, _)| paths::parent(path)).collect();
+    let mut added = vec![];
+    for folder in paths.iter().rev() {
+        if !plan.changes.get(folder).is_some_and(|change| change.before.is_folder()) {
+            continue;
+        }
+        let children = folder.read_dir().into_iter().flatten().flatten().map(|child| child.path());
+        let staying: Vec<PathBuf> = children.filter(|child| plan.planned(child) != Some(&Node::Absent)).collect();
+        if !staying.is_empty() {
+            plan.changes.remove(folder);
+        }
+        if own_folders.contains(folder.as_path()) {
+            added.extend(staying.into_iter().filter(|child| paths.binary_search(child).is_err()));
+        }
+    }
+    added.sort();
+    added
+}
+
+/// A folder that held a removed file may have been deleted since, empty as it was.
+fn add_missing_parents(plan: &mut Plan) -> Result<()> {
+    let restored = plan.changes.iter().filter(|(_, change)| change.after.exists());
+    let parents: std::collections::BTreeSet<PathBuf> = restored.map(|(path, _)| paths::parent(path).into()).collect();
+    for parent in parents {
+        if plan.planned(&parent).is_none() && !paths::occupied(&parent) {
+            plan.create(&parent, Node::folder())?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! One small file for each command: arguments in, one call out.
+
+mod session;
+mod undo;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{ColorChoice, Parser, Subcommand};
+
+use self::session::Session;
+use crate::error::{Error, Result};
+use crate::ui::{Shell, Verbosity};
+use crate::workspace::Workspace;
+
+/// Create, migrate and grow Agent Skills
+#[derive(Parser)]
+#[command(name = "skill", version, max_term_width = 100, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = COMMON)]
+    directory: Option<PathBuf>,
+
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", default_value = "auto", global = true, help_heading = COMMON)]
+    color: ColorChoice,
+
+    /// Print only warnings and errors
+    #[arg(short, long, global = true, conflicts_with = "verbose", help_heading = COMMON)]
+    quiet: bool,
+
+    /// Print every line of a long list
+    #[arg(short, long, global = true, help_heading = COMMON)]
+    verbose: bool,
+}
+
+const COMMON: &str = "Common options";
+
+const EXAMPLES: &str = "\
+Examples:
+  skill new                        Write a skill, with a wizard
+  skill migrate --dry-run          See what would become of .claude/commands
+  skill upgrade deploy --level 2   Give a skill references/";
+
+#[derive(Subcommand)]
+enum Command {
+    Undo(undo::Args),
+}
+
+/// How a command that ran to its end went.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Done,
+    /// Something was held or found, and the user has been told.
+    NeedsUser,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    set_color(cli.color);
+    let verbosity = match (cli.quiet, cli.verbose) {
+        (true, _) => Verbosity::Quiet,
+        (_, true) => Verbosity::Verbose,
+        _ => Verbosity::Normal,
+    };
+    match Workspace::find(cli.directory.as_deref()) {
+        Ok(workspace) => {
+            let session = Session { shell: Shell { verbosity, workspace: Some(&workspace) }, workspace: &workspace };
+            exit_code(&session.shell, run(&session, cli.command))
+        }
+        Err(error) => exit_code(&Shell { verbosity, workspace: None }, Err(error)),
+    }
+}
+
+fn run(session: &Session, command: Command) -> Result<Outcome> {
+    match command {
+        Command::Undo(args) => undo::run(session, args),
+    }
+}
+
+fn set_color(choice: ColorChoice) {
+    if choice != ColorChoice::Auto {
+        let is_on = choice == ColorChoice::Always;
+        (if is_on { anstream::ColorChoice::Always } else { anstream::ColorChoice::Never }).write_global();
+        dialoguer::console::set_colors_enabled_stderr(is_on);
+    }
+}
+
+fn exit_code(shell: &Shell, result: Result<Outcome>) -> ExitCode {
+    if let Err(Error::Refused(diagnostic) | Error::Failed(diagnostic)) = &result {
+        shell.report(diagnostic);
+    }
+    ExitCode::from(match result {
+        Ok(Outcome::Done) => 0,
+        Ok(Outcome::NeedsUser) | Err(Error::Refused(_)) => 1,
+        Err(Error::Failed(_)) => 2,
+        Err(Error::Interrupted) => 130,
+    })
+}

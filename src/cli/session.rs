@@ -1,0 +1,126 @@
+//! What every command shares: the workspace, the shell, and the way from a plan to the disk.
+
+use crate::apply;
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::plan::{Plan, Root};
+use crate::ui::{self, Shell};
+use crate::workspace::{Scope, Workspace};
+
+pub struct Session<'a> {
+    pub workspace: &'a Workspace,
+    pub shell: Shell<'a>,
+}
+
+/// The flags of every command that writes.
+#[derive(clap::Args, Clone, Copy)]
+#[command(next_help_heading = super::COMMON)]
+pub struct WriteArgs {
+    /// Show what would change, and write nothing
+    #[arg(short = 'n', long)]
+    pub dry_run: bool,
+
+    /// Print the changes as a diff, and write nothing
+    #[arg(long)]
+    pub diff: bool,
+
+    /// Ask nothing, even in a terminal
+    #[arg(short, long)]
+    pub yes: bool,
+}
+
+impl WriteArgs {
+    pub fn writes(self) -> bool {
+        !self.dry_run && !self.diff
+    }
+
+    /// The verb for a status line: `done` in a real run, else `would`.
+    pub fn verb<'a>(self, done: &'a str, would: &'a str) -> &'a str {
+        if self.writes() { done } else { would }
+    }
+}
+
+impl Session<'_> {
+    /// Whether questions may be asked.
+    pub fn asks(&self, write: WriteArgs) -> bool {
+        !write.yes && self.shell.is_interactive()
+    }
+
+    /// Call before reading `scope`: it ends what an earlier run left unfinished, or in a dry run says that one did.
+    pub fn prepare(&self, scope: &Scope, write: WriteArgs) -> Result<()> {
+        if write.writes() {
+            self.recover(&self.workspace.root(scope), false)?;
+        }
+        self.warn_of_unfinished(scope);
+        Ok(())
+    }
+
+    /// Returns whether there was anything to recover.
+    pub fn recover(&self, root: &Root, trust: bool) -> Result<bool> {
+        let recoveries = apply::recover(root, trust, &|| self.say_waiting())?;
+        for recovery in &recoveries {
+            let outcome = if recovery.was_finished { "finished" } else { "rolled back" };
+            let message = format!("recovered from an interrupted `{}`: it was {outcome}", recovery.summary);
+            self.shell.report(&Diagnostic::warning(message));
+            self.shell.report_folded(&recovery.kept);
+        }
+        Ok(!recoveries.is_empty())
+    }
+
+    pub fn warn_of_unfinished(&self, scope: &Scope) {
+        let root = self.workspace.root(scope);
+        if !apply::needs_recovery(&root) {
+            return;
+        }
+        let warning = if apply::unfinished(&root).iter().any(|operation| operation.is_ours()) {
+            let command = self.workspace.command(scope, &["undo"]);
+            Diagnostic::warning("a recovery is pending: an earlier run was interrupted")
+                .help(format!("the next command that writes does it, as does `{command}`"))
+        } else {
+            let command = self.workspace.command(scope, &["undo", "--trust"]);
+            Diagnostic::warning("ignored an unfinished operation that was not recorded in this folder")
+                .file(&root.journal)
+                .help(format!("if it is yours, `{command}` recovers it; if not, delete that folder"))
+        };
+        self.shell.report(&warning);
+    }
+
+    /// Prints the plan's diff, or applies it, or in a dry run does neither.
+    pub fn carry_out(&self, plan: &Plan, write: WriteArgs) -> Result<()> {
+        self.carry_out_with(plan, write, apply::apply)
+    }
+
+    pub fn carry_out_with(
+        &self,
+        plan: &Plan,
+        write: WriteArgs,
+        apply: impl FnOnce(&Plan, &dyn Fn()) -> Result<()>,
+    ) -> Result<()> {
+        if write.diff {
+            ui::diff::print(&self.shell, plan);
+        }
+        if !write.writes() {
+            return Ok(());
+        }
+        ui::handle_interrupts();
+        apply(plan, &|| self.say_waiting()).inspect_err(|error| {
+            if matches!(error, Error::Interrupted) {
+                self.shell.report(&Diagnostic::warning("interrupted, and rolled back: nothing was changed"));
+            }
+        })
+    }
+
+    /// The last line of a command that writes: what it did, and how to take that back.
+    pub fn finish(&self, scope: &Scope, plan: &Plan, write: WriteArgs, what: &str) {
+        let ending = match (write.writes(), plan.is_empty()) {
+            (_, true) => String::new(),
+            (true, false) => format!("; `{}` reverts this", self.workspace.command(scope, &["undo"])),
+            (false, false) => "; nothing was written".into(),
+        };
+        self.shell.status("Finished", format!("{what}{ending}"));
+    }
+
+    fn say_waiting(&self) {
+        self.shell.status("Blocking", "waiting for another `skill` to finish");
+    }
+}

@@ -1,0 +1,89 @@
+use super::Outcome;
+use super::session::{Session, WriteArgs};
+use crate::apply::{self, Operation};
+use crate::diagnostic::{Diagnostic, count};
+use crate::error::{Error, Result};
+use crate::plan::{Change, Plan};
+
+/// Revert the last operation, byte for byte
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  skill undo          Revert the last operation; run it again for the one before
+  skill undo --list   Show the history, newest first
+  skill undo --diff   See what would be reverted")]
+pub struct Args {
+    /// Show the history, newest first
+    #[arg(long, conflicts_with_all = ["dry_run", "diff", "trust"])]
+    list: bool,
+
+    /// Use a journal that was copied or cloned here
+    #[arg(long)]
+    trust: bool,
+
+    /// Work on the personal scope
+    #[arg(short, long)]
+    global: bool,
+
+    #[command(flatten)]
+    write: WriteArgs,
+}
+
+pub fn run(session: &Session, args: Args) -> Result<Outcome> {
+    let Session { workspace, shell } = session;
+    let scope = workspace.scope(args.global)?;
+    let root = workspace.root(scope);
+    // Ending an interrupted run is all that is asked: going on would also revert the one before it.
+    if !args.list && args.write.writes() && session.recover(&root, args.trust)? {
+        return Ok(Outcome::Done);
+    }
+    session.warn_of_unfinished(scope);
+    let history = apply::history(&root);
+    if args.list {
+        if history.is_empty() {
+            shell.status("Finished", "the history is empty");
+        }
+        history.iter().rev().for_each(|operation| shell.print(&describe(operation)));
+        return Ok(Outcome::Done);
+    }
+    let Some(operation) = history.last() else {
+        let diagnostic = Diagnostic::error("there is nothing to undo");
+        let personal = workspace.personal.as_ref().filter(|it| !apply::history(&workspace.root(it)).is_empty());
+        let helps = personal.map(|it| format!("for the personal scope, run `{}`", workspace.command(it, &["undo"])));
+        return Err(Error::refused(helps.into_iter().fold(diagnostic, Diagnostic::help)));
+    };
+    let plan = apply::revert(workspace, &root, operation)?;
+    if args.write.writes() && !args.trust && !operation.is_ours() {
+        let command = |flag| workspace.command(scope, &["undo", flag]);
+        return Err(Error::refused(
+            Diagnostic::error(format!("`{}` was not recorded in this folder", operation.summary()))
+                .file(&root.journal)
+                .note("a journal that arrives in a clone or a copy could hold any change")
+                .help(format!("read `{}`; if that is right, run `{}`", command("--diff"), command("--trust"))),
+        ));
+    }
+    session.carry_out_with(&plan, args.write, |plan, on_wait| apply::apply_undo(plan, operation, on_wait))?;
+    shell.statuses(args.write.verb("Removed", "Remove"), files(session, &plan, |change| !change.after.exists()));
+    shell.statuses(args.write.verb("Restored", "Restore"), files(session, &plan, |change| change.after.exists()));
+    let ending = if args.write.writes() { "is undone" } else { "would be undone; nothing was written" };
+    shell.status("Finished", format!("`{}` {ending}", operation.summary()));
+    Ok(Outcome::Done)
+}
+
+fn files(session: &Session, plan: &Plan, wanted: fn(&Change) -> bool) -> Vec<String> {
+    let files = plan.changes.iter().filter(|(_, it)| !it.before.is_folder() && !it.after.is_folder() && wanted(it));
+    files.map(|(path, _)| session.workspace.show(path)).collect()
+}
+
+fn describe(operation: &Operation) -> String {
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    let age = match operation.time().map(|time| now.saturating_sub(time) as usize / 60) {
+        None => "unknown".into(),
+        Some(0) => "just now".into(),
+        Some(minutes @ 1..60) => count(minutes, "minute") + " ago",
+        Some(minutes @ 60..1440) => count(minutes / 60, "hour") + " ago",
+        Some(minutes) => count(minutes / 1440, "day") + " ago",
+    };
+    let origin = if operation.is_ours() { "" } else { " (recorded elsewhere)" };
+    format!("{age:<15} {:>10}  {}{origin}", count(operation.files(), "file"), operation.summary())
+}

@@ -1,0 +1,5 @@
+//! What the product knows about skills and about the agents that load them.
+
+pub mod claude;
+pub mod level;
+pub mod name;

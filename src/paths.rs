@@ -1,0 +1,61 @@
+//! Path arithmetic.
+
+use std::path::{Component, Path, PathBuf};
+
+/// Resolves `.` and `..` by reading the path alone.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => _ = normal.pop(),
+            Component::ParentDir if normal.has_root() => {}
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// The way from the folder `base` to `path`. Both are absolute and normal.
+pub fn relative(path: &Path, base: &Path) -> PathBuf {
+    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        return path.to_owned();
+    }
+    base.components().skip(shared).map(|_| Component::ParentDir).chain(path.components().skip(shared)).collect()
+}
+
+/// The path as text, with `/` on every platform.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The last component as text, or "" where there is none.
+pub fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// The folder that holds `path`. The root holds itself.
+pub fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Whether anything is at `path`, even a dangling link.
+pub fn occupied(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// `path` with every link resolved, as far as it exists.
+pub fn real(path: &Path) -> PathBuf {
+    match (crate::platform::canonicalize(path), path.parent(), path.file_name()) {
+        (Ok(real), ..) => real,
+        (Err(_), Some(parent), Some(name)) => real(parent).join(name),
+        _ => path.to_owned(),
+    }
+}
+
+/// The outermost link on the way from the folder `base` down to `path`.
+pub fn first_link(base: &Path, path: &Path) -> Option<PathBuf> {
+    let below = path.ancestors().take_while(|step| *step != base && step.starts_with(base));
+    below.filter(|step| step.is_symlink()).last().map(Path::to_owned)
+}

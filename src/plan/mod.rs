@@ -1,0 +1,205 @@
+//! Changes as plain data: a path, what is expected there, and what will be there.
+//!
+//! A dry run, a diff and the real run all come from the same [`Plan`].
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::workspace::file;
+use crate::{paths, platform};
+
+/// What is at a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Node {
+    Absent,
+    File { bytes: Vec<u8>, mode: u32 },
+    Link(PathBuf),
+    Folder { mode: u32 },
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub before: Node,
+    pub after: Node,
+}
+
+/// Where a plan may write, and where it is recorded.
+#[derive(Clone, Debug)]
+pub struct Root {
+    pub folder: PathBuf,
+    pub journal: PathBuf,
+    /// Whether every change must lie inside `folder`. Links in the personal scope are the user's own, and lead out.
+    pub is_confined: bool,
+}
+
+/// No path in a plan has a link among its parents.
+#[derive(Debug)]
+pub struct Plan {
+    pub root: Root,
+    /// What `skill undo --list` calls it, such as "new deploy".
+    pub summary: String,
+    /// In path order, so a folder comes before what it holds.
+    pub changes: BTreeMap<PathBuf, Change>,
+    /// For each new file that takes over from another, that other one.
+    pub origins: BTreeMap<PathBuf, PathBuf>,
+    real_folders: HashMap<PathBuf, PathBuf>,
+}
+
+impl Node {
+    /// A new text file.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::File { bytes: text.into().into_bytes(), mode: platform::default_mode(false) }
+    }
+
+    /// A new executable file.
+    pub fn script(text: impl Into<String>) -> Self {
+        Self::File { bytes: text.into().into_bytes(), mode: platform::default_mode(true) }
+    }
+
+    /// A new folder.
+    pub fn folder() -> Self {
+        Self::Folder { mode: platform::default_mode(true) }
+    }
+
+    pub fn is_folder(&self) -> bool {
+        matches!(self, Self::Folder { .. })
+    }
+
+    pub fn exists(&self) -> bool {
+        *self != Self::Absent
+    }
+}
+
+impl Root {
+    /// Whether a change to `path` is out of bounds: outside a project, in `.git`, or in the journal.
+    pub fn forbids(&self, path: &Path) -> bool {
+        let below = paths::relative(path, &self.folder);
+        // Windows ignores trailing dots and spaces, and has short names.
+        let is_off_limits = |name: &std::ffi::OsStr| {
+            let name = name.to_string_lossy().to_ascii_lowercase();
+            [".git", "git~1", crate::workspace::JOURNAL].contains(&name.trim_end_matches(['.', ' ']))
+        };
+        self.is_confined && (!path.starts_with(&self.folder) || path == self.folder) || below.iter().any(is_off_limits)
+    }
+}
+
+impl Plan {
+    pub fn new(root: Root, summary: impl Into<String>) -> Self {
+        Self {
+            root,
+            summary: summary.into(),
+            changes: BTreeMap::new(),
+            origins: BTreeMap::new(),
+            real_folders: HashMap::new(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    /// What will be at `path`, if the plan changes it.
+    pub fn planned(&self, path: &Path) -> Option<&Node> {
+        self.changes.get(path).map(|change| &change.after)
+    }
+
+    /// Adds something new, and the folders above it that are missing. Refuses if the path is taken.
+    pub fn create(&mut self, path: &Path, node: Node) -> Result<()> {
+        let path = self.real_parent(path, true)?;
+        let is_taken = match self.planned(&path) {
+            Some(planned) => planned.exists(),
+            None => self.planned(paths::parent(&path)).is_none() && paths::occupied(&path) && !self.frees(&path),
+        };
+        if is_taken {
+            return Err(Error::refused(Diagnostic::error("this path is taken, and nothing is overwritten").file(path)));
+        }
+        self.record(path, Node::Absent, node)
+    }
+
+    /// Like [`Self::create`], for a file that takes over from `origin`.
+    pub fn create_from(&mut self, origin: &Path, path: &Path, node: Node) -> Result<()> {
+        self.create(path, node)?;
+        let path = self.real_parent(path, false)?;
+        self.origins.insert(path, origin.to_owned());
+        Ok(())
+    }
+
+    /// Changes what is at `path`. `before` is what the planner read there.
+    pub fn replace(&mut self, path: &Path, before: Node, after: Node) -> Result<()> {
+        let path = self.real_parent(path, false)?;
+        self.record(path, before, after)
+    }
+
+    pub fn remove(&mut self, path: &Path, before: Node) -> Result<()> {
+        self.replace(path, before, Node::Absent)
+    }
+
+    /// Removes each folder, from `top` downward, that the plan's removals leave empty.
+    pub fn remove_emptied_folders(&mut self, top: &Path) -> Result<()> {
+        let removed = self.changes.iter().filter(|(_, change)| !change.after.exists());
+        let parents = removed.flat_map(|(path, _)| path.ancestors().skip(1).take_while(|it| it.starts_with(top)));
+        let parents: BTreeSet<PathBuf> = parents.map(Path::to_owned).collect();
+        for folder in parents.iter().rev() {
+            let (Ok(mut children), Ok(own), Ok(above)) =
+                (folder.read_dir(), folder.metadata(), paths::parent(folder).metadata())
+            else {
+                continue;
+            };
+            let mut planned_inside = self.changes.range(folder.clone()..).take_while(|(it, _)| it.starts_with(folder));
+            let is_emptied = children
+                .all(|child| child.is_ok_and(|it| self.planned(&it.path()) == Some(&Node::Absent)))
+                && planned_inside.all(|(_, change)| !change.after.exists());
+            if is_emptied && platform::same_device(&own, &above) && !self.root.forbids(folder) {
+                self.record(folder.clone(), Node::Folder { mode: platform::mode(&own) }, Node::Absent)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `path` only seems taken, because the file system ignores case and the plan removes its twin.
+    pub fn frees(&self, path: &Path) -> bool {
+        let fold = |path: &Path| crate::model::name::folded(&path.to_string_lossy());
+        let folded = fold(path);
+        self.changes.iter().any(|(other, change)| !change.after.exists() && fold(other) == folded)
+    }
+
+    fn record(&mut self, path: PathBuf, before: Node, after: Node) -> Result<()> {
+        if self.root.forbids(&path) {
+            return Err(Error::refused(
+                Diagnostic::error("a link leads out of the project's own files, and nothing is written there")
+                    .file(path),
+            ));
+        }
+        let before = self.changes.remove(&path).map_or(before, |earlier| earlier.before);
+        if before != after {
+            self.changes.insert(path, Change { before, after });
+        }
+        Ok(())
+    }
+
+    /// `path` with the links among its parents resolved.
+    fn real_parent(&mut self, path: &Path, create_missing: bool) -> Result<PathBuf> {
+        let (folder, name) = (paths::parent(path), path.file_name().unwrap_or_default());
+        if self.planned(folder).is_some_and(Node::is_folder) {
+            return Ok(path.to_owned());
+        }
+        if let Some(real) = self.real_folders.get(folder) {
+            return Ok(real.join(name));
+        }
+        let real = paths::real(folder);
+        // The journal makes the folder that holds it.
+        let is_provided = self.root.journal.starts_with(&real) && !paths::occupied(&real);
+        if !real.is_dir() && !is_provided && !self.planned(&real).is_some_and(Node::is_folder) {
+            if !create_missing || file::node(&real) != Ok(Node::Absent) {
+                return Err(Error::refused(
+                    Diagnostic::error("a folder is needed here, and this is not one").file(real),
+                ));
+            }
+            self.create(&real, Node::folder())?;
+        }
+        self.real_folders.insert(folder.to_owned(), real.clone());
+        Ok(real.join(name))
+    }
+}

@@ -1,0 +1,109 @@
+//! The parts of a page's body that Claude Code expands before the model sees it. Code fences protect none of them.
+
+use std::ops::Range;
+
+use super::text;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Placeholder {
+    pub span: Range<usize>,
+    pub kind: PlaceholderKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PlaceholderKind {
+    /// `$ARGUMENTS`
+    All,
+    /// `$0`, which is the first argument.
+    Short(usize),
+    /// `$ARGUMENTS[0]`
+    Indexed(usize),
+    /// `$name`, declared in `arguments`.
+    Named,
+}
+
+/// A shell command that runs before the model sees the page.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Injection {
+    pub span: Range<usize>,
+    pub command: Range<usize>,
+}
+
+pub const SKILL_DIR: &str = "${CLAUDE_SKILL_DIR}";
+
+/// The placeholders in `source[from..]` that arguments replace. `declared` is the page's `arguments`.
+pub fn placeholders(source: &str, from: usize, declared: &[String]) -> Vec<Placeholder> {
+    let dollars = source[from..].match_indices('$').map(|(offset, _)| from + offset);
+    dollars
+        .filter(|at| !source[..*at].ends_with('\\') || source[..*at].ends_with("\\\\"))
+        .filter_map(|at| {
+            let (length, kind) = placeholder(&source[at + 1..], declared)?;
+            Some(Placeholder { span: at..at + 1 + length, kind })
+        })
+        .collect()
+}
+
+fn placeholder(rest: &str, declared: &[String]) -> Option<(usize, PlaceholderKind)> {
+    let continues = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    let digits = |rest: &str| text::run_end(rest, 0, |c| c.is_ascii_digit());
+    let is_named = |name: &&String| rest.strip_prefix(name.as_str()).is_some_and(|after| !continues(after));
+    if let Some(name) = declared.iter().filter(|name| !name.is_empty()).find(is_named) {
+        return Some((name.len(), PlaceholderKind::Named));
+    }
+    if let Some(after) = rest.strip_prefix("ARGUMENTS") {
+        let indexed = after.strip_prefix('[').and_then(|inner| {
+            let (number, close) = inner.split_at(digits(inner));
+            let index = number.parse().ok().filter(|_| close.starts_with(']'))?;
+            Some(("ARGUMENTS[]".len() + number.len(), PlaceholderKind::Indexed(index)))
+        });
+        return indexed.or(Some(("ARGUMENTS".len(), PlaceholderKind::All)));
+    }
+    let (number, after) = rest.split_at(digits(rest));
+    let is_decimal = after.strip_prefix('.').is_some_and(|fraction| digits(fraction) > 0);
+    let index = number.parse().ok().filter(|_| !continues(after) && !is_decimal)?;
+    Some((number.len(), PlaceholderKind::Short(index)))
+}
+
+/// The injections in `source[from..]`: `!` and a backtick span after white space, or a fence opened with `!`.
+pub fn injections(source: &str, from: usize) -> Vec<Injection> {
+    let mut found: Vec<Injection> = vec![];
+    for (offset, _) in source[from..].match_indices('!') {
+        let (before, at) = (&source[from..from + offset], from + offset);
+        if found.last().is_some_and(|last| at < last.span.end) {
+            continue;
+        }
+        let (start, inner, close) = if before.ends_with("```") {
+            (at - 3, at + 1, "```")
+        } else if source[at + 1..].starts_with('`') && before.chars().next_back().is_none_or(char::is_whitespace) {
+            (at, at + 2, "`")
+        } else {
+            continue;
+        };
+        let Some(length) = source[inner..].find(close).filter(|length| *length > 0) else { continue };
+        let command = &source[inner..inner + length];
+        let command_start = inner + length - command.trim_start().len();
+        let command = command_start..command_start + command.trim().len();
+        found.push(Injection { span: start..inner + length + close.len(), command });
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// These are the ones that Claude Code 2.1.358 replaced.
+    #[test]
+    fn placeholders_are_those_that_the_client_replaces() {
+        let source = r"$0 $1x $1.00 $2. \$3 \\$4 $$5 ${6} $ARGUMENTSX \$ARGUMENTS $ARGUMENTS[1] $foo-x $foo_x $bar";
+        let found: Vec<_> = placeholders(source, 0, &["foo".into()]).into_iter().map(|it| &source[it.span]).collect();
+        assert_eq!(found, ["$0", "$2", "$4", "$5", "$ARGUMENTS", "$ARGUMENTS[1]", "$foo"]);
+    }
+
+    #[test]
+    fn injections_need_white_space_or_a_fence() {
+        let source = "!`a` b!`c` (!`d`) !`e`\n```!\nf\n```\n``` !\ng\n```";
+        let found: Vec<_> = injections(source, 0).into_iter().map(|it| &source[it.command]).collect();
+        assert_eq!(found, ["a", "e", "f"]);
+    }
+}

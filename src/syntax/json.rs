@@ -1,0 +1,51 @@
+//! Settings and manifests: JSON with byte spans, and edits that keep its formatting.
+
+use std::ops::Range;
+
+use jsonc_parser::ast::{Object, ObjectProp, StringLit, Value};
+use jsonc_parser::common::Ranged;
+
+use super::splice::Splices;
+use super::text;
+
+/// The top-level object. Comments and trailing commas are let through, so that no rule is overlooked.
+pub fn parse(source: &str) -> Result<Object<'_>, Range<usize>> {
+    match jsonc_parser::parse_to_ast(source, &Default::default(), &Default::default()).map(|parsed| parsed.value) {
+        Ok(Some(Value::Object(object))) => Ok(object),
+        Ok(None) => parse("{}"),
+        Ok(Some(other)) => Err(span(&other)),
+        Err(error) => Err(error.range().start..error.range().end),
+    }
+}
+
+pub fn span(node: &impl Ranged) -> Range<usize> {
+    node.start()..node.end()
+}
+
+/// Of a repeated key the last counts, as in JavaScript.
+pub fn property<'a, 'b>(object: &'b Object<'a>, key: &str) -> Option<&'b ObjectProp<'a>> {
+    object.properties.iter().rfind(|property| property.name.as_str() == key)
+}
+
+pub fn object<'a, 'b>(parent: &'b Object<'a>, key: &str) -> Option<&'b Object<'a>> {
+    property(parent, key)?.value.as_object()
+}
+
+/// The value of `key` if it is a string, or its items if it is a list.
+pub fn strings<'a, 'b>(parent: &'b Object<'a>, key: &str) -> Vec<&'b StringLit<'a>> {
+    match property(parent, key).map(|property| &property.value) {
+        Some(Value::StringLit(string)) => vec![string],
+        Some(Value::Array(array)) => array.elements.iter().filter_map(Value::as_string_lit).collect(),
+        _ => vec![],
+    }
+}
+
+/// Adds `item` after the element or property at `sibling`, laid out as that one is.
+pub fn add_after(edits: &mut Splices, source: &str, sibling: Range<usize>, item: &str) {
+    let gap = &source[text::run_start(source, sibling.start, char::is_whitespace)..sibling.start];
+    let separator = match gap.rsplit_once('\n') {
+        Some((_, indent)) => format!("{}{indent}", text::newline(source)),
+        None => " ".into(),
+    };
+    edits.insert(sibling.end, format!(",{separator}{item}"));
+}

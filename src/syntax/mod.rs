@@ -1,0 +1,13 @@
+//! Text in, values with byte spans out. Nothing here touches the disk, and nothing fails outright.
+
+pub mod body;
+pub mod frontmatter;
+pub mod json;
+pub mod links;
+pub mod quote;
+pub mod repair;
+pub mod splice;
+pub mod strict;
+pub mod text;
+pub mod tools;
+pub mod yaml;

@@ -1,0 +1,170 @@
+//! Mending frontmatter that the client cannot read into what its author meant. This changes behaviour.
+
+use std::ops::Range;
+
+use super::frontmatter::{Frontmatter, Reading, is_fence};
+use super::yaml::{self, Flaw, Value};
+use super::{quote, text};
+
+/// Why the client does not read all that the author wrote as frontmatter.
+pub struct Damage {
+    pub span: Range<usize>,
+    pub cause: String,
+    pub past_limit: bool,
+}
+
+pub fn damage(source: &str, frontmatter: &Frontmatter) -> Option<Damage> {
+    let dashes = |at: usize, cause: &str| Some(Damage { span: at..at + 3, cause: cause.into(), past_limit: false });
+    match (&frontmatter.reading, frontmatter.cut(source)) {
+        (Reading::Invalid(flaw), cut) if flaw.past_limit || cut.is_none() => Some(explain(source, frontmatter, flaw)),
+        (_, Some(at)) => dashes(at, "three dashes end the frontmatter, even inside a line"),
+        (Reading::NotFirst(at), _) => dashes(*at, "frontmatter counts only when `---` is the very first line"),
+        (Reading::Unclosed, _) => dashes(0, "no `---` closes the frontmatter"),
+        _ => None,
+    }
+}
+
+/// Points at the first key that fails alone, since a parser often stumbles only on the line after a slip.
+fn explain(source: &str, frontmatter: &Frontmatter, flaw: &Flaw) -> Damage {
+    let block = frontmatter.block.clone().unwrap_or_default();
+    let fails = |entry: &str| matches!(Frontmatter::parse(&format!("---\n{entry}\n---")).reading, Reading::Invalid(_));
+    let mut entries = entries(&source[block.clone()]).into_iter().filter(|_| !flaw.past_limit);
+    let slip = entries.find(|(_, entry)| fails(entry)).and_then(|(offset, entry)| {
+        let line = entry.lines().next()?;
+        let (key, value) = split_key(line)?;
+        let cause = if line[key.len()..].starts_with('：') {
+            "a key needs an ASCII colon, not a full-width one"
+        } else if !value.is_empty() && !value.starts_with([' ', '\t']) {
+            "a space must follow the colon"
+        } else if value.trim().starts_with(['"', '\'']) {
+            "the quotes must enclose the whole value, and be escaped inside it"
+        } else {
+            return None;
+        };
+        let start = block.start + offset;
+        Some(Damage { span: start..start + line.len(), cause: cause.into(), past_limit: false })
+    });
+    slip.unwrap_or_else(|| {
+        let span = text::line_at(source, text::floor_boundary(source, flaw.offset));
+        Damage { span, cause: flaw.cause.clone(), past_limit: flaw.past_limit }
+    })
+}
+
+/// The page with frontmatter that the client reads whole, or `None` if its meaning cannot be told.
+pub fn repair(source: &str) -> Option<String> {
+    let newline = text::newline(source);
+    let (above, page) = match Frontmatter::parse(source).reading {
+        Reading::NotFirst(at) => source.split_at(at),
+        Reading::Invalid(Flaw { past_limit: true, .. }) => return None,
+        _ => ("", source),
+    };
+    let rest = &page[text::next_line(page, 0)..];
+    let (block, body) = match text::lines(rest).find(|(_, line)| is_fence(line)) {
+        Some((close, _)) => (&rest[..close], &rest[text::next_line(rest, close)..]),
+        None => {
+            let is_prose = |line: &str| line.trim().is_empty() || starts_entry(line) && split_key(line).is_none();
+            rest.split_at(text::lines(rest).find(|(_, line)| is_prose(line)).map_or(rest.len(), |(offset, _)| offset))
+        }
+    };
+    let mended: Option<String> = entries(block).into_iter().map(|(_, entry)| mend(entry, newline)).collect();
+    let above = above.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let page = format!("---{newline}{}---{newline}{above}{body}", mended?);
+    (Frontmatter::parse(&page).reading == Reading::Strict).then_some(page)
+}
+
+/// Splits YAML at each line that starts in the first column.
+fn entries(block: &str) -> Vec<(usize, &str)> {
+    let starts = text::lines(block).filter(|(offset, line)| *offset == 0 || starts_entry(line));
+    let starts: Vec<usize> = starts.map(|(offset, _)| offset).chain([block.len()]).collect();
+    starts.windows(2).map(|pair| (pair[0], &block[pair[0]..pair[1]])).collect()
+}
+
+fn starts_entry(line: &str) -> bool {
+    !line.is_empty() && !line.starts_with([' ', '\t', '-', ']', '}'])
+}
+
+fn split_key(line: &str) -> Option<(&str, &str)> {
+    let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    line.split_once([':', '：']).filter(|(key, _)| is_key(key.trim_end()))
+}
+
+fn is_sound(entry: &str) -> bool {
+    !entry.contains("---") && yaml::parse(entry).is_ok_and(|it| matches!(it.value, Value::Map(_) | Value::Null))
+}
+
+fn mend(entry: &str, newline: &str) -> Option<String> {
+    let ended = |text: &str| format!("{text}{}", if text.ends_with('\n') { "" } else { newline });
+    if is_sound(entry) {
+        return Some(ended(entry));
+    }
+    let Some((key, value)) = split_key(entry) else {
+        // Prose between the fences was never sent to the model; as a comment it still is not.
+        let comment = |line: &str| format!("# {}{newline}", line.trim_start_matches("# ").replace("---", "- - -"));
+        return Some(entry.lines().map(comment).collect());
+    };
+    let spaced = ended(&format!("{key}:{}{value}", if value.starts_with(char::is_whitespace) { "" } else { " " }));
+    if is_sound(&spaced) {
+        return Some(spaced);
+    }
+    let (first_line, nested) = value.split_once('\n').unwrap_or((value, ""));
+    let is_nested = nested.lines().next().is_some_and(|line| {
+        line.trim_start().starts_with("- ") || key != "description" && split_key(line.trim_start()).is_some()
+    });
+    if first_line.trim().is_empty() && is_nested {
+        let lines: String = nested.lines().map(|line| mend_nested(line) + newline).collect();
+        return Some(format!("{key}:{newline}{lines}")).filter(|entry| is_sound(entry));
+    }
+    let meant = match yaml::parse(&spaced).ok().and_then(|document| document.value.get(key)?.scalar()) {
+        Some(read) => read,
+        None => unwrapped(&value.lines().map(str::trim).collect::<Vec<_>>().join(" ")).to_owned(),
+    };
+    Some(format!("{key}: {}{newline}", quote::yaml_quoted(&meant)))
+}
+
+fn mend_nested(line: &str) -> String {
+    let line = line.replace('\t', "  ");
+    let (lead, item) = line.split_at(text::run_end(&line, 0, |c| c == ' ' || c == '-'));
+    match split_key(item) {
+        _ if !item.contains("---") && yaml::parse(item).is_ok() => line,
+        Some((key, value)) => format!("{lead}{key}: {}", quote::yaml_quoted(unwrapped(value))),
+        None => format!("{lead}{}", quote::yaml_quoted(unwrapped(item))),
+    }
+}
+
+/// The value without quotes that were meant to enclose it, as in `'it's'` and `"C:\dir"`.
+fn unwrapped(value: &str) -> &str {
+    let value = value.trim();
+    let inside = |mark: char| value.strip_prefix(mark)?.strip_suffix(mark);
+    inside('\'').or_else(|| inside('"').filter(|inner| !inner.contains("\" "))).unwrap_or(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_slip_is_mended_to_what_was_meant() {
+        for (broken, mended) in [
+            ("description: \"Quick\" clean-up", "description: \"\\\"Quick\\\" clean-up\""),
+            ("description: 'it's'", "description: \"it's\""),
+            ("description: \"C:\\dir\"", "description: \"C:\\\\dir\""),
+            ("description: Steps:", "description: \"Steps:\""),
+            ("description:tight\nmodel：haiku", "description: tight\nmodel: haiku"),
+            ("description: a: b\n  c\n# kept", "description: \"a: b c\"\n# kept"),
+            ("description: a --- b\nmodel: haiku", "description: \"a --\\x2D b\"\nmodel: haiku"),
+            ("allowed-tools:\n  - Read\n  - *x", "allowed-tools:\n  - Read\n  - \"*x\""),
+        ] {
+            let page = |yaml| format!("---\n{yaml}\n---\nBody\n");
+            assert!(damage(&page(broken), &Frontmatter::parse(&page(broken))).is_some(), "{broken}");
+            assert_eq!(repair(&page(broken)), Some(page(mended)));
+        }
+    }
+
+    #[test]
+    fn fences_are_put_where_the_client_looks() {
+        let mended = repair("\n<!-- note -->\n---\nmodel: haiku\n---\nBody\n");
+        assert_eq!(mended.as_deref(), Some("---\nmodel: haiku\n---\n<!-- note -->\nBody\n"));
+        let mended = repair("---\r\nmodel: haiku\r\n\r\nStep: one\r\n");
+        assert_eq!(mended.as_deref(), Some("---\r\nmodel: haiku\r\n---\r\n\r\nStep: one\r\n"));
+    }
+}

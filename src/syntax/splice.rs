@@ -1,0 +1,82 @@
+//! Users' files are edited by replacing byte ranges, so that all else keeps its bytes.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// Replacements in one text, which never overlap.
+#[derive(Clone, Debug, Default)]
+pub struct Splices(BTreeMap<(usize, usize), String>);
+
+impl Splices {
+    /// Returns false, and changes nothing, if `span` overlaps an earlier replacement.
+    /// Insertions at one offset are kept in the order given.
+    pub fn replace(&mut self, span: Range<usize>, with: impl AsRef<str>) -> bool {
+        let before = self.0.range(..(span.end, 0)).next_back();
+        if before.is_some_and(|((_, end), _)| *end > span.start) {
+            return false;
+        }
+        self.0.entry((span.start, span.end)).or_default().push_str(with.as_ref());
+        true
+    }
+
+    pub fn insert(&mut self, offset: usize, text: impl AsRef<str>) -> bool {
+        self.replace(offset..offset, text)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Range<usize>, &str)> {
+        self.0.iter().map(|((start, end), with)| (*start..*end, with.as_str()))
+    }
+
+    pub fn apply(&self, text: &str) -> String {
+        let mut result = String::with_capacity(text.len() + 64);
+        let mut copied = 0;
+        for (span, with) in self.iter() {
+            result.push_str(&text[copied..span.start]);
+            result.push_str(with);
+            copied = span.end;
+        }
+        result + &text[copied..]
+    }
+
+    /// The offset in the original text that became `offset`. One inside a replacement gives the replacement's start.
+    pub fn origin(&self, offset: usize) -> usize {
+        let (mut old, mut new) = (0, 0);
+        for (span, with) in self.iter() {
+            let start = new + span.start - old;
+            if offset < start {
+                break;
+            }
+            if offset < start + with.len() {
+                return span.start;
+            }
+            (old, new) = (span.end, start + with.len());
+        }
+        old + offset - new
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn overlaps_are_refused_and_neighbours_are_not() {
+        let mut splices = Splices::default();
+        assert!(splices.replace(2..4, "XYZ"));
+        assert!(!splices.replace(3..5, "no") && !splices.replace(2..4, "no") && !splices.insert(3, "no"));
+        assert!(
+            splices.insert(2, "<") && splices.insert(2, "(") && splices.insert(4, ">") && splices.replace(4..5, "")
+        );
+        assert!(!splices.replace(0..6, "no"));
+        assert_eq!(splices.apply("abcdef"), "ab<(XYZ>f");
+        assert_eq!([1, 5, 8].map(|offset| splices.origin(offset)), [1, 2, 5]);
+    }
+}

@@ -1,0 +1,87 @@
+//! Bytes to text and back, and finding lines.
+
+use std::ops::Range;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+
+/// How a file was saved, so that an edit in place can keep it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SavedAs {
+    /// The encoding that a byte-order mark named.
+    mark: Option<&'static Encoding>,
+}
+
+/// The text without its byte-order mark, or `None` if it is neither UTF-8 nor marked UTF-16.
+pub fn decode(bytes: &[u8]) -> Option<(String, SavedAs)> {
+    let (text, _, malformed) = UTF_8.decode(bytes);
+    let mark = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
+    (!malformed).then(|| (text.into_owned(), SavedAs { mark }))
+}
+
+impl SavedAs {
+    pub fn has_mark(self) -> bool {
+        self.mark.is_some()
+    }
+
+    pub fn is_utf16(self) -> bool {
+        self.mark.is_some_and(|encoding| encoding != UTF_8)
+    }
+
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        let Some(encoding) = self.mark else { return text.into() };
+        let marked = format!("\u{feff}{text}");
+        if encoding == UTF_8 {
+            return marked.into();
+        }
+        marked.encode_utf16().flat_map(if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes }).collect()
+    }
+}
+
+/// The line ending that added lines should have: that of the first line.
+pub fn newline(text: &str) -> &'static str {
+    if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" }
+}
+
+/// Each line with its offset, without its ending.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |next, line| {
+        let offset = std::mem::replace(next, *next + line.len());
+        Some((offset, line.trim_end_matches(['\n', '\r'])))
+    })
+}
+
+/// The line that holds `offset`, without its ending.
+pub fn line_at(text: &str, offset: usize) -> Range<usize> {
+    let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
+    start..start + text[start..next_line(text, offset)].trim_end_matches(['\n', '\r']).len()
+}
+
+/// Where the line after the one that holds `offset` starts, or the end of the text.
+pub fn next_line(text: &str, offset: usize) -> usize {
+    text[offset..].find('\n').map_or(text.len(), |end| offset + end + 1)
+}
+
+/// Counted from 1.
+pub fn line_number(text: &str, offset: usize) -> usize {
+    text.as_bytes()[..offset].iter().filter(|byte| **byte == b'\n').count() + 1
+}
+
+/// The last character boundary at or before `offset`.
+pub fn floor_boundary(text: &str, offset: usize) -> usize {
+    (0..=offset.min(text.len())).rfind(|index| text.is_char_boundary(*index)).unwrap_or(0)
+}
+
+/// Where the run of characters that ends at `offset`, and that all pass `keep`, starts.
+pub fn run_start(text: &str, offset: usize, keep: impl Fn(char) -> bool) -> usize {
+    text[..offset].trim_end_matches(keep).len()
+}
+
+/// Where the run of characters that starts at `offset`, and that all pass `keep`, ends.
+pub fn run_end(text: &str, offset: usize, keep: impl Fn(char) -> bool) -> usize {
+    text.len() - text[offset..].trim_start_matches(keep).len()
+}
+
+/// Characters that show as nothing, or that reorder what is shown.
+pub fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}

@@ -1,0 +1,320 @@
+//! The one module that knows the YAML parser. It reads values as Claude Code does, within limits.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::Range;
+
+use granit_parser::{Event, Parser, ScalarStyle, Span, StructureStyle};
+
+use super::splice::Splices;
+use super::{quote, text};
+use crate::limits;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Null,
+    Bool(bool),
+    /// Written as JavaScript writes it.
+    Number(String),
+    Text(String),
+    List(Vec<Value>),
+    Map(Vec<(String, Value)>),
+}
+
+/// A top-level key.
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub key: String,
+    pub value: Value,
+    pub key_span: Range<usize>,
+    /// The value as typed, with its quotes, but not a comment after it. Empty where there is no value.
+    pub value_span: Range<usize>,
+}
+
+#[derive(Debug)]
+pub struct Document {
+    pub value: Value,
+    /// In file order, repeated keys included.
+    pub fields: Vec<Field>,
+    /// Edits that keep every value, and without which a YAML 1.1 reader fails.
+    pub portability: Splices,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Flaw {
+    pub offset: usize,
+    pub cause: String,
+    /// The text may be valid, but is past one of our limits.
+    pub past_limit: bool,
+}
+
+impl Value {
+    pub fn as_text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    /// The text of a string, number or boolean.
+    pub fn scalar(&self) -> Option<String> {
+        matches!(self, Self::Text(_) | Self::Number(_) | Self::Bool(_)).then(|| self.to_string())
+    }
+
+    /// Claude Code takes `yes`, `on`, `1` and `"true"` for true. `None` is a value that is neither.
+    pub fn as_switch(&self) -> Option<bool> {
+        match self.scalar()?.trim().to_ascii_lowercase().as_str() {
+            "true" | "yes" | "on" | "1" => Some(true),
+            "false" | "no" | "off" | "0" => Some(false),
+            _ => None,
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        let Self::Map(pairs) = self else { return None };
+        pairs.iter().rfind(|(name, _)| name == key).map(|(_, value)| value)
+    }
+
+    fn write_pairs(pairs: &[(String, Value)]) -> String {
+        let pair = |(key, value): &(String, Value)| match value {
+            Self::Null => key.clone(),
+            value => format!("{key}: {value}"),
+        };
+        pairs.iter().map(pair).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// The text that Claude Code shows for a value where it wants a string, as in `argument-hint: [a, b]`.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => f.write_str("null"),
+            Self::Bool(value) => value.fmt(f),
+            Self::Number(text) | Self::Text(text) => f.write_str(text),
+            Self::Map(pairs) => write!(f, "{{{}}}", Self::write_pairs(pairs)),
+            Self::List(items) => {
+                let item = |item: &Value| match item {
+                    Self::Map(pairs) => Self::write_pairs(pairs),
+                    item => item.to_string(),
+                };
+                write!(f, "[{}]", items.iter().map(item).collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}
+
+pub fn parse(source: &str) -> Result<Document, Flaw> {
+    let mut reader = Reader { source, ..Reader::default() };
+    let mut documents = 0;
+    for step in Parser::new_from_str(source) {
+        let (event, span) = step.map_err(|error| {
+            let offset = text::floor_boundary(source, error.marker().byte_offset().unwrap_or(0));
+            Flaw { offset, cause: error.info(), past_limit: false }
+        })?;
+        if matches!(event, Event::DocumentStart { .. }) {
+            documents += 1;
+        }
+        let offset = span.start.byte_offset().unwrap_or(0);
+        if documents > 1 {
+            return Err(Flaw { offset, cause: "a second YAML document starts here".into(), past_limit: false });
+        }
+        reader.take(event, span).map_err(|cause| Flaw { offset, cause, past_limit: true })?;
+    }
+    reader.replace_tabs(source.len());
+    Ok(Document { value: reader.root.unwrap_or(Value::Null), fields: reader.fields, portability: reader.portability })
+}
+
+/// A list or map whose end has not come yet.
+struct Open {
+    is_map: bool,
+    is_flow: bool,
+    anchor: usize,
+    weight_before: Weight,
+    items: Vec<Value>,
+}
+
+/// What a value costs once its aliases are expanded.
+#[derive(Clone, Copy, Default)]
+struct Weight {
+    values: usize,
+    bytes: usize,
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    source: &'a str,
+    open: Vec<Open>,
+    anchors: HashMap<usize, (Value, Weight)>,
+    weight: Weight,
+    /// Where the last token that has text ended.
+    position: usize,
+    key_span: Range<usize>,
+    root: Option<Value>,
+    fields: Vec<Field>,
+    portability: Splices,
+}
+
+impl Reader<'_> {
+    fn take(&mut self, event: Event, span: Span) -> Result<(), String> {
+        let range = span.byte_range().filter(|range| self.source.get(range.clone()).is_some()).unwrap_or(0..0);
+        if let (Some(tag), Some(tag_span)) = (event.tag(), span.tag_span().and_then(|span| span.byte_range()))
+            && !tag.is_yaml_core_schema()
+        {
+            self.portability.replace(tag_span, "");
+        }
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let is_typed = matches!(style, ScalarStyle::Plain { .. })
+                    && !tag.is_some_and(|it| it.is_yaml_core_schema_tag("str"));
+                self.pass_scalar(&value, style, range.clone());
+                let weight = Weight { values: 1, bytes: value.len() };
+                self.spend(weight)?;
+                let value = if is_typed { resolve(&value) } else { Value::Text(value.into_owned()) };
+                self.finish(value, anchor_id, weight, range.start);
+            }
+            Event::Alias { anchor_id, .. } => {
+                let weight = self.anchors.get(&anchor_id).map_or_else(Weight::default, |(_, weight)| *weight);
+                self.spend(weight)?;
+                self.advance(range.clone());
+                let value = self.anchors.get(&anchor_id).map_or(Value::Null, |(value, _)| value.clone());
+                self.finish(value, 0, weight, range.start);
+            }
+            Event::SequenceStart { style, anchor_id, .. } => self.start(false, style, anchor_id)?,
+            Event::MappingStart { style, anchor_id, .. } => self.start(true, style, anchor_id)?,
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                let Some(open) = self.open.pop() else { return Ok(()) };
+                if open.is_flow && self.source[range.start..].starts_with([']', '}']) {
+                    self.advance(range.start..range.start + 1);
+                }
+                let weight = Weight {
+                    values: self.weight.values - open.weight_before.values,
+                    bytes: self.weight.bytes - open.weight_before.bytes,
+                };
+                let value = if open.is_map { pair_up(open.items) } else { Value::List(open.items) };
+                self.finish(value, open.anchor, weight, range.start);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, is_map: bool, style: StructureStyle, anchor: usize) -> Result<(), String> {
+        if self.open.len() >= limits::YAML_DEPTH {
+            return Err(format!("it nests more than {} deep", limits::YAML_DEPTH));
+        }
+        let is_flow = matches!(style, StructureStyle::Flow);
+        self.open.push(Open { is_map, is_flow, anchor, weight_before: self.weight, items: vec![] });
+        self.spend(Weight { values: 1, bytes: 0 })
+    }
+
+    fn spend(&mut self, weight: Weight) -> Result<(), String> {
+        self.weight.values += weight.values;
+        self.weight.bytes += weight.bytes;
+        if self.weight.values > limits::YAML_VALUES {
+            return Err(format!("it expands to more than {} values", limits::YAML_VALUES));
+        }
+        if self.weight.bytes as u64 > limits::PAGE_BYTES {
+            return Err(format!("it expands to more than {} bytes", limits::PAGE_BYTES));
+        }
+        Ok(())
+    }
+
+    fn pass_scalar(&mut self, value: &str, style: ScalarStyle, range: Range<usize>) {
+        let typed = self.source[range.clone()].trim_end_matches([' ', '\t', '\r', '\n']);
+        if typed.is_empty()
+            || (matches!(style, ScalarStyle::Plain { .. }) && !typed.starts_with(value.chars().next().unwrap_or(' ')))
+        {
+            return;
+        }
+        let range = range.start..range.start + typed.len();
+        self.advance(range.clone());
+        let in_flow = self.open.last().is_some_and(|open| open.is_flow);
+        let is_awkward = |c: char| quote::needs_escape(c) && !matches!(c, '\r' | '\n' | '\t');
+        let needs_quotes = match style {
+            ScalarStyle::Plain { .. } => {
+                typed.contains(|c| is_awkward(c) || c == '\t')
+                    || ["=", "<<"].contains(&typed) && !self.source[range.end..].starts_with(':')
+                    || in_flow && (typed.contains('?') || typed.starts_with(':'))
+            }
+            ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. } => typed.contains(is_awkward),
+            _ => false,
+        };
+        if needs_quotes {
+            self.portability.replace(range, quote::yaml_quoted(value));
+        }
+    }
+
+    fn advance(&mut self, token: Range<usize>) {
+        self.replace_tabs(token.start);
+        self.position = self.position.max(token.end);
+    }
+
+    /// YAML 1.1 readers refuse a tab between tokens. One inside a comment does no harm.
+    fn replace_tabs(&mut self, until: usize) {
+        for (offset, line) in text::lines(self.source.get(self.position..until).unwrap_or_default()) {
+            for (tab, _) in line.split('#').next().unwrap_or_default().match_indices('\t') {
+                let tab = self.position + offset + tab;
+                self.portability.replace(tab..tab + 1, " ");
+            }
+        }
+    }
+
+    fn finish(&mut self, value: Value, anchor: usize, weight: Weight, start: usize) {
+        if anchor != 0 {
+            self.anchors.insert(anchor, (value.clone(), weight));
+        }
+        let is_top_level = self.open.len() == 1;
+        let Some(parent) = self.open.last_mut() else {
+            self.root = Some(value);
+            return;
+        };
+        if is_top_level && parent.is_map {
+            match parent.items.last().filter(|_| parent.items.len() % 2 == 1) {
+                None => self.key_span = start.min(self.position)..self.position,
+                Some(key) => self.fields.push(Field {
+                    key: key.to_string(),
+                    value: value.clone(),
+                    key_span: self.key_span.clone(),
+                    value_span: value_span(self.source, self.key_span.end, self.position),
+                }),
+            }
+        }
+        parent.items.push(value);
+    }
+}
+
+fn value_span(source: &str, key_end: usize, last_token_end: usize) -> Range<usize> {
+    let colon = text::run_end(source, key_end, |c| c == ' ' || c == '\t');
+    let after_colon = if source[colon..].starts_with(':') { colon + 1 } else { key_end };
+    if last_token_end <= after_colon {
+        return after_colon..after_colon;
+    }
+    text::run_end(source, after_colon, |c| c.is_ascii_whitespace()).min(last_token_end)..last_token_end
+}
+
+/// Makes a map of alternating keys and values, with `<<` merges put first so that other keys win.
+fn pair_up(items: Vec<Value>) -> Value {
+    let (mut merged, mut pairs) = (vec![], vec![]);
+    let mut items = items.into_iter();
+    while let (Some(key), Some(value)) = (items.next(), items.next()) {
+        match (key.to_string(), value) {
+            (key, Value::Map(inherited)) if key == "<<" => merged.extend(inherited),
+            pair => pairs.push(pair),
+        }
+    }
+    merged.append(&mut pairs);
+    Value::Map(merged)
+}
+
+/// What an unquoted scalar means in YAML 1.2.
+fn resolve(text: &str) -> Value {
+    let in_radix = |prefix, radix| u64::from_str_radix(text.strip_prefix(prefix)?, radix).ok().map(|it| it as f64);
+    let decimal = || text.bytes().all(|byte| b"0123456789+-.eE".contains(&byte)).then(|| text.parse().ok())?;
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "true" | "True" | "TRUE" => Value::Bool(true),
+        "false" | "False" | "FALSE" => Value::Bool(false),
+        _ => match in_radix("0x", 16).or_else(|| in_radix("0o", 8)).or_else(decimal) {
+            // Adding zero turns -0 into 0.
+            Some(number) => Value::Number((number + 0.0).to_string()),
+            None => Value::Text(text.to_owned()),
+        },
+    }
+}

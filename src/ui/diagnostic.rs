@@ -1,0 +1,60 @@
+//! Diagnostics in the manner of rustc.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+use dialoguer::console::measure_text_width as width;
+
+use super::printable;
+use crate::diagnostic::{Diagnostic, Excerpt, Severity};
+
+const GUTTER: Style = AnsiColor::BrightBlue.on_default().bold();
+const BOLD: Style = Style::new().bold();
+/// Columns for a source line, so that it fits an 80-column terminal beside its number.
+const SOURCE_WIDTH: usize = 72;
+
+pub fn render(diagnostic: &Diagnostic, show: impl Fn(&Path) -> String) -> String {
+    let (label, color) = match diagnostic.severity {
+        Severity::Error => ("error", AnsiColor::Red),
+        Severity::Warning => ("warning", AnsiColor::Yellow),
+        Severity::Note => ("note", AnsiColor::Cyan),
+    };
+    let style = color.on_default().bold();
+    let mut out = format!("{style}{label}{style:#}{BOLD}: {}{BOLD:#}\n", printable(&diagnostic.message));
+    let number = diagnostic.excerpt.as_ref().map(|excerpt| excerpt.line.to_string()).unwrap_or_default();
+    let margin = " ".repeat(number.len().max(1));
+    if let Some(path) = &diagnostic.path {
+        let place = diagnostic.excerpt.as_ref().map(|it| format!(":{}:{}", it.line, it.column)).unwrap_or_default();
+        _ = writeln!(out, "{margin}{GUTTER}-->{GUTTER:#} {}{place}", printable(&show(path)));
+    }
+    if let Some(excerpt) = diagnostic.excerpt.as_ref().filter(|excerpt| !excerpt.text.is_empty()) {
+        let [before, marked, after] = fit(excerpt);
+        let (indent, carets) = (" ".repeat(width(&before)), "^".repeat(width(&marked).max(1)));
+        _ = writeln!(out, "{GUTTER}{number} |{GUTTER:#} {before}{marked}{after}");
+        _ = writeln!(out, "{margin} {GUTTER}|{GUTTER:#} {indent}{style}{carets}{style:#}");
+    }
+    for (label, lines) in [("note", &diagnostic.notes), ("help", &diagnostic.helps)] {
+        for line in lines {
+            _ = writeln!(out, "{margin} {GUTTER}={GUTTER:#} {BOLD}{label}{BOLD:#}: {}", printable(line));
+        }
+    }
+    out
+}
+
+/// The text before, in and after the span, cut to [`SOURCE_WIDTH`].
+fn fit(excerpt: &Excerpt) -> [String; 3] {
+    let (text, span) = (&excerpt.text, excerpt.span.clone());
+    let [before, marked, after] =
+        [&text[..span.start], &text[span.clone()], &text[span.end..]].map(|part| printable(part).replace('\t', "    "));
+    let reversed = |text: &str| text.chars().rev().collect::<String>();
+    let before =
+        reversed(&cut(&reversed(&before), SOURCE_WIDTH.saturating_sub(width(&marked) + width(&after)).max(20)));
+    let marked = cut(&marked, SOURCE_WIDTH - width(&before));
+    let after = cut(&after, SOURCE_WIDTH.saturating_sub(width(&before) + width(&marked)));
+    [before, marked, after]
+}
+
+fn cut(text: &str, room: usize) -> String {
+    dialoguer::console::truncate_str(text, room, if room < 3 { "" } else { "..." }).into_owned()
+}

@@ -1,0 +1,120 @@
+//! A plan as a diff in git's format, so that `git apply` takes it.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use similar::TextDiff;
+
+use super::{Shell, printable};
+use crate::paths;
+use crate::plan::{Node, Plan};
+
+pub fn print(shell: &Shell, plan: &Plan) {
+    let was_removed = |path: &Path| plan.planned(path) == Some(&Node::Absent);
+    let moved: HashSet<&Path> = plan.origins.values().map(|it| it.as_path()).filter(|it| was_removed(it)).collect();
+    let name = |path: &Path| paths::slashed(&paths::relative(path, &plan.root.folder));
+    for (path, change) in plan.changes.iter().filter(|(path, _)| !moved.contains(path.as_path())) {
+        let origin = plan.origins.get(path).filter(|origin| was_removed(origin));
+        let (old_path, before) = origin.map_or((path, &change.before), |it| (it, &plan.changes[it].before));
+        let (old, new) = (Side::of(before), Side::of(&change.after));
+        let (old_name, new_name) = (name(old_path), name(path));
+        let text = match (old, new) {
+            (None, None) => continue,
+            // Git has no change of type, only a removal and an addition.
+            (Some(old), Some(new)) if old.is_link() != new.is_link() => {
+                file_diff(&old_name, &old_name, Some(old), None) + &file_diff(&new_name, &new_name, None, Some(new))
+            }
+            (old, new) => file_diff(&old_name, &new_name, old, new),
+        };
+        shell.print_styled(&text);
+    }
+}
+
+struct Side {
+    bytes: Vec<u8>,
+    mode: &'static str,
+}
+
+impl Side {
+    fn of(node: &Node) -> Option<Self> {
+        match node {
+            Node::File { bytes, mode } => {
+                Some(Self { bytes: bytes.clone(), mode: if mode & 0o100 == 0 { "100644" } else { "100755" } })
+            }
+            Node::Link(target) => Some(Self { bytes: paths::slashed(target).into(), mode: "120000" }),
+            Node::Absent | Node::Folder { .. } => None,
+        }
+    }
+
+    fn is_link(&self) -> bool {
+        self.mode == "120000"
+    }
+}
+
+fn file_diff(old_name: &str, new_name: &str, old: Option<Side>, new: Option<Side>) -> String {
+    let mut header = format!("diff --git {} {}\n", quoted("a/", old_name), quoted("b/", new_name));
+    _ = match (&old, &new) {
+        (None, Some(new)) => writeln!(header, "new file mode {}", new.mode),
+        (Some(old), None) => writeln!(header, "deleted file mode {}", old.mode),
+        (Some(old), Some(new)) if old.mode != new.mode => {
+            writeln!(header, "old mode {}\nnew mode {}", old.mode, new.mode)
+        }
+        _ => Ok(()),
+    };
+    if old_name != new_name {
+        _ = writeln!(header, "rename from {}\nrename to {}", quoted("", old_name), quoted("", new_name));
+    }
+    let label = |side: &Option<Side>, prefix, name| side.as_ref().map_or("/dev/null".into(), |_| quoted(prefix, name));
+    let (old_label, new_label) = (label(&old, "a/", old_name), label(&new, "b/", new_name));
+    let (old, new) = (old.map(|it| it.bytes).unwrap_or_default(), new.map(|it| it.bytes).unwrap_or_default());
+    let mut hunks = String::new();
+    match (std::str::from_utf8(&old), std::str::from_utf8(&new)) {
+        _ if old == new => {}
+        (Ok(old), Ok(new)) => {
+            _ = writeln!(header, "--- {old_label}\n+++ {new_label}");
+            hunks = unified(old, new);
+        }
+        _ => _ = writeln!(header, "Binary files {old_label} and {new_label} differ"),
+    }
+    let bold = Style::new().bold();
+    header.lines().map(|line| format!("{bold}{line}{bold:#}\n")).collect::<String>() + &hunks
+}
+
+/// Git reads a name with spaces or escapes in it only inside quotes.
+fn quoted(prefix: &str, name: &str) -> String {
+    let escape = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        c if super::is_unsafe(c) || c == '\t' => c.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
+        c => c.to_string(),
+    };
+    let escaped: String = name.chars().map(escape).collect();
+    if escaped == name && !name.contains(' ') { format!("{prefix}{name}") } else { format!("\"{prefix}{escaped}\"") }
+}
+
+fn unified(old: &str, new: &str) -> String {
+    let (old, new): (Vec<&str>, Vec<&str>) = (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);
+    let mut out = String::new();
+    for hunk in diff.unified_diff().iter_hunks() {
+        let cyan = AnsiColor::Cyan.on_default();
+        _ = writeln!(out, "{cyan}{}{cyan:#}", hunk.header());
+        for change in hunk.iter_changes() {
+            let style = match change.tag() {
+                similar::ChangeTag::Insert => AnsiColor::Green.on_default(),
+                similar::ChangeTag::Delete => AnsiColor::Red.on_default(),
+                similar::ChangeTag::Equal => Style::new(),
+            };
+            let line: &str = change.value();
+            let content = line.strip_suffix("\r\n").or_else(|| line.strip_suffix('\n')).unwrap_or(line);
+            let ending =
+                if content.len() < line.len() { &line[content.len()..] } else { "\n\\ No newline at end of file\n" };
+            // A byte-order mark does no harm to a terminal, and the patch is wrong without it.
+            let (mark, content) = content.split_at(if content.starts_with('\u{feff}') { 3 } else { 0 });
+            _ = write!(out, "{style}{}{mark}{}{style:#}{ending}", change.tag(), printable(content));
+        }
+    }
+    out
+}

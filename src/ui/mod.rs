@@ -1,0 +1,41 @@
+//! The only code that prints or prompts. Status goes to stderr and data to stdout.
+
+mod diagnostic;
+pub mod diff;
+pub mod prompt;
+mod shell;
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+pub use shell::{Shell, Verbosity};
+
+use crate::syntax::text;
+
+/// Characters that a terminal would act on, or that hide or reorder text.
+fn is_unsafe(c: char) -> bool {
+    c.is_control() && c != '\t' || text::is_invisible(c)
+}
+
+/// One line of `text` that is safe to show: what a terminal would act on is spelt out.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let spell = |mut shown: String, c: char| {
+        _ = if is_unsafe(c) { write!(shown, "{}", c.escape_default()) } else { shown.write_char(c) };
+        shown
+    };
+    text.chars().fold(String::new(), spell).into()
+}
+
+/// Makes Ctrl-C roll back a running operation, and otherwise end the process with the cursor showing.
+pub fn handle_interrupts() {
+    // It fails only when it is already set.
+    _ = ctrlc::set_handler(|| {
+        if !crate::apply::interrupt() {
+            prompt::restore_terminal();
+            std::process::exit(130);
+        }
+    });
+}

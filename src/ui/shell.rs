@@ -1,0 +1,116 @@
+//! Printing, in cargo's manner. A reader that has gone away is no error, so write failures are dropped.
+
+use std::collections::HashMap;
+use std::io::{IsTerminal, Write};
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use super::{diagnostic, is_unsafe, printable};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::workspace::Workspace;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verbosity {
+    /// Warnings and errors only.
+    Quiet,
+    Normal,
+    /// Nothing is folded.
+    Verbose,
+}
+
+pub struct Shell<'a> {
+    pub verbosity: Verbosity,
+    /// Says how paths are shown. `None` only while it is being found.
+    pub workspace: Option<&'a Workspace>,
+}
+
+const VERB: Style = AnsiColor::Green.on_default().bold();
+/// A list of like status lines is shown whole up to this length.
+const LINES_IN_FULL: usize = 30;
+/// Likewise for notes and for warnings with one code.
+const NOTES_IN_FULL: usize = 2;
+const WARNINGS_IN_FULL: usize = 5;
+
+impl Shell<'_> {
+    /// Whether a person is there to answer. The prompt library looks only at stderr.
+    pub fn is_interactive(&self) -> bool {
+        std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+    }
+
+    pub fn is_verbose(&self) -> bool {
+        self.verbosity == Verbosity::Verbose
+    }
+
+    pub fn show(&self, path: &Path) -> String {
+        self.workspace.map_or_else(|| crate::paths::slashed(path), |workspace| workspace.show(path))
+    }
+
+    /// A verb, right-aligned in 12 columns, and a message.
+    pub fn status(&self, verb: &str, message: impl AsRef<str>) {
+        if self.verbosity > Verbosity::Quiet {
+            write_err(&format!("{VERB}{verb:>12}{VERB:#} {}\n", printable(message.as_ref())));
+        }
+    }
+
+    /// A status line for each message. A long list is cut short, unless `-v` is given.
+    pub fn statuses(&self, verb: &str, messages: impl IntoIterator<Item = String>) {
+        let messages: Vec<String> = messages.into_iter().collect();
+        let shown = if self.is_verbose() || messages.len() <= LINES_IN_FULL { messages.len() } else { 10 };
+        messages[..shown].iter().for_each(|message| self.status(verb, message));
+        if shown < messages.len() {
+            self.status(verb, format!("{} more; `-v` lists them", messages.len() - shown));
+        }
+    }
+
+    pub fn report(&self, diagnostic: &Diagnostic) {
+        if self.verbosity > Verbosity::Quiet || diagnostic.severity > Severity::Note {
+            write_err(&diagnostic::render(diagnostic, |path| self.show(path)));
+        }
+    }
+
+    /// Reports each diagnostic. Many with one code become the first few and a count, unless `-v` is given.
+    pub fn report_folded<'d>(&self, diagnostics: impl IntoIterator<Item = &'d Diagnostic>) {
+        let mut groups: Vec<Vec<&Diagnostic>> = vec![];
+        let mut positions = HashMap::new();
+        for diagnostic in diagnostics {
+            let position = diagnostic.code.map_or(groups.len(), |code| *positions.entry(code).or_insert(groups.len()));
+            groups.resize(groups.len().max(position + 1), vec![]);
+            groups[position].push(diagnostic);
+        }
+        for group in groups {
+            let in_full = if group[0].severity == Severity::Note { NOTES_IN_FULL } else { WARNINGS_IN_FULL };
+            if self.is_verbose() || group.len() <= in_full {
+                group.iter().for_each(|diagnostic| self.report(diagnostic));
+            } else {
+                self.report(&group[0].clone().note(format!("{} more like this; `-v` shows them", group.len() - 1)));
+            }
+        }
+    }
+
+    /// Lines of data, on stdout.
+    pub fn print(&self, text: &str) {
+        self.print_styled(&text.lines().map(|line| printable(line) + "\n").collect::<String>());
+    }
+
+    /// Text for stdout that has its own colours, and whose other parts have been made [`printable`].
+    pub(super) fn print_styled(&self, text: &str) {
+        _ = anstream::stdout().write_all(text.as_bytes());
+    }
+
+    pub fn print_json(&self, value: &impl Serialize) {
+        let mut escaped = String::new();
+        for c in serde_json::to_string_pretty(value).unwrap_or_default().chars() {
+            match is_unsafe(c) && c != '\n' {
+                true => escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
+                false => escaped.push(c),
+            }
+        }
+        self.print_styled(&(escaped + "\n"));
+    }
+}
+
+fn write_err(text: &str) {
+    _ = anstream::stderr().write_all(text.as_bytes());
+}

@@ -1,0 +1,5 @@
+//! End-to-end tests: each runs the built binary in a scratch project with a scratch home.
+#![allow(clippy::disallowed_methods)]
+
+mod support;
+mod undo;
