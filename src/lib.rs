@@ -11,6 +11,7 @@ pub mod model;
 pub mod paths;
 pub mod plan;
 pub mod platform;
+pub mod scaffold;
 pub mod syntax;
 pub mod ui;
 pub mod workspace;

@@ -1,7 +1,9 @@
 //! One small file for each command: arguments in, one call out.
 
+mod new;
 mod session;
 mod undo;
+mod wizard;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -47,6 +49,7 @@ Examples:
 
 #[derive(Subcommand)]
 enum Command {
+    New(Box<new::Args>),
     Undo(undo::Args),
 }
 
@@ -77,6 +80,7 @@ pub fn main() -> ExitCode {
 
 fn run(session: &Session, command: Command) -> Result<Outcome> {
     match command {
+        Command::New(args) => new::run(session, *args),
         Command::Undo(args) => undo::run(session, args),
     }
 }

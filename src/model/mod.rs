@@ -3,3 +3,4 @@
 pub mod claude;
 pub mod level;
 pub mod name;
+pub mod section;

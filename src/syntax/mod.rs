@@ -4,6 +4,7 @@ pub mod body;
 pub mod frontmatter;
 pub mod json;
 pub mod links;
+pub mod outline;
 pub mod quote;
 pub mod repair;
 pub mod splice;

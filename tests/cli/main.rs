@@ -1,5 +1,10 @@
 //! End-to-end tests: each runs the built binary in a scratch project with a scratch home.
 #![allow(clippy::disallowed_methods)]
 
+mod new;
 mod support;
+#[cfg(unix)]
+mod terminal;
 mod undo;
+#[cfg(unix)]
+mod wizard;

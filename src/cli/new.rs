@@ -1,0 +1,113 @@
+use super::session::{Session, WriteArgs};
+use super::{Outcome, wizard};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::scaffold::options::Invoke;
+use crate::scaffold::{self, Naming, Options};
+use crate::workspace::Scope;
+
+/// Create a skill, with a wizard or from flags
+#[derive(clap::Args)]
+#[command(after_help = "\
+In a terminal it asks for whatever the flags leave open. With --yes or no terminal it asks nothing.
+
+Examples:
+  skill new                               Answer a few questions
+  skill new triage --yes                  A Level 1 skill with TODOs to fill in
+  skill new report --level 3 --lang node  With references/ and a script
+  skill new deploy --invoke user --arg env --step 'Deploy to $env.'")]
+pub struct Args {
+    /// The skill's folder and slash name: lower-case letters, digits and hyphens
+    pub name: Option<String>,
+
+    /// Create a personal skill, for all your projects
+    #[arg(short, long)]
+    pub global: bool,
+
+    /// Accept a name that hides another skill, a command or a built-in
+    #[arg(long)]
+    pub force: bool,
+
+    #[command(flatten)]
+    pub options: Options,
+
+    #[command(flatten)]
+    write: WriteArgs,
+}
+
+pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
+    let Session { workspace, shell } = session;
+    let (write, asks) = (args.write, session.asks(args.write));
+    args.options.check().map_err(|reason| Error::failed(Diagnostic::error(reason)))?;
+    if asks {
+        let scope = workspace.scope(args.global)?;
+        let naming = Naming::read(workspace, scope);
+        // A name that will be refused is refused before the questions, not after them.
+        if let Some(name) = &args.name {
+            check_name(session, scope, &naming, name, &args)?;
+        }
+        wizard::ask(session, &naming, &mut args)?;
+    }
+    let Some(name) = &args.name else {
+        return Err(Error::failed(Diagnostic::error("the skill needs a name").help("run `skill new NAME`")));
+    };
+    let scope = workspace.scope(args.global)?;
+    session.prepare(scope, write)?;
+    let naming = Naming::read(workspace, scope);
+    check_name(session, scope, &naming, name, &args)?;
+    let skill = scaffold::plan(workspace, scope, name, &args.options)?;
+    shell.report_folded(&naming.consequence(name));
+
+    let confirms = asks && write.writes();
+    let is_accepted = !confirms || wizard::confirm(session, &skill)?;
+    if is_accepted {
+        let is_first = !scope.skills().exists();
+        session.carry_out(&skill.plan, write)?;
+        if !confirms {
+            shell.statuses(write.verb("Created", "Create"), skill.files.iter().map(|file| workspace.show(file)));
+        }
+        session.finish(scope, &skill.plan, write, &format!("/{name} at level {}", args.options.level()));
+        if write.writes() {
+            say_what_is_next(session, name, &args.options, is_first);
+        }
+    } else {
+        shell.status("Cancelled", "nothing was written");
+    }
+    if asks {
+        shell.status("Same as", command(session, scope, name, &args, &["--yes"]));
+    }
+    Ok(if is_accepted { Outcome::Done } else { Outcome::NeedsUser })
+}
+
+fn check_name(session: &Session, scope: &Scope, naming: &Naming, name: &str, args: &Args) -> Result<()> {
+    let Err(objection) = naming.check(name, args.force) else { return Ok(()) };
+    let instead = command(session, scope, &objection.free, args, if args.write.yes { &["--yes"] } else { &[] });
+    let mut diagnostic = Diagnostic::error(objection.reason).help(format!("for a free name, run `{instead}`"));
+    diagnostic.path = objection.path;
+    diagnostic.helps.extend(objection.only_hides.then(|| "to let one hide the other, add `--force`".into()));
+    Err(Error::refused(diagnostic))
+}
+
+/// The command line that makes this skill under `name`.
+fn command(session: &Session, scope: &Scope, name: &str, args: &Args, more: &[&str]) -> String {
+    let flags = args.options.flags();
+    let words = ["new", name].into_iter().chain(flags.iter().map(String::as_str));
+    let words: Vec<&str> = words.chain(args.force.then_some("--force")).chain(more.iter().copied()).collect();
+    session.workspace.command(scope, &words)
+}
+
+fn say_what_is_next(session: &Session, name: &str, options: &Options, is_first: bool) {
+    let trial = match options.invoke {
+        Some(Invoke::Model) => "ask Claude Code for work that needs it".into(),
+        _ => format!("type /{name} in Claude Code"),
+    };
+    session.shell.status("Next", format!("fill in each TODO, then {trial}"));
+    if !options.paths.is_empty() {
+        session
+            .shell
+            .report(&Diagnostic::info("Claude Code offers it only once a file that matches `paths` is touched"));
+    }
+    if is_first {
+        session.shell.report(&Diagnostic::info("if Claude Code is already running, type /reload-skills there first"));
+    }
+}

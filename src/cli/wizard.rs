@@ -1,0 +1,125 @@
+//! The questions of `skill new`. They only fill in what the flags left open.
+
+use clap::ValueEnum;
+
+use super::new::Args;
+use super::session::Session;
+use crate::error::Result;
+use crate::model::claude;
+use crate::model::level::Level;
+use crate::scaffold::options::{self, Checked, Invoke, check_arguments, check_listing, check_rules};
+use crate::scaffold::{Language, Naming, NewSkill, Options};
+use crate::syntax::frontmatter::Frontmatter;
+use crate::ui::prompt;
+
+const INVOKERS: [(Invoke, &str); 3] = [
+    (Invoke::Both, "You or the model"),
+    (Invoke::User, "Only you: for side effects, such as a deploy"),
+    (Invoke::Model, "Only the model: for background knowledge"),
+];
+
+const LEVELS: [(Level, &str); 3] = [
+    (Level::One, "1  SKILL.md alone: start here, and upgrade when you need to"),
+    (Level::Two, "2  also an example and a style guide: when the format matters"),
+    (Level::Three, "3  also a script: for computation, an API or batch work"),
+];
+
+pub fn ask(session: &Session, naming: &Naming, args: &mut Args) -> Result<()> {
+    session.shell.status("New", "skill; Enter skips a question, and Ctrl-C leaves nothing behind");
+    if args.name.is_none() {
+        let check = |name: &str| match naming.check(name, args.force) {
+            Err(_) if name.is_empty() => Err("a skill needs a name, such as `fix-bug`".into()),
+            checked => checked.map_err(|objection| format!("{}; try `{}`", objection.reason, objection.free)),
+        };
+        args.name = Some(prompt::text("Name", None, check)?);
+    }
+    ask_basics(&mut args.options)?;
+    if prompt::confirm("More options (scope, tools, subagent, paths, model)?", false)? {
+        if !args.global && session.workspace.project.is_some() && session.workspace.personal.is_some() {
+            args.global = choose("Who is it for", &[(false, "This project"), (true, "Me, in all my projects")])?;
+        }
+        ask_more(&mut args.options)?;
+    }
+    Ok(())
+}
+
+fn ask_basics(options: &mut Options) -> Result<()> {
+    if options.description.is_none() {
+        let when = options.when.as_deref().unwrap_or_default();
+        options.description = optional("What it does", |answer| check_listing(answer, when))?;
+    }
+    if options.when.is_none() {
+        let description = options.description.as_deref().unwrap_or_default();
+        options.when = optional("When to use it", |answer| check_listing(description, answer))?;
+    }
+    if options.invoke.is_none() {
+        options.invoke = Some(choose("Who invokes it", &INVOKERS)?);
+    }
+    if options.level.is_none() && options.lang.is_none() {
+        options.level = Some(choose("Level", &LEVELS)?);
+    }
+    if options.level() == Level::Three && options.lang.is_none() {
+        options.lang = Some(language()?);
+    }
+    if options.arguments.is_empty() {
+        let names = |answer: &str| words(&answer.replace([',', '，'], " "));
+        let answer = prompt::text("Arguments (such as: issue branch)", None, |it| check_arguments(&names(it)))?;
+        options.arguments = names(&answer);
+    }
+    if options.steps.is_empty() {
+        let question = |number| format!("Step {number}{}", if number > 1 { " (Enter ends the list)" } else { "" });
+        while let Some(step) = optional(&question(options.steps.len() + 1), |_| Ok(()))? {
+            options.steps.push(step);
+        }
+    }
+    Ok(())
+}
+
+fn ask_more(options: &mut Options) -> Result<()> {
+    if options.allow.is_empty() {
+        options.allow.extend(optional("Tools that need no prompt (such as: Bash(git diff *))", check_rules)?);
+    }
+    if options.disallow.is_empty() {
+        options.disallow.extend(optional("Tools to forbid (such as: Edit Write)", check_rules)?);
+    }
+    if !options.fork {
+        options.fork = prompt::confirm("Run in a subagent, which does not see the conversation?", false)?;
+    }
+    if options.paths.is_empty() {
+        options.paths = words(&prompt::text("Only for these files (such as: src/**/*.rs)", None, |_| Ok(()))?);
+    }
+    if options.model.is_none() {
+        options.model = optional("Model (such as: haiku)", |_| Ok(()))?;
+    }
+    if options.effort.is_none() {
+        let efforts = [(None, "as the user has set it")].into_iter().chain(claude::EFFORTS.map(|it| (Some(it), it)));
+        options.effort = choose("Effort", &efforts.collect::<Vec<_>>())?.map(str::to_owned);
+    }
+    Ok(())
+}
+
+pub fn language() -> Result<Language> {
+    let choices: Vec<_> = Language::value_variants().iter().map(|it| (*it, options::flag_value(*it))).collect();
+    choose("Script language", &choices)
+}
+
+/// Shows the settings that the answers came to, and the files, and asks whether to write them.
+pub fn confirm(session: &Session, skill: &NewSkill) -> Result<bool> {
+    session.shell.print(&format!("\n{}\n", &skill.page[..Frontmatter::parse(&skill.page).body_start]));
+    session.shell.statuses("Create", skill.files.iter().map(|file| session.workspace.show(file)));
+    prompt::confirm("Write this skill?", true)
+}
+
+fn optional(question: &str, check: impl Fn(&str) -> Checked) -> Result<Option<String>> {
+    Ok(Some(prompt::text(question, None, check)?).filter(|answer| !answer.is_empty()))
+}
+
+/// The first choice is the default.
+fn choose<T: Copy>(question: &str, choices: &[(T, impl AsRef<str>)]) -> Result<T> {
+    let labels: Vec<&str> = choices.iter().map(|(_, label)| label.as_ref()).collect();
+    Ok(choices[prompt::select(question, &labels, 0)?].0)
+}
+
+fn words(answer: &str) -> Vec<String> {
+    answer.split_whitespace().map(str::to_owned).collect()
+}

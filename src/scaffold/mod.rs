@@ -1,0 +1,42 @@
+//! Plans a new skill, and holds what `upgrade` shares with that: the templates, and what each level adds.
+//!
+//! A new skill is rendered at Level 1 and then grown, so it is the same as one that was upgraded.
+
+mod grant;
+mod grow;
+mod naming;
+pub mod options;
+mod prose;
+mod template;
+mod weave;
+
+use std::path::PathBuf;
+
+pub use grow::{Growth, Language};
+pub use naming::Naming;
+pub use options::Options;
+
+use crate::error::Result;
+use crate::model::level::Level;
+use crate::plan::{Node, Plan};
+use crate::workspace::{Scope, Workspace};
+
+pub struct NewSkill {
+    pub plan: Plan,
+    /// The text of SKILL.md.
+    pub page: String,
+    /// Every file, SKILL.md first.
+    pub files: Vec<PathBuf>,
+}
+
+/// `name` has passed [`Naming::check`], and `options` have passed [`Options::check`].
+pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, options: &Options) -> Result<NewSkill> {
+    let path = scope.skills().join(name).join("SKILL.md");
+    let mut plan = Plan::new(workspace.root(scope), format!("new {name}"));
+    let mut data = serde_json::json!(options.with_single_rules());
+    data["name"] = name.into();
+    let growth = Growth { from: Level::One, to: options.level(), language: options.lang.unwrap_or_default() };
+    let grown = growth.plan(&mut plan, &path, &template::render("skill/SKILL.md", &data)?)?;
+    plan.create(&path, Node::text(&grown.page))?;
+    Ok(NewSkill { plan, page: grown.page, files: [vec![path], grown.files].concat() })
+}

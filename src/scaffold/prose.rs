@@ -1,0 +1,48 @@
+//! Putting a description into the body, where the client would expand or run parts of it.
+
+use crate::syntax::{body, outline};
+
+/// `text` as one line of Markdown that means itself. `arguments` are the names that the page declares.
+pub fn literal(text: &str, arguments: &[String]) -> String {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let opener = text.find(|c: char| c.is_ascii_punctuation()).filter(|_| !outline::is_paragraph(&text));
+    let mut literal = String::new();
+    for (at, c) in text.char_indices() {
+        let (before, rest) = text.split_at(at);
+        let is_live = match c {
+            '$' => body::placeholders(rest, 0, arguments).first().is_some_and(|it| it.span.start == 0),
+            // A backslash before the `$` does not protect these.
+            '{' => before.ends_with('$') && rest.starts_with("{CLAUDE_"),
+            '!' => rest.starts_with("!`") || before.ends_with("```"),
+            '@' => !before.ends_with(|c: char| c.is_ascii_alphanumeric()),
+            _ => false,
+        };
+        match is_live || opener == Some(at) {
+            // Two backslashes would cancel.
+            true if before.ends_with('\\') => literal += &format!("&#{};", c as u32),
+            true => literal.extend(['\\', c]),
+            false => literal.push(c),
+        }
+    }
+    literal
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_would_act_is_escaped() {
+        for (text, expected) in [
+            ("**Bold**, $HOME, $1.50, a@b.c, done!", "**Bold**, $HOME, $1.50, a@b.c, done!"),
+            ("$0 $file $ARGUMENTS ${CLAUDE_SKILL_DIR}", r"\$0 \$file \$ARGUMENTS $\{CLAUDE_SKILL_DIR}"),
+            ("run !`ls` or ```! on @.env", r"run \!`ls` or ```\! on \@.env"),
+            (r"a\$1", r"a\&#36;1"),
+            ("## Two\n\nlines", r"\## Two lines"),
+            ("1. First", r"1\. First"),
+            ("<!-- open", r"\<!-- open"),
+        ] {
+            assert_eq!(literal(text, &["file".into()]), expected);
+        }
+    }
+}

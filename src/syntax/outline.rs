@@ -1,0 +1,136 @@
+//! The headings and numbered lists of a Markdown body. Those inside code, quotes or other lists do not count.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Options, Parser, Tag};
+
+use super::text;
+
+#[derive(Debug, Default)]
+pub struct Outline {
+    pub headings: Vec<Heading>,
+    /// A list that goes on counting after an interruption is one list.
+    pub lists: Vec<Vec<Item>>,
+    /// Where the last top-level block starts.
+    pub last_block: usize,
+}
+
+#[derive(Debug)]
+pub struct Heading {
+    /// 1 for `#`.
+    pub depth: usize,
+    /// Without its markup.
+    pub title: String,
+    pub span: Range<usize>,
+}
+
+/// An item of a numbered list.
+#[derive(Debug)]
+pub struct Item {
+    /// From its number to its last character that is not white space.
+    pub span: Range<usize>,
+    /// Whether it ends in its own text, and not in a nested list, code or a table.
+    pub ends_in_text: bool,
+}
+
+impl Outline {
+    /// The outline of `source[from..]`, with spans in `source`.
+    pub fn parse(source: &str, from: usize) -> Self {
+        let mut outline = Self { last_block: from, ..Self::default() };
+        let mut open: Vec<Tag> = vec![];
+        let mut next_number = 0;
+        for (event, span) in Parser::new_ext(&source[from..], Options::ENABLE_TABLES).into_offset_iter() {
+            let span = from + span.start..text::run_start(source, from + span.end, char::is_whitespace);
+            if open.is_empty() {
+                outline.last_block = span.start;
+            }
+            match (open.as_slice(), &event) {
+                ([], Event::Start(Tag::Heading { level, .. })) => {
+                    outline.headings.push(Heading { depth: *level as usize, title: String::new(), span });
+                    next_number = 0;
+                }
+                ([Tag::Heading { .. }, ..], Event::Text(part) | Event::Code(part)) => {
+                    outline.headings.last_mut().into_iter().for_each(|heading| heading.title.push_str(part));
+                }
+                ([], Event::Start(Tag::List(Some(first)))) if *first != next_number || next_number == 0 => {
+                    outline.lists.push(vec![]);
+                    next_number = *first;
+                }
+                ([Tag::List(Some(_))], Event::Start(Tag::Item)) => {
+                    outline.lists.last_mut().into_iter().for_each(|list| list.push(Item::new(&span)));
+                    next_number += 1;
+                }
+                ([Tag::List(Some(_)), Tag::Item], Event::Start(_) | Event::Text(_) | Event::Code(_) | Event::Rule) => {
+                    let item = outline.lists.last_mut().and_then(|list| list.last_mut());
+                    item.into_iter().for_each(|item| item.ends_in_text = is_text(&event));
+                }
+                _ => {}
+            }
+            match event {
+                Event::Start(tag) => open.push(tag),
+                Event::End(_) => _ = open.pop(),
+                _ => {}
+            }
+        }
+        outline
+    }
+
+    /// The headings below the one at `index`, at any depth.
+    pub fn subheadings(&self, index: usize) -> &[Heading] {
+        let rest = &self.headings[index + 1..];
+        &rest[..rest.iter().take_while(|heading| heading.depth > self.headings[index].depth).count()]
+    }
+}
+
+impl Item {
+    fn new(span: &Range<usize>) -> Self {
+        Self { span: span.clone(), ends_in_text: false }
+    }
+
+    /// The columns by which a line is indented to belong to the item.
+    pub fn indent(&self, source: &str) -> usize {
+        let line = text::line_at(source, self.span.start);
+        let number = text::run_end(source, line.start, |c| c == ' ');
+        let marker_end = text::run_end(source, number, |c| c.is_ascii_digit()) + 1;
+        let gap = text::run_end(source, marker_end, |c| c == ' ' || c == '\t');
+        let advance = |column: usize, c| if c == '\t' { (column + 1).next_multiple_of(4) } else { column + 1 };
+        let (marker, content) = (marker_end - line.start, source[line.start..gap].chars().fold(0, advance));
+        if gap < line.end && content - marker <= 4 { content } else { marker + 1 }
+    }
+}
+
+fn is_text(event: &Event) -> bool {
+    use Tag::{BlockQuote, CodeBlock, Heading, HtmlBlock, List, Table};
+    !matches!(
+        event,
+        Event::Rule | Event::Start(List(_) | CodeBlock(_) | Table(_) | BlockQuote(_) | HtmlBlock | Heading { .. })
+    )
+}
+
+/// Whether `line` is plain running text, and does not open a heading, a list, a fence or the like.
+pub fn is_paragraph(line: &str) -> bool {
+    matches!(Parser::new(line).next(), Some(Event::Start(Tag::Paragraph)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_top_level_headings_count() {
+        let source = "# The `a` *b*\n```\n## code\n```\n> ## quoted\n\nUnderlined\n---\n### 步骤\n# Next\n";
+        let outline = Outline::parse(source, 0);
+        let found: Vec<_> = outline.headings.iter().map(|it| (it.depth, it.title.as_str())).collect();
+        assert_eq!(found, [(1, "The a b"), (2, "Underlined"), (3, "步骤"), (1, "Next")]);
+        assert_eq!(outline.subheadings(0).len(), 2);
+    }
+
+    #[test]
+    fn a_list_that_goes_on_counting_is_one_list() {
+        let source = "9. a\n   1. inner\n\n```\ncode\n```\n10.\tb\n\ntext\n\n 1) c\n";
+        let describe = |it: &Item| (&source[it.span.clone()], it.indent(source), it.ends_in_text);
+        let lists = Outline::parse(source, 0).lists;
+        let found: Vec<Vec<_>> = lists.iter().map(|list| list.iter().map(describe).collect()).collect();
+        assert_eq!(found, [vec![("9. a\n   1. inner", 3, false), ("10.\tb", 4, true)], vec![(" 1) c", 4, true)]]);
+    }
+}
