@@ -1,6 +1,9 @@
 //! One small file for each command: arguments in, one call out.
 
+mod list;
+mod migrate;
 mod new;
+mod rename;
 mod session;
 mod undo;
 mod wizard;
@@ -50,6 +53,9 @@ Examples:
 #[derive(Subcommand)]
 enum Command {
     New(Box<new::Args>),
+    Migrate(migrate::Args),
+    Rename(rename::Args),
+    List(list::Args),
     Undo(undo::Args),
 }
 
@@ -59,6 +65,19 @@ enum Outcome {
     Done,
     /// Something was held or found, and the user has been told.
     NeedsUser,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Human,
+    Json,
+}
+
+/// Parses an argument such as `OLD=NEW`.
+fn pair(argument: &str) -> Result<(String, String), &'static str> {
+    let (left, right) = argument.split_once('=').filter(|(left, _)| !left.is_empty()).ok_or("it needs an `=`")?;
+    Ok((left.to_owned(), right.to_owned()))
 }
 
 pub fn main() -> ExitCode {
@@ -81,6 +100,9 @@ pub fn main() -> ExitCode {
 fn run(session: &Session, command: Command) -> Result<Outcome> {
     match command {
         Command::New(args) => new::run(session, *args),
+        Command::Migrate(args) => migrate::run(session, args),
+        Command::Rename(args) => rename::run(session, args),
+        Command::List(args) => list::run(session, args),
         Command::Undo(args) => undo::run(session, args),
     }
 }

@@ -62,12 +62,21 @@ pub fn builtin(name: &str) -> Option<Builtin> {
     BUILTINS.get(name).copied()
 }
 
+impl Builtin {
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Command => "built-in command",
+            Self::BundledSkill => "bundled skill",
+            Self::AliasOf(_) => "built-in alias",
+        }
+    }
+}
+
 impl fmt::Display for Builtin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Command => f.write_str("a built-in command"),
-            Self::BundledSkill => f.write_str("a bundled skill"),
             Self::AliasOf(target) => write!(f, "an alias of the built-in `/{target}`"),
+            _ => write!(f, "a {}", self.kind()),
         }
     }
 }

@@ -89,6 +89,11 @@ pub fn suggestion(wanted: &str, suffix: &str, is_taken: impl Fn(&str) -> bool) -
         .unwrap_or(base)
 }
 
+/// Up to three of `names` that `typed` could be a slip for.
+pub fn similar<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    similar::get_close_matches(typed, &names.collect::<Vec<_>>(), 3, 0.6)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -32,7 +32,10 @@ pub struct Objection {
 impl<'a> Naming<'a> {
     pub fn read(workspace: &Workspace, scope: &'a Scope) -> Self {
         let catalog = Catalog::read(&workspace.loaded_scopes());
-        let claimed = Names::of(&catalog).iter().map(|(name, claimants)| (name::folded(name), claimants[0])).collect();
+        let claimed = Names::of(&catalog, &workspace.start)
+            .iter()
+            .map(|(name, claimants)| (name::folded(name), claimants[0]))
+            .collect();
         let children = scope.skills().read_dir().into_iter().flatten().flatten().map(|child| child.path());
         let folders = children.map(|path| (name::folded(paths::file_name(&path)), path)).collect();
         Self { scope, catalog, claimed, folders }
@@ -66,7 +69,7 @@ impl<'a> Naming<'a> {
         let mut claims: Vec<_> = self.catalog.entries.iter().map(Claim::of).collect();
         claims.push(Some(Claim::new(self.scope, Kind::Skill, wanted, None)));
         let entries = &self.catalog.entries;
-        let names = Names::resolve(&claims);
+        let names = Names::resolve(&claims, &self.scope.base);
         let claimants = names.claimants(wanted);
         let Some(other) = claimants.iter().find_map(|index| entries.get(*index)) else {
             return claude::builtin(wanted).map(|it| Diagnostic::warning(format!("the new `/{wanted}` hides {it}")));

@@ -49,3 +49,16 @@ pub fn add_after(edits: &mut Splices, source: &str, sibling: Range<usize>, item:
     };
     edits.insert(sibling.end, format!(",{separator}{item}"));
 }
+
+/// Removes the element or property at `item`, with the comma that parts it from a neighbour.
+pub fn remove(edits: &mut Splices, source: &str, item: Range<usize>) {
+    let start = text::run_start(source, item.start, char::is_whitespace);
+    let end = text::run_end(source, item.end, |c| c.is_whitespace() || c == ',');
+    let has_comma_before = source[..start].ends_with(',') && !edits.overlaps(&(start - 1..item.end));
+    // With the comma before it gone and none after it, the list would be left with a trailing one: then it stays.
+    if has_comma_before {
+        edits.replace(start - 1..item.end, "");
+    } else if source[item.end..end].contains(',') || !source[..start].ends_with(',') {
+        edits.replace(item.start..end, "");
+    }
+}

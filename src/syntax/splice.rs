@@ -11,12 +11,15 @@ impl Splices {
     /// Returns false, and changes nothing, if `span` overlaps an earlier replacement.
     /// Insertions at one offset are kept in the order given.
     pub fn replace(&mut self, span: Range<usize>, with: impl AsRef<str>) -> bool {
-        let before = self.0.range(..(span.end, 0)).next_back();
-        if before.is_some_and(|((_, end), _)| *end > span.start) {
+        if self.overlaps(&span) {
             return false;
         }
         self.0.entry((span.start, span.end)).or_default().push_str(with.as_ref());
         true
+    }
+
+    pub fn overlaps(&self, span: &Range<usize>) -> bool {
+        self.0.range(..(span.end, 0)).next_back().is_some_and(|((_, end), _)| *end > span.start)
     }
 
     pub fn insert(&mut self, offset: usize, text: impl AsRef<str>) -> bool {

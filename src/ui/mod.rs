@@ -2,6 +2,8 @@
 
 mod diagnostic;
 pub mod diff;
+pub mod listing;
+pub mod migration;
 pub mod prompt;
 mod shell;
 

@@ -1,8 +1,8 @@
 //! Printing, in cargo's manner. A reader that has gone away is no error, so write failures are dropped.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
@@ -31,7 +31,7 @@ const VERB: Style = AnsiColor::Green.on_default().bold();
 const LINES_IN_FULL: usize = 30;
 /// Likewise for notes and for warnings with one code.
 const NOTES_IN_FULL: usize = 2;
-const WARNINGS_IN_FULL: usize = 5;
+const WARNINGS_IN_FULL: usize = 6;
 
 impl Shell<'_> {
     /// Whether a person is there to answer. The prompt library looks only at stderr.
@@ -64,6 +64,11 @@ impl Shell<'_> {
         }
     }
 
+    /// A status line for each file that is edited, with a few words on how.
+    pub fn updates(&self, verb: &str, files: &BTreeMap<PathBuf, String>) {
+        self.statuses(verb, files.iter().map(|(path, how)| format!("{} ({how})", self.show(path))));
+    }
+
     pub fn report(&self, diagnostic: &Diagnostic) {
         if self.verbosity > Verbosity::Quiet || diagnostic.severity > Severity::Note {
             write_err(&diagnostic::render(diagnostic, |path| self.show(path)));
@@ -81,11 +86,11 @@ impl Shell<'_> {
         }
         for group in groups {
             let in_full = if group[0].severity == Severity::Note { NOTES_IN_FULL } else { WARNINGS_IN_FULL };
-            if self.is_verbose() || group.len() <= in_full {
-                group.iter().for_each(|diagnostic| self.report(diagnostic));
-            } else {
-                self.report(&group[0].clone().note(format!("{} more like this; `-v` shows them", group.len() - 1)));
-            }
+            let shown = if self.is_verbose() || group.len() <= in_full { group.len() } else { in_full / 2 };
+            group[..shown - 1].iter().for_each(|diagnostic| self.report(diagnostic));
+            let more =
+                (shown < group.len()).then(|| format!("{} more like this; `-v` shows them", group.len() - shown));
+            self.report(&more.into_iter().fold(group[shown - 1].clone(), Diagnostic::note));
         }
     }
 
@@ -94,9 +99,38 @@ impl Shell<'_> {
         self.print_styled(&text.lines().map(|line| printable(line) + "\n").collect::<String>());
     }
 
+    /// Rows of cells, on stdout, in columns. One very wide cell does not push all the others along.
+    pub fn print_table(&self, rows: &[Vec<String>]) {
+        let width = |cell: &String| dialoguer::console::measure_text_width(&printable(cell));
+        let widest =
+            |column: usize| rows.iter().filter_map(|row| row.get(column)).map(width).filter(|it| *it <= 40).max();
+        let widths: Vec<usize> =
+            (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(|it| widest(it).unwrap_or(0)).collect();
+        let line = |row: &Vec<String>| {
+            let pad = |(cell, room): (&String, &usize)| {
+                printable(cell).into_owned() + &" ".repeat(room.saturating_sub(width(cell)) + 2)
+            };
+            row.iter().zip(&widths).map(pad).collect::<String>().trim_end().to_owned() + "\n"
+        };
+        self.print_styled(&rows.iter().map(line).collect::<String>());
+    }
+
     /// Text for stdout that has its own colours, and whose other parts have been made [`printable`].
     pub(super) fn print_styled(&self, text: &str) {
         _ = anstream::stdout().write_all(text.as_bytes());
+    }
+
+    pub fn to_json(&self, diagnostic: &Diagnostic) -> serde_json::Value {
+        serde_json::json!({
+            "severity": diagnostic.severity,
+            "code": diagnostic.code,
+            "message": diagnostic.message,
+            "path": diagnostic.path.as_ref().map(|path| self.show(path)),
+            "line": diagnostic.excerpt.as_ref().map(|excerpt| excerpt.line),
+            "column": diagnostic.excerpt.as_ref().map(|excerpt| excerpt.column),
+            "notes": diagnostic.notes,
+            "help": diagnostic.helps,
+        })
     }
 
     pub fn print_json(&self, value: &impl Serialize) {

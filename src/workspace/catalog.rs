@@ -6,10 +6,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
 
 use super::file::{TextFile, Unreadable};
+use super::names::{Claim, Names};
 use super::scan::{Found, Scan};
-use super::{Scope, ScopeKind};
+use super::{Inventory, Scope, ScopeKind, Workspace};
+use crate::diagnostic::Diagnostic;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::{limits, paths};
 
@@ -80,13 +83,51 @@ impl Catalog {
         catalog
     }
 
+    /// All that could compete with `scope` for a name, wherever in the repository the client starts.
+    pub fn around(workspace: &Workspace, scope: &Scope, inventory: &Inventory) -> Self {
+        let mut scopes = workspace.loaded_scopes();
+        for other in [scope].into_iter().chain(&inventory.scopes) {
+            if !scopes.contains(other) {
+                scopes.push(other.clone());
+            }
+        }
+        Self::read(&scopes)
+    }
+
+    /// Each entry's claim, or `None` where a client that starts in `folder` does not load it.
+    pub fn claims_from(&self, folder: &Path) -> Vec<Option<Claim>> {
+        let is_loaded = |entry: &Entry| entry.scope.kind != ScopeKind::Project || folder.starts_with(&entry.scope.base);
+        self.entries.iter().map(|entry| is_loaded(entry).then(|| Claim::of(entry)).flatten()).collect()
+    }
+
+    /// Whether text in the scope of the entry at `index` means that entry by `/name`. It does unless something that
+    /// everyone who reads it has, such as a skill beside it, wins the name.
+    pub fn is_meant(&self, names: &Names, index: usize, name: &str) -> bool {
+        let is_shared =
+            |other: &&usize| **other == index || self.entries[**other].scope.kind >= self.entries[index].scope.kind;
+        names.claimants(name).iter().find(is_shared).is_none_or(|first| *first == index)
+    }
+
+    /// What cannot be read, or does not load, though it stands where a page would.
+    pub fn problems(&self) -> Vec<Diagnostic> {
+        let pages = self.entries.iter().filter_map(|entry| Some((&entry.path, entry.page.as_ref().err()?.to_string())));
+        let strays = self.strays.iter().filter_map(|stray| Some((&stray.path, stray.problem.clone()?)));
+        let warning = |(path, cause)| {
+            Diagnostic::warning(format!("a file is of no use to Claude Code: {cause}")).code("unreadable").file(path)
+        };
+        pages.chain(strays).map(warning).collect()
+    }
+
     fn mark_same_files(&mut self) {
         if self.entries.iter().all(|entry| entry.link.is_none()) {
             return;
         }
         let mut first = HashMap::new();
         for (index, entry) in self.entries.iter_mut().enumerate().filter(|(_, it)| it.scope.kind != ScopeKind::Plugin) {
-            entry.same_file_as = Some(*first.entry(entry.real_path()).or_insert(index)).filter(|first| *first != index);
+            let earlier: &mut Vec<(usize, Arc<Scope>)> = first.entry(entry.real_path()).or_default();
+            entry.same_file_as =
+                earlier.iter().find(|(_, scope)| scope.loads_with(&entry.scope)).map(|(index, _)| *index);
+            earlier.push((index, entry.scope.clone()));
         }
     }
 
@@ -99,6 +140,19 @@ impl Entry {
     /// What a user types after the slash.
     pub fn slash_name(&self) -> String {
         self.scope.slash_name(&self.name)
+    }
+
+    /// Whether a user who types this means the name that its path gives it: `git:commit`, `/git:commit`, `git/commit`.
+    pub fn is_called(&self, typed: &str) -> bool {
+        let typed = composed(typed);
+        composed(&self.name) == typed || self.scope.namespace.is_some() && composed(&self.slash_name()) == typed
+    }
+
+    /// Like [`Self::is_called`], but a skill's `name:` counts too.
+    pub fn answers_to(&self, typed: &str) -> bool {
+        let declared = self.frontmatter().and_then(|it| it.text("name")).filter(|_| self.kind == Kind::Skill);
+        self.is_called(typed)
+            || declared.is_some_and(|it| [composed(&it), self.scope.slash_name(&it)].contains(&composed(typed)))
     }
 
     /// The folder that holds the page.
@@ -124,6 +178,11 @@ impl Entry {
     pub fn describe(&self) -> String {
         format!("{} {}", self.scope.kind, self.kind)
     }
+}
+
+/// One spelling for a name, since macOS may store `é` as two characters where a keyboard types one.
+fn composed(name: &str) -> String {
+    name.trim_start_matches('/').nfc().map(|c| if c == '/' { ':' } else { c }).collect()
 }
 
 impl Page {

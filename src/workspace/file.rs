@@ -57,6 +57,16 @@ pub fn node(path: &Path) -> Result<Node, Unreadable> {
     }
 }
 
+/// Why what is at `path` cannot be carried to another place and recorded in the journal.
+pub fn why_immovable(path: &Path) -> Option<String> {
+    match node(path) {
+        _ if path.file_name().and_then(|name| name.to_str()).is_none() => Some("its name is not UTF-8".into()),
+        _ if path.ends_with(".git") => Some("it belongs to git".into()),
+        Ok(Node::Link(target)) if target.to_str().is_none() => Some("its target is not UTF-8".into()),
+        result => result.err().map(|cause| cause.to_string()),
+    }
+}
+
 /// Everything below `folder`, parents first, without following links.
 pub fn tree(folder: &Path) -> Result<Vec<PathBuf>> {
     let walk = ignore::WalkBuilder::new(folder).standard_filters(false).sort_by_file_name(Ord::cmp).build();

@@ -2,6 +2,7 @@
 
 mod catalog;
 pub mod file;
+mod inventory;
 pub mod names;
 mod scan;
 mod scope;
@@ -9,6 +10,7 @@ mod scope;
 use std::path::{Path, PathBuf};
 
 pub use catalog::{Catalog, Entry, Kind, Page, Stray};
+pub use inventory::Inventory;
 pub use scope::{Scope, ScopeKind};
 
 use crate::diagnostic::Diagnostic;
@@ -94,6 +96,19 @@ impl Workspace {
                     .help("for your personal skills, add `--global`")
                     .help("for a project, go to its folder or name it with `-C`"),
             )),
+        }
+    }
+
+    /// What a user who stands here means by `scope`: inside a plugin's folder the plugin, and both where they coincide.
+    pub fn scopes_at_hand(&self, scope: &Scope) -> Vec<Scope> {
+        match self.plugin.as_ref().filter(|_| scope.kind == ScopeKind::Project) {
+            Some(plugin) if plugin.base == scope.base => vec![scope.clone(), plugin.clone()],
+            Some(plugin)
+                if plugin.base.starts_with(&scope.base) || self.repository.is_none() && !scope.folder.exists() =>
+            {
+                vec![plugin.clone()]
+            }
+            _ => vec![scope.clone()],
         }
     }
 

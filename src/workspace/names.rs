@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::{Catalog, Entry, Kind, Scope, ScopeKind};
 use crate::model::claude::{self, Builtin};
@@ -12,7 +13,7 @@ use crate::model::name;
 pub struct Claim {
     /// The name that its path gives it.
     pub name: String,
-    /// The names that its `name:` gives it, which are weaker than any real name.
+    /// The names that its `name:` gives it, which are weaker than a real name.
     pub aliases: Vec<String>,
     rank: Rank,
 }
@@ -29,6 +30,18 @@ struct Rank {
     nearness: Reverse<usize>,
 }
 
+impl Rank {
+    /// Whether it is in a project above the folder `start`. Only there does a real name lose to an alias.
+    fn is_above(self, start: &Path) -> bool {
+        self.scope == ScopeKind::Project && self.nearness.0 < start.components().count()
+    }
+
+    /// Against an alias, kind does not count.
+    fn outranks_scope(self, other: Self) -> bool {
+        (self.is_dormant, self.scope, self.nearness) < (other.is_dormant, other.scope, other.nearness)
+    }
+}
+
 impl Claim {
     /// `declared` is the page's `name:`.
     pub fn new(scope: &Scope, kind: Kind, path_name: &str, declared: Option<&str>) -> Self {
@@ -39,7 +52,9 @@ impl Claim {
             Some(declared) if kind == Kind::Skill => vec![declared.to_owned()],
             _ => vec![],
         };
-        aliases.retain(|alias| *alias != name);
+        // A built-in's own name beats any alias. A built-in's alias beats only a plugin's.
+        let yields = |alias| claude::builtin(alias).is_some_and(|it| is_plugin || !matches!(it, Builtin::AliasOf(_)));
+        aliases = aliases.iter().filter(|alias| **alias != name && !yields(alias)).cloned().collect();
         let rank = Rank {
             is_dormant: false,
             is_plugin,
@@ -94,27 +109,45 @@ impl Entry {
 pub struct Names(HashMap<String, Vec<usize>>);
 
 impl Names {
-    /// The numbers in the result are positions in `claims`.
-    pub fn resolve(claims: &[Option<Claim>]) -> Self {
+    /// The names for a client that starts in the folder `start`. The numbers in the result are positions in `claims`.
+    pub fn resolve(claims: &[Option<Claim>], start: &Path) -> Self {
         let mut ordered: Vec<(usize, &Claim)> =
             claims.iter().enumerate().filter_map(|(index, claim)| Some((index, claim.as_ref()?))).collect();
         ordered.sort_by_key(|(_, claim)| claim.rank);
-        let mut claimants: HashMap<String, Vec<usize>> = HashMap::new();
-        for same_state in ordered.chunk_by(|(_, a), (_, b)| a.rank.is_dormant == b.rank.is_dormant) {
-            let real = same_state.iter().map(|(index, claim)| (*index, &claim.name));
-            let aliases = same_state.iter().flat_map(|(index, claim)| claim.aliases.iter().map(|it| (*index, it)));
-            let yields_to_builtin =
-                |alias| matches!(claude::builtin(alias), Some(Builtin::Command | Builtin::BundledSkill));
-            for (index, name) in real.chain(aliases.filter(|(_, alias)| !yields_to_builtin(alias))) {
-                claimants.entry(name.clone()).or_default().push(index);
+        let mut claimants: HashMap<&str, Vec<(usize, &Claim)>> = HashMap::new();
+        for (index, claim) in &ordered {
+            claimants.entry(&claim.name).or_default().push((*index, claim));
+        }
+        // Of two that show one name in the menu, the one from the weaker scope is dropped, with all its names.
+        let mut dropped: HashMap<usize, &str> = HashMap::new();
+        for (index, claim) in &ordered {
+            for alias in &claim.aliases {
+                let others = claimants.entry(alias).or_default();
+                let gives_way = |other: &Claim| {
+                    claim.rank.outranks_scope(other.rank) && (other.rank.is_dormant || other.rank.is_above(start))
+                };
+                if others.iter().all(|(_, other)| gives_way(other)) {
+                    dropped.extend(others.iter().map(|(other, _)| (*other, alias.as_str())));
+                    others.insert(0, (*index, claim));
+                    continue;
+                }
+                let winner = others[0].1;
+                if winner.name != *alias && winner.rank.outranks_scope(claim.rank) && !claim.rank.is_plugin {
+                    dropped.insert(*index, alias);
+                }
+                others.push((*index, claim));
             }
         }
-        Self(claimants)
+        let remaining = claimants.into_iter().map(|(name, claimants)| {
+            let is_left = |index: &usize| dropped.get(index).is_none_or(|lost| *lost == name);
+            (name.to_owned(), claimants.into_iter().map(|(index, _)| index).filter(is_left).collect::<Vec<_>>())
+        });
+        Self(remaining.filter(|(_, claimants)| !claimants.is_empty()).collect())
     }
 
     /// The numbers in the result are positions in the catalog's entries.
-    pub fn of(catalog: &Catalog) -> Self {
-        Self::resolve(&catalog.entries.iter().map(Claim::of).collect::<Vec<_>>())
+    pub fn of(catalog: &Catalog, start: &Path) -> Self {
+        Self::resolve(&catalog.claims_from(start), start)
     }
 
     pub fn winner(&self, name: &str) -> Option<usize> {

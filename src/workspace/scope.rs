@@ -9,7 +9,7 @@ use crate::syntax::json;
 use crate::{limits, paths, platform};
 
 /// In order of strength, where two scopes have a name of one kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ScopeKind {
     Managed,
@@ -74,6 +74,13 @@ impl Scope {
             scope.skill_paths.extend(added);
         }
         Some(scope)
+    }
+
+    /// Whether one client can load both. Of two projects, one must hold the other.
+    pub fn loads_with(&self, other: &Self) -> bool {
+        [self, other].iter().any(|scope| scope.kind != ScopeKind::Project)
+            || self.base.starts_with(&other.base)
+            || other.base.starts_with(&self.base)
     }
 
     /// Where new skills go.

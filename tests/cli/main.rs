@@ -1,8 +1,13 @@
 //! End-to-end tests: each runs the built binary in a scratch project with a scratch home.
 #![allow(clippy::disallowed_methods)]
 
+mod holds;
+mod list;
+mod migrate;
 mod new;
+mod rename;
 mod support;
+mod surroundings;
 #[cfg(unix)]
 mod terminal;
 mod undo;

@@ -1,0 +1,37 @@
+use super::session::Session;
+use super::{Format, Outcome};
+use crate::error::Result;
+use crate::list;
+use crate::ui::listing;
+use crate::workspace::{Catalog, ScopeKind};
+
+/// Show every skill and command that loads here, and who wins each name
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  skill list                 What Claude Code loads when it starts here
+  skill list --global        Only your personal skills and commands
+  skill list --format json   The same, for a script")]
+pub struct Args {
+    /// Show only the personal scope
+    #[arg(short, long)]
+    global: bool,
+
+    /// How to report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(session: &Session, args: Args) -> Result<Outcome> {
+    let Session { workspace, shell } = session;
+    [&workspace.project, &workspace.personal].into_iter().flatten().for_each(|scope| session.warn_of_unfinished(scope));
+    let catalog = Catalog::read(&workspace.loaded_scopes());
+    let mut rows = list::rows(&catalog, &workspace.start);
+    rows.retain(|row| !args.global || row.scope == ScopeKind::Personal);
+    shell.report_folded(&catalog.problems());
+    match args.format {
+        Format::Human => listing::print_table(shell, &rows),
+        Format::Json => listing::print_json(shell, &rows),
+    }
+    Ok(Outcome::Done)
+}

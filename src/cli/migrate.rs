@@ -1,0 +1,104 @@
+use super::session::{Session, WriteArgs};
+use super::{Format, Outcome};
+use crate::error::Result;
+use crate::migrate::{self, Options, Selection};
+use crate::ui::{self, prompt};
+
+/// Turn .claude/commands into skills that work the same
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  skill migrate                            Migrate every command
+  skill migrate --diff                     See every change first
+  skill migrate deploy git:commit          Migrate these two
+  skill migrate --rename audit=audit-old   Settle a collision
+  skill migrate --check                    Fail while commands are left, for CI")]
+pub struct Args {
+    /// The commands to migrate [default: all]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+
+    /// Give a command a new name, and carry its uses along
+    #[arg(long, value_name = "OLD=NEW", value_parser = super::pair)]
+    rename: Vec<(String, String)>,
+
+    /// Give every command a standard name: /git:commit becomes /git-commit
+    #[arg(long)]
+    portable: bool,
+
+    /// Mend unreadable frontmatter, which switches its settings on
+    #[arg(long)]
+    repair: bool,
+
+    /// Make the skills, and leave the commands
+    #[arg(long)]
+    keep: bool,
+
+    /// Accept the reported change for the named commands; never overwrites
+    #[arg(long, requires = "names")]
+    force: bool,
+
+    /// Migrate every project and plugin in the repository
+    #[arg(long, conflicts_with = "global")]
+    workspace: bool,
+
+    /// Work on the personal scope
+    #[arg(short, long)]
+    global: bool,
+
+    /// Write nothing, and exit 1 while any command could still migrate
+    #[arg(long)]
+    check: bool,
+
+    /// How to report
+    #[arg(long, value_enum, default_value_t, conflicts_with = "diff")]
+    format: Format,
+
+    #[command(flatten)]
+    write: WriteArgs,
+}
+
+pub fn run(session: &Session, args: Args) -> Result<Outcome> {
+    let Session { workspace, shell } = session;
+    let scope = workspace.scope(args.global)?;
+    let write = WriteArgs { dry_run: args.write.dry_run || args.check, ..args.write };
+    let mut options = Options {
+        names: args.names,
+        renames: args.rename.into_iter().collect(),
+        repair: Selection::all(args.repair),
+        keep: Selection::all(args.keep),
+        force: Selection::all(args.force),
+        portable: args.portable,
+        workspace: args.workspace,
+    };
+    session.prepare(scope, write)?;
+    let mut migration = migrate::plan(workspace, scope, &options)?;
+
+    let asks = session.asks(write) && write.writes() && args.format == Format::Human;
+    if asks {
+        let mut settled = ui::migration::Questions::default();
+        while settled.ask(shell, &migration, &mut options)? {
+            migration = migrate::plan(workspace, scope, &options)?;
+        }
+        if !migration.plan.is_empty() {
+            ui::migration::show_changes(shell, &migration, false);
+            if !prompt::confirm("Go ahead?", true)? {
+                shell.status("Finished", "nothing was written");
+                return Ok(Outcome::NeedsUser);
+            }
+        }
+    }
+    session.carry_out(&migration.plan, write)?;
+
+    if args.format == Format::Json {
+        ui::migration::print_json(shell, &migration, write.writes());
+    } else {
+        if !asks {
+            ui::migration::show_changes(shell, &migration, write.writes());
+        }
+        ui::migration::show_findings(shell, &migration);
+        session.finish(scope, &migration.plan, write, &ui::migration::tally(&migration, write.writes()));
+    }
+    let needs_user = migration.held().next().is_some() || args.check && migration.migrated().next().is_some();
+    Ok(if needs_user { Outcome::NeedsUser } else { Outcome::Done })
+}

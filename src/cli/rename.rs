@@ -1,0 +1,50 @@
+use super::Outcome;
+use super::session::{Session, WriteArgs};
+use crate::diagnostic::count;
+use crate::error::Result;
+use crate::rename;
+
+/// Rename a skill or command, and carry its uses along
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  skill rename review review-diff      Stop hiding the built-in /review
+  skill rename git:commit git-commit   Give a migrated command a standard name
+  skill rename deploy ship --diff      See every change first")]
+pub struct Args {
+    /// The name that it has
+    old: String,
+
+    /// The name to give it
+    new: String,
+
+    /// Accept hiding another name, or a reported change; never overwrites
+    #[arg(long)]
+    force: bool,
+
+    /// Work on the personal scope
+    #[arg(short, long)]
+    global: bool,
+
+    #[command(flatten)]
+    write: WriteArgs,
+}
+
+pub fn run(session: &Session, args: Args) -> Result<Outcome> {
+    let (Session { workspace, shell }, write) = (session, args.write);
+    let scope = workspace.scope(args.global)?;
+    session.prepare(scope, write)?;
+    let renaming = rename::plan(workspace, scope, &args.old, &args.new, args.force)?;
+    if renaming.plan.is_empty() {
+        shell.status("Finished", format!("/{} has that name already", renaming.new));
+        return Ok(Outcome::Done);
+    }
+    session.carry_out(&renaming.plan, write)?;
+    let place = workspace.show(&renaming.place);
+    shell.status(write.verb("Renamed", "Rename"), format!("/{} -> /{} ({place})", renaming.old, renaming.new));
+    shell.updates(write.verb("Updated", "Update"), &renaming.updated);
+    shell.report_folded(&renaming.notes);
+    let others = format!("{} {}", count(renaming.updated.len(), "other file"), write.verb("updated", "to update"));
+    session.finish(scope, &renaming.plan, write, &others);
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,191 @@
+//! Keeping git's view the same: what it could track it still can, and what it ignored it still ignores.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::Relocation;
+use crate::error::Result;
+use crate::plan::{Node, Plan};
+use crate::syntax::text;
+use crate::workspace::Workspace;
+use crate::workspace::file::{self, Unreadable};
+use crate::{limits, paths};
+
+/// Plans the narrowest ignore rules for that, and returns how many each file gains.
+pub fn keep_status<'a>(
+    workspace: &Workspace,
+    plan: &mut Plan,
+    relocations: impl Iterator<Item = &'a Relocation>,
+) -> Result<Vec<(PathBuf, usize)>> {
+    // A personal scope may lie in a repository of dotfiles, which the search for a project stops short of.
+    let above = plan.root.folder.ancestors().find(|folder| folder.join(".git").exists());
+    let top = above.filter(|_| !plan.root.is_confined || workspace.repository.is_some()).unwrap_or(&plan.root.folder);
+    let mut rules = Rules::new(top);
+    let is_file = |to: &Path| plan.planned(to).is_some_and(|node| !node.is_folder());
+    let moves = relocations.flat_map(|relocation| &relocation.moves).filter(|(_, to)| is_file(to));
+    let moves: Vec<(PathBuf, &PathBuf)> = moves.map(|(from, to)| (real_place(from), to)).collect();
+    let wanted: Vec<Option<PathBuf>> =
+        moves.iter().map(|(from, _)| rules.ignoring(from).map(|it| it.rule_folder)).collect();
+    let tracked = if wanted.iter().any(Option::is_some) { tracked_files(top) } else { HashSet::new() };
+
+    for ((from, to), ignored_by) in moves.iter().zip(wanted) {
+        if !to.starts_with(top) {
+            continue;
+        }
+        match ignored_by.filter(|_| !tracked.contains(from)) {
+            Some(_) if rules.ignoring(to).is_some() => {}
+            Some(rule_folder) => rules.ignore(to, &rule_folder),
+            None => rules.unignore(to),
+        }
+    }
+    let mut changed = vec![];
+    for (folder, added) in rules.added {
+        let path = folder.join(".gitignore");
+        let before = match plan.planned(&path) {
+            Some(planned) => planned.clone(),
+            None => file::node(&path).map_err(|cause| cause.refusal(&path))?,
+        };
+        let (mut bytes, mode) = match (&before, Node::text("")) {
+            (Node::File { bytes, mode }, _) => (bytes.clone(), *mode),
+            (Node::Absent, Node::File { bytes, mode }) => (bytes, mode),
+            _ => return Err(Unreadable::NotAFile.refusal(&path)),
+        };
+        let newline = text::newline(&String::from_utf8_lossy(&bytes));
+        if bytes.last().is_some_and(|last| *last != b'\n') {
+            bytes.extend(newline.bytes());
+        }
+        bytes.extend(added.iter().flat_map(|rule| rule.bytes().chain(newline.bytes())));
+        plan.replace(&path, before, Node::File { bytes, mode })?;
+        changed.push((path, added.len()));
+    }
+    Ok(changed)
+}
+
+fn real_place(path: &Path) -> PathBuf {
+    paths::real(paths::parent(path)).join(path.file_name().unwrap_or_default())
+}
+
+/// A file that was added by force is tracked in spite of the rules. Only the index knows, and only git reads that.
+fn tracked_files(top: &Path) -> HashSet<PathBuf> {
+    let mut git = Command::new("git");
+    // A repository's own configuration could name a program for git to start.
+    git.args(["-c", "core.fsmonitor=false", "--no-optional-locks", "ls-files", "-z"]).current_dir(top);
+    let listed = git.stdin(Stdio::null()).output().map(|output| output.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&listed).split('\0').map(|path| top.join(path)).collect()
+}
+
+/// A repository's ignore rules, with those that are being added.
+struct Rules<'a> {
+    top: &'a Path,
+    /// `info/exclude` and the user's global file, strongest first.
+    unshared: [Gitignore; 2],
+    /// Each folder's `.gitignore`.
+    read: HashMap<PathBuf, Gitignore>,
+    added: BTreeMap<PathBuf, Vec<String>>,
+    /// What the added rules decide. They come last in their files, and each names one path or one folder's content.
+    decided: HashMap<PathBuf, bool>,
+}
+
+struct Ignoring {
+    /// The file itself, or the outermost ignored folder above it.
+    path: PathBuf,
+    /// The folder whose `.gitignore` decides. Empty when it is a rule that is not shared.
+    rule_folder: PathBuf,
+}
+
+impl<'a> Rules<'a> {
+    fn new(top: &'a Path) -> Self {
+        let global = GitignoreBuilder::new(top).build_global().0;
+        let unshared = [read_rules(top, &common_folder(top).join("info/exclude")), global];
+        Self { top, unshared, read: HashMap::new(), added: BTreeMap::new(), decided: HashMap::new() }
+    }
+
+    fn ignoring(&mut self, file: &Path) -> Option<Ignoring> {
+        let steps: Vec<&Path> =
+            file.ancestors().take_while(|step| *step != self.top && step.starts_with(self.top)).collect();
+        steps.into_iter().rev().find_map(|step| {
+            let rule_folder = self.deciding(step, step != file)?;
+            Some(Ignoring { path: step.to_owned(), rule_folder })
+        })
+    }
+
+    /// The folder of the rule that ignores `path` itself.
+    fn deciding(&mut self, path: &Path, is_folder: bool) -> Option<PathBuf> {
+        let decided = self.decided.get(path).or_else(|| self.decided.get(&path.with_file_name("*"))).copied();
+        for folder in path.ancestors().skip(1).take_while(|folder| folder.starts_with(self.top)) {
+            if let Some(is_ignored) = decided.filter(|_| self.added.contains_key(folder)) {
+                return is_ignored.then(|| folder.to_owned());
+            }
+            let rules =
+                self.read.entry(folder.to_owned()).or_insert_with(|| read_rules(folder, &folder.join(".gitignore")));
+            let verdict = rules.matched(path, is_folder);
+            if !verdict.is_none() {
+                return verdict.is_ignore().then(|| folder.to_owned());
+            }
+        }
+        let verdict = self.unshared.iter().map(|rules| rules.matched(path, is_folder)).find(|it| !it.is_none())?;
+        verdict.is_ignore().then(PathBuf::new)
+    }
+
+    /// The rule goes beside the one that ignored the source, where that reaches. A rule that was not shared must not
+    /// become so: then the skill's folder gets a `.gitignore` of its own, which ignores itself too.
+    fn ignore(&mut self, file: &Path, rule_folder: &Path) {
+        if !rule_folder.as_os_str().is_empty() && file.starts_with(rule_folder) {
+            self.add(rule_folder, file, "", true);
+            if self.ignoring(file).is_some() {
+                return;
+            }
+        }
+        let folder = paths::parent(file);
+        if !self.added.contains_key(folder) && !folder.join(".gitignore").exists() {
+            self.add(folder, &folder.join(".gitignore"), "", true);
+        }
+        self.add(folder, file, "", true);
+    }
+
+    fn unignore(&mut self, file: &Path) {
+        for _ in 0..=limits::FOLDER_DEPTH {
+            let Some(Ignoring { path, rule_folder }) = self.ignoring(file) else { return };
+            let folder = if rule_folder.as_os_str().is_empty() { self.top } else { &rule_folder };
+            self.add(folder, &path, if path == file { "" } else { "/" }, false);
+            // All else in a folder that holds more than this skill must stay ignored.
+            if path != file && (path.exists() || paths::file_name(&path) == "skills") {
+                self.add(folder, &path.join("*"), "", true);
+            }
+        }
+    }
+
+    fn add(&mut self, folder: &Path, path: &Path, ending: &str, ignores: bool) {
+        let way = paths::slashed(&paths::relative(path, folder));
+        let (literal, wildcard) = way.strip_suffix("/*").map_or((way.as_str(), ""), |literal| (literal, "/*"));
+        let escape = |c: char| "\\*?[".contains(c).then_some('\\').into_iter().chain([c]);
+        let literal: String = literal.chars().flat_map(escape).collect();
+        let rule = format!("{}/{literal}{wildcard}{ending}", if ignores { "" } else { "!" });
+        self.added.entry(folder.to_owned()).or_default().push(rule);
+        self.decided.insert(path.to_owned(), ignores);
+    }
+}
+
+fn read_rules(folder: &Path, path: &Path) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(folder);
+    // Git does not follow a linked ignore file either.
+    let bytes = file::read(path, limits::FILE_BYTES).ok().filter(|_| !path.is_symlink()).unwrap_or_default().0;
+    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+        // A line that is no pattern matches nothing, as in git.
+        _ = builder.add_line(None, line);
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+/// Where `info/exclude` is. In a worktree or a submodule, `.git` is a file that points there.
+fn common_folder(top: &Path) -> PathBuf {
+    let pointer = |file: PathBuf| {
+        let (bytes, _) = file::read(&file, limits::PAGE_BYTES).ok()?;
+        Some(paths::parent(&file).join(String::from_utf8_lossy(&bytes).trim_start_matches("gitdir:").trim()))
+    };
+    let own = pointer(top.join(".git")).unwrap_or_else(|| top.join(".git"));
+    pointer(own.join("commondir")).unwrap_or(own)
+}

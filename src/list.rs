@@ -1,0 +1,105 @@
+//! What Claude Code would load from here, and who has which name.
+
+use std::path::{Path, PathBuf};
+
+use crate::model::claude;
+use crate::model::level::Level;
+use crate::workspace::names::{Claim, Names};
+use crate::workspace::{Catalog, Entry, Kind, ScopeKind};
+
+pub struct Row {
+    /// The slash name that the menu shows.
+    pub name: String,
+    /// Every slash name that runs it.
+    pub answers_to: Vec<String>,
+    pub kind: Kind,
+    pub scope: ScopeKind,
+    pub path: PathBuf,
+    /// `None` for a command that is one file.
+    pub level: Option<Level>,
+    pub user_can_invoke: bool,
+    pub model_can_invoke: bool,
+    /// `paths` keeps it away until a matching file is touched.
+    pub is_dormant: bool,
+    /// An estimate of what one use sends.
+    pub tokens: usize,
+    pub hides: Vec<Rival>,
+    pub hidden_by: Vec<Rival>,
+    /// Characters that it takes in the model's listing.
+    pub listed: usize,
+}
+
+/// Something else that asks for the same slash name.
+pub struct Rival {
+    pub name: String,
+    /// "personal skill", "built-in command".
+    pub what: String,
+    pub path: Option<PathBuf>,
+}
+
+/// One row for each entry that loads, in order of name, and strongest first.
+pub fn rows(catalog: &Catalog, start: &Path) -> Vec<Row> {
+    let names = Names::of(catalog, start);
+    let entries = catalog.entries.iter().enumerate();
+    let mut rows: Vec<Row> =
+        entries.filter_map(|(index, entry)| Some(row(catalog, &names, index, &Claim::of(entry)?))).collect();
+    rows.sort_by_cached_key(|row| (row.name.to_lowercase(), row.answers_to.is_empty(), row.scope));
+    rows
+}
+
+fn row(catalog: &Catalog, names: &Names, index: usize, claim: &Claim) -> Row {
+    let entry = &catalog.entries[index];
+    let (mut answers_to, mut hides, mut hidden_by) = (vec![], vec![], vec![]);
+    for name in claim.names() {
+        let rival = |other: &usize| {
+            let other = &catalog.entries[*other];
+            Rival { name: name.clone(), what: other.describe(), path: Some(other.path.clone()) }
+        };
+        match names.claimants(name).split_first() {
+            Some((winner, losers)) if *winner == index => {
+                answers_to.push(name.clone());
+                hides.extend(losers.iter().map(rival));
+                hides.extend(claude::builtin(name).map(|it| Rival {
+                    name: name.clone(),
+                    what: it.kind().into(),
+                    path: None,
+                }));
+            }
+            Some((winner, _)) => hidden_by.push(rival(winner)),
+            None => {}
+        }
+    }
+    let frontmatter = entry.frontmatter();
+    let name = claim.aliases.first().filter(|alias| answers_to.contains(alias)).unwrap_or(&claim.name).clone();
+    let model_can_invoke = frontmatter.is_none_or(|it| it.model_can_invoke());
+    let is_listed = model_can_invoke && !entry.is_dormant() && answers_to.contains(&claim.name);
+    Row {
+        listed: if is_listed { listed_characters(entry, &claim.name, &name) } else { 0 },
+        name,
+        answers_to,
+        kind: entry.kind,
+        scope: entry.scope.kind,
+        path: entry.path.clone(),
+        level: entry.has_folder.then(|| Level::of(entry.folder())),
+        user_can_invoke: frontmatter.is_none_or(|it| it.user_can_invoke()),
+        model_can_invoke,
+        is_dormant: entry.is_dormant(),
+        tokens: entry
+            .page
+            .as_ref()
+            .map_or(0, |page| claude::estimated_tokens(&page.text()[page.frontmatter.body_start..])),
+        hides,
+        hidden_by,
+    }
+}
+
+/// The length of `- name (alias): description - when to use`, with its line end.
+fn listed_characters(entry: &Entry, name: &str, shown: &str) -> usize {
+    let text = entry.page.as_ref().map(|page| {
+        let parts = [page.frontmatter.description(page.text()), page.frontmatter.text("when_to_use")];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" - ")
+    });
+    let alias = if shown == name { String::new() } else { format!(" ({shown})") };
+    format!("- {name}{alias}: \n").chars().count()
+        + text.unwrap_or_default().chars().count().min(claude::LISTED_DESCRIPTION)
+}

@@ -1,0 +1,356 @@
+//! One command on its way to being a skill, and the checks that need nothing but the command itself.
+
+use std::path::{Path, PathBuf};
+
+use super::convert::{Converted, convert};
+use super::select::Setting;
+use super::{Choice, Fate, Hold, Item, Options};
+use crate::diagnostic::{Diagnostic, quoted_list};
+use crate::follow::{self, Obstacle, ObstacleKind, Relocation};
+use crate::model::{claude, name};
+use crate::syntax::frontmatter::Frontmatter;
+use crate::syntax::splice::Splices;
+use crate::syntax::{body, repair};
+use crate::workspace::file::{self, Unreadable};
+use crate::workspace::names::Claim;
+use crate::workspace::{Entry, Kind, Page, ScopeKind};
+use crate::{error::Error, limits, paths};
+
+pub struct Candidate<'a> {
+    pub entry: &'a Entry,
+    /// Its slash name afterwards, without a plugin's prefix.
+    pub name: String,
+    /// What `name:` says afterwards.
+    pub declared: String,
+    /// The skill's folder.
+    pub skill: PathBuf,
+    pub form: Form,
+    pub relocation: Relocation,
+    pub holds: Vec<Hold>,
+    /// The skill is there from an earlier run that kept the source.
+    pub is_already_done: bool,
+    /// The user accepts reported changes.
+    is_forced: bool,
+}
+
+pub enum Form {
+    /// `switched_on` is set if the frontmatter was repaired, and lists the keys that now count.
+    Page { text: String, dormant: Vec<&'static str>, switched_on: Option<Vec<String>> },
+    /// A link to the same file as before.
+    Link,
+    /// It is held, so it has none.
+    None,
+}
+
+/// The longest file name that common file systems take, in bytes.
+const NAME_BYTES: usize = 255;
+
+impl<'a> Candidate<'a> {
+    pub fn new(setting: &'a Setting, options: &Options, index: usize) -> Self {
+        let entry = &setting.catalog.entries[index];
+        let scope = &*entry.scope;
+        let name = new_name(entry, options);
+        let folder = folder_name(entry, &name);
+        let skill = paths::real(&scope.skills()).join(&folder);
+        let declared_before = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
+        // In a plugin `name:` was live, and in a folder of the same name it gives the same aliases.
+        let is_live = |it: &String| scope.kind == ScopeKind::Plugin && folder == entry.name && name::can_be_alias(it);
+        let declared = declared_before.clone().filter(is_live).unwrap_or_else(|| name.clone());
+
+        let before = Claim::new(scope, Kind::Command, &entry.name, declared_before.as_deref());
+        let after = Claim::new(scope, Kind::Skill, &folder, Some(&declared));
+        let keeps_source = options.keep.has(entry);
+        let is_meant = setting.catalog.is_meant(&setting.names, index, &before.name);
+        let renames =
+            (name != entry.name && !keeps_source && is_meant).then(|| (before.name.clone(), scope.slash_name(&name)));
+        let tree = scope.command_paths.iter().find(|tree| entry.path.starts_with(tree) && entry.path != **tree);
+        let relocation = Relocation {
+            entry: index,
+            tree: tree.map_or(entry.folder(), PathBuf::as_path).to_owned(),
+            moves: vec![(entry.path.clone(), skill.join("SKILL.md"))],
+            keeps_source,
+            before,
+            after,
+            renames: renames.into_iter().collect(),
+        };
+        let is_forced = options.force.has(entry);
+        let mut candidate = Self {
+            entry,
+            name,
+            declared,
+            skill,
+            form: Form::None,
+            relocation,
+            holds: vec![],
+            is_already_done: false,
+            is_forced,
+        };
+        match &entry.page {
+            Ok(page) => {
+                candidate.convert(setting, page, options.repair.has(entry));
+                candidate.check_links(setting, page);
+                candidate.check_name(setting);
+                candidate.take_folder(setting);
+            }
+            Err(cause) => candidate.hold_unreadable(cause),
+        }
+        candidate
+    }
+
+    pub fn moves(&self) -> bool {
+        self.holds.is_empty()
+    }
+
+    pub fn page(&self) -> PathBuf {
+        self.skill.join("SKILL.md")
+    }
+
+    /// Adds `hold`, unless the user has accepted it or one of its kind is there.
+    pub fn hold(&mut self, hold: Hold) {
+        let is_accepted = self.is_forced && hold.offers(&Choice::Force);
+        if !is_accepted && self.holds.iter().all(|other| other.diagnostic.code != hold.diagnostic.code) {
+            self.holds.push(hold);
+        }
+    }
+
+    pub fn meet(&mut self, obstacle: Obstacle) {
+        let hold = Hold::new(obstacle.diagnostic);
+        self.hold(match obstacle.kind {
+            ObstacleKind::NeedsSource => hold.or_keep().or(Choice::Force, "move it and mend that yourself"),
+            ObstacleKind::Change => hold.or_force(),
+            ObstacleKind::Unsafe => hold,
+        });
+    }
+
+    /// A hold that points at the command's file.
+    pub fn because(&self, code: &'static str, cause: impl Into<String>) -> Diagnostic {
+        Diagnostic::warning(cause).code(code).file(&self.entry.path)
+    }
+
+    fn hold_unreadable(&mut self, cause: &Unreadable) {
+        let (cause, help) = match cause {
+            Unreadable::Missing => ("it is a link that leads nowhere".into(), "mend or remove the link"),
+            Unreadable::TooLarge { .. } => (format!("{cause}, so Claude Code does not load it"), "shorten it"),
+            Unreadable::UnknownEncoding => (cause.to_string(), "save it as UTF-8"),
+            _ => (cause.to_string(), "mend or remove it"),
+        };
+        self.hold(Hold::new(self.because("unreadable", cause).help(format!("{help}, and run the command again"))));
+    }
+
+    fn convert(&mut self, setting: &Setting, page: &Page, may_repair: bool) {
+        let (path, source) = (&self.entry.path, page.text());
+        let damage = repair::damage(source, &page.frontmatter);
+        let repaired = damage.as_ref().and_then(|_| repair::repair(source));
+        let switched_on = repaired.as_deref().map(|repaired| switched_on(&page.frontmatter, repaired));
+        let is_renamed =
+            self.name != self.entry.name && page.frontmatter.text("name").as_ref() == Some(&self.entry.name);
+        let fallback = if self.entry.scope.kind == ScopeKind::Plugin { "Plugin command" } else { "Custom command" };
+        let converted = convert(repaired.as_deref().unwrap_or(source), &self.declared, is_renamed, fallback);
+        self.is_already_done = converted.as_ref().is_some_and(|converted| self.was_copied(setting, converted));
+
+        if let Some(damage) = damage.filter(|_| !(may_repair && repaired.is_some())) {
+            let (code, cause) = match damage.past_limit {
+                true => ("past-limit", "its frontmatter is past a limit"),
+                false => ("broken-frontmatter", "Claude Code cannot read its frontmatter"),
+            };
+            let diagnostic = Diagnostic::warning(cause).code(code).at(path, source, damage.span).note(damage.cause);
+            return self.hold(match switched_on {
+                Some(keys) if keys.is_empty() => Hold::new(diagnostic).or(Choice::Repair, "mend it"),
+                Some(keys) => Hold::new(diagnostic.note(format!("mending it switches on {}", quoted_list(keys))))
+                    .or(Choice::Repair, "mend it"),
+                None => Hold::new(diagnostic.help("mend it by hand, and run the command again")),
+            });
+        }
+        let Some(Converted { text, dormant }) = converted else {
+            let diagnostic =
+                self.because("unusual-frontmatter", "its frontmatter cannot be edited without changing it");
+            return self
+                .hold(Hold::new(diagnostic.help("write it as one `key: value` a line, and run the command again")));
+        };
+        if text.len() as u64 > limits::PAGE_BYTES {
+            let cause = format!("as a skill it would be larger than {} bytes, and not load", limits::PAGE_BYTES);
+            self.hold(Hold::new(self.because("past-limit", cause).help("shorten it, and run the command again")));
+        }
+        if let Some(at) = source.find(body::SKILL_DIR).filter(|_| !self.entry.has_folder) {
+            let cause = format!("`{}` stays as typed in a command, and would expand in a skill", body::SKILL_DIR);
+            let diagnostic =
+                Diagnostic::warning(cause).code("skill-dir").at(path, source, at..at + body::SKILL_DIR.len());
+            self.hold(Hold::new(diagnostic).or_force());
+        }
+        self.form = Form::Page { text, dormant, switched_on };
+    }
+
+    /// Whether the skill's page is just what `--keep` makes of this command, wherever its links now lead.
+    fn was_copied(&self, setting: &Setting, converted: &Converted) -> bool {
+        let Ok(existing) = Page::read(&self.page()) else { return false };
+        let root = setting.workspace.root(&self.entry.scope).folder;
+        let mut splices = Splices::default();
+        follow::relink(&mut splices, &converted.text, &self.entry.path, &self.page(), &root, |_| None::<&Path>);
+        [splices.apply(&converted.text).as_str(), &converted.text].contains(&existing.text())
+    }
+
+    fn check_links(&mut self, setting: &Setting, page: &Page) {
+        let (entry, show) = (self.entry, |path: &Path| setting.workspace.show(path));
+        if let Some(link) = paths::first_link(&entry.scope.base, &entry.scope.skills()) {
+            let diagnostic =
+                Diagnostic::warning(format!("`{}` is a link, and nothing is written through one", show(&link)));
+            let real = paths::parent(&self.skill);
+            let diagnostic =
+                diagnostic.code("linked-skills").note(format!("other tools may load what is in `{}`", show(real)));
+            let is_out_of_bounds = setting.workspace.root(&entry.scope).forbids(real);
+            self.hold(match is_out_of_bounds {
+                true => Hold::new(diagnostic.help("it leads out of the project; replace it with a folder")),
+                false => Hold::new(diagnostic).or(Choice::Force, "write the skill there"),
+            });
+        }
+        if let Some(marketplace) = entry.scope.namespace.as_ref().and_then(|_| entry.scope.marketplace_with_commands())
+        {
+            let diagnostic = Diagnostic::warning("a marketplace lists this plugin's commands itself");
+            let hold = Hold::new(diagnostic.code("listed-by-marketplace").file(marketplace));
+            if !self.relocation.keeps_source {
+                self.hold(hold.or_keep().or(Choice::Force, "move it and mend that yourself"));
+            }
+        }
+        let Some(link) = entry.link.as_ref().filter(|_| !self.relocation.keeps_source) else { return };
+        if *link != entry.path {
+            let cause = format!("`{}` is a link, which another tool may share", show(link));
+            return self.hold(Hold::new(self.because("linked-folder", cause)).or_keep());
+        }
+        let needs_edit = match &self.form {
+            Form::Page { dormant, switched_on, .. } => !dormant.is_empty() || switched_on.is_some(),
+            _ => return,
+        };
+        let has_own_name = page.frontmatter.text("name").is_none_or(|declared| declared == self.declared);
+        if !needs_edit && has_own_name && paths::file_name(&self.skill) == self.name {
+            self.form = Form::Link;
+        } else {
+            let diagnostic = self.because("linked-file", "it is a link, and as a skill it needs an edit");
+            self.hold(Hold::new(diagnostic).or_keep().or(Choice::Force, "replace the link with an edited copy"));
+        }
+    }
+
+    fn check_name(&mut self, setting: &Setting) {
+        let folder = paths::file_name(&self.skill);
+        let problem = if claude::is_reserved_name(&self.name) {
+            "its name is reserved by Claude Code"
+        } else if folder.len() > NAME_BYTES {
+            "its name is too long for a folder"
+        } else if folder != self.name && !name::can_be_alias(&self.name) {
+            "a skill cannot have its name"
+        } else {
+            return;
+        };
+        let rename = Choice::Rename(setting.free_name(self.entry, "skill"));
+        self.hold(Hold::new(self.because("unusable-name", problem)).or(rename, "give it another name"));
+    }
+
+    /// `commands/pack/SKILL.md` is a skill already, so its folder moves whole.
+    fn take_folder(&mut self, setting: &Setting) {
+        let (entry, folder) = (self.entry, self.entry.folder());
+        if !entry.has_folder {
+            return;
+        }
+        if folder == self.relocation.tree {
+            let diagnostic = self
+                .because("unusable-name", "it makes one skill of the whole folder, and hides the commands beside it");
+            return self
+                .hold(Hold::new(diagnostic.help("move it into a folder of its own, and run the command again")));
+        }
+        let inside = match file::tree(folder) {
+            Ok(inside) => inside,
+            Err(Error::Refused(it) | Error::Failed(it)) => {
+                return self.hold(Hold::new(self.because("past-limit", it.message)));
+            }
+            Err(Error::Interrupted) => return,
+        };
+        if let Some((path, cause)) = inside.iter().find_map(|path| Some((path, file::why_immovable(path)?))) {
+            let diagnostic = Diagnostic::warning(format!("a file in its folder cannot be moved: {cause}"));
+            self.hold(Hold::new(
+                diagnostic.code("unreadable").file(path).help("mend or remove it, and run the command again"),
+            ));
+        }
+        let place =
+            |path: &Path| if path == entry.path { self.page() } else { self.skill.join(paths::relative(path, folder)) };
+        let inside = inside.into_iter().map(|path| (path.clone(), place(&path)));
+        self.relocation.moves = [(folder.to_owned(), self.skill.clone())].into_iter().chain(inside).collect();
+        let is_inside = |it: &&Entry| it.path != entry.path && it.path.starts_with(folder) && it.scope == entry.scope;
+        if let Some(inner) = setting.catalog.entries.iter().find(is_inside).filter(|_| !self.relocation.keeps_source) {
+            let cause = format!("`/{}` is in its folder, and would stop being a command", inner.slash_name());
+            self.hold(
+                Hold::new(Diagnostic::warning(cause).code("inner-command").file(&inner.path)).or_force().or_keep(),
+            );
+        }
+    }
+
+    pub fn into_item(mut self, setting: &Setting, options: &Options) -> Item {
+        let (path, name) = (self.entry.path.clone(), self.entry.slash_name());
+        let fate = if self.is_already_done {
+            Fate::AlreadyDone { skill: self.skill }
+        } else if self.moves() {
+            let (name, keeps_source) = (self.entry.scope.slash_name(&self.name), self.relocation.keeps_source);
+            Fate::Migrated { skill: self.skill, name, keeps_source }
+        } else {
+            self.add_commands(setting, options);
+            Fate::Held(self.holds)
+        };
+        Item { path, name: Some(name), fate }
+    }
+
+    /// Gives each choice the command that makes it. That settles the other holds too, so that it works when pasted.
+    fn add_commands(&mut self, setting: &Setting, options: &Options) {
+        let holds = self.holds.clone();
+        let name = &self.entry.name;
+        for hold in &mut self.holds {
+            for (choice, purpose) in &hold.choices {
+                let mut choices = vec![choice.clone()];
+                choices.extend(options.choices(self.entry).into_iter().filter(|made| !made.is_same_kind(choice)));
+                for other in &holds {
+                    if !other.choices.iter().any(|(offered, _)| choices.iter().any(|it| it.is_same_kind(offered))) {
+                        choices.extend(other.choices.first().map(|(first, _)| first.clone()));
+                    }
+                }
+                // A linked folder is every command's reason, and one run settles them all.
+                let is_for_all =
+                    hold.diagnostic.code == Some("linked-folder") && choices.len() == 1 && options.names.is_empty();
+                let typed = if name.starts_with('-') { format!("/{name}") } else { name.clone() };
+                let mut words: Vec<String> =
+                    ["migrate".to_owned()].into_iter().chain((!is_for_all).then(|| typed.clone())).collect();
+                words.extend(choices.iter().flat_map(|choice| choice.flags(&typed)));
+                words.extend(options.portable.then(|| "--portable".to_owned()));
+                let command =
+                    setting.workspace.command(&self.entry.scope, &words.iter().map(String::as_str).collect::<Vec<_>>());
+                hold.diagnostic.helps.push(format!("to {purpose}, run `{command}`"));
+            }
+        }
+    }
+}
+
+fn new_name(entry: &Entry, options: &Options) -> String {
+    match options.new_name(entry) {
+        Some(new) => new.to_owned(),
+        None if options.portable && name::refusal(&entry.name).is_some() => {
+            name::suggestion(&entry.name, "skill", |_| false)
+        }
+        None => entry.name.clone(),
+    }
+}
+
+/// The name with `-` for `:`, unless the client or Windows would not take that, or it would newly hide a built-in.
+fn folder_name(entry: &Entry, name: &str) -> String {
+    let folder = name::folder_for(name);
+    let is_plugin = entry.scope.kind == ScopeKind::Plugin;
+    let is_unfit =
+        !is_plugin && (claude::is_reserved_folder(&folder) || folder != name && claude::builtin(&folder).is_some());
+    match folder.split_once('.') {
+        Some((stem, rest)) if name::is_windows_device(&folder) => format!("{stem}-{rest}"),
+        _ if is_unfit || name::is_windows_device(&folder) => folder + "-skill",
+        _ => folder,
+    }
+}
+
+/// The keys that the client reads differently once the page is `repaired`.
+fn switched_on(before: &Frontmatter, repaired: &str) -> Vec<String> {
+    let after = Frontmatter::parse(repaired);
+    let counts = |key: &&str| !["name", "paths"].contains(key) && after.get(key) != before.get(key);
+    claude::KEYS.into_iter().filter(counts).map(str::to_owned).collect()
+}

@@ -1,0 +1,158 @@
+//! Commands become skills. Afterwards every slash name works as before and sends the model the same text.
+//!
+//! Each command becomes a [`Candidate`]. Checks add holds to those that cannot move safely: their own first, then
+//! what surrounds them, then collisions. The rest go into one plan.
+
+mod candidate;
+mod collisions;
+mod convert;
+mod hold;
+mod manifest;
+mod notes;
+mod options;
+mod select;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use self::candidate::{Candidate, Form};
+pub use self::hold::{Choice, Hold};
+pub use self::options::{Options, Selection};
+use self::select::Setting;
+use crate::diagnostic::Diagnostic;
+use crate::error::Result;
+use crate::follow::{Follower, Relocation, Survey};
+use crate::paths;
+use crate::plan::{Node, Plan};
+use crate::workspace::names::Names;
+use crate::workspace::{Scope, Workspace};
+
+pub struct Migration {
+    pub plan: Plan,
+    /// Every file that was considered.
+    pub items: Vec<Item>,
+    /// Other files that are edited, each with a few words on how.
+    pub updated: BTreeMap<PathBuf, String>,
+    pub notes: Vec<Diagnostic>,
+}
+
+pub struct Item {
+    pub path: PathBuf,
+    /// The slash name. `None` for a file that is no command.
+    pub name: Option<String>,
+    pub fate: Fate,
+}
+
+pub enum Fate {
+    /// `skill` is the new folder, and `name` the slash name there.
+    Migrated { skill: PathBuf, name: String, keeps_source: bool },
+    /// An earlier run made the skill and kept the source.
+    AlreadyDone { skill: PathBuf },
+    /// It stays and keeps working. The first hold is the one to settle first.
+    Held(Vec<Hold>),
+    /// It is not meant to be a command.
+    Stays(&'static str),
+}
+
+impl Migration {
+    pub fn migrated(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| matches!(item.fate, Fate::Migrated { .. }))
+    }
+
+    pub fn held(&self) -> impl Iterator<Item = (&Item, &[Hold])> {
+        self.items
+            .iter()
+            .filter_map(|item| if let Fate::Held(holds) = &item.fate { Some((item, &**holds)) } else { None })
+    }
+}
+
+/// Plans the migration of `scope`, and of the plugin at hand where that is nearer.
+pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Migration> {
+    let setting = Setting::read(workspace, scope, options);
+    let (chosen, mut items) = select::commands(&setting, options)?;
+    let mut candidates: Vec<Candidate> =
+        chosen.par_iter().map(|entry| Candidate::new(&setting, options, *entry)).collect();
+    for candidate in candidates.extract_if(.., |candidate| candidate.is_already_done) {
+        items.push(candidate.into_item(&setting, options));
+    }
+    collisions::hold_for_folders(&setting, &mut candidates);
+
+    let relocations: Vec<Relocation> = candidates.iter().map(|candidate| candidate.relocation.clone()).collect();
+    let survey =
+        Survey::new(workspace, scope, &setting.inventory, &setting.catalog, &relocations, &manifest::edited(&setting));
+    for obstacle in survey.obstacles() {
+        candidates[obstacle.relocation].meet(obstacle);
+    }
+    let names_after = collisions::hold_for_names(&setting, &mut candidates);
+
+    let mut plan = Plan::new(workspace.root(scope), options.summary());
+    let mut notes = notes::about_others(&setting, options);
+    let updated = build(&setting, &survey, &candidates, &names_after, &mut plan, &mut notes)?;
+    notes.splice(0..0, candidates.iter().filter(|it| it.moves()).flat_map(|it| notes::about(&setting, it, &plan)));
+    items.extend(candidates.into_iter().map(|candidate| candidate.into_item(&setting, options)));
+    items.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(Migration { plan, items, updated, notes })
+}
+
+fn build(
+    setting: &Setting,
+    survey: &Survey,
+    candidates: &[Candidate],
+    names_after: &Names,
+    plan: &mut Plan,
+    notes: &mut Vec<Diagnostic>,
+) -> Result<BTreeMap<PathBuf, String>> {
+    let moving: Vec<&Candidate> = candidates.iter().filter(|candidate| candidate.moves()).collect();
+    let emptied = remove_sources(&moving, plan)?;
+    let active: Vec<bool> = candidates.iter().map(Candidate::moves).collect();
+    let follower = survey.follow(&active, emptied);
+    let pages: Vec<_> = moving.par_iter().map(|candidate| new_page(candidate, &follower)).collect();
+    for (candidate, page) in moving.iter().zip(pages) {
+        let mut page = page;
+        for (from, to) in &candidate.relocation.moves {
+            match page.take_if(|_| *from == candidate.entry.path) {
+                Some((page, page_notes)) => {
+                    plan.create_from(from, to, page)?;
+                    notes.extend(page_notes);
+                }
+                None => _ = follower.carry(plan, from, to, notes)?,
+            }
+        }
+    }
+    let mut updated = manifest::update(setting, &moving, plan)?;
+    let followed = follower.finish(plan, names_after)?;
+    updated.extend(followed.updated);
+    notes.extend(followed.notes);
+    Ok(updated)
+}
+
+/// Returns each folder that this empties, with the folder of skills that takes over from it.
+fn remove_sources(moving: &[&Candidate], plan: &mut Plan) -> Result<HashMap<PathBuf, PathBuf>> {
+    let mut trees: BTreeMap<&Path, &Path> = BTreeMap::new();
+    for candidate in moving.iter().filter(|candidate| !candidate.relocation.keeps_source) {
+        for (from, _) in &candidate.relocation.moves {
+            let before = match &candidate.entry.page {
+                Ok(page) if *from == candidate.entry.path && candidate.entry.link.is_none() => page.file.node(),
+                _ => crate::workspace::file::node(from).map_err(|cause| cause.refusal(from))?,
+            };
+            plan.remove(from, before)?;
+        }
+        trees.insert(&candidate.relocation.tree, paths::parent(&candidate.skill));
+    }
+    let mut emptied = HashMap::new();
+    for (tree, skills) in trees {
+        plan.remove_emptied_folders(tree)?;
+        let folders = plan.changes.iter().filter(|(path, change)| change.before.is_folder() && path.starts_with(tree));
+        emptied.extend(folders.map(|(path, _)| (path.clone(), skills.to_owned())));
+    }
+    Ok(emptied)
+}
+
+/// The SKILL.md, unless it is a link, which moves like any other.
+fn new_page(candidate: &Candidate, follower: &Follower) -> Option<(Node, Vec<Diagnostic>)> {
+    let (Form::Page { text, .. }, Ok(page)) = (&candidate.form, &candidate.entry.page) else { return None };
+    let edits = follower.edits(text, &candidate.entry.path, &candidate.page());
+    Some((Node::File { bytes: edits.splices.apply(text).into_bytes(), mode: page.file.mode }, edits.notes))
+}

@@ -1,0 +1,82 @@
+//! What the user should know about a migration, though it holds nothing.
+
+use std::collections::BTreeMap;
+
+use super::Options;
+use super::candidate::{Candidate, Form};
+use super::select::Setting;
+use crate::diagnostic::{Diagnostic, count, quoted_list};
+use crate::model::claude;
+use crate::plan::{Node, Plan};
+use crate::syntax::body::{self, PlaceholderKind};
+use crate::workspace::{Kind, Scope, ScopeKind};
+
+/// Notes on one command that migrates. They point into its new page.
+pub fn about(setting: &Setting, candidate: &Candidate, plan: &Plan) -> Vec<Diagnostic> {
+    let (entry, page, mut notes) = (candidate.entry, candidate.page(), vec![]);
+    let name = entry.scope.slash_name(&candidate.name);
+    if let Form::Page { dormant, switched_on, .. } = &candidate.form {
+        for key in dormant {
+            let effect = if *key == "name" { "add a slash name" } else { "hide it until a matching file is touched" };
+            let note = Diagnostic::info(format!("`{key}:` in `/{name}` is now a comment")).file(&page);
+            let code = if *key == "name" { "dormant-name" } else { "dormant-paths" };
+            notes.push(note.code(code).note(format!("it did nothing in a command; in a skill it would {effect}")));
+        }
+        if let Some(keys) = switched_on {
+            let effect = if keys.is_empty() { "nothing".into() } else { quoted_list(keys) };
+            // Without a code, since no such warning may be folded away.
+            notes.push(Diagnostic::warning(format!("repairing `/{name}` switches on {effect}")).file(&page));
+        }
+    }
+    if entry.page.as_ref().is_ok_and(|page| page.file.saved_as.is_utf16())
+        && matches!(candidate.form, Form::Page { .. })
+    {
+        let note = Diagnostic::info(format!("`/{name}` was UTF-16, which Claude Code cannot read; it is now UTF-8"));
+        notes.push(note.code("utf-16").file(&page));
+    }
+    if let Some(builtin) = claude::builtin(&name) {
+        let command = setting.workspace.command(&entry.scope, &["rename", &name, &setting.free_name(entry, "custom")]);
+        let note = Diagnostic::info(format!("`/{name}` hides {builtin}, as it did before")).code("hides-built-in");
+        notes.push(note.help(format!("to have both, run `{command}`")));
+    }
+    if let Some(Node::File { bytes, .. }) = plan.planned(&page)
+        && let Ok(text) = std::str::from_utf8(bytes)
+    {
+        let found = body::placeholders(text, 0, &[]);
+        let uses = |index| {
+            found.iter().find(|it| [PlaceholderKind::Short(index), PlaceholderKind::Indexed(index)].contains(&it.kind))
+        };
+        if let (None, Some(second)) = (uses(0), uses(1)) {
+            let note = Diagnostic::info(format!("in `/{name}`, `$1` is the second argument, as it was before"));
+            notes.push(note.code("one-based").at(&page, text, second.span.clone()).help("the first is `$0`"));
+        }
+    }
+    notes
+}
+
+/// The repository's other commands. Some are templates for other people, so they migrate only on request.
+pub fn about_others(setting: &Setting, options: &Options) -> Vec<Diagnostic> {
+    let mut others: BTreeMap<_, (&Scope, usize)> = BTreeMap::new();
+    let is_migrating =
+        |path: &std::path::Path| setting.targets.iter().flat_map(|it| &it.command_paths).any(|it| path.starts_with(it));
+    for entry in setting.catalog.entries.iter().filter(|entry| entry.kind == Kind::Command && options.names.is_empty())
+    {
+        if entry.scope.kind >= ScopeKind::Project
+            && !is_migrating(&entry.path)
+            && setting.targets[0].kind != ScopeKind::Personal
+        {
+            others.entry((&entry.scope.base, entry.scope.kind)).or_insert((&entry.scope, 0)).1 += 1;
+        }
+    }
+    let note = |(scope, commands): (&Scope, usize)| {
+        let (kind, base) = (scope.kind, setting.workspace.shell_word(&scope.base));
+        Diagnostic::info(format!(
+            "the {kind} in `{}` has {} too",
+            setting.workspace.show(&scope.base),
+            count(commands, "command")
+        ))
+        .code("other-scope")
+        .help(format!("run `skill migrate -C {base}`, or add `--workspace` for all"))
+    };
+    others.into_values().map(note).collect()
+}

@@ -1,0 +1,55 @@
+use snapbox::str;
+
+use crate::support::{Sandbox, page};
+
+fn mixed() -> Sandbox {
+    Sandbox::with(&[
+        ("~/.claude/commands/ship.md", "Personal ship."),
+        (".claude/commands/ship.md", "Project ship."),
+        (".claude/skills/git-commit/SKILL.md", &page("name: git:commit\ndisable-model-invocation: true", "Commit.")),
+        (".claude/skills/plan/SKILL.md", &page("description: Plan\nuser-invocable: false", "Plan.")),
+        (".claude/skills/plan/references/a.md", "A"),
+        (".claude/skills/样式/SKILL.md", &page("paths: src/**", "样式规则。")),
+        ("pkg/.claude/skills/below/SKILL.md", "Not loaded from the root."),
+    ])
+}
+
+#[test]
+fn the_table_shows_who_hides_whom() {
+    mixed()
+        .skill("list")
+        .ok()
+        .stdout_is(str![[r#"
+NAME         SCOPE     LEVEL    INVOKED BY  TOKENS
+/git:commit  project   1        user        ~2
+/plan        project   2        model       ~2      hides a built-in command
+/ship        personal  command  both        ~4      hides a project command
+/ship        project   command  nobody      ~4      hidden by a personal command
+/样式        project   1        both        ~4      waits for its `paths`
+
+"#]])
+        .stderr_is(str![[r#"
+      Listed 3 skills and 2 commands; tokens are estimates, for one use
+    Finished the model's listing is 1% full (36 of 8000 characters)
+
+"#]]);
+}
+
+#[test]
+fn json_has_the_same_and_a_subfolder_sees_its_parents() {
+    let report = mixed().skill("list --format json -C pkg").ok().json();
+    let names: Vec<_> = report["entries"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap()).collect();
+    assert_eq!(names, ["below", "git:commit", "plan", "ship", "ship", "样式"]);
+    assert_eq!(report["entries"][1]["answers_to"], serde_json::json!(["git-commit", "git:commit"]));
+    assert_eq!(report["entries"][4]["hidden_by"][0]["path"], "~/.claude/commands/ship.md");
+}
+
+#[test]
+fn a_listing_over_its_budget_is_a_warning() {
+    let sandbox = Sandbox::new();
+    for number in 0..8 {
+        sandbox
+            .write(&format!(".claude/commands/c{number}.md"), page(&format!("description: {}", "字".repeat(1000)), ""));
+    }
+    sandbox.skill("list").ok().says("101% full (8056 of 8000 characters)").says("drops descriptions");
+}

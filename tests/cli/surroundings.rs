@@ -1,0 +1,260 @@
+//! What must follow a move: paths, settings, git, links and plugin manifests.
+
+use snapbox::str;
+
+use crate::support::{Run, Sandbox, page};
+
+const COMMIT: (&str, &str) = (".claude/commands/git/commit.md", "Commit.");
+
+#[test]
+fn exact_paths_follow_and_look_alikes_do_not() {
+    let (old, new) = ("commands/git/commit.md", "skills/git-commit/SKILL.md");
+    let follow = [
+        "`.claude/%`",
+        "@.claude/%.",
+        "./.claude/%:12",
+        "见.claude/%文件",
+        "[a](../.claude/%#top) [b](/.claude/%)",
+        "${CLAUDE_PROJECT_DIR}/.claude/% \"$CLAUDE_PROJECT_DIR\"/.claude/%",
+        "[ref]: <../.claude/%>",
+    ];
+    let stay = [
+        "~/.claude/% $HOME/.claude/% \"${HOME}\"/.claude/%",
+        "https://example.com/x/.claude/% [a](https://example.com/.claude/%)",
+        "other/.claude/% my.claude/% % .claude/sub%",
+        ".claude/%x .claude/%.bak",
+    ];
+    let text = |path: &str| follow.join("\r\n").replace('%', path) + "\r\n" + &stay.join("\r\n").replace('%', old);
+    let sandbox =
+        Sandbox::with(&[COMMIT, ("docs/a.md", &format!("\u{feff}{}", text(old))), ("CHANGELOG.md", &text(old))]);
+    sandbox.skill("migrate").ok();
+    assert_eq!(sandbox.read("docs/a.md"), format!("\u{feff}{}", text(new)));
+    assert_eq!(sandbox.read("CHANGELOG.md"), text(old));
+}
+
+#[test]
+fn configuration_follows_even_where_git_ignores_it_but_another_tree_keeps_its_own() {
+    let path = "Read(.claude/commands/git/commit.md)";
+    let sandbox = Sandbox::with(&[
+        COMMIT,
+        (".gitignore", "*.local.*\n"),
+        ("CLAUDE.local.md", path),
+        (".claude/settings.local.json", &format!(r#"{{"permissions": {{"allow": ["{path}"]}}}}"#)),
+        ("starter/.claude/commands/git/commit.md", "Theirs."),
+        ("starter/README.md", path),
+    ]);
+    sandbox.skill("migrate").ok();
+    for file in ["CLAUDE.local.md", ".claude/settings.local.json"] {
+        assert!(sandbox.read(file).contains("Read(.claude/skills/git-commit/SKILL.md)"), "{file}");
+    }
+    assert_eq!(sandbox.read("starter/README.md"), path);
+}
+
+#[test]
+fn the_folder_as_a_whole_is_listed_and_a_link_to_it_is_mended() {
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/my notes.md", "N"),
+        ("README.md", "[all](.claude/commands/) [one](.claude/commands/my%20notes.md)\n"),
+        ("lint.sh", "for f in .claude/commands/*.md; do :; done\n"),
+    ]);
+    sandbox.skill("migrate").ok().stderr_is(str![[r#"
+    Migrated /my notes -> .claude/skills/my notes
+     Updated README.md (2 paths)
+note: `.claude/commands` is mentioned as a whole
+ --> lint.sh:1:18
+1 | for f in .claude/commands/*.md; do :; done
+  |                  ^^^^^^^^
+  = help: check whether it should now name the skills
+    Finished 1 migrated; `skill undo` reverts this
+
+"#]]);
+    assert_eq!(sandbox.read("README.md"), "[all](.claude/skills/) [one](.claude/skills/my%20notes/SKILL.md)\n");
+}
+
+#[test]
+fn settings_mean_the_same_and_keep_their_formatting() {
+    let before = "\u{feff}{\r\n\t\"permissions\": {\r\n\t\t\"allow\": [\"Skill(git:co:*)\", \"Read\"],\r\n\t\t\"ask\": [\"Skill(git:*)\"],\r\n\
+        \t\t\"deny\": [\r\n\t\t\t\"Skill(/git:commit *)\"\r\n\t\t]\r\n\t},\r\n\t\"skillOverrides\": { \"git:commit\" : \"off\" },\r\n\
+        \t\"hooks\": {\"UserPromptExpansion\": [{\"matcher\": \"git:.*\"}, {\"matcher\": \"other\"}]}\r\n}";
+    let sandbox = Sandbox::with(&[COMMIT, (".claude/settings.local.json", before)]);
+    sandbox.skill("migrate").ok();
+    let after = (before.replace("co:*)\",", "co:*)\", \"Skill(git-commit)\","))
+        .replace(" *)\"", " *)\",\r\n\t\t\t\"Skill(git-commit)\"")
+        .replace("\"git:commit\" :", "\"git-commit\" :")
+        .replace("git:.*", "git:.*|^git-commit$");
+    assert_eq!(sandbox.read(".claude/settings.local.json"), after);
+}
+
+#[test]
+fn a_setting_outside_the_scope_holds_the_command_and_force_switches_nothing_on() {
+    let sandbox = Sandbox::with(&[COMMIT, ("~/.claude/settings.json", r#"{"skillOverrides": {"git:commit": "off"}}"#)]);
+    let before = sandbox.snapshot();
+    sandbox.skill("migrate git:commit --force").exits(1).stderr_is(str![[r#"
+warning: left `/git:commit` where it is: a setting outside this scope would no longer apply to it
+ --> ~/.claude/settings.json:1:21
+1 | {"skillOverrides": {"git:commit": "off"}}
+  |                     ^^^^^^^^^^^^^^^^^^^
+  = help: add `"git-commit": "off"` there, and run the command again
+    Finished 1 needs a decision
+
+"#]]);
+    assert_eq!(sandbox.snapshot(), before);
+    sandbox.write("~/.claude/settings.json", r#"{"skillOverrides": {"git:commit": "off", "git-commit": "off"}}"#);
+    sandbox.skill("migrate").ok();
+}
+
+#[test]
+fn a_setting_that_would_start_to_apply_holds_the_command() {
+    for settings in [
+        r#"{"permissions": {"allow": ["Skill(git-commit)"]}}"#,
+        r#"{"permissions": {"deny": ["Skill(git-:*)"]}}"#,
+        r#"{"skillOverrides": {"git-commit": "off"}}"#,
+    ] {
+        let sandbox = Sandbox::with(&[COMMIT, (".claude/settings.json", settings)]);
+        sandbox.skill("migrate").exits(1).says("a setting would start to apply");
+    }
+}
+
+fn git(sandbox: &Sandbox, line: &str) -> String {
+    let mut git = sandbox.program("git");
+    git.args(line.split(' '));
+    Run::of(git).ok().stdout
+}
+
+/// The files that git can track after migrating under these rules, and what each ignore file has gained.
+fn trackable(rules: &[(&str, &str)], force_added: &str) -> (String, String) {
+    let sandbox = Sandbox::new();
+    git(&sandbox, "init -q");
+    for file in ["commands/build.md", "commands/mine.md", "skills/private/SKILL.md", "notes.txt"] {
+        sandbox.write(&format!(".claude/{file}"), "Text");
+    }
+    rules.iter().for_each(|(file, text)| sandbox.write(file, text));
+    git(&sandbox, format!("add -f -- {force_added}").trim_end());
+    let index = std::fs::read(sandbox.path(".git/index")).ok();
+    sandbox.skill("migrate").ok();
+    assert_eq!(std::fs::read(sandbox.path(".git/index")).ok(), index);
+    let listed =
+        git(&sandbox, "ls-files --others --exclude-standard .claude").replace(".claude/", "").replace("/SKILL.md", "");
+    let added = rules.iter().map(|(file, text)| sandbox.read(file).replacen(text, "", 1));
+    (listed.trim_end().replace('\n', " "), added.collect())
+}
+
+#[test]
+fn git_tracks_and_ignores_what_it_did() {
+    let check = |rules: &[(&str, &str)], force_added, listed: &str, added: &str| {
+        assert_eq!(trackable(rules, force_added), (listed.into(), added.into()), "{rules:?}");
+    };
+    check(
+        &[(".gitignore", "build/\r\n.claude/commands/mine.md")],
+        "",
+        "notes.txt skills/build skills/private",
+        "\r\n!/.claude/skills/build/\r\n/.claude/skills/mine/SKILL.md\r\n",
+    );
+    check(
+        &[(".gitignore", ".claude/*\n!.claude/commands/\n")],
+        "",
+        "skills/build skills/mine",
+        "!/.claude/skills/\n/.claude/skills/*\n!/.claude/skills/build/\n!/.claude/skills/mine/\n",
+    );
+    check(&[(".gitignore", ".claude/\n")], "", "", "");
+    check(
+        &[(".gitignore", ".claude/\n")],
+        ".claude/commands/build.md",
+        "skills/build",
+        "!/.claude/\n/.claude/*\n!/.claude/skills/\n/.claude/skills/*\n!/.claude/skills/build/\n",
+    );
+    let without_mine = "notes.txt skills/build skills/private";
+    check(&[(".git/info/exclude", "mine.md\n")], "", without_mine, "");
+    check(&[("~/.config/git/ignore", "mine.md\n")], "", without_mine, "");
+    check(&[(".claude/commands/.gitignore", "mine.md\n")], "", &format!("commands/.gitignore {without_mine}"), "");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_command_becomes_a_link_unless_it_needs_an_edit() {
+    let sandbox = Sandbox::with(&[("prompts/a.md", "A"), ("prompts/b.md", "B")]);
+    sandbox.link(".claude/commands/a.md", "../../prompts/a.md");
+    sandbox.link(".claude/commands/ns/b.md", "../../../prompts/b.md");
+    sandbox.skill("migrate").exits(1).says("it is a link, and as a skill it needs an edit");
+    assert_eq!(sandbox.path(".claude/skills/a/SKILL.md").read_link().unwrap().to_str(), Some("../../../prompts/a.md"));
+    sandbox.skill("migrate ns:b --force").ok();
+    assert!(!sandbox.path(".claude/skills/ns-b/SKILL.md").is_symlink());
+    assert_eq!([sandbox.read("prompts/a.md"), sandbox.read("prompts/b.md")], ["A", "B"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_shared_folder_is_held_and_keep_leaves_its_sources() {
+    for (real, link, target) in [
+        (".agents/commands", ".claude/commands", "../.agents/commands"),
+        (".claude/commands", ".cursor/commands", "../.claude/commands"),
+    ] {
+        let sandbox = Sandbox::with(&[
+            (&format!("{real}/ns/a.md"), &page("description: A", "[r](../../../README.md)")),
+            ("README.md", ""),
+        ]);
+        sandbox.link(link, target);
+        let before = sandbox.snapshot();
+        sandbox.skill("migrate").exits(1).says("--keep`");
+        assert_eq!(sandbox.snapshot(), before);
+        sandbox.skill("migrate --keep").ok();
+        assert!(sandbox.has(&format!("{real}/ns/a.md")) && sandbox.has(".claude/skills/ns-a/SKILL.md"));
+        let after = sandbox.snapshot();
+        for again in ["migrate --keep", "migrate", "migrate --check"] {
+            sandbox.skill(again).ok().says("1 migrated earlier");
+        }
+        assert_eq!(sandbox.snapshot(), after);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_is_written_through_a_linked_skills_folder() {
+    let sandbox = Sandbox::with(&[COMMIT, ("~/elsewhere/x", "")]);
+    sandbox.link(".claude/skills", "../../home/elsewhere");
+    let before = sandbox.snapshot();
+    sandbox.skill("migrate git:commit --force").exits(1).says("it leads out of the project");
+    assert_eq!(sandbox.snapshot(), before);
+}
+
+#[test]
+fn a_plugins_manifest_stays_true() {
+    for (command, other, before, after) in [
+        ("commands/a.md", "x", r#"{"name": "p"}"#, r#"{"name": "p"}"#),
+        ("commands/a.md", "x", "{\n  \"name\": \"p\",\n  \"commands\": \"./commands\"\n}", "{\n  \"name\": \"p\"\n}"),
+        ("x/a.md", "commands/off.md", r#"{"commands": ["./x/a.md"], "name": "p"}"#, r#"{"commands": [], "name": "p"}"#),
+        (
+            ".claude/commands/a.md",
+            "x",
+            r#"{"name": "p", "commands": "./.claude/commands"}"#,
+            r#"{"name": "p", "skills": "./.claude/skills"}"#,
+        ),
+        (
+            ".claude/commands/a.md",
+            ".claude/skills/private/SKILL.md",
+            r#"{"name": "p", "skills": ["./more"], "commands": ["./.claude/commands"]}"#,
+            r#"{"name": "p", "skills": ["./more", "./.claude/skills/a"]}"#,
+        ),
+    ] {
+        let sandbox = Sandbox::with(&[(command, "A"), (other, "Other"), (".claude-plugin/plugin.json", before)]);
+        sandbox.skill("migrate").ok().says("1 migrated");
+        assert_eq!(sandbox.read(".claude-plugin/plugin.json"), after);
+    }
+}
+
+#[test]
+fn in_a_plugin_a_declared_name_stays_live() {
+    let sandbox = Sandbox::with(&[
+        ("p/.claude-plugin/plugin.json", r#"{"name": "p"}"#),
+        ("p/commands/a.md", &page("name: z\ndescription: A", "See ${CLAUDE_PLUGIN_ROOT}/commands/a.md")),
+        ("p/commands/ns/b.md", &page("name: y", "B")),
+    ]);
+    sandbox
+        .skill("migrate -C p")
+        .exits(1)
+        .says("left `/p:ns:b` where it is: as a skill it would no longer answer to `/p:ns:y`");
+    assert_eq!(
+        sandbox.read("p/skills/a/SKILL.md"),
+        page("name: z\ndescription: A", "See ${CLAUDE_PLUGIN_ROOT}/skills/a/SKILL.md")
+    );
+}
