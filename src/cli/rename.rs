@@ -1,6 +1,5 @@
 use super::Outcome;
 use super::session::{Session, WriteArgs};
-use crate::diagnostic::count;
 use crate::error::Result;
 use crate::rename;
 
@@ -44,7 +43,6 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     shell.status(write.verb("Renamed", "Rename"), format!("/{} -> /{} ({place})", renaming.old, renaming.new));
     shell.updates(write.verb("Updated", "Update"), &renaming.updated);
     shell.report_folded(&renaming.notes);
-    let others = format!("{} {}", count(renaming.updated.len(), "other file"), write.verb("updated", "to update"));
-    session.finish(scope, &renaming.plan, write, &others);
+    session.finish(scope, &renaming.plan, write, write.verb("1 renamed", "1 to rename"));
     Ok(Outcome::Done)
 }

@@ -213,10 +213,9 @@ fn is_skill_call(before: &str) -> bool {
 
 fn slash_use(before: &str, name: &str, after: &str, role: Role, is_workflow: bool) -> Verdict {
     let Some(before) = before.strip_suffix('/') else { return Verdict::Unrelated };
-    let is_in_path = before.ends_with(|c: char| c.is_ascii_alphanumeric() || "/\\._-~})]<:%".contains(c))
-        || before.ends_with('*')
-            && !before.trim_end_matches('*').ends_with([' ', '|'])
-            && !before.trim_end_matches('*').is_empty();
+    // Stars before it are a glob, unless they open an emphasis that closes after it.
+    let lead = if after.contains('*') { before.trim_end_matches('*') } else { before };
+    let is_in_path = lead.ends_with(|c: char| c.is_ascii_alphanumeric() || "/\\._-~})]<:%*".contains(c));
     let unquoted = before.trim_end_matches(['"', '\'']);
     let is_link = before.ends_with("](")
         || before.ends_with("]: ")

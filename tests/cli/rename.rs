@@ -61,7 +61,7 @@ warning: left a `/deploy` that may or may not be the command
 1 | app.get('/deploy')
   |          ^^^^^^^
   = help: if it is, change it to `/ship`
-    Finished 0 other files updated; `skill undo` reverts this
+    Finished 1 renamed; `skill undo` reverts this
 
 "#]]);
     files.iter().for_each(|(path, text)| assert_eq!(sandbox.read(path), *text));
