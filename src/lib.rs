@@ -18,4 +18,5 @@ pub mod rename;
 pub mod scaffold;
 pub mod syntax;
 pub mod ui;
+pub mod upgrade;
 pub mod workspace;

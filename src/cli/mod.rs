@@ -6,6 +6,7 @@ mod new;
 mod rename;
 mod session;
 mod undo;
+mod upgrade;
 mod wizard;
 
 use std::path::PathBuf;
@@ -54,6 +55,7 @@ Examples:
 enum Command {
     New(Box<new::Args>),
     Migrate(migrate::Args),
+    Upgrade(upgrade::Args),
     Rename(rename::Args),
     List(list::Args),
     Undo(undo::Args),
@@ -101,6 +103,7 @@ fn run(session: &Session, command: Command) -> Result<Outcome> {
     match command {
         Command::New(args) => new::run(session, *args),
         Command::Migrate(args) => migrate::run(session, args),
+        Command::Upgrade(args) => upgrade::run(session, args),
         Command::Rename(args) => rename::run(session, args),
         Command::List(args) => list::run(session, args),
         Command::Undo(args) => undo::run(session, args),

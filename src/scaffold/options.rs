@@ -106,10 +106,7 @@ impl Options {
         check_listing(self.description.as_deref().unwrap_or_default(), self.when.as_deref().unwrap_or_default())?;
         check_arguments(&self.arguments)?;
         self.allow.iter().chain(&self.disallow).try_for_each(|rules| check_rules(rules))?;
-        if self.lang.is_some() && self.level() < Level::Three {
-            return Err(format!("`--lang` needs `--level 3`: a skill at level {} has no script", self.level()));
-        }
-        Ok(())
+        check_language(self.lang, self.level())
     }
 
     /// The flags that give these options, less those that only repeat a default.
@@ -160,6 +157,13 @@ pub fn check_listing(description: &str, when: &str) -> Checked {
     let (length, limit) = (length + when.chars().count(), claude::LISTED_DESCRIPTION);
     if length > limit {
         return Err(format!("what it does and when to use it have {length} characters, and the model sees {limit}"));
+    }
+    Ok(())
+}
+
+pub fn check_language(language: Option<Language>, level: Level) -> Checked {
+    if language.is_some() && level < Level::Three {
+        return Err(format!("`--lang` needs `--level 3`: a skill at level {level} has no script"));
     }
     Ok(())
 }

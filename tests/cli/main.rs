@@ -11,5 +11,6 @@ mod surroundings;
 #[cfg(unix)]
 mod terminal;
 mod undo;
+mod upgrade;
 #[cfg(unix)]
 mod wizard;
