@@ -34,8 +34,18 @@ mod os {
         path.canonicalize()
     }
 
-    pub fn same_device(a: &Metadata, b: &Metadata) -> bool {
-        a.dev() == b.dev()
+    pub fn is_mount_point(folder: &Path) -> bool {
+        // A bind mount has the device number of the folder above it.
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+            let status = statx(CWD, folder, AtFlags::empty(), StatxFlags::empty());
+            if status.is_ok_and(|status| status.stx_attributes.contains(StatxAttributes::MOUNT_ROOT)) {
+                return true;
+            }
+        }
+        let device = |path: &Path| path.metadata().ok().map(|metadata| metadata.dev());
+        device(folder) != device(crate::paths::parent(folder))
     }
 
     /// Tells this very file from any copy of it, in a way that no archive or clone can set.
@@ -129,8 +139,9 @@ mod os {
         })
     }
 
-    pub fn same_device(_: &Metadata, _: &Metadata) -> bool {
-        true
+    /// There a mount point is a link.
+    pub fn is_mount_point(_folder: &Path) -> bool {
+        false
     }
 
     pub fn identity(metadata: &Metadata) -> String {

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 
 use super::Relocation;
 use crate::error::Result;
 use crate::plan::{Node, Plan};
 use crate::syntax::text;
-use crate::workspace::Workspace;
 use crate::workspace::file::{self, Unreadable};
+use crate::workspace::{Workspace, gitignore};
 use crate::{limits, paths};
 
 /// Plans the narrowest ignore rules for that, and returns how many each file gains.
@@ -98,8 +98,7 @@ struct Ignoring {
 
 impl<'a> Rules<'a> {
     fn new(top: &'a Path) -> Self {
-        let global = GitignoreBuilder::new(top).build_global().0;
-        let unshared = [read_rules(top, &common_folder(top).join("info/exclude")), global];
+        let unshared = gitignore::unshared(top);
         Self { top, unshared, read: HashMap::new(), added: BTreeMap::new(), decided: HashMap::new() }
     }
 
@@ -119,8 +118,7 @@ impl<'a> Rules<'a> {
             if let Some(is_ignored) = decided.filter(|_| self.added.contains_key(folder)) {
                 return is_ignored.then(|| folder.to_owned());
             }
-            let rules =
-                self.read.entry(folder.to_owned()).or_insert_with(|| read_rules(folder, &folder.join(".gitignore")));
+            let rules = self.read.entry(folder.to_owned()).or_insert_with(|| gitignore::of(folder));
             let verdict = rules.matched(path, is_folder);
             if !verdict.is_none() {
                 return verdict.is_ignore().then(|| folder.to_owned());
@@ -167,25 +165,4 @@ impl<'a> Rules<'a> {
         self.added.entry(folder.to_owned()).or_default().push(rule);
         self.decided.insert(path.to_owned(), ignores);
     }
-}
-
-fn read_rules(folder: &Path, path: &Path) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(folder);
-    // Git does not follow a linked ignore file either.
-    let bytes = file::read(path, limits::FILE_BYTES).ok().filter(|_| !path.is_symlink()).unwrap_or_default().0;
-    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
-        // A line that is no pattern matches nothing, as in git.
-        _ = builder.add_line(None, line);
-    }
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
-}
-
-/// Where `info/exclude` is. In a worktree or a submodule, `.git` is a file that points there.
-fn common_folder(top: &Path) -> PathBuf {
-    let pointer = |file: PathBuf| {
-        let (bytes, _) = file::read(&file, limits::PAGE_BYTES).ok()?;
-        Some(paths::parent(&file).join(String::from_utf8_lossy(&bytes).trim_start_matches("gitdir:").trim()))
-    };
-    let own = pointer(top.join(".git")).unwrap_or_else(|| top.join(".git"));
-    pointer(own.join("commondir")).unwrap_or(own)
 }

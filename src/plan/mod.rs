@@ -142,16 +142,14 @@ impl Plan {
         let parents = removed.flat_map(|(path, _)| path.ancestors().skip(1).take_while(|it| it.starts_with(top)));
         let parents: BTreeSet<PathBuf> = parents.map(Path::to_owned).collect();
         for folder in parents.iter().rev() {
-            let (Ok(mut children), Ok(own), Ok(above)) =
-                (folder.read_dir(), folder.metadata(), paths::parent(folder).metadata())
-            else {
+            let (Ok(mut children), Ok(own)) = (folder.read_dir(), folder.metadata()) else {
                 continue;
             };
             let mut planned_inside = self.changes.range(folder.clone()..).take_while(|(it, _)| it.starts_with(folder));
             let is_emptied = children
                 .all(|child| child.is_ok_and(|it| self.planned(&it.path()) == Some(&Node::Absent)))
                 && planned_inside.all(|(_, change)| !change.after.exists());
-            if is_emptied && platform::same_device(&own, &above) && !self.root.forbids(folder) {
+            if is_emptied && !platform::is_mount_point(folder) && !self.root.forbids(folder) {
                 self.record(folder.clone(), Node::Folder { mode: platform::mode(&own) }, Node::Absent)?;
             }
         }

@@ -1,11 +1,12 @@
 //! One walk over a repository: the files that could mention a command, its links, and its other scopes.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::Arc;
 
-use ignore::{WalkBuilder, WalkState};
+use ignore::gitignore::Gitignore;
+use rayon::prelude::*;
 
-use super::{JOURNAL, Scope, ScopeKind, Workspace};
+use super::{JOURNAL, Scope, ScopeKind, Workspace, gitignore};
 use crate::paths;
 
 #[derive(Debug, Default)]
@@ -37,12 +38,12 @@ impl Inventory {
         let mut configured = vec![scope.clone()];
         if scope.kind != ScopeKind::Personal {
             let root = workspace.root(scope).folder;
-            let folders = inventory.walk(&root, true);
-            let projects = folders.iter().filter(|folder| workspace.has_project_folder(folder));
-            inventory.scopes.extend(projects.map(|folder| Scope::project(folder)));
-            let is_marked = |folder: &&PathBuf| [".claude-plugin", "commands"].contains(&paths::file_name(folder));
-            let plugins = folders.iter().filter(is_marked).filter_map(|folder| Scope::plugin(paths::parent(folder)));
-            inventory.scopes.extend(plugins);
+            let marks = inventory.walk(&root, true);
+            let scope_at = |mark: &PathBuf| match (paths::file_name(mark), paths::parent(mark)) {
+                (".claude", base) => workspace.has_project_folder(base).then(|| Scope::project(base)),
+                (_, base) => Scope::plugin(base),
+            };
+            inventory.scopes.extend(marks.iter().filter_map(scope_at));
             inventory.scopes.sort_by(|a, b| (&a.base, a.kind).cmp(&(&b.base, b.kind)));
             inventory.scopes.dedup();
             configured
@@ -65,33 +66,67 @@ impl Inventory {
         inventory
     }
 
-    /// Adds the files and links below `top`, and returns the folders.
+    /// Adds the files and links at and below `top`, a level at a time, and returns the folders that may mark a scope.
     fn walk(&mut self, top: &Path, obeys_git: bool) -> Vec<PathBuf> {
-        let mut builder = WalkBuilder::new(top);
-        builder.standard_filters(obeys_git).hidden(false).ignore(false).parents(false).require_git(false);
-        builder.filter_entry(move |entry| {
-            let is_other_repository =
-                || obeys_git && entry.file_type().is_some_and(|it| it.is_dir()) && entry.path().join(".git").exists();
-            ![".git", "node_modules", JOURNAL].iter().any(|name| entry.file_name() == *name) && !is_other_repository()
-        });
-        let found = Mutex::new(vec![]);
-        builder.build_parallel().run(|| {
-            Box::new(|entry| {
-                if let (Ok(entry), Ok(mut found)) = (entry, found.lock()) {
-                    found.extend(entry.file_type().map(|kind| (kind, entry.into_path())));
-                }
-                WalkState::Continue
-            })
-        });
-        let mut folders = vec![];
-        for (kind, path) in found.into_inner().unwrap_or_default() {
+        if top.is_file() {
+            self.files.push(top.to_owned());
+            return vec![];
+        }
+        let unshared =
+            if obeys_git { gitignore::unshared(top).into_iter().rev().map(Arc::new).collect() } else { vec![] };
+        let (mut level, mut marks) = (vec![(top.to_owned(), unshared)], vec![]);
+        while !level.is_empty() {
+            let read = |(folder, rules): (PathBuf, Rules)| Listing::read(&folder, rules, obeys_git, folder == top);
+            for mut listing in level.split_off(0).into_par_iter().map(read).collect::<Vec<_>>() {
+                self.files.append(&mut listing.files);
+                self.links.append(&mut listing.links);
+                marks.append(&mut listing.marks);
+                level.extend(listing.folders.into_iter().map(|folder| (folder, listing.rules.clone())));
+            }
+        }
+        marks
+    }
+}
+
+/// The ignore rules that apply in a folder, weakest first.
+type Rules = Vec<Arc<Gitignore>>;
+
+/// What one folder holds.
+#[derive(Default)]
+struct Listing {
+    files: Vec<PathBuf>,
+    links: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
+    marks: Vec<PathBuf>,
+    rules: Rules,
+}
+
+impl Listing {
+    fn read(folder: &Path, rules: Rules, obeys_git: bool, is_top: bool) -> Self {
+        let children = folder.read_dir().into_iter().flatten().flatten();
+        let children: Vec<_> = children.filter_map(|it| Some((it.file_name(), it.file_type().ok()?))).collect();
+        let has = |name: &str| obeys_git && children.iter().any(|(child, _)| child == name);
+        let mut listing = Self { rules, ..Self::default() };
+        if has(".git") && !is_top {
+            return listing;
+        }
+        listing.rules.extend(has(".gitignore").then(|| Arc::new(gitignore::of(folder))));
+        for (name, kind) in children {
+            let path = folder.join(&name);
+            let mut verdicts = listing.rules.iter().rev().map(|rules| rules.matched(&path, kind.is_dir()));
+            let is_ignored = verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
+            if name == ".claude" || !is_ignored && (name == ".claude-plugin" || name == "commands") {
+                listing.marks.push(path.clone());
+            }
             match kind {
-                _ if kind.is_dir() => folders.push(path),
-                _ if kind.is_symlink() => self.links.push(path),
-                _ if kind.is_file() => self.files.push(path),
+                // Another tool's link to our commands is often a personal one, and so ignored.
+                _ if kind.is_symlink() => listing.links.push(path),
+                _ if is_ignored || [".git", "node_modules", JOURNAL].iter().any(|it| name == *it) => {}
+                _ if kind.is_dir() => listing.folders.push(path),
+                _ if kind.is_file() => listing.files.push(path),
                 _ => {}
             }
         }
-        folders
+        listing
     }
 }

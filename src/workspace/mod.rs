@@ -2,6 +2,7 @@
 
 mod catalog;
 pub mod file;
+pub mod gitignore;
 mod inventory;
 pub mod names;
 mod scan;

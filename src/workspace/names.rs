@@ -31,14 +31,14 @@ struct Rank {
 }
 
 impl Rank {
-    /// Whether it is in a project above the folder `start`. Only there does a real name lose to an alias.
+    /// Whether it is in a project above the folder `start`.
     fn is_above(self, start: &Path) -> bool {
         self.scope == ScopeKind::Project && self.nearness.0 < start.components().count()
     }
 
     /// Against an alias, kind does not count.
     fn outranks_scope(self, other: Self) -> bool {
-        (self.is_dormant, self.scope, self.nearness) < (other.is_dormant, other.scope, other.nearness)
+        (self.scope, self.nearness) < (other.scope, other.nearness)
     }
 }
 
@@ -114,35 +114,26 @@ impl Names {
         let mut ordered: Vec<(usize, &Claim)> =
             claims.iter().enumerate().filter_map(|(index, claim)| Some((index, claim.as_ref()?))).collect();
         ordered.sort_by_key(|(_, claim)| claim.rank);
-        let mut claimants: HashMap<&str, Vec<(usize, &Claim)>> = HashMap::new();
-        for (index, claim) in &ordered {
-            claimants.entry(&claim.name).or_default().push((*index, claim));
-        }
-        // Of two that show one name in the menu, the one from the weaker scope is dropped, with all its names.
-        let mut dropped: HashMap<usize, &str> = HashMap::new();
-        for (index, claim) in &ordered {
-            for alias in &claim.aliases {
-                let others = claimants.entry(alias).or_default();
-                let gives_way = |other: &Claim| {
-                    claim.rank.outranks_scope(other.rank) && (other.rank.is_dormant || other.rank.is_above(start))
-                };
-                if others.iter().all(|(_, other)| gives_way(other)) {
-                    dropped.extend(others.iter().map(|(other, _)| (*other, alias.as_str())));
-                    others.insert(0, (*index, claim));
-                    continue;
-                }
-                let winner = others[0].1;
-                if winner.name != *alias && winner.rank.outranks_scope(claim.rank) && !claim.rank.is_plugin {
-                    dropped.insert(*index, alias);
-                }
-                others.push((*index, claim));
+        // In a project above the start, whatever asks for a name that a stronger scope's skill declares is dropped whole.
+        let mut declared: HashMap<&String, Rank> = HashMap::new();
+        let mut dropped = vec![];
+        ordered.retain(|(index, claim)| {
+            let is_lost = |name: &&String| declared.get(name).is_some_and(|it| it.outranks_scope(claim.rank));
+            let lost = claim.names().find(is_lost).filter(|_| claim.rank.is_above(start));
+            match lost {
+                Some(name) => dropped.push((*index, name)),
+                None => claim.aliases.iter().for_each(|alias| _ = declared.entry(alias).or_insert(claim.rank)),
             }
-        }
-        let remaining = claimants.into_iter().map(|(name, claimants)| {
-            let is_left = |index: &usize| dropped.get(index).is_none_or(|lost| *lost == name);
-            (name.to_owned(), claimants.into_iter().map(|(index, _)| index).filter(is_left).collect::<Vec<_>>())
+            lost.is_none()
         });
-        Self(remaining.filter(|(_, claimants)| !claimants.is_empty()).collect())
+        let mut claimants: HashMap<String, Vec<usize>> = HashMap::new();
+        for same_state in ordered.chunk_by(|(_, a), (_, b)| a.rank.is_dormant == b.rank.is_dormant) {
+            let real = same_state.iter().map(|(index, claim)| (*index, &claim.name));
+            let aliases = same_state.iter().flat_map(|(index, claim)| claim.aliases.iter().map(|it| (*index, it)));
+            real.chain(aliases).for_each(|(index, name)| claimants.entry(name.clone()).or_default().push(index));
+        }
+        dropped.into_iter().for_each(|(index, name)| claimants.entry(name.clone()).or_default().push(index));
+        Self(claimants)
     }
 
     /// The numbers in the result are positions in the catalog's entries.

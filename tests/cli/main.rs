@@ -2,9 +2,12 @@
 #![allow(clippy::disallowed_methods)]
 
 mod holds;
+mod journal;
+mod limits;
 mod list;
 mod migrate;
 mod new;
+mod properties;
 mod rename;
 mod support;
 mod surroundings;

@@ -1,0 +1,39 @@
+//! Reading git's ignore rules.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::file;
+use crate::{limits, paths};
+
+/// The rules of `folder`'s own `.gitignore`.
+pub fn of(folder: &Path) -> Gitignore {
+    read_rules(folder, &folder.join(".gitignore"))
+}
+
+/// The rules that are not committed, strongest first: `info/exclude`, and the user's global file.
+pub fn unshared(top: &Path) -> [Gitignore; 2] {
+    [read_rules(top, &common_folder(top).join("info/exclude")), GitignoreBuilder::new(top).build_global().0]
+}
+
+fn read_rules(folder: &Path, path: &Path) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(folder);
+    // Git does not follow a linked ignore file either.
+    let bytes = file::read(path, limits::FILE_BYTES).ok().filter(|_| !path.is_symlink()).unwrap_or_default().0;
+    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+        // A line that is no pattern matches nothing, as in git.
+        _ = builder.add_line(None, line);
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+/// Where `info/exclude` is. In a worktree or a submodule, `.git` is a file that points there.
+fn common_folder(top: &Path) -> PathBuf {
+    let pointer = |file: PathBuf| {
+        let (bytes, _) = file::read(&file, limits::PAGE_BYTES).ok()?;
+        Some(paths::parent(&file).join(String::from_utf8_lossy(&bytes).trim_start_matches("gitdir:").trim()))
+    };
+    let own = pointer(top.join(".git")).unwrap_or_else(|| top.join(".git"));
+    pointer(own.join("commondir")).unwrap_or(own)
+}

@@ -1,0 +1,207 @@
+//! The tree ends wholly as before or wholly as after, whatever happens on the way.
+//!
+//! `SKILL_FAULT` stops the binary at a chosen step. It exists only in builds with debug assertions.
+#![cfg(all(unix, debug_assertions))]
+
+use std::io::Write;
+use std::process::{Child, Stdio};
+
+use crate::support::{Run, Sandbox, Snapshot, page};
+
+/// A migration here makes, moves, edits and removes files, folders and a link.
+fn project() -> Sandbox {
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/git/commit.md", &page("description: Commit", "Commit.")),
+        ("README.md", "See .claude/commands/git/commit.md\r\n"),
+        ("prompt.md", "Linked."),
+    ]);
+    sandbox.link(".claude/commands/linked.md", "../../prompt.md");
+    sandbox
+}
+
+fn states() -> (Snapshot, Snapshot) {
+    let sandbox = project();
+    let before = sandbox.snapshot();
+    sandbox.skill("migrate").ok();
+    (before, sandbox.snapshot())
+}
+
+fn with_fault(sandbox: &Sandbox, line: &str, fault: &str, step: usize) -> Run {
+    let mut command = sandbox.command(&line.split(' ').collect::<Vec<_>>());
+    command.env("SKILL_FAULT", format!("{fault}:{step}"));
+    Run::of(command)
+}
+
+/// A command that writes, and so recovers, but that is then refused and changes nothing itself.
+const RECOVER: &str = "rename missing other";
+
+/// Calls `attempt` for step 1, 2, … until it says that the run got past its last step.
+fn at_every_step(mut attempt: impl FnMut(usize) -> bool) {
+    let steps = (1..).take_while(|step| attempt(*step)).count();
+    assert!(steps > 15, "only {steps} steps were reached");
+}
+
+/// The history must agree with the tree: undo leads back from `after`, and has nothing to do in `before`.
+#[track_caller]
+fn assert_whole(sandbox: &Sandbox, (before, after): &(Snapshot, Snapshot), step: usize) {
+    let is_after = sandbox.snapshot() == *after;
+    sandbox.skill("undo").exits(i32::from(!is_after));
+    assert_eq!(sandbox.snapshot(), *before, "step {step}");
+}
+
+#[test]
+fn a_kill_at_any_step_of_an_apply_or_an_undo_is_recovered_by_the_next_run() {
+    let states = states();
+    for line in ["migrate", "undo"] {
+        at_every_step(|step| {
+            let sandbox = project();
+            if line == "undo" {
+                sandbox.skill("migrate").ok();
+            }
+            let was_killed = with_fault(&sandbox, line, "kill", step).code == 137;
+            let is_torn = ![&states.0, &states.1].contains(&&sandbox.snapshot());
+            if is_torn {
+                sandbox.skill("list").ok().says("a recovery is pending");
+            }
+            let recovery = sandbox.skill(RECOVER);
+            assert!(!is_torn || recovery.stderr.contains("recovered from an interrupted"), "{}", recovery.stderr);
+            assert_whole(&sandbox, &states, step);
+            was_killed
+        });
+    }
+}
+
+#[test]
+fn a_failure_or_ctrl_c_at_any_step_rolls_back_at_once() {
+    let states = states();
+    for (line, start) in [("migrate", &states.0), ("undo", &states.1)] {
+        for (fault, code) in [("fail", 2), ("interrupt", 130)] {
+            at_every_step(|step| {
+                let sandbox = project();
+                if line == "undo" {
+                    sandbox.skill("migrate").ok();
+                }
+                let run = with_fault(&sandbox, line, fault, step);
+                if run.stderr.contains("the change itself is complete") {
+                    sandbox.skill(RECOVER);
+                } else if run.code != 0 {
+                    assert_eq!((run.code, &sandbox.snapshot()), (code, start), "{line} {fault}:{step}\n{}", run.stderr);
+                }
+                assert_whole(&sandbox, &states, step);
+                run.code != 0
+            });
+        }
+    }
+}
+
+#[test]
+fn a_kill_or_a_failure_at_any_step_of_a_recovery_is_recovered_too() {
+    let states = states();
+    let state_after = |step| {
+        let sandbox = project();
+        with_fault(&sandbox, "migrate", "kill", step);
+        ["swapping", "committed"].map(|state| sandbox.has(&format!(".claude/.skill-journal/1.{state}")))
+    };
+    let first_committed = (1..).find(|step| state_after(*step)[1]).unwrap();
+    // Just before the commit there is the most to roll back, and just after it the most to finish.
+    for crash in [first_committed - 8, first_committed - 1, first_committed] {
+        assert!(state_after(crash).contains(&true));
+        for (fault, code) in [("kill", 137), ("fail", 2)] {
+            let stopped = (1..).take_while(|step| {
+                let sandbox = project();
+                with_fault(&sandbox, "migrate", "kill", crash).exits(137);
+                let was_stopped = with_fault(&sandbox, RECOVER, fault, *step).code == code;
+                sandbox.skill(RECOVER).exits(1);
+                assert_whole(&sandbox, &states, *step);
+                was_stopped
+            });
+            assert!(stopped.count() > 3);
+        }
+    }
+}
+
+#[test]
+fn recovery_keeps_a_file_that_was_edited_after_the_kill() {
+    let sandbox = (1..)
+        .map(|step| (project(), step))
+        .find(|(sandbox, step)| {
+            with_fault(sandbox, "migrate", "kill", *step);
+            sandbox.has("README.md") && sandbox.read("README.md").contains("skills")
+        })
+        .unwrap()
+        .0;
+    sandbox.write("README.md", "Later work");
+    sandbox.skill("undo").ok().says("rolled back").says("kept a file that was edited");
+    assert_eq!(sandbox.read("README.md"), "Later work");
+    assert_eq!(sandbox.read("README.md.orig1"), "See .claude/commands/git/commit.md\r\n");
+}
+
+/// A migration that has planned, checked and begun, and waits for a line on its stdin.
+fn paused(sandbox: &Sandbox) -> Child {
+    let mut command = sandbox.command(&["migrate"]);
+    let child = command.env("SKILL_FAULT", "pause:3").stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    while !sandbox.has(".claude/.skill-journal/1.staging") {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    child
+}
+
+fn resume(mut child: Child) -> (Option<i32>, String) {
+    child.stdin.take().unwrap().write_all(b"\n").unwrap();
+    let output = child.wait_with_output().unwrap();
+    (output.status.code(), String::from_utf8(output.stderr).unwrap())
+}
+
+#[test]
+fn a_file_that_changes_after_planning_stops_the_run_and_survives() {
+    for path in ["README.md", ".claude/commands/git/new.md", ".claude/skills/git-commit/SKILL.md"] {
+        let (sandbox, expected) = (project(), project());
+        let child = paused(&sandbox);
+        sandbox.write(path, "Later work");
+        expected.write(path, "Later work");
+        let (code, stderr) = resume(child);
+        assert_eq!(code, Some(2), "{stderr}");
+        assert!(stderr.contains("nothing was changed"), "{stderr}");
+        assert_eq!(sandbox.snapshot(), expected.snapshot(), "{path}");
+    }
+}
+
+#[test]
+fn a_second_run_waits_for_the_first() {
+    use std::io::{BufRead, BufReader};
+    let sandbox = project();
+    let first = paused(&sandbox);
+    assert!(!sandbox.skill("list").ok().stderr.contains("recovery"), "a run at work is not a crashed one");
+    let mut second = sandbox.command(&["migrate"]).stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(second.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "    Blocking waiting for another `skill` to finish");
+    assert_eq!(resume(first).0, Some(0));
+    assert_eq!(lines.next().unwrap(), "    Finished no commands to migrate");
+    assert!(second.wait().unwrap().success());
+    assert_eq!(sandbox.snapshot(), states().1);
+}
+
+#[test]
+fn a_real_signal_rolls_back() {
+    let sandbox = project();
+    let child = paused(&sandbox);
+    let mut signal = sandbox.program("sh");
+    signal.args(["-c", &format!("kill -INT {}; sleep 1", child.id())]);
+    Run::of(signal).ok();
+    assert_eq!(resume(child), (Some(130), "warning: interrupted, and rolled back: nothing was changed\n".into()));
+    assert_eq!(sandbox.snapshot(), states().0);
+}
+
+#[test]
+fn a_crash_that_arrives_in_a_copy_is_recovered_only_on_request() {
+    let (crashed, copy) = (Sandbox::with(&[(".claude/commands/a.md", "A")]), Sandbox::new());
+    let before = crashed.snapshot();
+    with_fault(&crashed, "migrate", "kill", 8).exits(137);
+    fs_extra::dir::copy(crashed.path(".claude"), &copy.project, &Default::default()).unwrap();
+    let torn = copy.snapshot();
+    assert_ne!(torn, before);
+    copy.skill(RECOVER).says("ignored an unfinished operation that was not recorded in this folder");
+    assert_eq!(copy.snapshot(), torn);
+    copy.skill("undo --trust").ok().says("rolled back");
+    assert_eq!(copy.snapshot(), before);
+}
