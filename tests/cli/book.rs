@@ -1,0 +1,70 @@
+//! The manual's `console` examples are run, and must show what the binary prints.
+//!
+//! Each page starts in a repository of its own with two commands. A block that follows `<!-- write PATH -->` is written
+//! there. `SNAPSHOTS=overwrite cargo test` brings the pages up to date.
+#![cfg(unix)]
+
+use std::path::Path;
+
+use crate::support::{Run, Sandbox, page};
+
+fn repository() -> Sandbox {
+    Sandbox::with(&[
+        (
+            ".claude/commands/deploy.md",
+            &page("description: Deploy the current branch", "1. Run the tests.\n2. Deploy to $0."),
+        ),
+        (".claude/commands/git/commit.md", "Commit the staged changes.\n"),
+        ("CLAUDE.md", "Before /git:commit, read .claude/commands/deploy.md.\n"),
+    ])
+}
+
+fn transcript(sandbox: &Sandbox, block: &str) -> String {
+    let (mut shown, mut lines) = (String::new(), block.lines());
+    while let Some(first) = lines.find(|line| line.starts_with("$ ")) {
+        let mut command = first.to_owned();
+        while command.ends_with('\\') {
+            command = format!("{command}\n{}", lines.next().unwrap());
+        }
+        // A function, so that no other program of that name can be reached.
+        let script = format!("skill() {{ \"$0\" \"$@\"; }}; exec 2>&1; {}", &command[2..]);
+        let mut shell = sandbox.program("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_skill")]);
+        let run = Run::of(shell);
+        assert!(run.code < 2, "{command}\n{}", run.stdout);
+        shown += &format!("{command}\n{}", run.stdout);
+    }
+    shown
+}
+
+fn with_fresh_output(text: &str) -> String {
+    let (sandbox, mut fresh) = (repository(), String::new());
+    let mut lines = text.split_inclusive('\n');
+    while let Some(line) = lines.next() {
+        let target =
+            fresh.trim_end().lines().last().and_then(|it| it.strip_prefix("<!-- write ")?.strip_suffix(" -->"));
+        let target = target.map(str::to_owned);
+        fresh += line;
+        if let Some(fence) = ["````", "```"].into_iter().find(|fence| line.starts_with(fence)) {
+            let block: String = lines.by_ref().take_while(|line| line.trim_end() != fence).collect();
+            target.inspect(|path| sandbox.write(path, &block));
+            fresh += &if line.trim_end() == "```console" { transcript(&sandbox, &block) } else { block };
+            fresh += &format!("{fence}\n");
+        }
+    }
+    fresh
+}
+
+/// Compares the file at `path`, in the repository, with `fresh`; or rewrites it.
+pub fn assert_current(path: &Path, fresh: String) {
+    snapbox::assert_data_eq!(fresh, snapbox::Data::read_from(path, None).raw());
+}
+
+#[test]
+fn every_example_shows_real_output() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let pages = skill_scaffold::workspace::file::tree(&root.join("book/src")).unwrap();
+    for path in pages.into_iter().filter(|path| path.is_file()).chain([root.join("README.md")]) {
+        assert_current(&path, with_fresh_output(&std::fs::read_to_string(&path).unwrap()));
+    }
+}
