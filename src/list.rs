@@ -58,21 +58,26 @@ fn row(catalog: &Catalog, names: &Names, index: usize, claim: &Claim) -> Row {
         match names.claimants(name).split_first() {
             Some((winner, losers)) if *winner == index => {
                 answers_to.push(name.clone());
-                hides.extend(losers.iter().map(rival));
+                let is_rival = |other: &&usize| name.starts_with(&catalog.entries[**other].scope.slash_name(""));
+                hides.extend(losers.iter().filter(is_rival).map(rival));
                 hides.extend(claude::builtin(name).map(|it| Rival {
                     name: name.clone(),
                     what: it.kind().into(),
                     path: None,
                 }));
             }
-            Some((winner, _)) => hidden_by.push(rival(winner)),
-            None => {}
+            // A plugin's name without its prefix is only a convenience.
+            Some((winner, _)) if name.starts_with(&entry.scope.slash_name("")) => hidden_by.push(rival(winner)),
+            _ => {}
         }
     }
     let frontmatter = entry.frontmatter();
     let name = claim.aliases.first().filter(|alias| answers_to.contains(alias)).unwrap_or(&claim.name).clone();
     let model_can_invoke = frontmatter.is_none_or(|it| it.model_can_invoke());
-    let is_listed = model_can_invoke && !entry.is_dormant() && answers_to.contains(&claim.name);
+    let is_listed = model_can_invoke
+        && !entry.is_dormant()
+        && !entry.is_undescribed_in_plugin()
+        && answers_to.contains(&claim.name);
     Row {
         listed: if is_listed { listed_characters(entry, &claim.name, &name) } else { 0 },
         name,

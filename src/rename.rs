@@ -41,14 +41,25 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
 
     let page = entry.page.as_ref().map_err(|cause| cause.refusal(&entry.path))?;
     let declared = page.frontmatter.text("name");
-    let is_declared = declared.as_ref().is_some_and(|declared| entry.kind == Kind::Skill || *declared == entry.name);
+    // A `name:` of its own, which the user did not ask to change, stays.
+    let is_meant = |declared: &String| name::folder_for(declared) == entry.name || !entry.is_called(old);
+    let is_declared =
+        declared.as_ref().is_some_and(|it| *it == entry.name || entry.kind == Kind::Skill && is_meant(it));
     let before = Claim::new(&entry.scope, entry.kind, &entry.name, declared.as_deref());
     let after = Claim::new(&entry.scope, entry.kind, new, if is_declared { Some(new) } else { declared.as_deref() });
     let given_up =
         before.names().filter(|old| after.names().all(|kept| kept != *old) && catalog.is_meant(&names, index, old));
     let renames = given_up.map(|old| (old.clone(), after.name.clone())).collect();
-    let own =
-        Relocation { entry: index, tree: PathBuf::new(), moves: vec![], keeps_source: false, before, after, renames };
+    let own = Relocation {
+        entry: index,
+        tree: PathBuf::new(),
+        moves: vec![],
+        keeps_source: false,
+        changes_kind: false,
+        before,
+        after,
+        renames,
+    };
     let (relocations, page_move) = relocations(workspace, &inventory, entry, new, own)?;
 
     let survey = Survey::new(workspace, scope, &inventory, &catalog, &relocations, &HashSet::new());
@@ -66,8 +77,10 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     for (from, _) in moves() {
         plan.remove(from, file::node(from).map_err(|cause| cause.refusal(from))?)?;
     }
+    claims[index] = Some(relocations[0].after.clone());
+    let names_after = Names::resolve(&claims, &scope.base);
     let active = vec![true; relocations.len()];
-    let (follower, mut notes) = (survey.follow(&active, HashMap::new()), vec![]);
+    let (follower, mut notes) = (survey.follow(&active, &names_after, HashMap::new()), vec![]);
     for (from, to) in moves() {
         follower.carry(&mut plan, from, to, &mut notes)?;
     }
@@ -86,16 +99,14 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
         plan.remove_emptied_folders(&relocations[0].tree)?;
     }
 
-    claims[index] = Some(relocations[0].after.clone());
-    let names_after = Names::resolve(&claims, &scope.base);
-    let followed = follower.finish(&mut plan, &names_after)?;
+    let followed = follower.finish(&mut plan)?;
     notes.extend(followed.notes);
     for (old, _) in &relocations[0].renames {
         notes.extend(names_after.winner(old).map(|other| &catalog.entries[other]).map(|other| {
             Diagnostic::info(format!("`/{old}` now runs the {} that it hid", other.describe())).file(&other.path)
         }));
     }
-    let old = relocations[0].renames.last().map_or_else(|| entry.slash_name(), |(old, _)| old.clone());
+    let old = if entry.is_called(old) { entry.slash_name() } else { old.trim_start_matches('/').to_owned() };
     let place = if entry.has_folder { paths::parent(&page_move.1).to_owned() } else { page_move.1 };
     Ok(Renaming { plan, old, new: entry.scope.slash_name(new), place, updated: followed.updated, notes })
 }
@@ -138,7 +149,7 @@ fn refusal(
     };
     let forced = forced.filter(|_| name::refusal(new).is_none());
     let reason = name::refusal(new).or(clash.filter(|_| forced.is_some()))?;
-    let free = name::suggestion(new, "skill", |name| holder(name).is_some());
+    let free = name::suggestion(new, "skill", |name| name == entry.name || holder(name).is_some());
     let diagnostic = Diagnostic::error(format!("the name `{new}` {reason}")).help(format!("`{free}` is free"));
     let can_force = holder(new).is_none_or(|other| catalog.entries[other].scope != entry.scope);
     Some(

@@ -14,6 +14,8 @@ pub enum Role {
     Prose,
     /// An agent's settings, or a list of paths.
     Configuration,
+    /// A plugin's manifest, which lists commands and skills apart.
+    Manifest,
     /// Anything else: what it does with a path cannot be known.
     Program,
     /// Writing in an unknown encoding.
@@ -34,14 +36,17 @@ impl Role {
         let name = paths::file_name(path).to_ascii_lowercase();
         let is_in = |folders: &[&str]| path.iter().any(|part| folders.iter().any(|folder| part == *folder));
         let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+        let is_changelog = name.split('.').next() == Some("changelog") || paths::file_name(path).contains("CHANGELOG");
         Some(match ending {
-            // `commands/changelog.md` is a command.
-            "md" | "txt" | "rst" | "adoc" | "" if name.contains("changelog") && !is_in(&["commands", "skills"]) => {
+            "md" | "txt" | "rst" | "adoc" | ""
+                if is_changelog && !is_in(&AGENT_FOLDERS) && !is_in(&["commands", "skills", "agents"]) =>
+            {
                 return None;
             }
+            "json" if path.ends_with(".claude-plugin/plugin.json") => Self::Manifest,
             "gitignore" => return None,
             "md" | "mdx" | "mdc" | "markdown" => Self::Markdown,
-            "txt" if name == "cmakelists.txt" => Self::Program,
+            "txt" if ["cmakelists.txt", "robots.txt"].contains(&name.as_str()) => Self::Program,
             "txt" | "rst" | "adoc" | "cursorrules" | "windsurfrules" | "clinerules" => Self::Prose,
             "json" | "jsonc" | "toml" | "yaml" | "yml" if is_in(&AGENT_FOLDERS) && !is_in(&[".claude-plugin"]) => {
                 Self::Configuration

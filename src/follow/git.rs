@@ -23,12 +23,21 @@ pub fn keep_status<'a>(
     // A personal scope may lie in a repository of dotfiles, which the search for a project stops short of.
     let above = plan.root.folder.ancestors().find(|folder| folder.join(".git").exists());
     let top = above.filter(|_| !plan.root.is_confined || workspace.repository.is_some()).unwrap_or(&plan.root.folder);
-    let mut rules = Rules::new(top);
-    let is_file = |to: &Path| plan.planned(to).is_some_and(|node| !node.is_folder());
-    let moves = relocations.flat_map(|relocation| &relocation.moves).filter(|(_, to)| is_file(to));
-    let moves: Vec<(PathBuf, &PathBuf)> = moves.map(|(from, to)| (real_place(from), to)).collect();
+    let all_moves: Vec<(PathBuf, &PathBuf)> =
+        relocations.flat_map(|relocation| &relocation.moves).map(|(from, to)| (real_place(from), to)).collect();
+    let (folders, moves): (Vec<_>, Vec<_>) =
+        all_moves.into_iter().partition(|(_, to)| plan.planned(to).is_some_and(Node::is_folder));
+    let mut before = Rules::new(top);
     let wanted: Vec<Option<PathBuf>> =
-        moves.iter().map(|(from, _)| rules.ignoring(from).map(|it| it.rule_folder)).collect();
+        moves.iter().map(|(from, _)| before.ignoring(from).map(|it| it.rule_folder)).collect();
+    let mut rules = Rules::new(top);
+    for (from, to) in moves.iter().filter(|(_, to)| to.ends_with(".gitignore")) {
+        rules.read.insert(paths::parent(to).to_owned(), gitignore::parse(paths::parent(to), &gitignore::text(from)));
+    }
+    let outermost = folders.iter().filter(|(_, to)| {
+        plan.planned(paths::parent(to)).is_none() || to.iter().rev().nth(1) == Some("skills".as_ref())
+    });
+    outermost.for_each(|(from, to)| rules.copy_for(from, to));
     let tracked = if wanted.iter().any(Option::is_some) { tracked_files(top) } else { HashSet::new() };
 
     for ((from, to), ignored_by) in moves.iter().zip(wanted) {
@@ -100,6 +109,24 @@ impl<'a> Rules<'a> {
     fn new(top: &'a Path) -> Self {
         let unshared = gitignore::unshared(top);
         Self { top, unshared, read: HashMap::new(), added: BTreeMap::new(), decided: HashMap::new() }
+    }
+
+    /// Repeats for the folder `to` each rule that names `from` or something in it, such as a `.env` yet to be made.
+    fn copy_for(&mut self, from: &Path, to: &Path) {
+        for folder in from.ancestors().skip(1).filter(|folder| folder.starts_with(self.top) && to.starts_with(folder)) {
+            let [old, new] = [from, to].map(|path| paths::slashed(&paths::relative(path, folder)));
+            let text = gitignore::text(&folder.join(".gitignore"));
+            let copy = |line: &str| {
+                let rest = line.trim_start_matches('!').trim_start_matches('/').strip_prefix(&old)?;
+                (rest.starts_with('/') || rest.is_empty() && old.contains('/')).then(|| line.replacen(&old, &new, 1))
+            };
+            let copies: Vec<String> = text.lines().filter_map(copy).collect();
+            if !copies.is_empty() {
+                let added = self.added.entry(folder.to_owned()).or_default();
+                added.extend(copies);
+                self.read.insert(folder.to_owned(), gitignore::parse(folder, &format!("{text}\n{}", added.join("\n"))));
+            }
+        }
     }
 
     fn ignoring(&mut self, file: &Path) -> Option<Ignoring> {

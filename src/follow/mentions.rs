@@ -40,6 +40,8 @@ pub struct Mentions<'a> {
 struct Tree<'a> {
     moves: HashMap<String, (usize, &'a Path)>,
     longest: usize,
+    /// Where the `skills` beside it really is.
+    real_skills: PathBuf,
 }
 
 /// How far a path may reach on each side of the tree's name.
@@ -49,7 +51,10 @@ impl<'a> Mentions<'a> {
     pub fn new(workspace: &'a Workspace, root: &Path, relocations: &'a [Relocation]) -> Self {
         let (mut trees, mut destinations) = (HashMap::<&Path, Tree>::new(), HashMap::new());
         for (index, relocation) in relocations.iter().enumerate().filter(|(_, it)| !it.keeps_source) {
-            let tree = trees.entry(&relocation.tree).or_default();
+            let tree = trees.entry(&relocation.tree).or_insert_with(|| Tree {
+                real_skills: paths::real(&relocation.tree.with_file_name("skills")),
+                ..Tree::default()
+            });
             for (from, to) in &relocation.moves {
                 let key = paths::slashed(&paths::relative(from, &relocation.tree));
                 tree.longest = tree.longest.max(key.len());
@@ -86,8 +91,13 @@ impl<'a> Mentions<'a> {
             return None;
         }
         let separator = ["/", "\\\\", "\\"].into_iter().find(|separator| after.starts_with(separator));
+        if let Some(assembled) =
+            loosely.then(|| self.assembled(path, [before, &source[name.clone()], after], name.clone())).flatten()
+        {
+            return Some(assembled);
+        }
         if separator.is_none() && !before.ends_with(['/', '\\']) {
-            return loosely.then(|| self.assembled(path, before, after, name)).flatten();
+            return None;
         }
         let separator = separator.unwrap_or("/");
         let rest = after.strip_prefix(separator).and_then(|rest| rest.lines().next()).unwrap_or_default();
@@ -95,7 +105,12 @@ impl<'a> Mentions<'a> {
         let (folder, tree) = self.resolve(path, before, &source[name.clone()], &normal, loosely)?;
         if let Some((key, (relocation, to))) = tree.longest_match(&normal) {
             let length = separator.len() + key.replace('/', separator).len();
-            let replacement = paths::slashed(&paths::relative(to, paths::parent(folder))).replace('/', separator);
+            // Where `skills` is a link, the way through it is the one that people know.
+            let way = match to.strip_prefix(&tree.real_skills) {
+                Ok(inside) => Path::new("skills").join(inside),
+                Err(_) => paths::relative(to, paths::parent(folder)),
+            };
+            let replacement = paths::slashed(&way).replace('/', separator);
             return Some(Mention {
                 span: name.start..name.end + length,
                 target: Target::Moved { relocation, replacement },
@@ -106,18 +121,21 @@ impl<'a> Mentions<'a> {
         let inner =
             if fixed.len() < typed.len() { fixed.rsplit_once('/').map_or("", |(inner, _)| inner) } else { fixed };
         let inner = paths::normalize(&folder.join(inner.trim_end_matches('.')));
-        // A bare `commands/` is as likely to be about some other folder.
-        let is_certain = before.ends_with(['/', '\\']) || fixed.len() < typed.len();
+        // In prose, a bare `commands/` is as likely to be about some other folder.
+        let is_certain = loosely || before.ends_with(['/', '\\']) || fixed.len() < typed.len();
         (is_certain && inner.is_dir()).then_some(Mention { span: name, target: Target::Folder(inner) })
     }
 
     /// A path in pieces, as in `join(root, ".claude", "commands", "deploy.md")`.
-    fn assembled(&self, path: &Path, before: &str, after: &str, name: Range<usize>) -> Option<Mention> {
+    fn assembled(&self, path: &Path, [before, folder, after]: [&str; 3], name: Range<usize>) -> Option<Mention> {
         let quotes = ['"', '\''];
-        before.strip_suffix(quotes)?.trim_end_matches([' ', ',', '/']).strip_suffix(quotes)?.strip_suffix(".claude")?;
-        let pieces: Vec<&str> = after.strip_prefix(quotes)?.lines().next()?.split(quotes).skip(1).step_by(2).collect();
-        let rest = pieces.join("/");
-        let (_, tree) = self.resolve(path, ".claude/", "commands", &rest, true)?;
+        let pieces = after.trim_start_matches('/').strip_prefix(quotes)?.split(quotes).skip(1).step_by(2);
+        let rest = pieces.take(4).map(|piece| piece.trim_matches('/')).collect::<Vec<_>>().join("/");
+        let lead = match before.strip_suffix(quotes).and_then(|it| it.rsplit_once(quotes)) {
+            Some((earlier, _)) if earlier.trim_end_matches('/').ends_with(".claude") => ".claude/",
+            _ => before,
+        };
+        let (_, tree) = self.resolve(path, lead, folder, &rest, true)?;
         let (_, (relocation, _)) = tree.longest_match(&rest)?;
         Some(Mention { span: name, target: Target::Moved { relocation, replacement: String::new() } })
     }

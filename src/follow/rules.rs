@@ -1,7 +1,12 @@
 //! How Claude Code matches a permission rule or a hook's matcher against a skill's name.
 
+use std::path::Path;
+
+use ignore::gitignore::GitignoreBuilder;
+
+use crate::paths;
 use crate::syntax::tools;
-use crate::workspace::names::Claim;
+use crate::workspace::names::{Claim, Names};
 
 /// A `Skill(…)` rule that names something.
 pub struct Rule<'a> {
@@ -29,11 +34,45 @@ impl<'a> Rule<'a> {
         self.matches(&claim.name) || is_denial && claim.aliases.iter().any(|alias| self.matches(alias))
     }
 
-    /// The same rule for another name.
-    pub fn renamed(&self, name: &str) -> String {
+    /// Whether, of all `names`, it matches none but `name`.
+    pub fn is_only_for(&self, name: &str, names: &Names) -> bool {
+        match self.is_prefix {
+            true => names.iter().all(|(other, _)| other == name || !self.matches(other)),
+            false => self.name == name || names.winner(self.name).is_none(),
+        }
+    }
+
+    /// The same rule for another name, or the exact one where that would also catch longer `names`.
+    pub fn renamed(&self, name: &str, names: &Names) -> String {
+        if !(Rule { name, ..*self }).is_only_for(name, names) {
+            return format!("Skill({name})");
+        }
         let start = self.name.as_ptr() as usize - self.typed.as_ptr() as usize;
         format!("{}{name}{}", &self.typed[..start], &self.typed[start + self.name.len()..])
     }
+}
+
+/// The rule that keeps guarding a file at `to`, if `typed` is a `Read` or `Edit` rule that matches only its old place.
+/// `base` is the folder that the rule's paths start from.
+pub fn file_rule_for(typed: &str, base: &Path, from: &Path, to: &Path) -> Option<String> {
+    let (tool, pattern) =
+        ["Read", "Edit", "Write"].iter().find_map(|tool| Some((tool, tools::specifier(typed, tool)?)))?;
+    let lead = ["~/", "//", "./", "/"].into_iter().find(|lead| pattern.starts_with(lead)).unwrap_or_default();
+    let home = std::env::home_dir().map(|home| paths::real(&home));
+    let base = match lead {
+        "~/" => home.as_deref()?,
+        "//" => base.ancestors().last()?,
+        _ => base,
+    };
+    // An exact path is mended like any other mention.
+    if !from.starts_with(base) || !to.starts_with(base) || base.join(&pattern[lead.len()..]) == from {
+        return None;
+    }
+    let mut matcher = GitignoreBuilder::new(base);
+    matcher.add_line(None, &pattern[lead.len().saturating_sub(1)..]).ok()?;
+    let matcher = matcher.build().ok()?;
+    let matches = |path| matcher.matched_path_or_any_parents(path, false).is_ignore();
+    (matches(from) && !matches(to)).then(|| format!("{tool}({lead}{})", paths::slashed(&paths::relative(to, base))))
 }
 
 /// Whether a hook with this matcher runs for `name`. `None` if the pattern cannot be evaluated here.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::ast::{Object, StringLit};
 
+use super::document::Document;
 use super::rules::{self, Rule};
 use super::{Obstacle, ObstacleKind, Relocation};
 use crate::diagnostic::Diagnostic;
@@ -46,6 +47,8 @@ enum Remedy {
     },
     /// The rule names only what is given up, and another one covers the new name.
     Stale(String),
+    /// A rule guards the file where it was, and this one must be added.
+    FileRule(String),
     /// The key must be the new name. This is its value, as typed.
     Override(String),
     Matcher(String),
@@ -60,6 +63,7 @@ impl<'a> Settings<'a> {
         inventory: &Inventory,
         catalog: &'a Catalog,
         relocations: &'a [Relocation],
+        documents: &[Document],
     ) -> Self {
         let root = workspace.root(changed).folder;
         let mut seen = HashSet::new();
@@ -77,14 +81,31 @@ impl<'a> Settings<'a> {
                 }
             }
         }
+        // Settings that are passed with `--settings`, as in CI, can be anywhere.
+        for Document { path, file, .. } in
+            documents.iter().filter(|it| it.path.extension().is_some_and(|it| it == "json"))
+        {
+            let is_settings = |it: Object| {
+                ["permissions", "skillOverrides", "hooks"].iter().any(|key| json::object(&it, key).is_some())
+            };
+            if !seen.contains(*path) && path.starts_with(&root) && json::parse(&file.text).is_ok_and(is_settings) {
+                let (path, scope, file) = (path.to_path_buf(), changed.clone(), file.clone().into_owned());
+                files.push(SettingsFile { path, scope, file, is_editable: true });
+            }
+        }
         Self { catalog, relocations, files }
     }
 
-    /// The relocations that `settings` can speak of, and whose names change.
+    /// Whether the rules in the file at `path` are followed here.
+    pub fn covers(&self, path: &Path) -> bool {
+        self.files.iter().any(|settings| settings.path == path)
+    }
+
+    /// The relocations that `settings` can speak of.
     fn affected<'s>(&'s self, settings: &'s SettingsFile) -> impl Iterator<Item = (usize, &'s Relocation, &'s Scope)> {
         let all =
             self.relocations.iter().enumerate().map(|(index, it)| (index, it, &*self.catalog.entries[it.entry].scope));
-        all.filter(|(_, it, scope)| scope.loads_with(&settings.scope) && !it.before.names().eq(it.after.names()))
+        all.filter(|(.., scope)| scope.loads_with(&settings.scope))
     }
 
     pub fn obstacles(&self) -> Vec<Obstacle> {
@@ -96,7 +117,7 @@ impl<'a> Settings<'a> {
                 let mut add = |kind, diagnostic| obstacles.push(Obstacle { relocation: index, diagnostic, kind });
                 let object = match &parsed {
                     Ok(object) => object,
-                    Err(span) if source.contains(&relocation.before.name) => {
+                    Err(span) if source.contains(&relocation.before.name) && relocation.changes_names() => {
                         let diagnostic = Diagnostic::warning("settings that name it are not valid JSON");
                         let diagnostic = diagnostic.code("invalid-settings").at(path, source, span.clone());
                         add(ObstacleKind::Unsafe, diagnostic.help("mend that file, and run the command again"));
@@ -105,7 +126,7 @@ impl<'a> Settings<'a> {
                     Err(_) => continue,
                 };
                 let new = &relocation.after.name;
-                for need in needs(source, object, relocation, scope) {
+                for need in needs(settings, object, relocation, scope) {
                     let addition = match &need.remedy {
                         Remedy::None => {
                             let diagnostic =
@@ -118,6 +139,7 @@ impl<'a> Settings<'a> {
                         Remedy::Rule { is_wanted_only: true, .. } | Remedy::Stale(_) => continue,
                         _ if settings.is_editable => continue,
                         Remedy::Rule { .. } => quote::json(&format!("Skill({new})")),
+                        Remedy::FileRule(rule) => quote::json(rule),
                         Remedy::Override(value) => format!("{}: {value}", quote::json(new)),
                         Remedy::Matcher(_) => format!("|{new}"),
                     };
@@ -143,21 +165,16 @@ impl<'a> Settings<'a> {
                 // Personal settings also speak of other projects' commands, which cannot be seen from here.
                 let is_shared = relocation.keeps_source || settings.scope.kind == ScopeKind::Personal;
                 let others_have_old = names.claimants(old).iter().any(|index| *index != relocation.entry);
-                for Need { span, remedy, is_protective } in needs(source, &object, relocation, scope) {
+                for Need { span, remedy, is_protective } in needs(settings, &object, relocation, scope) {
                     let must_stay = relocation.keeps_source || others_have_old || is_shared && is_protective;
-                    let is_spent = |rule: &Rule| {
-                        !must_stay
-                            && is_own(rule, relocation)
-                            && names.iter().all(|(it, _)| it == new || !rule.matches(it))
-                    };
+                    let is_spent = |rule: &Rule| !must_stay && is_own(rule, relocation) && rule.is_only_for(new, names);
                     let (item, replacement) = match remedy {
                         Remedy::Rule { typed, .. } => {
-                            let (rule, exact) = (Rule::parse(&typed)?, format!("Skill({new})"));
-                            // `Skill(new *)` would also catch every longer name.
-                            let is_exact = |rule: Rule| names.iter().all(|(it, _)| it == new || !rule.matches(it));
-                            let renamed = Some(rule.renamed(new)).filter(|it| Rule::parse(it).is_some_and(is_exact));
-                            (quote::json(&exact), is_spent(&rule).then(|| quote::json(&renamed.unwrap_or(exact))))
+                            let rule = Rule::parse(&typed)?;
+                            let renamed = is_spent(&rule).then(|| quote::json(&rule.renamed(new, names)));
+                            (quote::json(&format!("Skill({new})")), renamed)
                         }
+                        Remedy::FileRule(rule) => (quote::json(&rule), None),
                         Remedy::Stale(typed) => {
                             if is_spent(&Rule::parse(&typed)?) {
                                 json::remove(&mut splices, source, span);
@@ -189,11 +206,19 @@ impl<'a> Settings<'a> {
     }
 }
 
-fn needs(source: &str, settings: &Object, relocation: &Relocation, scope: &Scope) -> Vec<Need> {
-    let mut needs = vec![];
+fn needs(file: &SettingsFile, settings: &Object, relocation: &Relocation, scope: &Scope) -> Vec<Need> {
+    let (source, mut needs) = (&file.file.text, vec![]);
     for list in ["allow", "ask", "deny"] {
         let items = json::object(settings, "permissions").map(|it| json::strings(it, list)).unwrap_or_default();
-        needs.extend(rule_needs(&items, list, relocation));
+        if relocation.changes_names() {
+            needs.extend(rule_needs(&items, list, relocation));
+        }
+        if list != "allow" {
+            needs.extend(file_needs(&items, &scope.base, relocation));
+        }
+    }
+    if !relocation.changes_names() {
+        return needs;
     }
     // The client ignores overrides for plugins.
     if let Some(overrides) = json::object(settings, "skillOverrides").filter(|_| scope.kind != ScopeKind::Plugin) {
@@ -243,6 +268,22 @@ fn rule_needs(items: &[&StringLit], list: &str, relocation: &Relocation) -> Vec<
 /// Whether `rule` is written for a name that the relocation gives up, and does not cover the new one as well.
 fn is_own(rule: &Rule, relocation: &Relocation) -> bool {
     relocation.before.names().any(|name| name == rule.name) && !rule.covers(&relocation.after, true)
+}
+
+fn file_needs(items: &[&StringLit], base: &Path, relocation: &Relocation) -> Vec<Need> {
+    let folder = paths::file_name(&relocation.tree);
+    let files = || relocation.moves.iter().filter(|(from, _)| !from.is_dir());
+    let mut needs = vec![];
+    for item in items.iter().filter(|item| item.value.contains(folder)) {
+        let rules = files().filter_map(|(from, to)| rules::file_rule_for(&item.value, base, from, to));
+        let missing = rules.filter(|rule| items.iter().all(|other| other.value != *rule));
+        needs.extend(missing.map(|rule| Need {
+            span: json::span(*item),
+            is_protective: true,
+            remedy: Remedy::FileRule(rule),
+        }));
+    }
+    needs
 }
 
 fn override_need(source: &str, overrides: &Object, relocation: &Relocation) -> Option<Need> {

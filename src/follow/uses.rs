@@ -5,15 +5,13 @@ use std::path::Path;
 
 use aho_corasick::AhoCorasick;
 
-use super::document::{Document, Role};
-use super::rules::{self, Rule};
-use super::{Obstacle, ObstacleKind, Relocation};
+use super::document::Role;
+use super::{Relocation, rules};
 use crate::diagnostic::Diagnostic;
-use crate::paths;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::splice::Splices;
 use crate::syntax::yaml::Value;
-use crate::syntax::{quote, text, tools};
+use crate::syntax::{quote, text};
 use crate::workspace::{Catalog, ScopeKind};
 
 pub struct Uses<'a> {
@@ -30,9 +28,19 @@ enum Verdict {
     Unrelated,
 }
 
+/// What kind of text a `/name` stands in, and whether a prompt could stand there.
+#[derive(Clone, Copy)]
+enum Medium {
+    Prose,
+    Example { is_prompt: bool },
+    Program { is_prompt: bool },
+}
+
+/// The languages of code fences in which people show what to type to an agent.
+const PROMPT_FENCES: [&str; 9] = ["", "text", "txt", "bash", "sh", "shell", "console", "markdown", "md"];
 /// Words after which `/name` is a path or a route.
 const TAKE_A_PATH: &str = "get post put patch delete head cd ls cat rm mkdir cp mv chmod chown curl mount workdir \
-                           volume location route routes endpoint endpoints path url directory folder dir page";
+                           volume location route routes endpoint endpoints path url directory folder dir page in at under inside into";
 /// Words before which it is one.
 const NAME_A_PATH: &str = "route routes endpoint endpoints path url directory folder dir page api";
 
@@ -49,6 +57,7 @@ impl<'a> Uses<'a> {
     pub fn could_be_in(&self, source: &str) -> bool {
         self.finder.as_ref().is_some_and(|finder| finder.is_match(source))
             || source.contains("Skill(")
+            || source.contains("skillOverrides")
             || source.contains("UserPromptExpansion")
     }
 
@@ -66,25 +75,29 @@ impl<'a> Uses<'a> {
         let Some(finder) = &self.finder else { return carried };
         let frontmatter = Frontmatter::parse(source);
         let skills_list = frontmatter.field("skills").map(|field| field.value_span.clone()).unwrap_or_default();
-        // Their rules and matchers are followed by meaning, elsewhere.
-        let is_settings = ["settings.json", "settings.local.json"].contains(&paths::file_name(path));
-        let is_workflow = path.to_string_lossy().contains(".github") || paths::file_name(path).contains("-ci.");
+        let fences = if role == Role::Markdown { fenced(source) } else { vec![] };
         for found in finder.find_overlapping_iter(source) {
             let (relocation, old, new) = self.renames[found.pattern().as_usize()];
             if !active[relocation] || !self.is_visible_from(relocation, old, path) {
                 continue;
             }
             let (before, after) = surroundings(source, found.range());
-            let verdict = if continues_name(after) {
+            let is_item = |edge: Option<char>| edge.is_none_or(|c| " \t[],\"'".contains(c));
+            let verdict = if skills_list.contains(&found.start()) {
+                let is_whole = is_item(before.chars().next_back()) && is_item(after.chars().next());
+                if is_whole { Verdict::Use } else { Verdict::Unrelated }
+            } else if continues_name(before, after) {
                 Verdict::Unrelated
-            } else if skills_list.contains(&found.start()) && !before.ends_with(is_name_char) || is_skill_call(before) {
-                if is_settings || after.starts_with(":*") && self.has_namespace(old) {
-                    Verdict::Unrelated
-                } else {
-                    Verdict::Use
-                }
+            } else if is_skill_call(before, role) {
+                Verdict::Use
             } else {
-                slash_use(before, old, after, role, is_workflow)
+                let fence = fences.iter().find(|(span, _)| span.contains(&found.start()));
+                let medium = match (role, fence) {
+                    (_, Some((_, language))) => Medium::Example { is_prompt: PROMPT_FENCES.contains(language) },
+                    (Role::Markdown | Role::Prose, None) => Medium::Prose,
+                    _ => Medium::Program { is_prompt: is_workflow_prompt(source, path, found.start()) },
+                };
+                slash_use(before, old, after, medium)
             };
             match verdict {
                 Verdict::Use => carried += usize::from(splices.replace(found.range(), new)),
@@ -98,12 +111,6 @@ impl<'a> Uses<'a> {
             }
         }
         carried
-    }
-
-    /// Whether other commands have names that start with `name:`.
-    fn has_namespace(&self, name: &str) -> bool {
-        let starts = |other: String| other.strip_prefix(name).is_some_and(|rest| rest.starts_with(':'));
-        self.catalog.entries.iter().any(|entry| starts(entry.slash_name()))
     }
 
     /// A file means the nearest command of a name: not one in a sibling project, nor one that a nearer one hides.
@@ -154,34 +161,6 @@ impl<'a> Uses<'a> {
         }
         carried
     }
-
-    /// A page may forbid a whole group of skills, as in `Skill(git:*)`, and a new name can fall outside it.
-    pub fn lost_denials(&self, document: &Document) -> Vec<Obstacle> {
-        let source = &document.file.text;
-        if document.role != Role::Markdown || self.renames.is_empty() || !source.contains("Skill(") {
-            return vec![];
-        }
-        let frontmatter = Frontmatter::parse(source);
-        let mut obstacles = vec![];
-        for field in ["disallowed-tools", "disallowedTools"].iter().filter_map(|key| frontmatter.field(key)) {
-            let typed = tools::rules(&field.value);
-            let rules: Vec<Rule> = typed.iter().filter_map(|rule| Rule::parse(rule)).collect();
-            for (relocation, it) in self.relocations.iter().enumerate() {
-                let is_carried =
-                    |rule: &Rule| it.renames.iter().any(|(old, _)| old == rule.name && !self.has_namespace(old));
-                let is_lost = rules.iter().any(|rule| rule.covers(&it.before, true))
-                    && !rules.iter().any(|rule| rule.covers(&it.after, true) || is_carried(rule));
-                if is_lost {
-                    let diagnostic = Diagnostic::warning("a rule that forbids it would not cover its new name")
-                        .code("lost-denial")
-                        .at(document.path, source, field.value_span.clone())
-                        .help(format!("add `Skill({})` there, and run the command again", it.after.name));
-                    obstacles.push(Obstacle { relocation, diagnostic, kind: ObstacleKind::Unsafe });
-                }
-            }
-        }
-        obstacles
-    }
 }
 
 /// The rest of the line on each side of `span`, as far as it can matter.
@@ -191,55 +170,77 @@ fn surroundings(source: &str, span: Range<usize>) -> (&str, &str) {
     (before.rsplit('\n').next().unwrap_or_default(), after.lines().next().unwrap_or_default())
 }
 
-fn is_name_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || "_-:".contains(c)
+/// The code fences of a page, each with its language.
+fn fenced(source: &str) -> Vec<(Range<usize>, &str)> {
+    let fences =
+        text::lines(source).filter_map(|(offset, line)| Some((offset, line.trim_start().strip_prefix("```")?)));
+    let fences: Vec<_> = fences.collect();
+    fences.chunks_exact(2).map(|pair| (pair[0].0..pair[1].0, pair[0].1.trim_matches(['`', ' ']))).collect()
 }
 
 /// Whether the text goes on to a longer name, a file's ending or a deeper path.
-fn continues_name(after: &str) -> bool {
+fn continues_name(before: &str, after: &str) -> bool {
+    let after = if before.ends_with("_/") { after.trim_start_matches('_') } else { after };
     let joined =
-        after.strip_prefix([':', '.', '?']).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphanumeric()))
+        after.strip_prefix(['.', '?']).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphanumeric()))
             || after.strip_prefix(':').is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
     joined || after.starts_with(|c: char| c.is_ascii_alphanumeric() || "_-/".contains(c) || c.is_lowercase())
 }
 
-/// `Skill(name`, `Skill("/name`, `Skill(skill: "name` and `"skill": "name`.
-fn is_skill_call(before: &str) -> bool {
+/// `Skill("name`, `Skill(skill: "name`, and in prose `skill: "name`. A bare `Skill(name)` is a rule.
+fn is_skill_call(before: &str, role: Role) -> bool {
     let unquoted = before.trim_end_matches('/').trim_end_matches(['"', '\'', '\\']);
+    let is_quoted = unquoted.len() < before.trim_end_matches('/').len();
     let key = unquoted.trim_end().strip_suffix([':', '=']).map(|key| key.trim_end().trim_end_matches(['"', '\'']));
-    unquoted.ends_with("Skill(")
-        || key.is_some_and(|key| key.ends_with("skill") && (key.contains("Skill") || unquoted.len() < before.len()))
+    let lead = key
+        .and_then(|key| key.strip_suffix("skill"))
+        .filter(|lead| !lead.ends_with(|c: char| c.is_alphanumeric() || c == '_'));
+    is_quoted && unquoted.ends_with("Skill(")
+        || lead.is_some_and(|it| it.contains("Skill") || is_quoted && role == Role::Markdown)
 }
 
-fn slash_use(before: &str, name: &str, after: &str, role: Role, is_workflow: bool) -> Verdict {
+/// Whether the line at `offset` is a CI workflow's `prompt:`, or the first line under one.
+fn is_workflow_prompt(source: &str, path: &Path, offset: usize) -> bool {
+    let before = &source[text::floor_boundary(source, offset.saturating_sub(200))..offset];
+    let key = before.trim_end_matches(|c: char| c.is_whitespace() || "/\"'|>-".contains(c));
+    path.extension().is_some_and(|ending| ending == "yml" || ending == "yaml") && key.ends_with("prompt:")
+}
+
+fn slash_use(before: &str, name: &str, after: &str, medium: Medium) -> Verdict {
     let Some(before) = before.strip_suffix('/') else { return Verdict::Unrelated };
-    // Stars before it are a glob, unless they open an emphasis that closes after it.
-    let lead = if after.contains('*') { before.trim_end_matches('*') } else { before };
-    let is_in_path = lead.ends_with(|c: char| c.is_ascii_alphanumeric() || "/\\._-~})]<:%*".contains(c));
+    // Stars before it are a glob, and a tilde is the home, unless they open an emphasis that closes after it.
+    let lead = before.trim_end_matches(|c| "*_~".contains(c) && after.contains(c));
     let unquoted = before.trim_end_matches(['"', '\'']);
     let is_link = before.ends_with("](")
         || before.ends_with("]: ")
         || ["href=", "src=", "to="].iter().any(|it| unquoted.ends_with(it));
-    if is_in_path || is_link {
+    if is_link || lead.ends_with(|c: char| c.is_ascii_alphanumeric() || "/\\._-~})]<%*".contains(c)) {
         return Verdict::Unrelated;
     }
     let is_in = |words: &str, word: Option<&str>| {
         word.is_some_and(|word| words.split(' ').any(|it| it.eq_ignore_ascii_case(word)))
     };
     let is_gap = |c: char| !c.is_alphanumeric();
-    let last_word = before.trim_end_matches([' ', '`', '"', '\'', ':']).rsplit(is_gap).next();
-    let next_word = after.trim_start_matches([' ', '`', '"', '\'']).split(is_gap).next();
-    let line = before.to_ascii_lowercase();
+    let last_word = lead.trim_end_matches([' ', '`', '"', '\'', ':']).rsplit(is_gap).next();
+    let next_word = after.trim_start_matches([' ', '`', '"', '\'', '|']).split(is_gap).next();
     // In Chinese a name can run straight into the next word, and then a longer name looks just the same.
     let runs_on = !name.is_ascii() && after.starts_with(char::is_alphanumeric)
         || before.ends_with(char::is_alphanumeric) && before.trim_end_matches(char::is_alphanumeric).ends_with('/');
-    let is_certain = match role {
-        _ if runs_on => false,
+    let mut words = unquoted.split_whitespace().rev();
+    let is_claudes_prompt = match words.next() {
+        Some("-p" | "--print") => words.any(|word| word.trim_start_matches(is_gap) == "claude"),
+        word => word.is_some_and(|word| word.trim_start_matches(is_gap) == "claude"),
+    };
+    let is_certain = match medium {
+        _ if runs_on || lead.ends_with(':') => false,
         // No path and no route has a colon in it.
-        _ if name.contains(':') => true,
-        _ if is_in(TAKE_A_PATH, last_word) => false,
-        Role::Markdown | Role::Prose => !is_in(NAME_A_PATH, next_word),
-        _ => line.contains("claude") || is_workflow && (line.contains("prompt") || line.trim().is_empty()),
+        _ if name.contains(':') || is_claudes_prompt => true,
+        Medium::Prose => {
+            let is_route = |word: &str| is_in("GET POST PUT PATCH DELETE", Some(word)) && word == word.to_uppercase();
+            !is_in(TAKE_A_PATH, last_word) && !is_in(NAME_A_PATH, next_word) && !next_word.is_some_and(is_route)
+        }
+        Medium::Example { is_prompt } => is_prompt && before.trim_matches([' ', '>', '$', '-']).is_empty(),
+        Medium::Program { is_prompt } => is_prompt,
     };
     if is_certain { Verdict::Use } else { Verdict::Ambiguous }
 }

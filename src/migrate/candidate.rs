@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::convert::{Converted, convert};
 use super::select::Setting;
-use super::{Choice, Fate, Hold, Item, Options};
+use super::{Choice, Fate, Hold, Item, Options, suggest};
 use crate::diagnostic::{Diagnostic, quoted_list};
 use crate::follow::{self, Obstacle, ObstacleKind, Relocation};
 use crate::model::{claude, name};
@@ -69,6 +69,7 @@ impl<'a> Candidate<'a> {
             tree: tree.map_or(entry.folder(), PathBuf::as_path).to_owned(),
             moves: vec![(entry.path.clone(), skill.join("SKILL.md"))],
             keeps_source,
+            changes_kind: true,
             before,
             after,
             renames: renames.into_iter().collect(),
@@ -282,7 +283,8 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    pub fn into_item(mut self, setting: &Setting, options: &Options) -> Item {
+    /// `peers` are the commands that wait only for leave to write through a linked `skills`.
+    pub fn into_item(mut self, setting: &Setting, options: &Options, peers: &[String]) -> Item {
         let (path, name) = (self.entry.path.clone(), self.entry.slash_name());
         let fate = if self.is_already_done {
             Fate::AlreadyDone { skill: self.skill }
@@ -290,38 +292,10 @@ impl<'a> Candidate<'a> {
             let (name, keeps_source) = (self.entry.scope.slash_name(&self.name), self.relocation.keeps_source);
             Fate::Migrated { skill: self.skill, name, keeps_source }
         } else {
-            self.add_commands(setting, options);
+            suggest::add_commands(setting, options, self.entry, &mut self.holds, peers);
             Fate::Held(self.holds)
         };
         Item { path, name: Some(name), fate }
-    }
-
-    /// Gives each choice the command that makes it. That settles the other holds too, so that it works when pasted.
-    fn add_commands(&mut self, setting: &Setting, options: &Options) {
-        let holds = self.holds.clone();
-        let name = &self.entry.name;
-        for hold in &mut self.holds {
-            for (choice, purpose) in &hold.choices {
-                let mut choices = vec![choice.clone()];
-                choices.extend(options.choices(self.entry).into_iter().filter(|made| !made.is_same_kind(choice)));
-                for other in &holds {
-                    if !other.choices.iter().any(|(offered, _)| choices.iter().any(|it| it.is_same_kind(offered))) {
-                        choices.extend(other.choices.first().map(|(first, _)| first.clone()));
-                    }
-                }
-                // A linked folder is every command's reason, and one run settles them all.
-                let is_for_all =
-                    hold.diagnostic.code == Some("linked-folder") && choices.len() == 1 && options.names.is_empty();
-                let typed = if name.starts_with('-') { format!("/{name}") } else { name.clone() };
-                let mut words: Vec<String> =
-                    ["migrate".to_owned()].into_iter().chain((!is_for_all).then(|| typed.clone())).collect();
-                words.extend(choices.iter().flat_map(|choice| choice.flags(&typed)));
-                words.extend(options.portable.then(|| "--portable".to_owned()));
-                let command =
-                    setting.workspace.command(&self.entry.scope, &words.iter().map(String::as_str).collect::<Vec<_>>());
-                hold.diagnostic.helps.push(format!("to {purpose}, run `{command}`"));
-            }
-        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Collisions: over a folder, and over who wins a name.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::candidate::Candidate;
@@ -56,6 +56,7 @@ pub fn hold_for_folders(setting: &Setting, candidates: &mut [Candidate]) {
         wanted.entry(key(&candidate.skill)).or_insert_with(|| entry.slash_name());
     }
     hold_shared_files(setting, candidates);
+    hold_unlisted(setting, candidates);
 }
 
 /// Two names for one file load as one command. Moving either would bring the other to life.
@@ -70,6 +71,17 @@ fn hold_shared_files(setting: &Setting, candidates: &mut [Candidate]) {
                 candidate.because("same-file", cause).note("Claude Code loads such a file under one name only");
             candidate.hold(Hold::new(diagnostic.help("remove the link, and run the command again")));
         }
+    }
+}
+
+/// The model is not told of a plugin's command that has no description. It would be told of the skill.
+fn hold_unlisted(setting: &Setting, candidates: &mut [Candidate]) {
+    let in_plugins = setting.catalog.entries.iter().filter(|entry| entry.scope.kind == ScopeKind::Plugin);
+    let unlisted: HashSet<&Path> = in_plugins.filter(|it| it.is_undescribed_in_plugin()).map(|it| &*it.path).collect();
+    for candidate in candidates.iter_mut().filter(|candidate| unlisted.contains(&*candidate.entry.path)) {
+        let diagnostic =
+            candidate.because("unlisted", "it has no description, so its plugin does not offer it to the model");
+        candidate.hold(Hold::new(diagnostic.note("as a skill it gets one, and would be offered")).or_force());
     }
 }
 

@@ -36,7 +36,7 @@ pub fn update(setting: &Setting, moving: &[&Candidate], plan: &mut Plan) -> Resu
         let path = plugin.manifest();
         let Ok(file) = TextFile::read(&path, limits::FILE_BYTES) else { continue };
         let Ok(manifest) = json::parse(&file.text) else { continue };
-        let edits = edits(&file.text, &manifest, plugin, &unlisted(plugin, &skills), plan);
+        let edits = edits(&file.text, &manifest, plugin, &unlisted(plugin, &skills, moving), plan);
         if !edits.is_empty() {
             plan.replace(&paths::real(&path), file.node(), file.node_with(&edits.apply(&file.text)))?;
             updated.insert(path, "its commands and skills".into());
@@ -46,9 +46,15 @@ pub fn update(setting: &Setting, moving: &[&Candidate], plan: &mut Plan) -> Resu
 }
 
 /// What `skills` must gain: the new skills' folder, or each of them where that would publish others too.
-fn unlisted(plugin: &Scope, skills: &BTreeSet<&Path>) -> Vec<String> {
+fn unlisted(plugin: &Scope, skills: &BTreeSet<&Path>, moving: &[&Candidate]) -> Vec<String> {
     let is_listed = |folder: &Path| plugin.skill_paths.iter().any(|listed| paths::real(listed) == folder);
-    let has_others = |folder: &Path| folder.read_dir().is_ok_and(|mut children| children.next().is_some());
+    let unpublished: HashSet<&Path> =
+        moving.iter().filter(|it| !skills.contains(&*it.skill)).map(|it| paths::parent(&it.skill)).collect();
+    // A manifest that picks single commands goes on picking.
+    let picks = plugin.command_paths.iter().any(|path| path.is_file());
+    let has_others = |folder: &Path| {
+        picks || unpublished.contains(folder) || folder.read_dir().is_ok_and(|mut it| it.next().is_some())
+    };
     let unlisted = skills.iter().filter(|skill| !is_listed(paths::parent(skill)));
     let listed: BTreeSet<&Path> =
         unlisted.map(|it| if has_others(paths::parent(it)) { it } else { paths::parent(it) }).collect();

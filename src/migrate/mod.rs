@@ -11,6 +11,7 @@ mod manifest;
 mod notes;
 mod options;
 mod select;
+mod suggest;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -74,8 +75,10 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<M
     let (chosen, mut items) = select::commands(&setting, options)?;
     let mut candidates: Vec<Candidate> =
         chosen.par_iter().map(|entry| Candidate::new(&setting, options, *entry)).collect();
+    let mut notes = vec![];
     for candidate in candidates.extract_if(.., |candidate| candidate.is_already_done) {
-        items.push(candidate.into_item(&setting, options));
+        notes.extend(notes::about_leftover(&candidate));
+        items.push(candidate.into_item(&setting, options, &[]));
     }
     collisions::hold_for_folders(&setting, &mut candidates);
 
@@ -88,10 +91,13 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<M
     let names_after = collisions::hold_for_names(&setting, &mut candidates);
 
     let mut plan = Plan::new(workspace.root(scope), options.summary());
-    let mut notes = notes::about_others(&setting, options);
+    notes.extend(notes::about_others(&setting, options));
     let updated = build(&setting, &survey, &candidates, &names_after, &mut plan, &mut notes)?;
     notes.splice(0..0, candidates.iter().filter(|it| it.moves()).flat_map(|it| notes::about(&setting, it, &plan)));
-    items.extend(candidates.into_iter().map(|candidate| candidate.into_item(&setting, options)));
+    let waits_for_link =
+        |it: &&Candidate| matches!(&it.holds[..], [only] if only.diagnostic.code == Some("linked-skills"));
+    let peers: Vec<String> = candidates.iter().filter(waits_for_link).map(|it| suggest::typed(it.entry)).collect();
+    items.extend(candidates.into_iter().map(|candidate| candidate.into_item(&setting, options, &peers)));
     items.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(Migration { plan, items, updated, notes })
 }
@@ -107,7 +113,7 @@ fn build(
     let moving: Vec<&Candidate> = candidates.iter().filter(|candidate| candidate.moves()).collect();
     let emptied = remove_sources(&moving, plan)?;
     let active: Vec<bool> = candidates.iter().map(Candidate::moves).collect();
-    let follower = survey.follow(&active, emptied);
+    let follower = survey.follow(&active, names_after, emptied);
     let pages: Vec<_> = moving.par_iter().map(|candidate| new_page(candidate, &follower)).collect();
     for (candidate, page) in moving.iter().zip(pages) {
         let mut page = page;
@@ -122,7 +128,7 @@ fn build(
         }
     }
     let mut updated = manifest::update(setting, &moving, plan)?;
-    let followed = follower.finish(plan, names_after)?;
+    let followed = follower.finish(plan)?;
     updated.extend(followed.updated);
     notes.extend(followed.notes);
     Ok(updated)

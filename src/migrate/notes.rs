@@ -31,8 +31,12 @@ pub fn about(setting: &Setting, candidate: &Candidate, plan: &Plan) -> Vec<Diagn
     if entry.page.as_ref().is_ok_and(|page| page.file.saved_as.is_utf16())
         && matches!(candidate.form, Form::Page { .. })
     {
-        let note = Diagnostic::info(format!("`/{name}` was UTF-16, which Claude Code cannot read; it is now UTF-8"));
-        notes.push(note.code("utf-16").file(&page));
+        let keys: Vec<_> =
+            claude::KEYS.iter().filter(|key| entry.frontmatter().is_some_and(|it| it.get(key).is_some())).collect();
+        let warning =
+            Diagnostic::warning(format!("`/{name}` was UTF-16, which Claude Code cannot read; it is now UTF-8"));
+        let effect = (!keys.is_empty()).then(|| format!("that switches on {}", quoted_list(keys)));
+        notes.push(effect.into_iter().fold(warning.file(&page), Diagnostic::note));
     }
     if let Some(builtin) = claude::builtin(&name) {
         let command = setting.workspace.command(&entry.scope, &["rename", &name, &setting.free_name(entry, "custom")]);
@@ -52,6 +56,14 @@ pub fn about(setting: &Setting, candidate: &Candidate, plan: &Plan) -> Vec<Diagn
         }
     }
     notes
+}
+
+/// A source that an earlier run kept, and that no link explains.
+pub fn about_leftover(candidate: &Candidate) -> Option<Diagnostic> {
+    let note = Diagnostic::info(format!("`/{}` has a skill from an earlier `--keep`", candidate.entry.slash_name()));
+    let note =
+        note.code("kept-source").file(&candidate.entry.path).help("once nothing else needs this file, delete it");
+    (!candidate.relocation.keeps_source && candidate.entry.link.is_none()).then_some(note)
 }
 
 /// The repository's other commands. Some are templates for other people, so they migrate only on request.

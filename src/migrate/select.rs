@@ -122,10 +122,16 @@ fn check_names(setting: &Setting, options: &Options, commands: &[usize]) -> Resu
     let is_skill =
         |typed: &str| entries.iter().any(|it| it.kind == Kind::Skill && setting.is_target(it) && it.answers_to(typed));
     for typed in options.names.iter().chain(options.renames.keys()) {
+        let is_command = commands.iter().any(|index| is_meant(setting, &entries[*index], typed));
+        if let Some(new) = options.renames.get(typed).filter(|new| !is_command && is_skill(typed) && !is_skill(new)) {
+            let command = setting.workspace.command(&setting.targets[0], &["rename", typed, new]);
+            let diagnostic = Diagnostic::error(format!("`{typed}` is a skill already"));
+            return Err(Error::refused(diagnostic.help(format!("to rename it, run `{command}`"))));
+        }
         let was_migrated = is_skill(typed)
             || options.renames.get(typed).is_some_and(|new| is_skill(new))
             || options.portable && is_skill(&name::standardized(typed));
-        if was_migrated || commands.iter().any(|index| is_meant(setting, &entries[*index], typed)) {
+        if was_migrated || is_command {
             continue;
         }
         let mut diagnostic = Diagnostic::error(format!("there is no command `{typed}` to migrate"));

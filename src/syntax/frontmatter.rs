@@ -190,7 +190,7 @@ fn second_try(block: &str) -> Splices {
         let stands_alone = || value.starts_with(['"', '\'', '[']) && yaml::parse(line).is_ok();
         if key_end > 0 && has_punctuation && !is_quoted && !stands_alone() {
             let start = offset + line.len() - rest.trim_start().len();
-            edits.replace(start..start + value.len(), quote::yaml_quoted(value));
+            edits.replace(start..offset + line.len(), quote::yaml_quoted(rest.trim_start()));
         }
     }
     edits

@@ -44,6 +44,10 @@ fn explain(source: &str, frontmatter: &Frontmatter, flaw: &Flaw) -> Damage {
         let start = block.start + offset;
         Some(Damage { span: start..start + line.len(), cause: cause.into(), past_limit: false })
     });
+    if !flaw.past_limit && slip.is_none() && yaml::parse(&source[block]).is_ok() {
+        let cause = "it takes the text between the two `---` lines for frontmatter, and never sends that to the model";
+        return Damage { span: text::line_at(source, flaw.offset), cause: cause.into(), past_limit: false };
+    }
     slip.unwrap_or_else(|| {
         let span = text::line_at(source, text::floor_boundary(source, flaw.offset));
         Damage { span, cause: flaw.cause.clone(), past_limit: flaw.past_limit }

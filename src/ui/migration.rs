@@ -126,7 +126,7 @@ fn choose(subject: &str, hold: &Hold) -> Result<Option<Choice>> {
     // Enter alone never changes what a name does.
     let is_harmless = hold.choices[0].0 == Choice::Keep || hold.diagnostic.code == Some("hidden-by-skill");
     let default = if is_harmless { 0 } else { hold.choices.len() };
-    Ok(match hold.choices.get(prompt::select(&format!("What should become of {subject}?"), &labels, default)?) {
+    Ok(match hold.choices.get(prompt::select(&format!("What to do with {subject}"), &labels, default)?) {
         Some((Choice::Rename(free), _)) => {
             let refusal =
                 |new: &str| name::refusal(new).or_else(|| Some(format!("would hide {}", claude::builtin(new)?)));

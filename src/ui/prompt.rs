@@ -3,7 +3,7 @@
 use std::io;
 
 use dialoguer::console::Term;
-use dialoguer::{Confirm, Input, MultiSelect, Select};
+use dialoguer::{Confirm, MultiSelect, Select};
 
 use super::printable;
 use crate::diagnostic::Diagnostic;
@@ -11,15 +11,22 @@ use crate::error::{Error, Result};
 
 /// Asks until `check` accepts the answer. An empty answer gives `default`, or else is checked like any other.
 pub fn text(question: &str, default: Option<&str>, check: impl Fn(&str) -> Result<(), String>) -> Result<String> {
+    // Dialoguer's `Input` misdraws edits to wide characters, and repeats the first row of an answer that wraps.
+    let terminal = Term::stderr();
+    let offer = default.map(|default| format!(" [{default}]")).unwrap_or_default();
     ask(|| {
-        let input = Input::<String>::new().with_prompt(printable(question)).allow_empty(true);
-        let input = match default {
-            Some(default) => input.default(default.to_owned()),
-            None => input,
-        };
-        let check = |answer: &String| check(answer.trim()).map_err(|reason| printable(&reason).into_owned());
-        // `interact_text` misdraws edits to wide characters.
-        input.validate_with(check).interact().map(|answer| answer.trim().to_owned())
+        loop {
+            terminal.write_str(&printable(&format!("{question}{offer}: ")))?;
+            let mut line = String::new();
+            if io::stdin().read_line(&mut line)? == 0 {
+                return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into());
+            }
+            let answer = default.filter(|_| line.trim().is_empty()).unwrap_or(line.trim());
+            match check(answer) {
+                Ok(()) => return Ok(answer.to_owned()),
+                Err(reason) => terminal.write_line(&format!("error: {}", printable(&reason)))?,
+            }
+        }
     })
 }
 

@@ -174,6 +174,13 @@ impl Entry {
             && matches!(self.page, Ok(_) | Err(Unreadable::Binary | Unreadable::UnknownEncoding))
     }
 
+    /// Whether the model could invoke it, but is not told of it: a plugin lists only what is described.
+    pub fn is_undescribed_in_plugin(&self) -> bool {
+        let is_bare =
+            |it: &Frontmatter| it.model_can_invoke() && it.text("description").or(it.text("when_to_use")).is_none();
+        self.scope.kind == ScopeKind::Plugin && self.frontmatter().is_some_and(is_bare)
+    }
+
     /// "personal skill", "project command".
     pub fn describe(&self) -> String {
         format!("{} {}", self.scope.kind, self.kind)

@@ -9,22 +9,25 @@ use crate::{limits, paths};
 
 /// The rules of `folder`'s own `.gitignore`.
 pub fn of(folder: &Path) -> Gitignore {
-    read_rules(folder, &folder.join(".gitignore"))
+    parse(folder, &text(&folder.join(".gitignore")))
 }
 
 /// The rules that are not committed, strongest first: `info/exclude`, and the user's global file.
 pub fn unshared(top: &Path) -> [Gitignore; 2] {
-    [read_rules(top, &common_folder(top).join("info/exclude")), GitignoreBuilder::new(top).build_global().0]
+    [parse(top, &text(&common_folder(top).join("info/exclude"))), GitignoreBuilder::new(top).build_global().0]
 }
 
-fn read_rules(folder: &Path, path: &Path) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(folder);
-    // Git does not follow a linked ignore file either.
+/// The text of an ignore file. Git does not follow a link to one either.
+pub fn text(path: &Path) -> String {
     let bytes = file::read(path, limits::FILE_BYTES).ok().filter(|_| !path.is_symlink()).unwrap_or_default().0;
-    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
-        // A line that is no pattern matches nothing, as in git.
-        _ = builder.add_line(None, line);
-    }
+    String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()
+}
+
+/// The rules in `text`, as they apply from `folder`.
+pub fn parse(folder: &Path, text: &str) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(folder);
+    // A line that is no pattern matches nothing, as in git.
+    text.lines().for_each(|line| _ = builder.add_line(None, line));
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 

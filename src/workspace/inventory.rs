@@ -36,8 +36,10 @@ impl Inventory {
     pub fn take(workspace: &Workspace, scope: &Scope) -> Self {
         let mut inventory = Self::default();
         let mut configured = vec![scope.clone()];
-        if scope.kind != ScopeKind::Personal {
-            let root = workspace.root(scope).folder;
+        // A change to the personal scope can break the project at hand too.
+        let at_hand = workspace.project.as_ref().filter(|it| workspace.repository.is_some() || it.folder.exists());
+        if let Some(project) = if scope.kind == ScopeKind::Personal { at_hand } else { Some(scope) } {
+            let root = workspace.root(project).folder;
             let marks = inventory.walk(&root, true);
             let scope_at = |mark: &PathBuf| match (paths::file_name(mark), paths::parent(mark)) {
                 (".claude", base) => workspace.has_project_folder(base).then(|| Scope::project(base)),

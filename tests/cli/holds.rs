@@ -121,6 +121,12 @@ fn a_program_that_names_the_file_holds_it() {
         ("ci.sh", "cat \"$ROOT/.claude/commands/x.md\""),
         ("scripts/ci.sh", "cat \"$(dirname \"$0\")\"/../.claude/commands/x.md"),
         ("ci.ps1", r"Get-Content .claude\commands\x.md"),
+        ("a.py", "Path('.claude') / 'commands' / 'x.md'"),
+        ("b.py", "os.path.join(root, '.claude/commands',\n  'x.md')"),
+        (
+            ".claude/settings.json",
+            r#"{"hooks": {"Stop": [{"hooks": [{"command": "cp .claude/commands/x.md out/"}]}]}}"#,
+        ),
         ("Dockerfile", "COPY /workspace/.claude/commands/x.md ."),
         (".github/workflows/ci.yml", "prompt_file: ./.claude/commands/x.md"),
     ] {
@@ -185,4 +191,23 @@ fn no_and_ctrl_c_write_nothing() {
     Terminal::start(&sandbox, &["migrate", "fine"]).answer("Go ahead?", "n").exits(1);
     assert_eq!(sandbox.snapshot(), before);
     Terminal::start(&sandbox, &["migrate", "fine", "--yes"]).exits(0);
+}
+
+#[test]
+fn a_personal_command_that_the_project_names_is_held() {
+    let sandbox = Sandbox::with(&[("~/.claude/commands/a.md", "A"), ("CLAUDE.md", "@~/.claude/commands/a.md")]);
+    sandbox.skill("migrate --global").exits(1).says("a file outside this scope names it");
+}
+
+#[test]
+fn one_suggestion_settles_a_linked_skills_folder() {
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/a.md", "A"),
+        (".claude/commands/b.md", "B"),
+        (".agents/skills/x/SKILL.md", "X"),
+        ("README.md", ".claude/commands/a.md"),
+    ]);
+    sandbox.link(".claude/skills", "../.agents/skills");
+    paste_suggestion(&sandbox, &sandbox.skill("migrate").exits(1)).ok().says("2 migrated");
+    assert_eq!(sandbox.read("README.md"), ".claude/skills/a/SKILL.md");
 }

@@ -316,7 +316,7 @@ fn the_workspace_is_every_project_and_plugin() {
         (".claude/commands/test.md", "Root"),
         ("pkg/.claude/commands/test.md", "Near"),
         ("plug/.claude-plugin/plugin.json", r#"{"name": "p"}"#),
-        ("plug/commands/ns/go.md", "Go"),
+        ("plug/commands/ns/go.md", &page("description: Go", "Go")),
     ]);
     // Started in pkg/, the root's skill would beat the nearer command.
     sandbox

@@ -6,8 +6,11 @@ use crate::support::{Sandbox, page};
 
 /// `%` stands for the name.
 const USES: [(&str, &str); 6] = [
-    ("README.md", "/% first. Run `/% now`, (/%), **/%** or 运行/%命令。\nCall Skill(%) or Skill(skill: \"%\").\n"),
-    (".claude/agents/helper.md", "---\nskills:\n  - %\n  - deploy-prod\ndisallowedTools: Skill(% *)\n---\n"),
+    (
+        "README.md",
+        "/% first. Run `/% now`, (/%), **/%**, _/%_ or 运行/%命令。\nCall Skill(%) or Skill(skill: \"%\").\n```\n/% now\n```\n",
+    ),
+    (".claude/agents/helper.md", "---\nskills:\n  - %\n  - deployment\ndisallowedTools: Skill(% *)\n---\n"),
     (".claude/agents/other.md", "---\nskills: lint, %\n---\n"),
     (".github/workflows/ci.yml", "prompt: /% main\nrun: claude -p \"/%\"\n"),
     ("ci.sh", "claude -p '/% now'\n"),
@@ -101,16 +104,85 @@ fn a_denial_always_covers_the_new_name() {
 
 #[test]
 fn a_denial_that_cannot_follow_stops_the_rename_even_with_force() {
-    for (path, text) in [
-        ("~/.claude/settings.json", r#"{"permissions": {"deny": ["Skill(git:push)"]}}"#),
-        (".claude/skills/safe/SKILL.md", "---\ndisallowed-tools: Skill(git:*)\n---\n"),
+    let settings = ("~/.claude/settings.json", r#"{"permissions": {"deny": ["Skill(git:push)"]}}"#);
+    let sandbox = Sandbox::with(&[(".claude/commands/git/push.md", "P"), settings]);
+    let before = sandbox.snapshot();
+    sandbox.skill("rename git:push publish --force").exits(1).says("Skill(publish)");
+    sandbox.skill("migrate git:push --rename git:push=publish --force").exits(1).says("Skill(publish)");
+    assert_eq!(sandbox.snapshot(), before);
+}
+
+#[test]
+fn rules_follow_wherever_they_stand_and_keep_covering_others() {
+    for (path, before, after) in [
+        (
+            ".claude/skills/k/SKILL.md",
+            "---\ndisallowed-tools: Skill(deploy:*)\n---\n",
+            "---\ndisallowed-tools: Skill(deploy:*), Skill(ship)\n---\n",
+        ),
+        (
+            ".claude/agents/changelog-writer.md",
+            "---\ndisallowedTools: Skill(deploy)\n---\n",
+            "---\ndisallowedTools: Skill(ship)\n---\n",
+        ),
+        ("ci.yml", "args: --disallowedTools \"Skill(dep *)\"", "args: --disallowedTools \"Skill(dep *),Skill(ship)\""),
+        ("ci/claude.json", r#"{"skillOverrides": {"deploy": "off"}}"#, r#"{"skillOverrides": {"ship": "off"}}"#),
+        (
+            "ci/settings.json",
+            r#"{"permissions": {"deny": ["Skill(deploy)"]}}"#,
+            r#"{"permissions": {"deny": ["Skill(ship)"]}}"#,
+        ),
     ] {
-        let sandbox = Sandbox::with(&[(".claude/commands/git/push.md", "P"), (path, text)]);
-        let before = sandbox.snapshot();
-        sandbox.skill("rename git:push publish --force").exits(1).says("Skill(publish)");
-        sandbox.skill("migrate git:push --rename git:push=publish --force").exits(1).says("Skill(publish)");
-        assert_eq!(sandbox.snapshot(), before);
+        let sandbox = Sandbox::with(&[
+            (".claude/commands/deploy.md", "D"),
+            (".claude/commands/deploy-prod.md", "P"),
+            (path, before),
+        ]);
+        sandbox.skill("rename deploy ship").ok();
+        assert_eq!(sandbox.read(path), after);
     }
+}
+
+#[test]
+fn ignore_rules_for_a_skills_files_follow_and_its_own_are_enough() {
+    let sandbox = Sandbox::with(&[
+        (".gitignore", ".claude/skills/s/.env\n.claude/skills/sx/\n"),
+        (".claude/skills/s/SKILL.md", "S"),
+        (".claude/skills/s/.gitignore", "cache/\n"),
+        (".claude/skills/s/cache/x", ""),
+    ]);
+    sandbox.skill("rename s t").ok();
+    assert_eq!(sandbox.read(".gitignore"), ".claude/skills/s/.env\n.claude/skills/sx/\n.claude/skills/t/.env\n");
+    assert_eq!(sandbox.read(".claude/skills/t/.gitignore"), "cache/\n");
+    assert!(!sandbox.has(".claude/skills/t/cache/.gitignore"));
+}
+
+#[test]
+fn in_a_plugin_the_manifest_follows_and_an_alias_stays() {
+    let manifest = r#"{"name": "p", "skills": ["./extra/a"]}"#;
+    let sandbox =
+        Sandbox::with(&[(".claude-plugin/plugin.json", manifest), ("extra/a/SKILL.md", &page("name: alias", "A"))]);
+    sandbox.skill("rename a zed").ok().says("/p:a -> /p:zed");
+    assert_eq!(sandbox.read(".claude-plugin/plugin.json"), manifest.replace("/a", "/zed"));
+    assert_eq!(sandbox.frontmatter("extra/zed/SKILL.md")["name"], "alias");
+}
+
+#[test]
+fn paths_routes_and_source_code_are_never_rewritten() {
+    let files = [
+        ("x.py", "skill = \"deploy\"\nopen(\"/home/claude/x\", \"/deploy\")\n"),
+        ("robots.txt", "Disallow: /deploy\n"),
+        (".github/workflows/a.yml", "run: |\n  ls \\\n  /deploy\n"),
+        (
+            "a.md",
+            "It lives in `/deploy`.\n\n| `/deploy` | POST |\n\n```js\nfetch(`/deploy`)\n```\n```\nCOPY . /deploy\n```\n",
+        ),
+        (".claude/agents/a.md", "---\nskills: [pre.deploy, 部署deploy]\n---\n"),
+    ];
+    let sandbox = Sandbox::with(&files);
+    sandbox.write(".claude/commands/deploy.md", "D");
+    sandbox.skill("rename deploy ship").ok().says("may or may not be the command");
+    files.iter().for_each(|(path, text)| assert_eq!(sandbox.read(path), *text));
 }
 
 #[test]

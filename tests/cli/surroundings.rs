@@ -220,6 +220,12 @@ fn nothing_is_written_through_a_linked_skills_folder() {
 #[test]
 fn a_plugins_manifest_stays_true() {
     for (command, other, before, after) in [
+        (
+            ".claude/commands/a.md",
+            "x",
+            r#"{"commands": ["./.claude/commands/a.md"]}"#,
+            r#"{"skills": ["./.claude/skills/a"]}"#,
+        ),
         ("commands/a.md", "x", r#"{"name": "p"}"#, r#"{"name": "p"}"#),
         ("commands/a.md", "x", "{\n  \"name\": \"p\",\n  \"commands\": \"./commands\"\n}", "{\n  \"name\": \"p\"\n}"),
         ("x/a.md", "commands/off.md", r#"{"commands": ["./x/a.md"], "name": "p"}"#, r#"{"commands": [], "name": "p"}"#),
@@ -236,7 +242,11 @@ fn a_plugins_manifest_stays_true() {
             r#"{"name": "p", "skills": ["./more", "./.claude/skills/a"]}"#,
         ),
     ] {
-        let sandbox = Sandbox::with(&[(command, "A"), (other, "Other"), (".claude-plugin/plugin.json", before)]);
+        let sandbox = Sandbox::with(&[
+            (command, &page("description: A", "A")),
+            (other, "Other"),
+            (".claude-plugin/plugin.json", before),
+        ]);
         sandbox.skill("migrate").ok().says("1 migrated");
         assert_eq!(sandbox.read(".claude-plugin/plugin.json"), after);
     }
@@ -247,7 +257,7 @@ fn in_a_plugin_a_declared_name_stays_live() {
     let sandbox = Sandbox::with(&[
         ("p/.claude-plugin/plugin.json", r#"{"name": "p"}"#),
         ("p/commands/a.md", &page("name: z\ndescription: A", "See ${CLAUDE_PLUGIN_ROOT}/commands/a.md")),
-        ("p/commands/ns/b.md", &page("name: y", "B")),
+        ("p/commands/ns/b.md", &page("name: y\ndescription: B", "B")),
     ]);
     sandbox
         .skill("migrate -C p")
@@ -256,5 +266,25 @@ fn in_a_plugin_a_declared_name_stays_live() {
     assert_eq!(
         sandbox.read("p/skills/a/SKILL.md"),
         page("name: z\ndescription: A", "See ${CLAUDE_PLUGIN_ROOT}/skills/a/SKILL.md")
+    );
+}
+
+#[test]
+fn a_guard_on_the_commands_folder_guards_the_skill() {
+    let settings = |rules: &str| format!(r#"{{"permissions": {{"deny": [{rules}]}}}}"#);
+    let sandbox = Sandbox::with(&[COMMIT, (".claude/settings.json", &settings(r#""Edit(./.claude/commands/**)""#))]);
+    sandbox.skill("migrate").ok();
+    let after = r#""Edit(./.claude/commands/**)", "Edit(./.claude/skills/git-commit/SKILL.md)""#;
+    assert_eq!(sandbox.read(".claude/settings.json"), settings(after));
+}
+
+#[test]
+fn a_grant_in_another_skill_gains_the_folders_name() {
+    let sandbox =
+        Sandbox::with(&[COMMIT, (".claude/skills/k/SKILL.md", &page("allowed-tools: [Skill(git:commit)]", ""))]);
+    sandbox.skill("migrate").ok();
+    assert_eq!(
+        sandbox.read(".claude/skills/k/SKILL.md"),
+        page("allowed-tools: [Skill(git:commit), Skill(git-commit)]", "")
     );
 }

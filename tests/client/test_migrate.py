@@ -28,9 +28,10 @@ class Migration(ClientTest):
 
     def test_plugin(self):
         self.write(".claude-plugin/plugin.json", '{"name": "p", "commands": ["./commands", "./extra/c.md"]}')
-        self.write("commands/a.md", "---\nname: z\n---\nA")
-        self.write("commands/ns/b.md", "")
-        self.write("extra/c.md", "C")
+        self.write("commands/a.md", "---\nname: z\ndescription: A\n---\nA")
+        self.write("commands/ns/b.md", "---\ndescription: B\n---\n")
+        self.write("commands/held.md", "No description, so not listed.")
+        self.write("extra/c.md", "---\ndisable-model-invocation: true\n---\n")
         self.same_behaviour("--plugin=.", "--at-least=3", "--undo")
 
     def test_a_hook_still_runs(self):

@@ -1,0 +1,38 @@
+//! The command line that settles a hold.
+
+use super::select::Setting;
+use super::{Choice, Hold, Options};
+use crate::workspace::Entry;
+
+/// A name as an argument, where it must not look like a flag.
+pub fn typed(entry: &Entry) -> String {
+    if entry.name.starts_with('-') { format!("/{}", entry.name) } else { entry.name.clone() }
+}
+
+/// Gives each choice the command that makes it. That settles the other holds too, so that it works when pasted.
+pub fn add_commands(setting: &Setting, options: &Options, entry: &Entry, holds: &mut [Hold], peers: &[String]) {
+    let (all, name) = (holds.to_vec(), typed(entry));
+    for hold in holds {
+        for (choice, purpose) in &hold.choices {
+            let mut choices: Vec<Choice> = vec![choice.clone()];
+            choices.extend(options.choices(entry).into_iter().filter(|made| !made.is_same_kind(choice)));
+            for other in &all {
+                if !other.choices.iter().any(|(offered, _)| choices.iter().any(|it| it.is_same_kind(offered))) {
+                    choices.extend(other.choices.first().map(|(first, _)| first.clone()));
+                }
+            }
+            // A link is every command's reason, and one run settles them all.
+            let names = match hold.diagnostic.code {
+                Some("linked-folder") if choices.len() == 1 && options.names.is_empty() => &[],
+                Some("linked-skills") if choices.len() == 1 && peers.contains(&name) => peers,
+                _ => std::slice::from_ref(&name),
+            };
+            let flags: Vec<String> = choices.iter().flat_map(|choice| choice.flags(&name)).collect();
+            let words = ["migrate"].into_iter().chain(names.iter().chain(&flags).map(String::as_str));
+            let words: Vec<&str> = words.chain(options.portable.then_some("--portable")).collect();
+            hold.diagnostic
+                .helps
+                .push(format!("to {purpose}, run `{}`", setting.workspace.command(&entry.scope, &words)));
+        }
+    }
+}
