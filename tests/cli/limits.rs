@@ -81,6 +81,7 @@ fn what_surrounds_the_commands_cannot_stall_a_migration() {
 
 #[test]
 fn control_characters_never_reach_the_terminal() {
+    let colour = regex::Regex::new("\u{1b}\\[[0-9;]*m").unwrap();
     let nasty = "\u{1b}]0;x\u{7}\u{9b}2J\u{202e}\r";
     let sandbox = Sandbox::with(&[
         (&format!(".claude/commands/a{nasty}.md"), nasty),
@@ -97,8 +98,7 @@ fn control_characters_never_reach_the_terminal() {
         "undo",
     ] {
         let run = sandbox.skill(&format!("{line} --color always"));
-        let shown =
-            regex::Regex::new("\u{1b}\\[[0-9;]*m").unwrap().replace_all(&(run.stdout + &run.stderr), "").into_owned();
+        let shown = colour.replace_all(&(run.stdout + &run.stderr), "").into_owned();
         assert!(!shown.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}', '\r']), "{line}: {shown:?}");
     }
 }
