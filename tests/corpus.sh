@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Migrates copies of real repositories, and has the real client compare each before and after.
+# Then tries each upgrade on their skills.
 #
 #     tests/corpus.sh BINARY CORPUS
 #
@@ -31,5 +32,7 @@ while read -r commands plugin; do
     printf '%s in ' "$plugin"
     compare plugins-official "$commands" --plugin "$plugin"
 done < <(tar tzf "$corpus/plugins-official.tar.gz" | sed -nE 's#^(\./)?([^/]+/[^/]+)/commands/.*\.md$#\2#p' | sort | uniq -c)
+
+"$(dirname "$0")/corpus_upgrades.py" "$binary" "$corpus" || status=1
 
 exit "$status"

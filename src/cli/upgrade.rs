@@ -1,31 +1,54 @@
+use std::path::PathBuf;
+
 use super::session::{Session, WriteArgs};
 use super::{Outcome, wizard};
-use crate::diagnostic::{Diagnostic, count, quoted_list};
+use crate::diagnostic::{Diagnostic, quoted_list};
 use crate::error::{Error, Result};
 use crate::model::level::Level;
 use crate::scaffold::Language;
 use crate::scaffold::options::check_language;
 use crate::ui::{self, prompt};
-use crate::upgrade::{self, Added, Options, Origin, Target, Targets};
+use crate::upgrade::{self, Options, Origin, Target, Targets};
 
-/// Give a skill references/ or scripts/, keeping every line
+/// Grow or restructure a skill, keeping every line
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  skill upgrade deploy --level 2              Add a worked example and a style guide
-  skill upgrade deploy --level 3 --lang node  Also add a script, and the rule that lets it run
-  skill upgrade --level 2 --diff              See what would change in the skill that you stand in")]
+  skill upgrade deploy                    See what applies, and pick
+  skill upgrade deploy --level 2          Add a sample example and style guide
+  skill upgrade deploy --script check.py  Bring in a script, and let it run
+  skill upgrade deploy --split --diff     See what would move to references/")]
 pub struct Args {
     /// A skill, its folder, or a command to migrate first [default: the skill at hand]
     name: Option<String>,
 
-    /// 2 adds references/, 3 also adds scripts/
+    /// 2 adds samples in references/, 3 also in scripts/
     #[arg(short, long, value_parser = Level::parser(&["2", "3"]))]
-    level: Level,
+    level: Option<Level>,
 
-    /// The script's language [default: bash]
-    #[arg(long)]
+    /// The sample script's language [default: bash]
+    #[arg(long, requires = "level", conflicts_with = "script")]
     lang: Option<Language>,
+
+    /// Bring in a worked example of your own; may be repeated
+    #[arg(long, value_name = "FILE")]
+    example: Vec<PathBuf>,
+
+    /// Bring in a script of your own, and let it run; may be repeated
+    #[arg(long, value_name = "FILE")]
+    script: Vec<PathBuf>,
+
+    /// Move long reference sections into references/
+    #[arg(long)]
+    split: bool,
+
+    /// Move this section into references/; may be repeated
+    #[arg(long, value_name = "HEADING")]
+    section: Vec<String>,
+
+    /// Add whichever of the six sections are missing
+    #[arg(long)]
+    sections: bool,
 
     /// Work on the personal scope
     #[arg(short, long)]
@@ -41,7 +64,7 @@ const NAMES_SHOWN: usize = 5;
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     let Session { workspace, shell } = session;
     let Args { level, write, .. } = args;
-    check_language(args.lang, level).map_err(|reason| Error::failed(Diagnostic::error(reason)))?;
+    check_language(args.lang, level.unwrap_or(Level::One)).map_err(|it| Error::failed(Diagnostic::error(it)))?;
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
     let targets = Targets::read(workspace, scope);
@@ -49,31 +72,61 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
         Some(name) => targets.named(name)?,
         None => targets.at_hand().map_or_else(|| pick(session, targets.skills(), write), Ok)?,
     };
-    let language = match args.lang {
-        None if level == Level::Three && target.level < level && session.asks(write) => wizard::language()?,
-        given => given.unwrap_or_default(),
+    let from_start = |files: &[PathBuf]| files.iter().map(|file| workspace.start.join(file)).collect();
+    let mut options = Options {
+        level,
+        language: args.lang.unwrap_or_default(),
+        examples: from_start(&args.example),
+        scripts: from_start(&args.script),
+        split: args.split,
+        headings: args.section,
+        sections: args.sections,
     };
-    let upgrade = upgrade::plan(workspace, &target, &Options { level, language })?;
+    if options.flags().is_empty() {
+        offer(session, &target, &mut options, write)?;
+    }
+    if options.flags().is_empty() {
+        shell.status("Finished", format!("/{} is left as it is", target.name));
+        return Ok(Outcome::Done);
+    }
+    let gets_sample = options.level == Some(Level::Three) && target.level < Level::Three && options.scripts.is_empty();
+    if gets_sample && args.lang.is_none() && session.asks(write) {
+        options.language = wizard::language()?;
+    }
+    let upgrade = upgrade::plan(workspace, &target, &options)?;
     session.carry_out(upgrade.plan(), write)?;
 
     if let Origin::Command(migration) = &upgrade.origin {
         ui::migration::show_changes(shell, migration, write.writes());
         ui::migration::show_findings(shell, migration);
-        if migration.held().next().is_some() {
-            shell.status("Finished", format!("/{} must be migrated before it is upgraded", target.name));
-            return Ok(Outcome::NeedsUser);
-        }
     }
-    let Some(added) = &upgrade.added else {
-        session.finish(scope, upgrade.plan(), write, &format!("/{} is already at level {}", target.name, target.level));
-        return Ok(Outcome::Done);
+    let Some(report) = &upgrade.report else {
+        shell.status("Finished", format!("/{} must be migrated before it is upgraded", target.name));
+        return Ok(Outcome::NeedsUser);
     };
-    show(session, added, write);
-    session.finish(scope, upgrade.plan(), write, &format!("/{} from level {} to {level}", target.name, target.level));
+    ui::upgrade::show_changes(shell, report, write.writes());
+    session.finish(scope, upgrade.plan(), write, &ui::upgrade::outcome(&target, &options, report));
     if write.writes() {
-        shell.status("Next", "replace the samples with your own; each is marked TODO");
+        ui::upgrade::show_next(shell, report);
     }
     Ok(Outcome::Done)
+}
+
+/// Fills in `options` with what the user picks of the upgrades that apply.
+fn offer(session: &Session, target: &Target, options: &mut Options, write: WriteArgs) -> Result<()> {
+    let offers = upgrade::offers(session.workspace, target)?;
+    if !session.asks(write) {
+        return Err(Error::failed(ui::upgrade::no_action(target, &offers)));
+    }
+    if offers.is_empty() {
+        session.shell.status("Checked", "it has scripts, all six sections, and nothing to split");
+        return Ok(());
+    }
+    let items: Vec<_> = offers.iter().map(|offer| (ui::upgrade::label(offer), false)).collect();
+    for index in prompt::select_many(&format!("Upgrade /{} (Space ticks, Enter goes on)", target.name), &items)? {
+        offers[index].accept(options);
+    }
+    Ok(())
 }
 
 /// The only one of `skills`, or the one that the user picks.
@@ -95,14 +148,4 @@ fn pick(session: &Session, mut skills: Vec<Target>, write: WriteArgs) -> Result<
         }
     };
     Ok(skills.swap_remove(index))
-}
-
-fn show(session: &Session, added: &Added, write: WriteArgs) {
-    let Session { workspace, shell } = session;
-    shell.statuses(write.verb("Created", "Create"), added.files.iter().map(|file| workspace.show(file)));
-    let lines = count(added.lines, "new line");
-    shell.status(write.verb("Updated", "Update"), format!("{} ({lines})", workspace.show(&added.page)));
-    if let Some(rule) = &added.rule {
-        shell.status(write.verb("Allowed", "Allow"), rule);
-    }
 }

@@ -1,5 +1,9 @@
 //! The six sections of a skill, and the headings that people give them.
 
+use std::collections::BTreeSet;
+
+use crate::syntax::outline::Outline;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Section {
     Overview,
@@ -10,33 +14,98 @@ pub enum Section {
     Verification,
 }
 
-/// In lower case, with the commonest first.
+/// The usual heading, then others in lower case, with the commonest first.
 #[rustfmt::skip]
 const TITLES: [(Section, &[&str]); 6] = [
-    (Section::Overview, &["overview", "purpose", "概述", "简介", "概要"]),
-    (Section::WhenToUse, &["when to use", "triggers", "何时使用", "使用场景", "适用场景"]),
-    (Section::Process, &[
-        "process", "workflow", "steps", "procedure", "instructions", "core instructions", "your task", "task",
-        "流程", "工作流程", "步骤", "执行步骤", "操作步骤", "步驟", "手順", "절차",
-        "proceso", "pasos", "processus", "étapes", "ablauf", "schritte", "passos", "шаги",
+    (Section::Overview, &[
+        "Overview", "purpose", "introduction", "about", "goal", "goals", "objective", "what this skill does",
+        "what it does", "what this does", "概述", "简介", "簡介", "概要", "概览", "目的", "目标", "개요", "목적",
+        "descripción general", "propósito", "objetivo", "aperçu", "vue d'ensemble", "objectif", "überblick", "übersicht",
+        "zweck", "visão geral", "обзор", "назначение",
     ]),
-    (Section::Rationalizations, &["common rationalizations", "rationalizations", "常见借口"]),
-    (Section::RedFlags, &["red flags", "危险信号", "红线"]),
-    (Section::Verification, &["verification", "验证", "検証"]),
+    (Section::WhenToUse, &[
+        "When to Use", "triggers", "when to apply", "when to invoke", "when to activate", "when this skill applies",
+        "use when", "use cases", "何时使用", "何時使用", "使用场景", "使用場景", "适用场景", "使用时机", "触发条件",
+        "使用場面", "使用タイミング", "いつ使うか", "사용 시점", "사용 시기", "cuándo usar", "cuándo usarlo",
+        "quand l'utiliser", "quand utiliser", "wann verwenden", "anwendungsfälle", "quando usar", "когда использовать",
+    ]),
+    (Section::Process, &[
+        "Process", "workflow", "steps", "procedure", "instructions", "core instructions", "detailed instructions",
+        "your task", "task", "step by step", "step-by-step", "phases",
+        "流程", "工作流程", "工作流", "步骤", "执行步骤", "操作步骤", "步驟", "手順", "ワークフロー", "절차", "워크플로",
+        "proceso", "pasos", "flujo de trabajo", "instrucciones", "processus", "étapes", "procédure", "ablauf", "schritte",
+        "vorgehen", "processo", "passos", "шаги", "процесс", "порядок действий",
+    ]),
+    (Section::Rationalizations, &[
+        "Common Rationalizations", "rationalizations", "common rationalisations", "rationalisations",
+        "rationalization prevention", "common excuses", "excuses", "常见借口", "常見藉口", "よくある言い訳", "흔한 변명",
+        "excusas comunes", "excuses courantes", "häufige ausreden", "desculpas comuns", "частые отговорки",
+    ]),
+    (Section::RedFlags, &[
+        "Red Flags", "warning signs", "guardrails", "危险信号", "危險信號", "红线", "禁止事项", "危険信号", "禁止事項",
+        "위험 신호", "señales de alerta", "signaux d'alerte", "warnsignale", "sinais de alerta", "тревожные признаки",
+    ]),
+    (Section::Verification, &[
+        "Verification", "verify", "success criteria", "acceptance criteria", "exit criteria",
+        "definition of done", "done when", "验证", "驗證", "验收标准", "検証", "完了条件", "검증", "verificación",
+        "vérification", "überprüfung", "verifizierung", "verificação", "проверка",
+    ]),
+];
+
+/// Headings that name a section however they go on, as "When to Use This Skill" does.
+const OPENINGS: [(Section, &str); 7] = [
+    (Section::WhenToUse, "when to use "),
+    (Section::Rationalizations, "common rationalizations "),
+    (Section::RedFlags, "red flags "),
+    (Section::Verification, "verification "),
+    (Section::Verification, "validation checklist"),
+    (Section::Verification, "self-verification"),
+    (Section::Verification, "final verification"),
 ];
 
 impl Section {
     /// The section that a heading names, and how far down that section's list of titles it is.
     pub fn named(heading: &str) -> Option<(Self, usize)> {
         let title = bare(heading);
-        TITLES.iter().find_map(|(section, titles)| Some((*section, titles.iter().position(|it| *it == title)?)))
+        let rank = |titles: &[&str]| titles.iter().position(|it| it.eq_ignore_ascii_case(&title));
+        let listed = TITLES.iter().find_map(|(section, titles)| Some((*section, rank(titles)?)));
+        listed.or_else(|| OPENINGS.iter().find(|it| title.starts_with(it.1)).map(|it| (it.0, usize::MAX)))
     }
+
+    /// The section that a heading is, or is a part of: a step belongs to the Process.
+    pub fn of(heading: &str) -> Option<Self> {
+        let is_process = is_step(heading) || is_kind_of_process(heading);
+        Self::named(heading).map(|it| it.0).or(is_process.then_some(Self::Process))
+    }
+
+    /// Its usual heading.
+    pub fn title(self) -> &'static str {
+        TITLES[self as usize].1[0]
+    }
+}
+
+/// Those of the six that a page lacks, in order. A heading counts at any depth, and steps count as a Process.
+pub fn missing(outline: &Outline) -> Vec<Section> {
+    let own = &outline.headings[usize::from(has_title(outline))..];
+    // The title "Release Workflow" names the skill, and the title "Workflow" a section.
+    let titled = outline.headings.first().and_then(|it| Section::named(&it.title)).map(|it| it.0);
+    let present: BTreeSet<_> = own.iter().filter_map(|it| Section::of(&it.title)).chain(titled).collect();
+    TITLES.iter().map(|it| it.0).filter(|section| !present.contains(section)).collect()
+}
+
+/// Whether the first heading is the title of the whole page, and not that of a section.
+pub fn has_title(outline: &Outline) -> bool {
+    let [first, rest @ ..] = outline.headings.as_slice() else { return false };
+    let is_alone = rest.iter().all(|heading| heading.depth > 1);
+    first.depth == 1 && !is_step(&first.title) && (is_alone || rest[0].depth > 1 && Section::of(&first.title).is_none())
 }
 
 /// Whether a heading names some kind of process, as "The Review Process" does.
 pub fn is_kind_of_process(heading: &str) -> bool {
     let title = bare(heading);
-    [" process", " workflow", " procedure", "流程"].iter().any(|ending| title.ends_with(ending))
+    let is_the = heading.to_lowercase().starts_with("the ");
+    let ends = |endings: &[&str]| endings.iter().any(|ending| title.ends_with(ending));
+    (ends(&[" process", " workflow", " procedure", " phases", "流程"]) || is_the && ends(&[" cycle", " loop"]))
         && !["example", "示例"].iter().any(|word| title.contains(word))
 }
 
@@ -45,7 +114,9 @@ pub fn is_step(heading: &str) -> bool {
     let title = bare(heading);
     let is_number =
         |rest: &str| rest.trim_start().starts_with(|c: char| c.is_numeric() || "一二三四五六七八九".contains(c));
-    ["step", "phase", "步骤", "阶段"].iter().any(|word| title.strip_prefix(word).is_some_and(is_number))
+    ["step", "phase", "stage", "步骤", "步驟", "阶段", "ステップ", "단계", "paso", "passo", "étape", "schritt", "шаг"]
+        .iter()
+        .any(|word| title.strip_prefix(word).is_some_and(is_number))
         || title.strip_prefix('第').is_some_and(|rest| is_number(rest) && rest.contains('步'))
 }
 
@@ -71,6 +142,20 @@ mod tests {
         }
         assert_eq!(Section::named("Red Flags - stop and follow the process"), Some((Section::RedFlags, 0)));
         assert_eq!(Section::named("Next Steps"), None);
+    }
+
+    #[test]
+    fn missing_sections_are_told_from_the_outline() {
+        use Section::*;
+        for (page, expected) in [
+            (
+                "# Release Workflow\n```\n## Overview\n```\n### 验证\n## RED FLAGS",
+                &[Overview, WhenToUse, Process, Rationalizations][..],
+            ),
+            ("# Purpose\n## When to use this skill\n## Schritt 1\n## Excuses\n## Проверка", &[RedFlags]),
+        ] {
+            assert_eq!(missing(&Outline::parse(page, 0)), expected);
+        }
     }
 
     #[test]

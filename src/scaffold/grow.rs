@@ -11,6 +11,8 @@ use crate::error::Result;
 use crate::model::level::Level;
 use crate::paths;
 use crate::plan::{Node, Plan};
+use crate::syntax::frontmatter::Frontmatter;
+use crate::syntax::links;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -33,8 +35,16 @@ pub struct Grown {
     /// The new text of SKILL.md, which the caller puts in the plan.
     pub page: String,
     pub files: Vec<PathBuf>,
-    /// The rule for the script in `allowed-tools`.
-    pub rule: Option<String>,
+    /// The new rules in `allowed-tools`.
+    pub rules: Vec<String>,
+}
+
+/// The user's own files, which take the place of the samples. Paths are within the skill.
+#[derive(Default)]
+pub struct OwnFiles {
+    pub examples: Vec<String>,
+    /// Each with the program that runs it.
+    pub scripts: Vec<(String, String)>,
 }
 
 impl Language {
@@ -58,33 +68,63 @@ impl Growth {
 
     /// Adds the files to `plan`, beside the SKILL.md at `path`, whose text is `page`.
     pub fn plan(self, plan: &mut Plan, path: &Path, page: &str) -> Result<Grown> {
-        let (mut files, mut pointers, mut rule) = (vec![], vec![], None);
+        self.plan_with(plan, path, page, &OwnFiles::default())
+    }
+
+    /// Like [`Self::plan`], and also points at `own`, which the caller puts in the plan.
+    pub fn plan_with(self, plan: &mut Plan, path: &Path, page: &str, own: &OwnFiles) -> Result<Grown> {
+        let (mut files, mut pointers, mut rules) = (vec![], vec![], vec![]);
         let mut add = |file: &str, node: fn(String) -> Node| {
             let target = paths::parent(path).join(file);
             files.push(target.clone());
             plan.create(&target, node(template::render(&format!("skill/{file}"), &json!({}))?))
         };
-        for (name, moment) in [("example", Moment::Start), ("style-guide", Moment::End)] {
+        let pointer = |name: &str, file: &str, moment| -> Result<Pointer> {
+            let data = json!({ "path": file, "link": links::encode(file) });
+            Ok(Pointer { text: template::line(&format!("pointers/{name}.md"), &data)?, moment })
+        };
+        let body = &page[Frontmatter::parse(page).body_start..];
+        for (name, moment, is_replaced) in
+            [("example", Moment::Start, !own.examples.is_empty()), ("style-guide", Moment::End, false)]
+        {
             let file = format!("references/{name}.md");
-            let text = template::line(&format!("pointers/{name}.md"), &json!({ "path": file }))?;
+            let is_added = self.reaches(Level::Two) && !is_replaced && !own.examples.contains(&file);
+            let pointer = pointer(name, &file, moment)?;
             // A pointer that an earlier upgrade left shows the next one where to go.
-            if self.reaches(Level::Two) || page.contains(&text) {
-                pointers.push(Pointer { text, moment });
+            if is_added || body.contains(&pointer.text) {
+                pointers.push(pointer);
             }
-            if self.reaches(Level::Two) {
+            if is_added {
                 add(&file, Node::text)?;
             }
         }
-        let mut page = page.to_owned();
-        if self.reaches(Level::Three) {
+        let linked = links::links(body);
+        for file in
+            own.examples.iter().filter(|file| !linked.iter().any(|it| it.path.trim_start_matches("./") == *file))
+        {
+            pointers.push(pointer("example", file, Moment::Start)?);
+        }
+
+        let mut scripts: Vec<_> = own.scripts.iter().map(|(file, runner)| (&**file, &**runner, "own-script")).collect();
+        if self.reaches(Level::Three) && scripts.is_empty() {
             let (file, interpreter) = self.language.script();
             add(file, Node::script)?;
+            scripts.push((file, interpreter, "script"));
+        }
+        let mut page = page.to_owned();
+        for (file, interpreter, wording) in scripts {
             let command = template::line("pointers/command", &json!({ "path": file, "interpreter": interpreter }))?;
             let data = json!({ "command": command });
-            pointers.push(Pointer { text: template::line("pointers/script.md", &data)?, moment: Moment::Start });
-            page = grant::add(path, &page, rule.insert(template::line("pointers/grant", &data)?))?;
+            if !body.contains(&command) {
+                let text = template::line(&format!("pointers/{wording}.md"), &data)?;
+                pointers.push(Pointer { text, moment: Moment::Start });
+            }
+            let rule = template::line("pointers/grant", &data)?;
+            let granted = grant::add(path, &page, &rule)?;
+            rules.extend((granted != page).then_some(rule));
+            page = granted;
         }
         let heading = template::line("pointers/heading.md", &json!({}))?;
-        Ok(Grown { page: weave::weave(&page, &pointers, &heading), files, rule })
+        Ok(Grown { page: weave::weave(&page, &pointers, &heading), files, rules })
     }
 }

@@ -12,9 +12,10 @@ mod weave;
 
 use std::path::PathBuf;
 
-pub use grow::{Growth, Language};
+pub use grow::{Growth, Language, OwnFiles};
 pub use naming::Naming;
 pub use options::Options;
+pub(crate) use template::render;
 
 use crate::error::Result;
 use crate::model::level::Level;

@@ -4,7 +4,7 @@ use crate::model::section::{self, Section};
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{Heading, Item, Outline};
 use crate::syntax::splice::Splices;
-use crate::syntax::text;
+use crate::syntax::{body, text};
 
 /// When in the work a file is needed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ pub fn weave(source: &str, pointers: &[Pointer], title: &str) -> String {
         let place = (pointers.iter().filter(|other| other.moment == pointer.moment))
             .find_map(|other| Place::beside(source, &other.text))
             .or_else(|| among_steps(source, &outline, pointer.moment))
-            .unwrap_or_else(|| Place::own_section(source, body, &outline, title));
+            .unwrap_or_else(|| Place::own_section(source, &outline, title));
         match groups.iter_mut().find(|(other, _)| *other == place) {
             Some((_, lines)) => lines.push(&pointer.text),
             None => groups.push((place, vec![&pointer.text])),
@@ -113,8 +113,10 @@ impl Place {
     /// At the end of `item`, unless it leads on to something that is not indented under it.
     fn in_item(source: &str, item: &Item) -> Option<Self> {
         let indent = " ".repeat(item.indent(source));
-        // After a nested list, one more bullet would read as a part of that list.
-        let (lead, prefix) = if item.ends_in_text { ("", indent + "- ") } else { ("\n", indent) };
+        let last_line = source[text::line_at(source, item.span.end)].strip_prefix(&format!("{indent}- "));
+        let ends_in_pointer = last_line.is_some_and(|it| it.contains("](references/") || it.contains(body::SKILL_DIR));
+        // After the author's own nested list, one more bullet would read as a part of that list.
+        let (lead, prefix) = if item.ends_in_text || ends_in_pointer { ("", indent + "- ") } else { ("\n", indent) };
         let place = Self::after_line(source, item.span.end, lead, prefix, false);
         let leads_on = source[item.span.clone()].trim_end_matches('*').ends_with([':', '：']);
         let is_in_code = source[item.span.clone()].matches("```").count() % 2 == 1;
@@ -126,14 +128,15 @@ impl Place {
     }
 
     /// Where a Process would stand: before the sections that follow one, or else at the end.
-    fn own_section(source: &str, body: usize, outline: &Outline, title: &str) -> Self {
+    fn own_section(source: &str, outline: &Outline, title: &str) -> Self {
+        if let Some(earlier) = outline.headings.iter().find(|heading| heading.title == title) {
+            return Self::below(source, earlier);
+        }
         let follows = |heading: &&Heading| Section::named(&heading.title).is_some_and(|it| it.0 > Section::Process);
         let next = outline.headings.iter().filter(|heading| heading.depth <= 2).find(follows);
-        // A fence or a comment that is never closed would swallow what comes after it.
-        let is_open = || Outline::parse(&format!("{source}\n\n#"), body).headings.len() == outline.headings.len();
         let (before, depth) = match next {
             Some(heading) => (heading.span.start, heading.depth),
-            None if is_open() => (outline.last_block, 2),
+            None if outline.ends_open(source) => (outline.last_block, 2),
             None => (source.len(), 2),
         };
         let lead = format!("\n\n{} {title}\n", "#".repeat(depth));

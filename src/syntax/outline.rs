@@ -13,6 +13,24 @@ pub struct Outline {
     pub lists: Vec<Vec<Item>>,
     /// Where the last top-level block starts.
     pub last_block: usize,
+    /// The top-level blocks, headings included.
+    pub blocks: Vec<Block>,
+    /// Code blocks and code spans at any depth, in order.
+    pub code: Vec<Range<usize>>,
+}
+
+#[derive(Debug)]
+pub struct Block {
+    pub span: Range<usize>,
+    pub kind: BlockKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlockKind {
+    Paragraph,
+    CodeOrTable,
+    Rule,
+    Other,
 }
 
 #[derive(Debug)]
@@ -39,10 +57,16 @@ impl Outline {
         let mut outline = Self { last_block: from, ..Self::default() };
         let mut open: Vec<Tag> = vec![];
         let mut next_number = 0;
-        for (event, span) in Parser::new_ext(&source[from..], Options::ENABLE_TABLES).into_offset_iter() {
-            let span = from + span.start..text::run_start(source, from + span.end, char::is_whitespace);
+        let meant = as_meant(&source[from..]);
+        for (event, span) in Parser::new_ext(&meant, Options::ENABLE_TABLES).into_offset_iter() {
+            let start = from + span.start;
+            let span = start..start + source[start..from + span.end].trim_end().len();
             if open.is_empty() {
                 outline.last_block = span.start;
+                outline.blocks.push(Block { span: span.clone(), kind: BlockKind::of(&event) });
+            }
+            if matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))) {
+                outline.code.push(span.clone());
             }
             match (open.as_slice(), &event) {
                 ([], Event::Start(Tag::Heading { level, .. })) => {
@@ -80,6 +104,73 @@ impl Outline {
         let rest = &self.headings[index + 1..];
         &rest[..rest.iter().take_while(|heading| heading.depth > self.headings[index].depth).count()]
     }
+
+    /// The lines of the heading at `index`, and of all that is under it.
+    pub fn section(&self, source: &str, index: usize) -> Range<usize> {
+        let next = self.headings.get(index + 1 + self.subheadings(index).len());
+        self.headings[index].line_start(source)..next.map_or(source.len(), |next| next.line_start(source))
+    }
+
+    /// The top-level blocks that start in `span`.
+    pub fn blocks_in(&self, span: &Range<usize>) -> &[Block] {
+        let rest = &self.blocks[self.blocks.partition_point(|block| block.span.start < span.start)..];
+        &rest[..rest.partition_point(|block| block.span.start < span.end)]
+    }
+
+    pub fn is_code(&self, offset: usize) -> bool {
+        self.code.get(self.code.partition_point(|span| span.end <= offset)).is_some_and(|span| span.contains(&offset))
+    }
+
+    /// Whether the page ends in a fence or a comment that is never closed, and so swallows what comes after it.
+    pub fn ends_open(&self, source: &str) -> bool {
+        let from = self.blocks.last().map_or(self.last_block, |block| text::line_at(source, block.span.start).start);
+        let last = &source[from..];
+        Self::parse(&format!("{last}\n\n#"), 0).headings.len() == Self::parse(last, 0).headings.len()
+    }
+}
+
+impl Heading {
+    pub fn line_start(&self, source: &str) -> usize {
+        text::line_at(source, self.span.start).start
+    }
+}
+
+impl BlockKind {
+    fn of(event: &Event) -> Self {
+        match event {
+            Event::Start(Tag::Paragraph) => Self::Paragraph,
+            Event::Start(Tag::CodeBlock(_) | Tag::Table(_)) => Self::CodeOrTable,
+            Event::Rule => Self::Rule,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// `source` with the fences inside other fences blanked out, and every offset kept.
+///
+/// People put a `bash` block inside a `markdown` block without making the outer fence longer. By the letter of Markdown
+/// the inner block's end closes the outer one, and the rest of the example becomes headings of the page.
+pub fn as_meant(source: &str) -> String {
+    let mut meant = source.to_owned();
+    let (mut width, mut depth, mut inner) = (0, 0, vec![]);
+    for (offset, line) in text::lines(source) {
+        let start = text::run_end(line, 0, char::is_whitespace);
+        let end = text::run_end(line, start, |c| c == '`');
+        let language = line[end..].trim();
+        if end - start < if depth == 0 { 3 } else { width } || language.contains('`') {
+            continue;
+        }
+        if depth == 0 {
+            (width, depth) = (end - start, 1);
+            continue;
+        }
+        depth += if language.is_empty() { -1 } else { 1 };
+        match depth {
+            0 => inner.drain(..).for_each(|it: Range<usize>| meant.replace_range(it.clone(), &"'".repeat(it.len()))),
+            _ => inner.push(offset + start..offset + end),
+        }
+    }
+    meant
 }
 
 impl Item {
@@ -123,6 +214,13 @@ mod tests {
         let found: Vec<_> = outline.headings.iter().map(|it| (it.depth, it.title.as_str())).collect();
         assert_eq!(found, [(1, "The a b"), (2, "Underlined"), (3, "步骤"), (1, "Next")]);
         assert_eq!(outline.subheadings(0).len(), 2);
+    }
+
+    #[test]
+    fn a_fence_inside_a_fence_does_not_end_it() {
+        let source = "```markdown\n```sh\nx\n```\n## Example\n```\n## Real\n````\n```sh\n````\n## Last\n";
+        let titles: Vec<_> = Outline::parse(source, 0).headings.into_iter().map(|it| it.title).collect();
+        assert_eq!(titles, ["Real", "Last"]);
     }
 
     #[test]

@@ -6,6 +6,7 @@ pub mod listing;
 pub mod migration;
 pub mod prompt;
 mod shell;
+pub mod upgrade;
 
 use std::borrow::Cow;
 use std::fmt::Write;

@@ -1,30 +1,52 @@
-//! Plans taking a skill to a higher level. A command is migrated first, in the same plan.
+//! Plans growing and restructuring a skill. A command is migrated first, in the same plan.
 
+mod anchors;
+mod import;
+mod movable;
+mod offer;
+mod sections;
+mod split;
 mod target;
 
 use std::path::{Path, PathBuf};
 
+pub use movable::{Kept, Pin};
+pub use offer::{Offer, offers};
+pub use split::{Moved, Split};
 pub use target::{Target, Targets};
 
+use self::import::Imports;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
-use crate::limits;
 use crate::migrate::{self, Fate, Migration};
+use crate::model::claude;
 use crate::model::level::Level;
+use crate::model::section::Section;
 use crate::plan::{Node, Plan};
 use crate::scaffold::{Growth, Language};
+use crate::syntax::frontmatter::Frontmatter;
 use crate::workspace::Workspace;
 use crate::workspace::file::TextFile;
+use crate::{limits, paths};
 
+#[derive(Default)]
 pub struct Options {
-    pub level: Level,
+    pub level: Option<Level>,
     pub language: Language,
+    pub examples: Vec<PathBuf>,
+    pub scripts: Vec<PathBuf>,
+    /// Move the long reference sections.
+    pub split: bool,
+    /// Move the sections with these headings.
+    pub headings: Vec<String>,
+    /// Add those of the six sections that are missing.
+    pub sections: bool,
 }
 
 pub struct Upgrade {
     pub origin: Origin,
-    /// `None` where the skill is already at the level, or its command is held.
-    pub added: Option<Added>,
+    /// `None` where the command is held.
+    pub report: Option<Report>,
 }
 
 /// What was upgraded, with the one plan that does it all.
@@ -33,13 +55,43 @@ pub enum Origin {
     Command(Migration),
 }
 
-pub struct Added {
+pub struct Report {
     pub page: PathBuf,
-    /// Lines that the page gains.
+    pub before: Size,
+    pub after: Size,
+    /// The level that the skill ends at.
+    pub level: Level,
+    pub split: Split,
+    pub sections: Vec<Section>,
+    pub copies: Vec<PathBuf>,
+    pub samples: Vec<PathBuf>,
+    /// The new rules in `allowed-tools`.
+    pub rules: Vec<String>,
+    /// Whether the page gains something for its author to fill in.
+    pub has_new_todo: bool,
+}
+
+/// The size of a page.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Size {
     pub lines: usize,
-    pub files: Vec<PathBuf>,
-    /// The new rule in `allowed-tools`.
-    pub rule: Option<String>,
+    /// An estimate for the body, which is what an invocation sends.
+    pub tokens: usize,
+}
+
+impl Options {
+    /// The flags that ask for these upgrades, without their files and headings.
+    pub fn flags(&self) -> Vec<String> {
+        let others = [
+            ("--example", !self.examples.is_empty()),
+            ("--script", !self.scripts.is_empty()),
+            ("--split", self.split),
+            ("--section", !self.headings.is_empty()),
+            ("--sections", self.sections),
+        ];
+        let others = others.into_iter().filter(|it| it.1).map(|it| it.0.to_owned());
+        self.level.map(|level| format!("--level {level}")).into_iter().chain(others).collect()
+    }
 }
 
 impl Upgrade {
@@ -50,13 +102,19 @@ impl Upgrade {
     }
 }
 
+impl Size {
+    fn of(page: &str) -> Self {
+        let body = &page[Frontmatter::parse(page).body_start..];
+        Self { lines: page.lines().count(), tokens: claude::estimated_tokens(body) }
+    }
+}
+
 pub fn plan(workspace: &Workspace, target: &Target, options: &Options) -> Result<Upgrade> {
-    let summary = format!("upgrade {} --level {}", target.name, options.level);
-    let growth = Growth { from: target.level, to: options.level, language: options.language };
+    let summary = format!("upgrade {} {}", target.name, options.flags().join(" "));
     if !target.is_command {
         let mut plan = Plan::new(workspace.root(&target.scope), summary);
-        let added = grow(&mut plan, &target.path, growth)?;
-        return Ok(Upgrade { origin: Origin::Skill(plan), added });
+        let report = rework(&mut plan, &target.path, target.level, options)?;
+        return Ok(Upgrade { origin: Origin::Skill(plan), report: Some(report) });
     }
     let only_this = migrate::Options { names: vec![target.name.clone()], ..Default::default() };
     let mut migration = migrate::plan(workspace, &target.scope, &only_this)?;
@@ -65,26 +123,48 @@ pub fn plan(workspace: &Workspace, target: &Target, options: &Options) -> Result
         Fate::Migrated { skill, .. } | Fate::AlreadyDone { skill } => Some(skill.join("SKILL.md")),
         Fate::Held(_) | Fate::Stays(_) => None,
     });
-    let added = page.map(|page| grow(&mut migration.plan, &page, growth)).transpose();
+    let report = page.map(|page| rework(&mut migration.plan, &page, target.level, options)).transpose();
     // The page that a refusal points at was never written.
-    let added =
-        added.map_err(|error| error.note(format!("`/{}` is still a command; nothing was changed", target.name)))?;
-    Ok(Upgrade { origin: Origin::Command(migration), added: added.flatten() })
+    let report =
+        report.map_err(|error| error.note(format!("`/{}` is still a command; nothing was changed", target.name)))?;
+    Ok(Upgrade { origin: Origin::Command(migration), report })
 }
 
-fn grow(plan: &mut Plan, path: &Path, growth: Growth) -> Result<Option<Added>> {
-    if growth.from >= growth.to {
-        return Ok(None);
-    }
+/// Splits first, so that a refusal points at the author's own lines, and weaves last, so that pointers find a Process.
+fn rework(plan: &mut Plan, path: &Path, from: Level, options: &Options) -> Result<Report> {
     let file = read(plan, path)?;
-    let grown = growth.plan(plan, path, &file.text)?;
+    let imports = Imports::read(paths::parent(path), options)?;
+    let (page, split) = split::plan(plan, path, &file, options, &imports.own.examples)?;
+    let (page, sections) = if options.sections { sections::add(&page)? } else { (page, vec![]) };
+    let copies = imports.plan(plan)?;
+    let growth = Growth { from, to: options.level.unwrap_or(from), language: options.language };
+    let grown = growth.plan_with(plan, path, &page, &imports.own)?;
     if file.saved_as.encode(&grown.page).len() as u64 > limits::PAGE_BYTES {
         let message = format!("SKILL.md would be larger than {} bytes, and not load", limits::PAGE_BYTES);
         return Err(refusal(path, &message, "shorten it, and run this again"));
     }
-    plan.replace(path, file.node(), file.node_with(&grown.page))?;
-    let lines = grown.page.lines().count() - file.text.lines().count();
-    Ok(Some(Added { page: path.to_owned(), lines, files: grown.files, rule: grown.rule }))
+    if grown.page != file.text {
+        plan.replace(path, file.node(), file.node_with(&grown.page))?;
+    }
+    let created = copies.iter().chain(&grown.files).chain(split.moved.iter().map(|it| &it.file));
+    let levels = created.map(|it| if paths::parent(it).ends_with("scripts") { Level::Three } else { Level::Two });
+    Ok(Report {
+        page: path.to_owned(),
+        before: Size::of(&file.text),
+        after: Size::of(&grown.page),
+        level: levels.fold(from, Level::max),
+        has_new_todo: grown.page.matches("TODO").count() > file.text.matches("TODO").count(),
+        split,
+        sections,
+        copies,
+        samples: grown.files,
+        rules: grown.rules,
+    })
+}
+
+/// Whether anything is at `path` once `plan` is carried out.
+fn will_exist(plan: &Plan, path: &Path) -> bool {
+    plan.planned(&paths::real(path)).map_or_else(|| paths::occupied(path), Node::exists)
 }
 
 /// The page at `path`, as `plan` leaves it.

@@ -16,5 +16,7 @@ mod surroundings;
 mod terminal;
 mod undo;
 mod upgrade;
+mod upgrade_files;
+mod upgrade_split;
 #[cfg(unix)]
 mod wizard;

@@ -1,5 +1,7 @@
 """What the real client makes of a skill after `skill upgrade`."""
 
+import re
+
 from support import ClientTest
 
 BODY = "## Steps\n\n1. Look at $ARGUMENTS.\n2. Report.\n"
@@ -42,3 +44,33 @@ class UpgradeTest(ClientTest):
         kept = [line for line in self.expand("/git:look here").splitlines() if not line.startswith("   - ")]
         self.assertEqual(kept, before.splitlines())
         self.assert_script_runs("git:look")
+
+    def test_a_script_of_ones_own_runs_with_and_without_arguments(self) -> None:
+        scripts = {"my tool.py": "print('ran')\n", "tool": "\ufeff#!/bin/sh -e\r\necho ran\r\n"}
+        for index, (name, text) in enumerate(scripts.items()):
+            with self.subTest(script=name):
+                self.write(f".claude/skills/own{index}/SKILL.md", BODY)
+                self.skill("upgrade", f"own{index}", "--script", str(self.write(name, text)))
+                [command] = re.findall(r"Run `(.*?)`", self.expand(f"/own{index}"))
+                calls = ("Bash", {"command": command}), ("Bash", {"command": f"{command} now"})
+                results = self.probe(f"/own{index}", calls=calls)["prompts"][0]["tool_results"]
+                self.assertEqual(results, ["[tool result] ran"] * 2)
+
+    def test_what_a_split_moves_is_what_the_model_was_sent(self) -> None:
+        rows = "row\n" * 60
+        texts = ("$0", r"\$1", "$topic", r"\$topic", "${CLAUDE_SKILL_DIR}", "${1} $HOME a@b.c", r"\$HOME")
+        sections = "".join(f"\n## Reference {index}\n\n{text}\n{rows}" for index, text in enumerate(texts))
+        page = self.write(".claude/skills/long/SKILL.md", f"---\narguments: [topic]\n---\n{BODY}{sections}")
+        before = self.expand("/long a b")
+        self.skill("upgrade", "long", "--split")
+        moved = sorted(page.parent.glob("references/*"))
+        self.assertEqual([file.name for file in moved], ["reference-5.md", "reference-6.md"])
+        for file in moved:
+            self.assertIn(file.read_text().strip(), before)
+        self.assertEqual(self.expand("/long a b").split("## Reference 5")[0], before.split("## Reference 5")[0])
+
+    def test_added_sections_keep_a_description_that_comes_from_the_first_line(self) -> None:
+        self.write(".claude/skills/bare/SKILL.md", "Look closely.\n\n1. Look.\n")
+        before = self.probe()["commands"]
+        self.skill("upgrade", "--sections")
+        self.assertEqual(self.probe()["commands"], before)

@@ -1,5 +1,7 @@
 #![no_main]
 
+use skill_scaffold::model::section;
+use skill_scaffold::syntax::outline::Outline;
 use skill_scaffold::syntax::{body, links};
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
@@ -12,4 +14,15 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     for link in links::links(source) {
         _ = (&source[link.span], link.anchor.map(|anchor| &source[anchor]));
     }
+    let outline = Outline::parse(source, 0);
+    for (index, heading) in outline.headings.iter().enumerate() {
+        assert!(source[outline.section(source, index)].contains(&source[heading.span.clone()]));
+    }
+    for item in outline.lists.iter().flatten() {
+        _ = (&source[item.span.clone()], item.indent(source));
+    }
+    for span in outline.blocks.iter().map(|block| &block.span).chain(&outline.code) {
+        _ = &source[span.clone()];
+    }
+    _ = (outline.ends_open(source), section::missing(&outline));
 });

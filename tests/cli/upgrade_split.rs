@@ -1,0 +1,323 @@
+//! `skill upgrade --split`, `--section` and `--sections`.
+
+use snapbox::{IntoData, str};
+
+use crate::support::{Sandbox, page};
+
+const PAGE: &str = ".claude/skills/demo/SKILL.md";
+const LINKED: &str = r#"# Demo
+
+See [usage](#usage), [the other](#usage-1), [a mark](SKILL.md#mark), [the spec][spec] and a note[^n].
+
+## API reference
+
+Back to [the top](#demo), on to [usage](#usage), [errors](#错误) and [the page](SKILL.md).
+![logo](./assets/logo.svg) [old](references/old.md#x) [rules](../../../RULES.md) [dead](url) [home][]
+
+### Usage
+
+<a id="mark"></a>
+`[code](#demo)`
+ROWS
+### Limits
+
+[spec]: assets/logo.svg "Spec"
+[^n]: From [home][].
+
+---
+
+## Usage
+
+[home]: references/old.md
+
+## Troubleshooting
+
+### 错误
+
+ROWS"#;
+
+/// `text` with 50 lines for each `ROWS`.
+fn long(text: &str) -> String {
+    text.replace("ROWS", &"row\n".repeat(50))
+}
+
+fn linked_skill(text: &str) -> Sandbox {
+    Sandbox::with(&[
+        (PAGE, text),
+        (".claude/skills/demo/assets/logo.svg", ""),
+        (".claude/skills/demo/references/old.md", "[a](../SKILL.md#limits) [b](../SKILL.md#usage-1) [c](#limits)\n"),
+        (".claude/skills/demo/references/Troubleshooting.md", "[a](../SKILL.md#%E9%94%99%E8%AF%AF)\n"),
+        ("RULES.md", ""),
+    ])
+}
+
+#[test]
+fn links_anchors_and_definitions_follow_in_both_directions() {
+    let sandbox = linked_skill(&long(LINKED));
+    let before = sandbox.snapshot();
+    sandbox.skill("upgrade --split").ok().stderr_is(str![[r#"
+       Moved "API reference" (64 lines) -> .claude/skills/demo/references/api-reference.md
+       Moved "Troubleshooting" (54 lines) -> .claude/skills/demo/references/troubleshooting-2.md
+     Updated .claude/skills/demo/references/Troubleshooting.md (1 link)
+     Updated .claude/skills/demo/references/old.md (2 links)
+     Updated .claude/skills/demo/SKILL.md (129 -> 21 lines)
+   Estimated 228 -> 134 tokens for each invocation
+    Finished /demo upgraded; `skill undo` reverts this
+
+"#]]);
+    let files = ["../SKILL", "api-reference", "troubleshooting-2", "old", "Troubleshooting"].map(|name| {
+        sandbox.read(&format!(".claude/skills/demo/references/{name}.md")).replace(&long("ROWS"), "ROWS\n")
+    });
+    snapbox::assert_data_eq!(files.join("=====\n"), str![[r##"
+# Demo
+
+See [usage](references/api-reference.md#usage), [the other](#usage), [a mark](references/api-reference.md#mark), [the spec][spec] and a note[^n].
+
+## API reference
+
+Before any work that touches this topic, read [references/api-reference.md](references/api-reference.md). It covers: Usage; Limits.
+
+[spec]: assets/logo.svg "Spec"
+
+[^n]: From [home][].
+
+---
+
+## Usage
+
+[home]: references/old.md
+
+## Troubleshooting
+
+When something goes wrong or is unclear, read [references/troubleshooting-2.md](references/troubleshooting-2.md).
+=====
+## API reference
+
+Back to [the top](../SKILL.md#demo), on to [usage](#usage), [errors](troubleshooting-2.md#错误) and [the page](../SKILL.md).
+![logo](../assets/logo.svg) [old](old.md#x) [rules](../../../../RULES.md) [dead](url) [home][]
+
+### Usage
+
+<a id="mark"></a>
+`[code](#demo)`
+ROWS
+
+### Limits
+
+[spec]: ../assets/logo.svg "Spec"
+[^n]: From [home][].
+
+[home]: old.md
+=====
+## Troubleshooting
+
+### 错误
+
+ROWS
+=====
+[a](api-reference.md#limits) [b](../SKILL.md#usage) [c](#limits)
+=====
+[a](troubleshooting-2.md#%E9%94%99%E8%AF%AF)
+
+"##]].raw());
+    let split = sandbox.snapshot();
+    sandbox.skill("upgrade --split").ok().stderr_is("    Finished /demo has nothing to split\n");
+    sandbox.skill("upgrade --section troubleshooting --section Limits").ok().says("/demo already has that");
+    assert_eq!(sandbox.snapshot(), split);
+    sandbox.skill("undo").ok();
+    assert_eq!(sandbox.snapshot(), before);
+}
+
+#[test]
+fn crlf_and_a_byte_order_mark_give_the_same_result() {
+    let crlf = |text: &str| text.replace('\n', "\r\n");
+    let (clean, saved) = (linked_skill(&long(LINKED)), linked_skill(&format!("\u{feff}{}", crlf(&long(LINKED)))));
+    clean.skill("upgrade --split --sections").ok();
+    saved.skill("upgrade --split --sections").ok();
+    assert_eq!(saved.read(PAGE), format!("\u{feff}{}", crlf(&clean.read(PAGE))));
+    let moved = ".claude/skills/demo/references/api-reference.md";
+    assert_eq!(saved.read(moved), crlf(&clean.read(moved)));
+}
+
+#[test]
+fn what_must_stay_is_kept_and_cannot_be_picked() {
+    let texts = [
+        "$ARGUMENTS",
+        "```sh\nawk '{ print $1 }'\n```",
+        r"It costs \$5",
+        "$topic",
+        "!`date`",
+        "${CLAUDE_SESSION_ID}",
+        "Read @docs/a.md.",
+        "Read @Makefile",
+        "### Step 1",
+        "### 验证",
+        "</details>",
+        "```\nopen",
+    ];
+    let said = texts.map(|text| {
+        let text = page("arguments: [topic]", &long(&format!("<details>\n\n## Reference\n\nROWS\n{text}\n")));
+        let sandbox = Sandbox::with(&[(PAGE, &text), ("Makefile", "")]);
+        sandbox.skill("upgrade --section Reference").exits(1).says("`Reference` cannot move");
+        let said = sandbox.skill("upgrade --split").ok().stderr;
+        assert_eq!(sandbox.read(PAGE), text);
+        said.lines().next().unwrap().to_owned()
+    });
+    snapbox::assert_data_eq!(
+        said.join("\n"),
+        str![[r#"
+        Kept "Reference" (54 lines): `$ARGUMENTS` only works in SKILL.md
+        Kept "Reference" (56 lines): `$1` only works in SKILL.md
+        Kept "Reference" (54 lines): `\$5` only works in SKILL.md
+        Kept "Reference" (54 lines): `$topic` only works in SKILL.md
+        Kept "Reference" (54 lines): an injected command only works in SKILL.md
+        Kept "Reference" (54 lines): `${CLAUDE_SESSION_ID}` only works in SKILL.md
+        Kept "Reference" (54 lines): `@docs/a.md.` only works in SKILL.md
+        Kept "Reference" (54 lines): `@Makefile` only works in SKILL.md
+        Kept "Reference" (54 lines): it holds steps
+        Kept "Reference" (54 lines): it holds the skill's Verification section
+        Kept "Reference" (54 lines): a fence, comment or tag does not both open and close in it
+        Kept "Reference" (55 lines): a fence, comment or tag does not both open and close in it
+"#]]
+        .raw()
+    );
+}
+
+#[test]
+fn only_long_reference_material_moves_unasked() {
+    let text = "# Demo\n## Process\n### Examples\nROWS## Rules\n```sh\nROWS```\n## Background\nROWS\
+                ## Queries\n```sql\n@param @scope/name a@b.c $HOME ${1}\nROWS```\n## Setup\n1. Do:\n```sh\nROWS```\n\
+                ## Tools\n$0\n### Example\nROWS## Glossary\nShort.\n";
+    let sandbox = Sandbox::with(&[(PAGE, &long(text))]);
+    sandbox.skill("upgrade --split --level 2").ok().stderr_is(str![[r#"
+       Moved "Queries" (54 lines) -> .claude/skills/demo/references/queries.md
+       Moved "Example" (51 lines) -> .claude/skills/demo/references/example-section.md
+        Kept "Rules" (53 lines): it may be needed on every use
+        Kept "Background" (51 lines): it may be needed on every use
+        Kept "Setup" (54 lines): it may be needed on every use
+        Kept "Tools" (53 lines): `$0` only works in SKILL.md
+     Created .claude/skills/demo/references/example.md
+     Created .claude/skills/demo/references/style-guide.md
+     Updated .claude/skills/demo/SKILL.md (320 -> 227 lines)
+   Estimated 348 -> 343 tokens for each invocation
+    Finished /demo from level 1 to 2; `skill undo` reverts this
+        Next replace the samples with your own; each is marked TODO
+
+"#]]);
+    sandbox.run(&["upgrade", "--section", "## background", "--section", "Glossary"]).ok().stderr_is(str![[r#"
+       Moved "Background" (51 lines) -> .claude/skills/demo/references/background.md
+       Moved "Glossary" (2 lines) -> .claude/skills/demo/references/glossary.md
+     Updated .claude/skills/demo/SKILL.md (227 -> 181 lines)
+   Estimated 343 -> 341 tokens for each invocation
+    Finished /demo upgraded; `skill undo` reverts this
+
+"#]]);
+}
+
+#[test]
+fn a_heading_that_is_unknown_or_repeated_is_refused() {
+    let sandbox = Sandbox::with(&[(PAGE, "# Demo\n## Notes\n## Notes\n## Workflow\n")]);
+    let said =
+        ["Note", "Notes", "Demo", "Workflow"].map(|it| sandbox.run(&["upgrade", "--section", it]).exits(1).stderr);
+    snapbox::assert_data_eq!(
+        said.concat(),
+        str![[r#"
+error: there is no section called `Note`
+ --> .claude/skills/demo/SKILL.md
+  = help: among those that can move: `Notes`
+error: 2 sections are called `Notes`
+ --> .claude/skills/demo/SKILL.md:3:1
+3 | ## Notes
+  | ^^^^^^^^
+  = help: give the one to move a heading of its own, and run this again
+error: `Demo` cannot move: it is the page's title
+ --> .claude/skills/demo/SKILL.md:1:1
+1 | # Demo
+  | ^^^^^^
+error: `Workflow` cannot move: it holds steps
+ --> .claude/skills/demo/SKILL.md:4:1
+4 | ## Workflow
+  | ^^^^^^^^^^^
+
+"#]]
+        .raw()
+    );
+}
+
+#[test]
+fn every_upgrade_of_a_command_is_one_operation() {
+    let command =
+        long("Deploy.\n\n1. Go; see [flags](#flags).\n\n## Reference\n\n### Flags\n[r](../../../RULES.md)\nROWS");
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/a/b.md", &command),
+        ("RULES.md", ""),
+        ("reference.md", "Mine."),
+        ("x.sh", ""),
+    ]);
+    let (before, line) = (sandbox.snapshot(), "upgrade a:b --split --sections --example reference.md --script x.sh");
+    sandbox.skill(line).ok().stderr_is(str![[r#"
+    Migrated /a:b -> .claude/skills/a-b
+       Moved "Reference" (54 lines) -> .claude/skills/a-b/references/reference-2.md
+       Added Overview, When to Use, Process, Common Rationalizations, Red Flags, Verification
+     Created .claude/skills/a-b/references/reference.md
+     Created .claude/skills/a-b/scripts/x.sh
+     Updated .claude/skills/a-b/SKILL.md (62 -> 43 lines)
+   Estimated 72 -> 339 tokens for each invocation
+     Allowed Bash(bash "${CLAUDE_SKILL_DIR}/scripts/x.sh" *)
+    Finished /a:b from level 1 to 3; `skill undo` reverts this
+        Next fill in each TODO in SKILL.md
+
+"#]]);
+    snapbox::assert_data_eq!(sandbox.read(".claude/skills/a-b/SKILL.md"), str![[r#"
+---
+name: a:b
+description: Deploy.
+allowed-tools:
+  - Bash(bash "${CLAUDE_SKILL_DIR}/scripts/x.sh" *)
+---
+
+## Overview
+
+Deploy.
+
+## When to Use
+
+- TODO: name the situations that call for this skill, and what a user says in them.
+- Not for: TODO: name the nearest request that this skill should leave alone.
+
+## Process
+
+1. Go; see [flags](references/reference-2.md#flags).
+   - Before you start, read [references/reference.md](references/reference.md): it shows a request and the ideal result.
+   - Run `bash "${CLAUDE_SKILL_DIR}/scripts/x.sh"` where it is needed; if it fails, report its message. TODO: say when, and with which arguments.
+
+## Reference
+
+Before any work that touches this topic, read [references/reference-2.md](references/reference-2.md).
+
+## Common Rationalizations
+
+| Excuse | Answer |
+|---|---|
+| "This case is simple enough to skip a step." | Then the step will be quick. Do it. |
+| "It looks right, so there is no need to check." | Wrong results look right too. Run the check and read its output. |
+| TODO: the shortcut that is most tempting here. | TODO: what goes wrong when it is taken. |
+
+## Red Flags
+
+- Guessing at something that could be read, run or asked.
+- TODO: name what must never happen while this skill runs.
+
+## Verification
+
+- [ ] Every step was done, and the reply shows the evidence: what was run, and what it printed.
+- [ ] TODO: name the check that proves the result, such as a command that must exit with status 0.
+
+"#]].raw());
+    assert!(sandbox.read(".claude/skills/a-b/references/reference-2.md").contains("[r](../../../../RULES.md)"));
+    let upgraded = sandbox.snapshot();
+    sandbox.skill(line).ok();
+    assert_eq!(sandbox.snapshot(), upgraded);
+    sandbox.skill("undo").ok();
+    assert_eq!(sandbox.snapshot(), before);
+}
