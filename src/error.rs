@@ -13,6 +13,8 @@ pub enum Error {
     Refused(Box<Diagnostic>),
     /// Wrong usage, or a failure. Exit status 2.
     Failed(Box<Diagnostic>),
+    /// Another run changed things while this one was planning. Nothing was written, and it starts again.
+    Overtaken,
     /// Ctrl-C. Exit status 130.
     Interrupted,
 }

@@ -17,4 +17,4 @@ pub const TREE_ENTRIES: usize = 100_000;
 /// Operations that `skill undo` can revert.
 pub const HISTORY: usize = 20;
 /// The earlier contents of all the files that one operation changes.
-pub const PLAN_BYTES: u64 = 256_000_000;
+pub const PLAN_BYTES: u64 = 100_000_000;

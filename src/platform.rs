@@ -71,6 +71,17 @@ mod os {
         Ok(())
     }
 
+    /// Gives `path` the owner and group of the file that it replaces, as far as that is permitted. What root makes in
+    /// a user's folder becomes that user's.
+    pub fn inherit_owner(path: &Path, replaced: Option<&PathBuf>) {
+        static IS_ROOT: LazyLock<bool> = LazyLock::new(|| rustix::process::geteuid().is_root());
+        let model = replaced.map(PathBuf::as_path).or(path.parent().filter(|_| *IS_ROOT));
+        if let Some(model) = model.and_then(|model| model.symlink_metadata().ok()).filter(|it| it.uid() | it.gid() != 0)
+        {
+            _ = std::os::unix::fs::lchown(path, IS_ROOT.then(|| model.uid()), Some(model.gid()));
+        }
+    }
+
     pub fn create_link(path: &Path, target: &Path, _to_folder: bool) -> io::Result<()> {
         std::os::unix::fs::symlink(target, path)
     }
@@ -161,6 +172,9 @@ mod os {
     pub fn create_folder(path: &Path, _mode: u32) -> io::Result<()> {
         fs::create_dir(path)
     }
+
+    /// There a new file takes its folder's permissions by itself.
+    pub fn inherit_owner(_path: &Path, _replaced: Option<&PathBuf>) {}
 
     pub fn create_link(path: &Path, target: &Path, to_folder: bool) -> io::Result<()> {
         let target: PathBuf = target.components().collect();

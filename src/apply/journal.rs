@@ -94,6 +94,30 @@ fn read_manifest(path: &Path) -> Result<Manifest, String> {
     }
 }
 
+/// Tells one state of the history from another.
+pub fn head(journal: &Path) -> String {
+    let done = journal
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|it| it.path().extension().is_some_and(|it| it == "done"));
+    let mut identities: Vec<_> = done.filter_map(|it| Some(platform::identity(&it.metadata().ok()?))).collect();
+    identities.sort();
+    identities.concat()
+}
+
+/// A journal that cannot be read may hide an unfinished operation, and must not pass for an empty one.
+pub fn check_readable(root: &Root) -> Result<()> {
+    match root.journal.read_dir() {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            Err(error).could_not("read the journal", &root.journal)
+        }
+        _ => Ok(()),
+    }
+    .map_err(|error| error.note("it belongs to whoever last ran `skill` here, and may hold an unfinished operation"))
+}
+
 pub fn is_locked(root: &Root) -> bool {
     let lock = root.journal.join(LOCK);
     lock.is_file() && File::open(lock).is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
@@ -130,12 +154,16 @@ impl Operation {
         matches!((&self.manifest, identity), (Ok(manifest), Ok(identity)) if manifest.seal == identity)
     }
 
-    pub(super) fn earlier_contents(&self) -> Result<Vec<u8>> {
+    /// What was at each changed path before.
+    pub(super) fn earlier_nodes(&self) -> Result<Vec<Node>> {
         let path = self.folder.join(CONTENTS);
         if path.is_symlink() {
             return Err(self.unusable("its contents are a link"));
         }
-        file::read(&path, limits::PLAN_BYTES).map(|(bytes, _)| bytes).map_err(|cause| self.unusable(&cause.to_string()))
+        let (contents, _) = file::read(&path, limits::PLAN_BYTES).map_err(|cause| self.unusable(&cause.to_string()))?;
+        let mut rest = contents.as_slice();
+        let nodes: Option<_> = self.manifest()?.changes.iter().map(|record| record.before.restore(&mut rest)).collect();
+        nodes.ok_or_else(|| self.unusable("it is damaged"))
     }
 
     /// The absolute path of each change, once it is certain that none is out of bounds or behind a link.
@@ -145,15 +173,18 @@ impl Operation {
         let root = Root { is_confined: root.is_confined || !self.is_ours(), ..root.clone() };
         let by_path: HashMap<&Path, _> = found.iter().map(PathBuf::as_path).zip(records).collect();
         for (path, record) in found.iter().zip(records) {
-            let is_under_folders =
-                path.ancestors().skip(1).filter_map(|it| Some((it, by_path.get(it)?))).all(|(at, it)| {
-                    let is_known_link = || at.is_symlink() && (it.before.is_at(at) || it.after.is_at(at));
-                    (it.before.is_folder() || !record.before.exists())
-                        && (it.after.is_folder() || !record.after.exists())
-                        && (!at.is_symlink() || is_known_link() && self.is_ours())
-                });
+            let changed_parents = || path.ancestors().skip(1).filter_map(|parent| Some((parent, by_path.get(parent)?)));
+            let is_under_folders = changed_parents().all(|(_, parent)| {
+                (parent.before.is_folder() || !record.before.exists())
+                    && (parent.after.is_folder() || !record.after.exists())
+            });
             if root.forbids(path) || !is_under_folders {
                 return Err(self.unusable(&format!("it would write to `{}`, which is out of bounds", record.path)));
+            }
+            for (at, parent) in changed_parents().filter(|(at, _)| at.is_symlink()) {
+                if !self.is_ours() || !parent.before.is_at(at) && !parent.after.is_at(at) {
+                    return Err(super::has_become_link(at));
+                }
             }
         }
         if !found.is_sorted_by(|a, b| a < b) {
@@ -170,6 +201,11 @@ impl<'a> Journal<'a> {
         if folder.is_symlink() || path.is_symlink() || root.is_confined && !folder.starts_with(&root.folder) {
             let message = "the journal's place is behind a link, and nothing is written through one";
             return Err(Error::refused(Diagnostic::error(message).file(folder)));
+        }
+        if path.exists() && !path.is_file() {
+            return Err(Error::failed(
+                Diagnostic::error("the journal's lock is not a regular file").file(path).help("delete it"),
+            ));
         }
         // The run that held the lock may have removed the journal, and its lock file with it.
         for _ in 0..100 {
@@ -205,13 +241,18 @@ impl<'a> Journal<'a> {
         };
         let makes_parent = !paths::parent(folder).exists();
         fs::create_dir_all(paths::parent(folder))?;
+        if makes_parent {
+            platform::inherit_owner(paths::parent(folder), None);
+        }
         unless_there(platform::create_folder(folder, 0o700))?;
         let opened = (|| {
             if makes_parent {
                 create(MADE_PARENT, "")?;
             }
-            // An empty one is what a full disk or a kill left.
-            if folder.join(".gitignore").metadata().is_ok_and(|metadata| metadata.len() == 0) {
+            // A full disk or a kill may have left it empty, and a clone may have brought anything.
+            if file::node(&folder.join(".gitignore"))
+                .is_ok_and(|it| it.exists() && !matches!(it, Node::File { bytes, .. } if bytes == b"*\n"))
+            {
                 fs::remove_file(folder.join(".gitignore"))?;
             }
             create(".gitignore", "*\n")?;
@@ -226,17 +267,18 @@ impl<'a> Journal<'a> {
 
     /// Records the plan, with the earlier contents of its files.
     pub fn begin(&self, plan: &Plan, undoes: Option<u64>) -> Result<Operation> {
-        let index = index(self.root);
-        let id = index.last().map_or(1, |(id, _)| id + 1);
-        if id > u32::MAX.into() || undoes.is_some_and(|undone| !index.contains(&(undone, State::Done))) {
-            return Err(super::changed_meanwhile(&self.root.journal));
+        let id = index(self.root).last().map_or(1, |(id, _)| id + 1);
+        if id > u32::MAX.into() {
+            let diagnostic =
+                Diagnostic::error("a journal entry has the highest number there is").file(&self.root.journal);
+            return Err(Error::failed(diagnostic.help("delete that entry's folder")));
         }
         let scratch = self.clear_scratch()?;
         let (contents, manifest_path) = (scratch.join(CONTENTS), scratch.join(MANIFEST));
         let write = || {
             platform::create_folder(&scratch, 0o700)?;
             let mut writer = BufWriter::with_capacity(1 << 18, platform::create_file(&contents, 0o600)?);
-            for change in plan.changes.values().filter(|_| undoes.is_none()) {
+            for change in plan.changes.values() {
                 if let Node::File { bytes, .. } = &change.before {
                     writer.write_all(bytes)?;
                 }

@@ -75,6 +75,19 @@ impl Fingerprint {
         }
     }
 
+    /// The node itself. A file's bytes are taken off the front of `contents`.
+    pub fn restore(&self, contents: &mut &[u8]) -> Option<Node> {
+        let node = match self {
+            Self::Absent => Node::Absent,
+            Self::Link { target } => Node::Link(target.clone()),
+            Self::Folder { mode } => Node::Folder { mode: *mode },
+            Self::File { size, mode, .. } => {
+                Node::File { bytes: contents.split_off(..usize::try_from(*size).ok()?)?.to_vec(), mode: *mode }
+            }
+        };
+        self.describes(&node).then_some(node)
+    }
+
     /// Whether this is what is at `path` now.
     pub fn is_at(&self, path: &Path) -> bool {
         crate::workspace::file::node(path).is_ok_and(|node| self.describes(&node))

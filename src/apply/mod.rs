@@ -22,8 +22,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use checkpoint::interrupt;
-pub use journal::{Operation, State};
-pub use undo::{history, revert};
+pub use journal::{Operation, State, check_readable, head};
+pub use undo::{history, revert, rollback};
 
 use self::journal::Journal;
 use self::swap::Swap;
@@ -59,9 +59,8 @@ fn run(plan: &Plan, undoes: Option<u64>, on_wait: &dyn Fn()) -> Result<()> {
     let _guard = checkpoint::defer_interrupts();
     let journal = Journal::lock(&plan.root, on_wait)?;
     let unchanged = |error: Error| error.note("nothing was changed");
-    if unfinished(&plan.root).iter().any(|operation| operation.is_ours()) {
-        let message = "another run was cut short while this one was planning";
-        return Err(unchanged(Error::failed(Diagnostic::error(message).help("run the command again"))));
+    if plan.root.head != head(&plan.root.journal) || unfinished(&plan.root).iter().any(Operation::is_ours) {
+        return Err(Error::Overtaken);
     }
     verify(plan).map_err(unchanged)?;
     let mut operation = journal.begin(plan, undoes).map_err(unchanged)?;
@@ -91,7 +90,7 @@ fn conclude(journal: &Journal, swap: &Swap, mut operation: Operation) -> Result<
         return journal.finish(operation).map(|()| kept);
     }
     if operation.state == State::Swapping {
-        kept = swap.swap_back()?;
+        kept = swap.swap_back(&operation)?;
         journal.mark(&mut operation, State::Staging)?;
     }
     swap.delete_new()?;
@@ -118,6 +117,9 @@ pub fn recover(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recov
     let journal = Journal::lock(root, on_wait)?;
     let recover = |operation: Operation| {
         let swap = Swap::new(root, &operation)?;
+        if !operation.is_ours() && !swap.is_as_recorded() {
+            return Err(operation.unusable("the files that it set aside are not those that it recorded"));
+        }
         let (summary, was_finished) = (operation.summary().to_owned(), operation.state == State::Committed);
         Ok(Recovery { summary, was_finished, kept: conclude(&journal, &swap, operation)? })
     };
@@ -137,10 +139,6 @@ fn verify(plan: &Plan) -> Result<()> {
         if !is_expected {
             return Err(changed_meanwhile(path));
         }
-        if matches!(change.before, Node::File { mode, .. } if mode & 0o200 == 0) && change.after.exists() {
-            let diagnostic = Diagnostic::error("a file that must be edited is read-only").file(path);
-            return Err(Error::failed(diagnostic.help("make it writable, and run the command again")));
-        }
     }
     refuse_linked_parents(plan.changes.keys())
 }
@@ -156,8 +154,13 @@ fn refuse_linked_parents<'a>(paths: impl Iterator<Item = &'a PathBuf> + Clone) -
     for path in paths {
         if let Some(link) = path.ancestors().skip(1).take_while(|folder| seen.insert(folder)).find(|it| it.is_symlink())
         {
-            return Err(Error::failed(Diagnostic::error("a folder has become a link").file(link)));
+            return Err(has_become_link(link));
         }
     }
     Ok(())
+}
+
+fn has_become_link(link: &Path) -> Error {
+    let diagnostic = Diagnostic::error("a folder has become a link, and nothing is written through one").file(link);
+    Error::refused(diagnostic.help("put the folder back, and run the command again"))
 }

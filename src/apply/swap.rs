@@ -57,7 +57,10 @@ impl Swap {
         for (slot, change) in self.slots.iter().zip(plan.changes.values()) {
             match &change.after {
                 Node::File { bytes, mode } => {
-                    step("write", &slot.path, || platform::create_file(&slot.new, *mode)?.write_all(bytes))?;
+                    step("write a file in this folder", paths::parent(&slot.new), || {
+                        platform::create_file(&slot.new, *mode)?.write_all(bytes)
+                    })?;
+                    platform::inherit_owner(&slot.new, slot.before.exists().then_some(&slot.path));
                     written.push(&slot.new);
                 }
                 Node::Link(target) => {
@@ -75,7 +78,7 @@ impl Swap {
 
     pub fn swap(&self, plan: &Plan) -> Result<()> {
         for (slot, change) in self.slots.iter().zip(plan.changes.values()).rev().filter(|(it, _)| it.before.exists()) {
-            step("move", &slot.path, || platform::rename_new(&slot.path, &slot.old))?;
+            step("move this out of its folder", &slot.path, || platform::rename_new(&slot.path, &slot.old))?;
             // Looked at again now that it is out of everyone's way, so that no edit slips in unseen.
             let is_expected = match &change.before {
                 Node::Folder { .. } => slot.old.read_dir().is_ok_and(|mut children| children.next().is_none()),
@@ -89,7 +92,8 @@ impl Swap {
             match slot.after {
                 Fingerprint::Absent => {}
                 Fingerprint::Folder { mode } => {
-                    step("create", &slot.path, || platform::create_folder(&slot.path, mode))?
+                    step("create", &slot.path, || platform::create_folder(&slot.path, mode))?;
+                    platform::inherit_owner(&slot.path, None);
                 }
                 _ => step("create", &slot.path, || platform::rename_new(&slot.new, &slot.path))?,
             }
@@ -104,7 +108,7 @@ impl Swap {
     }
 
     /// Reverses whatever part of [`Self::swap`] took place. It can be repeated from any point.
-    pub fn swap_back(&self) -> Result<Vec<Diagnostic>> {
+    pub fn swap_back(&self, operation: &Operation) -> Result<Vec<Diagnostic>> {
         let mut kept = vec![];
         for slot in self.slots.iter().rev().filter(|slot| slot.after.exists()) {
             let was_placed = !paths::occupied(&slot.new) && paths::occupied(&slot.path);
@@ -118,9 +122,11 @@ impl Swap {
                 kept.push(Diagnostic::warning("kept a file that was edited after the interruption").file(&slot.path));
             }
         }
+        self.replace_lost(operation)?;
         for slot in self.slots.iter().filter(|slot| paths::occupied(&slot.old)) {
-            if slot.before.is_folder() && slot.before.is_at(&slot.path) {
-                step("remove", &slot.old, || fs::remove_dir(&slot.old))?;
+            // Someone has put it back already, perhaps with git.
+            if slot.before.is_at(&slot.path) && slot.before.is_at(&slot.old) {
+                delete(&slot.old, slot.before.is_folder())?;
                 continue;
             }
             let beside =
@@ -135,6 +141,36 @@ impl Swap {
             }
         }
         self.sync_folders().map(|()| kept)
+    }
+
+    /// What was set aside looks like litter, and `git clean` or a moved folder may have taken it. The journal has a copy.
+    fn replace_lost(&self, operation: &Operation) -> Result<()> {
+        let is_lost = |slot: &Slot| slot.before.exists() && !paths::occupied(&slot.old) && !paths::occupied(&slot.path);
+        if !self.slots.iter().any(is_lost) {
+            return Ok(());
+        }
+        for (slot, earlier) in self.slots.iter().zip(operation.earlier_nodes()?).filter(|(slot, _)| is_lost(slot)) {
+            let partial = slot.old.with_extension("partial");
+            delete(&partial, false)?;
+            step("restore", &slot.path, || {
+                fs::create_dir_all(paths::parent(&slot.old))?;
+                match &earlier {
+                    Node::File { bytes, mode } => platform::create_file(&partial, *mode)?.write_all(bytes)?,
+                    Node::Link(target) => {
+                        platform::create_link(&partial, target, slot.path.with_file_name(target).is_dir())?
+                    }
+                    Node::Folder { mode } => return platform::create_folder(&slot.old, *mode),
+                    Node::Absent => return Ok(()),
+                }
+                platform::rename_new(&partial, &slot.old)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Whether all that lies aside is what the journal says it is.
+    pub fn is_as_recorded(&self) -> bool {
+        self.slots.iter().all(|slot| !paths::occupied(&slot.old) || slot.before.is_at(&slot.old))
     }
 
     pub fn delete_new(&self) -> Result<()> {

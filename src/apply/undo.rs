@@ -19,14 +19,18 @@ pub fn history(root: &Root) -> Vec<Operation> {
 /// The plan that reverts `operation`. Refuses if that would destroy later work.
 pub fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<Plan> {
     let (paths, records) = (operation.paths(root)?, &operation.manifest()?.changes);
-    let contents = operation.earlier_contents()?;
-    let mut contents = contents.as_slice();
     let mut plan = Plan::new(root.clone(), format!("undo {}", operation.summary()));
     let mut edited: Vec<(PathBuf, &str)> = vec![];
-    for (path, record) in paths.iter().zip(records) {
-        let earlier = restore(&record.before, &mut contents).ok_or_else(|| operation.unusable("it is damaged"))?;
+    for ((path, record), mut earlier) in paths.iter().zip(records).zip(operation.earlier_nodes()?) {
         let is_in_restored_folder = plan.changes.get(paths::parent(path)).is_some_and(|it| !it.before.is_folder());
         let now = if is_in_restored_folder { Ok(Node::Absent) } else { file::node(path) };
+        // A mode that was set since is later work too.
+        if let (Ok(Node::File { mode: now, .. }), Fingerprint::File { mode: left, .. }, Node::File { mode, .. }) =
+            (&now, &record.after, &mut earlier)
+            && now != left
+        {
+            *mode = *now;
+        }
         match now {
             Ok(now) if record.after.describes(&now) || !now.exists() && !earlier.exists() => {
                 if now.exists() || earlier.exists() {
@@ -50,7 +54,9 @@ pub fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Resu
     let message = format!("cannot undo `{}`: {} changed since", operation.summary(), count(edited.len(), "file"));
     let notes = edited.iter().map(|(path, what)| format!("`{}` {what}", workspace.show(path)));
     let diagnostic = notes.fold(Diagnostic::error(message), Diagnostic::note);
-    Err(Error::refused(diagnostic.help("nothing was changed; to undo, first put those back as they were")))
+    Err(Error::refused(
+        diagnostic.help("nothing was changed; to undo, first revert those edits and move the additions away"),
+    ))
 }
 
 fn has_twin(path: &Path, all: &[PathBuf]) -> bool {
@@ -59,17 +65,19 @@ fn has_twin(path: &Path, all: &[PathBuf]) -> bool {
     all.iter().any(|other| other != path && fold(other) == fold(path) && identity(other) == identity(path))
 }
 
-/// Takes the next file's bytes off the front of `contents`.
-fn restore(fingerprint: &Fingerprint, contents: &mut &[u8]) -> Option<Node> {
-    let node = match fingerprint {
-        Fingerprint::Absent => Node::Absent,
-        Fingerprint::Link { target } => Node::Link(target.clone()),
-        Fingerprint::Folder { mode } => Node::Folder { mode: *mode },
-        Fingerprint::File { size, mode, .. } => {
-            Node::File { bytes: contents.split_off(..usize::try_from(*size).ok()?)?.to_vec(), mode: *mode }
+/// What rolling back the unfinished `operation` would change.
+pub fn rollback(root: &Root, operation: &Operation) -> Result<Plan> {
+    let mut plan = Plan::new(root.clone(), operation.summary());
+    let changes =
+        operation.paths(root)?.into_iter().zip(&operation.manifest()?.changes).zip(operation.earlier_nodes()?);
+    for ((path, record), earlier) in changes.filter(|_| operation.state == State::Swapping) {
+        if let Some(now) =
+            file::node(&path).ok().filter(|now| *now != earlier && (!now.exists() || record.after.describes(now)))
+        {
+            plan.changes.insert(path, Change { before: now, after: earlier });
         }
-    };
-    fingerprint.describes(&node).then_some(node)
+    }
+    Ok(plan)
 }
 
 /// A new folder that has gained files must stay. That is fine for `skills/`, where a neighbour was added, but
@@ -88,7 +96,9 @@ fn keep_folders_in_use(plan: &mut Plan, paths: &[PathBuf], records: &[Record]) -
             plan.changes.remove(folder);
         }
         if own_folders.contains(folder.as_path()) {
-            added.extend(staying.into_iter().filter(|child| paths.binary_search(child).is_err()));
+            added.extend(
+                staying.into_iter().filter(|it| paths.binary_search(it).is_err() && !it.ends_with(".DS_Store")),
+            );
         }
     }
     added.sort();

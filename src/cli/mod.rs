@@ -83,7 +83,16 @@ fn pair(argument: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    // Each retry means that another run has got through, so this ends.
+    loop {
+        if let Some(code) = attempt(Cli::parse()) {
+            return code;
+        }
+    }
+}
+
+/// `None` if another run overtook this one.
+fn attempt(cli: Cli) -> Option<ExitCode> {
     set_color(cli.color);
     let verbosity = match (cli.quiet, cli.verbose) {
         (true, _) => Verbosity::Quiet,
@@ -118,14 +127,16 @@ fn set_color(choice: ColorChoice) {
     }
 }
 
-fn exit_code(shell: &Shell, result: Result<Outcome>) -> ExitCode {
+fn exit_code(shell: &Shell, result: Result<Outcome>) -> Option<ExitCode> {
+    let result = result.and_then(|outcome| shell.check_stdout().map(|()| outcome));
     if let Err(Error::Refused(diagnostic) | Error::Failed(diagnostic)) = &result {
         shell.report(diagnostic);
     }
-    ExitCode::from(match result {
+    Some(ExitCode::from(match result {
         Ok(Outcome::Done) => 0,
         Ok(Outcome::NeedsUser) | Err(Error::Refused(_)) => 1,
         Err(Error::Failed(_)) => 2,
         Err(Error::Interrupted) => 130,
-    })
+        Err(Error::Overtaken) => return None,
+    }))
 }

@@ -1,7 +1,7 @@
 //! What every command shares: the workspace, the shell, and the way from a plan to the disk.
 
 use crate::apply;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::{Error, Result};
 use crate::plan::{Plan, Root};
 use crate::ui::{self, Shell};
@@ -48,6 +48,7 @@ impl Session<'_> {
 
     /// Call before reading `scope`: it ends what an earlier run left unfinished, or in a dry run says that one did.
     pub fn prepare(&self, scope: &Scope, write: WriteArgs) -> Result<()> {
+        apply::check_readable(&self.workspace.root(scope))?;
         if write.writes() {
             self.recover(&self.workspace.root(scope), false)?;
         }
@@ -69,6 +70,9 @@ impl Session<'_> {
 
     pub fn warn_of_unfinished(&self, scope: &Scope) {
         let root = self.workspace.root(scope);
+        if let Err(Error::Failed(diagnostic)) = apply::check_readable(&root) {
+            self.shell.report(&Diagnostic { severity: Severity::Warning, ..*diagnostic });
+        }
         if !apply::needs_recovery(&root) {
             return;
         }
@@ -77,10 +81,12 @@ impl Session<'_> {
             Diagnostic::warning("a recovery is pending: an earlier run was interrupted")
                 .help(format!("the next command that writes does it, as does `{command}`"))
         } else {
-            let command = self.workspace.command(scope, &["undo", "--trust"]);
+            let command = self.workspace.command(scope, &["undo", "--trust", "--diff"]);
             Diagnostic::warning("ignored an unfinished operation that was not recorded in this folder")
                 .file(&root.journal)
-                .help(format!("if it is yours, `{command}` recovers it; if not, delete that folder"))
+                .help(format!(
+                    "if it is yours, read `{command}` and run that without `--diff`; if not, delete that folder"
+                ))
         };
         self.shell.report(&warning);
     }

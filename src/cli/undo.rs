@@ -3,7 +3,7 @@ use super::session::{Session, WriteArgs};
 use crate::apply::{self, Operation};
 use crate::diagnostic::{Diagnostic, count};
 use crate::error::{Error, Result};
-use crate::plan::{Change, Plan};
+use crate::plan::Plan;
 
 /// Revert the last operation, byte for byte
 #[derive(clap::Args)]
@@ -33,8 +33,23 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     let Session { workspace, shell } = session;
     let scope = workspace.scope(args.global)?;
     let root = workspace.root(scope);
+    apply::check_readable(&root)?;
     // Ending an interrupted run is all that is asked: going on would also revert the one before it.
     if !args.list && args.write.writes() && session.recover(&root, args.trust)? {
+        return Ok(Outcome::Done);
+    }
+    let unfinished = apply::unfinished(&root).into_iter().rev().filter(|it| !args.list && (args.trust || it.is_ours()));
+    let unfinished: Vec<Operation> = unfinished.collect();
+    for operation in &unfinished {
+        let plan = apply::rollback(&root, operation)?;
+        session.carry_out(&plan, WriteArgs { dry_run: true, ..args.write })?;
+        show_files(session, &plan, args.write);
+        shell.status(
+            "Finished",
+            format!("the interrupted `{}` would be recovered; nothing was written", operation.summary()),
+        );
+    }
+    if !unfinished.is_empty() {
         return Ok(Outcome::Done);
     }
     session.warn_of_unfinished(scope);
@@ -54,25 +69,28 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     };
     let plan = apply::revert(workspace, &root, operation)?;
     if args.write.writes() && !args.trust && !operation.is_ours() {
-        let command = |flag| workspace.command(scope, &["undo", flag]);
+        let command = workspace.command(scope, &["undo", "--trust"]);
         return Err(Error::refused(
             Diagnostic::error(format!("`{}` was not recorded in this folder", operation.summary()))
                 .file(&root.journal)
                 .note("a journal that arrives in a clone or a copy could hold any change")
-                .help(format!("read `{}`; if that is right, run `{}`", command("--diff"), command("--trust"))),
+                .help(format!("read `{command} --diff`; if that is right, run `{command}`")),
         ));
     }
     session.carry_out_with(&plan, args.write, |plan, on_wait| apply::apply_undo(plan, operation, on_wait))?;
-    shell.statuses(args.write.verb("Removed", "Remove"), files(session, &plan, |change| !change.after.exists()));
-    shell.statuses(args.write.verb("Restored", "Restore"), files(session, &plan, |change| change.after.exists()));
+    show_files(session, &plan, args.write);
     let ending = if args.write.writes() { "is undone" } else { "would be undone; nothing was written" };
     shell.status("Finished", format!("`{}` {ending}", operation.summary()));
     Ok(Outcome::Done)
 }
 
-fn files(session: &Session, plan: &Plan, wanted: fn(&Change) -> bool) -> Vec<String> {
-    let files = plan.changes.iter().filter(|(_, it)| !it.before.is_folder() && !it.after.is_folder() && wanted(it));
-    files.map(|(path, _)| session.workspace.show(path)).collect()
+fn show_files(session: &Session, plan: &Plan, write: WriteArgs) {
+    let files = |stays: bool| {
+        let files = plan.changes.iter().filter(|(_, it)| !it.before.is_folder() && !it.after.is_folder());
+        files.filter(move |(_, change)| change.after.exists() == stays).map(|(path, _)| session.workspace.show(path))
+    };
+    session.shell.statuses(write.verb("Removed", "Remove"), files(false));
+    session.shell.statuses(write.verb("Restored", "Restore"), files(true));
 }
 
 fn describe(operation: &Operation) -> String {

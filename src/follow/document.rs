@@ -61,15 +61,20 @@ impl Role {
 }
 
 impl<'a> Document<'a> {
-    /// `None` for a file that is binary, unreadable or irrelevant, and its path for text that is too large.
-    pub fn read(path: &'a Path, role: Role, is_relevant: impl Fn(&str) -> bool) -> Option<Result<Self, PathBuf>> {
+    /// `None` for a file that is binary or irrelevant.
+    pub fn read(
+        path: &'a Path,
+        role: Role,
+        is_relevant: impl Fn(&str) -> bool,
+    ) -> Option<Result<Self, (PathBuf, Unreadable)>> {
         let (bytes, mode) = match file::read(path, limits::FILE_BYTES) {
             Ok(read) => read,
-            Err(Unreadable::TooLarge { .. }) => {
+            Err(cause @ Unreadable::TooLarge { .. }) => {
                 let mut start = [0; 4096];
                 std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).ok()?;
-                return (!start.contains(&0)).then(|| Err(path.to_owned()));
+                return (!start.contains(&0)).then(|| Err((path.to_owned(), cause)));
             }
+            Err(cause @ Unreadable::Io(_)) => return Some(Err((path.to_owned(), cause))),
             Err(_) => return None,
         };
         let (role, file) = match TextFile::decode(&bytes, mode) {

@@ -10,11 +10,11 @@ use super::mentions::Target;
 use super::{Relocation, Survey, git, grants, relink};
 use crate::diagnostic::{Diagnostic, count};
 use crate::error::Result;
+use crate::paths;
 use crate::plan::{Node, Plan};
 use crate::syntax::splice::Splices;
 use crate::workspace::file::{self, TextFile};
 use crate::workspace::names::Names;
-use crate::{limits, paths};
 
 /// What [`Survey::follow`] planned.
 #[derive(Debug, Default)]
@@ -165,9 +165,10 @@ impl Follower<'_> {
         for (path, rules) in git::keep_status(self.survey.workspace, plan, self.going())? {
             followed.updated.insert(path, count(rules, "rule"));
         }
-        followed.notes.extend(self.survey.unsearched.iter().map(|path| {
-            let message = format!("a text file of over {} bytes was not searched for mentions", limits::FILE_BYTES);
-            Diagnostic::info(message).code("not-searched").file(path)
+        followed.notes.extend(self.survey.unsearched.iter().map(|(path, cause)| {
+            Diagnostic::warning(format!("a file was not searched for mentions: {cause}"))
+                .code("not-searched")
+                .file(path)
         }));
         Ok(followed)
     }

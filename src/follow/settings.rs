@@ -12,7 +12,7 @@ use super::{Obstacle, ObstacleKind, Relocation};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::splice::Splices;
 use crate::syntax::{json, quote};
-use crate::workspace::file::TextFile;
+use crate::workspace::file::{TextFile, Unreadable};
 use crate::workspace::names::Names;
 use crate::workspace::{Catalog, Inventory, Scope, ScopeKind, Workspace};
 use crate::{limits, paths};
@@ -21,6 +21,7 @@ pub struct Settings<'a> {
     catalog: &'a Catalog,
     relocations: &'a [Relocation],
     files: Vec<SettingsFile>,
+    unreadable: Vec<(PathBuf, Unreadable)>,
 }
 
 struct SettingsFile {
@@ -69,15 +70,17 @@ impl<'a> Settings<'a> {
         let mut seen = HashSet::new();
         let scopes =
             workspace.loaded_scopes().into_iter().chain([changed.clone()]).chain(inventory.scopes.iter().cloned());
-        let mut files = vec![];
+        let (mut files, mut unreadable) = (vec![], vec![]);
         for scope in scopes {
             let hooks = (scope.kind == ScopeKind::Plugin).then(|| scope.base.join("hooks/hooks.json"));
             for path in scope.settings_files().into_iter().chain(hooks).filter(|path| seen.insert(path.clone())) {
                 let is_inside = (scope.kind == ScopeKind::Personal) == (changed.kind == ScopeKind::Personal)
                     && path.starts_with(&root);
                 let is_editable = is_inside && paths::first_link(&root, &path).is_none();
-                if let Ok(file) = TextFile::read(&path, limits::FILE_BYTES) {
-                    files.push(SettingsFile { path, scope: scope.clone(), file, is_editable });
+                match TextFile::read(&path, limits::FILE_BYTES) {
+                    Ok(file) => files.push(SettingsFile { path, scope: scope.clone(), file, is_editable }),
+                    Err(cause) if is_inside && cause != Unreadable::Missing => unreadable.push((path, cause)),
+                    Err(_) => {}
                 }
             }
         }
@@ -93,7 +96,7 @@ impl<'a> Settings<'a> {
                 files.push(SettingsFile { path, scope, file, is_editable: true });
             }
         }
-        Self { catalog, relocations, files }
+        Self { catalog, relocations, files, unreadable }
     }
 
     /// Whether the rules in the file at `path` are followed here.
@@ -110,6 +113,14 @@ impl<'a> Settings<'a> {
 
     pub fn obstacles(&self) -> Vec<Obstacle> {
         let mut obstacles = vec![];
+        for (path, cause) in &self.unreadable {
+            let diagnostic =
+                Diagnostic::warning(format!("settings could speak of it, but {cause}")).code("invalid-settings");
+            let diagnostic = diagnostic.file(path).help("mend that file, and run the command again");
+            let obstacle =
+                |relocation| Obstacle { relocation, diagnostic: diagnostic.clone(), kind: ObstacleKind::Unsafe };
+            obstacles.extend((0..self.relocations.len()).map(obstacle));
+        }
         for settings in &self.files {
             let (path, source) = (&settings.path, &settings.file.text);
             let parsed = json::parse(source);

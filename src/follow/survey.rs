@@ -15,7 +15,7 @@ use crate::diagnostic::Diagnostic;
 use crate::paths;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::{body, text};
-use crate::workspace::file::TextFile;
+use crate::workspace::file::{TextFile, Unreadable};
 use crate::workspace::{Catalog, Inventory, Scope, Workspace};
 
 pub struct Survey<'a> {
@@ -26,8 +26,8 @@ pub struct Survey<'a> {
     pub(super) mentions: Mentions<'a>,
     pub(super) uses: Uses<'a>,
     pub(super) documents: Vec<Document<'a>>,
-    /// Files that are too large to search.
-    pub(super) unsearched: Vec<PathBuf>,
+    /// Files that could not be searched.
+    pub(super) unsearched: Vec<(PathBuf, Unreadable)>,
     pub(super) settings: Settings<'a>,
 }
 
@@ -123,7 +123,9 @@ impl<'a> Survey<'a> {
         let target = paths::normalize(&paths::parent(link).join(target));
         let target = paths::real(paths::parent(&target)).join(target.file_name().unwrap_or_default());
         let is_cut_off = |relocation: &Relocation| {
+            // A link to a folder that holds it is a loop, and nobody's way in.
             !relocation.keeps_source
+                && !link.starts_with(&target)
                 && target.starts_with(&relocation.tree)
                 && relocation.moves.iter().any(|(from, to)| from.starts_with(&target) && !to.starts_with(&target))
         };

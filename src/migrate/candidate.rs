@@ -262,7 +262,7 @@ impl<'a> Candidate<'a> {
             Err(Error::Refused(it) | Error::Failed(it)) => {
                 return self.hold(Hold::new(self.because("past-limit", it.message)));
             }
-            Err(Error::Interrupted) => return,
+            Err(_) => return,
         };
         if let Some((path, cause)) = inside.iter().find_map(|path| Some((path, file::why_immovable(path)?))) {
             let diagnostic = Diagnostic::warning(format!("a file in its folder cannot be moved: {cause}"));

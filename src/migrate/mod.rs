@@ -25,10 +25,10 @@ use self::select::Setting;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::follow::{Follower, Relocation, Survey};
-use crate::paths;
 use crate::plan::{Node, Plan};
 use crate::workspace::names::Names;
 use crate::workspace::{Scope, Workspace};
+use crate::{paths, platform};
 
 pub struct Migration {
     pub plan: Plan,
@@ -117,6 +117,9 @@ fn build(
     let pages: Vec<_> = moving.par_iter().map(|candidate| new_page(candidate, &follower)).collect();
     for (candidate, page) in moving.iter().zip(pages) {
         let mut page = page;
+        if let Some(folder) = private_folder(candidate) {
+            plan.create(&candidate.skill, folder)?;
+        }
         for (from, to) in &candidate.relocation.moves {
             match page.take_if(|_| *from == candidate.entry.path) {
                 Some((page, page_notes)) => {
@@ -154,6 +157,14 @@ fn remove_sources(moving: &[&Candidate], plan: &mut Plan) -> Result<HashMap<Path
         emptied.extend(folders.map(|(path, _)| (path.clone(), skills.to_owned())));
     }
     Ok(emptied)
+}
+
+/// A command in a folder that others may not enter gets a skill that they may not enter.
+fn private_folder(candidate: &Candidate) -> Option<Node> {
+    let folders = candidate.entry.path.ancestors().skip(1).take_while(|it| it.starts_with(&candidate.relocation.tree));
+    let usual = platform::default_mode(true);
+    let mode = folders.filter_map(|it| it.metadata().ok()).fold(usual, |mode, it| mode & (platform::mode(&it) | 0o722));
+    (mode != usual && !candidate.entry.has_folder).then_some(Node::Folder { mode: mode & !((!mode & 0o044) >> 1) })
 }
 
 /// The SKILL.md, unless it is a link, which moves like any other.

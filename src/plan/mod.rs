@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::workspace::file;
-use crate::{paths, platform};
+use crate::{limits, paths, platform};
 
 /// What is at a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +32,8 @@ pub struct Root {
     pub journal: PathBuf,
     /// Whether every change must lie inside `folder`. Links in the personal scope are the user's own, and lead out.
     pub is_confined: bool,
+    /// The state of the history when planning began.
+    pub head: String,
 }
 
 /// No path in a plan has a link among its parents.
@@ -45,6 +47,7 @@ pub struct Plan {
     /// For each new file that takes over from another, that other one.
     pub origins: BTreeMap<PathBuf, PathBuf>,
     real_folders: HashMap<PathBuf, PathBuf>,
+    recorded_bytes: u64,
 }
 
 impl Node {
@@ -93,6 +96,7 @@ impl Plan {
             changes: BTreeMap::new(),
             origins: BTreeMap::new(),
             real_folders: HashMap::new(),
+            recorded_bytes: 0,
         }
     }
 
@@ -166,11 +170,28 @@ impl Plan {
     fn record(&mut self, path: PathBuf, before: Node, after: Node) -> Result<()> {
         if self.root.forbids(&path) {
             return Err(Error::refused(
-                Diagnostic::error("a link leads out of the project's own files, and nothing is written there")
-                    .file(path),
+                Diagnostic::error("this is outside the project's own files, and nothing is written there").file(path),
             ));
         }
-        let before = self.changes.remove(&path).map_or(before, |earlier| earlier.before);
+        let before = match (self.changes.remove(&path), before) {
+            (Some(earlier), _) => earlier.before,
+            (None, Node::File { bytes, mode }) => {
+                self.recorded_bytes += bytes.len() as u64;
+                Node::File { bytes, mode }
+            }
+            (None, other) => other,
+        };
+        if self.recorded_bytes > limits::PLAN_BYTES {
+            let message = format!(
+                "this would change over {} bytes of files, which is more than can be undone",
+                limits::PLAN_BYTES
+            );
+            return Err(Error::refused(Diagnostic::error(message).file(path).help("do it in parts")));
+        }
+        if matches!(before, Node::File { mode, .. } if mode & 0o200 == 0) && after.exists() && before != after {
+            let diagnostic = Diagnostic::error("a file that must be edited is read-only").file(path);
+            return Err(Error::refused(diagnostic.help("make it writable, and run the command again")));
+        }
         if before != after {
             self.changes.insert(path, Change { before, after });
         }
@@ -187,6 +208,11 @@ impl Plan {
             return Ok(real.join(name));
         }
         let real = paths::real(folder);
+        if real != folder && self.root.forbids(&real.join(name)) {
+            let diagnostic =
+                Diagnostic::error("a link leads out of the project's own files, and nothing is written there");
+            return Err(Error::refused(diagnostic.file(real.join(name))));
+        }
         // The journal makes the folder that holds it.
         let is_provided = self.root.journal.starts_with(&real) && !paths::occupied(&real);
         if !real.is_dir() && !is_provided && !self.planned(&real).is_some_and(Node::is_folder) {

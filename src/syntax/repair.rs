@@ -19,6 +19,7 @@ pub fn damage(source: &str, frontmatter: &Frontmatter) -> Option<Damage> {
         (Reading::Invalid(flaw), cut) if flaw.past_limit || cut.is_none() => Some(explain(source, frontmatter, flaw)),
         (_, Some(at)) => dashes(at, "three dashes end the frontmatter, even inside a line"),
         (Reading::NotFirst(at), _) => dashes(*at, "frontmatter counts only when `---` is the very first line"),
+        _ if has_bare_returns(source) => dashes(0, "its lines end in a bare CR, which Claude Code takes for one line"),
         (Reading::Unclosed, _) => dashes(0, "no `---` closes the frontmatter"),
         _ => None,
     }
@@ -56,6 +57,9 @@ fn explain(source: &str, frontmatter: &Frontmatter, flaw: &Flaw) -> Damage {
 
 /// The page with frontmatter that the client reads whole, or `None` if its meaning cannot be told.
 pub fn repair(source: &str) -> Option<String> {
+    if has_bare_returns(source) {
+        return repair(&source.replace("\r\n", "\n").replace('\r', "\n"));
+    }
     let newline = text::newline(source);
     let (above, page) = match Frontmatter::parse(source).reading {
         Reading::NotFirst(at) => source.split_at(at),
@@ -74,6 +78,10 @@ pub fn repair(source: &str) -> Option<String> {
     let above = above.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     let page = format!("---{newline}{}---{newline}{above}{body}", mended?);
     (Frontmatter::parse(&page).reading == Reading::Strict).then_some(page)
+}
+
+fn has_bare_returns(source: &str) -> bool {
+    source.strip_prefix("---\r").is_some_and(|rest| !rest.trim_start_matches('\r').starts_with('\n'))
 }
 
 /// Splits YAML at each line that starts in the first column.

@@ -1,4 +1,4 @@
-//! Printing, in cargo's manner. A reader that has gone away is no error, so write failures are dropped.
+//! Printing, in cargo's manner. A reader that has gone away is no error.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{IsTerminal, Write};
@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::{diagnostic, is_unsafe, printable};
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::error::{Error, Result};
 use crate::workspace::Workspace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +26,8 @@ pub struct Shell<'a> {
     /// Says how paths are shown. `None` only while it is being found.
     pub workspace: Option<&'a Workspace>,
 }
+
+static STDOUT_FAILURE: std::sync::OnceLock<String> = std::sync::OnceLock::new();
 
 const VERB: Style = AnsiColor::Green.on_default().bold();
 /// A list of like status lines is shown whole up to this length.
@@ -117,7 +120,18 @@ impl Shell<'_> {
 
     /// Text for stdout that has its own colours, and whose other parts have been made [`printable`].
     pub(super) fn print_styled(&self, text: &str) {
-        _ = anstream::stdout().write_all(text.as_bytes());
+        if let Err(error) = anstream::stdout().write_all(text.as_bytes())
+            && error.kind() != std::io::ErrorKind::BrokenPipe
+        {
+            _ = STDOUT_FAILURE.set(error.to_string());
+        }
+    }
+
+    /// Fails if some data did not reach stdout, as on a full disk.
+    pub fn check_stdout(&self) -> Result<()> {
+        STDOUT_FAILURE.get().map_or(Ok(()), |cause| {
+            Err(Error::failed(Diagnostic::error(format!("could not write to stdout: {cause}"))))
+        })
     }
 
     pub fn to_json(&self, diagnostic: &Diagnostic) -> serde_json::Value {

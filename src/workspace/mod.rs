@@ -9,6 +9,7 @@ mod scan;
 mod scope;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 pub use catalog::{Catalog, Entry, Kind, Page, Stray};
 pub use inventory::Inventory;
@@ -37,6 +38,8 @@ pub struct Workspace {
     pub project: Option<Scope>,
     /// The plugin whose folder holds `start`.
     pub plugin: Option<Scope>,
+    /// The personal root and the project's, each as it was when it was first asked for.
+    roots: [OnceLock<Root>; 2],
 }
 
 impl Workspace {
@@ -51,7 +54,16 @@ impl Workspace {
         let configured = std::env::var_os("CLAUDE_CONFIG_DIR").and_then(|folder| absolute(folder.into()));
         let personal = configured.or_else(|| absolute(home.as_ref()?.join(".claude"))).map(Scope::personal);
 
-        let mut workspace = Self { cwd, start, home, repository: None, personal, project: None, plugin: None };
+        let mut workspace = Self {
+            cwd,
+            start,
+            home,
+            repository: None,
+            personal,
+            project: None,
+            plugin: None,
+            roots: Default::default(),
+        };
         let repository = workspace.upward(&workspace.start).find(|it| it.join(".git").exists()).map(Into::into);
         workspace.repository = repository;
         let project = workspace.find_project().map(Scope::project);
@@ -128,13 +140,17 @@ impl Workspace {
 
     /// Where changes to `scope` may go, and where they are recorded. One repository has one journal.
     pub fn root(&self, scope: &Scope) -> Root {
-        if scope.kind == ScopeKind::Personal {
-            return Root { folder: scope.folder.clone(), journal: scope.folder.join(JOURNAL), is_confined: false };
-        }
-        let bases = [Some(scope), self.project.as_ref(), self.plugin.as_ref()].into_iter().flatten().map(|it| &it.base);
-        let outermost = bases.min_by_key(|base| base.components().count()).unwrap_or(&scope.base);
-        let folder = self.repository.as_ref().unwrap_or(outermost).clone();
-        Root { journal: paths::real(&folder.join(".claude")).join(JOURNAL), folder, is_confined: true }
+        let is_confined = scope.kind != ScopeKind::Personal;
+        let find = || {
+            let bases =
+                [Some(scope), self.project.as_ref(), self.plugin.as_ref()].into_iter().flatten().map(|it| &it.base);
+            let outermost = bases.min_by_key(|base| base.components().count()).unwrap_or(&scope.base);
+            let folder =
+                if is_confined { self.repository.as_ref().unwrap_or(outermost) } else { &scope.folder }.clone();
+            let journal = if is_confined { paths::real(&folder.join(".claude")) } else { folder.clone() }.join(JOURNAL);
+            Root { head: crate::apply::head(&journal), folder, journal, is_confined }
+        };
+        self.roots[usize::from(is_confined)].get_or_init(find).clone()
     }
 
     /// `path` as the user would type it.

@@ -96,6 +96,7 @@ fn unreadable_frontmatter_is_held_until_it_is_repaired() {
         "---\nmodel: haiku\n\nBody",
         "---\ndescription: a --- b\nmodel: haiku\n---\nBody",
         "---\ndescription: 'it's'\nmodel: haiku\n---\nBody",
+        "---\rmodel: haiku\r---\rBody",
         "---\nmodel：haiku\n---\nBody",
     ] {
         let sandbox = Sandbox::with(&[(".claude/commands/x.md", broken)]);

@@ -3,7 +3,7 @@
 //! `SKILL_FAULT` stops the binary at a chosen step. It exists only in builds with debug assertions.
 #![cfg(all(unix, debug_assertions))]
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
 
 use crate::support::{Run, Sandbox, Snapshot, page};
@@ -168,7 +168,6 @@ fn a_file_that_changes_after_planning_stops_the_run_and_survives() {
 
 #[test]
 fn a_second_run_waits_for_the_first() {
-    use std::io::{BufRead, BufReader};
     let sandbox = project();
     let first = paused(&sandbox);
     assert!(!sandbox.skill("list").ok().stderr.contains("recovery"), "a run at work is not a crashed one");
@@ -204,4 +203,49 @@ fn a_crash_that_arrives_in_a_copy_is_recovered_only_on_request() {
     assert_eq!(copy.snapshot(), torn);
     copy.skill("undo --trust").ok().says("rolled back");
     assert_eq!(copy.snapshot(), before);
+}
+
+#[test]
+fn recovery_needs_no_temporary_file_and_minds_none_that_was_put_back() {
+    let states = states();
+    at_every_step(|step| {
+        let sandbox = project();
+        let was_killed = with_fault(&sandbox, "migrate", "kill", step).code == 137;
+        if sandbox.has(".claude/.skill-journal/1.swapping") {
+            if step % 2 == 0 {
+                let mut clean = sandbox.program("sh");
+                clean.args(["-c", "rm -rf .skill-*.* .claude/.skill-*.*"]);
+                Run::of(clean).ok();
+            } else {
+                sandbox.write("README.md", project().read("README.md"));
+            }
+            assert!(sandbox.skill("undo --dry-run").ok().stderr.ends_with("would be recovered; nothing was written\n"));
+            sandbox
+                .skill("undo")
+                .ok()
+                .stderr_is("warning: recovered from an interrupted `migrate`: it was rolled back\n");
+            assert_eq!(sandbox.snapshot(), states.0, "step {step}");
+        }
+        was_killed
+    });
+}
+
+#[test]
+fn a_run_that_was_overtaken_plans_again() {
+    let sandbox = Sandbox::with(&[(".claude/commands/a.md", "A")]);
+    let mut first = sandbox.command(&["new", "b"]);
+    let first = first.env("SKILL_FAULT", "pause:1").stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let is_locked = || {
+        std::fs::File::open(sandbox.path(".claude/.skill-journal/lock")).is_ok_and(|it| it.try_lock_shared().is_err())
+    };
+    while !is_locked() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    let mut second =
+        sandbox.command(&["rename", "a", "b"]).stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(second.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.next().unwrap().contains("Blocking"));
+    assert_eq!(resume(first).0, Some(0));
+    assert!(lines.next().unwrap().starts_with("error: the name `b` belongs to the project skill"));
+    assert_eq!(second.wait().unwrap().code(), Some(1));
 }

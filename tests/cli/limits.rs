@@ -38,6 +38,7 @@ fn files_that_are_no_pages() {
 fn links_and_folders_without_end() {
     assert_refused("self.md", "cannot be read", |sandbox, path| sandbox.link(path, "self.md"));
     assert_refused("gone.md", "leads nowhere", |sandbox, path| sandbox.link(path, "missing.md"));
+    assert_refused("here", "a link to a folder that holds it", |sandbox, path| sandbox.link(path, "."));
     assert_refused("up", "a link to a folder that holds it", |sandbox, path| sandbox.link(path, ".."));
     assert_refused("d", "more than 32 folders deep", |sandbox, path| {
         sandbox.write(&format!("{path}{}/x.md", "/d".repeat(200)), "")
@@ -115,4 +116,12 @@ fn a_closed_pipe_is_no_panic() {
         assert_eq!(status.unwrap().code(), Some(0), "{args:?}");
     }
     assert!(sandbox.has(".claude/skills/a/SKILL.md"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn data_that_cannot_be_written_is_a_failure() {
+    capped(&Sandbox::with(&[(".claude/commands/a.md", "A")]), "list > /dev/full")
+        .exits(2)
+        .says("could not write to stdout");
 }

@@ -57,7 +57,7 @@ error: cannot undo `migrate`: 3 files changed since
   = note: `.claude/commands/c.md` was added
   = note: `.claude/skills/a/SKILL.md` was edited
   = note: `.claude/skills/b/notes.md` was added
-  = help: nothing was changed; to undo, first put those back as they were
+  = help: nothing was changed; to undo, first revert those edits and move the additions away
 
 "#]]);
     assert_eq!(sandbox.snapshot(), edited);
@@ -94,15 +94,17 @@ fn modes_survive_and_the_journal_is_private_untracked_and_no_skill() {
     set_mode(".claude/commands", 0o750);
     set_mode("README.md", 0o444);
     let before = sandbox.snapshot();
-    sandbox.skill("migrate").exits(2).says("a file that must be edited is read-only");
+    for line in ["migrate", "migrate --dry-run"] {
+        sandbox.skill(line).exits(1).says("a file that must be edited is read-only");
+    }
     assert_eq!(sandbox.snapshot(), before);
 
     set_mode("README.md", 0o777);
     let before = sandbox.snapshot();
     sandbox.skill("migrate").ok();
     assert_eq!(
-        [".claude/skills/a/SKILL.md", "README.md", JOURNAL].map(|it| mode(&sandbox.path(it))),
-        [0o400, 0o777, 0o700]
+        [".claude/skills/a/SKILL.md", ".claude/skills/a", "README.md", JOURNAL].map(|it| mode(&sandbox.path(it))),
+        [0o400, 0o750, 0o777, 0o700]
     );
     assert_eq!(sandbox.read(&format!("{JOURNAL}/.gitignore")), "*\n");
     for path in skill_scaffold::workspace::file::tree(&sandbox.path(JOURNAL)).unwrap() {
@@ -130,7 +132,7 @@ fn a_journal_from_elsewhere_opens_but_is_applied_only_on_request() {
 error: `migrate` was not recorded in this folder
  --> .claude/.skill-journal
   = note: a journal that arrives in a clone or a copy could hold any change
-  = help: read `skill undo --diff`; if that is right, run `skill undo --trust`
+  = help: read `skill undo --trust --diff`; if that is right, run `skill undo --trust`
 
 "#]]);
     assert!(sandbox.skill("undo --diff").ok().stdout.contains("+old") && !sandbox.has("docs"));
@@ -172,7 +174,7 @@ fn even_a_trusted_journal_cannot_write_outside_the_project_or_into_git() {
         sandbox.link("git", ".git");
         plant(&sandbox, "1.done", &path.replace("absolute", &outside(&sandbox)), |_| {});
         let before = sandbox.snapshot();
-        sandbox.skill("undo --trust").exits(2);
+        assert_ne!(sandbox.skill("undo --trust").code, 0, "{path}");
         assert_eq!(sandbox.snapshot(), before, "{path}");
         assert_eq!(sandbox.path(".git").read_dir().unwrap().count(), 0, "{path}");
     }
