@@ -17,6 +17,7 @@ pub mod platform;
 pub mod rename;
 pub mod scaffold;
 pub mod syntax;
+pub mod template;
 pub mod ui;
 pub mod upgrade;
 pub mod workspace;

@@ -14,6 +14,18 @@ pub const YAML_DEPTH: usize = 32;
 pub const FOLDER_DEPTH: usize = 32;
 /// Files and folders in one `commands/` tree or one skill.
 pub const TREE_ENTRIES: usize = 100_000;
+/// The files of one template.
+pub const TEMPLATE_FILES: usize = 1_000;
+/// All the files of one template, and of the skill that it makes.
+pub const TEMPLATE_BYTES: u64 = 16_000_000;
+/// The questions of one template.
+pub const TEMPLATE_QUESTIONS: usize = 100;
+/// Tags in one file of a template.
+pub const TEMPLATE_TAGS: usize = 1_000;
+/// Conditions within conditions, in a template.
+pub const TEMPLATE_NESTING: usize = 16;
+/// A text that answers a template's question.
+pub const ANSWER_CHARACTERS: usize = 1_024;
 /// Operations that `skill undo` can revert.
 pub const HISTORY: usize = 20;
 /// The earlier contents of all the files that one operation changes.

@@ -5,6 +5,7 @@ mod migrate;
 mod new;
 mod rename;
 mod session;
+mod templates;
 mod undo;
 mod upgrade;
 mod wizard;
@@ -54,6 +55,7 @@ Examples:
 #[derive(Subcommand)]
 enum Command {
     New(Box<new::Args>),
+    Templates(templates::Args),
     Migrate(migrate::Args),
     Upgrade(upgrade::Args),
     Rename(rename::Args),
@@ -111,6 +113,7 @@ fn attempt(cli: Cli) -> Option<ExitCode> {
 fn run(session: &Session, command: Command) -> Result<Outcome> {
     match command {
         Command::New(args) => new::run(session, *args),
+        Command::Templates(args) => templates::run(session, args),
         Command::Migrate(args) => migrate::run(session, args),
         Command::Upgrade(args) => upgrade::run(session, args),
         Command::Rename(args) => rename::run(session, args),

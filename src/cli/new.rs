@@ -2,8 +2,9 @@ use super::session::{Session, WriteArgs};
 use super::{Outcome, wizard};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
-use crate::scaffold::options::Invoke;
-use crate::scaffold::{self, Naming, Options};
+use crate::scaffold::{self, Naming, NewSkill, Options};
+use crate::syntax::frontmatter::Frontmatter;
+use crate::template;
 use crate::workspace::Scope;
 
 /// Create a skill, with a wizard or from flags
@@ -13,12 +14,22 @@ In a terminal it asks for whatever the flags leave open. With --yes or no termin
 
 Examples:
   skill new                               Answer a few questions
+  skill new fix-bug --template fix-bug    A complete skill; `skill templates` lists them
   skill new triage --yes                  A Level 1 skill with TODOs to fill in
   skill new report --level 3 --lang node  With references/ and a script
   skill new deploy --invoke user --arg env --step 'Deploy to $env.'")]
 pub struct Args {
     /// The skill's folder and slash name: lower-case letters, digits and hyphens
     pub name: Option<String>,
+
+    /// Start from a template: a name that `skill templates` lists, or a folder such as ./mine
+    #[arg(short, long, value_name = "NAME|DIR")]
+    #[arg(conflicts_with_all = ["invoke", "level", "lang", "arguments", "steps", "allow", "disallow", "fork", "paths"])]
+    pub template: Option<String>,
+
+    /// Answer one of the template's questions; repeat for more
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = super::pair)]
+    pub settings: Vec<(String, String)>,
 
     /// Create a personal skill, for all your projects
     #[arg(short, long)]
@@ -39,6 +50,12 @@ pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
     let Session { workspace, shell } = session;
     let (write, asks) = (args.write, session.asks(args.write));
     args.options.check().map_err(|reason| Error::failed(Diagnostic::error(reason)))?;
+    if args.template.is_none() && !args.settings.is_empty() {
+        return Err(Error::failed(Diagnostic::error(
+            "`--set` answers a template's question, so it needs `--template`",
+        )));
+    }
+    let mut template = args.template.as_ref().map(|typed| template::find(workspace, typed)).transpose()?;
     if asks {
         let scope = workspace.scope(args.global)?;
         let naming = Naming::read(workspace, scope);
@@ -46,7 +63,7 @@ pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
         if let Some(name) = &args.name {
             check_name(session, scope, &naming, name, &args)?;
         }
-        wizard::ask(session, &naming, &mut args)?;
+        wizard::ask(session, &naming, &mut args, &mut template)?;
     }
     let Some(name) = &args.name else {
         return Err(Error::failed(Diagnostic::error("the skill needs a name").help("run `skill new NAME`")));
@@ -55,7 +72,10 @@ pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
     session.prepare(scope, write)?;
     let naming = Naming::read(workspace, scope);
     check_name(session, scope, &naming, name, &args)?;
-    let skill = scaffold::plan(workspace, scope, name, &args.options)?;
+    let skill = match &template {
+        Some(it) => it.plan(workspace, scope, name, &args.options, &it.manifest.all_answers(&args.settings)?)?,
+        None => scaffold::plan(workspace, scope, name, &args.options)?,
+    };
     shell.report_folded(&naming.consequence(name));
 
     let confirms = asks && write.writes();
@@ -66,9 +86,9 @@ pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
         if !confirms {
             shell.statuses(write.verb("Created", "Create"), skill.files.iter().map(|file| workspace.show(file)));
         }
-        session.finish(scope, &skill.plan, write, &format!("/{name} at level {}", args.options.level()));
+        session.finish(scope, &skill.plan, write, &format!("/{name} at level {}", skill.level));
         if write.writes() {
-            say_what_is_next(session, name, &args.options, is_first);
+            say_what_is_next(session, name, &skill, is_first);
         }
     } else {
         shell.status("Cancelled", "nothing was written");
@@ -90,19 +110,23 @@ fn check_name(session: &Session, scope: &Scope, naming: &Naming, name: &str, arg
 
 /// The command line that makes this skill under `name`.
 fn command(session: &Session, scope: &Scope, name: &str, args: &Args, more: &[&str]) -> String {
-    let flags = args.options.flags();
+    let mut flags: Vec<String> = args.template.iter().flat_map(|it| ["--template".into(), it.clone()]).collect();
+    flags.extend(args.settings.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]));
+    flags.extend(args.options.flags());
     let words = ["new", name].into_iter().chain(flags.iter().map(String::as_str));
     let words: Vec<&str> = words.chain(args.force.then_some("--force")).chain(more.iter().copied()).collect();
     session.workspace.command(scope, &words)
 }
 
-fn say_what_is_next(session: &Session, name: &str, options: &Options, is_first: bool) {
-    let trial = match options.invoke {
-        Some(Invoke::Model) => "ask Claude Code for work that needs it".into(),
-        _ => format!("type /{name} in Claude Code"),
+fn say_what_is_next(session: &Session, name: &str, skill: &NewSkill, is_first: bool) {
+    let frontmatter = Frontmatter::parse(&skill.page);
+    let trial = match frontmatter.user_can_invoke() {
+        false => "ask Claude Code for work that needs it".into(),
+        true => format!("type /{name} in Claude Code"),
     };
-    session.shell.status("Next", format!("fill in each TODO, then {trial}"));
-    if !options.paths.is_empty() {
+    let first = if skill.page.contains("TODO") { "fill in each TODO, then " } else { "" };
+    session.shell.status("Next", format!("{first}{trial}"));
+    if frontmatter.get("paths").is_some() {
         session
             .shell
             .report(&Diagnostic::info("Claude Code offers it only once a file that matches `paths` is touched"));

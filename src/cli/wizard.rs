@@ -4,12 +4,14 @@ use clap::ValueEnum;
 
 use super::new::Args;
 use super::session::Session;
+use super::templates;
 use crate::error::Result;
 use crate::model::claude;
 use crate::model::level::Level;
 use crate::scaffold::options::{self, Checked, Invoke, check_arguments, check_listing, check_rules};
 use crate::scaffold::{Language, Naming, NewSkill, Options};
 use crate::syntax::frontmatter::Frontmatter;
+use crate::template::{Answer, Kind, Question, Template};
 use crate::ui::prompt;
 
 const INVOKERS: [(Invoke, &str); 3] = [
@@ -24,7 +26,9 @@ const LEVELS: [(Level, &str); 3] = [
     (Level::Three, "3  also a script: for computation, an API or batch work"),
 ];
 
-pub fn ask(session: &Session, naming: &Naming, args: &mut Args) -> Result<()> {
+pub fn ask(session: &Session, naming: &Naming, args: &mut Args, template: &mut Option<Template>) -> Result<()> {
+    // A wrong `--set` is refused before the first question.
+    template.iter().try_for_each(|template| template.manifest.read_answers(&args.settings).map(drop))?;
     session.shell.status("New", "skill; Enter skips a question, and Ctrl-C leaves nothing behind");
     if args.name.is_none() {
         let check = |name: &str| match naming.check(name, args.force) {
@@ -33,12 +37,62 @@ pub fn ask(session: &Session, naming: &Naming, args: &mut Args) -> Result<()> {
         };
         args.name = Some(prompt::text("Name", None, check)?);
     }
+    if template.is_none() && !args.options.rules_out_template() {
+        (args.template, *template) = choose_template(session, args.name.as_deref())?.unzip();
+    }
+    if let Some(template) = template {
+        ask_questions(template, &mut args.settings)?;
+        return ask_scope(session, args);
+    }
     ask_basics(&mut args.options)?;
     if prompt::confirm("More options (scope, tools, subagent, paths, model)?", false)? {
-        if !args.global && session.workspace.project.is_some() && session.workspace.personal.is_some() {
-            args.global = choose("Who is it for", &[(false, "This project"), (true, "Me, in all my projects")])?;
-        }
+        ask_scope(session, args)?;
         ask_more(&mut args.options)?;
+    }
+    Ok(())
+}
+
+/// `None` for a blank skill, which is the default unless a template has the skill's name.
+fn choose_template(session: &Session, name: Option<&str>) -> Result<Option<(String, Template)>> {
+    let (mut templates, _) = templates::open_all(session);
+    templates.retain(|(found, _)| !found.is_hidden);
+    let label = |name: &str, description: &str| format!("{name:<15} {description}");
+    let mut labels = vec![label("blank", "Your own steps, from a few questions")];
+    labels.extend(templates.iter().map(|(found, template)| label(&found.name, &template.manifest.description)));
+    let default = templates.iter().position(|(found, _)| Some(found.name.as_str()) == name).map_or(0, |it| it + 1);
+    let chosen = prompt::select("Start from", &labels, default)?.checked_sub(1);
+    Ok(chosen.map(|index| templates.swap_remove(index)).map(|(found, template)| (found.name, template)))
+}
+
+/// Adds to `settings` each answer that is not the default.
+fn ask_questions(template: &Template, settings: &mut Vec<(String, String)>) -> Result<()> {
+    for question in &template.manifest.questions {
+        if settings.iter().all(|(key, _)| *key != question.key) {
+            let answer = ask_question(question)?;
+            if question.default.as_ref() != Some(&answer) {
+                settings.push((question.key.clone(), answer.to_string()));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn ask_question(question: &Question) -> Result<Answer> {
+    let Question { prompt, choices, default, .. } = question;
+    let offered = default.as_ref().map(Answer::to_string).filter(|text| !text.is_empty());
+    Ok(match question.kind {
+        Kind::Text => Answer::Text(prompt::text(prompt, offered.as_deref(), |typed| question.read(typed).map(drop))?),
+        Kind::Choice => {
+            let default = choices.iter().position(|choice| Some(choice) == offered.as_ref()).unwrap_or(0);
+            Answer::Text(choices[prompt::select(prompt, choices, default)?].clone())
+        }
+        Kind::YesNo => Answer::Switch(prompt::confirm(prompt, *default == Some(Answer::Switch(true)))?),
+    })
+}
+
+fn ask_scope(session: &Session, args: &mut Args) -> Result<()> {
+    if !args.global && session.workspace.project.is_some() && session.workspace.personal.is_some() {
+        args.global = choose("Who is it for", &[(false, "This project"), (true, "Me, in all my projects")])?;
     }
     Ok(())
 }

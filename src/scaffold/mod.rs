@@ -6,7 +6,7 @@ mod grant;
 mod grow;
 mod naming;
 pub mod options;
-mod prose;
+pub mod prose;
 mod template;
 mod weave;
 
@@ -15,7 +15,7 @@ use std::path::PathBuf;
 pub use grow::{Growth, Language, OwnFiles};
 pub use naming::Naming;
 pub use options::Options;
-pub(crate) use template::render;
+pub(crate) use template::{TEMPLATES, render};
 
 use crate::error::Result;
 use crate::model::level::Level;
@@ -28,6 +28,7 @@ pub struct NewSkill {
     pub page: String,
     /// Every file, SKILL.md first.
     pub files: Vec<PathBuf>,
+    pub level: Level,
 }
 
 /// `name` has passed [`Naming::check`], and `options` have passed [`Options::check`].
@@ -39,5 +40,5 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, options: &Options)
     let growth = Growth { from: Level::One, to: options.level(), language: options.lang.unwrap_or_default() };
     let grown = growth.plan(&mut plan, &path, &template::render("skill/SKILL.md", &data)?)?;
     plan.create(&path, Node::text(&grown.page))?;
-    Ok(NewSkill { plan, page: grown.page, files: [vec![path], grown.files].concat() })
+    Ok(NewSkill { plan, page: grown.page, files: [vec![path], grown.files].concat(), level: options.level() })
 }

@@ -97,6 +97,13 @@ impl Options {
         self.level.unwrap_or(if self.lang.is_some() { Level::Three } else { Level::One })
     }
 
+    /// Whether any option is given that a template decides for itself. `--template` conflicts with the same ones.
+    pub fn rules_out_template(&self) -> bool {
+        let lists = [&self.arguments, &self.steps, &self.allow, &self.disallow, &self.paths];
+        let has_choice = self.invoke.is_some() || self.level.is_some() || self.lang.is_some();
+        has_choice || self.fork || lists.iter().any(|list| !list.is_empty())
+    }
+
     pub fn check(&self) -> Checked {
         let texts = [("description", self.description.as_slice()), ("when", self.when.as_slice())];
         let lists = [("model", self.model.as_slice()), ("step", &self.steps), ("paths", &self.paths)];

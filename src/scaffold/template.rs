@@ -9,7 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::syntax::quote;
 
-static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
+pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
 // Text, or a list of texts, as a YAML value on one line.
 handlebars_helper!(yaml: |value: Json| match value {

@@ -12,6 +12,7 @@ mod properties;
 mod rename;
 mod support;
 mod surroundings;
+mod templates;
 #[cfg(unix)]
 mod terminal;
 mod undo;

@@ -2,8 +2,9 @@ use crate::support::{Run, Sandbox};
 use crate::terminal::{CTRL_C, DOWN, Terminal, UP};
 
 /// Every question of a plain run, with the keys that take its default.
-const QUESTIONS: [(&str, &str); 9] = [
+const QUESTIONS: [(&str, &str); 10] = [
     ("Name: ", "demo\r"),
+    ("in a subagent", "\r"),
     ("What it does: ", "\r"),
     ("When to use it: ", "\r"),
     ("background knowledge", "\r"),
@@ -32,6 +33,7 @@ fn every_answer_arrives_and_the_printed_command_repeats_them() {
     let sandbox = Sandbox::new();
     let shown = Terminal::start(&sandbox, &["new"])
         .answer("Name: ", "论文总结\r")
+        .answer("in a subagent", "\r")
         .answer("What it does: ", "总结论文：it's #1\r")
         .answer("When to use it: ", "用户给出 PDF 时\r")
         .answer("background knowledge", &format!("{DOWN}{DOWN}{UP}\r"))
@@ -68,6 +70,35 @@ fn every_answer_arrives_and_the_printed_command_repeats_them() {
 }
 
 #[test]
+fn a_template_with_the_skills_name_is_offered_first() {
+    let shown = Terminal::start(&Sandbox::new(), &["new", "fix-bug"])
+        .answer("in a subagent", "\r")
+        .answer("runs the tests", "a; b\r")
+        .answer("cannot hold `;`", "npm test\r")
+        .answer("all my projects", "\r")
+        .answer("Write this skill?", "y")
+        .exits(0);
+    assert!(
+        shown.ends_with("Same as skill new fix-bug --template fix-bug --set 'test_command=npm test' --yes\n"),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_template_asks_what_set_leaves_open() {
+    let (asked, unasked, template) = (Sandbox::new(), Sandbox::new(), crate::templates::version_1());
+    let line = ["new", "demo", "--template", &template, "--set", "service=api"];
+    Terminal::start(&asked, &line)
+        .answer("live", &format!("{DOWN}\r"))
+        .answer("Add notes?", "y")
+        .answer("all my projects", "\r")
+        .answer("Write this skill?", "y")
+        .exits(0);
+    unasked.run(&[line.as_slice(), &["--set=stage=live", "--set=notes=yes"]].concat()).ok();
+    assert_eq!(asked.snapshot(), unasked.snapshot());
+}
+
+#[test]
 fn a_bad_answer_is_explained_and_asked_again() {
     let sandbox = Sandbox::new();
     let mut terminal = Terminal::start(&sandbox, &["new"]);
@@ -76,10 +107,10 @@ fn a_bad_answer_is_explained_and_asked_again() {
         .answer("a skill needs a name", "My Skill\r")
         .answer("try `my-skill`", "init\r")
         .answer("`/init` is a built-in command in Claude Code; try `init-skill`", "demo\r");
-    answer_all(&mut terminal, &QUESTIONS[1..5])
+    answer_all(&mut terminal, &QUESTIONS[1..6])
         .answer("Arguments", "a a\r")
         .answer("two arguments are named `a`", "a\r");
-    answer_all(&mut terminal, &QUESTIONS[6..]).exits(0);
+    answer_all(&mut terminal, &QUESTIONS[7..]).exits(0);
     assert_eq!(sandbox.frontmatter(".claude/skills/demo/SKILL.md")["argument-hint"], "[a]");
 }
 
@@ -88,7 +119,7 @@ fn a_flag_skips_its_question() {
     let sandbox = Sandbox::new();
     let line = "new demo --description d --when w --invoke both --lang node --arg a --step s";
     let mut terminal = Terminal::start(&sandbox, &line.split(' ').collect::<Vec<_>>());
-    answer_all(&mut terminal, &QUESTIONS[7..]).exits(0);
+    answer_all(&mut terminal, &QUESTIONS[8..]).exits(0);
     assert!(sandbox.has(".claude/skills/demo/scripts/run.mjs"));
 }
 
@@ -114,7 +145,7 @@ fn declining_writes_nothing_and_keeps_the_answers() {
     let sandbox = Sandbox::new();
     let before = sandbox.snapshot();
     let mut terminal = Terminal::start(&sandbox, &["new"]);
-    let shown = answer_all(&mut terminal, &QUESTIONS[..8]).answer("Write this skill?", "n").exits(1);
+    let shown = answer_all(&mut terminal, &QUESTIONS[..9]).answer("Write this skill?", "n").exits(1);
     assert!(shown.contains("      Create .claude/skills/demo/SKILL.md\n"), "{shown}");
     assert!(shown.ends_with("   Cancelled nothing was written\n     Same as skill new demo --yes\n"), "{shown}");
     assert_eq!(sandbox.snapshot(), before);

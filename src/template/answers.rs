@@ -1,0 +1,102 @@
+//! Reading what a user answers to a template's questions.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Kind, Manifest, Question};
+use crate::diagnostic::{Diagnostic, quoted_list};
+use crate::error::{Error, Result};
+use crate::limits::ANSWER_CHARACTERS;
+use crate::syntax::quote;
+
+#[derive(Clone, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(untagged, expecting = "a default is a string, `true` or `false`")]
+pub enum Answer {
+    Text(String),
+    Switch(bool),
+}
+
+/// By the question's key.
+pub type Answers = BTreeMap<String, Answer>;
+
+impl Question {
+    /// The answer that `typed` gives, or why it gives none.
+    pub fn read(&self, typed: &str) -> Result<Answer, String> {
+        match self.kind {
+            Kind::YesNo => match typed.to_ascii_lowercase().as_str() {
+                "yes" | "y" | "true" => Ok(Answer::Switch(true)),
+                "no" | "n" | "false" => Ok(Answer::Switch(false)),
+                _ => Err(format!("`{typed}` is neither `yes` nor `no`")),
+            },
+            Kind::Choice if self.choices.iter().any(|choice| choice == typed) => Ok(Answer::Text(typed.into())),
+            Kind::Choice => Err(format!("`{typed}` is not among {}", quoted_list(&self.choices))),
+            Kind::Text => self.read_text(typed.trim()),
+        }
+    }
+
+    fn read_text(&self, text: &str) -> Result<Answer, String> {
+        if text.is_empty() && self.default != Some(Answer::Text(String::new())) {
+            Err("it cannot be empty".into())
+        } else if text.chars().count() > ANSWER_CHARACTERS {
+            Err(format!("it has over {ANSWER_CHARACTERS} characters"))
+        } else if text.contains(quote::needs_escape) {
+            Err("it must be one line, with no control characters".into())
+        } else if let Some(forbidden) = text.chars().find(|c| self.forbid.contains(*c)) {
+            Err(format!("it cannot hold `{forbidden}`, or any of {}", self.forbid))
+        } else {
+            Ok(Answer::Text(text.into()))
+        }
+    }
+}
+
+impl Manifest {
+    /// The answers that `--set` gives.
+    pub fn read_answers(&self, settings: &[(String, String)]) -> Result<Answers> {
+        let mut answers = Answers::new();
+        for (key, typed) in settings {
+            let wrong = |reason: &str| Diagnostic::error(format!("`--set {key}`: {reason}"));
+            let Some(question) = self.questions.iter().find(|question| question.key == *key) else {
+                let asked = match self.questions.is_empty() {
+                    true => "nothing".into(),
+                    false => format!("for {}", quoted_list(self.questions.iter().map(|question| &question.key))),
+                };
+                return Err(Error::failed(wrong("the template has no such question").note(format!("it asks {asked}"))));
+            };
+            let answer = question.read(typed).map_err(|reason| Error::failed(wrong(&reason)))?;
+            if answers.insert(key.clone(), answer).is_some() {
+                return Err(Error::failed(wrong("it is given twice")));
+            }
+        }
+        Ok(answers)
+    }
+
+    /// Like [`Self::read_answers`], with the default for each question that is left.
+    pub fn all_answers(&self, settings: &[(String, String)]) -> Result<Answers> {
+        let mut answers = self.read_answers(settings)?;
+        let mut helps = vec![];
+        for Question { key, prompt, default, .. } in &self.questions {
+            match default {
+                _ if answers.contains_key(key) => {}
+                Some(default) => _ = answers.insert(key.clone(), default.clone()),
+                None => helps.push(format!("add `--set {key}=VALUE`: {prompt}")),
+            }
+        }
+        match helps.is_empty() {
+            true => Ok(answers),
+            false => Err(Error::failed(Diagnostic { helps, ..Diagnostic::error("the template needs more answers") })),
+        }
+    }
+}
+
+/// As it is typed.
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Text(text) => text,
+            Self::Switch(true) => "yes",
+            Self::Switch(false) => "no",
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! A template's files, read from a folder or from the binary.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use include_dir::{Dir, DirEntry};
+
+use super::{PAGE, mistake};
+use crate::error::Result;
+use crate::limits::{TEMPLATE_BYTES, TEMPLATE_FILES};
+use crate::model::name;
+use crate::paths;
+use crate::workspace::file;
+
+/// Contents, by their path within the template.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+/// What tools leave in a folder.
+const LITTER: [&str; 4] = [".git", ".DS_Store", "Thumbs.db", "__pycache__"];
+
+pub fn read(folder: &Path) -> Result<Files> {
+    let (mut files, mut size) = (Files::new(), 0);
+    for path in file::tree(folder)? {
+        let within = paths::relative(&path, folder);
+        if is_litter(&within) {
+            continue;
+        }
+        if path.is_symlink() {
+            return Err(mistake("a template cannot hold a link: put the file itself here", &path));
+        }
+        if within.to_str().is_none() {
+            return Err(mistake("this name is not UTF-8", &path));
+        }
+        if path.is_dir() {
+            continue;
+        }
+        let (bytes, _) = file::read(&path, TEMPLATE_BYTES).map_err(|cause| cause.refusal(&path))?;
+        size += bytes.len() as u64;
+        files.insert(paths::slashed(&within), bytes);
+        if size > TEMPLATE_BYTES || files.len() > TEMPLATE_FILES {
+            return Err(mistake(
+                format!("this template has over {TEMPLATE_FILES} files or {TEMPLATE_BYTES} bytes"),
+                folder,
+            ));
+        }
+    }
+    Ok(files)
+}
+
+pub fn embedded(top: &Dir) -> Files {
+    let (mut files, mut pending) = (Files::new(), Vec::from_iter(top.entries()));
+    while let Some(entry) = pending.pop() {
+        let within = paths::relative(entry.path(), top.path());
+        match entry {
+            _ if is_litter(&within) => {}
+            DirEntry::Dir(folder) => pending.extend(folder.entries()),
+            DirEntry::File(file) => _ = files.insert(paths::slashed(&within), file.contents().to_vec()),
+        }
+    }
+    files
+}
+
+/// Why a template may not make a file at `target`, beside the skill's page.
+pub fn objection(target: &str) -> Option<String> {
+    let is_unportable = |part: &str| {
+        part.is_empty()
+            || part.ends_with(['.', ' '])
+            || part.contains(|c: char| c.is_control() || r#"\:*?"<>|"#.contains(c))
+            || name::is_windows_device(part)
+    };
+    if target.contains("{{") {
+        Some("a file's name is not filled in: give it a fixed name".into())
+    } else if target.split('/').any(is_unportable) {
+        Some(format!("`{target}` cannot name a file on every system"))
+    } else if target.split('/').any(|part| part.eq_ignore_ascii_case(PAGE)) {
+        Some("an agent could load this as a skill: a template's one page is `SKILL.md.hbs`, at its top".into())
+    } else {
+        None
+    }
+}
+
+fn is_litter(path: &Path) -> bool {
+    path.iter().any(|part| LITTER.iter().any(|litter| part == *litter))
+}

@@ -1,0 +1,121 @@
+//! `template.json`: what a template is for, what it asks, and which of its files are executable.
+
+use std::ops::Range;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Answer, tags};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::syntax::{quote, text};
+
+/// The newest format that this release reads. Every later release must read this one too.
+const VERSION: u64 = 1;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    pub version: u64,
+    pub description: String,
+    #[serde(default)]
+    pub questions: Vec<Question>,
+    #[serde(default)]
+    pub executable: Vec<String>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Question {
+    pub key: String,
+    pub prompt: String,
+    #[serde(default, rename = "type")]
+    pub kind: Kind,
+    #[serde(default)]
+    pub choices: Vec<String>,
+    /// Characters that a text may not hold.
+    #[serde(default)]
+    pub forbid: String,
+    pub default: Option<Answer>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    #[default]
+    Text,
+    Choice,
+    YesNo,
+}
+
+/// Read before the rest, which a newer format may have changed.
+#[derive(Deserialize)]
+#[serde(expecting = "an object")]
+struct Versioned {
+    version: u64,
+}
+
+impl Manifest {
+    pub fn parse(path: &Path, source: &str) -> Result<Self> {
+        let at = |message: String, span| Diagnostic::error(message).at(path, source, span);
+        let misread = |error: serde_json::Error| {
+            let line = text::lines(source).nth(error.line().saturating_sub(1)).map_or(source.len(), |(start, _)| start);
+            let offset = (line + error.column().saturating_sub(1)).min(source.len());
+            let place = format!(" at line {} column {}", error.line(), error.column());
+            Error::refused(at(error.to_string().replace(&place, ""), offset..offset + 1))
+        };
+        let Versioned { version } = serde_json::from_str(source).map_err(misread)?;
+        if version != VERSION {
+            let message = format!("this template has version {version}, and this `skill` reads version {VERSION}");
+            let help = if version > VERSION { "update `skill` to use it" } else { "the first version is 1" };
+            return Err(Error::refused(at(message, span_of(source, "version")).help(help)));
+        }
+        let manifest: Self = serde_json::from_str(source).map_err(misread)?;
+        if manifest.questions.len() > limits::TEMPLATE_QUESTIONS {
+            let message = format!("a template may ask {} questions at most", limits::TEMPLATE_QUESTIONS);
+            return Err(Error::refused(at(message, span_of(source, "questions"))));
+        }
+        for (index, question) in manifest.questions.iter().enumerate() {
+            if let Some(flaw) = question.flaw(&manifest.questions[..index]) {
+                let message = format!("the question `{}` {flaw}", question.key);
+                return Err(Error::refused(at(message, span_of(source, &question.key))));
+            }
+        }
+        Ok(manifest)
+    }
+
+    pub fn is_executable(&self, target: &str) -> bool {
+        self.executable.iter().any(|path| path == target)
+    }
+}
+
+impl Question {
+    fn flaw(&self, earlier: &[Self]) -> Option<String> {
+        let is_word = self.key.starts_with(|c: char| c.is_ascii_lowercase())
+            && self.key.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_');
+        let flaw = match (self.kind, &self.default) {
+            _ if !is_word => "needs another key: a letter from a to z, then such letters, digits or `_`",
+            _ if tags::RESERVED.contains(&self.key.as_str()) => "needs another key: this one has a meaning in tags",
+            _ if earlier.iter().any(|other| other.key == self.key) => "is asked twice",
+            (Kind::Choice, _) if self.choices.is_empty() => "needs `choices`",
+            (Kind::Text | Kind::YesNo, _) if !self.choices.is_empty() => {
+                "has `choices`, so its `type` must be `choice`"
+            }
+            (Kind::Choice | Kind::YesNo, _) if !self.forbid.is_empty() => "has `forbid`, so its `type` must be `text`",
+            (Kind::YesNo, Some(Answer::Text(_))) => "needs `true` or `false` as its default",
+            (Kind::Text | Kind::Choice, Some(Answer::Switch(_))) => "needs a string as its default",
+            (_, Some(Answer::Text(default))) => {
+                return self.read(default).err().map(|reason| format!("has a wrong default: {reason}"));
+            }
+            _ => return None,
+        };
+        Some(flaw.into())
+    }
+}
+
+/// Where the string `value` last stands in a manifest. Of a repeated key, that is the repeat.
+pub fn span_of(source: &str, value: &str) -> Range<usize> {
+    let quoted = quote::json(value);
+    source.rfind(&quoted).map_or(0..0, |start| start..start + quoted.len())
+}

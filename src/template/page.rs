@@ -1,0 +1,44 @@
+//! The SKILL.md that a template gave: its frontmatter is checked, and the user's flags are put in.
+
+use super::render::Stencil;
+use crate::error::Result;
+use crate::scaffold::Options;
+use crate::syntax::frontmatter::{Frontmatter, Reading};
+use crate::syntax::strict::Editor;
+use crate::syntax::{repair, text};
+
+pub fn finish(stencil: &Stencil, page: String, name: &str, options: &Options) -> Result<String> {
+    let frontmatter = Frontmatter::parse(&page);
+    let flaw = match (repair::damage(&page, &frontmatter), &frontmatter.reading) {
+        (Some(damage), _) => Some((damage.span.start, damage.cause)),
+        (_, Reading::SecondTry(flaw)) => Some((flaw.offset, format!("{}; quote the value", flaw.cause))),
+        (_, Reading::Absent) => Some((0, "the file must start with `---`".into())),
+        _ => None,
+    };
+    if let Some((offset, cause)) = flaw {
+        let line = origin(&stencil.source, &page[text::line_at(&page, offset)]);
+        return Err(stencil.error_at(line, format!("the frontmatter is not valid: {cause}")));
+    }
+
+    let settings = [
+        ("name", Some(name)),
+        ("description", options.description.as_deref()),
+        ("when_to_use", options.when.as_deref()),
+        ("model", options.model.as_deref()),
+        ("effort", options.effort.as_deref()),
+    ];
+    let mut editor = Editor::new(&page);
+    for (key, value) in settings {
+        if let Some(value) = value.filter(|value| frontmatter.get(key).and_then(|it| it.as_text()) != Some(value)) {
+            editor.set(key, value);
+        }
+    }
+    editor.finish().ok_or_else(|| stencil.error_at(0..3, "the name or a flag cannot be set in this frontmatter".into()))
+}
+
+/// The line of `source` that gave `line`: the first of those that start most like it.
+fn origin(source: &str, line: &str) -> std::ops::Range<usize> {
+    let shared = |other: &str| other.bytes().zip(line.bytes()).take_while(|(left, right)| left == right).count();
+    let best = text::lines(source).min_by_key(|(_, other)| std::cmp::Reverse(shared(other)));
+    text::line_at(source, best.map_or(0, |(start, _)| start))
+}

@@ -1,0 +1,200 @@
+//! The part of Handlebars that a template may use. Every tag is vetted, in the branches not taken too.
+//!
+//! With no loops, partials or paths, a template cannot recurse or look beyond its answers. Each value is also given the
+//! helper that keeps it text in the place where it stands.
+
+use std::ops::Range;
+
+use super::{Kind, Question};
+use crate::diagnostic::quoted_list;
+use crate::limits::{TEMPLATE_NESTING, TEMPLATE_TAGS};
+use crate::syntax::splice::Splices;
+use crate::syntax::{body, frontmatter, text};
+
+/// Words that cannot be a question's key, since we or Handlebars give them a meaning.
+pub const RESERVED: [&str; 29] = [
+    "name", "code", "shell", "json", "raw", "yaml", "quoted", "prose", "if", "unless", "else", "each", "with",
+    "lookup", "log", "eq", "ne", "gt", "gte", "lt", "lte", "and", "or", "not", "len", "this", "true", "false", "null",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Syntax {
+    /// SKILL.md: YAML, then Markdown that the client expands.
+    Page,
+    Markdown,
+    Yaml,
+    Other,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Yaml,
+    Markdown,
+    Injection,
+    Other,
+}
+
+pub struct Mistake {
+    pub span: Range<usize>,
+    pub message: String,
+}
+
+struct Block<'a> {
+    name: &'a str,
+    span: Range<usize>,
+    has_else: bool,
+}
+
+struct Vetter<'a> {
+    source: &'a str,
+    syntax: Syntax,
+    questions: &'a [Question],
+    body_start: usize,
+    injections: Vec<body::Injection>,
+    open: Vec<Block<'a>>,
+}
+
+/// `source` as Handlebars is to render it.
+pub fn vet(source: &str, syntax: Syntax, questions: &[Question]) -> Result<String, Mistake> {
+    let closing_fence = text::lines(source).skip(1).find(|(_, line)| frontmatter::is_fence(line));
+    let body_start = closing_fence.filter(|_| source.starts_with("---")).map_or(0, |(start, _)| start);
+    let injections = if syntax == Syntax::Page { body::injections(source, body_start) } else { vec![] };
+    let mut vetter = Vetter { source, syntax, questions, body_start, injections, open: vec![] };
+
+    let (mut edits, mut from, mut count) = (Splices::default(), 0, 0);
+    while let Some(start) = source[from..].find("{{").map(|offset| from + offset) {
+        let opening = |message: String| Mistake { span: start..start + 2, message };
+        count += 1;
+        if count > TEMPLATE_TAGS {
+            return Err(opening(format!("this file has over {TEMPLATE_TAGS} tags")));
+        }
+        if source[..start].ends_with('\\') && !source[..start].ends_with(r"\\") {
+            // Handlebars' own escape reaches further than these two braces.
+            edits.replace(start - 1..start + 2, r#"{{raw "{{"}}"#);
+            from = start + 2;
+            continue;
+        }
+        let close = if source[start..].starts_with("{{!--") { "--}}" } else { "}}" };
+        let length = source[start + 2..].find(close);
+        let length =
+            length.ok_or_else(|| opening(format!(r"no `{close}` closes this; write `\{{{{` for the braces")))?;
+        let span = start..start + 2 + length + close.len();
+        let inner = &source[start + 2..start + 2 + length];
+        let tag = vetter.tag(inner, &span).map_err(|message| Mistake { span: span.clone(), message })?;
+        from = span.end;
+        edits.replace(span, format!("{{{{{tag}}}}}"));
+    }
+    match vetter.open.pop() {
+        Some(Block { name, span, .. }) => Err(Mistake { span, message: format!("no `{{{{/{name}}}}}` closes this") }),
+        None => Ok(edits.apply(source)),
+    }
+}
+
+impl<'a> Vetter<'a> {
+    /// What is to stand between the braces.
+    fn tag(&mut self, inner: &'a str, span: &Range<usize>) -> Result<String, String> {
+        let inner = inner.trim();
+        let (head, rest) =
+            inner.split_once(char::is_whitespace).map_or((inner, ""), |(head, rest)| (head, rest.trim()));
+        match (head, rest) {
+            _ if head.starts_with('!') => Ok("! ".into()),
+            ("#if" | "#unless", condition) => {
+                let condition = self.condition(condition)?;
+                if self.open.len() == TEMPLATE_NESTING {
+                    return Err(format!("conditions are nested over {TEMPLATE_NESTING} deep"));
+                }
+                self.open.push(Block { name: &head[1..], span: span.clone(), has_else: false });
+                Ok(format!("{head} {condition}"))
+            }
+            ("else", "") => match self.open.last_mut().filter(|block| !block.has_else) {
+                Some(block) => {
+                    block.has_else = true;
+                    Ok(head.into())
+                }
+                None => Err("this `else` has no `#if` of its own".into()),
+            },
+            ("/if" | "/unless", "") => match self.open.pop() {
+                Some(block) if block.name == &head[1..] => Ok(head.into()),
+                _ => Err(format!("this closes no `#{}`", &head[1..])),
+            },
+            ("code" | "shell" | "json" | "raw", key) if !key.is_empty() => self.value(Some(head), key, span),
+            (key, "") if key.starts_with(char::is_alphabetic) => self.value(None, key, span),
+            _ => Err(r"a tag is a value, `#if`, `#unless`, `else` or a comment; write `\{{` for the braces".into()),
+        }
+    }
+
+    fn condition(&self, condition: &str) -> Result<String, String> {
+        let Some(call) = condition.strip_prefix('(') else { return self.question(condition).map(|_| condition.into()) };
+        let parts = call.strip_prefix("eq ").and_then(|it| it.strip_suffix(')')?.trim().split_once(' '));
+        let parts = parts.and_then(|(key, quoted)| Some((key, serde_json::from_str::<String>(quoted).ok()?)));
+        let (key, choice) = parts.ok_or(r#"a condition is `KEY` or `(eq KEY "CHOICE")`"#)?;
+        match self.question(key)?.filter(|question| question.kind == Kind::Choice) {
+            Some(question) if question.choices.contains(&choice) => Ok(condition.into()),
+            Some(question) => Err(format!("`{choice}` is not among {}", quoted_list(&question.choices))),
+            None => Err(format!("`eq` needs a choice, and `{key}` is not one")),
+        }
+    }
+
+    fn value(&self, helper: Option<&str>, key: &str, span: &Range<usize>) -> Result<String, String> {
+        let kind = self.question(key)?.map(|question| question.kind);
+        let is_free_text = kind == Some(Kind::Text);
+        let line = text::line_at(self.source, span.start);
+        let (before, after) = (&self.source[line.start..span.start], self.source.get(span.end..line.end).unwrap_or(""));
+        let helper = match (self.place(span.start), helper) {
+            (Place::Injection, _) if is_free_text => {
+                return Err(format!("`{key}` is free text, and would run here: ask for a choice, or use a script"));
+            }
+            (Place::Markdown, Some(helper @ "code")) | (Place::Other, Some(helper @ ("shell" | "json"))) => helper,
+            (_, Some("raw")) => "raw",
+            (_, Some(helper)) => return Err(format!("`{helper}` does not apply here: write `{{{{{key}}}}}`")),
+            (Place::Yaml, None) if is_in_double_quotes(before) => "quoted",
+            (Place::Yaml, None) if is_whole_value(before, after) => "yaml",
+            (_, None) if !is_free_text => "raw",
+            (Place::Markdown, None) => "prose",
+            (Place::Yaml, None) => {
+                return Err(format!("`{key}` could break this YAML: put the value in double quotes"));
+            }
+            (_, None) => {
+                return Err(format!("say how `{key}` is quoted here: `shell {key}`, `json {key}` or `raw {key}`"));
+            }
+        };
+        Ok(format!("{helper} {key}"))
+    }
+
+    /// `None` for the skill's name.
+    fn question(&self, key: &str) -> Result<Option<&Question>, String> {
+        let question = self.questions.iter().find(|question| question.key == key);
+        if question.is_none() && key != "name" {
+            let keys = ["name"].into_iter().chain(self.questions.iter().map(|question| question.key.as_str()));
+            return Err(format!("there is no variable `{key}`, only {}", quoted_list(keys)));
+        }
+        Ok(question)
+    }
+
+    fn place(&self, offset: usize) -> Place {
+        match self.syntax {
+            Syntax::Page if offset < self.body_start => Place::Yaml,
+            Syntax::Page if self.injections.iter().any(|it| it.span.contains(&offset)) => Place::Injection,
+            Syntax::Page | Syntax::Markdown => Place::Markdown,
+            Syntax::Yaml => Place::Yaml,
+            Syntax::Other => Place::Other,
+        }
+    }
+}
+
+/// What follows the dashes and the key on a line of YAML.
+fn value_so_far(line: &str) -> Option<&str> {
+    let item = line.trim_start().strip_prefix("- ");
+    let rest = item.unwrap_or(line).trim_start();
+    let after_key = rest[text::run_end(rest, 0, |c| c.is_alphanumeric() || "-_.".contains(c))..].strip_prefix(": ");
+    after_key.or(item).map(str::trim_start)
+}
+
+fn is_whole_value(before: &str, after: &str) -> bool {
+    value_so_far(before) == Some("") && after.trim().is_empty()
+}
+
+fn is_in_double_quotes(before: &str) -> bool {
+    let value = value_so_far(before).filter(|value| value.starts_with(['"', '[']));
+    value.is_some_and(|value| value.replace(r"\\", "").replace(r#"\""#, "").matches('"').count() % 2 == 1)
+}
