@@ -135,7 +135,7 @@ fn rework(plan: &mut Plan, path: &Path, from: Level, options: &Options) -> Resul
     let file = read(plan, path)?;
     let imports = Imports::read(paths::parent(path), options)?;
     let (page, split) = split::plan(plan, path, &file, options, &imports.own.examples)?;
-    let (page, sections) = if options.sections { sections::add(&page)? } else { (page, vec![]) };
+    let (page, sections) = if options.sections { sections::add(path, &page)? } else { (page, vec![]) };
     let copies = imports.plan(plan)?;
     let growth = Growth { from, to: options.level.unwrap_or(from), language: options.language };
     let grown = growth.plan_with(plan, path, &page, &imports.own)?;
@@ -189,4 +189,37 @@ fn read(plan: &Plan, path: &Path) -> Result<TextFile> {
 
 fn refusal(path: &Path, message: &str, help: &str) -> Error {
     Error::refused(Diagnostic::error(message).file(path).help(help))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+    use crate::plan::Root;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), cases: 64, failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn no_line_is_lost_and_a_second_run_changes_nothing(lines in prop::collection::vec(prop::sample::select(&[
+            "", "---", "# 标题", "## Reference", "### Examples", "## Notes", "## Steps", "### 验证", "ROWS", "ROWS", "1. 一",
+            "```", "```sh", "<!--", "> q", "text\r", "[a]: https://a.test", "[a] [^n]", "[^n]: [a]", "$0", "<b>", "</b>",
+        ][..]), 0..14)) {
+            let scratch = tempfile::tempdir().unwrap();
+            let folder = paths::real(scratch.path());
+            let (path, source) = (folder.join("SKILL.md"), lines.join("\n").replace("ROWS", &"row\n".repeat(51)));
+            let mut plan = Plan::new(Root { journal: folder.join("journal"), folder, is_confined: true, head: Default::default() }, "");
+            plan.create(&path, Node::text(&source)).unwrap();
+            let options = Options { split: true, sections: sections::add(&path, &source).is_ok(), ..Options::default() };
+            let [first, second] = [(); 2].map(|()| {
+                rework(&mut plan, &path, Level::One, &options).unwrap();
+                plan.changes.keys().filter_map(|it| Some(read(&plan, it).ok()?.text)).collect::<Vec<_>>().join("\n")
+            });
+            let count = |text: &str, line: &str| text.lines().filter(|it| it.trim_end() == line.trim_end()).count();
+            prop_assert!(source.lines().all(|it| it.is_empty() || count(&first, it) >= count(&source, it)), "{first:?}");
+            prop_assert_eq!(first, second);
+        }
+    }
 }

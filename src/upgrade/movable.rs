@@ -74,6 +74,8 @@ pub struct Page<'a> {
     essential: Vec<Option<Section>>,
     /// In order.
     body_only: Vec<Range<usize>>,
+    /// The names of the tags that come in pairs, unlike `<br>` or `<your name>`.
+    closed_tags: BTreeSet<&'a str>,
 }
 
 impl<'a> Page<'a> {
@@ -94,7 +96,8 @@ impl<'a> Page<'a> {
             section.take_if(|_| is_aside);
         }
         let body_only = body_only(source, &frontmatter, project);
-        Self { source, frontmatter, outline, has_title, essential, body_only }
+        let closed_tags = tags(source).filter(|it| it.1 < 0).map(|it| it.0).collect();
+        Self { source, frontmatter, outline, has_title, essential, body_only, closed_tags }
     }
 
     /// What would move: the heading and all under it, but for a rule that parts it from the next section.
@@ -185,18 +188,23 @@ impl<'a> Page<'a> {
             || self.outline.lists.iter().filter_map(|list| list.first()).any(|item| own.contains(&item.span.start))
     }
 
-    /// Whether a pair of tags on lines of their own, such as `<details>`, has just one end in `span`.
+    /// Whether a pair of tags that start lines, such as `<details>`, has just one end in `span`.
     fn cuts_a_tag(&self, span: &Range<usize>) -> bool {
         let part = &self.source[span.clone()];
         let prose = text::lines(part).filter(|(offset, _)| !self.outline.is_code(span.start + offset));
-        let tags = prose.filter_map(|(_, line)| line.strip_prefix('<')?.trim_end().strip_suffix('>'));
-        let names: BTreeSet<_> = tags.filter_map(|tag| tag.trim_start_matches('/').split([' ', '>']).next()).collect();
-        names.into_iter().any(|name| {
-            let opened = part.matches(&format!("<{name}>")).count() + part.matches(&format!("<{name} ")).count();
-            let closing = format!("</{name}>");
-            opened != part.matches(&closing).count() && self.source.contains(&closing)
-        })
+        let mut alone = prose.filter(|(_, line)| line.starts_with('<')).filter_map(|(_, line)| tags(line).next());
+        let mut balance: BTreeMap<&str, i64> = BTreeMap::new();
+        tags(part).for_each(|(name, step)| *balance.entry(name).or_default() += step);
+        alone.any(|(name, _)| balance[name] != 0 && self.closed_tags.contains(name))
     }
+}
+
+/// The name of each tag, with 1 if it opens and -1 if it closes.
+fn tags(text: &str) -> impl Iterator<Item = (&str, i64)> {
+    text.split('<').skip(1).map(|rest| {
+        let (rest, step) = rest.strip_prefix('/').map_or((rest, 1), |rest| (rest, -1));
+        (&rest[..text::run_end(rest, 0, |c| c != '>' && !c.is_whitespace())], step)
+    })
 }
 
 impl Topic {

@@ -2,9 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde_json::json;
 
+use super::refusal;
 use crate::error::Result;
 use crate::model::section::{self, Section};
 use crate::scaffold;
@@ -23,11 +25,10 @@ struct Layout {
     top: usize,
     /// Whether the text at `top` only lacks the heading Process.
     has_loose_steps: bool,
-    end: usize,
 }
 
-/// `source` with the sections that it lacked, and which those were.
-pub fn add(source: &str) -> Result<(String, Vec<Section>)> {
+/// `source`, which is the page at `path`, with the sections that it lacked, and which those were.
+pub fn add(path: &Path, source: &str) -> Result<(String, Vec<Section>)> {
     let frontmatter = Frontmatter::parse(source);
     let outline = Outline::parse(source, frontmatter.body_start);
     let missing = section::missing(&outline);
@@ -55,16 +56,20 @@ pub fn add(source: &str) -> Result<(String, Vec<Section>)> {
                 let last = before.max_by_key(|it| it.1.end);
                 let next = present.iter().find(|it| it.0 > section && last.is_none_or(|last| it.1.start >= last.1.end));
                 let after_peer = last.filter(|it| it.0 > Section::Process).map(|it| it.1.end);
-                (next.map(|it| it.1.start).or(after_peer).unwrap_or(layout.end), false)
+                (next.map(|it| it.1.start).or(after_peer).unwrap_or(source.len()), false)
             }
         };
         let wording = &model[model_outline.section(&model, section as usize)];
         let wording = if is_written { "" } else { &wording[text::next_line(wording, 0)..] };
-        floor = offset.max(floor).min(layout.end);
+        floor = offset.max(floor);
         let addition = format!("{} {}\n{wording}", "#".repeat(layout.depth), section.title());
         additions.entry(floor).or_default().push(addition.trim_end().to_owned());
     }
 
+    if additions.contains_key(&source.len()) && outline.ends_open(source) {
+        let message = "the page's last fence or comment is never closed, and would swallow the new sections";
+        return Err(refusal(path, message, "close it, and run this again"));
+    }
     let mut splices = Splices::default();
     for (offset, parts) in additions {
         let gap = &source[text::run_start(source, offset, char::is_whitespace)..offset];
@@ -73,7 +78,12 @@ pub fn add(source: &str) -> Result<(String, Vec<Section>)> {
         let addition = format!("{}{}{trail}", "\n".repeat(lead), parts.join("\n\n"));
         splices.insert(offset, addition.replace('\n', text::newline(source)));
     }
-    Ok((splices.apply(source), missing))
+    let page = splices.apply(source);
+    // The client would take the dashes of a new table for the closing ones.
+    if frontmatter.block.is_none() && Frontmatter::parse(&page).block.is_some() {
+        return Err(refusal(path, "the frontmatter has no closing `---`", "add that line, and run this again"));
+    }
+    Ok((page, missing))
 }
 
 impl Layout {
@@ -82,7 +92,7 @@ impl Layout {
         let (title, headings) = outline.headings.split_at(usize::from(section::has_title(outline)));
         let depths = headings.iter().map(|heading| heading.depth);
         let depth = depths.clone().next().filter(|first| *first <= 2).or(depths.min()).unwrap_or(2);
-        let end = if outline.ends_open(source) { line_start(outline.last_block) } else { source.len() };
+        let end = source.len();
         // With no `description`, the first line of the body stands in for one, and so must stay first.
         let first_line = text::run_end(source, frontmatter.body_start, char::is_whitespace);
         let is_free = |offset: &usize| frontmatter.text("description").is_some() || *offset > first_line;
@@ -98,13 +108,11 @@ impl Layout {
         });
         let rest = blocks.iter().skip(usize::from(opener.is_some()));
         let steps = rest.map(|block| line_start(block.span.start)).find(is_free).filter(|_| is_process);
-        let end = Some(end).filter(is_free).unwrap_or(source.len());
         Self {
             depth,
             opener: opener.map(|block| line_start(block.span.start)).filter(is_free),
             top: steps.or_else(|| starts.find(is_free)).unwrap_or(end),
             has_loose_steps: steps.is_some(),
-            end,
         }
     }
 }
@@ -115,8 +123,8 @@ mod tests {
 
     /// The headings, and the author's own lines, which are in lower case.
     fn skeleton(source: &str) -> String {
-        let (page, _) = add(source).unwrap();
-        assert_eq!(add(&page).unwrap(), (page.clone(), vec![]));
+        let (page, _) = add(Path::new(""), source).unwrap();
+        assert_eq!(add(Path::new(""), &page).unwrap(), (page.clone(), vec![]));
         let is_shown = |line: &&str| line.starts_with('#') || !line.is_empty() && line.to_lowercase() == **line;
         let lines = page[Frontmatter::parse(&page).body_start..].lines().filter(is_shown);
         lines.filter(|line| !line.starts_with('|')).collect::<Vec<_>>().join("|")
@@ -132,10 +140,7 @@ mod tests {
             ("first\n\n1. a", "first|## Overview|## When to Use|## Process|1. a|LAST"),
             ("---\ndescription: d\n---\ngo\n", "## Overview|## When to Use|## Process|go|LAST"),
             ("## context\nc\n## steps\ns\n", "## context|c|## Overview|## When to Use|## steps|s|LAST"),
-            (
-                "# t\n## step 1\n## step 2\n```\nopen",
-                "# t|## Overview|## When to Use|## step 1|## step 2|LAST|```|open",
-            ),
+            ("# t\n## step 1\n## step 2", "# t|## Overview|## When to Use|## step 1|## step 2|LAST"),
             (
                 "# t\n### 概述\n### 步骤\n### 红线\n### notes\n",
                 "# t|### 概述|### When to Use|### 步骤|### Common Rationalizations|### 红线|### Verification|### notes",

@@ -321,3 +321,14 @@ Before any work that touches this topic, read [references/reference-2.md](refere
     sandbox.skill("undo").ok();
     assert_eq!(sandbox.snapshot(), before);
 }
+
+#[test]
+fn sections_are_not_added_to_what_is_never_closed() {
+    for (text, cause) in
+        [("---\ndescription: Go\n\n# Demo\n", "has no closing `---`"), ("Go.\n```\n", "is never closed")]
+    {
+        let sandbox = Sandbox::with(&[(PAGE, text)]);
+        sandbox.skill("upgrade --sections").exits(1).says(cause);
+        assert_eq!(sandbox.read(PAGE), text);
+    }
+}
