@@ -3,6 +3,7 @@
 //! The book's architecture page has the code map and the invariants. This API is not stable.
 
 pub mod apply;
+pub mod check;
 pub mod cli;
 pub mod diagnostic;
 pub mod error;
@@ -11,6 +12,7 @@ pub mod limits;
 pub mod list;
 pub mod migrate;
 pub mod model;
+pub mod package;
 pub mod paths;
 pub mod plan;
 pub mod platform;

@@ -3,7 +3,7 @@
 /// Claude Code does not load a larger command or SKILL.md.
 pub const PAGE_BYTES: u64 = 1_000_000;
 /// Any other file that is searched, edited or moved.
-pub const FILE_BYTES: u64 = 16_000_000;
+pub const FILE_BYTES: u64 = 32_000_000;
 /// The YAML between a page's `---` lines.
 pub const FRONTMATTER_BYTES: usize = 64_000;
 /// Values in one frontmatter, with its aliases expanded.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::model::claude;
 use crate::model::level::Level;
 use crate::workspace::names::{Claim, Names};
-use crate::workspace::{Catalog, Entry, Kind, ScopeKind};
+use crate::workspace::{Catalog, Entry, Kind, ScopeKind, Workspace};
 
 pub struct Row {
     /// The slash name that the menu shows.
@@ -47,6 +47,15 @@ pub fn rows(catalog: &Catalog, start: &Path) -> Vec<Row> {
     rows
 }
 
+/// The characters that the model's listing takes for a client that starts here.
+pub fn listed(catalog: &Catalog, workspace: &Workspace) -> usize {
+    let names = Names::of(catalog, &workspace.start);
+    let characters = |(index, entry): (usize, &Entry)| {
+        Some(listed_characters(entry, &Claim::of(entry)?, |name| names.winner(name) == Some(index)))
+    };
+    catalog.entries.iter().enumerate().filter_map(characters).sum()
+}
+
 fn row(catalog: &Catalog, names: &Names, index: usize, claim: &Claim) -> Row {
     let entry = &catalog.entries[index];
     let (mut answers_to, mut hides, mut hidden_by) = (vec![], vec![], vec![]);
@@ -73,13 +82,8 @@ fn row(catalog: &Catalog, names: &Names, index: usize, claim: &Claim) -> Row {
     }
     let frontmatter = entry.frontmatter();
     let name = claim.aliases.first().filter(|alias| answers_to.contains(alias)).unwrap_or(&claim.name).clone();
-    let model_can_invoke = frontmatter.is_none_or(|it| it.model_can_invoke());
-    let is_listed = model_can_invoke
-        && !entry.is_dormant()
-        && !entry.is_undescribed_in_plugin()
-        && answers_to.contains(&claim.name);
     Row {
-        listed: if is_listed { listed_characters(entry, &claim.name, &name) } else { 0 },
+        listed: listed_characters(entry, claim, |name| names.winner(name) == Some(index)),
         name,
         answers_to,
         kind: entry.kind,
@@ -87,7 +91,7 @@ fn row(catalog: &Catalog, names: &Names, index: usize, claim: &Claim) -> Row {
         path: entry.path.clone(),
         level: entry.has_folder.then(|| Level::of(entry.folder())),
         user_can_invoke: frontmatter.is_none_or(|it| it.user_can_invoke()),
-        model_can_invoke,
+        model_can_invoke: frontmatter.is_none_or(|it| it.model_can_invoke()),
         is_dormant: entry.is_dormant(),
         tokens: entry
             .page
@@ -99,12 +103,16 @@ fn row(catalog: &Catalog, names: &Names, index: usize, claim: &Claim) -> Row {
 }
 
 /// The length of `- name (alias): description - when to use`, with its line end.
-fn listed_characters(entry: &Entry, name: &str, shown: &str) -> usize {
+fn listed_characters(entry: &Entry, claim: &Claim, wins: impl Fn(&str) -> bool) -> usize {
+    let is_offered = entry.frontmatter().is_none_or(|it| it.model_can_invoke()) && !entry.is_undescribed_in_plugin();
+    if !is_offered || entry.is_dormant() || !wins(&claim.name) {
+        return 0;
+    }
     let text = entry.page.as_ref().map(|page| {
         let parts = [page.frontmatter.description(page.text()), page.frontmatter.text("when_to_use")];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" - ")
     });
-    let alias = if shown == name { String::new() } else { format!(" ({shown})") };
-    format!("- {name}{alias}: \n").chars().count()
+    let alias = claim.aliases.first().filter(|it| wins(it)).map(|it| format!(" ({it})")).unwrap_or_default();
+    format!("- {}{alias}: \n", claim.name).chars().count()
         + text.unwrap_or_default().chars().count().min(claude::LISTED_DESCRIPTION)
 }

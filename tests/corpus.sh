@@ -34,5 +34,6 @@ while read -r commands plugin; do
 done < <(tar tzf "$corpus/plugins-official.tar.gz" | sed -nE 's#^(\./)?([^/]+/[^/]+)/commands/.*\.md$#\2#p' | sort | uniq -c)
 
 "$(dirname "$0")/corpus_upgrades.py" "$binary" "$corpus" || status=1
+"$(dirname "$0")/corpus_check.py" "$binary" "$corpus" || status=1
 
 exit "$status"

@@ -1,8 +1,10 @@
 //! One small file for each command: arguments in, one call out.
 
+mod check;
 mod list;
 mod migrate;
 mod new;
+mod package;
 mod rename;
 mod session;
 mod templates;
@@ -58,8 +60,10 @@ enum Command {
     Templates(templates::Args),
     Migrate(migrate::Args),
     Upgrade(upgrade::Args),
+    Check(check::Args),
     Rename(rename::Args),
     List(list::Args),
+    Package(package::Args),
     Undo(undo::Args),
 }
 
@@ -118,6 +122,8 @@ fn run(session: &Session, command: Command) -> Result<Outcome> {
         Command::Upgrade(args) => upgrade::run(session, args),
         Command::Rename(args) => rename::run(session, args),
         Command::List(args) => list::run(session, args),
+        Command::Check(args) => check::run(session, args),
+        Command::Package(args) => package::run(session, args),
         Command::Undo(args) => undo::run(session, args),
     }
 }

@@ -1,5 +1,6 @@
 use super::session::{Session, WriteArgs};
 use super::{Outcome, wizard};
+use crate::check::Rule;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::scaffold::{self, Naming, NewSkill, Options};
@@ -86,6 +87,7 @@ pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
         if !confirms {
             shell.statuses(write.verb("Created", "Create"), skill.files.iter().map(|file| workspace.show(file)));
         }
+        session.note_findings(scope, &skill.plan, &[Rule::HidesBuiltin]);
         session.finish(scope, &skill.plan, write, &format!("/{name} at level {}", skill.level));
         if write.writes() {
             say_what_is_next(session, name, &skill, is_first);

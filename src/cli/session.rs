@@ -1,6 +1,7 @@
 //! What every command shares: the workspace, the shell, and the way from a plan to the disk.
 
 use crate::apply;
+use crate::check::{self, Rule};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::{Error, Result};
 use crate::plan::{Plan, Root};
@@ -114,6 +115,13 @@ impl Session<'_> {
                 self.shell.report(&Diagnostic::warning("interrupted, and rolled back: nothing was changed"));
             }
         })
+    }
+
+    /// Says what the rules of `skill check` make of each SKILL.md that the plan writes, less the rules `except`.
+    pub fn note_findings(&self, scope: &Scope, plan: &Plan, except: &[Rule]) {
+        let mut notes = check::notes_on_plan(scope, plan);
+        notes.retain(|note| except.iter().all(|rule| note.code != Some(rule.name())));
+        self.shell.report_folded(&notes);
     }
 
     /// The last line of a command that writes: what it did, and how to take that back.

@@ -105,6 +105,9 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
         return Ok(Outcome::NeedsUser);
     };
     ui::upgrade::show_changes(shell, report, write.writes());
+    if matches!(upgrade.origin, Origin::Skill(_)) {
+        session.note_findings(&target.scope, upgrade.plan(), &[]);
+    }
     session.finish(scope, upgrade.plan(), write, &ui::upgrade::outcome(&target, &options, report));
     if write.writes() {
         ui::upgrade::show_next(shell, report);

@@ -73,6 +73,27 @@ pub fn keep_status<'a>(
     Ok(changed)
 }
 
+/// Each of `pages` that a general, shared rule ignores while others among them are not ignored, with that rule.
+pub fn ignored_by_accident<'a>(top: &Path, pages: impl Iterator<Item = &'a Path>) -> Vec<(&'a Path, String)> {
+    let mut rules = Rules::new(top);
+    let (ignored, others): (Vec<_>, Vec<_>) =
+        pages.map(|page| (page, rules.ignoring(page))).partition(|(_, it)| it.is_some());
+    let accident = |(page, ignoring): (&'a Path, Option<Ignoring>)| {
+        let Ignoring { path, rule_folder } = ignoring?;
+        let rule = rules.read.get(&rule_folder)?.matched(&path, path != page).inner()?.original().to_owned();
+        let is_aimed = [".claude", "skills", "commands"]
+            .iter()
+            .any(|it| rule.contains(it) || paths::relative(&rule_folder, top).iter().any(|part| part == *it));
+        (!is_aimed).then_some((page, rule))
+    };
+    let mut accidents: Vec<_> = ignored.into_iter().filter(|_| !others.is_empty()).filter_map(accident).collect();
+    if !accidents.is_empty() {
+        let tracked = tracked_files(top);
+        accidents.retain(|(page, _)| !tracked.contains(*page));
+    }
+    accidents
+}
+
 fn real_place(path: &Path) -> PathBuf {
     paths::real(paths::parent(path)).join(path.file_name().unwrap_or_default())
 }

@@ -8,7 +8,6 @@ use super::{Choice, Fate, Hold, Item, Options, suggest};
 use crate::diagnostic::{Diagnostic, quoted_list};
 use crate::follow::{self, Obstacle, ObstacleKind, Relocation};
 use crate::model::{claude, name};
-use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::splice::Splices;
 use crate::syntax::{body, repair};
 use crate::workspace::file::{self, Unreadable};
@@ -142,7 +141,8 @@ impl<'a> Candidate<'a> {
         let (path, source) = (&self.entry.path, page.text());
         let damage = repair::damage(source, &page.frontmatter);
         let repaired = damage.as_ref().and_then(|_| repair::repair(source));
-        let switched_on = repaired.as_deref().map(|repaired| switched_on(&page.frontmatter, repaired));
+        let switched_on =
+            repaired.as_deref().map(|repaired| repair::switched_on(&page.frontmatter, repaired, &["name", "paths"]));
         let is_renamed =
             self.name != self.entry.name && page.frontmatter.text("name").as_ref() == Some(&self.entry.name);
         let fallback = if self.entry.scope.kind == ScopeKind::Plugin { "Plugin command" } else { "Custom command" };
@@ -320,11 +320,4 @@ fn folder_name(entry: &Entry, name: &str) -> String {
         _ if is_unfit || name::is_windows_device(&folder) => folder + "-skill",
         _ => folder,
     }
-}
-
-/// The keys that the client reads differently once the page is `repaired`.
-fn switched_on(before: &Frontmatter, repaired: &str) -> Vec<String> {
-    let after = Frontmatter::parse(repaired);
-    let counts = |key: &&str| !["name", "paths"].contains(key) && after.get(key) != before.get(key);
-    claude::KEYS.into_iter().filter(counts).map(str::to_owned).collect()
 }

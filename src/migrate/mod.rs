@@ -93,7 +93,8 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<M
     let mut plan = Plan::new(workspace.root(scope), options.summary());
     notes.extend(notes::about_others(&setting, options));
     let updated = build(&setting, &survey, &candidates, &names_after, &mut plan, &mut notes)?;
-    notes.splice(0..0, candidates.iter().filter(|it| it.moves()).flat_map(|it| notes::about(&setting, it, &plan)));
+    let moved = candidates.par_iter().filter(|candidate| candidate.moves());
+    notes.splice(0..0, moved.flat_map_iter(|candidate| notes::about(candidate, &plan)).collect::<Vec<_>>());
     let waits_for_link =
         |it: &&Candidate| matches!(&it.holds[..], [only] if only.diagnostic.code == Some("linked-skills"));
     let peers: Vec<String> = candidates.iter().filter(waits_for_link).map(|it| suggest::typed(it.entry)).collect();

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use super::Options;
 use super::candidate::{Candidate, Form};
 use super::select::Setting;
+use crate::check;
 use crate::diagnostic::{Diagnostic, count, quoted_list};
 use crate::model::claude;
 use crate::plan::{Node, Plan};
-use crate::syntax::body::{self, PlaceholderKind};
 use crate::workspace::{Kind, Scope, ScopeKind};
 
 /// Notes on one command that migrates. They point into its new page.
-pub fn about(setting: &Setting, candidate: &Candidate, plan: &Plan) -> Vec<Diagnostic> {
+pub fn about(candidate: &Candidate, plan: &Plan) -> Vec<Diagnostic> {
     let (entry, page, mut notes) = (candidate.entry, candidate.page(), vec![]);
     let name = entry.scope.slash_name(&candidate.name);
     if let Form::Page { dormant, switched_on, .. } = &candidate.form {
@@ -38,22 +38,10 @@ pub fn about(setting: &Setting, candidate: &Candidate, plan: &Plan) -> Vec<Diagn
         let effect = (!keys.is_empty()).then(|| format!("that switches on {}", quoted_list(keys)));
         notes.push(effect.into_iter().fold(warning.file(&page), Diagnostic::note));
     }
-    if let Some(builtin) = claude::builtin(&name) {
-        let command = setting.workspace.command(&entry.scope, &["rename", &name, &setting.free_name(entry, "custom")]);
-        let note = Diagnostic::info(format!("`/{name}` hides {builtin}, as it did before")).code("hides-built-in");
-        notes.push(note.help(format!("to have both, run `{command}`")));
-    }
     if let Some(Node::File { bytes, .. }) = plan.planned(&page)
         && let Ok(text) = std::str::from_utf8(bytes)
     {
-        let found = body::placeholders(text, 0, &[]);
-        let uses = |index| {
-            found.iter().find(|it| [PlaceholderKind::Short(index), PlaceholderKind::Indexed(index)].contains(&it.kind))
-        };
-        if let (None, Some(second)) = (uses(0), uses(1)) {
-            let note = Diagnostic::info(format!("in `/{name}`, `$1` is the second argument, as it was before"));
-            notes.push(note.code("one-based").at(&page, text, second.span.clone()).help("the first is `$0`"));
-        }
+        notes.extend(check::notes(&entry.scope, &page, text));
     }
     notes
 }

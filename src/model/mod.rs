@@ -4,3 +4,4 @@ pub mod claude;
 pub mod level;
 pub mod name;
 pub mod section;
+pub mod standard;

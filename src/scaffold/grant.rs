@@ -37,7 +37,8 @@ pub fn add(path: &Path, source: &str, rule: &str) -> Result<String> {
         (None, None) => (0, format!("---\n{KEY}:\n  {item}\n---\n")),
     };
     let mut splices = Splices::default();
-    splices.replace(offset..null_end(&before).unwrap_or(offset), addition.replace('\n', text::newline(source)));
+    splices
+        .replace(offset..null_end(&before).unwrap_or(offset), addition.replace('\n', text::newline_at(source, offset)));
     let edited = splices.apply(source);
 
     let after = Frontmatter::parse(&edited);

@@ -53,7 +53,7 @@ pub fn weave(source: &str, pointers: &[Pointer], title: &str) -> String {
             0 => format!("{}{lines}\n{}", lead.trim_start(), if source.is_empty() { "" } else { "\n" }),
             _ => lead + &lines + if is_block && is_crowded { "\n" } else { "" },
         };
-        splices.insert(offset, addition.replace('\n', text::newline(source)));
+        splices.insert(offset, addition.replace('\n', text::newline_at(source, offset)));
     }
     splices.apply(source)
 }
@@ -183,6 +183,12 @@ mod tests {
                 assert_eq!(weave(&crlf(source), &pointers(), "Files"), crlf(expected));
             }
         }
+    }
+
+    #[test]
+    fn lines_keep_their_own_endings_in_a_file_that_mixes_them() {
+        let woven = weave("## Steps\r\n1. a\n2. b\r\n", &pointers(), "Files");
+        assert_eq!(woven, "## Steps\r\n1. a\n   - FIRST\n2. b\r\n   - LAST\r\n");
     }
 
     proptest! {

@@ -74,7 +74,10 @@ pub fn injections(source: &str, from: usize) -> Vec<Injection> {
         }
         let (start, inner, close) = if before.ends_with("```") {
             (at - 3, at + 1, "```")
-        } else if source[at + 1..].starts_with('`') && before.chars().next_back().is_none_or(char::is_whitespace) {
+        } else if source[at + 1..].starts_with('`')
+            && before.chars().next_back().is_none_or(char::is_whitespace)
+            && !is_in_code_span(source, at)
+        {
             (at, at + 2, "`")
         } else {
             continue;
@@ -86,6 +89,19 @@ pub fn injections(source: &str, from: usize) -> Vec<Injection> {
         found.push(Injection { span: start..inner + length + close.len(), command });
     }
     found
+}
+
+/// The client pairs the backticks of a line from the left, and skips each pair that follows no `!` or backtick.
+fn is_in_code_span(source: &str, offset: usize) -> bool {
+    let mut from = text::line_near(source, offset).start;
+    while let Some(open) = source[from..offset].find('`').map(|at| from + at) {
+        match source[open + 1..offset].find('`') {
+            Some(0) => from = open + 1,
+            Some(length) => from = open + length + 2,
+            None => return !source[..open].ends_with(['!', '`']),
+        }
+    }
+    false
 }
 
 #[cfg(test)]
@@ -102,8 +118,8 @@ mod tests {
 
     #[test]
     fn injections_need_white_space_or_a_fence() {
-        let source = "!`a` b!`c` (!`d`) !`e`\n```!\nf\n```\n``` !\ng\n```";
+        let source = "!`a` b!`c` (!`d`) !`e`\n```!\nf\n```\n``` !\ng\n```\n`x !`h` y`\n`` !`i` ``\n`x` !`j`";
         let found: Vec<_> = injections(source, 0).into_iter().map(|it| &source[it.command]).collect();
-        assert_eq!(found, ["a", "e", "f"]);
+        assert_eq!(found, ["a", "e", "f", "i", "j"]);
     }
 }

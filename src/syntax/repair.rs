@@ -80,6 +80,13 @@ pub fn repair(source: &str) -> Option<String> {
     (Frontmatter::parse(&page).reading == Reading::Strict).then_some(page)
 }
 
+/// The keys, less those `ignored`, that the client reads differently once the page is `repaired`.
+pub fn switched_on(before: &Frontmatter, repaired: &str, ignored: &[&str]) -> Vec<String> {
+    let after = Frontmatter::parse(repaired);
+    let counts = |key: &&str| !ignored.contains(key) && after.get(key) != before.get(key);
+    crate::model::claude::KEYS.into_iter().filter(counts).map(str::to_owned).collect()
+}
+
 fn has_bare_returns(source: &str) -> bool {
     source.strip_prefix("---\r").is_some_and(|rest| !rest.trim_start_matches('\r').starts_with('\n'))
 }

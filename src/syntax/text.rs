@@ -42,6 +42,12 @@ pub fn newline(text: &str) -> &'static str {
     if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
+/// The ending of the line that holds `offset`, which in a file that mixes them is the one to use there.
+pub fn newline_at(text: &str, offset: usize) -> &'static str {
+    let rest = &text[line_at(text, offset).start..];
+    newline(if rest.contains('\n') { rest } else { text })
+}
+
 /// Each line with its offset, without its ending.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.split_inclusive('\n').scan(0, |next, line| {
@@ -54,6 +60,13 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 pub fn line_at(text: &str, offset: usize) -> Range<usize> {
     let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
     start..start + text[start..next_line(text, offset)].trim_end_matches(['\n', '\r']).len()
+}
+
+/// Like [`line_at`], but no more than a screenful of a very long line, so that asking often stays cheap.
+pub fn line_near(text: &str, offset: usize) -> Range<usize> {
+    let start = floor_boundary(text, offset.saturating_sub(2000));
+    let line = line_at(&text[start..floor_boundary(text, offset + 2000)], offset - start);
+    start + line.start..(start + line.end).max(offset)
 }
 
 /// Where the line after the one that holds `offset` starts, or the end of the text.

@@ -38,6 +38,8 @@ pub struct Document {
     pub fields: Vec<Field>,
     /// Edits that keep every value, and without which a YAML 1.1 reader fails.
     pub portability: Splices,
+    /// The first `[`, `{`, anchor or tag, which the plainest readers refuse.
+    pub first_shorthand: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -118,7 +120,8 @@ pub fn parse(source: &str) -> Result<Document, Flaw> {
         reader.take(event, span).map_err(|cause| Flaw { offset, cause, past_limit: true })?;
     }
     reader.replace_tabs(source.len());
-    Ok(Document { value: reader.root.unwrap_or(Value::Null), fields: reader.fields, portability: reader.portability })
+    let Reader { root, fields, portability, first_shorthand, .. } = reader;
+    Ok(Document { value: root.unwrap_or(Value::Null), fields, portability, first_shorthand })
 }
 
 /// A list or map whose end has not come yet.
@@ -149,6 +152,7 @@ struct Reader<'a> {
     root: Option<Value>,
     fields: Vec<Field>,
     portability: Splices,
+    first_shorthand: Option<usize>,
 }
 
 impl Reader<'_> {
@@ -158,6 +162,14 @@ impl Reader<'_> {
             && !tag.is_yaml_core_schema()
         {
             self.portability.replace(tag_span, "");
+        }
+        let is_flow = matches!(
+            event,
+            Event::SequenceStart { style: StructureStyle::Flow, .. }
+                | Event::MappingStart { style: StructureStyle::Flow, .. }
+        );
+        if is_flow || event.tag().is_some() || event.anchor_id().is_some() {
+            self.first_shorthand.get_or_insert(range.start);
         }
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {

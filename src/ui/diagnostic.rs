@@ -14,12 +14,15 @@ const BOLD: Style = Style::new().bold();
 /// Columns for a source line, so that it fits an 80-column terminal beside its number.
 const SOURCE_WIDTH: usize = 72;
 
-pub fn render(diagnostic: &Diagnostic, show: impl Fn(&Path) -> String) -> String {
+/// A finding shows its rule, and calls a note advice.
+pub fn render(diagnostic: &Diagnostic, is_finding: bool, show: impl Fn(&Path) -> String) -> String {
     let (label, color) = match diagnostic.severity {
         Severity::Error => ("error", AnsiColor::Red),
         Severity::Warning => ("warning", AnsiColor::Yellow),
-        Severity::Note => ("note", AnsiColor::Cyan),
+        Severity::Note => (if is_finding { "advice" } else { "note" }, AnsiColor::Cyan),
     };
+    let label =
+        diagnostic.code.filter(|_| is_finding).map_or_else(|| label.to_owned(), |rule| format!("{label}[{rule}]"));
     let style = color.on_default().bold();
     let mut out = format!("{style}{label}{style:#}{BOLD}: {}{BOLD:#}\n", printable(&diagnostic.message));
     let number = diagnostic.excerpt.as_ref().map(|excerpt| excerpt.line.to_string()).unwrap_or_default();

@@ -2,6 +2,7 @@
 
 mod diagnostic;
 pub mod diff;
+pub mod findings;
 pub mod listing;
 pub mod migration;
 pub mod prompt;

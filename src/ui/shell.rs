@@ -74,8 +74,13 @@ impl Shell<'_> {
 
     pub fn report(&self, diagnostic: &Diagnostic) {
         if self.verbosity > Verbosity::Quiet || diagnostic.severity > Severity::Note {
-            write_err(&diagnostic::render(diagnostic, |path| self.show(path)));
+            write_err(&diagnostic::render(diagnostic, false, |path| self.show(path)));
         }
+    }
+
+    /// Reports what a rule found. A blank line sets it apart, since findings come in numbers.
+    pub fn report_finding(&self, diagnostic: &Diagnostic) {
+        write_err(&(diagnostic::render(diagnostic, true, |path| self.show(path)) + "\n"));
     }
 
     /// Reports each diagnostic. Many with one code become the first few and a count, unless `-v` is given.

@@ -76,7 +76,7 @@ pub fn add(path: &Path, source: &str) -> Result<(String, Vec<Section>)> {
         let lead = if gap.len() == offset { 0 } else { 2_usize.saturating_sub(gap.matches('\n').count()) };
         let trail = if offset == source.len() { "\n" } else { "\n\n" };
         let addition = format!("{}{}{trail}", "\n".repeat(lead), parts.join("\n\n"));
-        splices.insert(offset, addition.replace('\n', text::newline(source)));
+        splices.insert(offset, addition.replace('\n', text::newline_at(source, offset)));
     }
     let page = splices.apply(source);
     // The client would take the dashes of a new table for the closing ones.

@@ -85,7 +85,10 @@ impl<'a> Targets<'a> {
     pub fn named(&self, typed: &str) -> Result<Target> {
         let entry =
             self.entries().find(|it| it.is_called(typed)).or_else(|| self.entries().find(|it| it.answers_to(typed)));
-        let found = entry.map(Target::of).or_else(|| self.in_folder(&self.workspace.start.join(typed)));
+        let path = paths::normalize(&self.workspace.start.join(typed));
+        let entry = entry.or_else(|| self.entries().find(|it| it.path == path));
+        let folder = if path.ends_with("SKILL.md") { paths::parent(&path) } else { &path };
+        let found = entry.map(Target::of).or_else(|| self.in_folder(folder));
         found.ok_or_else(|| Error::refused(self.not_found(typed)))
     }
 

@@ -39,15 +39,7 @@ impl Inventory {
         // A change to the personal scope can break the project at hand too.
         let at_hand = workspace.project.as_ref().filter(|it| workspace.repository.is_some() || it.folder.exists());
         if let Some(project) = if scope.kind == ScopeKind::Personal { at_hand } else { Some(scope) } {
-            let root = workspace.root(project).folder;
-            let marks = inventory.walk(&root, true);
-            let scope_at = |mark: &PathBuf| match (paths::file_name(mark), paths::parent(mark)) {
-                (".claude", base) => workspace.has_project_folder(base).then(|| Scope::project(base)),
-                (_, base) => Scope::plugin(base),
-            };
-            inventory.scopes.extend(marks.iter().filter_map(scope_at));
-            inventory.scopes.sort_by(|a, b| (&a.base, a.kind).cmp(&(&b.base, b.kind)));
-            inventory.scopes.dedup();
+            inventory = Self::below(workspace, &workspace.root(project).folder);
             configured
                 .extend(inventory.scopes.iter().filter(|it| it.kind == ScopeKind::Project && *it != scope).cloned());
         }
@@ -65,6 +57,20 @@ impl Inventory {
             list.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
             list.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
         }
+        inventory
+    }
+
+    /// What is below `top`, as far as git does not ignore it.
+    pub fn below(workspace: &Workspace, top: &Path) -> Self {
+        let mut inventory = Self::default();
+        let marks = inventory.walk(top, true);
+        let scope_at = |mark: &PathBuf| match (paths::file_name(mark), paths::parent(mark)) {
+            (".claude", base) => workspace.has_project_folder(base).then(|| Scope::project(base)),
+            (_, base) => Scope::plugin(base),
+        };
+        inventory.scopes.extend(marks.iter().filter_map(scope_at));
+        inventory.scopes.sort_by(|a, b| (&a.base, a.kind).cmp(&(&b.base, b.kind)));
+        inventory.scopes.dedup();
         inventory
     }
 

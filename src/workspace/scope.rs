@@ -52,6 +52,16 @@ impl Scope {
         Self::new(ScopeKind::Project, base.into(), base.join(".claude"))
     }
 
+    /// A folder of skills that is no part of any scope, as in a repository that publishes them.
+    pub fn of_skills(folder: &Path) -> Self {
+        let base = paths::parent(folder);
+        Self {
+            command_paths: vec![],
+            skill_paths: vec![folder.into()],
+            ..Self::new(ScopeKind::Project, base.into(), base.into())
+        }
+    }
+
     /// The plugin in `base`, if there is one: it has a manifest, or a marketplace above it lists it.
     pub fn plugin(base: &Path) -> Option<Self> {
         let mut scope = Self::new(ScopeKind::Plugin, base.into(), base.into());

@@ -74,7 +74,7 @@ fn yaml_without_end() {
 #[test]
 fn what_surrounds_the_commands_cannot_stall_a_migration() {
     let sandbox = Sandbox::with(&[(".claude/commands/a.md", "A"), (".claude/settings.json", &"[".repeat(500_000))]);
-    sandbox.write("dump.sql", "x".repeat(16_000_001));
+    sandbox.write("dump.sql", "x".repeat(32_000_001));
     sandbox.write("links.md", "](commands/".repeat(20_000));
     assert!(sandbox.program("mkfifo").args(["pipe.md", ".gitignore"]).status().unwrap().success());
     capped(&sandbox, "migrate").ok().says("was not searched").says("dump.sql");

@@ -2,6 +2,7 @@
 #![allow(clippy::disallowed_methods)]
 
 mod book;
+mod check;
 mod holds;
 mod journal;
 mod limits;
@@ -10,6 +11,7 @@ mod migrate;
 mod new;
 mod properties;
 mod rename;
+mod rules;
 mod support;
 mod surroundings;
 mod templates;

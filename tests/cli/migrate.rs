@@ -163,12 +163,13 @@ note: `name:` in `/review` is now a comment
 note: `paths:` in `/review` is now a comment
  --> .claude/skills/review/SKILL.md
   = note: it did nothing in a command; in a skill it would hide it until a matching file is touched
-note: `/review` hides an alias of the built-in `/code-review`, as it did before
+note: `/review` hides an alias of the built-in `/code-review`
+ --> .claude/skills/review/SKILL.md
   = help: to have both, run `skill rename review review-custom`
-note: in `/review`, `$1` is the second argument, as it was before
- --> .claude/skills/review/SKILL.md:4:19
-4 | description: Move $1 to $2.
-  |                   ^^
+note: `$1` is the second argument, and nothing takes the first
+ --> .claude/skills/review/SKILL.md:7:6
+7 | Move $1 to $2.
+  |      ^^
   = help: the first is `$0`
 note: the project in `starter` has 1 command too
   = help: run `skill migrate -C starter`, or add `--workspace` for all

@@ -35,6 +35,16 @@ fn pointers_and_the_grant_join_what_the_author_wrote() {
      Created .claude/skills/demo/scripts/run.mjs
      Updated .claude/skills/demo/SKILL.md (4 new lines)
      Allowed Bash(node "${CLAUDE_SKILL_DIR}/scripts/run.mjs" *)
+note: ` #` starts a comment, so `description` ends here
+ --> .claude/skills/demo/SKILL.md:2:22
+2 | description: Ship it # short
+  |                      ^^^^^^^
+  = help: quote the value
+note: the model can start this by itself, and it runs `git push`
+ --> .claude/skills/demo/SKILL.md:3:27
+3 | ...ools: Read, Bash(git push *), Bash(node "${CLAUDE_SKILL_DIR}/scrip...
+  |                     ^^^^^^^^
+  = help: add `disable-model-invocation: true`
     Finished /demo from level 1 to 3; `skill undo` reverts this
         Next replace the samples with your own; each is marked TODO
 
@@ -104,6 +114,10 @@ fn the_level_is_read_from_the_files() {
      Created .claude/skills/demo/scripts/run.sh
      Updated .claude/skills/demo/SKILL.md (5 new lines)
      Allowed Bash(bash "${CLAUDE_SKILL_DIR}/scripts/run.sh" *)
+note: there is no description
+ --> .claude/skills/demo/SKILL.md
+  = note: the menu and the model get the body's first line
+  = help: add `description:`, with what it does and when to use it
     Finished /demo from level 2 to 3; `skill undo` reverts this
         Next replace the samples with your own; each is marked TODO
 

@@ -24,6 +24,10 @@ fn own_files_take_the_place_of_the_samples_and_come_in_once() {
      Updated .claude/skills/demo/SKILL.md (9 new lines)
      Allowed Bash(python3 "${CLAUDE_SKILL_DIR}/scripts/count.py" *)
      Allowed Bash(sh -e "${CLAUDE_SKILL_DIR}/scripts/lint" *)
+note: there is no description
+ --> .claude/skills/demo/SKILL.md
+  = note: the menu and the model get the body's first line
+  = help: add `description:`, with what it does and when to use it
     Finished /demo from level 1 to 3; `skill undo` reverts this
         Next replace the samples with your own; each is marked TODO
 

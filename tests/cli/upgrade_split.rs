@@ -62,6 +62,10 @@ fn links_anchors_and_definitions_follow_in_both_directions() {
      Updated .claude/skills/demo/references/old.md (2 links)
      Updated .claude/skills/demo/SKILL.md (129 -> 21 lines)
    Estimated 228 -> 134 tokens for each invocation
+note: there is no description
+ --> .claude/skills/demo/SKILL.md
+  = note: the menu and the model get the body's first line
+  = help: add `description:`, with what it does and when to use it
     Finished /demo upgraded; `skill undo` reverts this
 
 "#]]);
@@ -200,6 +204,10 @@ fn only_long_reference_material_moves_unasked() {
      Created .claude/skills/demo/references/style-guide.md
      Updated .claude/skills/demo/SKILL.md (320 -> 227 lines)
    Estimated 348 -> 343 tokens for each invocation
+note: there is no description
+ --> .claude/skills/demo/SKILL.md
+  = note: the menu and the model get the body's first line
+  = help: add `description:`, with what it does and when to use it
     Finished /demo from level 1 to 2; `skill undo` reverts this
         Next replace the samples with your own; each is marked TODO
 
@@ -209,6 +217,10 @@ fn only_long_reference_material_moves_unasked() {
        Moved "Glossary" (2 lines) -> .claude/skills/demo/references/glossary.md
      Updated .claude/skills/demo/SKILL.md (227 -> 181 lines)
    Estimated 343 -> 341 tokens for each invocation
+note: there is no description
+ --> .claude/skills/demo/SKILL.md
+  = note: the menu and the model get the body's first line
+  = help: add `description:`, with what it does and when to use it
     Finished /demo upgraded; `skill undo` reverts this
 
 "#]]);

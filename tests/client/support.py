@@ -43,11 +43,11 @@ class ClientTest(unittest.TestCase):
         file.write_bytes(content.encode() if isinstance(content, str) else content)
         return file
 
-    def skill(self, *arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
-        """Runs `skill` in the project, with no terminal, and checks its exit status."""
+    def skill(self, *arguments: str, status: int | None = 0) -> subprocess.CompletedProcess[str]:
+        """Runs `skill` in the project, with no terminal, and checks its exit status: `None` is 0 or 1."""
         run = subprocess.run([BINARY, *arguments], cwd=self.project, env={"HOME": str(self.home)},
                              stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False)
-        self.assertEqual(run.returncode, status, run.stderr)
+        self.assertIn(run.returncode, (0, 1) if status is None else (status,), run.stderr)
         return run
 
     def probe(self, *prompts: str, calls: tuple[tuple[str, Json], ...] = (), shell: bool = False) -> Json:

@@ -11,6 +11,10 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     for injection in body::injections(source, 0) {
         assert!(source[injection.span].contains(&source[injection.command]));
     }
+    let code = skill_scaffold::syntax::code::Code::find(source, 0);
+    for (offset, _) in source.char_indices().take(64) {
+        _ = code.around(source, offset).map(|span| &source[span]);
+    }
     for link in links::links(source) {
         _ = (&source[link.span], link.anchor.map(|anchor| &source[anchor]));
     }

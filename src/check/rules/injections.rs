@@ -1,0 +1,87 @@
+//! Shell commands that run before the model sees the page.
+
+use crate::check::page::{Inspection, MOST};
+use crate::check::{Finding, Rule};
+use crate::limits;
+use crate::syntax::{json, shell};
+use crate::workspace::Workspace;
+use crate::workspace::file::TextFile;
+
+/// The client runs what it takes for read-only without a grant. These it refused, or they plainly are not read-only.
+const NEED_A_GRANT: &str = "awk bash bun bundle cargo chmod cp curl deno dotnet gh go gradle kubectl make mkdir mv mvn node \
+                            npm npx pip pnpm pytest python python3 rm ruby sh tee terraform touch uv wget yarn";
+const GIT_THAT_WRITES: &str = "add checkout clone commit fetch merge pull push rebase reset switch";
+
+/// The allow rules of every settings file that applies here.
+pub fn granted_in_settings(workspace: &Workspace) -> Vec<String> {
+    let files = workspace.loaded_scopes().into_iter().flat_map(|scope| scope.settings_files());
+    let rules = |path: std::path::PathBuf| {
+        let source = TextFile::read(&path, limits::FILE_BYTES).ok()?.text;
+        let settings = json::parse(&source).ok()?;
+        Some(
+            json::strings(json::object(&settings, "permissions")?, "allow")
+                .iter()
+                .map(|it| it.value.to_string())
+                .collect::<Vec<_>>(),
+        )
+    };
+    files.filter_map(rules).flatten().collect()
+}
+
+pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
+    // Where the frontmatter is not read, that is the cause, and its grants may be right.
+    let are_grants_known = crate::syntax::repair::damage(page.text, &page.frontmatter).is_none();
+    for injection in page.injections.iter().take(MOST) {
+        let (at, line) = (injection.span.start, &page.text[injection.command.clone()]);
+        let fence = page.code.fence_at(at).filter(|fence| fence.language != "!");
+        let before = &page.text[crate::syntax::text::floor_boundary(page.text, at.saturating_sub(2000))..at];
+        let is_commented = before.rfind("<!--").is_some_and(|open| !before[open..].contains("-->"));
+        if is_commented || fence.is_some_and(|fence| ["markdown", "md", "yaml"].contains(&fence.language)) {
+            let place = if is_commented { "a comment" } else { "an example" };
+            let finding = page.at(
+                Rule::ExampleInjection,
+                injection.span.clone(),
+                format!("this command runs, though it is in {place}"),
+            );
+            findings.push(
+                finding
+                    .note("if it is refused or fails, the whole invocation stops")
+                    .help("move the example into a file in `references/`"),
+            );
+            continue;
+        }
+        let is_granted = |command: &&str| {
+            page.grants.iter().chain(page.granted_elsewhere).any(|rule| shell::is_granted(rule, command))
+        };
+        if let Some(command) =
+            shell::commands(line).into_iter().find(|it| are_grants_known && needs_grant(it) && !is_granted(it))
+        {
+            let words: Vec<&str> = command.split_whitespace().take(2).collect();
+            let rule = if words.len() == 2
+                && !words[1].starts_with('-')
+                && (!words[1].starts_with('$') || words[1].contains('/'))
+            {
+                words.join(" ")
+            } else {
+                words[0].to_owned()
+            };
+            let finding =
+                page.at(Rule::UngrantedInjection, injection.command.clone(), format!("nothing allows `{rule}` to run"));
+            findings.push(
+                finding
+                    .note("a command that is not allowed stops the whole invocation")
+                    .help(format!("add `Bash({rule} *)` to `allowed-tools`")),
+            );
+        }
+    }
+}
+
+fn needs_grant(command: &str) -> bool {
+    let is_in = |list: &str, word: &str| list.split(' ').any(|it| it == word);
+    match command.split_whitespace().collect::<Vec<_>>()[..] {
+        ["git", verb, ..] => is_in(GIT_THAT_WRITES, verb),
+        ["node" | "python" | "python3", "-v" | "--version"] => false,
+        [program, ..] => is_in(NEED_A_GRANT, program) || program.contains('/') && !program.contains('='),
+        [] => false,
+    }
+}

@@ -1,0 +1,158 @@
+//! A skill's scripts, and how its page calls them.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::files::{Files, SkillFile};
+use crate::check::page::{Inspection, MOST};
+use crate::check::{Finding, Fix, Rule};
+use crate::syntax::body::SKILL_DIR;
+use crate::syntax::{shell, text};
+
+const ENDINGS: [&str; 10] = ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "ps1"];
+const INTERPRETERS: [&str; 13] =
+    ["bash", "sh", "zsh", "python", "python3", "node", "ruby", "perl", "bun", "deno", "tsx", "run", "source"];
+
+/// A path in the body that is meant as one of the skill's files.
+struct Call<'a> {
+    /// With the variable or the `./` before it.
+    span: Range<usize>,
+    /// From the skill's folder.
+    name: &'a str,
+    is_anchored: bool,
+    /// The simple command that it is a part of, if it stands in code.
+    command: Option<&'a str>,
+    /// What comes before it in that command.
+    program: Option<&'a str>,
+}
+
+pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
+    let Some(folder) = page.folder() else { return };
+    let (mut found, mut run_directly, mut run_by_shell) = (vec![], HashSet::new(), HashSet::new());
+    for call in calls(page).take(1000) {
+        let is_script = call.name.starts_with("scripts/")
+            || call.name.rsplit_once('.').is_some_and(|(_, it)| ENDINGS.contains(&it));
+        let Some(file) = files.named(call.name) else {
+            if call.is_anchored && !folder.join(call.name).exists() && !page.is_example(call.span.start) {
+                found.extend(missing(page, &call, is_script));
+            }
+            continue;
+        };
+        let is_direct =
+            call.program == Some("") && (call.is_anchored || page.text[call.span.clone()].starts_with("./"));
+        let is_run = is_script
+            && (is_direct
+                || call.program.and_then(|it| it.split(' ').next_back()).is_some_and(|it| INTERPRETERS.contains(&it)));
+        if !is_run {
+            continue;
+        }
+        // A path alone in backticks may only name the file.
+        let has_arguments = call.command.is_some_and(|it| it.trim_end_matches('"').len() > call.span.len() + 1);
+        let is_sure =
+            has_arguments || page.is_injected(call.span.start) || page.code.fence_at(call.span.start).is_some();
+        if is_direct && run_directly.insert(call.name) {
+            found.extend(not_executable(page, &call, file).map(|finding| finding.certain_if(is_sure)));
+        }
+        run_by_shell.extend(matches!(call.program, Some("bash" | "sh" | "zsh")).then_some(call.name));
+        found.extend(if call.is_anchored { grant_mismatch(page, &call) } else { relative(page, &call) });
+    }
+    findings.extend(found.into_iter().take(MOST * 2));
+    for file in &files.0 {
+        let first_line = file.content.as_ref().and_then(|it| it.text.split_inclusive('\n').next()).unwrap_or_default();
+        let is_shell = file.name.ends_with(".sh") || first_line.trim_end().ends_with("sh");
+        let is_run = run_directly.contains(&*file.name) || run_by_shell.contains(&*file.name);
+        if first_line.starts_with("#!") && first_line.ends_with("\r\n") && (is_run || is_shell) {
+            let finding = Finding::new(Rule::CrlfShebang, "this script has Windows line ends").file(&file.path);
+            let finding =
+                finding.note("outside Windows the carriage return counts as a part of each line, the first included");
+            let fix = (!file.path.is_symlink()).then(|| Fix::use_line_feeds(&file.path));
+            findings.push(finding.help("save it with LF").fix(fix).certain_if(run_directly.contains(&*file.name)));
+        }
+    }
+}
+
+fn calls<'a>(page: &'a Inspection) -> impl Iterator<Item = Call<'a>> {
+    let source = page.text;
+    let is_path = |c: char| c.is_alphanumeric() || "/._-".contains(c);
+    let anchored = page
+        .find("${CLAUDE_SKILL_DIR}")
+        .map(|at| (at, at + SKILL_DIR.len() + usize::from(source[at + SKILL_DIR.len()..].starts_with('"')), true));
+    let relative = page.find("scripts/").map(|at| (if source[..at].ends_with("./") { at - 2 } else { at }, at, false));
+    let relative = relative.filter(move |(start, ..)| !source[..*start].ends_with(|c| is_path(c) || c == '}'));
+    anchored.chain(relative).filter_map(move |(start, from, is_anchored)| {
+        let typed = source[from..text::run_end(source, from, is_path)].trim_end_matches('.');
+        let span = start..from + typed.len();
+        let name = if is_anchored { typed.strip_prefix('/')? } else { typed };
+        // The rest of the name is a placeholder, or has a space in it.
+        let is_whole = !source[span.end..].starts_with(['$', '<', '{', '*', '['])
+            && (name.contains('.') || !source[..start].ends_with('"') || source[span.end..].starts_with('"'));
+        let injected = page.injections.iter().find(|it| it.command.contains(&start)).map(|it| it.command.clone());
+        let code = injected.or_else(|| page.code.around(source, start)).map(|code| &source[code]);
+        let offset = |part: &str| part.as_ptr() as usize - source.as_ptr() as usize;
+        let command = code.and_then(|code| {
+            shell::commands(code).into_iter().find(|it| (offset(it)..offset(it) + it.len()).contains(&start))
+        });
+        let program = command
+            .map(|command| source[offset(command)..start].trim_start_matches("$ ").trim_end_matches(['"', '\'', ' ']));
+        (is_whole && !name.is_empty()).then_some(Call { span, name, is_anchored, command, program })
+    })
+}
+
+fn missing(page: &Inspection, call: &Call, is_script: bool) -> Option<Finding> {
+    // Any other file may be one that the skill writes.
+    let is_read = call.name.starts_with("reference") || call.name.starts_with("assets/");
+    let rule = if is_script { Rule::MissingScript } else { is_read.then_some(Rule::DeadLink)? };
+    let finding = page.at(rule, call.span.clone(), format!("the skill has no `{}`", call.name));
+    Some(finding.help("add it, or mend the path").certain_if(call.name.contains('.') || call.command.is_some()))
+}
+
+fn not_executable(page: &Inspection, call: &Call, file: &SkillFile) -> Option<Finding> {
+    let mode = crate::platform::mode(&file.path.metadata().ok()?);
+    let finding = page.at(
+        Rule::NotExecutable,
+        call.span.clone(),
+        format!("`{}` is run directly, but is not executable", call.name),
+    );
+    let fix = (!file.path.is_symlink()).then(|| Fix::make_executable(&file.path));
+    (cfg!(unix) && mode & 0o111 == 0)
+        .then(|| finding.help("set its run bit, or call it through its interpreter").fix(fix))
+}
+
+fn relative(page: &Inspection, call: &Call) -> Option<Finding> {
+    let at = call.span.start;
+    let above = page.code.fence_at(at).map_or(page.line(at), |fence| &page.text[fence.span.start..at]);
+    if above.contains("cd ") || page.subject.scope.base.join(call.name).exists() || page.is_example(at) {
+        return None;
+    }
+    let quote = if page.text[..at].ends_with(['"', '\'']) { "" } else { "\"" };
+    let anchored = format!("{quote}{SKILL_DIR}/{}{quote}", call.name);
+    let finding = page.at(
+        Rule::RelativeScript,
+        call.span.clone(),
+        "this path is looked up in the working folder, not in the skill's",
+    );
+    let fix = Fix::edit(call.span.clone(), &anchored)
+        .changing("the script is found from any folder; a grant for the old path no longer matches");
+    // The model is told the skill's folder, and often works it out. The shell does not.
+    Some(finding.help(format!("write `{anchored}`")).fix(fix).certain_if(page.is_injected(at)))
+}
+
+fn grant_mismatch(page: &Inspection, call: &Call) -> Option<Finding> {
+    let (command, file) = (call.command?, call.name.rsplit('/').next()?);
+    let rule = page.grants.iter().find(|rule| rule.contains(file))?;
+    let with_arguments = format!("{command} x");
+    if page.grants.iter().any(|rule| shell::is_granted(rule, command) || shell::is_granted(rule, &with_arguments))
+        || call.command?.trim_matches('"').len() == call.span.len() && page.code.fence_at(call.span.start).is_none()
+    {
+        return None;
+    }
+    let path_end = command.find(file)? + file.len();
+    let call_text = &command[..path_end + usize::from(command[path_end..].starts_with(['"', '\'']))];
+    let finding =
+        page.at(Rule::GrantMismatch, call.span.clone(), format!("`{rule}` does not match this call, so it prompts"));
+    Some(
+        finding
+            .note("a rule and a command are compared as text, quotes included")
+            .help(format!("make the rule `Bash({call_text} *)`")),
+    )
+}

@@ -1,0 +1,121 @@
+//! The Agent Skills standard, as its validator reads it, and what an upload to claude.ai adds.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::files::Files;
+use crate::check::page::Inspection;
+use crate::check::{Finding, Fix, Profile, Rule};
+use crate::diagnostic::quoted_list;
+use crate::model::{name, standard};
+use crate::syntax::frontmatter::Reading;
+use crate::syntax::yaml::{self, Value};
+use crate::syntax::{repair, strict};
+
+pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
+    if let Some(finding) = frontmatter(page) {
+        return findings.push(finding);
+    }
+    for field in page.frontmatter.fields.iter().filter(|field| !standard::KEYS.contains(&field.key.as_str())).take(40) {
+        let finding =
+            page.at(Rule::StandardKey, field.key_span.clone(), format!("the standard has no key `{}`", field.key));
+        findings.push(finding.help(format!("its keys are {}", quoted_list(standard::KEYS))));
+    }
+    // Its validator reads every scalar as the text that was typed.
+    let typed = |key: &str| {
+        let field = page.frontmatter.field(key)?;
+        match &field.value {
+            Value::Text(text) => Some(text.as_str()),
+            Value::List(_) | Value::Map(_) => None,
+            _ => Some(&page.text[field.value_span.clone()]),
+        }
+    };
+    let declared = typed("name").map(str::trim).filter(|name| !name.is_empty());
+    let problem = declared.map_or(Some("is missing".into()), |declared| {
+        let differs = !declared.nfkc().eq(page.subject.name.nfkc());
+        name::nonstandard(declared)
+            .or_else(|| differs.then(|| format!("differs from its folder, `{}`", page.subject.name)))
+    });
+    if let Some(problem) = problem {
+        let help = format!(
+            "make the folder and `name:` both `{}`; `skill rename` carries its uses along",
+            name::standardized(page.subject.name)
+        );
+        findings.push(page.at_value(Rule::StandardName, "name", format!("the name {problem}")).help(help));
+    }
+    let description = typed("description").unwrap_or_default();
+    if description.trim().is_empty() {
+        findings.push(page.at_value(
+            Rule::StandardDescription,
+            "description",
+            "the standard needs a description, as text",
+        ));
+    }
+    for (key, limit) in [("description", standard::DESCRIPTION), ("compatibility", standard::COMPATIBILITY)] {
+        let length = typed(key).map(|text| text.chars().count());
+        if length.is_some_and(|length| length > limit)
+            || key != "description" && length.is_none() && page.frontmatter.get(key).is_some()
+        {
+            findings.push(page.at_value(
+                Rule::StandardDescription,
+                key,
+                format!("`{key}` must be text of at most {limit} characters"),
+            ));
+        }
+    }
+    if page.options.profile == Profile::Upload {
+        upload(page, declared.unwrap_or_default(), description, files, findings);
+    }
+}
+
+fn frontmatter(page: &Inspection) -> Option<Finding> {
+    let Inspection { text, frontmatter, .. } = page;
+    let at = |span, message: &str| page.at(Rule::StandardFrontmatter, span, message);
+    if page.subject.page?.as_ref().is_ok_and(|page| page.file.saved_as.has_mark()) {
+        return Some(at(0..0, "a byte-order mark stands before the frontmatter").fix(Fix::reencode()));
+    }
+    if let Some(damage) = repair::damage(text, frontmatter) {
+        return Some(at(damage.span, "the frontmatter cannot be read").note(damage.cause));
+    }
+    let Some(block) = frontmatter.block.clone() else { return Some(at(0..0, "the standard needs frontmatter")) };
+    let to_strict = || strict::strict(text).map(|strict| Fix::rewrite(text, &strict));
+    if let Reading::SecondTry(flaw) = &frontmatter.reading {
+        return Some(at(flaw.offset..flaw.offset, "this is not valid YAML").note(&flaw.cause).fix(to_strict()));
+    }
+    let mut keys = std::collections::HashSet::new();
+    if let Some(repeat) = frontmatter.fields.iter().find(|field| !keys.insert(&field.key)) {
+        return Some(at(repeat.key_span.clone(), "this key is repeated").fix(to_strict()));
+    }
+    let offset = block.start + yaml::parse(&text[block]).ok()?.first_shorthand?;
+    Some(
+        at(offset..offset + 1, "the standard's validator takes no `[…]`, `{…}`, anchors or tags")
+            .help("write a list with `- `, and quote text"),
+    )
+}
+
+fn upload(page: &Inspection, name: &str, description: &str, files: &Files, findings: &mut Vec<Finding>) {
+    if !name.is_ascii() {
+        findings.push(page.at_value(Rule::Upload, "name", "an uploaded skill's name must be ASCII"));
+    }
+    if let Some(word) = ["claude", "anthropic"].iter().find(|word| name.contains(*word)) {
+        findings.push(page.at_value(
+            Rule::Upload,
+            "name",
+            format!("an uploaded skill's name may not have `{word}` in it"),
+        ));
+    }
+    if description.contains(['<', '>']) {
+        findings.push(page.at_value(
+            Rule::Upload,
+            "description",
+            "an uploaded skill's description may not have `<` or `>`",
+        ));
+    }
+    let packed = files.0.iter().filter(|file| !standard::is_left_out_of_package(&file.name));
+    let bytes: u64 = packed.filter_map(|file| file.path.metadata().ok()).map(|metadata| metadata.len()).sum();
+    if bytes >= standard::UPLOAD_BYTES {
+        findings.push(page.finding(
+            Rule::Upload,
+            format!("the skill has {bytes} bytes, and an upload must be under {}", standard::UPLOAD_BYTES),
+        ));
+    }
+}

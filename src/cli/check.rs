@@ -1,0 +1,124 @@
+use std::path::PathBuf;
+
+use super::Outcome;
+use super::session::{Session, WriteArgs};
+use crate::check::{self, Fixing, Options, Profile, Rule};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::error::{Error, Result};
+use crate::ui::findings;
+
+/// Say why a skill will not load, fire or run, and mend it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  skill check                       Check the project's skills and commands
+  skill check skills/ --strict      Check a folder of skills; fail on warnings too
+  skill check --fix                 Apply the fixes that keep behaviour
+  skill check --fix --unsafe --diff See the others as well
+  skill check --explain cut-value   Read about a rule")]
+pub struct Args {
+    /// Projects, plugins, folders of skills, skills or commands [default: the project]
+    #[arg(value_name = "PATH", conflicts_with = "global")]
+    paths: Vec<PathBuf>,
+
+    /// Whose rules apply
+    #[arg(long, value_enum, default_value_t)]
+    profile: Profile,
+
+    /// Exit 1 on warnings too
+    #[arg(long)]
+    strict: bool,
+
+    /// Also show advice on style
+    #[arg(long)]
+    advice: bool,
+
+    /// Silence a rule
+    #[arg(long, value_name = "RULE", value_parser = Rule::named, value_delimiter = ',')]
+    allow: Vec<Rule>,
+
+    /// Apply the fixes that keep behaviour
+    #[arg(long)]
+    fix: bool,
+
+    /// With --fix: also apply those that change it
+    #[arg(long = "unsafe", requires = "fix")]
+    is_unsafe: bool,
+
+    /// Explain a rule
+    #[arg(long, value_name = "RULE", value_parser = Rule::named, conflicts_with_all = ["paths", "fix"])]
+    explain: Option<Rule>,
+
+    /// How to report
+    #[arg(long, value_enum, default_value_t, conflicts_with = "diff")]
+    format: Format,
+
+    /// Work on the personal scope
+    #[arg(short, long)]
+    global: bool,
+
+    #[command(flatten)]
+    write: WriteArgs,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Human,
+    Json,
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+pub fn run(session: &Session, args: Args) -> Result<Outcome> {
+    let (Session { workspace, shell }, write) = (session, args.write);
+    if let Some(rule) = args.explain {
+        shell.print(&format!("{}\n\n{}", rule.name(), rule.explanation()));
+        return Ok(Outcome::Done);
+    }
+    let is_personal = |path: &PathBuf| {
+        workspace
+            .personal
+            .as_ref()
+            .is_some_and(|it| crate::paths::real(&workspace.start.join(path)).starts_with(&it.folder))
+    };
+    let scope = workspace.scope(
+        args.global || !args.paths.is_empty() && (workspace.project.is_none() || args.paths.iter().all(is_personal)),
+    )?;
+    let fixing = match (args.fix || write.diff, args.is_unsafe) {
+        (false, _) => Fixing::None,
+        (true, false) => Fixing::Safe,
+        (true, true) => Fixing::All,
+    };
+    session.prepare(scope, WriteArgs { dry_run: write.dry_run || !args.fix, ..write })?;
+    let options = Options { paths: args.paths, profile: args.profile, advice: args.advice, allow: args.allow, fixing };
+    let report = check::run(workspace, scope, &options)?;
+    if report.skills + report.commands + report.findings.len() == 0 {
+        let diagnostic = Diagnostic::error("there is nothing to check here");
+        return Err(Error::refused(
+            diagnostic.help("name a folder that holds skills, or add `--global` for your personal ones"),
+        ));
+    }
+    session.carry_out(&report.plan, write)?;
+    match args.format {
+        Format::Human => {
+            findings::show_fixed(shell, &report.fixed, write.writes());
+            findings::show(shell, &report.findings);
+            findings::offer_fixes(shell, &report.findings);
+        }
+        Format::Json => findings::print_json(shell, &report),
+        Format::Sarif => findings::print_sarif(shell, &report.findings),
+        Format::Github => findings::print_github(shell, &report.findings),
+    }
+    session.finish(scope, &report.plan, write, &findings::tally(&report));
+
+    // What a dry run would have fixed is still there.
+    let left = report.findings.iter().chain(report.fixed.iter().filter(|_| !write.writes()));
+    let worst = left.map(|finding| finding.diagnostic.severity).max();
+    Ok(if worst >= Some(if args.strict { Severity::Warning } else { Severity::Error }) {
+        Outcome::NeedsUser
+    } else {
+        Outcome::Done
+    })
+}

@@ -1,0 +1,69 @@
+//! Just enough of the shell to compare a command with a `Bash(…)` rule.
+
+use super::tools;
+
+/// The simple commands of a command line, without their redirections.
+pub fn commands(line: &str) -> Vec<&str> {
+    let (mut quote, mut previous) = (None, ' ');
+    let is_separator = |c: char| {
+        let before = std::mem::replace(&mut previous, c);
+        match quote {
+            _ if before == '\\' => previous = ' ',
+            Some(open) if open == c => quote = None,
+            None if c == '"' || c == '\'' => quote = Some(c),
+            None => return ";|\n".contains(c) || c == '&' && before != '>',
+            Some(_) => {}
+        }
+        false
+    };
+    let commands = line.split(is_separator).map(|command| {
+        let redirection = [" 2>", " >", " &>"].iter().filter_map(|mark| command.rfind(mark)).min();
+        command[..redirection.filter(|at| !command[*at..].contains(['"', '\''])).unwrap_or(command.len())].trim()
+    });
+    commands.filter(|command| !command.is_empty() && !command.starts_with('#')).collect()
+}
+
+/// Whether `rule` lets `command` run. The client compares text, so quotes count, except around the program.
+pub fn is_granted(rule: &str, command: &str) -> bool {
+    let Some(pattern) = tools::specifier(rule, "Bash") else { return rule == "Bash" };
+    let is_match = |command: &str| match pattern.strip_suffix(":*").or_else(|| pattern.strip_suffix(" *")) {
+        Some(prefix) => matches(prefix, command) || matches(&format!("{prefix} *"), command),
+        None => matches(pattern, command),
+    };
+    is_match(command) || command.starts_with('"') && is_match(&command.replacen('"', "", 2))
+}
+
+fn matches(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    inner.and_then(|inner| middle.split('*').try_fold(inner, |inner, part| Some(inner.split_once(part)?.1))).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each verdict is that of Claude Code 2.1.358.
+    #[test]
+    fn rules_match_as_in_the_client() {
+        for (rule, command, expected) in [
+            ("Bash", "touch x", true),
+            ("Bash(touch:*)", "touch x", true),
+            ("Bash(./s.sh:*)", "\"./s.sh\" a", true),
+            ("Bash(touch*)", "touch x", true),
+            ("Bash(touch)", "touch x", false),
+            ("Bash(tou:*)", "touch x", false),
+            ("bash(touch *)", "touch x", false),
+            ("Bash(bash s.sh *)", "bash s.sh", true),
+            ("Bash(bash s.sh *)", "bash \"s.sh\" a", false),
+        ] {
+            assert_eq!(is_granted(rule, command), expected, "{rule} {command}");
+        }
+    }
+
+    #[test]
+    fn a_line_splits_outside_quotes() {
+        assert_eq!(commands("a 'b; c' 2>&1 | d && e \\; f\n# g"), ["a 'b; c'", "d", "e \\; f"]);
+    }
+}

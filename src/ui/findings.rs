@@ -1,0 +1,150 @@
+//! Showing what `skill check` found: to people, to scripts, to code scanning and to GitHub Actions.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::Shell;
+use crate::check::{Finding, Report, Rule};
+use crate::diagnostic::{Diagnostic, Severity, count};
+use crate::paths;
+
+/// Warnings and advice of one rule past this many become a count, unless `-v` is given. Errors are all shown.
+const IN_FULL: usize = 10;
+
+pub fn show(shell: &Shell, findings: &[Finding]) {
+    let mut seen: HashMap<Rule, usize> = HashMap::new();
+    for finding in findings {
+        let is_folded = finding.diagnostic.severity < Severity::Error && !shell.is_verbose() && {
+            let shown = seen.entry(finding.rule).or_default();
+            *shown += 1;
+            *shown > IN_FULL
+        };
+        if !is_folded {
+            shell.report_finding(&finding.diagnostic);
+        }
+    }
+    for (rule, found) in Rule::all().filter_map(|rule| Some((rule, seen.get(&rule).filter(|found| **found > IN_FULL)?)))
+    {
+        shell.status("Found", format!("{} more of `{}`; `-v` shows them", found - IN_FULL, rule.name()));
+    }
+}
+
+pub fn show_fixed(shell: &Shell, fixed: &[Finding], is_done: bool) {
+    let line = |finding: &Finding| {
+        let place = finding.diagnostic.path.as_ref().map(|path| shell.show(path)).unwrap_or_default();
+        format!("{place} ({})", finding.rule.name())
+    };
+    let verb = if is_done { "Fixed" } else { "Fix" };
+    let effect = |finding: &Finding| finding.fix.as_ref().and_then(|fix| fix.effect.clone());
+    shell.statuses(verb, fixed.iter().filter(|finding| effect(finding).is_none()).map(line));
+    // No change of behaviour is folded away.
+    fixed
+        .iter()
+        .for_each(|it| effect(it).into_iter().for_each(|effect| shell.status(verb, format!("{}: {effect}", line(it)))));
+}
+
+pub fn offer_fixes(shell: &Shell, findings: &[Finding]) {
+    let fixes =
+        |is_safe| findings.iter().filter(|it| it.fix.as_ref().is_some_and(|it| it.effect.is_none() == is_safe)).count();
+    let offers = [(fixes(true), "`--fix`"), (fixes(false), "`--fix --unsafe`, which changes behaviour")];
+    for (number, flags) in offers.into_iter().filter(|(number, _)| *number > 0) {
+        shell.status("Fixable", format!("{number} with {flags}"));
+    }
+}
+
+/// "3 skills and 1 command: 1 error, 2 warnings".
+pub fn tally(report: &Report) -> String {
+    let some = |parts: &[(usize, &str)]| {
+        parts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect::<Vec<_>>()
+    };
+    let mut found = some(&[(report.count(Severity::Error), "error"), (report.count(Severity::Warning), "warning")]);
+    found.extend(some(&[(report.count(Severity::Note), "piece")]).iter().map(|pieces| format!("{pieces} of advice")));
+    let found = if found.is_empty() { "no findings".into() } else { found.join(", ") };
+    let checked = some(&[(report.skills, "skill"), (report.commands, "command")]);
+    if checked.is_empty() { found } else { format!("{}: {found}", checked.join(" and ")) }
+}
+
+pub fn print_json(shell: &Shell, report: &Report) {
+    let finding = |finding: &Finding| {
+        let mut value = shell.to_json(&finding.diagnostic);
+        if finding.diagnostic.severity == Severity::Note {
+            value["severity"] = "advice".into();
+        }
+        value["fix"] =
+            json!(finding.fix.as_ref().map(|fix| json!({"safe": fix.effect.is_none(), "effect": fix.effect})));
+        value
+    };
+    let [findings, fixed] = [&report.findings, &report.fixed].map(|all| all.iter().map(finding).collect::<Vec<_>>());
+    shell.print_json(
+        &json!({"skills": report.skills, "commands": report.commands, "findings": findings, "fixed": fixed}),
+    );
+}
+
+/// The whole of a finding as one text.
+fn full_message(diagnostic: &Diagnostic) -> String {
+    let lines = diagnostic
+        .notes
+        .iter()
+        .map(|it| format!("\nnote: {it}"))
+        .chain(diagnostic.helps.iter().map(|it| format!("\nhelp: {it}")));
+    diagnostic.message.clone() + &lines.collect::<String>()
+}
+
+/// Code scanning and annotations want paths from the repository's root.
+fn in_repository(shell: &Shell, path: &Path) -> String {
+    let root = shell.workspace.map(|workspace| workspace.repository.as_ref().unwrap_or(&workspace.cwd));
+    paths::slashed(&root.map_or_else(|| path.to_owned(), |root| paths::relative(path, root)))
+}
+
+pub fn print_sarif(shell: &Shell, findings: &[Finding]) {
+    const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    let rule = |rule: Rule| {
+        json!({
+            "id": rule.name(),
+            "shortDescription": {"text": rule.summary()},
+            "help": {"text": rule.explanation(), "markdown": rule.explanation()},
+            "defaultConfiguration": {"level": rule.severity()},
+        })
+    };
+    let result = |Finding { rule, diagnostic, .. }: &Finding| {
+        let path = in_repository(shell, diagnostic.path.as_deref().unwrap_or(Path::new("")));
+        let (line, column) = diagnostic.excerpt.as_ref().map_or((1, 1), |excerpt| (excerpt.line, excerpt.column));
+        json!({
+            "ruleId": rule.name(),
+            "ruleIndex": *rule as usize,
+            "level": diagnostic.severity,
+            "message": {"text": full_message(diagnostic)},
+            "locations": [{"physicalLocation": {
+                "artifactLocation": {"uri": utf8_percent_encode(&path, IN_URI).to_string()},
+                "region": {"startLine": line, "startColumn": column},
+            }}],
+        })
+    };
+    let driver = json!({"name": "skill", "version": env!("CARGO_PKG_VERSION"), "rules": Rule::all().map(rule).collect::<Vec<_>>()});
+    let results: Vec<Value> = findings.iter().map(result).collect();
+    shell.print_json(&json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}],
+    }));
+}
+
+pub fn print_github(shell: &Shell, findings: &[Finding]) {
+    let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    for Finding { rule, diagnostic, .. } in findings {
+        let level = ["notice", "warning", "error"][diagnostic.severity as usize];
+        let file = escape(&in_repository(shell, diagnostic.path.as_deref().unwrap_or(Path::new(""))))
+            .replace(':', "%3A")
+            .replace(',', "%2C");
+        let place =
+            diagnostic.excerpt.as_ref().map(|it| format!(",line={},col={}", it.line, it.column)).unwrap_or_default();
+        shell.print(&format!(
+            "::{level} file={file}{place},title={}::{}",
+            rule.name(),
+            escape(&full_message(diagnostic))
+        ));
+    }
+}
