@@ -110,7 +110,12 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// "`a`, `b` and `c`".
 pub fn quoted_list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
-    let items: Vec<String> = items.into_iter().map(|item| format!("`{}`", item.as_ref())).collect();
+    listed(items.into_iter().map(|item| format!("`{}`", item.as_ref())))
+}
+
+/// "a, b and c".
+pub fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let items: Vec<String> = items.into_iter().collect();
     match items.split_last() {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => items.concat(),

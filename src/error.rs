@@ -28,6 +28,13 @@ impl Error {
         Self::Failed(Box::new(diagnostic))
     }
 
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        if let Self::Refused(diagnostic) | Self::Failed(diagnostic) = &mut self {
+            diagnostic.helps.push(help.into());
+        }
+        self
+    }
+
     /// Adds a `note:` line to what the user is told.
     pub fn note(mut self, note: impl Into<String>) -> Self {
         if let Self::Refused(diagnostic) | Self::Failed(diagnostic) = &mut self {

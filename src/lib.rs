@@ -18,6 +18,7 @@ pub mod plan;
 pub mod platform;
 pub mod rename;
 pub mod scaffold;
+pub mod share;
 pub mod syntax;
 pub mod template;
 pub mod ui;

@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::model::agent::{Agent, Switch};
 use crate::model::claude;
 use crate::model::level::Level;
+use crate::share::switches;
 use crate::workspace::names::{Claim, Names};
 use crate::workspace::{Catalog, Entry, Kind, ScopeKind, Workspace};
 
 pub struct Row {
+    pub agent: Agent,
     /// The slash name that the menu shows.
     pub name: String,
     /// Every slash name that runs it.
@@ -25,6 +28,8 @@ pub struct Row {
     pub tokens: usize,
     pub hides: Vec<Rival>,
     pub hidden_by: Vec<Rival>,
+    /// Why the agent does not load it.
+    pub rejections: Vec<String>,
     /// Characters that it takes in the model's listing.
     pub listed: usize,
 }
@@ -44,6 +49,42 @@ pub fn rows(catalog: &Catalog, start: &Path) -> Vec<Row> {
     let mut rows: Vec<Row> =
         entries.filter_map(|(index, entry)| Some(row(catalog, &names, index, &Claim::of(entry)?))).collect();
     rows.sort_by_cached_key(|row| (row.name.to_lowercase(), row.answers_to.is_empty(), row.scope));
+    rows
+}
+
+/// One row for each skill that `agent`, which is not Claude Code, finds in the project and the personal scope.
+pub fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
+    let (mut rows, mut seen) = (vec![], std::collections::HashSet::new());
+    for scope in [&workspace.project, &workspace.personal].into_iter().flatten() {
+        let catalog = Catalog::read(&workspace.agent_scopes(scope, agent));
+        let none = Names::resolve(&[], &scope.base);
+        for (index, entry) in
+            catalog.entries.iter().enumerate().filter(|(_, it)| it.kind == Kind::Skill && seen.insert(it.real_path()))
+        {
+            let declared = entry.frontmatter().and_then(|it| it.text("name")).filter(|_| agent != Agent::Cursor);
+            let name = declared.unwrap_or_else(|| entry.name.clone());
+            let name = if agent == Agent::Gemini { name.replace(':', "-") } else { name };
+            let base = row(&catalog, &none, index, &Claim::new(&entry.scope, Kind::Skill, &name, None));
+            let model_can_invoke = match agent.facts().manual_only {
+                Switch::Key => base.model_can_invoke,
+                Switch::PolicyFile => !switches::has_policy(entry.folder()),
+                Switch::Permission => !switches::has_permission(&workspace.opencode_settings(scope), &name),
+                Switch::None => true,
+            };
+            let rejections = crate::check::rejections(entry, agent);
+            let answers_to = rejections.is_empty().then_some(name).into_iter().collect();
+            rows.push(Row {
+                agent,
+                answers_to,
+                model_can_invoke,
+                user_can_invoke: true,
+                is_dormant: false,
+                rejections,
+                ..base
+            });
+        }
+    }
+    rows.sort_by_cached_key(|row| row.name.to_lowercase());
     rows
 }
 
@@ -83,6 +124,7 @@ fn row(catalog: &Catalog, names: &Names, index: usize, claim: &Claim) -> Row {
     let frontmatter = entry.frontmatter();
     let name = claim.aliases.first().filter(|alias| answers_to.contains(alias)).unwrap_or(&claim.name).clone();
     Row {
+        agent: Agent::Claude,
         listed: listed_characters(entry, claim, |name| names.winner(name) == Some(index)),
         name,
         answers_to,
@@ -99,6 +141,7 @@ fn row(catalog: &Catalog, names: &Names, index: usize, claim: &Claim) -> Row {
             .map_or(0, |page| claude::estimated_tokens(&page.text()[page.frontmatter.body_start..])),
         hides,
         hidden_by,
+        rejections: vec![],
     }
 }
 

@@ -113,7 +113,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
 
 /// Of a skill and a command with one name, the skill comes first in the catalog, and is the one that runs.
 fn find(workspace: &Workspace, scope: &Scope, catalog: &Catalog, typed: &str) -> Result<usize> {
-    let scopes = workspace.scopes_at_hand(scope);
+    let scopes = [workspace.scopes_at_hand(scope), workspace.other_agents_scopes(scope)].concat();
     let own = || catalog.entries.iter().enumerate().filter(|(_, entry)| scopes.contains(&entry.scope));
     let found = own().find(|(_, it)| it.is_called(typed)).or_else(|| own().find(|(_, it)| it.answers_to(typed)));
     if let Some((index, _)) = found {

@@ -66,7 +66,15 @@ impl Swap {
                 Node::Link(target) => {
                     let leads_to = paths::normalize(&paths::parent(&slot.path).join(target));
                     let to_folder = plan.planned(&leads_to).map_or_else(|| leads_to.is_dir(), Node::is_folder);
-                    step("make a link", &slot.path, || platform::create_link(&slot.new, target, to_folder))?;
+                    step("make a link", &slot.path, || platform::create_link(&slot.new, target, to_folder)).map_err(
+                        |error| {
+                            if to_folder {
+                                error.help("where links cannot be made, `--copy` gives other agents a copy")
+                            } else {
+                                error
+                            }
+                        },
+                    )?;
                 }
                 Node::Folder { .. } | Node::Absent => {}
             }

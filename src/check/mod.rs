@@ -18,9 +18,10 @@ use self::silence::Silenced;
 use self::subjects::{Subject, Subjects};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::Result;
+use crate::model::agent::{self, Agent};
 use crate::plan::{Node, Plan};
 use crate::syntax::text;
-use crate::workspace::{Kind, Scope, Workspace};
+use crate::workspace::{Entry, Kind, Scope, Workspace};
 
 /// Whose rules apply.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -48,6 +49,8 @@ pub enum Fixing {
 pub struct Options {
     pub paths: Vec<PathBuf>,
     pub profile: Profile,
+    /// None means Claude Code.
+    pub agents: Vec<Agent>,
     pub advice: bool,
     pub allow: Vec<Rule>,
     pub fixing: Fixing,
@@ -69,6 +72,13 @@ pub struct Report {
     /// What the plan mends.
     pub fixed: Vec<Finding>,
     pub plan: Plan,
+}
+
+impl Options {
+    /// Whether Claude Code's own rules apply.
+    fn is_for_claude(&self) -> bool {
+        self.profile == Profile::Claude && (self.agents.is_empty() || self.agents.contains(&Agent::Claude))
+    }
 }
 
 impl Report {
@@ -113,10 +123,10 @@ impl Finding {
 }
 
 pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Report> {
-    let found = Subjects::find(workspace, scope, &options.paths)?;
+    let found = Subjects::find(workspace, scope, &options.paths, !agent::is_claude_alone(&options.agents))?;
     let mut subjects = found.list();
-    // The standard knows no commands.
-    subjects.retain(|subject| options.profile == Profile::Claude || subject.kind == Kind::Skill);
+    // Only Claude Code knows its commands.
+    subjects.retain(|subject| options.is_for_claude() || subject.kind == Kind::Skill);
     let silenced = Silenced::read(workspace, scope, &found.scopes(), &options.allow)?;
     let grants = rules::granted_in_settings(workspace);
     let mut around = rules::around(workspace, &found, &subjects, options);
@@ -127,6 +137,7 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Re
             let mut findings = placed.clone();
             let inspection = text.map(|text| Inspection::new(subject, text, options, &grants));
             findings.extend(inspection.iter().flat_map(rules::of_page));
+            inspection.iter().for_each(|page| rules::agents::check_place(workspace, scope, page, &mut findings));
             silenced.apply(subject, inspection.as_ref(), options, findings)
         })
     };
@@ -149,6 +160,33 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Re
         |it: &Finding| (it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref().map(|it| (it.line, it.column)));
     report.findings.sort_by_cached_key(|finding| (place(finding), finding.rule));
     Ok(report)
+}
+
+/// What `agents` will ignore or read differently in the page at `path`, as `plan` leaves it.
+pub fn notes_for_agents(scope: &Scope, plan: &Plan, path: &Path, agents: &[Agent]) -> Vec<Diagnostic> {
+    let node = plan.planned(path).cloned().or_else(|| crate::workspace::file::node(path).ok());
+    let Some(Node::File { bytes, .. }) = node else { return vec![] };
+    let (subject, options) = (Subject::planned(scope, path), Options { agents: agents.to_vec(), ..Options::default() });
+    let (text, mut findings) = (text::decode(&bytes).map(|it| it.0).unwrap_or_default(), vec![]);
+    rules::agents::check(&Inspection::new(&subject, &text, &options, &[]), &mut findings);
+    // A lost restriction is more than a note, and none is folded away.
+    let warning = |it: Finding| Diagnostic {
+        severity: Severity::Warning,
+        code: None,
+        excerpt: None,
+        path: None,
+        ..it.diagnostic
+    };
+    findings.into_iter().map(warning).collect()
+}
+
+/// Why `agent` does not load `entry`.
+pub fn rejections(entry: &Entry, agent: Agent) -> Vec<String> {
+    let (subject, options) = (Subject::of(entry, false), Options::default());
+    match &entry.page {
+        Ok(page) => rules::agents::rejections(&Inspection::new(&subject, page.text(), &options, &[]), agent),
+        Err(cause) => vec![cause.to_string()],
+    }
 }
 
 /// The [`notes`] on each SKILL.md that `plan` writes.

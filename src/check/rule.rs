@@ -11,6 +11,7 @@ pub enum Group {
     Body,
     Files,
     Safety,
+    Agents,
     Standard,
 }
 
@@ -85,6 +86,12 @@ rules! {
         HomePath = "home-path", Warning;
         InvisibleCharacter = "invisible-character", Warning;
         SideEffects = "side-effects", Warning;
+    }
+    Agents {
+        AgentRejects = "agent-rejects", Error;
+        AgentCannotSee = "agent-cannot-see", Warning;
+        AgentIgnores = "agent-ignores", Warning;
+        AgentDiffers = "agent-differs", Warning;
     }
     Standard {
         StandardFrontmatter = "standard-frontmatter", Error;

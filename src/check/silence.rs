@@ -53,9 +53,13 @@ impl Silenced {
             let is_below = |base| diagnostic.path.as_ref().is_some_and(|path| path.starts_with(base));
             let is_silenced = self.everywhere.contains(rule)
                 || self.below.iter().any(|(base, it)| it.contains(rule) && is_below(base));
-            let applies = options.profile == Profile::Claude || rule.group() == Group::Standard || rule.is_universal();
+            let applies = options.is_for_claude()
+                || [Group::Standard, Group::Agents].contains(&rule.group())
+                || rule.is_universal();
             // Under the standard, only what its validator rejects is an error.
-            if options.profile != Profile::Claude && ![Group::Standard, Group::Loading].contains(&rule.group()) {
+            if options.profile != Profile::Claude
+                && ![Group::Standard, Group::Agents, Group::Loading].contains(&rule.group())
+            {
                 diagnostic.severity = diagnostic.severity.min(Severity::Warning);
             }
             applies && !is_silenced && (options.advice || diagnostic.severity > Severity::Note)

@@ -61,7 +61,7 @@ impl<'a> Subject<'a> {
         Self { path, scope, kind: Kind::Skill, name, has_folder: true, page: None, is_loose: false, is_linked: false }
     }
 
-    fn of(entry: &'a Entry, is_loose: bool) -> Self {
+    pub fn of(entry: &'a Entry, is_loose: bool) -> Self {
         let Entry { path, scope, kind, name, has_folder, page, link, .. } = entry;
         // A link to a skill's whole folder leads to where it is kept, and that is where it is fixed.
         let is_linked = link.is_some() && (path.is_symlink() || *kind == Kind::Command);
@@ -70,8 +70,12 @@ impl<'a> Subject<'a> {
 }
 
 impl Subjects {
-    pub fn find(workspace: &Workspace, scope: &Scope, typed: &[PathBuf]) -> Result<Self> {
+    /// With no paths and `for_other_agents`, their folders are checked too.
+    pub fn find(workspace: &Workspace, scope: &Scope, typed: &[PathBuf], for_other_agents: bool) -> Result<Self> {
         let mut checked = if typed.is_empty() { workspace.scopes_at_hand(scope) } else { vec![] };
+        if typed.is_empty() && for_other_agents {
+            checked.extend(workspace.other_agents_scopes(scope));
+        }
         let (mut paths, mut loose_folders) = (vec![], BTreeSet::new());
         for path in typed {
             let path = paths::normalize(&workspace.start.join(path));
@@ -83,7 +87,7 @@ impl Subjects {
         }
         let mut scopes = workspace.loaded_scopes();
         let mut seen = HashSet::new();
-        checked.retain(|scope| seen.insert((scope.base.clone(), scope.kind)));
+        checked.retain(|scope| seen.insert(scope.folder.clone()));
         scopes.retain(|scope| !checked.contains(scope));
         scopes.extend(checked.iter().cloned());
 
@@ -97,7 +101,7 @@ impl Subjects {
             let folders = scope.skill_paths.iter().filter(|folder| !loaded.contains(folder.as_path()));
             for path in folders.flat_map(|folder| children(folder)).filter(|it| !loaded.contains(it.as_path())) {
                 match path.exists() {
-                    true => misplaced.extend(misplacements(scope, &path, is_loose, &loaded)),
+                    true => misplaced.extend(misplacements(scope, &path, is_loose || !scope.is_for_claude, &loaded)),
                     false => dangling.push(path),
                 }
             }
@@ -125,7 +129,7 @@ impl Subjects {
     /// Each file once, though a plugin may publish a project's pages, and links may lead to them.
     pub fn list(&self) -> Vec<Subject<'_>> {
         let mut own: Vec<&Entry> = self.catalog.entries.iter().filter(|entry| self.is_checked(entry)).collect();
-        own.sort_by_key(|entry| entry.scope.kind);
+        own.sort_by_key(|entry| (entry.scope.kind, !entry.scope.is_for_claude));
         let loose = self.loose.entries.iter().filter(|entry| self.is_wanted(&entry.path, true));
         let mut seen = HashSet::new();
         let entries = own.into_iter().map(|entry| (entry, false)).chain(loose.map(|entry| (entry, true)));

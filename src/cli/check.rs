@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use super::Outcome;
 use super::session::{Session, WriteArgs};
+use super::{Agents, Outcome};
 use crate::check::{self, Fixing, Options, Profile, Rule};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::{Error, Result};
@@ -24,6 +24,9 @@ pub struct Args {
     /// Whose rules apply
     #[arg(long, value_enum, default_value_t)]
     profile: Profile,
+
+    #[command(flatten)]
+    agents: Agents,
 
     /// Exit 1 on warnings too
     #[arg(long)]
@@ -92,7 +95,14 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
         (true, true) => Fixing::All,
     };
     session.prepare(scope, WriteArgs { dry_run: write.dry_run || !args.fix, ..write })?;
-    let options = Options { paths: args.paths, profile: args.profile, advice: args.advice, allow: args.allow, fixing };
+    let options = Options {
+        paths: args.paths,
+        profile: args.profile,
+        agents: args.agents.list(),
+        advice: args.advice,
+        allow: args.allow,
+        fixing,
+    };
     let report = check::run(workspace, scope, &options)?;
     if report.skills + report.commands + report.findings.len() == 0 {
         let diagnostic = Diagnostic::error("there is nothing to check here");

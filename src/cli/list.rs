@@ -1,7 +1,8 @@
 use super::session::Session;
-use super::{Format, Outcome};
+use super::{Agents, Format, Outcome};
 use crate::error::Result;
 use crate::list;
+use crate::model::agent::Agent;
 use crate::ui::listing;
 use crate::workspace::{Catalog, ScopeKind};
 
@@ -11,11 +12,15 @@ use crate::workspace::{Catalog, ScopeKind};
 Examples:
   skill list                 What Claude Code loads when it starts here
   skill list --global        Only your personal skills and commands
+  skill list --agent codex   What Codex loads
   skill list --format json   The same, for a script")]
 pub struct Args {
     /// Show only the personal scope
     #[arg(short, long)]
     global: bool,
+
+    #[command(flatten)]
+    agents: Agents,
 
     /// How to report
     #[arg(long, value_enum, default_value_t)]
@@ -25,12 +30,19 @@ pub struct Args {
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     let Session { workspace, shell } = session;
     [&workspace.project, &workspace.personal].into_iter().flatten().for_each(|scope| session.warn_of_unfinished(scope));
-    let catalog = Catalog::read(&workspace.loaded_scopes());
-    let mut rows = list::rows(&catalog, &workspace.start);
+    let (agents, mut rows) = (args.agents.list(), vec![]);
+    for agent in &agents {
+        if *agent == Agent::Claude {
+            let catalog = Catalog::read(&workspace.loaded_scopes());
+            shell.report_folded(&catalog.problems());
+            rows.extend(list::rows(&catalog, &workspace.start));
+        } else {
+            rows.extend(list::rows_of(workspace, *agent));
+        }
+    }
     rows.retain(|row| !args.global || row.scope == ScopeKind::Personal);
-    shell.report_folded(&catalog.problems());
     match args.format {
-        Format::Human => listing::print_table(shell, &rows),
+        Format::Human => listing::print_table(shell, &rows, &agents),
         Format::Json => listing::print_json(shell, &rows),
     }
     Ok(Outcome::Done)

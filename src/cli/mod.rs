@@ -1,5 +1,6 @@
 //! One small file for each command: arguments in, one call out.
 
+mod agents;
 mod check;
 mod list;
 mod migrate;
@@ -7,6 +8,7 @@ mod new;
 mod package;
 mod rename;
 mod session;
+mod share;
 mod templates;
 mod undo;
 mod upgrade;
@@ -17,6 +19,7 @@ use std::process::ExitCode;
 
 use clap::{ColorChoice, Parser, Subcommand};
 
+use self::agents::{AgentArgs, Agents};
 use self::session::Session;
 use crate::error::{Error, Result};
 use crate::ui::{Shell, Verbosity};
@@ -63,6 +66,7 @@ enum Command {
     Check(check::Args),
     Rename(rename::Args),
     List(list::Args),
+    Share(share::Args),
     Package(package::Args),
     Undo(undo::Args),
 }
@@ -124,6 +128,7 @@ fn run(session: &Session, command: Command) -> Result<Outcome> {
         Command::List(args) => list::run(session, args),
         Command::Check(args) => check::run(session, args),
         Command::Package(args) => package::run(session, args),
+        Command::Share(args) => share::run(session, args),
         Command::Undo(args) => undo::run(session, args),
     }
 }

@@ -1,12 +1,14 @@
 use super::session::{Session, WriteArgs};
-use super::{Outcome, wizard};
-use crate::check::Rule;
+use super::{AgentArgs, Outcome, wizard};
+use crate::check::{self, Rule};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
+use crate::model::agent::Agent;
 use crate::scaffold::{self, Naming, NewSkill, Options};
 use crate::syntax::frontmatter::Frontmatter;
 use crate::template;
 use crate::workspace::Scope;
+use crate::{paths, share};
 
 /// Create a skill, with a wizard or from flags
 #[derive(clap::Args)]
@@ -32,11 +34,14 @@ pub struct Args {
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = super::pair)]
     pub settings: Vec<(String, String)>,
 
+    #[command(flatten)]
+    pub agents: AgentArgs,
+
     /// Create a personal skill, for all your projects
     #[arg(short, long)]
     pub global: bool,
 
-    /// Accept a name that hides another skill, a command or a built-in
+    /// Accept a name that hides another, or an agent that cannot keep a skill manual-only
     #[arg(long)]
     pub force: bool,
 
@@ -59,7 +64,8 @@ pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
     let mut template = args.template.as_ref().map(|typed| template::find(workspace, typed)).transpose()?;
     if asks {
         let scope = workspace.scope(args.global)?;
-        let naming = Naming::read(workspace, scope);
+        let home = share::home(workspace, scope, &args.agents.agents());
+        let naming = Naming::read(workspace, &home);
         // A name that will be refused is refused before the questions, not after them.
         if let Some(name) = &args.name {
             check_name(session, scope, &naming, name, &args)?;
@@ -71,26 +77,31 @@ pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
     };
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
-    let naming = Naming::read(workspace, scope);
+    let agents = args.agents.agents();
+    let home = share::home(workspace, scope, &agents);
+    let naming = Naming::read(workspace, &home);
     check_name(session, scope, &naming, name, &args)?;
-    let skill = match &template {
-        Some(it) => it.plan(workspace, scope, name, &args.options, &it.manifest.all_answers(&args.settings)?)?,
-        None => scaffold::plan(workspace, scope, name, &args.options)?,
+    let mut skill = match &template {
+        Some(it) => it.plan(workspace, &home, name, &args.options, &it.manifest.all_answers(&args.settings)?)?,
+        None => scaffold::plan(workspace, &home, name, &args.options)?,
     };
+    let shared = skill.share(workspace, scope, &agents, args.agents.copy, args.force)?;
     shell.report_folded(&naming.consequence(name));
 
     let confirms = asks && write.writes();
     let is_accepted = !confirms || wizard::confirm(session, &skill)?;
     if is_accepted {
-        let is_first = !scope.skills().exists();
+        let is_first = home.is_for_claude && !scope.skills().exists();
         session.carry_out(&skill.plan, write)?;
         if !confirms {
             shell.statuses(write.verb("Created", "Create"), skill.files.iter().map(|file| workspace.show(file)));
         }
+        super::share::show(session, &shared, args.agents.copy, write);
+        shell.report_folded(&check::notes_for_agents(scope, &skill.plan, &paths::real(&skill.files[0]), &agents));
         session.note_findings(scope, &skill.plan, &[Rule::HidesBuiltin]);
         session.finish(scope, &skill.plan, write, &format!("/{name} at level {}", skill.level));
         if write.writes() {
-            say_what_is_next(session, name, &skill, is_first);
+            say_what_is_next(session, name, &skill, agents[0], is_first);
         }
     } else {
         shell.status("Cancelled", "nothing was written");
@@ -115,16 +126,18 @@ fn command(session: &Session, scope: &Scope, name: &str, args: &Args, more: &[&s
     let mut flags: Vec<String> = args.template.iter().flat_map(|it| ["--template".into(), it.clone()]).collect();
     flags.extend(args.settings.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]));
     flags.extend(args.options.flags());
+    flags.extend(args.agents.flags());
     let words = ["new", name].into_iter().chain(flags.iter().map(String::as_str));
     let words: Vec<&str> = words.chain(args.force.then_some("--force")).chain(more.iter().copied()).collect();
     session.workspace.command(scope, &words)
 }
 
-fn say_what_is_next(session: &Session, name: &str, skill: &NewSkill, is_first: bool) {
+fn say_what_is_next(session: &Session, name: &str, skill: &NewSkill, agent: Agent, is_first: bool) {
     let frontmatter = Frontmatter::parse(&skill.page);
     let trial = match frontmatter.user_can_invoke() {
-        false => "ask Claude Code for work that needs it".into(),
-        true => format!("type /{name} in Claude Code"),
+        false => format!("ask {agent} for work that needs it"),
+        true if agent == Agent::Claude => format!("type /{name} in {agent}"),
+        true => format!("try it in {agent}"),
     };
     let first = if skill.page.contains("TODO") { "fill in each TODO, then " } else { "" };
     session.shell.status("Next", format!("{first}{trial}"));

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use super::Outcome;
 use super::session::{Session, WriteArgs};
 use crate::check::{self, Profile, Rule};
-use crate::diagnostic::{Diagnostic, Severity, count};
-use crate::error::{Error, Result};
+use crate::diagnostic::{Severity, count};
+use crate::error::Result;
 use crate::model::standard;
 use crate::upgrade::Targets;
 use crate::{package, paths, ui};
@@ -36,11 +36,7 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     let (Session { workspace, shell }, write) = (session, args.write);
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
-    let target = Targets::read(workspace, scope).named(&args.name)?;
-    if target.is_command {
-        let help = format!("make it a skill with `{}`", workspace.command(scope, &["migrate", &args.name]));
-        return Err(Error::refused(Diagnostic::error(format!("`/{}` is a command", target.name)).help(help)));
-    }
+    let target = Targets::read(workspace, scope).skill(&args.name)?;
     let folder = paths::parent(&target.path);
     let options = check::Options { paths: vec![folder.to_owned()], profile: Profile::Upload, ..Default::default() };
     let mut report = check::run(workspace, scope, &options)?;

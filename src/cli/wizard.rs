@@ -6,6 +6,7 @@ use super::new::Args;
 use super::session::Session;
 use super::templates;
 use crate::error::Result;
+use crate::model::agent::Agent;
 use crate::model::claude;
 use crate::model::level::Level;
 use crate::scaffold::options::{self, Checked, Invoke, check_arguments, check_listing, check_rules};
@@ -37,6 +38,7 @@ pub fn ask(session: &Session, naming: &Naming, args: &mut Args, template: &mut O
         };
         args.name = Some(prompt::text("Name", None, check)?);
     }
+    ask_agents(session, args)?;
     if template.is_none() && !args.options.rules_out_template() {
         (args.template, *template) = choose_template(session, args.name.as_deref())?.unzip();
     }
@@ -88,6 +90,20 @@ fn ask_question(question: &Question) -> Result<Answer> {
         }
         Kind::YesNo => Answer::Switch(prompt::confirm(prompt, *default == Some(Answer::Switch(true)))?),
     })
+}
+
+/// Asks only where the repository shows that other agents are in use.
+fn ask_agents(session: &Session, args: &mut Args) -> Result<()> {
+    let mut agents = session.workspace.agents_in_use(session.workspace.scope(args.global)?);
+    agents.retain(|agent| *agent != Agent::Claude);
+    if args.agents.chosen.given.is_empty() && !agents.is_empty() {
+        agents.insert(0, Agent::Claude);
+        let items: Vec<_> = agents.iter().map(|agent| (agent.to_string(), *agent == Agent::Claude)).collect();
+        let ticked = prompt::select_many("For which agents (Space ticks, Enter goes on)", &items)?;
+        args.agents.chosen.given =
+            if ticked == [0] { vec![] } else { ticked.into_iter().map(|index| agents[index]).collect() };
+    }
+    Ok(())
 }
 
 fn ask_scope(session: &Session, args: &mut Args) -> Result<()> {

@@ -146,7 +146,7 @@ impl Follower<'_> {
             return Ok(followed);
         }
         let staying = self.survey.documents.par_iter().filter(|it| plan.planned(it.path).is_none());
-        let staying = staying.filter(|it| it.role != Role::Undecodable && it.path.starts_with(&self.survey.root));
+        let staying = staying.filter(|it| it.role != Role::Undecodable && self.survey.may_edit(it.path));
         let mut files: BTreeMap<&Path, (&TextFile, Edits)> =
             staying.map(|it| (it.path, (&*it.file, self.edits(&it.file.text, it.path, it.path)))).collect();
         for (path, file, splices) in self.survey.settings.edits(self.active, self.names) {

@@ -84,6 +84,11 @@ impl<'a> Settings<'a> {
                 }
             }
         }
+        let path = workspace.opencode_settings(changed);
+        if let Ok(file) = TextFile::read(&path, limits::FILE_BYTES) {
+            seen.insert(path.clone());
+            files.push(SettingsFile { is_editable: !path.is_symlink(), path, scope: changed.clone(), file });
+        }
         // Settings that are passed with `--settings`, as in CI, can be anywhere.
         for Document { path, file, .. } in
             documents.iter().filter(|it| it.path.extension().is_some_and(|it| it == "json"))
@@ -235,6 +240,9 @@ fn needs(file: &SettingsFile, settings: &Object, relocation: &Relocation, scope:
     if let Some(overrides) = json::object(settings, "skillOverrides").filter(|_| scope.kind != ScopeKind::Plugin) {
         needs.extend(override_need(source, overrides, relocation));
     }
+    // OpenCode's switch for a skill works in the same way.
+    let switches = json::object(settings, "permission").and_then(|permission| json::object(permission, "skill"));
+    needs.extend(switches.filter(|_| !relocation.changes_kind).and_then(|it| override_need(source, it, relocation)));
     let groups = json::object(settings, "hooks").and_then(|hooks| json::property(hooks, "UserPromptExpansion"));
     let groups = groups.and_then(|it| it.value.as_array()).into_iter().flat_map(|it| &it.elements);
     for matcher in groups.filter_map(|group| group.as_object()).flat_map(|group| json::strings(group, "matcher")) {

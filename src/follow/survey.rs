@@ -72,6 +72,12 @@ impl<'a> Survey<'a> {
         Self { workspace, inventory, relocations, root, mentions, uses, documents, unsearched, settings }
     }
 
+    /// Other agents' personal folders lie beside the personal scope, and belong to it.
+    pub(super) fn may_edit(&self, path: &Path) -> bool {
+        path.starts_with(&self.root)
+            || self.relocations.first().is_some_and(|it| !it.changes_kind && path.starts_with(&it.tree))
+    }
+
     pub fn obstacles(&self) -> Vec<Obstacle> {
         let mut obstacles = self.settings.obstacles();
         obstacles.extend(self.documents.par_iter().flat_map_iter(|it| self.obstacles_in(it)).collect::<Vec<_>>());
@@ -82,7 +88,7 @@ impl<'a> Survey<'a> {
     /// What a program does with a path cannot be known. Hooks and injected commands are programs too.
     fn obstacles_in(&self, document: &Document) -> Vec<Obstacle> {
         let (path, source) = (document.path, &document.file.text);
-        let is_outside = !path.starts_with(&self.root);
+        let is_outside = !self.may_edit(path);
         let injections = if document.role == Role::Markdown { body::injections(source, 0) } else { vec![] };
         if matches!(document.role, Role::Markdown | Role::Prose) && injections.is_empty() && !is_outside {
             return vec![];

@@ -1,5 +1,6 @@
 //! What the product knows about skills and about the agents that load them.
 
+pub mod agent;
 pub mod claude;
 pub mod level;
 pub mod name;

@@ -17,9 +17,12 @@ pub use naming::Naming;
 pub use options::Options;
 pub(crate) use template::{TEMPLATES, render};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::model::agent::Agent;
 use crate::model::level::Level;
+use crate::paths;
 use crate::plan::{Node, Plan};
+use crate::share::{self, Shared};
 use crate::workspace::{Scope, Workspace};
 
 pub struct NewSkill {
@@ -29,6 +32,26 @@ pub struct NewSkill {
     /// Every file, SKILL.md first.
     pub files: Vec<PathBuf>,
     pub level: Level,
+}
+
+impl NewSkill {
+    /// Makes the page fit for `agents`, and plans all that they need to load it.
+    pub fn share(
+        &mut self,
+        workspace: &Workspace,
+        scope: &Scope,
+        agents: &[Agent],
+        copy: bool,
+        force: bool,
+    ) -> Result<Shared> {
+        let (path, folder) = (&self.files[0], paths::parent(&self.files[0]));
+        self.page = share::portable(&self.page, paths::file_name(folder), agents).map_err(Error::Refused)?;
+        if let Some(refusal) = share::refusal(workspace, scope, folder, &self.page, agents).filter(|_| !force) {
+            return Err(Error::refused(refusal.help("to let its model start the skill, add `--force`")));
+        }
+        self.plan.replace(path, Node::Absent, Node::text(&self.page))?;
+        share::reach(&mut self.plan, workspace, scope, folder, &self.page, agents, copy)
+    }
 }
 
 /// `name` has passed [`Naming::check`], and `options` have passed [`Options::check`].

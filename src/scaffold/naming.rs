@@ -7,7 +7,7 @@ use crate::diagnostic::Diagnostic;
 use crate::model::{claude, name};
 use crate::paths;
 use crate::workspace::names::{Claim, Names};
-use crate::workspace::{Catalog, Entry, Kind, Scope, Workspace};
+use crate::workspace::{Catalog, Entry, Kind, Scope, ScopeKind, Workspace};
 
 /// The names in use around one scope, read once so that the wizard can try many.
 pub struct Naming<'a> {
@@ -36,7 +36,13 @@ impl<'a> Naming<'a> {
             .iter()
             .map(|(name, claimants)| (name::folded(name), claimants[0]))
             .collect();
-        let children = scope.skills().read_dir().into_iter().flatten().flatten().map(|child| child.path());
+        // Another agent may load both folders.
+        let beside = workspace
+            .scope(scope.kind == ScopeKind::Personal)
+            .map(|it| workspace.other_agents_scopes(it))
+            .unwrap_or_default();
+        let listings = beside.iter().chain([scope]).filter_map(|it| it.skills().read_dir().ok());
+        let children = listings.flatten().flatten().map(|child| child.path());
         let folders = children.map(|path| (name::folded(paths::file_name(&path)), path)).collect();
         Self { scope, catalog, claimed, folders }
     }
@@ -51,7 +57,7 @@ impl<'a> Naming<'a> {
             (format!("the name `{wanted}` {cause}"), None, false)
         } else if let Some(path) = folder(wanted) {
             (format!("`{wanted}` already exists, and nothing is overwritten"), Some(path.clone()), false)
-        } else if force {
+        } else if force || !self.scope.is_for_claude {
             return Ok(());
         } else if let Some(entry) = self.owner(wanted) {
             (format!("`/{wanted}` is already a {}", entry.describe()), Some(entry.path.clone()), true)
@@ -66,6 +72,9 @@ impl<'a> Naming<'a> {
 
     /// Who loses a name that was forced: its owner, or the new skill itself.
     pub fn consequence(&self, wanted: &str) -> Option<Diagnostic> {
+        if !self.scope.is_for_claude {
+            return None;
+        }
         let mut claims: Vec<_> = self.catalog.entries.iter().map(Claim::of).collect();
         claims.push(Some(Claim::new(self.scope, Kind::Skill, wanted, None)));
         let entries = &self.catalog.entries;

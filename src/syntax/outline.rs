@@ -57,7 +57,9 @@ impl Outline {
         let mut outline = Self { last_block: from, ..Self::default() };
         let mut open: Vec<Tag> = vec![];
         let mut next_number = 0;
-        let meant = as_meant(&source[from..]);
+        // A bare CR ends a line for the parser, but for nothing else here.
+        let meant =
+            as_meant(&source[from..]).split("\r\n").map(|it| it.replace('\r', " ")).collect::<Vec<_>>().join("\r\n");
         for (event, span) in Parser::new_ext(&meant, Options::ENABLE_TABLES).into_offset_iter() {
             let start = from + span.start;
             let span = start..start + source[start..from + span.end].trim_end().len();
@@ -221,6 +223,11 @@ mod tests {
         let source = "```markdown\n```sh\nx\n```\n## Example\n```\n## Real\n````\n```sh\n````\n## Last\n";
         let titles: Vec<_> = Outline::parse(source, 0).headings.into_iter().map(|it| it.title).collect();
         assert_eq!(titles, ["Real", "Last"]);
+    }
+
+    #[test]
+    fn a_bare_carriage_return_starts_no_line() {
+        assert_eq!(Outline::parse("# a\r# b\r\n# c", 0).headings.len(), 2);
     }
 
     #[test]

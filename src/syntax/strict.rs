@@ -98,6 +98,14 @@ impl<'a> Editor<'a> {
         !fields.is_empty()
     }
 
+    /// Deletes `key`, whose value has gone elsewhere.
+    pub fn remove(&mut self, key: &str) {
+        if let Some(field) = self.frontmatter.field(key) {
+            self.edits.replace(field.lines(self.source), "");
+        }
+        self.expected.insert(key.to_owned(), None);
+    }
+
     /// The client takes the last of a repeated key; strict readers refuse the page.
     pub fn comment_out_repeats(&mut self) {
         let mut seen = std::collections::HashSet::new();

@@ -5,10 +5,11 @@ use serde_json::json;
 use super::Shell;
 use crate::diagnostic::{Diagnostic, count};
 use crate::list::{Rival, Row};
+use crate::model::agent::Agent;
 use crate::model::claude::LISTING_BUDGET;
 use crate::workspace::Kind;
 
-pub fn print_table(shell: &Shell, rows: &[Row]) {
+pub fn print_table(shell: &Shell, rows: &[Row], agents: &[Agent]) {
     if rows.is_empty() {
         return shell.status("Finished", "no skills or commands load here; `skill new` writes one");
     }
@@ -17,15 +18,20 @@ pub fn print_table(shell: &Shell, rows: &[Row]) {
         let mut cells = vec![format!("/{}", row.name), row.scope.to_string(), level, invoker(row).into()];
         cells.extend([format!("~{}", row.tokens), remarks(row).join("; ")]);
         cells.extend(shell.is_verbose().then(|| shell.show(&row.path)));
-        cells
+        (agents.len() > 1).then(|| row.agent.flag()).into_iter().chain(cells).collect()
     };
-    let heading = ["NAME", "SCOPE", "LEVEL", "INVOKED BY", "TOKENS", "", ""].map(String::from).to_vec();
+    let heading = ["AGENT", "NAME", "SCOPE", "LEVEL", "INVOKED BY", "TOKENS"].map(String::from)
+        [usize::from(agents.len() == 1)..]
+        .to_vec();
     shell.print_table(&[heading].into_iter().chain(rows.iter().map(cells)).collect::<Vec<_>>());
 
     let (listed, skills) = (listed(rows), rows.iter().filter(|row| row.kind == Kind::Skill).count());
     let percent = (listed * 100).div_ceil(LISTING_BUDGET);
     let found = format!("{} and {}", count(skills, "skill"), count(rows.len() - skills, "command"));
     shell.status("Listed", format!("{found}; tokens are estimates, for one use"));
+    if !agents.contains(&Agent::Claude) {
+        return;
+    }
     shell.status(
         "Finished",
         format!("the model's listing is {percent}% full ({listed} of {LISTING_BUDGET} characters)"),
@@ -54,7 +60,8 @@ fn remarks(row: &Row) -> Vec<String> {
     let of = |rival: &Rival| if rival.name == row.name { String::new() } else { format!("/{} ", rival.name) };
     let hidden = row.hidden_by.iter().map(|rival| format!("{}hidden by a {}", of(rival), rival.what));
     let hides = row.hides.iter().map(|rival| format!("{}hides a {}", of(rival), rival.what));
-    hidden.chain(hides).chain(row.is_dormant.then(|| "waits for its `paths`".into())).collect()
+    let rejections = row.rejections.iter().map(|cause| format!("does not load: {cause}"));
+    rejections.chain(hidden).chain(hides).chain(row.is_dormant.then(|| "waits for its `paths`".into())).collect()
 }
 
 pub fn print_json(shell: &Shell, rows: &[Row]) {
@@ -65,6 +72,8 @@ pub fn print_json(shell: &Shell, rows: &[Row]) {
     };
     let entry = |row: &Row| {
         json!({
+            "agent": row.agent,
+            "rejections": row.rejections,
             "name": row.name,
             "answers_to": row.answers_to,
             "kind": row.kind,

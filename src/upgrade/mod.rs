@@ -19,14 +19,16 @@ use self::import::Imports;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::migrate::{self, Fate, Migration};
+use crate::model::agent::Agent;
 use crate::model::claude;
 use crate::model::level::Level;
 use crate::model::section::Section;
 use crate::plan::{Node, Plan};
 use crate::scaffold::{Growth, Language};
+use crate::share;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::workspace::Workspace;
 use crate::workspace::file::TextFile;
+use crate::workspace::{ScopeKind, Workspace};
 use crate::{limits, paths};
 
 #[derive(Default)]
@@ -113,7 +115,13 @@ pub fn plan(workspace: &Workspace, target: &Target, options: &Options) -> Result
     let summary = format!("upgrade {} {}", target.name, options.flags().join(" "));
     if !target.is_command {
         let mut plan = Plan::new(workspace.root(&target.scope), summary);
-        let report = rework(&mut plan, &target.path, target.level, options)?;
+        let folder = paths::parent(&target.path);
+        let scope = workspace.scope(target.scope.kind == ScopeKind::Personal).unwrap_or(&target.scope);
+        let is_shared = workspace
+            .other_agents_scopes(scope)
+            .iter()
+            .any(|it| paths::real(&it.skills().join(paths::file_name(folder))) == paths::real(folder));
+        let report = rework(&mut plan, &target.path, target.level, options, is_shared)?;
         return Ok(Upgrade { origin: Origin::Skill(plan), report: Some(report) });
     }
     let only_this = migrate::Options { names: vec![target.name.clone()], ..Default::default() };
@@ -123,7 +131,7 @@ pub fn plan(workspace: &Workspace, target: &Target, options: &Options) -> Result
         Fate::Migrated { skill, .. } | Fate::AlreadyDone { skill } => Some(skill.join("SKILL.md")),
         Fate::Held(_) | Fate::Stays(_) => None,
     });
-    let report = page.map(|page| rework(&mut migration.plan, &page, target.level, options)).transpose();
+    let report = page.map(|page| rework(&mut migration.plan, &page, target.level, options, false)).transpose();
     // The page that a refusal points at was never written.
     let report =
         report.map_err(|error| error.note(format!("`/{}` is still a command; nothing was changed", target.name)))?;
@@ -131,14 +139,17 @@ pub fn plan(workspace: &Workspace, target: &Target, options: &Options) -> Result
 }
 
 /// Splits first, so that a refusal points at the author's own lines, and weaves last, so that pointers find a Process.
-fn rework(plan: &mut Plan, path: &Path, from: Level, options: &Options) -> Result<Report> {
+fn rework(plan: &mut Plan, path: &Path, from: Level, options: &Options, is_shared: bool) -> Result<Report> {
     let file = read(plan, path)?;
     let imports = Imports::read(paths::parent(path), options)?;
     let (page, split) = split::plan(plan, path, &file, options, &imports.own.examples)?;
     let (page, sections) = if options.sections { sections::add(path, &page)? } else { (page, vec![]) };
     let copies = imports.plan(plan)?;
     let growth = Growth { from, to: options.level.unwrap_or(from), language: options.language };
-    let grown = growth.plan_with(plan, path, &page, &imports.own)?;
+    let mut grown = growth.plan_with(plan, path, &page, &imports.own)?;
+    if is_shared && !grown.rules.is_empty() {
+        grown.page = share::with_notes(&grown.page, &Agent::ALL).map_err(Error::Refused)?;
+    }
     if file.saved_as.encode(&grown.page).len() as u64 > limits::PAGE_BYTES {
         let message = format!("SKILL.md would be larger than {} bytes, and not load", limits::PAGE_BYTES);
         return Err(refusal(path, &message, "shorten it, and run this again"));
@@ -214,7 +225,7 @@ mod tests {
             plan.create(&path, Node::text(&source)).unwrap();
             let options = Options { split: true, sections: sections::add(&path, &source).is_ok(), ..Options::default() };
             let [first, second] = [(); 2].map(|()| {
-                rework(&mut plan, &path, Level::One, &options).unwrap();
+                rework(&mut plan, &path, Level::One, &options, false).unwrap();
                 plan.changes.keys().filter_map(|it| Some(read(&plan, it).ok()?.text)).collect::<Vec<_>>().join("\n")
             });
             let count = |text: &str, line: &str| text.lines().filter(|it| it.trim_end() == line.trim_end()).count();

@@ -42,7 +42,11 @@ impl Target {
 
 impl<'a> Targets<'a> {
     pub fn read(workspace: &'a Workspace, scope: &'a Scope) -> Self {
-        Self { workspace, scope, catalog: Catalog::read(&workspace.loaded_scopes()) }
+        Self {
+            workspace,
+            scope,
+            catalog: Catalog::read(&[workspace.loaded_scopes(), workspace.other_agents_scopes(scope)].concat()),
+        }
     }
 
     /// Skills come first, and the nearest of each kind. A project includes those above it, and the plugin at hand.
@@ -66,7 +70,7 @@ impl<'a> Targets<'a> {
         self.workspace
             .start
             .ancestors()
-            .take_while(|folder| folder.starts_with(&root))
+            .take_while(|folder| folder.starts_with(&root) || self.scope.kind == ScopeKind::Personal)
             .find_map(|it| self.in_folder(it))
     }
 
@@ -90,6 +94,14 @@ impl<'a> Targets<'a> {
         let folder = if path.ends_with("SKILL.md") { paths::parent(&path) } else { &path };
         let found = entry.map(Target::of).or_else(|| self.in_folder(folder));
         found.ok_or_else(|| Error::refused(self.not_found(typed)))
+    }
+
+    /// Like [`Self::named`], but a command will not do.
+    pub fn skill(&self, typed: &str) -> Result<Target> {
+        let target = self.named(typed)?;
+        let help = format!("make it a skill with `{}`", self.workspace.command(self.scope, &["migrate", typed]));
+        let refusal = Error::refused(Diagnostic::error(format!("`/{}` is a command", target.name)).help(help));
+        if target.is_command { Err(refusal) } else { Ok(target) }
     }
 
     fn not_found(&self, typed: &str) -> Diagnostic {

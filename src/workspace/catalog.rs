@@ -85,8 +85,8 @@ impl Catalog {
 
     /// All that could compete with `scope` for a name, wherever in the repository the client starts.
     pub fn around(workspace: &Workspace, scope: &Scope, inventory: &Inventory) -> Self {
-        let mut scopes = workspace.loaded_scopes();
-        for other in [scope].into_iter().chain(&inventory.scopes) {
+        let (mut scopes, other_agents) = (workspace.loaded_scopes(), workspace.other_agents_scopes(scope));
+        for other in [scope].into_iter().chain(&inventory.scopes).chain(&other_agents) {
             if !scopes.contains(other) {
                 scopes.push(other.clone());
             }
@@ -123,7 +123,12 @@ impl Catalog {
             return;
         }
         let mut first = HashMap::new();
-        for (index, entry) in self.entries.iter_mut().enumerate().filter(|(_, it)| it.scope.kind != ScopeKind::Plugin) {
+        for (index, entry) in self
+            .entries
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, it)| it.scope.kind != ScopeKind::Plugin && it.scope.is_for_claude)
+        {
             let earlier: &mut Vec<(usize, Arc<Scope>)> = first.entry(entry.real_path()).or_default();
             entry.same_file_as =
                 earlier.iter().find(|(_, scope)| scope.loads_with(&entry.scope)).map(|(index, _)| *index);

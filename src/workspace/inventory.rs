@@ -43,6 +43,7 @@ impl Inventory {
             configured
                 .extend(inventory.scopes.iter().filter(|it| it.kind == ScopeKind::Project && *it != scope).cloned());
         }
+        configured.extend(workspace.other_agents_scopes(scope));
         for scope in configured {
             let beside = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"].map(|name| scope.base.join(name));
             for path in CONFIGURATION.iter().map(|name| scope.folder.join(name)).chain(beside) {

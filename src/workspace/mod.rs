@@ -1,5 +1,6 @@
 //! Finds projects, plugins and scopes, reads them, and says who wins a name.
 
+mod agents;
 mod catalog;
 pub mod file;
 pub mod gitignore;
@@ -145,8 +146,8 @@ impl Workspace {
             let bases =
                 [Some(scope), self.project.as_ref(), self.plugin.as_ref()].into_iter().flatten().map(|it| &it.base);
             let outermost = bases.min_by_key(|base| base.components().count()).unwrap_or(&scope.base);
-            let folder =
-                if is_confined { self.repository.as_ref().unwrap_or(outermost) } else { &scope.folder }.clone();
+            let personal = &self.personal.as_ref().unwrap_or(scope).folder;
+            let folder = if is_confined { self.repository.as_ref().unwrap_or(outermost) } else { personal }.clone();
             let journal = if is_confined { paths::real(&folder.join(".claude")) } else { folder.clone() }.join(JOURNAL);
             Root { head: crate::apply::head(&journal), folder, journal, is_confined }
         };
@@ -169,7 +170,7 @@ impl Workspace {
     /// A command line that works on `scope` when it is pasted where the user stands. `words` are quoted as needed.
     pub fn command(&self, scope: &Scope, words: &[&str]) -> String {
         let mut line = words.iter().fold("skill".to_owned(), |line, word| line + " " + &quote::shell(word));
-        let is_at_hand = [&self.project, &self.plugin].iter().any(|it| it.as_ref() == Some(scope));
+        let is_at_hand = [&self.project, &self.plugin].iter().flat_map(|it| it.iter()).any(|it| it.base == scope.base);
         let directory = match scope.kind {
             ScopeKind::Personal => {
                 line += " --global";

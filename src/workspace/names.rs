@@ -70,7 +70,7 @@ impl Claim {
         let declared = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
         let mut claim = Self::new(&entry.scope, entry.kind, &entry.name, declared.as_deref());
         claim.rank.is_dormant = entry.is_dormant();
-        entry.loads().then_some(claim)
+        (entry.loads() && entry.scope.is_for_claude).then_some(claim)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &String> {

@@ -31,12 +31,14 @@ pub struct Scope {
     pub skill_paths: Vec<PathBuf>,
     /// The plugin's name.
     pub namespace: Option<String>,
+    /// False for a folder that only other agents load.
+    pub is_for_claude: bool,
 }
 
 impl Scope {
     fn new(kind: ScopeKind, base: PathBuf, folder: PathBuf) -> Self {
         let (command_paths, skill_paths) = (vec![folder.join("commands")], vec![folder.join("skills")]);
-        Self { kind, base, folder, command_paths, skill_paths, namespace: None }
+        Self { kind, base, folder, command_paths, skill_paths, namespace: None, is_for_claude: true }
     }
 
     pub fn managed() -> Self {
@@ -50,6 +52,11 @@ impl Scope {
 
     pub fn project(base: &Path) -> Self {
         Self::new(ScopeKind::Project, base.into(), base.join(".claude"))
+    }
+
+    /// A folder such as `.agents`.
+    pub fn of_other_agents(kind: ScopeKind, base: &Path, folder: PathBuf) -> Self {
+        Self { command_paths: vec![], is_for_claude: false, ..Self::new(kind, base.into(), folder) }
     }
 
     /// A folder of skills that is no part of any scope, as in a repository that publishes them.

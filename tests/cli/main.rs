@@ -1,6 +1,7 @@
 //! End-to-end tests: each runs the built binary in a scratch project with a scratch home.
 #![allow(clippy::disallowed_methods)]
 
+mod agents;
 mod book;
 mod check;
 mod holds;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use crate::check::subjects::{Misplaced, Misplacement, Subject, Subjects};
-use crate::check::{Finding, Fix, Options, Profile, Rule};
+use crate::check::{Finding, Fix, Options, Rule};
 use crate::model::{claude, name};
 use crate::syntax::frontmatter::Reading;
 use crate::workspace::Workspace;
@@ -23,9 +23,7 @@ pub fn check(
     findings.extend(found.dangling.iter().map(|link| dangling(link)));
     let is_checked =
         |path: &Path| found.scopes().iter().any(|it| path.starts_with(&it.folder)) && found.is_wanted(path, false);
-    for stray in
-        found.catalog.strays.iter().filter(|stray| options.profile == Profile::Claude && is_checked(&stray.path))
-    {
+    for stray in found.catalog.strays.iter().filter(|stray| options.is_for_claude() && is_checked(&stray.path)) {
         findings.extend(stray.problem.as_ref().map(|problem| {
             match stray.path.exists() {
                 true => Finding::new(Rule::Unreadable, format!("this was not read: {problem}"))
@@ -41,7 +39,7 @@ pub fn check(
             findings.push(reserved(subject.name).file(subject.path));
         }
     }
-    if let Some(top) = workspace.repository.as_ref().filter(|_| options.profile == Profile::Claude) {
+    if let Some(top) = workspace.repository.as_ref().filter(|_| options.is_for_claude()) {
         ignored(top, subjects, findings);
     }
 }

@@ -1,5 +1,6 @@
 //! The rules, one file for each group. Each function takes what it inspects and adds to a list of findings.
 
+pub mod agents;
 mod arguments;
 mod description;
 mod files;
@@ -32,7 +33,7 @@ pub fn around(
 ) -> HashMap<PathBuf, Vec<Finding>> {
     let mut findings = vec![];
     loading::check(workspace, found, subjects, options, &mut findings);
-    if options.profile == Profile::Claude {
+    if options.is_for_claude() {
         names::check_rivals(workspace, found, &mut findings);
         description::check_listing(workspace, found, &mut findings);
     }
@@ -58,6 +59,7 @@ pub fn of_page(page: &Inspection) -> Vec<Finding> {
     let files = page.folder().map(files::Files::read).unwrap_or_default();
     files::check(page, &files, &mut findings);
     scripts::check(page, &files, &mut findings);
+    agents::check(page, &mut findings);
     if page.options.profile != Profile::Claude {
         standard::check(page, &files, &mut findings);
     }

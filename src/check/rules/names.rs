@@ -11,8 +11,10 @@ use crate::workspace::{Entry, Kind, ScopeKind, Workspace};
 pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
     let (subject, declared) = (page.subject, page.frontmatter.text("name"));
     let claim = Claim::new(subject.scope, subject.kind, subject.name, declared.as_deref());
-    for (name, builtin) in
-        claim.names().filter_map(|name| Some((name, claude::builtin(name)?))).filter(|_| !subject.is_loose)
+    for (name, builtin) in claim
+        .names()
+        .filter_map(|name| Some((name, claude::builtin(name)?)))
+        .filter(|_| !subject.is_loose && subject.scope.is_for_claude)
     {
         let global = if subject.scope.kind == ScopeKind::Personal { " --global" } else { "" };
         let help =

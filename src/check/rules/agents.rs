@@ -1,0 +1,168 @@
+//! What other agents reject, ignore or read differently.
+
+use crate::check::page::Inspection;
+use crate::check::{Finding, Fix, Rule};
+use crate::diagnostic::quoted_list;
+use crate::model::agent::{Agent, Arguments, Need, Switch};
+use crate::model::{name, standard};
+use crate::share::{self, switches};
+use crate::syntax::body::{self, PlaceholderKind};
+use crate::syntax::frontmatter::Reading;
+use crate::syntax::repair;
+use crate::syntax::yaml::Value;
+use crate::workspace::{Scope, ScopeKind, Workspace};
+
+/// Claude Code's keys that change what a skill may do or when it is there, and that no other agent reads.
+const IGNORED: [&str; 9] =
+    ["when_to_use", "arguments", "disallowed-tools", "model", "effort", "context", "agent", "hooks", "paths"];
+
+/// The findings that need nothing but the page.
+pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
+    for agent in page.options.agents.iter().filter(|agent| **agent != Agent::Claude && page.subject.has_folder) {
+        let portable =
+            || share::portable(page.text, page.subject.name, &[*agent]).ok().filter(|fixed| fixed != page.text);
+        let fix = || {
+            portable().map(|fixed| {
+                Fix::rewrite(page.text, &fixed).changing(format!("it is made fit for {agent}, as by `skill share`"))
+            })
+        };
+        for (need, key, cause) in
+            agent.facts().needs.iter().filter_map(|need| unmet(page, *need).map(|(key, cause)| (need, key, cause)))
+        {
+            let finding = page.at_value(Rule::AgentRejects, key, format!("{agent} does not load this: {cause}"));
+            findings.push(match need {
+                Need::NoByteOrderMark => finding.fix(Fix::reencode()),
+                Need::AsciiName | Need::ShortDescription | Need::RealPage => finding,
+                _ => finding.fix(fix()),
+            });
+        }
+        let ignored = IGNORED
+            .into_iter()
+            .filter(|key| page.frontmatter.get(key).is_some() && (*key, *agent) != ("paths", Agent::Cursor));
+        let ignored: Vec<&str> = ignored.collect();
+        if let Some(first) = ignored.first() {
+            findings.push(page.at_value(
+                Rule::AgentIgnores,
+                first,
+                format!("{agent} ignores {}", quoted_list(&ignored)),
+            ));
+        }
+        if share::with_notes(page.text, &[*agent]).is_ok_and(|noted| noted != page.text) {
+            let finding = page.finding(
+                Rule::AgentDiffers,
+                format!("{agent} leaves this page's arguments, commands or paths as they are typed"),
+            );
+            findings.push(finding.help("`skill share` adds a line that tells the model what to do").fix(fix()));
+        }
+        findings.extend(differences(page, *agent));
+    }
+}
+
+pub fn rejections(page: &Inspection, agent: Agent) -> Vec<String> {
+    agent.facts().needs.iter().filter_map(|need| Some(unmet(page, *need)?.1)).collect()
+}
+
+/// The key that fails `need`, and how.
+fn unmet(page: &Inspection, need: Need) -> Option<(&'static str, String)> {
+    let frontmatter = &page.frontmatter;
+    let units = || frontmatter.text("description").unwrap_or_default().encode_utf16().count();
+    let is_not = |key: &&str, right: fn(&Value) -> bool| frontmatter.get(key).is_some_and(|value| !right(value));
+    Some(match need {
+        Need::Name if frontmatter.get("name").is_none() => ("name", "it has no `name`".into()),
+        Need::NameAsText if is_not(&"name", |it| it.as_text().is_some()) => {
+            ("name", "`name` must be quoted, to be text".into())
+        }
+        Need::AsciiName if !frontmatter.text("name").as_deref().unwrap_or(page.subject.name).is_ascii() => {
+            ("name", "its name is not ASCII".into())
+        }
+        Need::Description if frontmatter.text("description").is_none() => {
+            ("description", "it has no `description`".into())
+        }
+        Need::ShortDescription if units() > standard::DESCRIPTION => {
+            ("description", format!("its description has over {} characters", standard::DESCRIPTION))
+        }
+        Need::StrictYaml
+            if matches!(frontmatter.reading, Reading::SecondTry(_))
+                || repair::damage(page.text, frontmatter).is_some() =>
+        {
+            ("", "its frontmatter is not valid YAML".into())
+        }
+        Need::StrictYaml if is_not(&"argument-hint", |it| it.as_text().is_some()) => {
+            ("argument-hint", "the hint must be quoted, to be text".into())
+        }
+        Need::StrictYaml => {
+            let key = ["disable-model-invocation", "user-invocable"]
+                .into_iter()
+                .find(|key| is_not(key, |it| matches!(it, Value::Bool(_))))?;
+            (key, format!("`{key}` must be `true` or `false`"))
+        }
+        Need::NoByteOrderMark if page.subject.page?.as_ref().is_ok_and(|it| it.file.saved_as.has_mark()) => {
+            ("", "it starts with a byte-order mark".into())
+        }
+        Need::RealPage if page.subject.path.is_symlink() => ("", "SKILL.md is a link; link the whole folder".into()),
+        _ => return None,
+    })
+}
+
+fn differences(page: &Inspection, agent: Agent) -> Vec<Finding> {
+    let mut findings = vec![];
+    let is_for_both = page.options.agents.contains(&Agent::Claude) || page.subject.scope.is_for_claude;
+    let placeholders = body::placeholders(page.text, page.frontmatter.body_start, &[]);
+    if let Some(first) = placeholders.iter().find(|it| matches!(it.kind, PlaceholderKind::Short(_)))
+        && agent.facts().arguments == Arguments::OneBased
+        && is_for_both
+    {
+        let finding = page.at(
+            Rule::AgentDiffers,
+            first.span.clone(),
+            format!("{agent} counts arguments from 1, and Claude Code from 0"),
+        );
+        findings.push(finding.help("use `$ARGUMENTS`"));
+    }
+    let declared = page
+        .frontmatter
+        .text("name")
+        .filter(|declared| declared != page.subject.name || name::nonstandard(declared).is_some());
+    let effect = declared.and_then(|declared| match agent {
+        Agent::Gemini if declared.contains(':') => Some(format!("{agent} calls this `{}`", declared.replace(':', "-"))),
+        Agent::Cursor if declared != page.subject.name => {
+            Some(format!("{agent} calls this `{}`, after its folder", page.subject.name))
+        }
+        Agent::Copilot => Some(format!("{agent} in VS Code needs a standard name that equals the folder")),
+        _ => None,
+    });
+    findings.extend(effect.map(|effect| page.at_value(Rule::AgentDiffers, "name", effect)));
+    findings
+}
+
+/// The findings that depend on where the skill lies, and on the files around it.
+pub fn check_place(workspace: &Workspace, scope: &Scope, page: &Inspection, findings: &mut Vec<Finding>) {
+    let Some(folder) = page.folder().filter(|_| page.is_skill()) else { return };
+    let is_installed =
+        !page.subject.is_loose && page.subject.scope.kind == scope.kind && scope.kind != ScopeKind::Plugin;
+    for agent in &page.options.agents {
+        let share = || workspace.command(scope, &["share", page.subject.name, "--agent", &agent.flag()]);
+        let has_own = || {
+            workspace
+                .agent_scopes(scope, *agent)
+                .iter()
+                .any(|it| it.skills().join(page.subject.name).join("SKILL.md").exists())
+        };
+        if is_installed && (*agent != Agent::Claude || !page.subject.scope.is_for_claude) && !has_own() {
+            let finding = page.finding(Rule::AgentCannotSee, format!("{agent} does not look in this folder"));
+            findings.push(finding.help(format!("run `{}`", share())));
+        }
+        let name = page.frontmatter.text("name").unwrap_or_else(|| page.subject.name.to_owned());
+        let help = match agent.facts().manual_only {
+            _ if page.frontmatter.model_can_invoke() => continue,
+            Switch::PolicyFile if !switches::has_policy(folder) => format!("`{}` sets its own switch", share()),
+            Switch::Permission if !switches::has_permission(&workspace.opencode_settings(scope), &name) => {
+                format!("`{}` sets its own switch", share())
+            }
+            Switch::None => "it has no such switch".into(),
+            _ => continue,
+        };
+        let message = format!("{agent} ignores `disable-model-invocation`, so its model can start this");
+        findings.push(page.at_value(Rule::AgentIgnores, "disable-model-invocation", message).help(help));
+    }
+}

@@ -1,0 +1,43 @@
+//! The flags that say which agents a command is about.
+
+use crate::model::agent::Agent;
+
+#[derive(clap::Args, Clone, Default)]
+pub struct Agents {
+    /// The agent to work for; repeat for more [default: claude]
+    #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',')]
+    pub given: Vec<Agent>,
+}
+
+/// For commands that write for agents.
+#[derive(clap::Args, Clone, Default)]
+pub struct AgentArgs {
+    #[command(flatten)]
+    pub chosen: Agents,
+
+    /// Give other agents a copy, where links cannot be made
+    #[arg(long)]
+    pub copy: bool,
+}
+
+impl Agents {
+    /// In a fixed order, and never none.
+    pub fn list(&self) -> Vec<Agent> {
+        Agent::ALL
+            .into_iter()
+            .filter(|it| self.given.contains(it) || self.given.is_empty() && *it == Agent::Claude)
+            .collect()
+    }
+}
+
+impl AgentArgs {
+    pub fn agents(&self) -> Vec<Agent> {
+        self.chosen.list()
+    }
+
+    /// The flags again, for a command line.
+    pub fn flags(&self) -> Vec<String> {
+        let agents = self.chosen.given.iter().flat_map(|agent| ["--agent".into(), agent.flag()]);
+        agents.chain(self.copy.then(|| "--copy".into())).collect()
+    }
+}

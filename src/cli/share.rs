@@ -1,0 +1,64 @@
+use super::session::{Session, WriteArgs};
+use super::{AgentArgs, Outcome};
+use crate::diagnostic::{Diagnostic, listed};
+use crate::error::{Error, Result};
+use crate::share::{self, Shared};
+use crate::upgrade::Targets;
+use crate::{check, paths};
+
+/// Let other agents load a skill, through a link to its one real copy
+#[derive(clap::Args)]
+#[command(mut_arg("given", |arg| arg.required(true).help("The agent to share it with; repeat for more")), after_help = "\
+Examples:
+  skill share deploy --agent codex           Link it into .agents/skills
+  skill share deploy --agent cursor,gemini   Several at once
+  skill share notes --agent claude           Let Claude Code load a skill in .agents/skills")]
+pub struct Args {
+    /// A skill, or its folder
+    name: String,
+
+    #[command(flatten)]
+    agents: AgentArgs,
+
+    /// Share a manual-only skill with an agent that has no switch for that
+    #[arg(long)]
+    force: bool,
+
+    /// Work on the personal scope
+    #[arg(short, long)]
+    global: bool,
+
+    #[command(flatten)]
+    write: WriteArgs,
+}
+
+pub fn run(session: &Session, args: Args) -> Result<Outcome> {
+    let (Session { workspace, shell }, write, agents) = (session, args.write, args.agents.agents());
+    let scope = workspace.scope(args.global)?;
+    session.prepare(scope, write)?;
+    let target = Targets::read(workspace, scope).skill(&args.name)?;
+    if target.scope.kind == crate::workspace::ScopeKind::Project && target.scope.base != scope.base {
+        let help = format!("run this with `-C {}`", workspace.shell_word(&target.scope.base));
+        return Err(Error::refused(
+            Diagnostic::error(format!("`/{}` belongs to a project above this one", target.name)).help(help),
+        ));
+    }
+    let (plan, shared) = share::plan(workspace, scope, &target.path, &agents, args.agents.copy, args.force)?;
+    session.carry_out(&plan, write)?;
+    show(session, &shared, args.agents.copy, write);
+    shell.report_folded(&check::notes_for_agents(scope, &plan, &paths::real(&target.path), &agents));
+    let already = if plan.is_empty() { " already" } else { "" };
+    session.finish(
+        scope,
+        &plan,
+        write,
+        &format!("/{} is for {}{already}", target.name, listed(agents.iter().map(ToString::to_string))),
+    );
+    Ok(Outcome::Done)
+}
+
+pub fn show(session: &Session, shared: &Shared, is_copy: bool, write: WriteArgs) {
+    let verb = if is_copy { write.verb("Copied", "Copy") } else { write.verb("Linked", "Link") };
+    session.shell.statuses(verb, shared.places.iter().map(|place| session.workspace.show(place)));
+    session.shell.updates(write.verb("Updated", "Update"), &shared.updated);
+}

@@ -1,0 +1,169 @@
+//! One skill for several agents: one real copy, links to its folder, and each agent's own manual-only switch.
+
+mod portable;
+pub mod switches;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use self::portable::{portable, with_notes};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::model::agent::{self, Agent, Switch};
+use crate::plan::{Node, Plan};
+use crate::syntax::frontmatter::Frontmatter;
+use crate::workspace::file::{self, TextFile};
+use crate::workspace::{Scope, Workspace};
+use crate::{limits, paths};
+
+/// What [`reach`] planned.
+#[derive(Debug, Default)]
+pub struct Shared {
+    /// The links, or the copies.
+    pub places: Vec<PathBuf>,
+    /// Files that are edited or made, each with a few words on how.
+    pub updated: BTreeMap<PathBuf, String>,
+}
+
+/// The scope that holds the one real copy of a new skill for `agents`.
+pub fn home(workspace: &Workspace, scope: &Scope, agents: &[Agent]) -> Scope {
+    let first = agents.iter().min().copied().unwrap_or(Agent::Claude);
+    workspace.agent_scopes(scope, first).swap_remove(0)
+}
+
+/// The fewest places that must lead to `folder` for all of `agents` to load it.
+fn missing_places(workspace: &Workspace, scope: &Scope, folder: &Path, agents: &[Agent]) -> Vec<PathBuf> {
+    let name = folder.file_name().unwrap_or_default();
+    let mut places: Vec<PathBuf> = vec![];
+    let mut agents = agents.to_vec();
+    agents.sort();
+    for agent in agents.into_iter().filter(|agent| !workspace.agent_reaches(scope, *agent, folder)) {
+        let own: Vec<PathBuf> =
+            workspace.agent_scopes(scope, agent).iter().map(|it| paths::real(&it.skills()).join(name)).collect();
+        if !own.iter().any(|place| places.contains(place)) {
+            places.extend(own.into_iter().next());
+        }
+    }
+    places
+}
+
+/// Those of `agents`, and of the agents in use, that will load the skill.
+fn readers(workspace: &Workspace, scope: &Scope, folder: &Path, agents: &[Agent]) -> Vec<Agent> {
+    if agent::is_claude_alone(agents) {
+        return agents.to_vec();
+    }
+    let places = missing_places(workspace, scope, folder, agents);
+    let will_load = |agent: &Agent| {
+        let is_linked = |it: &Scope| places.iter().any(|place| paths::parent(place) == paths::real(&it.skills()));
+        workspace.agent_reaches(scope, *agent, folder) || workspace.agent_scopes(scope, *agent).iter().any(is_linked)
+    };
+    let bystanders =
+        workspace.agents_in_use(scope).into_iter().filter(|agent| !agents.contains(agent) && will_load(agent));
+    agents.iter().copied().chain(bystanders).collect()
+}
+
+/// Why the skill in `folder`, whose page is `page`, should not be shared: only a person may start it, and an agent
+/// that would load it has no switch for that.
+pub fn refusal(
+    workspace: &Workspace,
+    scope: &Scope,
+    folder: &Path,
+    page: &str,
+    agents: &[Agent],
+) -> Option<Diagnostic> {
+    let is_new = |agent: &Agent| !folder.exists() || !workspace.agent_reaches(scope, *agent, folder);
+    let readers = readers(workspace, scope, folder, agents);
+    let agent = readers.into_iter().find(|agent| agent.facts().manual_only == Switch::None && is_new(agent))?;
+    let diagnostic = Diagnostic::error(format!("only a person may start it, and {agent} has no switch for that"))
+        .code("no-manual-switch");
+    let why = (!agents.contains(&agent)).then(|| format!("{agent} is in use here, and reads the same folder"));
+    (!Frontmatter::parse(page).model_can_invoke()).then(|| why.into_iter().fold(diagnostic, Diagnostic::note))
+}
+
+/// Plans all that `agents` need to load the skill in `folder`, which is on disk or in the plan, and whose page is `page`.
+pub fn reach(
+    plan: &mut Plan,
+    workspace: &Workspace,
+    scope: &Scope,
+    folder: &Path,
+    page: &str,
+    agents: &[Agent],
+    copy: bool,
+) -> Result<Shared> {
+    let (folder, mut shared) = (&paths::real(folder), Shared::default());
+    let frontmatter = Frontmatter::parse(page);
+    for agent in readers(workspace, scope, folder, agents).into_iter().filter(|_| !frontmatter.model_can_invoke()) {
+        let name = frontmatter.text("name").unwrap_or_else(|| paths::file_name(folder).to_owned());
+        let switched = match agent.facts().manual_only {
+            Switch::PolicyFile => switches::set_policy(plan, folder)?,
+            Switch::Permission => switches::set_permission(plan, &workspace.opencode_settings(scope), &name)?,
+            Switch::Key | Switch::None => None,
+        };
+        shared.updated.extend(switched.map(|path| (path, format!("manual only in {agent}"))));
+    }
+    for place in missing_places(workspace, scope, folder, agents) {
+        if is_copy(folder, &place) {
+            continue;
+        }
+        if copy {
+            plan_copy(plan, folder, &place)?;
+        } else {
+            plan.create(&place, Node::Link(paths::relative(folder, paths::parent(&place))))?;
+        }
+        shared.places.push(place);
+    }
+    Ok(shared)
+}
+
+/// Whether an earlier run with `--copy` made `place`, and nothing has changed since.
+fn is_copy(folder: &Path, place: &Path) -> bool {
+    let page = |folder: &Path| file::read(&folder.join("SKILL.md"), limits::PAGE_BYTES).ok();
+    page(place).is_some_and(|copy| Some(copy) == page(folder))
+}
+
+fn plan_copy(plan: &mut Plan, folder: &Path, place: &Path) -> Result<()> {
+    let mut nodes = BTreeMap::new();
+    for path in if folder.exists() { file::tree(folder)? } else { vec![] } {
+        nodes.insert(path.clone(), file::node(&path).map_err(|cause| cause.refusal(&path))?);
+    }
+    let planned = plan.changes.iter().filter(|(path, _)| path.starts_with(folder) && *path != folder);
+    nodes.extend(planned.map(|(path, change)| (path.clone(), change.after.clone())));
+    plan.create(place, Node::folder())?;
+    nodes.into_iter().try_for_each(|(path, node)| plan.create(&place.join(paths::relative(&path, folder)), node))
+}
+
+/// Plans sharing the existing skill whose page is at `path`.
+pub fn plan(
+    workspace: &Workspace,
+    scope: &Scope,
+    path: &Path,
+    agents: &[Agent],
+    copy: bool,
+    force: bool,
+) -> Result<(Plan, Shared)> {
+    let folder = paths::real(paths::parent(path));
+    let path = folder.join("SKILL.md");
+    if path.is_symlink() {
+        let diagnostic =
+            Diagnostic::error("SKILL.md is a link, which Codex skips and which cannot be edited").file(path);
+        return Err(Error::refused(diagnostic.help("replace the link with the page itself")));
+    }
+    let file = TextFile::read(&path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&path))?;
+    let page = portable(&file.text, paths::file_name(&folder), agents).map_err(|it| Error::refused(it.file(&path)))?;
+    if let Some(refusal) = refusal(workspace, scope, &folder, &page, agents).filter(|_| !force) {
+        return Err(Error::refused(refusal.file(&path).help("to let its model start the skill, add `--force`")));
+    }
+    let mut plan = Plan::new(workspace.root(scope), format!("share {}", paths::file_name(&folder)));
+    let after = if agent::is_claude_alone(agents) {
+        file.node()
+    } else {
+        Node::File { bytes: page.clone().into(), mode: file.mode }
+    };
+    let is_edited = after != file.node();
+    if is_edited {
+        plan.replace(&path, file.node(), after)?;
+    }
+    let mut shared = reach(&mut plan, workspace, scope, &folder, &page, agents, copy)?;
+    shared.updated.extend(is_edited.then(|| (path, "for stricter readers".into())));
+    Ok((plan, shared))
+}
