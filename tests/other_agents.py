@@ -31,7 +31,7 @@ def run(command: list[str], project: Path, home: Path) -> str:
     isolate = ["unshare", "--net"] + (["--map-root-user"] if os.geteuid() else [])
     with tempfile.TemporaryFile("w+") as output:  # One client cuts its output short in a pipe.
         subprocess.run(isolate + command, cwd=project, env=environment, stdin=subprocess.DEVNULL, stdout=output,
-                       stderr=output, timeout=180, check=True)
+                       stderr=subprocess.DEVNULL, timeout=180, check=True)
         output.seek(0)
         return output.read()
 
@@ -56,8 +56,15 @@ def main() -> None:
             run([binary, "share", "loose-and-shared", f"--agent={agent}"], project, home)
             run([binary, "new", "only-by-hand", "--invoke=user", f"--agent={agent}", "--force"], project, home)
 
+            # Each of them drops this one, which shows that a name in the output means that it loaded.
+            unfit = project / ".agents/skills/never-made-fit/SKILL.md"
+            unfit.parent.mkdir()
+            unfit.write_text("---\nargument-hint: [a]\n---\nDo it.\n")
+
             listing = run([str(CACHE / "node_modules" / program), *arguments], project, home)
             wrong = [f"does not list {name}" for name in [*names, "loose-and-shared"] if name not in listing]
+            if "never-made-fit" in listing:
+                wrong.append("lists a skill that it was thought to drop")
             # Of the four, only Codex shows here what its model is told.
             if agent == "codex" and "only-by-hand" in listing:
                 wrong.append("offers a manual-only skill to its model")
