@@ -82,6 +82,17 @@ impl Options {
 }
 
 impl Report {
+    /// Masks the secrets in the plan, which can then be shown but no longer applied.
+    pub fn mask_plan(&mut self) {
+        for node in self.plan.changes.values_mut().flat_map(|change| [&mut change.before, &mut change.after]) {
+            if let Node::File { bytes, .. } = node
+                && let Ok(text) = std::str::from_utf8(bytes)
+            {
+                *bytes = crate::syntax::secrets::masked(text).into();
+            }
+        }
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.diagnostic.severity == severity).count()
     }
@@ -138,6 +149,7 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Re
             let inspection = text.map(|text| Inspection::new(subject, text, options, &grants));
             findings.extend(inspection.iter().flat_map(rules::of_page));
             inspection.iter().for_each(|page| rules::agents::check_place(workspace, scope, page, &mut findings));
+            rules::redact(&mut findings);
             silenced.apply(subject, inspection.as_ref(), options, findings)
         })
     };
@@ -152,9 +164,6 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Re
     };
     for (subject, settled) in subjects.iter().zip(results) {
         settled.add_to(&mut report, subject)?;
-    }
-    for finding in report.findings.iter_mut().chain(&mut report.fixed) {
-        rules::redact(&mut finding.diagnostic);
     }
     let place =
         |it: &Finding| (it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref().map(|it| (it.line, it.column)));
@@ -204,12 +213,8 @@ pub fn notes(scope: &Scope, path: &Path, text: &str) -> Vec<Diagnostic> {
     let (subject, options) = (Subject::planned(scope, path), Options::default());
     let inspection = Inspection::new(&subject, text, &options, &[]);
     let allowed = silence::allowed_in_page(&inspection).0;
-    let findings = rules::of_text(&inspection).into_iter();
-    let findings = findings.filter(|it| it.rule.is_worth_a_note() && !allowed.contains(&it.rule));
-    let note = |finding: Finding| {
-        let mut note = Diagnostic { severity: Severity::Note, ..finding.diagnostic };
-        rules::redact(&mut note);
-        note
-    };
-    findings.map(note).collect()
+    let mut findings = rules::of_text(&inspection);
+    rules::redact(&mut findings);
+    findings.retain(|it| it.rule.is_worth_a_note() && !allowed.contains(&it.rule));
+    findings.into_iter().map(|finding| Diagnostic { severity: Severity::Note, ..finding.diagnostic }).collect()
 }

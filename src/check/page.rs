@@ -81,9 +81,11 @@ impl<'a> Inspection<'a> {
     pub fn is_example(&self, offset: usize) -> bool {
         let quotes_a_file =
             |language: &str| ["markdown", "md", "yaml", "yml", "json", "jsonc", "toml", "diff"].contains(&language);
-        let line = self.line(offset).to_lowercase();
-        self.code.fence_at(offset).is_some_and(|fence| quotes_a_file(fence.language))
-            || ["example:", "for example", "e.g.", "such as", "例如", "❌", "wrong", "bad:"]
+        let fence = self.code.fence_at(offset);
+        let above = fence.map_or("", |it| self.line(text::run_start(self.text, it.span.start, char::is_whitespace)));
+        let line = format!("{above}\n{}", self.line(offset)).to_lowercase();
+        fence.is_some_and(|fence| quotes_a_file(fence.language))
+            || ["example:", "for example", "e.g.", "such as", "例如", "❌", "wrong", "bad:", "never write", "your own"]
                 .iter()
                 .any(|word| line.contains(word))
     }

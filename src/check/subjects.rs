@@ -196,8 +196,19 @@ fn misplacements(scope: &Scope, path: &Path, is_loose: bool, loaded: &HashSet<&P
         let stem = stem.filter(|_| !is_loose || skills.ends_with("skills"));
         return stem.map(|stem| found(path, stem, Misplacement::Flat)).into_iter().collect();
     }
-    let page_in =
-        |folder: &Path| children(folder).into_iter().find(|it| paths::file_name(it).eq_ignore_ascii_case("skill.md"));
+    let page_in = |folder: &Path| {
+        let has_frontmatter =
+            |page: &Path| Page::read(page).is_ok_and(|page| page.frontmatter.get("description").is_some());
+        let is_page = |path: &PathBuf| match paths::file_name(path).to_lowercase() {
+            file if file == "skill.md" => true,
+            file => {
+                ["skill.md.txt", "skills.md", "skill.txt", &format!("{name}.md")].contains(&file.as_str())
+                    && !is_loose
+                    && has_frontmatter(path)
+            }
+        };
+        children(folder).into_iter().find(is_page)
+    };
     if let Some(page) = page_in(path) {
         return vec![found(
             &page,
@@ -205,8 +216,8 @@ fn misplacements(scope: &Scope, path: &Path, is_loose: bool, loaded: &HashSet<&P
             if page.ends_with("SKILL.md") { Misplacement::Reserved } else { Misplacement::PageName },
         )];
     }
-    // Claude Code keeps its own skills in `synced`, and other tools theirs in hidden folders.
-    if is_loose || name.starts_with('.') || name == "synced" {
+    // Claude Code keeps its own skills in `synced`, other tools theirs in hidden folders, and people an `_archive`.
+    if is_loose || name.starts_with(['.', '_']) || name == "synced" {
         return vec![];
     }
     let (mut level, mut nested) = (children(path), vec![]);

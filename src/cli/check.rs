@@ -103,12 +103,15 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
         allow: args.allow,
         fixing,
     };
-    let report = check::run(workspace, scope, &options)?;
+    let mut report = check::run(workspace, scope, &options)?;
     if report.skills + report.commands + report.findings.len() == 0 {
         let diagnostic = Diagnostic::error("there is nothing to check here");
         return Err(Error::refused(
             diagnostic.help("name a folder that holds skills, or add `--global` for your personal ones"),
         ));
+    }
+    if write.diff {
+        report.mask_plan();
     }
     session.carry_out(&report.plan, write)?;
     match args.format {

@@ -10,7 +10,7 @@ pub const UPLOAD_BYTES: u64 = 30_000_000;
 
 /// Whether a file, given by its path in the skill, is junk or may hold secrets.
 pub fn is_left_out_of_package(path: &str) -> bool {
-    const NAMES: [&str; 14] = [
+    const NAMES: [&str; 15] = [
         ".git",
         ".gitignore",
         ".hg",
@@ -18,6 +18,7 @@ pub fn is_left_out_of_package(path: &str) -> bool {
         "node_modules",
         "__pycache__",
         ".venv",
+        "venv",
         ".pytest_cache",
         ".mypy_cache",
         ".ruff_cache",
@@ -27,7 +28,9 @@ pub fn is_left_out_of_package(path: &str) -> bool {
         ".envrc",
     ];
     path.to_ascii_lowercase().split('/').any(|name| {
-        let is_environment = name.starts_with(".env.") || name.ends_with(".env");
+        let is_environment =
+            name.strip_prefix(".env.").is_some_and(|it| !["example", "sample", "template"].contains(&it))
+                || name.ends_with(".env");
         NAMES.contains(&name)
             || is_environment
             || name.starts_with("._")

@@ -76,7 +76,7 @@ pub fn injections(source: &str, from: usize) -> Vec<Injection> {
             (at - 3, at + 1, "```")
         } else if source[at + 1..].starts_with('`')
             && before.chars().next_back().is_none_or(char::is_whitespace)
-            && !is_in_code_span(source, at)
+            && !is_in_code_span(source, found.last().map_or(from, |last| last.span.end), at)
         {
             (at, at + 2, "`")
         } else {
@@ -92,8 +92,8 @@ pub fn injections(source: &str, from: usize) -> Vec<Injection> {
 }
 
 /// The client pairs the backticks of a line from the left, and skips each pair that follows no `!` or backtick.
-fn is_in_code_span(source: &str, offset: usize) -> bool {
-    let mut from = text::line_near(source, offset).start;
+fn is_in_code_span(source: &str, from: usize, offset: usize) -> bool {
+    let mut from = from + text::line_near(&source[from..offset], offset - from).start;
     while let Some(open) = source[from..offset].find('`').map(|at| from + at) {
         match source[open + 1..offset].find('`') {
             Some(0) => from = open + 1,

@@ -8,6 +8,7 @@ pub mod links;
 pub mod outline;
 pub mod quote;
 pub mod repair;
+pub mod secrets;
 pub mod shell;
 pub mod splice;
 pub mod strict;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::frontmatter::{Frontmatter, Reading, is_fence};
+use super::frontmatter::{Frontmatter, Reading, is_fence, starts_with_known_key};
 use super::yaml::{self, Flaw, Value};
 use super::{quote, text};
 
@@ -67,12 +67,11 @@ pub fn repair(source: &str) -> Option<String> {
         _ => ("", source),
     };
     let rest = &page[text::next_line(page, 0)..];
-    let (block, body) = match text::lines(rest).find(|(_, line)| is_fence(line)) {
-        Some((close, _)) => (&rest[..close], &rest[text::next_line(rest, close)..]),
-        None => {
-            let is_prose = |line: &str| line.trim().is_empty() || starts_entry(line) && split_key(line).is_none();
-            rest.split_at(text::lines(rest).find(|(_, line)| is_prose(line)).map_or(rest.len(), |(offset, _)| offset))
-        }
+    let close = text::lines(rest).find(|(_, line)| is_fence(line)).map(|(offset, _)| offset);
+    let (block, body) = match (close, start_of_prose(&rest[..close.unwrap_or(rest.len())], close.is_some())) {
+        (_, Some(prose)) => rest.split_at(prose),
+        (Some(close), None) => (&rest[..close], &rest[text::next_line(rest, close)..]),
+        (None, None) => (rest, ""),
     };
     let mended: Option<String> = entries(block).into_iter().map(|(_, entry)| mend(entry, newline)).collect();
     let above = above.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
@@ -89,6 +88,21 @@ pub fn switched_on(before: &Frontmatter, repaired: &str, ignored: &[&str]) -> Ve
 
 fn has_bare_returns(source: &str) -> bool {
     source.strip_prefix("---\r").is_some_and(|rest| !rest.trim_start_matches('\r').starts_with('\n'))
+}
+
+/// Where the settings give way to the body, if the author forgot the closing fence. A later `---` is then only a rule.
+fn start_of_prose(block: &str, is_closed: bool) -> Option<usize> {
+    let is_prose =
+        |line: &str| starts_entry(line) && !(is_closed && line.starts_with('#')) && split_key(line).is_none();
+    let (prose, _) = text::lines(block).find(|(_, line)| is_prose(line) || !is_closed && line.trim().is_empty())?;
+    if is_closed && block[prose..].lines().any(starts_with_known_key) {
+        return None;
+    }
+    let last_setting =
+        text::lines(&block[..prose]).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#')).last();
+    let end = last_setting.map_or(0, |(offset, _)| text::next_line(block, offset));
+    // Right below a setting, it is more likely that setting's second line.
+    (!is_closed || end == 0 || end < prose).then_some(end)
 }
 
 /// Splits YAML at each line that starts in the first column.
@@ -183,6 +197,8 @@ mod tests {
     fn fences_are_put_where_the_client_looks() {
         let mended = repair("\n<!-- note -->\n---\nmodel: haiku\n---\nBody\n");
         assert_eq!(mended.as_deref(), Some("---\nmodel: haiku\n---\n<!-- note -->\nBody\n"));
+        let mended = repair("---\nmodel: haiku\n\n# Deploy\n\nNever on Friday.\n\n---\nMore");
+        assert_eq!(mended.as_deref(), Some("---\nmodel: haiku\n---\n\n# Deploy\n\nNever on Friday.\n\n---\nMore"));
         let mended = repair("---\r\nmodel: haiku\r\n\r\nStep: one\r\n");
         assert_eq!(mended.as_deref(), Some("---\r\nmodel: haiku\r\n---\r\n\r\nStep: one\r\n"));
     }

@@ -21,7 +21,7 @@ const BINDING: &[&str] = &[
     "principle", "principles", "rules", "law", "requirements", "constraints", "guidelines", "checklist", "core", "must",
     "always", "never", "critical", "important", "mandatory", "required", "safety", "security", "output", "report",
     "instructions", "steps", "task", "behavior", "behaviors", "usage", "quick start", "quick reference",
-    "mistakes", "pitfalls", "anti patterns", "best practices", "原则", "规则", "要求", "必须", "输出", "安全",
+    "forbidden", "prohibited", "禁止", "run", "mistakes", "pitfalls", "anti patterns", "best practices", "原则", "规则", "要求", "必须", "输出", "安全",
 ];
 
 #[rustfmt::skip]
@@ -173,11 +173,20 @@ impl<'a> Page<'a> {
             |span: &Range<usize>| self.source[span.clone()].trim_start_matches(['`', '~']).starts_with(['\r', '\n']);
         let data =
             self.outline.blocks_in(&span).iter().filter(|it| it.kind == BlockKind::CodeOrTable && !is_bare(&it.span));
+        let prose = self.outline.blocks_in(&span).iter().filter(|block| block.kind != BlockKind::CodeOrTable);
+        let gives_orders = || {
+            prose.clone().any(|it| {
+                ["NEVER", "MUST", "ALWAYS", "Run this", "Do not "]
+                    .iter()
+                    .any(|order| self.source[it.span.clone()].contains(order))
+            })
+        };
         let was_split = || (1..=self.outline.subheadings(index).len()).any(|inner| self.is_pointer(index + inner));
         Topic::of(title).is_some()
             || data.map(|block| filled(&block.span)).sum::<usize>() * 3 >= filled(&span) * 2
                 && !self.has_steps(index)
                 && !was_split()
+                && !gives_orders()
     }
 
     /// Whether it is numbered, has numbered parts, or opens with a numbered list.

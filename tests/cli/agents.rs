@@ -68,7 +68,9 @@ warning: Copilot ignores `disallowed-tools`
     Finished /a is for Codex and Copilot; `skill undo` reverts this
 
 "#]]);
-    snapbox::assert_data_eq!(sandbox.read(PAGE), str![[r#"
+    snapbox::assert_data_eq!(
+        sandbox.read(PAGE),
+        str![[r#"
 ---
 name: a
 argument-hint: "[a] [b]"
@@ -84,7 +86,8 @@ Where an argument here is still a placeholder that starts with a dollar sign, ta
 
 Where a command here still stands behind an exclamation mark, it has not been run: run it, and use its output.
 
-"#]]);
+"#]]
+    );
     let shared = sandbox.snapshot();
     sandbox.skill("share a --agent codex,copilot").ok().says("already");
     assert_eq!(sandbox.snapshot(), shared);

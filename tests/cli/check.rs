@@ -194,8 +194,10 @@ fn no_finding_echoes_a_secret() {
         ".claude/skills/a/SKILL.md",
         &page(&format!("description: a #{secret}"), &format!("TODO: {secret}")),
     )]);
-    for format in ["human", "json", "sarif", "github"] {
-        let run = sandbox.skill(&format!("check --format {format}"));
+    sandbox.write(".claude/skills/a/scripts/a.py", [b"# caf\xe9\n", secret.as_bytes()].concat());
+    sandbox.skill("check").says("a.py:2:5");
+    for flags in ["--format human", "--format json", "--format sarif", "--format github", "--fix --unsafe --diff"] {
+        let run = sandbox.skill(&format!("check {flags}"));
         let shown = run.stdout + &run.stderr;
         assert!(shown.contains("looks like a GitHub token") && !shown.contains(&secret[4..12]), "{shown}");
     }

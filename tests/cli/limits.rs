@@ -125,3 +125,11 @@ fn data_that_cannot_be_written_is_a_failure() {
         .exits(2)
         .says("could not write to stdout");
 }
+
+#[test]
+fn no_page_within_the_limit_stalls_a_check() {
+    for piece in ["!`a` ", "AKIA", "$1 ", "[a](", "${CLAUDE_SKILL_DIR}/scripts/a.sh ", "TODO: ", "```\n", "://a:"] {
+        let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &piece.repeat(900_000 / piece.len()))]);
+        assert!(matches!(capped(&sandbox, "check").code, 0 | 1), "{piece}");
+    }
+}

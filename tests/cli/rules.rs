@@ -33,6 +33,8 @@ fn frontmatter() {
         ("argument-hint: [a] [b]", "warning loose-yaml", Some("argument-hint: \"[a] [b]\"")),
         ("when_to_use: On #12", "error cut-value", Some("when_to_use: \"On #12\"")),
         ("when_to_use: On C # code", "warning cut-value", Some("when_to_use: \"On C # code\"")),
+        ("when_to_use: On\n  issue #12", "error cut-value", Some("when_to_use: \"On issue #12\"")),
+        ("License: MIT", "warning misspelt-key", Some("license: MIT")),
         ("when_to_use: a --- b", "error cut-value", Some("when_to_use: \"a --\\x2D b\"")),
         ("model: a\nmodel: b", "warning repeated-key", Some("# model: a\nmodel: b")),
         ("allowedTools: Read", "error misspelt-key", Some("allowed-tools: Read")),
@@ -66,6 +68,13 @@ fn body() {
         ("Move $1 to $ARGUMENTS[2].", "warning one-based-argument", Some("Move $0 to $ARGUMENTS[1].")),
         ("`awk '{print $1, $2}'`", "warning replaced-dollar", Some("`awk '{print \\$1, \\$2}'`")),
         ("```sql\nid = $1\n```", "warning replaced-dollar", Some("```sql\nid = \\$1\n```")),
+        ("It costs $1 per seat.", "warning replaced-dollar", Some("It costs \\$1 per seat.")),
+        ("Fix $1, keep $5.", "warning one-based-argument", Some("Fix $0, keep $5.")),
+        ("Never write this:\n```\n!`pwd`\n```", "warning example-injection", None),
+        ("!`echo $(date)`", "warning ungranted-injection", None),
+        ("!`echo a > b.txt`", "warning ungranted-injection", None),
+        ("Run ${CLAUDE_SKILL_DIR}/scripts/b.py first.", "error missing-script", None),
+        ("See `${CLAUDE_SKILL_DIR}/scripts/b.py`.", "warning missing-script", None),
         ("<!-- !`ls` -->", "warning example-injection", None),
         ("```markdown\n!`ls`\n```", "warning example-injection", None),
         ("!`ls && npm test`", "warning ungranted-injection", None),
@@ -102,6 +111,13 @@ fn body() {
 #[test]
 fn what_works_raises_nothing() {
     for (keys, body) in [
+        ("", "用 sh ${CLAUDE_SKILL_DIR}/scripts/a.sh生成报告。Find every TODO: comment, and GET /Users/123/groups."),
+        ("", "`cat > ${CLAUDE_SKILL_DIR}/scripts/gen.py` to `${CLAUDE_SKILL_DIR}/scripts/cache.json`"),
+        (
+            "",
+            "If `${CLAUDE_SKILL_DIR}/scripts/local.sh` exists, source it.\n`${CLAUDE_SKILL_DIR}/scripts/a.sh` is a library.",
+        ),
+        ("", "Never write `$CLAUDE_SKILL_DIR`.\nUse `${CLAUDE_PLUGIN_ROOT}/x.sh` in plugin hooks."),
         ("version: 1\nauthor: a\ntools: b\nmode: c\nname: X", "Body"),
         (
             "argument-hint: [a]\neffort: High\ndisable-model-invocation: yes\nmodel: haiku # cheap",
@@ -147,6 +163,7 @@ fn places() {
     for (path, content, expected, is_fixable) in [
         (".claude/skills/x.md", good.as_bytes(), "error flat-file", true),
         (".claude/skills/x/skill.md", good.as_bytes(), "error page-name", true),
+        (".claude/skills/x/SKILL.md.txt", good.as_bytes(), "error page-name", true),
         (".claude/skills/group/x/SKILL.md", good.as_bytes(), "error nested-skill", true),
         (PAGE, &utf16, "error encoding", true),
         (PAGE, b"\xcc\xe1\xbd\xbb", "error encoding", false),

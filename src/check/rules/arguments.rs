@@ -5,24 +5,9 @@ use crate::check::{Finding, Fix, Rule};
 use crate::syntax::body::{self, Placeholder, PlaceholderKind};
 
 /// Languages in which `$1` is the code's own, and no skill's argument.
-const OWN_DOLLARS: [&str; 16] = [
-    "sql",
-    "pgsql",
-    "postgresql",
-    "awk",
-    "perl",
-    "nginx",
-    "js",
-    "javascript",
-    "ts",
-    "typescript",
-    "tsx",
-    "go",
-    "ruby",
-    "swift",
-    "php",
-    "rust",
-];
+const OWN_DOLLARS: &str = "sql pgsql postgresql awk perl nginx js javascript ts typescript tsx go ruby swift php rust";
+const BEFORE_A_PRICE: &str = "cost costs price budget pay fee charge spend worth";
+const AFTER_A_PRICE: [&str; 9] = [" per ", " a month", " a year", " each", " total", "/mo", "/year", "/hour", " USD"];
 
 pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
     let all = body::placeholders(page.text, page.frontmatter.body_start, &page.frontmatter.arguments());
@@ -48,7 +33,9 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
     let takes_first = arguments.iter().any(|it| index(it) == Some(0) || it.kind == PlaceholderKind::Named);
     let is_meant = |it: &&&Placeholder| index(it) == Some(1) && !page.is_example(it.span.start);
     if let Some(second) = arguments.iter().find(is_meant).filter(|_| !takes_first) {
-        let renumbered = arguments.iter().filter_map(|it| {
+        // A number past a gap is something else.
+        let last = (1..).take_while(|number| arguments.iter().any(|it| index(it) == Some(*number))).count();
+        let renumbered = arguments.iter().filter(|it| index(it) <= Some(last)).filter_map(|it| {
             let (typed, index) = (&page.text[it.span.clone()], index(it)?);
             Some((it.span.clone(), typed.replace(&index.to_string(), &(index - 1).to_string())))
         });
@@ -73,15 +60,21 @@ fn owner(page: &Inspection, placeholder: &Placeholder) -> Option<&'static str> {
     });
     let is_in_awk = above.rsplit_once("awk").is_some_and(|(_, program)| program.matches('\'').count() == 1);
     let is_in_function = above.rsplit_once("() {").is_some_and(|(_, inside)| !inside.contains("\n}"));
-    let is_price = after.starts_with(['k', 'K', 'M'])
+    let last_word = before.trim_end_matches([' ', ':']).rsplit(' ').next().unwrap_or_default().to_lowercase();
+    let is_price = BEFORE_A_PRICE.split(' ').any(|word| word == last_word)
+        || AFTER_A_PRICE.iter().any(|words| after.starts_with(words))
+        || after.starts_with(['k', 'K', 'M'])
         || after.strip_prefix([',', '-', '/']).is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()))
             && !after.starts_with('/');
     if is_in_awk {
         Some("awk's")
-    } else if fence.is_some_and(|it| OWN_DOLLARS.contains(&it.language) || above.contains("\n#!") || is_in_function)
-        || before.contains("dirname") && number == 0 && page.frontmatter.get("argument-hint").is_none()
+    } else if fence.is_some_and(|it| {
+        OWN_DOLLARS.split(' ').any(|own| own == it.language) || above.contains("\n#!") || is_in_function
+    }) || before.contains("dirname") && number == 0 && page.frontmatter.get("argument-hint").is_none()
     {
         Some("this code's own")
+    } else if before.contains("placeholder") && page.code.around(page.text, at).is_some() {
+        Some("the placeholder")
     } else if is_price && fence.is_none() {
         Some("the price")
     } else {

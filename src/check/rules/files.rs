@@ -8,7 +8,7 @@ use crate::check::{Finding, Rule};
 use crate::syntax::body::SKILL_DIR;
 use crate::syntax::code::Code;
 use crate::syntax::{links, text};
-use crate::workspace::file::TextFile;
+use crate::workspace::file::{self, TextFile};
 use crate::{limits, paths};
 
 /// Folders whose files can only be meant as the skill's own.
@@ -33,7 +33,7 @@ impl Files {
             for child in next.read_dir().into_iter().flatten().flatten() {
                 let name = child.file_name();
                 if depth == 0 && name.eq_ignore_ascii_case("skill.md")
-                    || [".git", "node_modules", ".venv", "__pycache__"].iter().any(|it| name == *it)
+                    || [".git", "node_modules", ".venv", "venv", "__pycache__"].iter().any(|it| name == *it)
                 {
                     continue;
                 }
@@ -65,6 +65,12 @@ impl Files {
 pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
     let Some(folder) = page.folder() else { return };
     findings.extend(dead_links(page, page.subject.path, page.text, &page.code).take(MOST));
+    for file in files.0.iter().filter(|file| file.content.is_none()) {
+        let bytes = file::read(&file.path, limits::FILE_BYTES).unwrap_or_default().0;
+        if !bytes.iter().take(4096).any(|byte| *byte == 0) {
+            safety::check_text(&file.path, &String::from_utf8_lossy(&bytes), findings);
+        }
+    }
     for (file, source) in files.texts() {
         safety::check_text(&file.path, source, findings);
         if !file.name.starts_with("reference") || !file.name.ends_with(".md") {
@@ -120,7 +126,10 @@ fn dead_links<'a>(
         }
         let mut finding = Finding::new(Rule::DeadLink, format!("`{target}` does not exist"));
         finding.diagnostic = finding.diagnostic.at(path, source, link.span.clone());
-        let is_certain = is_own && path == page.subject.path && !page.is_example(link.span.start);
+        let is_certain = is_own
+            && path == page.subject.path
+            && !page.is_example(link.span.start)
+            && !page.line(link.span.start).contains("![");
         Some(finding.note("the model is sent to read it, and goes on without it").certain_if(is_certain))
     })
 }

@@ -89,14 +89,17 @@ fn cut_value(page: &Inspection, field: &Field) -> Option<Finding> {
     let line_end = text::line_at(text, span.end).end.max(span.end);
     let rest = text[span.end..line_end].trim_end();
     let comment = rest.trim_start().strip_prefix('#')?;
-    let is_plain =
-        !text[span.clone()].starts_with(['"', '\'', '[', '{', '|', '>']) && !text[span.clone()].contains('\n');
+    let is_plain = !text[span.clone()].starts_with(['"', '\'', '[', '{', '|', '>'])
+        && !matches!(field.value, Value::List(_) | Value::Map(_));
     if !["description", "when_to_use", "argument-hint"].contains(&field.key.as_str()) || !is_plain {
         return None;
     }
     let whole = text::run_end(text, span.start, |c| c == ' ')..span.end + rest.len();
-    let fix = Fix::edit(whole.clone(), quote::yaml_quoted(&text[whole.clone()]))
-        .changing(format!("all of `{}` is read", field.key));
+    let fix = Fix::edit(
+        whole.clone(),
+        quote::yaml_quoted(&text[whole.clone()].lines().map(str::trim).collect::<Vec<_>>().join(" ")),
+    )
+    .changing(format!("all of `{}` is read", field.key));
     let finding = page.at(
         Rule::CutValue,
         whole.end - comment.len() - 1..whole.end,
@@ -125,7 +128,9 @@ fn misspelt_key(page: &Inspection, field: &Field) -> Option<Finding> {
         format!("Claude Code ignores `{}` without a word", field.key),
     );
     let fix = Fix::edit(field.key_span.clone(), meant).changing(format!("it switches on `{meant}`"));
-    Some(finding.help(format!("the key is `{meant}`")).fix(fix).certain_if(same.is_some() || meant.len() >= 10))
+    Some(finding.help(format!("the key is `{meant}`")).fix(fix).certain_if(
+        (same.is_some() || meant.len() >= 10) && !["license", "metadata", "compatibility"].contains(&meant),
+    ))
 }
 
 fn invalid_value(page: &Inspection, field: &Field) -> Option<Finding> {

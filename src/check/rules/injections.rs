@@ -36,7 +36,7 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
         let fence = page.code.fence_at(at).filter(|fence| fence.language != "!");
         let before = &page.text[crate::syntax::text::floor_boundary(page.text, at.saturating_sub(2000))..at];
         let is_commented = before.rfind("<!--").is_some_and(|open| !before[open..].contains("-->"));
-        if is_commented || fence.is_some_and(|fence| ["markdown", "md", "yaml"].contains(&fence.language)) {
+        if is_commented || fence.is_some() && page.is_example(at) {
             let place = if is_commented { "a comment" } else { "an example" };
             let finding = page.at(
                 Rule::ExampleInjection,
@@ -50,11 +50,14 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
             );
             continue;
         }
+        let writes_file = !line.contains(['"', '\''])
+            && line.split(" >").skip(1).any(|to| !to.trim_start_matches(['>', ' ']).starts_with(['/', '&']));
         let is_granted = |command: &&str| {
             page.grants.iter().chain(page.granted_elsewhere).any(|rule| shell::is_granted(rule, command))
         };
-        if let Some(command) =
-            shell::commands(line).into_iter().find(|it| are_grants_known && needs_grant(it) && !is_granted(it))
+        if let Some(command) = shell::commands(line)
+            .into_iter()
+            .find(|it| are_grants_known && (needs_grant(it) || writes_file) && !is_granted(it))
         {
             let words: Vec<&str> = command.split_whitespace().take(2).collect();
             let rule = if words.len() == 2
@@ -79,6 +82,9 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
 fn needs_grant(command: &str) -> bool {
     let is_in = |list: &str, word: &str| list.split(' ').any(|it| it == word);
     match command.split_whitespace().collect::<Vec<_>>()[..] {
+        _ if command.contains("$(") && !command.contains('\'') => true,
+        ["git", "branch", "-d" | "-D" | "-m", ..] => true,
+        ["find", ref rest @ ..] => rest.iter().any(|word| ["-delete", "-exec"].contains(word)),
         ["git", verb, ..] => is_in(GIT_THAT_WRITES, verb),
         ["node" | "python" | "python3", "-v" | "--version"] => false,
         [program, ..] => is_in(NEED_A_GRANT, program) || program.contains('/') && !program.contains('='),

@@ -60,11 +60,14 @@ fn misplaced(workspace: &Workspace, page: &Misplaced, is_first: bool) -> Finding
             }
             finding
         }
-        Misplacement::PageName => Finding::new(Rule::PageName, "only a page named exactly `SKILL.md` loads")
-            .note("a file system that ignores case hides this, until someone uses Linux"),
+        Misplacement::PageName => Finding::new(Rule::PageName, "only a page named exactly `SKILL.md` loads everywhere"),
         Misplacement::Nested => Finding::new(Rule::NestedSkill, "a skill loads only from directly below `skills`"),
     };
+    // Paths out of a nested skill may lead to others that move too.
+    let has_paths =
+        |text: &str| page.fault == Misplacement::Nested && (text.contains("../") || text.contains("skills/"));
     let is_free = page.fault == Misplacement::PageName || !paths::occupied(paths::parent(&page.right_place));
+    let is_free = is_free && page.page.as_ref().is_ok_and(|page| !has_paths(page.text()));
     let fix = (is_free && is_first && !claude::is_reserved_folder(&page.name)).then(|| Fix::move_to(&page.right_place));
     finding
         .file(&page.path)
@@ -90,7 +93,7 @@ fn dangling(link: &Path) -> Finding {
 
 fn unreadable(subject: &Subject) -> Option<Finding> {
     let garbage = |cause: &str| {
-        Finding::new(Rule::Encoding, format!("{cause}, so the model is sent garbage")).help("save it as UTF-8")
+        Finding::new(Rule::Encoding, format!("{cause}, so its text reaches the model garbled")).help("save it as UTF-8")
     };
     Some(match subject.page? {
         Ok(page) if page.file.saved_as.is_utf16() => {

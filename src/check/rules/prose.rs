@@ -9,10 +9,10 @@ use crate::syntax::outline::Outline;
 const ADVISED_LINES: usize = 500;
 
 pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
-    // A skill about TODO comments mentions the word; only `TODO:` outside code and quotes is a mark.
+    // A skill about TODO comments mentions the word; only `TODO:` at the start of a sentence, outside code, is a mark.
     let is_mark = |at: &usize| {
         page.code.around(page.text, *at).is_none()
-            && !page.text[..*at].ends_with(|c: char| c.is_alphanumeric() || "\"'“/".contains(c))
+            && !page.text[..*at].trim_end_matches(' ').ends_with(|c: char| c.is_alphanumeric() || "\"'“/".contains(c))
     };
     for at in page.find("TODO:").filter(is_mark).take(MOST) {
         findings.push(

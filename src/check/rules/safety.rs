@@ -1,5 +1,6 @@
 //! What should not be shared, hidden, or started without asking.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -9,25 +10,8 @@ use aho_corasick::AhoCorasick;
 use crate::check::page::{Inspection, MOST};
 use crate::check::{Finding, Fix, Rule};
 use crate::diagnostic::Diagnostic;
-use crate::syntax::{shell, text};
+use crate::syntax::{secrets, shell, text};
 
-/// How each kind of secret starts, and how many characters at least follow.
-const SECRETS: [(&str, usize, &str); 14] = [
-    ("sk-ant-", 30, "an Anthropic key"),
-    ("sk-proj-", 30, "an OpenAI key"),
-    ("ghp_", 36, "a GitHub token"),
-    ("gho_", 36, "a GitHub token"),
-    ("ghs_", 36, "a GitHub token"),
-    ("github_pat_", 50, "a GitHub token"),
-    ("glpat-", 20, "a GitLab token"),
-    ("AKIA", 16, "an AWS key"),
-    ("AIza", 35, "a Google key"),
-    ("xoxb-", 30, "a Slack token"),
-    ("xoxp-", 30, "a Slack token"),
-    ("sk_live_", 24, "a Stripe key"),
-    ("npm_", 36, "an npm token"),
-    ("PRIVATE KEY-----", 60, "a private key"),
-];
 const HOMES: [&str; 3] = ["/Users/", "/home/", ":\\Users\\"];
 /// Folder names that stand for anyone.
 const ANYONE: &str = "user users username you yourname your-name your_name me name example foo john jane alice bob dev developer \
@@ -48,8 +32,7 @@ const SIDE_EFFECTS: [&str; 13] = [
     "rm -rf",
 ];
 
-static STARTS: LazyLock<Option<AhoCorasick>> =
-    LazyLock::new(|| AhoCorasick::new(SECRETS.iter().map(|it| it.0).chain(HOMES)).ok());
+static HOME_STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(HOMES).ok());
 
 pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
     check_text(page.subject.path, page.text, findings);
@@ -74,53 +57,15 @@ pub fn check_text(path: &Path, source: &str, findings: &mut Vec<Finding>) {
         let finding = Finding::new(rule, message);
         Finding { diagnostic: finding.diagnostic.at(path, source, span), ..finding }
     };
-    let mut has_home = false;
-    let found = STARTS.iter().flat_map(|starts| starts.find_iter(source)).filter_map(|start| {
-        match SECRETS.get(start.pattern().as_usize()) {
-            Some((.., what)) => {
-                let finding = at(
-                    Rule::Secret,
-                    secret(source, start.range(), start.pattern().as_usize())?,
-                    format!("this looks like {what}"),
-                );
-                Some(
-                    finding
-                        .note("a skill is shared, and sent to the model")
-                        .help("revoke it, and read it from the environment"),
-                )
-            }
-            None => {
-                let span = home(source, start.range()).filter(|_| !std::mem::replace(&mut has_home, true))?;
-                Some(
-                    at(Rule::HomePath, span, "this path exists only on its author's machine".into())
-                        .help("start it from `~`, the project or `${CLAUDE_SKILL_DIR}`"),
-                )
-            }
-        }
-    });
-    findings.extend(found.take(MOST));
-}
-
-fn is_token(c: char) -> bool {
-    c.is_ascii_alphanumeric() || "-_+/".contains(c)
-}
-
-/// What follows the telltale `start`, if it is long and varied enough to be no placeholder.
-fn secret(source: &str, start: Range<usize>, kind: usize) -> Option<Range<usize>> {
-    let from = text::run_end(source, start.end, |c| kind == SECRETS.len() - 1 && c.is_whitespace());
-    let token = &source[from..text::run_end(&source[..text::floor_boundary(source, from + 300)], from, is_token)];
-    let variety = token.bytes().collect::<std::collections::HashSet<_>>().len();
-    let is_placeholder = ["example", "xxxx", "your", "1234567", "abcdef", "placeholder"]
-        .iter()
-        .any(|it| token.to_lowercase().contains(it));
-    let is_random = token.contains(|c: char| c.is_ascii_digit())
-        && token.contains(|c: char| c.is_ascii_uppercase())
-        && variety >= 10;
-    (token.len() >= SECRETS[kind].1
-        && is_random
-        && !is_placeholder
-        && !source[..start.start].ends_with(|c: char| c.is_ascii_alphanumeric()))
-    .then_some(from..from + token.len())
+    findings.extend(secrets::find(source).take(MOST).map(|(span, what)| {
+        let finding = at(Rule::Secret, span, format!("this looks like {what}"));
+        finding.note("a skill is shared, and sent to the model").help("revoke it, and read it from the environment")
+    }));
+    let mut homes = HOME_STARTS.iter().flat_map(|starts| starts.find_iter(source));
+    findings.extend(homes.find_map(|start| home(source, start.range())).map(|span| {
+        let finding = at(Rule::HomePath, span, "this path exists only on its author's machine".into());
+        finding.help("start it from `~`, the project or `${CLAUDE_SKILL_DIR}`")
+    }));
 }
 
 fn home(source: &str, start: Range<usize>) -> Option<Range<usize>> {
@@ -128,30 +73,22 @@ fn home(source: &str, start: Range<usize>) -> Option<Range<usize>> {
     let user = source[start.end..end].to_lowercase();
     let is_rooted = source[start.clone()].starts_with(':')
         || !source[..start.start].ends_with(|c: char| c.is_alphanumeric() || "./*}".contains(c));
-    let is_someone = user.len() > 1 && !user.starts_with('.') && !ANYONE.split(' ').any(|anyone| anyone == user);
+    let is_someone =
+        user.len() > 1 && user.starts_with(char::is_alphabetic) && !ANYONE.split(' ').any(|anyone| anyone == user);
     (is_rooted && is_someone && source[end..].starts_with(['/', '\\'])).then_some(start.start..end)
 }
 
-/// Takes every secret out of a finding, whichever rule it comes from.
-pub fn redact(diagnostic: &mut Diagnostic) {
-    let hide = |shown: &mut String| {
-        let starts = STARTS
-            .iter()
-            .flat_map(|starts| starts.find_iter(shown.as_str()))
-            .filter(|it| it.pattern().as_usize() < SECRETS.len());
-        // An excerpt may end within the secret, so the start alone decides.
-        let spans: Vec<_> =
-            starts.map(|it| it.end()..text::run_end(shown, it.end(), is_token)).filter(|it| it.len() >= 16).collect();
-        spans.into_iter().for_each(|span| shown.replace_range(span.clone(), &"*".repeat(span.len())));
-    };
-    if let Some(excerpt) = &mut diagnostic.excerpt {
-        if diagnostic.code == Some(Rule::Secret.name()) {
-            excerpt.text = "*".repeat(excerpt.span.len().min(12));
-            excerpt.span = 0..excerpt.text.len();
-        }
-        hide(&mut excerpt.text);
+/// Takes every secret out of the findings, whichever rule they come from.
+pub fn redact(findings: &mut [Finding]) {
+    let place = |it: &Finding| Some((it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref()?.line));
+    let lines: HashSet<_> = findings.iter().filter(|it| it.rule == Rule::Secret).filter_map(place).collect();
+    for finding in findings {
+        // An excerpt may hold only the middle of a secret, so nothing of its line is shown.
+        let is_on_secret_line = place(finding).is_some_and(|place| lines.contains(&place));
+        let Diagnostic { excerpt, message, notes, helps, .. } = &mut finding.diagnostic;
+        excerpt.iter_mut().filter(|_| is_on_secret_line).for_each(|it| (it.text, it.span) = (String::new(), 0..0));
+        [message].into_iter().chain(notes).chain(helps).for_each(|text| *text = secrets::masked(text));
     }
-    [&mut diagnostic.message].into_iter().chain(&mut diagnostic.notes).chain(&mut diagnostic.helps).for_each(hide);
 }
 
 fn invisible(page: &Inspection, findings: &mut Vec<Finding>) {

@@ -30,28 +30,25 @@ pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
     let Some(folder) = page.folder() else { return };
     let (mut found, mut run_directly, mut run_by_shell) = (vec![], HashSet::new(), HashSet::new());
     for call in calls(page).take(1000) {
-        let is_script = call.name.starts_with("scripts/")
-            || call.name.rsplit_once('.').is_some_and(|(_, it)| ENDINGS.contains(&it));
+        let is_direct =
+            call.program == Some("") && (call.is_anchored || page.text[call.span.clone()].starts_with("./"));
+        let is_script =
+            call.name.rsplit_once('.').map_or(call.name.starts_with("scripts/"), |(_, it)| ENDINGS.contains(&it));
+        let has_interpreter =
+            call.program.and_then(|it| it.split(' ').next_back()).is_some_and(|it| INTERPRETERS.contains(&it));
+        let is_run =
+            is_script && (has_interpreter || call.program.is_none_or(str::is_empty) && is_started(page, &call));
         let Some(file) = files.named(call.name) else {
             if call.is_anchored && !folder.join(call.name).exists() && !page.is_example(call.span.start) {
-                found.extend(missing(page, &call, is_script));
+                found.extend(missing(page, &call, is_script).map(|finding| finding.certain_if(is_run || !is_script)));
             }
             continue;
         };
-        let is_direct =
-            call.program == Some("") && (call.is_anchored || page.text[call.span.clone()].starts_with("./"));
-        let is_run = is_script
-            && (is_direct
-                || call.program.and_then(|it| it.split(' ').next_back()).is_some_and(|it| INTERPRETERS.contains(&it)));
-        if !is_run {
+        if !is_run || !has_interpreter && !is_direct {
             continue;
         }
-        // A path alone in backticks may only name the file.
-        let has_arguments = call.command.is_some_and(|it| it.trim_end_matches('"').len() > call.span.len() + 1);
-        let is_sure =
-            has_arguments || page.is_injected(call.span.start) || page.code.fence_at(call.span.start).is_some();
-        if is_direct && run_directly.insert(call.name) {
-            found.extend(not_executable(page, &call, file).map(|finding| finding.certain_if(is_sure)));
+        if is_direct && run_directly.insert(call.name) && page.find("chmod ").next().is_none() {
+            found.extend(not_executable(page, &call, file));
         }
         run_by_shell.extend(matches!(call.program, Some("bash" | "sh" | "zsh")).then_some(call.name));
         found.extend(if call.is_anchored { grant_mismatch(page, &call) } else { relative(page, &call) });
@@ -71,6 +68,19 @@ pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
     }
 }
 
+/// Whether a path at the start of a command is meant to be run. Alone in backticks, it may only name the file.
+fn is_started(page: &Inspection, call: &Call) -> bool {
+    let at = call.span.start;
+    let lead =
+        page.text[text::line_near(page.text, at).start..at].trim_end_matches(['`', '"', ' ', ':', '：']).to_lowercase();
+    call.command.is_some_and(|command| command.trim_end_matches('"').len() > call.span.len() + 1)
+        || page.is_injected(at)
+        || page.code.fence_at(at).is_some()
+        || ["run", "execute", "call", "python", "python3", "bash", "node", "运行", "执行"]
+            .iter()
+            .any(|verb| lead.ends_with(verb))
+}
+
 fn calls<'a>(page: &'a Inspection) -> impl Iterator<Item = Call<'a>> {
     let source = page.text;
     let is_path = |c: char| c.is_alphanumeric() || "/._-".contains(c);
@@ -80,7 +90,10 @@ fn calls<'a>(page: &'a Inspection) -> impl Iterator<Item = Call<'a>> {
     let relative = page.find("scripts/").map(|at| (if source[..at].ends_with("./") { at - 2 } else { at }, at, false));
     let relative = relative.filter(move |(start, ..)| !source[..*start].ends_with(|c| is_path(c) || c == '}'));
     anchored.chain(relative).filter_map(move |(start, from, is_anchored)| {
-        let typed = source[from..text::run_end(source, from, is_path)].trim_end_matches('.');
+        let typed = &source[from..text::run_end(source, from, is_path)];
+        // Chinese goes on without a space, right after the file's ending.
+        let ending = typed.rfind('.').map_or(typed.len(), |dot| text::run_end(typed, dot, |c| c.is_ascii()));
+        let typed = typed[..ending].trim_end_matches('.');
         let span = start..from + typed.len();
         let name = if is_anchored { typed.strip_prefix('/')? } else { typed };
         // The rest of the name is a placeholder, or has a space in it.
@@ -99,11 +112,15 @@ fn calls<'a>(page: &'a Inspection) -> impl Iterator<Item = Call<'a>> {
 }
 
 fn missing(page: &Inspection, call: &Call, is_script: bool) -> Option<Finding> {
+    let (line, lead) = (page.line(call.span.start), page.text[..call.span.start].trim_end_matches([' ', '"']));
+    if lead.ends_with('>') || ["exists", "optional", "存在"].iter().any(|word| line.contains(word)) {
+        return None;
+    }
     // Any other file may be one that the skill writes.
     let is_read = call.name.starts_with("reference") || call.name.starts_with("assets/");
     let rule = if is_script { Rule::MissingScript } else { is_read.then_some(Rule::DeadLink)? };
     let finding = page.at(rule, call.span.clone(), format!("the skill has no `{}`", call.name));
-    Some(finding.help("add it, or mend the path").certain_if(call.name.contains('.') || call.command.is_some()))
+    Some(finding.help("add it, or mend the path"))
 }
 
 fn not_executable(page: &Inspection, call: &Call, file: &SkillFile) -> Option<Finding> {
@@ -131,8 +148,10 @@ fn relative(page: &Inspection, call: &Call) -> Option<Finding> {
         call.span.clone(),
         "this path is looked up in the working folder, not in the skill's",
     );
-    let fix = Fix::edit(call.span.clone(), &anchored)
-        .changing("the script is found from any folder; a grant for the old path no longer matches");
+    // A grant for the old path would stop matching, so that is left to the author.
+    let is_granted = page.grants.iter().any(|rule| rule.contains(call.name));
+    let fix =
+        (!is_granted).then(|| Fix::edit(call.span.clone(), &anchored).changing("the script is found from any folder"));
     // The model is told the skill's folder, and often works it out. The shell does not.
     Some(finding.help(format!("write `{anchored}`")).fix(fix).certain_if(page.is_injected(at)))
 }

@@ -65,7 +65,9 @@ fn variable(page: &Inspection, at: usize) -> Option<Finding> {
     }
     // Hooks and the shell have these others in their environment, and a page may set a variable of its own.
     let is_in_environment = open.is_none() && typed == meant && meant != KNOWN[0];
-    let is_own = source.contains(&format!("{typed}=")) || page.frontmatter.arguments().iter().any(|name| name == typed);
+    let is_own = source.contains(&format!("{typed}="))
+        || is_guess && source.contains(&format!("`{typed}`"))
+        || page.frontmatter.arguments().iter().any(|name| name == typed);
     if is_in_environment
         || is_own
         || meant == "ARGUMENTS" && page.code.fence_at(at).is_some() && typed != upper
@@ -97,7 +99,9 @@ fn unavailable(page: &Inspection, span: std::ops::Range<usize>, name: &str) -> O
         }
         _ => return None,
     };
-    let is_used = page.text[span.end..].starts_with('/') && !page.is_example(span.start);
+    let is_used = page.text[span.end..].starts_with('/')
+        && !page.is_example(span.start)
+        && !page.line(span.start).contains(" plugin");
     let finding = page.at(Rule::InertVariable, span, format!("`${{{name}}}` expands only in {place}"));
     is_used.then(|| finding.help(help).certain_if(false))
 }

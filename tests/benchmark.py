@@ -1,0 +1,140 @@
+#!/usr/bin/env python3
+"""Times whole `skill` processes beside their peers, with hyperfine, on trees that it generates.
+
+    cargo build --release && tests/benchmark.py target/release/skill [check|migrate|new|scale]...
+
+The peers are installed by name into a cache folder. They may call home, so everything runs with no network and a scratch
+home. It exits 1 if a target is missed. Needs Linux, hyperfine, unshare, cargo, npm and GNU time. Use an idle machine.
+"""
+
+import json
+import os
+import random
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+CACHE = Path(os.environ.get("SKILL_BENCH_CACHE", Path.home() / ".cache/skill-bench"))
+PEERS = {
+    "agnix": ("venv/bin/agnix", "python3 -m venv venv && venv/bin/pip install -q agnix==0.59.3"),
+    "skilo": ("bin/skilo", "cargo install -q --root . skilo@0.11.1"),
+    "rulesync": ("node_modules/.bin/rulesync", "npm install --silent --prefix . rulesync@17.0.0"),
+}
+WORDS = "read the diff and run every test before you report what changed in each file with its reason".split()
+SECTIONS = ["Overview", "When to Use", "Process", "Common Rationalizations", "Red Flags", "Verification"]
+PAGE_BYTES = 6000
+
+
+def peer(name: str) -> str:
+    program, install = PEERS[name]
+    if not (CACHE / program).exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        subprocess.run(install, shell=True, cwd=CACHE, check=True)
+    return shlex.quote(str(CACHE / program))
+
+
+def page(chance: random.Random, keys: str, mentions: str = "") -> str:
+    text = f"---\n{keys}description: Reviews a change. Use when asked for a review.\nallowed-tools: Read Grep\n---\n{mentions}"
+    for number, title in enumerate(SECTIONS, 1):
+        text += f"\n## {title}\n\n```sh\ngit diff --stat\n```\n\n"
+        while len(text) < PAGE_BYTES * number // len(SECTIONS):
+            text += f"- {' '.join(chance.choices(WORDS, k=12))}, as `{chance.choice(WORDS)}` shows.\n"
+    return text
+
+
+def write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def commands(root: Path, count: int, linked: bool = False) -> None:
+    chance = random.Random(1)
+    (root / ".git").mkdir(parents=True)
+    for number in range(count):
+        a, b = chance.randrange(count), chance.randrange(count)
+        mentions = f"See [this](task-{a}.md) and `.claude/commands/task-{b}.md`.\n" if linked else ""
+        write(root / f".claude/commands/task-{number}.md", page(chance, "", mentions))
+
+
+class Bench:
+    def __init__(self, binary: str, scratch: Path) -> None:
+        self.skill, self.scratch, self.missed = shlex.quote(binary), scratch, False
+
+    def run(self, command: list[str]) -> None:
+        isolate = ["unshare", "--net"] + (["--map-root-user"] if os.geteuid() else [])
+        environment = {"HOME": str(self.scratch / "home"), "PATH": os.environ["PATH"]}
+        subprocess.run(isolate + command, cwd=self.scratch / "work", env=environment, stdin=subprocess.DEVNULL, check=True)
+
+    def time(self, label: str, command: str, runs: int, fresh: str | None = None, may_fail: bool = False) -> float:
+        """The median, in seconds. With `fresh`, each run starts in a new copy of that tree, which is on the disk."""
+        results = self.scratch / "results.json"
+        options = ["--shell=none", "--style=none", "--warmup=1", f"--runs={runs}", f"--export-json={results}"]
+        if fresh:
+            options += ["--prepare", f"sh -c 'find . -mindepth 1 -delete; cp -a ../{fresh}/. .; sync'"]
+        self.run(["sh", "-c", 'exec "$@" 2>/dev/null', "sh", "hyperfine", *options, *["--ignore-failure"] * may_fail, command])
+        median: float = json.loads(results.read_text())["results"][0]["median"]
+        print(f"{median * 1000:10.1f} ms  {label}")
+        return median
+
+    def judge(self, claim: str, holds: bool) -> None:
+        print(f"{'ok' if holds else 'MISSED':>13}  {claim}\n")
+        self.missed |= not holds
+
+    def check(self) -> None:
+        chance, work = random.Random(1), self.scratch / "work"
+        (work / ".git").mkdir()
+        for number in range(1000):
+            write(work / f".claude/skills/task-{number}/SKILL.md", page(chance, f"name: task-{number}\n"))
+        ours = self.time("skill check, 1,000 skills", f"{self.skill} check", 30)
+        self.time("skill check --advice", f"{self.skill} check --advice", 30)
+        skilo = self.time("skilo", f"{peer('skilo')} lint .claude/skills", 30)
+        agnix = self.time("agnix", f"{peer('agnix')} .", 3, may_fail=True)
+        self.judge(f"{agnix / ours:.0f} times as fast as agnix (40); {ours / skilo:.2f} of skilo's time", agnix / ours >= 40)
+
+    def migrate(self) -> None:
+        commands(self.scratch / "commands", 1000)
+        ours = self.time("skill migrate, 1,000 commands", f"{self.skill} migrate", 15, "commands")
+        shutil.copytree(self.scratch / "work/.claude/skills", self.scratch / "result")
+        copy = self.time("cp -r and sync -f", "sh -c 'cp -r ../result skills && sync -f .'", 15, "commands")
+        self.time("rulesync", f"{peer('rulesync')} convert --from claudecode --to warp -f commands", 3, "commands")
+        self.judge(f"{ours / copy:.2f} times the copy (3)", ours <= 3 * copy)
+
+    def new(self) -> None:
+        (self.scratch / "empty/.git").mkdir(parents=True)
+        ours = self.time("skill new", f"{self.skill} new demo", 50, "empty")
+        skilo = self.time("skilo", f"{peer('skilo')} new demo", 50, "empty")
+        self.judge(f"{ours / skilo:.2f} of skilo's time (1)", ours <= skilo)
+
+    def scale(self) -> None:
+        times = []
+        for count in (1000, 10_000):
+            root = self.scratch / f"repository-{count}"
+            commands(root, count, linked=True)
+            for number in range(count * 9):
+                write(root / f"src/{number // 100}/{number}.rs", "fn main() {}\n" * 40)
+            times.append(self.time(f"{count:,} commands in {count * 10:,} files", f"{self.skill} migrate", 3, root.name))
+        self.run(["sh", "-c", f"{self.skill} undo -q && /usr/bin/time -f %M -o ../memory {self.skill} migrate -q"])
+        megabytes = int((self.scratch / "memory").read_text()) * 1024 / 1e6
+        ratio = times[1] / times[0]
+        self.judge(f"{ratio:.1f} times the time of a tenth (13), in {megabytes:.0f} MB (300)", ratio <= 13 and megabytes < 300)
+
+
+def main() -> None:
+    works: dict[str, Callable[[Bench], None]] = {work.__name__: work for work in (Bench.check, Bench.migrate, Bench.new, Bench.scale)}
+    missed = False
+    for name in sys.argv[2:] or works:
+        with tempfile.TemporaryDirectory(prefix="skill-bench-") as scratch:
+            for folder in ("home", "work"):
+                Path(scratch, folder).mkdir()
+            bench = Bench(str(Path(sys.argv[1]).resolve()), Path(scratch))
+            works[name](bench)
+            missed |= bench.missed
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main()
