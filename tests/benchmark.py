@@ -24,7 +24,8 @@ PEERS = {
     "skilo": ("bin/skilo", "cargo install -q --root . skilo@0.11.1"),
     "rulesync": ("node_modules/.bin/rulesync", "npm install --silent --prefix . rulesync@17.0.0"),
 }
-WORDS = "read the diff and run every test before you report what changed in each file with its reason".split()
+SENTENCE = "read the diff and run every test before you report what changed in each file with its reason"
+WORDS = SENTENCE.split()
 SECTIONS = ["Overview", "When to Use", "Process", "Common Rationalizations", "Red Flags", "Verification"]
 PAGE_BYTES = 6000
 
