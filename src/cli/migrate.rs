@@ -1,17 +1,23 @@
 use super::session::{Session, WriteArgs};
-use super::{Format, Outcome};
-use crate::error::Result;
-use crate::migrate::{self, Options, Selection};
+use super::{AgentArgs, Format, Outcome};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::migrate::{self, Options, Origin, Selection};
 use crate::ui::{self, prompt};
+use crate::workspace::ScopeKind;
 
 /// Turn .claude/commands into skills that work the same
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(
+    mut_arg("given", |arg| arg.requires("from").help("With --from: who the skills are for; repeat for more [default: claude]")),
+    mut_arg("copy", |arg| arg.requires("from")),
+    after_help = "\
 Examples:
   skill migrate                            Migrate every command
   skill migrate --diff                     See every change first
   skill migrate deploy git:commit          Migrate these two
   skill migrate --rename audit=audit-old   Settle a collision
+  skill migrate --from cursor              Migrate Cursor's commands and rules
   skill migrate --check                    Fail while commands are left, for CI")]
 pub struct Args {
     /// The commands to migrate [default: all]
@@ -38,6 +44,13 @@ pub struct Args {
     #[arg(long, requires = "names")]
     force: bool,
 
+    /// Migrate this agent's older files instead, and leave them in place
+    #[arg(long, value_name = "AGENT", conflicts_with_all = ["workspace", "repair"])]
+    from: Option<Origin>,
+
+    #[command(flatten)]
+    agents: AgentArgs,
+
     /// Migrate every project and plugin in the repository
     #[arg(long, conflicts_with = "global")]
     workspace: bool,
@@ -61,6 +74,10 @@ pub struct Args {
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     let Session { workspace, shell } = session;
     let scope = workspace.scope(args.global)?;
+    if args.from == Some(Origin::Codex) && scope.kind != ScopeKind::Personal {
+        let diagnostic = Diagnostic::error("Codex keeps prompts only in the home folder").help("add `--global`");
+        return Err(Error::refused(diagnostic));
+    }
     let write = WriteArgs { dry_run: args.write.dry_run || args.check, ..args.write };
     let mut options = Options {
         names: args.names,
@@ -70,6 +87,9 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
         force: Selection::all(args.force),
         portable: args.portable,
         workspace: args.workspace,
+        from: args.from,
+        agents: args.agents.agents(),
+        copy: args.agents.copy,
     };
     session.prepare(scope, write)?;
     let mut migration = migrate::plan(workspace, scope, &options)?;

@@ -7,7 +7,7 @@ use super::select::Setting;
 use super::{Choice, Fate, Hold, Item, Options, suggest};
 use crate::diagnostic::{Diagnostic, quoted_list};
 use crate::follow::{self, Obstacle, ObstacleKind, Relocation};
-use crate::model::{claude, name};
+use crate::model::{agent, claude, name};
 use crate::syntax::splice::Splices;
 use crate::syntax::{body, repair};
 use crate::workspace::file::{self, Unreadable};
@@ -35,6 +35,8 @@ pub struct Candidate<'a> {
 pub enum Form {
     /// `switched_on` is set if the frontmatter was repaired, and lists the keys that now count.
     Page { text: String, dormant: Vec<&'static str>, switched_on: Option<Vec<String>> },
+    /// A page written from another agent's file. Each remark is a code, and the end of a sentence about it.
+    Imported { text: String, remarks: Vec<(&'static str, String)> },
     /// A link to the same file as before.
     Link,
     /// It is held, so it has none.
@@ -48,7 +50,7 @@ impl<'a> Candidate<'a> {
     pub fn new(setting: &'a Setting, options: &Options, index: usize) -> Self {
         let entry = &setting.catalog.entries[index];
         let scope = &*entry.scope;
-        let name = new_name(entry, options);
+        let name = new_name(setting, entry, options);
         let folder = folder_name(entry, &name);
         let skill = paths::real(&scope.skills()).join(&folder);
         let declared_before = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
@@ -56,9 +58,13 @@ impl<'a> Candidate<'a> {
         let is_live = |it: &String| scope.kind == ScopeKind::Plugin && folder == entry.name && name::can_be_alias(it);
         let declared = declared_before.clone().filter(is_live).unwrap_or_else(|| name.clone());
 
-        let before = Claim::new(scope, Kind::Command, &entry.name, declared_before.as_deref());
         let after = Claim::new(scope, Kind::Skill, &folder, Some(&declared));
-        let keeps_source = options.keep.has(entry);
+        // Claude Code's settings never spoke of another agent's command, so none must follow it.
+        let before = match setting.import {
+            Some(_) => after.clone(),
+            None => Claim::new(scope, Kind::Command, &entry.name, declared_before.as_deref()),
+        };
+        let keeps_source = options.keep.has(entry) || setting.import.is_some();
         let is_meant = setting.catalog.is_meant(&setting.names, index, &before.name);
         let renames =
             (name != entry.name && !keeps_source && is_meant).then(|| (before.name.clone(), scope.slash_name(&name)));
@@ -87,7 +93,10 @@ impl<'a> Candidate<'a> {
         };
         match &entry.page {
             Ok(page) => {
-                candidate.convert(setting, page, options.repair.has(entry));
+                match &setting.import {
+                    Some(import) => import.convert(&mut candidate, setting, options, page),
+                    None => candidate.convert(setting, page, options.repair.has(entry)),
+                }
                 candidate.check_links(setting, page);
                 candidate.check_name(setting);
                 candidate.take_folder(setting);
@@ -108,9 +117,13 @@ impl<'a> Candidate<'a> {
     /// Adds `hold`, unless the user has accepted it or one of its kind is there.
     pub fn hold(&mut self, hold: Hold) {
         let is_accepted = self.is_forced && hold.offers(&Choice::Force);
-        if !is_accepted && self.holds.iter().all(|other| other.diagnostic.code != hold.diagnostic.code) {
+        if !is_accepted && !hold.diagnostic.code.is_some_and(|code| self.is_held_for(code)) {
             self.holds.push(hold);
         }
+    }
+
+    pub fn is_held_for(&self, code: &str) -> bool {
+        self.holds.iter().any(|hold| hold.diagnostic.code == Some(code))
     }
 
     pub fn meet(&mut self, obstacle: Obstacle) {
@@ -125,6 +138,11 @@ impl<'a> Candidate<'a> {
     /// A hold that points at the command's file.
     pub fn because(&self, code: &'static str, cause: impl Into<String>) -> Diagnostic {
         Diagnostic::warning(cause).code(code).file(&self.entry.path)
+    }
+
+    pub fn hold_too_large(&mut self) {
+        let cause = format!("as a skill it would be larger than {} bytes, and not load", limits::PAGE_BYTES);
+        self.hold(Hold::new(self.because("past-limit", cause).help("shorten it, and run the command again")));
     }
 
     fn hold_unreadable(&mut self, cause: &Unreadable) {
@@ -147,7 +165,7 @@ impl<'a> Candidate<'a> {
             self.name != self.entry.name && page.frontmatter.text("name").as_ref() == Some(&self.entry.name);
         let fallback = if self.entry.scope.kind == ScopeKind::Plugin { "Plugin command" } else { "Custom command" };
         let converted = convert(repaired.as_deref().unwrap_or(source), &self.declared, is_renamed, fallback);
-        self.is_already_done = converted.as_ref().is_some_and(|converted| self.was_copied(setting, converted));
+        self.is_already_done = converted.as_ref().is_some_and(|converted| self.was_copied(setting, &converted.text));
 
         if let Some(damage) = damage.filter(|_| !(may_repair && repaired.is_some())) {
             let (code, cause) = match damage.past_limit {
@@ -169,8 +187,7 @@ impl<'a> Candidate<'a> {
                 .hold(Hold::new(diagnostic.help("write it as one `key: value` a line, and run the command again")));
         };
         if text.len() as u64 > limits::PAGE_BYTES {
-            let cause = format!("as a skill it would be larger than {} bytes, and not load", limits::PAGE_BYTES);
-            self.hold(Hold::new(self.because("past-limit", cause).help("shorten it, and run the command again")));
+            self.hold_too_large();
         }
         if let Some(at) = source.find(body::SKILL_DIR).filter(|_| !self.entry.has_folder) {
             let cause = format!("`{}` stays as typed in a command, and would expand in a skill", body::SKILL_DIR);
@@ -181,13 +198,13 @@ impl<'a> Candidate<'a> {
         self.form = Form::Page { text, dormant, switched_on };
     }
 
-    /// Whether the skill's page is just what `--keep` makes of this command, wherever its links now lead.
-    fn was_copied(&self, setting: &Setting, converted: &Converted) -> bool {
+    /// Whether the skill's page is just `text`, wherever its links now lead.
+    pub fn was_copied(&self, setting: &Setting, text: &str) -> bool {
         let Ok(existing) = Page::read(&self.page()) else { return false };
         let root = setting.workspace.root(&self.entry.scope).folder;
         let mut splices = Splices::default();
-        follow::relink(&mut splices, &converted.text, &self.entry.path, &self.page(), &root, |_| None::<&Path>);
-        [splices.apply(&converted.text).as_str(), &converted.text].contains(&existing.text())
+        follow::relink(&mut splices, text, &self.entry.path, &self.page(), &root, |_| None::<&Path>);
+        [splices.apply(text).as_str(), text].contains(&existing.text())
     }
 
     fn check_links(&mut self, setting: &Setting, page: &Page) {
@@ -283,7 +300,7 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    /// `peers` are the commands that wait only for leave to write through a linked `skills`.
+    /// `peers` are those of [`suggest::peers`].
     pub fn into_item(mut self, setting: &Setting, options: &Options, peers: &[String]) -> Item {
         let (path, name) = (self.entry.path.clone(), self.entry.slash_name());
         let fate = if self.is_already_done {
@@ -299,10 +316,14 @@ impl<'a> Candidate<'a> {
     }
 }
 
-fn new_name(entry: &Entry, options: &Options) -> String {
-    match options.new_name(entry) {
+fn new_name(setting: &Setting, entry: &Entry, options: &Options) -> String {
+    let import = setting.import.as_ref();
+    // Other agents disagree on a name that is not standard, and nobody can type one with a space.
+    let needs_standard =
+        !agent::is_claude_alone(&options.agents) || import.is_some() && !name::can_be_alias(&entry.name);
+    match options.new_name(entry).or_else(|| import?.earlier_name(&entry.path)) {
         Some(new) => new.to_owned(),
-        None if options.portable && name::refusal(&entry.name).is_some() => {
+        None if (options.portable || needs_standard) && name::refusal(&entry.name).is_some() => {
             name::suggestion(&entry.name, "skill", |_| false)
         }
         None => entry.name.clone(),

@@ -33,9 +33,14 @@ pub fn hold_for_folders(setting: &Setting, candidates: &mut [Candidate]) {
         let names = [candidate.name.as_str(), paths::file_name(&candidate.skill)];
         let hold = if let Some(path) = present.get(&key(&candidate.skill)) {
             let diagnostic = match path.join("SKILL.md").exists() {
-                true if paths::file_name(path) == entry.name && entry.scope.kind != ScopeKind::Plugin => candidate
-                    .because("hidden-by-skill", "a skill of that name exists")
-                    .note(format!("`{}` wins, so this command never runs", show(path))),
+                true if paths::file_name(path) == entry.name
+                    && entry.scope.namespace.is_none()
+                    && entry.scope.is_for_claude =>
+                {
+                    candidate
+                        .because("hidden-by-skill", "a skill of that name exists")
+                        .note(format!("`{}` wins, so this command never runs", show(path)))
+                }
                 true => candidate.because("folder-taken", format!("the skill `{}` has its folder", show(path))),
                 false => candidate.because("folder-taken", format!("`{}` is in the way", show(path))),
             };
@@ -57,6 +62,19 @@ pub fn hold_for_folders(setting: &Setting, candidates: &mut [Candidate]) {
     }
     hold_shared_files(setting, candidates);
     hold_unlisted(setting, candidates);
+}
+
+/// Another agent's command is new to Claude Code, so it may have only a name that nothing has.
+pub fn hold_for_new_names(setting: &Setting, candidates: &mut [Candidate]) {
+    for candidate in
+        candidates.iter_mut().filter(|it| !it.is_held_for("folder-taken") && !it.is_held_for("name-declared"))
+    {
+        let taken = candidate.relocation.after.names().find_map(|name| Some((name, setting.names.winner(name)?)));
+        let Some((name, owner)) = taken.map(|(name, index)| (name, &setting.catalog.entries[index])) else { continue };
+        let cause = format!("`/{name}` is the {} `{}`", owner.describe(), setting.workspace.show(&owner.path));
+        let rename = Choice::Rename(setting.free_name(candidate.entry, "skill"));
+        candidate.hold(Hold::new(candidate.because("winner-changes", cause)).or(rename, "keep both").or_force());
+    }
 }
 
 /// Two names for one file load as one command. Moving either would bring the other to life.

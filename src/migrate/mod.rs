@@ -6,7 +6,9 @@
 mod candidate;
 mod collisions;
 mod convert;
+mod formats;
 mod hold;
+mod import;
 mod manifest;
 mod notes;
 mod options;
@@ -19,12 +21,14 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use self::candidate::{Candidate, Form};
+pub use self::formats::Origin;
 pub use self::hold::{Choice, Hold};
 pub use self::options::{Options, Selection};
 use self::select::Setting;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::follow::{Follower, Relocation, Survey};
+use crate::model::agent::Agent;
 use crate::plan::{Node, Plan};
 use crate::workspace::names::Names;
 use crate::workspace::{Scope, Workspace};
@@ -69,18 +73,19 @@ impl Migration {
     }
 }
 
-/// Plans the migration of `scope`, and of the plugin at hand where that is nearer.
+/// Plans the migration of `scope`, and of the plugin at hand where that is nearer; or of another agent's files there.
 pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Migration> {
-    let setting = Setting::read(workspace, scope, options);
+    let setting = Setting::read(workspace, scope, options)?;
     let (chosen, mut items) = select::commands(&setting, options)?;
     let mut candidates: Vec<Candidate> =
         chosen.par_iter().map(|entry| Candidate::new(&setting, options, *entry)).collect();
     let mut notes = vec![];
-    for candidate in candidates.extract_if(.., |candidate| candidate.is_already_done) {
-        notes.extend(notes::about_leftover(&candidate));
-        items.push(candidate.into_item(&setting, options, &[]));
-    }
+    let done: Vec<Candidate> = candidates.extract_if(.., |candidate| candidate.is_already_done).collect();
+    notes.extend(done.iter().filter_map(notes::about_leftover));
     collisions::hold_for_folders(&setting, &mut candidates);
+    if options.from.is_some() && options.agents.contains(&Agent::Claude) {
+        collisions::hold_for_new_names(&setting, &mut candidates);
+    }
 
     let relocations: Vec<Relocation> = candidates.iter().map(|candidate| candidate.relocation.clone()).collect();
     let survey =
@@ -92,13 +97,17 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<M
 
     let mut plan = Plan::new(workspace.root(scope), options.summary());
     notes.extend(notes::about_others(&setting, options));
-    let updated = build(&setting, &survey, &candidates, &names_after, &mut plan, &mut notes)?;
+    notes.extend(notes::about_formats(&setting, scope, options, &items));
+    let mut updated = build(&setting, &survey, &candidates, &names_after, &mut plan, &mut notes)?;
+    if let Some(import) = &setting.import {
+        for candidate in candidates.iter().filter(|candidate| candidate.moves()).chain(&done) {
+            notes.extend(import.share(candidate, workspace, options, &mut plan, &mut updated)?);
+        }
+    }
     let moved = candidates.par_iter().filter(|candidate| candidate.moves());
     notes.splice(0..0, moved.flat_map_iter(|candidate| notes::about(candidate, &plan)).collect::<Vec<_>>());
-    let waits_for_link =
-        |it: &&Candidate| matches!(&it.holds[..], [only] if only.diagnostic.code == Some("linked-skills"));
-    let peers: Vec<String> = candidates.iter().filter(waits_for_link).map(|it| suggest::typed(it.entry)).collect();
-    items.extend(candidates.into_iter().map(|candidate| candidate.into_item(&setting, options, &peers)));
+    let peers = suggest::peers(&candidates);
+    items.extend(candidates.into_iter().chain(done).map(|candidate| candidate.into_item(&setting, options, &peers)));
     items.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(Migration { plan, items, updated, notes })
 }
@@ -170,7 +179,10 @@ fn private_folder(candidate: &Candidate) -> Option<Node> {
 
 /// The SKILL.md, unless it is a link, which moves like any other.
 fn new_page(candidate: &Candidate, follower: &Follower) -> Option<(Node, Vec<Diagnostic>)> {
-    let (Form::Page { text, .. }, Ok(page)) = (&candidate.form, &candidate.entry.page) else { return None };
+    let (Form::Page { text, .. } | Form::Imported { text, .. }, Ok(page)) = (&candidate.form, &candidate.entry.page)
+    else {
+        return None;
+    };
     let edits = follower.edits(text, &candidate.entry.path, &candidate.page());
     Some((Node::File { bytes: edits.splices.apply(text).into_bytes(), mode: page.file.mode }, edits.notes))
 }

@@ -1,13 +1,14 @@
 //! What the user should know about a migration, though it holds nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use super::Options;
 use super::candidate::{Candidate, Form};
-use super::select::Setting;
+use super::formats::{self, Origin, Start, page};
+use super::select::{ALWAYS_ON, Setting};
+use super::{Fate, Item, Options};
 use crate::check;
 use crate::diagnostic::{Diagnostic, count, quoted_list};
-use crate::model::claude;
+use crate::model::{agent, claude};
 use crate::plan::{Node, Plan};
 use crate::workspace::{Kind, Scope, ScopeKind};
 
@@ -27,6 +28,12 @@ pub fn about(candidate: &Candidate, plan: &Plan) -> Vec<Diagnostic> {
             // Without a code, since no such warning may be folded away.
             notes.push(Diagnostic::warning(format!("repairing `/{name}` switches on {effect}")).file(&page));
         }
+    }
+    if let Form::Imported { remarks, .. } = &candidate.form {
+        notes.extend(remarks.iter().map(|(code, remark)| match *code {
+            "runs-unasked" => Diagnostic::warning(format!("`/{name}` {remark}")).file(&page),
+            _ => Diagnostic::info(format!("`/{name}` {remark}")).code(code).file(&page),
+        }));
     }
     if entry.page.as_ref().is_ok_and(|page| page.file.saved_as.is_utf16())
         && matches!(candidate.form, Form::Page { .. })
@@ -59,8 +66,7 @@ pub fn about_others(setting: &Setting, options: &Options) -> Vec<Diagnostic> {
     let mut others: BTreeMap<_, (&Scope, usize)> = BTreeMap::new();
     let is_migrating =
         |path: &std::path::Path| setting.targets.iter().flat_map(|it| &it.command_paths).any(|it| path.starts_with(it));
-    for entry in setting.catalog.entries.iter().filter(|entry| entry.kind == Kind::Command && options.names.is_empty())
-    {
+    for entry in setting.catalog.entries.iter().filter(|entry| entry.kind == Kind::Command && options.is_plain()) {
         if entry.scope.kind >= ScopeKind::Project
             && !is_migrating(&entry.path)
             && setting.targets[0].kind != ScopeKind::Personal
@@ -79,4 +85,31 @@ pub fn about_others(setting: &Setting, options: &Options) -> Vec<Diagnostic> {
         .help(format!("run `skill migrate -C {base}`, or add `--workspace` for all"))
     };
     others.into_values().map(note).collect()
+}
+
+/// Where always-on rules belong, and in a plain run which other agents have files that could migrate.
+pub fn about_formats(setting: &Setting, scope: &Scope, options: &Options, items: &[Item]) -> Vec<Diagnostic> {
+    let mut notes = vec![];
+    if items.iter().any(|item| matches!(item.fate, Fate::Stays(ALWAYS_ON))) {
+        let file = if agent::is_claude_alone(&options.agents) { "CLAUDE.md" } else { "AGENTS.md" };
+        let note = Diagnostic::info("a rule that is always on is no skill, since a skill loads on demand");
+        notes.push(note.code("always-on").help(format!("its text belongs in `{file}`")));
+    }
+    let (workspace, base) = (setting.workspace, formats::base(setting.workspace, scope));
+    for origin in Origin::ALL.into_iter().filter(|_| options.is_plain()) {
+        let mut sources = origin.find(workspace, scope).unwrap_or_default().sources;
+        sources.retain(|it| it.prompt.as_ref().is_ok_and(|prompt| prompt.start != Start::Always));
+        if !sources.is_empty() {
+            let pages = setting.catalog.entries.iter().filter_map(|entry| entry.page.as_ref().ok());
+            let marks: HashSet<&str> = pages.filter_map(page::mark_in).collect();
+            sources.retain(|source| !marks.contains(&*page::mark(&source.path, base)));
+        }
+        if !sources.is_empty() {
+            let (agent, files) = (origin.agent(), count(sources.len(), "file"));
+            let command = workspace.command(scope, &["migrate", "--from", &agent.flag()]);
+            let note = Diagnostic::info(format!("{agent} has {files} here that could migrate too"));
+            notes.push(note.code("other-format").help(format!("run `{command}`")));
+        }
+    }
+    notes
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Choice;
+use super::{Choice, Origin};
+use crate::model::agent::{self, Agent};
 use crate::workspace::Entry;
 
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,11 @@ pub struct Options {
     pub portable: bool,
     /// Every project and plugin in the repository.
     pub workspace: bool,
+    /// The agent whose older files migrate, in place of Claude Code's commands.
+    pub from: Option<Origin>,
+    /// With `from`: who the skills are for, and whether they get copies in place of links.
+    pub agents: Vec<Agent>,
+    pub copy: bool,
 }
 
 /// The commands that a choice applies to: all by a flag, or some by answers to questions.
@@ -58,7 +64,20 @@ impl Options {
         self.new_name(entry).map(|new| Choice::Rename(new.to_owned())).into_iter().chain(switches).collect()
     }
 
+    /// Whether it is about all of Claude Code's commands.
+    pub(super) fn is_plain(&self) -> bool {
+        self.names.is_empty() && self.from.is_none()
+    }
+
+    /// The flags that say where the commands come from and where they go.
+    pub(super) fn route(&self) -> Vec<String> {
+        let from = self.from.iter().flat_map(|origin| ["--from".into(), origin.agent().flag()]);
+        let agents = self.agents.iter().filter(|_| !agent::is_claude_alone(&self.agents));
+        let agents = agents.flat_map(|agent| ["--agent".into(), agent.flag()]);
+        from.chain(agents).chain(self.copy.then(|| "--copy".into())).collect()
+    }
+
     pub(super) fn summary(&self) -> String {
-        ["migrate"].into_iter().chain(self.names.iter().map(String::as_str)).collect::<Vec<_>>().join(" ")
+        [&["migrate".to_owned()], &*self.names, &self.route()].concat().join(" ")
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::import::Import;
 use super::{Fate, Hold, Item, Options};
 use crate::diagnostic::{Diagnostic, quoted_list};
 use crate::error::{Error, Result};
@@ -10,6 +11,8 @@ use crate::model::{claude, name};
 use crate::paths;
 use crate::workspace::names::{Claim, Names};
 use crate::workspace::{Catalog, Entry, Inventory, Kind, Scope, ScopeKind, Workspace};
+
+pub const ALWAYS_ON: &str = "always on";
 
 /// All that is read before anything is decided.
 pub struct Setting<'a> {
@@ -22,20 +25,26 @@ pub struct Setting<'a> {
     /// Every name that anything in the catalog claims, folded.
     taken: HashSet<String>,
     pub names: Names,
+    pub import: Option<Import>,
 }
 
 impl<'a> Setting<'a> {
-    pub fn read(workspace: &'a Workspace, scope: &Scope, options: &Options) -> Self {
+    pub fn read(workspace: &'a Workspace, scope: &Scope, options: &Options) -> Result<Self> {
         let inventory = Inventory::take(workspace, scope);
         let mut targets = workspace.scopes_at_hand(scope);
         if options.workspace {
             targets.extend(inventory.scopes.iter().cloned());
         }
-        let catalog = Catalog::around(workspace, scope, &inventory);
+        let mut catalog = Catalog::around(workspace, scope, &inventory);
+        let import = options.from.map(|origin| Import::read(workspace, scope, origin, &options.agents, &mut catalog));
+        let import = import.transpose()?;
+        if let Some(import) = &import {
+            targets = vec![import.target.clone()];
+        }
         let claims = catalog.entries.iter().filter_map(Claim::of);
         let taken = claims.flat_map(|claim| claim.names().map(|it| name::folded(it)).collect::<Vec<_>>()).collect();
         let names = Names::of(&catalog, &scope.base);
-        Self { workspace, targets, inventory, catalog, taken, names }
+        Ok(Self { workspace, targets, inventory, catalog, taken, names, import })
     }
 
     /// A standard name like the entry's that nothing has, and whose folder is free.
@@ -76,7 +85,8 @@ pub fn commands(setting: &Setting, options: &Options) -> Result<(Vec<usize>, Vec
         {
             continue;
         }
-        match why_it_stays(entry).filter(|_| !is_named) {
+        let is_always_on = setting.import.as_ref().is_some_and(|import| import.is_always_on(index));
+        match is_always_on.then_some(ALWAYS_ON).or(why_it_stays(entry).filter(|_| !is_named)) {
             Some(reason) => {
                 items.push(Item { path: entry.path.clone(), name: Some(entry.slash_name()), fate: Fate::Stays(reason) })
             }
@@ -88,6 +98,7 @@ pub fn commands(setting: &Setting, options: &Options) -> Result<(Vec<usize>, Vec
     let strays = setting.catalog.strays.iter().filter(|it| options.names.is_empty() && is_in_target(&it.path));
     for stray in strays.filter(|stray| seen.insert(&stray.path) && !is_in_pack(&stray.path)) {
         let fate = match &stray.problem {
+            None if setting.import.is_some() => Fate::Stays("not of this format"),
             None => Fate::Stays("not Markdown"),
             Some(problem) => {
                 let diagnostic = Diagnostic::warning(problem).code("unreadable").file(&stray.path);
@@ -101,7 +112,7 @@ pub fn commands(setting: &Setting, options: &Options) -> Result<(Vec<usize>, Vec
 
 fn is_meant(setting: &Setting, entry: &Entry, typed: &str) -> bool {
     entry.is_called(typed)
-        || typed.ends_with(".md") && paths::normalize(&setting.workspace.start.join(typed)) == entry.path
+        || typed.contains('.') && paths::normalize(&setting.workspace.start.join(typed)) == entry.path
 }
 
 /// The client loads these as commands too, but nobody wrote them to be run.

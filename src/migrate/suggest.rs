@@ -1,12 +1,19 @@
 //! The command line that settles a hold.
 
+use super::candidate::Candidate;
 use super::select::Setting;
 use super::{Choice, Hold, Options};
 use crate::workspace::Entry;
 
 /// A name as an argument, where it must not look like a flag.
-pub fn typed(entry: &Entry) -> String {
+fn typed(entry: &Entry) -> String {
     if entry.name.starts_with('-') { format!("/{}", entry.name) } else { entry.name.clone() }
+}
+
+/// The commands that wait only for leave that each of them needs.
+pub fn peers(candidates: &[Candidate]) -> Vec<String> {
+    let waits = |it: &&Candidate| matches!(&it.holds[..], [only] if matches!(only.diagnostic.code, Some("linked-skills" | "no-manual-switch")));
+    candidates.iter().filter(waits).map(|it| typed(it.entry)).collect()
 }
 
 /// Gives each choice the command that makes it. That settles the other holds too, so that it works when pasted.
@@ -21,13 +28,14 @@ pub fn add_commands(setting: &Setting, options: &Options, entry: &Entry, holds: 
                     choices.extend(other.choices.first().map(|(first, _)| first.clone()));
                 }
             }
-            // A link is every command's reason, and one run settles them all.
+            // A link or an agent is every command's reason, and one run settles them all.
             let names = match hold.diagnostic.code {
                 Some("linked-folder") if choices.len() == 1 && options.names.is_empty() => &[],
-                Some("linked-skills") if choices.len() == 1 && peers.contains(&name) => peers,
+                Some("linked-skills" | "no-manual-switch") if choices.len() == 1 && peers.contains(&name) => peers,
                 _ => std::slice::from_ref(&name),
             };
-            let flags: Vec<String> = choices.iter().flat_map(|choice| choice.flags(&name)).collect();
+            let flags: Vec<String> =
+                choices.iter().flat_map(|choice| choice.flags(&name)).chain(options.route()).collect();
             let words = ["migrate"].into_iter().chain(names.iter().chain(&flags).map(String::as_str));
             let words: Vec<&str> = words.chain(options.portable.then_some("--portable")).collect();
             hold.diagnostic

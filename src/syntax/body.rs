@@ -46,7 +46,8 @@ pub fn placeholders(source: &str, from: usize, declared: &[String]) -> Vec<Place
 fn placeholder(rest: &str, declared: &[String]) -> Option<(usize, PlaceholderKind)> {
     let continues = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
     let digits = |rest: &str| text::run_end(rest, 0, |c| c.is_ascii_digit());
-    let is_named = |name: &&String| rest.strip_prefix(name.as_str()).is_some_and(|after| !continues(after));
+    let is_named =
+        |name: &&String| rest.strip_prefix(name.as_str()).is_some_and(|it| !continues(it) && !it.starts_with('['));
     if let Some(name) = declared.iter().filter(|name| !name.is_empty()).find(is_named) {
         return Some((name.len(), PlaceholderKind::Named));
     }
@@ -66,29 +67,29 @@ fn placeholder(rest: &str, declared: &[String]) -> Option<(usize, PlaceholderKin
 
 /// The injections in `source[from..]`: `!` and a backtick span after white space, or a fence opened with `!`.
 pub fn injections(source: &str, from: usize) -> Vec<Injection> {
-    let mut found: Vec<Injection> = vec![];
-    for (offset, _) in source[from..].match_indices('!') {
-        let (before, at) = (&source[from..from + offset], from + offset);
-        if found.last().is_some_and(|last| at < last.span.end) {
-            continue;
-        }
-        let (start, inner, close) = if before.ends_with("```") {
+    let next = |last: &Injection| first_injection(source, last.span.end);
+    std::iter::successors(first_injection(source, from), next).collect()
+}
+
+pub fn first_injection(source: &str, from: usize) -> Option<Injection> {
+    source[from..].match_indices('!').find_map(|(offset, _)| {
+        let at = from + offset;
+        let (start, inner, close) = if source[from..at].ends_with("```") {
             (at - 3, at + 1, "```")
         } else if source[at + 1..].starts_with('`')
-            && before.chars().next_back().is_none_or(char::is_whitespace)
-            && !is_in_code_span(source, found.last().map_or(from, |last| last.span.end), at)
+            && source[..at].chars().next_back().is_none_or(char::is_whitespace)
+            && !is_in_code_span(source, from, at)
         {
             (at, at + 2, "`")
         } else {
-            continue;
+            return None;
         };
-        let Some(length) = source[inner..].find(close).filter(|length| *length > 0) else { continue };
+        let length = source[inner..].find(close).filter(|length| *length > 0)?;
         let command = &source[inner..inner + length];
         let command_start = inner + length - command.trim_start().len();
         let command = command_start..command_start + command.trim().len();
-        found.push(Injection { span: start..inner + length + close.len(), command });
-    }
-    found
+        Some(Injection { span: start..inner + length + close.len(), command })
+    })
 }
 
 /// The client pairs the backticks of a line from the left, and skips each pair that follows no `!` or backtick.
@@ -111,7 +112,8 @@ mod tests {
     /// These are the ones that Claude Code 2.1.358 replaced.
     #[test]
     fn placeholders_are_those_that_the_client_replaces() {
-        let source = r"$0 $1x $1.00 $2. \$3 \\$4 $$5 ${6} $ARGUMENTSX \$ARGUMENTS $ARGUMENTS[1] $foo-x $foo_x $bar";
+        let source =
+            r"$0 $1x $1.00 $2. \$3 \\$4 $$5 ${6} $ARGUMENTSX \$ARGUMENTS $ARGUMENTS[1] $foo-x $foo_x $foo[0] $bar";
         let found: Vec<_> = placeholders(source, 0, &["foo".into()]).into_iter().map(|it| &source[it.span]).collect();
         assert_eq!(found, ["$0", "$2", "$4", "$5", "$ARGUMENTS", "$ARGUMENTS[1]", "$foo"]);
     }

@@ -197,7 +197,7 @@ fn second_try(block: &str) -> Splices {
 }
 
 /// The first line that is not blank, less its heading marks. The client counts UTF-16 units.
-fn derived_description(body: &str) -> Option<String> {
+pub fn derived_description(body: &str) -> Option<String> {
     let line = body.split('\n').map(str::trim).find(|line| !line.is_empty())?;
     let title = line.trim_start_matches('#');
     let line = if title.starts_with(char::is_whitespace) { title.trim_start() } else { line };

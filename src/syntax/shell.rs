@@ -2,6 +2,11 @@
 
 use super::tools;
 
+/// The client runs what it takes for read-only without a grant. These it refused, or they plainly are not read-only.
+const NEED_A_GRANT: &str = "awk bash bun bundle cargo chmod cp curl deno dotnet gh go gradle kubectl make mkdir mv mvn node \
+                            npm npx pip pnpm pytest python python3 rm ruby sh tee terraform touch uv wget yarn";
+const GIT_THAT_WRITES: &str = "add checkout clone commit fetch merge pull push rebase reset switch";
+
 /// The simple commands of a command line, without their redirections.
 pub fn commands(line: &str) -> Vec<&str> {
     let (mut quote, mut previous) = (None, ' ');
@@ -31,6 +36,20 @@ pub fn is_granted(rule: &str, command: &str) -> bool {
         None => matches(pattern, command),
     };
     is_match(command) || command.starts_with('"') && is_match(&command.replacen('"', "", 2))
+}
+
+/// Whether the client surely refuses `command` unless a rule allows it.
+pub fn needs_grant(command: &str) -> bool {
+    let is_in = |list: &str, word: &str| list.split(' ').any(|it| it == word);
+    match command.split_whitespace().collect::<Vec<_>>()[..] {
+        _ if command.contains("$(") && !command.contains('\'') => true,
+        ["git", "branch", "-d" | "-D" | "-m", ..] => true,
+        ["find", ref rest @ ..] => rest.iter().any(|word| ["-delete", "-exec"].contains(word)),
+        ["git", verb, ..] => is_in(GIT_THAT_WRITES, verb),
+        ["node" | "python" | "python3", "-v" | "--version"] => false,
+        [program, ..] => is_in(NEED_A_GRANT, program) || program.contains('/') && !program.contains('='),
+        [] => false,
+    }
 }
 
 fn matches(pattern: &str, text: &str) -> bool {

@@ -99,7 +99,9 @@ impl Questions {
         open.retain(|(item, hold)| self.answered.insert((item.path.clone(), hold.diagnostic.message.clone())));
         let mut has_changed = false;
         while let Some((item, hold)) = open.first().copied() {
-            let is_shared = ["linked-folder", "linked-skills", "linked-to"].map(Some).contains(&hold.diagnostic.code);
+            let is_shared = ["linked-folder", "linked-skills", "linked-to", "no-manual-switch"]
+                .map(Some)
+                .contains(&hold.diagnostic.code);
             let is_alike = |other: &Hold| is_shared && other.diagnostic.code == hold.diagnostic.code;
             let is_grouped = open.iter().filter(|(_, other)| is_alike(other)).count() >= ASKED_TOGETHER;
             let is_asked = |it: &mut (&Item, &Hold)| it.0.path == item.path || is_grouped && is_alike(it.1);

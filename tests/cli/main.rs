@@ -4,6 +4,7 @@
 mod agents;
 mod book;
 mod check;
+mod formats;
 mod holds;
 mod journal;
 mod limits;

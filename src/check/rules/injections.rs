@@ -7,11 +7,6 @@ use crate::syntax::{json, shell};
 use crate::workspace::Workspace;
 use crate::workspace::file::TextFile;
 
-/// The client runs what it takes for read-only without a grant. These it refused, or they plainly are not read-only.
-const NEED_A_GRANT: &str = "awk bash bun bundle cargo chmod cp curl deno dotnet gh go gradle kubectl make mkdir mv mvn node \
-                            npm npx pip pnpm pytest python python3 rm ruby sh tee terraform touch uv wget yarn";
-const GIT_THAT_WRITES: &str = "add checkout clone commit fetch merge pull push rebase reset switch";
-
 /// The allow rules of every settings file that applies here.
 pub fn granted_in_settings(workspace: &Workspace) -> Vec<String> {
     let files = workspace.loaded_scopes().into_iter().flat_map(|scope| scope.settings_files());
@@ -57,7 +52,7 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
         };
         if let Some(command) = shell::commands(line)
             .into_iter()
-            .find(|it| are_grants_known && (needs_grant(it) || writes_file) && !is_granted(it))
+            .find(|it| are_grants_known && (shell::needs_grant(it) || writes_file) && !is_granted(it))
         {
             let words: Vec<&str> = command.split_whitespace().take(2).collect();
             let rule = if words.len() == 2
@@ -76,18 +71,5 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
                     .help(format!("add `Bash({rule} *)` to `allowed-tools`")),
             );
         }
-    }
-}
-
-fn needs_grant(command: &str) -> bool {
-    let is_in = |list: &str, word: &str| list.split(' ').any(|it| it == word);
-    match command.split_whitespace().collect::<Vec<_>>()[..] {
-        _ if command.contains("$(") && !command.contains('\'') => true,
-        ["git", "branch", "-d" | "-D" | "-m", ..] => true,
-        ["find", ref rest @ ..] => rest.iter().any(|word| ["-delete", "-exec"].contains(word)),
-        ["git", verb, ..] => is_in(GIT_THAT_WRITES, verb),
-        ["node" | "python" | "python3", "-v" | "--version"] => false,
-        [program, ..] => is_in(NEED_A_GRANT, program) || program.contains('/') && !program.contains('='),
-        [] => false,
     }
 }

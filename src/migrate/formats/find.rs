@@ -1,0 +1,70 @@
+//! Finding and reading the files of one agent's older formats.
+
+use std::path::{Path, PathBuf};
+
+use super::{Format, Origin, Prompt};
+use crate::error::Result;
+use crate::paths;
+use crate::workspace::file::{self, Unreadable};
+use crate::workspace::{Page, Scope, ScopeKind, Workspace};
+
+pub struct Source {
+    pub path: PathBuf,
+    /// Its slash name, with `:` after each folder.
+    pub name: String,
+    pub page: Result<Page, Unreadable>,
+    /// The error says why the text is not of its format.
+    pub prompt: Result<Prompt, String>,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub sources: Vec<Source>,
+    /// Files among them that the agent does not load.
+    pub strays: Vec<PathBuf>,
+}
+
+/// The folder that the formats' paths start from.
+pub fn base<'a>(workspace: &'a Workspace, scope: &'a Scope) -> &'a Path {
+    workspace.home.as_ref().filter(|_| scope.kind == ScopeKind::Personal).unwrap_or(&scope.base)
+}
+
+impl Origin {
+    pub fn find(self, workspace: &Workspace, scope: &Scope) -> Result<Found> {
+        let (mut found, mut seen) = (Found::default(), vec![]);
+        for format in self.formats() {
+            for place in if scope.kind == ScopeKind::Personal { format.personal } else { format.project } {
+                let top = base(workspace, scope).join(place);
+                // `.agent` is often a link to `.agents`.
+                if !top.exists() || seen.contains(&paths::real(&top)) {
+                    continue;
+                }
+                seen.push(paths::real(&top));
+                let files = if top.is_dir() { file::tree(&top)? } else { vec![top.clone()] };
+                for path in files.into_iter().filter(|path| path.is_symlink() || !path.is_dir()) {
+                    match name(format, &top, &path) {
+                        Some(name) => found.sources.push(Source::read(format, path, name)),
+                        None => found.strays.push(path),
+                    }
+                }
+            }
+        }
+        Ok(found)
+    }
+}
+
+fn name(format: &Format, top: &Path, path: &Path) -> Option<String> {
+    let way = paths::relative(path, if path == top { paths::parent(top) } else { top });
+    let parts: Vec<&str> = way.iter().map(|part| part.to_str()).collect::<Option<_>>()?;
+    let name = parts.join(":").strip_suffix(format.ending)?.to_owned();
+    (!name.is_empty() && !name.ends_with(':') && (format.nests || parts.len() == 1)).then_some(name)
+}
+
+impl Source {
+    fn read(format: &Format, path: PathBuf, name: String) -> Self {
+        let page = Page::read(&path);
+        let prompt = page.as_ref().map_err(ToString::to_string).and_then(|page| (format.read)(page.text()));
+        let name = prompt.as_ref().ok().and_then(|prompt| prompt.name.clone()).unwrap_or(name);
+        Self { path, name, page, prompt }
+    }
+}

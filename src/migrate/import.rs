@@ -1,0 +1,158 @@
+//! What differs when the commands are another agent's: they are rewritten, they stay, and the skills may be shared.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::candidate::{Candidate, Form};
+use super::formats::page::{self, Target};
+use super::formats::{self, Origin, Prompt, Start};
+use super::select::Setting;
+use super::{Choice, Hold, Options};
+use crate::diagnostic::Diagnostic;
+use crate::error::Result;
+use crate::model::agent::Agent;
+use crate::model::claude;
+use crate::plan::Plan;
+use crate::workspace::{Catalog, Entry, Kind, Page, Scope, Stray, Workspace};
+use crate::{check, limits, paths, share};
+
+/// The files of another agent, as entries that claim no name yet.
+pub struct Import {
+    /// The project, or the personal scope.
+    pub scope: Scope,
+    /// The scope of those entries. Its `skills` is where the new skills go.
+    pub target: Scope,
+    /// By position in the catalog.
+    pub prompts: HashMap<usize, Result<Prompt, String>>,
+    /// The name of the skill that an earlier run made, by the comment that names its source.
+    earlier: HashMap<String, String>,
+    base: PathBuf,
+}
+
+impl Import {
+    /// Adds the files to `catalog`.
+    pub fn read(
+        workspace: &Workspace,
+        scope: &Scope,
+        origin: Origin,
+        agents: &[Agent],
+        catalog: &mut Catalog,
+    ) -> Result<Self> {
+        let found = origin.find(workspace, scope)?;
+        let files = found.sources.iter().map(|it| &it.path).chain(&found.strays);
+        let mut command_paths: Vec<PathBuf> = files.map(|path| paths::parent(path).to_owned()).collect();
+        command_paths.dedup();
+        // A file at the top, such as `.cursorrules`, does not make all of the project a folder of commands.
+        let base = formats::base(workspace, scope).to_owned();
+        command_paths.retain(|folder| *folder != base);
+        let target = Scope { command_paths, is_for_claude: false, ..share::home(workspace, scope, agents) };
+
+        let is_beside = |it: &&Entry| it.kind == Kind::Skill && it.scope.folder == target.folder;
+        let earlier = catalog.entries.iter().filter(is_beside).filter_map(|skill| {
+            let name = skill.frontmatter()?.text("name").unwrap_or_else(|| skill.name.clone());
+            Some((page::mark_in(skill.page.as_ref().ok()?)?.to_owned(), name))
+        });
+        let earlier = earlier.collect();
+        let (shared, mut prompts) = (Arc::new(target.clone()), HashMap::new());
+        for formats::Source { path, name, page, prompt } in found.sources {
+            prompts.insert(catalog.entries.len(), prompt);
+            let (kind, scope) = (Kind::Command, shared.clone());
+            catalog.entries.push(Entry {
+                kind,
+                scope,
+                name,
+                path,
+                has_folder: false,
+                link: None,
+                same_file_as: None,
+                page,
+            });
+        }
+        catalog.strays.extend(found.strays.into_iter().map(|path| Stray { path, problem: None }));
+        Ok(Self { scope: scope.clone(), target, prompts, earlier, base })
+    }
+
+    pub fn earlier_name(&self, source: &Path) -> Option<&str> {
+        self.earlier.get(&page::mark(source, &self.base)).map(String::as_str)
+    }
+
+    pub fn is_always_on(&self, index: usize) -> bool {
+        matches!(self.prompts.get(&index), Some(Ok(Prompt { start: Start::Always, .. })))
+    }
+
+    /// Gives `candidate` its page, and a hold for each thing that would change.
+    pub fn convert(&self, candidate: &mut Candidate, setting: &Setting, options: &Options, source: &Page) {
+        let (path, agents) = (&candidate.entry.path, &options.agents);
+        let prompt = match &self.prompts[&candidate.relocation.entry] {
+            Ok(prompt) => prompt,
+            Err(cause) => {
+                let diagnostic = candidate.because("unreadable", cause).help("mend it, and run the command again");
+                return candidate.hold(Hold::new(diagnostic));
+            }
+        };
+        let written = page::write(prompt, &Target { name: &candidate.name, agents, source: path, project: &self.base });
+        let text = match share::portable(&written.text, paths::file_name(&candidate.skill), agents) {
+            Ok(text) if text.len() as u64 <= limits::PAGE_BYTES => text,
+            Ok(_) => return candidate.hold_too_large(),
+            Err(refusal) => return candidate.hold(Hold::new(refusal.warning_at(path).code("refused-by-agent"))),
+        };
+        candidate.is_already_done = candidate.was_copied(setting, &text);
+        if !candidate.is_already_done && self.earlier_name(path) == Some(&candidate.name) {
+            let skill = setting.workspace.show(&candidate.skill);
+            let diagnostic = candidate.because("folder-taken", format!("`{skill}` was made from it, and differs now"));
+            candidate.hold(Hold::new(diagnostic.help("delete the one that you no longer want")));
+        }
+        for loss in written.losses {
+            let diagnostic = candidate.because(loss.code, loss.cause);
+            let diagnostic = match source.text().find(&loss.typed).filter(|_| !loss.typed.is_empty()) {
+                Some(at) => diagnostic.at(path, source.text(), at..at + loss.typed.len()),
+                None => diagnostic,
+            };
+            candidate.hold(Hold::new(diagnostic).or_force());
+        }
+        self.check_readers(candidate, setting, agents, &text);
+        candidate.form = Form::Imported { text, remarks: written.remarks };
+    }
+
+    fn check_readers(&self, candidate: &mut Candidate, setting: &Setting, agents: &[Agent], text: &str) {
+        let (workspace, entry) = (setting.workspace, candidate.entry);
+        if let Some(refusal) = share::refusal(workspace, &self.scope, &candidate.skill, text, agents) {
+            candidate.hold(Hold::new(refusal.warning_at(&entry.path)).or(Choice::Force, "let its model start it"));
+        }
+        let rename = || Choice::Rename(setting.free_name(entry, "skill"));
+        let folder = paths::file_name(&candidate.skill);
+        let places = agents.iter().flat_map(|agent| workspace.agent_scopes(&self.scope, *agent));
+        let mut places = places.map(|scope| paths::real(&scope.skills()).join(folder));
+        if let Some(place) = places.find(|place| *place != candidate.skill && paths::occupied(place)) {
+            let cause = format!("`{}` has its name", workspace.show(&place));
+            candidate.hold(Hold::new(candidate.because("folder-taken", cause)).or(rename(), "keep both"));
+        }
+        if let Some(builtin) = claude::builtin(&candidate.name).filter(|_| agents.contains(&Agent::Claude)) {
+            let diagnostic = candidate.because("hides-built-in", format!("as a skill it would hide {builtin}"));
+            candidate.hold(Hold::new(diagnostic).or(rename(), "keep both").or_force());
+        }
+    }
+
+    /// Plans the links and the manual-only switches for the skill of `candidate`.
+    pub fn share(
+        &self,
+        candidate: &Candidate,
+        workspace: &Workspace,
+        options: &Options,
+        plan: &mut Plan,
+        updated: &mut BTreeMap<PathBuf, String>,
+    ) -> Result<Vec<Diagnostic>> {
+        let (Form::Imported { text, .. }, skill) = (&candidate.form, &candidate.skill) else { return Ok(vec![]) };
+        // The agent that it came from may load the skill too, and its model could not start the command.
+        let mut readers = workspace.agents_in_use(&self.scope);
+        readers.retain(|agent| !options.agents.contains(agent) && workspace.agent_reaches(&self.scope, *agent, skill));
+        readers.extend(&options.agents);
+        let shared = share::reach(plan, workspace, &self.scope, skill, text, &readers, options.copy)?;
+        let how = if options.copy { "a copy" } else { "a link" };
+        updated.extend(shared.places.into_iter().map(|place| (place, how.to_owned())).chain(shared.updated));
+        let findings = check::notes_for_agents(&self.target, plan, &candidate.page(), &options.agents);
+        let about_it = |it: Diagnostic| it.code("read-differently").file(candidate.page());
+        Ok(findings.into_iter().filter(|_| !candidate.is_already_done).map(about_it).collect())
+    }
+}

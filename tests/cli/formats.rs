@@ -1,0 +1,199 @@
+//! `skill migrate --from`.
+
+use crate::support::{Sandbox, page};
+
+const MANUAL: &str = "disable-model-invocation: true\n";
+
+fn skill(sandbox: &Sandbox, folder: &str) -> String {
+    sandbox.read(&format!(".claude/skills/{folder}/SKILL.md"))
+}
+
+fn body(page: &str) -> &str {
+    page.split_once("\n---\n").unwrap().1
+}
+
+/// The codes that hold the only file.
+fn holds(path: &str, text: &str, flags: &str) -> Vec<String> {
+    let sandbox = Sandbox::with(&[(path, text)]);
+    let before = sandbox.snapshot();
+    let report = sandbox.skill(&format!("migrate --format json {flags}")).exits(1).json();
+    assert_eq!(sandbox.snapshot(), before);
+    report["files"][0]["holds"].as_array().unwrap().iter().map(|it| it["code"].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn the_sources_stay_a_second_run_is_idle_and_undo_reverts() {
+    for (from, path, text) in [
+        ("cursor", ".cursor/commands/ship.md", "Ship, as [this](../../notes.md) says."),
+        ("copilot", ".github/prompts/ship.prompt.md", "Ship ${input:what}, as [this](../../notes.md) says."),
+        ("gemini", ".gemini/commands/ship.toml", "prompt = 'Ship {{args}}'"),
+        ("opencode", ".opencode/commands/ship.md", "Ship $1 to $2"),
+        ("antigravity", ".agent/workflows/ship.md", "---\ndescription: Ship\n---\n// turbo\n1. Ship"),
+    ] {
+        let sandbox = Sandbox::with(&[(path, text), ("notes.md", "")]);
+        let (before, line) = (sandbox.snapshot(), format!("migrate --from {from}"));
+        sandbox.skill("migrate").ok().says(&format!("run `skill {line}`"));
+        sandbox.skill(&line).ok().says("1 migrated");
+        assert!(skill(&sandbox, "ship").contains(MANUAL));
+        assert_eq!(skill(&sandbox, "ship").contains("(../../../notes.md)"), text.contains("notes.md"));
+        assert_eq!(sandbox.read(path), text);
+        sandbox.skill("check").ok();
+
+        let after = sandbox.snapshot();
+        sandbox.skill(&format!("{line} --check")).ok();
+        sandbox.skill(&line).ok().says("1 migrated earlier");
+        sandbox.skill("migrate").ok().stderr_is("    Finished no commands to migrate\n");
+        assert_eq!(sandbox.snapshot(), after);
+        sandbox.skill("undo").ok();
+        assert_eq!(sandbox.snapshot(), before);
+    }
+}
+
+#[test]
+fn a_gemini_command_keeps_its_placeholders_and_its_text() {
+    let toml = "description = 'Fix: it'\nextra = 3\nprompt = '''\nFix {{args}} for $1.\n!{git diff | awk '{print $2}'}\n(@{a b.md})'''";
+    let sandbox = Sandbox::with(&[(".gemini/commands/git/fix.toml", toml)]);
+    sandbox.skill("migrate --from gemini").ok().says("runs its commands without asking").says("keeps `extra:`");
+    snapbox::assert_data_eq!(
+        skill(&sandbox, "git-fix"),
+        snapbox::IntoData::raw(
+            r#"---
+name: git:fix
+description: "Fix: it"
+disable-model-invocation: true
+allowed-tools:
+  - Bash(git diff)
+  - Bash(awk '{print $2}')
+# extra: 3
+# Made from .gemini/commands/git/fix.toml
+---
+Fix $ARGUMENTS for \$1.
+!`git diff | awk '{print \$2}'`
+( @"a b.md")"#
+        )
+    );
+}
+
+#[test]
+fn text_in_a_cursor_command_neither_expands_nor_runs() {
+    let text = "$1 $ARGUMENTS ${CLAUDE_SKILL_DIR} !`rm a !`rm b`\n```!\nrm c\n```\n@.env @nobody";
+    let sandbox = Sandbox::with(&[(".cursor/commands/x.md", text), (".env", "")]);
+    sandbox.skill("migrate --from cursor").ok().says("keeps it text");
+    let expected = "\\$1 \\$ARGUMENTS $\\{CLAUDE_SKILL_DIR} \\!`rm a \\!`rm b`\n``` !\nrm c\n```\n\\@.env @nobody";
+    assert_eq!(body(&skill(&sandbox, "x")), expected);
+}
+
+#[test]
+fn cursor_rules_become_background_knowledge_unless_they_are_always_on() {
+    let sandbox = Sandbox::with(&[
+        (
+            ".cursor/rules/react.mdc",
+            &page("description: Hooks: #1\nglobs: *.{ts,tsx}, src/**\nalwaysApply: false", "[a](mdc:a.ts)"),
+        ),
+        (".cursor/rules/asked.mdc", &page("description:\nglobs:\nalwaysApply: false", "On request")),
+        (".cursor/rules/base.mdc", &page("globs: *.rs\nalwaysApply: true", "Always")),
+        (".cursorrules", "Always"),
+        ("a.ts", ""),
+    ]);
+    let run = sandbox.skill("migrate --from cursor").ok().says("2 migrated").says("belongs in `CLAUDE.md`");
+    run.says(".cursorrules (always on)").says("base.mdc (always on)");
+    let keys = "description: \"Hooks: #1\"\nuser-invocable: false\npaths:\n  - \"*.{ts,tsx}\"\n  - src/**\n";
+    assert!(skill(&sandbox, "react").contains(keys), "{}", skill(&sandbox, "react"));
+    assert!(skill(&sandbox, "react").contains("[a](../../../a.ts)"));
+    assert!(skill(&sandbox, "asked").contains(MANUAL));
+}
+
+#[test]
+fn arguments_are_spelt_for_the_agents_that_read_them() {
+    for (agents, place, expected) in [
+        ("claude", ".claude", "$arg2 $arg1 $ARGUMENTS[0]x"),
+        ("opencode", ".agents", "$2 $1 $1x"),
+        ("copilot", ".agents", "$1 $0 $ARGUMENTS[0]x"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("~/.codex/prompts/go.md", "$2 $1 $1x");
+        sandbox.skill(&format!("migrate -g --from codex --agent {agents}")).ok();
+        let page = sandbox.read(&format!("~/{place}/skills/go/SKILL.md"));
+        assert_eq!(body(&page).lines().next(), Some(expected));
+    }
+    Sandbox::new().skill("migrate --from codex").exits(1).says("add `--global`");
+}
+
+#[test]
+fn what_would_change_meaning_is_held() {
+    let (copilot, gemini) = (".github/prompts/x.prompt.md", ".gemini/commands/x.toml");
+    let (opencode, cursor) = (".opencode/commands/x.md", ".cursor/commands/x.md");
+    for (path, text, flags, code) in [
+        (copilot, "---\ntools: ['search']\n---\nGo", "--from copilot", "lost-restriction"),
+        (copilot, "---\nagent: ask\n---\nGo", "--from copilot", "lost-restriction"),
+        (copilot, "Explain ${selection}", "--from copilot", "lost-placeholder"),
+        (copilot, "---\nname: x\nGo", "--from copilot", "unreadable"),
+        (opencode, "---\nagent: plan\n---\nGo", "--from opencode", "lost-restriction"),
+        (opencode, "$1 !`git log $2`", "--from opencode", "lost-placeholder"),
+        (opencode, "!`rm $ARGUMENTS`", "--from opencode", "inexact-grant"),
+        (gemini, "prompt = '!{grep -r {{args}} .}'", "--from gemini", "unescaped-arguments"),
+        (gemini, "prompt = '!{rm build/*}'", "--from gemini", "inexact-grant"),
+        (gemini, "prompt = '{{args}}[0]'", "--from gemini", "lost-placeholder"),
+        (gemini, "prompt = ", "--from gemini", "unreadable"),
+        (gemini, "prompt = '!{ls'", "--from gemini", "unreadable"),
+        (cursor, "awk \"{print \\$1}\"", "--from cursor", "text-expands"),
+        (cursor, "awk '{print $1}'", "--from cursor --agent claude,codex", "text-expands"),
+        (cursor, "Pay $5.00", "--from cursor --agent opencode", "text-expands"),
+        (cursor, "Go", "--from cursor --agent gemini", "no-manual-switch"),
+        (".cursor/commands/help.md", "Go", "--from cursor", "hides-built-in"),
+    ] {
+        assert_eq!(holds(path, text, flags), [code], "{text}");
+    }
+}
+
+#[test]
+fn a_forced_restriction_is_kept_as_a_comment() {
+    let sandbox = Sandbox::with(&[(".github/prompts/x.prompt.md", "---\ntools: [a, b]\nmodel: a --- b\n---\nGo")]);
+    sandbox.skill("migrate --from copilot").exits(1).says("`skill migrate x --force --from copilot`");
+    sandbox.skill("migrate x --force --from copilot").ok();
+    assert!(skill(&sandbox, "x").contains("# tools: [a, b]\n# model: \"a --\\x2D b\"\n"));
+    sandbox.skill("migrate --from copilot").ok().says("1 migrated earlier");
+}
+
+#[test]
+fn a_taken_name_is_held_and_a_rename_is_remembered() {
+    for taken in [".claude/commands/x.md", ".claude/skills/x/SKILL.md", "~/.claude/skills/x/SKILL.md"] {
+        let sandbox = Sandbox::with(&[(".cursor/commands/x.md", "Cursor's"), (taken, "Claude's")]);
+        sandbox.skill("migrate --from cursor").exits(1).says("--rename x=x-");
+        sandbox.skill("migrate --from cursor --rename x=y").ok();
+        sandbox.skill("migrate --from cursor").ok().says("1 migrated earlier");
+        assert_eq!((sandbox.read(taken).as_str(), body(&skill(&sandbox, "y"))), ("Claude's", "Cursor's"));
+        sandbox.write(".cursor/commands/x.md", "Changed");
+        sandbox.skill("migrate --from cursor").exits(1).says("was made from it, and differs now");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn manual_only_holds_in_every_agent_that_loads_the_skill() {
+    let sandbox = Sandbox::with(&[(".opencode/commands/git/ship.md", "Ship"), (".opencode/commands/b.md", "B")]);
+    sandbox.skill("migrate --from opencode --agent claude,codex").ok();
+    assert!(sandbox.path(".agents/skills/git-ship").is_symlink());
+    assert!(sandbox.read(".agents/skills/b/agents/openai.yaml").contains("allow_implicit_invocation: false"));
+    let settings: serde_json::Value = serde_json::from_str(&sandbox.read("opencode.json")).unwrap();
+    assert_eq!(settings["permission"]["skill"], serde_json::json!({"b": "deny", "git-ship": "deny"}));
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_skill() {
+    for (from, path, text) in [
+        ("copilot", ".github/prompts/x.prompt.md", "---\ndescription: 审查: 代码\n---\n看 ${input:文件:路径}。\n"),
+        ("gemini", ".gemini/commands/x.toml", "prompt = \"\"\"\n看\n{{args}}\n\"\"\"\n"),
+        ("cursor", ".cursor/rules/x.mdc", "---\nglobs: *.ts,*.js\n---\nUse tabs\n"),
+    ] {
+        let utf16 = [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+        let variants = [text.into(), format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(), utf16];
+        let [clean, others @ ..] = variants.map(|bytes| {
+            let sandbox = Sandbox::new();
+            sandbox.write(path, bytes);
+            sandbox.skill(&format!("migrate --from {from}")).ok();
+            skill(&sandbox, "x").replace("\r\n", "\n")
+        });
+        assert_eq!(others, [clean.clone(), clean]);
+    }
+}
