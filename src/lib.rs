@@ -16,6 +16,7 @@ pub mod package;
 pub mod paths;
 pub mod plan;
 pub mod platform;
+pub mod progress;
 pub mod rename;
 pub mod scaffold;
 pub mod share;

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
 use crate::error::{Error, IoContext, Result};
+use crate::progress::{self, Work};
 
 const IDLE: u8 = 0;
 const WORKING: u8 = 1;
@@ -51,6 +52,7 @@ pub fn step<T>(action: &str, path: &std::path::Path, take: impl FnOnce() -> io::
     if STATE.load(SeqCst) == INTERRUPTED {
         return Err(Error::Interrupted);
     }
+    progress::add(Work::Write);
     take().could_not(action, path)
 }
 

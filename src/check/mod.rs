@@ -23,15 +23,12 @@ use crate::plan::{Node, Plan};
 use crate::syntax::text;
 use crate::workspace::{Entry, Kind, Scope, Workspace};
 
-/// Whose rules apply.
+/// Whose rules apply. `Upload` is the standard, and what claude.ai and the API add to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Profile {
-    /// Claude Code
     #[default]
     Claude,
-    /// The Agent Skills standard
     Standard,
-    /// The standard, and what claude.ai and the API add to it
     Upload,
 }
 

@@ -11,17 +11,17 @@ use crate::ui::findings;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  skill check                       Check the project's skills and commands
-  skill check skills/ --strict      Check a folder of skills; fail on warnings too
-  skill check --fix                 Apply the fixes that keep behaviour
-  skill check --fix --unsafe --diff See the others as well
-  skill check --explain cut-value   Read about a rule")]
+  skill check                         Check the project's skills and commands
+  skill check skills/ --strict        Check a folder, and fail on warnings too
+  skill check --fix                   Apply the fixes that keep behaviour
+  skill check --fix --unsafe --diff   See the others as well
+  skill check --explain cut-value     Read about a rule")]
 pub struct Args {
     /// Projects, plugins, folders of skills, skills or commands [default: the project]
     #[arg(value_name = "PATH", conflicts_with = "global")]
     paths: Vec<PathBuf>,
 
-    /// Whose rules apply
+    /// Whose rules apply: Claude Code's, the Agent Skills standard's, or those for upload to claude.ai
     #[arg(long, value_enum, default_value_t)]
     profile: Profile,
 
@@ -70,7 +70,6 @@ enum Format {
     Human,
     Json,
     Sarif,
-    /// Annotations for GitHub Actions
     Github,
 }
 

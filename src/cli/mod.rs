@@ -2,6 +2,7 @@
 
 mod agents;
 mod check;
+mod completions;
 mod list;
 mod migrate;
 mod new;
@@ -22,7 +23,7 @@ use clap::{ColorChoice, Parser, Subcommand};
 use self::agents::{AgentArgs, Agents};
 use self::session::Session;
 use crate::error::{Error, Result};
-use crate::ui::{Shell, Verbosity};
+use crate::ui::{self, Shell, Verbosity};
 use crate::workspace::Workspace;
 
 /// Create, migrate and grow Agent Skills
@@ -33,23 +34,25 @@ pub struct Cli {
     command: Command,
 
     /// Run as if started in DIR
-    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = COMMON)]
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = COMMON, display_order = LAST)]
     directory: Option<PathBuf>,
 
     /// When to use colour
-    #[arg(long, value_name = "WHEN", default_value = "auto", global = true, help_heading = COMMON)]
+    #[arg(long, value_name = "WHEN", default_value = "auto", global = true, help_heading = COMMON, display_order = LAST + 1)]
     color: ColorChoice,
 
     /// Print only warnings and errors
-    #[arg(short, long, global = true, conflicts_with = "verbose", help_heading = COMMON)]
+    #[arg(short, long, global = true, conflicts_with = "verbose", help_heading = COMMON, display_order = LAST + 2)]
     quiet: bool,
 
     /// Print every line of a long list
-    #[arg(short, long, global = true, help_heading = COMMON)]
+    #[arg(short, long, global = true, help_heading = COMMON, display_order = LAST + 3)]
     verbose: bool,
 }
 
 const COMMON: &str = "Common options";
+/// After each command's own options.
+const LAST: usize = 100;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -69,6 +72,7 @@ enum Command {
     Share(share::Args),
     Package(package::Args),
     Undo(undo::Args),
+    Completions(completions::Args),
 }
 
 /// How a command that ran to its end went.
@@ -96,6 +100,7 @@ pub fn main() -> ExitCode {
     // Each retry means that another run has got through, so this ends.
     loop {
         if let Some(code) = attempt(Cli::parse()) {
+            ui::progress::stop();
             return code;
         }
     }
@@ -109,6 +114,9 @@ fn attempt(cli: Cli) -> Option<ExitCode> {
         (_, true) => Verbosity::Verbose,
         _ => Verbosity::Normal,
     };
+    if !cli.quiet {
+        ui::progress::start();
+    }
     match Workspace::find(cli.directory.as_deref()) {
         Ok(workspace) => {
             let session = Session { shell: Shell { verbosity, workspace: Some(&workspace) }, workspace: &workspace };
@@ -130,6 +138,7 @@ fn run(session: &Session, command: Command) -> Result<Outcome> {
         Command::Package(args) => package::run(session, args),
         Command::Share(args) => share::run(session, args),
         Command::Undo(args) => undo::run(session, args),
+        Command::Completions(args) => completions::run(session, args),
     }
 }
 

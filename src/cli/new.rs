@@ -16,11 +16,11 @@ use crate::{paths, share};
 In a terminal it asks for whatever the flags leave open. With --yes or no terminal it asks nothing.
 
 Examples:
-  skill new                               Answer a few questions
-  skill new fix-bug --template fix-bug    A complete skill; `skill templates` lists them
-  skill new triage --yes                  A Level 1 skill with TODOs to fill in
-  skill new report --level 3 --lang node  With references/ and a script
-  skill new deploy --invoke user --arg env --step 'Deploy to $env.'")]
+  skill new triage                         Answer a few questions
+  skill new triage --yes                   A Level 1 skill, with TODOs
+  skill new fix-bug --template fix-bug     A complete skill
+  skill new report --level 3 --lang node   With references/ and a script
+  skill new ship --invoke user --arg env --step 'Deploy to $env.'")]
 pub struct Args {
     /// The skill's folder and slash name: lower-case letters, digits and hyphens
     pub name: Option<String>,

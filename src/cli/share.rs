@@ -10,9 +10,9 @@ use crate::{check, paths};
 #[derive(clap::Args)]
 #[command(mut_arg("given", |arg| arg.required(true).help("The agent to share it with; repeat for more")), after_help = "\
 Examples:
-  skill share deploy --agent codex           Link it into .agents/skills
-  skill share deploy --agent cursor,gemini   Several at once
-  skill share notes --agent claude           Let Claude Code load a skill in .agents/skills")]
+  skill share release --agent codex           Link it into .agents/skills
+  skill share release --agent cursor,gemini   Several at once
+  skill share notes --agent claude            Link it into .claude/skills")]
 pub struct Args {
     /// A skill, or its folder
     name: String,

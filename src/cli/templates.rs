@@ -10,7 +10,7 @@ use crate::template::{self, Found, Kind, Origin, Question, Template};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  skill templates                 The starters, and those in .claude/skill-templates
+  skill templates                 The starters, and your team's own
   skill templates --verbose       Also what each one asks
   skill templates --format json   The same, for a script")]
 pub struct Args {

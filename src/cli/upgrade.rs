@@ -14,10 +14,10 @@ use crate::upgrade::{self, Options, Origin, Target, Targets};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  skill upgrade deploy                    See what applies, and pick
-  skill upgrade deploy --level 2          Add a sample example and style guide
-  skill upgrade deploy --script check.py  Bring in a script, and let it run
-  skill upgrade deploy --split --diff     See what would move to references/")]
+  skill upgrade release                     See what applies, and pick
+  skill upgrade release --level 2           Add an example and a style guide
+  skill upgrade release --script check.py   Bring in a script, and let it run
+  skill upgrade release --split --diff      See what would move to references/")]
 pub struct Args {
     /// A skill, its folder, or a command to migrate first [default: the skill at hand]
     name: Option<String>,
@@ -30,11 +30,11 @@ pub struct Args {
     #[arg(long, requires = "level", conflicts_with = "script")]
     lang: Option<Language>,
 
-    /// Bring in a worked example of your own; may be repeated
+    /// Bring in a worked example of your own; repeat for more
     #[arg(long, value_name = "FILE")]
     example: Vec<PathBuf>,
 
-    /// Bring in a script of your own, and let it run; may be repeated
+    /// Bring in a script of your own, and let it run; repeat for more
     #[arg(long, value_name = "FILE")]
     script: Vec<PathBuf>,
 
@@ -42,7 +42,7 @@ pub struct Args {
     #[arg(long)]
     split: bool,
 
-    /// Move this section into references/; may be repeated
+    /// Move this section into references/; repeat for more
     #[arg(long, value_name = "HEADING")]
     section: Vec<String>,
 

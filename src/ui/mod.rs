@@ -5,6 +5,7 @@ pub mod diff;
 pub mod findings;
 pub mod listing;
 pub mod migration;
+pub mod progress;
 pub mod prompt;
 mod shell;
 pub mod upgrade;
@@ -38,6 +39,7 @@ pub fn handle_interrupts() {
     // It fails only when it is already set.
     _ = ctrlc::set_handler(|| {
         if !crate::apply::interrupt() {
+            progress::stop();
             prompt::restore_terminal();
             std::process::exit(130);
         }

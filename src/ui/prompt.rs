@@ -48,7 +48,7 @@ pub fn confirm(question: &str, default: bool) -> Result<bool> {
 
 fn ask<T>(interact: impl FnOnce() -> dialoguer::Result<T>) -> Result<T> {
     super::handle_interrupts();
-    interact().map_err(|dialoguer::Error::IO(error)| {
+    super::progress::aside(interact).map_err(|dialoguer::Error::IO(error)| {
         restore_terminal();
         match error.kind() {
             io::ErrorKind::Interrupted | io::ErrorKind::UnexpectedEof => Error::Interrupted,

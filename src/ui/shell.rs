@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use super::{diagnostic, is_unsafe, printable};
+use super::{diagnostic, is_unsafe, printable, progress};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::{Error, Result};
 use crate::workspace::Workspace;
@@ -29,7 +29,7 @@ pub struct Shell<'a> {
 
 static STDOUT_FAILURE: std::sync::OnceLock<String> = std::sync::OnceLock::new();
 
-const VERB: Style = AnsiColor::Green.on_default().bold();
+pub(super) const VERB: Style = AnsiColor::Green.on_default().bold();
 /// A list of like status lines is shown whole up to this length.
 const LINES_IN_FULL: usize = 30;
 /// Likewise for notes and for warnings with one code.
@@ -125,7 +125,7 @@ impl Shell<'_> {
 
     /// Text for stdout that has its own colours, and whose other parts have been made [`printable`].
     pub(super) fn print_styled(&self, text: &str) {
-        if let Err(error) = anstream::stdout().write_all(text.as_bytes())
+        if let Err(error) = progress::aside(|| anstream::stdout().write_all(text.as_bytes()))
             && error.kind() != std::io::ErrorKind::BrokenPipe
         {
             _ = STDOUT_FAILURE.set(error.to_string());
@@ -165,5 +165,5 @@ impl Shell<'_> {
 }
 
 fn write_err(text: &str) {
-    _ = anstream::stderr().write_all(text.as_bytes());
+    _ = progress::aside(|| anstream::stderr().write_all(text.as_bytes()));
 }

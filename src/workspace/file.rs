@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::plan::Node;
+use crate::progress::{self, Work};
 use crate::syntax::text::{self, SavedAs};
 use crate::{limits, platform};
 
@@ -33,6 +34,7 @@ pub struct TextFile {
 
 /// The bytes and mode of the regular file at `path`, following links.
 pub fn read(path: &Path, limit: u64) -> Result<(Vec<u8>, u32), Unreadable> {
+    progress::add(Work::Read);
     // Looked at before it is opened, since opening a named pipe blocks.
     let metadata = path.metadata()?;
     if !metadata.is_file() {

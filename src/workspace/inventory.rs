@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::{JOURNAL, Scope, ScopeKind, Workspace, gitignore};
 use crate::paths;
+use crate::progress::{self, Work};
 
 #[derive(Debug, Default)]
 pub struct Inventory {
@@ -112,6 +113,7 @@ struct Listing {
 
 impl Listing {
     fn read(folder: &Path, rules: Rules, obeys_git: bool, is_top: bool) -> Self {
+        progress::add(Work::Read);
         let children = folder.read_dir().into_iter().flatten().flatten();
         let children: Vec<_> = children.filter_map(|it| Some((it.file_name(), it.file_type().ok()?))).collect();
         let has = |name: &str| obeys_git && children.iter().any(|(child, _)| child == name);

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use crate::support::{Run, Sandbox, page};
 
-fn repository() -> Sandbox {
+pub fn repository() -> Sandbox {
     Sandbox::with(&[
         (
             ".claude/commands/deploy.md",
@@ -19,6 +19,15 @@ fn repository() -> Sandbox {
     ])
 }
 
+/// Runs `line` in a shell, with stderr joined to stdout.
+pub fn run_line(sandbox: &Sandbox, line: &str) -> Run {
+    // A function, so that no other program of that name can be reached.
+    let script = format!("skill() {{ \"$0\" \"$@\"; }}; exec 2>&1; {line}");
+    let mut shell = sandbox.program("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_skill")]);
+    Run::of(shell)
+}
+
 fn transcript(sandbox: &Sandbox, block: &str) -> String {
     let (mut shown, mut lines) = (String::new(), block.lines());
     while let Some(first) = lines.find(|line| line.starts_with("$ ")) {
@@ -26,11 +35,7 @@ fn transcript(sandbox: &Sandbox, block: &str) -> String {
         while command.ends_with('\\') {
             command = format!("{command}\n{}", lines.next().unwrap());
         }
-        // A function, so that no other program of that name can be reached.
-        let script = format!("skill() {{ \"$0\" \"$@\"; }}; exec 2>&1; {}", &command[2..]);
-        let mut shell = sandbox.program("sh");
-        shell.args(["-c", &script, env!("CARGO_BIN_EXE_skill")]);
-        let run = Run::of(shell);
+        let run = run_line(sandbox, &command[2..]);
         assert!(run.code < 2, "{command}\n{}", run.stdout);
         shown += &format!("{command}\n{}", run.stdout);
     }

@@ -12,6 +12,7 @@ mod list;
 mod migrate;
 mod new;
 mod properties;
+mod reference;
 mod rename;
 mod rules;
 mod support;

@@ -21,7 +21,10 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn start(sandbox: &Sandbox, args: &[&str]) -> Self {
-        let mut command = sandbox.command(args);
+        Self::of(sandbox.command(args))
+    }
+
+    fn of(mut command: std::process::Command) -> Self {
         command.env("TERM", "xterm").env("NO_COLOR", "1");
         let mut session = Session::spawn(command).unwrap();
         session.set_expect_timeout(Some(Duration::from_secs(60)));
@@ -48,4 +51,13 @@ impl Terminal {
         assert!(shown.rfind("\x1b[?25l") <= shown.rfind("\x1b[?25h"), "the cursor is left hidden");
         shown
     }
+}
+
+#[test]
+fn slow_work_shows_progress_and_wipes_it() {
+    let sandbox = Sandbox::with(&[(".claude/commands/a.md", "A")]);
+    let mut command = sandbox.command(&["migrate", "--yes"]);
+    command.env("SKILL_FAULT", "pause:3");
+    let shown = Terminal::of(command).answer("Writing 2 steps, ", "\n").exits(0);
+    assert!(shown.contains("   \r    Migrated /a"), "{shown:?}");
 }

@@ -1,0 +1,75 @@
+//! The book's reference is the CLI's own help, and every example in that help works.
+#![cfg(unix)]
+
+use std::path::Path;
+
+use clap::CommandFactory;
+use skill_scaffold::cli::Cli;
+
+use crate::book::{assert_current, repository, run_line};
+use crate::support::{Run, Sandbox, page};
+
+/// Each command line, with its help at 80 columns.
+fn helps() -> Vec<(String, String)> {
+    let names: Vec<String> = Cli::command().get_subcommands().map(|it| format!("skill {}", it.get_name())).collect();
+    let help = |name: String| {
+        let mut command = Sandbox::new().command(&name.split(' ').skip(1).chain(["--help"]).collect::<Vec<_>>());
+        command.env("COLUMNS", "80").current_dir("/");
+        (name, Run::of(command).ok().stdout)
+    };
+    ["skill".to_owned()].into_iter().chain(names).map(help).collect()
+}
+
+#[test]
+fn the_reference_is_the_help() {
+    let sections = helps().into_iter().map(|(name, help)| format!("\n## {name}\n\n```text\n{help}```\n"));
+    let top =
+        "# Command reference\n\nThis is what `--help` prints. `SNAPSHOTS=overwrite cargo test` writes this page.\n";
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src/reference.md");
+    assert_current(&path, top.to_owned() + &sections.collect::<String>());
+}
+
+/// All that the examples name.
+fn furnished() -> Sandbox {
+    let sandbox = repository();
+    let described = |name: &str| page(&format!("name: {name}\ndescription: Does it. Use when asked."), "Do it.");
+    sandbox.write(".claude/commands/audit.md", "Audit.");
+    sandbox.write(".claude/commands/review.md", "Review.");
+    sandbox.write(".cursor/commands/tidy.md", "Tidy.");
+    sandbox.write(".agents/skills/notes/SKILL.md", described("notes"));
+    sandbox.write("skills/pdf-forms/SKILL.md", described("pdf-forms"));
+    sandbox.write("check.py", "print(1)");
+    sandbox.write(".claude/skills/pdf-forms/SKILL.md", described("pdf-forms"));
+    sandbox.skill("new release").ok();
+    sandbox
+}
+
+#[test]
+fn every_example_works_and_fits_on_its_line() {
+    for (name, help) in helps() {
+        let examples = help.split_once("Examples:\n").unwrap_or_else(|| panic!("`{name}` has no examples")).1;
+        for example in examples.lines() {
+            assert!(example.starts_with(&format!("  {name} ")), "this wraps at 80 columns:\n{examples}");
+            let (line, sandbox) = (example.trim().split("   ").next().unwrap(), furnished());
+            let code = match line {
+                "skill migrate --check" => 1,
+                // Without a terminal these can ask nothing.
+                "skill new" | "skill upgrade release" => 2,
+                _ => 0,
+            };
+            let run = run_line(&sandbox, line);
+            assert_eq!(run.code, code, "{line}\n{}", run.stdout);
+        }
+    }
+}
+
+#[test]
+fn completions_know_the_commands_and_their_values() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = Sandbox::new().skill(&format!("completions {shell}")).ok().stdout;
+        assert!(script.contains("migrate") && script.contains("dry-run"), "{shell}");
+    }
+    let line = "skill completions bash > c.bash; bash -c '. ./c.bash; COMP_WORDS=(skill migrate --from ge); \
+                COMP_CWORD=3; _skill skill ge --from; echo $COMPREPLY'";
+    assert_eq!(run_line(&Sandbox::new(), line).stdout, "gemini\n");
+}
