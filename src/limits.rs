@@ -30,3 +30,6 @@ pub const ANSWER_CHARACTERS: usize = 1_024;
 pub const HISTORY: usize = 20;
 /// The earlier contents of all the files that one operation changes.
 pub const PLAN_BYTES: u64 = 100_000_000;
+
+/// Uses of named values, in one of another agent's prompts.
+pub const NAMED_VALUES: usize = 500;

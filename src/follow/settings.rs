@@ -236,18 +236,19 @@ fn needs(file: &SettingsFile, settings: &Object, relocation: &Relocation, scope:
     if !relocation.changes_names() {
         return needs;
     }
+    let claims = [&relocation.before, &relocation.after];
     // The client ignores overrides for plugins.
     if let Some(overrides) = json::object(settings, "skillOverrides").filter(|_| scope.kind != ScopeKind::Plugin) {
-        needs.extend(override_need(source, overrides, relocation));
+        needs.extend(override_need(source, overrides, claims.map(|claim| &claim.name)));
     }
-    // OpenCode's switch for a skill works in the same way.
+    // OpenCode's switch for a skill works in the same way, but goes by `name:`.
+    let declared = claims.map(|claim| claim.aliases.first().unwrap_or(&claim.name));
     let switches = json::object(settings, "permission").and_then(|permission| json::object(permission, "skill"));
-    needs.extend(switches.filter(|_| !relocation.changes_kind).and_then(|it| override_need(source, it, relocation)));
+    needs.extend(switches.filter(|_| !relocation.changes_kind).and_then(|it| override_need(source, it, declared)));
     let groups = json::object(settings, "hooks").and_then(|hooks| json::property(hooks, "UserPromptExpansion"));
     let groups = groups.and_then(|it| it.value.as_array()).into_iter().flat_map(|it| &it.elements);
     for matcher in groups.filter_map(|group| group.as_object()).flat_map(|group| json::strings(group, "matcher")) {
-        let [before, after] =
-            [&relocation.before, &relocation.after].map(|it| rules::hook_matches(&matcher.value, &it.name));
+        let [before, after] = claims.map(|it| rules::hook_matches(&matcher.value, &it.name));
         let (remedy, is_protective) = match (before, after) {
             _ if relocation.before.name == relocation.after.name => continue,
             (Some(true), Some(false)) => (Remedy::Matcher(matcher.value.to_string()), true),
@@ -305,8 +306,8 @@ fn file_needs(items: &[&StringLit], base: &Path, relocation: &Relocation) -> Vec
     needs
 }
 
-fn override_need(source: &str, overrides: &Object, relocation: &Relocation) -> Option<Need> {
-    let [old, new] = [&relocation.before, &relocation.after].map(|claim| json::property(overrides, &claim.name));
+fn override_need(source: &str, overrides: &Object, names: [&String; 2]) -> Option<Need> {
+    let [old, new] = names.map(|name| json::property(overrides, name));
     let value = |property: &jsonc_parser::ast::ObjectProp| &source[json::span(&property.value)];
     let is_protective = old.is_some_and(|old| value(old) != "\"on\"");
     match (old, new) {

@@ -50,7 +50,7 @@ impl<'a> Candidate<'a> {
     pub fn new(setting: &'a Setting, options: &Options, index: usize) -> Self {
         let entry = &setting.catalog.entries[index];
         let scope = &*entry.scope;
-        let name = new_name(setting, entry, options);
+        let name = new_name(entry, options);
         let folder = folder_name(entry, &name);
         let skill = paths::real(&scope.skills()).join(&folder);
         let declared_before = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
@@ -116,6 +116,10 @@ impl<'a> Candidate<'a> {
 
     /// Adds `hold`, unless the user has accepted it or one of its kind is there.
     pub fn hold(&mut self, hold: Hold) {
+        // All else that stands in its way comes from that earlier skill.
+        if self.is_held_for("made-earlier") {
+            return;
+        }
         let is_accepted = self.is_forced && hold.offers(&Choice::Force);
         if !is_accepted && !hold.diagnostic.code.is_some_and(|code| self.is_held_for(code)) {
             self.holds.push(hold);
@@ -199,7 +203,7 @@ impl<'a> Candidate<'a> {
     }
 
     /// Whether the skill's page is just `text`, wherever its links now lead.
-    pub fn was_copied(&self, setting: &Setting, text: &str) -> bool {
+    fn was_copied(&self, setting: &Setting, text: &str) -> bool {
         let Ok(existing) = Page::read(&self.page()) else { return false };
         let root = setting.workspace.root(&self.entry.scope).folder;
         let mut splices = Splices::default();
@@ -316,12 +320,11 @@ impl<'a> Candidate<'a> {
     }
 }
 
-fn new_name(setting: &Setting, entry: &Entry, options: &Options) -> String {
-    let import = setting.import.as_ref();
+fn new_name(entry: &Entry, options: &Options) -> String {
     // Other agents disagree on a name that is not standard, and nobody can type one with a space.
     let needs_standard =
-        !agent::is_claude_alone(&options.agents) || import.is_some() && !name::can_be_alias(&entry.name);
-    match options.new_name(entry).or_else(|| import?.earlier_name(&entry.path)) {
+        !agent::is_claude_alone(&options.agents) || options.from.is_some() && !name::can_be_alias(&entry.name);
+    match options.new_name(entry) {
         Some(new) => new.to_owned(),
         None if (options.portable || needs_standard) && name::refusal(&entry.name).is_some() => {
             name::suggestion(&entry.name, "skill", |_| false)

@@ -1,12 +1,12 @@
 //! What differs when the commands are another agent's: they are rewritten, they stay, and the skills may be shared.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::candidate::{Candidate, Form};
 use super::formats::page::{self, Target};
-use super::formats::{self, Origin, Prompt, Start};
+use super::formats::{self, Mark, Origin, Prompt, Start};
 use super::select::Setting;
 use super::{Choice, Hold, Options};
 use crate::diagnostic::Diagnostic;
@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::model::agent::Agent;
 use crate::model::claude;
 use crate::plan::Plan;
-use crate::workspace::{Catalog, Entry, Kind, Page, Scope, Stray, Workspace};
+use crate::workspace::{Catalog, Entry, Kind, Page, Scope, ScopeKind, Stray, Workspace};
 use crate::{check, limits, paths, share};
 
 /// The files of another agent, as entries that claim no name yet.
@@ -25,8 +25,8 @@ pub struct Import {
     pub target: Scope,
     /// By position in the catalog.
     pub prompts: HashMap<usize, Result<Prompt, String>>,
-    /// The name of the skill that an earlier run made, by the comment that names its source.
-    earlier: HashMap<String, String>,
+    /// The skills that earlier runs made, by their source.
+    earlier: HashMap<String, (Mark, PathBuf)>,
     base: PathBuf,
 }
 
@@ -48,12 +48,7 @@ impl Import {
         command_paths.retain(|folder| *folder != base);
         let target = Scope { command_paths, is_for_claude: false, ..share::home(workspace, scope, agents) };
 
-        let is_beside = |it: &&Entry| it.kind == Kind::Skill && it.scope.folder == target.folder;
-        let earlier = catalog.entries.iter().filter(is_beside).filter_map(|skill| {
-            let name = skill.frontmatter()?.text("name").unwrap_or_else(|| skill.name.clone());
-            Some((page::mark_in(skill.page.as_ref().ok()?)?.to_owned(), name))
-        });
-        let earlier = earlier.collect();
+        let earlier = earlier(catalog, scope);
         let (shared, mut prompts) = (Arc::new(target.clone()), HashMap::new());
         for formats::Source { path, name, page, prompt } in found.sources {
             prompts.insert(catalog.entries.len(), prompt);
@@ -73,10 +68,6 @@ impl Import {
         Ok(Self { scope: scope.clone(), target, prompts, earlier, base })
     }
 
-    pub fn earlier_name(&self, source: &Path) -> Option<&str> {
-        self.earlier.get(&page::mark(source, &self.base)).map(String::as_str)
-    }
-
     pub fn is_always_on(&self, index: usize) -> bool {
         matches!(self.prompts.get(&index), Some(Ok(Prompt { start: Start::Always, .. })))
     }
@@ -91,18 +82,19 @@ impl Import {
                 return candidate.hold(Hold::new(diagnostic));
             }
         };
-        let written = page::write(prompt, &Target { name: &candidate.name, agents, source: path, project: &self.base });
+        let mark = Mark::of(path, source.text(), &self.base);
+        if let Some((earlier, skill)) = self.earlier.get(&mark.source) {
+            candidate.skill.clone_from(skill);
+            return self.meet_earlier(candidate, setting.workspace, agents, *earlier == mark);
+        }
+        let (name, page) = (&candidate.name, &candidate.page());
+        let written =
+            page::write(prompt, &Target { name, agents, source: path, page, mark: &mark, project: &self.base });
         let text = match share::portable(&written.text, paths::file_name(&candidate.skill), agents) {
             Ok(text) if text.len() as u64 <= limits::PAGE_BYTES => text,
             Ok(_) => return candidate.hold_too_large(),
             Err(refusal) => return candidate.hold(Hold::new(refusal.warning_at(path).code("refused-by-agent"))),
         };
-        candidate.is_already_done = candidate.was_copied(setting, &text);
-        if !candidate.is_already_done && self.earlier_name(path) == Some(&candidate.name) {
-            let skill = setting.workspace.show(&candidate.skill);
-            let diagnostic = candidate.because("folder-taken", format!("`{skill}` was made from it, and differs now"));
-            candidate.hold(Hold::new(diagnostic.help("delete the one that you no longer want")));
-        }
         for loss in written.losses {
             let diagnostic = candidate.because(loss.code, loss.cause);
             let diagnostic = match source.text().find(&loss.typed).filter(|_| !loss.typed.is_empty()) {
@@ -113,6 +105,25 @@ impl Import {
         }
         self.check_readers(candidate, setting, agents, &text);
         candidate.form = Form::Imported { text, remarks: written.remarks };
+    }
+
+    fn meet_earlier(&self, candidate: &mut Candidate, workspace: &Workspace, agents: &[Agent], is_current: bool) {
+        let (shown, folder) = (workspace.show(&candidate.skill), paths::file_name(&candidate.skill));
+        let missing = agents.iter().filter(|agent| !workspace.agent_reaches(&self.scope, **agent, &candidate.skill));
+        let missing = missing.map(|agent| agent.flag()).collect::<Vec<_>>().join(",");
+        let (cause, help) = if !is_current {
+            ("and it has changed since", "to make it anew, delete that skill".to_owned())
+        } else if !missing.is_empty() {
+            (
+                "for other agents",
+                format!("run `{}`", workspace.command(&self.scope, &["share", folder, "--agent", &missing])),
+            )
+        } else {
+            return candidate.is_already_done = true;
+        };
+        candidate.hold(Hold::new(
+            candidate.because("made-earlier", format!("`{shown}` was made from it, {cause}")).help(help),
+        ));
     }
 
     fn check_readers(&self, candidate: &mut Candidate, setting: &Setting, agents: &[Agent], text: &str) {
@@ -153,6 +164,17 @@ impl Import {
         updated.extend(shared.places.into_iter().map(|place| (place, how.to_owned())).chain(shared.updated));
         let findings = check::notes_for_agents(&self.target, plan, &candidate.page(), &options.agents);
         let about_it = |it: Diagnostic| it.code("read-differently").file(candidate.page());
-        Ok(findings.into_iter().filter(|_| !candidate.is_already_done).map(about_it).collect())
+        Ok(findings.into_iter().map(about_it).collect())
     }
+}
+
+/// The real folder of each skill in or beside `scope` that was made from another agent's file, by that file.
+pub fn earlier(catalog: &Catalog, scope: &Scope) -> HashMap<String, (Mark, PathBuf)> {
+    let is_beside =
+        |it: &&Entry| it.scope.kind == scope.kind && (scope.kind == ScopeKind::Personal || it.scope.base == scope.base);
+    let made = |skill: &Entry| {
+        let mark = Mark::found_in(skill.page.as_ref().ok()?)?;
+        Some((mark.source.clone(), (mark, paths::real(skill.folder()))))
+    };
+    catalog.entries.iter().filter(is_beside).filter_map(made).collect()
 }

@@ -80,8 +80,10 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<M
     let mut candidates: Vec<Candidate> =
         chosen.par_iter().map(|entry| Candidate::new(&setting, options, *entry)).collect();
     let mut notes = vec![];
-    let done: Vec<Candidate> = candidates.extract_if(.., |candidate| candidate.is_already_done).collect();
-    notes.extend(done.iter().filter_map(notes::about_leftover));
+    for candidate in candidates.extract_if(.., |candidate| candidate.is_already_done) {
+        notes.extend(notes::about_leftover(&candidate));
+        items.push(candidate.into_item(&setting, options, &[]));
+    }
     collisions::hold_for_folders(&setting, &mut candidates);
     if options.from.is_some() && options.agents.contains(&Agent::Claude) {
         collisions::hold_for_new_names(&setting, &mut candidates);
@@ -100,14 +102,14 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<M
     notes.extend(notes::about_formats(&setting, scope, options, &items));
     let mut updated = build(&setting, &survey, &candidates, &names_after, &mut plan, &mut notes)?;
     if let Some(import) = &setting.import {
-        for candidate in candidates.iter().filter(|candidate| candidate.moves()).chain(&done) {
+        for candidate in candidates.iter().filter(|candidate| candidate.moves()) {
             notes.extend(import.share(candidate, workspace, options, &mut plan, &mut updated)?);
         }
     }
     let moved = candidates.par_iter().filter(|candidate| candidate.moves());
-    notes.splice(0..0, moved.flat_map_iter(|candidate| notes::about(candidate, &plan)).collect::<Vec<_>>());
+    notes.splice(0..0, moved.flat_map_iter(|candidate| notes::about(candidate, options, &plan)).collect::<Vec<_>>());
     let peers = suggest::peers(&candidates);
-    items.extend(candidates.into_iter().chain(done).map(|candidate| candidate.into_item(&setting, options, &peers)));
+    items.extend(candidates.into_iter().map(|candidate| candidate.into_item(&setting, options, &peers)));
     items.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(Migration { plan, items, updated, notes })
 }
@@ -179,10 +181,13 @@ fn private_folder(candidate: &Candidate) -> Option<Node> {
 
 /// The SKILL.md, unless it is a link, which moves like any other.
 fn new_page(candidate: &Candidate, follower: &Follower) -> Option<(Node, Vec<Diagnostic>)> {
-    let (Form::Page { text, .. } | Form::Imported { text, .. }, Ok(page)) = (&candidate.form, &candidate.entry.page)
-    else {
-        return None;
+    let (text, notes) = match &candidate.form {
+        Form::Page { text, .. } => {
+            let edits = follower.edits(text, &candidate.entry.path, &candidate.page());
+            (edits.splices.apply(text), edits.notes)
+        }
+        Form::Imported { text, .. } => (text.clone(), vec![]),
+        Form::Link | Form::None => return None,
     };
-    let edits = follower.edits(text, &candidate.entry.path, &candidate.page());
-    Some((Node::File { bytes: edits.splices.apply(text).into_bytes(), mode: page.file.mode }, edits.notes))
+    Some((Node::File { bytes: text.into_bytes(), mode: candidate.entry.page.as_ref().ok()?.file.mode }, notes))
 }

@@ -1,19 +1,20 @@
 //! What the user should know about a migration, though it holds nothing.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use super::candidate::{Candidate, Form};
-use super::formats::{self, Origin, Start, page};
+use super::formats::{self, Mark, Origin, Start};
 use super::select::{ALWAYS_ON, Setting};
-use super::{Fate, Item, Options};
+use super::{Fate, Item, Options, import};
 use crate::check;
 use crate::diagnostic::{Diagnostic, count, quoted_list};
-use crate::model::{agent, claude};
+use crate::model::agent::{self, Agent};
+use crate::model::claude;
 use crate::plan::{Node, Plan};
 use crate::workspace::{Kind, Scope, ScopeKind};
 
 /// Notes on one command that migrates. They point into its new page.
-pub fn about(candidate: &Candidate, plan: &Plan) -> Vec<Diagnostic> {
+pub fn about(candidate: &Candidate, options: &Options, plan: &Plan) -> Vec<Diagnostic> {
     let (entry, page, mut notes) = (candidate.entry, candidate.page(), vec![]);
     let name = entry.scope.slash_name(&candidate.name);
     if let Form::Page { dormant, switched_on, .. } = &candidate.form {
@@ -46,6 +47,7 @@ pub fn about(candidate: &Candidate, plan: &Plan) -> Vec<Diagnostic> {
         notes.push(effect.into_iter().fold(warning.file(&page), Diagnostic::note));
     }
     if let Some(Node::File { bytes, .. }) = plan.planned(&page)
+        && options.agents.contains(&Agent::Claude)
         && let Ok(text) = std::str::from_utf8(bytes)
     {
         notes.extend(check::notes(&entry.scope, &page, text));
@@ -100,9 +102,8 @@ pub fn about_formats(setting: &Setting, scope: &Scope, options: &Options, items:
         let mut sources = origin.find(workspace, scope).unwrap_or_default().sources;
         sources.retain(|it| it.prompt.as_ref().is_ok_and(|prompt| prompt.start != Start::Always));
         if !sources.is_empty() {
-            let pages = setting.catalog.entries.iter().filter_map(|entry| entry.page.as_ref().ok());
-            let marks: HashSet<&str> = pages.filter_map(page::mark_in).collect();
-            sources.retain(|source| !marks.contains(&*page::mark(&source.path, base)));
+            let earlier = import::earlier(&setting.catalog, scope);
+            sources.retain(|it| !earlier.contains_key(&Mark::of(&it.path, "", base).source));
         }
         if !sources.is_empty() {
             let (agent, files) = (origin.agent(), count(sources.len(), "file"));

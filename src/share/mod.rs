@@ -11,6 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::model::agent::{self, Agent, Switch};
 use crate::plan::{Node, Plan};
+use crate::syntax::body::{self, Placeholder, PlaceholderKind};
 use crate::syntax::frontmatter::Frontmatter;
 use crate::workspace::file::{self, TextFile};
 use crate::workspace::{Scope, Workspace};
@@ -71,7 +72,8 @@ pub fn refusal(
     page: &str,
     agents: &[Agent],
 ) -> Option<Diagnostic> {
-    let is_new = |agent: &Agent| !folder.exists() || !workspace.agent_reaches(scope, *agent, folder);
+    let is_new =
+        |agent: &Agent| agents.contains(agent) || !folder.exists() || !workspace.agent_reaches(scope, *agent, folder);
     let readers = readers(workspace, scope, folder, agents);
     let agent = readers.into_iter().find(|agent| agent.facts().manual_only == Switch::None && is_new(agent))?;
     let diagnostic = Diagnostic::error(format!("only a person may start it, and {agent} has no switch for that"))
@@ -105,6 +107,10 @@ pub fn reach(
         if is_copy(folder, &place) {
             continue;
         }
+        if paths::occupied(&place) {
+            let diagnostic = Diagnostic::error("something else has this name, and nothing is overwritten").file(place);
+            return Err(Error::refused(diagnostic.help("rename or remove one of the two")));
+        }
         if copy {
             plan_copy(plan, folder, &place)?;
         } else {
@@ -132,6 +138,21 @@ fn plan_copy(plan: &mut Plan, folder: &Path, place: &Path) -> Result<()> {
     nodes.into_iter().try_for_each(|(path, node)| plan.create(&place.join(paths::relative(&path, folder)), node))
 }
 
+/// In a page that was written for other agents, `$1` is text or the first argument.
+fn misread_by_claude(path: &Path, page: &str) -> Option<Diagnostic> {
+    let found = body::placeholders(page, Frontmatter::parse(page).body_start, &[]);
+    let is_numbered = |it: &&Placeholder| matches!(it.kind, PlaceholderKind::Short(_));
+    let span = found
+        .iter()
+        .find(is_numbered)
+        .filter(|_| found.iter().all(|it| it.kind != PlaceholderKind::Short(0)))?
+        .span
+        .clone();
+    let message = format!("Claude Code would replace `{}`, and counts arguments from 0", &page[span.clone()]);
+    let diagnostic = Diagnostic::error(message).at(path, page, span);
+    Some(diagnostic.help("write `$ARGUMENTS`, or for text put a `\\` before it; or add `--force`"))
+}
+
 /// Plans sharing the existing skill whose page is at `path`.
 pub fn plan(
     workspace: &Workspace,
@@ -149,7 +170,15 @@ pub fn plan(
         return Err(Error::refused(diagnostic.help("replace the link with the page itself")));
     }
     let file = TextFile::read(&path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&path))?;
-    let page = portable(&file.text, paths::file_name(&folder), agents).map_err(|it| Error::refused(it.file(&path)))?;
+    let is_claudes = workspace.agent_reaches(scope, Agent::Claude, &folder);
+    let readers: Vec<Agent> = agents.iter().copied().chain(is_claudes.then_some(Agent::Claude)).collect();
+    if let Some(refusal) =
+        misread_by_claude(&path, &file.text).filter(|_| agents.contains(&Agent::Claude) && !is_claudes && !force)
+    {
+        return Err(Error::refused(refusal));
+    }
+    let page =
+        portable(&file.text, paths::file_name(&folder), &readers).map_err(|it| Error::refused(it.file(&path)))?;
     if let Some(refusal) = refusal(workspace, scope, &folder, &page, agents).filter(|_| !force) {
         return Err(Error::refused(refusal.file(&path).help("to let its model start the skill, add `--force`")));
     }

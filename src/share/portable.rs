@@ -6,7 +6,7 @@ use crate::model::standard;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::splice::Splices;
 use crate::syntax::strict::{self, Editor};
-use crate::syntax::yaml::Value;
+use crate::syntax::yaml::{Field, Value};
 use crate::syntax::{body, repair, text};
 
 /// `page` with frontmatter for the strictest reader, and with [`with_notes`]. `folder` is the name of the skill's.
@@ -18,7 +18,7 @@ pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Bo
         || Diagnostic::error("its frontmatter cannot be made strict").help("`skill check` says what is wrong");
     let is_whole = repair::damage(page, &Frontmatter::parse(page)).is_none();
     let page = strict::strict(page).filter(|_| is_whole).ok_or_else(unreadable)?;
-    let page = with_plain_switches(&page);
+    let page = with_plain_switches(&page)?;
 
     let mut editor = Editor::new(&page);
     let name = editor.frontmatter.text("name").unwrap_or_else(|| folder.to_owned());
@@ -51,20 +51,26 @@ pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Bo
 }
 
 /// `yes`, `on` and `"true"` become `true`.
-fn with_plain_switches(page: &str) -> String {
+fn with_plain_switches(page: &str) -> Result<String, Box<Diagnostic>> {
     let (frontmatter, mut splices) = (Frontmatter::parse(page), Splices::default());
-    for field in ["disable-model-invocation", "user-invocable"].iter().filter_map(|key| frontmatter.field(key)) {
-        if !matches!(field.value, Value::Bool(_) | Value::Null) {
-            splices.replace(field.value_span.clone(), frontmatter.is_on(&field.key).to_string());
-        }
+    let fields = ["disable-model-invocation", "user-invocable"].iter().filter_map(|key| frontmatter.field(key));
+    for Field { key, value, value_span, .. } in fields.filter(|it| !matches!(it.value, Value::Bool(_) | Value::Null)) {
+        let unclear = || Diagnostic::error(format!("Claude Code reads `{key}` as `{value}`, which is not a switch"));
+        let switch =
+            value.as_switch().ok_or_else(|| unclear().help("write `true` or `false`, with no comment after it"))?;
+        splices.replace(value_span.clone(), switch.to_string());
     }
-    splices.apply(page)
+    Ok(splices.apply(page))
 }
 
 /// `page` with a closing line for each thing in it that one of `agents` leaves as typed, telling the model what to do.
 pub fn with_notes(page: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic>> {
     let frontmatter = Frontmatter::parse(page);
-    let placeholders = body::placeholders(page, frontmatter.body_start, &frontmatter.arguments());
+    let mut placeholders = body::placeholders(page, frontmatter.body_start, &frontmatter.arguments());
+    // Where no agent expands it, `$1` is most likely awk's, or money.
+    if agents.iter().all(|agent| agent.facts().arguments == Arguments::AsTyped) {
+        placeholders.retain(|it| !matches!(it.kind, body::PlaceholderKind::Short(_)));
+    }
     let is_numbered =
         |it: &body::Placeholder| matches!(it.kind, body::PlaceholderKind::All | body::PlaceholderKind::Short(_));
     let others = || agents.iter().filter(|agent| **agent != Agent::Claude).map(|agent| agent.facts());

@@ -8,7 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::plan::{Node, Plan};
 use crate::syntax::splice::Splices;
-use crate::syntax::{json, quote, text, yaml};
+use crate::syntax::{json, quote, shell, text, yaml};
 use crate::workspace::file::{TextFile, Unreadable};
 use crate::{limits, paths};
 
@@ -27,12 +27,12 @@ pub fn has_permission(settings: &Path, name: &str) -> bool {
     TextFile::read(settings, limits::PAGE_BYTES).is_ok_and(|file| denies(&file.text, name))
 }
 
+/// Of OpenCode's rules the last that matches counts.
 fn denies(settings: &str, name: &str) -> bool {
     let denies = |settings| {
-        Some(
-            json::strings(json::object(json::object(&settings, "permission")?, "skill")?, name).first()?.value
-                == "deny",
-        )
+        let rules = &json::object(json::object(&settings, "permission")?, "skill")?.properties;
+        let last = rules.iter().rfind(|rule| shell::matches(rule.name.as_str(), name))?;
+        Some(last.value.as_string_lit()?.value == "deny")
     };
     json::parse(settings).ok().and_then(denies) == Some(true)
 }
@@ -47,12 +47,12 @@ pub fn set_policy(plan: &mut Plan, folder: &Path) -> Result<Option<PathBuf>> {
     })
 }
 
-/// Returns the file, if it had to change. Of OpenCode's rules the last that matches counts, so this one goes last.
+/// Returns the file, if it had to change. A new rule goes last, where it counts.
 pub fn set_permission(plan: &mut Plan, settings: &Path, name: &str) -> Result<Option<PathBuf>> {
     edit(
         plan,
         settings,
-        &format!("`permission.skill.{name}` to \"deny\""),
+        &format!("`permission.skill.{name}` to \"deny\", as the last rule"),
         |it| denies(it, name),
         |source| {
             if source.trim().is_empty() {

@@ -52,7 +52,8 @@ pub fn needs_grant(command: &str) -> bool {
     }
 }
 
-fn matches(pattern: &str, text: &str) -> bool {
+/// `*` stands for any text.
+pub fn matches(pattern: &str, text: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));

@@ -226,3 +226,10 @@ fn the_wizard_offers_the_agents_that_the_repository_uses() {
         .exits(0);
     assert!(shown.contains("--agent claude --agent cursor") && link(&sandbox, ".agents/skills/a").is_some(), "{shown}");
 }
+
+#[test]
+fn a_switch_that_claude_code_misreads_is_not_made_false() {
+    let text = page("argument-hint: [a] [b]\ndisable-model-invocation: true # manual", "Go");
+    let sandbox = Sandbox::with(&[(".claude/skills/x/SKILL.md", &text)]);
+    sandbox.skill("share x --agent gemini").exits(1).says("`true # manual`, which is not a switch");
+}

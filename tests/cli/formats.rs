@@ -55,7 +55,7 @@ fn a_gemini_command_keeps_its_placeholders_and_its_text() {
     let sandbox = Sandbox::with(&[(".gemini/commands/git/fix.toml", toml)]);
     sandbox.skill("migrate --from gemini").ok().says("runs its commands without asking").says("keeps `extra:`");
     snapbox::assert_data_eq!(
-        skill(&sandbox, "git-fix"),
+        skill(&sandbox, "git-fix").replace(&blake3::hash(toml.as_bytes()).to_hex()[..8], "VERSION"),
         snapbox::IntoData::raw(
             r#"---
 name: git:fix
@@ -65,7 +65,7 @@ allowed-tools:
   - Bash(git diff)
   - Bash(awk '{print $2}')
 # extra: 3
-# Made from .gemini/commands/git/fix.toml
+# Made from .gemini/commands/git/fix.toml (VERSION)
 ---
 Fix $ARGUMENTS for \$1.
 !`git diff | awk '{print \$2}'`
@@ -164,7 +164,7 @@ fn a_taken_name_is_held_and_a_rename_is_remembered() {
         sandbox.skill("migrate --from cursor").ok().says("1 migrated earlier");
         assert_eq!((sandbox.read(taken).as_str(), body(&skill(&sandbox, "y"))), ("Claude's", "Cursor's"));
         sandbox.write(".cursor/commands/x.md", "Changed");
-        sandbox.skill("migrate --from cursor").exits(1).says("was made from it, and differs now");
+        sandbox.skill("migrate --from cursor").exits(1).says("was made from it, and it has changed since");
     }
 }
 
@@ -196,4 +196,49 @@ fn files_as_people_save_them_give_the_same_skill() {
         });
         assert_eq!(others, [clean.clone(), clean]);
     }
+}
+
+#[test]
+fn a_lone_value_takes_all_that_is_typed() {
+    let sandbox =
+        Sandbox::with(&[(".github/prompts/x.prompt.md", "参考#file:a.md。${input:q}, ${input:q}"), ("a.md", "")]);
+    sandbox.skill("migrate --from copilot").ok();
+    assert_eq!(body(&skill(&sandbox, "x")), "参考 @\"a.md\"。$ARGUMENTS, $ARGUMENTS");
+}
+
+#[test]
+fn text_for_other_agents_gains_no_instruction_and_no_advice() {
+    let sandbox = Sandbox::with(&[(".cursor/commands/x.md", "Never !`git push`. awk '{print $1}'")]);
+    assert!(!sandbox.skill("migrate --from cursor --agent cursor").ok().stderr.contains("awk"));
+    assert_eq!(body(&sandbox.read(".agents/skills/x/SKILL.md")), "Never \\!`git push`. awk '{print $1}'");
+    sandbox.skill("share x --agent claude").exits(1).says("would replace `$1`");
+}
+
+#[test]
+fn a_command_and_a_rule_of_one_name_both_migrate_with_their_references() {
+    let rule = page("globs: *.py # python", "@tpl.ts [a](mdc:gone.md) [b](mdc:https:/example.com)");
+    let sandbox =
+        Sandbox::with(&[(".cursor/commands/x.md", "Go"), (".cursor/rules/x.mdc", &rule), (".cursor/rules/tpl.ts", "")]);
+    sandbox.skill("migrate --from cursor").ok().says("2 migrated");
+    assert!(skill(&sandbox, "x-2").contains("  - \"*.py\"\n"));
+    assert_eq!(
+        body(&skill(&sandbox, "x-2")).trim(),
+        "@.cursor/rules/tpl.ts [a](../../../gone.md) [b](https://example.com)"
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_skill_stays_made_and_manual_as_it_is_shared_grown_and_renamed() {
+    let sandbox = Sandbox::with(&[(".opencode/commands/git/push.md", "Push $1")]);
+    sandbox.skill("migrate --from opencode").ok();
+    sandbox.skill("migrate --from opencode --agent codex").exits(1).says("`skill share git-push --agent codex`");
+    for line in ["share git-push --agent codex", "upgrade git-push --level 2", "rename git-push ship"] {
+        sandbox.skill(line).ok();
+    }
+    sandbox.skill("migrate --from opencode --agent codex").ok().says("1 migrated earlier");
+    assert!(sandbox.read("opencode.json").contains("\"ship\": \"deny\""));
+    sandbox.skill("share ship --agent gemini").exits(1).says("has no switch");
+    sandbox.write("opencode.json", r#"{"permission": {"skill": {"ship": "deny", "*": "allow"}}}"#);
+    sandbox.skill("check --agent opencode").says("its model can start this");
 }

@@ -19,8 +19,9 @@ const IGNORED: [&str; 9] =
 /// The findings that need nothing but the page.
 pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
     for agent in page.options.agents.iter().filter(|agent| **agent != Agent::Claude && page.subject.has_folder) {
+        let readers: Vec<Agent> = is_for_claude(page).then_some(Agent::Claude).into_iter().chain([*agent]).collect();
         let portable =
-            || share::portable(page.text, page.subject.name, &[*agent]).ok().filter(|fixed| fixed != page.text);
+            || share::portable(page.text, page.subject.name, &readers).ok().filter(|fixed| fixed != page.text);
         let fix = || {
             portable().map(|fixed| {
                 Fix::rewrite(page.text, &fixed).changing(format!("it is made fit for {agent}, as by `skill share`"))
@@ -47,7 +48,7 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
                 format!("{agent} ignores {}", quoted_list(&ignored)),
             ));
         }
-        if share::with_notes(page.text, &[*agent]).is_ok_and(|noted| noted != page.text) {
+        if share::with_notes(page.text, &readers).is_ok_and(|noted| noted != page.text) {
             let finding = page.finding(
                 Rule::AgentDiffers,
                 format!("{agent} leaves this page's arguments, commands or paths as they are typed"),
@@ -56,6 +57,10 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
         }
         findings.extend(differences(page, *agent));
     }
+}
+
+fn is_for_claude(page: &Inspection) -> bool {
+    page.options.agents.contains(&Agent::Claude) || page.subject.scope.is_for_claude
 }
 
 pub fn rejections(page: &Inspection, agent: Agent) -> Vec<String> {
@@ -106,11 +111,10 @@ fn unmet(page: &Inspection, need: Need) -> Option<(&'static str, String)> {
 
 fn differences(page: &Inspection, agent: Agent) -> Vec<Finding> {
     let mut findings = vec![];
-    let is_for_both = page.options.agents.contains(&Agent::Claude) || page.subject.scope.is_for_claude;
     let placeholders = body::placeholders(page.text, page.frontmatter.body_start, &[]);
     if let Some(first) = placeholders.iter().find(|it| matches!(it.kind, PlaceholderKind::Short(_)))
         && agent.facts().arguments == Arguments::OneBased
-        && is_for_both
+        && is_for_claude(page)
     {
         let finding = page.at(
             Rule::AgentDiffers,

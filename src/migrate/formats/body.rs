@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -9,9 +10,9 @@ use regex::Regex;
 use super::page::Target;
 use super::prompt::{self, Loss, Piece, Prompt};
 use crate::model::agent::{self, Agent, Arguments};
-use crate::paths;
 use crate::syntax::splice::Splices;
 use crate::syntax::{body, shell, tools, yaml};
+use crate::{follow, paths};
 
 #[derive(Default)]
 pub struct Body {
@@ -52,24 +53,26 @@ impl Body {
     }
 
     fn push(&mut self, piece: &Piece, next: &str, target: &Target) {
-        let from_project = || paths::relative(paths::parent(target.source), target.project);
         match piece {
-            Piece::Text(text) => self.text += text,
+            Piece::Text(text) => {
+                let mut links = Splices::default();
+                follow::relink(&mut links, text, target.source, target.page, target.project, |_| None::<&Path>);
+                self.text += &links.apply(text);
+            }
             Piece::AllArguments => self.push_placeholder("$ARGUMENTS"),
             Piece::Position(position) => self.push_argument(position - 1, next, target),
+            Piece::Input { .. } if self.arguments.is_empty() => self.push_placeholder("$ARGUMENTS"),
             Piece::Input { name, .. } => {
                 let index = self.arguments.iter().position(|it| *it == argument_name(name));
                 self.push_argument(index.unwrap_or_default(), next, target);
             }
             Piece::Shell(pieces) => self.push_injection(pieces, target),
             Piece::File(path) => self.push_mention(path, next),
-            Piece::NearFile(path) => {
-                // Most people write it from the project's folder, though the docs say otherwise.
-                let near = paths::normalize(&from_project().join(path));
-                let near = target.project.join(&near).exists().then(|| paths::slashed(&near));
-                self.push_mention(near.as_ref().unwrap_or(path), next);
+            Piece::NearFile(path) => self.push_mention(beside_source(path, target).as_ref().unwrap_or(path), next),
+            Piece::LinkToProject => {
+                let way = paths::relative(target.project, paths::parent(target.page));
+                self.text += &format!("]({}/", paths::slashed(&way));
             }
-            Piece::LinkToProject => self.text += &format!("]({}", "../".repeat(from_project().iter().count())),
             Piece::ProjectFolder if agent::is_claude_alone(target.agents) => {
                 self.live.insert(self.text.len());
                 self.text += "${CLAUDE_PROJECT_DIR}";
@@ -104,7 +107,11 @@ impl Body {
 
     fn push_mention(&mut self, path: &str, next: &str) {
         self.start_word();
-        let runs_on = next.split(char::is_whitespace).next().is_some_and(|it| it.contains(char::is_alphanumeric));
+        let runs_on = {
+            // The client ends a path at the last letter before white space, and what follows `next` may have one.
+            let word = next.split(char::is_whitespace).next().unwrap_or_default();
+            word.contains(char::is_alphanumeric) || !word.is_empty() && word == next
+        };
         let quote = if runs_on || path.contains(char::is_whitespace) { "\"" } else { "" };
         self.text += &format!("@{quote}{path}{quote}");
     }
@@ -181,27 +188,35 @@ impl Body {
     /// Breaks up text that would run, expand or bring in a file. No escape for these vanishes when the page is read.
     fn defuse(&mut self, prompt: &Prompt, target: &Target, splices: &mut Splices) {
         let is_text = |at: &usize| !self.live.contains(at);
-        if target.agents.iter().any(|agent| agent.facts().injects) {
-            // What looked like the inside of one may be the start of another.
-            let mut from = 0;
-            while let Some(found) = body::first_injection(&self.text, from) {
-                let (start, is_fenced) = (found.span.start, self.text[found.span.start..].starts_with('`'));
-                from = if is_text(&start) { start + if is_fenced { 4 } else { 1 } } else { found.span.end };
-                if is_text(&start) {
-                    splices.insert(start + if is_fenced { 3 } else { 0 }, if is_fenced { " " } else { "\\" });
-                }
+        // What looked like the inside of one may be the start of another.
+        let mut from = 0;
+        while let Some(found) = body::first_injection(&self.text, from) {
+            let (start, is_fenced) = (found.span.start, self.text[found.span.start..].starts_with('`'));
+            from = if is_text(&start) { start + if is_fenced { 4 } else { 1 } } else { found.span.end };
+            if is_text(&start) {
+                splices.insert(start + if is_fenced { 3 } else { 0 }, if is_fenced { " " } else { "\\" });
             }
-            for found in MENTION.captures_iter(&self.text).filter(|_| !prompt.has_mentions) {
-                let (Some(sign), Some(path)) = (found.get(1), found.get(2).or(found.get(3))) else { continue };
-                if is_text(&sign.start()) && target.project.join(path.as_str()).exists() {
-                    splices.insert(sign.start(), "\\");
-                }
+        }
+        let mut moved = vec![];
+        for found in MENTION.captures_iter(&self.text).filter(|_| target.agents.iter().any(|it| it.facts().injects)) {
+            let (Some(sign), Some(path)) = (found.get(1), found.get(2).or(found.get(3))) else { continue };
+            match (prompt.has_mentions, target.project.join(path.as_str()).exists()) {
+                (false, true) if is_text(&sign.start()) => _ = splices.insert(sign.start(), "\\"),
+                (true, false) => moved.extend(beside_source(path.as_str(), target).map(|way| (path.range(), way))),
+                _ => {}
             }
         }
         let variables = VARIABLE.find_iter(&self.text).filter(|_| target.agents.contains(&Agent::Claude));
         variables.map(|it| it.start()).filter(is_text).for_each(|at| _ = splices.insert(at + 1, "\\"));
         self.is_defused = !splices.is_empty();
+        moved.into_iter().for_each(|(span, way)| _ = splices.replace(span, way));
     }
+}
+
+/// The way from the project's folder to the file that `path` names from the source's, if there is one.
+fn beside_source(path: &str, target: &Target) -> Option<String> {
+    let file = paths::normalize(&paths::parent(target.source).join(path));
+    file.is_file().then(|| paths::slashed(&paths::relative(&file, target.project)))
 }
 
 /// How `agents` number arguments, if numbers suit them better than names. Claude Code leaves a number as typed where
@@ -216,6 +231,10 @@ fn argument_names(prompt: &Prompt, target: &Target) -> Vec<String> {
     let mut names: Vec<String> = vec![];
     for name in prompt.inputs().map(|(name, _)| argument_name(name)) {
         names.extend((!names.contains(&name)).then_some(name));
+    }
+    // A lone value takes all that is typed, and needs no quotes.
+    if names.len() == 1 && prompt.positions().next().is_none() {
+        return vec![];
     }
     let positions = prompt.positions().max().filter(|_| numbering(target.agents).is_none()).unwrap_or(0);
     names.extend((names.len() + 1..=positions).map(|position| format!("arg{position}")));

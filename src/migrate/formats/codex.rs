@@ -27,9 +27,9 @@ fn read(source: &str) -> Result<Prompt, String> {
             prompt.losses.push(Loss::new("lost-placeholder", &format!("${name}"), cause));
         }
         Some(name) => {
-            prompt.remarks.push(("by-position", format!("takes its values in order, and not as `{name}=value`")));
+            prompt.remarks.push(("by-value", format!("takes the value alone, and not `{name}=value`")));
         }
-        None => prompt.hint = prompt.take_text("argument-hint"),
+        None => {}
     }
     Ok(prompt)
 }

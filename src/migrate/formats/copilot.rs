@@ -15,9 +15,9 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     prompt::pattern(concat!(
         r"\$\{input:(?<input>[^:}\n]+)(?::(?<hint>[^}\n]*))?\}",
         r"|(?<project>\$\{workspaceFolder\})",
-        r"|\B#file:(?<file>[^\s`)]*[\w/])",
-        r"|\$\{(?:selection|selectedText|file|fileBasename|fileDirname|fileBasenameNoExtension|workspaceFolderBasename)\}",
-        r"|\B#tool:[\w./-]*\w",
+        r"|(?-u:\B)#file:(?<file>[^\s`)，。；、）]*[\w/])",
+        r"|\$\{(?:selection|selectedText|lineNumber|(?:relativeF|f)ile(?:Basename|Dirname|BasenameNoExtension|Extname)?|workspaceFolderBasename)\}",
+        r"|(?-u:\B)#(?:tool:[\w./-]*\w|selection\b)",
     ))
 });
 
@@ -47,9 +47,5 @@ fn read(source: &str) -> Result<Prompt, String> {
             Piece::Text(typed.into())
         }
     });
-    // Where values are asked for, the hint must give their order.
-    if prompt.inputs().next().is_none() {
-        prompt.hint = prompt.take_text("argument-hint");
-    }
     Ok(prompt)
 }

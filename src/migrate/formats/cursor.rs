@@ -25,7 +25,7 @@ pub(super) const SINGLE_FILE: Format = Format {
     read: |_| Ok(Prompt { start: Start::Always, ..Prompt::default() }),
 };
 
-static PROJECT_LINK: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\]\(mdc:(?:\.?/)?"));
+static PROJECT_LINK: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\]\(mdc:(?:(https?):/+|\.?/)?"));
 
 fn command(source: &str) -> Result<Prompt, String> {
     let (prompt, body) = Prompt::markdown(source)?;
@@ -46,12 +46,15 @@ fn rule(source: &str) -> Result<Prompt, String> {
         _ if globs.is_empty() && prompt.description.is_none() => Start::Person,
         _ => Start::Model(globs),
     };
-    let body = prompt::pieces(body, &PROJECT_LINK, |_| Piece::LinkToProject);
+    let body = prompt::pieces(body, &PROJECT_LINK, |found| {
+        found.get(1).map_or(Piece::LinkToProject, |scheme| Piece::Text(format!("]({}://", scheme.as_str())))
+    });
     Ok(Prompt { body, has_mentions: true, ..prompt })
 }
 
 /// A list as people type it, with or without brackets and quotes. A comma inside braces belongs to the pattern.
 fn patterns(typed: &str) -> Vec<String> {
+    let typed = typed.split_once(" # ").map_or(typed, |(patterns, _comment)| patterns.trim_end());
     let typed = typed.strip_prefix('[').and_then(|it| it.strip_suffix(']')).unwrap_or(typed);
     let mut depth = 0;
     let ends_pattern = |c: char| {

@@ -1,12 +1,13 @@
 //! Finding and reading the files of one agent's older formats.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::{Format, Origin, Prompt};
+use super::{Format, Origin, Prompt, Start};
 use crate::error::Result;
-use crate::paths;
 use crate::workspace::file::{self, Unreadable};
 use crate::workspace::{Page, Scope, ScopeKind, Workspace};
+use crate::{limits, paths};
 
 pub struct Source {
     pub path: PathBuf,
@@ -49,6 +50,15 @@ impl Origin {
                 }
             }
         }
+        // A command and a rule may share a name, and each must be one that the user can choose.
+        let mut names = HashSet::new();
+        for source in
+            found.sources.iter_mut().filter(|it| !it.prompt.as_ref().is_ok_and(|it| it.start == Start::Always))
+        {
+            let numbered = (2..).map(|number| format!("{}-{number}", source.name));
+            let free = [source.name.clone()].into_iter().chain(numbered).find(|name| names.insert(name.clone()));
+            source.name = free.unwrap_or_default();
+        }
         Ok(found)
     }
 }
@@ -64,6 +74,10 @@ impl Source {
     fn read(format: &Format, path: PathBuf, name: String) -> Self {
         let page = Page::read(&path);
         let prompt = page.as_ref().map_err(ToString::to_string).and_then(|page| (format.read)(page.text()));
+        let prompt = prompt.and_then(|prompt| match prompt.inputs().count() > limits::NAMED_VALUES {
+            true => Err(format!("it uses named values over {} times", limits::NAMED_VALUES)),
+            false => Ok(prompt),
+        });
         let name = prompt.as_ref().ok().and_then(|prompt| prompt.name.clone()).unwrap_or(name);
         Self { path, name, page, prompt }
     }

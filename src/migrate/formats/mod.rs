@@ -7,11 +7,13 @@ mod copilot;
 mod cursor;
 mod find;
 mod gemini;
+mod mark;
 mod opencode;
 pub mod page;
 mod prompt;
 
 pub use self::find::{Source, base};
+pub use self::mark::Mark;
 pub use self::prompt::{Prompt, Start};
 use crate::model::agent::Agent;
 

@@ -4,19 +4,21 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::body::{self, Body};
+use super::mark::Mark;
 use super::prompt::{Loss, Piece, Prompt, Start};
 use crate::diagnostic::quoted_list;
 use crate::model::agent::{Agent, Arguments};
-use crate::paths;
 use crate::syntax::frontmatter::derived_description;
+use crate::syntax::yaml::Value;
 use crate::syntax::{quote, text};
-use crate::workspace::Page;
 
 /// Where a prompt comes from, and who will read the page.
 pub struct Target<'a> {
     pub name: &'a str,
     pub agents: &'a [Agent],
     pub source: &'a Path,
+    pub page: &'a Path,
+    pub mark: &'a Mark,
     /// The project's folder, or the home folder.
     pub project: &'a Path,
 }
@@ -28,33 +30,30 @@ pub struct Written {
     pub remarks: Vec<(&'static str, String)>,
 }
 
-const MARK: &str = "# Made from ";
-
-/// The comment by which a later run knows the page that was made from `source`.
-pub fn mark(source: &Path, project: &Path) -> String {
-    format!("{MARK}{}", one_line(&paths::slashed(&paths::relative(source, project))))
-}
-
-pub fn mark_in(page: &Page) -> Option<&str> {
-    page.text()[page.frontmatter.block.clone()?].lines().rfind(|line| line.starts_with(MARK))
-}
-
 /// Even in a comment, three dashes would end the frontmatter.
-fn one_line(text: &str) -> String {
+pub(super) fn one_line(text: &str) -> String {
     if text.contains("---") || text.contains(quote::needs_escape) { quote::yaml_quoted(text) } else { text.into() }
 }
 
 pub fn write(prompt: &Prompt, target: &Target) -> Written {
     let mut prompt = prompt.clone();
+    // Where values have names, the hint must give their order.
+    let old_hint = prompt.take_text("argument-hint");
+    let hint = hint(&prompt).or(old_hint.clone());
+    let replaced = old_hint.filter(|old| Some(old) != hint.as_ref());
     pass_on_the_rest(&mut prompt, target);
     let body = Body::write(&prompt, target);
-    let frontmatter = frontmatter(&prompt, &body, target).replace('\n', text::newline(&body.text));
+    let keys = quoted_list(prompt.keys.iter().map(|(key, _)| format!("{key}:")));
+    prompt.keys.extend(replaced.map(|old| ("argument-hint".into(), Value::Text(old))));
+    let frontmatter = frontmatter(&prompt, hint, &body, target).replace('\n', text::newline(&body.text));
 
-    let Prompt { mut losses, mut remarks, keys, .. } = prompt;
+    if prompt.inputs().next().is_some() && body.arguments.len() > 1 {
+        prompt.remarks.push(("by-position", "takes its values in order; quote one that has spaces".into()));
+    }
+    let Prompt { mut losses, mut remarks, .. } = prompt;
     losses.extend(body.losses);
     if !keys.is_empty() {
-        let keys = quoted_list(keys.iter().map(|(key, _)| format!("{key}:")));
-        remarks.push(("no-equivalent", format!("keeps {keys} as a comment, since a skill has no equivalent")));
+        remarks.push(("no-equivalent", format!("keeps {keys} only as a comment, as it has no equivalent")));
     }
     if prompt.confirms_commands && !body.grants.is_empty() {
         remarks.push(("runs-unasked", format!("runs its commands without asking, by {}", quoted_list(body.grants))));
@@ -85,7 +84,7 @@ fn pass_on_the_rest(prompt: &mut Prompt, target: &Target) {
     prompt.remarks.push(("remaining-arguments", format!("gains a last line, since `${last}` took all the rest")));
 }
 
-fn frontmatter(prompt: &Prompt, body: &Body, target: &Target) -> String {
+fn frontmatter(prompt: &Prompt, hint: Option<String>, body: &Body, target: &Target) -> String {
     let mut block = String::from("---\n");
     let mut set = |key: &str, value: &str| _ = writeln!(block, "{key}:{value}");
     let scalar = |text: &str| format!(" {}", quote::yaml(text));
@@ -94,7 +93,7 @@ fn frontmatter(prompt: &Prompt, body: &Body, target: &Target) -> String {
     set("name", &scalar(target.name));
     let description = prompt.description.clone().or_else(|| derived_description(&body.text));
     set("description", &scalar(description.as_deref().unwrap_or(target.name)));
-    if let Some(hint) = prompt.hint.clone().or_else(|| hint(prompt)) {
+    if let Some(hint) = hint {
         set("argument-hint", &scalar(&hint));
     }
     if !body.arguments.is_empty() && body::numbering(target.agents).is_none() {
@@ -118,7 +117,7 @@ fn frontmatter(prompt: &Prompt, body: &Body, target: &Target) -> String {
     for (key, value) in &prompt.keys {
         _ = writeln!(block, "# {}: {}", one_line(key), one_line(&value.to_string()));
     }
-    block + &mark(target.source, target.project) + "\n---\n"
+    format!("{block}{}\n---\n", target.mark)
 }
 
 /// Each named value in order, with what its author said of it.

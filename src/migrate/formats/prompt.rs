@@ -15,7 +15,6 @@ pub struct Prompt {
     /// The slash name, where the file gives one.
     pub name: Option<String>,
     pub description: Option<String>,
-    pub hint: Option<String>,
     /// It runs in a subagent.
     pub is_forked: bool,
     /// The keys that no reader took. They become comments.
