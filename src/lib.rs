@@ -13,6 +13,7 @@ pub mod list;
 pub mod migrate;
 pub mod model;
 pub mod package;
+pub mod parallel;
 pub mod paths;
 pub mod plan;
 pub mod platform;

@@ -47,9 +47,11 @@ pub fn occupied(path: &Path) -> bool {
 
 /// `path` with every link resolved, as far as it exists.
 pub fn real(path: &Path) -> PathBuf {
-    match (crate::platform::canonicalize(path), path.parent(), path.file_name()) {
-        (Ok(real), ..) => real,
-        (Err(_), Some(parent), Some(name)) => real(parent).join(name),
+    // One look rules out a missing path, where resolving it takes one for each part.
+    let resolved = path.exists().then(|| crate::platform::canonicalize(path).ok()).flatten();
+    match (resolved, path.parent(), path.file_name()) {
+        (Some(real), ..) => real,
+        (None, Some(parent), Some(name)) => real(parent).join(name),
         _ => path.to_owned(),
     }
 }

@@ -49,7 +49,7 @@ impl Manifest {
             after: Fingerprint::of(&change.after),
         };
         let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let changes = plan.changes.iter().map(record).collect();
+        let changes = crate::parallel::map(&plan.changes, record);
         Self { version: VERSION, seal, time, summary: plan.summary.clone(), undoes, changes }
     }
 }

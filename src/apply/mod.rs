@@ -29,9 +29,9 @@ use self::journal::Journal;
 use self::swap::Swap;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
-use crate::paths;
-use crate::plan::{Node, Plan, Root};
+use crate::plan::{Change, Node, Plan, Root};
 use crate::workspace::file;
+use crate::{parallel, paths};
 
 /// What became of an operation that an earlier run left unfinished.
 pub struct Recovery {
@@ -128,7 +128,7 @@ pub fn recover(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recov
 
 /// Stops the run unless every path is as the plan expects.
 fn verify(plan: &Plan) -> Result<()> {
-    for (path, change) in &plan.changes {
+    let check = |(path, change): (&PathBuf, &Change)| {
         let is_in_new_folder = plan.changes.get(paths::parent(path)).is_some_and(|parent| !parent.before.is_folder());
         let is_expected = is_in_new_folder
             || match (file::node(path), &change.before) {
@@ -136,10 +136,9 @@ fn verify(plan: &Plan) -> Result<()> {
                 (Ok(found), expected) => found == *expected || !expected.exists() && plan.frees(path),
                 (Err(_), _) => false,
             };
-        if !is_expected {
-            return Err(changed_meanwhile(path));
-        }
-    }
+        if is_expected { Ok(()) } else { Err(changed_meanwhile(path)) }
+    };
+    parallel::map::<_, _, Result<()>>(&plan.changes, check)?;
     refuse_linked_parents(plan.changes.keys())
 }
 

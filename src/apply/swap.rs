@@ -11,7 +11,8 @@ use super::manifest::Fingerprint;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::plan::{Node, Plan, Root};
-use crate::{paths, platform};
+use crate::workspace::file;
+use crate::{parallel, paths, platform};
 
 pub struct Swap {
     /// In path order, so a folder comes before what it holds.
@@ -36,6 +37,45 @@ impl Slot {
     fn is_staged(&self) -> bool {
         self.after.exists() && !self.after.is_folder()
     }
+
+    fn stage(&self, node: &Node, plan: &Plan) -> Result<()> {
+        match node {
+            Node::File { bytes, mode } => {
+                step("write a file in this folder", paths::parent(&self.new), || {
+                    platform::create_file(&self.new, *mode)?.write_all(bytes)
+                })?;
+                platform::inherit_owner(&self.new, self.before.exists().then_some(&self.path));
+                Ok(())
+            }
+            Node::Link(target) => {
+                let leads_to = paths::normalize(&paths::parent(&self.path).join(target));
+                let to_folder = plan.planned(&leads_to).map_or_else(|| leads_to.is_dir(), Node::is_folder);
+                let made = step("make a link", &self.path, || platform::create_link(&self.new, target, to_folder));
+                let advice = "where links cannot be made, `--copy` gives other agents a copy";
+                made.map_err(|error| if to_folder { error.help(advice) } else { error })
+            }
+            Node::Folder { .. } | Node::Absent => Ok(()),
+        }
+    }
+
+    fn place(&self) -> Result<()> {
+        let Fingerprint::Folder { mode } = self.after else {
+            return step("create", &self.path, || platform::rename_new(&self.new, &self.path));
+        };
+        step("create", &self.path, || platform::create_folder(&self.path, mode))?;
+        platform::inherit_owner(&self.path, None);
+        Ok(())
+    }
+
+    /// It is looked at again once it is out of everyone's way, so that no edit slips in unseen.
+    fn set_aside(&self, expected: &Node) -> Result<()> {
+        step("move this out of its folder", &self.path, || platform::rename_new(&self.path, &self.old))?;
+        let is_expected = match expected {
+            Node::Folder { .. } => self.old.read_dir().is_ok_and(|mut children| children.next().is_none()),
+            _ => file::node(&self.old).is_ok_and(|found| found == *expected),
+        };
+        if is_expected { Ok(()) } else { Err(super::changed_meanwhile(&self.path)) }
+    }
 }
 
 impl Swap {
@@ -53,65 +93,29 @@ impl Swap {
     }
 
     pub fn stage(&self, plan: &Plan) -> Result<()> {
-        let mut written: Vec<&Path> = self.journal_files.iter().map(PathBuf::as_path).collect();
-        for (slot, change) in self.slots.iter().zip(plan.changes.values()) {
-            match &change.after {
-                Node::File { bytes, mode } => {
-                    step("write a file in this folder", paths::parent(&slot.new), || {
-                        platform::create_file(&slot.new, *mode)?.write_all(bytes)
-                    })?;
-                    platform::inherit_owner(&slot.new, slot.before.exists().then_some(&slot.path));
-                    written.push(&slot.new);
-                }
-                Node::Link(target) => {
-                    let leads_to = paths::normalize(&paths::parent(&slot.path).join(target));
-                    let to_folder = plan.planned(&leads_to).map_or_else(|| leads_to.is_dir(), Node::is_folder);
-                    step("make a link", &slot.path, || platform::create_link(&slot.new, target, to_folder)).map_err(
-                        |error| {
-                            if to_folder {
-                                error.help("where links cannot be made, `--copy` gives other agents a copy")
-                            } else {
-                                error
-                            }
-                        },
-                    )?;
-                }
-                Node::Folder { .. } | Node::Absent => {}
-            }
-        }
+        let changes = || self.slots.iter().zip(plan.changes.values());
+        parallel::map::<_, _, Result<()>>(changes(), |(slot, change)| slot.stage(&change.after, plan))?;
+        let files =
+            changes().filter(|(_, change)| matches!(change.after, Node::File { .. })).map(|(slot, _)| &slot.new);
+        let mut written: Vec<&Path> = self.journal_files.iter().chain(files).map(PathBuf::as_path).collect();
         let anchors = self.slots.iter().filter(|slot| slot.is_staged()).map(|slot| paths::parent(&slot.new));
         written.extend(anchors.collect::<BTreeSet<_>>());
         step("flush to disk", &plan.root.folder, || platform::sync(&written))
     }
 
     pub fn swap(&self, plan: &Plan) -> Result<()> {
-        for (slot, change) in self.slots.iter().zip(plan.changes.values()).rev().filter(|(it, _)| it.before.exists()) {
-            step("move this out of its folder", &slot.path, || platform::rename_new(&slot.path, &slot.old))?;
-            // Looked at again now that it is out of everyone's way, so that no edit slips in unseen.
-            let is_expected = match &change.before {
-                Node::Folder { .. } => slot.old.read_dir().is_ok_and(|mut children| children.next().is_none()),
-                before => crate::workspace::file::node(&slot.old).is_ok_and(|found| found == *before),
-            };
-            if !is_expected {
-                return Err(super::changed_meanwhile(&slot.path));
-            }
-        }
-        for slot in &self.slots {
-            match slot.after {
-                Fingerprint::Absent => {}
-                Fingerprint::Folder { mode } => {
-                    step("create", &slot.path, || platform::create_folder(&slot.path, mode))?;
-                    platform::inherit_owner(&slot.path, None);
-                }
-                _ => step("create", &slot.path, || platform::rename_new(&slot.new, &slot.path))?,
-            }
-        }
+        let going = self.slots.iter().zip(plan.changes.values()).rev().filter(|(slot, _)| slot.before.exists());
+        let (folders, files): (Vec<_>, Vec<_>) = going.partition(|(slot, _)| slot.before.is_folder());
+        parallel::map::<_, _, Result<()>>(files, |(slot, change)| slot.set_aside(&change.before))?;
+        folders.into_iter().try_for_each(|(slot, change)| slot.set_aside(&change.before))?;
+        place_all(&self.slots.iter().filter(|slot| slot.after.exists()).collect::<Vec<_>>())?;
         self.sync_folders()
     }
 
     fn sync_folders(&self) -> Result<()> {
-        let folders: BTreeSet<&Path> = self.slots.iter().map(|slot| paths::parent(&slot.path)).collect();
-        let folders: Vec<&Path> = folders.into_iter().filter(|folder| folder.is_dir()).collect();
+        let mut seen = HashSet::new();
+        let folders = self.slots.iter().map(|slot| paths::parent(&slot.path));
+        let folders: Vec<&Path> = folders.filter(|it| seen.insert(it.as_os_str()) && it.is_dir()).collect();
         folders.first().map_or(Ok(()), |first| step("flush to disk", first, || platform::sync(&folders)))
     }
 
@@ -186,8 +190,19 @@ impl Swap {
     }
 
     pub fn delete_old(&self) -> Result<()> {
-        self.slots.iter().filter(|slot| slot.before.exists()).try_for_each(|it| delete(&it.old, it.before.is_folder()))
+        let aside: Vec<&Slot> = self.slots.iter().filter(|slot| slot.before.exists()).collect();
+        parallel::wait_for_each(&aside, |slot| delete(&slot.old, slot.before.is_folder()))
     }
+}
+
+/// Each folder comes before what it holds, and need not wait for its neighbours. `slots` are in path order.
+fn place_all(mut slots: &[&Slot]) -> Result<()> {
+    let trees = std::iter::from_fn(|| {
+        let top = *slots.split_off_first()?;
+        let inside = slots.iter().take_while(|slot| slot.path.starts_with(&top.path)).count();
+        Some((top, slots.split_off(..inside)?))
+    });
+    parallel::map(trees, |(top, inside)| top.place().and_then(|()| place_all(inside)))
 }
 
 fn delete(path: &Path, is_folder: bool) -> Result<()> {

@@ -23,6 +23,11 @@ pub fn keep_status<'a>(
     // A personal scope may lie in a repository of dotfiles, which the search for a project stops short of.
     let above = plan.root.folder.ancestors().find(|folder| folder.join(".git").exists());
     let top = above.filter(|_| !plan.root.is_confined || workspace.repository.is_some()).unwrap_or(&plan.root.folder);
+    let mut real_folders = HashMap::new();
+    let mut real_place = |path: &'a Path| {
+        let folder = real_folders.entry(paths::parent(path)).or_insert_with_key(|folder| paths::real(folder));
+        folder.join(path.file_name().unwrap_or_default())
+    };
     let all_moves: Vec<(PathBuf, &PathBuf)> =
         relocations.flat_map(|relocation| &relocation.moves).map(|(from, to)| (real_place(from), to)).collect();
     let (folders, moves): (Vec<_>, Vec<_>) =
@@ -92,10 +97,6 @@ pub fn ignored_by_accident<'a>(top: &Path, pages: impl Iterator<Item = &'a Path>
         accidents.retain(|(page, _)| !tracked.contains(*page));
     }
     accidents
-}
-
-fn real_place(path: &Path) -> PathBuf {
-    paths::real(paths::parent(path)).join(path.file_name().unwrap_or_default())
 }
 
 /// A file that was added by force is tracked in spite of the rules. Only the index knows, and only git reads that.

@@ -52,7 +52,7 @@ impl<'a> Candidate<'a> {
         let scope = &*entry.scope;
         let name = new_name(entry, options);
         let folder = folder_name(entry, &name);
-        let skill = paths::real(&scope.skills()).join(&folder);
+        let skill = setting.real_skills(scope).join(&folder);
         let declared_before = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
         // In a plugin `name:` was live, and in a folder of the same name it gives the same aliases.
         let is_live = |it: &String| scope.kind == ScopeKind::Plugin && folder == entry.name && name::can_be_alias(it);
@@ -213,9 +213,9 @@ impl<'a> Candidate<'a> {
 
     fn check_links(&mut self, setting: &Setting, page: &Page) {
         let (entry, show) = (self.entry, |path: &Path| setting.workspace.show(path));
-        if let Some(link) = paths::first_link(&entry.scope.base, &entry.scope.skills()) {
+        if let Some(link) = setting.link_to_skills(&entry.scope) {
             let diagnostic =
-                Diagnostic::warning(format!("`{}` is a link, and nothing is written through one", show(&link)));
+                Diagnostic::warning(format!("`{}` is a link, and nothing is written through one", show(link)));
             let real = paths::parent(&self.skill);
             let diagnostic =
                 diagnostic.code("linked-skills").note(format!("other tools may load what is in `{}`", show(real)));

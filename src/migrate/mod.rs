@@ -100,7 +100,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<M
     let mut plan = Plan::new(workspace.root(scope), options.summary());
     notes.extend(notes::about_others(&setting, options));
     notes.extend(notes::about_formats(&setting, scope, options, &items));
-    let mut updated = build(&setting, &survey, &candidates, &names_after, &mut plan, &mut notes)?;
+    let mut updated = build(&setting, &survey, &mut candidates, &names_after, &mut plan, &mut notes)?;
     if let Some(import) = &setting.import {
         for candidate in candidates.iter().filter(|candidate| candidate.moves()) {
             notes.extend(import.share(candidate, workspace, options, &mut plan, &mut updated)?);
@@ -117,18 +117,17 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<M
 fn build(
     setting: &Setting,
     survey: &Survey,
-    candidates: &[Candidate],
+    candidates: &mut [Candidate],
     names_after: &Names,
     plan: &mut Plan,
     notes: &mut Vec<Diagnostic>,
 ) -> Result<BTreeMap<PathBuf, String>> {
-    let moving: Vec<&Candidate> = candidates.iter().filter(|candidate| candidate.moves()).collect();
-    let emptied = remove_sources(&moving, plan)?;
+    let emptied = remove_sources(candidates, plan)?;
     let active: Vec<bool> = candidates.iter().map(Candidate::moves).collect();
     let follower = survey.follow(&active, names_after, emptied);
-    let pages: Vec<_> = moving.par_iter().map(|candidate| new_page(candidate, &follower)).collect();
-    for (candidate, page) in moving.iter().zip(pages) {
-        let mut page = page;
+    let pages: Vec<_> = candidates.par_iter_mut().filter(|it| it.moves()).map(|it| new_page(it, &follower)).collect();
+    let moving: Vec<&Candidate> = candidates.iter().filter(|candidate| candidate.moves()).collect();
+    for (candidate, mut page) in moving.iter().zip(pages) {
         if let Some(folder) = private_folder(candidate) {
             plan.create(&candidate.skill, folder)?;
         }
@@ -150,9 +149,9 @@ fn build(
 }
 
 /// Returns each folder that this empties, with the folder of skills that takes over from it.
-fn remove_sources(moving: &[&Candidate], plan: &mut Plan) -> Result<HashMap<PathBuf, PathBuf>> {
+fn remove_sources(candidates: &[Candidate], plan: &mut Plan) -> Result<HashMap<PathBuf, PathBuf>> {
     let mut trees: BTreeMap<&Path, &Path> = BTreeMap::new();
-    for candidate in moving.iter().filter(|candidate| !candidate.relocation.keeps_source) {
+    for candidate in candidates.iter().filter(|candidate| candidate.moves() && !candidate.relocation.keeps_source) {
         for (from, _) in &candidate.relocation.moves {
             let before = match &candidate.entry.page {
                 Ok(page) if *from == candidate.entry.path && candidate.entry.link.is_none() => page.file.node(),
@@ -180,11 +179,14 @@ fn private_folder(candidate: &Candidate) -> Option<Node> {
 }
 
 /// The SKILL.md, unless it is a link, which moves like any other.
-fn new_page(candidate: &Candidate, follower: &Follower) -> Option<(Node, Vec<Diagnostic>)> {
-    let (text, notes) = match &candidate.form {
+fn new_page(candidate: &mut Candidate, follower: &Follower) -> Option<(Node, Vec<Diagnostic>)> {
+    let page = candidate.page();
+    let (text, notes) = match &mut candidate.form {
         Form::Page { text, .. } => {
-            let edits = follower.edits(text, &candidate.entry.path, &candidate.page());
-            (edits.splices.apply(text), edits.notes)
+            // Taken, so that a large migration holds one copy less of every page.
+            let text = std::mem::take(text);
+            let edits = follower.edits(&text, &candidate.entry.path, &page);
+            (edits.splices.apply(&text), edits.notes)
         }
         Form::Imported { text, .. } => (text.clone(), vec![]),
         Form::Link | Form::None => return None,

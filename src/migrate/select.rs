@@ -1,7 +1,7 @@
 //! Which scopes and commands a migration is about.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use super::import::Import;
 use super::{Fate, Hold, Item, Options};
@@ -26,6 +26,8 @@ pub struct Setting<'a> {
     taken: HashSet<String>,
     pub names: Names,
     pub import: Option<Import>,
+    /// For each target's folder: where its `skills` really is, and the link that leads there.
+    skills: HashMap<PathBuf, (PathBuf, Option<PathBuf>)>,
 }
 
 impl<'a> Setting<'a> {
@@ -44,7 +46,19 @@ impl<'a> Setting<'a> {
         let claims = catalog.entries.iter().filter_map(Claim::of);
         let taken = claims.flat_map(|claim| claim.names().map(|it| name::folded(it)).collect::<Vec<_>>()).collect();
         let names = Names::of(&catalog, &scope.base);
-        Ok(Self { workspace, targets, inventory, catalog, taken, names, import })
+        let locate =
+            |it: &Scope| (it.folder.clone(), (paths::real(&it.skills()), paths::first_link(&it.base, &it.skills())));
+        let skills = targets.iter().map(locate).collect();
+        Ok(Self { workspace, targets, inventory, catalog, taken, names, import, skills })
+    }
+
+    /// Where the skills of the target `scope` really are.
+    pub fn real_skills(&self, scope: &Scope) -> &Path {
+        &self.skills[&scope.folder].0
+    }
+
+    pub fn link_to_skills(&self, scope: &Scope) -> Option<&Path> {
+        self.skills[&scope.folder].1.as_deref()
     }
 
     /// A standard name like the entry's that nothing has, and whose folder is free.

@@ -2,7 +2,9 @@
 //!
 //! A dry run, a diff and the real run all come from the same [`Plan`].
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Diagnostic;
@@ -45,7 +47,9 @@ pub struct Plan {
     /// In path order, so a folder comes before what it holds.
     pub changes: BTreeMap<PathBuf, Change>,
     /// For each new file that takes over from another, that other one.
-    pub origins: BTreeMap<PathBuf, PathBuf>,
+    pub origins: HashMap<PathBuf, PathBuf>,
+    /// The folders among `changes`, by their bytes, which are far quicker to look up than paths.
+    new_folders: HashSet<OsString>,
     real_folders: HashMap<PathBuf, PathBuf>,
     recorded_bytes: u64,
 }
@@ -78,13 +82,14 @@ impl Node {
 impl Root {
     /// Whether a change to `path` is out of bounds: outside a project, in `.git`, or in the journal.
     pub fn forbids(&self, path: &Path) -> bool {
-        let below = paths::relative(path, &self.folder);
+        let inside = path.strip_prefix(&self.folder).ok();
+        let below = inside.map_or_else(|| paths::relative(path, &self.folder).into(), Cow::Borrowed);
         // Windows ignores trailing dots and spaces, and has short names.
         let is_off_limits = |name: &std::ffi::OsStr| {
             let name = name.to_string_lossy().to_ascii_lowercase();
             [".git", "git~1", crate::workspace::JOURNAL].contains(&name.trim_end_matches(['.', ' ']))
         };
-        self.is_confined && (!path.starts_with(&self.folder) || path == self.folder) || below.iter().any(is_off_limits)
+        self.is_confined && inside.is_none_or(|it| it.as_os_str().is_empty()) || below.iter().any(is_off_limits)
     }
 }
 
@@ -94,7 +99,8 @@ impl Plan {
             root,
             summary: summary.into(),
             changes: BTreeMap::new(),
-            origins: BTreeMap::new(),
+            origins: HashMap::new(),
+            new_folders: HashSet::new(),
             real_folders: HashMap::new(),
             recorded_bytes: 0,
         }
@@ -111,23 +117,32 @@ impl Plan {
 
     /// Adds something new, and the folders above it that are missing. Refuses if the path is taken.
     pub fn create(&mut self, path: &Path, node: Node) -> Result<()> {
-        let path = self.real_parent(path, true)?;
-        let is_taken = match self.planned(&path) {
-            Some(planned) => planned.exists(),
-            None => self.planned(paths::parent(&path)).is_none() && paths::occupied(&path) && !self.frees(&path),
-        };
-        if is_taken {
-            return Err(Error::refused(Diagnostic::error("this path is taken, and nothing is overwritten").file(path)));
-        }
-        self.record(path, Node::Absent, node)
+        self.place(path, node).map(drop)
     }
 
     /// Like [`Self::create`], for a file that takes over from `origin`.
     pub fn create_from(&mut self, origin: &Path, path: &Path, node: Node) -> Result<()> {
-        self.create(path, node)?;
-        let path = self.real_parent(path, false)?;
+        let path = self.place(path, node)?;
         self.origins.insert(path, origin.to_owned());
         Ok(())
+    }
+
+    /// Returns where it really goes.
+    fn place(&mut self, path: &Path, node: Node) -> Result<PathBuf> {
+        let path = self.real_parent(path, true)?;
+        let is_taken = match self.planned(&path) {
+            Some(planned) => planned.exists(),
+            None => !self.makes_folder(paths::parent(&path)) && paths::occupied(&path) && !self.frees(&path),
+        };
+        if is_taken {
+            return Err(Error::refused(Diagnostic::error("this path is taken, and nothing is overwritten").file(path)));
+        }
+        self.record(path.clone(), Node::Absent, node).map(|()| path)
+    }
+
+    /// Nothing on the disk is in such a folder.
+    fn makes_folder(&self, path: &Path) -> bool {
+        self.new_folders.contains(path.as_os_str())
     }
 
     /// Changes what is at `path`. `before` is what the planner read there.
@@ -192,22 +207,34 @@ impl Plan {
             let diagnostic = Diagnostic::error("a file that must be edited is read-only").file(path);
             return Err(Error::refused(diagnostic.help("make it writable, and run the command again")));
         }
+        match after.is_folder() && before != after {
+            true => self.new_folders.insert(path.clone().into()),
+            false => self.new_folders.remove(path.as_os_str()),
+        };
         if before != after {
             self.changes.insert(path, Change { before, after });
         }
         Ok(())
     }
 
+    fn real_folder(&self, folder: &Path) -> PathBuf {
+        match (self.real_folders.get(paths::parent(folder)), folder.file_name()) {
+            (Some(parent), Some(name)) if !folder.is_symlink() => parent.join(name),
+            _ => paths::real(folder),
+        }
+    }
+
     /// `path` with the links among its parents resolved.
     fn real_parent(&mut self, path: &Path, create_missing: bool) -> Result<PathBuf> {
         let (folder, name) = (paths::parent(path), path.file_name().unwrap_or_default());
-        if self.planned(folder).is_some_and(Node::is_folder) {
+        if self.makes_folder(folder) {
             return Ok(path.to_owned());
         }
         if let Some(real) = self.real_folders.get(folder) {
             return Ok(real.join(name));
         }
-        let real = paths::real(folder);
+        let is_in_new_folder = self.makes_folder(paths::parent(folder)) && self.planned(folder).is_none();
+        let real = if is_in_new_folder { folder.to_owned() } else { self.real_folder(folder) };
         if real != folder && self.root.forbids(&real.join(name)) {
             let diagnostic =
                 Diagnostic::error("a link leads out of the project's own files, and nothing is written there");
@@ -215,15 +242,17 @@ impl Plan {
         }
         // The journal makes the folder that holds it.
         let is_provided = self.root.journal.starts_with(&real) && !paths::occupied(&real);
-        if !real.is_dir() && !is_provided && !self.planned(&real).is_some_and(Node::is_folder) {
-            if !create_missing || file::node(&real) != Ok(Node::Absent) {
+        if !is_provided && !self.makes_folder(&real) && (is_in_new_folder || !real.is_dir()) {
+            if !create_missing || !is_in_new_folder && file::node(&real) != Ok(Node::Absent) {
                 return Err(Error::refused(
                     Diagnostic::error("a folder is needed here, and this is not one").file(real),
                 ));
             }
             self.create(&real, Node::folder())?;
         }
-        self.real_folders.insert(folder.to_owned(), real.clone());
+        if !is_in_new_folder {
+            self.real_folders.insert(folder.to_owned(), real.clone());
+        }
         Ok(real.join(name))
     }
 }

@@ -33,7 +33,7 @@ pub const SKILL_DIR: &str = "${CLAUDE_SKILL_DIR}";
 
 /// The placeholders in `source[from..]` that arguments replace. `declared` is the page's `arguments`.
 pub fn placeholders(source: &str, from: usize, declared: &[String]) -> Vec<Placeholder> {
-    let dollars = source[from..].match_indices('$').map(|(offset, _)| from + offset);
+    let dollars = memchr::memchr_iter(b'$', &source.as_bytes()[from..]).map(|offset| from + offset);
     dollars
         .filter(|at| !source[..*at].ends_with('\\') || source[..*at].ends_with("\\\\"))
         .filter_map(|at| {
@@ -72,7 +72,7 @@ pub fn injections(source: &str, from: usize) -> Vec<Injection> {
 }
 
 pub fn first_injection(source: &str, from: usize) -> Option<Injection> {
-    source[from..].match_indices('!').find_map(|(offset, _)| {
+    memchr::memchr_iter(b'!', &source.as_bytes()[from..]).find_map(|offset| {
         let at = from + offset;
         let (start, inner, close) = if source[from..at].ends_with("```") {
             (at - 3, at + 1, "```")

@@ -22,7 +22,7 @@ pub struct Link {
 /// This reads the text and not its Markdown structure, since the model follows a link inside a code fence as well.
 pub fn links(source: &str) -> Vec<Link> {
     let mut targets = vec![];
-    for (at, _) in source.match_indices(']') {
+    for at in memchr::memchr_iter(b']', source.as_bytes()) {
         let is_definition = || {
             let label = source[text::floor_boundary(source, at.saturating_sub(200))..at].rsplit('\n').next();
             label.is_some_and(|label| label.trim_start().starts_with('[') && !label.contains([']', '^']))

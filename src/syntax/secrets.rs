@@ -31,7 +31,7 @@ const PRIVATE_KEY: &str = "PRIVATE KEY-----";
 const ADDRESS: &str = "://";
 const PLACEHOLDERS: [&str; 8] = ["example", "xxxx", "your", "1234567", "abcdef", "placeholder", "password", "secret"];
 
-static STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(KINDS.map(|kind| kind.0)).ok());
+static STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| text::finder(KINDS.map(|kind| kind.0)));
 
 /// Each secret, less its telltale start, and what it looks like.
 pub fn find(source: &str) -> impl Iterator<Item = (Range<usize>, &'static str)> {

@@ -1,6 +1,6 @@
 //! Editing frontmatter in place, and making it strict YAML that the client reads as it did before.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::frontmatter::{Frontmatter, Reading};
 use super::splice::Splices;
@@ -25,6 +25,10 @@ pub fn strict(source: &str) -> Option<String> {
         edits.insert(original.body_start, newline);
     }
     let mut page = edits.apply(source);
+    let mut keys = HashSet::new();
+    if page == source && original.reading == Reading::Strict && original.fields.iter().all(|it| keys.insert(&it.key)) {
+        return Some(page);
+    }
     if original.reading != Reading::Strict {
         page = Frontmatter::parse(&page).to_strict.apply(&page);
     }
@@ -108,7 +112,7 @@ impl<'a> Editor<'a> {
 
     /// The client takes the last of a repeated key; strict readers refuse the page.
     pub fn comment_out_repeats(&mut self) {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let fields = self.frontmatter.fields.iter().rev();
         let repeats: Vec<Field> = fields.filter(|field| !seen.insert(&field.key)).cloned().collect();
         repeats.iter().for_each(|field| self.comment_out_field(field));

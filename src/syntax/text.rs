@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 
 /// How a file was saved, so that an edit in place can keep it.
@@ -50,10 +51,17 @@ pub fn newline_at(text: &str, offset: usize) -> &'static str {
 
 /// Each line with its offset, without its ending.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split_inclusive('\n').scan(0, |next, line| {
-        let offset = std::mem::replace(next, *next + line.len());
-        Some((offset, line.trim_end_matches(['\n', '\r'])))
+    let last = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
+    memchr::memchr_iter(b'\n', text.as_bytes()).chain(last).scan(0, |next, end| {
+        let start = std::mem::replace(next, end + 1);
+        Some((start, text[start..end].trim_end_matches('\r')))
     })
+}
+
+/// A search for a few fixed words. Of the kinds, this is quickest to build and gets the vectorised searcher.
+pub fn finder<const N: usize>(words: [&str; N]) -> Option<AhoCorasick> {
+    let kind = Some(AhoCorasickKind::NoncontiguousNFA);
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).kind(kind).build(words).ok()
 }
 
 /// The line that holds `offset`, without its ending.

@@ -14,8 +14,9 @@ impl Workspace {
             (ScopeKind::Project, _) => (&scope.base, agent.facts().project),
             _ => return vec![scope.clone()],
         };
+        let real = paths::real(&scope.folder);
         let of = |folder: &&str| match base.join(folder) {
-            folder if paths::real(&folder) == paths::real(&scope.folder) => scope.clone(),
+            folder if folder == scope.folder || folder.exists() && paths::real(&folder) == real => scope.clone(),
             folder => Scope::of_other_agents(scope.kind, base, folder),
         };
         folders.iter().map(of).collect()
@@ -24,9 +25,9 @@ impl Workspace {
     /// Every scope beside `scope` that some agent loads and Claude Code does not.
     pub fn other_agents_scopes(&self, scope: &Scope) -> Vec<Scope> {
         let mut scopes: Vec<Scope> = Agent::ALL.iter().flat_map(|agent| self.agent_scopes(scope, *agent)).collect();
-        scopes.retain(|other| other != scope && other.skills().exists());
         scopes.sort_by(|a, b| a.folder.cmp(&b.folder));
         scopes.dedup();
+        scopes.retain(|other| other != scope && other.skills().exists());
         scopes
     }
 

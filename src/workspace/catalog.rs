@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
@@ -14,7 +13,7 @@ use super::scan::{Found, Scan};
 use super::{Inventory, Scope, ScopeKind, Workspace};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::{limits, paths};
+use crate::{limits, parallel, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -74,11 +73,7 @@ impl Catalog {
             let page = Page::read(&path);
             Entry { kind, scope, name, path, has_folder, link, same_file_as: None, page }
         };
-        // Threads cost more than they save on the few files of most projects.
-        catalog.entries = match found.len() {
-            0..64 => found.into_iter().map(read).collect(),
-            _ => found.into_par_iter().map(read).collect(),
-        };
+        catalog.entries = parallel::map(found, read);
         catalog.mark_same_files();
         catalog
     }

@@ -34,9 +34,12 @@ pub struct TextFile {
 
 /// The bytes and mode of the regular file at `path`, following links.
 pub fn read(path: &Path, limit: u64) -> Result<(Vec<u8>, u32), Unreadable> {
+    read_known(path, &path.metadata()?, limit)
+}
+
+/// It is looked at before it is opened, since opening a named pipe blocks.
+fn read_known(path: &Path, metadata: &std::fs::Metadata, limit: u64) -> Result<(Vec<u8>, u32), Unreadable> {
     progress::add(Work::Read);
-    // Looked at before it is opened, since opening a named pipe blocks.
-    let metadata = path.metadata()?;
     if !metadata.is_file() {
         return Err(Unreadable::NotAFile);
     }
@@ -45,7 +48,7 @@ pub fn read(path: &Path, limit: u64) -> Result<(Vec<u8>, u32), Unreadable> {
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     std::fs::File::open(path)?.take(limit).read_to_end(&mut bytes)?;
-    Ok((bytes, platform::mode(&metadata)))
+    Ok((bytes, platform::mode(metadata)))
 }
 
 /// What is at `path` now, without following a link there.
@@ -55,7 +58,7 @@ pub fn node(path: &Path) -> Result<Node, Unreadable> {
         Err(other) => Err(other),
         Ok(metadata) if metadata.is_symlink() => Ok(Node::Link(path.read_link()?)),
         Ok(metadata) if metadata.is_dir() => Ok(Node::Folder { mode: platform::mode(&metadata) }),
-        Ok(_) => read(path, limits::FILE_BYTES).map(|(bytes, mode)| Node::File { bytes, mode }),
+        Ok(metadata) => read_known(path, &metadata, limits::FILE_BYTES).map(|(bytes, mode)| Node::File { bytes, mode }),
     }
 }
 

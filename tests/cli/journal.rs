@@ -249,3 +249,18 @@ fn a_run_that_was_overtaken_plans_again() {
     assert!(lines.next().unwrap().starts_with("error: the name `b` belongs to the project skill"));
     assert_eq!(second.wait().unwrap().code(), Some(1));
 }
+
+/// Past a few dozen files the steps run on several threads.
+#[test]
+fn a_large_apply_that_is_stopped_leaves_the_tree_whole() {
+    let sandbox = Sandbox::new();
+    (0..100).for_each(|number| sandbox.write(&format!(".claude/commands/g{}/c{number}.md", number % 3), "Go"));
+    let before = sandbox.snapshot();
+    for fault in ["fail", "kill", "interrupt"].iter().flat_map(|how| [50, 150, 300].map(|at| format!("{how}:{at}"))) {
+        let mut command = sandbox.command(&["migrate"]);
+        command.env("SKILL_FAULT", &fault);
+        assert_ne!(Run::of(command).code, 0, "{fault}");
+        sandbox.skill("undo");
+        assert_eq!(sandbox.snapshot(), before, "{fault}");
+    }
+}

@@ -32,7 +32,7 @@ const SIDE_EFFECTS: [&str; 13] = [
     "rm -rf",
 ];
 
-static HOME_STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(HOMES).ok());
+static HOME_STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| text::finder(HOMES));
 
 pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
     check_text(page.subject.path, page.text, findings);

@@ -1,0 +1,28 @@
+//! Work on many items, on every core where that pays.
+
+use rayon::prelude::*;
+
+/// Threads cost more than they save on the few files of most projects.
+const WORTH_THREADS: usize = 64;
+
+/// The results in order, or the first error that is met.
+pub fn map<T: Send, R: Send, C>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync + Send) -> C
+where
+    C: FromIterator<R> + FromParallelIterator<R>,
+{
+    let items: Vec<T> = items.into_iter().collect();
+    if items.len() < WORTH_THREADS {
+        items.into_iter().map(work).collect()
+    } else {
+        items.into_par_iter().map(work).collect()
+    }
+}
+
+/// Like [`map`], for work that mostly waits for the disk, and so gains from more threads than there are cores.
+pub fn wait_for_each<T: Sync, E: Send>(items: &[T], work: impl Fn(&T) -> Result<(), E> + Sync + Send) -> Result<(), E> {
+    let pool = (items.len() >= WORTH_THREADS).then(|| rayon::ThreadPoolBuilder::new().num_threads(8).build().ok());
+    match pool.flatten() {
+        Some(pool) => pool.install(|| items.par_iter().try_for_each(work)),
+        None => items.iter().try_for_each(work),
+    }
+}
