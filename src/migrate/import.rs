@@ -1,12 +1,12 @@
 //! What differs when the commands are another agent's: they are rewritten, they stay, and the skills may be shared.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::candidate::{Candidate, Form};
 use super::formats::page::{self, Target};
-use super::formats::{self, Mark, Origin, Prompt, Start};
+use super::formats::{self, Mark, Origin, Prompt, Source, Start};
 use super::select::Setting;
 use super::{Choice, Hold, Options};
 use crate::diagnostic::Diagnostic;
@@ -17,6 +17,8 @@ use crate::plan::Plan;
 use crate::workspace::{Catalog, Entry, Kind, Page, Scope, ScopeKind, Stray, Workspace};
 use crate::{check, limits, paths, share};
 
+pub const ALWAYS_ON: &str = "always on";
+
 /// The files of another agent, as entries that claim no name yet.
 pub struct Import {
     /// The project, or the personal scope.
@@ -24,7 +26,9 @@ pub struct Import {
     /// The scope of those entries. Its `skills` is where the new skills go.
     pub target: Scope,
     /// By position in the catalog.
-    pub prompts: HashMap<usize, Result<Prompt, String>>,
+    prompts: HashMap<usize, Result<Prompt, String>>,
+    /// Those that are not to become skills, each with why.
+    pub staying: HashMap<usize, &'static str>,
     /// The skills that earlier runs made, by their source.
     earlier: HashMap<String, (Mark, PathBuf)>,
     base: PathBuf,
@@ -50,7 +54,11 @@ impl Import {
 
         let earlier = earlier(catalog, scope);
         let (shared, mut prompts) = (Arc::new(target.clone()), HashMap::new());
-        for formats::Source { path, name, page, prompt } in found.sources {
+        let commands = if agents.contains(&Agent::Claude) { real_commands(catalog) } else { HashSet::new() };
+        let mut staying = HashMap::new();
+        for source in found.sources {
+            staying.extend(why_it_stays(&source, &commands).map(|reason| (catalog.entries.len(), reason)));
+            let Source { path, name, page, prompt } = source;
             prompts.insert(catalog.entries.len(), prompt);
             let (kind, scope) = (Kind::Command, shared.clone());
             catalog.entries.push(Entry {
@@ -65,11 +73,7 @@ impl Import {
             });
         }
         catalog.strays.extend(found.strays.into_iter().map(|path| Stray { path, problem: None }));
-        Ok(Self { scope: scope.clone(), target, prompts, earlier, base })
-    }
-
-    pub fn is_always_on(&self, index: usize) -> bool {
-        matches!(self.prompts.get(&index), Some(Ok(Prompt { start: Start::Always, .. })))
+        Ok(Self { scope: scope.clone(), target, prompts, staying, earlier, base })
     }
 
     /// Gives `candidate` its page, and a hold for each thing that would change.
@@ -168,8 +172,31 @@ impl Import {
     }
 }
 
+/// How many of the files of `origin` a run for Claude Code would look at for the first time.
+pub fn count_new(workspace: &Workspace, scope: &Scope, catalog: &Catalog, origin: Origin) -> usize {
+    let sources = origin.find(workspace, scope).unwrap_or_default().sources;
+    if sources.is_empty() {
+        return 0;
+    }
+    let (commands, earlier, base) = (real_commands(catalog), earlier(catalog, scope), formats::base(workspace, scope));
+    let is_new = |it: &&Source| !earlier.contains_key(&Mark::of(&it.path, "", base).source);
+    sources.iter().filter(|it| why_it_stays(it, &commands).is_none()).filter(is_new).count()
+}
+
+fn real_commands(catalog: &Catalog) -> HashSet<PathBuf> {
+    catalog.entries.iter().filter(|entry| entry.kind == Kind::Command).map(Entry::real_path).collect()
+}
+
+/// One folder of commands often serves several agents, through links.
+fn why_it_stays(source: &Source, commands: &HashSet<PathBuf>) -> Option<&'static str> {
+    match &source.prompt {
+        Ok(Prompt { start: Start::Always, .. }) => Some(ALWAYS_ON),
+        _ => commands.contains(&paths::real(&source.path)).then_some("Claude Code's command too"),
+    }
+}
+
 /// The real folder of each skill in or beside `scope` that was made from another agent's file, by that file.
-pub fn earlier(catalog: &Catalog, scope: &Scope) -> HashMap<String, (Mark, PathBuf)> {
+fn earlier(catalog: &Catalog, scope: &Scope) -> HashMap<String, (Mark, PathBuf)> {
     let is_beside =
         |it: &&Entry| it.scope.kind == scope.kind && (scope.kind == ScopeKind::Personal || it.scope.base == scope.base);
     let made = |skill: &Entry| {

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::candidate::{Candidate, Form};
-use super::formats::{self, Mark, Origin, Start};
-use super::select::{ALWAYS_ON, Setting};
-use super::{Fate, Item, Options, import};
+use super::select::Setting;
+use super::{Fate, Item, Options, Origin, import};
 use crate::check;
 use crate::diagnostic::{Diagnostic, count, quoted_list};
 use crate::model::agent::{self, Agent};
@@ -92,22 +91,16 @@ pub fn about_others(setting: &Setting, options: &Options) -> Vec<Diagnostic> {
 /// Where always-on rules belong, and in a plain run which other agents have files that could migrate.
 pub fn about_formats(setting: &Setting, scope: &Scope, options: &Options, items: &[Item]) -> Vec<Diagnostic> {
     let mut notes = vec![];
-    if items.iter().any(|item| matches!(item.fate, Fate::Stays(ALWAYS_ON))) {
+    if items.iter().any(|item| matches!(item.fate, Fate::Stays(import::ALWAYS_ON))) {
         let file = if agent::is_claude_alone(&options.agents) { "CLAUDE.md" } else { "AGENTS.md" };
         let note = Diagnostic::info("a rule that is always on is no skill, since a skill loads on demand");
         notes.push(note.code("always-on").help(format!("its text belongs in `{file}`")));
     }
-    let (workspace, base) = (setting.workspace, formats::base(setting.workspace, scope));
     for origin in Origin::ALL.into_iter().filter(|_| options.is_plain()) {
-        let mut sources = origin.find(workspace, scope).unwrap_or_default().sources;
-        sources.retain(|it| it.prompt.as_ref().is_ok_and(|prompt| prompt.start != Start::Always));
-        if !sources.is_empty() {
-            let earlier = import::earlier(&setting.catalog, scope);
-            sources.retain(|it| !earlier.contains_key(&Mark::of(&it.path, "", base).source));
-        }
-        if !sources.is_empty() {
-            let (agent, files) = (origin.agent(), count(sources.len(), "file"));
-            let command = workspace.command(scope, &["migrate", "--from", &agent.flag()]);
+        let files = import::count_new(setting.workspace, scope, &setting.catalog, origin);
+        if files > 0 {
+            let (agent, files) = (origin.agent(), count(files, "file"));
+            let command = setting.workspace.command(scope, &["migrate", "--from", &agent.flag()]);
             let note = Diagnostic::info(format!("{agent} has {files} here that could migrate too"));
             notes.push(note.code("other-format").help(format!("run `{command}`")));
         }

@@ -12,8 +12,6 @@ use crate::paths;
 use crate::workspace::names::{Claim, Names};
 use crate::workspace::{Catalog, Entry, Inventory, Kind, Scope, ScopeKind, Workspace};
 
-pub const ALWAYS_ON: &str = "always on";
-
 /// All that is read before anything is decided.
 pub struct Setting<'a> {
     pub workspace: &'a Workspace,
@@ -99,8 +97,8 @@ pub fn commands(setting: &Setting, options: &Options) -> Result<(Vec<usize>, Vec
         {
             continue;
         }
-        let is_always_on = setting.import.as_ref().is_some_and(|import| import.is_always_on(index));
-        match is_always_on.then_some(ALWAYS_ON).or(why_it_stays(entry).filter(|_| !is_named)) {
+        let staying = setting.import.as_ref().and_then(|import| import.staying.get(&index).copied());
+        match staying.or(why_it_stays(entry).filter(|_| !is_named)) {
             Some(reason) => {
                 items.push(Item { path: entry.path.clone(), name: Some(entry.slash_name()), fate: Fate::Stays(reason) })
             }

@@ -14,8 +14,8 @@ const BOLD: Style = Style::new().bold();
 /// Columns for a source line, so that it fits an 80-column terminal beside its number.
 const SOURCE_WIDTH: usize = 72;
 
-/// A finding shows its rule, and calls a note advice.
-pub fn render(diagnostic: &Diagnostic, is_finding: bool, show: impl Fn(&Path) -> String) -> String {
+/// A finding shows its rule, and calls a note advice. Prose is wrapped to `columns`.
+pub fn render(diagnostic: &Diagnostic, is_finding: bool, columns: usize, show: impl Fn(&Path) -> String) -> String {
     let (label, color) = match diagnostic.severity {
         Severity::Error => ("error", AnsiColor::Red),
         Severity::Warning => ("warning", AnsiColor::Yellow),
@@ -24,7 +24,8 @@ pub fn render(diagnostic: &Diagnostic, is_finding: bool, show: impl Fn(&Path) ->
     let label =
         diagnostic.code.filter(|_| is_finding).map_or_else(|| label.to_owned(), |rule| format!("{label}[{rule}]"));
     let style = color.on_default().bold();
-    let mut out = format!("{style}{label}{style:#}{BOLD}: {}{BOLD:#}\n", printable(&diagnostic.message));
+    let mut out =
+        format!("{style}{label}{style:#}{BOLD}: {}{BOLD:#}\n", wrap(&diagnostic.message, label.len() + 2, 4, columns));
     let number = diagnostic.excerpt.as_ref().map(|excerpt| excerpt.line.to_string()).unwrap_or_default();
     let margin = " ".repeat(number.len().max(1));
     if let Some(path) = &diagnostic.path {
@@ -39,10 +40,34 @@ pub fn render(diagnostic: &Diagnostic, is_finding: bool, show: impl Fn(&Path) ->
     }
     for (label, lines) in [("note", &diagnostic.notes), ("help", &diagnostic.helps)] {
         for line in lines {
-            _ = writeln!(out, "{margin} {GUTTER}={GUTTER:#} {BOLD}{label}{BOLD:#}: {}", printable(line));
+            let indent = margin.len() + " = note: ".len();
+            let line = wrap(line, indent, indent, columns);
+            _ = writeln!(out, "{margin} {GUTTER}={GUTTER:#} {BOLD}{label}{BOLD:#}: {line}");
         }
     }
     out
+}
+
+/// `text`, which starts at `column`, broken between words. What is in backticks stays on one line, to be pasted.
+fn wrap(text: &str, mut column: usize, indent: usize, columns: usize) -> String {
+    let (text, mut wrapped, mut is_code) = (printable(text), String::new(), false);
+    let is_gap = |c: char| {
+        is_code ^= c == '`';
+        c == ' ' && !is_code
+    };
+    for (index, word) in text.split(is_gap).enumerate() {
+        if index > 0 && column + 1 + width(word) > columns {
+            // A long command gets all the room there is.
+            column = if indent + width(word) > columns { 4 } else { indent };
+            wrapped += &format!("\n{}", " ".repeat(column));
+        } else if index > 0 {
+            wrapped.push(' ');
+            column += 1;
+        }
+        wrapped += word;
+        column += width(word);
+    }
+    wrapped
 }
 
 /// The text before, in and after the span, cut to [`SOURCE_WIDTH`].
@@ -60,4 +85,16 @@ fn fit(excerpt: &Excerpt) -> [String; 3] {
 
 fn cut(text: &str, room: usize) -> String {
     dialoguer::console::truncate_str(text, room, if room < 3 { "" } else { "..." }).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prose_wraps_between_words_and_commands_stay_whole() {
+        let text = "to keep both of them, run `skill migrate a --rename a=b`";
+        assert_eq!(wrap(text, 6, 6, 24), "to keep both of\n      them, run\n    `skill migrate a --rename a=b`");
+        assert_eq!(wrap(text, 6, 6, usize::MAX), text);
+    }
 }

@@ -74,13 +74,13 @@ impl Shell<'_> {
 
     pub fn report(&self, diagnostic: &Diagnostic) {
         if self.verbosity > Verbosity::Quiet || diagnostic.severity > Severity::Note {
-            write_err(&diagnostic::render(diagnostic, false, |path| self.show(path)));
+            write_err(&diagnostic::render(diagnostic, false, columns(), |path| self.show(path)));
         }
     }
 
     /// Reports what a rule found. A blank line sets it apart, since findings come in numbers.
     pub fn report_finding(&self, diagnostic: &Diagnostic) {
-        write_err(&(diagnostic::render(diagnostic, true, |path| self.show(path)) + "\n"));
+        write_err(&(diagnostic::render(diagnostic, true, columns(), |path| self.show(path)) + "\n"));
     }
 
     /// Reports each diagnostic. Many with one code become the first few and a count, unless `-v` is given.
@@ -162,6 +162,11 @@ impl Shell<'_> {
         }
         self.print_styled(&(escaped + "\n"));
     }
+}
+
+/// Only a terminal has a width. Logs and pipes get whole lines.
+fn columns() -> usize {
+    dialoguer::console::Term::stderr().size_checked().map_or(usize::MAX, |(_, columns)| columns.into())
 }
 
 fn write_err(text: &str) {

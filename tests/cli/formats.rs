@@ -242,3 +242,12 @@ fn a_skill_stays_made_and_manual_as_it_is_shared_grown_and_renamed() {
     sandbox.write("opencode.json", r#"{"permission": {"skill": {"ship": "deny", "*": "allow"}}}"#);
     sandbox.skill("check --agent opencode").says("its model can start this");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_folder_that_claude_code_loads_too_is_left_to_a_plain_run() {
+    let sandbox = Sandbox::with(&[(".claude/commands/x.md", "Go")]);
+    sandbox.link(".cursor/commands", "../.claude/commands");
+    sandbox.skill("migrate --from cursor").ok().says("x.md (Claude Code's command too)");
+    assert!(!sandbox.skill("migrate --keep").ok().stderr.contains("--from"));
+}
