@@ -1,4 +1,4 @@
-//! The library behind the `skill` command. Data flows one way: find, parse, plan, then show or apply.
+//! The library behind the `skill` command. Every command takes the same steps: find, parse, plan, then show or apply.
 //!
 //! The book's architecture page has the code map and the invariants. This API is not stable.
 

@@ -18,6 +18,17 @@ where
     }
 }
 
+pub fn flat_map<T: Send, R: IntoIterator + Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync + Send,
+) -> Vec<R::Item>
+where
+    R::Item: Send,
+{
+    // Most results are empty, and so cost three words each.
+    map::<_, _, Vec<Vec<_>>>(items, |item| work(item).into_iter().collect()).into_iter().flatten().collect()
+}
+
 /// Like [`map`], for work that mostly waits for the disk, and so gains from more threads than there are cores.
 pub fn wait_for_each<T: Sync, E: Send>(items: &[T], work: impl Fn(&T) -> Result<(), E> + Sync + Send) -> Result<(), E> {
     let pool = (items.len() >= WORTH_THREADS).then(|| rayon::ThreadPoolBuilder::new().num_threads(8).build().ok());

@@ -61,3 +61,10 @@ pub fn first_link(base: &Path, path: &Path) -> Option<PathBuf> {
     let below = path.ancestors().take_while(|step| *step != base && step.starts_with(base));
     below.filter(|step| step.is_symlink()).last().map(Path::to_owned)
 }
+
+/// Whether these are two spellings of one file's name, as on a file system that ignores case.
+pub fn are_twins(a: &Path, b: &Path) -> bool {
+    let fold = |path: &Path| crate::model::name::folded(&path.to_string_lossy());
+    let identity = |path: &Path| path.symlink_metadata().ok().map(|it| crate::platform::identity(&it));
+    a != b && fold(a) == fold(b) && identity(a) == identity(b)
+}

@@ -3,6 +3,8 @@
 
 pub use os::*;
 
+pub const HAS_RUN_BITS: bool = cfg!(unix);
+
 #[cfg(unix)]
 mod os {
     use std::fs::{self, File, Metadata, OpenOptions, Permissions};

@@ -119,7 +119,7 @@ fn find(workspace: &Workspace, scope: &Scope, catalog: &Catalog, typed: &str) ->
     if let Some((index, _)) = found {
         return Ok(index);
     }
-    let diagnostic = Diagnostic::error(format!("there is no skill or command `{typed}` here"));
+    let diagnostic = Diagnostic::error(format!("there is no {} skill or command named `{typed}`", scope.kind));
     let near = name::similar(typed, own().map(|(_, entry)| entry.name.as_str()));
     Err(Error::refused(match catalog.entries.iter().find(|entry| entry.answers_to(typed)) {
         Some(other) if workspace.personal.as_ref() == Some(&other.scope) => {
@@ -174,8 +174,7 @@ fn relocations(
             let diagnostic = Diagnostic::error("the command is behind a link, and nothing is written through one");
             return Err(Error::refused(diagnostic.file(link)));
         }
-        let tree = entry.scope.command_paths.iter().find(|tree| entry.path.starts_with(tree) && entry.path != **tree);
-        own.tree = tree.map_or(entry.folder(), PathBuf::as_path).to_owned();
+        own.tree = entry.tree().to_owned();
     }
     let source = if entry.has_folder { paths::real(entry.folder()) } else { entry.path.clone() };
     if entry.kind == Kind::Skill {
@@ -193,14 +192,7 @@ fn relocations(
     if source == target {
         return Ok((vec![own], page_move));
     }
-    let inside = if entry.has_folder { file::tree(&source)? } else { vec![] };
-    if let Some((path, cause)) = inside.iter().find_map(|path| Some((path, file::why_immovable(path)?))) {
-        return Err(Error::refused(
-            Diagnostic::error(format!("a file in its folder cannot be moved: {cause}")).file(path),
-        ));
-    }
-    let inside = inside.into_iter().map(|path| (path.clone(), target.join(paths::relative(&path, &source))));
-    own.moves = [(source.clone(), target.clone())].into_iter().chain(inside).collect();
+    own.moves = if entry.has_folder { file::moves(&source, &target)? } else { vec![(source.clone(), target)] };
 
     // Other agents reach a skill through links to its folder, which take the new name too.
     let is_twin =

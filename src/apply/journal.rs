@@ -1,12 +1,12 @@
 //! The journal's folder: its lock, and one folder for each operation, whose name holds its state.
 
-use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::checkpoint::{self, step};
-use super::manifest::{self, Manifest};
+use super::manifest::Manifest;
+use super::operation::{CONTENTS, MANIFEST, Operation, State, index};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, IoContext, Result};
 use crate::plan::{Node, Plan, Root};
@@ -14,84 +14,15 @@ use crate::workspace::file;
 use crate::{limits, paths, platform};
 
 const LOCK: &str = "lock";
-const MANIFEST: &str = "manifest.json";
-const CONTENTS: &str = "before";
 /// An operation's folder has this name while it is being written or deleted.
 const SCRATCH: &str = "scratch";
 /// Present when the journal's parent was made for it, and so goes with it.
 const MADE_PARENT: &str = "made-parent";
-const MANIFEST_BYTES: u64 = 100_000_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
-    Staging,
-    Swapping,
-    Committed,
-    Done,
-}
-
-#[derive(Debug)]
-pub struct Operation {
-    pub id: u64,
-    pub state: State,
-    folder: PathBuf,
-    /// Or why it cannot be read.
-    manifest: Result<Manifest, String>,
-}
 
 /// The journal, locked.
 pub struct Journal<'a> {
     root: &'a Root,
     _lock: File,
-}
-
-impl State {
-    const ALL: [Self; 4] = [Self::Staging, Self::Swapping, Self::Committed, Self::Done];
-
-    fn folder(self, root: &Root, id: u64) -> PathBuf {
-        root.journal.join(format!("{id}.{}", self.suffix()))
-    }
-
-    fn suffix(self) -> &'static str {
-        ["staging", "swapping", "committed", "done"][self as usize]
-    }
-}
-
-/// The ids and states in the journal, oldest first.
-fn index(root: &Root) -> Vec<(u64, State)> {
-    let entries = root.journal.read_dir().into_iter().flatten().flatten().filter(|_| !root.journal.is_symlink());
-    let parse = |entry: fs::DirEntry| {
-        let name = entry.file_name();
-        let (id, suffix) = name.to_str()?.split_once('.')?;
-        let (id, state) = (id.parse::<u32>().ok()?.into(), *State::ALL.iter().find(|it| it.suffix() == suffix)?);
-        (entry.file_type().ok()?.is_dir() && state.folder(root, id) == entry.path()).then_some((id, state))
-    };
-    let mut index: Vec<_> = entries.filter_map(parse).collect();
-    index.sort_by_key(|(id, _)| *id);
-    index
-}
-
-/// The operations whose state is `wanted`, oldest first.
-pub fn operations(root: &Root, wanted: impl Fn(State) -> bool) -> Vec<Operation> {
-    let read = |(id, state): (u64, State)| {
-        let folder = state.folder(root, id);
-        Operation { id, state, manifest: read_manifest(&folder.join(MANIFEST)), folder }
-    };
-    index(root).into_iter().filter(|(_, state)| wanted(*state)).map(read).collect()
-}
-
-fn read_manifest(path: &Path) -> Result<Manifest, String> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    let (bytes, _) = file::read(path, MANIFEST_BYTES).map_err(|cause| cause.to_string())?;
-    match serde_json::from_slice(&bytes) {
-        Ok(Versioned { version }) if version != manifest::VERSION => {
-            Err(format!("it has format version {version}, which needs a newer `skill`"))
-        }
-        _ => serde_json::from_slice(&bytes).map_err(|error| format!("it is damaged: {error}")),
-    }
 }
 
 /// Tells one state of the history from another.
@@ -121,78 +52,6 @@ pub fn check_readable(root: &Root) -> Result<()> {
 pub fn is_locked(root: &Root) -> bool {
     let lock = root.journal.join(LOCK);
     lock.is_file() && File::open(lock).is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
-}
-
-impl Operation {
-    pub(super) fn manifest(&self) -> Result<&Manifest> {
-        self.manifest.as_ref().map_err(|cause| self.unusable(cause))
-    }
-
-    pub(super) fn unusable(&self, cause: &str) -> Error {
-        let diagnostic = Diagnostic::error(format!("a journal entry cannot be used: {cause}")).file(&self.folder);
-        Error::failed(diagnostic.help("to drop the entry, delete its folder"))
-    }
-
-    pub fn summary(&self) -> &str {
-        self.manifest.as_ref().map_or("(unreadable)", |manifest| &manifest.summary)
-    }
-
-    /// Seconds since 1970.
-    pub fn time(&self) -> Option<u64> {
-        self.manifest.as_ref().ok().map(|manifest| manifest.time)
-    }
-
-    /// How many files and links it changed.
-    pub fn files(&self) -> usize {
-        let changes = self.manifest.iter().flat_map(|manifest| &manifest.changes);
-        changes.filter(|record| !record.before.is_folder() && !record.after.is_folder()).count()
-    }
-
-    /// Whether it was recorded in this very folder, and did not arrive in a clone, an archive or a copy.
-    pub fn is_ours(&self) -> bool {
-        let identity = self.folder.join(MANIFEST).symlink_metadata().map(|metadata| platform::identity(&metadata));
-        matches!((&self.manifest, identity), (Ok(manifest), Ok(identity)) if manifest.seal == identity)
-    }
-
-    /// What was at each changed path before.
-    pub(super) fn earlier_nodes(&self) -> Result<Vec<Node>> {
-        let path = self.folder.join(CONTENTS);
-        if path.is_symlink() {
-            return Err(self.unusable("its contents are a link"));
-        }
-        let (contents, _) = file::read(&path, limits::PLAN_BYTES).map_err(|cause| self.unusable(&cause.to_string()))?;
-        let mut rest = contents.as_slice();
-        let nodes: Option<_> = self.manifest()?.changes.iter().map(|record| record.before.restore(&mut rest)).collect();
-        nodes.ok_or_else(|| self.unusable("it is damaged"))
-    }
-
-    /// The absolute path of each change, once it is certain that none is out of bounds or behind a link.
-    pub(super) fn paths(&self, root: &Root) -> Result<Vec<PathBuf>> {
-        let records = &self.manifest()?.changes;
-        let found: Vec<PathBuf> = records.iter().map(|it| paths::normalize(&root.folder.join(&it.path))).collect();
-        let root = Root { is_confined: root.is_confined || !self.is_ours(), ..root.clone() };
-        let by_path: HashMap<&Path, _> = found.iter().map(PathBuf::as_path).zip(records).collect();
-        for (path, record) in found.iter().zip(records) {
-            let changed_parents = || path.ancestors().skip(1).filter_map(|parent| Some((parent, by_path.get(parent)?)));
-            let is_under_folders = changed_parents().all(|(_, parent)| {
-                (parent.before.is_folder() || !record.before.exists())
-                    && (parent.after.is_folder() || !record.after.exists())
-            });
-            if root.forbids(path) || !is_under_folders {
-                return Err(self.unusable(&format!("it would write to `{}`, which is out of bounds", record.path)));
-            }
-            for (at, parent) in changed_parents().filter(|(at, _)| at.is_symlink()) {
-                if !self.is_ours() || !parent.before.is_at(at) && !parent.after.is_at(at) {
-                    return Err(super::has_become_link(at));
-                }
-            }
-        }
-        if !found.is_sorted_by(|a, b| a < b) {
-            return Err(self.unusable("its paths are out of order"));
-        }
-        super::refuse_linked_parents(found.iter())?;
-        Ok(found)
-    }
 }
 
 impl<'a> Journal<'a> {

@@ -15,6 +15,7 @@
 mod checkpoint;
 mod journal;
 mod manifest;
+mod operation;
 mod swap;
 mod undo;
 
@@ -22,7 +23,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use checkpoint::interrupt;
-pub use journal::{Operation, State, check_readable, head};
+pub use journal::{check_readable, head};
+pub use operation::{Operation, State};
 pub use undo::{history, revert, rollback};
 
 use self::journal::Journal;
@@ -73,11 +75,15 @@ fn run(plan: &Plan, undoes: Option<u64>, on_wait: &dyn Fn()) -> Result<()> {
         journal.mark(&mut operation, State::Committed)
     };
     let outcome = attempt();
+    let is_committed = operation.state == State::Committed;
     match (outcome, conclude(&journal, &swap, operation)) {
         (Ok(()), Ok(_)) => Ok(()),
-        (Ok(()), Err(error)) => Err(error.note("the change itself is complete; the next run tidies up")),
+        (Err(error), Ok(_)) if is_committed => Err(error.note("the change itself is complete")),
+        (_, Err(error)) if is_committed => Err(error.note("the change itself is complete; the next run tidies up")),
         (Err(error), Ok(_)) => Err(unchanged(error)),
-        (Err(error), Err(_)) => Err(error.note("rolling back failed too; the next run tries again")),
+        (Err(Error::Interrupted) | Ok(()), Err(error)) | (Err(error), Err(_)) => {
+            Err(error.note("rolling back failed; the next run tries again"))
+        }
     }
 }
 
@@ -99,7 +105,7 @@ fn conclude(journal: &Journal, swap: &Swap, mut operation: Operation) -> Result<
 
 /// The operations that are neither done nor rolled back, oldest first.
 pub fn unfinished(root: &Root) -> Vec<Operation> {
-    journal::operations(root, |state| state != State::Done)
+    operation::operations(root, |state| state != State::Done)
 }
 
 /// Whether an earlier run was cut short, as opposed to being still at work.

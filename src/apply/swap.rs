@@ -5,8 +5,9 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use super::Operation;
 use super::checkpoint::step;
-use super::journal::{Journal, Operation};
+use super::journal::Journal;
 use super::manifest::Fingerprint;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;

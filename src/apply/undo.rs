@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::journal::{self, Operation, State};
 use super::manifest::{Fingerprint, Record};
+use super::operation::{self, Operation, State};
 use crate::diagnostic::{Diagnostic, count};
 use crate::error::{Error, Result};
 use crate::paths;
@@ -13,7 +13,7 @@ use crate::workspace::{Workspace, file};
 
 /// The operations that can be undone, oldest first.
 pub fn history(root: &Root) -> Vec<Operation> {
-    journal::operations(root, |state| state == State::Done)
+    operation::operations(root, |state| state == State::Done)
 }
 
 /// The plan that reverts `operation`. Refuses if that would destroy later work.
@@ -34,12 +34,12 @@ pub fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Resu
         match now {
             Ok(now) if record.after.describes(&now) || !now.exists() && !earlier.exists() => {
                 if now.exists() || earlier.exists() {
-                    plan.changes.insert(path.clone(), Change { before: now, after: earlier });
+                    plan.set(path.clone(), Change { before: now, after: earlier });
                 }
             }
             // On a file system that ignores case, this is the new name and not the old one come back.
-            Ok(_) if !record.after.exists() && has_twin(path, &paths) => {
-                plan.changes.insert(path.clone(), Change { before: Node::Absent, after: earlier });
+            Ok(_) if !record.after.exists() && paths.iter().any(|other| paths::are_twins(path, other)) => {
+                plan.set(path.clone(), Change { before: Node::Absent, after: earlier });
             }
             Ok(now) if record.before.describes(&now) => {}
             Ok(Node::Absent) => edited.push((path.clone(), "was deleted")),
@@ -59,12 +59,6 @@ pub fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Resu
     ))
 }
 
-fn has_twin(path: &Path, all: &[PathBuf]) -> bool {
-    let fold = |path: &Path| crate::model::name::folded(&path.to_string_lossy());
-    let identity = |path: &Path| path.symlink_metadata().ok().map(|it| crate::platform::identity(&it));
-    all.iter().any(|other| other != path && fold(other) == fold(path) && identity(other) == identity(path))
-}
-
 /// What rolling back the unfinished `operation` would change.
 pub fn rollback(root: &Root, operation: &Operation) -> Result<Plan> {
     let mut plan = Plan::new(root.clone(), operation.summary());
@@ -74,7 +68,7 @@ pub fn rollback(root: &Root, operation: &Operation) -> Result<Plan> {
         if let Some(now) =
             file::node(&path).ok().filter(|now| *now != earlier && (!now.exists() || record.after.describes(now)))
         {
-            plan.changes.insert(path, Change { before: now, after: earlier });
+            plan.set(path, Change { before: now, after: earlier });
         }
     }
     Ok(plan)

@@ -146,7 +146,7 @@ impl Settled {
         plan.replace(subject.path, page.file.node(), after)?;
         for action in actions() {
             let (Action::MakeExecutable(path) | Action::UseLineFeeds(path)) = action else { continue };
-            let before = current(plan, path)?;
+            let before = plan.current(path)?;
             let Node::File { mut bytes, mut mode } = before.clone() else { continue };
             if matches!(action, Action::MakeExecutable(_)) {
                 mode |= (mode & 0o444) >> 2;
@@ -161,7 +161,7 @@ impl Settled {
             plan.replace(path, before, Node::File { bytes, mode })?;
         }
         let moves = destination.map(|to| moves(subject, to)).transpose()?.unwrap_or_default();
-        let nodes: Vec<Node> = moves.iter().map(|(from, _)| current(plan, from)).collect::<Result<_>>()?;
+        let nodes: Vec<Node> = moves.iter().map(|(from, _)| plan.current(from)).collect::<Result<_>>()?;
         for ((from, _), node) in moves.iter().zip(&nodes) {
             plan.remove(from, node.clone())?;
         }
@@ -172,18 +172,11 @@ impl Settled {
     }
 }
 
-/// What is at `path` once the plan so far is applied.
-fn current(plan: &Plan, path: &Path) -> Result<Node> {
-    let planned = plan.planned(&paths::real(path)).cloned();
-    planned.map_or_else(|| file::node(path).map_err(|cause| cause.refusal(path)), Ok)
-}
-
 /// The page goes to `to`, and its folder's other files with it.
 fn moves(subject: &Subject, to: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
     let (old, new) = (paths::parent(subject.path), paths::parent(to));
     if !subject.has_folder || old == new {
         return Ok(vec![(subject.path.to_owned(), to.to_owned())]);
     }
-    let inside = file::tree(old)?.into_iter().map(|path| (path.clone(), new.join(paths::relative(&path, old))));
-    Ok([(old.to_owned(), new.to_owned())].into_iter().chain(inside).collect())
+    file::moves(old, new)
 }

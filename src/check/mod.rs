@@ -9,8 +9,6 @@ mod subjects;
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 pub use self::fix::Fix;
 use self::page::Inspection;
 pub use self::rule::{Group, Rule};
@@ -19,6 +17,7 @@ use self::subjects::{Subject, Subjects};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::Result;
 use crate::model::agent::{self, Agent};
+use crate::parallel;
 use crate::plan::{Node, Plan};
 use crate::syntax::text;
 use crate::workspace::{Entry, Kind, Scope, Workspace};
@@ -144,13 +143,13 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Re
         fix::settle(subject, options, |text| {
             let mut findings = placed.clone();
             let inspection = text.map(|text| Inspection::new(subject, text, options, &grants));
-            findings.extend(inspection.iter().flat_map(rules::of_page));
+            findings.extend(inspection.iter().flat_map(|page| rules::of_page(workspace, page)));
             inspection.iter().for_each(|page| rules::agents::check_place(workspace, scope, page, &mut findings));
             rules::redact(&mut findings);
             silenced.apply(subject, inspection.as_ref(), options, findings)
         })
     };
-    let results: Vec<fix::Settled> = subjects.par_iter().zip(placed).map(check).collect();
+    let results: Vec<fix::Settled> = parallel::map(subjects.iter().zip(placed), check);
 
     let mut report = Report {
         skills: subjects.iter().filter(|subject| subject.kind == Kind::Skill).count(),
@@ -196,21 +195,21 @@ pub fn rejections(entry: &Entry, agent: Agent) -> Vec<String> {
 }
 
 /// The [`notes`] on each SKILL.md that `plan` writes.
-pub fn notes_on_plan(scope: &Scope, plan: &Plan) -> Vec<Diagnostic> {
+pub fn notes_on_plan(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Vec<Diagnostic> {
     let pages = plan.changes.iter().filter(|(path, _)| path.ends_with("SKILL.md"));
     let notes = pages.filter_map(|(path, change)| match &change.after {
-        Node::File { bytes, .. } => Some(notes(scope, path, &text::decode(bytes)?.0)),
+        Node::File { bytes, .. } => Some(notes(workspace, scope, path, &text::decode(bytes)?.0)),
         _ => None,
     });
     notes.flatten().collect()
 }
 
 /// What the rules say of the text of a SKILL.md that is about to be written, as notes.
-pub fn notes(scope: &Scope, path: &Path, text: &str) -> Vec<Diagnostic> {
+pub fn notes(workspace: &Workspace, scope: &Scope, path: &Path, text: &str) -> Vec<Diagnostic> {
     let (subject, options) = (Subject::planned(scope, path), Options::default());
     let inspection = Inspection::new(&subject, text, &options, &[]);
     let allowed = silence::allowed_in_page(&inspection).0;
-    let mut findings = rules::of_text(&inspection);
+    let mut findings = rules::of_text(workspace, &inspection);
     rules::redact(&mut findings);
     findings.retain(|it| it.rule.is_worth_a_note() && !allowed.contains(&it.rule));
     findings.into_iter().map(|finding| Diagnostic { severity: Severity::Note, ..finding.diagnostic }).collect()

@@ -105,9 +105,8 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     let mut report = check::run(workspace, scope, &options)?;
     if report.skills + report.commands + report.findings.len() == 0 {
         let diagnostic = Diagnostic::error("there is nothing to check here");
-        return Err(Error::refused(
-            diagnostic.help("name a folder that holds skills, or add `--global` for your personal ones"),
-        ));
+        let personal = if args.global { "" } else { ", or add `--global` for your personal ones" };
+        return Err(Error::refused(diagnostic.help(format!("name a folder that holds skills{personal}"))));
     }
     if write.diff {
         report.mask_plan();

@@ -1,7 +1,9 @@
-use clap::CommandFactory;
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, CommandFactory};
 
 use super::session::Session;
 use super::{Cli, Outcome};
+use crate::check::Rule;
 use crate::error::Result;
 
 /// Print the script that lets a shell complete commands and flags
@@ -17,7 +19,10 @@ pub struct Args {
 
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     let mut script = vec![];
-    clap_complete::generate(args.shell, &mut Cli::command(), "skill", &mut script);
+    // The help would drown in all these names, so only completion is given them.
+    let rules = |arg: Arg| arg.value_parser(PossibleValuesParser::new(Rule::all().map(Rule::name)));
+    let mut command = Cli::command().mut_subcommand("check", |it| it.mut_arg("explain", rules).mut_arg("allow", rules));
+    clap_complete::generate(args.shell, &mut command, "skill", &mut script);
     session.shell.print(&String::from_utf8_lossy(&script));
     Ok(Outcome::Done)
 }

@@ -1,6 +1,6 @@
 use super::session::{Session, WriteArgs};
 use super::{AgentArgs, Format, Outcome};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, quoted_list};
 use crate::error::{Error, Result};
 use crate::migrate::{self, Options, Origin, Selection};
 use crate::ui::{self, prompt};
@@ -117,7 +117,11 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
             ui::migration::show_changes(shell, &migration, write.writes());
         }
         ui::migration::show_findings(shell, &migration);
-        session.finish(scope, &migration.plan, write, &ui::migration::tally(&migration, write.writes()));
+        let tally = match migration.items.is_empty() && !options.names.is_empty() {
+            true => format!("{} migrated already", quoted_list(&options.names)),
+            false => ui::migration::tally(&migration, write.writes()),
+        };
+        session.finish(scope, &migration.plan, write, &tally);
     }
     let needs_user = migration.held().next().is_some() || args.check && migration.migrated().next().is_some();
     Ok(if needs_user { Outcome::NeedsUser } else { Outcome::Done })

@@ -34,7 +34,7 @@ pub struct Cli {
     command: Command,
 
     /// Run as if started in DIR
-    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = COMMON, display_order = LAST)]
+    #[arg(short = 'C', value_name = "DIR", value_hint = clap::ValueHint::DirPath, global = true, help_heading = COMMON, display_order = LAST)]
     directory: Option<PathBuf>,
 
     /// When to use colour

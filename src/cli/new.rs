@@ -114,7 +114,7 @@ pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
 
 fn check_name(session: &Session, scope: &Scope, naming: &Naming, name: &str, args: &Args) -> Result<()> {
     let Err(objection) = naming.check(name, args.force) else { return Ok(()) };
-    let instead = command(session, scope, &objection.free, args, if args.write.yes { &["--yes"] } else { &[] });
+    let instead = command(session, scope, &objection.free, args, &args.write.flags());
     let mut diagnostic = Diagnostic::error(objection.reason).help(format!("for a free name, run `{instead}`"));
     diagnostic.path = objection.path;
     diagnostic.helps.extend(objection.only_hides.then(|| "to let one hide the other, add `--force`".into()));

@@ -35,6 +35,12 @@ impl WriteArgs {
         !self.dry_run && !self.diff
     }
 
+    /// The flags again, so that a command suggested during a preview is a preview too.
+    pub fn flags(self) -> Vec<&'static str> {
+        let flags = [(self.dry_run, "--dry-run"), (self.diff, "--diff"), (self.yes, "--yes")];
+        flags.into_iter().filter_map(|(is_given, flag)| is_given.then_some(flag)).collect()
+    }
+
     /// The verb for a status line: `done` in a real run, else `would`.
     pub fn verb<'a>(self, done: &'a str, would: &'a str) -> &'a str {
         if self.writes() { done } else { would }
@@ -119,7 +125,7 @@ impl Session<'_> {
 
     /// Says what the rules of `skill check` make of each SKILL.md that the plan writes, less the rules `except`.
     pub fn note_findings(&self, scope: &Scope, plan: &Plan, except: &[Rule]) {
-        let mut notes = check::notes_on_plan(scope, plan);
+        let mut notes = check::notes_on_plan(self.workspace, scope, plan);
         notes.retain(|note| except.iter().all(|rule| note.code != Some(rule.name())));
         self.shell.report_folded(&notes);
     }

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use super::session::{Session, WriteArgs};
 use super::{Outcome, wizard};
+use crate::check::Rule;
 use crate::diagnostic::{Diagnostic, quoted_list};
 use crate::error::{Error, Result};
 use crate::model::level::Level;
@@ -26,8 +27,8 @@ pub struct Args {
     #[arg(short, long, value_parser = Level::parser(&["2", "3"]))]
     level: Option<Level>,
 
-    /// The sample script's language [default: bash]
-    #[arg(long, requires = "level", conflicts_with = "script")]
+    /// The sample script's language; implies --level 3 [default: bash]
+    #[arg(long, conflicts_with = "script")]
     lang: Option<Language>,
 
     /// Bring in a worked example of your own; repeat for more
@@ -63,7 +64,7 @@ const NAMES_SHOWN: usize = 5;
 
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     let Session { workspace, shell } = session;
-    let Args { level, write, .. } = args;
+    let (level, write) = (args.level.or(args.lang.map(|_| Level::Three)), args.write);
     check_language(args.lang, level.unwrap_or(Level::One)).map_err(|it| Error::failed(Diagnostic::error(it)))?;
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
@@ -106,7 +107,7 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     };
     ui::upgrade::show_changes(shell, report, write.writes());
     if matches!(upgrade.origin, Origin::Skill(_)) {
-        session.note_findings(&target.scope, upgrade.plan(), &[]);
+        session.note_findings(&target.scope, upgrade.plan(), &[Rule::HidesBuiltin]);
     }
     session.finish(scope, upgrade.plan(), write, &ui::upgrade::outcome(&target, &options, report));
     if write.writes() {

@@ -3,18 +3,16 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::document::Role;
 use super::mentions::Target;
 use super::{Relocation, Survey, git, grants, relink};
 use crate::diagnostic::{Diagnostic, count};
 use crate::error::Result;
-use crate::paths;
 use crate::plan::{Node, Plan};
 use crate::syntax::splice::Splices;
 use crate::workspace::file::{self, TextFile};
 use crate::workspace::names::Names;
+use crate::{parallel, paths};
 
 /// What [`Survey::follow`] planned.
 #[derive(Debug, Default)]
@@ -145,10 +143,10 @@ impl Follower<'_> {
         if !self.active.contains(&true) {
             return Ok(followed);
         }
-        let staying = self.survey.documents.par_iter().filter(|it| plan.planned(it.path).is_none());
+        let staying = self.survey.documents.iter().filter(|it| plan.planned(it.path).is_none());
         let staying = staying.filter(|it| it.role != Role::Undecodable && self.survey.may_edit(it.path));
         let mut files: BTreeMap<&Path, (&TextFile, Edits)> =
-            staying.map(|it| (it.path, (&*it.file, self.edits(&it.file.text, it.path, it.path)))).collect();
+            parallel::map(staying, |it| (it.path, (&*it.file, self.edits(&it.file.text, it.path, it.path))));
         for (path, file, splices) in self.survey.settings.edits(self.active, self.names) {
             let (_, edits) = files.entry(path).or_insert_with(|| (file, Edits::default()));
             edits.rules += splices.iter().filter(|(span, with)| edits.splices.replace(span.clone(), with)).count();
@@ -162,7 +160,7 @@ impl Follower<'_> {
             }
             followed.notes.extend(edits.notes);
         }
-        for (path, rules) in git::keep_status(self.survey.workspace, plan, self.going())? {
+        for (path, rules) in git::keep_status(self.survey.workspace, plan, self.going().flat_map(|it| &it.moves))? {
             followed.updated.insert(path, count(rules, "rule"));
         }
         followed.notes.extend(self.survey.unsearched.iter().map(|(path, cause)| {

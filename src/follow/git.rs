@@ -6,11 +6,10 @@ use std::process::{Command, Stdio};
 
 use ignore::gitignore::Gitignore;
 
-use super::Relocation;
 use crate::error::Result;
 use crate::plan::{Node, Plan};
 use crate::syntax::text;
-use crate::workspace::file::{self, Unreadable};
+use crate::workspace::file::Unreadable;
 use crate::workspace::{Workspace, gitignore};
 use crate::{limits, paths};
 
@@ -18,7 +17,25 @@ use crate::{limits, paths};
 pub fn keep_status<'a>(
     workspace: &Workspace,
     plan: &mut Plan,
-    relocations: impl Iterator<Item = &'a Relocation>,
+    moves: impl Iterator<Item = &'a (PathBuf, PathBuf)>,
+) -> Result<Vec<(PathBuf, usize)>> {
+    add_rules(workspace, plan, moves, true)
+}
+
+/// Like [`keep_status`], for copies and links, which the user may well have git ignore.
+pub fn keep_ignored(
+    workspace: &Workspace,
+    plan: &mut Plan,
+    copies: &[(PathBuf, PathBuf)],
+) -> Result<Vec<(PathBuf, usize)>> {
+    if copies.is_empty() { Ok(vec![]) } else { add_rules(workspace, plan, copies.iter(), false) }
+}
+
+fn add_rules<'a>(
+    workspace: &Workspace,
+    plan: &mut Plan,
+    moves: impl Iterator<Item = &'a (PathBuf, PathBuf)>,
+    may_unignore: bool,
 ) -> Result<Vec<(PathBuf, usize)>> {
     // A personal scope may lie in a repository of dotfiles, which the search for a project stops short of.
     let above = plan.root.folder.ancestors().find(|folder| folder.join(".git").exists());
@@ -28,8 +45,7 @@ pub fn keep_status<'a>(
         let folder = real_folders.entry(paths::parent(path)).or_insert_with_key(|folder| paths::real(folder));
         folder.join(path.file_name().unwrap_or_default())
     };
-    let all_moves: Vec<(PathBuf, &PathBuf)> =
-        relocations.flat_map(|relocation| &relocation.moves).map(|(from, to)| (real_place(from), to)).collect();
+    let all_moves: Vec<(PathBuf, &PathBuf)> = moves.map(|(from, to)| (real_place(from), to)).collect();
     let (folders, moves): (Vec<_>, Vec<_>) =
         all_moves.into_iter().partition(|(_, to)| plan.planned(to).is_some_and(Node::is_folder));
     let mut before = Rules::new(top);
@@ -52,16 +68,14 @@ pub fn keep_status<'a>(
         match ignored_by.filter(|_| !tracked.contains(from)) {
             Some(_) if rules.ignoring(to).is_some() => {}
             Some(rule_folder) => rules.ignore(to, &rule_folder),
-            None => rules.unignore(to),
+            None if may_unignore => rules.unignore(to),
+            None => {}
         }
     }
     let mut changed = vec![];
     for (folder, added) in rules.added {
         let path = folder.join(".gitignore");
-        let before = match plan.planned(&path) {
-            Some(planned) => planned.clone(),
-            None => file::node(&path).map_err(|cause| cause.refusal(&path))?,
-        };
+        let before = plan.current(&path)?;
         let (mut bytes, mode) = match (&before, Node::text("")) {
             (Node::File { bytes, mode }, _) => (bytes.clone(), *mode),
             (Node::Absent, Node::File { bytes, mode }) => (bytes, mode),

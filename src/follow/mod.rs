@@ -18,7 +18,7 @@ mod uses;
 use std::path::PathBuf;
 
 pub use self::follower::{Followed, Follower};
-pub use self::git::ignored_by_accident;
+pub use self::git::{ignored_by_accident, keep_ignored};
 pub use self::relink::relink;
 pub use self::survey::Survey;
 use crate::diagnostic::Diagnostic;

@@ -4,19 +4,17 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::document::{Document, Role};
 use super::mentions::{Mentions, Target};
 use super::settings::Settings;
 use super::uses::Uses;
 use super::{Obstacle, ObstacleKind, Relocation};
 use crate::diagnostic::Diagnostic;
-use crate::paths;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::{body, text};
 use crate::workspace::file::{TextFile, Unreadable};
 use crate::workspace::{Catalog, Inventory, Scope, Workspace};
+use crate::{parallel, paths};
 
 pub struct Survey<'a> {
     pub(super) workspace: &'a Workspace,
@@ -59,8 +57,7 @@ impl<'a> Survey<'a> {
                 None => Document::read(path, role, is_relevant),
             }
         };
-        let found: Vec<_> =
-            if relocations.is_empty() { vec![] } else { inventory.files.par_iter().filter_map(read).collect() };
+        let found: Vec<_> = if relocations.is_empty() { vec![] } else { parallel::flat_map(&inventory.files, read) };
         let (mut documents, mut unsearched) = (vec![], vec![]);
         for result in found {
             match result {
@@ -80,7 +77,7 @@ impl<'a> Survey<'a> {
 
     pub fn obstacles(&self) -> Vec<Obstacle> {
         let mut obstacles = self.settings.obstacles();
-        obstacles.extend(self.documents.par_iter().flat_map_iter(|it| self.obstacles_in(it)).collect::<Vec<_>>());
+        obstacles.extend(parallel::flat_map(&self.documents, |it| self.obstacles_in(it)));
         obstacles.extend(self.inventory.links.iter().flat_map(|link| self.obstacles_behind(link)));
         obstacles
     }

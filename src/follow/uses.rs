@@ -8,6 +8,7 @@ use aho_corasick::AhoCorasick;
 use super::document::Role;
 use super::{Relocation, rules};
 use crate::diagnostic::Diagnostic;
+use crate::syntax::code::{Code, Fence};
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::splice::Splices;
 use crate::syntax::yaml::Value;
@@ -75,7 +76,7 @@ impl<'a> Uses<'a> {
         let Some(finder) = &self.finder else { return carried };
         let frontmatter = Frontmatter::parse(source);
         let skills_list = frontmatter.field("skills").map(|field| field.value_span.clone()).unwrap_or_default();
-        let fences = if role == Role::Markdown { fenced(source) } else { vec![] };
+        let code = if role == Role::Markdown { Code::find(source, 0) } else { Code::default() };
         for found in finder.find_overlapping_iter(source) {
             let (relocation, old, new) = self.renames[found.pattern().as_usize()];
             if !active[relocation] || !self.is_visible_from(relocation, old, path) {
@@ -91,9 +92,11 @@ impl<'a> Uses<'a> {
             } else if is_skill_call(before, role) {
                 Verdict::Use
             } else {
-                let fence = fences.iter().find(|(span, _)| span.contains(&found.start()));
+                let fence = code.fence_at(found.start());
                 let medium = match (role, fence) {
-                    (_, Some((_, language))) => Medium::Example { is_prompt: PROMPT_FENCES.contains(language) },
+                    (_, Some(Fence { language, .. })) => {
+                        Medium::Example { is_prompt: PROMPT_FENCES.contains(language) }
+                    }
                     (Role::Markdown | Role::Prose, None) => Medium::Prose,
                     _ => Medium::Program { is_prompt: is_workflow_prompt(source, path, found.start()) },
                 };
@@ -168,14 +171,6 @@ fn surroundings(source: &str, span: Range<usize>) -> (&str, &str) {
     let before = &source[text::floor_boundary(source, span.start.saturating_sub(200))..span.start];
     let after = &source[span.end..text::floor_boundary(source, span.end + 200)];
     (before.rsplit('\n').next().unwrap_or_default(), after.lines().next().unwrap_or_default())
-}
-
-/// The code fences of a page, each with its language.
-fn fenced(source: &str) -> Vec<(Range<usize>, &str)> {
-    let fences =
-        text::lines(source).filter_map(|(offset, line)| Some((offset, line.trim_start().strip_prefix("```")?)));
-    let fences: Vec<_> = fences.collect();
-    fences.chunks_exact(2).map(|pair| (pair[0].0..pair[1].0, pair[0].1.trim_matches(['`', ' ']))).collect()
 }
 
 /// Whether the text goes on to a longer name, a file's ending or a deeper path.

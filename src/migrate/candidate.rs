@@ -2,14 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::convert::{Converted, convert};
-use super::select::Setting;
+use super::setting::Setting;
 use super::{Choice, Fate, Hold, Item, Options, suggest};
-use crate::diagnostic::{Diagnostic, quoted_list};
-use crate::follow::{self, Obstacle, ObstacleKind, Relocation};
+use crate::diagnostic::Diagnostic;
+use crate::follow::{Obstacle, ObstacleKind, Relocation};
 use crate::model::{agent, claude, name};
-use crate::syntax::splice::Splices;
-use crate::syntax::{body, repair};
 use crate::workspace::file::{self, Unreadable};
 use crate::workspace::names::Claim;
 use crate::workspace::{Entry, Kind, Page, ScopeKind};
@@ -68,10 +65,9 @@ impl<'a> Candidate<'a> {
         let is_meant = setting.catalog.is_meant(&setting.names, index, &before.name);
         let renames =
             (name != entry.name && !keeps_source && is_meant).then(|| (before.name.clone(), scope.slash_name(&name)));
-        let tree = scope.command_paths.iter().find(|tree| entry.path.starts_with(tree) && entry.path != **tree);
         let relocation = Relocation {
             entry: index,
-            tree: tree.map_or(entry.folder(), PathBuf::as_path).to_owned(),
+            tree: entry.tree().to_owned(),
             moves: vec![(entry.path.clone(), skill.join("SKILL.md"))],
             keeps_source,
             changes_kind: true,
@@ -159,58 +155,6 @@ impl<'a> Candidate<'a> {
         self.hold(Hold::new(self.because("unreadable", cause).help(format!("{help}, and run the command again"))));
     }
 
-    fn convert(&mut self, setting: &Setting, page: &Page, may_repair: bool) {
-        let (path, source) = (&self.entry.path, page.text());
-        let damage = repair::damage(source, &page.frontmatter);
-        let repaired = damage.as_ref().and_then(|_| repair::repair(source));
-        let switched_on =
-            repaired.as_deref().map(|repaired| repair::switched_on(&page.frontmatter, repaired, &["name", "paths"]));
-        let is_renamed =
-            self.name != self.entry.name && page.frontmatter.text("name").as_ref() == Some(&self.entry.name);
-        let fallback = if self.entry.scope.kind == ScopeKind::Plugin { "Plugin command" } else { "Custom command" };
-        let converted = convert(repaired.as_deref().unwrap_or(source), &self.declared, is_renamed, fallback);
-        self.is_already_done = converted.as_ref().is_some_and(|converted| self.was_copied(setting, &converted.text));
-
-        if let Some(damage) = damage.filter(|_| !(may_repair && repaired.is_some())) {
-            let (code, cause) = match damage.past_limit {
-                true => ("past-limit", "its frontmatter is past a limit"),
-                false => ("broken-frontmatter", "Claude Code cannot read its frontmatter"),
-            };
-            let diagnostic = Diagnostic::warning(cause).code(code).at(path, source, damage.span).note(damage.cause);
-            return self.hold(match switched_on {
-                Some(keys) if keys.is_empty() => Hold::new(diagnostic).or(Choice::Repair, "mend it"),
-                Some(keys) => Hold::new(diagnostic.note(format!("mending it switches on {}", quoted_list(keys))))
-                    .or(Choice::Repair, "mend it"),
-                None => Hold::new(diagnostic.help("mend it by hand, and run the command again")),
-            });
-        }
-        let Some(Converted { text, dormant }) = converted else {
-            let diagnostic =
-                self.because("unusual-frontmatter", "its frontmatter cannot be edited without changing it");
-            return self
-                .hold(Hold::new(diagnostic.help("write it as one `key: value` a line, and run the command again")));
-        };
-        if text.len() as u64 > limits::PAGE_BYTES {
-            self.hold_too_large();
-        }
-        if let Some(at) = source.find(body::SKILL_DIR).filter(|_| !self.entry.has_folder) {
-            let cause = format!("`{}` stays as typed in a command, and would expand in a skill", body::SKILL_DIR);
-            let diagnostic =
-                Diagnostic::warning(cause).code("skill-dir").at(path, source, at..at + body::SKILL_DIR.len());
-            self.hold(Hold::new(diagnostic).or_force());
-        }
-        self.form = Form::Page { text, dormant, switched_on };
-    }
-
-    /// Whether the skill's page is just `text`, wherever its links now lead.
-    fn was_copied(&self, setting: &Setting, text: &str) -> bool {
-        let Ok(existing) = Page::read(&self.page()) else { return false };
-        let root = setting.workspace.root(&self.entry.scope).folder;
-        let mut splices = Splices::default();
-        follow::relink(&mut splices, text, &self.entry.path, &self.page(), &root, |_| None::<&Path>);
-        [splices.apply(text).as_str(), text].contains(&existing.text())
-    }
-
     fn check_links(&mut self, setting: &Setting, page: &Page) {
         let (entry, show) = (self.entry, |path: &Path| setting.workspace.show(path));
         if let Some(link) = setting.link_to_skills(&entry.scope) {
@@ -278,23 +222,21 @@ impl<'a> Candidate<'a> {
             return self
                 .hold(Hold::new(diagnostic.help("move it into a folder of its own, and run the command again")));
         }
-        let inside = match file::tree(folder) {
-            Ok(inside) => inside,
+        let page = self.page();
+        match file::moves(folder, &self.skill) {
+            Ok(moves) => self.relocation.moves = moves,
             Err(Error::Refused(it) | Error::Failed(it)) => {
-                return self.hold(Hold::new(self.because("past-limit", it.message)));
+                let (path, code) = (it.path.clone().unwrap_or_default(), it.code.unwrap_or("past-limit"));
+                return self.hold(Hold::new(it.warning_at(path).code(code)));
             }
             Err(_) => return,
-        };
-        if let Some((path, cause)) = inside.iter().find_map(|path| Some((path, file::why_immovable(path)?))) {
-            let diagnostic = Diagnostic::warning(format!("a file in its folder cannot be moved: {cause}"));
-            self.hold(Hold::new(
-                diagnostic.code("unreadable").file(path).help("mend or remove it, and run the command again"),
-            ));
         }
-        let place =
-            |path: &Path| if path == entry.path { self.page() } else { self.skill.join(paths::relative(path, folder)) };
-        let inside = inside.into_iter().map(|path| (path.clone(), place(&path)));
-        self.relocation.moves = [(folder.to_owned(), self.skill.clone())].into_iter().chain(inside).collect();
+        // A command's page may be spelt `skill.md`, and a skill's may not.
+        self.relocation
+            .moves
+            .iter_mut()
+            .filter(|(from, _)| *from == entry.path)
+            .for_each(|(_, to)| to.clone_from(&page));
         let is_inside = |it: &&Entry| it.path != entry.path && it.path.starts_with(folder) && it.scope == entry.scope;
         if let Some(inner) = setting.catalog.entries.iter().find(is_inside).filter(|_| !self.relocation.keeps_source) {
             let cause = format!("`/{}` is in its folder, and would stop being a command", inner.slash_name());

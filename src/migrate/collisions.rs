@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::candidate::Candidate;
-use super::select::Setting;
+use super::setting::Setting;
 use super::{Choice, Hold};
 use crate::diagnostic::Diagnostic;
 use crate::model::name;

@@ -1,6 +1,71 @@
 //! One command's text becomes a SKILL.md that the client reads in the same way.
 
+use std::path::Path;
+
+use super::candidate::{Candidate, Form};
+use super::setting::Setting;
+use super::{Choice, Hold};
+use crate::diagnostic::{Diagnostic, quoted_list};
+use crate::syntax::splice::Splices;
 use crate::syntax::strict::{self, Editor};
+use crate::syntax::{body, repair};
+use crate::workspace::{Page, ScopeKind};
+use crate::{follow, limits};
+
+impl Candidate<'_> {
+    /// Gives it its page, and a hold for each thing that would change.
+    pub fn convert(&mut self, setting: &Setting, page: &Page, may_repair: bool) {
+        let (path, source) = (&self.entry.path, page.text());
+        let damage = repair::damage(source, &page.frontmatter);
+        let repaired = damage.as_ref().and_then(|_| repair::repair(source));
+        let switched_on =
+            repaired.as_deref().map(|repaired| repair::switched_on(&page.frontmatter, repaired, &["name", "paths"]));
+        let is_renamed =
+            self.name != self.entry.name && page.frontmatter.text("name").as_ref() == Some(&self.entry.name);
+        let fallback = if self.entry.scope.kind == ScopeKind::Plugin { "Plugin command" } else { "Custom command" };
+        let converted = convert(repaired.as_deref().unwrap_or(source), &self.declared, is_renamed, fallback);
+        self.is_already_done = converted.as_ref().is_some_and(|converted| self.was_copied(setting, &converted.text));
+
+        if let Some(damage) = damage.filter(|_| !(may_repair && repaired.is_some())) {
+            let (code, cause) = match damage.past_limit {
+                true => ("past-limit", "its frontmatter is past a limit"),
+                false => ("broken-frontmatter", "Claude Code cannot read its frontmatter"),
+            };
+            let diagnostic = Diagnostic::warning(cause).code(code).at(path, source, damage.span).note(damage.cause);
+            return self.hold(match switched_on {
+                Some(keys) if keys.is_empty() => Hold::new(diagnostic).or(Choice::Repair, "mend it"),
+                Some(keys) => Hold::new(diagnostic.note(format!("mending it switches on {}", quoted_list(keys))))
+                    .or(Choice::Repair, "mend it"),
+                None => Hold::new(diagnostic.help("mend it by hand, and run the command again")),
+            });
+        }
+        let Some(Converted { text, dormant }) = converted else {
+            let diagnostic =
+                self.because("unusual-frontmatter", "its frontmatter cannot be edited without changing it");
+            return self
+                .hold(Hold::new(diagnostic.help("write it as one `key: value` a line, and run the command again")));
+        };
+        if text.len() as u64 > limits::PAGE_BYTES {
+            self.hold_too_large();
+        }
+        if let Some(at) = source.find(body::SKILL_DIR).filter(|_| !self.entry.has_folder) {
+            let cause = format!("`{}` stays as typed in a command, and would expand in a skill", body::SKILL_DIR);
+            let diagnostic =
+                Diagnostic::warning(cause).code("skill-dir").at(path, source, at..at + body::SKILL_DIR.len());
+            self.hold(Hold::new(diagnostic).or_force());
+        }
+        self.form = Form::Page { text, dormant, switched_on };
+    }
+
+    /// Whether the skill's page is just `text`, wherever its links now lead.
+    fn was_copied(&self, setting: &Setting, text: &str) -> bool {
+        let Ok(existing) = Page::read(&self.page()) else { return false };
+        let root = setting.workspace.root(&self.entry.scope).folder;
+        let mut splices = Splices::default();
+        follow::relink(&mut splices, text, &self.entry.path, &self.page(), &root, |_| None::<&Path>);
+        [splices.apply(text).as_str(), text].contains(&existing.text())
+    }
+}
 
 pub struct Converted {
     pub text: String,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::candidate::{Candidate, Form};
 use super::formats::page::{self, Target};
 use super::formats::{self, Mark, Origin, Prompt, Source, Start};
-use super::select::Setting;
+use super::setting::Setting;
 use super::{Choice, Hold, Options};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
@@ -30,7 +30,7 @@ pub struct Import {
     /// Those that are not to become skills, each with why.
     pub staying: HashMap<usize, &'static str>,
     /// The skills that earlier runs made, by their source.
-    earlier: HashMap<String, (Mark, PathBuf)>,
+    earlier: HashMap<String, Vec<(Mark, PathBuf)>>,
     base: PathBuf,
 }
 
@@ -44,13 +44,9 @@ impl Import {
         catalog: &mut Catalog,
     ) -> Result<Self> {
         let found = origin.find(workspace, scope)?;
-        let files = found.sources.iter().map(|it| &it.path).chain(&found.strays);
-        let mut command_paths: Vec<PathBuf> = files.map(|path| paths::parent(path).to_owned()).collect();
-        command_paths.dedup();
-        // A file at the top, such as `.cursorrules`, does not make all of the project a folder of commands.
         let base = formats::base(workspace, scope).to_owned();
-        command_paths.retain(|folder| *folder != base);
-        let target = Scope { command_paths, is_for_claude: false, ..share::home(workspace, scope, agents) };
+        let target =
+            Scope { command_paths: found.places, is_for_claude: false, ..share::home(workspace, scope, agents) };
 
         let earlier = earlier(catalog, scope);
         let (shared, mut prompts) = (Arc::new(target.clone()), HashMap::new());
@@ -87,9 +83,14 @@ impl Import {
             }
         };
         let mark = Mark::of(path, source.text(), &self.base);
-        if let Some((earlier, skill)) = self.earlier.get(&mark.source) {
-            candidate.skill.clone_from(skill);
-            return self.meet_earlier(candidate, setting.workspace, agents, *earlier == mark);
+        if let Some(earlier) = self.earlier.get(&mark.source) {
+            candidate.skill.clone_from(&earlier[0].1);
+            return self.meet_earlier(candidate, setting.workspace, agents, earlier, &mark);
+        }
+        let root = setting.workspace.root(&self.scope);
+        if root.is_confined && root.forbids(&paths::real(path)) {
+            let diagnostic = candidate.because("linked-file", "it is behind a link that leads out of the project");
+            candidate.hold(Hold::new(diagnostic).or(Choice::Force, "copy its text in"));
         }
         let (name, page) = (&candidate.name, &candidate.page());
         let written =
@@ -111,11 +112,20 @@ impl Import {
         candidate.form = Form::Imported { text, remarks: written.remarks };
     }
 
-    fn meet_earlier(&self, candidate: &mut Candidate, workspace: &Workspace, agents: &[Agent], is_current: bool) {
+    fn meet_earlier(
+        &self,
+        candidate: &mut Candidate,
+        workspace: &Workspace,
+        agents: &[Agent],
+        earlier: &[(Mark, PathBuf)],
+        now: &Mark,
+    ) {
         let (shown, folder) = (workspace.show(&candidate.skill), paths::file_name(&candidate.skill));
-        let missing = agents.iter().filter(|agent| !workspace.agent_reaches(&self.scope, **agent, &candidate.skill));
+        let missing = agents
+            .iter()
+            .filter(|agent| !earlier.iter().any(|(_, skill)| workspace.agent_reaches(&self.scope, **agent, skill)));
         let missing = missing.map(|agent| agent.flag()).collect::<Vec<_>>().join(",");
-        let (cause, help) = if !is_current {
+        let (cause, help) = if earlier.iter().all(|(mark, _)| mark != now) {
             ("and it has changed since", "to make it anew, delete that skill".to_owned())
         } else if !missing.is_empty() {
             (
@@ -196,12 +206,14 @@ fn why_it_stays(source: &Source, commands: &HashSet<PathBuf>) -> Option<&'static
 }
 
 /// The real folder of each skill in or beside `scope` that was made from another agent's file, by that file.
-fn earlier(catalog: &Catalog, scope: &Scope) -> HashMap<String, (Mark, PathBuf)> {
+fn earlier(catalog: &Catalog, scope: &Scope) -> HashMap<String, Vec<(Mark, PathBuf)>> {
     let is_beside =
         |it: &&Entry| it.scope.kind == scope.kind && (scope.kind == ScopeKind::Personal || it.scope.base == scope.base);
-    let made = |skill: &Entry| {
-        let mark = Mark::found_in(skill.page.as_ref().ok()?)?;
-        Some((mark.source.clone(), (mark, paths::real(skill.folder()))))
-    };
-    catalog.entries.iter().filter(is_beside).filter_map(made).collect()
+    let mut earlier: HashMap<_, Vec<_>> = HashMap::new();
+    for skill in catalog.entries.iter().filter(is_beside) {
+        if let Some(mark) = skill.page.as_ref().ok().and_then(Mark::found_in) {
+            earlier.entry(mark.source.clone()).or_default().push((mark, paths::real(skill.folder())));
+        }
+    }
+    earlier
 }

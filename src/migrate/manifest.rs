@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jsonc_parser::ast::{Object, Value};
 
 use super::candidate::Candidate;
-use super::select::Setting;
+use super::setting::Setting;
 use crate::error::Result;
 use crate::plan::{Node, Plan};
 use crate::syntax::splice::Splices;

@@ -13,18 +13,17 @@ mod manifest;
 mod notes;
 mod options;
 mod select;
+mod setting;
 mod suggest;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use self::candidate::{Candidate, Form};
 pub use self::formats::Origin;
 pub use self::hold::{Choice, Hold};
 pub use self::options::{Options, Selection};
-use self::select::Setting;
+use self::setting::Setting;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::follow::{Follower, Relocation, Survey};
@@ -32,7 +31,7 @@ use crate::model::agent::Agent;
 use crate::plan::{Node, Plan};
 use crate::workspace::names::Names;
 use crate::workspace::{Scope, Workspace};
-use crate::{paths, platform};
+use crate::{parallel, paths, platform};
 
 pub struct Migration {
     pub plan: Plan,
@@ -77,8 +76,7 @@ impl Migration {
 pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Migration> {
     let setting = Setting::read(workspace, scope, options)?;
     let (chosen, mut items) = select::commands(&setting, options)?;
-    let mut candidates: Vec<Candidate> =
-        chosen.par_iter().map(|entry| Candidate::new(&setting, options, *entry)).collect();
+    let mut candidates: Vec<Candidate> = parallel::map(chosen, |entry| Candidate::new(&setting, options, entry));
     let mut notes = vec![];
     for candidate in candidates.extract_if(.., |candidate| candidate.is_already_done) {
         notes.extend(notes::about_leftover(&candidate));
@@ -106,8 +104,8 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<M
             notes.extend(import.share(candidate, workspace, options, &mut plan, &mut updated)?);
         }
     }
-    let moved = candidates.par_iter().filter(|candidate| candidate.moves());
-    notes.splice(0..0, moved.flat_map_iter(|candidate| notes::about(candidate, options, &plan)).collect::<Vec<_>>());
+    let moved = candidates.iter().filter(|candidate| candidate.moves());
+    notes.splice(0..0, parallel::flat_map(moved, |candidate| notes::about(&setting, candidate, options, &plan)));
     let peers = suggest::peers(&candidates);
     items.extend(candidates.into_iter().map(|candidate| candidate.into_item(&setting, options, &peers)));
     items.sort_by(|a, b| a.path.cmp(&b.path));
@@ -125,7 +123,7 @@ fn build(
     let emptied = remove_sources(candidates, plan)?;
     let active: Vec<bool> = candidates.iter().map(Candidate::moves).collect();
     let follower = survey.follow(&active, names_after, emptied);
-    let pages: Vec<_> = candidates.par_iter_mut().filter(|it| it.moves()).map(|it| new_page(it, &follower)).collect();
+    let pages: Vec<_> = parallel::map(candidates.iter_mut().filter(|it| it.moves()), |it| new_page(it, &follower));
     let moving: Vec<&Candidate> = candidates.iter().filter(|candidate| candidate.moves()).collect();
     for (candidate, mut page) in moving.iter().zip(pages) {
         if let Some(folder) = private_folder(candidate) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::candidate::{Candidate, Form};
-use super::select::Setting;
+use super::setting::Setting;
 use super::{Fate, Item, Options, Origin, import};
 use crate::check;
 use crate::diagnostic::{Diagnostic, count, quoted_list};
@@ -13,7 +13,7 @@ use crate::plan::{Node, Plan};
 use crate::workspace::{Kind, Scope, ScopeKind};
 
 /// Notes on one command that migrates. They point into its new page.
-pub fn about(candidate: &Candidate, options: &Options, plan: &Plan) -> Vec<Diagnostic> {
+pub fn about(setting: &Setting, candidate: &Candidate, options: &Options, plan: &Plan) -> Vec<Diagnostic> {
     let (entry, page, mut notes) = (candidate.entry, candidate.page(), vec![]);
     let name = entry.scope.slash_name(&candidate.name);
     if let Form::Page { dormant, switched_on, .. } = &candidate.form {
@@ -46,10 +46,10 @@ pub fn about(candidate: &Candidate, options: &Options, plan: &Plan) -> Vec<Diagn
         notes.push(effect.into_iter().fold(warning.file(&page), Diagnostic::note));
     }
     if let Some(Node::File { bytes, .. }) = plan.planned(&page)
-        && options.agents.contains(&Agent::Claude)
+        && (options.from.is_none() || options.agents.contains(&Agent::Claude))
         && let Ok(text) = std::str::from_utf8(bytes)
     {
-        notes.extend(check::notes(&entry.scope, &page, text));
+        notes.extend(check::notes(setting.workspace, &entry.scope, &page, text));
     }
     notes
 }

@@ -1,7 +1,7 @@
 //! The command line that settles a hold.
 
 use super::candidate::Candidate;
-use super::select::Setting;
+use super::setting::Setting;
 use super::{Choice, Hold, Options};
 use crate::workspace::Entry;
 

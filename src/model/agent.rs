@@ -69,7 +69,7 @@ pub enum Need {
 }
 
 /// The folder that most agents share.
-pub const SHARED: &str = ".agents";
+const SHARED: &str = ".agents";
 
 impl Agent {
     pub const ALL: [Self; 7] =

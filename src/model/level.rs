@@ -27,12 +27,12 @@ impl Level {
         }
     }
 
-    pub fn has_scripts(folder: &Path) -> bool {
+    fn has_scripts(folder: &Path) -> bool {
         visible_names(&folder.join("scripts")).next().is_some()
     }
 
     /// Skills that others made also keep such material in `reference/`, `examples/` or beside SKILL.md.
-    pub fn has_references(folder: &Path) -> bool {
+    fn has_references(folder: &Path) -> bool {
         let is_material = |name: String| {
             let upper = name.to_ascii_uppercase();
             name.ends_with(".md")

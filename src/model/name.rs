@@ -7,7 +7,7 @@ use super::claude;
 use crate::syntax::text;
 
 /// The Agent Skills standard's limit, in characters.
-pub const MAX_LENGTH: usize = 64;
+const MAX_LENGTH: usize = 64;
 
 /// A key that is equal for names which are one file on macOS or Windows.
 pub fn folded(name: &str) -> String {

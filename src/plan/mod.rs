@@ -48,7 +48,7 @@ pub struct Plan {
     pub changes: BTreeMap<PathBuf, Change>,
     /// For each new file that takes over from another, that other one.
     pub origins: HashMap<PathBuf, PathBuf>,
-    /// The folders among `changes`, by their bytes, which are far quicker to look up than paths.
+    /// The folders that the plan makes, by their bytes, which are far quicker to look up than paths.
     new_folders: HashSet<OsString>,
     real_folders: HashMap<PathBuf, PathBuf>,
     recorded_bytes: u64,
@@ -115,6 +115,12 @@ impl Plan {
         self.changes.get(path).map(|change| &change.after)
     }
 
+    /// What is at `path` once the plan so far is applied.
+    pub fn current(&self, path: &Path) -> Result<Node> {
+        let place = paths::real(paths::parent(path)).join(path.file_name().unwrap_or_default());
+        self.planned(&place).cloned().map_or_else(|| file::node(path).map_err(|cause| cause.refusal(path)), Ok)
+    }
+
     /// Adds something new, and the folders above it that are missing. Refuses if the path is taken.
     pub fn create(&mut self, path: &Path, node: Node) -> Result<()> {
         self.place(path, node).map(drop)
@@ -177,9 +183,7 @@ impl Plan {
 
     /// Whether `path` only seems taken, because the file system ignores case and the plan removes its twin.
     pub fn frees(&self, path: &Path) -> bool {
-        let fold = |path: &Path| crate::model::name::folded(&path.to_string_lossy());
-        let folded = fold(path);
-        self.changes.iter().any(|(other, change)| !change.after.exists() && fold(other) == folded)
+        self.changes.iter().any(|(other, change)| !change.after.exists() && paths::are_twins(path, other))
     }
 
     fn record(&mut self, path: PathBuf, before: Node, after: Node) -> Result<()> {
@@ -207,14 +211,21 @@ impl Plan {
             let diagnostic = Diagnostic::error("a file that must be edited is read-only").file(path);
             return Err(Error::refused(diagnostic.help("make it writable, and run the command again")));
         }
-        match after.is_folder() && before != after {
+        if before == after {
+            self.new_folders.remove(path.as_os_str());
+        } else {
+            self.set(path, Change { before, after });
+        }
+        Ok(())
+    }
+
+    /// Records a change that the caller has vetted.
+    pub fn set(&mut self, path: PathBuf, change: Change) {
+        match change.after.is_folder() {
             true => self.new_folders.insert(path.clone().into()),
             false => self.new_folders.remove(path.as_os_str()),
         };
-        if before != after {
-            self.changes.insert(path, Change { before, after });
-        }
-        Ok(())
+        self.changes.insert(path, change);
     }
 
     fn real_folder(&self, folder: &Path) -> PathBuf {

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 pub use grow::{Growth, Language, OwnFiles};
 pub use naming::Naming;
 pub use options::Options;
-pub(crate) use template::{TEMPLATES, render};
+pub(crate) use template::{TEMPLATES, line, render};
 
 use crate::error::{Error, Result};
 use crate::model::agent::Agent;

@@ -3,11 +3,11 @@
 mod portable;
 pub mod switches;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub use self::portable::{portable, with_notes};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, count};
 use crate::error::{Error, Result};
 use crate::model::agent::{self, Agent, Switch};
 use crate::plan::{Node, Plan};
@@ -15,7 +15,7 @@ use crate::syntax::body::{self, Placeholder, PlaceholderKind};
 use crate::syntax::frontmatter::Frontmatter;
 use crate::workspace::file::{self, TextFile};
 use crate::workspace::{Scope, Workspace};
-use crate::{limits, paths};
+use crate::{follow, limits, paths};
 
 /// What [`reach`] planned.
 #[derive(Debug, Default)]
@@ -103,6 +103,7 @@ pub fn reach(
         };
         shared.updated.extend(switched.map(|path| (path, format!("manual only in {agent}"))));
     }
+    let mut copies = vec![];
     for place in missing_places(workspace, scope, folder, agents) {
         if is_copy(folder, &place) {
             continue;
@@ -112,12 +113,17 @@ pub fn reach(
             return Err(Error::refused(diagnostic.help("rename or remove one of the two")));
         }
         if copy {
-            plan_copy(plan, folder, &place)?;
+            copies.extend(plan_copy(plan, folder, &place)?);
         } else {
             plan.create(&place, Node::Link(paths::relative(folder, paths::parent(&place))))?;
+            copies.push((folder.join("SKILL.md"), place.clone()));
         }
         shared.places.push(place);
     }
+    // What is private stays so. A page that is only planned is as private as the file that it is made from.
+    copies.iter_mut().for_each(|(from, _)| *from = plan.origins.get(from).unwrap_or(from).clone());
+    let ignored = follow::keep_ignored(workspace, plan, &copies)?;
+    shared.updated.extend(ignored.into_iter().map(|(path, rules)| (path, count(rules, "rule"))));
     Ok(shared)
 }
 
@@ -127,15 +133,16 @@ fn is_copy(folder: &Path, place: &Path) -> bool {
     page(place).is_some_and(|copy| Some(copy) == page(folder))
 }
 
-fn plan_copy(plan: &mut Plan, folder: &Path, place: &Path) -> Result<()> {
-    let mut nodes = BTreeMap::new();
-    for path in if folder.exists() { file::tree(folder)? } else { vec![] } {
-        nodes.insert(path.clone(), file::node(&path).map_err(|cause| cause.refusal(&path))?);
-    }
-    let planned = plan.changes.iter().filter(|(path, _)| path.starts_with(folder) && *path != folder);
-    nodes.extend(planned.map(|(path, change)| (path.clone(), change.after.clone())));
-    plan.create(place, Node::folder())?;
-    nodes.into_iter().try_for_each(|(path, node)| plan.create(&place.join(paths::relative(&path, folder)), node))
+/// Returns each file and folder with its copy.
+fn plan_copy(plan: &mut Plan, folder: &Path, place: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
+    let mut originals = BTreeSet::from([folder.to_owned()]);
+    originals.extend(if folder.exists() { file::tree(folder)? } else { vec![] });
+    originals.extend(plan.changes.keys().filter(|path| path.starts_with(folder)).cloned());
+    let copy = |path: PathBuf| {
+        let to: PathBuf = place.iter().chain(&paths::relative(&path, folder)).collect();
+        plan.create(&to, plan.current(&path)?).map(|()| (path, to))
+    };
+    originals.into_iter().map(copy).collect()
 }
 
 /// In a page that was written for other agents, `$1` is text or the first argument.

@@ -52,6 +52,13 @@ pub fn needs_grant(command: &str) -> bool {
     }
 }
 
+/// Whether it is one of the usual commands that the client runs with no rule.
+pub fn only_reads(command: &str) -> bool {
+    let programs =
+        ["cat", "echo", "find", "grep", "head", "ls", "tail", "wc", "git diff", "git log", "git show", "git status"];
+    programs.iter().any(|it| matches(&format!("{it} *"), command)) && !needs_grant(command)
+}
+
 /// `*` stands for any text.
 pub fn matches(pattern: &str, text: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };

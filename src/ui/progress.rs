@@ -66,6 +66,8 @@ impl Line {
             (reads, 0) => ("Reading", count(reads, "file")),
             (_, writes) => ("Writing", count(writes, "step")),
         };
+        // So that Ctrl-C wipes the line.
+        super::handle_interrupts();
         self.show(&format!("{VERB}{verb:>12}{VERB:#} {done}, {:.1} s", waited.as_secs_f32()));
     }
 
@@ -74,6 +76,7 @@ impl Line {
         if self.width + text.len() > 0 {
             _ = anstream::stderr().write_all(format!("\r{}\r{text}", " ".repeat(self.width)).as_bytes());
         }
-        self.width = dialoguer::console::measure_text_width(text);
+        // The terminal may add a `^C`.
+        self.width = if text.is_empty() { 0 } else { dialoguer::console::measure_text_width(text) + 2 };
     }
 }

@@ -265,7 +265,7 @@ impl Mover<'_> {
             "parts": parts.join("; "),
             "arguments": self.page.frontmatter.arguments(),
         });
-        Ok(scaffold::render("pointers/moved.md", &data)?.trim_end().to_owned())
+        scaffold::line("pointers/moved.md", &data)
     }
 
     /// The definitions, in order, that the text at the offsets that pass `holds` uses and lacks.

@@ -30,9 +30,12 @@ pub struct Targets<'a> {
 
 impl Target {
     fn of(entry: &Entry) -> Self {
+        // A migrated `/git:commit` lives in `git-commit`, and people still know it by the former.
+        let declared = entry.frontmatter().and_then(|it| it.text("name")).filter(|_| entry.kind == Kind::Skill);
+        let name = declared.filter(|declared| name::folder_for(declared) == entry.name);
         Self {
             scope: Scope::clone(&entry.scope),
-            name: entry.slash_name(),
+            name: entry.scope.slash_name(name.as_ref().unwrap_or(&entry.name)),
             path: entry.path.clone(),
             is_command: entry.kind == Kind::Command,
             level: if entry.has_folder { Level::of(entry.folder()) } else { Level::One },
@@ -111,7 +114,7 @@ impl<'a> Targets<'a> {
         match elsewhere {
             Some(ScopeKind::Personal) => diagnostic.help("for the personal one, add `--global`"),
             Some(ScopeKind::Project | ScopeKind::Plugin) => diagnostic.help("for the project's, leave out `--global`"),
-            _ if !close.is_empty() => diagnostic.help(format!("similar names: {}", quoted_list(close))),
+            _ if !close.is_empty() => diagnostic.help(format!("there is {}", quoted_list(close))),
             _ => {
                 let free = name::suggestion(typed, "skill", |_| false);
                 diagnostic.help(format!("to create it, run `{}`", self.workspace.command(self.scope, &["new", &free])))

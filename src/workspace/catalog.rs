@@ -130,10 +130,6 @@ impl Catalog {
             earlier.push((index, entry.scope.clone()));
         }
     }
-
-    pub fn in_scope<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = &'a Entry> {
-        self.entries.iter().filter(move |entry| *entry.scope == *scope)
-    }
 }
 
 impl Entry {
@@ -158,6 +154,12 @@ impl Entry {
     /// The folder that holds the page.
     pub fn folder(&self) -> &Path {
         paths::parent(&self.path)
+    }
+
+    /// The folder of commands that a command is in.
+    pub fn tree(&self) -> &Path {
+        let tree = self.scope.command_paths.iter().find(|tree| self.path.starts_with(tree) && self.path != **tree);
+        tree.map_or(self.folder(), PathBuf::as_path)
     }
 
     pub fn real_path(&self) -> PathBuf {

@@ -63,13 +63,24 @@ pub fn node(path: &Path) -> Result<Node, Unreadable> {
 }
 
 /// Why what is at `path` cannot be carried to another place and recorded in the journal.
-pub fn why_immovable(path: &Path) -> Option<String> {
+fn why_immovable(path: &Path) -> Option<String> {
     match node(path) {
         _ if path.file_name().and_then(|name| name.to_str()).is_none() => Some("its name is not UTF-8".into()),
         _ if path.ends_with(".git") => Some("it belongs to git".into()),
         Ok(Node::Link(target)) if target.to_str().is_none() => Some("its target is not UTF-8".into()),
         result => result.err().map(|cause| cause.to_string()),
     }
+}
+
+/// The folder `from` and all in it, parents first, each with its place once that folder is `to`.
+pub fn moves(from: &Path, to: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
+    let inside = tree(from)?;
+    if let Some((path, cause)) = inside.iter().find_map(|path| Some((path, why_immovable(path)?))) {
+        let diagnostic = Diagnostic::error(format!("a file in its folder cannot be moved: {cause}")).code("unreadable");
+        return Err(Error::refused(diagnostic.file(path).help("mend or remove it, and run the command again")));
+    }
+    let inside = inside.into_iter().map(|path| (path.clone(), to.join(crate::paths::relative(&path, from))));
+    Ok([(from.to_owned(), to.to_owned())].into_iter().chain(inside).collect())
 }
 
 /// Everything below `folder`, parents first, without following links.

@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignore::gitignore::Gitignore;
-use rayon::prelude::*;
 
 use super::{JOURNAL, Scope, ScopeKind, Workspace, gitignore};
-use crate::paths;
 use crate::progress::{self, Work};
+use crate::{parallel, paths};
 
 #[derive(Debug, Default)]
 pub struct Inventory {
@@ -87,7 +86,7 @@ impl Inventory {
         let (mut level, mut marks) = (vec![(top.to_owned(), unshared)], vec![]);
         while !level.is_empty() {
             let read = |(folder, rules): (PathBuf, Rules)| Listing::read(&folder, rules, obeys_git, folder == top);
-            for mut listing in level.split_off(0).into_par_iter().map(read).collect::<Vec<_>>() {
+            for mut listing in parallel::map::<_, _, Vec<_>>(level.split_off(0), read) {
                 self.files.append(&mut listing.files);
                 self.links.append(&mut listing.links);
                 marks.append(&mut listing.marks);

@@ -273,3 +273,11 @@ fn a_skill_that_cannot_be_uploaded_is_not_packed_and_nothing_is_overwritten() {
     sandbox.skill("package good").exits(1).says("nothing is overwritten");
     assert_eq!(sandbox.snapshot(), before);
 }
+
+#[test]
+fn a_suggested_rename_names_the_project_that_it_means() {
+    let sandbox = Sandbox::with(&[("sub/.claude/commands/review.md", "Theirs"), (".claude/commands/a.md", "Ours")]);
+    for line in ["check sub", "check -C sub", "migrate --workspace -n"] {
+        sandbox.skill(line).says("`skill rename review review-custom -C sub`");
+    }
+}

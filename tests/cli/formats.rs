@@ -130,7 +130,7 @@ fn what_would_change_meaning_is_held() {
         (copilot, "---\nname: x\nGo", "--from copilot", "unreadable"),
         (opencode, "---\nagent: plan\n---\nGo", "--from opencode", "lost-restriction"),
         (opencode, "$1 !`git log $2`", "--from opencode", "lost-placeholder"),
-        (opencode, "!`rm $ARGUMENTS`", "--from opencode", "inexact-grant"),
+        (opencode, "!`rm -rf $ARGUMENTS`", "--from opencode", "inexact-grant"),
         (gemini, "prompt = '!{grep -r {{args}} .}'", "--from gemini", "unescaped-arguments"),
         (gemini, "prompt = '!{rm build/*}'", "--from gemini", "inexact-grant"),
         (gemini, "prompt = '{{args}}[0]'", "--from gemini", "lost-placeholder"),
@@ -250,4 +250,39 @@ fn a_folder_that_claude_code_loads_too_is_left_to_a_plain_run() {
     sandbox.link(".cursor/commands", "../.claude/commands");
     sandbox.skill("migrate --from cursor").ok().says("x.md (Claude Code's command too)");
     assert!(!sandbox.skill("migrate --keep").ok().stderr.contains("--from"));
+}
+
+#[cfg(unix)]
+#[test]
+fn what_is_private_stays_private_in_links_and_copies() {
+    use std::os::unix::fs::PermissionsExt;
+    for flags in ["", " --copy"] {
+        let sandbox = Sandbox::with(&[(".cursor/commands/a/x.md", "Go"), (".gitignore", ".cursor/\n")]);
+        let git =
+            |args: &[&str]| String::from_utf8(sandbox.program("git").args(args).output().unwrap().stdout).unwrap();
+        git(&["init", "-q"]);
+        #[allow(clippy::disallowed_methods)]
+        std::fs::set_permissions(sandbox.path(".cursor/commands"), PermissionsExt::from_mode(0o700)).unwrap();
+        let line = format!("migrate --from cursor --agent claude,cursor{flags}");
+        sandbox.skill(&line).ok();
+        assert_eq!(git(&["status", "--porcelain", "-uall"]), "?? .gitignore\n");
+        assert_eq!(sandbox.path(".agents/skills/a-x").metadata().unwrap().permissions().mode() & 0o77, 0);
+        sandbox.skill(&line).ok().says("1 migrated earlier");
+    }
+    let sandbox = Sandbox::with(&[("~/secret", "Secret")]);
+    sandbox.link(".cursor/commands/x.md", sandbox.path("~/secret").to_str().unwrap());
+    sandbox.skill("migrate --from cursor").exits(1).says("leads out of the project");
+}
+
+#[test]
+fn look_alikes_are_read_as_what_they_are() {
+    let sandbox = Sandbox::with(&[
+        (".cursor/rules/a.mdc", &page("globs: [Mm]akefile, *.[ch]", "A")),
+        (".cursor/rules/b.mdc", &page("# globs: x", "B")),
+        (".opencode/commands/c.md", "$1 costs $100"),
+    ]);
+    sandbox.skill("migrate --from cursor").ok();
+    sandbox.skill("migrate --from opencode").ok();
+    assert!(skill(&sandbox, "a").contains("  - \"[Mm]akefile\"\n  - \"*.[ch]\"\n"));
+    assert_eq!([body(&skill(&sandbox, "b")).trim(), body(&skill(&sandbox, "c"))], ["B", "$ARGUMENTS costs \\$100"]);
 }

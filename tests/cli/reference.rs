@@ -68,6 +68,7 @@ fn completions_know_the_commands_and_their_values() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         let script = Sandbox::new().skill(&format!("completions {shell}")).ok().stdout;
         assert!(script.contains("migrate") && script.contains("dry-run"), "{shell}");
+        assert!(shell == "powershell" || script.contains("cut-value"), "{shell}");
     }
     let line = "skill completions bash > c.bash; bash -c '. ./c.bash; COMP_WORDS=(skill migrate --from ge); \
                 COMP_CWORD=3; _skill skill ge --from; echo $COMPREPLY'";

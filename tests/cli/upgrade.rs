@@ -137,12 +137,12 @@ fn a_skill_is_found_by_name_alias_path_or_place() {
         ("~/.claude/skills/mine/SKILL.md", "Go."),
     ]);
     for (folder, words, name) in [
-        (".", "git-commit", "git-commit"),
-        (".", "/git:commit", "git-commit"),
+        (".", "git-commit", "git:commit"),
+        (".", "/git:commit", "git:commit"),
         (".", ".claude/skills/demo/", "demo"),
         (".", "drafts/loose", "loose"),
         (".", "--global", "mine"),
-        (".claude/skills/git-commit/assets", "", "git-commit"),
+        (".claude/skills/git-commit/assets", "", "git:commit"),
         ("drafts/loose", "", "loose"),
         ("plugin", "inner", "p:inner"),
         ("~/.claude/skills/mine", "", "mine"),
@@ -155,14 +155,14 @@ fn a_skill_is_found_by_name_alias_path_or_place() {
         said.concat(),
         str![[r#"
 error: there are 2 skills here
-  = help: name one of them: `demo` and `git-commit`
+  = help: name one of them: `demo` and `git:commit`
 error: `--lang` needs `--level 3`: a skill at level 2 has no script
 error: there is no project skill or command named `mine`
   = help: for the personal one, add `--global`
 error: there is no personal skill or command named `demo`
   = help: for the project's, leave out `--global`
 error: there is no project skill or command named `dem`
-  = help: similar names: `demo`
+  = help: there is `demo`
 error: there is no project skill or command named `Other`
   = help: to create it, run `skill new other`
 

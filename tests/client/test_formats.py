@@ -40,11 +40,11 @@ class Formats(ClientTest):
         self.assertEqual(self.expand("/named a.rs 7"), "Open a.rs for 7")
 
     def test_opencode(self):
-        self.write(".opencode/commands/make.md", "Make $1 with $2: !`python3 -m keyword $1`")
+        self.write(".opencode/commands/make.md", "Make $1 with $2: !`echo $1`")
         self.write(".opencode/commands/one.md", "Say $1")
         self.skill("migrate", "--from=opencode")
         expanded = self.probe("/make a b c", shell=True)["prompts"][0]["expanded"]
-        self.assertRegex(expanded, r"(?s)Make a with b: .*All of them, as typed: a b c")
+        self.assertRegex(expanded, r"(?s)Make a with b: a\n.*All of them, as typed: a b c")
         self.assertEqual(self.expand("/one a b"), "Say a b")
 
     def test_antigravity(self):

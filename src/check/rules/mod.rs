@@ -45,8 +45,9 @@ pub fn around(
 }
 
 /// The findings that need nothing but the page's text.
-pub fn of_text(page: &Inspection) -> Vec<Finding> {
+pub fn of_text(workspace: &Workspace, page: &Inspection) -> Vec<Finding> {
     let mut findings = vec![];
+    names::check_built_ins(workspace, page, &mut findings);
     let checks = [frontmatter::check, names::check, description::check, arguments::check, injections::check];
     for check in checks.into_iter().chain([variables::check, prose::check, safety::check]) {
         check(page, &mut findings);
@@ -54,8 +55,8 @@ pub fn of_text(page: &Inspection) -> Vec<Finding> {
     findings
 }
 
-pub fn of_page(page: &Inspection) -> Vec<Finding> {
-    let mut findings = of_text(page);
+pub fn of_page(workspace: &Workspace, page: &Inspection) -> Vec<Finding> {
+    let mut findings = of_text(workspace, page);
     let files = page.folder().map(files::Files::read).unwrap_or_default();
     files::check(page, &files, &mut findings);
     scripts::check(page, &files, &mut findings);

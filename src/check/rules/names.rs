@@ -8,19 +8,20 @@ use crate::syntax::links;
 use crate::workspace::names::{Claim, Names};
 use crate::workspace::{Entry, Kind, ScopeKind, Workspace};
 
+pub fn check_built_ins(workspace: &Workspace, page: &Inspection, findings: &mut Vec<Finding>) {
+    let subject = page.subject;
+    let claim = Claim::new(subject.scope, subject.kind, subject.name, page.frontmatter.text("name").as_deref());
+    let hidden = claim.names().filter_map(|name| Some((name, claude::builtin(name)?)));
+    for (name, builtin) in hidden.filter(|_| !subject.is_loose && subject.scope.is_for_claude) {
+        let rename = workspace.command(subject.scope, &["rename", name, &name::suggestion(name, "custom", |_| false)]);
+        let finding = page.finding(Rule::HidesBuiltin, format!("`/{name}` hides {builtin}"));
+        findings.push(finding.help(format!("to have both, run `{rename}`")));
+    }
+}
+
 pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
     let (subject, declared) = (page.subject, page.frontmatter.text("name"));
     let claim = Claim::new(subject.scope, subject.kind, subject.name, declared.as_deref());
-    for (name, builtin) in claim
-        .names()
-        .filter_map(|name| Some((name, claude::builtin(name)?)))
-        .filter(|_| !subject.is_loose && subject.scope.is_for_claude)
-    {
-        let global = if subject.scope.kind == ScopeKind::Personal { " --global" } else { "" };
-        let help =
-            format!("to have both, run `skill rename {name} {}{global}`", name::suggestion(name, "custom", |_| false));
-        findings.push(page.finding(Rule::HidesBuiltin, format!("`/{name}` hides {builtin}")).help(help));
-    }
     let Some(declared) = declared.filter(|it| it != subject.name && subject.scope.slash_name(it) != claim.name) else {
         return;
     };

@@ -1,6 +1,6 @@
 //! The body as writing: its length, its sections, and what is unfinished.
 
-use crate::check::page::{Inspection, MOST};
+use crate::check::page::Inspection;
 use crate::check::{Finding, Rule};
 use crate::diagnostic::quoted_list;
 use crate::model::section;
@@ -14,10 +14,14 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
         page.code.around(page.text, *at).is_none()
             && !page.text[..*at].trim_end_matches(' ').ends_with(|c: char| c.is_alphanumeric() || "\"'“/".contains(c))
     };
-    for at in page.find("TODO:").filter(is_mark).take(MOST) {
-        findings.push(
-            page.at(Rule::Todo, at..at + 4, "this is not written yet").note("the model takes it for an instruction"),
-        );
+    let mut marks = page.find("TODO:").filter(is_mark);
+    if let Some(at) = marks.next() {
+        let finding = page.at(Rule::Todo, at..at + 4, "this is not written yet");
+        let finding = finding.note("the model takes it for an instruction");
+        findings.push(match marks.count() {
+            0 => finding,
+            more => finding.note(format!("the page has {more} more")),
+        });
     }
     if !page.options.advice {
         return;

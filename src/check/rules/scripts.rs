@@ -131,7 +131,7 @@ fn not_executable(page: &Inspection, call: &Call, file: &SkillFile) -> Option<Fi
         format!("`{}` is run directly, but is not executable", call.name),
     );
     let fix = (!file.path.is_symlink()).then(|| Fix::make_executable(&file.path));
-    (cfg!(unix) && mode & 0o111 == 0)
+    (crate::platform::HAS_RUN_BITS && mode & 0o111 == 0)
         .then(|| finding.help("set its run bit, or call it through its interpreter").fix(fix))
 }
 

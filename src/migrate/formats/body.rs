@@ -135,13 +135,15 @@ impl Body {
         let first = self.placeholders.iter().find(|it| (start..start + command.len()).contains(&it.start));
         let fixed = &command[..first.map_or(command.len(), |it| it.start - start)];
         let rule = format!("Bash({fixed}{})", if first.is_some() { "*" } else { "" });
-        let words = fixed.trim_end_matches(['"', '\'']).split_whitespace().count();
-        let is_wide = fixed.contains('*') || first.is_some() && words < 2;
-        let cause = if words == 0 || tools::rules(&yaml::Value::Text(rule.clone())) != [rule.as_str()] {
+        let is_wide = fixed.contains('*') || first.is_some();
+        if is_wide && shell::only_reads(command) {
+            return;
+        }
+        let cause = if fixed.trim().is_empty() || tools::rules(&yaml::Value::Text(rule.clone())) != [rule.as_str()] {
             "no rule in `allowed-tools` can name its command, so your settings must allow that".to_owned()
         } else {
             self.grants.extend((!self.grants.contains(&rule)).then(|| rule.clone()));
-            if !is_wide || !shell::needs_grant(command) {
+            if !is_wide {
                 return;
             }
             format!("its command needs the grant `{rule}`, which allows others too")

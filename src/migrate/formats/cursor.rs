@@ -55,7 +55,11 @@ fn rule(source: &str) -> Result<Prompt, String> {
 /// A list as people type it, with or without brackets and quotes. A comma inside braces belongs to the pattern.
 fn patterns(typed: &str) -> Vec<String> {
     let typed = typed.split_once(" # ").map_or(typed, |(patterns, _comment)| patterns.trim_end());
-    let typed = typed.strip_prefix('[').and_then(|it| it.strip_suffix(']')).unwrap_or(typed);
+    let typed = typed
+        .strip_prefix('[')
+        .and_then(|it| it.strip_suffix(']'))
+        .filter(|it| it.find(']').is_none_or(|close| it[..close].contains('[')))
+        .unwrap_or(typed);
     let mut depth = 0;
     let ends_pattern = |c: char| {
         depth += i32::from(c == '{') - i32::from(c == '}');

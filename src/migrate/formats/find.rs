@@ -20,6 +20,8 @@ pub struct Source {
 
 #[derive(Default)]
 pub struct Found {
+    /// The folders, or single files, that they are in.
+    pub places: Vec<PathBuf>,
     pub sources: Vec<Source>,
     /// Files among them that the agent does not load.
     pub strays: Vec<PathBuf>,
@@ -32,15 +34,15 @@ pub fn base<'a>(workspace: &'a Workspace, scope: &'a Scope) -> &'a Path {
 
 impl Origin {
     pub fn find(self, workspace: &Workspace, scope: &Scope) -> Result<Found> {
-        let (mut found, mut seen) = (Found::default(), vec![]);
+        let mut found = Found::default();
         for format in self.formats() {
             for place in if scope.kind == ScopeKind::Personal { format.personal } else { format.project } {
                 let top = base(workspace, scope).join(place);
                 // `.agent` is often a link to `.agents`.
-                if !top.exists() || seen.contains(&paths::real(&top)) {
+                if !top.exists() || found.places.iter().any(|it| paths::real(it) == paths::real(&top)) {
                     continue;
                 }
-                seen.push(paths::real(&top));
+                found.places.push(top.clone());
                 let files = if top.is_dir() { file::tree(&top)? } else { vec![top.clone()] };
                 for path in files.into_iter().filter(|path| path.is_symlink() || !path.is_dir()) {
                     match name(format, &top, &path) {

@@ -15,7 +15,8 @@ pub(super) const COMMANDS: Format = Format {
     read,
 };
 
-static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\$ARGUMENTS|\$([1-9][0-9]?)"));
+/// Whoever writes `$100` means money.
+static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\$ARGUMENTS|\$[0-9]{2,}|\$([1-9])"));
 static SHELL: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"!`([^`]+)`"));
 
 fn read(source: &str) -> Result<Prompt, String> {
@@ -28,7 +29,10 @@ fn read(source: &str) -> Result<Prompt, String> {
     let last = ARGUMENT.captures_iter(body).filter_map(|found| position(&found)).max().unwrap_or(1);
     let with_arguments = |text: &str| {
         let piece = |found: &regex::Captures| position(found).filter(|_| last > 1).map(Piece::Position);
-        prompt::pieces(text, &ARGUMENT, |found| piece(found).unwrap_or(Piece::AllArguments))
+        prompt::pieces(text, &ARGUMENT, |found| match &found[0] {
+            typed if typed != "$ARGUMENTS" && position(found).is_none() => Piece::Text(typed.into()),
+            _ => piece(found).unwrap_or(Piece::AllArguments),
+        })
     };
     for piece in prompt::pieces(body, &SHELL, |found| Piece::Shell(with_arguments(&found[1]))) {
         match piece {

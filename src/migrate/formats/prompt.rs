@@ -163,7 +163,7 @@ pub fn split(source: &str) -> Result<(&str, &str), String> {
     let has_keys = first.is_some_and(|line| KEY.is_match(&line.replace(['"', '\''], "")));
     match close {
         // Rules across the page, with prose between them.
-        _ if !has_keys && !block.trim().is_empty() => Ok(("", source)),
+        _ if !has_keys && (first.is_some() || !block.trim().is_empty() && !block.contains(':')) => Ok(("", source)),
         None => Err("its frontmatter has no closing `---`".into()),
         Some(_) if block.len() > limits::FRONTMATTER_BYTES => {
             Err(format!("its frontmatter is longer than {} bytes", limits::FRONTMATTER_BYTES))
