@@ -5,11 +5,8 @@ use rayon::prelude::*;
 /// Threads cost more than they save on the few files of most projects.
 const WORTH_THREADS: usize = 64;
 
-/// The results in order, or the first error that is met.
-pub fn map<T: Send, R: Send, C>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync + Send) -> C
-where
-    C: FromIterator<R> + FromParallelIterator<R>,
-{
+/// The results, in order.
+pub fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
     let items: Vec<T> = items.into_iter().collect();
     if items.len() < WORTH_THREADS {
         items.into_iter().map(work).collect()
@@ -18,18 +15,28 @@ where
     }
 }
 
-pub fn flat_map<T: Send, R: IntoIterator + Send>(
+pub fn flat_map<T: Send, R: IntoIterator<Item: Send>>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync + Send,
-) -> Vec<R::Item>
-where
-    R::Item: Send,
-{
+) -> Vec<R::Item> {
     // Most results are empty, and so cost three words each.
-    map::<_, _, Vec<Vec<_>>>(items, |item| work(item).into_iter().collect()).into_iter().flatten().collect()
+    map(items, |item| Vec::from_iter(work(item))).into_iter().flatten().collect()
 }
 
-/// Like [`map`], for work that mostly waits for the disk, and so gains from more threads than there are cores.
+/// Stops at the first error that is met.
+pub fn try_for_each<T: Send, E: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> Result<(), E> + Sync + Send,
+) -> Result<(), E> {
+    let items: Vec<T> = items.into_iter().collect();
+    if items.len() < WORTH_THREADS {
+        items.into_iter().try_for_each(work)
+    } else {
+        items.into_par_iter().try_for_each(work)
+    }
+}
+
+/// Like [`try_for_each`], for work that mostly waits for the disk, and so gains from more threads than there are cores.
 pub fn wait_for_each<T: Sync, E: Send>(items: &[T], work: impl Fn(&T) -> Result<(), E> + Sync + Send) -> Result<(), E> {
     let pool = (items.len() >= WORTH_THREADS).then(|| rayon::ThreadPoolBuilder::new().num_threads(8).build().ok());
     match pool.flatten() {

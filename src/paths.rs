@@ -56,6 +56,11 @@ pub fn real(path: &Path) -> PathBuf {
     }
 }
 
+/// Like [`real`], but a link at `path` itself is not followed.
+pub fn real_place(path: &Path) -> PathBuf {
+    real(parent(path)).join(path.file_name().unwrap_or_default())
+}
+
 /// The outermost link on the way from the folder `base` down to `path`.
 pub fn first_link(base: &Path, path: &Path) -> Option<PathBuf> {
     let below = path.ancestors().take_while(|step| *step != base && step.starts_with(base));

@@ -144,7 +144,7 @@ fn verify(plan: &Plan) -> Result<()> {
             };
         if is_expected { Ok(()) } else { Err(changed_meanwhile(path)) }
     };
-    parallel::map::<_, _, Result<()>>(&plan.changes, check)?;
+    parallel::try_for_each(&plan.changes, check)?;
     refuse_linked_parents(plan.changes.keys())
 }
 

@@ -95,7 +95,7 @@ impl Swap {
 
     pub fn stage(&self, plan: &Plan) -> Result<()> {
         let changes = || self.slots.iter().zip(plan.changes.values());
-        parallel::map::<_, _, Result<()>>(changes(), |(slot, change)| slot.stage(&change.after, plan))?;
+        parallel::try_for_each(changes(), |(slot, change)| slot.stage(&change.after, plan))?;
         let files =
             changes().filter(|(_, change)| matches!(change.after, Node::File { .. })).map(|(slot, _)| &slot.new);
         let mut written: Vec<&Path> = self.journal_files.iter().chain(files).map(PathBuf::as_path).collect();
@@ -107,7 +107,7 @@ impl Swap {
     pub fn swap(&self, plan: &Plan) -> Result<()> {
         let going = self.slots.iter().zip(plan.changes.values()).rev().filter(|(slot, _)| slot.before.exists());
         let (folders, files): (Vec<_>, Vec<_>) = going.partition(|(slot, _)| slot.before.is_folder());
-        parallel::map::<_, _, Result<()>>(files, |(slot, change)| slot.set_aside(&change.before))?;
+        parallel::try_for_each(files, |(slot, change)| slot.set_aside(&change.before))?;
         folders.into_iter().try_for_each(|(slot, change)| slot.set_aside(&change.before))?;
         place_all(&self.slots.iter().filter(|slot| slot.after.exists()).collect::<Vec<_>>())?;
         self.sync_folders()
@@ -203,7 +203,7 @@ fn place_all(mut slots: &[&Slot]) -> Result<()> {
         let inside = slots.iter().take_while(|slot| slot.path.starts_with(&top.path)).count();
         Some((top, slots.split_off(..inside)?))
     });
-    parallel::map(trees, |(top, inside)| top.place().and_then(|()| place_all(inside)))
+    parallel::try_for_each(trees, |(top, inside)| top.place().and_then(|()| place_all(inside)))
 }
 
 fn delete(path: &Path, is_folder: bool) -> Result<()> {

@@ -145,8 +145,8 @@ impl Follower<'_> {
         }
         let staying = self.survey.documents.iter().filter(|it| plan.planned(it.path).is_none());
         let staying = staying.filter(|it| it.role != Role::Undecodable && self.survey.may_edit(it.path));
-        let mut files: BTreeMap<&Path, (&TextFile, Edits)> =
-            parallel::map(staying, |it| (it.path, (&*it.file, self.edits(&it.file.text, it.path, it.path))));
+        let edited = parallel::map(staying, |it| (it.path, (&*it.file, self.edits(&it.file.text, it.path, it.path))));
+        let mut files: BTreeMap<&Path, (&TextFile, Edits)> = edited.into_iter().collect();
         for (path, file, splices) in self.survey.settings.edits(self.active, self.names) {
             let (_, edits) = files.entry(path).or_insert_with(|| (file, Edits::default()));
             edits.rules += splices.iter().filter(|(span, with)| edits.splices.replace(span.clone(), with)).count();

@@ -123,8 +123,7 @@ impl<'a> Survey<'a> {
     /// A link to something that moves would be left dangling, and another tool may depend on it.
     fn obstacles_behind(&self, link: &Path) -> Vec<Obstacle> {
         let (Ok(target), None) = (link.read_link(), self.mentions.destination(link)) else { return vec![] };
-        let target = paths::normalize(&paths::parent(link).join(target));
-        let target = paths::real(paths::parent(&target)).join(target.file_name().unwrap_or_default());
+        let target = paths::real_place(&paths::normalize(&paths::parent(link).join(target)));
         let is_cut_off = |relocation: &Relocation| {
             // A link to a folder that holds it is a loop, and nobody's way in.
             !relocation.keeps_source

@@ -93,6 +93,9 @@ impl<'a> Candidate<'a> {
                     Some(import) => import.convert(&mut candidate, setting, options, page),
                     None => candidate.convert(setting, page, options.repair.has(entry)),
                 }
+                if candidate.has_skill() {
+                    return candidate;
+                }
                 candidate.check_links(setting, page);
                 candidate.check_name(setting);
                 candidate.take_folder(setting);
@@ -106,16 +109,17 @@ impl<'a> Candidate<'a> {
         self.holds.is_empty()
     }
 
+    /// Whether an earlier run made its skill, so that no check is of any use.
+    pub fn has_skill(&self) -> bool {
+        self.is_already_done || self.is_held_for("made-earlier")
+    }
+
     pub fn page(&self) -> PathBuf {
         self.skill.join("SKILL.md")
     }
 
     /// Adds `hold`, unless the user has accepted it or one of its kind is there.
     pub fn hold(&mut self, hold: Hold) {
-        // All else that stands in its way comes from that earlier skill.
-        if self.is_held_for("made-earlier") {
-            return;
-        }
         let is_accepted = self.is_forced && hold.offers(&Choice::Force);
         if !is_accepted && !hold.diagnostic.code.is_some_and(|code| self.is_held_for(code)) {
             self.holds.push(hold);

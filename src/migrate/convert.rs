@@ -67,15 +67,15 @@ impl Candidate<'_> {
     }
 }
 
-pub struct Converted {
-    pub text: String,
+struct Converted {
+    text: String,
     /// Keys that did nothing in the command and would in a skill. They are now comments.
-    pub dormant: Vec<&'static str>,
+    dormant: Vec<&'static str>,
 }
 
 /// `name` is what `name:` must say. `fallback` is the client's description of a command with no text at all.
 /// `None` if the result would not read back as it should.
-pub fn convert(source: &str, name: &str, is_renamed: bool, fallback: &str) -> Option<Converted> {
+fn convert(source: &str, name: &str, is_renamed: bool, fallback: &str) -> Option<Converted> {
     let strict = strict::strict(source)?;
     let mut editor = Editor::new(&strict);
     let mut dormant = vec![];

@@ -22,7 +22,9 @@ pub const ALWAYS_ON: &str = "always on";
 /// The files of another agent, as entries that claim no name yet.
 pub struct Import {
     /// The project, or the personal scope.
-    pub scope: Scope,
+    scope: Scope,
+    /// The agents in use there that the skills are not for.
+    bystanders: Vec<Agent>,
     /// The scope of those entries. Its `skills` is where the new skills go.
     pub target: Scope,
     /// By position in the catalog.
@@ -69,7 +71,9 @@ impl Import {
             });
         }
         catalog.strays.extend(found.strays.into_iter().map(|path| Stray { path, problem: None }));
-        Ok(Self { scope: scope.clone(), target, prompts, staying, earlier, base })
+        let mut bystanders = workspace.agents_in_use(scope);
+        bystanders.retain(|agent| !agents.contains(agent));
+        Ok(Self { scope: scope.clone(), bystanders, target, prompts, staying, earlier, base })
     }
 
     /// Gives `candidate` its page, and a hold for each thing that would change.
@@ -100,7 +104,9 @@ impl Import {
             Ok(_) => return candidate.hold_too_large(),
             Err(refusal) => return candidate.hold(Hold::new(refusal.warning_at(path).code("refused-by-agent"))),
         };
-        for loss in written.losses {
+        // Only the first of a kind is shown, and finding its place reads the source.
+        let mut kinds = HashSet::new();
+        for loss in written.losses.into_iter().filter(|loss| kinds.insert(loss.code)) {
             let diagnostic = candidate.because(loss.code, loss.cause);
             let diagnostic = match source.text().find(&loss.typed).filter(|_| !loss.typed.is_empty()) {
                 Some(at) => diagnostic.at(path, source.text(), at..at + loss.typed.len()),
@@ -170,9 +176,8 @@ impl Import {
     ) -> Result<Vec<Diagnostic>> {
         let (Form::Imported { text, .. }, skill) = (&candidate.form, &candidate.skill) else { return Ok(vec![]) };
         // The agent that it came from may load the skill too, and its model could not start the command.
-        let mut readers = workspace.agents_in_use(&self.scope);
-        readers.retain(|agent| !options.agents.contains(agent) && workspace.agent_reaches(&self.scope, *agent, skill));
-        readers.extend(&options.agents);
+        let loading = self.bystanders.iter().filter(|agent| workspace.agent_reaches(&self.scope, **agent, skill));
+        let readers: Vec<Agent> = loading.chain(&options.agents).copied().collect();
         let shared = share::reach(plan, workspace, &self.scope, skill, text, &readers, options.copy)?;
         let how = if options.copy { "a copy" } else { "a link" };
         updated.extend(shared.places.into_iter().map(|place| (place, how.to_owned())).chain(shared.updated));
@@ -189,7 +194,7 @@ pub fn count_new(workspace: &Workspace, scope: &Scope, catalog: &Catalog, origin
         return 0;
     }
     let (commands, earlier, base) = (real_commands(catalog), earlier(catalog, scope), formats::base(workspace, scope));
-    let is_new = |it: &&Source| !earlier.contains_key(&Mark::of(&it.path, "", base).source);
+    let is_new = |it: &&Source| !earlier.contains_key(&Mark::source_of(&it.path, base));
     sources.iter().filter(|it| why_it_stays(it, &commands).is_none()).filter(is_new).count()
 }
 

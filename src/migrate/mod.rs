@@ -27,7 +27,6 @@ use self::setting::Setting;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::follow::{Follower, Relocation, Survey};
-use crate::model::agent::Agent;
 use crate::plan::{Node, Plan};
 use crate::workspace::names::Names;
 use crate::workspace::{Scope, Workspace};
@@ -78,12 +77,12 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<M
     let (chosen, mut items) = select::commands(&setting, options)?;
     let mut candidates: Vec<Candidate> = parallel::map(chosen, |entry| Candidate::new(&setting, options, entry));
     let mut notes = vec![];
-    for candidate in candidates.extract_if(.., |candidate| candidate.is_already_done) {
+    for candidate in candidates.extract_if(.., |candidate| candidate.has_skill()) {
         notes.extend(notes::about_leftover(&candidate));
         items.push(candidate.into_item(&setting, options, &[]));
     }
     collisions::hold_for_folders(&setting, &mut candidates);
-    if options.from.is_some() && options.agents.contains(&Agent::Claude) {
+    if options.from.is_some() && options.is_for_claude() {
         collisions::hold_for_new_names(&setting, &mut candidates);
     }
 

@@ -7,7 +7,7 @@ use super::setting::Setting;
 use super::{Fate, Item, Options, Origin, import};
 use crate::check;
 use crate::diagnostic::{Diagnostic, count, quoted_list};
-use crate::model::agent::{self, Agent};
+use crate::model::agent;
 use crate::model::claude;
 use crate::plan::{Node, Plan};
 use crate::workspace::{Kind, Scope, ScopeKind};
@@ -46,7 +46,7 @@ pub fn about(setting: &Setting, candidate: &Candidate, options: &Options, plan: 
         notes.push(effect.into_iter().fold(warning.file(&page), Diagnostic::note));
     }
     if let Some(Node::File { bytes, .. }) = plan.planned(&page)
-        && (options.from.is_none() || options.agents.contains(&Agent::Claude))
+        && options.is_for_claude()
         && let Ok(text) = std::str::from_utf8(bytes)
     {
         notes.extend(check::notes(setting.workspace, &entry.scope, &page, text));

@@ -69,6 +69,11 @@ impl Options {
         self.names.is_empty() && self.from.is_none()
     }
 
+    /// Whether Claude Code will load the skills.
+    pub(super) fn is_for_claude(&self) -> bool {
+        self.from.is_none() || self.agents.contains(&Agent::Claude)
+    }
+
     /// The flags that say where the commands come from and where they go.
     pub(super) fn route(&self) -> Vec<String> {
         let from = self.from.iter().flat_map(|origin| ["--from".into(), origin.agent().flag()]);

@@ -10,9 +10,13 @@ fn typed(entry: &Entry) -> String {
     if entry.name.starts_with('-') { format!("/{}", entry.name) } else { entry.name.clone() }
 }
 
+fn is_shared(code: Option<&str>) -> bool {
+    matches!(code, Some("linked-skills" | "no-manual-switch"))
+}
+
 /// The commands that wait only for leave that each of them needs.
 pub fn peers(candidates: &[Candidate]) -> Vec<String> {
-    let waits = |it: &&Candidate| matches!(&it.holds[..], [only] if matches!(only.diagnostic.code, Some("linked-skills" | "no-manual-switch")));
+    let waits = |it: &&Candidate| matches!(&it.holds[..], [only] if is_shared(only.diagnostic.code));
     candidates.iter().filter(waits).map(|it| typed(it.entry)).collect()
 }
 
@@ -31,7 +35,7 @@ pub fn add_commands(setting: &Setting, options: &Options, entry: &Entry, holds: 
             // A link or an agent is every command's reason, and one run settles them all.
             let names = match hold.diagnostic.code {
                 Some("linked-folder") if choices.len() == 1 && options.names.is_empty() => &[],
-                Some("linked-skills" | "no-manual-switch") if choices.len() == 1 && peers.contains(&name) => peers,
+                code if is_shared(code) && choices.len() == 1 && peers.contains(&name) => peers,
                 _ => std::slice::from_ref(&name),
             };
             let flags: Vec<String> =

@@ -117,8 +117,8 @@ impl Plan {
 
     /// What is at `path` once the plan so far is applied.
     pub fn current(&self, path: &Path) -> Result<Node> {
-        let place = paths::real(paths::parent(path)).join(path.file_name().unwrap_or_default());
-        self.planned(&place).cloned().map_or_else(|| file::node(path).map_err(|cause| cause.refusal(path)), Ok)
+        let planned = self.planned(&paths::real_place(path)).cloned();
+        planned.map_or_else(|| file::node(path).map_err(|cause| cause.refusal(path)), Ok)
     }
 
     /// Adds something new, and the folders above it that are missing. Refuses if the path is taken.

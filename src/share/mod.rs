@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, count};
 use crate::error::{Error, Result};
 use crate::model::agent::{self, Agent, Switch};
 use crate::plan::{Node, Plan};
-use crate::syntax::body::{self, Placeholder, PlaceholderKind};
+use crate::syntax::body::{self, PlaceholderKind};
 use crate::syntax::frontmatter::Frontmatter;
 use crate::workspace::file::{self, TextFile};
 use crate::workspace::{Scope, Workspace};
@@ -148,13 +148,10 @@ fn plan_copy(plan: &mut Plan, folder: &Path, place: &Path) -> Result<Vec<(PathBu
 /// In a page that was written for other agents, `$1` is text or the first argument.
 fn misread_by_claude(path: &Path, page: &str) -> Option<Diagnostic> {
     let found = body::placeholders(page, Frontmatter::parse(page).body_start, &[]);
-    let is_numbered = |it: &&Placeholder| matches!(it.kind, PlaceholderKind::Short(_));
-    let span = found
-        .iter()
-        .find(is_numbered)
-        .filter(|_| found.iter().all(|it| it.kind != PlaceholderKind::Short(0)))?
-        .span
-        .clone();
+    if found.iter().any(|it| it.kind == PlaceholderKind::Short(0)) {
+        return None;
+    }
+    let span = found.into_iter().find(|it| matches!(it.kind, PlaceholderKind::Short(_)))?.span;
     let message = format!("Claude Code would replace `{}`, and counts arguments from 0", &page[span.clone()]);
     let diagnostic = Diagnostic::error(message).at(path, page, span);
     Some(diagnostic.help("write `$ARGUMENTS`, or for text put a `\\` before it; or add `--force`"))
@@ -179,8 +176,10 @@ pub fn plan(
     let file = TextFile::read(&path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&path))?;
     let is_claudes = workspace.agent_reaches(scope, Agent::Claude, &folder);
     let readers: Vec<Agent> = agents.iter().copied().chain(is_claudes.then_some(Agent::Claude)).collect();
-    if let Some(refusal) =
-        misread_by_claude(&path, &file.text).filter(|_| agents.contains(&Agent::Claude) && !is_claudes && !force)
+    let is_new_to_claude = agents.contains(&Agent::Claude) && !is_claudes;
+    if is_new_to_claude
+        && !force
+        && let Some(refusal) = misread_by_claude(&path, &file.text)
     {
         return Err(Error::refused(refusal));
     }

@@ -1,5 +1,4 @@
 //! The only code that prints or prompts. Status goes to stderr and data to stdout.
-#![allow(clippy::disallowed_methods)]
 
 mod diagnostic;
 pub mod diff;

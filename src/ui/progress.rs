@@ -72,6 +72,7 @@ impl Line {
     }
 
     /// Spaces wipe the old text, since escape sequences go when colour is off.
+    #[allow(clippy::disallowed_methods)]
     fn show(&mut self, text: &str) {
         if self.width + text.len() > 0 {
             _ = anstream::stderr().write_all(format!("\r{}\r{text}", " ".repeat(self.width)).as_bytes());

@@ -124,6 +124,7 @@ impl Shell<'_> {
     }
 
     /// Text for stdout that has its own colours, and whose other parts have been made [`printable`].
+    #[allow(clippy::disallowed_methods)]
     pub(super) fn print_styled(&self, text: &str) {
         if let Err(error) = progress::aside(|| anstream::stdout().write_all(text.as_bytes()))
             && error.kind() != std::io::ErrorKind::BrokenPipe
@@ -169,6 +170,7 @@ fn columns() -> usize {
     dialoguer::console::Term::stderr().size_checked().map_or(usize::MAX, |(_, columns)| columns.into())
 }
 
+#[allow(clippy::disallowed_methods)]
 fn write_err(text: &str) {
     _ = progress::aside(|| anstream::stderr().write_all(text.as_bytes()));
 }

@@ -57,7 +57,7 @@ impl Imports {
 
     /// The path within the skill that `source` will have.
     fn place(&mut self, folder: &Path, subfolder: &str, source: &Path, bytes: Vec<u8>) -> Result<String> {
-        let real = paths::real(paths::parent(source)).join(source.file_name().unwrap_or_default());
+        let real = paths::real_place(source);
         let inside = real.strip_prefix(paths::real(folder)).ok().map(paths::slashed);
         let path = inside.clone().unwrap_or_else(|| format!("{subfolder}/{}", paths::file_name(source)));
         let name = paths::file_name(source);

@@ -86,7 +86,7 @@ impl Inventory {
         let (mut level, mut marks) = (vec![(top.to_owned(), unshared)], vec![]);
         while !level.is_empty() {
             let read = |(folder, rules): (PathBuf, Rules)| Listing::read(&folder, rules, obeys_git, folder == top);
-            for mut listing in parallel::map::<_, _, Vec<_>>(level.split_off(0), read) {
+            for mut listing in parallel::map(level.split_off(0), read) {
                 self.files.append(&mut listing.files);
                 self.links.append(&mut listing.links);
                 marks.append(&mut listing.marks);

@@ -47,8 +47,8 @@ pub fn around(
 /// The findings that need nothing but the page's text.
 pub fn of_text(workspace: &Workspace, page: &Inspection) -> Vec<Finding> {
     let mut findings = vec![];
-    names::check_built_ins(workspace, page, &mut findings);
-    let checks = [frontmatter::check, names::check, description::check, arguments::check, injections::check];
+    names::check(workspace, page, &mut findings);
+    let checks = [frontmatter::check, description::check, arguments::check, injections::check];
     for check in checks.into_iter().chain([variables::check, prose::check, safety::check]) {
         check(page, &mut findings);
     }

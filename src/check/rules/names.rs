@@ -8,20 +8,15 @@ use crate::syntax::links;
 use crate::workspace::names::{Claim, Names};
 use crate::workspace::{Entry, Kind, ScopeKind, Workspace};
 
-pub fn check_built_ins(workspace: &Workspace, page: &Inspection, findings: &mut Vec<Finding>) {
-    let subject = page.subject;
-    let claim = Claim::new(subject.scope, subject.kind, subject.name, page.frontmatter.text("name").as_deref());
+pub fn check(workspace: &Workspace, page: &Inspection, findings: &mut Vec<Finding>) {
+    let (subject, declared) = (page.subject, page.frontmatter.text("name"));
+    let claim = Claim::new(subject.scope, subject.kind, subject.name, declared.as_deref());
     let hidden = claim.names().filter_map(|name| Some((name, claude::builtin(name)?)));
     for (name, builtin) in hidden.filter(|_| !subject.is_loose && subject.scope.is_for_claude) {
         let rename = workspace.command(subject.scope, &["rename", name, &name::suggestion(name, "custom", |_| false)]);
         let finding = page.finding(Rule::HidesBuiltin, format!("`/{name}` hides {builtin}"));
         findings.push(finding.help(format!("to have both, run `{rename}`")));
     }
-}
-
-pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
-    let (subject, declared) = (page.subject, page.frontmatter.text("name"));
-    let claim = Claim::new(subject.scope, subject.kind, subject.name, declared.as_deref());
     let Some(declared) = declared.filter(|it| it != subject.name && subject.scope.slash_name(it) != claim.name) else {
         return;
     };

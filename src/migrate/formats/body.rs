@@ -39,6 +39,8 @@ impl Body {
     pub fn write(prompt: &Prompt, target: &Target) -> Self {
         let mut body = Self { arguments: argument_names(prompt, target), ..Self::default() };
         body.push_all(&prompt.body, target);
+        let mut seen = HashSet::new();
+        body.grants.retain(|rule| seen.insert(rule.clone()));
         body.keep_text_literal(prompt, target)
     }
 
@@ -132,7 +134,8 @@ impl Body {
     /// `command` is a part of `line`, which starts at `start`.
     fn grant(&mut self, command: &str, line: &str, start: usize) {
         let start = start + line.find(command).unwrap_or_default();
-        let first = self.placeholders.iter().find(|it| (start..start + command.len()).contains(&it.start));
+        let next = self.placeholders.get(self.placeholders.partition_point(|it| it.start < start));
+        let first = next.filter(|it| it.start < start + command.len());
         let fixed = &command[..first.map_or(command.len(), |it| it.start - start)];
         let rule = format!("Bash({fixed}{})", if first.is_some() { "*" } else { "" });
         let is_wide = fixed.contains('*') || first.is_some();
@@ -142,7 +145,7 @@ impl Body {
         let cause = if fixed.trim().is_empty() || tools::rules(&yaml::Value::Text(rule.clone())) != [rule.as_str()] {
             "no rule in `allowed-tools` can name its command, so your settings must allow that".to_owned()
         } else {
-            self.grants.extend((!self.grants.contains(&rule)).then(|| rule.clone()));
+            self.grants.push(rule.clone());
             if !is_wide {
                 return;
             }

@@ -20,7 +20,11 @@ const START: &str = "# Made from ";
 impl Mark {
     pub fn of(source: &Path, text: &str, base: &Path) -> Self {
         let version = blake3::hash(text.replace('\r', "").as_bytes()).to_hex()[..8].to_owned();
-        Self { source: one_line(&paths::slashed(&paths::relative(source, base))), version }
+        Self { source: Self::source_of(source, base), version }
+    }
+
+    pub fn source_of(path: &Path, base: &Path) -> String {
+        one_line(&paths::slashed(&paths::relative(path, base)))
     }
 
     pub fn found_in(page: &Page) -> Option<Self> {

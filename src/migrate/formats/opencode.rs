@@ -28,10 +28,10 @@ fn read(source: &str) -> Result<Prompt, String> {
     let position = |found: &regex::Captures| found.get(1)?.as_str().parse::<usize>().ok();
     let last = ARGUMENT.captures_iter(body).filter_map(|found| position(&found)).max().unwrap_or(1);
     let with_arguments = |text: &str| {
-        let piece = |found: &regex::Captures| position(found).filter(|_| last > 1).map(Piece::Position);
-        prompt::pieces(text, &ARGUMENT, |found| match &found[0] {
-            typed if typed != "$ARGUMENTS" && position(found).is_none() => Piece::Text(typed.into()),
-            _ => piece(found).unwrap_or(Piece::AllArguments),
+        prompt::pieces(text, &ARGUMENT, |found| match (position(found), &found[0]) {
+            (Some(position), _) if last > 1 => Piece::Position(position),
+            (Some(_), _) | (None, "$ARGUMENTS") => Piece::AllArguments,
+            (None, money) => Piece::Text(money.into()),
         })
     };
     for piece in prompt::pieces(body, &SHELL, |found| Piece::Shell(with_arguments(&found[1]))) {
