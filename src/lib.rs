@@ -1,28 +1,31 @@
-//! The library behind the `skill` command. Every command takes the same steps: find, parse, plan, then show or apply.
+//! The library behind the `skill` command. This API is not stable.
 //!
-//! The book's architecture page has the code map and the invariants. This API is not stable.
+//! Each module uses only those above it in this list. The book's architecture page has the code map.
+
+pub mod base;
+
+pub mod agents;
+
+pub mod syntax;
+
+pub mod files;
+
+pub mod skill;
+
+pub mod view;
+
+pub mod plan;
+
+pub mod relocate;
+
+pub mod template;
+
+pub mod check;
+
+pub mod ops;
 
 pub mod apply;
-pub mod check;
-pub mod cli;
-pub mod diagnostic;
-pub mod error;
-pub mod follow;
-pub mod limits;
-pub mod list;
-pub mod migrate;
-pub mod model;
-pub mod package;
-pub mod parallel;
-pub mod paths;
-pub mod plan;
-pub mod platform;
-pub mod progress;
-pub mod rename;
-pub mod scaffold;
-pub mod share;
-pub mod syntax;
-pub mod template;
+
 pub mod ui;
-pub mod upgrade;
-pub mod workspace;
+
+pub mod cli;

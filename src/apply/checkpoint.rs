@@ -1,10 +1,13 @@
 //! The points between steps at which an operation can stop.
 
 use std::io;
-use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::SeqCst;
 
-use crate::error::{Error, IoContext, Result};
-use crate::progress::{self, Work};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::progress::{
+    Work, {self},
+};
 
 const IDLE: u8 = 0;
 const WORKING: u8 = 1;

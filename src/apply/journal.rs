@@ -1,17 +1,23 @@
 //! The journal's folder: its lock, and one folder for each operation, whose name holds its state.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter, Write};
+use std::fs::{
+    File, TryLockError, {self},
+};
+use std::io::{
+    BufWriter, Write, {self},
+};
 use std::path::{Path, PathBuf};
 
-use super::checkpoint::{self, step};
+use super::checkpoint::{
+    step, {self},
+};
 use super::manifest::Manifest;
 use super::operation::{CONTENTS, MANIFEST, Operation, State, index};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, IoContext, Result};
-use crate::plan::{Node, Plan, Root};
-use crate::workspace::file;
-use crate::{limits, paths, platform};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::{limits, paths, platform};
+use crate::files::{Node, Root, Tree};
+use crate::plan::Plan;
 
 const LOCK: &str = "lock";
 /// An operation's folder has this name while it is being written or deleted.
@@ -109,7 +115,8 @@ impl<'a> Journal<'a> {
                 create(MADE_PARENT, "")?;
             }
             // A full disk or a kill may have left it empty, and a clone may have brought anything.
-            if file::node(&folder.join(".gitignore"))
+            if Tree::DISK
+                .node(&folder.join(".gitignore"))
                 .is_ok_and(|it| it.exists() && !matches!(it, Node::File { bytes, .. } if bytes == b"*\n"))
             {
                 fs::remove_file(folder.join(".gitignore"))?;
@@ -118,7 +125,7 @@ impl<'a> Journal<'a> {
             create(LOCK, "")?;
             File::options().write(true).open(folder.join(LOCK))
         })();
-        if opened.is_err() && !paths::occupied(&folder.join(LOCK)) {
+        if opened.is_err() && !Tree::DISK.is_occupied(&folder.join(LOCK)) {
             remove_journal(folder);
         }
         opened
@@ -192,7 +199,7 @@ impl<'a> Journal<'a> {
 
     /// Renamed first, so that no operation is ever seen half deleted.
     fn discard(&self, folder: &Path) -> Result<()> {
-        if paths::occupied(folder) {
+        if Tree::DISK.is_occupied(folder) {
             let scratch = self.clear_scratch()?;
             step("update the journal", folder, || fs::rename(folder, &scratch))?;
             self.clear_scratch()?;
@@ -202,7 +209,7 @@ impl<'a> Journal<'a> {
 
     fn clear_scratch(&self) -> Result<PathBuf> {
         let scratch = self.root.journal.join(SCRATCH);
-        if paths::occupied(&scratch) {
+        if Tree::DISK.is_occupied(&scratch) {
             step("tidy the journal", &scratch, || fs::remove_dir_all(&scratch))?;
         }
         Ok(scratch)

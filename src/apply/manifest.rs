@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::paths;
-use crate::plan::{Node, Plan};
+use crate::base::paths;
+use crate::files::{Node, Tree};
+use crate::plan::Plan;
 
 pub const VERSION: u32 = 1;
 
@@ -43,13 +44,13 @@ pub enum Fingerprint {
 
 impl Manifest {
     pub fn new(plan: &Plan, undoes: Option<u64>, seal: String) -> Self {
-        let record = |(path, change): (&PathBuf, &crate::plan::Change)| Record {
+        let record = |(path, change): (&PathBuf, &crate::files::Change)| Record {
             path: paths::slashed(&paths::relative(path, &plan.root.folder)),
             before: Fingerprint::of(&change.before),
             after: Fingerprint::of(&change.after),
         };
         let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let changes = crate::parallel::map(&plan.changes, record);
+        let changes = crate::base::parallel::map(&plan.changes, record);
         Self { version: VERSION, seal, time, summary: plan.summary.clone(), undoes, changes }
     }
 }
@@ -90,7 +91,7 @@ impl Fingerprint {
 
     /// Whether this is what is at `path` now.
     pub fn is_at(&self, path: &Path) -> bool {
-        crate::workspace::file::node(path).is_ok_and(|node| self.describes(&node))
+        Tree::DISK.node(path).is_ok_and(|node| self.describes(&node))
     }
 
     pub fn is_folder(&self) -> bool {

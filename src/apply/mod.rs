@@ -29,11 +29,11 @@ pub use undo::{history, revert, rollback};
 
 use self::journal::Journal;
 use self::swap::Swap;
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::plan::{Change, Node, Plan, Root};
-use crate::workspace::file;
-use crate::{parallel, paths};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::{parallel, paths};
+use crate::files::{Change, Node, Root, Tree};
+use crate::plan::Plan;
 
 /// What became of an operation that an earlier run left unfinished.
 pub struct Recovery {
@@ -44,24 +44,25 @@ pub struct Recovery {
     pub kept: Vec<Diagnostic>,
 }
 
-/// Makes the plan's changes, wholly or not at all. `on_wait` is called if another run holds the lock.
-pub fn apply(plan: &Plan, on_wait: &dyn Fn()) -> Result<()> {
-    run(plan, None, on_wait)
+/// Makes the plan's changes, wholly or not at all. `head` is the history's when planning began, and `on_wait` is
+/// called if another run holds the lock.
+pub fn apply(plan: &Plan, head: &str, on_wait: &dyn Fn()) -> Result<()> {
+    run(plan, head, None, on_wait)
 }
 
 /// Applies the plan that [`revert`] made, and takes `operation` out of the history.
-pub fn apply_undo(plan: &Plan, operation: &Operation, on_wait: &dyn Fn()) -> Result<()> {
-    run(plan, Some(operation.id), on_wait)
+pub fn apply_undo(plan: &Plan, head: &str, operation: &Operation, on_wait: &dyn Fn()) -> Result<()> {
+    run(plan, head, Some(operation.id), on_wait)
 }
 
-fn run(plan: &Plan, undoes: Option<u64>, on_wait: &dyn Fn()) -> Result<()> {
+fn run(plan: &Plan, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn()) -> Result<()> {
     if plan.is_empty() && undoes.is_none() {
         return Ok(());
     }
     let _guard = checkpoint::defer_interrupts();
     let journal = Journal::lock(&plan.root, on_wait)?;
     let unchanged = |error: Error| error.note("nothing was changed");
-    if plan.root.head != head(&plan.root.journal) || unfinished(&plan.root).iter().any(Operation::is_ours) {
+    if expected_head != head(&plan.root.journal) || unfinished(&plan.root).iter().any(Operation::is_ours) {
         return Err(Error::Overtaken);
     }
     verify(plan).map_err(unchanged)?;
@@ -137,7 +138,7 @@ fn verify(plan: &Plan) -> Result<()> {
     let check = |(path, change): (&PathBuf, &Change)| {
         let is_in_new_folder = plan.changes.get(paths::parent(path)).is_some_and(|parent| !parent.before.is_folder());
         let is_expected = is_in_new_folder
-            || match (file::node(path), &change.before) {
+            || match (Tree::DISK.node(path), &change.before) {
                 (Ok(Node::Folder { .. }), Node::Folder { .. }) => true,
                 (Ok(found), expected) => found == *expected || !expected.exists() && plan.frees(path),
                 (Err(_), _) => false,

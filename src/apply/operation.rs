@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::manifest::{self, Manifest};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::plan::{Node, Root};
-use crate::workspace::file;
-use crate::{limits, paths, platform};
+use super::manifest::{
+    Manifest, {self},
+};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::{limits, paths, platform};
+use crate::files::{Node, Root, Tree};
 
 pub const MANIFEST: &str = "manifest.json";
 pub const CONTENTS: &str = "before";
@@ -72,7 +73,7 @@ fn read_manifest(path: &Path) -> Result<Manifest, String> {
     struct Versioned {
         version: u32,
     }
-    let (bytes, _) = file::read(path, MANIFEST_BYTES).map_err(|cause| cause.to_string())?;
+    let (bytes, _) = Tree::DISK.read(path, MANIFEST_BYTES).map_err(|cause| cause.to_string())?;
     match serde_json::from_slice(&bytes) {
         Ok(Versioned { version }) if version != manifest::VERSION => {
             Err(format!("it has format version {version}, which needs a newer `skill`"))
@@ -118,7 +119,8 @@ impl Operation {
         if path.is_symlink() {
             return Err(self.unusable("its contents are a link"));
         }
-        let (contents, _) = file::read(&path, limits::PLAN_BYTES).map_err(|cause| self.unusable(&cause.to_string()))?;
+        let (contents, _) =
+            Tree::DISK.read(&path, limits::PLAN_BYTES).map_err(|cause| self.unusable(&cause.to_string()))?;
         let mut rest = contents.as_slice();
         let nodes: Option<_> = self.manifest()?.changes.iter().map(|record| record.before.restore(&mut rest)).collect();
         nodes.ok_or_else(|| self.unusable("it is damaged"))

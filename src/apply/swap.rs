@@ -2,18 +2,20 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::path::{Path, PathBuf};
 
 use super::Operation;
 use super::checkpoint::step;
 use super::journal::Journal;
 use super::manifest::Fingerprint;
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
-use crate::plan::{Node, Plan, Root};
-use crate::workspace::file;
-use crate::{parallel, paths, platform};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::Result;
+use crate::base::{parallel, paths, platform};
+use crate::files::{Node, Root, Tree};
+use crate::plan::Plan;
 
 pub struct Swap {
     /// In path order, so a folder comes before what it holds.
@@ -73,7 +75,7 @@ impl Slot {
         step("move this out of its folder", &self.path, || platform::rename_new(&self.path, &self.old))?;
         let is_expected = match expected {
             Node::Folder { .. } => self.old.read_dir().is_ok_and(|mut children| children.next().is_none()),
-            _ => file::node(&self.old).is_ok_and(|found| found == *expected),
+            _ => Tree::DISK.node(&self.old).is_ok_and(|found| found == *expected),
         };
         if is_expected { Ok(()) } else { Err(super::changed_meanwhile(&self.path)) }
     }
@@ -124,7 +126,7 @@ impl Swap {
     pub fn swap_back(&self, operation: &Operation) -> Result<Vec<Diagnostic>> {
         let mut kept = vec![];
         for slot in self.slots.iter().rev().filter(|slot| slot.after.exists()) {
-            let was_placed = !paths::occupied(&slot.new) && paths::occupied(&slot.path);
+            let was_placed = !Tree::DISK.is_occupied(&slot.new) && Tree::DISK.is_occupied(&slot.path);
             if slot.after.is_folder() {
                 if slot.after.is_at(&slot.path) && slot.path.read_dir().is_ok_and(|mut it| it.next().is_none()) {
                     step("remove", &slot.path, || fs::remove_dir(&slot.path))?;
@@ -136,7 +138,7 @@ impl Swap {
             }
         }
         self.replace_lost(operation)?;
-        for slot in self.slots.iter().filter(|slot| paths::occupied(&slot.old)) {
+        for slot in self.slots.iter().filter(|slot| Tree::DISK.is_occupied(&slot.old)) {
             // Someone has put it back already, perhaps with git.
             if slot.before.is_at(&slot.path) && slot.before.is_at(&slot.old) {
                 delete(&slot.old, slot.before.is_folder())?;
@@ -145,7 +147,7 @@ impl Swap {
             let beside =
                 |number: usize| slot.path.with_file_name(format!("{}.orig{number}", paths::file_name(&slot.path)));
             let mut places = [slot.path.clone()].into_iter().chain((1..).map(beside));
-            let place = places.find(|place| !paths::occupied(place)).unwrap_or_default();
+            let place = places.find(|place| !Tree::DISK.is_occupied(place)).unwrap_or_default();
             step("move back", &slot.path, || platform::rename_new(&slot.old, &place))?;
             if place != slot.path {
                 let warning =
@@ -158,7 +160,9 @@ impl Swap {
 
     /// What was set aside looks like litter, and `git clean` or a moved folder may have taken it. The journal has a copy.
     fn replace_lost(&self, operation: &Operation) -> Result<()> {
-        let is_lost = |slot: &Slot| slot.before.exists() && !paths::occupied(&slot.old) && !paths::occupied(&slot.path);
+        let is_lost = |slot: &Slot| {
+            slot.before.exists() && !Tree::DISK.is_occupied(&slot.old) && !Tree::DISK.is_occupied(&slot.path)
+        };
         if !self.slots.iter().any(is_lost) {
             return Ok(());
         }
@@ -183,7 +187,7 @@ impl Swap {
 
     /// Whether all that lies aside is what the journal says it is.
     pub fn is_as_recorded(&self) -> bool {
-        self.slots.iter().all(|slot| !paths::occupied(&slot.old) || slot.before.is_at(&slot.old))
+        self.slots.iter().all(|slot| !Tree::DISK.is_occupied(&slot.old) || slot.before.is_at(&slot.old))
     }
 
     pub fn delete_new(&self) -> Result<()> {
@@ -209,7 +213,7 @@ fn place_all(mut slots: &[&Slot]) -> Result<()> {
 fn delete(path: &Path, is_folder: bool) -> Result<()> {
     step("remove", path, || match if is_folder { fs::remove_dir(path) } else { platform::remove_file_or_link(path) } {
         // A read-only file system says so even of a file that is not there.
-        Err(error) if error.kind() == io::ErrorKind::NotFound || !paths::occupied(path) => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound || !Tree::DISK.is_occupied(path) => Ok(()),
         other => other,
     })
 }

@@ -4,12 +4,15 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::manifest::{Fingerprint, Record};
-use super::operation::{self, Operation, State};
-use crate::diagnostic::{Diagnostic, count};
-use crate::error::{Error, Result};
-use crate::paths;
-use crate::plan::{Change, Node, Plan, Root};
-use crate::workspace::{Workspace, file};
+use super::operation::{
+    Operation, State, {self},
+};
+use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::error::{Error, Result};
+use crate::base::paths;
+use crate::files::{Change, Node, Root, Tree};
+use crate::plan::Plan;
+use crate::view::Workspace;
 
 /// The operations that can be undone, oldest first.
 pub fn history(root: &Root) -> Vec<Operation> {
@@ -23,7 +26,7 @@ pub fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Resu
     let mut edited: Vec<(PathBuf, &str)> = vec![];
     for ((path, record), mut earlier) in paths.iter().zip(records).zip(operation.earlier_nodes()?) {
         let is_in_restored_folder = plan.changes.get(paths::parent(path)).is_some_and(|it| !it.before.is_folder());
-        let now = if is_in_restored_folder { Ok(Node::Absent) } else { file::node(path) };
+        let now = if is_in_restored_folder { Ok(Node::Absent) } else { Tree::DISK.node(path) };
         // A mode that was set since is later work too.
         if let (Ok(Node::File { mode: now, .. }), Fingerprint::File { mode: left, .. }, Node::File { mode, .. }) =
             (&now, &record.after, &mut earlier)
@@ -38,7 +41,7 @@ pub fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Resu
                 }
             }
             // On a file system that ignores case, this is the new name and not the old one come back.
-            Ok(_) if !record.after.exists() && paths.iter().any(|other| paths::are_twins(path, other)) => {
+            Ok(_) if !record.after.exists() && paths.iter().any(|other| Tree::DISK.are_one_file(path, other)) => {
                 plan.set(path.clone(), Change { before: Node::Absent, after: earlier });
             }
             Ok(now) if record.before.describes(&now) => {}
@@ -66,7 +69,7 @@ pub fn rollback(root: &Root, operation: &Operation) -> Result<Plan> {
         operation.paths(root)?.into_iter().zip(&operation.manifest()?.changes).zip(operation.earlier_nodes()?);
     for ((path, record), earlier) in changes.filter(|_| operation.state == State::Swapping) {
         if let Some(now) =
-            file::node(&path).ok().filter(|now| *now != earlier && (!now.exists() || record.after.describes(now)))
+            Tree::DISK.node(&path).ok().filter(|now| *now != earlier && (!now.exists() || record.after.describes(now)))
         {
             plan.set(path, Change { before: now, after: earlier });
         }
@@ -104,7 +107,7 @@ fn add_missing_parents(plan: &mut Plan) -> Result<()> {
     let restored = plan.changes.iter().filter(|(_, change)| change.after.exists());
     let parents: std::collections::BTreeSet<PathBuf> = restored.map(|(path, _)| paths::parent(path).into()).collect();
     for parent in parents {
-        if plan.planned(&parent).is_none() && !paths::occupied(&parent) {
+        if plan.planned(&parent).is_none() && !Tree::DISK.is_occupied(&parent) {
             plan.create(&parent, Node::folder())?;
         }
     }

@@ -4,11 +4,12 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::{Finding, Fixing, Options, Report, Subject};
-use crate::error::Result;
-use crate::plan::{Node, Plan};
+use crate::base::error::Result;
+use crate::base::paths;
+use crate::files::{Node, Tree};
+use crate::plan::Plan;
+use crate::relocate;
 use crate::syntax::splice::Splices;
-use crate::workspace::file;
-use crate::{follow, paths};
 
 #[derive(Clone, Debug)]
 pub struct Fix {
@@ -134,7 +135,7 @@ impl Settled {
             let place = |path: &Path| {
                 moves.iter().find(|(from, _)| from == path && subject.has_folder && path.starts_with(old))
             };
-            follow::relink(&mut splices, &text, subject.path, to, &plan.root.folder, |path| {
+            relocate::relink(&mut splices, &text, subject.path, to, &plan.root.folder, |path| {
                 place(path).map(|(_, to)| &**to)
             });
             text = splices.apply(&text);
@@ -178,5 +179,5 @@ fn moves(subject: &Subject, to: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
     if !subject.has_folder || old == new {
         return Ok(vec![(subject.path.to_owned(), to.to_owned())]);
     }
-    file::moves(old, new)
+    Tree::DISK.folder_moves(old, new)
 }

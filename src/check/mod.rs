@@ -14,13 +14,14 @@ use self::page::Inspection;
 pub use self::rule::{Group, Rule};
 use self::silence::Silenced;
 use self::subjects::{Subject, Subjects};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::error::Result;
-use crate::model::agent::{self, Agent};
-use crate::parallel;
-use crate::plan::{Node, Plan};
-use crate::syntax::text;
-use crate::workspace::{Entry, Kind, Scope, Workspace};
+use crate::agents;
+use crate::agents::Agent;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::error::Result;
+use crate::base::{parallel, text};
+use crate::files::{Node, Tree};
+use crate::plan::Plan;
+use crate::view::{Entry, Kind, Scope, Workspace};
 
 /// Whose rules apply. `Upload` is the standard, and what claude.ai and the API add to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -130,7 +131,7 @@ impl Finding {
 }
 
 pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Report> {
-    let found = Subjects::find(workspace, scope, &options.paths, !agent::is_claude_alone(&options.agents))?;
+    let found = Subjects::find(workspace, scope, &options.paths, !agents::is_claude_alone(&options.agents))?;
     let mut subjects = found.list();
     // Only Claude Code knows its commands.
     subjects.retain(|subject| options.is_for_claude() || subject.kind == Kind::Skill);
@@ -169,7 +170,7 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Re
 
 /// What `agents` will ignore or read differently in the page at `path`, as `plan` leaves it.
 pub fn notes_for_agents(scope: &Scope, plan: &Plan, path: &Path, agents: &[Agent]) -> Vec<Diagnostic> {
-    let node = plan.planned(path).cloned().or_else(|| crate::workspace::file::node(path).ok());
+    let node = plan.planned(path).cloned().or_else(|| Tree::DISK.node(path).ok());
     let Some(Node::File { bytes, .. }) = node else { return vec![] };
     let (subject, options) = (Subject::planned(scope, path), Options { agents: agents.to_vec(), ..Options::default() });
     let (text, mut findings) = (text::decode(&bytes).map(|it| it.0).unwrap_or_default(), vec![]);

@@ -4,11 +4,14 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::{Finding, Options, Rule, Subject};
-use crate::syntax::body::{self, Injection};
+use crate::base::text;
+use crate::syntax::body::{
+    Injection, {self},
+};
 use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::syntax::{text, tools};
-use crate::workspace::Kind;
+use crate::syntax::tools;
+use crate::view::Kind;
 
 pub struct Inspection<'a> {
     pub subject: &'a Subject<'a>,
@@ -41,7 +44,7 @@ impl<'a> Inspection<'a> {
 
     /// The folder that `${CLAUDE_SKILL_DIR}` stands for.
     pub fn folder(&self) -> Option<&'a Path> {
-        self.subject.has_folder.then(|| crate::paths::parent(self.subject.path))
+        self.subject.has_folder.then(|| crate::base::paths::parent(self.subject.path))
     }
 
     /// A finding about the page as a whole.

@@ -1,6 +1,6 @@
 //! The rules: their names and levels here, and their explanations in `rules.md`, which is also the book's page.
 
-use crate::diagnostic::Severity;
+use crate::base::diagnostic::Severity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {
@@ -111,7 +111,7 @@ impl Rule {
 
     pub fn named(name: &str) -> Result<Self, String> {
         Self::all().find(|rule| rule.name() == name).ok_or_else(|| {
-            match crate::model::name::similar(name, Self::all().map(Self::name)).first() {
+            match crate::skill::name::similar(name, Self::all().map(Self::name)).first() {
                 Some(near) => format!("there is no rule `{name}`; did you mean `{near}`?"),
                 None => format!("there is no rule `{name}`"),
             }

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use super::page::Inspection;
 use super::{Finding, Group, Options, Profile, Rule, Subject};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::error::{Error, Result};
-use crate::limits;
-use crate::syntax::{json, text};
-use crate::workspace::file::{TextFile, Unreadable};
-use crate::workspace::{Scope, ScopeKind, Workspace};
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::error::{Error, Result};
+use crate::base::{limits, text};
+use crate::files::{Tree, Unreadable};
+use crate::syntax::json;
+use crate::view::{Scope, ScopeKind, Workspace};
 
 /// In a project's or a plugin's `.claude`, or in the personal scope.
 const FILE: &str = "skill-check.json";
@@ -87,7 +87,7 @@ pub fn allowed_in_page(page: &Inspection) -> (Vec<Rule>, Vec<Finding>) {
 }
 
 fn read_file(path: PathBuf) -> Result<Vec<Rule>> {
-    let source = match TextFile::read(&path, limits::PAGE_BYTES) {
+    let source = match Tree::DISK.text(&path, limits::PAGE_BYTES) {
         Ok(file) => file.text,
         Err(Unreadable::Missing) => return Ok(vec![]),
         Err(cause) => return Err(cause.refusal(&path)),

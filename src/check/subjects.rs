@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::error::{IoContext, Result};
-use crate::paths;
-use crate::workspace::file::Unreadable;
-use crate::workspace::{Catalog, Entry, Inventory, Kind, Page, Scope, ScopeKind, Workspace};
+use crate::base::error::{IoContext, Result};
+use crate::base::paths;
+use crate::files::{Tree, Unreadable};
+use crate::skill::Page;
+use crate::view::{Entry, Inventory, Kind, Scope, ScopeKind, View, Workspace};
 
 pub struct Subject<'a> {
     pub path: &'a Path,
@@ -16,7 +17,7 @@ pub struct Subject<'a> {
     pub name: &'a str,
     pub has_folder: bool,
     /// `None` for a page that is only planned.
-    pub page: Option<&'a Result<Page, Unreadable>>,
+    pub page: Option<&'a Result<std::sync::Arc<Page>, Unreadable>>,
     /// It lies in a folder that is no scope, so it is not known how it will be installed.
     pub is_loose: bool,
     /// It is behind a link, and so is never fixed.
@@ -31,7 +32,7 @@ pub struct Misplaced {
     pub fault: Misplacement,
     /// Where it would load.
     pub right_place: PathBuf,
-    pub page: Result<Page, Unreadable>,
+    pub page: Result<std::sync::Arc<Page>, Unreadable>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,11 +43,11 @@ pub enum Misplacement {
     Reserved,
 }
 
-pub struct Subjects {
+pub struct Subjects<'a> {
     /// All that competes for names with what is checked.
-    pub catalog: Catalog,
+    pub view: View<'a>,
     /// Skills outside any scope.
-    loose: Catalog,
+    loose: View<'a>,
     pub misplaced: Vec<Misplaced>,
     /// Links in a folder of skills that lead nowhere.
     pub dangling: Vec<PathBuf>,
@@ -64,14 +65,19 @@ impl<'a> Subject<'a> {
     pub fn of(entry: &'a Entry, is_loose: bool) -> Self {
         let Entry { path, scope, kind, name, has_folder, page, link, .. } = entry;
         // A link to a skill's whole folder leads to where it is kept, and that is where it is fixed.
-        let is_linked = link.is_some() && (path.is_symlink() || *kind == Kind::Command);
+        let is_linked = link.is_some() && (Tree::DISK.is_link(path) || *kind == Kind::Command);
         Self { path, scope, kind: *kind, name, has_folder: *has_folder, page: Some(page), is_loose, is_linked }
     }
 }
 
-impl Subjects {
+impl<'w> Subjects<'w> {
     /// With no paths and `for_other_agents`, their folders are checked too.
-    pub fn find(workspace: &Workspace, scope: &Scope, typed: &[PathBuf], for_other_agents: bool) -> Result<Self> {
+    pub fn find(
+        workspace: &'w Workspace<'w>,
+        scope: &Scope,
+        typed: &[PathBuf],
+        for_other_agents: bool,
+    ) -> Result<Self> {
         let mut checked = if typed.is_empty() { workspace.scopes_at_hand(scope) } else { vec![] };
         if typed.is_empty() && for_other_agents {
             checked.extend(workspace.other_agents_scopes(scope));
@@ -92,16 +98,22 @@ impl Subjects {
         scopes.extend(checked.iter().cloned());
 
         let loose: Vec<Scope> = loose_folders.iter().map(|folder| Scope::of_skills(folder)).collect();
-        let (catalog, loose_catalog) = (Catalog::read(&scopes), Catalog::read(&loose));
-        let found = Self { catalog, loose: loose_catalog, misplaced: vec![], dangling: vec![], checked, paths };
-        let loaded = found.catalog.entries.iter().chain(&found.loose.entries).filter(|entry| entry.kind == Kind::Skill);
+        let (view, loose_catalog) = (View::of(workspace, &scopes), View::of(workspace, &loose));
+        let found = Self { view, loose: loose_catalog, misplaced: vec![], dangling: vec![], checked, paths };
+        let loaded = found.view.entries.iter().chain(&found.loose.entries).filter(|entry| entry.kind == Kind::Skill);
         let loaded: HashSet<&Path> = loaded.map(Entry::folder).collect();
         let (mut misplaced, mut dangling) = (vec![], vec![]);
         for (scope, is_loose) in found.checked.iter().map(|it| (it, false)).chain(loose.iter().map(|it| (it, true))) {
             let folders = scope.skill_paths.iter().filter(|folder| !loaded.contains(folder.as_path()));
             for path in folders.flat_map(|folder| children(folder)).filter(|it| !loaded.contains(it.as_path())) {
-                match path.exists() {
-                    true => misplaced.extend(misplacements(scope, &path, is_loose || !scope.is_for_claude, &loaded)),
+                match Tree::DISK.exists(&path) {
+                    true => misplaced.extend(misplacements(
+                        workspace,
+                        scope,
+                        &path,
+                        is_loose || !scope.is_for_claude,
+                        &loaded,
+                    )),
                     false => dangling.push(path),
                 }
             }
@@ -128,17 +140,17 @@ impl Subjects {
 
     /// Each file once, though a plugin may publish a project's pages, and links may lead to them.
     pub fn list(&self) -> Vec<Subject<'_>> {
-        let mut own: Vec<&Entry> = self.catalog.entries.iter().filter(|entry| self.is_checked(entry)).collect();
+        let mut own: Vec<&Entry> = self.view.entries.iter().filter(|entry| self.is_checked(entry)).collect();
         own.sort_by_key(|entry| (entry.scope.kind, !entry.scope.is_for_claude));
         let loose = self.loose.entries.iter().filter(|entry| self.is_wanted(&entry.path, true));
         let mut seen = HashSet::new();
         let entries = own.into_iter().map(|entry| (entry, false)).chain(loose.map(|entry| (entry, true)));
-        let entries = entries.filter(|(entry, _)| seen.insert(entry.real_path().into_os_string()));
+        let entries = entries.filter(|(entry, _)| seen.insert(entry.real_path().as_os_str()));
         let misplaced = self.misplaced.iter().map(|it| Subject {
             name: &it.name,
             has_folder: it.fault != Misplacement::Flat,
             page: Some(&it.page),
-            is_linked: it.path.is_symlink(),
+            is_linked: Tree::DISK.is_link(&it.path),
             ..Subject::planned(&it.scope, &it.path)
         });
         entries.map(|(entry, is_loose)| Subject::of(entry, is_loose)).chain(misplaced).collect()
@@ -158,14 +170,14 @@ fn locate(workspace: &Workspace, path: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
     };
     let at = |folder: &Path| {
         let project = workspace.has_project_folder(folder).then(|| Scope::project(folder));
-        project.into_iter().chain(Scope::plugin(folder))
+        project.into_iter().chain(Scope::plugin(workspace.tree, folder))
     };
     let above = workspace.personal.iter().cloned().chain(path.ancestors().skip(1).flat_map(at));
     if let Some(scope) = above.into_iter().find(|scope| holds(scope, path) || scope.folder == path) {
         return (vec![scope], vec![]);
     }
-    let has_page = |folder: &&Path| ["SKILL.md", "skill.md"].iter().any(|name| folder.join(name).exists());
-    let inside = path.ancestors().take_while(|it| *it == path || path.is_file()).find(has_page);
+    let has_page = |folder: &&Path| ["SKILL.md", "skill.md"].iter().any(|name| Tree::DISK.exists(&folder.join(name)));
+    let inside = path.ancestors().take_while(|it| *it == path || Tree::DISK.is_file(path)).find(has_page);
     if let Some(skill) = inside.filter(|skill| at(skill).next().is_none()) {
         return (vec![], vec![paths::parent(skill).to_owned()]);
     }
@@ -178,7 +190,13 @@ fn locate(workspace: &Workspace, path: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
 }
 
 /// The pages at or in `path`, which is in a folder of skills but is no skill that loads.
-fn misplacements(scope: &Scope, path: &Path, is_loose: bool, loaded: &HashSet<&Path>) -> Vec<Misplaced> {
+fn misplacements(
+    workspace: &Workspace,
+    scope: &Scope,
+    path: &Path,
+    is_loose: bool,
+    loaded: &HashSet<&Path>,
+) -> Vec<Misplaced> {
     let (skills, name) = (paths::parent(path), paths::file_name(path));
     let found = |page: &Path, name: &str, fault| Misplaced {
         path: page.to_owned(),
@@ -186,9 +204,9 @@ fn misplacements(scope: &Scope, path: &Path, is_loose: bool, loaded: &HashSet<&P
         name: name.to_owned(),
         fault,
         right_place: skills.join(name).join("SKILL.md"),
-        page: Page::read(page),
+        page: workspace.page(page),
     };
-    if !path.is_dir() {
+    if !Tree::DISK.is_folder(path) {
         // Names in capitals are for people, as README.md is.
         let is_meant =
             |stem: &&str| !stem.starts_with(['_', '.']) && (*stem != stem.to_uppercase() || !stem.is_ascii());
@@ -198,7 +216,7 @@ fn misplacements(scope: &Scope, path: &Path, is_loose: bool, loaded: &HashSet<&P
     }
     let page_in = |folder: &Path| {
         let has_frontmatter =
-            |page: &Path| Page::read(page).is_ok_and(|page| page.frontmatter.get("description").is_some());
+            |page: &Path| workspace.page(page).is_ok_and(|page| page.frontmatter.get("description").is_some());
         let is_page = |path: &PathBuf| match paths::file_name(path).to_lowercase() {
             file if file == "skill.md" => true,
             file => {
@@ -222,8 +240,11 @@ fn misplacements(scope: &Scope, path: &Path, is_loose: bool, loaded: &HashSet<&P
     }
     let (mut level, mut nested) = (children(path), vec![]);
     for _ in 0..3 {
-        let folders = level.into_iter().filter(|it| it.is_dir() && !it.is_symlink() && !loaded.contains(it.as_path()));
-        let (skills, others): (Vec<_>, Vec<_>) = folders.partition(|folder| folder.join("SKILL.md").exists());
+        let folders = level
+            .into_iter()
+            .filter(|it| Tree::DISK.is_folder(it) && !Tree::DISK.is_link(it) && !loaded.contains(it.as_path()));
+        let (skills, others): (Vec<_>, Vec<_>) =
+            folders.partition(|folder| Tree::DISK.exists(&folder.join("SKILL.md")));
         nested.extend(skills.iter().map(|it| found(&it.join("SKILL.md"), paths::file_name(it), Misplacement::Nested)));
         level = others.iter().flat_map(|folder| children(folder)).collect();
     }

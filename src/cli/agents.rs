@@ -1,6 +1,6 @@
 //! The flags that say which agents a command is about.
 
-use crate::model::agent::Agent;
+use crate::agents::Agent;
 
 #[derive(clap::Args, Clone, Default)]
 pub struct Agents {

@@ -2,9 +2,12 @@ use std::path::PathBuf;
 
 use super::session::{Session, WriteArgs};
 use super::{Agents, Outcome};
-use crate::check::{self, Fixing, Options, Profile, Rule};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::error::{Error, Result};
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::error::{Error, Result};
+use crate::check::{
+    Fixing, Options, Profile, Rule, {self},
+};
+use crate::files::Tree;
 use crate::ui::findings;
 
 /// Say why a skill will not load, fire or run, and mend it
@@ -74,7 +77,7 @@ enum Format {
 }
 
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
-    let (Session { workspace, shell }, write) = (session, args.write);
+    let (Session { workspace, shell, .. }, write) = (session, args.write);
     if let Some(rule) = args.explain {
         shell.print(&format!("{}\n\n{}", rule.name(), rule.explanation()));
         return Ok(Outcome::Done);
@@ -83,7 +86,7 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
         workspace
             .personal
             .as_ref()
-            .is_some_and(|it| crate::paths::real(&workspace.start.join(path)).starts_with(&it.folder))
+            .is_some_and(|it| Tree::DISK.real(&workspace.start.join(path)).starts_with(&it.folder))
     };
     let scope = workspace.scope(
         args.global || !args.paths.is_empty() && (workspace.project.is_none() || args.paths.iter().all(is_personal)),

@@ -3,8 +3,8 @@ use clap::{Arg, CommandFactory};
 
 use super::session::Session;
 use super::{Cli, Outcome};
+use crate::base::error::Result;
 use crate::check::Rule;
-use crate::error::Result;
 
 /// Print the script that lets a shell complete commands and flags
 #[derive(clap::Args)]

@@ -1,10 +1,10 @@
 use super::session::Session;
 use super::{Agents, Format, Outcome};
-use crate::error::Result;
-use crate::list;
-use crate::model::agent::Agent;
+use crate::agents::Agent;
+use crate::base::error::Result;
+use crate::ops::list;
 use crate::ui::listing;
-use crate::workspace::{Catalog, ScopeKind};
+use crate::view::{ScopeKind, View};
 
 /// Show every skill and command that loads here, and who wins each name
 #[derive(clap::Args)]
@@ -28,14 +28,14 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
-    let Session { workspace, shell } = session;
+    let Session { workspace, shell, .. } = session;
     [&workspace.project, &workspace.personal].into_iter().flatten().for_each(|scope| session.warn_of_unfinished(scope));
     let (agents, mut rows) = (args.agents.list(), vec![]);
     for agent in &agents {
         if *agent == Agent::Claude {
-            let catalog = Catalog::read(&workspace.loaded_scopes());
-            shell.report_folded(&catalog.problems());
-            rows.extend(list::rows(&catalog, &workspace.start));
+            let view = View::of(workspace, &workspace.loaded_scopes());
+            shell.report_folded(&view.problems());
+            rows.extend(list::rows(&view));
         } else {
             rows.extend(list::rows_of(workspace, *agent));
         }

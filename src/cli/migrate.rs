@@ -1,10 +1,14 @@
 use super::session::{Session, WriteArgs};
 use super::{AgentArgs, Format, Outcome};
-use crate::diagnostic::{Diagnostic, quoted_list};
-use crate::error::{Error, Result};
-use crate::migrate::{self, Options, Origin, Selection};
-use crate::ui::{self, prompt};
-use crate::workspace::ScopeKind;
+use crate::base::diagnostic::{Diagnostic, quoted_list};
+use crate::base::error::{Error, Result};
+use crate::ops::migrate::{
+    Options, Origin, Selection, {self},
+};
+use crate::ui::{
+    prompt, {self},
+};
+use crate::view::ScopeKind;
 
 /// Turn .claude/commands into skills that work the same
 #[derive(clap::Args)]
@@ -72,7 +76,7 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
-    let Session { workspace, shell } = session;
+    let Session { workspace, shell, .. } = session;
     let scope = workspace.scope(args.global)?;
     if args.from == Some(Origin::Codex) && scope.kind != ScopeKind::Personal {
         let diagnostic = Diagnostic::error("Codex keeps prompts only in the home folder").help("add `--global`");

@@ -22,9 +22,11 @@ use clap::{ColorChoice, Parser, Subcommand};
 
 use self::agents::{AgentArgs, Agents};
 use self::session::Session;
-use crate::error::{Error, Result};
-use crate::ui::{self, Shell, Verbosity};
-use crate::workspace::Workspace;
+use crate::base::error::{Error, Result};
+use crate::ui::{
+    Shell, Verbosity, {self},
+};
+use crate::view::Workspace;
 
 /// Create, migrate and grow Agent Skills
 #[derive(Parser)]
@@ -119,7 +121,11 @@ fn attempt(cli: Cli) -> Option<ExitCode> {
     }
     match Workspace::find(cli.directory.as_deref()) {
         Ok(workspace) => {
-            let session = Session { shell: Shell { verbosity, workspace: Some(&workspace) }, workspace: &workspace };
+            let session = Session {
+                shell: Shell { verbosity, workspace: Some(&workspace) },
+                workspace: &workspace,
+                head: Default::default(),
+            };
             exit_code(&session.shell, run(&session, cli.command))
         }
         Err(error) => exit_code(&Shell { verbosity, workspace: None }, Err(error)),

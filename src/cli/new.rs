@@ -1,14 +1,18 @@
 use super::session::{Session, WriteArgs};
 use super::{AgentArgs, Outcome, wizard};
-use crate::check::{self, Rule};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::model::agent::Agent;
-use crate::scaffold::{self, Naming, NewSkill, Options};
+use crate::agents::Agent;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::check::{
+    Rule, {self},
+};
+use crate::files::Tree;
+use crate::ops::new::{
+    NewSkill, Options, {self},
+};
 use crate::syntax::frontmatter::Frontmatter;
 use crate::template;
-use crate::workspace::Scope;
-use crate::{paths, share};
+use crate::view::{Scope, View};
 
 /// Create a skill, with a wizard or from flags
 #[derive(clap::Args)]
@@ -53,7 +57,7 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
-    let Session { workspace, shell } = session;
+    let Session { workspace, shell, .. } = session;
     let (write, asks) = (args.write, session.asks(args.write));
     args.options.check().map_err(|reason| Error::failed(Diagnostic::error(reason)))?;
     if args.template.is_none() && !args.settings.is_empty() {
@@ -64,13 +68,13 @@ pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
     let mut template = args.template.as_ref().map(|typed| template::find(workspace, typed)).transpose()?;
     if asks {
         let scope = workspace.scope(args.global)?;
-        let home = share::home(workspace, scope, &args.agents.agents());
-        let naming = Naming::read(workspace, &home);
+        let home = workspace.home_for(scope, &args.agents.agents());
+        let view = View::here(workspace, scope);
         // A name that will be refused is refused before the questions, not after them.
         if let Some(name) = &args.name {
-            check_name(session, scope, &naming, name, &args)?;
+            check_name(session, scope, &view, name, &args)?;
         }
-        wizard::ask(session, &naming, &mut args, &mut template)?;
+        wizard::ask(session, &view, &home, &mut args, &mut template)?;
     }
     let Some(name) = &args.name else {
         return Err(Error::failed(Diagnostic::error("the skill needs a name").help("run `skill new NAME`")));
@@ -78,26 +82,26 @@ pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
     let agents = args.agents.agents();
-    let home = share::home(workspace, scope, &agents);
-    let naming = Naming::read(workspace, &home);
-    check_name(session, scope, &naming, name, &args)?;
+    let home = workspace.home_for(scope, &agents);
+    let view = View::here(workspace, scope);
+    check_name(session, scope, &view, name, &args)?;
     let mut skill = match &template {
         Some(it) => it.plan(workspace, &home, name, &args.options, &it.manifest.all_answers(&args.settings)?)?,
-        None => scaffold::plan(workspace, &home, name, &args.options)?,
+        None => new::plan(workspace, &home, name, &args.options)?,
     };
     let shared = skill.share(workspace, scope, &agents, args.agents.copy, args.force)?;
-    shell.report_folded(&naming.consequence(name));
+    shell.report_folded(&view.forced_name_warning(&home, name));
 
     let confirms = asks && write.writes();
     let is_accepted = !confirms || wizard::confirm(session, &skill)?;
     if is_accepted {
-        let is_first = home.is_for_claude && !scope.skills().exists();
+        let is_first = home.is_for_claude && !Tree::DISK.exists(&scope.skills());
         session.carry_out(&skill.plan, write)?;
         if !confirms {
             shell.statuses(write.verb("Created", "Create"), skill.files.iter().map(|file| workspace.show(file)));
         }
         super::share::show(session, &shared, args.agents.copy, write);
-        shell.report_folded(&check::notes_for_agents(scope, &skill.plan, &paths::real(&skill.files[0]), &agents));
+        shell.report_folded(&check::notes_for_agents(scope, &skill.plan, &Tree::DISK.real(&skill.files[0]), &agents));
         session.note_findings(scope, &skill.plan, &[Rule::HidesBuiltin]);
         session.finish(scope, &skill.plan, write, &format!("/{name} at level {}", skill.level));
         if write.writes() {
@@ -112,12 +116,15 @@ pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
     Ok(if is_accepted { Outcome::Done } else { Outcome::NeedsUser })
 }
 
-fn check_name(session: &Session, scope: &Scope, naming: &Naming, name: &str, args: &Args) -> Result<()> {
-    let Err(objection) = naming.check(name, args.force) else { return Ok(()) };
-    let instead = command(session, scope, &objection.free, args, &args.write.flags());
-    let mut diagnostic = Diagnostic::error(objection.reason).help(format!("for a free name, run `{instead}`"));
-    diagnostic.path = objection.path;
-    diagnostic.helps.extend(objection.only_hides.then(|| "to let one hide the other, add `--force`".into()));
+fn check_name(session: &Session, scope: &Scope, view: &View, name: &str, args: &Args) -> Result<()> {
+    let home = session.workspace.home_for(scope, &args.agents.agents());
+    let Some(objection) = view.objection(&home, name, None).filter(|it| !(args.force && it.only_hides())) else {
+        return Ok(());
+    };
+    let instead = command(session, scope, &view.free_name(&home, name, "skill"), args, &args.write.flags());
+    let mut diagnostic = objection.diagnostic().help(format!("for a free name, run `{instead}`"));
+
+    diagnostic.helps.extend(objection.only_hides().then(|| "to let one hide the other, add `--force`".into()));
     Err(Error::refused(diagnostic))
 }
 

@@ -2,12 +2,16 @@ use std::path::PathBuf;
 
 use super::Outcome;
 use super::session::{Session, WriteArgs};
-use crate::check::{self, Profile, Rule};
-use crate::diagnostic::{Severity, count};
-use crate::error::Result;
-use crate::model::standard;
-use crate::upgrade::Targets;
-use crate::{package, paths, ui};
+use crate::agents::standard;
+use crate::base::diagnostic::{Severity, count};
+use crate::base::error::Result;
+use crate::base::paths;
+use crate::check::{
+    Profile, Rule, {self},
+};
+use crate::ops::package;
+use crate::ui;
+use crate::view::View;
 
 /// Check a skill for upload, and write the zip that claude.ai takes
 #[derive(clap::Args)]
@@ -33,10 +37,10 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
-    let (Session { workspace, shell }, write) = (session, args.write);
+    let (Session { workspace, shell, .. }, write) = (session, args.write);
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
-    let target = Targets::read(workspace, scope).skill(&args.name)?;
+    let target = View::here(workspace, scope).find_skill(scope, &args.name)?;
     let folder = paths::parent(&target.path);
     let options = check::Options { paths: vec![folder.to_owned()], profile: Profile::Upload, ..Default::default() };
     let mut report = check::run(workspace, scope, &options)?;
@@ -45,7 +49,7 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     ui::findings::show(shell, &report.findings);
     // A secret is only ever probable, but an upload cannot be taken back.
     if report.count(Severity::Error) > 0 || report.findings.iter().any(|finding| finding.rule == Rule::Secret) {
-        shell.status("Finished", format!("/{} cannot be uploaded as it is; nothing was written", target.name));
+        shell.status("Finished", format!("/{} cannot be uploaded as it is; nothing was written", target.known_name()));
         return Ok(Outcome::NeedsUser);
     }
     let output = args.output.unwrap_or_else(|| format!("{}.zip", paths::file_name(folder)).into());

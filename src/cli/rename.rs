@@ -1,7 +1,7 @@
 use super::Outcome;
 use super::session::{Session, WriteArgs};
-use crate::error::Result;
-use crate::rename;
+use crate::base::error::Result;
+use crate::ops::rename;
 
 /// Rename a skill or command, and carry its uses along
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
-    let (Session { workspace, shell }, write) = (session, args.write);
+    let (Session { workspace, shell, .. }, write) = (session, args.write);
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
     let renaming = rename::plan(workspace, scope, &args.old, &args.new, args.force)?;

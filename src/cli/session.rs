@@ -1,15 +1,22 @@
 //! What every command shares: the workspace, the shell, and the way from a plan to the disk.
 
 use crate::apply;
-use crate::check::{self, Rule};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::error::{Error, Result};
-use crate::plan::{Plan, Root};
-use crate::ui::{self, Shell};
-use crate::workspace::{Scope, Workspace};
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::error::{Error, Result};
+use crate::check::{
+    Rule, {self},
+};
+use crate::files::Root;
+use crate::plan::Plan;
+use crate::ui::{
+    Shell, {self},
+};
+use crate::view::{Scope, Workspace};
 
 pub struct Session<'a> {
-    pub workspace: &'a Workspace,
+    pub workspace: &'a Workspace<'a>,
+    /// The state of the history when planning began.
+    pub head: std::cell::OnceCell<String>,
     pub shell: Shell<'a>,
 }
 
@@ -60,6 +67,7 @@ impl Session<'_> {
             self.recover(&self.workspace.root(scope), false)?;
         }
         self.warn_of_unfinished(scope);
+        self.head.get_or_init(|| apply::head(&self.workspace.root(scope).journal));
         Ok(())
     }
 
@@ -107,7 +115,7 @@ impl Session<'_> {
         &self,
         plan: &Plan,
         write: WriteArgs,
-        apply: impl FnOnce(&Plan, &dyn Fn()) -> Result<()>,
+        apply: impl FnOnce(&Plan, &str, &dyn Fn()) -> Result<()>,
     ) -> Result<()> {
         if write.diff {
             ui::diff::print(&self.shell, plan);
@@ -116,7 +124,7 @@ impl Session<'_> {
             return Ok(());
         }
         ui::handle_interrupts();
-        apply(plan, &|| self.say_waiting()).inspect_err(|error| {
+        apply(plan, self.head.get().map_or("", String::as_str), &|| self.say_waiting()).inspect_err(|error| {
             if matches!(error, Error::Interrupted) {
                 self.shell.report(&Diagnostic::warning("interrupted, and rolled back: nothing was changed"));
             }

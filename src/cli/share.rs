@@ -1,10 +1,13 @@
 use super::session::{Session, WriteArgs};
 use super::{AgentArgs, Outcome};
-use crate::diagnostic::{Diagnostic, listed};
-use crate::error::{Error, Result};
-use crate::share::{self, Shared};
-use crate::upgrade::Targets;
-use crate::{check, paths};
+use crate::base::diagnostic::{Diagnostic, listed};
+use crate::base::error::{Error, Result};
+use crate::check;
+use crate::files::Tree;
+use crate::ops::share::{
+    Shared, {self},
+};
+use crate::view::View;
 
 /// Let other agents load a skill, through a link to its one real copy
 #[derive(clap::Args)]
@@ -33,26 +36,26 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
-    let (Session { workspace, shell }, write, agents) = (session, args.write, args.agents.agents());
+    let (Session { workspace, shell, .. }, write, agents) = (session, args.write, args.agents.agents());
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
-    let target = Targets::read(workspace, scope).skill(&args.name)?;
-    if target.scope.kind == crate::workspace::ScopeKind::Project && target.scope.base != scope.base {
+    let target = View::here(workspace, scope).find_skill(scope, &args.name)?;
+    if target.scope.kind == crate::view::ScopeKind::Project && target.scope.base != scope.base {
         let help = format!("run this with `-C {}`", workspace.shell_word(&target.scope.base));
         return Err(Error::refused(
-            Diagnostic::error(format!("`/{}` belongs to a project above this one", target.name)).help(help),
+            Diagnostic::error(format!("`/{}` belongs to a project above this one", target.known_name())).help(help),
         ));
     }
     let (plan, shared) = share::plan(workspace, scope, &target.path, &agents, args.agents.copy, args.force)?;
     session.carry_out(&plan, write)?;
     show(session, &shared, args.agents.copy, write);
-    shell.report_folded(&check::notes_for_agents(scope, &plan, &paths::real(&target.path), &agents));
+    shell.report_folded(&check::notes_for_agents(scope, &plan, &Tree::DISK.real(&target.path), &agents));
     let already = if plan.is_empty() { " already" } else { "" };
     session.finish(
         scope,
         &plan,
         write,
-        &format!("/{} is for {}{already}", target.name, listed(agents.iter().map(ToString::to_string))),
+        &format!("/{} is for {}{already}", target.known_name(), listed(agents.iter().map(ToString::to_string))),
     );
     Ok(Outcome::Done)
 }

@@ -2,9 +2,11 @@ use serde_json::json;
 
 use super::session::Session;
 use super::{Format, Outcome};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::error::{Error, Result};
-use crate::template::{self, Found, Kind, Origin, Question, Template};
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::error::{Error, Result};
+use crate::template::{
+    Found, Kind, Origin, Question, Template, {self},
+};
 
 /// Show the templates that `skill new` can start from
 #[derive(clap::Args)]

@@ -1,8 +1,10 @@
 use super::Outcome;
 use super::session::{Session, WriteArgs};
-use crate::apply::{self, Operation};
-use crate::diagnostic::{Diagnostic, count};
-use crate::error::{Error, Result};
+use crate::apply::{
+    Operation, {self},
+};
+use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::error::{Error, Result};
 use crate::plan::Plan;
 
 /// Revert the last operation, byte for byte
@@ -30,7 +32,7 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
-    let Session { workspace, shell } = session;
+    let Session { workspace, shell, .. } = session;
     let scope = workspace.scope(args.global)?;
     let root = workspace.root(scope);
     apply::check_readable(&root)?;
@@ -53,6 +55,7 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
         return Ok(Outcome::Done);
     }
     session.warn_of_unfinished(scope);
+    session.head.get_or_init(|| apply::head(&root.journal));
     let history = apply::history(&root);
     if args.list {
         if history.is_empty() {
@@ -77,7 +80,8 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
                 .help(format!("read `{command} --diff`; if that is right, run `{command}`")),
         ));
     }
-    session.carry_out_with(&plan, args.write, |plan, on_wait| apply::apply_undo(plan, operation, on_wait))?;
+    session
+        .carry_out_with(&plan, args.write, |plan, head, on_wait| apply::apply_undo(plan, head, operation, on_wait))?;
     show_files(session, &plan, args.write);
     let ending = if args.write.writes() { "is undone" } else { "would be undone; nothing was written" };
     shell.status("Finished", format!("`{}` {ending}", operation.summary()));

@@ -2,14 +2,19 @@ use std::path::PathBuf;
 
 use super::session::{Session, WriteArgs};
 use super::{Outcome, wizard};
+use crate::base::diagnostic::{Diagnostic, quoted_list};
+use crate::base::error::{Error, Result};
 use crate::check::Rule;
-use crate::diagnostic::{Diagnostic, quoted_list};
-use crate::error::{Error, Result};
-use crate::model::level::Level;
-use crate::scaffold::Language;
-use crate::scaffold::options::check_language;
-use crate::ui::{self, prompt};
-use crate::upgrade::{self, Options, Origin, Target, Targets};
+use crate::ops::new::Language;
+use crate::ops::new::options::check_language;
+use crate::ops::upgrade::{
+    Options, Origin, {self},
+};
+use crate::skill::level::Level;
+use crate::ui::{
+    prompt, {self},
+};
+use crate::view::{Entry, Kind, View};
 
 /// Grow or restructure a skill, keeping every line
 #[derive(clap::Args)]
@@ -63,15 +68,32 @@ pub struct Args {
 const NAMES_SHOWN: usize = 5;
 
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
-    let Session { workspace, shell } = session;
+    let Session { workspace, shell, .. } = session;
     let (level, write) = (args.level.or(args.lang.map(|_| Level::Three)), args.write);
     check_language(args.lang, level.unwrap_or(Level::One)).map_err(|it| Error::failed(Diagnostic::error(it)))?;
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
-    let targets = Targets::read(workspace, scope);
+    let targets = View::here(workspace, scope);
     let target = match &args.name {
-        Some(name) => targets.named(name)?,
-        None => targets.at_hand().map_or_else(|| pick(session, targets.skills(), write), Ok)?,
+        Some(name) => targets.find(scope, name)?,
+        None => targets.skill_at_hand(scope).map_or_else(
+            || {
+                pick(
+                    session,
+                    {
+                        let mut seen = std::collections::HashSet::new();
+                        targets
+                            .within_reach(scope)
+                            .into_iter()
+                            .filter(|it| it.kind == Kind::Skill && seen.insert(it.real_path()))
+                            .cloned()
+                            .collect()
+                    },
+                    write,
+                )
+            },
+            Ok,
+        )?,
     };
     let from_start = |files: &[PathBuf]| files.iter().map(|file| workspace.start.join(file)).collect();
     let mut options = Options {
@@ -87,10 +109,12 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
         offer(session, &target, &mut options, write)?;
     }
     if options.flags().is_empty() {
-        shell.status("Finished", format!("/{} is left as it is", target.name));
+        shell.status("Finished", format!("/{} is left as it is", target.known_name()));
         return Ok(Outcome::Done);
     }
-    let gets_sample = options.level == Some(Level::Three) && target.level < Level::Three && options.scripts.is_empty();
+    let gets_sample = options.level == Some(Level::Three)
+        && target.level(workspace.tree) < Level::Three
+        && options.scripts.is_empty();
     if gets_sample && args.lang.is_none() && session.asks(write) {
         options.language = wizard::language()?;
     }
@@ -102,7 +126,7 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
         ui::migration::show_findings(shell, migration);
     }
     let Some(report) = &upgrade.report else {
-        shell.status("Finished", format!("/{} must be migrated before it is upgraded", target.name));
+        shell.status("Finished", format!("/{} must be migrated before it is upgraded", target.known_name()));
         return Ok(Outcome::NeedsUser);
     };
     ui::upgrade::show_changes(shell, report, write.writes());
@@ -117,7 +141,7 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
 }
 
 /// Fills in `options` with what the user picks of the upgrades that apply.
-fn offer(session: &Session, target: &Target, options: &mut Options, write: WriteArgs) -> Result<()> {
+fn offer(session: &Session, target: &Entry, options: &mut Options, write: WriteArgs) -> Result<()> {
     let offers = upgrade::offers(session.workspace, target)?;
     if !session.asks(write) {
         return Err(Error::failed(ui::upgrade::no_action(target, &offers)));
@@ -127,14 +151,15 @@ fn offer(session: &Session, target: &Target, options: &mut Options, write: Write
         return Ok(());
     }
     let items: Vec<_> = offers.iter().map(|offer| (ui::upgrade::label(offer), false)).collect();
-    for index in prompt::select_many(&format!("Upgrade /{} (Space ticks, Enter goes on)", target.name), &items)? {
+    for index in prompt::select_many(&format!("Upgrade /{} (Space ticks, Enter goes on)", target.known_name()), &items)?
+    {
         offers[index].accept(options);
     }
     Ok(())
 }
 
 /// The only one of `skills`, or the one that the user picks.
-fn pick(session: &Session, mut skills: Vec<Target>, write: WriteArgs) -> Result<Target> {
+fn pick(session: &Session, mut skills: Vec<Entry>, write: WriteArgs) -> Result<Entry> {
     let index = match skills.len() {
         0 => {
             let help = "name a command to migrate and upgrade, or create a skill with `skill new`";
@@ -142,11 +167,14 @@ fn pick(session: &Session, mut skills: Vec<Target>, write: WriteArgs) -> Result<
         }
         1 => 0,
         _ if session.asks(write) => {
-            let labels: Vec<_> = skills.iter().map(|it| format!("/{} (level {})", it.name, it.level)).collect();
+            let labels: Vec<_> = skills
+                .iter()
+                .map(|it| format!("/{} (level {})", it.known_name(), it.level(session.workspace.tree)))
+                .collect();
             prompt::select("Skill", &labels, 0)?
         }
         number => {
-            let names = quoted_list(skills.iter().take(NAMES_SHOWN).map(|skill| &skill.name));
+            let names = quoted_list(skills.iter().take(NAMES_SHOWN).map(Entry::known_name));
             let help = format!("name one of them{} {names}", if number > NAMES_SHOWN { ", such as" } else { ":" });
             return Err(Error::failed(Diagnostic::error(format!("there are {number} skills here")).help(help)));
         }

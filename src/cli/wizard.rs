@@ -5,15 +5,17 @@ use clap::ValueEnum;
 use super::new::Args;
 use super::session::Session;
 use super::templates;
-use crate::error::Result;
-use crate::model::agent::Agent;
-use crate::model::claude;
-use crate::model::level::Level;
-use crate::scaffold::options::{self, Checked, Invoke, check_arguments, check_listing, check_rules};
-use crate::scaffold::{Language, Naming, NewSkill, Options};
+use crate::agents::{Agent, claude};
+use crate::base::error::Result;
+use crate::ops::new::options::{
+    Checked, Invoke, check_arguments, check_listing, check_rules, {self},
+};
+use crate::ops::new::{Language, NewSkill, Options};
+use crate::skill::level::Level;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::template::{Answer, Kind, Question, Template};
 use crate::ui::prompt;
+use crate::view::{Scope, View};
 
 const INVOKERS: [(Invoke, &str); 3] = [
     (Invoke::Both, "You or the model"),
@@ -27,14 +29,21 @@ const LEVELS: [(Level, &str); 3] = [
     (Level::Three, "3  also a script: for computation, an API or batch work"),
 ];
 
-pub fn ask(session: &Session, naming: &Naming, args: &mut Args, template: &mut Option<Template>) -> Result<()> {
+pub fn ask(
+    session: &Session,
+    view: &View,
+    home: &Scope,
+    args: &mut Args,
+    template: &mut Option<Template>,
+) -> Result<()> {
     // A wrong `--set` is refused before the first question.
     template.iter().try_for_each(|template| template.manifest.read_answers(&args.settings).map(drop))?;
     session.shell.status("New", "skill; Enter skips a question, and Ctrl-C leaves nothing behind");
     if args.name.is_none() {
-        let check = |name: &str| match naming.check(name, args.force) {
-            Err(_) if name.is_empty() => Err("a skill needs a name, such as `fix-bug`".into()),
-            checked => checked.map_err(|objection| format!("{}; try `{}`", objection.reason, objection.free)),
+        let check = |name: &str| match view.objection(home, name, None).filter(|it| !(args.force && it.only_hides())) {
+            Some(_) if name.is_empty() => Err("a skill needs a name, such as `fix-bug`".into()),
+            Some(objection) => Err(format!("{}; try `{}`", objection.reason, view.free_name(home, name, "skill"))),
+            None => Ok(()),
         };
         args.name = Some(prompt::text("Name", None, check)?);
     }

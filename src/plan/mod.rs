@@ -2,41 +2,14 @@
 //!
 //! A dry run, a diff and the real run all come from the same [`Plan`].
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::workspace::file;
-use crate::{limits, paths, platform};
-
-/// What is at a path.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Node {
-    Absent,
-    File { bytes: Vec<u8>, mode: u32 },
-    Link(PathBuf),
-    Folder { mode: u32 },
-}
-
-#[derive(Clone, Debug)]
-pub struct Change {
-    pub before: Node,
-    pub after: Node,
-}
-
-/// Where a plan may write, and where it is recorded.
-#[derive(Clone, Debug)]
-pub struct Root {
-    pub folder: PathBuf,
-    pub journal: PathBuf,
-    /// Whether every change must lie inside `folder`. Links in the personal scope are the user's own, and lead out.
-    pub is_confined: bool,
-    /// The state of the history when planning began.
-    pub head: String,
-}
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::{limits, paths, platform};
+use crate::files::{Change, Changes, Node, Root, Tree};
 
 /// No path in a plan has a link among its parents.
 #[derive(Debug)]
@@ -44,53 +17,14 @@ pub struct Plan {
     pub root: Root,
     /// What `skill undo --list` calls it, such as "new deploy".
     pub summary: String,
-    /// In path order, so a folder comes before what it holds.
-    pub changes: BTreeMap<PathBuf, Change>,
+
+    pub changes: Changes,
     /// For each new file that takes over from another, that other one.
     pub origins: HashMap<PathBuf, PathBuf>,
     /// The folders that the plan makes, by their bytes, which are far quicker to look up than paths.
     new_folders: HashSet<OsString>,
     real_folders: HashMap<PathBuf, PathBuf>,
     recorded_bytes: u64,
-}
-
-impl Node {
-    /// A new text file.
-    pub fn text(text: impl Into<String>) -> Self {
-        Self::File { bytes: text.into().into_bytes(), mode: platform::default_mode(false) }
-    }
-
-    /// A new executable file.
-    pub fn script(text: impl Into<String>) -> Self {
-        Self::File { bytes: text.into().into_bytes(), mode: platform::default_mode(true) }
-    }
-
-    /// A new folder.
-    pub fn folder() -> Self {
-        Self::Folder { mode: platform::default_mode(true) }
-    }
-
-    pub fn is_folder(&self) -> bool {
-        matches!(self, Self::Folder { .. })
-    }
-
-    pub fn exists(&self) -> bool {
-        *self != Self::Absent
-    }
-}
-
-impl Root {
-    /// Whether a change to `path` is out of bounds: outside a project, in `.git`, or in the journal.
-    pub fn forbids(&self, path: &Path) -> bool {
-        let inside = path.strip_prefix(&self.folder).ok();
-        let below = inside.map_or_else(|| paths::relative(path, &self.folder).into(), Cow::Borrowed);
-        // Windows ignores trailing dots and spaces, and has short names.
-        let is_off_limits = |name: &std::ffi::OsStr| {
-            let name = name.to_string_lossy().to_ascii_lowercase();
-            [".git", "git~1", crate::workspace::JOURNAL].contains(&name.trim_end_matches(['.', ' ']))
-        };
-        self.is_confined && inside.is_none_or(|it| it.as_os_str().is_empty()) || below.iter().any(is_off_limits)
-    }
 }
 
 impl Plan {
@@ -106,6 +40,11 @@ impl Plan {
         }
     }
 
+    /// The files as they will be once the plan so far is applied.
+    pub fn tree(&self) -> Tree<'_> {
+        self.root.tree.with(&self.changes)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
     }
@@ -117,8 +56,7 @@ impl Plan {
 
     /// What is at `path` once the plan so far is applied.
     pub fn current(&self, path: &Path) -> Result<Node> {
-        let planned = self.planned(&paths::real_place(path)).cloned();
-        planned.map_or_else(|| file::node(path).map_err(|cause| cause.refusal(path)), Ok)
+        self.tree().node(path).map_err(|cause| cause.refusal(path))
     }
 
     /// Adds something new, and the folders above it that are missing. Refuses if the path is taken.
@@ -138,7 +76,7 @@ impl Plan {
         let path = self.real_parent(path, true)?;
         let is_taken = match self.planned(&path) {
             Some(planned) => planned.exists(),
-            None => !self.makes_folder(paths::parent(&path)) && paths::occupied(&path) && !self.frees(&path),
+            None => !self.makes_folder(paths::parent(&path)) && self.root.tree.is_occupied(&path) && !self.frees(&path),
         };
         if is_taken {
             return Err(Error::refused(Diagnostic::error("this path is taken, and nothing is overwritten").file(path)));
@@ -167,15 +105,14 @@ impl Plan {
         let parents = removed.flat_map(|(path, _)| path.ancestors().skip(1).take_while(|it| it.starts_with(top)));
         let parents: BTreeSet<PathBuf> = parents.map(Path::to_owned).collect();
         for folder in parents.iter().rev() {
-            let (Ok(mut children), Ok(own)) = (folder.read_dir(), folder.metadata()) else {
+            let (Ok(children), Some(mode)) = (self.root.tree.try_children(folder), self.root.tree.mode(folder)) else {
                 continue;
             };
             let mut planned_inside = self.changes.range(folder.clone()..).take_while(|(it, _)| it.starts_with(folder));
-            let is_emptied = children
-                .all(|child| child.is_ok_and(|it| self.planned(&it.path()) == Some(&Node::Absent)))
+            let is_emptied = children.iter().all(|(child, _)| self.planned(child) == Some(&Node::Absent))
                 && planned_inside.all(|(_, change)| !change.after.exists());
             if is_emptied && !platform::is_mount_point(folder) && !self.root.forbids(folder) {
-                self.record(folder.clone(), Node::Folder { mode: platform::mode(&own) }, Node::Absent)?;
+                self.record(folder.clone(), Node::Folder { mode }, Node::Absent)?;
             }
         }
         Ok(())
@@ -183,7 +120,7 @@ impl Plan {
 
     /// Whether `path` only seems taken, because the file system ignores case and the plan removes its twin.
     pub fn frees(&self, path: &Path) -> bool {
-        self.changes.iter().any(|(other, change)| !change.after.exists() && paths::are_twins(path, other))
+        self.changes.iter().any(|(other, change)| !change.after.exists() && self.root.tree.are_one_file(path, other))
     }
 
     fn record(&mut self, path: PathBuf, before: Node, after: Node) -> Result<()> {
@@ -230,8 +167,8 @@ impl Plan {
 
     fn real_folder(&self, folder: &Path) -> PathBuf {
         match (self.real_folders.get(paths::parent(folder)), folder.file_name()) {
-            (Some(parent), Some(name)) if !folder.is_symlink() => parent.join(name),
-            _ => paths::real(folder),
+            (Some(parent), Some(name)) if !self.root.tree.is_link(folder) => parent.join(name),
+            _ => self.root.tree.real(folder),
         }
     }
 
@@ -252,9 +189,9 @@ impl Plan {
             return Err(Error::refused(diagnostic.file(real.join(name))));
         }
         // The journal makes the folder that holds it.
-        let is_provided = self.root.journal.starts_with(&real) && !paths::occupied(&real);
-        if !is_provided && !self.makes_folder(&real) && (is_in_new_folder || !real.is_dir()) {
-            if !create_missing || !is_in_new_folder && file::node(&real) != Ok(Node::Absent) {
+        let is_provided = self.root.journal.starts_with(&real) && !self.root.tree.is_occupied(&real);
+        if !is_provided && !self.makes_folder(&real) && (is_in_new_folder || !self.root.tree.is_folder(&real)) {
+            if !create_missing || !is_in_new_folder && self.root.tree.node(&real) != Ok(Node::Absent) {
                 return Err(Error::refused(
                     Diagnostic::error("a folder is needed here, and this is not one").file(real),
                 ));

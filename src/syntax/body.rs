@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::text;
+use crate::base::text;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placeholder {

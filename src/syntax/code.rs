@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::text;
+use crate::base::text;
 
 #[derive(Debug, Default)]
 pub struct Code<'a> {
@@ -15,30 +15,51 @@ pub struct Fence<'a> {
     /// From the opening line to the end of the closing one.
     pub span: Range<usize>,
     pub language: &'a str,
+    /// The marks of the fences inside it that are as long as its own.
+    pub inner: Vec<Range<usize>>,
 }
 
 impl<'a> Code<'a> {
     /// The fences of `source[from..]`, at any indentation. One that is never closed runs to the end.
+    ///
+    /// People put a `bash` block inside a `markdown` block without making the outer fence longer. By the letter of Markdown
+    /// the inner block's end closes the outer one. Here it does not, as long as the fences pair up.
     pub fn find(source: &'a str, from: usize) -> Self {
-        let (mut fences, mut open) = (vec![], None::<(usize, &str, &str)>);
-        for (offset, line) in text::lines(&source[from..]) {
-            let line_end = from + offset + line.len();
-            let line = line.trim_start_matches([' ', '\t', '>']);
+        let mut code = Self::default();
+        if let Some(unclosed) = code.scan(source, from, true) {
+            let last = code.scan(source, unclosed.span.start, false);
+            code.fences.extend(last);
+        }
+        code
+    }
+
+    /// Adds the fences that close, and returns the one that does not.
+    fn scan(&mut self, source: &'a str, from: usize, nests: bool) -> Option<Fence<'a>> {
+        let (mut open, mut depth) = (None::<(Fence, &str)>, 0);
+        for (offset, whole) in text::lines(&source[from..]) {
+            let line = whole.trim_start_matches([' ', '\t', '>']);
             let Some(mark) = line.chars().next().filter(|mark| "`~".contains(*mark)) else { continue };
             let (marks, info) = line.split_at(text::run_end(line, 0, |c| c == mark));
-            match open {
-                Some((start, opening, language)) if marks.starts_with(opening) && info.trim().is_empty() => {
-                    fences.push(Fence { span: start..line_end, language });
-                    open = None;
+            let (start, end) = (from + offset, from + offset + whole.len());
+            let language = info.split_whitespace().next().unwrap_or_default();
+            match &mut open {
+                _ if marks.len() < 3 || info.contains('`') => {}
+                None => {
+                    (open, depth) = (Some((Fence { span: start..source.len(), language, inner: vec![] }, marks)), 1)
                 }
-                None if marks.len() >= 3 && !info.contains('`') => {
-                    open = Some((from + offset, marks, info.split_whitespace().next().unwrap_or_default()));
+                Some((_, opening)) if !marks.starts_with(*opening) || !nests && !language.is_empty() => {}
+                Some((fence, _)) => {
+                    depth += if language.is_empty() { -1 } else { 1 };
+                    if depth > 0 {
+                        fence.inner.push(end - line.len()..end - info.len());
+                    } else {
+                        fence.span.end = end;
+                        self.fences.extend(open.take().map(|(fence, _)| fence));
+                    }
                 }
-                _ => {}
             }
         }
-        fences.extend(open.map(|(start, _, language)| Fence { span: start..source.len(), language }));
-        Self { fences }
+        open.map(|(fence, _)| fence)
     }
 
     pub fn fence_at(&self, offset: usize) -> Option<&Fence<'a>> {

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use super::quote;
 use super::splice::Splices;
-use super::yaml::{self, Field, Flaw, Value};
-use super::{quote, text};
-use crate::limits;
-use crate::model::claude;
+use super::yaml::{
+    Field, Flaw, Value, {self},
+};
+use crate::agents::claude;
+use crate::base::{limits, text};
 
 #[derive(Debug)]
 pub struct Frontmatter {

@@ -6,7 +6,7 @@ use jsonc_parser::ast::{Object, ObjectProp, StringLit, Value};
 use jsonc_parser::common::Ranged;
 
 use super::splice::Splices;
-use super::text;
+use crate::base::text;
 
 /// The top-level object. Comments and trailing commas are let through, so that no rule is overlooked.
 pub fn parse(source: &str) -> Result<Object<'_>, Range<usize>> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::text;
+use crate::base::text;
 
 /// A link to a local file.
 #[derive(Clone, Debug, PartialEq)]

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use super::text;
+use super::code::Code;
+use crate::base::text;
 
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -148,29 +149,11 @@ impl BlockKind {
     }
 }
 
-/// `source` with the fences inside other fences blanked out, and every offset kept.
-///
-/// People put a `bash` block inside a `markdown` block without making the outer fence longer. By the letter of Markdown
-/// the inner block's end closes the outer one, and the rest of the example becomes headings of the page.
+/// `source` as a Markdown parser must see it to agree with [`Code`]: fences inside fences are blanked out.
 pub fn as_meant(source: &str) -> String {
     let mut meant = source.to_owned();
-    let (mut width, mut depth, mut inner) = (0, 0, vec![]);
-    for (offset, line) in text::lines(source) {
-        let start = text::run_end(line, 0, char::is_whitespace);
-        let end = text::run_end(line, start, |c| c == '`');
-        let language = line[end..].trim();
-        if end - start < if depth == 0 { 3 } else { width } || language.contains('`') {
-            continue;
-        }
-        if depth == 0 {
-            (width, depth) = (end - start, 1);
-            continue;
-        }
-        depth += if language.is_empty() { -1 } else { 1 };
-        match depth {
-            0 => inner.drain(..).for_each(|it: Range<usize>| meant.replace_range(it.clone(), &"'".repeat(it.len()))),
-            _ => inner.push(offset + start..offset + end),
-        }
+    for marks in Code::find(source, 0).fences.into_iter().flat_map(|fence| fence.inner) {
+        meant.replace_range(marks.clone(), &"'".repeat(marks.len()));
     }
     meant
 }

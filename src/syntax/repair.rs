@@ -3,8 +3,11 @@
 use std::ops::Range;
 
 use super::frontmatter::{Frontmatter, Reading, is_fence, starts_with_known_key};
-use super::yaml::{self, Flaw, Value};
-use super::{quote, text};
+use super::quote;
+use super::yaml::{
+    Flaw, Value, {self},
+};
+use crate::base::text;
 
 /// Why the client does not read all that the author wrote as frontmatter.
 pub struct Damage {
@@ -83,7 +86,7 @@ pub fn repair(source: &str) -> Option<String> {
 pub fn switched_on(before: &Frontmatter, repaired: &str, ignored: &[&str]) -> Vec<String> {
     let after = Frontmatter::parse(repaired);
     let counts = |key: &&str| !ignored.contains(key) && after.get(key) != before.get(key);
-    crate::model::claude::KEYS.into_iter().filter(counts).map(str::to_owned).collect()
+    crate::agents::claude::KEYS.into_iter().filter(counts).map(str::to_owned).collect()
 }
 
 fn has_bare_returns(source: &str) -> bool {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::text;
+use crate::base::text;
 
 /// How each kind starts, and how many characters at least follow.
 const KINDS: [(&str, usize, &str); 16] = [

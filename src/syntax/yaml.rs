@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarStyle, Span, StructureStyle};
 
+use super::quote;
 use super::splice::Splices;
-use super::{quote, text};
-use crate::limits;
+use crate::base::{limits, text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {

@@ -6,9 +6,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Kind, Manifest, Question};
-use crate::diagnostic::{Diagnostic, quoted_list};
-use crate::error::{Error, Result};
-use crate::limits::ANSWER_CHARACTERS;
+use crate::base::diagnostic::{Diagnostic, quoted_list};
+use crate::base::error::{Error, Result};
+use crate::base::limits::ANSWER_CHARACTERS;
 use crate::syntax::quote;
 
 #[derive(Clone, PartialEq, Eq, Deserialize, Serialize)]

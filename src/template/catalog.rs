@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{MANIFEST, Template, files, mistake};
-use crate::diagnostic::{Diagnostic, quoted_list};
-use crate::error::{Error, Result};
-use crate::model::name;
-use crate::paths;
-use crate::scaffold::TEMPLATES;
-use crate::workspace::{ScopeKind, Workspace};
+use crate::base::diagnostic::{Diagnostic, quoted_list};
+use crate::base::error::{Error, Result};
+use crate::base::{paths, text};
+use crate::files::Tree;
+use crate::skill::name;
+use crate::template::builtin::TEMPLATES;
+use crate::view::{ScopeKind, Workspace};
 
 /// Beside `skills`, in a project's `.claude` and in the personal one.
 const FOLDER: &str = "skill-templates";
@@ -53,7 +54,8 @@ pub fn all(workspace: &Workspace) -> Vec<Found> {
             _ => continue,
         };
         let entries = scope.folder.join(FOLDER).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut kept: Vec<_> = entries.filter(|it| it.is_dir() && !paths::file_name(it).starts_with('.')).collect();
+        let mut kept: Vec<_> =
+            entries.filter(|it| Tree::DISK.is_folder(it) && !paths::file_name(it).starts_with('.')).collect();
         kept.sort();
         folders.extend(kept.into_iter().map(|folder| (origin, folder)));
     }
@@ -64,7 +66,7 @@ pub fn all(workspace: &Workspace) -> Vec<Found> {
     let mut found: Vec<Found> = vec![];
     for (origin, folder) in folders {
         let name = paths::file_name(&folder).to_owned();
-        let is_hidden = found.iter().any(|stronger| name::folded(&stronger.name) == name::folded(&name));
+        let is_hidden = found.iter().any(|stronger| text::folded(&stronger.name) == text::folded(&name));
         found.push(Found { name, origin, folder, is_hidden });
     }
     found
@@ -77,12 +79,12 @@ pub fn find(workspace: &Workspace, typed: &str) -> Result<Template> {
         return open_folder(&folder);
     }
     let all = all(workspace);
-    if let Some(found) = all.iter().find(|found| name::folded(&found.name) == name::folded(typed)) {
+    if let Some(found) = all.iter().find(|found| text::folded(&found.name) == text::folded(typed)) {
         return found.open();
     }
     let similar = name::similar(typed, all.iter().filter(|it| !it.is_hidden).map(|it| it.name.as_str()));
     let help = match similar.as_slice() {
-        _ if folder.join(MANIFEST).exists() => format!("for the folder of that name, write `./{typed}`"),
+        _ if Tree::DISK.exists(&folder.join(MANIFEST)) => format!("for the folder of that name, write `./{typed}`"),
         [] => "`skill templates` lists them".into(),
         names => format!("did you mean {}?", quoted_list(names)),
     };
@@ -91,7 +93,7 @@ pub fn find(workspace: &Workspace, typed: &str) -> Result<Template> {
 
 fn open_folder(folder: &Path) -> Result<Template> {
     // Asked first, so that a folder named by mistake is not read through.
-    match (folder.is_dir(), paths::occupied(&folder.join(MANIFEST))) {
+    match (Tree::DISK.is_folder(folder), Tree::DISK.is_occupied(&folder.join(MANIFEST))) {
         (false, _) => Err(mistake("there is no such folder", folder)),
         (_, false) => Err(mistake(format!("this folder is not a template: it has no `{MANIFEST}`"), folder)),
         _ => Template::parse(folder, files::read(folder)?),

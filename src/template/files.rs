@@ -6,11 +6,11 @@ use std::path::Path;
 use include_dir::{Dir, DirEntry};
 
 use super::{PAGE, mistake};
-use crate::error::Result;
-use crate::limits::{TEMPLATE_BYTES, TEMPLATE_FILES};
-use crate::model::name;
-use crate::paths;
-use crate::workspace::file;
+use crate::base::error::Result;
+use crate::base::limits::{TEMPLATE_BYTES, TEMPLATE_FILES};
+use crate::base::paths;
+use crate::files::Tree;
+use crate::skill::name;
 
 /// Contents, by their path within the template.
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -20,21 +20,21 @@ const LITTER: [&str; 4] = [".git", ".DS_Store", "Thumbs.db", "__pycache__"];
 
 pub fn read(folder: &Path) -> Result<Files> {
     let (mut files, mut size) = (Files::new(), 0);
-    for path in file::tree(folder)? {
+    for path in Tree::DISK.descendants(folder)? {
         let within = paths::relative(&path, folder);
         if is_litter(&within) {
             continue;
         }
-        if path.is_symlink() {
+        if Tree::DISK.is_link(&path) {
             return Err(mistake("a template cannot hold a link: put the file itself here", &path));
         }
         if within.to_str().is_none() {
             return Err(mistake("this name is not UTF-8", &path));
         }
-        if path.is_dir() {
+        if Tree::DISK.is_folder(&path) {
             continue;
         }
-        let (bytes, _) = file::read(&path, TEMPLATE_BYTES).map_err(|cause| cause.refusal(&path))?;
+        let (bytes, _) = Tree::DISK.read(&path, TEMPLATE_BYTES).map_err(|cause| cause.refusal(&path))?;
         size += bytes.len() as u64;
         files.insert(paths::slashed(&within), bytes);
         if size > TEMPLATE_BYTES || files.len() > TEMPLATE_FILES {

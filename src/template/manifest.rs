@@ -6,10 +6,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, tags};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::limits;
-use crate::syntax::{quote, text};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::{limits, text};
+use crate::syntax::quote;
 
 /// The newest format that this release reads. Every later release must read this one too.
 const VERSION: u64 = 1;

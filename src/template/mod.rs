@@ -3,10 +3,12 @@
 //! A template may come from anyone, so it is data: it runs nothing, and names no path outside its own folder.
 
 mod answers;
+pub mod builtin;
 mod catalog;
 mod files;
 mod manifest;
 mod page;
+pub mod portable;
 mod render;
 mod tags;
 
@@ -19,17 +21,15 @@ pub use manifest::{Kind, Manifest, Question};
 
 use self::files::Files;
 use self::render::Stencil;
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::limits;
-use crate::model::level::Level;
-use crate::model::name;
-use crate::plan::{Node, Plan};
-use crate::platform;
-use crate::scaffold::{NewSkill, Options};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::{limits, platform, text};
+use crate::files::{Node, TextFile};
+use crate::ops::new::{NewSkill, Options};
+use crate::plan::Plan;
+use crate::skill::level::Level;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::workspace::file::TextFile;
-use crate::workspace::{Scope, Workspace};
+use crate::view::{Scope, Workspace};
 
 const MANIFEST: &str = "template.json";
 const PAGE: &str = "SKILL.md";
@@ -68,7 +68,7 @@ impl Template {
             if let Some(reason) = files::objection(target) {
                 return Err(mistake(reason, &path));
             }
-            if !taken.insert(name::folded(target)) {
+            if !taken.insert(text::folded(target)) {
                 return Err(mistake(format!("another file of the template also becomes `{target}`"), &path));
             }
             let content = match name.ends_with(SUFFIX) {
@@ -94,7 +94,7 @@ impl Template {
         level_of(self.others.iter().map(|(name, _)| name.as_str()))
     }
 
-    /// `name` has passed [`Naming::check`](crate::scaffold::Naming::check), and `answers` has every answer.
+    /// `name` has passed [`Naming::check`](crate::ops::new::Naming::check), and `answers` has every answer.
     pub fn plan(
         &self,
         workspace: &Workspace,

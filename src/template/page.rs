@@ -1,11 +1,12 @@
 //! The SKILL.md that a template gave: its frontmatter is checked, and the user's flags are put in.
 
 use super::render::Stencil;
-use crate::error::Result;
-use crate::scaffold::Options;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::ops::new::Options;
+use crate::skill::editor::Editor;
 use crate::syntax::frontmatter::{Frontmatter, Reading};
-use crate::syntax::strict::Editor;
-use crate::syntax::{repair, text};
+use crate::syntax::repair;
 
 pub fn finish(stencil: &Stencil, page: String, name: &str, options: &Options) -> Result<String> {
     let frontmatter = Frontmatter::parse(&page);

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use handlebars::{Context, Handlebars, Helper, JsonRender, Output, RenderContext, RenderErrorReason};
 use serde_json::Value;
 
-use super::tags::{self, Mistake, Syntax};
+use super::tags::{
+    Mistake, Syntax, {self},
+};
 use super::{PAGE, Question, SUFFIX, mistake};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::limits::PAGE_BYTES;
-use crate::scaffold::prose;
-use crate::syntax::quote;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::limits::PAGE_BYTES;
+use crate::syntax::{prose, quote};
 
 /// Writes an answer for one kind of place.
 type Escape<'a> = &'a (dyn Fn(&Value) -> String + Sync);

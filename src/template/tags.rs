@@ -6,10 +6,11 @@
 use std::ops::Range;
 
 use super::{Kind, Question};
-use crate::diagnostic::quoted_list;
-use crate::limits::{TEMPLATE_NESTING, TEMPLATE_TAGS};
+use crate::base::diagnostic::quoted_list;
+use crate::base::limits::{TEMPLATE_NESTING, TEMPLATE_TAGS};
+use crate::base::text;
 use crate::syntax::splice::Splices;
-use crate::syntax::{body, frontmatter, text};
+use crate::syntax::{body, frontmatter};
 
 /// Words that cannot be a question's key, since we or Handlebars give them a meaning.
 pub const RESERVED: [&str; 29] = [

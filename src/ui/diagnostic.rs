@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use dialoguer::console::measure_text_width as width;
 
 use super::printable;
-use crate::diagnostic::{Diagnostic, Excerpt, Severity};
+use crate::base::diagnostic::{Diagnostic, Excerpt, Severity};
 
 const GUTTER: Style = AnsiColor::BrightBlue.on_default().bold();
 const BOLD: Style = Style::new().bold();

@@ -9,8 +9,9 @@ use anstyle::{AnsiColor, Style};
 use similar::TextDiff;
 
 use super::{Shell, printable};
-use crate::paths;
-use crate::plan::{Node, Plan};
+use crate::base::paths;
+use crate::files::Node;
+use crate::plan::Plan;
 
 pub fn print(shell: &Shell, plan: &Plan) {
     let was_removed = |path: &Path| plan.planned(path) == Some(&Node::Absent);

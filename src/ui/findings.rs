@@ -7,9 +7,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::Shell;
+use crate::base::diagnostic::{Diagnostic, Severity, count};
+use crate::base::paths;
 use crate::check::{Finding, Report, Rule};
-use crate::diagnostic::{Diagnostic, Severity, count};
-use crate::paths;
 
 /// Warnings and advice of one rule past this many become a count, unless `-v` is given. Errors are all shown.
 const IN_FULL: usize = 10;

@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::Shell;
-use crate::diagnostic::{Diagnostic, count};
-use crate::list::{Rival, Row};
-use crate::model::agent::Agent;
-use crate::model::claude::LISTING_BUDGET;
-use crate::workspace::Kind;
+use crate::agents::Agent;
+use crate::agents::claude::LISTING_BUDGET;
+use crate::base::diagnostic::{Diagnostic, count};
+use crate::ops::list::{Rival, Row};
+use crate::view::Kind;
 
 pub fn print_table(shell: &Shell, rows: &[Row], agents: &[Agent]) {
     if rows.is_empty() {

@@ -5,15 +5,18 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use super::{Shell, prompt};
-use crate::diagnostic::{Diagnostic, count};
-use crate::error::Result;
-use crate::migrate::{Choice, Fate, Hold, Item, Migration, Options};
-use crate::model::{claude, name};
+use crate::agents::claude;
+use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::error::Result;
+use crate::ops::migrate::{Choice, Hold, Item, Migration, Options, Outcome};
+use crate::skill::name;
 
 /// What moves and what is edited. `is_done` picks the tense.
 pub fn show_changes(shell: &Shell, migration: &Migration, is_done: bool) {
     let moved = migration.items.iter().filter_map(|item| {
-        let (Fate::Migrated { skill, name, keeps_source }, Some(old)) = (&item.fate, &item.name) else { return None };
+        let (Outcome::Migrated { skill, name, keeps_source }, Some(old)) = (&item.outcome, &item.name) else {
+            return None;
+        };
         let renamed = if name == old { String::new() } else { format!(", as /{name}") };
         Some(format!("/{old} -> {}{renamed}{}", shell.show(skill), if *keeps_source { " (source kept)" } else { "" }))
     });
@@ -23,8 +26,8 @@ pub fn show_changes(shell: &Shell, migration: &Migration, is_done: bool) {
 
 /// What stays, the notes, and last, where they are seen, the holds.
 pub fn show_findings(shell: &Shell, migration: &Migration) {
-    let staying = migration.items.iter().filter_map(|item| match item.fate {
-        Fate::Stays(reason) => Some(format!("{} ({reason})", shell.show(&item.path))),
+    let staying = migration.items.iter().filter_map(|item| match item.outcome {
+        Outcome::Stays(reason) => Some(format!("{} ({reason})", shell.show(&item.path))),
         _ => None,
     });
     shell.statuses("Left", staying);
@@ -41,7 +44,7 @@ pub fn warning(shell: &Shell, item: &Item, hold: &Hold) -> Diagnostic {
 /// "2 migrated, 1 needs a decision".
 pub fn tally(migration: &Migration, is_done: bool) -> String {
     let (migrated, held) = (migration.migrated().count(), migration.held().count());
-    let earlier = migration.items.iter().filter(|item| matches!(item.fate, Fate::AlreadyDone { .. })).count();
+    let earlier = migration.items.iter().filter(|item| matches!(item.outcome, Outcome::AlreadyDone { .. })).count();
     let parts = [
         (migrated, if is_done { "migrated" } else { "to migrate" }),
         (earlier, "migrated earlier"),
@@ -53,22 +56,22 @@ pub fn tally(migration: &Migration, is_done: bool) -> String {
 
 pub fn print_json(shell: &Shell, migration: &Migration, is_done: bool) {
     let file = |item: &Item| {
-        let (outcome, skill, reason) = match &item.fate {
-            Fate::Migrated { skill, .. } => ("migrated", Some(skill), None),
-            Fate::AlreadyDone { skill } => {
+        let (outcome, skill, reason) = match &item.outcome {
+            Outcome::Migrated { skill, .. } => ("migrated", Some(skill), None),
+            Outcome::AlreadyDone { skill } => {
                 ("done", Some(skill), Some("an earlier run made the skill and kept the source"))
             }
-            Fate::Held(holds) => ("held", None, holds.first().map(|hold| hold.diagnostic.message.as_str())),
-            Fate::Stays(reason) => ("left", None, Some(*reason)),
+            Outcome::Held(holds) => ("held", None, holds.first().map(|hold| hold.diagnostic.message.as_str())),
+            Outcome::Stays(reason) => ("left", None, Some(*reason)),
         };
-        let holds = if let Fate::Held(holds) = &item.fate { holds.as_slice() } else { &[] };
+        let holds = if let Outcome::Held(holds) = &item.outcome { holds.as_slice() } else { &[] };
         json!({
             "path": shell.show(&item.path),
             "name": item.name,
             "outcome": outcome,
             "reason": reason,
             "skill": skill.map(|skill| shell.show(skill)),
-            "new_name": if let Fate::Migrated { name, .. } = &item.fate { Some(name) } else { None },
+            "new_name": if let Outcome::Migrated { name, .. } = &item.outcome { Some(name) } else { None },
             "holds": holds.iter().map(|hold| shell.to_json(&hold.diagnostic)).collect::<Vec<_>>(),
         })
     };

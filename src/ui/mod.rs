@@ -15,7 +15,7 @@ use std::fmt::Write;
 
 pub use shell::{Shell, Verbosity};
 
-use crate::syntax::text;
+use crate::base::text;
 
 /// Characters that a terminal would act on, or that hide or reorder text.
 fn is_unsafe(c: char) -> bool {

@@ -5,8 +5,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::shell::VERB;
-use crate::diagnostic::count;
-use crate::progress::{self, Work};
+use crate::base::diagnostic::count;
+use crate::base::progress::{
+    Work, {self},
+};
 
 const PATIENCE: Duration = Duration::from_millis(500);
 const REDRAW: Duration = Duration::from_millis(100);

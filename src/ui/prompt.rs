@@ -6,8 +6,8 @@ use dialoguer::console::Term;
 use dialoguer::{Confirm, MultiSelect, Select};
 
 use super::printable;
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
 
 /// Asks until `check` accepts the answer. An empty answer gives `default`, or else is checked like any other.
 pub fn text(question: &str, default: Option<&str>, check: impl Fn(&str) -> Result<(), String>) -> Result<String> {

@@ -8,9 +8,9 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use super::{diagnostic, is_unsafe, printable, progress};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::error::{Error, Result};
-use crate::workspace::Workspace;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::error::{Error, Result};
+use crate::view::Workspace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verbosity {
@@ -24,7 +24,7 @@ pub enum Verbosity {
 pub struct Shell<'a> {
     pub verbosity: Verbosity,
     /// Says how paths are shown. `None` only while it is being found.
-    pub workspace: Option<&'a Workspace>,
+    pub workspace: Option<&'a Workspace<'a>>,
 }
 
 static STDOUT_FAILURE: std::sync::OnceLock<String> = std::sync::OnceLock::new();
@@ -47,7 +47,7 @@ impl Shell<'_> {
     }
 
     pub fn show(&self, path: &Path) -> String {
-        self.workspace.map_or_else(|| crate::paths::slashed(path), |workspace| workspace.show(path))
+        self.workspace.map_or_else(|| crate::base::paths::slashed(path), |workspace| workspace.show(path))
     }
 
     /// A verb, right-aligned in 12 columns, and a message.

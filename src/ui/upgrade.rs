@@ -1,10 +1,11 @@
 //! What `skill upgrade` offers and reports.
 
 use super::Shell;
-use crate::diagnostic::{Diagnostic, count};
-use crate::model::level::Level;
-use crate::model::section::Section;
-use crate::upgrade::{Offer, Options, Report, Target};
+use crate::base::diagnostic::{Diagnostic, count};
+use crate::ops::upgrade::{Offer, Options, Report};
+use crate::skill::level::Level;
+use crate::skill::section::Section;
+use crate::view::Entry;
 
 /// Fits a line of 80 columns, behind a tick box or a flag.
 pub fn label(offer: &Offer) -> String {
@@ -20,8 +21,8 @@ pub fn label(offer: &Offer) -> String {
 }
 
 /// The usage error for a run that names no upgrade, and cannot ask for one.
-pub fn no_action(target: &Target, offers: &[Offer]) -> Diagnostic {
-    let error = Diagnostic::error(format!("say how to upgrade `/{}`", target.name));
+pub fn no_action(target: &Entry, offers: &[Offer]) -> Diagnostic {
+    let error = Diagnostic::error(format!("say how to upgrade `/{}`", target.known_name()));
     let error = offers.iter().fold(error, |error, offer| {
         let mut options = Options::default();
         offer.accept(&mut options);
@@ -60,8 +61,8 @@ pub fn show_changes(shell: &Shell, report: &Report, is_written: bool) {
     shell.statuses(verb("Allowed", "Allow"), report.rules.iter().cloned());
 }
 
-pub fn outcome(target: &Target, options: &Options, report: &Report) -> String {
-    let Target { name, level, .. } = target;
+pub fn outcome(target: &Entry, options: &Options, report: &Report) -> String {
+    let (name, level) = (target.known_name(), &report.level_before);
     if report.level > *level {
         format!("/{name} from level {level} to {}", report.level)
     } else if report.before != report.after || !report.copies.is_empty() || !report.split.moved.is_empty() {

@@ -68,7 +68,7 @@ pub fn assert_current(path: &Path, fresh: String) {
 #[test]
 fn every_example_shows_real_output() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let pages = skill_scaffold::workspace::file::tree(&root.join("book/src")).unwrap();
+    let pages = skill_scaffold::files::Tree::DISK.descendants(&root.join("book/src")).unwrap();
     for path in pages.into_iter().filter(|path| path.is_file()).chain([root.join("README.md")]) {
         assert_current(&path, with_fresh_output(&std::fs::read_to_string(&path).unwrap()));
     }

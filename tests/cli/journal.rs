@@ -246,7 +246,7 @@ fn a_run_that_was_overtaken_plans_again() {
     let mut lines = BufReader::new(second.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(lines.next().unwrap().contains("Blocking"));
     assert_eq!(resume(first).0, Some(0));
-    assert!(lines.next().unwrap().starts_with("error: the name `b` belongs to the project skill"));
+    assert!(lines.next().unwrap().starts_with("error: `b` already exists"));
     assert_eq!(second.wait().unwrap().code(), Some(1));
 }
 

@@ -4,8 +4,8 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
+use skill_scaffold::skill::editor::{Editor, strict};
 use skill_scaffold::syntax::frontmatter::Frontmatter;
-use skill_scaffold::syntax::strict::{Editor, strict};
 
 use crate::support::{Run, Sandbox, Snapshot};
 

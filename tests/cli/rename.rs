@@ -230,13 +230,14 @@ fn a_name_that_is_not_free_is_refused() {
     let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", "A"), (".claude/skills/b/SKILL.md", "B")]);
     let before = sandbox.snapshot();
     sandbox.skill("rename a plan").exits(1).stderr_is(str![[r#"
-error: the name `plan` would hide a built-in command
+error: `/plan` is a built-in command in Claude Code
   = help: `plan-skill` is free
   = help: to accept that, run `skill rename a plan --force`
 
 "#]]);
     sandbox.skill("rename a b").exits(1).stderr_is(str![[r#"
-error: the name `b` belongs to the project skill `.claude/skills/b/SKILL.md`
+error: `b` already exists, and nothing is overwritten
+ --> .claude/skills/b
   = help: `b-skill` is free
 
 "#]]);

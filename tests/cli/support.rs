@@ -31,7 +31,7 @@ pub fn page(frontmatter: &str, body: &str) -> String {
 impl Sandbox {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = skill_scaffold::paths::real(folder.path());
+        let root = skill_scaffold::files::Tree::DISK.real(folder.path());
         let (project, home) = (root.join("project"), root.join("home"));
         fs::create_dir_all(project.join(".git")).unwrap();
         fs::create_dir(&home).unwrap();
@@ -131,7 +131,7 @@ fn record(root: &Path, folder: &Path, snapshot: &mut Snapshot) {
         } else {
             String::new()
         };
-        let mode = skill_scaffold::platform::mode(&metadata);
+        let mode = skill_scaffold::base::platform::mode(&metadata);
         snapshot.insert(path.strip_prefix(root).unwrap().to_owned(), format!("{mode:o} {content}"));
         if metadata.is_dir() {
             record(root, &path, snapshot);

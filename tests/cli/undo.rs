@@ -107,7 +107,7 @@ fn modes_survive_and_the_journal_is_private_untracked_and_no_skill() {
         [0o400, 0o750, 0o777, 0o700]
     );
     assert_eq!(sandbox.read(&format!("{JOURNAL}/.gitignore")), "*\n");
-    for path in skill_scaffold::workspace::file::tree(&sandbox.path(JOURNAL)).unwrap() {
+    for path in skill_scaffold::files::Tree::DISK.descendants(&sandbox.path(JOURNAL)).unwrap() {
         assert!(mode(&path) & 0o077 == 0 && path.extension().is_none_or(|it| it != "md"), "{path:?}");
     }
     sandbox.skill("undo").ok();

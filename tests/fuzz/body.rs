@@ -1,6 +1,6 @@
 #![no_main]
 
-use skill_scaffold::model::section;
+use skill_scaffold::skill::section;
 use skill_scaffold::syntax::outline::Outline;
 use skill_scaffold::syntax::{body, links};
 

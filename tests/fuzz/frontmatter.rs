@@ -1,8 +1,9 @@
 #![no_main]
 
-use skill_scaffold::diagnostic::Excerpt;
+use skill_scaffold::base::diagnostic::Excerpt;
 use skill_scaffold::syntax::frontmatter::Frontmatter;
-use skill_scaffold::syntax::{repair, strict};
+use skill_scaffold::skill::editor;
+use skill_scaffold::syntax::repair;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     for source in [input.to_owned(), format!("---\n{input}\n---\nBody")] {
@@ -15,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
             Excerpt::new(&source, damage.span);
             repair::repair(&source);
         }
-        if let Some(page) = strict::strict(&source) {
+        if let Some(page) = editor::strict(&source) {
             let mut editor = strict::Editor::new(&page);
             editor.comment_out("name");
             editor.set("name", "a: b");

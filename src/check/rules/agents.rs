@@ -1,16 +1,18 @@
 //! What other agents reject, ignore or read differently.
 
+use crate::agents::{Agent, Arguments, Need, Switch, standard};
+use crate::base::diagnostic::quoted_list;
 use crate::check::page::Inspection;
 use crate::check::{Finding, Fix, Rule};
-use crate::diagnostic::quoted_list;
-use crate::model::agent::{Agent, Arguments, Need, Switch};
-use crate::model::{name, standard};
-use crate::share::{self, switches};
-use crate::syntax::body::{self, PlaceholderKind};
+use crate::files::Tree;
+use crate::skill::name;
+use crate::syntax::body::{
+    PlaceholderKind, {self},
+};
 use crate::syntax::frontmatter::Reading;
 use crate::syntax::repair;
 use crate::syntax::yaml::Value;
-use crate::workspace::{Scope, ScopeKind, Workspace};
+use crate::view::{Scope, ScopeKind, Workspace, switches};
 
 /// Claude Code's keys that change what a skill may do or when it is there, and that no other agent reads.
 const IGNORED: [&str; 9] =
@@ -20,8 +22,11 @@ const IGNORED: [&str; 9] =
 pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
     for agent in page.options.agents.iter().filter(|agent| **agent != Agent::Claude && page.subject.has_folder) {
         let readers: Vec<Agent> = is_for_claude(page).then_some(Agent::Claude).into_iter().chain([*agent]).collect();
-        let portable =
-            || share::portable(page.text, page.subject.name, &readers).ok().filter(|fixed| fixed != page.text);
+        let portable = || {
+            crate::template::portable::portable(page.text, page.subject.name, &readers)
+                .ok()
+                .filter(|fixed| fixed != page.text)
+        };
         let fix = || {
             portable().map(|fixed| {
                 Fix::rewrite(page.text, &fixed).changing(format!("it is made fit for {agent}, as by `skill share`"))
@@ -48,7 +53,7 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
                 format!("{agent} ignores {}", quoted_list(&ignored)),
             ));
         }
-        if share::with_notes(page.text, &readers).is_ok_and(|noted| noted != page.text) {
+        if crate::template::portable::with_notes(page.text, &readers).is_ok_and(|noted| noted != page.text) {
             let finding = page.finding(
                 Rule::AgentDiffers,
                 format!("{agent} leaves this page's arguments, commands or paths as they are typed"),
@@ -104,7 +109,9 @@ fn unmet(page: &Inspection, need: Need) -> Option<(&'static str, String)> {
         Need::NoByteOrderMark if page.subject.page?.as_ref().is_ok_and(|it| it.file.saved_as.has_mark()) => {
             ("", "it starts with a byte-order mark".into())
         }
-        Need::RealPage if page.subject.path.is_symlink() => ("", "SKILL.md is a link; link the whole folder".into()),
+        Need::RealPage if Tree::DISK.is_link(&page.subject.path) => {
+            ("", "SKILL.md is a link; link the whole folder".into())
+        }
         _ => return None,
     })
 }
@@ -150,7 +157,7 @@ pub fn check_place(workspace: &Workspace, scope: &Scope, page: &Inspection, find
             workspace
                 .agent_scopes(scope, *agent)
                 .iter()
-                .any(|it| it.skills().join(page.subject.name).join("SKILL.md").exists())
+                .any(|it| Tree::DISK.exists(&it.skills().join(page.subject.name).join("SKILL.md")))
         };
         if is_installed && (*agent != Agent::Claude || !page.subject.scope.is_for_claude) && !has_own() {
             let finding = page.finding(Rule::AgentCannotSee, format!("{agent} does not look in this folder"));
@@ -159,8 +166,10 @@ pub fn check_place(workspace: &Workspace, scope: &Scope, page: &Inspection, find
         let name = page.frontmatter.text("name").unwrap_or_else(|| page.subject.name.to_owned());
         let help = match agent.facts().manual_only {
             _ if page.frontmatter.model_can_invoke() => continue,
-            Switch::PolicyFile if !switches::has_policy(folder) => format!("`{}` sets its own switch", share()),
-            Switch::Permission if !switches::has_permission(&workspace.opencode_settings(scope), &name) => {
+            Switch::PolicyFile if !switches::has_policy(Tree::DISK, folder) => {
+                format!("`{}` sets its own switch", share())
+            }
+            Switch::Permission if !switches::has_permission(Tree::DISK, &workspace.opencode_settings(scope), &name) => {
                 format!("`{}` sets its own switch", share())
             }
             Switch::None => "it has no such switch".into(),

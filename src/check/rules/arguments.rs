@@ -2,7 +2,9 @@
 
 use crate::check::page::{Inspection, MOST};
 use crate::check::{Finding, Fix, Rule};
-use crate::syntax::body::{self, Placeholder, PlaceholderKind};
+use crate::syntax::body::{
+    Placeholder, PlaceholderKind, {self},
+};
 
 /// Languages in which `$1` is the code's own, and no skill's argument.
 const OWN_DOLLARS: &str = "sql pgsql postgresql awk perl nginx js javascript ts typescript tsx go ruby swift php rust";
@@ -50,13 +52,13 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
 fn owner(page: &Inspection, placeholder: &Placeholder) -> Option<&'static str> {
     let PlaceholderKind::Short(number) = placeholder.kind else { return None };
     let at = placeholder.span.start;
-    let line = crate::syntax::text::line_near(page.text, at);
+    let line = crate::base::text::line_near(page.text, at);
     let (before, after) =
         (&page.text[line.start..at], &page.text[placeholder.span.end..line.end.max(placeholder.span.end)]);
     let fence = page.code.fence_at(at);
     // What a fence has shown so far, as far as it can matter.
     let above = fence.map_or(before, |fence| {
-        &page.text[crate::syntax::text::floor_boundary(page.text, at.saturating_sub(3000)).max(fence.span.start)..at]
+        &page.text[crate::base::text::floor_boundary(page.text, at.saturating_sub(3000)).max(fence.span.start)..at]
     });
     let is_in_awk = above.rsplit_once("awk").is_some_and(|(_, program)| program.matches('\'').count() == 1);
     let is_in_function = above.rsplit_once("() {").is_some_and(|(_, inside)| !inside.contains("\n}"));

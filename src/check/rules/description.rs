@@ -1,13 +1,12 @@
 //! The description, which is all that the model knows of a skill until it picks it.
 
+use crate::agents::claude::{LISTED_DESCRIPTION, LISTING_BUDGET};
+use crate::base::diagnostic::Severity;
 use crate::check::page::Inspection;
 use crate::check::subjects::Subjects;
 use crate::check::{Finding, Rule};
-use crate::diagnostic::Severity;
-use crate::list;
-use crate::model::claude::{LISTED_DESCRIPTION, LISTING_BUDGET};
 use crate::syntax::repair;
-use crate::workspace::{ScopeKind, Workspace};
+use crate::view::{ScopeKind, Workspace};
 
 /// Words with which a description says when. Text that has none of a language's `COMMON` words is not judged.
 const ENGLISH_WHEN: [&str; 14] = [
@@ -75,12 +74,12 @@ fn says_when(description: &str) -> Option<bool> {
 }
 
 pub fn check_listing(workspace: &Workspace, found: &Subjects, findings: &mut Vec<Finding>) {
-    let is_whole = |scope: &&crate::workspace::Scope| {
+    let is_whole = |scope: &&crate::view::Scope| {
         found.is_wanted(&scope.folder, false) && workspace.start.starts_with(&scope.base)
             || scope.kind == ScopeKind::Personal && found.is_wanted(&scope.folder, false)
     };
     let Some(scope) = found.scopes().into_iter().find(is_whole) else { return };
-    let listed = list::listed(&found.catalog, workspace);
+    let listed = crate::view::listing::listed(&found.view);
     if listed > LISTING_BUDGET {
         let message = format!("the model's listing has {listed} characters, and its budget is {LISTING_BUDGET}");
         let finding = Finding::new(Rule::ListingOverBudget, message)

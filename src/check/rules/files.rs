@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::safety;
+use crate::base::{limits, paths, text};
 use crate::check::page::{Inspection, MOST};
 use crate::check::{Finding, Rule};
+use crate::files::{TextFile, Tree};
 use crate::syntax::body::SKILL_DIR;
 use crate::syntax::code::Code;
-use crate::syntax::{links, text};
-use crate::workspace::file::{self, TextFile};
-use crate::{limits, paths};
+use crate::syntax::links;
 
 /// Folders whose files can only be meant as the skill's own.
 const OWN_FOLDERS: [&str; 6] = ["references", "reference", "scripts", "assets", "examples", "templates"];
@@ -43,7 +43,7 @@ impl Files {
                 } else {
                     let (name, content) = (
                         paths::slashed(&paths::relative(&path, folder)),
-                        TextFile::read(&path, limits::PAGE_BYTES).ok(),
+                        Tree::DISK.text(&path, limits::PAGE_BYTES).ok(),
                     );
                     files.push(SkillFile { path, name, content });
                 }
@@ -66,7 +66,7 @@ pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
     let Some(folder) = page.folder() else { return };
     findings.extend(dead_links(page, page.subject.path, page.text, &page.code).take(MOST));
     for file in files.0.iter().filter(|file| file.content.is_none()) {
-        let bytes = file::read(&file.path, limits::FILE_BYTES).unwrap_or_default().0;
+        let bytes = Tree::DISK.read(&file.path, limits::FILE_BYTES).unwrap_or_default().0;
         if !bytes.iter().take(4096).any(|byte| *byte == 0) {
             safety::check_text(&file.path, &String::from_utf8_lossy(&bytes), findings);
         }
@@ -82,7 +82,7 @@ pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
         let leads_somewhere = |at: &usize| {
             let start = at + SKILL_DIR.len();
             let path = &source[start..text::run_end(source, start, |c| c.is_alphanumeric() || "/._-".contains(c))];
-            path.len() > 1 && folder.join(path.trim_matches(['/', '.'])).exists()
+            path.len() > 1 && Tree::DISK.exists(&folder.join(path.trim_matches(['/', '.'])))
         };
         if let Some(at) = source.match_indices(SKILL_DIR).map(|(at, _)| at).find(leads_somewhere) {
             let mut finding =
@@ -91,7 +91,9 @@ pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
             findings.push(finding.note("other files are read as they are").help("give the command in SKILL.md"));
         }
     }
-    for file in files.0.iter().filter(|file| file.path.is_symlink() && !file.path.exists()).take(MOST) {
+    for file in
+        files.0.iter().filter(|file| Tree::DISK.is_link(&file.path) && !Tree::DISK.exists(&file.path)).take(MOST)
+    {
         findings.push(Finding::new(Rule::DanglingLink, "this link leads nowhere").file(&file.path).certain_if(false));
     }
     findings.extend(files.0.iter().take(1000).filter(|file| is_unused(page, files, file)).take(MOST).map(|file| {
@@ -121,7 +123,7 @@ fn dead_links<'a>(
         }
         // The model also finds what is given from the skill's folder, or from the project's.
         let bases = [paths::parent(path), paths::parent(page.subject.path), &page.subject.scope.base];
-        if bases.iter().any(|base| base.join(target).exists()) {
+        if bases.iter().any(|base| Tree::DISK.exists(&base.join(target))) {
             return None;
         }
         let mut finding = Finding::new(Rule::DeadLink, format!("`{target}` does not exist"));

@@ -2,14 +2,17 @@
 
 use std::collections::HashMap;
 
+use crate::agents::claude;
+use crate::base::diagnostic::quoted_list;
+use crate::base::text;
 use crate::check::page::{Inspection, MOST};
 use crate::check::{Finding, Fix, Rule};
-use crate::diagnostic::quoted_list;
-use crate::model::claude;
+use crate::skill::editor::{
+    Editor, {self},
+};
 use crate::syntax::frontmatter::Reading;
-use crate::syntax::strict::{self, Editor};
 use crate::syntax::yaml::{Field, Value};
-use crate::syntax::{quote, repair, text};
+use crate::syntax::{quote, repair};
 
 pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
     let Inspection { text, frontmatter, .. } = page;
@@ -45,7 +48,7 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
         );
         let finding =
             finding.note("other agents reject it, and one more slip drops every setting").help("quote the value");
-        findings.push(finding.fix(strict::strict(text).map(|strict| Fix::rewrite(text, &strict))));
+        findings.push(finding.fix(editor::strict(text).map(|strict| Fix::rewrite(text, &strict))));
     }
     repeated_keys(page, findings);
     for field in &frontmatter.fields {
@@ -117,7 +120,7 @@ fn misspelt_key(page: &Inspection, field: &Field) -> Option<Finding> {
     let typed = bare(&field.key);
     let same = claude::KEYS.into_iter().find(|key| bare(key) == typed);
     let meant =
-        same.or_else(|| claude::KEYS.into_iter().find(|key| crate::model::name::is_slip_for(&typed, &bare(key))))?;
+        same.or_else(|| claude::KEYS.into_iter().find(|key| crate::skill::name::is_slip_for(&typed, &bare(key))))?;
     // Beside the right key, it is there for some other tool.
     if page.frontmatter.field(meant).is_some() {
         return None;
@@ -163,7 +166,7 @@ fn invalid_value(page: &Inspection, field: &Field) -> Option<Finding> {
         page.at(Rule::InvalidValue, field.value_span.clone(), format!("`{key}` must be {expected}, {effect}"));
     let first_word = typed.split([' ', '#']).next().unwrap_or_default().to_lowercase();
     let meant =
-        choices.iter().find(|choice| **choice == first_word || crate::model::name::is_slip_for(&first_word, choice));
+        choices.iter().find(|choice| **choice == first_word || crate::skill::name::is_slip_for(&first_word, choice));
     let comment = typed.find(" #").map_or("", |at| &typed[at..]);
     // Under a second try, a comment after the value becomes a part of it.
     let comment = if page.frontmatter.reading == Reading::Strict { comment } else { "" };

@@ -1,17 +1,17 @@
 //! Shell commands that run before the model sees the page.
 
+use crate::base::limits;
 use crate::check::page::{Inspection, MOST};
 use crate::check::{Finding, Rule};
-use crate::limits;
+use crate::files::Tree;
 use crate::syntax::{json, shell};
-use crate::workspace::Workspace;
-use crate::workspace::file::TextFile;
+use crate::view::Workspace;
 
 /// The allow rules of every settings file that applies here.
 pub fn granted_in_settings(workspace: &Workspace) -> Vec<String> {
     let files = workspace.loaded_scopes().into_iter().flat_map(|scope| scope.settings_files());
     let rules = |path: std::path::PathBuf| {
-        let source = TextFile::read(&path, limits::FILE_BYTES).ok()?.text;
+        let source = Tree::DISK.text(&path, limits::FILE_BYTES).ok()?.text;
         let settings = json::parse(&source).ok()?;
         Some(
             json::strings(json::object(&settings, "permissions")?, "allow")
@@ -29,7 +29,7 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
     for injection in page.injections.iter().take(MOST) {
         let (at, line) = (injection.span.start, &page.text[injection.command.clone()]);
         let fence = page.code.fence_at(at).filter(|fence| fence.language != "!");
-        let before = &page.text[crate::syntax::text::floor_boundary(page.text, at.saturating_sub(2000))..at];
+        let before = &page.text[crate::base::text::floor_boundary(page.text, at.saturating_sub(2000))..at];
         let is_commented = before.rfind("<!--").is_some_and(|open| !before[open..].contains("-->"));
         if is_commented || fence.is_some() && page.is_example(at) {
             let place = if is_commented { "a comment" } else { "an example" };

@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use crate::agents::claude;
+use crate::base::{limits, paths};
 use crate::check::subjects::{Misplaced, Misplacement, Subject, Subjects};
 use crate::check::{Finding, Fix, Options, Rule};
-use crate::model::{claude, name};
+use crate::files::{Tree, Unreadable};
+use crate::relocate;
+use crate::skill::name;
 use crate::syntax::frontmatter::Reading;
-use crate::workspace::Workspace;
-use crate::workspace::file::Unreadable;
-use crate::{follow, limits, paths};
+use crate::view::Workspace;
 
 pub fn check(
     workspace: &Workspace,
@@ -23,9 +25,9 @@ pub fn check(
     findings.extend(found.dangling.iter().map(|link| dangling(link)));
     let is_checked =
         |path: &Path| found.scopes().iter().any(|it| path.starts_with(&it.folder)) && found.is_wanted(path, false);
-    for stray in found.catalog.strays.iter().filter(|stray| options.is_for_claude() && is_checked(&stray.path)) {
+    for stray in found.view.strays.iter().filter(|stray| options.is_for_claude() && is_checked(&stray.path)) {
         findings.extend(stray.problem.as_ref().map(|problem| {
-            match stray.path.exists() {
+            match Tree::DISK.exists(&stray.path) {
                 true => Finding::new(Rule::Unreadable, format!("this was not read: {problem}"))
                     .file(&stray.path)
                     .certain_if(false),
@@ -66,7 +68,7 @@ fn misplaced(workspace: &Workspace, page: &Misplaced, is_first: bool) -> Finding
     // Paths out of a nested skill may lead to others that move too.
     let has_paths =
         |text: &str| page.fault == Misplacement::Nested && (text.contains("../") || text.contains("skills/"));
-    let is_free = page.fault == Misplacement::PageName || !paths::occupied(paths::parent(&page.right_place));
+    let is_free = page.fault == Misplacement::PageName || !Tree::DISK.is_occupied(paths::parent(&page.right_place));
     let is_free = is_free && page.page.as_ref().is_ok_and(|page| !has_paths(page.text()));
     let fix = (is_free && is_first && !claude::is_reserved_folder(&page.name)).then(|| Fix::move_to(&page.right_place));
     finding
@@ -113,7 +115,7 @@ fn unreadable(subject: &Subject) -> Option<Finding> {
 /// A rule such as `build/` catches a skill by accident. One that names `.claude` or `skills` is meant.
 fn ignored(top: &Path, subjects: &[Subject], findings: &mut Vec<Finding>) {
     let pages = subjects.iter().filter(|subject| subject.path.starts_with(top)).map(|subject| subject.path);
-    for (path, rule) in follow::ignored_by_accident(top, pages) {
+    for (path, rule) in relocate::ignored_by_accident(top, pages) {
         let finding = Finding::new(Rule::GitIgnored, format!("git ignores this, because of the rule `{rule}`"));
         findings.push(
             finding

@@ -22,7 +22,7 @@ pub use self::safety::redact;
 use super::page::Inspection;
 use super::subjects::{Subject, Subjects};
 use super::{Finding, Options, Profile};
-use crate::workspace::Workspace;
+use crate::view::Workspace;
 
 /// The findings that come from where pages lie and what lies beside them, by the path that each is about.
 pub fn around(

@@ -1,12 +1,13 @@
 //! Names that run something else, or nothing.
 
+use crate::agents::claude;
 use crate::check::page::Inspection;
 use crate::check::subjects::Subjects;
 use crate::check::{Finding, Rule};
-use crate::model::{claude, name};
+use crate::skill::name;
 use crate::syntax::links;
-use crate::workspace::names::{Claim, Names};
-use crate::workspace::{Entry, Kind, ScopeKind, Workspace};
+use crate::view::names::Claim;
+use crate::view::{Entry, Kind, ScopeKind, Workspace};
 
 pub fn check(workspace: &Workspace, page: &Inspection, findings: &mut Vec<Finding>) {
     let (subject, declared) = (page.subject, page.frontmatter.text("name"));
@@ -33,10 +34,10 @@ pub fn check(workspace: &Workspace, page: &Inspection, findings: &mut Vec<Findin
 }
 
 pub fn check_rivals(workspace: &Workspace, found: &Subjects, findings: &mut Vec<Finding>) {
-    let entries = &found.catalog.entries;
+    let entries = &found.view.entries;
     for scope in found.scopes() {
         let start = if scope.kind == ScopeKind::Project { &scope.base } else { &workspace.start };
-        let names = Names::of(&found.catalog, start);
+        let names = found.view.names_from(start);
         for (name, claimants) in
             names.iter().filter(|(name, it)| it.len() > 1 && name.starts_with(&scope.slash_name("")))
         {

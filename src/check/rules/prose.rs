@@ -1,9 +1,9 @@
 //! The body as writing: its length, its sections, and what is unfinished.
 
+use crate::base::diagnostic::quoted_list;
 use crate::check::page::Inspection;
 use crate::check::{Finding, Rule};
-use crate::diagnostic::quoted_list;
-use crate::model::section;
+use crate::skill::section;
 use crate::syntax::outline::Outline;
 
 const ADVISED_LINES: usize = 500;

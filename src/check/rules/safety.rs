@@ -7,10 +7,11 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text;
 use crate::check::page::{Inspection, MOST};
 use crate::check::{Finding, Fix, Rule};
-use crate::diagnostic::Diagnostic;
-use crate::syntax::{secrets, shell, text};
+use crate::syntax::{secrets, shell};
 
 const HOMES: [&str; 3] = ["/Users/", "/home/", ":\\Users\\"];
 /// Folder names that stand for anyone.
@@ -104,7 +105,7 @@ fn invisible(page: &Inspection, findings: &mut Vec<Finding>) {
         let finding = page.at(
             Rule::InvisibleCharacter,
             first.clone(),
-            format!("this page has {}", crate::diagnostic::count(found.len(), "invisible character")),
+            format!("this page has {}", crate::base::diagnostic::count(found.len(), "invisible character")),
         );
         let fix = Fix::edits(found.into_iter().map(|span| (span, String::new())).collect())
             .changing("the model no longer reads them");

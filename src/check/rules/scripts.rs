@@ -4,10 +4,12 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::files::{Files, SkillFile};
+use crate::base::text;
 use crate::check::page::{Inspection, MOST};
 use crate::check::{Finding, Fix, Rule};
+use crate::files::Tree;
 use crate::syntax::body::SKILL_DIR;
-use crate::syntax::{shell, text};
+use crate::syntax::shell;
 
 const ENDINGS: [&str; 10] = ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "ps1"];
 const INTERPRETERS: [&str; 13] =
@@ -39,7 +41,7 @@ pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
         let is_run =
             is_script && (has_interpreter || call.program.is_none_or(str::is_empty) && is_started(page, &call));
         let Some(file) = files.named(call.name) else {
-            if call.is_anchored && !folder.join(call.name).exists() && !page.is_example(call.span.start) {
+            if call.is_anchored && !Tree::DISK.exists(&folder.join(call.name)) && !page.is_example(call.span.start) {
                 found.extend(missing(page, &call, is_script).map(|finding| finding.certain_if(is_run || !is_script)));
             }
             continue;
@@ -62,7 +64,7 @@ pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
             let finding = Finding::new(Rule::CrlfShebang, "this script has Windows line ends").file(&file.path);
             let finding =
                 finding.note("outside Windows the carriage return counts as a part of each line, the first included");
-            let fix = (!file.path.is_symlink()).then(|| Fix::use_line_feeds(&file.path));
+            let fix = (!Tree::DISK.is_link(&file.path)).then(|| Fix::use_line_feeds(&file.path));
             findings.push(finding.help("save it with LF").fix(fix).certain_if(run_directly.contains(&*file.name)));
         }
     }
@@ -124,21 +126,21 @@ fn missing(page: &Inspection, call: &Call, is_script: bool) -> Option<Finding> {
 }
 
 fn not_executable(page: &Inspection, call: &Call, file: &SkillFile) -> Option<Finding> {
-    let mode = crate::platform::mode(&file.path.metadata().ok()?);
+    let mode = crate::base::platform::mode(&file.path.metadata().ok()?);
     let finding = page.at(
         Rule::NotExecutable,
         call.span.clone(),
         format!("`{}` is run directly, but is not executable", call.name),
     );
-    let fix = (!file.path.is_symlink()).then(|| Fix::make_executable(&file.path));
-    (crate::platform::HAS_RUN_BITS && mode & 0o111 == 0)
+    let fix = (!Tree::DISK.is_link(&file.path)).then(|| Fix::make_executable(&file.path));
+    (crate::base::platform::HAS_RUN_BITS && mode & 0o111 == 0)
         .then(|| finding.help("set its run bit, or call it through its interpreter").fix(fix))
 }
 
 fn relative(page: &Inspection, call: &Call) -> Option<Finding> {
     let at = call.span.start;
     let above = page.code.fence_at(at).map_or(page.line(at), |fence| &page.text[fence.span.start..at]);
-    if above.contains("cd ") || page.subject.scope.base.join(call.name).exists() || page.is_example(at) {
+    if above.contains("cd ") || Tree::DISK.exists(&page.subject.scope.base.join(call.name)) || page.is_example(at) {
         return None;
     }
     let quote = if page.text[..at].ends_with(['"', '\'']) { "" } else { "\"" };

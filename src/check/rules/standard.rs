@@ -3,13 +3,16 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::files::Files;
+use crate::agents::standard;
+use crate::base::diagnostic::quoted_list;
 use crate::check::page::Inspection;
 use crate::check::{Finding, Fix, Profile, Rule};
-use crate::diagnostic::quoted_list;
-use crate::model::{name, standard};
+use crate::skill::{editor, name};
 use crate::syntax::frontmatter::Reading;
-use crate::syntax::yaml::{self, Value};
-use crate::syntax::{repair, strict};
+use crate::syntax::repair;
+use crate::syntax::yaml::{
+    Value, {self},
+};
 
 pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
     if let Some(finding) = frontmatter(page) {
@@ -77,7 +80,7 @@ fn frontmatter(page: &Inspection) -> Option<Finding> {
         return Some(at(damage.span, "the frontmatter cannot be read").note(damage.cause));
     }
     let Some(block) = frontmatter.block.clone() else { return Some(at(0..0, "the standard needs frontmatter")) };
-    let to_strict = || strict::strict(text).map(|strict| Fix::rewrite(text, &strict));
+    let to_strict = || editor::strict(text).map(|strict| Fix::rewrite(text, &strict));
     if let Reading::SecondTry(flaw) = &frontmatter.reading {
         return Some(at(flaw.offset..flaw.offset, "this is not valid YAML").note(&flaw.cause).fix(to_strict()));
     }

@@ -1,11 +1,12 @@
 //! Variables that stay as they are typed.
 
+use crate::base::text;
 use crate::check::page::{Inspection, MOST};
 use crate::check::{Finding, Fix, Rule};
-use crate::model::name;
+use crate::files::Tree;
+use crate::skill::name;
 use crate::syntax::body::SKILL_DIR;
-use crate::syntax::text;
-use crate::workspace::ScopeKind;
+use crate::view::ScopeKind;
 
 const KNOWN: [&str; 7] = [
     "CLAUDE_SKILL_DIR",
@@ -77,7 +78,8 @@ fn variable(page: &Inspection, at: usize) -> Option<Finding> {
     }
     // Followed by a path that is there, or injected, it is surely in use, and not merely spoken of.
     let path = &source[span.end..text::run_end(source, span.end, |c| c.is_alphanumeric() || "/._-".contains(c))];
-    let is_used = path.len() > 1 && page.folder().is_some_and(|it| it.join(path.trim_matches(['/', '.'])).exists())
+    let is_used = path.len() > 1
+        && page.folder().is_some_and(|it| Tree::DISK.exists(&it.join(path.trim_matches(['/', '.']))))
         || page.is_injected(at);
     let finding = page.at(
         Rule::MisspeltVariable,

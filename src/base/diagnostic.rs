@@ -1,0 +1,128 @@
+//! One type for everything that the user is told about: collisions, held commands, notes and failures.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::base::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// A stable name for the kind of finding. Many notes with one code are shown as one.
+    pub code: Option<&'static str>,
+    pub message: String,
+    pub path: Option<PathBuf>,
+    pub excerpt: Option<Excerpt>,
+    pub notes: Vec<String>,
+    pub helps: Vec<String>,
+}
+
+/// Part of one source line, with the place that is meant.
+#[derive(Clone, Debug)]
+pub struct Excerpt {
+    /// Counted from 1.
+    pub line: usize,
+    /// In characters, counted from 1.
+    pub column: usize,
+    pub text: String,
+    /// Bytes of `text`.
+    pub span: Range<usize>,
+}
+
+impl Diagnostic {
+    pub fn new(severity: Severity, message: impl Into<String>) -> Self {
+        Self { severity, code: None, message: message.into(), path: None, excerpt: None, notes: vec![], helps: vec![] }
+    }
+
+    pub fn error(message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, message)
+    }
+
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, message)
+    }
+
+    pub fn info(message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, message)
+    }
+
+    pub fn code(mut self, code: &'static str) -> Self {
+        self.code = Some(code);
+        self
+    }
+
+    pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.path = Some(path.into());
+        self
+    }
+
+    /// Points at `span` of `source`, which is the text of the file at `path`.
+    pub fn at(mut self, path: impl Into<PathBuf>, source: &str, span: Range<usize>) -> Self {
+        self.excerpt = Some(Excerpt::new(source, span));
+        self.file(path)
+    }
+
+    /// A refusal, as a warning about `path`.
+    pub fn warning_at(self, path: impl Into<PathBuf>) -> Self {
+        Self { severity: Severity::Warning, ..self }.file(path)
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.helps.push(help.into());
+        self
+    }
+}
+
+impl Excerpt {
+    /// Bytes kept on each side of the span's start, since a line can be as long as its file.
+    const REACH: usize = 300;
+
+    pub fn new(source: &str, span: Range<usize>) -> Self {
+        let start = text::floor_boundary(source, span.start);
+        let line = text::line_at(source, start);
+        let start = start.min(line.end);
+        let from = text::floor_boundary(source, start.saturating_sub(Self::REACH)).max(line.start);
+        let to = text::floor_boundary(source, start + Self::REACH).min(line.end);
+        let end = text::floor_boundary(source, span.end).clamp(start, to);
+        Self {
+            line: text::line_number(source, start),
+            column: source[line.start..start].chars().count() + 1,
+            text: source[from..to].to_owned(),
+            span: start - from..end - from,
+        }
+    }
+}
+
+/// "1 path", "2 paths".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "`a`, `b` and `c`".
+pub fn quoted_list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    listed(items.into_iter().map(|item| format!("`{}`", item.as_ref())))
+}
+
+/// "a, b and c".
+pub fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let items: Vec<String> = items.into_iter().collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}

@@ -1,0 +1,10 @@
+//! Errors, limits, paths, text, threads, and what differs between platforms.
+
+pub mod diagnostic;
+pub mod error;
+pub mod limits;
+pub mod parallel;
+pub mod paths;
+pub mod platform;
+pub mod progress;
+pub mod text;

@@ -1,0 +1,41 @@
+//! Path arithmetic.
+
+use std::path::{Component, Path, PathBuf};
+
+/// Resolves `.` and `..` by reading the path alone.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => _ = normal.pop(),
+            Component::ParentDir if normal.has_root() => {}
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// The way from the folder `base` to `path`. Both are absolute and normal.
+pub fn relative(path: &Path, base: &Path) -> PathBuf {
+    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        return path.to_owned();
+    }
+    base.components().skip(shared).map(|_| Component::ParentDir).chain(path.components().skip(shared)).collect()
+}
+
+/// The path as text, with `/` on every platform.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The last component as text, or "" where there is none.
+pub fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// The folder that holds `path`. The root holds itself.
+pub fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}

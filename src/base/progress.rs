@@ -1,0 +1,22 @@
+//! A count of the work done, which any thread adds to and the terminal shows.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    /// A file or a folder was read.
+    Read,
+    /// A step changed the disk.
+    Write,
+}
+
+static DONE: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+
+pub fn add(work: Work) {
+    DONE[work as usize].fetch_add(1, Relaxed);
+}
+
+pub fn done(work: Work) -> usize {
+    DONE[work as usize].load(Relaxed)
+}

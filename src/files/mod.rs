@@ -1,0 +1,14 @@
+//! The one read-only tree of files, and what git makes of it.
+
+pub mod gitignore;
+mod node;
+mod root;
+mod text_file;
+mod tree;
+mod walk;
+
+pub use self::node::{Change, Changes, Node};
+pub use self::root::{JOURNAL, Root};
+pub use self::text_file::{TextFile, Unreadable};
+pub use self::tree::{FileKind, Tree};
+pub use self::walk::Walk;

@@ -1,0 +1,35 @@
+//! The bounds within which an operation may write.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use super::Tree;
+use crate::base::paths;
+
+/// The journal's folder, inside a `.claude`.
+pub const JOURNAL: &str = ".skill-journal";
+
+/// Where a plan may write, and where it is recorded.
+#[derive(Clone, Debug)]
+pub struct Root {
+    /// The files as they are before any plan.
+    pub tree: Tree<'static>,
+    pub folder: PathBuf,
+    pub journal: PathBuf,
+    /// Whether every change must lie inside `folder`. Links in the personal scope are the user's own, and lead out.
+    pub is_confined: bool,
+}
+
+impl Root {
+    /// Whether a change to `path` is out of bounds: outside a project, in `.git`, or in the journal.
+    pub fn forbids(&self, path: &Path) -> bool {
+        let inside = path.strip_prefix(&self.folder).ok();
+        let below = inside.map_or_else(|| paths::relative(path, &self.folder).into(), Cow::Borrowed);
+        // Windows ignores trailing dots and spaces, and has short names.
+        let is_off_limits = |name: &std::ffi::OsStr| {
+            let name = name.to_string_lossy().to_ascii_lowercase();
+            [".git", "git~1", JOURNAL].contains(&name.trim_end_matches(['.', ' ']))
+        };
+        self.is_confined && inside.is_none_or(|it| it.as_os_str().is_empty()) || below.iter().any(is_off_limits)
+    }
+}

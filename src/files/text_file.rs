@@ -1,0 +1,82 @@
+//! A file as text, and why one may not be readable.
+
+use std::fmt;
+use std::io::{self};
+use std::path::Path;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::text::{
+    SavedAs, {self},
+};
+use crate::files::Node;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unreadable {
+    Missing,
+    TooLarge {
+        limit: u64,
+    },
+    /// A pipe, a socket, a device or a folder.
+    NotAFile,
+    Binary,
+    UnknownEncoding,
+    Io(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct TextFile {
+    /// Without a byte-order mark.
+    pub text: String,
+    pub saved_as: SavedAs,
+    pub mode: u32,
+}
+
+impl TextFile {
+    pub fn decode(bytes: &[u8], mode: u32) -> Result<Self, Unreadable> {
+        match text::decode(bytes) {
+            Some((text, saved_as)) if !text.contains('\0') => Ok(Self { text, saved_as, mode }),
+            _ if bytes.contains(&0) => Err(Unreadable::Binary),
+            _ => Err(Unreadable::UnknownEncoding),
+        }
+    }
+
+    /// The file as it is on disk.
+    pub fn node(&self) -> Node {
+        self.node_with(&self.text)
+    }
+
+    /// The file with other text, saved in the same way.
+    pub fn node_with(&self, text: &str) -> Node {
+        Node::File { bytes: self.saved_as.encode(text), mode: self.mode }
+    }
+}
+
+impl Unreadable {
+    /// The refusal to go on without the file at `path`.
+    pub fn refusal(&self, path: &Path) -> Error {
+        Error::refused(Diagnostic::error(format!("could not read a file: {self}")).file(path))
+    }
+}
+
+impl From<io::Error> for Unreadable {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::Missing,
+            _ => Self::Io(error.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing => f.write_str("it does not exist"),
+            Self::TooLarge { limit } => write!(f, "it is larger than {limit} bytes"),
+            Self::NotAFile => f.write_str("it is not a regular file"),
+            Self::Binary => f.write_str("it is binary, not text"),
+            Self::UnknownEncoding => f.write_str("it is not UTF-8, and nothing says which encoding it is"),
+            Self::Io(error) => write!(f, "it cannot be read: {error}"),
+        }
+    }
+}

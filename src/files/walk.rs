@@ -1,0 +1,127 @@
+//! Everything below a folder.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::gitignore::Gitignore;
+
+use super::{FileKind, JOURNAL, Node, Tree, gitignore};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::progress::{
+    Work, {self},
+};
+use crate::base::{limits, parallel, paths};
+
+/// What a walk over a repository found. It enters no link and no other repository.
+#[derive(Debug, Default)]
+pub struct Walk {
+    pub files: Vec<PathBuf>,
+    /// Ignored ones too: another tool's link to our commands is often a personal one.
+    pub links: Vec<PathBuf>,
+    /// Each `.claude`, and each `.claude-plugin` and `commands` that git does not ignore.
+    pub scope_marks: Vec<PathBuf>,
+}
+
+/// The ignore rules that apply in a folder, weakest first.
+type IgnoreRules = Vec<Arc<Gitignore>>;
+
+impl Walk {
+    /// Adds what is at and below `top`, a level at a time.
+    pub fn add(&mut self, tree: Tree, top: &Path, obeys_git: bool) {
+        if tree.is_file(top) {
+            return self.files.push(top.to_owned());
+        }
+        let unshared = obeys_git.then(|| gitignore::unshared(tree, top)).into_iter().flatten();
+        let mut level = vec![(top.to_owned(), unshared.rev().map(Arc::new).collect())];
+        while !level.is_empty() {
+            let list =
+                |(folder, rules): (PathBuf, IgnoreRules)| Self::list(tree, &folder, rules, obeys_git, folder == top);
+            for (mut found, folders) in parallel::map(level.split_off(0), list) {
+                self.files.append(&mut found.files);
+                self.links.append(&mut found.links);
+                self.scope_marks.append(&mut found.scope_marks);
+                level.extend(folders);
+            }
+        }
+    }
+
+    /// What one folder holds, and the folders to enter next.
+    fn list(
+        tree: Tree,
+        folder: &Path,
+        mut rules: IgnoreRules,
+        obeys_git: bool,
+        is_top: bool,
+    ) -> (Self, Vec<(PathBuf, IgnoreRules)>) {
+        progress::add(Work::Read);
+        let children = tree.try_children(folder).unwrap_or_default();
+        let has = |name: &str| obeys_git && children.iter().any(|(child, _)| paths::file_name(child) == name);
+        let (mut found, mut folders) = (Self::default(), vec![]);
+        if has(".git") && !is_top {
+            return (found, folders);
+        }
+        rules.extend(has(".gitignore").then(|| Arc::new(gitignore::of(tree, folder))));
+        for (path, kind) in children {
+            let name = paths::file_name(&path);
+            let mut verdicts = rules.iter().rev().map(|rules| rules.matched(&path, kind == FileKind::Folder));
+            let is_ignored = verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
+            if name == ".claude" || !is_ignored && (name == ".claude-plugin" || name == "commands") {
+                found.scope_marks.push(path.clone());
+            }
+            match kind {
+                FileKind::Link => found.links.push(path),
+                _ if is_ignored || [".git", "node_modules", JOURNAL].contains(&name) => {}
+                FileKind::Folder => folders.push((path, rules.clone())),
+                FileKind::File => found.files.push(path),
+                FileKind::Special => {}
+            }
+        }
+        (found, folders)
+    }
+}
+
+impl Tree<'_> {
+    /// Everything below `folder`, parents first, without following links.
+    pub fn descendants(self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let refuse = |message: String| Error::refused(Diagnostic::error(message).file(folder));
+        let (mut found, mut pending) = (vec![], vec![(folder.to_owned(), 0)]);
+        while let Some((next, depth)) = pending.pop() {
+            let children = self.try_children(&next);
+            for (path, kind) in
+                children.map_err(|error| refuse(format!("could not read all of this folder: {error}")))?
+            {
+                if depth >= limits::FOLDER_DEPTH || found.len() >= limits::TREE_ENTRIES {
+                    let (depth, entries) = (limits::FOLDER_DEPTH, limits::TREE_ENTRIES);
+                    return Err(refuse(format!("this folder is over {depth} deep, or holds over {entries} files")));
+                }
+                pending.extend((kind == FileKind::Folder).then(|| (path.clone(), depth + 1)));
+                found.push(path);
+            }
+        }
+        found.sort();
+        Ok(found)
+    }
+
+    /// The folder `from` and all in it, parents first, each with its place once that folder is `to`.
+    pub fn folder_moves(self, from: &Path, to: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let inside = self.descendants(from)?;
+        if let Some((path, cause)) = inside.iter().find_map(|path| Some((path, self.why_immovable(path)?))) {
+            let diagnostic =
+                Diagnostic::error(format!("a file in its folder cannot be moved: {cause}")).code("unreadable");
+            return Err(Error::refused(diagnostic.file(path).help("fix or remove it, and run the command again")));
+        }
+        let inside = inside.into_iter().map(|path| (path.clone(), to.join(paths::relative(&path, from))));
+        Ok([(from.to_owned(), to.to_owned())].into_iter().chain(inside).collect())
+    }
+
+    /// Why what is at `path` cannot be carried to another place and recorded in the journal.
+    fn why_immovable(self, path: &Path) -> Option<String> {
+        match self.node(path) {
+            _ if path.file_name().and_then(|name| name.to_str()).is_none() => Some("its name is not UTF-8".into()),
+            _ if path.ends_with(".git") => Some("it belongs to git".into()),
+            Ok(Node::Link(target)) if target.to_str().is_none() => Some("its target is not UTF-8".into()),
+            result => result.err().map(|cause| cause.to_string()),
+        }
+    }
+}

@@ -1,0 +1,297 @@
+//! One command on its way to being a skill, and the checks that need nothing but the command itself.
+
+use std::path::{Path, PathBuf};
+
+use super::inputs::MigrationInputs;
+use super::{Choice, Hold, Item, Options, Outcome, suggest};
+use crate::agents;
+use crate::agents::claude;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::Error;
+use crate::base::{limits, paths};
+use crate::files::{Tree, Unreadable};
+use crate::relocate::{Obstacle, ObstacleKind, Relocation};
+use crate::skill::{Page, name};
+use crate::view::names::Claim;
+use crate::view::{Entry, Kind, ScopeKind};
+
+pub struct Candidate<'a> {
+    pub entry: &'a Entry,
+    /// Its slash name afterwards, without a plugin's prefix.
+    pub name: String,
+    /// What `name:` says afterwards.
+    pub declared: String,
+    /// The skill's folder.
+    pub skill: PathBuf,
+    pub form: Form,
+    pub relocation: Relocation,
+    pub holds: Vec<Hold>,
+    /// The skill is there from an earlier run that kept the source.
+    pub is_already_done: bool,
+    /// The user accepts reported changes.
+    is_forced: bool,
+}
+
+pub enum Form {
+    /// `switched_on` is set if the frontmatter was repaired, and lists the keys that now count.
+    Page { text: String, dormant: Vec<&'static str>, switched_on: Option<Vec<String>> },
+    /// A page written from another agent's file. Each remark is a code, and the end of a sentence about it.
+    Imported { text: String, remarks: Vec<(&'static str, String)> },
+    /// A link to the same file as before.
+    Link,
+    /// It is held, so it has none.
+    None,
+}
+
+/// The longest file name that common file systems take, in bytes.
+const NAME_BYTES: usize = 255;
+
+impl<'a> Candidate<'a> {
+    pub fn new(inputs: &'a MigrationInputs, options: &Options, index: usize) -> Self {
+        let entry = &inputs.view.entries[index];
+        let scope = &*entry.scope;
+        let name = new_name(entry, options);
+        let folder = folder_name(entry, &name);
+        let skill = inputs.real_skills(scope).join(&folder);
+        let declared_before = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
+        // In a plugin `name:` was live, and in a folder of the same name it gives the same aliases.
+        let is_live = |it: &String| scope.kind == ScopeKind::Plugin && folder == entry.name && name::can_be_alias(it);
+        let declared = declared_before.clone().filter(is_live).unwrap_or_else(|| name.clone());
+
+        let after = Claim::new(scope, Kind::Skill, &folder, Some(&declared));
+        // Claude Code's settings never spoke of another agent's command, so none must follow it.
+        let before = match inputs.import {
+            Some(_) => after.clone(),
+            None => Claim::new(scope, Kind::Command, &entry.name, declared_before.as_deref()),
+        };
+        let keeps_source = options.keep.has(entry) || inputs.import.is_some();
+        let is_meant = inputs.view.is_meant_by(index, &before.name);
+        let renames =
+            (name != entry.name && !keeps_source && is_meant).then(|| (before.name.clone(), scope.slash_name(&name)));
+        let relocation = Relocation {
+            entry: index,
+            tree: entry.command_folder().to_owned(),
+            moves: vec![(entry.path.clone(), skill.join("SKILL.md"))],
+            keeps_source,
+            changes_kind: true,
+            before,
+            after,
+            renames: renames.into_iter().collect(),
+        };
+        let is_forced = options.force.has(entry);
+        let mut candidate = Self {
+            entry,
+            name,
+            declared,
+            skill,
+            form: Form::None,
+            relocation,
+            holds: vec![],
+            is_already_done: false,
+            is_forced,
+        };
+        match &entry.page {
+            Ok(page) => {
+                match &inputs.import {
+                    Some(import) => import.convert(&mut candidate, inputs, options, page),
+                    None => candidate.convert(inputs, page, options.repair.has(entry)),
+                }
+                if candidate.has_skill() {
+                    return candidate;
+                }
+                candidate.check_links(inputs, page);
+                candidate.check_name(inputs);
+                candidate.take_folder(inputs);
+            }
+            Err(cause) => candidate.hold_unreadable(cause),
+        }
+        candidate
+    }
+
+    pub fn moves(&self) -> bool {
+        self.holds.is_empty()
+    }
+
+    /// Whether an earlier run made its skill, so that no check is of any use.
+    pub fn has_skill(&self) -> bool {
+        self.is_already_done || self.is_held_for("made-earlier")
+    }
+
+    pub fn page(&self) -> PathBuf {
+        self.skill.join("SKILL.md")
+    }
+
+    /// Adds `hold`, unless the user has accepted it or one of its kind is there.
+    pub fn hold(&mut self, hold: Hold) {
+        let is_accepted = self.is_forced && hold.offers(&Choice::Force);
+        if !is_accepted && !hold.diagnostic.code.is_some_and(|code| self.is_held_for(code)) {
+            self.holds.push(hold);
+        }
+    }
+
+    pub fn is_held_for(&self, code: &str) -> bool {
+        self.holds.iter().any(|hold| hold.diagnostic.code == Some(code))
+    }
+
+    pub fn meet(&mut self, obstacle: Obstacle) {
+        let hold = Hold::new(obstacle.diagnostic);
+        self.hold(match obstacle.kind {
+            ObstacleKind::NeedsSource => hold.or_keep().or(Choice::Force, "move it and mend that yourself"),
+            ObstacleKind::Change => hold.or_force(),
+            ObstacleKind::Unsafe => hold,
+        });
+    }
+
+    /// A hold that points at the command's file.
+    pub fn because(&self, code: &'static str, cause: impl Into<String>) -> Diagnostic {
+        Diagnostic::warning(cause).code(code).file(&self.entry.path)
+    }
+
+    pub fn hold_too_large(&mut self) {
+        let cause = format!("as a skill it would be larger than {} bytes, and not load", limits::PAGE_BYTES);
+        self.hold(Hold::new(self.because("past-limit", cause).help("shorten it, and run the command again")));
+    }
+
+    fn hold_unreadable(&mut self, cause: &Unreadable) {
+        let (cause, help) = match cause {
+            Unreadable::Missing => ("it is a link that leads nowhere".into(), "mend or remove the link"),
+            Unreadable::TooLarge { .. } => (format!("{cause}, so Claude Code does not load it"), "shorten it"),
+            Unreadable::UnknownEncoding => (cause.to_string(), "save it as UTF-8"),
+            _ => (cause.to_string(), "mend or remove it"),
+        };
+        self.hold(Hold::new(self.because("unreadable", cause).help(format!("{help}, and run the command again"))));
+    }
+
+    fn check_links(&mut self, inputs: &MigrationInputs, page: &Page) {
+        let (entry, show) = (self.entry, |path: &Path| inputs.workspace.show(path));
+        if let Some(link) = inputs.link_to_skills(&entry.scope) {
+            let diagnostic =
+                Diagnostic::warning(format!("`{}` is a link, and nothing is written through one", show(link)));
+            let real = paths::parent(&self.skill);
+            let diagnostic =
+                diagnostic.code("linked-skills").note(format!("other tools may load what is in `{}`", show(real)));
+            let is_out_of_bounds = inputs.workspace.root(&entry.scope).forbids(real);
+            self.hold(match is_out_of_bounds {
+                true => Hold::new(diagnostic.help("it leads out of the project; replace it with a folder")),
+                false => Hold::new(diagnostic).or(Choice::Force, "write the skill there"),
+            });
+        }
+        if let Some(marketplace) =
+            entry.scope.namespace.as_ref().and_then(|_| entry.scope.marketplace_with_commands(inputs.workspace.tree))
+        {
+            let diagnostic = Diagnostic::warning("a marketplace lists this plugin's commands itself");
+            let hold = Hold::new(diagnostic.code("listed-by-marketplace").file(marketplace));
+            if !self.relocation.keeps_source {
+                self.hold(hold.or_keep().or(Choice::Force, "move it and mend that yourself"));
+            }
+        }
+        let Some(link) = entry.link.as_ref().filter(|_| !self.relocation.keeps_source) else { return };
+        if *link != entry.path {
+            let cause = format!("`{}` is a link, which another tool may share", show(link));
+            return self.hold(Hold::new(self.because("linked-folder", cause)).or_keep());
+        }
+        let needs_edit = match &self.form {
+            Form::Page { dormant, switched_on, .. } => !dormant.is_empty() || switched_on.is_some(),
+            _ => return,
+        };
+        let has_own_name = page.frontmatter.text("name").is_none_or(|declared| declared == self.declared);
+        if !needs_edit && has_own_name && paths::file_name(&self.skill) == self.name {
+            self.form = Form::Link;
+        } else {
+            let diagnostic = self.because("linked-file", "it is a link, and as a skill it needs an edit");
+            self.hold(Hold::new(diagnostic).or_keep().or(Choice::Force, "replace the link with an edited copy"));
+        }
+    }
+
+    fn check_name(&mut self, inputs: &MigrationInputs) {
+        let folder = paths::file_name(&self.skill);
+        let problem = if claude::is_reserved_name(&self.name) {
+            "its name is reserved by Claude Code"
+        } else if folder.len() > NAME_BYTES {
+            "its name is too long for a folder"
+        } else if folder != self.name && !name::can_be_alias(&self.name) {
+            "a skill cannot have its name"
+        } else {
+            return;
+        };
+        let rename = Choice::Rename(inputs.free_name(self.entry, "skill"));
+        self.hold(Hold::new(self.because("unusable-name", problem)).or(rename, "give it another name"));
+    }
+
+    /// `commands/pack/SKILL.md` is a skill already, so its folder moves whole.
+    fn take_folder(&mut self, inputs: &MigrationInputs) {
+        let (entry, folder) = (self.entry, self.entry.folder());
+        if !entry.has_folder {
+            return;
+        }
+        if folder == self.relocation.tree {
+            let diagnostic = self
+                .because("unusable-name", "it makes one skill of the whole folder, and hides the commands beside it");
+            return self
+                .hold(Hold::new(diagnostic.help("move it into a folder of its own, and run the command again")));
+        }
+        let page = self.page();
+        match Tree::DISK.folder_moves(folder, &self.skill) {
+            Ok(moves) => self.relocation.moves = moves,
+            Err(Error::Refused(it) | Error::Failed(it)) => {
+                let (path, code) = (it.path.clone().unwrap_or_default(), it.code.unwrap_or("past-limit"));
+                return self.hold(Hold::new(it.warning_at(path).code(code)));
+            }
+            Err(_) => return,
+        }
+        // A command's page may be spelt `skill.md`, and a skill's may not.
+        self.relocation
+            .moves
+            .iter_mut()
+            .filter(|(from, _)| *from == entry.path)
+            .for_each(|(_, to)| to.clone_from(&page));
+        let is_inside = |it: &&Entry| it.path != entry.path && it.path.starts_with(folder) && it.scope == entry.scope;
+        if let Some(inner) = inputs.view.entries.iter().find(is_inside).filter(|_| !self.relocation.keeps_source) {
+            let cause = format!("`/{}` is in its folder, and would stop being a command", inner.slash_name());
+            self.hold(
+                Hold::new(Diagnostic::warning(cause).code("inner-command").file(&inner.path)).or_force().or_keep(),
+            );
+        }
+    }
+
+    /// `peers` are those of [`suggest::peers`].
+    pub fn into_item(mut self, inputs: &MigrationInputs, options: &Options, peers: &[String]) -> Item {
+        let (path, name) = (self.entry.path.clone(), self.entry.slash_name());
+        let outcome = if self.is_already_done {
+            Outcome::AlreadyDone { skill: self.skill }
+        } else if self.moves() {
+            let (name, keeps_source) = (self.entry.scope.slash_name(&self.name), self.relocation.keeps_source);
+            Outcome::Migrated { skill: self.skill, name, keeps_source }
+        } else {
+            suggest::add_commands(inputs, options, self.entry, &mut self.holds, peers);
+            Outcome::Held(self.holds)
+        };
+        Item { path, name: Some(name), outcome }
+    }
+}
+
+fn new_name(entry: &Entry, options: &Options) -> String {
+    // Other agents disagree on a name that is not standard, and nobody can type one with a space.
+    let needs_standard =
+        !agents::is_claude_alone(&options.agents) || options.from.is_some() && !name::can_be_alias(&entry.name);
+    match options.new_name(entry) {
+        Some(new) => new.to_owned(),
+        None if (options.portable || needs_standard) && name::refusal(&entry.name).is_some() => {
+            name::suggestion(&entry.name, "skill", |_| false)
+        }
+        None => entry.name.clone(),
+    }
+}
+
+/// The name with `-` for `:`, unless the client or Windows would not take that, or it would newly hide a built-in.
+fn folder_name(entry: &Entry, name: &str) -> String {
+    let folder = name::folder_for(name);
+    let is_plugin = entry.scope.kind == ScopeKind::Plugin;
+    let is_unfit =
+        !is_plugin && (claude::is_reserved_folder(&folder) || folder != name && claude::builtin(&folder).is_some());
+    match folder.split_once('.') {
+        Some((stem, rest)) if name::is_windows_device(&folder) => format!("{stem}-{rest}"),
+        _ if is_unfit || name::is_windows_device(&folder) => folder + "-skill",
+        _ => folder,
+    }
+}

@@ -1,0 +1,111 @@
+//! One command's text becomes a SKILL.md that the client reads in the same way.
+
+use std::path::Path;
+
+use super::candidate::{Candidate, Form};
+use super::inputs::MigrationInputs;
+use super::{Choice, Hold};
+use crate::base::diagnostic::{Diagnostic, quoted_list};
+use crate::base::limits;
+use crate::relocate;
+use crate::skill::Page;
+use crate::skill::editor::{
+    Editor, {self},
+};
+use crate::syntax::splice::Splices;
+use crate::syntax::{body, repair};
+use crate::view::ScopeKind;
+
+impl Candidate<'_> {
+    /// Gives it its page, and a hold for each thing that would change.
+    pub fn convert(&mut self, inputs: &MigrationInputs, page: &Page, may_repair: bool) {
+        let (path, source) = (&self.entry.path, page.text());
+        let damage = repair::damage(source, &page.frontmatter);
+        let repaired = damage.as_ref().and_then(|_| repair::repair(source));
+        let switched_on =
+            repaired.as_deref().map(|repaired| repair::switched_on(&page.frontmatter, repaired, &["name", "paths"]));
+        let is_renamed =
+            self.name != self.entry.name && page.frontmatter.text("name").as_ref() == Some(&self.entry.name);
+        let fallback = if self.entry.scope.kind == ScopeKind::Plugin { "Plugin command" } else { "Custom command" };
+        let converted = convert(repaired.as_deref().unwrap_or(source), &self.declared, is_renamed, fallback);
+        self.is_already_done = converted.as_ref().is_some_and(|converted| self.was_copied(inputs, &converted.text));
+
+        if let Some(damage) = damage.filter(|_| !(may_repair && repaired.is_some())) {
+            let (code, cause) = match damage.past_limit {
+                true => ("past-limit", "its frontmatter is past a limit"),
+                false => ("broken-frontmatter", "Claude Code cannot read its frontmatter"),
+            };
+            let diagnostic = Diagnostic::warning(cause).code(code).at(path, source, damage.span).note(damage.cause);
+            return self.hold(match switched_on {
+                Some(keys) if keys.is_empty() => Hold::new(diagnostic).or(Choice::Repair, "mend it"),
+                Some(keys) => Hold::new(diagnostic.note(format!("mending it switches on {}", quoted_list(keys))))
+                    .or(Choice::Repair, "mend it"),
+                None => Hold::new(diagnostic.help("mend it by hand, and run the command again")),
+            });
+        }
+        let Some(Converted { text, dormant }) = converted else {
+            let diagnostic =
+                self.because("unusual-frontmatter", "its frontmatter cannot be edited without changing it");
+            return self
+                .hold(Hold::new(diagnostic.help("write it as one `key: value` a line, and run the command again")));
+        };
+        if text.len() as u64 > limits::PAGE_BYTES {
+            self.hold_too_large();
+        }
+        if let Some(at) = source.find(body::SKILL_DIR).filter(|_| !self.entry.has_folder) {
+            let cause = format!("`{}` stays as typed in a command, and would expand in a skill", body::SKILL_DIR);
+            let diagnostic =
+                Diagnostic::warning(cause).code("skill-dir").at(path, source, at..at + body::SKILL_DIR.len());
+            self.hold(Hold::new(diagnostic).or_force());
+        }
+        self.form = Form::Page { text, dormant, switched_on };
+    }
+
+    /// Whether the skill's page is just `text`, wherever its links now lead.
+    fn was_copied(&self, inputs: &MigrationInputs, text: &str) -> bool {
+        let Ok(existing) = inputs.workspace.page(&self.page()) else { return false };
+        let root = inputs.workspace.root(&self.entry.scope).folder;
+        let mut splices = Splices::default();
+        relocate::relink(&mut splices, text, &self.entry.path, &self.page(), &root, |_| None::<&Path>);
+        [splices.apply(text).as_str(), text].contains(&existing.text())
+    }
+}
+
+struct Converted {
+    text: String,
+    /// Keys that did nothing in the command and would in a skill. They are now comments.
+    dormant: Vec<&'static str>,
+}
+
+/// `name` is what `name:` must say. `fallback` is the client's description of a command with no text at all.
+/// `None` if the result would not read back as it should.
+fn convert(source: &str, name: &str, is_renamed: bool, fallback: &str) -> Option<Converted> {
+    let strict = editor::strict(source)?;
+    let mut editor = Editor::new(&strict);
+    let mut dormant = vec![];
+    let declared = editor.frontmatter.text("name");
+    let has_other_name = editor.frontmatter.get("name").is_some() && declared.as_deref() != Some(name);
+    if has_other_name && !is_renamed && editor.comment_out("name") {
+        dormant.push("name");
+    }
+    editor.set("name", name);
+
+    match editor.frontmatter.get("description").map(|value| (value.scalar(), editor.frontmatter.text("description"))) {
+        Some((Some(typed), Some(_))) => editor.set("description", &typed),
+        unusable => {
+            // A list or a map was never shown, but the author wrote it.
+            if matches!(unusable, Some((None, _))) {
+                editor.comment_out("description");
+            }
+            let derived = editor.frontmatter.description(&strict);
+            editor.set("description", derived.as_deref().unwrap_or(fallback));
+        }
+    }
+    if let Some(hint) = editor.frontmatter.get("argument-hint").map(ToString::to_string) {
+        editor.set("argument-hint", &hint);
+    }
+    if editor.frontmatter.get("paths").is_some() && editor.comment_out("paths") {
+        dormant.push("paths");
+    }
+    Some(Converted { text: editor.finish()?, dormant })
+}

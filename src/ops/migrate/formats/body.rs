@@ -1,0 +1,257 @@
+//! A prompt's pieces in the syntax of the agents that will read it. What was text stays text.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::page::Target;
+use super::prompt::{
+    Loss, Piece, Prompt, {self},
+};
+use crate::agents::{Agent, Arguments};
+use crate::base::paths;
+use crate::files::Tree;
+use crate::syntax::splice::Splices;
+use crate::syntax::{body, shell, tools, yaml};
+use crate::{agents, relocate};
+
+#[derive(Default)]
+pub struct Body {
+    pub text: String,
+    /// What `arguments:` declares.
+    pub arguments: Vec<String>,
+    /// What `allowed-tools:` needs for the injections to run.
+    pub grants: Vec<String>,
+    pub losses: Vec<Loss>,
+    /// Some text has gained a character that keeps it from being run or expanded.
+    pub is_defused: bool,
+    /// Where each placeholder, injection and file mention starts that is meant as one.
+    live: HashSet<usize>,
+    placeholders: Vec<Range<usize>>,
+}
+
+static MENTION: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r#"(?:^|\s)(@)(?:"([^"]+)"|(\S+)\b)"#));
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| prompt::pattern(r"\$\{CLAUDE_(?:SKILL_DIR|PROJECT_DIR|SESSION_ID|EFFORT)\}"));
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\$[0-9]+"));
+static ESCAPED: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\\\$(?:[0-9]|ARGUMENTS)"));
+
+impl Body {
+    pub fn write(prompt: &Prompt, target: &Target) -> Self {
+        let mut body = Self { arguments: argument_names(prompt, target), ..Self::default() };
+        body.push_all(&prompt.body, target);
+        let mut seen = HashSet::new();
+        body.grants.retain(|rule| seen.insert(rule.clone()));
+        body.keep_text_literal(prompt, target)
+    }
+
+    fn push_all(&mut self, pieces: &[Piece], target: &Target) {
+        for (index, piece) in pieces.iter().enumerate() {
+            let next = pieces[index + 1..].iter().find_map(|it| match it {
+                Piece::Text(text) => (!text.is_empty()).then_some(text.as_str()),
+                _ => Some("$"),
+            });
+            self.push(piece, next.unwrap_or_default(), target);
+        }
+    }
+
+    fn push(&mut self, piece: &Piece, next: &str, target: &Target) {
+        match piece {
+            Piece::Text(text) => {
+                let mut links = Splices::default();
+                relocate::relink(&mut links, text, target.source, target.page, target.project, |_| None::<&Path>);
+                self.text += &links.apply(text);
+            }
+            Piece::AllArguments => self.push_placeholder("$ARGUMENTS"),
+            Piece::Position(position) => self.push_argument(position - 1, next, target),
+            Piece::Input { .. } if self.arguments.is_empty() => self.push_placeholder("$ARGUMENTS"),
+            Piece::Input { name, .. } => {
+                let index = self.arguments.iter().position(|it| *it == argument_name(name));
+                self.push_argument(index.unwrap_or_default(), next, target);
+            }
+            Piece::Shell(pieces) => self.push_injection(pieces, target),
+            Piece::File(path) => self.push_mention(path, next),
+            Piece::NearFile(path) => self.push_mention(beside_source(path, target).as_ref().unwrap_or(path), next),
+            Piece::LinkToProject => {
+                let way = paths::relative(target.project, paths::parent(target.page));
+                self.text += &format!("]({}/", paths::slashed(&way));
+            }
+            Piece::ProjectFolder if agents::is_claude_alone(target.agents) => {
+                self.live.insert(self.text.len());
+                self.text += "${CLAUDE_PROJECT_DIR}";
+            }
+            Piece::ProjectFolder => self.text += ".",
+        }
+    }
+
+    fn push_argument(&mut self, index: usize, next: &str, target: &Target) {
+        let runs_on = next.starts_with(|c: char| c.is_ascii_alphanumeric() || "_[".contains(c));
+        self.push_placeholder(&match (numbering(target.agents), self.arguments.get(index)) {
+            (Some(Arguments::OneBased), _) => format!("${}", index + 1),
+            _ if runs_on => format!("$ARGUMENTS[{index}]"),
+            (None, Some(name)) => format!("${name}"),
+            _ => format!("${index}"),
+        });
+    }
+
+    fn push_placeholder(&mut self, placeholder: &str) {
+        self.live.insert(self.text.len());
+        self.placeholders.push(self.text.len()..self.text.len() + placeholder.len());
+        self.text += placeholder;
+    }
+
+    /// Mentions and injections count only after white space.
+    fn start_word(&mut self) {
+        if self.text.ends_with(|c: char| !c.is_whitespace()) {
+            self.text.push(' ');
+        }
+        self.live.insert(self.text.len());
+    }
+
+    fn push_mention(&mut self, path: &str, next: &str) {
+        self.start_word();
+        let runs_on = {
+            // The client ends a path at the last letter before white space, and what follows `next` may have one.
+            let word = next.split(char::is_whitespace).next().unwrap_or_default();
+            word.contains(char::is_alphanumeric) || !word.is_empty() && word == next
+        };
+        let quote = if runs_on || path.contains(char::is_whitespace) { "\"" } else { "" };
+        self.text += &format!("@{quote}{path}{quote}");
+    }
+
+    fn push_injection(&mut self, pieces: &[Piece], target: &Target) {
+        self.start_word();
+        let is_fenced = pieces.iter().any(|it| matches!(it, Piece::Text(text) if text.contains(['`', '\n'])));
+        self.text += if is_fenced { "```!\n" } else { "!`" };
+        let start = self.text.len();
+        self.push_all(pieces, target);
+        let line = self.text[start..].to_owned();
+        self.text += if is_fenced { "\n```" } else { "`" };
+        if target.agents.contains(&Agent::Claude) {
+            shell::commands(&line).into_iter().for_each(|command| self.grant(command, &line, start));
+        }
+    }
+
+    /// `command` is a part of `line`, which starts at `start`.
+    fn grant(&mut self, command: &str, line: &str, start: usize) {
+        let start = start + line.find(command).unwrap_or_default();
+        let next = self.placeholders.get(self.placeholders.partition_point(|it| it.start < start));
+        let first = next.filter(|it| it.start < start + command.len());
+        let fixed = &command[..first.map_or(command.len(), |it| it.start - start)];
+        let rule = format!("Bash({fixed}{})", if first.is_some() { "*" } else { "" });
+        let is_wide = fixed.contains('*') || first.is_some();
+        if is_wide && shell::only_reads(command) {
+            return;
+        }
+        let cause = if fixed.trim().is_empty() || tools::rules(&yaml::Value::Text(rule.clone())) != [rule.as_str()] {
+            "no rule in `allowed-tools` can name its command, so your settings must allow that".to_owned()
+        } else {
+            self.grants.push(rule.clone());
+            if !is_wide {
+                return;
+            }
+            format!("its command needs the grant `{rule}`, which allows others too")
+        };
+        self.losses.push(Loss::new("inexact-grant", fixed.trim(), cause));
+    }
+
+    fn keep_text_literal(mut self, prompt: &Prompt, target: &Target) -> Self {
+        let mut splices = Splices::default();
+        self.defuse(prompt, target, &mut splices);
+        if target.agents.iter().any(|agent| agent.facts().arguments != Arguments::AsTyped) {
+            let found = body::placeholders(&self.text, 0, &self.arguments);
+            let spans: HashSet<_> = found.iter().map(|it| it.span.clone()).collect();
+            let is_lost =
+                |span: &&Range<usize>| !spans.contains(span) && numbering(target.agents) != Some(Arguments::OneBased);
+            if let Some(span) = self.placeholders.iter().find(is_lost) {
+                let cause = format!("`{}` would not expand beside the text around it", &self.text[span.clone()]);
+                self.losses.push(Loss::new("lost-placeholder", "", cause));
+            }
+            if let Some(escaped) = ESCAPED.find(&self.text).filter(|it| !self.live.contains(&(it.start() + 1))) {
+                let cause = format!("`{}` is text, and would lose its backslash", escaped.as_str());
+                self.losses.push(Loss::new("text-expands", escaped.as_str(), cause));
+            }
+            // OpenCode replaces even the start of `$5.00`.
+            let has_one_based = target.agents.iter().any(|agent| agent.facts().arguments == Arguments::OneBased);
+            if let Some(number) =
+                NUMBER.find_iter(&self.text).find(|it| has_one_based && !self.live.contains(&it.start()))
+            {
+                let cause = format!("`{}` is text, and OpenCode would replace it", number.as_str());
+                self.losses.push(Loss::new("text-expands", number.as_str(), cause));
+            }
+            for span in found.into_iter().map(|it| it.span).filter(|span| !self.live.contains(&span.start)) {
+                splices.insert(span.start, "\\");
+                if !agents::is_claude_alone(target.agents) {
+                    let typed = &self.text[span];
+                    let cause = format!("`{typed}` is text, and only Claude Code is known to read `\\{typed}` as that");
+                    self.losses.push(Loss::new("text-expands", typed, cause));
+                }
+            }
+        }
+        Self { text: splices.apply(&self.text), ..self }
+    }
+
+    /// Breaks up text that would run, expand or bring in a file. No escape for these vanishes when the page is read.
+    fn defuse(&mut self, prompt: &Prompt, target: &Target, splices: &mut Splices) {
+        let is_text = |at: &usize| !self.live.contains(at);
+        // What looked like the inside of one may be the start of another.
+        let mut from = 0;
+        while let Some(found) = body::first_injection(&self.text, from) {
+            let (start, is_fenced) = (found.span.start, self.text[found.span.start..].starts_with('`'));
+            from = if is_text(&start) { start + if is_fenced { 4 } else { 1 } } else { found.span.end };
+            if is_text(&start) {
+                splices.insert(start + if is_fenced { 3 } else { 0 }, if is_fenced { " " } else { "\\" });
+            }
+        }
+        let mut moved = vec![];
+        for found in MENTION.captures_iter(&self.text).filter(|_| target.agents.iter().any(|it| it.facts().injects)) {
+            let (Some(sign), Some(path)) = (found.get(1), found.get(2).or(found.get(3))) else { continue };
+            match (prompt.has_mentions, Tree::DISK.exists(&target.project.join(path.as_str()))) {
+                (false, true) if is_text(&sign.start()) => _ = splices.insert(sign.start(), "\\"),
+                (true, false) => moved.extend(beside_source(path.as_str(), target).map(|way| (path.range(), way))),
+                _ => {}
+            }
+        }
+        let variables = VARIABLE.find_iter(&self.text).filter(|_| target.agents.contains(&Agent::Claude));
+        variables.map(|it| it.start()).filter(is_text).for_each(|at| _ = splices.insert(at + 1, "\\"));
+        self.is_defused = !splices.is_empty();
+        moved.into_iter().for_each(|(span, way)| _ = splices.replace(span, way));
+    }
+}
+
+/// The way from the project's folder to the file that `path` names from the source's, if there is one.
+fn beside_source(path: &str, target: &Target) -> Option<String> {
+    let file = paths::normalize(&paths::parent(target.source).join(path));
+    Tree::DISK.is_file(&file).then(|| paths::slashed(&paths::relative(&file, target.project)))
+}
+
+/// How `agents` number arguments, if numbers suit them better than names. Claude Code leaves a number as typed where
+/// its argument is missing, and empties a name, as the older formats do.
+pub fn numbering(agents: &[Agent]) -> Option<Arguments> {
+    let first = agents.first()?.facts().arguments;
+    let is_shared = agents.iter().all(|agent| *agent != Agent::Claude && agent.facts().arguments == first);
+    (is_shared && first != Arguments::AsTyped).then_some(first)
+}
+
+fn argument_names(prompt: &Prompt, target: &Target) -> Vec<String> {
+    let mut names: Vec<String> = vec![];
+    for name in prompt.inputs().map(|(name, _)| argument_name(name)) {
+        names.extend((!names.contains(&name)).then_some(name));
+    }
+    // A lone value takes all that is typed, and needs no quotes.
+    if names.len() == 1 && prompt.positions().next().is_none() {
+        return vec![];
+    }
+    let positions = prompt.positions().max().filter(|_| numbering(target.agents).is_none()).unwrap_or(0);
+    names.extend((names.len() + 1..=positions).map(|position| format!("arg{position}")));
+    names
+}
+
+/// A name that `$name` can stand for.
+pub fn argument_name(typed: &str) -> String {
+    let name = typed.replace(|c: char| !c.is_alphanumeric(), "_");
+    if name.starts_with(char::is_alphabetic) && name != "ARGUMENTS" { name } else { format!("arg_{name}") }
+}

@@ -1,0 +1,37 @@
+//! Codex's custom prompts.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Format;
+use super::prompt::{
+    Loss, Piece, Prompt, {self},
+};
+
+pub(super) const PROMPTS: Format =
+    Format { project: &[], personal: &[".codex/prompts"], ending: ".md", nests: false, read };
+
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\$(\$|[1-9]|[A-Z][A-Z0-9_]*)"));
+
+fn read(source: &str) -> Result<Prompt, String> {
+    let (mut prompt, body) = Prompt::markdown(source)?;
+    prompt.body = prompt::pieces(body, &PLACEHOLDER, |found| match (&found[1], found[1].parse()) {
+        ("$", _) => Piece::Text("$".into()),
+        ("ARGUMENTS", _) => Piece::AllArguments,
+        (_, Ok(position)) => Piece::Position(position),
+        (name, Err(_)) => Piece::Input { name: name.into(), hint: None },
+    });
+    let named = prompt.inputs().next().map(|(name, _)| name.to_owned());
+    match named {
+        Some(name) if prompt.body.iter().any(|it| matches!(it, Piece::Position(_) | Piece::AllArguments)) => {
+            let cause = "it takes arguments both by name and by position, and a skill only by position";
+            prompt.losses.push(Loss::new("lost-placeholder", &format!("${name}"), cause));
+        }
+        Some(name) => {
+            prompt.remarks.push(("by-value", format!("takes the value alone, and not `{name}=value`")));
+        }
+        None => {}
+    }
+    Ok(prompt)
+}

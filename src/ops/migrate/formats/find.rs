@@ -1,0 +1,89 @@
+//! Finding and reading the files of one agent's older formats.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::{Format, Origin, Prompt, Start};
+use crate::base::error::Result;
+use crate::base::{limits, paths};
+use crate::files::{Tree, Unreadable};
+use crate::skill::Page;
+use crate::view::{Scope, ScopeKind, Workspace};
+
+pub struct Source {
+    pub path: PathBuf,
+    /// Its slash name, with `:` after each folder.
+    pub name: String,
+    pub page: Result<std::sync::Arc<Page>, Unreadable>,
+    /// The error says why the text is not of its format.
+    pub prompt: Result<Prompt, String>,
+}
+
+#[derive(Default)]
+pub struct Found {
+    /// The folders, or single files, that they are in.
+    pub places: Vec<PathBuf>,
+    pub sources: Vec<Source>,
+    /// Files among them that the agent does not load.
+    pub strays: Vec<PathBuf>,
+}
+
+/// The folder that the formats' paths start from.
+pub fn base<'a>(workspace: &'a Workspace<'a>, scope: &'a Scope) -> &'a Path {
+    workspace.home.as_ref().filter(|_| scope.kind == ScopeKind::Personal).unwrap_or(&scope.base)
+}
+
+impl Origin {
+    pub fn find(self, workspace: &Workspace, scope: &Scope) -> Result<Found> {
+        let mut found = Found::default();
+        for format in self.formats() {
+            for place in if scope.kind == ScopeKind::Personal { format.personal } else { format.project } {
+                let top = base(workspace, scope).join(place);
+                // `.agent` is often a link to `.agents`.
+                if !Tree::DISK.exists(&top)
+                    || found.places.iter().any(|it| Tree::DISK.real(it) == Tree::DISK.real(&top))
+                {
+                    continue;
+                }
+                found.places.push(top.clone());
+                let files = if Tree::DISK.is_folder(&top) { Tree::DISK.descendants(&top)? } else { vec![top.clone()] };
+                for path in files.into_iter().filter(|path| Tree::DISK.is_link(path) || !Tree::DISK.is_folder(path)) {
+                    match name(format, &top, &path) {
+                        Some(name) => found.sources.push(Source::read(workspace, format, path, name)),
+                        None => found.strays.push(path),
+                    }
+                }
+            }
+        }
+        // A command and a rule may share a name, and each must be one that the user can choose.
+        let mut names = HashSet::new();
+        for source in
+            found.sources.iter_mut().filter(|it| !it.prompt.as_ref().is_ok_and(|it| it.start == Start::Always))
+        {
+            let numbered = (2..).map(|number| format!("{}-{number}", source.name));
+            let free = [source.name.clone()].into_iter().chain(numbered).find(|name| names.insert(name.clone()));
+            source.name = free.unwrap_or_default();
+        }
+        Ok(found)
+    }
+}
+
+fn name(format: &Format, top: &Path, path: &Path) -> Option<String> {
+    let way = paths::relative(path, if path == top { paths::parent(top) } else { top });
+    let parts: Vec<&str> = way.iter().map(|part| part.to_str()).collect::<Option<_>>()?;
+    let name = parts.join(":").strip_suffix(format.ending)?.to_owned();
+    (!name.is_empty() && !name.ends_with(':') && (format.nests || parts.len() == 1)).then_some(name)
+}
+
+impl Source {
+    fn read(workspace: &Workspace, format: &Format, path: PathBuf, name: String) -> Self {
+        let page = workspace.page(&path);
+        let prompt = page.as_ref().map_err(ToString::to_string).and_then(|page| (format.read)(page.text()));
+        let prompt = prompt.and_then(|prompt| match prompt.inputs().count() > limits::NAMED_VALUES {
+            true => Err(format!("it uses named values over {} times", limits::NAMED_VALUES)),
+            false => Ok(prompt),
+        });
+        let name = prompt.as_ref().ok().and_then(|prompt| prompt.name.clone()).unwrap_or(name);
+        Self { path, name, page, prompt }
+    }
+}

@@ -1,0 +1,42 @@
+//! The comment by which a later run knows the page that was made from a source, however that page is edited.
+
+use std::fmt;
+use std::path::Path;
+
+use super::page::one_line;
+use crate::base::paths;
+use crate::skill::Page;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mark {
+    /// The source's path, from the project's folder or the home folder.
+    pub source: String,
+    /// A short hash of the source's text, whatever its line endings.
+    version: String,
+}
+
+const START: &str = "# Made from ";
+
+impl Mark {
+    pub fn of(source: &Path, text: &str, base: &Path) -> Self {
+        let version = blake3::hash(text.replace('\r', "").as_bytes()).to_hex()[..8].to_owned();
+        Self { source: Self::source_of(source, base), version }
+    }
+
+    pub fn source_of(path: &Path, base: &Path) -> String {
+        one_line(&paths::slashed(&paths::relative(path, base)))
+    }
+
+    pub fn found_in(page: &Page) -> Option<Self> {
+        let frontmatter = &page.text()[page.frontmatter.block.clone()?];
+        let rest = frontmatter.lines().rev().find_map(|line| line.strip_prefix(START))?;
+        let (source, version) = rest.trim_end().strip_suffix(')')?.rsplit_once(" (")?;
+        Some(Self { source: source.into(), version: version.into() })
+    }
+}
+
+impl fmt::Display for Mark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{START}{} ({})", self.source, self.version)
+    }
+}

@@ -1,0 +1,232 @@
+//! What differs when the commands are another agent's: they are rewritten, they stay, and the skills may be shared.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::candidate::{Candidate, Form};
+use super::formats::page::{
+    Target, {self},
+};
+use super::formats::{
+    Mark, Origin, Prompt, Source, Start, {self},
+};
+use super::inputs::MigrationInputs;
+use super::{Choice, Hold, Options};
+use crate::agents::{Agent, claude};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::Result;
+use crate::base::{limits, paths};
+use crate::check;
+use crate::files::Tree;
+use crate::ops::share;
+use crate::plan::Plan;
+use crate::skill::Page;
+use crate::view::{Entry, Kind, Scope, ScopeKind, Stray, View, Workspace};
+
+pub const ALWAYS_ON: &str = "always on";
+
+/// The files of another agent, as entries that claim no name yet.
+pub struct Import {
+    /// The project, or the personal scope.
+    scope: Scope,
+    /// The agents in use there that the skills are not for.
+    bystanders: Vec<Agent>,
+    /// The scope of those entries. Its `skills` is where the new skills go.
+    pub target: Scope,
+    /// By position in the view.
+    prompts: HashMap<usize, Result<Prompt, String>>,
+    /// Those that are not to become skills, each with why.
+    pub staying: HashMap<usize, &'static str>,
+    /// The skills that earlier runs made, by their source.
+    earlier: HashMap<String, Vec<(Mark, PathBuf)>>,
+    base: PathBuf,
+}
+
+impl Import {
+    /// Adds the files to `view`.
+    pub fn read(
+        workspace: &Workspace,
+        scope: &Scope,
+        origin: Origin,
+        agents: &[Agent],
+        view: &mut View,
+    ) -> Result<Self> {
+        let found = origin.find(workspace, scope)?;
+        let base = formats::base(workspace, scope).to_owned();
+        let target = Scope { command_paths: found.places, is_for_claude: false, ..workspace.home_for(scope, agents) };
+
+        let earlier = earlier(view, scope);
+        let (shared, mut prompts) = (Arc::new(target.clone()), HashMap::new());
+        let commands = if agents.contains(&Agent::Claude) { real_commands(view) } else { HashSet::new() };
+        let mut staying = HashMap::new();
+        for source in found.sources {
+            staying.extend(why_it_stays(&source, &commands).map(|reason| (view.entries.len(), reason)));
+            let Source { path, name, page, prompt } = source;
+            prompts.insert(view.entries.len(), prompt);
+            let (kind, scope) = (Kind::Command, shared.clone());
+            view.entries.push(Entry {
+                kind,
+                scope,
+                name,
+                path,
+                has_folder: false,
+                link: None,
+                link_target: None,
+                same_file_as: None,
+                page,
+            });
+        }
+        view.strays.extend(found.strays.into_iter().map(|path| Stray { path, problem: None }));
+        let mut bystanders = workspace.agents_in_use(scope);
+        bystanders.retain(|agent| !agents.contains(agent));
+        Ok(Self { scope: scope.clone(), bystanders, target, prompts, staying, earlier, base })
+    }
+
+    /// Gives `candidate` its page, and a hold for each thing that would change.
+    pub fn convert(&self, candidate: &mut Candidate, inputs: &MigrationInputs, options: &Options, source: &Page) {
+        let (path, agents) = (&candidate.entry.path, &options.agents);
+        let prompt = match &self.prompts[&candidate.relocation.entry] {
+            Ok(prompt) => prompt,
+            Err(cause) => {
+                let diagnostic = candidate.because("unreadable", cause).help("mend it, and run the command again");
+                return candidate.hold(Hold::new(diagnostic));
+            }
+        };
+        let mark = Mark::of(path, source.text(), &self.base);
+        if let Some(earlier) = self.earlier.get(&mark.source) {
+            candidate.skill.clone_from(&earlier[0].1);
+            return self.meet_earlier(candidate, inputs.workspace, agents, earlier, &mark);
+        }
+        let root = inputs.workspace.root(&self.scope);
+        if root.is_confined && root.forbids(&Tree::DISK.real(path)) {
+            let diagnostic = candidate.because("linked-file", "it is behind a link that leads out of the project");
+            candidate.hold(Hold::new(diagnostic).or(Choice::Force, "copy its text in"));
+        }
+        let (name, page) = (&candidate.name, &candidate.page());
+        let written =
+            page::write(prompt, &Target { name, agents, source: path, page, mark: &mark, project: &self.base });
+        let text = match crate::template::portable::portable(&written.text, paths::file_name(&candidate.skill), agents)
+        {
+            Ok(text) if text.len() as u64 <= limits::PAGE_BYTES => text,
+            Ok(_) => return candidate.hold_too_large(),
+            Err(refusal) => return candidate.hold(Hold::new(refusal.warning_at(path).code("refused-by-agent"))),
+        };
+        // Only the first of a kind is shown, and finding its place reads the source.
+        let mut kinds = HashSet::new();
+        for loss in written.losses.into_iter().filter(|loss| kinds.insert(loss.code)) {
+            let diagnostic = candidate.because(loss.code, loss.cause);
+            let diagnostic = match source.text().find(&loss.typed).filter(|_| !loss.typed.is_empty()) {
+                Some(at) => diagnostic.at(path, source.text(), at..at + loss.typed.len()),
+                None => diagnostic,
+            };
+            candidate.hold(Hold::new(diagnostic).or_force());
+        }
+        self.check_readers(candidate, inputs, agents, &text);
+        candidate.form = Form::Imported { text, remarks: written.remarks };
+    }
+
+    fn meet_earlier(
+        &self,
+        candidate: &mut Candidate,
+        workspace: &Workspace,
+        agents: &[Agent],
+        earlier: &[(Mark, PathBuf)],
+        now: &Mark,
+    ) {
+        let (shown, folder) = (workspace.show(&candidate.skill), paths::file_name(&candidate.skill));
+        let missing = agents
+            .iter()
+            .filter(|agent| !earlier.iter().any(|(_, skill)| workspace.agent_reaches(&self.scope, **agent, skill)));
+        let missing = missing.map(|agent| agent.flag()).collect::<Vec<_>>().join(",");
+        let (cause, help) = if earlier.iter().all(|(mark, _)| mark != now) {
+            ("and it has changed since", "to make it anew, delete that skill".to_owned())
+        } else if !missing.is_empty() {
+            (
+                "for other agents",
+                format!("run `{}`", workspace.command(&self.scope, &["share", folder, "--agent", &missing])),
+            )
+        } else {
+            return candidate.is_already_done = true;
+        };
+        candidate.hold(Hold::new(
+            candidate.because("made-earlier", format!("`{shown}` was made from it, {cause}")).help(help),
+        ));
+    }
+
+    fn check_readers(&self, candidate: &mut Candidate, inputs: &MigrationInputs, agents: &[Agent], text: &str) {
+        let (workspace, entry) = (inputs.workspace, candidate.entry);
+        if let Some(refusal) = share::refusal(workspace, &self.scope, &candidate.skill, text, agents) {
+            candidate.hold(Hold::new(refusal.warning_at(&entry.path)).or(Choice::Force, "let its model start it"));
+        }
+        let rename = || Choice::Rename(inputs.free_name(entry, "skill"));
+        let folder = paths::file_name(&candidate.skill);
+        let places = agents.iter().flat_map(|agent| workspace.agent_scopes(&self.scope, *agent));
+        let mut places = places.map(|scope| Tree::DISK.real(&scope.skills()).join(folder));
+        if let Some(place) = places.find(|place| *place != candidate.skill && Tree::DISK.is_occupied(place)) {
+            let cause = format!("`{}` has its name", workspace.show(&place));
+            candidate.hold(Hold::new(candidate.because("folder-taken", cause)).or(rename(), "keep both"));
+        }
+        if let Some(builtin) = claude::builtin(&candidate.name).filter(|_| agents.contains(&Agent::Claude)) {
+            let diagnostic = candidate.because("hides-built-in", format!("as a skill it would hide {builtin}"));
+            candidate.hold(Hold::new(diagnostic).or(rename(), "keep both").or_force());
+        }
+    }
+
+    /// Plans the links and the manual-only switches for the skill of `candidate`.
+    pub fn share(
+        &self,
+        candidate: &Candidate,
+        workspace: &Workspace,
+        options: &Options,
+        plan: &mut Plan,
+        updated: &mut BTreeMap<PathBuf, String>,
+    ) -> Result<Vec<Diagnostic>> {
+        let (Form::Imported { text, .. }, skill) = (&candidate.form, &candidate.skill) else { return Ok(vec![]) };
+        // The agent that it came from may load the skill too, and its model could not start the command.
+        let loading = self.bystanders.iter().filter(|agent| workspace.agent_reaches(&self.scope, **agent, skill));
+        let readers: Vec<Agent> = loading.chain(&options.agents).copied().collect();
+        let shared = share::reach(plan, workspace, &self.scope, skill, text, &readers, options.copy)?;
+        let how = if options.copy { "a copy" } else { "a link" };
+        updated.extend(shared.places.into_iter().map(|place| (place, how.to_owned())).chain(shared.updated));
+        let findings = check::notes_for_agents(&self.target, plan, &candidate.page(), &options.agents);
+        let about_it = |it: Diagnostic| it.code("read-differently").file(candidate.page());
+        Ok(findings.into_iter().map(about_it).collect())
+    }
+}
+
+/// How many of the files of `origin` a run for Claude Code would look at for the first time.
+pub fn count_new(workspace: &Workspace, scope: &Scope, view: &View, origin: Origin) -> usize {
+    let sources = origin.find(workspace, scope).unwrap_or_default().sources;
+    if sources.is_empty() {
+        return 0;
+    }
+    let (commands, earlier, base) = (real_commands(view), earlier(view, scope), formats::base(workspace, scope));
+    let is_new = |it: &&Source| !earlier.contains_key(&Mark::source_of(&it.path, base));
+    sources.iter().filter(|it| why_it_stays(it, &commands).is_none()).filter(is_new).count()
+}
+
+fn real_commands(view: &View) -> HashSet<PathBuf> {
+    view.entries.iter().filter(|entry| entry.kind == Kind::Command).map(|it| it.real_path().to_owned()).collect()
+}
+
+/// One folder of commands often serves several agents, through links.
+fn why_it_stays(source: &Source, commands: &HashSet<PathBuf>) -> Option<&'static str> {
+    match &source.prompt {
+        Ok(Prompt { start: Start::Always, .. }) => Some(ALWAYS_ON),
+        _ => commands.contains(&Tree::DISK.real(&source.path)).then_some("Claude Code's command too"),
+    }
+}
+
+/// The real folder of each skill in or beside `scope` that was made from another agent's file, by that file.
+fn earlier(view: &View, scope: &Scope) -> HashMap<String, Vec<(Mark, PathBuf)>> {
+    let is_beside =
+        |it: &&Entry| it.scope.kind == scope.kind && (scope.kind == ScopeKind::Personal || it.scope.base == scope.base);
+    let mut earlier: HashMap<_, Vec<_>> = HashMap::new();
+    for skill in view.entries.iter().filter(is_beside) {
+        if let Some(mark) = skill.page.as_ref().ok().and_then(|page| Mark::found_in(page)) {
+            earlier.entry(mark.source.clone()).or_default().push((mark, Tree::DISK.real(skill.folder())));
+        }
+    }
+    earlier
+}

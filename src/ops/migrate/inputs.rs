@@ -1,0 +1,68 @@
+//! All that a migration reads before anything is decided.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::Options;
+use super::import::Import;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::files::Tree;
+use crate::skill::name;
+use crate::view::{Entry, Inventory, Scope, View, Workspace};
+
+pub struct MigrationInputs<'a> {
+    pub workspace: &'a Workspace<'a>,
+    /// The scopes whose commands migrate.
+    pub targets: Vec<Scope>,
+    pub inventory: Inventory,
+    /// The targets, and every scope that could compete with them for a name.
+    pub view: View<'a>,
+
+    pub import: Option<Import>,
+    /// For each target's folder: where its `skills` really is, and the link that leads there.
+    skills: HashMap<PathBuf, (PathBuf, Option<PathBuf>)>,
+}
+
+impl<'a> MigrationInputs<'a> {
+    pub fn read(workspace: &'a Workspace<'a>, scope: &Scope, options: &Options) -> Result<Self> {
+        let inventory = Inventory::take(workspace, scope);
+        let mut targets = workspace.scopes_at_hand(scope);
+        if options.workspace {
+            targets.extend(inventory.scopes.iter().cloned());
+        }
+        let mut view = View::around(workspace, scope, &inventory.scopes);
+        let import = options.from.map(|origin| Import::read(workspace, scope, origin, &options.agents, &mut view));
+        let import = import.transpose()?;
+        if let Some(import) = &import {
+            targets = vec![import.target.clone()];
+        }
+
+        let locate = |it: &Scope| {
+            (it.folder.clone(), (Tree::DISK.real(&it.skills()), Tree::DISK.first_link(&it.base, &it.skills())))
+        };
+        let skills = targets.iter().map(locate).collect();
+        Ok(Self { workspace, targets, inventory, view, import, skills })
+    }
+
+    /// Where the skills of the target `scope` really are.
+    pub fn real_skills(&self, scope: &Scope) -> &Path {
+        &self.skills[&scope.folder].0
+    }
+
+    pub fn link_to_skills(&self, scope: &Scope) -> Option<&Path> {
+        self.skills[&scope.folder].1.as_deref()
+    }
+
+    /// A free name like the entry's, and not that of the folder that it would get anyway.
+    pub fn free_name(&self, entry: &Entry, suffix: &str) -> String {
+        let own_folder = text::folded(&name::folder_for(&entry.name));
+        name::suggestion(&entry.name, suffix, |it| {
+            it == own_folder || self.view.objection(&entry.scope, it, None).is_some()
+        })
+    }
+
+    pub fn is_target(&self, entry: &Entry) -> bool {
+        self.targets.contains(&entry.scope)
+    }
+}

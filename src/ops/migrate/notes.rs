@@ -1,0 +1,109 @@
+//! What the user should know about a migration, though it holds nothing.
+
+use std::collections::BTreeMap;
+
+use super::candidate::{Candidate, Form};
+use super::inputs::MigrationInputs;
+use super::{Item, Options, Origin, Outcome, import};
+use crate::agents::claude;
+use crate::base::diagnostic::{Diagnostic, count, quoted_list};
+use crate::files::Node;
+use crate::plan::Plan;
+use crate::view::{Kind, Scope, ScopeKind};
+use crate::{agents, check};
+
+/// Notes on one command that migrates. They point into its new page.
+pub fn about(inputs: &MigrationInputs, candidate: &Candidate, options: &Options, plan: &Plan) -> Vec<Diagnostic> {
+    let (entry, page, mut notes) = (candidate.entry, candidate.page(), vec![]);
+    let name = entry.scope.slash_name(&candidate.name);
+    if let Form::Page { dormant, switched_on, .. } = &candidate.form {
+        for key in dormant {
+            let effect = if *key == "name" { "add a slash name" } else { "hide it until a matching file is touched" };
+            let note = Diagnostic::info(format!("`{key}:` in `/{name}` is now a comment")).file(&page);
+            let code = if *key == "name" { "dormant-name" } else { "dormant-paths" };
+            notes.push(note.code(code).note(format!("it did nothing in a command; in a skill it would {effect}")));
+        }
+        if let Some(keys) = switched_on {
+            let effect = if keys.is_empty() { "nothing".into() } else { quoted_list(keys) };
+            // Without a code, since no such warning may be folded away.
+            notes.push(Diagnostic::warning(format!("repairing `/{name}` switches on {effect}")).file(&page));
+        }
+    }
+    if let Form::Imported { remarks, .. } = &candidate.form {
+        notes.extend(remarks.iter().map(|(code, remark)| match *code {
+            "runs-unasked" => Diagnostic::warning(format!("`/{name}` {remark}")).file(&page),
+            _ => Diagnostic::info(format!("`/{name}` {remark}")).code(code).file(&page),
+        }));
+    }
+    if entry.page.as_ref().is_ok_and(|page| page.file.saved_as.is_utf16())
+        && matches!(candidate.form, Form::Page { .. })
+    {
+        let keys: Vec<_> =
+            claude::KEYS.iter().filter(|key| entry.frontmatter().is_some_and(|it| it.get(key).is_some())).collect();
+        let warning =
+            Diagnostic::warning(format!("`/{name}` was UTF-16, which Claude Code cannot read; it is now UTF-8"));
+        let effect = (!keys.is_empty()).then(|| format!("that switches on {}", quoted_list(keys)));
+        notes.push(effect.into_iter().fold(warning.file(&page), Diagnostic::note));
+    }
+    if let Some(Node::File { bytes, .. }) = plan.planned(&page)
+        && options.is_for_claude()
+        && let Ok(text) = std::str::from_utf8(bytes)
+    {
+        notes.extend(check::notes(inputs.workspace, &entry.scope, &page, text));
+    }
+    notes
+}
+
+/// A source that an earlier run kept, and that no link explains.
+pub fn about_leftover(candidate: &Candidate) -> Option<Diagnostic> {
+    let note = Diagnostic::info(format!("`/{}` has a skill from an earlier `--keep`", candidate.entry.slash_name()));
+    let note =
+        note.code("kept-source").file(&candidate.entry.path).help("once nothing else needs this file, delete it");
+    (!candidate.relocation.keeps_source && candidate.entry.link.is_none()).then_some(note)
+}
+
+/// The repository's other commands. Some are templates for other people, so they migrate only on request.
+pub fn about_others(inputs: &MigrationInputs, options: &Options) -> Vec<Diagnostic> {
+    let mut others: BTreeMap<_, (&Scope, usize)> = BTreeMap::new();
+    let is_migrating =
+        |path: &std::path::Path| inputs.targets.iter().flat_map(|it| &it.command_paths).any(|it| path.starts_with(it));
+    for entry in inputs.view.entries.iter().filter(|entry| entry.kind == Kind::Command && options.is_plain()) {
+        if entry.scope.kind >= ScopeKind::Project
+            && !is_migrating(&entry.path)
+            && inputs.targets[0].kind != ScopeKind::Personal
+        {
+            others.entry((&entry.scope.base, entry.scope.kind)).or_insert((&entry.scope, 0)).1 += 1;
+        }
+    }
+    let note = |(scope, commands): (&Scope, usize)| {
+        let (kind, base) = (scope.kind, inputs.workspace.shell_word(&scope.base));
+        Diagnostic::info(format!(
+            "the {kind} in `{}` has {} too",
+            inputs.workspace.show(&scope.base),
+            count(commands, "command")
+        ))
+        .code("other-scope")
+        .help(format!("run `skill migrate -C {base}`, or add `--workspace` for all"))
+    };
+    others.into_values().map(note).collect()
+}
+
+/// Where always-on rules belong, and in a plain run which other agents have files that could migrate.
+pub fn about_formats(inputs: &MigrationInputs, scope: &Scope, options: &Options, items: &[Item]) -> Vec<Diagnostic> {
+    let mut notes = vec![];
+    if items.iter().any(|item| matches!(item.outcome, Outcome::Stays(import::ALWAYS_ON))) {
+        let file = if agents::is_claude_alone(&options.agents) { "CLAUDE.md" } else { "AGENTS.md" };
+        let note = Diagnostic::info("a rule that is always on is no skill, since a skill loads on demand");
+        notes.push(note.code("always-on").help(format!("its text belongs in `{file}`")));
+    }
+    for origin in Origin::ALL.into_iter().filter(|_| options.is_plain()) {
+        let files = import::count_new(inputs.workspace, scope, &inputs.view, origin);
+        if files > 0 {
+            let (agent, files) = (origin.agent(), count(files, "file"));
+            let command = inputs.workspace.command(scope, &["migrate", "--from", &agent.flag()]);
+            let note = Diagnostic::info(format!("{agent} has {files} here that could migrate too"));
+            notes.push(note.code("other-format").help(format!("run `{command}`")));
+        }
+    }
+    notes
+}

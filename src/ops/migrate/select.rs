@@ -1,0 +1,123 @@
+//! Which scopes and commands a migration is about.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::inputs::MigrationInputs;
+use super::{Hold, Item, Options, Outcome};
+use crate::base::diagnostic::{Diagnostic, quoted_list};
+use crate::base::error::{Error, Result};
+use crate::base::paths;
+use crate::skill::name;
+use crate::view::{Clash, Entry, Kind, ScopeKind};
+
+/// The view's positions of the commands to migrate, and the files that are no candidates.
+pub fn commands(inputs: &MigrationInputs, options: &Options) -> Result<(Vec<usize>, Vec<Item>)> {
+    let entries = &inputs.view.entries;
+    let mut commands: Vec<usize> = (0..entries.len())
+        .filter(|index| entries[*index].kind == Kind::Command && inputs.is_target(&entries[*index]))
+        .collect();
+    // A plugin may publish a project's commands. They migrate once, as the project's.
+    commands.sort_by_key(|index| entries[*index].scope.kind);
+    let mut seen = HashSet::new();
+    commands.retain(|index| seen.insert(&entries[*index].path));
+    check_names(inputs, options, &commands)?;
+
+    let packs: HashSet<&Path> =
+        commands.iter().map(|it| &entries[*it]).filter(|it| it.has_folder).map(Entry::folder).collect();
+    let is_in_pack = |path: &Path| path.ancestors().skip(1).any(|folder| packs.contains(folder));
+    let (mut chosen, mut items) = (vec![], vec![]);
+    for index in commands {
+        let entry = &entries[index];
+        let is_named = options.names.iter().any(|name| is_meant(inputs, entry, name));
+        if !is_named && !options.names.is_empty()
+            || is_in_pack(if entry.has_folder { entry.folder() } else { &entry.path })
+        {
+            continue;
+        }
+        let staying = inputs.import.as_ref().and_then(|import| import.staying.get(&index).copied());
+        match staying.or(why_it_stays(entry).filter(|_| !is_named)) {
+            Some(reason) => items.push(Item {
+                path: entry.path.clone(),
+                name: Some(entry.slash_name()),
+                outcome: Outcome::Stays(reason),
+            }),
+            None => chosen.push(index),
+        }
+    }
+    let is_in_target =
+        |path: &Path| inputs.targets.iter().flat_map(|it| &it.command_paths).any(|it| path.starts_with(it));
+    let strays = inputs.view.strays.iter().filter(|it| options.names.is_empty() && is_in_target(&it.path));
+    for stray in strays.filter(|stray| seen.insert(&stray.path) && !is_in_pack(&stray.path)) {
+        let outcome = match &stray.problem {
+            None if inputs.import.is_some() => Outcome::Stays("not of this format"),
+            None => Outcome::Stays("not Markdown"),
+            Some(problem) => {
+                let diagnostic = Diagnostic::warning(problem).code("unreadable").file(&stray.path);
+                Outcome::Held(vec![Hold::new(diagnostic.help("mend or remove it, and run the command again"))])
+            }
+        };
+        items.push(Item { path: stray.path.clone(), name: None, outcome });
+    }
+    Ok((chosen, items))
+}
+
+fn is_meant(inputs: &MigrationInputs, entry: &Entry, typed: &str) -> bool {
+    entry.is_called(typed) || typed.contains('.') && paths::normalize(&inputs.workspace.start.join(typed)) == entry.path
+}
+
+/// The client loads these as commands too, but nobody wrote them to be run.
+fn why_it_stays(entry: &Entry) -> Option<&'static str> {
+    let last = entry.name.rsplit(':').next().unwrap_or_default();
+    if entry.name.split(':').any(|part| part.starts_with('_')) {
+        Some("a partial")
+    } else if !entry.has_folder && (last.eq_ignore_ascii_case("readme") || last == "CLAUDE") {
+        Some("documentation")
+    } else {
+        None
+    }
+}
+
+/// Refuses a name that is neither a command nor, from an earlier run, a skill; and a new name that is not allowed.
+fn check_names(inputs: &MigrationInputs, options: &Options, commands: &[usize]) -> Result<()> {
+    let entries = &inputs.view.entries;
+    let is_skill =
+        |typed: &str| entries.iter().any(|it| it.kind == Kind::Skill && inputs.is_target(it) && it.answers_to(typed));
+    for typed in options.names.iter().chain(options.renames.keys()) {
+        let is_command = commands.iter().any(|index| is_meant(inputs, &entries[*index], typed));
+        if let Some(new) = options.renames.get(typed).filter(|new| !is_command && is_skill(typed) && !is_skill(new)) {
+            let command = inputs.workspace.command(&inputs.targets[0], &["rename", typed, new]);
+            let diagnostic = Diagnostic::error(format!("`{typed}` is a skill already"));
+            return Err(Error::refused(diagnostic.help(format!("to rename it, run `{command}`"))));
+        }
+        let was_migrated = is_skill(typed)
+            || options.renames.get(typed).is_some_and(|new| is_skill(new))
+            || options.portable && is_skill(&name::standardized(typed));
+        if was_migrated || is_command {
+            continue;
+        }
+        let mut diagnostic = Diagnostic::error(format!("there is no command `{typed}` to migrate"));
+        let near = name::similar(typed, commands.iter().map(|index| entries[*index].name.as_str()));
+        if let Some(other) = entries
+            .iter()
+            .find(|it| it.kind == Kind::Command && it.is_called(typed) && it.scope.kind != ScopeKind::Managed)
+        {
+            let command = inputs.workspace.command(&other.scope, &["migrate", typed]);
+            diagnostic = diagnostic.help(format!("for the {} of that name, run `{command}`", other.describe()));
+        } else if !near.is_empty() {
+            diagnostic = diagnostic.help(format!("there is {}", quoted_list(near)));
+        }
+        return Err(Error::refused(diagnostic));
+    }
+    for new in options.renames.values() {
+        let objection = inputs.view.objection(&inputs.targets[0], new, None);
+        // A name that something else has holds just the one command.
+        if let Some(objection) =
+            objection.filter(|it| it.clash == Clash::NotAllowed || it.clash == Clash::Builtin && !options.force.all)
+        {
+            let free = inputs.view.free_name(&inputs.targets[0], new, "skill");
+            return Err(Error::refused(objection.diagnostic().help(format!("`{free}` is free"))));
+        }
+    }
+    Ok(())
+}

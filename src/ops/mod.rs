@@ -1,0 +1,9 @@
+//! A planner for each operation. Planners neither write nor print.
+
+pub mod list;
+pub mod migrate;
+pub mod new;
+pub mod package;
+pub mod rename;
+pub mod share;
+pub mod upgrade;

@@ -1,0 +1,170 @@
+//! One skill for several agents: one real copy, links to its folder, and each agent's own manual-only switch.
+
+pub mod switches;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use crate::agents::{Agent, Switch};
+use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::error::{Error, Result};
+use crate::base::{limits, paths};
+use crate::files::{Node, Tree};
+use crate::plan::Plan;
+use crate::syntax::body::{
+    PlaceholderKind, {self},
+};
+use crate::syntax::frontmatter::Frontmatter;
+use crate::template::portable::portable;
+use crate::view::{Scope, Workspace};
+use crate::{agents, relocate};
+
+/// What [`reach`] planned.
+#[derive(Debug, Default)]
+pub struct Shared {
+    /// The links, or the copies.
+    pub places: Vec<PathBuf>,
+    /// Files that are edited or made, each with a few words on how.
+    pub updated: BTreeMap<PathBuf, String>,
+}
+
+/// Why the skill in `folder`, whose page is `page`, should not be shared: only a person may start it, and an agent
+/// that would load it has no switch for that.
+pub fn refusal(
+    workspace: &Workspace,
+    scope: &Scope,
+    folder: &Path,
+    page: &str,
+    agents: &[Agent],
+) -> Option<Diagnostic> {
+    let is_new = |agent: &Agent| {
+        agents.contains(agent) || !Tree::DISK.exists(folder) || !workspace.agent_reaches(scope, *agent, folder)
+    };
+    let readers = workspace.readers(scope, folder, agents);
+    let agent = readers.into_iter().find(|agent| agent.facts().manual_only == Switch::None && is_new(agent))?;
+    let diagnostic = Diagnostic::error(format!("only a person may start it, and {agent} has no switch for that"))
+        .code("no-manual-switch");
+    let why = (!agents.contains(&agent)).then(|| format!("{agent} is in use here, and reads the same folder"));
+    (!Frontmatter::parse(page).model_can_invoke()).then(|| why.into_iter().fold(diagnostic, Diagnostic::note))
+}
+
+/// Plans all that `agents` need to load the skill in `folder`, which is on disk or in the plan, and whose page is `page`.
+pub fn reach(
+    plan: &mut Plan,
+    workspace: &Workspace,
+    scope: &Scope,
+    folder: &Path,
+    page: &str,
+    agents: &[Agent],
+    copy: bool,
+) -> Result<Shared> {
+    let (folder, mut shared) = (&Tree::DISK.real(folder), Shared::default());
+    let frontmatter = Frontmatter::parse(page);
+    for agent in workspace.readers(scope, folder, agents).into_iter().filter(|_| !frontmatter.model_can_invoke()) {
+        let name = frontmatter.text("name").unwrap_or_else(|| paths::file_name(folder).to_owned());
+        let switched = match agent.facts().manual_only {
+            Switch::PolicyFile => switches::set_policy(plan, folder)?,
+            Switch::Permission => switches::set_permission(plan, &workspace.opencode_settings(scope), &name)?,
+            Switch::Key | Switch::None => None,
+        };
+        shared.updated.extend(switched.map(|path| (path, format!("manual only in {agent}"))));
+    }
+    let mut copies = vec![];
+    for place in workspace.missing_places(scope, folder, agents) {
+        if is_copy(folder, &place) {
+            continue;
+        }
+        if Tree::DISK.is_occupied(&place) {
+            let diagnostic = Diagnostic::error("something else has this name, and nothing is overwritten").file(place);
+            return Err(Error::refused(diagnostic.help("rename or remove one of the two")));
+        }
+        if copy {
+            copies.extend(plan_copy(plan, folder, &place)?);
+        } else {
+            plan.create(&place, Node::Link(paths::relative(folder, paths::parent(&place))))?;
+            copies.push((folder.join("SKILL.md"), place.clone()));
+        }
+        shared.places.push(place);
+    }
+    // What is private stays so. A page that is only planned is as private as the file that it is made from.
+    copies.iter_mut().for_each(|(from, _)| *from = plan.origins.get(from).unwrap_or(from).clone());
+    let ignored = relocate::keep_ignored(workspace, plan, &copies)?;
+    shared.updated.extend(ignored.into_iter().map(|(path, rules)| (path, count(rules, "rule"))));
+    Ok(shared)
+}
+
+/// Whether an earlier run with `--copy` made `place`, and nothing has changed since.
+fn is_copy(folder: &Path, place: &Path) -> bool {
+    let page = |folder: &Path| Tree::DISK.read(&folder.join("SKILL.md"), limits::PAGE_BYTES).ok();
+    page(place).is_some_and(|copy| Some(copy) == page(folder))
+}
+
+/// Returns each file and folder with its copy.
+fn plan_copy(plan: &mut Plan, folder: &Path, place: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
+    let mut originals = BTreeSet::from([folder.to_owned()]);
+    originals.extend(if Tree::DISK.exists(folder) { Tree::DISK.descendants(folder)? } else { vec![] });
+    originals.extend(plan.changes.keys().filter(|path| path.starts_with(folder)).cloned());
+    let copy = |path: PathBuf| {
+        let to: PathBuf = place.iter().chain(&paths::relative(&path, folder)).collect();
+        plan.create(&to, plan.current(&path)?).map(|()| (path, to))
+    };
+    originals.into_iter().map(copy).collect()
+}
+
+/// In a page that was written for other agents, `$1` is text or the first argument.
+fn misread_by_claude(path: &Path, page: &str) -> Option<Diagnostic> {
+    let found = body::placeholders(page, Frontmatter::parse(page).body_start, &[]);
+    if found.iter().any(|it| it.kind == PlaceholderKind::Short(0)) {
+        return None;
+    }
+    let span = found.into_iter().find(|it| matches!(it.kind, PlaceholderKind::Short(_)))?.span;
+    let message = format!("Claude Code would replace `{}`, and counts arguments from 0", &page[span.clone()]);
+    let diagnostic = Diagnostic::error(message).at(path, page, span);
+    Some(diagnostic.help("write `$ARGUMENTS`, or for text put a `\\` before it; or add `--force`"))
+}
+
+/// Plans sharing the existing skill whose page is at `path`.
+pub fn plan(
+    workspace: &Workspace,
+    scope: &Scope,
+    path: &Path,
+    agents: &[Agent],
+    copy: bool,
+    force: bool,
+) -> Result<(Plan, Shared)> {
+    let folder = Tree::DISK.real(paths::parent(path));
+    let path = folder.join("SKILL.md");
+    if Tree::DISK.is_link(&path) {
+        let diagnostic =
+            Diagnostic::error("SKILL.md is a link, which Codex skips and which cannot be edited").file(path);
+        return Err(Error::refused(diagnostic.help("replace the link with the page itself")));
+    }
+    let file = Tree::DISK.text(&path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&path))?;
+    let is_claudes = workspace.agent_reaches(scope, Agent::Claude, &folder);
+    let readers: Vec<Agent> = agents.iter().copied().chain(is_claudes.then_some(Agent::Claude)).collect();
+    let is_new_to_claude = agents.contains(&Agent::Claude) && !is_claudes;
+    if is_new_to_claude
+        && !force
+        && let Some(refusal) = misread_by_claude(&path, &file.text)
+    {
+        return Err(Error::refused(refusal));
+    }
+    let page =
+        portable(&file.text, paths::file_name(&folder), &readers).map_err(|it| Error::refused(it.file(&path)))?;
+    if let Some(refusal) = refusal(workspace, scope, &folder, &page, agents).filter(|_| !force) {
+        return Err(Error::refused(refusal.file(&path).help("to let its model start the skill, add `--force`")));
+    }
+    let mut plan = Plan::new(workspace.root(scope), format!("share {}", paths::file_name(&folder)));
+    let after = if agents::is_claude_alone(agents) {
+        file.node()
+    } else {
+        Node::File { bytes: page.clone().into(), mode: file.mode }
+    };
+    let is_edited = after != file.node();
+    if is_edited {
+        plan.replace(&path, file.node(), after)?;
+    }
+    let mut shared = reach(&mut plan, workspace, scope, &folder, &page, agents, copy)?;
+    shared.updated.extend(is_edited.then(|| (path, "for stricter readers".into())));
+    Ok((plan, shared))
+}

@@ -1,0 +1,101 @@
+//! Setting Codex's and OpenCode's own switches, which keep a skill from the model.
+
+use std::path::{Path, PathBuf};
+
+use jsonc_parser::ast::Value;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::{limits, text};
+use crate::files::{Node, TextFile, Tree, Unreadable};
+use crate::plan::Plan;
+use crate::syntax::splice::Splices;
+use crate::syntax::{json, quote, yaml};
+use crate::view::switches::{POLICY, denies, forbids};
+
+/// Returns the file, if it had to change.
+pub fn set_policy(plan: &mut Plan, folder: &Path) -> Result<Option<PathBuf>> {
+    let policy = crate::template::builtin::render("portable/openai.yaml", &serde_json::Value::Null)?;
+    edit(plan, &folder.join(POLICY), "`policy.allow_implicit_invocation: false`", forbids, |source| {
+        let has_policy = yaml::parse(source).ok()?.value.get("policy").is_some();
+        let gap = if source.is_empty() || source.ends_with('\n') { "" } else { "\n" };
+        (!has_policy).then(|| source.to_owned() + &format!("{gap}{policy}").replace('\n', text::newline(source)))
+    })
+}
+
+/// Returns the file, if it had to change. A new rule goes last, where it counts.
+pub fn set_permission(plan: &mut Plan, settings: &Path, name: &str) -> Result<Option<PathBuf>> {
+    edit(
+        plan,
+        settings,
+        &format!("`permission.skill.{name}` to \"deny\", as the last rule"),
+        |it| denies(it, name),
+        |source| {
+            if source.trim().is_empty() {
+                let settings = serde_json::json!({"permission": {"skill": {name: "deny"}}});
+                return Some(serde_json::to_string_pretty(&settings).ok()? + "\n");
+            }
+            let (root, mut splices) = (json::parse(source).ok()?, Splices::default());
+            let keys = ["permission", "skill", name];
+            let nested = |keys: &[&str]| {
+                keys.iter()
+                    .rev()
+                    .fold("\"deny\"".to_owned(), |inner, key| format!("{{ {}: {inner} }}", quote::json(key)))
+            };
+            let mut object = &root;
+            for (depth, key) in keys.iter().enumerate() {
+                let (property, value) = (
+                    format!("{}: {}", quote::json(key), nested(&keys[depth + 1..])),
+                    json::property(object, key).map(|it| &it.value),
+                );
+                match (value, object.properties.last()) {
+                    (Some(Value::Object(inner)), _) if depth < 2 => {
+                        object = inner;
+                        continue;
+                    }
+                    (Some(value), _) if depth == 2 => _ = splices.replace(json::span(value), "\"deny\""),
+                    // One word stands for every case, and goes on doing so.
+                    (Some(value), _) => {
+                        let all = format!("{{ \"*\": {},", &source[json::span(value)]);
+                        splices.replace(json::span(value), nested(&keys[depth + 1..]).replacen('{', &all, 1));
+                    }
+                    (None, Some(last)) => json::add_after(&mut splices, source, json::span(last), &property),
+                    (None, None) => _ = splices.insert(json::span(object).start + 1, format!(" {property} ")),
+                }
+                break;
+            }
+            Some(splices.apply(source))
+        },
+    )
+}
+
+/// Edits the file at `path`, as the plan leaves it, unless `is_set` holds. The result is read back.
+fn edit(
+    plan: &mut Plan,
+    path: &Path,
+    what: &str,
+    is_set: impl Fn(&str) -> bool,
+    change: impl Fn(&str) -> Option<String>,
+) -> Result<Option<PathBuf>> {
+    let file = match plan.planned(&Tree::DISK.real(path)) {
+        Some(Node::File { bytes, mode }) => TextFile::decode(bytes, *mode),
+        _ => Tree::DISK.text(path, limits::PAGE_BYTES),
+    };
+    let file = match file {
+        Err(Unreadable::Missing) => None,
+        other => Some(other.map_err(|cause| cause.refusal(path))?),
+    };
+    let source = file.as_ref().map_or("", |file| &file.text);
+    if is_set(source) {
+        return Ok(None);
+    }
+    let changed = change(source).filter(|changed| is_set(changed) && !Tree::DISK.is_link(path)).ok_or_else(|| {
+        let diagnostic = Diagnostic::error("the skill must stay manual-only, and this file cannot be edited safely");
+        Error::refused(diagnostic.file(path).help(format!("set {what} there, and run the command again")))
+    })?;
+    match &file {
+        Some(file) => plan.replace(path, file.node(), file.node_with(&changed))?,
+        None => plan.create(path, Node::text(changed))?,
+    }
+    Ok(Some(path.to_owned()))
+}

@@ -1,0 +1,146 @@
+//! Bringing the user's own examples and scripts into a skill.
+
+use std::path::{Path, PathBuf};
+
+use super::{Options, refusal};
+use crate::base::error::Result;
+use crate::base::{limits, paths, platform, text};
+use crate::files::{Node, Tree};
+use crate::ops::new::OwnFiles;
+use crate::plan::Plan;
+use crate::skill::name;
+
+/// For a script with no `#!` line: the program, and the endings that it runs.
+const INTERPRETERS: [(&str, &[&str]); 8] = [
+    ("python3", &["py"]),
+    ("bash", &["sh", "bash"]),
+    ("zsh", &["zsh"]),
+    ("node", &["js", "mjs", "cjs"]),
+    ("ruby", &["rb"]),
+    ("perl", &["pl"]),
+    ("php", &["php"]),
+    ("pwsh", &["ps1"]),
+];
+
+#[derive(Default)]
+pub struct Imports {
+    pub own: OwnFiles,
+    /// Where each file from outside the skill goes, its bytes, and whether it is executable.
+    copies: Vec<(PathBuf, Vec<u8>, bool)>,
+}
+
+impl Imports {
+    /// Reads the files that `options` name, for the skill in `folder`. One that is in there already stays where it is.
+    pub fn read(folder: &Path, options: &Options) -> Result<Self> {
+        let mut imports = Self::default();
+        for source in &options.examples {
+            let (bytes, _) = Tree::DISK.read(source, limits::FILE_BYTES).map_err(|cause| cause.refusal(source))?;
+            // Claude Code cannot read UTF-16.
+            let recoded = text::decode(&bytes).filter(|(_, saved_as)| saved_as.is_utf16());
+            let path = imports.place(folder, "references", source, recoded.map_or(bytes, |it| it.0.into()))?;
+            if !imports.own.examples.contains(&path) {
+                imports.own.examples.push(path);
+            }
+        }
+        for source in &options.scripts {
+            let file = Tree::DISK.text(source, limits::FILE_BYTES).map_err(|cause| cause.refusal(source))?;
+            let interpreter = interpreter(source, &file.text)?;
+            // A shell takes a byte-order mark or a carriage return for a part of a command.
+            let path = imports.place(folder, "scripts", source, file.text.replace("\r\n", "\n").into())?;
+            if imports.own.scripts.iter().all(|(other, _)| *other != path) {
+                imports.own.scripts.push((path, interpreter));
+            }
+        }
+        Ok(imports)
+    }
+
+    /// The path within the skill that `source` will have.
+    fn place(&mut self, folder: &Path, subfolder: &str, source: &Path, bytes: Vec<u8>) -> Result<String> {
+        let real = Tree::DISK.real_place(source);
+        let inside = real.strip_prefix(Tree::DISK.real(folder)).ok().map(paths::slashed);
+        let path = inside.clone().unwrap_or_else(|| format!("{subfolder}/{}", paths::file_name(source)));
+        let name = paths::file_name(source);
+        if name.eq_ignore_ascii_case("SKILL.md") || name::is_windows_device(name) || name.is_empty() {
+            return Err(refusal(
+                source,
+                "a skill cannot hold another file of this name",
+                "rename it, and run this again",
+            ));
+        }
+        // Anything else could mean something to a shell, a permission rule, a link or the client.
+        if let Some(odd) = path.chars().find(|c| c.is_ascii() && !c.is_ascii_alphanumeric() && !"/._-+ ".contains(*c)) {
+            let message = format!("SKILL.md cannot safely name a file with {odd:?} in its path");
+            return Err(refusal(source, &message, "rename it, and run this again"));
+        }
+        if inside.is_none() {
+            self.copies.push((folder.join(&path), bytes, subfolder == "scripts"));
+        }
+        Ok(path)
+    }
+
+    /// Adds the copies that the skill lacks to `plan`, and gives their paths.
+    pub fn plan(&self, plan: &mut Plan) -> Result<Vec<PathBuf>> {
+        let mut created = vec![];
+        for (path, bytes, is_executable) in &self.copies {
+            let present = match plan.planned(&Tree::DISK.real(path)) {
+                Some(Node::File { bytes, .. }) => Some(bytes.clone()),
+                _ => Tree::DISK.read(path, limits::FILE_BYTES).ok().map(|it| it.0),
+            };
+            // Git may have given the earlier copy other line endings.
+            let is_same =
+                |other: &[u8]| other.iter().filter(|it| **it != b'\r').eq(bytes.iter().filter(|it| **it != b'\r'));
+            match present {
+                Some(present) if is_same(&present) => continue,
+                Some(_) => {
+                    let message = "the skill has a different file of this name, and nothing is overwritten";
+                    return Err(refusal(path, message, "rename yours, or delete this one, and run this again"));
+                }
+                None => plan
+                    .create(path, Node::File { bytes: bytes.clone(), mode: platform::default_mode(*is_executable) })?,
+            }
+            created.push(path.clone());
+        }
+        Ok(created)
+    }
+}
+
+/// The command that runs a script: that of its `#!` line, less the folder, or else the usual one for its ending.
+fn interpreter(path: &Path, script: &str) -> Result<String> {
+    let Some(line) = script.lines().next().and_then(|line| line.strip_prefix("#!")) else {
+        let ending = path.extension().unwrap_or_default();
+        let known = INTERPRETERS.iter().find(|(_, endings)| endings.iter().any(|it| ending.eq_ignore_ascii_case(it)));
+        let help = "give it a first line such as `#!/usr/bin/env python3`";
+        return known
+            .map(|it| it.0.to_owned())
+            .ok_or_else(|| refusal(path, "nothing says which program runs this script", help));
+    };
+    let mut words = line.split_whitespace().skip_while(|word| word.ends_with("/env") || *word == "-S");
+    let program = words.next().and_then(|word| word.rsplit('/').next()).unwrap_or_default();
+    let command = words.fold(program.to_owned(), |command, word| format!("{command} {word}"));
+    let is_plain = command.chars().all(|c| c.is_ascii_alphanumeric() || " ._-=".contains(c));
+    if !is_plain || !program.starts_with(|c: char| c.is_ascii_alphabetic()) || program.contains('=') {
+        let help = "keep it to a program and plain options, as in `#!/usr/bin/env -S uv run`";
+        return Err(refusal(path, "this script's `#!` line cannot be written as a permission rule", help));
+    }
+    Ok(command)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_line_names_the_interpreter_or_else_the_ending() {
+        for (name, script, expected) in [
+            ("a.PY", "print()", Some("python3")),
+            ("a.py", "#!/usr/bin/env -S uv run --script\r\n", Some("uv run --script")),
+            ("a", "#! /bin/sh -e\n", Some("sh -e")),
+            ("a.ts", "", None),
+            ("a.sh", "#!\n", None),
+            ("a.sh", "#!/usr/bin/env -S A=b bash\n", None),
+            ("a.sh", "#!/bin/bash *), Bash(x\n", None),
+        ] {
+            assert_eq!(interpreter(Path::new(name), script).ok().as_deref(), expected, "{script}");
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Plans growing and restructuring a skill. A command is migrated first, in the same plan.
+
+mod import;
+mod movable;
+mod offer;
+mod sections;
+mod split;
+
+use std::path::{Path, PathBuf};
+
+pub use movable::{Kept, Pin};
+pub use offer::{Offer, offers};
+pub use split::{Moved, Split};
+
+use self::import::Imports;
+use crate::agents::{Agent, claude};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::{limits, paths};
+use crate::files::{Node, TextFile, Tree};
+use crate::ops::migrate::{
+    Migration, Outcome, {self},
+};
+use crate::ops::new::{Growth, Language};
+use crate::plan::Plan;
+use crate::skill::level::Level;
+use crate::skill::section::Section;
+use crate::syntax::frontmatter::Frontmatter;
+use crate::view::{Entry, Kind, Workspace};
+
+#[derive(Default)]
+pub struct Options {
+    pub level: Option<Level>,
+    pub language: Language,
+    pub examples: Vec<PathBuf>,
+    pub scripts: Vec<PathBuf>,
+    /// Move the long reference sections.
+    pub split: bool,
+    /// Move the sections with these headings.
+    pub headings: Vec<String>,
+    /// Add those of the six sections that are missing.
+    pub sections: bool,
+}
+
+pub struct Upgrade {
+    pub origin: Origin,
+    /// `None` where the command is held.
+    pub report: Option<Report>,
+}
+
+/// What was upgraded, with the one plan that does it all.
+pub enum Origin {
+    Skill(Plan),
+    Command(Migration),
+}
+
+pub struct Report {
+    pub page: PathBuf,
+    pub before: Size,
+    pub after: Size,
+    /// The level that the skill ends at.
+    pub level: Level,
+    pub level_before: Level,
+    pub split: Split,
+    pub sections: Vec<Section>,
+    pub copies: Vec<PathBuf>,
+    pub samples: Vec<PathBuf>,
+    /// The new rules in `allowed-tools`.
+    pub rules: Vec<String>,
+    /// Whether the page gains something for its author to fill in.
+    pub has_new_todo: bool,
+}
+
+/// The size of a page.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Size {
+    pub lines: usize,
+    /// An estimate for the body, which is what an invocation sends.
+    pub tokens: usize,
+}
+
+impl Options {
+    /// The flags that ask for these upgrades, without their files and headings.
+    pub fn flags(&self) -> Vec<String> {
+        let others = [
+            ("--example", !self.examples.is_empty()),
+            ("--script", !self.scripts.is_empty()),
+            ("--split", self.split),
+            ("--section", !self.headings.is_empty()),
+            ("--sections", self.sections),
+        ];
+        let others = others.into_iter().filter(|it| it.1).map(|it| it.0.to_owned());
+        self.level.map(|level| format!("--level {level}")).into_iter().chain(others).collect()
+    }
+}
+
+impl Upgrade {
+    pub fn plan(&self) -> &Plan {
+        match &self.origin {
+            Origin::Skill(plan) | Origin::Command(Migration { plan, .. }) => plan,
+        }
+    }
+}
+
+impl Size {
+    fn of(page: &str) -> Self {
+        let body = &page[Frontmatter::parse(page).body_start..];
+        Self { lines: page.lines().count(), tokens: claude::estimated_tokens(body) }
+    }
+}
+
+pub fn plan(workspace: &Workspace, target: &Entry, options: &Options) -> Result<Upgrade> {
+    let summary = format!("upgrade {} {}", target.known_name(), options.flags().join(" "));
+    if target.kind == Kind::Skill {
+        let mut plan = Plan::new(workspace.root(&target.scope), summary);
+        let folder = paths::parent(&target.path);
+        let is_shared = workspace.is_shared(&target.scope, folder);
+        let report = rework(&mut plan, &target.path, target.level(workspace.tree), options, is_shared)?;
+        return Ok(Upgrade { origin: Origin::Skill(plan), report: Some(report) });
+    }
+    let only_this = migrate::Options { names: vec![target.known_name().clone()], ..Default::default() };
+    let mut migration = migrate::plan(workspace, &target.scope, &only_this)?;
+    migration.plan.summary = summary;
+    let page = migration.items.iter().find_map(|item| match &item.outcome {
+        Outcome::Migrated { skill, .. } | Outcome::AlreadyDone { skill } => Some(skill.join("SKILL.md")),
+        Outcome::Held(_) | Outcome::Stays(_) => None,
+    });
+    let report =
+        page.map(|page| rework(&mut migration.plan, &page, target.level(workspace.tree), options, false)).transpose();
+    // The page that a refusal points at was never written.
+    let report = report
+        .map_err(|error| error.note(format!("`/{}` is still a command; nothing was changed", target.known_name())))?;
+    Ok(Upgrade { origin: Origin::Command(migration), report })
+}
+
+/// Splits first, so that a refusal points at the author's own lines, and weaves last, so that pointers find a Process.
+fn rework(plan: &mut Plan, path: &Path, from: Level, options: &Options, is_shared: bool) -> Result<Report> {
+    let file = read(plan, path)?;
+    let imports = Imports::read(paths::parent(path), options)?;
+    let (page, split) = split::plan(plan, path, &file, options, &imports.own.examples)?;
+    let (page, sections) = if options.sections { sections::add(path, &page)? } else { (page, vec![]) };
+    let copies = imports.plan(plan)?;
+    let growth = Growth { from, to: options.level.unwrap_or(from), language: options.language };
+    let mut grown = growth.plan_with(plan, path, &page, &imports.own)?;
+    if is_shared && !grown.rules.is_empty() {
+        grown.page = crate::template::portable::with_notes(&grown.page, &Agent::ALL).map_err(Error::Refused)?;
+    }
+    if file.saved_as.encode(&grown.page).len() as u64 > limits::PAGE_BYTES {
+        let message = format!("SKILL.md would be larger than {} bytes, and not load", limits::PAGE_BYTES);
+        return Err(refusal(path, &message, "shorten it, and run this again"));
+    }
+    if grown.page != file.text {
+        plan.replace(path, file.node(), file.node_with(&grown.page))?;
+    }
+    let created = copies.iter().chain(&grown.files).chain(split.moved.iter().map(|it| &it.file));
+    let levels = created.map(|it| if paths::parent(it).ends_with("scripts") { Level::Three } else { Level::Two });
+    Ok(Report {
+        page: path.to_owned(),
+        before: Size::of(&file.text),
+        after: Size::of(&grown.page),
+        level_before: from,
+        level: levels.fold(from, Level::max),
+        has_new_todo: grown.page.matches("TODO").count() > file.text.matches("TODO").count(),
+        split,
+        sections,
+        copies,
+        samples: grown.files,
+        rules: grown.rules,
+    })
+}
+
+/// Whether anything is at `path` once `plan` is carried out.
+fn will_exist(plan: &Plan, path: &Path) -> bool {
+    plan.planned(&Tree::DISK.real(path)).map_or_else(|| Tree::DISK.is_occupied(path), Node::exists)
+}
+
+/// The page at `path`, as `plan` leaves it.
+fn read(plan: &Plan, path: &Path) -> Result<TextFile> {
+    let file = match plan.planned(path) {
+        Some(Node::File { bytes, mode }) => TextFile::decode(bytes, *mode),
+        None if !Tree::DISK.is_link(path) => Tree::DISK.text(path, limits::PAGE_BYTES),
+        _ => {
+            let message = "SKILL.md is a link, and the new files would not be beside the page that it leads to";
+            return Err(refusal(path, message, "replace the link with a copy, or link the skill's whole folder"));
+        }
+    };
+    match file.map_err(|cause| cause.refusal(path))? {
+        file if file.saved_as.is_utf16() => Err(refusal(
+            path,
+            "SKILL.md is UTF-16, which Claude Code cannot read",
+            "save it as UTF-8, and run this again",
+        )),
+        file => Ok(file),
+    }
+}
+
+fn refusal(path: &Path, message: &str, help: &str) -> Error {
+    Error::refused(Diagnostic::error(message).file(path).help(help))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+    use crate::files::Root;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), cases: 64, failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn no_line_is_lost_and_a_second_run_changes_nothing(lines in prop::collection::vec(prop::sample::select(&[
+            "", "---", "# 标题", "## Reference", "### Examples", "## Notes", "## Steps", "### 验证", "ROWS", "ROWS", "1. 一",
+            "```", "```sh", "<!--", "> q", "text\r", "[a]: https://a.test", "[a] [^n]", "[^n]: [a]", "$0", "<b>", "</b>",
+        ][..]), 0..14)) {
+            let scratch = tempfile::tempdir().unwrap();
+            let folder = Tree::DISK.real(scratch.path());
+            let (path, source) = (folder.join("SKILL.md"), lines.join("\n").replace("ROWS", &"row\n".repeat(51)));
+            let mut plan = Plan::new(Root { journal: folder.join("journal"), folder, is_confined: true, tree: Tree::DISK }, "");
+            plan.create(&path, Node::text(&source)).unwrap();
+            let options = Options { split: true, sections: sections::add(&path, &source).is_ok(), ..Options::default() };
+            let [first, second] = [(); 2].map(|()| {
+                rework(&mut plan, &path, Level::One, &options, false).unwrap();
+                plan.changes.keys().filter_map(|it| Some(read(&plan, it).ok()?.text)).collect::<Vec<_>>().join("\n")
+            });
+            let count = |text: &str, line: &str| text.lines().filter(|it| it.trim_end() == line.trim_end()).count();
+            prop_assert!(source.lines().all(|it| it.is_empty() || count(&first, it) >= count(&source, it)), "{first:?}");
+            prop_assert_eq!(first, second);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What kind of text a file holds, which decides whether a path in it may be rewritten.
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::base::{limits, paths};
+use crate::files::{TextFile, Tree, Unreadable};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Markdown,
+    /// Other writing for people or agents.
+    Prose,
+    /// An agent's settings, or a list of paths.
+    Configuration,
+    /// A plugin's manifest, which lists commands and skills apart.
+    Manifest,
+    /// Anything else: what it does with a path cannot be known.
+    Program,
+    /// Writing in an unknown encoding.
+    Undecodable,
+}
+
+pub struct Document<'a> {
+    pub path: &'a Path,
+    pub role: Role,
+    pub file: Cow<'a, TextFile>,
+}
+
+const AGENT_FOLDERS: [&str; 7] = [".claude", ".agents", ".agent", ".codex", ".cursor", ".gemini", ".opencode"];
+
+impl Role {
+    /// `None` for a file that is left alone: a changelog tells of the past, and ignore rules have their own pass.
+    pub fn of(path: &Path) -> Option<Self> {
+        let name = paths::file_name(path).to_ascii_lowercase();
+        let is_in = |folders: &[&str]| path.iter().any(|part| folders.iter().any(|folder| part == *folder));
+        let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+        let is_changelog = name.split('.').next() == Some("changelog") || paths::file_name(path).contains("CHANGELOG");
+        Some(match ending {
+            "md" | "txt" | "rst" | "adoc" | ""
+                if is_changelog && !is_in(&AGENT_FOLDERS) && !is_in(&["commands", "skills", "agents"]) =>
+            {
+                return None;
+            }
+            "json" if path.ends_with(".claude-plugin/plugin.json") => Self::Manifest,
+            "gitignore" => return None,
+            "md" | "mdx" | "mdc" | "markdown" => Self::Markdown,
+            "txt" if ["cmakelists.txt", "robots.txt"].contains(&name.as_str()) => Self::Program,
+            "txt" | "rst" | "adoc" | "cursorrules" | "windsurfrules" | "clinerules" => Self::Prose,
+            "json" | "jsonc" | "toml" | "yaml" | "yml" if is_in(&AGENT_FOLDERS) && !is_in(&[".claude-plugin"]) => {
+                Self::Configuration
+            }
+            _ if ["settings.json", "opencode.json", "opencode.jsonc"].contains(&name.as_str()) => Self::Configuration,
+            _ if ["codeowners", ".gitattributes"].contains(&name.as_str()) => Self::Configuration,
+            _ if name.starts_with('.') && name.ends_with("ignore") => Self::Configuration,
+            _ if name == "readme" => Self::Prose,
+            _ => Self::Program,
+        })
+    }
+}
+
+impl<'a> Document<'a> {
+    /// `None` for a file that is binary or irrelevant.
+    pub fn read(
+        path: &'a Path,
+        role: Role,
+        is_relevant: impl Fn(&str) -> bool,
+    ) -> Option<Result<Self, (PathBuf, Unreadable)>> {
+        let (bytes, mode) = match Tree::DISK.read(path, limits::FILE_BYTES) {
+            Ok(read) => read,
+            Err(cause @ Unreadable::TooLarge { .. }) => {
+                let mut start = [0; 4096];
+                std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).ok()?;
+                return (!start.contains(&0)).then(|| Err((path.to_owned(), cause)));
+            }
+            Err(cause @ Unreadable::Io(_)) => return Some(Err((path.to_owned(), cause))),
+            Err(_) => return None,
+        };
+        let (role, file) = match TextFile::decode(&bytes, mode) {
+            Ok(file) => (role, file),
+            Err(Unreadable::UnknownEncoding) => {
+                (Role::Undecodable, TextFile::decode(String::from_utf8_lossy(&bytes).as_bytes(), mode).ok()?)
+            }
+            Err(_) => return None,
+        };
+        is_relevant(&file.text).then_some(Ok(Self { path, role, file: Cow::Owned(file) }))
+    }
+}

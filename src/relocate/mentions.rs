@@ -1,0 +1,209 @@
+//! Finding paths, in any text, that lead to something which moves.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use aho_corasick::AhoCorasick;
+
+use super::Relocation;
+use crate::base::{paths, text};
+use crate::files::Tree;
+use crate::view::Workspace;
+
+pub struct Mention {
+    /// From the name of the tree's folder on, so that whatever leads up to it is kept.
+    pub span: Range<usize>,
+    pub target: Target,
+}
+
+pub enum Target {
+    Moved {
+        relocation: usize,
+        replacement: String,
+    },
+    /// A tree, or a folder in it, as a whole.
+    Folder(PathBuf),
+}
+
+pub struct Mentions<'a> {
+    home: Option<&'a Path>,
+    root: PathBuf,
+    trees: HashMap<&'a Path, SourceFolder<'a>>,
+    destinations: HashMap<&'a Path, (usize, &'a Path)>,
+    /// The names of the trees' folders. No path to a moved file can do without one.
+    folder_names: Option<AhoCorasick>,
+}
+
+/// What moves out of one folder of commands or skills, by its path in there.
+#[derive(Default)]
+struct SourceFolder<'a> {
+    moves: HashMap<String, (usize, &'a Path)>,
+    longest: usize,
+    /// Where the `skills` beside it really is.
+    real_skills: PathBuf,
+}
+
+/// How far a path may reach on each side of the tree's name.
+const REACH: usize = 400;
+
+impl<'a> Mentions<'a> {
+    pub fn new(workspace: &'a Workspace<'a>, root: &Path, relocations: &'a [Relocation]) -> Self {
+        let (mut trees, mut destinations) = (HashMap::<&Path, SourceFolder>::new(), HashMap::new());
+        for (index, relocation) in relocations.iter().enumerate().filter(|(_, it)| !it.keeps_source) {
+            let tree = trees.entry(&relocation.tree).or_insert_with(|| SourceFolder {
+                real_skills: Tree::DISK.real(&relocation.tree.with_file_name("skills")),
+                ..SourceFolder::default()
+            });
+            for (from, to) in &relocation.moves {
+                let key = paths::slashed(&paths::relative(from, &relocation.tree));
+                tree.longest = tree.longest.max(key.len());
+                tree.moves.insert(key, (index, to));
+                destinations.insert(from.as_path(), (index, to.as_path()));
+            }
+        }
+        let names: std::collections::BTreeSet<&str> = trees.keys().map(|tree| paths::file_name(tree)).collect();
+        let folder_names = AhoCorasick::new(names.into_iter().filter(|name| !name.is_empty())).ok();
+        Self { home: workspace.home.as_deref(), root: root.to_owned(), trees, destinations, folder_names }
+    }
+
+    pub fn destination(&self, path: &Path) -> Option<(usize, &'a Path)> {
+        self.destinations.get(path).copied()
+    }
+
+    pub fn could_be_in(&self, path: &Path, source: &str) -> bool {
+        self.folder_names.as_ref().is_some_and(|names| names.is_match(source))
+            || path.ancestors().any(|folder| self.trees.contains_key(folder))
+    }
+
+    /// The mentions in the file at `path`. `loosely` also takes paths that a program puts together.
+    pub fn find(&self, path: &Path, source: &str, loosely: bool) -> Vec<Mention> {
+        let names = self.folder_names.iter().flat_map(|names| names.find_iter(source));
+        names.filter_map(|name| self.mention(path, source, name.range(), loosely)).collect()
+    }
+
+    fn mention(&self, path: &Path, source: &str, name: Range<usize>, loosely: bool) -> Option<Mention> {
+        let from = text::floor_boundary(source, name.start.saturating_sub(REACH));
+        let (before, after) =
+            (&source[from..name.start], &source[name.end..text::floor_boundary(source, name.end + REACH)]);
+        let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+        if before.ends_with(|c| is_word(c) || c == '.') || after.starts_with(is_word) {
+            return None;
+        }
+        let separator = ["/", "\\\\", "\\"].into_iter().find(|separator| after.starts_with(separator));
+        if let Some(assembled) =
+            loosely.then(|| self.assembled(path, [before, &source[name.clone()], after], name.clone())).flatten()
+        {
+            return Some(assembled);
+        }
+        if separator.is_none() && !before.ends_with(['/', '\\']) {
+            return None;
+        }
+        let separator = separator.unwrap_or("/");
+        let rest = after.strip_prefix(separator).and_then(|rest| rest.lines().next()).unwrap_or_default();
+        let normal = if separator == "/" { rest.into() } else { rest.replace(separator, "/") };
+        let (folder, tree) = self.resolve(path, before, &source[name.clone()], &normal, loosely)?;
+        if let Some((key, (relocation, to))) = tree.longest_match(&normal) {
+            let length = separator.len() + key.replace('/', separator).len();
+            // Where `skills` is a link, the way through it is the one that people know.
+            let way = match to.strip_prefix(&tree.real_skills) {
+                Ok(inside) => Path::new("skills").join(inside),
+                Err(_) => paths::relative(to, paths::parent(folder)),
+            };
+            let replacement = paths::slashed(&way).replace('/', separator);
+            return Some(Mention {
+                span: name.start..name.end + length,
+                target: Target::Moved { relocation, replacement },
+            });
+        }
+        let typed = &normal[..text::run_end(&normal, 0, |c| is_path_char(c) || c == '*')];
+        let fixed = typed.split(['*', '$', '{']).next().unwrap_or_default();
+        let inner =
+            if fixed.len() < typed.len() { fixed.rsplit_once('/').map_or("", |(inner, _)| inner) } else { fixed };
+        let inner = paths::normalize(&folder.join(inner.trim_end_matches('.')));
+        // In prose, a bare `commands/` is as likely to be about some other folder.
+        let is_certain = loosely || before.ends_with(['/', '\\']) || fixed.len() < typed.len();
+        (is_certain && Tree::DISK.is_folder(&inner)).then_some(Mention { span: name, target: Target::Folder(inner) })
+    }
+
+    /// A path in pieces, as in `join(root, ".claude", "commands", "deploy.md")`.
+    fn assembled(&self, path: &Path, [before, folder, after]: [&str; 3], name: Range<usize>) -> Option<Mention> {
+        let quotes = ['"', '\''];
+        let pieces = after.trim_start_matches('/').strip_prefix(quotes)?.split(quotes).skip(1).step_by(2);
+        let rest = pieces.take(4).map(|piece| piece.trim_matches('/')).collect::<Vec<_>>().join("/");
+        let lead = match before.strip_suffix(quotes).and_then(|it| it.rsplit_once(quotes)) {
+            Some((earlier, _)) if earlier.trim_end_matches('/').ends_with(".claude") => ".claude/",
+            _ => before,
+        };
+        let (_, tree) = self.resolve(path, lead, folder, &rest, true)?;
+        let (_, (relocation, _)) = tree.longest_match(&rest)?;
+        Some(Mention { span: name, target: Target::Moved { relocation, replacement: String::new() } })
+    }
+
+    /// The tree that the text means by `name`, given what stands `before` it.
+    fn resolve(
+        &self,
+        path: &Path,
+        before: &str,
+        name: &str,
+        rest: &str,
+        loosely: bool,
+    ) -> Option<(&'a Path, &SourceFolder<'a>)> {
+        let (outside, typed) = before.split_at(text::run_start(before, before.len(), is_path_char));
+        if outside.rsplit(|c: char| c.is_whitespace() || "(<\"'`".contains(c)).next()?.contains("://")
+            || outside.ends_with(':') && typed.starts_with("//")
+        {
+            return None;
+        }
+        let tree = |folder: PathBuf| self.trees.get_key_value(folder.as_path()).map(|(folder, tree)| (*folder, tree));
+        let lead = typed.replace("\\\\", "/").replace('\\', "/");
+        // Chinese has no spaces, so the path may start in the middle of a run of letters.
+        let ascii_lead = &lead[text::run_start(&lead, lead.len(), |c| c.is_ascii())..];
+        for lead in [lead.as_str()].into_iter().chain((ascii_lead.len() < lead.len()).then_some(ascii_lead)) {
+            let lead = lead.trim_start_matches('@');
+            let (first, below) = lead.split_once('/').unwrap_or(("", ""));
+            let variable = if lead.starts_with('/') { outside.trim_end_matches(['"', ')']) } else { first };
+            let variable = variable.trim_end_matches(['}', '%']);
+            if first == "~" || variable.ends_with("HOME") || variable.ends_with("USERPROFILE") {
+                return self.home.and_then(|home| tree(Tree::DISK.real(&home.join(below)).join(name)));
+            }
+            let is_anchored = lead.starts_with('/') || first.starts_with(['$', '{', '%']);
+            let way = Path::new(if is_anchored { below } else { lead }).join(name);
+            let absolute = lead.starts_with('/').then(|| PathBuf::from(lead).join(name));
+            let bases = path.ancestors().skip(1).take_while(|base| base.starts_with(&self.root));
+            let first_piece = rest.split(|c| !is_path_char(c)).next().unwrap_or_default().trim_end_matches('.');
+            for folder in absolute.into_iter().chain(bases.map(|base| paths::normalize(&base.join(&way)))) {
+                // A nearer tree that has this very file is the one that is meant.
+                let is_elsewhere = || Tree::DISK.exists(&folder.join(first_piece));
+                match tree(folder.clone()) {
+                    Some(found) => return Some(found),
+                    None if is_elsewhere() => return None,
+                    None => {}
+                }
+            }
+            // The project may be mounted anywhere when a program runs.
+            if loosely && lead.starts_with('/') && lead.ends_with("/.claude/") {
+                return tree(self.root.join(".claude").join(name));
+            }
+        }
+        None
+    }
+}
+
+impl<'a> SourceFolder<'a> {
+    /// The longest start of `rest` that is a whole path and moves.
+    fn longest_match<'r>(&self, rest: &'r str) -> Option<(&'r str, (usize, &'a Path))> {
+        let ends_at = |end: &usize| {
+            let (key, after) = rest.split_at(*end);
+            let continues =
+                |c: char| c.is_ascii_alphanumeric() || "_-".contains(c) || c.is_alphanumeric() && !key.ends_with(".md");
+            !after.strip_prefix('.').unwrap_or(after).starts_with(continues)
+        };
+        let ends = (1..=rest.len().min(self.longest)).rev().filter(|end| rest.is_char_boundary(*end)).filter(ends_at);
+        ends.map(|end| &rest[..end]).find_map(|key| Some((key, *self.moves.get(key)?)))
+    }
+}
+
+fn is_path_char(c: char) -> bool {
+    c.is_alphanumeric() || "/\\._-~@+${}%".contains(c)
+}

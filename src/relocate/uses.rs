@@ -1,0 +1,242 @@
+//! Carrying a new name to where the old one is used in text, and to nothing that only looks alike.
+
+use std::ops::Range;
+use std::path::Path;
+
+use aho_corasick::AhoCorasick;
+
+use super::document::Role;
+use super::{Relocation, rules};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text;
+use crate::syntax::code::{Code, Fence};
+use crate::syntax::frontmatter::Frontmatter;
+use crate::syntax::quote;
+use crate::syntax::splice::Splices;
+use crate::syntax::yaml::Value;
+use crate::view::{ScopeKind, View};
+
+pub struct Uses<'a> {
+    view: &'a View<'a>,
+    relocations: &'a [Relocation],
+    /// The relocation, the old name and the new one, for each pattern of `finder`.
+    renames: Vec<(usize, &'a str, &'a str)>,
+    finder: Option<AhoCorasick>,
+}
+
+enum Verdict {
+    Use,
+    Ambiguous,
+    Unrelated,
+}
+
+/// What kind of text a `/name` stands in, and whether a prompt could stand there.
+#[derive(Clone, Copy)]
+enum Medium {
+    Prose,
+    Example { is_prompt: bool },
+    Program { is_prompt: bool },
+}
+
+/// The languages of code fences in which people show what to type to an agent.
+const PROMPT_FENCES: [&str; 9] = ["", "text", "txt", "bash", "sh", "shell", "console", "markdown", "md"];
+/// Words after which `/name` is a path or a route.
+const TAKE_A_PATH: &str = "get post put patch delete head cd ls cat rm mkdir cp mv chmod chown curl mount workdir \
+                           volume location route routes endpoint endpoints path url directory folder dir page in at under inside into";
+/// Words before which it is one.
+const NAME_A_PATH: &str = "route routes endpoint endpoints path url directory folder dir page api";
+
+impl<'a> Uses<'a> {
+    pub fn new(view: &'a View<'a>, relocations: &'a [Relocation]) -> Self {
+        let all = relocations.iter().enumerate();
+        let renames: Vec<_> =
+            all.flat_map(|(index, it)| it.renames.iter().map(move |(old, new)| (index, &**old, &**new))).collect();
+        let finder =
+            (!renames.is_empty()).then(|| AhoCorasick::new(renames.iter().map(|(_, old, _)| old)).ok()).flatten();
+        Self { view, relocations, renames, finder }
+    }
+
+    pub fn could_be_in(&self, source: &str) -> bool {
+        self.finder.as_ref().is_some_and(|finder| finder.is_match(source))
+            || source.contains("Skill(")
+            || source.contains("skillOverrides")
+            || source.contains("UserPromptExpansion")
+    }
+
+    /// Renames each certain use in `source` and counts them. Each doubtful one gets a note.
+    pub fn carry(
+        &self,
+        source: &str,
+        path: &Path,
+        role: Role,
+        active: &[bool],
+        splices: &mut Splices,
+        notes: &mut Vec<Diagnostic>,
+    ) -> usize {
+        let mut carried = self.carry_hook_matchers(source, active, splices);
+        let Some(finder) = &self.finder else { return carried };
+        let frontmatter = Frontmatter::parse(source);
+        let skills_list = frontmatter.field("skills").map(|field| field.value_span.clone()).unwrap_or_default();
+        let code = if role == Role::Markdown { Code::find(source, 0) } else { Code::default() };
+        for found in finder.find_overlapping_iter(source) {
+            let (relocation, old, new) = self.renames[found.pattern().as_usize()];
+            if !active[relocation] || !self.is_visible_from(relocation, old, path) {
+                continue;
+            }
+            let (before, after) = surroundings(source, found.range());
+            let is_item = |edge: Option<char>| edge.is_none_or(|c| " \t[],\"'".contains(c));
+            let verdict = if skills_list.contains(&found.start()) {
+                let is_whole = is_item(before.chars().next_back()) && is_item(after.chars().next());
+                if is_whole { Verdict::Use } else { Verdict::Unrelated }
+            } else if continues_name(before, after) {
+                Verdict::Unrelated
+            } else if is_skill_call(before, role) {
+                Verdict::Use
+            } else {
+                let fence = code.fence_at(found.start());
+                let medium = match (role, fence) {
+                    (_, Some(Fence { language, .. })) => {
+                        Medium::Example { is_prompt: PROMPT_FENCES.contains(language) }
+                    }
+                    (Role::Markdown | Role::Prose, None) => Medium::Prose,
+                    _ => Medium::Program { is_prompt: is_workflow_prompt(source, path, found.start()) },
+                };
+                slash_use(before, old, after, medium)
+            };
+            match verdict {
+                Verdict::Use => carried += usize::from(splices.replace(found.range(), new)),
+                Verdict::Ambiguous if notes.len() < 100 => notes.push(
+                    Diagnostic::warning(format!("left a `/{old}` that may or may not be the command"))
+                        .code("ambiguous-use")
+                        .at(path, source, found.start() - 1..found.end())
+                        .help(format!("if it is, change it to `/{new}`")),
+                ),
+                _ => {}
+            }
+        }
+        carried
+    }
+
+    /// A file means the nearest command of a name: not one in a sibling project, nor one that a nearer one hides.
+    fn is_visible_from(&self, relocation: usize, name: &str, path: &Path) -> bool {
+        let own = &self.view.entries[self.relocations[relocation].entry].scope;
+        let has_own = |entry: &crate::view::Entry| {
+            entry.scope.kind == ScopeKind::Project
+                && entry.name == name
+                && path.starts_with(&entry.scope.base)
+                && !own.base.starts_with(&entry.scope.base)
+        };
+        let is_outside = !path.starts_with(&own.base)
+            && self
+                .view
+                .entries
+                .iter()
+                .any(|it| it.name == name && it.scope != *own && it.scope.kind == ScopeKind::Project);
+        own.kind != ScopeKind::Project || !is_outside && !self.view.entries.iter().any(has_own)
+    }
+
+    /// Hooks in a page's frontmatter see the folder's name, as those in settings do.
+    fn carry_hook_matchers(&self, source: &str, active: &[bool], splices: &mut Splices) -> usize {
+        if !source.contains("UserPromptExpansion") {
+            return 0;
+        }
+        let frontmatter = Frontmatter::parse(source);
+        let Some(field) = frontmatter.field("hooks") else { return 0 };
+        let Some(Value::List(groups)) = field.value.get("UserPromptExpansion") else { return 0 };
+        let mut carried = 0;
+        for typed in groups.iter().filter_map(|group| group.get("matcher")?.as_text()) {
+            let mut matcher = typed.to_owned();
+            for (relocation, _) in self.relocations.iter().zip(active).filter(|(_, is_active)| **is_active) {
+                let (old, new) = (&relocation.before.name, &relocation.after.name);
+                if rules::hook_matches(&matcher, old) == Some(true) && rules::hook_matches(&matcher, new) == Some(false)
+                {
+                    matcher = rules::hook_matcher_with(&matcher, old, new, !relocation.renames.is_empty());
+                }
+            }
+            for (offset, line) in text::lines(&source[field.value_span.clone()]).filter(|_| matcher != typed) {
+                if let Some((lead, value)) = line.split_once("matcher:")
+                    && value.trim().trim_matches(['"', '\'']) == typed
+                {
+                    let start = field.value_span.start + offset + lead.len() + "matcher:".len();
+                    carried +=
+                        usize::from(splices.replace(start..start + value.len(), format!(" {}", quote::yaml(&matcher))));
+                }
+            }
+        }
+        carried
+    }
+}
+
+/// The rest of the line on each side of `span`, as far as it can matter.
+fn surroundings(source: &str, span: Range<usize>) -> (&str, &str) {
+    let before = &source[text::floor_boundary(source, span.start.saturating_sub(200))..span.start];
+    let after = &source[span.end..text::floor_boundary(source, span.end + 200)];
+    (before.rsplit('\n').next().unwrap_or_default(), after.lines().next().unwrap_or_default())
+}
+
+/// Whether the text goes on to a longer name, a file's ending or a deeper path.
+fn continues_name(before: &str, after: &str) -> bool {
+    let after = if before.ends_with("_/") { after.trim_start_matches('_') } else { after };
+    let joined =
+        after.strip_prefix(['.', '?']).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphanumeric()))
+            || after.strip_prefix(':').is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
+    joined || after.starts_with(|c: char| c.is_ascii_alphanumeric() || "_-/".contains(c) || c.is_lowercase())
+}
+
+/// `Skill("name`, `Skill(skill: "name`, and in prose `skill: "name`. A bare `Skill(name)` is a rule.
+fn is_skill_call(before: &str, role: Role) -> bool {
+    let unquoted = before.trim_end_matches('/').trim_end_matches(['"', '\'', '\\']);
+    let is_quoted = unquoted.len() < before.trim_end_matches('/').len();
+    let key = unquoted.trim_end().strip_suffix([':', '=']).map(|key| key.trim_end().trim_end_matches(['"', '\'']));
+    let lead = key
+        .and_then(|key| key.strip_suffix("skill"))
+        .filter(|lead| !lead.ends_with(|c: char| c.is_alphanumeric() || c == '_'));
+    is_quoted && unquoted.ends_with("Skill(")
+        || lead.is_some_and(|it| it.contains("Skill") || is_quoted && role == Role::Markdown)
+}
+
+/// Whether the line at `offset` is a CI workflow's `prompt:`, or the first line under one.
+fn is_workflow_prompt(source: &str, path: &Path, offset: usize) -> bool {
+    let before = &source[text::floor_boundary(source, offset.saturating_sub(200))..offset];
+    let key = before.trim_end_matches(|c: char| c.is_whitespace() || "/\"'|>-".contains(c));
+    path.extension().is_some_and(|ending| ending == "yml" || ending == "yaml") && key.ends_with("prompt:")
+}
+
+fn slash_use(before: &str, name: &str, after: &str, medium: Medium) -> Verdict {
+    let Some(before) = before.strip_suffix('/') else { return Verdict::Unrelated };
+    // Stars before it are a glob, and a tilde is the home, unless they open an emphasis that closes after it.
+    let lead = before.trim_end_matches(|c| "*_~".contains(c) && after.contains(c));
+    let unquoted = before.trim_end_matches(['"', '\'']);
+    let is_link = before.ends_with("](")
+        || before.ends_with("]: ")
+        || ["href=", "src=", "to="].iter().any(|it| unquoted.ends_with(it));
+    if is_link || lead.ends_with(|c: char| c.is_ascii_alphanumeric() || "/\\._-~})]<%*".contains(c)) {
+        return Verdict::Unrelated;
+    }
+    let is_in = |words: &str, word: Option<&str>| {
+        word.is_some_and(|word| words.split(' ').any(|it| it.eq_ignore_ascii_case(word)))
+    };
+    let is_gap = |c: char| !c.is_alphanumeric();
+    let last_word = lead.trim_end_matches([' ', '`', '"', '\'', ':']).rsplit(is_gap).next();
+    let next_word = after.trim_start_matches([' ', '`', '"', '\'', '|']).split(is_gap).next();
+    // In Chinese a name can run straight into the next word, and then a longer name looks just the same.
+    let runs_on = !name.is_ascii() && after.starts_with(char::is_alphanumeric)
+        || before.ends_with(char::is_alphanumeric) && before.trim_end_matches(char::is_alphanumeric).ends_with('/');
+    let mut words = unquoted.split_whitespace().rev();
+    let is_claudes_prompt = match words.next() {
+        Some("-p" | "--print") => words.any(|word| word.trim_start_matches(is_gap) == "claude"),
+        word => word.is_some_and(|word| word.trim_start_matches(is_gap) == "claude"),
+    };
+    let is_certain = match medium {
+        _ if runs_on || lead.ends_with(':') => false,
+        // No path and no route has a colon in it.
+        _ if name.contains(':') || is_claudes_prompt => true,
+        Medium::Prose => {
+            let is_route = |word: &str| is_in("GET POST PUT PATCH DELETE", Some(word)) && word == word.to_uppercase();
+            !is_in(TAKE_A_PATH, last_word) && !is_in(NAME_A_PATH, next_word) && !next_word.is_some_and(is_route)
+        }
+        Medium::Example { is_prompt } => is_prompt && before.trim_matches([' ', '>', '$', '-']).is_empty(),
+        Medium::Program { is_prompt } => is_prompt,
+    };
+    if is_certain { Verdict::Use } else { Verdict::Ambiguous }
+}

@@ -1,0 +1,173 @@
+//! Editing frontmatter in place, and making it strict YAML that the client reads as it did before.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::base::text;
+use crate::syntax::frontmatter::{Frontmatter, Reading};
+use crate::syntax::quote;
+use crate::syntax::splice::Splices;
+use crate::syntax::yaml::{Field, Value};
+
+/// The same page with strict YAML between fences of their own, which are added if there are none.
+/// `None` if the client cannot read the frontmatter, or if a value would change.
+pub fn strict(source: &str) -> Option<String> {
+    let original = Frontmatter::parse(source);
+    let newline = text::newline(source);
+    let Some(block) = original.block.clone() else {
+        return Some(format!("---{newline}---{newline}{source}"));
+    };
+    if matches!(original.reading, Reading::Invalid(_)) {
+        return None;
+    }
+    let mut edits = original.to_strict.clone();
+    let indent = text::run_start(source, block.end, |c| c == ' ' || c == '\t');
+    edits.replace(indent..block.end, if source[..indent].ends_with('\n') { "" } else { newline });
+    if original.body_start == block.end + 3 {
+        edits.insert(original.body_start, newline);
+    }
+    let mut page = edits.apply(source);
+    let mut keys = HashSet::new();
+    if page == source && original.reading == Reading::Strict && original.fields.iter().all(|it| keys.insert(&it.key)) {
+        return Some(page);
+    }
+    if original.reading != Reading::Strict {
+        page = Frontmatter::parse(&page).to_strict.apply(&page);
+    }
+    let mut editor = Editor::new(&page);
+    editor.comment_out_repeats();
+    let page = editor.finish()?;
+    let result = Frontmatter::parse(&page);
+    original.fields.iter().all(|field| original.get(&field.key) == result.get(&field.key)).then_some(page)
+}
+
+/// Changes top-level keys of a page that has a frontmatter block, and leaves every other byte alone.
+pub struct Editor<'a> {
+    source: &'a str,
+    pub frontmatter: Frontmatter,
+    edits: Splices,
+    /// What each changed key must read as afterwards.
+    expected: HashMap<String, Option<Value>>,
+}
+
+impl<'a> Editor<'a> {
+    pub fn new(source: &'a str) -> Self {
+        Self { source, frontmatter: Frontmatter::parse(source), edits: Splices::default(), expected: HashMap::new() }
+    }
+
+    /// Gives `key` this text. A new key goes at the top, below any that were added before it.
+    pub fn set(&mut self, key: &str, value: &str) {
+        let field = self.frontmatter.field(key).filter(|_| self.expected.get(key) != Some(&None)).cloned();
+        match field {
+            Some(field) if self.is_plainly(&field, value) => {}
+            Some(field) => {
+                let gap = if self.source[..field.value_span.start].ends_with(':') { " " } else { "" };
+                let colon = self.source[..field.value_span.start].trim_end().len();
+                // A list may start at its key's own depth, where a scalar may not.
+                match self.source[colon..field.value_span.start].contains('\n') {
+                    true => self.edits.replace(colon..field.value_span.end, format!(" {}", quote::yaml(value))),
+                    false => self.edits.replace(field.value_span, format!("{gap}{}", quote::yaml(value))),
+                };
+            }
+            None => self.add(key, value),
+        }
+        self.expected.insert(key.to_owned(), Some(Value::Text(value.to_owned())));
+    }
+
+    /// Whether every YAML reader already takes the field for this text.
+    fn is_plainly(&self, field: &Field, value: &str) -> bool {
+        let typed = &self.source[field.value_span.clone()];
+        let could_be_number_or_date = typed.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
+            && !typed.contains(|c: char| c.is_alphabetic() && !"eExXoObBTZ".contains(c));
+        let could_be_switch = typed.len() <= 3 && typed.is_ascii() && !quote::is_safe_unquoted(typed);
+        field.value.as_text() == Some(value) && !could_be_number_or_date && !could_be_switch
+    }
+
+    fn add(&mut self, key: &str, value: &str) {
+        let Some(block) = &self.frontmatter.block else { return };
+        let line = format!("{}{key}: {}{}", self.indent(), quote::yaml(value), text::newline(self.source));
+        let after_name = self.frontmatter.field("name").map(|name| name.lines(self.source).end);
+        let kept_name = after_name.filter(|_| self.expected.get("name") != Some(&None));
+        self.edits.insert(kept_name.unwrap_or(block.start), line);
+    }
+
+    fn indent(&self) -> &'a str {
+        let first = self.frontmatter.fields.first().map_or(0, |field| field.key_span.start);
+        &self.source[text::run_start(self.source, first, |c| c == ' ')..first]
+    }
+
+    /// Turns `key` and its value into a comment. Returns whether it was there.
+    pub fn comment_out(&mut self, key: &str) -> bool {
+        let fields: Vec<Field> = self.frontmatter.fields.iter().filter(|field| field.key == key).cloned().collect();
+        fields.iter().for_each(|field| self.comment_out_field(field));
+        self.expected.insert(key.to_owned(), None);
+        !fields.is_empty()
+    }
+
+    /// Deletes `key`, whose value has gone elsewhere.
+    pub fn remove(&mut self, key: &str) {
+        if let Some(field) = self.frontmatter.field(key) {
+            self.edits.replace(field.lines(self.source), "");
+        }
+        self.expected.insert(key.to_owned(), None);
+    }
+
+    /// The client takes the last of a repeated key; strict readers refuse the page.
+    pub fn comment_out_repeats(&mut self) {
+        let mut seen = HashSet::new();
+        let fields = self.frontmatter.fields.iter().rev();
+        let repeats: Vec<Field> = fields.filter(|field| !seen.insert(&field.key)).cloned().collect();
+        repeats.iter().for_each(|field| self.comment_out_field(field));
+    }
+
+    fn comment_out_field(&mut self, field: &Field) {
+        let lines = field.lines(self.source);
+        for (offset, line) in text::lines(&self.source[lines.clone()]) {
+            // A replacement, so that a key which is added at the same offset goes above it.
+            let start = lines.start + offset;
+            self.edits.replace(start..start + line.len(), format!("# {line}").trim_end());
+        }
+    }
+
+    /// The edited page, or `None` unless it reads back with just the changes that were asked for.
+    pub fn finish(self) -> Option<String> {
+        let page = self.edits.apply(self.source);
+        let result = Frontmatter::parse(&page);
+        let untouched = self.frontmatter.fields.iter().filter(|field| !self.expected.contains_key(&field.key));
+        let is_right = (result.reading == Reading::Strict || self.frontmatter.reading != Reading::Strict)
+            && untouched.into_iter().all(|field| self.frontmatter.get(&field.key) == result.get(&field.key))
+            && self.expected.iter().all(|(key, value)| result.get(key) == value.as_ref());
+        is_right.then_some(page)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn loose_frontmatter_becomes_strict() {
+        for (loose, expected) in [
+            ("Body", "---\n---\nBody"),
+            ("---\r\na: b: c\r\nd: e #1\r\n---\r\nBody", "---\r\na: \"b: c\"\r\nd: \"e #1\"\r\n---\r\nBody"),
+            ("---\na: 1\n# kept\na: 2\n---\n", "---\n# a: 1\n# kept\na: 2\n---\n"),
+            ("---\na:\n\tb: c\n---\n", "---\na:\n  b: c\n---\n"),
+            ("---\na: b\t# c\td\ne: [f?]\n---\n", "---\na: b # c\td\ne: [\"f?\"]\n---\n"),
+            ("---\na: b\n----\nBody", "---\na: b\n---\n-\nBody"),
+            ("---\na: b---\nBody", "---\na: b\n---\nBody"),
+        ] {
+            assert_eq!(strict(loose).as_deref(), Some(expected));
+        }
+    }
+
+    #[test]
+    fn the_editor_changes_only_what_is_asked() {
+        let mut editor = Editor::new("---\nname: old\nhint:\n- a\n- b\nempty:\nday: 2024-01-01 # c\n---\nBody");
+        editor.comment_out("name");
+        for (key, value) in [("name", "404"), ("hint", "[a, b]"), ("empty", "x"), ("day", "2024-01-01")] {
+            editor.set(key, value);
+        }
+        let expected =
+            "---\nname: \"404\"\n# name: old\nhint: \"[a, b]\"\nempty: x\nday: \"2024-01-01\" # c\n---\nBody";
+        assert_eq!(editor.finish().as_deref(), Some(expected));
+    }
+}

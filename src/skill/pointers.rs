@@ -1,0 +1,213 @@
+//! Putting pointers to a skill's other files among its author's steps. Lines are only ever added.
+
+use crate::base::text;
+use crate::skill::section::{
+    Section, {self},
+};
+use crate::syntax::body;
+use crate::syntax::frontmatter::Frontmatter;
+use crate::syntax::outline::{Heading, Item, Outline};
+use crate::syntax::splice::Splices;
+
+/// When in the work a file is needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    Start,
+    End,
+}
+
+/// One line that sends the model to a file, and says when.
+pub struct Pointer {
+    pub text: String,
+    pub moment: Moment,
+}
+
+/// Where some pointers go: after the line that ends at `offset` (0 is above all lines), each behind `prefix`.
+#[derive(PartialEq)]
+struct Place {
+    offset: usize,
+    prefix: String,
+    /// What comes between that line and the first pointer.
+    lead: String,
+    /// Whether text that follows must be kept apart by a blank line.
+    is_block: bool,
+}
+
+/// `source` with those of `pointers` that it lacks. A page with no steps gets a section called `title` for them.
+pub fn insert(source: &str, pointers: &[Pointer], title: &str) -> String {
+    let body = Frontmatter::parse(source).body_start;
+    let outline = Outline::parse(source, body);
+    let mut groups: Vec<(Place, Vec<&str>)> = vec![];
+    for pointer in pointers.iter().filter(|pointer| !source.contains(&pointer.text)) {
+        let place = (pointers.iter().filter(|other| other.moment == pointer.moment))
+            .find_map(|other| Place::beside(source, &other.text))
+            .or_else(|| among_steps(source, &outline, pointer.moment))
+            .unwrap_or_else(|| Place::own_section(source, &outline, title));
+        match groups.iter_mut().find(|(other, _)| *other == place) {
+            Some((_, lines)) => lines.push(&pointer.text),
+            None => groups.push((place, vec![&pointer.text])),
+        }
+    }
+    let mut splices = Splices::default();
+    for (Place { offset, prefix, lead, is_block }, lines) in groups {
+        let lines: String = lines.iter().map(|line| format!("\n{prefix}{line}")).collect();
+        let is_crowded = source[offset..].lines().nth(1).is_some_and(|next| !next.trim().is_empty());
+        let addition = match offset {
+            0 => format!("{}{lines}\n{}", lead.trim_start(), if source.is_empty() { "" } else { "\n" }),
+            _ => lead + &lines + if is_block && is_crowded { "\n" } else { "" },
+        };
+        splices.insert(offset, addition.replace('\n', text::newline_at(source, offset)));
+    }
+    splices.apply(source)
+}
+
+/// At the first or the last step, where the steps can be told; else at the head of the Process.
+fn among_steps(source: &str, outline: &Outline, moment: Moment) -> Option<Place> {
+    let headings = &outline.headings;
+    let list_within = |start: usize, next: Option<&Heading>| {
+        let span = start..next.map_or(source.len(), |heading| heading.span.start);
+        let mut lists =
+            outline.lists.iter().filter(|list| list.first().is_some_and(|it| span.contains(&it.span.start)));
+        let only = lists.next().filter(|_| lists.next().is_none())?;
+        Place::in_item(source, moment.pick(only.iter())?)
+    };
+    let step_within = |headings: &[Heading]| {
+        let steps = headings.iter().filter(|heading| section::is_step(&heading.title));
+        let depth = steps.clone().map(|heading| heading.depth).min()?;
+        moment.pick(steps.filter(|heading| heading.depth == depth)).map(|heading| Place::below(source, heading))
+    };
+    let Some(index) = process(headings) else {
+        return step_within(headings).or_else(|| list_within(0, headings.iter().find(|heading| heading.depth > 1)));
+    };
+    step_within(outline.subheadings(index))
+        .or_else(|| list_within(headings[index].span.end, headings.get(index + 1)))
+        .or_else(|| Some(Place::below(source, &headings[index])))
+}
+
+/// The position of the heading that best stands for the Process.
+fn process(headings: &[Heading]) -> Option<usize> {
+    let rank = |heading: &Heading| match Section::named(&heading.title) {
+        Some((Section::Process, rank)) => Some(rank),
+        None if heading.depth == 2 && section::is_kind_of_process(&heading.title) => Some(usize::MAX),
+        _ => None,
+    };
+    let ranked = headings.iter().enumerate().filter_map(|(index, it)| Some((it.depth.max(2), rank(it)?, index)));
+    ranked.min().map(|(.., index)| index)
+}
+
+impl Moment {
+    fn pick<T>(self, mut steps: impl Iterator<Item = T>) -> Option<T> {
+        if self == Self::Start { steps.next() } else { steps.last() }
+    }
+}
+
+impl Place {
+    fn after_line(source: &str, offset: usize, lead: &str, prefix: String, is_block: bool) -> Self {
+        Self { offset: text::line_at(source, offset).end, prefix, lead: lead.into(), is_block }
+    }
+
+    /// Right after `pointer`, if that is still a line of its own.
+    fn beside(source: &str, pointer: &str) -> Option<Self> {
+        let line = text::line_at(source, source.find(pointer)?);
+        let prefix = source[line.clone()].strip_suffix(pointer).filter(|it| ["", "-"].contains(&it.trim()))?;
+        Some(Self::after_line(source, line.end, "", prefix.into(), false))
+    }
+
+    /// At the end of `item`, unless it leads on to something that is not indented under it.
+    fn in_item(source: &str, item: &Item) -> Option<Self> {
+        let indent = " ".repeat(item.indent(source));
+        let last_line = source[text::line_at(source, item.span.end)].strip_prefix(&format!("{indent}- "));
+        let ends_in_pointer = last_line.is_some_and(|it| it.contains("](references/") || it.contains(body::SKILL_DIR));
+        // After the author's own nested list, one more bullet would read as a part of that list.
+        let (lead, prefix) = if item.ends_in_text || ends_in_pointer { ("", indent + "- ") } else { ("\n", indent) };
+        let place = Self::after_line(source, item.span.end, lead, prefix, false);
+        let leads_on = source[item.span.clone()].trim_end_matches('*').ends_with([':', '：']);
+        let is_in_code = source[item.span.clone()].matches("```").count() % 2 == 1;
+        (!leads_on && !is_in_code).then_some(place)
+    }
+
+    fn below(source: &str, heading: &Heading) -> Self {
+        Self::after_line(source, heading.span.end, "\n", "- ".into(), true)
+    }
+
+    /// Where a Process would stand: before the sections that follow one, or else at the end.
+    fn own_section(source: &str, outline: &Outline, title: &str) -> Self {
+        if let Some(earlier) = outline.headings.iter().find(|heading| heading.title == title) {
+            return Self::below(source, earlier);
+        }
+        let follows = |heading: &&Heading| Section::named(&heading.title).is_some_and(|it| it.0 > Section::Process);
+        let next = outline.headings.iter().filter(|heading| heading.depth <= 2).find(follows);
+        let (before, depth) = match next {
+            Some(heading) => (heading.span.start, heading.depth),
+            None if outline.ends_open(source) => (outline.last_block, 2),
+            None => (source.len(), 2),
+        };
+        let lead = format!("\n\n{} {title}\n", "#".repeat(depth));
+        match text::run_start(source, before, char::is_whitespace) {
+            0 => Self { offset: 0, prefix: "- ".into(), lead, is_block: true },
+            end => Self::after_line(source, end, &lead, "- ".into(), true),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn pointers() -> [Pointer; 2] {
+        [("FIRST", Moment::Start), ("LAST", Moment::End)].map(|(text, moment)| Pointer { text: text.into(), moment })
+    }
+
+    #[test]
+    fn pointers_go_where_the_steps_are() {
+        for (source, expected) in [
+            ("## Steps\n1. a\n2. b\n\nEnd", "## Steps\n1. a\n   - FIRST\n2. b\n   - LAST\n\nEnd"),
+            ("## 步骤\n1. a:\n   - x\n10. b", "## 步骤\n1. a:\n   - x\n\n   FIRST\n10. b\n    - LAST"),
+            ("# T\n\n1. a\n\n## Notes\n1. n\n", "# T\n\n1. a\n   - FIRST\n   - LAST\n\n## Notes\n1. n\n"),
+            ("## Step 1\na\n## Step 2\n\nb\n", "## Step 1\n\n- FIRST\n\na\n## Step 2\n\n- LAST\n\nb\n"),
+            ("## The Build Process\n\nJust go.\n", "## The Build Process\n\n- FIRST\n- LAST\n\nJust go.\n"),
+            (
+                "## Steps\n1. Run:\n```\nx\n```\n2. b\n",
+                "## Steps\n\n- FIRST\n\n1. Run:\n```\nx\n```\n2. b\n   - LAST\n",
+            ),
+            ("## Task\nx\n## Process\n1. a\n", "## Task\nx\n## Process\n1. a\n   - FIRST\n   - LAST\n"),
+            ("```\n## Steps\n1. a\n```\n", "```\n## Steps\n1. a\n```\n\n## Files\n\n- FIRST\n- LAST\n"),
+            ("a\n## Red Flags\n1. x\n", "a\n\n## Files\n\n- FIRST\n- LAST\n\n## Red Flags\n1. x\n"),
+            ("a\n\n```\nopen\n", "a\n\n## Files\n\n- FIRST\n- LAST\n\n```\nopen\n"),
+            ("## Steps\n1. a\n2. b\n   * x\n- FIRST\n", "## Steps\n1. a\n2. b\n   * x\n\n   LAST\n- FIRST\n"),
+            ("", "## Files\n\n- FIRST\n- LAST\n"),
+        ] {
+            assert_eq!(insert(source, &pointers(), "Files"), expected);
+            if source.contains('\n') {
+                let crlf = |text: &str| text.replace('\n', "\r\n");
+                assert_eq!(insert(&crlf(source), &pointers(), "Files"), crlf(expected));
+            }
+        }
+    }
+
+    #[test]
+    fn lines_keep_their_own_endings_in_a_file_that_mixes_them() {
+        let edited = insert("## Steps\r\n1. a\n2. b\r\n", &pointers(), "Files");
+        assert_eq!(edited, "## Steps\r\n1. a\n   - FIRST\n2. b\r\n   - LAST\r\n");
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), cases: 2000, failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn lines_are_only_added_and_only_once(lines in prop::collection::vec(prop::sample::select(&[
+            "", " ", "---", "a: b", "## Process", "### Step 1", "# 验证", "1. 一", "2.\tb:", "  3)", "   - x", "```",
+            "   ```", "    code", "<!--", "> q", "|a|", "|-|", "text\r", "\u{3000}", "[a]: b",
+        ][..]), 0..12)) {
+            let source = lines.join("\n");
+            let edited = insert(&source, &pointers(), "Files");
+            let mut kept = edited.lines().map(|line| line.trim_end_matches('\r'));
+            prop_assert!(source.lines().all(|line| kept.any(|it| it == line.trim_end_matches('\r'))), "{edited:?}");
+            prop_assert_eq!([edited.matches("FIRST").count(), edited.matches("LAST").count()], [1, 1]);
+            prop_assert_eq!(insert(&edited, &pointers(), "Files"), edited);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Rendering the files under `templates/`.
+
+use handlebars::{Handlebars, handlebars_helper};
+use include_dir::{Dir, include_dir};
+use serde_json::Value;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::syntax::{prose, quote};
+
+pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
+
+// Text, or a list of texts, as a YAML value on one line.
+handlebars_helper!(yaml: |value: Json| match value {
+    Value::String(text) => quote::yaml(text).into_owned(),
+    Value::Array(items) => format!("[{}]", items.iter().filter_map(Value::as_str).map(flow_item).collect::<Vec<_>>().join(", ")),
+    other => other.to_string(),
+});
+// Text for the body, in which the client expands nothing.
+handlebars_helper!(literal: |text: str, arguments: Vec<String>| prose::literal(text, &arguments));
+// The item at `index` of a numbered list.
+handlebars_helper!(step: |index: u64, text: str| {
+    let number = format!("{}. ", index + 1);
+    let lines: Vec<&str> = text.trim().lines().collect();
+    format!("{number}{}", lines.join(&format!("\n{}", " ".repeat(number.len()))))
+});
+// The names of arguments, as the menu shows them.
+handlebars_helper!(hint: |names: Vec<String>| format!("[{}]", names.join("] [")));
+
+/// Inside brackets, commas and braces end a value too.
+fn flow_item(text: &str) -> String {
+    let is_word = text.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    if is_word { quote::yaml(text).into_owned() } else { quote::yaml_quoted(text) }
+}
+
+/// Renders `templates/{name}.hbs`.
+pub fn render(name: &str, data: &Value) -> Result<String> {
+    let failure = |cause: String| Error::failed(Diagnostic::error(format!("the template `{name}` is broken: {cause}")));
+    let source = TEMPLATES.get_file(format!("{name}.hbs")).and_then(|file| file.contents_utf8());
+    let mut engine = Handlebars::new();
+    engine.set_strict_mode(true);
+    engine.register_escape_fn(handlebars::no_escape);
+    engine.register_helper("yaml", Box::new(yaml));
+    engine.register_helper("prose", Box::new(literal));
+    engine.register_helper("step", Box::new(step));
+    engine.register_helper("hint", Box::new(hint));
+    let source = source.ok_or_else(|| failure("there is no such text file".into()))?;
+    engine.render_template(source, data).map_err(|error| failure(error.to_string()))
+}
+
+/// Renders a template that is one line, less its line ending.
+pub fn line(name: &str, data: &Value) -> Result<String> {
+    Ok(render(name, data)?.trim_end().to_owned())
+}

@@ -1,0 +1,103 @@
+//! A page that every agent reads, and that Claude Code reads as it did.
+
+use crate::agents;
+use crate::agents::{Agent, Arguments, Need, standard};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text;
+use crate::skill::editor::{
+    Editor, {self},
+};
+use crate::syntax::frontmatter::Frontmatter;
+use crate::syntax::splice::Splices;
+use crate::syntax::yaml::{Field, Value};
+use crate::syntax::{body, repair};
+
+/// `page` with frontmatter for the strictest reader, and with [`with_notes`]. `folder` is the name of the skill's.
+pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic>> {
+    if agents::is_claude_alone(agents) {
+        return Ok(page.to_owned());
+    }
+    let unreadable =
+        || Diagnostic::error("its frontmatter cannot be made strict").help("`skill check` says what is wrong");
+    let is_whole = repair::damage(page, &Frontmatter::parse(page)).is_none();
+    let page = editor::strict(page).filter(|_| is_whole).ok_or_else(unreadable)?;
+    let page = with_plain_switches(&page)?;
+
+    let mut editor = Editor::new(&page);
+    let name = editor.frontmatter.text("name").unwrap_or_else(|| folder.to_owned());
+    editor.set("name", &name);
+    let typed = editor.frontmatter.get("description").and_then(Value::scalar).filter(|it| !it.trim().is_empty());
+    let mut description = typed.or_else(|| editor.frontmatter.description(&page)).unwrap_or_else(|| name.clone());
+    // Only Claude Code reads `when_to_use`, and it lists the two just like this.
+    let joined = editor.frontmatter.text("when_to_use").map(|when| format!("{} - {when}", description.trim()));
+    if let Some(joined) = joined.filter(|joined| joined.encode_utf16().count() <= standard::DESCRIPTION) {
+        editor.remove("when_to_use");
+        description = joined;
+    }
+    editor.set("description", &description);
+    if let Some(hint) = editor.frontmatter.get("argument-hint").map(ToString::to_string) {
+        editor.set("argument-hint", &hint);
+    }
+    for agent in agents {
+        let needs = |need| agent.facts().needs.contains(&need);
+        if needs(Need::AsciiName) && !name.is_ascii() {
+            return Err(Diagnostic::error(format!("{agent} takes only ASCII names, and this is `{name}`"))
+                .help("give it another name")
+                .into());
+        }
+        if needs(Need::ShortDescription) && description.encode_utf16().count() > standard::DESCRIPTION {
+            let message = format!("{agent} takes no description of over {} characters", standard::DESCRIPTION);
+            return Err(Diagnostic::error(message).help("shorten it").into());
+        }
+    }
+    with_notes(&editor.finish().ok_or_else(unreadable)?, agents)
+}
+
+/// `yes`, `on` and `"true"` become `true`.
+fn with_plain_switches(page: &str) -> Result<String, Box<Diagnostic>> {
+    let (frontmatter, mut splices) = (Frontmatter::parse(page), Splices::default());
+    let fields = ["disable-model-invocation", "user-invocable"].iter().filter_map(|key| frontmatter.field(key));
+    for Field { key, value, value_span, .. } in fields.filter(|it| !matches!(it.value, Value::Bool(_) | Value::Null)) {
+        let unclear = || Diagnostic::error(format!("Claude Code reads `{key}` as `{value}`, which is not a switch"));
+        let switch =
+            value.as_switch().ok_or_else(|| unclear().help("write `true` or `false`, with no comment after it"))?;
+        splices.replace(value_span.clone(), switch.to_string());
+    }
+    Ok(splices.apply(page))
+}
+
+/// `page` with a closing line for each thing in it that one of `agents` leaves as typed, telling the model what to do.
+pub fn with_notes(page: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic>> {
+    let frontmatter = Frontmatter::parse(page);
+    let mut placeholders = body::placeholders(page, frontmatter.body_start, &frontmatter.arguments());
+    // Where no agent expands it, `$1` is most likely awk's, or money.
+    if agents.iter().all(|agent| agent.facts().arguments == Arguments::AsTyped) {
+        placeholders.retain(|it| !matches!(it.kind, body::PlaceholderKind::Short(_)));
+    }
+    let is_numbered =
+        |it: &body::Placeholder| matches!(it.kind, body::PlaceholderKind::All | body::PlaceholderKind::Short(_));
+    let others = || agents.iter().filter(|agent| **agent != Agent::Claude).map(|agent| agent.facts());
+    let notes = [
+        ("folder", others().next().is_some() && page[frontmatter.body_start..].contains(body::SKILL_DIR)),
+        (
+            "arguments",
+            placeholders
+                .iter()
+                .any(|it| others().any(|facts| facts.arguments == Arguments::AsTyped || !is_numbered(it))),
+        ),
+        (
+            "injections",
+            others().any(|facts| !facts.injects) && !body::injections(page, frontmatter.body_start).is_empty(),
+        ),
+    ];
+    let (mut page, newline) = (page.to_owned(), text::newline_at(page, page.trim_end().len()));
+    for (name, _) in notes.into_iter().filter(|(_, is_needed)| *is_needed) {
+        let note = crate::template::builtin::render(&format!("portable/{name}.md"), &serde_json::Value::Null);
+        let note = note.map_err(|_| Diagnostic::error(format!("the template `portable/{name}.md` is broken")))?;
+        if !page.contains(note.trim_end()) {
+            let ending = if page.ends_with('\n') { "" } else { newline };
+            page = format!("{page}{ending}{newline}{}{newline}", note.trim_end());
+        }
+    }
+    Ok(page)
+}

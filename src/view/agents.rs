@@ -1,0 +1,129 @@
+//! Where other agents load skills from, and which of them are in use.
+
+use std::path::{Path, PathBuf};
+
+use super::{Scope, ScopeKind, Workspace};
+use crate::agents::Agent;
+use crate::base::paths;
+
+impl Workspace<'_> {
+    /// The scopes that `agent` loads beside `scope`, which is a project or the personal one. The first is written to.
+    pub fn agent_scopes(&self, scope: &Scope, agent: Agent) -> Vec<Scope> {
+        let (base, folders) = match (scope.kind, &self.home) {
+            (ScopeKind::Personal, Some(home)) if agent != Agent::Claude => (home, agent.facts().personal),
+            (ScopeKind::Project, _) => (&scope.base, agent.facts().project),
+            _ => return vec![scope.clone()],
+        };
+        let real = self.tree.real(&scope.folder);
+        let of = |folder: &&str| match base.join(folder) {
+            folder if folder == scope.folder || self.tree.exists(&folder) && self.tree.real(&folder) == real => {
+                scope.clone()
+            }
+            folder => Scope::of_other_agents(scope.kind, base, folder),
+        };
+        folders.iter().map(of).collect()
+    }
+
+    /// Every scope beside `scope` that some agent loads and Claude Code does not.
+    pub fn other_agents_scopes(&self, scope: &Scope) -> Vec<Scope> {
+        let mut scopes: Vec<Scope> = Agent::ALL.iter().flat_map(|agent| self.agent_scopes(scope, *agent)).collect();
+        scopes.sort_by(|a, b| a.folder.cmp(&b.folder));
+        scopes.dedup();
+        scopes.retain(|other| other != scope && self.tree.exists(&other.skills()));
+        scopes
+    }
+
+    /// The agents that have left their own files in the project, or in the home folder.
+    pub fn agents_in_use(&self, scope: &Scope) -> Vec<Agent> {
+        let is_in_use = |agent: &Agent| match scope.kind {
+            ScopeKind::Personal => {
+                let own = agent
+                    .facts()
+                    .personal
+                    .iter()
+                    .filter(|it| *agent == Agent::Claude || ![".agents", ".claude"].contains(it));
+                self.home
+                    .as_ref()
+                    .is_some_and(|home| own.into_iter().any(|folder| self.tree.exists(&home.join(folder))))
+            }
+            _ => [Some(&scope.base), self.repository.as_ref()]
+                .into_iter()
+                .flatten()
+                .any(|base| agent.facts().signs.iter().any(|it| self.tree.exists(&base.join(it)))),
+        };
+        Agent::ALL.into_iter().filter(is_in_use).collect()
+    }
+
+    /// Whether `agent` loads the skill that is really in `folder`, there or through a link of the same name.
+    pub fn agent_reaches(&self, scope: &Scope, agent: Agent, folder: &Path) -> bool {
+        let real = self.tree.real(folder);
+        let is_in_plugin = self.plugin.as_ref().is_some_and(|it| self.tree.real(&it.skills()) == paths::parent(&real));
+        agent == Agent::Claude && is_in_plugin
+            || self.places_for(scope, agent, folder).iter().any(|place| self.tree.real(place) == real)
+    }
+
+    /// Whether an agent other than Claude Code reaches the skill in `folder` through a folder of its own.
+    pub fn is_shared(&self, scope: &Scope, folder: &Path) -> bool {
+        let (name, real) = (folder.file_name().unwrap_or_default(), self.tree.real(folder));
+        self.other_agents_scopes(&self.owner(scope)).iter().any(|it| self.tree.real(&it.skills().join(name)) == real)
+    }
+
+    /// The scope of Claude Code's that another agent's `scope` lies beside.
+    pub fn owner(&self, scope: &Scope) -> Scope {
+        match (scope.is_for_claude, scope.kind) {
+            (false, ScopeKind::Personal) => self.personal.as_ref().unwrap_or(scope).clone(),
+            (false, ScopeKind::Project) => Scope::project(&scope.base),
+            _ => scope.clone(),
+        }
+    }
+
+    /// The scope that holds the one real copy of a new skill for `agents`.
+    pub fn home_for(&self, scope: &Scope, agents: &[Agent]) -> Scope {
+        match agents.iter().min() {
+            None | Some(Agent::Claude) => self.destination(scope),
+            Some(first) => self.agent_scopes(scope, *first).swap_remove(0),
+        }
+    }
+
+    /// The fewest places that must lead to `folder` for all of `agents` to load it.
+    pub fn missing_places(&self, scope: &Scope, folder: &Path, agents: &[Agent]) -> Vec<PathBuf> {
+        let mut places: Vec<PathBuf> = vec![];
+        for agent in Agent::ALL.into_iter().filter(|it| agents.contains(it) && !self.agent_reaches(scope, *it, folder))
+        {
+            let own = self.places_for(scope, agent, folder);
+            if !own.iter().any(|place| places.contains(place)) {
+                places.extend(own.into_iter().next());
+            }
+        }
+        places
+    }
+
+    /// Where `agent` would look for a skill with the name of `folder`.
+    pub fn places_for(&self, scope: &Scope, agent: Agent, folder: &Path) -> Vec<PathBuf> {
+        let name = folder.file_name().unwrap_or_default();
+        self.agent_scopes(scope, agent).iter().map(|it| self.tree.real(&it.skills()).join(name)).collect()
+    }
+
+    /// Who loads the skill in `folder` once `agents` do: they, and the agents in use that read the same places.
+    pub fn readers(&self, scope: &Scope, folder: &Path, agents: &[Agent]) -> Vec<Agent> {
+        let places = self.missing_places(scope, folder, agents);
+        let will_load = |agent: &Agent| {
+            self.agent_reaches(scope, *agent, folder)
+                || self.places_for(scope, *agent, folder).iter().any(|it| places.contains(it))
+        };
+        let bystanders =
+            self.agents_in_use(scope).into_iter().filter(|agent| !agents.contains(agent) && will_load(agent));
+        agents.iter().copied().chain(bystanders).collect()
+    }
+
+    /// OpenCode's settings for `scope`: the file that is there, or else the one to make.
+    pub fn opencode_settings(&self, scope: &Scope) -> PathBuf {
+        let folder = match &self.home {
+            Some(home) if scope.kind == ScopeKind::Personal => home.join(".config/opencode"),
+            _ => scope.base.clone(),
+        };
+        Some(folder.join("opencode.jsonc"))
+            .filter(|path| self.tree.exists(path))
+            .unwrap_or_else(|| folder.join("opencode.json"))
+    }
+}

@@ -1,0 +1,72 @@
+//! One walk over a repository: the files that could mention a command, its links, and its other scopes.
+
+use std::path::{Path, PathBuf};
+
+use super::{Scope, ScopeKind, Workspace};
+use crate::base::paths;
+use crate::files::Walk;
+
+#[derive(Debug, Default)]
+pub struct Inventory {
+    pub files: Vec<PathBuf>,
+    pub links: Vec<PathBuf>,
+    /// Every project and plugin in the repository.
+    pub scopes: Vec<Scope>,
+}
+
+/// What Claude Code reads in a `.claude`, whether or not git ignores it. The rest of a personal one is history.
+const CONFIGURATION: [&str; 9] = [
+    "commands",
+    "skills",
+    "agents",
+    "rules",
+    "hooks",
+    "output-styles",
+    "CLAUDE.md",
+    "settings.json",
+    "settings.local.json",
+];
+
+impl Inventory {
+    /// Looks at all that changes to `scope` could affect. It enters no link, no other repository, and nothing that
+    /// git ignores except agent configuration.
+    pub fn take(workspace: &Workspace, scope: &Scope) -> Self {
+        // A change to the personal scope can break the project at hand too.
+        let at_hand =
+            workspace.project.as_ref().filter(|it| workspace.repository.is_some() || workspace.tree.exists(&it.folder));
+        let project = if scope.kind == ScopeKind::Personal { at_hand } else { Some(scope) };
+        let Self { files, links, scopes } =
+            project.map(|it| Self::below(workspace, workspace.root_folder(it))).unwrap_or_default();
+
+        let mut walk = Walk { files, links, ..Walk::default() };
+        let projects = scopes.iter().filter(|it| it.kind == ScopeKind::Project && *it != scope);
+        for scope in projects.chain([scope]).chain(&workspace.other_agents_scopes(scope)) {
+            let beside = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"].map(|name| scope.base.join(name));
+            for path in CONFIGURATION.iter().map(|name| scope.folder.join(name)).chain(beside) {
+                match workspace.tree.first_link(&scope.base, &path) {
+                    Some(link) => walk.links.push(link),
+                    None => walk.add(workspace.tree, &path, false),
+                }
+            }
+        }
+        for list in [&mut walk.files, &mut walk.links] {
+            list.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+            list.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+        }
+        Self { files: walk.files, links: walk.links, scopes }
+    }
+
+    /// What is below `top`, as far as git does not ignore it.
+    pub fn below(workspace: &Workspace, top: &Path) -> Self {
+        let mut walk = Walk::default();
+        walk.add(workspace.tree, top, true);
+        let scope_at = |mark: &PathBuf| match (paths::file_name(mark), paths::parent(mark)) {
+            (".claude", base) => workspace.has_project_folder(base).then(|| Scope::project(base)),
+            (_, base) => Scope::plugin(workspace.tree, base),
+        };
+        let mut scopes: Vec<Scope> = walk.scope_marks.iter().filter_map(scope_at).collect();
+        scopes.sort_by(|a, b| (&a.base, a.kind).cmp(&(&b.base, b.kind)));
+        scopes.dedup();
+        Self { files: walk.files, links: walk.links, scopes }
+    }
+}

@@ -1,0 +1,148 @@
+//! Which files of a scope Claude Code loads, and under which names.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Entry, Kind, Scope, Stray, Workspace};
+use crate::agents::claude;
+use crate::base::{limits, paths};
+use crate::files::{FileKind, Tree};
+
+/// A page that has been found but not read.
+pub struct PageFile {
+    pub kind: Kind,
+    pub name: String,
+    pub path: PathBuf,
+    pub has_folder: bool,
+    pub link: Option<PathBuf>,
+}
+
+pub struct Scan<'a> {
+    tree: Tree<'a>,
+    pub pages: Vec<PageFile>,
+    pub strays: Vec<Stray>,
+    visited: usize,
+    /// The real paths of the linked folders that the walk is inside.
+    followed: Vec<PathBuf>,
+}
+
+impl PageFile {
+    pub fn read(self, workspace: &Workspace, scope: Arc<Scope>) -> Entry {
+        let Self { kind, name, path, has_folder, link } = self;
+        let link_target = link.as_ref().map(|_| workspace.tree.real(&path));
+        let page = workspace.page(link_target.as_ref().unwrap_or(&path));
+        Entry { kind, scope, name, path, has_folder, link, link_target, same_file_as: None, page }
+    }
+}
+
+impl<'a> Scan<'a> {
+    pub fn of(tree: Tree<'a>, scope: &Scope) -> Self {
+        let mut scan = Self { tree, pages: vec![], strays: vec![], visited: 0, followed: vec![] };
+        for folder in &scope.skill_paths {
+            let link = tree.first_link(&scope.base, folder);
+            if *folder != scope.skills() && tree.exists(&folder.join("SKILL.md")) {
+                scan.skill(folder, link);
+                continue;
+            }
+            for (path, file_type) in scan.children(folder) {
+                if scope.namespace.is_some()
+                    || !scope.is_for_claude
+                    || !claude::is_reserved_folder(paths::file_name(&path))
+                {
+                    scan.skill(&path, link.clone().or_else(|| (file_type == FileKind::Link).then(|| path.clone())));
+                }
+            }
+        }
+        for path in &scope.command_paths {
+            let link = tree.first_link(&scope.base, path);
+            if tree.is_file(path) {
+                scan.command(path.clone(), &[], link);
+            } else {
+                scan.commands(path, &mut vec![], link.as_deref());
+            }
+        }
+        scan
+    }
+
+    /// In the order in which the client takes them, which decides between two claims to one `name:`.
+    fn children(&mut self, folder: &Path) -> Vec<(PathBuf, FileKind)> {
+        let entries = match self.tree.try_children(folder) {
+            Ok(entries) => entries,
+            Err(_) if !self.tree.is_folder(folder) => return vec![],
+            Err(error) => {
+                self.stray(folder, format!("it cannot be read: {error}"));
+                return vec![];
+            }
+        };
+        let room = limits::TREE_ENTRIES.saturating_sub(self.visited);
+        let mut children = entries;
+        self.visited += children.len();
+        if children.len() > room {
+            self.stray(folder, format!("the tree has more than {} files", limits::TREE_ENTRIES));
+            return vec![];
+        }
+        children.sort_by_cached_key(|(path, _)| (paths::file_name(path).to_lowercase(), path.clone()));
+        children
+    }
+
+    fn stray(&mut self, path: &Path, reason: String) {
+        self.strays.push(Stray { path: path.to_owned(), problem: Some(reason) });
+    }
+
+    fn skill(&mut self, folder: &Path, link: Option<PathBuf>) {
+        let path = folder.join("SKILL.md");
+        if let Some(kind) = self.tree.kind(&path) {
+            let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let link = link.or_else(|| (kind == FileKind::Link).then(|| path.clone()));
+            self.pages.push(PageFile { kind: Kind::Skill, name, path, has_folder: true, link });
+        }
+    }
+
+    fn commands(&mut self, folder: &Path, namespace: &mut Vec<String>, link: Option<&Path>) {
+        let children = self.children(folder);
+        let is_skill_page = |path: &Path| paths::file_name(path).eq_ignore_ascii_case("skill.md");
+        let page =
+            children.iter().map(|(path, _)| path).find(|path| is_skill_page(path) && self.tree.is_file(path)).cloned();
+        for (path, file_type) in children {
+            let link = link.map(Path::to_owned).or_else(|| (file_type == FileKind::Link).then(|| path.clone()));
+            if path.file_name().and_then(|name| name.to_str()).is_none() {
+                self.stray(&path, "its name is not UTF-8".into());
+            } else if file_type == FileKind::Folder || (file_type == FileKind::Link) && self.tree.is_folder(&path) {
+                self.descend(&path, file_type == FileKind::Link, namespace, link.as_deref());
+            } else if page.as_ref() == Some(&path) {
+                let name = if namespace.is_empty() { paths::file_name(folder).into() } else { namespace.join(":") };
+                self.pages.push(PageFile { kind: Kind::Command, name, path, has_folder: true, link });
+            } else if page.is_none() {
+                self.command(path, namespace, link);
+            }
+        }
+    }
+
+    fn descend(&mut self, folder: &Path, is_link: bool, namespace: &mut Vec<String>, link: Option<&Path>) {
+        if namespace.len() >= limits::FOLDER_DEPTH {
+            return self.stray(folder, format!("it is more than {} folders deep", limits::FOLDER_DEPTH));
+        }
+        if is_link {
+            let real = self.tree.real(folder);
+            if self.tree.real(paths::parent(folder)).starts_with(&real) || self.followed.contains(&real) {
+                return self.stray(folder, "it is a link to a folder that holds it".into());
+            }
+            self.followed.push(real);
+        }
+        namespace.push(paths::file_name(folder).to_owned());
+        self.commands(folder, namespace, link);
+        namespace.pop();
+        if is_link {
+            self.followed.pop();
+        }
+    }
+
+    fn command(&mut self, path: PathBuf, namespace: &[String], link: Option<PathBuf>) {
+        let Some(stem) = paths::file_name(&path).strip_suffix(".md").filter(|stem| !stem.is_empty()) else {
+            let problem = (!self.tree.exists(&path)).then(|| "it is a link that leads nowhere".into());
+            return self.strays.push(Stray { path, problem });
+        };
+        let name = namespace.iter().map(String::as_str).chain([stem]).collect::<Vec<_>>().join(":");
+        self.pages.push(PageFile { kind: Kind::Command, name, path, has_folder: false, link });
+    }
+}
