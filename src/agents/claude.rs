@@ -4,7 +4,21 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::LazyLock;
 
+use super::{Arguments, Facts, Naming, Switch};
+
 pub const VERSION: &str = "2.1.358";
+
+pub(super) const FACTS: Facts = Facts {
+    title: "Claude Code",
+    project: &[".claude"],
+    personal: &[".claude"],
+    signs: &[".claude", "CLAUDE.md"],
+    naming: Naming::Declared,
+    manual_only: Switch::Key,
+    arguments: Arguments::ZeroBased,
+    injects: true,
+    needs: &[],
+};
 
 /// The frontmatter keys that it reads. It ignores others without a word.
 pub const KEYS: [&str; 20] = [

@@ -1,22 +1,38 @@
 //! Facts about each agent that loads skills. The book's table of agents says which were run and which only read.
 
-pub mod claude;
 pub mod standard;
 
 use std::fmt;
 
 use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Agent {
-    Claude,
-    Codex,
-    Copilot,
-    Cursor,
-    Gemini,
-    Antigravity,
-    Opencode,
+/// Registers each agent with the file that holds its `FACTS`.
+macro_rules! agents {
+    ($($agent:ident in $file:ident,)*) => {
+        $(pub mod $file;)*
+
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, clap::ValueEnum)]
+        #[serde(rename_all = "lowercase")]
+        pub enum Agent { $($agent,)* }
+
+        impl Agent {
+            pub const ALL: [Self; [$(Agent::$agent),*].len()] = [$(Self::$agent),*];
+
+            pub fn facts(self) -> &'static Facts {
+                match self { $(Self::$agent => &$file::FACTS,)* }
+            }
+        }
+    };
+}
+
+agents! {
+    Claude in claude,
+    Codex in codex,
+    Copilot in copilot,
+    Cursor in cursor,
+    Gemini in gemini,
+    Antigravity in antigravity,
+    Opencode in opencode,
 }
 
 pub struct Facts {
@@ -27,12 +43,23 @@ pub struct Facts {
     pub personal: &'static [&'static str],
     /// What a repository has where the agent is in use.
     pub signs: &'static [&'static str],
+    pub naming: Naming,
     pub manual_only: Switch,
     pub arguments: Arguments,
     /// Whether it runs `!` and a backtick span.
     pub injects: bool,
     /// What makes it drop a skill.
     pub needs: &'static [Need],
+}
+
+/// What a skill is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Naming {
+    /// Its `name:`, or else its folder's name.
+    Declared,
+    /// The same, with `-` for each `:`.
+    DeclaredWithoutColon,
+    Folder,
 }
 
 /// How a skill is kept from the model.
@@ -75,88 +102,12 @@ pub enum Need {
 const SHARED: &str = ".agents";
 
 impl Agent {
-    pub const ALL: [Self; 7] =
-        [Self::Claude, Self::Codex, Self::Copilot, Self::Cursor, Self::Gemini, Self::Antigravity, Self::Opencode];
-
-    /// As of Codex 0.177.4, Copilot CLI 1.0.102, Gemini CLI 0.72.0 and OpenCode 1.19.5.
-    pub fn facts(self) -> &'static Facts {
-        use Need::*;
-        match self {
-            Self::Claude => &Facts {
-                title: "Claude Code",
-                project: &[".claude"],
-                personal: &[".claude"],
-                signs: &[".claude", "CLAUDE.md"],
-                manual_only: Switch::Key,
-                arguments: Arguments::ZeroBased,
-                injects: true,
-                needs: &[],
-            },
-            Self::Codex => &Facts {
-                title: "Codex",
-                project: &[SHARED, ".codex"],
-                personal: &[SHARED, ".codex"],
-                signs: &[".codex"],
-                manual_only: Switch::PolicyFile,
-                arguments: Arguments::AsTyped,
-                injects: false,
-                needs: &[Description, NoByteOrderMark, RealPage],
-            },
-            Self::Copilot => &Facts {
-                title: "Copilot",
-                project: &[SHARED, ".github", ".claude"],
-                personal: &[SHARED, ".copilot"],
-                signs: &[
-                    ".github/copilot-instructions.md",
-                    ".github/prompts",
-                    ".github/skills",
-                    ".github/instructions",
-                ],
-                manual_only: Switch::Key,
-                arguments: Arguments::ZeroBased,
-                injects: false,
-                needs: &[NameAsText, AsciiName, ShortDescription, StrictYaml],
-            },
-            Self::Cursor => &Facts {
-                title: "Cursor",
-                project: &[SHARED, ".cursor"],
-                personal: &[SHARED, ".cursor"],
-                signs: &[".cursor", ".cursorrules"],
-                manual_only: Switch::Key,
-                arguments: Arguments::AsTyped,
-                injects: false,
-                needs: &[],
-            },
-            Self::Gemini => &Facts {
-                title: "Gemini CLI",
-                project: &[SHARED, ".gemini"],
-                personal: &[SHARED, ".gemini"],
-                signs: &[".gemini", "GEMINI.md"],
-                manual_only: Switch::None,
-                arguments: Arguments::AsTyped,
-                injects: false,
-                needs: &[Name, Description],
-            },
-            Self::Antigravity => &Facts {
-                title: "Antigravity",
-                project: &[SHARED],
-                personal: &[".gemini/config"],
-                signs: &[".agent", ".agents/workflows"],
-                manual_only: Switch::None,
-                arguments: Arguments::AsTyped,
-                injects: false,
-                needs: &[],
-            },
-            Self::Opencode => &Facts {
-                title: "OpenCode",
-                project: &[SHARED, ".opencode", ".claude"],
-                personal: &[SHARED, ".config/opencode", ".claude"],
-                signs: &[".opencode", "opencode.json", "opencode.jsonc"],
-                manual_only: Switch::Permission,
-                arguments: Arguments::OneBased,
-                injects: true,
-                needs: &[Name, NameAsText],
-            },
+    /// What it calls the skill in the folder `folder`, whose `name:` is `declared`.
+    pub fn skill_name(self, folder: &str, declared: Option<&str>) -> String {
+        match self.facts().naming {
+            Naming::Declared => declared.unwrap_or(folder).to_owned(),
+            Naming::DeclaredWithoutColon => declared.unwrap_or(folder).replace(':', "-"),
+            Naming::Folder => folder.to_owned(),
         }
     }
 

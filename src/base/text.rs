@@ -8,7 +8,7 @@ use unicase::UniCase;
 use unicode_normalization::UnicodeNormalization;
 
 /// How a file was saved, so that an edit in place can keep it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SavedAs {
     /// The encoding that a byte-order mark named.
     mark: Option<&'static Encoding>,

@@ -135,7 +135,7 @@ impl Settled {
             let place = |path: &Path| {
                 moves.iter().find(|(from, _)| from == path && subject.has_folder && path.starts_with(old))
             };
-            relocate::relink(&mut splices, &text, subject.path, to, &plan.root.folder, |path| {
+            relocate::relink(Tree::DISK, &mut splices, &text, subject.path, to, &plan.root.folder, |path| {
                 place(path).map(|(_, to)| &**to)
             });
             text = splices.apply(&text);

@@ -1,14 +1,17 @@
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use super::session::{Session, WriteArgs};
 use super::{AgentArgs, Format, Outcome};
-use crate::base::diagnostic::{Diagnostic, quoted_list};
-use crate::base::error::{Error, Result};
+use crate::agents::Agent;
+use crate::base::diagnostic::quoted_list;
+use crate::base::error::Result;
 use crate::ops::migrate::{
-    Options, Origin, Selection, {self},
+    MigrateOptions, Selection, {self},
 };
 use crate::ui::{
     prompt, {self},
 };
-use crate::view::ScopeKind;
 
 /// Turn .claude/commands into skills that work the same
 #[derive(clap::Args)]
@@ -36,7 +39,7 @@ pub struct Args {
     #[arg(long)]
     portable: bool,
 
-    /// Mend unreadable frontmatter, which switches its settings on
+    /// Fix unreadable frontmatter, which switches its settings on
     #[arg(long)]
     repair: bool,
 
@@ -49,8 +52,8 @@ pub struct Args {
     force: bool,
 
     /// Migrate this agent's older files instead, and leave them in place
-    #[arg(long, value_name = "AGENT", conflicts_with_all = ["workspace", "repair"])]
-    from: Option<Origin>,
+    #[arg(long, value_name = "AGENT", value_parser = agents_with_formats(), conflicts_with_all = ["workspace", "repair"])]
+    from: Option<Agent>,
 
     #[command(flatten)]
     agents: AgentArgs,
@@ -78,12 +81,9 @@ pub struct Args {
 pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     let Session { workspace, shell, .. } = session;
     let scope = workspace.scope(args.global)?;
-    if args.from == Some(Origin::Codex) && scope.kind != ScopeKind::Personal {
-        let diagnostic = Diagnostic::error("Codex keeps prompts only in the home folder").help("add `--global`");
-        return Err(Error::refused(diagnostic));
-    }
+
     let write = WriteArgs { dry_run: args.write.dry_run || args.check, ..args.write };
-    let mut options = Options {
+    let mut options = MigrateOptions {
         names: args.names,
         renames: args.rename.into_iter().collect(),
         repair: Selection::all(args.repair),
@@ -127,6 +127,11 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
         };
         session.finish(scope, &migration.plan, write, &tally);
     }
-    let needs_user = migration.held().next().is_some() || args.check && migration.migrated().next().is_some();
+    let needs_user = migration.needs_user(args.check);
     Ok(if needs_user { Outcome::NeedsUser } else { Outcome::Done })
+}
+
+fn agents_with_formats() -> impl TypedValueParser<Value = Agent> {
+    PossibleValuesParser::new(migrate::importable_agents().filter_map(|it| it.to_possible_value()))
+        .try_map(|it| Agent::from_str(&it, false))
 }

@@ -33,6 +33,19 @@ pub struct TextFile {
 }
 
 impl TextFile {
+    pub fn utf8(text: String, mode: u32) -> Self {
+        Self { text, saved_as: SavedAs::default(), mode }
+    }
+
+    /// The file, without a copy of its text.
+    pub fn into_node(self) -> Node {
+        if self.saved_as.has_mark() {
+            self.node()
+        } else {
+            Node::File { bytes: self.text.into_bytes(), mode: self.mode }
+        }
+    }
+
     pub fn decode(bytes: &[u8], mode: u32) -> Result<Self, Unreadable> {
         match text::decode(bytes) {
             Some((text, saved_as)) if !text.contains('\0') => Ok(Self { text, saved_as, mode }),

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
 use crate::base::paths;
-use crate::files::Tree;
-use crate::plan::Plan;
-use crate::relocate::{ObstacleKind, Relocation, Survey};
+use crate::files::TextFile;
+use crate::plan::{Plan, Remedy};
+use crate::relocate::{Moved, Mover, NewPage, Relocation};
 use crate::skill::editor::Editor;
 use crate::skill::name;
 use crate::view::names::{Claim, Names};
@@ -62,8 +62,9 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     let given_up = before.names().filter(|old| after.names().all(|kept| kept != *old) && view.is_meant_by(index, old));
     let renames = given_up.map(|old| (old.clone(), after.name.clone())).collect();
     let own = Relocation {
-        entry: index,
-        tree: PathBuf::new(),
+        entry: Some(index),
+        scope: entry.scope.clone(),
+        source_folder: PathBuf::new(),
         moves: vec![],
         keeps_source: false,
         changes_kind: false,
@@ -73,46 +74,29 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     };
     let (relocations, page_move) = relocations(workspace, &inventory, entry, new, own)?;
 
-    let survey = Survey::new(workspace, scope, &inventory, &view, &relocations, &HashSet::new());
-    if let Some(obstacle) = survey.obstacles().into_iter().find(|it| !force || it.kind == ObstacleKind::Unsafe) {
-        let message = format!("cannot rename `/{}`: {}", entry.slash_name(), obstacle.diagnostic.message);
-        let diagnostic =
-            Diagnostic { message, severity: crate::base::diagnostic::Severity::Error, ..obstacle.diagnostic };
-        return Err(Error::refused(match obstacle.kind {
-            ObstacleKind::Unsafe => diagnostic,
-            _ => diagnostic.help(format!("to rename it and mend that yourself, run `{again}`")),
-        }));
+    let mover = Mover::new(&view, scope, &inventory, &relocations, &HashSet::new());
+    if let Some((_, hold)) = mover.holds().into_iter().find(|(_, hold)| !(force && hold.offers(Remedy::Force))) {
+        let help = hold.offers(Remedy::Force).then(|| format!("to rename it and fix that yourself, run `{again}`"));
+        let message = format!("cannot rename `/{}`: {}", entry.slash_name(), hold.diagnostic.message);
+        let diagnostic = Diagnostic { message, severity: Severity::Error, ..hold.diagnostic };
+        return Err(Error::refused(help.into_iter().fold(diagnostic, Diagnostic::help)));
     }
-
-    let mut plan = Plan::new(workspace.root(scope), format!("rename {old} {new}"));
-    let moves = || relocations.iter().flat_map(|relocation| &relocation.moves);
-    for (from, _) in moves() {
-        plan.remove(from, Tree::DISK.node(from).map_err(|cause| cause.refusal(from))?)?;
+    let mut pages = HashMap::new();
+    if is_declared {
+        let mut editor = Editor::new(page.text());
+        editor.set("name", new);
+        let text = editor.finish().filter(|_| !workspace.tree.is_link(&page_move.0)).ok_or_else(|| {
+            Error::refused(
+                Diagnostic::error("`name:` cannot be edited here; change it by hand first").file(&page_move.0),
+            )
+        })?;
+        pages.insert(page_move.0.clone(), NewPage::Edited(TextFile { text, ..page.file.clone() }));
     }
     claims[index] = Some(relocations[0].after.clone());
     let names_after = Names::resolve(&claims, &scope.base);
-    let active = vec![true; relocations.len()];
-    let (follower, mut notes) = (survey.follow(&active, &names_after, HashMap::new()), vec![]);
-    for (from, to) in moves() {
-        follower.carry(&mut plan, from, to, &mut notes)?;
-    }
-    if is_declared {
-        let (from, to) = &page_move;
-        let edits = follower.edits(page.text(), from, to);
-        let text = edits.splices.apply(page.text());
-        let mut editor = Editor::new(&text);
-        editor.set("name", new);
-        let text = editor.finish().filter(|_| !Tree::DISK.is_link(from)).ok_or_else(|| {
-            Error::refused(Diagnostic::error("`name:` cannot be edited here; change it by hand first").file(from))
-        })?;
-        plan.replace(to, page.file.node(), page.file.node_with(&text))?;
-    }
-    if entry.kind == Kind::Command {
-        plan.remove_emptied_folders(&relocations[0].tree)?;
-    }
-
-    let followed = follower.finish(&mut plan)?;
-    notes.extend(followed.notes);
+    let mut plan = Plan::new(workspace.root(scope), format!("rename {old} {new}"));
+    let Moved { updated, mut notes, .. } =
+        mover.plan(&mut plan, &vec![true; relocations.len()], &names_after, pages)?;
     for (old, _) in &relocations[0].renames {
         notes.extend(names_after.winner(old).map(|other| &view.entries[other]).map(|other| {
             Diagnostic::info(format!("`/{old}` now runs the {} that it hid", other.describe())).file(&other.path)
@@ -120,7 +104,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     }
     let old = if entry.is_called(old) { entry.slash_name() } else { old.trim_start_matches('/').to_owned() };
     let place = if entry.has_folder { paths::parent(&page_move.1).to_owned() } else { page_move.1 };
-    Ok(Renaming { plan, old, new: entry.scope.slash_name(new), place, updated: followed.updated, notes })
+    Ok(Renaming { plan, old, new: entry.scope.slash_name(new), place, updated, notes })
 }
 
 /// The entry's own relocation, then one for each link to its folder; and where its page goes, from and to.
@@ -136,18 +120,18 @@ fn relocations(
             let diagnostic = Diagnostic::error("the command is behind a link, and nothing is written through one");
             return Err(Error::refused(diagnostic.file(link)));
         }
-        own.tree = entry.command_folder().to_owned();
+        own.source_folder = entry.command_folder().to_owned();
     }
-    let source = if entry.has_folder { Tree::DISK.real(entry.folder()) } else { entry.path.clone() };
+    let source = if entry.has_folder { workspace.tree.real(entry.folder()) } else { entry.path.clone() };
     if entry.kind == Kind::Skill {
-        own.tree = paths::parent(&source).to_owned();
+        own.source_folder = paths::parent(&source).to_owned();
     }
     if workspace.root(&entry.scope).forbids(&source) {
         return Err(Error::refused(
             Diagnostic::error("the skill is a link that leads out of the project").file(entry.folder()),
         ));
     }
-    let target = own.tree.join(if entry.has_folder { new.to_owned() } else { format!("{new}.md") });
+    let target = own.source_folder.join(if entry.has_folder { new.to_owned() } else { format!("{new}.md") });
     let page =
         |place: &Path| if entry.has_folder { place.join(paths::file_name(&entry.path)) } else { place.to_owned() };
     let page_move = (page(&source), page(&target));
@@ -155,13 +139,14 @@ fn relocations(
         return Ok((vec![own], page_move));
     }
     own.moves =
-        if entry.has_folder { Tree::DISK.folder_moves(&source, &target)? } else { vec![(source.clone(), target)] };
+        if entry.has_folder { workspace.tree.folder_moves(&source, &target)? } else { vec![(source.clone(), target)] };
 
     // Other agents reach a skill through links to its folder, which take the new name too.
-    let is_twin =
-        |link: &&PathBuf| entry.kind == Kind::Skill && Tree::DISK.real(link) == source && !link.starts_with(&source);
+    let is_twin = |link: &&PathBuf| {
+        entry.kind == Kind::Skill && workspace.tree.real(link) == source && !link.starts_with(&source)
+    };
     let twins = inventory.links.iter().filter(is_twin).map(|link| Relocation {
-        tree: paths::parent(link).to_owned(),
+        source_folder: paths::parent(link).to_owned(),
         moves: vec![(link.clone(), link.with_file_name(new))],
         before: own.after.clone(),
         renames: vec![],

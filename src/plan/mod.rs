@@ -2,10 +2,13 @@
 //!
 //! A dry run, a diff and the real run all come from the same [`Plan`].
 
+mod hold;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+pub use self::hold::{Hold, HoldKind, Remedy};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths, platform};
@@ -101,7 +104,8 @@ impl Plan {
 
     /// Removes each folder, from `top` downward, that the plan's removals leave empty.
     pub fn remove_emptied_folders(&mut self, top: &Path) -> Result<()> {
-        let removed = self.changes.iter().filter(|(_, change)| !change.after.exists());
+        let inside = self.changes.range(top.to_owned()..).take_while(|(path, _)| path.starts_with(top));
+        let removed = inside.filter(|(_, change)| !change.after.exists());
         let parents = removed.flat_map(|(path, _)| path.ancestors().skip(1).take_while(|it| it.starts_with(top)));
         let parents: BTreeSet<PathBuf> = parents.map(Path::to_owned).collect();
         for folder in parents.iter().rev() {

@@ -1,11 +1,11 @@
 //! What kind of text a file holds, which decides whether a path in it may be rewritten.
 
 use std::borrow::Cow;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::base::{limits, paths};
 use crate::files::{TextFile, Tree, Unreadable};
+use crate::view::Workspace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -32,7 +32,8 @@ const AGENT_FOLDERS: [&str; 7] = [".claude", ".agents", ".agent", ".codex", ".cu
 
 impl Role {
     /// `None` for a file that is left alone: a changelog tells of the past, and ignore rules have their own pass.
-    pub fn of(path: &Path) -> Option<Self> {
+    pub fn of(workspace: &Workspace, path: &Path) -> Option<Self> {
+        let path = &workspace.inner_path(path);
         let name = paths::file_name(path).to_ascii_lowercase();
         let is_in = |folders: &[&str]| path.iter().any(|part| folders.iter().any(|folder| part == *folder));
         let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
@@ -63,16 +64,15 @@ impl Role {
 impl<'a> Document<'a> {
     /// `None` for a file that is binary or irrelevant.
     pub fn read(
+        tree: Tree,
         path: &'a Path,
         role: Role,
         is_relevant: impl Fn(&str) -> bool,
     ) -> Option<Result<Self, (PathBuf, Unreadable)>> {
-        let (bytes, mode) = match Tree::DISK.read(path, limits::FILE_BYTES) {
+        let (bytes, mode) = match tree.read(path, limits::FILE_BYTES) {
             Ok(read) => read,
             Err(cause @ Unreadable::TooLarge { .. }) => {
-                let mut start = [0; 4096];
-                std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).ok()?;
-                return (!start.contains(&0)).then(|| Err((path.to_owned(), cause)));
+                return (!tree.looks_binary(path)).then(|| Err((path.to_owned(), cause)));
             }
             Err(cause @ Unreadable::Io(_)) => return Some(Err((path.to_owned(), cause))),
             Err(_) => return None,

@@ -36,26 +36,26 @@ fn add_rules<'a>(
     moves: impl Iterator<Item = &'a (PathBuf, PathBuf)>,
     may_unignore: bool,
 ) -> Result<Vec<(PathBuf, usize)>> {
+    let tree = plan.root.tree;
     // A personal scope may lie in a repository of dotfiles, which the search for a project stops short of.
-    let above = plan.root.folder.ancestors().find(|folder| Tree::DISK.exists(&folder.join(".git")));
+    let above = plan.root.folder.ancestors().find(|folder| tree.exists(&folder.join(".git")));
     let top = above.filter(|_| !plan.root.is_confined || workspace.repository.is_some()).unwrap_or(&plan.root.folder);
     let mut real_folders = HashMap::new();
     let mut real_place = |path: &'a Path| {
-        let folder = real_folders.entry(paths::parent(path)).or_insert_with_key(|folder| Tree::DISK.real(folder));
+        let folder = real_folders.entry(paths::parent(path)).or_insert_with_key(|folder| tree.real(folder));
         folder.join(path.file_name().unwrap_or_default())
     };
     let all_moves: Vec<(PathBuf, &PathBuf)> = moves.map(|(from, to)| (real_place(from), to)).collect();
     let (folders, moves): (Vec<_>, Vec<_>) =
         all_moves.into_iter().partition(|(_, to)| plan.planned(to).is_some_and(Node::is_folder));
-    let mut before = Rules::new(top);
+    let mut before = IgnoreRules::new(tree, top);
     let wanted: Vec<Option<PathBuf>> =
         moves.iter().map(|(from, _)| before.ignoring(from).map(|it| it.rule_folder)).collect();
-    let mut rules = Rules::new(top);
+    let mut rules = IgnoreRules::new(tree, top);
     for (from, to) in moves.iter().filter(|(_, to)| to.ends_with(".gitignore")) {
-        rules.read.insert(
-            paths::parent(to).to_owned(),
-            gitignore::parse(paths::parent(to), &gitignore::text(Tree::DISK, from)),
-        );
+        rules
+            .read
+            .insert(paths::parent(to).to_owned(), gitignore::parse(paths::parent(to), &gitignore::text(tree, from)));
     }
     let outermost = folders.iter().filter(|(_, to)| {
         plan.planned(paths::parent(to)).is_none() || to.iter().rev().nth(1) == Some("skills".as_ref())
@@ -95,8 +95,12 @@ fn add_rules<'a>(
 }
 
 /// Each of `pages` that a general, shared rule ignores while others among them are not ignored, with that rule.
-pub fn ignored_by_accident<'a>(top: &Path, pages: impl Iterator<Item = &'a Path>) -> Vec<(&'a Path, String)> {
-    let mut rules = Rules::new(top);
+pub fn ignored_by_accident<'a>(
+    tree: Tree,
+    top: &Path,
+    pages: impl Iterator<Item = &'a Path>,
+) -> Vec<(&'a Path, String)> {
+    let mut rules = IgnoreRules::new(tree, top);
     let (ignored, others): (Vec<_>, Vec<_>) =
         pages.map(|page| (page, rules.ignoring(page))).partition(|(_, it)| it.is_some());
     let accident = |(page, ignoring): (&'a Path, Option<Ignoring>)| {
@@ -116,6 +120,7 @@ pub fn ignored_by_accident<'a>(top: &Path, pages: impl Iterator<Item = &'a Path>
 }
 
 /// A file that was added by force is tracked in spite of the rules. Only the index knows, and only git reads that.
+#[allow(clippy::disallowed_methods)]
 fn tracked_files(top: &Path) -> HashSet<PathBuf> {
     let mut git = Command::new("git");
     // A repository's own configuration could name a program for git to start.
@@ -125,7 +130,8 @@ fn tracked_files(top: &Path) -> HashSet<PathBuf> {
 }
 
 /// A repository's ignore rules, with those that are being added.
-struct Rules<'a> {
+struct IgnoreRules<'a> {
+    tree: Tree<'a>,
     top: &'a Path,
     /// `info/exclude` and the user's global file, strongest first.
     unshared: [Gitignore; 2],
@@ -143,17 +149,17 @@ struct Ignoring {
     rule_folder: PathBuf,
 }
 
-impl<'a> Rules<'a> {
-    fn new(top: &'a Path) -> Self {
-        let unshared = gitignore::unshared(Tree::DISK, top);
-        Self { top, unshared, read: HashMap::new(), added: BTreeMap::new(), decided: HashMap::new() }
+impl<'a> IgnoreRules<'a> {
+    fn new(tree: Tree<'a>, top: &'a Path) -> Self {
+        let unshared = gitignore::unshared(tree, top);
+        Self { tree, top, unshared, read: HashMap::new(), added: BTreeMap::new(), decided: HashMap::new() }
     }
 
     /// Repeats for the folder `to` each rule that names `from` or something in it, such as a `.env` yet to be made.
     fn copy_for(&mut self, from: &Path, to: &Path) {
         for folder in from.ancestors().skip(1).filter(|folder| folder.starts_with(self.top) && to.starts_with(folder)) {
             let [old, new] = [from, to].map(|path| paths::slashed(&paths::relative(path, folder)));
-            let text = gitignore::text(Tree::DISK, &folder.join(".gitignore"));
+            let text = gitignore::text(self.tree, &folder.join(".gitignore"));
             let copy = |line: &str| {
                 let rest = line.trim_start_matches('!').trim_start_matches('/').strip_prefix(&old)?;
                 (rest.starts_with('/') || rest.is_empty() && old.contains('/')).then(|| line.replacen(&old, &new, 1))
@@ -183,7 +189,7 @@ impl<'a> Rules<'a> {
             if let Some(is_ignored) = decided.filter(|_| self.added.contains_key(folder)) {
                 return is_ignored.then(|| folder.to_owned());
             }
-            let rules = self.read.entry(folder.to_owned()).or_insert_with(|| gitignore::of(Tree::DISK, folder));
+            let rules = self.read.entry(folder.to_owned()).or_insert_with(|| gitignore::of(self.tree, folder));
             let verdict = rules.matched(path, is_folder);
             if !verdict.is_none() {
                 return verdict.is_ignore().then(|| folder.to_owned());
@@ -203,7 +209,7 @@ impl<'a> Rules<'a> {
             }
         }
         let folder = paths::parent(file);
-        if !self.added.contains_key(folder) && !Tree::DISK.exists(&folder.join(".gitignore")) {
+        if !self.added.contains_key(folder) && !self.tree.exists(&folder.join(".gitignore")) {
             self.add(folder, &folder.join(".gitignore"), "", true);
         }
         self.add(folder, file, "", true);
@@ -215,7 +221,7 @@ impl<'a> Rules<'a> {
             let folder = if rule_folder.as_os_str().is_empty() { self.top } else { &rule_folder };
             self.add(folder, &path, if path == file { "" } else { "/" }, false);
             // All else in a folder that holds more than this skill must stay ignored.
-            if path != file && (Tree::DISK.exists(&path) || paths::file_name(&path) == "skills") {
+            if path != file && (self.tree.exists(&path) || paths::file_name(&path) == "skills") {
                 self.add(folder, &path.join("*"), "", true);
             }
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Relocation;
 use super::document::Role;
-use super::rules::Rule;
+use super::rules::SkillRule;
 use crate::base::text;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::splice::Splices;
@@ -13,7 +13,7 @@ use crate::view::names::Names;
 /// One list of rules, and where each stands.
 struct List<'a> {
     effect: Effect,
-    rules: Vec<(Range<usize>, Rule<'a>)>,
+    rules: Vec<(Range<usize>, SkillRule<'a>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,7 +75,7 @@ fn lists(source: &str, role: Role) -> Vec<List<'_>> {
         let line = line.rsplit('\n').next().unwrap_or_default();
         let rest = &source[start..text::floor_boundary(source, start + 300)];
         let Some(end) = rest.find([')', '\n']).map(|close| start + close + 1) else { continue };
-        let Some(rule) = Rule::parse(&source[start..end]) else { continue };
+        let Some(rule) = SkillRule::parse(&source[start..end]) else { continue };
         let (owner, effect) = match fields.iter().find(|field| field.value_span.contains(&start)) {
             Some(field) => (field.key_span.start, effect(&field.key).1),
             None if matches!(role, Role::Markdown | Role::Prose) && !line.contains("--") => (start, Effect::None),

@@ -8,30 +8,29 @@ use aho_corasick::AhoCorasick;
 
 use super::Relocation;
 use crate::base::{paths, text};
-use crate::files::Tree;
 use crate::view::Workspace;
 
 pub struct Mention {
-    /// From the name of the tree's folder on, so that whatever leads up to it is kept.
+    /// From the name of the source folder on, so that whatever leads up to it is kept.
     pub span: Range<usize>,
-    pub target: Target,
+    pub target: Mentioned,
 }
 
-pub enum Target {
+pub enum Mentioned {
     Moved {
         relocation: usize,
         replacement: String,
     },
-    /// A tree, or a folder in it, as a whole.
+    /// A source folder, or one in it, as a whole.
     Folder(PathBuf),
 }
 
 pub struct Mentions<'a> {
-    home: Option<&'a Path>,
+    workspace: &'a Workspace<'a>,
     root: PathBuf,
-    trees: HashMap<&'a Path, SourceFolder<'a>>,
+    folders: HashMap<&'a Path, SourceFolder<'a>>,
     destinations: HashMap<&'a Path, (usize, &'a Path)>,
-    /// The names of the trees' folders. No path to a moved file can do without one.
+    /// The names of the source folders. No path to a moved file can do without one.
     folder_names: Option<AhoCorasick>,
 }
 
@@ -44,27 +43,27 @@ struct SourceFolder<'a> {
     real_skills: PathBuf,
 }
 
-/// How far a path may reach on each side of the tree's name.
+/// How far a path may reach on each side of the source folder's name.
 const REACH: usize = 400;
 
 impl<'a> Mentions<'a> {
     pub fn new(workspace: &'a Workspace<'a>, root: &Path, relocations: &'a [Relocation]) -> Self {
-        let (mut trees, mut destinations) = (HashMap::<&Path, SourceFolder>::new(), HashMap::new());
+        let (mut folders, mut destinations) = (HashMap::<&Path, SourceFolder>::new(), HashMap::new());
         for (index, relocation) in relocations.iter().enumerate().filter(|(_, it)| !it.keeps_source) {
-            let tree = trees.entry(&relocation.tree).or_insert_with(|| SourceFolder {
-                real_skills: Tree::DISK.real(&relocation.tree.with_file_name("skills")),
+            let folder = folders.entry(&relocation.source_folder).or_insert_with(|| SourceFolder {
+                real_skills: workspace.tree.real(&relocation.source_folder.with_file_name("skills")),
                 ..SourceFolder::default()
             });
             for (from, to) in &relocation.moves {
-                let key = paths::slashed(&paths::relative(from, &relocation.tree));
-                tree.longest = tree.longest.max(key.len());
-                tree.moves.insert(key, (index, to));
+                let key = paths::slashed(&paths::relative(from, &relocation.source_folder));
+                folder.longest = folder.longest.max(key.len());
+                folder.moves.insert(key, (index, to));
                 destinations.insert(from.as_path(), (index, to.as_path()));
             }
         }
-        let names: std::collections::BTreeSet<&str> = trees.keys().map(|tree| paths::file_name(tree)).collect();
+        let names: std::collections::BTreeSet<&str> = folders.keys().map(|folder| paths::file_name(folder)).collect();
         let folder_names = AhoCorasick::new(names.into_iter().filter(|name| !name.is_empty())).ok();
-        Self { home: workspace.home.as_deref(), root: root.to_owned(), trees, destinations, folder_names }
+        Self { workspace, root: root.to_owned(), folders, destinations, folder_names }
     }
 
     pub fn destination(&self, path: &Path) -> Option<(usize, &'a Path)> {
@@ -73,7 +72,7 @@ impl<'a> Mentions<'a> {
 
     pub fn could_be_in(&self, path: &Path, source: &str) -> bool {
         self.folder_names.as_ref().is_some_and(|names| names.is_match(source))
-            || path.ancestors().any(|folder| self.trees.contains_key(folder))
+            || path.ancestors().any(|folder| self.folders.contains_key(folder))
     }
 
     /// The mentions in the file at `path`. `loosely` also takes paths that a program puts together.
@@ -102,18 +101,18 @@ impl<'a> Mentions<'a> {
         let separator = separator.unwrap_or("/");
         let rest = after.strip_prefix(separator).and_then(|rest| rest.lines().next()).unwrap_or_default();
         let normal = if separator == "/" { rest.into() } else { rest.replace(separator, "/") };
-        let (folder, tree) = self.resolve(path, before, &source[name.clone()], &normal, loosely)?;
-        if let Some((key, (relocation, to))) = tree.longest_match(&normal) {
+        let (folder, moving) = self.resolve(path, before, &source[name.clone()], &normal, loosely)?;
+        if let Some((key, (relocation, to))) = moving.longest_match(&normal) {
             let length = separator.len() + key.replace('/', separator).len();
             // Where `skills` is a link, the way through it is the one that people know.
-            let way = match to.strip_prefix(&tree.real_skills) {
+            let way = match to.strip_prefix(&moving.real_skills) {
                 Ok(inside) => Path::new("skills").join(inside),
                 Err(_) => paths::relative(to, paths::parent(folder)),
             };
             let replacement = paths::slashed(&way).replace('/', separator);
             return Some(Mention {
                 span: name.start..name.end + length,
-                target: Target::Moved { relocation, replacement },
+                target: Mentioned::Moved { relocation, replacement },
             });
         }
         let typed = &normal[..text::run_end(&normal, 0, |c| is_path_char(c) || c == '*')];
@@ -123,7 +122,8 @@ impl<'a> Mentions<'a> {
         let inner = paths::normalize(&folder.join(inner.trim_end_matches('.')));
         // In prose, a bare `commands/` is as likely to be about some other folder.
         let is_certain = loosely || before.ends_with(['/', '\\']) || fixed.len() < typed.len();
-        (is_certain && Tree::DISK.is_folder(&inner)).then_some(Mention { span: name, target: Target::Folder(inner) })
+        (is_certain && self.workspace.tree.is_folder(&inner))
+            .then_some(Mention { span: name, target: Mentioned::Folder(inner) })
     }
 
     /// A path in pieces, as in `join(root, ".claude", "commands", "deploy.md")`.
@@ -135,12 +135,12 @@ impl<'a> Mentions<'a> {
             Some((earlier, _)) if earlier.trim_end_matches('/').ends_with(".claude") => ".claude/",
             _ => before,
         };
-        let (_, tree) = self.resolve(path, lead, folder, &rest, true)?;
-        let (_, (relocation, _)) = tree.longest_match(&rest)?;
-        Some(Mention { span: name, target: Target::Moved { relocation, replacement: String::new() } })
+        let (_, moving) = self.resolve(path, lead, folder, &rest, true)?;
+        let (_, (relocation, _)) = moving.longest_match(&rest)?;
+        Some(Mention { span: name, target: Mentioned::Moved { relocation, replacement: String::new() } })
     }
 
-    /// The tree that the text means by `name`, given what stands `before` it.
+    /// The source folder that the text means by `name`, given what stands `before` it.
     fn resolve(
         &self,
         path: &Path,
@@ -155,7 +155,8 @@ impl<'a> Mentions<'a> {
         {
             return None;
         }
-        let tree = |folder: PathBuf| self.trees.get_key_value(folder.as_path()).map(|(folder, tree)| (*folder, tree));
+        let known =
+            |folder: PathBuf| self.folders.get_key_value(folder.as_path()).map(|(folder, moving)| (*folder, moving));
         let lead = typed.replace("\\\\", "/").replace('\\', "/");
         // Chinese has no spaces, so the path may start in the middle of a run of letters.
         let ascii_lead = &lead[text::run_start(&lead, lead.len(), |c| c.is_ascii())..];
@@ -165,7 +166,11 @@ impl<'a> Mentions<'a> {
             let variable = if lead.starts_with('/') { outside.trim_end_matches(['"', ')']) } else { first };
             let variable = variable.trim_end_matches(['}', '%']);
             if first == "~" || variable.ends_with("HOME") || variable.ends_with("USERPROFILE") {
-                return self.home.and_then(|home| tree(Tree::DISK.real(&home.join(below)).join(name)));
+                return self
+                    .workspace
+                    .home
+                    .as_ref()
+                    .and_then(|home| known(self.workspace.tree.real(&home.join(below)).join(name)));
             }
             let is_anchored = lead.starts_with('/') || first.starts_with(['$', '{', '%']);
             let way = Path::new(if is_anchored { below } else { lead }).join(name);
@@ -173,9 +178,9 @@ impl<'a> Mentions<'a> {
             let bases = path.ancestors().skip(1).take_while(|base| base.starts_with(&self.root));
             let first_piece = rest.split(|c| !is_path_char(c)).next().unwrap_or_default().trim_end_matches('.');
             for folder in absolute.into_iter().chain(bases.map(|base| paths::normalize(&base.join(&way)))) {
-                // A nearer tree that has this very file is the one that is meant.
-                let is_elsewhere = || Tree::DISK.exists(&folder.join(first_piece));
-                match tree(folder.clone()) {
+                // A nearer folder that has this very file is the one that is meant.
+                let is_elsewhere = || self.workspace.tree.exists(&folder.join(first_piece));
+                match known(folder.clone()) {
                     Some(found) => return Some(found),
                     None if is_elsewhere() => return None,
                     None => {}
@@ -183,7 +188,7 @@ impl<'a> Mentions<'a> {
             }
             // The project may be mounted anywhere when a program runs.
             if loosely && lead.starts_with('/') && lead.ends_with("/.claude/") {
-                return tree(self.root.join(".claude").join(name));
+                return known(self.root.join(".claude").join(name));
             }
         }
         None

@@ -1,8 +1,7 @@
-//! What must follow when a command or skill moves or changes its name: links, paths, uses of the name, settings
-//! and git's ignore rules. `migrate` and `rename` share it.
+//! The one mover. When pages move or change their names, it plans the moves and keeps true all that refers to them:
+//! links, paths, uses of the name, settings and git's ignore rules.
 //!
-//! It works in two steps. [`Survey::obstacles`] says which relocations cannot be followed; [`Survey::follow`] then
-//! plans the edits for those that go ahead.
+//! [`Mover::holds`] says which relocations would break a reference; [`Mover::plan`] then plans those that go ahead.
 
 mod document;
 mod git;
@@ -12,25 +11,28 @@ mod mover;
 mod references;
 mod relink;
 mod rules;
+pub mod sections;
 mod settings;
 mod uses;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use self::git::{ignored_by_accident, keep_ignored};
-pub use self::mover::{Followed, Follower};
-pub use self::references::Survey;
-pub use self::relink::relink;
-use crate::base::diagnostic::Diagnostic;
+pub use self::mover::{Moved, NewPage};
+pub use self::references::Mover;
+pub use self::relink::{relink, relinked};
+use crate::view::Scope;
 use crate::view::names::Claim;
 
 /// One command or skill that moves, changes its name, or both.
 #[derive(Clone, Debug)]
 pub struct Relocation {
-    /// Its place in the view.
-    pub entry: usize,
+    /// Its position in the view, if it loads.
+    pub entry: Option<usize>,
+    pub scope: Arc<Scope>,
     /// The folder of commands or skills that it is in.
-    pub tree: PathBuf,
+    pub source_folder: PathBuf,
     /// Each file and folder that moves, parents first, from and to.
     pub moves: Vec<(PathBuf, PathBuf)>,
     /// The source stays, so what points at it stays true.
@@ -47,24 +49,4 @@ impl Relocation {
     fn changes_names(&self) -> bool {
         !self.before.names().eq(self.after.names())
     }
-}
-
-/// Why a relocation cannot be followed.
-#[derive(Debug)]
-pub struct Obstacle {
-    /// A position among the relocations.
-    pub relocation: usize,
-    /// Its message completes "left `/name` where it is: ".
-    pub diagnostic: Diagnostic,
-    pub kind: ObstacleKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ObstacleKind {
-    /// Something needs the source at its path.
-    NeedsSource,
-    /// Something would change, and the user may accept that.
-    Change,
-    /// A denial would be lifted, or something switched on. That is never done.
-    Unsafe,
 }

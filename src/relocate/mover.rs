@@ -1,30 +1,40 @@
 //! Planning the edits for the relocations that go ahead.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::document::Role;
-use super::mentions::Target;
-use super::{Relocation, Survey, git, grants, relink};
+use super::mentions::Mentioned;
+use super::{Mover, Relocation, git, grants, relink};
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::Result;
 use crate::base::{parallel, paths};
-use crate::files::{Node, TextFile, Tree};
+use crate::files::{Node, TextFile};
 use crate::plan::Plan;
 use crate::syntax::splice::Splices;
 use crate::view::names::Names;
 
-/// What [`Survey::follow`] planned.
+/// The text that a page gets as it moves.
+pub enum NewPage {
+    /// Its references are still to be rewritten.
+    Edited(TextFile),
+    /// It was written for its new place.
+    Finished(TextFile),
+}
+
+/// What [`Mover::plan`] did besides the moves.
 #[derive(Debug, Default)]
-pub struct Followed {
+pub struct Moved {
     /// Files edited in place, each with a few words on how.
     pub updated: BTreeMap<PathBuf, String>,
     pub notes: Vec<Diagnostic>,
+    /// Pages that got their new text where they are.
+    rewritten: HashSet<PathBuf>,
 }
 
-/// A survey, narrowed to the relocations that go ahead.
-pub struct Follower<'a> {
-    survey: &'a Survey<'a>,
+/// Rewrites references for the relocations that go ahead.
+struct Rewriter<'a> {
+    mover: &'a Mover<'a>,
     active: &'a [bool],
     /// Who has which name afterwards.
     names: &'a Names,
@@ -36,64 +46,134 @@ pub struct Follower<'a> {
 
 /// The edits to one text.
 #[derive(Default)]
-pub struct Edits {
-    pub splices: Splices,
+struct Edits {
+    splices: Splices,
     pub notes: Vec<Diagnostic>,
     paths: usize,
     names: usize,
     rules: usize,
 }
 
-impl<'a> Survey<'a> {
-    /// `active` has a flag for each relocation.
-    pub fn follow(&'a self, active: &'a [bool], names: &'a Names, emptied: HashMap<PathBuf, PathBuf>) -> Follower<'a> {
-        let going = self.relocations.iter().zip(active).filter(|(it, is_active)| **is_active && !it.keeps_source);
-        let left = going.filter_map(|(relocation, _)| relocation.moves.first());
+impl Mover<'_> {
+    /// Plans the relocations that have a flag in `active`. `names` is who has which name afterwards, and `pages` has the
+    /// new text of some files, by their old path.
+    pub fn plan(
+        &self,
+        plan: &mut Plan,
+        active: &[bool],
+        names: &Names,
+        mut pages: HashMap<PathBuf, NewPage>,
+    ) -> Result<Moved> {
+        let going: Vec<&Relocation> =
+            self.relocations.iter().zip(active).filter(|(_, it)| **it).map(|(it, _)| it).collect();
+        let leaving = || going.iter().copied().filter(|it| !it.keeps_source);
+        let emptied = self.remove_sources(plan, leaving())?;
+        let left = leaving().filter_map(|relocation| relocation.moves.first());
         let left_folders = left.flat_map(|(from, to)| from.ancestors().take_while(|it| !to.starts_with(it))).collect();
-        Follower { survey: self, active, names, emptied, left_folders }
+        let rewriter = Rewriter { mover: self, active, names, emptied, left_folders };
+
+        let moves = going.iter().flat_map(|it| &it.moves).map(|(from, to)| (from, to, pages.remove(from)));
+        let mut moved = Moved::default();
+        for (from, to, result) in
+            parallel::map(moves, |(from, to, page)| (from, to, rewriter.moved_node(from, to, page)))
+        {
+            let (node, notes) = result?;
+            plan.create_from(from, to, node)?;
+            moved.notes.extend(notes);
+        }
+        for source in leaving().map(|it| &it.source_folder).collect::<BTreeSet<_>>() {
+            plan.remove_emptied_folders(source)?;
+        }
+        // A page that stays where it is may change too.
+        for (path, NewPage::Edited(file) | NewPage::Finished(file)) in pages {
+            let text = rewriter.edits(&file.text, &path, &path).splices.apply(&file.text);
+            plan.replace(&path, plan.current(&path)?, file.node_with(&text))?;
+            moved.rewritten.insert(path);
+        }
+        rewriter.finish(plan, moved)
+    }
+
+    /// Returns each folder that this empties, with the folder that takes over from it.
+    fn remove_sources<'r>(
+        &self,
+        plan: &mut Plan,
+        leaving: impl Iterator<Item = &'r Relocation>,
+    ) -> Result<HashMap<PathBuf, PathBuf>> {
+        let pages = self.view.entries.iter().filter(|entry| entry.link.is_none());
+        let pages: HashMap<_, _> = pages.filter_map(|it| Some((it.path.as_os_str(), it.page.as_ref().ok()?))).collect();
+        let mut successors: BTreeMap<&Path, &Path> = BTreeMap::new();
+        for relocation in leaving {
+            for (from, _) in &relocation.moves {
+                let before = pages
+                    .get(from.as_os_str())
+                    .map_or_else(|| self.workspace.tree.node(from), |page| Ok(page.file.node()));
+                plan.remove(from, before.map_err(|cause| cause.refusal(from))?)?;
+            }
+            let page = relocation.moves.iter().find(|(_, to)| to.ends_with("SKILL.md"));
+            successors.insert(
+                &relocation.source_folder,
+                page.map_or(&relocation.source_folder, |(_, to)| paths::parent(paths::parent(to))),
+            );
+        }
+        let mut emptied = HashMap::new();
+        for (source, successor) in successors {
+            // A folder that also receives something is not emptied.
+            if source != successor {
+                plan.remove_emptied_folders(source)?;
+            }
+            let inside = plan.changes.range(source.to_owned()..).take_while(|(path, _)| path.starts_with(source));
+            let folders = inside.filter(|(_, change)| change.before.is_folder() && !change.after.exists());
+            emptied.extend(folders.map(|(path, _)| (path.clone(), successor.to_owned())));
+        }
+        Ok(emptied)
     }
 }
 
-impl Follower<'_> {
+impl Rewriter<'_> {
     /// Where `path` will be, if it goes away from where it is.
     fn destination(&self, path: &Path) -> Option<&Path> {
-        match self.survey.mentions.destination(path) {
+        match self.mover.mentions.destination(path) {
             Some((relocation, to)) => self.active[relocation].then_some(to),
             None => self.emptied.get(path).map(PathBuf::as_path),
         }
     }
 
     /// The edits that keep `source` true, when its file goes from `from` to `to`.
-    pub fn edits(&self, source: &str, from: &Path, to: &Path) -> Edits {
+    fn edits(&self, source: &str, from: &Path, to: &Path) -> Edits {
         let mut edits = Edits::default();
-        let Some(role) = Role::of(from).or((from != to).then_some(Role::Markdown)) else { return edits };
+        let Some(role) = Role::of(self.mover.workspace, from).or((from != to).then_some(Role::Markdown)) else {
+            return edits;
+        };
         if role == Role::Markdown {
-            edits.paths += relink(&mut edits.splices, source, from, to, &self.survey.root, |it| self.destination(it));
+            edits.paths +=
+                relink(self.mover.workspace.tree, &mut edits.splices, source, from, to, &self.mover.root, |it| {
+                    self.destination(it)
+                });
         }
-        for mention in self.survey.mentions.find(from, source, role == Role::Program) {
+        for mention in self.mover.mentions.find(from, source, role == Role::Program) {
             match mention.target {
-                Target::Moved { relocation, replacement } if self.active[relocation] && role != Role::Program => {
+                Mentioned::Moved { relocation, replacement } if self.active[relocation] && role != Role::Program => {
                     edits.paths += usize::from(edits.splices.replace(mention.span, replacement));
                 }
-                // A link to the folder has just been mended, and needs no note.
-                Target::Folder(_) if edits.splices.overlaps(&mention.span) => {}
-                Target::Folder(folder) if edits.notes.is_empty() && self.left_folders.contains(&*folder) => {
-                    let message = format!("`{}` is mentioned as a whole", self.survey.workspace.show(&folder));
+                // A link to the folder has just been fixed, and needs no note.
+                Mentioned::Folder(_) if edits.splices.overlaps(&mention.span) => {}
+                Mentioned::Folder(folder) if edits.notes.is_empty() && self.left_folders.contains(&*folder) => {
+                    let message = format!("`{}` is mentioned as a whole", self.mover.workspace.show(&folder));
                     let note = Diagnostic::info(message).code("folder-mention").at(to, source, mention.span);
                     edits.notes.push(note.help("check whether it should now name the skills"));
                 }
                 _ => {}
             }
         }
-        if !self.survey.settings.covers(from) {
+        if !self.mover.settings.covers(from) {
             self.carry_rules(source, role, from, to, &mut edits);
         }
-        edits.names += self.survey.uses.carry(source, from, role, self.active, &mut edits.splices, &mut edits.notes);
+        edits.names += self.mover.uses.carry(source, from, role, self.active, &mut edits.splices, &mut edits.notes);
         edits
     }
 
     fn going(&self) -> impl Iterator<Item = &Relocation> + Clone {
-        self.survey.relocations.iter().zip(self.active).filter(|(_, is_active)| **is_active).map(|(it, _)| it)
+        self.mover.relocations.iter().zip(self.active).filter(|(_, is_active)| **is_active).map(|(it, _)| it)
     }
 
     fn carry_rules(&self, source: &str, role: Role, from: &Path, to: &Path, edits: &mut Edits) {
@@ -115,39 +195,50 @@ impl Follower<'_> {
         }
     }
 
-    /// Plans the new place of a file, link or folder that moves along with a page, and returns what is at `from`.
-    pub fn carry(&self, plan: &mut Plan, from: &Path, to: &Path, notes: &mut Vec<Diagnostic>) -> Result<Node> {
-        let before = Tree::DISK.node(from).map_err(|cause| cause.refusal(from))?;
-        let after = match &before {
-            Node::Link(target) if target.is_relative() => {
-                let target = paths::normalize(&Tree::DISK.real(paths::parent(from)).join(target));
-                Node::Link(paths::relative(self.destination(&target).unwrap_or(&target), paths::parent(to)))
-            }
-            Node::File { bytes, mode } if Role::of(from).is_some() => match TextFile::decode(bytes, *mode) {
-                Ok(file) => {
-                    let edits = self.edits(&file.text, from, to);
-                    notes.extend(edits.notes);
-                    file.node_with(&edits.splices.apply(&file.text))
+    /// What the file, link or folder at `from` becomes at `to`.
+    fn moved_node(&self, from: &Path, to: &Path, page: Option<NewPage>) -> Result<(Node, Vec<Diagnostic>)> {
+        let tree = self.mover.workspace.tree;
+        let mut file = match page {
+            Some(NewPage::Finished(file)) => return Ok((file.into_node(), vec![])),
+            Some(NewPage::Edited(file)) => file,
+            None => match tree.node(from).map_err(|cause| cause.refusal(from))? {
+                Node::Link(target) if target.is_relative() => {
+                    let target = paths::normalize(&tree.real(paths::parent(from)).join(target));
+                    return Ok((
+                        Node::Link(paths::relative(self.destination(&target).unwrap_or(&target), paths::parent(to))),
+                        vec![],
+                    ));
                 }
-                Err(_) => before.clone(),
+                Node::File { bytes, mode } if Role::of(self.mover.workspace, from).is_some() => {
+                    match TextFile::decode(&bytes, mode) {
+                        Ok(file) => file,
+                        Err(_) => return Ok((Node::File { bytes, mode }, vec![])),
+                    }
+                }
+                other => return Ok((other, vec![])),
             },
-            other => other.clone(),
         };
-        plan.create_from(from, to, after)?;
-        Ok(before)
+        let edits = self.edits(&file.text, from, to);
+        if !edits.splices.is_empty() {
+            file.text = edits.splices.apply(&file.text);
+        }
+        Ok((file.into_node(), edits.notes))
     }
 
-    /// Plans the edits to every file that stays, and the ignore rules. Files that the plan changes already are skipped.
-    pub fn finish(&self, plan: &mut Plan) -> Result<Followed> {
-        let mut followed = Followed::default();
+    /// Plans the edits to every file that stays, and the ignore rules.
+    fn finish(&self, plan: &mut Plan, mut moved: Moved) -> Result<Moved> {
         if !self.active.contains(&true) {
-            return Ok(followed);
+            return Ok(moved);
         }
-        let staying = self.survey.documents.iter().filter(|it| plan.planned(it.path).is_none());
-        let staying = staying.filter(|it| it.role != Role::Undecodable && self.survey.may_edit(it.path));
+        let staying = self
+            .mover
+            .documents
+            .iter()
+            .filter(|it| plan.planned(it.path) != Some(&Node::Absent) && !moved.rewritten.contains(it.path));
+        let staying = staying.filter(|it| it.role != Role::Undecodable && self.mover.may_edit(it.path));
         let edited = parallel::map(staying, |it| (it.path, (&*it.file, self.edits(&it.file.text, it.path, it.path))));
         let mut files: BTreeMap<&Path, (&TextFile, Edits)> = edited.into_iter().collect();
-        for (path, file, splices) in self.survey.settings.edits(self.active, self.names) {
+        for (path, file, splices) in self.mover.settings.edits(self.active, self.names) {
             let (_, edits) = files.entry(path).or_insert_with(|| (file, Edits::default()));
             edits.rules += splices.iter().filter(|(span, with)| edits.splices.replace(span.clone(), with)).count();
         }
@@ -156,18 +247,18 @@ impl Follower<'_> {
                 plan.replace(path, file.node(), file.node_with(&edits.splices.apply(&file.text)))?;
                 let counts = [(edits.paths, "path"), (edits.names, "name"), (edits.rules, "setting")];
                 let counts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
-                followed.updated.insert(path.to_owned(), counts.join(", "));
+                moved.updated.insert(path.to_owned(), counts.join(", "));
             }
-            followed.notes.extend(edits.notes);
+            moved.notes.extend(edits.notes);
         }
-        for (path, rules) in git::keep_status(self.survey.workspace, plan, self.going().flat_map(|it| &it.moves))? {
-            followed.updated.insert(path, count(rules, "rule"));
+        for (path, rules) in git::keep_status(self.mover.workspace, plan, self.going().flat_map(|it| &it.moves))? {
+            moved.updated.insert(path, count(rules, "rule"));
         }
-        followed.notes.extend(self.survey.unsearched.iter().map(|(path, cause)| {
+        moved.notes.extend(self.mover.unsearched.iter().map(|(path, cause)| {
             Diagnostic::warning(format!("a file was not searched for mentions: {cause}"))
                 .code("not-searched")
                 .file(path)
         }));
-        Ok(followed)
+        Ok(moved)
     }
 }

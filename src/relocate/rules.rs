@@ -10,14 +10,14 @@ use crate::syntax::tools;
 use crate::view::names::{Claim, Names};
 
 /// A `Skill(…)` rule that names something.
-pub struct Rule<'a> {
+pub struct SkillRule<'a> {
     typed: &'a str,
     pub name: &'a str,
     /// It ends in `:*` or ` *`, and then matches every name that merely starts with `name`.
     is_prefix: bool,
 }
 
-impl<'a> Rule<'a> {
+impl<'a> SkillRule<'a> {
     pub fn parse(typed: &'a str) -> Option<Self> {
         let inner = tools::specifier(typed.trim(), "Skill")?;
         let inner = inner.strip_prefix('/').unwrap_or(inner);
@@ -45,7 +45,7 @@ impl<'a> Rule<'a> {
 
     /// The same rule for another name, or the exact one where that would also catch longer `names`.
     pub fn renamed(&self, name: &str, names: &Names) -> String {
-        if !(Rule { name, ..*self }).is_only_for(name, names) {
+        if !(SkillRule { name, ..*self }).is_only_for(name, names) {
             return format!("Skill({name})");
         }
         let start = self.name.as_ptr() as usize - self.typed.as_ptr() as usize;
@@ -65,7 +65,7 @@ pub fn file_rule_for(typed: &str, base: &Path, from: &Path, to: &Path) -> Option
         "//" => base.ancestors().last()?,
         _ => base,
     };
-    // An exact path is mended like any other mention.
+    // An exact path is fixed like any other mention.
     if !from.starts_with(base) || !to.starts_with(base) || base.join(&pattern[lead.len()..]) == from {
         return None;
     }

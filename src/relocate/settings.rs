@@ -6,20 +6,21 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::ast::{Object, StringLit};
 
+use super::Relocation;
 use super::document::Document;
 use super::rules::{
-    Rule, {self},
+    SkillRule, {self},
 };
-use super::{Obstacle, ObstacleKind, Relocation};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{limits, paths};
 use crate::files::{TextFile, Tree, Unreadable};
+use crate::plan::{Hold, HoldKind, Remedy};
 use crate::syntax::splice::Splices;
 use crate::syntax::{json, quote};
 use crate::view::names::Names;
 use crate::view::{Inventory, Scope, ScopeKind, View, Workspace};
 
-pub struct Settings<'a> {
+pub struct SettingsFiles<'a> {
     view: &'a View<'a>,
     relocations: &'a [Relocation],
     files: Vec<SettingsFile>,
@@ -35,14 +36,14 @@ struct SettingsFile {
 }
 
 /// One thing in a settings file that would stop meaning the same.
-struct Need {
+struct SettingChange {
     span: Range<usize>,
     /// Leaving it would lift a denial, or switch something on.
     is_protective: bool,
-    remedy: Remedy,
+    edit: SettingEdit,
 }
 
-enum Remedy {
+enum SettingEdit {
     /// The rule must cover the new name too. With `is_wanted_only`, it does for now, through the alias.
     Rule {
         typed: String,
@@ -59,7 +60,7 @@ enum Remedy {
     None,
 }
 
-impl<'a> Settings<'a> {
+impl<'a> SettingsFiles<'a> {
     pub fn read(
         workspace: &Workspace,
         changed: &Scope,
@@ -78,8 +79,8 @@ impl<'a> Settings<'a> {
             for path in scope.settings_files().into_iter().chain(hooks).filter(|path| seen.insert(path.clone())) {
                 let is_inside = (scope.kind == ScopeKind::Personal) == (changed.kind == ScopeKind::Personal)
                     && path.starts_with(&root);
-                let is_editable = is_inside && Tree::DISK.first_link(&root, &path).is_none();
-                match Tree::DISK.text(&path, limits::FILE_BYTES) {
+                let is_editable = is_inside && workspace.tree.first_link(&root, &path).is_none();
+                match workspace.tree.text(&path, limits::FILE_BYTES) {
                     Ok(file) => files.push(SettingsFile { path, scope: scope.clone(), file, is_editable }),
                     Err(cause) if is_inside && cause != Unreadable::Missing => unreadable.push((path, cause)),
                     Err(_) => {}
@@ -87,9 +88,14 @@ impl<'a> Settings<'a> {
             }
         }
         let path = workspace.opencode_settings(changed);
-        if let Ok(file) = Tree::DISK.text(&path, limits::FILE_BYTES) {
+        if let Ok(file) = workspace.tree.text(&path, limits::FILE_BYTES) {
             seen.insert(path.clone());
-            files.push(SettingsFile { is_editable: !Tree::DISK.is_link(&path), path, scope: changed.clone(), file });
+            files.push(SettingsFile {
+                is_editable: !workspace.tree.is_link(&path),
+                path,
+                scope: changed.clone(),
+                file,
+            });
         }
         // Settings that are passed with `--settings`, as in CI, can be anywhere.
         for Document { path, file, .. } in
@@ -113,63 +119,76 @@ impl<'a> Settings<'a> {
 
     /// The relocations that `settings` can speak of.
     fn affected<'s>(&'s self, settings: &'s SettingsFile) -> impl Iterator<Item = (usize, &'s Relocation, &'s Scope)> {
-        let all =
-            self.relocations.iter().enumerate().map(|(index, it)| (index, it, &*self.view.entries[it.entry].scope));
+        let all = self.relocations.iter().enumerate().map(|(index, it)| (index, it, &*it.scope));
         all.filter(|(.., scope)| scope.loads_with(&settings.scope))
     }
 
-    pub fn obstacles(&self) -> Vec<Obstacle> {
-        let mut obstacles = vec![];
+    pub fn holds(&self) -> Vec<(usize, Hold)> {
+        let mut holds = vec![];
         for (path, cause) in &self.unreadable {
-            let diagnostic =
-                Diagnostic::warning(format!("settings could speak of it, but {cause}")).code("invalid-settings");
-            let diagnostic = diagnostic.file(path).help("mend that file, and run the command again");
-            let obstacle =
-                |relocation| Obstacle { relocation, diagnostic: diagnostic.clone(), kind: ObstacleKind::Unsafe };
-            obstacles.extend((0..self.relocations.len()).map(obstacle));
+            let diagnostic = Diagnostic::warning(format!("settings could speak of it, but {cause}")).file(path);
+            let hold =
+                Hold::new(HoldKind::InvalidSettings, diagnostic).by_hand("fix that file, and run the command again");
+            holds.extend((0..self.relocations.len()).map(|index| (index, hold.clone())));
         }
         for settings in &self.files {
             let (path, source) = (&settings.path, &settings.file.text);
             let parsed = json::parse(source);
             for (index, relocation, scope) in self.affected(settings) {
-                let mut add = |kind, diagnostic| obstacles.push(Obstacle { relocation: index, diagnostic, kind });
+                let mut add = |kind, is_protective: bool, diagnostic| {
+                    let hold = Hold::new(kind, diagnostic);
+                    holds.push((index, if is_protective { hold.without(Remedy::Force) } else { hold }));
+                };
                 let object = match &parsed {
                     Ok(object) => object,
                     Err(span) if source.contains(&relocation.before.name) && relocation.changes_names() => {
                         let diagnostic = Diagnostic::warning("settings that name it are not valid JSON");
-                        let diagnostic = diagnostic.code("invalid-settings").at(path, source, span.clone());
-                        add(ObstacleKind::Unsafe, diagnostic.help("mend that file, and run the command again"));
+                        let diagnostic = diagnostic.at(path, source, span.clone());
+                        add(
+                            HoldKind::InvalidSettings,
+                            true,
+                            diagnostic.help("fix that file, and run the command again"),
+                        );
                         continue;
                     }
                     Err(_) => continue,
                 };
                 let new = &relocation.after.name;
-                for need in needs(settings, object, relocation, scope) {
-                    let addition = match &need.remedy {
-                        Remedy::None => {
+                for need in needs(self.view.workspace.tree, settings, object, relocation, scope) {
+                    let addition = match &need.edit {
+                        SettingEdit::None => {
                             let diagnostic =
                                 Diagnostic::warning(format!("as `{new}`, a setting would start to apply to it"));
-                            let kind = if need.is_protective { ObstacleKind::Unsafe } else { ObstacleKind::Change };
-                            let diagnostic = diagnostic.code("setting-would-apply").at(path, source, need.span);
-                            add(kind, diagnostic.help("change that setting, or give it another name"));
+
+                            let diagnostic = diagnostic.at(path, source, need.span);
+                            add(
+                                HoldKind::SettingWouldApply,
+                                need.is_protective,
+                                diagnostic.help("change that setting, or give it another name"),
+                            );
                             continue;
                         }
-                        Remedy::Rule { is_wanted_only: true, .. } | Remedy::Stale(_) => continue,
+                        SettingEdit::Rule { is_wanted_only: true, .. } | SettingEdit::Stale(_) => continue,
                         _ if settings.is_editable => continue,
-                        Remedy::Rule { .. } => quote::json(&format!("Skill({new})")),
-                        Remedy::FileRule(rule) => quote::json(rule),
-                        Remedy::Override(value) => format!("{}: {value}", quote::json(new)),
-                        Remedy::Matcher(_) => format!("|{new}"),
+                        SettingEdit::Rule { .. } => quote::json(&format!("Skill({new})")),
+                        SettingEdit::FileRule(rule) => quote::json(rule),
+                        SettingEdit::Override(value) => format!("{}: {value}", quote::json(new)),
+                        SettingEdit::Matcher(_) => format!("|{new}"),
                     };
-                    let place = if Tree::DISK.is_link(path) { "behind a link" } else { "outside this scope" };
+                    let place =
+                        if self.view.workspace.tree.is_link(path) { "behind a link" } else { "outside this scope" };
                     let diagnostic = Diagnostic::warning(format!("a setting {place} would no longer apply to it"));
-                    let diagnostic = diagnostic.code("outside-setting").at(path, source, need.span);
-                    let kind = if need.is_protective { ObstacleKind::Unsafe } else { ObstacleKind::Change };
-                    add(kind, diagnostic.help(format!("add `{addition}` there, and run the command again")));
+                    let diagnostic = diagnostic.at(path, source, need.span);
+
+                    add(
+                        HoldKind::OutsideSetting,
+                        need.is_protective,
+                        diagnostic.help(format!("add `{addition}` there, and run the command again")),
+                    );
                 }
             }
         }
-        obstacles
+        holds
     }
 
     /// The edits for the relocations that go ahead. `names` is who has which name afterwards.
@@ -182,34 +201,37 @@ impl<'a> Settings<'a> {
                 let (old, new) = (&relocation.before.name, &relocation.after.name);
                 // Personal settings also speak of other projects' commands, which cannot be seen from here.
                 let is_shared = relocation.keeps_source || settings.scope.kind == ScopeKind::Personal;
-                let others_have_old = names.claimants(old).iter().any(|index| *index != relocation.entry);
-                for Need { span, remedy, is_protective } in needs(settings, &object, relocation, scope) {
+                let others_have_old = names.claimants(old).iter().any(|index| Some(*index) != relocation.entry);
+                for SettingChange { span, edit, is_protective } in
+                    needs(self.view.workspace.tree, settings, &object, relocation, scope)
+                {
                     let must_stay = relocation.keeps_source || others_have_old || is_shared && is_protective;
-                    let is_spent = |rule: &Rule| !must_stay && is_own(rule, relocation) && rule.is_only_for(new, names);
-                    let (item, replacement) = match remedy {
-                        Remedy::Rule { typed, .. } => {
-                            let rule = Rule::parse(&typed)?;
+                    let is_spent =
+                        |rule: &SkillRule| !must_stay && is_own(rule, relocation) && rule.is_only_for(new, names);
+                    let (item, replacement) = match edit {
+                        SettingEdit::Rule { typed, .. } => {
+                            let rule = SkillRule::parse(&typed)?;
                             let renamed = is_spent(&rule).then(|| quote::json(&rule.renamed(new, names)));
                             (quote::json(&format!("Skill({new})")), renamed)
                         }
-                        Remedy::FileRule(rule) => (quote::json(&rule), None),
-                        Remedy::Stale(typed) => {
-                            if is_spent(&Rule::parse(&typed)?) {
+                        SettingEdit::FileRule(rule) => (quote::json(&rule), None),
+                        SettingEdit::Stale(typed) => {
+                            if is_spent(&SkillRule::parse(&typed)?) {
                                 json::remove(&mut splices, source, span);
                             }
                             continue;
                         }
-                        Remedy::Override(value) => {
+                        SettingEdit::Override(value) => {
                             let property = format!("{}: {value}", quote::json(new));
                             let key_end = span.start + source[span.start + 1..].find('"').map_or(0, |at| at + 2);
                             (property, (!must_stay).then(|| quote::json(new) + &source[key_end..span.end]))
                         }
-                        Remedy::Matcher(matcher) => {
+                        SettingEdit::Matcher(matcher) => {
                             let matcher = matchers.entry((span.start, span.end)).or_insert(matcher);
                             *matcher = rules::hook_matcher_with(matcher, old, new, !must_stay);
                             continue;
                         }
-                        Remedy::None => continue,
+                        SettingEdit::None => continue,
                     };
                     if !replacement.is_some_and(|replacement| splices.replace(span.clone(), replacement)) {
                         json::add_after(&mut splices, source, span, &item);
@@ -224,7 +246,13 @@ impl<'a> Settings<'a> {
     }
 }
 
-fn needs(file: &SettingsFile, settings: &Object, relocation: &Relocation, scope: &Scope) -> Vec<Need> {
+fn needs(
+    tree: Tree,
+    file: &SettingsFile,
+    settings: &Object,
+    relocation: &Relocation,
+    scope: &Scope,
+) -> Vec<SettingChange> {
     let (source, mut needs) = (&file.file.text, vec![]);
     for list in ["allow", "ask", "deny"] {
         let items = json::object(settings, "permissions").map(|it| json::strings(it, list)).unwrap_or_default();
@@ -232,7 +260,7 @@ fn needs(file: &SettingsFile, settings: &Object, relocation: &Relocation, scope:
             needs.extend(rule_needs(&items, list, relocation));
         }
         if list != "allow" {
-            needs.extend(file_needs(&items, &scope.base, relocation));
+            needs.extend(file_needs(tree, &items, &scope.base, relocation));
         }
     }
     if !relocation.changes_names() {
@@ -251,24 +279,27 @@ fn needs(file: &SettingsFile, settings: &Object, relocation: &Relocation, scope:
     let groups = groups.and_then(|it| it.value.as_array()).into_iter().flat_map(|it| &it.elements);
     for matcher in groups.filter_map(|group| group.as_object()).flat_map(|group| json::strings(group, "matcher")) {
         let [before, after] = claims.map(|it| rules::hook_matches(&matcher.value, &it.name));
-        let (remedy, is_protective) = match (before, after) {
+        let (edit, is_protective) = match (before, after) {
             _ if relocation.before.name == relocation.after.name => continue,
-            (Some(true), Some(false)) => (Remedy::Matcher(matcher.value.to_string()), true),
+            (Some(true), Some(false)) => (SettingEdit::Matcher(matcher.value.to_string()), true),
             (Some(before), Some(after)) if before == after => continue,
-            _ => (Remedy::None, false),
+            _ => (SettingEdit::None, false),
         };
-        needs.push(Need { span: json::span(matcher), is_protective, remedy });
+        needs.push(SettingChange { span: json::span(matcher), is_protective, edit });
     }
     needs
 }
 
-fn rule_needs(items: &[&StringLit], list: &str, relocation: &Relocation) -> Vec<Need> {
+fn rule_needs(items: &[&StringLit], list: &str, relocation: &Relocation) -> Vec<SettingChange> {
     let is_denial = list == "deny";
-    let rules = || items.iter().filter_map(|item| Some((*item, Rule::parse(&item.value)?)));
+    let rules = || items.iter().filter_map(|item| Some((*item, SkillRule::parse(&item.value)?)));
     let covering = |claim| rules().filter(move |(_, rule)| rule.covers(claim, is_denial));
     if covering(&relocation.before).next().is_none() {
-        let need =
-            |(item, _): (&StringLit, _)| Need { span: json::span(item), is_protective: false, remedy: Remedy::None };
+        let need = |(item, _): (&StringLit, _)| SettingChange {
+            span: json::span(item),
+            is_protective: false,
+            edit: SettingEdit::None,
+        };
         return covering(&relocation.after).take(1).map(need).collect();
     }
     // A denial through an alias ends as soon as anyone has a command of that name, so the folder's name is added.
@@ -281,43 +312,43 @@ fn rule_needs(items: &[&StringLit], list: &str, relocation: &Relocation) -> Vec<
     let need = |(item, _): (&StringLit, _)| {
         let typed = item.value.to_string();
         let was_covered = std::mem::replace(&mut is_covered, true);
-        let remedy = if was_covered { Remedy::Stale(typed) } else { Remedy::Rule { typed, is_wanted_only } };
-        Need { span: json::span(item), is_protective: list != "allow", remedy }
+        let edit = if was_covered { SettingEdit::Stale(typed) } else { SettingEdit::Rule { typed, is_wanted_only } };
+        SettingChange { span: json::span(item), is_protective: list != "allow", edit }
     };
     concerned.into_iter().map(need).collect()
 }
 
 /// Whether `rule` is written for a name that the relocation gives up, and does not cover the new one as well.
-fn is_own(rule: &Rule, relocation: &Relocation) -> bool {
+fn is_own(rule: &SkillRule, relocation: &Relocation) -> bool {
     relocation.before.names().any(|name| name == rule.name) && !rule.covers(&relocation.after, true)
 }
 
-fn file_needs(items: &[&StringLit], base: &Path, relocation: &Relocation) -> Vec<Need> {
-    let folder = paths::file_name(&relocation.tree);
-    let files = || relocation.moves.iter().filter(|(from, _)| !Tree::DISK.is_folder(from));
+fn file_needs(tree: Tree, items: &[&StringLit], base: &Path, relocation: &Relocation) -> Vec<SettingChange> {
+    let folder = paths::file_name(&relocation.source_folder);
+    let files = || relocation.moves.iter().filter(|(from, _)| !tree.is_folder(from));
     let mut needs = vec![];
     for item in items.iter().filter(|item| item.value.contains(folder)) {
         let rules = files().filter_map(|(from, to)| rules::file_rule_for(&item.value, base, from, to));
         let missing = rules.filter(|rule| items.iter().all(|other| other.value != *rule));
-        needs.extend(missing.map(|rule| Need {
+        needs.extend(missing.map(|rule| SettingChange {
             span: json::span(*item),
             is_protective: true,
-            remedy: Remedy::FileRule(rule),
+            edit: SettingEdit::FileRule(rule),
         }));
     }
     needs
 }
 
-fn override_need(source: &str, overrides: &Object, names: [&String; 2]) -> Option<Need> {
+fn override_need(source: &str, overrides: &Object, names: [&String; 2]) -> Option<SettingChange> {
     let [old, new] = names.map(|name| json::property(overrides, name));
     let value = |property: &jsonc_parser::ast::ObjectProp| &source[json::span(&property.value)];
     let is_protective = old.is_some_and(|old| value(old) != "\"on\"");
     match (old, new) {
         (Some(old), None) => {
-            Some(Need { span: json::span(old), is_protective, remedy: Remedy::Override(value(old).into()) })
+            Some(SettingChange { span: json::span(old), is_protective, edit: SettingEdit::Override(value(old).into()) })
         }
         (_, Some(new)) if old.map_or("\"on\"", value) != value(new) => {
-            Some(Need { span: json::span(new), is_protective, remedy: Remedy::None })
+            Some(SettingChange { span: json::span(new), is_protective, edit: SettingEdit::None })
         }
         _ => None,
     }

@@ -119,7 +119,7 @@ impl<'a> Uses<'a> {
 
     /// A file means the nearest command of a name: not one in a sibling project, nor one that a nearer one hides.
     fn is_visible_from(&self, relocation: usize, name: &str, path: &Path) -> bool {
-        let own = &self.view.entries[self.relocations[relocation].entry].scope;
+        let own = &self.relocations[relocation].scope;
         let has_own = |entry: &crate::view::Entry| {
             entry.scope.kind == ScopeKind::Project
                 && entry.name == name

@@ -8,7 +8,8 @@ use super::{Shell, prompt};
 use crate::agents::claude;
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::Result;
-use crate::ops::migrate::{Choice, Hold, Item, Migration, Options, Outcome};
+use crate::ops::migrate::{Item, MigrateOptions, Migration, Outcome};
+use crate::plan::{Hold, HoldKind, Remedy};
 use crate::skill::name;
 
 /// What moves and what is edited. `is_done` picks the tense.
@@ -95,17 +96,14 @@ const ASKED_TOGETHER: usize = 3;
 
 impl Questions {
     /// Asks about each hold that has choices. Returns whether `options` changed, and so the plan must be made again.
-    pub fn ask(&mut self, shell: &Shell, migration: &Migration, options: &mut Options) -> Result<bool> {
+    pub fn ask(&mut self, shell: &Shell, migration: &Migration, options: &mut MigrateOptions) -> Result<bool> {
         // A command with a hold that no choice settles stays, whatever is answered.
-        let open = migration.held().filter(|(_, holds)| holds.iter().all(|hold| !hold.choices.is_empty()));
+        let open = migration.held().filter(|(_, holds)| holds.iter().all(|hold| !hold.remedies.is_empty()));
         let mut open: Vec<(&Item, &Hold)> = open.map(|(item, holds)| (item, &holds[0])).collect();
         open.retain(|(item, hold)| self.answered.insert((item.path.clone(), hold.diagnostic.message.clone())));
         let mut has_changed = false;
         while let Some((item, hold)) = open.first().copied() {
-            let is_shared = ["linked-folder", "linked-skills", "linked-to", "no-manual-switch"]
-                .map(Some)
-                .contains(&hold.diagnostic.code);
-            let is_alike = |other: &Hold| is_shared && other.diagnostic.code == hold.diagnostic.code;
+            let is_alike = |other: &Hold| hold.kind.is_shared() && other.kind == hold.kind;
             let is_grouped = open.iter().filter(|(_, other)| is_alike(other)).count() >= ASKED_TOGETHER;
             let is_asked = |it: &mut (&Item, &Hold)| it.0.path == item.path || is_grouped && is_alike(it.1);
             let names: Vec<&str> = open.extract_if(.., is_asked).filter_map(|(item, _)| item.name.as_deref()).collect();
@@ -113,8 +111,8 @@ impl Questions {
 
             let message = format!("`/{}` needs a decision: {}", names[0], hold.diagnostic.message);
             shell.report(&Diagnostic { message, helps: vec![], ..hold.diagnostic.clone() });
-            if let Some(choice) = choose(&subject, hold)? {
-                names.iter().for_each(|name| options.choose(name, &choice));
+            if let Some((remedy, new_name)) = choose(&subject, item, hold)? {
+                names.iter().for_each(|name| options.choose(name, remedy, &new_name));
                 has_changed = true;
             }
         }
@@ -122,22 +120,23 @@ impl Questions {
     }
 }
 
-fn choose(subject: &str, hold: &Hold) -> Result<Option<Choice>> {
-    let label = |(choice, purpose): &(Choice, &str)| match choice {
-        Choice::Rename(_) => format!("Rename it, to {purpose}"),
+/// The remedy that the user picks, with the new name if that takes one.
+fn choose(subject: &str, item: &Item, hold: &Hold) -> Result<Option<(Remedy, String)>> {
+    let label = |(remedy, purpose): &(Remedy, &str)| match remedy {
+        Remedy::Rename => format!("Rename it, to {purpose}"),
         _ => purpose[..1].to_uppercase() + &purpose[1..],
     };
-    let labels: Vec<String> = hold.choices.iter().map(label).chain(["Leave it as it is".to_owned()]).collect();
+    let labels: Vec<String> = hold.remedies.iter().map(label).chain(["Leave it as it is".to_owned()]).collect();
     // Enter alone never changes what a name does.
-    let is_harmless = hold.choices[0].0 == Choice::Keep || hold.diagnostic.code == Some("hidden-by-skill");
-    let default = if is_harmless { 0 } else { hold.choices.len() };
-    Ok(match hold.choices.get(prompt::select(&format!("What to do with {subject}"), &labels, default)?) {
-        Some((Choice::Rename(free), _)) => {
+    let is_harmless = hold.remedies[0].0 == Remedy::Keep || hold.kind == HoldKind::HiddenBySkill;
+    let default = if is_harmless { 0 } else { hold.remedies.len() };
+    Ok(match hold.remedies.get(prompt::select(&format!("What to do with {subject}"), &labels, default)?) {
+        Some((Remedy::Rename, _)) => {
             let refusal =
                 |new: &str| name::refusal(new).or_else(|| Some(format!("would hide {}", claude::builtin(new)?)));
             let check = |new: &str| refusal(new).map_or(Ok(()), |reason| Err(format!("`{new}` {reason}")));
-            Some(Choice::Rename(prompt::text("New name", Some(free), check)?))
+            Some((Remedy::Rename, prompt::text("New name", item.free_name.as_deref(), check)?))
         }
-        chosen => chosen.map(|(choice, _)| choice.clone()),
+        chosen => chosen.map(|(remedy, _)| (*remedy, String::new())),
     })
 }

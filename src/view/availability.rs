@@ -66,13 +66,7 @@ impl View<'_> {
         {
             return object(Clash::PathTaken, exists, Some(folder));
         }
-        let claimants = self.claimants_by_folded_name().get(&text::folded(&slash_name)).into_iter().flatten();
-        let rival = claimants.map(|index| (*index, &self.entries[*index])).find(|(_, other)| {
-            let is_loaded = other.scope.kind < ScopeKind::Project
-                || scope.base.starts_with(&other.scope.base)
-                || self.workspace.start.starts_with(&other.scope.base);
-            is_loaded && own.is_none_or(|own| own.real_path() != other.real_path())
-        });
+        let rival = self.claimant(scope, &slash_name, own).map(|index| (index, &self.entries[index]));
         match (rival, claude::builtin(&slash_name)) {
             _ if !scope.is_for_claude => None,
             (Some((index, other)), _) => object(
@@ -85,6 +79,17 @@ impl View<'_> {
             }
             (None, None) => None,
         }
+    }
+
+    /// The position of an entry other than `own` that asks for `slash_name`, in any case, where `scope` is loaded.
+    pub fn claimant(&self, scope: &Scope, slash_name: &str, own: Option<&Entry>) -> Option<usize> {
+        self.claimants_by_folded_name().get(&text::folded(slash_name))?.iter().copied().find(|index| {
+            let other = &self.entries[*index];
+            let is_loaded = other.scope.kind < ScopeKind::Project
+                || scope.base.starts_with(&other.scope.base)
+                || self.workspace.start.starts_with(&other.scope.base);
+            is_loaded && own.is_none_or(|own| own.real_path() != other.real_path())
+        })
     }
 
     /// A name like `wanted` that is free in `scope`. `suffix` is tried first, then numbers.

@@ -66,14 +66,14 @@ warning: left `/quoted` where it is: Claude Code cannot read its frontmatter
 2 | description: "Quick" clean-up
   | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
   = note: the quotes must enclose the whole value, and be escaped inside it
-  = note: mending it switches on `description` and `allowed-tools`
-  = help: to mend it, run `skill migrate quoted --repair`
+  = note: fixing it switches on `description` and `allowed-tools`
+  = help: to fix it, run `skill migrate quoted --repair`
 warning: left `/release` where it is: a program names its file
  --> notes.sh:1:13
 1 | cat .claude/commands/release.md
   |             ^^^^^^^^^^^^^^^^^^^
   = help: to make the skill and keep the command, run `skill migrate release --keep`
-  = help: to move it and mend that yourself, run `skill migrate release --force`
+  = help: to move it and fix that yourself, run `skill migrate release --force`
     Finished 3 need a decision
 
 "#]]);
@@ -168,7 +168,7 @@ fn in_a_terminal_each_hold_offers_its_choices() {
         .answer("Leave it as it is", &format!("{DOWN}{UP}\r"))
         .answer("New name", "Bad Name\r")
         .answer("has a space", "旧审计\r")
-        .answer("Mend it", &format!("{UP}\r"))
+        .answer("Fix it", &format!("{UP}\r"))
         .answer("Go ahead?", "\r")
         .exits(0);
     assert_eq!(sandbox.frontmatter(".claude/skills/旧审计/SKILL.md")["name"], "旧审计");

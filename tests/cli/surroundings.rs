@@ -51,7 +51,7 @@ fn configuration_follows_even_where_git_ignores_it_but_another_tree_keeps_its_ow
 }
 
 #[test]
-fn the_folder_as_a_whole_is_listed_and_a_link_to_it_is_mended() {
+fn the_folder_as_a_whole_is_listed_and_a_link_to_it_is_fixed() {
     let sandbox = Sandbox::with(&[
         (".claude/commands/my notes.md", "N"),
         ("README.md", "[all](.claude/commands/) [one](.claude/commands/my%20notes.md)\n"),

@@ -115,7 +115,7 @@ fn unreadable(subject: &Subject) -> Option<Finding> {
 /// A rule such as `build/` catches a skill by accident. One that names `.claude` or `skills` is meant.
 fn ignored(top: &Path, subjects: &[Subject], findings: &mut Vec<Finding>) {
     let pages = subjects.iter().filter(|subject| subject.path.starts_with(top)).map(|subject| subject.path);
-    for (path, rule) in relocate::ignored_by_accident(top, pages) {
+    for (path, rule) in relocate::ignored_by_accident(Tree::DISK, top, pages) {
         let finding = Finding::new(Rule::GitIgnored, format!("git ignores this, because of the rule `{rule}`"));
         findings.push(
             finding

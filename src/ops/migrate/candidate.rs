@@ -3,20 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use super::inputs::MigrationInputs;
-use super::{Choice, Hold, Item, Options, Outcome, suggest};
+use super::{Item, MigrateOptions, Outcome, suggest};
 use crate::agents;
 use crate::agents::claude;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Error;
 use crate::base::{limits, paths};
-use crate::files::{Tree, Unreadable};
-use crate::relocate::{Obstacle, ObstacleKind, Relocation};
+use crate::files::Unreadable;
+use crate::plan::{Hold, HoldKind, Remedy};
+use crate::relocate::Relocation;
 use crate::skill::{Page, name};
 use crate::view::names::Claim;
 use crate::view::{Entry, Kind, ScopeKind};
 
 pub struct Candidate<'a> {
     pub entry: &'a Entry,
+    /// Its position in the view.
+    pub index: usize,
     /// Its slash name afterwards, without a plugin's prefix.
     pub name: String,
     /// What `name:` says afterwards.
@@ -47,7 +50,7 @@ pub enum Form {
 const NAME_BYTES: usize = 255;
 
 impl<'a> Candidate<'a> {
-    pub fn new(inputs: &'a MigrationInputs, options: &Options, index: usize) -> Self {
+    pub fn new(inputs: &'a MigrationInputs, options: &MigrateOptions, index: usize) -> Self {
         let entry = &inputs.view.entries[index];
         let scope = &*entry.scope;
         let name = new_name(entry, options);
@@ -69,8 +72,9 @@ impl<'a> Candidate<'a> {
         let renames =
             (name != entry.name && !keeps_source && is_meant).then(|| (before.name.clone(), scope.slash_name(&name)));
         let relocation = Relocation {
-            entry: index,
-            tree: entry.command_folder().to_owned(),
+            entry: Some(index),
+            scope: entry.scope.clone(),
+            source_folder: entry.command_folder().to_owned(),
             moves: vec![(entry.path.clone(), skill.join("SKILL.md"))],
             keeps_source,
             changes_kind: true,
@@ -81,6 +85,7 @@ impl<'a> Candidate<'a> {
         let is_forced = options.force.has(entry);
         let mut candidate = Self {
             entry,
+            index,
             name,
             declared,
             skill,
@@ -100,7 +105,7 @@ impl<'a> Candidate<'a> {
                     return candidate;
                 }
                 candidate.check_links(inputs, page);
-                candidate.check_name(inputs);
+                candidate.check_name();
                 candidate.take_folder(inputs);
             }
             Err(cause) => candidate.hold_unreadable(cause),
@@ -114,7 +119,7 @@ impl<'a> Candidate<'a> {
 
     /// Whether an earlier run made its skill, so that no check is of any use.
     pub fn has_skill(&self) -> bool {
-        self.is_already_done || self.is_held_for("made-earlier")
+        self.is_already_done || self.is_held_for(HoldKind::MadeEarlier)
     }
 
     pub fn page(&self) -> PathBuf {
@@ -123,43 +128,33 @@ impl<'a> Candidate<'a> {
 
     /// Adds `hold`, unless the user has accepted it or one of its kind is there.
     pub fn hold(&mut self, hold: Hold) {
-        let is_accepted = self.is_forced && hold.offers(&Choice::Force);
-        if !is_accepted && !hold.diagnostic.code.is_some_and(|code| self.is_held_for(code)) {
+        if !(self.is_forced && hold.offers(Remedy::Force) || self.is_held_for(hold.kind)) {
             self.holds.push(hold);
         }
     }
 
-    pub fn is_held_for(&self, code: &str) -> bool {
-        self.holds.iter().any(|hold| hold.diagnostic.code == Some(code))
-    }
-
-    pub fn meet(&mut self, obstacle: Obstacle) {
-        let hold = Hold::new(obstacle.diagnostic);
-        self.hold(match obstacle.kind {
-            ObstacleKind::NeedsSource => hold.or_keep().or(Choice::Force, "move it and mend that yourself"),
-            ObstacleKind::Change => hold.or_force(),
-            ObstacleKind::Unsafe => hold,
-        });
+    pub fn is_held_for(&self, kind: HoldKind) -> bool {
+        self.holds.iter().any(|hold| hold.kind == kind)
     }
 
     /// A hold that points at the command's file.
-    pub fn because(&self, code: &'static str, cause: impl Into<String>) -> Diagnostic {
-        Diagnostic::warning(cause).code(code).file(&self.entry.path)
+    pub fn because(&self, kind: HoldKind, cause: impl Into<String>) -> Hold {
+        Hold::new(kind, Diagnostic::warning(cause).file(&self.entry.path))
     }
 
     pub fn hold_too_large(&mut self) {
         let cause = format!("as a skill it would be larger than {} bytes, and not load", limits::PAGE_BYTES);
-        self.hold(Hold::new(self.because("past-limit", cause).help("shorten it, and run the command again")));
+        self.hold(self.because(HoldKind::PastLimit, cause).by_hand("shorten it, and run the command again"));
     }
 
     fn hold_unreadable(&mut self, cause: &Unreadable) {
         let (cause, help) = match cause {
-            Unreadable::Missing => ("it is a link that leads nowhere".into(), "mend or remove the link"),
+            Unreadable::Missing => ("it is a link that leads nowhere".into(), "fix or remove the link"),
             Unreadable::TooLarge { .. } => (format!("{cause}, so Claude Code does not load it"), "shorten it"),
             Unreadable::UnknownEncoding => (cause.to_string(), "save it as UTF-8"),
-            _ => (cause.to_string(), "mend or remove it"),
+            _ => (cause.to_string(), "fix or remove it"),
         };
-        self.hold(Hold::new(self.because("unreadable", cause).help(format!("{help}, and run the command again"))));
+        self.hold(self.because(HoldKind::Unreadable, cause).by_hand(format!("{help}, and run the command again")));
     }
 
     fn check_links(&mut self, inputs: &MigrationInputs, page: &Page) {
@@ -168,27 +163,27 @@ impl<'a> Candidate<'a> {
             let diagnostic =
                 Diagnostic::warning(format!("`{}` is a link, and nothing is written through one", show(link)));
             let real = paths::parent(&self.skill);
-            let diagnostic =
-                diagnostic.code("linked-skills").note(format!("other tools may load what is in `{}`", show(real)));
+            let hold = Hold::new(HoldKind::LinkedSkills, diagnostic)
+                .note(format!("other tools may load what is in `{}`", show(real)));
             let is_out_of_bounds = inputs.workspace.root(&entry.scope).forbids(real);
-            self.hold(match is_out_of_bounds {
-                true => Hold::new(diagnostic.help("it leads out of the project; replace it with a folder")),
-                false => Hold::new(diagnostic).or(Choice::Force, "write the skill there"),
+            self.hold(if is_out_of_bounds {
+                hold.by_hand("it leads out of the project; replace it with a folder")
+            } else {
+                hold
             });
         }
         if let Some(marketplace) =
             entry.scope.namespace.as_ref().and_then(|_| entry.scope.marketplace_with_commands(inputs.workspace.tree))
         {
             let diagnostic = Diagnostic::warning("a marketplace lists this plugin's commands itself");
-            let hold = Hold::new(diagnostic.code("listed-by-marketplace").file(marketplace));
             if !self.relocation.keeps_source {
-                self.hold(hold.or_keep().or(Choice::Force, "move it and mend that yourself"));
+                self.hold(Hold::new(HoldKind::ListedByMarketplace, diagnostic.file(marketplace)));
             }
         }
         let Some(link) = entry.link.as_ref().filter(|_| !self.relocation.keeps_source) else { return };
         if *link != entry.path {
             let cause = format!("`{}` is a link, which another tool may share", show(link));
-            return self.hold(Hold::new(self.because("linked-folder", cause)).or_keep());
+            return self.hold(self.because(HoldKind::LinkedFolder, cause));
         }
         let needs_edit = match &self.form {
             Form::Page { dormant, switched_on, .. } => !dormant.is_empty() || switched_on.is_some(),
@@ -198,12 +193,11 @@ impl<'a> Candidate<'a> {
         if !needs_edit && has_own_name && paths::file_name(&self.skill) == self.name {
             self.form = Form::Link;
         } else {
-            let diagnostic = self.because("linked-file", "it is a link, and as a skill it needs an edit");
-            self.hold(Hold::new(diagnostic).or_keep().or(Choice::Force, "replace the link with an edited copy"));
+            self.hold(self.because(HoldKind::LinkedFile, "it is a link, and as a skill it needs an edit"));
         }
     }
 
-    fn check_name(&mut self, inputs: &MigrationInputs) {
+    fn check_name(&mut self) {
         let folder = paths::file_name(&self.skill);
         let problem = if claude::is_reserved_name(&self.name) {
             "its name is reserved by Claude Code"
@@ -214,8 +208,7 @@ impl<'a> Candidate<'a> {
         } else {
             return;
         };
-        let rename = Choice::Rename(inputs.free_name(self.entry, "skill"));
-        self.hold(Hold::new(self.because("unusable-name", problem)).or(rename, "give it another name"));
+        self.hold(self.because(HoldKind::UnusableName, problem));
     }
 
     /// `commands/pack/SKILL.md` is a skill already, so its folder moves whole.
@@ -224,18 +217,19 @@ impl<'a> Candidate<'a> {
         if !entry.has_folder {
             return;
         }
-        if folder == self.relocation.tree {
-            let diagnostic = self
-                .because("unusable-name", "it makes one skill of the whole folder, and hides the commands beside it");
-            return self
-                .hold(Hold::new(diagnostic.help("move it into a folder of its own, and run the command again")));
+        if folder == self.relocation.source_folder {
+            let hold = self.because(
+                HoldKind::UnusableName,
+                "it makes one skill of the whole folder, and hides the commands beside it",
+            );
+            return self.hold(hold.by_hand("move it into a folder of its own, and run the command again"));
         }
         let page = self.page();
-        match Tree::DISK.folder_moves(folder, &self.skill) {
+        match inputs.workspace.tree.folder_moves(folder, &self.skill) {
             Ok(moves) => self.relocation.moves = moves,
             Err(Error::Refused(it) | Error::Failed(it)) => {
-                let (path, code) = (it.path.clone().unwrap_or_default(), it.code.unwrap_or("past-limit"));
-                return self.hold(Hold::new(it.warning_at(path).code(code)));
+                let kind = if it.code.is_some() { HoldKind::Unreadable } else { HoldKind::PastLimit };
+                return self.hold(Hold::new(kind, *it));
             }
             Err(_) => return,
         }
@@ -248,29 +242,28 @@ impl<'a> Candidate<'a> {
         let is_inside = |it: &&Entry| it.path != entry.path && it.path.starts_with(folder) && it.scope == entry.scope;
         if let Some(inner) = inputs.view.entries.iter().find(is_inside).filter(|_| !self.relocation.keeps_source) {
             let cause = format!("`/{}` is in its folder, and would stop being a command", inner.slash_name());
-            self.hold(
-                Hold::new(Diagnostic::warning(cause).code("inner-command").file(&inner.path)).or_force().or_keep(),
-            );
+            self.hold(Hold::new(HoldKind::InnerCommand, Diagnostic::warning(cause).file(&inner.path)));
         }
     }
 
     /// `peers` are those of [`suggest::peers`].
-    pub fn into_item(mut self, inputs: &MigrationInputs, options: &Options, peers: &[String]) -> Item {
+    pub fn into_item(mut self, inputs: &MigrationInputs, options: &MigrateOptions, peers: &[String]) -> Item {
         let (path, name) = (self.entry.path.clone(), self.entry.slash_name());
+        let free_name = suggest::free_name(inputs, self.entry, &self.holds);
         let outcome = if self.is_already_done {
             Outcome::AlreadyDone { skill: self.skill }
         } else if self.moves() {
             let (name, keeps_source) = (self.entry.scope.slash_name(&self.name), self.relocation.keeps_source);
             Outcome::Migrated { skill: self.skill, name, keeps_source }
         } else {
-            suggest::add_commands(inputs, options, self.entry, &mut self.holds, peers);
+            suggest::add_commands(inputs, options, self.entry, free_name.as_deref(), &mut self.holds, peers);
             Outcome::Held(self.holds)
         };
-        Item { path, name: Some(name), outcome }
+        Item { path, name: Some(name), free_name, outcome }
     }
 }
 
-fn new_name(entry: &Entry, options: &Options) -> String {
+fn new_name(entry: &Entry, options: &MigrateOptions) -> String {
     // Other agents disagree on a name that is not standard, and nobody can type one with a space.
     let needs_standard =
         !agents::is_claude_alone(&options.agents) || options.from.is_some() && !name::can_be_alias(&entry.name);

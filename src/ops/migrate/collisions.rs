@@ -5,19 +5,17 @@ use std::path::{Path, PathBuf};
 
 use super::candidate::Candidate;
 use super::inputs::MigrationInputs;
-use super::{Choice, Hold};
-use crate::base::diagnostic::Diagnostic;
 use crate::base::{paths, text};
-use crate::files::Tree;
+use crate::plan::{HoldKind, Remedy};
 use crate::view::names::{Claim, Names};
-use crate::view::{Entry, Kind, ScopeKind};
+use crate::view::{Clash, Entry, Kind, NameObjection, ScopeKind};
 
 /// Holds each command whose folder is taken, by what is there or by another command.
 pub fn hold_for_folders(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
     let key = |folder: &Path| (paths::parent(folder).to_owned(), text::folded(paths::file_name(folder)));
     let parents: BTreeSet<&Path> = candidates.iter().map(|candidate| paths::parent(&candidate.skill)).collect();
-    let present = parents.into_iter().flat_map(|parent| parent.read_dir().into_iter().flatten().flatten());
-    let present: HashMap<_, PathBuf> = present.map(|child| (key(&child.path()), child.path())).collect();
+    let present = parents.into_iter().flat_map(|parent| inputs.workspace.tree.children(parent));
+    let present: HashMap<_, PathBuf> = present.map(|child| (key(&child), child)).collect();
     let skills = inputs.view.entries.iter().filter(|entry| entry.kind == Kind::Skill);
     let declared: HashMap<_, &Entry> =
         skills.filter_map(|it| Some(((&it.scope.base, it.scope.kind, it.frontmatter()?.text("name")?), it))).collect();
@@ -29,30 +27,29 @@ pub fn hold_for_folders(inputs: &MigrationInputs, candidates: &mut [Candidate]) 
     for index in order {
         let candidate = &mut candidates[index];
         let (entry, show) = (candidate.entry, |path| inputs.workspace.show(path));
-        let rename = |suffix| Choice::Rename(inputs.free_name(entry, suffix));
+
         let names = [candidate.name.as_str(), paths::file_name(&candidate.skill)];
         let hold = if let Some(path) = present.get(&key(&candidate.skill)) {
-            let diagnostic = match Tree::DISK.exists(&path.join("SKILL.md")) {
+            match inputs.workspace.tree.exists(&path.join("SKILL.md")) {
                 true if paths::file_name(path) == entry.name
                     && entry.scope.namespace.is_none()
                     && entry.scope.is_for_claude =>
                 {
                     candidate
-                        .because("hidden-by-skill", "a skill of that name exists")
+                        .because(HoldKind::HiddenBySkill, "a skill of that name exists")
                         .note(format!("`{}` wins, so this command never runs", show(path)))
                 }
-                true => candidate.because("folder-taken", format!("the skill `{}` has its folder", show(path))),
-                false => candidate.because("folder-taken", format!("`{}` is in the way", show(path))),
-            };
-            Hold::new(diagnostic).or(rename("old"), "keep both")
+                true => candidate.because(HoldKind::FolderTaken, format!("the skill `{}` has its folder", show(path))),
+                false => candidate.because(HoldKind::FolderTaken, format!("`{}` is in the way", show(path))),
+            }
         } else if let Some(other) = wanted.get(&key(&candidate.skill)) {
             let cause = format!("`/{other}` wants the same folder, `{}`", show(&candidate.skill));
-            Hold::new(candidate.because("folder-wanted", cause)).or(rename("skill"), "migrate both")
+            candidate.because(HoldKind::FolderWanted, cause)
         } else if let Some(skill) =
             names.iter().find_map(|it| declared.get(&(&entry.scope.base, entry.scope.kind, it.to_string())))
         {
             let cause = format!("the skill `{}` claims that name with its `name:`", show(skill.folder()));
-            Hold::new(candidate.because("name-declared", cause)).or(rename("old"), "keep both").or_force()
+            candidate.because(HoldKind::NameDeclared, cause)
         } else {
             wanted.insert(key(&candidate.skill), entry.slash_name());
             continue;
@@ -64,16 +61,32 @@ pub fn hold_for_folders(inputs: &MigrationInputs, candidates: &mut [Candidate]) 
     hold_unlisted(inputs, candidates);
 }
 
-/// Another agent's command is new to Claude Code, so it may have only a name that nothing has.
+/// A name that is new to Claude Code, as an import's or a renamed command's is, must be free.
 pub fn hold_for_new_names(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
-    for candidate in
-        candidates.iter_mut().filter(|it| !it.is_held_for("folder-taken") && !it.is_held_for("name-declared"))
-    {
-        let taken = candidate.relocation.after.names().find_map(|name| Some((name, inputs.view.names().winner(name)?)));
-        let Some((name, owner)) = taken.map(|(name, index)| (name, &inputs.view.entries[index])) else { continue };
-        let cause = format!("`/{name}` is the {} `{}`", owner.describe(), inputs.workspace.show(&owner.path));
-        let rename = Choice::Rename(inputs.free_name(candidate.entry, "skill"));
-        candidate.hold(Hold::new(candidate.because("winner-changes", cause)).or(rename, "keep both").or_force());
+    let is_renamed = |it: &Candidate| it.name != it.entry.name;
+    let given_up: HashSet<usize> = candidates.iter().filter(|it| is_renamed(it)).map(|it| it.index).collect();
+    for candidate in candidates.iter_mut().filter(|it| inputs.import.is_some() || is_renamed(it)) {
+        let (scope, view) = (&candidate.entry.scope, &inputs.view);
+        if candidate.is_held_for(HoldKind::FolderTaken) || candidate.is_held_for(HoldKind::NameDeclared) {
+            continue;
+        }
+        let rival = |name| view.claimant(scope, name, Some(candidate.entry)).filter(|it| !given_up.contains(it));
+        let taken = candidate.relocation.after.names().find_map(|name| Some((name, &view.entries[rival(name)?])));
+        let objection =
+            view.objection(scope, &candidate.name, Some(candidate.entry)).filter(|_| inputs.import.is_none());
+        let (kind, cause) = match (taken, objection) {
+            (_, Some(NameObjection { clash: Clash::PathTaken, path: Some(path), .. })) => {
+                (HoldKind::FolderTaken, format!("`{}` has its name", inputs.workspace.show(&path)))
+            }
+            (Some((name, owner)), _) => (
+                HoldKind::WinnerChanges,
+                format!("`/{name}` is the {} `{}`", owner.describe(), inputs.workspace.show(&owner.path)),
+            ),
+            _ => continue,
+        };
+        if !candidate.is_held_for(HoldKind::HiddenBySkill) {
+            candidate.hold(candidate.because(kind, cause));
+        }
     }
 }
 
@@ -83,11 +96,11 @@ fn hold_shared_files(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
     let pairs = entries.iter().enumerate().filter_map(|(index, entry)| Some((index, entry.same_file_as?)));
     let twins: HashMap<usize, usize> = pairs.flat_map(|(a, b)| [(a, b), (b, a)]).collect();
     for candidate in candidates {
-        if let Some(twin) = twins.get(&candidate.relocation.entry) {
+        if let Some(twin) = twins.get(&candidate.index) {
             let cause = format!("it is the same file as `{}`", inputs.workspace.show(&entries[*twin].path));
-            let diagnostic =
-                candidate.because("same-file", cause).note("Claude Code loads such a file under one name only");
-            candidate.hold(Hold::new(diagnostic.help("remove the link, and run the command again")));
+            let hold =
+                candidate.because(HoldKind::SameFile, cause).note("Claude Code loads such a file under one name only");
+            candidate.hold(hold.by_hand("remove the link, and run the command again"));
         }
     }
 }
@@ -97,9 +110,9 @@ fn hold_unlisted(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
     let in_plugins = inputs.view.entries.iter().filter(|entry| entry.scope.kind == ScopeKind::Plugin);
     let unlisted: HashSet<&Path> = in_plugins.filter(|it| it.is_undescribed_in_plugin()).map(|it| &*it.path).collect();
     for candidate in candidates.iter_mut().filter(|candidate| unlisted.contains(&*candidate.entry.path)) {
-        let diagnostic =
-            candidate.because("unlisted", "it has no description, so its plugin does not offer it to the model");
-        candidate.hold(Hold::new(diagnostic.note("as a skill it gets one, and would be offered")).or_force());
+        let hold = candidate
+            .because(HoldKind::Unlisted, "it has no description, so its plugin does not offer it to the model");
+        candidate.hold(hold.note("as a skill it gets one, and would be offered"));
     }
 }
 
@@ -183,19 +196,14 @@ fn blame(
         _ => return,
     };
     let candidate = &mut candidates[owner];
-    let hold = Hold::new(candidate.because("winner-changes", cause));
-    candidate.hold(match new {
-        Some(_) => hold
-            .or(Choice::Rename(inputs.free_name(candidate.entry, rename_suffix(candidate.entry))), "keep both")
-            .or_force(),
-        None => hold.or_force(),
-    });
+    let hold = candidate.because(HoldKind::WinnerChanges, cause);
+    candidate.hold(if new.is_some() { hold } else { hold.without(Remedy::Rename) });
 }
 
 /// A hidden command never runs. As a skill it would, under its folder's name.
 fn hold_hidden(inputs: &MigrationInputs, candidates: &mut [Candidate], before: &Names) {
     for candidate in candidates.iter_mut().filter(|it| it.moves() && it.name == it.entry.name) {
-        let (own, name) = (candidate.relocation.entry, &candidate.relocation.before.name);
+        let (own, name) = (candidate.index, &candidate.relocation.before.name);
         let Some(winner) = before.winner(name).filter(|it| *it != own && before.claimants(name).contains(&own)) else {
             continue;
         };
@@ -204,13 +212,7 @@ fn hold_hidden(inputs: &MigrationInputs, candidates: &mut [Candidate], before: &
         if candidate.relocation.after.name != *name && is_hidden_everywhere {
             let cause = format!("the {} `{}` hides it", winner.describe(), inputs.workspace.show(&winner.path));
             let note = format!("as a skill it would start to run, as `/{}`", candidate.relocation.after.name);
-            let diagnostic: Diagnostic = candidate.because("winner-changes", cause).note(note);
-            let rename = Choice::Rename(inputs.free_name(candidate.entry, rename_suffix(candidate.entry)));
-            candidate.hold(Hold::new(diagnostic).or(rename, "keep both").or_force());
+            candidate.hold(candidate.because(HoldKind::WinnerChanges, cause).note(note));
         }
     }
-}
-
-fn rename_suffix(entry: &Entry) -> &'static str {
-    if entry.scope.kind == ScopeKind::Personal { "personal" } else { "project" }
 }

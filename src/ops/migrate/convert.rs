@@ -1,18 +1,15 @@
 //! One command's text becomes a SKILL.md that the client reads in the same way.
 
-use std::path::Path;
-
 use super::candidate::{Candidate, Form};
 use super::inputs::MigrationInputs;
-use super::{Choice, Hold};
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::limits;
+use crate::plan::{Hold, HoldKind};
 use crate::relocate;
 use crate::skill::Page;
 use crate::skill::editor::{
     Editor, {self},
 };
-use crate::syntax::splice::Splices;
 use crate::syntax::{body, repair};
 use crate::view::ScopeKind;
 
@@ -31,32 +28,29 @@ impl Candidate<'_> {
         self.is_already_done = converted.as_ref().is_some_and(|converted| self.was_copied(inputs, &converted.text));
 
         if let Some(damage) = damage.filter(|_| !(may_repair && repaired.is_some())) {
-            let (code, cause) = match damage.past_limit {
-                true => ("past-limit", "its frontmatter is past a limit"),
-                false => ("broken-frontmatter", "Claude Code cannot read its frontmatter"),
+            let (kind, cause) = match damage.past_limit {
+                true => (HoldKind::PastLimit, "its frontmatter is past a limit"),
+                false => (HoldKind::BrokenFrontmatter, "Claude Code cannot read its frontmatter"),
             };
-            let diagnostic = Diagnostic::warning(cause).code(code).at(path, source, damage.span).note(damage.cause);
+            let hold = Hold::new(kind, Diagnostic::warning(cause).at(path, source, damage.span)).note(damage.cause);
             return self.hold(match switched_on {
-                Some(keys) if keys.is_empty() => Hold::new(diagnostic).or(Choice::Repair, "mend it"),
-                Some(keys) => Hold::new(diagnostic.note(format!("mending it switches on {}", quoted_list(keys))))
-                    .or(Choice::Repair, "mend it"),
-                None => Hold::new(diagnostic.help("mend it by hand, and run the command again")),
+                Some(keys) if keys.is_empty() => hold,
+                Some(keys) => hold.note(format!("fixing it switches on {}", quoted_list(keys))),
+                None => hold.by_hand("fix it by hand, and run the command again"),
             });
         }
         let Some(Converted { text, dormant }) = converted else {
-            let diagnostic =
-                self.because("unusual-frontmatter", "its frontmatter cannot be edited without changing it");
-            return self
-                .hold(Hold::new(diagnostic.help("write it as one `key: value` a line, and run the command again")));
+            let hold =
+                self.because(HoldKind::UnusualFrontmatter, "its frontmatter cannot be edited without changing it");
+            return self.hold(hold.by_hand("write it as one `key: value` a line, and run the command again"));
         };
         if text.len() as u64 > limits::PAGE_BYTES {
             self.hold_too_large();
         }
         if let Some(at) = source.find(body::SKILL_DIR).filter(|_| !self.entry.has_folder) {
             let cause = format!("`{}` stays as typed in a command, and would expand in a skill", body::SKILL_DIR);
-            let diagnostic =
-                Diagnostic::warning(cause).code("skill-dir").at(path, source, at..at + body::SKILL_DIR.len());
-            self.hold(Hold::new(diagnostic).or_force());
+            let diagnostic = Diagnostic::warning(cause).at(path, source, at..at + body::SKILL_DIR.len());
+            self.hold(Hold::new(HoldKind::SkillDir, diagnostic));
         }
         self.form = Form::Page { text, dormant, switched_on };
     }
@@ -64,9 +58,13 @@ impl Candidate<'_> {
     /// Whether the skill's page is just `text`, wherever its links now lead.
     fn was_copied(&self, inputs: &MigrationInputs, text: &str) -> bool {
         let Ok(existing) = inputs.workspace.page(&self.page()) else { return false };
-        let root = inputs.workspace.root(&self.entry.scope).folder;
-        let mut splices = Splices::default();
-        relocate::relink(&mut splices, text, &self.entry.path, &self.page(), &root, |_| None::<&Path>);
+        let splices = relocate::relinked(
+            inputs.workspace.tree,
+            text,
+            &self.entry.path,
+            &self.page(),
+            inputs.workspace.root_folder(&self.entry.scope),
+        );
         [splices.apply(text).as_str(), text].contains(&existing.text())
     }
 }

@@ -4,23 +4,22 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::MigrateOptions;
 use super::candidate::{Candidate, Form};
 use super::formats::page::{
-    Target, {self},
+    Conversion, {self},
 };
 use super::formats::{
-    Mark, Origin, Prompt, Source, Start, {self},
+    MadeFrom, Prompt, SourceFile, Trigger, {self},
 };
 use super::inputs::MigrationInputs;
-use super::{Choice, Hold, Options};
 use crate::agents::{Agent, claude};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
 use crate::check;
-use crate::files::Tree;
 use crate::ops::share;
-use crate::plan::Plan;
+use crate::plan::{Hold, HoldKind, Plan, Remedy};
 use crate::skill::Page;
 use crate::view::{Entry, Kind, Scope, ScopeKind, Stray, View, Workspace};
 
@@ -30,8 +29,7 @@ pub const ALWAYS_ON: &str = "always on";
 pub struct Import {
     /// The project, or the personal scope.
     scope: Scope,
-    /// The agents in use there that the skills are not for.
-    bystanders: Vec<Agent>,
+
     /// The scope of those entries. Its `skills` is where the new skills go.
     pub target: Scope,
     /// By position in the view.
@@ -39,7 +37,7 @@ pub struct Import {
     /// Those that are not to become skills, each with why.
     pub staying: HashMap<usize, &'static str>,
     /// The skills that earlier runs made, by their source.
-    earlier: HashMap<String, Vec<(Mark, PathBuf)>>,
+    earlier: HashMap<String, Vec<(MadeFrom, PathBuf)>>,
     base: PathBuf,
 }
 
@@ -48,11 +46,15 @@ impl Import {
     pub fn read(
         workspace: &Workspace,
         scope: &Scope,
-        origin: Origin,
+        origin: Agent,
         agents: &[Agent],
         view: &mut View,
     ) -> Result<Self> {
-        let found = origin.find(workspace, scope)?;
+        if scope.kind != ScopeKind::Personal && !formats::has_project_files(origin) {
+            let diagnostic = Diagnostic::error(format!("{origin} keeps prompts only in the home folder"));
+            return Err(Error::refused(diagnostic.help("add `--global`")));
+        }
+        let found = formats::find(origin, workspace, scope)?;
         let base = formats::base(workspace, scope).to_owned();
         let target = Scope { command_paths: found.places, is_for_claude: false, ..workspace.home_for(scope, agents) };
 
@@ -61,8 +63,8 @@ impl Import {
         let commands = if agents.contains(&Agent::Claude) { real_commands(view) } else { HashSet::new() };
         let mut staying = HashMap::new();
         for source in found.sources {
-            staying.extend(why_it_stays(&source, &commands).map(|reason| (view.entries.len(), reason)));
-            let Source { path, name, page, prompt } = source;
+            staying.extend(why_it_stays(workspace, &source, &commands).map(|reason| (view.entries.len(), reason)));
+            let SourceFile { path, name, page, prompt } = source;
             prompts.insert(view.entries.len(), prompt);
             let (kind, scope) = (Kind::Command, shared.clone());
             view.entries.push(Entry {
@@ -78,49 +80,64 @@ impl Import {
             });
         }
         view.strays.extend(found.strays.into_iter().map(|path| Stray { path, problem: None }));
-        let mut bystanders = workspace.agents_in_use(scope);
-        bystanders.retain(|agent| !agents.contains(agent));
-        Ok(Self { scope: scope.clone(), bystanders, target, prompts, staying, earlier, base })
+
+        Ok(Self { scope: scope.clone(), target, prompts, staying, earlier, base })
     }
 
     /// Gives `candidate` its page, and a hold for each thing that would change.
-    pub fn convert(&self, candidate: &mut Candidate, inputs: &MigrationInputs, options: &Options, source: &Page) {
+    pub fn convert(
+        &self,
+        candidate: &mut Candidate,
+        inputs: &MigrationInputs,
+        options: &MigrateOptions,
+        source: &Page,
+    ) {
         let (path, agents) = (&candidate.entry.path, &options.agents);
-        let prompt = match &self.prompts[&candidate.relocation.entry] {
+        let prompt = match &self.prompts[&candidate.index] {
             Ok(prompt) => prompt,
             Err(cause) => {
-                let diagnostic = candidate.because("unreadable", cause).help("mend it, and run the command again");
-                return candidate.hold(Hold::new(diagnostic));
+                return candidate
+                    .hold(candidate.because(HoldKind::Unreadable, cause).by_hand("fix it, and run the command again"));
             }
         };
-        let mark = Mark::of(path, source.text(), &self.base);
+        let mark = MadeFrom::of(path, source.text(), &self.base);
         if let Some(earlier) = self.earlier.get(&mark.source) {
             candidate.skill.clone_from(&earlier[0].1);
             return self.meet_earlier(candidate, inputs.workspace, agents, earlier, &mark);
         }
         let root = inputs.workspace.root(&self.scope);
-        if root.is_confined && root.forbids(&Tree::DISK.real(path)) {
-            let diagnostic = candidate.because("linked-file", "it is behind a link that leads out of the project");
-            candidate.hold(Hold::new(diagnostic).or(Choice::Force, "copy its text in"));
+        if root.is_confined && root.forbids(&inputs.workspace.tree.real(path)) {
+            let hold = candidate.because(HoldKind::LinkedFile, "it is behind a link that leads out of the project");
+            candidate.hold(hold.without(Remedy::Keep));
         }
         let (name, page) = (&candidate.name, &candidate.page());
-        let written =
-            page::write(prompt, &Target { name, agents, source: path, page, mark: &mark, project: &self.base });
+        let written = page::write(
+            prompt,
+            &Conversion {
+                tree: inputs.workspace.tree,
+                name,
+                agents,
+                source: path,
+                page,
+                mark: &mark,
+                project: &self.base,
+            },
+        );
         let text = match crate::template::portable::portable(&written.text, paths::file_name(&candidate.skill), agents)
         {
             Ok(text) if text.len() as u64 <= limits::PAGE_BYTES => text,
             Ok(_) => return candidate.hold_too_large(),
-            Err(refusal) => return candidate.hold(Hold::new(refusal.warning_at(path).code("refused-by-agent"))),
+            Err(refusal) => return candidate.hold(Hold::new(HoldKind::RefusedByAgent, refusal.file(path))),
         };
         // Only the first of a kind is shown, and finding its place reads the source.
         let mut kinds = HashSet::new();
-        for loss in written.losses.into_iter().filter(|loss| kinds.insert(loss.code)) {
-            let diagnostic = candidate.because(loss.code, loss.cause);
+        for loss in written.losses.into_iter().filter(|loss| kinds.insert(loss.kind)) {
+            let diagnostic = Diagnostic::warning(loss.cause).file(path);
             let diagnostic = match source.text().find(&loss.typed).filter(|_| !loss.typed.is_empty()) {
                 Some(at) => diagnostic.at(path, source.text(), at..at + loss.typed.len()),
                 None => diagnostic,
             };
-            candidate.hold(Hold::new(diagnostic).or_force());
+            candidate.hold(Hold::new(loss.kind, diagnostic));
         }
         self.check_readers(candidate, inputs, agents, &text);
         candidate.form = Form::Imported { text, remarks: written.remarks };
@@ -131,8 +148,8 @@ impl Import {
         candidate: &mut Candidate,
         workspace: &Workspace,
         agents: &[Agent],
-        earlier: &[(Mark, PathBuf)],
-        now: &Mark,
+        earlier: &[(MadeFrom, PathBuf)],
+        now: &MadeFrom,
     ) {
         let (shown, folder) = (workspace.show(&candidate.skill), paths::file_name(&candidate.skill));
         let missing = agents
@@ -149,27 +166,23 @@ impl Import {
         } else {
             return candidate.is_already_done = true;
         };
-        candidate.hold(Hold::new(
-            candidate.because("made-earlier", format!("`{shown}` was made from it, {cause}")).help(help),
-        ));
+        candidate.hold(
+            candidate.because(HoldKind::MadeEarlier, format!("`{shown}` was made from it, {cause}")).by_hand(help),
+        );
     }
 
     fn check_readers(&self, candidate: &mut Candidate, inputs: &MigrationInputs, agents: &[Agent], text: &str) {
         let (workspace, entry) = (inputs.workspace, candidate.entry);
         if let Some(refusal) = share::refusal(workspace, &self.scope, &candidate.skill, text, agents) {
-            candidate.hold(Hold::new(refusal.warning_at(&entry.path)).or(Choice::Force, "let its model start it"));
+            candidate.hold(Hold::new(HoldKind::NoManualSwitch, refusal.file(&entry.path)));
         }
-        let rename = || Choice::Rename(inputs.free_name(entry, "skill"));
-        let folder = paths::file_name(&candidate.skill);
-        let places = agents.iter().flat_map(|agent| workspace.agent_scopes(&self.scope, *agent));
-        let mut places = places.map(|scope| Tree::DISK.real(&scope.skills()).join(folder));
-        if let Some(place) = places.find(|place| *place != candidate.skill && Tree::DISK.is_occupied(place)) {
+        let mut places = agents.iter().flat_map(|agent| workspace.places_for(&self.scope, *agent, &candidate.skill));
+        if let Some(place) = places.find(|place| *place != candidate.skill && workspace.tree.is_occupied(place)) {
             let cause = format!("`{}` has its name", workspace.show(&place));
-            candidate.hold(Hold::new(candidate.because("folder-taken", cause)).or(rename(), "keep both"));
+            candidate.hold(candidate.because(HoldKind::FolderTaken, cause));
         }
         if let Some(builtin) = claude::builtin(&candidate.name).filter(|_| agents.contains(&Agent::Claude)) {
-            let diagnostic = candidate.because("hides-built-in", format!("as a skill it would hide {builtin}"));
-            candidate.hold(Hold::new(diagnostic).or(rename(), "keep both").or_force());
+            candidate.hold(candidate.because(HoldKind::HidesBuiltIn, format!("as a skill it would hide {builtin}")));
         }
     }
 
@@ -178,15 +191,13 @@ impl Import {
         &self,
         candidate: &Candidate,
         workspace: &Workspace,
-        options: &Options,
+        options: &MigrateOptions,
         plan: &mut Plan,
         updated: &mut BTreeMap<PathBuf, String>,
     ) -> Result<Vec<Diagnostic>> {
         let (Form::Imported { text, .. }, skill) = (&candidate.form, &candidate.skill) else { return Ok(vec![]) };
-        // The agent that it came from may load the skill too, and its model could not start the command.
-        let loading = self.bystanders.iter().filter(|agent| workspace.agent_reaches(&self.scope, **agent, skill));
-        let readers: Vec<Agent> = loading.chain(&options.agents).copied().collect();
-        let shared = share::reach(plan, workspace, &self.scope, skill, text, &readers, options.copy)?;
+
+        let shared = share::reach(plan, workspace, &self.scope, skill, text, &options.agents, options.copy)?;
         let how = if options.copy { "a copy" } else { "a link" };
         updated.extend(shared.places.into_iter().map(|place| (place, how.to_owned())).chain(shared.updated));
         let findings = check::notes_for_agents(&self.target, plan, &candidate.page(), &options.agents);
@@ -196,14 +207,14 @@ impl Import {
 }
 
 /// How many of the files of `origin` a run for Claude Code would look at for the first time.
-pub fn count_new(workspace: &Workspace, scope: &Scope, view: &View, origin: Origin) -> usize {
-    let sources = origin.find(workspace, scope).unwrap_or_default().sources;
+pub fn count_new(workspace: &Workspace, scope: &Scope, view: &View, origin: Agent) -> usize {
+    let sources = formats::find(origin, workspace, scope).unwrap_or_default().sources;
     if sources.is_empty() {
         return 0;
     }
     let (commands, earlier, base) = (real_commands(view), earlier(view, scope), formats::base(workspace, scope));
-    let is_new = |it: &&Source| !earlier.contains_key(&Mark::source_of(&it.path, base));
-    sources.iter().filter(|it| why_it_stays(it, &commands).is_none()).filter(is_new).count()
+    let is_new = |it: &&SourceFile| !earlier.contains_key(&MadeFrom::source_of(&it.path, base));
+    sources.iter().filter(|it| why_it_stays(workspace, it, &commands).is_none()).filter(is_new).count()
 }
 
 fn real_commands(view: &View) -> HashSet<PathBuf> {
@@ -211,21 +222,21 @@ fn real_commands(view: &View) -> HashSet<PathBuf> {
 }
 
 /// One folder of commands often serves several agents, through links.
-fn why_it_stays(source: &Source, commands: &HashSet<PathBuf>) -> Option<&'static str> {
+fn why_it_stays(workspace: &Workspace, source: &SourceFile, commands: &HashSet<PathBuf>) -> Option<&'static str> {
     match &source.prompt {
-        Ok(Prompt { start: Start::Always, .. }) => Some(ALWAYS_ON),
-        _ => commands.contains(&Tree::DISK.real(&source.path)).then_some("Claude Code's command too"),
+        Ok(Prompt { start: Trigger::Always, .. }) => Some(ALWAYS_ON),
+        _ => commands.contains(&workspace.tree.real(&source.path)).then_some("Claude Code's command too"),
     }
 }
 
 /// The real folder of each skill in or beside `scope` that was made from another agent's file, by that file.
-fn earlier(view: &View, scope: &Scope) -> HashMap<String, Vec<(Mark, PathBuf)>> {
+fn earlier(view: &View, scope: &Scope) -> HashMap<String, Vec<(MadeFrom, PathBuf)>> {
     let is_beside =
         |it: &&Entry| it.scope.kind == scope.kind && (scope.kind == ScopeKind::Personal || it.scope.base == scope.base);
     let mut earlier: HashMap<_, Vec<_>> = HashMap::new();
     for skill in view.entries.iter().filter(is_beside) {
-        if let Some(mark) = skill.page.as_ref().ok().and_then(|page| Mark::found_in(page)) {
-            earlier.entry(mark.source.clone()).or_default().push((mark, Tree::DISK.real(skill.folder())));
+        if let Some(mark) = skill.page.as_ref().ok().and_then(|page| MadeFrom::found_in(page)) {
+            earlier.entry(mark.source.clone()).or_default().push((mark, view.workspace.tree.real(skill.folder())));
         }
     }
     earlier

@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::Options;
+use super::MigrateOptions;
 use super::import::Import;
 use crate::base::error::Result;
 use crate::base::text;
-use crate::files::Tree;
 use crate::skill::name;
 use crate::view::{Entry, Inventory, Scope, View, Workspace};
 
@@ -25,7 +24,7 @@ pub struct MigrationInputs<'a> {
 }
 
 impl<'a> MigrationInputs<'a> {
-    pub fn read(workspace: &'a Workspace<'a>, scope: &Scope, options: &Options) -> Result<Self> {
+    pub fn read(workspace: &'a Workspace<'a>, scope: &Scope, options: &MigrateOptions) -> Result<Self> {
         let inventory = Inventory::take(workspace, scope);
         let mut targets = workspace.scopes_at_hand(scope);
         if options.workspace {
@@ -39,7 +38,7 @@ impl<'a> MigrationInputs<'a> {
         }
 
         let locate = |it: &Scope| {
-            (it.folder.clone(), (Tree::DISK.real(&it.skills()), Tree::DISK.first_link(&it.base, &it.skills())))
+            (it.folder.clone(), (workspace.tree.real(&it.skills()), workspace.tree.first_link(&it.base, &it.skills())))
         };
         let skills = targets.iter().map(locate).collect();
         Ok(Self { workspace, targets, inventory, view, import, skills })

@@ -34,11 +34,12 @@ pub fn update(inputs: &MigrationInputs, moving: &[&Candidate], plan: &mut Plan) 
     let mut updated = BTreeMap::new();
     for (plugin, skills) in plugins.into_values() {
         let path = plugin.manifest();
-        let Ok(file) = Tree::DISK.text(&path, limits::FILE_BYTES) else { continue };
+        let Ok(file) = inputs.workspace.tree.text(&path, limits::FILE_BYTES) else { continue };
         let Ok(manifest) = json::parse(&file.text) else { continue };
-        let edits = edits(&file.text, &manifest, plugin, &unlisted(plugin, &skills, moving), plan);
+        let edits =
+            edits(&file.text, &manifest, plugin, &unlisted(inputs.workspace.tree, plugin, &skills, moving), plan);
         if !edits.is_empty() {
-            plan.replace(&Tree::DISK.real(&path), file.node(), file.node_with(&edits.apply(&file.text)))?;
+            plan.replace(&inputs.workspace.tree.real(&path), file.node(), file.node_with(&edits.apply(&file.text)))?;
             updated.insert(path, "its commands and skills".into());
         }
     }
@@ -46,15 +47,13 @@ pub fn update(inputs: &MigrationInputs, moving: &[&Candidate], plan: &mut Plan) 
 }
 
 /// What `skills` must gain: the new skills' folder, or each of them where that would publish others too.
-fn unlisted(plugin: &Scope, skills: &BTreeSet<&Path>, moving: &[&Candidate]) -> Vec<String> {
-    let is_listed = |folder: &Path| plugin.skill_paths.iter().any(|listed| Tree::DISK.real(listed) == folder);
+fn unlisted(tree: Tree, plugin: &Scope, skills: &BTreeSet<&Path>, moving: &[&Candidate]) -> Vec<String> {
+    let is_listed = |folder: &Path| plugin.skill_paths.iter().any(|listed| tree.real(listed) == folder);
     let unpublished: HashSet<&Path> =
         moving.iter().filter(|it| !skills.contains(&*it.skill)).map(|it| paths::parent(&it.skill)).collect();
     // A manifest that picks single commands goes on picking.
-    let picks = plugin.command_paths.iter().any(|path| Tree::DISK.is_file(path));
-    let has_others = |folder: &Path| {
-        picks || unpublished.contains(folder) || folder.read_dir().is_ok_and(|mut it| it.next().is_some())
-    };
+    let picks = plugin.command_paths.iter().any(|path| tree.is_file(path));
+    let has_others = |folder: &Path| picks || unpublished.contains(folder) || !tree.children(folder).is_empty();
     let unlisted = skills.iter().filter(|skill| !is_listed(paths::parent(skill)));
     let listed: BTreeSet<&Path> =
         unlisted.map(|it| if has_others(paths::parent(it)) { it } else { paths::parent(it) }).collect();
@@ -85,7 +84,7 @@ fn edits(source: &str, manifest: &Object, plugin: &Scope, added: &[String], plan
     }
     // Without the key the default folder loads, so it goes only if there is none.
     let default = plugin.base.join("commands");
-    if staying.is_empty() && (!Tree::DISK.exists(&default) || is_gone(&default)) {
+    if staying.is_empty() && !plan.tree().exists(&default) {
         match new_property {
             Some(property) => _ = edits.replace(json::span(commands), property),
             None => json::remove(&mut edits, source, json::span(commands)),

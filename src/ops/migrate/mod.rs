@@ -7,7 +7,7 @@ mod candidate;
 mod collisions;
 mod convert;
 mod formats;
-mod hold;
+
 mod import;
 mod inputs;
 mod manifest;
@@ -16,20 +16,19 @@ mod options;
 mod select;
 mod suggest;
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use self::candidate::{Candidate, Form};
-pub use self::formats::Origin;
-pub use self::hold::{Choice, Hold};
+pub use self::formats::agents as importable_agents;
 use self::inputs::MigrationInputs;
-pub use self::options::{Options, Selection};
+pub use self::options::{MigrateOptions, Selection};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
-use crate::base::{parallel, paths, platform};
-use crate::files::{Node, Tree};
-use crate::plan::Plan;
-use crate::relocate::{Follower, Relocation, Survey};
+use crate::base::{parallel, platform};
+use crate::files::{Node, TextFile, Tree};
+use crate::plan::{Hold, Plan};
+use crate::relocate::{Mover, NewPage, Relocation};
 use crate::view::names::Names;
 use crate::view::{Scope, Workspace};
 
@@ -46,6 +45,8 @@ pub struct Item {
     pub path: PathBuf,
     /// The slash name. `None` for a file that is no command.
     pub name: Option<String>,
+    /// The name to offer, where another name settles a hold.
+    pub free_name: Option<String>,
     pub outcome: Outcome,
 }
 
@@ -61,6 +62,11 @@ pub enum Outcome {
 }
 
 impl Migration {
+    /// Whether something is held or, where the run only checks, could still migrate.
+    pub fn needs_user(&self, is_check: bool) -> bool {
+        self.held().next().is_some() || is_check && self.migrated().next().is_some()
+    }
+
     pub fn migrated(&self) -> impl Iterator<Item = &Item> {
         self.items.iter().filter(|item| matches!(item.outcome, Outcome::Migrated { .. }))
     }
@@ -73,7 +79,7 @@ impl Migration {
 }
 
 /// Plans the migration of `scope`, and of the plugin at hand where that is nearer; or of another agent's files there.
-pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Migration> {
+pub fn plan(workspace: &Workspace, scope: &Scope, options: &MigrateOptions) -> Result<Migration> {
     let inputs = MigrationInputs::read(workspace, scope, options)?;
     let (chosen, mut items) = select::commands(&inputs, options)?;
     let mut candidates: Vec<Candidate> = parallel::map(chosen, |entry| Candidate::new(&inputs, options, entry));
@@ -83,22 +89,21 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<M
         items.push(candidate.into_item(&inputs, options, &[]));
     }
     collisions::hold_for_folders(&inputs, &mut candidates);
-    if options.from.is_some() && options.is_for_claude() {
+    if options.is_for_claude() {
         collisions::hold_for_new_names(&inputs, &mut candidates);
     }
 
     let relocations: Vec<Relocation> = candidates.iter().map(|candidate| candidate.relocation.clone()).collect();
-    let survey =
-        Survey::new(workspace, scope, &inputs.inventory, &inputs.view, &relocations, &manifest::edited(&inputs));
-    for obstacle in survey.obstacles() {
-        candidates[obstacle.relocation].meet(obstacle);
+    let mover = Mover::new(&inputs.view, scope, &inputs.inventory, &relocations, &manifest::edited(&inputs));
+    for (index, hold) in mover.holds() {
+        candidates[index].hold(hold);
     }
     let names_after = collisions::hold_for_names(&inputs, &mut candidates);
 
     let mut plan = Plan::new(workspace.root(scope), options.summary());
     notes.extend(notes::about_others(&inputs, options));
     notes.extend(notes::about_formats(&inputs, scope, options, &items));
-    let mut updated = build(&inputs, &survey, &mut candidates, &names_after, &mut plan, &mut notes)?;
+    let mut updated = build(&inputs, &mover, &mut candidates, &names_after, &mut plan, &mut notes)?;
     if let Some(import) = &inputs.import {
         for candidate in candidates.iter().filter(|candidate| candidate.moves()) {
             notes.extend(import.share(candidate, workspace, options, &mut plan, &mut updated)?);
@@ -114,80 +119,46 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<M
 
 fn build(
     inputs: &MigrationInputs,
-    survey: &Survey,
+    mover: &Mover,
     candidates: &mut [Candidate],
     names_after: &Names,
     plan: &mut Plan,
     notes: &mut Vec<Diagnostic>,
 ) -> Result<BTreeMap<PathBuf, String>> {
-    let emptied = remove_sources(candidates, plan)?;
     let active: Vec<bool> = candidates.iter().map(Candidate::moves).collect();
-    let follower = survey.follow(&active, names_after, emptied);
-    let pages: Vec<_> = parallel::map(candidates.iter_mut().filter(|it| it.moves()), |it| new_page(it, &follower));
+    let pages = candidates
+        .iter_mut()
+        .filter(|it| it.moves())
+        .filter_map(|it| Some((it.entry.path.clone(), new_page(it)?)))
+        .collect();
     let moving: Vec<&Candidate> = candidates.iter().filter(|candidate| candidate.moves()).collect();
-    for (candidate, mut page) in moving.iter().zip(pages) {
-        if let Some(folder) = private_folder(candidate) {
-            plan.create(&candidate.skill, folder)?;
-        }
-        for (from, to) in &candidate.relocation.moves {
-            match page.take_if(|_| *from == candidate.entry.path) {
-                Some((page, page_notes)) => {
-                    plan.create_from(from, to, page)?;
-                    notes.extend(page_notes);
-                }
-                None => _ = follower.carry(plan, from, to, notes)?,
-            }
-        }
+    for candidate in &moving {
+        private_folder(inputs.workspace.tree, candidate)
+            .map(|folder| plan.create(&candidate.skill, folder))
+            .transpose()?;
     }
-    let mut updated = manifest::update(inputs, &moving, plan)?;
-    let followed = follower.finish(plan)?;
-    updated.extend(followed.updated);
-    notes.extend(followed.notes);
-    Ok(updated)
-}
-
-/// Returns each folder that this empties, with the folder of skills that takes over from it.
-fn remove_sources(candidates: &[Candidate], plan: &mut Plan) -> Result<HashMap<PathBuf, PathBuf>> {
-    let mut trees: BTreeMap<&Path, &Path> = BTreeMap::new();
-    for candidate in candidates.iter().filter(|candidate| candidate.moves() && !candidate.relocation.keeps_source) {
-        for (from, _) in &candidate.relocation.moves {
-            let before = match &candidate.entry.page {
-                Ok(page) if *from == candidate.entry.path && candidate.entry.link.is_none() => page.file.node(),
-                _ => Tree::DISK.node(from).map_err(|cause| cause.refusal(from))?,
-            };
-            plan.remove(from, before)?;
-        }
-        trees.insert(&candidate.relocation.tree, paths::parent(&candidate.skill));
-    }
-    let mut emptied = HashMap::new();
-    for (tree, skills) in trees {
-        plan.remove_emptied_folders(tree)?;
-        let folders = plan.changes.iter().filter(|(path, change)| change.before.is_folder() && path.starts_with(tree));
-        emptied.extend(folders.map(|(path, _)| (path.clone(), skills.to_owned())));
-    }
-    Ok(emptied)
+    let mut moved = mover.plan(plan, &active, names_after, pages)?;
+    moved.updated.extend(manifest::update(inputs, &moving, plan)?);
+    notes.extend(moved.notes);
+    Ok(moved.updated)
 }
 
 /// A command in a folder that others may not enter gets a skill that they may not enter.
-fn private_folder(candidate: &Candidate) -> Option<Node> {
-    let folders = candidate.entry.path.ancestors().skip(1).take_while(|it| it.starts_with(&candidate.relocation.tree));
+fn private_folder(tree: Tree, candidate: &Candidate) -> Option<Node> {
+    let folders =
+        candidate.entry.path.ancestors().skip(1).take_while(|it| it.starts_with(&candidate.relocation.source_folder));
     let usual = platform::default_mode(true);
-    let mode = folders.filter_map(|it| it.metadata().ok()).fold(usual, |mode, it| mode & (platform::mode(&it) | 0o722));
+    let mode = folders.filter_map(|it| tree.mode(it)).fold(usual, |mode, it| mode & (it | 0o722));
     (mode != usual && !candidate.entry.has_folder).then_some(Node::Folder { mode: mode & !((!mode & 0o044) >> 1) })
 }
 
 /// The SKILL.md, unless it is a link, which moves like any other.
-fn new_page(candidate: &mut Candidate, follower: &Follower) -> Option<(Node, Vec<Diagnostic>)> {
-    let page = candidate.page();
-    let (text, notes) = match &mut candidate.form {
-        Form::Page { text, .. } => {
-            // Taken, so that a large migration holds one copy less of every page.
-            let text = std::mem::take(text);
-            let edits = follower.edits(&text, &candidate.entry.path, &page);
-            (edits.splices.apply(&text), edits.notes)
-        }
-        Form::Imported { text, .. } => (text.clone(), vec![]),
-        Form::Link | Form::None => return None,
-    };
-    Some((Node::File { bytes: text.into_bytes(), mode: candidate.entry.page.as_ref().ok()?.file.mode }, notes))
+fn new_page(candidate: &mut Candidate) -> Option<NewPage> {
+    let mode = candidate.entry.page.as_ref().ok()?.file.mode;
+    match &mut candidate.form {
+        // Taken, so that a large migration holds one copy less of every page.
+        Form::Page { text, .. } => Some(NewPage::Edited(TextFile::utf8(std::mem::take(text), mode))),
+        Form::Imported { text, .. } => Some(NewPage::Finished(TextFile::utf8(text.clone(), mode))),
+        Form::Link | Form::None => None,
+    }
 }

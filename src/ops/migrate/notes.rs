@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::candidate::{Candidate, Form};
 use super::inputs::MigrationInputs;
-use super::{Item, Options, Origin, Outcome, import};
+use super::{Item, MigrateOptions, Outcome, import};
 use crate::agents::claude;
 use crate::base::diagnostic::{Diagnostic, count, quoted_list};
 use crate::files::Node;
@@ -13,7 +13,12 @@ use crate::view::{Kind, Scope, ScopeKind};
 use crate::{agents, check};
 
 /// Notes on one command that migrates. They point into its new page.
-pub fn about(inputs: &MigrationInputs, candidate: &Candidate, options: &Options, plan: &Plan) -> Vec<Diagnostic> {
+pub fn about(
+    inputs: &MigrationInputs,
+    candidate: &Candidate,
+    options: &MigrateOptions,
+    plan: &Plan,
+) -> Vec<Diagnostic> {
     let (entry, page, mut notes) = (candidate.entry, candidate.page(), vec![]);
     let name = entry.scope.slash_name(&candidate.name);
     if let Form::Page { dormant, switched_on, .. } = &candidate.form {
@@ -63,7 +68,7 @@ pub fn about_leftover(candidate: &Candidate) -> Option<Diagnostic> {
 }
 
 /// The repository's other commands. Some are templates for other people, so they migrate only on request.
-pub fn about_others(inputs: &MigrationInputs, options: &Options) -> Vec<Diagnostic> {
+pub fn about_others(inputs: &MigrationInputs, options: &MigrateOptions) -> Vec<Diagnostic> {
     let mut others: BTreeMap<_, (&Scope, usize)> = BTreeMap::new();
     let is_migrating =
         |path: &std::path::Path| inputs.targets.iter().flat_map(|it| &it.command_paths).any(|it| path.starts_with(it));
@@ -89,17 +94,22 @@ pub fn about_others(inputs: &MigrationInputs, options: &Options) -> Vec<Diagnost
 }
 
 /// Where always-on rules belong, and in a plain run which other agents have files that could migrate.
-pub fn about_formats(inputs: &MigrationInputs, scope: &Scope, options: &Options, items: &[Item]) -> Vec<Diagnostic> {
+pub fn about_formats(
+    inputs: &MigrationInputs,
+    scope: &Scope,
+    options: &MigrateOptions,
+    items: &[Item],
+) -> Vec<Diagnostic> {
     let mut notes = vec![];
     if items.iter().any(|item| matches!(item.outcome, Outcome::Stays(import::ALWAYS_ON))) {
         let file = if agents::is_claude_alone(&options.agents) { "CLAUDE.md" } else { "AGENTS.md" };
         let note = Diagnostic::info("a rule that is always on is no skill, since a skill loads on demand");
         notes.push(note.code("always-on").help(format!("its text belongs in `{file}`")));
     }
-    for origin in Origin::ALL.into_iter().filter(|_| options.is_plain()) {
+    for origin in super::formats::agents().filter(|_| options.is_plain()) {
         let files = import::count_new(inputs.workspace, scope, &inputs.view, origin);
         if files > 0 {
-            let (agent, files) = (origin.agent(), count(files, "file"));
+            let (agent, files) = (origin, count(files, "file"));
             let command = inputs.workspace.command(scope, &["migrate", "--from", &agent.flag()]);
             let note = Diagnostic::info(format!("{agent} has {files} here that could migrate too"));
             notes.push(note.code("other-format").help(format!("run `{command}`")));

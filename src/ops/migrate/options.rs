@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Choice, Origin};
 use crate::agents;
 use crate::agents::Agent;
+use crate::plan::Remedy;
 use crate::view::Entry;
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct MigrateOptions {
     /// The commands to migrate, as typed. None means all.
     pub names: Vec<String>,
     /// From the old name, as typed, to the new.
@@ -20,7 +20,7 @@ pub struct Options {
     /// Every project and plugin in the repository.
     pub workspace: bool,
     /// The agent whose older files migrate, in place of Claude Code's commands.
-    pub from: Option<Origin>,
+    pub from: Option<Agent>,
     /// With `from`: who the skills are for, and whether they get copies in place of links.
     pub agents: Vec<Agent>,
     pub copy: bool,
@@ -43,14 +43,14 @@ impl Selection {
     }
 }
 
-impl Options {
-    /// Applies `choice` to the command with this slash name.
-    pub fn choose(&mut self, name: &str, choice: &Choice) {
-        match choice {
-            Choice::Rename(new) => _ = self.renames.insert(name.to_owned(), new.clone()),
-            Choice::Repair => _ = self.repair.some.insert(name.to_owned()),
-            Choice::Keep => _ = self.keep.some.insert(name.to_owned()),
-            Choice::Force => _ = self.force.some.insert(name.to_owned()),
+impl MigrateOptions {
+    /// Applies `remedy` to the command with this slash name. `new_name` is for [`Remedy::Rename`].
+    pub fn choose(&mut self, name: &str, remedy: Remedy, new_name: &str) {
+        match remedy {
+            Remedy::Rename => _ = self.renames.insert(name.to_owned(), new_name.to_owned()),
+            Remedy::Repair => _ = self.repair.some.insert(name.to_owned()),
+            Remedy::Keep => _ = self.keep.some.insert(name.to_owned()),
+            Remedy::Force => _ = self.force.some.insert(name.to_owned()),
         }
     }
 
@@ -58,11 +58,11 @@ impl Options {
         self.renames.iter().find(|(old, _)| entry.is_called(old)).map(|(_, new)| new.as_str())
     }
 
-    /// The choices that are already made for `entry`.
-    pub(super) fn choices(&self, entry: &Entry) -> Vec<Choice> {
-        let switches = [(&self.repair, Choice::Repair), (&self.keep, Choice::Keep), (&self.force, Choice::Force)];
-        let switches = switches.into_iter().filter(|(selection, _)| selection.has(entry)).map(|(_, choice)| choice);
-        self.new_name(entry).map(|new| Choice::Rename(new.to_owned())).into_iter().chain(switches).collect()
+    /// The remedies that are already chosen for `entry`.
+    pub(super) fn chosen(&self, entry: &Entry) -> Vec<Remedy> {
+        let switches = [(&self.repair, Remedy::Repair), (&self.keep, Remedy::Keep), (&self.force, Remedy::Force)];
+        let switches = switches.into_iter().filter(|(selection, _)| selection.has(entry)).map(|(_, remedy)| remedy);
+        self.new_name(entry).map(|_| Remedy::Rename).into_iter().chain(switches).collect()
     }
 
     /// Whether it is about all of Claude Code's commands.
@@ -77,7 +77,7 @@ impl Options {
 
     /// The flags that say where the commands come from and where they go.
     pub(super) fn route(&self) -> Vec<String> {
-        let from = self.from.iter().flat_map(|origin| ["--from".into(), origin.agent().flag()]);
+        let from = self.from.iter().flat_map(|origin| ["--from".into(), origin.flag()]);
         let agents = self.agents.iter().filter(|_| !agents::is_claude_alone(&self.agents));
         let agents = agents.flat_map(|agent| ["--agent".into(), agent.flag()]);
         from.chain(agents).chain(self.copy.then(|| "--copy".into())).collect()

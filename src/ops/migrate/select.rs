@@ -4,15 +4,16 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::inputs::MigrationInputs;
-use super::{Hold, Item, Options, Outcome};
+use super::{Item, MigrateOptions, Outcome};
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
 use crate::base::paths;
+use crate::plan::{Hold, HoldKind};
 use crate::skill::name;
 use crate::view::{Clash, Entry, Kind, ScopeKind};
 
 /// The view's positions of the commands to migrate, and the files that are no candidates.
-pub fn commands(inputs: &MigrationInputs, options: &Options) -> Result<(Vec<usize>, Vec<Item>)> {
+pub fn commands(inputs: &MigrationInputs, options: &MigrateOptions) -> Result<(Vec<usize>, Vec<Item>)> {
     let entries = &inputs.view.entries;
     let mut commands: Vec<usize> = (0..entries.len())
         .filter(|index| entries[*index].kind == Kind::Command && inputs.is_target(&entries[*index]))
@@ -40,6 +41,7 @@ pub fn commands(inputs: &MigrationInputs, options: &Options) -> Result<(Vec<usiz
             Some(reason) => items.push(Item {
                 path: entry.path.clone(),
                 name: Some(entry.slash_name()),
+                free_name: None,
                 outcome: Outcome::Stays(reason),
             }),
             None => chosen.push(index),
@@ -53,11 +55,11 @@ pub fn commands(inputs: &MigrationInputs, options: &Options) -> Result<(Vec<usiz
             None if inputs.import.is_some() => Outcome::Stays("not of this format"),
             None => Outcome::Stays("not Markdown"),
             Some(problem) => {
-                let diagnostic = Diagnostic::warning(problem).code("unreadable").file(&stray.path);
-                Outcome::Held(vec![Hold::new(diagnostic.help("mend or remove it, and run the command again"))])
+                let hold = Hold::new(HoldKind::Unreadable, Diagnostic::warning(problem).file(&stray.path));
+                Outcome::Held(vec![hold.by_hand("fix or remove it, and run the command again")])
             }
         };
-        items.push(Item { path: stray.path.clone(), name: None, outcome });
+        items.push(Item { path: stray.path.clone(), name: None, free_name: None, outcome });
     }
     Ok((chosen, items))
 }
@@ -79,7 +81,7 @@ fn why_it_stays(entry: &Entry) -> Option<&'static str> {
 }
 
 /// Refuses a name that is neither a command nor, from an earlier run, a skill; and a new name that is not allowed.
-fn check_names(inputs: &MigrationInputs, options: &Options, commands: &[usize]) -> Result<()> {
+fn check_names(inputs: &MigrationInputs, options: &MigrateOptions, commands: &[usize]) -> Result<()> {
     let entries = &inputs.view.entries;
     let is_skill =
         |typed: &str| entries.iter().any(|it| it.kind == Kind::Skill && inputs.is_target(it) && it.answers_to(typed));

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 pub use movable::{Kept, Pin};
 pub use offer::{Offer, offers};
-pub use split::{Moved, Split};
+pub use split::{MovedSection, Split};
 
 use self::import::Imports;
 use crate::agents::{Agent, claude};
@@ -118,7 +118,7 @@ pub fn plan(workspace: &Workspace, target: &Entry, options: &Options) -> Result<
         let report = rework(&mut plan, &target.path, target.level(workspace.tree), options, is_shared)?;
         return Ok(Upgrade { origin: Origin::Skill(plan), report: Some(report) });
     }
-    let only_this = migrate::Options { names: vec![target.known_name().clone()], ..Default::default() };
+    let only_this = migrate::MigrateOptions { names: vec![target.known_name().clone()], ..Default::default() };
     let mut migration = migrate::plan(workspace, &target.scope, &only_this)?;
     migration.plan.summary = summary;
     let page = migration.items.iter().find_map(|item| match &item.outcome {

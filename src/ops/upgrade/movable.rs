@@ -69,7 +69,7 @@ pub struct Kept {
 }
 
 /// A page whose sections are known by the position of their heading.
-pub struct Page<'a> {
+pub struct SectionedPage<'a> {
     pub source: &'a str,
     pub frontmatter: Frontmatter,
     pub outline: Outline,
@@ -82,9 +82,9 @@ pub struct Page<'a> {
     closed_tags: BTreeSet<&'a str>,
 }
 
-impl<'a> Page<'a> {
+impl<'a> SectionedPage<'a> {
     /// `project` is where an `@file` is looked for.
-    pub fn parse(source: &'a str, project: &Path) -> Self {
+    pub fn parse(tree: Tree, source: &'a str, project: &Path) -> Self {
         let frontmatter = Frontmatter::parse(source);
         let outline = Outline::parse(source, frontmatter.body_start);
         let has_title = section::has_title(&outline);
@@ -99,7 +99,7 @@ impl<'a> Page<'a> {
             let is_aside = heading.depth > shallowest[section].max(2) && !section::is_step(&heading.title);
             section.take_if(|_| is_aside);
         }
-        let body_only = body_only(source, &frontmatter, project);
+        let body_only = body_only(tree, source, &frontmatter, project);
         let closed_tags = tags(source).filter(|it| it.1 < 0).map(|it| it.0).collect();
         Self { source, frontmatter, outline, has_title, essential, body_only, closed_tags }
     }
@@ -233,7 +233,7 @@ fn mentions(heading: &str, words: &[&str]) -> bool {
 }
 
 /// Arguments, escaped arguments, injections, the client's variables and `@file`, in order.
-fn body_only(source: &str, frontmatter: &Frontmatter, project: &Path) -> Vec<Range<usize>> {
+fn body_only(tree: Tree, source: &str, frontmatter: &Frontmatter, project: &Path) -> Vec<Range<usize>> {
     let from = frontmatter.body_start;
     // The client takes the backslash off `\$1`, which in another file would stay.
     let unescaped = source.replace("\\$", " $");
@@ -248,17 +248,17 @@ fn body_only(source: &str, frontmatter: &Frontmatter, project: &Path) -> Vec<Ran
     let files = starts("@")
         .filter(|at| source[..*at].chars().next_back().is_none_or(char::is_whitespace))
         .map(|at| at..text::run_end(source, at, |c| !c.is_whitespace()))
-        .filter(|span| is_file(&source[span.start + 1..span.end], project));
+        .filter(|span| is_file(tree, &source[span.start + 1..span.end], project));
     let mut found: Vec<_> = arguments.chain(injections).chain(variables).chain(files).collect();
     found.sort_by_key(|span| span.start);
     found
 }
 
 /// Whether what follows an `@` could be a file in some project, unlike `param`, `scope/package` or `app.get("/")`.
-fn is_file(word: &str, project: &Path) -> bool {
+fn is_file(tree: Tree, word: &str, project: &Path) -> bool {
     let path = word.split('#').next().unwrap_or(word).trim_end_matches(|c: char| !c.is_alphanumeric() && c != '/');
     let looks_like_one = path.contains('.') || path.starts_with(['~', '/', '"']) || path.ends_with('/');
-    !path.is_empty() && (looks_like_one && !path.contains('(') || Tree::DISK.exists(&project.join(path)))
+    !path.is_empty() && (looks_like_one && !path.contains('(') || tree.exists(&project.join(path)))
 }
 
 impl fmt::Display for Pin {

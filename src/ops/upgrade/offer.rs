@@ -1,7 +1,7 @@
 //! The upgrades that would change a skill.
 
 use super::Options;
-use super::movable::Page;
+use super::movable::SectionedPage;
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::files::Tree;
@@ -29,7 +29,7 @@ impl Offer {
 
 pub fn offers(workspace: &Workspace, target: &Entry) -> Result<Vec<Offer>> {
     let file = Tree::DISK.text(&target.path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&target.path))?;
-    let page = Page::parse(&file.text, &workspace.root(&target.scope).folder);
+    let page = SectionedPage::parse(workspace.tree, &file.text, &workspace.root(&target.scope).folder);
     let (long, _) = page.long_references();
     let split = Offer::Split { sections: long.len(), lines: long.iter().map(|index| page.lines(*index)).sum() };
     let missing = section::missing(&page.outline);

@@ -2,9 +2,16 @@
 
 use super::Format;
 use super::prompt::{Piece, Prompt};
+use crate::agents::Agent;
 
-pub(super) const WORKFLOWS: Format =
-    Format { project: &[".agents/workflows", ".agent/workflows"], personal: &[], ending: ".md", nests: false, read };
+pub(super) const FORMATS: &[Format] = &[Format {
+    agent: Agent::Antigravity,
+    project: &[".agents/workflows", ".agent/workflows"],
+    personal: &[],
+    ending: ".md",
+    nests: false,
+    read,
+}];
 
 fn read(source: &str) -> Result<Prompt, String> {
     let (mut prompt, body) = Prompt::markdown(source)?;

@@ -2,18 +2,17 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::page::Target;
+use super::page::Conversion;
 use super::prompt::{
     Loss, Piece, Prompt, {self},
 };
 use crate::agents::{Agent, Arguments};
 use crate::base::paths;
-use crate::files::Tree;
+use crate::plan::HoldKind;
 use crate::syntax::splice::Splices;
 use crate::syntax::{body, shell, tools, yaml};
 use crate::{agents, relocate};
@@ -40,46 +39,46 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\$[0-9]+"));
 static ESCAPED: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\\\$(?:[0-9]|ARGUMENTS)"));
 
 impl Body {
-    pub fn write(prompt: &Prompt, target: &Target) -> Self {
-        let mut body = Self { arguments: argument_names(prompt, target), ..Self::default() };
-        body.push_all(&prompt.body, target);
+    pub fn write(prompt: &Prompt, conversion: &Conversion) -> Self {
+        let mut body = Self { arguments: argument_names(prompt, conversion), ..Self::default() };
+        body.push_all(&prompt.body, conversion);
         let mut seen = HashSet::new();
         body.grants.retain(|rule| seen.insert(rule.clone()));
-        body.keep_text_literal(prompt, target)
+        body.keep_text_literal(prompt, conversion)
     }
 
-    fn push_all(&mut self, pieces: &[Piece], target: &Target) {
+    fn push_all(&mut self, pieces: &[Piece], conversion: &Conversion) {
         for (index, piece) in pieces.iter().enumerate() {
             let next = pieces[index + 1..].iter().find_map(|it| match it {
                 Piece::Text(text) => (!text.is_empty()).then_some(text.as_str()),
                 _ => Some("$"),
             });
-            self.push(piece, next.unwrap_or_default(), target);
+            self.push(piece, next.unwrap_or_default(), conversion);
         }
     }
 
-    fn push(&mut self, piece: &Piece, next: &str, target: &Target) {
+    fn push(&mut self, piece: &Piece, next: &str, conversion: &Conversion) {
         match piece {
             Piece::Text(text) => {
-                let mut links = Splices::default();
-                relocate::relink(&mut links, text, target.source, target.page, target.project, |_| None::<&Path>);
+                let links =
+                    relocate::relinked(conversion.tree, text, conversion.source, conversion.page, conversion.project);
                 self.text += &links.apply(text);
             }
             Piece::AllArguments => self.push_placeholder("$ARGUMENTS"),
-            Piece::Position(position) => self.push_argument(position - 1, next, target),
+            Piece::Position(position) => self.push_argument(position - 1, next, conversion),
             Piece::Input { .. } if self.arguments.is_empty() => self.push_placeholder("$ARGUMENTS"),
             Piece::Input { name, .. } => {
                 let index = self.arguments.iter().position(|it| *it == argument_name(name));
-                self.push_argument(index.unwrap_or_default(), next, target);
+                self.push_argument(index.unwrap_or_default(), next, conversion);
             }
-            Piece::Shell(pieces) => self.push_injection(pieces, target),
+            Piece::Shell(pieces) => self.push_injection(pieces, conversion),
             Piece::File(path) => self.push_mention(path, next),
-            Piece::NearFile(path) => self.push_mention(beside_source(path, target).as_ref().unwrap_or(path), next),
+            Piece::NearFile(path) => self.push_mention(beside_source(path, conversion).as_ref().unwrap_or(path), next),
             Piece::LinkToProject => {
-                let way = paths::relative(target.project, paths::parent(target.page));
+                let way = paths::relative(conversion.project, paths::parent(conversion.page));
                 self.text += &format!("]({}/", paths::slashed(&way));
             }
-            Piece::ProjectFolder if agents::is_claude_alone(target.agents) => {
+            Piece::ProjectFolder if agents::is_claude_alone(conversion.agents) => {
                 self.live.insert(self.text.len());
                 self.text += "${CLAUDE_PROJECT_DIR}";
             }
@@ -87,9 +86,9 @@ impl Body {
         }
     }
 
-    fn push_argument(&mut self, index: usize, next: &str, target: &Target) {
+    fn push_argument(&mut self, index: usize, next: &str, conversion: &Conversion) {
         let runs_on = next.starts_with(|c: char| c.is_ascii_alphanumeric() || "_[".contains(c));
-        self.push_placeholder(&match (numbering(target.agents), self.arguments.get(index)) {
+        self.push_placeholder(&match (numbering(conversion.agents), self.arguments.get(index)) {
             (Some(Arguments::OneBased), _) => format!("${}", index + 1),
             _ if runs_on => format!("$ARGUMENTS[{index}]"),
             (None, Some(name)) => format!("${name}"),
@@ -122,15 +121,15 @@ impl Body {
         self.text += &format!("@{quote}{path}{quote}");
     }
 
-    fn push_injection(&mut self, pieces: &[Piece], target: &Target) {
+    fn push_injection(&mut self, pieces: &[Piece], conversion: &Conversion) {
         self.start_word();
         let is_fenced = pieces.iter().any(|it| matches!(it, Piece::Text(text) if text.contains(['`', '\n'])));
         self.text += if is_fenced { "```!\n" } else { "!`" };
         let start = self.text.len();
-        self.push_all(pieces, target);
+        self.push_all(pieces, conversion);
         let line = self.text[start..].to_owned();
         self.text += if is_fenced { "\n```" } else { "`" };
-        if target.agents.contains(&Agent::Claude) {
+        if conversion.agents.contains(&Agent::Claude) {
             shell::commands(&line).into_iter().for_each(|command| self.grant(command, &line, start));
         }
     }
@@ -155,39 +154,40 @@ impl Body {
             }
             format!("its command needs the grant `{rule}`, which allows others too")
         };
-        self.losses.push(Loss::new("inexact-grant", fixed.trim(), cause));
+        self.losses.push(Loss::new(HoldKind::InexactGrant, fixed.trim(), cause));
     }
 
-    fn keep_text_literal(mut self, prompt: &Prompt, target: &Target) -> Self {
+    fn keep_text_literal(mut self, prompt: &Prompt, conversion: &Conversion) -> Self {
         let mut splices = Splices::default();
-        self.defuse(prompt, target, &mut splices);
-        if target.agents.iter().any(|agent| agent.facts().arguments != Arguments::AsTyped) {
+        self.defuse(prompt, conversion, &mut splices);
+        if conversion.agents.iter().any(|agent| agent.facts().arguments != Arguments::AsTyped) {
             let found = body::placeholders(&self.text, 0, &self.arguments);
             let spans: HashSet<_> = found.iter().map(|it| it.span.clone()).collect();
-            let is_lost =
-                |span: &&Range<usize>| !spans.contains(span) && numbering(target.agents) != Some(Arguments::OneBased);
+            let is_lost = |span: &&Range<usize>| {
+                !spans.contains(span) && numbering(conversion.agents) != Some(Arguments::OneBased)
+            };
             if let Some(span) = self.placeholders.iter().find(is_lost) {
                 let cause = format!("`{}` would not expand beside the text around it", &self.text[span.clone()]);
-                self.losses.push(Loss::new("lost-placeholder", "", cause));
+                self.losses.push(Loss::new(HoldKind::LostPlaceholder, "", cause));
             }
             if let Some(escaped) = ESCAPED.find(&self.text).filter(|it| !self.live.contains(&(it.start() + 1))) {
                 let cause = format!("`{}` is text, and would lose its backslash", escaped.as_str());
-                self.losses.push(Loss::new("text-expands", escaped.as_str(), cause));
+                self.losses.push(Loss::new(HoldKind::TextExpands, escaped.as_str(), cause));
             }
             // OpenCode replaces even the start of `$5.00`.
-            let has_one_based = target.agents.iter().any(|agent| agent.facts().arguments == Arguments::OneBased);
+            let has_one_based = conversion.agents.iter().any(|agent| agent.facts().arguments == Arguments::OneBased);
             if let Some(number) =
                 NUMBER.find_iter(&self.text).find(|it| has_one_based && !self.live.contains(&it.start()))
             {
                 let cause = format!("`{}` is text, and OpenCode would replace it", number.as_str());
-                self.losses.push(Loss::new("text-expands", number.as_str(), cause));
+                self.losses.push(Loss::new(HoldKind::TextExpands, number.as_str(), cause));
             }
             for span in found.into_iter().map(|it| it.span).filter(|span| !self.live.contains(&span.start)) {
                 splices.insert(span.start, "\\");
-                if !agents::is_claude_alone(target.agents) {
+                if !agents::is_claude_alone(conversion.agents) {
                     let typed = &self.text[span];
                     let cause = format!("`{typed}` is text, and only Claude Code is known to read `\\{typed}` as that");
-                    self.losses.push(Loss::new("text-expands", typed, cause));
+                    self.losses.push(Loss::new(HoldKind::TextExpands, typed, cause));
                 }
             }
         }
@@ -195,7 +195,7 @@ impl Body {
     }
 
     /// Breaks up text that would run, expand or bring in a file. No escape for these vanishes when the page is read.
-    fn defuse(&mut self, prompt: &Prompt, target: &Target, splices: &mut Splices) {
+    fn defuse(&mut self, prompt: &Prompt, conversion: &Conversion, splices: &mut Splices) {
         let is_text = |at: &usize| !self.live.contains(at);
         // What looked like the inside of one may be the start of another.
         let mut from = 0;
@@ -207,15 +207,16 @@ impl Body {
             }
         }
         let mut moved = vec![];
-        for found in MENTION.captures_iter(&self.text).filter(|_| target.agents.iter().any(|it| it.facts().injects)) {
+        for found in MENTION.captures_iter(&self.text).filter(|_| conversion.agents.iter().any(|it| it.facts().injects))
+        {
             let (Some(sign), Some(path)) = (found.get(1), found.get(2).or(found.get(3))) else { continue };
-            match (prompt.has_mentions, Tree::DISK.exists(&target.project.join(path.as_str()))) {
+            match (prompt.has_mentions, conversion.tree.exists(&conversion.project.join(path.as_str()))) {
                 (false, true) if is_text(&sign.start()) => _ = splices.insert(sign.start(), "\\"),
-                (true, false) => moved.extend(beside_source(path.as_str(), target).map(|way| (path.range(), way))),
+                (true, false) => moved.extend(beside_source(path.as_str(), conversion).map(|way| (path.range(), way))),
                 _ => {}
             }
         }
-        let variables = VARIABLE.find_iter(&self.text).filter(|_| target.agents.contains(&Agent::Claude));
+        let variables = VARIABLE.find_iter(&self.text).filter(|_| conversion.agents.contains(&Agent::Claude));
         variables.map(|it| it.start()).filter(is_text).for_each(|at| _ = splices.insert(at + 1, "\\"));
         self.is_defused = !splices.is_empty();
         moved.into_iter().for_each(|(span, way)| _ = splices.replace(span, way));
@@ -223,9 +224,9 @@ impl Body {
 }
 
 /// The way from the project's folder to the file that `path` names from the source's, if there is one.
-fn beside_source(path: &str, target: &Target) -> Option<String> {
-    let file = paths::normalize(&paths::parent(target.source).join(path));
-    Tree::DISK.is_file(&file).then(|| paths::slashed(&paths::relative(&file, target.project)))
+fn beside_source(path: &str, conversion: &Conversion) -> Option<String> {
+    let file = paths::normalize(&paths::parent(conversion.source).join(path));
+    conversion.tree.is_file(&file).then(|| paths::slashed(&paths::relative(&file, conversion.project)))
 }
 
 /// How `agents` number arguments, if numbers suit them better than names. Claude Code leaves a number as typed where
@@ -236,7 +237,7 @@ pub fn numbering(agents: &[Agent]) -> Option<Arguments> {
     (is_shared && first != Arguments::AsTyped).then_some(first)
 }
 
-fn argument_names(prompt: &Prompt, target: &Target) -> Vec<String> {
+fn argument_names(prompt: &Prompt, conversion: &Conversion) -> Vec<String> {
     let mut names: Vec<String> = vec![];
     for name in prompt.inputs().map(|(name, _)| argument_name(name)) {
         names.extend((!names.contains(&name)).then_some(name));
@@ -245,7 +246,7 @@ fn argument_names(prompt: &Prompt, target: &Target) -> Vec<String> {
     if names.len() == 1 && prompt.positions().next().is_none() {
         return vec![];
     }
-    let positions = prompt.positions().max().filter(|_| numbering(target.agents).is_none()).unwrap_or(0);
+    let positions = prompt.positions().max().filter(|_| numbering(conversion.agents).is_none()).unwrap_or(0);
     names.extend((names.len() + 1..=positions).map(|position| format!("arg{position}")));
     names
 }

@@ -8,9 +8,11 @@ use super::Format;
 use super::prompt::{
     Loss, Piece, Prompt, {self},
 };
+use crate::agents::Agent;
+use crate::plan::HoldKind;
 
-pub(super) const PROMPTS: Format =
-    Format { project: &[], personal: &[".codex/prompts"], ending: ".md", nests: false, read };
+pub(super) const FORMATS: &[Format] =
+    &[Format { agent: Agent::Codex, project: &[], personal: &[".codex/prompts"], ending: ".md", nests: false, read }];
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\$(\$|[1-9]|[A-Z][A-Z0-9_]*)"));
 
@@ -26,7 +28,7 @@ fn read(source: &str) -> Result<Prompt, String> {
     match named {
         Some(name) if prompt.body.iter().any(|it| matches!(it, Piece::Position(_) | Piece::AllArguments)) => {
             let cause = "it takes arguments both by name and by position, and a skill only by position";
-            prompt.losses.push(Loss::new("lost-placeholder", &format!("${name}"), cause));
+            prompt.losses.push(Loss::new(HoldKind::LostPlaceholder, &format!("${name}"), cause));
         }
         Some(name) => {
             prompt.remarks.push(("by-value", format!("takes the value alone, and not `{name}=value`")));

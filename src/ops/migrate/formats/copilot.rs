@@ -8,10 +8,18 @@ use super::Format;
 use super::prompt::{
     Loss, Piece, Prompt, {self},
 };
+use crate::agents::Agent;
+use crate::plan::HoldKind;
 use crate::skill::name;
 
-pub(super) const PROMPTS: Format =
-    Format { project: &[".github/prompts"], personal: &[], ending: ".prompt.md", nests: false, read };
+pub(super) const FORMATS: &[Format] = &[Format {
+    agent: Agent::Copilot,
+    project: &[".github/prompts"],
+    personal: &[],
+    ending: ".prompt.md",
+    nests: false,
+    read,
+}];
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     prompt::pattern(concat!(
@@ -31,7 +39,7 @@ fn read(source: &str) -> Result<Prompt, String> {
     }
     if prompt.get("tools").is_some() {
         let cause = "`tools:` limits what it may use, and a skill has no such list";
-        prompt.losses.push(Loss::new("lost-restriction", "tools:", cause));
+        prompt.losses.push(Loss::new(HoldKind::LostRestriction, "tools:", cause));
     }
     // `mode` is the older spelling.
     ["agent", "mode"].into_iter().for_each(|key| prompt.check_agent(key, &["agent"]));
@@ -45,7 +53,7 @@ fn read(source: &str) -> Result<Prompt, String> {
             Piece::ProjectFolder
         } else {
             let cause = format!("only the editor knows `{typed}`, which would stay as typed");
-            prompt.losses.push(Loss::new("lost-placeholder", typed, cause));
+            prompt.losses.push(Loss::new(HoldKind::LostPlaceholder, typed, cause));
             Piece::Text(typed.into())
         }
     });

@@ -6,25 +6,37 @@ use regex::Regex;
 
 use super::Format;
 use super::prompt::{
-    Piece, Prompt, Start, {self},
+    Piece, Prompt, Trigger, {self},
 };
+use crate::agents::Agent;
 use crate::syntax::yaml::Value;
 
-pub(super) const COMMANDS: Format = Format {
+/// Commands come before rules, since they have the better claim to a name.
+pub(super) const FORMATS: &[Format] = &[COMMANDS, RULES, SINGLE_FILE];
+
+const COMMANDS: Format = Format {
+    agent: Agent::Cursor,
     project: &[".cursor/commands"],
     personal: &[".cursor/commands"],
     ending: ".md",
     nests: true,
     read: command,
 };
-pub(super) const RULES: Format =
-    Format { project: &[".cursor/rules"], personal: &[], ending: ".mdc", nests: true, read: rule };
-pub(super) const SINGLE_FILE: Format = Format {
+const RULES: Format = Format {
+    agent: Agent::Cursor,
+    project: &[".cursor/rules"],
+    personal: &[],
+    ending: ".mdc",
+    nests: true,
+    read: rule,
+};
+const SINGLE_FILE: Format = Format {
+    agent: Agent::Cursor,
     project: &[".cursorrules"],
     personal: &[],
     ending: "",
     nests: false,
-    read: |_| Ok(Prompt { start: Start::Always, ..Prompt::default() }),
+    read: |_| Ok(Prompt { start: Trigger::Always, ..Prompt::default() }),
 };
 
 static PROJECT_LINK: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\]\(mdc:(?:(https?):/+|\.?/)?"));
@@ -43,10 +55,10 @@ fn rule(source: &str) -> Result<Prompt, String> {
         None => vec![],
     };
     prompt.start = match prompt.take("alwaysApply").and_then(|it| it.as_switch()) {
-        Some(true) => Start::Always,
+        Some(true) => Trigger::Always,
         // Such a rule applies only where a person mentions it.
-        _ if globs.is_empty() && prompt.description.is_none() => Start::Person,
-        _ => Start::Model(globs),
+        _ if globs.is_empty() && prompt.description.is_none() => Trigger::Person,
+        _ => Trigger::Model(globs),
     };
     let body = prompt::pieces(body, &PROJECT_LINK, |found| {
         found.get(1).map_or(Piece::LinkToProject, |scheme| Piece::Text(format!("]({}://", scheme.as_str())))

@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::{Format, Origin, Prompt, Start};
+use super::{Format, Prompt, Trigger};
+use crate::agents::Agent;
 use crate::base::error::Result;
 use crate::base::{limits, paths};
-use crate::files::{Tree, Unreadable};
+use crate::files::Unreadable;
 use crate::skill::Page;
 use crate::view::{Scope, ScopeKind, Workspace};
 
-pub struct Source {
+pub struct SourceFile {
     pub path: PathBuf,
     /// Its slash name, with `:` after each folder.
     pub name: String,
@@ -20,10 +21,10 @@ pub struct Source {
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct SourceFiles {
     /// The folders, or single files, that they are in.
     pub places: Vec<PathBuf>,
-    pub sources: Vec<Source>,
+    pub sources: Vec<SourceFile>,
     /// Files among them that the agent does not load.
     pub strays: Vec<PathBuf>,
 }
@@ -33,39 +34,38 @@ pub fn base<'a>(workspace: &'a Workspace<'a>, scope: &'a Scope) -> &'a Path {
     workspace.home.as_ref().filter(|_| scope.kind == ScopeKind::Personal).unwrap_or(&scope.base)
 }
 
-impl Origin {
-    pub fn find(self, workspace: &Workspace, scope: &Scope) -> Result<Found> {
-        let mut found = Found::default();
-        for format in self.formats() {
-            for place in if scope.kind == ScopeKind::Personal { format.personal } else { format.project } {
-                let top = base(workspace, scope).join(place);
-                // `.agent` is often a link to `.agents`.
-                if !Tree::DISK.exists(&top)
-                    || found.places.iter().any(|it| Tree::DISK.real(it) == Tree::DISK.real(&top))
-                {
-                    continue;
-                }
-                found.places.push(top.clone());
-                let files = if Tree::DISK.is_folder(&top) { Tree::DISK.descendants(&top)? } else { vec![top.clone()] };
-                for path in files.into_iter().filter(|path| Tree::DISK.is_link(path) || !Tree::DISK.is_folder(path)) {
-                    match name(format, &top, &path) {
-                        Some(name) => found.sources.push(Source::read(workspace, format, path, name)),
-                        None => found.strays.push(path),
-                    }
+pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<SourceFiles> {
+    let mut found = SourceFiles::default();
+    for format in super::formats_of(agent) {
+        for place in if scope.kind == ScopeKind::Personal { format.personal } else { format.project } {
+            let top = base(workspace, scope).join(place);
+            // `.agent` is often a link to `.agents`.
+            if !workspace.tree.exists(&top)
+                || found.places.iter().any(|it| workspace.tree.real(it) == workspace.tree.real(&top))
+            {
+                continue;
+            }
+            found.places.push(top.clone());
+            let files =
+                if workspace.tree.is_folder(&top) { workspace.tree.descendants(&top)? } else { vec![top.clone()] };
+            for path in files.into_iter().filter(|path| workspace.tree.is_link(path) || !workspace.tree.is_folder(path))
+            {
+                match name(format, &top, &path) {
+                    Some(name) => found.sources.push(SourceFile::read(workspace, format, path, name)),
+                    None => found.strays.push(path),
                 }
             }
         }
-        // A command and a rule may share a name, and each must be one that the user can choose.
-        let mut names = HashSet::new();
-        for source in
-            found.sources.iter_mut().filter(|it| !it.prompt.as_ref().is_ok_and(|it| it.start == Start::Always))
-        {
-            let numbered = (2..).map(|number| format!("{}-{number}", source.name));
-            let free = [source.name.clone()].into_iter().chain(numbered).find(|name| names.insert(name.clone()));
-            source.name = free.unwrap_or_default();
-        }
-        Ok(found)
     }
+    // A command and a rule may share a name, and each must be one that the user can choose.
+    let mut names = HashSet::new();
+    for source in found.sources.iter_mut().filter(|it| !it.prompt.as_ref().is_ok_and(|it| it.start == Trigger::Always))
+    {
+        let numbered = (2..).map(|number| format!("{}-{number}", source.name));
+        let free = [source.name.clone()].into_iter().chain(numbered).find(|name| names.insert(name.clone()));
+        source.name = free.unwrap_or_default();
+    }
+    Ok(found)
 }
 
 fn name(format: &Format, top: &Path, path: &Path) -> Option<String> {
@@ -75,7 +75,7 @@ fn name(format: &Format, top: &Path, path: &Path) -> Option<String> {
     (!name.is_empty() && !name.ends_with(':') && (format.nests || parts.len() == 1)).then_some(name)
 }
 
-impl Source {
+impl SourceFile {
     fn read(workspace: &Workspace, format: &Format, path: PathBuf, name: String) -> Self {
         let page = workspace.page(&path);
         let prompt = page.as_ref().map_err(ToString::to_string).and_then(|page| (format.read)(page.text()));

@@ -2,11 +2,19 @@
 
 use super::Format;
 use super::prompt::{Loss, Piece, Prompt};
+use crate::agents::Agent;
 use crate::base::text;
+use crate::plan::HoldKind;
 use crate::syntax::yaml::Value;
 
-pub(super) const COMMANDS: Format =
-    Format { project: &[".gemini/commands"], personal: &[".gemini/commands"], ending: ".toml", nests: true, read };
+pub(super) const FORMATS: &[Format] = &[Format {
+    agent: Agent::Gemini,
+    project: &[".gemini/commands"],
+    personal: &[".gemini/commands"],
+    ending: ".toml",
+    nests: true,
+    read,
+}];
 
 const ARGUMENTS: &str = "{{args}}";
 
@@ -26,13 +34,17 @@ fn read(source: &str) -> Result<Prompt, String> {
         if opener == "@{" {
             prompt.body.push(Piece::File(inner.into()));
             if inner.contains(ARGUMENTS) {
-                prompt.losses.push(Loss::new("lost-placeholder", inner, "`{{args}}` would not expand in a path"));
+                prompt.losses.push(Loss::new(
+                    HoldKind::LostPlaceholder,
+                    inner,
+                    "`{{args}}` would not expand in a path",
+                ));
             }
         } else if !inner.is_empty() {
             if inner.contains(ARGUMENTS) {
                 let cause =
                     "Gemini CLI escapes `{{args}}` inside a command, and a skill would hand it to the shell as typed";
-                prompt.losses.push(Loss::new("unescaped-arguments", inner, cause));
+                prompt.losses.push(Loss::new(HoldKind::UnescapedArguments, inner, cause));
             }
             prompt.body.push(Piece::Shell(with_arguments(&inner.replace(ARGUMENTS, &format!("'{ARGUMENTS}'")))));
         }

@@ -8,7 +8,7 @@ use crate::base::paths;
 use crate::skill::Page;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Mark {
+pub struct MadeFrom {
     /// The source's path, from the project's folder or the home folder.
     pub source: String,
     /// A short hash of the source's text, whatever its line endings.
@@ -17,7 +17,7 @@ pub struct Mark {
 
 const START: &str = "# Made from ";
 
-impl Mark {
+impl MadeFrom {
     pub fn of(source: &Path, text: &str, base: &Path) -> Self {
         let version = blake3::hash(text.replace('\r', "").as_bytes()).to_hex()[..8].to_owned();
         Self { source: Self::source_of(source, base), version }
@@ -35,7 +35,7 @@ impl Mark {
     }
 }
 
-impl fmt::Display for Mark {
+impl fmt::Display for MadeFrom {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{START}{} ({})", self.source, self.version)
     }

@@ -1,34 +1,35 @@
 //! Other agents' older formats. Each reader turns one file into a [`Prompt`], which [`page`] writes as a SKILL.md.
 
-mod antigravity;
 mod body;
-mod codex;
-mod copilot;
-mod cursor;
 mod find;
-mod gemini;
 mod mark;
-mod opencode;
 pub mod page;
 mod prompt;
 
-pub use self::find::{Source, base};
-pub use self::mark::Mark;
-pub use self::prompt::{Prompt, Start};
+pub use self::find::{SourceFile, base, find};
+pub use self::mark::MadeFrom;
+pub use self::prompt::{Prompt, Trigger};
 use crate::agents::Agent;
 
-/// The agents that `--from` takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Origin {
-    Cursor,
-    Copilot,
-    Gemini,
-    Codex,
-    Opencode,
-    Antigravity,
+/// Registers each file that holds one agent's `FORMATS`.
+macro_rules! formats {
+    ($($file:ident,)*) => {
+        $(mod $file;)*
+        const FORMATS: &[&[Format]] = &[$($file::FORMATS),*];
+    };
+}
+
+formats! {
+    cursor,
+    copilot,
+    gemini,
+    codex,
+    opencode,
+    antigravity,
 }
 
 struct Format {
+    agent: Agent,
     /// Where its files are in a project: folders, or single files.
     project: &'static [&'static str],
     /// The same, in the home folder.
@@ -40,30 +41,16 @@ struct Format {
     read: fn(&str) -> Result<Prompt, String>,
 }
 
-impl Origin {
-    pub const ALL: [Self; 6] =
-        [Self::Cursor, Self::Copilot, Self::Gemini, Self::Codex, Self::Opencode, Self::Antigravity];
+/// The agents that `--from` takes.
+pub fn agents() -> impl Iterator<Item = Agent> {
+    FORMATS.iter().map(|formats| formats[0].agent)
+}
 
-    pub fn agent(self) -> Agent {
-        match self {
-            Self::Cursor => Agent::Cursor,
-            Self::Copilot => Agent::Copilot,
-            Self::Gemini => Agent::Gemini,
-            Self::Codex => Agent::Codex,
-            Self::Opencode => Agent::Opencode,
-            Self::Antigravity => Agent::Antigravity,
-        }
-    }
+fn formats_of(agent: Agent) -> impl Iterator<Item = &'static Format> {
+    FORMATS.iter().copied().flatten().filter(move |format| format.agent == agent)
+}
 
-    /// Commands come before rules, since they have the better claim to a name.
-    fn formats(self) -> &'static [Format] {
-        match self {
-            Self::Cursor => &[cursor::COMMANDS, cursor::RULES, cursor::SINGLE_FILE],
-            Self::Copilot => &[copilot::PROMPTS],
-            Self::Gemini => &[gemini::COMMANDS],
-            Self::Codex => &[codex::PROMPTS],
-            Self::Opencode => &[opencode::COMMANDS],
-            Self::Antigravity => &[antigravity::WORKFLOWS],
-        }
-    }
+/// Whether `agent` keeps any of its older files in a project.
+pub fn has_project_files(agent: Agent) -> bool {
+    formats_of(agent).any(|format| !format.project.is_empty())
 }

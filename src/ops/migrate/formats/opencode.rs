@@ -8,14 +8,16 @@ use super::Format;
 use super::prompt::{
     Piece, Prompt, {self},
 };
+use crate::agents::Agent;
 
-pub(super) const COMMANDS: Format = Format {
+pub(super) const FORMATS: &[Format] = &[Format {
+    agent: Agent::Opencode,
     project: &[".opencode/commands", ".opencode/command"],
     personal: &[".config/opencode/commands", ".config/opencode/command"],
     ending: ".md",
     nests: true,
     read,
-};
+}];
 
 /// Whoever writes `$100` means money.
 static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\$ARGUMENTS|\$[0-9]{2,}|\$([1-9])"));

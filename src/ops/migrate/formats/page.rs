@@ -6,27 +6,30 @@ use std::path::Path;
 use super::body::{
     Body, {self},
 };
-use super::mark::Mark;
-use super::prompt::{Loss, Piece, Prompt, Start};
+use super::mark::MadeFrom;
+use super::prompt::{Loss, Piece, Prompt, Trigger};
 use crate::agents::{Agent, Arguments};
 use crate::base::diagnostic::quoted_list;
 use crate::base::text;
+use crate::ops::migrate::Tree;
+use crate::plan::HoldKind;
 use crate::syntax::frontmatter::derived_description;
 use crate::syntax::quote;
 use crate::syntax::yaml::Value;
 
 /// Where a prompt comes from, and who will read the page.
-pub struct Target<'a> {
+pub struct Conversion<'a> {
+    pub tree: Tree<'a>,
     pub name: &'a str,
     pub agents: &'a [Agent],
     pub source: &'a Path,
     pub page: &'a Path,
-    pub mark: &'a Mark,
+    pub mark: &'a MadeFrom,
     /// The project's folder, or the home folder.
     pub project: &'a Path,
 }
 
-pub struct Written {
+pub struct ConvertedPrompt {
     pub text: String,
     pub losses: Vec<Loss>,
     /// As in [`Prompt::remarks`].
@@ -38,17 +41,17 @@ pub(super) fn one_line(text: &str) -> String {
     if text.contains("---") || text.contains(quote::needs_escape) { quote::yaml_quoted(text) } else { text.into() }
 }
 
-pub fn write(prompt: &Prompt, target: &Target) -> Written {
+pub fn write(prompt: &Prompt, conversion: &Conversion) -> ConvertedPrompt {
     let mut prompt = prompt.clone();
     // Where values have names, the hint must give their order.
     let old_hint = prompt.take_text("argument-hint");
     let hint = hint(&prompt).or(old_hint.clone());
     let replaced = old_hint.filter(|old| Some(old) != hint.as_ref());
-    pass_on_the_rest(&mut prompt, target);
-    let body = Body::write(&prompt, target);
+    pass_on_the_rest(&mut prompt, conversion);
+    let body = Body::write(&prompt, conversion);
     let keys = quoted_list(prompt.keys.iter().map(|(key, _)| format!("{key}:")));
     prompt.keys.extend(replaced.map(|old| ("argument-hint".into(), Value::Text(old))));
-    let frontmatter = frontmatter(&prompt, hint, &body, target).replace('\n', text::newline(&body.text));
+    let frontmatter = frontmatter(&prompt, hint, &body, conversion).replace('\n', text::newline(&body.text));
 
     if prompt.inputs().next().is_some() && body.arguments.len() > 1 {
         prompt.remarks.push(("by-position", "takes its values in order; quote one that has spaces".into()));
@@ -64,19 +67,19 @@ pub fn write(prompt: &Prompt, target: &Target) -> Written {
     if body.is_defused {
         remarks.push(("defused", "has text that a skill would run or expand; a `\\` or a space keeps it text".into()));
     }
-    Written { text: frontmatter + &body.text, losses, remarks }
+    ConvertedPrompt { text: frontmatter + &body.text, losses, remarks }
 }
 
 /// A skill's last argument is one word, so the model is given the others too.
-fn pass_on_the_rest(prompt: &mut Prompt, target: &Target) {
+fn pass_on_the_rest(prompt: &mut Prompt, conversion: &Conversion) {
     let Some(last) = prompt.positions().max().filter(|_| prompt.last_takes_rest) else { return };
-    if body::numbering(target.agents) == Some(Arguments::OneBased) {
+    if body::numbering(conversion.agents) == Some(Arguments::OneBased) {
         return;
     }
     if prompt.body.iter().any(|it| matches!(it, Piece::Shell(command) if command.contains(&Piece::Position(last)))) {
         let cause =
             format!("`${last}` hands a command all the remaining arguments, and in a skill it would hand it one");
-        prompt.losses.push(Loss::new("lost-placeholder", &format!("${last}"), cause));
+        prompt.losses.push(Loss::new(HoldKind::LostPlaceholder, &format!("${last}"), cause));
     }
     let ending = prompt.body.iter().rev().find_map(|it| if let Piece::Text(text) = it { Some(text) } else { None });
     let ending = ending.map_or("", String::as_str);
@@ -87,23 +90,23 @@ fn pass_on_the_rest(prompt: &mut Prompt, target: &Target) {
     prompt.remarks.push(("remaining-arguments", format!("gains a last line, since `${last}` took all the rest")));
 }
 
-fn frontmatter(prompt: &Prompt, hint: Option<String>, body: &Body, target: &Target) -> String {
+fn frontmatter(prompt: &Prompt, hint: Option<String>, body: &Body, conversion: &Conversion) -> String {
     let mut block = String::from("---\n");
     let mut set = |key: &str, value: &str| _ = writeln!(block, "{key}:{value}");
     let scalar = |text: &str| format!(" {}", quote::yaml(text));
     let list = |items: &[String]| items.iter().map(|it| format!("\n  - {}", quote::yaml(it))).collect::<String>();
 
-    set("name", &scalar(target.name));
+    set("name", &scalar(conversion.name));
     let description = prompt.description.clone().or_else(|| derived_description(&body.text));
-    set("description", &scalar(description.as_deref().unwrap_or(target.name)));
+    set("description", &scalar(description.as_deref().unwrap_or(conversion.name)));
     if let Some(hint) = hint {
         set("argument-hint", &scalar(&hint));
     }
-    if !body.arguments.is_empty() && body::numbering(target.agents).is_none() {
+    if !body.arguments.is_empty() && body::numbering(conversion.agents).is_none() {
         set("arguments", &list(&body.arguments));
     }
     match &prompt.start {
-        Start::Model(patterns) => {
+        Trigger::Model(patterns) => {
             set("user-invocable", " false");
             if !patterns.is_empty() {
                 set("paths", &list(patterns));
@@ -120,7 +123,7 @@ fn frontmatter(prompt: &Prompt, hint: Option<String>, body: &Body, target: &Targ
     for (key, value) in &prompt.keys {
         _ = writeln!(block, "# {}: {}", one_line(key), one_line(&value.to_string()));
     }
-    format!("{block}{}\n---\n", target.mark)
+    format!("{block}{}\n---\n", conversion.mark)
 }
 
 /// Each named value in order, with what its author said of it.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::base::{limits, text};
+use crate::plan::HoldKind;
 use crate::syntax::frontmatter::is_fence;
 use crate::syntax::yaml::{
     Value, {self},
@@ -12,7 +13,7 @@ use crate::syntax::yaml::{
 
 #[derive(Clone, Debug, Default)]
 pub struct Prompt {
-    pub start: Start,
+    pub start: Trigger,
     /// The slash name, where the file gives one.
     pub name: Option<String>,
     pub description: Option<String>,
@@ -34,7 +35,7 @@ pub struct Prompt {
 
 /// What brings it before the model.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Start {
+pub enum Trigger {
     #[default]
     Person,
     /// The model, by its description; with patterns, only when a matching file is touched.
@@ -67,15 +68,15 @@ pub enum Piece {
 /// A change of meaning, which holds the file until the user accepts it.
 #[derive(Clone, Debug)]
 pub struct Loss {
-    pub code: &'static str,
+    pub kind: HoldKind,
     pub cause: String,
     /// The text in the source to point at.
     pub typed: String,
 }
 
 impl Loss {
-    pub fn new(code: &'static str, typed: &str, cause: impl Into<String>) -> Self {
-        Self { code, cause: cause.into(), typed: typed.to_owned() }
+    pub fn new(kind: HoldKind, typed: &str, cause: impl Into<String>) -> Self {
+        Self { kind, cause: cause.into(), typed: typed.to_owned() }
     }
 }
 
@@ -130,7 +131,7 @@ impl Prompt {
     pub fn check_agent(&mut self, key: &str, unrestricted: &[&str]) {
         if let Some(agent) = self.get(key).map(Value::to_string).filter(|it| !unrestricted.contains(&it.as_str())) {
             let cause = format!("it runs as the agent `{agent}`, whose limits a skill would not have");
-            self.losses.push(Loss::new("lost-restriction", &format!("{key}:"), cause));
+            self.losses.push(Loss::new(HoldKind::LostRestriction, &format!("{key}:"), cause));
         }
     }
 }
