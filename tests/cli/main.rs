@@ -2,17 +2,21 @@
 #![allow(clippy::disallowed_methods)]
 
 mod agents;
+mod agreement;
 mod book;
 mod check;
 mod formats;
 mod holds;
 mod journal;
+mod layers;
 mod limits;
 mod list;
 mod migrate;
 mod new;
 mod properties;
 mod reference;
+#[cfg(unix)]
+mod released;
 mod rename;
 mod rules;
 mod support;
