@@ -3,12 +3,13 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{Finding, Fixing, Options, Report, Subject};
+use super::{CheckTarget, Finding, Fixing, Options, Report};
 use crate::base::error::Result;
-use crate::base::paths;
-use crate::files::{Node, Tree};
+use crate::base::{limits, paths};
+use crate::files::{Node, TextFile};
 use crate::plan::Plan;
 use crate::relocate;
+use crate::skill::Page;
 use crate::syntax::splice::Splices;
 
 #[derive(Clone, Debug)]
@@ -76,75 +77,69 @@ impl Fix {
     }
 }
 
-/// What is left of one subject's findings, and what its page has become.
-pub struct Settled {
+/// What is left of one target's findings, and what its page has become.
+pub struct FixedPage {
     findings: Vec<Finding>,
     fixed: Vec<Finding>,
-    text: Option<String>,
+    /// `None` until an edit is applied.
+    edited: Option<Page>,
 }
 
-/// Inspects the page, applies the wanted edits that do not overlap, and again, until none is offered.
-pub fn settle(subject: &Subject, options: &Options, inspect: impl Fn(Option<&str>) -> Vec<Finding>) -> Settled {
-    let original = subject.page.and_then(|page| page.as_ref().ok()).map(|page| page.text());
-    let mut settled = Settled { findings: inspect(original), fixed: vec![], text: None };
+/// Checks the page, applies the wanted edits that do not overlap, and again, until none is offered.
+pub fn check_and_fix(
+    target: &CheckTarget,
+    options: &Options,
+    check: impl Fn(Option<&Page>) -> Vec<Finding>,
+) -> FixedPage {
+    let original = target.page.ok();
+    let mut result = FixedPage { findings: check(original), fixed: vec![], edited: None };
     let is_wanted =
         |fix: &&Fix| options.fixing == Fixing::All || options.fixing == Fixing::Safe && fix.effect.is_none();
-    for _ in 0..if subject.is_linked || original.is_none() { 0 } else { ROUNDS } {
+    for _ in 0..if target.is_linked || original.is_none() { 0 } else { ROUNDS } {
         let mut splices = Splices::default();
-        for finding in &settled.findings {
+        for finding in &result.findings {
             if let Some(Fix { action: Action::Edit(edits), .. }) = finding.fix.as_ref().filter(is_wanted)
                 && !edits.iter().any(|(span, _)| splices.overlaps(&(span.start.saturating_sub(1)..span.end + 1)))
             {
                 edits.iter().for_each(|(span, with)| _ = splices.replace(span.clone(), with));
-                settled.fixed.push(finding.clone());
+                result.fixed.push(finding.clone());
             }
         }
         if splices.is_empty() {
             break;
         }
-        settled.text = settled.text.as_deref().or(original).map(|text| splices.apply(text));
-        settled.findings = inspect(settled.text.as_deref());
+        let edit = |page: &Page| Page::new(TextFile { text: splices.apply(page.text()), ..page.file.clone() });
+        result.edited = result.edited.as_ref().or(original).map(edit);
+        result.findings = check(result.edited.as_ref());
     }
     let is_on_disk =
         |it: &mut Finding| it.fix.as_ref().filter(is_wanted).is_some_and(|it| !matches!(it.action, Action::Edit(_)));
-    match subject.is_linked {
-        true => settled.findings.iter_mut().for_each(|finding| finding.fix = None),
-        false => settled.fixed.extend(settled.findings.extract_if(.., is_on_disk)),
+    match target.is_linked {
+        true => result.findings.iter_mut().for_each(|finding| finding.fix = None),
+        false => result.fixed.extend(result.findings.extract_if(.., is_on_disk)),
     }
-    settled
+    result
 }
 
-impl Settled {
-    pub fn add_to(mut self, report: &mut Report, subject: &Subject) -> Result<()> {
+impl FixedPage {
+    pub fn add_to(mut self, report: &mut Report, target: &CheckTarget) -> Result<()> {
         if !self.fixed.is_empty() {
-            self.plan(&mut report.plan, subject)?;
+            self.plan(&mut report.plan, target)?;
         }
         report.findings.append(&mut self.findings);
         report.fixed.append(&mut self.fixed);
         Ok(())
     }
 
-    fn plan(&self, plan: &mut Plan, subject: &Subject) -> Result<()> {
-        let Some(Ok(page)) = subject.page else { return Ok(()) };
+    fn plan(&self, plan: &mut Plan, target: &CheckTarget) -> Result<()> {
+        let Ok(page) = target.page else { return Ok(()) };
         let actions = || self.fixed.iter().filter_map(|finding| Some(&finding.fix.as_ref()?.action));
-        let mut text = self.text.clone().unwrap_or_else(|| page.text().to_owned());
-        let destination = actions().find_map(|action| if let Action::Move(to) = action { Some(to) } else { None });
-        if let Some(to) = destination {
-            let (old, mut splices) = (paths::parent(subject.path), Splices::default());
-            let moves = moves(subject, to)?;
-            let place = |path: &Path| {
-                moves.iter().find(|(from, _)| from == path && subject.has_folder && path.starts_with(old))
-            };
-            relocate::relink(Tree::DISK, &mut splices, &text, subject.path, to, &plan.root.folder, |path| {
-                place(path).map(|(_, to)| &**to)
-            });
-            text = splices.apply(&text);
-        }
+        let text = self.edited.as_ref().unwrap_or(page).text();
         let after = match actions().any(|action| matches!(action, Action::Reencode)) {
-            true => Node::File { bytes: text.into_bytes(), mode: page.file.mode },
-            false => page.file.node_with(&text),
+            true => Node::File { bytes: text.into(), mode: page.file.mode },
+            false => page.file.node_with(text),
         };
-        plan.replace(subject.path, page.file.node(), after)?;
+        plan.replace(target.path, page.file.node(), after)?;
         for action in actions() {
             let (Action::MakeExecutable(path) | Action::UseLineFeeds(path)) = action else { continue };
             let before = plan.current(path)?;
@@ -161,23 +156,28 @@ impl Settled {
             }
             plan.replace(path, before, Node::File { bytes, mode })?;
         }
-        let moves = destination.map(|to| moves(subject, to)).transpose()?.unwrap_or_default();
-        let nodes: Vec<Node> = moves.iter().map(|(from, _)| plan.current(from)).collect::<Result<_>>()?;
-        for ((from, _), node) in moves.iter().zip(&nodes) {
-            plan.remove(from, node.clone())?;
-        }
-        for ((from, to), node) in moves.iter().zip(nodes) {
-            plan.create_from(from, to, node)?;
-        }
-        destination.map_or(Ok(()), |to| plan.remove_emptied_folders(paths::parent(paths::parent(to))))
+        let destination = actions().find_map(|action| if let Action::Move(to) = action { Some(to) } else { None });
+        destination.map_or(Ok(()), |to| move_page(plan, target, to))
     }
 }
 
 /// The page goes to `to`, and its folder's other files with it.
-fn moves(subject: &Subject, to: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
-    let (old, new) = (paths::parent(subject.path), paths::parent(to));
-    if !subject.has_folder || old == new {
-        return Ok(vec![(subject.path.to_owned(), to.to_owned())]);
+fn move_page(plan: &mut Plan, target: &CheckTarget, to: &Path) -> Result<()> {
+    let (tree, old, new) = (plan.root.tree, paths::parent(target.path), paths::parent(to));
+    let is_alone = !target.has_folder || old == new;
+    let moves = if is_alone { vec![(target.path.to_owned(), to.to_owned())] } else { tree.folder_moves(old, new)? };
+    let file = plan.tree().text(target.path, limits::FILE_BYTES).map_err(|cause| cause.refusal(target.path))?;
+    let mut splices = Splices::default();
+    relocate::relink(tree, &mut splices, &file.text, target.path, to, &plan.root.folder, |path| {
+        moves.iter().find(|(from, _)| from == path && target.has_folder).map(|(_, to)| &**to)
+    });
+    plan.replace(target.path, file.node(), file.node_with(&splices.apply(&file.text)))?;
+    let nodes: Vec<Node> = moves.iter().map(|(from, _)| plan.current(from)).collect::<Result<_>>()?;
+    for ((from, _), node) in moves.iter().zip(&nodes) {
+        plan.remove(from, node.clone())?;
     }
-    Tree::DISK.folder_moves(old, new)
+    for ((from, to), node) in moves.iter().zip(nodes) {
+        plan.create_from(from, to, node)?;
+    }
+    plan.remove_emptied_folders(paths::parent(new))
 }

@@ -1,27 +1,33 @@
 //! Says why a skill will not load, fire or run, and plans the fixes.
 
 mod fix;
+mod notes;
 mod page;
 mod rule;
 mod rules;
 mod silence;
-mod subjects;
+mod targets;
 
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 pub use self::fix::Fix;
-use self::page::Inspection;
-pub use self::rule::{Group, Rule};
+pub use self::notes::{notes, notes_for_agents, notes_on_plan, rejections};
+use self::page::{CheckContext, CheckedPage};
+use self::rule::Check;
+pub use self::rule::Group;
+pub use self::rules::Rule;
 use self::silence::Silenced;
-use self::subjects::{Subject, Subjects};
-use crate::agents;
+use self::targets::{CheckTarget, CheckTargets};
 use crate::agents::Agent;
 use crate::base::diagnostic::{Diagnostic, Severity};
-use crate::base::error::Result;
-use crate::base::{parallel, text};
-use crate::files::{Node, Tree};
+use crate::base::error::{Error, Result};
+use crate::base::{limits, parallel, text};
+use crate::files::Node;
 use crate::plan::Plan;
-use crate::view::{Entry, Kind, Scope, Workspace};
+use crate::syntax::json;
+use crate::view::{Kind, Scope, Workspace};
 
 /// Whose rules apply. `Upload` is the standard, and what claude.ai and the API add to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -44,7 +50,9 @@ pub enum Fixing {
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// Paths, or names of skills and commands.
     pub paths: Vec<PathBuf>,
+    pub global: bool,
     pub profile: Profile,
     /// None means Claude Code.
     pub agents: Vec<Agent>,
@@ -66,12 +74,20 @@ pub struct Report {
     pub commands: usize,
     /// What is left once the plan is applied, in order of file and line.
     pub findings: Vec<Finding>,
-    /// What the plan mends.
+    /// What the plan fixes.
     pub fixed: Vec<Finding>,
     pub plan: Plan,
 }
 
 impl Options {
+    /// The scope whose journal records the fixes: the personal one with `--global`, or where all paths lie in it.
+    pub fn scope<'a>(&self, workspace: &'a Workspace) -> Result<&'a Scope> {
+        let real = |path| workspace.tree.real(&workspace.start.join(path));
+        let is_personal = |path| workspace.personal.as_ref().is_some_and(|it| real(path).starts_with(&it.folder));
+        let are_personal = workspace.project.is_none() || self.paths.iter().all(is_personal);
+        workspace.scope(self.global || !self.paths.is_empty() && are_personal)
+    }
+
     /// Whether Claude Code's own rules apply.
     fn is_for_claude(&self) -> bool {
         self.profile == Profile::Claude && (self.agents.is_empty() || self.agents.contains(&Agent::Claude))
@@ -90,6 +106,12 @@ impl Report {
         }
     }
 
+    /// Whether an error is left, or with `is_strict` a warning. What a plan would fix is left until it is applied.
+    pub fn fails(&self, is_strict: bool, is_applied: bool) -> bool {
+        let least = if is_strict { Severity::Warning } else { Severity::Error };
+        self.findings.iter().chain(self.fixed.iter().filter(|_| !is_applied)).any(|it| it.diagnostic.severity >= least)
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.diagnostic.severity == severity).count()
     }
@@ -103,6 +125,10 @@ impl Finding {
     fn file(mut self, path: &Path) -> Self {
         self.diagnostic.path = Some(path.to_owned());
         self
+    }
+
+    fn at(self, path: &Path, source: &str, span: Range<usize>) -> Self {
+        Self { diagnostic: self.diagnostic.at(path, source, span), ..self }
     }
 
     /// Why it matters.
@@ -131,36 +157,42 @@ impl Finding {
 }
 
 pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Report> {
-    let found = Subjects::find(workspace, scope, &options.paths, !agents::is_claude_alone(&options.agents))?;
-    let mut subjects = found.list();
-    // Only Claude Code knows its commands.
-    subjects.retain(|subject| options.is_for_claude() || subject.kind == Kind::Skill);
-    let silenced = Silenced::read(workspace, scope, &found.scopes(), &options.allow)?;
-    let grants = rules::granted_in_settings(workspace);
-    let mut around = rules::around(workspace, &found, &subjects, options);
-
-    let placed: Vec<Vec<Finding>> = subjects.iter().map(|it| around.remove(it.path).unwrap_or_default()).collect();
-    let check = |(subject, placed): (&Subject, Vec<Finding>)| {
-        fix::settle(subject, options, |text| {
-            let mut findings = placed.clone();
-            let inspection = text.map(|text| Inspection::new(subject, text, options, &grants));
-            findings.extend(inspection.iter().flat_map(|page| rules::of_page(workspace, page)));
-            inspection.iter().for_each(|page| rules::agents::check_place(workspace, scope, page, &mut findings));
-            rules::redact(&mut findings);
-            silenced.apply(subject, inspection.as_ref(), options, findings)
-        })
+    let found = CheckTargets::find(workspace, scope, options)?;
+    let targets = found.list();
+    let silenced = Silenced::read(workspace, scope, &found.scopes, &options.allow)?;
+    let context = CheckContext {
+        view: Some(&found.view),
+        granted_in_settings: granted_in_settings(workspace),
+        ..CheckContext::new(workspace, scope, options)
     };
-    let results: Vec<fix::Settled> = parallel::map(subjects.iter().zip(placed), check);
+    let mut by_path = check_targets(&found, options);
+    let about_places: Vec<_> = targets.iter().map(|it| by_path.remove(it.path).unwrap_or_default()).collect();
+    let results = parallel::map(targets.iter().zip(about_places), |(target, about_place)| {
+        fix::check_and_fix(target, options, |page| {
+            let findings = match page {
+                Some(page) => {
+                    check_page(&CheckedPage::new(&context, target, page), target.has_folder, about_place.clone())
+                }
+                None => about_place.clone(),
+            };
+            silenced.apply(options, findings)
+        })
+    });
 
     let mut report = Report {
-        skills: subjects.iter().filter(|subject| subject.kind == Kind::Skill).count(),
-        commands: subjects.iter().filter(|subject| subject.kind == Kind::Command).count(),
-        findings: silenced.apply_to_scope(options, around.into_values().flatten().collect()),
+        skills: targets.iter().filter(|target| target.kind == Kind::Skill).count(),
+        commands: targets.iter().filter(|target| target.kind == Kind::Command).count(),
+        findings: silenced.apply(options, by_path.into_values().flatten().collect()),
         fixed: vec![],
         plan: Plan::new(workspace.root(scope), "check --fix"),
     };
-    for (subject, settled) in subjects.iter().zip(results) {
-        settled.add_to(&mut report, subject)?;
+    if targets.is_empty() && report.findings.is_empty() {
+        let personal = if options.global { "" } else { ", or add `--global` for your personal ones" };
+        let help = format!("name a folder that holds skills{personal}");
+        return Err(Error::refused(Diagnostic::error("there is nothing to check here").help(help)));
+    }
+    for (target, result) in targets.iter().zip(results) {
+        result.add_to(&mut report, target)?;
     }
     let place =
         |it: &Finding| (it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref().map(|it| (it.line, it.column)));
@@ -168,50 +200,53 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Re
     Ok(report)
 }
 
-/// What `agents` will ignore or read differently in the page at `path`, as `plan` leaves it.
-pub fn notes_for_agents(scope: &Scope, plan: &Plan, path: &Path, agents: &[Agent]) -> Vec<Diagnostic> {
-    let node = plan.planned(path).cloned().or_else(|| Tree::DISK.node(path).ok());
-    let Some(Node::File { bytes, .. }) = node else { return vec![] };
-    let (subject, options) = (Subject::planned(scope, path), Options { agents: agents.to_vec(), ..Options::default() });
-    let (text, mut findings) = (text::decode(&bytes).map(|it| it.0).unwrap_or_default(), vec![]);
-    rules::agents::check(&Inspection::new(&subject, &text, &options, &[]), &mut findings);
-    // A lost restriction is more than a note, and none is folded away.
-    let warning = |it: Finding| Diagnostic {
-        severity: Severity::Warning,
-        code: None,
-        excerpt: None,
-        path: None,
-        ..it.diagnostic
-    };
-    findings.into_iter().map(warning).collect()
-}
-
-/// Why `agent` does not load `entry`.
-pub fn rejections(entry: &Entry, agent: Agent) -> Vec<String> {
-    let (subject, options) = (Subject::of(entry, false), Options::default());
-    match &entry.page {
-        Ok(page) => rules::agents::rejections(&Inspection::new(&subject, page.text(), &options, &[]), agent),
-        Err(cause) => vec![cause.to_string()],
+/// The findings that come from where pages lie, by the path that each is about.
+fn check_targets(targets: &CheckTargets, options: &Options) -> HashMap<PathBuf, Vec<Finding>> {
+    let (mut findings, mut by_path) = (vec![], HashMap::<_, Vec<_>>::new());
+    for check in checks(options) {
+        if let Check::Targets(check) = check {
+            check(targets, options, &mut findings);
+        }
     }
+    findings
+        .into_iter()
+        .for_each(|it| by_path.entry(it.diagnostic.path.clone().unwrap_or_default()).or_default().push(it));
+    by_path
 }
 
-/// The [`notes`] on each SKILL.md that `plan` writes.
-pub fn notes_on_plan(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Vec<Diagnostic> {
-    let pages = plan.changes.iter().filter(|(path, _)| path.ends_with("SKILL.md"));
-    let notes = pages.filter_map(|(path, change)| match &change.after {
-        Node::File { bytes, .. } => Some(notes(workspace, scope, path, &text::decode(bytes)?.0)),
-        _ => None,
-    });
-    notes.flatten().collect()
+/// Adds the page's findings to `findings`, and takes out secrets and what the page silences.
+fn check_page(page: &CheckedPage, with_folder: bool, mut findings: Vec<Finding>) -> Vec<Finding> {
+    for check in checks(page.options) {
+        match check {
+            Check::Text(check) => check(page, &mut findings),
+            Check::Settings(check) if page.damage.is_none() => check(page, &mut findings),
+            Check::Folder(check) if with_folder => check(page, &mut findings),
+            _ => {}
+        }
+    }
+    silence::redact(&mut findings);
+    let allowed: HashSet<&str> = page.allowed_names().map(|span| &page.text[span]).collect();
+    findings.retain(|finding| !allowed.contains(finding.rule.name()));
+    findings
 }
 
-/// What the rules say of the text of a SKILL.md that is about to be written, as notes.
-pub fn notes(workspace: &Workspace, scope: &Scope, path: &Path, text: &str) -> Vec<Diagnostic> {
-    let (subject, options) = (Subject::planned(scope, path), Options::default());
-    let inspection = Inspection::new(&subject, text, &options, &[]);
-    let allowed = silence::allowed_in_page(&inspection).0;
-    let mut findings = rules::of_text(workspace, &inspection);
-    rules::redact(&mut findings);
-    findings.retain(|it| it.rule.is_worth_a_note() && !allowed.contains(&it.rule));
-    findings.into_iter().map(|finding| Diagnostic { severity: Severity::Note, ..finding.diagnostic }).collect()
+fn checks(options: &Options) -> impl Iterator<Item = Check> {
+    let files = rules::CHECKS.iter().filter(|(rules, _)| rules.iter().any(|rule| rule.applies(options)));
+    files.flat_map(|(_, checks)| checks.iter().copied())
+}
+
+/// The allow rules of every settings file that applies here.
+fn granted_in_settings(workspace: &Workspace) -> Vec<String> {
+    let files = workspace.loaded_scopes().into_iter().flat_map(|scope| scope.settings_files());
+    let rules = |path: PathBuf| {
+        let source = workspace.tree.text(&path, limits::FILE_BYTES).ok()?.text;
+        let settings = json::parse(&source).ok()?;
+        Some(
+            json::strings(json::object(&settings, "permissions")?, "allow")
+                .iter()
+                .map(|it| it.value.to_string())
+                .collect::<Vec<_>>(),
+        )
+    };
+    files.filter_map(rules).flatten().collect()
 }

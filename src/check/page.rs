@@ -1,60 +1,145 @@
 //! One page, parsed once for all the rules that read it.
 
+use std::cell::OnceCell;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Finding, Options, Rule, Subject};
-use crate::base::text;
+use super::{CheckTarget, Finding, Options, Rule};
+use crate::base::{limits, paths, text};
+use crate::files::{FileKind, TextFile, Tree};
+use crate::skill::Page;
 use crate::syntax::body::{
     Injection, {self},
 };
 use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
+use crate::syntax::repair::{self, Damage};
 use crate::syntax::tools;
-use crate::view::Kind;
+use crate::view::{Kind, Scope, View, Workspace};
 
-pub struct Inspection<'a> {
-    pub subject: &'a Subject<'a>,
+/// What is the same for every page of a run.
+pub struct CheckContext<'a> {
+    pub workspace: &'a Workspace<'a>,
+    /// The scope that the command works on.
+    pub scope: &'a Scope,
     pub options: &'a Options,
+    /// `None` for notes, which rarely need one.
+    pub view: Option<&'a View<'a>>,
+    /// The allow rules in settings.
+    pub granted_in_settings: Vec<String>,
+}
+
+pub struct CheckedPage<'a> {
+    pub context: &'a CheckContext<'a>,
+    pub target: &'a CheckTarget<'a>,
+    pub tree: Tree<'a>,
+    pub options: &'a Options,
+    pub file: &'a TextFile,
     pub text: &'a str,
-    pub frontmatter: Frontmatter,
+    pub frontmatter: &'a Frontmatter,
+    /// Why Claude Code does not read the frontmatter.
+    pub damage: Option<Damage>,
     pub code: Code<'a>,
     pub injections: Vec<Injection>,
     /// The page's own `allowed-tools`.
     pub grants: Vec<String>,
-    /// The allow rules in settings.
-    pub granted_elsewhere: &'a [String],
+    files: OnceCell<Vec<SkillFile>>,
+}
+
+pub struct SkillFile {
+    pub path: PathBuf,
+    /// From the skill's folder, with `/`.
+    pub name: String,
+    /// `None` unless it is text of a page's size.
+    pub content: Option<TextFile>,
 }
 
 /// Of one rule in one page, more findings than this tell nothing new.
-pub const MOST: usize = 20;
+pub const MAX_FINDINGS: usize = 20;
+/// A comment in frontmatter, which the model never sees.
+const ALLOW_COMMENT: &str = "# skill-check: allow ";
 
-impl<'a> Inspection<'a> {
-    pub fn new(subject: &'a Subject, text: &'a str, options: &'a Options, granted_elsewhere: &'a [String]) -> Self {
-        let frontmatter = Frontmatter::parse(text);
-        let (code, injections) =
-            (Code::find(text, frontmatter.body_start), body::injections(text, frontmatter.body_start));
-        let grants = frontmatter.get("allowed-tools").map(tools::rules).unwrap_or_default();
-        Self { subject, options, text, frontmatter, code, injections, grants, granted_elsewhere }
+impl<'a> CheckContext<'a> {
+    pub fn new(workspace: &'a Workspace<'a>, scope: &'a Scope, options: &'a Options) -> Self {
+        Self { workspace, scope, options, view: None, granted_in_settings: vec![] }
+    }
+
+    pub fn free_name(&self, scope: &Scope, wanted: &str, suffix: &str) -> String {
+        let ask = |view: &View| view.free_name(scope, wanted, suffix);
+        self.view.map_or_else(|| ask(&View::here(self.workspace, scope)), ask)
+    }
+}
+
+impl<'a> CheckedPage<'a> {
+    pub fn new(context: &'a CheckContext, target: &'a CheckTarget, page: &'a Page) -> Self {
+        let (text, frontmatter) = (page.text(), &page.frontmatter);
+        Self {
+            context,
+            target,
+            tree: context.workspace.tree,
+            options: context.options,
+            file: &page.file,
+            text,
+            frontmatter,
+            damage: repair::damage(text, frontmatter),
+            code: Code::find(text, frontmatter.body_start),
+            injections: body::injections(text, frontmatter.body_start),
+            grants: frontmatter.get("allowed-tools").map(tools::rules).unwrap_or_default(),
+            files: OnceCell::new(),
+        }
+    }
+
+    /// The skill's other files by name, less dependencies and version control.
+    pub fn files(&self) -> &[SkillFile] {
+        self.files.get_or_init(|| self.folder().map(|folder| read_files(self.tree, folder)).unwrap_or_default())
+    }
+
+    pub fn file_named(&self, name: &str) -> Option<&SkillFile> {
+        self.files().binary_search_by(|file| file.name.as_str().cmp(name)).ok().map(|index| &self.files()[index])
+    }
+
+    pub fn text_files(&self) -> impl Iterator<Item = (&SkillFile, &str)> {
+        self.files().iter().filter_map(|file| Some((file, file.content.as_ref()?.text.as_str())))
+    }
+
+    /// The path and text of each Markdown reference.
+    pub fn references(&self) -> impl Iterator<Item = (&Path, &str)> {
+        let is_reference = |name: &str| name.starts_with("reference") && name.ends_with(".md");
+        self.text_files().filter(move |(file, _)| is_reference(&file.name)).map(|(file, text)| (&*file.path, text))
+    }
+
+    /// The offset of each `$` where variables expand: in `allowed-tools` and in the body.
+    pub fn dollars(&self) -> impl Iterator<Item = usize> {
+        let grants = self.frontmatter.field("allowed-tools").map(|field| field.value_span.clone()).unwrap_or_default();
+        let in_grants = self.text[grants.clone()].match_indices('$').map(move |(offset, _)| grants.start + offset);
+        in_grants.chain(self.find("$")).take(5000)
+    }
+
+    /// Where the page's own comments name a rule to silence.
+    pub fn allowed_names(&self) -> impl Iterator<Item = Range<usize>> {
+        let lines = self.text[self.frontmatter.block.clone().unwrap_or_default()].lines();
+        let names =
+            lines.filter_map(|line| line.trim_start().strip_prefix(ALLOW_COMMENT)).flat_map(|it| it.split([',', ' ']));
+        let start = |name: &str| name.as_ptr() as usize - self.text.as_ptr() as usize;
+        names.filter(|name| !name.is_empty()).map(move |name| start(name)..start(name) + name.len())
     }
 
     pub fn is_skill(&self) -> bool {
-        self.subject.kind == Kind::Skill
+        self.target.kind == Kind::Skill
     }
 
     /// The folder that `${CLAUDE_SKILL_DIR}` stands for.
     pub fn folder(&self) -> Option<&'a Path> {
-        self.subject.has_folder.then(|| crate::base::paths::parent(self.subject.path))
+        self.target.has_folder.then(|| paths::parent(self.target.path))
     }
 
     /// A finding about the page as a whole.
     pub fn finding(&self, rule: Rule, message: impl Into<String>) -> Finding {
-        Finding::new(rule, message).file(self.subject.path)
+        Finding::new(rule, message).file(self.target.path)
     }
 
     pub fn at(&self, rule: Rule, span: Range<usize>, message: impl Into<String>) -> Finding {
-        let finding = Finding::new(rule, message);
-        Finding { diagnostic: finding.diagnostic.at(self.subject.path, self.text, span), ..finding }
+        Finding::new(rule, message).at(self.target.path, self.text, span)
     }
 
     /// A finding that points at the value of `key`, or at the page where the key is only inherited.
@@ -92,4 +177,27 @@ impl<'a> Inspection<'a> {
                 .iter()
                 .any(|word| line.contains(word))
     }
+}
+
+fn read_files(tree: Tree, folder: &Path) -> Vec<SkillFile> {
+    let (mut files, mut folders) = (vec![], vec![(folder.to_owned(), 0)]);
+    while let Some((next, depth)) = folders.pop().filter(|_| files.len() < limits::TREE_ENTRIES) {
+        for (path, kind) in tree.try_children(&next).unwrap_or_default() {
+            let name = paths::file_name(&path);
+            if depth == 0 && name.eq_ignore_ascii_case("skill.md")
+                || [".git", "node_modules", ".venv", "venv", "__pycache__"].contains(&name)
+            {
+                continue;
+            }
+            if kind == FileKind::Folder {
+                folders.extend((depth < limits::FOLDER_DEPTH).then_some((path, depth + 1)));
+            } else {
+                let name = paths::slashed(&paths::relative(&path, folder));
+                let content = tree.text(&path, limits::PAGE_BYTES).ok();
+                files.push(SkillFile { path, name, content });
+            }
+        }
+    }
+    files.sort_by(|a, b| a.name.cmp(&b.name));
+    files
 }

@@ -1,5 +1,9 @@
-//! The rules: their names and levels here, and their explanations in `rules.md`, which is also the book's page.
+//! What a rule is: its code, level, group, explanation and checks.
 
+use super::page::CheckedPage;
+use super::rules::RULES;
+use super::targets::CheckTargets;
+use super::{Finding, Options, Rule};
 use crate::base::diagnostic::Severity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,98 +19,56 @@ pub enum Group {
     Standard,
 }
 
-macro_rules! rules {
-    ($($group:ident { $($rule:ident = $name:literal, $severity:ident;)* })*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum Rule { $($($rule,)*)* }
+/// A function that finds faults, by what it needs.
+#[derive(Clone, Copy)]
+pub(super) enum Check {
+    /// Where pages lie, and what lies beside them. It runs once.
+    Targets(fn(&CheckTargets, &Options, &mut Vec<Finding>)),
+    /// A page's text.
+    Text(fn(&CheckedPage, &mut Vec<Finding>)),
+    /// A page's settings. It is skipped where the frontmatter cannot be read.
+    Settings(fn(&CheckedPage, &mut Vec<Finding>)),
+    /// A page and the other files in its folder. It is skipped for commands without one, and for notes.
+    Folder(fn(&CheckedPage, &mut Vec<Finding>)),
+}
 
-        const TABLE: &[(Rule, &str, Severity, Group)] = &[$($((Rule::$rule, $name, Severity::$severity, Group::$group),)*)*];
+pub(super) struct RuleInfo {
+    pub name: &'static str,
+    pub severity: Severity,
+    pub group: Group,
+    pub explanation: &'static [&'static str],
+    pub flags: RuleFlags,
+}
+
+pub(super) struct RuleFlags {
+    /// It holds for any agent, and so under every profile.
+    pub is_universal: bool,
+    /// Commands that write a page do not mention it. A fresh page's TODOs are no news, nor is a grant just chosen.
+    pub is_only_for_check: bool,
+}
+
+/// Defines a file's rules as `Variant = "code", Level, Group, flags;`. A rule's doc comment is its explanation.
+macro_rules! define_rules {
+    (checks: [$($kind:ident($check:ident)),+];
+     $($(#[doc = $line:literal])+ $rule:ident = $name:literal, $severity:ident, $group:ident $(, $flag:ident)*;)+) => {
+        use crate::check::rule::{Check, Group, RuleFlags, RuleInfo};
+
+        pub(super) const CHECKS: &[Check] = &[$(Check::$kind($check)),+];
+        $(#[allow(non_upper_case_globals, clippy::needless_update)]
+        pub(super) const $rule: RuleInfo = RuleInfo {
+            name: $name,
+            severity: crate::base::diagnostic::Severity::$severity,
+            group: Group::$group,
+            explanation: &[$($line),+],
+            flags: RuleFlags { $($flag: true,)* ..RuleFlags { is_universal: false, is_only_for_check: false } },
+        };)+
     };
 }
-
-rules! {
-    Loading {
-        FlatFile = "flat-file", Error;
-        PageName = "page-name", Error;
-        NestedSkill = "nested-skill", Error;
-        ReservedName = "reserved-name", Error;
-        TooLarge = "too-large", Error;
-        DanglingLink = "dangling-link", Error;
-        Encoding = "encoding", Error;
-        Unreadable = "unreadable", Error;
-        GitIgnored = "git-ignored", Warning;
-    }
-    Frontmatter {
-        BrokenFrontmatter = "broken-frontmatter", Error;
-        LooseYaml = "loose-yaml", Warning;
-        CutValue = "cut-value", Error;
-        RepeatedKey = "repeated-key", Warning;
-        MisspeltKey = "misspelt-key", Error;
-        InvalidValue = "invalid-value", Error;
-        Uninvocable = "uninvocable", Error;
-        AgentWithoutFork = "agent-without-fork", Warning;
-        UnknownRule = "unknown-rule", Warning;
-    }
-    Names {
-        HidesBuiltin = "hides-built-in", Warning;
-        Hidden = "hidden", Warning;
-        DuplicateName = "duplicate-name", Error;
-        IneffectiveName = "ineffective-name", Warning;
-    }
-    Description {
-        MissingDescription = "missing-description", Warning;
-        TodoDescription = "todo-description", Warning;
-        VagueDescription = "vague-description", Note;
-        LongDescription = "long-description", Warning;
-        ListingOverBudget = "listing-over-budget", Warning;
-    }
-    Body {
-        OneBasedArgument = "one-based-argument", Warning;
-        ReplacedDollar = "replaced-dollar", Warning;
-        ExampleInjection = "example-injection", Warning;
-        UngrantedInjection = "ungranted-injection", Warning;
-        MisspeltVariable = "misspelt-variable", Error;
-        LongBody = "long-body", Note;
-        MissingSection = "missing-section", Note;
-        Todo = "todo", Warning;
-    }
-    Files {
-        DeadLink = "dead-link", Error;
-        MissingScript = "missing-script", Error;
-        RelativeScript = "relative-script", Error;
-        NotExecutable = "not-executable", Error;
-        CrlfShebang = "crlf-shebang", Error;
-        GrantMismatch = "grant-mismatch", Warning;
-        UnusedReference = "unused-reference", Warning;
-        InertVariable = "inert-variable", Error;
-    }
-    Safety {
-        UnrestrictedBash = "unrestricted-bash", Warning;
-        Secret = "secret", Warning;
-        HomePath = "home-path", Warning;
-        InvisibleCharacter = "invisible-character", Warning;
-        SideEffects = "side-effects", Warning;
-    }
-    Agents {
-        AgentRejects = "agent-rejects", Error;
-        AgentCannotSee = "agent-cannot-see", Warning;
-        AgentIgnores = "agent-ignores", Warning;
-        AgentDiffers = "agent-differs", Warning;
-    }
-    Standard {
-        StandardFrontmatter = "standard-frontmatter", Error;
-        StandardKey = "standard-key", Error;
-        StandardName = "standard-name", Error;
-        StandardDescription = "standard-description", Error;
-        Upload = "upload", Error;
-    }
-}
-
-const EXPLANATIONS: &str = include_str!("rules.md");
+pub(super) use define_rules;
 
 impl Rule {
     pub fn all() -> impl Iterator<Item = Self> {
-        TABLE.iter().map(|(rule, ..)| *rule)
+        RULES.iter().map(|(rule, ..)| *rule)
     }
 
     pub fn named(name: &str) -> Result<Self, String> {
@@ -118,23 +80,26 @@ impl Rule {
         })
     }
 
+    fn info(self) -> &'static RuleInfo {
+        &RULES[self as usize].1
+    }
+
     pub fn name(self) -> &'static str {
-        TABLE[self as usize].1
+        self.info().name
     }
 
     /// The most that a finding can be.
     pub fn severity(self) -> Severity {
-        TABLE[self as usize].2
+        self.info().severity
     }
 
     pub fn group(self) -> Group {
-        TABLE[self as usize].3
+        self.info().group
     }
 
-    /// Its section of `rules.md`, in Markdown. The first paragraph gives its level, and the second sums it up.
-    pub fn explanation(self) -> &'static str {
-        let (_, section) = EXPLANATIONS.split_once(&format!("\n### {}\n", self.name())).unwrap_or_default();
-        section.split("\n##").next().unwrap_or_default().trim()
+    /// In Markdown. The first paragraph gives its level, and the second sums it up.
+    pub fn explanation(self) -> String {
+        self.info().explanation.iter().map(|line| line.strip_prefix(' ').unwrap_or(line)).collect::<Vec<_>>().join("\n")
     }
 
     pub fn summary(self) -> String {
@@ -142,20 +107,16 @@ impl Rule {
         paragraph.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
     }
 
-    /// Whether it holds for any agent, and so under every profile.
-    pub(super) fn is_universal(self) -> bool {
-        use Rule::*;
-        [TooLarge, DanglingLink, Encoding, Unreadable, TodoDescription, Todo, DeadLink, CrlfShebang, UnusedReference]
-            .contains(&self)
-            || [UnknownRule, VagueDescription, LongBody, MissingSection, Secret, HomePath, InvisibleCharacter]
-                .contains(&self)
+    /// Whether it is reported under these options' profile and agents.
+    pub(super) fn applies(self, options: &Options) -> bool {
+        options.is_for_claude()
+            || self.info().flags.is_universal
+            || [Group::Standard, Group::Agents].contains(&self.group())
     }
 
-    /// Whether a command that writes a page should mention it. A fresh page's TODOs are no news, nor is a grant that
-    /// its author has just chosen; and whether settings allow an injection is not known from the page.
+    /// Whether a command that writes a page should mention it.
     pub(super) fn is_worth_a_note(self) -> bool {
-        self.severity() > Severity::Note
-            && ![Self::Todo, Self::TodoDescription, Self::UnrestrictedBash, Self::UngrantedInjection].contains(&self)
+        self.severity() > Severity::Note && !self.info().flags.is_only_for_check
     }
 }
 
@@ -164,10 +125,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_explanations_and_the_table_agree() {
-        let explained: Vec<_> = EXPLANATIONS.lines().filter_map(|line| line.strip_prefix("### ")).collect();
-        assert_eq!(explained, Rule::all().map(Rule::name).collect::<Vec<_>>());
+    fn each_rule_has_its_own_code_and_an_explanation_that_starts_with_its_level() {
         for rule in Rule::all() {
+            assert_eq!(Rule::named(rule.name()), Ok(rule));
             let level = ["Advice", "Warning", "Error"][rule.severity() as usize];
             assert!(rule.explanation().starts_with(level) && rule.summary().ends_with('.'), "{}", rule.name());
         }

@@ -2,26 +2,25 @@ use std::path::PathBuf;
 
 use super::session::{Session, WriteArgs};
 use super::{Agents, Outcome};
-use crate::base::diagnostic::{Diagnostic, Severity};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::check::{
     Fixing, Options, Profile, Rule, {self},
 };
-use crate::files::Tree;
 use crate::ui::findings;
 
-/// Say why a skill will not load, fire or run, and mend it
+/// Say why a skill will not load, fire or run, and fix it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   skill check                         Check the project's skills and commands
+  skill check release                 Check one skill or command
   skill check skills/ --strict        Check a folder, and fail on warnings too
   skill check --fix                   Apply the fixes that keep behaviour
   skill check --fix --unsafe --diff   See the others as well
   skill check --explain cut-value     Read about a rule")]
 pub struct Args {
-    /// Projects, plugins, folders of skills, skills or commands [default: the project]
-    #[arg(value_name = "PATH", conflicts_with = "global")]
+    /// Projects, plugins, folders of skills, skills or commands, by path or name [default: the project]
+    #[arg(value_name = "PATH|NAME")]
     paths: Vec<PathBuf>,
 
     /// Whose rules apply: Claude Code's, the Agent Skills standard's, or those for upload to claude.ai
@@ -82,35 +81,23 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
         shell.print(&format!("{}\n\n{}", rule.name(), rule.explanation()));
         return Ok(Outcome::Done);
     }
-    let is_personal = |path: &PathBuf| {
-        workspace
-            .personal
-            .as_ref()
-            .is_some_and(|it| Tree::DISK.real(&workspace.start.join(path)).starts_with(&it.folder))
-    };
-    let scope = workspace.scope(
-        args.global || !args.paths.is_empty() && (workspace.project.is_none() || args.paths.iter().all(is_personal)),
-    )?;
     let fixing = match (args.fix || write.diff, args.is_unsafe) {
         (false, _) => Fixing::None,
         (true, false) => Fixing::Safe,
         (true, true) => Fixing::All,
     };
-    session.prepare(scope, WriteArgs { dry_run: write.dry_run || !args.fix, ..write })?;
     let options = Options {
         paths: args.paths,
+        global: args.global,
         profile: args.profile,
         agents: args.agents.list(),
         advice: args.advice,
         allow: args.allow,
         fixing,
     };
+    let scope = options.scope(workspace)?;
+    session.prepare(scope, WriteArgs { dry_run: write.dry_run || !args.fix, ..write })?;
     let mut report = check::run(workspace, scope, &options)?;
-    if report.skills + report.commands + report.findings.len() == 0 {
-        let diagnostic = Diagnostic::error("there is nothing to check here");
-        let personal = if args.global { "" } else { ", or add `--global` for your personal ones" };
-        return Err(Error::refused(diagnostic.help(format!("name a folder that holds skills{personal}"))));
-    }
     if write.diff {
         report.mask_plan();
     }
@@ -127,12 +114,5 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     }
     session.finish(scope, &report.plan, write, &findings::tally(&report));
 
-    // What a dry run would have fixed is still there.
-    let left = report.findings.iter().chain(report.fixed.iter().filter(|_| !write.writes()));
-    let worst = left.map(|finding| finding.diagnostic.severity).max();
-    Ok(if worst >= Some(if args.strict { Severity::Warning } else { Severity::Error }) {
-        Outcome::NeedsUser
-    } else {
-        Outcome::Done
-    })
+    Ok(if report.fails(args.strict, write.writes()) { Outcome::NeedsUser } else { Outcome::Done })
 }

@@ -74,7 +74,7 @@ pub fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
                 Switch::Permission => !switches::has_permission(Tree::DISK, &workspace.opencode_settings(scope), &name),
                 Switch::None => true,
             };
-            let rejections = crate::check::rejections(entry, agent);
+            let rejections = crate::check::rejections(workspace, entry, agent);
             let answers_to = rejections.is_empty().then_some(name).into_iter().collect();
             rows.push(Row {
                 agent,

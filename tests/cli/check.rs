@@ -91,6 +91,32 @@ fn a_path_may_be_any_kind_of_place() {
 }
 
 #[test]
+fn a_name_is_taken_as_other_commands_take_it() {
+    let sandbox = Sandbox::with(&[
+        (".claude/skills/tidy/SKILL.md", &page("name: neat\ndescription: D\nagent: a", "Body")),
+        (".claude/commands/git/commit.md", &page("allowed-tools: Bash", "Commit.")),
+        ("~/.claude/skills/mine/SKILL.md", &page("description: D", "TODO: write")),
+    ]);
+    for name in ["tidy", "/tidy", "neat"] {
+        assert_eq!(findings(&sandbox, &format!("check {name}")), ["warning agent-without-fork"]);
+    }
+    assert_eq!(findings(&sandbox, "check git:commit"), ["warning unrestricted-bash"]);
+    assert_eq!(findings(&sandbox, "check mine --global"), ["warning todo"]);
+    sandbox.skill("check mine").exits(2).says("add `--global`");
+    sandbox.skill("check tidyy").exits(2).says("there is `tidy`");
+    sandbox.skill("check .claude/skills/tidy --global").exits(2);
+    // A path that exists comes first.
+    sandbox.write("tidy/SKILL.md", GOOD);
+    sandbox.skill("check tidy --strict").ok();
+}
+
+#[test]
+fn a_suggested_name_is_free() {
+    let files = [(".claude/commands/review.md", "A"), (".claude/commands/review-custom.md", "B")];
+    Sandbox::with(&files).skill("check").says("`skill rename review review-2`");
+}
+
+#[test]
 fn formats_for_machines() {
     let sandbox = flawed();
     sandbox.skill("check --format github").exits(1).stdout_is(str![[r#"

@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use clap::CommandFactory;
+use skill_scaffold::check::{Group, Rule};
 use skill_scaffold::cli::Cli;
 
 use crate::book::{assert_current, repository, run_line};
@@ -27,6 +28,29 @@ fn the_reference_is_the_help() {
         "# Command reference\n\nThis is what `--help` prints. `SNAPSHOTS=overwrite cargo test` writes this page.\n";
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src/reference.md");
     assert_current(&path, top.to_owned() + &sections.collect::<String>());
+}
+
+#[test]
+fn the_rules_page_is_the_explanations() {
+    let mut page = "# Rules
+
+An **error** certainly fails or misbehaves in Claude Code 2.1.358. A **warning** probably does. **Advice** is about
+style, and is shown with `--advice`. Where one case of an error rule is not certain, it is reported as a warning.
+`skill check --explain RULE` prints a rule's section.
+`SNAPSHOTS=overwrite cargo test` writes this page.
+"
+    .to_owned();
+    for rules in Rule::all().collect::<Vec<_>>().chunk_by(|a, b| a.group() == b.group()) {
+        page += &match rules[0].group() {
+            Group::Agents => "\n## Other agents\n\nThese apply with `--agent`.\n".into(),
+            Group::Standard => {
+                "\n## The standard\n\nThese apply under `--profile standard` and `--profile upload`.\n".into()
+            }
+            group => format!("\n## {group:?}\n"),
+        };
+        page.extend(rules.iter().map(|rule| format!("\n### {}\n\n{}\n", rule.name(), rule.explanation())));
+    }
+    assert_current(&Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src/rules.md"), page);
 }
 
 /// All that the examples name.

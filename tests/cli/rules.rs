@@ -208,7 +208,7 @@ fn neighbours() {
 }
 
 #[test]
-fn a_script_is_mended_twice_over_by_a_safe_fix() {
+fn a_script_gets_two_safe_fixes() {
     let sandbox = skill(&described("", "```sh\n${CLAUDE_SKILL_DIR}/scripts/a.sh\n```"));
     sandbox.write(".claude/skills/x/scripts/a.sh", "#!/bin/sh\r\nexit 7\r\n");
     assert_eq!(findings(&sandbox, "check"), ["error not-executable", "error crlf-shebang"]);

@@ -1,29 +1,48 @@
 //! What other agents reject, ignore or read differently.
 
+use super::prelude::*;
 use crate::agents::{Agent, Arguments, Need, Switch, standard};
-use crate::base::diagnostic::quoted_list;
-use crate::check::page::Inspection;
-use crate::check::{Finding, Fix, Rule};
-use crate::files::Tree;
-use crate::skill::name;
-use crate::syntax::body::{
-    PlaceholderKind, {self},
-};
-use crate::syntax::frontmatter::Reading;
-use crate::syntax::repair;
-use crate::syntax::yaml::Value;
-use crate::view::{Scope, ScopeKind, Workspace, switches};
+use crate::syntax::body;
+use crate::syntax::body::PlaceholderKind;
+use crate::view::switches;
+
+define_rules! {
+    checks: [Folder(check_page), Folder(check_place)];
+
+    /// Error. Unsafe fix, for most causes: makes the page fit, as `skill share` does.
+    ///
+    /// The agent does not load the skill. Gemini CLI and OpenCode need a `name`; Codex and Gemini CLI a `description`; Copilot
+    /// strict YAML, an ASCII name and a description of at most 1,024 characters; and Codex a real page with no byte-order mark.
+    AgentRejects = "agent-rejects", Error, Agents;
+
+    /// Warning.
+    ///
+    /// The skill lies in no folder that the agent reads. `skill share` links it into one.
+    AgentCannotSee = "agent-cannot-see", Warning, Agents;
+
+    /// Warning.
+    ///
+    /// The agent ignores a key that matters, such as `disallowed-tools`. That includes `disable-model-invocation`, unless the
+    /// agent's own switch is set.
+    AgentIgnores = "agent-ignores", Warning, Agents;
+
+    /// Warning. Unsafe fix, for what stays as typed: adds a line that tells the model what to do.
+    ///
+    /// The agent reads the page differently. It may leave arguments, injections and `${CLAUDE_SKILL_DIR}` as they are typed, count
+    /// arguments from 1, or call the skill by another name.
+    AgentDiffers = "agent-differs", Warning, Agents;
+}
 
 /// Claude Code's keys that change what a skill may do or when it is there, and that no other agent reads.
 const IGNORED: [&str; 9] =
     ["when_to_use", "arguments", "disallowed-tools", "model", "effort", "context", "agent", "hooks", "paths"];
 
 /// The findings that need nothing but the page.
-pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
-    for agent in page.options.agents.iter().filter(|agent| **agent != Agent::Claude && page.subject.has_folder) {
+pub fn check_page(page: &CheckedPage, findings: &mut Vec<Finding>) {
+    for agent in page.options.agents.iter().filter(|agent| **agent != Agent::Claude && page.target.has_folder) {
         let readers: Vec<Agent> = is_for_claude(page).then_some(Agent::Claude).into_iter().chain([*agent]).collect();
         let portable = || {
-            crate::template::portable::portable(page.text, page.subject.name, &readers)
+            crate::template::portable::portable(page.text, page.target.name, &readers)
                 .ok()
                 .filter(|fixed| fixed != page.text)
         };
@@ -64,16 +83,16 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
     }
 }
 
-fn is_for_claude(page: &Inspection) -> bool {
-    page.options.agents.contains(&Agent::Claude) || page.subject.scope.is_for_claude
+fn is_for_claude(page: &CheckedPage) -> bool {
+    page.options.agents.contains(&Agent::Claude) || page.target.scope.is_for_claude
 }
 
-pub fn rejections(page: &Inspection, agent: Agent) -> Vec<String> {
+pub fn rejections(page: &CheckedPage, agent: Agent) -> Vec<String> {
     agent.facts().needs.iter().filter_map(|need| Some(unmet(page, *need)?.1)).collect()
 }
 
 /// The key that fails `need`, and how.
-fn unmet(page: &Inspection, need: Need) -> Option<(&'static str, String)> {
+fn unmet(page: &CheckedPage, need: Need) -> Option<(&'static str, String)> {
     let frontmatter = &page.frontmatter;
     let units = || frontmatter.text("description").unwrap_or_default().encode_utf16().count();
     let is_not = |key: &&str, right: fn(&Value) -> bool| frontmatter.get(key).is_some_and(|value| !right(value));
@@ -82,7 +101,7 @@ fn unmet(page: &Inspection, need: Need) -> Option<(&'static str, String)> {
         Need::NameAsText if is_not(&"name", |it| it.as_text().is_some()) => {
             ("name", "`name` must be quoted, to be text".into())
         }
-        Need::AsciiName if !frontmatter.text("name").as_deref().unwrap_or(page.subject.name).is_ascii() => {
+        Need::AsciiName if !frontmatter.text("name").as_deref().unwrap_or(page.target.name).is_ascii() => {
             ("name", "its name is not ASCII".into())
         }
         Need::Description if frontmatter.text("description").is_none() => {
@@ -91,10 +110,7 @@ fn unmet(page: &Inspection, need: Need) -> Option<(&'static str, String)> {
         Need::ShortDescription if units() > standard::DESCRIPTION => {
             ("description", format!("its description has over {} characters", standard::DESCRIPTION))
         }
-        Need::StrictYaml
-            if matches!(frontmatter.reading, Reading::SecondTry(_))
-                || repair::damage(page.text, frontmatter).is_some() =>
-        {
+        Need::StrictYaml if matches!(frontmatter.reading, Reading::SecondTry(_)) || page.damage.is_some() => {
             ("", "its frontmatter is not valid YAML".into())
         }
         Need::StrictYaml if is_not(&"argument-hint", |it| it.as_text().is_some()) => {
@@ -106,17 +122,15 @@ fn unmet(page: &Inspection, need: Need) -> Option<(&'static str, String)> {
                 .find(|key| is_not(key, |it| matches!(it, Value::Bool(_))))?;
             (key, format!("`{key}` must be `true` or `false`"))
         }
-        Need::NoByteOrderMark if page.subject.page?.as_ref().is_ok_and(|it| it.file.saved_as.has_mark()) => {
-            ("", "it starts with a byte-order mark".into())
-        }
-        Need::RealPage if Tree::DISK.is_link(&page.subject.path) => {
+        Need::NoByteOrderMark if page.file.saved_as.has_mark() => ("", "it starts with a byte-order mark".into()),
+        Need::RealPage if page.tree.is_link(page.target.path) => {
             ("", "SKILL.md is a link; link the whole folder".into())
         }
         _ => return None,
     })
 }
 
-fn differences(page: &Inspection, agent: Agent) -> Vec<Finding> {
+fn differences(page: &CheckedPage, agent: Agent) -> Vec<Finding> {
     let mut findings = vec![];
     let placeholders = body::placeholders(page.text, page.frontmatter.body_start, &[]);
     if let Some(first) = placeholders.iter().find(|it| matches!(it.kind, PlaceholderKind::Short(_)))
@@ -133,11 +147,11 @@ fn differences(page: &Inspection, agent: Agent) -> Vec<Finding> {
     let declared = page
         .frontmatter
         .text("name")
-        .filter(|declared| declared != page.subject.name || name::nonstandard(declared).is_some());
+        .filter(|declared| declared != page.target.name || name::nonstandard(declared).is_some());
     let effect = declared.and_then(|declared| match agent {
         Agent::Gemini if declared.contains(':') => Some(format!("{agent} calls this `{}`", declared.replace(':', "-"))),
-        Agent::Cursor if declared != page.subject.name => {
-            Some(format!("{agent} calls this `{}`, after its folder", page.subject.name))
+        Agent::Cursor if declared != page.target.name => {
+            Some(format!("{agent} calls this `{}`, after its folder", page.target.name))
         }
         Agent::Copilot => Some(format!("{agent} in VS Code needs a standard name that equals the folder")),
         _ => None,
@@ -147,29 +161,29 @@ fn differences(page: &Inspection, agent: Agent) -> Vec<Finding> {
 }
 
 /// The findings that depend on where the skill lies, and on the files around it.
-pub fn check_place(workspace: &Workspace, scope: &Scope, page: &Inspection, findings: &mut Vec<Finding>) {
+fn check_place(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let Some(folder) = page.folder().filter(|_| page.is_skill()) else { return };
-    let is_installed =
-        !page.subject.is_loose && page.subject.scope.kind == scope.kind && scope.kind != ScopeKind::Plugin;
+    let (workspace, scope) = (page.context.workspace, page.context.scope);
+    let is_installed = !page.target.is_loose && page.target.scope.kind == scope.kind && scope.kind != ScopeKind::Plugin;
     for agent in &page.options.agents {
-        let share = || workspace.command(scope, &["share", page.subject.name, "--agent", &agent.flag()]);
+        let share = || workspace.command(scope, &["share", page.target.name, "--agent", &agent.flag()]);
         let has_own = || {
             workspace
                 .agent_scopes(scope, *agent)
                 .iter()
-                .any(|it| Tree::DISK.exists(&it.skills().join(page.subject.name).join("SKILL.md")))
+                .any(|it| page.tree.exists(&it.skills().join(page.target.name).join("SKILL.md")))
         };
-        if is_installed && (*agent != Agent::Claude || !page.subject.scope.is_for_claude) && !has_own() {
+        if is_installed && (*agent != Agent::Claude || !page.target.scope.is_for_claude) && !has_own() {
             let finding = page.finding(Rule::AgentCannotSee, format!("{agent} does not look in this folder"));
             findings.push(finding.help(format!("run `{}`", share())));
         }
-        let name = page.frontmatter.text("name").unwrap_or_else(|| page.subject.name.to_owned());
+        let name = page.frontmatter.text("name").unwrap_or_else(|| page.target.name.to_owned());
         let help = match agent.facts().manual_only {
             _ if page.frontmatter.model_can_invoke() => continue,
-            Switch::PolicyFile if !switches::has_policy(Tree::DISK, folder) => {
+            Switch::PolicyFile if !switches::has_policy(page.tree, folder) => {
                 format!("`{}` sets its own switch", share())
             }
-            Switch::Permission if !switches::has_permission(Tree::DISK, &workspace.opencode_settings(scope), &name) => {
+            Switch::Permission if !switches::has_permission(page.tree, &workspace.opencode_settings(scope), &name) => {
                 format!("`{}` sets its own switch", share())
             }
             Switch::None => "it has no such switch".into(),

@@ -1,22 +1,36 @@
 //! `$1` and its kin, which the client replaces wherever they stand.
 
-use crate::check::page::{Inspection, MOST};
-use crate::check::{Finding, Fix, Rule};
-use crate::syntax::body::{
-    Placeholder, PlaceholderKind, {self},
-};
+use super::prelude::*;
+use crate::syntax::body;
+use crate::syntax::body::{Placeholder, PlaceholderKind};
+
+define_rules! {
+    checks: [Text(check)];
+
+    /// Warning. Unsafe fix: renumbers the arguments.
+    ///
+    /// The page uses `$1` but not `$0`. Arguments count from zero, in commands too, so `$1` is the second. Older documentation
+    /// said otherwise.
+    OneBasedArgument = "one-based-argument", Warning, Body;
+
+    /// Warning. Unsafe fix: escapes it.
+    ///
+    /// A `$1` that belongs to awk, SQL, a shell function or a price will be replaced by an argument. Fences and quotes do not
+    /// protect it; `\$1` does.
+    ReplacedDollar = "replaced-dollar", Warning, Body;
+}
 
 /// Languages in which `$1` is the code's own, and no skill's argument.
 const OWN_DOLLARS: &str = "sql pgsql postgresql awk perl nginx js javascript ts typescript tsx go ruby swift php rust";
 const BEFORE_A_PRICE: &str = "cost costs price budget pay fee charge spend worth";
 const AFTER_A_PRICE: [&str; 9] = [" per ", " a month", " a year", " each", " total", "/mo", "/year", "/hour", " USD"];
 
-pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let all = body::placeholders(page.text, page.frontmatter.body_start, &page.frontmatter.arguments());
     let (own, arguments): (Vec<&Placeholder>, Vec<&Placeholder>) =
         all.iter().take(2000).partition(|it| owner(page, it).is_some());
-    let mut lines = std::collections::HashSet::new();
-    for first in own.iter().filter(|it| lines.insert(page.line(it.span.start).as_ptr())).take(MOST) {
+    let mut lines = HashSet::new();
+    for first in own.iter().filter(|it| lines.insert(page.line(it.span.start).as_ptr())).take(MAX_FINDINGS) {
         let (typed, line) = (&page.text[first.span.clone()], page.line(first.span.start).as_ptr());
         let on_line = own.iter().filter(|it| page.line(it.span.start).as_ptr() == line);
         let fix = Fix::edits(on_line.map(|it| (it.span.start..it.span.start, "\\".to_owned())).collect());
@@ -49,16 +63,16 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
 }
 
 /// Whose `$N` this is, if it is not meant as an argument.
-fn owner(page: &Inspection, placeholder: &Placeholder) -> Option<&'static str> {
+fn owner(page: &CheckedPage, placeholder: &Placeholder) -> Option<&'static str> {
     let PlaceholderKind::Short(number) = placeholder.kind else { return None };
     let at = placeholder.span.start;
-    let line = crate::base::text::line_near(page.text, at);
+    let line = text::line_near(page.text, at);
     let (before, after) =
         (&page.text[line.start..at], &page.text[placeholder.span.end..line.end.max(placeholder.span.end)]);
     let fence = page.code.fence_at(at);
     // What a fence has shown so far, as far as it can matter.
     let above = fence.map_or(before, |fence| {
-        &page.text[crate::base::text::floor_boundary(page.text, at.saturating_sub(3000)).max(fence.span.start)..at]
+        &page.text[text::floor_boundary(page.text, at.saturating_sub(3000)).max(fence.span.start)..at]
     });
     let is_in_awk = above.rsplit_once("awk").is_some_and(|(_, program)| program.matches('\'').count() == 1);
     let is_in_function = above.rsplit_once("() {").is_some_and(|(_, inside)| !inside.contains("\n}"));

@@ -1,12 +1,26 @@
 //! The description, which is all that the model knows of a skill until it picks it.
 
-use crate::agents::claude::{LISTED_DESCRIPTION, LISTING_BUDGET};
-use crate::base::diagnostic::Severity;
-use crate::check::page::Inspection;
-use crate::check::subjects::Subjects;
-use crate::check::{Finding, Rule};
-use crate::syntax::repair;
-use crate::view::{ScopeKind, Workspace};
+use super::prelude::*;
+use crate::agents::claude::LISTED_DESCRIPTION;
+
+define_rules! {
+    checks: [Text(check)];
+
+    /// Warning.
+    ///
+    /// The description is still a TODO, so the model has nothing to pick the skill by.
+    TodoDescription = "todo-description", Warning, Description, is_universal, is_only_for_check;
+
+    /// Advice.
+    ///
+    /// The description says what the skill does, but not when to use it. Only English and Chinese are judged.
+    VagueDescription = "vague-description", Note, Description, is_universal;
+
+    /// Warning.
+    ///
+    /// `description` and `when_to_use` have more than 1,536 characters together, and the model's listing cuts them there.
+    LongDescription = "long-description", Warning, Description;
+}
 
 /// Words with which a description says when. Text that has none of a language's `COMMON` words is not judged.
 const ENGLISH_WHEN: [&str; 14] = [
@@ -16,29 +30,10 @@ const ENGLISH_WHEN: [&str; 14] = [
 const ENGLISH_COMMON: [&str; 9] = ["the", "and", "of", "with", "this", "from", "that", "into", "your"];
 const CHINESE_WHEN: [&str; 9] = ["时", "当", "用于", "适用", "使用", "触发", "需要", "時", "當"];
 
-pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let frontmatter = &page.frontmatter;
-    let (description, when) = (frontmatter.text("description"), frontmatter.text("when_to_use"));
-    let Some(description) = description else {
-        let is_page = page.subject.has_folder || !page.is_skill();
-        if is_page
-            && when.is_none()
-            && frontmatter.get("description").is_none()
-            && repair::damage(page.text, frontmatter).is_none()
-        {
-            let note = match page.subject.scope.kind {
-                ScopeKind::Plugin => "a plugin does not offer it to the model at all",
-                _ => "the menu and the model get the body's first line",
-            };
-            let mut finding = page.finding(Rule::MissingDescription, "there is no description").note(note);
-            // A command is mostly typed, and its first line often serves.
-            if !page.is_skill() || !frontmatter.model_can_invoke() {
-                finding.diagnostic.severity = Severity::Note;
-            }
-            findings.push(finding.help("add `description:`, with what it does and when to use it"));
-        }
-        return;
-    };
+    let Some(description) = frontmatter.text("description") else { return };
+    let when = frontmatter.text("when_to_use");
     let length = description.chars().count() + when.as_ref().map_or(0, |when| when.chars().count());
     if description.trim_start_matches(['[', '<']).starts_with("TODO") && !description.starts_with("TODO ")
         || description.contains(" TODO:")
@@ -71,20 +66,4 @@ fn says_when(description: &str) -> Option<bool> {
         && !lower.contains(|c| ('\u{3040}'..='\u{30ff}').contains(&c));
     let is_english = lower.chars().all(|c| c.is_ascii() || !c.is_alphabetic()) && has(&ENGLISH_COMMON);
     (is_chinese || is_english).then(|| has(&ENGLISH_WHEN) || CHINESE_WHEN.iter().any(|word| lower.contains(word)))
-}
-
-pub fn check_listing(workspace: &Workspace, found: &Subjects, findings: &mut Vec<Finding>) {
-    let is_whole = |scope: &&crate::view::Scope| {
-        found.is_wanted(&scope.folder, false) && workspace.start.starts_with(&scope.base)
-            || scope.kind == ScopeKind::Personal && found.is_wanted(&scope.folder, false)
-    };
-    let Some(scope) = found.scopes().into_iter().find(is_whole) else { return };
-    let listed = crate::view::listing::listed(&found.view);
-    if listed > LISTING_BUDGET {
-        let message = format!("the model's listing has {listed} characters, and its budget is {LISTING_BUDGET}");
-        let finding = Finding::new(Rule::ListingOverBudget, message)
-            .file(&scope.folder)
-            .note("past the budget, descriptions are dropped");
-        findings.push(finding.help("shorten some, or set `disable-model-invocation: true` where only people invoke"));
-    }
 }

@@ -1,35 +1,30 @@
 //! Shell commands that run before the model sees the page.
 
-use crate::base::limits;
-use crate::check::page::{Inspection, MOST};
-use crate::check::{Finding, Rule};
-use crate::files::Tree;
-use crate::syntax::{json, shell};
-use crate::view::Workspace;
+use super::prelude::*;
 
-/// The allow rules of every settings file that applies here.
-pub fn granted_in_settings(workspace: &Workspace) -> Vec<String> {
-    let files = workspace.loaded_scopes().into_iter().flat_map(|scope| scope.settings_files());
-    let rules = |path: std::path::PathBuf| {
-        let source = Tree::DISK.text(&path, limits::FILE_BYTES).ok()?.text;
-        let settings = json::parse(&source).ok()?;
-        Some(
-            json::strings(json::object(&settings, "permissions")?, "allow")
-                .iter()
-                .map(|it| it.value.to_string())
-                .collect::<Vec<_>>(),
-        )
-    };
-    files.filter_map(rules).flatten().collect()
+define_rules! {
+    checks: [Text(check)];
+
+    /// Warning.
+    ///
+    /// A command injected with `!` stands in an example or a comment, and runs all the same. Files in `references/` are read as
+    /// they are, so such examples belong there.
+    ExampleInjection = "example-injection", Warning, Body;
+
+    /// Warning.
+    ///
+    /// An injected command is not read-only, and neither `allowed-tools` nor the settings here allow it. That stops the whole
+    /// invocation.
+    UngrantedInjection = "ungranted-injection", Warning, Body, is_only_for_check;
 }
 
-pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     // Where the frontmatter is not read, that is the cause, and its grants may be right.
-    let are_grants_known = crate::syntax::repair::damage(page.text, &page.frontmatter).is_none();
-    for injection in page.injections.iter().take(MOST) {
+    let are_grants_known = page.damage.is_none();
+    for injection in page.injections.iter().take(MAX_FINDINGS) {
         let (at, line) = (injection.span.start, &page.text[injection.command.clone()]);
         let fence = page.code.fence_at(at).filter(|fence| fence.language != "!");
-        let before = &page.text[crate::base::text::floor_boundary(page.text, at.saturating_sub(2000))..at];
+        let before = &page.text[text::floor_boundary(page.text, at.saturating_sub(2000))..at];
         let is_commented = before.rfind("<!--").is_some_and(|open| !before[open..].contains("-->"));
         if is_commented || fence.is_some() && page.is_example(at) {
             let place = if is_commented { "a comment" } else { "an example" };
@@ -48,7 +43,7 @@ pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
         let writes_file = !line.contains(['"', '\''])
             && line.split(" >").skip(1).any(|to| !to.trim_start_matches(['>', ' ']).starts_with(['/', '&']));
         let is_granted = |command: &&str| {
-            page.grants.iter().chain(page.granted_elsewhere).any(|rule| shell::is_granted(rule, command))
+            page.grants.iter().chain(&page.context.granted_in_settings).any(|rule| shell::is_granted(rule, command))
         };
         if let Some(command) = shell::commands(line)
             .into_iter()

@@ -1,68 +1,76 @@
-//! The rules, one file for each group. Each function takes what it inspects and adds to a list of findings.
+//! The rules. To add one, write its file with `define_rules!` and add a line to the list below.
 
-pub mod agents;
-mod arguments;
-mod description;
-mod files;
-mod frontmatter;
-mod injections;
-mod loading;
-mod names;
-mod prose;
-mod safety;
-mod scripts;
-mod standard;
-mod variables;
+pub(super) use self::agents::{check_page as check_for_agents, rejections};
+use super::rule::{Check, RuleInfo};
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+/// What many rules use.
+mod prelude {
+    pub(super) use std::collections::HashSet;
+    pub(super) use std::path::Path;
 
-pub use self::injections::granted_in_settings;
-pub use self::safety::redact;
-use super::page::Inspection;
-use super::subjects::{Subject, Subjects};
-use super::{Finding, Options, Profile};
-use crate::view::Workspace;
-
-/// The findings that come from where pages lie and what lies beside them, by the path that each is about.
-pub fn around(
-    workspace: &Workspace,
-    found: &Subjects,
-    subjects: &[Subject],
-    options: &Options,
-) -> HashMap<PathBuf, Vec<Finding>> {
-    let mut findings = vec![];
-    loading::check(workspace, found, subjects, options, &mut findings);
-    if options.is_for_claude() {
-        names::check_rivals(workspace, found, &mut findings);
-        description::check_listing(workspace, found, &mut findings);
-    }
-    let mut by_path: HashMap<PathBuf, Vec<Finding>> = HashMap::new();
-    findings
-        .into_iter()
-        .for_each(|it| by_path.entry(it.diagnostic.path.clone().unwrap_or_default()).or_default().push(it));
-    by_path
+    pub(super) use crate::agents::claude;
+    pub(super) use crate::base::diagnostic::quoted_list;
+    pub(super) use crate::base::{paths, text};
+    pub(super) use crate::check::page::{CheckedPage, MAX_FINDINGS};
+    pub(super) use crate::check::rule::define_rules;
+    pub(super) use crate::check::targets::CheckTargets;
+    pub(super) use crate::check::{Finding, Fix, Options, Rule};
+    pub(super) use crate::skill::name;
+    pub(super) use crate::syntax::body::SKILL_DIR;
+    pub(super) use crate::syntax::frontmatter::Reading;
+    pub(super) use crate::syntax::yaml::{Field, Value};
+    pub(super) use crate::syntax::{links, shell};
+    pub(super) use crate::view::ScopeKind;
 }
 
-/// The findings that need nothing but the page's text.
-pub fn of_text(workspace: &Workspace, page: &Inspection) -> Vec<Finding> {
-    let mut findings = vec![];
-    names::check(workspace, page, &mut findings);
-    let checks = [frontmatter::check, description::check, arguments::check, injections::check];
-    for check in checks.into_iter().chain([variables::check, prose::check, safety::check]) {
-        check(page, &mut findings);
-    }
-    findings
+macro_rules! register {
+    ($($file:ident: $($rule:ident),+;)*) => {
+        $(mod $file;)*
+
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Rule { $($($rule,)+)* }
+
+        pub(super) const RULES: &[(Rule, RuleInfo)] = &[$($((Rule::$rule, $file::$rule),)+)*];
+        /// Each file's rules, and the functions that find them.
+        pub(super) const CHECKS: &[(&[Rule], &[Check])] = &[$((&[$(Rule::$rule),+], $file::CHECKS),)*];
+    };
 }
 
-pub fn of_page(workspace: &Workspace, page: &Inspection) -> Vec<Finding> {
-    let mut findings = of_text(workspace, page);
-    let files = page.folder().map(files::Files::read).unwrap_or_default();
-    files::check(page, &files, &mut findings);
-    scripts::check(page, &files, &mut findings);
-    agents::check(page, &mut findings);
-    if page.options.profile != Profile::Claude {
-        standard::check(page, &files, &mut findings);
-    }
-    findings
+// Findings at one place are shown in this order. `cargo fmt` does not see these files: run `rustfmt` on them.
+register! {
+    misplaced: FlatFile, PageName, NestedSkill;
+    reserved_name: ReservedName;
+    unreadable: TooLarge, DanglingLink, Encoding, Unreadable;
+    git_ignored: GitIgnored;
+    broken_frontmatter: BrokenFrontmatter;
+    loose_yaml: LooseYaml;
+    cut_value: CutValue;
+    repeated_key: RepeatedKey;
+    misspelt_key: MisspeltKey;
+    invalid_value: InvalidValue;
+    uninvocable: Uninvocable;
+    agent_without_fork: AgentWithoutFork;
+    unknown_rule: UnknownRule;
+    hides_builtin: HidesBuiltin;
+    rivals: Hidden, DuplicateName;
+    ineffective_name: IneffectiveName;
+    missing_description: MissingDescription;
+    description: TodoDescription, VagueDescription, LongDescription;
+    listing_over_budget: ListingOverBudget;
+    arguments: OneBasedArgument, ReplacedDollar;
+    injections: ExampleInjection, UngrantedInjection;
+    misspelt_variable: MisspeltVariable;
+    long_body: LongBody;
+    missing_section: MissingSection;
+    todo: Todo;
+    dead_link: DeadLink;
+    scripts: MissingScript, RelativeScript, NotExecutable, CrlfShebang, GrantMismatch;
+    unused_reference: UnusedReference;
+    inert_variable: InertVariable;
+    unrestricted_bash: UnrestrictedBash;
+    private_text: Secret, HomePath;
+    invisible_character: InvisibleCharacter;
+    side_effects: SideEffects;
+    agents: AgentRejects, AgentCannotSee, AgentIgnores, AgentDiffers;
+    standard: StandardFrontmatter, StandardKey, StandardName, StandardDescription, Upload;
 }

@@ -1,15 +1,46 @@
 //! A skill's scripts, and how its page calls them.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
-use super::files::{Files, SkillFile};
-use crate::base::text;
-use crate::check::page::{Inspection, MOST};
-use crate::check::{Finding, Fix, Rule};
-use crate::files::Tree;
-use crate::syntax::body::SKILL_DIR;
-use crate::syntax::shell;
+use super::prelude::*;
+use crate::check::page::SkillFile;
+
+define_rules! {
+    checks: [Folder(check)];
+
+    /// Error.
+    ///
+    /// A script behind `${CLAUDE_SKILL_DIR}` does not exist.
+    MissingScript = "missing-script", Error, Files;
+
+    /// Error. Unsafe fix: starts the path from `${CLAUDE_SKILL_DIR}`.
+    ///
+    /// A script is called as `scripts/x.py`, which the shell looks up in the working folder. An injection then fails. Elsewhere
+    /// the model may work it out, so that is a warning.
+    RelativeScript = "relative-script", Error, Files;
+
+    /// Error. Safe fix: sets the run bit.
+    ///
+    /// A script is run directly, but lacks its run bit.
+    NotExecutable = "not-executable", Error, Files;
+
+    /// Error. Safe fix: saves it with LF.
+    ///
+    /// A script's `#!` line ends in CRLF, so outside Windows its interpreter is not found. It is an error where the script is
+    /// run directly.
+    CrlfShebang = "crlf-shebang", Error, Files, is_universal;
+
+    /// Warning.
+    ///
+    /// `allowed-tools` names a script, but in other words than the call, so the call prompts. They are compared as text, and
+    /// quotes count.
+    ///
+    /// ```yaml
+    /// allowed-tools:
+    ///   - Bash(python3 "${CLAUDE_SKILL_DIR}/scripts/run.py" *)
+    /// ```
+    GrantMismatch = "grant-mismatch", Warning, Files;
+}
 
 const ENDINGS: [&str; 10] = ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "ps1"];
 const INTERPRETERS: [&str; 13] =
@@ -28,7 +59,7 @@ struct Call<'a> {
     program: Option<&'a str>,
 }
 
-pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let Some(folder) = page.folder() else { return };
     let (mut found, mut run_directly, mut run_by_shell) = (vec![], HashSet::new(), HashSet::new());
     for call in calls(page).take(1000) {
@@ -40,8 +71,8 @@ pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
             call.program.and_then(|it| it.split(' ').next_back()).is_some_and(|it| INTERPRETERS.contains(&it));
         let is_run =
             is_script && (has_interpreter || call.program.is_none_or(str::is_empty) && is_started(page, &call));
-        let Some(file) = files.named(call.name) else {
-            if call.is_anchored && !Tree::DISK.exists(&folder.join(call.name)) && !page.is_example(call.span.start) {
+        let Some(file) = page.file_named(call.name) else {
+            if call.is_anchored && !page.tree.exists(&folder.join(call.name)) && !page.is_example(call.span.start) {
                 found.extend(missing(page, &call, is_script).map(|finding| finding.certain_if(is_run || !is_script)));
             }
             continue;
@@ -55,8 +86,8 @@ pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
         run_by_shell.extend(matches!(call.program, Some("bash" | "sh" | "zsh")).then_some(call.name));
         found.extend(if call.is_anchored { grant_mismatch(page, &call) } else { relative(page, &call) });
     }
-    findings.extend(found.into_iter().take(MOST * 2));
-    for file in &files.0 {
+    findings.extend(found.into_iter().take(MAX_FINDINGS * 2));
+    for file in page.files() {
         let first_line = file.content.as_ref().and_then(|it| it.text.split_inclusive('\n').next()).unwrap_or_default();
         let is_shell = file.name.ends_with(".sh") || first_line.trim_end().ends_with("sh");
         let is_run = run_directly.contains(&*file.name) || run_by_shell.contains(&*file.name);
@@ -64,14 +95,14 @@ pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
             let finding = Finding::new(Rule::CrlfShebang, "this script has Windows line ends").file(&file.path);
             let finding =
                 finding.note("outside Windows the carriage return counts as a part of each line, the first included");
-            let fix = (!Tree::DISK.is_link(&file.path)).then(|| Fix::use_line_feeds(&file.path));
+            let fix = (!page.tree.is_link(&file.path)).then(|| Fix::use_line_feeds(&file.path));
             findings.push(finding.help("save it with LF").fix(fix).certain_if(run_directly.contains(&*file.name)));
         }
     }
 }
 
 /// Whether a path at the start of a command is meant to be run. Alone in backticks, it may only name the file.
-fn is_started(page: &Inspection, call: &Call) -> bool {
+fn is_started(page: &CheckedPage, call: &Call) -> bool {
     let at = call.span.start;
     let lead =
         page.text[text::line_near(page.text, at).start..at].trim_end_matches(['`', '"', ' ', ':', '：']).to_lowercase();
@@ -83,7 +114,7 @@ fn is_started(page: &Inspection, call: &Call) -> bool {
             .any(|verb| lead.ends_with(verb))
 }
 
-fn calls<'a>(page: &'a Inspection) -> impl Iterator<Item = Call<'a>> {
+fn calls<'a>(page: &'a CheckedPage) -> impl Iterator<Item = Call<'a>> {
     let source = page.text;
     let is_path = |c: char| c.is_alphanumeric() || "/._-".contains(c);
     let anchored = page
@@ -113,7 +144,7 @@ fn calls<'a>(page: &'a Inspection) -> impl Iterator<Item = Call<'a>> {
     })
 }
 
-fn missing(page: &Inspection, call: &Call, is_script: bool) -> Option<Finding> {
+fn missing(page: &CheckedPage, call: &Call, is_script: bool) -> Option<Finding> {
     let (line, lead) = (page.line(call.span.start), page.text[..call.span.start].trim_end_matches([' ', '"']));
     if lead.ends_with('>') || ["exists", "optional", "存在"].iter().any(|word| line.contains(word)) {
         return None;
@@ -122,25 +153,25 @@ fn missing(page: &Inspection, call: &Call, is_script: bool) -> Option<Finding> {
     let is_read = call.name.starts_with("reference") || call.name.starts_with("assets/");
     let rule = if is_script { Rule::MissingScript } else { is_read.then_some(Rule::DeadLink)? };
     let finding = page.at(rule, call.span.clone(), format!("the skill has no `{}`", call.name));
-    Some(finding.help("add it, or mend the path"))
+    Some(finding.help("add it, or fix the path"))
 }
 
-fn not_executable(page: &Inspection, call: &Call, file: &SkillFile) -> Option<Finding> {
-    let mode = crate::base::platform::mode(&file.path.metadata().ok()?);
+fn not_executable(page: &CheckedPage, call: &Call, file: &SkillFile) -> Option<Finding> {
+    let mode = page.tree.mode(&file.path)?;
     let finding = page.at(
         Rule::NotExecutable,
         call.span.clone(),
         format!("`{}` is run directly, but is not executable", call.name),
     );
-    let fix = (!Tree::DISK.is_link(&file.path)).then(|| Fix::make_executable(&file.path));
+    let fix = (!page.tree.is_link(&file.path)).then(|| Fix::make_executable(&file.path));
     (crate::base::platform::HAS_RUN_BITS && mode & 0o111 == 0)
         .then(|| finding.help("set its run bit, or call it through its interpreter").fix(fix))
 }
 
-fn relative(page: &Inspection, call: &Call) -> Option<Finding> {
+fn relative(page: &CheckedPage, call: &Call) -> Option<Finding> {
     let at = call.span.start;
     let above = page.code.fence_at(at).map_or(page.line(at), |fence| &page.text[fence.span.start..at]);
-    if above.contains("cd ") || Tree::DISK.exists(&page.subject.scope.base.join(call.name)) || page.is_example(at) {
+    if above.contains("cd ") || page.tree.exists(&page.target.scope.base.join(call.name)) || page.is_example(at) {
         return None;
     }
     let quote = if page.text[..at].ends_with(['"', '\'']) { "" } else { "\"" };
@@ -158,7 +189,7 @@ fn relative(page: &Inspection, call: &Call) -> Option<Finding> {
     Some(finding.help(format!("write `{anchored}`")).fix(fix).certain_if(page.is_injected(at)))
 }
 
-fn grant_mismatch(page: &Inspection, call: &Call) -> Option<Finding> {
+fn grant_mismatch(page: &CheckedPage, call: &Call) -> Option<Finding> {
     let (command, file) = (call.command?, call.name.rsplit('/').next()?);
     let rule = page.grants.iter().find(|rule| rule.contains(file))?;
     let with_arguments = format!("{command} x");

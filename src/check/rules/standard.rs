@@ -2,19 +2,47 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::files::Files;
+use super::prelude::*;
 use crate::agents::standard;
-use crate::base::diagnostic::quoted_list;
-use crate::check::page::Inspection;
-use crate::check::{Finding, Fix, Profile, Rule};
-use crate::skill::{editor, name};
-use crate::syntax::frontmatter::Reading;
-use crate::syntax::repair;
-use crate::syntax::yaml::{
-    Value, {self},
-};
+use crate::check::Profile;
+use crate::skill::editor;
+use crate::syntax::yaml;
 
-pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
+define_rules! {
+    checks: [Folder(check)];
+
+    /// Error. Safe fix, for loose YAML, a repeated key and a byte-order mark.
+    ///
+    /// The frontmatter is missing, or is not the plain YAML that the standard's validator reads. That takes no `[…]`, `{…}`,
+    /// anchors or tags.
+    StandardFrontmatter = "standard-frontmatter", Error, Standard;
+
+    /// Error.
+    ///
+    /// A key is none of `name`, `description`, `license`, `compatibility`, `metadata` and `allowed-tools`.
+    StandardKey = "standard-key", Error, Standard;
+
+    /// Error.
+    ///
+    /// `name` is missing, differs from the folder, or is not 1 to 64 lower-case letters, digits and single inner hyphens.
+    StandardName = "standard-name", Error, Standard;
+
+    /// Error.
+    ///
+    /// `description` is missing or has more than 1,024 characters, or `compatibility` has more than 500.
+    StandardDescription = "standard-description", Error, Standard;
+
+    /// Error, under `--profile upload` only.
+    ///
+    /// The skill breaks a rule of claude.ai and the API. The name must be ASCII, without "claude" or "anthropic"; the description
+    /// may not have `<` or `>`; and the files must be under 30 MB.
+    Upload = "upload", Error, Standard;
+}
+
+fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+    if page.options.profile == Profile::Claude {
+        return;
+    }
     if let Some(finding) = frontmatter(page) {
         return findings.push(finding);
     }
@@ -34,14 +62,14 @@ pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
     };
     let declared = typed("name").map(str::trim).filter(|name| !name.is_empty());
     let problem = declared.map_or(Some("is missing".into()), |declared| {
-        let differs = !declared.nfkc().eq(page.subject.name.nfkc());
+        let differs = !declared.nfkc().eq(page.target.name.nfkc());
         name::nonstandard(declared)
-            .or_else(|| differs.then(|| format!("differs from its folder, `{}`", page.subject.name)))
+            .or_else(|| differs.then(|| format!("differs from its folder, `{}`", page.target.name)))
     });
     if let Some(problem) = problem {
         let help = format!(
             "make the folder and `name:` both `{}`; `skill rename` carries its uses along",
-            name::standardized(page.subject.name)
+            name::standardized(page.target.name)
         );
         findings.push(page.at_value(Rule::StandardName, "name", format!("the name {problem}")).help(help));
     }
@@ -66,25 +94,25 @@ pub fn check(page: &Inspection, files: &Files, findings: &mut Vec<Finding>) {
         }
     }
     if page.options.profile == Profile::Upload {
-        upload(page, declared.unwrap_or_default(), description, files, findings);
+        upload(page, declared.unwrap_or_default(), description, findings);
     }
 }
 
-fn frontmatter(page: &Inspection) -> Option<Finding> {
-    let Inspection { text, frontmatter, .. } = page;
+fn frontmatter(page: &CheckedPage) -> Option<Finding> {
+    let CheckedPage { text, frontmatter, .. } = page;
     let at = |span, message: &str| page.at(Rule::StandardFrontmatter, span, message);
-    if page.subject.page?.as_ref().is_ok_and(|page| page.file.saved_as.has_mark()) {
+    if page.file.saved_as.has_mark() {
         return Some(at(0..0, "a byte-order mark stands before the frontmatter").fix(Fix::reencode()));
     }
-    if let Some(damage) = repair::damage(text, frontmatter) {
-        return Some(at(damage.span, "the frontmatter cannot be read").note(damage.cause));
+    if let Some(damage) = &page.damage {
+        return Some(at(damage.span.clone(), "the frontmatter cannot be read").note(&damage.cause));
     }
     let Some(block) = frontmatter.block.clone() else { return Some(at(0..0, "the standard needs frontmatter")) };
     let to_strict = || editor::strict(text).map(|strict| Fix::rewrite(text, &strict));
     if let Reading::SecondTry(flaw) = &frontmatter.reading {
         return Some(at(flaw.offset..flaw.offset, "this is not valid YAML").note(&flaw.cause).fix(to_strict()));
     }
-    let mut keys = std::collections::HashSet::new();
+    let mut keys = HashSet::new();
     if let Some(repeat) = frontmatter.fields.iter().find(|field| !keys.insert(&field.key)) {
         return Some(at(repeat.key_span.clone(), "this key is repeated").fix(to_strict()));
     }
@@ -95,7 +123,7 @@ fn frontmatter(page: &Inspection) -> Option<Finding> {
     )
 }
 
-fn upload(page: &Inspection, name: &str, description: &str, files: &Files, findings: &mut Vec<Finding>) {
+fn upload(page: &CheckedPage, name: &str, description: &str, findings: &mut Vec<Finding>) {
     if !name.is_ascii() {
         findings.push(page.at_value(Rule::Upload, "name", "an uploaded skill's name must be ASCII"));
     }
@@ -113,8 +141,8 @@ fn upload(page: &Inspection, name: &str, description: &str, files: &Files, findi
             "an uploaded skill's description may not have `<` or `>`",
         ));
     }
-    let packed = files.0.iter().filter(|file| !standard::is_left_out_of_package(&file.name));
-    let bytes: u64 = packed.filter_map(|file| file.path.metadata().ok()).map(|metadata| metadata.len()).sum();
+    let packed = page.files().iter().filter(|file| !standard::is_left_out_of_package(&file.name));
+    let bytes: u64 = packed.filter_map(|file| page.tree.size(&file.path)).sum();
     if bytes >= standard::UPLOAD_BYTES {
         findings.push(page.finding(
             Rule::Upload,

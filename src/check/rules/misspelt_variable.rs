@@ -1,12 +1,15 @@
-//! Variables that stay as they are typed.
+use super::prelude::*;
 
-use crate::base::text;
-use crate::check::page::{Inspection, MOST};
-use crate::check::{Finding, Fix, Rule};
-use crate::files::Tree;
-use crate::skill::name;
-use crate::syntax::body::SKILL_DIR;
-use crate::view::ScopeKind;
+define_rules! {
+    checks: [Text(check)];
+
+    /// Error. Unsafe fix: corrects it.
+    ///
+    /// A variable is written in a way that does not expand. Only `${CLAUDE_SKILL_DIR}` does: not `$CLAUDE_SKILL_DIR`,
+    /// `$<CLAUDE_SKILL_DIR>` or `${SKILL_DIR}`. Likewise `$ARGUMENTS`, and not `${ARGUMENTS}`. It is an error where it is
+    /// injected or leads to one of the skill's files.
+    MisspeltVariable = "misspelt-variable", Error, Body;
+}
 
 const KNOWN: [&str; 7] = [
     "CLAUDE_SKILL_DIR",
@@ -28,22 +31,11 @@ const GUESSES: [&str; 7] = [
     "CLAUDE_SKILL_DIRECTORY",
 ];
 
-pub fn check(page: &Inspection, findings: &mut Vec<Finding>) {
-    let grants = page.frontmatter.field("allowed-tools").map(|field| field.value_span.clone()).unwrap_or_default();
-    let in_grants = page.text[grants.clone()].match_indices('$').map(|(offset, _)| grants.start + offset);
-    findings.extend(in_grants.chain(page.find("$")).take(5000).filter_map(|at| variable(page, at)).take(MOST));
-
-    let hooks = page.frontmatter.field("hooks").map(|field| field.value_span.clone()).unwrap_or_default();
-    if let Some(at) = page.text[hooks.clone()].find(SKILL_DIR).map(|offset| hooks.start + offset) {
-        let finding =
-            page.at(Rule::InertVariable, at..at + SKILL_DIR.len(), format!("in `hooks:`, `{SKILL_DIR}` is empty"));
-        let root =
-            if page.subject.scope.kind == ScopeKind::Plugin { "CLAUDE_PLUGIN_ROOT" } else { "CLAUDE_PROJECT_DIR" };
-        findings.push(finding.help(format!("start the path from `${{{root}}}`")));
-    }
+fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+    findings.extend(page.dollars().filter_map(|at| variable(page, at)).take(MAX_FINDINGS));
 }
 
-fn variable(page: &Inspection, at: usize) -> Option<Finding> {
+fn variable(page: &CheckedPage, at: usize) -> Option<Finding> {
     let source = page.text;
     let open = source[at + 1..].chars().next().filter(|c| "{<".contains(*c));
     let start = at + 1 + usize::from(open.is_some());
@@ -62,7 +54,7 @@ fn variable(page: &Inspection, at: usize) -> Option<Finding> {
     };
     let right = if meant == "ARGUMENTS" { "$ARGUMENTS".to_owned() } else { format!("${{{meant}}}") };
     if source[span.clone()] == right {
-        return unavailable(page, span, meant);
+        return None;
     }
     // Hooks and the shell have these others in their environment, and a page may set a variable of its own.
     let is_in_environment = open.is_none() && typed == meant && meant != KNOWN[0];
@@ -79,31 +71,14 @@ fn variable(page: &Inspection, at: usize) -> Option<Finding> {
     // Followed by a path that is there, or injected, it is surely in use, and not merely spoken of.
     let path = &source[span.end..text::run_end(source, span.end, |c| c.is_alphanumeric() || "/._-".contains(c))];
     let is_used = path.len() > 1
-        && page.folder().is_some_and(|it| Tree::DISK.exists(&it.join(path.trim_matches(['/', '.']))))
+        && page.folder().is_some_and(|it| page.tree.exists(&it.join(path.trim_matches(['/', '.']))))
         || page.is_injected(at);
     let finding = page.at(
         Rule::MisspeltVariable,
         span.clone(),
         format!("Claude Code does not expand `{}`", &source[span.clone()]),
     );
-    let fix = (page.subject.has_folder || meant != KNOWN[0])
+    let fix = (page.target.has_folder || meant != KNOWN[0])
         .then(|| Fix::edit(span, &right).changing(format!("`{right}` starts to expand")));
     Some(finding.help(format!("write `{right}`")).fix(fix).certain_if(is_used && (!is_guess || page.is_injected(at))))
-}
-
-/// A variable that is spelt right, but that this kind of page does not have.
-fn unavailable(page: &Inspection, span: std::ops::Range<usize>, name: &str) -> Option<Finding> {
-    let subject = page.subject;
-    let (place, help) = match name {
-        "CLAUDE_SKILL_DIR" if !subject.has_folder => ("a skill", "make it one, with `skill migrate`".to_owned()),
-        "CLAUDE_PLUGIN_ROOT" | "CLAUDE_PLUGIN_DATA" if subject.scope.kind != ScopeKind::Plugin && !subject.is_loose => {
-            ("a plugin", format!("start the path from `{SKILL_DIR}` or `${{CLAUDE_PROJECT_DIR}}`"))
-        }
-        _ => return None,
-    };
-    let is_used = page.text[span.end..].starts_with('/')
-        && !page.is_example(span.start)
-        && !page.line(span.start).contains(" plugin");
-    let finding = page.at(Rule::InertVariable, span, format!("`${{{name}}}` expands only in {place}"));
-    is_used.then(|| finding.help(help).certain_if(false))
 }

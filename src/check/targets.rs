@@ -1,23 +1,26 @@
 //! What there is to check: the pages that load, and those that were meant to.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{IoContext, Result};
+use super::Options;
+use crate::agents;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::{Tree, Unreadable};
 use crate::skill::Page;
 use crate::view::{Entry, Inventory, Kind, Scope, ScopeKind, View, Workspace};
 
-pub struct Subject<'a> {
+pub struct CheckTarget<'a> {
     pub path: &'a Path,
     pub scope: &'a Scope,
     pub kind: Kind,
     /// The name that its path gives it.
     pub name: &'a str,
     pub has_folder: bool,
-    /// `None` for a page that is only planned.
-    pub page: Option<&'a Result<std::sync::Arc<Page>, Unreadable>>,
+    pub page: Result<&'a Page, &'a Unreadable>,
     /// It lies in a folder that is no scope, so it is not known how it will be installed.
     pub is_loose: bool,
     /// It is behind a link, and so is never fixed.
@@ -43,7 +46,7 @@ pub enum Misplacement {
     Reserved,
 }
 
-pub struct Subjects<'a> {
+pub struct CheckTargets<'a> {
     /// All that competes for names with what is checked.
     pub view: View<'a>,
     /// Skills outside any scope.
@@ -51,45 +54,42 @@ pub struct Subjects<'a> {
     pub misplaced: Vec<Misplaced>,
     /// Links in a folder of skills that lead nowhere.
     pub dangling: Vec<PathBuf>,
-    checked: Vec<Scope>,
+    /// The scopes that are checked.
+    pub scopes: Vec<Scope>,
+    /// Only Claude Code knows its commands.
+    has_commands: bool,
     /// Empty where whole scopes are checked.
     paths: Vec<PathBuf>,
 }
 
-impl<'a> Subject<'a> {
-    pub fn planned(scope: &'a Scope, path: &'a Path) -> Self {
+impl<'a> CheckTarget<'a> {
+    /// A skill that is in no view: it is misplaced, or only planned.
+    pub fn skill(scope: &'a Scope, path: &'a Path, page: Result<&'a Page, &'a Unreadable>) -> Self {
         let name = paths::file_name(paths::parent(path));
-        Self { path, scope, kind: Kind::Skill, name, has_folder: true, page: None, is_loose: false, is_linked: false }
+        Self { path, scope, kind: Kind::Skill, name, has_folder: true, page, is_loose: false, is_linked: false }
     }
 
-    pub fn of(entry: &'a Entry, is_loose: bool) -> Self {
+    pub fn of(tree: Tree, entry: &'a Entry, is_loose: bool) -> Self {
         let Entry { path, scope, kind, name, has_folder, page, link, .. } = entry;
         // A link to a skill's whole folder leads to where it is kept, and that is where it is fixed.
-        let is_linked = link.is_some() && (Tree::DISK.is_link(path) || *kind == Kind::Command);
-        Self { path, scope, kind: *kind, name, has_folder: *has_folder, page: Some(page), is_loose, is_linked }
+        let is_linked = link.is_some() && (tree.is_link(path) || *kind == Kind::Command);
+        Self { path, scope, kind: *kind, name, has_folder: *has_folder, page: page.as_deref(), is_loose, is_linked }
     }
 }
 
-impl<'w> Subjects<'w> {
-    /// With no paths and `for_other_agents`, their folders are checked too.
-    pub fn find(
-        workspace: &'w Workspace<'w>,
-        scope: &Scope,
-        typed: &[PathBuf],
-        for_other_agents: bool,
-    ) -> Result<Self> {
-        let mut checked = if typed.is_empty() { workspace.scopes_at_hand(scope) } else { vec![] };
-        if typed.is_empty() && for_other_agents {
+impl<'w> CheckTargets<'w> {
+    /// With no paths, the folders of the other agents that are asked for are checked too.
+    pub fn find(workspace: &'w Workspace<'w>, scope: &Scope, options: &Options) -> Result<Self> {
+        let (tree, paths) = (workspace.tree, given_paths(workspace, scope, options)?);
+        let mut checked = if paths.is_empty() { workspace.scopes_at_hand(scope) } else { vec![] };
+        if paths.is_empty() && !agents::is_claude_alone(&options.agents) {
             checked.extend(workspace.other_agents_scopes(scope));
         }
-        let (mut paths, mut loose_folders) = (vec![], BTreeSet::new());
-        for path in typed {
-            let path = paths::normalize(&workspace.start.join(path));
-            path.symlink_metadata().could_not("check this", &path)?;
-            let (scopes, loose) = locate(workspace, &path);
+        let mut loose_folders = BTreeSet::new();
+        for path in &paths {
+            let (scopes, loose) = locate(workspace, path);
             checked.extend(scopes);
             loose_folders.extend(loose);
-            paths.push(path);
         }
         let mut scopes = workspace.loaded_scopes();
         let mut seen = HashSet::new();
@@ -98,22 +98,25 @@ impl<'w> Subjects<'w> {
         scopes.extend(checked.iter().cloned());
 
         let loose: Vec<Scope> = loose_folders.iter().map(|folder| Scope::of_skills(folder)).collect();
-        let (view, loose_catalog) = (View::of(workspace, &scopes), View::of(workspace, &loose));
-        let found = Self { view, loose: loose_catalog, misplaced: vec![], dangling: vec![], checked, paths };
+        let (view, loose_view) = (View::of(workspace, &scopes), View::of(workspace, &loose));
+        let found = Self {
+            view,
+            loose: loose_view,
+            misplaced: vec![],
+            dangling: vec![],
+            scopes: checked,
+            has_commands: options.is_for_claude(),
+            paths,
+        };
         let loaded = found.view.entries.iter().chain(&found.loose.entries).filter(|entry| entry.kind == Kind::Skill);
         let loaded: HashSet<&Path> = loaded.map(Entry::folder).collect();
         let (mut misplaced, mut dangling) = (vec![], vec![]);
-        for (scope, is_loose) in found.checked.iter().map(|it| (it, false)).chain(loose.iter().map(|it| (it, true))) {
+        for (scope, is_loose) in found.scopes.iter().map(|it| (it, false)).chain(loose.iter().map(|it| (it, true))) {
             let folders = scope.skill_paths.iter().filter(|folder| !loaded.contains(folder.as_path()));
-            for path in folders.flat_map(|folder| children(folder)).filter(|it| !loaded.contains(it.as_path())) {
-                match Tree::DISK.exists(&path) {
-                    true => misplaced.extend(misplacements(
-                        workspace,
-                        scope,
-                        &path,
-                        is_loose || !scope.is_for_claude,
-                        &loaded,
-                    )),
+            for path in folders.flat_map(|folder| tree.children(folder)).filter(|it| !loaded.contains(it.as_path())) {
+                let is_loose = is_loose || !scope.is_for_claude;
+                match tree.exists(&path) {
+                    true => misplaced.extend(misplacements(workspace, scope, &path, is_loose, &loaded)),
                     false => dangling.push(path),
                 }
             }
@@ -131,40 +134,55 @@ impl<'w> Subjects<'w> {
     }
 
     pub fn is_checked(&self, entry: &Entry) -> bool {
-        self.checked.contains(&entry.scope) && self.is_wanted(&entry.path, entry.has_folder)
-    }
-
-    pub fn scopes(&self) -> Vec<&Scope> {
-        self.checked.iter().collect()
+        self.scopes.contains(&entry.scope) && self.is_wanted(&entry.path, entry.has_folder)
     }
 
     /// Each file once, though a plugin may publish a project's pages, and links may lead to them.
-    pub fn list(&self) -> Vec<Subject<'_>> {
+    pub fn list(&self) -> Vec<CheckTarget<'_>> {
+        let tree = self.view.workspace.tree;
         let mut own: Vec<&Entry> = self.view.entries.iter().filter(|entry| self.is_checked(entry)).collect();
         own.sort_by_key(|entry| (entry.scope.kind, !entry.scope.is_for_claude));
         let loose = self.loose.entries.iter().filter(|entry| self.is_wanted(&entry.path, true));
         let mut seen = HashSet::new();
         let entries = own.into_iter().map(|entry| (entry, false)).chain(loose.map(|entry| (entry, true)));
         let entries = entries.filter(|(entry, _)| seen.insert(entry.real_path().as_os_str()));
-        let misplaced = self.misplaced.iter().map(|it| Subject {
+        let misplaced = self.misplaced.iter().map(|it| CheckTarget {
             name: &it.name,
             has_folder: it.fault != Misplacement::Flat,
-            page: Some(&it.page),
-            is_linked: Tree::DISK.is_link(&it.path),
-            ..Subject::planned(&it.scope, &it.path)
+            is_linked: tree.is_link(&it.path),
+            ..CheckTarget::skill(&it.scope, &it.path, it.page.as_deref())
         });
-        entries.map(|(entry, is_loose)| Subject::of(entry, is_loose)).chain(misplaced).collect()
+        let all = entries.map(|(entry, is_loose)| CheckTarget::of(tree, entry, is_loose)).chain(misplaced);
+        all.filter(|it| self.has_commands || it.kind == Kind::Skill).collect()
     }
 }
 
-fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut children: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|child| child.path()).collect();
-    children.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    children
+/// The path that each argument means. One that is no existing path is a name, as is every one with `--global`.
+fn given_paths(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Vec<PathBuf>> {
+    let view = LazyCell::new(|| View::here(workspace, scope));
+    let path_of = |typed: &PathBuf| {
+        let (path, name) = (paths::normalize(&workspace.start.join(typed)), typed.to_string_lossy());
+        if !options.global && workspace.tree.is_occupied(&path) {
+            return Ok(path);
+        }
+        match view.find(scope, &name) {
+            Ok(entry) if !options.global || view.position(&entry).is_some() => Ok(entry.path),
+            Ok(_) => Err(Error::failed(
+                Diagnostic::error("this is no personal skill").file(path).help("leave out `--global`"),
+            )),
+            // Finding nothing by this argument is wrong usage, and no finding.
+            Err(Error::Refused(cause)) if options.global || !name.contains(['/', '\\', '.']) => {
+                Err(Error::Failed(cause))
+            }
+            Err(_) => Err(Error::failed(Diagnostic::error("there is no such file, folder or name").file(path))),
+        }
+    };
+    options.paths.iter().map(path_of).collect()
 }
 
 /// The scopes that hold `path` or lie below it, and the folders of skills there that belong to none.
 fn locate(workspace: &Workspace, path: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
+    let tree = workspace.tree;
     let holds = |scope: &Scope, path: &Path| {
         scope.skill_paths.iter().chain(&scope.command_paths).any(|it| path.starts_with(it))
     };
@@ -176,8 +194,8 @@ fn locate(workspace: &Workspace, path: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
     if let Some(scope) = above.into_iter().find(|scope| holds(scope, path) || scope.folder == path) {
         return (vec![scope], vec![]);
     }
-    let has_page = |folder: &&Path| ["SKILL.md", "skill.md"].iter().any(|name| Tree::DISK.exists(&folder.join(name)));
-    let inside = path.ancestors().take_while(|it| *it == path || Tree::DISK.is_file(path)).find(has_page);
+    let has_page = |folder: &&Path| ["SKILL.md", "skill.md"].iter().any(|name| tree.exists(&folder.join(name)));
+    let inside = path.ancestors().take_while(|it| *it == path || tree.is_file(path)).find(has_page);
     if let Some(skill) = inside.filter(|skill| at(skill).next().is_none()) {
         return (vec![], vec![paths::parent(skill).to_owned()]);
     }
@@ -197,7 +215,7 @@ fn misplacements(
     is_loose: bool,
     loaded: &HashSet<&Path>,
 ) -> Vec<Misplaced> {
-    let (skills, name) = (paths::parent(path), paths::file_name(path));
+    let (tree, skills, name) = (workspace.tree, paths::parent(path), paths::file_name(path));
     let found = |page: &Path, name: &str, fault| Misplaced {
         path: page.to_owned(),
         scope: scope.clone(),
@@ -206,7 +224,7 @@ fn misplacements(
         right_place: skills.join(name).join("SKILL.md"),
         page: workspace.page(page),
     };
-    if !Tree::DISK.is_folder(path) {
+    if !tree.is_folder(path) {
         // Names in capitals are for people, as README.md is.
         let is_meant =
             |stem: &&str| !stem.starts_with(['_', '.']) && (*stem != stem.to_uppercase() || !stem.is_ascii());
@@ -225,7 +243,7 @@ fn misplacements(
                     && has_frontmatter(path)
             }
         };
-        children(folder).into_iter().find(is_page)
+        tree.children(folder).into_iter().find(is_page)
     };
     if let Some(page) = page_in(path) {
         return vec![found(
@@ -238,15 +256,13 @@ fn misplacements(
     if is_loose || name.starts_with(['.', '_']) || name == "synced" {
         return vec![];
     }
-    let (mut level, mut nested) = (children(path), vec![]);
+    let (mut level, mut nested) = (tree.children(path), vec![]);
     for _ in 0..3 {
-        let folders = level
-            .into_iter()
-            .filter(|it| Tree::DISK.is_folder(it) && !Tree::DISK.is_link(it) && !loaded.contains(it.as_path()));
-        let (skills, others): (Vec<_>, Vec<_>) =
-            folders.partition(|folder| Tree::DISK.exists(&folder.join("SKILL.md")));
+        let folders =
+            level.into_iter().filter(|it| tree.is_folder(it) && !tree.is_link(it) && !loaded.contains(it.as_path()));
+        let (skills, others): (Vec<_>, Vec<_>) = folders.partition(|folder| tree.exists(&folder.join("SKILL.md")));
         nested.extend(skills.iter().map(|it| found(&it.join("SKILL.md"), paths::file_name(it), Misplacement::Nested)));
-        level = others.iter().flat_map(|folder| children(folder)).collect();
+        level = others.iter().flat_map(|folder| tree.children(folder)).collect();
     }
     nested
 }

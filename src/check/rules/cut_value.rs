@@ -1,0 +1,41 @@
+use super::prelude::*;
+use crate::syntax::quote;
+
+define_rules! {
+    checks: [Settings(check)];
+
+    /// Error. Unsafe fix: quotes the whole value.
+    ///
+    /// A value ends early, at ` #` or at `---`. `description: Fix issue #12` is read as `Fix issue`. Three dashes end the whole
+    /// frontmatter, even inside quotes; write them as `"--\x2D"`. A `#` with a space after it may be a comment, and is a warning.
+    CutValue = "cut-value", Error, Frontmatter;
+}
+
+fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+    findings.extend(page.frontmatter.fields.iter().filter_map(|field| cut_value(page, field)));
+}
+
+fn cut_value(page: &CheckedPage, field: &Field) -> Option<Finding> {
+    let (text, span) = (page.text, field.value_span.clone());
+    let line_end = text::line_at(text, span.end).end.max(span.end);
+    let rest = text[span.end..line_end].trim_end();
+    let comment = rest.trim_start().strip_prefix('#')?;
+    let is_plain = !text[span.clone()].starts_with(['"', '\'', '[', '{', '|', '>'])
+        && !matches!(field.value, Value::List(_) | Value::Map(_));
+    if !["description", "when_to_use", "argument-hint"].contains(&field.key.as_str()) || !is_plain {
+        return None;
+    }
+    let whole = text::run_end(text, span.start, |c| c == ' ')..span.end + rest.len();
+    let fix = Fix::edit(
+        whole.clone(),
+        quote::yaml_quoted(&text[whole.clone()].lines().map(str::trim).collect::<Vec<_>>().join(" ")),
+    )
+    .changing(format!("all of `{}` is read", field.key));
+    let finding = page.at(
+        Rule::CutValue,
+        whole.end - comment.len() - 1..whole.end,
+        format!("` #` starts a comment, so `{}` ends here", field.key),
+    );
+    // `# like this` may be a comment on purpose; `#12` is not.
+    Some(finding.help("quote the value").fix(fix).certain_if(!comment.is_empty() && !comment.starts_with([' ', '#'])))
+}

@@ -1,0 +1,22 @@
+use super::prelude::*;
+
+define_rules! {
+    checks: [Text(check)];
+
+    /// Advice.
+    ///
+    /// The body has more than 500 lines. All of it is sent on every use, and after compaction only the first 5,000 tokens are kept.
+    LongBody = "long-body", Note, Body, is_universal;
+}
+
+const ADVISED_LINES: usize = 500;
+
+fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+    let lines = page.text[page.frontmatter.body_start..].lines().count();
+    if lines > ADVISED_LINES {
+        let finding =
+            page.finding(Rule::LongBody, format!("the body has {lines} lines, and under {ADVISED_LINES} is advised"));
+        let finding = finding.note("all of it is sent on every use, and after compaction only its start is kept");
+        findings.push(finding.help("`skill upgrade --split` moves reference material out"));
+    }
+}

@@ -1,0 +1,62 @@
+//! Pages that lie where the client does not look.
+
+use super::prelude::*;
+use crate::check::targets::{Misplaced, Misplacement};
+use crate::view::Workspace;
+
+define_rules! {
+    checks: [Targets(check)];
+
+    /// Error. Unsafe fix: moves it.
+    ///
+    /// A Markdown file lies directly in `skills/`. A skill is a folder, so `skills/x.md` does not load, and nothing says so. It
+    /// belongs at `skills/x/SKILL.md`. A file without frontmatter may be a shared note, and is only a warning.
+    FlatFile = "flat-file", Error, Loading;
+
+    /// Error. Unsafe fix: renames it.
+    ///
+    /// The page is not called exactly `SKILL.md`. `skill.md` may load on macOS or Windows, but not on Linux; `SKILL.md.txt` and
+    /// `x/x.md` load nowhere.
+    PageName = "page-name", Error, Loading;
+
+    /// Error. Unsafe fix: moves it up.
+    ///
+    /// A skill lies deeper than `skills/<name>/`. Skills cannot be grouped in folders, unless a plugin's manifest lists the group.
+    NestedSkill = "nested-skill", Error, Loading;
+}
+
+fn check(targets: &CheckTargets, _: &Options, findings: &mut Vec<Finding>) {
+    let mut claimed = HashSet::new();
+    let pages = targets.misplaced.iter().filter(|it| it.fault != Misplacement::Reserved);
+    findings.extend(pages.map(|it| misplaced(targets.view.workspace, it, claimed.insert(&it.right_place))));
+}
+
+fn misplaced(workspace: &Workspace, page: &Misplaced, is_first: bool) -> Finding {
+    let right = workspace.show(&page.right_place);
+    let finding = match page.fault {
+        Misplacement::Flat => {
+            let is_meant = page.page.as_ref().is_ok_and(|page| page.frontmatter.reading != Reading::Absent);
+            let finding = Finding::new(Rule::FlatFile, "a file directly in `skills` does not load");
+            // Without frontmatter it may be a note that the skills share.
+            if !is_meant {
+                return finding
+                    .certain_if(false)
+                    .file(&page.path)
+                    .help(format!("if it is a skill, move it to `{right}`"));
+            }
+            finding
+        }
+        Misplacement::Nested => Finding::new(Rule::NestedSkill, "a skill loads only from directly below `skills`"),
+        _ => Finding::new(Rule::PageName, "only a page named exactly `SKILL.md` loads everywhere"),
+    };
+    // Paths out of a nested skill may lead to others that move too.
+    let has_paths =
+        |text: &str| page.fault == Misplacement::Nested && (text.contains("../") || text.contains("skills/"));
+    let is_free = page.fault == Misplacement::PageName || !workspace.tree.is_occupied(paths::parent(&page.right_place));
+    let is_free = is_free && page.page.as_ref().is_ok_and(|page| !has_paths(page.text()));
+    let fix = (is_free && is_first && !claude::is_reserved_folder(&page.name)).then(|| Fix::move_to(&page.right_place));
+    finding
+        .file(&page.path)
+        .help(format!("move it to `{right}`"))
+        .fix(fix.map(|it| it.changing(format!("`/{}` starts to load", page.name))))
+}

@@ -1,0 +1,38 @@
+use super::prelude::*;
+
+define_rules! {
+    checks: [Settings(check)];
+
+    /// Error. Unsafe fix: corrects it, which switches it on.
+    ///
+    /// A key is nearly one that Claude Code knows, and so is ignored. `allowed_tools` and `disableModelInvocation` are common.
+    /// Keys that resemble none, such as `version`, are left alone.
+    MisspeltKey = "misspelt-key", Error, Frontmatter;
+}
+
+fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+    findings.extend(page.frontmatter.fields.iter().filter_map(|field| misspelt_key(page, field)));
+}
+
+fn misspelt_key(page: &CheckedPage, field: &Field) -> Option<Finding> {
+    if claude::KEYS.contains(&field.key.as_str()) || field.key.len() > 40 {
+        return None;
+    }
+    let bare = |key: &str| key.to_lowercase().replace(['-', '_', ' '], "");
+    let typed = bare(&field.key);
+    let same = claude::KEYS.into_iter().find(|key| bare(key) == typed);
+    let meant = same.or_else(|| claude::KEYS.into_iter().find(|key| name::is_slip_for(&typed, &bare(key))))?;
+    // Beside the right key, it is there for some other tool.
+    if page.frontmatter.field(meant).is_some() {
+        return None;
+    }
+    let finding = page.at(
+        Rule::MisspeltKey,
+        field.key_span.clone(),
+        format!("Claude Code ignores `{}` without a word", field.key),
+    );
+    let fix = Fix::edit(field.key_span.clone(), meant).changing(format!("it switches on `{meant}`"));
+    Some(finding.help(format!("the key is `{meant}`")).fix(fix).certain_if(
+        (same.is_some() || meant.len() >= 10) && !["license", "metadata", "compatibility"].contains(&meant),
+    ))
+}

@@ -1,0 +1,71 @@
+//! What should not be shared, in any file of a skill.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+use super::prelude::*;
+use crate::base::limits;
+use crate::syntax::secrets;
+
+define_rules! {
+    checks: [Text(check), Folder(check_files)];
+
+    /// Warning.
+    ///
+    /// A file of the skill has what looks like a key or a token. No finding ever shows it. `skill package` refuses such a skill.
+    Secret = "secret", Warning, Safety, is_universal;
+
+    /// Warning.
+    ///
+    /// A path leads into one person's home folder, and works for nobody else.
+    HomePath = "home-path", Warning, Safety, is_universal;
+}
+
+const HOMES: [&str; 3] = ["/Users/", "/home/", ":\\Users\\"];
+/// Folder names that stand for anyone.
+const ANYONE: &str = "user users username you yourname your-name your_name me name example foo john jane alice bob dev developer \
+                      runner node app ubuntu vscode linuxbrew shared public claude test someone myuser";
+
+static HOME_STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| text::finder(HOMES));
+
+fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+    check_text(page.target.path, page.text, findings);
+}
+
+fn check_files(page: &CheckedPage, findings: &mut Vec<Finding>) {
+    for file in page.files() {
+        match &file.content {
+            Some(content) => check_text(&file.path, &content.text, findings),
+            None if page.tree.is_file(&file.path) && !page.tree.looks_binary(&file.path) => {
+                let bytes = page.tree.read(&file.path, limits::FILE_BYTES).unwrap_or_default().0;
+                check_text(&file.path, &String::from_utf8_lossy(&bytes), findings);
+            }
+            None => {}
+        }
+    }
+}
+
+fn check_text(path: &Path, source: &str, findings: &mut Vec<Finding>) {
+    let at = |rule, span, message: String| Finding::new(rule, message).at(path, source, span);
+    findings.extend(secrets::find(source).take(MAX_FINDINGS).map(|(span, what)| {
+        let finding = at(Rule::Secret, span, format!("this looks like {what}"));
+        finding.note("a skill is shared, and sent to the model").help("revoke it, and read it from the environment")
+    }));
+    let mut homes = HOME_STARTS.iter().flat_map(|starts| starts.find_iter(source));
+    findings.extend(homes.find_map(|start| home(source, start.range())).map(|span| {
+        let finding = at(Rule::HomePath, span, "this path exists only on its author's machine".into());
+        finding.help("start it from `~`, the project or `${CLAUDE_SKILL_DIR}`")
+    }));
+}
+
+fn home(source: &str, start: Range<usize>) -> Option<Range<usize>> {
+    let end = text::run_end(source, start.end, |c| c.is_alphanumeric() || "._-".contains(c));
+    let user = source[start.end..end].to_lowercase();
+    let is_rooted = source[start.clone()].starts_with(':')
+        || !source[..start.start].ends_with(|c: char| c.is_alphanumeric() || "./*}".contains(c));
+    let is_someone =
+        user.len() > 1 && user.starts_with(char::is_alphabetic) && !ANYONE.split(' ').any(|anyone| anyone == user);
+    (is_rooted && is_someone && source[end..].starts_with(['/', '\\'])).then_some(start.start..end)
+}

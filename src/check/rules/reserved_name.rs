@@ -1,0 +1,30 @@
+use super::prelude::*;
+use crate::check::targets::Misplacement;
+
+define_rules! {
+    checks: [Targets(check)];
+
+    /// Error.
+    ///
+    /// The name is one that Claude Code keeps for itself. Those are the folder `synced`, and `anthropic-skills` with all below it.
+    ReservedName = "reserved-name", Error, Loading;
+}
+
+fn check(targets: &CheckTargets, _: &Options, findings: &mut Vec<Finding>) {
+    let folders = targets.misplaced.iter().filter(|it| it.fault == Misplacement::Reserved);
+    let commands = targets
+        .list()
+        .into_iter()
+        .filter(|it| it.scope.namespace.is_none() && !it.has_folder && claude::is_reserved_name(it.name));
+    for (scope, name, path) in
+        folders.map(|it| (&it.scope, &*it.name, &*it.path)).chain(commands.map(|it| (it.scope, it.name, it.path)))
+    {
+        let free = targets.view.free_name(scope, &name.replace("anthropic-", ""), "skill");
+        let message = format!("Claude Code keeps the name `{name}` for itself, and does not load this");
+        findings.push(
+            Finding::new(Rule::ReservedName, message)
+                .file(path)
+                .help(format!("give it another name, such as `{free}`")),
+        );
+    }
+}

@@ -1,0 +1,69 @@
+use super::prelude::*;
+
+define_rules! {
+    checks: [Text(check)];
+
+    /// Warning.
+    ///
+    /// The model can start a skill that pushes, publishes, deploys or deletes. It is reported where the page injects or grants
+    /// such a command, or is named for one.
+    SideEffects = "side-effects", Warning, Safety;
+}
+
+const SIDE_EFFECTS: [&str; 13] = [
+    "git push",
+    "npm publish",
+    "cargo publish",
+    "twine upload",
+    "docker push",
+    "kubectl apply",
+    "kubectl delete",
+    "terraform apply",
+    "terraform destroy",
+    "helm upgrade",
+    "gh pr merge",
+    "gh release create",
+    "rm -rf",
+];
+
+fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+    if page.frontmatter.model_can_invoke() {
+        findings.extend(side_effects(page));
+    }
+}
+
+/// The page does such a thing by itself, or grants it and tells the model to.
+fn side_effects(page: &CheckedPage) -> Option<Finding> {
+    let (effect, at) = SIDE_EFFECTS.iter().find_map(|effect| {
+        let is_granted = page
+            .grants
+            .iter()
+            .any(|rule| rule.contains('(') && (shell::is_granted(rule, effect) || rule.contains(effect)));
+        let is_about_it = ["deploy", "release", "publish", "ship"]
+            .iter()
+            .any(|word| page.target.name.split([':', '-', '_']).next_back() == Some(word));
+        if !is_granted && !is_about_it && page.injections.is_empty() {
+            return None;
+        }
+        let is_forbidden = |at: usize| {
+            ["never", "don't", "do not", "not ", "禁止", "不要"]
+                .iter()
+                .any(|it| page.line(at).to_lowercase().contains(it))
+        };
+        let is_done = |at: &usize| {
+            page.is_injected(*at) || (is_granted || is_about_it) && !is_forbidden(*at) && !page.is_example(*at)
+        };
+        let in_grants = || {
+            page.frontmatter
+                .field("allowed-tools")
+                .and_then(|it| Some(it.value_span.start + page.text[it.value_span.clone()].find(effect)?))
+        };
+        Some((effect, page.find(effect).take(MAX_FINDINGS).find(is_done).or_else(in_grants)?))
+    })?;
+    let finding = page.at(
+        Rule::SideEffects,
+        at..at + effect.len(),
+        format!("the model can start this by itself, and it runs `{effect}`"),
+    );
+    Some(finding.help("add `disable-model-invocation: true`"))
+}
