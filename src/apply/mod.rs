@@ -25,7 +25,7 @@ use std::path::{Path, PathBuf};
 pub use checkpoint::interrupt;
 pub use journal::{check_readable, head};
 pub use operation::{Operation, State};
-pub use undo::{history, revert, rollback};
+pub use undo::{history, plan_recovery, plan_undo};
 
 use self::journal::Journal;
 use self::swap::Swap;
@@ -50,7 +50,7 @@ pub fn apply(plan: &Plan, head: &str, on_wait: &dyn Fn()) -> Result<()> {
     run(plan, head, None, on_wait)
 }
 
-/// Applies the plan that [`revert`] made, and takes `operation` out of the history.
+/// Applies the plan that [`plan_undo`] made, and takes `operation` out of the history.
 pub fn apply_undo(plan: &Plan, head: &str, operation: &Operation, on_wait: &dyn Fn()) -> Result<()> {
     run(plan, head, Some(operation.id), on_wait)
 }

@@ -12,15 +12,44 @@ use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::{Change, Node, Root, Tree};
 use crate::plan::Plan;
-use crate::view::Workspace;
+use crate::view::{Scope, Workspace};
 
 /// The operations that can be undone, oldest first.
 pub fn history(root: &Root) -> Vec<Operation> {
     operation::operations(root, |state| state == State::Done)
 }
 
+/// The last operation in `scope`, and the plan that reverts it. One that was recorded in another folder is refused,
+/// unless `accepts_foreign`.
+pub fn plan_undo(workspace: &Workspace, scope: &Scope, accepts_foreign: bool) -> Result<(Operation, Plan)> {
+    let root = workspace.root(scope);
+    let Some(operation) = history(&root).pop() else {
+        let diagnostic = Diagnostic::error("there is nothing to undo");
+        let personal = workspace.personal.as_ref().filter(|it| !history(&workspace.root(it)).is_empty());
+        let helps = personal.map(|it| format!("for the personal scope, run `{}`", workspace.command(it, &["undo"])));
+        return Err(Error::refused(helps.into_iter().fold(diagnostic, Diagnostic::help)));
+    };
+    let plan = revert(workspace, &root, &operation)?;
+    if !accepts_foreign && !operation.is_ours() {
+        let command = workspace.command(scope, &["undo", "--trust"]);
+        return Err(Error::refused(
+            Diagnostic::error(format!("`{}` was not recorded in this folder", operation.summary()))
+                .file(&root.journal)
+                .note("a journal that arrives in a clone or a copy could hold any change")
+                .help(format!("read `{command} --diff`; if that is right, run `{command}`")),
+        ));
+    }
+    Ok((operation, plan))
+}
+
+/// Each interrupted operation that a recovery would end, newest first, with what that would change.
+pub fn plan_recovery(root: &Root, accepts_foreign: bool) -> Result<Vec<(Plan, Operation)>> {
+    let operations = super::unfinished(root).into_iter().rev().filter(|it| accepts_foreign || it.is_ours());
+    operations.map(|operation| Ok((rollback(root, &operation)?, operation))).collect()
+}
+
 /// The plan that reverts `operation`. Refuses if that would destroy later work.
-pub fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<Plan> {
+fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<Plan> {
     let (paths, records) = (operation.paths(root)?, &operation.manifest()?.changes);
     let mut plan = Plan::new(root.clone(), format!("undo {}", operation.summary()));
     let mut edited: Vec<(PathBuf, &str)> = vec![];
@@ -63,7 +92,7 @@ pub fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Resu
 }
 
 /// What rolling back the unfinished `operation` would change.
-pub fn rollback(root: &Root, operation: &Operation) -> Result<Plan> {
+fn rollback(root: &Root, operation: &Operation) -> Result<Plan> {
     let mut plan = Plan::new(root.clone(), operation.summary());
     let changes =
         operation.paths(root)?.into_iter().zip(&operation.manifest()?.changes).zip(operation.earlier_nodes()?);
@@ -87,7 +116,7 @@ fn keep_folders_in_use(plan: &mut Plan, paths: &[PathBuf], records: &[Record]) -
         if !plan.changes.get(folder).is_some_and(|change| change.before.is_folder()) {
             continue;
         }
-        let children = folder.read_dir().into_iter().flatten().flatten().map(|child| child.path());
+        let children = plan.root.tree.children(folder).into_iter();
         let staying: Vec<PathBuf> = children.filter(|child| plan.planned(child) != Some(&Node::Absent)).collect();
         if !staying.is_empty() {
             plan.changes.remove(folder);

@@ -7,6 +7,14 @@ use crate::base::diagnostic::Diagnostic;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// How a command that ran to its end went.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ExitStatus {
+    Done,
+    /// Something was held or found, and the user has been told. Exit status 1.
+    NeedsUser,
+}
+
 #[derive(Debug)]
 pub enum Error {
     /// Something needs the user. Exit status 1.
@@ -26,6 +34,11 @@ impl Error {
 
     pub fn failed(diagnostic: Diagnostic) -> Self {
         Self::Failed(Box::new(diagnostic))
+    }
+
+    /// Wrong usage that a sentence explains.
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::failed(Diagnostic::error(message))
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {

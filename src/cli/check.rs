@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use super::session::{Session, WriteArgs};
-use super::{Agents, Outcome};
+use super::{Agents, ExitStatus};
 use crate::base::error::Result;
 use crate::check::{
     Fixing, Options, Profile, Rule, {self},
@@ -75,11 +75,11 @@ enum Format {
     Github,
 }
 
-pub fn run(session: &Session, args: Args) -> Result<Outcome> {
+pub fn run(session: &Session, args: Args) -> Result<ExitStatus> {
     let (Session { workspace, shell, .. }, write) = (session, args.write);
     if let Some(rule) = args.explain {
         shell.print(&format!("{}\n\n{}", rule.name(), rule.explanation()));
-        return Ok(Outcome::Done);
+        return Ok(ExitStatus::Done);
     }
     let fixing = match (args.fix || write.diff, args.is_unsafe) {
         (false, _) => Fixing::None,
@@ -114,5 +114,5 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     }
     session.finish(scope, &report.plan, write, &findings::tally(&report));
 
-    Ok(if report.fails(args.strict, write.writes()) { Outcome::NeedsUser } else { Outcome::Done })
+    Ok(if report.fails(args.strict, write.writes()) { ExitStatus::NeedsUser } else { ExitStatus::Done })
 }

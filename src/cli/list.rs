@@ -1,10 +1,8 @@
 use super::session::Session;
-use super::{Agents, Format, Outcome};
-use crate::agents::Agent;
+use super::{Agents, ExitStatus, Format};
 use crate::base::error::Result;
 use crate::ops::list;
 use crate::ui::listing;
-use crate::view::{ScopeKind, View};
 
 /// Show every skill and command that loads here, and who wins each name
 #[derive(clap::Args)]
@@ -14,7 +12,7 @@ Examples:
   skill list --global        Only your personal skills and commands
   skill list --agent codex   What Codex loads
   skill list --format json   The same, for a script")]
-pub struct Args {
+pub struct ListArgs {
     /// Show only the personal scope
     #[arg(short, long)]
     global: bool,
@@ -27,23 +25,15 @@ pub struct Args {
     format: Format,
 }
 
-pub fn run(session: &Session, args: Args) -> Result<Outcome> {
+pub fn run(session: &Session, args: ListArgs) -> Result<ExitStatus> {
     let Session { workspace, shell, .. } = session;
     [&workspace.project, &workspace.personal].into_iter().flatten().for_each(|scope| session.warn_of_unfinished(scope));
-    let (agents, mut rows) = (args.agents.list(), vec![]);
-    for agent in &agents {
-        if *agent == Agent::Claude {
-            let view = View::of(workspace, &workspace.loaded_scopes());
-            shell.report_folded(&view.problems());
-            rows.extend(list::rows(&view));
-        } else {
-            rows.extend(list::rows_of(workspace, *agent));
-        }
-    }
-    rows.retain(|row| !args.global || row.scope == ScopeKind::Personal);
+    let agents = args.agents.list();
+    let (rows, problems) = list::run(workspace, &agents, args.global);
+    shell.report_folded(&problems);
     match args.format {
         Format::Human => listing::print_table(shell, &rows, &agents),
         Format::Json => listing::print_json(shell, &rows),
     }
-    Ok(Outcome::Done)
+    Ok(ExitStatus::Done)
 }

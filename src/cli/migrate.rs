@@ -2,7 +2,7 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::session::{Session, WriteArgs};
-use super::{AgentArgs, Format, Outcome};
+use super::{AgentArgs, ExitStatus, Format};
 use crate::agents::Agent;
 use crate::base::diagnostic::quoted_list;
 use crate::base::error::Result;
@@ -78,7 +78,7 @@ pub struct Args {
     write: WriteArgs,
 }
 
-pub fn run(session: &Session, args: Args) -> Result<Outcome> {
+pub fn run(session: &Session, args: Args) -> Result<ExitStatus> {
     let Session { workspace, shell, .. } = session;
     let scope = workspace.scope(args.global)?;
 
@@ -108,7 +108,7 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
             ui::migration::show_changes(shell, &migration, false);
             if !prompt::confirm("Go ahead?", true)? {
                 shell.status("Finished", "nothing was written");
-                return Ok(Outcome::NeedsUser);
+                return Ok(ExitStatus::NeedsUser);
             }
         }
     }
@@ -128,7 +128,7 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
         session.finish(scope, &migration.plan, write, &tally);
     }
     let needs_user = migration.needs_user(args.check);
-    Ok(if needs_user { Outcome::NeedsUser } else { Outcome::Done })
+    Ok(if needs_user { ExitStatus::NeedsUser } else { ExitStatus::Done })
 }
 
 fn agents_with_formats() -> impl TypedValueParser<Value = Agent> {

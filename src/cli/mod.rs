@@ -22,7 +22,7 @@ use clap::{ColorChoice, Parser, Subcommand};
 
 use self::agents::{AgentArgs, Agents};
 use self::session::Session;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ExitStatus, Result};
 use crate::ui::{
     Shell, Verbosity, {self},
 };
@@ -64,25 +64,17 @@ Examples:
 
 #[derive(Subcommand)]
 enum Command {
-    New(Box<new::Args>),
-    Templates(templates::Args),
+    New(Box<new::NewArgs>),
+    Templates(templates::TemplatesArgs),
     Migrate(migrate::Args),
-    Upgrade(upgrade::Args),
+    Upgrade(upgrade::UpgradeArgs),
     Check(check::Args),
     Rename(rename::Args),
-    List(list::Args),
-    Share(share::Args),
-    Package(package::Args),
-    Undo(undo::Args),
-    Completions(completions::Args),
-}
-
-/// How a command that ran to its end went.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Outcome {
-    Done,
-    /// Something was held or found, and the user has been told.
-    NeedsUser,
+    List(list::ListArgs),
+    Share(share::ShareArgs),
+    Package(package::PackageArgs),
+    Undo(undo::UndoArgs),
+    Completions(completions::CompletionsArgs),
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -132,7 +124,7 @@ fn attempt(cli: Cli) -> Option<ExitCode> {
     }
 }
 
-fn run(session: &Session, command: Command) -> Result<Outcome> {
+fn run(session: &Session, command: Command) -> Result<ExitStatus> {
     match command {
         Command::New(args) => new::run(session, *args),
         Command::Templates(args) => templates::run(session, args),
@@ -156,14 +148,14 @@ fn set_color(choice: ColorChoice) {
     }
 }
 
-fn exit_code(shell: &Shell, result: Result<Outcome>) -> Option<ExitCode> {
+fn exit_code(shell: &Shell, result: Result<ExitStatus>) -> Option<ExitCode> {
     let result = result.and_then(|outcome| shell.check_stdout().map(|()| outcome));
     if let Err(Error::Refused(diagnostic) | Error::Failed(diagnostic)) = &result {
         shell.report(diagnostic);
     }
     Some(ExitCode::from(match result {
-        Ok(Outcome::Done) => 0,
-        Ok(Outcome::NeedsUser) | Err(Error::Refused(_)) => 1,
+        Ok(ExitStatus::Done) => 0,
+        Ok(ExitStatus::NeedsUser) | Err(Error::Refused(_)) => 1,
         Err(Error::Failed(_)) => 2,
         Err(Error::Interrupted) => 130,
         Err(Error::Overtaken) => return None,

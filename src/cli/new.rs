@@ -1,18 +1,15 @@
 use super::session::{Session, WriteArgs};
-use super::{AgentArgs, Outcome, wizard};
-use crate::agents::Agent;
-use crate::base::diagnostic::Diagnostic;
+use super::{AgentArgs, ExitStatus, wizard};
 use crate::base::error::{Error, Result};
 use crate::check::{
     Rule, {self},
 };
-use crate::files::Tree;
 use crate::ops::new::{
-    NewSkill, Options, {self},
+    NewRequest, SkillOptions, {self},
 };
-use crate::syntax::frontmatter::Frontmatter;
-use crate::template;
-use crate::view::{Scope, View};
+use crate::template::{self, Template};
+use crate::ui;
+use crate::view::View;
 
 /// Create a skill, with a wizard or from flags
 #[derive(clap::Args)]
@@ -25,7 +22,7 @@ Examples:
   skill new fix-bug --template fix-bug     A complete skill
   skill new report --level 3 --lang node   With references/ and a script
   skill new ship --invoke user --arg env --step 'Deploy to $env.'")]
-pub struct Args {
+pub struct NewArgs {
     /// The skill's folder and slash name: lower-case letters, digits and hyphens
     pub name: Option<String>,
 
@@ -50,110 +47,74 @@ pub struct Args {
     pub force: bool,
 
     #[command(flatten)]
-    pub options: Options,
+    pub options: SkillOptions,
 
     #[command(flatten)]
     write: WriteArgs,
 }
 
-pub fn run(session: &Session, mut args: Args) -> Result<Outcome> {
+impl NewArgs {
+    /// `more` are further flags for the command line that repeats the request.
+    fn request<'a>(&'a self, template: Option<&'a Template>, more: &[&str]) -> Result<NewRequest<'a>> {
+        let name =
+            self.name.as_ref().ok_or_else(|| Error::usage("the skill needs a name").help("run `skill new NAME`"))?;
+        let mut flags: Vec<String> = self.template.iter().flat_map(|it| ["--template".into(), it.clone()]).collect();
+        flags.extend(self.settings.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]));
+        flags.extend([self.options.flags(), self.agents.flags()].concat());
+        flags.extend(self.force.then_some("--force").iter().chain(more).map(ToString::to_string));
+        let (Self { options, settings, .. }, agents) = (self, self.agents.agents());
+        Ok(NewRequest { name, options, template, settings, agents, copy: self.agents.copy, force: self.force, flags })
+    }
+}
+
+pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
     let Session { workspace, shell, .. } = session;
     let (write, asks) = (args.write, session.asks(args.write));
-    args.options.check().map_err(|reason| Error::failed(Diagnostic::error(reason)))?;
+    args.options.check().map_err(Error::usage)?;
     if args.template.is_none() && !args.settings.is_empty() {
-        return Err(Error::failed(Diagnostic::error(
-            "`--set` answers a template's question, so it needs `--template`",
-        )));
+        return Err(Error::usage("`--set` answers a template's question, so it needs `--template`"));
     }
     let mut template = args.template.as_ref().map(|typed| template::find(workspace, typed)).transpose()?;
     if asks {
         let scope = workspace.scope(args.global)?;
-        let home = workspace.home_for(scope, &args.agents.agents());
         let view = View::here(workspace, scope);
         // A name that will be refused is refused before the questions, not after them.
-        if let Some(name) = &args.name {
-            check_name(session, scope, &view, name, &args)?;
+        if let Ok(request) = args.request(None, &write.flags()) {
+            request.check_name(&view, scope)?;
         }
-        wizard::ask(session, &view, &home, &mut args, &mut template)?;
+        wizard::ask(session, &view, &workspace.home_for(scope, &args.agents.agents()), &mut args, &mut template)?;
     }
-    let Some(name) = &args.name else {
-        return Err(Error::failed(Diagnostic::error("the skill needs a name").help("run `skill new NAME`")));
-    };
+    let request = args.request(template.as_ref(), &write.flags())?;
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
-    let agents = args.agents.agents();
-    let home = workspace.home_for(scope, &agents);
-    let view = View::here(workspace, scope);
-    check_name(session, scope, &view, name, &args)?;
-    let mut skill = match &template {
-        Some(it) => it.plan(workspace, &home, name, &args.options, &it.manifest.all_answers(&args.settings)?)?,
-        None => new::plan(workspace, &home, name, &args.options)?,
-    };
-    let shared = skill.share(workspace, scope, &agents, args.agents.copy, args.force)?;
-    shell.report_folded(&view.forced_name_warning(&home, name));
+    let skill = new::plan(workspace, scope, &request)?;
+    shell.report_folded(&skill.warning);
 
     let confirms = asks && write.writes();
     let is_accepted = !confirms || wizard::confirm(session, &skill)?;
     if is_accepted {
-        let is_first = home.is_for_claude && !Tree::DISK.exists(&scope.skills());
         session.carry_out(&skill.plan, write)?;
         if !confirms {
             shell.statuses(write.verb("Created", "Create"), skill.files.iter().map(|file| workspace.show(file)));
         }
-        super::share::show(session, &shared, args.agents.copy, write);
-        shell.report_folded(&check::notes_for_agents(scope, &skill.plan, &Tree::DISK.real(&skill.files[0]), &agents));
+        ui::share::show(shell, &skill.shared, write.writes());
+        let agents = &request.agents;
+        shell.report_folded(&check::notes_for_agents(
+            scope,
+            &skill.plan,
+            &workspace.tree.real(&skill.files[0]),
+            agents,
+        ));
         session.note_findings(scope, &skill.plan, &[Rule::HidesBuiltin]);
-        session.finish(scope, &skill.plan, write, &format!("/{name} at level {}", skill.level));
+        session.finish(scope, &skill.plan, write, &format!("/{} at level {}", skill.slash_name, skill.level));
         if write.writes() {
-            say_what_is_next(session, name, &skill, agents[0], is_first);
+            ui::new::show_next(shell, &skill, agents[0]);
         }
     } else {
         shell.status("Cancelled", "nothing was written");
     }
     if asks {
-        shell.status("Same as", command(session, scope, name, &args, &["--yes"]));
+        shell.status_unbroken("Same as", &args.request(None, &["--yes"])?.command(workspace, scope, request.name));
     }
-    Ok(if is_accepted { Outcome::Done } else { Outcome::NeedsUser })
-}
-
-fn check_name(session: &Session, scope: &Scope, view: &View, name: &str, args: &Args) -> Result<()> {
-    let home = session.workspace.home_for(scope, &args.agents.agents());
-    let Some(objection) = view.objection(&home, name, None).filter(|it| !(args.force && it.only_hides())) else {
-        return Ok(());
-    };
-    let instead = command(session, scope, &view.free_name(&home, name, "skill"), args, &args.write.flags());
-    let mut diagnostic = objection.diagnostic().help(format!("for a free name, run `{instead}`"));
-
-    diagnostic.helps.extend(objection.only_hides().then(|| "to let one hide the other, add `--force`".into()));
-    Err(Error::refused(diagnostic))
-}
-
-/// The command line that makes this skill under `name`.
-fn command(session: &Session, scope: &Scope, name: &str, args: &Args, more: &[&str]) -> String {
-    let mut flags: Vec<String> = args.template.iter().flat_map(|it| ["--template".into(), it.clone()]).collect();
-    flags.extend(args.settings.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]));
-    flags.extend(args.options.flags());
-    flags.extend(args.agents.flags());
-    let words = ["new", name].into_iter().chain(flags.iter().map(String::as_str));
-    let words: Vec<&str> = words.chain(args.force.then_some("--force")).chain(more.iter().copied()).collect();
-    session.workspace.command(scope, &words)
-}
-
-fn say_what_is_next(session: &Session, name: &str, skill: &NewSkill, agent: Agent, is_first: bool) {
-    let frontmatter = Frontmatter::parse(&skill.page);
-    let trial = match frontmatter.user_can_invoke() {
-        false => format!("ask {agent} for work that needs it"),
-        true if agent == Agent::Claude => format!("type /{name} in {agent}"),
-        true => format!("try it in {agent}"),
-    };
-    let first = if skill.page.contains("TODO") { "fill in each TODO, then " } else { "" };
-    session.shell.status("Next", format!("{first}{trial}"));
-    if frontmatter.get("paths").is_some() {
-        session
-            .shell
-            .report(&Diagnostic::info("Claude Code offers it only once a file that matches `paths` is touched"));
-    }
-    if is_first {
-        session.shell.report(&Diagnostic::info("if Claude Code is already running, type /reload-skills there first"));
-    }
+    Ok(if is_accepted { ExitStatus::Done } else { ExitStatus::NeedsUser })
 }

@@ -1,4 +1,4 @@
-use super::Outcome;
+use super::ExitStatus;
 use super::session::{Session, WriteArgs};
 use crate::base::error::Result;
 use crate::ops::rename;
@@ -29,14 +29,14 @@ pub struct Args {
     write: WriteArgs,
 }
 
-pub fn run(session: &Session, args: Args) -> Result<Outcome> {
+pub fn run(session: &Session, args: Args) -> Result<ExitStatus> {
     let (Session { workspace, shell, .. }, write) = (session, args.write);
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
     let renaming = rename::plan(workspace, scope, &args.old, &args.new, args.force)?;
     if renaming.plan.is_empty() {
         shell.status("Finished", format!("/{} has that name already", renaming.new));
-        return Ok(Outcome::Done);
+        return Ok(ExitStatus::Done);
     }
     session.carry_out(&renaming.plan, write)?;
     let place = workspace.show(&renaming.place);
@@ -44,5 +44,5 @@ pub fn run(session: &Session, args: Args) -> Result<Outcome> {
     shell.updates(write.verb("Updated", "Update"), &renaming.updated);
     shell.report_folded(&renaming.notes);
     session.finish(scope, &renaming.plan, write, write.verb("1 renamed", "1 to rename"));
-    Ok(Outcome::Done)
+    Ok(ExitStatus::Done)
 }

@@ -1,13 +1,9 @@
 use super::session::{Session, WriteArgs};
-use super::{AgentArgs, Outcome};
-use crate::base::diagnostic::{Diagnostic, listed};
-use crate::base::error::{Error, Result};
-use crate::check;
-use crate::files::Tree;
-use crate::ops::share::{
-    Shared, {self},
-};
+use super::{AgentArgs, ExitStatus};
+use crate::base::error::Result;
+use crate::ops::share::{self};
 use crate::view::View;
+use crate::{check, ui};
 
 /// Let other agents load a skill, through a link to its one real copy
 #[derive(clap::Args)]
@@ -16,7 +12,7 @@ Examples:
   skill share release --agent codex           Link it into .agents/skills
   skill share release --agent cursor,gemini   Several at once
   skill share notes --agent claude            Link it into .claude/skills")]
-pub struct Args {
+pub struct ShareArgs {
     /// A skill, or its folder
     name: String,
 
@@ -35,33 +31,16 @@ pub struct Args {
     write: WriteArgs,
 }
 
-pub fn run(session: &Session, args: Args) -> Result<Outcome> {
+pub fn run(session: &Session, args: ShareArgs) -> Result<ExitStatus> {
     let (Session { workspace, shell, .. }, write, agents) = (session, args.write, args.agents.agents());
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
     let target = View::here(workspace, scope).find_skill(scope, &args.name)?;
-    if target.scope.kind == crate::view::ScopeKind::Project && target.scope.base != scope.base {
-        let help = format!("run this with `-C {}`", workspace.shell_word(&target.scope.base));
-        return Err(Error::refused(
-            Diagnostic::error(format!("`/{}` belongs to a project above this one", target.known_name())).help(help),
-        ));
-    }
-    let (plan, shared) = share::plan(workspace, scope, &target.path, &agents, args.agents.copy, args.force)?;
-    session.carry_out(&plan, write)?;
-    show(session, &shared, args.agents.copy, write);
-    shell.report_folded(&check::notes_for_agents(scope, &plan, &Tree::DISK.real(&target.path), &agents));
-    let already = if plan.is_empty() { " already" } else { "" };
-    session.finish(
-        scope,
-        &plan,
-        write,
-        &format!("/{} is for {}{already}", target.known_name(), listed(agents.iter().map(ToString::to_string))),
-    );
-    Ok(Outcome::Done)
-}
 
-pub fn show(session: &Session, shared: &Shared, is_copy: bool, write: WriteArgs) {
-    let verb = if is_copy { write.verb("Copied", "Copy") } else { write.verb("Linked", "Link") };
-    session.shell.statuses(verb, shared.places.iter().map(|place| session.workspace.show(place)));
-    session.shell.updates(write.verb("Updated", "Update"), &shared.updated);
+    let (plan, shared) = share::plan(workspace, scope, &target, &agents, args.agents.copy, args.force)?;
+    session.carry_out(&plan, write)?;
+    ui::share::show(shell, &shared, write.writes());
+    shell.report_folded(&check::notes_for_agents(scope, &plan, &workspace.tree.real(&target.path), &agents));
+    session.finish(scope, &plan, write, &ui::share::outcome(&target, &agents, &plan));
+    Ok(ExitStatus::Done)
 }

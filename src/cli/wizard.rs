@@ -2,18 +2,17 @@
 
 use clap::ValueEnum;
 
-use super::new::Args;
+use super::new::NewArgs;
 use super::session::Session;
-use super::templates;
 use crate::agents::{Agent, claude};
 use crate::base::error::Result;
 use crate::ops::new::options::{
     Checked, Invoke, check_arguments, check_listing, check_rules, {self},
 };
-use crate::ops::new::{Language, NewSkill, Options};
+use crate::ops::new::{Language, NewSkill, SkillOptions};
 use crate::skill::level::Level;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::template::{Answer, Kind, Question, Template};
+use crate::template::{Answer, Question, QuestionKind, Template};
 use crate::ui::prompt;
 use crate::view::{Scope, View};
 
@@ -33,7 +32,7 @@ pub fn ask(
     session: &Session,
     view: &View,
     home: &Scope,
-    args: &mut Args,
+    args: &mut NewArgs,
     template: &mut Option<Template>,
 ) -> Result<()> {
     // A wrong `--set` is refused before the first question.
@@ -65,7 +64,8 @@ pub fn ask(
 
 /// `None` for a blank skill, which is the default unless a template has the skill's name.
 fn choose_template(session: &Session, name: Option<&str>) -> Result<Option<(String, Template)>> {
-    let (mut templates, _) = templates::open_all(session);
+    let (mut templates, warnings) = crate::template::open_all(session.workspace);
+    session.shell.report_folded(&warnings);
     templates.retain(|(found, _)| !found.is_hidden);
     let label = |name: &str, description: &str| format!("{name:<15} {description}");
     let mut labels = vec![label("blank", "Your own steps, from a few questions")];
@@ -92,17 +92,19 @@ fn ask_question(question: &Question) -> Result<Answer> {
     let Question { prompt, choices, default, .. } = question;
     let offered = default.as_ref().map(Answer::to_string).filter(|text| !text.is_empty());
     Ok(match question.kind {
-        Kind::Text => Answer::Text(prompt::text(prompt, offered.as_deref(), |typed| question.read(typed).map(drop))?),
-        Kind::Choice => {
+        QuestionKind::Text => {
+            Answer::Text(prompt::text(prompt, offered.as_deref(), |typed| question.read(typed).map(drop))?)
+        }
+        QuestionKind::Choice => {
             let default = choices.iter().position(|choice| Some(choice) == offered.as_ref()).unwrap_or(0);
             Answer::Text(choices[prompt::select(prompt, choices, default)?].clone())
         }
-        Kind::YesNo => Answer::Switch(prompt::confirm(prompt, *default == Some(Answer::Switch(true)))?),
+        QuestionKind::YesNo => Answer::Switch(prompt::confirm(prompt, *default == Some(Answer::Switch(true)))?),
     })
 }
 
 /// Asks only where the repository shows that other agents are in use.
-fn ask_agents(session: &Session, args: &mut Args) -> Result<()> {
+fn ask_agents(session: &Session, args: &mut NewArgs) -> Result<()> {
     let mut agents = session.workspace.agents_in_use(session.workspace.scope(args.global)?);
     agents.retain(|agent| *agent != Agent::Claude);
     if args.agents.chosen.given.is_empty() && !agents.is_empty() {
@@ -115,14 +117,14 @@ fn ask_agents(session: &Session, args: &mut Args) -> Result<()> {
     Ok(())
 }
 
-fn ask_scope(session: &Session, args: &mut Args) -> Result<()> {
+fn ask_scope(session: &Session, args: &mut NewArgs) -> Result<()> {
     if !args.global && session.workspace.project.is_some() && session.workspace.personal.is_some() {
         args.global = choose("Who is it for", &[(false, "This project"), (true, "Me, in all my projects")])?;
     }
     Ok(())
 }
 
-fn ask_basics(options: &mut Options) -> Result<()> {
+fn ask_basics(options: &mut SkillOptions) -> Result<()> {
     if options.description.is_none() {
         let when = options.when.as_deref().unwrap_or_default();
         options.description = optional("What it does", |answer| check_listing(answer, when))?;
@@ -154,7 +156,7 @@ fn ask_basics(options: &mut Options) -> Result<()> {
     Ok(())
 }
 
-fn ask_more(options: &mut Options) -> Result<()> {
+fn ask_more(options: &mut SkillOptions) -> Result<()> {
     if options.allow.is_empty() {
         options.allow.extend(optional("Tools that need no prompt (such as: Bash(git diff *))", check_rules)?);
     }

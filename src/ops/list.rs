@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::agents::{Agent, Switch, claude};
-use crate::files::Tree;
+use crate::base::diagnostic::Diagnostic;
 use crate::skill::level::Level;
 use crate::view::listing::listed_characters;
 use crate::view::names::{Claim, Names};
@@ -42,8 +42,19 @@ pub struct Rival {
     pub path: Option<PathBuf>,
 }
 
+/// The rows of each of `agents`, and a warning for each file that Claude Code cannot use.
+pub fn run(workspace: &Workspace, agents: &[Agent], only_personal: bool) -> (Vec<Row>, Vec<Diagnostic>) {
+    let view = agents.contains(&Agent::Claude).then(|| View::of(workspace, &workspace.loaded_scopes()));
+    let rows = agents.iter().flat_map(|agent| match &view {
+        Some(view) if *agent == Agent::Claude => rows(view),
+        _ => rows_of(workspace, *agent),
+    });
+    let rows = rows.filter(|row| !only_personal || row.scope == ScopeKind::Personal).collect();
+    (rows, view.iter().flat_map(View::problems).collect())
+}
+
 /// One row for each entry that loads, in order of name, and strongest first.
-pub fn rows(view: &View) -> Vec<Row> {
+fn rows(view: &View) -> Vec<Row> {
     let names = view.names();
     let entries = view.entries.iter().enumerate();
     let mut rows: Vec<Row> =
@@ -53,7 +64,7 @@ pub fn rows(view: &View) -> Vec<Row> {
 }
 
 /// One row for each skill that `agent`, which is not Claude Code, finds in the project and the personal scope.
-pub fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
+fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
     let (mut rows, mut seen) = (vec![], std::collections::HashSet::new());
     for scope in [&workspace.project, &workspace.personal].into_iter().flatten() {
         let view = View::of(workspace, &workspace.agent_scopes(scope, agent));
@@ -70,8 +81,10 @@ pub fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
             let base = row(&view, &none, index, &Claim::new(&entry.scope, Kind::Skill, &name, None));
             let model_can_invoke = match agent.facts().manual_only {
                 Switch::Key => base.model_can_invoke,
-                Switch::PolicyFile => !switches::has_policy(Tree::DISK, entry.folder()),
-                Switch::Permission => !switches::has_permission(Tree::DISK, &workspace.opencode_settings(scope), &name),
+                Switch::PolicyFile => !switches::has_policy(workspace.tree, entry.folder()),
+                Switch::Permission => {
+                    !switches::has_permission(workspace.tree, &workspace.opencode_settings(scope), &name)
+                }
                 Switch::None => true,
             };
             let rejections = crate::check::rejections(workspace, entry, agent);
@@ -129,10 +142,7 @@ fn row(view: &View, names: &Names, index: usize, claim: &Claim) -> Row {
         user_can_invoke: frontmatter.is_none_or(|it| it.user_can_invoke()),
         model_can_invoke: frontmatter.is_none_or(|it| it.model_can_invoke()),
         is_dormant: entry.is_dormant(),
-        tokens: entry
-            .page
-            .as_ref()
-            .map_or(0, |page| claude::estimated_tokens(&page.text()[page.frontmatter.body_start..])),
+        tokens: entry.page.as_ref().map_or(0, |page| claude::estimated_tokens(page.body())),
         hides,
         hidden_by,
         rejections: vec![],

@@ -16,39 +16,32 @@ pub enum Level {
     Three = 3,
 }
 
+/// Skills that others made also keep reference material in `reference/` and `examples/`.
+const FOLDERS: [(&str, Level); 4] =
+    [("scripts", Level::Three), ("references", Level::Two), ("reference", Level::Two), ("examples", Level::Two)];
+
 impl Level {
     /// The level of the skill in `folder`.
     pub fn of(tree: Tree, folder: &Path) -> Self {
-        if Self::has_scripts(tree, folder) {
-            Self::Three
-        } else if Self::has_references(tree, folder) {
-            Self::Two
-        } else {
-            Self::One
+        let inner = FOLDERS.iter().flat_map(|(name, _)| tree.children(&folder.join(name)));
+        Self::of_files(
+            inner.chain(tree.children(folder)).filter_map(|it| Some(paths::slashed(it.strip_prefix(folder).ok()?))),
+        )
+    }
+
+    /// The level of a skill that has these paths within it.
+    pub fn of_files(paths: impl Iterator<Item = impl AsRef<str>>) -> Self {
+        paths.filter_map(|path| Self::given_by(path.as_ref())).max().unwrap_or(Self::One)
+    }
+
+    fn given_by(path: &str) -> Option<Self> {
+        if let Some((folder, name)) = path.split_once('/') {
+            return FOLDERS.iter().find(|it| it.0 == folder && !name.starts_with('.')).map(|it| it.1);
         }
+        let upper = path.to_ascii_uppercase();
+        let is_other = [".", "SKILL.", "README", "LICENSE", "CHANGELOG"].iter().any(|it| upper.starts_with(it));
+        (path.ends_with(".md") && !is_other).then_some(Self::Two)
     }
-
-    fn has_scripts(tree: Tree, folder: &Path) -> bool {
-        visible_names(tree, &folder.join("scripts")).next().is_some()
-    }
-
-    /// Skills that others made also keep such material in `reference/`, `examples/` or beside SKILL.md.
-    fn has_references(tree: Tree, folder: &Path) -> bool {
-        let is_material = |name: String| {
-            let upper = name.to_ascii_uppercase();
-            name.ends_with(".md")
-                && !["SKILL.", "README", "LICENSE", "CHANGELOG"].iter().any(|it| upper.starts_with(it))
-        };
-        ["references", "reference", "examples"]
-            .iter()
-            .any(|name| visible_names(tree, &folder.join(name)).next().is_some())
-            || visible_names(tree, folder).any(is_material)
-    }
-}
-
-fn visible_names(tree: Tree, folder: &Path) -> impl Iterator<Item = String> + use<> {
-    let names = tree.children(folder).into_iter().map(|it| paths::file_name(&it).to_owned());
-    names.filter(|name| !name.starts_with('.'))
 }
 
 impl fmt::Display for Level {

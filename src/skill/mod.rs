@@ -1,10 +1,8 @@
 //! One skill: its page, name, sections and level, and the editor of its page.
 
 pub mod editor;
-pub mod grant;
 pub mod level;
 pub mod name;
-pub mod pointers;
 pub mod section;
 
 mod page;

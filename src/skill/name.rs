@@ -87,14 +87,8 @@ pub fn similar<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a
 
 /// Whether `typed` is `meant` with two letters swapped or, in a long word, with one added, dropped or changed.
 pub fn is_slip_for(typed: &str, meant: &str) -> bool {
-    let start = typed.bytes().zip(meant.bytes()).take_while(|(a, b)| a == b).count();
-    let (typed_rest, meant_rest) = (&typed.as_bytes()[start..], &meant.as_bytes()[start..]);
-    let end = typed_rest.iter().rev().zip(meant_rest.iter().rev()).take_while(|(a, b)| a == b).count();
-    match (&typed_rest[..typed_rest.len() - end], &meant_rest[..meant_rest.len() - end]) {
-        ([a, b], [c, d]) => a == d && b == c,
-        ([_], []) | ([], [_]) | ([_], [_]) => meant.len() >= 8,
-        _ => false,
-    }
+    let is_one_edit = typed.len().abs_diff(meant.len()) <= 1 && strsim::osa_distance(typed, meant) == 1;
+    is_one_edit && (meant.len() >= 8 || strsim::levenshtein(typed, meant) == 2)
 }
 
 #[cfg(test)]

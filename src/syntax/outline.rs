@@ -11,7 +11,7 @@ use crate::base::text;
 pub struct Outline {
     pub headings: Vec<Heading>,
     /// A list that goes on counting after an interruption is one list.
-    pub lists: Vec<Vec<Item>>,
+    pub lists: Vec<Vec<ListItem>>,
     /// Where the last top-level block starts.
     pub last_block: usize,
     /// The top-level blocks, headings included.
@@ -45,7 +45,7 @@ pub struct Heading {
 
 /// An item of a numbered list.
 #[derive(Debug)]
-pub struct Item {
+pub struct ListItem {
     /// From its number to its last character that is not white space.
     pub span: Range<usize>,
     /// Whether it ends in its own text, and not in a nested list, code or a table.
@@ -84,7 +84,7 @@ impl Outline {
                     next_number = *first;
                 }
                 ([Tag::List(Some(_))], Event::Start(Tag::Item)) => {
-                    outline.lists.last_mut().into_iter().for_each(|list| list.push(Item::new(&span)));
+                    outline.lists.last_mut().into_iter().for_each(|list| list.push(ListItem::new(&span)));
                     next_number += 1;
                 }
                 ([Tag::List(Some(_)), Tag::Item], Event::Start(_) | Event::Text(_) | Event::Code(_) | Event::Rule) => {
@@ -158,7 +158,7 @@ pub fn as_meant(source: &str) -> String {
     meant
 }
 
-impl Item {
+impl ListItem {
     fn new(span: &Range<usize>) -> Self {
         Self { span: span.clone(), ends_in_text: false }
     }
@@ -216,7 +216,7 @@ mod tests {
     #[test]
     fn a_list_that_goes_on_counting_is_one_list() {
         let source = "9. a\n   1. inner\n\n```\ncode\n```\n10.\tb\n\ntext\n\n 1) c\n";
-        let describe = |it: &Item| (&source[it.span.clone()], it.indent(source), it.ends_in_text);
+        let describe = |it: &ListItem| (&source[it.span.clone()], it.indent(source), it.ends_in_text);
         let lists = Outline::parse(source, 0).lists;
         let found: Vec<Vec<_>> = lists.iter().map(|list| list.iter().map(describe).collect()).collect();
         assert_eq!(found, [vec![("9. a\n   1. inner", 3, false), ("10.\tb", 4, true)], vec![(" 1) c", 4, true)]]);

@@ -1,4 +1,4 @@
-//! Mending frontmatter that the client cannot read into what its author meant. This changes behaviour.
+//! Fixing frontmatter that the client cannot read into what its author meant. This changes behaviour.
 
 use std::ops::Range;
 
@@ -76,9 +76,9 @@ pub fn repair(source: &str) -> Option<String> {
         (Some(close), None) => (&rest[..close], &rest[text::next_line(rest, close)..]),
         (None, None) => (rest, ""),
     };
-    let mended: Option<String> = entries(block).into_iter().map(|(_, entry)| mend(entry, newline)).collect();
+    let fixed: Option<String> = entries(block).into_iter().map(|(_, entry)| fix(entry, newline)).collect();
     let above = above.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-    let page = format!("---{newline}{}---{newline}{above}{body}", mended?);
+    let page = format!("---{newline}{}---{newline}{above}{body}", fixed?);
     (Frontmatter::parse(&page).reading == Reading::Strict).then_some(page)
 }
 
@@ -128,7 +128,7 @@ fn is_sound(entry: &str) -> bool {
     !entry.contains("---") && yaml::parse(entry).is_ok_and(|it| matches!(it.value, Value::Map(_) | Value::Null))
 }
 
-fn mend(entry: &str, newline: &str) -> Option<String> {
+fn fix(entry: &str, newline: &str) -> Option<String> {
     let ended = |text: &str| format!("{text}{}", if text.ends_with('\n') { "" } else { newline });
     if is_sound(entry) {
         return Some(ended(entry));
@@ -147,7 +147,7 @@ fn mend(entry: &str, newline: &str) -> Option<String> {
         line.trim_start().starts_with("- ") || key != "description" && split_key(line.trim_start()).is_some()
     });
     if first_line.trim().is_empty() && is_nested {
-        let lines: String = nested.lines().map(|line| mend_nested(line) + newline).collect();
+        let lines: String = nested.lines().map(|line| fix_nested(line) + newline).collect();
         return Some(format!("{key}:{newline}{lines}")).filter(|entry| is_sound(entry));
     }
     let meant = match yaml::parse(&spaced).ok().and_then(|document| document.value.get(key)?.scalar()) {
@@ -157,7 +157,7 @@ fn mend(entry: &str, newline: &str) -> Option<String> {
     Some(format!("{key}: {}{newline}", quote::yaml_quoted(&meant)))
 }
 
-fn mend_nested(line: &str) -> String {
+fn fix_nested(line: &str) -> String {
     let line = line.replace('\t', "  ");
     let (lead, item) = line.split_at(text::run_end(&line, 0, |c| c == ' ' || c == '-'));
     match split_key(item) {
@@ -180,7 +180,7 @@ mod tests {
 
     #[test]
     fn each_slip_is_mended_to_what_was_meant() {
-        for (broken, mended) in [
+        for (broken, fixed) in [
             ("description: \"Quick\" clean-up", "description: \"\\\"Quick\\\" clean-up\""),
             ("description: 'it's'", "description: \"it's\""),
             ("description: \"C:\\dir\"", "description: \"C:\\\\dir\""),
@@ -192,17 +192,17 @@ mod tests {
         ] {
             let page = |yaml| format!("---\n{yaml}\n---\nBody\n");
             assert!(damage(&page(broken), &Frontmatter::parse(&page(broken))).is_some(), "{broken}");
-            assert_eq!(repair(&page(broken)), Some(page(mended)));
+            assert_eq!(repair(&page(broken)), Some(page(fixed)));
         }
     }
 
     #[test]
     fn fences_are_put_where_the_client_looks() {
-        let mended = repair("\n<!-- note -->\n---\nmodel: haiku\n---\nBody\n");
-        assert_eq!(mended.as_deref(), Some("---\nmodel: haiku\n---\n<!-- note -->\nBody\n"));
-        let mended = repair("---\nmodel: haiku\n\n# Deploy\n\nNever on Friday.\n\n---\nMore");
-        assert_eq!(mended.as_deref(), Some("---\nmodel: haiku\n---\n\n# Deploy\n\nNever on Friday.\n\n---\nMore"));
-        let mended = repair("---\r\nmodel: haiku\r\n\r\nStep: one\r\n");
-        assert_eq!(mended.as_deref(), Some("---\r\nmodel: haiku\r\n---\r\n\r\nStep: one\r\n"));
+        let fixed = repair("\n<!-- note -->\n---\nmodel: haiku\n---\nBody\n");
+        assert_eq!(fixed.as_deref(), Some("---\nmodel: haiku\n---\n<!-- note -->\nBody\n"));
+        let fixed = repair("---\nmodel: haiku\n\n# Deploy\n\nNever on Friday.\n\n---\nMore");
+        assert_eq!(fixed.as_deref(), Some("---\nmodel: haiku\n---\n\n# Deploy\n\nNever on Friday.\n\n---\nMore"));
+        let fixed = repair("---\r\nmodel: haiku\r\n\r\nStep: one\r\n");
+        assert_eq!(fixed.as_deref(), Some("---\r\nmodel: haiku\r\n---\r\n\r\nStep: one\r\n"));
     }
 }

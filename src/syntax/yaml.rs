@@ -32,7 +32,7 @@ pub struct Field {
 }
 
 #[derive(Debug)]
-pub struct Document {
+pub struct YamlDocument {
     pub value: Value,
     /// In file order, repeated keys included.
     pub fields: Vec<Field>,
@@ -102,7 +102,7 @@ impl fmt::Display for Value {
     }
 }
 
-pub fn parse(source: &str) -> Result<Document, Flaw> {
+pub fn parse(source: &str) -> Result<YamlDocument, Flaw> {
     let mut reader = Reader { source, ..Reader::default() };
     let mut documents = 0;
     for step in Parser::new_from_str(source) {
@@ -121,7 +121,7 @@ pub fn parse(source: &str) -> Result<Document, Flaw> {
     }
     reader.replace_tabs(source.len());
     let Reader { root, fields, portability, first_shorthand, .. } = reader;
-    Ok(Document { value: root.unwrap_or(Value::Null), fields, portability, first_shorthand })
+    Ok(YamlDocument { value: root.unwrap_or(Value::Null), fields, portability, first_shorthand })
 }
 
 /// A list or map whose end has not come yet.

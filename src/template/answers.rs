@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Manifest, Question};
+use super::{Question, QuestionKind, TemplateManifest};
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
 use crate::base::limits::ANSWER_CHARACTERS;
@@ -25,14 +25,14 @@ impl Question {
     /// The answer that `typed` gives, or why it gives none.
     pub fn read(&self, typed: &str) -> Result<Answer, String> {
         match self.kind {
-            Kind::YesNo => match typed.to_ascii_lowercase().as_str() {
+            QuestionKind::YesNo => match typed.to_ascii_lowercase().as_str() {
                 "yes" | "y" | "true" => Ok(Answer::Switch(true)),
                 "no" | "n" | "false" => Ok(Answer::Switch(false)),
                 _ => Err(format!("`{typed}` is neither `yes` nor `no`")),
             },
-            Kind::Choice if self.choices.iter().any(|choice| choice == typed) => Ok(Answer::Text(typed.into())),
-            Kind::Choice => Err(format!("`{typed}` is not among {}", quoted_list(&self.choices))),
-            Kind::Text => self.read_text(typed.trim()),
+            QuestionKind::Choice if self.choices.iter().any(|choice| choice == typed) => Ok(Answer::Text(typed.into())),
+            QuestionKind::Choice => Err(format!("`{typed}` is not among {}", quoted_list(&self.choices))),
+            QuestionKind::Text => self.read_text(typed.trim()),
         }
     }
 
@@ -51,7 +51,7 @@ impl Question {
     }
 }
 
-impl Manifest {
+impl TemplateManifest {
     /// The answers that `--set` gives.
     pub fn read_answers(&self, settings: &[(String, String)]) -> Result<Answers> {
         let mut answers = Answers::new();

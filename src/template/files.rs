@@ -13,28 +13,28 @@ use crate::files::Tree;
 use crate::skill::name;
 
 /// Contents, by their path within the template.
-pub type Files = BTreeMap<String, Vec<u8>>;
+pub type TemplateContents = BTreeMap<String, Vec<u8>>;
 
 /// What tools leave in a folder.
 const LITTER: [&str; 4] = [".git", ".DS_Store", "Thumbs.db", "__pycache__"];
 
-pub fn read(folder: &Path) -> Result<Files> {
-    let (mut files, mut size) = (Files::new(), 0);
-    for path in Tree::DISK.descendants(folder)? {
+pub fn read(tree: Tree, folder: &Path) -> Result<TemplateContents> {
+    let (mut files, mut size) = (TemplateContents::new(), 0);
+    for path in tree.descendants(folder)? {
         let within = paths::relative(&path, folder);
         if is_litter(&within) {
             continue;
         }
-        if Tree::DISK.is_link(&path) {
+        if tree.is_link(&path) {
             return Err(mistake("a template cannot hold a link: put the file itself here", &path));
         }
         if within.to_str().is_none() {
             return Err(mistake("this name is not UTF-8", &path));
         }
-        if Tree::DISK.is_folder(&path) {
+        if tree.is_folder(&path) {
             continue;
         }
-        let (bytes, _) = Tree::DISK.read(&path, TEMPLATE_BYTES).map_err(|cause| cause.refusal(&path))?;
+        let (bytes, _) = tree.read(&path, TEMPLATE_BYTES).map_err(|cause| cause.refusal(&path))?;
         size += bytes.len() as u64;
         files.insert(paths::slashed(&within), bytes);
         if size > TEMPLATE_BYTES || files.len() > TEMPLATE_FILES {
@@ -47,8 +47,8 @@ pub fn read(folder: &Path) -> Result<Files> {
     Ok(files)
 }
 
-pub fn embedded(top: &Dir) -> Files {
-    let (mut files, mut pending) = (Files::new(), Vec::from_iter(top.entries()));
+pub fn embedded(top: &Dir) -> TemplateContents {
+    let (mut files, mut pending) = (TemplateContents::new(), Vec::from_iter(top.entries()));
     while let Some(entry) = pending.pop() {
         let within = paths::relative(entry.path(), top.path());
         match entry {

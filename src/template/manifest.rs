@@ -16,7 +16,7 @@ const VERSION: u64 = 1;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Manifest {
+pub struct TemplateManifest {
     pub version: u64,
     pub description: String,
     #[serde(default)]
@@ -31,7 +31,7 @@ pub struct Question {
     pub key: String,
     pub prompt: String,
     #[serde(default, rename = "type")]
-    pub kind: Kind,
+    pub kind: QuestionKind,
     #[serde(default)]
     pub choices: Vec<String>,
     /// Characters that a text may not hold.
@@ -42,7 +42,7 @@ pub struct Question {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum QuestionKind {
     #[default]
     Text,
     Choice,
@@ -52,11 +52,11 @@ pub enum Kind {
 /// Read before the rest, which a newer format may have changed.
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
-struct Versioned {
+struct ManifestVersion {
     version: u64,
 }
 
-impl Manifest {
+impl TemplateManifest {
     pub fn parse(path: &Path, source: &str) -> Result<Self> {
         let at = |message: String, span| Diagnostic::error(message).at(path, source, span);
         let misread = |error: serde_json::Error| {
@@ -65,7 +65,7 @@ impl Manifest {
             let place = format!(" at line {} column {}", error.line(), error.column());
             Error::refused(at(error.to_string().replace(&place, ""), offset..offset + 1))
         };
-        let Versioned { version } = serde_json::from_str(source).map_err(misread)?;
+        let ManifestVersion { version } = serde_json::from_str(source).map_err(misread)?;
         if version != VERSION {
             let message = format!("this template has version {version}, and this `skill` reads version {VERSION}");
             let help = if version > VERSION { "update `skill` to use it" } else { "the first version is 1" };
@@ -98,13 +98,15 @@ impl Question {
             _ if !is_word => "needs another key: a letter from a to z, then such letters, digits or `_`",
             _ if tags::RESERVED.contains(&self.key.as_str()) => "needs another key: this one has a meaning in tags",
             _ if earlier.iter().any(|other| other.key == self.key) => "is asked twice",
-            (Kind::Choice, _) if self.choices.is_empty() => "needs `choices`",
-            (Kind::Text | Kind::YesNo, _) if !self.choices.is_empty() => {
+            (QuestionKind::Choice, _) if self.choices.is_empty() => "needs `choices`",
+            (QuestionKind::Text | QuestionKind::YesNo, _) if !self.choices.is_empty() => {
                 "has `choices`, so its `type` must be `choice`"
             }
-            (Kind::Choice | Kind::YesNo, _) if !self.forbid.is_empty() => "has `forbid`, so its `type` must be `text`",
-            (Kind::YesNo, Some(Answer::Text(_))) => "needs `true` or `false` as its default",
-            (Kind::Text | Kind::Choice, Some(Answer::Switch(_))) => "needs a string as its default",
+            (QuestionKind::Choice | QuestionKind::YesNo, _) if !self.forbid.is_empty() => {
+                "has `forbid`, so its `type` must be `text`"
+            }
+            (QuestionKind::YesNo, Some(Answer::Text(_))) => "needs `true` or `false` as its default",
+            (QuestionKind::Text | QuestionKind::Choice, Some(Answer::Switch(_))) => "needs a string as its default",
             (_, Some(Answer::Text(default))) => {
                 return self.read(default).err().map(|reason| format!("has a wrong default: {reason}"));
             }

@@ -16,20 +16,17 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use answers::{Answer, Answers};
-pub use catalog::{Found, Origin, all, find};
-pub use manifest::{Kind, Manifest, Question};
+pub use catalog::{ListedTemplate, TemplateSource, find, open_all};
+pub use manifest::{Question, QuestionKind, TemplateManifest};
 
-use self::files::Files;
-use self::render::Stencil;
+use self::files::TemplateContents;
+use self::render::TemplateFile;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, platform, text};
 use crate::files::{Node, TextFile};
-use crate::ops::new::{NewSkill, Options};
-use crate::plan::Plan;
 use crate::skill::level::Level;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::view::{Scope, Workspace};
 
 const MANIFEST: &str = "template.json";
 const PAGE: &str = "SKILL.md";
@@ -38,20 +35,20 @@ const SUFFIX: &str = ".hbs";
 
 /// A template in which no mistake was found.
 pub struct Template {
-    pub manifest: Manifest,
-    page: Stencil,
+    pub manifest: TemplateManifest,
+    page: TemplateFile,
     /// The other files, each under the path that it has in a skill.
     others: Vec<(String, Content)>,
 }
 
 enum Content {
     Copied(Vec<u8>),
-    Filled(Stencil),
+    Filled(TemplateFile),
 }
 
 impl Template {
     /// `folder` is only shown: `files` has all that is read.
-    fn parse(folder: &Path, mut files: Files) -> Result<Self> {
+    fn parse(folder: &Path, mut files: TemplateContents) -> Result<Self> {
         let mut take = |name: &str| {
             let bytes = files.remove(name);
             let bytes = bytes.ok_or_else(|| mistake(format!("a template needs a file `{name}`"), folder))?;
@@ -59,8 +56,8 @@ impl Template {
         };
         let (manifest_text, page_name) = (take(MANIFEST)?, format!("{PAGE}{SUFFIX}"));
         let manifest_path = folder.join(MANIFEST);
-        let manifest = Manifest::parse(&manifest_path, &manifest_text)?;
-        let page = Stencil::parse(folder, &page_name, take(&page_name)?, &manifest.questions)?;
+        let manifest = TemplateManifest::parse(&manifest_path, &manifest_text)?;
+        let page = TemplateFile::parse(folder, &page_name, take(&page_name)?, &manifest.questions)?;
 
         let (mut others, mut taken) = (vec![], BTreeSet::new());
         for (name, bytes) in files {
@@ -72,7 +69,9 @@ impl Template {
                 return Err(mistake(format!("another file of the template also becomes `{target}`"), &path));
             }
             let content = match name.ends_with(SUFFIX) {
-                true => Content::Filled(Stencil::parse(folder, &name, decode(&path, &bytes)?, &manifest.questions)?),
+                true => {
+                    Content::Filled(TemplateFile::parse(folder, &name, decode(&path, &bytes)?, &manifest.questions)?)
+                }
                 // A carriage return in the first line would become part of the interpreter's name.
                 false if manifest.is_executable(target) => {
                     Content::Copied(decode(&path, &bytes).map_or(bytes, String::into_bytes))
@@ -91,57 +90,40 @@ impl Template {
     }
 
     pub fn level(&self) -> Level {
-        level_of(self.others.iter().map(|(name, _)| name.as_str()))
+        Level::of_files(self.others.iter().map(|(name, _)| name.as_str()))
     }
 
-    /// `name` has passed [`Naming::check`](crate::ops::new::Naming::check), and `answers` has every answer.
-    pub fn plan(
+    /// The page and the other files of a new skill in `folder`. `keys` are set in its frontmatter.
+    pub fn fill(
         &self,
-        workspace: &Workspace,
-        scope: &Scope,
-        name: &str,
-        options: &Options,
+        folder: &Path,
+        keys: &[(&str, &str)],
         answers: &Answers,
-    ) -> Result<NewSkill> {
+    ) -> Result<(String, Vec<(PathBuf, Node)>)> {
         let mut data = serde_json::json!(answers);
-        data["name"] = name.into();
+        data["name"] = crate::base::paths::file_name(folder).into();
         // What must be escaped in the body depends on the arguments that the frontmatter declares.
         let arguments = Frontmatter::parse(&self.page.render(&data, &[])?).arguments();
-        let page = page::finish(&self.page, self.page.render(&data, &arguments)?, name, options)?;
+        let page = page::finish(&self.page, self.page.render(&data, &arguments)?, keys)?;
 
-        let folder = scope.skills().join(name);
-        let mut plan = Plan::new(workspace.root(scope), format!("new {name}"));
-        plan.create(&folder.join(PAGE), Node::text(&page))?;
-        let (mut written, mut size) = (vec![PAGE], page.len());
+        let (mut files, mut size) = (vec![], page.len());
         for (target, content) in &self.others {
             let bytes = match content {
                 Content::Copied(bytes) => bytes.clone(),
-                Content::Filled(stencil) => match stencil.render(&data, &[])? {
+                Content::Filled(file) => match file.render(&data, &[])? {
                     text if text.trim().is_empty() => continue,
                     text => text.into_bytes(),
                 },
             };
             size += bytes.len();
             if size as u64 > limits::TEMPLATE_BYTES {
-                return Err(mistake(format!("the skill would be over {} bytes", limits::TEMPLATE_BYTES), &folder));
+                return Err(mistake(format!("the skill would be over {} bytes", limits::TEMPLATE_BYTES), folder));
             }
             let mode = platform::default_mode(self.manifest.is_executable(target));
-            plan.create(&folder.join(target), Node::File { bytes, mode })?;
-            written.push(target);
+            files.push((folder.join(target), Node::File { bytes, mode }));
         }
-        let files: Vec<PathBuf> = written.iter().map(|target| folder.join(target)).collect();
-        Ok(NewSkill { plan, page, files, level: level_of(written[1..].iter().copied()) })
+        Ok((page, files))
     }
-}
-
-/// The level of a skill that has these files beside its page.
-fn level_of<'a>(paths: impl Iterator<Item = &'a str>) -> Level {
-    let level = |path: &str| match path.split_once('/') {
-        Some(("scripts", _)) => Level::Three,
-        Some(("references" | "reference" | "examples", _)) => Level::Two,
-        _ => Level::One,
-    };
-    paths.map(level).max().unwrap_or(Level::One)
 }
 
 /// The text of a file, however it was saved, with LF line endings.

@@ -1,14 +1,13 @@
 //! The SKILL.md that a template gave: its frontmatter is checked, and the user's flags are put in.
 
-use super::render::Stencil;
+use super::render::TemplateFile;
 use crate::base::error::Result;
 use crate::base::text;
-use crate::ops::new::Options;
 use crate::skill::editor::Editor;
 use crate::syntax::frontmatter::{Frontmatter, Reading};
 use crate::syntax::repair;
 
-pub fn finish(stencil: &Stencil, page: String, name: &str, options: &Options) -> Result<String> {
+pub fn finish(file: &TemplateFile, page: String, keys: &[(&str, &str)]) -> Result<String> {
     let frontmatter = Frontmatter::parse(&page);
     let flaw = match (repair::damage(&page, &frontmatter), &frontmatter.reading) {
         (Some(damage), _) => Some((damage.span.start, damage.cause)),
@@ -17,24 +16,17 @@ pub fn finish(stencil: &Stencil, page: String, name: &str, options: &Options) ->
         _ => None,
     };
     if let Some((offset, cause)) = flaw {
-        let line = origin(&stencil.source, &page[text::line_at(&page, offset)]);
-        return Err(stencil.error_at(line, format!("the frontmatter is not valid: {cause}")));
+        let line = origin(&file.source, &page[text::line_at(&page, offset)]);
+        return Err(file.error_at(line, format!("the frontmatter is not valid: {cause}")));
     }
 
-    let settings = [
-        ("name", Some(name)),
-        ("description", options.description.as_deref()),
-        ("when_to_use", options.when.as_deref()),
-        ("model", options.model.as_deref()),
-        ("effort", options.effort.as_deref()),
-    ];
     let mut editor = Editor::new(&page);
-    for (key, value) in settings {
-        if let Some(value) = value.filter(|value| frontmatter.get(key).and_then(|it| it.as_text()) != Some(value)) {
+    for &(key, value) in keys {
+        if frontmatter.get(key).and_then(|it| it.as_text()) != Some(value) {
             editor.set(key, value);
         }
     }
-    editor.finish().ok_or_else(|| stencil.error_at(0..3, "the name or a flag cannot be set in this frontmatter".into()))
+    editor.finish().ok_or_else(|| file.error_at(0..3, "the name or a flag cannot be set in this frontmatter".into()))
 }
 
 /// The line of `source` that gave `line`: the first of those that start most like it.

@@ -3,13 +3,11 @@
 use crate::agents;
 use crate::agents::{Agent, Arguments, Need, standard};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::text;
 use crate::skill::editor::{
     Editor, {self},
 };
 use crate::syntax::frontmatter::Frontmatter;
-use crate::syntax::splice::Splices;
-use crate::syntax::yaml::{Field, Value};
+use crate::syntax::yaml::Value;
 use crate::syntax::{body, repair};
 
 /// `page` with frontmatter for the strictest reader, and with [`with_notes`]. `folder` is the name of the skill's.
@@ -21,7 +19,7 @@ pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Bo
         || Diagnostic::error("its frontmatter cannot be made strict").help("`skill check` says what is wrong");
     let is_whole = repair::damage(page, &Frontmatter::parse(page)).is_none();
     let page = editor::strict(page).filter(|_| is_whole).ok_or_else(unreadable)?;
-    let page = with_plain_switches(&page)?;
+    let page = editor::with_plain_switches(&page)?;
 
     let mut editor = Editor::new(&page);
     let name = editor.frontmatter.text("name").unwrap_or_else(|| folder.to_owned());
@@ -53,19 +51,6 @@ pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Bo
     with_notes(&editor.finish().ok_or_else(unreadable)?, agents)
 }
 
-/// `yes`, `on` and `"true"` become `true`.
-fn with_plain_switches(page: &str) -> Result<String, Box<Diagnostic>> {
-    let (frontmatter, mut splices) = (Frontmatter::parse(page), Splices::default());
-    let fields = ["disable-model-invocation", "user-invocable"].iter().filter_map(|key| frontmatter.field(key));
-    for Field { key, value, value_span, .. } in fields.filter(|it| !matches!(it.value, Value::Bool(_) | Value::Null)) {
-        let unclear = || Diagnostic::error(format!("Claude Code reads `{key}` as `{value}`, which is not a switch"));
-        let switch =
-            value.as_switch().ok_or_else(|| unclear().help("write `true` or `false`, with no comment after it"))?;
-        splices.replace(value_span.clone(), switch.to_string());
-    }
-    Ok(splices.apply(page))
-}
-
 /// `page` with a closing line for each thing in it that one of `agents` leaves as typed, telling the model what to do.
 pub fn with_notes(page: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic>> {
     let frontmatter = Frontmatter::parse(page);
@@ -90,14 +75,11 @@ pub fn with_notes(page: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic
             others().any(|facts| !facts.injects) && !body::injections(page, frontmatter.body_start).is_empty(),
         ),
     ];
-    let (mut page, newline) = (page.to_owned(), text::newline_at(page, page.trim_end().len()));
+    let mut page = page.to_owned();
     for (name, _) in notes.into_iter().filter(|(_, is_needed)| *is_needed) {
         let note = crate::template::builtin::render(&format!("portable/{name}.md"), &serde_json::Value::Null);
         let note = note.map_err(|_| Diagnostic::error(format!("the template `portable/{name}.md` is broken")))?;
-        if !page.contains(note.trim_end()) {
-            let ending = if page.ends_with('\n') { "" } else { newline };
-            page = format!("{page}{ending}{newline}{}{newline}", note.trim_end());
-        }
+        page = editor::with_closing_note(&page, note.trim_end());
     }
     Ok(page)
 }

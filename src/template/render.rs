@@ -18,15 +18,15 @@ use crate::syntax::{prose, quote};
 /// Writes an answer for one kind of place.
 type Escape<'a> = &'a (dyn Fn(&Value) -> String + Sync);
 
-/// A file whose tags have been vetted.
-pub struct Stencil {
+/// A file whose tags have been checked.
+pub struct TemplateFile {
     path: PathBuf,
     pub source: String,
-    vetted: String,
+    checked: String,
     syntax: Syntax,
 }
 
-impl Stencil {
+impl TemplateFile {
     pub fn parse(folder: &Path, name: &str, source: String, questions: &[Question]) -> Result<Self> {
         let (path, target) = (folder.join(name), name.trim_end_matches(SUFFIX));
         if source.len() as u64 > PAGE_BYTES {
@@ -38,8 +38,8 @@ impl Stencil {
             Some((_, "yaml" | "yml")) => Syntax::Yaml,
             _ => Syntax::Other,
         };
-        match tags::vet(&source, syntax, questions) {
-            Ok(vetted) => Ok(Self { path, source, vetted, syntax }),
+        match tags::check(&source, syntax, questions) {
+            Ok(checked) => Ok(Self { path, source, checked, syntax }),
             Err(Mistake { span, message }) => Err(Error::refused(Diagnostic::error(message).at(path, &source, span))),
         }
     }
@@ -71,7 +71,7 @@ impl Stencil {
         }
         let mut buffer = vec![0; PAGE_BYTES as usize];
         let mut room = buffer.as_mut_slice();
-        engine.render_template_to_write(&self.vetted, data, &mut room).map_err(|error| match error.reason() {
+        engine.render_template_to_write(&self.checked, data, &mut room).map_err(|error| match error.reason() {
             RenderErrorReason::IOError(_) => mistake(format!("this file would be over {PAGE_BYTES} bytes"), &self.path),
             reason => mistake(format!("this file could not be filled in: {reason}"), &self.path),
         })?;

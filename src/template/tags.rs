@@ -1,11 +1,11 @@
-//! The part of Handlebars that a template may use. Every tag is vetted, in the branches not taken too.
+//! The part of Handlebars that a template may use. Every tag is checked, in the branches not taken too.
 //!
 //! With no loops, partials or paths, a template cannot recurse or look beyond its answers. Each value is also given the
 //! helper that keeps it text in the place where it stands.
 
 use std::ops::Range;
 
-use super::{Kind, Question};
+use super::{Question, QuestionKind};
 use crate::base::diagnostic::quoted_list;
 use crate::base::limits::{TEMPLATE_NESTING, TEMPLATE_TAGS};
 use crate::base::text;
@@ -28,7 +28,7 @@ pub enum Syntax {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum TagPosition {
     Yaml,
     Markdown,
     Injection,
@@ -40,27 +40,27 @@ pub struct Mistake {
     pub message: String,
 }
 
-struct Block<'a> {
+struct TagBlock<'a> {
     name: &'a str,
     span: Range<usize>,
     has_else: bool,
 }
 
-struct Vetter<'a> {
+struct TagChecker<'a> {
     source: &'a str,
     syntax: Syntax,
     questions: &'a [Question],
     body_start: usize,
     injections: Vec<body::Injection>,
-    open: Vec<Block<'a>>,
+    open: Vec<TagBlock<'a>>,
 }
 
 /// `source` as Handlebars is to render it.
-pub fn vet(source: &str, syntax: Syntax, questions: &[Question]) -> Result<String, Mistake> {
+pub fn check(source: &str, syntax: Syntax, questions: &[Question]) -> Result<String, Mistake> {
     let closing_fence = text::lines(source).skip(1).find(|(_, line)| frontmatter::is_fence(line));
     let body_start = closing_fence.filter(|_| source.starts_with("---")).map_or(0, |(start, _)| start);
     let injections = if syntax == Syntax::Page { body::injections(source, body_start) } else { vec![] };
-    let mut vetter = Vetter { source, syntax, questions, body_start, injections, open: vec![] };
+    let mut checker = TagChecker { source, syntax, questions, body_start, injections, open: vec![] };
 
     let (mut edits, mut from, mut count) = (Splices::default(), 0, 0);
     while let Some(start) = source[from..].find("{{").map(|offset| from + offset) {
@@ -81,17 +81,19 @@ pub fn vet(source: &str, syntax: Syntax, questions: &[Question]) -> Result<Strin
             length.ok_or_else(|| opening(format!(r"no `{close}` closes this; write `\{{{{` for the braces")))?;
         let span = start..start + 2 + length + close.len();
         let inner = &source[start + 2..start + 2 + length];
-        let tag = vetter.tag(inner, &span).map_err(|message| Mistake { span: span.clone(), message })?;
+        let tag = checker.tag(inner, &span).map_err(|message| Mistake { span: span.clone(), message })?;
         from = span.end;
         edits.replace(span, format!("{{{{{tag}}}}}"));
     }
-    match vetter.open.pop() {
-        Some(Block { name, span, .. }) => Err(Mistake { span, message: format!("no `{{{{/{name}}}}}` closes this") }),
+    match checker.open.pop() {
+        Some(TagBlock { name, span, .. }) => {
+            Err(Mistake { span, message: format!("no `{{{{/{name}}}}}` closes this") })
+        }
         None => Ok(edits.apply(source)),
     }
 }
 
-impl<'a> Vetter<'a> {
+impl<'a> TagChecker<'a> {
     /// What is to stand between the braces.
     fn tag(&mut self, inner: &'a str, span: &Range<usize>) -> Result<String, String> {
         let inner = inner.trim();
@@ -104,7 +106,7 @@ impl<'a> Vetter<'a> {
                 if self.open.len() == TEMPLATE_NESTING {
                     return Err(format!("conditions are nested over {TEMPLATE_NESTING} deep"));
                 }
-                self.open.push(Block { name: &head[1..], span: span.clone(), has_else: false });
+                self.open.push(TagBlock { name: &head[1..], span: span.clone(), has_else: false });
                 Ok(format!("{head} {condition}"))
             }
             ("else", "") => match self.open.last_mut().filter(|block| !block.has_else) {
@@ -129,7 +131,7 @@ impl<'a> Vetter<'a> {
         let parts = call.strip_prefix("eq ").and_then(|it| it.strip_suffix(')')?.trim().split_once(' '));
         let parts = parts.and_then(|(key, quoted)| Some((key, serde_json::from_str::<String>(quoted).ok()?)));
         let (key, choice) = parts.ok_or(r#"a condition is `KEY` or `(eq KEY "CHOICE")`"#)?;
-        match self.question(key)?.filter(|question| question.kind == Kind::Choice) {
+        match self.question(key)?.filter(|question| question.kind == QuestionKind::Choice) {
             Some(question) if question.choices.contains(&choice) => Ok(condition.into()),
             Some(question) => Err(format!("`{choice}` is not among {}", quoted_list(&question.choices))),
             None => Err(format!("`eq` needs a choice, and `{key}` is not one")),
@@ -138,21 +140,22 @@ impl<'a> Vetter<'a> {
 
     fn value(&self, helper: Option<&str>, key: &str, span: &Range<usize>) -> Result<String, String> {
         let kind = self.question(key)?.map(|question| question.kind);
-        let is_free_text = kind == Some(Kind::Text);
+        let is_free_text = kind == Some(QuestionKind::Text);
         let line = text::line_at(self.source, span.start);
         let (before, after) = (&self.source[line.start..span.start], self.source.get(span.end..line.end).unwrap_or(""));
         let helper = match (self.place(span.start), helper) {
-            (Place::Injection, _) if is_free_text => {
+            (TagPosition::Injection, _) if is_free_text => {
                 return Err(format!("`{key}` is free text, and would run here: ask for a choice, or use a script"));
             }
-            (Place::Markdown, Some(helper @ "code")) | (Place::Other, Some(helper @ ("shell" | "json"))) => helper,
+            (TagPosition::Markdown, Some(helper @ "code"))
+            | (TagPosition::Other, Some(helper @ ("shell" | "json"))) => helper,
             (_, Some("raw")) => "raw",
             (_, Some(helper)) => return Err(format!("`{helper}` does not apply here: write `{{{{{key}}}}}`")),
-            (Place::Yaml, None) if is_in_double_quotes(before) => "quoted",
-            (Place::Yaml, None) if is_whole_value(before, after) => "yaml",
+            (TagPosition::Yaml, None) if is_in_double_quotes(before) => "quoted",
+            (TagPosition::Yaml, None) if is_whole_value(before, after) => "yaml",
             (_, None) if !is_free_text => "raw",
-            (Place::Markdown, None) => "prose",
-            (Place::Yaml, None) => {
+            (TagPosition::Markdown, None) => "prose",
+            (TagPosition::Yaml, None) => {
                 return Err(format!("`{key}` could break this YAML: put the value in double quotes"));
             }
             (_, None) => {
@@ -172,13 +175,13 @@ impl<'a> Vetter<'a> {
         Ok(question)
     }
 
-    fn place(&self, offset: usize) -> Place {
+    fn place(&self, offset: usize) -> TagPosition {
         match self.syntax {
-            Syntax::Page if offset < self.body_start => Place::Yaml,
-            Syntax::Page if self.injections.iter().any(|it| it.span.contains(&offset)) => Place::Injection,
-            Syntax::Page | Syntax::Markdown => Place::Markdown,
-            Syntax::Yaml => Place::Yaml,
-            Syntax::Other => Place::Other,
+            Syntax::Page if offset < self.body_start => TagPosition::Yaml,
+            Syntax::Page if self.injections.iter().any(|it| it.span.contains(&offset)) => TagPosition::Injection,
+            Syntax::Page | Syntax::Markdown => TagPosition::Markdown,
+            Syntax::Yaml => TagPosition::Yaml,
+            Syntax::Other => TagPosition::Other,
         }
     }
 }

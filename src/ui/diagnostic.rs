@@ -49,7 +49,7 @@ pub fn render(diagnostic: &Diagnostic, is_finding: bool, columns: usize, show: i
 }
 
 /// `text`, which starts at `column`, broken between words. What is in backticks stays on one line, to be pasted.
-fn wrap(text: &str, mut column: usize, indent: usize, columns: usize) -> String {
+pub(super) fn wrap(text: &str, mut column: usize, indent: usize, columns: usize) -> String {
     let (text, mut wrapped, mut is_code) = (printable(text), String::new(), false);
     let is_gap = |c: char| {
         is_code ^= c == '`';

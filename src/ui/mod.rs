@@ -5,9 +5,14 @@ pub mod diff;
 pub mod findings;
 pub mod listing;
 pub mod migration;
+pub mod new;
+pub mod package;
 pub mod progress;
 pub mod prompt;
+pub mod share;
 mod shell;
+pub mod templates;
+pub mod undo;
 pub mod upgrade;
 
 use std::borrow::Cow;

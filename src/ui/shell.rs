@@ -52,8 +52,17 @@ impl Shell<'_> {
 
     /// A verb, right-aligned in 12 columns, and a message.
     pub fn status(&self, verb: &str, message: impl AsRef<str>) {
+        self.status_within(columns(), verb, message.as_ref());
+    }
+
+    /// A status line that is never wrapped, since it is a path or a command to copy.
+    pub fn status_unbroken(&self, verb: &str, message: &str) {
+        self.status_within(usize::MAX, verb, message);
+    }
+
+    fn status_within(&self, columns: usize, verb: &str, message: &str) {
         if self.verbosity > Verbosity::Quiet {
-            write_err(&format!("{VERB}{verb:>12}{VERB:#} {}\n", printable(message.as_ref())));
+            write_err(&format!("{VERB}{verb:>12}{VERB:#} {}\n", diagnostic::wrap(message, 13, 13, columns)));
         }
     }
 
@@ -61,7 +70,7 @@ impl Shell<'_> {
     pub fn statuses(&self, verb: &str, messages: impl IntoIterator<Item = String>) {
         let messages: Vec<String> = messages.into_iter().collect();
         let shown = if self.is_verbose() || messages.len() <= LINES_IN_FULL { messages.len() } else { 10 };
-        messages[..shown].iter().for_each(|message| self.status(verb, message));
+        messages[..shown].iter().for_each(|message| self.status_unbroken(verb, message));
         if shown < messages.len() {
             self.status(verb, format!("{} more; `-v` lists them", messages.len() - shown));
         }

@@ -2,7 +2,7 @@
 
 use super::Shell;
 use crate::base::diagnostic::{Diagnostic, count};
-use crate::ops::upgrade::{Offer, Options, Report};
+use crate::ops::upgrade::{Offer, UpgradeOptions, UpgradeReport};
 use crate::skill::level::Level;
 use crate::skill::section::Section;
 use crate::view::Entry;
@@ -24,16 +24,16 @@ pub fn label(offer: &Offer) -> String {
 pub fn no_action(target: &Entry, offers: &[Offer]) -> Diagnostic {
     let error = Diagnostic::error(format!("say how to upgrade `/{}`", target.known_name()));
     let error = offers.iter().fold(error, |error, offer| {
-        let mut options = Options::default();
+        let mut options = UpgradeOptions::default();
         offer.accept(&mut options);
         error.help(format!("`{}` to {}", options.flags().concat(), label(offer)))
     });
     error.help("`--example FILE` or `--script FILE` to bring in your own")
 }
 
-pub fn show_changes(shell: &Shell, report: &Report, is_written: bool) {
+pub fn show_changes(shell: &Shell, report: &UpgradeReport, is_written: bool) {
     let verb = |done, would| if is_written { done } else { would };
-    let Report { split, before, after, .. } = report;
+    let UpgradeReport { split, before, after, .. } = report;
     let moves = split
         .moved
         .iter()
@@ -61,7 +61,7 @@ pub fn show_changes(shell: &Shell, report: &Report, is_written: bool) {
     shell.statuses(verb("Allowed", "Allow"), report.rules.iter().cloned());
 }
 
-pub fn outcome(target: &Entry, options: &Options, report: &Report) -> String {
+pub fn outcome(target: &Entry, options: &UpgradeOptions, report: &UpgradeReport) -> String {
     let (name, level) = (target.known_name(), &report.level_before);
     if report.level > *level {
         format!("/{name} from level {level} to {}", report.level)
@@ -76,7 +76,7 @@ pub fn outcome(target: &Entry, options: &Options, report: &Report) -> String {
     }
 }
 
-pub fn show_next(shell: &Shell, report: &Report) {
+pub fn show_next(shell: &Shell, report: &UpgradeReport) {
     if !report.samples.is_empty() {
         shell.status("Next", "replace the samples with your own; each is marked TODO");
     } else if report.has_new_todo {

@@ -13,7 +13,7 @@ pub fn has_policy(tree: Tree, folder: &Path) -> bool {
 }
 
 pub fn forbids(policy: &str) -> bool {
-    let switch = |it: yaml::Document| it.value.get("policy")?.get("allow_implicit_invocation")?.as_switch();
+    let switch = |it: yaml::YamlDocument| it.value.get("policy")?.get("allow_implicit_invocation")?.as_switch();
     yaml::parse(policy).ok().and_then(switch) == Some(false)
 }
 

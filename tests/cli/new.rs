@@ -325,3 +325,11 @@ proptest! {
         prop_assert_eq!(body::injections(&text, ours.body_start), []);
     }
 }
+
+#[test]
+fn in_a_plugin_the_slash_name_has_its_prefix_and_other_agents_get_a_link() {
+    let sandbox = Sandbox::with(&[(".claude-plugin/plugin.json", r#"{"name": "team"}"#)]);
+    sandbox.skill("new hello --agent claude,codex").ok().says("/team:hello at level 1").says("type /team:hello in");
+    assert_eq!(sandbox.read(".agents/skills/hello/SKILL.md"), sandbox.read("skills/hello/SKILL.md"));
+    assert!(!sandbox.has(".claude/skills"));
+}

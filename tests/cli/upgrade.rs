@@ -197,17 +197,17 @@ error: cannot grant the script: Claude Code cannot read the frontmatter, as it i
  --> .claude/skills/demo/SKILL.md:2:23
 2 | description: "Quoted" then more
   |                       ^
-  = help: mend that and run this again; until then, those settings are off
+  = help: fix that and run this again; until then, those settings are off
 error: cannot grant the script: Claude Code cannot read the frontmatter, as something stands above it
  --> .claude/skills/demo/SKILL.md:2:1
 2 | ---
   | ^
-  = help: mend that and run this again; until then, those settings are off
+  = help: fix that and run this again; until then, those settings are off
 error: cannot grant the script: Claude Code cannot read the frontmatter, as three dashes end it early
  --> .claude/skills/demo/SKILL.md:2:16
 2 | description: a --- b
   |                ^
-  = help: mend that and run this again; until then, those settings are off
+  = help: fix that and run this again; until then, those settings are off
 error: cannot grant the script: a rule added here would change how the frontmatter is read
  --> .claude/skills/demo/SKILL.md:2:16
 2 | allowed-tools: {Read: yes}

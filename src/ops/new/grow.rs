@@ -9,11 +9,10 @@ use crate::base::error::Result;
 use crate::base::paths;
 use crate::files::Node;
 use crate::plan::Plan;
-use crate::skill::grant;
-use crate::skill::level::Level;
-use crate::skill::pointers::{
+use crate::skill::editor::{
     Moment, Pointer, {self},
 };
+use crate::skill::level::Level;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::links;
 use crate::template::builtin;
@@ -70,13 +69,8 @@ impl Growth {
         self.from < level && level <= self.to
     }
 
-    /// Adds the files to `plan`, beside the SKILL.md at `path`, whose text is `page`.
-    pub fn plan(self, plan: &mut Plan, path: &Path, page: &str) -> Result<Grown> {
-        self.plan_with(plan, path, page, &OwnFiles::default())
-    }
-
-    /// Like [`Self::plan`], and also points at `own`, which the caller puts in the plan.
-    pub fn plan_with(self, plan: &mut Plan, path: &Path, page: &str, own: &OwnFiles) -> Result<Grown> {
+    /// Adds the samples to `plan`, beside the SKILL.md at `path`, whose text is `page`. The caller plans `own`.
+    pub fn plan(self, plan: &mut Plan, path: &Path, page: &str, own: &OwnFiles) -> Result<Grown> {
         let (mut files, mut pointers, mut rules) = (vec![], vec![], vec![]);
         let mut add = |file: &str, node: fn(String) -> Node| {
             let target = paths::parent(path).join(file);
@@ -124,11 +118,11 @@ impl Growth {
                 pointers.push(Pointer { text, moment: Moment::Start });
             }
             let rule = builtin::line("pointers/grant", &data)?;
-            let granted = grant::add(path, &page, &rule)?;
+            let granted = editor::grant(path, &page, &rule)?;
             rules.extend((granted != page).then_some(rule));
             page = granted;
         }
         let heading = builtin::line("pointers/heading.md", &json!({}))?;
-        Ok(Grown { page: pointers::insert(&page, &pointers, &heading), files, rules })
+        Ok(Grown { page: editor::add_pointers(&page, &pointers, &heading), files, rules })
     }
 }

@@ -6,12 +6,13 @@ mod grow;
 
 pub mod options;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use grow::{Growth, Language, OwnFiles};
-pub use options::Options;
+pub use options::SkillOptions;
 
 use crate::agents::Agent;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::Node;
@@ -20,50 +21,99 @@ use crate::ops::share::{
 };
 use crate::plan::Plan;
 use crate::skill::level::Level;
-use crate::template::builtin;
-use crate::view::{Scope, Workspace};
+use crate::template::Template;
+use crate::template::portable::portable;
+use crate::view::{Scope, ScopeKind, View, Workspace};
+
+/// The skill that a user asks for.
+pub struct NewRequest<'a> {
+    pub name: &'a str,
+    /// They have passed [`SkillOptions::check`].
+    pub options: &'a SkillOptions,
+    pub template: Option<&'a Template>,
+    /// The answers to the template's questions.
+    pub settings: &'a [(String, String)],
+    pub agents: Vec<Agent>,
+    pub copy: bool,
+    pub force: bool,
+    /// The flags that ask for all this again.
+    pub flags: Vec<String>,
+}
 
 pub struct NewSkill {
     pub plan: Plan,
+    /// What a user types after the slash, which in a plugin starts with the plugin's name.
+    pub slash_name: String,
     /// The text of SKILL.md.
     pub page: String,
     /// Every file, SKILL.md first.
     pub files: Vec<PathBuf>,
     pub level: Level,
+    pub shared: Shared,
+    /// Who loses a name that is forced.
+    pub warning: Option<Diagnostic>,
+    /// A running Claude Code does not watch a `skills` folder that was missing when it started.
+    pub needs_reload: bool,
 }
 
-impl NewSkill {
-    /// Makes the page fit for `agents`, and plans all that they need to load it.
-    pub fn share(
-        &mut self,
-        workspace: &Workspace,
-        scope: &Scope,
-        agents: &[Agent],
-        copy: bool,
-        force: bool,
-    ) -> Result<Shared> {
-        if crate::agents::is_claude_alone(agents) {
-            return Ok(Shared::default());
-        }
-        let (path, folder) = (&self.files[0], paths::parent(&self.files[0]));
-        self.page = crate::template::portable::portable(&self.page, paths::file_name(folder), agents)
-            .map_err(Error::Refused)?;
-        if let Some(refusal) = share::refusal(workspace, scope, folder, &self.page, agents).filter(|_| !force) {
-            return Err(Error::refused(refusal.help("to let its model start the skill, add `--force`")));
-        }
-        self.plan.replace(path, Node::Absent, Node::text(&self.page))?;
-        share::reach(&mut self.plan, workspace, scope, folder, &self.page, agents, copy)
+impl NewRequest<'_> {
+    /// The command line that makes this skill under `name`.
+    pub fn command(&self, workspace: &Workspace, scope: &Scope, name: &str) -> String {
+        let words: Vec<&str> = ["new", name].into_iter().chain(self.flags.iter().map(String::as_str)).collect();
+        workspace.command(scope, &words)
+    }
+
+    pub fn check_name(&self, view: &View, scope: &Scope) -> Result<()> {
+        let home = view.workspace.home_for(scope, &self.agents);
+        let Some(objection) = view.objection(&home, self.name, None).filter(|it| !(self.force && it.only_hides()))
+        else {
+            return Ok(());
+        };
+        let instead = self.command(view.workspace, scope, &view.free_name(&home, self.name, "skill"));
+        let mut diagnostic = objection.diagnostic().help(format!("for a free name, run `{instead}`"));
+        diagnostic.helps.extend(objection.only_hides().then(|| "to let one hide the other, add `--force`".into()));
+        Err(Error::refused(diagnostic))
+    }
+
+    /// Plans every file but the page at `path`. Gives the page's text, and the other files.
+    fn plan_files(&self, plan: &mut Plan, path: &Path) -> Result<(String, Vec<PathBuf>)> {
+        let Self { name, options, .. } = self;
+        let Some(template) = self.template else {
+            let growth = Growth { from: Level::One, to: options.level(), language: options.lang.unwrap_or_default() };
+            let grown = growth.plan(plan, path, &options.page(name)?, &OwnFiles::default())?;
+            return Ok((grown.page, grown.files));
+        };
+        let answers = template.manifest.all_answers(self.settings)?;
+        let (page, files) = template.fill(paths::parent(path), &options.keys(name), &answers)?;
+        let files = files.into_iter().map(|(file, node)| plan.create(&file, node).map(|()| file));
+        Ok((page, files.collect::<Result<_>>()?))
     }
 }
 
-/// `name` has passed [`Naming::check`], and `options` have passed [`Options::check`].
-pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, options: &Options) -> Result<NewSkill> {
-    let path = scope.skills().join(name).join("SKILL.md");
-    let mut plan = Plan::new(workspace.root(scope), format!("new {name}"));
-    let mut data = serde_json::json!(options.with_single_rules());
-    data["name"] = name.into();
-    let growth = Growth { from: Level::One, to: options.level(), language: options.lang.unwrap_or_default() };
-    let grown = growth.plan(&mut plan, &path, &builtin::render("skill/SKILL.md", &data)?)?;
-    plan.create(&path, Node::text(&grown.page))?;
-    Ok(NewSkill { plan, page: grown.page, files: [vec![path], grown.files].concat(), level: options.level() })
+pub fn plan(workspace: &Workspace, scope: &Scope, request: &NewRequest) -> Result<NewSkill> {
+    let NewRequest { name, agents, .. } = request;
+    let (view, home) = (View::here(workspace, scope), workspace.home_for(scope, agents));
+    request.check_name(&view, scope)?;
+    let folder = home.skills().join(name);
+    let (mut plan, path) = (Plan::new(workspace.root(&home), format!("new {name}")), folder.join("SKILL.md"));
+    let (page, files) = request.plan_files(&mut plan, &path)?;
+    let page = portable(&page, name, agents).map_err(Error::Refused)?;
+    plan.create(&path, Node::text(&page))?;
+    let mut shared = Shared::default();
+    if !crate::agents::is_claude_alone(agents) {
+        if let Some(refusal) = share::refusal(workspace, scope, &folder, &page, agents).filter(|_| !request.force) {
+            return Err(Error::refused(refusal.help("to let its model start the skill, add `--force`")));
+        }
+        shared = share::reach(&mut plan, workspace, scope, &folder, &page, agents, request.copy)?;
+    }
+    Ok(NewSkill {
+        slash_name: home.slash_name(name),
+        files: [vec![path], files].concat(),
+        level: Level::of(plan.tree(), &folder),
+        warning: view.forced_name_warning(&home, name),
+        needs_reload: home.is_for_claude && home.kind != ScopeKind::Plugin && !workspace.tree.exists(&home.skills()),
+        plan,
+        page,
+        shared,
+    })
 }

@@ -19,7 +19,7 @@ pub type Checked = Result<(), String>;
 
 #[derive(Clone, Debug, Default, Serialize, clap::Args)]
 #[group(skip)]
-pub struct Options {
+pub struct SkillOptions {
     /// What the skill does, key words first
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub description: Option<String>,
@@ -92,7 +92,7 @@ impl Level {
     }
 }
 
-impl Options {
+impl SkillOptions {
     pub fn level(&self) -> Level {
         self.level.unwrap_or(if self.lang.is_some() { Level::Three } else { Level::One })
     }
@@ -143,10 +143,27 @@ impl Options {
         flags
     }
 
-    /// The same options, with one rule to each item of the tool lists.
-    pub(super) fn with_single_rules(&self) -> Self {
+    /// The Level 1 page of a skill called `name`.
+    pub fn page(&self, name: &str) -> crate::base::error::Result<String> {
         let single = |lists: &[String]| lists.iter().flat_map(|rules| split_rules(rules)).collect();
-        Self { allow: single(&self.allow), disallow: single(&self.disallow), ..self.clone() }
+        let mut data =
+            serde_json::json!(Self { allow: single(&self.allow), disallow: single(&self.disallow), ..self.clone() });
+        data["name"] = name.into();
+        crate::template::builtin::render("skill/SKILL.md", &data)
+    }
+
+    /// The frontmatter keys that flags set over a template's own.
+    pub(super) fn keys<'a>(&'a self, name: &'a str) -> Vec<(&'a str, &'a str)> {
+        let keys = [
+            ("description", &self.description),
+            ("when_to_use", &self.when),
+            ("model", &self.model),
+            ("effort", &self.effort),
+        ];
+        [("name", name)]
+            .into_iter()
+            .chain(keys.into_iter().filter_map(|(key, it)| Some((key, it.as_deref()?))))
+            .collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 pub mod switches;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::agents::{Agent, Switch};
@@ -16,7 +16,7 @@ use crate::syntax::body::{
 };
 use crate::syntax::frontmatter::Frontmatter;
 use crate::template::portable::portable;
-use crate::view::{Scope, Workspace};
+use crate::view::{Entry, Scope, ScopeKind, Workspace};
 use crate::{agents, relocate};
 
 /// What [`reach`] planned.
@@ -24,6 +24,7 @@ use crate::{agents, relocate};
 pub struct Shared {
     /// The links, or the copies.
     pub places: Vec<PathBuf>,
+    pub are_copies: bool,
     /// Files that are edited or made, each with a few words on how.
     pub updated: BTreeMap<PathBuf, String>,
 }
@@ -38,7 +39,7 @@ pub fn refusal(
     agents: &[Agent],
 ) -> Option<Diagnostic> {
     let is_new = |agent: &Agent| {
-        agents.contains(agent) || !Tree::DISK.exists(folder) || !workspace.agent_reaches(scope, *agent, folder)
+        agents.contains(agent) || !workspace.tree.exists(folder) || !workspace.agent_reaches(scope, *agent, folder)
     };
     let readers = workspace.readers(scope, folder, agents);
     let agent = readers.into_iter().find(|agent| agent.facts().manual_only == Switch::None && is_new(agent))?;
@@ -58,7 +59,7 @@ pub fn reach(
     agents: &[Agent],
     copy: bool,
 ) -> Result<Shared> {
-    let (folder, mut shared) = (&Tree::DISK.real(folder), Shared::default());
+    let (folder, mut shared) = (&workspace.tree.real(folder), Shared { are_copies: copy, ..Shared::default() });
     let frontmatter = Frontmatter::parse(page);
     for agent in workspace.readers(scope, folder, agents).into_iter().filter(|_| !frontmatter.model_can_invoke()) {
         let name = frontmatter.text("name").unwrap_or_else(|| paths::file_name(folder).to_owned());
@@ -71,10 +72,10 @@ pub fn reach(
     }
     let mut copies = vec![];
     for place in workspace.missing_places(scope, folder, agents) {
-        if is_copy(folder, &place) {
+        if is_copy(workspace.tree, folder, &place) {
             continue;
         }
-        if Tree::DISK.is_occupied(&place) {
+        if workspace.tree.is_occupied(&place) {
             let diagnostic = Diagnostic::error("something else has this name, and nothing is overwritten").file(place);
             return Err(Error::refused(diagnostic.help("rename or remove one of the two")));
         }
@@ -94,16 +95,14 @@ pub fn reach(
 }
 
 /// Whether an earlier run with `--copy` made `place`, and nothing has changed since.
-fn is_copy(folder: &Path, place: &Path) -> bool {
-    let page = |folder: &Path| Tree::DISK.read(&folder.join("SKILL.md"), limits::PAGE_BYTES).ok();
+fn is_copy(tree: Tree, folder: &Path, place: &Path) -> bool {
+    let page = |folder: &Path| tree.read(&folder.join("SKILL.md"), limits::PAGE_BYTES).ok();
     page(place).is_some_and(|copy| Some(copy) == page(folder))
 }
 
 /// Returns each file and folder with its copy.
 fn plan_copy(plan: &mut Plan, folder: &Path, place: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
-    let mut originals = BTreeSet::from([folder.to_owned()]);
-    originals.extend(if Tree::DISK.exists(folder) { Tree::DISK.descendants(folder)? } else { vec![] });
-    originals.extend(plan.changes.keys().filter(|path| path.starts_with(folder)).cloned());
+    let originals = [vec![folder.to_owned()], plan.tree().descendants(folder)?].concat();
     let copy = |path: PathBuf| {
         let to: PathBuf = place.iter().chain(&paths::relative(&path, folder)).collect();
         plan.create(&to, plan.current(&path)?).map(|()| (path, to))
@@ -123,23 +122,29 @@ fn misread_by_claude(path: &Path, page: &str) -> Option<Diagnostic> {
     Some(diagnostic.help("write `$ARGUMENTS`, or for text put a `\\` before it; or add `--force`"))
 }
 
-/// Plans sharing the existing skill whose page is at `path`.
+/// Plans sharing the existing skill `target`.
 pub fn plan(
     workspace: &Workspace,
     scope: &Scope,
-    path: &Path,
+    target: &Entry,
     agents: &[Agent],
     copy: bool,
     force: bool,
 ) -> Result<(Plan, Shared)> {
-    let folder = Tree::DISK.real(paths::parent(path));
+    if target.scope.kind == ScopeKind::Project && target.scope.base != scope.base {
+        let help = format!("run this with `-C {}`", workspace.shell_word(&target.scope.base));
+        return Err(Error::refused(
+            Diagnostic::error(format!("`/{}` belongs to a project above this one", target.known_name())).help(help),
+        ));
+    }
+    let folder = workspace.tree.real(target.folder());
     let path = folder.join("SKILL.md");
-    if Tree::DISK.is_link(&path) {
+    if workspace.tree.is_link(&path) {
         let diagnostic =
             Diagnostic::error("SKILL.md is a link, which Codex skips and which cannot be edited").file(path);
         return Err(Error::refused(diagnostic.help("replace the link with the page itself")));
     }
-    let file = Tree::DISK.text(&path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&path))?;
+    let file = workspace.tree.text(&path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&path))?;
     let is_claudes = workspace.agent_reaches(scope, Agent::Claude, &folder);
     let readers: Vec<Agent> = agents.iter().copied().chain(is_claudes.then_some(Agent::Claude)).collect();
     let is_new_to_claude = agents.contains(&Agent::Claude) && !is_claudes;

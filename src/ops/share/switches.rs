@@ -7,7 +7,7 @@ use jsonc_parser::ast::Value;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, text};
-use crate::files::{Node, TextFile, Tree, Unreadable};
+use crate::files::{Node, Unreadable};
 use crate::plan::Plan;
 use crate::syntax::splice::Splices;
 use crate::syntax::{json, quote, yaml};
@@ -77,11 +77,7 @@ fn edit(
     is_set: impl Fn(&str) -> bool,
     change: impl Fn(&str) -> Option<String>,
 ) -> Result<Option<PathBuf>> {
-    let file = match plan.planned(&Tree::DISK.real(path)) {
-        Some(Node::File { bytes, mode }) => TextFile::decode(bytes, *mode),
-        _ => Tree::DISK.text(path, limits::PAGE_BYTES),
-    };
-    let file = match file {
+    let file = match plan.tree().text(path, limits::PAGE_BYTES) {
         Err(Unreadable::Missing) => None,
         other => Some(other.map_err(|cause| cause.refusal(path))?),
     };
@@ -89,7 +85,7 @@ fn edit(
     if is_set(source) {
         return Ok(None);
     }
-    let changed = change(source).filter(|changed| is_set(changed) && !Tree::DISK.is_link(path)).ok_or_else(|| {
+    let changed = change(source).filter(|changed| is_set(changed) && !plan.tree().is_link(path)).ok_or_else(|| {
         let diagnostic = Diagnostic::error("the skill must stay manual-only, and this file cannot be edited safely");
         Error::refused(diagnostic.file(path).help(format!("set {what} there, and run the command again")))
     })?;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Options, refusal};
+use super::{UpgradeOptions, refusal};
 use crate::base::error::Result;
 use crate::base::{limits, paths, platform, text};
 use crate::files::{Node, Tree};
@@ -31,22 +31,22 @@ pub struct Imports {
 
 impl Imports {
     /// Reads the files that `options` name, for the skill in `folder`. One that is in there already stays where it is.
-    pub fn read(folder: &Path, options: &Options) -> Result<Self> {
+    pub fn read(tree: Tree, folder: &Path, options: &UpgradeOptions) -> Result<Self> {
         let mut imports = Self::default();
         for source in &options.examples {
-            let (bytes, _) = Tree::DISK.read(source, limits::FILE_BYTES).map_err(|cause| cause.refusal(source))?;
+            let (bytes, _) = tree.read(source, limits::FILE_BYTES).map_err(|cause| cause.refusal(source))?;
             // Claude Code cannot read UTF-16.
             let recoded = text::decode(&bytes).filter(|(_, saved_as)| saved_as.is_utf16());
-            let path = imports.place(folder, "references", source, recoded.map_or(bytes, |it| it.0.into()))?;
+            let path = imports.place(tree, folder, "references", source, recoded.map_or(bytes, |it| it.0.into()))?;
             if !imports.own.examples.contains(&path) {
                 imports.own.examples.push(path);
             }
         }
         for source in &options.scripts {
-            let file = Tree::DISK.text(source, limits::FILE_BYTES).map_err(|cause| cause.refusal(source))?;
+            let file = tree.text(source, limits::FILE_BYTES).map_err(|cause| cause.refusal(source))?;
             let interpreter = interpreter(source, &file.text)?;
             // A shell takes a byte-order mark or a carriage return for a part of a command.
-            let path = imports.place(folder, "scripts", source, file.text.replace("\r\n", "\n").into())?;
+            let path = imports.place(tree, folder, "scripts", source, file.text.replace("\r\n", "\n").into())?;
             if imports.own.scripts.iter().all(|(other, _)| *other != path) {
                 imports.own.scripts.push((path, interpreter));
             }
@@ -55,9 +55,9 @@ impl Imports {
     }
 
     /// The path within the skill that `source` will have.
-    fn place(&mut self, folder: &Path, subfolder: &str, source: &Path, bytes: Vec<u8>) -> Result<String> {
-        let real = Tree::DISK.real_place(source);
-        let inside = real.strip_prefix(Tree::DISK.real(folder)).ok().map(paths::slashed);
+    fn place(&mut self, tree: Tree, folder: &Path, subfolder: &str, source: &Path, bytes: Vec<u8>) -> Result<String> {
+        let real = tree.real_place(source);
+        let inside = real.strip_prefix(tree.real(folder)).ok().map(paths::slashed);
         let path = inside.clone().unwrap_or_else(|| format!("{subfolder}/{}", paths::file_name(source)));
         let name = paths::file_name(source);
         if name.eq_ignore_ascii_case("SKILL.md") || name::is_windows_device(name) || name.is_empty() {
@@ -82,10 +82,7 @@ impl Imports {
     pub fn plan(&self, plan: &mut Plan) -> Result<Vec<PathBuf>> {
         let mut created = vec![];
         for (path, bytes, is_executable) in &self.copies {
-            let present = match plan.planned(&Tree::DISK.real(path)) {
-                Some(Node::File { bytes, .. }) => Some(bytes.clone()),
-                _ => Tree::DISK.read(path, limits::FILE_BYTES).ok().map(|it| it.0),
-            };
+            let present = plan.tree().read(path, limits::FILE_BYTES).ok().map(|it| it.0);
             // Git may have given the earlier copy other line endings.
             let is_same =
                 |other: &[u8]| other.iter().filter(|it| **it != b'\r').eq(bytes.iter().filter(|it| **it != b'\r'));

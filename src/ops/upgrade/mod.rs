@@ -9,7 +9,7 @@ mod split;
 use std::path::{Path, PathBuf};
 
 pub use movable::{Kept, Pin};
-pub use offer::{Offer, offers};
+pub use offer::{Offer, candidates, offers};
 pub use split::{MovedSection, Split};
 
 use self::import::Imports;
@@ -17,7 +17,7 @@ use crate::agents::{Agent, claude};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
-use crate::files::{Node, TextFile, Tree};
+use crate::files::TextFile;
 use crate::ops::migrate::{
     Migration, Outcome, {self},
 };
@@ -29,7 +29,7 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::view::{Entry, Kind, Workspace};
 
 #[derive(Default)]
-pub struct Options {
+pub struct UpgradeOptions {
     pub level: Option<Level>,
     pub language: Language,
     pub examples: Vec<PathBuf>,
@@ -43,18 +43,18 @@ pub struct Options {
 }
 
 pub struct Upgrade {
-    pub origin: Origin,
+    pub origin: Upgraded,
     /// `None` where the command is held.
-    pub report: Option<Report>,
+    pub report: Option<UpgradeReport>,
 }
 
 /// What was upgraded, with the one plan that does it all.
-pub enum Origin {
+pub enum Upgraded {
     Skill(Plan),
     Command(Migration),
 }
 
-pub struct Report {
+pub struct UpgradeReport {
     pub page: PathBuf,
     pub before: Size,
     pub after: Size,
@@ -79,7 +79,7 @@ pub struct Size {
     pub tokens: usize,
 }
 
-impl Options {
+impl UpgradeOptions {
     /// The flags that ask for these upgrades, without their files and headings.
     pub fn flags(&self) -> Vec<String> {
         let others = [
@@ -97,7 +97,7 @@ impl Options {
 impl Upgrade {
     pub fn plan(&self) -> &Plan {
         match &self.origin {
-            Origin::Skill(plan) | Origin::Command(Migration { plan, .. }) => plan,
+            Upgraded::Skill(plan) | Upgraded::Command(Migration { plan, .. }) => plan,
         }
     }
 }
@@ -109,14 +109,14 @@ impl Size {
     }
 }
 
-pub fn plan(workspace: &Workspace, target: &Entry, options: &Options) -> Result<Upgrade> {
+pub fn plan(workspace: &Workspace, target: &Entry, options: &UpgradeOptions) -> Result<Upgrade> {
     let summary = format!("upgrade {} {}", target.known_name(), options.flags().join(" "));
     if target.kind == Kind::Skill {
         let mut plan = Plan::new(workspace.root(&target.scope), summary);
         let folder = paths::parent(&target.path);
         let is_shared = workspace.is_shared(&target.scope, folder);
-        let report = rework(&mut plan, &target.path, target.level(workspace.tree), options, is_shared)?;
-        return Ok(Upgrade { origin: Origin::Skill(plan), report: Some(report) });
+        let report = edit_skill(&mut plan, &target.path, target.level(workspace.tree), options, is_shared)?;
+        return Ok(Upgrade { origin: Upgraded::Skill(plan), report: Some(report) });
     }
     let only_this = migrate::MigrateOptions { names: vec![target.known_name().clone()], ..Default::default() };
     let mut migration = migrate::plan(workspace, &target.scope, &only_this)?;
@@ -125,23 +125,30 @@ pub fn plan(workspace: &Workspace, target: &Entry, options: &Options) -> Result<
         Outcome::Migrated { skill, .. } | Outcome::AlreadyDone { skill } => Some(skill.join("SKILL.md")),
         Outcome::Held(_) | Outcome::Stays(_) => None,
     });
-    let report =
-        page.map(|page| rework(&mut migration.plan, &page, target.level(workspace.tree), options, false)).transpose();
+    let report = page
+        .map(|page| edit_skill(&mut migration.plan, &page, target.level(workspace.tree), options, false))
+        .transpose();
     // The page that a refusal points at was never written.
     let report = report
         .map_err(|error| error.note(format!("`/{}` is still a command; nothing was changed", target.known_name())))?;
-    Ok(Upgrade { origin: Origin::Command(migration), report })
+    Ok(Upgrade { origin: Upgraded::Command(migration), report })
 }
 
-/// Splits first, so that a refusal points at the author's own lines, and weaves last, so that pointers find a Process.
-fn rework(plan: &mut Plan, path: &Path, from: Level, options: &Options, is_shared: bool) -> Result<Report> {
+/// Splits first, so that a refusal points at the author's own lines, and adds pointers last, so that they find a Process.
+fn edit_skill(
+    plan: &mut Plan,
+    path: &Path,
+    from: Level,
+    options: &UpgradeOptions,
+    is_shared: bool,
+) -> Result<UpgradeReport> {
     let file = read(plan, path)?;
-    let imports = Imports::read(paths::parent(path), options)?;
+    let imports = Imports::read(plan.tree(), paths::parent(path), options)?;
     let (page, split) = split::plan(plan, path, &file, options, &imports.own.examples)?;
     let (page, sections) = if options.sections { sections::add(path, &page)? } else { (page, vec![]) };
     let copies = imports.plan(plan)?;
     let growth = Growth { from, to: options.level.unwrap_or(from), language: options.language };
-    let mut grown = growth.plan_with(plan, path, &page, &imports.own)?;
+    let mut grown = growth.plan(plan, path, &page, &imports.own)?;
     if is_shared && !grown.rules.is_empty() {
         grown.page = crate::template::portable::with_notes(&grown.page, &Agent::ALL).map_err(Error::Refused)?;
     }
@@ -152,14 +159,13 @@ fn rework(plan: &mut Plan, path: &Path, from: Level, options: &Options, is_share
     if grown.page != file.text {
         plan.replace(path, file.node(), file.node_with(&grown.page))?;
     }
-    let created = copies.iter().chain(&grown.files).chain(split.moved.iter().map(|it| &it.file));
-    let levels = created.map(|it| if paths::parent(it).ends_with("scripts") { Level::Three } else { Level::Two });
-    Ok(Report {
+
+    Ok(UpgradeReport {
         page: path.to_owned(),
         before: Size::of(&file.text),
         after: Size::of(&grown.page),
         level_before: from,
-        level: levels.fold(from, Level::max),
+        level: Level::of(plan.tree(), paths::parent(path)).max(from),
         has_new_todo: grown.page.matches("TODO").count() > file.text.matches("TODO").count(),
         split,
         sections,
@@ -169,22 +175,13 @@ fn rework(plan: &mut Plan, path: &Path, from: Level, options: &Options, is_share
     })
 }
 
-/// Whether anything is at `path` once `plan` is carried out.
-fn will_exist(plan: &Plan, path: &Path) -> bool {
-    plan.planned(&Tree::DISK.real(path)).map_or_else(|| Tree::DISK.is_occupied(path), Node::exists)
-}
-
 /// The page at `path`, as `plan` leaves it.
 fn read(plan: &Plan, path: &Path) -> Result<TextFile> {
-    let file = match plan.planned(path) {
-        Some(Node::File { bytes, mode }) => TextFile::decode(bytes, *mode),
-        None if !Tree::DISK.is_link(path) => Tree::DISK.text(path, limits::PAGE_BYTES),
-        _ => {
-            let message = "SKILL.md is a link, and the new files would not be beside the page that it leads to";
-            return Err(refusal(path, message, "replace the link with a copy, or link the skill's whole folder"));
-        }
-    };
-    match file.map_err(|cause| cause.refusal(path))? {
+    if plan.tree().is_link(path) {
+        let message = "SKILL.md is a link, and the new files would not be beside the page that it leads to";
+        return Err(refusal(path, message, "replace the link with a copy, or link the skill's whole folder"));
+    }
+    match plan.tree().text(path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(path))? {
         file if file.saved_as.is_utf16() => Err(refusal(
             path,
             "SKILL.md is UTF-16, which Claude Code cannot read",
@@ -204,7 +201,7 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
-    use crate::files::Root;
+    use crate::files::{Node, Root, Tree};
 
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), cases: 64, failure_persistence: None, ..Config::default() })]
@@ -219,9 +216,9 @@ mod tests {
             let (path, source) = (folder.join("SKILL.md"), lines.join("\n").replace("ROWS", &"row\n".repeat(51)));
             let mut plan = Plan::new(Root { journal: folder.join("journal"), folder, is_confined: true, tree: Tree::DISK }, "");
             plan.create(&path, Node::text(&source)).unwrap();
-            let options = Options { split: true, sections: sections::add(&path, &source).is_ok(), ..Options::default() };
+            let options = UpgradeOptions { split: true, sections: sections::add(&path, &source).is_ok(), ..UpgradeOptions::default() };
             let [first, second] = [(); 2].map(|()| {
-                rework(&mut plan, &path, Level::One, &options, false).unwrap();
+                edit_skill(&mut plan, &path, Level::One, &options, false).unwrap();
                 plan.changes.keys().filter_map(|it| Some(read(&plan, it).ok()?.text)).collect::<Vec<_>>().join("\n")
             });
             let count = |text: &str, line: &str| text.lines().filter(|it| it.trim_end() == line.trim_end()).count();

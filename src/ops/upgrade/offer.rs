@@ -1,15 +1,17 @@
-//! The upgrades that would change a skill.
+//! Which skill to upgrade, and the upgrades that would change it.
 
-use super::Options;
+use std::collections::HashSet;
+
+use super::UpgradeOptions;
 use super::movable::SectionedPage;
-use crate::base::error::Result;
+use crate::base::diagnostic::{Diagnostic, quoted_list};
+use crate::base::error::{Error, Result};
 use crate::base::limits;
-use crate::files::Tree;
 use crate::skill::level::Level;
 use crate::skill::section::{
     Section, {self},
 };
-use crate::view::{Entry, Workspace};
+use crate::view::{Entry, Kind, Scope, View, Workspace};
 
 pub enum Offer {
     Split { sections: usize, lines: usize },
@@ -18,7 +20,7 @@ pub enum Offer {
 }
 
 impl Offer {
-    pub fn accept(&self, options: &mut Options) {
+    pub fn accept(&self, options: &mut UpgradeOptions) {
         match self {
             Self::Split { .. } => options.split = true,
             Self::Sections(_) => options.sections = true,
@@ -28,7 +30,7 @@ impl Offer {
 }
 
 pub fn offers(workspace: &Workspace, target: &Entry) -> Result<Vec<Offer>> {
-    let file = Tree::DISK.text(&target.path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&target.path))?;
+    let file = workspace.tree.text(&target.path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&target.path))?;
     let page = SectionedPage::parse(workspace.tree, &file.text, &workspace.root(&target.scope).folder);
     let (long, _) = page.long_references();
     let split = Offer::Split { sections: long.len(), lines: long.iter().map(|index| page.lines(*index)).sum() };
@@ -37,4 +39,28 @@ pub fn offers(workspace: &Workspace, target: &Entry) -> Result<Vec<Offer>> {
     let levels =
         [Level::Two, Level::Three].into_iter().filter(|level| *level > target.level(workspace.tree)).map(Offer::Level);
     Ok(restructures.into_iter().flatten().chain(levels).collect())
+}
+
+/// Names that an error lists before it gives a count.
+const NAMES_SHOWN: usize = 5;
+
+/// The skills that a user could mean by `name`, or by no name: never none, and several only if `can_ask`.
+pub fn candidates(view: &View, scope: &Scope, name: Option<&str>, can_ask: bool) -> Result<Vec<Entry>> {
+    if let Some(entry) = name.map(|name| view.find(scope, name)).transpose()?.or_else(|| view.skill_at_hand(scope)) {
+        return Ok(vec![entry]);
+    }
+    let (mut skills, mut seen) = (view.within_reach(scope), HashSet::new());
+    skills.retain(|it| it.kind == Kind::Skill && seen.insert(it.real_path().to_owned()));
+    match skills.len() {
+        0 => {
+            let help = "name a command to migrate and upgrade, or create a skill with `skill new`";
+            Err(Error::refused(Diagnostic::error("there is no skill here").help(help)))
+        }
+        number @ 2.. if !can_ask => {
+            let names = quoted_list(skills.iter().take(NAMES_SHOWN).map(|it| it.known_name()));
+            let help = format!("name one of them{} {names}", if number > NAMES_SHOWN { ", such as" } else { ":" });
+            Err(Error::usage(format!("there are {number} skills here")).help(help))
+        }
+        _ => Ok(skills.into_iter().cloned().collect()),
+    }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::Options;
+use super::UpgradeOptions;
 use super::movable::{Kept, SectionedPage, Topic};
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
@@ -41,7 +41,7 @@ pub fn plan(
     plan: &mut Plan,
     path: &Path,
     file: &TextFile,
-    options: &Options,
+    options: &UpgradeOptions,
     coming: &[String],
 ) -> Result<(String, Split)> {
     if !options.split && options.headings.is_empty() {

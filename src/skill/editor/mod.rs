@@ -1,7 +1,17 @@
-//! Editing frontmatter in place, and making it strict YAML that the client reads as it did before.
+//! Every edit of a skill's page. Each changes what is asked, and leaves all other bytes alone.
+//!
+//! This file edits frontmatter, and makes it strict YAML that the client reads as it did before.
+
+mod grants;
+mod pointers;
+mod sections;
 
 use std::collections::{HashMap, HashSet};
 
+pub use self::grants::grant;
+pub use self::pointers::{Moment, Pointer, add_pointers};
+pub use self::sections::add_sections;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::text;
 use crate::syntax::frontmatter::{Frontmatter, Reading};
 use crate::syntax::quote;
@@ -38,6 +48,26 @@ pub fn strict(source: &str) -> Option<String> {
     let page = editor.finish()?;
     let result = Frontmatter::parse(&page);
     original.fields.iter().all(|field| original.get(&field.key) == result.get(&field.key)).then_some(page)
+}
+
+/// `yes`, `on` and `"true"` become `true`.
+pub fn with_plain_switches(page: &str) -> Result<String, Box<Diagnostic>> {
+    let (frontmatter, mut splices) = (Frontmatter::parse(page), Splices::default());
+    let fields = ["disable-model-invocation", "user-invocable"].iter().filter_map(|key| frontmatter.field(key));
+    for Field { key, value, value_span, .. } in fields.filter(|it| !matches!(it.value, Value::Bool(_) | Value::Null)) {
+        let unclear = || Diagnostic::error(format!("Claude Code reads `{key}` as `{value}`, which is not a switch"));
+        let switch =
+            value.as_switch().ok_or_else(|| unclear().help("write `true` or `false`, with no comment after it"))?;
+        splices.replace(value_span.clone(), switch.to_string());
+    }
+    Ok(splices.apply(page))
+}
+
+/// `page` with `note` as its last paragraph, unless it has that note already.
+pub fn with_closing_note(page: &str, note: &str) -> String {
+    let newline = text::newline_at(page, page.trim_end().len());
+    let ending = if page.ends_with('\n') { "" } else { newline };
+    if page.contains(note) { page.to_owned() } else { format!("{page}{ending}{newline}{note}{newline}") }
 }
 
 /// Changes top-level keys of a page that has a frontmatter block, and leaves every other byte alone.

@@ -14,7 +14,7 @@ use crate::syntax::{quote, tools};
 const KEY: &str = "allowed-tools";
 
 /// `source`, which is the page at `path`, with `rule` granted and every other setting read as before.
-pub fn add(path: &Path, source: &str, rule: &str) -> Result<String> {
+pub fn grant(path: &Path, source: &str, rule: &str) -> Result<String> {
     let before = Frontmatter::parse(source);
     let refuse = |message: &str, span: Range<usize>, help: &str| {
         Error::refused(
@@ -22,7 +22,7 @@ pub fn add(path: &Path, source: &str, rule: &str) -> Result<String> {
         )
     };
     if let Some((cause, offset)) = why_unread(&before, source) {
-        let help = "mend that and run this again; until then, those settings are off";
+        let help = "fix that and run this again; until then, those settings are off";
         return Err(refuse(&format!("Claude Code cannot read the frontmatter, as {cause}"), offset..offset, help));
     }
     let mut wanted = rules(&before);
@@ -151,7 +151,7 @@ mod tests {
                 let page = |value: &str| {
                     format!("---\n{KEY}:{value}\nmodel: x\n---\nBody\n").replace("RULE", RULE).replace('\n', newline)
                 };
-                assert_eq!(add(Path::new(""), &page(value), RULE).ok(), Some(page(expected)), "{value}");
+                assert_eq!(grant(Path::new(""), &page(value), RULE).ok(), Some(page(expected)), "{value}");
             }
         }
     }
@@ -159,6 +159,6 @@ mod tests {
     #[test]
     fn an_edit_that_would_change_another_setting_is_refused() {
         let source = format!("---\n{KEY}: &tools [Read]\ndisallowed-tools: *tools\n---\n");
-        assert!(matches!(add(Path::new(""), &source, RULE), Err(Error::Refused(_))));
+        assert!(matches!(grant(Path::new(""), &source, RULE), Err(Error::Refused(_))));
     }
 }

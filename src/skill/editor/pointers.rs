@@ -6,7 +6,7 @@ use crate::skill::section::{
 };
 use crate::syntax::body;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::syntax::outline::{Heading, Item, Outline};
+use crate::syntax::outline::{Heading, ListItem, Outline};
 use crate::syntax::splice::Splices;
 
 /// When in the work a file is needed.
@@ -24,7 +24,7 @@ pub struct Pointer {
 
 /// Where some pointers go: after the line that ends at `offset` (0 is above all lines), each behind `prefix`.
 #[derive(PartialEq)]
-struct Place {
+struct InsertionPoint {
     offset: usize,
     prefix: String,
     /// What comes between that line and the first pointer.
@@ -34,22 +34,22 @@ struct Place {
 }
 
 /// `source` with those of `pointers` that it lacks. A page with no steps gets a section called `title` for them.
-pub fn insert(source: &str, pointers: &[Pointer], title: &str) -> String {
+pub fn add_pointers(source: &str, pointers: &[Pointer], title: &str) -> String {
     let body = Frontmatter::parse(source).body_start;
     let outline = Outline::parse(source, body);
-    let mut groups: Vec<(Place, Vec<&str>)> = vec![];
+    let mut groups: Vec<(InsertionPoint, Vec<&str>)> = vec![];
     for pointer in pointers.iter().filter(|pointer| !source.contains(&pointer.text)) {
         let place = (pointers.iter().filter(|other| other.moment == pointer.moment))
-            .find_map(|other| Place::beside(source, &other.text))
+            .find_map(|other| InsertionPoint::beside(source, &other.text))
             .or_else(|| among_steps(source, &outline, pointer.moment))
-            .unwrap_or_else(|| Place::own_section(source, &outline, title));
+            .unwrap_or_else(|| InsertionPoint::own_section(source, &outline, title));
         match groups.iter_mut().find(|(other, _)| *other == place) {
             Some((_, lines)) => lines.push(&pointer.text),
             None => groups.push((place, vec![&pointer.text])),
         }
     }
     let mut splices = Splices::default();
-    for (Place { offset, prefix, lead, is_block }, lines) in groups {
+    for (InsertionPoint { offset, prefix, lead, is_block }, lines) in groups {
         let lines: String = lines.iter().map(|line| format!("\n{prefix}{line}")).collect();
         let is_crowded = source[offset..].lines().nth(1).is_some_and(|next| !next.trim().is_empty());
         let addition = match offset {
@@ -62,26 +62,28 @@ pub fn insert(source: &str, pointers: &[Pointer], title: &str) -> String {
 }
 
 /// At the first or the last step, where the steps can be told; else at the head of the Process.
-fn among_steps(source: &str, outline: &Outline, moment: Moment) -> Option<Place> {
+fn among_steps(source: &str, outline: &Outline, moment: Moment) -> Option<InsertionPoint> {
     let headings = &outline.headings;
     let list_within = |start: usize, next: Option<&Heading>| {
         let span = start..next.map_or(source.len(), |heading| heading.span.start);
         let mut lists =
             outline.lists.iter().filter(|list| list.first().is_some_and(|it| span.contains(&it.span.start)));
         let only = lists.next().filter(|_| lists.next().is_none())?;
-        Place::in_item(source, moment.pick(only.iter())?)
+        InsertionPoint::in_item(source, moment.pick(only.iter())?)
     };
     let step_within = |headings: &[Heading]| {
         let steps = headings.iter().filter(|heading| section::is_step(&heading.title));
         let depth = steps.clone().map(|heading| heading.depth).min()?;
-        moment.pick(steps.filter(|heading| heading.depth == depth)).map(|heading| Place::below(source, heading))
+        moment
+            .pick(steps.filter(|heading| heading.depth == depth))
+            .map(|heading| InsertionPoint::below(source, heading))
     };
     let Some(index) = process(headings) else {
         return step_within(headings).or_else(|| list_within(0, headings.iter().find(|heading| heading.depth > 1)));
     };
     step_within(outline.subheadings(index))
         .or_else(|| list_within(headings[index].span.end, headings.get(index + 1)))
-        .or_else(|| Some(Place::below(source, &headings[index])))
+        .or_else(|| Some(InsertionPoint::below(source, &headings[index])))
 }
 
 /// The position of the heading that best stands for the Process.
@@ -101,7 +103,7 @@ impl Moment {
     }
 }
 
-impl Place {
+impl InsertionPoint {
     fn after_line(source: &str, offset: usize, lead: &str, prefix: String, is_block: bool) -> Self {
         Self { offset: text::line_at(source, offset).end, prefix, lead: lead.into(), is_block }
     }
@@ -114,7 +116,7 @@ impl Place {
     }
 
     /// At the end of `item`, unless it leads on to something that is not indented under it.
-    fn in_item(source: &str, item: &Item) -> Option<Self> {
+    fn in_item(source: &str, item: &ListItem) -> Option<Self> {
         let indent = " ".repeat(item.indent(source));
         let last_line = source[text::line_at(source, item.span.end)].strip_prefix(&format!("{indent}- "));
         let ends_in_pointer = last_line.is_some_and(|it| it.contains("](references/") || it.contains(body::SKILL_DIR));
@@ -180,17 +182,17 @@ mod tests {
             ("## Steps\n1. a\n2. b\n   * x\n- FIRST\n", "## Steps\n1. a\n2. b\n   * x\n\n   LAST\n- FIRST\n"),
             ("", "## Files\n\n- FIRST\n- LAST\n"),
         ] {
-            assert_eq!(insert(source, &pointers(), "Files"), expected);
+            assert_eq!(add_pointers(source, &pointers(), "Files"), expected);
             if source.contains('\n') {
                 let crlf = |text: &str| text.replace('\n', "\r\n");
-                assert_eq!(insert(&crlf(source), &pointers(), "Files"), crlf(expected));
+                assert_eq!(add_pointers(&crlf(source), &pointers(), "Files"), crlf(expected));
             }
         }
     }
 
     #[test]
     fn lines_keep_their_own_endings_in_a_file_that_mixes_them() {
-        let edited = insert("## Steps\r\n1. a\n2. b\r\n", &pointers(), "Files");
+        let edited = add_pointers("## Steps\r\n1. a\n2. b\r\n", &pointers(), "Files");
         assert_eq!(edited, "## Steps\r\n1. a\n   - FIRST\n2. b\r\n   - LAST\r\n");
     }
 
@@ -203,11 +205,11 @@ mod tests {
             "   ```", "    code", "<!--", "> q", "|a|", "|-|", "text\r", "\u{3000}", "[a]: b",
         ][..]), 0..12)) {
             let source = lines.join("\n");
-            let edited = insert(&source, &pointers(), "Files");
+            let edited = add_pointers(&source, &pointers(), "Files");
             let mut kept = edited.lines().map(|line| line.trim_end_matches('\r'));
             prop_assert!(source.lines().all(|line| kept.any(|it| it == line.trim_end_matches('\r'))), "{edited:?}");
             prop_assert_eq!([edited.matches("FIRST").count(), edited.matches("LAST").count()], [1, 1]);
-            prop_assert_eq!(insert(&edited, &pointers(), "Files"), edited);
+            prop_assert_eq!(add_pointers(&edited, &pointers(), "Files"), edited);
         }
     }
 }

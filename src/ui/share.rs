@@ -1,0 +1,20 @@
+//! What sharing a skill with other agents reports.
+
+use super::Shell;
+use crate::agents::Agent;
+use crate::base::diagnostic::listed;
+use crate::ops::share::Shared;
+use crate::plan::Plan;
+use crate::view::Entry;
+
+pub fn show(shell: &Shell, shared: &Shared, is_written: bool) {
+    let verb = |done, would| if is_written { done } else { would };
+    let placed = if shared.are_copies { verb("Copied", "Copy") } else { verb("Linked", "Link") };
+    shell.statuses(placed, shared.places.iter().map(|place| shell.show(place)));
+    shell.updates(verb("Updated", "Update"), &shared.updated);
+}
+
+pub fn outcome(target: &Entry, agents: &[Agent], plan: &Plan) -> String {
+    let already = if plan.is_empty() { " already" } else { "" };
+    format!("/{} is for {}{already}", target.known_name(), listed(agents.iter().map(ToString::to_string)))
+}
