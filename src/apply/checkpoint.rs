@@ -5,9 +5,7 @@ use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::SeqCst;
 
 use crate::base::error::{Error, IoContext, Result};
-use crate::base::progress::{
-    Work, {self},
-};
+use crate::base::progress::{self, Work};
 
 const IDLE: u8 = 0;
 const WORKING: u8 = 1;

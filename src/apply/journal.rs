@@ -1,16 +1,10 @@
 //! The journal's folder: its lock, and one folder for each operation, whose name holds its state.
 
-use std::fs::{
-    File, TryLockError, {self},
-};
-use std::io::{
-    BufWriter, Write, {self},
-};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use super::checkpoint::{
-    step, {self},
-};
+use super::checkpoint::{self, step};
 use super::manifest::Manifest;
 use super::operation::{CONTENTS, MANIFEST, Operation, State, index};
 use crate::base::diagnostic::Diagnostic;

@@ -4,9 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::manifest::{Fingerprint, Record};
-use super::operation::{
-    Operation, State, {self},
-};
+use super::operation::{self, Operation, State};
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::{Error, Result};
 use crate::base::paths;

@@ -7,9 +7,7 @@ pub const HAS_RUN_BITS: bool = cfg!(unix);
 
 #[cfg(unix)]
 mod os {
-    use std::fs::{
-        File, Metadata, OpenOptions, Permissions, {self},
-    };
+    use std::fs::{self, File, Metadata, OpenOptions, Permissions};
     use std::io;
     use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
     use std::path::{Path, PathBuf};
@@ -128,9 +126,7 @@ mod os {
 
 #[cfg(windows)]
 mod os {
-    use std::fs::{
-        File, Metadata, OpenOptions, {self},
-    };
+    use std::fs::{self, File, Metadata, OpenOptions};
     use std::io;
     use std::os::windows::fs::{FileTypeExt, MetadataExt, symlink_dir, symlink_file};
     use std::path::{Path, PathBuf};

@@ -1,12 +1,8 @@
 use super::session::{Session, WriteArgs};
 use super::{AgentArgs, ExitStatus, wizard};
 use crate::base::error::{Error, Result};
-use crate::check::{
-    Rule, {self},
-};
-use crate::ops::new::{
-    NewRequest, SkillOptions, {self},
-};
+use crate::check::{self, Rule};
+use crate::ops::new::{self, NewRequest, SkillOptions};
 use crate::template::{self, Template};
 use crate::ui;
 use crate::view::View;

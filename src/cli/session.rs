@@ -3,14 +3,10 @@
 use crate::apply;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
-use crate::check::{
-    Rule, {self},
-};
+use crate::check::{self, Rule};
 use crate::files::Root;
 use crate::plan::Plan;
-use crate::ui::{
-    Shell, {self},
-};
+use crate::ui::{self, Shell};
 use crate::view::{Scope, Workspace};
 
 pub struct Session<'a> {

@@ -1,7 +1,7 @@
 use super::session::{Session, WriteArgs};
 use super::{AgentArgs, ExitStatus};
 use crate::base::error::Result;
-use crate::ops::share::{self};
+use crate::ops::share;
 use crate::view::View;
 use crate::{check, ui};
 

@@ -1,6 +1,6 @@
 use super::ExitStatus;
 use super::session::{Session, WriteArgs};
-use crate::apply::{self};
+use crate::apply;
 use crate::base::error::Result;
 use crate::ui;
 

@@ -6,13 +6,9 @@ use crate::base::error::{Error, Result};
 use crate::check::Rule;
 use crate::ops::new::Language;
 use crate::ops::new::options::check_language;
-use crate::ops::upgrade::{
-    UpgradeOptions, Upgraded, {self},
-};
+use crate::ops::upgrade::{self, UpgradeOptions, Upgraded};
 use crate::skill::level::Level;
-use crate::ui::{
-    prompt, {self},
-};
+use crate::ui::{self, prompt};
 use crate::view::{Entry, View};
 
 /// Grow or restructure a skill, keeping every line

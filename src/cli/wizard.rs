@@ -6,9 +6,7 @@ use super::new::NewArgs;
 use super::session::Session;
 use crate::agents::{Agent, claude};
 use crate::base::error::Result;
-use crate::ops::new::options::{
-    Checked, Invoke, check_arguments, check_listing, check_rules, {self},
-};
+use crate::ops::new::options::{self, Checked, Invoke, check_arguments, check_listing, check_rules};
 use crate::ops::new::{Language, NewSkill, SkillOptions};
 use crate::skill::level::Level;
 use crate::syntax::frontmatter::Frontmatter;

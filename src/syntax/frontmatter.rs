@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use super::quote;
 use super::splice::Splices;
-use super::yaml::{
-    Field, Flaw, Value, {self},
-};
+use super::yaml::{self, Field, Flaw, Value};
 use crate::agents::claude;
 use crate::base::{limits, text};
 

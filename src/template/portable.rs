@@ -3,9 +3,7 @@
 use crate::agents;
 use crate::agents::{Agent, Arguments, Need, standard};
 use crate::base::diagnostic::Diagnostic;
-use crate::skill::editor::{
-    Editor, {self},
-};
+use crate::skill::editor::{self, Editor};
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::yaml::Value;
 use crate::syntax::{body, repair};

@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use handlebars::{Context, Handlebars, Helper, JsonRender, Output, RenderContext, RenderErrorReason};
 use serde_json::Value;
 
-use super::tags::{
-    Mistake, Syntax, {self},
-};
+use super::tags::{self, Mistake, Syntax};
 use super::{PAGE, Question, SUFFIX, mistake};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};

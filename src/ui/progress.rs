@@ -6,9 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::shell::VERB;
 use crate::base::diagnostic::count;
-use crate::base::progress::{
-    Work, {self},
-};
+use crate::base::progress::{self, Work};
 
 const PATIENCE: Duration = Duration::from_millis(500);
 const REDRAW: Duration = Duration::from_millis(100);

@@ -9,9 +9,7 @@ use crate::base::error::Result;
 use crate::base::paths;
 use crate::files::Node;
 use crate::plan::Plan;
-use crate::skill::editor::{
-    Moment, Pointer, {self},
-};
+use crate::skill::editor::{self, Moment, Pointer};
 use crate::skill::level::Level;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::links;

@@ -16,9 +16,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::Node;
-use crate::ops::share::{
-    Shared, {self},
-};
+use crate::ops::share::{self, Shared};
 use crate::plan::Plan;
 use crate::skill::level::Level;
 use crate::template::Template;

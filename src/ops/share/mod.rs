@@ -11,9 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
 use crate::files::{Node, Tree};
 use crate::plan::Plan;
-use crate::syntax::body::{
-    PlaceholderKind, {self},
-};
+use crate::syntax::body::{self, PlaceholderKind};
 use crate::syntax::frontmatter::Frontmatter;
 use crate::template::portable::portable;
 use crate::view::{Entry, Scope, ScopeKind, Workspace};

@@ -18,9 +18,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
 use crate::files::TextFile;
-use crate::ops::migrate::{
-    Migration, Outcome, {self},
-};
+use crate::ops::migrate::{self, Migration, Outcome};
 use crate::ops::new::{Growth, Language};
 use crate::plan::Plan;
 use crate::skill::level::Level;

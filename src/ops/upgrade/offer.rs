@@ -8,9 +8,7 @@ use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::skill::level::Level;
-use crate::skill::section::{
-    Section, {self},
-};
+use crate::skill::section::{self, Section};
 use crate::view::{Entry, Kind, Scope, View, Workspace};
 
 pub enum Offer {

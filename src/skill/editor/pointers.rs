@@ -1,9 +1,7 @@
 //! Putting pointers to a skill's other files among its author's steps. Lines are only ever added.
 
 use crate::base::text;
-use crate::skill::section::{
-    Section, {self},
-};
+use crate::skill::section::{self, Section};
 use crate::syntax::body;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{Heading, ListItem, Outline};

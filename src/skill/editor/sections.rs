@@ -7,9 +7,7 @@ use std::path::Path;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::text;
-use crate::skill::section::{
-    Section, {self},
-};
+use crate::skill::section::{self, Section};
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{BlockKind, Outline};
 use crate::syntax::splice::Splices;
