@@ -72,11 +72,6 @@ impl Diagnostic {
         self.file(path)
     }
 
-    /// A refusal, as a warning about `path`.
-    pub fn warning_at(self, path: impl Into<PathBuf>) -> Self {
-        Self { severity: Severity::Warning, ..self }.file(path)
-    }
-
     pub fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self

@@ -3,7 +3,7 @@
 mod import;
 mod movable;
 mod offer;
-mod sections;
+
 mod split;
 
 use std::path::{Path, PathBuf};
@@ -19,8 +19,9 @@ use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
 use crate::files::TextFile;
 use crate::ops::migrate::{self, Migration, Outcome};
-use crate::ops::new::{Growth, Language};
+use crate::ops::new::{Growth, Language, SkillOptions};
 use crate::plan::Plan;
+use crate::skill::editor;
 use crate::skill::level::Level;
 use crate::skill::section::Section;
 use crate::syntax::frontmatter::Frontmatter;
@@ -143,7 +144,7 @@ fn edit_skill(
     let file = read(plan, path)?;
     let imports = Imports::read(plan.tree(), paths::parent(path), options)?;
     let (page, split) = split::plan(plan, path, &file, options, &imports.own.examples)?;
-    let (page, sections) = if options.sections { sections::add(path, &page)? } else { (page, vec![]) };
+    let (page, sections) = if options.sections { add_sections(path, &page)? } else { (page, vec![]) };
     let copies = imports.plan(plan)?;
     let growth = Growth { from, to: options.level.unwrap_or(from), language: options.language };
     let mut grown = growth.plan(plan, path, &page, &imports.own)?;
@@ -171,6 +172,11 @@ fn edit_skill(
         samples: grown.files,
         rules: grown.rules,
     })
+}
+
+/// The added sections have the wording of a new skill.
+fn add_sections(path: &Path, source: &str) -> Result<(String, Vec<Section>)> {
+    editor::add_sections(path, source, &SkillOptions::default().page("")?)
 }
 
 /// The page at `path`, as `plan` leaves it.
@@ -201,6 +207,35 @@ mod tests {
     use super::*;
     use crate::files::{Node, Root, Tree};
 
+    /// The headings, and the author's own lines, which are in lower case.
+    fn skeleton(source: &str) -> String {
+        let (page, _) = add_sections(Path::new(""), source).unwrap();
+        assert_eq!(add_sections(Path::new(""), &page).unwrap(), (page.clone(), vec![]));
+        let is_shown = |line: &&str| line.starts_with('#') || !line.is_empty() && line.to_lowercase() == **line;
+        let lines = page[Frontmatter::parse(&page).body_start..].lines().filter(is_shown);
+        lines.filter(|line| !line.starts_with('|')).collect::<Vec<_>>().join("|")
+    }
+
+    #[test]
+    fn sections_go_in_order_around_what_is_there() {
+        let last = "## Common Rationalizations|## Red Flags|## Verification";
+        for (source, expected) in [
+            ("", "## Overview|## When to Use|## Process|LAST"),
+            ("# t\n\nintro\n\n1. a\n", "# t|## Overview|intro|## When to Use|## Process|1. a|LAST"),
+            ("## purpose\n## triggers\n## notes\n", "## purpose|## triggers|## Process|## notes|LAST"),
+            ("first\n\n1. a", "first|## Overview|## When to Use|## Process|1. a|LAST"),
+            ("---\ndescription: d\n---\ngo\n", "## Overview|## When to Use|## Process|go|LAST"),
+            ("## context\nc\n## steps\ns\n", "## context|c|## Overview|## When to Use|## steps|s|LAST"),
+            ("# t\n## step 1\n## step 2", "# t|## Overview|## When to Use|## step 1|## step 2|LAST"),
+            (
+                "# t\n### 概述\n### 步骤\n### 红线\n### notes\n",
+                "# t|### 概述|### When to Use|### 步骤|### Common Rationalizations|### 红线|### Verification|### notes",
+            ),
+        ] {
+            assert_eq!(skeleton(source), expected.replace("LAST", last), "{source}");
+        }
+    }
+
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), cases: 64, failure_persistence: None, ..Config::default() })]
 
@@ -214,7 +249,7 @@ mod tests {
             let (path, source) = (folder.join("SKILL.md"), lines.join("\n").replace("ROWS", &"row\n".repeat(51)));
             let mut plan = Plan::new(Root { journal: folder.join("journal"), folder, is_confined: true, tree: Tree::DISK }, "");
             plan.create(&path, Node::text(&source)).unwrap();
-            let options = UpgradeOptions { split: true, sections: sections::add(&path, &source).is_ok(), ..UpgradeOptions::default() };
+            let options = UpgradeOptions { split: true, sections: add_sections(&path, &source).is_ok(), ..UpgradeOptions::default() };
             let [first, second] = [(); 2].map(|()| {
                 edit_skill(&mut plan, &path, Level::One, &options, false).unwrap();
                 plan.changes.keys().filter_map(|it| Some(read(&plan, it).ok()?.text)).collect::<Vec<_>>().join("\n")
