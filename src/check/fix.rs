@@ -3,12 +3,10 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{CheckTarget, Finding, Fixing, Options, Report};
+use super::{CheckOptions, CheckReport, CheckTarget, Finding, Fixing};
 use crate::base::error::Result;
-use crate::base::{limits, paths};
 use crate::files::{Node, TextFile};
 use crate::plan::Plan;
-use crate::relocate;
 use crate::skill::Page;
 use crate::syntax::splice::Splices;
 
@@ -71,6 +69,11 @@ impl Fix {
         Self::safe(Action::UseLineFeeds(script.to_owned()))
     }
 
+    /// Where it moves the page to.
+    pub(super) fn destination(&self) -> Option<&Path> {
+        if let Action::Move(to) = &self.action { Some(to) } else { None }
+    }
+
     /// Makes it an unsafe fix.
     pub(super) fn changing(self, effect: impl Into<String>) -> Self {
         Self { effect: Some(effect.into()), ..self }
@@ -88,7 +91,7 @@ pub struct FixedPage {
 /// Checks the page, applies the wanted edits that do not overlap, and again, until none is offered.
 pub fn check_and_fix(
     target: &CheckTarget,
-    options: &Options,
+    options: &CheckOptions,
     check: impl Fn(Option<&Page>) -> Vec<Finding>,
 ) -> FixedPage {
     let original = target.page.ok();
@@ -122,7 +125,7 @@ pub fn check_and_fix(
 }
 
 impl FixedPage {
-    pub fn add_to(mut self, report: &mut Report, target: &CheckTarget) -> Result<()> {
+    pub fn add_to(mut self, report: &mut CheckReport, target: &CheckTarget) -> Result<()> {
         if !self.fixed.is_empty() {
             self.plan(&mut report.plan, target)?;
         }
@@ -156,28 +159,6 @@ impl FixedPage {
             }
             plan.replace(path, before, Node::File { bytes, mode })?;
         }
-        let destination = actions().find_map(|action| if let Action::Move(to) = action { Some(to) } else { None });
-        destination.map_or(Ok(()), |to| move_page(plan, target, to))
+        Ok(())
     }
-}
-
-/// The page goes to `to`, and its folder's other files with it.
-fn move_page(plan: &mut Plan, target: &CheckTarget, to: &Path) -> Result<()> {
-    let (tree, old, new) = (plan.root.tree, paths::parent(target.path), paths::parent(to));
-    let is_alone = !target.has_folder || old == new;
-    let moves = if is_alone { vec![(target.path.to_owned(), to.to_owned())] } else { tree.folder_moves(old, new)? };
-    let file = plan.tree().text(target.path, limits::FILE_BYTES).map_err(|cause| cause.refusal(target.path))?;
-    let mut splices = Splices::default();
-    relocate::relink(tree, &mut splices, &file.text, target.path, to, &plan.root.folder, |path| {
-        moves.iter().find(|(from, _)| from == path && target.has_folder).map(|(_, to)| &**to)
-    });
-    plan.replace(target.path, file.node(), file.node_with(&splices.apply(&file.text)))?;
-    let nodes: Vec<Node> = moves.iter().map(|(from, _)| plan.current(from)).collect::<Result<_>>()?;
-    for ((from, _), node) in moves.iter().zip(&nodes) {
-        plan.remove(from, node.clone())?;
-    }
-    for ((from, to), node) in moves.iter().zip(nodes) {
-        plan.create_from(from, to, node)?;
-    }
-    plan.remove_emptied_folders(paths::parent(new))
 }

@@ -1,6 +1,7 @@
 //! Says why a skill will not load, fire or run, and plans the fixes.
 
 mod fix;
+mod moves;
 mod notes;
 mod page;
 mod rule;
@@ -8,7 +9,7 @@ mod rules;
 mod silence;
 mod targets;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -49,7 +50,7 @@ pub enum Fixing {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct CheckOptions {
     /// Paths, or names of skills and commands.
     pub paths: Vec<PathBuf>,
     pub global: bool,
@@ -69,17 +70,19 @@ pub struct Finding {
     pub fix: Option<Fix>,
 }
 
-pub struct Report {
+pub struct CheckReport {
     pub skills: usize,
     pub commands: usize,
     /// What is left once the plan is applied, in order of file and line.
     pub findings: Vec<Finding>,
     /// What the plan fixes.
     pub fixed: Vec<Finding>,
+    /// Other files that the plan edits, each with a few words on how.
+    pub updated: BTreeMap<PathBuf, String>,
     pub plan: Plan,
 }
 
-impl Options {
+impl CheckOptions {
     /// The scope whose journal records the fixes: the personal one with `--global`, or where all paths lie in it.
     pub fn scope<'a>(&self, workspace: &'a Workspace) -> Result<&'a Scope> {
         let real = |path| workspace.tree.real(&workspace.start.join(path));
@@ -94,7 +97,7 @@ impl Options {
     }
 }
 
-impl Report {
+impl CheckReport {
     /// Masks the secrets in the plan, which can then be shown but no longer applied.
     pub fn mask_plan(&mut self) {
         for node in self.plan.changes.values_mut().flat_map(|change| [&mut change.before, &mut change.after]) {
@@ -156,7 +159,7 @@ impl Finding {
     }
 }
 
-pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Report> {
+pub fn run(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Result<CheckReport> {
     let found = CheckTargets::find(workspace, scope, options)?;
     let targets = found.list();
     let silenced = Silenced::read(workspace, scope, &found.scopes, &options.allow)?;
@@ -179,11 +182,12 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Re
         })
     });
 
-    let mut report = Report {
+    let mut report = CheckReport {
         skills: targets.iter().filter(|target| target.kind == Kind::Skill).count(),
         commands: targets.iter().filter(|target| target.kind == Kind::Command).count(),
         findings: silenced.apply(options, by_path.into_values().flatten().collect()),
         fixed: vec![],
+        updated: BTreeMap::new(),
         plan: Plan::new(workspace.root(scope), "check --fix"),
     };
     if targets.is_empty() && report.findings.is_empty() {
@@ -194,6 +198,7 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Re
     for (target, result) in targets.iter().zip(results) {
         result.add_to(&mut report, target)?;
     }
+    moves::plan(workspace, scope, &targets, &mut report)?;
     let place =
         |it: &Finding| (it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref().map(|it| (it.line, it.column)));
     report.findings.sort_by_cached_key(|finding| (place(finding), finding.rule));
@@ -201,7 +206,7 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Re
 }
 
 /// The findings that come from where pages lie, by the path that each is about.
-fn check_targets(targets: &CheckTargets, options: &Options) -> HashMap<PathBuf, Vec<Finding>> {
+fn check_targets(targets: &CheckTargets, options: &CheckOptions) -> HashMap<PathBuf, Vec<Finding>> {
     let (mut findings, mut by_path) = (vec![], HashMap::<_, Vec<_>>::new());
     for check in checks(options) {
         if let Check::Targets(check) = check {
@@ -230,7 +235,7 @@ fn check_page(page: &CheckedPage, with_folder: bool, mut findings: Vec<Finding>)
     findings
 }
 
-fn checks(options: &Options) -> impl Iterator<Item = Check> {
+fn checks(options: &CheckOptions) -> impl Iterator<Item = Check> {
     let files = rules::CHECKS.iter().filter(|(rules, _)| rules.iter().any(|rule| rule.applies(options)));
     files.flat_map(|(_, checks)| checks.iter().copied())
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::page::{CheckContext, CheckedPage};
 use super::targets::CheckTarget;
-use super::{Finding, Options, check_page, rules};
+use super::{CheckOptions, Finding, check_page, rules};
 use crate::agents::Agent;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::files::{Node, TextFile};
@@ -16,7 +16,7 @@ use crate::view::{Entry, Scope, Workspace};
 pub fn notes_for_agents(scope: &Scope, plan: &Plan, path: &Path, agents: &[Agent]) -> Vec<Diagnostic> {
     let workspace = Workspace::new(plan.tree(), scope.base.clone(), None, None);
     let Ok(page) = workspace.page(path) else { return vec![] };
-    let (options, mut findings) = (Options { agents: agents.to_vec(), ..Options::default() }, vec![]);
+    let (options, mut findings) = (CheckOptions { agents: agents.to_vec(), ..CheckOptions::default() }, vec![]);
     let (context, target) =
         (CheckContext::new(&workspace, scope, &options), CheckTarget::skill(scope, path, Ok(&page)));
     rules::check_for_agents(&CheckedPage::new(&context, &target, &page), &mut findings);
@@ -28,7 +28,7 @@ pub fn notes_for_agents(scope: &Scope, plan: &Plan, path: &Path, agents: &[Agent
 
 /// Why `agent` does not load `entry`.
 pub fn rejections(workspace: &Workspace, entry: &Entry, agent: Agent) -> Vec<String> {
-    let (target, options) = (CheckTarget::of(workspace.tree, entry, false), Options::default());
+    let (target, options) = (CheckTarget::of(workspace.tree, entry, false), CheckOptions::default());
     let context = CheckContext::new(workspace, &entry.scope, &options);
     match &entry.page {
         Ok(page) => rules::rejections(&CheckedPage::new(&context, &target, page), agent),
@@ -52,7 +52,7 @@ pub fn notes(workspace: &Workspace, scope: &Scope, path: &Path, text: &str) -> V
 }
 
 fn notes_on_page(workspace: &Workspace, scope: &Scope, path: &Path, page: &Page) -> Vec<Diagnostic> {
-    let (target, options) = (CheckTarget::skill(scope, path, Ok(page)), Options::default());
+    let (target, options) = (CheckTarget::skill(scope, path, Ok(page)), CheckOptions::default());
     let context = CheckContext::new(workspace, scope, &options);
     let findings = check_page(&CheckedPage::new(&context, &target, page), false, vec![]).into_iter();
     findings

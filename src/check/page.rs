@@ -4,13 +4,11 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{CheckTarget, Finding, Options, Rule};
+use super::{CheckOptions, CheckTarget, Finding, Rule};
 use crate::base::{limits, paths, text};
 use crate::files::{FileKind, TextFile, Tree};
 use crate::skill::Page;
-use crate::syntax::body::{
-    Injection, {self},
-};
+use crate::syntax::body::{self, Injection};
 use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::repair::{self, Damage};
@@ -22,7 +20,7 @@ pub struct CheckContext<'a> {
     pub workspace: &'a Workspace<'a>,
     /// The scope that the command works on.
     pub scope: &'a Scope,
-    pub options: &'a Options,
+    pub options: &'a CheckOptions,
     /// `None` for notes, which rarely need one.
     pub view: Option<&'a View<'a>>,
     /// The allow rules in settings.
@@ -33,7 +31,7 @@ pub struct CheckedPage<'a> {
     pub context: &'a CheckContext<'a>,
     pub target: &'a CheckTarget<'a>,
     pub tree: Tree<'a>,
-    pub options: &'a Options,
+    pub options: &'a CheckOptions,
     pub file: &'a TextFile,
     pub text: &'a str,
     pub frontmatter: &'a Frontmatter,
@@ -60,7 +58,7 @@ pub const MAX_FINDINGS: usize = 20;
 const ALLOW_COMMENT: &str = "# skill-check: allow ";
 
 impl<'a> CheckContext<'a> {
-    pub fn new(workspace: &'a Workspace<'a>, scope: &'a Scope, options: &'a Options) -> Self {
+    pub fn new(workspace: &'a Workspace<'a>, scope: &'a Scope, options: &'a CheckOptions) -> Self {
         Self { workspace, scope, options, view: None, granted_in_settings: vec![] }
     }
 

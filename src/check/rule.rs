@@ -3,7 +3,7 @@
 use super::page::CheckedPage;
 use super::rules::RULES;
 use super::targets::CheckTargets;
-use super::{Finding, Options, Rule};
+use super::{CheckOptions, Finding, Rule};
 use crate::base::diagnostic::Severity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub enum Group {
 #[derive(Clone, Copy)]
 pub(super) enum Check {
     /// Where pages lie, and what lies beside them. It runs once.
-    Targets(fn(&CheckTargets, &Options, &mut Vec<Finding>)),
+    Targets(fn(&CheckTargets, &CheckOptions, &mut Vec<Finding>)),
     /// A page's text.
     Text(fn(&CheckedPage, &mut Vec<Finding>)),
     /// A page's settings. It is skipped where the frontmatter cannot be read.
@@ -108,7 +108,7 @@ impl Rule {
     }
 
     /// Whether it is reported under these options' profile and agents.
-    pub(super) fn applies(self, options: &Options) -> bool {
+    pub(super) fn applies(self, options: &CheckOptions) -> bool {
         options.is_for_claude()
             || self.info().flags.is_universal
             || [Group::Standard, Group::Agents].contains(&self.group())

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::{Finding, Group, Options, Profile, Rule};
+use super::{CheckOptions, Finding, Group, Profile, Rule};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
@@ -32,7 +32,7 @@ impl Silenced {
         Ok(Self { everywhere: allow.to_vec(), below: scopes.map(read).collect::<Result<_>>()? })
     }
 
-    pub fn apply(&self, options: &Options, mut findings: Vec<Finding>) -> Vec<Finding> {
+    pub fn apply(&self, options: &CheckOptions, mut findings: Vec<Finding>) -> Vec<Finding> {
         findings.retain_mut(|Finding { rule, diagnostic, .. }| {
             let is_below = |base| diagnostic.path.as_ref().is_some_and(|path| path.starts_with(base));
             let is_silenced = self.everywhere.contains(rule)

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::Options;
+use super::CheckOptions;
 use crate::agents;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
@@ -79,7 +79,7 @@ impl<'a> CheckTarget<'a> {
 
 impl<'w> CheckTargets<'w> {
     /// With no paths, the folders of the other agents that are asked for are checked too.
-    pub fn find(workspace: &'w Workspace<'w>, scope: &Scope, options: &Options) -> Result<Self> {
+    pub fn find(workspace: &'w Workspace<'w>, scope: &Scope, options: &CheckOptions) -> Result<Self> {
         let (tree, paths) = (workspace.tree, given_paths(workspace, scope, options)?);
         let mut checked = if paths.is_empty() { workspace.scopes_at_hand(scope) } else { vec![] };
         if paths.is_empty() && !agents::is_claude_alone(&options.agents) {
@@ -158,7 +158,7 @@ impl<'w> CheckTargets<'w> {
 }
 
 /// The path that each argument means. One that is no existing path is a name, as is every one with `--global`.
-fn given_paths(workspace: &Workspace, scope: &Scope, options: &Options) -> Result<Vec<PathBuf>> {
+fn given_paths(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Result<Vec<PathBuf>> {
     let view = LazyCell::new(|| View::here(workspace, scope));
     let path_of = |typed: &PathBuf| {
         let (path, name) = (paths::normalize(&workspace.start.join(typed)), typed.to_string_lossy());

@@ -3,9 +3,7 @@ use std::path::PathBuf;
 use super::session::{Session, WriteArgs};
 use super::{Agents, ExitStatus};
 use crate::base::error::Result;
-use crate::check::{
-    Fixing, Options, Profile, Rule, {self},
-};
+use crate::check::{self, CheckOptions, Fixing, Profile, Rule};
 use crate::ui::findings;
 
 /// Say why a skill will not load, fire or run, and fix it
@@ -18,7 +16,7 @@ Examples:
   skill check --fix                   Apply the fixes that keep behaviour
   skill check --fix --unsafe --diff   See the others as well
   skill check --explain cut-value     Read about a rule")]
-pub struct Args {
+pub struct CheckArgs {
     /// Projects, plugins, folders of skills, skills or commands, by path or name [default: the project]
     #[arg(value_name = "PATH|NAME")]
     paths: Vec<PathBuf>,
@@ -56,7 +54,7 @@ pub struct Args {
 
     /// How to report
     #[arg(long, value_enum, default_value_t, conflicts_with = "diff")]
-    format: Format,
+    format: CheckFormat,
 
     /// Work on the personal scope
     #[arg(short, long)]
@@ -67,7 +65,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+enum CheckFormat {
     #[default]
     Human,
     Json,
@@ -75,7 +73,7 @@ enum Format {
     Github,
 }
 
-pub fn run(session: &Session, args: Args) -> Result<ExitStatus> {
+pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
     let (Session { workspace, shell, .. }, write) = (session, args.write);
     if let Some(rule) = args.explain {
         shell.print(&format!("{}\n\n{}", rule.name(), rule.explanation()));
@@ -86,7 +84,7 @@ pub fn run(session: &Session, args: Args) -> Result<ExitStatus> {
         (true, false) => Fixing::Safe,
         (true, true) => Fixing::All,
     };
-    let options = Options {
+    let options = CheckOptions {
         paths: args.paths,
         global: args.global,
         profile: args.profile,
@@ -103,14 +101,15 @@ pub fn run(session: &Session, args: Args) -> Result<ExitStatus> {
     }
     session.carry_out(&report.plan, write)?;
     match args.format {
-        Format::Human => {
+        CheckFormat::Human => {
             findings::show_fixed(shell, &report.fixed, write.writes());
+            shell.updates(write.verb("Updated", "Update"), &report.updated);
             findings::show(shell, &report.findings);
             findings::offer_fixes(shell, &report.findings);
         }
-        Format::Json => findings::print_json(shell, &report),
-        Format::Sarif => findings::print_sarif(shell, &report.findings),
-        Format::Github => findings::print_github(shell, &report.findings),
+        CheckFormat::Json => findings::print_json(shell, &report),
+        CheckFormat::Sarif => findings::print_sarif(shell, &report.findings),
+        CheckFormat::Github => findings::print_github(shell, &report.findings),
     }
     session.finish(scope, &report.plan, write, &findings::tally(&report));
 

@@ -6,12 +6,8 @@ use super::{AgentArgs, ExitStatus, Format};
 use crate::agents::Agent;
 use crate::base::diagnostic::quoted_list;
 use crate::base::error::Result;
-use crate::ops::migrate::{
-    MigrateOptions, Selection, {self},
-};
-use crate::ui::{
-    prompt, {self},
-};
+use crate::ops::migrate::{self, MigrateOptions, Selection};
+use crate::ui::{self, prompt};
 
 /// Turn .claude/commands into skills that work the same
 #[derive(clap::Args)]
@@ -26,7 +22,7 @@ Examples:
   skill migrate --rename audit=audit-old   Settle a collision
   skill migrate --from cursor              Migrate Cursor's commands and rules
   skill migrate --check                    Fail while commands are left, for CI")]
-pub struct Args {
+pub struct MigrateArgs {
     /// The commands to migrate [default: all]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
@@ -78,7 +74,7 @@ pub struct Args {
     write: WriteArgs,
 }
 
-pub fn run(session: &Session, args: Args) -> Result<ExitStatus> {
+pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
     let Session { workspace, shell, .. } = session;
     let scope = workspace.scope(args.global)?;
 

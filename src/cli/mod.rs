@@ -64,10 +64,10 @@ Examples:
 enum Command {
     New(Box<new::NewArgs>),
     Templates(templates::TemplatesArgs),
-    Migrate(migrate::Args),
+    Migrate(migrate::MigrateArgs),
     Upgrade(upgrade::UpgradeArgs),
-    Check(check::Args),
-    Rename(rename::Args),
+    Check(check::CheckArgs),
+    Rename(rename::RenameArgs),
     List(list::ListArgs),
     Share(share::ShareArgs),
     Package(package::PackageArgs),

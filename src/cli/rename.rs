@@ -10,7 +10,7 @@ Examples:
   skill rename review review-diff      Stop hiding the built-in /review
   skill rename git:commit git-commit   Give a migrated command a standard name
   skill rename deploy ship --diff      See every change first")]
-pub struct Args {
+pub struct RenameArgs {
     /// The name that it has
     old: String,
 
@@ -29,7 +29,7 @@ pub struct Args {
     write: WriteArgs,
 }
 
-pub fn run(session: &Session, args: Args) -> Result<ExitStatus> {
+pub fn run(session: &Session, args: RenameArgs) -> Result<ExitStatus> {
     let (Session { workspace, shell, .. }, write) = (session, args.write);
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;

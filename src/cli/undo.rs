@@ -1,8 +1,7 @@
 use super::ExitStatus;
 use super::session::{Session, WriteArgs};
-use crate::apply;
 use crate::base::error::Result;
-use crate::ui;
+use crate::{apply, ui};
 
 /// Revert the last operation, byte for byte
 #[derive(clap::Args)]

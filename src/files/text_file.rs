@@ -1,14 +1,11 @@
 //! A file as text, and why one may not be readable.
 
-use std::fmt;
-use std::io::{self};
 use std::path::Path;
+use std::{fmt, io};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::text::{
-    SavedAs, {self},
-};
+use crate::base::text::{self, SavedAs};
 use crate::files::Node;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

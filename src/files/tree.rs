@@ -3,16 +3,12 @@
 
 use std::borrow::Cow;
 use std::fs;
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 
 use super::{Changes, Node, TextFile, Unreadable};
-use crate::base::progress::{
-    Work, {self},
-};
+use crate::base::progress::{self, Work};
 use crate::base::{limits, paths, platform, text};
 
 /// Read-only files: the disk, or the disk with a plan's changes laid over it. Every path is absolute.

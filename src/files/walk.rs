@@ -8,9 +8,7 @@ use ignore::gitignore::Gitignore;
 use super::{FileKind, JOURNAL, Node, Tree, gitignore};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::progress::{
-    Work, {self},
-};
+use crate::base::progress::{self, Work};
 use crate::base::{limits, parallel, paths};
 
 /// What a walk over a repository found. It enters no link and no other repository.
@@ -24,7 +22,7 @@ pub struct Walk {
 }
 
 /// The ignore rules that apply in a folder, weakest first.
-type IgnoreRules = Vec<Arc<Gitignore>>;
+type RuleStack = Vec<Arc<Gitignore>>;
 
 impl Walk {
     /// Adds what is at and below `top`, a level at a time.
@@ -36,7 +34,7 @@ impl Walk {
         let mut level = vec![(top.to_owned(), unshared.rev().map(Arc::new).collect())];
         while !level.is_empty() {
             let list =
-                |(folder, rules): (PathBuf, IgnoreRules)| Self::list(tree, &folder, rules, obeys_git, folder == top);
+                |(folder, rules): (PathBuf, RuleStack)| Self::list(tree, &folder, rules, obeys_git, folder == top);
             for (mut found, folders) in parallel::map(level.split_off(0), list) {
                 self.files.append(&mut found.files);
                 self.links.append(&mut found.links);
@@ -50,10 +48,10 @@ impl Walk {
     fn list(
         tree: Tree,
         folder: &Path,
-        mut rules: IgnoreRules,
+        mut rules: RuleStack,
         obeys_git: bool,
         is_top: bool,
-    ) -> (Self, Vec<(PathBuf, IgnoreRules)>) {
+    ) -> (Self, Vec<(PathBuf, RuleStack)>) {
         progress::add(Work::Read);
         let children = tree.try_children(folder).unwrap_or_default();
         let has = |name: &str| obeys_git && children.iter().any(|(child, _)| paths::file_name(child) == name);

@@ -75,9 +75,7 @@ fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
             .enumerate()
             .filter(|(_, it)| it.kind == Kind::Skill && seen.insert(it.real_path().to_owned()))
         {
-            let declared = entry.frontmatter().and_then(|it| it.text("name")).filter(|_| agent != Agent::Cursor);
-            let name = declared.unwrap_or_else(|| entry.name.clone());
-            let name = if agent == Agent::Gemini { name.replace(':', "-") } else { name };
+            let name = agent.skill_name(&entry.name, entry.frontmatter().and_then(|it| it.text("name")).as_deref());
             let base = row(&view, &none, index, &Claim::new(&entry.scope, Kind::Skill, &name, None));
             let model_can_invoke = match agent.facts().manual_only {
                 Switch::Key => base.model_can_invoke,

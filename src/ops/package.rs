@@ -26,8 +26,9 @@ pub struct Package {
 }
 
 /// What the rules for an upload say of the files that would be packed, and whether that forbids the upload.
-pub fn findings(workspace: &Workspace, scope: &Scope, folder: &Path) -> Result<(check::Report, bool)> {
-    let options = check::Options { paths: vec![folder.to_owned()], profile: Profile::Upload, ..Default::default() };
+pub fn findings(workspace: &Workspace, scope: &Scope, folder: &Path) -> Result<(check::CheckReport, bool)> {
+    let options =
+        check::CheckOptions { paths: vec![folder.to_owned()], profile: Profile::Upload, ..Default::default() };
     let mut report = check::run(workspace, scope, &options)?;
     let is_packed = |path: &PathBuf| !standard::is_left_out_of_package(&paths::slashed(&paths::relative(path, folder)));
     report.findings.retain(|finding| finding.diagnostic.path.as_ref().is_none_or(is_packed));

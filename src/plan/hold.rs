@@ -9,7 +9,7 @@ pub struct Hold {
     /// Its message completes "left `/name` where it is: ".
     pub diagnostic: Diagnostic,
     /// The most sensible first.
-    pub remedies: Vec<Offer>,
+    pub remedies: Vec<OfferedRemedy>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,12 +22,12 @@ pub enum Remedy {
 }
 
 /// A remedy, and its purpose, which completes "to …, run".
-pub type Offer = (Remedy, &'static str);
+pub type OfferedRemedy = (Remedy, &'static str);
 
-const RENAME: Offer = (Rename, "keep both");
-const KEEP: Offer = (Keep, "make the skill and keep the command");
-const ACCEPT: Offer = (Force, "accept that");
-const MOVE_ANYWAY: Offer = (Force, "move it and fix that yourself");
+const RENAME: OfferedRemedy = (Rename, "keep both");
+const KEEP: OfferedRemedy = (Keep, "make the skill and keep the command");
+const ACCEPT: OfferedRemedy = (Force, "accept that");
+const MOVE_ANYWAY: OfferedRemedy = (Force, "move it and fix that yourself");
 
 macro_rules! holds {
     ($($kind:ident = $code:literal [$($remedy:expr),*];)*) => {
@@ -42,7 +42,7 @@ macro_rules! holds {
                 match self { $(Self::$kind => $code,)* }
             }
 
-            fn remedies(self) -> Vec<Offer> {
+            fn remedies(self) -> Vec<OfferedRemedy> {
                 match self { $(Self::$kind => vec![$($remedy),*],)* }
             }
         }

@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub use self::git::{ignored_by_accident, keep_ignored};
 pub use self::mover::{Moved, NewPage};
 pub use self::references::Mover;
-pub use self::relink::{relink, relinked};
+pub use self::relink::relinked;
 use crate::view::Scope;
 use crate::view::names::Claim;
 

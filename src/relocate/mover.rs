@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::document::Role;
 use super::mentions::Mentioned;
-use super::{Mover, Relocation, git, grants, relink};
+use super::relink::relink;
+use super::{Mover, Relocation, git, grants};
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::Result;
 use crate::base::{parallel, paths};

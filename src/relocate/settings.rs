@@ -8,9 +8,7 @@ use jsonc_parser::ast::{Object, StringLit};
 
 use super::Relocation;
 use super::document::Document;
-use super::rules::{
-    SkillRule, {self},
-};
+use super::rules::{self, SkillRule};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{limits, paths};
 use crate::files::{TextFile, Tree, Unreadable};

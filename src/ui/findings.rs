@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Shell;
 use crate::base::diagnostic::{Diagnostic, Severity, count};
 use crate::base::paths;
-use crate::check::{Finding, Report, Rule};
+use crate::check::{CheckReport, Finding, Rule};
 
 /// Warnings and advice of one rule past this many become a count, unless `-v` is given. Errors are all shown.
 const IN_FULL: usize = 10;
@@ -56,7 +56,7 @@ pub fn offer_fixes(shell: &Shell, findings: &[Finding]) {
 }
 
 /// "3 skills and 1 command: 1 error, 2 warnings".
-pub fn tally(report: &Report) -> String {
+pub fn tally(report: &CheckReport) -> String {
     let some = |parts: &[(usize, &str)]| {
         parts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect::<Vec<_>>()
     };
@@ -67,7 +67,7 @@ pub fn tally(report: &Report) -> String {
     if checked.is_empty() { found } else { format!("{}: {found}", checked.join(" and ")) }
 }
 
-pub fn print_json(shell: &Shell, report: &Report) {
+pub fn print_json(shell: &Shell, report: &CheckReport) {
     let finding = |finding: &Finding| {
         let mut value = shell.to_json(&finding.diagnostic);
         if finding.diagnostic.severity == Severity::Note {

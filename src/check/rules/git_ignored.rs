@@ -11,7 +11,7 @@ define_rules! {
     GitIgnored = "git-ignored", Warning, Loading;
 }
 
-fn check(targets: &CheckTargets, _: &Options, findings: &mut Vec<Finding>) {
+fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let Some(top) = &targets.view.workspace.repository else { return };
     let pages = targets.list().into_iter().filter(|target| target.path.starts_with(top)).map(|target| target.path);
     for (path, rule) in relocate::ignored_by_accident(targets.view.workspace.tree, top, pages) {

@@ -12,7 +12,7 @@ define_rules! {
     ListingOverBudget = "listing-over-budget", Warning, Description;
 }
 
-fn check(targets: &CheckTargets, _: &Options, findings: &mut Vec<Finding>) {
+fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let is_loaded = |it: &Scope| it.kind == ScopeKind::Personal || targets.view.workspace.start.starts_with(&it.base);
     let Some(scope) = targets.scopes.iter().find(|it| is_loaded(it) && targets.is_wanted(&it.folder, false)) else {
         return;

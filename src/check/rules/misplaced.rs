@@ -25,7 +25,7 @@ define_rules! {
     NestedSkill = "nested-skill", Error, Loading;
 }
 
-fn check(targets: &CheckTargets, _: &Options, findings: &mut Vec<Finding>) {
+fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let mut claimed = HashSet::new();
     let pages = targets.misplaced.iter().filter(|it| it.fault != Misplacement::Reserved);
     findings.extend(pages.map(|it| misplaced(targets.view.workspace, it, claimed.insert(&it.right_place))));

@@ -14,7 +14,7 @@ mod prelude {
     pub(super) use crate::check::page::{CheckedPage, MAX_FINDINGS};
     pub(super) use crate::check::rule::define_rules;
     pub(super) use crate::check::targets::CheckTargets;
-    pub(super) use crate::check::{Finding, Fix, Options, Rule};
+    pub(super) use crate::check::{CheckOptions, Finding, Fix, Rule};
     pub(super) use crate::skill::name;
     pub(super) use crate::syntax::body::SKILL_DIR;
     pub(super) use crate::syntax::frontmatter::Reading;

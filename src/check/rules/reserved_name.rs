@@ -10,7 +10,7 @@ define_rules! {
     ReservedName = "reserved-name", Error, Loading;
 }
 
-fn check(targets: &CheckTargets, _: &Options, findings: &mut Vec<Finding>) {
+fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let folders = targets.misplaced.iter().filter(|it| it.fault == Misplacement::Reserved);
     let commands = targets
         .list()

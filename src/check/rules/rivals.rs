@@ -18,7 +18,7 @@ define_rules! {
     DuplicateName = "duplicate-name", Error, Names;
 }
 
-fn check(targets: &CheckTargets, _: &Options, findings: &mut Vec<Finding>) {
+fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let View { workspace, entries, .. } = &targets.view;
     for scope in &targets.scopes {
         let start = if scope.kind == ScopeKind::Project { &scope.base } else { &workspace.start };

@@ -30,7 +30,7 @@ define_rules! {
     Unreadable = "unreadable", Error, Loading, is_universal;
 }
 
-fn check(targets: &CheckTargets, options: &Options, findings: &mut Vec<Finding>) {
+fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Finding>) {
     let tree = targets.view.workspace.tree;
     findings.extend(targets.dangling.iter().map(|link| dangling(tree, link)));
     let is_checked =

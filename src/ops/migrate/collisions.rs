@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::candidate::Candidate;
 use super::inputs::MigrationInputs;
 use crate::base::{paths, text};
+use crate::ops::migrate::Scope;
 use crate::plan::{HoldKind, Remedy};
 use crate::view::names::{Claim, Names};
 use crate::view::{Clash, Entry, Kind, NameObjection, ScopeKind};
@@ -127,7 +128,24 @@ pub fn hold_for_names(inputs: &MigrationInputs, candidates: &mut [Candidate]) ->
         entries.iter().filter(|entry| entry.scope.kind == ScopeKind::Project).map(|entry| &*entry.scope.base);
     let start = inputs.workspace.project.as_ref().map_or(&inputs.workspace.start, |project| &project.base);
     let viewpoints: BTreeSet<&Path> = projects.chain([start.as_path()]).collect();
-    let views = viewpoints.into_iter().map(|from| (from, inputs.view.claims_from(from)));
+    // A plugin is installed by itself, so it is judged alone.
+    let among = |from: &Path, plugin: Option<&Scope>| -> Vec<Option<Claim>> {
+        let is_in = |it: &Entry| plugin.map_or(it.scope.kind != ScopeKind::Plugin, |plugin| *it.scope == *plugin);
+        inputs
+            .view
+            .claims_from(from)
+            .into_iter()
+            .zip(entries)
+            .map(|(claim, entry)| claim.filter(|_| is_in(entry)))
+            .collect()
+    };
+    let plugins = inputs
+        .inventory
+        .scopes
+        .iter()
+        .filter(|it| it.kind == ScopeKind::Plugin)
+        .map(|it| (&*it.base, among(&it.base, Some(it))));
+    let views = viewpoints.into_iter().map(|from| (from, among(from, None))).chain(plugins);
     let views: Vec<_> = views.map(|(from, claims)| (from, Names::resolve(&claims, from), claims)).collect();
     loop {
         let moving = candidates.iter().filter(|candidate| candidate.moves()).count();

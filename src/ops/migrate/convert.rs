@@ -7,9 +7,7 @@ use crate::base::limits;
 use crate::plan::{Hold, HoldKind};
 use crate::relocate;
 use crate::skill::Page;
-use crate::skill::editor::{
-    Editor, {self},
-};
+use crate::skill::editor::{self, Editor};
 use crate::syntax::{body, repair};
 use crate::view::ScopeKind;
 

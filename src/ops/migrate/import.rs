@@ -6,12 +6,8 @@ use std::sync::Arc;
 
 use super::MigrateOptions;
 use super::candidate::{Candidate, Form};
-use super::formats::page::{
-    Conversion, {self},
-};
-use super::formats::{
-    MadeFrom, Prompt, SourceFile, Trigger, {self},
-};
+use super::formats::page::{self, Conversion};
+use super::formats::{self, MadeFrom, Prompt, SourceFile, Trigger};
 use super::inputs::MigrationInputs;
 use crate::agents::{Agent, claude};
 use crate::base::diagnostic::Diagnostic;

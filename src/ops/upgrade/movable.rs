@@ -9,9 +9,7 @@ use serde::Serialize;
 
 use crate::base::text;
 use crate::files::Tree;
-use crate::skill::section::{
-    Section, {self},
-};
+use crate::skill::section::{self, Section};
 use crate::syntax::body;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{BlockKind, Outline};

@@ -14,7 +14,7 @@ use crate::files::{FileKind, TextFile};
 use crate::plan::Plan;
 use crate::relocate::sections::{self, SectionMove};
 use crate::skill::name;
-use crate::syntax::links::{self};
+use crate::syntax::links;
 use crate::syntax::outline::Outline;
 
 /// Names that the samples have, or that an agent would load by itself where case is ignored.

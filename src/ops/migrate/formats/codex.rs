@@ -5,9 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Format;
-use super::prompt::{
-    Loss, Piece, Prompt, {self},
-};
+use super::prompt::{self, Loss, Piece, Prompt};
 use crate::agents::Agent;
 use crate::plan::HoldKind;
 

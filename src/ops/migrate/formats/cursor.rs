@@ -5,9 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Format;
-use super::prompt::{
-    Piece, Prompt, Trigger, {self},
-};
+use super::prompt::{self, Piece, Prompt, Trigger};
 use crate::agents::Agent;
 use crate::syntax::yaml::Value;
 

@@ -5,9 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Format;
-use super::prompt::{
-    Piece, Prompt, {self},
-};
+use super::prompt::{self, Piece, Prompt};
 use crate::agents::Agent;
 
 pub(super) const FORMATS: &[Format] = &[Format {

@@ -3,9 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use super::body::{
-    Body, {self},
-};
+use super::body::{self, Body};
 use super::mark::MadeFrom;
 use super::prompt::{Loss, Piece, Prompt, Trigger};
 use crate::agents::{Agent, Arguments};

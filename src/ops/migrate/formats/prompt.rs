@@ -7,9 +7,7 @@ use regex::{Captures, Regex};
 use crate::base::{limits, text};
 use crate::plan::HoldKind;
 use crate::syntax::frontmatter::is_fence;
-use crate::syntax::yaml::{
-    Value, {self},
-};
+use crate::syntax::yaml::{self, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Prompt {
