@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::SeqCst;
 
 use crate::base::error::{Error, IoContext, Result};
-use crate::base::progress::{self, Work};
+use crate::base::progress;
+use crate::base::progress::Work;
 
 const IDLE: u8 = 0;
 const WORKING: u8 = 1;

@@ -1,10 +1,12 @@
 //! The journal's folder: its lock, and one folder for each operation, whose name holds its state.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter, Write};
+use std::fs::{File, TryLockError};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use super::checkpoint::{self, step};
+use super::checkpoint;
+use super::checkpoint::step;
 use super::manifest::Manifest;
 use super::operation::{CONTENTS, MANIFEST, Operation, State, index};
 use crate::base::diagnostic::Diagnostic;

@@ -1,5 +1,6 @@
 //! The journal's stored format. Every later release must read what this one writes.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,9 @@ pub struct Manifest {
     pub undoes: Option<u64>,
     /// In path order. The earlier contents of its files lie end to end, in this order, in the file `before`.
     pub changes: Vec<Record>,
+    /// Short hashes of the rules in settings that were in force afterwards, so that an undo can tell newer ones.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub rules: BTreeSet<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -31,6 +35,9 @@ pub struct Record {
     pub path: String,
     pub before: Fingerprint,
     pub after: Fingerprint,
+    /// The path that its text moved from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,10 +55,24 @@ impl Manifest {
             path: paths::slashed(&paths::relative(path, &plan.root.folder)),
             before: Fingerprint::of(&change.before),
             after: Fingerprint::of(&change.after),
+            from: plan
+                .intent
+                .origins
+                .get(path)
+                .filter(|from| plan.planned(from) == Some(&Node::Absent))
+                .map(|from| paths::slashed(&paths::relative(from, &plan.root.folder))),
         };
         let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         let changes = crate::base::parallel::map(&plan.changes, record);
-        Self { version: VERSION, seal, time, summary: plan.summary.clone(), undoes, changes }
+        Self {
+            version: VERSION,
+            seal,
+            time,
+            summary: plan.summary.clone(),
+            undoes,
+            changes,
+            rules: plan.intent.known_rules.clone(),
+        }
     }
 }
 

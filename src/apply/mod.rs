@@ -33,7 +33,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{parallel, paths};
 use crate::files::{Change, Node, Root, Tree};
-use crate::plan::Plan;
+use crate::plan::{Plan, Proved};
 
 /// What became of an operation that an earlier run left unfinished.
 pub struct Recovery {
@@ -46,12 +46,12 @@ pub struct Recovery {
 
 /// Makes the plan's changes, wholly or not at all. `head` is the history's when planning began, and `on_wait` is
 /// called if another run holds the lock.
-pub fn apply(plan: &Plan, head: &str, on_wait: &dyn Fn()) -> Result<()> {
+pub fn apply(plan: &Proved, head: &str, on_wait: &dyn Fn()) -> Result<()> {
     run(plan, head, None, on_wait)
 }
 
 /// Applies the plan that [`plan_undo`] made, and takes `operation` out of the history.
-pub fn apply_undo(plan: &Plan, head: &str, operation: &Operation, on_wait: &dyn Fn()) -> Result<()> {
+pub fn apply_undo(plan: &Proved, head: &str, operation: &Operation, on_wait: &dyn Fn()) -> Result<()> {
     run(plan, head, Some(operation.id), on_wait)
 }
 

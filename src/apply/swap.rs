@@ -1,9 +1,9 @@
 //! Moving an operation's files into place, and back.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::Operation;
 use super::checkpoint::step;

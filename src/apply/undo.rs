@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::manifest::{Fingerprint, Record};
-use super::operation::{self, Operation, State};
+use super::operation;
+use super::operation::{Operation, State};
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::{Change, Node, Root, Tree};
-use crate::plan::Plan;
+use crate::plan::{Plan, Proved};
 use crate::view::{Scope, Workspace};
 
 /// The operations that can be undone, oldest first.
@@ -19,7 +20,7 @@ pub fn history(root: &Root) -> Vec<Operation> {
 
 /// The last operation in `scope`, and the plan that reverts it. One that was recorded in another folder is refused,
 /// unless `accepts_foreign`.
-pub fn plan_undo(workspace: &Workspace, scope: &Scope, accepts_foreign: bool) -> Result<(Operation, Plan)> {
+pub fn plan_undo(workspace: &Workspace, scope: &Scope, accepts_foreign: bool) -> Result<(Operation, Proved)> {
     let root = workspace.root(scope);
     let Some(operation) = history(&root).pop() else {
         let diagnostic = Diagnostic::error("there is nothing to undo");
@@ -37,6 +38,8 @@ pub fn plan_undo(workspace: &Workspace, scope: &Scope, accepts_foreign: bool) ->
                 .help(format!("read `{command} --diff`; if that is right, run `{command}`")),
         ));
     }
+    // Going back changes names on purpose, so only what cannot be accepted stops it.
+    let plan = plan.prove_whole(workspace, &format!("undo `{}`", operation.summary()), Some(true))?;
     Ok((operation, plan))
 }
 
@@ -79,6 +82,13 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
     edited.extend(keep_folders_in_use(&mut plan, &paths, records).into_iter().map(|path| (path, "was added")));
     if edited.is_empty() {
         add_missing_parents(&mut plan)?;
+        let moves = paths
+            .iter()
+            .zip(records)
+            .rev()
+            .filter_map(|(path, it)| Some((paths::normalize(&root.folder.join(it.from.as_ref()?)), path.clone())));
+        plan.intent.origins = moves.collect();
+        (plan.intent.is_undo, plan.intent.known_rules) = (true, operation.manifest()?.rules.clone());
         return Ok(plan);
     }
     let message = format!("cannot undo `{}`: {} changed since", operation.summary(), count(edited.len(), "file"));

@@ -39,3 +39,9 @@ pub fn file_name(path: &Path) -> &str {
 pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
+
+/// Where git and other programs keep a user's configuration.
+pub fn config_home() -> Option<PathBuf> {
+    let given = std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    given.or_else(|| Some(std::env::home_dir()?.join(".config")))
+}

@@ -7,11 +7,11 @@ pub const HAS_RUN_BITS: bool = cfg!(unix);
 
 #[cfg(unix)]
 mod os {
-    use std::fs::{self, File, Metadata, OpenOptions, Permissions};
-    use std::io;
+    use std::fs::{File, Metadata, OpenOptions, Permissions};
     use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
     use std::path::{Path, PathBuf};
     use std::sync::LazyLock;
+    use std::{fs, io};
 
     pub const MANAGED_FOLDER: &str =
         if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
@@ -126,10 +126,10 @@ mod os {
 
 #[cfg(windows)]
 mod os {
-    use std::fs::{self, File, Metadata, OpenOptions};
-    use std::io;
+    use std::fs::{File, Metadata, OpenOptions};
     use std::os::windows::fs::{FileTypeExt, MetadataExt, symlink_dir, symlink_file};
     use std::path::{Path, PathBuf};
+    use std::{fs, io};
 
     pub use super::look_then_rename as rename_new;
 

@@ -125,7 +125,7 @@ pub fn check_and_fix(
 }
 
 impl FixedPage {
-    pub fn add_to(mut self, report: &mut CheckReport, target: &CheckTarget) -> Result<()> {
+    pub fn add_to(mut self, report: &mut CheckReport<Plan>, target: &CheckTarget) -> Result<()> {
         if !self.fixed.is_empty() {
             self.plan(&mut report.plan, target)?;
         }

@@ -24,10 +24,9 @@ use self::targets::{CheckTarget, CheckTargets};
 use crate::agents::Agent;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
-use crate::base::{limits, parallel, text};
-use crate::files::Node;
-use crate::plan::Plan;
-use crate::syntax::json;
+use crate::base::{parallel, text};
+use crate::plan::{Plan, Proved};
+use crate::view::settings::Effect;
 use crate::view::{Kind, Scope, Workspace};
 
 /// Whose rules apply. `Upload` is the standard, and what claude.ai and the API add to it.
@@ -70,7 +69,7 @@ pub struct Finding {
     pub fix: Option<Fix>,
 }
 
-pub struct CheckReport {
+pub struct CheckReport<P = Proved> {
     pub skills: usize,
     pub commands: usize,
     /// What is left once the plan is applied, in order of file and line.
@@ -79,7 +78,7 @@ pub struct CheckReport {
     pub fixed: Vec<Finding>,
     /// Other files that the plan edits, each with a few words on how.
     pub updated: BTreeMap<PathBuf, String>,
-    pub plan: Plan,
+    pub plan: P,
 }
 
 impl CheckOptions {
@@ -98,17 +97,6 @@ impl CheckOptions {
 }
 
 impl CheckReport {
-    /// Masks the secrets in the plan, which can then be shown but no longer applied.
-    pub fn mask_plan(&mut self) {
-        for node in self.plan.changes.values_mut().flat_map(|change| [&mut change.before, &mut change.after]) {
-            if let Node::File { bytes, .. } = node
-                && let Ok(text) = std::str::from_utf8(bytes)
-            {
-                *bytes = crate::syntax::secrets::masked(text).into();
-            }
-        }
-    }
-
     /// Whether an error is left, or with `is_strict` a warning. What a plan would fix is left until it is applied.
     pub fn fails(&self, is_strict: bool, is_applied: bool) -> bool {
         let least = if is_strict { Severity::Warning } else { Severity::Error };
@@ -198,7 +186,7 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Resu
     for (target, result) in targets.iter().zip(results) {
         result.add_to(&mut report, target)?;
     }
-    moves::plan(workspace, scope, &targets, &mut report)?;
+    let mut report = moves::plan(workspace, scope, &targets, report)?;
     let place =
         |it: &Finding| (it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref().map(|it| (it.line, it.column)));
     report.findings.sort_by_cached_key(|finding| (place(finding), finding.rule));
@@ -242,16 +230,7 @@ fn checks(options: &CheckOptions) -> impl Iterator<Item = Check> {
 
 /// The allow rules of every settings file that applies here.
 fn granted_in_settings(workspace: &Workspace) -> Vec<String> {
-    let files = workspace.loaded_scopes().into_iter().flat_map(|scope| scope.settings_files());
-    let rules = |path: PathBuf| {
-        let source = workspace.tree.text(&path, limits::FILE_BYTES).ok()?.text;
-        let settings = json::parse(&source).ok()?;
-        Some(
-            json::strings(json::object(&settings, "permissions")?, "allow")
-                .iter()
-                .map(|it| it.value.to_string())
-                .collect::<Vec<_>>(),
-        )
-    };
-    files.filter_map(rules).flatten().collect()
+    let settings =
+        workspace.settings_from(workspace.project.as_ref().map_or(&workspace.start, |project| &project.base));
+    settings.iter().flat_map(|it| it.rules_with(Effect::Allow)).map(|rule| rule.text.clone()).collect()
 }

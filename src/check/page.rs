@@ -8,11 +8,11 @@ use super::{CheckOptions, CheckTarget, Finding, Rule};
 use crate::base::{limits, paths, text};
 use crate::files::{FileKind, TextFile, Tree};
 use crate::skill::Page;
-use crate::syntax::body::{self, Injection};
+use crate::syntax::body::Injection;
 use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::syntax::repair::{self, Damage};
-use crate::syntax::tools;
+use crate::syntax::repair::Damage;
+use crate::syntax::{body, repair, tools};
 use crate::view::{Kind, Scope, View, Workspace};
 
 /// What is the same for every page of a run.

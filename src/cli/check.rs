@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use super::session::{Session, WriteArgs};
 use super::{Agents, ExitStatus};
 use crate::base::error::Result;
-use crate::check::{self, CheckOptions, Fixing, Profile, Rule};
+use crate::check;
+use crate::check::{CheckOptions, Fixing, Profile, Rule};
 use crate::ui::findings;
 
 /// Say why a skill will not load, fire or run, and fix it
@@ -95,10 +96,8 @@ pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
     };
     let scope = options.scope(workspace)?;
     session.prepare(scope, WriteArgs { dry_run: write.dry_run || !args.fix, ..write })?;
-    let mut report = check::run(workspace, scope, &options)?;
-    if write.diff {
-        report.mask_plan();
-    }
+    let report = check::run(workspace, scope, &options)?;
+
     session.carry_out(&report.plan, write)?;
     match args.format {
         CheckFormat::Human => {

@@ -6,8 +6,10 @@ use super::{AgentArgs, ExitStatus, Format};
 use crate::agents::Agent;
 use crate::base::diagnostic::quoted_list;
 use crate::base::error::Result;
-use crate::ops::migrate::{self, MigrateOptions, Selection};
-use crate::ui::{self, prompt};
+use crate::ops::migrate;
+use crate::ops::migrate::{MigrateOptions, Selection};
+use crate::ui;
+use crate::ui::prompt;
 
 /// Turn .claude/commands into skills that work the same
 #[derive(clap::Args)]

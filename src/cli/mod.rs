@@ -23,7 +23,8 @@ use clap::{ColorChoice, Parser, Subcommand};
 use self::agents::{AgentArgs, Agents};
 use self::session::Session;
 use crate::base::error::{Error, ExitStatus, Result};
-use crate::ui::{self, Shell, Verbosity};
+use crate::ui;
+use crate::ui::{Shell, Verbosity};
 use crate::view::Workspace;
 
 /// Create, migrate and grow Agent Skills

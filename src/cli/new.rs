@@ -1,11 +1,12 @@
 use super::session::{Session, WriteArgs};
 use super::{AgentArgs, ExitStatus, wizard};
 use crate::base::error::{Error, Result};
-use crate::check::{self, Rule};
-use crate::ops::new::{self, NewRequest, SkillOptions};
-use crate::template::{self, Template};
-use crate::ui;
+use crate::check::Rule;
+use crate::ops::new;
+use crate::ops::new::{NewRequest, SkillOptions};
+use crate::template::Template;
 use crate::view::View;
+use crate::{check, template, ui};
 
 /// Create a skill, with a wizard or from flags
 #[derive(clap::Args)]

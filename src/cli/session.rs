@@ -1,13 +1,13 @@
 //! What every command shares: the workspace, the shell, and the way from a plan to the disk.
 
-use crate::apply;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
-use crate::check::{self, Rule};
+use crate::check::Rule;
 use crate::files::Root;
-use crate::plan::Plan;
-use crate::ui::{self, Shell};
+use crate::plan::{Plan, Proved};
+use crate::ui::Shell;
 use crate::view::{Scope, Workspace};
+use crate::{apply, check, ui};
 
 pub struct Session<'a> {
     pub workspace: &'a Workspace<'a>,
@@ -103,15 +103,15 @@ impl Session<'_> {
     }
 
     /// Prints the plan's diff, or applies it, or in a dry run does neither.
-    pub fn carry_out(&self, plan: &Plan, write: WriteArgs) -> Result<()> {
+    pub fn carry_out(&self, plan: &Proved, write: WriteArgs) -> Result<()> {
         self.carry_out_with(plan, write, apply::apply)
     }
 
     pub fn carry_out_with(
         &self,
-        plan: &Plan,
+        plan: &Proved,
         write: WriteArgs,
-        apply: impl FnOnce(&Plan, &str, &dyn Fn()) -> Result<()>,
+        apply: impl FnOnce(&Proved, &str, &dyn Fn()) -> Result<()>,
     ) -> Result<()> {
         if write.diff {
             ui::diff::print(&self.shell, plan);
@@ -135,7 +135,9 @@ impl Session<'_> {
     }
 
     /// The last line of a command that writes: what it did, and how to take that back.
-    pub fn finish(&self, scope: &Scope, plan: &Plan, write: WriteArgs, what: &str) {
+    pub fn finish(&self, scope: &Scope, plan: &Proved, write: WriteArgs, what: &str) {
+        self.shell.updates(write.verb("Updated", "Update"), &plan.repaired);
+        self.shell.report_folded(&plan.notes);
         let ending = match (write.writes(), plan.is_empty()) {
             (_, true) => String::new(),
             (true, false) => format!("; `{}` reverts this", self.workspace.command(scope, &["undo"])),

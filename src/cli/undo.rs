@@ -38,7 +38,9 @@ pub fn run(session: &Session, args: UndoArgs) -> Result<ExitStatus> {
     }
     let recoveries = if args.list { vec![] } else { apply::plan_recovery(&root, args.trust)? };
     for (plan, operation) in &recoveries {
-        session.carry_out(plan, WriteArgs { dry_run: true, ..args.write })?;
+        if args.write.diff {
+            ui::diff::print(shell, plan);
+        }
         ui::undo::show_recovery(shell, operation, plan);
     }
     if !recoveries.is_empty() {

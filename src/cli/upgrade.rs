@@ -6,9 +6,11 @@ use crate::base::error::{Error, Result};
 use crate::check::Rule;
 use crate::ops::new::Language;
 use crate::ops::new::options::check_language;
-use crate::ops::upgrade::{self, UpgradeOptions, Upgraded};
+use crate::ops::upgrade;
+use crate::ops::upgrade::{UpgradeOptions, Upgraded};
 use crate::skill::level::Level;
-use crate::ui::{self, prompt};
+use crate::ui;
+use crate::ui::prompt;
 use crate::view::{Entry, View};
 
 /// Grow or restructure a skill, keeping every line

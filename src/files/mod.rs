@@ -1,13 +1,15 @@
 //! The one read-only tree of files, and what git makes of it.
 
-pub mod gitignore;
+pub mod git;
 mod node;
+pub mod pattern;
 mod root;
 mod text_file;
 mod tree;
 mod walk;
 
 pub use self::node::{Change, Changes, Node};
+pub use self::pattern::{PathPattern, PatternList};
 pub use self::root::{JOURNAL, Root};
 pub use self::text_file::{TextFile, Unreadable};
 pub use self::tree::{FileKind, Tree};

@@ -5,7 +5,8 @@ use std::{fmt, io};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::text::{self, SavedAs};
+use crate::base::text;
+use crate::base::text::SavedAs;
 use crate::files::Node;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

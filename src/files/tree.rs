@@ -2,14 +2,14 @@
 #![allow(clippy::disallowed_methods)]
 
 use std::borrow::Cow;
-use std::fs;
-use std::io::{self, Read};
+use std::io::Read;
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
 use super::{Changes, Node, TextFile, Unreadable};
-use crate::base::progress::{self, Work};
-use crate::base::{limits, paths, platform, text};
+use crate::base::progress::Work;
+use crate::base::{limits, paths, platform, progress, text};
 
 /// Read-only files: the disk, or the disk with a plan's changes laid over it. Every path is absolute.
 #[derive(Clone, Copy, Debug)]
@@ -295,7 +295,7 @@ impl<'a> Tree<'a> {
     pub fn are_one_file(self, a: &Path, b: &Path) -> bool {
         let fold = |path: &Path| text::folded(&path.to_string_lossy());
         let identity = |path: &Path| path.symlink_metadata().ok().map(|it| platform::identity(&it));
-        self.memory.is_none() && a != b && fold(a) == fold(b) && identity(a) == identity(b)
+        self.memory.is_none() && a != b && fold(a) == fold(b) && identity(a).is_some_and(|it| Some(it) == identity(b))
     }
 }
 

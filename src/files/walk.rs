@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::gitignore::Gitignore;
-
-use super::{FileKind, JOURNAL, Node, Tree, gitignore};
+use super::git::Repository;
+use super::{FileKind, JOURNAL, Node, PatternList, Tree};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::progress::{self, Work};
-use crate::base::{limits, parallel, paths};
+use crate::base::progress::Work;
+use crate::base::{limits, parallel, paths, progress};
 
 /// What a walk over a repository found. It enters no link and no other repository.
 #[derive(Debug, Default)]
@@ -22,19 +21,18 @@ pub struct Walk {
 }
 
 /// The ignore rules that apply in a folder, weakest first.
-type RuleStack = Vec<Arc<Gitignore>>;
+type RuleStack = Vec<Arc<PatternList>>;
 
 impl Walk {
-    /// Adds what is at and below `top`, a level at a time.
-    pub fn add(&mut self, tree: Tree, top: &Path, obeys_git: bool) {
+    /// Adds what is at and below `top`, a level at a time, less what `git` ignores.
+    pub fn add(&mut self, tree: Tree, top: &Path, git: Option<&Repository>) {
         if tree.is_file(top) {
             return self.files.push(top.to_owned());
         }
-        let unshared = obeys_git.then(|| gitignore::unshared(tree, top)).into_iter().flatten();
+        let unshared = git.into_iter().flat_map(Repository::unshared_rules);
         let mut level = vec![(top.to_owned(), unshared.rev().map(Arc::new).collect())];
         while !level.is_empty() {
-            let list =
-                |(folder, rules): (PathBuf, RuleStack)| Self::list(tree, &folder, rules, obeys_git, folder == top);
+            let list = |(folder, rules): (PathBuf, RuleStack)| Self::list(tree, &folder, rules, git, folder == top);
             for (mut found, folders) in parallel::map(level.split_off(0), list) {
                 self.files.append(&mut found.files);
                 self.links.append(&mut found.links);
@@ -49,21 +47,21 @@ impl Walk {
         tree: Tree,
         folder: &Path,
         mut rules: RuleStack,
-        obeys_git: bool,
+        git: Option<&Repository>,
         is_top: bool,
     ) -> (Self, Vec<(PathBuf, RuleStack)>) {
         progress::add(Work::Read);
         let children = tree.try_children(folder).unwrap_or_default();
-        let has = |name: &str| obeys_git && children.iter().any(|(child, _)| paths::file_name(child) == name);
+        let has = |name: &str| git.is_some() && children.iter().any(|(child, _)| paths::file_name(child) == name);
         let (mut found, mut folders) = (Self::default(), vec![]);
         if has(".git") && !is_top {
             return (found, folders);
         }
-        rules.extend(has(".gitignore").then(|| Arc::new(gitignore::of(tree, folder))));
+        rules.extend(git.filter(|_| has(".gitignore")).map(|git| Arc::new(git.rules_in(tree, folder))));
         for (path, kind) in children {
             let name = paths::file_name(&path);
-            let mut verdicts = rules.iter().rev().map(|rules| rules.matched(&path, kind == FileKind::Folder));
-            let is_ignored = verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
+            let verdict = rules.iter().rev().find_map(|rules| rules.deciding(&path, kind == FileKind::Folder));
+            let is_ignored = verdict.is_some_and(|pattern| !pattern.is_negative());
             if name == ".claude" || !is_ignored && (name == ".claude-plugin" || name == "commands") {
                 found.scope_marks.push(path.clone());
             }

@@ -10,13 +10,14 @@ use crate::agents::standard;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::{limits, paths};
-use crate::check::{self, Profile, Rule};
+use crate::check;
+use crate::check::{Profile, Rule};
 use crate::files::Node;
-use crate::plan::Plan;
+use crate::plan::{Plan, Proved};
 use crate::view::{Scope, Workspace};
 
 pub struct Package {
-    pub plan: Plan,
+    pub plan: Proved,
     pub output: PathBuf,
     /// The paths in the zip.
     pub files: Vec<String>,
@@ -81,7 +82,13 @@ pub fn plan(workspace: &Workspace, scope: &Scope, folder: &Path, output: Option<
         }
         _ => plan.create(output, Node::File { bytes, mode: crate::base::platform::default_mode(false) })?,
     }
-    Ok(Package { plan, output: output.into(), files, bytes: size, left_out })
+    Ok(Package {
+        plan: plan.prove_whole(workspace, "pack it", None)?,
+        output: output.into(),
+        files,
+        bytes: size,
+        left_out,
+    })
 }
 
 fn add(zip: &mut ZipWriter<Cursor<Vec<u8>>>, entry: &str, bytes: &[u8], mode: u32) -> std::io::Result<()> {

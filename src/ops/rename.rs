@@ -7,15 +7,15 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::TextFile;
-use crate::plan::{Plan, Remedy};
+use crate::plan::{Plan, Proved, Remedy};
 use crate::relocate::{Moved, Mover, NewPage, Relocation};
 use crate::skill::editor::Editor;
 use crate::skill::name;
-use crate::view::names::{Claim, Names};
+use crate::view::names::Claim;
 use crate::view::{Clash, Entry, Inventory, Kind, Scope, View, Workspace};
 
 pub struct Renaming {
-    pub plan: Plan,
+    pub plan: Proved,
     /// Slash names.
     pub old: String,
     pub new: String,
@@ -30,7 +30,7 @@ pub struct Renaming {
 pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: bool) -> Result<Renaming> {
     let inventory = Inventory::take(workspace, scope);
     let view = View::around(workspace, scope, &inventory.scopes);
-    let mut claims = view.claims_from(&scope.base);
+
     let found = view.find(scope, old)?;
     let index = view.position(&found).ok_or_else(|| {
         Error::refused(
@@ -39,6 +39,8 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     })?;
     let entry = &view.entries[index];
     let new = new.trim_start_matches('/');
+    // A path stands for the name that it gives.
+    let old = if entry.answers_to(old) { old } else { &entry.name };
     let again = workspace.command(&entry.scope, &["rename", old, new, "--force"]);
     if let Some(objection) = view.objection(&entry.scope, new, Some(entry)).filter(|it| !(force && it.only_hides())) {
         let mut diagnostic =
@@ -92,15 +94,22 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
         })?;
         pages.insert(page_move.0.clone(), NewPage::Edited(TextFile { text, ..page.file.clone() }));
     }
-    claims[index] = Some(relocations[0].after.clone());
-    let names_after = Names::resolve(&claims, &scope.base);
+
     let mut plan = Plan::new(workspace.root(scope), format!("rename {old} {new}"));
-    let Moved { updated, mut notes, .. } =
-        mover.plan(&mut plan, &vec![true; relocations.len()], &names_after, pages)?;
+    let mut moved = mover.plan(&mut plan, &vec![true; relocations.len()], pages)?;
+    plan.intent.renamed.insert(entry.real_path().to_owned());
+    let mut plan = plan.prove_whole(workspace, &format!("rename `/{}`", entry.slash_name()), Some(force))?;
+    moved.add_repairs(&mut plan);
+    let Moved { updated, mut notes, .. } = moved;
     for (old, _) in &relocations[0].renames {
-        notes.extend(names_after.winner(old).map(|other| &view.entries[other]).map(|other| {
-            Diagnostic::info(format!("`/{old}` now runs the {} that it hid", other.describe())).file(&other.path)
-        }));
+        notes.extend(
+            view.names().claimants(old).iter().find(|other| **other != index).map(|other| &view.entries[*other]).map(
+                |other| {
+                    Diagnostic::info(format!("`/{old}` now runs the {} that it hid", other.describe()))
+                        .file(&other.path)
+                },
+            ),
+        );
     }
     let old = if entry.is_called(old) { entry.slash_name() } else { old.trim_start_matches('/').to_owned() };
     let place = if entry.has_folder { paths::parent(&page_move.1).to_owned() } else { page_move.1 };

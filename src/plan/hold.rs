@@ -65,6 +65,11 @@ holds! {
     NamedByProgram = "named-by-program" [KEEP, MOVE_ANYWAY];
     NamedInUnknownEncoding = "named-in-unknown-encoding" [KEEP, MOVE_ANYWAY];
     NamedOutside = "named-outside" [KEEP, MOVE_ANYWAY];
+    LoadingChanges = "loading-changes" [ACCEPT];
+    GitStatus = "git-status" [ACCEPT];
+    GitUnknown = "git-unknown" [ACCEPT];
+    GitOverlooks = "git-overlooks" [KEEP];
+    OtherRepository = "other-repository" [KEEP];
     ListedByMarketplace = "listed-by-marketplace" [KEEP, MOVE_ANYWAY];
     LinkedTo = "linked-to" [KEEP, MOVE_ANYWAY];
     LinkedFolder = "linked-folder" [KEEP];

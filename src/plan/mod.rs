@@ -3,31 +3,52 @@
 //! A dry run, a diff and the real run all come from the same [`Plan`].
 
 mod hold;
+mod proof;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 pub use self::hold::{Hold, HoldKind, Remedy};
+pub use self::proof::{Holds, Proved};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths, platform};
 use crate::files::{Change, Changes, Node, Root, Tree};
+use crate::view::Scope;
 
 /// No path in a plan has a link among its parents.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Plan {
     pub root: Root,
     /// What `skill undo --list` calls it, such as "new deploy".
     pub summary: String,
 
     pub changes: Changes,
-    /// For each new file that takes over from another, that other one.
-    pub origins: HashMap<PathBuf, PathBuf>,
+    pub intent: Intent,
     /// The folders that the plan makes, by their bytes, which are far quicker to look up than paths.
     new_folders: HashSet<OsString>,
     real_folders: HashMap<PathBuf, PathBuf>,
     recorded_bytes: u64,
+}
+
+/// What a plan means to change. The proof holds all else to be as it was.
+#[derive(Clone, Debug, Default)]
+pub struct Intent {
+    /// For each new file that takes its text from another, that other one.
+    pub origins: HashMap<PathBuf, PathBuf>,
+    mirrors: HashSet<PathBuf>,
+    /// The pages that give up their names.
+    pub renamed: HashSet<PathBuf>,
+    /// Sources that were no page of Claude Code's, and whose skills must load.
+    pub added: HashSet<PathBuf>,
+    /// The repository's other projects and plugins, where a client may start too.
+    pub scopes: Vec<Scope>,
+    /// Files of settings that a client may be handed, as in CI.
+    pub settings: Vec<PathBuf>,
+    pub is_undo: bool,
+    /// Marks of the rules that were in force once the operation was made.
+    pub known_rules: BTreeSet<String>,
 }
 
 impl Plan {
@@ -36,7 +57,7 @@ impl Plan {
             root,
             summary: summary.into(),
             changes: BTreeMap::new(),
-            origins: HashMap::new(),
+            intent: Intent::default(),
             new_folders: HashSet::new(),
             real_folders: HashMap::new(),
             recorded_bytes: 0,
@@ -70,8 +91,23 @@ impl Plan {
     /// Like [`Self::create`], for a file that takes over from `origin`.
     pub fn create_from(&mut self, origin: &Path, path: &Path, node: Node) -> Result<()> {
         let path = self.place(path, node)?;
-        self.origins.insert(path, origin.to_owned());
+        // A file that is only planned stands for the one that it is made from.
+        let origin = self.intent.origins.get(origin).map_or(origin, PathBuf::as_path).to_owned();
+        self.intent.origins.insert(path, origin);
         Ok(())
+    }
+
+    /// Like [`Self::create_from`], for a copy or a link that another agent reads. Git may ignore it.
+    pub fn create_mirror(&mut self, origin: &Path, path: &Path, node: Node) -> Result<()> {
+        self.create_from(origin, path, node)?;
+        let place = self.tree().real_place(path);
+        self.intent.mirrors.insert(place);
+        Ok(())
+    }
+
+    /// Whether anything at or below `folder`, which is a real path, changes.
+    pub fn touches(&self, folder: &Path) -> bool {
+        self.changes.range(folder.to_owned()..).next().is_some_and(|(path, _)| path.starts_with(folder))
     }
 
     /// Returns where it really goes.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::{limits, paths};
 use crate::files::{TextFile, Tree, Unreadable};
+use crate::syntax::json;
 use crate::view::Workspace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +24,7 @@ pub enum Role {
 }
 
 pub struct Document<'a> {
-    pub path: &'a Path,
+    pub path: Cow<'a, Path>,
     pub role: Role,
     pub file: Cow<'a, TextFile>,
 }
@@ -62,6 +63,14 @@ impl Role {
 }
 
 impl<'a> Document<'a> {
+    /// Settings that are passed with `--settings`, as in CI, can be anywhere.
+    pub fn is_settings(&self) -> bool {
+        let has_key = |it: jsonc_parser::ast::Object| {
+            ["permissions", "skillOverrides", "hooks"].iter().any(|key| json::object(&it, key).is_some())
+        };
+        self.path.extension().is_some_and(|it| it == "json") && json::parse(&self.file.text).is_ok_and(has_key)
+    }
+
     /// `None` for a file that is binary or irrelevant.
     pub fn read(
         tree: Tree,
@@ -84,6 +93,6 @@ impl<'a> Document<'a> {
             }
             Err(_) => return None,
         };
-        is_relevant(&file.text).then_some(Ok(Self { path, role, file: Cow::Owned(file) }))
+        is_relevant(&file.text).then_some(Ok(Self { path: path.into(), role, file: Cow::Owned(file) }))
     }
 }

@@ -70,6 +70,11 @@ impl<'a> Mentions<'a> {
         self.destinations.get(path).copied()
     }
 
+    /// The words that no path to a moved file can do without.
+    pub fn words(&self) -> Vec<&str> {
+        self.folders.keys().map(|folder| paths::file_name(folder)).collect()
+    }
+
     pub fn could_be_in(&self, path: &Path, source: &str) -> bool {
         self.folder_names.as_ref().is_some_and(|names| names.is_match(source))
             || path.ancestors().any(|folder| self.folders.contains_key(folder))
@@ -202,7 +207,11 @@ impl<'a> SourceFolder<'a> {
             let (key, after) = rest.split_at(*end);
             let continues =
                 |c: char| c.is_ascii_alphanumeric() || "_-".contains(c) || c.is_alphanumeric() && !key.ends_with(".md");
-            !after.strip_prefix('.').unwrap_or(after).starts_with(continues)
+            // A wildcard makes it a pattern for other files too. Two stars close an emphasis.
+            let is_pattern = after.starts_with(['*', '['])
+                && (!after.starts_with("**") || after.starts_with("**/"))
+                && after.trim_start_matches('*').starts_with(['/', '.', ')', '[']);
+            !is_pattern && !after.strip_prefix('.').unwrap_or(after).starts_with(continues)
         };
         let ends = (1..=rest.len().min(self.longest)).rev().filter(|end| rest.is_char_boundary(*end)).filter(ends_at);
         ends.map(|end| &rest[..end]).find_map(|key| Some((key, *self.moves.get(key)?)))

@@ -1,24 +1,20 @@
 //! The one mover. When pages move or change their names, it plans the moves and keeps true all that refers to them:
-//! links, paths, uses of the name, settings and git's ignore rules.
+//! links, paths, uses of the name and grants. Settings and git's rules follow through the proof.
 //!
 //! [`Mover::holds`] says which relocations would break a reference; [`Mover::plan`] then plans those that go ahead.
 
 mod document;
-mod git;
 mod grants;
 mod mentions;
 mod mover;
 mod references;
 mod relink;
-mod rules;
 pub mod sections;
-mod settings;
 mod uses;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use self::git::{ignored_by_accident, keep_ignored};
 pub use self::mover::{Moved, NewPage};
 pub use self::references::Mover;
 pub use self::relink::relinked;

@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use super::document::Role;
 use super::mentions::Mentioned;
 use super::relink::relink;
-use super::{Mover, Relocation, git, grants};
+use super::{Mover, Relocation, grants};
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::Result;
 use crate::base::{parallel, paths};
 use crate::files::{Node, TextFile};
-use crate::plan::Plan;
+use crate::plan::{Plan, Proved};
 use crate::syntax::splice::Splices;
-use crate::view::names::Names;
 
 /// The text that a page gets as it moves.
 pub enum NewPage {
@@ -37,8 +36,8 @@ pub struct Moved {
 struct Rewriter<'a> {
     mover: &'a Mover<'a>,
     active: &'a [bool],
-    /// Who has which name afterwards.
-    names: &'a Names,
+    /// All the names afterwards.
+    names: BTreeSet<&'a str>,
     /// Folders that go because they are emptied, and the folder that takes over from each.
     emptied: HashMap<PathBuf, PathBuf>,
     /// Folders that something moves out of.
@@ -56,21 +55,23 @@ struct Edits {
 }
 
 impl Mover<'_> {
-    /// Plans the relocations that have a flag in `active`. `names` is who has which name afterwards, and `pages` has the
+    /// Plans the relocations that have a flag in `active`.  `pages` has the
     /// new text of some files, by their old path.
-    pub fn plan(
-        &self,
-        plan: &mut Plan,
-        active: &[bool],
-        names: &Names,
-        mut pages: HashMap<PathBuf, NewPage>,
-    ) -> Result<Moved> {
+    pub fn plan(&self, plan: &mut Plan, active: &[bool], mut pages: HashMap<PathBuf, NewPage>) -> Result<Moved> {
         let going: Vec<&Relocation> =
             self.relocations.iter().zip(active).filter(|(_, it)| **it).map(|(it, _)| it).collect();
         let leaving = || going.iter().copied().filter(|it| !it.keeps_source);
         let emptied = self.remove_sources(plan, leaving())?;
         let left = leaving().filter_map(|relocation| relocation.moves.first());
         let left_folders = left.flat_map(|(from, to)| from.ancestors().take_while(|it| !to.starts_with(it))).collect();
+        let moving: HashSet<usize> = leaving().filter_map(|it| it.entry).collect();
+        let staying = self.view.names().iter().filter(|(_, claimants)| !claimants.iter().all(|it| moving.contains(it)));
+        let names = staying
+            .map(|(name, _)| name)
+            .chain(going.iter().flat_map(|it| it.after.names()).map(String::as_str))
+            .collect();
+        plan.intent.scopes.clone_from(&self.inventory.scopes);
+        plan.intent.settings = self.settings.iter().cloned().collect();
         let rewriter = Rewriter { mover: self, active, names, emptied, left_folders };
 
         let moves = going.iter().flat_map(|it| &it.moves).map(|(from, to)| (from, to, pages.remove(from)));
@@ -166,7 +167,7 @@ impl Rewriter<'_> {
                 _ => {}
             }
         }
-        if !self.mover.settings.covers(from) {
+        if !self.mover.settings.contains(from) {
             self.carry_rules(source, role, from, to, &mut edits);
         }
         edits.names += self.mover.uses.carry(source, from, role, self.active, &mut edits.splices, &mut edits.notes);
@@ -178,7 +179,7 @@ impl Rewriter<'_> {
     }
 
     fn carry_rules(&self, source: &str, role: Role, from: &Path, to: &Path, edits: &mut Edits) {
-        let (renamed, additions) = grants::carry(source, role, self.going(), self.names, &mut edits.splices);
+        let (renamed, additions) = grants::carry(source, role, self.going(), &self.names, &mut edits.splices);
         edits.names += renamed;
         for addition in additions {
             // A command that migrates keeps its keys' values, and a missing grant costs no more than a prompt.
@@ -226,7 +227,7 @@ impl Rewriter<'_> {
         Ok((file.into_node(), edits.notes))
     }
 
-    /// Plans the edits to every file that stays, and the ignore rules.
+    /// Plans the edits to every file that stays.
     fn finish(&self, plan: &mut Plan, mut moved: Moved) -> Result<Moved> {
         if !self.active.contains(&true) {
             return Ok(moved);
@@ -235,15 +236,10 @@ impl Rewriter<'_> {
             .mover
             .documents
             .iter()
-            .filter(|it| plan.planned(it.path) != Some(&Node::Absent) && !moved.rewritten.contains(it.path));
-        let staying = staying.filter(|it| it.role != Role::Undecodable && self.mover.may_edit(it.path));
-        let edited = parallel::map(staying, |it| (it.path, (&*it.file, self.edits(&it.file.text, it.path, it.path))));
-        let mut files: BTreeMap<&Path, (&TextFile, Edits)> = edited.into_iter().collect();
-        for (path, file, splices) in self.mover.settings.edits(self.active, self.names) {
-            let (_, edits) = files.entry(path).or_insert_with(|| (file, Edits::default()));
-            edits.rules += splices.iter().filter(|(span, with)| edits.splices.replace(span.clone(), with)).count();
-        }
-        for (path, (file, edits)) in files {
+            .filter(|it| plan.planned(&it.path) != Some(&Node::Absent) && !moved.rewritten.contains(&*it.path));
+        let staying = staying.filter(|it| it.role != Role::Undecodable && self.mover.may_edit(&it.path));
+        let edited = parallel::map(staying, |it| (&*it.path, &*it.file, self.edits(&it.file.text, &it.path, &it.path)));
+        for (path, file, edits) in edited {
             if !edits.splices.is_empty() {
                 plan.replace(path, file.node(), file.node_with(&edits.splices.apply(&file.text)))?;
                 let counts = [(edits.paths, "path"), (edits.names, "name"), (edits.rules, "setting")];
@@ -252,14 +248,22 @@ impl Rewriter<'_> {
             }
             moved.notes.extend(edits.notes);
         }
-        for (path, rules) in git::keep_status(self.mover.workspace, plan, self.going().flat_map(|it| &it.moves))? {
-            moved.updated.insert(path, count(rules, "rule"));
-        }
+
         moved.notes.extend(self.mover.unsearched.iter().map(|(path, cause)| {
             Diagnostic::warning(format!("a file was not searched for mentions: {cause}"))
                 .code("not-searched")
                 .file(path)
         }));
         Ok(moved)
+    }
+}
+
+impl Moved {
+    /// Takes over what the proof has to say, so that one file gets one line.
+    pub fn add_repairs(&mut self, proved: &mut Proved) {
+        for (path, how) in std::mem::take(&mut proved.repaired) {
+            self.updated.entry(path).and_modify(|earlier| *earlier += &format!(", {how}")).or_insert(how);
+        }
+        self.notes.append(&mut proved.notes);
     }
 }

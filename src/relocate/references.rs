@@ -1,13 +1,12 @@
 //! Finds the references to files that will move, and reports those that cannot be rewritten.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Relocation;
 use super::document::{Document, Role};
 use super::mentions::{Mentioned, Mentions};
-use super::settings::SettingsFiles;
 use super::uses::Uses;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{parallel, paths, text};
@@ -19,7 +18,7 @@ use crate::view::{Inventory, Scope, View, Workspace};
 
 pub struct Mover<'a> {
     pub(super) workspace: &'a Workspace<'a>,
-    inventory: &'a Inventory,
+    pub(super) inventory: &'a Inventory,
     pub(super) view: &'a View<'a>,
     pub(super) relocations: &'a [Relocation],
     pub(super) root: PathBuf,
@@ -28,7 +27,10 @@ pub struct Mover<'a> {
     pub(super) documents: Vec<Document<'a>>,
     /// Files that could not be searched.
     pub(super) unsearched: Vec<(PathBuf, Unreadable)>,
-    pub(super) settings: SettingsFiles<'a>,
+    /// Files of settings, whose rules the proof follows.
+    pub(super) settings: BTreeSet<PathBuf>,
+    /// Files that git tracks, and that a sparse checkout leaves out.
+    absent: HashSet<PathBuf>,
 }
 
 impl<'a> Mover<'a> {
@@ -53,9 +55,11 @@ impl<'a> Mover<'a> {
             let is_relevant = |text: &str| mentions.could_be_in(path, text) || uses.could_be_in(text);
             let role = Role::of(workspace, path).filter(|_| !exempt.contains(path))?;
             match known.get(path.as_path()) {
-                Some(file) => {
-                    is_relevant(&file.text).then_some(Ok(Document { path, role, file: Cow::Borrowed(*file) }))
-                }
+                Some(file) => is_relevant(&file.text).then_some(Ok(Document {
+                    path: path.into(),
+                    role,
+                    file: Cow::Borrowed(*file),
+                })),
                 None => Document::read(workspace.tree, path, role, is_relevant),
             }
         };
@@ -67,27 +71,46 @@ impl<'a> Mover<'a> {
                 Err(path) => unsearched.push(path),
             }
         }
-        let settings = SettingsFiles::read(workspace, scope, inventory, view, relocations, &documents);
-        Self { workspace, view, inventory, relocations, root, mentions, uses, documents, unsearched, settings }
+        let mut absent = HashSet::new();
+        if let Some(top) = &workspace.repository {
+            match workspace.git(top).search_absent(&mentions.words()) {
+                Ok(files) => {
+                    for (path, bytes) in files {
+                        let Some((role, file)) = Role::of(workspace, &path).zip(TextFile::decode(&bytes, 0).ok())
+                        else {
+                            continue;
+                        };
+                        absent.insert(path.clone());
+                        documents.push(Document { path: path.into(), role, file: Cow::Owned(file) });
+                    }
+                }
+                Err(cause) => unsearched.push((top.clone(), Unreadable::Io(cause))),
+            }
+        }
+        let settings = documents
+            .iter()
+            .filter(|it| it.path.starts_with(&root) && it.is_settings())
+            .map(|it| it.path.to_path_buf())
+            .collect();
+        Self { workspace, view, inventory, relocations, root, mentions, uses, documents, unsearched, settings, absent }
     }
 
     /// Other agents' personal folders lie beside the personal scope, and belong to it.
     pub(super) fn may_edit(&self, path: &Path) -> bool {
-        path.starts_with(&self.root)
+        path.starts_with(&self.root) && !self.absent.contains(path)
             || self.relocations.first().is_some_and(|it| !it.changes_kind && path.starts_with(&it.source_folder))
     }
 
     /// Each with the position of its relocation.
     pub fn holds(&self) -> Vec<(usize, Hold)> {
-        let mut holds = self.settings.holds();
-        holds.extend(parallel::flat_map(&self.documents, |it| self.holds_in(it)));
+        let mut holds = parallel::flat_map(&self.documents, |it| self.holds_in(it));
         holds.extend(self.inventory.links.iter().flat_map(|link| self.holds_behind(link)));
         holds
     }
 
     /// What a program does with a path cannot be known. Hooks and injected commands are programs too.
     fn holds_in(&self, document: &Document) -> Vec<(usize, Hold)> {
-        let (path, source) = (document.path, &document.file.text);
+        let (path, source) = (&*document.path, &document.file.text);
         let is_outside = !self.may_edit(path);
         let injections = if document.role == Role::Markdown { body::injections(source, 0) } else { vec![] };
         if matches!(document.role, Role::Markdown | Role::Prose) && injections.is_empty() && !is_outside {
@@ -108,6 +131,9 @@ impl<'a> Mover<'a> {
                 role => role == Role::Program,
             };
             let (kind, cause) = match document.role {
+                _ if self.absent.contains(path) => {
+                    (HoldKind::NamedOutside, "a file outside the sparse checkout names it")
+                }
                 _ if is_outside => (HoldKind::NamedOutside, "a file outside this scope names it"),
                 Role::Undecodable => {
                     (HoldKind::NamedInUnknownEncoding, "a file that is not UTF-8 names it, and cannot be edited")

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use crate::base::{paths, text};
 use crate::files::Tree;
-use crate::syntax::links::{self, Link};
+use crate::syntax::links;
+use crate::syntax::links::Link;
 use crate::syntax::splice::Splices;
 
 /// Text that goes from one file to another, or that stays while others move.

@@ -11,11 +11,12 @@ use crate::base::error::Result;
 use crate::base::{paths, platform, text};
 use crate::files::{Node, TextFile, Tree};
 use crate::plan::Plan;
-use crate::syntax::anchors::{self, Anchor, Anchors};
+use crate::syntax::anchors::{Anchor, Anchors};
 use crate::syntax::frontmatter::Frontmatter;
-use crate::syntax::links::{self, Link};
+use crate::syntax::links::Link;
 use crate::syntax::outline::Outline;
 use crate::syntax::splice::Splices;
+use crate::syntax::{anchors, links};
 
 pub struct SectionMove {
     /// The heading and all under it.

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use aho_corasick::AhoCorasick;
 
+use super::Relocation;
 use super::document::Role;
-use super::{Relocation, rules};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text;
 use crate::syntax::code::{Code, Fence};
@@ -14,7 +14,7 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::quote;
 use crate::syntax::splice::Splices;
 use crate::syntax::yaml::Value;
-use crate::view::{ScopeKind, View};
+use crate::view::{ScopeKind, View, permissions};
 
 pub struct Uses<'a> {
     view: &'a View<'a>,
@@ -60,6 +60,7 @@ impl<'a> Uses<'a> {
         self.finder.as_ref().is_some_and(|finder| finder.is_match(source))
             || source.contains("Skill(")
             || source.contains("skillOverrides")
+            || source.contains("\"permissions\"")
             || source.contains("UserPromptExpansion")
     }
 
@@ -148,9 +149,10 @@ impl<'a> Uses<'a> {
             let mut matcher = typed.to_owned();
             for (relocation, _) in self.relocations.iter().zip(active).filter(|(_, is_active)| **is_active) {
                 let (old, new) = (&relocation.before.name, &relocation.after.name);
-                if rules::hook_matches(&matcher, old) == Some(true) && rules::hook_matches(&matcher, new) == Some(false)
+                if permissions::hook_matches(&matcher, old) == Some(true)
+                    && permissions::hook_matches(&matcher, new) == Some(false)
                 {
-                    matcher = rules::hook_matcher_with(&matcher, old, new, !relocation.renames.is_empty());
+                    matcher = permissions::hook_matcher_with(&matcher, old, new, !relocation.renames.is_empty());
                 }
             }
             for (offset, line) in text::lines(&source[field.value_span.clone()]).filter(|_| matcher != typed) {

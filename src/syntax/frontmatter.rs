@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::quote;
 use super::splice::Splices;
-use super::yaml::{self, Field, Flaw, Value};
+use super::yaml::{Field, Flaw, Value};
+use super::{quote, yaml};
 use crate::agents::claude;
 use crate::base::{limits, text};
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::frontmatter::{Frontmatter, Reading, is_fence, starts_with_known_key};
-use super::quote;
-use super::yaml::{self, Flaw, Value};
+use super::yaml::{Flaw, Value};
+use super::{quote, yaml};
 use crate::base::text;
 
 /// Why the client does not read all that the author wrote as frontmatter.

@@ -3,7 +3,8 @@
 use crate::agents;
 use crate::agents::{Agent, Arguments, Need, standard};
 use crate::base::diagnostic::Diagnostic;
-use crate::skill::editor::{self, Editor};
+use crate::skill::editor;
+use crate::skill::editor::Editor;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::yaml::Value;
 use crate::syntax::{body, repair};

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use handlebars::{Context, Handlebars, Helper, JsonRender, Output, RenderContext, RenderErrorReason};
 use serde_json::Value;
 
-use super::tags::{self, Mistake, Syntax};
-use super::{PAGE, Question, SUFFIX, mistake};
+use super::tags::{Mistake, Syntax};
+use super::{PAGE, Question, SUFFIX, mistake, tags};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::limits::PAGE_BYTES;

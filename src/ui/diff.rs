@@ -12,13 +12,16 @@ use super::{Shell, printable};
 use crate::base::paths;
 use crate::files::Node;
 use crate::plan::Plan;
+use crate::syntax::secrets;
 
 pub fn print(shell: &Shell, plan: &Plan) {
     let was_removed = |path: &Path| plan.planned(path) == Some(&Node::Absent);
-    let moved: HashSet<&Path> = plan.origins.values().map(|it| it.as_path()).filter(|it| was_removed(it)).collect();
+    let moved: HashSet<&Path> =
+        plan.intent.origins.values().map(|it| it.as_path()).filter(|it| was_removed(it)).collect();
+    let mut renamed = HashSet::new();
     let name = |path: &Path| paths::slashed(&paths::relative(path, &plan.root.folder));
     for (path, change) in plan.changes.iter().filter(|(path, _)| !moved.contains(path.as_path())) {
-        let origin = plan.origins.get(path).filter(|origin| was_removed(origin));
+        let origin = plan.intent.origins.get(path).filter(|origin| was_removed(origin) && renamed.insert(*origin));
         let (old_path, before) = origin.map_or((path, &change.before), |it| (it, &plan.changes[it].before));
         let (old, new) = (Side::of(before), Side::of(&change.after));
         let (old_name, new_name) = (name(old_path), name(path));
@@ -76,7 +79,7 @@ fn file_diff(old_name: &str, new_name: &str, old: Option<Side>, new: Option<Side
         _ if old == new => {}
         (Ok(old), Ok(new)) => {
             _ = writeln!(header, "--- {old_label}\n+++ {new_label}");
-            hunks = unified(old, new);
+            hunks = unified(&secrets::masked(old), &secrets::masked(new));
         }
         _ => _ = writeln!(header, "Binary files {old_label} and {new_label} differ"),
     }

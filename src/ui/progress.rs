@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use super::shell::VERB;
 use crate::base::diagnostic::count;
-use crate::base::progress::{self, Work};
+use crate::base::progress;
+use crate::base::progress::Work;
 
 const PATIENCE: Duration = Duration::from_millis(500);
 const REDRAW: Duration = Duration::from_millis(100);

@@ -116,6 +116,13 @@ impl Workspace<'_> {
         agents.iter().copied().chain(bystanders).collect()
     }
 
+    /// Every file of OpenCode's settings for `scope` that may be there.
+    pub fn opencode_settings_paths(&self, scope: &Scope) -> Vec<PathBuf> {
+        let main = self.opencode_settings(scope);
+        let inner = ["opencode.json", "opencode.jsonc"].map(|name| paths::parent(&main).join(".opencode").join(name));
+        [main].into_iter().chain(inner).collect()
+    }
+
     /// OpenCode's settings for `scope`: the file that is there, or else the one to make.
     pub fn opencode_settings(&self, scope: &Scope) -> PathBuf {
         let folder = match &self.home {

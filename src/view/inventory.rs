@@ -1,10 +1,11 @@
 //! One walk over a repository: the files that could mention a command, its links, and its other scopes.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{Scope, ScopeKind, Workspace};
 use crate::base::paths;
-use crate::files::Walk;
+use crate::files::{FileKind, Walk};
 
 #[derive(Debug, Default)]
 pub struct Inventory {
@@ -39,13 +40,23 @@ impl Inventory {
             project.map(|it| Self::below(workspace, workspace.root_folder(it))).unwrap_or_default();
 
         let mut walk = Walk { files, links, ..Walk::default() };
+        if let Some(top) = workspace.repository.as_ref().filter(|_| project.is_some()) {
+            // A file that was added by force is part of the repository, whatever the rules say.
+            let found: HashSet<_> = walk.files.iter().map(|path| path.as_os_str()).collect();
+            let forced =
+                workspace.git(top).tracked_files().filter(|path| !found.contains(path.as_os_str())).collect::<Vec<_>>();
+            let is_plain = |path: &PathBuf| {
+                workspace.tree.kind(path) == Some(FileKind::File) && !path.iter().any(|part| part == "node_modules")
+            };
+            walk.files.extend(forced.into_iter().filter(is_plain));
+        }
         let projects = scopes.iter().filter(|it| it.kind == ScopeKind::Project && *it != scope);
         for scope in projects.chain([scope]).chain(&workspace.other_agents_scopes(scope)) {
             let beside = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"].map(|name| scope.base.join(name));
             for path in CONFIGURATION.iter().map(|name| scope.folder.join(name)).chain(beside) {
                 match workspace.tree.first_link(&scope.base, &path) {
                     Some(link) => walk.links.push(link),
-                    None => walk.add(workspace.tree, &path, false),
+                    None => walk.add(workspace.tree, &path, None),
                 }
             }
         }
@@ -59,7 +70,7 @@ impl Inventory {
     /// What is below `top`, as far as git does not ignore it.
     pub fn below(workspace: &Workspace, top: &Path) -> Self {
         let mut walk = Walk::default();
-        walk.add(workspace.tree, top, true);
+        walk.add(workspace.tree, top, Some(&workspace.repository_of(&top.join(".git"), top)));
         let scope_at = |mark: &PathBuf| match (paths::file_name(mark), paths::parent(mark)) {
             (".claude", base) => workspace.has_project_folder(base).then(|| Scope::project(base)),
             (_, base) => Scope::plugin(workspace.tree, base),

@@ -23,7 +23,7 @@ impl View<'_> {
             }
         };
         let mut entries: Vec<&Entry> = self.entries.iter().filter(is_reached).collect();
-        entries.sort_by_cached_key(|entry| !at_hand.contains(&entry.scope));
+        entries.sort_by_cached_key(|entry| entry.scope.is_for_claude && !at_hand.contains(&entry.scope));
         entries
     }
 

@@ -9,8 +9,10 @@ mod inventory;
 pub mod listing;
 mod lookup;
 pub mod names;
+pub mod permissions;
 mod scan;
 mod scope;
+pub mod settings;
 pub mod switches;
 mod workspace;
 

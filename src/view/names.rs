@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::{Entry, Kind, Scope, ScopeKind};
-use crate::agents::claude::{self, Builtin};
+use crate::agents::claude;
+use crate::agents::claude::Builtin;
 use crate::skill::name;
 
 /// The names that one command or skill asks for.

@@ -93,6 +93,44 @@ impl Scope {
         Some(scope)
     }
 
+    /// Each way in which the plugin in `base` can be loaded.
+    pub fn plugins(tree: Tree, base: &Path) -> Vec<Self> {
+        Self::plugin(tree, base).into_iter().collect()
+    }
+
+    /// Whether both are one plugin, loaded in one way, in two trees.
+    pub fn is_same_plugin(&self, other: &Self) -> bool {
+        self.base == other.base && self.namespace == other.namespace
+    }
+
+    /// The file that lists this plugin's skills.
+    pub fn listing_file(&self) -> PathBuf {
+        self.manifest()
+    }
+
+    /// `source`, which is the text of that file, with `folders` added to the list.
+    pub fn with_skills(&self, source: &str, folders: &[&Path]) -> Option<String> {
+        let (manifest, mut splices) = (json::parse(source).ok()?, crate::syntax::splice::Splices::default());
+        let added = folders.iter().map(|it| format!("./{}", paths::slashed(&paths::relative(it, &self.base))));
+        let items: Vec<String> = json::strings(&manifest, "skills")
+            .iter()
+            .map(|it| it.value.to_string())
+            .chain(added)
+            .map(|it| crate::syntax::quote::json(&it))
+            .collect();
+        let list = format!("[{}]", items.join(", "));
+        match json::property(&manifest, "skills") {
+            Some(skills) => _ = splices.replace(json::span(&skills.value), list),
+            None => json::add_after(
+                &mut splices,
+                source,
+                json::span(manifest.properties.last()?),
+                &format!("\"skills\": {list}"),
+            ),
+        }
+        Some(splices.apply(source))
+    }
+
     /// Whether one client can load both. Of two projects, one must hold the other.
     pub fn loads_with(&self, other: &Self) -> bool {
         [self, other].iter().any(|scope| scope.kind != ScopeKind::Project)
@@ -107,15 +145,6 @@ impl Scope {
 
     pub fn manifest(&self) -> PathBuf {
         self.base.join(".claude-plugin/plugin.json")
-    }
-
-    pub fn settings_files(&self) -> Vec<PathBuf> {
-        match self.kind {
-            ScopeKind::Managed => vec![self.base.join("managed-settings.json")],
-            ScopeKind::Personal => vec![self.folder.join("settings.json")],
-            ScopeKind::Project => vec![self.folder.join("settings.json"), self.folder.join("settings.local.json")],
-            ScopeKind::Plugin => vec![],
-        }
     }
 
     /// What a user types after the slash for `name`.

@@ -9,6 +9,7 @@ use super::{Scope, ScopeKind};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::{limits, paths, platform};
+use crate::files::git::{Repositories, Repository};
 use crate::files::{JOURNAL, Root, Tree, Unreadable};
 use crate::skill::Page;
 use crate::syntax::quote;
@@ -32,6 +33,7 @@ pub struct Workspace<'a> {
     pub plugin: Option<Scope>,
     /// The pages that were read from the tree as it is before any plan.
     pages: Arc<PageCache>,
+    repositories: Arc<Repositories>,
 }
 
 impl<'t> Workspace<'t> {
@@ -54,8 +56,18 @@ impl<'t> Workspace<'t> {
     pub fn new(tree: Tree<'t>, start: PathBuf, home: Option<PathBuf>, configured: Option<PathBuf>) -> Self {
         let personal = configured.or_else(|| Some(tree.real(&home.as_ref()?.join(".claude")))).map(Scope::personal);
         let (cwd, pages) = (start.clone(), Arc::default());
-        let mut workspace =
-            Self { tree, cwd, start, home, repository: None, personal, project: None, plugin: None, pages };
+        let mut workspace = Self {
+            tree,
+            cwd,
+            start,
+            home,
+            repository: None,
+            personal,
+            project: None,
+            plugin: None,
+            pages,
+            repositories: Arc::default(),
+        };
         let repository = workspace.upward(&workspace.start).find(|it| tree.exists(&it.join(".git"))).map(Into::into);
         workspace.repository = repository;
         let project = workspace.find_project().map(Scope::project);
@@ -65,9 +77,19 @@ impl<'t> Workspace<'t> {
 
     /// The same place in another tree, such as the one that a plan would leave.
     pub fn in_tree<'p>(&self, tree: Tree<'p>) -> Workspace<'p> {
-        let Self { cwd, start, home, repository, personal, project, pages, .. } = self.clone();
+        let Self { cwd, start, home, repository, personal, project, pages, repositories, .. } = self.clone();
         let plugin = self.upward(&start).find_map(|folder| Scope::plugin(tree, folder));
-        Workspace { tree, cwd, start, home, repository, personal, project, plugin, pages }
+        Workspace { tree, cwd, start, home, repository, personal, project, plugin, pages, repositories }
+    }
+
+    /// The work tree whose top is `top`.
+    pub fn git(&self, top: &Path) -> Arc<Repository> {
+        self.repositories.at(self.tree, top)
+    }
+
+    /// The innermost work tree that holds `path`. Where there is none, the one that `fallback` could become.
+    pub fn repository_of(&self, path: &Path, fallback: &Path) -> Arc<Repository> {
+        self.repositories.around(self.tree, path).unwrap_or_else(|| self.git(fallback))
     }
 
     /// The page at `path`, which is parsed only once however often it is asked for.

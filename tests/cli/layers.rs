@@ -46,8 +46,7 @@ fn a_module_uses_only_those_above_it() {
     let declaration = Regex::new(r"(?m)^(?:pub\S* )?mod (\w+);").unwrap();
     let order: Vec<_> = declaration.captures_iter(&lib).map(|it| it.extract::<1>().1[0]).collect();
     let mut faults = Vec::new();
-    for entry in ignore::WalkBuilder::new(&src).standard_filters(false).sort_by_file_name(Ord::cmp).build() {
-        let path = entry.unwrap().into_path();
+    for path in skill_scaffold::files::Tree::DISK.descendants(&src).unwrap() {
         if path.extension().is_none_or(|it| it != "rs") {
             continue;
         }

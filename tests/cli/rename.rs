@@ -152,7 +152,7 @@ fn ignore_rules_for_a_skills_files_follow_and_its_own_are_enough() {
         (".claude/skills/s/cache/x", ""),
     ]);
     sandbox.skill("rename s t").ok();
-    assert_eq!(sandbox.read(".gitignore"), ".claude/skills/s/.env\n.claude/skills/sx/\n.claude/skills/t/.env\n");
+    assert_eq!(sandbox.read(".gitignore"), ".claude/skills/s/.env\n/.claude/skills/t/.env\n.claude/skills/sx/\n");
     assert_eq!(sandbox.read(".claude/skills/t/.gitignore"), "cache/\n");
     assert!(!sandbox.has(".claude/skills/t/cache/.gitignore"));
 }

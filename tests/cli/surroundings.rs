@@ -148,7 +148,7 @@ fn git_tracks_and_ignores_what_it_did() {
         &[(".gitignore", "build/\r\n.claude/commands/mine.md")],
         "",
         "notes.txt skills/build skills/private",
-        "\r\n!/.claude/skills/build/\r\n/.claude/skills/mine/SKILL.md\r\n",
+        "\r\n!/.claude/skills/build/\r\n/.claude/skills/mine/\r\n",
     );
     check(
         &[(".gitignore", ".claude/*\n!.claude/commands/\n")],
@@ -161,7 +161,7 @@ fn git_tracks_and_ignores_what_it_did() {
         &[(".gitignore", ".claude/\n")],
         ".claude/commands/build.md",
         "skills/build",
-        "!/.claude/\n/.claude/*\n!/.claude/skills/\n/.claude/skills/*\n!/.claude/skills/build/\n",
+        "!/.claude/\n/.claude/*\n!/.claude/skills/\n/.claude/skills/*\n!/.claude/skills/build/\n/.claude/skills/build/*\n!/.claude/skills/build/SKILL.md\n",
     );
     let without_mine = "notes.txt skills/build skills/private";
     check(&[(".git/info/exclude", "mine.md\n")], "", without_mine, "");

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::relocate;
+use crate::files::git::{IgnoreRule, Ignores};
 
 define_rules! {
     checks: [Targets(check)];
@@ -14,7 +14,16 @@ define_rules! {
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let Some(top) = &targets.view.workspace.repository else { return };
     let pages = targets.list().into_iter().filter(|target| target.path.starts_with(top)).map(|target| target.path);
-    for (path, rule) in relocate::ignored_by_accident(targets.view.workspace.tree, top, pages) {
+    let mut ignores = Ignores::new(targets.view.workspace.tree, targets.view.workspace.git(top));
+    let (ignored, others): (Vec<_>, Vec<_>) =
+        pages.map(|page| (page, ignores.keeping_out(page))).partition(|(_, rule)| rule.is_some());
+    for (path, rule) in ignored.into_iter().filter(|_| !others.is_empty()) {
+        let Some(IgnoreRule { folder: Some(folder), pattern: rule, .. }) = rule else { continue };
+        let is_named =
+            |name: &&str| rule.contains(name) || paths::relative(&folder, top).iter().any(|part| part == *name);
+        if [".claude", "skills", "commands"].iter().any(is_named) {
+            continue;
+        }
         let finding = Finding::new(Rule::GitIgnored, format!("git ignores this, because of the rule `{rule}`"));
         findings.push(
             finding

@@ -32,7 +32,7 @@ pub struct Candidate<'a> {
     /// The skill is there from an earlier run that kept the source.
     pub is_already_done: bool,
     /// The user accepts reported changes.
-    is_forced: bool,
+    pub is_forced: bool,
 }
 
 pub enum Form {

@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use super::candidate::Candidate;
 use super::inputs::MigrationInputs;
 use crate::base::{paths, text};
-use crate::ops::migrate::Scope;
-use crate::plan::{HoldKind, Remedy};
-use crate::view::names::{Claim, Names};
+use crate::plan::HoldKind;
 use crate::view::{Clash, Entry, Kind, NameObjection, ScopeKind};
 
 /// Holds each command whose folder is taken, by what is there or by another command.
@@ -114,123 +112,5 @@ fn hold_unlisted(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
         let hold = candidate
             .because(HoldKind::Unlisted, "it has no description, so its plugin does not offer it to the model");
         candidate.hold(hold.note("as a skill it gets one, and would be offered"));
-    }
-}
-
-/// Holds commands until every name has the winner that it had, wherever in the repository the client starts.
-/// Returns the names afterwards.
-pub fn hold_for_names(inputs: &MigrationInputs, candidates: &mut [Candidate]) -> Names {
-    let entries = &inputs.view.entries;
-    let by_path: HashMap<&Path, usize> =
-        candidates.iter().enumerate().map(|(index, it)| (&*it.entry.path, index)).collect();
-    let owners: Vec<Option<usize>> = entries.iter().map(|entry| by_path.get(&*entry.path).copied()).collect();
-    let projects =
-        entries.iter().filter(|entry| entry.scope.kind == ScopeKind::Project).map(|entry| &*entry.scope.base);
-    let start = inputs.workspace.project.as_ref().map_or(&inputs.workspace.start, |project| &project.base);
-    let viewpoints: BTreeSet<&Path> = projects.chain([start.as_path()]).collect();
-    // A plugin is installed by itself, so it is judged alone.
-    let among = |from: &Path, plugin: Option<&Scope>| -> Vec<Option<Claim>> {
-        let is_in = |it: &Entry| plugin.map_or(it.scope.kind != ScopeKind::Plugin, |plugin| *it.scope == *plugin);
-        inputs
-            .view
-            .claims_from(from)
-            .into_iter()
-            .zip(entries)
-            .map(|(claim, entry)| claim.filter(|_| is_in(entry)))
-            .collect()
-    };
-    let plugins = inputs
-        .inventory
-        .scopes
-        .iter()
-        .filter(|it| it.kind == ScopeKind::Plugin)
-        .map(|it| (&*it.base, among(&it.base, Some(it))));
-    let views = viewpoints.into_iter().map(|from| (from, among(from, None))).chain(plugins);
-    let views: Vec<_> = views.map(|(from, claims)| (from, Names::resolve(&claims, from), claims)).collect();
-    loop {
-        let moving = candidates.iter().filter(|candidate| candidate.moves()).count();
-        for (from, before, claims) in &views {
-            let (claims, origins) = claims_after(inputs, candidates, &owners, claims);
-            let after = Names::resolve(&claims, from);
-            let mut names: Vec<_> = before.iter().map(|(name, claimants)| (name, claimants[0])).collect();
-            names.retain(|(name, winner)| after.winner(name).map(|it| origins[it]) != Some(*winner));
-            names.sort();
-            for (name, old) in names {
-                let new = after.winner(name).map(|it| origins[it]);
-                blame(inputs, candidates, &owners, name, old, new);
-            }
-            hold_hidden(inputs, candidates, before);
-        }
-        if moving == candidates.iter().filter(|candidate| candidate.moves()).count() {
-            let claims: Vec<_> = entries.iter().map(Claim::of).collect();
-            return Names::resolve(&claims_after(inputs, candidates, &owners, &claims).0, start);
-        }
-    }
-}
-
-/// The claims once the candidates have moved, and for each the position of the entry that it comes from.
-fn claims_after(
-    inputs: &MigrationInputs,
-    candidates: &[Candidate],
-    owners: &[Option<usize>],
-    before: &[Option<Claim>],
-) -> (Vec<Option<Claim>>, Vec<usize>) {
-    let (mut claims, mut origins): (Vec<_>, Vec<_>) = (before.to_vec(), (0..before.len()).collect());
-    for (index, entry) in inputs.view.entries.iter().enumerate().filter(|(index, _)| before[*index].is_some()) {
-        let Some(candidate) = owners[index].map(|owner| &candidates[owner]).filter(|it| it.moves()) else { continue };
-        let claim =
-            Claim::new(&entry.scope, Kind::Skill, paths::file_name(&candidate.skill), Some(&candidate.declared));
-        if !candidate.relocation.keeps_source {
-            claims[index] = Some(claim);
-        } else if entry.scope == candidate.entry.scope {
-            claims.push(Some(claim));
-            origins.push(index);
-        }
-    }
-    (claims, origins)
-}
-
-/// `name` went from the entry `old` to `new`: holds the command whose move did that.
-fn blame(
-    inputs: &MigrationInputs,
-    candidates: &mut [Candidate],
-    owners: &[Option<usize>],
-    name: &str,
-    old: usize,
-    new: Option<usize>,
-) {
-    let moving = |entry: usize| owners[entry].filter(|owner| candidates[*owner].moves());
-    if moving(old).is_some_and(|owner| candidates[owner].name != candidates[owner].entry.name) {
-        return;
-    }
-    let the = |index: usize| {
-        let entry = &inputs.view.entries[index];
-        format!("the {} `{}`", entry.describe(), inputs.workspace.show(&entry.path))
-    };
-    let (owner, cause) = match (new.and_then(moving), moving(old), new) {
-        (Some(owner), ..) => (owner, format!("as a skill it would take `/{name}` from {}", the(old))),
-        (_, Some(owner), Some(new)) => (owner, format!("as a skill it would lose `/{name}` to {}", the(new))),
-        (_, Some(owner), None) => (owner, format!("as a skill it would no longer answer to `/{name}`")),
-        _ => return,
-    };
-    let candidate = &mut candidates[owner];
-    let hold = candidate.because(HoldKind::WinnerChanges, cause);
-    candidate.hold(if new.is_some() { hold } else { hold.without(Remedy::Rename) });
-}
-
-/// A hidden command never runs. As a skill it would, under its folder's name.
-fn hold_hidden(inputs: &MigrationInputs, candidates: &mut [Candidate], before: &Names) {
-    for candidate in candidates.iter_mut().filter(|it| it.moves() && it.name == it.entry.name) {
-        let (own, name) = (candidate.index, &candidate.relocation.before.name);
-        let Some(winner) = before.winner(name).filter(|it| *it != own && before.claimants(name).contains(&own)) else {
-            continue;
-        };
-        let winner = &inputs.view.entries[winner];
-        let is_hidden_everywhere = winner.scope.kind != ScopeKind::Project || winner.scope == candidate.entry.scope;
-        if candidate.relocation.after.name != *name && is_hidden_everywhere {
-            let cause = format!("the {} `{}` hides it", winner.describe(), inputs.workspace.show(&winner.path));
-            let note = format!("as a skill it would start to run, as `/{}`", candidate.relocation.after.name);
-            candidate.hold(candidate.because(HoldKind::WinnerChanges, cause).note(note));
-        }
     }
 }

@@ -6,8 +6,8 @@ use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::limits;
 use crate::plan::{Hold, HoldKind};
 use crate::relocate;
-use crate::skill::Page;
-use crate::skill::editor::{self, Editor};
+use crate::skill::editor::Editor;
+use crate::skill::{Page, editor};
 use crate::syntax::{body, repair};
 use crate::view::ScopeKind;
 

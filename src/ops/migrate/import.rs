@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::MigrateOptions;
 use super::candidate::{Candidate, Form};
-use super::formats::page::{self, Conversion};
-use super::formats::{self, MadeFrom, Prompt, SourceFile, Trigger};
+use super::formats::page::Conversion;
+use super::formats::{MadeFrom, Prompt, SourceFile, Trigger, page};
 use super::inputs::MigrationInputs;
+use super::{MigrateOptions, formats};
 use crate::agents::{Agent, claude};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};

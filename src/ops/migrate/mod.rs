@@ -16,8 +16,8 @@ mod options;
 mod select;
 mod suggest;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
 
 use self::candidate::{Candidate, Form};
 pub use self::formats::agents as importable_agents;
@@ -27,13 +27,12 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
 use crate::base::{parallel, platform};
 use crate::files::{Node, TextFile, Tree};
-use crate::plan::{Hold, Plan};
-use crate::relocate::{Mover, NewPage, Relocation};
-use crate::view::names::Names;
+use crate::plan::{Hold, Plan, Proved};
+use crate::relocate::{Moved, Mover, NewPage, Relocation};
 use crate::view::{Scope, Workspace};
 
 pub struct Migration {
-    pub plan: Plan,
+    pub plan: Proved,
     /// Every file that was considered.
     pub items: Vec<Item>,
     /// Other files that are edited, each with a few words on how.
@@ -98,17 +97,11 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &MigrateOptions) -> R
     for (index, hold) in mover.holds() {
         candidates[index].hold(hold);
     }
-    let names_after = collisions::hold_for_names(&inputs, &mut candidates);
-
-    let mut plan = Plan::new(workspace.root(scope), options.summary());
+    let (plan, moved) = prove(&inputs, &mover, scope, options, &mut candidates)?;
+    let updated = moved.updated;
     notes.extend(notes::about_others(&inputs, options));
     notes.extend(notes::about_formats(&inputs, scope, options, &items));
-    let mut updated = build(&inputs, &mover, &mut candidates, &names_after, &mut plan, &mut notes)?;
-    if let Some(import) = &inputs.import {
-        for candidate in candidates.iter().filter(|candidate| candidate.moves()) {
-            notes.extend(import.share(candidate, workspace, options, &mut plan, &mut updated)?);
-        }
-    }
+    notes.extend(moved.notes);
     let moved = candidates.iter().filter(|candidate| candidate.moves());
     notes.splice(0..0, parallel::flat_map(moved, |candidate| notes::about(&inputs, candidate, options, &plan)));
     let peers = suggest::peers(&candidates);
@@ -117,19 +110,53 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &MigrateOptions) -> R
     Ok(Migration { plan, items, updated, notes })
 }
 
+/// Plans the candidates that move, and again without each that the proof holds, until it holds none.
+fn prove(
+    inputs: &MigrationInputs,
+    mover: &Mover,
+    scope: &Scope,
+    options: &MigrateOptions,
+    candidates: &mut [Candidate],
+) -> Result<(Proved, Moved)> {
+    let sources = candidates
+        .iter()
+        .enumerate()
+        .flat_map(|(index, it)| it.relocation.moves.iter().map(move |(from, _)| (from.clone(), index)));
+    let owners: HashMap<PathBuf, usize> = sources.collect();
+    loop {
+        let mut plan = Plan::new(inputs.workspace.root(scope), options.summary());
+        let mut moved = build(inputs, mover, options, candidates, &mut plan)?;
+        let is_forced =
+            |path: &Path, _: &Hold| owners.get(path).map_or(options.force.all, |index| candidates[*index].is_forced);
+        let holds = match plan.prove(inputs.workspace, is_forced)? {
+            Ok(mut proved) => {
+                moved.add_repairs(&mut proved);
+                return Ok((proved, moved));
+            }
+            Err(holds) => holds,
+        };
+        let (own, others): (Vec<_>, Vec<_>) =
+            holds.into_iter().partition(|(path, _)| owners.get(path).is_some_and(|it| candidates[*it].moves()));
+        // A difference that no one command explains could come from any of them.
+        if let Some((_, hold)) = others.first().filter(|_| own.is_empty()) {
+            candidates.iter_mut().filter(|it| it.moves()).for_each(|it| it.holds.push(hold.clone()));
+        }
+        own.into_iter().for_each(|(path, hold)| candidates[owners[&path]].hold(hold));
+    }
+}
+
 fn build(
     inputs: &MigrationInputs,
     mover: &Mover,
+    options: &MigrateOptions,
     candidates: &mut [Candidate],
-    names_after: &Names,
     plan: &mut Plan,
-    notes: &mut Vec<Diagnostic>,
-) -> Result<BTreeMap<PathBuf, String>> {
+) -> Result<Moved> {
     let active: Vec<bool> = candidates.iter().map(Candidate::moves).collect();
     let pages = candidates
         .iter_mut()
         .filter(|it| it.moves())
-        .filter_map(|it| Some((it.entry.path.clone(), new_page(it)?)))
+        .filter_map(|it| Some((it.entry.path.clone(), new_page(it, inputs, options)?)))
         .collect();
     let moving: Vec<&Candidate> = candidates.iter().filter(|candidate| candidate.moves()).collect();
     for candidate in &moving {
@@ -137,10 +164,16 @@ fn build(
             .map(|folder| plan.create(&candidate.skill, folder))
             .transpose()?;
     }
-    let mut moved = mover.plan(plan, &active, names_after, pages)?;
+    let mut moved = mover.plan(plan, &active, pages)?;
     moved.updated.extend(manifest::update(inputs, &moving, plan)?);
-    notes.extend(moved.notes);
-    Ok(moved.updated)
+    plan.intent.renamed.extend(moving.iter().filter(|it| it.name != it.entry.name).map(|it| it.entry.path.clone()));
+    if let Some(import) = &inputs.import {
+        for candidate in moving {
+            plan.intent.added.insert(candidate.entry.path.clone());
+            moved.notes.extend(import.share(candidate, inputs.workspace, options, plan, &mut moved.updated)?);
+        }
+    }
+    Ok(moved)
 }
 
 /// A command in a folder that others may not enter gets a skill that they may not enter.
@@ -153,8 +186,12 @@ fn private_folder(tree: Tree, candidate: &Candidate) -> Option<Node> {
 }
 
 /// The SKILL.md, unless it is a link, which moves like any other.
-fn new_page(candidate: &mut Candidate) -> Option<NewPage> {
-    let mode = candidate.entry.page.as_ref().ok()?.file.mode;
+fn new_page(candidate: &mut Candidate, inputs: &MigrationInputs, options: &MigrateOptions) -> Option<NewPage> {
+    let page = candidate.entry.page.as_ref().ok()?;
+    let mode = page.file.mode;
+    if matches!(&candidate.form, Form::Page { text, .. } if text.is_empty()) {
+        candidate.convert(inputs, page, options.repair.has(candidate.entry));
+    }
     match &mut candidate.form {
         // Taken, so that a large migration holds one copy less of every page.
         Form::Page { text, .. } => Some(NewPage::Edited(TextFile::utf8(std::mem::take(text), mode))),

@@ -10,6 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::plan::{Hold, HoldKind};
 use crate::skill::name;
+use crate::syntax::quote;
 use crate::view::{Clash, Entry, Kind, ScopeKind};
 
 /// The view's positions of the commands to migrate, and the files that are no candidates.
@@ -104,7 +105,14 @@ fn check_names(inputs: &MigrationInputs, options: &MigrateOptions, commands: &[u
             .iter()
             .find(|it| it.kind == Kind::Command && it.is_called(typed) && it.scope.kind != ScopeKind::Managed)
         {
-            let command = inputs.workspace.command(&other.scope, &["migrate", typed]);
+            let command = match other.scope.kind {
+                ScopeKind::Personal => inputs.workspace.command(&other.scope, &["migrate", typed]),
+                _ => format!(
+                    "skill migrate {} -C {}",
+                    quote::shell(typed),
+                    inputs.workspace.shell_word(&other.scope.base)
+                ),
+            };
             diagnostic = diagnostic.help(format!("for the {} of that name, run `{command}`", other.describe()));
         } else if !near.is_empty() {
             diagnostic = diagnostic.help(format!("there is {}", quoted_list(near)));

@@ -42,9 +42,9 @@ pub fn add_commands(
     peers: &[String],
 ) {
     let (all, name) = (holds.to_vec(), typed(entry));
-    let flags = |remedy: &Remedy| match remedy {
+    let flags = |remedy: &Remedy, new_name: Option<&str>| match remedy {
         Remedy::Rename => {
-            vec!["--rename".into(), format!("{name}={}", free_name.or(options.new_name(entry)).unwrap_or_default())]
+            vec!["--rename".into(), format!("{name}={}", new_name.or(free_name).unwrap_or_default())]
         }
         Remedy::Repair => vec!["--repair".into()],
         Remedy::Keep => vec!["--keep".into()],
@@ -65,7 +65,11 @@ pub fn add_commands(
                 kind if is_forced_together(kind) && remedies.len() == 1 && peers.contains(&name) => peers,
                 _ => std::slice::from_ref(&name),
             };
-            let flags: Vec<String> = remedies.iter().flat_map(flags).chain(options.route()).collect();
+            let flags: Vec<String> = remedies
+                .iter()
+                .flat_map(|it| flags(it, options.new_name(entry).filter(|_| *remedy != Remedy::Rename)))
+                .chain(options.route())
+                .collect();
             let words = ["migrate"].into_iter().chain(names.iter().chain(&flags).map(String::as_str));
             let words: Vec<&str> = words.chain(options.portable.then_some("--portable")).collect();
             hold.diagnostic

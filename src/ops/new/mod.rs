@@ -16,8 +16,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::Node;
-use crate::ops::share::{self, Shared};
-use crate::plan::Plan;
+use crate::ops::share;
+use crate::ops::share::Shared;
+use crate::plan::{Plan, Proved};
 use crate::skill::level::Level;
 use crate::template::Template;
 use crate::template::portable::portable;
@@ -39,7 +40,7 @@ pub struct NewRequest<'a> {
 }
 
 pub struct NewSkill {
-    pub plan: Plan,
+    pub plan: Proved,
     /// What a user types after the slash, which in a plugin starts with the plugin's name.
     pub slash_name: String,
     /// The text of SKILL.md.
@@ -110,7 +111,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, request: &NewRequest) -> Resul
         level: Level::of(plan.tree(), &folder),
         warning: view.forced_name_warning(&home, name),
         needs_reload: home.is_for_claude && home.kind != ScopeKind::Plugin && !workspace.tree.exists(&home.skills()),
-        plan,
+        plan: plan.prove_whole(workspace, &format!("create `/{name}`"), Some(request.force))?,
         page,
         shared,
     })

@@ -5,17 +5,18 @@ pub mod switches;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::agents;
 use crate::agents::{Agent, Switch};
-use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
 use crate::files::{Node, Tree};
-use crate::plan::Plan;
-use crate::syntax::body::{self, PlaceholderKind};
+use crate::plan::{Plan, Proved};
+use crate::syntax::body;
+use crate::syntax::body::PlaceholderKind;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::template::portable::portable;
 use crate::view::{Entry, Scope, ScopeKind, Workspace};
-use crate::{agents, relocate};
 
 /// What [`reach`] planned.
 #[derive(Debug, Default)]
@@ -68,7 +69,7 @@ pub fn reach(
         };
         shared.updated.extend(switched.map(|path| (path, format!("manual only in {agent}"))));
     }
-    let mut copies = vec![];
+
     for place in workspace.missing_places(scope, folder, agents) {
         if is_copy(workspace.tree, folder, &place) {
             continue;
@@ -78,17 +79,17 @@ pub fn reach(
             return Err(Error::refused(diagnostic.help("rename or remove one of the two")));
         }
         if copy {
-            copies.extend(plan_copy(plan, folder, &place)?);
+            plan_copy(plan, folder, &place)?;
         } else {
-            plan.create(&place, Node::Link(paths::relative(folder, paths::parent(&place))))?;
-            copies.push((folder.join("SKILL.md"), place.clone()));
+            plan.create_mirror(
+                &folder.join("SKILL.md"),
+                &place,
+                Node::Link(paths::relative(folder, paths::parent(&place))),
+            )?;
         }
         shared.places.push(place);
     }
-    // What is private stays so. A page that is only planned is as private as the file that it is made from.
-    copies.iter_mut().for_each(|(from, _)| *from = plan.origins.get(from).unwrap_or(from).clone());
-    let ignored = relocate::keep_ignored(workspace, plan, &copies)?;
-    shared.updated.extend(ignored.into_iter().map(|(path, rules)| (path, count(rules, "rule"))));
+
     Ok(shared)
 }
 
@@ -98,14 +99,12 @@ fn is_copy(tree: Tree, folder: &Path, place: &Path) -> bool {
     page(place).is_some_and(|copy| Some(copy) == page(folder))
 }
 
-/// Returns each file and folder with its copy.
-fn plan_copy(plan: &mut Plan, folder: &Path, place: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
-    let originals = [vec![folder.to_owned()], plan.tree().descendants(folder)?].concat();
-    let copy = |path: PathBuf| {
+fn plan_copy(plan: &mut Plan, folder: &Path, place: &Path) -> Result<()> {
+    for path in [vec![folder.to_owned()], plan.tree().descendants(folder)?].concat() {
         let to: PathBuf = place.iter().chain(&paths::relative(&path, folder)).collect();
-        plan.create(&to, plan.current(&path)?).map(|()| (path, to))
-    };
-    originals.into_iter().map(copy).collect()
+        plan.create_mirror(&path, &to, plan.current(&path)?)?;
+    }
+    Ok(())
 }
 
 /// In a page that was written for other agents, `$1` is text or the first argument.
@@ -128,7 +127,7 @@ pub fn plan(
     agents: &[Agent],
     copy: bool,
     force: bool,
-) -> Result<(Plan, Shared)> {
+) -> Result<(Proved, Shared)> {
     if target.scope.kind == ScopeKind::Project && target.scope.base != scope.base {
         let help = format!("run this with `-C {}`", workspace.shell_word(&target.scope.base));
         return Err(Error::refused(
@@ -169,5 +168,5 @@ pub fn plan(
     }
     let mut shared = reach(&mut plan, workspace, scope, &folder, &page, agents, copy)?;
     shared.updated.extend(is_edited.then(|| (path, "for stricter readers".into())));
-    Ok((plan, shared))
+    Ok((plan.prove_whole(workspace, "share it", Some(force))?, shared))
 }

@@ -25,8 +25,8 @@ const INTERPRETERS: [(&str, &[&str]); 8] = [
 #[derive(Default)]
 pub struct Imports {
     pub own: OwnFiles,
-    /// Where each file from outside the skill goes, its bytes, and whether it is executable.
-    copies: Vec<(PathBuf, Vec<u8>, bool)>,
+    /// Each file from outside the skill, where it goes, its bytes, and whether it is executable.
+    copies: Vec<(PathBuf, PathBuf, Vec<u8>, bool)>,
 }
 
 impl Imports {
@@ -73,7 +73,7 @@ impl Imports {
             return Err(refusal(source, &message, "rename it, and run this again"));
         }
         if inside.is_none() {
-            self.copies.push((folder.join(&path), bytes, subfolder == "scripts"));
+            self.copies.push((real, folder.join(&path), bytes, subfolder == "scripts"));
         }
         Ok(path)
     }
@@ -81,7 +81,7 @@ impl Imports {
     /// Adds the copies that the skill lacks to `plan`, and gives their paths.
     pub fn plan(&self, plan: &mut Plan) -> Result<Vec<PathBuf>> {
         let mut created = vec![];
-        for (path, bytes, is_executable) in &self.copies {
+        for (source, path, bytes, is_executable) in &self.copies {
             let present = plan.tree().read(path, limits::FILE_BYTES).ok().map(|it| it.0);
             // Git may have given the earlier copy other line endings.
             let is_same =
@@ -92,8 +92,11 @@ impl Imports {
                     let message = "the skill has a different file of this name, and nothing is overwritten";
                     return Err(refusal(path, message, "rename yours, or delete this one, and run this again"));
                 }
-                None => plan
-                    .create(path, Node::File { bytes: bytes.clone(), mode: platform::default_mode(*is_executable) })?,
+                None => plan.create_from(
+                    source,
+                    path,
+                    Node::File { bytes: bytes.clone(), mode: platform::default_mode(*is_executable) },
+                )?,
             }
             created.push(path.clone());
         }

@@ -18,9 +18,10 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
 use crate::files::TextFile;
-use crate::ops::migrate::{self, Migration, Outcome};
+use crate::ops::migrate;
+use crate::ops::migrate::{Migration, Outcome};
 use crate::ops::new::{Growth, Language, SkillOptions};
-use crate::plan::Plan;
+use crate::plan::{Plan, Proved};
 use crate::skill::editor;
 use crate::skill::level::Level;
 use crate::skill::section::Section;
@@ -49,7 +50,7 @@ pub struct Upgrade {
 
 /// What was upgraded, with the one plan that does it all.
 pub enum Upgraded {
-    Skill(Plan),
+    Skill(Proved),
     Command(Migration),
 }
 
@@ -94,7 +95,7 @@ impl UpgradeOptions {
 }
 
 impl Upgrade {
-    pub fn plan(&self) -> &Plan {
+    pub fn plan(&self) -> &Proved {
         match &self.origin {
             Upgraded::Skill(plan) | Upgraded::Command(Migration { plan, .. }) => plan,
         }
@@ -110,27 +111,32 @@ impl Size {
 
 pub fn plan(workspace: &Workspace, target: &Entry, options: &UpgradeOptions) -> Result<Upgrade> {
     let summary = format!("upgrade {} {}", target.known_name(), options.flags().join(" "));
+    let what = format!("upgrade `/{}`", target.known_name());
     if target.kind == Kind::Skill {
         let mut plan = Plan::new(workspace.root(&target.scope), summary);
         let folder = paths::parent(&target.path);
         let is_shared = workspace.is_shared(&target.scope, folder);
         let report = edit_skill(&mut plan, &target.path, target.level(workspace.tree), options, is_shared)?;
-        return Ok(Upgrade { origin: Upgraded::Skill(plan), report: Some(report) });
+        return Ok(Upgrade {
+            origin: Upgraded::Skill(plan.prove_whole(workspace, &what, None)?),
+            report: Some(report),
+        });
     }
     let only_this = migrate::MigrateOptions { names: vec![target.known_name().clone()], ..Default::default() };
-    let mut migration = migrate::plan(workspace, &target.scope, &only_this)?;
-    migration.plan.summary = summary;
+    let migration = migrate::plan(workspace, &target.scope, &only_this)?;
+    let mut plan = migration.plan.into_plan();
+    plan.summary = summary;
     let page = migration.items.iter().find_map(|item| match &item.outcome {
         Outcome::Migrated { skill, .. } | Outcome::AlreadyDone { skill } => Some(skill.join("SKILL.md")),
         Outcome::Held(_) | Outcome::Stays(_) => None,
     });
-    let report = page
-        .map(|page| edit_skill(&mut migration.plan, &page, target.level(workspace.tree), options, false))
-        .transpose();
+    let report =
+        page.map(|page| edit_skill(&mut plan, &page, target.level(workspace.tree), options, false)).transpose();
     // The page that a refusal points at was never written.
     let report = report
         .map_err(|error| error.note(format!("`/{}` is still a command; nothing was changed", target.known_name())))?;
-    Ok(Upgrade { origin: Upgraded::Command(migration), report })
+    let plan = plan.prove_whole(workspace, &what, None)?;
+    Ok(Upgrade { origin: Upgraded::Command(Migration { plan, ..migration }), report })
 }
 
 /// Splits first, so that a refusal points at the author's own lines, and adds pointers last, so that they find a Process.

@@ -9,7 +9,8 @@ use serde::Serialize;
 
 use crate::base::text;
 use crate::files::Tree;
-use crate::skill::section::{self, Section};
+use crate::skill::section;
+use crate::skill::section::Section;
 use crate::syntax::body;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{BlockKind, Outline};

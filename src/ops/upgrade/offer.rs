@@ -8,7 +8,8 @@ use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::skill::level::Level;
-use crate::skill::section::{self, Section};
+use crate::skill::section;
+use crate::skill::section::Section;
 use crate::view::{Entry, Kind, Scope, View, Workspace};
 
 pub enum Offer {

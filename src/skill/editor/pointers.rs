@@ -1,7 +1,8 @@
 //! Putting pointers to a skill's other files among its author's steps. Lines are only ever added.
 
 use crate::base::text;
-use crate::skill::section::{self, Section};
+use crate::skill::section;
+use crate::skill::section::Section;
 use crate::syntax::body;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{Heading, ListItem, Outline};

@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::page::Conversion;
-use super::prompt::{self, Loss, Piece, Prompt};
+use super::prompt;
+use super::prompt::{Loss, Piece, Prompt};
 use crate::agents::{Agent, Arguments};
 use crate::base::paths;
 use crate::plan::HoldKind;

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Format;
-use super::prompt::{self, Loss, Piece, Prompt};
+use super::prompt::{Loss, Piece, Prompt};
+use super::{Format, prompt};
 use crate::agents::Agent;
 use crate::plan::HoldKind;
 use crate::skill::name;

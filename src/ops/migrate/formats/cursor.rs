@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Format;
-use super::prompt::{self, Piece, Prompt, Trigger};
+use super::prompt::{Piece, Prompt, Trigger};
+use super::{Format, prompt};
 use crate::agents::Agent;
 use crate::syntax::yaml::Value;
 

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Format;
-use super::prompt::{self, Piece, Prompt};
+use super::prompt::{Piece, Prompt};
+use super::{Format, prompt};
 use crate::agents::Agent;
 
 pub(super) const FORMATS: &[Format] = &[Format {

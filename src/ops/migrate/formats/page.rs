@@ -3,7 +3,8 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use super::body::{self, Body};
+use super::body;
+use super::body::Body;
 use super::mark::MadeFrom;
 use super::prompt::{Loss, Piece, Prompt, Trigger};
 use crate::agents::{Agent, Arguments};

@@ -7,7 +7,8 @@ use regex::{Captures, Regex};
 use crate::base::{limits, text};
 use crate::plan::HoldKind;
 use crate::syntax::frontmatter::is_fence;
-use crate::syntax::yaml::{self, Value};
+use crate::syntax::yaml;
+use crate::syntax::yaml::Value;
 
 #[derive(Clone, Debug, Default)]
 pub struct Prompt {

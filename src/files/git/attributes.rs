@@ -1,0 +1,112 @@
+//! Which filter git passes a file through. One that encrypts is all that keeps some text private.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use gix_attributes::StateRef;
+use gix_attributes::parse::Kind;
+
+use super::{Repository, file_in_work_tree};
+use crate::base::limits;
+use crate::files::{PathPattern, PatternList, Tree};
+
+pub struct Filters<'a> {
+    tree: Tree<'a>,
+    repository: Arc<Repository>,
+    /// `info/attributes`, which is the strongest, and the user's own file, which is the weakest.
+    unshared: [AttributeFile; 2],
+    files: HashMap<OsString, AttributeFile>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Filter {
+    /// `None` where a line switches it off.
+    pub name: Option<String>,
+    /// All that its line sets.
+    pub attributes: String,
+    /// The folder whose `.gitattributes` has that line.
+    pub folder: PathBuf,
+}
+
+struct AttributeFile {
+    list: PatternList,
+    /// By the number of their pattern, as typed: `filter=crypt`, `-text`.
+    attributes: Vec<Vec<String>>,
+    macros: Vec<(String, Vec<String>)>,
+}
+
+/// Macros that name each other would never end.
+const MACRO_DEPTH: usize = 8;
+
+impl<'a> Filters<'a> {
+    pub fn new(tree: Tree<'a>, repository: Arc<Repository>) -> Self {
+        let read = |path: Option<PathBuf>| {
+            let bytes = path.and_then(|path| tree.read(&path, limits::FILE_BYTES).ok()).unwrap_or_default().0;
+            AttributeFile::parse(&repository, &repository.top, &bytes)
+        };
+        let unshared = [read(Some(repository.info_file("attributes"))), read(repository.config().attributes.clone())];
+        Self { tree, repository, unshared, files: HashMap::new() }
+    }
+
+    /// The line that decides the filter of the file at `path`.
+    pub fn of(&mut self, path: &Path) -> Option<Filter> {
+        let (tree, repository) = (self.tree, &*self.repository);
+        let folders =
+            || path.ancestors().skip(1).take_while(|it| it.as_os_str().len() >= repository.top.as_os_str().len());
+        for folder in folders() {
+            if !self.files.contains_key(folder.as_os_str()) {
+                let bytes = file_in_work_tree(tree, &folder.join(".gitattributes"));
+                self.files.insert(folder.into(), AttributeFile::parse(repository, folder, &bytes));
+            }
+        }
+        let [info, own] = &self.unshared;
+        let files: Vec<_> =
+            [info].into_iter().chain(folders().map(|it| &self.files[it.as_os_str()])).chain([own]).collect();
+        files.iter().find_map(|file| {
+            file.list.matching(path, false).into_iter().find_map(|pattern| {
+                let attributes = &file.attributes[pattern.number];
+                let name = filter_in(attributes, &files, MACRO_DEPTH)?;
+                Some(Filter { name, attributes: attributes.join(" "), folder: file.list.base.clone() })
+            })
+        })
+    }
+}
+
+/// `None` if `attributes` say nothing of the filter.
+fn filter_in(attributes: &[String], files: &[&AttributeFile], depth: usize) -> Option<Option<String>> {
+    attributes.iter().rev().find_map(|attribute| match attribute.strip_prefix("filter=") {
+        Some(name) => Some(Some(name.to_owned())),
+        None if attribute.trim_start_matches(['-', '!']) == "filter" => Some(None),
+        None => {
+            let (_, expanded) =
+                files.iter().find_map(|file| file.macros.iter().rfind(|(name, _)| name == attribute))?;
+            filter_in(expanded, files, depth.checked_sub(1)?)
+        }
+    })
+}
+
+impl AttributeFile {
+    fn parse(repository: &Repository, folder: &Path, bytes: &[u8]) -> Self {
+        let list = PatternList::new(folder, repository.config().ignores_case);
+        let mut file = Self { list, attributes: vec![], macros: vec![] };
+        for (kind, assignments, _) in gix_attributes::parse(bytes).flatten() {
+            let typed = |it: gix_attributes::AssignmentRef| match it.state {
+                StateRef::Set => it.name.as_str().to_owned(),
+                StateRef::Unset => format!("-{}", it.name.as_str()),
+                StateRef::Unspecified => format!("!{}", it.name.as_str()),
+                StateRef::Value(value) => format!("{}={}", it.name.as_str(), value.as_bstr()),
+            };
+            let attributes = assignments.flatten().map(typed).collect();
+            match kind {
+                Kind::Macro(name) => file.macros.push((name.as_str().to_owned(), attributes)),
+                Kind::Pattern(glob) => {
+                    file.list.push(PathPattern::new(glob, file.attributes.len()));
+                    file.attributes.push(attributes);
+                }
+            }
+        }
+        file
+    }
+}

@@ -1,0 +1,85 @@
+//! Which paths of a tree git ignores.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Repository;
+use crate::base::paths;
+use crate::files::{PatternList, Tree};
+
+pub struct Ignores<'a> {
+    tree: Tree<'a>,
+    pub repository: Arc<Repository>,
+    pub unshared: Vec<PatternList>,
+    /// Each folder's `.gitignore`.
+    lists: HashMap<OsString, PatternList>,
+    /// The verdicts on folders so far, since many files share them.
+    folders: HashMap<OsString, Option<IgnoreRule>>,
+}
+
+/// The rule that keeps a path out.
+#[derive(Clone, Debug)]
+pub struct IgnoreRule {
+    /// The path itself, or the outermost ignored folder above it.
+    pub path: PathBuf,
+    /// The folder whose `.gitignore` has the rule. `None` for a rule that only this user has.
+    pub folder: Option<PathBuf>,
+    pub pattern: String,
+}
+
+impl<'a> Ignores<'a> {
+    pub fn new(tree: Tree<'a>, repository: Arc<Repository>) -> Self {
+        Self { tree, unshared: repository.unshared_rules(), repository, lists: HashMap::new(), folders: HashMap::new() }
+    }
+
+    /// The rule that keeps the file at `path` out of a commit. A file that is tracked has none.
+    pub fn keeping_out(&mut self, path: &Path) -> Option<IgnoreRule> {
+        self.rule_for(path, false).filter(|_| self.repository.tracked(path).is_none())
+    }
+
+    /// The rule that ignores `path`, or a folder above it.
+    pub fn rule_for(&mut self, path: &Path, is_folder: bool) -> Option<IgnoreRule> {
+        if let Some(known) = self.folders.get(path.as_os_str()).filter(|_| is_folder) {
+            return known.clone();
+        }
+        let top = &self.repository.top;
+        if path == top || !path.starts_with(top) {
+            return None;
+        }
+        let rule = self.rule_for(paths::parent(path), true).or_else(|| self.own_rule(path, is_folder));
+        if is_folder {
+            self.folders.insert(path.into(), rule.clone());
+        }
+        rule
+    }
+
+    fn own_rule(&mut self, path: &Path, is_folder: bool) -> Option<IgnoreRule> {
+        let verdict = |list: &PatternList, folder: Option<&Path>| {
+            let pattern = list.deciding(path, is_folder)?;
+            let rule =
+                || IgnoreRule { path: path.into(), folder: folder.map(Path::to_owned), pattern: pattern.to_string() };
+            Some((!pattern.is_negative()).then(rule))
+        };
+        let top = self.repository.top.as_os_str().len();
+        let mut folders = path.ancestors().skip(1).take_while(|folder| folder.as_os_str().len() >= top);
+        let shared = folders.find_map(|folder| verdict(self.list(folder), Some(folder)));
+        shared.or_else(|| self.unshared.iter().find_map(|list| verdict(list, None))).flatten()
+    }
+
+    /// The rules of `folder`'s `.gitignore`.
+    pub fn list(&mut self, folder: &Path) -> &PatternList {
+        if !self.lists.contains_key(folder.as_os_str()) {
+            self.lists.insert(folder.into(), self.repository.rules_in(self.tree, folder));
+        }
+        &self.lists[folder.as_os_str()]
+    }
+
+    /// Answers from now on as if `line` ended the `.gitignore` of `folder`.
+    pub fn suppose(&mut self, folder: &Path, line: &str) {
+        self.list(folder);
+        self.lists.entry(folder.into()).and_modify(|list| list.add_lines(line.as_bytes(), 0));
+        self.folders.clear();
+    }
+}

@@ -1,0 +1,234 @@
+//! What git would commit, and through which filter.
+//!
+//! Git itself reads the configuration and the index. The patterns are matched here, so that a planned tree gets the
+//! same answers as the disk.
+
+mod attributes;
+mod ignores;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+pub use self::attributes::{Filter, Filters};
+pub use self::ignores::{IgnoreRule, Ignores};
+use super::{PatternList, Tree};
+use crate::base::{limits, paths};
+
+/// A work tree. A folder that is no repository yet is one with no index and no configuration.
+#[derive(Debug)]
+pub struct Repository {
+    pub top: PathBuf,
+    /// `None` where git has not made one.
+    folders: Option<GitFolders>,
+    tree: Tree<'static>,
+    config: OnceLock<Result<Config, String>>,
+    index: OnceLock<Result<HashMap<PathBuf, Tracked>, String>>,
+}
+
+#[derive(Debug)]
+struct GitFolders {
+    own: PathBuf,
+    /// In a linked worktree, that of the main checkout.
+    common: PathBuf,
+}
+
+#[derive(Debug)]
+struct Config {
+    ignores_case: bool,
+    is_sparse: bool,
+    excludes: Option<PathBuf>,
+    attributes: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tracked {
+    Normally,
+    /// Git overlooks what is in the work tree: skip-worktree, assume-unchanged, or outside a sparse checkout.
+    Overlooked,
+    Submodule,
+}
+
+/// Opens each repository once.
+#[derive(Debug, Default)]
+pub struct Repositories {
+    by_top: Mutex<HashMap<PathBuf, Arc<Repository>>>,
+    /// Whether each folder that was asked about is the top of one.
+    tops: Mutex<HashMap<std::ffi::OsString, bool>>,
+}
+
+impl Repositories {
+    /// The innermost work tree that holds `path`.
+    pub fn around(&self, tree: Tree, path: &Path) -> Option<Arc<Repository>> {
+        let mut tops = self.tops.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_top = |folder: &&Path| match tops.get(folder.as_os_str()) {
+            Some(known) => *known,
+            None => *tops.entry(folder.into()).or_insert(tree.unplanned().exists(&folder.join(".git"))),
+        };
+        path.ancestors().skip(1).find(is_top).map(|top| self.at(tree, top))
+    }
+
+    /// The work tree whose top is `top`.
+    pub fn at(&self, tree: Tree, top: &Path) -> Arc<Repository> {
+        let mut known = self.by_top.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(top.to_owned()).or_insert_with(|| Arc::new(Repository::new(tree.unplanned(), top))).clone()
+    }
+}
+
+impl Repository {
+    fn new(tree: Tree<'static>, top: &Path) -> Self {
+        let pointer = |file: PathBuf| {
+            let text = tree.text(&file, limits::PAGE_BYTES).ok()?.text;
+            Some(tree.real(&paths::parent(&file).join(text.trim_start_matches("gitdir:").trim())))
+        };
+        let own = pointer(top.join(".git")).unwrap_or_else(|| top.join(".git"));
+        let is_made = tree.is_occupied(&own.join("HEAD"));
+        let folders =
+            is_made.then(|| GitFolders { common: pointer(own.join("commondir")).unwrap_or(own.clone()), own });
+        Self { top: top.into(), folders, tree, config: OnceLock::new(), index: OnceLock::new() }
+    }
+
+    /// The main checkout, if this is a linked worktree of one.
+    pub fn main_checkout(&self) -> Option<&Path> {
+        let GitFolders { own, common } = self.folders.as_ref()?;
+        (own != common && common.ends_with(".git")).then(|| paths::parent(common))
+    }
+
+    /// Why git gave no answer. What the other methods say is then only a guess.
+    pub fn failure(&self) -> Option<&str> {
+        self.try_config().as_ref().err().or(self.index().as_ref().err()).map(String::as_str)
+    }
+
+    pub fn tracked(&self, path: &Path) -> Option<Tracked> {
+        self.index().as_ref().ok()?.get(path.strip_prefix(&self.top).ok()?).copied()
+    }
+
+    /// The tracked files that the work tree lacks and that hold one of `words`, each with its text.
+    pub fn search_absent(&self, words: &[&str]) -> Result<Vec<(PathBuf, Vec<u8>)>, String> {
+        let mut overlooked = self.index().iter().flatten().filter(|(_, tracked)| **tracked == Tracked::Overlooked);
+        if words.is_empty() || !overlooked.any(|(path, _)| !self.tree.is_occupied(&self.top.join(path))) {
+            return Ok(vec![]);
+        }
+        let mut arguments = vec!["grep", "--cached", "--no-textconv", "--no-recurse-submodules", "--no-color", "-IlzF"];
+        arguments.extend(words.iter().flat_map(|word| ["-e", word]));
+        let names = self.ask(&arguments)?;
+        let names = names.split(|byte| *byte == 0).filter_map(|name| std::str::from_utf8(name).ok());
+        let read = |name: &str| Ok((self.top.join(name), self.ask(&["cat-file", "blob", &format!(":0:{name}")])?));
+        names.filter(|name| !self.tree.is_occupied(&self.top.join(name))).map(read).collect()
+    }
+
+    /// The tracked paths, in no order.
+    pub fn tracked_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.index().iter().flatten().filter(|(_, it)| **it != Tracked::Submodule).map(|(path, _)| self.top.join(path))
+    }
+
+    /// Whether `git add` refuses `file`, since it is outside a sparse checkout.
+    pub fn is_outside_checkout(&self, file: &Path) -> bool {
+        let Some(folders) = self.folders.as_ref().filter(|_| self.config().is_sparse) else { return false };
+        let list = self.pattern_list(self.tree, &self.top, &folders.own.join("info/sparse-checkout"));
+        file.ancestors().find_map(|step| list.deciding(step, step != file)).is_none_or(|it| it.is_negative())
+    }
+
+    /// The ignore rules that are not committed, strongest first: `info/exclude`, and the user's own file.
+    pub fn unshared_rules(&self) -> Vec<PatternList> {
+        let files = [Some(self.info_file("exclude")), self.config().excludes.clone()].into_iter().flatten();
+        files.map(|file| self.pattern_list(self.tree, &self.top, &file)).collect()
+    }
+
+    /// The rules of `folder`'s own `.gitignore`.
+    pub fn rules_in(&self, tree: Tree, folder: &Path) -> PatternList {
+        let mut list = PatternList::new(folder, self.config().ignores_case);
+        list.add_lines(&file_in_work_tree(tree, &folder.join(".gitignore")), 0);
+        list
+    }
+
+    fn pattern_list(&self, tree: Tree, base: &Path, file: &Path) -> PatternList {
+        let mut list = PatternList::new(base, self.config().ignores_case);
+        list.add_lines(&tree.read(file, limits::FILE_BYTES).unwrap_or_default().0, 0);
+        list
+    }
+
+    fn info_file(&self, name: &str) -> PathBuf {
+        self.folders.as_ref().map_or_else(|| self.top.join(".git"), |it| it.common.clone()).join("info").join(name)
+    }
+
+    fn config(&self) -> &Config {
+        self.try_config().as_ref().unwrap_or(&Config {
+            ignores_case: false,
+            is_sparse: false,
+            excludes: None,
+            attributes: None,
+        })
+    }
+
+    fn try_config(&self) -> &Result<Config, String> {
+        self.config.get_or_init(|| {
+            let listed = self.ask(&["config", "-z", "--get-regexp", r"^core\."])?;
+            let listed = String::from_utf8_lossy(&listed);
+            let values: HashMap<_, _> =
+                listed.split('\0').map(|it| it.split_once('\n').unwrap_or((it, "true"))).collect();
+            let is_on =
+                |key| values.get(key).is_some_and(|it| !["false", "no", "off", "0", ""].contains(&&*it.to_lowercase()));
+            let file = |key: &str, default: &str| -> Result<_, String> {
+                Ok(match values.get(key) {
+                    Some(typed) if typed.starts_with(['~', '%']) => {
+                        let expanded = self.ask(&["config", "--type=path", "--get", key])?;
+                        Some(self.top.join(String::from_utf8_lossy(&expanded).trim_end_matches('\n')))
+                    }
+                    Some(typed) => Some(self.top.join(typed)),
+                    None => paths::config_home().map(|folder| folder.join("git").join(default)),
+                })
+            };
+            Ok(Config {
+                ignores_case: is_on("core.ignorecase"),
+                is_sparse: is_on("core.sparsecheckout"),
+                excludes: file("core.excludesfile", "ignore")?,
+                attributes: file("core.attributesfile", "attributes")?,
+            })
+        })
+    }
+
+    fn index(&self) -> &Result<HashMap<PathBuf, Tracked>, String> {
+        self.index.get_or_init(|| {
+            let entry = |line: &[u8]| {
+                let (facts, path) = line.split_at(memchr::memchr(b'\t', line)?);
+                let tracked = match facts {
+                    _ if facts.get(2..8) == Some(b"160000") => Tracked::Submodule,
+                    [tag, ..] if *tag == b'S' || tag.is_ascii_lowercase() => Tracked::Overlooked,
+                    _ => Tracked::Normally,
+                };
+                Some((std::str::from_utf8(&path[1..]).ok()?.into(), tracked))
+            };
+            Ok(self.ask(&["ls-files", "-z", "-v", "--stage"])?.split(|byte| *byte == 0).filter_map(entry).collect())
+        })
+    }
+
+    /// Git's output. Only commands that start no program are asked, whatever the repository's configuration names.
+    #[allow(clippy::disallowed_methods)]
+    fn ask(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
+        if self.folders.is_none() {
+            return Ok(vec![]);
+        }
+        let mut git = Command::new("git");
+        git.args(["-c", "core.fsmonitor=false", "--no-optional-locks", "--no-pager"]).args(arguments);
+        // A partial clone would fetch what it lacks, through a program that it may name.
+        git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
+        git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+        let output = git.current_dir(&self.top).stdin(Stdio::null()).output();
+        let output = output.map_err(|error| format!("it could not be started: {error}"))?;
+        // A search that finds nothing ends with 1, and says nothing.
+        if output.status.success() || output.status.code() == Some(1) && output.stderr.is_empty() {
+            return Ok(output.stdout);
+        }
+        Err(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("it failed").to_owned())
+    }
+}
+
+/// Git does not follow a link to a `.gitignore` or a `.gitattributes`.
+fn file_in_work_tree(tree: Tree, path: &Path) -> Vec<u8> {
+    match tree.node(path) {
+        Ok(super::Node::File { bytes, .. }) => bytes,
+        _ => vec![],
+    }
+}

@@ -1,0 +1,170 @@
+//! Patterns in the syntax of `.gitignore`, which Claude Code's file rules share.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use gix_glob::pattern::{Case, Mode};
+use gix_glob::wildmatch;
+
+use crate::base::paths;
+
+#[derive(Clone, Debug)]
+pub struct PathPattern {
+    glob: gix_glob::Pattern,
+    /// Where it stands among its kind: the line, counted from 1, or the position in a list.
+    pub number: usize,
+}
+
+/// Patterns that start from one folder. Of those that match a path, the last decides.
+#[derive(Clone, Debug)]
+pub struct PatternList {
+    pub base: PathBuf,
+    pub patterns: Vec<PathPattern>,
+    ignores_case: bool,
+    /// Positions of the patterns that name one path, by that path in lower case. A list may hold thousands.
+    exact: HashMap<Vec<u8>, Vec<usize>>,
+    others: Vec<usize>,
+}
+
+impl PathPattern {
+    pub fn new(glob: gix_glob::Pattern, number: usize) -> Self {
+        Self { glob, number }
+    }
+
+    pub fn is_negative(&self) -> bool {
+        self.glob.is_negative()
+    }
+
+    fn is_anchored(&self) -> bool {
+        self.glob.mode.contains(Mode::ABSOLUTE) || !self.glob.mode.contains(Mode::NO_SUB_DIR)
+    }
+
+    fn matches(&self, way: &[u8], is_folder: bool, ignores_case: bool) -> bool {
+        let name = memchr::memrchr(b'/', way).map(|slash| slash + 1);
+        let case = if ignores_case { Case::Fold } else { Case::Sensitive };
+        self.glob.matches_repo_relative_path(
+            way.into(),
+            name,
+            Some(is_folder),
+            case,
+            wildmatch::Mode::NO_MATCH_SLASH_LITERAL,
+        )
+    }
+
+    /// What is left of the pattern inside `folder`, which is given from the pattern's base: `a/*/b` leaves `b` inside
+    /// `a/x`. Each result is anchored in that folder. An empty one says that the folder as a whole is matched.
+    fn within(&self, folder: &[u8], ignores_case: bool) -> BTreeSet<String> {
+        let text = format!("{}{}", if self.is_anchored() { "" } else { "**/" }, self.glob.text);
+        let parts: Vec<&str> = text.split('/').collect();
+        let mode = if ignores_case { wildmatch::Mode::IGNORE_CASE } else { wildmatch::Mode::empty() };
+        let mut positions = BTreeSet::from([0]);
+        for name in folder.split(|byte| *byte == b'/') {
+            let mut next = BTreeSet::new();
+            for mut at in positions {
+                while parts.get(at) == Some(&"**") {
+                    next.insert(at);
+                    at += 1;
+                }
+                match parts.get(at) {
+                    Some(part) => next.extend(wildmatch((*part).into(), name.into(), mode).then_some(at + 1)),
+                    None => _ = next.insert(at),
+                }
+            }
+            positions = next;
+        }
+        let ending = |at| if at < parts.len() && self.glob.mode.contains(Mode::MUST_BE_DIR) { "/" } else { "" };
+        positions.into_iter().map(|at| parts[at..].join("/") + ending(at)).collect()
+    }
+}
+
+impl std::fmt::Display for PathPattern {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.glob.fmt(f)
+    }
+}
+
+impl PatternList {
+    pub fn new(base: &Path, ignores_case: bool) -> Self {
+        Self { base: base.into(), patterns: vec![], ignores_case, exact: HashMap::new(), others: vec![] }
+    }
+
+    /// Adds the lines of an ignore file. Their numbers count on from `offset`.
+    pub fn add_lines(&mut self, lines: &[u8], offset: usize) {
+        gix_ignore::parse(lines, false).for_each(|(glob, line, _)| self.push(PathPattern::new(glob, offset + line)));
+    }
+
+    pub fn push(&mut self, pattern: PathPattern) {
+        match pattern.is_anchored() && pattern.glob.first_wildcard_pos.is_none() {
+            true => self.exact.entry(pattern.glob.text.to_ascii_lowercase()).or_default().push(self.patterns.len()),
+            false => self.others.push(self.patterns.len()),
+        }
+        self.patterns.push(pattern);
+    }
+
+    fn way(&self, path: &Path) -> Option<Vec<u8>> {
+        let way = path.strip_prefix(&self.base).ok()?.as_os_str().as_encoded_bytes();
+        let slash = |byte: &u8| if *byte == std::path::MAIN_SEPARATOR as u8 { b'/' } else { *byte };
+        (!way.is_empty()).then(|| way.iter().map(slash).collect())
+    }
+
+    /// The patterns that match `path` itself, last first.
+    pub fn matching(&self, path: &Path, is_folder: bool) -> Vec<&PathPattern> {
+        let Some(way) = (!self.patterns.is_empty()).then(|| self.way(path)).flatten() else { return vec![] };
+        let candidates = self.exact.get(&way.to_ascii_lowercase()).into_iter().flatten().chain(&self.others);
+        let mut found: Vec<_> =
+            candidates.filter(|at| self.patterns[**at].matches(&way, is_folder, self.ignores_case)).collect();
+        found.sort_unstable();
+        found.into_iter().rev().map(|at| &self.patterns[*at]).collect()
+    }
+
+    pub fn deciding(&self, path: &Path, is_folder: bool) -> Option<&PathPattern> {
+        self.matching(path, is_folder).first().copied()
+    }
+
+    /// The pattern that excludes `path` or a folder above it, with the outermost path that is excluded.
+    pub fn excluding<'p>(&self, path: &'p Path, is_folder: bool) -> Option<(&PathPattern, &'p Path)> {
+        let steps: Vec<&Path> = path.ancestors().take_while(|step| step.starts_with(&self.base)).collect();
+        let excludes = |step: &'p Path| {
+            Some((self.deciding(step, is_folder || step != path).filter(|it| !it.is_negative())?, step))
+        };
+        steps.into_iter().rev().find_map(excludes)
+    }
+
+    /// Each pattern with what is left of it inside `folder`, as [`PathPattern::within`] gives that.
+    pub fn within(&self, folder: &Path) -> Vec<(&PathPattern, String)> {
+        let Some(way) = self.way(folder) else { return vec![] };
+        let rests = |pattern| {
+            PathPattern::within(pattern, &way, self.ignores_case).into_iter().map(move |rest| (pattern, rest))
+        };
+        self.patterns.iter().flat_map(rests).collect()
+    }
+}
+
+/// The way from `base` to `path`, as a pattern that matches nothing else.
+pub fn literal(path: &Path, base: &Path) -> String {
+    let escape = |c: char| "\\*?[".contains(c).then_some('\\').into_iter().chain([c]);
+    let way: String = paths::slashed(&paths::relative(path, base)).chars().flat_map(escape).collect();
+    way.strip_suffix(' ').map_or_else(|| way.clone(), |start| format!("{start}\\ "))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_left_of_a_pattern_inside_a_folder() {
+        for (line, expected) in [
+            ("/a/b/.env", &[".env"][..]),
+            ("a/*/data/", &["data/"]),
+            ("b", &["**/b", ""]),
+            ("**/b/*.log", &["**/b/*.log", "*.log"]),
+            ("a/**", &["**", ""]),
+            ("a/c/x", &[]),
+        ] {
+            let mut list = PatternList::new(Path::new("/p"), false);
+            list.add_lines(line.as_bytes(), 0);
+            let rests: BTreeSet<_> = list.within(Path::new("/p/a/b")).into_iter().map(|it| it.1).collect();
+            assert_eq!(rests, expected.iter().map(|it| it.to_string()).collect(), "{line}");
+        }
+    }
+}

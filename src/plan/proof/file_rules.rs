@@ -1,0 +1,159 @@
+//! Text that the model could not read or edit, it cannot read or edit in its new place either.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::name_rules::SettingsRepair;
+use super::{Carried, Differences, Sides};
+use crate::base::{paths, text};
+use crate::files::{Node, pattern};
+use crate::syntax::quote;
+use crate::view::permissions::FileRules;
+use crate::view::settings::{Effect, Setting};
+
+/// A rule that must be added: its pattern is the path `place`, and then `rest`.
+struct Missing<'a> {
+    source: &'a Path,
+    earlier: &'a Setting,
+    list: usize,
+    place: PathBuf,
+    rest: String,
+}
+
+pub fn compare(sides: &Sides) -> Differences {
+    let mut found = Differences::default();
+    let mut files: BTreeMap<_, Vec<PathBuf>> = BTreeMap::new();
+    let home = sides.before.home.clone().filter(|_| !sides.plan.root.is_confined);
+    for start in sides.starts().into_iter().chain(home).filter(|_| !sides.carried.is_empty()) {
+        sides.settings_paths(&start).into_iter().for_each(|file| files.entry(file).or_default().push(start.clone()));
+    }
+    for ((path, scope), starts) in files {
+        let Some([before, after]) = sides.settings(&path, scope) else { continue };
+        let mut repair = SettingsRepair::new(sides, &before, &after, &mut found);
+        for (tool, effect) in FileRules::TOOLS.into_iter().flat_map(|tool| [(tool, Effect::Deny), (tool, Effect::Ask)])
+        {
+            let mut added = HashSet::new();
+            for start in &starts {
+                let [earlier, later] =
+                    [&before, &after].map(|it| FileRules::new(sides.before, it, start, tool, effect));
+                if earlier.rules.is_empty() {
+                    break;
+                }
+                let mut missing = for_folders(sides, &earlier, &later);
+                // The rules for a folder are likely to cover its files.
+                if missing.is_empty() || !sides.may_edit_settings(&after) {
+                    missing.extend(for_files(sides, &earlier, &later));
+                }
+                for Missing { source, earlier: old, list, place, rest } in missing {
+                    let (lead, list) = &earlier.lists[list];
+                    let is_below = place.starts_with(&list.base);
+                    let (lead, base) = if is_below {
+                        (*lead, &*list.base)
+                    } else {
+                        ("//", place.ancestors().last().unwrap_or(&place))
+                    };
+                    let lead = if lead == "./" && !old.text.contains("(./") { "" } else { lead };
+                    let rule = format!("{tool}({lead}{}{rest})", pattern::literal(&place, base));
+                    if repair.needs(source, &old.span, &quote::json(&rule), true)
+                        && is_below
+                        && added.insert(rule.clone())
+                    {
+                        repair.add_rule(effect, None, &rule);
+                    }
+                }
+            }
+        }
+        repair.finish();
+    }
+    found
+}
+
+fn is_folder(sides: &Sides, carried: &Carried) -> bool {
+    carried.is_folder
+        || matches!(sides.plan.planned(&carried.to), Some(Node::Link(_))) && sides.before.tree.is_folder(&carried.from)
+}
+
+/// A folder takes along every rule that speaks of it or of what it may come to hold.
+fn for_folders<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) -> Vec<Missing<'a>> {
+    let mut missing = vec![];
+    let outermost = sides
+        .carried
+        .iter()
+        .filter(|it| is_folder(sides, it) && !sides.plan.intent.origins.contains_key(paths::parent(&it.to)));
+    for Carried { from, real, to, .. } in outermost.filter(|it| later.matching(&it.to, true).is_none()) {
+        let mut add =
+            |earlier, list, rest| missing.push(Missing { source: from, earlier, list, place: to.clone(), rest });
+        if let Some((rule, list, _)) = [from, real].into_iter().find_map(|it| earlier.matching(it, true)) {
+            add(rule, list, "/**".into());
+            continue;
+        }
+        let present = later.lists.iter().flat_map(|(_, list)| list.within(to));
+        let mut present: BTreeSet<String> = present.filter(|(it, _)| !it.is_negative()).map(|(_, rest)| rest).collect();
+        for (index, (_, list)) in earlier.lists.iter().enumerate() {
+            for (pattern, rest) in
+                list.within(real).into_iter().filter(|(it, rest)| !it.is_negative() && !rest.is_empty())
+            {
+                if present.insert(rest.clone()) {
+                    add(earlier.rules[pattern.number - 1], index, format!("/{rest}"));
+                }
+            }
+        }
+    }
+    missing
+}
+
+fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) -> Vec<Missing<'a>> {
+    // By the outermost path that was guarded, and by the folder of skills that its files go to.
+    let mut groups: BTreeMap<(&Path, &Path), Vec<Missing>> = BTreeMap::new();
+    for Carried { from, real, to, .. } in sides.carried.iter().filter(|it| !is_folder(sides, it)) {
+        let Some((rule, list, guarded)) = [from, real].into_iter().find_map(|it| earlier.matching(it, false)) else {
+            continue;
+        };
+        // The client checks where a link leads as well.
+        let is_link = matches!(sides.plan.planned(to), Some(Node::Link(_)));
+        if later.matching(to, false).is_none()
+            && !(is_link
+                && later
+                    .matching(
+                        &sides.after.tree.real(to).join(if sides.after.tree.is_folder(to) { "SKILL.md" } else { "" }),
+                        false,
+                    )
+                    .is_some())
+        {
+            let missing = Missing { source: from, earlier: rule, list, place: to.clone(), rest: String::new() };
+            groups.entry((guarded, paths::parent(paths::parent(to)))).or_default().push(missing);
+        }
+    }
+    let mut neighbours = HashMap::new();
+    for ((_, skills), group) in
+        groups.iter_mut().filter(|(_, it)| it.len() > 1 && it.iter().all(|it| it.place.ends_with("SKILL.md")))
+    {
+        let neighbours = neighbours.entry(*skills).or_insert_with(|| {
+            sides
+                .after
+                .tree
+                .children(skills)
+                .iter()
+                .map(|it| text::folded(paths::file_name(it)))
+                .collect::<BTreeSet<_>>()
+        });
+        if let Some(rest) = one_pattern_for(group, neighbours) {
+            group.iter_mut().for_each(|it| (it.place, it.rest) = (skills.to_path_buf(), rest.clone()));
+        }
+    }
+    groups.into_values().flatten().collect()
+}
+
+/// One rule for a folder of commands stays one rule, where a pattern matches their skills and no `neighbours`.
+fn one_pattern_for(group: &[Missing], neighbours: &BTreeSet<String>) -> Option<String> {
+    let names: Vec<String> = group.iter().map(|it| text::folded(paths::file_name(paths::parent(&it.place)))).collect();
+    let ends = names[0].rmatch_indices('-').map(|(at, _)| at + 1).chain([0]);
+    let prefix = ends.map(|end| &names[0][..end]).find(|prefix| names.iter().all(|name| name.starts_with(prefix)))?;
+    let matched = neighbours.range(prefix.to_owned()..).take_while(|name| name.starts_with(prefix)).count();
+    let rest = if prefix.is_empty() {
+        "/**".into()
+    } else {
+        format!("/{}*/**", pattern::literal(Path::new(prefix), Path::new("")))
+    };
+    (matched == names.len()).then_some(rest)
+}

@@ -1,0 +1,274 @@
+//! What settings say of a name still holds for its text: permission rules, overrides, hooks and OpenCode's switches.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use super::names::{Succession, Successions};
+use super::{Differences, Repair, Sides};
+use crate::agents::Agent;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::paths;
+use crate::files::Unreadable;
+use crate::plan::{Hold, HoldKind, Remedy};
+use crate::syntax::splice::Splices;
+use crate::syntax::{json, quote, shell};
+use crate::view::ScopeKind;
+use crate::view::permissions::{SkillRule, hook_matcher_with, hook_matches};
+use crate::view::settings::{Effect, Setting, Settings};
+
+/// One file of settings on both sides, and the edits that it needs.
+pub(super) struct SettingsRepair<'a> {
+    sides: &'a Sides<'a>,
+    pub before: &'a Settings,
+    pub after: &'a Settings,
+    found: &'a mut Differences,
+    splices: Splices,
+    edits: usize,
+}
+
+pub fn compare(sides: &Sides, successions: &Successions) -> Differences {
+    let mut found = Differences::default();
+    let mut files: BTreeMap<(PathBuf, ScopeKind), BTreeMap<_, &Succession>> = BTreeMap::new();
+    let starts = if successions.list.is_empty() { vec![] } else { sides.starts() };
+    for start in &starts {
+        let here = successions.list.iter().filter(|it| it.start.as_ref().is_none_or(|it| it == start));
+        for file in sides.settings_paths(start).into_iter().filter(|(path, _)| sides.before.tree.is_occupied(path)) {
+            files.entry(file).or_default().extend(here.clone().map(|it| ((&it.source, &it.after.name), it)));
+        }
+    }
+    for ((path, scope), list) in files {
+        if let Err(cause) = Settings::read(sides.before.tree, &path, scope)
+            && cause != Unreadable::Missing
+            && sides.may_edit(&path)
+        {
+            let diagnostic = Diagnostic::warning(format!("settings could speak of it, but {cause}")).file(&path);
+            found.holds.extend(list.values().map(|it| (it.source.clone(), invalid(diagnostic.clone()))));
+        }
+        let Some([before, after]) = sides.settings(&path, scope) else { continue };
+        let mut repair = SettingsRepair::new(sides, &before, &after, &mut found);
+        let mut matchers = BTreeMap::new();
+        for succession in list.into_values() {
+            repair.follow(succession, successions, &mut matchers);
+        }
+        for ((start, end), matcher) in matchers {
+            repair.replace(start..end, &quote::json(&matcher));
+        }
+        repair.finish();
+    }
+    opencode_switches(sides, &mut found);
+    found
+}
+
+fn invalid(diagnostic: Diagnostic) -> Hold {
+    Hold::new(HoldKind::InvalidSettings, diagnostic).by_hand("fix that file, and run the command again")
+}
+
+impl<'a> SettingsRepair<'a> {
+    pub fn new(sides: &'a Sides<'a>, before: &'a Settings, after: &'a Settings, found: &'a mut Differences) -> Self {
+        Self { sides, before, after, found, splices: Splices::default(), edits: 0 }
+    }
+
+    /// Notes that `item` must be added, for the rule at `span` of the earlier side to go on applying to `source`.
+    /// Returns whether it can be added here.
+    pub fn needs(&mut self, source: &Path, span: &Range<usize>, item: &str, is_protective: bool) -> bool {
+        let place =
+            if self.sides.may_edit_settings(self.after) { "that cannot be rewritten" } else { "outside this scope" };
+        let diagnostic = Diagnostic::warning(format!("a setting {place} would no longer apply to it"));
+        let diagnostic = diagnostic.at(&self.before.path, self.before.text(), span.clone());
+        let hold = Hold::new(
+            HoldKind::OutsideSetting,
+            diagnostic.help(format!("add `{item}` there, and run the command again")),
+        );
+        self.found
+            .unless_repaired
+            .push((source.into(), if is_protective { hold.without(Remedy::Force) } else { hold }));
+        self.sides.may_edit_settings(self.after)
+    }
+
+    fn would_apply(&mut self, source: &Path, name: &str, span: &Range<usize>, is_protective: bool) {
+        let diagnostic = Diagnostic::warning(format!("as `{name}`, a setting would start to apply to it"));
+        let diagnostic = diagnostic.at(&self.after.path, self.after.text(), span.clone());
+        let hold =
+            Hold::new(HoldKind::SettingWouldApply, diagnostic.help("change that setting, or give it another name"));
+        self.found.holds.push((source.into(), if is_protective { hold.without(Remedy::Force) } else { hold }));
+    }
+
+    fn replace(&mut self, span: Range<usize>, with: &str) -> bool {
+        let is_done = self.splices.replace(span, with);
+        self.edits += usize::from(is_done);
+        is_done
+    }
+
+    pub fn add_after(&mut self, neighbour: &Setting, item: &str) {
+        json::add_after(&mut self.splices, self.after.text(), neighbour.span.clone(), item);
+        self.edits += 1;
+    }
+
+    /// Adds `rule` after `neighbour` where the later side still has that, and else at the end of its list.
+    pub fn add_rule(&mut self, effect: Effect, neighbour: Option<&Setting>, rule: &str) {
+        let mut rules = self.after.rules_with(effect);
+        let same = rules.clone().find(|it| neighbour.is_some_and(|neighbour| neighbour.text == it.text));
+        if let Some(neighbour) = same.or_else(|| rules.by_ref().last()) {
+            self.add_after(neighbour, &quote::json(rule));
+        }
+    }
+
+    pub fn finish(self) {
+        if !self.splices.is_empty() && self.sides.may_edit_settings(self.after) {
+            let (path, node) = (
+                self.sides.after.tree.real(&self.after.path),
+                self.after.node_with(&self.splices.apply(self.after.text())),
+            );
+            self.found.repairs.push(Repair { path, node, edits: (self.edits, "setting") });
+        }
+    }
+
+    fn follow(&mut self, it: &Succession, all: &Successions, matchers: &mut BTreeMap<(usize, usize), String>) {
+        let (old, new) = (&it.before.name, &it.after.name);
+        if let Some(span) = self.before.flaw.clone().filter(|_| self.before.text().contains(old)) {
+            let diagnostic = Diagnostic::warning("settings that name it are not valid JSON").at(
+                &self.before.path,
+                self.before.text(),
+                span,
+            );
+            return self.found.holds.push((it.source.clone(), invalid(diagnostic)));
+        }
+        // Personal settings also speak of other projects' commands, which cannot be seen from here.
+        let others_have_old = all.names.get(old).is_some_and(|texts| texts.iter().any(|text| *text != it.text));
+        let is_personal = self.before.scope == ScopeKind::Personal;
+        let must_stay = |is_protective| it.keeps_source || others_have_old || is_personal && is_protective;
+        for effect in [Effect::Allow, Effect::Ask, Effect::Deny] {
+            self.follow_rules(it, all, effect, must_stay(effect != Effect::Allow));
+        }
+        if old == new {
+            return;
+        }
+        // The client ignores overrides for plugins.
+        let (before, after) = (self.before.override_for(old), self.after.override_for(new));
+        let value = |it: Option<(_, &'a str)>| it.map_or("on", |(_, value)| value);
+        match (before, after) {
+            _ if it.start.is_none() || value(before) == value(after) && before.is_some() <= after.is_some() => {}
+            (_, Some((key, _))) => self.would_apply(&it.source, new, &key.span, value(before) != "on"),
+            (Some((key, value)), None) => self.follow_key(
+                &it.source,
+                key,
+                &self.after.overrides,
+                new,
+                &quote::json(value),
+                must_stay(value != "on"),
+            ),
+            (None, None) => {}
+        }
+
+        let runs = |matcher: &Setting, name| hook_matches(&matcher.text, name);
+        // A hook's place among its kind tells which it is.
+        let is_paired = self.before.matchers.len() == self.after.matchers.len();
+        for (before, after) in self.before.matchers.iter().zip(&self.after.matchers).filter(|_| is_paired) {
+            match (runs(before, old), runs(after, new)) {
+                (Some(true), Some(false)) if self.needs(&it.source, &before.span, &format!("|{new}"), true) => {
+                    let matcher = matchers.entry((after.span.start, after.span.end)).or_insert(after.text.clone());
+                    *matcher = hook_matcher_with(matcher, old, new, !must_stay(true));
+                }
+                (Some(true), Some(_)) | (Some(false), Some(false)) => {}
+                _ => self.would_apply(&it.source, new, &after.span, false),
+            }
+        }
+    }
+
+    fn follow_rules(&mut self, it: &Succession, all: &Successions, effect: Effect, must_stay: bool) {
+        let rules = |settings: &'a Settings| {
+            settings.rules_with(effect).filter_map(|rule| Some((rule, SkillRule::parse(&rule.text)?)))
+        };
+        let (new, names) = (&it.after.name, || all.names.keys().map(String::as_str));
+        let covering = rules(self.after).find(|(_, rule)| rule.covers(&it.after, effect));
+        let Some((earlier, _)) = rules(self.before).find(|(_, rule)| rule.covers(&it.before, effect)) else {
+            return covering.into_iter().for_each(|(rule, _)| self.would_apply(&it.source, new, &rule.span, false));
+        };
+        let item = format!("Skill({new})");
+        if covering.is_none() && !self.needs(&it.source, &earlier.span, &quote::json(&item), effect != Effect::Allow) {
+            return;
+        }
+        // A denial through an alias ends as soon as anyone has a command of that name, so the folder's name is added.
+        let mut is_covered = rules(self.after).any(|(_, rule)| rule.matches(new));
+        let is_own =
+            |rule: &SkillRule| it.before.names().any(|name| name == rule.name) && !rule.covers(&it.after, Effect::Deny);
+        for (setting, rule) in
+            rules(self.after).filter(|(_, rule)| !must_stay && is_own(rule) && rule.is_only_for(new, names()))
+        {
+            if is_covered {
+                json::remove(&mut self.splices, self.after.text(), setting.span.clone());
+                self.edits += 1;
+            } else {
+                is_covered = self.replace(setting.span.clone(), &quote::json(&rule.renamed(new, names())));
+            }
+        }
+        if !is_covered {
+            self.add_rule(effect, Some(earlier), &item);
+        }
+    }
+
+    /// Gives `new` the value that `key` of the earlier side has, among `properties` of the later one.
+    fn follow_key(
+        &mut self,
+        source: &Path,
+        key: &Setting,
+        properties: &[(Setting, String)],
+        new: &str,
+        value: &str,
+        must_stay: bool,
+    ) {
+        let item = format!("{}: {value}", quote::json(new));
+        if !self.needs(source, &key.span, &item, !["\"on\"", "\"allow\""].contains(&value)) {
+            return;
+        }
+        let own = properties.iter().rfind(|(other, _)| other.text == key.text && !must_stay).map(|(own, _)| own);
+        let name = own.map(|own| {
+            own.span.start..own.span.start + self.after.text()[own.span.start + 1..].find('"').map_or(0, |at| at + 2)
+        });
+        if !name.is_some_and(|name| self.replace(name, &quote::json(new))) {
+            properties.last().into_iter().for_each(|(last, _)| self.add_after(last, &item));
+        }
+    }
+}
+
+pub fn opencode_paths(sides: &Sides) -> Vec<(PathBuf, ScopeKind)> {
+    let scopes = [&sides.before.project, &sides.before.personal].into_iter().flatten();
+    scopes
+        .flat_map(|scope| sides.before.opencode_settings_paths(scope).into_iter().map(|path| (path, scope.kind)))
+        .collect()
+}
+
+/// OpenCode goes by `name:`, and of its rules the last that matches counts.
+fn opencode_switches(sides: &Sides, found: &mut Differences) {
+    for (path, scope) in opencode_paths(sides) {
+        let Some([before, after]) = sides.settings(&path, scope).filter(|[before, _]| !before.switches.is_empty())
+        else {
+            continue;
+        };
+        let mut repair = SettingsRepair::new(sides, &before, &after, found);
+        for to in sides.plan.changes.keys().filter(|path| path.ends_with("SKILL.md")) {
+            let from = sides.plan.intent.origins.get(to).unwrap_or(to);
+            let [old, new] =
+                [(sides.before, from), (&sides.after, to)].map(|(side, page): (&crate::view::Workspace, _)| {
+                    let declared =
+                        side.page(page).ok().filter(|_| page.ends_with("SKILL.md"))?.frontmatter.text("name");
+                    Some(Agent::Opencode.skill_name(paths::file_name(paths::parent(page)), declared.as_deref()))
+                });
+            let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new) else { continue };
+            let [earlier, later] = [(&before, &old), (&after, &new)]
+                .map(|(it, name)| it.switches.iter().rfind(|(key, _)| shell::matches(&key.text, name)));
+            match (earlier, later) {
+                (Some((key, value)), _) if later.is_none_or(|(_, later)| later != value) => {
+                    let must_stay = key.text != old
+                        || later.is_some_and(|(it, _)| it.span.start > key.span.start)
+                        || scope == ScopeKind::Personal;
+                    repair.follow_key(from, key, &after.switches, &new, value, must_stay);
+                }
+                (None, Some((key, _))) => repair.would_apply(from, &new, &key.span, false),
+                _ => {}
+            }
+        }
+        repair.finish();
+    }
+}

@@ -1,0 +1,206 @@
+//! Every slash name still runs the same text, wherever the client starts and however a plugin is installed.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::{Carried, Differences, Sides, layout};
+use crate::base::diagnostic::Diagnostic;
+use crate::plan::{Hold, HoldKind, Remedy};
+use crate::view::names::{Claim, Names};
+use crate::view::{Entry, Scope, ScopeKind, View};
+
+/// What became of the names, for the rules that speak of them.
+#[derive(Default)]
+pub struct Successions {
+    pub list: Vec<Succession>,
+    /// Every name afterwards, with the texts that ask for it, by where they were.
+    pub names: BTreeMap<String, HashSet<PathBuf>>,
+}
+
+/// A text whose names change.
+pub struct Succession {
+    /// As the plan names it.
+    pub source: PathBuf,
+    /// Where it really was.
+    pub text: PathBuf,
+    pub before: Claim,
+    pub after: Claim,
+    pub keeps_source: bool,
+    /// Where the client starts. `None` in a plugin, which may be enabled anywhere.
+    pub start: Option<PathBuf>,
+}
+
+/// What one client loads, before and after.
+pub(super) struct Loaded<'a> {
+    pub sides: &'a Sides<'a>,
+    pub before: View<'a>,
+    pub after: View<'a>,
+    /// The plugin afterwards, where it is loaded alone.
+    pub plugin: Option<&'a Scope>,
+    by_destination: &'a HashMap<&'a std::ffi::OsStr, &'a Carried>,
+    pub by_source: &'a HashMap<&'a std::ffi::OsStr, &'a Carried>,
+}
+
+pub fn compare(sides: &Sides, successions: &mut Successions) -> Differences {
+    let (mut found, tree) = (Differences::default(), sides.after.tree);
+    *successions = Successions::default();
+    let by_destination = sides.carried.iter().map(|it| (it.to.as_os_str(), it)).collect();
+    let by_source = sides
+        .carried
+        .iter()
+        .rev()
+        .filter(|it| !sides.plan.intent.mirrors.contains(&it.to))
+        .map(|it| (it.real.as_os_str(), it))
+        .collect();
+
+    let starts = sides
+        .starts()
+        .into_iter()
+        .map(|start| (sides.before.scopes_from(&start), sides.after.scopes_from(&start), Some(start)));
+    let mut plugins =
+        sides.plan.intent.scopes.iter().chain(&sides.before.plugin).map(|it| &it.base).collect::<Vec<_>>();
+    plugins.sort();
+    plugins.dedup();
+    let plugins = plugins.into_iter().filter(|base| sides.plan.touches(base)).flat_map(|base| {
+        let afterwards = Scope::plugins(tree, base);
+        Scope::plugins(sides.before.tree, base).into_iter().map(move |before| {
+            let after = afterwards.iter().filter(|it| it.is_same_plugin(&before)).take(1).cloned().collect();
+            (vec![before], after, None)
+        })
+    });
+    for (before, after, start) in starts.chain(plugins) {
+        let folders = before.iter().flat_map(|it| it.skill_paths.iter().chain(&it.command_paths));
+        if before == after
+            && start.is_some()
+            && !folders.into_iter().any(|it| sides.plan.touches(&sides.before.tree.real(it)))
+        {
+            continue;
+        }
+        let plugin = after.first().filter(|_| start.is_none());
+        let (before, after) = (View::of(sides.before, &before), View::of(&sides.after, &after));
+        Loaded { sides, before, after, plugin, by_destination: &by_destination, by_source: &by_source }.compare(
+            start,
+            &mut found,
+            successions,
+        );
+    }
+    layout::load_new_skills(sides, &mut found);
+    found
+}
+
+impl Loaded<'_> {
+    fn carried_to(&self, entry: &Entry) -> Option<&Carried> {
+        let place = || self.sides.after.tree.real_place(&entry.path);
+        let by_place = || entry.link.as_ref().and_then(|_| self.by_destination.get(place().as_os_str()));
+        self.by_destination.get(entry.real_path().as_os_str()).or_else(by_place).copied()
+    }
+
+    /// Where the text of an entry of the later view was before.
+    pub fn text_of<'e>(&'e self, entry: &'e Entry) -> &'e Path {
+        self.by_destination.get(entry.real_path().as_os_str()).map_or(entry.real_path(), |it| &it.real)
+    }
+
+    fn gives_up_names(&self, entry: &Entry) -> bool {
+        let renamed = &self.sides.plan.intent.renamed;
+        renamed.contains(&entry.path) || renamed.contains(entry.real_path())
+    }
+
+    fn the(&self, entry: &Entry) -> String {
+        format!("the {} `{}`", entry.describe(), self.sides.before.show(&entry.path))
+    }
+
+    fn compare(&self, start: Option<PathBuf>, found: &mut Differences, successions: &mut Successions) {
+        let claims = [&self.before, &self.after].map(|view| view.entries.iter().map(Claim::of).collect::<Vec<_>>());
+        let from = start.as_deref().unwrap_or(&self.sides.before.start);
+        let [names_before, names_after] = [&claims[0], &claims[1]].map(|claims| Names::resolve(claims, from));
+        let loading = self.before.entries.iter().enumerate().filter(|(index, _)| claims[0][*index].is_some());
+        let earlier: HashMap<_, usize> = loading.rev().map(|(index, it)| (it.real_path().as_os_str(), index)).collect();
+        let earlier = |entry: &Entry| earlier.get(self.text_of(entry).as_os_str()).copied();
+
+        let (mut lost, mut names) = (vec![], names_before.iter().collect::<Vec<_>>());
+        names.retain(|(name, claimants)| {
+            let (old, new) =
+                (&self.before.entries[claimants[0]], names_after.winner(name).map(|it| &self.after.entries[it]));
+            new.map(|it| self.text_of(it)) != Some(old.real_path())
+        });
+        names.sort();
+        for (name, claimants) in names {
+            let (old, new) =
+                (&self.before.entries[claimants[0]], names_after.winner(name).map(|it| &self.after.entries[it]));
+            lost.push((name, old, new));
+        }
+        let unexpected = self
+            .after
+            .entries
+            .iter()
+            .filter(|it| it.loads() && earlier(it).is_none() && !self.sides.after.tree.is_planned(&it.path));
+        let unexpected: Vec<&Entry> = unexpected.collect();
+        let still_loaded: HashSet<&Path> = self.after.entries.iter().map(|it| self.text_of(it)).collect();
+        let unloaded = self.before.entries.iter().filter(|it| it.loads() && !still_loaded.contains(it.real_path()));
+        let is_explained = layout::keep_loading(self, &unloaded.collect::<Vec<_>>(), &unexpected, found);
+        for (name, old, new) in lost.into_iter().filter(|(_, old, _)| !is_explained && !self.gives_up_names(old)) {
+            found.holds.extend(self.blame(name, old, new));
+        }
+
+        for (index, entry) in self.after.entries.iter().enumerate() {
+            let Some(after) = &claims[1][index] else { continue };
+            for name in after.names() {
+                successions.names.entry(name.clone()).or_default().insert(self.text_of(entry).to_owned());
+            }
+            let Some((old_index, before)) = earlier(entry).and_then(|it| Some((it, claims[0][it].as_ref()?))) else {
+                continue;
+            };
+            if before.names().eq(after.names()) {
+                continue;
+            }
+            let old = &self.before.entries[old_index];
+            let carried = self.carried_to(entry);
+            let source = carried.map_or(&old.path, |it| &it.from).clone();
+            let rival =
+                names_before.winner(&before.name).filter(|it| *it != old_index).map(|it| &self.before.entries[it]);
+            if let Some(rival) = rival.filter(|it| it.scope.kind != ScopeKind::Project || it.scope == old.scope)
+                && names_after.winner(&after.name) == Some(index)
+                && after.name != before.name
+                && !self.gives_up_names(old)
+            {
+                let diagnostic = Diagnostic::warning(format!("{} hides it", self.the(rival))).file(&source);
+                let note = format!("as a skill it would start to run, as `/{}`", after.name);
+                found.holds.push((source.clone(), Hold::new(HoldKind::WinnerChanges, diagnostic).note(note)));
+            }
+            let (text, keeps_source) = (old.real_path().to_owned(), carried.is_some_and(|it| !it.leaves));
+            successions.list.push(Succession {
+                source,
+                text,
+                before: before.clone(),
+                after: after.clone(),
+                keeps_source,
+                start: start.clone(),
+            });
+        }
+    }
+
+    /// `name` went from `old` to `new`: holds the text whose change did that.
+    fn blame(&self, name: &str, old: &Entry, new: Option<&Entry>) -> Option<(PathBuf, Hold)> {
+        let is_changed = |it: &&Entry| self.sides.after.tree.is_planned(&it.path);
+        let taker = new.filter(is_changed).map(|it| self.carried_to(it).map_or(&it.path, |carried| &carried.from));
+        let as_what = if new.filter(is_changed).is_none_or(|it| self.carried_to(it).is_some())
+            && self.becomes_skill(taker.unwrap_or(&old.path))
+        {
+            "as a skill "
+        } else {
+            ""
+        };
+        let (source, cause) = match (taker, new) {
+            (Some(source), _) => (source, format!("{as_what}it would take `/{name}` from {}", self.the(old))),
+            (None, Some(new)) => (&old.path, format!("{as_what}it would lose `/{name}` to {}", self.the(new))),
+            (None, None) => (&old.path, format!("{as_what}it would no longer answer to `/{name}`")),
+        };
+        let hold = Hold::new(HoldKind::WinnerChanges, Diagnostic::warning(cause).file(source));
+        Some((source.clone(), if new.is_some() { hold } else { hold.without(Remedy::Rename) }))
+    }
+
+    fn becomes_skill(&self, source: &Path) -> bool {
+        !source.ends_with("SKILL.md")
+            && self.by_source.get(source.as_os_str()).is_none_or(|it| it.to.ends_with("SKILL.md"))
+    }
+}

@@ -1,0 +1,168 @@
+//! How Claude Code matches a permission rule or a hook's matcher against a name or a file.
+
+use std::path::{Path, PathBuf};
+
+use super::names::Claim;
+use super::settings::{Effect, Setting, Settings};
+use super::{ScopeKind, Workspace};
+use crate::base::paths;
+use crate::files::PatternList;
+use crate::syntax::{shell, tools};
+
+/// A `Skill(…)` rule that names something.
+#[derive(Clone, Copy)]
+pub struct SkillRule<'a> {
+    typed: &'a str,
+    pub name: &'a str,
+    form: RuleForm,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum RuleForm {
+    Exact,
+    /// It ends in `:*` or ` *`, and then matches every name that merely starts with `name`.
+    Prefix,
+    /// `skill:` and a pattern, in which `*` is any text.
+    Wildcard,
+}
+
+/// The `Read` or the `Edit` rules of one list in one file of settings.
+pub struct FileRules<'a> {
+    pub tool: &'static str,
+    pub effect: Effect,
+    /// By the numbers of the patterns.
+    pub rules: Vec<&'a Setting>,
+    /// One for each folder that patterns start from, with what a rule starts with to mean that folder.
+    pub lists: Vec<(&'static str, PatternList)>,
+}
+
+impl<'a> SkillRule<'a> {
+    pub fn parse(typed: &'a str) -> Option<Self> {
+        let inner = tools::specifier(typed.trim(), "Skill")?;
+        let parameter = inner.strip_prefix("skill:").map(str::trim);
+        let inner = parameter.unwrap_or(inner);
+        let inner = inner.strip_prefix('/').unwrap_or(inner);
+        let (name, form) = match inner.strip_suffix(":*").or_else(|| inner.strip_suffix(" *")) {
+            _ if parameter.is_some() && inner.contains('*') => (inner, RuleForm::Wildcard),
+            Some(prefix) => (prefix, RuleForm::Prefix),
+            None => (inner, RuleForm::Exact),
+        };
+        Some(Self { typed, name, form })
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.form == RuleForm::Exact
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        match self.form {
+            RuleForm::Exact => name == self.name,
+            RuleForm::Prefix => name.starts_with(self.name),
+            RuleForm::Wildcard => shell::matches(self.name, name),
+        }
+    }
+
+    /// A denial holds under any of a skill's names. Other rules must match the one that the model is shown first.
+    pub fn covers(&self, claim: &Claim, effect: Effect) -> bool {
+        self.matches(&claim.name) || effect == Effect::Deny && claim.aliases.iter().any(|alias| self.matches(alias))
+    }
+
+    /// Whether, of all `names`, it matches none but `name`.
+    pub fn is_only_for<'n>(&self, name: &str, mut names: impl Iterator<Item = &'n str>) -> bool {
+        names.all(|other| other == name || !self.matches(other))
+    }
+
+    /// The same rule for another name, or the exact one where that would also catch others of `names`.
+    pub fn renamed<'n>(&self, name: &str, names: impl Iterator<Item = &'n str>) -> String {
+        if !self.is_exact() && !(SkillRule { name, ..*self }).is_only_for(name, names) {
+            return format!("Skill({name})");
+        }
+        let start = self.name.as_ptr() as usize - self.typed.as_ptr() as usize;
+        format!("{}{name}{}", &self.typed[..start], &self.typed[start + self.name.len()..])
+    }
+}
+
+impl<'a> FileRules<'a> {
+    pub const TOOLS: [&'static str; 3] = ["Read", "Edit", "Write"];
+
+    /// The rules as a client that starts in `start` reads them. It ignores case, and takes `a/**` for `a`.
+    pub fn new(
+        workspace: &Workspace,
+        settings: &'a Settings,
+        start: &Path,
+        tool: &'static str,
+        effect: Effect,
+    ) -> Self {
+        let own = if settings.scope == ScopeKind::Personal { paths::parent(&settings.path) } else { start };
+        let mut found = Self { tool, effect, rules: vec![], lists: vec![] };
+        for rule in settings.rules_with(effect) {
+            let Some(typed) = tools::specifier(rule.text.trim(), tool) else { continue };
+            let (lead, base): (_, Option<PathBuf>) = match typed {
+                _ if typed.starts_with("//") => ("//", start.ancestors().last().map(Into::into)),
+                _ if typed.starts_with("~/") => ("~/", workspace.home.clone()),
+                _ if typed.starts_with('/') => ("/", Some(own.into())),
+                _ => ("./", Some(start.into())),
+            };
+            let Some(base) = base else { continue };
+            let pattern =
+                if lead == "./" { typed.strip_prefix(lead).unwrap_or(typed) } else { &typed[lead.len() - 1..] };
+            let pattern = match pattern.strip_suffix("/**") {
+                Some(folder) if !folder.is_empty() => folder,
+                _ => pattern,
+            };
+            let at = found.lists.iter().position(|(_, list)| list.base == base).unwrap_or_else(|| {
+                found.lists.push((lead, PatternList::new(&base, true)));
+                found.lists.len() - 1
+            });
+            found.lists[at].1.add_lines(
+                pattern.replace("\\(", "(").replace("\\)", ")").replace('\n', "?").as_bytes(),
+                found.rules.len(),
+            );
+            found.rules.push(rule);
+        }
+        found
+    }
+
+    /// The rule that matches `path`, the list that it is in, and the outermost folder that it matches, or else `path`.
+    pub fn matching<'p>(&self, path: &'p Path, is_folder: bool) -> Option<(&'a Setting, usize, &'p Path)> {
+        self.lists.iter().enumerate().find_map(|(index, (_, list))| {
+            list.excluding(path, is_folder).map(|(pattern, matched)| (self.rules[pattern.number - 1], index, matched))
+        })
+    }
+}
+
+/// Whether a hook with this matcher runs for `name`. `None` if the pattern cannot be evaluated here.
+pub fn hook_matches(matcher: &str, name: &str) -> Option<bool> {
+    if matcher.is_empty() || matcher == "*" {
+        Some(true)
+    } else if is_name_list(matcher) {
+        Some(matcher.split(['|', ',']).any(|listed| listed.trim() == name))
+    } else {
+        regex::Regex::new(matcher).ok().map(|pattern| pattern.is_match(name))
+    }
+}
+
+/// A matcher of plain names is compared exactly. Any other is a regular expression, and not anchored.
+fn is_name_list(matcher: &str) -> bool {
+    matcher.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c))
+}
+
+/// `matcher`, changed to match `new` as well. With `drops_old`, an alternative that is just `old` makes way.
+pub fn hook_matcher_with(matcher: &str, old: &str, new: &str, drops_old: bool) -> String {
+    let anchored = |name: &str| format!("^{}$", regex::escape(name).replace("\\-", "-"));
+    if !is_name_list(matcher) {
+        return match matcher {
+            _ if drops_old && matcher == anchored(old) => anchored(new),
+            _ => format!("{matcher}|{}", anchored(new)),
+        };
+    }
+    let names = matcher.split(['|', ',']).map(str::trim).flat_map(|name| match name == old {
+        true if drops_old => vec![new],
+        true => vec![old, new],
+        false => vec![name],
+    });
+    match is_name_list(new) {
+        true => names.collect::<Vec<_>>().join("|"),
+        false => names.map(anchored).collect::<Vec<_>>().join("|"),
+    }
+}
