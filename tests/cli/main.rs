@@ -6,6 +6,10 @@ mod agreement;
 mod book;
 mod check;
 mod formats;
+#[cfg(unix)]
+mod generated_git;
+#[cfg(unix)]
+mod git;
 mod holds;
 mod journal;
 mod layers;
