@@ -58,7 +58,7 @@ impl PathPattern {
         let parts: Vec<&str> = text.split('/').collect();
         let mode = if ignores_case { wildmatch::Mode::IGNORE_CASE } else { wildmatch::Mode::empty() };
         let mut positions = BTreeSet::from([0]);
-        for name in folder.split(|byte| *byte == b'/') {
+        for name in folder.split(|byte| *byte == b'/').filter(|name| !name.is_empty()) {
             let mut next = BTreeSet::new();
             for mut at in positions {
                 while parts.get(at) == Some(&"**") {
@@ -132,12 +132,53 @@ impl PatternList {
 
     /// Each pattern with what is left of it inside `folder`, as [`PathPattern::within`] gives that.
     pub fn within(&self, folder: &Path) -> Vec<(&PathPattern, String)> {
-        let Some(way) = self.way(folder) else { return vec![] };
+        let Some(way) = self.way(folder).or_else(|| (folder == self.base).then(Vec::new)) else { return vec![] };
         let rests = |pattern| {
             PathPattern::within(pattern, &way, self.ignores_case).into_iter().map(move |rest| (pattern, rest))
         };
         self.patterns.iter().flat_map(rests).collect()
     }
+}
+
+/// A rule as it reads inside a folder.
+#[derive(Clone, Debug)]
+pub struct InnerRule<T> {
+    /// Anchored in that folder.
+    pub pattern: String,
+    pub effect: T,
+    /// The folder of the file that has the rule, and its number there. `None` for a rule that only this user has.
+    pub place: Option<(PathBuf, usize)>,
+}
+
+impl<T: PartialEq> InnerRule<T> {
+    pub fn is_among(&self, rules: &[Self]) -> bool {
+        rules.iter().any(|it| it.pattern == self.pattern && it.effect == self.effect)
+    }
+}
+
+/// The rules that make a folder under the rules `new` behave as under `old`, once they are added as the strongest.
+/// All are weakest first. `neutral` is the effect of no rule.
+pub fn restoring<T: Clone + PartialEq>(old: &[InnerRule<T>], new: &[InnerRule<T>], neutral: &T) -> Vec<InnerRule<T>> {
+    let gained = Vec::from_iter(new.iter().filter(|it| !it.is_among(old)));
+    let cancels = gained.iter().filter(|it| it.effect != *neutral);
+    let mut added = Vec::from_iter(cancels.map(|it| InnerRule { effect: neutral.clone(), ..(*it).clone() }));
+    for rule in old {
+        // A rule that a stronger one now contradicts is said again.
+        let contradicts = |it: &InnerRule<T>| it.effect != rule.effect && may_overlap(&it.pattern, &rule.pattern);
+        if !rule.is_among(new) || gained.iter().copied().chain(&added).any(contradicts) {
+            added.push(rule.clone());
+        }
+    }
+    added
+}
+
+/// `false` only if no path matches both patterns, going by how their last names start and end.
+fn may_overlap(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|it| it.trim_end_matches('/').rsplit('/').next().unwrap_or(it).to_lowercase());
+    let is_plain = |c: &char| !"*?[]\\".contains(*c);
+    let agree = |(a, b): (char, char)| a == b;
+    one.chars().take_while(is_plain).zip(other.chars().take_while(is_plain)).all(agree)
+        && one.chars().rev().take_while(is_plain).zip(other.chars().rev().take_while(is_plain)).all(agree)
 }
 
 /// The way from `base` to `path`, as a pattern that matches nothing else.

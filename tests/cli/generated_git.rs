@@ -31,7 +31,10 @@ const PATTERNS: &[(&str, &str)] = &[
     ("", ".claude .claude/ .claude/* .claude/** .claude/skills/ .claude/skills/* .claude/commands/ .claude/commands/*"),
     ("", ".claude/skills/@/ .claude/skills/@/* .claude/skills/@/** .claude/commands/@.md .claude/skills/@/data/"),
     ("", ".claude/skills/my-*/ .claude/skills/my-*/*.log **/@/*.md .claude/skills/@/.env .claude/skills/*/data/"),
-    ("", "@ @/ @.md @* Build/ DEPLOY* *-local* *.local.* *.md *.log .env SKILL.md references/ .agents .cursor/ .* [a-c]*"),
+    (
+        "",
+        "@ @/ @.md @* Build/ DEPLOY* *-local* *.local.* *.md *.log .env SKILL.md references/ .agents .cursor/ .* [a-c]*",
+    ),
     (".claude/", "* /* skills/ skills/* commands/ commands/@.md skills/@/ skills/@/notes.md @* *.json **/data/"),
     (".claude/skills/", "* /* @/ /@ @/* my-* */references/ @/data/ *.md"),
     (".claude/commands/", "* @.md my-* *.md"),
@@ -104,7 +107,8 @@ fn project_files(snapshot: &Snapshot) -> impl Iterator<Item = (&str, &String)> {
 impl World {
     fn new(seed: u64) -> Self {
         let (sandbox, free_names) = (Sandbox::repository(&[]), NAMES.to_vec());
-        let mut world = Self { sandbox, dice: Dice(seed), files: vec![], free_names, submodule: None, story: "".into() };
+        let mut world =
+            Self { sandbox, dice: Dice(seed), files: vec![], free_names, submodule: None, story: "".into() };
         world.add_texts();
         world.add_ignore_rules();
         world.add_filters();
@@ -167,7 +171,8 @@ impl World {
         self.sandbox.write("~/work.gitconfig", "[core]\nexcludesFile = ~/ignore\n");
         let config = self.dice.pick(&[".git/config", "~/.gitconfig"]);
         self.append(config, setting);
-        if self.dice.chance(20) {
+        // Where the disk tells cases apart and git does not, git itself loses a file whose name only changes case.
+        if self.dice.chance(20) && !self.files.iter().any(|file| file.ends_with("skill.md")) {
             self.append(".git/config", "[core]\nignorecase = true\n");
         }
         if self.dice.chance(20) {
@@ -251,7 +256,8 @@ impl World {
         }
         let mut lines = self.sandbox.staged_lines(".");
         for top in self.submodule.iter() {
-            lines.extend(self.sandbox.staged_lines(top).into_iter().map(|(path, line)| (format!("{top}/{path}"), line)));
+            lines
+                .extend(self.sandbox.staged_lines(top).into_iter().map(|(path, line)| (format!("{top}/{path}"), line)));
         }
         for (path, line) in &lines {
             for (name, filter) in markers(line) {
@@ -331,10 +337,12 @@ impl Verdict {
         let nowhere = BTreeMap::new();
         for (name, old) in &before.texts {
             let new = self.texts.get(name).unwrap_or(&nowhere);
-            // A copy is another folder, and nothing says what it will come to hold.
-            let is_copy = |path: &str| name.starts_with("later page") && path.starts_with(".agents");
+            // Git may ignore a copy for another agent, and nothing says what that copy will come to hold.
+            let is_free = |path: &str, state: &str| {
+                path.starts_with(".agents/") && (state == "private" || name.starts_with("later page"))
+            };
             let states = |places: &BTreeMap<String, String>| {
-                BTreeSet::from_iter(places.iter().filter(|(path, _)| !is_copy(path)).map(|(_, state)| state.clone()))
+                BTreeSet::from_iter(places.iter().filter(|(path, state)| !is_free(path, state)).map(|it| it.1.clone()))
             };
             let has_flipped = old.iter().any(|(path, state)| new.get(path).is_some_and(|now| now != state));
             if has_flipped || states(old) != states(new) {
@@ -353,6 +361,7 @@ impl Verdict {
 }
 
 #[test]
+#[allow(clippy::disallowed_macros)]
 fn git_commits_the_same_texts_after_any_operation() {
     let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse::<u64>().unwrap());
     let (first, worlds) = (setting("SKILL_SEED", 1), setting("SKILL_WORLDS", 40));

@@ -39,7 +39,8 @@ impl Sandbox {
         let (top, index) = (self.path(top), self.path("~/index"));
         fs::copy(top.join(".git/index"), &index).map(drop).or_else(|_| fs::remove_file(&index)).ok();
         let git = |args: &[&str]| {
-            let output = self.program("git").current_dir(&top).env("GIT_INDEX_FILE", &index).args(args).output().unwrap();
+            let output =
+                self.program("git").current_dir(&top).env("GIT_INDEX_FILE", &index).args(args).output().unwrap();
             // 1 is for a search that finds nothing, and for files outside a sparse checkout.
             assert!(matches!(output.status.code(), Some(0 | 1)), "{}", String::from_utf8_lossy(&output.stderr));
             String::from_utf8(output.stdout).unwrap()
@@ -87,7 +88,8 @@ fn an_excludes_file_counts_wherever_it_is_set() {
 
 #[test]
 fn ignorecase_counts() {
-    let sandbox = Sandbox::repository(&[(".gitignore", "Build/\n"), (".claude/commands/build.md", &described("SHARED"))]);
+    let sandbox =
+        Sandbox::repository(&[(".gitignore", "Build/\n"), (".claude/commands/build.md", &described("SHARED"))]);
     sandbox.git("config core.ignorecase true");
     sandbox.skill("migrate").ok();
     assert_eq!(sandbox.staged("SHARED"), [".claude/skills/build/SKILL.md"]);
@@ -158,6 +160,41 @@ fn a_renamed_private_folder_keeps_later_files_private() {
     sandbox.skill("rename my-notes notes").ok();
     sandbox.write(".claude/skills/notes/log.md", "HUSH");
     sandbox.assert_private("HUSH");
+}
+
+#[test]
+fn a_renamed_folder_treats_later_files_as_before() {
+    for (file, rules, later, is_shared) in [
+        (".gitattributes", "**/crm/data/* filter=crypt\n", "data/rows.csv", false),
+        (".gitignore", "*.log\n!**/sales/*.log\n", "run.log", false),
+        (".gitignore", "**/crm/\n**/sales/*.md\n", "rows.csv", false),
+        (".gitignore", "**/sales/data/\n", "data/rows.csv", true),
+        (".git/info/exclude", "*.log\n!**/crm/*.log\n", "run.log", true),
+    ] {
+        let sandbox = Sandbox::repository(&[(file, rules), (".claude/skills/crm/SKILL.md", &described("Go."))]);
+        sandbox.git("config filter.crypt.clean base64");
+        sandbox.skill("rename crm sales").ok();
+        sandbox.write(&format!(".claude/skills/sales/{later}"), "LATER");
+        assert_eq!(!sandbox.staged("LATER").is_empty(), is_shared, "{rules}");
+    }
+}
+
+#[test]
+fn a_split_opens_an_ignored_folder_for_its_own_files_alone() {
+    let text = described(&long_section("SHARED"));
+    let sandbox = Sandbox::repository(&[(".gitignore", "references/\n"), (".claude/skills/crm/SKILL.md", &text)]);
+    sandbox.skill("upgrade crm --split").ok();
+    sandbox.write(".claude/skills/crm/references/mine.md", "HUSH");
+    assert_eq!(sandbox.staged("SHARED"), [".claude/skills/crm/references/reference.md"]);
+    sandbox.assert_private("HUSH");
+}
+
+#[test]
+fn private_text_stays_private_in_an_inner_repository() {
+    let sandbox = Sandbox::repository(&[(".gitignore", ".cursor/\n"), (".cursor/commands/a.md", "HUSH\n")]);
+    sandbox.git("init -q .claude");
+    sandbox.skill("migrate --from cursor").ok();
+    assert!(sandbox.staged_lines(".claude").iter().all(|(_, line)| !line.contains("HUSH")));
 }
 
 #[test]

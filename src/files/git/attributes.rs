@@ -9,7 +9,8 @@ use gix_attributes::StateRef;
 use gix_attributes::parse::Kind;
 
 use super::{Repository, file_in_work_tree};
-use crate::base::limits;
+use crate::base::{limits, paths};
+use crate::files::pattern::InnerRule;
 use crate::files::{PathPattern, PatternList, Tree};
 
 pub struct Filters<'a> {
@@ -50,11 +51,10 @@ impl<'a> Filters<'a> {
         Self { tree, repository, unshared, files: HashMap::new() }
     }
 
-    /// The line that decides the filter of the file at `path`.
-    pub fn of(&mut self, path: &Path) -> Option<Filter> {
+    /// The files of attributes that reach into `folder`, strongest first.
+    fn files_for(&mut self, folder: &Path) -> Vec<&AttributeFile> {
         let (tree, repository) = (self.tree, &*self.repository);
-        let folders =
-            || path.ancestors().skip(1).take_while(|it| it.as_os_str().len() >= repository.top.as_os_str().len());
+        let folders = || folder.ancestors().take_while(|it| it.as_os_str().len() >= repository.top.as_os_str().len());
         for folder in folders() {
             if !self.files.contains_key(folder.as_os_str()) {
                 let bytes = file_in_work_tree(tree, &folder.join(".gitattributes"));
@@ -62,8 +62,26 @@ impl<'a> Filters<'a> {
             }
         }
         let [info, own] = &self.unshared;
-        let files: Vec<_> =
-            [info].into_iter().chain(folders().map(|it| &self.files[it.as_os_str()])).chain([own]).collect();
+        [info].into_iter().chain(folders().map(|it| &self.files[it.as_os_str()])).chain([own]).collect()
+    }
+
+    /// The lines from outside `folder` that choose a filter for what it holds, weakest first.
+    pub fn rules_inside(&mut self, folder: &Path) -> Vec<InnerRule<Option<String>>> {
+        let (files, mut rules) = (self.files_for(paths::parent(folder)), vec![]);
+        for (index, file) in files.iter().enumerate().rev() {
+            // Unlike an ignore rule, a line that matches a folder says nothing of its files.
+            for (it, pattern) in file.list.within(folder).into_iter().filter(|(_, rest)| !rest.is_empty()) {
+                let place = (index > 0).then(|| (file.list.base.clone(), it.number));
+                let filter = filter_in(&file.attributes[it.number], &files, MACRO_DEPTH);
+                rules.extend(filter.map(|effect| InnerRule { pattern, effect, place }));
+            }
+        }
+        rules
+    }
+
+    /// The line that decides the filter of the file at `path`.
+    pub fn of(&mut self, path: &Path) -> Option<Filter> {
+        let files = self.files_for(paths::parent(path));
         files.iter().find_map(|file| {
             file.list.matching(path, false).into_iter().find_map(|pattern| {
                 let attributes = &file.attributes[pattern.number];

@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use super::Repository;
 use crate::base::paths;
+use crate::files::pattern::InnerRule;
 use crate::files::{PatternList, Tree};
 
 pub struct Ignores<'a> {
     tree: Tree<'a>,
     pub repository: Arc<Repository>,
-    pub unshared: Vec<PatternList>,
+    unshared: Vec<PatternList>,
     /// Each folder's `.gitignore`.
     lists: HashMap<OsString, PatternList>,
     /// The verdicts on folders so far, since many files share them.
@@ -66,6 +67,21 @@ impl<'a> Ignores<'a> {
         let mut folders = path.ancestors().skip(1).take_while(|folder| folder.as_os_str().len() >= top);
         let shared = folders.find_map(|folder| verdict(self.list(folder), Some(folder)));
         shared.or_else(|| self.unshared.iter().find_map(|list| verdict(list, None))).flatten()
+    }
+
+    /// The rules that speak of what `folder` holds, weakest first. Their effect is whether they ignore.
+    pub fn rules_inside(&mut self, folder: &Path) -> Vec<InnerRule<bool>> {
+        let inner = |list: &PatternList, is_shared: bool| {
+            let rests = list.within(folder).into_iter().filter(|(_, rest)| !rest.is_empty());
+            Vec::from_iter(rests.map(|(it, pattern)| {
+                let place = is_shared.then(|| (list.base.clone(), it.number));
+                InnerRule { pattern, effect: !it.is_negative(), place }
+            }))
+        };
+        let mut rules = Vec::from_iter(self.unshared.iter().rev().flat_map(|list| inner(list, false)));
+        let folders = Vec::from_iter(folder.ancestors().take_while(|it| it.starts_with(&self.repository.top)));
+        folders.into_iter().rev().for_each(|above| rules.extend(inner(self.list(above), true)));
+        rules
     }
 
     /// The rules of `folder`'s `.gitignore`.

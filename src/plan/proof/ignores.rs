@@ -8,6 +8,7 @@ use super::{Carried, Differences, Sides, with_lines};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{limits, paths};
 use crate::files::git::{IgnoreRule, Ignores, Repository, Tracked};
+use crate::files::pattern::InnerRule;
 use crate::files::{FileKind, JOURNAL, Node, pattern};
 use crate::plan::{Hold, HoldKind};
 
@@ -25,7 +26,8 @@ struct IgnoreRepair<'a> {
 /// Stands for a file that is made later.
 const LATER_FILE: &str = "later-file.md";
 
-pub fn compare(sides: &Sides) -> Differences {
+/// Folders are followed in the first round only, since later rounds open them for single files.
+pub fn compare(sides: &Sides, is_first: bool) -> Differences {
     let mut found = Differences::default();
     let mut repositories: BTreeMap<PathBuf, (Arc<Repository>, Vec<&PathBuf>)> = BTreeMap::new();
     for (path, _) in sides
@@ -44,9 +46,9 @@ pub fn compare(sides: &Sides) -> Differences {
             IgnoreRepair { sides, before: HashMap::new(), after, added: BTreeMap::new(), found: &mut found };
         let carried: Vec<&Carried> =
             changed.iter().filter_map(|path| by_destination.get(path.as_os_str()).copied()).collect();
-        let outermost =
-            |it: &&&Carried| it.is_folder && !by_destination.contains_key(paths::parent(&it.to).as_os_str());
-        carried.iter().filter(outermost).filter(|_| !sides.plan.intent.is_undo).for_each(|it| repair.follow_folder(it));
+        let top = repair.after.repository.top.clone();
+        let is_here = |it: &&Carried| sides.before.repository_of(&it.to, &sides.plan.root.folder).top == top;
+        sides.moved_folders().filter(|_| is_first).filter(is_here).for_each(|it| repair.follow_folder(it));
         // A line in the middle of a file is not supposed, so the files wait for the next round.
         if repair.added.is_empty() {
             carried.iter().filter(|it| !it.is_folder).for_each(|it| repair.follow_file(it));
@@ -66,6 +68,11 @@ pub fn compare(sides: &Sides) -> Differences {
     found
 }
 
+/// The line that says `rule` of the folder at the end of `way`.
+fn ignore_line(rule: &InnerRule<bool>, way: &str) -> String {
+    format!("{}{way}/{}", if rule.effect { "" } else { "!" }, rule.pattern)
+}
+
 impl<'a> IgnoreRepair<'a> {
     fn before(&mut self, path: &Path) -> &mut Ignores<'a> {
         let repository = self.sides.before.repository_of(path, &self.sides.plan.root.folder);
@@ -79,54 +86,42 @@ impl<'a> IgnoreRepair<'a> {
     /// A folder takes along every rule that speaks of it or of what it may come to hold.
     fn follow_folder(&mut self, Carried { real: from, to, .. }: &Carried) {
         if let Some(rule) = self.before(from).rule_for(from, true) {
-            let is_opened = self.after.rule_for(&to.join(LATER_FILE), false).is_some();
-            return if is_opened { () } else { self.ignore(to, true, &rule) };
+            if self.after.rule_for(to, true).is_none() {
+                self.ignore(to, true, &rule);
+            }
+            return;
         }
-        let rests = |ignores: &mut Ignores, folder: &Path| {
-            let top = ignores.repository.top.clone();
-            let mut rests = vec![];
-            for above in folder.ancestors().skip(1).take_while(|it| it.starts_with(&top)) {
-                let found = ignores.list(above).within(folder).into_iter();
-                rests.extend(found.map(|(it, rest)| (it.is_negative(), rest, Some((above.to_owned(), it.number)))));
+        let (old, mut new) = (self.before(from).rules_inside(from), self.after.rules_inside(to));
+        for rule in &old {
+            let reaches = |(folder, _): &&(PathBuf, usize)| {
+                let is_as_read = self.sides.plan.planned(&folder.join(".gitignore")).is_none();
+                to.starts_with(folder) && is_as_read && self.may_add_to(folder)
+            };
+            // Beside its model, a rule has the same strength.
+            if let Some((folder, line)) = rule.place.as_ref().filter(reaches).filter(|_| !rule.is_among(&new)) {
+                let text = ignore_line(rule, &format!("/{}", pattern::literal(to, folder)));
+                self.added.entry(folder.clone()).or_default().push((Some(*line), text));
+                new.push(rule.clone());
             }
-            let unshared = ignores.unshared.iter().flat_map(|list| list.within(folder));
-            rests.extend(unshared.map(|(it, rest)| (it.is_negative(), rest, None)));
-            rests
-        };
-        let own = self
-            .after
-            .list(to)
-            .patterns
-            .iter()
-            .map(|it| (it.is_negative(), it.to_string().trim_start_matches(['!', '/']).to_owned()));
-        let mut present: BTreeSet<(bool, String)> = own.collect();
-        present.extend(rests(&mut self.after, to).into_iter().map(|(is_negative, rest, _)| (is_negative, rest)));
-        for (is_negative, rest, place) in rests(self.before(from), from) {
-            if rest.is_empty() || !present.insert((is_negative, rest.clone())) {
-                continue;
-            }
-            let sign = if is_negative { "!" } else { "" };
-            match place.filter(|(folder, _)| to.starts_with(folder) && self.may_add_to(folder)) {
-                // Beside its model, it has the same strength.
-                Some((folder, line)) => {
-                    let rule = format!("{sign}/{}/{rest}", pattern::literal(to, &folder));
-                    let is_as_read = self.sides.plan.planned(&folder.join(".gitignore")).is_none();
-                    self.added.entry(folder).or_default().push((is_as_read.then_some(line), rule));
-                }
-                None if is_negative => {}
-                None => self.add_privately(to, format!("/{rest}")),
+        }
+        let rules = pattern::restoring(&old, &new, &false);
+        if self.may_add_to(to) {
+            let is_new = !self.sides.after.tree.exists(&to.join(".gitignore"));
+            rules.iter().for_each(|rule| self.add(to, ignore_line(rule, "")));
+            if is_new && rules.iter().any(|rule| rule.place.is_none()) {
+                self.add(to, "/.gitignore".into());
             }
         }
     }
 
     fn follow_file(&mut self, Carried { from, real, to, leaves, .. }: &Carried) {
         let (source, target) = (self.before(real).repository.clone(), self.after.repository.clone());
-        if let Some(cause) = source.failure().or(target.failure()).filter(|_| source.top.starts_with(&target.top)) {
+        let is_within = self.sides.is_at_hand(real, &target.top);
+        if let Some(cause) = source.failure().or(target.failure()).filter(|_| is_within) {
             let cause = format!("git does not say whether it would commit it: {cause}");
             self.hold(from, HoldKind::GitUnknown, cause, "see that `git status` works here, and run the command again");
         }
         let is_overlooked = source.tracked(real) == Some(Tracked::Overlooked);
-        let is_within = real.starts_with(&target.top);
         if *leaves && is_overlooked {
             let help = "end that with `git update-index --no-skip-worktree --no-assume-unchanged`";
             return self.hold(
@@ -228,7 +223,8 @@ impl<'a> IgnoreRepair<'a> {
         }
     }
 
-    /// Each ignored folder above `file` is opened for it alone, unless it is new and `opens_folder` is set.
+    /// Each ignored folder above `file` is opened for it alone. It is opened as a whole if it was open in its old
+    /// place, or if it is a new skill and `opens_folder` is set.
     fn keep_shared(&mut self, source: &Path, file: &Path, opens_folder: bool) {
         let is_outside = self.after.repository.is_outside_checkout(file);
         if !is_outside && self.after.keeping_out(file).is_none() {
@@ -250,7 +246,10 @@ impl<'a> IgnoreRepair<'a> {
             }
             let way = pattern::literal(&path, &folder);
             self.add(&folder, format!("!/{way}{}", if path == file { "" } else { "/" }));
-            let is_own = opens_folder && self.sides.plan.planned(&path).is_some() && self.is_in_skill(&path);
+            let is_own = match self.sides.plan.intent.origins.get(&path) {
+                Some(origin) => self.before(origin).rule_for(origin, true).is_none(),
+                None => opens_folder && self.is_new_skill(&path),
+            };
             if path != file && !is_own {
                 self.add(&folder, format!("/{way}/*"));
                 // Its own rules are stronger, and may make exceptions that did nothing while it was ignored.
@@ -261,9 +260,8 @@ impl<'a> IgnoreRepair<'a> {
         }
     }
 
-    fn is_in_skill(&self, folder: &Path) -> bool {
-        let mut folders = folder.ancestors().take_while(|it| *it != self.sides.plan.root.folder);
-        folders.any(|it| self.sides.after.tree.is_file(&it.join("SKILL.md")))
+    fn is_new_skill(&self, folder: &Path) -> bool {
+        self.sides.plan.planned(folder).is_some() && self.sides.after.tree.is_file(&folder.join("SKILL.md"))
     }
 
     /// Files that the plan leaves alone are as private as they were, whatever became of the rules.

@@ -100,8 +100,10 @@ impl Plan {
             prover.settle(|sides| names::compare(sides, &mut successions))?;
             prover.settle(|sides| name_rules::compare(sides, &successions))?;
             prover.settle(file_rules::compare)?;
+            prover.settle(filters::follow_folders)?;
             prover.settle(filters::compare)?;
-            prover.settle(ignores::compare)?;
+            let mut is_first = true;
+            prover.settle(|sides| ignores::compare(sides, std::mem::take(&mut is_first)))?;
         }
         let Prover { mut plan, found: Differences { mut holds, notes, .. }, edits, carried, .. } = prover;
         holds.retain(|(path, hold)| !(hold.offers(Remedy::Force) && is_forced(path, hold)));
@@ -188,6 +190,17 @@ fn carried(plan: &Plan) -> Vec<Carried> {
 impl<'a> Sides<'a> {
     fn of(before: &'a Workspace<'a>, plan: &'a Plan, carried: &'a [Carried]) -> Self {
         Self { before, after: before.in_tree(plan.tree()), plan, carried }
+    }
+
+    /// The folders that move as a whole, without those inside them. An undo has none: it restores their rules.
+    fn moved_folders(&self) -> impl Iterator<Item = &Carried> {
+        let is_outermost = |it: &&Carried| !self.plan.intent.origins.contains_key(paths::parent(&it.to));
+        self.carried.iter().filter(|it| it.is_folder && !self.plan.intent.is_undo).filter(is_outermost)
+    }
+
+    /// Whether `path` is part of the work at hand: in the repository at `top`, or in what is being changed.
+    fn is_at_hand(&self, path: &Path, top: &Path) -> bool {
+        path.starts_with(top) || path.starts_with(&self.plan.root.folder)
     }
 
     /// The folders that a client may start in, as far as that makes a difference.
