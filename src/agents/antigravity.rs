@@ -6,6 +6,7 @@ pub(super) const FACTS: Facts = Facts {
     title: "Antigravity",
     project: &[SHARED],
     personal: &[".gemini/config"],
+    loads_nested: false,
     signs: &[".agent", ".agents/workflows"],
     naming: Naming::Declared,
     manual_only: Switch::None,

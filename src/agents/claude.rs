@@ -12,6 +12,7 @@ pub(super) const FACTS: Facts = Facts {
     title: "Claude Code",
     project: &[".claude"],
     personal: &[".claude"],
+    loads_nested: false,
     signs: &[".claude", "CLAUDE.md"],
     naming: Naming::Declared,
     manual_only: Switch::Key,

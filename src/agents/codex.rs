@@ -6,6 +6,7 @@ pub(super) const FACTS: Facts = Facts {
     title: "Codex",
     project: &[SHARED, ".codex"],
     personal: &[SHARED, ".codex"],
+    loads_nested: true,
     signs: &[".codex"],
     naming: Naming::Declared,
     manual_only: Switch::PolicyFile,

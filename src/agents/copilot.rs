@@ -6,6 +6,7 @@ pub(super) const FACTS: Facts = Facts {
     title: "Copilot",
     project: &[SHARED, ".github", ".claude"],
     personal: &[SHARED, ".copilot"],
+    loads_nested: false,
     signs: &[".github/copilot-instructions.md", ".github/prompts", ".github/skills", ".github/instructions"],
     naming: Naming::Declared,
     manual_only: Switch::Key,

@@ -6,6 +6,7 @@ pub(super) const FACTS: Facts = Facts {
     title: "Cursor",
     project: &[SHARED, ".cursor"],
     personal: &[SHARED, ".cursor"],
+    loads_nested: false,
     signs: &[".cursor", ".cursorrules"],
     naming: Naming::Folder,
     manual_only: Switch::Key,

@@ -6,6 +6,7 @@ pub(super) const FACTS: Facts = Facts {
     title: "Gemini CLI",
     project: &[SHARED, ".gemini"],
     personal: &[SHARED, ".gemini"],
+    loads_nested: false,
     signs: &[".gemini", "GEMINI.md"],
     naming: Naming::DeclaredWithoutColon,
     manual_only: Switch::None,

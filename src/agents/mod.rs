@@ -41,6 +41,8 @@ pub struct Facts {
     pub project: &'static [&'static str],
     /// The same, in the home folder.
     pub personal: &'static [&'static str],
+    /// Whether it loads a SKILL.md at any depth below a folder of skills.
+    pub loads_nested: bool,
     /// What a repository has where the agent is in use.
     pub signs: &'static [&'static str],
     pub naming: Naming,
@@ -97,6 +99,13 @@ pub enum Need {
     /// A link to the skill's folder will do, but not one to its page.
     RealPage,
 }
+
+/// Folders in the home folder that a variable moves: the folder, the variable, and the folder's path below its value.
+pub const MOVABLE_FOLDERS: [(&str, &str, &str); 2] =
+    [(".codex", "CODEX_HOME", ""), (".config/opencode", "XDG_CONFIG_HOME", "opencode")];
+
+/// Folders in which `skill` is read as well as `skills`.
+pub const FOLDERS_WITH_SINGULAR: [&str; 2] = [".opencode", ".config/opencode"];
 
 /// The folder that most agents share.
 const SHARED: &str = ".agents";

@@ -6,6 +6,7 @@ pub(super) const FACTS: Facts = Facts {
     title: "OpenCode",
     project: &[SHARED, ".opencode", ".claude"],
     personal: &[SHARED, ".config/opencode", ".claude"],
+    loads_nested: true,
     signs: &[".opencode", "opencode.json", "opencode.jsonc"],
     naming: Naming::Declared,
     manual_only: Switch::Permission,

@@ -1,6 +1,6 @@
 //! Fixes that move a page to where it loads. They go through the mover, as a migration does.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -62,7 +62,7 @@ pub fn plan(
     }
     let inventory = Inventory::take(&workspace, scope);
     let view = View::around(&workspace, scope, &inventory.scopes);
-    let mover = Mover::new(&view, scope, &inventory, &relocations, &HashSet::new());
+    let mover = Mover::new(&view, scope, &inventory, &relocations);
     let (mut active, mut holds) = (vec![true; relocations.len()], mover.holds());
     for (index, relocation) in relocations.iter().enumerate() {
         let objection =

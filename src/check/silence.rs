@@ -23,7 +23,8 @@ pub struct Silenced {
 
 impl Silenced {
     pub fn read(workspace: &Workspace, at_hand: &Scope, checked: &[Scope], allow: &[Rule]) -> Result<Self> {
-        let projects = workspace.loaded_scopes().into_iter().filter(|scope| scope.kind == ScopeKind::Project);
+        let projects =
+            workspace.folder_scopes_from(&workspace.start).into_iter().filter(|scope| scope.kind == ScopeKind::Project);
         let scopes = projects.chain([at_hand.clone()]).chain(checked.iter().cloned());
         let read = |scope: Scope| {
             let folder = if scope.kind == ScopeKind::Personal { scope.folder } else { scope.base.join(".claude") };

@@ -11,6 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::{Tree, Unreadable};
 use crate::skill::Page;
+use crate::view::manifest::MANIFEST;
 use crate::view::{Entry, Inventory, Kind, Scope, ScopeKind, View, Workspace};
 
 pub struct CheckTarget<'a> {
@@ -85,6 +86,8 @@ impl<'w> CheckTargets<'w> {
         if paths.is_empty() && !agents::is_claude_alone(&options.agents) {
             checked.extend(workspace.other_agents_scopes(scope));
         }
+        let inner: Vec<Scope> = checked.iter().flat_map(|it| workspace.plugins_inside(it)).collect();
+        checked.extend(inner);
         let mut loose_folders = BTreeSet::new();
         for path in &paths {
             let (scopes, loose) = locate(workspace, path);
@@ -93,7 +96,7 @@ impl<'w> CheckTargets<'w> {
         }
         let mut scopes = workspace.loaded_scopes();
         let mut seen = HashSet::new();
-        checked.retain(|scope| seen.insert(scope.folder.clone()));
+        checked.retain(|scope| seen.insert((scope.folder.clone(), scope.namespace.clone())));
         scopes.retain(|scope| !checked.contains(scope));
         scopes.extend(checked.iter().cloned());
 
@@ -114,6 +117,9 @@ impl<'w> CheckTargets<'w> {
         for (scope, is_loose) in found.scopes.iter().map(|it| (it, false)).chain(loose.iter().map(|it| (it, true))) {
             let folders = scope.skill_paths.iter().filter(|folder| !loaded.contains(folder.as_path()));
             for path in folders.flat_map(|folder| tree.children(folder)).filter(|it| !loaded.contains(it.as_path())) {
+                if tree.exists(&path.join(MANIFEST)) {
+                    continue;
+                }
                 let is_loose = is_loose || !scope.is_for_claude;
                 match tree.exists(&path) {
                     true => misplaced.extend(misplacements(workspace, scope, &path, is_loose, &loaded)),
@@ -188,11 +194,16 @@ fn locate(workspace: &Workspace, path: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
     };
     let at = |folder: &Path| {
         let project = workspace.has_project_folder(folder).then(|| Scope::project(folder));
-        project.into_iter().chain(Scope::plugin(workspace.tree, folder))
+        project.into_iter().chain(Scope::plugins_by_name(workspace.tree, folder))
     };
     let above = workspace.personal.iter().cloned().chain(path.ancestors().skip(1).flat_map(at));
-    if let Some(scope) = above.into_iter().find(|scope| holds(scope, path) || scope.folder == path) {
-        return (vec![scope], vec![]);
+    let holders = above.filter(|scope| {
+        holds(scope, path) || scope.folder == path || scope.layout.flaws.iter().any(|it| it.file == path)
+    });
+    // The innermost, since a plugin may lie in a folder of skills.
+    if let Some(scope) = holders.min_by_key(|it| std::cmp::Reverse(it.base.as_os_str().len())) {
+        let inner = workspace.plugins_inside(&scope).into_iter().filter(|it| it.base.starts_with(path));
+        return ([scope].into_iter().chain(inner).collect(), vec![]);
     }
     let has_page = |folder: &&Path| ["SKILL.md", "skill.md"].iter().any(|name| tree.exists(&folder.join(name)));
     let inside = path.ancestors().take_while(|it| *it == path || tree.is_file(path)).find(has_page);

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use crate::agents::{Agent, Switch, claude};
 use crate::base::diagnostic::Diagnostic;
 use crate::skill::level::Level;
+use crate::view::invocation::Invocation;
 use crate::view::listing::listed_characters;
 use crate::view::names::{Claim, Names};
+use crate::view::settings::Settings;
 use crate::view::{Kind, ScopeKind, View, Workspace, switches};
 
 pub struct Row {
@@ -34,6 +36,20 @@ pub struct Row {
     pub listed: usize,
 }
 
+impl Row {
+    /// Takes in another way in which the same file loads.
+    fn absorb(&mut self, other: Self) {
+        if !other.answers_to.is_empty() {
+            self.user_can_invoke |= other.user_can_invoke;
+            self.model_can_invoke |= other.model_can_invoke;
+        }
+        self.listed += other.listed;
+        self.answers_to.extend(other.answers_to);
+        self.hides.extend(other.hides);
+        self.hidden_by.extend(other.hidden_by);
+    }
+}
+
 /// Something else that asks for the same slash name.
 pub struct Rival {
     pub name: String,
@@ -44,7 +60,10 @@ pub struct Rival {
 
 /// The rows of each of `agents`, and a warning for each file that Claude Code cannot use.
 pub fn run(workspace: &Workspace, agents: &[Agent], only_personal: bool) -> (Vec<Row>, Vec<Diagnostic>) {
-    let view = agents.contains(&Agent::Claude).then(|| View::of(workspace, &workspace.loaded_scopes()));
+    let view = agents.contains(&Agent::Claude).then(|| {
+        let scopes = workspace.loaded_scopes();
+        View::of(workspace, &scopes).with_inline_commands(&scopes)
+    });
     let rows = agents.iter().flat_map(|agent| match &view {
         Some(view) if *agent == Agent::Claude => rows(view),
         _ => rows_of(workspace, *agent),
@@ -53,12 +72,23 @@ pub fn run(workspace: &Workspace, agents: &[Agent], only_personal: bool) -> (Vec
     (rows, view.iter().flat_map(View::problems).collect())
 }
 
-/// One row for each entry that loads, in order of name, and strongest first.
+/// One row for each file that loads, in order of name, and strongest first.
 fn rows(view: &View) -> Vec<Row> {
-    let names = view.names();
-    let entries = view.entries.iter().enumerate();
-    let mut rows: Vec<Row> =
-        entries.filter_map(|(index, entry)| Some(row(view, names, index, &Claim::of(entry)?))).collect();
+    let (names, settings) = (view.names(), view.workspace.settings_from(&view.workspace.start));
+    let (mut rows, mut by_file) = (Vec::<Row>::new(), std::collections::HashMap::new());
+    for (index, entry) in view.entries.iter().enumerate() {
+        let Some(claim) = Claim::of(entry) else { continue };
+        let row = row(view, names, index, &claim, &settings);
+        // The commands that are written in a manifest share its path.
+        let inline_name = (!entry.scope.layout.inline_commands.is_empty()
+            && entry.path.extension().is_some_and(|it| it == "json"))
+        .then_some(&entry.name);
+        let position = *by_file.entry((entry.real_path().as_os_str(), inline_name)).or_insert(rows.len());
+        match rows.get_mut(position) {
+            Some(first) => first.absorb(row),
+            None => rows.push(row),
+        }
+    }
     rows.sort_by_cached_key(|row| (row.name.to_lowercase(), row.answers_to.is_empty(), row.scope));
     rows
 }
@@ -67,7 +97,7 @@ fn rows(view: &View) -> Vec<Row> {
 fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
     let (mut rows, mut seen) = (vec![], std::collections::HashSet::new());
     for scope in [&workspace.project, &workspace.personal].into_iter().flatten() {
-        let view = View::of(workspace, &workspace.agent_scopes(scope, agent));
+        let view = View::of(workspace, &workspace.agent_scopes_in_depth(scope, agent));
         let none = Names::resolve(&[], &scope.base);
         for (index, entry) in view
             .entries
@@ -76,7 +106,7 @@ fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
             .filter(|(_, it)| it.kind == Kind::Skill && seen.insert(it.real_path().to_owned()))
         {
             let name = agent.skill_name(&entry.name, entry.frontmatter().and_then(|it| it.text("name")).as_deref());
-            let base = row(&view, &none, index, &Claim::new(&entry.scope, Kind::Skill, &name, None));
+            let base = row(&view, &none, index, &Claim::new(&entry.scope, Kind::Skill, &name, None), &[]);
             let model_can_invoke = match agent.facts().manual_only {
                 Switch::Key => base.model_can_invoke,
                 Switch::PolicyFile => !switches::has_policy(workspace.tree, entry.folder()),
@@ -102,7 +132,7 @@ fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
     rows
 }
 
-fn row(view: &View, names: &Names, index: usize, claim: &Claim) -> Row {
+fn row(view: &View, names: &Names, index: usize, claim: &Claim, settings: &[Settings]) -> Row {
     let entry = &view.entries[index];
     let (mut answers_to, mut hides, mut hidden_by) = (vec![], vec![], vec![]);
     for name in claim.names() {
@@ -126,19 +156,20 @@ fn row(view: &View, names: &Names, index: usize, claim: &Claim) -> Row {
             _ => {}
         }
     }
-    let frontmatter = entry.frontmatter();
-    let name = claim.aliases.first().filter(|alias| answers_to.contains(alias)).unwrap_or(&claim.name).clone();
+    let invocation = Invocation::of(entry, claim, settings);
+    let is_shown = |alias: &&String| answers_to.contains(alias) && alias.starts_with(&entry.scope.slash_name(""));
+    let name = claim.aliases.first().filter(is_shown).unwrap_or(&claim.name).clone();
     Row {
         agent: Agent::Claude,
-        listed: listed_characters(entry, claim, |name| names.winner(name) == Some(index)),
+        listed: listed_characters(entry, claim, invocation.listing, |name| names.winner(name) == Some(index)),
         name,
         answers_to,
         kind: entry.kind,
         scope: entry.scope.kind,
         path: entry.path.clone(),
         level: entry.has_folder.then(|| entry.level(view.workspace.tree)),
-        user_can_invoke: frontmatter.is_none_or(|it| it.user_can_invoke()),
-        model_can_invoke: frontmatter.is_none_or(|it| it.model_can_invoke()),
+        user_can_invoke: invocation.by_user,
+        model_can_invoke: invocation.by_model,
         is_dormant: entry.is_dormant(),
         tokens: entry.page.as_ref().map_or(0, |page| claude::estimated_tokens(page.body())),
         hides,

@@ -1,6 +1,6 @@
 //! A skill or a command gets a new name, and its uses follow.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Diagnostic, Severity};
@@ -57,8 +57,9 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     let declared = page.frontmatter.text("name");
     // A `name:` of its own, which the user did not ask to change, stays.
     let is_meant = |declared: &String| name::folder_for(declared) == entry.name || !entry.is_called(old);
-    let is_declared =
-        declared.as_ref().is_some_and(|it| *it == entry.name || entry.kind == Kind::Skill && is_meant(it));
+    // The page at a plugin's root has no name but its `name:`.
+    let is_declared = entry.is_plugin_root()
+        || declared.as_ref().is_some_and(|it| *it == entry.name || entry.kind == Kind::Skill && is_meant(it));
     let before = Claim::new(&entry.scope, entry.kind, &entry.name, declared.as_deref());
     let after = Claim::new(&entry.scope, entry.kind, new, if is_declared { Some(new) } else { declared.as_deref() });
     let given_up = before.names().filter(|old| after.names().all(|kept| kept != *old) && view.is_meant_by(index, old));
@@ -76,7 +77,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     };
     let (relocations, page_move) = relocations(workspace, &inventory, entry, new, own)?;
 
-    let mover = Mover::new(&view, scope, &inventory, &relocations, &HashSet::new());
+    let mover = Mover::new(&view, scope, &inventory, &relocations);
     if let Some((_, hold)) = mover.holds().into_iter().find(|(_, hold)| !(force && hold.offers(Remedy::Force))) {
         let help = hold.offers(Remedy::Force).then(|| format!("to rename it and fix that yourself, run `{again}`"));
         let message = format!("cannot rename `/{}`: {}", entry.slash_name(), hold.diagnostic.message);
@@ -131,6 +132,10 @@ fn relocations(
         }
         own.source_folder = entry.command_folder().to_owned();
     }
+    if entry.is_plugin_root() {
+        own.source_folder = entry.folder().to_owned();
+        return Ok((vec![own], (entry.path.clone(), entry.path.clone())));
+    }
     let source = if entry.has_folder { workspace.tree.real(entry.folder()) } else { entry.path.clone() };
     if entry.kind == Kind::Skill {
         own.source_folder = paths::parent(&source).to_owned();
@@ -144,6 +149,7 @@ fn relocations(
     let page =
         |place: &Path| if entry.has_folder { place.join(paths::file_name(&entry.path)) } else { place.to_owned() };
     let page_move = (page(&source), page(&target));
+
     if source == target {
         return Ok((vec![own], page_move));
     }

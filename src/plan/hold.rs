@@ -70,7 +70,6 @@ holds! {
     GitUnknown = "git-unknown" [ACCEPT];
     GitOverlooks = "git-overlooks" [KEEP];
     OtherRepository = "other-repository" [KEEP];
-    ListedByMarketplace = "listed-by-marketplace" [KEEP, MOVE_ANYWAY];
     LinkedTo = "linked-to" [KEEP, MOVE_ANYWAY];
     LinkedFolder = "linked-folder" [KEEP];
     LinkedFile = "linked-file" [KEEP, (Force, "take an edited copy of its text")];

@@ -7,6 +7,7 @@ use crate::base::{limits, paths};
 use crate::files::{TextFile, Tree, Unreadable};
 use crate::syntax::json;
 use crate::view::Workspace;
+use crate::view::manifest::{MANIFEST, MARKETPLACE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -15,7 +16,7 @@ pub enum Role {
     Prose,
     /// An agent's settings, or a list of paths.
     Configuration,
-    /// A plugin's manifest, which lists commands and skills apart.
+    /// A plugin's manifest or a marketplace, which lists commands and skills apart.
     Manifest,
     /// Anything else: what it does with a path cannot be known.
     Program,
@@ -45,7 +46,7 @@ impl Role {
             {
                 return None;
             }
-            "json" if path.ends_with(".claude-plugin/plugin.json") => Self::Manifest,
+            "json" if path.ends_with(MANIFEST) || path.ends_with(MARKETPLACE) => Self::Manifest,
             "gitignore" => return None,
             "md" | "mdx" | "mdc" | "markdown" => Self::Markdown,
             "txt" if ["cmakelists.txt", "robots.txt"].contains(&name.as_str()) => Self::Program,

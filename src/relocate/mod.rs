@@ -5,6 +5,7 @@
 
 mod document;
 mod grants;
+mod lists;
 mod mentions;
 mod mover;
 mod references;

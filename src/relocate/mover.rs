@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::document::Role;
+use super::lists::{self, PathChange};
 use super::mentions::Mentioned;
 use super::relink::relink;
 use super::{Mover, Relocation, grants};
@@ -140,6 +141,13 @@ impl Rewriter<'_> {
         }
     }
 
+    fn change(&self, path: &Path) -> Option<PathChange<'_>> {
+        match self.mover.mentions.destination(path) {
+            Some((index, to)) => self.active[index].then(|| PathChange::Moves(&self.mover.relocations[index], to)),
+            None => self.emptied.contains_key(path).then_some(PathChange::Emptied),
+        }
+    }
+
     /// The edits that keep `source` true, when its file goes from `from` to `to`.
     fn edits(&self, source: &str, from: &Path, to: &Path) -> Edits {
         let mut edits = Edits::default();
@@ -152,8 +160,15 @@ impl Rewriter<'_> {
                     self.destination(it)
                 });
         }
+        let mut listed = vec![];
+        if role == Role::Manifest {
+            let exists = |path: &Path| self.mover.workspace.tree.exists(path);
+            edits.paths += lists::follow(from, source, &exists, &|path| self.change(path), &mut edits.splices);
+            listed = lists::spans(from, source);
+        }
         for mention in self.mover.mentions.find(from, source, role == Role::Program) {
             match mention.target {
+                _ if listed.iter().any(|list| list.contains(&mention.span.start)) => {}
                 Mentioned::Moved { relocation, replacement } if self.active[relocation] && role != Role::Program => {
                     edits.paths += usize::from(edits.splices.replace(mention.span, replacement));
                 }

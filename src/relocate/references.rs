@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::Relocation;
 use super::document::{Document, Role};
 use super::mentions::{Mentioned, Mentions};
 use super::uses::Uses;
+use super::{Relocation, lists};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{parallel, paths, text};
 use crate::files::{TextFile, Unreadable};
@@ -35,14 +35,8 @@ pub struct Mover<'a> {
 
 impl<'a> Mover<'a> {
     /// Reads, once, every file that could refer to one of the relocations. `scope` is any that is being changed.
-    /// The caller edits the files in `exempt` itself.
-    pub fn new(
-        view: &'a View<'a>,
-        scope: &Scope,
-        inventory: &'a Inventory,
-        relocations: &'a [Relocation],
-        exempt: &HashSet<PathBuf>,
-    ) -> Self {
+
+    pub fn new(view: &'a View<'a>, scope: &Scope, inventory: &'a Inventory, relocations: &'a [Relocation]) -> Self {
         let workspace = view.workspace;
         let root = workspace.root_folder(scope).to_owned();
         let mentions = Mentions::new(workspace, &root, relocations);
@@ -52,8 +46,9 @@ impl<'a> Mover<'a> {
             pages.filter_map(|entry| Some((entry.path.as_path(), &entry.page.as_ref().ok()?.file))).collect();
 
         let read = |path: &'a PathBuf| {
-            let is_relevant = |text: &str| mentions.could_be_in(path, text) || uses.could_be_in(text);
-            let role = Role::of(workspace, path).filter(|_| !exempt.contains(path))?;
+            let role = Role::of(workspace, path)?;
+            let is_relevant =
+                |text: &str| role == Role::Manifest || mentions.could_be_in(path, text) || uses.could_be_in(text);
             match known.get(path.as_path()) {
                 Some(file) => is_relevant(&file.text).then_some(Ok(Document {
                     path: path.into(),
@@ -104,6 +99,9 @@ impl<'a> Mover<'a> {
     /// Each with the position of its relocation.
     pub fn holds(&self) -> Vec<(usize, Hold)> {
         let mut holds = parallel::flat_map(&self.documents, |it| self.holds_in(it));
+        holds.extend(
+            self.documents.iter().filter(|it| it.role == Role::Manifest).flat_map(|it| self.holds_for_settings(it)),
+        );
         holds.extend(self.inventory.links.iter().flat_map(|link| self.holds_behind(link)));
         holds
     }
@@ -116,7 +114,9 @@ impl<'a> Mover<'a> {
         if matches!(document.role, Role::Markdown | Role::Prose) && injections.is_empty() && !is_outside {
             return vec![];
         }
-        let mentions = self.mentions.find(path, source, true);
+        let mut mentions = self.mentions.find(path, source, true);
+        let lists = if document.role == Role::Manifest && !is_outside { lists::spans(path, source) } else { vec![] };
+        mentions.retain(|it| !lists.iter().any(|list| list.contains(&it.span.start)));
         // An injected command follows the move, unless its grant names the folder and would then not match.
         let body_start = Frontmatter::parse(source).body_start;
         let has_folder_grant =
@@ -126,8 +126,7 @@ impl<'a> Mover<'a> {
             let Mentioned::Moved { relocation, .. } = mention.target else { continue };
             let is_run = || match document.role {
                 Role::Markdown => has_folder_grant && injections.iter().any(|it| it.span.contains(&mention.span.start)),
-                Role::Configuration => is_hook_command(source, mention.span.start),
-                Role::Manifest => self.relocations[relocation].changes_kind,
+                Role::Configuration | Role::Manifest => is_hook_command(source, mention.span.start),
                 role => role == Role::Program,
             };
             let (kind, cause) = match document.role {
@@ -147,6 +146,24 @@ impl<'a> Mover<'a> {
             }
         }
         holds
+    }
+
+    /// A manifest can give a command a model or tools, and has no such place for a skill.
+    fn holds_for_settings(&self, manifest: &Document) -> Vec<(usize, Hold)> {
+        let hold = |(command, span): (PathBuf, _)| {
+            let (index, _) =
+                self.mentions.destination(&command).filter(|(it, _)| self.relocations[*it].changes_kind)?;
+            let diagnostic = Diagnostic::warning("its plugin gives it settings that a skill would lose").at(
+                &*manifest.path,
+                &manifest.file.text,
+                span,
+            );
+            Some((
+                index,
+                Hold::new(HoldKind::LoadingChanges, diagnostic).note("they can stand in its frontmatter instead"),
+            ))
+        };
+        lists::commands_with_settings(&manifest.path, &manifest.file.text).into_iter().filter_map(hold).collect()
     }
 
     /// A link to something that moves would be left dangling, and another tool may depend on it.

@@ -62,3 +62,22 @@ pub fn remove(edits: &mut Splices, source: &str, item: Range<usize>) {
         edits.replace(item.start..end, "");
     }
 }
+
+pub fn string<'b>(parent: &'b Object, key: &str) -> Option<&'b str> {
+    Some(&property(parent, key)?.value.as_string_lit()?.value)
+}
+
+/// `items` as an object if `model` is one, and else as a list, with the line breaks and indents of `model`.
+pub fn laid_out_like(source: &str, model: &Value, items: &[String]) -> String {
+    let (brackets, spans): (_, Vec<_>) = match model {
+        Value::Object(object) => (["{", "}"], object.properties.iter().map(span).collect()),
+        Value::Array(array) => (["[", "]"], array.elements.iter().map(span).collect()),
+        _ => (["[", "]"], vec![]),
+    };
+    let [open, close] = match (spans.first().zip(spans.last()), items) {
+        (Some((first, last)), [_, ..]) => [&source[model.start()..first.start], &source[last.end..model.end()]],
+        _ => brackets,
+    };
+    let gap = if open.contains('\n') { &open[1..] } else { " " };
+    format!("{open}{}{close}", items.join(&format!(",{gap}")))
+}

@@ -47,7 +47,7 @@ impl ListedTemplate {
 /// Every template that has a name here, strongest first. Among projects the nearest is the strongest.
 fn all(workspace: &Workspace) -> Vec<ListedTemplate> {
     let mut folders = vec![];
-    for scope in workspace.scopes_from(&workspace.start) {
+    for scope in workspace.folder_scopes_from(&workspace.start) {
         let origin = match scope.kind {
             ScopeKind::Project => TemplateSource::Project,
             ScopeKind::Personal => TemplateSource::Personal,

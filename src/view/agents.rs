@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Scope, ScopeKind, Workspace};
-use crate::agents::Agent;
+use crate::agents::{Agent, FOLDERS_WITH_SINGULAR};
 use crate::base::paths;
+use crate::files::Walk;
 
 impl Workspace<'_> {
     /// The scopes that `agent` loads beside `scope`, which is a project or the personal one. The first is written to.
@@ -15,13 +16,45 @@ impl Workspace<'_> {
             _ => return vec![scope.clone()],
         };
         let real = self.tree.real(&scope.folder);
-        let of = |folder: &&str| match base.join(folder) {
+        let place =
+            |name: &str| if scope.kind == ScopeKind::Personal { self.in_home(base, name) } else { base.join(name) };
+        let of = |name: &&str| match place(name) {
             folder if folder == scope.folder || self.tree.exists(&folder) && self.tree.real(&folder) == real => {
                 scope.clone()
             }
-            folder => Scope::of_other_agents(scope.kind, base, folder),
+            folder => {
+                let singular = FOLDERS_WITH_SINGULAR.contains(name).then(|| folder.join("skill"));
+                let base = if folder.starts_with(base) { base } else { &folder };
+                let mut other = Scope::of_other_agents(scope.kind, base, folder.clone());
+                other.skill_paths.extend(singular);
+                other
+            }
         };
         folders.iter().map(of).collect()
+    }
+
+    /// Like [`Self::agent_scopes`], with the nested skills that `agent` finds there.
+    pub fn agent_scopes_in_depth(&self, scope: &Scope, agent: Agent) -> Vec<Scope> {
+        let mut scopes = self.agent_scopes(scope, agent);
+        for scope in scopes.iter_mut().filter(|_| agent.facts().loads_nested) {
+            let mut walk = Walk::default();
+            for child in scope.skill_paths.iter().flat_map(|folder| self.tree.children(folder)) {
+                walk.add(self.tree, &child, None);
+            }
+            let pages =
+                walk.files.iter().filter(|file| file.ends_with("SKILL.md")).map(|page| paths::parent(page).to_owned());
+            let links = walk.links.iter().filter(|link| self.tree.is_file(&link.join("SKILL.md"))).cloned();
+            scope.skill_paths.extend(pages.chain(links));
+        }
+        scopes
+    }
+
+    /// Where the agent's folder `name` of the home folder is.
+    fn in_home(&self, home: &Path, name: &str) -> PathBuf {
+        self.moved_folders
+            .iter()
+            .find(|(moved, _)| *moved == name)
+            .map_or_else(|| home.join(name), |(_, place)| place.clone())
     }
 
     /// Every scope beside `scope` that some agent loads and Claude Code does not.
@@ -29,7 +62,7 @@ impl Workspace<'_> {
         let mut scopes: Vec<Scope> = Agent::ALL.iter().flat_map(|agent| self.agent_scopes(scope, *agent)).collect();
         scopes.sort_by(|a, b| a.folder.cmp(&b.folder));
         scopes.dedup();
-        scopes.retain(|other| other != scope && self.tree.exists(&other.skills()));
+        scopes.retain(|other| other != scope && other.skill_paths.iter().any(|it| self.tree.exists(it)));
         scopes
     }
 
@@ -44,7 +77,7 @@ impl Workspace<'_> {
                     .filter(|it| *agent == Agent::Claude || ![".agents", ".claude"].contains(it));
                 self.home
                     .as_ref()
-                    .is_some_and(|home| own.into_iter().any(|folder| self.tree.exists(&home.join(folder))))
+                    .is_some_and(|home| own.into_iter().any(|folder| self.tree.exists(&self.in_home(home, folder))))
             }
             _ => [Some(&scope.base), self.repository.as_ref()]
                 .into_iter()
@@ -126,7 +159,7 @@ impl Workspace<'_> {
     /// OpenCode's settings for `scope`: the file that is there, or else the one to make.
     pub fn opencode_settings(&self, scope: &Scope) -> PathBuf {
         let folder = match &self.home {
-            Some(home) if scope.kind == ScopeKind::Personal => home.join(".config/opencode"),
+            Some(home) if scope.kind == ScopeKind::Personal => self.in_home(home, ".config/opencode"),
             _ => scope.base.clone(),
         };
         Some(folder.join("opencode.jsonc"))

@@ -71,6 +71,11 @@ impl Entry {
         paths::parent(&self.path)
     }
 
+    /// Whether it is the SKILL.md at a plugin's root, whose folder is the whole plugin.
+    pub fn is_plugin_root(&self) -> bool {
+        self.kind == Kind::Skill && self.scope.kind == ScopeKind::Plugin && self.folder() == self.scope.base
+    }
+
     /// The folder of commands that a command is in.
     pub fn command_folder(&self) -> &Path {
         let tree = self.scope.command_paths.iter().find(|tree| self.path.starts_with(tree) && self.path != **tree);

@@ -1,8 +1,9 @@
 //! One walk over a repository: the files that could mention a command, its links, and its other scopes.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::manifest::Marketplace;
 use super::{Scope, ScopeKind, Workspace};
 use crate::base::paths;
 use crate::files::{FileKind, Walk};
@@ -71,11 +72,22 @@ impl Inventory {
     pub fn below(workspace: &Workspace, top: &Path) -> Self {
         let mut walk = Walk::default();
         walk.add(workspace.tree, top, Some(&workspace.repository_of(&top.join(".git"), top)));
-        let scope_at = |mark: &PathBuf| match (paths::file_name(mark), paths::parent(mark)) {
-            (".claude", base) => workspace.has_project_folder(base).then(|| Scope::project(base)),
-            (_, base) => Scope::plugin(workspace.tree, base),
-        };
-        let mut scopes: Vec<Scope> = walk.scope_marks.iter().filter_map(scope_at).collect();
+        let (projects, others): (Vec<_>, Vec<_>) = walk.scope_marks.iter().partition(|mark| mark.ends_with(".claude"));
+        let projects =
+            projects.into_iter().map(|mark| paths::parent(mark)).filter(|base| workspace.has_project_folder(base));
+        let mut bases: BTreeSet<PathBuf> = others.into_iter().map(|mark| paths::parent(mark).to_owned()).collect();
+        // A plugin that a marketplace lists needs no mark of its own.
+        let marketplaces: Vec<_> = bases.iter().filter_map(|base| Marketplace::read(workspace.tree, base)).collect();
+        let listed = marketplaces.iter().flat_map(|it| it.by_source.keys());
+        bases.extend(
+            listed
+                .filter(|it| {
+                    it.starts_with(top) && workspace.tree.is_folder(it) && workspace.tree.first_link(top, it).is_none()
+                })
+                .cloned(),
+        );
+        let plugins = bases.iter().flat_map(|base| Scope::plugins_by_name(workspace.tree, base));
+        let mut scopes: Vec<Scope> = projects.map(Scope::project).chain(plugins).collect();
         scopes.sort_by(|a, b| (&a.base, a.kind).cmp(&(&b.base, b.kind)));
         scopes.dedup();
         Self { files: walk.files, links: walk.links, scopes }

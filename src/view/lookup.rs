@@ -16,6 +16,7 @@ impl View<'_> {
     pub fn within_reach(&self, scope: &Scope) -> Vec<&Entry> {
         let (at_hand, start) = (self.workspace.scopes_at_hand(scope), &self.workspace.start);
         let is_reached = |entry: &&Entry| match entry.scope.kind {
+            _ if entry.scope.is_read_only => false,
             ScopeKind::Managed => false,
             ScopeKind::Personal => scope.kind == ScopeKind::Personal,
             ScopeKind::Project | ScopeKind::Plugin => {
@@ -83,6 +84,9 @@ impl View<'_> {
         let elsewhere = self.entries.iter().find(|it| it.answers_to(typed) && it.scope.kind != ScopeKind::Managed);
         let close = name::similar(typed, self.within_reach(scope).into_iter().map(|entry| entry.name.as_str()));
         diagnostic.help(match elsewhere.map(|entry| &entry.scope) {
+            Some(other) if other.is_read_only => {
+                "the one that loads here is installed or borrowed; change it where it is kept".into()
+            }
             Some(other) if other.kind == ScopeKind::Personal => "for the personal one, add `--global`".into(),
             Some(_) if scope.kind == ScopeKind::Personal => "for the project's, leave out `--global`".into(),
             Some(other) => format!("there is one in `{}`", self.workspace.show(&other.base)),

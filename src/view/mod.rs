@@ -5,18 +5,22 @@
 mod agents;
 mod availability;
 mod entry;
+mod installed;
 mod inventory;
+pub mod invocation;
 pub mod listing;
 mod lookup;
+pub mod manifest;
 pub mod names;
 pub mod permissions;
+mod plugin;
 mod scan;
 mod scope;
 pub mod settings;
 pub mod switches;
 mod workspace;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -29,6 +33,8 @@ pub use self::scope::{Scope, ScopeKind};
 pub use self::workspace::Workspace;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::parallel;
+use crate::files::TextFile;
+use crate::skill::Page;
 
 /// The commands and skills of some scopes, read and parsed.
 pub struct View<'a> {
@@ -59,15 +65,39 @@ impl<'a> View<'a> {
 
     pub fn of(workspace: &'a Workspace<'a>, scopes: &[Scope]) -> Self {
         let (mut files, mut strays) = (Vec::<(Arc<Scope>, PageFile)>::new(), vec![]);
-        for scope in scopes {
+        // A plugin that is being worked on takes the place of its installed self.
+        let at_hand: HashSet<&String> =
+            scopes.iter().filter(|it| !it.is_read_only).flat_map(|it| &it.namespace).collect();
+        let is_replaced =
+            |it: &Scope| it.is_read_only && it.namespace.as_ref().is_some_and(|name| at_hand.contains(name));
+        for scope in scopes.iter().filter(|it| !is_replaced(it)) {
             let (scan, scope) = (Scan::of(workspace.tree, scope), Arc::new(scope.clone()));
             files.extend(scan.pages.into_iter().map(|it| (scope.clone(), it)));
             strays.extend(scan.strays);
         }
+        drop_shared_root_pages(&mut files);
         files.sort_by_key(|(_, file)| file.kind == Kind::Command);
         let mut entries = parallel::map(files, |(scope, file)| file.read(workspace, scope));
         mark_same_files(&mut entries);
         Self { workspace, entries, strays, names: OnceLock::new(), used_names: Default::default() }
+    }
+
+    /// Adds the commands whose text is in a plugin's manifest. They can only be listed, since they have no file.
+    pub fn with_inline_commands(mut self, scopes: &[Scope]) -> Self {
+        for scope in scopes.iter().filter(|it| !it.layout.inline_commands.is_empty()).cloned().map(Arc::new) {
+            self.entries.extend(scope.layout.inline_commands.iter().map(|(file, name, text)| Entry {
+                kind: Kind::Command,
+                scope: scope.clone(),
+                name: name.clone(),
+                path: file.clone(),
+                has_folder: false,
+                link: None,
+                link_target: None,
+                same_file_as: None,
+                page: Ok(Arc::new(Page::new(TextFile::utf8(text.clone(), 0)))),
+            }));
+        }
+        Self { names: OnceLock::new(), ..self }
     }
 
     /// Who has which name for a client that starts here. The numbers are positions in `entries`.
@@ -115,4 +145,18 @@ fn mark_same_files(entries: &mut [Entry]) {
         entry.same_file_as = earlier.iter().find(|(_, scope)| scope.loads_with(&entry.scope)).map(|(index, _)| *index);
         earlier.push((index, entry.scope.clone()));
     }
+}
+
+/// The SKILL.md at the root of a plugin in `.claude/skills` loads as that folder's skill, and not again as the plugin's.
+fn drop_shared_root_pages(files: &mut Vec<(Arc<Scope>, PageFile)>) {
+    let is_root =
+        |scope: &Scope, file: &PageFile| scope.kind == ScopeKind::Plugin && file.path.parent() == Some(&scope.base);
+    let mut roots: HashSet<_> =
+        files.iter().filter(|(scope, file)| is_root(scope, file)).map(|(_, file)| file.path.clone()).collect();
+    roots.retain(|root| {
+        files.iter().any(|(scope, file)| {
+            scope.kind != ScopeKind::Plugin && scope.is_for_claude && file.kind == Kind::Skill && file.path == *root
+        })
+    });
+    files.retain(|(scope, file)| !(is_root(scope, file) && roots.contains(&file.path)));
 }

@@ -1,12 +1,14 @@
 //! Which files of a scope Claude Code loads, and under which names.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Entry, Kind, Scope, Stray, Workspace};
+use super::{Entry, Kind, Scope, ScopeKind, Stray, Workspace};
 use crate::agents::claude;
 use crate::base::{limits, paths};
 use crate::files::{FileKind, Tree};
+use crate::skill::Page;
 
 /// A page that has been found but not read.
 pub struct PageFile {
@@ -42,6 +44,14 @@ impl<'a> Scan<'a> {
             let link = tree.first_link(&scope.base, folder);
             if *folder != scope.skills() && tree.exists(&folder.join("SKILL.md")) {
                 scan.skill(folder, link);
+                if let Some(root) =
+                    scan.pages.last_mut().filter(|_| scope.kind == ScopeKind::Plugin && *folder == scope.base)
+                {
+                    // An installed plugin's folder is named for its version, so the page's own name counts.
+                    let page = tree.text(&root.path, limits::PAGE_BYTES).map(Page::new);
+                    root.name =
+                        page.ok().and_then(|it| it.frontmatter.text("name")).unwrap_or_else(|| root.name.clone());
+                }
                 continue;
             }
             for (path, file_type) in scan.children(folder) {
@@ -53,13 +63,28 @@ impl<'a> Scan<'a> {
                 }
             }
         }
+        let names: HashMap<_, _> = scope.layout.command_names.iter().map(|(path, name)| (path, name)).collect();
         for path in &scope.command_paths {
             let link = tree.first_link(&scope.base, path);
             if tree.is_file(path) {
-                scan.command(path.clone(), &[], link);
+                match names.get(path) {
+                    Some(name) => scan.pages.push(PageFile {
+                        kind: Kind::Command,
+                        name: name.to_string(),
+                        path: path.clone(),
+                        has_folder: false,
+                        link,
+                    }),
+                    None => scan.command(path.clone(), &[], link),
+                }
             } else {
                 scan.commands(path, &mut vec![], link.as_deref());
             }
+        }
+        // A page that is both listed and found in a listed folder loads once.
+        if scope.skill_paths.len() > 1 || scope.command_paths.len() > 1 {
+            let mut seen = HashSet::new();
+            scan.pages.retain(|page| seen.insert(page.path.clone()));
         }
         scan
     }

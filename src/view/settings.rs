@@ -28,6 +28,8 @@ pub struct Settings {
     pub switches: Vec<(Setting, String)>,
     /// The matchers of `UserPromptExpansion` hooks.
     pub matchers: Vec<Setting>,
+    /// `enabledPlugins`, in the form of `overrides`.
+    plugins: Vec<(Setting, String)>,
 }
 
 /// A string in settings, and its place.
@@ -114,8 +116,9 @@ impl Settings {
         let (rules, matchers) = (rules.collect(), matchers.collect());
         let (overrides, switches) =
             (properties(inner(&["skillOverrides"])), properties(inner(&["permission", "skill"])));
+        let plugins = properties(inner(&["enabledPlugins"]));
         let flaw = parsed.err();
-        Ok(Self { path: path.into(), scope, replaced, flaw, rules, overrides, switches, matchers, file })
+        Ok(Self { path: path.into(), scope, replaced, flaw, rules, overrides, switches, matchers, plugins, file })
     }
 
     /// The file with other text, in which what was not UTF-8 has its bytes again.
@@ -132,6 +135,11 @@ impl Settings {
             .flat_map(|(original, part)| [original, part.as_bytes()].concat())
             .collect();
         Node::File { bytes, mode: self.file.mode }
+    }
+
+    /// Whether it switches the plugin `name@marketplace` on or off.
+    pub fn enables_plugin(&self, id: &str) -> Option<bool> {
+        self.plugins.iter().rfind(|(key, _)| key.text == id).map(|(_, value)| value != "false")
     }
 
     pub fn text(&self) -> &str {

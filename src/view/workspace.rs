@@ -31,6 +31,8 @@ pub struct Workspace<'a> {
     pub project: Option<Scope>,
     /// The plugin whose folder holds `start`.
     pub plugin: Option<Scope>,
+    /// Other agents' folders in the home folder that the environment moves, each with its place.
+    pub(super) moved_folders: Vec<(&'static str, PathBuf)>,
     /// The pages that were read from the tree as it is before any plan.
     pages: Arc<PageCache>,
     repositories: Arc<Repositories>,
@@ -49,7 +51,11 @@ impl<'t> Workspace<'t> {
         let home = std::env::home_dir().and_then(absolute);
         let configured = std::env::var_os("CLAUDE_CONFIG_DIR").and_then(|folder| absolute(folder.into()));
         let workspace = Self::new(tree, tree.real(&start), home, configured);
-        Ok(Self { cwd, ..workspace })
+        let moved = |(folder, variable, inner): (_, _, &str)| {
+            Some((folder, absolute(std::env::var_os(variable)?.into())?.join(inner).components().collect()))
+        };
+        let moved_folders = crate::agents::MOVABLE_FOLDERS.into_iter().filter_map(moved).collect();
+        Ok(Self { cwd, moved_folders, ..workspace })
     }
 
     /// `configured` takes the place of `.claude` in the home folder.
@@ -65,6 +71,7 @@ impl<'t> Workspace<'t> {
             personal,
             project: None,
             plugin: None,
+            moved_folders: vec![],
             pages,
             repositories: Arc::default(),
         };
@@ -77,9 +84,10 @@ impl<'t> Workspace<'t> {
 
     /// The same place in another tree, such as the one that a plan would leave.
     pub fn in_tree<'p>(&self, tree: Tree<'p>) -> Workspace<'p> {
-        let Self { cwd, start, home, repository, personal, project, pages, repositories, .. } = self.clone();
+        let Self { cwd, start, home, repository, personal, project, moved_folders, pages, repositories, .. } =
+            self.clone();
         let plugin = self.upward(&start).find_map(|folder| Scope::plugin(tree, folder));
-        Workspace { tree, cwd, start, home, repository, personal, project, plugin, pages, repositories }
+        Workspace { tree, cwd, start, home, repository, personal, project, plugin, moved_folders, pages, repositories }
     }
 
     /// The work tree whose top is `top`.
@@ -152,12 +160,12 @@ impl<'t> Workspace<'t> {
     /// What a user who stands here means by `scope`: inside a plugin's folder the plugin, and both where they coincide.
     pub fn scopes_at_hand(&self, scope: &Scope) -> Vec<Scope> {
         match self.plugin.as_ref().filter(|_| scope.kind == ScopeKind::Project) {
-            Some(plugin) if plugin.base == scope.base => vec![scope.clone(), plugin.clone()],
+            Some(plugin) if plugin.base == scope.base => [vec![scope.clone()], self.plugins_at_hand()].concat(),
             Some(plugin)
                 if plugin.base.starts_with(&scope.base)
                     || self.repository.is_none() && !self.tree.exists(&scope.folder) =>
             {
-                vec![plugin.clone()]
+                self.plugins_at_hand()
             }
             _ => vec![scope.clone()],
         }
@@ -166,14 +174,39 @@ impl<'t> Workspace<'t> {
     /// Every scope that Claude Code loads when it starts here.
     pub fn loaded_scopes(&self) -> Vec<Scope> {
         let mut scopes = self.scopes_from(&self.start);
-        scopes.extend(self.plugin.clone());
+        let at_hand = self.plugins_at_hand();
+        scopes.retain(|it| !at_hand.contains(it));
+        scopes.extend(at_hand);
+        scopes
+    }
+
+    /// The plugin that the user stands in, under each of its names.
+    fn plugins_at_hand(&self) -> Vec<Scope> {
+        self.plugin.iter().flat_map(|it| Scope::plugins_by_name(self.tree, &it.base)).collect()
+    }
+
+    /// All that a client loads when it starts in `folder`.
+    pub fn scopes_from(&self, folder: &Path) -> Vec<Scope> {
+        let mut scopes = self.folder_scopes_from(folder);
+        scopes.extend(self.borrowed(folder));
+        scopes.extend(self.enabled_plugins(folder));
         scopes
     }
 
     /// The managed and personal scopes, and each project from `folder` upward.
-    pub fn scopes_from(&self, folder: &Path) -> Vec<Scope> {
+    pub fn folder_scopes_from(&self, folder: &Path) -> Vec<Scope> {
         let projects = self.upward(folder).filter(|folder| self.has_project_folder(folder)).map(Scope::project);
         [Scope::managed()].into_iter().chain(self.personal.clone()).chain(projects).collect()
+    }
+
+    /// A worktree takes the main checkout's `skills`, and its `commands`, while it has no such folder, not even an empty one.
+    fn borrowed(&self, folder: &Path) -> Option<Scope> {
+        let repository = self.git(self.repository.as_ref().filter(|top| folder.starts_with(top))?);
+        let (own, main) = (Scope::project(&repository.top), Scope::project(repository.main_checkout()?));
+        let lacking =
+            |name| Vec::from_iter((!self.tree.exists(&own.folder.join(name))).then(|| main.folder.join(name)));
+        let (skill_paths, command_paths) = (lacking("skills"), lacking("commands"));
+        Some(Scope { skill_paths, command_paths, is_read_only: true, ..own })
     }
 
     /// Where changes to `scope` may go, and where they are recorded. One repository has one journal.
@@ -206,8 +239,8 @@ impl<'t> Workspace<'t> {
     pub fn destination(&self, scope: &Scope) -> Scope {
         let folders = |it: &Scope| [it.skill_paths.clone(), it.command_paths.clone()].concat();
         match &self.scopes_at_hand(scope)[..] {
-            [project, plugin] if !self.start.starts_with(&project.folder) => {
-                let is_in_plugin = folders(plugin).iter().any(|it| self.start.starts_with(it));
+            [project, plugin, ..] if project.kind == ScopeKind::Project && !self.start.starts_with(&project.folder) => {
+                let is_in_plugin = folders(plugin).iter().any(|it| *it != plugin.base && self.start.starts_with(it));
                 if is_in_plugin || !folders(project).iter().any(|it| self.tree.exists(it)) { plugin } else { project }
             }
             [only, ..] => only,

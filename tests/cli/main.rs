@@ -13,6 +13,7 @@ mod git;
 mod holds;
 mod journal;
 mod layers;
+mod layouts;
 mod limits;
 mod list;
 mod migrate;

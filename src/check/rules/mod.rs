@@ -40,6 +40,7 @@ macro_rules! register {
 register! {
     misplaced: FlatFile, PageName, NestedSkill;
     reserved_name: ReservedName;
+    broken_plugin: BrokenPlugin;
     unreadable: TooLarge, DanglingLink, Encoding, Unreadable;
     git_ignored: GitIgnored;
     broken_frontmatter: BrokenFrontmatter;

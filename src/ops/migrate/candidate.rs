@@ -172,14 +172,7 @@ impl<'a> Candidate<'a> {
                 hold
             });
         }
-        if let Some(marketplace) =
-            entry.scope.namespace.as_ref().and_then(|_| entry.scope.marketplace_with_commands(inputs.workspace.tree))
-        {
-            let diagnostic = Diagnostic::warning("a marketplace lists this plugin's commands itself");
-            if !self.relocation.keeps_source {
-                self.hold(Hold::new(HoldKind::ListedByMarketplace, diagnostic.file(marketplace)));
-            }
-        }
+
         let Some(link) = entry.link.as_ref().filter(|_| !self.relocation.keeps_source) else { return };
         if *link != entry.path {
             let cause = format!("`{}` is a link, which another tool may share", show(link));

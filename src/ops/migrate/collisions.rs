@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::MigrateOptions;
 use super::candidate::Candidate;
 use super::inputs::MigrationInputs;
 use crate::base::{paths, text};
@@ -10,12 +11,18 @@ use crate::plan::HoldKind;
 use crate::view::{Clash, Entry, Kind, NameObjection, ScopeKind};
 
 /// Holds each command whose folder is taken, by what is there or by another command.
-pub fn hold_for_folders(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
+pub fn hold_for_folders(inputs: &MigrationInputs, options: &MigrateOptions, candidates: &mut [Candidate]) {
     let key = |folder: &Path| (paths::parent(folder).to_owned(), text::folded(paths::file_name(folder)));
     let parents: BTreeSet<&Path> = candidates.iter().map(|candidate| paths::parent(&candidate.skill)).collect();
     let present = parents.into_iter().flat_map(|parent| inputs.workspace.tree.children(parent));
     let present: HashMap<_, PathBuf> = present.map(|child| (key(&child), child)).collect();
-    let skills = inputs.view.entries.iter().filter(|entry| entry.kind == Kind::Skill);
+    // Another agent's skill is a rival only where that agent may load the new one too.
+    let is_shared = inputs.import.is_some() || !crate::agents::is_claude_alone(&options.agents);
+    let skills = inputs
+        .view
+        .entries
+        .iter()
+        .filter(|it| it.kind == Kind::Skill && !it.scope.is_read_only && (it.scope.is_for_claude || is_shared));
     let declared: HashMap<_, &Entry> =
         skills.filter_map(|it| Some(((&it.scope.base, it.scope.kind, it.frontmatter()?.text("name")?), it))).collect();
 

@@ -10,7 +10,7 @@ mod formats;
 
 mod import;
 mod inputs;
-mod manifest;
+
 mod notes;
 mod options;
 mod select;
@@ -87,13 +87,13 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &MigrateOptions) -> R
         notes.extend(notes::about_leftover(&candidate));
         items.push(candidate.into_item(&inputs, options, &[]));
     }
-    collisions::hold_for_folders(&inputs, &mut candidates);
+    collisions::hold_for_folders(&inputs, options, &mut candidates);
     if options.is_for_claude() {
         collisions::hold_for_new_names(&inputs, &mut candidates);
     }
 
     let relocations: Vec<Relocation> = candidates.iter().map(|candidate| candidate.relocation.clone()).collect();
-    let mover = Mover::new(&inputs.view, scope, &inputs.inventory, &relocations, &manifest::edited(&inputs));
+    let mover = Mover::new(&inputs.view, scope, &inputs.inventory, &relocations);
     for (index, hold) in mover.holds() {
         candidates[index].hold(hold);
     }
@@ -165,7 +165,7 @@ fn build(
             .transpose()?;
     }
     let mut moved = mover.plan(plan, &active, pages)?;
-    moved.updated.extend(manifest::update(inputs, &moving, plan)?);
+
     plan.intent.renamed.extend(moving.iter().filter(|it| it.name != it.entry.name).map(|it| it.entry.path.clone()));
     if let Some(import) = &inputs.import {
         for candidate in moving {

@@ -101,10 +101,12 @@ fn check_names(inputs: &MigrationInputs, options: &MigrateOptions, commands: &[u
         }
         let mut diagnostic = Diagnostic::error(format!("there is no command `{typed}` to migrate"));
         let near = name::similar(typed, commands.iter().map(|index| entries[*index].name.as_str()));
-        if let Some(other) = entries
-            .iter()
-            .find(|it| it.kind == Kind::Command && it.is_called(typed) && it.scope.kind != ScopeKind::Managed)
-        {
+        if let Some(other) = entries.iter().find(|it| {
+            it.kind == Kind::Command
+                && it.is_called(typed)
+                && it.scope.kind != ScopeKind::Managed
+                && !it.scope.is_read_only
+        }) {
             let command = match other.scope.kind {
                 ScopeKind::Personal => inputs.workspace.command(&other.scope, &["migrate", typed]),
                 _ => format!(

@@ -75,11 +75,19 @@ pub fn load_new_skills(sides: &Sides, found: &mut Differences) {
             .get(*page)
             .is_none_or(|from| !from.starts_with(&plugin.base) || sides.plan.intent.added.contains(from))
     });
-    if !pages.is_empty() {
-        let view = View::of(&sides.after, &Scope::plugins(sides.after.tree, &plugin.base));
+    if pages.is_empty() {
+        return;
+    }
+    // It must load by the manifest alone, and once installed. Of several entries that pick their skills, the first gets it.
+    let (installed, alone): (Vec<_>, Vec<_>) = Scope::plugins(sides.after.tree, &plugin.base)
+        .into_iter()
+        .filter(|it| it.layout.flaws.is_empty())
+        .partition(|it| it.layout.entry.is_some());
+    for ways in [alone, installed].iter().filter(|ways| !ways.is_empty()) {
+        let view = View::of(&sides.after, ways);
         let loading: HashSet<&Path> = view.entries.iter().map(Entry::real_path).collect();
-        pages.retain(|page| !loading.contains(page.as_path()));
-        found.repairs.extend(list_skills(sides, plugin, pages.iter().map(|page| paths::parent(page)).collect(), found));
+        let missing = pages.iter().filter(|page| !loading.contains(page.as_path())).map(|page| paths::parent(page));
+        found.repairs.extend(list_skills(sides, &ways[0], missing.collect(), found));
     }
 }
 

@@ -205,7 +205,7 @@ impl<'a> Sides<'a> {
 
     /// The folders that a client may start in, as far as that makes a difference.
     fn starts(&self) -> Vec<PathBuf> {
-        let scopes = self.plan.intent.scopes.iter().cloned().chain(self.before.loaded_scopes());
+        let scopes = self.plan.intent.scopes.iter().cloned().chain(self.before.folder_scopes_from(&self.before.start));
         let mut starts: Vec<PathBuf> = scopes.filter(|it| it.kind == ScopeKind::Project).map(|it| it.base).collect();
         starts.retain(|start| !self.plan.root.is_confined || start.starts_with(&self.plan.root.folder));
         starts.push(self.before.project.as_ref().map_or(&self.before.start, |it| &it.base).clone());

@@ -114,14 +114,18 @@ impl Loaded<'_> {
         let from = start.as_deref().unwrap_or(&self.sides.before.start);
         let [names_before, names_after] = [&claims[0], &claims[1]].map(|claims| Names::resolve(claims, from));
         let loading = self.before.entries.iter().enumerate().filter(|(index, _)| claims[0][*index].is_some());
-        let earlier: HashMap<_, usize> = loading.rev().map(|(index, it)| (it.real_path().as_os_str(), index)).collect();
-        let earlier = |entry: &Entry| earlier.get(self.text_of(entry).as_os_str()).copied();
+        let earlier: HashMap<_, usize> =
+            loading.rev().map(|(index, it)| ((it.real_path().as_os_str(), &it.scope.namespace), index)).collect();
+        // One file may load as a project's and as a plugin's.
+        let earlier = |entry: &Entry| earlier.get(&(self.text_of(entry).as_os_str(), &entry.scope.namespace)).copied();
 
         let (mut lost, mut names) = (vec![], names_before.iter().collect::<Vec<_>>());
         names.retain(|(name, claimants)| {
             let (old, new) =
                 (&self.before.entries[claimants[0]], names_after.winner(name).map(|it| &self.after.entries[it]));
-            new.map(|it| self.text_of(it)) != Some(old.real_path())
+            // Beside other scopes, a plugin's name without its prefix is only a convenience.
+            let is_promised = start.is_none() || name.starts_with(&old.scope.slash_name(""));
+            is_promised && new.map(|it| self.text_of(it)) != Some(old.real_path())
         });
         names.sort();
         for (name, claimants) in names {

@@ -1,0 +1,124 @@
+//! Keeps the `commands` and `skills` of a manifest or a marketplace true. A listed path follows a rename, and a listed
+//! command that becomes a skill is dropped; the proof then lists the skill where that is needed.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use jsonc_parser::ast::{Object, ObjectProp, StringLit, Value};
+
+use super::Relocation;
+use crate::base::paths;
+use crate::syntax::splice::Splices;
+use crate::syntax::{json, quote};
+use crate::view::manifest::{self, MANIFEST};
+
+/// Where a path goes.
+pub enum PathChange<'a> {
+    Moves(&'a Relocation, &'a Path),
+    /// It is a folder, and all that was in it leaves.
+    Emptied,
+}
+
+/// The lists in the file at `path`. A path in one starts at its plugin, so the search for mentions must skip them.
+pub fn spans(path: &Path, source: &str) -> Vec<Range<usize>> {
+    let root = json::parse(source);
+    let objects = root.iter().flat_map(|root| manifest::declarations(path, root));
+    let lists = objects.flat_map(|(object, _)| ["commands", "skills"].map(|key| json::property(object, key)));
+    lists.flatten().map(json::span).collect()
+}
+
+/// The commands that the file at `path` gives settings beside their `source`, each with the place of those.
+pub fn commands_with_settings(path: &Path, source: &str) -> Vec<(PathBuf, Range<usize>)> {
+    let (root, mut found) = (json::parse(source), vec![]);
+    for (object, base) in root.iter().flat_map(|root| manifest::declarations(path, root)) {
+        let commands = json::object(object, "commands").into_iter().flat_map(|it| &it.properties);
+        found.extend(commands.filter_map(|property| {
+            let command = property.value.as_object().filter(|it| it.properties.len() > 1)?;
+            Some((paths::normalize(&base.as_ref()?.join(json::string(command, "source")?)), json::span(property)))
+        }));
+    }
+    found
+}
+
+/// Adds the edits to the lists in the file at `path`, and returns how many paths change.
+pub fn follow<'a>(
+    path: &Path,
+    source: &str,
+    exists: &dyn Fn(&Path) -> bool,
+    change: &dyn Fn(&Path) -> Option<PathChange<'a>>,
+    splices: &mut Splices,
+) -> usize {
+    let (root, mut changed) = (json::parse(source), 0);
+    for (object, base) in root.iter().flat_map(|root| manifest::declarations(path, root)) {
+        let Some(base) = base else { continue };
+        // Without a manifest's `commands` the default folder loads, so the key goes only if there is none.
+        let default = base.join("commands");
+        let keeps_key = path.ends_with(MANIFEST) && exists(&default) && change(&default).is_none();
+        let lists = Lists { source, base: &base, change };
+        changed += lists.follow(object, "skills", true, splices) + lists.follow(object, "commands", keeps_key, splices);
+    }
+    changed
+}
+
+/// The lists of one plugin.
+struct Lists<'l, 'a> {
+    source: &'l str,
+    base: &'l Path,
+    change: &'l dyn Fn(&Path) -> Option<PathChange<'a>>,
+}
+
+impl<'a> Lists<'_, 'a> {
+    fn follow(&self, object: &Object, key: &str, keeps_key: bool, splices: &mut Splices) -> usize {
+        let Some(list) = json::property(object, key) else { return 0 };
+        let text = |span: Range<usize>| self.source[span].to_owned();
+        let item = |it: &Value| it.as_string_lit().map_or_else(|| Some(text(json::span(it))), |path| self.path(path));
+        let items: Vec<(String, Option<String>)> = match &list.value {
+            Value::Object(all) => all.properties.iter().map(|it| (text(json::span(it)), self.named(it))).collect(),
+            Value::Array(all) => all.elements.iter().map(|it| (text(json::span(it)), item(it))).collect(),
+            only => vec![(text(json::span(only)), item(only))],
+        };
+        let changed = items.iter().filter(|(before, after)| after.as_ref() != Some(before)).count();
+        let items: Vec<String> = items.into_iter().filter_map(|(_, after)| after).collect();
+        match (&list.value, &items[..]) {
+            _ if changed == 0 => {}
+            (_, []) if !keeps_key => json::remove(splices, self.source, json::span(list)),
+            (Value::StringLit(path), [only]) => _ = splices.replace(json::span(path), only),
+            (value, _) => _ = splices.replace(json::span(value), json::laid_out_like(self.source, value, &items)),
+        }
+        changed
+    }
+
+    fn change_of(&self, path: &StringLit) -> Option<PathChange<'a>> {
+        // Where the whole plugin moves, its paths stay true.
+        let plugin_moves = matches!((self.change)(self.base), Some(PathChange::Moves(..)));
+        (self.change)(&paths::normalize(&self.base.join(&*path.value))).filter(|_| !plugin_moves)
+    }
+
+    /// A listed path as it is typed afterwards. `None` if it is dropped.
+    fn path(&self, path: &StringLit) -> Option<String> {
+        match self.change_of(path) {
+            None => Some(self.source[json::span(path)].to_owned()),
+            Some(PathChange::Moves(relocation, to)) if !relocation.changes_kind => {
+                let end = if path.value.ends_with('/') { "/" } else { "" };
+                Some(quote::json(&format!("./{}{end}", paths::slashed(&paths::relative(to, self.base)))))
+            }
+            Some(_) => None,
+        }
+    }
+
+    /// Like [`Self::path`], for `"name": {"source": …}`.
+    fn named(&self, command: &ObjectProp) -> Option<String> {
+        let (whole, mut splices) = (json::span(command), Splices::default());
+        let inner = |span: Range<usize>| span.start - whole.start..span.end - whole.start;
+        if let Some(path) = command.value.as_object().and_then(|it| json::strings(it, "source").pop()) {
+            splices.replace(inner(json::span(path)), self.path(path)?);
+            if let Some(PathChange::Moves(relocation, _)) = self.change_of(path)
+                && relocation.before.name == relocation.scope.slash_name(command.name.as_str())
+                && let Some(name) = relocation.after.name.strip_prefix(&relocation.scope.slash_name(""))
+            {
+                splices.replace(inner(json::span(&command.name)), quote::json(name));
+            }
+        }
+        Some(splices.apply(&self.source[whole]))
+    }
+}

@@ -1,0 +1,67 @@
+//! The plugins that a client loads unasked: installed ones, and those that lie in a folder of skills.
+
+use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::manifest::{Declaration, MANIFEST, Marketplace};
+use super::{Scope, ScopeKind, Workspace};
+use crate::base::limits;
+
+impl Workspace<'_> {
+    /// The plugins in the skills folder of `scope`, such as `.claude/skills/NAME/`.
+    pub fn plugins_inside(&self, scope: &Scope) -> Vec<Scope> {
+        let is_searched = scope.is_for_claude && scope.kind != ScopeKind::Plugin;
+        let folders = if is_searched { self.tree.children(&scope.skills()) } else { vec![] };
+        let folders = folders.iter().filter(|folder| self.tree.exists(&folder.join(MANIFEST)));
+        folders.filter_map(|folder| Scope::plugin(self.tree, folder)).collect()
+    }
+
+    /// The plugins that are switched on for a client that starts in `start`.
+    pub(super) fn enabled_plugins(&self, start: &Path) -> Vec<Scope> {
+        let settings = LazyCell::new(|| self.settings_from(start));
+        let is_enabled = |id: &str| settings.iter().find_map(|it| it.enables_plugin(id));
+        let project = self.has_project_folder(start).then(|| Scope::project(start));
+        let mut plugins: Vec<Scope> =
+            self.personal.iter().chain(&project).flat_map(|it| self.plugins_inside(it)).collect();
+        plugins.retain(|it| {
+            is_enabled(&format!("{}@skills-dir", it.namespace.as_deref().unwrap_or_default())) != Some(false)
+        });
+
+        let read = |name: &str| -> Option<Value> {
+            let path = self.personal.as_ref()?.folder.join("plugins").join(name);
+            serde_json::from_str(&self.tree.text(&path, limits::FILE_BYTES).ok()?.text).ok()
+        };
+        let Some(installed) = read("installed_plugins.json") else { return plugins };
+        let marketplaces = read("known_marketplaces.json").unwrap_or_default();
+        let enabled =
+            installed["plugins"].as_object().into_iter().flatten().filter(|(id, _)| is_enabled(id) == Some(true));
+        plugins.extend(enabled.filter_map(|(id, records)| self.installed_plugin(start, id, records, &marketplaces)));
+        plugins
+    }
+
+    /// `id` is `plugin@marketplace`, and `records` has one installation of it, or a list of them.
+    fn installed_plugin(&self, start: &Path, id: &str, records: &Value, marketplaces: &Value) -> Option<Scope> {
+        let (name, marketplace) = id.rsplit_once('@')?;
+        let path = |value: &Value| {
+            value.as_str().map(PathBuf::from).filter(|it| it.is_absolute()).map(|it| self.tree.real(&it))
+        };
+        let records = records.as_array().map_or(std::slice::from_ref(records), Vec::as_slice);
+        let for_project = records.iter().find(|it| path(&it["projectPath"]).is_some_and(|it| start.starts_with(it)));
+        let record = for_project.or_else(|| records.iter().find(|it| it["projectPath"].is_null()))?;
+
+        let known = &marketplaces[marketplace];
+        let location = path(&known["installLocation"]);
+        let marketplace = location.as_ref().and_then(|folder| Marketplace::read(self.tree, folder));
+        let entry = marketplace.as_ref().and_then(|it| it.entry(name));
+        // A marketplace that is a folder on this disk is read in place, and not from the copy.
+        let in_place = entry.and_then(|(_, source)| source).filter(|_| known["source"]["source"] == "directory");
+        let base = in_place.map(Path::to_owned).or_else(|| path(&record["installPath"]))?;
+        let unlisted = Declaration { name: name.into(), ..Declaration::default() };
+        let entry = entry
+            .map_or((&unlisted, false), |(entry, source)| (entry, source.is_some() && source == location.as_deref()));
+        let manifest = Declaration::manifest(self.tree, &base);
+        Some(Scope { is_read_only: true, ..Scope::declared(self.tree, &base, manifest.as_ref(), Some(entry)) })
+    }
+}
