@@ -35,7 +35,6 @@ pub struct Mover<'a> {
 
 impl<'a> Mover<'a> {
     /// Reads, once, every file that could refer to one of the relocations. `scope` is any that is being changed.
-
     pub fn new(view: &'a View<'a>, scope: &Scope, inventory: &'a Inventory, relocations: &'a [Relocation]) -> Self {
         let workspace = view.workspace;
         let root = workspace.root_folder(scope).to_owned();

@@ -90,7 +90,7 @@ fn new_in_a_plugin_writes_where_migrate_does() {
     assert!(sandbox.has("skills/old/SKILL.md"));
     let said = sandbox.run(&["new", "hello", "--description", "Says hello"]).ok().stderr;
     assert!(sandbox.has("skills/hello/SKILL.md") && !sandbox.has(".claude/skills"), "{said}");
-    assert_eq!(listed_names(&sandbox, ""), ["hello", "old"]);
+    assert_eq!(listed_names(&sandbox, ""), ["team:hello", "team:old"]);
 }
 
 #[test]

@@ -223,8 +223,8 @@ fn a_plugins_manifest_stays_true() {
         (
             ".claude/commands/a.md",
             "x",
-            r#"{"commands": ["./.claude/commands/a.md"]}"#,
-            r#"{"skills": ["./.claude/skills/a"]}"#,
+            r#"{"name": "p", "commands": ["./.claude/commands/a.md"]}"#,
+            r#"{"name": "p", "skills": ["./.claude/skills/a"]}"#,
         ),
         ("commands/a.md", "x", r#"{"name": "p"}"#, r#"{"name": "p"}"#),
         ("commands/a.md", "x", "{\n  \"name\": \"p\",\n  \"commands\": \"./commands\"\n}", "{\n  \"name\": \"p\"\n}"),
@@ -233,7 +233,7 @@ fn a_plugins_manifest_stays_true() {
             ".claude/commands/a.md",
             "x",
             r#"{"name": "p", "commands": "./.claude/commands"}"#,
-            r#"{"name": "p", "skills": "./.claude/skills"}"#,
+            r#"{"name": "p", "skills": ["./.claude/skills"]}"#,
         ),
         (
             ".claude/commands/a.md",
