@@ -59,7 +59,7 @@ impl Manifest {
                 .intent
                 .origins
                 .get(path)
-                .filter(|from| plan.planned(from) == Some(&Node::Absent))
+                .filter(|from| plan.planned(from).is_some())
                 .map(|from| paths::slashed(&paths::relative(from, &plan.root.folder))),
         };
         let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();

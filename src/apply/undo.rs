@@ -87,7 +87,14 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
             .zip(records)
             .rev()
             .filter_map(|(path, it)| Some((paths::normalize(&root.folder.join(it.from.as_ref()?)), path.clone())));
-        plan.intent.origins = moves.collect();
+        for (to, from) in moves {
+            let stayed = plan.changes.get(&to).is_some_and(|it| it.before.exists());
+            if stayed || plan.intent.origins.contains_key(&to) {
+                plan.intent.merged.push((from, to));
+            } else {
+                plan.intent.origins.insert(to, from);
+            }
+        }
         (plan.intent.is_undo, plan.intent.known_rules) = (true, operation.manifest()?.rules.clone());
         return Ok(plan);
     }

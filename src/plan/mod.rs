@@ -37,6 +37,8 @@ pub struct Plan {
 pub struct Intent {
     /// For each new file that takes its text from another, that other one.
     pub origins: HashMap<PathBuf, PathBuf>,
+    /// Each file whose text goes back into a page that has other text too, with that page.
+    pub merged: Vec<(PathBuf, PathBuf)>,
     mirrors: HashSet<PathBuf>,
     /// The pages that give up their names.
     pub renamed: HashSet<PathBuf>,

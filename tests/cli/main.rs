@@ -5,6 +5,7 @@ mod agents;
 mod agreement;
 mod book;
 mod check;
+mod denials;
 mod formats;
 #[cfg(unix)]
 mod generated_git;

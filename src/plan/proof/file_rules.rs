@@ -24,7 +24,8 @@ pub fn compare(sides: &Sides) -> Differences {
     let mut found = Differences::default();
     let mut files: BTreeMap<_, Vec<PathBuf>> = BTreeMap::new();
     let home = sides.before.home.clone().filter(|_| !sides.plan.root.is_confined);
-    for start in sides.starts().into_iter().chain(home).filter(|_| !sides.carried.is_empty()) {
+    let moves_text = !sides.carried.is_empty() || !sides.plan.intent.merged.is_empty();
+    for start in sides.starts().into_iter().chain(home).filter(|_| moves_text) {
         sides.settings_paths(&start).into_iter().for_each(|file| files.entry(file).or_default().push(start.clone()));
     }
     for ((path, scope), starts) in files {
@@ -105,7 +106,8 @@ fn for_folders<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) 
 fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) -> Vec<Missing<'a>> {
     // By the outermost path that was guarded, and by the folder of skills that its files go to.
     let mut groups: BTreeMap<(&Path, &Path), Vec<Missing>> = BTreeMap::new();
-    for Carried { from, real, to, .. } in sides.carried.iter().filter(|it| !is_folder(sides, it)) {
+    let files = sides.carried.iter().filter(|it| !is_folder(sides, it)).map(|it| (&it.from, &it.real, &it.to));
+    for (from, real, to) in files.chain(sides.plan.intent.merged.iter().map(|(from, to)| (from, from, to))) {
         let Some((rule, list, guarded)) = [from, real].into_iter().find_map(|it| earlier.matching(it, false)) else {
             continue;
         };

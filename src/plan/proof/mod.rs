@@ -19,7 +19,7 @@ use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::Node;
 use crate::view::settings::Settings;
-use crate::view::{ScopeKind, Workspace};
+use crate::view::{Inventory, ScopeKind, Workspace};
 
 /// A plan that changes nothing but what it declares.
 #[derive(Debug)]
@@ -95,6 +95,11 @@ impl Plan {
             found: Differences::default(),
             edits: BTreeMap::new(),
         };
+        // Settings in any project of the repository may speak of a text that moves.
+        let moves_text = !prover.carried.is_empty() || !prover.plan.intent.merged.is_empty();
+        if moves_text && prover.plan.intent.scopes.is_empty() && prover.plan.root.is_confined {
+            prover.plan.intent.scopes = Inventory::below(workspace, &prover.plan.root.folder).scopes;
+        }
         if !prover.plan.is_empty() {
             let mut successions = names::Successions::default();
             prover.settle(|sides| names::compare(sides, &mut successions))?;
@@ -246,12 +251,7 @@ impl<'a> Sides<'a> {
     fn settings(&self, path: &Path, scope: ScopeKind) -> Option<[Settings; 2]> {
         let mut before = Settings::read(self.before.tree, path, scope).ok()?;
         if self.plan.intent.is_undo {
-            let is_new = |text: &str| !self.plan.intent.known_rules.contains(&mark(text));
-            before.rules.retain(|(_, rule)| is_new(&rule.text));
-            before.matchers.retain(|it| is_new(&it.text));
-            [&mut before.overrides, &mut before.switches]
-                .into_iter()
-                .for_each(|all| all.retain(|(key, _)| is_new(&key.text)));
+            retain_by_mark(&mut before, |mark| !self.plan.intent.known_rules.contains(&mark));
         }
         Some([before, Settings::read(self.after.tree, path, scope).ok()?])
     }
@@ -264,10 +264,13 @@ impl<'a> Sides<'a> {
             .flat_map(|start| self.settings_paths(start))
             .chain(name_rules::opencode_paths(self))
             .collect();
-        let marks = |settings: Settings| {
-            let rules = settings.rules.iter().map(|(_, rule)| rule).chain(&settings.matchers);
-            let keys = settings.overrides.iter().chain(&settings.switches).map(|(key, _)| key);
-            rules.chain(keys).map(|it| mark(&it.text)).collect::<Vec<_>>()
+        let marks = |mut settings: Settings| {
+            let mut marks = vec![];
+            retain_by_mark(&mut settings, |mark| {
+                marks.push(mark);
+                true
+            });
+            marks
         };
         paths
             .into_iter()
@@ -277,9 +280,15 @@ impl<'a> Sides<'a> {
     }
 }
 
-/// A rule may hold a secret, so the journal keeps only a short hash.
-fn mark(rule: &str) -> String {
-    blake3::hash(rule.as_bytes()).to_hex()[..12].to_owned()
+/// Keeps the rules whose marks pass. A mark stands for a rule together with what it does, and is only a short hash,
+/// since it goes into the journal and a rule may hold a secret.
+fn retain_by_mark(settings: &mut Settings, mut passes: impl FnMut(String) -> bool) {
+    let mut keeps =
+        |rule: &str, does: &str| passes(blake3::hash(format!("{does} {rule}").as_bytes()).to_hex()[..12].to_owned());
+    settings.rules.retain(|(effect, rule)| keeps(&rule.text, &format!("{effect:?}")));
+    settings.matchers.retain(|matcher| keeps(&matcher.text, "hook"));
+    settings.overrides.retain(|(key, value)| keeps(&key.text, value));
+    settings.switches.retain(|(key, value)| keeps(&key.text, value));
 }
 
 /// The file at `path` in the planned tree, with `lines` at its end, or after the lines with these numbers.

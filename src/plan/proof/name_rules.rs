@@ -146,10 +146,15 @@ impl<'a> SettingsRepair<'a> {
         }
         // The client ignores overrides for plugins.
         let (before, after) = (self.before.override_for(old), self.after.override_for(new));
-        let value = |it: Option<(_, &'a str)>| it.map_or("on", |(_, value)| value);
         match (before, after) {
-            _ if it.start.is_none() || value(before) == value(after) && before.is_some() <= after.is_some() => {}
-            (_, Some((key, _))) => self.would_apply(&it.source, new, &key.span, value(before) != "on"),
+            _ if it.start.is_none() => {}
+            (_, Some((key, later))) => {
+                // Where this file is silent on the old name, another may speak, and be overruled under the new one.
+                let earlier = before.map_or_else(|| self.override_in_force(it), |(_, value)| value.to_owned());
+                if earlier != later {
+                    self.would_apply(&it.source, new, &key.span, earlier != "on" && later != "off");
+                }
+            }
             (Some((key, value)), None) => self.follow_key(
                 &it.source,
                 key,
@@ -174,6 +179,14 @@ impl<'a> SettingsRepair<'a> {
                 _ => self.would_apply(&it.source, new, &after.span, false),
             }
         }
+    }
+
+    /// What the strongest settings that override the old name set it to.
+    fn override_in_force(&self, it: &Succession) -> String {
+        let files = it.start.iter().flat_map(|start| self.sides.settings_paths(start));
+        let mut earlier = files.filter_map(|(path, scope)| self.sides.settings(&path, scope));
+        let value = earlier.find_map(|[before, _]| Some(before.override_for(&it.before.name)?.1.to_owned()));
+        value.unwrap_or_else(|| "on".into())
     }
 
     fn follow_rules(&mut self, it: &Succession, all: &Successions, effect: Effect, must_stay: bool) {
