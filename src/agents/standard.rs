@@ -7,33 +7,54 @@ pub const DESCRIPTION: usize = 1024;
 pub const COMPATIBILITY: usize = 500;
 
 pub const UPLOAD_BYTES: u64 = 30_000_000;
+/// As users report it.
+pub const UPLOAD_FILES: usize = 200;
 
-/// Whether a file, given by its path in the skill, is junk or may hold secrets.
-pub fn is_left_out_of_package(path: &str) -> bool {
-    const NAMES: [&str; 15] = [
-        ".git",
-        ".gitignore",
-        ".hg",
-        ".svn",
-        "node_modules",
-        "__pycache__",
-        ".venv",
-        "venv",
-        ".pytest_cache",
-        ".mypy_cache",
-        ".ruff_cache",
-        ".ds_store",
-        "thumbs.db",
-        ".idea",
-        ".envrc",
-    ];
-    path.to_ascii_lowercase().split('/').any(|name| {
+/// Why no skill of this name can be uploaded.
+pub fn upload_name_problem(name: &str) -> Option<String> {
+    let word = ["claude", "anthropic"].into_iter().find(|word| name.contains(word));
+    let forbidden = word.map(|word| format!("an uploaded skill's name may not have `{word}` in it"));
+    (!name.is_ascii()).then(|| "an uploaded skill's name must be ASCII".into()).or(forbidden)
+}
+
+/// Why a file, given by its path in the skill, does not belong in a package.
+pub fn why_left_out(path: &str) -> Option<&'static str> {
+    const JUNK: &str = ".git .gitignore .hg .svn node_modules __pycache__ .venv venv .pytest_cache .mypy_cache .ruff_cache \
+        .ds_store thumbs.db .idea";
+    const CREDENTIALS: &str = ".envrc .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .ssh .aws .gnupg .docker .kube \
+        .s3cfg .vault-token kubeconfig credentials credentials.json secrets.json secrets.yaml secrets.yml secrets.toml \
+        settings.local.json id_rsa id_dsa id_ecdsa id_ed25519 secring.gpg";
+    const KEY_ENDINGS: [&str; 8] = [".env", ".key", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx"];
+    let path = path.to_ascii_lowercase();
+    let is_in = |list: &str, name: &str| list.split(' ').any(|it| it == name);
+    let reason = |name: &str| {
+        let stage = name.strip_prefix(".env").filter(|rest| rest.starts_with(['.', '-', '_']));
         let is_environment =
-            name.strip_prefix(".env.").is_some_and(|it| !["example", "sample", "template"].contains(&it))
-                || name.ends_with(".env");
-        NAMES.contains(&name)
-            || is_environment
-            || name.starts_with("._")
-            || [".pyc", ".swp", ".orig", "~"].iter().any(|it| name.ends_with(it))
-    })
+            stage.is_some_and(|it| !["example", "sample", "template"].iter().any(|word| it.ends_with(word)));
+        if is_environment
+            || is_in(CREDENTIALS, name)
+            || KEY_ENDINGS.iter().any(|it| name.ends_with(it))
+            || name.starts_with("client_secret")
+        {
+            return Some("credentials");
+        }
+        let is_backup = name.starts_with("._") || [".pyc", ".swp", ".orig", "~"].iter().any(|it| name.ends_with(it));
+        (is_backup || is_in(JUNK, name)).then_some("junk")
+    };
+    path.split('/').find_map(reason).or((path.split('/').next() == Some("evals")).then_some("evaluations"))
+}
+
+/// Why a skill with these other files beside its page cannot be uploaded. Each has its path in the skill and its size.
+pub fn upload_files_problem<'a>(files: impl Iterator<Item = (&'a str, u64)>) -> Option<String> {
+    let (mut number, mut bytes) = (1, 0);
+    for (path, size) in files {
+        if path.rsplit('/').next().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md")) {
+            return Some(format!("an upload may have only one SKILL.md, and `{path}` is a second"));
+        }
+        (number, bytes) = (number + 1, bytes + size);
+    }
+    let too_many =
+        (number > UPLOAD_FILES).then(|| format!("the skill has {number} files, and an upload may have {UPLOAD_FILES}"));
+    too_many.or((bytes >= UPLOAD_BYTES)
+        .then(|| format!("the skill has {bytes} bytes, and an upload must be under {UPLOAD_BYTES}")))
 }

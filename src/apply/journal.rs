@@ -8,7 +8,7 @@ use std::{fs, io};
 use super::checkpoint;
 use super::checkpoint::step;
 use super::manifest::Manifest;
-use super::operation::{CONTENTS, MANIFEST, Operation, State, index};
+use super::operation::{CONTENTS, DISCARDED, MANIFEST, Operation, State, index};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::{limits, paths, platform};
@@ -79,7 +79,7 @@ impl<'a> Journal<'a> {
                     on_wait();
                     checkpoint::while_idle(|| lock.lock())
                 }
-                other => other.map_err(io::Error::from),
+                other => platform::unless_unsupported(other.map_err(io::Error::from)),
             }
             .could_not("lock the journal", &path)?;
             if matches!((lock.metadata(), path.metadata()), (Ok(a), Ok(b)) if platform::identity(&a) == platform::identity(&b))
@@ -101,15 +101,13 @@ impl<'a> Journal<'a> {
             )
         };
         let makes_parent = !paths::parent(folder).exists();
-        fs::create_dir_all(paths::parent(folder))?;
-        if makes_parent {
-            platform::inherit_owner(paths::parent(folder), None);
-        }
+        let missing: Vec<&Path> = folder.ancestors().skip(1).take_while(|it| !Tree::DISK.exists(it)).collect();
+        missing
+            .into_iter()
+            .rev()
+            .try_for_each(|it| unless_there(platform::create_folder(it, platform::default_mode(true))))?;
         unless_there(platform::create_folder(folder, 0o700))?;
         let opened = (|| {
-            if makes_parent {
-                create(MADE_PARENT, "")?;
-            }
             // A full disk or a kill may have left it empty, and a clone may have brought anything.
             if Tree::DISK
                 .node(&folder.join(".gitignore"))
@@ -118,6 +116,9 @@ impl<'a> Journal<'a> {
                 fs::remove_file(folder.join(".gitignore"))?;
             }
             create(".gitignore", "*\n")?;
+            if makes_parent {
+                create(MADE_PARENT, "")?;
+            }
             create(LOCK, "")?;
             File::options().write(true).open(folder.join(LOCK))
         })();
@@ -145,10 +146,10 @@ impl<'a> Journal<'a> {
                     writer.write_all(bytes)?;
                 }
             }
-            writer.flush()?;
-            let mut file = platform::create_file(&manifest_path, 0o600)?;
-            let manifest = Manifest::new(plan, undoes, platform::identity(&file.metadata()?));
-            file.write_all(&serde_json::to_vec(&manifest)?)?;
+            // It is closed first, since a share may set its times only then.
+            drop(writer.into_inner()?);
+            let manifest = Manifest::new(plan, undoes, platform::seal(&contents)?);
+            platform::create_file(&manifest_path, 0o600)?.write_all(&serde_json::to_vec(&manifest)?)?;
             Ok(manifest)
         };
         let folder = State::Staging.folder(self.root, id);
@@ -197,7 +198,16 @@ impl<'a> Journal<'a> {
     fn discard(&self, folder: &Path) -> Result<()> {
         if Tree::DISK.is_occupied(folder) {
             let scratch = self.clear_scratch()?;
-            step("update the journal", folder, || fs::rename(folder, &scratch))?;
+            let rename = || match fs::rename(folder, &scratch) {
+                // An overlay file system cannot rename a folder that came with the image.
+                Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
+                    _ = platform::create_file(&folder.join(DISCARDED), 0o600);
+                    [MANIFEST, CONTENTS].iter().for_each(|name| _ = fs::remove_file(folder.join(name)));
+                    fs::remove_dir_all(folder)
+                }
+                other => other,
+            };
+            step("update the journal", folder, rename)?;
             self.clear_scratch()?;
         }
         Ok(())

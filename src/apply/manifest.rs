@@ -1,20 +1,22 @@
 //! The journal's stored format. Every later release must read what this one writes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::paths;
+use crate::base::platform::Attributes;
+use crate::base::{paths, platform, text};
 use crate::files::{Node, Tree};
 use crate::plan::Plan;
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Manifest {
     pub version: u32,
-    /// The identity of the manifest's own file. A copy has another, which is how one from a clone is told apart.
+    /// The seal of the file `before`; in version 1, the identity of the manifest's own file. A copy has another, which is
+    /// how one from a clone is told apart.
     pub seal: String,
     /// Seconds since 1970.
     pub time: u64,
@@ -38,6 +40,12 @@ pub struct Record {
     /// The path that its text moved from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
+    /// Those of something that is removed for good.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attributes: Option<Attributes>,
+    /// The hash of the new text with LF for CRLF, where that differs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub with_lf: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,10 +59,20 @@ pub enum Fingerprint {
 
 impl Manifest {
     pub fn new(plan: &Plan, undoes: Option<u64>, seal: String) -> Self {
+        let moved: HashSet<&PathBuf> = plan.intent.origins.values().collect();
         let record = |(path, change): (&PathBuf, &crate::files::Change)| Record {
             path: paths::slashed(&paths::relative(path, &plan.root.folder)),
             before: Fingerprint::of(&change.before),
             after: Fingerprint::of(&change.after),
+            attributes: (!change.after.exists() && !moved.contains(path))
+                .then(|| platform::attributes(path))
+                .filter(|it| *it != Attributes::default()),
+            with_lf: match &change.after {
+                Node::File { bytes, .. } if memchr::memchr(b'\r', bytes).is_some() => {
+                    Some(hash(&text::with_line_ending(bytes, b"\n")))
+                }
+                _ => None,
+            },
             from: plan
                 .intent
                 .origins
@@ -76,13 +94,34 @@ impl Manifest {
     }
 }
 
+impl Record {
+    /// Whether `node` is what the operation left, but for line endings, which git converts by itself.
+    pub fn was_left_as(&self, node: &Node) -> bool {
+        self.after.describes_text(node)
+            || matches!((node, &self.with_lf), (Node::File { bytes, .. }, Some(lf)) if hash(&text::with_line_ending(bytes, b"\n")) == *lf)
+    }
+}
+
+fn hash(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_string()
+}
+
 impl Fingerprint {
+    /// Like [`Self::describes`], but either line ending will do.
+    pub fn describes_text(&self, node: &Node) -> bool {
+        let is_converted = |ending: &&[u8]| match (self, node) {
+            (Self::File { blake3, .. }, Node::File { bytes, .. }) => {
+                !bytes.contains(&0) && hash(&text::with_line_ending(bytes, ending)) == *blake3
+            }
+            _ => false,
+        };
+        self.describes(node) || [&b"\n"[..], b"\r\n"].iter().any(is_converted)
+    }
+
     pub fn of(node: &Node) -> Self {
         match node {
             Node::Absent => Self::Absent,
-            Node::File { bytes, mode } => {
-                Self::File { size: bytes.len() as u64, blake3: blake3::hash(bytes).to_string(), mode: *mode }
-            }
+            Node::File { bytes, mode } => Self::File { size: bytes.len() as u64, blake3: hash(bytes), mode: *mode },
             Node::Link(target) => Self::Link { target: target.clone() },
             Node::Folder { mode } => Self::Folder { mode: *mode },
         }

@@ -16,6 +16,7 @@ mod checkpoint;
 mod journal;
 mod manifest;
 mod operation;
+mod slot;
 mod swap;
 mod undo;
 
@@ -52,8 +53,11 @@ pub fn apply(plan: &Proved, head: &str, on_wait: &dyn Fn()) -> Result<()> {
 
 /// Applies the plan that [`plan_undo`] made, and takes `operation` out of the history.
 pub fn apply_undo(plan: &Proved, head: &str, operation: &Operation, on_wait: &dyn Fn()) -> Result<()> {
-    run(plan, head, Some(operation.id), on_wait)
+    run(plan, head, Some(if plan.intent.keeps_history { KEEPS_ALL } else { operation.id }), on_wait)
 }
+
+/// In the place of an undone operation's number. The first has 1.
+const KEEPS_ALL: u64 = 0;
 
 fn run(plan: &Plan, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn()) -> Result<()> {
     if plan.is_empty() && undoes.is_none() {

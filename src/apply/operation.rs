@@ -12,6 +12,7 @@ use crate::base::{limits, paths, platform};
 use crate::files::{Node, Root, Tree};
 
 pub const MANIFEST: &str = "manifest.json";
+pub const DISCARDED: &str = "discarded";
 pub const CONTENTS: &str = "before";
 const MANIFEST_BYTES: u64 = 100_000_000;
 
@@ -64,7 +65,16 @@ pub fn operations(root: &Root, wanted: impl Fn(State) -> bool) -> Vec<Operation>
         let folder = state.folder(root, id);
         Operation { id, state, manifest: read_manifest(&folder.join(MANIFEST)), folder }
     };
-    index(root).into_iter().filter(|(_, state)| wanted(*state)).map(read).collect()
+    index(root)
+        .into_iter()
+        .filter(|(id, state)| wanted(*state) && !is_discarded(&state.folder(root, *id)))
+        .map(read)
+        .collect()
+}
+
+/// Where a folder cannot be renamed, it is marked before it is deleted in place.
+fn is_discarded(folder: &Path) -> bool {
+    Tree::DISK.is_occupied(&folder.join(DISCARDED)) || Tree::DISK.try_children(folder).is_ok_and(|it| it.is_empty())
 }
 
 fn read_manifest(path: &Path) -> Result<Manifest, String> {
@@ -74,7 +84,7 @@ fn read_manifest(path: &Path) -> Result<Manifest, String> {
     }
     let (bytes, _) = Tree::DISK.read(path, MANIFEST_BYTES).map_err(|cause| cause.to_string())?;
     match serde_json::from_slice(&bytes) {
-        Ok(Versioned { version }) if version != manifest::VERSION => {
+        Ok(Versioned { version }) if !(1..=manifest::VERSION).contains(&version) => {
             Err(format!("it has format version {version}, which needs a newer `skill`"))
         }
         _ => serde_json::from_slice(&bytes).map_err(|error| format!("it is damaged: {error}")),
@@ -108,8 +118,13 @@ impl Operation {
 
     /// Whether it was recorded in this very folder, and did not arrive in a clone, an archive or a copy.
     pub fn is_ours(&self) -> bool {
-        let identity = self.folder.join(MANIFEST).symlink_metadata().map(|metadata| platform::identity(&metadata));
-        matches!((&self.manifest, identity), (Ok(manifest), Ok(identity)) if manifest.seal == identity)
+        self.manifest.as_ref().is_ok_and(|manifest| {
+            let seal = match manifest.version {
+                1 => self.folder.join(MANIFEST).symlink_metadata().map(|metadata| platform::identity(&metadata)),
+                _ => platform::seal(&self.folder.join(CONTENTS)),
+            };
+            seal.is_ok_and(|seal| seal == manifest.seal)
+        })
     }
 
     /// What was at each changed path before.

@@ -19,8 +19,13 @@ pub fn history(root: &Root) -> Vec<Operation> {
 }
 
 /// The last operation in `scope`, and the plan that reverts it. One that was recorded in another folder is refused,
-/// unless `accepts_foreign`.
-pub fn plan_undo(workspace: &Workspace, scope: &Scope, accepts_foreign: bool) -> Result<(Operation, Proved)> {
+/// unless `accepts_foreign`. With `forgets` the plan is empty, and only takes it out of the history.
+pub fn plan_undo(
+    workspace: &Workspace,
+    scope: &Scope,
+    accepts_foreign: bool,
+    forgets: bool,
+) -> Result<(Operation, Proved)> {
     let root = workspace.root(scope);
     let Some(operation) = history(&root).pop() else {
         let diagnostic = Diagnostic::error("there is nothing to undo");
@@ -28,7 +33,19 @@ pub fn plan_undo(workspace: &Workspace, scope: &Scope, accepts_foreign: bool) ->
         let helps = personal.map(|it| format!("for the personal scope, run `{}`", workspace.command(it, &["undo"])));
         return Err(Error::refused(helps.into_iter().fold(diagnostic, Diagnostic::help)));
     };
+    if forgets {
+        let plan =
+            Plan::new(root, format!("forget {}", operation.summary())).prove_whole(workspace, "forget it", None)?;
+        return Ok((operation, plan));
+    }
     let plan = revert(workspace, &root, &operation)?;
+    if plan.changes.values().all(|it| it.before.is_folder() || it.after.is_folder()) && operation.files() > 0 {
+        let diagnostic = Diagnostic::error(format!("the changes of `{}` are not here now", operation.summary()));
+        let help = format!("to drop it from the history, run `{}`", workspace.command(scope, &["undo", "--forget"]));
+        return Err(Error::refused(
+            diagnostic.note("a stash or another branch may have them, so the history is kept").help(help),
+        ));
+    }
     if !accepts_foreign && !operation.is_ours() {
         let command = workspace.command(scope, &["undo", "--trust"]);
         return Err(Error::refused(
@@ -65,7 +82,7 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
             *mode = *now;
         }
         match now {
-            Ok(now) if record.after.describes(&now) || !now.exists() && !earlier.exists() => {
+            Ok(now) if record.was_left_as(&now) || !now.exists() && !earlier.exists() => {
                 if now.exists() || earlier.exists() {
                     plan.set(path.clone(), Change { before: now, after: earlier });
                 }
@@ -74,7 +91,9 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
             Ok(_) if !record.after.exists() && paths.iter().any(|other| Tree::DISK.are_one_file(path, other)) => {
                 plan.set(path.clone(), Change { before: Node::Absent, after: earlier });
             }
-            Ok(now) if record.before.describes(&now) => {}
+            Ok(now) if record.before.describes_text(&now) => {
+                plan.intent.keeps_history |= matches!(now, Node::File { .. })
+            }
             Ok(Node::Absent) => edited.push((path.clone(), "was deleted")),
             _ => edited.push((path.clone(), if record.after.exists() { "was edited" } else { "was added" })),
         }
@@ -95,6 +114,8 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
                 plan.intent.origins.insert(to, from);
             }
         }
+        let kept = paths.iter().zip(records).filter(|_| operation.is_ours());
+        plan.intent.attributes = kept.filter_map(|(path, it)| Some((path.clone(), it.attributes.clone()?))).collect();
         (plan.intent.is_undo, plan.intent.known_rules) = (true, operation.manifest()?.rules.clone());
         return Ok(plan);
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::secrets;
 use crate::base::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -86,6 +87,7 @@ impl Diagnostic {
 impl Excerpt {
     /// Bytes kept on each side of the span's start, since a line can be as long as its file.
     const REACH: usize = 300;
+    const CONTEXT: usize = 4000;
 
     pub fn new(source: &str, span: Range<usize>) -> Self {
         let start = text::floor_boundary(source, span.start);
@@ -94,10 +96,13 @@ impl Excerpt {
         let from = text::floor_boundary(source, start.saturating_sub(Self::REACH)).max(line.start);
         let to = text::floor_boundary(source, start + Self::REACH).min(line.end);
         let end = text::floor_boundary(source, span.end).clamp(start, to);
+        // A secret may start before the excerpt, or on a line above it.
+        let context = text::floor_boundary(source, from.saturating_sub(Self::CONTEXT))
+            ..text::floor_boundary(source, to + Self::REACH);
         Self {
             line: text::line_number(source, start),
             column: source[line.start..start].chars().count() + 1,
-            text: source[from..to].to_owned(),
+            text: secrets::masked(&source[context.clone()])[from - context.start..to - context.start].to_owned(),
             span: start - from..end - from,
         }
     }

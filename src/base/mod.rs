@@ -7,4 +7,5 @@ pub mod parallel;
 pub mod paths;
 pub mod platform;
 pub mod progress;
+pub mod secrets;
 pub mod text;

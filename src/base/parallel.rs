@@ -1,17 +1,26 @@
 //! Work on many items, on every core where that pays.
 
+use std::sync::LazyLock;
+
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// Threads cost more than they save on the few files of most projects.
 const WORTH_THREADS: usize = 64;
 
+/// `None` where no thread can be started.
+static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
+
+fn pool_for(items: usize) -> Option<&'static ThreadPool> {
+    (items >= WORTH_THREADS).then(|| POOL.as_ref()).flatten()
+}
+
 /// The results, in order.
 pub fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
     let items: Vec<T> = items.into_iter().collect();
-    if items.len() < WORTH_THREADS {
-        items.into_iter().map(work).collect()
-    } else {
-        items.into_par_iter().map(work).collect()
+    match pool_for(items.len()) {
+        Some(pool) => pool.install(|| items.into_par_iter().map(work).collect()),
+        None => items.into_iter().map(work).collect(),
     }
 }
 
@@ -29,16 +38,15 @@ pub fn try_for_each<T: Send, E: Send>(
     work: impl Fn(T) -> Result<(), E> + Sync + Send,
 ) -> Result<(), E> {
     let items: Vec<T> = items.into_iter().collect();
-    if items.len() < WORTH_THREADS {
-        items.into_iter().try_for_each(work)
-    } else {
-        items.into_par_iter().try_for_each(work)
+    match pool_for(items.len()) {
+        Some(pool) => pool.install(|| items.into_par_iter().try_for_each(work)),
+        None => items.into_iter().try_for_each(work),
     }
 }
 
 /// Like [`try_for_each`], for work that mostly waits for the disk, and so gains from more threads than there are cores.
 pub fn wait_for_each<T: Sync, E: Send>(items: &[T], work: impl Fn(&T) -> Result<(), E> + Sync + Send) -> Result<(), E> {
-    let pool = (items.len() >= WORTH_THREADS).then(|| rayon::ThreadPoolBuilder::new().num_threads(8).build().ok());
+    let pool = (items.len() >= WORTH_THREADS).then(|| ThreadPoolBuilder::new().num_threads(8).build().ok());
     match pool.flatten() {
         Some(pool) => pool.install(|| items.par_iter().try_for_each(work)),
         None => items.iter().try_for_each(work),

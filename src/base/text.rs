@@ -116,3 +116,12 @@ pub fn folded(name: &str) -> String {
     }
     UniCase::new(name.nfd().collect::<String>()).to_folded_case().nfc().collect()
 }
+
+/// `bytes` with `ending` in the place of each LF or CRLF.
+pub fn with_line_ending(bytes: &[u8], ending: &[u8]) -> Vec<u8> {
+    let lines = bytes.split_inclusive(|byte| *byte == b'\n');
+    let ended = |line| {
+        <[u8]>::strip_suffix(line, b"\r\n").or(line.strip_suffix(b"\n")).map_or([line, b""], |line| [line, ending])
+    };
+    lines.flat_map(ended).flatten().copied().collect()
+}

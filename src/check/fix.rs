@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::{CheckOptions, CheckReport, CheckTarget, Finding, Fixing};
 use crate::base::error::Result;
-use crate::files::{Node, TextFile};
+use crate::check::text;
+use crate::files::{Node, TextFile, Tree};
 use crate::plan::Plan;
 use crate::skill::Page;
 use crate::syntax::splice::Splices;
@@ -90,6 +91,7 @@ pub struct FixedPage {
 
 /// Checks the page, applies the wanted edits that do not overlap, and again, until none is offered.
 pub fn check_and_fix(
+    tree: Tree,
     target: &CheckTarget,
     options: &CheckOptions,
     check: impl Fn(Option<&Page>) -> Vec<Finding>,
@@ -98,7 +100,8 @@ pub fn check_and_fix(
     let mut result = FixedPage { findings: check(original), fixed: vec![], edited: None };
     let is_wanted =
         |fix: &&Fix| options.fixing == Fixing::All || options.fixing == Fixing::Safe && fix.effect.is_none();
-    for _ in 0..if target.is_linked || original.is_none() { 0 } else { ROUNDS } {
+    let is_linked = target.is_linked || options.fixing != Fixing::None && tree.why_irreplaceable(target.path).is_some();
+    for _ in 0..if is_linked || original.is_none() { 0 } else { ROUNDS } {
         let mut splices = Splices::default();
         for finding in &result.findings {
             if let Some(Fix { action: Action::Edit(edits), .. }) = finding.fix.as_ref().filter(is_wanted)
@@ -117,7 +120,7 @@ pub fn check_and_fix(
     }
     let is_on_disk =
         |it: &mut Finding| it.fix.as_ref().filter(is_wanted).is_some_and(|it| !matches!(it.action, Action::Edit(_)));
-    match target.is_linked {
+    match is_linked {
         true => result.findings.iter_mut().for_each(|finding| finding.fix = None),
         false => result.fixed.extend(result.findings.extract_if(.., is_on_disk)),
     }
@@ -150,12 +153,7 @@ impl FixedPage {
             if matches!(action, Action::MakeExecutable(_)) {
                 mode |= (mode & 0o444) >> 2;
             } else {
-                let lines = bytes.split_inclusive(|byte| *byte == b'\n');
-                bytes = lines
-                    .flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |line| [line, b"\n"]))
-                    .flatten()
-                    .copied()
-                    .collect();
+                bytes = text::with_line_ending(&bytes, b"\n");
             }
             plan.replace(path, before, Node::File { bytes, mode })?;
         }

@@ -159,7 +159,7 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Resu
     let mut by_path = check_targets(&found, options);
     let about_places: Vec<_> = targets.iter().map(|it| by_path.remove(it.path).unwrap_or_default()).collect();
     let results = parallel::map(targets.iter().zip(about_places), |(target, about_place)| {
-        fix::check_and_fix(target, options, |page| {
+        fix::check_and_fix(workspace.tree, target, options, |page| {
             let findings = match page {
                 Some(page) => {
                     check_page(&CheckedPage::new(&context, target, page), target.has_folder, about_place.clone())

@@ -8,7 +8,7 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::files::{Tree, Unreadable};
-use crate::syntax::{json, secrets};
+use crate::syntax::json;
 use crate::view::{Scope, ScopeKind, Workspace};
 
 /// In a project's or a plugin's `.claude`, or in the personal scope.
@@ -51,16 +51,19 @@ impl Silenced {
     }
 }
 
-/// Takes every secret out of the findings, whichever rule they come from.
+/// Takes the lines that hold a secret out of the findings, whichever rule they come from.
 pub fn redact(findings: &mut [Finding]) {
     let place = |it: &Finding| Some((it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref()?.line));
     let lines: HashSet<_> = findings.iter().filter(|it| it.rule == Rule::Secret).filter_map(place).collect();
     for finding in findings {
         // An excerpt may hold only the middle of a secret, so nothing of its line is shown.
         let is_on_secret_line = place(finding).is_some_and(|place| lines.contains(&place));
-        let Diagnostic { excerpt, message, notes, helps, .. } = &mut finding.diagnostic;
-        excerpt.iter_mut().filter(|_| is_on_secret_line).for_each(|it| (it.text, it.span) = (String::new(), 0..0));
-        [message].into_iter().chain(notes).chain(helps).for_each(|text| *text = secrets::masked(text));
+        finding
+            .diagnostic
+            .excerpt
+            .iter_mut()
+            .filter(|_| is_on_secret_line)
+            .for_each(|it| (it.text, it.span) = (String::new(), 0..0));
     }
 }
 

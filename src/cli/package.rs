@@ -3,7 +3,6 @@ use std::path::PathBuf;
 use super::ExitStatus;
 use super::session::{Session, WriteArgs};
 use crate::base::error::Result;
-use crate::base::paths;
 use crate::ops::package;
 use crate::ui;
 use crate::view::View;
@@ -36,15 +35,12 @@ pub fn run(session: &Session, args: PackageArgs) -> Result<ExitStatus> {
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
     let target = View::here(workspace, scope).find_skill(scope, &args.name)?;
-    let folder = paths::parent(&target.path);
-
-    let (report, is_forbidden) = package::findings(workspace, scope, folder)?;
-    ui::findings::show(shell, &report.findings);
-    if is_forbidden {
+    let (findings, package) = package::plan(workspace, scope, &target, args.output)?;
+    ui::findings::show(shell, &findings);
+    let Some(package) = package else {
         shell.status("Finished", format!("/{} cannot be uploaded as it is; nothing was written", target.known_name()));
         return Ok(ExitStatus::NeedsUser);
-    }
-    let package = package::plan(workspace, scope, folder, args.output)?;
+    };
     session.carry_out(&package.plan, write)?;
     ui::package::show(shell, &package, write.writes());
     session.finish(scope, &package.plan, write, &ui::package::outcome(shell, &package));

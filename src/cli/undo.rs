@@ -15,6 +15,10 @@ pub struct UndoArgs {
     #[arg(long, conflicts_with_all = ["dry_run", "diff", "trust"])]
     list: bool,
 
+    /// Drop the last operation from the history, and leave the files as they are
+    #[arg(long, conflicts_with_all = ["list", "diff"])]
+    forget: bool,
+
     /// Use a journal that was copied or cloned here
     #[arg(long)]
     trust: bool,
@@ -52,9 +56,16 @@ pub fn run(session: &Session, args: UndoArgs) -> Result<ExitStatus> {
         ui::undo::print_history(shell, &apply::history(&root));
         return Ok(ExitStatus::Done);
     }
-    let (operation, plan) = apply::plan_undo(workspace, scope, args.trust || !args.write.writes())?;
+    let (operation, plan) = apply::plan_undo(workspace, scope, args.trust || !args.write.writes(), args.forget)?;
     session
         .carry_out_with(&plan, args.write, |plan, head, on_wait| apply::apply_undo(plan, head, &operation, on_wait))?;
-    ui::undo::show_undone(shell, &operation, &plan, args.write.writes());
+    shell.report_folded(&plan.notes);
+    match args.forget {
+        true => shell.status(
+            "Finished",
+            format!("`{}` {} dropped from the history", operation.summary(), args.write.verb("is", "would be")),
+        ),
+        false => ui::undo::show_undone(shell, &operation, &plan, args.write.writes()),
+    }
     Ok(ExitStatus::Done)
 }

@@ -291,6 +291,15 @@ impl<'a> Tree<'a> {
         below.filter(|step| self.is_link(step)).last().map(Path::to_owned)
     }
 
+    /// Why the file at `path` on the disk cannot be edited or moved without loss, as the end of a sentence that starts with it.
+    pub fn why_irreplaceable(self, path: &Path) -> Option<&'static str> {
+        if path.to_str().is_none() {
+            return Some("has a path that is not UTF-8");
+        }
+        let metadata = path.symlink_metadata().ok().filter(|it| self.memory.is_none() && it.is_file())?;
+        platform::why_irreplaceable(&metadata)
+    }
+
     /// Whether these are two spellings of one file's name, as on a file system that ignores case.
     pub fn are_one_file(self, a: &Path, b: &Path) -> bool {
         let fold = |path: &Path| text::folded(&path.to_string_lossy());

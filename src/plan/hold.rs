@@ -74,6 +74,7 @@ holds! {
     LinkedFolder = "linked-folder" [KEEP];
     LinkedFile = "linked-file" [KEEP, (Force, "take an edited copy of its text")];
     LinkedSkills = "linked-skills" [(Force, "write the skill there")];
+    Irreplaceable = "irreplaceable" [KEEP, ACCEPT];
     SameFile = "same-file" [];
     OutsideSetting = "outside-setting" [ACCEPT];
     SettingWouldApply = "setting-would-apply" [ACCEPT];

@@ -48,7 +48,11 @@ pub struct Intent {
     pub scopes: Vec<Scope>,
     /// Files of settings that a client may be handed, as in CI.
     pub settings: Vec<PathBuf>,
+    /// The attributes of what an undo brings back.
+    pub attributes: HashMap<PathBuf, platform::Attributes>,
     pub is_undo: bool,
+    /// Something else has reverted a part of the operation, and may bring it back.
+    pub keeps_history: bool,
     /// Marks of the rules that were in force once the operation was made.
     pub known_rules: BTreeSet<String>,
 }

@@ -35,7 +35,7 @@ const AGENT_FOLDERS: [&str; 7] = [".claude", ".agents", ".agent", ".codex", ".cu
 impl Role {
     /// `None` for a file that is left alone: a changelog tells of the past, and ignore rules have their own pass.
     pub fn of(workspace: &Workspace, path: &Path) -> Option<Self> {
-        let path = &workspace.inner_path(path);
+        let path = &PathBuf::from(&*workspace.inner_path(path).to_string_lossy());
         let name = paths::file_name(path).to_ascii_lowercase();
         let is_in = |folders: &[&str]| path.iter().any(|part| folders.iter().any(|folder| part == *folder));
         let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);

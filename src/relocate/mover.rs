@@ -255,7 +255,15 @@ impl Rewriter<'_> {
         let staying = staying.filter(|it| it.role != Role::Undecodable && self.mover.may_edit(&it.path));
         let edited = parallel::map(staying, |it| (&*it.path, &*it.file, self.edits(&it.file.text, &it.path, &it.path)));
         for (path, file, edits) in edited {
-            if !edits.splices.is_empty() {
+            // A rule that could not follow would lift a denial, so the proof must meet that file.
+            let cause = (!edits.splices.is_empty() && !file.text.contains("Skill("))
+                .then(|| self.mover.workspace.tree.why_irreplaceable(path))
+                .flatten();
+            if let Some((cause, (span, _))) = cause.zip(edits.splices.iter().next()) {
+                let warning =
+                    Diagnostic::warning(format!("a file that refers to it was left as it is, since it {cause}"));
+                moved.notes.push(warning.code("not-edited").at(path, &file.text, span).help("update it by hand"));
+            } else if !edits.splices.is_empty() {
                 plan.replace(path, file.node(), file.node_with(&edits.splices.apply(&file.text)))?;
                 let counts = [(edits.paths, "path"), (edits.names, "name"), (edits.rules, "setting")];
                 let counts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();

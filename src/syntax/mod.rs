@@ -10,7 +10,7 @@ pub mod outline;
 pub mod prose;
 pub mod quote;
 pub mod repair;
-pub mod secrets;
+
 pub mod shell;
 pub mod splice;
 pub mod tools;

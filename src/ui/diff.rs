@@ -8,17 +8,17 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use similar::TextDiff;
 
-use super::{Shell, printable};
-use crate::base::paths;
+use super::Shell;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::{paths, secrets};
 use crate::files::Node;
 use crate::plan::Plan;
-use crate::syntax::secrets;
 
 pub fn print(shell: &Shell, plan: &Plan) {
     let was_removed = |path: &Path| plan.planned(path) == Some(&Node::Absent);
     let moved: HashSet<&Path> =
         plan.intent.origins.values().map(|it| it.as_path()).filter(|it| was_removed(it)).collect();
-    let mut renamed = HashSet::new();
+    let (mut renamed, mut is_masked) = (HashSet::new(), false);
     let name = |path: &Path| paths::slashed(&paths::relative(path, &plan.root.folder));
     for (path, change) in plan.changes.iter().filter(|(path, _)| !moved.contains(path.as_path())) {
         let origin = plan.intent.origins.get(path).filter(|origin| was_removed(origin) && renamed.insert(*origin));
@@ -29,11 +29,15 @@ pub fn print(shell: &Shell, plan: &Plan) {
             (None, None) => continue,
             // Git has no change of type, only a removal and an addition.
             (Some(old), Some(new)) if old.is_link() != new.is_link() => {
-                file_diff(&old_name, &old_name, Some(old), None) + &file_diff(&new_name, &new_name, None, Some(new))
+                file_diff(&old_name, &old_name, Some(old), None, &mut is_masked)
+                    + &file_diff(&new_name, &new_name, None, Some(new), &mut is_masked)
             }
-            (old, new) => file_diff(&old_name, &new_name, old, new),
+            (old, new) => file_diff(&old_name, &new_name, old, new, &mut is_masked),
         };
         shell.print_styled(&text);
+    }
+    if is_masked {
+        shell.report(&Diagnostic::warning("secrets in this diff are masked, so `git apply` cannot take it"));
     }
 }
 
@@ -58,7 +62,7 @@ impl Side {
     }
 }
 
-fn file_diff(old_name: &str, new_name: &str, old: Option<Side>, new: Option<Side>) -> String {
+fn file_diff(old_name: &str, new_name: &str, old: Option<Side>, new: Option<Side>, is_masked: &mut bool) -> String {
     let mut header = format!("diff --git {} {}\n", quoted("a/", old_name), quoted("b/", new_name));
     _ = match (&old, &new) {
         (None, Some(new)) => writeln!(header, "new file mode {}", new.mode),
@@ -79,7 +83,7 @@ fn file_diff(old_name: &str, new_name: &str, old: Option<Side>, new: Option<Side
         _ if old == new => {}
         (Ok(old), Ok(new)) => {
             _ = writeln!(header, "--- {old_label}\n+++ {new_label}");
-            hunks = unified(&secrets::masked(old), &secrets::masked(new));
+            hunks = unified(old, new, is_masked);
         }
         _ => _ = writeln!(header, "Binary files {old_label} and {new_label} differ"),
     }
@@ -98,7 +102,10 @@ fn quoted(prefix: &str, name: &str) -> String {
     if escaped == name && !name.contains(' ') { format!("{prefix}{name}") } else { format!("\"{prefix}{escaped}\"") }
 }
 
-fn unified(old: &str, new: &str) -> String {
+/// The lines are compared as they are, and shown masked. `is_masked` is set if one that is shown differs.
+fn unified(old: &str, new: &str, is_masked: &mut bool) -> String {
+    let shown = [old, new].map(secrets::masked);
+    let [old_shown, new_shown] = [0, 1].map(|side| shown[side].split_inclusive('\n').collect::<Vec<_>>());
     let (old, new): (Vec<&str>, Vec<&str>) = (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
     let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);
     let mut out = String::new();
@@ -111,13 +118,18 @@ fn unified(old: &str, new: &str) -> String {
                 similar::ChangeTag::Delete => AnsiColor::Red.on_default(),
                 similar::ChangeTag::Equal => Style::new(),
             };
-            let line: &str = change.value();
+            let line = change
+                .old_index()
+                .map(|at| old_shown[at])
+                .or(change.new_index().map(|at| new_shown[at]))
+                .unwrap_or_default();
+            *is_masked |= line != change.value();
             let content = line.strip_suffix("\r\n").or_else(|| line.strip_suffix('\n')).unwrap_or(line);
             let ending =
                 if content.len() < line.len() { &line[content.len()..] } else { "\n\\ No newline at end of file\n" };
             // A byte-order mark does no harm to a terminal, and the patch is wrong without it.
             let (mark, content) = content.split_at(if content.starts_with('\u{feff}') { 3 } else { 0 });
-            _ = write!(out, "{style}{}{mark}{}{style:#}{ending}", change.tag(), printable(content));
+            _ = write!(out, "{style}{}{mark}{}{style:#}{ending}", change.tag(), super::spelt_out(content));
         }
     }
     out

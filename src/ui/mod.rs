@@ -20,23 +20,25 @@ use std::fmt::Write;
 
 pub use shell::{Shell, Verbosity};
 
-use crate::base::text;
+use crate::base::{secrets, text};
 
 /// Characters that a terminal would act on, or that hide or reorder text.
 fn is_unsafe(c: char) -> bool {
     c.is_control() && c != '\t' || text::is_invisible(c)
 }
 
-/// One line of `text` that is safe to show: what a terminal would act on is spelt out.
+/// One line of `text` that is safe to show: secrets are masked, and what a terminal would act on is spelt out.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unsafe) {
-        return text.into();
-    }
+    let text = secrets::masked(text);
+    if text.contains(is_unsafe) { spelt_out(&text).into() } else { text }
+}
+
+fn spelt_out(text: &str) -> String {
     let spell = |mut shown: String, c: char| {
         _ = if is_unsafe(c) { write!(shown, "{}", c.escape_default()) } else { shown.write_char(c) };
         shown
     };
-    text.chars().fold(String::new(), spell).into()
+    text.chars().fold(String::new(), spell)
 }
 
 /// Makes Ctrl-C roll back a running operation, and otherwise end the process with the cursor showing.

@@ -1,5 +1,6 @@
 //! Printing, in cargo's manner. A reader that has gone away is no error.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use serde::Serialize;
 use super::{diagnostic, is_unsafe, printable, progress};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
+use crate::base::secrets;
 use crate::view::Workspace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -163,14 +165,28 @@ impl Shell<'_> {
     }
 
     pub fn print_json(&self, value: &impl Serialize) {
-        let mut escaped = String::new();
-        for c in serde_json::to_string_pretty(value).unwrap_or_default().chars() {
+        let (mut escaped, mut value) = (String::new(), serde_json::to_value(value).unwrap_or_default());
+        mask_strings(&mut value);
+        for c in serde_json::to_string_pretty(&value).unwrap_or_default().chars() {
             match is_unsafe(c) && c != '\n' {
                 true => escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
                 false => escaped.push(c),
             }
         }
         self.print_styled(&(escaped + "\n"));
+    }
+}
+
+fn mask_strings(value: &mut serde_json::Value) {
+    match value {
+        serde_json::Value::String(text) => {
+            if let Cow::Owned(masked) = secrets::masked(text) {
+                *text = masked;
+            }
+        }
+        serde_json::Value::Array(items) => items.iter_mut().for_each(mask_strings),
+        serde_json::Value::Object(fields) => fields.values_mut().for_each(mask_strings),
+        _ => {}
     }
 }
 

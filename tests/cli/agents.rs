@@ -168,7 +168,7 @@ fn where_links_cannot_be_made_a_copy_is_offered() {
     let sandbox =
         Sandbox::with(&[(PAGE, &page("name: a\ndescription: D", "")), (".claude/skills/a/references/x.md", "X")]);
     let mut failing = sandbox.command(&["share", "a", "--agent", "codex"]);
-    failing.env("SKILL_FAULT", "fail:3");
+    failing.env("SKILL_FAULT", "fail:5");
     Run::of(failing).exits(2).says("could not make a link").says("`--copy` gives other agents a copy");
     sandbox.skill("share a --agent codex --copy").ok().says("Copied .agents/skills/a");
     assert!(link(&sandbox, ".agents/skills/a").is_none() && sandbox.read(".agents/skills/a/references/x.md") == "X");

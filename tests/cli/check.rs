@@ -295,7 +295,7 @@ fn a_skill_that_cannot_be_uploaded_is_not_packed_and_nothing_is_overwritten() {
         ("good.zip", "mine"),
     ]);
     let before = sandbox.snapshot();
-    sandbox.skill("package claude-x").exits(1).says("error[upload]");
+    sandbox.skill("package claude-x").exits(1).says("may not have `claude`");
     sandbox.skill("package good").exits(1).says("nothing is overwritten");
     assert_eq!(sandbox.snapshot(), before);
 }

@@ -6,6 +6,8 @@ mod agreement;
 mod book;
 mod check;
 mod denials;
+#[cfg(unix)]
+mod disk;
 mod formats;
 #[cfg(unix)]
 mod generated_git;
@@ -15,6 +17,7 @@ mod holds;
 mod journal;
 mod layers;
 mod layouts;
+mod leaks;
 mod limits;
 mod list;
 mod migrate;

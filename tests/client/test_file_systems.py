@@ -1,6 +1,9 @@
 """Real file systems that get in the way. Each test mounts its own, in a mount namespace that ends with it."""
 
+import os
 import subprocess
+import tempfile
+import unittest
 
 from support import BINARY, ClientTest
 
@@ -64,3 +67,31 @@ class FileSystems(ClientTest):
             commands; mount --bind .claude/commands .claude/commands
             before=$(state); "$0" migrate -q; ls .claude/skills | wc -l; "$0" undo -q; [ "$(state)" = "$before" ]""")
         self.assertEqual(run.stdout, "10\n")
+
+    def test_an_overlay_whose_folders_cannot_be_renamed(self):
+        """As in a container image. Each run is killed at every step in turn."""
+        run = self.shell("""
+            mkdir -p layers; mount -t tmpfs none layers; cd layers; mkdir -p lower/.git lower/.claude/{commands,skills/tidy/data}
+            echo A > lower/.claude/commands/a.md; echo T > lower/.claude/skills/tidy/SKILL.md; mkdir merged
+            for line in migrate "rename tidy mop"; do for step in $(seq 100); do
+                rm -rf upper work; mkdir upper work
+                mount -t overlay o -o lowerdir=lower,upperdir=upper,workdir=work,redirect_dir=nofollow merged; cd merged
+                before=$(state); SKILL_FAULT=kill:$step "$0" $line -q && status=0 || status=$?
+                "$0" undo -q || true; "$0" undo -q || true; [ "$(state)" = "$before" ]
+                cd ..; umount merged; [ $status = 137 ] || break
+            done; echo "$status $((step > 15))"; done""")
+        self.assertEqual(run.stdout, "0 1\n0 1\n")
+
+    @unittest.skipUnless(os.geteuid() == 0, "it needs other users")
+    def test_what_root_makes_is_the_owners_and_threads_are_optional(self):
+        with tempfile.TemporaryDirectory() as top:
+            script = PRELUDE + """
+                chmod 755 .; cp "$0" skill; mkdir project home; cd project; commands
+                for n in $(seq 11 100); do echo A > .claude/commands/c$n.md; done
+                chown -R 4321:4321 ..; chgrp 1234 .claude/commands/c2.md
+                ../skill migrate -q; find . ! -user 4321; stat -c %g .claude/skills/c2/SKILL.md
+                owner="setpriv --reuid=4321 --regid=4321 --groups=1234 prlimit --nproc=1 ../skill"
+                $owner undo -q; stat -c %g .claude/commands/c2.md; $owner migrate -q; ls .claude/skills | wc -l"""
+            run = subprocess.run(["bash", "-c", script, BINARY], cwd=top, env={"HOME": f"{top}/home", "PATH": "/usr/bin:/bin"},
+                                 stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+        self.assertEqual(run.stdout, "1234\n1234\n100\n", run.stderr)

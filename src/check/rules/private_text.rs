@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 use super::prelude::*;
-use crate::base::limits;
-use crate::syntax::secrets;
+use crate::base::{limits, secrets};
 
 define_rules! {
     checks: [Text(check), Folder(check_files)];

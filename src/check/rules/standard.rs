@@ -35,7 +35,7 @@ define_rules! {
     /// Error, under `--profile upload` only.
     ///
     /// The skill breaks a rule of claude.ai and the API. The name must be ASCII, without "claude" or "anthropic"; the description
-    /// may not have `<` or `>`; and the files must be under 30 MB.
+    /// may not have `<` or `>`; and the files must be at most 200, under 30 MB, with one SKILL.md.
     Upload = "upload", Error, Standard;
 }
 
@@ -124,16 +124,7 @@ fn frontmatter(page: &CheckedPage) -> Option<Finding> {
 }
 
 fn upload(page: &CheckedPage, name: &str, description: &str, findings: &mut Vec<Finding>) {
-    if !name.is_ascii() {
-        findings.push(page.at_value(Rule::Upload, "name", "an uploaded skill's name must be ASCII"));
-    }
-    if let Some(word) = ["claude", "anthropic"].iter().find(|word| name.contains(*word)) {
-        findings.push(page.at_value(
-            Rule::Upload,
-            "name",
-            format!("an uploaded skill's name may not have `{word}` in it"),
-        ));
-    }
+    findings.extend(standard::upload_name_problem(name).map(|problem| page.at_value(Rule::Upload, "name", problem)));
     if description.contains(['<', '>']) {
         findings.push(page.at_value(
             Rule::Upload,
@@ -141,12 +132,7 @@ fn upload(page: &CheckedPage, name: &str, description: &str, findings: &mut Vec<
             "an uploaded skill's description may not have `<` or `>`",
         ));
     }
-    let packed = page.files().iter().filter(|file| !standard::is_left_out_of_package(&file.name));
-    let bytes: u64 = packed.filter_map(|file| page.tree.size(&file.path)).sum();
-    if bytes >= standard::UPLOAD_BYTES {
-        findings.push(page.finding(
-            Rule::Upload,
-            format!("the skill has {bytes} bytes, and an upload must be under {}", standard::UPLOAD_BYTES),
-        ));
-    }
+    let packed = page.files().iter().filter(|file| standard::why_left_out(&file.name).is_none());
+    let sizes = packed.map(|file| (file.name.as_str(), page.tree.size(&file.path).unwrap_or(0)));
+    findings.extend(standard::upload_files_problem(sizes).map(|problem| page.finding(Rule::Upload, problem)));
 }

@@ -35,6 +35,11 @@ impl<'a> Ignores<'a> {
         Self { tree, unshared: repository.unshared_rules(), repository, lists: HashMap::new(), folders: HashMap::new() }
     }
 
+    /// Without the rules that only this user has.
+    pub fn shared_only(self) -> Self {
+        Self { unshared: vec![], ..self }
+    }
+
     /// The rule that keeps the file at `path` out of a commit. A file that is tracked has none.
     pub fn keeping_out(&mut self, path: &Path) -> Option<IgnoreRule> {
         self.rule_for(path, false).filter(|_| self.repository.tracked(path).is_none())

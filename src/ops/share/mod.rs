@@ -135,6 +135,21 @@ pub fn plan(
         ));
     }
     let folder = workspace.tree.real(target.folder());
+    let root = workspace.root(scope);
+    if root.is_confined
+        && !folder.starts_with(&root.folder)
+        && !copy
+        && !workspace.missing_places(scope, &folder, agents).is_empty()
+    {
+        let diagnostic =
+            Diagnostic::error("the skill is outside the repository, so a link to it would be dead for everyone else");
+        return Err(Error::refused(
+            diagnostic
+                .file(&folder)
+                .help("to put a copy in the repository, add `--copy`")
+                .help("to share a personal skill among your own agents, add `--global`"),
+        ));
+    }
     let path = folder.join("SKILL.md");
     if workspace.tree.is_link(&path) {
         let diagnostic =

@@ -5,6 +5,7 @@
 
 mod file_rules;
 mod filters;
+mod identity;
 mod ignores;
 mod layout;
 mod name_rules;
@@ -109,6 +110,7 @@ impl Plan {
             prover.settle(filters::compare)?;
             let mut is_first = true;
             prover.settle(|sides| ignores::compare(sides, std::mem::take(&mut is_first)))?;
+            prover.settle(identity::compare)?;
         }
         let Prover { mut plan, found: Differences { mut holds, notes, .. }, edits, carried, .. } = prover;
         holds.retain(|(path, hold)| !(hold.offers(Remedy::Force) && is_forced(path, hold)));
@@ -232,7 +234,10 @@ impl<'a> Sides<'a> {
     fn may_edit(&self, path: &Path) -> bool {
         let (root, real) = (&self.plan.root, self.after.tree.real(path));
         let is_writable = self.after.tree.mode(&real).is_none_or(|mode| mode & 0o200 != 0);
-        is_writable && !root.forbids(&real) && (root.is_confined || !self.is_in_project(path))
+        is_writable
+            && self.before.tree.why_irreplaceable(&real).is_none()
+            && !root.forbids(&real)
+            && (root.is_confined || !self.is_in_project(path))
     }
 
     fn is_in_project(&self, path: &Path) -> bool {

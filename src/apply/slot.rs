@@ -1,0 +1,169 @@
+//! One path that an operation changes, and the steps that put its new content in place or take it back.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::checkpoint::step;
+use super::manifest::Fingerprint;
+use crate::base::error::Result;
+use crate::base::paths;
+use crate::base::platform::{self, Attributes};
+use crate::files::{Node, Tree};
+use crate::plan::Plan;
+
+pub struct Slot {
+    pub path: PathBuf,
+    pub before: Fingerprint,
+    pub after: Fingerprint,
+    /// Where the new file waits.
+    pub new: PathBuf,
+    /// Where the old one is set aside.
+    pub old: PathBuf,
+}
+
+/// Files whose rules keep others from git or from the model.
+const GUARDS: [&str; 4] = [".gitignore", ".gitattributes", "settings.json", "settings.local.json"];
+
+impl Slot {
+    /// Folders are made in place: one that is empty holds nothing to lose.
+    pub fn is_staged(&self) -> bool {
+        self.after.exists() && !self.after.is_folder()
+    }
+
+    pub fn is_guard(&self) -> bool {
+        GUARDS.contains(&paths::file_name(&self.path))
+    }
+
+    /// A guard that is edited is never missing, even for a moment.
+    pub fn is_replaced_at_once(&self) -> bool {
+        self.is_guard() && matches!((&self.before, &self.after), (Fingerprint::File { .. }, Fingerprint::File { .. }))
+    }
+
+    /// The group and the extended attributes come from what the new file replaces, or takes its text from.
+    pub fn attributes(&self, plan: &Plan) -> Attributes {
+        match plan.intent.origins.get(&self.path) {
+            _ if self.before.exists() => platform::attributes(&self.path),
+            Some(origin) if origin.starts_with(&plan.root.folder) || plan.planned(origin).is_some() => {
+                platform::attributes(origin)
+            }
+            _ => plan.intent.attributes.get(&self.path).cloned().unwrap_or_default(),
+        }
+    }
+
+    pub fn stage(&self, node: &Node, plan: &Plan) -> Result<()> {
+        match node {
+            Node::File { bytes, mode } => step("write", &self.path, || {
+                platform::create_file(&self.new, *mode)?.write_all(bytes)?;
+                platform::set_attributes(&self.new, &self.attributes(plan), *mode)
+            }),
+            Node::Link(target) => {
+                let to_folder = plan.tree().is_folder(&paths::normalize(&paths::parent(&self.path).join(target)));
+                let made = step("make a link", &self.path, || platform::create_link(&self.new, target, to_folder));
+                let advice = "where links cannot be made, `--copy` gives other agents a copy";
+                made.map_err(|error| if to_folder { error.help(advice) } else { error })
+            }
+            Node::Folder { .. } | Node::Absent => Ok(()),
+        }
+    }
+
+    /// `attributes` are for a folder.
+    pub fn place(&self, attributes: Option<&Attributes>) -> Result<()> {
+        step("create", &self.path, || match self.after {
+            Fingerprint::Folder { mode } => {
+                platform::create_folder(&self.path, mode)?;
+                attributes.map_or(Ok(()), |attributes| platform::set_attributes(&self.path, attributes, mode))
+            }
+            _ => platform::rename_new(&self.new, &self.path),
+        })
+    }
+
+    /// It is looked at again once it is out of everyone's way, so that no edit slips in unseen.
+    pub fn set_aside(&self, expected: &Node) -> Result<()> {
+        step("move this out of its folder", &self.path, || match platform::rename_new(&self.path, &self.old) {
+            // An overlay file system cannot rename a folder that came with the image. It is empty by now, or stays.
+            Err(error) if error.kind() == io::ErrorKind::CrossesDevices && expected.is_folder() => {
+                fs::remove_dir(&self.path)
+            }
+            other => other,
+        })?;
+        let is_expected = match expected {
+            Node::Folder { .. } => Tree::DISK.children(&self.old).is_empty(),
+            _ => Tree::DISK.node(&self.old).is_ok_and(|found| found == *expected),
+        };
+        if is_expected { Ok(()) } else { Err(super::changed_meanwhile(&self.path)) }
+    }
+
+    /// Keeps the old file under a second name, and renames the new one over it.
+    pub fn replace(&self, expected: &Node) -> Result<()> {
+        // Where there are no hard links, the journal's copy serves.
+        step("keep", &self.path, || Ok(fs::hard_link(&self.path, &self.old).is_ok()))?;
+        if !Tree::DISK.node(&self.path).is_ok_and(|found| found == *expected) {
+            return Err(super::changed_meanwhile(&self.path));
+        }
+        step("replace", &self.path, || fs::rename(&self.new, &self.path))
+    }
+
+    /// Takes the new file or folder away, unless it has been edited. Returns whether it has.
+    pub fn take_away(&self) -> Result<bool> {
+        let was_placed = !Tree::DISK.is_occupied(&self.new) && Tree::DISK.is_occupied(&self.path);
+        if self.after.is_folder() {
+            if self.after.is_at(&self.path) && Tree::DISK.try_children(&self.path).is_ok_and(|it| it.is_empty()) {
+                step("remove", &self.path, || fs::remove_dir(&self.path))?;
+            }
+        } else if was_placed && self.after.is_at(&self.path) {
+            step("move back", &self.path, || platform::rename_new(&self.path, &self.new))?;
+        } else {
+            return Ok(was_placed && !self.before.exists());
+        }
+        Ok(false)
+    }
+
+    /// Whether the old file is neither in its place nor aside.
+    pub fn is_lost(&self) -> bool {
+        let is_gone = !Tree::DISK.is_occupied(&self.path) || self.is_replaced_at_once() && self.after.is_at(&self.path);
+        self.before.exists() && !Tree::DISK.is_occupied(&self.old) && is_gone
+    }
+
+    /// Makes what was set aside anew, from the journal's copy.
+    pub fn remake(&self, earlier: &Node) -> Result<()> {
+        let partial = self.old.with_extension("partial");
+        delete(&partial, false)?;
+        step("restore", &self.path, || {
+            fs::create_dir_all(paths::parent(&self.old))?;
+            match earlier {
+                Node::File { bytes, mode } => platform::create_file(&partial, *mode)?.write_all(bytes)?,
+                Node::Link(target) => {
+                    platform::create_link(&partial, target, Tree::DISK.is_folder(&self.path.with_file_name(target)))?
+                }
+                Node::Folder { mode } => return platform::create_folder(&self.old, *mode),
+                Node::Absent => return Ok(()),
+            }
+            platform::rename_new(&partial, &self.old)
+        })
+    }
+
+    /// Puts what was set aside back. Returns its place, where an edited file has taken its own.
+    pub fn put_back(&self) -> Result<Option<PathBuf>> {
+        // Someone has put it back already, perhaps with git.
+        if self.before.is_at(&self.path) && self.before.is_at(&self.old) {
+            return delete(&self.old, self.before.is_folder()).map(|()| None);
+        }
+        if self.is_replaced_at_once() && self.after.is_at(&self.path) {
+            return step("move back", &self.path, || fs::rename(&self.old, &self.path)).map(|()| None);
+        }
+        let beside = |number: usize| self.path.with_file_name(format!("{}.orig{number}", paths::file_name(&self.path)));
+        let mut places = [self.path.clone()].into_iter().chain((1..).map(beside));
+        let place = places.find(|place| !Tree::DISK.is_occupied(place)).unwrap_or_default();
+        step("move back", &self.path, || platform::rename_new(&self.old, &place))?;
+        Ok(Some(place).filter(|place| *place != self.path))
+    }
+}
+
+pub fn delete(path: &Path, is_folder: bool) -> Result<()> {
+    step("remove", path, || match if is_folder { fs::remove_dir(path) } else { platform::remove_file_or_link(path) } {
+        // A read-only file system says so even of a file that is not there.
+        Err(error) if error.kind() == io::ErrorKind::NotFound || !Tree::DISK.is_occupied(path) => Ok(()),
+        other => other,
+    })
+}

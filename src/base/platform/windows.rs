@@ -1,0 +1,91 @@
+//! Windows.
+
+use std::fs::{File, Metadata, OpenOptions};
+use std::os::windows::fs::{FileTypeExt, MetadataExt, symlink_dir, symlink_file};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::Attributes;
+pub use super::look_then_rename as rename_new;
+
+/// `ERROR_INVALID_FUNCTION` and `ERROR_NOT_SUPPORTED`.
+pub const UNSUPPORTED: [i32; 2] = [1, 50];
+
+pub const MANAGED_FOLDER: &str = r"C:\Program Files\ClaudeCode";
+
+pub fn default_mode(_executable: bool) -> u32 {
+    0o666
+}
+
+pub fn mode(metadata: &Metadata) -> u32 {
+    if metadata.permissions().readonly() { 0o444 } else { 0o666 }
+}
+
+/// Without the `\\?\` prefix, under which `/` and `..` lose their meaning.
+pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
+    let real = path.canonicalize()?;
+    Ok(match real.to_str().and_then(|text| text.strip_prefix(r"\\?\")) {
+        Some(text) => text.strip_prefix("UNC").map_or_else(|| text.into(), |share| format!(r"\{share}").into()),
+        None => real,
+    })
+}
+
+/// There a mount point is a link.
+pub fn is_mount_point(_folder: &Path) -> bool {
+    false
+}
+
+pub fn identity(metadata: &Metadata) -> String {
+    metadata.creation_time().to_string()
+}
+
+pub fn create_file(path: &Path, mode: u32) -> io::Result<File> {
+    let file = OpenOptions::new().write(true).create_new(true).open(path)?;
+    if mode & 0o200 == 0 {
+        let mut permissions = file.metadata()?.permissions();
+        permissions.set_readonly(true);
+        file.set_permissions(permissions)?;
+    }
+    Ok(file)
+}
+
+pub fn create_folder(path: &Path, _mode: u32) -> io::Result<()> {
+    fs::create_dir(path)
+}
+
+/// There a new file takes its folder's permissions by itself.
+pub fn attributes(_path: &Path) -> Attributes {
+    Attributes::default()
+}
+
+pub fn set_attributes(_path: &Path, _attributes: &Attributes, _mode: u32) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn why_irreplaceable(_metadata: &Metadata) -> Option<&'static str> {
+    None
+}
+
+/// An archive can set a time of creation there, but not the file's number.
+pub fn seal(path: &Path) -> io::Result<String> {
+    let facts = winapi_util::file::information(File::open(path)?)?;
+    Ok(format!("{}-{}", facts.file_index(), facts.last_write_time().unwrap_or_default()))
+}
+
+pub fn create_link(path: &Path, target: &Path, to_folder: bool) -> io::Result<()> {
+    let target: PathBuf = target.components().collect();
+    if to_folder { symlink_dir(target, path) } else { symlink_file(target, path) }
+}
+
+pub fn remove_file_or_link(path: &Path) -> io::Result<()> {
+    if path.symlink_metadata()?.file_type().is_symlink_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }
+}
+
+/// Windows flushes only what is open for writing, and journals folders by itself.
+pub fn sync(paths: &[&Path]) -> io::Result<()> {
+    let writable = |path: &&&Path| path.metadata().is_ok_and(|it| it.is_file() && !it.permissions().readonly());
+    paths
+        .iter()
+        .filter(writable)
+        .try_for_each(|path| super::unless_unsupported(OpenOptions::new().write(true).open(path)?.sync_all()))
+}

@@ -1,0 +1,105 @@
+//! Which of a skill's files go into its package.
+
+use std::path::{Path, PathBuf};
+
+use crate::agents::standard;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::{limits, paths, secrets, text};
+use crate::files::Root;
+use crate::files::git::Ignores;
+use crate::skill::Page;
+use crate::syntax::{body, links};
+use crate::view::Workspace;
+
+pub struct Contents {
+    /// All but the page.
+    pub files: Vec<PackedFile>,
+    pub left_out: Vec<(PathBuf, &'static str)>,
+    /// The read bits of those who may enter the skill's folder.
+    pub folder_mode: u32,
+}
+
+pub struct PackedFile {
+    /// Its path in the skill.
+    pub name: String,
+    pub bytes: Vec<u8>,
+    pub mode: u32,
+}
+
+const HOLDS_A_SECRET: &str = "it holds a key or a token";
+
+impl Contents {
+    /// `folder` is a real path.
+    pub fn read(workspace: &Workspace, root: &Root, folder: &Path, output: &Path, page: &Page) -> Result<Self> {
+        let (tree, page_path) = (workspace.tree, folder.join("SKILL.md"));
+        let mut ignores = Ignores::new(
+            tree,
+            workspace.repository_of(&page_path, if folder.starts_with(&root.folder) { &root.folder } else { folder }),
+        );
+        // Where git ignores the whole skill, only the rules inside it tell its files apart.
+        let is_private = ignores.keeping_out(&page_path).is_some();
+        if is_private {
+            ignores = Ignores::new(tree, workspace.git(folder)).shared_only();
+        }
+        let obeys_git = !is_private || ignores.keeping_out(&page_path).is_none();
+
+        let enters = tree.mode(folder).unwrap_or(0) & 0o011;
+        let mut contents = Self { files: vec![], left_out: vec![], folder_mode: 0o600 | enters << 2 | enters << 1 };
+        let inside = |path: &Path| paths::slashed(&paths::relative(path, folder));
+        for path in tree.descendants(folder)?.into_iter().filter(|path| path != output && *path != page_path) {
+            if contents.left_out.last().is_some_and(|(above, _)| path.starts_with(above)) {
+                continue;
+            }
+            let real = tree.real(&path);
+            let by_name = [&path, &real].into_iter().find_map(|it| standard::why_left_out(&inside(it)));
+            let reason = if !real.starts_with(folder) || !tree.exists(&real) {
+                "a link that leads out of the skill"
+            } else if let Some(reason) = by_name {
+                reason
+            } else if tree.is_folder(&real) {
+                if path == real { continue } else { "a link to a folder" }
+            } else if obeys_git && [&path, &real].into_iter().any(|it| ignores.keeping_out(it).is_some()) {
+                "git ignores it"
+            } else {
+                let (bytes, mode) = tree.read(&real, limits::FILE_BYTES).map_err(|cause| cause.refusal(&path))?;
+                let text = text::decode(&bytes).map_or_else(|| String::from_utf8_lossy(&bytes).into_owned(), |it| it.0);
+                if secrets::find(&text).next().is_none() {
+                    contents.files.push(PackedFile { name: inside(&path), bytes, mode });
+                    continue;
+                }
+                if page.text().contains(&inside(&path)) {
+                    let diagnostic =
+                        Diagnostic::error("the skill needs a file that holds a key or a token").file(&path);
+                    return Err(Error::refused(diagnostic.help("revoke it, and read it from the environment")));
+                }
+                HOLDS_A_SECRET
+            };
+            contents.left_out.push((path, reason));
+        }
+        Ok(contents)
+    }
+
+    /// Refuses what the upload would, and a secret in the page, whichever rules are silenced.
+    pub fn check(&self, path: &Path, page: &Page) -> Result<()> {
+        let secret =
+            secrets::find(page.text()).next().map(|(_, what)| format!("SKILL.md holds what looks like {what}"));
+        let sizes = self.files.iter().map(|file| (file.name.as_str(), file.bytes.len() as u64));
+        let problem = secret.or_else(|| standard::upload_files_problem(sizes));
+        problem.map_or(Ok(()), |problem| Err(Error::refused(Diagnostic::error(problem).file(path))))
+    }
+
+    /// A warning for each link of the page to a file that is not in the package.
+    pub fn links_out(&self, folder: &Path, page: &Page, path: &Path) -> Vec<Diagnostic> {
+        let warn = |link: links::Link| {
+            let typed = link.path.strip_prefix(body::SKILL_DIR).map_or(&*link.path, |it| it.trim_start_matches('/'));
+            let target = paths::normalize(&folder.join(typed));
+            let is_missing =
+                !target.starts_with(folder) || self.left_out.iter().any(|(above, _)| target.starts_with(above));
+            let warning = Diagnostic::warning(format!("`{}` is not in the package", link.path)).code("not-packed");
+            is_missing
+                .then(|| warning.at(path, page.text(), link.span).help("copy it into the skill, if the skill needs it"))
+        };
+        links::links(page.text()).into_iter().take(2000).filter_map(warn).collect()
+    }
+}

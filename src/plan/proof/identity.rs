@@ -1,0 +1,17 @@
+//! A file that is edited or moved is replaced by a new one. What a new one cannot have must not be lost without a word.
+
+use super::{Differences, Sides};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::parallel;
+use crate::files::Node;
+use crate::plan::{Hold, HoldKind};
+
+pub fn compare(sides: &Sides) -> Differences {
+    let files = sides.plan.changes.iter().filter(|(_, change)| matches!(change.before, Node::File { .. }));
+    let holds = parallel::flat_map(files, |(path, _)| {
+        let cause = sides.before.tree.why_irreplaceable(path)?;
+        let diagnostic = Diagnostic::warning(format!("`{}` {cause}", sides.before.show(path))).file(path);
+        Some((path.clone(), Hold::new(HoldKind::Irreplaceable, diagnostic)))
+    });
+    Differences { holds, ..Differences::default() }
+}
