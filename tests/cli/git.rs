@@ -169,6 +169,7 @@ fn a_renamed_folder_treats_later_files_as_before() {
         (".gitignore", "*.log\n!**/sales/*.log\n", "run.log", false),
         (".gitignore", "**/crm/\n**/sales/*.md\n", "rows.csv", false),
         (".gitignore", "**/sales/data/\n", "data/rows.csv", true),
+        (".gitignore", "*.md\nsales/\n", "rows.csv", true),
         (".git/info/exclude", "*.log\n!**/crm/*.log\n", "run.log", true),
     ] {
         let sandbox = Sandbox::repository(&[(file, rules), (".claude/skills/crm/SKILL.md", &described("Go."))]);
@@ -195,6 +196,16 @@ fn private_text_stays_private_in_an_inner_repository() {
     sandbox.git("init -q .claude");
     sandbox.skill("migrate --from cursor").ok();
     assert!(sandbox.staged_lines(".claude").iter().all(|(_, line)| !line.contains("HUSH")));
+}
+
+#[test]
+fn an_untracked_text_outside_a_sparse_checkout_stays_private() {
+    let sandbox = Sandbox::repository(&[(DEPLOY, &described("Go."))]);
+    sandbox.commit();
+    sandbox.git("sparse-checkout set .claude");
+    sandbox.write(".cursor/commands/a.md", "HUSH\n");
+    sandbox.skill("migrate --from cursor").ok();
+    sandbox.assert_private("HUSH");
 }
 
 #[test]

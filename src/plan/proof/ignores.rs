@@ -112,6 +112,9 @@ impl<'a> IgnoreRepair<'a> {
                 self.add(to, "/.gitignore".into());
             }
         }
+        if !self.sides.plan.intent.mirrors.contains(to) {
+            self.open(to, true, false);
+        }
     }
 
     fn follow_file(&mut self, Carried { from, real, to, leaves, .. }: &Carried) {
@@ -136,8 +139,9 @@ impl<'a> IgnoreRepair<'a> {
         }
         // Text that a link brings in from outside was never committed here. Text that the user brings in is meant to be.
         let unshared = || IgnoreRule { path: real.clone(), folder: None, pattern: String::new() };
+        let is_unseen = is_overlooked || source.tracked(real).is_none() && source.is_outside_checkout(real);
         let private = match is_within {
-            true => self.before(real).keeping_out(real).or_else(|| is_overlooked.then(unshared)),
+            true => self.before(real).keeping_out(real).or_else(|| is_unseen.then(unshared)),
             false if from.starts_with(&target.top) => Some(unshared()),
             false => return self.note_if_ignored(to),
         };
@@ -223,8 +227,6 @@ impl<'a> IgnoreRepair<'a> {
         }
     }
 
-    /// Each ignored folder above `file` is opened for it alone. It is opened as a whole if it was open in its old
-    /// place, or if it is a new skill and `opens_folder` is set.
     fn keep_shared(&mut self, source: &Path, file: &Path, opens_folder: bool) {
         let is_outside = self.after.repository.is_outside_checkout(file);
         if !is_outside && self.after.keeping_out(file).is_none() {
@@ -238,19 +240,26 @@ impl<'a> IgnoreRepair<'a> {
         self.found
             .unless_repaired
             .push((source.into(), Hold::new(HoldKind::GitStatus, Diagnostic::warning(cause).file(source))));
+        self.open(file, false, opens_folder);
+    }
+
+    /// Each ignored folder above `target` is opened for it alone. It is opened as a whole if it was open in its old
+    /// place, or if it is a new skill and `opens_folder` is set.
+    fn open(&mut self, target: &Path, is_folder: bool, opens_folder: bool) {
         for _ in 0..=limits::FOLDER_DEPTH {
-            let Some(IgnoreRule { path, folder, .. }) = self.after.rule_for(file, false) else { return };
+            let Some(IgnoreRule { path, folder, .. }) = self.after.rule_for(target, is_folder) else { return };
             let folder = folder.unwrap_or_else(|| self.after.repository.top.clone());
             if !self.may_add_to(&folder) {
                 return;
             }
+            let is_file = path == target && !is_folder;
             let way = pattern::literal(&path, &folder);
-            self.add(&folder, format!("!/{way}{}", if path == file { "" } else { "/" }));
+            self.add(&folder, format!("!/{way}{}", if is_file { "" } else { "/" }));
             let is_own = match self.sides.plan.intent.origins.get(&path) {
                 Some(origin) => self.before(origin).rule_for(origin, true).is_none(),
                 None => opens_folder && self.is_new_skill(&path),
             };
-            if path != file && !is_own {
+            if !is_file && !is_own {
                 self.add(&folder, format!("/{way}/*"));
                 // Its own rules are stronger, and may make exceptions that did nothing while it was ignored.
                 if self.after.list(&path).patterns.iter().any(|it| it.is_negative()) && self.may_add_to(&path) {
