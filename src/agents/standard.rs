@@ -23,7 +23,8 @@ pub fn why_left_out(path: &str) -> Option<&'static str> {
         .ds_store thumbs.db .idea";
     const CREDENTIALS: &str = ".envrc .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .ssh .aws .gnupg .docker .kube \
         .s3cfg .vault-token kubeconfig credentials credentials.json secrets.json secrets.yaml secrets.yml secrets.toml \
-        settings.local.json id_rsa id_dsa id_ecdsa id_ed25519 secring.gpg";
+        settings.local.json id_rsa id_dsa id_ecdsa id_ed25519 secring.gpg claude.local.md .dev.vars .my.cnf \
+        .bash_history .zsh_history terraform.tfstate terraform.tfstate.backup terraform.tfvars";
     const KEY_ENDINGS: [&str; 8] = [".env", ".key", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx"];
     let path = path.to_ascii_lowercase();
     let is_in = |list: &str, name: &str| list.split(' ').any(|it| it == name);

@@ -11,7 +11,7 @@ use regex::Regex;
 use crate::base::text;
 
 /// How each kind starts, and how many characters at least follow.
-const KINDS: [(&str, usize, &str); 25] = [
+const KINDS: [(&str, usize, &str); 32] = [
     ("sk-", 32, "an API key"),
     ("sk_live_", 24, "a Stripe key"),
     ("rk_live_", 24, "a Stripe key"),
@@ -35,11 +35,19 @@ const KINDS: [(&str, usize, &str); 25] = [
     ("hf_", 34, "a Hugging Face token"),
     ("npm_", 36, "an npm token"),
     ("_authToken=", 30, "an npm token"),
+    ("ya29.", 40, "a Google token"),
+    ("GOCSPX-", 24, "a Google key"),
+    ("SG.", 22, "a SendGrid key"),
+    ("whsec_", 32, "a Stripe key"),
+    ("shpat_", 32, "a Shopify token"),
+    ("discord.com/api/webhooks/", 60, "a Discord webhook"),
+    (PUTTY_KEY, 60, "a private key"),
     (PRIVATE_KEY, 60, "a private key"),
     (ADDRESS, 12, "a password"),
 ];
 const PRIVATE_KEY: &str = "PRIVATE KEY-----";
 const PGP_KEY: &str = "PRIVATE KEY BLOCK-----";
+const PUTTY_KEY: &str = "Private-Lines: ";
 const ADDRESS: &str = "://";
 const PLACEHOLDERS: [&str; 8] = ["example", "xxxx", "your", "1234567", "abcdef", "placeholder", "password", "secret"];
 
@@ -56,7 +64,7 @@ pub fn find(source: &str) -> impl Iterator<Item = (Range<usize>, &'static str)> 
         let is_token = |c: char| c.is_ascii_alphanumeric() || "-_+/".contains(c);
         let from_token = match mark {
             // Headers may come first, and in JSON the line ends are escapes.
-            PRIVATE_KEY | PGP_KEY => {
+            PRIVATE_KEY | PGP_KEY | PUTTY_KEY => {
                 let words = rest.split("-----").next()?.split(|c| !is_token(c));
                 &rest[words.into_iter().find(|word| word.len() >= shortest)?.as_ptr() as usize
                     - rest.as_ptr() as usize..]
@@ -80,31 +88,62 @@ fn is_random(token: &str) -> bool {
         && !PLACEHOLDERS.iter().any(|word| lower.contains(word))
 }
 
-/// Values that are secret by what they are called, whatever they look like.
+/// Values that are secret by what they are called or where they stand, whatever they look like. Each form has one group.
 static NAMED: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let name = r"(?:[_.-]key|apikey|token|secret|passw(?:or)?d|[_-]pass|[_-]pwd|credentials?)";
-    let assigned = format!(
-        r#"(?i-u:{name})\\?["']?(?:[ \t]*[:=][ \t]*\\?["']?)|--(?:token|password|api-key) ["']?|(?:Bearer|Basic) "#
-    );
-    Regex::new(&format!(r#"(?:{assigned})([!#-&*+./0-9=-Z^_a-z~-]{{8,}})|(eyJ[\w-]{{10,}}\.eyJ[\w.-]{{20,}})"#)).ok()
+    let password = "(?:(?i-u:passw(?:or)?d|passphrase|[_-]pass|[_-]pwd)|密码)";
+    let key = "(?i-u:(?:[_.-]|api|account|access|private|secret)key|token|secret|credentials?|[?&]sig(?:nature)?)";
+    let name = format!("(?:{password}|{key}|密钥)");
+    let equals = r#"\\?["']?\]?(?:: str(?:ing)?)?[ \t]*(?:=>|:=|[:=：])[ \t]*\\?"#;
+    let value = "([!#-&*+./0-9=-Z^_a-z~-]{8,})";
+    let forms = [
+        format!(r#"{password}{equals}["']([^"'\r\n ),;][^"'\r\n]{{5,}})["']"#),
+        format!(
+            r#"(?:{name}{equals}|--(?:token|password|api-key|secret) |ENV [A-Z_]*{name} |Bearer |Basic )["']?{value}"#
+        ),
+        format!("{name}>{value}</"),
+        format!(r#"(?: -u| --user) ["']?[0-9A-Za-z_.@-]+:{value}"#),
+        format!(r#"(?:sshpass -p ?|mysql[ 0-9A-Za-z_.=-]{{0,80}} -p)["']?{value}"#),
+        r#"Cookie: ([0-9A-Za-z_.-]+=[^"'\r\n]{8,})"#.into(),
+        r#"://[0-9A-Za-z_.%-]*:([^ \t\r\n"'/@<{]{6,})@"#.into(),
+        "://([0-9A-Za-z_]{20,})@".into(),
+        r"(eyJ[0-9A-Za-z_-]{10,}\.eyJ[0-9A-Za-z_.-]{20,})".into(),
+    ];
+    Regex::new(&forms.join("|")).ok()
 });
 
 /// Spares most texts the pattern above, which takes a while to build.
 static NAME_HINTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let hints = ["key", "token", "secret", "pass", "pwd", "credential", "bearer ", "basic ", "eyj"];
-    AhoCorasick::builder().ascii_case_insensitive(true).build(hints).ok()
+    let hints =
+        "key|token|secret|pass|pwd|credential|bearer |basic |eyj|sig=|signature=| -u |--user |mysql|cookie: |@|密";
+    AhoCorasick::builder().ascii_case_insensitive(true).build(hints.split('|')).ok()
 });
+
+fn named_values(source: &str) -> impl Iterator<Item = Range<usize>> {
+    let pattern = NAME_HINTS.iter().filter(move |hints| hints.is_match(source)).flat_map(|_| NAMED.iter());
+    let values =
+        pattern.flat_map(move |it| it.captures_iter(source)).filter_map(|it| it.iter().skip(1).flatten().next());
+    values.filter(move |it| is_literal(it.as_str(), &source[it.end()..])).map(|it| it.range())
+}
+
+/// Whether `source` is unfit to publish: it has a key of a known kind, or a long random value that is called a secret.
+pub fn has_credential(source: &str) -> bool {
+    // The sample that the manuals of JSON Web Tokens all copy.
+    const SAMPLE_CLAIM: &str = ".eyJzdWIiOiIxMjM0NTY3ODkw";
+    let is_key = |value: &str| {
+        let is_mixed = |part: &str| {
+            let pairs = part.as_bytes().windows(2);
+            part.len() >= 20 && pairs.filter(|it| it[0].is_ascii_digit() != it[1].is_ascii_digit()).count() >= 4
+        };
+        is_random(value) && value.split(['.', '_', ' ']).any(is_mixed) && !value.contains(SAMPLE_CLAIM)
+    };
+    find(source).next().is_some() || named_values(source).any(|span| is_key(&source[span]))
+}
 
 /// `source` with stars for each secret. Offsets stay as they are. All text from users' files passes here on its way out.
 pub fn masked(source: &str) -> Cow<'_, str> {
     let mut spans = beside_known_kinds(source);
     spans.extend(environment_values(source));
-    let named = NAME_HINTS
-        .iter()
-        .filter(|hints| hints.is_match(source))
-        .flat_map(|_| NAMED.iter().flat_map(|it| it.captures_iter(source)));
-    let values = named.filter_map(|found| found.get(1).or(found.get(2)));
-    spans.extend(values.filter(|it| is_literal(it.as_str(), &source[it.end()..])).map(|it| it.range()));
+    spans.extend(named_values(source));
     if spans.is_empty() {
         return source.into();
     }
@@ -118,8 +157,9 @@ fn beside_known_kinds(source: &str) -> Vec<Range<usize>> {
     let (mut spans, mut done) = (vec![], 0);
     for (span, what) in find(source) {
         let line = if span.start < done { continue } else { text::line_at(source, span.start) };
-        // A private key goes on for many lines.
-        let end = source[span.start..].find("-----").filter(|_| what == "a private key");
+        // A private key goes on for many lines, and an excerpt may stop before its end.
+        let rest = &source[span.start..];
+        let end = (what == "a private key").then(|| rest.find("-----").unwrap_or(rest.len()));
         done = end.map_or(line.end, |end| span.start + end);
         let is_word = |c: char| c.is_ascii_alphanumeric() || "-_+/=".contains(c);
         for word in source[line.start..done].split(|c| !is_word(c)).filter(|word| word.len() >= 12) {
@@ -195,6 +235,35 @@ mod tests {
             assert_eq!(masked(text), expected);
         }
         let plain = "api_key = os.environ['K']\ntoken: $GITHUB_TOKEN\nBasic authentication\nsecret = read_secret()\nmax_tokens: 40960000";
+        assert_eq!(masked(plain), plain);
+    }
+
+    #[test]
+    fn values_are_masked_by_where_they_stand() {
+        for text in [
+            "curl -u admin:% x.io",
+            "psql postgres://bob:%@db/x",
+            "redis://:%@db",
+            "git clone https://%%@host/a",
+            "mysql -u root -p%",
+            "sshpass -p % ssh a",
+            "PASSPHRASE='a % b'",
+            "x.io/a?sv=1&sig=%",
+            "Server=a;AccountKey=%;",
+            "-H 'Cookie: session=%'",
+            "environ['API_TOKEN'] = '%'",
+            "'secret' => '%'",
+            "const token: string = '%'",
+            "<password>%</password>",
+            "ENV API_TOKEN %",
+            "密码：%",
+        ] {
+            let shown = masked(&text.replace('%', "hunter2hunt")).into_owned();
+            assert!(!shown.contains("hunter2"), "{shown}");
+        }
+        let cut_short = format!("-----BEGIN PRIVATE KEY-----\n{RANDOM}{RANDOM}\n{RANDOM}");
+        assert!(!masked(&cut_short).contains(&RANDOM[..6]));
+        let plain = "ssh://git@host:22/a https://u:$TOKEN@host https://<token>@host/path docker run -u 1000:1000 mysql -p shop\nread -p 'Password: ' typed; echo 'done'";
         assert_eq!(masked(plain), plain);
     }
 

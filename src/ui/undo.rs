@@ -2,7 +2,7 @@
 
 use super::Shell;
 use crate::apply::Operation;
-use crate::base::diagnostic::count;
+use crate::base::diagnostic::{Diagnostic, count};
 use crate::plan::Plan;
 
 pub fn show_recovery(shell: &Shell, operation: &Operation, plan: &Plan) {
@@ -15,6 +15,10 @@ pub fn show_recovery(shell: &Shell, operation: &Operation, plan: &Plan) {
 
 pub fn show_undone(shell: &Shell, operation: &Operation, plan: &Plan, is_written: bool) {
     show_files(shell, plan, if is_written { ["Removed", "Restored"] } else { ["Remove", "Restore"] });
+    if plan.intent.keeps_history {
+        let warning = Diagnostic::warning("only a part of the operation is here, so it stays in the history");
+        shell.report(&warning.help("if a stash or another branch brings the rest back, undo it again"));
+    }
     let ending = if is_written { "is undone" } else { "would be undone; nothing was written" };
     shell.status("Finished", format!("`{}` {ending}", operation.summary()));
 }

@@ -56,7 +56,7 @@ fn the_history_outlasts_a_stash() {
         let before = sandbox.snapshot();
         sandbox.skill("migrate").ok();
         git(&sandbox, stash);
-        sandbox.skill("undo");
+        sandbox.skill("undo").says(if stash == "stash -q" { "stays in the history" } else { "the history is kept" });
         git(&sandbox, "stash pop -q");
         sandbox.skill("undo").ok();
         assert_eq!(sandbox.snapshot(), before, "{stash}");

@@ -100,3 +100,43 @@ fn the_packed_page_is_adapted_and_the_authors_is_not() {
     assert_eq!(sandbox.read(".claude/skills/api/SKILL.md"), before);
     sandbox.skill("package api").ok().says("is up to date");
 }
+
+#[test]
+fn a_random_value_that_is_called_a_secret_is_not_packed() {
+    let random = "9fK2mQ7xLp4Zr8Tn1Vb6Yc3Wd5Hs0JgAe2Ru";
+    let sandbox = with_skill("", "Call it.");
+    for (name, text) in [
+        ("config.ini", "API_TOKEN=%"),
+        ("aws.cfg", "aws_secret_access_key = %"),
+        ("oauth.json", "{\"refresh_token\": \"1//0%\"}"),
+        ("session.txt", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJib2IifQ.%"),
+        ("putty.txt", "Private-Lines: 1\n%%"),
+        ("CLAUDE.local.md", "Mine."),
+        ("guide.md", "Set API_TOKEN=changeme123 and cache_key: build-output-linux-x64. The commit is %."),
+    ] {
+        sandbox.write(&format!(".claude/skills/api/{name}"), &text.replace('%', random));
+    }
+    sandbox.skill("package api").ok();
+    assert_eq!(Vec::from_iter(zipped(&sandbox, "api.zip").into_keys()), ["api/SKILL.md", "api/guide.md"]);
+    with_skill("", &format!("Use API_TOKEN={random}.")).skill("package api").exits(1).says("a key or a token");
+}
+
+#[test]
+fn an_ignored_file_that_the_page_names_gets_a_warning() {
+    let sandbox = with_skill("", "Read data/prices.csv first.");
+    sandbox.write(".claude/skills/api/data/prices.csv", "1");
+    sandbox.write(".gitignore", "*.csv\n");
+    sandbox.skill("package api").ok().says("`data/prices.csv` is not in the package").says("git ignores it");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_name_that_is_not_utf8_is_left_out_and_not_changed() {
+    use std::os::unix::ffi::OsStrExt;
+    let sandbox = with_skill("", "Call it.");
+    for name in [b"\xfe.txt", b"\xff.txt"] {
+        std::fs::write(sandbox.path(".claude/skills/api").join(std::ffi::OsStr::from_bytes(name)), "A").unwrap();
+    }
+    sandbox.skill("package api").ok().says("its name is not UTF-8");
+    assert_eq!(Vec::from_iter(zipped(&sandbox, "api.zip").into_keys()), ["api/SKILL.md"]);
+}

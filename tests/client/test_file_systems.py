@@ -69,13 +69,17 @@ class FileSystems(ClientTest):
         self.assertEqual(run.stdout, "10\n")
 
     def test_an_overlay_whose_folders_cannot_be_renamed(self):
-        """As in a container image. Each run is killed at every step in turn."""
+        """As in a container image. Each run is killed at every step in turn.
+
+        Without `userxattr`, an overlay in a user namespace cannot even remove a folder and make it again.
+        """
         run = self.shell("""
             mkdir -p layers; mount -t tmpfs none layers; cd layers; mkdir -p lower/.git lower/.claude/{commands,skills/tidy/data}
             echo A > lower/.claude/commands/a.md; echo T > lower/.claude/skills/tidy/SKILL.md; mkdir merged
             for line in migrate "rename tidy mop"; do for step in $(seq 100); do
                 rm -rf upper work; mkdir upper work
-                mount -t overlay o -o lowerdir=lower,upperdir=upper,workdir=work,redirect_dir=nofollow merged; cd merged
+                mount -t overlay o -o lowerdir=lower,upperdir=upper,workdir=work,userxattr merged; cd merged
+                perl -e 'exit rename ".claude/commands", "moved"'
                 before=$(state); SKILL_FAULT=kill:$step "$0" $line -q && status=0 || status=$?
                 "$0" undo -q || true; "$0" undo -q || true; [ "$(state)" = "$before" ]
                 cd ..; umount merged; [ $status = 137 ] || break

@@ -1,5 +1,6 @@
 //! Which of a skill's files go into its package.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::agents::standard;
@@ -27,6 +28,8 @@ pub struct PackedFile {
     pub mode: u32,
 }
 
+const IGNORED: &str = "git ignores it";
+const LEADS_OUT: &str = "a link that leads out of the skill";
 const HOLDS_A_SECRET: &str = "it holds a key or a token";
 
 impl Contents {
@@ -54,17 +57,19 @@ impl Contents {
             let real = tree.real(&path);
             let by_name = [&path, &real].into_iter().find_map(|it| standard::why_left_out(&inside(it)));
             let reason = if !real.starts_with(folder) || !tree.exists(&real) {
-                "a link that leads out of the skill"
+                LEADS_OUT
+            } else if paths::relative(&path, folder).to_str().is_none() {
+                "its name is not UTF-8"
             } else if let Some(reason) = by_name {
                 reason
             } else if tree.is_folder(&real) {
                 if path == real { continue } else { "a link to a folder" }
             } else if obeys_git && [&path, &real].into_iter().any(|it| ignores.keeping_out(it).is_some()) {
-                "git ignores it"
+                IGNORED
             } else {
                 let (bytes, mode) = tree.read(&real, limits::FILE_BYTES).map_err(|cause| cause.refusal(&path))?;
                 let text = text::decode(&bytes).map_or_else(|| String::from_utf8_lossy(&bytes).into_owned(), |it| it.0);
-                if secrets::find(&text).next().is_none() {
+                if !secrets::has_credential(&text) {
                     contents.files.push(PackedFile { name: inside(&path), bytes, mode });
                     continue;
                 }
@@ -83,23 +88,36 @@ impl Contents {
     /// Refuses what the upload would, and a secret in the page, whichever rules are silenced.
     pub fn check(&self, path: &Path, page: &Page) -> Result<()> {
         let secret =
-            secrets::find(page.text()).next().map(|(_, what)| format!("SKILL.md holds what looks like {what}"));
+            secrets::has_credential(page.text()).then(|| "SKILL.md holds what looks like a key or a token".into());
         let sizes = self.files.iter().map(|file| (file.name.as_str(), file.bytes.len() as u64));
         let problem = secret.or_else(|| standard::upload_files_problem(sizes));
         problem.map_or(Ok(()), |problem| Err(Error::refused(Diagnostic::error(problem).file(path))))
     }
 
-    /// A warning for each link of the page to a file that is not in the package.
+    /// A warning for each file that the page links to or names, and that is not in the package.
     pub fn links_out(&self, folder: &Path, page: &Page, path: &Path) -> Vec<Diagnostic> {
+        let warning = |name: &str, span| {
+            let warning = Diagnostic::warning(format!("`{name}` is not in the package")).code("not-packed");
+            warning.at(path, page.text(), span)
+        };
+        let mut linked = HashSet::new();
         let warn = |link: links::Link| {
             let typed = link.path.strip_prefix(body::SKILL_DIR).map_or(&*link.path, |it| it.trim_start_matches('/'));
             let target = paths::normalize(&folder.join(typed));
             let is_missing =
                 !target.starts_with(folder) || self.left_out.iter().any(|(above, _)| target.starts_with(above));
-            let warning = Diagnostic::warning(format!("`{}` is not in the package", link.path)).code("not-packed");
-            is_missing
-                .then(|| warning.at(path, page.text(), link.span).help("copy it into the skill, if the skill needs it"))
+            linked.insert(target);
+            is_missing.then(|| warning(&link.path, link.span).help("copy it into the skill, if the skill needs it"))
         };
-        links::links(page.text()).into_iter().take(2000).filter_map(warn).collect()
+        let mut warnings: Vec<_> = links::links(page.text()).into_iter().take(2000).filter_map(warn).collect();
+        // A page names junk and credentials as things of the user's project, not as its own files.
+        let own =
+            self.left_out.iter().filter(|(file, why)| [IGNORED, LEADS_OUT].contains(why) && !linked.contains(file));
+        for (file, why) in own.take(2000) {
+            let name = paths::slashed(&paths::relative(file, folder));
+            let named = page.text().find(&name).map(|start| warning(&name, start..start + name.len()));
+            warnings.extend(named.map(|it| it.note(format!("it was left out: {why}"))));
+        }
+        warnings
     }
 }
