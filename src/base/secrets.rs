@@ -134,9 +134,18 @@ pub fn has_credential(source: &str) -> bool {
             let pairs = part.as_bytes().windows(2);
             part.len() >= 20 && pairs.filter(|it| it[0].is_ascii_digit() != it[1].is_ascii_digit()).count() >= 4
         };
-        is_random(value) && value.split(['.', '_', ' ']).any(is_mixed) && !value.contains(SAMPLE_CLAIM)
+        // Without its signature, a JSON Web Token opens nothing.
+        let last = value.splitn(3, '.').last().filter(|_| value.starts_with("eyJ")).unwrap_or(value);
+        is_random(last) && last.split(['.', '_', ' ']).any(is_mixed) && !value.contains(SAMPLE_CLAIM)
     };
-    find(source).next().is_some() || named_values(source).any(|span| is_key(&source[span]))
+    // A plain `token` or `sig` is more often a page's cursor, or a part of a public link.
+    let is_vague = |before: &str| {
+        let name = before.trim_end_matches(['"', '\'', '\\', ':', '=', ' ']);
+        let name = name.rsplit(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c)).next();
+        matches!(name, Some("token" | "sig" | "signature"))
+    };
+    find(source).next().is_some()
+        || named_values(source).any(|it| !is_vague(&source[..it.start]) && is_key(&source[it]))
 }
 
 /// `source` with stars for each secret. Offsets stay as they are. All text from users' files passes here on its way out.

@@ -112,7 +112,10 @@ fn a_random_value_that_is_called_a_secret_is_not_packed() {
         ("session.txt", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJib2IifQ.%"),
         ("putty.txt", "Private-Lines: 1\n%%"),
         ("CLAUDE.local.md", "Mine."),
-        ("guide.md", "Set API_TOKEN=changeme123 and cache_key: build-output-linux-x64. The commit is %."),
+        (
+            "guide.md",
+            "Set API_TOKEN=changeme123 and cache_key: build-output-linux-x64. See a.png?token=% and eyJhbGciOiJub25l.eyJ1c2VyIjoiYWRtaW4ifQ9fK2mQ7x.",
+        ),
     ] {
         sandbox.write(&format!(".claude/skills/api/{name}"), &text.replace('%', random));
     }
