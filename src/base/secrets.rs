@@ -138,11 +138,14 @@ pub fn has_credential(source: &str) -> bool {
         let last = value.splitn(3, '.').last().filter(|_| value.starts_with("eyJ")).unwrap_or(value);
         is_random(last) && last.split(['.', '_', ' ']).any(is_mixed) && !value.contains(SAMPLE_CLAIM)
     };
-    // A plain `token` or `sig` is more often a page's cursor, or a part of a public link.
+    // A plain `token` or `sig` is more often a cursor or a part of a public link, and a `cache_key` only names something.
     let is_vague = |before: &str| {
         let name = before.trim_end_matches(['"', '\'', '\\', ':', '=', ' ']);
         let name = name.rsplit(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c)).next();
+        let owner = name.and_then(|it| it.strip_suffix("_key"));
+        let guards = ["api", "access", "secret", "private", "account", "auth", "license", "signing", "encryption"];
         matches!(name, Some("token" | "sig" | "signature"))
+            || owner.is_some_and(|it| !guards.iter().any(|word| it.contains(word)))
     };
     find(source).next().is_some()
         || named_values(source).any(|it| !is_vague(&source[..it.start]) && is_key(&source[it]))

@@ -114,10 +114,10 @@ fn a_random_value_that_is_called_a_secret_is_not_packed() {
         ("CLAUDE.local.md", "Mine."),
         (
             "guide.md",
-            "Set API_TOKEN=changeme123 and cache_key: build-output-linux-x64. See a.png?token=% and eyJhbGciOiJub25l.eyJ1c2VyIjoiYWRtaW4ifQ9fK2mQ7x.",
+            "Set API_TOKEN=changeme123 and cache_key: %. See a.png?token=% and eyJhbGciOiJub25l.eyJ1c2VyIjoiYWRtaW4ifQ9fK2mQ7x.",
         ),
     ] {
-        sandbox.write(&format!(".claude/skills/api/{name}"), &text.replace('%', random));
+        sandbox.write(&format!(".claude/skills/api/{name}"), text.replace('%', random));
     }
     sandbox.skill("package api").ok();
     assert_eq!(Vec::from_iter(zipped(&sandbox, "api.zip").into_keys()), ["api/SKILL.md", "api/guide.md"]);
