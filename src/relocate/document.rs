@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use super::{parts, path_lists};
 use crate::base::{limits, paths};
 use crate::files::{TextFile, Tree, Unreadable};
 use crate::syntax::json;
@@ -30,10 +31,10 @@ pub struct Document<'a> {
     pub file: Cow<'a, TextFile>,
 }
 
-const AGENT_FOLDERS: [&str; 7] = [".claude", ".agents", ".agent", ".codex", ".cursor", ".gemini", ".opencode"];
+pub const AGENT_FOLDERS: [&str; 7] = [".claude", ".agents", ".agent", ".codex", ".cursor", ".gemini", ".opencode"];
 
 impl Role {
-    /// `None` for a file that is left alone: a changelog tells of the past, and ignore rules have their own pass.
+    /// `None` for a file that is left alone: a changelog or a log tells of the past, and ignore rules have their own pass.
     pub fn of(workspace: &Workspace, path: &Path) -> Option<Self> {
         let path = &PathBuf::from(&*workspace.inner_path(path).to_string_lossy());
         let name = paths::file_name(path).to_ascii_lowercase();
@@ -48,6 +49,7 @@ impl Role {
             }
             "json" if path.ends_with(MANIFEST) || path.ends_with(MARKETPLACE) => Self::Manifest,
             "gitignore" => return None,
+            _ if parts::is_log(path) => return None,
             "md" | "mdx" | "mdc" | "markdown" => Self::Markdown,
             "txt" if ["cmakelists.txt", "robots.txt"].contains(&name.as_str()) => Self::Program,
             "txt" | "rst" | "adoc" | "cursorrules" | "windsurfrules" | "clinerules" => Self::Prose,
@@ -55,8 +57,7 @@ impl Role {
                 Self::Configuration
             }
             _ if ["settings.json", "opencode.json", "opencode.jsonc"].contains(&name.as_str()) => Self::Configuration,
-            _ if ["codeowners", ".gitattributes"].contains(&name.as_str()) => Self::Configuration,
-            _ if name.starts_with('.') && name.ends_with("ignore") => Self::Configuration,
+            _ if name == ".gitattributes" || path_lists::is_list_of_lines(&name) => Self::Configuration,
             _ if name == "readme" => Self::Prose,
             _ => Self::Program,
         })

@@ -80,10 +80,14 @@ impl<'a> Mentions<'a> {
             || path.ancestors().any(|folder| self.folders.contains_key(folder))
     }
 
+    /// Where `source` has the name of a source folder.
+    pub fn folder_names_in(&self, source: &str) -> Vec<Range<usize>> {
+        self.folder_names.iter().flat_map(|names| names.find_iter(source)).map(|name| name.range()).collect()
+    }
+
     /// The mentions in the file at `path`. `loosely` also takes paths that a program puts together.
     pub fn find(&self, path: &Path, source: &str, loosely: bool) -> Vec<Mention> {
-        let names = self.folder_names.iter().flat_map(|names| names.find_iter(source));
-        names.filter_map(|name| self.mention(path, source, name.range(), loosely)).collect()
+        self.folder_names_in(source).into_iter().filter_map(|name| self.mention(path, source, name, loosely)).collect()
     }
 
     fn mention(&self, path: &Path, source: &str, name: Range<usize>, loosely: bool) -> Option<Mention> {

@@ -4,10 +4,14 @@
 //! [`Mover::holds`] says which relocations would break a reference; [`Mover::plan`] then plans those that go ahead.
 
 mod document;
+mod expression;
 mod grants;
 mod lists;
 mod mentions;
 mod mover;
+mod parts;
+mod path_lists;
+mod programs;
 mod references;
 mod relink;
 pub mod sections;

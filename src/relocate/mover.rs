@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use super::document::Role;
 use super::lists::{self, PathChange};
 use super::mentions::Mentioned;
+use super::path_lists::PathList;
 use super::relink::relink;
-use super::{Mover, Relocation, grants};
+use super::{Mover, Relocation, grants, parts};
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::Result;
 use crate::base::{parallel, paths};
@@ -43,6 +44,8 @@ struct Rewriter<'a> {
     emptied: HashMap<PathBuf, PathBuf>,
     /// Folders that something moves out of.
     left_folders: HashSet<&'a Path>,
+    /// The commands that become skills.
+    migrating: Vec<&'a Relocation>,
 }
 
 /// The edits to one text.
@@ -73,7 +76,8 @@ impl Mover<'_> {
             .collect();
         plan.intent.scopes.clone_from(&self.inventory.scopes);
         plan.intent.settings = self.settings.iter().cloned().collect();
-        let rewriter = Rewriter { mover: self, active, names, emptied, left_folders };
+        let migrating = leaving().filter(|it| it.changes_kind).collect();
+        let rewriter = Rewriter { mover: self, active, names, emptied, left_folders, migrating };
 
         let moves = going.iter().flat_map(|it| &it.moves).map(|(from, to)| (from, to, pages.remove(from)));
         let mut moved = Moved::default();
@@ -166,21 +170,39 @@ impl Rewriter<'_> {
             edits.paths += lists::follow(from, source, &exists, &|path| self.change(path), &mut edits.splices);
             listed = lists::spans(from, source);
         }
+        let path_list = PathList::new(from, source);
+        let (mut left, mut folder_note) = (None, None);
         for mention in self.mover.mentions.find(from, source, role == Role::Program) {
+            let is_in_list = path_list.contains(mention.span.start);
             match mention.target {
                 _ if listed.iter().any(|list| list.contains(&mention.span.start)) => {}
-                Mentioned::Moved { relocation, replacement } if self.active[relocation] && role != Role::Program => {
-                    edits.paths += usize::from(edits.splices.replace(mention.span, replacement));
+                // A link has just been fixed, and needs no note.
+                _ if edits.splices.overlaps(&mention.span) => {}
+                Mentioned::Moved { relocation, replacement } if self.active[relocation] => {
+                    let changes_kind = self.mover.relocations[relocation].changes_kind;
+                    let is_program = role == Role::Program && (!is_in_list || replacement.is_empty());
+                    match why_left(source, mention.span.start, role, is_program, changes_kind) {
+                        Some(cause) => _ = left.get_or_insert((cause, mention.span)),
+                        None => edits.paths += usize::from(edits.splices.replace(mention.span, replacement)),
+                    }
                 }
-                // A link to the folder has just been fixed, and needs no note.
-                Mentioned::Folder(_) if edits.splices.overlaps(&mention.span) => {}
-                Mentioned::Folder(folder) if edits.notes.is_empty() && self.left_folders.contains(&*folder) => {
+                Mentioned::Folder(folder)
+                    if !is_in_list && folder_note.is_none() && self.left_folders.contains(&*folder) =>
+                {
                     let message = format!("`{}` is mentioned as a whole", self.mover.workspace.show(&folder));
                     let note = Diagnostic::info(message).code("folder-mention").at(to, source, mention.span);
-                    edits.notes.push(note.help("check whether it should now name the skills"));
+                    folder_note = Some(note.help("check whether it should now name the skills"));
                 }
                 _ => {}
             }
+        }
+        let left = left.map(|((message, help), span)| {
+            Diagnostic::info(message).code("not-rewritten").at(to, source, span).help(help)
+        });
+        edits.notes.extend(left.or(folder_note));
+        if role != Role::Manifest && !self.mover.settings.contains(from) {
+            let is_gone = |folder: &Path| self.emptied.contains_key(folder);
+            edits.paths += path_list.follow(self.mover.workspace.tree, &self.migrating, &is_gone, &mut edits.splices);
         }
         if !self.mover.settings.contains(from) {
             self.carry_rules(source, role, from, to, &mut edits);
@@ -278,6 +300,26 @@ impl Rewriter<'_> {
                 .file(path)
         }));
         Ok(moved)
+    }
+}
+
+/// Why a new path alone would not keep the text at `offset` true, and what the user can do.
+fn why_left(
+    source: &str,
+    offset: usize,
+    role: Role,
+    is_program: bool,
+    changes_kind: bool,
+) -> Option<(&'static str, &'static str)> {
+    let is_writing = matches!(role, Role::Markdown | Role::Prose);
+    if parts::is_checksummed(source, offset) {
+        Some(("a list of checksums still has the old path", "make the list again"))
+    } else if is_program {
+        Some(("a program or a record still has the old path", "update it by hand, or make it again"))
+    } else if is_writing && changes_kind && parts::is_in_file_operation(source, offset) {
+        Some(("a shell line still has the old path", "rewrite the whole line: a skill is a folder with a SKILL.md"))
+    } else {
+        None
     }
 }
 

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::document::{Document, Role};
 use super::mentions::{Mentioned, Mentions};
+use super::path_lists::PathList;
+use super::programs::{CommandFolders, Program};
 use super::uses::Uses;
-use super::{Relocation, lists};
+use super::{Relocation, lists, parts};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{parallel, paths, text};
 use crate::files::{TextFile, Unreadable};
@@ -101,8 +103,36 @@ impl<'a> Mover<'a> {
         holds.extend(
             self.documents.iter().filter(|it| it.role == Role::Manifest).flat_map(|it| self.holds_for_settings(it)),
         );
+        holds.extend(self.holds_for_folders());
         holds.extend(self.inventory.links.iter().flat_map(|link| self.holds_behind(link)));
         holds
+    }
+
+    fn is_record(&self, document: &Document) -> bool {
+        let path = self.workspace.inner_path(&document.path);
+        document.role == Role::Program && parts::is_record(Path::new(&*path.to_string_lossy()), &document.file.text)
+    }
+
+    /// A program that reads a folder holds every command in it. The first such program is named for all.
+    fn holds_for_folders(&self) -> Vec<(usize, Hold)> {
+        let folders = CommandFolders::new(self);
+        let programs = self.documents.iter().filter(|it| it.role == Role::Program && !folders.all.is_empty());
+        let found = parallel::map(programs.filter(|it| !self.is_record(it)), |document| {
+            let lists = PathList::new(&document.path, &document.file.text);
+            (document, Program::new(self, document).used_folders(&folders, &lists))
+        });
+        let mut users = HashMap::new();
+        for (document, used) in found {
+            for (folder, span) in used {
+                users.entry(folder).or_insert_with(|| {
+                    let diagnostic = Diagnostic::warning("a program uses its folder");
+                    Hold::new(HoldKind::NamedByProgram, diagnostic.at(&*document.path, &document.file.text, span))
+                });
+            }
+        }
+        let leaving = self.relocations.iter().enumerate().filter(|(_, it)| it.changes_kind && !it.keeps_source);
+        let user = |it: &Relocation| it.moves.first()?.0.ancestors().skip(1).filter_map(|it| users.get(it)).last();
+        leaving.filter_map(|(index, relocation)| Some((index, user(relocation)?.clone()))).collect()
     }
 
     /// What a program does with a path cannot be known. Hooks and injected commands are programs too.
@@ -116,6 +146,14 @@ impl<'a> Mover<'a> {
         let mut mentions = self.mentions.find(path, source, true);
         let lists = if document.role == Role::Manifest && !is_outside { lists::spans(path, source) } else { vec![] };
         mentions.retain(|it| !lists.iter().any(|list| list.contains(&it.span.start)));
+        if document.role == Role::Program && !mentions.is_empty() {
+            if self.is_record(document) {
+                return vec![];
+            }
+            let (program, lists) = (Program::new(self, document), PathList::new(path, source));
+            mentions
+                .retain(|it| if lists.contains(it.span.start) { is_outside } else { program.uses_file(it.span.start) });
+        }
         // An injected command follows the move, unless its grant names the folder and would then not match.
         let body_start = Frontmatter::parse(source).body_start;
         let has_folder_grant =

@@ -6,9 +6,10 @@ use std::path::Path;
 use aho_corasick::AhoCorasick;
 
 use super::Relocation;
-use super::document::Role;
+use super::document::{AGENT_FOLDERS, Role};
+use super::parts::{Pattern, pattern};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::text;
+use crate::base::{paths, text};
 use crate::syntax::code::{Code, Fence};
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::quote;
@@ -33,7 +34,7 @@ enum Verdict {
 /// What kind of text a `/name` stands in, and whether a prompt could stand there.
 #[derive(Clone, Copy)]
 enum Medium {
-    Prose,
+    Prose { is_about_commands: bool },
     Example { is_prompt: bool },
     Program { is_prompt: bool },
 }
@@ -42,7 +43,7 @@ enum Medium {
 const PROMPT_FENCES: [&str; 9] = ["", "text", "txt", "bash", "sh", "shell", "console", "markdown", "md"];
 /// Words after which `/name` is a path or a route.
 const TAKE_A_PATH: &str = "get post put patch delete head cd ls cat rm mkdir cp mv chmod chown curl mount workdir \
-                           volume location route routes endpoint endpoints path url directory folder dir page in at under inside into";
+                           volume location route routes endpoint endpoints path url directory folder dir page in at under inside into scrape scrapes";
 /// Words before which it is one.
 const NAME_A_PATH: &str = "route routes endpoint endpoints path url directory folder dir page api";
 
@@ -79,6 +80,7 @@ impl<'a> Uses<'a> {
         let frontmatter = Frontmatter::parse(source);
         let skills_list = frontmatter.field("skills").map(|field| field.value_span.clone()).unwrap_or_default();
         let code = if role == Role::Markdown { Code::find(source, 0) } else { Code::default() };
+        let is_agents_page = self.is_agents_page(path);
         for found in finder.find_overlapping_iter(source) {
             let (relocation, old, new) = self.renames[found.pattern().as_usize()];
             if !active[relocation] || !self.is_visible_from(relocation, old, path) {
@@ -99,7 +101,9 @@ impl<'a> Uses<'a> {
                     (_, Some(Fence { language, .. })) => {
                         Medium::Example { is_prompt: PROMPT_FENCES.contains(language) }
                     }
-                    (Role::Markdown | Role::Prose, None) => Medium::Prose,
+                    (Role::Markdown | Role::Prose, None) => {
+                        Medium::Prose { is_about_commands: is_agents_page || is_about_commands(source, found.range()) }
+                    }
                     _ => Medium::Program { is_prompt: is_workflow_prompt(source, path, found.start()) },
                 };
                 slash_use(before, old, after, medium)
@@ -116,6 +120,14 @@ impl<'a> Uses<'a> {
             }
         }
         carried
+    }
+
+    /// Whether the file is written for an agent, where `/name` is a command unless something says otherwise.
+    fn is_agents_page(&self, path: &Path) -> bool {
+        let inner = self.view.workspace.inner_path(path);
+        let is_agents = |part: &str| AGENT_FOLDERS.contains(&part) || ["commands", "skills", "agents"].contains(&part);
+        inner.to_string_lossy().split(['/', '\\']).any(is_agents)
+            || ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "SKILL.md"].contains(&paths::file_name(path))
     }
 
     /// A file means the nearest command of a name: not one in a sibling project, nor one that a nearer one hides.
@@ -204,6 +216,28 @@ fn is_workflow_prompt(source: &str, path: &Path, offset: usize) -> bool {
     path.extension().is_some_and(|ending| ending == "yml" || ending == "yaml") && key.ends_with("prompt:")
 }
 
+/// Whether the prose around the name at `span` says that it is a command, and so no web route.
+fn is_about_commands(source: &str, span: Range<usize>) -> bool {
+    static VERB: Pattern = pattern!(
+        r"\b(?:(?:[rR]e-?)?[rR]un(?:s|ning)?|[uU]s(?:e|es|ing|age)|[tT]yp(?:e|es|ing)|[iI]nvok\w+|[eE]xecut\w+|[tT]ry)\b"
+        r"\W*(?:the\W+)?(?:/[\w:-]+\W+(?:(?:or|and|then)\W+)*)*$|(?:运行|執行|执行|使用|输入|輸入|调用|用)\W*$"
+    );
+    static NOUN: Pattern = pattern!(r"\b(?:[cC]ommands?|[sS]kills?|[sS]lash|Claude)\b|命令|指令|技能|コマンド");
+    static ARGUMENTS: Pattern = pattern!(r#"^ (?:[<\["]|--|\$ARG)"#);
+    let (before, after) = surroundings(source, span.clone());
+    let is_item = !before.contains(char::is_alphabetic) || before.trim_start().starts_with('|');
+    let is_in_list_of_commands = || {
+        let above = &source[text::floor_boundary(source, span.start.saturating_sub(4000))..span.start];
+        let section = above.rfind("\n#").map_or(above, |heading| &above[heading..]);
+        NOUN.is_match(section)
+    };
+    VERB.is_match(before)
+        || NOUN.is_match(before)
+        || NOUN.is_match(after)
+        || ARGUMENTS.is_match(after)
+        || is_item && is_in_list_of_commands()
+}
+
 fn slash_use(before: &str, name: &str, after: &str, medium: Medium) -> Verdict {
     let Some(before) = before.strip_suffix('/') else { return Verdict::Unrelated };
     // Stars before it are a glob, and a tilde is the home, unless they open an emphasis that closes after it.
@@ -233,9 +267,12 @@ fn slash_use(before: &str, name: &str, after: &str, medium: Medium) -> Verdict {
         _ if runs_on || lead.ends_with(':') => false,
         // No path and no route has a colon in it.
         _ if name.contains(':') || is_claudes_prompt => true,
-        Medium::Prose => {
+        Medium::Prose { is_about_commands } => {
             let is_route = |word: &str| is_in("GET POST PUT PATCH DELETE", Some(word)) && word == word.to_uppercase();
-            !is_in(TAKE_A_PATH, last_word) && !is_in(NAME_A_PATH, next_word) && !next_word.is_some_and(is_route)
+            (is_about_commands || name.contains('-'))
+                && !is_in(TAKE_A_PATH, last_word)
+                && !is_in(NAME_A_PATH, next_word)
+                && !next_word.is_some_and(is_route)
         }
         Medium::Example { is_prompt } => is_prompt && before.trim_matches([' ', '>', '$', '-']).is_empty(),
         Medium::Program { is_prompt } => is_prompt,

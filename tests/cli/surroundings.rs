@@ -55,15 +55,15 @@ fn the_folder_as_a_whole_is_listed_and_a_link_to_it_is_fixed() {
     let sandbox = Sandbox::with(&[
         (".claude/commands/my notes.md", "N"),
         ("README.md", "[all](.claude/commands/) [one](.claude/commands/my%20notes.md)\n"),
-        ("lint.sh", "for f in .claude/commands/*.md; do :; done\n"),
+        ("lint.md", "All are in .claude/commands/*.md for now.\n"),
     ]);
     sandbox.skill("migrate").ok().stderr_is(str![[r#"
     Migrated /my notes -> .claude/skills/my notes
      Updated README.md (2 paths)
 note: `.claude/commands` is mentioned as a whole
- --> lint.sh:1:18
-1 | for f in .claude/commands/*.md; do :; done
-  |                  ^^^^^^^^
+ --> lint.md:1:20
+1 | All are in .claude/commands/*.md for now.
+  |                    ^^^^^^^^
   = help: check whether it should now name the skills
     Finished 1 migrated; `skill undo` reverts this
 
@@ -287,4 +287,117 @@ fn a_grant_in_another_skill_gains_the_folders_name() {
         sandbox.read(".claude/skills/k/SKILL.md"),
         page("allowed-tools: [Skill(git:commit), Skill(git-commit)]", "")
     );
+}
+
+/// The files among `programs` that hold a project's command, or a plugin's, each tried alone.
+fn holding<'a>(programs: &[(&'a str, &'a str)]) -> Vec<(&'a str, &'a str)> {
+    let plugin = [("plugins/p/.claude-plugin/plugin.json", r#"{"name": "p"}"#), ("plugins/p/commands/a.md", "A.")];
+    let holds = |program: &(&str, &str)| {
+        let sandbox = Sandbox::with(&[COMMIT, plugin[0], plugin[1], ("src/commands/index.ts", ""), *program]);
+        let run = sandbox.skill("migrate --workspace");
+        run.code != 0 && run.exits(1).says(program.0).code == 1
+    };
+    programs.iter().copied().filter(holds).collect()
+}
+
+#[test]
+fn a_program_that_reads_the_folder_holds_its_commands() {
+    let programs = [
+        ("install.sh", "cp -r \"$ROOT\"/.claude/commands/* ~/.claude/commands/\r\n"),
+        ("lint.sh", "for f in .claude/commands/git/*.md; do :; done"),
+        ("count.sh", "n=$(find \"$plugin_dir/commands\" -name '*.md')"),
+        ("Makefile", "dist:\n\t@rsync -a $(CURDIR)/.claude/commands/ dist/"),
+        ("Dockerfile", "COPY .claude/commands /app/commands"),
+        ("package.json", r#"{"scripts": {"build": "cp -r .claude/commands dist"}}"#),
+        (".github/workflows/ci.yml", "steps:\n  - run: ls plugins/*/commands\n"),
+        ("install.ps1", r#"Copy-Item "$PSScriptRoot\.claude\commands\*" $to"#),
+        ("install.bat", r"xcopy .claude\commands out"),
+        ("src/a.ts", "readdirSync(join(root, '.claude', 'commands'))"),
+        ("src/b.js", "const from = path.join(\n  __dirname,\n  '..',\n  '.claude',\n  'commands'\n);"),
+        ("src/c.js", "const dir = '.claude/commands';\nfs.readdirSync(dir);"),
+        ("tools/a.py", "CLAUDE = Path(__file__).parent.parent / \".claude\"\npages = CLAUDE / \"commands\""),
+        ("tools/b.py", "pages = plugin_dir / \"commands\""),
+        ("embed.go", "//go:embed .claude/commands/*\nvar pages embed.FS"),
+        ("src/lib.rs", r#"static ALL: Dir = include_dir!("$CARGO_MANIFEST_DIR/.claude/commands");"#),
+        ("setup.py", r#"setup(package_data={"kit": [".claude/commands/*.md"]})"#),
+    ];
+    assert_eq!(holding(&programs), programs);
+}
+
+#[test]
+fn what_only_tells_of_a_path_or_means_another_folder_holds_nothing() {
+    let others = [
+        ("install.sh", "cp a.md ~/.claude/commands/\nls \"$HOME/.claude/commands\" $TARGET/.claude/commands"),
+        ("setup.sh", "mkdir -p .claude/commands\ncp extra/*.md .claude/commands/"),
+        ("say.sh", "echo \"See .claude/commands/git/commit.md\" # cp .claude/commands/* x"),
+        ("src/a.ts", "import './commands/index.js';\nreaddirSync(join(__dirname, 'commands'));"),
+        ("src/b.ts", "const commandsDir = '.claude/commands';\nmkdirSync(join(project, commandsDir));"),
+        ("src/c.js", "const base = join(os.homedir(), '.claude');\nreaddirSync(join(base, 'commands'));"),
+        ("src/d.js", "/* readdirSync('.claude/commands')\n .claude/commands/git/commit.md */"),
+        ("a.py", "def f():\n    \"\"\"Like\n    .claude/commands/git/commit.md\n    \"\"\""),
+        ("tests/test_a.py", "page = tmp_path / \".claude/commands/git/commit.md\"\npage.read_text()"),
+        ("usage.csv", ".claude/commands/git/commit.md,3"),
+        ("run.log", "cp .claude/commands/git/commit.md x"),
+        ("docs/catalog.json", r#"[{"path": ".claude/commands/git/commit.md"}]"#),
+    ];
+    assert_eq!(holding(&others), []);
+}
+
+#[test]
+fn lists_of_paths_follow() {
+    let lists = [
+        (".github/CODEOWNERS", "/.claude/%/ @security\r\n* @all\r\n"),
+        (".vscodeignore", ".claude/**\n!.claude/%/**\n"),
+        ("MANIFEST.in", "recursive-include .claude/% *.md\n"),
+        ("package.json", r#"{"files": ["dist", ".claude/%"]}"#),
+        (".github/workflows/ci.yml", "on:\n  push:\n    paths:\n      - '.claude/%/**'\n"),
+        (".github/labeler.yml", "ai:\n  - any-glob-to-any-file: .claude/x\n  - .claude/%/**\n"),
+        ("Cargo.toml", "[package]\nexclude = [\n  \".claude/%\",\n]\n"),
+    ];
+    let sandbox = Sandbox::with(&[COMMIT]);
+    lists.iter().for_each(|(path, text)| sandbox.write(path, text.replace('%', "commands")));
+    sandbox.skill("migrate").ok();
+    for (path, text) in lists {
+        assert_eq!(sandbox.read(path), text.replace('%', "skills"));
+    }
+}
+
+#[test]
+fn a_list_keeps_its_entry_while_files_stay_and_covers_no_older_skill() {
+    let sandbox = Sandbox::with(&[
+        COMMIT,
+        (".claude/commands/README.md", "Stays."),
+        (".claude/skills/old/SKILL.md", &page("description: Old.", "Old.")),
+        (".npmignore", ".claude/commands/\n"),
+        (".prettierignore", ".claude/commands\n.claude/skills\n"),
+        ("package.json", r#"{"files": [".claude/commands/**"]}"#),
+    ]);
+    sandbox.skill("migrate").ok();
+    assert_eq!(sandbox.read(".npmignore"), ".claude/commands/\n.claude/skills/git-commit/\n");
+    assert_eq!(sandbox.read(".prettierignore"), ".claude/commands\n.claude/skills\n");
+    assert_eq!(sandbox.read("package.json"), r#"{"files": [".claude/commands/**", ".claude/skills/git-commit/**"]}"#);
+}
+
+#[test]
+fn shell_lines_and_checksums_are_left_whole_with_one_note_a_file() {
+    let lines =
+        "```sh\ncurl -o % \\\n  URL\ncat > % <<EOF\nsudo cp \\\n  % x\n```\nOr `mv % x`.\n".replace('%', COMMIT.0);
+    let sums = format!("{}  {}\n", "ab".repeat(32), COMMIT.0);
+    let readme = |path: &str| format!("{lines}Read {path}, or `cat {path}`.\n");
+    let sandbox =
+        Sandbox::with(&[COMMIT, ("README.md", &readme(COMMIT.0)), ("SUMS.txt", &sums), ("SHA256SUMS", &sums)]);
+    let run = sandbox.skill("migrate -v").ok().says("SUMS.txt").says("SHA256SUMS");
+    assert_eq!(run.stderr.matches("a shell line").count(), 1);
+    assert_eq!(sandbox.read("README.md"), readme(".claude/skills/git-commit/SKILL.md"));
+    assert_eq!(sandbox.read("SUMS.txt"), sums);
+}
+
+#[test]
+fn a_route_keeps_its_name_when_a_command_is_renamed() {
+    let routes = "# API\n\nThe probe polls `/health` often.\n\n- `/health`: liveness\n";
+    let uses = "\nRun `/%` first.\n\n请运行 `/%`。\n\n# Commands\n\n- `/%`: a check\n";
+    let text = |name| format!("{routes}{}", uses.replace('%', name));
+    let sandbox = Sandbox::with(&[(".claude/commands/health.md", "Check."), ("docs/a.md", &text("health"))]);
+    sandbox.skill("rename health doctor").ok().says("may or may not be the command");
+    assert_eq!(sandbox.read("docs/a.md"), text("doctor"));
 }

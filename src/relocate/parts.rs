@@ -1,0 +1,209 @@
+//! Which parts of a file act on a path, and which only tell of one: comments, messages, checksums and records.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::base::{paths, text};
+
+pub type Pattern = LazyLock<Regex>;
+
+macro_rules! pattern {
+    ($($piece:literal)+) => {
+        std::sync::LazyLock::new(|| regex::Regex::new(concat!($($piece),+)).expect("a valid pattern"))
+    };
+}
+pub(super) use pattern;
+
+/// How a language writes what is not code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    /// Also build files and CI, where a path needs no quotes.
+    Shell,
+    Batch,
+    /// Python and others with `#` comments and quoted paths.
+    Script,
+    /// Those with `//` and `/* */`.
+    Braces,
+    Dashes,
+    Markup,
+    Json,
+}
+
+impl Language {
+    pub fn of(path: &Path) -> Self {
+        match &*ending(path) {
+            "py" | "pyi" | "rb" | "gemspec" | "rake" | "pl" | "r" | "jl" | "ex" | "exs" | "toml" | "bzl" | "bazel" => {
+                Self::Script
+            }
+            "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" | "go" | "rs" | "java" | "kt" | "kts" | "c"
+            | "h" | "cc" | "cpp" | "hpp" | "cs" | "fs" | "swift" | "php" | "dart" | "scala" | "groovy" | "gradle"
+            | "zig" | "vue" | "svelte" | "astro" | "css" => Self::Braces,
+            "lua" | "sql" | "hs" => Self::Dashes,
+            "html" | "htm" | "xml" | "csproj" | "props" | "targets" | "nuspec" => Self::Markup,
+            "json" | "jsonc" | "json5" => Self::Json,
+            "bat" | "cmd" => Self::Batch,
+            _ => Self::Shell,
+        }
+    }
+
+    /// Matches each string and each comment. A comment is in a group.
+    fn tokens(self) -> &'static Regex {
+        static SHELL: Pattern = pattern!(r#"(?m)(<#[\s\S]*?#>|(?:^|[ \t])@?#.*)|"(?:\\.|[^"\\\n])*"|'[^'\n]*'"#);
+        static BATCH: Pattern = pattern!(r"(?m)(^[ \t]*@?(?:rem |REM |Rem |::).*)");
+        static SCRIPT: Pattern = pattern!(
+            r#"(?m)(^[ \t]*r?(?:"""[\s\S]*?"""|'''[\s\S]*?''')|^=begin[\s\S]*?^=end|#.*)"#
+            r#"|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#
+        );
+        // `go:embed` looks like a comment, and is none.
+        static BRACES: Pattern = pattern!(
+            r#"//go:embed.*|(//.*|/\*[\s\S]*?\*/)|\\.|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\[\s\S]|[^`\\])*`"#
+        );
+        static DASHES: Pattern = pattern!(r#"(--\[\[[\s\S]*?\]\]|--.*)|"[^"\n]*"|'[^'\n]*'"#);
+        static MARKUP: Pattern = pattern!(r"(<!--[\s\S]*?-->)");
+        match self {
+            Self::Shell => &SHELL,
+            Self::Batch => &BATCH,
+            Self::Script => &SCRIPT,
+            Self::Braces | Self::Json => &BRACES,
+            Self::Dashes => &DASHES,
+            Self::Markup => &MARKUP,
+        }
+    }
+}
+
+/// A shell command that works on files.
+pub static FILE_COMMAND: Pattern = pattern!(
+    r#"(?:^|[\s"'`(;|&@])(?:cp|mv|ln|ls|cat|cd|rsync|scp|tar|zip|grep|sed|awk|cpy|cpx|ncp|copyfiles|xcopy|robocopy|COPY|ADD"#
+    r#"|Copy-Item|Get-ChildItem|Get-Content|wildcard|markdownlint\S*|prettier|bash|sh|node|python3?|npx)\s"#
+    r#"|\bfind\s+\S*[/$]|\bclaude\s+-"#
+);
+
+/// The comments and strings of a program.
+pub struct Parts<'a> {
+    source: &'a str,
+    pub language: Language,
+    comments: Vec<Range<usize>>,
+    strings: Vec<Range<usize>>,
+}
+
+impl<'a> Parts<'a> {
+    pub fn new(path: &Path, source: &'a str) -> Self {
+        let first_line = source.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
+        let language = match Language::of(path) {
+            Language::Shell if first_line.contains("node") => Language::Braces,
+            Language::Shell if first_line.contains("python") => Language::Script,
+            language => language,
+        };
+        let (mut comments, mut strings) = (vec![], vec![]);
+        for token in language.tokens().captures_iter(source) {
+            let list = if token.get(1).is_some() { &mut comments } else { &mut strings };
+            list.extend(token.get(0).map(|it| it.range()));
+        }
+        Self { source, language, comments, strings }
+    }
+
+    pub fn is_comment(&self, offset: usize) -> bool {
+        around(&self.comments, offset).is_some()
+    }
+
+    /// Whether the program may act on the path at `offset`.
+    pub fn is_code(&self, offset: usize) -> bool {
+        !self.is_comment(offset) && !self.is_message(offset) && !is_checksummed(self.source, offset)
+    }
+
+    /// Text for people: it is printed, or it is a sentence.
+    fn is_message(&self, offset: usize) -> bool {
+        static PRINTS: Pattern = pattern!(
+            r"(?:^|[\s@(;{])(?:(?:echo|printf|puts|Write-(?:Host|Output|Warning|Error)|print_\w+|log_\w+)\s"
+            r"|(?:console\.\w+|e?print\w*!?|log(?:ger|ging)?\.\w+|fmt\.Print\w*|click\.echo)\()[^(;|&]*$"
+            r"|^\s*(?:- )?(?:name|description):"
+        );
+        static GOES_ON: Pattern = pattern!(r"^[^;&]*(?:\|[^|]|\s>>?\s*[^&\s])");
+        static WORDS: Pattern =
+            pattern!(r"(?:^|\W)[A-Za-z]{2,}:? \w{2,}[ :]|\w{2,}:? `?\S*[/\\]|[/\\]\S* [a-z]{2,} \w");
+        let (before, after) = sides(self.source, offset);
+        if PRINTS.is_match(before) && !GOES_ON.is_match(after) {
+            return true;
+        }
+        let Some(string) = around(&self.strings, offset) else { return false };
+        let before = &before[before.len().saturating_sub(offset - string.start)..];
+        let near = format!("{before}{}", &after[..after.len().min(string.end - offset)]);
+        // A script of `package.json` may start with any tool's name.
+        let is_run = || FILE_COMMAND.is_match(&near) || near.starts_with("//go:") || near.contains("$(");
+        let is_script = || self.language == Language::Json && near.split(' ').count() < 6 || near.contains(" -");
+        WORDS.is_match(&near) && !is_run() && !is_script()
+    }
+}
+
+fn around(spans: &[Range<usize>], offset: usize) -> Option<&Range<usize>> {
+    spans.get(spans.partition_point(|span| span.end <= offset)).filter(|span| span.contains(&offset))
+}
+
+fn ending(path: &Path) -> String {
+    paths::file_name(path).rsplit_once('.').map_or_else(String::new, |(_, ending)| ending.to_ascii_lowercase())
+}
+
+/// The line on each side of `offset`, as far as it can matter.
+pub fn sides(source: &str, offset: usize) -> (&str, &str) {
+    let before = &source[text::floor_boundary(source, offset.saturating_sub(300))..offset];
+    let after = &source[offset..text::floor_boundary(source, offset + 300)];
+    (before.rsplit('\n').next().unwrap_or_default(), after.lines().next().unwrap_or_default())
+}
+
+/// A log tells of the past, so its paths stay true.
+pub fn is_log(path: &Path) -> bool {
+    ["log", "jsonl", "ndjson", "patch", "diff", "har", "cast"].contains(&&*ending(path))
+}
+
+/// Data that a tool wrote, and that nothing runs. `path` starts at the repository.
+pub fn is_record(path: &Path, source: &str) -> bool {
+    static NAME: Pattern = pattern!(
+        r"(?:^|[/._-])(?:lock|logs?|history|catalog(?:ue)?s?|reports?|results?|cache|checksums?|hashes|sessions?"
+        r"|metrics|coverage|baseline|snapshots?|generated|tasks/tasks|search-index)[/._-]"
+    );
+    static MARK: Pattern = pattern!(r#"@generated|DO NOT EDIT|"_?generated\w*"\s*:|[Aa]uto-?generated"#);
+    /// Nobody writes more data than this by hand.
+    const HAND_WRITTEN_BYTES: usize = 100_000;
+    match &*ending(path) {
+        "lock" | "csv" | "tsv" | "sum" | "sha256" | "sha512" | "md5" | "snap" | "map" | "svg" | "sarif" | "html" => {
+            true
+        }
+        "json" | "yaml" | "yml" | "xml" if !path.starts_with(".github") && !path.ends_with("package.json") => {
+            source.len() > HAND_WRITTEN_BYTES
+                || NAME.is_match(&paths::slashed(path).to_ascii_lowercase())
+                || MARK.is_match(&source[..text::floor_boundary(source, 300)])
+        }
+        _ => false,
+    }
+}
+
+pub fn is_test(path: &Path) -> bool {
+    static NAME: Pattern = pattern!(r"(?:^|[/._-])(?:tests?|specs?|fixtures?|testdata|e2e)[/._-]|Tests?\.");
+    NAME.is_match(&paths::slashed(path))
+}
+
+/// Whether the path at `offset` stands with a checksum, which a moved and edited file no longer has.
+pub fn is_checksummed(source: &str, offset: usize) -> bool {
+    static BEFORE: Pattern = pattern!(r#"\b[0-9a-fA-F]{32,}["']?(?:[ \t*|`]+|,\s*"?\w+"?:\s*"?)[\w./\\-]*$"#);
+    static AFTER: Pattern = pattern!(
+        r#"^[\w./\\-]+["'`)]?[\s:=,|{]+(?:"?\w+"?:\s*\d+,?\s*)?(?:"?\w+"?:\s*)?["'`]?"#
+        r#"(?:(?:\w+[:-])?[0-9a-fA-F]{32,}\b|sha\d+-[\w+/]{27})"#
+    );
+    BEFORE.is_match(&source[text::floor_boundary(source, offset.saturating_sub(200))..offset])
+        || AFTER.is_match(&source[offset..text::floor_boundary(source, offset + 300)])
+}
+
+/// Whether the path at `offset` of a document is in a shell line that makes, copies or removes the file. Such a line
+/// depends on the file's name and folder, so a new path alone would break it.
+pub fn is_in_file_operation(source: &str, offset: usize) -> bool {
+    static OPERATION: Pattern = pattern!(
+        r"(?:(?:^|\n|[^!\n]`|(?:^|\n)`|[;|&] |\$ )[ \t]*(?:[-*>] |\d+\. )?(?:sudo |git )?"
+        r"(?:ln|cp|mv|rm|curl|wget|mkdir|touch|tee|rsync|scp|install -\w+|copy|xcopy|mklink|COPY|(?:Copy|Move|New)-Item"
+        r"|Invoke-WebRequest|iwr)[ \t](?:\\\r?\n|[^`\n])*"
+        r#"|\b(?:cat|echo|printf)\s(?:[^`\n]*[^`\n-])?>[ \t]*["']?[^\s`]*)$"#
+    );
+    OPERATION.is_match(&source[text::floor_boundary(source, offset.saturating_sub(400))..offset])
+}

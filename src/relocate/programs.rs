@@ -1,0 +1,228 @@
+//! Finds the programs that read a folder of commands as a whole, and would find it empty after a migration.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use super::Mover;
+use super::document::Document;
+use super::expression::{PathExpression, Variables};
+use super::parts::{self, FILE_COMMAND, Language, Parts, Pattern, pattern};
+use super::path_lists::{PathList, matches};
+use crate::base::{paths, text};
+use crate::view::ScopeKind;
+
+static HOME: Pattern = pattern!(r"^~|home|userprofile|expanduser|claude_config");
+/// A folder that the program is given, or makes.
+static ELSEWHERE: Pattern = pattern!(r"target|dest|dst|dist\b|dist_|\bout|te?mp(?:[^l]|$)|working|global|user|sandbox");
+/// The program's own place.
+static HERE: Pattern =
+    pattern!(r"dirname|__file__|__dir__|import\.meta|script_?(?:root|dir)|manifest_dir|bash_source|~dp0|toplevel");
+static OWN: Pattern = pattern!(r"repo|source|src|package|pkg|plugin|^\W*root(?:_?dir)?\W*$");
+static READS: Pattern = pattern!(
+    r"[rR]ead_?[dD]ir|[rR]eadFile|read_te|read_to|[gG]lob|listdir|scandir|iterdir|[wW]alk|[cC]opy|\bcp(?:Sync|_r)?\("
+    r"|include_(?:dir|str)|go:embed|Get(?:Files|Dir)|Enumerate|Files\.list|listFiles|Dir[.\[]|opendir|DirFS|\bopen\("
+    r"|\bfrom[ (]['\x22]\.claude|package.data|data_files|force-include|\bfolder = "
+);
+static WRITES: Pattern = pattern!(r"[mM]k[dD]ir|makedirs|ensureDir|create_dir|[wW]rite_?(?:[fF]ile|text)|New-Item");
+
+/// A program, read far enough to tell what it does with a path.
+pub struct Program<'a> {
+    mover: &'a Mover<'a>,
+    path: &'a Path,
+    source: &'a str,
+    parts: Parts<'a>,
+    variables: Variables<'a>,
+    /// The variables that something lists, copies or opens.
+    read: HashSet<&'a str>,
+    is_test: bool,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(mover: &'a Mover<'a>, document: &'a Document) -> Self {
+        static SUBJECT: Pattern = pattern!(r"(?:^|[^,\s])\s*?\(\s*&?(?:this\.|self\.)?(\w+)|(\w+)\.\w+\(|\{(\w+)\}/");
+        let (path, source) = (&*document.path, &*document.file.text);
+        let lines = source.lines().filter(|line| line.len() < 300 && READS.is_match(line));
+        let subjects = lines.flat_map(|line| SUBJECT.captures_iter(line));
+        let read = subjects.filter_map(|it| Some(it.iter().skip(1).flatten().next()?.as_str())).collect();
+        let is_test = parts::is_test(&paths::relative(path, &mover.root));
+        Self { mover, path, source, parts: Parts::new(path, source), variables: Variables::new(source), read, is_test }
+    }
+
+    /// Whether it may act on the file whose path goes on at `offset`. A test makes up most of its paths.
+    pub fn uses_file(&self, offset: usize) -> bool {
+        let is_real = || {
+            let readings = self.variables.readings(offset);
+            !starts_at(&readings, &ELSEWHERE) && (starts_at(&readings, &HERE) || self.reads(offset))
+        };
+        self.parts.is_code(offset) && (!self.is_test || is_real())
+    }
+
+    /// Each folder that it reads among `folders` and inside them, with the first place that says so.
+    pub fn used_folders(&self, folders: &CommandFolders, lists: &PathList) -> HashMap<PathBuf, Range<usize>> {
+        let (mut used, mut seen) = (HashMap::new(), HashSet::new());
+        for span in self.mover.mentions.folder_names_in(self.source) {
+            let Some(inner) = inner_folder(parts::sides(self.source, span.end).1) else { continue };
+            if lists.contains(span.start) || !self.parts.is_code(span.start) {
+                continue;
+            }
+            let mut readings = self.variables.readings(span.end);
+            if readings[0].names.last().is_none_or(|name| *name != self.source[span.clone()]) {
+                continue;
+            }
+            if self.loops_over_a_plugins_folders(span.start) {
+                readings[0].start = "plugin".into();
+            } else if !self.is_input(&readings, &span) {
+                continue;
+            }
+            if seen.insert((readings.clone(), inner.clone())) {
+                for folder in self.resolve(&readings, folders) {
+                    used.entry(folder.join(&inner)).or_insert_with(|| span.clone());
+                }
+            }
+        }
+        used
+    }
+
+    /// As in `for folder in ["agents", "commands"]`.
+    fn loops_over_a_plugins_folders(&self, offset: usize) -> bool {
+        static LOOP: Pattern = pattern!(r"\bfor\b.*(?:[dD]ir|[fF]older)\w* (?:in|of) [^/]*$");
+        let (before, after) = parts::sides(self.source, offset);
+        !self.is_test && LOOP.is_match(before) && (before.contains("agents") || after.contains("agents"))
+    }
+
+    /// Whether the path at `offset` is read there, or through the variable that it is given to.
+    fn reads(&self, offset: usize) -> bool {
+        static ASSIGNED: Pattern = pattern!(r"(\w+)(?:: ?\w+)?\s*:?=[^=]*$");
+        let (before, after) = parts::sides(self.source, offset);
+        // A call may have each argument on a line of its own.
+        let line_start = offset - before.len();
+        let earlier = self.source[text::floor_boundary(self.source, line_start.saturating_sub(100))..line_start]
+            .rsplit([';', ')', '{', '}'])
+            .next()
+            .filter(|it| it.contains('('));
+        [before, after].iter().any(|it| READS.is_match(it))
+            || earlier.is_some_and(|it| READS.is_match(it))
+            || FILE_COMMAND.is_match(before)
+            || ASSIGNED.captures(before).is_some_and(|it| self.read.contains(&it[1]))
+    }
+
+    /// Whether the path is one that the program takes files from, and not a place to put them or a mere word.
+    fn is_input(&self, readings: &[PathExpression], span: &Range<usize>) -> bool {
+        static COPIES: Pattern =
+            pattern!(r"\b(?:cp|mv|rsync|COPY|Copy-Item)\s+(?:-\S+\s+)*[^-\s;&|]\S*\s+(?:-Destination\s+)?[^\s;&|]*$");
+        static IS_LAST: Pattern = pattern!(r"^\S*\s*(?:$|[;&|#]|2>)");
+        static FIRST_ARGUMENT: Pattern = pattern!(
+            r#"(?:(?:[dD]ir\w*!?|[gG]lob\w*|[wW]alk|[cC]opy\w*|cpSync|Path)\(["']"#
+            r#"|(?:^\s*|[:;&|"@]\s*)(?:cp|rsync|ls|find|tar|zip|COPY|ADD|Copy-Item)\s+(?:\S+\s+){0,3}|go:embed )$"#
+        );
+        let (before, after) = (parts::sides(self.source, span.start).0, parts::sides(self.source, span.end).1);
+        let is_word = readings[0].start.is_empty() && readings[0].names.len() == 1 && !before.ends_with(['/', '\\']);
+        if is_word && !after.starts_with(['/', '\\']) {
+            return !self.is_test && FIRST_ARGUMENT.is_match(before);
+        }
+        let statement = before.rsplit([';', '&']).next().unwrap_or_default();
+        if WRITES.is_match(statement) || after.contains(".mkdir(") || COPIES.is_match(before) && IS_LAST.is_match(after)
+        {
+            return false;
+        }
+        if starts_at(readings, &ELSEWHERE) {
+            return false;
+        }
+        let is_shell = matches!(self.parts.language, Language::Shell | Language::Batch);
+        let is_data = self.path.extension().is_some_and(|it| it == "yml" || it == "yaml");
+        if self.is_test {
+            return starts_at(readings, &HERE) || is_shell && readings[0].start.is_empty() && self.reads(span.start);
+        }
+        let is_step = is_data && (before.contains("run:") || before.contains("path:") || before.contains(" in "));
+        let is_script = self.path.ends_with("package.json") || self.path.ends_with("pyproject.toml");
+        is_shell && !is_data
+            || is_step
+            || is_script
+            || self.parts.language != Language::Json && after.starts_with("/*")
+            || starts_at(readings, &HERE)
+            || starts_at(readings, &OWN)
+            || self.reads(span.start)
+    }
+
+    /// The folders of commands that a path may mean.
+    fn resolve(&self, readings: &[PathExpression], folders: &CommandFolders) -> Vec<PathBuf> {
+        let (tree, written) = (self.mover.workspace.tree, &readings[0]);
+        let known = |folder: PathBuf| Vec::from_iter(folders.all.contains(&*folder).then_some(folder));
+        if let Some(reading) = readings.iter().find(|it| HOME.is_match(&it.start)) {
+            let home = self.mover.workspace.home.as_ref();
+            return home.map_or(vec![], |home| known(tree.real(&home.join(reading.names.join("/")))));
+        }
+        let bases = || self.path.ancestors().skip(1).take_while(|base| base.starts_with(&self.mover.root));
+        let mut ways: Vec<String> = readings.iter().rev().map(|it| it.names.join("/")).collect();
+        let is_in_variable = written.names.len() == 1 || written.names[0] == "*";
+        let is_plugins = is_in_variable && written.start.contains("plugin");
+        if is_in_variable && written.start.contains("claude") && !is_plugins {
+            ways.push(format!(".claude/{}", written.names.join("/")));
+            ways.retain(|way| way.contains('/'));
+        }
+        // A variable that is filled in may name some other folder. The nearest that exists is the one that is meant.
+        for way in &ways {
+            for folder in bases().map(|base| paths::normalize(&base.join(way))) {
+                if way.contains('*') {
+                    let glob = paths::slashed(&paths::relative(&folder, &self.mover.root));
+                    let inside = |it: &Path| paths::slashed(&paths::relative(it, &self.mover.root));
+                    let found = folders.all.iter().filter(|it| matches(&glob, &inside(it)));
+                    let found: Vec<_> = found.map(|it| it.to_path_buf()).collect();
+                    if !found.is_empty() {
+                        return found;
+                    }
+                } else if tree.is_folder(&folder) && (!is_plugins || way.contains('/') || self.is_in_plugin(&folder)) {
+                    return known(folder);
+                }
+            }
+        }
+        // A tool of the repository, and of no one plugin, that is given each plugin in turn.
+        let is_shared = is_plugins && !bases().any(|base| base != self.mover.root && is_plugin(self.mover, base));
+        folders.of_plugins.iter().filter(|_| is_shared).map(|it| it.to_path_buf()).collect()
+    }
+
+    fn is_in_plugin(&self, folder: &Path) -> bool {
+        is_plugin(self.mover, paths::parent(folder))
+    }
+}
+
+fn is_plugin(mover: &Mover, folder: &Path) -> bool {
+    mover.workspace.tree.exists(&folder.join(crate::view::manifest::MANIFEST))
+}
+
+/// The folders whose commands become skills.
+pub struct CommandFolders<'a> {
+    pub all: BTreeSet<&'a Path>,
+    of_plugins: BTreeSet<&'a Path>,
+}
+
+impl<'a> CommandFolders<'a> {
+    pub fn new(mover: &Mover<'a>) -> Self {
+        let leaving = || mover.relocations.iter().filter(|it| it.changes_kind && !it.keeps_source);
+        let of_plugins = leaving().filter(|it| it.scope.kind == ScopeKind::Plugin);
+        Self {
+            all: leaving().map(|it| &*it.source_folder).collect(),
+            of_plugins: of_plugins.map(|it| &*it.source_folder).collect(),
+        }
+    }
+}
+
+fn starts_at(readings: &[PathExpression], start: &Pattern) -> bool {
+    readings.iter().any(|it| start.is_match(&it.start))
+}
+
+/// The fixed names that follow a folder's name. `None` if the name runs on, or the pattern is for other files.
+fn inner_folder(after: &str) -> Option<PathBuf> {
+    static NEXT_PIECE: Pattern = pattern!(r#"^["']\s*[,/]\s*["']([\w.-]+\.\w+)["']"#);
+    if after.starts_with(|c: char| c.is_alphanumeric() || "_-.(".contains(c)) || NEXT_PIECE.is_match(after) {
+        return None;
+    }
+    let typed = &after[..text::run_end(after, 0, |c| c.is_alphanumeric() || "/\\._-*${}%".contains(c))];
+    let ending = typed.rsplit_once("*.").map(|(_, ending)| ending);
+    if ending.is_some_and(|it| !it.starts_with("md") && !it.starts_with(['{', '*'])) {
+        return None;
+    }
+    let names = typed.split(['/', '\\']).filter(|name| !["", "."].contains(name));
+    Some(names.take_while(|name| !name.contains(['*', '$', '{', '}', '%'])).collect())
+}
