@@ -162,9 +162,9 @@ pub fn is_log(path: &Path) -> bool {
 pub fn is_record(path: &Path, source: &str) -> bool {
     static NAME: Pattern = pattern!(
         r"(?:^|[/._-])(?:lock|logs?|history|catalog(?:ue)?s?|reports?|results?|cache|checksums?|hashes|sessions?"
-        r"|metrics|coverage|baseline|snapshots?|generated|tasks/tasks|search-index)[/._-]"
+        r"|archived?|metrics|coverage|baseline|snapshots?|generated|tasks/tasks|search-index)[/._-]"
     );
-    static MARK: Pattern = pattern!(r#"@generated|DO NOT EDIT|"_?generated\w*"\s*:|[Aa]uto-?generated"#);
+    static MARK: Pattern = pattern!(r#"@generated|DO NOT EDIT|"(?:_?generated\w*|timestamp)"\s*:|[Aa]uto-?generated"#);
     /// Nobody writes more data than this by hand.
     const HAND_WRITTEN_BYTES: usize = 100_000;
     match &*ending(path) {
@@ -192,18 +192,34 @@ pub fn is_checksummed(source: &str, offset: usize) -> bool {
         r#"^[\w./\\-]+["'`)]?[\s:=,|{]+(?:"?\w+"?:\s*\d+,?\s*)?(?:"?\w+"?:\s*)?["'`]?"#
         r#"(?:(?:\w+[:-])?[0-9a-fA-F]{32,}\b|sha\d+-[\w+/]{27})"#
     );
-    BEFORE.is_match(&source[text::floor_boundary(source, offset.saturating_sub(200))..offset])
-        || AFTER.is_match(&source[offset..text::floor_boundary(source, offset + 300)])
+    let before = &source[text::floor_boundary(source, offset.saturating_sub(200))..offset];
+    let after = &source[offset..text::floor_boundary(source, offset + 300)];
+    // The patterns are slow, and few texts have a word of this length.
+    let has_digest = |text: &str| text.as_bytes().split(|it| !it.is_ascii_alphanumeric()).any(|word| word.len() >= 32);
+    has_digest(before) && BEFORE.is_match(before)
+        || (has_digest(after) || after.contains("sha")) && AFTER.is_match(after)
 }
 
 /// Whether the path at `offset` of a document is in a shell line that makes, copies or removes the file. Such a line
 /// depends on the file's name and folder, so a new path alone would break it.
 pub fn is_in_file_operation(source: &str, offset: usize) -> bool {
-    static OPERATION: Pattern = pattern!(
-        r"(?:(?:^|\n|[^!\n]`|(?:^|\n)`|[;|&] |\$ )[ \t]*(?:[-*>] |\d+\. )?(?:sudo |git )?"
-        r"(?:ln|cp|mv|rm|curl|wget|mkdir|touch|tee|rsync|scp|install -\w+|copy|xcopy|mklink|COPY|(?:Copy|Move|New)-Item"
-        r"|Invoke-WebRequest|iwr)[ \t](?:\\\r?\n|[^`\n])*"
-        r#"|\b(?:cat|echo|printf)\s(?:[^`\n]*[^`\n-])?>[ \t]*["']?[^\s`]*)$"#
-    );
-    OPERATION.is_match(&source[text::floor_boundary(source, offset.saturating_sub(400))..offset])
+    const OPERATIONS: &str = "ln cp mv rm curl wget mkdir touch tee rsync scp copy xcopy mklink COPY Copy-Item \
+                              Move-Item New-Item Invoke-WebRequest iwr";
+    let before = &source[text::floor_boundary(source, offset.saturating_sub(400))..offset];
+    let is_continued = |end: usize| before[..end].trim_end_matches('\r').ends_with('\\');
+    let start = before.rmatch_indices(['\n', '`']).find(|(at, it)| *it == "`" || !is_continued(*at));
+    let (outside, line) = before.split_at(start.map_or(0, |(at, _)| at + 1));
+    let is_operation = |command: &str| {
+        let is_lead = |word: &&str| ["$", ">", "-", "*", "sudo", "git", "RUN"].contains(word);
+        let mut words = command.split_whitespace().skip_while(is_lead);
+        match words.next() {
+            Some("install") => words.next().is_some_and(|flag| flag.starts_with('-')),
+            Some("cat" | "echo" | "printf") => command
+                .rsplit_once('>')
+                .is_some_and(|(earlier, file)| !earlier.trim().is_empty() && !file.trim_start().contains(' ')),
+            word => OPERATIONS.split(' ').any(|it| Some(it) == word),
+        }
+    };
+    // An injected command runs, so it has to follow the file.
+    !outside.ends_with("!`") && line.split([';', '|', '&']).any(is_operation)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::Relocation;
-use super::parts::{Parts, Pattern, pattern};
+use super::parts::{self, Parts, Pattern, pattern};
 use crate::base::{paths, text};
 use crate::files::Tree;
 use crate::syntax::splice::Splices;
@@ -60,7 +60,9 @@ impl<'a> PathList<'a> {
         let base = hidden.or((name == "codeowners" && folder.ends_with("docs")).then_some(folder));
         let entries = match name.rsplit('.').next() {
             _ if is_list_of_lines(&name) => lines(source, name == "manifest.in"),
-            Some("json" | "jsonc" | "yml" | "yaml" | "toml") => values(path, source, name.contains("labeler")),
+            Some("json" | "jsonc" | "yml" | "yaml" | "toml") if !parts::is_record(Path::new(&name), source) => {
+                values(path, source, name.contains("labeler"))
+            }
             _ => vec![],
         };
         let names_float = is_list_of_lines(&name) && name != "manifest.in" && !name.ends_with(".dockerignore");
@@ -115,7 +117,7 @@ impl<'a> PathList<'a> {
             let (before, after) = self.frame(entry);
             let all: Vec<_> = kept.into_iter().chain(added).map(|it| format!("{before}{it}{after}")).collect();
             let newline = text::newline(self.source);
-            let indent = super::parts::sides(self.source, entry.whole.start).0;
+            let indent = parts::sides(self.source, entry.whole.start).0;
             let new = match entry.layout {
                 EntryLayout::Line => all.join(newline),
                 EntryLayout::InBrackets if indent.trim().is_empty() => all.join(&format!(",{newline}{indent}")),

@@ -62,7 +62,8 @@ impl<'a> Program<'a> {
     pub fn used_folders(&self, folders: &CommandFolders, lists: &PathList) -> HashMap<PathBuf, Range<usize>> {
         let (mut used, mut seen) = (HashMap::new(), HashSet::new());
         for span in self.mover.mentions.folder_names_in(self.source) {
-            let Some(inner) = inner_folder(parts::sides(self.source, span.end).1) else { continue };
+            let after = &self.source[span.end..text::floor_boundary(self.source, span.end + 200)];
+            let Some(inner) = inner_folder(after) else { continue };
             if lists.contains(span.start) || !self.parts.is_code(span.start) {
                 continue;
             }
@@ -214,7 +215,8 @@ fn starts_at(readings: &[PathExpression], start: &Pattern) -> bool {
 
 /// The fixed names that follow a folder's name. `None` if the name runs on, or the pattern is for other files.
 fn inner_folder(after: &str) -> Option<PathBuf> {
-    static NEXT_PIECE: Pattern = pattern!(r#"^["']\s*[,/]\s*["']([\w.-]+\.\w+)["']"#);
+    static NEXT_PIECE: Pattern =
+        pattern!(r#"^["']\s*[,/]\s*(?:["'][\w.-]+\.md["']|[^;()\n]*\.(?:toml|json|[jt]s|py)["'`])"#);
     if after.starts_with(|c: char| c.is_alphanumeric() || "_-.(".contains(c)) || NEXT_PIECE.is_match(after) {
         return None;
     }

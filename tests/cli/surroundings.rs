@@ -291,7 +291,10 @@ fn a_grant_in_another_skill_gains_the_folders_name() {
 
 /// The files among `programs` that hold a project's command, or a plugin's, each tried alone.
 fn holding<'a>(programs: &[(&'a str, &'a str)]) -> Vec<(&'a str, &'a str)> {
-    let plugin = [("plugins/p/.claude-plugin/plugin.json", r#"{"name": "p"}"#), ("plugins/p/commands/a.md", "A.")];
+    let plugin = [
+        ("plugins/p/.claude-plugin/plugin.json", r#"{"name": "p"}"#),
+        ("plugins/p/commands/a.md", "---\ndescription: A.\n---\nA."),
+    ];
     let holds = |program: &(&str, &str)| {
         let sandbox = Sandbox::with(&[COMMIT, plugin[0], plugin[1], ("src/commands/index.ts", ""), *program]);
         let run = sandbox.skill("migrate --workspace");
@@ -398,6 +401,6 @@ fn a_route_keeps_its_name_when_a_command_is_renamed() {
     let uses = "\nRun `/%` first.\n\n请运行 `/%`。\n\n# Commands\n\n- `/%`: a check\n";
     let text = |name| format!("{routes}{}", uses.replace('%', name));
     let sandbox = Sandbox::with(&[(".claude/commands/health.md", "Check."), ("docs/a.md", &text("health"))]);
-    sandbox.skill("rename health doctor").ok().says("may or may not be the command");
-    assert_eq!(sandbox.read("docs/a.md"), text("doctor"));
+    sandbox.skill("rename health checkup").ok().says("may or may not be the command");
+    assert_eq!(sandbox.read("docs/a.md"), text("checkup"));
 }
