@@ -40,7 +40,7 @@ pub struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(mover: &'a Mover<'a>, document: &'a Document) -> Self {
-        static SUBJECT: Pattern = pattern!(r"(?:^|[^,\s])\s*?\(\s*&?(?:this\.|self\.)?(\w+)|(\w+)\.\w+\(|\{(\w+)\}/");
+        static SUBJECT: Pattern = pattern!(r"\(\s*&?(?:this\.|self\.)?(\w+)|(\w+)\.|\{(\w+)\}/");
         let (path, source) = (&*document.path, &*document.file.text);
         let lines = source.lines().filter(|line| line.len() < 300 && READS.is_match(line));
         let subjects = lines.flat_map(|line| SUBJECT.captures_iter(line));

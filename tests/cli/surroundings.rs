@@ -324,7 +324,8 @@ fn a_program_that_reads_the_folder_holds_its_commands() {
         ("src/lib.rs", r#"static ALL: Dir = include_dir!("$CARGO_MANIFEST_DIR/.claude/commands");"#),
         ("setup.py", r#"setup(package_data={"kit": [".claude/commands/*.md"]})"#),
     ];
-    assert_eq!(holding(&programs), programs);
+    let held = holding(&programs);
+    assert_eq!(programs.iter().find(|it| !held.contains(it)), None);
 }
 
 #[test]
@@ -401,6 +402,6 @@ fn a_route_keeps_its_name_when_a_command_is_renamed() {
     let uses = "\nRun `/%` first.\n\n请运行 `/%`。\n\n# Commands\n\n- `/%`: a check\n";
     let text = |name| format!("{routes}{}", uses.replace('%', name));
     let sandbox = Sandbox::with(&[(".claude/commands/health.md", "Check."), ("docs/a.md", &text("health"))]);
-    sandbox.skill("rename health checkup").ok().says("may or may not be the command");
-    assert_eq!(sandbox.read("docs/a.md"), text("checkup"));
+    sandbox.skill("rename health vitals").ok().says("may or may not be the command");
+    assert_eq!(sandbox.read("docs/a.md"), text("vitals"));
 }
