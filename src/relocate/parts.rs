@@ -180,6 +180,13 @@ pub fn is_record(path: &Path, source: &str) -> bool {
     }
 }
 
+/// A script or a build file, where every path that is not printed is used.
+pub fn is_shell_script(path: &Path) -> bool {
+    paths::file_name(path).starts_with("Dockerfile")
+        || ["", "sh", "bash", "zsh", "fish", "ps1", "psm1", "bat", "cmd", "mk", "cmake", "nix"]
+            .contains(&&*ending(path))
+}
+
 pub fn is_test(path: &Path) -> bool {
     static NAME: Pattern = pattern!(r"(?:^|[/._-])(?:tests?|specs?|fixtures?|testdata|e2e)[/._-]|Tests?\.");
     NAME.is_match(&paths::slashed(path))

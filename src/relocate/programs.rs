@@ -15,6 +15,7 @@ use crate::view::ScopeKind;
 static HOME: Pattern = pattern!(r"^~|home|userprofile|expanduser|claude_config");
 /// A folder that the program is given, or makes.
 static ELSEWHERE: Pattern = pattern!(r"target|dest|dst|dist\b|dist_|\bout|te?mp(?:[^l]|$)|working|global|user|sandbox");
+static CURRENT: Pattern = pattern!(r"cwd|current_?dir|getwd");
 /// The program's own place.
 static HERE: Pattern =
     pattern!(r"dirname|__file__|__dir__|import\.meta|script_?(?:root|dir)|manifest_dir|bash_source|~dp0|toplevel");
@@ -127,7 +128,9 @@ impl<'a> Program<'a> {
         {
             return false;
         }
-        if starts_at(readings, &ELSEWHERE) {
+        // A product runs in its user's project, and a repository's script in the repository.
+        let is_product = || paths::relative(self.path, &self.mover.root).iter().any(|it| it == "src" || it == "lib");
+        if starts_at(readings, &ELSEWHERE) || starts_at(readings, &CURRENT) && is_product() {
             return false;
         }
         let is_shell = matches!(self.parts.language, Language::Shell | Language::Batch);
@@ -137,7 +140,7 @@ impl<'a> Program<'a> {
         }
         let is_step = is_data && (before.contains("run:") || before.contains("path:") || before.contains(" in "));
         let is_script = self.path.ends_with("package.json") || self.path.ends_with("pyproject.toml");
-        is_shell && !is_data
+        parts::is_shell_script(self.path)
             || is_step
             || is_script
             || self.parts.language != Language::Json && after.starts_with("/*")
