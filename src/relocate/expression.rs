@@ -100,6 +100,10 @@ fn read(mut text: &str) -> (String, PathExpression) {
         start = names.remove(0);
     }
     let names = names.iter().map(|name| if is_computed(name) { "*" } else { name }.to_owned()).collect();
-    let variable = start.trim_matches(|c: char| !c.is_alphanumeric() && c != '_').to_owned();
+    let variable = start
+        .trim_start_matches("this.")
+        .trim_start_matches("self.")
+        .trim_matches(|c: char| !c.is_alphanumeric() && c != '_')
+        .to_owned();
     (variable, PathExpression { start: start.to_lowercase(), names })
 }

@@ -341,6 +341,7 @@ fn what_only_tells_of_a_path_or_means_another_folder_holds_nothing() {
         ("a.py", "def f():\n    \"\"\"Like\n    .claude/commands/git/commit.md\n    \"\"\""),
         ("tests/test_a.py", "page = tmp_path / \".claude/commands/git/commit.md\"\npage.read_text()"),
         ("src/e.js", "const here = process.cwd();\nreaddirSync(join(here, '.claude', 'commands'));"),
+        ("f.js", "this.claudeDir = join(this.homeDir, '.claude');\nreaddirSync(join(this.claudeDir, 'commands'));"),
         ("usage.csv", ".claude/commands/git/commit.md,3"),
         ("run.log", "cp .claude/commands/git/commit.md x"),
         ("docs/catalog.json", r#"[{"path": ".claude/commands/git/commit.md"}]"#),
