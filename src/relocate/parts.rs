@@ -129,6 +129,10 @@ impl<'a> Parts<'a> {
             return true;
         }
         let Some(string) = around(&self.strings, offset) else { return false };
+        // A string of this length in data is a whole page.
+        if self.language == Language::Json && string.len() > 1000 {
+            return true;
+        }
         let before = &before[before.len().saturating_sub(offset - string.start)..];
         let near = format!("{before}{}", &after[..after.len().min(string.end - offset)]);
         // A script of `package.json` may start with any tool's name.
