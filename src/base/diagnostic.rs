@@ -126,3 +126,13 @@ pub fn listed(items: impl IntoIterator<Item = String>) -> String {
         _ => items.concat(),
     }
 }
+
+/// "a, b, c and 9 more".
+pub fn a_few(items: impl IntoIterator<Item = String>) -> String {
+    let mut items: Vec<String> = items.into_iter().collect();
+    if items.len() > 4 {
+        let more = items.split_off(3).len();
+        items.push(format!("{more} more"));
+    }
+    listed(items)
+}

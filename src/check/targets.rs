@@ -100,7 +100,10 @@ impl<'w> CheckTargets<'w> {
         scopes.retain(|scope| !checked.contains(scope));
         scopes.extend(checked.iter().cloned());
 
-        let loose: Vec<Scope> = loose_folders.iter().map(|folder| Scope::of_skills(folder)).collect();
+        let loose: Vec<Scope> = loose_folders
+            .iter()
+            .map(|it| if holds_commands(it) { Scope::of_commands(it) } else { Scope::of_skills(it) })
+            .collect();
         let (view, loose_view) = (View::of(workspace, &scopes), View::of(workspace, &loose));
         let found = Self {
             view,
@@ -148,7 +151,7 @@ impl<'w> CheckTargets<'w> {
         let tree = self.view.workspace.tree;
         let mut own: Vec<&Entry> = self.view.entries.iter().filter(|entry| self.is_checked(entry)).collect();
         own.sort_by_key(|entry| (entry.scope.kind, !entry.scope.is_for_claude));
-        let loose = self.loose.entries.iter().filter(|entry| self.is_wanted(&entry.path, true));
+        let loose = self.loose.entries.iter().filter(|entry| self.is_wanted(&entry.path, entry.has_folder));
         let mut seen = HashSet::new();
         let entries = own.into_iter().map(|entry| (entry, false)).chain(loose.map(|entry| (entry, true)));
         let entries = entries.filter(|(entry, _)| seen.insert(entry.real_path().as_os_str()));
@@ -210,12 +213,22 @@ fn locate(workspace: &Workspace, path: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
     if let Some(skill) = inside.filter(|skill| at(skill).next().is_none()) {
         return (vec![], vec![paths::parent(skill).to_owned()]);
     }
+    let top = workspace.repository.as_deref().unwrap_or(&workspace.start);
+    if let Some(folder) =
+        path.ancestors().take_while(|it| *it == path || it.starts_with(top)).find(|it| holds_commands(it))
+    {
+        return (vec![], vec![folder.to_owned()]);
+    }
     let inventory = Inventory::below(workspace, path);
     let pages = inventory.files.iter().filter(|file| paths::file_name(file).eq_ignore_ascii_case("skill.md"));
     let pages = pages.filter(|page| !inventory.scopes.iter().any(|scope| holds(scope, page)));
     let loose = pages.map(|page| paths::parent(paths::parent(page)).to_owned());
     let loose = loose.chain(path.ends_with("skills").then(|| path.to_owned())).collect();
     (inventory.scopes.into_iter().filter(|scope| scope.kind != ScopeKind::Personal).collect(), loose)
+}
+
+fn holds_commands(folder: &Path) -> bool {
+    paths::file_name(folder).ends_with("commands")
 }
 
 /// The pages at or in `path`, which is in a folder of skills but is no skill that loads.

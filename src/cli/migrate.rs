@@ -2,12 +2,13 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::session::{Session, WriteArgs};
-use super::{AgentArgs, ExitStatus, Format};
+use super::{AgentArgs, ExitStatus};
 use crate::agents::Agent;
 use crate::base::diagnostic::quoted_list;
 use crate::base::error::Result;
 use crate::ops::migrate;
-use crate::ops::migrate::{MigrateOptions, Selection};
+use crate::ops::migrate::MigrateOptions;
+use crate::plan::HoldKind;
 use crate::ui;
 use crate::ui::prompt;
 
@@ -22,6 +23,7 @@ Examples:
   skill migrate --diff                     See every change first
   skill migrate deploy git:commit          Migrate these two
   skill migrate --rename audit=audit-old   Settle a collision
+  skill migrate --accept skill-dir         Settle every hold of one cause
   skill migrate --from cursor              Migrate Cursor's commands and rules
   skill migrate --check                    Fail while commands are left, for CI")]
 pub struct MigrateArgs {
@@ -49,8 +51,12 @@ pub struct MigrateArgs {
     #[arg(long, requires = "names")]
     force: bool,
 
+    /// Take the sensible remedy for every command held under CODE; repeat for more
+    #[arg(long, value_name = "CODE", value_parser = hold_codes(), value_delimiter = ',', hide_possible_values = true)]
+    accept: Vec<HoldKind>,
+
     /// Migrate this agent's older files instead, and leave them in place
-    #[arg(long, value_name = "AGENT", value_parser = agents_with_formats(), conflicts_with_all = ["workspace", "repair"])]
+    #[arg(long, value_name = "AGENT", value_parser = agents_with_formats(), conflicts_with = "repair")]
     from: Option<Agent>,
 
     #[command(flatten)]
@@ -68,12 +74,20 @@ pub struct MigrateArgs {
     #[arg(long)]
     check: bool,
 
-    /// How to report
+    /// How to report; markdown is for a pull request
     #[arg(long, value_enum, default_value_t, conflicts_with = "diff")]
-    format: Format,
+    format: MigrateFormat,
 
     #[command(flatten)]
     write: WriteArgs,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum MigrateFormat {
+    #[default]
+    Human,
+    Json,
+    Markdown,
 }
 
 pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
@@ -84,9 +98,12 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
     let mut options = MigrateOptions {
         names: args.names,
         renames: args.rename.into_iter().collect(),
-        repair: Selection::all(args.repair),
-        keep: Selection::all(args.keep),
-        force: Selection::all(args.force),
+        repair: args.repair,
+        keep: args.keep,
+        force: args.force,
+        accepted: args.accept.into_iter().collect(),
+        decisions: Default::default(),
+        preview: WriteArgs { yes: false, ..write }.flags(),
         portable: args.portable,
         workspace: args.workspace,
         from: args.from,
@@ -96,14 +113,14 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
     session.prepare(scope, write)?;
     let mut migration = migrate::plan(workspace, scope, &options)?;
 
-    let asks = session.asks(write) && write.writes() && args.format == Format::Human;
+    let asks = session.asks(write) && write.writes() && args.format == MigrateFormat::Human;
     if asks {
-        let mut settled = ui::migration::Questions::default();
+        let mut settled = ui::holds::Questions::default();
         while settled.ask(shell, &migration, &mut options)? {
             migration = migrate::plan(workspace, scope, &options)?;
         }
         if !migration.plan.is_empty() {
-            ui::migration::show_changes(shell, &migration, false);
+            ui::migration::show(shell, &migration, false, false);
             if !prompt::confirm("Go ahead?", true)? {
                 shell.status("Finished", "nothing was written");
                 return Ok(ExitStatus::NeedsUser);
@@ -112,13 +129,15 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
     }
     session.carry_out(&migration.plan, write)?;
 
-    if args.format == Format::Json {
+    if args.format == MigrateFormat::Json {
         ui::migration::print_json(shell, &migration, write.writes());
+    } else if args.format == MigrateFormat::Markdown {
+        ui::pull_request::print(shell, &migration);
     } else {
-        if !asks {
-            ui::migration::show_changes(shell, &migration, write.writes());
+        match asks && !migration.plan.is_empty() {
+            true => shell.report_all(&ui::holds::warnings(shell, &migration)),
+            false => ui::migration::show(shell, &migration, write.writes(), true),
         }
-        ui::migration::show_findings(shell, &migration);
         let tally = match migration.items.is_empty() && !options.names.is_empty() {
             true => format!("{} migrated already", quoted_list(&options.names)),
             false => ui::migration::tally(&migration, write.writes()),
@@ -127,6 +146,11 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
     }
     let needs_user = migration.needs_user(args.check);
     Ok(if needs_user { ExitStatus::NeedsUser } else { ExitStatus::Done })
+}
+
+fn hold_codes() -> impl TypedValueParser<Value = HoldKind> {
+    PossibleValuesParser::new(HoldKind::ALL.iter().map(|it| it.code()))
+        .try_map(|code| HoldKind::ALL.iter().copied().find(|it| it.code() == code).ok_or("there is no such code"))
 }
 
 fn agents_with_formats() -> impl TypedValueParser<Value = Agent> {

@@ -96,8 +96,7 @@ pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
     session.carry_out(upgrade.plan(), write)?;
 
     if let Upgraded::Command(migration) = &upgrade.origin {
-        ui::migration::show_changes(shell, migration, write.writes());
-        ui::migration::show_findings(shell, migration);
+        ui::migration::show(shell, migration, write.writes(), true);
     }
     let Some(report) = &upgrade.report else {
         shell.status("Finished", format!("/{} must be migrated before it is upgraded", target.known_name()));

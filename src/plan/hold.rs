@@ -8,7 +8,7 @@ pub struct Hold {
     pub kind: HoldKind,
     /// Its message completes "left `/name` where it is: ".
     pub diagnostic: Diagnostic,
-    /// The most sensible first.
+    /// The most sensible first, which is the one that `--accept` takes.
     pub remedies: Vec<OfferedRemedy>,
 }
 
@@ -21,6 +21,18 @@ pub enum Remedy {
     Force,
 }
 
+impl Remedy {
+    /// Its purpose where it is taken for many commands, unless that depends on the hold.
+    pub fn for_many(self) -> Option<&'static str> {
+        match self {
+            Rename => Some("give each a free name"),
+            Repair => Some("fix them, which switches their settings on"),
+            Keep => Some("make the skills and keep the commands"),
+            Force => None,
+        }
+    }
+}
+
 /// A remedy, and its purpose, which completes "to …, run".
 pub type OfferedRemedy = (Remedy, &'static str);
 
@@ -30,7 +42,7 @@ const ACCEPT: OfferedRemedy = (Force, "accept that");
 const MOVE_ANYWAY: OfferedRemedy = (Force, "move it and fix that yourself");
 
 macro_rules! holds {
-    ($($kind:ident = $code:literal [$($remedy:expr),*];)*) => {
+    ($($kind:ident = $code:literal [$($remedy:expr),*], $cause:literal;)*) => {
         /// The book's page on held commands explains each.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum HoldKind { $($kind,)* }
@@ -42,6 +54,11 @@ macro_rules! holds {
                 match self { $(Self::$kind => $code,)* }
             }
 
+            /// Completes "left 12 commands ".
+            pub fn cause(self) -> &'static str {
+                match self { $(Self::$kind => $cause,)* }
+            }
+
             fn remedies(self) -> Vec<OfferedRemedy> {
                 match self { $(Self::$kind => vec![$($remedy),*],)* }
             }
@@ -50,52 +67,82 @@ macro_rules! holds {
 }
 
 holds! {
-    HiddenBySkill = "hidden-by-skill" [RENAME];
-    FolderTaken = "folder-taken" [RENAME];
-    FolderWanted = "folder-wanted" [(Rename, "migrate both")];
-    NameDeclared = "name-declared" [RENAME, ACCEPT];
-    WinnerChanges = "winner-changes" [RENAME, ACCEPT];
-    HidesBuiltIn = "hides-built-in" [RENAME, ACCEPT];
-    UnusableName = "unusable-name" [(Rename, "give it another name")];
-    BrokenFrontmatter = "broken-frontmatter" [(Repair, "fix it")];
-    UnusualFrontmatter = "unusual-frontmatter" [];
-    SkillDir = "skill-dir" [ACCEPT];
-    Unlisted = "unlisted" [ACCEPT];
-    InnerCommand = "inner-command" [ACCEPT, KEEP];
-    NamedByProgram = "named-by-program" [KEEP, MOVE_ANYWAY];
-    NamedInUnknownEncoding = "named-in-unknown-encoding" [KEEP, MOVE_ANYWAY];
-    NamedOutside = "named-outside" [KEEP, MOVE_ANYWAY];
-    LoadingChanges = "loading-changes" [ACCEPT];
-    GitStatus = "git-status" [ACCEPT];
-    GitUnknown = "git-unknown" [ACCEPT];
-    GitOverlooks = "git-overlooks" [KEEP];
-    OtherRepository = "other-repository" [KEEP];
-    LinkedTo = "linked-to" [KEEP, MOVE_ANYWAY];
-    LinkedFolder = "linked-folder" [KEEP];
-    LinkedFile = "linked-file" [KEEP, (Force, "take an edited copy of its text")];
-    LinkedSkills = "linked-skills" [(Force, "write the skill there")];
-    Irreplaceable = "irreplaceable" [KEEP, ACCEPT];
-    SameFile = "same-file" [];
-    OutsideSetting = "outside-setting" [ACCEPT];
-    SettingWouldApply = "setting-would-apply" [ACCEPT];
-    InvalidSettings = "invalid-settings" [];
-    Unreadable = "unreadable" [];
-    PastLimit = "past-limit" [];
-    MadeEarlier = "made-earlier" [];
-    RefusedByAgent = "refused-by-agent" [];
-    NoManualSwitch = "no-manual-switch" [(Force, "let its model start it")];
-    LostPlaceholder = "lost-placeholder" [ACCEPT];
-    LostRestriction = "lost-restriction" [ACCEPT];
-    UnescapedArguments = "unescaped-arguments" [ACCEPT];
-    InexactGrant = "inexact-grant" [ACCEPT];
-    TextExpands = "text-expands" [ACCEPT];
-}
-
-impl HoldKind {
-    /// Whether it comes from the surroundings, and so holds many commands for one reason.
-    pub fn is_shared(self) -> bool {
-        matches!(self, Self::LinkedFolder | Self::LinkedSkills | Self::LinkedTo | Self::NoManualSwitch)
-    }
+    HiddenBySkill = "hidden-by-skill" [RENAME],
+        "that a skill of the same name hides";
+    FolderTaken = "folder-taken" [RENAME],
+        "whose folders are taken";
+    FolderWanted = "folder-wanted" [(Rename, "migrate both")],
+        "whose folders other commands want";
+    NameDeclared = "name-declared" [RENAME, ACCEPT],
+        "whose names a skill claims with its `name:`";
+    WinnerChanges = "winner-changes" [RENAME, ACCEPT],
+        "whose names would run something else";
+    HidesBuiltIn = "hides-built-in" [RENAME, ACCEPT],
+        "that would hide built-ins";
+    UnusableName = "unusable-name" [(Rename, "use another name")],
+        "whose names a skill cannot have";
+    BrokenFrontmatter = "broken-frontmatter" [(Repair, "fix it")],
+        "whose frontmatter Claude Code cannot read";
+    UnusualFrontmatter = "unusual-frontmatter" [],
+        "whose frontmatter cannot be edited";
+    SkillDir = "skill-dir" [ACCEPT],
+        "whose `${CLAUDE_SKILL_DIR}` would start to expand";
+    InnerCommand = "inner-command" [ACCEPT, KEEP],
+        "that have other commands in their folders";
+    NamedByProgram = "named-by-program" [KEEP, MOVE_ANYWAY],
+        "that a program uses";
+    NamedInUnknownEncoding = "named-in-unknown-encoding" [KEEP, MOVE_ANYWAY],
+        "that a file in an unknown encoding names";
+    NamedOutside = "named-outside" [KEEP, MOVE_ANYWAY],
+        "that a file out of reach names";
+    LoadingChanges = "loading-changes" [ACCEPT],
+        "whose move would change what loads";
+    GitStatus = "git-status" [ACCEPT],
+        "that git would treat differently";
+    GitUnknown = "git-unknown" [ACCEPT],
+        "on which git gave no answer";
+    GitOverlooks = "git-overlooks" [KEEP],
+        "whose local edits git overlooks";
+    OtherRepository = "other-repository" [KEEP],
+        "that belong to another repository";
+    LinkedTo = "linked-to" [KEEP, MOVE_ANYWAY],
+        "that a link leads to";
+    LinkedFolder = "linked-folder" [KEEP],
+        "in a linked folder, which another tool may share";
+    LinkedFile = "linked-file" [KEEP, (Force, "take an edited copy of its text")],
+        "that are links";
+    LinkedSkills = "linked-skills" [(Force, "write there anyway")],
+        "whose skills would be written through a link";
+    Irreplaceable = "irreplaceable" [KEEP, ACCEPT],
+        "with other hard links, or a group that is not yours";
+    SameFile = "same-file" [],
+        "that share a file with another";
+    OutsideSetting = "outside-setting" [ACCEPT],
+        "for which a setting out of reach would stop applying";
+    SettingWouldApply = "setting-would-apply" [ACCEPT],
+        "for which a setting would start to apply";
+    InvalidSettings = "invalid-settings" [],
+        "whose settings cannot be read";
+    Unreadable = "unreadable" [],
+        "that cannot be read";
+    PastLimit = "past-limit" [],
+        "that are past a limit";
+    MadeEarlier = "made-earlier" [],
+        "whose skills an earlier run made";
+    RefusedByAgent = "refused-by-agent" [],
+        "that an agent would not load";
+    NoManualSwitch = "no-manual-switch" [(Force, "let the model decide")],
+        "that an agent's model could start unasked";
+    LostPlaceholder = "lost-placeholder" [ACCEPT],
+        "with a placeholder that a skill lacks";
+    LostRestriction = "lost-restriction" [ACCEPT],
+        "with a restriction that a skill lacks";
+    UnescapedArguments = "unescaped-arguments" [ACCEPT],
+        "whose arguments would reach a shell unescaped";
+    InexactGrant = "inexact-grant" [ACCEPT],
+        "whose injections no grant covers exactly";
+    TextExpands = "text-expands" [ACCEPT],
+        "with text that a skill would expand";
 }
 
 impl Hold {

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-pub use self::hold::{Hold, HoldKind, Remedy};
+pub use self::hold::{Hold, HoldKind, OfferedRemedy, Remedy};
 pub use self::proof::{Holds, Proved};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};

@@ -1,5 +1,9 @@
 //! A command or a SKILL.md, read and parsed.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::files::TextFile;
 use crate::syntax::frontmatter::Frontmatter;
 
@@ -20,5 +24,21 @@ impl Page {
 
     pub fn body(&self) -> &str {
         &self.text()[self.frontmatter.body_start..]
+    }
+}
+
+/// A `name:` with a placeholder in it, or another key whose whole value is one.
+static TEMPLATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    let placeholder = r"(\{\{.*\}\}|<%.*%>|\{%.*%\}|__[A-Z_]+__)";
+    let in_name = format!(r"name:.*({placeholder}|\$\{{\w+\}}|<[\w -]+>|\{{\w+\}})");
+    let whole = format!(r#"(description|allowed-tools|model): *["']?{placeholder}["']? *\r?$"#);
+    Regex::new(&format!("(?m-u)^({in_name}|{whole})").replace('.', "(?u:.)")).expect("the pattern is valid")
+});
+
+impl Page {
+    /// Whether it is a form that something else fills in, and so was never meant to load.
+    pub fn is_template(&self) -> bool {
+        let block = &self.text()[..self.frontmatter.body_start];
+        (block.contains(['{', '<']) || block.contains("__")) && TEMPLATE_KEY.is_match(block)
     }
 }

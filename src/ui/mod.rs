@@ -3,12 +3,14 @@
 mod diagnostic;
 pub mod diff;
 pub mod findings;
+pub mod holds;
 pub mod listing;
 pub mod migration;
 pub mod new;
 pub mod package;
 pub mod progress;
 pub mod prompt;
+pub mod pull_request;
 pub mod share;
 mod shell;
 pub mod templates;

@@ -70,12 +70,19 @@ impl Shell<'_> {
 
     /// A status line for each message. A long list is cut short, unless `-v` is given.
     pub fn statuses(&self, verb: &str, messages: impl IntoIterator<Item = String>) {
+        self.statuses_within(LINES_IN_FULL, verb, messages);
+    }
+
+    /// Likewise, in at most `limit` lines. Returns how many it took.
+    pub fn statuses_within(&self, limit: usize, verb: &str, messages: impl IntoIterator<Item = String>) -> usize {
         let messages: Vec<String> = messages.into_iter().collect();
-        let shown = if self.is_verbose() || messages.len() <= LINES_IN_FULL { messages.len() } else { 10 };
+        let shown =
+            if self.is_verbose() || messages.len() <= limit { messages.len() } else { (limit - 1).clamp(1, 10) };
         messages[..shown].iter().for_each(|message| self.status_unbroken(verb, message));
         if shown < messages.len() {
             self.status(verb, format!("{} more; `-v` lists them", messages.len() - shown));
         }
+        messages.len().min(shown + 1)
     }
 
     /// A status line for each file that is edited, with a few words on how.
@@ -94,8 +101,26 @@ impl Shell<'_> {
         write_err(&(diagnostic::render(diagnostic, true, columns(), |path| self.show(path)) + "\n"));
     }
 
+    /// Reports with the code, as in `warning[skill-dir]`.
+    pub fn report_coded(&self, diagnostic: &Diagnostic) {
+        write_err(&diagnostic::render(diagnostic, true, columns(), |path| self.show(path)));
+    }
+
+    pub fn report_all(&self, diagnostics: &[Diagnostic]) {
+        diagnostics.iter().for_each(|it| self.report_coded(it));
+    }
+
+    pub fn lines_of(&self, diagnostic: &Diagnostic) -> usize {
+        diagnostic::render(diagnostic, false, columns(), |path| self.show(path)).lines().count()
+    }
+
     /// Reports each diagnostic. Many with one code become the first few and a count, unless `-v` is given.
     pub fn report_folded<'d>(&self, diagnostics: impl IntoIterator<Item = &'d Diagnostic>) {
+        self.report_within(usize::MAX, diagnostics);
+    }
+
+    /// Likewise, and folded further where that takes over `lines`: to one of each code, and then to the gravest.
+    pub fn report_within<'d>(&self, lines: usize, diagnostics: impl IntoIterator<Item = &'d Diagnostic>) {
         let mut groups: Vec<Vec<&Diagnostic>> = vec![];
         let mut positions = HashMap::new();
         for diagnostic in diagnostics {
@@ -103,13 +128,38 @@ impl Shell<'_> {
             groups.resize(groups.len().max(position + 1), vec![]);
             groups[position].push(diagnostic);
         }
-        for group in groups {
-            let in_full = if group[0].severity == Severity::Note { NOTES_IN_FULL } else { WARNINGS_IN_FULL };
-            let shown = if self.is_verbose() || group.len() <= in_full { group.len() } else { in_full / 2 };
-            group[..shown - 1].iter().for_each(|diagnostic| self.report(diagnostic));
+        if self.is_verbose() {
+            return groups.into_iter().flatten().for_each(|it| self.report(it));
+        }
+        let fold = |group: &[&Diagnostic], shown: usize| {
+            let mut folded: Vec<Diagnostic> = group[..shown].iter().copied().cloned().collect();
             let more =
                 (shown < group.len()).then(|| format!("{} more like this; `-v` shows them", group.len() - shown));
-            self.report(&more.into_iter().fold(group[shown - 1].clone(), Diagnostic::note));
+            folded[shown - 1].notes.extend(more);
+            folded
+        };
+        let first_few = groups.iter().flat_map(|group| {
+            let in_full = if group[0].severity == Severity::Note { NOTES_IN_FULL } else { WARNINGS_IN_FULL };
+            fold(group, if group.len() <= in_full { group.len() } else { in_full / 2 })
+        });
+        let first_few: Vec<Diagnostic> = first_few.collect();
+        if first_few.iter().map(|it| self.lines_of(it)).sum::<usize>() <= lines {
+            return first_few.iter().for_each(|it| self.report(it));
+        }
+        groups.sort_by_key(|group| std::cmp::Reverse(group[0].severity));
+        let (mut room, mut unshown) = (lines, 0);
+        for group in &groups {
+            let first = Diagnostic { excerpt: None, ..fold(group, 1).swap_remove(0) };
+            // A warning without a code must be seen.
+            if self.lines_of(&first) < room || first.code.is_none() {
+                room = room.saturating_sub(self.lines_of(&first));
+                self.report(&first);
+            } else {
+                unshown += group.len();
+            }
+        }
+        if unshown > 0 {
+            self.report(&Diagnostic::info(format!("{unshown} more notes; `-v` shows them")));
         }
     }
 

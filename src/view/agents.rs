@@ -49,12 +49,12 @@ impl Workspace<'_> {
         scopes
     }
 
-    /// Where the agent's folder `name` of the home folder is.
-    fn in_home(&self, home: &Path, name: &str) -> PathBuf {
-        self.moved_folders
-            .iter()
-            .find(|(moved, _)| *moved == name)
-            .map_or_else(|| home.join(name), |(_, place)| place.clone())
+    /// Where an agent's `path` in the home folder is, since the environment may move its folder.
+    pub fn in_home(&self, home: &Path, path: &str) -> PathBuf {
+        let moved = |(name, place): &(&str, PathBuf)| {
+            Some(place.iter().chain(Path::new(path).strip_prefix(name).ok()?).collect())
+        };
+        self.moved_folders.iter().find_map(moved).unwrap_or_else(|| home.join(path))
     }
 
     /// Every scope beside `scope` that some agent loads and Claude Code does not.

@@ -81,6 +81,11 @@ impl Scope {
         }
     }
 
+    /// Likewise for a folder of commands.
+    pub fn of_commands(folder: &Path) -> Self {
+        Self { command_paths: vec![folder.into()], skill_paths: vec![], ..Self::of_skills(folder) }
+    }
+
     /// Whether one client can load both. Of two projects, one must hold the other.
     pub fn loads_with(&self, other: &Self) -> bool {
         [self, other].iter().any(|scope| scope.kind != ScopeKind::Project)

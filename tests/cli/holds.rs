@@ -19,7 +19,7 @@ fn assert_held_then_settled(sandbox: &Sandbox, path: &str, code: &str) {
     let mut run = sandbox.skill("migrate").exits(1);
     assert_eq!(sandbox.read(path), before);
     assert!(sandbox.has(".claude/skills/bystander/SKILL.md"));
-    run.stderr = run.stderr.split_once("warning:").unwrap().1.to_owned();
+    run.stderr = run.stderr.split_once("warning[").unwrap().1.to_owned();
     paste_suggestion(sandbox, &run).ok().says("1 migrated");
 }
 
@@ -30,7 +30,7 @@ fn each_collision_is_held_and_can_be_settled() {
         ("audit", ".claude/skills/audit/SKILL.md", "Skill".into(), "hidden-by-skill"),
         ("audit", ".claude/skills/AUDIT/SKILL.md", "Skill".into(), "folder-taken"),
         ("caf\u{e9}", ".claude/skills/cafe\u{301}/notes.txt", "Notes".into(), "folder-taken"),
-        ("audit", ".claude/skills/other/SKILL.md", skill("audit"), "name-declared"),
+        ("db/seed", ".claude/skills/other/SKILL.md", skill("db-seed"), "name-declared"),
         ("db/seed", ".claude/commands/db-seed.md", "Flat".into(), "folder-wanted"),
         ("ship", "~/.claude/commands/ship.md", "Personal".into(), "winner-changes"),
         ("db/seed", "~/.claude/commands/db-seed.md", "Personal".into(), "winner-changes"),
@@ -57,24 +57,24 @@ fn a_hold_gives_its_cause_and_the_way_forward() {
     ]);
     let before = sandbox.snapshot();
     sandbox.skill("migrate").exits(1).stderr_is(str![[r#"
-warning: left `/audit` where it is: a skill of that name exists
+warning[hidden-by-skill]: left `/audit` where it is: a skill of that name exists
  --> .claude/commands/audit.md
   = note: `.claude/skills/audit` wins, so this command never runs
   = help: to keep both, run `skill migrate audit --rename audit=audit-old`
-warning: left `/quoted` where it is: Claude Code cannot read its frontmatter
+warning[broken-frontmatter]: left `/quoted` where it is: Claude Code cannot read its frontmatter
  --> .claude/commands/quoted.md:2:1
 2 | description: "Quick" clean-up
   | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
   = note: the quotes must enclose the whole value, and be escaped inside it
   = note: fixing it switches on `description` and `allowed-tools`
   = help: to fix it, run `skill migrate quoted --repair`
-warning: left `/release` where it is: a program names its file
+warning[named-by-program]: left `/release` where it is: a program names its file
  --> notes.sh:1:13
 1 | cat .claude/commands/release.md
   |             ^^^^^^^^^^^^^^^^^^^
   = help: to make the skill and keep the command, run `skill migrate release --keep`
   = help: to move it and fix that yourself, run `skill migrate release --force`
-    Finished 3 need a decision
+    Finished 3 held, 3 decisions left
 
 "#]]);
     sandbox.skill("migrate audit --force").exits(1);

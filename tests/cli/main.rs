@@ -4,6 +4,7 @@
 mod agents;
 mod agreement;
 mod book;
+mod causes;
 mod check;
 mod denials;
 #[cfg(unix)]

@@ -172,7 +172,7 @@ note: `$1` is the second argument, and nothing takes the first
   |      ^^
   = help: the first is `$0`
 note: the project in `starter` has 1 command too
-  = help: run `skill migrate -C starter`, or add `--workspace` for all
+  = help: to migrate all, run `skill migrate --workspace`; `-C DIR` picks one
     Finished 1 migrated; `skill undo` reverts this
 
 "#]]);

@@ -90,12 +90,12 @@ fn a_setting_outside_the_scope_holds_the_command_and_force_switches_nothing_on()
     let sandbox = Sandbox::with(&[COMMIT, ("~/.claude/settings.json", r#"{"skillOverrides": {"git:commit": "off"}}"#)]);
     let before = sandbox.snapshot();
     sandbox.skill("migrate git:commit --force").exits(1).stderr_is(str![[r#"
-warning: left `/git:commit` where it is: a setting outside this scope would no longer apply to it
+warning[outside-setting]: left `/git:commit` where it is: a setting outside this scope would no longer apply to it
  --> ~/.claude/settings.json:1:21
 1 | {"skillOverrides": {"git:commit": "off"}}
   |                     ^^^^^^^^^^^^^^^^^^^
   = help: add `"git-commit": "off"` there, and run the command again
-    Finished 1 needs a decision
+    Finished 1 held, 1 decision left
 
 "#]]);
     assert_eq!(sandbox.snapshot(), before);

@@ -1,9 +1,10 @@
 //! One command on its way to being a skill, and the checks that need nothing but the command itself.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::inputs::MigrationInputs;
-use super::{Item, MigrateOptions, Outcome, suggest};
+use super::{Item, MigrateOptions, Outcome};
 use crate::agents;
 use crate::agents::claude;
 use crate::base::diagnostic::Diagnostic;
@@ -29,10 +30,10 @@ pub struct Candidate<'a> {
     pub form: Form,
     pub relocation: Relocation,
     pub holds: Vec<Hold>,
-    /// The skill is there from an earlier run that kept the source.
+    /// Its skill is there already: a copy by hand, or from a run that kept the source.
     pub is_already_done: bool,
-    /// The user accepts reported changes.
-    pub is_forced: bool,
+    /// The kinds of change that the user accepts.
+    pub forced: BTreeSet<HoldKind>,
 }
 
 pub enum Form {
@@ -67,7 +68,7 @@ impl<'a> Candidate<'a> {
             Some(_) => after.clone(),
             None => Claim::new(scope, Kind::Command, &entry.name, declared_before.as_deref()),
         };
-        let keeps_source = options.keep.has(entry) || inputs.import.is_some();
+        let keeps_source = options.keeps(entry) || inputs.import.is_some();
         let is_meant = inputs.view.is_meant_by(index, &before.name);
         let renames =
             (name != entry.name && !keeps_source && is_meant).then(|| (before.name.clone(), scope.slash_name(&name)));
@@ -82,7 +83,7 @@ impl<'a> Candidate<'a> {
             after,
             renames: renames.into_iter().collect(),
         };
-        let is_forced = options.force.has(entry);
+
         let mut candidate = Self {
             entry,
             index,
@@ -93,13 +94,13 @@ impl<'a> Candidate<'a> {
             relocation,
             holds: vec![],
             is_already_done: false,
-            is_forced,
+            forced: options.forced(entry),
         };
         match &entry.page {
             Ok(page) => {
                 match &inputs.import {
                     Some(import) => import.convert(&mut candidate, inputs, options, page),
-                    None => candidate.convert(inputs, page, options.repair.has(entry)),
+                    None => candidate.convert(inputs, page, options.repairs(entry)),
                 }
                 if candidate.has_skill() {
                     return candidate;
@@ -128,7 +129,7 @@ impl<'a> Candidate<'a> {
 
     /// Adds `hold`, unless the user has accepted it or one of its kind is there.
     pub fn hold(&mut self, hold: Hold) {
-        if !(self.is_forced && hold.offers(Remedy::Force) || self.is_held_for(hold.kind)) {
+        if !(self.forced.contains(&hold.kind) && hold.offers(Remedy::Force) || self.is_held_for(hold.kind)) {
             self.holds.push(hold);
         }
     }
@@ -239,20 +240,22 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    /// `peers` are those of [`suggest::peers`].
-    pub fn into_item(mut self, inputs: &MigrationInputs, options: &MigrateOptions, peers: &[String]) -> Item {
-        let (path, name) = (self.entry.path.clone(), self.entry.slash_name());
-        let free_name = suggest::free_name(inputs, self.entry, &self.holds);
+    pub fn into_item(self) -> Item {
         let outcome = if self.is_already_done {
             Outcome::AlreadyDone { skill: self.skill }
         } else if self.moves() {
             let (name, keeps_source) = (self.entry.scope.slash_name(&self.name), self.relocation.keeps_source);
             Outcome::Migrated { skill: self.skill, name, keeps_source }
         } else {
-            suggest::add_commands(inputs, options, self.entry, free_name.as_deref(), &mut self.holds, peers);
             Outcome::Held(self.holds)
         };
-        Item { path, name: Some(name), free_name, outcome }
+        Item {
+            path: self.entry.path.clone(),
+            name: Some(self.entry.slash_name()),
+            entry: Some(self.index),
+            free_name: None,
+            outcome,
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use super::candidate::Candidate;
 use super::inputs::MigrationInputs;
 use crate::base::{paths, text};
 use crate::plan::HoldKind;
-use crate::view::{Clash, Entry, Kind, NameObjection, ScopeKind};
+use crate::view::{Clash, Entry, Kind, NameObjection};
 
 /// Holds each command whose folder is taken, by what is there or by another command.
 pub fn hold_for_folders(inputs: &MigrationInputs, options: &MigrateOptions, candidates: &mut [Candidate]) {
@@ -35,6 +35,8 @@ pub fn hold_for_folders(inputs: &MigrationInputs, options: &MigrateOptions, cand
         let (entry, show) = (candidate.entry, |path| inputs.workspace.show(path));
 
         let names = [candidate.name.as_str(), paths::file_name(&candidate.skill)];
+        // A real name beats an alias, before and after.
+        let keeps_winning = !is_shared && names == [&entry.name; 2];
         let hold = if let Some(path) = present.get(&key(&candidate.skill)) {
             match inputs.workspace.tree.exists(&path.join("SKILL.md")) {
                 true if paths::file_name(path) == entry.name
@@ -51,8 +53,10 @@ pub fn hold_for_folders(inputs: &MigrationInputs, options: &MigrateOptions, cand
         } else if let Some(other) = wanted.get(&key(&candidate.skill)) {
             let cause = format!("`/{other}` wants the same folder, `{}`", show(&candidate.skill));
             candidate.because(HoldKind::FolderWanted, cause)
-        } else if let Some(skill) =
-            names.iter().find_map(|it| declared.get(&(&entry.scope.base, entry.scope.kind, it.to_string())))
+        } else if let Some(skill) = names
+            .iter()
+            .filter(|_| !keeps_winning)
+            .find_map(|it| declared.get(&(&entry.scope.base, entry.scope.kind, it.to_string())))
         {
             let cause = format!("the skill `{}` claims that name with its `name:`", show(skill.folder()));
             candidate.because(HoldKind::NameDeclared, cause)
@@ -64,7 +68,6 @@ pub fn hold_for_folders(inputs: &MigrationInputs, options: &MigrateOptions, cand
         wanted.entry(key(&candidate.skill)).or_insert_with(|| entry.slash_name());
     }
     hold_shared_files(inputs, candidates);
-    hold_unlisted(inputs, candidates);
 }
 
 /// A name that is new to Claude Code, as an import's or a renamed command's is, must be free.
@@ -108,16 +111,5 @@ fn hold_shared_files(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
                 candidate.because(HoldKind::SameFile, cause).note("Claude Code loads such a file under one name only");
             candidate.hold(hold.by_hand("remove the link, and run the command again"));
         }
-    }
-}
-
-/// The model is not told of a plugin's command that has no description. It would be told of the skill.
-fn hold_unlisted(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
-    let in_plugins = inputs.view.entries.iter().filter(|entry| entry.scope.kind == ScopeKind::Plugin);
-    let unlisted: HashSet<&Path> = in_plugins.filter(|it| it.is_undescribed_in_plugin()).map(|it| &*it.path).collect();
-    for candidate in candidates.iter_mut().filter(|candidate| unlisted.contains(&*candidate.entry.path)) {
-        let hold = candidate
-            .because(HoldKind::Unlisted, "it has no description, so its plugin does not offer it to the model");
-        candidate.hold(hold.note("as a skill it gets one, and would be offered"));
     }
 }

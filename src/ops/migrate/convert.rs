@@ -8,6 +8,7 @@ use crate::plan::{Hold, HoldKind};
 use crate::relocate;
 use crate::skill::editor::Editor;
 use crate::skill::{Page, editor};
+use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::{body, repair};
 use crate::view::ScopeKind;
 
@@ -22,8 +23,12 @@ impl Candidate<'_> {
         let is_renamed =
             self.name != self.entry.name && page.frontmatter.text("name").as_ref() == Some(&self.entry.name);
         let fallback = if self.entry.scope.kind == ScopeKind::Plugin { "Plugin command" } else { "Custom command" };
+        // With a description, a plugin would start to offer it to the model.
+        let fallback = (!self.entry.is_undescribed_in_plugin()
+            || switched_on.as_ref().is_some_and(|it| !it.is_empty()))
+        .then_some(fallback);
         let converted = convert(repaired.as_deref().unwrap_or(source), &self.declared, is_renamed, fallback);
-        self.is_already_done = converted.as_ref().is_some_and(|converted| self.was_copied(inputs, &converted.text));
+        self.is_already_done = self.was_copied(inputs, source);
 
         if let Some(damage) = damage.filter(|_| !(may_repair && repaired.is_some())) {
             let (kind, cause) = match damage.past_limit {
@@ -53,17 +58,18 @@ impl Candidate<'_> {
         self.form = Form::Page { text, dormant, switched_on };
     }
 
-    /// Whether the skill's page is just `text`, wherever its links now lead.
-    fn was_copied(&self, inputs: &MigrationInputs, text: &str) -> bool {
+    /// Whether the skill that has its folder has the body of `source`, wherever its links now lead.
+    fn was_copied(&self, inputs: &MigrationInputs, source: &str) -> bool {
         let Ok(existing) = inputs.workspace.page(&self.page()) else { return false };
-        let splices = relocate::relinked(
-            inputs.workspace.tree,
-            text,
-            &self.entry.path,
-            &self.page(),
-            inputs.workspace.root_folder(&self.entry.scope),
-        );
-        [splices.apply(text).as_str(), text].contains(&existing.text())
+        let root = inputs.workspace.root_folder(&self.entry.scope);
+        let relinked = relocate::relinked(inputs.workspace.tree, source, &self.entry.path, &self.page(), root);
+        let lines = |text: &str| {
+            let body = &text[Frontmatter::parse(text).body_start..];
+            body.trim().lines().map(|line| line.trim_end().to_owned()).collect::<Vec<_>>()
+        };
+        let copy = lines(existing.text());
+        let is_copy = |text: &str| lines(text) == copy;
+        is_copy(source) || is_copy(&relinked.apply(source)) || repair::repair(source).is_some_and(|it| is_copy(&it))
     }
 }
 
@@ -73,9 +79,10 @@ struct Converted {
     dormant: Vec<&'static str>,
 }
 
-/// `name` is what `name:` must say. `fallback` is the client's description of a command with no text at all.
+/// `name` is what `name:` must say. `fallback` is the client's description of a command with no text at all;
+/// without one, the page gains no description.
 /// `None` if the result would not read back as it should.
-fn convert(source: &str, name: &str, is_renamed: bool, fallback: &str) -> Option<Converted> {
+fn convert(source: &str, name: &str, is_renamed: bool, fallback: Option<&str>) -> Option<Converted> {
     let strict = editor::strict(source)?;
     let mut editor = Editor::new(&strict);
     let mut dormant = vec![];
@@ -94,7 +101,9 @@ fn convert(source: &str, name: &str, is_renamed: bool, fallback: &str) -> Option
                 editor.comment_out("description");
             }
             let derived = editor.frontmatter.description(&strict);
-            editor.set("description", derived.as_deref().unwrap_or(fallback));
+            if let Some(fallback) = fallback {
+                editor.set("description", derived.as_deref().unwrap_or(fallback));
+            }
         }
     }
     if let Some(hint) = editor.frontmatter.get("argument-hint").map(ToString::to_string) {

@@ -17,21 +17,27 @@ use crate::check;
 use crate::ops::share;
 use crate::plan::{Hold, HoldKind, Plan, Remedy};
 use crate::skill::Page;
-use crate::view::{Entry, Kind, Scope, ScopeKind, Stray, View, Workspace};
+use crate::view::{Entry, Inventory, Kind, Scope, ScopeKind, Stray, View, Workspace};
 
 pub const ALWAYS_ON: &str = "always on";
 
 /// The files of another agent, as entries that claim no name yet.
+#[derive(Default)]
 pub struct Import {
-    /// The project, or the personal scope.
-    scope: Scope,
-
-    /// The scope of those entries. Its `skills` is where the new skills go.
-    pub target: Scope,
+    /// The scopes of those entries, whose `skills` is where the new skills go.
+    pub targets: Vec<Scope>,
+    /// The project or the personal scope of each target, by the target's folder.
+    origins: HashMap<PathBuf, Origin>,
+    /// The repository's projects that are left out, each with how many files it has.
+    pub elsewhere: Vec<(Scope, usize)>,
     /// By position in the view.
     prompts: HashMap<usize, Result<Prompt, String>>,
     /// Those that are not to become skills, each with why.
     pub staying: HashMap<usize, &'static str>,
+}
+
+struct Origin {
+    scope: Scope,
     /// The skills that earlier runs made, by their source.
     earlier: HashMap<String, Vec<(MadeFrom, PathBuf)>>,
     base: PathBuf,
@@ -43,25 +49,47 @@ impl Import {
         workspace: &Workspace,
         scope: &Scope,
         origin: Agent,
-        agents: &[Agent],
+        options: &MigrateOptions,
+        inventory: &Inventory,
         view: &mut View,
     ) -> Result<Self> {
         if scope.kind != ScopeKind::Personal && !formats::has_project_files(origin) {
             let diagnostic = Diagnostic::error(format!("{origin} keeps prompts only in the home folder"));
             return Err(Error::refused(diagnostic.help("add `--global`")));
         }
+        let places = [&inventory.files[..], &inventory.links].concat();
+        let mut projects = formats::projects(origin, &places);
+        projects.retain(|_| scope.kind != ScopeKind::Personal);
+        // An agent reads the folder that it is started in, which need not have a `.claude`.
+        let nearest =
+            projects.iter().rfind(|it| workspace.start.starts_with(it)).filter(|it| it.starts_with(&scope.base));
+        let at_hand = nearest.map_or_else(|| scope.clone(), |it| Scope::project(it));
+        let others = projects.into_iter().filter(|it| *it != at_hand.base).map(Scope::project);
+        let mut import = Self::default();
+        import.add(&at_hand, origin, &options.agents, view)?;
+        for other in others {
+            match options.workspace {
+                true => import.add(&other, origin, &options.agents, view)?,
+                false => import.elsewhere.push((other.clone(), count_new(workspace, &other, view, origin))),
+            }
+        }
+        import.elsewhere.retain(|(_, files)| *files > 0);
+        Ok(import)
+    }
+
+    fn add(&mut self, scope: &Scope, origin: Agent, agents: &[Agent], view: &mut View) -> Result<()> {
+        let workspace = view.workspace;
         let found = formats::find(origin, workspace, scope)?;
         let base = formats::base(workspace, scope).to_owned();
         let target = Scope { command_paths: found.places, is_for_claude: false, ..workspace.home_for(scope, agents) };
 
-        let earlier = earlier(view, scope);
-        let (shared, mut prompts) = (Arc::new(target.clone()), HashMap::new());
+        let (earlier, shared) = (earlier(view, scope), Arc::new(target.clone()));
         let commands = if agents.contains(&Agent::Claude) { real_commands(view) } else { HashSet::new() };
-        let mut staying = HashMap::new();
+
         for source in found.sources {
-            staying.extend(why_it_stays(workspace, &source, &commands).map(|reason| (view.entries.len(), reason)));
+            self.staying.extend(why_it_stays(workspace, &source, &commands).map(|reason| (view.entries.len(), reason)));
             let SourceFile { path, name, page, prompt } = source;
-            prompts.insert(view.entries.len(), prompt);
+            self.prompts.insert(view.entries.len(), prompt);
             let (kind, scope) = (Kind::Command, shared.clone());
             view.entries.push(Entry {
                 kind,
@@ -77,7 +105,13 @@ impl Import {
         }
         view.strays.extend(found.strays.into_iter().map(|path| Stray { path, problem: None }));
 
-        Ok(Self { scope: scope.clone(), target, prompts, staying, earlier, base })
+        self.origins.insert(target.folder.clone(), Origin { scope: scope.clone(), earlier, base });
+        self.targets.push(target);
+        Ok(())
+    }
+
+    fn origin(&self, candidate: &Candidate) -> &Origin {
+        &self.origins[&candidate.entry.scope.folder]
     }
 
     /// Gives `candidate` its page, and a hold for each thing that would change.
@@ -88,7 +122,7 @@ impl Import {
         options: &MigrateOptions,
         source: &Page,
     ) {
-        let (path, agents) = (&candidate.entry.path, &options.agents);
+        let (path, agents, origin) = (&candidate.entry.path, &options.agents, self.origin(candidate));
         let prompt = match &self.prompts[&candidate.index] {
             Ok(prompt) => prompt,
             Err(cause) => {
@@ -96,12 +130,12 @@ impl Import {
                     .hold(candidate.because(HoldKind::Unreadable, cause).by_hand("fix it, and run the command again"));
             }
         };
-        let mark = MadeFrom::of(path, source.text(), &self.base);
-        if let Some(earlier) = self.earlier.get(&mark.source) {
+        let mark = MadeFrom::of(path, source.text(), &origin.base);
+        if let Some(earlier) = origin.earlier.get(&mark.source) {
             candidate.skill.clone_from(&earlier[0].1);
             return self.meet_earlier(candidate, inputs.workspace, agents, earlier, &mark);
         }
-        let root = inputs.workspace.root(&self.scope);
+        let root = inputs.workspace.root(&self.origin(candidate).scope);
         if root.is_confined && root.forbids(&inputs.workspace.tree.real(path)) {
             let hold = candidate.because(HoldKind::LinkedFile, "it is behind a link that leads out of the project");
             candidate.hold(hold.without(Remedy::Keep));
@@ -116,7 +150,7 @@ impl Import {
                 source: path,
                 page,
                 mark: &mark,
-                project: &self.base,
+                project: &origin.base,
             },
         );
         let text = match crate::template::portable::portable(&written.text, paths::file_name(&candidate.skill), agents)
@@ -148,16 +182,19 @@ impl Import {
         now: &MadeFrom,
     ) {
         let (shown, folder) = (workspace.show(&candidate.skill), paths::file_name(&candidate.skill));
-        let missing = agents
-            .iter()
-            .filter(|agent| !earlier.iter().any(|(_, skill)| workspace.agent_reaches(&self.scope, **agent, skill)));
+        let missing = agents.iter().filter(|agent| {
+            !earlier.iter().any(|(_, skill)| workspace.agent_reaches(&self.origin(candidate).scope, **agent, skill))
+        });
         let missing = missing.map(|agent| agent.flag()).collect::<Vec<_>>().join(",");
         let (cause, help) = if earlier.iter().all(|(mark, _)| mark != now) {
             ("and it has changed since", "to make it anew, delete that skill".to_owned())
         } else if !missing.is_empty() {
             (
                 "for other agents",
-                format!("run `{}`", workspace.command(&self.scope, &["share", folder, "--agent", &missing])),
+                format!(
+                    "run `{}`",
+                    workspace.command(&self.origin(candidate).scope, &["share", folder, "--agent", &missing])
+                ),
             )
         } else {
             return candidate.is_already_done = true;
@@ -169,10 +206,13 @@ impl Import {
 
     fn check_readers(&self, candidate: &mut Candidate, inputs: &MigrationInputs, agents: &[Agent], text: &str) {
         let (workspace, entry) = (inputs.workspace, candidate.entry);
-        if let Some(refusal) = share::refusal(workspace, &self.scope, &candidate.skill, text, agents) {
+        if let Some(refusal) = share::refusal(workspace, &self.origin(candidate).scope, &candidate.skill, text, agents)
+        {
             candidate.hold(Hold::new(HoldKind::NoManualSwitch, refusal.file(&entry.path)));
         }
-        let mut places = agents.iter().flat_map(|agent| workspace.places_for(&self.scope, *agent, &candidate.skill));
+        let mut places = agents
+            .iter()
+            .flat_map(|agent| workspace.places_for(&self.origin(candidate).scope, *agent, &candidate.skill));
         if let Some(place) = places.find(|place| *place != candidate.skill && workspace.tree.is_occupied(place)) {
             let cause = format!("`{}` has its name", workspace.show(&place));
             candidate.hold(candidate.because(HoldKind::FolderTaken, cause));
@@ -193,10 +233,11 @@ impl Import {
     ) -> Result<Vec<Diagnostic>> {
         let (Form::Imported { text, .. }, skill) = (&candidate.form, &candidate.skill) else { return Ok(vec![]) };
 
-        let shared = share::reach(plan, workspace, &self.scope, skill, text, &options.agents, options.copy)?;
+        let shared =
+            share::reach(plan, workspace, &self.origin(candidate).scope, skill, text, &options.agents, options.copy)?;
         let how = if options.copy { "a copy" } else { "a link" };
         updated.extend(shared.places.into_iter().map(|place| (place, how.to_owned())).chain(shared.updated));
-        let findings = check::notes_for_agents(&self.target, plan, &candidate.page(), &options.agents);
+        let findings = check::notes_for_agents(&candidate.entry.scope, plan, &candidate.page(), &options.agents);
         let about_it = |it: Diagnostic| it.code("read-differently").file(candidate.page());
         Ok(findings.into_iter().map(about_it).collect())
     }

@@ -6,8 +6,6 @@ use std::path::{Path, PathBuf};
 use super::MigrateOptions;
 use super::import::Import;
 use crate::base::error::Result;
-use crate::base::text;
-use crate::skill::name;
 use crate::view::{Entry, Inventory, Scope, View, Workspace};
 
 pub struct MigrationInputs<'a> {
@@ -31,10 +29,10 @@ impl<'a> MigrationInputs<'a> {
             targets.extend(inventory.scopes.iter().cloned());
         }
         let mut view = View::around(workspace, scope, &inventory.scopes);
-        let import = options.from.map(|origin| Import::read(workspace, scope, origin, &options.agents, &mut view));
+        let import = options.from.map(|origin| Import::read(workspace, scope, origin, options, &inventory, &mut view));
         let import = import.transpose()?;
         if let Some(import) = &import {
-            targets = vec![import.target.clone()];
+            targets.clone_from(&import.targets);
         }
 
         let locate = |it: &Scope| {
@@ -51,14 +49,6 @@ impl<'a> MigrationInputs<'a> {
 
     pub fn link_to_skills(&self, scope: &Scope) -> Option<&Path> {
         self.skills[&scope.folder].1.as_deref()
-    }
-
-    /// A free name like the entry's, and not that of the folder that it would get anyway.
-    pub fn free_name(&self, entry: &Entry, suffix: &str) -> String {
-        let own_folder = text::folded(&name::folder_for(&entry.name));
-        name::suggestion(&entry.name, suffix, |it| {
-            it == own_folder || self.view.objection(&entry.scope, it, None).is_some()
-        })
     }
 
     pub fn is_target(&self, entry: &Entry) -> bool {

@@ -16,13 +16,14 @@ mod options;
 mod select;
 mod suggest;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use self::candidate::{Candidate, Form};
 pub use self::formats::agents as importable_agents;
 use self::inputs::MigrationInputs;
-pub use self::options::{MigrateOptions, Selection};
+pub use self::options::MigrateOptions;
+pub use self::suggest::Cause;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
 use crate::base::{parallel, platform};
@@ -38,12 +39,18 @@ pub struct Migration {
     /// Other files that are edited, each with a few words on how.
     pub updated: BTreeMap<PathBuf, String>,
     pub notes: Vec<Diagnostic>,
+    /// The files that speak of what moved in a way that only a person can judge.
+    pub to_review: BTreeSet<PathBuf>,
+    /// The holds again, by what causes them.
+    pub causes: Vec<Cause>,
 }
 
 pub struct Item {
     pub path: PathBuf,
     /// The slash name. `None` for a file that is no command.
     pub name: Option<String>,
+    /// Its position in the view.
+    entry: Option<usize>,
     /// The name to offer, where another name settles a hold.
     pub free_name: Option<String>,
     pub outcome: Outcome,
@@ -52,7 +59,7 @@ pub struct Item {
 pub enum Outcome {
     /// `skill` is the new folder, and `name` the slash name there.
     Migrated { skill: PathBuf, name: String, keeps_source: bool },
-    /// An earlier run made the skill and kept the source.
+    /// Its skill is there already.
     AlreadyDone { skill: PathBuf },
     /// It stays and keeps working. The first hold is the one to settle first.
     Held(Vec<Hold>),
@@ -80,16 +87,59 @@ impl Migration {
 /// Plans the migration of `scope`, and of the plugin at hand where that is nearer; or of another agent's files there.
 pub fn plan(workspace: &Workspace, scope: &Scope, options: &MigrateOptions) -> Result<Migration> {
     let inputs = MigrationInputs::read(workspace, scope, options)?;
-    let (chosen, mut items) = select::commands(&inputs, options)?;
-    let mut candidates: Vec<Candidate> = parallel::map(chosen, |entry| Candidate::new(&inputs, options, entry));
+    let (chosen, others) = select::commands(&inputs, options)?;
+    let mut decided = options.clone();
+    let mut migration = attempt(&inputs, scope, &decided, &chosen)?;
+    while decided.settle(&migration, |kind| options.accepted.contains(&kind)) {
+        migration = attempt(&inputs, scope, &decided, &chosen)?;
+    }
+    add_later_holds(&inputs, scope, decided.clone(), &mut migration)?;
+    migration.notes.extend(notes::about_others(&inputs, scope, options));
+    migration.notes.extend(notes::about_formats(&inputs, scope, options, &others));
+    migration.items.extend(others);
+    migration.items.sort_by(|a, b| a.path.cmp(&b.path));
+    migration.causes = suggest::causes(workspace, scope, options, &migration);
+    suggest::add_commands(&inputs, &decided, &mut migration.items);
+    Ok(migration)
+}
+
+/// Adds the holds that would come to light once the present ones are settled, so that one suggestion settles all.
+fn add_later_holds(
+    inputs: &MigrationInputs,
+    scope: &Scope,
+    mut options: MigrateOptions,
+    migration: &mut Migration,
+) -> Result<()> {
+    let open = migration.held().filter(|(_, holds)| holds.iter().all(|it| !it.remedies.is_empty()));
+    let chosen: Vec<usize> = open.filter_map(|(item, _)| item.entry).collect();
+    let mut goes_on = !chosen.is_empty() && options.settle(migration, |_| true);
+    while goes_on {
+        let trial = attempt(inputs, scope, &options, &chosen)?;
+        let later: HashMap<_, _> = trial.held().map(|(item, holds)| (item.entry, holds)).collect();
+        for item in &mut migration.items {
+            if let (Outcome::Held(holds), Some(later)) = (&mut item.outcome, later.get(&item.entry)) {
+                let new = Vec::from_iter(later.iter().filter(|it| holds.iter().all(|known| known.kind != it.kind)));
+                holds.extend(new.into_iter().cloned());
+            }
+        }
+        goes_on = options.settle(&trial, |_| true);
+    }
+    suggest::offer_names(inputs, &mut migration.items);
+    Ok(())
+}
+
+/// Plans the commands at these positions of the view, with what is decided so far.
+fn attempt(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOptions, chosen: &[usize]) -> Result<Migration> {
+    let mut items = vec![];
+    let mut candidates: Vec<Candidate> = parallel::map(chosen, |entry| Candidate::new(inputs, options, *entry));
     let mut notes = vec![];
     for candidate in candidates.extract_if(.., |candidate| candidate.has_skill()) {
         notes.extend(notes::about_leftover(&candidate));
-        items.push(candidate.into_item(&inputs, options, &[]));
+        items.push(candidate.into_item());
     }
-    collisions::hold_for_folders(&inputs, options, &mut candidates);
+    collisions::hold_for_folders(inputs, options, &mut candidates);
     if options.is_for_claude() {
-        collisions::hold_for_new_names(&inputs, &mut candidates);
+        collisions::hold_for_new_names(inputs, &mut candidates);
     }
 
     let relocations: Vec<Relocation> = candidates.iter().map(|candidate| candidate.relocation.clone()).collect();
@@ -97,17 +147,14 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &MigrateOptions) -> R
     for (index, hold) in mover.holds() {
         candidates[index].hold(hold);
     }
-    let (plan, moved) = prove(&inputs, &mover, scope, options, &mut candidates)?;
-    let updated = moved.updated;
-    notes.extend(notes::about_others(&inputs, options));
-    notes.extend(notes::about_formats(&inputs, scope, options, &items));
+    let (plan, moved) = prove(inputs, &mover, scope, options, &mut candidates)?;
+    let (updated, to_review) = (moved.updated, moved.notes.iter().filter_map(|note| note.path.clone()).collect());
     notes.extend(moved.notes);
     let moved = candidates.iter().filter(|candidate| candidate.moves());
-    notes.splice(0..0, parallel::flat_map(moved, |candidate| notes::about(&inputs, candidate, options, &plan)));
-    let peers = suggest::peers(&candidates);
-    items.extend(candidates.into_iter().map(|candidate| candidate.into_item(&inputs, options, &peers)));
-    items.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(Migration { plan, items, updated, notes })
+    notes.splice(0..0, parallel::flat_map(moved, |candidate| notes::about(inputs, candidate, options, &plan)));
+    items.extend(candidates.into_iter().map(Candidate::into_item));
+    suggest::offer_names(inputs, &mut items);
+    Ok(Migration { plan, items, updated, notes, to_review, causes: vec![] })
 }
 
 /// Plans the candidates that move, and again without each that the proof holds, until it holds none.
@@ -126,8 +173,12 @@ fn prove(
     loop {
         let mut plan = Plan::new(inputs.workspace.root(scope), options.summary());
         let mut moved = build(inputs, mover, options, candidates, &mut plan)?;
-        let is_forced =
-            |path: &Path, _: &Hold| owners.get(path).map_or(options.force.all, |index| candidates[*index].is_forced);
+        let is_forced = |path: &Path, hold: &Hold| {
+            owners.get(path).map_or_else(
+                || candidates.iter().filter(|it| it.moves()).all(|it| it.forced.contains(&hold.kind)),
+                |index| candidates[*index].forced.contains(&hold.kind),
+            )
+        };
         let holds = match plan.prove(inputs.workspace, is_forced)? {
             Ok(mut proved) => {
                 moved.add_repairs(&mut proved);
@@ -190,7 +241,7 @@ fn new_page(candidate: &mut Candidate, inputs: &MigrationInputs, options: &Migra
     let page = candidate.entry.page.as_ref().ok()?;
     let mode = page.file.mode;
     if matches!(&candidate.form, Form::Page { text, .. } if text.is_empty()) {
-        candidate.convert(inputs, page, options.repair.has(candidate.entry));
+        candidate.convert(inputs, page, options.repairs(candidate.entry));
     }
     match &mut candidate.form {
         // Taken, so that a large migration holds one copy less of every page.

@@ -6,7 +6,7 @@ use super::candidate::{Candidate, Form};
 use super::inputs::MigrationInputs;
 use super::{Item, MigrateOptions, Outcome, import};
 use crate::agents::claude;
-use crate::base::diagnostic::{Diagnostic, count, quoted_list};
+use crate::base::diagnostic::{Diagnostic, a_few, count, quoted_list};
 use crate::files::Node;
 use crate::plan::Plan;
 use crate::view::{Kind, Scope, ScopeKind};
@@ -30,8 +30,12 @@ pub fn about(
         }
         if let Some(keys) = switched_on {
             let effect = if keys.is_empty() { "nothing".into() } else { quoted_list(keys) };
-            // Without a code, since no such warning may be folded away.
-            notes.push(Diagnostic::warning(format!("repairing `/{name}` switches on {effect}")).file(&page));
+
+            notes.push(
+                Diagnostic::warning(format!("repairing `/{name}` switches on {effect}"))
+                    .code("switched-on")
+                    .file(&page),
+            );
         }
     }
     if let Form::Imported { remarks, .. } = &candidate.form {
@@ -59,16 +63,19 @@ pub fn about(
     notes
 }
 
-/// A source that an earlier run kept, and that no link explains.
+/// A source whose skill is there already, and that no link explains.
 pub fn about_leftover(candidate: &Candidate) -> Option<Diagnostic> {
-    let note = Diagnostic::info(format!("`/{}` has a skill from an earlier `--keep`", candidate.entry.slash_name()));
+    let note = Diagnostic::info(format!("`/{}` has a skill with the same text already", candidate.entry.slash_name()));
+    let wins = (candidate.entry.scope.kind == ScopeKind::Plugin)
+        .then_some("in a plugin the command wins, so the skill's frontmatter counts only once it is gone");
+    let note = wins.into_iter().fold(note, Diagnostic::note);
     let note =
         note.code("kept-source").file(&candidate.entry.path).help("once nothing else needs this file, delete it");
     (!candidate.relocation.keeps_source && candidate.entry.link.is_none()).then_some(note)
 }
 
 /// The repository's other commands. Some are templates for other people, so they migrate only on request.
-pub fn about_others(inputs: &MigrationInputs, options: &MigrateOptions) -> Vec<Diagnostic> {
+pub fn about_others(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOptions) -> Vec<Diagnostic> {
     let mut others: BTreeMap<_, (&Scope, usize)> = BTreeMap::new();
     let is_migrating =
         |path: &std::path::Path| inputs.targets.iter().flat_map(|it| &it.command_paths).any(|it| path.starts_with(it));
@@ -80,17 +87,31 @@ pub fn about_others(inputs: &MigrationInputs, options: &MigrateOptions) -> Vec<D
             others.entry((&entry.scope.base, entry.scope.kind)).or_insert((&entry.scope, 0)).1 += 1;
         }
     }
-    let note = |(scope, commands): (&Scope, usize)| {
-        let (kind, base) = (scope.kind, inputs.workspace.shell_word(&scope.base));
-        Diagnostic::info(format!(
-            "the {kind} in `{}` has {} too",
-            inputs.workspace.show(&scope.base),
-            count(commands, "command")
-        ))
-        .code("other-scope")
-        .help(format!("run `skill migrate -C {base}`, or add `--workspace` for all"))
+    let others: Vec<_> = match options.from {
+        Some(_) => inputs.import.iter().flat_map(|it| &it.elsewhere).map(|(scope, files)| (scope, *files)).collect(),
+        None => others.into_values().collect(),
     };
-    others.into_values().map(note).collect()
+    let message = match &others[..] {
+        [] => return vec![],
+        [(only, commands)] => format!(
+            "the {} in `{}` has {} too",
+            only.kind,
+            inputs.workspace.show(&only.base),
+            count(*commands, "command")
+        ),
+        _ => format!(
+            "{} other projects and plugins have {} too",
+            others.len(),
+            count(others.iter().map(|it| it.1).sum(), "command")
+        ),
+    };
+    let mut note = Diagnostic::info(message).code("other-scope");
+    if others.len() > 1 {
+        note = note.note(a_few(others.iter().map(|(it, _)| inputs.workspace.show(&it.base))));
+    }
+    let flags = options.lasting_flags();
+    let words = Vec::from_iter(["migrate", "--workspace"].into_iter().chain(flags.iter().map(String::as_str)));
+    vec![note.help(format!("to migrate all, run `{}`; `-C DIR` picks one", inputs.workspace.command(scope, &words)))]
 }
 
 /// Where always-on rules belong, and in a plain run which other agents have files that could migrate.
@@ -110,7 +131,9 @@ pub fn about_formats(
         let files = import::count_new(inputs.workspace, scope, &inputs.view, origin);
         if files > 0 {
             let (agent, files) = (origin, count(files, "file"));
-            let command = inputs.workspace.command(scope, &["migrate", "--from", &agent.flag()]);
+            let command = inputs
+                .workspace
+                .command(scope, &[&["migrate", "--from", &agent.flag()], &options.preview[..]].concat());
             let note = Diagnostic::info(format!("{agent} has {files} here that could migrate too"));
             notes.push(note.code("other-format").help(format!("run `{command}`")));
         }

@@ -1,10 +1,12 @@
 //! What the user asked for, and decided.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
 
+use super::{Item, Migration};
 use crate::agents;
 use crate::agents::Agent;
-use crate::plan::Remedy;
+use crate::plan::{HoldKind, Remedy};
 use crate::view::Entry;
 
 #[derive(Clone, Debug, Default)]
@@ -13,9 +15,15 @@ pub struct MigrateOptions {
     pub names: Vec<String>,
     /// From the old name, as typed, to the new.
     pub renames: BTreeMap<String, String>,
-    pub repair: Selection,
-    pub keep: Selection,
-    pub force: Selection,
+    pub repair: bool,
+    pub keep: bool,
+    pub force: bool,
+    /// The causes whose commands get the most sensible remedy.
+    pub accepted: BTreeSet<HoldKind>,
+    /// What was decided for single commands, by their paths.
+    pub decisions: HashMap<PathBuf, Decision>,
+    /// The flags of a run that writes nothing, which its suggestions keep.
+    pub preview: Vec<&'static str>,
     pub portable: bool,
     /// Every project and plugin in the repository.
     pub workspace: bool,
@@ -26,42 +34,67 @@ pub struct MigrateOptions {
     pub copy: bool,
 }
 
-/// The commands that a choice applies to: all by a flag, or some by answers to questions.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    pub all: bool,
-    pub some: BTreeSet<String>,
-}
-
-impl Selection {
-    pub fn all(all: bool) -> Self {
-        Self { all, some: BTreeSet::new() }
-    }
-
-    pub(super) fn has(&self, entry: &Entry) -> bool {
-        self.all || self.some.contains(&entry.slash_name())
-    }
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Decision {
+    new_name: Option<String>,
+    repair: bool,
+    keep: bool,
+    /// Accepting one change accepts no other.
+    forced: BTreeSet<HoldKind>,
 }
 
 impl MigrateOptions {
-    /// Applies `remedy` to the command with this slash name. `new_name` is for [`Remedy::Rename`].
-    pub fn choose(&mut self, name: &str, remedy: Remedy, new_name: &str) {
+    /// Applies `remedy` to the hold of this `kind` on `item`. Returns whether that is news.
+    pub fn choose(&mut self, item: &Item, kind: HoldKind, remedy: Remedy, new_name: Option<String>) -> bool {
+        let decision = self.decisions.entry(item.path.clone()).or_default();
+        let before = decision.clone();
         match remedy {
-            Remedy::Rename => _ = self.renames.insert(name.to_owned(), new_name.to_owned()),
-            Remedy::Repair => _ = self.repair.some.insert(name.to_owned()),
-            Remedy::Keep => _ = self.keep.some.insert(name.to_owned()),
-            Remedy::Force => _ = self.force.some.insert(name.to_owned()),
+            Remedy::Rename => decision.new_name = new_name.or(decision.new_name.take()).or(item.free_name.clone()),
+            Remedy::Repair => decision.repair = true,
+            Remedy::Keep => decision.keep = true,
+            Remedy::Force => _ = decision.forced.insert(kind),
+        }
+        *decision != before
+    }
+
+    /// Takes the most sensible remedy for each hold of a kind that is wanted. Returns whether there was a new one.
+    pub(super) fn settle(&mut self, migration: &Migration, is_wanted: impl Fn(HoldKind) -> bool) -> bool {
+        let holds = migration.held().flat_map(|(item, holds)| holds.iter().map(move |hold| (item, hold)));
+        let remedies = holds
+            .filter(|(_, hold)| is_wanted(hold.kind))
+            .filter_map(|(item, hold)| Some((item, hold.kind, hold.remedies.first()?.0)));
+        remedies.filter(|(item, kind, remedy)| self.choose(item, *kind, *remedy, None)).count() > 0
+    }
+
+    pub(super) fn repairs(&self, entry: &Entry) -> bool {
+        self.repair || self.decisions.get(&entry.path).is_some_and(|it| it.repair)
+    }
+
+    pub(super) fn keeps(&self, entry: &Entry) -> bool {
+        self.keep || self.decisions.get(&entry.path).is_some_and(|it| it.keep)
+    }
+
+    /// The kinds of change that the user accepts for `entry`.
+    pub(super) fn forced(&self, entry: &Entry) -> BTreeSet<HoldKind> {
+        match self.force {
+            true => HoldKind::ALL.iter().copied().collect(),
+            false => self.decisions.get(&entry.path).map(|it| it.forced.clone()).unwrap_or_default(),
         }
     }
 
     pub(super) fn new_name(&self, entry: &Entry) -> Option<&str> {
-        self.renames.iter().find(|(old, _)| entry.is_called(old)).map(|(_, new)| new.as_str())
+        let decided = self.decisions.get(&entry.path).and_then(|it| it.new_name.as_deref());
+        decided.or_else(|| self.renames.iter().find(|(old, _)| entry.is_called(old)).map(|(_, new)| new.as_str()))
     }
 
     /// The remedies that are already chosen for `entry`.
     pub(super) fn chosen(&self, entry: &Entry) -> Vec<Remedy> {
-        let switches = [(&self.repair, Remedy::Repair), (&self.keep, Remedy::Keep), (&self.force, Remedy::Force)];
-        let switches = switches.into_iter().filter(|(selection, _)| selection.has(entry)).map(|(_, remedy)| remedy);
+        let switches = [
+            (self.repairs(entry), Remedy::Repair),
+            (self.keeps(entry), Remedy::Keep),
+            (!self.forced(entry).is_empty(), Remedy::Force),
+        ];
+        let switches = switches.into_iter().filter_map(|(is_on, remedy)| is_on.then_some(remedy));
         self.new_name(entry).map(|_| Remedy::Rename).into_iter().chain(switches).collect()
     }
 
@@ -81,6 +114,27 @@ impl MigrateOptions {
         let agents = self.agents.iter().filter(|_| !agents::is_claude_alone(&self.agents));
         let agents = agents.flat_map(|agent| ["--agent".into(), agent.flag()]);
         from.chain(agents).chain(self.copy.then(|| "--copy".into())).collect()
+    }
+
+    /// The flags that every suggested command keeps.
+    pub(super) fn lasting_flags(&self) -> Vec<String> {
+        let switches = self.portable.then_some("--portable").into_iter().chain(self.preview.iter().copied());
+        self.route().into_iter().chain(switches.map(String::from)).collect()
+    }
+
+    /// The arguments of this run, with `more` causes accepted.
+    pub(super) fn arguments(&self, more: impl IntoIterator<Item = HoldKind>) -> Vec<String> {
+        let renames = self.renames.iter().flat_map(|(old, new)| ["--rename".into(), format!("{old}={new}")]);
+        let switches = [
+            (self.workspace, "--workspace"),
+            (self.repair, "--repair"),
+            (self.keep, "--keep"),
+            (self.force, "--force"),
+        ];
+        let switches = switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
+        let kinds = self.accepted.iter().copied().chain(more.into_iter().filter(|it| !self.accepted.contains(it)));
+        let accepts = kinds.flat_map(|kind| ["--accept".into(), kind.code().into()]);
+        self.names.iter().cloned().chain(renames).chain(switches).chain(accepts).chain(self.lasting_flags()).collect()
     }
 
     pub(super) fn summary(&self) -> String {

@@ -42,6 +42,7 @@ pub fn commands(inputs: &MigrationInputs, options: &MigrateOptions) -> Result<(V
             Some(reason) => items.push(Item {
                 path: entry.path.clone(),
                 name: Some(entry.slash_name()),
+                entry: Some(index),
                 free_name: None,
                 outcome: Outcome::Stays(reason),
             }),
@@ -60,7 +61,7 @@ pub fn commands(inputs: &MigrationInputs, options: &MigrateOptions) -> Result<(V
                 Outcome::Held(vec![hold.by_hand("fix or remove it, and run the command again")])
             }
         };
-        items.push(Item { path: stray.path.clone(), name: None, free_name: None, outcome });
+        items.push(Item { path: stray.path.clone(), name: None, entry: None, free_name: None, outcome });
     }
     Ok((chosen, items))
 }
@@ -76,6 +77,8 @@ fn why_it_stays(entry: &Entry) -> Option<&'static str> {
         Some("a partial")
     } else if !entry.has_folder && (last.eq_ignore_ascii_case("readme") || last == "CLAUDE") {
         Some("documentation")
+    } else if entry.page.as_ref().is_ok_and(|page| page.is_template()) {
+        Some("a template")
     } else {
         None
     }
@@ -125,7 +128,7 @@ fn check_names(inputs: &MigrationInputs, options: &MigrateOptions, commands: &[u
         let objection = inputs.view.objection(&inputs.targets[0], new, None);
         // A name that something else has holds just the one command.
         if let Some(objection) =
-            objection.filter(|it| it.clash == Clash::NotAllowed || it.clash == Clash::Builtin && !options.force.all)
+            objection.filter(|it| it.clash == Clash::NotAllowed || it.clash == Clash::Builtin && !options.force)
         {
             let free = inputs.view.free_name(&inputs.targets[0], new, "skill");
             return Err(Error::refused(objection.diagnostic().help(format!("`{free}` is free"))));

@@ -1,13 +1,13 @@
 //! Finding and reading the files of one agent's older formats.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{Format, Prompt, Trigger};
 use crate::agents::Agent;
 use crate::base::error::Result;
 use crate::base::{limits, paths};
-use crate::files::Unreadable;
+use crate::files::{Tree, Unreadable};
 use crate::skill::Page;
 use crate::view::{Scope, ScopeKind, Workspace};
 
@@ -38,7 +38,10 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
     let mut found = SourceFiles::default();
     for format in super::formats_of(agent) {
         for place in if scope.kind == ScopeKind::Personal { format.personal } else { format.project } {
-            let top = base(workspace, scope).join(place);
+            let top = match scope.kind {
+                ScopeKind::Personal => workspace.in_home(base(workspace, scope), place),
+                _ => scope.base.join(place),
+            };
             // `.agent` is often a link to `.agents`.
             if !workspace.tree.exists(&top)
                 || found.places.iter().any(|it| workspace.tree.real(it) == workspace.tree.real(&top))
@@ -46,10 +49,7 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
                 continue;
             }
             found.places.push(top.clone());
-            let files =
-                if workspace.tree.is_folder(&top) { workspace.tree.descendants(&top)? } else { vec![top.clone()] };
-            for path in files.into_iter().filter(|path| workspace.tree.is_link(path) || !workspace.tree.is_folder(path))
-            {
+            for path in files(workspace.tree, &top, format.nests)? {
                 match name(format, &top, &path) {
                     Some(name) => found.sources.push(SourceFile::read(workspace, format, path, name)),
                     None => found.strays.push(path),
@@ -66,6 +66,28 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
         source.name = free.unwrap_or_default();
     }
     Ok(found)
+}
+
+/// The files at and below `top`. An agent that looks into folders follows links to them, but not in a circle.
+fn files(tree: Tree, top: &Path, follows_links: bool) -> Result<Vec<PathBuf>> {
+    let (mut files, mut pending, mut seen) = (vec![], vec![top.to_owned()], HashSet::new());
+    while let Some(next) = pending.pop() {
+        if !tree.is_folder(&next) || next != top && !follows_links {
+            files.push(next);
+        } else if (next == top || !tree.real(top).starts_with(tree.real(&next))) && seen.insert(tree.real(&next)) {
+            pending.extend(tree.descendants(&next)?.into_iter().filter(|it| tree.is_link(it) || !tree.is_folder(it)));
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// The folders in which `agent` would find some of `files`, if it were started there.
+pub fn projects(agent: Agent, files: &[PathBuf]) -> BTreeSet<&Path> {
+    let places = Vec::from_iter(super::formats_of(agent).flat_map(|format| format.project).map(Path::new));
+    let ways = files.iter().flat_map(|file| file.ancestors());
+    ways.filter_map(|way| way.ancestors().nth(places.iter().find(|place| way.ends_with(place))?.iter().count()))
+        .collect()
 }
 
 fn name(format: &Format, top: &Path, path: &Path) -> Option<String> {

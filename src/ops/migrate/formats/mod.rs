@@ -6,7 +6,7 @@ mod mark;
 pub mod page;
 mod prompt;
 
-pub use self::find::{SourceFile, base, find};
+pub use self::find::{SourceFile, base, find, projects};
 pub use self::mark::MadeFrom;
 pub use self::prompt::{Prompt, Trigger};
 use crate::agents::Agent;

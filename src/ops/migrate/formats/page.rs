@@ -2,6 +2,9 @@
 
 use std::fmt::Write;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::body;
 use super::body::Body;
@@ -96,7 +99,7 @@ fn frontmatter(prompt: &Prompt, hint: Option<String>, body: &Body, conversion: &
     let list = |items: &[String]| items.iter().map(|it| format!("\n  - {}", quote::yaml(it))).collect::<String>();
 
     set("name", &scalar(conversion.name));
-    let description = prompt.description.clone().or_else(|| derived_description(&body.text));
+    let description = description(prompt);
     set("description", &scalar(description.as_deref().unwrap_or(conversion.name)));
     if let Some(hint) = hint {
         set("argument-hint", &scalar(&hint));
@@ -123,6 +126,27 @@ fn frontmatter(prompt: &Prompt, hint: Option<String>, body: &Body, conversion: &
         _ = writeln!(block, "# {}: {}", one_line(key), one_line(&value.to_string()));
     }
     format!("{block}{}\n---\n", conversion.mark)
+}
+
+/// The author's description, or else the first line. The model sees it unexpanded, so it holds no placeholder.
+fn description(prompt: &Prompt) -> Option<String> {
+    static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+        super::prompt::pattern(
+            r"\$\{input:(?<name>[^:}]+)[^}]*\}|\{\{args\}\}|\$ARGUMENTS|\$\{[a-z][a-zA-Z]*\}|[!@]\{[^}]*\}",
+        )
+    });
+    let first_line = || {
+        let words = prompt.body.iter().map(|piece| match piece {
+            Piece::Text(text) | Piece::Input { name: text, .. } => text.as_str(),
+            _ => "…",
+        });
+        derived_description(words.collect::<String>().lines().find(|line| line.contains(char::is_alphanumeric))?)
+    };
+    let text = prompt.description.clone().or_else(first_line)?;
+    let text = PLACEHOLDER
+        .replace_all(&text, |found: &regex::Captures| found.name("name").map_or("…", |it| it.as_str()).to_owned());
+    let text = if text.ends_with('…') { text.trim_end_matches(['…', ' ', ':', '：']) } else { &text };
+    (!text.is_empty()).then(|| text.to_owned())
 }
 
 /// Each named value in order, with what its author said of it.

@@ -1,0 +1,111 @@
+//! Held commands by their cause: one warning, and in a terminal one question, for each.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::{Shell, prompt};
+use crate::agents::claude;
+use crate::base::diagnostic::{Diagnostic, a_few, count};
+use crate::base::error::Result;
+use crate::ops::migrate::{Cause, Item, MigrateOptions, Migration};
+use crate::plan::{Hold, HoldKind, OfferedRemedy, Remedy};
+use crate::skill::name;
+
+type Held<'a> = (&'a Item, &'a Hold);
+
+pub fn held<'a>(migration: &'a Migration, cause: &Cause) -> Vec<Held<'a>> {
+    let items = cause.items.iter().map(|index| &migration.items[*index]);
+    items.filter_map(|item| Some((item, item.hold(cause.kind)?))).collect()
+}
+
+pub fn label(shell: &Shell, item: &Item) -> String {
+    item.name.as_ref().map_or_else(|| shell.show(&item.path), |name| format!("/{name}"))
+}
+
+/// One for each cause. With `-v`, one for each hold comes before that.
+pub fn warnings(shell: &Shell, migration: &Migration) -> Vec<Diagnostic> {
+    let mut warnings = vec![];
+    for cause in &migration.causes {
+        let held = held(migration, cause);
+        if shell.is_verbose() && held.len() > 1 {
+            warnings.extend(held.iter().map(|one| warning(shell, cause, &[*one])));
+        }
+        warnings.push(warning(shell, cause, &held));
+    }
+    warnings
+}
+
+fn warning(shell: &Shell, cause: &Cause, held: &[Held]) -> Diagnostic {
+    let (item, Hold { diagnostic: first, remedies, .. }) = held[0];
+    if held.len() == 1 {
+        let message = format!("left `{}` where it is: {}", label(shell, item), first.message);
+        return Diagnostic { message, ..first.clone() };
+    }
+    let mut notes = vec![a_few(held.iter().map(|(item, _)| label(shell, item)))];
+    let others = cause.files.iter().filter(|path| Some(*path) != first.path.as_ref()).map(|path| shell.show(path));
+    notes.extend(Some(a_few(others)).filter(|it| !it.is_empty()).map(|files| format!("see also {files}")));
+    notes.extend(
+        first.notes.iter().filter(|note| held.iter().all(|(_, it)| it.diagnostic.notes.contains(note))).cloned(),
+    );
+    let by_hand = first.helps.iter().filter(|_| remedies.is_empty()).cloned();
+    let helps = cause.help.clone().map_or_else(|| by_hand.chain(["`-v` shows each".into()]).collect(), |it| vec![it]);
+    let message = format!("left {} {}", count(held.len(), "command"), cause.kind.cause());
+    Diagnostic { message, notes, helps, ..first.clone() }
+}
+
+/// Remembers which holds the user has answered, so that none is asked twice.
+#[derive(Default)]
+pub struct Questions {
+    answered: HashSet<(PathBuf, HoldKind, String)>,
+}
+
+impl Questions {
+    /// Asks about the next cause that has choices. Returns whether `options` changed, and the plan must be made again.
+    pub fn ask(&mut self, shell: &Shell, migration: &Migration, options: &mut MigrateOptions) -> Result<bool> {
+        for cause in &migration.causes {
+            let mut held = held(migration, cause);
+            let key = |(item, hold): &Held| (item.path.clone(), hold.kind, hold.diagnostic.message.clone());
+            held.retain(|it| it.0.can_be_settled() && self.answered.insert(key(it)));
+            if held.is_empty() {
+                continue;
+            }
+            shell.report_coded(&Diagnostic { helps: vec![], ..warning(shell, cause, &held) });
+            let Some(remedy) = choose(shell, &held)? else {
+                // What stays needs no answer to its other holds.
+                self.answered.extend(held.iter().flat_map(|(item, _)| item.holds().iter().map(|it| key(&(item, it)))));
+                continue;
+            };
+            let new_name = (remedy == Remedy::Rename && held.len() == 1).then(|| ask_name(held[0].0)).transpose()?;
+            for (item, hold) in held.into_iter().filter(|(_, hold)| hold.offers(remedy)) {
+                options.choose(item, hold.kind, remedy, new_name.clone());
+            }
+            return Ok(true);
+        }
+        Ok(false)
+    }
+}
+
+fn choose(shell: &Shell, held: &[Held]) -> Result<Option<Remedy>> {
+    let ((item, hold), is_one) = (held[0], held.len() == 1);
+    let choice = |(remedy, purpose): &OfferedRemedy| match remedy.for_many().filter(|_| !is_one).unwrap_or(purpose) {
+        purpose if is_one && *remedy == Remedy::Rename => format!("Rename it, to {purpose}"),
+        purpose => purpose[..1].to_uppercase() + &purpose[1..],
+    };
+    let leave = if is_one { "Leave it as it is" } else { "Leave them as they are" };
+    let choices: Vec<String> = hold.remedies.iter().map(choice).chain([leave.to_owned()]).collect();
+    // Enter alone never changes what a name does.
+    let is_harmless = hold.remedies[0].0 == Remedy::Keep || hold.kind == HoldKind::HiddenBySkill;
+    let subject = if is_one { label(shell, item) } else { count(held.len(), "command") };
+    let chosen = prompt::select(
+        &format!("What to do with {subject}"),
+        &choices,
+        if is_harmless { 0 } else { hold.remedies.len() },
+    )?;
+    Ok(hold.remedies.get(chosen).map(|(remedy, _)| *remedy))
+}
+
+fn ask_name(item: &Item) -> Result<String> {
+    let refusal = |new: &str| name::refusal(new).or_else(|| Some(format!("would hide {}", claude::builtin(new)?)));
+    let check = |new: &str| refusal(new).map_or(Ok(()), |reason| Err(format!("`{new}` {reason}")));
+    prompt::text("New name", item.free_name.as_deref(), check)
+}
