@@ -49,7 +49,8 @@ const PRIVATE_KEY: &str = "PRIVATE KEY-----";
 const PGP_KEY: &str = "PRIVATE KEY BLOCK-----";
 const PUTTY_KEY: &str = "Private-Lines: ";
 const ADDRESS: &str = "://";
-const PLACEHOLDERS: [&str; 8] = ["example", "xxxx", "your", "1234567", "abcdef", "placeholder", "password", "secret"];
+const PLACEHOLDERS: [&str; 9] =
+    ["example", "a1b2c3", "xxxx", "your", "1234567", "abcdef", "placeholder", "password", "secret"];
 
 static STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| text::finder(KINDS.map(|kind| kind.0)));
 

@@ -1,9 +1,11 @@
 //! Says why a skill will not load, fire or run, and plans the fixes.
 
 mod fix;
+mod fold;
 mod moves;
 mod notes;
 mod page;
+mod purpose;
 mod rule;
 mod rules;
 mod silence;
@@ -59,6 +61,8 @@ pub struct CheckOptions {
     pub advice: bool,
     pub allow: Vec<Rule>,
     pub fixing: Fixing,
+    /// The agents follow from a folder, and were not asked about. So only what they reject is told.
+    pub is_for_other_agents: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -90,9 +94,21 @@ impl CheckOptions {
         workspace.scope(self.global || !self.paths.is_empty() && are_personal)
     }
 
+    /// The options for the pages of `scope`. A folder that only other agents load is held to what they need.
+    fn within(&self, workspace: &Workspace, scope: &Scope) -> Self {
+        let mut options = Self { paths: vec![], ..self.clone() };
+        if !scope.is_for_claude && self.profile == Profile::Claude && self.agents.is_empty() {
+            options.agents = targets::readers(workspace, scope);
+            options.is_for_other_agents = true;
+        }
+        options
+    }
+
     /// Whether Claude Code's own rules apply.
     fn is_for_claude(&self) -> bool {
-        self.profile == Profile::Claude && (self.agents.is_empty() || self.agents.contains(&Agent::Claude))
+        self.profile == Profile::Claude
+            && !self.is_for_other_agents
+            && (self.agents.is_empty() || self.agents.contains(&Agent::Claude))
     }
 }
 
@@ -138,6 +154,14 @@ impl Finding {
         self
     }
 
+    /// What is true but harmless is advice.
+    fn advice_if(mut self, is_harmless: bool) -> Self {
+        if is_harmless {
+            self.diagnostic.severity = Severity::Note;
+        }
+        self
+    }
+
     /// An error is certain. Where this case of it is not, it is a warning.
     fn certain_if(mut self, is_certain: bool) -> Self {
         if !is_certain {
@@ -150,15 +174,29 @@ impl Finding {
 pub fn run(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Result<CheckReport> {
     let found = CheckTargets::find(workspace, scope, options)?;
     let targets = found.list();
-    let silenced = Silenced::read(workspace, scope, &found.scopes, &options.allow)?;
-    let context = CheckContext {
-        view: Some(&found.view),
-        granted_in_settings: granted_in_settings(workspace),
-        ..CheckContext::new(workspace, scope, options)
+    let in_use = found.scopes.iter().filter(|it| found.purpose_of(&it.base) != purpose::Purpose::SetAside);
+    let silenced = Silenced::read(workspace, scope, &in_use.cloned().collect::<Vec<_>>(), &options.allow)?;
+    let shown = |options: &CheckOptions, mut findings: Vec<Finding>| {
+        for finding in &mut findings {
+            finding.diagnostic.path.as_deref().map(|path| found.purpose_of(path)).unwrap_or_default().soften(finding);
+        }
+        silenced.apply(options, findings)
     };
+    let mut by_scope = HashMap::new();
+    for CheckTarget { scope: own, .. } in &targets {
+        by_scope
+            .entry(&own.folder)
+            .or_insert_with(|| (options.within(workspace, own), granted_in_settings(workspace, own)));
+    }
     let mut by_path = check_targets(&found, options);
     let about_places: Vec<_> = targets.iter().map(|it| by_path.remove(it.path).unwrap_or_default()).collect();
     let results = parallel::map(targets.iter().zip(about_places), |(target, about_place)| {
+        let (options, granted) = &by_scope[&target.scope.folder];
+        let context = CheckContext {
+            view: Some(&found.view),
+            granted_in_settings: granted.clone(),
+            ..CheckContext::new(workspace, scope, options)
+        };
         fix::check_and_fix(workspace.tree, target, options, |page| {
             let findings = match page {
                 Some(page) => {
@@ -166,14 +204,14 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Resu
                 }
                 None => about_place.clone(),
             };
-            silenced.apply(options, findings)
+            shown(options, findings)
         })
     });
 
     let mut report = CheckReport {
         skills: targets.iter().filter(|target| target.kind == Kind::Skill).count(),
         commands: targets.iter().filter(|target| target.kind == Kind::Command).count(),
-        findings: silenced.apply(options, by_path.into_values().flatten().collect()),
+        findings: shown(options, by_path.into_values().flatten().collect()),
         fixed: vec![],
         updated: BTreeMap::new(),
         plan: Plan::new(workspace.root(scope), "check --fix"),
@@ -190,7 +228,7 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Resu
     let place =
         |it: &Finding| (it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref().map(|it| (it.line, it.column)));
     report.findings.sort_by_cached_key(|finding| (place(finding), finding.rule));
-    Ok(report)
+    Ok(CheckReport { findings: fold::fold(report.findings), fixed: fold::fold(report.fixed), ..report })
 }
 
 /// The findings that come from where pages lie, by the path that each is about.
@@ -228,9 +266,9 @@ fn checks(options: &CheckOptions) -> impl Iterator<Item = Check> {
     files.flat_map(|(_, checks)| checks.iter().copied())
 }
 
-/// The allow rules of every settings file that applies here.
-fn granted_in_settings(workspace: &Workspace) -> Vec<String> {
-    let settings =
-        workspace.settings_from(workspace.project.as_ref().map_or(&workspace.start, |project| &project.base));
+/// The allow rules of every settings file that applies here, or in the project that `scope` is.
+fn granted_in_settings(workspace: &Workspace, scope: &Scope) -> Vec<String> {
+    let own = Some(scope).filter(|it| it.kind == crate::view::ScopeKind::Project && it.folder.ends_with(".claude"));
+    let settings = workspace.settings_from(own.or(workspace.project.as_ref()).map_or(&workspace.start, |it| &it.base));
     settings.iter().flat_map(|it| it.rules_with(Effect::Allow)).map(|rule| rule.text.clone()).collect()
 }

@@ -54,7 +54,7 @@ pub fn notes(workspace: &Workspace, scope: &Scope, path: &Path, text: &str) -> V
 fn notes_on_page(workspace: &Workspace, scope: &Scope, path: &Path, page: &Page) -> Vec<Diagnostic> {
     let (target, options) = (CheckTarget::skill(scope, path, Ok(page)), CheckOptions::default());
     let context = CheckContext::new(workspace, scope, &options);
-    let findings = check_page(&CheckedPage::new(&context, &target, page), false, vec![]).into_iter();
+    let findings = super::fold::fold(check_page(&CheckedPage::new(&context, &target, page), false, vec![])).into_iter();
     findings
         .filter(|it| it.rule.is_worth_a_note())
         .map(|it| Diagnostic { severity: Severity::Note, ..it.diagnostic })

@@ -45,6 +45,8 @@ pub(super) struct RuleFlags {
     pub is_universal: bool,
     /// Commands that write a page do not mention it. A fresh page's TODOs are no news, nor is a grant just chosen.
     pub is_only_for_check: bool,
+    /// All its findings in one file have one cause, even where their messages differ.
+    pub has_one_cause: bool,
 }
 
 /// Defines a file's rules as `Variant = "code", Level, Group, flags;`. A rule's doc comment is its explanation.
@@ -60,7 +62,7 @@ macro_rules! define_rules {
             severity: crate::base::diagnostic::Severity::$severity,
             group: Group::$group,
             explanation: &[$($line),+],
-            flags: RuleFlags { $($flag: true,)* ..RuleFlags { is_universal: false, is_only_for_check: false } },
+            flags: RuleFlags { $($flag: true,)* ..RuleFlags { is_universal: false, is_only_for_check: false, has_one_cause: false } },
         };)+
     };
 }
@@ -109,9 +111,17 @@ impl Rule {
 
     /// Whether it is reported under these options' profile and agents.
     pub(super) fn applies(self, options: &CheckOptions) -> bool {
+        if options.is_for_other_agents {
+            return self.info().flags.is_universal
+                || [Self::AgentRejects, Self::PageName, Self::DanglingLink].contains(&self);
+        }
         options.is_for_claude()
             || self.info().flags.is_universal
             || [Group::Standard, Group::Agents].contains(&self.group())
+    }
+
+    pub(super) fn has_one_cause(self) -> bool {
+        self.info().flags.has_one_cause
     }
 
     /// Whether a command that writes a page should mention it.

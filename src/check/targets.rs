@@ -1,11 +1,12 @@
 //! What there is to check: the pages that load, and those that were meant to.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::CheckOptions;
-use crate::agents;
+use super::purpose::Purpose;
+use crate::agents::Agent;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::paths;
@@ -61,6 +62,21 @@ pub struct CheckTargets<'a> {
     has_commands: bool,
     /// Empty where whole scopes are checked.
     paths: Vec<PathBuf>,
+    /// The folder that was searched, when no path was given.
+    top: Option<PathBuf>,
+    /// By folder or page. The innermost decides.
+    purposes: HashMap<PathBuf, Purpose>,
+}
+
+impl Misplaced {
+    /// Whether it is a file beside the skills that has no frontmatter, and so may be no skill at all.
+    pub fn is_note(&self) -> bool {
+        self.fault == Misplacement::Flat
+            && !self
+                .page
+                .as_ref()
+                .is_ok_and(|page| page.frontmatter.reading != crate::syntax::frontmatter::Reading::Absent)
+    }
 }
 
 impl<'a> CheckTarget<'a> {
@@ -79,18 +95,20 @@ impl<'a> CheckTarget<'a> {
 }
 
 impl<'w> CheckTargets<'w> {
-    /// With no paths, the folders of the other agents that are asked for are checked too.
+    /// With no paths, that is the whole repository, or the personal scope.
     pub fn find(workspace: &'w Workspace<'w>, scope: &Scope, options: &CheckOptions) -> Result<Self> {
         let (tree, paths) = (workspace.tree, given_paths(workspace, scope, options)?);
         let mut checked = if paths.is_empty() { workspace.scopes_at_hand(scope) } else { vec![] };
-        if paths.is_empty() && !agents::is_claude_alone(&options.agents) {
+        let top =
+            (paths.is_empty() && scope.kind != ScopeKind::Personal).then(|| workspace.root_folder(scope).to_owned());
+        if top.is_some() || paths.is_empty() && !crate::agents::is_claude_alone(&options.agents) {
             checked.extend(workspace.other_agents_scopes(scope));
         }
         let inner: Vec<Scope> = checked.iter().flat_map(|it| workspace.plugins_inside(it)).collect();
         checked.extend(inner);
         let mut loose_folders = BTreeSet::new();
-        for path in &paths {
-            let (scopes, loose) = locate(workspace, path);
+        let searched = top.iter().map(|top| search(workspace, top));
+        for (scopes, loose) in searched.chain(paths.iter().map(|path| locate(workspace, path))) {
             checked.extend(scopes);
             loose_folders.extend(loose);
         }
@@ -113,6 +131,8 @@ impl<'w> CheckTargets<'w> {
             scopes: checked,
             has_commands: options.is_for_claude(),
             paths,
+            top,
+            purposes: HashMap::new(),
         };
         let loaded = found.view.entries.iter().chain(&found.loose.entries).filter(|entry| entry.kind == Kind::Skill);
         let loaded: HashSet<&Path> = loaded.map(Entry::folder).collect();
@@ -121,6 +141,9 @@ impl<'w> CheckTargets<'w> {
             let folders = scope.skill_paths.iter().filter(|folder| !loaded.contains(folder.as_path()));
             for path in folders.flat_map(|folder| tree.children(folder)).filter(|it| !loaded.contains(it.as_path())) {
                 if tree.exists(&path.join(MANIFEST)) {
+                    continue;
+                }
+                if is_loose && !found.is_in_reach(&path) {
                     continue;
                 }
                 let is_loose = is_loose || !scope.is_for_claude;
@@ -132,7 +155,56 @@ impl<'w> CheckTargets<'w> {
         }
         misplaced.retain(|it| found.is_wanted(&it.path, it.fault != Misplacement::Flat));
         dangling.retain(|path| found.is_wanted(path, false));
-        Ok(Self { misplaced, dangling, ..found })
+        let found = Self { misplaced, dangling, ..found };
+        Ok(Self { purposes: found.find_purposes(&loose), ..found })
+    }
+
+    fn find_purposes(&self, loose: &[Scope]) -> HashMap<PathBuf, Purpose> {
+        let workspace = self.view.workspace;
+        // The folders that the user names or stands in are asked for, whatever they are called.
+        let by_folders = |folder: &Path| {
+            let is_asked = |it: &&Path| self.paths.iter().chain([&workspace.start]).any(|given| given.starts_with(it));
+            let asked = folder.ancestors().find(is_asked).unwrap_or(folder);
+            Purpose::of_folders(folder.strip_prefix(asked).unwrap_or(folder))
+        };
+        let mut purposes = HashMap::new();
+        for folder in loose.iter().flat_map(|it| it.skill_paths.iter().chain(&it.command_paths)) {
+            purposes.insert(folder.clone(), by_folders(folder));
+        }
+        for scope in self.scopes.iter().filter(|it| it.kind != ScopeKind::Personal) {
+            // A plugin is published if its marketplace is.
+            let place = scope.layout.entry.as_ref().map_or(&*scope.base, |(marketplace, _)| paths::parent(marketplace));
+            purposes.insert(scope.base.clone(), by_folders(place));
+        }
+        for page in self.misplaced.iter().filter(|it| it.fault == Misplacement::Nested) {
+            let (folder, skills) = (paths::parent(&page.path), paths::parent(paths::parent(&page.right_place)));
+            let (group, listed) = (paths::parent(folder), &page.scope.skill_paths);
+            // A manifest that lists nested skills leaves the others out by choice, unless one beside them was forgotten.
+            let by_manifest = if listed.iter().any(|it| it.parent() == Some(group)) {
+                Purpose::Example
+            } else if listed.iter().any(|it| it != skills && it.starts_with(skills)) {
+                Purpose::SetAside
+            } else {
+                Purpose::InUse
+            };
+            let by_group = Purpose::of_folders(&paths::relative(group, skills));
+            let by_group = if by_group == Purpose::InUse { by_group } else { Purpose::SetAside };
+            purposes.insert(folder.to_owned(), by_manifest.max(by_group).max(by_folders(&page.scope.base)));
+        }
+        for form in self.list().iter().filter(|it| it.page.is_ok_and(Page::is_template)) {
+            let place = if form.has_folder { paths::parent(form.path) } else { form.path };
+            purposes.insert(place.to_owned(), Purpose::SetAside);
+        }
+        purposes
+    }
+
+    pub fn purpose_of(&self, path: &Path) -> Purpose {
+        path.ancestors().find_map(|it| self.purposes.get(it)).copied().unwrap_or_default()
+    }
+
+    /// A repository that is one skill has neighbours, and they are none of its business.
+    fn is_in_reach(&self, path: &Path) -> bool {
+        self.top.as_ref().is_none_or(|top| path.starts_with(top))
     }
 
     /// Whether the page at `path` was asked for: it is below a given path, or a given path is in its folder.
@@ -152,6 +224,7 @@ impl<'w> CheckTargets<'w> {
         let mut own: Vec<&Entry> = self.view.entries.iter().filter(|entry| self.is_checked(entry)).collect();
         own.sort_by_key(|entry| (entry.scope.kind, !entry.scope.is_for_claude));
         let loose = self.loose.entries.iter().filter(|entry| self.is_wanted(&entry.path, entry.has_folder));
+        let loose = loose.filter(|entry| self.is_in_reach(&entry.path));
         let mut seen = HashSet::new();
         let entries = own.into_iter().map(|entry| (entry, false)).chain(loose.map(|entry| (entry, true)));
         let entries = entries.filter(|(entry, _)| seen.insert(entry.real_path().as_os_str()));
@@ -219,12 +292,55 @@ fn locate(workspace: &Workspace, path: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
     {
         return (vec![], vec![folder.to_owned()]);
     }
-    let inventory = Inventory::below(workspace, path);
-    let pages = inventory.files.iter().filter(|file| paths::file_name(file).eq_ignore_ascii_case("skill.md"));
-    let pages = pages.filter(|page| !inventory.scopes.iter().any(|scope| holds(scope, page)));
-    let loose = pages.map(|page| paths::parent(paths::parent(page)).to_owned());
-    let loose = loose.chain(path.ends_with("skills").then(|| path.to_owned())).collect();
-    (inventory.scopes.into_iter().filter(|scope| scope.kind != ScopeKind::Personal).collect(), loose)
+    search(workspace, path)
+}
+
+/// The scopes at and below `top`, and the folders of skills there that belong to none.
+fn search(workspace: &Workspace, top: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
+    let Inventory { files, mut scopes, .. } = Inventory::around_skills(workspace, top);
+    // A repository may hold the home folder, whose installed plugins are not its own.
+    let is_personal = |path: &Path| {
+        workspace.personal.as_ref().is_some_and(|it| path.starts_with(&it.folder) && !top.starts_with(&it.folder))
+    };
+    scopes.retain(|scope| scope.kind != ScopeKind::Personal && !is_personal(&scope.base));
+    let inner: Vec<Scope> = scopes.iter().flat_map(|it| workspace.plugins_inside(it)).collect();
+    scopes.extend(inner);
+
+    let held: HashSet<&Path> =
+        scopes.iter().flat_map(|it| it.skill_paths.iter().chain(&it.command_paths)).map(|it| &**it).collect();
+    let pages = files.iter().filter(|file| is_loose_page(workspace, file) && !is_personal(file));
+    let pages = pages.filter(|page| !page.ancestors().any(|it| held.contains(it)));
+    let mut folders: BTreeSet<PathBuf> = pages.map(|page| paths::parent(paths::parent(page)).to_owned()).collect();
+    folders.extend(top.ends_with("skills").then(|| top.to_owned()));
+
+    let is_other_agents = |folder: &PathBuf| {
+        let owner = paths::file_name(paths::parent(folder));
+        folder.ends_with("skills") && folder != top && owner.starts_with('.') && !owner.starts_with(".claude")
+    };
+    let (others, loose): (Vec<_>, Vec<_>) = folders.into_iter().partition(is_other_agents);
+    let others = others.iter().map(|skills| paths::parent(skills));
+    scopes.extend(others.map(|it| Scope::of_other_agents(ScopeKind::Project, paths::parent(it), it.to_owned())));
+    (scopes, loose)
+}
+
+/// Whether `file` is meant as a skill's page, though it is in no scope. A manual may have a `skill.md` too.
+fn is_loose_page(workspace: &Workspace, file: &Path) -> bool {
+    let name = paths::file_name(file);
+    name.eq_ignore_ascii_case("skill.md")
+        && (name.starts_with("SKILL")
+            || paths::parent(paths::parent(file)).ends_with("skills")
+            || workspace.page(file).is_ok_and(|page| page.frontmatter.get("name").is_some()))
+}
+
+/// The agents that a skill in `scope` must suit, where that is a folder of other agents.
+pub fn readers(workspace: &Workspace, scope: &Scope) -> Vec<Agent> {
+    let reads = |agent: &Agent| agent.facts().project.contains(&paths::file_name(&scope.folder));
+    let mut readers: Vec<Agent> = Agent::ALL.iter().copied().filter(reads).collect();
+    let in_use = workspace.agents_in_use(scope);
+    // Many agents share one folder. One of them stands for all, so that a fault is told once.
+    readers.sort_by_key(|agent| !in_use.contains(agent));
+    readers.truncate(1);
+    readers
 }
 
 fn holds_commands(folder: &Path) -> bool {
@@ -260,7 +376,7 @@ fn misplacements(
         let has_frontmatter =
             |page: &Path| workspace.page(page).is_ok_and(|page| page.frontmatter.get("description").is_some());
         let is_page = |path: &PathBuf| match paths::file_name(path).to_lowercase() {
-            file if file == "skill.md" => true,
+            file if file == "skill.md" => !is_loose || is_loose_page(workspace, path),
             file => {
                 ["skill.md.txt", "skills.md", "skill.txt", &format!("{name}.md")].contains(&file.as_str())
                     && !is_loose

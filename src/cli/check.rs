@@ -11,14 +11,14 @@ use crate::ui::findings;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  skill check                         Check the project's skills and commands
+  skill check                         Check every skill and command in the repository
   skill check release                 Check one skill or command
   skill check skills/ --strict        Check a folder, and fail on warnings too
   skill check --fix                   Apply the fixes that keep behaviour
   skill check --fix --unsafe --diff   See the others as well
   skill check --explain cut-value     Read about a rule")]
 pub struct CheckArgs {
-    /// Projects, plugins, folders of skills, skills or commands, by path or name [default: the project]
+    /// Projects, plugins, folders of skills, skills or commands, by path or name [default: the whole repository]
     #[arg(value_name = "PATH|NAME")]
     paths: Vec<PathBuf>,
 
@@ -33,7 +33,7 @@ pub struct CheckArgs {
     #[arg(long)]
     strict: bool,
 
-    /// Also show advice on style
+    /// Also show advice: what is true, but breaks nothing
     #[arg(long)]
     advice: bool,
 
@@ -93,6 +93,7 @@ pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
         advice: args.advice,
         allow: args.allow,
         fixing,
+        ..CheckOptions::default()
     };
     let scope = options.scope(workspace)?;
     session.prepare(scope, WriteArgs { dry_run: write.dry_run || !args.fix, ..write })?;

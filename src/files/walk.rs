@@ -18,6 +18,8 @@ pub struct Walk {
     pub links: Vec<PathBuf>,
     /// Each `.claude`, and each `.claude-plugin` and `commands` that git does not ignore.
     pub scope_marks: Vec<PathBuf>,
+    /// Folders whose path ends in this are not entered.
+    pub skipped: Option<&'static str>,
 }
 
 /// The ignore rules that apply in a folder, weakest first.
@@ -37,7 +39,7 @@ impl Walk {
                 self.files.append(&mut found.files);
                 self.links.append(&mut found.links);
                 self.scope_marks.append(&mut found.scope_marks);
-                level.extend(folders);
+                level.extend(folders.into_iter().filter(|(it, _)| self.skipped.is_none_or(|end| !it.ends_with(end))));
             }
         }
     }

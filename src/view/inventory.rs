@@ -70,7 +70,15 @@ impl Inventory {
 
     /// What is below `top`, as far as git does not ignore it.
     pub fn below(workspace: &Workspace, top: &Path) -> Self {
-        let mut walk = Walk::default();
+        Self::walked(workspace, top, Walk::default())
+    }
+
+    /// The same, less what is in the projects' folders of skills, for a caller that reads those by their scopes.
+    pub fn around_skills(workspace: &Workspace, top: &Path) -> Self {
+        Self::walked(workspace, top, Walk { skipped: Some(".claude/skills"), ..Walk::default() })
+    }
+
+    fn walked(workspace: &Workspace, top: &Path, mut walk: Walk) -> Self {
         walk.add(workspace.tree, top, Some(&workspace.repository_of(&top.join(".git"), top)));
         let (projects, others): (Vec<_>, Vec<_>) = walk.scope_marks.iter().partition(|mark| mark.ends_with(".claude"));
         let projects =

@@ -14,7 +14,7 @@ pub fn findings(sandbox: &Sandbox, line: &str) -> Vec<String> {
 }
 
 fn flawed() -> Sandbox {
-    let text = page("description: 修复 issue #12\nallowed-tools: Bash\nowner: a\nowner: b", "Body");
+    let text = page("description: 修复 issue #12\neffort: huge\nowner: a\nowner: b", "Body");
     Sandbox::with(&[(".claude/skills/a b/SKILL.md", &text), (".claude/skills/good/SKILL.md", GOOD)])
 }
 
@@ -27,7 +27,7 @@ error[cut-value]: ` #` starts a comment, so `description` ends here
   |                         ^^^
   = help: quote the value
 
-warning[unrestricted-bash]: `Bash` lets any command run without a prompt
+warning[invalid-value]: `Bash` lets any command run without a prompt
  --> .claude/skills/a b/SKILL.md:3:16
 3 | allowed-tools: Bash
   |                ^^^^
@@ -94,13 +94,13 @@ fn a_path_may_be_any_kind_of_place() {
 fn a_name_is_taken_as_other_commands_take_it() {
     let sandbox = Sandbox::with(&[
         (".claude/skills/tidy/SKILL.md", &page("name: neat\ndescription: D\nagent: a", "Body")),
-        (".claude/commands/git/commit.md", &page("allowed-tools: Bash", "Commit.")),
+        (".claude/commands/git/commit.md", &page("effort: huge", "Commit.")),
         ("~/.claude/skills/mine/SKILL.md", &page("description: D", "TODO: write")),
     ]);
     for name in ["tidy", "/tidy", "neat"] {
         assert_eq!(findings(&sandbox, &format!("check {name}")), ["warning agent-without-fork"]);
     }
-    assert_eq!(findings(&sandbox, "check git:commit"), ["warning unrestricted-bash"]);
+    assert_eq!(findings(&sandbox, "check git:commit"), ["warning invalid-value"]);
     assert_eq!(findings(&sandbox, "check mine --global"), ["warning todo"]);
     sandbox.skill("check mine").exits(2).says("add `--global`");
     sandbox.skill("check tidyy").exits(2).says("there is `tidy`");
@@ -121,11 +121,11 @@ fn formats_for_machines() {
     let sandbox = flawed();
     sandbox.skill("check --format github").exits(1).stdout_is(str![[r#"
 ::error file=.claude/skills/a b/SKILL.md,line=2,col=23,title=cut-value::` #` starts a comment, so `description` ends here%0Ahelp: quote the value
-::warning file=.claude/skills/a b/SKILL.md,line=3,col=16,title=unrestricted-bash::`Bash` lets any command run without a prompt%0Ahelp: name the commands, as in `Bash(git diff *)`
+::warning file=.claude/skills/a b/SKILL.md,line=3,col=16,title=invalid-value::`Bash` lets any command run without a prompt%0Ahelp: name the commands, as in `Bash(git diff *)`
 ::warning file=.claude/skills/a b/SKILL.md,line=4,col=1,title=repeated-key::`owner` comes again, and only the last counts%0Ahelp: keep one
 
 "#]]);
-    sandbox.skill("check --format json --allow repeated-key,unrestricted-bash").exits(1).stdout_is(str![[r#"
+    sandbox.skill("check --format json --allow repeated-key,invalid-value").exits(1).stdout_is(str![[r#"
 {
   "commands": 0,
   "findings": [
@@ -171,7 +171,7 @@ fn safe_fixes_come_first_unsafe_ones_say_what_changes_and_undo_reverts_both() {
     sandbox.skill("check --fix").exits(1);
     let text = text.replace("owner: a", "# owner: a");
     assert_eq!(sandbox.read(path), text);
-    sandbox.skill("check --fix --unsafe --allow unrestricted-bash").ok().stderr_is(str![[r#"
+    sandbox.skill("check --fix --unsafe --allow invalid-value").ok().stderr_is(str![[r#"
        Fixed .claude/skills/a b/SKILL.md (cut-value): all of `description` is read
     Finished 2 skills: no findings; `skill undo` reverts this
 
@@ -200,11 +200,9 @@ fn rules_are_silenced_per_project_and_per_skill() {
     let sandbox = flawed();
     sandbox.write(".claude/skill-check.json", "\u{feff}{\"version\": 1, \"allow\": [\"repeated-key\"]}");
     let path = ".claude/skills/a b/SKILL.md";
-    sandbox.write(
-        path,
-        sandbox.read(path).replace("owner: b", "owner: b\n# skill-check: allow cut-value, unrestricted-bsah"),
-    );
-    assert_eq!(findings(&sandbox, "check"), ["warning unrestricted-bash", "warning unknown-rule"]);
+    sandbox
+        .write(path, sandbox.read(path).replace("owner: b", "owner: b\n# skill-check: allow cut-value, invalid-vlaue"));
+    assert_eq!(findings(&sandbox, "check"), ["warning invalid-value", "warning unknown-rule"]);
     for (settings, cause) in
         [(r#"{"allow": ["tood"]}"#, "did you mean `todo`?"), (r#"{"version": 2}"#, "a newer `skill`")]
     {

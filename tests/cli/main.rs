@@ -23,6 +23,7 @@ mod limits;
 mod list;
 mod migrate;
 mod new;
+mod noise;
 mod properties;
 mod reference;
 #[cfg(unix)]

@@ -42,16 +42,13 @@ fn frontmatter() {
         ("modle: haiku", "warning misspelt-key", Some("model: haiku")),
         ("disable-model-invocation: ture", "error invalid-value", Some("disable-model-invocation: true")),
         ("context: Fork", "error invalid-value", Some("context: fork")),
-        ("effort: huge", "error invalid-value", None),
+        ("effort: huge", "warning invalid-value", None),
         ("hooks: lint", "error invalid-value", None),
         ("user-invocable: false\ndisable-model-invocation: true", "error uninvocable", None),
         ("agent: Explore", "warning agent-without-fork", None),
-        ("name: Some Title", "warning ineffective-name", None),
         ("name: clear", "warning ineffective-name", None),
-        ("name: reset", "warning hides-built-in", None),
         (&format!("when_to_use: {}", "字".repeat(1530)), "warning long-description", None),
-        ("allowed-tools: Read, Bash", "warning unrestricted-bash", None),
-        ("allowed-tools: Bash(git push:*)", "warning side-effects", None),
+        ("allowed-tools: Bash(npm publish:*)", "warning side-effects", None),
         ("hooks:\n  Stop:\n    - command: ${CLAUDE_SKILL_DIR}/scripts/a.sh", "error inert-variable", None),
     ] {
         assert_rule(&described(keys, "Body"), expected, fixed.map(|fixed| described(fixed, "Body")));

@@ -6,7 +6,8 @@ define_rules! {
 
     /// Warning.
     ///
-    /// The name is that of a built-in command, a bundled skill or one of their aliases, which can then not be reached.
+    /// The name is that of a built-in command, a bundled skill or one of their aliases, which can then not be reached. It is
+    /// advice for an alias, since the built-in keeps its own name, and for a bundled skill, since one's own is meant to replace it.
     HidesBuiltin = "hides-built-in", Warning, Names;
 }
 
@@ -18,6 +19,10 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         let free = page.context.free_name(target.scope, name, "custom");
         let rename = page.context.workspace.command(target.scope, &["rename", name, &free]);
         let finding = page.finding(Rule::HidesBuiltin, format!("`/{name}` hides {builtin}"));
-        findings.push(finding.help(format!("to have both, run `{rename}`")));
+        findings.push(
+            finding
+                .advice_if(!matches!(builtin, claude::Builtin::Command))
+                .help(format!("to have both, run `{rename}`")),
+        );
     }
 }

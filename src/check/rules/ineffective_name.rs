@@ -8,14 +8,16 @@ define_rules! {
     /// Warning.
     ///
     /// `name:` asks for a slash name that it does not get. It is ignored in a command, cannot have spaces, and loses to anything
-    /// that really has that name. A title that only spells out the real name is not reported.
+    /// that really has that name. It is advice where `name:` is only a title, which the page never calls by a slash.
     IneffectiveName = "ineffective-name", Warning, Names;
 }
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let (target, declared) = (page.target, page.frontmatter.text("name"));
     let claim = Claim::new(target.scope, target.kind, target.name, declared.as_deref());
-    let Some(declared) = declared.filter(|it| it != target.name && target.scope.slash_name(it) != claim.name) else {
+    let Some(declared) =
+        declared.filter(|it| it != target.name && *it != claim.name && target.scope.slash_name(it) != claim.name)
+    else {
         return;
     };
     let why = match target.kind {
@@ -27,5 +29,12 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         _ => "a slash name cannot have spaces, `<`, `>` or invisible characters",
     };
     let message = format!("`/{declared}` will not work; this is `/{}`", claim.name);
-    findings.push(page.at_value(Rule::IneffectiveName, "name", message).note(why));
+    let is_called = page.text.match_indices(&format!("/{declared}")).any(|(at, call)| {
+        let is_in_name = |c: char| c.is_alphanumeric() || "-_/:".contains(c);
+        !page.text[..at].ends_with(|c| is_in_name(c) || c == '.')
+            && !page.text[at + call.len()..].starts_with(is_in_name)
+    });
+    let is_wanted =
+        is_called || page.is_skill() && target.scope.kind != ScopeKind::Plugin && claude::builtin(&declared).is_some();
+    findings.push(page.at_value(Rule::IneffectiveName, "name", message).note(why).advice_if(!is_wanted));
 }

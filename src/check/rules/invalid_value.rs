@@ -6,7 +6,7 @@ define_rules! {
     /// Error. Unsafe fix, where it is plain what was meant.
     ///
     /// A value has the wrong type, or is none of those that its key takes. Claude Code ignores it, except that any such
-    /// `user-invocable` counts as false.
+    /// `user-invocable` counts as false. It is advice where that comes to what was meant, or where the key serves another tool.
     InvalidValue = "invalid-value", Error, Frontmatter;
 }
 
@@ -44,6 +44,17 @@ fn invalid_value(page: &CheckedPage, field: &Field) -> Option<Finding> {
         page.at(Rule::InvalidValue, field.value_span.clone(), format!("`{key}` must be {expected}, {effect}"));
     let first_word = typed.split([' ', '#']).next().unwrap_or_default().to_lowercase();
     let meant = choices.iter().find(|choice| **choice == first_word || name::is_slip_for(&first_word, choice));
+    let is_harmless = match (key, meant.copied()) {
+        ("disable-model-invocation" | "user-invocable" | "background", Some("false")) => true,
+        ("shell", meant) => meant != Some("powershell") && first_word != "pwsh",
+        ("context", None) => !typed.to_lowercase().contains("fork"),
+        ("name" | "arguments", _) => true,
+        ("agent", _) => page.frontmatter.get("context").is_none(),
+        _ => false,
+    };
+    // These only tune a skill that runs all the same.
+    let is_tuning = meant.is_none() && ["effort", "model", "allowed-tools"].contains(&key);
+    let finding = finding.certain_if(!is_tuning).advice_if(is_harmless);
     let comment = typed.find(" #").map_or("", |at| &typed[at..]);
     // Under a second try, a comment after the value becomes a part of it.
     let comment = if page.frontmatter.reading == Reading::Strict { comment } else { "" };

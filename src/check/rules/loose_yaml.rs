@@ -9,6 +9,7 @@ define_rules! {
     ///
     /// The frontmatter is invalid YAML that Claude Code rescues by quoting values. Other agents reject it. The rescue also
     /// changes the neighbours: beside `argument-hint: [a] [b]`, `disable-model-invocation: true # manual` is not true.
+    /// In a command with no such neighbour, this is advice.
     LooseYaml = "loose-yaml", Warning, Frontmatter;
 }
 
@@ -23,6 +24,8 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         );
         let finding =
             finding.note("other agents reject it, and one more slip drops every setting").help("quote the value");
+        // No other agent reads a command, and only a `#` reads differently on the second try.
+        let finding = finding.advice_if(!page.is_skill() && !text[..frontmatter.body_start].contains(" #"));
         findings.push(finding.fix(editor::strict(text).map(|strict| Fix::rewrite(text, &strict))));
     }
 }

@@ -10,7 +10,8 @@ define_rules! {
     /// Error. Unsafe fix: moves it.
     ///
     /// A Markdown file lies directly in `skills/`. A skill is a folder, so `skills/x.md` does not load, and nothing says so. It
-    /// belongs at `skills/x/SKILL.md`. A file without frontmatter may be a shared note, and is only a warning.
+    /// belongs at `skills/x/SKILL.md`. A file without frontmatter may be a shared note, and is only a warning, or
+    /// advice beside skills that load.
     FlatFile = "flat-file", Error, Loading;
 
     /// Error. Unsafe fix: renames it.
@@ -22,23 +23,29 @@ define_rules! {
     /// Error. Unsafe fix: moves it up.
     ///
     /// A skill lies deeper than `skills/<name>/`. Skills cannot be grouped in folders, unless a plugin's manifest lists the group.
+    /// Drafts, and groups that a manifest leaves out, get advice.
     NestedSkill = "nested-skill", Error, Loading;
 }
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let mut claimed = HashSet::new();
     let pages = targets.misplaced.iter().filter(|it| it.fault != Misplacement::Reserved);
-    findings.extend(pages.map(|it| misplaced(targets.view.workspace, it, claimed.insert(&it.right_place))));
+    let skills = targets.list();
+    let with_skills: HashSet<&Path> =
+        skills.iter().filter(|it| it.has_folder).map(|it| paths::parent(paths::parent(it.path))).collect();
+    findings.extend(pages.map(|it| {
+        let is_shared_note = it.is_note() && with_skills.contains(paths::parent(&it.path));
+        misplaced(targets.view.workspace, it, claimed.insert(&it.right_place)).advice_if(is_shared_note)
+    }));
 }
 
 fn misplaced(workspace: &Workspace, page: &Misplaced, is_first: bool) -> Finding {
     let right = workspace.show(&page.right_place);
     let finding = match page.fault {
         Misplacement::Flat => {
-            let is_meant = page.page.as_ref().is_ok_and(|page| page.frontmatter.reading != Reading::Absent);
             let finding = Finding::new(Rule::FlatFile, "a file directly in `skills` does not load");
             // Without frontmatter it may be a note that the skills share.
-            if !is_meant {
+            if page.is_note() {
                 return finding
                     .certain_if(false)
                     .file(&page.path)

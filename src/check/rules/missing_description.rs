@@ -1,5 +1,4 @@
 use super::prelude::*;
-use crate::base::diagnostic::Severity;
 
 define_rules! {
     checks: [Text(check)];
@@ -21,10 +20,8 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         ScopeKind::Plugin => "a plugin does not offer it to the model at all",
         _ => "the menu and the model get the body's first line",
     };
-    let mut finding = page.finding(Rule::MissingDescription, "there is no description").note(note);
+    let finding = page.finding(Rule::MissingDescription, "there is no description").note(note);
     // A command is mostly typed, and its first line often serves.
-    if !page.is_skill() || !frontmatter.model_can_invoke() {
-        finding.diagnostic.severity = Severity::Note;
-    }
+    let finding = finding.advice_if(!page.is_skill() || !frontmatter.model_can_invoke());
     findings.push(finding.help("add `description:`, with what it does and when to use it"));
 }

@@ -6,7 +6,8 @@ define_rules! {
     /// Error. Unsafe fix: corrects it, which switches it on.
     ///
     /// A key is nearly one that Claude Code knows, and so is ignored. `allowed_tools` and `disableModelInvocation` are common.
-    /// Keys that resemble none, such as `version`, are left alone.
+    /// Keys that resemble none, such as `version`, are left alone, as is `disallowedTools`, which works. It is advice
+    /// where the value is the default anyway.
     MisspeltKey = "misspelt-key", Error, Frontmatter;
 }
 
@@ -15,7 +16,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
 }
 
 fn misspelt_key(page: &CheckedPage, field: &Field) -> Option<Finding> {
-    if claude::KEYS.contains(&field.key.as_str()) || field.key.len() > 40 {
+    if claude::KEYS.contains(&field.key.as_str()) || field.key == "disallowedTools" || field.key.len() > 40 {
         return None;
     }
     let bare = |key: &str| key.to_lowercase().replace(['-', '_', ' '], "");
@@ -32,7 +33,15 @@ fn misspelt_key(page: &CheckedPage, field: &Field) -> Option<Finding> {
         format!("Claude Code ignores `{}` without a word", field.key),
     );
     let fix = Fix::edit(field.key_span.clone(), meant).changing(format!("it switches on `{meant}`"));
-    Some(finding.help(format!("the key is `{meant}`")).fix(fix).certain_if(
+    let is_default = match meant {
+        "user-invocable" => field.value.as_switch() == Some(true),
+        "disable-model-invocation" => field.value.as_switch() == Some(false),
+        _ => matches!(field.value, Value::Null),
+    };
+    // `agents`, `path` and their like are words of their own, which other tools read.
+    let is_other_word =
+        same.is_none() && meant.len() < 10 && typed.trim_end_matches('s') == meant.trim_end_matches('s');
+    Some(finding.advice_if(is_default || is_other_word).help(format!("the key is `{meant}`")).fix(fix).certain_if(
         (same.is_some() || meant.len() >= 10) && !["license", "metadata", "compatibility"].contains(&meant),
     ))
 }

@@ -18,44 +18,53 @@ define_rules! {
 
     /// Warning.
     ///
-    /// A path leads into one person's home folder, and works for nobody else.
+    /// A path leads into one person's home folder, and works for nobody else. Outside the page and its scripts it is
+    /// mostly sample output, and is advice.
     HomePath = "home-path", Warning, Safety, is_universal;
 }
 
 const HOMES: [&str; 3] = ["/Users/", "/home/", ":\\Users\\"];
 /// Folder names that stand for anyone.
-const ANYONE: &str = "user users username you yourname your-name your_name me name example foo john jane alice bob dev developer \
-                      runner node app ubuntu vscode linuxbrew shared public claude test someone myuser";
+const ANYONE: &str = "user users username you  me name example foo john jane alice bob dev developer \
+                      runner node app ubuntu vscode linuxbrew shared public claude test someone jdoe johndoe agent admin xxx sandbox jovyan";
 
 static HOME_STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| text::finder(HOMES));
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    check_text(page.target.path, page.text, findings);
+    check_text(
+        page.target.path,
+        page.text,
+        &|at| page.is_example(at) || page.code.fence_at(at).is_some_and(|it| ["", "text"].contains(&it.language)),
+        findings,
+    );
 }
 
 fn check_files(page: &CheckedPage, findings: &mut Vec<Finding>) {
     for file in page.files() {
+        let is_sample = |_| !file.name.starts_with("scripts/");
         match &file.content {
-            Some(content) => check_text(&file.path, &content.text, findings),
+            Some(content) => check_text(&file.path, &content.text, &is_sample, findings),
             None if page.tree.is_file(&file.path) && !page.tree.looks_binary(&file.path) => {
                 let bytes = page.tree.read(&file.path, limits::FILE_BYTES).unwrap_or_default().0;
-                check_text(&file.path, &String::from_utf8_lossy(&bytes), findings);
+                check_text(&file.path, &String::from_utf8_lossy(&bytes), &is_sample, findings);
             }
             None => {}
         }
     }
 }
 
-fn check_text(path: &Path, source: &str, findings: &mut Vec<Finding>) {
+fn check_text(path: &Path, source: &str, is_sample: &dyn Fn(usize) -> bool, findings: &mut Vec<Finding>) {
     let at = |rule, span, message: String| Finding::new(rule, message).at(path, source, span);
     findings.extend(secrets::find(source).take(MAX_FINDINGS).map(|(span, what)| {
         let finding = at(Rule::Secret, span, format!("this looks like {what}"));
         finding.note("a skill is shared, and sent to the model").help("revoke it, and read it from the environment")
     }));
-    let mut homes = HOME_STARTS.iter().flat_map(|starts| starts.find_iter(source));
-    findings.extend(homes.find_map(|start| home(source, start.range())).map(|span| {
+    let homes = HOME_STARTS.iter().flat_map(|starts| starts.find_iter(source));
+    let homes = homes.filter_map(|start| home(source, start.range())).take(MAX_FINDINGS);
+    findings.extend(homes.min_by_key(|span| is_sample(span.start)).map(|span| {
+        let is_harmless = is_sample(span.start);
         let finding = at(Rule::HomePath, span, "this path exists only on its author's machine".into());
-        finding.help("start it from `~`, the project or `${CLAUDE_SKILL_DIR}`")
+        finding.advice_if(is_harmless).help("start it from `~`, the project or `${CLAUDE_SKILL_DIR}`")
     }));
 }
 
@@ -64,7 +73,10 @@ fn home(source: &str, start: Range<usize>) -> Option<Range<usize>> {
     let user = source[start.end..end].to_lowercase();
     let is_rooted = source[start.clone()].starts_with(':')
         || !source[..start.start].ends_with(|c: char| c.is_alphanumeric() || "./*}".contains(c));
-    let is_someone =
-        user.len() > 1 && user.starts_with(char::is_alphabetic) && !ANYONE.split(' ').any(|anyone| anyone == user);
+    let is_placeholder = user.starts_with("your") || user.contains("user") || user.ends_with("name");
+    let is_someone = !is_placeholder
+        && user.len() > 1
+        && user.starts_with(char::is_alphabetic)
+        && !ANYONE.split(' ').any(|anyone| anyone == user);
     (is_rooted && is_someone && source[end..].starts_with(['/', '\\'])).then_some(start.start..end)
 }

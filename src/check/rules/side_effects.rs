@@ -6,12 +6,11 @@ define_rules! {
     /// Warning.
     ///
     /// The model can start a skill that pushes, publishes, deploys or deletes. It is reported where the page injects or grants
-    /// such a command, or is named for one.
+    /// such a command. It is advice where the user is still asked first, and for a granted `git push` or `rm -rf`, which are everyday work.
     SideEffects = "side-effects", Warning, Safety;
 }
 
 const SIDE_EFFECTS: [&str; 13] = [
-    "git push",
     "npm publish",
     "cargo publish",
     "twine upload",
@@ -23,8 +22,10 @@ const SIDE_EFFECTS: [&str; 13] = [
     "helm upgrade",
     "gh pr merge",
     "gh release create",
+    "git push",
     "rm -rf",
 ];
+const EVERYDAY: [&str; 2] = ["git push", "rm -rf"];
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     if page.frontmatter.model_can_invoke() {
@@ -34,7 +35,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
 
 /// The page does such a thing by itself, or grants it and tells the model to.
 fn side_effects(page: &CheckedPage) -> Option<Finding> {
-    let (effect, at) = SIDE_EFFECTS.iter().find_map(|effect| {
+    let (effect, at, is_granted) = SIDE_EFFECTS.iter().find_map(|effect| {
         let is_granted = page
             .grants
             .iter()
@@ -58,12 +59,13 @@ fn side_effects(page: &CheckedPage) -> Option<Finding> {
                 .field("allowed-tools")
                 .and_then(|it| Some(it.value_span.start + page.text[it.value_span.clone()].find(effect)?))
         };
-        Some((effect, page.find(effect).take(MAX_FINDINGS).find(is_done).or_else(in_grants)?))
+        Some((effect, page.find(effect).take(MAX_FINDINGS).find(is_done).or_else(in_grants)?, is_granted))
     })?;
     let finding = page.at(
         Rule::SideEffects,
         at..at + effect.len(),
         format!("the model can start this by itself, and it runs `{effect}`"),
     );
-    Some(finding.help("add `disable-model-invocation: true`"))
+    let is_harmless = !page.is_injected(at) && (!is_granted || EVERYDAY.contains(effect));
+    Some(finding.help("add `disable-model-invocation: true`").advice_if(is_harmless))
 }

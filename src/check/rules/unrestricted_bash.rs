@@ -3,10 +3,10 @@ use super::prelude::*;
 define_rules! {
     checks: [Text(check)];
 
-    /// Warning.
+    /// Advice.
     ///
     /// `allowed-tools` has `Bash` with no pattern, so any command runs without a prompt while the skill is active.
-    UnrestrictedBash = "unrestricted-bash", Warning, Safety, is_only_for_check;
+    UnrestrictedBash = "unrestricted-bash", Note, Safety, is_only_for_check;
 }
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {

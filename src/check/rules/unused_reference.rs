@@ -6,7 +6,8 @@ define_rules! {
 
     /// Warning.
     ///
-    /// Nothing in the skill names a file in `references/`, or its folder, so the model never opens it.
+    /// Nothing in the skill names a file in `references/`, or its folder, so the model never opens it. For a file that is
+    /// not Markdown, or is a README, this is advice.
     UnusedReference = "unused-reference", Warning, Files, is_universal;
 }
 
@@ -18,6 +19,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
             finding
                 .note("the model opens a file only when it is sent there")
                 .help("link it from SKILL.md, and say when to read it")
+                .advice_if(!file.name.ends_with(".md") || file.name.ends_with("/README.md"))
         },
     ));
 }

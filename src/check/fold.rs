@@ -1,0 +1,41 @@
+//! One cause in one file is one finding.
+
+use std::collections::BTreeSet;
+use std::collections::hash_map::{Entry, HashMap};
+
+use super::Finding;
+
+/// How many of the other lines a finding names.
+const NAMED_LINES: usize = 8;
+
+/// Keeps the first finding of each cause, with a note on where the others are. Fixes are planned before this.
+pub fn fold(findings: Vec<Finding>) -> Vec<Finding> {
+    let line = |finding: &Finding| finding.diagnostic.excerpt.as_ref().map(|it| it.line);
+    let (mut kept, mut positions) = (Vec::<(Finding, BTreeSet<usize>)>::new(), HashMap::new());
+    for finding in findings {
+        let Finding { rule, diagnostic, fix } = &finding;
+        let subject = (!rule.has_one_cause()).then(|| diagnostic.message.clone());
+        // Without a line, only its notes tell one finding from another. And no change of behaviour is folded away.
+        let detail = line(&finding).is_none().then(|| diagnostic.notes.clone());
+        let effect = fix.as_ref().map(|fix| fix.effect.clone());
+        match positions.entry((*rule, diagnostic.path.clone(), diagnostic.severity as u8, subject, detail, effect)) {
+            Entry::Vacant(position) => {
+                position.insert(kept.len());
+                kept.push((finding, BTreeSet::new()));
+            }
+            Entry::Occupied(position) => {
+                let (first, others) = &mut kept[*position.get()];
+                others.extend(line(&finding).filter(|it| Some(*it) != line(first)));
+            }
+        }
+    }
+    kept.into_iter()
+        .map(|(first, others)| if others.is_empty() { first } else { first.note(also_on(&others)) })
+        .collect()
+}
+
+fn also_on(lines: &BTreeSet<usize>) -> String {
+    let named: Vec<String> = lines.iter().take(NAMED_LINES).map(usize::to_string).collect();
+    let rest = if lines.len() > NAMED_LINES { ", and further on" } else { "" };
+    format!("also on {} {}{rest}", if lines.len() == 1 { "line" } else { "lines" }, named.join(", "))
+}

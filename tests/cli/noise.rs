@@ -1,0 +1,99 @@
+//! A bare `skill check` sees the whole repository, and keeps errors and warnings for what its author would fix.
+
+use crate::check::findings;
+use crate::support::{Sandbox, page};
+
+const GOOD: &str = "---\nname: a\ndescription: Use when testing\n---\nBody\n";
+const CUT: &str = "---\nname: a\ndescription: Use when fixing issue #12\n---\nBody\n";
+const NONE: [&str; 0] = [];
+
+#[test]
+fn no_path_covers_the_whole_repository() {
+    let sandbox = Sandbox::with(&[
+        ("plugins/kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#),
+        ("plugins/kit/skills/a/SKILL.md", GOOD),
+        ("web/.claude/skills/a/SKILL.md", CUT),
+        ("web/.agents/skills/a/SKILL.md", GOOD),
+        ("skills/group/a/SKILL.md", GOOD),
+        ("docs/guide/skill.md", "How to write one.\n"),
+        ("node_modules/x/skills/a/SKILL.md", CUT),
+    ]);
+    for folder in [".", "plugins/kit"] {
+        assert_eq!(sandbox.skill_in(folder, "check --format json").exits(1).json()["skills"], 4);
+    }
+    assert_eq!(findings(&sandbox, "check"), ["error cut-value"]);
+}
+
+#[test]
+fn a_repository_that_is_one_skill_leaves_its_neighbours_alone() {
+    let sandbox = Sandbox::with(&[("SKILL.md", GOOD), ("../other/SKILL.md", CUT)]);
+    assert_eq!(sandbox.skill("check --format json").ok().json()["skills"], 1);
+}
+
+#[test]
+fn another_agents_folder_is_held_to_what_that_agent_needs() {
+    let for_claude = page("description: Use when testing\neffort: huge", "Fix $1.");
+    assert_eq!(findings(&Sandbox::with(&[(".codex/skills/a/SKILL.md", &for_claude)]), "check"), NONE);
+    assert_eq!(
+        findings(&Sandbox::with(&[(".gemini/skills/a/SKILL.md", &for_claude)]), "check"),
+        ["error agent-rejects"]
+    );
+}
+
+#[test]
+fn fixtures_and_templates_get_no_errors_and_no_fixes_unless_they_are_named() {
+    for (folder, expected) in [("tests/fixtures", &NONE[..]), ("templates/web", &["warning cut-value"])] {
+        let path = format!("{folder}/.claude/skills/a/SKILL.md");
+        let sandbox = Sandbox::with(&[(&path, CUT)]);
+        assert_eq!(findings(&sandbox, "check"), expected);
+        sandbox.skill("check --fix --unsafe --advice").ok();
+        assert_eq!(sandbox.read(&path), CUT);
+        assert_eq!(findings(&sandbox, &format!("check {folder}")), ["error cut-value"]);
+    }
+    assert_eq!(findings(&Sandbox::with(&[(".claude/commands/test/a.md", CUT)]), "check"), ["error cut-value"]);
+}
+
+#[test]
+fn a_nested_skill_is_an_error_only_where_it_was_meant_to_load() {
+    for (listed, group, expected) in [
+        ("", "later", &["error nested-skill"][..]),
+        ("", "drafts", &[]),
+        (r#""./skills/ready/a""#, "later", &[]),
+        (r#""./skills/ready/a""#, "ready", &["warning nested-skill"]),
+    ] {
+        let sandbox = Sandbox::with(&[
+            (".claude-plugin/plugin.json", &format!(r#"{{"name": "p", "skills": [{listed}]}}"#)),
+            (if listed.is_empty() { "skills/a/SKILL.md" } else { "skills/ready/a/SKILL.md" }, GOOD),
+            (&format!("skills/{group}/b/SKILL.md"), &page("description: Use when drafting", "Draft.")),
+        ]);
+        assert_eq!(findings(&sandbox, "check"), expected, "{listed} {group}");
+    }
+}
+
+#[test]
+fn what_is_true_but_harmless_is_advice() {
+    for (keys, body, rule) in [
+        ("name: Some Title", "Body", "ineffective-name"),
+        ("allowed-tools: Read, Bash", "Body", "unrestricted-bash"),
+        ("allowed-tools: Bash(git push:*)", "Body", "side-effects"),
+        ("context: project", "Body", "invalid-value"),
+        ("user_invocable: true", "Body", "misspelt-key"),
+        ("", "```text\nSaved /Users/kqz/a.png\n```", "home-path"),
+    ] {
+        let text = page(format!("description: Use when testing\n{keys}").trim_end(), body);
+        let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &text)]);
+        assert_eq!(findings(&sandbox, "check"), NONE, "{text}");
+        assert!(findings(&sandbox, "check --advice").contains(&format!("advice {rule}")), "{text}");
+    }
+}
+
+#[test]
+fn one_cause_in_one_file_is_one_finding_and_every_place_is_fixed() {
+    let path = ".claude/skills/a/SKILL.md";
+    let text = page("description: Use when testing", &"Run `python3 scripts/a.py`.\n".repeat(30));
+    let sandbox = Sandbox::with(&[(path, &text), (".claude/skills/a/scripts/a.py", "")]);
+    assert_eq!(findings(&sandbox, "check"), ["warning relative-script"]);
+    sandbox.skill("check").says("also on lines");
+    sandbox.skill("check --fix --unsafe").ok();
+    assert_eq!(sandbox.read(path).matches("${CLAUDE_SKILL_DIR}/scripts/a.py").count(), 30);
+}
