@@ -97,7 +97,7 @@ impl CheckOptions {
     /// The options for the pages of `scope`. A folder that only other agents load is held to what they need.
     fn within(&self, workspace: &Workspace, scope: &Scope) -> Self {
         let mut options = Self { paths: vec![], ..self.clone() };
-        if !scope.is_for_claude && self.profile == Profile::Claude && self.agents.is_empty() {
+        if !scope.is_for_claude && self.profile == Profile::Claude && crate::agents::is_claude_alone(&self.agents) {
             options.agents = targets::readers(workspace, scope);
             options.is_for_other_agents = true;
         }
@@ -228,7 +228,7 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Resu
     let place =
         |it: &Finding| (it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref().map(|it| (it.line, it.column)));
     report.findings.sort_by_cached_key(|finding| (place(finding), finding.rule));
-    Ok(CheckReport { findings: fold::fold(report.findings), fixed: fold::fold(report.fixed), ..report })
+    Ok(CheckReport { findings: fold::fold(report.findings), fixed: fold::fold_fixed(report.fixed), ..report })
 }
 
 /// The findings that come from where pages lie, by the path that each is about.

@@ -11,7 +11,7 @@ use crate::ui::findings;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  skill check                         Check every skill and command in the repository
+  skill check                         Check the whole repository
   skill check release                 Check one skill or command
   skill check skills/ --strict        Check a folder, and fail on warnings too
   skill check --fix                   Apply the fixes that keep behaviour

@@ -27,11 +27,10 @@ error[cut-value]: ` #` starts a comment, so `description` ends here
   |                         ^^^
   = help: quote the value
 
-warning[invalid-value]: `Bash` lets any command run without a prompt
- --> .claude/skills/a b/SKILL.md:3:16
-3 | allowed-tools: Bash
-  |                ^^^^
-  = help: name the commands, as in `Bash(git diff *)`
+warning[invalid-value]: `effort` must be `low`, `medium`, `high`, `xhigh` or `max`, so Claude Code ignores it
+ --> .claude/skills/a b/SKILL.md:3:9
+3 | effort: huge
+  |         ^^^^
 
 warning[repeated-key]: `owner` comes again, and only the last counts
  --> .claude/skills/a b/SKILL.md:4:1
@@ -71,13 +70,13 @@ fn a_path_may_be_any_kind_of_place() {
         ("~/.claude/skills/mine/SKILL.md", GOOD),
     ]);
     for (line, skills, commands) in [
-        ("", 1, 1),
+        ("", 4, 2),
         (".", 4, 2),
         (".claude", 1, 1),
         (".claude/skills/good/references/a.md .claude/skills/good/SKILL.md", 1, 0),
         (".claude/commands/c.md", 0, 1),
         ("plugins/p", 1, 1),
-        ("-C plugins/p", 1, 1),
+        ("-C plugins/p", 4, 2),
         ("library", 2, 0),
         ("library/text/good", 1, 0),
         ("library/text/good/SKILL.md", 1, 0),
@@ -113,7 +112,7 @@ fn a_name_is_taken_as_other_commands_take_it() {
 #[test]
 fn a_suggested_name_is_free() {
     let files = [(".claude/commands/review.md", "A"), (".claude/commands/review-custom.md", "B")];
-    Sandbox::with(&files).skill("check").says("`skill rename review review-2`");
+    Sandbox::with(&files).skill("check --advice").says("`skill rename review review-2`");
 }
 
 #[test]
@@ -121,7 +120,7 @@ fn formats_for_machines() {
     let sandbox = flawed();
     sandbox.skill("check --format github").exits(1).stdout_is(str![[r#"
 ::error file=.claude/skills/a b/SKILL.md,line=2,col=23,title=cut-value::` #` starts a comment, so `description` ends here%0Ahelp: quote the value
-::warning file=.claude/skills/a b/SKILL.md,line=3,col=16,title=invalid-value::`Bash` lets any command run without a prompt%0Ahelp: name the commands, as in `Bash(git diff *)`
+::warning file=.claude/skills/a b/SKILL.md,line=3,col=9,title=invalid-value::`effort` must be `low`, `medium`, `high`, `xhigh` or `max`, so Claude Code ignores it
 ::warning file=.claude/skills/a b/SKILL.md,line=4,col=1,title=repeated-key::`owner` comes again, and only the last counts%0Ahelp: keep one
 
 "#]]);
@@ -301,7 +300,7 @@ fn a_skill_that_cannot_be_uploaded_is_not_packed_and_nothing_is_overwritten() {
 #[test]
 fn a_suggested_rename_names_the_project_that_it_means() {
     let sandbox = Sandbox::with(&[("sub/.claude/commands/review.md", "Theirs"), (".claude/commands/a.md", "Ours")]);
-    for line in ["check sub", "check -C sub", "migrate --workspace -n"] {
+    for line in ["check sub --advice", "check -C sub --advice", "migrate --workspace -n"] {
         sandbox.skill(line).says("`skill rename review review-custom -C sub`");
     }
 }

@@ -34,8 +34,8 @@ fn the_reference_is_the_help() {
 fn the_rules_page_is_the_explanations() {
     let mut page = "# Rules
 
-An **error** certainly fails or misbehaves in Claude Code 2.1.358. A **warning** probably does. **Advice** is about
-style, and is shown with `--advice`. Where one case of an error rule is not certain, it is reported as a warning.
+An **error** certainly fails or misbehaves in Claude Code 2.1.358. A **warning** probably does. **Advice** is true but
+harmless, and is shown with `--advice`. Where one case of an error rule is not certain, it is reported as a warning.
 `skill check --explain RULE` prints a rule's section.
 `SNAPSHOTS=overwrite cargo test` writes this page.
 "
