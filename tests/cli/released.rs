@@ -82,7 +82,7 @@ fn a_kept_source_is_not_migrated_twice() {
 #[test]
 fn a_silenced_rule_stays_silent() {
     let sandbox = sample("silenced-rule");
-    let is_reported = || sandbox.skill("check --format json").ok().stdout.contains("unrestricted-bash");
+    let is_reported = || sandbox.skill("check --advice --format json").ok().stdout.contains("unrestricted-bash");
     assert!(!is_reported());
     fs::remove_file(sandbox.path(".claude/skill-check.json")).unwrap();
     assert!(is_reported());
