@@ -97,3 +97,14 @@ fn one_cause_in_one_file_is_one_finding_and_every_place_is_fixed() {
     sandbox.skill("check --fix --unsafe").ok();
     assert_eq!(sandbox.read(path).matches("${CLAUDE_SKILL_DIR}/scripts/a.py").count(), 30);
 }
+
+#[test]
+fn a_pattern_names_the_references_that_it_fits() {
+    let sandbox = Sandbox::with(&[
+        (".claude/skills/a/SKILL.md", &page("description: Use when testing", "Read `references/dev-<type>.md`.")),
+        (".claude/skills/a/references/dev-vite.md", "Vite"),
+    ]);
+    assert_eq!(findings(&sandbox, "check"), NONE);
+    sandbox.write(".claude/skills/a/references/other.md", "Other");
+    assert_eq!(findings(&sandbox, "check"), ["warning unused-reference"]);
+}

@@ -6,8 +6,9 @@ define_rules! {
 
     /// Warning.
     ///
-    /// Nothing in the skill names a file in `references/`, or its folder, so the model never opens it. For a file that is
-    /// not Markdown, or is a README, this is advice.
+    /// Nothing in the skill names a file in `references/`, or its folder, so the model never opens it. A pattern such as
+    /// `references/dev-<type>.md` names all that it fits. For a file that is not Markdown, or is a README,
+    /// this is advice.
     UnusedReference = "unused-reference", Warning, Files, is_universal;
 }
 
@@ -37,8 +38,17 @@ fn is_unused(page: &CheckedPage, file: &SkillFile) -> bool {
             |(at, _): (usize, &str)| !source[at + folder.len() + 1..].starts_with(|c: char| c.is_alphanumeric());
         source.match_indices(&format!("{folder}/")).any(ends_there)
     };
+    // As `references/dev-<type>.md` does, or `references/dev-*.md`.
+    let has_pattern = |source: &str| {
+        source.match_indices(&format!("{folder}/")).any(|(at, found)| {
+            let rest = &source[at + found.len()..];
+            let (start, rest) = rest.split_at(text::run_end(rest, 0, |c| c.is_alphanumeric() || "-_.".contains(c)));
+            name.starts_with(start) && rest.starts_with(['<', '{', '[', '*', '$'])
+        })
+    };
     let points = |source: &str| {
         source.contains(name)
+            || has_pattern(source)
             || source.contains(&links::encode(name))
             || source.contains(&format!("`{stem}`"))
             || source.contains(&format!("{folder}/{stem}"))
