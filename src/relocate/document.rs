@@ -57,7 +57,7 @@ impl Role {
                 Self::Configuration
             }
             _ if ["settings.json", "opencode.json", "opencode.jsonc"].contains(&name.as_str()) => Self::Configuration,
-            _ if name == ".gitattributes" || path_lists::is_list_of_lines(&name) => Self::Configuration,
+            _ if path_lists::is_list_of_lines(&name) => Self::Configuration,
             _ if name == "readme" => Self::Prose,
             _ => Self::Program,
         })

@@ -36,13 +36,17 @@ impl<'a> Variables<'a> {
 
     /// The path that ends at `end`: as it is written, and then with one more variable filled in each time.
     pub fn readings(&self, end: usize) -> Vec<PathExpression> {
+        static TWO_VARIABLES: Pattern = pattern!(r"^[\w.]*(?:[jJ]oin|resolve|Combine)\((\w+), ?(\w+)\);?\s*$");
         let (mut variable, written) =
             read(&self.source[text::floor_boundary(self.source, end.saturating_sub(300))..end]);
         let mut readings = vec![written];
         while let Some(value) = self.values.get(&*variable).filter(|it| it.len() < 300 && readings.len() < 5) {
             let bare = value.trim_end_matches(|c: char| c.is_whitespace() || ";,)\"'`/".contains(c));
             let is_text = value[bare.len()..].contains(['"', '\'', '`']) || !bare.contains(['(', ' ', '[']);
-            let (next, mut reading) = if is_text && !value.contains("$(cd") && !value.contains("$(dirname") {
+            let (next, mut reading) = if let Some(join) = TWO_VARIABLES.captures(value) {
+                let start = format!("{} {}", &join[1], &join[2]).to_lowercase();
+                (join[1].to_owned(), PathExpression { start, names: vec!["*".into()] })
+            } else if is_text && !value.contains("$(cd") && !value.contains("$(dirname") {
                 read(bare)
             } else {
                 (String::new(), PathExpression { start: value.to_lowercase(), names: vec![] })
@@ -67,7 +71,8 @@ fn read(mut text: &str) -> (String, PathExpression) {
     );
     static OPERAND: Pattern = pattern!(r"(?:[\w.$:!]|\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])+$");
     static JOIN_PATH: Pattern = pattern!(r#"Join-Path\s+(\$[\w:]+)\s+["']?$"#);
-    let (mut pieces, mut start) = (vec![], "");
+    static FIRST_OF_TWO: Pattern = pattern!(r"\((\w+),\s*$");
+    let (mut pieces, mut start, mut second) = (vec![], "", "");
     loop {
         let piece = PIECE.find(text).map_or("", |it| it.as_str());
         pieces.push(piece);
@@ -87,6 +92,14 @@ fn read(mut text: &str) -> (String, PathExpression) {
         let whole = if joint.as_str().starts_with(')') { format!("{text})") } else { text.to_owned() };
         let operand = OPERAND.find(&whole).map_or(text.len(), |it| it.start().min(text.len()));
         start = &text[operand..];
+        // One project of many, as in `join(examples, name, ".claude")`.
+        if let Some(first) = FIRST_OF_TWO.captures(&text[..operand]).and_then(|it| it.get(1))
+            && piece.starts_with(".claude")
+        {
+            (start, second) = (first.as_str(), start);
+            pieces.push("*");
+            break;
+        }
         // A variable in the middle, as in `join(root, "plugins", name, "commands")`.
         let earlier = text[..operand].trim_end().strip_suffix([',', '/']).map(str::trim_end);
         let Some(earlier) = earlier.and_then(|it| it.strip_suffix(['"', '\''])) else { break };
@@ -105,5 +118,5 @@ fn read(mut text: &str) -> (String, PathExpression) {
         .trim_start_matches("self.")
         .trim_matches(|c: char| !c.is_alphanumeric() && c != '_')
         .to_owned();
-    (variable, PathExpression { start: start.to_lowercase(), names })
+    (variable, PathExpression { start: format!("{start} {second}").trim_end().to_lowercase(), names })
 }

@@ -171,7 +171,7 @@ impl Rewriter<'_> {
             listed = lists::spans(from, source);
         }
         let path_list = PathList::new(from, source);
-        let (mut left, mut folder_note) = (None, None);
+        let (mut left, mut folder_note, is_settings) = (None, None, self.mover.settings.contains(from));
         for mention in self.mover.mentions.find(from, source, role == Role::Program) {
             let is_in_list = path_list.contains(mention.span.start);
             match mention.target {
@@ -183,9 +183,19 @@ impl Rewriter<'_> {
                     let is_program = role == Role::Program && (!is_in_list || replacement.is_empty());
                     match why_left(source, mention.span.start, role, is_program, changes_kind) {
                         Some(cause) => _ = left.get_or_insert((cause, mention.span)),
-                        None => edits.paths += usize::from(edits.splices.replace(mention.span, replacement)),
+                        None => {
+                            // A link that shows its own path changes as a whole, even if it was broken.
+                            if let Some(target) = parts::repeated_in_link(source, &mention.span)
+                                && !edits.splices.overlaps(&target)
+                            {
+                                edits.splices.replace(target, &replacement);
+                            }
+                            edits.paths += usize::from(edits.splices.replace(mention.span, replacement));
+                        }
                     }
                 }
+                // A rule in settings is the proof's to follow.
+                Mentioned::Folder(_) if is_settings && parts::is_in_permission_rule(source, mention.span.start) => {}
                 Mentioned::Folder(folder)
                     if !is_in_list && folder_note.is_none() && self.left_folders.contains(&*folder) =>
                 {
@@ -200,11 +210,11 @@ impl Rewriter<'_> {
             Diagnostic::info(message).code("not-rewritten").at(to, source, span).help(help)
         });
         edits.notes.extend(left.or(folder_note));
-        if role != Role::Manifest && !self.mover.settings.contains(from) {
+        if role != Role::Manifest && !is_settings {
             let is_gone = |folder: &Path| self.emptied.contains_key(folder);
             edits.paths += path_list.follow(self.mover.workspace.tree, &self.migrating, &is_gone, &mut edits.splices);
         }
-        if !self.mover.settings.contains(from) {
+        if !is_settings {
             self.carry_rules(source, role, from, to, &mut edits);
         }
         edits.names += self.mover.uses.carry(source, from, role, self.active, &mut edits.splices, &mut edits.notes);
@@ -327,8 +337,25 @@ impl Moved {
     /// Takes over what the proof has to say, so that one file gets one line.
     pub fn add_repairs(&mut self, proved: &mut Proved) {
         for (path, how) in std::mem::take(&mut proved.repaired) {
-            self.updated.entry(path).and_modify(|earlier| *earlier += &format!(", {how}")).or_insert(how);
+            self.updated.entry(path).and_modify(|earlier| *earlier = added_up(earlier, &how)).or_insert(how);
         }
         self.notes.append(&mut proved.notes);
     }
+}
+
+/// Two lists of counts as one: `1 path` and `2 paths, 1 rule` give `3 paths, 1 rule`.
+fn added_up(earlier: &str, later: &str) -> String {
+    let mut parts: Vec<(Option<usize>, &str)> = vec![];
+    for part in earlier.split(", ").chain(later.split(", ")) {
+        let counted = part.split_once(' ').filter(|(_, noun)| !noun.contains(' '));
+        match counted.and_then(|(number, noun)| Some((number.parse::<usize>().ok()?, noun.trim_end_matches('s')))) {
+            Some((number, noun)) => match parts.iter_mut().find(|(_, known)| *known == noun) {
+                Some((Some(sum), _)) => *sum += number,
+                _ => parts.push((Some(number), noun)),
+            },
+            None => parts.push((None, part)),
+        }
+    }
+    let shown = parts.into_iter().map(|(number, words)| number.map_or_else(|| words.to_owned(), |it| count(it, words)));
+    shown.collect::<Vec<_>>().join(", ")
 }

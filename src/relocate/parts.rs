@@ -171,12 +171,15 @@ pub fn is_record(path: &Path, source: &str) -> bool {
     static MARK: Pattern = pattern!(r#"@generated|DO NOT EDIT|"(?:_?generated\w*|timestamp)"\s*:|[Aa]uto-?generated"#);
     /// Nobody writes more data than this by hand.
     const HAND_WRITTEN_BYTES: usize = 100_000;
+    /// Nor more than this all on one line.
+    const HAND_WRITTEN_LINE_BYTES: usize = 2000;
     match &*ending(path) {
         "lock" | "csv" | "tsv" | "sum" | "sha256" | "sha512" | "md5" | "snap" | "map" | "svg" | "sarif" | "html" => {
             true
         }
         "json" | "yaml" | "yml" | "xml" if !path.starts_with(".github") && !path.ends_with("package.json") => {
             source.len() > HAND_WRITTEN_BYTES
+                || source.len() > HAND_WRITTEN_LINE_BYTES && !source.trim_end().contains('\n')
                 || NAME.is_match(&paths::slashed(path).to_ascii_lowercase())
                 || MARK.is_match(&source[..text::floor_boundary(source, 300)])
         }
@@ -233,4 +236,20 @@ pub fn is_in_file_operation(source: &str, offset: usize) -> bool {
     };
     // An injected command runs, so it has to follow the file.
     !outside.ends_with("!`") && line.split([';', '|', '&']).any(is_operation)
+}
+
+/// Whether the path at `offset` is in a rule such as `"Edit(.claude/commands/**)"`. No proof can follow a shell's.
+pub fn is_in_permission_rule(source: &str, offset: usize) -> bool {
+    static RULE: Pattern = pattern!(r#""(?:Read|Edit|Write)\([^"()]*$"#);
+    RULE.is_match(sides(source, offset).0)
+}
+
+/// Where a link to a file repeats the path that ends its label, as in `[commands/a.md](../commands/a.md)`.
+pub fn repeated_in_link(source: &str, label: &Range<usize>) -> Option<Range<usize>> {
+    let after = sides(source, label.end).1;
+    let target = after.trim_start_matches('`').strip_prefix("](")?;
+    let start = label.end + after.len() - target.len();
+    let path = target.split([')', '#', ' ']).next().filter(|it| !it.contains("//"))?;
+    let lead = path.strip_suffix(&source[label.clone()])?;
+    Some(start + lead.len()..start + path.len())
 }

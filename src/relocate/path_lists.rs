@@ -12,7 +12,7 @@ use crate::syntax::splice::Splices;
 
 /// The keys whose values are lists of paths, in JSON, YAML and TOML.
 const KEYS: &str = "files include includes exclude excludes only-include paths paths-ignore changes ignore ignores \
-                    ignorePatterns ignorePaths extend-exclude extraResources";
+                    ignorePatterns ignorePaths extend-exclude extraResources globs assets";
 
 pub struct PathList<'a> {
     source: &'a str,
@@ -47,7 +47,7 @@ pub fn matches(glob: &str, path: &str) -> bool {
 
 /// Whether the file has a path on each line.
 pub fn is_list_of_lines(name: &str) -> bool {
-    ["codeowners", "manifest.in"].contains(&name)
+    ["codeowners", "manifest.in", ".gitattributes"].contains(&name)
         || name.starts_with('.') && name.ends_with("ignore")
         || name.ends_with(".dockerignore")
 }
@@ -181,7 +181,8 @@ fn lines(source: &str, has_verb: bool) -> Vec<ListEntry> {
         let (glob, whole) = (start + glob.start()..start + glob.end(), start..start + line.len());
         Some(ListEntry { glob, whole, layout: EntryLayout::Line, list: 0 })
     };
-    text::lines(source).filter_map(entry).collect()
+    // Git's filters are the proof's to follow.
+    text::lines(source).filter(|(_, line)| !line.contains("filter=")).filter_map(entry).collect()
 }
 
 /// The entries under [`KEYS`], or under any key of a labeler's file.

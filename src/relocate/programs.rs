@@ -24,6 +24,7 @@ static READS: Pattern = pattern!(
     r"[rR]ead_?[dD]ir|[rR]eadFile|read_te|read_to|[gG]lob|listdir|scandir|iterdir|[wW]alk|[cC]opy|\bcp(?:Sync|_r)?\("
     r"|include_(?:dir|str)|go:embed|Get(?:Files|Dir)|Enumerate|Files\.list|listFiles|Dir[.\[]|opendir|DirFS|\bopen\("
     r"|\bfrom[ (]['\x22]\.claude|package.data|data_files|force-include|\bfolder = "
+    r"|File\.ls|lfs\.dir|contentsOfDirectory|listSync|directory_iterator|list\.files|<directory>|\bInclude=\x22"
 );
 static WRITES: Pattern = pattern!(r"[mM]k[dD]ir|makedirs|ensureDir|create_dir|[wW]rite_?(?:[fF]ile|text)|New-Item");
 
@@ -113,6 +114,8 @@ impl<'a> Program<'a> {
     fn is_input(&self, readings: &[PathExpression], span: &Range<usize>) -> bool {
         static COPIES: Pattern =
             pattern!(r"\b(?:cp|mv|rsync|COPY|Copy-Item)\s+(?:-\S+\s+)*[^-\s;&|]\S*\s+(?:-Destination\s+)?[^\s;&|]*$");
+        static SOURCE_KEY: Pattern = pattern!(r#"\b(?:source|src)["']?: *["'][^"']*$"#);
+        static MOUNT_POINT: Pattern = pattern!(r"^[\w/-]*:/");
         static IS_LAST: Pattern = pattern!(r"^\S*\s*(?:$|[;&|#]|2>)");
         static FIRST_ARGUMENT: Pattern = pattern!(
             r#"(?:(?:[dD]ir\w*!?|[gG]lob\w*|[wW]alk|[cC]opy\w*|cpSync|Path)\(["']"#
@@ -140,7 +143,10 @@ impl<'a> Program<'a> {
         }
         let is_step = is_data && (before.contains("run:") || before.contains("path:") || before.contains(" in "));
         let is_script = self.path.ends_with("package.json") || self.path.ends_with("pyproject.toml");
+        let is_mounted = is_data && before.trim_start().starts_with("- ") && MOUNT_POINT.is_match(after);
         parts::is_shell_script(self.path)
+            || is_mounted
+            || SOURCE_KEY.is_match(before)
             || is_step
             || is_script
             || self.parts.language != Language::Json && after.starts_with("/*")
@@ -173,13 +179,27 @@ impl<'a> Program<'a> {
                     let inside = |it: &Path| paths::slashed(&paths::relative(it, &self.mover.root));
                     let found = folders.all.iter().filter(|it| matches(&glob, &inside(it)));
                     let found: Vec<_> = found.map(|it| it.to_path_buf()).collect();
-                    if !found.is_empty() {
+                    // The pattern is for the projects in a folder that exists, so it means no other.
+                    let is_settled = way.split_once("/*").is_some_and(|(fixed, _)| {
+                        way.ends_with("*/.claude/commands")
+                            && !fixed.ends_with("..")
+                            && folder
+                                .ancestors()
+                                .find(|it| !paths::slashed(it).contains('*'))
+                                .is_some_and(|it| tree.is_folder(it))
+                    });
+                    if !found.is_empty() || is_settled {
                         return found;
                     }
                 } else if tree.is_folder(&folder) && (!is_plugins || way.contains('/') || self.is_in_plugin(&folder)) {
                     return known(folder);
                 }
             }
+        }
+        // A table of templates gives each path from a folder that only the program knows.
+        if written.start.is_empty() && written.names.len() > 2 {
+            let end = written.names.join("/");
+            return folders.all.iter().filter(|it| it.ends_with(&end)).map(|it| it.to_path_buf()).collect();
         }
         // A tool of the repository, and of no one plugin, that is given each plugin in turn.
         let is_shared = is_plugins && !bases().any(|base| base != self.mover.root && is_plugin(self.mover, base));

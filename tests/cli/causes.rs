@@ -197,3 +197,24 @@ fn check_takes_a_bare_folder_of_commands() {
     sandbox.skill("check commands/a.md").ok();
     sandbox.skill("check commands").exits(1).says("commands/b/c.md");
 }
+
+#[test]
+fn a_kept_source_whose_skill_has_another_name_is_done() {
+    for first in ["migrate a --rename a=a-old --keep", "migrate --accept hidden-by-skill --accept named-by-program"] {
+        let sandbox = Sandbox::with(&[
+            (".claude/commands/a.md", "Old.\r\n"),
+            (".claude/skills/a/SKILL.md", "New."),
+            ("ci.sh", "cat .claude/commands/a.md\n"),
+        ]);
+        sandbox.skill(first).ok();
+        for again in ["migrate", "migrate --accept hidden-by-skill", "migrate a --rename a=third --keep"] {
+            sandbox.skill(again).ok();
+        }
+        assert!(sandbox.has(".claude/commands/a.md") && sandbox.has(".claude/skills/a-old/SKILL.md"));
+        assert!(!sandbox.has(".claude/skills/third") && !sandbox.has(".claude/skills/a-old-2"));
+
+        sandbox.write(".claude/commands/b.md", "Old.");
+        sandbox.skill("migrate").ok();
+        assert!(sandbox.has(".claude/skills/b/SKILL.md"));
+    }
+}

@@ -407,3 +407,62 @@ fn a_route_keeps_its_name_when_a_command_is_renamed() {
     sandbox.skill("rename health vitals").ok().says("may or may not be the command");
     assert_eq!(sandbox.read("docs/a.md"), text("vitals"));
 }
+
+#[test]
+fn more_languages_and_build_files_use_the_folder() {
+    for program in [
+        ("i.ex", r#"File.ls!(".claude/commands")"#),
+        ("i.lua", r#"for f in lfs.dir(".claude/commands") do end"#),
+        ("i.swift", r#"try fm.contentsOfDirectory(atPath: ".claude/commands")"#),
+        ("i.dart", r#"Directory(".claude/commands").listSync();"#),
+        ("i.cpp", r#"fs::directory_iterator(".claude/commands");"#),
+        ("i.R", r#"list.files(".claude/commands")"#),
+        ("compose.yml", "volumes:\n  - ./.claude/commands:/app/c\n"),
+        ("a.csproj", r#"<Content Include=".claude\commands\**" />"#),
+        ("pom.xml", "<resource><directory>.claude/commands</directory></resource>"),
+    ] {
+        Sandbox::with(&[COMMIT, program]).skill("migrate").exits(1).says("named-by-program").says(program.0);
+    }
+}
+
+#[test]
+fn an_installer_holds_the_templates_that_it_reads_and_no_others() {
+    let scan = "const all = path.join(__dirname, '../templates');\n";
+    for program in [
+        "const files = [{ source: 'go/.claude/commands', destination: '.claude/commands' }];".to_owned(),
+        format!("{scan}const one = path.join(all, language);\nconst it = path.join(one, '.claude', 'commands');"),
+        format!("{scan}const it = path.join(all, language, '.claude', 'commands');"),
+    ] {
+        let template = ("cli/templates/go/.claude/commands/vet.md", "Vet.");
+        let sandbox = Sandbox::with(&[COMMIT, template, ("cli/src/install.js", &program)]);
+        sandbox.skill("migrate --dry-run").ok();
+        sandbox.skill("migrate --workspace").exits(1).says("cli/src/install.js").says("1 migrated, 1 held");
+        assert!(sandbox.has(template.0));
+    }
+}
+
+#[test]
+fn attributes_assets_and_a_link_that_shows_its_path_follow_and_a_minified_index_does_not() {
+    let index = format!(r#"[{}{{"files":["{}"]}}]"#, r#"{"a":1},"#.repeat(300), COMMIT.0);
+    let link = |path: &str| format!("[{path}](../../{path})");
+    let sandbox = Sandbox::with(&[
+        COMMIT,
+        (".gitattributes", ".claude/commands/** export-ignore\n"),
+        ("pubspec.yaml", "assets:\n  - .claude/commands/**\n"),
+        ("docs/a.md", &link(COMMIT.0)),
+        ("site/all.json", &index),
+    ]);
+    sandbox.skill("migrate").ok();
+    assert_eq!(sandbox.read(".gitattributes"), ".claude/skills/** export-ignore\n");
+    assert_eq!(sandbox.read("pubspec.yaml"), "assets:\n  - .claude/skills/**\n");
+    assert_eq!(sandbox.read("docs/a.md"), link(".claude/skills/git-commit/SKILL.md"));
+    assert_eq!(sandbox.read("site/all.json"), index);
+}
+
+#[test]
+fn a_permission_rule_that_follows_needs_no_note() {
+    let settings = (".claude/settings.json", r#"{"permissions": {"deny": ["Edit(.claude/commands/**)"]}}"#);
+    let sandbox = Sandbox::with(&[COMMIT, settings]);
+    assert!(!sandbox.skill("migrate").ok().stderr.contains("as a whole"));
+    assert!(sandbox.read(settings.0).contains("Edit(.claude/skills/git-commit/SKILL.md)"));
+}

@@ -5,10 +5,8 @@ use super::inputs::MigrationInputs;
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::limits;
 use crate::plan::{Hold, HoldKind};
-use crate::relocate;
 use crate::skill::editor::Editor;
 use crate::skill::{Page, editor};
-use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::{body, repair};
 use crate::view::ScopeKind;
 
@@ -28,7 +26,7 @@ impl Candidate<'_> {
             || switched_on.as_ref().is_some_and(|it| !it.is_empty()))
         .then_some(fallback);
         let converted = convert(repaired.as_deref().unwrap_or(source), &self.declared, is_renamed, fallback);
-        self.is_already_done = self.was_copied(inputs, source);
+        self.is_already_done = self.was_copied(inputs);
 
         if let Some(damage) = damage.filter(|_| !(may_repair && repaired.is_some())) {
             let (kind, cause) = match damage.past_limit {
@@ -56,20 +54,6 @@ impl Candidate<'_> {
             self.hold(Hold::new(HoldKind::SkillDir, diagnostic));
         }
         self.form = Form::Page { text, dormant, switched_on };
-    }
-
-    /// Whether the skill that has its folder has the body of `source`, wherever its links now lead.
-    fn was_copied(&self, inputs: &MigrationInputs, source: &str) -> bool {
-        let Ok(existing) = inputs.workspace.page(&self.page()) else { return false };
-        let root = inputs.workspace.root_folder(&self.entry.scope);
-        let relinked = relocate::relinked(inputs.workspace.tree, source, &self.entry.path, &self.page(), root);
-        let lines = |text: &str| {
-            let body = &text[Frontmatter::parse(text).body_start..];
-            body.trim().lines().map(|line| line.trim_end().to_owned()).collect::<Vec<_>>()
-        };
-        let copy = lines(existing.text());
-        let is_copy = |text: &str| lines(text) == copy;
-        is_copy(source) || is_copy(&relinked.apply(source)) || repair::repair(source).is_some_and(|it| is_copy(&it))
     }
 }
 

@@ -6,6 +6,7 @@
 mod candidate;
 mod collisions;
 mod convert;
+mod copies;
 mod formats;
 
 mod import;
@@ -133,10 +134,14 @@ fn attempt(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOptions, ch
     let mut items = vec![];
     let mut candidates: Vec<Candidate> = parallel::map(chosen, |entry| Candidate::new(inputs, options, *entry));
     let mut notes = vec![];
-    for candidate in candidates.extract_if(.., |candidate| candidate.has_skill()) {
-        notes.extend(notes::about_leftover(&candidate));
-        items.push(candidate.into_item());
-    }
+    let mut set_aside_done = |candidates: &mut Vec<Candidate>| {
+        copies::find_under_other_names(inputs, candidates);
+        for candidate in candidates.extract_if(.., |candidate| candidate.has_skill()) {
+            notes.extend(notes::about_leftover(&candidate));
+            items.push(candidate.into_item());
+        }
+    };
+    set_aside_done(&mut candidates);
     collisions::hold_for_folders(inputs, options, &mut candidates);
     if options.is_for_claude() {
         collisions::hold_for_new_names(inputs, &mut candidates);
@@ -148,11 +153,13 @@ fn attempt(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOptions, ch
         candidates[index].hold(hold);
     }
     let (plan, moved) = prove(inputs, &mover, scope, options, &mut candidates)?;
+    // Only now is every hold for a name known. What is held is not in the plan, so the plan stays true.
+    let mut held: Vec<Candidate> = candidates.extract_if(.., |candidate| !candidate.moves()).collect();
+    set_aside_done(&mut held);
     let (updated, to_review) = (moved.updated, moved.notes.iter().filter_map(|note| note.path.clone()).collect());
     notes.extend(moved.notes);
-    let moved = candidates.iter().filter(|candidate| candidate.moves());
-    notes.splice(0..0, parallel::flat_map(moved, |candidate| notes::about(inputs, candidate, options, &plan)));
-    items.extend(candidates.into_iter().map(Candidate::into_item));
+    notes.splice(0..0, parallel::flat_map(&candidates, |candidate| notes::about(inputs, candidate, options, &plan)));
+    items.extend(candidates.into_iter().chain(held).map(Candidate::into_item));
     suggest::offer_names(inputs, &mut items);
     Ok(Migration { plan, items, updated, notes, to_review, causes: vec![] })
 }
