@@ -39,11 +39,13 @@ impl<'a> Variables<'a> {
         static TWO_VARIABLES: Pattern = pattern!(r"^[\w.]*(?:[jJ]oin|resolve|Combine)\((\w+), ?(\w+)\);?\s*$");
         let (mut variable, written) =
             read(&self.source[text::floor_boundary(self.source, end.saturating_sub(300))..end]);
+        // A project may be one of many in a folder, as in `join(templates, language)`.
+        let is_project = written.names.iter().any(|it| it == ".claude");
         let mut readings = vec![written];
         while let Some(value) = self.values.get(&*variable).filter(|it| it.len() < 300 && readings.len() < 5) {
             let bare = value.trim_end_matches(|c: char| c.is_whitespace() || ";,)\"'`/".contains(c));
             let is_text = value[bare.len()..].contains(['"', '\'', '`']) || !bare.contains(['(', ' ', '[']);
-            let (next, mut reading) = if let Some(join) = TWO_VARIABLES.captures(value) {
+            let (next, mut reading) = if let Some(join) = TWO_VARIABLES.captures(value).filter(|_| is_project) {
                 let start = format!("{} {}", &join[1], &join[2]).to_lowercase();
                 (join[1].to_owned(), PathExpression { start, names: vec!["*".into()] })
             } else if is_text && !value.contains("$(cd") && !value.contains("$(dirname") {
