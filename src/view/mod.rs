@@ -17,6 +17,7 @@ mod plugin;
 mod scan;
 mod scope;
 pub mod settings;
+pub mod subagents;
 pub mod switches;
 mod workspace;
 

@@ -22,6 +22,7 @@ mod leaks;
 mod limits;
 mod list;
 mod migrate;
+mod misses;
 mod new;
 mod noise;
 mod properties;

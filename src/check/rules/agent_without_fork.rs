@@ -1,3 +1,4 @@
+use super::missing_agent::known_names;
 use super::prelude::*;
 
 define_rules! {
@@ -5,12 +6,19 @@ define_rules! {
 
     /// Warning.
     ///
-    /// `agent` names the subagent that a fork runs in, so without `context: fork` it does nothing.
+    /// `agent` names the subagent that a fork runs in, so without `context: fork` it does nothing. It is reported where it names
+    /// a subagent that would differ from the main one. Other tools give the key other meanings.
     AgentWithoutFork = "agent-without-fork", Warning, Frontmatter;
 }
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    if page.frontmatter.get("agent").is_some() && page.frontmatter.text("context").as_deref() != Some("fork") {
+    // Any other `context` is an invalid value, and is reported as that.
+    let Some(agent) = page.frontmatter.text("agent").filter(|_| page.frontmatter.get("context").is_none()) else {
+        return;
+    };
+    let (scope, is_general) = (page.target.scope, ["general-purpose", "claude"].contains(&agent.as_str()));
+    let is_named = |it: &String| *it == agent || *it == scope.slash_name(&agent);
+    if !is_general && known_names(page.context.workspace, scope).iter().any(is_named) {
         let finding = page.at_value(Rule::AgentWithoutFork, "agent", "`agent` does nothing without `context: fork`");
         findings.push(finding.help("add `context: fork`, or remove `agent`"));
     }

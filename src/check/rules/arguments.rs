@@ -10,18 +10,24 @@ define_rules! {
     /// Warning. Unsafe fix: renumbers the arguments.
     ///
     /// The page uses `$1` but not `$0`. Arguments count from zero, in commands too, so `$1` is the second. Older documentation
-    /// said otherwise.
+    /// said otherwise. A `$1` that stands only in code counts where the page has an `argument-hint`.
     OneBasedArgument = "one-based-argument", Warning, Body;
 
     /// Warning. Unsafe fix: escapes it.
     ///
     /// A `$1` that belongs to awk, SQL, a shell function or a price will be replaced by an argument. Fences and quotes do not
-    /// protect it; `\$1` does.
+    /// protect it; `\$1` does. A number that the arguments are unlikely to reach, as in `$20`, is not reported.
     ReplacedDollar = "replaced-dollar", Warning, Body;
 }
 
 /// Languages in which `$1` is the code's own, and no skill's argument.
-const OWN_DOLLARS: &str = "sql pgsql postgresql awk perl nginx js javascript ts typescript tsx go ruby swift php rust";
+const OWN_DOLLARS: &str = "sql pgsql postgresql awk perl nginx js javascript ts typescript tsx go ruby swift php rust \
+                           python py java kotlin csharp jsx regex sed apache powershell lua elixir";
+/// On the same line, in lower case.
+const SQL_WORDS: [&str; 5] = ["select ", "where ", "values (", "values(", "insert into"];
+const PATTERN_WORDS: [&str; 8] = ["back-ref", "backref", "capture", "regex", ".replace(", "sed ", "perl ", "rewrite "];
+/// In the same fence: only a script reads its parameters so.
+const SCRIPT_MARKS: [&str; 9] = ["\n#!", "$#", "$@", "${1", "${2", "\nshift", " shift\n", "case \"$1\"", "local "];
 const BEFORE_A_PRICE: &str = "cost costs price budget pay fee charge spend worth";
 const AFTER_A_PRICE: [&str; 9] = [" per ", " a month", " a year", " each", " total", "/mo", "/year", "/hour", " USD"];
 
@@ -29,25 +35,31 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let all = body::placeholders(page.text, page.frontmatter.body_start, &page.frontmatter.arguments());
     let (own, arguments): (Vec<&Placeholder>, Vec<&Placeholder>) =
         all.iter().take(2000).partition(|it| owner(page, it).is_some());
-    let mut lines = HashSet::new();
-    for first in own.iter().filter(|it| lines.insert(page.line(it.span.start).as_ptr())).take(MAX_FINDINGS) {
-        let (typed, line) = (&page.text[first.span.clone()], page.line(first.span.start).as_ptr());
-        let on_line = own.iter().filter(|it| page.line(it.span.start).as_ptr() == line);
-        let fix = Fix::edits(on_line.map(|it| (it.span.start..it.span.start, "\\".to_owned())).collect());
-        let message = format!("an argument will replace {} `{typed}`", owner(page, first).unwrap_or_default());
-        let finding =
-            page.at(Rule::ReplacedDollar, first.span.clone(), message).note("code fences and quotes do not protect it");
-        findings.push(
-            finding.help(format!("write `\\{typed}`")).fix(fix.changing(format!("`{typed}` stays as it is typed"))),
-        );
-    }
-
     let index = |it: &Placeholder| match it.kind {
         PlaceholderKind::Short(index) | PlaceholderKind::Indexed(index) => Some(index),
         _ => None,
     };
+    let has_hint = page.frontmatter.get("argument-hint").is_some();
+    let reach = if has_hint || arguments.iter().any(|it| it.kind == PlaceholderKind::All) { 9 } else { 2 };
+    if let Some(first) = own.iter().find(|it| index(it) <= Some(reach)) {
+        let typed = &page.text[first.span.clone()];
+        let fix = Fix::edits(own.iter().map(|it| (it.span.start..it.span.start, "\\".to_owned())).collect());
+        let message = format!("an argument will replace {} `{typed}`", owner(page, first).unwrap_or_default());
+        let finding =
+            page.at(Rule::ReplacedDollar, first.span.clone(), message).note("code fences and quotes do not protect it");
+        let help = format!("write `\\{typed}`{}", if own.len() > 1 { ", and likewise the others" } else { "" });
+        findings.push(finding.help(help).fix(fix.changing(format!("`{typed}` stays as it is typed"))));
+    }
+
+    // In a block of code, or beside other code in backticks, it may be the code's own.
+    let is_plain = |it: &Placeholder| {
+        page.is_injected(it.span.start)
+            || it.kind != PlaceholderKind::Short(index(it).unwrap_or_default())
+            || page.code.around(page.text, it.span.start).is_none_or(|code| code == it.span && has_hint)
+    };
     let takes_first = arguments.iter().any(|it| index(it) == Some(0) || it.kind == PlaceholderKind::Named);
-    let is_meant = |it: &&&Placeholder| index(it) == Some(1) && !page.is_example(it.span.start);
+    let is_meant =
+        |it: &&&Placeholder| index(it) == Some(1) && !page.is_example(it.span.start) && (has_hint || is_plain(it));
     if let Some(second) = arguments.iter().find(is_meant).filter(|_| !takes_first) {
         // A number past a gap is something else.
         let last = (1..).take_while(|number| arguments.iter().any(|it| index(it) == Some(*number))).count();
@@ -55,7 +67,14 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
             let (typed, index) = (&page.text[it.span.clone()], index(it)?);
             Some((it.span.clone(), typed.replace(&index.to_string(), &(index - 1).to_string())))
         });
-        let fix = Fix::edits(renumbered.collect()).changing("each numbered argument becomes the one before it");
+        // Renumbering some and not others would mix them up, so one that may be no argument leaves all to the author.
+        let is_sure = |it: &&Placeholder| {
+            let is_shell = page.code.fence_at(it.span.start).is_none_or(|it| ["", "bash", "sh"].contains(&it.language));
+            is_plain(it) || has_hint && is_shell && !page.line(it.span.start).contains('=')
+        };
+        let are_sure = arguments.iter().filter(|it| index(it) <= Some(last)).all(is_sure);
+        let fix = are_sure
+            .then(|| Fix::edits(renumbered.collect()).changing("each numbered argument becomes the one before it"));
         let message =
             format!("`{}` is the second argument, and nothing takes the first", &page.text[second.span.clone()]);
         findings.push(page.at(Rule::OneBasedArgument, second.span.clone(), message).help("the first is `$0`").fix(fix));
@@ -80,18 +99,44 @@ fn owner(page: &CheckedPage, placeholder: &Placeholder) -> Option<&'static str> 
     let is_price = BEFORE_A_PRICE.split(' ').any(|word| word == last_word)
         || AFTER_A_PRICE.iter().any(|words| after.starts_with(words))
         || after.starts_with(['k', 'K', 'M'])
-        || after.strip_prefix([',', '-', '/']).is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()))
-            && !after.starts_with('/');
-    if is_in_awk {
+        || number >= 10
+        || after.starts_with('+')
+        || after
+            .strip_prefix(['-', '–'])
+            .is_some_and(|it| it.trim_start_matches('$').starts_with(|c: char| c.is_ascii_digit()));
+    let has_thousands = after.strip_prefix(',').is_some_and(|it| text::run_end(it, 0, |c| c.is_ascii_digit()) == 3);
+    let lower = page.text[line].to_lowercase();
+    let is_in_code = page.code.around(page.text, at).is_some() && !page.is_injected(at);
+    let is_in_script = fence.is_some_and(|fence| {
+        let below = &page.text[at..text::floor_boundary(page.text, fence.span.end.min(at + 3000))];
+        SCRIPT_MARKS.iter().any(|mark| above.contains(mark) || below.contains(mark))
+    });
+    let is_sql =
+        SQL_WORDS.iter().any(|word| is_in_code && lower.contains(word) || before.contains(&word.to_uppercase()));
+    if has_thousands {
+        Some("the price")
+    } else if is_sql {
+        Some("the SQL parameter")
+    } else if PATTERN_WORDS[..2].iter().any(|word| lower.contains(word))
+        || is_in_code
+            && PATTERN_WORDS.iter().any(|word| {
+                lower
+                    .match_indices(word)
+                    .any(|(at, _)| word.starts_with('.') || !lower[..at].ends_with(char::is_alphabetic))
+            })
+            && !is_in_awk
+    {
+        Some("the back-reference")
+    } else if is_in_awk {
         Some("awk's")
-    } else if fence.is_some_and(|it| {
-        OWN_DOLLARS.split(' ').any(|own| own == it.language) || above.contains("\n#!") || is_in_function
-    }) || before.contains("dirname") && number == 0 && page.frontmatter.get("argument-hint").is_none()
+    } else if fence
+        .is_some_and(|it| OWN_DOLLARS.split(' ').any(|own| own == it.language) || is_in_script || is_in_function)
+        || before.contains("dirname") && number == 0 && page.frontmatter.get("argument-hint").is_none()
     {
         Some("this code's own")
     } else if before.contains("placeholder") && page.code.around(page.text, at).is_some() {
         Some("the placeholder")
-    } else if is_price && fence.is_none() {
+    } else if is_price && !page.is_injected(at) {
         Some("the price")
     } else {
         None

@@ -59,7 +59,7 @@ fn variable(page: &CheckedPage, at: usize) -> Option<Finding> {
     // Hooks and the shell have these others in their environment, and a page may set a variable of its own.
     let is_in_environment = open.is_none() && typed == meant && meant != KNOWN[0];
     let is_own = source.contains(&format!("{typed}="))
-        || is_guess && source.contains(&format!("`{typed}`"))
+        || is_guess && ["", "$"].iter().any(|sign| source.contains(&format!("`{sign}{typed}`")))
         || page.frontmatter.arguments().iter().any(|name| name == typed);
     if is_in_environment
         || is_own

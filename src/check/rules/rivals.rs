@@ -14,7 +14,7 @@ define_rules! {
     /// Error.
     ///
     /// A command and a skill in one scope have one name, so one of them never runs. The skill wins, except in a plugin. Two with
-    /// the same text, as `migrate --keep` leaves them, are not reported.
+    /// the same text and settings, as `migrate --keep` leaves them, are not reported.
     DuplicateName = "duplicate-name", Error, Names;
 }
 
@@ -50,7 +50,8 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
     }
 }
 
-/// `migrate --keep` leaves a command beside a skill with its text, and it does not matter which of them runs.
+/// `migrate --keep` leaves a command beside a skill with its text, and it does not matter which of them runs, unless
+/// `a`, which loses, has a setting that `b` lacks.
 fn is_copy(a: &Entry, b: &Entry) -> bool {
     let words = |entry: &Entry| {
         let page = entry.page.as_ref().ok()?;
@@ -58,5 +59,12 @@ fn is_copy(a: &Entry, b: &Entry) -> bool {
         links::links(body).into_iter().for_each(|link| _ = splices.replace(link.span, ""));
         Some(splices.apply(body))
     };
-    a.scope == b.scope && a.kind != b.kind && words(a).is_some_and(|text| Some(text) == words(b))
+    let has_own_setting = |key: &&str| {
+        let [lost, kept] = [a, b].map(|it| it.frontmatter().and_then(|it| it.get(key)));
+        lost.is_some() && kept.is_none()
+    };
+    let loses_settings = ["allowed-tools", "disallowed-tools", "disable-model-invocation", "model", "context", "hooks"]
+        .iter()
+        .any(has_own_setting);
+    a.scope == b.scope && a.kind != b.kind && !loses_settings && words(a).is_some_and(|text| Some(text) == words(b))
 }

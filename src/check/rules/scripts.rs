@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use super::dead_link::{is_elsewhere, may_be_absent};
 use super::prelude::*;
+use crate::base::diagnostic::Severity;
 use crate::check::page::SkillFile;
 
 define_rules! {
@@ -10,13 +12,15 @@ define_rules! {
 
     /// Error.
     ///
-    /// A script behind `${CLAUDE_SKILL_DIR}` does not exist.
+    /// A script behind `${CLAUDE_SKILL_DIR}` does not exist. It is a warning where the page runs `scripts/x.py`, and the skill
+    /// has other scripts but not that one.
     MissingScript = "missing-script", Error, Files;
 
     /// Error. Unsafe fix: starts the path from `${CLAUDE_SKILL_DIR}`.
     ///
     /// A script is called as `scripts/x.py`, which the shell looks up in the working folder. An injection then fails. Elsewhere
-    /// the model may work it out, so that is a warning.
+    /// the model may work it out, so that is a warning. It is advice in a skill that other agents may load, since the standard
+    /// asks for such paths.
     RelativeScript = "relative-script", Error, Files;
 
     /// Error. Safe fix: sets the run bit.
@@ -74,6 +78,8 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         let Some(file) = page.file_named(call.name) else {
             if call.is_anchored && !page.tree.exists(&folder.join(call.name)) && !page.is_example(call.span.start) {
                 found.extend(missing(page, &call, is_script).map(|finding| finding.certain_if(is_run || !is_script)));
+            } else if !call.is_anchored && is_script && has_interpreter && is_missing_beside_others(page, &call) {
+                found.extend(missing(page, &call, true).map(|finding| finding.certain_if(false)));
             }
             continue;
         };
@@ -186,7 +192,13 @@ fn relative(page: &CheckedPage, call: &Call) -> Option<Finding> {
     let fix =
         (!is_granted).then(|| Fix::edit(call.span.clone(), &anchored).changing("the script is found from any folder"));
     // The model is told the skill's folder, and often works it out. The shell does not.
-    Some(finding.help(format!("write `{anchored}`")).fix(fix).certain_if(page.is_injected(at)))
+    let mut finding = finding.help(format!("write `{anchored}`")).fix(fix).certain_if(page.is_injected(at));
+    let is_portable = page.target.is_loose || page.target.is_linked || !page.target.scope.is_for_claude;
+    if is_portable && !page.is_injected(at) {
+        finding.diagnostic.severity = Severity::Note;
+        return page.options.advice.then_some(finding);
+    }
+    Some(finding)
 }
 
 fn grant_mismatch(page: &CheckedPage, call: &Call) -> Option<Finding> {
@@ -207,4 +219,14 @@ fn grant_mismatch(page: &CheckedPage, call: &Call) -> Option<Finding> {
             .note("a rule and a command are compared as text, quotes included")
             .help(format!("make the rule `Bash({call_text} *)`")),
     )
+}
+
+/// Whether a relative path is meant as the skill's own: the page names other scripts that are, and it is nowhere else.
+fn is_missing_beside_others(page: &CheckedPage, call: &Call) -> bool {
+    let at = call.span.start;
+    let above = page.code.fence_at(at).map_or(page.line(at), |fence| &page.text[fence.span.start..at]);
+    let is_named = |file: &SkillFile| file.name.starts_with("scripts/") && page.find(&file.name).next().is_some();
+    page.files().iter().take(200).any(is_named)
+        && !["_name.", "-name.", "/my", "/your"].iter().any(|placeholder| call.name.contains(placeholder))
+        && !(above.contains("cd ") || page.is_example(at) || may_be_absent(page, at) || is_elsewhere(page, call.name))
 }

@@ -1,0 +1,44 @@
+//! The subagents that a scope defines.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::manifest::MANIFEST;
+use super::{Scope, ScopeKind, Workspace};
+use crate::base::{limits, paths};
+use crate::files::FileKind;
+use crate::skill::Page;
+use crate::syntax::json;
+
+pub struct Subagent {
+    /// Without a plugin's prefix.
+    pub name: String,
+    pub path: PathBuf,
+    pub page: Arc<Page>,
+}
+
+/// Those in `agents`, at any depth, and those that a plugin's manifest lists.
+pub fn subagents(workspace: &Workspace, scope: &Scope) -> Vec<Subagent> {
+    let (tree, is_plugin) = (workspace.tree, scope.kind == ScopeKind::Plugin);
+    let (mut files, mut folders) = (vec![], vec![scope.folder.join("agents")]);
+    while let Some(folder) = folders.pop().filter(|_| files.len() < limits::TREE_ENTRIES) {
+        for (path, kind) in tree.try_children(&folder).unwrap_or_default() {
+            if kind == FileKind::Folder { folders.push(path) } else { files.push(path) }
+        }
+    }
+    if is_plugin
+        && let Ok(manifest) = tree.text(&scope.base.join(MANIFEST), limits::FILE_BYTES)
+        && let Ok(root) = json::parse(&manifest.text)
+    {
+        files.extend(json::strings(&root, "agents").iter().map(|it| paths::normalize(&scope.base.join(&*it.value))));
+    }
+    files.sort();
+    files.dedup();
+    let read = |path: PathBuf| {
+        let stem = paths::file_name(&path).strip_suffix(".md")?;
+        let page = workspace.page(&path).ok()?;
+        let name = page.frontmatter.text("name").or_else(|| is_plugin.then(|| stem.to_owned()))?;
+        Some(Subagent { name, path, page })
+    };
+    files.into_iter().filter_map(read).collect()
+}

@@ -1,0 +1,93 @@
+//! Rules about what a page names and the client does not find, and fixes that must keep what text means.
+
+use crate::check::findings;
+use crate::support::{Sandbox, page};
+
+const PAGE: &str = ".claude/skills/x/SKILL.md";
+
+/// The skill `x`, beside a manual skill and a subagent.
+fn project(keys: &str, body: &str) -> Sandbox {
+    Sandbox::with(&[
+        (PAGE, &page(format!("description: Use when testing\n{keys}").trim_end(), body)),
+        (".claude/skills/x/scripts/a.py", ""),
+        (".claude/skills/mop/SKILL.md", &page("description: Mops\ndisable-model-invocation: true", "Mop.")),
+        (".claude/agents/team/r.md", &page("name: reader\ndescription: Reads", "Read.")),
+        ("docs/a.md", ""),
+    ])
+}
+
+#[test]
+fn a_page_names_what_is_not_there() {
+    for (keys, body, expected) in [
+        ("context: fork\nagent: raeder", "Go.", "error missing-agent"),
+        ("context: fork\nagent: auditor", "Go.", "warning missing-agent"),
+        ("context: fork\nagent: reader", "Go.", ""),
+        ("context: fork\nagent: kit:auditor", "Go.", ""),
+        ("agent: reader", "Go.", "warning agent-without-fork"),
+        ("agent: build", "Go.", ""),
+        ("paths: '*.rs'\ndisable-model-invocation: true", "Go.", "warning hidden-by-paths"),
+        ("paths: '*.rs'", "Go.", ""),
+        ("", "Call the Skill tool with `mop`.", "warning manual-call"),
+        ("", "Never call the Skill tool with `mop`.", ""),
+        ("", "`python3 ~/.claude/skills/x/scripts/a.py`", "warning assumed-install"),
+        ("", "`python3 {baseDir}/scripts/a.py`", "warning foreign-placeholder"),
+        ("", "Fix {{args}}.", "warning foreign-placeholder"),
+        ("", "Follow @docs/b.md.", "warning missing-include"),
+        ("", "Follow @docs/a.md, @types/node, me@docs.md and `@docs/b.md`. Read @local.md if it exists.", ""),
+        ("", "`python3 \"${CLAUDE_SKILL_DIR}/scripts/a.py\"`, then `python3 scripts/b.py`", "warning missing-script"),
+        ("", "It costs $20/month.", ""),
+    ] {
+        assert_eq!(findings(&project(keys, body), "check").join(", "), expected, "{keys} {body}");
+    }
+}
+
+#[test]
+fn a_reference_in_backticks_is_followed_unless_it_is_a_placeholder() {
+    for (name, expected) in [("b", "warning dead-link"), ("dev-<type>", "")] {
+        let sandbox = project("", &format!("Read `references/a.md` and `references/{name}.md`."));
+        sandbox.write(".claude/skills/x/references/a.md", "A");
+        assert_eq!(findings(&sandbox, "check").join(", "), expected);
+    }
+}
+
+#[test]
+fn files_beside_the_skills() {
+    let agent = |skills: &str| page(&format!("name: a\ndescription: A\nskills: {skills}"), "Go.");
+    let market = |source: &str| format!(r#"{{"name": "m", "plugins": [{{"name": "kit", "source": "{source}"}}]}}"#);
+    for (path, text, expected) in [
+        (".claude/agents/a.md", agent("[x, mop]"), "error dead-preload"),
+        (".claude/agents/a.md", agent("x, gone"), "warning dead-preload"),
+        (".claude/agents/a.md", agent("[x, 'kit:other']"), ""),
+        (".claude/skills/y/SKILL.md", page("description: Use when testing", "Other."), "warning same-description"),
+        (".claude/skills/y", "../../docs".into(), "error link-as-text"),
+        (".claude-plugin/marketplace.json", market("./gone"), "error broken-marketplace"),
+        (".claude-plugin/marketplace.json", market("./docs") + ",", "error broken-marketplace"),
+        (".claude-plugin/marketplace.json", market("./docs"), ""),
+        (".claude/commands/x.md", page("description: D\ndisallowed-tools: Bash", "Go."), "error duplicate-name"),
+        #[cfg(unix)]
+        (".claude/skills/a:b/SKILL.md", page("description: Use for b", "Go."), "warning windows-name"),
+    ] {
+        let sandbox = project("", "Go.");
+        sandbox.write(path, &text);
+        assert_eq!(findings(&sandbox, "check").join(", "), expected, "{path} {text}");
+    }
+}
+
+#[test]
+fn a_fix_never_renumbers_what_is_no_argument() {
+    for body in [
+        "```\nCAC: $1,200\n```",
+        "From $1-$2 a seat.",
+        "```python\ndb.execute(\"SELECT * FROM t WHERE id = $1\", 7)\n```",
+        "Use `WHERE id = $1`.",
+        "Replace it with `$1` back-references",
+        "```bash\nfile=\"$1\"\ncat \"$file\"\n```",
+        "```bash\ncat \"$1\"\nshift\n```",
+    ] {
+        for keys in ["", "argument-hint: file"] {
+            let sandbox = project(keys, body);
+            sandbox.skill("check --fix --unsafe").ok();
+            assert!(sandbox.read(PAGE).replace("\\$", "$").contains(body), "{}", sandbox.read(PAGE));
+        }
+    }
+}
