@@ -92,7 +92,7 @@ fn a_path_may_be_any_kind_of_place() {
 #[test]
 fn a_name_is_taken_as_other_commands_take_it() {
     let sandbox = Sandbox::with(&[
-        (".claude/skills/tidy/SKILL.md", &page("name: neat\ndescription: D\nagent: a", "Body")),
+        (".claude/skills/tidy/SKILL.md", &page("name: neat\ndescription: D\nagent: Plan", "Body")),
         (".claude/commands/git/commit.md", &page("effort: huge", "Commit.")),
         ("~/.claude/skills/mine/SKILL.md", &page("description: D", "TODO: write")),
     ]);

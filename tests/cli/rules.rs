@@ -187,7 +187,7 @@ fn neighbours() {
         (".claude/commands/x.md", "Other", &["error duplicate-name"][..]),
         (".claude/commands/x.md", "Body", &[]),
         ("~/.claude/skills/x/SKILL.md", &good, &["warning hidden"]),
-        (".claude/skills/y/SKILL.md", &described("name: x", ""), &["warning ineffective-name"]),
+        (".claude/skills/y/SKILL.md", &described("name: x", "Body"), &["warning ineffective-name"]),
         (".claude/skills/x/references/a.md", "A", &["warning unused-reference"]),
         (".claude/skills/x/scripts/a.sh", "#!/bin/sh\r\n", &["warning crlf-shebang"]),
         (".gitignore", "x/", &["warning git-ignored"]),

@@ -196,7 +196,6 @@ fn relative(page: &CheckedPage, call: &Call) -> Option<Finding> {
     let is_portable = page.target.is_loose || page.target.is_linked || !page.target.scope.is_for_claude;
     if is_portable && !page.is_injected(at) {
         finding.diagnostic.severity = Severity::Note;
-        return page.options.advice.then_some(finding);
     }
     Some(finding)
 }
