@@ -11,13 +11,13 @@ define_rules! {
     ///
     /// The page uses `$1` but not `$0`. Arguments count from zero, in commands too, so `$1` is the second. Older documentation
     /// said otherwise. A `$1` that stands only in code counts where the page has an `argument-hint`.
-    OneBasedArgument = "one-based-argument", Warning, Body;
+    OneBasedArgument = "one-based-argument", Warning, Body, has_one_cause;
 
     /// Warning. Unsafe fix: escapes it.
     ///
     /// A `$1` that belongs to awk, SQL, a shell function or a price will be replaced by an argument. Fences and quotes do not
     /// protect it; `\$1` does. A number that the arguments are unlikely to reach, as in `$20`, is not reported.
-    ReplacedDollar = "replaced-dollar", Warning, Body;
+    ReplacedDollar = "replaced-dollar", Warning, Body, has_one_cause;
 }
 
 /// Languages in which `$1` is the code's own, and no skill's argument.
