@@ -99,7 +99,7 @@ fn one_cause_in_one_file_is_one_finding_and_every_place_is_fixed() {
 }
 
 #[test]
-fn a_pattern_names_the_references_that_it_fits() {
+fn a_pattern_or_a_subagent_may_point_to_a_reference() {
     let sandbox = Sandbox::with(&[
         (".claude/skills/a/SKILL.md", &page("description: Use when testing", "Read `references/dev-<type>.md`.")),
         (".claude/skills/a/references/dev-vite.md", "Vite"),
@@ -107,4 +107,6 @@ fn a_pattern_names_the_references_that_it_fits() {
     assert_eq!(findings(&sandbox, "check"), NONE);
     sandbox.write(".claude/skills/a/references/other.md", "Other");
     assert_eq!(findings(&sandbox, "check"), ["warning unused-reference"]);
+    sandbox.write(".claude/agents/reader.md", page("name: reader\ndescription: Reads", "Read `references/other.md`."));
+    assert_eq!(findings(&sandbox, "check"), NONE);
 }

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::base::limits;
 use crate::check::page::SkillFile;
 
 define_rules! {
@@ -6,23 +7,42 @@ define_rules! {
 
     /// Warning.
     ///
-    /// Nothing in the skill names a file in `references/`, or its folder, so the model never opens it. A pattern such as
-    /// `references/dev-<type>.md` names all that it fits. For a file that is not Markdown, or is a README,
-    /// this is advice.
+    /// Nothing in the skill, nor a subagent or a command beside it, names a file in `references/` or its folder, so the model never
+    /// opens it. A pattern such as `references/dev-<type>.md` names all that it fits. For a file that is not Markdown, or is a
+    /// README, this is advice.
     UnusedReference = "unused-reference", Warning, Files, is_universal;
 }
 
+/// Keeps the work for each skill bounded.
+const MAX_NEIGHBOURS: usize = 100;
+
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    findings.extend(page.files().iter().take(1000).filter(|file| is_unused(page, file)).take(MAX_FINDINGS).map(
-        |file| {
-            let finding =
-                Finding::new(Rule::UnusedReference, "nothing in the skill points to this file").file(&file.path);
-            finding
-                .note("the model opens a file only when it is sent there")
-                .help("link it from SKILL.md, and say when to read it")
-                .advice_if(!file.name.ends_with(".md") || file.name.ends_with("/README.md"))
-        },
-    ));
+    let neighbours = std::cell::LazyCell::new(|| neighbours(page));
+    let is_named_outside = |file: &SkillFile| neighbours.iter().any(|text| text.contains(&file.name));
+    findings.extend(
+        page.files()
+            .iter()
+            .take(1000)
+            .filter(|file| is_unused(page, file) && !is_named_outside(file))
+            .take(MAX_FINDINGS)
+            .map(|file| {
+                let finding =
+                    Finding::new(Rule::UnusedReference, "nothing in the skill points to this file").file(&file.path);
+                finding
+                    .note("the model opens a file only when it is sent there")
+                    .help("link it from SKILL.md, and say when to read it")
+                    .advice_if(!file.name.ends_with(".md") || file.name.ends_with("/README.md"))
+            }),
+    );
+}
+
+/// The text of the subagents, commands and instructions beside the skill, which may send the model to its files.
+fn neighbours(page: &CheckedPage) -> Vec<String> {
+    let scope = page.target.scope;
+    let folders = [scope.base.clone(), scope.folder.join("agents"), scope.folder.join("commands")];
+    let files = folders.iter().flat_map(|folder| page.tree.children(folder));
+    let files = files.filter(|file| file.extension().is_some_and(|it| it == "md") && !file.ends_with("README.md"));
+    files.take(MAX_NEIGHBOURS).filter_map(|file| Some(page.tree.text(&file, limits::PAGE_BYTES).ok()?.text)).collect()
 }
 
 fn is_unused(page: &CheckedPage, file: &SkillFile) -> bool {
