@@ -36,6 +36,7 @@ fn a_page_names_what_is_not_there() {
         ("", "Follow @docs/a.md, @types/node, me@docs.md and `@docs/b.md`. Read @local.md if it exists.", ""),
         ("", "`python3 \"${CLAUDE_SKILL_DIR}/scripts/a.py\"`, then `python3 scripts/b.py`", "warning missing-script"),
         ("", "It costs $20/month.", ""),
+        ("argument-hint: file", "Where `$1` is the file.", "warning one-based-argument"),
     ] {
         assert_eq!(findings(&project(keys, body), "check").join(", "), expected, "{keys} {body}");
     }

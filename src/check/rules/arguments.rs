@@ -23,9 +23,9 @@ define_rules! {
 /// Languages in which `$1` is the code's own, and no skill's argument.
 const OWN_DOLLARS: &str = "sql pgsql postgresql awk perl nginx js javascript ts typescript tsx go ruby swift php rust \
                            python py java kotlin csharp jsx regex sed apache powershell lua elixir";
-/// On the same line, in lower case.
+/// In the same piece of code, in lower case.
 const SQL_WORDS: [&str; 5] = ["select ", "where ", "values (", "values(", "insert into"];
-const PATTERN_WORDS: [&str; 8] = ["back-ref", "backref", "capture", "regex", ".replace(", "sed ", "perl ", "rewrite "];
+const PATTERN_WORDS: [&str; 5] = ["regex", ".replace(", "sed ", "perl ", "rewrite "];
 /// In the same fence: only a script reads its parameters so.
 const SCRIPT_MARKS: [&str; 9] = ["\n#!", "$#", "$@", "${1", "${2", "\nshift", " shift\n", "case \"$1\"", "local "];
 const BEFORE_A_PRICE: &str = "cost costs price budget pay fee charge spend worth";
@@ -106,29 +106,24 @@ fn owner(page: &CheckedPage, placeholder: &Placeholder) -> Option<&'static str> 
             .is_some_and(|it| it.trim_start_matches('$').starts_with(|c: char| c.is_ascii_digit()));
     let has_thousands = after.strip_prefix(',').is_some_and(|it| text::run_end(it, 0, |c| c.is_ascii_digit()) == 3);
     let lower = page.text[line].to_lowercase();
-    let is_in_code = page.code.around(page.text, at).is_some() && !page.is_injected(at);
+    let code = page.code.around(page.text, at).filter(|_| !page.is_injected(at));
+    let code = code.map(|span| page.text[span].to_lowercase()).unwrap_or_default();
     let is_in_script = fence.is_some_and(|fence| {
         let below = &page.text[at..text::floor_boundary(page.text, fence.span.end.min(at + 3000))];
         SCRIPT_MARKS.iter().any(|mark| above.contains(mark) || below.contains(mark))
     });
-    let is_sql =
-        SQL_WORDS.iter().any(|word| is_in_code && lower.contains(word) || before.contains(&word.to_uppercase()));
+    let is_sql = SQL_WORDS.iter().any(|word| code.contains(word) || before.contains(&word.to_uppercase()));
+    let starts_a_word = |(at, word): (usize, &str)| word.starts_with('.') || !code[..at].ends_with(char::is_alphabetic);
+    let is_back_reference = ["back-ref", "backref", "capture group"].iter().any(|word| lower.contains(word))
+        || PATTERN_WORDS.iter().any(|word| code.match_indices(word).any(starts_a_word));
     if has_thousands {
         Some("the price")
     } else if is_sql {
         Some("the SQL parameter")
-    } else if PATTERN_WORDS[..2].iter().any(|word| lower.contains(word))
-        || is_in_code
-            && PATTERN_WORDS.iter().any(|word| {
-                lower
-                    .match_indices(word)
-                    .any(|(at, _)| word.starts_with('.') || !lower[..at].ends_with(char::is_alphabetic))
-            })
-            && !is_in_awk
-    {
-        Some("the back-reference")
     } else if is_in_awk {
         Some("awk's")
+    } else if is_back_reference {
+        Some("the back-reference")
     } else if fence
         .is_some_and(|it| OWN_DOLLARS.split(' ').any(|own| own == it.language) || is_in_script || is_in_function)
         || before.contains("dirname") && number == 0 && page.frontmatter.get("argument-hint").is_none()

@@ -58,7 +58,11 @@ fn dead_links<'a>(
             && path == page.target.path
             && !page.is_example(link.span.start)
             && !page.line(link.span.start).contains("![");
-        Some(finding.note("the model is sent to read it, and goes on without it").certain_if(is_certain))
+        // A reference that was copied from elsewhere keeps the links to its old neighbours.
+        let is_copied =
+            path != page.target.path && !is_own && page.find(paths::file_name(Path::new(target))).next().is_none();
+        let finding = finding.note("the model is sent to read it, and goes on without it");
+        Some(finding.certain_if(is_certain).advice_if(is_copied))
     })
 }
 
@@ -71,10 +75,13 @@ fn dead_mention(page: &CheckedPage, at: usize) -> Option<Finding> {
     if !is_whole || page.file_named(target).is_some() || page.code.fence_at(at).is_some() || page.is_example(at) {
         return None;
     }
-    // It may be another skill's, which the line then names.
+    // It may be another skill's, which the line or the one above then names, or a sample in a skill about skills.
+    let line = text::line_near(page.text, at);
+    let above =
+        page.line(text::floor_boundary(page.text, line.start.saturating_sub(2).max(page.frontmatter.body_start)));
     let is_dead = page.tree.is_folder(&folder.join(target.split_once('/')?.0))
         && !may_be_absent(page, at)
-        && !page.line(at).to_lowercase().contains("skill")
+        && ![page.line(at), above, page.target.name].iter().any(|it| it.to_lowercase().contains("skill"))
         && !is_elsewhere(page, target);
     let finding = || page.at(Rule::DeadLink, span, format!("`{target}` does not exist"));
     is_dead.then(|| finding().note("the model is sent to read it, and goes on without it").certain_if(false))

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::dead_link::{is_elsewhere, may_be_absent};
 use super::prelude::*;
-use crate::base::diagnostic::Severity;
 use crate::check::page::SkillFile;
 
 define_rules! {
@@ -192,12 +191,9 @@ fn relative(page: &CheckedPage, call: &Call) -> Option<Finding> {
     let fix =
         (!is_granted).then(|| Fix::edit(call.span.clone(), &anchored).changing("the script is found from any folder"));
     // The model is told the skill's folder, and often works it out. The shell does not.
-    let mut finding = finding.help(format!("write `{anchored}`")).fix(fix).certain_if(page.is_injected(at));
+    let finding = finding.help(format!("write `{anchored}`")).fix(fix).certain_if(page.is_injected(at));
     let is_portable = page.target.is_loose || page.target.is_linked || !page.target.scope.is_for_claude;
-    if is_portable && !page.is_injected(at) {
-        finding.diagnostic.severity = Severity::Note;
-    }
-    Some(finding)
+    Some(finding.advice_if(is_portable && !page.is_injected(at)))
 }
 
 fn grant_mismatch(page: &CheckedPage, call: &Call) -> Option<Finding> {
@@ -225,7 +221,11 @@ fn is_missing_beside_others(page: &CheckedPage, call: &Call) -> bool {
     let at = call.span.start;
     let above = page.code.fence_at(at).map_or(page.line(at), |fence| &page.text[fence.span.start..at]);
     let is_named = |file: &SkillFile| file.name.starts_with("scripts/") && page.find(&file.name).next().is_some();
-    page.files().iter().take(200).any(is_named)
-        && !["_name.", "-name.", "/my", "/your"].iter().any(|placeholder| call.name.contains(placeholder))
-        && !(above.contains("cd ") || page.is_example(at) || may_be_absent(page, at) || is_elsewhere(page, call.name))
+    // Among a project's own tools, it is the script of the user's project.
+    let is_projects = ["pytest", "docker ", "kubectl ", "npm ", "make "].iter().any(|tool| above.contains(tool));
+    let is_placeholder = ["_name.", "-name.", "/my", "/your"].iter().any(|word| call.name.contains(word));
+    if is_projects || is_placeholder || above.contains("cd ") || page.is_example(at) || may_be_absent(page, at) {
+        return false;
+    }
+    page.files().iter().take(200).any(is_named) && !is_elsewhere(page, call.name)
 }
