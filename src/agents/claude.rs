@@ -49,8 +49,25 @@ pub const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 
 /// Characters of `description` and `when_to_use` that one skill gets in the model's listing.
 pub const LISTED_DESCRIPTION: usize = 1536;
-/// Characters of the whole listing, past which descriptions are dropped.
-pub const LISTING_BUDGET: usize = 8000;
+/// The share of the context window that the whole listing gets.
+pub const LISTING_SHARE: f64 = 0.01;
+/// The client's own entries in the listing, in order: the name, the description's length, and whether it can be dropped.
+pub const OWN_LISTING: [(&str, usize, bool); 13] = [
+    ("dataviz", 1436, false), ("update-config", 690, false), ("keybindings-help", 228, false), ("code-review", 1060, false),
+    ("simplify", 176, false), ("fewer-permission-prompts", 163, false), ("loop", 336, false), ("claude-api", 1172, false),
+    ("workflow-authoring", 230, false), ("run", 361, false), ("plugin-authoring", 255, false), ("init", 59, true),
+    ("security-review", 71, true),
+];
+
+/// The characters that the client takes a model's context window to hold. `None` is its default model.
+pub fn window_characters(model: Option<&str>) -> usize {
+    match model {
+        Some(older) if ["claude-3", "-4-5", "-4-6", "sonnet-4"].iter().any(|it| older.contains(it)) => {
+            if older.ends_with("[1m]") { 4_000_000 } else { 800_000 }
+        }
+        _ => 3_000_000,
+    }
+}
 
 /// A slash name that the client brings along.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

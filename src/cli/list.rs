@@ -20,6 +20,10 @@ pub struct ListArgs {
     #[command(flatten)]
     agents: Agents,
 
+    /// Size the model's listing for this model [default: the one in the settings]
+    #[arg(long, value_name = "MODEL")]
+    model: Option<String>,
+
     /// How to report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -29,11 +33,10 @@ pub fn run(session: &Session, args: ListArgs) -> Result<ExitStatus> {
     let Session { workspace, shell, .. } = session;
     [&workspace.project, &workspace.personal].into_iter().flatten().for_each(|scope| session.warn_of_unfinished(scope));
     let agents = args.agents.list();
-    let (rows, problems) = list::run(workspace, &agents, args.global);
-    shell.report_folded(&problems);
+    let roster = list::run(workspace, &agents, args.global, args.model.as_deref());
     match args.format {
-        Format::Human => listing::print_table(shell, &rows, &agents),
-        Format::Json => listing::print_json(shell, &rows),
-    }
+        Format::Human => listing::print_table(shell, &roster, &agents),
+        Format::Json => listing::print_json(shell, &roster), }
+shell.report_folded(&roster.warnings);
     Ok(ExitStatus::Done)
 }

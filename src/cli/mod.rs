@@ -10,6 +10,7 @@ mod package;
 mod rename;
 mod session;
 mod share;
+mod show;
 mod templates;
 mod undo;
 mod upgrade;
@@ -70,6 +71,7 @@ enum Command {
     Check(check::CheckArgs),
     Rename(rename::RenameArgs),
     List(list::ListArgs),
+Show(show::ShowArgs),
     Share(share::ShareArgs),
     Package(package::PackageArgs),
     Undo(undo::UndoArgs),
@@ -131,7 +133,8 @@ fn run(session: &Session, command: Command) -> Result<ExitStatus> {
         Command::Upgrade(args) => upgrade::run(session, args),
         Command::Rename(args) => rename::run(session, args),
         Command::List(args) => list::run(session, args),
-        Command::Check(args) => check::run(session, args),
+        Command::Show(args) => show::run(session, args),
+Command::Check(args) => check::run(session, args),
         Command::Package(args) => package::run(session, args),
         Command::Share(args) => share::run(session, args),
         Command::Undo(args) => undo::run(session, args),

@@ -6,7 +6,7 @@ use crate::agents::{Agent, Switch, claude};
 use crate::base::diagnostic::Diagnostic;
 use crate::skill::level::Level;
 use crate::view::invocation::Invocation;
-use crate::view::listing::listed_characters;
+use crate::view::listing::Listing;
 use crate::view::names::{Claim, Names};
 use crate::view::settings::Settings;
 use crate::view::{Kind, ScopeKind, View, Workspace, switches};
@@ -32,8 +32,10 @@ pub struct Row {
     pub hidden_by: Vec<Rival>,
     /// Why the agent does not load it.
     pub rejections: Vec<String>,
-    /// Characters that it takes in the model's listing.
-    pub listed: usize,
+    /// Whether the model gets its description.
+ pub is_described: bool,
+ /// It would, if the listing had room.
+ pub is_dropped: bool,
 }
 
 impl Row {
@@ -43,7 +45,8 @@ impl Row {
             self.user_can_invoke |= other.user_can_invoke;
             self.model_can_invoke |= other.model_can_invoke;
         }
-        self.listed += other.listed;
+        self.is_described |= other.is_described;
+self.is_dropped |= other.is_dropped;
         self.answers_to.extend(other.answers_to);
         self.hides.extend(other.hides);
         self.hidden_by.extend(other.hidden_by);
@@ -58,27 +61,40 @@ pub struct Rival {
     pub path: Option<PathBuf>,
 }
 
-/// The rows of each of `agents`, and a warning for each file that Claude Code cannot use.
-pub fn run(workspace: &Workspace, agents: &[Agent], only_personal: bool) -> (Vec<Row>, Vec<Diagnostic>) {
-    let view = agents.contains(&Agent::Claude).then(|| {
-        let scopes = workspace.loaded_scopes();
-        View::of(workspace, &scopes).with_inline_commands(&scopes)
-    });
-    let rows = agents.iter().flat_map(|agent| match &view {
-        Some(view) if *agent == Agent::Claude => rows(view),
-        _ => rows_of(workspace, *agent),
-    });
-    let rows = rows.filter(|row| !only_personal || row.scope == ScopeKind::Personal).collect();
-    (rows, view.iter().flat_map(View::problems).collect())
+pub struct Roster {
+    pub rows: Vec<Row>,
+    /// Claude Code's, if it is among the agents.
+    pub listing: Option<Listing>,
+    /// On files that Claude Code cannot use, and descriptions that it drops.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// What each of `agents` loads. `model` takes the place of the one in the settings.
+pub fn run(workspace: &Workspace, agents: &[Agent], only_personal: bool, model: Option<&str>) -> Roster {
+    let mut roster = Roster { rows: vec![], listing: None, warnings: vec![] };
+    for agent in agents {
+        if *agent != Agent::Claude {
+            roster.rows.extend(rows_of(workspace, *agent));
+            continue;
+        }
+        let (view, settings) = (View::loaded(workspace), workspace.settings_from(&workspace.start));
+        let listing = Listing::of(&view, &settings, model);
+        roster.rows.extend(rows(&view, &settings, &listing));
+        roster.warnings.extend(view.problems().into_iter().chain(listing.warning(&view)));
+        roster.listing = Some(listing);
+    }
+    roster.rows.retain(|row| !only_personal || row.scope == ScopeKind::Personal);
+    roster
 }
 
 /// One row for each file that loads, in order of name, and strongest first.
-fn rows(view: &View) -> Vec<Row> {
-    let (names, settings) = (view.names(), view.workspace.settings_from(&view.workspace.start));
+fn rows(view: &View, settings: &[Settings], listing: &Listing) -> Vec<Row> {
     let (mut rows, mut by_file) = (Vec::<Row>::new(), std::collections::HashMap::new());
     for (index, entry) in view.entries.iter().enumerate() {
         let Some(claim) = Claim::of(entry) else { continue };
-        let row = row(view, names, index, &claim, &settings);
+        let line = listing.line(index);
+let (is_described, is_dropped) = (line.is_some_and(|it| it.is_described()), line.is_some_and(|it| it.is_dropped));
+let row = Row { is_described, is_dropped, ..row(view, view.names(), index, &claim, settings) };
         // The commands that are written in a manifest share its path.
         let inline_name = (!entry.scope.layout.inline_commands.is_empty()
             && entry.path.extension().is_some_and(|it| it == "json"))
@@ -117,8 +133,7 @@ fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
             };
             let rejections = crate::check::rejections(workspace, entry, agent);
             let answers_to = rejections.is_empty().then_some(name).into_iter().collect();
-            rows.push(Row {
-                agent,
+            rows.push(Row { agent, is_described: model_can_invoke && rejections.is_empty(),
                 answers_to,
                 model_can_invoke,
                 user_can_invoke: true,
@@ -132,7 +147,7 @@ fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
     rows
 }
 
-fn row(view: &View, names: &Names, index: usize, claim: &Claim, settings: &[Settings]) -> Row {
+pub(super) fn row(view: &View, names: &Names, index: usize, claim: &Claim, settings: &[Settings]) -> Row {
     let entry = &view.entries[index];
     let (mut answers_to, mut hides, mut hidden_by) = (vec![], vec![], vec![]);
     for name in claim.names() {
@@ -161,7 +176,7 @@ fn row(view: &View, names: &Names, index: usize, claim: &Claim, settings: &[Sett
     let name = claim.aliases.first().filter(is_shown).unwrap_or(&claim.name).clone();
     Row {
         agent: Agent::Claude,
-        listed: listed_characters(entry, claim, invocation.listing, |name| names.winner(name) == Some(index)),
+        is_described: false, is_dropped: false,
         name,
         answers_to,
         kind: entry.kind,

@@ -6,4 +6,5 @@ pub mod new;
 pub mod package;
 pub mod rename;
 pub mod share;
+pub mod show;
 pub mod upgrade;

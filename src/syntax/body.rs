@@ -35,12 +35,23 @@ pub const SKILL_DIR: &str = "${CLAUDE_SKILL_DIR}";
 pub fn placeholders(source: &str, from: usize, declared: &[String]) -> Vec<Placeholder> {
     let dollars = memchr::memchr_iter(b'$', &source.as_bytes()[from..]).map(|offset| from + offset);
     dollars
-        .filter(|at| !source[..*at].ends_with('\\') || source[..*at].ends_with("\\\\"))
+        .filter(|at| backslashes_before(source, *at).is_multiple_of(2))
         .filter_map(|at| {
             let (length, kind) = placeholder(&source[at + 1..], declared)?;
             Some(Placeholder { span: at..at + 1 + length, kind })
         })
         .collect()
+}
+
+/// The backslashes in `source[from..]` that the client drops, since each only keeps a placeholder from expanding.
+pub fn escapes<'a>(source: &'a str, from: usize, declared: &'a [String]) -> impl Iterator<Item = usize> + 'a {
+    let dollars = memchr::memchr_iter(b'$', &source.as_bytes()[from..]).map(move |offset| from + offset);
+    let could_expand = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit()) || placeholder(rest, declared).is_some();
+    dollars.filter(move |at| backslashes_before(source, *at) == 1 && could_expand(&source[at + 1..])).map(|at| at - 1)
+}
+
+fn backslashes_before(source: &str, offset: usize) -> usize {
+    offset - text::run_start(source, offset, |c| c == '\\')
 }
 
 fn placeholder(rest: &str, declared: &[String]) -> Option<(usize, PlaceholderKind)> {
@@ -60,8 +71,10 @@ fn placeholder(rest: &str, declared: &[String]) -> Option<(usize, PlaceholderKin
         return indexed.or(Some(("ARGUMENTS".len(), PlaceholderKind::All)));
     }
     let (number, after) = rest.split_at(digits(rest));
-    let is_decimal = after.strip_prefix('.').is_some_and(|fraction| digits(fraction) > 0);
-    let index = number.parse().ok().filter(|_| !continues(after) && !is_decimal)?;
+    let is_amount = after.strip_prefix('.').is_some_and(|fraction| digits(fraction) > 0)
+ || after.strip_prefix(',').is_some_and(|thousands| digits(thousands) == 3)
+ || number.len() > 1 && number.starts_with('0');
+    let index = number.parse().ok().filter(|_| !continues(after) && !is_amount)?;
     Some((number.len(), PlaceholderKind::Short(index)))
 }
 

@@ -67,6 +67,52 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     inner.and_then(|inner| middle.split('*').try_fold(inner, |inner, part| Some(inner.split_once(part)?.1))).is_some()
 }
 
+
+/// What the client makes of an injected command line.
+#[derive(Debug, PartialEq)]
+pub enum Permission<'a> {
+    /// A rule allows each command that needs one.
+    Granted,
+    /// As far as is known, no command in it needs a rule.
+    Unneeded,
+    /// No rule allows this command.
+    Missing(&'a str),
+    /// It has a `$(…)` or a `${…}`, which no rule with a wildcard covers.
+    Substitutes,
+}
+
+pub fn permission<'a, 'r>(line: &'a str, rules: impl Iterator<Item = &'r String> + Clone) -> Permission<'a> {
+    if rules.clone().any(|rule| rule == "Bash" || tools::specifier(rule, "Bash").is_some_and(|it| it == "*" || it == line)) {
+        return Permission::Granted;
+    }
+    if substitutes(line) {
+        return Permission::Substitutes;
+    }
+    let writes_file = !line.contains(['"', '\''])
+        && line.split(" >").skip(1).any(|to| !to.trim_start_matches(['>', ' ']).starts_with(['/', '&']));
+    let (granted, others): (Vec<_>, Vec<_>) =
+        commands(line).into_iter().partition(|command| rules.clone().any(|rule| is_granted(rule, command)));
+    match others.into_iter().find(|command| needs_grant(command) || writes_file) {
+        Some(command) => Permission::Missing(command),
+        None if granted.is_empty() => Permission::Unneeded,
+        None => Permission::Granted,
+    }
+}
+
+/// The client has replaced its own variables by then.
+fn substitutes(line: &str) -> bool {
+    let mut quote = None;
+    line.char_indices().any(|(at, c)| {
+        match quote {
+            Some(open) if open == c => quote = None,
+            None if c == '"' || c == '\'' => quote = Some(c),
+            _ => {}
+        }
+        let rest = &line[at..];
+        let opens = rest.starts_with("$(") && !rest.starts_with("$((") || rest.starts_with("${") && !rest.starts_with("${CLAUDE_");
+        opens && quote != Some('\'') && !line[..at].ends_with('\\')
+    })
+}
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,12 +4,16 @@ use serde_json::json;
 
 use super::Shell;
 use crate::agents::Agent;
-use crate::agents::claude::LISTING_BUDGET;
-use crate::base::diagnostic::{Diagnostic, count};
-use crate::ops::list::{Rival, Row};
+use crate::agents::claude;
+use crate::view::invocation;
+use crate::view::listing::{Budget, Listing};
+use std::path::PathBuf;
+use crate::base::diagnostic::count;
+use crate::ops::list::{Rival, Roster, Row};
 use crate::view::Kind;
 
-pub fn print_table(shell: &Shell, rows: &[Row], agents: &[Agent]) {
+pub fn print_table(shell: &Shell, roster: &Roster, agents: &[Agent]) {
+let rows = &roster.rows;
     if rows.is_empty() {
         return shell.status("Finished", "no skills or commands load here; `skill new` writes one");
     }
@@ -25,35 +29,33 @@ pub fn print_table(shell: &Shell, rows: &[Row], agents: &[Agent]) {
         .to_vec();
     shell.print_table(&[heading].into_iter().chain(rows.iter().map(cells)).collect::<Vec<_>>());
 
-    let (listed, skills) = (listed(rows), rows.iter().filter(|row| row.kind == Kind::Skill).count());
-    let percent = (listed * 100).div_ceil(LISTING_BUDGET);
+    let skills = rows.iter().filter(|row| row.kind == Kind::Skill).count();
     let found = format!("{} and {}", count(skills, "skill"), count(rows.len() - skills, "command"));
     shell.status("Listed", format!("{found}; tokens are estimates, for one use"));
-    if !agents.contains(&Agent::Claude) {
-        return;
-    }
-    shell.status(
-        "Finished",
-        format!("the model's listing is {percent}% full ({listed} of {LISTING_BUDGET} characters)"),
-    );
-    if listed > LISTING_BUDGET {
-        let warning = Diagnostic::warning("past that budget, Claude Code drops descriptions from the listing");
-        shell.report(&warning.help("shorten some, or set `disable-model-invocation: true` where only people invoke"));
+    if let Some(Listing { needed, own, budget, .. }) = &roster.listing {
+        let percent = (needed * 100).div_ceil(budget.characters);
+        shell.status("Assumed", assumed(shell, budget));
+        let sizes = format!("{needed} of {} characters, {own} of them for Claude Code's own skills", budget.characters);
+        shell.status("Finished", format!("the model's listing is {percent}% full: {sizes}"));
     }
 }
 
-fn listed(rows: &[Row]) -> usize {
-    rows.iter().map(|row| row.listed).sum()
+/// "claude-sonnet-4-5, by `model` in .claude/settings.json".
+pub fn assumed(shell: &Shell, budget: &Budget) -> String {
+    let setting = |(key, file): &(&str, Option<PathBuf>)| {
+        format!(", with `{key}` from {}", file.as_ref().map_or("the environment".into(), |it| shell.show(it)))
+    };
+    let model = budget.model.clone().unwrap_or_else(|| format!("the default model of Claude Code {}", claude::VERSION));
+    model + &budget.settings.iter().map(setting).collect::<String>()
+}
+
+pub fn rivals(shell: &Shell, rivals: &[Rival]) -> Vec<serde_json::Value> {
+    let rival = |it: &Rival| json!({"name": it.name, "what": it.what, "path": it.path.as_ref().map(|it| shell.show(it))});
+    rivals.iter().map(rival).collect()
 }
 
 fn invoker(row: &Row) -> &'static str {
-    match (row.user_can_invoke, row.model_can_invoke) {
-        _ if row.answers_to.is_empty() => "nobody",
-        (true, true) => "both",
-        (true, false) => "user",
-        (false, true) => "model",
-        (false, false) => "nobody",
-    }
+    if row.answers_to.is_empty() { "nobody" } else { invocation::invoker(row.user_can_invoke, row.model_can_invoke) }
 }
 
 fn remarks(row: &Row) -> Vec<String> {
@@ -61,16 +63,11 @@ fn remarks(row: &Row) -> Vec<String> {
     let hidden = row.hidden_by.iter().map(|rival| format!("{}hidden by a {}", of(rival), rival.what));
     let hides = row.hides.iter().map(|rival| format!("{}hides a {}", of(rival), rival.what));
     let rejections = row.rejections.iter().map(|cause| format!("does not load: {cause}"));
-    rejections.chain(hidden).chain(hides).chain(row.is_dormant.then(|| "waits for its `paths`".into())).collect()
+    rejections.chain(hidden).chain(hides).chain(row.is_dormant.then(|| "waits for its `paths`".into())).chain(row.is_dropped.then(|| "description dropped".into())).collect()
 }
 
-pub fn print_json(shell: &Shell, rows: &[Row]) {
-    let rivals = |rivals: &[Rival]| {
-        let rival =
-            |it: &Rival| json!({"name": it.name, "what": it.what, "path": it.path.as_ref().map(|it| shell.show(it))});
-        rivals.iter().map(rival).collect::<Vec<_>>()
-    };
-    let entry = |row: &Row| {
+pub fn print_json(shell: &Shell, roster: &Roster) {
+let entry = |row: &Row| {
         json!({
             "agent": row.agent,
             "rejections": row.rejections,
@@ -81,12 +78,18 @@ pub fn print_json(shell: &Shell, rows: &[Row]) {
             "path": shell.show(&row.path),
             "level": row.level.map(|level| level as u8),
             "invoked_by": invoker(row),
+            "description_listed": row.is_described,
             "waits_for_paths": row.is_dormant,
             "estimated_tokens": row.tokens,
-            "hides": rivals(&row.hides),
-            "hidden_by": rivals(&row.hidden_by),
+            "hides": rivals(shell, &row.hides),
+            "hidden_by": rivals(shell, &row.hidden_by),
         })
     };
-    let listing = json!({"characters": listed(rows), "budget": LISTING_BUDGET});
-    shell.print_json(&json!({"entries": rows.iter().map(entry).collect::<Vec<_>>(), "listing": listing}));
+    let listing = match &roster.listing {
+        Some(Listing { needed, own, budget, .. }) => {
+            json!({"characters": needed, "client_characters": own, "budget": budget.characters, "model": budget.model})
+        }
+        None => json!({"characters": 0, "budget": 0}),
+    };
+    shell.print_json(&json!({"entries": roster.rows.iter().map(entry).collect::<Vec<_>>(), "listing": listing}));
 }

@@ -13,6 +13,7 @@ pub mod prompt;
 pub mod pull_request;
 pub mod share;
 mod shell;
+pub mod show;
 pub mod templates;
 pub mod undo;
 pub mod upgrade;

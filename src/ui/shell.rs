@@ -187,10 +187,15 @@ impl Shell<'_> {
     /// Text for stdout that has its own colours, and whose other parts have been made [`printable`].
     #[allow(clippy::disallowed_methods)]
     pub(super) fn print_styled(&self, text: &str) {
-        if let Err(error) = progress::aside(|| anstream::stdout().write_all(text.as_bytes()))
-            && error.kind() != std::io::ErrorKind::BrokenPipe
-        {
-            _ = STDOUT_FAILURE.set(error.to_string());
+        write_out(anstream::stdout(), text);
+    }
+
+    /// Text whose secrets are dealt with: byte for byte to a pipe or a file, and made safe for a terminal.
+    #[allow(clippy::disallowed_methods)]
+    pub(super) fn print_exactly(&self, text: &str) {
+        match std::io::stdout().is_terminal() {
+            true => self.print(text),
+            false => write_out(std::io::stdout(), text),
         }
     }
 
@@ -215,8 +220,11 @@ impl Shell<'_> {
     }
 
     pub fn print_json(&self, value: &impl Serialize) {
-        let (mut escaped, mut value) = (String::new(), serde_json::to_value(value).unwrap_or_default());
-        mask_strings(&mut value);
+        self.print_masked_json(&masked_json(value));
+    }
+
+    pub(super) fn print_masked_json(&self, value: &serde_json::Value) {
+        let mut escaped = String::new();
         for c in serde_json::to_string_pretty(&value).unwrap_or_default().chars() {
             match is_unsafe(c) && c != '\n' {
                 true => escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
@@ -225,6 +233,12 @@ impl Shell<'_> {
         }
         self.print_styled(&(escaped + "\n"));
     }
+}
+
+pub(super) fn masked_json(value: &impl Serialize) -> serde_json::Value {
+    let mut value = serde_json::to_value(value).unwrap_or_default();
+    mask_strings(&mut value);
+    value
 }
 
 fn mask_strings(value: &mut serde_json::Value) {
@@ -237,6 +251,14 @@ fn mask_strings(value: &mut serde_json::Value) {
         serde_json::Value::Array(items) => items.iter_mut().for_each(mask_strings),
         serde_json::Value::Object(fields) => fields.values_mut().for_each(mask_strings),
         _ => {}
+    }
+}
+
+fn write_out(mut stdout: impl Write, text: &str) {
+    if let Err(error) = progress::aside(|| stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+        && error.kind() != std::io::ErrorKind::BrokenPipe
+    {
+        _ = STDOUT_FAILURE.set(error.to_string());
     }
 }
 

@@ -113,6 +113,25 @@ impl Entry {
         self.scope.kind == ScopeKind::Plugin && self.frontmatter().is_some_and(is_bare)
     }
 
+    /// Whether this key of its frontmatter has any effect.
+    pub fn reads(&self, key: &str) -> bool {
+        let is_plugin = self.scope.kind == ScopeKind::Plugin;
+        match key {
+            "name" => self.kind == Kind::Skill || is_plugin,
+            "paths" => self.kind == Kind::Skill && !is_plugin,
+            _ => key == "disallowedTools" || crate::agents::claude::KEYS.contains(&key),
+        }
+    }
+
+    /// The client's description of a page that has no text at all.
+    pub fn blank_description(&self) -> &'static str {
+        match (self.scope.kind, self.kind) {
+            (ScopeKind::Plugin, Kind::Command) => "Plugin command",
+            (_, Kind::Command) => "Custom command",
+            (_, Kind::Skill) => "Skill",
+        }
+    }
+
     /// "personal skill", "project command".
     pub fn describe(&self) -> String {
         format!("{} {}", self.scope.kind, self.kind)

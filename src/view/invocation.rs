@@ -1,19 +1,30 @@
 //! Who may invoke a page, and what the model is told of it, once settings have had their say.
 
+use std::path::PathBuf;
+
 use super::names::Claim;
 use super::permissions::SkillRule;
 use super::settings::{Effect, Settings};
 use super::{Entry, ScopeKind};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Invocation {
     pub by_user: bool,
     pub by_model: bool,
     pub listing: Listed,
+    /// Each setting that takes something of this away.
+    pub limits: Vec<Limit>,
 }
 
-/// How a page appears in the model's listing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
+pub struct Limit {
+    /// As its file would spell it.
+    pub setting: String,
+    pub file: PathBuf,
+}
+
+/// How a page appears in the model's listing. The earlier tells the model less.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Listed {
     Not,
     ByName,
@@ -23,23 +34,54 @@ pub enum Listed {
 impl Invocation {
     /// `settings` has the strongest first.
     pub fn of(entry: &Entry, claim: &Claim, settings: &[Settings]) -> Self {
-        let overridden = settings.iter().find_map(|it| it.override_for(&entry.name));
-        let overridden = overridden.filter(|_| entry.scope.kind != ScopeKind::Plugin).map(|(_, value)| value);
+        let is_listed = !entry.is_undescribed_in_plugin() && !entry.is_dormant();
+        let listing = if is_listed { Listed::Described } else { Listed::Not };
+        let mut invocation = Self { by_user: true, by_model: true, listing, limits: vec![] };
+        let mut limit = |setting: String, file: &PathBuf, [by_user, by_model]: [bool; 2], listing: Listed| {
+            invocation.by_user &= by_user;
+            invocation.by_model &= by_model;
+            invocation.listing = invocation.listing.min(listing);
+            invocation.limits.push(Limit { setting, file: file.clone() });
+        };
+        if entry.frontmatter().is_some_and(|it| !it.model_can_invoke()) {
+            limit("disable-model-invocation: true".into(), &entry.path, [true, false], Listed::Not);
+        }
+        if entry.frontmatter().is_some_and(|it| !it.user_can_invoke()) {
+            limit("user-invocable: false".into(), &entry.path, [false, true], Listed::Described);
+        }
+        let overridden = settings.iter().find_map(|it| Some((it.override_for(&entry.name)?.1, &it.path)));
+        if let Some((value, file)) = overridden.filter(|_| entry.scope.kind != ScopeKind::Plugin) {
+            let setting = format!("skillOverrides: {value}");
+            match value {
+                "off" => limit(setting, file, [false, false], Listed::Not),
+                "user-invocable-only" => limit(setting, file, [true, false], Listed::Not),
+                "name-only" => limit(setting, file, [true, true], Listed::ByName),
+                _ => {}
+            }
+        }
         let denies = |rule: &str| {
             ["Skill", "Skill(*)"].contains(&rule.trim())
                 || SkillRule::parse(rule).is_some_and(|it| it.covers(claim, Effect::Deny))
         };
-        let is_denied = settings.iter().flat_map(|it| it.rules_with(Effect::Deny)).any(|rule| denies(&rule.text));
-        let is_offered = entry.frontmatter().is_none_or(|it| it.model_can_invoke())
-            && !matches!(overridden, Some("off" | "user-invocable-only"));
-        Self {
-            by_user: entry.frontmatter().is_none_or(|it| it.user_can_invoke()) && overridden != Some("off"),
-            by_model: is_offered && !is_denied,
-            listing: match overridden {
-                _ if !is_offered || entry.is_undescribed_in_plugin() || entry.is_dormant() => Listed::Not,
-                Some("name-only") => Listed::ByName,
-                _ => Listed::Described,
-            },
+        for file in settings {
+            for rule in file.rules_with(Effect::Deny).filter(|rule| denies(&rule.text)) {
+                limit(format!("deny {}", rule.text), &file.path, [true, false], Listed::Described);
+            }
         }
+        invocation
+    }
+
+    /// "both", "user", "model" or "nobody".
+    pub fn invoker(&self) -> &'static str {
+        invoker(self.by_user, self.by_model)
+    }
+}
+
+pub fn invoker(by_user: bool, by_model: bool) -> &'static str {
+    match (by_user, by_model) {
+        (true, true) => "both",
+        (true, false) => "user",
+        (false, true) => "model",
+        (false, false) => "nobody",
     }
 }

@@ -1,35 +1,176 @@
-//! The list of skills that the model is shown.
+//! The list of skills that the model is shown, and which descriptions fit in it.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_width::UnicodeWidthStr;
 
 use super::invocation::{Invocation, Listed};
 use super::names::Claim;
-use super::{Entry, View};
+use super::settings::Settings;
+use super::{Entry, Kind, ScopeKind, View};
 use crate::agents::claude;
+use crate::base::diagnostic::{Diagnostic, a_few, count};
 
-/// The characters that the model's listing takes for a client that starts here.
-pub fn listed(view: &View) -> usize {
-    let (names, settings) = (view.names(), view.workspace.settings_from(&view.workspace.start));
-    let characters = |(index, entry): (usize, &Entry)| {
-        let claim = Claim::of(entry)?;
-        Some(listed_characters(entry, &claim, Invocation::of(entry, &claim, &settings).listing, |name| {
-            names.winner(name) == Some(index)
-        }))
-    };
-    view.entries.iter().enumerate().filter_map(characters).sum()
+/// Sizes are in columns, as the client counts them: a Chinese character takes two.
+pub struct Listing {
+    /// By position in the view.
+    lines: HashMap<usize, ListingLine>,
+    /// The positions whose descriptions do not fit, in the listing's order.
+    pub dropped: Vec<usize>,
+    /// What it would take with every description.
+    pub needed: usize,
+    /// The part of that which is the client's own skills.
+    pub own: usize,
+    pub budget: Budget,
 }
 
-/// The length of `- name (alias): description - when to use`, with its line end.
-pub fn listed_characters(entry: &Entry, claim: &Claim, listing: Listed, wins: impl Fn(&str) -> bool) -> usize {
-    if listing == Listed::Not || !wins(&claim.name) {
-        return 0;
+pub struct ListingLine {
+    /// `- name (alias)`
+    head: String,
+    description: Option<String>,
+    pub is_dropped: bool,
+}
+
+pub struct Budget {
+    pub characters: usize,
+    /// `None` for the client's default model.
+    pub model: Option<String>,
+    /// Each setting that it rests on, with its file. One from the environment has none.
+    pub settings: Vec<(&'static str, Option<PathBuf>)>,
+    description: usize,
+}
+
+const BUDGET_VARIABLE: &str = "SLASH_COMMAND_TOOL_CHAR_BUDGET";
+const SHARE_KEY: &str = "skillListingBudgetFraction";
+
+impl Budget {
+    /// `model` is the user's word for it, which beats any setting.
+    fn new(settings: &[Settings], model: Option<&str>) -> Self {
+        let mut used = vec![];
+        let mut read = |key: &'static str| {
+            let in_file = settings.iter().find_map(|it| Some((it.scalar(key)?.to_owned(), Some(it.path.clone()))));
+            let in_environment = || Some((std::env::var(key).ok().filter(|_| key.contains('_'))?, None));
+            let (value, file) = in_file.or_else(in_environment)?;
+            used.push((key, file));
+            Some(value)
+        };
+        let model = model.map(str::to_owned).or_else(|| read("ANTHROPIC_MODEL")).or_else(|| read("model"));
+        let characters = read(BUDGET_VARIABLE).and_then(|it| it.parse().ok()).filter(|it| *it > 0).unwrap_or_else(|| {
+            let share = read(SHARE_KEY).and_then(|it| it.parse().ok()).unwrap_or(claude::LISTING_SHARE);
+            ((claude::window_characters(model.as_deref()) as f64 * share) as usize).max(1)
+        });
+        let description = read("skillListingMaxDescChars").and_then(|it| it.parse().ok()).filter(|it| *it > 0);
+        Self { characters, model, settings: used, description: description.unwrap_or(claude::LISTED_DESCRIPTION) }
     }
-    let text = entry.page.as_ref().map(|page| {
-        let parts = [page.frontmatter.description(page.text()), page.frontmatter.text("when_to_use")];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" - ")
-    });
-    let alias = claim.aliases.first().filter(|it| wins(it)).map(|it| format!(" ({it})")).unwrap_or_default();
-    if listing == Listed::ByName {
-        return format!("- {}{alias}\n", claim.name).chars().count();
+}
+
+impl ListingLine {
+    pub fn is_described(&self) -> bool {
+        self.description.is_some() && !self.is_dropped
     }
-    format!("- {}{alias}: \n", claim.name).chars().count()
-        + text.unwrap_or_default().chars().count().min(claude::LISTED_DESCRIPTION)
+
+    /// As the model sees it.
+    pub fn text(&self) -> String {
+        self.description.iter().filter(|_| !self.is_dropped).fold(self.head.clone(), |head, it| head + ": " + it)
+    }
+}
+
+impl Listing {
+    /// For a client that starts here, with no history of use: that would favour the skills that are used most.
+    pub fn of(view: &View, settings: &[Settings], model: Option<&str>) -> Self {
+        let (names, budget) = (view.names(), Budget::new(settings, model));
+        let line = |(index, entry): (usize, &Entry)| {
+            let claim = Claim::of(entry).filter(|claim| names.winner(&claim.name) == Some(index))?;
+            let listed = Some(Invocation::of(entry, &claim, settings).listing).filter(|it| *it != Listed::Not)?;
+            let alias = claim.aliases.first().filter(|it| listed == Listed::Described && names.winner(it) == Some(index));
+            let head = alias.iter().fold(format!("- {}", claim.name), |head, alias| format!("{head} ({alias})"));
+            let description = (listed == Listed::Described).then(|| description(entry, budget.description));
+            Some((index, ListingLine { head, description, is_dropped: false }))
+        };
+        let mut lines: Vec<_> = view.entries.iter().enumerate().filter_map(line).collect();
+        let is_on = |name: &str| settings.iter().find_map(|it| it.override_for(name)).is_none_or(|(_, it)| it == "on");
+        let own = claude::OWN_LISTING.iter().filter(|(name, ..)| names.winner(name).is_none() && is_on(name));
+        let own = own.map(|(name, length, can_drop)| ("- \n".len() + name.len(), ": ".len() + budget.description.min(*length), can_drop));
+        let kept: usize = own.clone().map(|(head, rest, can_drop)| head + if *can_drop { 0 } else { rest }).sum();
+        let own: usize = own.map(|(head, rest, _)| head + rest).sum();
+
+        let rest = |line: &ListingLine| line.description.as_ref().map_or(0, |it| ": ".len() + it.width());
+        let heads: usize = lines.iter().map(|(_, line)| line.head.width() + 1).sum();
+        // The last line has no line end.
+        let needed = (own + heads + lines.iter().map(|(_, line)| rest(line)).sum::<usize>()).saturating_sub(1);
+        let mut dropped = vec![];
+        if needed > budget.characters {
+            let mut room = (budget.characters + 1).saturating_sub(kept + heads);
+            lines.sort_by_cached_key(|(index, _)| order(&view.entries[*index]));
+            for (index, line) in &mut lines {
+                match room.checked_sub(rest(line)) {
+                    Some(left) => room = left,
+                    None => {
+                        line.is_dropped = true;
+                        dropped.push(*index);
+                    }
+                }
+            }
+        }
+        Self { lines: lines.into_iter().collect(), dropped, needed, own, budget }
+    }
+
+    /// `None` for an entry that the model is not told of.
+    pub fn line(&self, index: usize) -> Option<&ListingLine> {
+        self.lines.get(&index)
+    }
+
+    /// What would bring every description back.
+    pub fn remedy(&self) -> String {
+        let Budget { characters, model, settings, .. } = &self.budget;
+        let share = (self.needed * 1000).div_ceil(claude::window_characters(model.as_deref())) as f64 / 1000.0;
+        let raise = match settings.iter().any(|(key, _)| *key == BUDGET_VARIABLE) {
+            true => format!("raise `{BUDGET_VARIABLE}` to {}", self.needed),
+            false => format!("set `\"{SHARE_KEY}\": {share}` in the settings"),
+        };
+        let excess = count(self.needed.saturating_sub(*characters), "character");
+        format!("cut {excess} of descriptions, set `disable-model-invocation: true` where only people invoke, or {raise}")
+    }
+
+    /// Names the skills that lose their descriptions, if any do.
+    pub fn warning(&self, view: &View) -> Option<Diagnostic> {
+        let names = a_few(self.dropped.iter().map(|index| format!("/{}", view.entries[*index].slash_name())));
+        let message = format!("the model's listing has no room for {}", count(self.dropped.len(), "description"));
+        let sizes = format!("it needs {} characters, and its budget is {}", self.needed, self.budget.characters);
+        let warning = Diagnostic::warning(message).note(format!("the model sees only the name of {names}")).note(sizes);
+        (!self.dropped.is_empty()).then(|| warning.help(self.remedy()))
+    }
+}
+
+/// `description - when_to_use` on one line, cut to `limit` UTF-16 units.
+fn description(entry: &Entry, limit: usize) -> String {
+    let Ok(page) = &entry.page else { return String::new() };
+    let first = page.frontmatter.description(page.text()).unwrap_or_else(|| entry.blank_description().into());
+    let when = page.frontmatter.get("when_to_use").and_then(|it| it.scalar()).filter(|it| !it.is_empty());
+    let mut text = when.iter().fold(first, |text, when| text + " - " + when);
+    if text.contains('\n') {
+        let last = if text.trim_end_matches(' ').ends_with('\n') { " " } else { "" };
+        text = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ") + last;
+    }
+    if text.len() <= limit || text.encode_utf16().count() <= limit {
+        return text;
+    }
+    String::from_utf16_lossy(&text.encode_utf16().take(limit - 1).collect::<Vec<_>>()) + "…"
+}
+
+/// Skills by scope, then all commands together, then plugins. Names are in a dictionary's order.
+fn order(entry: &Entry) -> impl Ord + use<> {
+    let scope = (entry.scope.kind, std::cmp::Reverse(entry.scope.base.as_os_str().len()));
+    let group = match (entry.scope.kind, entry.kind) {
+        (ScopeKind::Plugin, Kind::Command) => (2, None),
+        (ScopeKind::Plugin, Kind::Skill) => (3, None),
+        (_, Kind::Skill) => (0, Some(scope)),
+        (_, Kind::Command) => (1, None),
+    };
+    let name = entry.slash_name();
+    let letters = name.nfd().filter(|c| !unicode_normalization::char::is_combining_mark(*c)).flat_map(char::to_lowercase);
+    let weights: Vec<usize> = letters.map(|c| " _-,;:!?.".find(c).unwrap_or(c as usize)).collect();
+    (group, weights, std::cmp::Reverse(name))
 }

@@ -5,6 +5,7 @@
 mod agents;
 mod availability;
 mod entry;
+pub mod expansion;
 mod installed;
 mod inventory;
 pub mod invocation;
@@ -53,6 +54,12 @@ impl<'a> View<'a> {
         Self::around(workspace, scope, &[])
     }
 
+    /// All that Claude Code loads when it starts here.
+    pub fn loaded(workspace: &'a Workspace<'a>) -> Self {
+        let scopes = workspace.loaded_scopes();
+        Self::of(workspace, &scopes).with_inline_commands(&scopes)
+    }
+
     /// Like [`Self::here`], with `others` too.
     pub fn around(workspace: &'a Workspace<'a>, scope: &Scope, others: &[Scope]) -> Self {
         let (mut scopes, other_agents) = (workspace.loaded_scopes(), workspace.other_agents_scopes(scope));
@@ -84,7 +91,7 @@ impl<'a> View<'a> {
     }
 
     /// Adds the commands whose text is in a plugin's manifest. They can only be listed, since they have no file.
-    pub fn with_inline_commands(mut self, scopes: &[Scope]) -> Self {
+    fn with_inline_commands(mut self, scopes: &[Scope]) -> Self {
         for scope in scopes.iter().filter(|it| !it.layout.inline_commands.is_empty()).cloned().map(Arc::new) {
             self.entries.extend(scope.layout.inline_commands.iter().map(|(file, name, text)| Entry {
                 kind: Kind::Command,

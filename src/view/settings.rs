@@ -30,6 +30,8 @@ pub struct Settings {
     pub matchers: Vec<Setting>,
     /// `enabledPlugins`, in the form of `overrides`.
     plugins: Vec<(Setting, String)>,
+    /// The keys whose values are a string, a number or a switch, and the variables of `env`.
+    scalars: Vec<(Setting, String)>,
 }
 
 /// A string in settings, and its place.
@@ -117,8 +119,11 @@ impl Settings {
         let (overrides, switches) =
             (properties(inner(&["skillOverrides"])), properties(inner(&["permission", "skill"])));
         let plugins = properties(inner(&["enabledPlugins"]));
+        let mut scalars: Vec<(Setting, String)> = properties(root);
+        scalars.retain(|(_, value)| !value.starts_with(['{', '[']));
+        scalars.extend(properties(inner(&["env"])));
         let flaw = parsed.err();
-        Ok(Self { path: path.into(), scope, replaced, flaw, rules, overrides, switches, matchers, plugins, file })
+        Ok(Self { path: path.into(), scope, replaced, flaw, rules, overrides, switches, matchers, plugins, scalars, file })
     }
 
     /// The file with other text, in which what was not UTF-8 has its bytes again.
@@ -140,6 +145,11 @@ impl Settings {
     /// Whether it switches the plugin `name@marketplace` on or off.
     pub fn enables_plugin(&self, id: &str) -> Option<bool> {
         self.plugins.iter().rfind(|(key, _)| key.text == id).map(|(_, value)| value != "false")
+    }
+
+    /// The value of a top-level key or of a variable, without its quotes.
+    pub fn scalar(&self, key: &str) -> Option<&str> {
+        self.scalars.iter().rfind(|(other, _)| other.text == key).map(|(_, value)| value.trim_matches('"'))
     }
 
     pub fn text(&self) -> &str {

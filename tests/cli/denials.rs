@@ -158,3 +158,15 @@ fn undo_keeps_a_denial_of_any_text_that_goes_back_into_the_page() {
         sandbox.denies(SETTINGS, &[&rule, &format!("Read({VAULT})")]);
     }
 }
+
+#[test]
+fn a_denial_stays_for_the_command_that_a_rename_uncovers() {
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/push.md", "Above"),
+        ("app/.claude/commands/push.md", "Near"),
+        ("app/.claude/settings.json", r#"{"permissions": {"deny": ["Skill(skill:push)"]}}"#),
+    ]);
+    sandbox.skill_in("app", "migrate --rename push=ship").ok();
+    let settings = sandbox.read("app/.claude/settings.json");
+    assert!(settings.contains("Skill(skill:push)") && settings.contains("Skill(ship)"), "{settings}");
+}

@@ -30,7 +30,8 @@ NAME         SCOPE     LEVEL    INVOKED BY  TOKENS
 "#]])
         .stderr_is(str![[r#"
       Listed 3 skills and 2 commands; tokens are estimates, for one use
-    Finished the model's listing is 1% full (36 of 8000 characters)
+     Assumed the default model of Claude Code 2.1.358
+    Finished the model's listing is 22% full: 6486 of 30000 characters, 6451 of them for Claude Code's own skills
 
 "#]]);
 }

@@ -31,6 +31,7 @@ mod reference;
 mod released;
 mod rename;
 mod rules;
+mod show;
 mod support;
 mod surroundings;
 mod templates;

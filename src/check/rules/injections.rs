@@ -1,5 +1,7 @@
 //! Shell commands that run before the model sees the page.
 
+use crate::syntax::shell::Permission;
+use crate::syntax::body::{self, Injection, Placeholder, PlaceholderKind};
 use super::prelude::*;
 
 define_rules! {
@@ -16,6 +18,12 @@ define_rules! {
     /// An injected command is not read-only, and neither `allowed-tools` nor the settings here allow it. That stops the whole
     /// invocation.
     UngrantedInjection = "ungranted-injection", Warning, Body, is_only_for_check;
+
+    /// Warning.
+    ///
+    /// An injected command holds an argument. The client puts it in as it was typed, so an apostrophe stops the
+    /// invocation, and whatever the user or the model passes reaches the shell.
+    InjectedArgument = "injected-argument", Warning, Safety, is_only_for_check;
 }
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
@@ -40,15 +48,12 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
             );
             continue;
         }
-        let writes_file = !line.contains(['"', '\''])
-            && line.split(" >").skip(1).any(|to| !to.trim_start_matches(['>', ' ']).starts_with(['/', '&']));
-        let is_granted = |command: &&str| {
-            page.grants.iter().chain(&page.context.granted_in_settings).any(|rule| shell::is_granted(rule, command))
-        };
-        if let Some(command) = shell::commands(line)
-            .into_iter()
-            .find(|it| are_grants_known && (shell::needs_grant(it) || writes_file) && !is_granted(it))
-        {
+        check_arguments(page, injection, findings);
+        let permission = shell::permission(line, page.grants.iter().chain(&page.context.granted_in_settings));
+        if are_grants_known && permission == Permission::Substitutes {
+            let finding = page.at(Rule::UngrantedInjection, injection.command.clone(), "no rule with `*` covers a `$(…)` or a `${…}`");
+            findings.push(finding.note("a command that is not allowed stops the whole invocation").help("write it without one, or move it into a script"));
+        } else if let (true, Permission::Missing(command)) = (are_grants_known, permission) {
             let words: Vec<&str> = command.split_whitespace().take(2).collect();
             let rule = if words.len() == 2
                 && !words[1].starts_with('-')
@@ -66,5 +71,15 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
                     .help(format!("add `Bash({rule} *)` to `allowed-tools`")),
             );
         }
+    }
+}
+
+fn check_arguments(page: &CheckedPage, injection: &Injection, findings: &mut Vec<Finding>) {
+    let up_to_end = &page.text[..injection.command.end];
+    // A bare number there is more often awk's own, and another rule's matter.
+    let is_meant = |it: &Placeholder| !matches!(it.kind, PlaceholderKind::Short(_)) || !up_to_end[injection.command.start..].contains("awk");
+    if let Some(argument) = body::placeholders(up_to_end, injection.command.start, &page.frontmatter.arguments()).into_iter().find(is_meant) {
+        let finding = page.at(Rule::InjectedArgument, argument.span, "what is typed here reaches the shell unquoted");
+        findings.push(finding.note("an apostrophe stops the invocation").help("tell the model to run the command, in place of injecting it"));
     }
 }

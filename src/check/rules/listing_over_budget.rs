@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::agents::claude::LISTING_BUDGET;
+use crate::view::listing::Listing;
 use crate::view::Scope;
 
 define_rules! {
@@ -7,8 +7,8 @@ define_rules! {
 
     /// Warning.
     ///
-    /// All names and descriptions together have more than 8,000 characters. Claude Code gives its listing 1% of the context
-    /// window, or else that many, and drops descriptions past it. Those skills then rarely fire.
+    /// The model's listing has no room for some descriptions, so those skills rarely fire. Its budget depends on the model
+    /// and the settings; `skill list` shows it.
     ListingOverBudget = "listing-over-budget", Warning, Description;
 }
 
@@ -17,12 +17,9 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
     let Some(scope) = targets.scopes.iter().find(|it| is_loaded(it) && targets.is_wanted(&it.folder, false)) else {
         return;
     };
-    let listed = crate::view::listing::listed(&targets.view);
-    if listed > LISTING_BUDGET {
-        let message = format!("the model's listing has {listed} characters, and its budget is {LISTING_BUDGET}");
-        let finding = Finding::new(Rule::ListingOverBudget, message)
-            .file(&scope.folder)
-            .note("past the budget, descriptions are dropped");
-        findings.push(finding.help("shorten some, or set `disable-model-invocation: true` where only people invoke"));
+    let (view, workspace) = (&targets.view, targets.view.workspace);
+    if let Some(warning) = Listing::of(view, &workspace.settings_from(&workspace.start), None).warning(view) {
+        let finding = Finding::new(Rule::ListingOverBudget, warning.message).file(&scope.folder);
+        findings.push(warning.notes.into_iter().fold(finding, Finding::note).help(warning.helps.concat()));
     }
 }

@@ -66,7 +66,7 @@ register! {
     same_description: SameDescription;
     listing_over_budget: ListingOverBudget;
     arguments: OneBasedArgument, ReplacedDollar;
-    injections: ExampleInjection, UngrantedInjection;
+    injections: ExampleInjection, UngrantedInjection, InjectedArgument;
     misspelt_variable: MisspeltVariable;
     foreign_placeholder: ForeignPlaceholder;
     manual_call: ManualCall;

@@ -8,7 +8,6 @@ use crate::plan::{Hold, HoldKind};
 use crate::skill::editor::Editor;
 use crate::skill::{Page, editor};
 use crate::syntax::{body, repair};
-use crate::view::ScopeKind;
 
 impl Candidate<'_> {
     /// Gives it its page, and a hold for each thing that would change.
@@ -20,7 +19,7 @@ impl Candidate<'_> {
             repaired.as_deref().map(|repaired| repair::switched_on(&page.frontmatter, repaired, &["name", "paths"]));
         let is_renamed =
             self.name != self.entry.name && page.frontmatter.text("name").as_ref() == Some(&self.entry.name);
-        let fallback = if self.entry.scope.kind == ScopeKind::Plugin { "Plugin command" } else { "Custom command" };
+        let fallback = self.entry.blank_description();
         // With a description, a plugin would start to offer it to the model.
         let fallback = (!self.entry.is_undescribed_in_plugin()
             || switched_on.as_ref().is_some_and(|it| !it.is_empty()))

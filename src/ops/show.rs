@@ -1,0 +1,125 @@
+//! What the client makes of one name: the text that it sends, and all that decides whether it does.
+
+use super::list::{self, Row};
+use crate::agents::claude;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::syntax::frontmatter::Reading;
+use crate::syntax::shell::{self, Permission};
+use crate::syntax::{body, tools};
+use crate::view::invocation::{Invocation, Listed};
+use crate::view::listing::Listing;
+use crate::view::names::Claim;
+use crate::view::settings::{Effect, Settings};
+use crate::view::{Entry, Scope, View, Workspace, expansion};
+
+pub struct Shown {
+    pub row: Row,
+    pub text: String,
+    pub invocation: Invocation,
+    /// Its line in the model's listing.
+    pub line: Option<String>,
+    /// Why the model does not get its description.
+    pub why_undescribed: Option<String>,
+    /// The keys that the client reads, with their values.
+    pub settings: Vec<(String, String)>,
+    /// The keys that it ignores.
+    pub ignored: Vec<String>,
+    /// Why it reads no key at all.
+    pub why_unread: Option<&'static str>,
+    pub injections: Vec<ShownInjection>,
+}
+
+pub struct ShownInjection {
+    pub command: String,
+    pub is_allowed: bool,
+    pub reason: &'static str,
+}
+
+/// `name` is a slash name, or else a path.
+pub fn run(workspace: &Workspace, scope: &Scope, name: &str, arguments: &[String], model: Option<&str>) -> Result<Shown> {
+    let mut view = View::loaded(workspace);
+    let index = find(&mut view, scope, name)?;
+    let settings = workspace.settings_from(&workspace.start);
+    describe(&view, &settings, &Listing::of(&view, &settings, model), index, &expansion::typed(arguments))
+}
+
+/// The position of the entry that `name` runs. A page that does not load from here is added to `view`.
+pub fn find(view: &mut View, scope: &Scope, name: &str) -> Result<usize> {
+    let bare = name.trim_start_matches('/');
+    if let Some(index) = view.names().winner(bare).or_else(|| view.entries.iter().position(|it| it.is_called(name))) {
+        return Ok(index);
+    }
+    if let Some(builtin) = claude::builtin(bare) {
+        return Err(Error::refused(Diagnostic::error(format!("`/{bare}` is {builtin}, which has no file here"))));
+    }
+    let entry = view.find(scope, name)?;
+    Ok(view.position(&entry).unwrap_or_else(|| {
+        view.entries.push(entry);
+        view.entries.len() - 1
+    }))
+}
+
+/// The entry at `index`, invoked with `typed` after its name.
+pub fn describe(view: &View, settings: &[Settings], listing: &Listing, index: usize, typed: &str) -> Result<Shown> {
+    let entry = &view.entries[index];
+    let page = entry.page.as_ref().map_err(|cause| cause.clone().refusal(&entry.path))?;
+    let claim = Claim::of(entry).unwrap_or_else(|| Claim::new(&entry.scope, entry.kind, &entry.name, None));
+    let (row, invocation) = (list::row(view, view.names(), index, &claim, settings), Invocation::of(entry, &claim, settings));
+    let frontmatter = &page.frontmatter;
+
+    let mut rules = frontmatter.get("allowed-tools").map(tools::rules).unwrap_or_default();
+    rules.extend(settings.iter().flat_map(|it| it.rules_with(Effect::Allow)).map(|rule| rule.text.clone()));
+    let injection = |it: body::Injection| {
+        let command = &page.text()[it.command];
+        let is_denied = |rule: &str| shell::commands(command).iter().any(|it| shell::is_granted(rule, it));
+        let (is_allowed, reason) = match shell::permission(command, rules.iter()) {
+            _ if settings.iter().flat_map(|it| it.rules_with(Effect::Deny)).any(|it| is_denied(&it.text)) => (false, "the settings deny it"),
+            Permission::Granted => (true, "a grant covers it"),
+            Permission::Unneeded => (true, "no grant covers it, and it seems to need none"),
+            Permission::Missing(_) => (false, "no grant covers it"),
+            Permission::Substitutes => (false, "no grant covers its substitution"),
+        };
+        ShownInjection { command: command.into(), is_allowed, reason }
+    };
+    let mut keys: Vec<&str> = vec![];
+    frontmatter.fields.iter().for_each(|it| keys.extend(Some(&*it.key).filter(|key| !keys.contains(key))));
+    let (read, ignored): (Vec<&str>, Vec<&str>) = keys.into_iter().partition(|key| entry.reads(key));
+    let line = listing.line(index);
+    Ok(Shown {
+        text: expansion::expand(view.workspace, settings, entry, page, typed),
+        line: line.map(|it| it.text()),
+        why_undescribed: match line {
+            Some(line) if line.is_dropped => Some(format!("the listing has no room for its description: {}", listing.remedy())),
+            Some(line) if line.is_described() => None,
+            _ => Some(why_unlisted(entry, &row, &invocation).into()),
+        },
+        settings: read.into_iter().filter_map(|key| Some((key.into(), frontmatter.get(key)?.to_string()))).collect(),
+        ignored: ignored.into_iter().map(Into::into).collect(),
+        why_unread: match frontmatter.reading {
+            Reading::Invalid(_) => Some("its frontmatter is not valid YAML"),
+            Reading::NotFirst(_) => Some("something stands above its opening `---`"),
+            Reading::Unclosed => Some("its frontmatter has no closing `---`"),
+            _ => None,
+        },
+        injections: body::injections(page.text(), frontmatter.body_start).into_iter().map(injection).collect(),
+        row,
+        invocation,
+    })
+}
+
+fn why_unlisted(entry: &Entry, row: &Row, invocation: &Invocation) -> &'static str {
+    if !row.hidden_by.is_empty() {
+        "something else has its name"
+    } else if row.answers_to.is_empty() {
+        "Claude Code does not load it from here"
+    } else if entry.is_dormant() {
+        "it waits until a file that matches its `paths` is touched"
+    } else if entry.is_undescribed_in_plugin() {
+        "a plugin lists only what has a description"
+    } else if invocation.listing == Listed::ByName {
+        "`skillOverrides` lists only its name"
+    } else {
+        "the model may not invoke it"
+    }
+}

@@ -1,0 +1,91 @@
+//! Showing what `skill show` found: the text on stdout, and the facts around it on stderr.
+
+use serde_json::json;
+
+use super::{Shell, listing};
+use crate::agents::claude::estimated_tokens;
+use crate::base::diagnostic::{Diagnostic, quoted_list};
+use crate::base::secrets;
+use crate::ops::list::Rival;
+use crate::ops::show::Shown;
+
+/// What is too long to take in at a glance is cut, unless `-v` is given.
+const VALUE_WIDTH: usize = 60;
+
+pub fn print(shell: &Shell, shown: &Shown) {
+    let Shown { row, invocation, .. } = shown;
+    shell.print_exactly(&text(shell, shown));
+    shell.status("File", format!("{}, a {} {}", shell.show(&row.path), row.scope, row.kind));
+    let rival = |it: &Rival| {
+        let path = it.path.as_ref().map(|path| format!(" {}", shell.show(path))).unwrap_or_default();
+        format!("the {}{path}, as /{}", it.what, it.name)
+    };
+    shell.statuses("Hides", row.hides.iter().map(rival));
+    shell.statuses("Hidden by", row.hidden_by.iter().map(rival));
+    shown.line.iter().for_each(|line| shell.status("Listed", line));
+    shown.why_undescribed.iter().for_each(|why| shell.status("Undescribed", why));
+    let who = match (invocation.by_user, invocation.by_model) {
+        (true, true) => "by you and by the model",
+        (true, false) => "by you alone",
+        (false, true) => "by the model alone",
+        (false, false) => "by nobody",
+    };
+    let limits = invocation.limits.iter().map(|it| format!("; `{}` in {}", it.setting, shell.show(&it.file)));
+    shell.status("Invoked", who.to_owned() + &limits.collect::<String>());
+
+    let width = if shell.is_verbose() { usize::MAX } else { VALUE_WIDTH };
+    let cut = |value: &str| dialoguer::console::truncate_str(&secrets::masked(value), width, "...").into_owned();
+    let is_news = |key: &str| shown.why_undescribed.is_some() || !["name", "description", "when_to_use"].contains(&key);
+    let settings = shown.settings.iter().filter(|(key, _)| is_news(key));
+    shell.statuses("Setting", settings.map(|(key, value)| format!("{key}: {}", cut(value))));
+    shown.why_unread.iter().for_each(|why| shell.status("Ignored", format!("every setting, since {why}")));
+    if !shown.ignored.is_empty() {
+        shell.status("Ignored", quoted_list(&shown.ignored));
+    }
+    let injections = shown.injections.iter().map(|it| {
+        format!("`{}`: {}{}", cut(&it.command), it.reason, if it.is_allowed { "" } else { ", so the invocation stops" })
+    });
+    shell.statuses("Injection", injections);
+    let (always, each) = tokens(shown);
+    shell.status("Costs", format!("about {always} tokens in every session, and {each} for each use"));
+}
+
+fn tokens(shown: &Shown) -> (usize, usize) {
+    (shown.line.as_deref().map_or(0, estimated_tokens), estimated_tokens(&shown.text))
+}
+
+/// The text is to be exact, so only what is surely a key is masked.
+fn text(shell: &Shell, shown: &Shown) -> String {
+    if secrets::find(&shown.text).next().is_none() {
+        return shown.text.clone();
+    }
+    shell.report(&Diagnostic::warning("this text holds a secret, which is masked here, and which the model gets"));
+    secrets::masked(&shown.text).into_owned()
+}
+
+pub fn print_json(shell: &Shell, shown: &Shown) {
+    let (Shown { row, invocation, .. }, (always, each)) = (shown, tokens(shown));
+    let limits = invocation.limits.iter().map(|it| json!({"setting": it.setting, "path": shell.show(&it.file)}));
+    let injections = shown.injections.iter().map(|it| json!({"command": it.command, "allowed": it.is_allowed, "reason": it.reason}));
+    let mut facts = super::shell::masked_json(&json!({
+        "name": row.name,
+        "answers_to": row.answers_to,
+        "kind": row.kind,
+        "scope": row.scope,
+        "path": shell.show(&row.path),
+        "hides": listing::rivals(shell, &row.hides),
+        "hidden_by": listing::rivals(shell, &row.hidden_by),
+        "listing": shown.line,
+        "description_listed": shown.why_undescribed.is_none(),
+        "why_undescribed": shown.why_undescribed,
+        "invoked_by": invocation.invoker(),
+        "limited_by": limits.collect::<Vec<_>>(),
+        "settings": serde_json::Map::from_iter(shown.settings.iter().map(|(key, value)| (key.clone(), json!(value)))),
+        "ignored_keys": shown.ignored,
+        "why_unread": shown.why_unread,
+        "injections": injections.collect::<Vec<_>>(),
+        "estimated_tokens": {"always": always, "each_use": each},
+    }));
+    facts["text"] = text(shell, shown).into();
+    shell.print_masked_json(&facts);
+}
