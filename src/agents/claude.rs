@@ -53,9 +53,18 @@ pub const LISTED_DESCRIPTION: usize = 1536;
 pub const LISTING_SHARE: f64 = 0.01;
 /// The client's own entries in the listing, in order: the name, the description's length, and whether it can be dropped.
 pub const OWN_LISTING: [(&str, usize, bool); 13] = [
-    ("dataviz", 1436, false), ("update-config", 690, false), ("keybindings-help", 228, false), ("code-review", 1060, false),
-    ("simplify", 176, false), ("fewer-permission-prompts", 163, false), ("loop", 336, false), ("claude-api", 1172, false),
-    ("workflow-authoring", 230, false), ("run", 361, false), ("plugin-authoring", 255, false), ("init", 59, true),
+    ("dataviz", 1436, false),
+    ("update-config", 690, false),
+    ("keybindings-help", 228, false),
+    ("code-review", 1060, false),
+    ("simplify", 176, false),
+    ("fewer-permission-prompts", 163, false),
+    ("loop", 336, false),
+    ("claude-api", 1172, false),
+    ("workflow-authoring", 230, false),
+    ("run", 361, false),
+    ("plugin-authoring", 255, false),
+    ("init", 59, true),
     ("security-review", 71, true),
 ];
 

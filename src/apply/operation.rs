@@ -146,7 +146,7 @@ impl Operation {
         let found: Vec<PathBuf> = records.iter().map(|it| paths::normalize(&root.folder.join(&it.path))).collect();
         let root = Root { is_confined: root.is_confined || !self.is_ours(), ..root.clone() };
         let by_path: HashMap<&Path, _> = found.iter().map(PathBuf::as_path).zip(records).collect();
-        for (path, record) in found.iter().zip(records) {
+        crate::base::parallel::try_for_each(found.iter().zip(records), |(path, record)| {
             let changed_parents = || path.ancestors().skip(1).filter_map(|parent| Some((parent, by_path.get(parent)?)));
             let is_under_folders = changed_parents().all(|(_, parent)| {
                 (parent.before.is_folder() || !record.before.exists())
@@ -160,7 +160,8 @@ impl Operation {
                     return Err(super::has_become_link(at));
                 }
             }
-        }
+            Ok(())
+        })?;
         if !found.is_sorted_by(|a, b| a < b) {
             return Err(self.unusable("its paths are out of order"));
         }

@@ -1,5 +1,6 @@
 //! Errors, limits, paths, text, threads, and what differs between platforms.
 
+pub mod cache;
 pub mod diagnostic;
 pub mod error;
 pub mod limits;

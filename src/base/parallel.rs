@@ -52,3 +52,11 @@ pub fn wait_for_each<T: Sync, E: Send>(items: &[T], work: impl Fn(&T) -> Result<
         None => items.iter().try_for_each(work),
     }
 }
+
+/// Both results, worked out side by side where `items` are enough for that to pay.
+pub fn join<A: Send, B: Send>(items: usize, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+    match pool_for(items) {
+        Some(pool) => pool.join(a, b),
+        None => (a(), b()),
+    }
+}

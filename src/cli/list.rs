@@ -36,7 +36,8 @@ pub fn run(session: &Session, args: ListArgs) -> Result<ExitStatus> {
     let roster = list::run(workspace, &agents, args.global, args.model.as_deref());
     match args.format {
         Format::Human => listing::print_table(shell, &roster, &agents),
-        Format::Json => listing::print_json(shell, &roster), }
-shell.report_folded(&roster.warnings);
+        Format::Json => listing::print_json(shell, &roster),
+    }
+    shell.report_folded(&roster.warnings);
     Ok(ExitStatus::Done)
 }

@@ -71,7 +71,7 @@ impl<'a> Tree<'a> {
         }
     }
 
-    fn is_disk(self) -> bool {
+    pub fn is_disk(self) -> bool {
         self.memory.is_none() && self.planned.is_none_or(Changes::is_empty)
     }
 
@@ -338,7 +338,9 @@ fn read_from_disk(path: &Path, metadata: &fs::Metadata, limit: u64) -> Result<(V
         return Err(Unreadable::TooLarge { limit });
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    fs::File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    // Files that the system makes up have no size. For all others, a last read to find the end is a waste.
+    let size = if metadata.len() == 0 { limit } else { metadata.len() };
+    fs::File::open(path)?.take(size).read_to_end(&mut bytes)?;
     Ok((bytes, platform::mode(metadata)))
 }
 

@@ -33,9 +33,9 @@ pub struct Row {
     /// Why the agent does not load it.
     pub rejections: Vec<String>,
     /// Whether the model gets its description.
- pub is_described: bool,
- /// It would, if the listing had room.
- pub is_dropped: bool,
+    pub is_described: bool,
+    /// It would, if the listing had room.
+    pub is_dropped: bool,
 }
 
 impl Row {
@@ -46,7 +46,7 @@ impl Row {
             self.model_can_invoke |= other.model_can_invoke;
         }
         self.is_described |= other.is_described;
-self.is_dropped |= other.is_dropped;
+        self.is_dropped |= other.is_dropped;
         self.answers_to.extend(other.answers_to);
         self.hides.extend(other.hides);
         self.hidden_by.extend(other.hidden_by);
@@ -93,8 +93,9 @@ fn rows(view: &View, settings: &[Settings], listing: &Listing) -> Vec<Row> {
     for (index, entry) in view.entries.iter().enumerate() {
         let Some(claim) = Claim::of(entry) else { continue };
         let line = listing.line(index);
-let (is_described, is_dropped) = (line.is_some_and(|it| it.is_described()), line.is_some_and(|it| it.is_dropped));
-let row = Row { is_described, is_dropped, ..row(view, view.names(), index, &claim, settings) };
+        let (is_described, is_dropped) =
+            (line.is_some_and(|it| it.is_described()), line.is_some_and(|it| it.is_dropped));
+        let row = Row { is_described, is_dropped, ..row(view, view.names(), index, &claim, settings) };
         // The commands that are written in a manifest share its path.
         let inline_name = (!entry.scope.layout.inline_commands.is_empty()
             && entry.path.extension().is_some_and(|it| it == "json"))
@@ -133,7 +134,9 @@ fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
             };
             let rejections = crate::check::rejections(workspace, entry, agent);
             let answers_to = rejections.is_empty().then_some(name).into_iter().collect();
-            rows.push(Row { agent, is_described: model_can_invoke && rejections.is_empty(),
+            rows.push(Row {
+                agent,
+                is_described: model_can_invoke && rejections.is_empty(),
                 answers_to,
                 model_can_invoke,
                 user_can_invoke: true,
@@ -176,7 +179,8 @@ pub(super) fn row(view: &View, names: &Names, index: usize, claim: &Claim, setti
     let name = claim.aliases.first().filter(is_shown).unwrap_or(&claim.name).clone();
     Row {
         agent: Agent::Claude,
-        is_described: false, is_dropped: false,
+        is_described: false,
+        is_dropped: false,
         name,
         answers_to,
         kind: entry.kind,

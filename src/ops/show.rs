@@ -37,7 +37,13 @@ pub struct ShownInjection {
 }
 
 /// `name` is a slash name, or else a path.
-pub fn run(workspace: &Workspace, scope: &Scope, name: &str, arguments: &[String], model: Option<&str>) -> Result<Shown> {
+pub fn run(
+    workspace: &Workspace,
+    scope: &Scope,
+    name: &str,
+    arguments: &[String],
+    model: Option<&str>,
+) -> Result<Shown> {
     let mut view = View::loaded(workspace);
     let index = find(&mut view, scope, name)?;
     let settings = workspace.settings_from(&workspace.start);
@@ -65,7 +71,8 @@ pub fn describe(view: &View, settings: &[Settings], listing: &Listing, index: us
     let entry = &view.entries[index];
     let page = entry.page.as_ref().map_err(|cause| cause.clone().refusal(&entry.path))?;
     let claim = Claim::of(entry).unwrap_or_else(|| Claim::new(&entry.scope, entry.kind, &entry.name, None));
-    let (row, invocation) = (list::row(view, view.names(), index, &claim, settings), Invocation::of(entry, &claim, settings));
+    let (row, invocation) =
+        (list::row(view, view.names(), index, &claim, settings), Invocation::of(entry, &claim, settings));
     let frontmatter = &page.frontmatter;
 
     let mut rules = frontmatter.get("allowed-tools").map(tools::rules).unwrap_or_default();
@@ -74,7 +81,9 @@ pub fn describe(view: &View, settings: &[Settings], listing: &Listing, index: us
         let command = &page.text()[it.command];
         let is_denied = |rule: &str| shell::commands(command).iter().any(|it| shell::is_granted(rule, it));
         let (is_allowed, reason) = match shell::permission(command, rules.iter()) {
-            _ if settings.iter().flat_map(|it| it.rules_with(Effect::Deny)).any(|it| is_denied(&it.text)) => (false, "the settings deny it"),
+            _ if settings.iter().flat_map(|it| it.rules_with(Effect::Deny)).any(|it| is_denied(&it.text)) => {
+                (false, "the settings deny it")
+            }
             Permission::Granted => (true, "a grant covers it"),
             Permission::Unneeded => (true, "no grant covers it, and it seems to need none"),
             Permission::Missing(_) => (false, "no grant covers it"),
@@ -90,7 +99,9 @@ pub fn describe(view: &View, settings: &[Settings], listing: &Listing, index: us
         text: expansion::expand(view.workspace, settings, entry, page, typed),
         line: line.map(|it| it.text()),
         why_undescribed: match line {
-            Some(line) if line.is_dropped => Some(format!("the listing has no room for its description: {}", listing.remedy())),
+            Some(line) if line.is_dropped => {
+                Some(format!("the listing has no room for its description: {}", listing.remedy()))
+            }
             Some(line) if line.is_described() => None,
             _ => Some(why_unlisted(entry, &row, &invocation).into()),
         },

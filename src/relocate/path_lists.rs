@@ -96,6 +96,9 @@ impl<'a> PathList<'a> {
         is_gone: &dyn Fn(&Path) -> bool,
         splices: &mut Splices,
     ) -> usize {
+        if self.entries.is_empty() {
+            return 0;
+        }
         let words: BTreeSet<&str> = going.iter().map(|it| paths::file_name(&it.source_folder)).collect();
         let mut changed = 0;
         for entry in &self.entries {

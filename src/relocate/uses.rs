@@ -200,7 +200,9 @@ fn continues_name(before: &str, after: &str) -> bool {
 /// `Skill("name`, `Skill(skill: "name`, and in prose `skill: "name`. A bare `Skill(name)` is a rule.
 fn is_skill_call(before: &str, role: Role) -> bool {
     // In settings that is a rule, which may have to stay for another command of the name.
-    if before.trim_end_matches([' ', '/']).ends_with("\"Skill(skill:") { return false; }
+    if before.trim_end_matches([' ', '/']).ends_with("\"Skill(skill:") {
+        return false;
+    }
     let unquoted = before.trim_end_matches('/').trim_end_matches(['"', '\'', '\\']);
     let is_quoted = unquoted.len() < before.trim_end_matches('/').len();
     let key = unquoted.trim_end().strip_suffix([':', '=']).map(|key| key.trim_end().trim_end_matches(['"', '\'']));

@@ -36,6 +36,11 @@ static TEMPLATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 impl Page {
+    pub fn without_body(mut self) -> Self {
+        self.file.text = self.file.text[..self.frontmatter.body_start].to_owned();
+        self
+    }
+
     /// Whether it is a form that something else fills in, and so was never meant to load.
     pub fn is_template(&self) -> bool {
         let block = &self.text()[..self.frontmatter.body_start];

@@ -1,6 +1,10 @@
 //! The parts of a page's body that Claude Code expands before the model sees it. Code fences protect none of them.
 
+use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::base::text;
 
@@ -34,6 +38,7 @@ pub const SKILL_DIR: &str = "${CLAUDE_SKILL_DIR}";
 /// The placeholders in `source[from..]` that arguments replace. `declared` is the page's `arguments`.
 pub fn placeholders(source: &str, from: usize, declared: &[String]) -> Vec<Placeholder> {
     let dollars = memchr::memchr_iter(b'$', &source.as_bytes()[from..]).map(|offset| from + offset);
+
     dollars
         .filter(|at| backslashes_before(source, *at).is_multiple_of(2))
         .filter_map(|at| {
@@ -46,8 +51,20 @@ pub fn placeholders(source: &str, from: usize, declared: &[String]) -> Vec<Place
 /// The backslashes in `source[from..]` that the client drops, since each only keeps a placeholder from expanding.
 pub fn escapes<'a>(source: &'a str, from: usize, declared: &'a [String]) -> impl Iterator<Item = usize> + 'a {
     let dollars = memchr::memchr_iter(b'$', &source.as_bytes()[from..]).map(move |offset| from + offset);
-    let could_expand = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit()) || placeholder(rest, declared).is_some();
+    let could_expand =
+        |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit()) || placeholder(rest, declared).is_some();
     dollars.filter(move |at| backslashes_before(source, *at) == 1 && could_expand(&source[at + 1..])).map(|at| at - 1)
+}
+
+/// Where the dollars of each `awk '{print $1}'` are. Claude Code spares a program as plain as that; other agents do not.
+pub fn awk_columns(source: &str, from: usize) -> HashSet<usize> {
+    static PLAIN_PRINT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u:\b)[gmn]?awk +(?:-F *[!-~]+ +)?'\{ *print +\$[0-9]+(?:[, ]+\$[0-9]+)* *\}'")
+            .expect("the pattern is valid")
+    });
+    let has_awk = memchr::memmem::find(&source.as_bytes()[from..], b"awk ").is_some();
+    let programs = has_awk.then(|| PLAIN_PRINT.find_iter(&source[from..])).into_iter().flatten();
+    programs.flat_map(|it| it.as_str().match_indices('$').map(move |(at, _)| from + it.start() + at)).collect()
 }
 
 fn backslashes_before(source: &str, offset: usize) -> usize {
@@ -72,8 +89,8 @@ fn placeholder(rest: &str, declared: &[String]) -> Option<(usize, PlaceholderKin
     }
     let (number, after) = rest.split_at(digits(rest));
     let is_amount = after.strip_prefix('.').is_some_and(|fraction| digits(fraction) > 0)
- || after.strip_prefix(',').is_some_and(|thousands| digits(thousands) == 3)
- || number.len() > 1 && number.starts_with('0');
+        || after.strip_prefix(',').is_some_and(|thousands| digits(thousands) == 3)
+        || number.len() > 1 && number.starts_with('0');
     let index = number.parse().ok().filter(|_| !continues(after) && !is_amount)?;
     Some((number.len(), PlaceholderKind::Short(index)))
 }

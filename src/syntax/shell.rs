@@ -67,7 +67,6 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     inner.and_then(|inner| middle.split('*').try_fold(inner, |inner, part| Some(inner.split_once(part)?.1))).is_some()
 }
 
-
 /// What the client makes of an injected command line.
 #[derive(Debug, PartialEq)]
 pub enum Permission<'a> {
@@ -82,7 +81,10 @@ pub enum Permission<'a> {
 }
 
 pub fn permission<'a, 'r>(line: &'a str, rules: impl Iterator<Item = &'r String> + Clone) -> Permission<'a> {
-    if rules.clone().any(|rule| rule == "Bash" || tools::specifier(rule, "Bash").is_some_and(|it| it == "*" || it == line)) {
+    if rules
+        .clone()
+        .any(|rule| rule == "Bash" || tools::specifier(rule, "Bash").is_some_and(|it| it == "*" || it == line))
+    {
         return Permission::Granted;
     }
     if substitutes(line) {
@@ -109,7 +111,8 @@ fn substitutes(line: &str) -> bool {
             _ => {}
         }
         let rest = &line[at..];
-        let opens = rest.starts_with("$(") && !rest.starts_with("$((") || rest.starts_with("${") && !rest.starts_with("${CLAUDE_");
+        let opens = rest.starts_with("$(") && !rest.starts_with("$((")
+            || rest.starts_with("${") && !rest.starts_with("${CLAUDE_");
         opens && quote != Some('\'') && !line[..at].ends_with('\\')
     })
 }

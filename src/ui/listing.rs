@@ -1,19 +1,18 @@
 //! Showing what `skill list` found.
 
+use std::path::PathBuf;
+
 use serde_json::json;
 
 use super::Shell;
-use crate::agents::Agent;
-use crate::agents::claude;
-use crate::view::invocation;
-use crate::view::listing::{Budget, Listing};
-use std::path::PathBuf;
+use crate::agents::{Agent, claude};
 use crate::base::diagnostic::count;
 use crate::ops::list::{Rival, Roster, Row};
-use crate::view::Kind;
+use crate::view::listing::{Budget, Listing};
+use crate::view::{Kind, invocation};
 
 pub fn print_table(shell: &Shell, roster: &Roster, agents: &[Agent]) {
-let rows = &roster.rows;
+    let rows = &roster.rows;
     if rows.is_empty() {
         return shell.status("Finished", "no skills or commands load here; `skill new` writes one");
     }
@@ -50,7 +49,8 @@ pub fn assumed(shell: &Shell, budget: &Budget) -> String {
 }
 
 pub fn rivals(shell: &Shell, rivals: &[Rival]) -> Vec<serde_json::Value> {
-    let rival = |it: &Rival| json!({"name": it.name, "what": it.what, "path": it.path.as_ref().map(|it| shell.show(it))});
+    let rival =
+        |it: &Rival| json!({"name": it.name, "what": it.what, "path": it.path.as_ref().map(|it| shell.show(it))});
     rivals.iter().map(rival).collect()
 }
 
@@ -63,11 +63,16 @@ fn remarks(row: &Row) -> Vec<String> {
     let hidden = row.hidden_by.iter().map(|rival| format!("{}hidden by a {}", of(rival), rival.what));
     let hides = row.hides.iter().map(|rival| format!("{}hides a {}", of(rival), rival.what));
     let rejections = row.rejections.iter().map(|cause| format!("does not load: {cause}"));
-    rejections.chain(hidden).chain(hides).chain(row.is_dormant.then(|| "waits for its `paths`".into())).chain(row.is_dropped.then(|| "description dropped".into())).collect()
+    rejections
+        .chain(hidden)
+        .chain(hides)
+        .chain(row.is_dormant.then(|| "waits for its `paths`".into()))
+        .chain(row.is_dropped.then(|| "description dropped".into()))
+        .collect()
 }
 
 pub fn print_json(shell: &Shell, roster: &Roster) {
-let entry = |row: &Row| {
+    let entry = |row: &Row| {
         json!({
             "agent": row.agent,
             "rejections": row.rejections,

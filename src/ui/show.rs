@@ -66,7 +66,8 @@ fn text(shell: &Shell, shown: &Shown) -> String {
 pub fn print_json(shell: &Shell, shown: &Shown) {
     let (Shown { row, invocation, .. }, (always, each)) = (shown, tokens(shown));
     let limits = invocation.limits.iter().map(|it| json!({"setting": it.setting, "path": shell.show(&it.file)}));
-    let injections = shown.injections.iter().map(|it| json!({"command": it.command, "allowed": it.is_allowed, "reason": it.reason}));
+    let injections =
+        shown.injections.iter().map(|it| json!({"command": it.command, "allowed": it.is_allowed, "reason": it.reason}));
     let mut facts = super::shell::masked_json(&json!({
         "name": row.name,
         "answers_to": row.answers_to,

@@ -26,7 +26,11 @@ pub fn expand(workspace: &Workspace, settings: &[Settings], entry: &Entry, page:
     for (name, value) in variables(workspace, settings, entry, page) {
         text = text.replace(&format!("${{CLAUDE_{name}}}"), &value);
     }
-    if entry.has_folder { format!("Base directory for this skill: {}\n\n{text}", entry.folder().display()) } else { text }
+    if entry.has_folder {
+        format!("Base directory for this skill: {}\n\n{text}", entry.folder().display())
+    } else {
+        text
+    }
 }
 
 fn variables(workspace: &Workspace, settings: &[Settings], entry: &Entry, page: &Page) -> Vec<(&'static str, String)> {
@@ -47,7 +51,8 @@ fn variables(workspace: &Workspace, settings: &[Settings], entry: &Entry, page: 
 
 fn with_arguments(body: &str, typed: &str, declared: &[String]) -> String {
     let (words, mut splices, mut is_taken) = (words(typed), Splices::default(), false);
-    for placeholder in body::placeholders(body, 0, declared) {
+    let in_awk = body::awk_columns(body, 0);
+    for placeholder in body::placeholders(body, 0, declared).into_iter().filter(|it| !in_awk.contains(&it.span.start)) {
         let value = match placeholder.kind {
             PlaceholderKind::All => typed,
             PlaceholderKind::Short(index) | PlaceholderKind::Indexed(index) => {
@@ -60,7 +65,8 @@ fn with_arguments(body: &str, typed: &str, declared: &[String]) -> String {
             }
         };
         let lead = body[..placeholder.span.start].strip_suffix('!');
-        let would_inject = value.starts_with('`') && lead.is_some_and(|it| it.chars().next_back().is_none_or(char::is_whitespace));
+        let would_inject =
+            value.starts_with('`') && lead.is_some_and(|it| it.chars().next_back().is_none_or(char::is_whitespace));
         is_taken |= splices.replace(placeholder.span, " ".repeat(would_inject.into()) + &defused(value));
     }
     body::escapes(body, 0, declared).for_each(|at| _ = splices.replace(at..at + 1, ""));
@@ -76,8 +82,9 @@ fn defused(value: &str) -> String {
 
 /// Split at spaces. A quote counts only if it is closed, and a backslash only before a space.
 fn words(typed: &str) -> Vec<String> {
-    static PART: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?s)"((?:\\.|[^"\\])*)"|'([^']*)'|\\( )|([ \t\r\n]+)|(.)"#).expect("the pattern is valid"));
+    static PART: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?s)"((?:\\.|[^"\\])*)"|'([^']*)'|\\( )|([ \t\r\n]+)|(.)"#).expect("the pattern is valid")
+    });
     let (mut words, mut word) = (vec![], None::<String>);
     for part in PART.captures_iter(typed) {
         match part.get(4) {

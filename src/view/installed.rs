@@ -7,15 +7,24 @@ use serde_json::Value;
 
 use super::manifest::{Declaration, MANIFEST, Marketplace};
 use super::{Scope, ScopeKind, Workspace};
-use crate::base::limits;
+use crate::base::{limits, parallel};
 
 impl Workspace<'_> {
     /// The plugins in the skills folder of `scope`, such as `.claude/skills/NAME/`.
     pub fn plugins_inside(&self, scope: &Scope) -> Vec<Scope> {
         let is_searched = scope.is_for_claude && scope.kind != ScopeKind::Plugin;
-        let folders = if is_searched { self.tree.children(&scope.skills()) } else { vec![] };
-        let folders = folders.iter().filter(|folder| self.tree.exists(&folder.join(MANIFEST)));
-        folders.filter_map(|folder| Scope::plugin(self.tree, folder)).collect()
+
+        let find = || {
+            let plugin = |folder: &PathBuf| {
+                self.tree.exists(&folder.join(MANIFEST)).then(|| Scope::plugin(self.tree, folder))?
+            };
+            parallel::flat_map(&self.tree.children(&scope.skills()), plugin)
+        };
+        match self.tree.is_disk() {
+            _ if !is_searched => vec![],
+            true => self.inner_plugins.get(&scope.folder, find),
+            false => find(),
+        }
     }
 
     /// The plugins that are switched on for a client that starts in `start`.

@@ -57,10 +57,11 @@ impl Budget {
             Some(value)
         };
         let model = model.map(str::to_owned).or_else(|| read("ANTHROPIC_MODEL")).or_else(|| read("model"));
-        let characters = read(BUDGET_VARIABLE).and_then(|it| it.parse().ok()).filter(|it| *it > 0).unwrap_or_else(|| {
-            let share = read(SHARE_KEY).and_then(|it| it.parse().ok()).unwrap_or(claude::LISTING_SHARE);
-            ((claude::window_characters(model.as_deref()) as f64 * share) as usize).max(1)
-        });
+        let characters =
+            read(BUDGET_VARIABLE).and_then(|it| it.parse().ok()).filter(|it| *it > 0).unwrap_or_else(|| {
+                let share = read(SHARE_KEY).and_then(|it| it.parse().ok()).unwrap_or(claude::LISTING_SHARE);
+                ((claude::window_characters(model.as_deref()) as f64 * share) as usize).max(1)
+            });
         let description = read("skillListingMaxDescChars").and_then(|it| it.parse().ok()).filter(|it| *it > 0);
         Self { characters, model, settings: used, description: description.unwrap_or(claude::LISTED_DESCRIPTION) }
     }
@@ -84,7 +85,8 @@ impl Listing {
         let line = |(index, entry): (usize, &Entry)| {
             let claim = Claim::of(entry).filter(|claim| names.winner(&claim.name) == Some(index))?;
             let listed = Some(Invocation::of(entry, &claim, settings).listing).filter(|it| *it != Listed::Not)?;
-            let alias = claim.aliases.first().filter(|it| listed == Listed::Described && names.winner(it) == Some(index));
+            let alias =
+                claim.aliases.first().filter(|it| listed == Listed::Described && names.winner(it) == Some(index));
             let head = alias.iter().fold(format!("- {}", claim.name), |head, alias| format!("{head} ({alias})"));
             let description = (listed == Listed::Described).then(|| description(entry, budget.description));
             Some((index, ListingLine { head, description, is_dropped: false }))
@@ -92,7 +94,9 @@ impl Listing {
         let mut lines: Vec<_> = view.entries.iter().enumerate().filter_map(line).collect();
         let is_on = |name: &str| settings.iter().find_map(|it| it.override_for(name)).is_none_or(|(_, it)| it == "on");
         let own = claude::OWN_LISTING.iter().filter(|(name, ..)| names.winner(name).is_none() && is_on(name));
-        let own = own.map(|(name, length, can_drop)| ("- \n".len() + name.len(), ": ".len() + budget.description.min(*length), can_drop));
+        let own = own.map(|(name, length, can_drop)| {
+            ("- \n".len() + name.len(), ": ".len() + budget.description.min(*length), can_drop)
+        });
         let kept: usize = own.clone().map(|(head, rest, can_drop)| head + if *can_drop { 0 } else { rest }).sum();
         let own: usize = own.map(|(head, rest, _)| head + rest).sum();
 
@@ -131,7 +135,9 @@ impl Listing {
             false => format!("set `\"{SHARE_KEY}\": {share}` in the settings"),
         };
         let excess = count(self.needed.saturating_sub(*characters), "character");
-        format!("cut {excess} of descriptions, set `disable-model-invocation: true` where only people invoke, or {raise}")
+        format!(
+            "cut {excess} of descriptions, set `disable-model-invocation: true` where only people invoke, or {raise}"
+        )
     }
 
     /// Names the skills that lose their descriptions, if any do.
@@ -170,7 +176,8 @@ fn order(entry: &Entry) -> impl Ord + use<> {
         (_, Kind::Command) => (1, None),
     };
     let name = entry.slash_name();
-    let letters = name.nfd().filter(|c| !unicode_normalization::char::is_combining_mark(*c)).flat_map(char::to_lowercase);
+    let letters =
+        name.nfd().filter(|c| !unicode_normalization::char::is_combining_mark(*c)).flat_map(char::to_lowercase);
     let weights: Vec<usize> = letters.map(|c| " _-,;:!?.".find(c).unwrap_or(c as usize)).collect();
     (group, weights, std::cmp::Reverse(name))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Entry, Kind, Scope, ScopeKind, Stray, Workspace};
 use crate::agents::claude;
-use crate::base::{limits, paths};
+use crate::base::{limits, parallel, paths};
 use crate::files::{FileKind, Tree};
 use crate::skill::Page;
 
@@ -29,6 +29,14 @@ pub struct Scan<'a> {
 }
 
 impl PageFile {
+    fn skill(tree: Tree, folder: &Path, link: Option<PathBuf>) -> Option<Self> {
+        let path = folder.join("SKILL.md");
+        let is_link = tree.kind(&path)? == FileKind::Link;
+        let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let link = link.or_else(|| is_link.then(|| path.clone()));
+        Some(Self { kind: Kind::Skill, name, path, has_folder: true, link })
+    }
+
     pub fn read(self, workspace: &Workspace, scope: Arc<Scope>) -> Entry {
         let Self { kind, name, path, has_folder, link } = self;
         let link_target = link.as_ref().map(|_| workspace.tree.real(&path));
@@ -43,7 +51,7 @@ impl<'a> Scan<'a> {
         for folder in &scope.skill_paths {
             let link = tree.first_link(&scope.base, folder);
             if *folder != scope.skills() && tree.exists(&folder.join("SKILL.md")) {
-                scan.skill(folder, link);
+                scan.pages.extend(PageFile::skill(tree, folder, link));
                 if let Some(root) =
                     scan.pages.last_mut().filter(|_| scope.kind == ScopeKind::Plugin && *folder == scope.base)
                 {
@@ -54,14 +62,13 @@ impl<'a> Scan<'a> {
                 }
                 continue;
             }
-            for (path, file_type) in scan.children(folder) {
-                if scope.namespace.is_some()
-                    || !scope.is_for_claude
-                    || !claude::is_reserved_folder(paths::file_name(&path))
-                {
-                    scan.skill(&path, link.clone().or_else(|| (file_type == FileKind::Link).then(|| path.clone())));
-                }
-            }
+            let takes_reserved = scope.namespace.is_some() || !scope.is_for_claude;
+            let skill = |(path, kind): (PathBuf, FileKind)| {
+                let link = link.clone().or_else(|| (kind == FileKind::Link).then(|| path.clone()));
+                PageFile::skill(tree, &path, link).filter(|it| takes_reserved || !claude::is_reserved_folder(&it.name))
+            };
+            let children = scan.children(folder);
+            scan.pages.extend(parallel::map(children, skill).into_iter().flatten());
         }
         let names: HashMap<_, _> = scope.layout.command_names.iter().map(|(path, name)| (path, name)).collect();
         for path in &scope.command_paths {
@@ -112,15 +119,6 @@ impl<'a> Scan<'a> {
 
     fn stray(&mut self, path: &Path, reason: String) {
         self.strays.push(Stray { path: path.to_owned(), problem: Some(reason) });
-    }
-
-    fn skill(&mut self, folder: &Path, link: Option<PathBuf>) {
-        let path = folder.join("SKILL.md");
-        if let Some(kind) = self.tree.kind(&path) {
-            let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let link = link.or_else(|| (kind == FileKind::Link).then(|| path.clone()));
-            self.pages.push(PageFile { kind: Kind::Skill, name, path, has_folder: true, link });
-        }
     }
 
     fn commands(&mut self, folder: &Path, namespace: &mut Vec<String>, link: Option<&Path>) {

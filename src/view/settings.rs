@@ -123,7 +123,19 @@ impl Settings {
         scalars.retain(|(_, value)| !value.starts_with(['{', '[']));
         scalars.extend(properties(inner(&["env"])));
         let flaw = parsed.err();
-        Ok(Self { path: path.into(), scope, replaced, flaw, rules, overrides, switches, matchers, plugins, scalars, file })
+        Ok(Self {
+            path: path.into(),
+            scope,
+            replaced,
+            flaw,
+            rules,
+            overrides,
+            switches,
+            matchers,
+            plugins,
+            scalars,
+            file,
+        })
     }
 
     /// The file with other text, in which what was not UTF-8 has its bytes again.

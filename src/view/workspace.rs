@@ -1,11 +1,10 @@
 //! Where a run takes place: the repository, the project, the plugin and the personal scope.
 
-use std::collections::HashMap;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use super::{Scope, ScopeKind};
+use crate::base::cache::PathCache;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::{limits, paths, platform};
@@ -13,8 +12,6 @@ use crate::files::git::{Repositories, Repository};
 use crate::files::{JOURNAL, Root, Tree, Unreadable};
 use crate::skill::Page;
 use crate::syntax::quote;
-
-type PageCache = Mutex<HashMap<OsString, Result<Arc<Page>, Unreadable>>>;
 
 /// Every path is absolute.
 #[derive(Clone, Debug)]
@@ -34,8 +31,12 @@ pub struct Workspace<'a> {
     /// Other agents' folders in the home folder that the environment moves, each with its place.
     pub(super) moved_folders: Vec<(&'static str, PathBuf)>,
     /// The pages that were read from the tree as it is before any plan.
-    pages: Arc<PageCache>,
+    pages: PathCache<Result<Arc<Page>, Unreadable>>,
+    /// Likewise, the plugins in each `.claude/skills`.
+    pub(super) inner_plugins: PathCache<Vec<Scope>>,
     repositories: Arc<Repositories>,
+    /// Whether a page that comes from a plan keeps its body.
+    keeps_planned_bodies: bool,
 }
 
 impl<'t> Workspace<'t> {
@@ -61,7 +62,7 @@ impl<'t> Workspace<'t> {
     /// `configured` takes the place of `.claude` in the home folder.
     pub fn new(tree: Tree<'t>, start: PathBuf, home: Option<PathBuf>, configured: Option<PathBuf>) -> Self {
         let personal = configured.or_else(|| Some(tree.real(&home.as_ref()?.join(".claude")))).map(Scope::personal);
-        let (cwd, pages) = (start.clone(), Arc::default());
+        let (cwd, pages) = (start.clone(), PathCache::default());
         let mut workspace = Self {
             tree,
             cwd,
@@ -73,7 +74,9 @@ impl<'t> Workspace<'t> {
             plugin: None,
             moved_folders: vec![],
             pages,
+            inner_plugins: PathCache::default(),
             repositories: Arc::default(),
+            keeps_planned_bodies: true,
         };
         let repository = workspace.upward(&workspace.start).find(|it| tree.exists(&it.join(".git"))).map(Into::into);
         workspace.repository = repository;
@@ -84,10 +87,40 @@ impl<'t> Workspace<'t> {
 
     /// The same place in another tree, such as the one that a plan would leave.
     pub fn in_tree<'p>(&self, tree: Tree<'p>) -> Workspace<'p> {
-        let Self { cwd, start, home, repository, personal, project, moved_folders, pages, repositories, .. } =
-            self.clone();
+        let Self {
+            cwd,
+            start,
+            home,
+            repository,
+            personal,
+            project,
+            moved_folders,
+            pages,
+            inner_plugins,
+            repositories,
+            ..
+        } = self.clone();
         let plugin = self.upward(&start).find_map(|folder| Scope::plugin(tree, folder));
-        Workspace { tree, cwd, start, home, repository, personal, project, plugin, moved_folders, pages, repositories }
+        Workspace {
+            tree,
+            cwd,
+            start,
+            home,
+            repository,
+            personal,
+            project,
+            plugin,
+            moved_folders,
+            pages,
+            inner_plugins,
+            repositories,
+            keeps_planned_bodies: true,
+        }
+    }
+
+    /// For questions that frontmatter answers. It saves a copy of every page that a plan writes.
+    pub fn without_planned_bodies(self) -> Self {
+        Self { keeps_planned_bodies: false, ..self }
     }
 
     /// The work tree whose top is `top`.
@@ -102,17 +135,11 @@ impl<'t> Workspace<'t> {
 
     /// The page at `path`, which is parsed only once however often it is asked for.
     pub fn page(&self, path: &Path) -> Result<Arc<Page>, Unreadable> {
-        let read = || self.tree.text(path, limits::PAGE_BYTES).map(|file| Arc::new(Page::new(file)));
+        let read = || self.tree.text(path, limits::PAGE_BYTES).map(Page::new);
         if self.tree.is_planned(path) {
-            return read();
+            return read().map(|page| Arc::new(if self.keeps_planned_bodies { page } else { page.without_body() }));
         }
-        let cache = || self.pages.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = cache().get(path.as_os_str()).cloned();
-        known.unwrap_or_else(|| {
-            let page = read();
-            cache().insert(path.into(), page.clone());
-            page
-        })
+        self.pages.get(path, || read().map(Arc::new))
     }
 
     /// `from` and its parents, up to the repository's root, and short of the home folder and the personal scope.

@@ -52,5 +52,6 @@ fn a_listing_over_its_budget_is_a_warning() {
         sandbox
             .write(&format!(".claude/commands/c{number}.md"), page(&format!("description: {}", "字".repeat(1000)), ""));
     }
-    sandbox.skill("list").ok().says("101% full (8056 of 8000 characters)").says("drops descriptions");
+    sandbox.skill("list").ok().says("76% full");
+    sandbox.skill("list --model claude-haiku-4-5").ok().says("no room for 8 descriptions");
 }

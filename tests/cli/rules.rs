@@ -198,7 +198,7 @@ fn neighbours() {
     }
     let sandbox = skill(&good);
     sandbox.link(".claude/skills/gone", "../../gone");
-    (0..6).for_each(|n| {
+    (0..16).for_each(|n| {
         sandbox.write(&format!(".claude/commands/c{n}.md"), page(&format!("description: {}", "x".repeat(1500)), ""))
     });
     assert_eq!(findings(&sandbox, "check"), ["warning listing-over-budget", "error dangling-link"]);

@@ -26,7 +26,10 @@ fn the_text_is_exact_and_the_facts_name_their_files() {
        Costs about 4 tokens in every session, and 19 for each use
 
 "#]]);
-    assert_eq!(run.stdout.trim_end(), "Tidy a b, c and $2.\r\n!`touch ran` !`npm test` !`ls` !`touch $(pwd)` \u{1b}[0m");
+    assert_eq!(
+        run.stdout.trim_end(),
+        "Tidy a b, c and $2.\r\n!`touch ran` !`npm test` !`ls` !`touch $(pwd)` \u{1b}[0m"
+    );
     assert_eq!(sandbox.run(&["show", "/tidy", "a b", "c", "--format", "json"]).json()["text"], run.stdout);
     assert!(!sandbox.has("ran"));
 }
@@ -62,18 +65,32 @@ fn the_budget_follows_the_model_and_the_settings() {
     for name in ["a", "b", "c"] {
         sandbox.write(&format!(".claude/commands/{name}.md"), page(&format!("description: {}", name.repeat(700)), ""));
     }
-    let listed = |line| Vec::from_iter(sandbox.skill(line).json()["entries"].as_array().unwrap().iter().map(|it| it["description_listed"] == true));
+    let listed = |line| {
+        Vec::from_iter(
+            sandbox.skill(line).json()["entries"].as_array().unwrap().iter().map(|it| it["description_listed"] == true),
+        )
+    };
     assert_eq!(listed("list --format json"), [true, true, true]);
     assert_eq!(listed("list --format json --model claude-sonnet-4-5"), [true, true, false]);
-    sandbox.skill("list --model claude-sonnet-4-5").says("only the name of /c").says("\"skillListingBudgetFraction\": 0.011");
+    sandbox
+        .skill("list --model claude-sonnet-4-5")
+        .says("only the name of /c")
+        .says("\"skillListingBudgetFraction\": 0.011");
     sandbox.write(".claude/settings.json", r#"{"model": "claude-sonnet-4-5", "skillListingBudgetFraction": 0.011}"#);
     assert_eq!(listed("list --format json"), [true, true, true]);
 }
 
 #[test]
 fn injections_that_abort_or_run_what_is_typed_are_found() {
-    for (line, code) in [("echo \"$(pwd)\"", "ungranted-injection"), ("echo ${X:-y}", "ungranted-injection"), ("echo $ARGUMENTS", "injected-argument")] {
-        let text = page("description: Says it. Use when asked.\nallowed-tools: Bash(echo *), Bash(pwd)", &format!("!`{line}`"));
+    for (line, code) in [
+        ("echo \"$(pwd)\"", "ungranted-injection"),
+        ("echo ${X:-y}", "ungranted-injection"),
+        ("echo $ARGUMENTS", "injected-argument"),
+    ] {
+        let text = page(
+            "description: Says it. Use when asked.\nallowed-tools: Bash(echo *), Bash(pwd)",
+            &format!("!`{line}`"),
+        );
         Sandbox::with(&[(".claude/commands/a.md", &text)]).skill("check").says(code);
     }
 }

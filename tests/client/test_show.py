@@ -10,7 +10,8 @@ SEED = int(os.environ.get("SEED", "1"))
 PIECES = ["$0", "$1", "$2", "$7", "$01", "$ARGUMENTS", "$ARGUMENTS[1]", "$ARGUMENTS[9]", "$place", "$places", "$what",
           "\\$1", "\\\\$0", "\\$place", "\\$x", "${1}", "$1.00", "$1,200", "$1,20", "$1,2000", "$0.", "$1x", "$$",
           "${CLAUDE_SKILL_DIR}", "${CLAUDE_PROJECT_DIR}", "$CLAUDE_SKILL_DIR", "整理", "text", "`code`", "\n", "\r\n",
-          "<!-- note -->", "---", "[0]"]
+          "<!-- note -->", "---", "[0]", "awk '{print $1}'", "gawk -F: '{ print $0, $1 }'", "awk '$1>2 {print $0}'",
+          "awk '{print $1 $0}'", "awk '{print $1;}'", "awk '{print $1,$NF}'"]
 ARGUMENTS = ["a", "two words", "$1", "中文", "it's", "", "*.rs", "!x", "a\\b"]
 
 

@@ -58,20 +58,21 @@ class StartersTest(ClientTest):
         self.assertIn('"for speed"', text)
         self.assertNotIn("not yet added", text)
 
-    def test_pr_summary_hands_its_argument_to_gh_in_a_subagent(self) -> None:
+    def test_pr_summary_may_run_gh_in_a_subagent_and_cannot_write(self) -> None:
         mock = self.write("bin/gh", '#!/bin/sh\necho "gh $2 of <$3>"\n')
         mock.chmod(0o755)
         settings = {"env": {"PATH": f"{mock.parent}:/usr/bin:/bin"}, "permissions": {"allow": ["Write"]}}
         self.write(".claude/settings.json", json.dumps(settings))
         self.start("pr-summary")
-        for argument in "214", "#214", "":
+        for argument in "214", "#214", "it's":
             with self.subTest(argument=argument):
                 text, report = self.sent(f"/pr-summary {argument}".strip())
-                self.assertIn(f"The pull request:\ngh view of <{argument}>\n\nIts diff:\ngh diff of <{argument}>", text)
+                self.assertIn(f"The pull request: {argument}\n", text)
                 self.assertIsNone(report["ran"])
-        calls = (("Write", {"file_path": str(self.project / "new.txt"), "content": "x"}),)
+        calls = ("Bash", {"command": "gh pr diff 214"}), ("Write", {"file_path": str(self.project / "a"), "content": "x"})
         [report] = self.probe("/pr-summary 214", calls=calls, shell=True)["prompts"]
-        self.assertEqual(report["tool_results"], ["[tool error] Permission to use Write has been denied."])
+        self.assertEqual(report["tool_results"],
+                         ["[tool result] gh diff of <214>", "[tool error] Permission to use Write has been denied."])
 
     def test_research_gives_the_question_to_an_agent_that_cannot_edit(self) -> None:
         self.start("research")

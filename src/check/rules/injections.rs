@@ -1,8 +1,8 @@
 //! Shell commands that run before the model sees the page.
 
-use crate::syntax::shell::Permission;
-use crate::syntax::body::{self, Injection, Placeholder, PlaceholderKind};
 use super::prelude::*;
+use crate::syntax::body::{self, Injection, Placeholder, PlaceholderKind};
+use crate::syntax::shell::Permission;
 
 define_rules! {
     checks: [Text(check)];
@@ -51,8 +51,16 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         check_arguments(page, injection, findings);
         let permission = shell::permission(line, page.grants.iter().chain(&page.context.granted_in_settings));
         if are_grants_known && permission == Permission::Substitutes {
-            let finding = page.at(Rule::UngrantedInjection, injection.command.clone(), "no rule with `*` covers a `$(…)` or a `${…}`");
-            findings.push(finding.note("a command that is not allowed stops the whole invocation").help("write it without one, or move it into a script"));
+            let finding = page.at(
+                Rule::UngrantedInjection,
+                injection.command.clone(),
+                "no rule with `*` covers a `$(…)` or a `${…}`",
+            );
+            findings.push(
+                finding
+                    .note("a command that is not allowed stops the whole invocation")
+                    .help("write it without one, or move it into a script"),
+            );
         } else if let (true, Permission::Missing(command)) = (are_grants_known, permission) {
             let words: Vec<&str> = command.split_whitespace().take(2).collect();
             let rule = if words.len() == 2
@@ -77,9 +85,17 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
 fn check_arguments(page: &CheckedPage, injection: &Injection, findings: &mut Vec<Finding>) {
     let up_to_end = &page.text[..injection.command.end];
     // A bare number there is more often awk's own, and another rule's matter.
-    let is_meant = |it: &Placeholder| !matches!(it.kind, PlaceholderKind::Short(_)) || !up_to_end[injection.command.start..].contains("awk");
-    if let Some(argument) = body::placeholders(up_to_end, injection.command.start, &page.frontmatter.arguments()).into_iter().find(is_meant) {
+    let is_meant = |it: &Placeholder| {
+        !matches!(it.kind, PlaceholderKind::Short(_)) || !up_to_end[injection.command.start..].contains("awk")
+    };
+    if let Some(argument) =
+        body::placeholders(up_to_end, injection.command.start, &page.frontmatter.arguments()).into_iter().find(is_meant)
+    {
         let finding = page.at(Rule::InjectedArgument, argument.span, "what is typed here reaches the shell unquoted");
-        findings.push(finding.note("an apostrophe stops the invocation").help("tell the model to run the command, in place of injecting it"));
+        findings.push(
+            finding
+                .note("an apostrophe stops the invocation")
+                .help("tell the model to run the command, in place of injecting it"),
+        );
     }
 }

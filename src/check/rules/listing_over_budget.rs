@@ -1,6 +1,6 @@
 use super::prelude::*;
-use crate::view::listing::Listing;
 use crate::view::Scope;
+use crate::view::listing::Listing;
 
 define_rules! {
     checks: [Targets(check)];

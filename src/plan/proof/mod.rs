@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use super::{Hold, Plan, Remedy};
 use crate::base::diagnostic::{Diagnostic, Severity, count};
 use crate::base::error::{Error, Result};
-use crate::base::paths;
+use crate::base::{parallel, paths};
 use crate::files::Node;
 use crate::view::settings::Settings;
 use crate::view::{Inventory, ScopeKind, Workspace};
@@ -79,6 +79,7 @@ struct Prover<'a> {
     carried: Vec<Carried>,
     found: Differences,
     edits: BTreeMap<PathBuf, BTreeMap<&'static str, usize>>,
+    has_repaired: bool,
 }
 
 impl Plan {
@@ -95,6 +96,7 @@ impl Plan {
             plan: self,
             found: Differences::default(),
             edits: BTreeMap::new(),
+            has_repaired: false,
         };
         // Settings in any project of the repository may speak of a text that moves.
         let moves_text = !prover.carried.is_empty() || !prover.plan.intent.merged.is_empty();
@@ -103,13 +105,28 @@ impl Plan {
         }
         if !prover.plan.is_empty() {
             let mut successions = names::Successions::default();
-            prover.settle(|sides| names::compare(sides, &mut successions))?;
+            // Git's answers are sought beside the names, and stand unless a repair changes the plan.
+            let mut git_agrees = None;
+            prover.settle(|sides| match git_agrees {
+                Some(_) => names::compare(sides, &mut successions),
+                None => {
+                    let (found, agrees) = parallel::join(
+                        sides.carried.len(),
+                        || names::compare(sides, &mut successions),
+                        || is_same_to_git(sides),
+                    );
+                    git_agrees = Some(agrees);
+                    found
+                }
+            })?;
             prover.settle(|sides| name_rules::compare(sides, &successions))?;
             prover.settle(file_rules::compare)?;
-            prover.settle(filters::follow_folders)?;
-            prover.settle(filters::compare)?;
-            let mut is_first = true;
-            prover.settle(|sides| ignores::compare(sides, std::mem::take(&mut is_first)))?;
+            if git_agrees != Some(true) || prover.has_repaired {
+                prover.settle(filters::follow_folders)?;
+                prover.settle(filters::compare)?;
+                let mut is_first = true;
+                prover.settle(|sides| ignores::compare(sides, std::mem::take(&mut is_first)))?;
+            }
             prover.settle(identity::compare)?;
         }
         let Prover { mut plan, found: Differences { mut holds, notes, .. }, edits, carried, .. } = prover;
@@ -162,6 +179,7 @@ impl Prover<'_> {
                 self.found.notes.extend(found.notes);
                 break;
             }
+            self.has_repaired = true;
             for Repair { path, node, edits: (number, noun) } in found.repairs {
                 match self.plan.current(&path)? {
                     Node::Absent => self.plan.create(&path, node)?,
@@ -174,6 +192,15 @@ impl Prover<'_> {
         }
         Ok(())
     }
+}
+
+fn is_same_to_git(sides: &Sides) -> bool {
+    let is_empty = |it: Differences| {
+        it.holds.is_empty() && it.repairs.is_empty() && it.unless_repaired.is_empty() && it.notes.is_empty()
+    };
+    is_empty(filters::follow_folders(sides))
+        && is_empty(filters::compare(sides))
+        && is_empty(ignores::compare(sides, true))
 }
 
 /// In the order of their new places.
@@ -196,7 +223,7 @@ fn carried(plan: &Plan) -> Vec<Carried> {
 
 impl<'a> Sides<'a> {
     fn of(before: &'a Workspace<'a>, plan: &'a Plan, carried: &'a [Carried]) -> Self {
-        Self { before, after: before.in_tree(plan.tree()), plan, carried }
+        Self { before, after: before.in_tree(plan.tree()).without_planned_bodies(), plan, carried }
     }
 
     /// The folders that move as a whole, without those inside them. An undo has none: it restores their rules.
