@@ -144,7 +144,8 @@ impl Operation {
     pub(super) fn paths(&self, root: &Root) -> Result<Vec<PathBuf>> {
         let records = &self.manifest()?.changes;
         let found: Vec<PathBuf> = records.iter().map(|it| paths::normalize(&root.folder.join(&it.path))).collect();
-        let root = Root { is_confined: root.is_confined || !self.is_ours(), ..root.clone() };
+        let is_ours = self.is_ours();
+        let root = Root { is_confined: root.is_confined || !is_ours, reaches_personal: is_ours, ..root.clone() };
         let by_path: HashMap<&Path, _> = found.iter().map(PathBuf::as_path).zip(records).collect();
         crate::base::parallel::try_for_each(found.iter().zip(records), |(path, record)| {
             let changed_parents = || path.ancestors().skip(1).filter_map(|parent| Some((parent, by_path.get(parent)?)));

@@ -69,7 +69,8 @@ pub fn plan_recovery(root: &Root, accepts_foreign: bool) -> Result<Vec<(Plan, Op
 /// The plan that reverts `operation`. Refuses if that would destroy later work.
 fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<Plan> {
     let (paths, records) = (operation.paths(root)?, &operation.manifest()?.changes);
-    let mut plan = Plan::new(root.clone(), format!("undo {}", operation.summary()));
+    let reaches_personal = root.is_confined && paths.iter().any(|path| !path.starts_with(&root.folder));
+    let mut plan = Plan::new(Root { reaches_personal, ..root.clone() }, format!("undo {}", operation.summary()));
     let mut edited: Vec<(PathBuf, &str)> = vec![];
     for ((path, record), mut earlier) in paths.iter().zip(records).zip(operation.earlier_nodes()?) {
         let is_in_restored_folder = plan.changes.get(paths::parent(path)).is_some_and(|it| !it.before.is_folder());

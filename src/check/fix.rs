@@ -100,7 +100,8 @@ pub fn check_and_fix(
     let mut result = FixedPage { findings: check(original), fixed: vec![], edited: None };
     let is_wanted =
         |fix: &&Fix| options.fixing == Fixing::All || options.fixing == Fixing::Safe && fix.effect.is_none();
-    let is_linked = target.is_linked || options.fixing != Fixing::None && tree.why_irreplaceable(target.path).is_some();
+    let is_linked =
+        target.is_linked || options.fixing != Fixing::None && crate::view::why_uneditable(tree, target.path).is_some();
     for _ in 0..if is_linked || original.is_none() { 0 } else { ROUNDS } {
         let mut splices = Splices::default();
         for finding in &result.findings {

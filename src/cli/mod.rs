@@ -7,6 +7,8 @@ mod list;
 mod migrate;
 mod new;
 mod package;
+mod rehome;
+mod remove;
 mod rename;
 mod session;
 mod share;
@@ -70,6 +72,8 @@ enum Command {
     Upgrade(upgrade::UpgradeArgs),
     Check(check::CheckArgs),
     Rename(rename::RenameArgs),
+    Move(rehome::MoveArgs),
+    Remove(remove::RemoveArgs),
     List(list::ListArgs),
     Show(show::ShowArgs),
     Share(share::ShareArgs),
@@ -132,6 +136,8 @@ fn run(session: &Session, command: Command) -> Result<ExitStatus> {
         Command::Migrate(args) => migrate::run(session, args),
         Command::Upgrade(args) => upgrade::run(session, args),
         Command::Rename(args) => rename::run(session, args),
+        Command::Move(args) => rehome::run(session, args),
+        Command::Remove(args) => remove::run(session, args),
         Command::List(args) => list::run(session, args),
         Command::Show(args) => show::run(session, args),
         Command::Check(args) => check::run(session, args),

@@ -53,6 +53,10 @@ pub struct UpgradeArgs {
     #[arg(long)]
     sections: bool,
 
+    /// Edit a skill that an installer owns, and will overwrite
+    #[arg(long)]
+    force: bool,
+
     /// Work on the personal scope
     #[arg(short, long)]
     global: bool,
@@ -69,6 +73,7 @@ pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
     session.prepare(scope, write)?;
     let view = View::here(workspace, scope);
     let target = pick(session, upgrade::candidates(&view, scope, args.name.as_deref(), session.asks(write))?)?;
+    target.check_owned(workspace.tree, args.force)?;
     let from_start = |files: &[PathBuf]| files.iter().map(|file| workspace.start.join(file)).collect();
     let mut options = UpgradeOptions {
         level,

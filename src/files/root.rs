@@ -18,12 +18,22 @@ pub struct Root {
     pub journal: PathBuf,
     /// Whether every change must lie inside `folder`. Links in the personal scope are the user's own, and lead out.
     pub is_confined: bool,
+    /// The agents' folders in the home, which a move between scopes changes as well.
+    pub personal: Vec<PathBuf>,
+    /// Whether changes may lie in those too.
+    pub reaches_personal: bool,
 }
 
 impl Root {
+    /// The bounds of a move between the project and the personal scope.
+    pub fn reaching_personal(self) -> Self {
+        Self { reaches_personal: true, ..self }
+    }
+
     /// Whether a change to `path` is out of bounds: outside a project, in `.git`, or in the journal.
     pub fn forbids(&self, path: &Path) -> bool {
-        let inside = path.strip_prefix(&self.folder).ok();
+        let personal = self.personal.iter().filter(|_| self.reaches_personal).find(|it| path.starts_with(it));
+        let inside = path.strip_prefix(personal.and_then(|it| it.parent()).unwrap_or(&self.folder)).ok();
         let below = inside.map_or_else(|| paths::relative(path, &self.folder).into(), Cow::Borrowed);
         // Windows ignores trailing dots and spaces, and has short names.
         let is_off_limits = |name: &std::ffi::OsStr| {

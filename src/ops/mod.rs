@@ -4,6 +4,8 @@ pub mod list;
 pub mod migrate;
 pub mod new;
 pub mod package;
+pub mod rehome;
+pub mod remove;
 pub mod rename;
 pub mod share;
 pub mod show;

@@ -38,6 +38,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
         )
     })?;
     let entry = &view.entries[index];
+    entry.check_owned(workspace.tree, force)?;
     let new = new.trim_start_matches('/');
     // A path stands for the name that it gives.
     let old = if entry.answers_to(old) { old } else { &entry.name };

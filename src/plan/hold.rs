@@ -2,6 +2,7 @@
 
 use self::Remedy::{Force, Keep, Rename, Repair};
 use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::error::Error;
 
 #[derive(Clone, Debug)]
 pub struct Hold {
@@ -163,6 +164,14 @@ impl Hold {
     pub fn without(mut self, remedy: Remedy) -> Self {
         self.remedies.retain(|(offered, _)| *offered != remedy);
         self
+    }
+
+    /// The error of a command that this stops. `what` completes "cannot".
+    pub fn refusal(self, what: &str, has_force_flag: bool) -> Error {
+        let help = (has_force_flag && self.offers(Force)).then_some("to accept that, add `--force`");
+        let message = format!("cannot {what}: {}", self.diagnostic.message);
+        let diagnostic = Diagnostic { message, severity: Severity::Error, ..self.diagnostic };
+        Error::refused(help.into_iter().fold(diagnostic, Diagnostic::help))
     }
 
     pub fn offers(&self, remedy: Remedy) -> bool {

@@ -42,6 +42,10 @@ pub struct Intent {
     mirrors: HashSet<PathBuf>,
     /// The pages that give up their names.
     pub renamed: HashSet<PathBuf>,
+    /// The pages that go to another scope.
+    pub rehomed: HashSet<PathBuf>,
+    /// The plugins that those leave or join, which count as enabled.
+    pub plugins: BTreeSet<PathBuf>,
     /// Sources that were no page of Claude Code's, and whose skills must load.
     pub added: HashSet<PathBuf>,
     /// The repository's other projects and plugins, where a client may start too.

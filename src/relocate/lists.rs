@@ -98,7 +98,11 @@ impl<'a> Lists<'_, 'a> {
     fn path(&self, path: &StringLit) -> Option<String> {
         match self.change_of(path) {
             None => Some(self.source[json::span(path)].to_owned()),
-            Some(PathChange::Moves(relocation, to)) if !relocation.changes_kind => {
+            Some(PathChange::Moves(relocation, to))
+                if !relocation.changes_kind
+                    && to.starts_with(self.base)
+                    && relocation.before.is_in_plugin() == relocation.after.is_in_plugin() =>
+            {
                 let end = if path.value.ends_with('/') { "/" } else { "" };
                 Some(quote::json(&format!("./{}{end}", paths::slashed(&paths::relative(to, self.base)))))
             }

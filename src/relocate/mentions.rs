@@ -114,13 +114,14 @@ impl<'a> Mentions<'a> {
         if let Some((key, (relocation, to))) = moving.longest_match(&normal) {
             let length = separator.len() + key.replace('/', separator).len();
             // Where `skills` is a link, the way through it is the one that people know.
-            let way = match to.strip_prefix(&moving.real_skills) {
-                Ok(inside) => Path::new("skills").join(inside),
-                Err(_) => paths::relative(to, paths::parent(folder)),
+            let (lead, way) = match to.strip_prefix(&moving.real_skills) {
+                Ok(inside) => (0, Path::new("skills").join(inside)),
+
+                Err(_) => self.way_out(before, separator, paths::parent(folder), to),
             };
             let replacement = paths::slashed(&way).replace('/', separator);
             return Some(Mention {
-                span: name.start..name.end + length,
+                span: name.start - lead..name.end + length,
                 target: Mentioned::Moved { relocation, replacement },
             });
         }
@@ -133,6 +134,28 @@ impl<'a> Mentions<'a> {
         let is_certain = loosely || before.ends_with(['/', '\\']) || fixed.len() < typed.len();
         (is_certain && self.workspace.tree.is_folder(&inner))
             .then_some(Mention { span: name, target: Mentioned::Folder(inner) })
+    }
+
+    /// For a file that leaves the folder `scope`: how many bytes of `before` go too, and the way from what stays to `to`.
+    fn way_out(&self, before: &str, separator: &str, scope: &Path, to: &Path) -> (usize, PathBuf) {
+        let typed = before[text::run_start(before, before.len(), is_path_char)..].trim_start_matches('@');
+        match (scope.starts_with(&self.root), to.strip_prefix(&self.root)) {
+            (true, Ok(_)) => {
+                let (mut rest, mut base) = (typed, scope);
+                while let Some(shorter) = rest
+                    .strip_suffix(&format!("{}{separator}", paths::file_name(base)))
+                    .filter(|_| !to.starts_with(base))
+                {
+                    (rest, base) = (shorter, paths::parent(base));
+                }
+                (typed.len() - rest.len(), paths::relative(to, base))
+            }
+            (false, Ok(inside)) => (typed.len(), inside.to_owned()),
+            (_, Err(_)) => {
+                let in_home = self.workspace.home.as_ref().and_then(|home| to.strip_prefix(home).ok());
+                (typed.len(), in_home.map_or(to.to_owned(), |it| Path::new("~").join(it)))
+            }
+        }
     }
 
     /// A path in pieces, as in `join(root, ".claude", "commands", "deploy.md")`.

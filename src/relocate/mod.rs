@@ -14,6 +14,7 @@ mod path_lists;
 mod programs;
 mod references;
 mod relink;
+mod removal;
 pub mod sections;
 mod uses;
 

@@ -1,5 +1,6 @@
 //! Planning the edits for the relocations that go ahead.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -285,11 +286,18 @@ impl Rewriter<'_> {
             .iter()
             .filter(|it| plan.planned(&it.path) != Some(&Node::Absent) && !moved.rewritten.contains(&*it.path));
         let staying = staying.filter(|it| it.role != Role::Undecodable && self.mover.may_edit(&it.path));
-        let edited = parallel::map(staying, |it| (&*it.path, &*it.file, self.edits(&it.file.text, &it.path, &it.path)));
+        // The plan may have edited a file already.
+        let planned =
+            |path: &Path| plan.planned(path).and_then(|_| plan.tree().text(path, crate::base::limits::FILE_BYTES).ok());
+        let edited = parallel::map(staying, |it| {
+            let file = planned(&it.path).map_or(Cow::Borrowed(&*it.file), Cow::Owned);
+            let edits = self.edits(&file.text, &it.path, &it.path);
+            (&*it.path, file, edits)
+        });
         for (path, file, edits) in edited {
             // A rule that could not follow would lift a denial, so the proof must meet that file.
             let cause = (!edits.splices.is_empty() && !file.text.contains("Skill("))
-                .then(|| self.mover.workspace.tree.why_irreplaceable(path))
+                .then(|| crate::view::why_uneditable(self.mover.workspace.tree, path))
                 .flatten();
             if let Some((cause, (span, _))) = cause.zip(edits.splices.iter().next()) {
                 let warning =

@@ -11,12 +11,13 @@ use super::programs::{CommandFolders, Program};
 use super::uses::Uses;
 use super::{Relocation, lists, parts};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::error::Result;
 use crate::base::{parallel, paths, text};
 use crate::files::{TextFile, Unreadable};
-use crate::plan::{Hold, HoldKind};
+use crate::plan::{Hold, HoldKind, Remedy};
 use crate::syntax::body;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::view::{Inventory, Scope, View, Workspace};
+use crate::view::{Inventory, Scope, ScopeKind, View, Workspace};
 
 pub struct Mover<'a> {
     pub(super) workspace: &'a Workspace<'a>,
@@ -93,8 +94,16 @@ impl<'a> Mover<'a> {
 
     /// Other agents' personal folders lie beside the personal scope, and belong to it.
     pub(super) fn may_edit(&self, path: &Path) -> bool {
+        let is_personal = |it: &Relocation| it.scope.kind == ScopeKind::Personal && path.starts_with(&it.scope.folder);
         path.starts_with(&self.root) && !self.absent.contains(path)
+            || self.relocations.first().is_some_and(is_personal)
             || self.relocations.first().is_some_and(|it| !it.changes_kind && path.starts_with(&it.source_folder))
+    }
+
+    /// Refuses at the first hold, for a change that goes ahead whole or not at all. `what` completes "cannot".
+    pub fn refuse_holds(&self, what: &str, force: bool) -> Result<()> {
+        let first = self.holds().into_iter().map(|(_, hold)| hold).find(|hold| !(force && hold.offers(Remedy::Force)));
+        first.map_or(Ok(()), |hold| Err(hold.refusal(what, true)))
     }
 
     /// Each with the position of its relocation.

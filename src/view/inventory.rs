@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::manifest::Marketplace;
 use super::{Scope, ScopeKind, Workspace};
 use crate::base::paths;
-use crate::files::{FileKind, Walk};
+use crate::files::{FileKind, Tree, Walk};
 
 #[derive(Debug, Default)]
 pub struct Inventory {
@@ -66,6 +66,23 @@ impl Inventory {
             list.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
         }
         Self { files: walk.files, links: walk.links, scopes }
+    }
+
+    /// Takes in the files and links of `other`.
+    pub fn add(&mut self, other: Self) {
+        for (list, more) in [(&mut self.files, other.files), (&mut self.links, other.links)] {
+            list.extend(more);
+            list.sort_unstable();
+            list.dedup();
+        }
+    }
+
+    /// Takes out the links that lead to `folder`, which is a real path, from a folder of skills.
+    pub fn take_links_to(&mut self, tree: Tree, folder: &Path) -> Vec<PathBuf> {
+        let is_twin = |link: &mut PathBuf| {
+            paths::parent(link).ends_with("skills") && tree.real(link) == folder && !link.starts_with(folder)
+        };
+        self.links.extract_if(.., is_twin).collect()
     }
 
     /// What is below `top`, as far as git does not ignore it.

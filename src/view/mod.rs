@@ -7,6 +7,7 @@ mod availability;
 mod entry;
 pub mod expansion;
 mod installed;
+mod installers;
 mod inventory;
 pub mod invocation;
 pub mod listing;
@@ -28,6 +29,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use self::availability::{Clash, NameObjection};
 pub use self::entry::{Entry, Kind, Stray};
+pub use self::installers::why_uneditable;
 pub use self::inventory::Inventory;
 use self::names::{Claim, Names};
 use self::scan::{PageFile, Scan};

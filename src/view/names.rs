@@ -74,6 +74,10 @@ impl Claim {
         (entry.loads() && entry.scope.is_for_claude).then_some(claim)
     }
 
+    pub fn is_in_plugin(&self) -> bool {
+        self.rank.is_plugin
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &String> {
         [&self.name].into_iter().chain(&self.aliases)
     }

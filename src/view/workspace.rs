@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Scope, ScopeKind};
+use crate::agents::Agent;
 use crate::base::cache::PathCache;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, IoContext, Result};
@@ -160,7 +161,8 @@ impl<'t> Workspace<'t> {
     /// Whether `folder` has a `.claude` that is not the personal one.
     pub fn has_project_folder(&self, folder: &Path) -> bool {
         let claude = folder.join(".claude");
-        self.tree.is_folder(&claude)
+        // A plan leaves it to the journal to make that folder.
+        (self.tree.is_folder(&claude) || !self.tree.is_disk() && self.tree.is_folder(&claude.join("skills")))
             && self.personal.as_ref().is_none_or(|personal| personal.folder != self.tree.real(&claude))
     }
 
@@ -241,7 +243,10 @@ impl<'t> Workspace<'t> {
         let (tree, is_confined) = (self.tree.unplanned(), scope.kind != ScopeKind::Personal);
         let folder = self.root_folder(scope).to_owned();
         let journal = if is_confined { tree.real(&folder.join(".claude")) } else { folder.clone() }.join(JOURNAL);
-        Root { tree, folder, journal, is_confined }
+        let others = Agent::ALL.iter().flat_map(|it| it.facts().personal.first()).filter(|name| **name != ".claude");
+        let others = self.home.iter().flat_map(|home| others.clone().map(|name| self.in_home(home, name)));
+        let own = self.personal.iter().flat_map(|it| [it.folder.clone(), tree.real(&it.skills())]);
+        Root { tree, folder, journal, is_confined, personal: own.chain(others).collect(), reaches_personal: false }
     }
 
     /// The repository, or else the outermost project or plugin at hand; for a personal scope, its own folder.

@@ -19,6 +19,7 @@ mod journal;
 mod layers;
 mod layouts;
 mod leaks;
+mod life;
 mod limits;
 mod list;
 mod migrate;

@@ -179,6 +179,7 @@ pub fn plan(
     };
     let is_edited = after != file.node();
     if is_edited {
+        target.check_owned(workspace.tree, force)?;
         plan.replace(&path, file.node(), after)?;
     }
     let mut shared = reach(&mut plan, workspace, scope, &folder, &page, agents, copy)?;

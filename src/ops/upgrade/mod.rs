@@ -253,7 +253,7 @@ mod tests {
             let scratch = tempfile::tempdir().unwrap();
             let folder = Tree::DISK.real(scratch.path());
             let (path, source) = (folder.join("SKILL.md"), lines.join("\n").replace("ROWS", &"row\n".repeat(51)));
-            let mut plan = Plan::new(Root { journal: folder.join("journal"), folder, is_confined: true, tree: Tree::DISK }, "");
+            let mut plan = Plan::new(Root { journal: folder.join("journal"), folder, is_confined: true, personal: vec![], reaches_personal: false, tree: Tree::DISK }, "");
             plan.create(&path, Node::text(&source)).unwrap();
             let options = UpgradeOptions { split: true, sections: add_sections(&path, &source).is_ok(), ..UpgradeOptions::default() };
             let [first, second] = [(); 2].map(|()| {

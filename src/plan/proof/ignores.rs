@@ -47,7 +47,9 @@ pub fn compare(sides: &Sides, is_first: bool) -> Differences {
         let carried: Vec<&Carried> =
             changed.iter().filter_map(|path| by_destination.get(path.as_os_str()).copied()).collect();
         let top = repair.after.repository.top.clone();
-        let is_here = |it: &&Carried| sides.before.repository_of(&it.to, &sides.plan.root.folder).top == top;
+        let is_here = |it: &&Carried| {
+            it.to.starts_with(&top) && sides.before.repository_of(&it.to, &sides.plan.root.folder).top == top
+        };
         sides.moved_folders().filter(|_| is_first).filter(is_here).for_each(|it| repair.follow_folder(it));
         // A line in the middle of a file is not supposed, so the files wait for the next round.
         if repair.added.is_empty() {
@@ -119,6 +121,10 @@ impl<'a> IgnoreRepair<'a> {
 
     fn follow_file(&mut self, Carried { from, real, to, leaves, .. }: &Carried) {
         let (source, target) = (self.before(real).repository.clone(), self.after.repository.clone());
+        // No repository holds its new place.
+        if !to.starts_with(&target.top) {
+            return;
+        }
         let is_within = self.sides.is_at_hand(real, &target.top);
         if let Some(cause) = source.failure().or(target.failure()).filter(|_| is_within) {
             let cause = format!("git does not say whether it would commit it: {cause}");
@@ -133,7 +139,12 @@ impl<'a> IgnoreRepair<'a> {
                 "git is told to overlook its edits, and would commit them in a new file",
                 help,
             );
-        } else if *leaves && is_within && source.top != target.top && !self.sides.plan.intent.is_undo {
+        } else if *leaves
+            && is_within
+            && source.top != target.top
+            && !self.sides.plan.intent.is_undo
+            && !self.sides.plan.root.reaches_personal
+        {
             let cause = format!("it belongs to the repository in `{}`", self.sides.before.show(&source.top));
             return self.hold(from, HoldKind::OtherRepository, cause, "move it in that repository");
         }

@@ -15,8 +15,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::{Hold, Plan, Remedy};
-use crate::base::diagnostic::{Diagnostic, Severity, count};
-use crate::base::error::{Error, Result};
+use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::error::Result;
 use crate::base::{parallel, paths};
 use crate::files::Node;
 use crate::view::settings::Settings;
@@ -145,11 +145,7 @@ impl Plan {
     pub fn prove_whole(self, workspace: &Workspace, what: &str, force: Option<bool>) -> Result<Proved> {
         self.prove(workspace, |_, _| force == Some(true))?.map_err(|mut holds| {
             holds.sort_by_key(|(_, hold)| hold.offers(Remedy::Force));
-            let (_, hold) = holds.swap_remove(0);
-            let help = (force.is_some() && hold.offers(Remedy::Force)).then_some("to accept that, add `--force`");
-            let message = format!("cannot {what}: {}", hold.diagnostic.message);
-            let diagnostic = Diagnostic { message, severity: Severity::Error, ..hold.diagnostic };
-            Error::refused(help.into_iter().fold(diagnostic, Diagnostic::help))
+            holds.swap_remove(0).1.refusal(what, force.is_some())
         })
     }
 }

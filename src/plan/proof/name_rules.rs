@@ -147,7 +147,17 @@ impl<'a> SettingsRepair<'a> {
         // The client ignores overrides for plugins.
         let (before, after) = (self.before.override_for(old), self.after.override_for(new));
         match (before, after) {
-            _ if it.start.is_none() => {}
+            (Some((key, value)), _) if it.joins_plugin && value != "on" => {
+                let diagnostic = Diagnostic::warning("`skillOverrides` does not apply in a plugin").at(
+                    &self.before.path,
+                    self.before.text(),
+                    key.span.clone(),
+                );
+                let hold = Hold::new(HoldKind::OutsideSetting, diagnostic)
+                    .by_hand("say that in its frontmatter, or remove the setting");
+                self.found.holds.push((it.source.clone(), hold));
+            }
+            _ if it.start.is_none() || it.joins_plugin => {}
             (_, Some((key, later))) => {
                 // Where this file is silent on the old name, another may speak, and be overruled under the new one.
                 let earlier = before.map_or_else(|| self.override_in_force(it), |(_, value)| value.to_owned());

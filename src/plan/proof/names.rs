@@ -7,7 +7,7 @@ use super::{Carried, Differences, Sides, layout};
 use crate::base::diagnostic::Diagnostic;
 use crate::plan::{Hold, HoldKind, Remedy};
 use crate::view::names::{Claim, Names};
-use crate::view::{Entry, Scope, ScopeKind, View};
+use crate::view::{Entry, Scope, ScopeKind, View, Workspace};
 
 /// What became of the names, for the rules that speak of them.
 #[derive(Default)]
@@ -26,6 +26,7 @@ pub struct Succession {
     pub before: Claim,
     pub after: Claim,
     pub keeps_source: bool,
+    pub joins_plugin: bool,
     /// Where the client starts. `None` in a plugin, which may be enabled anywhere.
     pub start: Option<PathBuf>,
 }
@@ -56,7 +57,7 @@ pub fn compare(sides: &Sides, successions: &mut Successions) -> Differences {
     let starts = sides
         .starts()
         .into_iter()
-        .map(|start| (sides.before.scopes_from(&start), sides.after.scopes_from(&start), Some(start)));
+        .map(|start| (scopes(sides, sides.before, &start), scopes(sides, &sides.after, &start), Some(start)));
     let mut plugins =
         sides.plan.intent.scopes.iter().chain(&sides.before.plugin).map(|it| &it.base).collect::<Vec<_>>();
     plugins.sort();
@@ -88,6 +89,14 @@ pub fn compare(sides: &Sides, successions: &mut Successions) -> Differences {
     found
 }
 
+/// What a client that starts in `start` loads on one side.
+fn scopes(sides: &Sides, side: &Workspace, start: &Path) -> Vec<Scope> {
+    let mut scopes = side.scopes_from(start);
+    let plugins = Vec::from_iter(sides.plan.intent.plugins.iter().filter_map(|base| Scope::plugin(side.tree, base)));
+    scopes.retain(|it| !plugins.contains(it));
+    [scopes, plugins].concat()
+}
+
 impl Loaded<'_> {
     fn carried_to(&self, entry: &Entry) -> Option<&Carried> {
         let place = || self.sides.after.tree.real_place(&entry.path);
@@ -117,7 +126,14 @@ impl Loaded<'_> {
         let earlier: HashMap<_, usize> =
             loading.rev().map(|(index, it)| ((it.real_path().as_os_str(), &it.scope.namespace), index)).collect();
         // One file may load as a project's and as a plugin's.
-        let earlier = |entry: &Entry| earlier.get(&(self.text_of(entry).as_os_str(), &entry.scope.namespace)).copied();
+        let rehomed = &self.sides.plan.intent.rehomed;
+        let by_text = |text: &Path| {
+            self.before.entries.iter().position(|it| it.loads() && it.scope.is_for_claude && it.real_path() == text)
+        };
+        let earlier = |entry: &Entry| match self.text_of(entry) {
+            text if rehomed.contains(text) => by_text(text),
+            text => earlier.get(&(text.as_os_str(), &entry.scope.namespace)).copied(),
+        };
 
         let (mut lost, mut names) = (vec![], names_before.iter().collect::<Vec<_>>());
         names.retain(|(name, claimants)| {
@@ -140,7 +156,11 @@ impl Loaded<'_> {
             .filter(|it| it.loads() && earlier(it).is_none() && !self.sides.after.tree.is_planned(&it.path));
         let unexpected: Vec<&Entry> = unexpected.collect();
         let still_loaded: HashSet<&Path> = self.after.entries.iter().map(|it| self.text_of(it)).collect();
-        let unloaded = self.before.entries.iter().filter(|it| it.loads() && !still_loaded.contains(it.real_path()));
+        let unloaded = self
+            .before
+            .entries
+            .iter()
+            .filter(|it| it.loads() && !still_loaded.contains(it.real_path()) && !rehomed.contains(it.real_path()));
         let is_explained = layout::keep_loading(self, &unloaded.collect::<Vec<_>>(), &unexpected, found);
         for (name, old, new) in lost.into_iter().filter(|(_, old, _)| !is_explained && !self.gives_up_names(old)) {
             found.holds.extend(self.blame(name, old, new));
@@ -178,6 +198,7 @@ impl Loaded<'_> {
                 before: before.clone(),
                 after: after.clone(),
                 keeps_source,
+                joins_plugin: entry.scope.kind == ScopeKind::Plugin && old.scope.kind != ScopeKind::Plugin,
                 start: start.clone(),
             });
         }

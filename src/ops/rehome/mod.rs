@@ -1,0 +1,222 @@
+//! Skills move between the project, the personal scope and plugins.
+
+mod plugin;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::agents::{Agent, standard};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::{limits, paths, secrets};
+use crate::files::Node;
+use crate::files::git::Ignores;
+use crate::plan::{Plan, Proved};
+use crate::relocate::{Moved, Mover, Relocation};
+use crate::view::names::Claim;
+use crate::view::{Clash, Entry, Inventory, Kind, Scope, ScopeKind, View, Workspace};
+
+#[derive(Clone)]
+pub enum Destination {
+    Project,
+    Personal,
+    /// As it was typed.
+    Plugin(PathBuf),
+}
+
+pub struct Rehoming {
+    pub plan: Proved,
+    pub skills: Vec<RehomedSkill>,
+    pub scope: Scope,
+    pub moved: Moved,
+    /// The plugin's `NAME@MARKETPLACE`, and the marketplace's folder, unless it is enabled already.
+    pub to_install: Option<(String, PathBuf)>,
+}
+
+pub struct RehomedSkill {
+    /// Slash names.
+    pub old: String,
+    pub new: String,
+    pub folder: PathBuf,
+}
+
+/// It is recorded in the project's journal, so that one `undo` from here reverts it. With `only_personal`, `names` are
+/// personal skills.
+pub fn plan(
+    workspace: &Workspace,
+    names: &[String],
+    destination: &Destination,
+    only_personal: bool,
+    force: bool,
+) -> Result<Rehoming> {
+    let (tree, project, personal) = (workspace.tree, workspace.scope(false)?, workspace.scope(true)?);
+    let mut inventory = Inventory::take(workspace, project);
+    let view = View::around(workspace, project, &inventory.scopes);
+    let mut plan = Plan::new(workspace.root(project), format!("move {}", names.join(" ")));
+    let (scope, to_install) = match destination {
+        Destination::Project => (project.clone(), None),
+        Destination::Personal => (personal.clone(), None),
+        Destination::Plugin(typed) => {
+            plugin::prepare(workspace, &mut plan, &tree.real(&paths::normalize(&workspace.start.join(typed))))?
+        }
+    };
+    let files = plan.changes.iter().filter(|(_, it)| !it.after.is_folder());
+    let plugin_files = Vec::from_iter(
+        files.map(|(path, it)| (path.clone(), if it.before.exists() { "1 plugin" } else { "new" }.to_owned())),
+    );
+    let mut entries: Vec<Entry> = vec![];
+    for name in names {
+        let entry = find(&view, [project, personal], &scope, name, only_personal)?;
+        entries.extend(
+            (entry.scope.folder != scope.folder && entries.iter().all(|it| it.path != entry.path)).then_some(entry),
+        );
+    }
+    if entries.iter().any(|it| it.scope.kind == ScopeKind::Personal) {
+        inventory.add(Inventory::take(workspace, personal));
+    }
+    plan.root.reaches_personal =
+        entries.iter().map(|it| &*it.scope).chain([&scope]).any(|it| it.kind == ScopeKind::Personal);
+
+    let (mut relocations, mut links) = (vec![], vec![]);
+    for entry in &entries {
+        entry.check_owned(tree, force)?;
+        let (source, folder) = (tree.real(entry.folder()), tree.real(&scope.skills()).join(&entry.name));
+        relocations.push(relocation(&view, entry, &scope, &folder, force)?);
+        links.push((inventory.take_links_to(tree, &source), source, folder));
+    }
+    let what = format!("move {}", crate::base::diagnostic::quoted_list(names));
+    let mover = Mover::new(&view, project, &inventory, &relocations);
+    mover.refuse_holds(&what, force)?;
+    let mut moved = mover.plan(&mut plan, &vec![true; relocations.len()], HashMap::new())?;
+    for (entry, (links, source, folder)) in entries.iter().zip(&links) {
+        relink(workspace, &mut plan, &workspace.owner(&entry.scope), &scope, links, [source, folder])?;
+        plan.intent.rehomed.insert(entry.real_path().to_owned());
+        plan.intent.renamed.extend((entry.scope.namespace != scope.namespace).then(|| entry.real_path().to_owned()));
+        plan.intent.plugins.extend(
+            [&*entry.scope, &scope].into_iter().filter(|it| it.kind == ScopeKind::Plugin).map(|it| it.base.clone()),
+        );
+    }
+    plan.intent.scopes.push(scope.clone());
+    let mut plan = plan.prove_whole(workspace, &what, Some(force))?;
+    if !force {
+        refuse_credentials(workspace, &plan)?;
+    }
+    moved.add_repairs(&mut plan);
+    moved.updated.extend(plugin_files);
+    let skill = |(entry, (_, _, folder)): (&Entry, (_, _, PathBuf))| {
+        let old = entry.known_name();
+        RehomedSkill {
+            new: scope.slash_name(old.strip_prefix(&entry.scope.slash_name("")).unwrap_or(&old)),
+            old,
+            folder,
+        }
+    };
+    Ok(Rehoming { plan, skills: entries.iter().zip(links).map(skill).collect(), scope, moved, to_install })
+}
+
+/// A skill that is not in `destination` comes before one that is; a plugin's is named with its prefix.
+fn find(
+    view: &View,
+    [project, personal]: [&Scope; 2],
+    destination: &Scope,
+    name: &str,
+    only_personal: bool,
+) -> Result<Entry> {
+    if only_personal {
+        return view.find_skill(personal, name);
+    }
+    let is_in_plugin = |it: &&Entry| {
+        it.kind == Kind::Skill && !it.scope.is_read_only && it.scope.kind == ScopeKind::Plugin && it.answers_to(name)
+    };
+    let first = view.find_skill(project, name);
+    let others =
+        view.find_skill(personal, name).ok().into_iter().chain(view.entries.iter().filter(is_in_plugin).cloned());
+    let mut found: Vec<Entry> = first.as_ref().ok().cloned().into_iter().chain(others).collect();
+    found.sort_by_key(|it| it.scope.folder == destination.folder);
+    found.into_iter().next().map_or(first, Ok)
+}
+
+fn relocation(view: &View, entry: &Entry, scope: &Scope, folder: &Path, force: bool) -> Result<Relocation> {
+    let (tree, source) = (view.workspace.tree, view.workspace.tree.real(entry.folder()));
+    if entry.is_plugin_root() {
+        return Err(Error::refused(Diagnostic::error("this skill's folder is the whole plugin").file(&entry.path)));
+    }
+    let is_news = |clash| match clash {
+        Clash::PathTaken => true,
+        Clash::Claimed(other) => view.entries[other].scope.folder == scope.folder && !force,
+        Clash::NotAllowed | Clash::Builtin => false,
+    };
+    if let Some(objection) = view.objection(scope, &entry.name, Some(entry)).filter(|it| is_news(it.clash)) {
+        let rename = view
+            .workspace
+            .command(&entry.scope, &["rename", &entry.name, &view.free_name(scope, &entry.name, "skill")]);
+        return Err(Error::refused(objection.diagnostic().help(format!("to keep both, first run `{rename}`"))));
+    }
+    let declared = entry.frontmatter().and_then(|it| it.text("name"));
+    let [before, after] =
+        [&*entry.scope, scope].map(|it| Claim::new(it, Kind::Skill, &entry.name, declared.as_deref()));
+    let (index, prefix) = (view.position(entry), entry.scope.slash_name(""));
+    let renamed = |old: &String| {
+        Some((old.clone(), scope.slash_name(old.strip_prefix(&prefix)?))).filter(|(old, new)| old != new)
+    };
+    let renames =
+        before.names().filter(|old| index.is_some_and(|it| view.is_meant_by(it, old))).filter_map(renamed).collect();
+    Ok(Relocation {
+        entry: index,
+        scope: entry.scope.clone(),
+        source_folder: paths::parent(&source).to_owned(),
+        moves: tree.folder_moves(&source, folder)?,
+        keeps_source: false,
+        changes_kind: false,
+        before,
+        after,
+        renames,
+    })
+}
+
+/// Each other agent that reached the skill reaches it afterwards, from the scope that it goes to.
+fn relink(
+    workspace: &Workspace,
+    plan: &mut Plan,
+    from: &Scope,
+    to: &Scope,
+    links: &[PathBuf],
+    [source, folder]: [&PathBuf; 2],
+) -> Result<()> {
+    let project = workspace.scope(false)?;
+    let [from, to] = [from, to].map(|it| if it.kind == ScopeKind::Plugin { project } else { it });
+    for link in links {
+        plan.remove(link, plan.current(link)?)?;
+    }
+    let had_own_way = |agent: &&Agent| {
+        workspace.places_for(from, **agent, source).first().is_some_and(|it| it == source || links.contains(it))
+    };
+    let agents: Vec<Agent> =
+        Agent::ALL.iter().filter(|it| **it != Agent::Claude).filter(had_own_way).copied().collect();
+    for place in workspace.missing_places(to, folder, &agents) {
+        plan.create_mirror(
+            &source.join("SKILL.md"),
+            &place,
+            Node::Link(paths::relative(folder, paths::parent(&place))),
+        )?;
+    }
+    links.iter().try_for_each(|link| plan.remove_emptied_folders(paths::parent(link)))
+}
+
+/// What was at home in a personal skill must not be committed unawares.
+fn refuse_credentials(workspace: &Workspace, plan: &Plan) -> Result<()> {
+    let mut ignores = Ignores::new(plan.tree(), workspace.git(&plan.root.folder));
+    let is_inside = |path: &Path| path.starts_with(&plan.root.folder);
+    let arriving = plan.changes.keys().filter_map(|to| Some((plan.intent.origins.get(to)?, to)));
+    for (from, to) in arriving.filter(|(from, to)| !is_inside(from) && is_inside(to) && plan.tree().is_file(to)) {
+        let is_secret = standard::why_left_out(paths::file_name(to)) == Some("credentials")
+            || plan.tree().text(to, limits::FILE_BYTES).is_ok_and(|file| secrets::has_credential(&file.text));
+        if is_secret && ignores.keeping_out(to).is_none() {
+            let help = format!("take them out, have git ignore `{}`, or add `--force`", workspace.show(to));
+            return Err(Error::refused(
+                Diagnostic::error("this file holds credentials, and git would commit it").file(from).help(help),
+            ));
+        }
+    }
+    Ok(())
+}

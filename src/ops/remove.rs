@@ -1,0 +1,131 @@
+//! A skill or a command goes, with its links and its switches.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::error::{Error, Result};
+use crate::base::paths;
+use crate::plan::{Plan, Proved};
+use crate::relocate::{Moved, Mover, Relocation};
+use crate::syntax::json;
+use crate::syntax::splice::Splices;
+use crate::view::names::Claim;
+use crate::view::settings::Settings;
+use crate::view::{Entry, Inventory, Kind, Scope, ScopeKind, View, Workspace};
+
+pub struct Removal {
+    pub plan: Proved,
+    pub name: String,
+    /// The folder or the file, and each link to it.
+    pub places: Vec<PathBuf>,
+    pub moved: Moved,
+}
+
+pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Result<Removal> {
+    let (tree, mut inventory) = (workspace.tree, Inventory::take(workspace, scope));
+    let view = View::around(workspace, scope, &inventory.scopes);
+    let entry = view.find(scope, name)?;
+    entry.check_owned(tree, force)?;
+    let mut plan = Plan::new(workspace.root(scope), format!("remove {name}"));
+    let places = places(&view, scope, &entry, &mut inventory)?;
+    let mut relocations = vec![];
+    let (index, claim) = (
+        view.position(&entry),
+        Claim::of(&entry).unwrap_or_else(|| Claim::new(&entry.scope, entry.kind, &entry.name, None)),
+    );
+    for place in &places {
+        let inside =
+            if tree.is_link(place) || !tree.is_folder(place) { vec![] } else { tree.folder_moves(place, place)? };
+        let moves = if inside.is_empty() { vec![(place.clone(), place.clone())] } else { inside };
+        for (path, _) in &moves {
+            plan.remove(path, tree.node(path).map_err(|cause| cause.refusal(path))?)?;
+        }
+        let source_folder = if entry.kind == Kind::Command { entry.command_folder() } else { paths::parent(place) };
+        let is_meant = |name: &&String| index.is_some_and(|index| view.is_meant_by(index, name));
+        relocations.push(Relocation {
+            entry: index,
+            scope: entry.scope.clone(),
+            source_folder: source_folder.to_owned(),
+            moves,
+            keeps_source: false,
+            changes_kind: false,
+            before: claim.clone(),
+            after: claim.clone(),
+            renames: claim.names().filter(is_meant).map(|it| (it.clone(), String::new())).collect(),
+        });
+    }
+    let mut moved = Mover::new(&view, scope, &inventory, &relocations).after_removal(&mut plan)?;
+    let is_rival = |it: &&Entry| it.real_path() != entry.real_path() && it.answers_to(&entry.slash_name());
+    match view.entries.iter().find(is_rival) {
+        // The switches speak of that one too.
+        Some(other) => moved
+            .notes
+            .push(Diagnostic::info(format!("another {} has its name, and stays", other.describe())).file(&other.path)),
+        None => remove_switches(workspace, scope, &entry, &mut plan, &mut moved)?,
+    }
+    plan.intent.renamed.insert(entry.real_path().to_owned());
+    plan.intent.rehomed.insert(entry.real_path().to_owned());
+    plan.intent.scopes = inventory.scopes;
+    let mut plan = plan.prove_whole(workspace, &format!("remove `/{}`", entry.known_name()), Some(force))?;
+    moved.add_repairs(&mut plan);
+    Ok(Removal { plan, name: entry.known_name(), places, moved })
+}
+
+/// What a link leads to goes only where it lies among the scope's own skills.
+fn places(view: &View, scope: &Scope, entry: &Entry, inventory: &mut Inventory) -> Result<Vec<PathBuf>> {
+    let (tree, own) = (view.workspace.tree, if entry.has_folder { entry.folder() } else { &entry.path });
+    let refuse = |cause: &str| Err(Error::refused(Diagnostic::error(cause).file(own)));
+    if entry.is_plugin_root() || entry.kind == Kind::Command && entry.has_folder && own == entry.command_folder() {
+        return refuse("its folder holds more than this one skill, so remove its files by hand");
+    }
+    if entry.kind == Kind::Command {
+        let is_behind_link = entry.link.as_ref().is_some_and(|link| link != own);
+        return if is_behind_link {
+            refuse("it is behind a link, and nothing is deleted through one")
+        } else {
+            Ok(vec![own.into()])
+        };
+    }
+    let real = tree.real(own);
+    let scopes = view.workspace.other_agents_scopes(scope).into_iter().chain([Scope::clone(&entry.scope)]);
+    let is_own =
+        !tree.is_link(own) || scopes.flat_map(|it| it.skill_paths).any(|it| tree.real(&it) == paths::parent(&real));
+
+    let mut links = inventory.take_links_to(tree, &real);
+    links.retain(|link| scope.kind != ScopeKind::Personal || !is_in_project(view.workspace, link));
+    Ok(is_own.then_some(real).into_iter().chain(links).collect())
+}
+
+fn is_in_project(workspace: &Workspace, path: &Path) -> bool {
+    workspace.project.as_ref().is_some_and(|it| path.starts_with(workspace.root_folder(it)))
+}
+
+/// Its `skillOverrides`, and its rule in OpenCode's settings. Denials stay, since they can do no harm.
+fn remove_switches(
+    workspace: &Workspace,
+    scope: &Scope,
+    entry: &Entry,
+    plan: &mut Plan,
+    moved: &mut Moved,
+) -> Result<()> {
+    let own =
+        workspace.settings_paths(&scope.base).into_iter().filter(|(_, kind)| *kind == scope.kind).map(|(path, _)| path);
+    let (root, names) = (plan.root.clone(), [entry.name.clone(), entry.known_name()]);
+    for path in own
+        .chain(workspace.opencode_settings_paths(scope))
+        .map(|it| workspace.tree.real(&it))
+        .filter(|it| !root.forbids(it))
+    {
+        let Ok(settings) = Settings::read(plan.tree(), &path, scope.kind) else { continue };
+        let mut splices = Splices::default();
+        let overrides = settings.overrides.iter().filter(|_| entry.scope.kind != ScopeKind::Plugin);
+        for (key, _) in overrides.chain(&settings.switches).filter(|(key, _)| names.contains(&key.text)) {
+            json::remove(&mut splices, settings.text(), key.span.clone());
+        }
+        if !splices.is_empty() && workspace.tree.why_irreplaceable(&path).is_none() {
+            plan.replace(&path, plan.current(&path)?, settings.node_with(&splices.apply(settings.text())))?;
+            moved.updated.insert(path, count(splices.len(), "setting"));
+        }
+    }
+    Ok(())
+}

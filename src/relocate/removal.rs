@@ -1,0 +1,45 @@
+//! What becomes of the references to something that is removed: lists drop it, and the rest is reported.
+
+use std::path::Path;
+
+use super::document::Role;
+use super::lists::{self, PathChange};
+use super::mentions::Mentioned;
+use super::{Moved, Mover};
+use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::error::Result;
+use crate::plan::Plan;
+use crate::syntax::splice::Splices;
+
+impl Mover<'_> {
+    /// For relocations that stand for removals, which `plan` has made.
+    pub fn after_removal(&self, plan: &mut Plan) -> Result<Moved> {
+        let (mut moved, active) = (Moved::default(), vec![true; self.relocations.len()]);
+        for document in &self.documents {
+            let (path, mut source) = (&*document.path, document.file.text.clone());
+            if !plan.tree().exists(path) {
+                continue;
+            }
+            if document.role == Role::Manifest && self.may_edit(path) {
+                let (mut splices, exists) = (Splices::default(), |it: &Path| self.workspace.tree.exists(it));
+                let change = |it: &Path| plan.planned(it).filter(|node| !node.exists()).map(|_| PathChange::Emptied);
+                let dropped = lists::follow(path, &source, &exists, &change, &mut splices);
+                if dropped > 0 {
+                    source = splices.apply(&source);
+                    plan.replace(path, document.file.node(), document.file.node_with(&source))?;
+                    moved.updated.insert(path.to_owned(), count(dropped, "path"));
+                }
+            }
+            let mut uses = Splices::default();
+            self.uses.carry(&source, path, document.role, &active, &mut uses, &mut vec![]);
+            let mentions = self.mentions.find(path, &source, document.role == Role::Program).into_iter();
+            let paths = mentions.filter(|it| matches!(it.target, Mentioned::Moved { .. })).map(|it| it.span);
+            if let Some(span) = paths.chain(uses.iter().map(|(span, _)| span)).min_by_key(|span| span.start) {
+                moved
+                    .notes
+                    .push(Diagnostic::warning("this still refers to it").code("remaining-use").at(path, &source, span));
+            }
+        }
+        Ok(moved)
+    }
+}

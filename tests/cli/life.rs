@@ -1,0 +1,165 @@
+//! A skill's whole life: moving it between scopes, removing it, and leaving an installer's alone.
+#![cfg(unix)]
+
+use snapbox::str;
+
+use crate::support::{Sandbox, page};
+
+const LINT: &str = ".claude/skills/lint/SKILL.md";
+const SETTINGS: &str = ".claude/settings.json";
+
+/// Runs `line`, has `check` look at the result, and then undoes it.
+fn assert_undone(sandbox: &Sandbox, line: &str, check: impl FnOnce(crate::support::Run)) {
+    let before = sandbox.snapshot();
+    check(sandbox.skill(line).ok());
+    sandbox.skill("undo").ok();
+    assert_eq!(sandbox.snapshot(), before);
+}
+
+#[test]
+fn a_personal_skill_goes_to_the_project_with_its_links() {
+    let sandbox = Sandbox::with(&[
+        ("~/.claude/skills/lint/SKILL.md", "Read ~/.claude/skills/lint/rules.md."),
+        ("~/.claude/skills/lint/rules.md", "Rules"),
+    ]);
+    sandbox.link("~/.agents/skills/lint", "../../.claude/skills/lint");
+    assert_undone(&sandbox, "move lint --to project", |_| {
+        assert_eq!(sandbox.read(".agents/skills/lint/SKILL.md"), "Read .claude/skills/lint/rules.md.");
+        assert!(!sandbox.has("~/.claude/skills/lint") && !sandbox.path("~/.agents/skills/lint").is_symlink());
+    });
+}
+
+#[test]
+fn a_project_skill_goes_home_and_paths_follow() {
+    let sandbox = Sandbox::with(&[(LINT, "Lint."), ("CLAUDE.md", "See @.claude/skills/lint/SKILL.md, and run /lint.")]);
+    assert_undone(&sandbox, "move lint --to personal", |_| {
+        assert_eq!(sandbox.read("CLAUDE.md"), "See @~/.claude/skills/lint/SKILL.md, and run /lint.");
+        assert_eq!(sandbox.read("~/.claude/skills/lint/SKILL.md"), "Lint.");
+    });
+}
+
+#[test]
+fn skills_become_a_plugin_and_their_uses_and_denials_follow() {
+    let sandbox = Sandbox::with(&[
+        (LINT, &page("name: lint\ndescription: Lints.", "Lint.")),
+        (".claude/skills/ship/SKILL.md", &page("description: Ships.", "Run /lint first.")),
+        (SETTINGS, r#"{"permissions": {"deny": ["Skill(ship)"]}}"#),
+        ("README.md", "It is in `.claude/skills/lint/SKILL.md`."),
+    ]);
+    assert_undone(&sandbox, "move lint ship --to plugins/team", |run| {
+        run.stderr_is(str![[r#"
+       Moved /lint -> plugins/team/skills/lint, as /team:lint
+       Moved /ship -> plugins/team/skills/ship, as /team:ship
+     Updated .claude/settings.json (1 setting)
+     Updated .claude-plugin/marketplace.json (new)
+     Updated README.md (1 path)
+     Updated plugins/team/.claude-plugin/plugin.json (new)
+    Finished 2 moved; `skill undo` reverts this
+        Next its skills load once it is installed: `claude plugin marketplace add ./`, then `claude plugin install team@project`
+
+"#]]);
+        assert!(sandbox.read("plugins/team/skills/ship/SKILL.md").contains("Run /team:lint first."));
+        assert!(sandbox.read(SETTINGS).contains("Skill(team:ship)"));
+        assert_eq!(sandbox.read("README.md"), "It is in `plugins/team/skills/lint/SKILL.md`.");
+    });
+    sandbox.skill("move lint ship --to plugins/team").ok();
+    sandbox.skill("move team:ship --to plugins/other").ok();
+    assert!(sandbox.read(".claude-plugin/marketplace.json").contains("./plugins/other"));
+    sandbox.skill("move other:ship team:lint --to project").ok();
+    assert!(sandbox.read(".claude/skills/ship/SKILL.md").contains("Run /lint first."));
+    assert!(sandbox.read(SETTINGS).contains("Skill(ship)"));
+}
+
+#[test]
+fn a_move_lifts_no_denial_overwrites_nothing_and_commits_no_key() {
+    for (path, text, line, cause) in [
+        (
+            SETTINGS,
+            r#"{"skillOverrides": {"lint": "off"}}"#,
+            "move lint --to kit --force",
+            "does not apply in a plugin",
+        ),
+        (
+            SETTINGS,
+            r#"{"permissions": {"deny": ["Read(./.claude/skills/**)"]}}"#,
+            "move lint --to personal --force",
+            "no longer apply",
+        ),
+        ("~/.claude/skills/lint/SKILL.md", "Mine", "move lint --to personal --force", "already exists"),
+        ("~/.claude/skills/mine/.env", "KEY=1", "move mine --to project", "holds credentials"),
+        ("unrelated", "", "move lint --to ../elsewhere", "must be in this repository"),
+    ] {
+        let sandbox = Sandbox::with(&[(LINT, "Lint."), ("~/.claude/skills/mine/SKILL.md", "Mine"), (path, text)]);
+        let before = sandbox.snapshot();
+        sandbox.skill(line).exits(1).says(cause);
+        assert_eq!(sandbox.snapshot(), before);
+    }
+}
+
+#[test]
+fn remove_takes_links_and_switches_and_lists_the_uses() {
+    let sandbox = Sandbox::with(&[
+        (LINT, "Lint."),
+        (SETTINGS, r#"{"skillOverrides": {"lint": "off", "other": "off"}}"#),
+        ("opencode.json", r#"{"permission": {"skill": {"lint": "deny"}}}"#),
+        ("CLAUDE.md", "Run /lint before a commit."),
+    ]);
+    sandbox.link(".agents/skills/lint", "../../.claude/skills/lint");
+    assert_undone(&sandbox, "remove lint", |run| {
+        run.stderr_is(str![[r#"
+     Removed .claude/skills/lint
+     Removed .agents/skills/lint
+     Updated .claude/settings.json (1 setting)
+     Updated opencode.json (1 setting)
+warning: this still refers to it
+ --> CLAUDE.md:1:6
+1 | Run /lint before a commit.
+  |      ^^^^
+    Finished /lint is gone; `skill undo` reverts this
+
+"#]]);
+        assert_eq!(sandbox.read(SETTINGS), r#"{"skillOverrides": {"other": "off"}}"#);
+    });
+}
+
+#[test]
+fn remove_keeps_what_is_not_its_own() {
+    let sandbox = Sandbox::with(&[
+        ("vendor/lint/SKILL.md", "Kept elsewhere"),
+        ("~/.claude/commands/lint.md", "Personal"),
+        (SETTINGS, r#"{"skillOverrides": {"lint": "off"}}"#),
+    ]);
+    sandbox.link(".claude/skills/lint", "../../vendor/lint");
+    sandbox.skill("remove lint").ok().says("another personal command has its name");
+    assert!(sandbox.has("vendor/lint/SKILL.md") && sandbox.read(SETTINGS).contains("off") && !sandbox.has(LINT));
+}
+
+#[test]
+fn a_manifest_drops_a_removed_skill() {
+    let manifest = ".claude-plugin/plugin.json";
+    let sandbox = Sandbox::with(&[
+        (manifest, r#"{"name": "p", "skills": ["./x/a", "./x/b"]}"#),
+        ("x/a/SKILL.md", "A"),
+        ("x/b/SKILL.md", "B"),
+    ]);
+    assert_undone(&sandbox, "remove a", |_| {
+        assert_eq!(sandbox.read(manifest), r#"{"name": "p", "skills": ["./x/b"]}"#)
+    });
+}
+
+#[test]
+fn an_installed_skill_is_changed_only_by_force() {
+    let marked = page("metadata:\n  github-repo: team/skills", "Run /other.");
+    for (path, text) in [
+        ("skills-lock.json", r#"{"version": 1, "skills": {"lint": {"source": "team/skills"}}}"#),
+        ("apm.lock.yaml", "dependencies:\n- repo_url: team/skills\n  deployed_files:\n  - .claude/skills/lint\n"),
+        (LINT, &marked),
+    ] {
+        let sandbox = Sandbox::with(&[(LINT, "Run /other."), (".claude/commands/other.md", "Other"), (path, text)]);
+        for line in ["upgrade lint --level 2", "rename lint check-it", "move lint --to personal", "remove lint"] {
+            sandbox.skill(line).exits(1).says("installed from `team/skills`");
+        }
+        sandbox.skill("rename other another").ok().says("was left as it is");
+        sandbox.skill("upgrade lint --level 2 --force").ok();
+    }
+}
