@@ -48,6 +48,12 @@ pub fn placeholders(source: &str, from: usize, declared: &[String]) -> Vec<Place
         .collect()
 }
 
+/// Those of the [`placeholders`] that Claude Code replaces: all but the [`awk_columns`].
+pub fn replaced(source: &str, from: usize, declared: &[String]) -> Vec<Placeholder> {
+    let in_awk = awk_columns(source, from);
+    placeholders(source, from, declared).into_iter().filter(|it| !in_awk.contains(&it.span.start)).collect()
+}
+
 /// The backslashes in `source[from..]` that the client drops, since each only keeps a placeholder from expanding.
 pub fn escapes<'a>(source: &'a str, from: usize, declared: &'a [String]) -> impl Iterator<Item = usize> + 'a {
     let dollars = memchr::memchr_iter(b'$', &source.as_bytes()[from..]).map(move |offset| from + offset);

@@ -54,7 +54,7 @@ pub fn rivals(shell: &Shell, rivals: &[Rival]) -> Vec<serde_json::Value> {
     rivals.iter().map(rival).collect()
 }
 
-fn invoker(row: &Row) -> &'static str {
+pub fn invoker(row: &Row) -> &'static str {
     if row.answers_to.is_empty() { "nobody" } else { invocation::invoker(row.user_can_invoke, row.model_can_invoke) }
 }
 

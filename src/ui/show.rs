@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Shell, listing};
 use crate::agents::claude::estimated_tokens;
-use crate::base::diagnostic::{Diagnostic, quoted_list};
+use crate::base::diagnostic::{Diagnostic, count, quoted_list};
 use crate::base::secrets;
 use crate::ops::list::Rival;
 use crate::ops::show::Shown;
@@ -25,13 +25,15 @@ pub fn print(shell: &Shell, shown: &Shown) {
     shown.line.iter().for_each(|line| shell.status("Listed", line));
     shown.why_undescribed.iter().for_each(|why| shell.status("Undescribed", why));
     let who = match (invocation.by_user, invocation.by_model) {
+        _ if row.answers_to.is_empty() => "by nobody",
         (true, true) => "by you and by the model",
         (true, false) => "by you alone",
         (false, true) => "by the model alone",
         (false, false) => "by nobody",
     };
     let limits = invocation.limits.iter().map(|it| format!("; `{}` in {}", it.setting, shell.show(&it.file)));
-    shell.status("Invoked", who.to_owned() + &limits.collect::<String>());
+    let when = if row.is_dormant && listing::invoker(row) != "nobody" { ", once its `paths` match" } else { "" };
+    shell.status("Invoked", who.to_owned() + when + &limits.collect::<String>());
 
     let width = if shell.is_verbose() { usize::MAX } else { VALUE_WIDTH };
     let cut = |value: &str| dialoguer::console::truncate_str(&secrets::masked(value), width, "...").into_owned();
@@ -47,7 +49,7 @@ pub fn print(shell: &Shell, shown: &Shown) {
     });
     shell.statuses("Injection", injections);
     let (always, each) = tokens(shown);
-    shell.status("Costs", format!("about {always} tokens in every session, and {each} for each use"));
+    shell.status("Costs", format!("about {} in every session, and {each} for each use", count(always, "token")));
 }
 
 fn tokens(shown: &Shown) -> (usize, usize) {
@@ -79,7 +81,7 @@ pub fn print_json(shell: &Shell, shown: &Shown) {
         "listing": shown.line,
         "description_listed": shown.why_undescribed.is_none(),
         "why_undescribed": shown.why_undescribed,
-        "invoked_by": invocation.invoker(),
+        "invoked_by": listing::invoker(row),
         "limited_by": limits.collect::<Vec<_>>(),
         "settings": serde_json::Map::from_iter(shown.settings.iter().map(|(key, value)| (key.clone(), json!(value)))),
         "ignored_keys": shown.ignored,

@@ -51,8 +51,7 @@ fn variables(workspace: &Workspace, settings: &[Settings], entry: &Entry, page: 
 
 fn with_arguments(body: &str, typed: &str, declared: &[String]) -> String {
     let (words, mut splices, mut is_taken) = (words(typed), Splices::default(), false);
-    let in_awk = body::awk_columns(body, 0);
-    for placeholder in body::placeholders(body, 0, declared).into_iter().filter(|it| !in_awk.contains(&it.span.start)) {
+    for placeholder in body::replaced(body, 0, declared) {
         let value = match placeholder.kind {
             PlaceholderKind::All => typed,
             PlaceholderKind::Short(index) | PlaceholderKind::Indexed(index) => {

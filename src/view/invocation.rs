@@ -70,13 +70,9 @@ impl Invocation {
         }
         invocation
     }
-
-    /// "both", "user", "model" or "nobody".
-    pub fn invoker(&self) -> &'static str {
-        invoker(self.by_user, self.by_model)
-    }
 }
 
+/// "both", "user", "model" or "nobody".
 pub fn invoker(by_user: bool, by_model: bool) -> &'static str {
     match (by_user, by_model) {
         (true, true) => "both",

@@ -31,6 +31,7 @@ fn a_page_names_what_is_not_there() {
         ("", "Never call the Skill tool with `mop`.", ""),
         ("", "`python3 ~/.claude/skills/x/scripts/a.py`", "warning assumed-install"),
         ("", "`python3 {baseDir}/scripts/a.py`", "warning foreign-placeholder"),
+        ("", "Read `{baseDir}/scripts/a.py`, or [this]({baseDir}/scripts/a.py).", ""),
         ("", "Fix {{args}}.", "warning foreign-placeholder"),
         ("", "Follow @docs/b.md.", "warning missing-include"),
         ("", "Follow @docs/a.md, @types/node, me@docs.md and `@docs/b.md`. Read @local.md if it exists.", ""),
@@ -91,4 +92,38 @@ fn a_fix_never_renumbers_what_is_no_argument() {
             assert!(sandbox.read(PAGE).replace("\\$", "$").contains(body), "{}", sandbox.read(PAGE));
         }
     }
+}
+
+#[test]
+fn only_a_dollar_that_is_lost_is_a_warning() {
+    for (body, expected) in [
+        ("Take $0.\n```sh\ndiff <(sed -n '1p' old/$1/a) new/$1/a\n```", ""),
+        ("Take $0.\n```sh\n# where the regex is\nperl check.pl old/$1/a\n```", ""),
+        ("Take $0, for $1,200 or $1.50.", ""),
+        ("`ls | awk '{print $1, $2}'`", ""),
+        ("!`ls | awk '{print $1}'`", ""),
+        ("It costs $1 per seat.", ""),
+        ("It costs $1 per seat. `awk '$2 > 3'`", "warning replaced-dollar"),
+        ("`perl -pe 's/(a)b/$1/'`", "warning replaced-dollar"),
+        ("`name.replace(pattern, '$1')`", "warning replaced-dollar"),
+    ] {
+        let sandbox = project("allowed-tools: Bash(ls *), Bash(awk *)", body);
+        assert_eq!(findings(&sandbox, "check").join(", "), expected, "{body}");
+    }
+    project("", "It costs $1 per seat.").skill("check --advice").ok().says("replaced-dollar");
+}
+
+#[test]
+fn the_listing_counts_only_what_loads_together() {
+    let sandbox = project("", "Go.");
+    let long = |n: usize| page(&format!("description: {n} {}", "x".repeat(1500)), "Go.");
+    for n in 0..24 {
+        sandbox.write(&format!("plugins/p{n}/.claude-plugin/plugin.json"), format!(r#"{{"name": "p{n}"}}"#));
+        sandbox.write(&format!("plugins/p{n}/commands/c.md"), long(n));
+    }
+    assert_eq!(findings(&sandbox, "check").join(", "), "");
+    for n in 0..24 {
+        sandbox.write(&format!(".claude/commands/c{n}.md"), long(n + 24));
+    }
+    assert_eq!(findings(&sandbox, "check"), ["warning listing-over-budget"]);
 }

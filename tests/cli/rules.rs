@@ -63,9 +63,9 @@ fn body() {
     let call = "`sh \"${CLAUDE_SKILL_DIR}/scripts/a.sh\"`";
     for (body, expected, fixed) in [
         ("Move $1 to $ARGUMENTS[2].", "warning one-based-argument", Some("Move $0 to $ARGUMENTS[1].")),
-        ("`awk '{print $1, $2}'`", "warning replaced-dollar", Some("`awk '{print \\$1, \\$2}'`")),
+        ("`awk '$1 > $2'`", "warning replaced-dollar", Some("`awk '\\$1 > \\$2'`")),
         ("```sql\nid = $1\n```", "warning replaced-dollar", Some("```sql\nid = \\$1\n```")),
-        ("It costs $1 per seat.", "warning replaced-dollar", Some("It costs \\$1 per seat.")),
+        ("$ARGUMENTS costs $1 per seat.", "warning replaced-dollar", Some("$ARGUMENTS costs \\$1 per seat.")),
         ("Fix $1, keep $5.", "warning one-based-argument", Some("Fix $0, keep $5.")),
         ("Never write this:\n```\n!`pwd`\n```", "warning example-injection", None),
         ("!`echo $(date)`", "warning ungranted-injection", None),

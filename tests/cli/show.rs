@@ -44,9 +44,10 @@ fn it_says_why_the_model_gets_no_description() {
         (".claude/skills/broken/SKILL.md", &page("description: \"a\" b", "B")),
     ]);
     sandbox.skill("show manual").ok().says("by you alone; `disable-model-invocation: true`");
-    sandbox.skill("show waits").ok().says("it waits until");
+    sandbox.skill("show waits").ok().says("it waits until").says("by the model, once its `paths` match");
     sandbox.skill("show hidden").ok().says("a personal skill").says("Hides the project skill");
-    sandbox.skill("show .claude/skills/hidden").ok().says("something else has its name");
+    sandbox.skill("show .claude/skills/hidden").ok().says("something else has its name").says("Invoked by nobody");
+    assert_eq!(sandbox.skill("show .claude/skills/hidden --format json").json()["invoked_by"], "nobody");
     sandbox.skill("show broken").ok().says("every setting, since");
     sandbox.skill("show manul").exits(1).says("there is `manual`");
     sandbox.skill("show help").exits(1).says("built-in");

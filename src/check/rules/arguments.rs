@@ -16,7 +16,9 @@ define_rules! {
     /// Warning. Unsafe fix: escapes it.
     ///
     /// A `$1` that belongs to awk, SQL, a shell function or a price will be replaced by an argument. Fences and quotes do not
-    /// protect it; `\$1` does. A number that the arguments are unlikely to reach, as in `$20`, is not reported.
+    /// protect it; `\$1` does. A number that the arguments are unlikely to reach, as in `$20`, is not reported, nor is what
+    /// the client leaves alone: `$1,200`, `$1.50` and a plain `awk '{print $1}'`. A price in a page that takes no arguments is
+    /// advice.
     ReplacedDollar = "replaced-dollar", Warning, Body, has_one_cause;
 }
 
@@ -25,14 +27,16 @@ const OWN_DOLLARS: &str = "sql pgsql postgresql awk perl nginx js javascript ts 
                            python py java kotlin csharp jsx regex sed apache powershell lua elixir";
 /// In the same piece of code, in lower case.
 const SQL_WORDS: [&str; 5] = ["select ", "where ", "values (", "values(", "insert into"];
-const PATTERN_WORDS: [&str; 5] = ["regex", ".replace(", "sed ", "perl ", "rewrite "];
+/// `sed` is not among them, since it writes `\1`.
+const PATTERN_WORDS: [&str; 4] = ["regex", ".replace(", "perl ", "rewrite "];
 /// In the same fence: only a script reads its parameters so.
 const SCRIPT_MARKS: [&str; 9] = ["\n#!", "$#", "$@", "${1", "${2", "\nshift", " shift\n", "case \"$1\"", "local "];
+const PRICE: &str = "the price";
 const BEFORE_A_PRICE: &str = "cost costs price budget pay fee charge spend worth";
 const AFTER_A_PRICE: [&str; 9] = [" per ", " a month", " a year", " each", " total", "/mo", "/year", "/hour", " USD"];
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    let all = body::placeholders(page.text, page.frontmatter.body_start, &page.frontmatter.arguments());
+    let all = body::replaced(page.text, page.frontmatter.body_start, &page.frontmatter.arguments());
     let (own, arguments): (Vec<&Placeholder>, Vec<&Placeholder>) =
         all.iter().take(2000).partition(|it| owner(page, it).is_some());
     let index = |it: &Placeholder| match it.kind {
@@ -41,14 +45,16 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     };
     let has_hint = page.frontmatter.get("argument-hint").is_some();
     let reach = if has_hint || arguments.iter().any(|it| it.kind == PlaceholderKind::All) { 9 } else { 2 };
-    if let Some(first) = own.iter().find(|it| index(it) <= Some(reach)) {
+    let is_harmless = |it: &Placeholder| !has_hint && arguments.is_empty() && owner(page, it) == Some(PRICE);
+    if let Some(first) = own.iter().filter(|it| index(it) <= Some(reach)).min_by_key(|it| is_harmless(it)) {
         let typed = &page.text[first.span.clone()];
         let fix = Fix::edits(own.iter().map(|it| (it.span.start..it.span.start, "\\".to_owned())).collect());
         let message = format!("an argument will replace {} `{typed}`", owner(page, first).unwrap_or_default());
         let finding =
             page.at(Rule::ReplacedDollar, first.span.clone(), message).note("code fences and quotes do not protect it");
         let help = format!("write `\\{typed}`{}", if own.len() > 1 { ", and likewise the others" } else { "" });
-        findings.push(finding.help(help).fix(fix.changing(format!("`{typed}` stays as it is typed"))));
+        let fix = fix.changing(format!("`{typed}` stays as it is typed"));
+        findings.push(finding.help(help).fix(fix).advice_if(is_harmless(first)));
     }
 
     // In a block of code, or beside other code in backticks, it may be the code's own.
@@ -104,7 +110,6 @@ fn owner(page: &CheckedPage, placeholder: &Placeholder) -> Option<&'static str> 
         || after
             .strip_prefix(['-', '–'])
             .is_some_and(|it| it.trim_start_matches('$').starts_with(|c: char| c.is_ascii_digit()));
-    let has_thousands = after.strip_prefix(',').is_some_and(|it| text::run_end(it, 0, |c| c.is_ascii_digit()) == 3);
     let lower = page.text[line].to_lowercase();
     let code = page.code.around(page.text, at).filter(|_| !page.is_injected(at));
     let code = code.map(|span| page.text[span].to_lowercase()).unwrap_or_default();
@@ -112,13 +117,17 @@ fn owner(page: &CheckedPage, placeholder: &Placeholder) -> Option<&'static str> 
         let below = &page.text[at..text::floor_boundary(page.text, fence.span.end.min(at + 3000))];
         SCRIPT_MARKS.iter().any(|mark| above.contains(mark) || below.contains(mark))
     });
-    let is_sql = SQL_WORDS.iter().any(|word| code.contains(word) || before.contains(&word.to_uppercase()));
+    let is_in_path = before.ends_with('/') || after.starts_with('/');
+    let is_sql =
+        !is_in_path && SQL_WORDS.iter().any(|word| code.contains(word) || before.contains(&word.to_uppercase()));
+    // A back-reference follows its group, or stands in the quoted replacement of a pattern that is elsewhere.
+    let may_refer_back = before.contains(')')
+        || before.contains('(') && before.contains(['"', '\''])
+        || !is_in_path && before.trim_start().starts_with(['"', '\'']);
     let starts_a_word = |(at, word): (usize, &str)| word.starts_with('.') || !code[..at].ends_with(char::is_alphabetic);
     let is_back_reference = ["back-ref", "backref", "capture group"].iter().any(|word| lower.contains(word))
-        || PATTERN_WORDS.iter().any(|word| code.match_indices(word).any(starts_a_word));
-    if has_thousands {
-        Some("the price")
-    } else if is_sql {
+        || may_refer_back && PATTERN_WORDS.iter().any(|word| code.match_indices(word).any(starts_a_word));
+    if is_sql {
         Some("the SQL parameter")
     } else if is_in_awk {
         Some("awk's")
@@ -132,7 +141,7 @@ fn owner(page: &CheckedPage, placeholder: &Placeholder) -> Option<&'static str> 
     } else if before.contains("placeholder") && page.code.around(page.text, at).is_some() {
         Some("the placeholder")
     } else if is_price && !page.is_injected(at) {
-        Some("the price")
+        Some(PRICE)
     } else {
         None
     }

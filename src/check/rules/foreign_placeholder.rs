@@ -6,7 +6,8 @@ define_rules! {
     /// Error. Unsafe fix: writes Claude Code's own.
     ///
     /// The page has another tool's placeholder, such as `{baseDir}` or `{{args}}`, which Claude Code sends as it is typed. An
-    /// injection then fails. Elsewhere the model may work it out, so that is a warning.
+    /// injection then fails. Elsewhere the model may work it out, so that is a warning. It is advice where the
+    /// page only names a file, in no command, since the model is told the skill's folder.
     ForeignPlaceholder = "foreign-placeholder", Error, Body;
 }
 
@@ -40,7 +41,11 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
                 }
         };
         let uses: Vec<usize> = page.find(typed).take(200).filter(is_used).collect();
-        let Some(&at) = uses.iter().min_by_key(|at| !page.is_injected(**at)) else { continue };
+        let is_only_named = |at: usize| {
+            let is_alone = |code: std::ops::Range<usize>| !page.text[code].contains(char::is_whitespace);
+            right == SKILL_DIR && !page.is_injected(at) && page.code.around(page.text, at).is_none_or(is_alone)
+        };
+        let Some(&at) = uses.iter().min_by_key(|at| (!page.is_injected(**at), is_only_named(**at))) else { continue };
         // A page that has it alone in backticks explains it.
         if page.find(&format!("`{typed}`")).next().is_some() && !page.is_injected(at) {
             continue;
@@ -52,6 +57,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         let fix = is_fixable.then(|| fix.changing(format!("`{right}` starts to expand")));
         let finding =
             page.at(Rule::ForeignPlaceholder, at..at + typed.len(), format!("Claude Code does not expand `{typed}`"));
-        findings.push(finding.help(format!("write `{right}`")).fix(fix).certain_if(page.is_injected(at)));
+        let finding = finding.help(format!("write `{right}`")).fix(fix).certain_if(page.is_injected(at));
+        findings.push(finding.advice_if(is_only_named(at)));
     }
 }
