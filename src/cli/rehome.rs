@@ -10,8 +10,8 @@ use crate::ops::rehome::{self, Destination, RehomedSkill};
 #[command(after_help = "\
 Examples:
   skill move standup --to project          Give a personal skill to the team
-  skill move triage --to personal          Have it in all your projects
-  skill move lint ship --to plugins/team   Make a plugin of two skills")]
+  skill move release --to personal         Have it in all your projects
+  skill move release --to plugins/team     Make it part of a plugin")]
 pub struct MoveArgs {
     /// The skills, by name or path
     #[arg(value_name = "NAME", required = true)]

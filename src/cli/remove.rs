@@ -7,8 +7,8 @@ use crate::ops::remove;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  skill remove triage            Remove it, and list what still refers to it
-  skill remove triage --global   Remove a personal skill")]
+  skill remove release            Remove it, and list what still refers to it
+  skill remove standup --global   Remove a personal skill")]
 pub struct RemoveArgs {
     /// Its name or its path
     name: String,

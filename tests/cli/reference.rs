@@ -64,6 +64,7 @@ fn furnished() -> Sandbox {
     sandbox.write("skills/pdf-forms/SKILL.md", described("pdf-forms"));
     sandbox.write("check.py", "print(1)");
     sandbox.write(".claude/skills/pdf-forms/SKILL.md", described("pdf-forms"));
+    sandbox.write("~/.claude/skills/standup/SKILL.md", described("standup"));
     sandbox.skill("new release").ok();
     sandbox
 }
