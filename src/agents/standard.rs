@@ -5,6 +5,8 @@ pub const KEYS: [&str; 6] = ["name", "description", "license", "compatibility", 
 /// In characters.
 pub const DESCRIPTION: usize = 1024;
 pub const COMPATIBILITY: usize = 500;
+/// The advised length of a page.
+pub const ADVISED_LINES: usize = 500;
 
 pub const UPLOAD_BYTES: u64 = 30_000_000;
 /// As users report it.

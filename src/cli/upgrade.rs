@@ -45,6 +45,10 @@ pub struct UpgradeArgs {
     #[arg(long)]
     split: bool,
 
+    /// Go on until the page fits in N lines; implies --split
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_lines: Option<u32>,
+
     /// Move this section into references/; repeat for more
     #[arg(long, value_name = "HEADING")]
     section: Vec<String>,
@@ -80,7 +84,8 @@ pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
         language: args.lang.unwrap_or_default(),
         examples: from_start(&args.example),
         scripts: from_start(&args.script),
-        split: args.split,
+        split: args.split || args.max_lines.is_some(),
+        max_lines: args.max_lines.map(|it| it as usize),
         headings: args.section,
         sections: args.sections,
     };
@@ -111,11 +116,12 @@ pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
     if matches!(upgrade.origin, Upgraded::Skill(_)) {
         session.note_findings(&target.scope, upgrade.plan(), &[Rule::HidesBuiltin]);
     }
+    ui::upgrade::show_length(shell, &options, report);
     session.finish(scope, upgrade.plan(), write, &ui::upgrade::outcome(&target, &options, report));
     if write.writes() {
         ui::upgrade::show_next(shell, report);
     }
-    Ok(ExitStatus::Done)
+    Ok(if report.overflow.is_some() { ExitStatus::NeedsUser } else { ExitStatus::Done })
 }
 
 /// Fills in `options` with what the user picks of the upgrades that apply.

@@ -26,6 +26,28 @@ pub struct SectionMove {
     pub file: PathBuf,
     /// The line that takes the place of the text.
     pub pointer: String,
+    /// Whole lines that stay below the pointer, in order, each with the line that marks their place in the file.
+    pub stays: Vec<(Range<usize>, String)>,
+}
+
+impl SectionMove {
+    /// Whether the text at `offset` is in the new file, as the heading is.
+    fn takes(&self, offset: usize) -> bool {
+        let stay = self.stays.get(self.stays.partition_point(|it| it.0.end <= offset));
+        self.span.contains(&offset) && !stay.is_some_and(|it| it.0.contains(&offset))
+    }
+}
+
+/// Whether the text at `offset` is no longer in the page.
+fn leaves(moved: &[SectionMove], offset: usize) -> bool {
+    let section = moved.get(moved.partition_point(|it| it.span.end <= offset));
+    section.is_some_and(|it| offset >= it.heading_end && it.takes(offset))
+}
+
+/// Those of `items`, which are in order, whose offset is in `span`.
+fn within<'a, T>(items: &'a [T], span: &Range<usize>, offset: impl Fn(&T) -> usize) -> &'a [T] {
+    let rest = &items[items.partition_point(|it| offset(it) < span.start)..];
+    &rest[..rest.partition_point(|it| offset(it) < span.end)]
 }
 
 /// Plans the new files, and the edits to the links in `others`. Returns the new text of the page at `path`, and the
@@ -39,9 +61,11 @@ pub fn plan(
     others: &BTreeMap<PathBuf, TextFile>,
 ) -> Result<(String, BTreeMap<PathBuf, usize>)> {
     let (source, body_start) = (&page.text, Frontmatter::parse(&page.text).body_start);
-    let anchors = Anchors::parse(source, body_start);
+    let mut anchors = Anchors::parse(source, body_start);
+    anchors.uses.sort_by_key(|it| it.0);
     let (links, homes) = (prose_links(source, body_start, outline), homes(&anchors.anchors, path, moved));
-    let splitter = Splitter { tree: plan.tree(), path, source, moved, links, uses: &anchors.uses, homes };
+    let splitter =
+        Splitter { tree: plan.tree(), root: &plan.root.folder, path, source, moved, links, uses: &anchors.uses, homes };
     let (remainder, pieces) = (splitter.remainder(), moved.iter().map(|it| splitter.piece(it)).collect::<Vec<_>>());
     let edits: Vec<_> = others.iter().map(|(other, file)| splitter.relink(other, &file.text)).collect();
     for (section, piece) in moved.iter().zip(pieces) {
@@ -66,10 +90,10 @@ fn prose_links(source: &str, from: usize, outline: &Outline) -> Vec<Link> {
 }
 
 fn homes<'a>(all: &[Anchor], path: &'a Path, moved: &'a [SectionMove]) -> HashMap<String, (&'a Path, String)> {
-    let leaves = |anchor: &Anchor| moved.iter().any(|it| (it.heading_end..it.span.end).contains(&anchor.offset));
-    let staying = anchors::numbered(all.iter().filter(|it| !leaves(it))).map(|(anchor, name)| (anchor, path, name));
+    let staying =
+        anchors::numbered(all.iter().filter(|it| !leaves(moved, it.offset))).map(|(anchor, name)| (anchor, path, name));
     let leaving = moved.iter().flat_map(|section| {
-        let inside = all.iter().filter(|anchor| section.span.contains(&anchor.offset));
+        let inside = within(all, &section.span, |it| it.offset).iter().filter(|it| section.takes(it.offset));
         anchors::numbered(inside).map(|(anchor, name)| (anchor, &*section.file, name))
     });
     let mut homes: HashMap<_, _> =
@@ -83,6 +107,8 @@ fn homes<'a>(all: &[Anchor], path: &'a Path, moved: &'a [SectionMove]) -> HashMa
 /// Writes the parts of a page for their new places.
 struct Splitter<'a> {
     tree: Tree<'a>,
+    /// Where a link that starts with `/` starts.
+    root: &'a Path,
     path: &'a Path,
     source: &'a str,
     moved: &'a [SectionMove],
@@ -97,14 +123,15 @@ impl Splitter<'_> {
     /// The page, with a pointer in the place of each section's text.
     fn remainder(&self) -> String {
         let source = self.source;
-        let stays = |offset: usize| !self.moved.iter().any(|it| (it.heading_end..it.span.end).contains(&offset));
-        let needed = self.definitions(stays);
+        let needed = self.definitions(&(0..source.len()), |offset| !leaves(self.moved, offset));
         let mut splices = Splices::default();
         for section in self.moved {
-            let definitions = needed.iter().filter(|span| section.span.contains(&span.start));
+            let definitions = within(&needed, &section.span, |it| it.start).iter();
             let definitions: String = definitions.map(|span| format!("\n{}\n", self.copy(span, self.path))).collect();
             let is_crowded = source[section.span.end..].lines().next().is_some_and(|next| !next.trim().is_empty());
-            let stub = format!("\n\n{}\n{definitions}{}", section.pointer, if is_crowded { "\n" } else { "" });
+            let stays = section.stays.iter().map(|(span, _)| self.copy(span, self.path));
+            let stays: String = stays.map(|it| format!("\n{}\n", it.trim_end_matches(['\r', '\n']))).collect();
+            let stub = format!("\n\n{}\n{stays}{definitions}{}", section.pointer, if is_crowded { "\n" } else { "" });
             splices.replace(text::line_at(source, section.heading_end).end..section.span.end, self.with_endings(&stub));
         }
         for (span, target) in self.links.iter().filter_map(|link| self.retarget(source, link, self.path, self.path)) {
@@ -115,14 +142,22 @@ impl Splitter<'_> {
 
     /// The text of a section's file.
     fn piece(&self, section: &SectionMove) -> String {
-        let needed = self.definitions(|offset| section.span.contains(&offset));
+        let needed = self.definitions(&section.span, |offset| section.takes(offset));
         let definitions: String = needed.iter().map(|span| format!("\n{}\n", self.copy(span, &section.file))).collect();
-        let text = self.copy(&section.span, &section.file);
+        let (mut text, mut from) = (String::new(), section.span.start);
+        for (span, mark) in &section.stays {
+            text += &self.copy(&(from..span.start), &section.file);
+            let before = if text.ends_with("\n\n") || text.ends_with("\n\r\n") { "" } else { "\n" };
+            let is_crowded = self.source[span.end..section.span.end].starts_with(|c| c != '\r' && c != '\n');
+            text += &self.with_endings(&format!("{before}{mark}\n{}", if is_crowded { "\n" } else { "" }));
+            from = span.end;
+        }
+        text += &self.copy(&(from..section.span.end), &section.file);
         let ending = if text.ends_with('\n') { "" } else { "\n" };
         text + &self.with_endings(&format!("{ending}{definitions}"))
     }
 
-    /// The changes to the links of another of the skill's files.
+    /// The changes to the links of another file.
     fn relink(&self, path: &Path, source: &str) -> Splices {
         let mut splices = Splices::default();
         let links = prose_links(source, 0, &Outline::parse(source, 0));
@@ -132,19 +167,17 @@ impl Splitter<'_> {
         splices
     }
 
-    /// The definitions, in order, that the text at the offsets that pass `holds` uses and lacks.
-    fn definitions(&self, holds: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
-        let mut needed: BTreeMap<usize, Range<usize>> = BTreeMap::new();
-        // A footnote may use further definitions.
-        loop {
-            let is_needed = |at: usize| needed.range(..=at).next_back().is_some_and(|(_, span)| span.contains(&at));
-            let has = |at: usize| holds(at) || is_needed(at);
-            let more: Vec<_> = self.uses.iter().filter(|(at, span)| has(*at) && !has(span.start)).collect();
-            if more.is_empty() {
-                return needed.into_values().collect();
+    /// The definitions, in order, that the text at those offsets of `span` that pass `holds` uses and lacks.
+    fn definitions(&self, span: &Range<usize>, holds: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+        let mut needed = BTreeMap::new();
+        let mut open: Vec<_> = within(self.uses, span, |it| it.0).iter().filter(|it| holds(it.0)).collect();
+        while let Some((_, definition)) = open.pop() {
+            if !holds(definition.start) && needed.insert(definition.start, definition.clone()).is_none() {
+                // A footnote may use further definitions.
+                open.extend(within(self.uses, definition, |it| it.0));
             }
-            needed.extend(more.into_iter().map(|(_, span)| (span.start, span.clone())));
         }
+        needed.into_values().collect()
     }
 
     /// A part of the page, with its links as the file at `to` must have them.
@@ -165,9 +198,13 @@ impl Splitter<'_> {
             true => String::new(),
             false => links::encode(&paths::slashed(&paths::relative(file, paths::parent(to)))),
         };
-        let joined = if link.path.is_empty() { from.to_owned() } else { paths::parent(from).join(&link.path) };
-        let target = paths::normalize(&joined);
-        if let Some(anchor) = link.anchor.clone().filter(|_| target == self.path) {
+        let target = paths::normalize(&match link.path.strip_prefix('/') {
+            Some(rooted) => self.root.join(rooted),
+            None if link.path.is_empty() => from.to_owned(),
+            None => paths::parent(from).join(&link.path),
+        });
+        let is_page = || target == self.path || self.tree.real(&target) == self.tree.real(self.path);
+        if let Some(anchor) = link.anchor.clone().filter(|_| is_page()) {
             let typed = percent_decode_str(&source[anchor.clone()]).decode_utf8_lossy().to_lowercase();
             if let Some((file, name)) = self.homes.get(&typed) {
                 let is_renamed = name.to_lowercase() != typed;

@@ -1,6 +1,7 @@
 //! What `skill upgrade` offers and reports.
 
 use super::Shell;
+use crate::agents::standard::ADVISED_LINES;
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::ops::upgrade::{Offer, UpgradeOptions, UpgradeReport};
 use crate::skill::level::Level;
@@ -59,6 +60,31 @@ pub fn show_changes(shell: &Shell, report: &UpgradeReport, is_written: bool) {
         shell.status(verb("Updated", "Update"), format!("{} ({lines})", shell.show(&report.page)));
     }
     shell.statuses(verb("Allowed", "Allow"), report.rules.iter().cloned());
+}
+
+/// Says what keeps a page from fitting, or how to shorten one that a split leaves long.
+pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeReport) {
+    let lines = report.after.lines;
+    if let Some((floor, most)) = report.overflow.as_ref().zip(options.max_lines) {
+        let parts = [
+            (floor.frontmatter, "of frontmatter"),
+            (floor.headings + floor.pointers, "of headings and pointers"),
+            (floor.body_only, "with arguments, commands or variables that only work in SKILL.md"),
+        ];
+        let rest = lines.saturating_sub(parts.iter().map(|it| it.0).sum());
+        let parts =
+            parts.into_iter().chain([(rest, "blank, under no heading, or in sections too short or unsafe to move")]);
+        let warning = Diagnostic::warning(format!("the page still has {lines} lines, {} over {most}", lines - most));
+        let warning = parts.filter(|it| it.0 > 0).fold(warning.file(&report.page), |warning, (number, what)| {
+            warning.note(format!("{} {what}", count(number, "line")))
+        });
+        shell.report(&warning.help("join short sections, put a heading over loose text, or raise `--max-lines`"));
+    } else if options.split && options.max_lines.is_none() && lines > ADVISED_LINES {
+        shell.status(
+            "Long",
+            format!("{lines} lines remain; `--max-lines {ADVISED_LINES}` moves the detail of steps too"),
+        );
+    }
 }
 
 pub fn outcome(target: &Entry, options: &UpgradeOptions, report: &UpgradeReport) -> String {

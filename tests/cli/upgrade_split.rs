@@ -344,3 +344,85 @@ fn sections_are_not_added_to_what_is_never_closed() {
         assert_eq!(sandbox.read(PAGE), text);
     }
 }
+
+#[test]
+fn a_series_or_a_catalogue_moves_in_any_language_unless_it_is_done_in_turn() {
+    let series =
+        |word: &str| (1..=3).map(|it| format!("## {word} {it}\n\n{}\n", "row\n".repeat(25))).collect::<String>();
+    let text = format!("{}{}{}## Värit\n\n{}", series("Malli"), series("Task"), series("步驟"), "- a\n".repeat(60));
+    let sandbox = Sandbox::with(&[(PAGE, &text)]);
+    let said = sandbox.skill("upgrade --split").ok().stderr;
+    let moved: Vec<_> = said.lines().filter(|it| it.contains("Moved")).filter_map(|it| it.split('"').nth(1)).collect();
+    assert_eq!(moved, ["Malli 1", "Malli 2", "Malli 3", "Värit"]);
+}
+
+#[test]
+fn steps_move_until_the_page_fits_and_what_only_works_in_the_body_stays() {
+    let text = long(
+        "# Demo\n\n## Rules\n\na\nb\nc\nd\ne\nf\n\n## Step 1\n\nROWSTag $ARGUMENTS, as [told](#how).\nROWS\nRun:\n\n\
+         ```sh\nls ${CLAUDE_SKILL_DIR}\n```\n\n## Step 2\n\n### How\n\nROWS",
+    );
+    let readme = "[a](.claude/skills/demo/SKILL.md#how) [b](/.claude/skills/demo/SKILL.md#how)\n";
+    let sandbox = Sandbox::with(&[(PAGE, &text), ("README.md", readme)]);
+    let before = sandbox.snapshot();
+    sandbox.skill("upgrade --max-lines 30").ok();
+    let files = [PAGE, ".claude/skills/demo/references/step-1.md", "README.md"].map(|it| sandbox.read(it));
+    snapbox::assert_data_eq!(files.join("=====\n").replace(&long("ROWS"), "ROWS\n"), str![[r#"
+# Demo
+
+## Rules
+
+a
+b
+c
+d
+e
+f
+
+## Step 1
+
+When the work reaches this part, and before you act on it, read [references/step-1.md](references/step-1.md). The lines below fill its gaps, in order.
+
+Tag $ARGUMENTS, as [told](references/step-2.md#how).
+
+Run:
+
+```sh
+ls ${CLAUDE_SKILL_DIR}
+```
+
+## Step 2
+
+When the work reaches this part, and before you act on it, read [references/step-2.md](references/step-2.md).
+=====
+## Step 1
+
+ROWS
+
+(Gap 1: these lines are in SKILL.md, under the same heading.)
+
+ROWS
+
+(Gap 2: these lines are in SKILL.md, under the same heading.)
+=====
+[a](.claude/skills/demo/references/step-2.md#how) [b](.claude/skills/demo/references/step-2.md#how)
+
+"#]].raw());
+    let split = sandbox.snapshot();
+    sandbox.skill("upgrade --max-lines 30").ok();
+    assert_eq!(sandbox.snapshot(), split);
+    sandbox.skill("undo").ok();
+    assert_eq!(sandbox.snapshot(), before);
+    sandbox
+        .skill("upgrade --max-lines 10")
+        .exits(1)
+        .says("still has 21 lines, 11 over 10")
+        .says("only work in SKILL.md");
+}
+
+#[test]
+fn a_page_fits_with_what_is_added_after_the_split() {
+    let sandbox = Sandbox::with(&[(PAGE, &long("## Step 1\n\nROWS\n## Step 2\n\nROWS"))]);
+    sandbox.skill("upgrade --max-lines 60 --sections --level 2").ok();
+    assert!(sandbox.read(PAGE).lines().count() <= 60);
+}

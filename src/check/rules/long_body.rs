@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::agents::standard::ADVISED_LINES;
 
 define_rules! {
     checks: [Text(check)];
@@ -8,8 +9,6 @@ define_rules! {
     /// The body has more than 500 lines. All of it is sent on every use, and after compaction only the first 5,000 tokens are kept.
     LongBody = "long-body", Note, Body, is_universal;
 }
-
-const ADVISED_LINES: usize = 500;
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let lines = page.text[page.frontmatter.body_start..].lines().count();

@@ -17,6 +17,21 @@ use crate::syntax::outline::{BlockKind, Outline};
 
 /// A section of more lines than this is long.
 const LONG: usize = 50;
+/// So is one of a series, such as "Case 3", that has more than this.
+const LONG_IN_SERIES: usize = 20;
+/// A bulleted list of this many lines is a catalogue.
+const LONG_LIST: usize = 20;
+/// The fewest like headings that make a series.
+const SERIES: usize = 3;
+
+/// Words of a numbered series whose parts are done in turn, or all apply.
+#[rustfmt::skip]
+const IN_TURN: &[&str] = &[
+    "task", "part", "round", "pass", "gate", "wave", "rule", "check", "action", "fase", "etapa", "parte", "teil", "partie",
+    "adım", "krok", "stap", "bước", "этап", "階段", "任务", "任務", "規則", "フェーズ", "手順", "第",
+];
+const ORDERS: &[&str] =
+    &["NEVER", "MUST", "ALWAYS", "MANDATORY", "Run this", "Do not ", "- [ ]", "必须", "必須", "禁止", "不得"];
 
 /// Words of a heading over what applies on every use. They outweigh those of a [`Topic`].
 #[rustfmt::skip]
@@ -25,12 +40,13 @@ const BINDING: &[&str] = &[
     "always", "never", "critical", "important", "mandatory", "required", "safety", "security", "output", "report",
     "instructions", "steps", "task", "behavior", "behaviors", "usage", "quick start", "quick reference",
     "forbidden", "prohibited", "禁止", "run", "mistakes", "pitfalls", "anti patterns", "best practices", "原则", "规则", "要求", "必须", "输出", "安全",
+    "原則", "規則", "必須", "輸出", "rule", "guardrails", "gotchas", "boundaries",
 ];
 
 #[rustfmt::skip]
 const TOPICS: [(Topic, &[&str]); 3] = [
     (Topic::Trouble, &["troubleshooting", "faq", "common issues", "common errors", "常见问题", "故障", "トラブル"]),
-    (Topic::Examples, &["example", "examples", "samples", "recipes", "示例", "範例", "例子", "예시", "ejemplos", "exemples", "beispiele"]),
+    (Topic::Examples, &["example", "examples", "samples", "recipes", "示例", "範例", "範本", "范例", "案例", "例子", "예시", "ejemplos", "exemples", "beispiele"]),
     (Topic::Lookup, &[
         "reference", "appendix", "glossary", "api", "schema", "fields", "options", "types", "formats", "patterns",
         "templates", "configuration", "view", "cheat sheet", "changelog", "advanced", "参考", "參考", "附录", "术语",
@@ -38,13 +54,29 @@ const TOPICS: [(Topic, &[&str]); 3] = [
     ]),
 ];
 
-/// The kind of reference material that a heading announces.
-#[derive(Clone, Copy, Serialize)]
+/// The kind of text that moves, which decides when the model is told to read it.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Topic {
     Trouble,
     Examples,
     Lookup,
+    Step,
+    /// It applies on every use.
+    Always,
+    /// It checks the result.
+    Finish,
+}
+
+/// Text that leaves the page.
+pub struct Cut {
+    /// The position of its heading.
+    pub index: usize,
+    /// From the heading on. It may stop short of the subheadings.
+    pub span: Range<usize>,
+    /// The lines in it that stay, in order.
+    pub stays: Vec<Range<usize>>,
+    pub topic: Topic,
 }
 
 /// Why a section stays in the page.
@@ -62,6 +94,8 @@ pub enum Pin {
 
 /// A long section that stays.
 pub struct Kept {
+    /// The position of its heading.
+    pub index: usize,
     pub title: String,
     pub lines: usize,
     pub pin: Pin,
@@ -75,7 +109,9 @@ pub struct SectionedPage<'a> {
     has_title: bool,
     /// For each heading, which of the six it is. An "Overview" deep inside a page that has its own is none of them.
     essential: Vec<Option<Section>>,
-    /// In order.
+    /// For each heading, whether it is one of a numbered series.
+    in_series: Vec<bool>,
+    /// In order, and apart.
     body_only: Vec<Range<usize>>,
     /// The names of the tags that come in pairs, unlike `<br>` or `<your name>`.
     closed_tags: BTreeSet<&'a str>,
@@ -100,12 +136,29 @@ impl<'a> SectionedPage<'a> {
         }
         let body_only = body_only(tree, source, &frontmatter, project);
         let closed_tags = tags(source).filter(|it| it.1 < 0).map(|it| it.0).collect();
-        Self { source, frontmatter, outline, has_title, essential, body_only, closed_tags }
+        let in_series = in_series(&outline);
+        Self { source, frontmatter, outline, has_title, essential, in_series, body_only, closed_tags }
     }
 
     /// What would move: the heading and all under it, but for a rule that parts it from the next section.
     pub fn span(&self, index: usize) -> Range<usize> {
-        let whole = self.outline.section(self.source, index);
+        self.trimmed(self.outline.section(self.source, index))
+    }
+
+    /// Like [`Self::span`], up to the first subheading.
+    pub fn own_span(&self, index: usize) -> Range<usize> {
+        let start =
+            |index: usize| self.outline.headings.get(index).map_or(self.source.len(), |it| it.line_start(self.source));
+        self.trimmed(start(index)..start(index + 1))
+    }
+
+    /// The cut that moves the whole section.
+    pub fn cut(&self, index: usize) -> Cut {
+        let topic = Topic::of(&self.outline.headings[index].title).unwrap_or(Topic::Lookup);
+        Cut { index, span: self.span(index), stays: vec![], topic }
+    }
+
+    fn trimmed(&self, whole: Range<usize>) -> Range<usize> {
         let last = self.outline.blocks_in(&whole).last().filter(|block| block.kind == BlockKind::Rule);
         let end = last.map_or(whole.end, |rule| rule.span.start);
         whole.start..text::next_line(self.source, text::run_start(self.source, end, char::is_whitespace))
@@ -125,13 +178,37 @@ impl<'a> SectionedPage<'a> {
             Some(Pin::Essential(section))
         } else if let Some(section) = inner.iter().flatten().next() {
             Some(Pin::Holds(*section))
-        } else if let Some(found) = self.body_only.iter().find(|it| it.start < span.end && it.end > span.start) {
+        } else if let Some(found) = self.body_only_in(&span).first() {
             let first_line = self.source[found.clone()].lines().next().unwrap_or_default();
             Some(Pin::BodyOnly(first_line.chars().take(30).collect()))
         } else {
-            let is_last = span.contains(&self.outline.last_block);
-            (is_last && self.outline.ends_open(self.source) || self.cuts_a_tag(&span)).then_some(Pin::Unclosed)
+            self.is_unclosed(&span).then_some(Pin::Unclosed)
         }
+    }
+
+    /// The first subsection that is one of the six, or a step, or has text that only works in the body.
+    pub fn inner_pin(&self, index: usize) -> Option<usize> {
+        let mut inner = index + 1..=index + self.outline.subheadings(index).len();
+        inner.find(|it| self.essential[*it].is_some() || !self.body_only_in(&self.own_span(*it)).is_empty())
+    }
+
+    pub fn body_only_in(&self, span: &Range<usize>) -> &[Range<usize>] {
+        let rest = &self.body_only[self.body_only.partition_point(|it| it.end <= span.start)..];
+        &rest[..rest.partition_point(|it| it.start < span.end)]
+    }
+
+    /// Whether `span` holds just one end of a fence, a comment or a pair of tags.
+    pub fn is_unclosed(&self, span: &Range<usize>) -> bool {
+        span.contains(&self.outline.last_block) && self.outline.ends_open(self.source) || self.cuts_a_tag(span)
+    }
+
+    pub fn is_binding(&self, index: usize) -> bool {
+        mentions(&self.outline.headings[index].title, BINDING)
+    }
+
+    pub fn is_step(&self, index: usize) -> bool {
+        let title = &self.outline.headings[index].title;
+        section::is_step(title) || title.starts_with(char::is_numeric)
     }
 
     /// The long reference sections that can move, and the other long ones, bar the six.
@@ -140,7 +217,8 @@ impl<'a> SectionedPage<'a> {
         let (mut index, mut reported) = (usize::from(self.has_title), 0);
         while let Some(heading) = self.outline.headings.get(index) {
             let (lines, next) = (self.lines(index), index + 1 + self.outline.subheadings(index).len());
-            if lines <= LONG || self.essential[index].is_some() {
+            let long = if self.in_series[index] { LONG_IN_SERIES } else { LONG };
+            if lines <= long || self.essential[index].is_some() {
                 index = next;
                 continue;
             }
@@ -148,9 +226,9 @@ impl<'a> SectionedPage<'a> {
                 movable.push(std::mem::replace(&mut index, next));
                 continue;
             };
-            let is_off_limits = mentions(&heading.title, BINDING) || pin == Pin::Holds(Section::Process);
-            if index >= reported {
-                kept.push(Kept { title: heading.title.clone(), lines, pin });
+            let is_off_limits = self.is_binding(index) || pin == Pin::Holds(Section::Process);
+            if index >= reported && lines > LONG {
+                kept.push(Kept { index, title: heading.title.clone(), lines, pin });
                 reported = next;
             }
             index = if is_off_limits || self.has_steps(index) { next } else { index + 1 };
@@ -158,38 +236,45 @@ impl<'a> SectionedPage<'a> {
         (movable, kept)
     }
 
-    /// Whether the section is only the line that an earlier split left.
+    /// Whether the section opens with the line that an earlier split left, and has no text but what had to stay.
     pub fn is_pointer(&self, index: usize) -> bool {
-        let blocks = self.outline.blocks_in(&self.span(index));
-        matches!(blocks, [_, line] if self.source[line.span.clone()].contains("](references/"))
+        let [_, line, rest @ ..] = self.outline.blocks_in(&self.own_span(index)) else { return false };
+        let text = &self.source[line.span.clone()];
+        text.contains("[references/")
+            && text.contains("](references/")
+            && !text.contains('\n')
+            && rest.iter().rev().take(1).all(|last| !self.body_only_in(&last.span).is_empty())
     }
 
-    /// Its heading says so, or it is mostly code and tables.
-    fn is_reference(&self, index: usize) -> bool {
+    /// Its heading says so, it is or holds a series, or it is mostly code, tables and long lists.
+    pub fn is_reference(&self, index: usize) -> bool {
         let (title, span) = (&self.outline.headings[index].title, self.span(index));
-        if mentions(title, BINDING) {
+        if self.is_binding(index) {
             return false;
         }
         let filled = |span: &Range<usize>| self.source[span.clone()].lines().filter(|it| !it.trim().is_empty()).count();
         // A fence with no language often holds advice or a dialogue.
         let is_bare =
             |span: &Range<usize>| self.source[span.clone()].trim_start_matches(['`', '~']).starts_with(['\r', '\n']);
-        let data =
-            self.outline.blocks_in(&span).iter().filter(|it| it.kind == BlockKind::CodeOrTable && !is_bare(&it.span));
-        let prose = self.outline.blocks_in(&span).iter().filter(|block| block.kind != BlockKind::CodeOrTable);
-        let gives_orders = || {
-            prose.clone().any(|it| {
-                ["NEVER", "MUST", "ALWAYS", "Run this", "Do not "]
-                    .iter()
-                    .any(|order| self.source[it.span.clone()].contains(order))
-            })
-        };
-        let was_split = || (1..=self.outline.subheadings(index).len()).any(|inner| self.is_pointer(index + inner));
-        Topic::of(title).is_some()
-            || data.map(|block| filled(&block.span)).sum::<usize>() * 3 >= filled(&span) * 2
-                && !self.has_steps(index)
-                && !was_split()
-                && !gives_orders()
+        let is_catalogue =
+            |span: &Range<usize>| self.source[span.clone()].starts_with(['-', '*', '+']) && filled(span) >= LONG_LIST;
+        let data = self.outline.blocks_in(&span).iter().filter(|it| match it.kind {
+            BlockKind::CodeOrTable => !is_bare(&it.span),
+            kind => kind == BlockKind::Other && is_catalogue(&it.span),
+        });
+        let inner = index + 1..=index + self.outline.subheadings(index).len();
+        let series = inner.clone().filter(|it| self.in_series[*it]).map(|it| filled(&self.own_span(it)));
+        let is_most = |lines: usize| lines * 3 >= filled(&span) * 2;
+        let holds_material = self.in_series[index]
+            || is_most(series.sum())
+            || is_most(data.map(|block| filled(&block.span)).sum()) && !self.has_steps(index);
+        let was_split = inner.clone().any(|it| self.is_pointer(it));
+        !was_split && (Topic::of(title).is_some() || holds_material && !self.gives_orders(&span))
+    }
+
+    pub fn gives_orders(&self, span: &Range<usize>) -> bool {
+        let mut prose = self.outline.blocks_in(span).iter().filter(|block| block.kind != BlockKind::CodeOrTable);
+        prose.any(|it| ORDERS.iter().any(|order| self.source[it.span.clone()].contains(order)))
     }
 
     /// Whether it is numbered, has numbered parts, or opens with a numbered list.
@@ -209,6 +294,23 @@ impl<'a> SectionedPage<'a> {
         tags(part).for_each(|(name, step)| *balance.entry(name).or_default() += step);
         alone.any(|(name, _)| balance[name] != 0 && self.closed_tags.contains(name))
     }
+}
+
+/// For each heading, whether several under the same parent have the same words before a number.
+fn in_series(outline: &Outline) -> Vec<bool> {
+    let (mut above, mut counts) = (Vec::<(usize, usize)>::new(), BTreeMap::new());
+    let mut keys = vec![];
+    for (index, heading) in outline.headings.iter().enumerate() {
+        above.retain(|it| it.0 < heading.depth);
+        let stem =
+            heading.title.split_once(|c: char| c.is_numeric() || "一二三四五六七八九十".contains(c)).map(|it| it.0);
+        let stem = stem.filter(|it| it.contains(char::is_alphabetic) && !mentions(it, IN_TURN));
+        let key = stem.filter(|_| !section::is_step(&heading.title)).map(|stem| (above.last().copied(), stem));
+        *counts.entry(key).or_insert(0) += 1;
+        keys.push(key);
+        above.push((heading.depth, index));
+    }
+    keys.iter().map(|key| key.is_some() && counts[key] >= SERIES).collect()
 }
 
 /// The name of each tag, with 1 if it opens and -1 if it closes.
@@ -250,6 +352,11 @@ fn body_only(tree: Tree, source: &str, frontmatter: &Frontmatter, project: &Path
         .filter(|span| is_file(tree, &source[span.start + 1..span.end], project));
     let mut found: Vec<_> = arguments.chain(injections).chain(variables).chain(files).collect();
     found.sort_by_key(|span| span.start);
+    found.dedup_by(|next, last| {
+        let overlaps = next.start < last.end;
+        last.end = if overlaps { last.end.max(next.end) } else { last.end };
+        overlaps
+    });
     found
 }
 

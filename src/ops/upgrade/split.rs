@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::UpgradeOptions;
-use super::movable::{Kept, SectionedPage, Topic};
+use super::movable::{Cut, Kept, Pin, SectionedPage};
+use super::{UpgradeOptions, fit};
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths, text};
@@ -37,44 +37,64 @@ pub struct MovedSection {
     pub file: PathBuf,
 }
 
-/// Puts the new files in `plan`, and gives the new text of the page at `path`. `coming` are paths to keep free.
+/// What a split must heed beyond the page.
+pub struct Surroundings<'a> {
+    /// Paths within the skill to keep free.
+    pub coming: &'a [String],
+    /// Files that may link to the page.
+    pub project_files: &'a [PathBuf],
+    /// The lines that the page may keep.
+    pub room: Option<usize>,
+}
+
+/// Puts the new files in `plan`, and gives the new text of the page at `path`.
 pub fn plan(
     plan: &mut Plan,
     path: &Path,
     file: &TextFile,
     options: &UpgradeOptions,
-    coming: &[String],
+    surroundings: &Surroundings,
 ) -> Result<(String, Split)> {
     if !options.split && options.headings.is_empty() {
         return Ok((file.text.clone(), Split::default()));
     }
     let (folder, page) = (paths::parent(path), SectionedPage::parse(plan.root.tree, &file.text, &plan.root.folder));
-    let (files, others) = other_files(plan, path)?;
+    let (files, mut others) = other_files(plan, path)?;
     let (mut picked, mut kept) = if options.split { page.long_references() } else { Default::default() };
     for heading in &options.headings {
         picked.extend(named(path, &page, heading, &others)?);
     }
     picked.sort_unstable();
 
-    let taken = files.iter().map(|it| paths::slashed(&paths::relative(it, folder))).chain(coming.iter().cloned());
-    let mut taken: BTreeSet<_> = taken.map(|it| text::folded(&it)).collect();
-    let (mut moved, mut sections) = (Vec::<MovedSection>::new(), Vec::<SectionMove>::new());
-    for index in picked {
-        let (heading, span) = (&page.outline.headings[index], page.span(index));
-        if sections.last().is_none_or(|outer| outer.span.end <= span.start) {
-            let (title, lines) = (heading.title.clone(), page.lines(index));
-            let file = folder.join(free_path(&title, &mut taken));
-            sections.push(SectionMove {
-                span,
-                heading_end: heading.span.end,
-                pointer: pointer(&page, path, index, &file)?,
-                file: file.clone(),
-            });
-            moved.push(MovedSection { title, lines, file });
-        }
+    let mut cuts: Vec<_> = picked.into_iter().map(|index| page.cut(index)).collect();
+    cuts.dedup_by(|inner, outer| inner.span.start < outer.span.end);
+    if let Some(room) = surroundings.room {
+        cuts = fit::fit(&page, cuts, room);
+        kept.retain(|it| it.pin == Pin::Unclosed);
     }
-    kept.retain(|kept| moved.iter().all(|it| (&it.title, it.lines) != (&kept.title, kept.lines)));
+    kept.retain(|kept| cuts.binary_search_by_key(&kept.index, |cut| cut.index).is_err());
 
+    let taken = files.iter().map(|it| paths::slashed(&paths::relative(it, folder)));
+    let mut taken = taken.chain(surroundings.coming.iter().cloned()).map(|it| (text::folded(&it), 1)).collect();
+    let (mut moved, mut sections) = (vec![], vec![]);
+    for cut in cuts {
+        let heading = &page.outline.headings[cut.index];
+        let file = folder.join(free_path(&heading.title, &mut taken));
+        let count = |span: &std::ops::Range<usize>| page.source[span.clone()].lines().count();
+        let lines = count(&cut.span) - cut.stays.iter().map(count).sum::<usize>();
+        let gap = |number: usize| crate::template::builtin::line("pointers/gap.md", &json!({ "number": number }));
+        sections.push(SectionMove {
+            heading_end: heading.span.end,
+            pointer: pointer(&page, path, &cut, &file)?,
+            stays: cut.stays.into_iter().zip(1..).map(|(it, number)| Ok((it, gap(number)?))).collect::<Result<_>>()?,
+            span: cut.span,
+            file: file.clone(),
+        });
+        moved.push(MovedSection { title: heading.title.clone(), lines, file });
+    }
+    if !sections.is_empty() {
+        others.extend(linking_files(plan, path, surroundings.project_files));
+    }
     let (remainder, relinked) = sections::plan(plan, path, file, &page.outline, &sections, &others)?;
     Ok((remainder, Split { moved, kept, relinked }))
 }
@@ -99,7 +119,7 @@ fn named(
         |index: usize, message: String| Diagnostic::error(message).at(path, page.source, headings[index].span.clone());
     let diagnostic = match found[..] {
         [] if is_elsewhere() => return Ok(None),
-        [index] if page.is_pointer(index) => return Ok(None),
+        [index] if page.is_pointer(index) && page.outline.subheadings(index).is_empty() => return Ok(None),
         [index] => match page.pin(index) {
             None => return Ok(Some(index)),
             Some(pin) => at(index, format!("`{typed}` cannot move: {pin}")),
@@ -136,8 +156,19 @@ fn other_files(plan: &Plan, path: &Path) -> Result<(Vec<PathBuf>, BTreeMap<PathB
     Ok((files, pages))
 }
 
-/// A path within the skill for the section called `title`, which joins the case-folded paths in `taken`.
-fn free_path(title: &str, taken: &mut BTreeSet<String>) -> String {
+/// Those of `files` that are Markdown outside the skill, and may link to an anchor of the page at `path`.
+fn linking_files(plan: &Plan, path: &Path, files: &[PathBuf]) -> Vec<(PathBuf, TextFile)> {
+    let is_markdown =
+        |it: &&PathBuf| it.extension().is_some_and(|it| ["md", "mdx", "mdc", "markdown"].iter().any(|md| it == *md));
+    let (tree, folder) = (plan.tree(), plan.tree().real(paths::parent(path)));
+    let outside = files.iter().filter(is_markdown).filter(|it| !it.starts_with(&folder) && !plan.root.forbids(it));
+    let texts = outside.filter_map(|it| Some((it.clone(), tree.text(it, limits::FILE_BYTES).ok()?)));
+    texts.filter(|(_, file)| file.text.contains("SKILL.md#")).collect()
+}
+
+/// A path within the skill for the section called `title`. It joins the case-folded paths in `taken`, each of which
+/// has the last number that was put behind it.
+fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
     let lower = title.to_lowercase();
     let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let stem: String = words.take(6).collect::<Vec<_>>().join("-").chars().take(48).collect();
@@ -145,17 +176,19 @@ fn free_path(title: &str, taken: &mut BTreeSet<String>) -> String {
     let stem = if is_unfit { format!("{stem}-section") } else { stem };
     let stem = stem.trim_matches('-');
     let mut path = format!("references/{stem}.md");
-    for number in 2.. {
-        if taken.insert(text::folded(&path)) {
-            break;
-        }
+    let plain = text::folded(&path);
+    while taken.contains_key(&text::folded(&path)) {
+        let number = taken.entry(plain.clone()).or_default();
+        *number += 1;
         path = format!("references/{stem}-{number}.md");
     }
+    taken.insert(text::folded(&path), 1);
     path
 }
 
-fn pointer(page: &SectionedPage, path: &Path, index: usize, file: &Path) -> Result<String> {
-    let inner = page.outline.subheadings(index);
+fn pointer(page: &SectionedPage, path: &Path, cut: &Cut, file: &Path) -> Result<String> {
+    let inner = page.outline.subheadings(cut.index);
+    let inner = &inner[..inner.partition_point(|it| it.span.start < cut.span.end)];
     let depth = inner.iter().map(|heading| heading.depth).min();
     let mut parts: Vec<_> =
         inner.iter().filter(|it| Some(it.depth) == depth).map(|it| it.title.trim_end_matches([':', '.'])).collect();
@@ -167,7 +200,8 @@ fn pointer(page: &SectionedPage, path: &Path, index: usize, file: &Path) -> Resu
     let data = json!({
         "link": links::encode(&path),
         "path": path,
-        "topic": Topic::of(&page.outline.headings[index].title).unwrap_or(Topic::Lookup),
+        "topic": cut.topic,
+        "stays": !cut.stays.is_empty(),
         "parts": parts.join("; "),
         "arguments": page.frontmatter.arguments(),
     });
