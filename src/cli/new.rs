@@ -5,7 +5,7 @@ use crate::check::Rule;
 use crate::ops::new;
 use crate::ops::new::{NewRequest, SkillOptions};
 use crate::template::Template;
-use crate::view::View;
+use crate::view::{View, Workspace};
 use crate::{check, template, ui};
 
 /// Create a skill, with a wizard or from flags
@@ -16,6 +16,7 @@ In a terminal it asks for whatever the flags leave open. With --yes or no termin
 Examples:
   skill new triage                         Answer a few questions
   skill new triage --yes                   A Level 1 skill, with TODOs
+  skill new tidy --template minimal        Only frontmatter and steps
   skill new fix-bug --template fix-bug     A complete skill
   skill new report --level 3 --lang node   With references/ and a script
   skill new ship --invoke user --arg env --step 'Deploy to $env.'")]
@@ -23,9 +24,8 @@ pub struct NewArgs {
     /// The skill's folder and slash name: lower-case letters, digits and hyphens
     pub name: Option<String>,
 
-    /// Start from a template: a name that `skill templates` lists, or a folder such as ./mine
+    /// Start from a template: `minimal`, a name that `skill templates` lists, or a folder such as ./mine
     #[arg(short, long, value_name = "NAME|DIR")]
-    #[arg(conflicts_with_all = ["invoke", "level", "lang", "arguments", "steps", "allow", "disallow", "fork", "paths"])]
     pub template: Option<String>,
 
     /// Answer one of the template's questions; repeat for more
@@ -51,6 +51,23 @@ pub struct NewArgs {
 }
 
 impl NewArgs {
+    /// Opens the template that is named, in the language of the answers. A minimal page needs none.
+    pub fn open_template(&mut self, workspace: &Workspace) -> Result<Option<Template>> {
+        let options = &mut self.options;
+        options.is_minimal = self.template.as_ref().is_some_and(|typed| template::is_minimal(workspace, typed));
+        let typed = self.template.as_ref().filter(|_| !options.is_minimal);
+        let refused =
+            if options.is_minimal { options.section_flag() } else { typed.and(options.flag_against_template()) };
+        if let Some(flag) = refused {
+            return Err(Error::usage(format!("`--template` cannot be used with `{flag}`: the template decides that")));
+        }
+        if typed.is_none() && !self.settings.is_empty() {
+            return Err(Error::usage("`--set` answers a template's question, so it needs `--template`"));
+        }
+        let language = options.language(self.name.as_deref().unwrap_or_default());
+        typed.map(|typed| template::find(workspace, typed, language)).transpose()
+    }
+
     /// `more` are further flags for the command line that repeats the request.
     fn request<'a>(&'a self, template: Option<&'a Template>, more: &[&str]) -> Result<NewRequest<'a>> {
         let name =
@@ -68,10 +85,7 @@ pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
     let Session { workspace, shell, .. } = session;
     let (write, asks) = (args.write, session.asks(args.write));
     args.options.check().map_err(Error::usage)?;
-    if args.template.is_none() && !args.settings.is_empty() {
-        return Err(Error::usage("`--set` answers a template's question, so it needs `--template`"));
-    }
-    let mut template = args.template.as_ref().map(|typed| template::find(workspace, typed)).transpose()?;
+    let template = args.open_template(workspace)?;
     if asks {
         let scope = workspace.scope(args.global)?;
         let view = View::here(workspace, scope);
@@ -79,17 +93,26 @@ pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
         if let Ok(request) = args.request(None, &write.flags()) {
             request.check_name(&view, scope)?;
         }
-        wizard::ask(session, &view, &workspace.home_for(scope, &args.agents.agents()), &mut args, &mut template)?;
+        wizard::ask(session, &mut args, template)?;
     }
-    let request = args.request(template.as_ref(), &write.flags())?;
-    let scope = workspace.scope(args.global)?;
-    session.prepare(scope, write)?;
-    let skill = new::plan(workspace, scope, &request)?;
-    shell.report_folded(&skill.warning);
-
     let confirms = asks && write.writes();
-    let is_accepted = !confirms || wizard::confirm(session, &skill)?;
-    if is_accepted {
+    let mut prepared = vec![];
+    let mut plan = |args: &mut NewArgs| {
+        let template = args.open_template(workspace)?;
+        let request = args.request(template.as_ref(), &write.flags())?;
+        let scope = workspace.scope(args.global)?;
+        if !prepared.contains(&args.global) {
+            session.prepare(scope, write)?;
+            prepared.push(args.global);
+        }
+        let skill = new::plan(workspace, scope, &request)?;
+        shell.report_folded(&skill.warning);
+        Ok(skill)
+    };
+    let accepted = if confirms { wizard::review(session, &mut args, plan)? } else { Some(plan(&mut args)?) };
+    let (scope, request) = (workspace.scope(args.global)?, args.request(None, &["--yes"])?);
+    let is_accepted = accepted.is_some();
+    if let Some(skill) = accepted {
         session.carry_out(&skill.plan, write)?;
         if !confirms {
             shell.statuses(write.verb("Created", "Create"), skill.files.iter().map(|file| workspace.show(file)));
@@ -111,7 +134,7 @@ pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
         shell.status("Cancelled", "nothing was written");
     }
     if asks {
-        shell.status_unbroken("Same as", &args.request(None, &["--yes"])?.command(workspace, scope, request.name));
+        shell.status_unbroken("Same as", &request.command(workspace, scope, request.name));
     }
     Ok(if is_accepted { ExitStatus::Done } else { ExitStatus::NeedsUser })
 }

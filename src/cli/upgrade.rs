@@ -4,10 +4,11 @@ use super::session::{Session, WriteArgs};
 use super::{ExitStatus, wizard};
 use crate::base::error::{Error, Result};
 use crate::check::Rule;
-use crate::ops::new::Language;
+use crate::ops::new::ScriptLanguage;
 use crate::ops::new::options::check_language;
 use crate::ops::upgrade;
 use crate::ops::upgrade::{UpgradeOptions, Upgraded};
+use crate::skill::language::PageLanguage;
 use crate::skill::level::Level;
 use crate::ui;
 use crate::ui::prompt;
@@ -31,7 +32,7 @@ pub struct UpgradeArgs {
 
     /// The sample script's language; implies --level 3 [default: bash]
     #[arg(long, conflicts_with = "script")]
-    lang: Option<Language>,
+    lang: Option<ScriptLanguage>,
 
     /// Bring in a worked example of your own; repeat for more
     #[arg(long, value_name = "FILE")]
@@ -61,6 +62,10 @@ pub struct UpgradeArgs {
     #[arg(long)]
     force: bool,
 
+    /// The language of the added text [default: that of the page]
+    #[arg(long, ignore_case = true)]
+    language: Option<PageLanguage>,
+
     /// Work on the personal scope
     #[arg(short, long)]
     global: bool,
@@ -81,7 +86,8 @@ pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
     let from_start = |files: &[PathBuf]| files.iter().map(|file| workspace.start.join(file)).collect();
     let mut options = UpgradeOptions {
         level,
-        language: args.lang.unwrap_or_default(),
+        lang: args.lang.unwrap_or_default(),
+        language: args.language,
         examples: from_start(&args.example),
         scripts: from_start(&args.script),
         split: args.split || args.max_lines.is_some(),
@@ -100,7 +106,7 @@ pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
         && target.level(workspace.tree) < Level::Three
         && options.scripts.is_empty();
     if gets_sample && args.lang.is_none() && session.asks(write) {
-        options.language = wizard::language()?;
+        options.lang = wizard::script_language()?;
     }
     let upgrade = upgrade::plan(workspace, &target, &options)?;
     session.carry_out(upgrade.plan(), write)?;

@@ -1,6 +1,7 @@
 //! One skill: its page, name, sections and level, and the editor of its page.
 
 pub mod editor;
+pub mod language;
 pub mod level;
 pub mod name;
 pub mod section;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::skill::language::PageLanguage;
 use crate::syntax::outline::Outline;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,11 +65,16 @@ const OPENINGS: [(Section, &str); 7] = [
 ];
 
 impl Section {
+    pub const ALL: [Self; 6] =
+        [Self::Overview, Self::WhenToUse, Self::Process, Self::Rationalizations, Self::RedFlags, Self::Verification];
+
     /// The section that a heading names, and how far down that section's list of titles it is.
     pub fn named(heading: &str) -> Option<(Self, usize)> {
         let title = bare(heading);
         let rank = |titles: &[&str]| titles.iter().position(|it| it.eq_ignore_ascii_case(&title));
         let listed = TITLES.iter().find_map(|(section, titles)| Some((*section, rank(titles)?)));
+        let is_written = |section: &Self| PageLanguage::all().any(|it| it.heading(*section).to_lowercase() == title);
+        let listed = listed.or_else(|| Some((Self::ALL.into_iter().find(is_written)?, 0)));
         listed.or_else(|| OPENINGS.iter().find(|it| title.starts_with(it.1)).map(|it| (it.0, usize::MAX)))
     }
 
@@ -78,7 +84,7 @@ impl Section {
         Self::named(heading).map(|it| it.0).or(is_process.then_some(Self::Process))
     }
 
-    /// Its usual heading.
+    /// Its name in messages.
     pub fn title(self) -> &'static str {
         TITLES[self as usize].1[0]
     }
@@ -90,7 +96,7 @@ pub fn missing(outline: &Outline) -> Vec<Section> {
     // The title "Release Workflow" names the skill, and the title "Workflow" a section.
     let titled = outline.headings.first().and_then(|it| Section::named(&it.title)).map(|it| it.0);
     let present: BTreeSet<_> = own.iter().filter_map(|it| Section::of(&it.title)).chain(titled).collect();
-    TITLES.iter().map(|it| it.0).filter(|section| !present.contains(section)).collect()
+    Section::ALL.into_iter().filter(|section| !present.contains(section)).collect()
 }
 
 /// Whether the first heading is the title of the whole page, and not that of a section.

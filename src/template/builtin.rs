@@ -1,14 +1,12 @@
 //! Rendering the files under `templates/`.
 
 use handlebars::{Handlebars, handlebars_helper};
-use include_dir::{Dir, include_dir};
 use serde_json::Value;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
+use crate::skill::language::{PageLanguage, TEMPLATES};
 use crate::syntax::{prose, quote};
-
-pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
 // Text, or a list of texts, as a YAML value on one line.
 handlebars_helper!(yaml: |value: Json| match value {
@@ -18,6 +16,8 @@ handlebars_helper!(yaml: |value: Json| match value {
 });
 // Text for the body, in which the client expands nothing.
 handlebars_helper!(literal: |text: str, arguments: Vec<String>| prose::literal(text, &arguments));
+// The same, for a cell of a table.
+handlebars_helper!(cell: |text: str, arguments: Vec<String>| prose::literal(text, &arguments).replace('|', r"\|"));
 // The item at `index` of a numbered list.
 handlebars_helper!(step: |index: u64, text: str| {
     let number = format!("{}. ", index + 1);
@@ -33,10 +33,11 @@ fn flow_item(text: &str) -> String {
     if is_word { quote::yaml(text).into_owned() } else { quote::yaml_quoted(text) }
 }
 
-/// Renders `templates/{name}.hbs`.
-pub fn render(name: &str, data: &Value) -> Result<String> {
+/// Renders `templates/{language}/{name}.hbs`, or the English one where the language has none.
+pub fn render(language: PageLanguage, name: &str, data: &Value) -> Result<String> {
     let failure = |cause: String| Error::failed(Diagnostic::error(format!("the template `{name}` is broken: {cause}")));
-    let source = TEMPLATES.get_file(format!("{name}.hbs")).and_then(|file| file.contents_utf8());
+    let file = |language: PageLanguage| TEMPLATES.get_file(format!("{}/{name}.hbs", language.tag()));
+    let source = file(language).or_else(|| file(PageLanguage::default())).and_then(|file| file.contents_utf8());
     let mut engine = Handlebars::new();
     engine.set_strict_mode(true);
     engine.register_escape_fn(handlebars::no_escape);
@@ -44,11 +45,14 @@ pub fn render(name: &str, data: &Value) -> Result<String> {
     engine.register_helper("prose", Box::new(literal));
     engine.register_helper("step", Box::new(step));
     engine.register_helper("hint", Box::new(hint));
+    engine.register_helper("cell", Box::new(cell));
     let source = source.ok_or_else(|| failure("there is no such text file".into()))?;
+    let partial = TEMPLATES.get_file("frontmatter.hbs").and_then(|file| file.contents_utf8()).unwrap_or_default();
+    engine.register_partial("frontmatter", partial).map_err(|error| failure(error.to_string()))?;
     engine.render_template(source, data).map_err(|error| failure(error.to_string()))
 }
 
 /// Renders a template that is one line, less its line ending.
-pub fn line(name: &str, data: &Value) -> Result<String> {
-    Ok(render(name, data)?.trim_end().to_owned())
+pub fn line(language: PageLanguage, name: &str, data: &Value) -> Result<String> {
+    Ok(render(language, name, data)?.trim_end().to_owned())
 }

@@ -9,12 +9,15 @@ use crate::base::diagnostic::{Diagnostic, Severity, quoted_list};
 use crate::base::error::{Error, Result};
 use crate::base::{paths, text};
 use crate::files::Tree;
+use crate::skill::language::{PageLanguage, TEMPLATES};
 use crate::skill::name;
-use crate::template::builtin::TEMPLATES;
 use crate::view::{ScopeKind, Workspace};
 
 /// Beside `skills`, in a project's `.claude` and in the personal one.
 const FOLDER: &str = "skill-templates";
+
+/// What `--template` calls a page of frontmatter and steps. It is made from flags, so it is no starter.
+pub const MINIMAL: &str = "minimal";
 
 /// Strongest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -36,9 +39,15 @@ pub struct ListedTemplate {
 }
 
 impl ListedTemplate {
-    pub fn open(&self, tree: Tree) -> Result<Template> {
+    /// A starter is in `language`, as far as that has its files.
+    fn open(&self, tree: Tree, language: PageLanguage) -> Result<Template> {
         match TEMPLATES.get_dir(&self.folder).filter(|_| self.origin == TemplateSource::Starter) {
-            Some(starter) => Template::parse(&self.folder, files::embedded(starter)),
+            Some(starter) => {
+                let mut files = files::embedded(starter);
+                let translated = TEMPLATES.get_dir(format!("{}/starters/{}", language.tag(), self.name));
+                files.extend(translated.into_iter().flat_map(files::embedded));
+                Template::parse(&self.folder, files)
+            }
             None => open_folder(tree, &self.folder),
         }
     }
@@ -57,7 +66,8 @@ fn all(workspace: &Workspace) -> Vec<ListedTemplate> {
         kept.retain(|it| workspace.tree.is_folder(it) && !paths::file_name(it).starts_with('.'));
         folders.extend(kept.into_iter().map(|folder| (origin, folder)));
     }
-    let starters = TEMPLATES.get_dir("starters").into_iter().flat_map(|starters| starters.dirs());
+    let starters = TEMPLATES.get_dir(format!("{}/starters", PageLanguage::default().tag()));
+    let starters = starters.into_iter().flat_map(|starters| starters.dirs());
     folders.extend(starters.map(|starter| (TemplateSource::Starter, starter.path().to_owned())));
     folders.sort_by_key(|(origin, _)| *origin);
 
@@ -74,7 +84,7 @@ fn all(workspace: &Workspace) -> Vec<ListedTemplate> {
 pub fn open_all(workspace: &Workspace) -> (Vec<(ListedTemplate, Template)>, Vec<Diagnostic>) {
     let (mut templates, mut warnings) = (vec![], vec![]);
     for found in all(workspace) {
-        match found.open(workspace.tree) {
+        match found.open(workspace.tree, PageLanguage::default()) {
             Ok(template) => templates.push((found, template)),
             Err(Error::Refused(mistake) | Error::Failed(mistake)) => {
                 let warning = Diagnostic { severity: Severity::Warning, ..*mistake };
@@ -86,17 +96,23 @@ pub fn open_all(workspace: &Workspace) -> (Vec<(ListedTemplate, Template)>, Vec<
     (templates, warnings)
 }
 
+/// Whether `typed` asks for the page that has only steps. A user's own template of that name comes first.
+pub fn is_minimal(workspace: &Workspace, typed: &str) -> bool {
+    text::folded(typed) == MINIMAL && all(workspace).iter().all(|found| text::folded(&found.name) != MINIMAL)
+}
+
 /// Opens the template that `--template` names: a folder if it is written as a path, and else one of [`all`].
-pub fn find(workspace: &Workspace, typed: &str) -> Result<Template> {
+pub fn find(workspace: &Workspace, typed: &str, language: PageLanguage) -> Result<Template> {
     let folder = paths::normalize(&workspace.start.join(typed));
     if typed.contains(std::path::is_separator) || [".", ".."].contains(&typed) {
         return open_folder(workspace.tree, &folder);
     }
     let all = all(workspace);
     if let Some(found) = all.iter().find(|found| text::folded(&found.name) == text::folded(typed)) {
-        return found.open(workspace.tree);
+        return found.open(workspace.tree, language);
     }
-    let similar = name::similar(typed, all.iter().filter(|it| !it.is_hidden).map(|it| it.name.as_str()));
+    let similar =
+        name::similar(typed, all.iter().filter(|it| !it.is_hidden).map(|it| it.name.as_str()).chain([MINIMAL]));
     let help = match similar.as_slice() {
         _ if workspace.tree.exists(&folder.join(MANIFEST)) => format!("for the folder of that name, write `./{typed}`"),
         [] => "`skill templates` lists them".into(),

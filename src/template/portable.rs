@@ -5,9 +5,11 @@ use crate::agents::{Agent, Arguments, Need, standard};
 use crate::base::diagnostic::Diagnostic;
 use crate::skill::editor;
 use crate::skill::editor::Editor;
+use crate::skill::language::PageLanguage;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::yaml::Value;
 use crate::syntax::{body, repair};
+use crate::template::builtin;
 
 /// `page` with frontmatter for the strictest reader, and with [`with_notes`]. `folder` is the name of the skill's.
 pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic>> {
@@ -74,11 +76,17 @@ pub fn with_notes(page: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic
             others().any(|facts| !facts.injects) && !body::injections(page, frontmatter.body_start).is_empty(),
         ),
     ];
-    let mut page = page.to_owned();
+    let (language, mut page) = (PageLanguage::of_page(page), page.to_owned());
     for (name, _) in notes.into_iter().filter(|(_, is_needed)| *is_needed) {
-        let note = crate::template::builtin::render(&format!("portable/{name}.md"), &serde_json::Value::Null);
+        let template = format!("portable/{name}.md");
+        let note = builtin::render(language, &template, &serde_json::Value::Null);
         let note = note.map_err(|_| Diagnostic::error(format!("the template `portable/{name}.md` is broken")))?;
-        page = editor::with_closing_note(&page, note.trim_end());
+        // A page may have the note from when it was in another language.
+        let has_note =
+            |other| builtin::line(other, &template, &serde_json::Value::Null).is_ok_and(|it| page.contains(&it));
+        if !PageLanguage::all().any(has_note) {
+            page = editor::with_closing_note(&page, note.trim_end());
+        }
     }
     Ok(page)
 }

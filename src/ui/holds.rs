@@ -107,5 +107,5 @@ fn choose(shell: &Shell, held: &[Held]) -> Result<Option<Remedy>> {
 fn ask_name(item: &Item) -> Result<String> {
     let refusal = |new: &str| name::refusal(new).or_else(|| Some(format!("would hide {}", claude::builtin(new)?)));
     let check = |new: &str| refusal(new).map_or(Ok(()), |reason| Err(format!("`{new}` {reason}")));
-    prompt::text("New name", item.free_name.as_deref(), check)
+    prompt::text("New name", item.free_name.as_deref().unwrap_or_default(), check)
 }

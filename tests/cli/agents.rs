@@ -222,7 +222,7 @@ fn the_wizard_offers_the_agents_that_the_repository_uses() {
     let shown = terminal
         .answer("Cursor", &format!("{DOWN} \r"))
         .answer("all my projects", "\r")
-        .answer("Write this skill?", "\r")
+        .answer("Write this skill", "\r")
         .exits(0);
     assert!(shown.contains("--agent claude --agent cursor") && link(&sandbox, ".agents/skills/a").is_some(), "{shown}");
 }

@@ -166,8 +166,9 @@ fn in_a_terminal_each_hold_offers_its_choices() {
     let sandbox = with_two_holds();
     Terminal::start(&sandbox, &["migrate"])
         .answer("Leave it as it is", &format!("{DOWN}{UP}\r"))
-        .answer("New name", "Bad Name\r")
-        .answer("has a space", "旧审计\r")
+        .answer("New name", "\x15Bad Name\r")
+        .answer("has a space", "")
+        .answer("New name: Bad Name", "\x15旧审计\r")
         .answer("Fix it", &format!("{UP}\r"))
         .answer("Go ahead?", "\r")
         .exits(0);

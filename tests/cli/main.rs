@@ -16,6 +16,7 @@ mod generated_git;
 mod git;
 mod holds;
 mod journal;
+mod languages;
 mod layers;
 mod layouts;
 mod leaks;

@@ -24,7 +24,7 @@ impl Terminal {
         Self::of(sandbox.command(args))
     }
 
-    fn of(mut command: std::process::Command) -> Self {
+    pub fn of(mut command: std::process::Command) -> Self {
         command.env("TERM", "xterm").env("NO_COLOR", "1");
         let mut session = Session::spawn(command).unwrap();
         session.set_expect_timeout(Some(Duration::from_secs(60)));

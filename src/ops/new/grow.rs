@@ -11,6 +11,7 @@ use crate::files::Node;
 use crate::plan::Plan;
 use crate::skill::editor;
 use crate::skill::editor::{Moment, Pointer};
+use crate::skill::language::PageLanguage;
 use crate::skill::level::Level;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::links;
@@ -18,7 +19,7 @@ use crate::template::builtin;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub enum Language {
+pub enum ScriptLanguage {
     #[default]
     Bash,
     Python,
@@ -30,7 +31,8 @@ pub enum Language {
 pub struct Growth {
     pub from: Level,
     pub to: Level,
-    pub language: Language,
+    pub lang: ScriptLanguage,
+    pub language: PageLanguage,
 }
 
 pub struct Grown {
@@ -49,7 +51,7 @@ pub struct OwnFiles {
     pub scripts: Vec<(String, String)>,
 }
 
-impl Language {
+impl ScriptLanguage {
     /// The script's path in the skill, and the program that runs it.
     ///
     /// The script is not named after its skill, since `json.py` would hide Python's own module. It is run through its
@@ -74,11 +76,11 @@ impl Growth {
         let mut add = |file: &str, node: fn(String) -> Node| {
             let target = paths::parent(path).join(file);
             files.push(target.clone());
-            plan.create(&target, node(builtin::render(&format!("skill/{file}"), &json!({}))?))
+            plan.create(&target, node(builtin::render(self.language, &format!("skill/{file}"), &json!({}))?))
         };
         let pointer = |name: &str, file: &str, moment| -> Result<Pointer> {
             let data = json!({ "path": file, "link": links::encode(file) });
-            Ok(Pointer { text: builtin::line(&format!("pointers/{name}.md"), &data)?, moment })
+            Ok(Pointer { text: builtin::line(self.language, &format!("pointers/{name}.md"), &data)?, moment })
         };
         let body = &page[Frontmatter::parse(page).body_start..];
         for (name, moment, is_replaced) in
@@ -104,24 +106,25 @@ impl Growth {
 
         let mut scripts: Vec<_> = own.scripts.iter().map(|(file, runner)| (&**file, &**runner, "own-script")).collect();
         if self.reaches(Level::Three) && scripts.is_empty() {
-            let (file, interpreter) = self.language.script();
+            let (file, interpreter) = self.lang.script();
             add(file, Node::script)?;
             scripts.push((file, interpreter, "script"));
         }
         let mut page = page.to_owned();
         for (file, interpreter, wording) in scripts {
-            let command = builtin::line("pointers/command", &json!({ "path": file, "interpreter": interpreter }))?;
+            let command =
+                builtin::line(self.language, "pointers/command", &json!({ "path": file, "interpreter": interpreter }))?;
             let data = json!({ "command": command });
             if !body.contains(&command) {
-                let text = builtin::line(&format!("pointers/{wording}.md"), &data)?;
+                let text = builtin::line(self.language, &format!("pointers/{wording}.md"), &data)?;
                 pointers.push(Pointer { text, moment: Moment::Start });
             }
-            let rule = builtin::line("pointers/grant", &data)?;
+            let rule = builtin::line(self.language, "pointers/grant", &data)?;
             let granted = editor::grant(path, &page, &rule)?;
             rules.extend((granted != page).then_some(rule));
             page = granted;
         }
-        let heading = builtin::line("pointers/heading.md", &json!({}))?;
+        let heading = builtin::line(self.language, "pointers/heading.md", &json!({}))?;
         Ok(Grown { page: editor::add_pointers(&page, &pointers, &heading), files, rules })
     }
 }

@@ -8,7 +8,7 @@ pub mod options;
 
 use std::path::{Path, PathBuf};
 
-pub use grow::{Growth, Language, OwnFiles};
+pub use grow::{Growth, OwnFiles, ScriptLanguage};
 pub use options::SkillOptions;
 
 use crate::agents::Agent;
@@ -78,7 +78,12 @@ impl NewRequest<'_> {
     fn plan_files(&self, plan: &mut Plan, path: &Path) -> Result<(String, Vec<PathBuf>)> {
         let Self { name, options, .. } = self;
         let Some(template) = self.template else {
-            let growth = Growth { from: Level::One, to: options.level(), language: options.lang.unwrap_or_default() };
+            let growth = Growth {
+                from: Level::One,
+                to: options.level(),
+                lang: options.lang.unwrap_or_default(),
+                language: options.language(name),
+            };
             let grown = growth.plan(plan, path, &options.page(name)?, &OwnFiles::default())?;
             return Ok((grown.page, grown.files));
         };

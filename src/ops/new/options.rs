@@ -4,9 +4,11 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
-use super::Language;
+use super::ScriptLanguage;
 use crate::agents::claude;
+use crate::skill::language::PageLanguage;
 use crate::skill::level::Level;
+use crate::skill::section::Section;
 use crate::syntax::tools;
 use crate::syntax::yaml::Value;
 
@@ -39,7 +41,7 @@ pub struct SkillOptions {
 
     /// The script's language; implies --level 3 [default: bash]
     #[arg(long)]
-    pub lang: Option<Language>,
+    pub lang: Option<ScriptLanguage>,
 
     /// A named argument, which steps use as $NAME; repeat for more
     #[arg(long = "arg", value_name = "NAME")]
@@ -48,6 +50,31 @@ pub struct SkillOptions {
     /// A step of the process; repeat for more
     #[arg(long = "step", value_name = "TEXT", allow_hyphen_values = true)]
     pub steps: Vec<String>,
+
+    /// A request that the skill should leave alone; repeat for more
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub not_for: Vec<String>,
+
+    /// An excuse for cutting a corner, and the answer to it; repeat for more
+    #[arg(long = "excuse", value_name = "EXCUSE=ANSWER", value_parser = Excuse::parse, allow_hyphen_values = true)]
+    pub excuses: Vec<Excuse>,
+
+    /// Something that must never happen; repeat for more
+    #[arg(long = "red-flag", value_name = "TEXT", allow_hyphen_values = true)]
+    pub red_flags: Vec<String>,
+
+    /// A check that proves the result; repeat for more
+    #[arg(long = "verify", value_name = "TEXT", allow_hyphen_values = true)]
+    pub checks: Vec<String>,
+
+    /// The language of the page [default: that of your answers]
+    #[arg(long, ignore_case = true)]
+    #[serde(skip)]
+    pub language: Option<PageLanguage>,
+
+    /// Whether the page is only frontmatter and steps.
+    #[arg(skip)]
+    pub is_minimal: bool,
 
     /// Tools that run without a prompt, such as 'Bash(git diff *)'
     #[arg(long, value_name = "RULES", help_heading = MORE)]
@@ -82,6 +109,30 @@ pub enum Invoke {
     Model,
 }
 
+/// A row of Common Rationalizations.
+#[derive(Clone, Debug, Serialize)]
+pub struct Excuse {
+    pub excuse: String,
+    pub answer: String,
+}
+
+impl Excuse {
+    /// Splits at the first equals sign, which a Chinese keyboard may type wide.
+    pub fn parse(typed: &str) -> Result<Self, String> {
+        match typed.split_once(['=', '＝']).map(|(excuse, answer)| (excuse.trim(), answer.trim())) {
+            Some((excuse, answer)) if !excuse.is_empty() && !answer.is_empty() => {
+                Ok(Self { excuse: excuse.into(), answer: answer.into() })
+            }
+            _ => Err("write the excuse, then `=`, then the answer to it".into()),
+        }
+    }
+
+    /// As it is typed.
+    pub fn typed(&self) -> String {
+        format!("{}={}", self.excuse, self.answer)
+    }
+}
+
 impl Level {
     pub const ALL: [Self; 3] = [Self::One, Self::Two, Self::Three];
 
@@ -97,16 +148,58 @@ impl SkillOptions {
         self.level.unwrap_or(if self.lang.is_some() { Level::Three } else { Level::One })
     }
 
-    /// Whether any option is given that a template decides for itself. `--template` conflicts with the same ones.
-    pub fn rules_out_template(&self) -> bool {
-        let lists = [&self.arguments, &self.steps, &self.allow, &self.disallow, &self.paths];
-        let has_choice = self.invoke.is_some() || self.level.is_some() || self.lang.is_some();
-        has_choice || self.fork || lists.iter().any(|list| !list.is_empty())
+    /// The language that was asked for, or else that of the answers, or with none that of the skill's `name`.
+    pub fn language(&self, name: &str) -> PageLanguage {
+        let lists = [
+            self.description.as_slice(),
+            self.when.as_slice(),
+            &self.steps,
+            &self.not_for,
+            &self.red_flags,
+            &self.checks,
+        ];
+        let answers: Vec<_> = lists.concat().into_iter().chain(self.excuses.iter().map(Excuse::typed)).collect();
+        let text = if answers.is_empty() { name.to_owned() } else { answers.join("\n\n") };
+        self.language.unwrap_or_else(|| PageLanguage::of_text(&text))
+    }
+
+    /// The first given flag that fills a section which a minimal page lacks.
+    pub fn section_flag(&self) -> Option<&'static str> {
+        let counts = [
+            ("--not-for", self.not_for.len()),
+            ("--excuse", self.excuses.len()),
+            ("--red-flag", self.red_flags.len()),
+            ("--verify", self.checks.len()),
+        ];
+        counts.into_iter().find(|it| it.1 > 0).map(|it| it.0)
+    }
+
+    /// The first given flag for something that a template decides for itself.
+    pub fn flag_against_template(&self) -> Option<&'static str> {
+        let given = [
+            ("--invoke", self.invoke.is_some()),
+            ("--level", self.level.is_some()),
+            ("--lang", self.lang.is_some()),
+            ("--arg", !self.arguments.is_empty()),
+            ("--step", !self.steps.is_empty()),
+            ("--allow", !self.allow.is_empty()),
+            ("--disallow", !self.disallow.is_empty()),
+            ("--fork", self.fork),
+            ("--paths", !self.paths.is_empty()),
+        ];
+        given.into_iter().find(|it| it.1).map(|it| it.0).or_else(|| self.section_flag())
     }
 
     pub fn check(&self) -> Checked {
         let texts = [("description", self.description.as_slice()), ("when", self.when.as_slice())];
-        let lists = [("model", self.model.as_slice()), ("step", &self.steps), ("paths", &self.paths)];
+        let lists = [
+            ("model", self.model.as_slice()),
+            ("step", &self.steps),
+            ("paths", &self.paths),
+            ("not-for", &self.not_for),
+            ("red-flag", &self.red_flags),
+            ("verify", &self.checks),
+        ];
         if let Some((flag, _)) = texts.iter().chain(&lists).find(|it| it.1.iter().any(|text| text.trim().is_empty())) {
             return Err(format!("`--{flag}` is empty"));
         }
@@ -134,6 +227,11 @@ impl SkillOptions {
         add("lang", self.lang.map(flag_value).as_slice());
         add("arg", &self.arguments);
         add("step", &self.steps);
+        add("not-for", &self.not_for);
+        add("excuse", &self.excuses.iter().map(Excuse::typed).collect::<Vec<_>>());
+        add("red-flag", &self.red_flags);
+        add("verify", &self.checks);
+        add("language", self.language.map(flag_value).as_slice());
         add("allow", &self.allow);
         add("disallow", &self.disallow);
         add("paths", &self.paths);
@@ -149,7 +247,9 @@ impl SkillOptions {
         let mut data =
             serde_json::json!(Self { allow: single(&self.allow), disallow: single(&self.disallow), ..self.clone() });
         data["name"] = name.into();
-        crate::template::builtin::render("skill/SKILL.md", &data)
+        let language = self.language(name);
+        data["headings"] = Section::ALL.map(|section| language.heading(section)).to_vec().into();
+        crate::template::builtin::render(language, "skill/SKILL.md", &data)
     }
 
     /// The frontmatter keys that flags set over a template's own.
@@ -185,7 +285,7 @@ pub fn check_listing(description: &str, when: &str) -> Checked {
     Ok(())
 }
 
-pub fn check_language(language: Option<Language>, level: Level) -> Checked {
+pub fn check_language(language: Option<ScriptLanguage>, level: Level) -> Checked {
     if language.is_some() && level < Level::Three {
         return Err(format!("`--lang` needs `--level 3`: a skill at level {level} has no script"));
     }

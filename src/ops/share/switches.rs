@@ -9,13 +9,15 @@ use crate::base::error::{Error, Result};
 use crate::base::{limits, text};
 use crate::files::{Node, Unreadable};
 use crate::plan::Plan;
+use crate::skill::language::PageLanguage;
 use crate::syntax::splice::Splices;
 use crate::syntax::{json, quote, yaml};
 use crate::view::switches::{POLICY, denies, forbids};
 
 /// Returns the file, if it had to change.
 pub fn set_policy(plan: &mut Plan, folder: &Path) -> Result<Option<PathBuf>> {
-    let policy = crate::template::builtin::render("portable/openai.yaml", &serde_json::Value::Null)?;
+    let policy =
+        crate::template::builtin::render(PageLanguage::default(), "portable/openai.yaml", &serde_json::Value::Null)?;
     edit(plan, &folder.join(POLICY), "`policy.allow_implicit_invocation: false`", forbids, |source| {
         let has_policy = yaml::parse(source).ok()?.value.get("policy").is_some();
         let gap = if source.is_empty() || source.ends_with('\n') { "" } else { "\n" };

@@ -24,9 +24,10 @@ use crate::base::{limits, paths};
 use crate::files::TextFile;
 use crate::ops::migrate;
 use crate::ops::migrate::{Migration, Outcome};
-use crate::ops::new::{Growth, Language, SkillOptions};
+use crate::ops::new::{Growth, ScriptLanguage, SkillOptions};
 use crate::plan::{Plan, Proved};
 use crate::skill::editor;
+use crate::skill::language::PageLanguage;
 use crate::skill::level::Level;
 use crate::skill::section::Section;
 use crate::syntax::frontmatter::Frontmatter;
@@ -35,7 +36,9 @@ use crate::view::{Entry, Inventory, Kind, Workspace};
 #[derive(Default)]
 pub struct UpgradeOptions {
     pub level: Option<Level>,
-    pub language: Language,
+    pub lang: ScriptLanguage,
+    /// That of the added text, if not the page's own.
+    pub language: Option<PageLanguage>,
     pub examples: Vec<PathBuf>,
     pub scripts: Vec<PathBuf>,
     /// Move the long reference sections.
@@ -88,6 +91,11 @@ pub struct Size {
 }
 
 impl UpgradeOptions {
+    /// The language of what is added to `page`.
+    fn language_for(&self, page: &str) -> PageLanguage {
+        self.language.unwrap_or_else(|| PageLanguage::of_page(page))
+    }
+
     /// The flags that ask for these upgrades, without their files and headings.
     pub fn flags(&self) -> Vec<String> {
         let others = [
@@ -184,12 +192,13 @@ fn edit_once(
     is_shared: bool,
 ) -> Result<UpgradeReport> {
     let file = read(plan, path)?;
+    let language = options.language_for(&file.text);
     let imports = Imports::read(plan.tree(), paths::parent(path), options)?;
     let (page, split) =
         split::plan(plan, path, &file, options, &Surroundings { coming: &imports.own.examples, project_files, room })?;
-    let (page, sections) = if options.sections { add_sections(path, &page)? } else { (page, vec![]) };
+    let (page, sections) = if options.sections { add_sections(path, &page, language)? } else { (page, vec![]) };
     let copies = imports.plan(plan)?;
-    let growth = Growth { from, to: options.level.unwrap_or(from), language: options.language };
+    let growth = Growth { from, to: options.level.unwrap_or(from), lang: options.lang, language };
     let mut grown = growth.plan(plan, path, &page, &imports.own)?;
     if is_shared && !grown.rules.is_empty() {
         grown.page = crate::template::portable::with_notes(&grown.page, &Agent::ALL).map_err(Error::Refused)?;
@@ -220,8 +229,8 @@ fn edit_once(
 }
 
 /// The added sections have the wording of a new skill.
-fn add_sections(path: &Path, source: &str) -> Result<(String, Vec<Section>)> {
-    editor::add_sections(path, source, &SkillOptions::default().page("")?)
+fn add_sections(path: &Path, source: &str, language: PageLanguage) -> Result<(String, Vec<Section>)> {
+    editor::add_sections(path, source, &SkillOptions { language: Some(language), ..SkillOptions::default() }.page("")?)
 }
 
 /// The page at `path`, as `plan` leaves it.
@@ -254,8 +263,8 @@ mod tests {
 
     /// The headings, and the author's own lines, which are in lower case.
     fn skeleton(source: &str) -> String {
-        let (page, _) = add_sections(Path::new(""), source).unwrap();
-        assert_eq!(add_sections(Path::new(""), &page).unwrap(), (page.clone(), vec![]));
+        let (page, _) = add_sections(Path::new(""), source, PageLanguage::default()).unwrap();
+        assert_eq!(add_sections(Path::new(""), &page, PageLanguage::default()).unwrap(), (page.clone(), vec![]));
         let is_shown = |line: &&str| line.starts_with('#') || !line.is_empty() && line.to_lowercase() == **line;
         let lines = page[Frontmatter::parse(&page).body_start..].lines().filter(is_shown);
         lines.filter(|line| !line.starts_with('|')).collect::<Vec<_>>().join("|")
@@ -294,7 +303,7 @@ mod tests {
             let (path, source) = (folder.join("SKILL.md"), lines.join("\n").replace("ROWS", &"row\n".repeat(51)));
             let mut plan = Plan::new(Root { journal: folder.join("journal"), folder, is_confined: true, personal: vec![], reaches_personal: false, tree: Tree::DISK }, "");
             plan.create(&path, Node::text(&source)).unwrap();
-            let options = UpgradeOptions { split: true, max_lines, sections: add_sections(&path, &source).is_ok(), ..UpgradeOptions::default() };
+            let options = UpgradeOptions { split: true, max_lines, sections: add_sections(&path, &source, PageLanguage::default()).is_ok(), ..UpgradeOptions::default() };
             let [first, second] = [(); 2].map(|()| {
                 edit_skill(&mut plan, &path, Level::One, &options, &[], false).unwrap();
                 plan.changes.keys().filter_map(|it| Some(read(&plan, it).ok()?.text)).collect::<Vec<_>>().join("\n")

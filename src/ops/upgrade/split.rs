@@ -14,6 +14,7 @@ use crate::files::{FileKind, TextFile};
 use crate::plan::Plan;
 use crate::relocate::sections;
 use crate::relocate::sections::SectionMove;
+use crate::skill::language::PageLanguage;
 use crate::skill::name;
 use crate::syntax::links;
 use crate::syntax::outline::Outline;
@@ -55,6 +56,7 @@ pub fn plan(
     options: &UpgradeOptions,
     surroundings: &Surroundings,
 ) -> Result<(String, Split)> {
+    let language = options.language_for(&file.text);
     if !options.split && options.headings.is_empty() {
         return Ok((file.text.clone(), Split::default()));
     }
@@ -82,10 +84,11 @@ pub fn plan(
         let file = folder.join(free_path(&heading.title, &mut taken));
         let count = |span: &std::ops::Range<usize>| page.source[span.clone()].lines().count();
         let lines = count(&cut.span) - cut.stays.iter().map(count).sum::<usize>();
-        let gap = |number: usize| crate::template::builtin::line("pointers/gap.md", &json!({ "number": number }));
+        let gap =
+            |number: usize| crate::template::builtin::line(language, "pointers/gap.md", &json!({ "number": number }));
         sections.push(SectionMove {
             heading_end: heading.span.end,
-            pointer: pointer(&page, path, &cut, &file)?,
+            pointer: pointer(&page, path, &cut, &file, language)?,
             stays: cut.stays.into_iter().zip(1..).map(|(it, number)| Ok((it, gap(number)?))).collect::<Result<_>>()?,
             span: cut.span,
             file: file.clone(),
@@ -186,7 +189,7 @@ fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
     path
 }
 
-fn pointer(page: &SectionedPage, path: &Path, cut: &Cut, file: &Path) -> Result<String> {
+fn pointer(page: &SectionedPage, path: &Path, cut: &Cut, file: &Path, language: PageLanguage) -> Result<String> {
     let inner = page.outline.subheadings(cut.index);
     let inner = &inner[..inner.partition_point(|it| it.span.start < cut.span.end)];
     let depth = inner.iter().map(|heading| heading.depth).min();
@@ -205,5 +208,5 @@ fn pointer(page: &SectionedPage, path: &Path, cut: &Cut, file: &Path) -> Result<
         "parts": parts.join("; "),
         "arguments": page.frontmatter.arguments(),
     });
-    crate::template::builtin::line("pointers/moved.md", &data)
+    crate::template::builtin::line(language, "pointers/moved.md", &data)
 }

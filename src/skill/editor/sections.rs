@@ -58,7 +58,8 @@ pub fn add_sections(path: &Path, source: &str, model: &str) -> Result<(String, V
         let wording = &model[model_outline.section(model, section as usize)];
         let wording = if is_written { "" } else { &wording[text::next_line(wording, 0)..] };
         floor = offset.max(floor);
-        let addition = format!("{} {}\n{wording}", "#".repeat(layout.depth), section.title());
+        let title = &model_outline.headings[section as usize].title;
+        let addition = format!("{} {title}\n{wording}", "#".repeat(layout.depth));
         additions.entry(floor).or_default().push(addition.trim_end().to_owned());
     }
 
