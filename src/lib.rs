@@ -24,6 +24,8 @@ pub mod check;
 
 pub mod ops;
 
+pub mod client;
+
 pub mod apply;
 
 pub mod ui;

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times whole `skill` processes beside their peers, with hyperfine, on trees that it generates.
 
-    cargo build --release && tests/benchmark.py target/release/skill [check|migrate|new|scale]...
+    cargo build --release && tests/benchmark.py target/release/skill [check|migrate|new|test|scale]...
 
 The peers are installed by name into a cache folder. They may call home, so everything runs with no network and a scratch
 home. It exits 1 if a target is missed. Needs Linux, hyperfine, unshare, cargo, npm and GNU time. Use an idle machine.
@@ -19,6 +19,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 CACHE = Path(os.environ.get("SKILL_BENCH_CACHE", Path.home() / ".cache/skill-bench"))
+CLIENT = Path.home() / ".cache/claude-probe/2.1.358/node_modules/.bin/claude"
 PEERS = {
     "agnix": ("venv/bin/agnix", "python3 -m venv venv && venv/bin/pip install -q agnix==0.59.3"),
     "skilo": ("bin/skilo", "cargo install -q --root . skilo@0.11.1"),
@@ -61,6 +62,13 @@ def commands(root: Path, count: int, linked: bool = False) -> None:
         write(root / f".claude/commands/task-{number}.md", page(chance, "", mentions))
 
 
+def skills(root: Path, count: int) -> None:
+    chance = random.Random(1)
+    (root / ".git").mkdir(parents=True)
+    for number in range(count):
+        write(root / f".claude/skills/task-{number}/SKILL.md", page(chance, f"name: task-{number}\n"))
+
+
 class Bench:
     def __init__(self, binary: str, scratch: Path) -> None:
         self.skill, self.scratch, self.missed = shlex.quote(binary), scratch, False
@@ -86,10 +94,7 @@ class Bench:
         self.missed |= not holds
 
     def check(self) -> None:
-        chance, work = random.Random(1), self.scratch / "work"
-        (work / ".git").mkdir()
-        for number in range(1000):
-            write(work / f".claude/skills/task-{number}/SKILL.md", page(chance, f"name: task-{number}\n"))
+        skills(self.scratch / "work", 1000)
         ours = self.time("skill check, 1,000 skills", f"{self.skill} check", 30)
         self.time("skill check --advice", f"{self.skill} check --advice", 30)
         skilo = self.time("skilo", f"{peer('skilo')} lint .claude/skills", 30)
@@ -110,6 +115,15 @@ class Bench:
         skilo = self.time("skilo", f"{peer('skilo')} new demo", 50, "empty")
         self.judge(f"{ours / skilo:.2f} of skilo's time (1)", ours <= skilo)
 
+    def test(self) -> None:
+        if not CLIENT.exists():
+            subprocess.run([Path(__file__).parent / "tools/claude-probe", self.scratch / "work"], check=True, capture_output=True)
+        command = f"sh -c 'ip link set lo up && exec \"$@\"' sh {self.skill} test --client {shlex.quote(str(CLIENT))}"
+        for count, limit in (50, 10), (350, 60):
+            skills(self.scratch / f"skills-{count}", count)
+            seconds = self.time(f"skill test, {count} skills", command, 2, f"skills-{count}", may_fail=True)
+            self.judge(f"{seconds:.1f} seconds ({limit})", seconds < limit)
+
     def scale(self) -> None:
         times = []
         for count in (1000, 10_000):
@@ -125,7 +139,8 @@ class Bench:
 
 
 def main() -> None:
-    works: dict[str, Callable[[Bench], None]] = {work.__name__: work for work in (Bench.check, Bench.migrate, Bench.new, Bench.scale)}
+    works: dict[str, Callable[[Bench], None]] = {
+        work.__name__: work for work in (Bench.check, Bench.migrate, Bench.new, Bench.test, Bench.scale)}
     missed = False
     for name in sys.argv[2:] or works:
         with tempfile.TemporaryDirectory(prefix="skill-bench-") as scratch:

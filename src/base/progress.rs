@@ -9,9 +9,11 @@ pub enum Work {
     Read,
     /// A step changed the disk.
     Write,
+    /// The client was asked something.
+    Ask,
 }
 
-static DONE: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+static DONE: [AtomicUsize; 3] = [const { AtomicUsize::new(0) }; 3];
 
 pub fn add(work: Work) {
     DONE[work as usize].fetch_add(1, Relaxed);

@@ -1,6 +1,7 @@
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::client::{self, VerifyArgs};
 use super::session::{Session, WriteArgs};
 use super::{AgentArgs, ExitStatus};
 use crate::agents::Agent;
@@ -79,6 +80,9 @@ pub struct MigrateArgs {
     format: MigrateFormat,
 
     #[command(flatten)]
+    verify: VerifyArgs,
+
+    #[command(flatten)]
     write: WriteArgs,
 }
 
@@ -103,6 +107,7 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
         force: args.force,
         accepted: args.accept.into_iter().collect(),
         decisions: Default::default(),
+        held: Default::default(),
         preview: WriteArgs { yes: false, ..write }.flags(),
         portable: args.portable,
         workspace: args.workspace,
@@ -119,12 +124,18 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
         while settled.ask(shell, &migration, &mut options)? {
             migration = migrate::plan(workspace, scope, &options)?;
         }
-        if !migration.plan.is_empty() {
-            ui::migration::show(shell, &migration, false, false);
-            if !prompt::confirm("Go ahead?", true)? {
-                shell.status("Finished", "nothing was written");
-                return Ok(ExitStatus::NeedsUser);
-            }
+    }
+    let mut verification = args.verify.run(session, &migration.plan)?;
+    while let Some(found) = verification.as_mut().filter(|it| !it.holds.is_empty()) {
+        options.hold(&migration, std::mem::take(&mut found.holds))?;
+        migration = migrate::plan(workspace, scope, &options)?;
+        verification = args.verify.run(session, &migration.plan)?;
+    }
+    if asks && !migration.plan.is_empty() {
+        ui::migration::show(shell, &migration, false, false);
+        if !prompt::confirm("Go ahead?", true)? {
+            shell.status("Finished", "nothing was written");
+            return Ok(ExitStatus::NeedsUser);
         }
     }
     session.carry_out(&migration.plan, write)?;
@@ -144,6 +155,7 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
         };
         session.finish(scope, &migration.plan, write, &tally);
     }
+    client::show(session, verification);
     let needs_user = migration.needs_user(args.check);
     Ok(if needs_user { ExitStatus::NeedsUser } else { ExitStatus::Done })
 }

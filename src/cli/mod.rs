@@ -2,6 +2,7 @@
 
 mod agents;
 mod check;
+mod client;
 mod completions;
 mod list;
 mod migrate;
@@ -14,6 +15,7 @@ mod session;
 mod share;
 mod show;
 mod templates;
+mod test;
 mod undo;
 mod upgrade;
 mod wizard;
@@ -71,6 +73,7 @@ enum Command {
     Migrate(migrate::MigrateArgs),
     Upgrade(upgrade::UpgradeArgs),
     Check(check::CheckArgs),
+    Test(test::TestArgs),
     Rename(rename::RenameArgs),
     Move(rehome::MoveArgs),
     Remove(remove::RemoveArgs),
@@ -141,6 +144,7 @@ fn run(session: &Session, command: Command) -> Result<ExitStatus> {
         Command::List(args) => list::run(session, args),
         Command::Show(args) => show::run(session, args),
         Command::Check(args) => check::run(session, args),
+        Command::Test(args) => test::run(session, args),
         Command::Package(args) => package::run(session, args),
         Command::Share(args) => share::run(session, args),
         Command::Undo(args) => undo::run(session, args),

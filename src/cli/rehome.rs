@@ -1,4 +1,5 @@
 use super::ExitStatus;
+use super::client::{self, VerifyArgs};
 use super::session::{Session, WriteArgs};
 use crate::base::error::Result;
 use crate::base::paths;
@@ -30,6 +31,9 @@ pub struct MoveArgs {
     global: bool,
 
     #[command(flatten)]
+    verify: VerifyArgs,
+
+    #[command(flatten)]
     write: WriteArgs,
 }
 
@@ -51,6 +55,7 @@ pub fn run(session: &Session, args: MoveArgs) -> Result<ExitStatus> {
         shell.status("Finished", "all of that is there already");
         return Ok(ExitStatus::Done);
     }
+    let verification = args.verify.run_whole(session, &moving.plan, "move it")?;
     session.carry_out(&moving.plan, write)?;
     let line = |RehomedSkill { old, new, folder }: &RehomedSkill| {
         format!("/{old} -> {}{}", shell.show(folder), if old == new { String::new() } else { format!(", as /{new}") })
@@ -73,5 +78,6 @@ pub fn run(session: &Session, args: MoveArgs) -> Result<ExitStatus> {
         .into_owned();
         shell.status("Next", format!("its skills load once it is installed: `claude plugin marketplace add {folder}`, then `claude plugin install {plugin}`"));
     }
+    client::show(session, verification);
     Ok(ExitStatus::Done)
 }

@@ -1,4 +1,5 @@
 use super::ExitStatus;
+use super::client::{self, VerifyArgs};
 use super::session::{Session, WriteArgs};
 use crate::base::error::Result;
 use crate::ops::rename;
@@ -26,6 +27,9 @@ pub struct RenameArgs {
     global: bool,
 
     #[command(flatten)]
+    verify: VerifyArgs,
+
+    #[command(flatten)]
     write: WriteArgs,
 }
 
@@ -38,11 +42,13 @@ pub fn run(session: &Session, args: RenameArgs) -> Result<ExitStatus> {
         shell.status("Finished", format!("/{} has that name already", renaming.new));
         return Ok(ExitStatus::Done);
     }
+    let verification = args.verify.run_whole(session, &renaming.plan, &format!("rename `/{}`", renaming.old))?;
     session.carry_out(&renaming.plan, write)?;
     let place = workspace.show(&renaming.place);
     shell.status(write.verb("Renamed", "Rename"), format!("/{} -> /{} ({place})", renaming.old, renaming.new));
     shell.updates(write.verb("Updated", "Update"), &renaming.updated);
     shell.report_folded(&renaming.notes);
     session.finish(scope, &renaming.plan, write, write.verb("1 renamed", "1 to rename"));
+    client::show(session, verification);
     Ok(ExitStatus::Done)
 }

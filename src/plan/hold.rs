@@ -106,6 +106,8 @@ holds! {
         "whose local edits git overlooks";
     OtherRepository = "other-repository" [KEEP],
         "that belong to another repository";
+    ClientDiffers = "client-differs" [],
+        "that the client would treat differently";
     LinkedTo = "linked-to" [KEEP, MOVE_ANYWAY],
         "that a link leads to";
     LinkedFolder = "linked-folder" [KEEP],

@@ -42,6 +42,8 @@ pub struct Intent {
     mirrors: HashSet<PathBuf>,
     /// The pages that give up their names.
     pub renamed: HashSet<PathBuf>,
+    /// The pages whose settings the client could not read, and now can.
+    pub repaired: HashSet<PathBuf>,
     /// The pages that go to another scope.
     pub rehomed: HashSet<PathBuf>,
     /// The plugins that those leave or join, which count as enabled.

@@ -15,6 +15,7 @@ pub mod share;
 mod shell;
 pub mod show;
 pub mod templates;
+pub mod test;
 pub mod undo;
 pub mod upgrade;
 
@@ -48,7 +49,7 @@ fn spelt_out(text: &str) -> String {
 pub fn handle_interrupts() {
     // It fails only when it is already set.
     _ = ctrlc::set_handler(|| {
-        if !crate::apply::interrupt() {
+        if !crate::apply::interrupt() && !crate::client::interrupt() {
             progress::stop();
             prompt::restore_terminal();
             std::process::exit(130);

@@ -16,18 +16,18 @@ struct Line {
     /// When something else was last shown. `None` while no line may be drawn.
     since: Option<Instant>,
     /// The work done by then. With none since, the wait is for something else.
-    work: [usize; 2],
+    work: [usize; 3],
     width: usize,
 }
 
-static LINE: Mutex<Line> = Mutex::new(Line { since: None, work: [0; 2], width: 0 });
+static LINE: Mutex<Line> = Mutex::new(Line { since: None, work: [0; 3], width: 0 });
 
 fn line() -> MutexGuard<'static, Line> {
     LINE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn work() -> [usize; 2] {
-    [Work::Read, Work::Write].map(progress::done)
+fn work() -> [usize; 3] {
+    [Work::Read, Work::Write, Work::Ask].map(progress::done)
 }
 
 /// Shows progress until [`stop`], if stderr is a terminal.
@@ -61,8 +61,9 @@ pub(super) fn aside<T>(output: impl FnOnce() -> T) -> T {
 impl Line {
     fn draw(&mut self) {
         let Some(waited) = self.since.map(|since| since.elapsed()).filter(|waited| *waited >= PATIENCE) else { return };
-        let [reads, writes] = work();
+        let [reads, writes, prompts] = work();
         let (verb, done) = match (reads - self.work[0], writes - self.work[1]) {
+            _ if prompts > self.work[2] => ("Asking", count(prompts, "prompt")),
             (0, 0) => return,
             (reads, 0) => ("Reading", count(reads, "file")),
             (_, writes) => ("Writing", count(writes, "step")),

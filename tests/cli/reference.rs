@@ -80,6 +80,9 @@ fn every_example_works_and_fits_on_its_line() {
                 "skill migrate --check" => 1,
                 // Without a terminal these can ask nothing.
                 "skill new" | "skill upgrade release" => 2,
+                // There is no client here, and there are no prompts.
+                "skill test" | "skill test deploy" => 2,
+                "skill test release --live" => 1,
                 _ => 0,
             };
             let run = run_line(&sandbox, line);

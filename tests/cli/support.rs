@@ -85,7 +85,11 @@ impl Sandbox {
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.project).env_clear().env("HOME", &self.home).env("USERPROFILE", &self.home);
-        command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        // No test may start a client that is installed here.
+        let has_client =
+            |folder: &PathBuf| ["claude", "claude.exe", "claude.cmd"].iter().any(|it| folder.join(it).exists());
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        command.env("PATH", std::env::join_paths(std::env::split_paths(&path).filter(|it| !has_client(it))).unwrap());
         command
     }
 

@@ -20,6 +20,8 @@ from typing import Any
 REPOSITORY = Path(__file__).resolve().parents[2]
 TOOLS = REPOSITORY / "tests/tools"
 BINARY = Path(os.environ.get("SKILL_BINARY", REPOSITORY / "target/debug/skill")).resolve()
+CLIENT_CACHE = Path(os.environ.get("CLAUDE_PROBE_CACHE", Path.home() / ".cache/claude-probe"))
+CLIENT = CLIENT_CACHE / os.environ.get("CLAUDE_PROBE_VERSION", "2.1.358") / "node_modules/.bin/claude"
 LANGUAGES = ("bash", "python", "node")
 Json = dict[str, Any]
 
@@ -48,6 +50,22 @@ class ClientTest(unittest.TestCase):
         run = subprocess.run([BINARY, *arguments], cwd=self.project, env={"HOME": str(self.home)},
                              stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False)
         self.assertIn(run.returncode, (0, 1) if status is None else (status,), run.stderr)
+        return run
+
+    def with_client(self, *arguments: str, status: int = 0, client: Path | None = None,
+                    before: tuple[str, ...] = ()) -> subprocess.CompletedProcess[str]:
+        """Runs `skill` with the probe's copy of the client, where loopback is the only address. `before` wraps it."""
+        if not CLIENT.exists():
+            self.probe()
+        isolate = ["unshare", "--net", *["--map-root-user"] * bool(os.geteuid())]
+        command = [*isolate, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *before, str(BINARY), *arguments]
+        scratch = self.home.with_name("temporary")
+        scratch.mkdir(exist_ok=True)
+        environment = {"HOME": str(self.home), "PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "TMPDIR": str(scratch)}
+        run = subprocess.run([*command, f"--client={client or CLIENT}"], cwd=self.project, env=environment,
+                             stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False)
+        self.assertEqual(run.returncode, status, run.stdout + run.stderr)
+        self.assertEqual(list(scratch.glob("skill-test-*")), [], "a scratch folder was left behind")
         return run
 
     def probe(self, *prompts: str, calls: tuple[tuple[str, Json], ...] = (), shell: bool = False) -> Json:

@@ -188,3 +188,12 @@ pub fn sync(paths: &[&Path]) -> io::Result<()> {
     }
     paths.iter().try_for_each(|path| super::unless_unsupported(File::open(path)?.sync_all()))
 }
+
+/// So that [`end_group`] reaches all that the program starts.
+pub fn in_own_group(command: &mut std::process::Command) {
+    std::os::unix::process::CommandExt::process_group(command, 0);
+}
+
+pub fn end_group(child: &mut std::process::Child) {
+    _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+}

@@ -89,3 +89,15 @@ pub fn sync(paths: &[&Path]) -> io::Result<()> {
         .filter(writable)
         .try_for_each(|path| super::unless_unsupported(OpenOptions::new().write(true).open(path)?.sync_all()))
 }
+
+/// So that Ctrl-C reaches only us, who then end it.
+pub fn in_own_group(command: &mut std::process::Command) {
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP);
+}
+
+/// A `.cmd` file starts the real program as its child.
+pub fn end_group(child: &mut std::process::Child) {
+    _ = std::process::Command::new("taskkill").args(["/F", "/T", "/PID", &child.id().to_string()]).output();
+    _ = child.kill();
+}

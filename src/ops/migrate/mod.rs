@@ -142,6 +142,9 @@ fn attempt(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOptions, ch
         }
     };
     set_aside_done(&mut candidates);
+    for candidate in &mut candidates {
+        options.held.get(&candidate.entry.path).into_iter().for_each(|hold| candidate.hold(hold.clone()));
+    }
     collisions::hold_for_folders(inputs, options, &mut candidates);
     if options.is_for_claude() {
         collisions::hold_for_new_names(inputs, &mut candidates);
@@ -225,6 +228,11 @@ fn build(
     let mut moved = mover.plan(plan, &active, pages)?;
 
     plan.intent.renamed.extend(moving.iter().filter(|it| it.name != it.entry.name).map(|it| it.entry.path.clone()));
+    let is_repaired = |it: &&&Candidate| {
+        matches!(it.form, Form::Page { switched_on: Some(_), .. })
+            || it.entry.page.as_ref().is_ok_and(|page| page.file.saved_as.is_utf16())
+    };
+    plan.intent.repaired.extend(moving.iter().filter(is_repaired).map(|it| it.entry.path.clone()));
     if let Some(import) = &inputs.import {
         for candidate in moving {
             plan.intent.added.insert(candidate.entry.path.clone());

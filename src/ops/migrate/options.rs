@@ -1,12 +1,13 @@
 //! What the user asked for, and decided.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::{Item, Migration};
 use crate::agents;
 use crate::agents::Agent;
-use crate::plan::{HoldKind, Remedy};
+use crate::base::error::Result;
+use crate::plan::{Hold, HoldKind, Holds, Remedy};
 use crate::view::Entry;
 
 #[derive(Clone, Debug, Default)]
@@ -22,7 +23,9 @@ pub struct MigrateOptions {
     pub accepted: BTreeSet<HoldKind>,
     /// What was decided for single commands, by their paths.
     pub decisions: HashMap<PathBuf, Decision>,
-    /// The flags of a run that writes nothing, which its suggestions keep.
+    /// The commands that the client has been seen to treat differently as skills, by their paths.
+    pub held: HashMap<PathBuf, Hold>,
+    /// The flags that make the run a preview, which its suggestions keep.
     pub preview: Vec<&'static str>,
     pub portable: bool,
     /// Every project and plugin in the repository.
@@ -64,6 +67,20 @@ impl MigrateOptions {
             .filter(|(_, hold)| is_wanted(hold.kind))
             .filter_map(|(item, hold)| Some((item, hold.kind, hold.remedies.first()?.0)));
         remedies.filter(|(item, kind, remedy)| self.choose(item, *kind, *remedy, None)).count() > 0
+    }
+
+    /// Takes in `holds` that were found in the plan of `migration`. Where none is about a command that moves, any of
+    /// them could be the cause, so nothing goes ahead.
+    pub fn hold(&mut self, migration: &Migration, holds: Holds) -> Result<()> {
+        let moving: HashSet<&PathBuf> = migration.migrated().map(|it| &it.path).collect();
+        let (own, others): (Holds, Holds) = holds.into_iter().partition(|(path, _)| moving.contains(path));
+        match others.into_iter().next().filter(|_| own.is_empty()) {
+            Some((_, hold)) => Err(hold.refusal("migrate", false)),
+            None => {
+                self.held.extend(own);
+                Ok(())
+            }
+        }
     }
 
     pub(super) fn repairs(&self, entry: &Entry) -> bool {

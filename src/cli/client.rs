@@ -1,0 +1,63 @@
+//! The flags of the commands that start Claude Code.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::session::Session;
+use crate::base::diagnostic::count;
+use crate::base::error::Result;
+use crate::client::Client;
+use crate::client::verify::{self, Verification};
+use crate::plan::Plan;
+use crate::ui;
+
+#[derive(clap::Args)]
+pub struct ClientArgs {
+    /// The Claude Code to start [default: claude, on the PATH]
+    #[arg(long, value_name = "PATH")]
+    client: Option<PathBuf>,
+
+    /// How long the client may take for one answer [default: 30]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
+}
+
+#[derive(clap::Args)]
+#[command(mut_arg("client", |arg| arg.requires("verify")), mut_arg("timeout", |arg| arg.requires("verify")))]
+pub struct VerifyArgs {
+    /// First have Claude Code run every name, as it is and as planned
+    #[arg(long)]
+    verify: bool,
+
+    #[command(flatten)]
+    client: ClientArgs,
+}
+
+impl ClientArgs {
+    pub fn find(&self, session: &Session) -> Result<Client> {
+        ui::handle_interrupts();
+        Client::find(session.workspace, self.client.as_deref(), Duration::from_secs(self.timeout.unwrap_or(30)))
+    }
+}
+
+impl VerifyArgs {
+    /// `None` unless it was asked for.
+    pub fn run(&self, session: &Session, plan: &Plan) -> Result<Option<Verification>> {
+        self.verify.then(|| verify::run(&self.client.find(session)?, session.workspace, plan)).transpose()
+    }
+
+    /// For a plan that goes ahead whole or not at all. `what` completes "cannot".
+    pub fn run_whole(&self, session: &Session, plan: &Plan, what: &str) -> Result<Option<Verification>> {
+        match self.run(session, plan)? {
+            Some(mut found) if !found.holds.is_empty() => Err(found.holds.swap_remove(0).1.refusal(what, false)),
+            found => Ok(found),
+        }
+    }
+}
+
+/// The last line of a run that was verified.
+pub fn show(session: &Session, verification: Option<Verification>) {
+    if let Some(Verification { names, version, .. }) = verification.filter(|it| !it.version.is_empty()) {
+        session.shell.status("Verified", format!("{} with Claude Code {version}", count(names, "name")));
+    }
+}

@@ -1,0 +1,13 @@
+//! Running the user's own Claude Code on a scratch copy, to see what it really does.
+//!
+//! This is the one module besides `apply` that writes, and it writes only to a temporary folder.
+
+mod copy;
+pub mod live;
+mod observer;
+mod process;
+mod stand_in;
+pub mod test;
+pub mod verify;
+
+pub use self::process::{Client, interrupt};
