@@ -18,10 +18,7 @@ fn pool_for(items: usize) -> Option<&'static ThreadPool> {
 /// The results, in order.
 pub fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
     let items: Vec<T> = items.into_iter().collect();
-    match pool_for(items.len()) {
-        Some(pool) => pool.install(|| items.into_par_iter().map(work).collect()),
-        None => items.into_iter().map(work).collect(),
-    }
+    map_jobs(items.len(), items, work)
 }
 
 pub fn flat_map<T: Send, R: IntoIterator<Item: Send>>(
@@ -58,5 +55,18 @@ pub fn join<A: Send, B: Send>(items: usize, a: impl FnOnce() -> A + Send, b: imp
     match pool_for(items) {
         Some(pool) => pool.join(a, b),
         None => (a(), b()),
+    }
+}
+
+/// Like [`map`], for a few large jobs that each go through this many `items`.
+pub fn map_jobs<T: Send, R: Send>(
+    items: usize,
+    jobs: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync + Send,
+) -> Vec<R> {
+    let jobs: Vec<T> = jobs.into_iter().collect();
+    match pool_for(items) {
+        Some(pool) => pool.install(|| jobs.into_par_iter().map(work).collect()),
+        None => jobs.into_iter().map(work).collect(),
     }
 }

@@ -233,12 +233,14 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Resu
 
 /// The findings that come from where pages lie, by the path that each is about.
 fn check_targets(targets: &CheckTargets, options: &CheckOptions) -> HashMap<PathBuf, Vec<Finding>> {
-    let (mut findings, mut by_path) = (vec![], HashMap::<_, Vec<_>>::new());
-    for check in checks(options) {
+    let found = parallel::map_jobs(targets.view.entries.len(), checks(options), |check| {
+        let mut findings = vec![];
         if let Check::Targets(check) = check {
             check(targets, options, &mut findings);
         }
-    }
+        findings
+    });
+    let (findings, mut by_path) = (found.concat(), HashMap::<_, Vec<_>>::new());
     findings
         .into_iter()
         .for_each(|it| by_path.entry(it.diagnostic.path.clone().unwrap_or_default()).or_default().push(it));

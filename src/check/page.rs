@@ -89,7 +89,8 @@ impl<'a> CheckedPage<'a> {
 
     /// The skill's other files by name, less dependencies and version control.
     pub fn files(&self) -> &[SkillFile] {
-        self.files.get_or_init(|| self.folder().map(|folder| read_files(self.tree, folder)).unwrap_or_default())
+        self.files
+            .get_or_init(|| self.folder().map(|folder| read_files(self.context.workspace, folder)).unwrap_or_default())
     }
 
     pub fn file_named(&self, name: &str) -> Option<&SkillFile> {
@@ -177,10 +178,11 @@ impl<'a> CheckedPage<'a> {
     }
 }
 
-fn read_files(tree: Tree, folder: &Path) -> Vec<SkillFile> {
+fn read_files(workspace: &Workspace, folder: &Path) -> Vec<SkillFile> {
+    let tree = workspace.tree;
     let (mut files, mut folders) = (vec![], vec![(folder.to_owned(), 0)]);
     while let Some((next, depth)) = folders.pop().filter(|_| files.len() < limits::TREE_ENTRIES) {
-        for (path, kind) in tree.try_children(&next).unwrap_or_default() {
+        for (path, kind) in workspace.children(&next).iter().flat_map(|it| it.iter().cloned()) {
             let name = paths::file_name(&path);
             if depth == 0 && name.eq_ignore_ascii_case("skill.md")
                 || [".git", "node_modules", ".venv", "venv", "__pycache__"].contains(&name)

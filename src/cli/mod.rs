@@ -126,7 +126,12 @@ fn attempt(cli: Cli) -> Option<ExitCode> {
                 workspace: &workspace,
                 head: Default::default(),
             };
-            exit_code(&session.shell, run(&session, cli.command))
+            let code = exit_code(&session.shell, run(&session, cli.command));
+            // Freeing every page one by one would only delay the end.
+            if code.is_some() {
+                std::mem::forget(workspace.clone());
+            }
+            code
         }
         Err(error) => exit_code(&Shell { verbosity, workspace: None }, Err(error)),
     }

@@ -186,7 +186,10 @@ pub(super) fn row(view: &View, names: &Names, index: usize, claim: &Claim, setti
         kind: entry.kind,
         scope: entry.scope.kind,
         path: entry.path.clone(),
-        level: entry.has_folder.then(|| entry.level(view.workspace.tree)),
+        level: entry.has_folder.then(|| {
+            let children = view.workspace.children(entry.folder()).unwrap_or_default();
+            Level::among(view.workspace.tree, entry.folder(), children.iter().map(|(path, _)| path))
+        }),
         user_can_invoke: invocation.by_user,
         model_can_invoke: invocation.by_model,
         is_dormant: entry.is_dormant(),

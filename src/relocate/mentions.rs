@@ -1,6 +1,6 @@
 //! Finding paths, in any text, that lead to something which moves.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -32,6 +32,8 @@ pub struct Mentions<'a> {
     destinations: HashMap<&'a Path, (usize, &'a Path)>,
     /// The names of the source folders. No path to a moved file can do without one.
     folder_names: Option<AhoCorasick>,
+    /// The first word of each path that moves, from its source folder.
+    first_names: HashSet<String>,
 }
 
 /// What moves out of one folder of commands or skills, by its path in there.
@@ -45,6 +47,9 @@ struct SourceFolder<'a> {
 
 /// How far a path may reach on each side of the source folder's name.
 const REACH: usize = 400;
+const HAND_WRITTEN_BYTES: usize = 200_000;
+/// In a larger file, this many mentions of a folder as a whole tell all that there is to know.
+const WHOLE_MENTIONS: usize = 50;
 
 impl<'a> Mentions<'a> {
     pub fn new(workspace: &'a Workspace<'a>, root: &Path, relocations: &'a [Relocation]) -> Self {
@@ -63,7 +68,10 @@ impl<'a> Mentions<'a> {
         }
         let names: std::collections::BTreeSet<&str> = folders.keys().map(|folder| paths::file_name(folder)).collect();
         let folder_names = AhoCorasick::new(names.into_iter().filter(|name| !name.is_empty())).ok();
-        Self { workspace, root: root.to_owned(), folders, destinations, folder_names }
+        let keys = folders.values().flat_map(|it| it.moves.keys());
+        let first_names =
+            keys.filter_map(|key| Some(key.split(|c| !is_path_char(c) || c == '/').next()?.to_owned())).collect();
+        Self { workspace, root: root.to_owned(), folders, destinations, folder_names, first_names }
     }
 
     pub fn destination(&self, path: &Path) -> Option<(usize, &'a Path)> {
@@ -76,13 +84,33 @@ impl<'a> Mentions<'a> {
     }
 
     pub fn could_be_in(&self, path: &Path, source: &str) -> bool {
-        self.folder_names.as_ref().is_some_and(|names| names.is_match(source))
-            || path.ancestors().any(|folder| self.folders.contains_key(folder))
+        self.occurrences(source).next().is_some() || path.ancestors().any(|folder| self.folders.contains_key(folder))
     }
 
     /// Where `source` has the name of a source folder.
     pub fn folder_names_in(&self, source: &str) -> Vec<Range<usize>> {
-        self.folder_names.iter().flat_map(|names| names.find_iter(source)).map(|name| name.range()).collect()
+        self.occurrences(source).collect()
+    }
+
+    /// In a generated file the word is everywhere, so only what is plainly a path to our files counts.
+    fn occurrences(&self, source: &str) -> impl Iterator<Item = Range<usize>> {
+        let names = self.folder_names.iter().flat_map(move |names| names.find_iter(source)).map(|name| name.range());
+        let mut as_a_whole = 0;
+        names.filter(move |name| {
+            if source.len() <= HAND_WRITTEN_BYTES {
+                return true;
+            }
+            let rest = source[name.end..text::floor_boundary(source, name.end + REACH)].strip_prefix(['/', '\\']);
+            let first = rest
+                .map(|it| it.trim_start_matches('\\'))
+                .and_then(|it| it.split(|c| !is_path_char(c) || "/\\".contains(c)).next());
+            let before = &source.as_bytes()[name.start.saturating_sub(16)..name.start];
+            first.is_some_and(|it| self.first_names.contains(it.trim_end_matches('.')))
+                || before.windows(7).any(|it| it == b".claude") && {
+                    as_a_whole += 1;
+                    as_a_whole <= WHOLE_MENTIONS
+                }
+        })
     }
 
     /// The mentions in the file at `path`. `loosely` also takes paths that a program puts together.

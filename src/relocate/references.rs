@@ -1,7 +1,7 @@
 //! Finds the references to files that will move, and reports those that cannot be rewritten.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::document::{Document, Role};
@@ -113,7 +113,13 @@ impl<'a> Mover<'a> {
             self.documents.iter().filter(|it| it.role == Role::Manifest).flat_map(|it| self.holds_for_settings(it)),
         );
         holds.extend(self.holds_for_folders());
-        holds.extend(self.inventory.links.iter().flat_map(|link| self.holds_behind(link)));
+        if !self.inventory.links.is_empty() {
+            let leaving = self.relocations.iter().enumerate().filter(|(_, it)| !it.keeps_source);
+            let moves =
+                leaving.flat_map(|(index, it)| it.moves.iter().map(move |(from, to)| (&**from, (index, &**to))));
+            let moves: BTreeMap<&Path, (usize, &Path)> = moves.collect();
+            holds.extend(parallel::flat_map(&self.inventory.links, |link| self.holds_behind(link, &moves)));
+        }
         holds
     }
 
@@ -213,21 +219,21 @@ impl<'a> Mover<'a> {
     }
 
     /// A link to something that moves would be left dangling, and another tool may depend on it.
-    fn holds_behind(&self, link: &Path) -> Vec<(usize, Hold)> {
+    fn holds_behind(&self, link: &Path, moves: &BTreeMap<&Path, (usize, &Path)>) -> Vec<(usize, Hold)> {
         let (Some(target), None) = (self.workspace.tree.link_target(link), self.mentions.destination(link)) else {
             return vec![];
         };
         let target = self.workspace.tree.real_place(&paths::normalize(&paths::parent(link).join(target)));
-        let is_cut_off = |relocation: &Relocation| {
-            // A link to a folder that holds it is a loop, and nobody's way in.
-            !relocation.keeps_source
-                && !link.starts_with(&target)
-                && target.starts_with(&relocation.source_folder)
-                && relocation.moves.iter().any(|(from, to)| from.starts_with(&target) && !to.starts_with(&target))
+        // A link to a folder that holds it is a loop, and nobody's way in.
+        let inside = moves
+            .range::<&Path, _>(&*target..)
+            .take_while(|(from, _)| from.starts_with(&target) && !link.starts_with(&target));
+        let is_cut_off = |(index, to): &&(usize, &Path)| {
+            target.starts_with(&self.relocations[*index].source_folder) && !to.starts_with(&target)
         };
-        let cut_off = self.relocations.iter().enumerate().filter(|(_, relocation)| is_cut_off(relocation));
+        let cut_off: BTreeSet<usize> = inside.map(|(_, it)| it).filter(is_cut_off).map(|(index, _)| *index).collect();
         let diagnostic = Diagnostic::warning("a link leads to it, and another tool may read it there");
-        cut_off.map(|(index, _)| (index, Hold::new(HoldKind::LinkedTo, diagnostic.clone().file(link)))).collect()
+        cut_off.into_iter().map(|index| (index, Hold::new(HoldKind::LinkedTo, diagnostic.clone().file(link)))).collect()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The three levels of a skill, which are read from its files.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::base::paths;
 use crate::files::Tree;
@@ -23,10 +23,16 @@ const FOLDERS: [(&str, Level); 4] =
 impl Level {
     /// The level of the skill in `folder`.
     pub fn of(tree: Tree, folder: &Path) -> Self {
-        let inner = FOLDERS.iter().flat_map(|(name, _)| tree.children(&folder.join(name)));
-        Self::of_files(
-            inner.chain(tree.children(folder)).filter_map(|it| Some(paths::slashed(it.strip_prefix(folder).ok()?))),
-        )
+        Self::among(tree, folder, &tree.children(folder))
+    }
+
+    /// Likewise, where the folder's `children` are known.
+    pub fn among<'a>(tree: Tree, folder: &Path, children: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        let with_inner = children.into_iter().flat_map(|child| {
+            let counts = FOLDERS.iter().any(|(name, _)| child.ends_with(name));
+            counts.then(|| tree.children(child)).into_iter().flatten().chain([child.clone()])
+        });
+        Self::of_files(with_inner.filter_map(|it| Some(paths::slashed(it.strip_prefix(folder).ok()?))))
     }
 
     /// The level of a skill that has these paths within it.

@@ -16,7 +16,8 @@ impl Workspace<'_> {
 
         let find = || {
             let plugin = |folder: &PathBuf| {
-                self.tree.exists(&folder.join(MANIFEST)).then(|| Scope::plugin(self.tree, folder))?
+                (self.child(folder, ".claude-plugin").is_some() && self.tree.exists(&folder.join(MANIFEST)))
+                    .then(|| Scope::plugin(self.tree, folder))?
             };
             parallel::flat_map(&self.tree.children(&scope.skills()), plugin)
         };

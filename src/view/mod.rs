@@ -81,7 +81,7 @@ impl<'a> View<'a> {
         let is_replaced =
             |it: &Scope| it.is_read_only && it.namespace.as_ref().is_some_and(|name| at_hand.contains(name));
         for scope in scopes.iter().filter(|it| !is_replaced(it)) {
-            let (scan, scope) = (Scan::of(workspace.tree, scope), Arc::new(scope.clone()));
+            let (scan, scope) = (Scan::of(workspace, scope), Arc::new(scope.clone()));
             files.extend(scan.pages.into_iter().map(|it| (scope.clone(), it)));
             strays.extend(scan.strays);
         }

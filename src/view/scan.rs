@@ -29,9 +29,9 @@ pub struct Scan<'a> {
 }
 
 impl PageFile {
-    fn skill(tree: Tree, folder: &Path, link: Option<PathBuf>) -> Option<Self> {
+    fn skill(workspace: &Workspace, folder: &Path, link: Option<PathBuf>) -> Option<Self> {
         let path = folder.join("SKILL.md");
-        let is_link = tree.kind(&path)? == FileKind::Link;
+        let is_link = workspace.child(folder, "SKILL.md")? == FileKind::Link;
         let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let link = link.or_else(|| is_link.then(|| path.clone()));
         Some(Self { kind: Kind::Skill, name, path, has_folder: true, link })
@@ -46,12 +46,13 @@ impl PageFile {
 }
 
 impl<'a> Scan<'a> {
-    pub fn of(tree: Tree<'a>, scope: &Scope) -> Self {
+    pub fn of(workspace: &Workspace<'a>, scope: &Scope) -> Self {
+        let tree = workspace.tree;
         let mut scan = Self { tree, pages: vec![], strays: vec![], visited: 0, followed: vec![] };
         for folder in &scope.skill_paths {
             let link = tree.first_link(&scope.base, folder);
             if *folder != scope.skills() && tree.exists(&folder.join("SKILL.md")) {
-                scan.pages.extend(PageFile::skill(tree, folder, link));
+                scan.pages.extend(PageFile::skill(workspace, folder, link));
                 if let Some(root) =
                     scan.pages.last_mut().filter(|_| scope.kind == ScopeKind::Plugin && *folder == scope.base)
                 {
@@ -65,7 +66,8 @@ impl<'a> Scan<'a> {
             let takes_reserved = scope.namespace.is_some() || !scope.is_for_claude;
             let skill = |(path, kind): (PathBuf, FileKind)| {
                 let link = link.clone().or_else(|| (kind == FileKind::Link).then(|| path.clone()));
-                PageFile::skill(tree, &path, link).filter(|it| takes_reserved || !claude::is_reserved_folder(&it.name))
+                PageFile::skill(workspace, &path, link)
+                    .filter(|it| takes_reserved || !claude::is_reserved_folder(&it.name))
             };
             let children = scan.children(folder);
             scan.pages.extend(parallel::map(children, skill).into_iter().flatten());

@@ -10,9 +10,11 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::{limits, paths, platform};
 use crate::files::git::{Repositories, Repository};
-use crate::files::{JOURNAL, Root, Tree, Unreadable};
+use crate::files::{FileKind, JOURNAL, Root, Tree, Unreadable};
 use crate::skill::Page;
 use crate::syntax::quote;
+
+type Children = Arc<[(PathBuf, FileKind)]>;
 
 /// Every path is absolute.
 #[derive(Clone, Debug)]
@@ -33,6 +35,8 @@ pub struct Workspace<'a> {
     pub(super) moved_folders: Vec<(&'static str, PathBuf)>,
     /// The pages that were read from the tree as it is before any plan.
     pages: PathCache<Result<Arc<Page>, Unreadable>>,
+    /// Likewise, what each skill's folder holds.
+    folders: PathCache<Option<Children>>,
     /// Likewise, the plugins in each `.claude/skills`.
     pub(super) inner_plugins: PathCache<Vec<Scope>>,
     repositories: Arc<Repositories>,
@@ -75,6 +79,7 @@ impl<'t> Workspace<'t> {
             plugin: None,
             moved_folders: vec![],
             pages,
+            folders: PathCache::default(),
             inner_plugins: PathCache::default(),
             repositories: Arc::default(),
             keeps_planned_bodies: true,
@@ -97,6 +102,7 @@ impl<'t> Workspace<'t> {
             project,
             moved_folders,
             pages,
+            folders,
             inner_plugins,
             repositories,
             ..
@@ -113,6 +119,7 @@ impl<'t> Workspace<'t> {
             plugin,
             moved_folders,
             pages,
+            folders,
             inner_plugins,
             repositories,
             keeps_planned_bodies: true,
@@ -141,6 +148,21 @@ impl<'t> Workspace<'t> {
             return read().map(|page| Arc::new(if self.keeps_planned_bodies { page } else { page.without_body() }));
         }
         self.pages.get(path, || read().map(Arc::new))
+    }
+
+    /// What a skill's `folder` holds, in no order. One listing answers all that is asked about it.
+    pub fn children(&self, folder: &Path) -> Option<Children> {
+        let list = || self.tree.try_children(folder).ok().map(Arc::from);
+        if self.tree.is_disk() { self.folders.get(folder, list) } else { list() }
+    }
+
+    /// What is called `name` in a skill's `folder`.
+    pub fn child(&self, folder: &Path, name: &str) -> Option<FileKind> {
+        let ask = || self.tree.kind(&folder.join(name));
+        let Some(children) = self.tree.is_disk().then(|| self.children(folder)).flatten() else { return ask() };
+        // Only the file system knows whether another case will do.
+        let (path, kind) = children.iter().find(|(path, _)| paths::file_name(path).eq_ignore_ascii_case(name))?;
+        if paths::file_name(path) == name { Some(*kind) } else { ask() }
     }
 
     /// `from` and its parents, up to the repository's root, and short of the home folder and the personal scope.

@@ -11,12 +11,18 @@ define_rules! {
     GitIgnored = "git-ignored", Warning, Loading;
 }
 
-fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
+fn check<'t>(targets: &'t CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let Some(top) = &targets.view.workspace.repository else { return };
     let pages = targets.list().into_iter().filter(|target| target.path.starts_with(top)).map(|target| target.path);
     let mut ignores = Ignores::new(targets.view.workspace.tree, targets.view.workspace.git(top));
-    let (ignored, others): (Vec<_>, Vec<_>) =
-        pages.map(|page| (page, ignores.keeping_out(page))).partition(|(_, rule)| rule.is_some());
+    let rule = |page: &'t Path| {
+        let folder = paths::parent(page);
+        if page.ends_with("SKILL.md") && targets.view.workspace.child(folder, ".gitignore").is_none() {
+            ignores.know_bare(folder);
+        }
+        (page, ignores.keeping_out(page))
+    };
+    let (ignored, others): (Vec<_>, Vec<_>) = pages.map(rule).partition(|(_, rule)| rule.is_some());
     for (path, rule) in ignored.into_iter().filter(|_| !others.is_empty()) {
         let Some(IgnoreRule { folder: Some(folder), pattern: rule, .. }) = rule else { continue };
         let is_named =

@@ -97,6 +97,11 @@ impl<'a> Ignores<'a> {
         &self.lists[folder.as_os_str()]
     }
 
+    /// Takes it as known that `folder` has no `.gitignore`.
+    pub fn know_bare(&mut self, folder: &Path) {
+        self.lists.insert(folder.into(), PatternList::new(folder, false));
+    }
+
     /// Answers from now on as if `line` ended the `.gitignore` of `folder`.
     pub fn suppose(&mut self, folder: &Path, line: &str) {
         self.list(folder);
