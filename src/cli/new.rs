@@ -28,6 +28,15 @@ pub struct NewArgs {
     #[arg(short, long, value_name = "NAME|DIR")]
     pub template: Option<String>,
 
+    /// Take the body from a file, or one section of it. A section of CLAUDE.md or AGENTS.md moves
+    #[arg(long, value_name = "FILE[#HEADING]")]
+    #[arg(conflicts_with_all = ["template", "steps", "not_for", "excuses", "red_flags", "checks"])]
+    pub from: Option<String>,
+
+    /// Also write evals/triggers.json from --when and --not-for, for `skill test --live`
+    #[arg(long, requires = "when")]
+    pub evals: bool,
+
     /// Answer one of the template's questions; repeat for more
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = super::pair)]
     pub settings: Vec<(String, String)>,
@@ -74,10 +83,24 @@ impl NewArgs {
             self.name.as_ref().ok_or_else(|| Error::usage("the skill needs a name").help("run `skill new NAME`"))?;
         let mut flags: Vec<String> = self.template.iter().flat_map(|it| ["--template".into(), it.clone()]).collect();
         flags.extend(self.settings.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]));
+        flags.extend(
+            self.from.iter().flat_map(|it| ["--from".into(), it.clone()]).chain(self.evals.then(|| "--evals".into())),
+        );
         flags.extend([self.options.flags(), self.agents.flags()].concat());
         flags.extend(self.force.then_some("--force").iter().chain(more).map(ToString::to_string));
         let (Self { options, settings, .. }, agents) = (self, self.agents.agents());
-        Ok(NewRequest { name, options, template, settings, agents, copy: self.agents.copy, force: self.force, flags })
+        Ok(NewRequest {
+            name,
+            options,
+            template,
+            settings,
+            from: self.from.as_deref(),
+            evals: self.evals,
+            agents,
+            copy: self.agents.copy,
+            force: self.force,
+            flags,
+        })
     }
 }
 
@@ -117,6 +140,10 @@ pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
         if !confirms {
             shell.statuses(write.verb("Created", "Create"), skill.files.iter().map(|file| workspace.show(file)));
         }
+        shell.statuses(
+            write.verb("Updated", "Update"),
+            skill.shortened.iter().map(|it| format!("{} (1 section)", shell.show(it))),
+        );
         ui::share::show(shell, &skill.shared, write.writes());
         let agents = &request.agents;
         shell.report_folded(&check::notes_for_agents(

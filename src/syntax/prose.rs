@@ -1,5 +1,6 @@
-//! Putting a description into the body, where the client would expand or run parts of it.
+//! Putting text into the body, where the client would expand or run parts of it.
 
+use crate::syntax::splice::Splices;
 use crate::syntax::{body, outline};
 
 /// `text` as one line of Markdown that means itself. `arguments` are the names that the page declares.
@@ -27,6 +28,20 @@ pub fn literal(text: &str, arguments: &[String]) -> String {
     literal
 }
 
+/// Markdown that was no skill's, as a body in which the client expands and runs nothing. `would_attach` says so of the
+/// path after an `@`.
+pub fn inert(markdown: &str, would_attach: impl Fn(&str) -> bool) -> String {
+    let mut splices = Splices::default();
+    let placeholders = body::placeholders(markdown, 0, &[]).into_iter().map(|it| it.span.start);
+    let variables = markdown.match_indices("${CLAUDE_").map(|(at, _)| at + 1);
+    let starts_word = |at: &usize| markdown[..*at].chars().next_back().is_none_or(char::is_whitespace);
+    let injections = markdown.match_indices("!`").map(|(at, _)| at).filter(starts_word);
+    let attaches = |at: &usize| markdown[at + 1..].split(char::is_whitespace).next().is_some_and(&would_attach);
+    let files = markdown.match_indices('@').map(|(at, _)| at).filter(starts_word).filter(attaches);
+    placeholders.chain(variables).chain(injections).chain(files).for_each(|at| _ = splices.insert(at, "\\"));
+    markdown.match_indices("```!").for_each(|(at, _)| _ = splices.insert(at + 3, " "));
+    splices.apply(markdown)
+}
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,6 +9,7 @@ mod check;
 mod denials;
 #[cfg(unix)]
 mod disk;
+mod extract;
 mod formats;
 #[cfg(unix)]
 mod generated_git;

@@ -31,6 +31,7 @@ enum Verdict {
     Write,
     Change(&'static [WizardTopic]),
     Template,
+    Evals,
     Cancel,
 }
 
@@ -44,6 +45,9 @@ pub fn ask(session: &Session, args: &mut NewArgs, template: Option<Template>) ->
         .status("Keys", format!("Enter skips, {} opens your editor, Ctrl-C leaves nothing behind", prompt::TO_EDITOR));
     WizardTopic::Name.ask_if_open(session, args)?;
     ask_agents(session, args)?;
+    if args.from.is_some() {
+        return [WizardTopic::What, WizardTopic::When].iter().try_for_each(|topic| topic.ask_if_open(session, args));
+    }
     if args.template.is_none() && args.options.flag_against_template().is_none() {
         choose_template(session, args, false)?;
     }
@@ -91,19 +95,28 @@ pub fn review(
         if args.template.is_some() && !args.options.is_minimal {
             verdicts.push((Verdict::Change(&WizardTopic::OF_TEMPLATE), "Change an answer"));
         } else {
-            verdicts.push((Verdict::Change(&WizardTopic::OF_PAGE), "Change an answer"));
+            let topics: &[_] = if args.from.is_some() {
+                &[WizardTopic::Name, WizardTopic::What, WizardTopic::When]
+            } else {
+                &WizardTopic::OF_PAGE
+            };
+            verdicts.push((Verdict::Change(topics), "Change an answer"));
             verdicts.push((
                 Verdict::Change(&WizardTopic::SETTINGS),
                 "More options: who invokes it, level, arguments, tools, scope",
             ));
         }
-        if args.options.flag_against_template().is_none() {
+        if args.options.flag_against_template().is_none() && args.from.is_none() {
             verdicts.push((Verdict::Template, "Start from a template"));
+        }
+        if args.options.when.is_some() && !args.evals {
+            verdicts.push((Verdict::Evals, "Add prompts from your answers, for `skill test --live`"));
         }
         verdicts.push((Verdict::Cancel, "Cancel"));
         match choose(if skill.is_some() { "Write this skill" } else { "What next" }, &verdicts, 0)? {
             Verdict::Write => return Ok(skill),
             Verdict::Cancel => return Ok(None),
+            Verdict::Evals => args.evals = true,
             Verdict::Change(topics) => {
                 let mut choices: Vec<_> = topics.iter().map(|topic| (Some(*topic), topic.summary(args))).collect();
                 choices.push((None, "Back to the page".into()));

@@ -2,6 +2,7 @@
 //!
 //! A new skill is rendered at Level 1 and then grown, so it is the same as one that was upgraded.
 
+mod extract;
 mod grow;
 
 pub mod options;
@@ -11,15 +12,18 @@ use std::path::{Path, PathBuf};
 pub use grow::{Growth, OwnFiles, ScriptLanguage};
 pub use options::SkillOptions;
 
+use self::extract::Extract;
 use crate::agents::Agent;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::paths;
+use crate::base::{paths, platform};
 use crate::files::Node;
 use crate::ops::share;
 use crate::ops::share::Shared;
 use crate::plan::{Plan, Proved};
+use crate::skill::language::PageLanguage;
 use crate::skill::level::Level;
+use crate::syntax::frontmatter::Frontmatter;
 use crate::template::Template;
 use crate::template::portable::portable;
 use crate::view::{Scope, ScopeKind, View, Workspace};
@@ -32,6 +36,10 @@ pub struct NewRequest<'a> {
     pub template: Option<&'a Template>,
     /// The answers to the template's questions.
     pub settings: &'a [(String, String)],
+    /// `FILE` or `FILE#HEADING`, whose text becomes the body.
+    pub from: Option<&'a str>,
+    /// Whether to write prompts for `skill test --live`.
+    pub evals: bool,
     pub agents: Vec<Agent>,
     pub copy: bool,
     pub force: bool,
@@ -47,6 +55,8 @@ pub struct NewSkill {
     pub page: String,
     /// Every file, SKILL.md first.
     pub files: Vec<PathBuf>,
+    /// The file that a section has left.
+    pub shortened: Option<PathBuf>,
     pub level: Level,
     pub shared: Shared,
     /// Who loses a name that is forced.
@@ -75,16 +85,27 @@ impl NewRequest<'_> {
     }
 
     /// Plans every file but the page at `path`. Gives the page's text, and the other files.
-    fn plan_files(&self, plan: &mut Plan, path: &Path) -> Result<(String, Vec<PathBuf>)> {
+    fn plan_files(&self, plan: &mut Plan, path: &Path, extract: Option<&Extract>) -> Result<(String, Vec<PathBuf>)> {
         let Self { name, options, .. } = self;
         let Some(template) = self.template else {
             let growth = Growth {
                 from: Level::One,
                 to: options.level(),
                 lang: options.lang.unwrap_or_default(),
-                language: options.language(name),
+                language: options
+                    .language
+                    .or(extract.map(|it| PageLanguage::of_text(&it.body)))
+                    .unwrap_or(options.language(name)),
             };
-            let grown = growth.plan(plan, path, &options.page(name)?, &OwnFiles::default())?;
+            let page = match extract {
+                Some(Extract { body, description, .. }) => {
+                    let description = options.description.clone().or(description.clone());
+                    let page = SkillOptions { description, ..(*options).clone() }.page(name)?;
+                    format!("{}\n{body}", &page[..Frontmatter::parse(&page).body_start])
+                }
+                None => options.page(name)?,
+            };
+            let grown = growth.plan(plan, path, &page, &OwnFiles::default())?;
             return Ok((grown.page, grown.files));
         };
         let answers = template.manifest.all_answers(self.settings)?;
@@ -100,9 +121,23 @@ pub fn plan(workspace: &Workspace, scope: &Scope, request: &NewRequest) -> Resul
     request.check_name(&view, scope)?;
     let folder = home.skills().join(name);
     let (mut plan, path) = (Plan::new(workspace.root(&home), format!("new {name}")), folder.join("SKILL.md"));
-    let (page, files) = request.plan_files(&mut plan, &path)?;
+    let extract =
+        request.from.map(|it| Extract::plan(workspace, &mut plan, it, &path, &home.slash_name(name))).transpose()?;
+    let (page, mut files) = request.plan_files(&mut plan, &path, extract.as_ref())?;
+    if request.evals {
+        files.push(folder.join("evals/triggers.json"));
+        plan.create(&folder.join("evals/triggers.json"), Node::text(request.options.evals()))?;
+    }
     let page = portable(&page, name, agents).map_err(Error::Refused)?;
-    plan.create(&path, Node::text(&page))?;
+    match &extract {
+        // Text that was private stays so.
+        Some(Extract { source, mode, .. }) => plan.create_from(
+            source,
+            &path,
+            Node::File { bytes: page.clone().into(), mode: (mode | 0o600) & platform::default_mode(false) },
+        )?,
+        None => plan.create(&path, Node::text(&page))?,
+    }
     let mut shared = Shared::default();
     if !crate::agents::is_claude_alone(agents) {
         if let Some(refusal) = share::refusal(workspace, scope, &folder, &page, agents).filter(|_| !request.force) {
@@ -113,6 +148,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, request: &NewRequest) -> Resul
     Ok(NewSkill {
         slash_name: home.slash_name(name),
         files: [vec![path], files].concat(),
+        shortened: extract.filter(|it| it.has_moved).map(|it| it.source),
         level: Level::of(plan.tree(), &folder),
         warning: view.forced_name_warning(&home, name),
         needs_reload: home.is_for_claude && home.kind != ScopeKind::Plugin && !workspace.tree.exists(&home.skills()),

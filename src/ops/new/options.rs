@@ -252,6 +252,19 @@ impl SkillOptions {
         crate::template::builtin::render(language, "skill/SKILL.md", &data)
     }
 
+    /// Prompts that should and should not trigger it, in skill-creator's form. Where an answer quotes requests, those.
+    pub(super) fn evals(&self) -> String {
+        let evals = |answers: &[String], should_trigger: bool| {
+            let queries = answers.iter().flat_map(|answer| {
+                let quoted = Vec::from_iter(answer.split(['"', '“', '”', '「', '」']).skip(1).step_by(2));
+                if quoted.is_empty() { answer.split([';', '；']).collect() } else { quoted }
+            });
+            let queries = queries.map(|it| it.trim().trim_start_matches(['/', '!'])).filter(|it| !it.is_empty());
+            Vec::from_iter(queries.map(|query| serde_json::json!({"query": query, "should_trigger": should_trigger})))
+        };
+        format!("{:#}\n", serde_json::json!([evals(self.when.as_slice(), true), evals(&self.not_for, false)].concat()))
+    }
+
     /// The frontmatter keys that flags set over a template's own.
     pub(super) fn keys<'a>(&'a self, name: &'a str) -> Vec<(&'a str, &'a str)> {
         let keys = [
