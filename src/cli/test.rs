@@ -50,6 +50,10 @@ pub fn run(session: &Session, args: TestArgs) -> Result<ExitStatus> {
     if args.live {
         return run_live(session, &suite, &args);
     }
+    if suite.pages.is_empty() {
+        let help = "`skill list` shows what there is, and `skill check` why something does not load";
+        shell.report(&Diagnostic::warning("there is no skill or command to test here").help(help));
+    }
     let mut reporter = Reporter::new(shell, suite.pages.len(), args.format == Format::Json);
     let (version, results) =
         suite.run(&args.client.find(session)?, |version, result| reporter.test(version, result))?;

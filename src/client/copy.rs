@@ -3,7 +3,7 @@
 #![allow(clippy::disallowed_methods)]
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Map, Value, json};
@@ -19,8 +19,8 @@ use crate::view::{Entry, Scope, ScopeKind, View};
 /// The variables that size the listing. No other reaches the client.
 pub const VARIABLES: [&str; 2] = ["ANTHROPIC_MODEL", "SLASH_COMMAND_TOOL_CHAR_BUDGET"];
 const KEYS: [&str; 4] = ["model", "effortLevel", "skillListingBudgetFraction", "skillListingMaxDescChars"];
-/// What would run a command or attach a file, and the private characters that take its place in the copy.
-const DEFUSED: [(&str, &str); 3] = [("!`", "\u{f8f0}`"), ("```!", "```\u{f8f0}"), ("@", "\u{f8f1}")];
+/// What would run a command if the client took frontmatter for text, and what takes its place in the copy.
+const DEFUSED: [(&str, &str); 3] = [("!`", "\u{a71d}`"), ("```!", "```\u{a71d}"), ("!$", "\u{a71d}$")];
 
 pub struct ScratchCopy {
     _folder: tempfile::TempDir,
@@ -104,8 +104,8 @@ impl ScratchCopy {
                 folder
             }
         };
-        // A command that is written in a manifest has no file of its own.
-        let inside = entry.path.strip_prefix(real).ok().filter(|it| it.extension().is_some_and(|it| it != "json"));
+        // Only Markdown is copied: a manifest could name any file as a command, and one written in it has none.
+        let inside = entry.path.strip_prefix(real).ok().filter(|it| it.extension().is_some_and(|it| it == "md"));
         let (Some(inside), Ok((bytes, _))) = (inside, tree.read(&entry.path, limits::PAGE_BYTES)) else {
             return Ok(());
         };
@@ -113,11 +113,13 @@ impl ScratchCopy {
             Ok(page) if !page.file.saved_as.is_utf16() => {
                 let (head, body) = page.text().split_at(page.frontmatter.body_start);
                 let mut splices = Splices::default();
-                for field in page.frontmatter.fields.iter().filter(|it| it.key == "hooks") {
+                // YAML's merge key can bring hooks in from elsewhere, where an escape may spell the word.
+                let may_merge_hooks = head.contains("hooks") || head.contains('\\');
+                let is_live = |key: &str| key == "hooks" || key == "<<" && may_merge_hooks;
+                for field in page.frontmatter.fields.iter().filter(|it| is_live(&it.key)) {
                     splices.replace(field.key_span.clone(), "no-hooks");
                 }
-                let head =
-                    DEFUSED[..2].iter().fold(splices.apply(head), |text, (live, inert)| text.replace(live, inert));
+                let head = DEFUSED.iter().fold(splices.apply(head), |text, (live, inert)| text.replace(live, inert));
                 format!("{}{head}{}", if page.file.saved_as.has_mark() { "\u{feff}" } else { "" }, defused(body))
             }
             _ => defused(&String::from_utf8_lossy(&bytes)).replace("hooks", "no-hooks"),
@@ -139,7 +141,7 @@ impl ScratchCopy {
 
     /// `text`, which came from the copy, as it would be from the real files.
     pub fn restored(&self, text: &str) -> String {
-        let mut text = text.replace('\u{f8f0}', "!").replace('\u{f8f1}', "@");
+        let mut text = text.replace('\u{a71d}', "!").replace('\u{a71e}', "@");
         for (real, copy, _) in self.places.iter().rev() {
             text = text.replace(&paths::slashed(copy), &paths::slashed(real));
             if cfg!(windows) {
@@ -150,12 +152,18 @@ impl ScratchCopy {
     }
 }
 
+/// Every `path` starts in the copy, so without `..` it stays there.
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    if path.components().any(|it| it == Component::ParentDir) {
+        return Err(std::io::Error::other("it leads out of the scratch copy")).could_not("write", path);
+    }
     fs::create_dir_all(paths::parent(path)).and_then(|()| fs::write(path, bytes)).could_not("write", path)
 }
 
+/// Every `!` goes, since a placeholder that expands to nothing could bring one next to a backtick.
+/// The rare letters that stand in are printable, since the client blanks private characters in its listing.
 fn defused(text: &str) -> String {
-    DEFUSED.iter().fold(text.to_owned(), |text, (live, inert)| text.replace(live, inert))
+    text.replace('!', "\u{a71d}").replace('@', "\u{a71e}")
 }
 
 /// Only the keys that are known to run nothing.

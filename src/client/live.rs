@@ -94,7 +94,7 @@ pub fn run(
     let mut command = client.command(&TOOLS.join(","), json!({"ask": TOOLS}));
     command.args(["--max-turns", "1"]).env("PATH", &client.path).env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
     copy.enter(&mut command);
-    let mut process = Process::start(client, command)?;
+    let mut process = Process::start(client, command, &suite.view)?;
     for trial in trials {
         for _ in 0..trial.runs {
             progress::add(Work::Ask);

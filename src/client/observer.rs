@@ -44,7 +44,8 @@ impl Observer {
         command.env("ANTHROPIC_BASE_URL", &stand_in.address).env("ANTHROPIC_API_KEY", "placeholder");
         command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").env("DISABLE_AUTOUPDATER", "1");
         copy.enter(&mut command);
-        let mut observer = Self { process: Process::start(client, command)?, stand_in, copy, listing: String::new() };
+        let mut observer =
+            Self { process: Process::start(client, command, view)?, stand_in, copy, listing: String::new() };
         let (texts, _) = observer.exchange("hello")?;
         if texts.is_empty() {
             return Err(observer

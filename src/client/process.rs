@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::platform;
-use crate::view::Workspace;
+use crate::view::{View, Workspace};
 
 static IN_USE: AtomicUsize = AtomicUsize::new(0);
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -58,8 +58,11 @@ impl Client {
     /// `given`, or else `claude` on the PATH. One that the project brings along is never taken unasked.
     pub fn find(workspace: &Workspace, given: Option<&Path>, patience: Duration) -> Result<Self> {
         let (tree, all) = (workspace.tree, std::env::var_os("PATH").unwrap_or_default());
-        let is_foreign =
-            |folder: &PathBuf| workspace.repository.as_ref().is_some_and(|top| tree.real(folder).starts_with(top));
+        // An unpacked archive has no repository, and a home folder that is one holds the user's own programs.
+        let at_hand = workspace.project.iter().chain(&workspace.plugin).map(|it| &it.base);
+        let is_home = |top: &PathBuf| workspace.home.as_ref().is_some_and(|home| home.starts_with(top));
+        let tops: Vec<_> = workspace.repository.iter().chain(at_hand).filter(|top| !is_home(top)).collect();
+        let is_foreign = |folder: &PathBuf| tops.iter().any(|top| tree.real(folder).starts_with(top));
         let folders: Vec<PathBuf> =
             std::env::split_paths(&all).filter(|it| it.is_absolute() && !is_foreign(it)).collect();
         let names: &[&str] = if cfg!(windows) { &["claude.exe", "claude.cmd"] } else { &["claude"] };
@@ -90,19 +93,27 @@ pub(super) struct Process {
     errors: Receiver<String>,
     program: PathBuf,
     patience: Duration,
+    command: Command,
+    /// Whether `/clear` is the client's own. Where a page has that name, only a new process starts afresh.
+    can_clear: bool,
     /// As the client gives it, once it has answered.
     pub version: String,
 }
 
 impl Process {
-    pub fn start(client: &Client, mut command: Command) -> Result<Self> {
+    pub fn start(client: &Client, command: Command, view: &View) -> Result<Self> {
+        Self::spawn(command, client.patience, view.names().winner("clear").is_none())
+    }
+
+    fn spawn(mut command: Command, patience: Duration, can_clear: bool) -> Result<Self> {
+        let program = PathBuf::from(command.get_program());
         platform::in_own_group(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
-        let mut child = command.spawn().could_not("start the client", &client.program)?;
+        let mut child = command.spawn().could_not("start the client", &program)?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let ((input, lines), (event, events), (error, errors)) =
             (mpsc::channel::<String>(), mpsc::channel(), mpsc::channel());
-        let (program, patience) = (client.program.clone(), client.patience);
-        let process = Self { child, input, events, errors, program, patience, version: String::new() };
+        let process =
+            Self { child, input, events, errors, program, patience, command, can_clear, version: String::new() };
         let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
             return Err(process.failure("has no pipes"));
         };
@@ -123,14 +134,19 @@ impl Process {
         threads
             .into_iter()
             .try_for_each(|work| thread::Builder::new().spawn(work).map(drop))
-            .could_not("listen to", &client.program)?;
+            .could_not("listen to", &process.program)?;
         Ok(process)
     }
 
     /// Types `prompt` into a fresh conversation, and gives all that the client reports. The result comes last.
     pub fn say(&mut self, prompt: &str) -> Result<Vec<Value>> {
-        if !self.version.is_empty() {
-            self.exchange("/clear")?;
+        match (self.version.is_empty(), self.can_clear) {
+            (true, _) => {}
+            (false, true) => drop(self.exchange("/clear")?),
+            (false, false) => {
+                let command = std::mem::replace(&mut self.command, Command::new(&self.program));
+                *self = Self::spawn(command, self.patience, false)?;
+            }
         }
         let events = self.exchange(prompt)?;
         self.version =

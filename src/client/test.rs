@@ -11,7 +11,7 @@ use crate::ops::show::{self, Shown};
 use crate::view::invocation::Listed;
 use crate::view::listing::Listing;
 use crate::view::settings::Settings;
-use crate::view::{Scope, View, Workspace};
+use crate::view::{Entry, Scope, ScopeKind, View, Workspace};
 
 /// The pages to test, in what a client loads from here.
 pub struct Suite<'a> {
@@ -43,7 +43,10 @@ impl<'a> Suite<'a> {
         if names.is_empty() {
             let own: std::collections::HashSet<_> =
                 view.within_reach(scope).into_iter().map(std::ptr::from_ref).collect();
-            pages.extend((0..view.entries.len()).filter(|it| own.contains(&std::ptr::from_ref(&view.entries[*it]))));
+            // A plugin in a skills folder belongs to that folder's scope.
+            let is_inner = |it: &Scope| it.kind == ScopeKind::Plugin && it.base.parent() == Some(&scope.skills());
+            let is_own = |it: &Entry| own.contains(&std::ptr::from_ref(it)) || is_inner(&it.scope);
+            pages.extend((0..view.entries.len()).filter(|it| is_own(&view.entries[*it])));
         }
         pages.sort_by_cached_key(|index| (view.entries[*index].known_name(), *index));
         pages.dedup();

@@ -107,7 +107,7 @@ fn compare(
     let ((version, earlier), (_, later)) = (earlier?, later?);
     for ((path, [name, _], _), (old, new)) in names.iter().zip(earlier.iter().zip(&later)) {
         match difference(old, new, plan.intent.repaired.contains(*path)) {
-            None => verification.names += 1,
+            None => verification.names += usize::from(old.sent.is_some()),
             Some((what, sides)) => {
                 let [old, new] = first_difference([&sides[0], &sides[1]]);
                 let diagnostic =

@@ -52,7 +52,7 @@ class ClientTest(unittest.TestCase):
         self.assertIn(run.returncode, (0, 1) if status is None else (status,), run.stderr)
         return run
 
-    def with_client(self, *arguments: str, status: int = 0, client: Path | None = None,
+    def with_client(self, *arguments: str, status: int | None = 0, client: Path | None = None,
                     before: tuple[str, ...] = ()) -> subprocess.CompletedProcess[str]:
         """Runs `skill` with the probe's copy of the client, where loopback is the only address. `before` wraps it."""
         if not CLIENT.exists():
@@ -64,9 +64,15 @@ class ClientTest(unittest.TestCase):
         environment = {"HOME": str(self.home), "PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "TMPDIR": str(scratch)}
         run = subprocess.run([*command, f"--client={client or CLIENT}"], cwd=self.project, env=environment,
                              stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False)
-        self.assertEqual(run.returncode, status, run.stdout + run.stderr)
+        self.assertIn(run.returncode, (0, 1) if status is None else (status,), run.stdout + run.stderr)
         self.assertEqual(list(scratch.glob("skill-test-*")), [], "a scratch folder was left behind")
         return run
+
+    def assert_migration_verifies(self) -> None:
+        """Migrates the project with `--verify`, which must find no name that differs."""
+        said = self.with_client("migrate", "--verify", status=None).stderr
+        self.assertNotIn("client-differs", said)
+        self.assertRegex(said, r"Verified [1-9]")
 
     def probe(self, *prompts: str, calls: tuple[tuple[str, Json], ...] = (), shell: bool = False) -> Json:
         """The report of `claude-probe`. After each prompt the stand-in model makes `calls`: (tool, input)."""
@@ -80,6 +86,12 @@ class ClientTest(unittest.TestCase):
         text = self.probe(prompt)["prompts"][0]["expanded"]
         self.assertIsNotNone(text, f"{prompt} did not run")
         return re.sub(r"\ABase directory for this skill: .*\n\n", "", text)
+
+    def assert_client_agrees(self) -> None:
+        """`skill test` finds no disagreement. A page may still fail for a cause that the view knows."""
+        report = json.loads(self.with_client("test", "--format=json", status=None).stdout)
+        self.assertTrue(report["passed"])
+        self.assertEqual([it for it in report["tests"] if (it["failure"] or {}).get("code") == "disagreement"], [])
 
     def same_behaviour(self, *options: str) -> None:
         """Checks with `same-behaviour` that migrating a copy of the project changes nothing for the client."""

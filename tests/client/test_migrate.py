@@ -13,6 +13,8 @@ class Migration(ClientTest):
         subprocess.run([sys.executable, TOOLS / "hard-cases", cases], check=True)
         self.project, self.home = cases / "project", cases / "home"
         self.same_behaviour("--at-least=21", "--undo")
+        self.assert_client_agrees()
+        self.assert_migration_verifies()
 
     def test_loose_frontmatter(self):
         values = ["1.50", "true", "no", "2024-01-01", "[a, b]", "{a: b}", '""', '"  pad  "', ">\n  a\n  b", "a\tb",
@@ -25,6 +27,7 @@ class Migration(ClientTest):
                 self.write(f".claude/commands/c{number}-{kind}.md", page)
         # Two of them the client cannot read at all: a block scalar does not survive its second try.
         self.same_behaviour(f"--at-least={len(values) * len(neighbours) - 2}")
+        self.assert_migration_verifies()
 
     def test_plugin(self):
         self.write(".claude-plugin/plugin.json", '{"name": "p", "commands": ["./commands", "./extra/c.md"]}')
@@ -33,6 +36,8 @@ class Migration(ClientTest):
         self.write("commands/held.md", "No description, so not listed.")
         self.write("extra/c.md", "---\ndisable-model-invocation: true\n---\n")
         self.same_behaviour("--plugin=.", "--at-least=3", "--undo")
+        self.assert_migration_verifies()
+        self.assert_client_agrees()
 
     def test_a_hook_still_runs(self):
         self.write(".claude/commands/git/commit.md", "Commit.")

@@ -31,6 +31,7 @@ class Show(ClientTest):
             with self.subTest(sent["prompt"]):
                 shown = json.loads(self.skill("show", "--format", "json", name, "--", *words).stdout)
                 self.assertEqual(shown["text"], sent["expanded"])
+        self.assert_client_agrees()
 
     def test_the_listing_is_what_the_client_sends(self):
         chance, names = random.Random(SEED), []
@@ -52,3 +53,4 @@ class Show(ClientTest):
                 ours = [json.loads(self.skill("show", name, "--format", "json").stdout)["listing"] for name in names]
                 self.assertCountEqual(filter(None, ours), theirs)
                 self.assertTrue(any(": " in it for it in theirs) and not all(": " in it for it in theirs))
+                self.assert_client_agrees()

@@ -41,6 +41,13 @@ class Test(ClientTest):
         self.assertEqual(self.outcomes(), dict.fromkeys(passing, "ok") | {"waits": "ignored"})
         self.assertEqual(self.outcomes("--global"), {"mine": "ok"})
 
+    def test_a_command_named_clear_and_a_plugin_among_the_skills_pass(self):
+        self.write(".claude/commands/clear.md", "Clear the cache!")
+        self.write(".claude/commands/deploy.md", page("Deploy !$gone`ls`", "arguments: [a, b, c, gone]"))
+        self.write(".claude/skills/kit/.claude-plugin/plugin.json", '{"name": "kit"}')
+        self.write(".claude/skills/kit/skills/lint/SKILL.md", page("Lint"))
+        self.assertEqual(self.outcomes(), dict.fromkeys(["clear", "deploy", "kit:lint"], "ok"))
+
     def test_a_dropped_description_and_a_hidden_name_fail(self):
         self.write(".claude/settings.json", '{"model": "claude-sonnet-4-5"}')
         for name in "abc":
@@ -69,6 +76,7 @@ class Test(ClientTest):
         for folder in ".claude/skills/a", "skills/b":
             self.write(f"{folder}/SKILL.md", page(f"!`{run}`\n```!\n{run}\n```", f"hooks: {json.dumps(hooks)}",
                                                   "allowed-tools: Bash"))
+        self.write(".claude/skills/merged/SKILL.md", page("Merged", "x: &x", f"  hooks: {json.dumps(hooks)}", "<<: *x"))
         return mark
 
     def test_nothing_of_the_projects_runs_and_nothing_changes(self):
@@ -78,7 +86,7 @@ class Test(ClientTest):
         deaf = self.script(f"""for it; do shift; set -- "$@" "$(printf %s "$it" | sed s/disable/x/g)"; done
                                exec '{CLIENT}' "$@" """)
         for client in CLIENT, deaf:
-            self.assertEqual(self.outcomes(client=client), {"a": "ok", "kit:b": "ok"})
+            self.assertEqual(self.outcomes(client=client), {"a": "ok", "kit:b": "ok", "merged": "ok"})
         self.assertFalse(mark.exists())
         self.assertEqual(self.snapshot(), before)
 
