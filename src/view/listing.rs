@@ -160,6 +160,8 @@ fn description(entry: &Entry, limit: usize) -> String {
         let last = if text.trim_end_matches(' ').ends_with('\n') { " " } else { "" };
         text = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ") + last;
     }
+    // The client escapes before it cuts.
+    let text = text.replace('<', "&lt;").replace('>', "&gt;").replace(['\t', '\u{200b}'], " ");
     if text.len() <= limit || text.encode_utf16().count() <= limit {
         return text;
     }

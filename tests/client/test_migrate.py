@@ -33,7 +33,7 @@ class Migration(ClientTest):
         self.write(".claude-plugin/plugin.json", '{"name": "p", "commands": ["./commands", "./extra/c.md"]}')
         self.write("commands/a.md", "---\nname: z\ndescription: A\n---\nA")
         self.write("commands/ns/b.md", "---\ndescription: B\n---\n")
-        self.write("commands/held.md", "No description, so not listed.")
+        self.write("commands/unlisted.md", "No description, so not listed.")
         self.write("extra/c.md", "---\ndisable-model-invocation: true\n---\n")
         self.same_behaviour("--plugin=.", "--at-least=3", "--undo")
         self.assert_migration_verifies()
