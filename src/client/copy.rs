@@ -193,7 +193,10 @@ fn manifest(view: &View, scope: &Scope) -> Value {
         .inline_commands
         .iter()
         .map(|(_, name, text)| (name.clone(), json!({"content": defused(text).replace("hooks:", "no-hooks:")})));
-    let named = Map::from_iter(sources.chain(inline));
+    let mut named = Map::from_iter(sources.chain(inline));
+    for (name, description) in &scope.layout.descriptions {
+        named.entry(name).and_modify(|command| command["description"] = json!(description));
+    }
     let commands = if named.is_empty() { json!(listed(&scope.command_paths)) } else { named.into() };
     json!({"name": scope.namespace, "skills": listed(&scope.skill_paths), "commands": commands})
 }

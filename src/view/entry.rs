@@ -110,7 +110,16 @@ impl Entry {
     pub fn is_undescribed_in_plugin(&self) -> bool {
         let is_bare =
             |it: &Frontmatter| it.model_can_invoke() && it.text("description").or(it.text("when_to_use")).is_none();
-        self.scope.kind == ScopeKind::Plugin && self.frontmatter().is_some_and(is_bare)
+        self.scope.kind == ScopeKind::Plugin
+            && self.frontmatter().is_some_and(is_bare)
+            && self.manifest_description().is_none()
+    }
+
+    /// The description that a plugin's manifest gives a command, which beats the page's.
+    pub fn manifest_description(&self) -> Option<&str> {
+        let described =
+            self.scope.layout.descriptions.iter().find(|(name, _)| self.kind == Kind::Command && *name == self.name);
+        described.map(|(_, description)| description.as_str())
     }
 
     /// Whether this key of its frontmatter has any effect.

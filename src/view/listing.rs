@@ -153,7 +153,11 @@ impl Listing {
 /// `description - when_to_use` on one line, cut to `limit` UTF-16 units.
 fn description(entry: &Entry, limit: usize) -> String {
     let Ok(page) = &entry.page else { return String::new() };
-    let first = page.frontmatter.description(page.text()).unwrap_or_else(|| entry.blank_description().into());
+    let first = entry
+        .manifest_description()
+        .map(str::to_owned)
+        .or_else(|| page.frontmatter.description(page.text()))
+        .unwrap_or_else(|| entry.blank_description().into());
     let when = page.frontmatter.get("when_to_use").and_then(|it| it.scalar()).filter(|it| !it.is_empty());
     let mut text = when.iter().fold(first, |text, when| text + " - " + when);
     if text.contains('\n') {

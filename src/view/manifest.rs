@@ -24,6 +24,8 @@ pub(super) struct Declaration {
     pub file: PathBuf,
     pub name: String,
     pub commands: Option<Vec<DeclaredCommand>>,
+    /// The names in `commands` that are given a description, with that.
+    pub descriptions: Vec<(String, String)>,
     pub skills: Option<Vec<String>>,
     /// An entry with `"strict": false` that lists components, which no manifest may stand beside.
     pub stands_alone: bool,
@@ -106,12 +108,18 @@ impl Declaration {
             Some(commands) => Some(commands.properties.iter().filter_map(named).collect()),
             None => listed("commands").map(|it| it.into_iter().map(DeclaredCommand::Path).collect()),
         };
+        let described = |it: &jsonc_parser::ast::ObjectProp| {
+            Some((it.name.as_str().into(), json::string(it.value.as_object()?, "description")?.into()))
+        };
+        let descriptions =
+            json::object(object, "commands").into_iter().flat_map(|it| &it.properties).filter_map(described).collect();
         let is_strict =
             json::property(object, "strict").and_then(|it| it.value.as_boolean_lit()).is_none_or(|it| it.value);
         Self {
             file: file.into(),
             name: json::string(object, "name").unwrap_or_default().into(),
             commands,
+            descriptions,
             skills: listed("skills"),
             stands_alone: !is_strict && COMPONENTS[..5].iter().any(|key| json::property(object, key).is_some()),
             flaw: None,

@@ -20,6 +20,8 @@ pub struct PluginLayout {
     pub command_names: Vec<(PathBuf, String)>,
     /// The commands that have no file: the file that declares each, its name and its text.
     pub inline_commands: Vec<(PathBuf, String, String)>,
+    /// The commands, by name, that are described there and not in their pages.
+    pub descriptions: Vec<(String, String)>,
     pub flaws: Vec<PluginFlaw>,
 }
 
@@ -47,6 +49,7 @@ impl Scope {
             add_new(&mut first.command_paths, way.command_paths);
             add_new(&mut first.layout.command_names, way.layout.command_names);
             add_new(&mut first.layout.inline_commands, way.layout.inline_commands);
+            add_new(&mut first.layout.descriptions, way.layout.descriptions);
             add_new(&mut first.layout.flaws, way.layout.flaws);
         }
         merged
@@ -101,6 +104,7 @@ impl Scope {
             scope.command_paths.clear();
         }
         for declaration in manifest.into_iter().chain(entry) {
+            scope.layout.descriptions.extend(declaration.descriptions.iter().cloned());
             for command in declaration.commands.iter().flatten() {
                 match command {
                     DeclaredCommand::Path(path) => scope.command_paths.extend(inside(path)),

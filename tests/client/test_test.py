@@ -48,6 +48,12 @@ class Test(ClientTest):
         self.write(".claude/skills/kit/skills/lint/SKILL.md", page("Lint"))
         self.assertEqual(self.outcomes(), dict.fromkeys(["clear", "deploy", "kit:lint"], "ok"))
 
+    def test_a_manifest_describes_its_commands(self):
+        commands = {"a": {"source": "./a.md", "description": "Ay"}, "b": {"content": "Bee", "description": "Bee"}}
+        self.write(".claude-plugin/plugin.json", json.dumps({"name": "kit", "commands": commands}))
+        self.write("a.md", page("A"))
+        self.assertEqual(self.outcomes(), {"kit:a": "ok", "kit:b": "ok"})
+
     def test_a_dropped_description_and_a_hidden_name_fail(self):
         self.write(".claude/settings.json", '{"model": "claude-sonnet-4-5"}')
         for name in "abc":
