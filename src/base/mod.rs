@@ -7,6 +7,7 @@ pub mod limits;
 pub mod parallel;
 pub mod paths;
 pub mod platform;
+pub mod program;
 pub mod progress;
 pub mod secrets;
 pub mod text;

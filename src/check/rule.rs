@@ -5,6 +5,7 @@ use super::rules::RULES;
 use super::targets::CheckTargets;
 use super::{CheckOptions, Finding, Rule};
 use crate::base::diagnostic::Severity;
+use crate::base::program;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {
@@ -101,7 +102,8 @@ impl Rule {
 
     /// In Markdown. The first paragraph gives its level, and the second sums it up.
     pub fn explanation(self) -> String {
-        self.info().explanation.iter().map(|line| line.strip_prefix(' ').unwrap_or(line)).collect::<Vec<_>>().join("\n")
+        let lines = self.info().explanation.iter().map(|line| line.strip_prefix(' ').unwrap_or(line));
+        program::hint(&lines.collect::<Vec<_>>().join("\n"))
     }
 
     pub fn summary(self) -> String {

@@ -1,9 +1,10 @@
+use clap::Arg;
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, CommandFactory};
 
+use super::ExitStatus;
 use super::session::Session;
-use super::{Cli, ExitStatus};
 use crate::base::error::Result;
+use crate::base::program;
 use crate::check::Rule;
 
 /// Print the script that lets a shell complete commands and flags
@@ -21,8 +22,11 @@ pub fn run(session: &Session, args: CompletionsArgs) -> Result<ExitStatus> {
     let mut script = vec![];
     // The help would drown in all these names, so only completion is given them.
     let rules = |arg: Arg| arg.value_parser(PossibleValuesParser::new(Rule::all().map(Rule::name)));
-    let mut command = Cli::command().mut_subcommand("check", |it| it.mut_arg("explain", rules).mut_arg("allow", rules));
-    clap_complete::generate(args.shell, &mut command, "skill", &mut script);
-    session.shell.print(&String::from_utf8_lossy(&script));
+    let mut command =
+        super::definition().mut_subcommand("check", |it| it.mut_arg("explain", rules).mut_arg("allow", rules));
+    // The library's script for bash completes no subcommand if the program's name has a hyphen.
+    let stand_in = program::name().replace('-', "_");
+    clap_complete::generate(args.shell, &mut command, &stand_in, &mut script);
+    session.shell.print(&String::from_utf8_lossy(&script).replace(&stand_in, program::name()));
     Ok(ExitStatus::Done)
 }

@@ -23,11 +23,13 @@ mod wizard;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{ColorChoice, Parser, Subcommand};
+use clap::builder::{Resettable, StyledStr};
+use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::agents::{AgentArgs, Agents};
 use self::session::Session;
 use crate::base::error::{Error, ExitStatus, Result};
+use crate::base::program;
 use crate::ui;
 use crate::ui::{Shell, Verbosity};
 use crate::view::Workspace;
@@ -98,10 +100,26 @@ fn pair(argument: &str) -> Result<(String, String), &'static str> {
     Ok((left.to_owned(), right.to_owned()))
 }
 
+/// The command line's definition, whose help names the program as it was started.
+fn definition() -> clap::Command {
+    fn named(command: clap::Command) -> clap::Command {
+        let hint = |text: Option<&StyledStr>| Resettable::from(text.map(|it| program::hint(&it.to_string()).into()));
+        let (about, examples) = (hint(command.get_about()), hint(command.get_after_help()));
+        let command = command.about(about).after_help(examples).mut_args(|arg| {
+            let help = hint(arg.get_help());
+            arg.help(help)
+        });
+        command.mut_subcommands(named)
+    }
+    named(Cli::command()).bin_name(program::name())
+}
+
 pub fn main() -> ExitCode {
+    program::detect_name();
+    let matches = definition().get_matches();
     // Each retry means that another run has got through, so this ends.
     loop {
-        if let Some(code) = attempt(Cli::parse()) {
+        if let Some(code) = attempt(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())) {
             ui::progress::stop();
             return code;
         }

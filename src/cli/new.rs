@@ -1,6 +1,7 @@
 use super::session::{Session, WriteArgs};
 use super::{AgentArgs, ExitStatus, wizard};
 use crate::base::error::{Error, Result};
+use crate::base::program;
 use crate::check::Rule;
 use crate::ops::new;
 use crate::ops::new::{NewRequest, SkillOptions};
@@ -79,8 +80,10 @@ impl NewArgs {
 
     /// `more` are further flags for the command line that repeats the request.
     fn request<'a>(&'a self, template: Option<&'a Template>, more: &[&str]) -> Result<NewRequest<'a>> {
-        let name =
-            self.name.as_ref().ok_or_else(|| Error::usage("the skill needs a name").help("run `skill new NAME`"))?;
+        let name = self
+            .name
+            .as_ref()
+            .ok_or_else(|| Error::usage("the skill needs a name").help(program::hint("run `skill new NAME`")))?;
         let mut flags: Vec<String> = self.template.iter().flat_map(|it| ["--template".into(), it.clone()]).collect();
         flags.extend(self.settings.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]));
         flags.extend(

@@ -3,6 +3,7 @@ use super::session::Session;
 use super::{ExitStatus, Format};
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::{Error, Result};
+use crate::base::program;
 use crate::client::live;
 use crate::client::test::{Suite, Verdict};
 use crate::ui::prompt;
@@ -51,7 +52,7 @@ pub fn run(session: &Session, args: TestArgs) -> Result<ExitStatus> {
         return run_live(session, &suite, &args);
     }
     if suite.pages.is_empty() {
-        let help = "`skill list` shows what there is, and `skill check` why something does not load";
+        let help = program::hint("`skill list` shows what there is, and `skill check` why something does not load");
         shell.report(&Diagnostic::warning("there is no skill or command to test here").help(help));
     }
     let mut reporter = Reporter::new(shell, suite.pages.len(), args.format == Format::Json);

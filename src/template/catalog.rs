@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{MANIFEST, Template, files, mistake};
 use crate::base::diagnostic::{Diagnostic, Severity, quoted_list};
 use crate::base::error::{Error, Result};
-use crate::base::{paths, text};
+use crate::base::{paths, program, text};
 use crate::files::Tree;
 use crate::skill::language::{PageLanguage, TEMPLATES};
 use crate::skill::name;
@@ -115,7 +115,7 @@ pub fn find(workspace: &Workspace, typed: &str, language: PageLanguage) -> Resul
         name::similar(typed, all.iter().filter(|it| !it.is_hidden).map(|it| it.name.as_str()).chain([MINIMAL]));
     let help = match similar.as_slice() {
         _ if workspace.tree.exists(&folder.join(MANIFEST)) => format!("for the folder of that name, write `./{typed}`"),
-        [] => "`skill templates` lists them".into(),
+        [] => program::hint("`skill templates` lists them"),
         names => format!("did you mean {}?", quoted_list(names)),
     };
     Err(Error::refused(Diagnostic::error(format!("there is no template `{typed}`")).help(help)))

@@ -3,6 +3,7 @@
 use crate::agents;
 use crate::agents::{Agent, Arguments, Need, standard};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::program;
 use crate::skill::editor;
 use crate::skill::editor::Editor;
 use crate::skill::language::PageLanguage;
@@ -16,8 +17,10 @@ pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Bo
     if agents::is_claude_alone(agents) {
         return Ok(page.to_owned());
     }
-    let unreadable =
-        || Diagnostic::error("its frontmatter cannot be made strict").help("`skill check` says what is wrong");
+    let unreadable = || {
+        Diagnostic::error("its frontmatter cannot be made strict")
+            .help(program::hint("`skill check` says what is wrong"))
+    };
     let is_whole = repair::damage(page, &Frontmatter::parse(page)).is_none();
     let page = editor::strict(page).filter(|_| is_whole).ok_or_else(unreadable)?;
     let page = editor::with_plain_switches(&page)?;

@@ -7,6 +7,7 @@ use serde_json::json;
 use super::Shell;
 use crate::agents::{Agent, claude};
 use crate::base::diagnostic::count;
+use crate::base::program;
 use crate::ops::list::{Rival, Roster, Row};
 use crate::view::listing::{Budget, Listing};
 use crate::view::{Kind, invocation};
@@ -14,7 +15,7 @@ use crate::view::{Kind, invocation};
 pub fn print_table(shell: &Shell, roster: &Roster, agents: &[Agent]) {
     let rows = &roster.rows;
     if rows.is_empty() {
-        return shell.status("Finished", "no skills or commands load here; `skill new` writes one");
+        return shell.status("Finished", program::hint("no skills or commands load here; `skill new` writes one"));
     }
     let cells = |row: &Row| {
         let level = row.level.filter(|_| row.kind == Kind::Skill).map_or("command".into(), |level| level.to_string());

@@ -8,7 +8,7 @@ use crate::agents::Agent;
 use crate::base::cache::PathCache;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, IoContext, Result};
-use crate::base::{limits, paths, platform};
+use crate::base::{limits, paths, platform, program};
 use crate::files::git::{Repositories, Repository};
 use crate::files::{FileKind, JOURNAL, Root, Tree, Unreadable};
 use crate::skill::Page;
@@ -318,7 +318,7 @@ impl<'t> Workspace<'t> {
 
     /// A command line that works on `scope` when it is pasted where the user stands. `words` are quoted as needed.
     pub fn command(&self, scope: &Scope, words: &[&str]) -> String {
-        let mut line = words.iter().fold("skill".to_owned(), |line, word| line + " " + &quote::shell(word));
+        let mut line = words.iter().fold(program::name().to_owned(), |line, word| line + " " + &quote::shell(word));
         let is_at_hand = [&self.project, &self.plugin].iter().flat_map(|it| it.iter()).any(|it| it.base == scope.base);
         let directory = match scope.kind {
             ScopeKind::Personal => {

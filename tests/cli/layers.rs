@@ -53,7 +53,7 @@ fn a_module_uses_only_those_above_it() {
         let file = path.strip_prefix(&src).unwrap();
         let module = file.iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
         let Some(position) = order.iter().position(|it| *it == module) else {
-            assert!(["lib", "main"].contains(&module), "src/lib.rs does not list `{module}`");
+            assert!(["lib", "main", "bin"].contains(&module), "src/lib.rs does not list `{module}`");
             continue;
         };
         for (line, used) in used_modules(&fs::read_to_string(&path).unwrap()) {

@@ -15,6 +15,7 @@ mod formats;
 mod generated_git;
 #[cfg(unix)]
 mod git;
+mod hints;
 mod holds;
 mod journal;
 mod languages;

@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::agents::{Agent, Arguments, Need, Switch, standard};
+use crate::base::program;
 use crate::syntax::body;
 use crate::syntax::body::PlaceholderKind;
 use crate::view::switches;
@@ -48,7 +49,8 @@ pub fn check_page(page: &CheckedPage, findings: &mut Vec<Finding>) {
         };
         let fix = || {
             portable().map(|fixed| {
-                Fix::rewrite(page.text, &fixed).changing(format!("it is made fit for {agent}, as by `skill share`"))
+                Fix::rewrite(page.text, &fixed)
+                    .changing(format!("it is made fit for {agent}, as by `{} share`", program::name()))
             })
         };
         for (need, key, cause) in
@@ -77,7 +79,9 @@ pub fn check_page(page: &CheckedPage, findings: &mut Vec<Finding>) {
                 Rule::AgentDiffers,
                 format!("{agent} leaves this page's arguments, commands or paths as they are typed"),
             );
-            findings.push(finding.help("`skill share` adds a line that tells the model what to do").fix(fix()));
+            findings.push(
+                finding.help(program::hint("`skill share` adds a line that tells the model what to do")).fix(fix()),
+            );
         }
         findings.extend(differences(page, *agent));
     }

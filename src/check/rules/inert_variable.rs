@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::base::program;
 use crate::check::text;
 
 define_rules! {
@@ -30,7 +31,7 @@ fn unavailable(page: &CheckedPage, at: usize) -> Option<Finding> {
     let name = &rest[..text::run_end(rest, 0, |c| c.is_ascii_uppercase() || c == '_')];
     let span = at..at + name.len() + "${}".len();
     let (place, help) = match name {
-        "CLAUDE_SKILL_DIR" if !target.has_folder => ("a skill", "make it one, with `skill migrate`".to_owned()),
+        "CLAUDE_SKILL_DIR" if !target.has_folder => ("a skill", program::hint("make it one, with `skill migrate`")),
         "CLAUDE_PLUGIN_ROOT" | "CLAUDE_PLUGIN_DATA" if target.scope.kind != ScopeKind::Plugin && !target.is_loose => {
             ("a plugin", format!("start the path from `{SKILL_DIR}` or `${{CLAUDE_PROJECT_DIR}}`"))
         }

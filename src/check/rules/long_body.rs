@@ -1,5 +1,6 @@
 use super::prelude::*;
 use crate::agents::standard::ADVISED_LINES;
+use crate::base::program;
 
 define_rules! {
     checks: [Text(check)];
@@ -16,6 +17,6 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         let finding =
             page.finding(Rule::LongBody, format!("the body has {lines} lines, and under {ADVISED_LINES} is advised"));
         let finding = finding.note("all of it is sent on every use, and after compaction only its start is kept");
-        findings.push(finding.help("`skill upgrade --split` moves reference material out"));
+        findings.push(finding.help(program::hint("`skill upgrade --split` moves reference material out")));
     }
 }

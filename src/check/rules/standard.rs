@@ -4,6 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::prelude::*;
 use crate::agents::standard;
+use crate::base::program;
 use crate::check::Profile;
 use crate::skill::editor;
 use crate::syntax::yaml;
@@ -68,8 +69,9 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     });
     if let Some(problem) = problem {
         let help = format!(
-            "make the folder and `name:` both `{}`; `skill rename` carries its uses along",
-            name::standardized(page.target.name)
+            "make the folder and `name:` both `{}`; `{} rename` carries its uses along",
+            name::standardized(page.target.name),
+            program::name()
         );
         findings.push(page.at_value(Rule::StandardName, "name", format!("the name {problem}")).help(help));
     }

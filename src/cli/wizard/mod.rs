@@ -9,6 +9,7 @@ use super::new::NewArgs;
 use super::session::Session;
 use crate::agents::Agent;
 use crate::base::error::{Error, Result};
+use crate::base::program;
 use crate::ops::new::NewSkill;
 use crate::template::{MINIMAL, Template, TemplateSource};
 use crate::ui::prompt;
@@ -86,6 +87,7 @@ pub fn review(
             }
             Err(error) => return Err(error),
         };
+        let add_prompts = program::hint("Add prompts from your answers, for `skill test --live`");
         let mut verdicts = vec![];
         if let Some(skill) = &skill {
             session.shell.print(&format!("\n{}\n", skill.page));
@@ -110,7 +112,7 @@ pub fn review(
             verdicts.push((Verdict::Template, "Start from a template"));
         }
         if args.options.when.is_some() && !args.evals {
-            verdicts.push((Verdict::Evals, "Add prompts from your answers, for `skill test --live`"));
+            verdicts.push((Verdict::Evals, &add_prompts));
         }
         verdicts.push((Verdict::Cancel, "Cancel"));
         match choose(if skill.is_some() { "Write this skill" } else { "What next" }, &verdicts, 0)? {

@@ -7,7 +7,7 @@ use super::inputs::MigrationInputs;
 use super::{Item, MigrateOptions, Outcome};
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
-use crate::base::paths;
+use crate::base::{paths, program};
 use crate::plan::{Hold, HoldKind};
 use crate::skill::name;
 use crate::syntax::quote;
@@ -113,7 +113,8 @@ fn check_names(inputs: &MigrationInputs, options: &MigrateOptions, commands: &[u
             let command = match other.scope.kind {
                 ScopeKind::Personal => inputs.workspace.command(&other.scope, &["migrate", typed]),
                 _ => format!(
-                    "skill migrate {} -C {}",
+                    "{} migrate {} -C {}",
+                    program::name(),
                     quote::shell(typed),
                     inputs.workspace.shell_word(&other.scope.base)
                 ),

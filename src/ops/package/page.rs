@@ -2,6 +2,7 @@
 
 use crate::agents::{Agent, standard};
 use crate::base::diagnostic::{Diagnostic, quoted_list};
+use crate::base::program;
 use crate::skill::editor::Editor;
 use crate::skill::{Page, name};
 use crate::syntax::tools;
@@ -28,7 +29,7 @@ pub fn adapt(page: &Page, folder: &str) -> Result<PackedPage, Box<Diagnostic>> {
     }
     let name = name::standardized(folder);
     if let Some(problem) = standard::upload_name_problem(&name) {
-        return Err(Diagnostic::error(problem).help("give it another name with `skill rename`").into());
+        return Err(Diagnostic::error(problem).help(program::hint("give it another name with `skill rename`")).into());
     }
     // Like claude.ai, Codex expands and runs nothing, so the same closing lines serve.
     let text = portable::portable(page.text(), folder, &[Agent::Codex])?;

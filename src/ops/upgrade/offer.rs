@@ -6,7 +6,7 @@ use super::UpgradeOptions;
 use super::movable::SectionedPage;
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
-use crate::base::limits;
+use crate::base::{limits, program};
 use crate::skill::level::Level;
 use crate::skill::section;
 use crate::skill::section::Section;
@@ -52,7 +52,7 @@ pub fn candidates(view: &View, scope: &Scope, name: Option<&str>, can_ask: bool)
     skills.retain(|it| it.kind == Kind::Skill && seen.insert(it.real_path().to_owned()));
     match skills.len() {
         0 => {
-            let help = "name a command to migrate and upgrade, or create a skill with `skill new`";
+            let help = program::hint("name a command to migrate and upgrade, or create a skill with `skill new`");
             Err(Error::refused(Diagnostic::error("there is no skill here").help(help)))
         }
         number @ 2.. if !can_ask => {
