@@ -63,6 +63,8 @@ pub struct CheckOptions {
     pub fixing: Fixing,
     /// The agents follow from a folder, and were not asked about. So only what they reject is told.
     pub is_for_other_agents: bool,
+    /// Nobody named the paths, so a page among them counts only as it would in a check of the whole repository.
+    pub is_unasked: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -172,7 +174,30 @@ impl Finding {
 }
 
 pub fn run(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Result<CheckReport> {
-    let found = CheckTargets::find(workspace, scope, options)?;
+    check_found(workspace, scope, options, CheckTargets::find(workspace, scope, options)?)
+}
+
+/// Checks the skill or command that the edited `file` belongs to. `None` if it belongs to none.
+pub fn after_edit(workspace: &Workspace, file: &Path, options: CheckOptions) -> Result<Option<CheckReport>> {
+    let file = workspace.start.join(file);
+    if !workspace.tree.is_file(&file) {
+        return Ok(None);
+    }
+    // The workspace knows its folders by their real paths, and the client may have come by a link.
+    let top = file.ancestors().find(|it| workspace.tree.real(it) == workspace.start);
+    let file = top.and_then(|top| file.strip_prefix(top).ok()).unwrap_or(&file);
+    let options = CheckOptions { paths: vec![file.to_owned()], is_unasked: true, ..options };
+    let scope = options.scope(workspace)?;
+    let found = CheckTargets::find(workspace, scope, &options)?;
+    (!found.list().is_empty()).then(|| check_found(workspace, scope, &options, found)).transpose()
+}
+
+fn check_found(
+    workspace: &Workspace,
+    scope: &Scope,
+    options: &CheckOptions,
+    found: CheckTargets,
+) -> Result<CheckReport> {
     let targets = found.list();
     let in_use = found.scopes.iter().filter(|it| found.purpose_of(&it.base) != purpose::Purpose::SetAside);
     let silenced = Silenced::read(workspace, scope, &in_use.cloned().collect::<Vec<_>>(), &options.allow)?;

@@ -112,6 +112,8 @@ impl<'w> CheckTargets<'w> {
             checked.extend(scopes);
             loose_folders.extend(loose);
         }
+        // A manual has a folder called `commands` too.
+        loose_folders.retain(|folder| !(options.is_unasked && holds_commands(folder)));
         let mut scopes = workspace.loaded_scopes();
         let mut seen = HashSet::new();
         checked.retain(|scope| seen.insert((scope.folder.clone(), scope.namespace.clone())));
@@ -156,14 +158,15 @@ impl<'w> CheckTargets<'w> {
         misplaced.retain(|it| found.is_wanted(&it.path, it.fault != Misplacement::Flat));
         dangling.retain(|path| found.is_wanted(path, false));
         let found = Self { misplaced, dangling, ..found };
-        Ok(Self { purposes: found.find_purposes(&loose), ..found })
+        Ok(Self { purposes: found.find_purposes(&loose, options), ..found })
     }
 
-    fn find_purposes(&self, loose: &[Scope]) -> HashMap<PathBuf, Purpose> {
+    fn find_purposes(&self, loose: &[Scope], options: &CheckOptions) -> HashMap<PathBuf, Purpose> {
         let workspace = self.view.workspace;
         // The folders that the user names or stands in are asked for, whatever they are called.
+        let named = if options.is_unasked { &[] } else { self.paths.as_slice() };
         let by_folders = |folder: &Path| {
-            let is_asked = |it: &&Path| self.paths.iter().chain([&workspace.start]).any(|given| given.starts_with(it));
+            let is_asked = |it: &&Path| named.iter().chain([&workspace.start]).any(|given| given.starts_with(it));
             let asked = folder.ancestors().find(is_asked).unwrap_or(folder);
             Purpose::of_folders(folder.strip_prefix(asked).unwrap_or(folder))
         };

@@ -53,6 +53,10 @@ pub struct CheckArgs {
     #[arg(long, value_name = "RULE", value_parser = Rule::named, conflicts_with_all = ["paths", "fix"])]
     explain: Option<Rule>,
 
+    /// Run as Claude Code's PostToolUse hook: tell the model of the skill that it edited
+    #[arg(long, conflicts_with_all = ["paths", "fix", "explain", "format", "global", "diff", "strict"])]
+    hook: bool,
+
     /// How to report
     #[arg(long, value_enum, default_value_t, conflicts_with = "diff")]
     format: CheckFormat,
@@ -95,6 +99,9 @@ pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
         fixing,
         ..CheckOptions::default()
     };
+    if args.hook {
+        return super::hook::run(session, options);
+    }
     let scope = options.scope(workspace)?;
     session.prepare(scope, WriteArgs { dry_run: write.dry_run || !args.fix, ..write })?;
     let report = check::run(workspace, scope, &options)?;

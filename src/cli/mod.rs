@@ -4,6 +4,7 @@ mod agents;
 mod check;
 mod client;
 mod completions;
+mod hook;
 mod list;
 mod migrate;
 mod new;

@@ -1,4 +1,4 @@
-//! Showing what `skill check` found: to people, to scripts, to code scanning and to GitHub Actions.
+//! Showing what `skill check` found: to people, to scripts, to code scanning, to GitHub Actions and to the model.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -8,11 +8,13 @@ use serde_json::{Value, json};
 
 use super::Shell;
 use crate::base::diagnostic::{Diagnostic, Severity, count};
-use crate::base::paths;
+use crate::base::{paths, program};
 use crate::check::{CheckReport, Finding, Rule};
 
 /// Warnings and advice of one rule past this many become a count, unless `-v` is given. Errors are all shown.
 const IN_FULL: usize = 10;
+/// Bytes of findings in a hook's answer, which takes room in the model's context after every edit.
+const HOOK_ROOM: usize = 8000;
 
 pub fn show(shell: &Shell, findings: &[Finding]) {
     let mut seen: HashMap<Rule, usize> = HashMap::new();
@@ -81,6 +83,26 @@ pub fn print_json(shell: &Shell, report: &CheckReport) {
     shell.print_json(
         &json!({"skills": report.skills, "commands": report.commands, "findings": findings, "fixed": fixed}),
     );
+}
+
+/// The answer of a `PostToolUse` hook, errors first. With no findings there is none.
+pub fn print_for_hook(shell: &Shell, report: &CheckReport) {
+    if report.findings.is_empty() {
+        return;
+    }
+    let mut findings: Vec<&Diagnostic> = report.findings.iter().map(|it| &it.diagnostic).collect();
+    findings.sort_by_key(|it| std::cmp::Reverse(it.severity));
+    let mut text = format!("After this edit, `{} check` reports on {}.\n", program::name(), tally(report));
+    for (shown, finding) in findings.iter().enumerate() {
+        let styled = super::diagnostic::render(finding, true, usize::MAX, |path| shell.show(path));
+        let plain = anstream::adapter::strip_str(&styled).to_string();
+        if text.len() + plain.len() > HOOK_ROOM {
+            text += &format!("\n{} more; `{} check -v` shows them\n", findings.len() - shown, program::name());
+            break;
+        }
+        text += &format!("\n{plain}");
+    }
+    shell.print_json(&json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": text}}));
 }
 
 /// The whole of a finding as one text.

@@ -250,10 +250,19 @@ fn a_new_skill_has_no_findings_but_its_todos_and_every_starter_passes() {
         assert_eq!(found, ["warning todo-description", "warning todo"], "{flags}");
     }
     let sandbox = Sandbox::new();
-    for starter in ["fix-bug", "commit-message", "pr-summary", "research", "conventions", "paper-summary", "repo-map"] {
+    for starter in [
+        "fix-bug",
+        "commit-message",
+        "pr-summary",
+        "research",
+        "conventions",
+        "paper-summary",
+        "repo-map",
+        "write-skill",
+    ] {
         sandbox.skill(&format!("new {starter} --template {starter}")).ok();
     }
-    sandbox.skill("check --strict --advice").ok().stderr_is("    Finished 7 skills: no findings\n");
+    sandbox.skill("check --strict --advice").ok().stderr_is("    Finished 8 skills: no findings\n");
 }
 
 #[test]

@@ -17,6 +17,7 @@ mod generated_git;
 mod git;
 mod hints;
 mod holds;
+mod hook;
 mod journal;
 mod languages;
 mod layers;

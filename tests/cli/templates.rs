@@ -49,7 +49,7 @@ fn every_starter_is_complete() {
     }
     assert_eq!(
         seen.join(", "),
-        "commit-message 1, conventions 1, fix-bug 1, paper-summary 2, pr-summary 1, repo-map 3, research 1"
+        "commit-message 1, conventions 1, fix-bug 1, paper-summary 2, pr-summary 1, repo-map 3, research 1, write-skill 1"
     );
 }
 

@@ -24,7 +24,7 @@ class StartersTest(ClientTest):
         for starter in json.loads(self.skill("templates", "--format", "json").stdout)["templates"]:
             self.start(starter["name"])
         report = self.probe("hello")
-        offered = ["commit-message", "paper-summary", "pr-summary", "repo-map", "research"]
+        offered = ["commit-message", "paper-summary", "pr-summary", "repo-map", "research", "write-skill"]
         self.assertEqual(sorted(c["name"] for c in report["commands"]), sorted([*offered, "fix-bug"]))
         listed = re.findall(r"^- ([\w-]+):", report["listing"], re.MULTILINE)
         ours = [name for name in listed if (self.project / ".claude/skills" / name).exists()]
