@@ -132,7 +132,7 @@ pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
             prepared.push(args.global);
         }
         let skill = new::plan(workspace, scope, &request)?;
-        shell.report_folded(&skill.warning);
+        shell.report_folded(&skill.notes);
         Ok(skill)
     };
     let accepted = if confirms { wizard::review(session, &mut args, plan)? } else { Some(plan(&mut args)?) };

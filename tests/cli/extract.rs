@@ -44,3 +44,12 @@ fn evals_come_from_the_answers() {
     let eval = |query, should_trigger| serde_json::json!({"query": query, "should_trigger": should_trigger});
     assert_eq!(written, serde_json::json!([eval("ship it", true), eval("tag it", true), eval("Hotfixes", false)]));
 }
+
+#[test]
+fn who_may_miss_a_moved_section_is_named() {
+    let sandbox = Sandbox::with(&[("AGENTS.md", "## Release\n\nTag it.\n\n## Style\n\nTabs.\n")]);
+    let run = sandbox.skill("new release --from AGENTS.md#Release").ok();
+    run.says("only the heading").says("skill share release --agent codex");
+    let run = sandbox.skill("new style --from AGENTS.md#Style --when editing --agent claude --agent codex").ok();
+    assert!(!run.stderr.contains("only the heading") && !run.stderr.contains("skill share"), "{}", run.stderr);
+}

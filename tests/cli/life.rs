@@ -163,3 +163,64 @@ fn an_installed_skill_is_changed_only_by_force() {
         sandbox.skill("upgrade lint --level 2 --force").ok();
     }
 }
+
+#[test]
+fn other_agents_keep_their_way_in_and_unused_ones_get_none() {
+    for link in [".agents/skills/lint", ".cursor/skills/lint"] {
+        let sandbox = Sandbox::with(&[(LINT, "Lint.")]);
+        sandbox.link(link, "../../.claude/skills/lint");
+        assert_undone(&sandbox, "move lint --to personal", |_| {
+            assert_eq!(sandbox.read("~/.agents/skills/lint/SKILL.md"), "Lint.");
+            assert!(!sandbox.has("~/.gemini"));
+        });
+    }
+    let sandbox = Sandbox::with(&[(LINT, "Lint."), (".agents/skills/lint/SKILL.md", "Lint.")]);
+    sandbox.skill("move lint --to plugins/team").ok().says("a skill of this name, which stays");
+}
+
+#[test]
+fn a_plugin_that_picks_its_skills_lists_the_new_one() {
+    const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
+    let entry = r#"{"name": "m", "owner": {"name": "o"},
+        "plugins": [{"name": "one", "source": "./", "strict": false, "skills": ["./skills/k"]}]}"#;
+    let sandbox = Sandbox::with(&[(LINT, "Lint."), ("skills/k/SKILL.md", "K."), (MARKETPLACE, entry)]);
+    assert_undone(&sandbox, "move lint --to .", |_| {
+        assert!(sandbox.read(MARKETPLACE).contains(r#"["./skills/k", "./skills/lint"]"#));
+    });
+}
+
+#[test]
+fn a_skill_that_leaves_a_plugin_still_reaches_its_own_files() {
+    let sandbox = Sandbox::with(&[
+        ("team/.claude-plugin/plugin.json", r#"{"name": "team"}"#),
+        ("team/skills/lint/SKILL.md", "Run ${CLAUDE_PLUGIN_ROOT}/skills/lint/run.sh now."),
+        ("team/skills/lint/run.sh", "true"),
+    ]);
+    assert_undone(&sandbox, "move team/skills/lint --to project", |_| {
+        assert_eq!(sandbox.read(LINT), "Run ${CLAUDE_SKILL_DIR}/run.sh now.");
+    });
+}
+
+#[test]
+fn ties_to_the_old_place_are_reported() {
+    let sandbox = Sandbox::with(&[
+        (LINT, "See [rules](../../../docs/rules.md)."),
+        (
+            ".claude/skills/lint/bin/run.sh",
+            "cat \"$(dirname $0)/../SKILL.md\" \"$(dirname $0)/../../../../docs/rules.md\"",
+        ),
+        ("docs/rules.md", "Rules"),
+        ("CLAUDE.md", "See .claude/skills/lint/SKILL.md."),
+    ]);
+    assert_undone(&sandbox, "move lint --to personal", |run| {
+        let run = run.says("no longer leads to `docs/rules.md`").says("now leads to a personal skill");
+        assert_eq!(run.stderr.matches("warning").count(), 2, "{}", run.stderr);
+    });
+    sandbox.skill("move lint --to plugins/team").ok().says("leads out of the plugin");
+}
+
+#[test]
+fn undo_takes_a_skill_out_of_a_plugin_that_is_the_whole_repository() {
+    let sandbox = Sandbox::with(&[(LINT, "Lint."), (".claude-plugin/plugin.json", r#"{"name": "team"}"#)]);
+    assert_undone(&sandbox, "move lint --to .", |_| assert!(sandbox.has("skills/lint/SKILL.md")));
+}

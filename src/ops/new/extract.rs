@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::NewRequest;
 use crate::base::diagnostic::{Diagnostic, a_few};
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths, text};
@@ -17,7 +18,7 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::Outline;
 use crate::syntax::prose;
 use crate::template::builtin;
-use crate::view::Workspace;
+use crate::view::{Scope, Workspace};
 
 /// What an agent reads in every session. A section leaves these, since that is the point of making it a skill.
 const ALWAYS_READ: [&str; 3] = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
@@ -86,6 +87,27 @@ impl Extract {
         let body =
             prose::inert(body.trim_start_matches(['\r', '\n']).trim_end(), would_attach).replace("\r\n", "\n") + "\n";
         Ok(Self { source, body, description, has_moved, mode: file.mode })
+    }
+
+    /// Who may miss a section that was read in every session, now that it is in `page`.
+    pub fn notes(&self, workspace: &Workspace, scope: &Scope, request: &NewRequest, page: &Path) -> Vec<Diagnostic> {
+        let mut notes = vec![];
+        if !self.has_moved {
+            return notes;
+        }
+        if request.options.description.is_none() && request.options.when.is_none() {
+            let note = Diagnostic::info("the description is only the heading, and the model picks skills by it");
+            notes.push(note.file(page).help("add to it when the skill is to be used"));
+        }
+        let is_agents_md = |folder: &Path| workspace.tree.real(&folder.join("AGENTS.md")) == self.source;
+        if crate::agents::is_claude_alone(&request.agents)
+            && (is_agents_md(paths::parent(&self.source)) || is_agents_md(&scope.base))
+        {
+            let share = workspace.command(scope, &["share", request.name, "--agent", "codex"]);
+            let warning = Diagnostic::warning("other agents read this section too, and not all of them load the skill");
+            notes.push(warning.file(&self.source).help(format!("to give it to them, run `{share}`")));
+        }
+        notes
     }
 }
 

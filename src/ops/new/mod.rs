@@ -59,8 +59,8 @@ pub struct NewSkill {
     pub shortened: Option<PathBuf>,
     pub level: Level,
     pub shared: Shared,
-    /// Who loses a name that is forced.
-    pub warning: Option<Diagnostic>,
+    /// Who loses a name that is forced, and who may miss text that was taken from a file.
+    pub notes: Vec<Diagnostic>,
     /// A running Claude Code does not watch a `skills` folder that was missing when it started.
     pub needs_reload: bool,
 }
@@ -145,12 +145,14 @@ pub fn plan(workspace: &Workspace, scope: &Scope, request: &NewRequest) -> Resul
         }
         shared = share::reach(&mut plan, workspace, scope, &folder, &page, agents, request.copy)?;
     }
+    let mut notes = Vec::from_iter(view.forced_name_warning(&home, name));
+    notes.extend(extract.iter().flat_map(|it| it.notes(workspace, scope, request, &path)));
     Ok(NewSkill {
         slash_name: home.slash_name(name),
         files: [vec![path], files].concat(),
         shortened: extract.filter(|it| it.has_moved).map(|it| it.source),
         level: Level::of(plan.tree(), &folder),
-        warning: view.forced_name_warning(&home, name),
+        notes,
         needs_reload: home.is_for_claude && home.kind != ScopeKind::Plugin && !workspace.tree.exists(&home.skills()),
         plan: plan.prove_whole(workspace, &format!("create `/{name}`"), Some(request.force))?,
         page,

@@ -1,6 +1,7 @@
 //! Skills move between the project, the personal scope and plugins.
 
 mod plugin;
+mod ties;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -60,10 +61,6 @@ pub fn plan(
             plugin::prepare(workspace, &mut plan, &tree.real(&paths::normalize(&workspace.start.join(typed))))?
         }
     };
-    let files = plan.changes.iter().filter(|(_, it)| !it.after.is_folder());
-    let plugin_files = Vec::from_iter(
-        files.map(|(path, it)| (path.clone(), if it.before.exists() { "1 plugin" } else { "new" }.to_owned())),
-    );
     let mut entries: Vec<Entry> = vec![];
     for name in names {
         let entry = find(&view, [project, personal], &scope, name, only_personal)?;
@@ -84,6 +81,11 @@ pub fn plan(
         relocations.push(relocation(&view, entry, &scope, &folder, force)?);
         links.push((inventory.take_links_to(tree, &source), source, folder));
     }
+    plugin::list(&mut plan, &scope, &Vec::from_iter(links.iter().map(|(_, _, folder)| folder.as_path())))?;
+    let files = plan.changes.iter().filter(|(_, it)| !it.after.is_folder());
+    let plugin_files = Vec::from_iter(
+        files.map(|(path, it)| (path.clone(), if it.before.exists() { "1 plugin" } else { "new" }.to_owned())),
+    );
     let what = format!("move {}", crate::base::diagnostic::quoted_list(names));
     let mover = Mover::new(&view, project, &inventory, &relocations);
     mover.refuse_holds(&what, force)?;
@@ -96,6 +98,9 @@ pub fn plan(
             [&*entry.scope, &scope].into_iter().filter(|it| it.kind == ScopeKind::Plugin).map(|it| it.base.clone()),
         );
     }
+    let moves = Vec::from_iter(links.iter().map(|(_, source, folder)| (source.as_path(), folder.as_path())));
+    moved.notes.extend(ties::find(workspace, &plan, &scope, &moves));
+    moved.notes.extend(entries.iter().flat_map(|it| copies(workspace, it)));
     plan.intent.scopes.push(scope.clone());
     let mut plan = plan.prove_whole(workspace, &what, Some(force))?;
     if !force {
@@ -125,12 +130,17 @@ fn find(
     if only_personal {
         return view.find_skill(personal, name);
     }
-    let is_in_plugin = |it: &&Entry| {
-        it.kind == Kind::Skill && !it.scope.is_read_only && it.scope.kind == ScopeKind::Plugin && it.answers_to(name)
-    };
+    let is_in_plugin =
+        |it: &&Entry| it.kind == Kind::Skill && !it.scope.is_read_only && it.scope.kind == ScopeKind::Plugin;
+    let (tree, in_plugins) = (view.workspace.tree, view.entries.iter().filter(is_in_plugin));
+    let typed = tree.real(&paths::normalize(&view.workspace.start.join(name)));
+    let is_at_path = |it: &&Entry| name.contains('/') && (it.real_path() == typed || tree.real(it.folder()) == typed);
+    if let Some(entry) = in_plugins.clone().find(is_at_path) {
+        return Ok(entry.clone());
+    }
     let first = view.find_skill(project, name);
     let others =
-        view.find_skill(personal, name).ok().into_iter().chain(view.entries.iter().filter(is_in_plugin).cloned());
+        view.find_skill(personal, name).ok().into_iter().chain(in_plugins.filter(|it| it.answers_to(name)).cloned());
     let mut found: Vec<Entry> = first.as_ref().ok().cloned().into_iter().chain(others).collect();
     found.sort_by_key(|it| it.scope.folder == destination.folder);
     found.into_iter().next().map_or(first, Ok)
@@ -189,10 +199,17 @@ fn relink(
         plan.remove(link, plan.current(link)?)?;
     }
     let had_own_way = |agent: &&Agent| {
-        workspace.places_for(from, **agent, source).first().is_some_and(|it| it == source || links.contains(it))
+        let places = workspace.places_for(from, **agent, source);
+        places.first() == Some(source) || places.iter().any(|it| links.contains(it))
     };
-    let agents: Vec<Agent> =
-        Agent::ALL.iter().filter(|it| **it != Agent::Claude).filter(had_own_way).copied().collect();
+    // Many agents read a project's `.agents`. One that has its own folder at home gets a link only if it is used there.
+    let in_use = workspace.agents_in_use(to);
+    let is_wanted = |agent: &&Agent| {
+        let facts = agent.facts();
+        to.kind != ScopeKind::Personal || facts.personal.first() == facts.project.first() || in_use.contains(agent)
+    };
+    let others = Agent::ALL.iter().filter(|it| **it != Agent::Claude);
+    let agents: Vec<Agent> = others.filter(had_own_way).filter(is_wanted).copied().collect();
     for place in workspace.missing_places(to, folder, &agents) {
         plan.create_mirror(
             &source.join("SKILL.md"),
@@ -201,6 +218,14 @@ fn relink(
         )?;
     }
     links.iter().try_for_each(|link| plan.remove_emptied_folders(paths::parent(link)))
+}
+
+/// A skill of the same name in another agent's folder, as `share --copy` makes, does not move.
+fn copies(workspace: &Workspace, entry: &Entry) -> Vec<Diagnostic> {
+    let (tree, scopes) = (workspace.tree, workspace.other_agents_scopes(&workspace.owner(&entry.scope)));
+    let pages = scopes.iter().map(|it| it.skills().join(&entry.name).join("SKILL.md"));
+    let copies = pages.filter(|it| tree.is_file(it) && tree.real(it) != entry.real_path());
+    copies.map(|it| Diagnostic::info("other agents have a skill of this name, which stays").file(it)).collect()
 }
 
 /// What was at home in a personal skill must not be committed unawares.

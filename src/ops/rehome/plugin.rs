@@ -13,7 +13,7 @@ use crate::skill::name;
 use crate::syntax::splice::Splices;
 use crate::syntax::{json, quote};
 use crate::view::manifest::{MANIFEST, MARKETPLACE};
-use crate::view::{Scope, Workspace};
+use crate::view::{Scope, ScopeKind, Workspace};
 
 /// Plans the manifest and the marketplace entry, where they are missing. Gives the plugin's scope and, unless it is
 /// enabled here, what to install and the folder of its marketplace.
@@ -53,6 +53,18 @@ pub fn prepare(workspace: &Workspace, plan: &mut Plan, base: &Path) -> Result<(S
         scope,
         (!is_enabled).then(|| (format!("{entry}@{marketplace}"), paths::parent(paths::parent(&file)).to_owned())),
     ))
+}
+
+/// Adds `folders` to the plugin's list of skills, where it loads only those that it lists.
+pub fn list(plan: &mut Plan, scope: &Scope, folders: &[&Path]) -> Result<()> {
+    if scope.kind != ScopeKind::Plugin || scope.skill_paths.contains(&scope.skills()) {
+        return Ok(());
+    }
+    let path = plan.tree().real(&scope.listing_file());
+    let file = plan.tree().text(&path, limits::FILE_BYTES).map_err(|cause| cause.refusal(&path))?;
+    scope
+        .with_skills(&file.text, folders)
+        .map_or(Ok(()), |text| plan.replace(&path, file.node(), file.node_with(&text)))
 }
 
 fn add_entry(plan: &mut Plan, path: &Path, name: &str, base: &Path) -> Result<()> {

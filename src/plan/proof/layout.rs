@@ -32,7 +32,9 @@ pub fn keep_loading(loaded: &Loaded, unloaded: &[&Entry], unexpected: &[&Entry],
             holds.extend(culprits(loaded).map(|it| (it, hold.clone())));
         }
         found.unless_repaired.extend(holds);
-        let skills = lost.iter().filter(|(_, page)| page.ends_with("SKILL.md")).map(|(_, page)| paths::parent(page));
+        // A skill that an undo takes out of the plugin is meant to leave it.
+        let staying = lost.iter().filter(|(entry, page)| !sides.plan.intent.is_undo || page == entry.real_path());
+        let skills = staying.filter(|(_, page)| page.ends_with("SKILL.md")).map(|(_, page)| paths::parent(page));
         found.repairs.extend(loaded.plugin.and_then(|plugin| list_skills(sides, plugin, skills.collect(), found)));
     }
     // A page that a link to the same file hid is the mover's to report.
