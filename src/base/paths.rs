@@ -1,6 +1,6 @@
 //! Path arithmetic.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 /// Resolves `.` and `..` by reading the path alone.
 pub fn normalize(path: &Path) -> PathBuf {
@@ -16,6 +16,20 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
+/// `base`, then `inner`, which may be written with `/`. Use it for every path that is kept or shown: maps are keyed by a
+/// path's bytes, and on Windows `Path::join` would give one file two spellings.
+pub fn join(base: &Path, inner: impl AsRef<Path>) -> PathBuf {
+    match inner.as_ref() {
+        inner if MAIN_SEPARATOR == '/' => base.join(inner),
+        inner => base.join(inner.components().collect::<PathBuf>()),
+    }
+}
+
+/// Whether `path` has only the platform's own separator, as [`join`] and [`normalize`] leave it.
+pub fn is_native(path: &Path) -> bool {
+    MAIN_SEPARATOR == '/' || !path.as_os_str().as_encoded_bytes().contains(&b'/')
+}
+
 /// The way from the folder `base` to `path`. Both are absolute and normal.
 pub fn relative(path: &Path, base: &Path) -> PathBuf {
     let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
@@ -27,7 +41,7 @@ pub fn relative(path: &Path, base: &Path) -> PathBuf {
 
 /// The path as text, with `/` on every platform.
 pub fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// The last component as text, or "" where there is none.

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use super::session::{Session, WriteArgs};
 use super::{ExitStatus, wizard};
+use crate::base::paths;
 use crate::base::error::{Error, Result};
 use crate::check::Rule;
 use crate::ops::new::ScriptLanguage;
@@ -83,7 +84,7 @@ pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
     let view = View::here(workspace, scope);
     let target = pick(session, upgrade::candidates(&view, scope, args.name.as_deref(), session.asks(write))?)?;
     target.check_owned(workspace.tree, args.force)?;
-    let from_start = |files: &[PathBuf]| files.iter().map(|file| workspace.start.join(file)).collect();
+    let from_start = |files: &[PathBuf]| files.iter().map(|file| paths::join(&workspace.start, file)).collect();
     let mut options = UpgradeOptions {
         level,
         lang: args.lang.unwrap_or_default(),

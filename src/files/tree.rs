@@ -103,8 +103,8 @@ impl<'a> Tree<'a> {
 
     /// Follows every link in `path`, even one that leads nowhere.
     fn resolve(self, path: &Path, hops: &mut usize) -> PathBuf {
-        if self.planned.and_then(|it| it.get(path)).is_some_and(|it| it.after.is_folder()) {
-            return path.to_owned();
+        if let Some((folder, _)) = self.planned.and_then(|it| it.get_key_value(path)).filter(|it| it.1.after.is_folder()) {
+            return folder.clone();
         }
         let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else { return path.into() };
         let folder = self.resolve(parent, hops);
@@ -231,6 +231,7 @@ impl<'a> Tree<'a> {
 
     /// What `folder` holds, in no order. The paths start with `folder` as it is given.
     pub fn try_children(self, folder: &Path) -> io::Result<Vec<(PathBuf, FileKind)>> {
+        debug_assert!(paths::is_native(folder), "{folder:?}");
         let from_disk = |place: &Path| -> io::Result<Vec<_>> {
             let child = |it: fs::DirEntry| Some((folder.join(it.file_name()), FileKind::of(it.file_type().ok()?)));
             Ok(place.read_dir()?.flatten().filter_map(child).collect())

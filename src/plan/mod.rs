@@ -210,6 +210,7 @@ impl Plan {
 
     /// Records a change that the caller has vetted.
     pub fn set(&mut self, path: PathBuf, change: Change) {
+        debug_assert!(paths::is_native(&path), "{path:?}");
         match change.after.is_folder() {
             true => self.new_folders.insert(path.clone().into()),
             false => self.new_folders.remove(path.as_os_str()),

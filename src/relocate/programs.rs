@@ -80,7 +80,7 @@ impl<'a> Program<'a> {
             }
             if seen.insert((readings.clone(), inner.clone())) {
                 for folder in self.resolve(&readings, folders) {
-                    used.entry(folder.join(&inner)).or_insert_with(|| span.clone());
+                    used.entry(paths::join(&folder, &inner)).or_insert_with(|| span.clone());
                 }
             }
         }

@@ -21,6 +21,7 @@ pub use manifest::{Question, QuestionKind, TemplateManifest};
 
 use self::files::TemplateContents;
 use self::render::TemplateFile;
+use crate::base::paths;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, platform, text};
@@ -120,7 +121,7 @@ impl Template {
                 return Err(mistake(format!("the skill would be over {} bytes", limits::TEMPLATE_BYTES), folder));
             }
             let mode = platform::default_mode(self.manifest.is_executable(target));
-            files.push((folder.join(target), Node::File { bytes, mode }));
+            files.push((paths::join(folder, target), Node::File { bytes, mode }));
         }
         Ok((page, files))
     }

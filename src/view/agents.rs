@@ -17,7 +17,7 @@ impl Workspace<'_> {
         };
         let real = self.tree.real(&scope.folder);
         let place =
-            |name: &str| if scope.kind == ScopeKind::Personal { self.in_home(base, name) } else { base.join(name) };
+            |name: &str| if scope.kind == ScopeKind::Personal { self.in_home(base, name) } else { paths::join(base, name) };
         let of = |name: &&str| match place(name) {
             folder if folder == scope.folder || self.tree.exists(&folder) && self.tree.real(&folder) == real => {
                 scope.clone()
@@ -54,7 +54,7 @@ impl Workspace<'_> {
         let moved = |(name, place): &(&str, PathBuf)| {
             Some(place.iter().chain(Path::new(path).strip_prefix(name).ok()?).collect())
         };
-        self.moved_folders.iter().find_map(moved).unwrap_or_else(|| home.join(path))
+        self.moved_folders.iter().find_map(moved).unwrap_or_else(|| paths::join(home, path))
     }
 
     /// Every scope beside `scope` that some agent loads and Claude Code does not.

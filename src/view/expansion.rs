@@ -42,7 +42,7 @@ fn variables(workspace: &Workspace, settings: &[Settings], entry: &Entry, page: 
         // An installed plugin lies in `MARKETPLACE/NAME/VERSION`.
         let origin = entry.scope.base.ancestors().nth(2).filter(|_| entry.scope.is_read_only);
         let id = format!("{name}-{}", origin.map_or("inline", paths::file_name));
-        let data = workspace.personal.as_ref().map(|it| it.folder.join(Path::new("plugins/data").join(id)));
+        let data = workspace.personal.as_ref().map(|it| paths::join(&it.folder, "plugins/data").join(id));
         variables.push(("PLUGIN_ROOT", paths::slashed(&entry.scope.base)));
         variables.extend(data.map(|data| ("PLUGIN_DATA", paths::slashed(&data))));
     }

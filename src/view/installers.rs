@@ -26,7 +26,7 @@ impl Installation {
         // The project or the home, above `.claude/skills`. A `skills` folder elsewhere is published, and not installed.
         let base = folder.ancestors().nth(2).filter(|it| paths::file_name(it).starts_with('.')).map(paths::parent)?;
         let read = |record: &str, installer, source: &dyn Fn(&str) -> Option<String>| {
-            let record = base.join(record);
+            let record = paths::join(base, record);
             Some(Self { installer, source: source(&tree.text(&record, limits::FILE_BYTES).ok()?.text)?, record })
         };
         let in_skills_lock = |text: &str| {

@@ -72,7 +72,7 @@ pub fn declarations<'a, 'b>(path: &Path, root: &'b Object<'a>) -> Vec<(&'b Objec
 impl Declaration {
     /// The manifest of the plugin in `base`, if it has one.
     pub fn manifest(tree: Tree, base: &Path) -> Option<Self> {
-        let file = Some(base.join(MANIFEST)).filter(|file| tree.is_file(file))?;
+        let file = Some(paths::join(base, MANIFEST)).filter(|file| tree.is_file(file))?;
         let text = tree.text(&file, limits::FILE_BYTES).map(|file| file.text).unwrap_or_default();
         let parsed = json::parse(&text);
         let mut manifest = parsed.as_ref().map(|object| Self::of(&file, object)).unwrap_or_default();
@@ -156,7 +156,7 @@ impl Marketplace {
             /// Each of a marketplace's plugins asks for it in turn, so the last one is kept parsed.
             static LAST: RefCell<(PathBuf, String, Rc<Marketplace>)> = RefCell::default();
         }
-        let file = folder.join(MARKETPLACE);
+        let file = paths::join(folder, MARKETPLACE);
         let text = tree.text(&file, limits::FILE_BYTES).ok()?.text;
         LAST.with_borrow_mut(|last| {
             if (&last.0, &last.1) != (&file, &text) {

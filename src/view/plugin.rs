@@ -132,7 +132,7 @@ impl Scope {
 
     /// The file that lists this plugin's skills.
     pub fn listing_file(&self) -> PathBuf {
-        self.listing_entry().map_or_else(|| self.base.join(MANIFEST), |(file, _)| file.clone())
+        self.listing_entry().map_or_else(|| paths::join(&self.base, MANIFEST), |(file, _)| file.clone())
     }
 
     /// `source`, which is the text of that file, with `folders` added to the list. `None` if that adds nothing.

@@ -61,9 +61,9 @@ impl Workspace<'_> {
         // Local settings are the repository's, and in a worktree the main checkout's too.
         let repository = self.repository.as_ref().filter(|top| start.starts_with(top)).map(|top| self.git(top));
         let tops = repository.iter().flat_map(|it| [Some(&*it.top), it.main_checkout()]).flatten();
-        let local = [start].into_iter().chain(tops).map(|base| base.join(".claude/settings.local.json"));
+        let local = [start].into_iter().chain(tops).map(|base| paths::join(base, ".claude/settings.local.json"));
         let personal = self.personal.as_ref().map(|personal| personal.folder.join("settings.json"));
-        let mut project: Vec<_> = local.chain([start.join(".claude/settings.json")]).collect();
+        let mut project: Vec<_> = local.chain([paths::join(start, ".claude/settings.json")]).collect();
         project.dedup();
         project.retain(|path| Some(path) != personal.as_ref());
 

@@ -49,7 +49,7 @@ impl<'t> Workspace<'t> {
     pub fn find(directory: Option<&Path>) -> Result<Self> {
         let (tree, here) = (Tree::DISK, Path::new("."));
         let cwd = platform::canonicalize(here).could_not("find the current folder", here)?;
-        let start = directory.map_or_else(|| cwd.clone(), |directory| cwd.join(directory));
+        let start = directory.map_or_else(|| cwd.clone(), |directory| paths::join(&cwd, directory));
         if directory.is_some() {
             tree.try_children(&start).could_not("enter the folder", &start)?;
         }

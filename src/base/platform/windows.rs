@@ -11,6 +11,8 @@ pub use super::look_then_rename as rename_new;
 /// `ERROR_INVALID_FUNCTION` and `ERROR_NOT_SUPPORTED`.
 pub const UNSUPPORTED: [i32; 2] = [1, 50];
 
+const PRIVILEGE_NOT_HELD: i32 = 1314;
+
 pub const MANAGED_FOLDER: &str = r"C:\Program Files\ClaudeCode";
 
 pub fn default_mode(_executable: bool) -> u32 {
@@ -74,7 +76,16 @@ pub fn seal(path: &Path) -> io::Result<String> {
 
 pub fn create_link(path: &Path, target: &Path, to_folder: bool) -> io::Result<()> {
     let target: PathBuf = target.components().collect();
-    if to_folder { symlink_dir(target, path) } else { symlink_file(target, path) }
+    let made = if to_folder { symlink_dir(target, path) } else { symlink_file(target, path) };
+    let unsupported = |why| Err(io::Error::new(io::ErrorKind::Unsupported, why));
+    match made {
+        Err(error) if error.raw_os_error() == Some(PRIVILEGE_NOT_HELD) => {
+            unsupported("Windows allows links only in Developer Mode")
+        }
+        // Wine reports success and makes nothing.
+        Ok(()) if !path.is_symlink() => unsupported("this system makes no links"),
+        other => other,
+    }
 }
 
 pub fn remove_file_or_link(path: &Path) -> io::Result<()> {

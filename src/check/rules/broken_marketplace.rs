@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::prelude::*;
+use crate::base::paths;
 use crate::base::limits;
 use crate::files::Tree;
 use crate::syntax::json;
@@ -18,9 +19,9 @@ define_rules! {
 
 fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Finding>) {
     let workspace = targets.view.workspace;
-    let bases = targets.scopes.iter().filter(|it| it.kind != ScopeKind::Personal).map(|it| it.base.join(MARKETPLACE));
+    let bases = targets.scopes.iter().filter(|it| it.kind != ScopeKind::Personal).map(|it| paths::join(&it.base, MARKETPLACE));
     let listing = targets.scopes.iter().filter_map(|it| Some(it.layout.entry.as_ref()?.0.clone()));
-    let here = (!options.global).then(|| workspace.start.join(MARKETPLACE));
+    let here = (!options.global).then(|| paths::join(&workspace.start, MARKETPLACE));
     let files: BTreeSet<_> = bases.chain(listing).chain(here).collect();
     for file in files.iter().filter(|it| targets.is_wanted(it, false)) {
         if let Ok(content) = workspace.tree.text(file, limits::FILE_BYTES) {

@@ -114,19 +114,19 @@ impl Repository {
         arguments.extend(words.iter().flat_map(|word| ["-e", word]));
         let names = self.ask(&arguments)?;
         let names = names.split(|byte| *byte == 0).filter_map(|name| std::str::from_utf8(name).ok());
-        let read = |name: &str| Ok((self.top.join(name), self.ask(&["cat-file", "blob", &format!(":0:{name}")])?));
+        let read = |name: &str| Ok((paths::join(&self.top, name), self.ask(&["cat-file", "blob", &format!(":0:{name}")])?));
         names.filter(|name| !self.tree.is_occupied(&self.top.join(name))).map(read).collect()
     }
 
     /// The tracked paths, in no order.
     pub fn tracked_files(&self) -> impl Iterator<Item = PathBuf> {
-        self.index().iter().flatten().filter(|(_, it)| **it != Tracked::Submodule).map(|(path, _)| self.top.join(path))
+        self.index().iter().flatten().filter(|(_, it)| **it != Tracked::Submodule).map(|(path, _)| paths::join(&self.top, path))
     }
 
     /// Whether `git add` refuses `file`, since it is outside a sparse checkout.
     pub fn is_outside_checkout(&self, file: &Path) -> bool {
         let Some(folders) = self.folders.as_ref().filter(|_| self.config().is_sparse) else { return false };
-        let list = self.pattern_list(self.tree, &self.top, &folders.own.join("info/sparse-checkout"));
+        let list = self.pattern_list(self.tree, &self.top, &paths::join(&folders.own, "info/sparse-checkout"));
         file.ancestors().find_map(|step| list.deciding(step, step != file)).is_none_or(|it| it.is_negative())
     }
 
@@ -174,9 +174,9 @@ impl Repository {
                 Ok(match values.get(key) {
                     Some(typed) if typed.starts_with(['~', '%']) => {
                         let expanded = self.ask(&["config", "--type=path", "--get", key])?;
-                        Some(self.top.join(String::from_utf8_lossy(&expanded).trim_end_matches('\n')))
+                        Some(paths::join(&self.top, String::from_utf8_lossy(&expanded).trim_end_matches('\n')))
                     }
-                    Some(typed) => Some(self.top.join(typed)),
+                    Some(typed) => Some(paths::join(&self.top, typed)),
                     None => paths::config_home().map(|folder| folder.join("git").join(default)),
                 })
             };

@@ -74,7 +74,7 @@ impl Growth {
     pub fn plan(self, plan: &mut Plan, path: &Path, page: &str, own: &OwnFiles) -> Result<Grown> {
         let (mut files, mut pointers, mut rules) = (vec![], vec![], vec![]);
         let mut add = |file: &str, node: fn(String) -> Node| {
-            let target = paths::parent(path).join(file);
+            let target = paths::join(paths::parent(path), file);
             files.push(target.clone());
             plan.create(&target, node(builtin::render(self.language, &format!("skill/{file}"), &json!({}))?))
         };

@@ -28,7 +28,7 @@ pub fn prepare(workspace: &Workspace, plan: &mut Plan, base: &Path) -> Result<(S
             .help("`--to` also takes `project` and `personal`"));
     }
     if Scope::plugin(plan.tree(), base).is_none() {
-        plan.create(&base.join(MANIFEST), document(&json!({"name": ascii_name(base, "plugin")})))?;
+        plan.create(&paths::join(base, MANIFEST), document(&json!({"name": ascii_name(base, "plugin")})))?;
     }
     let scope = Scope::plugin(plan.tree(), base).ok_or_else(|| refuse("this folder cannot be a plugin", base))?;
     if let Some(flaw) = scope.layout.flaws.first() {
@@ -39,8 +39,8 @@ pub fn prepare(workspace: &Workspace, plan: &mut Plan, base: &Path) -> Result<(S
     let (file, entry) = match listed {
         Some(listed) => listed,
         None => {
-            let mut places = base.ancestors().take_while(|it| it.starts_with(&top)).map(|it| it.join(MARKETPLACE));
-            let file = places.find(|it| workspace.tree.exists(it)).unwrap_or_else(|| top.join(MARKETPLACE));
+            let mut places = base.ancestors().take_while(|it| it.starts_with(&top)).map(|it| paths::join(it, MARKETPLACE));
+            let file = places.find(|it| workspace.tree.exists(it)).unwrap_or_else(|| paths::join(&top, MARKETPLACE));
             add_entry(plan, &file, &name, base)?;
             (file, name.clone())
         }

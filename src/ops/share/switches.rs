@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::ast::Value;
 
+use crate::base::paths;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, text};
@@ -18,7 +19,7 @@ use crate::view::switches::{POLICY, denies, forbids};
 pub fn set_policy(plan: &mut Plan, folder: &Path) -> Result<Option<PathBuf>> {
     let policy =
         crate::template::builtin::render(PageLanguage::default(), "portable/openai.yaml", &serde_json::Value::Null)?;
-    edit(plan, &folder.join(POLICY), "`policy.allow_implicit_invocation: false`", forbids, |source| {
+    edit(plan, &paths::join(folder, POLICY), "`policy.allow_implicit_invocation: false`", forbids, |source| {
         let has_policy = yaml::parse(source).ok()?.value.get("policy").is_some();
         let gap = if source.is_empty() || source.ends_with('\n') { "" } else { "\n" };
         (!has_policy).then(|| source.to_owned() + &format!("{gap}{policy}").replace('\n', text::newline(source)))

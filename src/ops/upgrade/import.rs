@@ -73,7 +73,7 @@ impl Imports {
             return Err(refusal(source, &message, "rename it, and run this again"));
         }
         if inside.is_none() {
-            self.copies.push((real, folder.join(&path), bytes, subfolder == "scripts"));
+            self.copies.push((real, paths::join(folder, &path), bytes, subfolder == "scripts"));
         }
         Ok(path)
     }

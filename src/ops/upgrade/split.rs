@@ -81,7 +81,7 @@ pub fn plan(
     let (mut moved, mut sections) = (vec![], vec![]);
     for cut in cuts {
         let heading = &page.outline.headings[cut.index];
-        let file = folder.join(free_path(&heading.title, &mut taken));
+        let file = paths::join(folder, free_path(&heading.title, &mut taken));
         let count = |span: &std::ops::Range<usize>| page.source[span.clone()].lines().count();
         let lines = count(&cut.span) - cut.stays.iter().map(count).sum::<usize>();
         let gap =

@@ -40,7 +40,7 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
         for place in if scope.kind == ScopeKind::Personal { format.personal } else { format.project } {
             let top = match scope.kind {
                 ScopeKind::Personal => workspace.in_home(base(workspace, scope), place),
-                _ => scope.base.join(place),
+                _ => paths::join(&scope.base, place),
             };
             // `.agent` is often a link to `.agents`.
             if !workspace.tree.exists(&top)
