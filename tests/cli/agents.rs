@@ -1,10 +1,10 @@
 //! One skill for several agents: `--agent`, and `skill share`.
-#![cfg(unix)]
 
 use snapbox::str;
 
 use crate::check::findings;
 use crate::support::{Run, Sandbox, page};
+#[cfg(unix)]
 use crate::terminal::{DOWN, Terminal};
 
 const PAGE: &str = ".claude/skills/a/SKILL.md";
@@ -18,6 +18,7 @@ fn manual() -> Sandbox {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn there_is_one_real_copy_and_the_fewest_links() {
     for (flags, real, links) in [
         ("--agent codex,gemini", ".agents/skills/a", &[][..]),
@@ -215,6 +216,7 @@ gemini  /nameless  project  1      nobody      ~2      does not load: it has no 
 "#]]);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_wizard_offers_the_agents_that_the_repository_uses() {
     let sandbox = Sandbox::with(&[(".cursor/rules/a.mdc", "")]);

@@ -1,10 +1,10 @@
 //! One decision for one cause, and none where there is one right answer.
-#![cfg(unix)]
 
 use snapbox::str;
 
 use crate::migrate::paste_suggestion;
 use crate::support::{Sandbox, page};
+#[cfg(unix)]
 use crate::terminal::{Terminal, UP};
 
 const EXPANDS: &str = "Read ${CLAUDE_SKILL_DIR}/notes.md";
@@ -17,6 +17,7 @@ fn with_many(count: usize, text: &str) -> Sandbox {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn one_cause_is_one_message_and_one_command() {
     let sandbox = with_many(12, EXPANDS);
     let run = sandbox.skill("migrate").exits(1).stderr_is(str![[r#"
@@ -68,6 +69,7 @@ fn two_commands_never_get_one_free_name() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_cause_without_a_remedy_says_so_and_the_rest_migrates() {
     let sandbox = with_many(1, "Fine");
     sandbox.link(".claude/commands/gone.md", "nowhere.md");
@@ -75,6 +77,7 @@ fn a_cause_without_a_remedy_says_so_and_the_rest_migrates() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_suggestion_settles_a_hold_that_only_the_proof_would_find() {
     let sandbox = with_many(2, EXPANDS);
     for name in ["task-00", "task-01"] {
@@ -84,6 +87,7 @@ fn a_suggestion_settles_a_hold_that_only_the_proof_would_find() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_suggestion_made_in_a_preview_writes_nothing() {
     for (count, flag) in [(1, "--dry-run"), (1, "--diff"), (3, "--check"), (3, "--diff")] {
         let sandbox = with_many(count, EXPANDS);
@@ -106,6 +110,7 @@ fn four_hundred_commands_take_at_most_sixty_lines() {
     assert!(sandbox.skill("migrate --accept skill-dir,broken-frontmatter").ok().stderr.lines().count() <= 60);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_terminal_asks_once_for_a_cause_and_shows_notes_first() {
     let sandbox = with_many(5, &page("paths: src", EXPANDS));
@@ -168,6 +173,7 @@ fn markdown_describes_the_pull_request() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn imports_are_read_where_their_agents_read_them() {
     let sandbox = Sandbox::with(&[
         ("prompts/fix.toml", "prompt = \"Fix {{args}} with care: {{args}}\"\n"),

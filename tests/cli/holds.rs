@@ -1,10 +1,10 @@
 //! Commands that cannot move safely stay, and the command that is suggested settles them.
-#![cfg(unix)]
 
 use snapbox::str;
 
 use crate::migrate::paste_suggestion;
 use crate::support::{Sandbox, page};
+#[cfg(unix)]
 use crate::terminal::{CTRL_C, DOWN, Terminal, UP};
 
 /// `path` is held for `code` and left as it is, a bystander migrates, and the suggestion then moves it too.
@@ -24,6 +24,7 @@ fn assert_held_then_settled(sandbox: &Sandbox, path: &str, code: &str) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn each_collision_is_held_and_can_be_settled() {
     let skill = |name: &str| page(&format!("name: {name}"), "Skill");
     for (held, other, text, code) in [
@@ -90,6 +91,7 @@ warning: repairing `/quoted` switches on `description` and `allowed-tools`
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn unreadable_frontmatter_is_held_until_it_is_repaired() {
     for broken in [
         "\n---\nmodel: haiku\n---\nBody",
@@ -106,6 +108,7 @@ fn unreadable_frontmatter_is_held_until_it_is_repaired() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn one_suggestion_settles_every_hold_of_a_command() {
     let sandbox = Sandbox::with(&[
         (".claude/commands/x.md", "\n---\nmodel: haiku\n---\nBody"),
@@ -117,6 +120,7 @@ fn one_suggestion_settles_every_hold_of_a_command() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_program_that_names_the_file_holds_it() {
     for (program, line) in [
         ("ci.sh", "cat \"$ROOT/.claude/commands/x.md\""),
@@ -138,6 +142,7 @@ fn a_program_that_names_the_file_holds_it() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_personal_command_may_not_take_or_lose_a_name_either() {
     let sandbox = Sandbox::with(&[("~/.claude/commands/a.md", "Mine"), (".claude/skills/a/SKILL.md", "Ours")]);
     let run = sandbox.skill("migrate --global").exits(1).says("it would take `/a` from the project skill");
@@ -146,6 +151,7 @@ fn a_personal_command_may_not_take_or_lose_a_name_either() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_suggestion_works_from_where_the_user_stands() {
     let sandbox = Sandbox::with(&[("my pkg/.claude/commands/x.md", "${CLAUDE_SKILL_DIR}")]);
     paste_suggestion(&sandbox, &sandbox.run(&["migrate", "-C", "my pkg"]).exits(1)).ok();
@@ -161,6 +167,7 @@ fn with_two_holds() -> Sandbox {
     ])
 }
 
+#[cfg(unix)]
 #[test]
 fn in_a_terminal_each_hold_offers_its_choices() {
     let sandbox = with_two_holds();
@@ -176,6 +183,7 @@ fn in_a_terminal_each_hold_offers_its_choices() {
     assert_eq!(sandbox.frontmatter(".claude/skills/spaced/SKILL.md")["model"], "haiku");
 }
 
+#[cfg(unix)]
 #[test]
 fn enter_alone_switches_nothing_on() {
     let sandbox = with_two_holds();
@@ -184,6 +192,7 @@ fn enter_alone_switches_nothing_on() {
     assert!(sandbox.has(".claude/commands/spaced.md") && sandbox.has(".claude/skills/fine"));
 }
 
+#[cfg(unix)]
 #[test]
 fn no_and_ctrl_c_write_nothing() {
     let sandbox = with_two_holds();
@@ -202,6 +211,7 @@ fn a_personal_command_that_the_project_names_is_held() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn one_suggestion_settles_a_linked_skills_folder() {
     let sandbox = Sandbox::with(&[
         (".claude/commands/a.md", "A"),

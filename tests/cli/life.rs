@@ -1,5 +1,4 @@
 //! A skill's whole life: moving it between scopes, removing it, and leaving an installer's alone.
-#![cfg(unix)]
 
 use snapbox::str;
 
@@ -17,6 +16,7 @@ fn assert_undone(sandbox: &Sandbox, line: &str, check: impl FnOnce(crate::suppor
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_personal_skill_goes_to_the_project_with_its_links() {
     let sandbox = Sandbox::with(&[
         ("~/.claude/skills/lint/SKILL.md", "Read ~/.claude/skills/lint/rules.md."),
@@ -97,6 +97,7 @@ fn a_move_lifts_no_denial_overwrites_nothing_and_commits_no_key() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn remove_takes_links_and_switches_and_lists_the_uses() {
     let sandbox = Sandbox::with(&[
         (LINT, "Lint."),
@@ -123,6 +124,7 @@ warning: this still refers to it
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn remove_keeps_what_is_not_its_own() {
     let sandbox = Sandbox::with(&[
         ("vendor/lint/SKILL.md", "Kept elsewhere"),

@@ -14,7 +14,6 @@ fn migrated(command: impl AsRef<[u8]>) -> String {
 }
 
 /// Runs the command that the first `help:` line with one suggests, through a shell, as a user would paste it.
-#[cfg(unix)]
 pub fn paste_suggestion(sandbox: &Sandbox, run: &Run) -> Run {
     let line = run.stderr.lines().find_map(|line| line.split_once("run `skill ")).expect("a suggestion").1;
     let mut shell = sandbox.program("sh");

@@ -1,5 +1,4 @@
 //! Each rule of `skill check`: what it finds, what its fix gives, and what it must leave alone.
-#![cfg(unix)]
 
 use crate::check::findings;
 use crate::support::{Sandbox, page};
@@ -181,6 +180,7 @@ fn places() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn neighbours() {
     let good = described("", "Body");
     for (path, text, expected) in [
@@ -205,6 +205,7 @@ fn neighbours() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_script_gets_two_safe_fixes() {
     let sandbox = skill(&described("", "```sh\n${CLAUDE_SKILL_DIR}/scripts/a.sh\n```"));
     sandbox.write(".claude/skills/x/scripts/a.sh", "#!/bin/sh\r\nexit 7\r\n");

@@ -59,9 +59,10 @@ impl Sandbox {
         fs::write(self.path_with_parents(path), content).unwrap();
     }
 
-    #[cfg(unix)]
     pub fn link(&self, path: &str, target: &str) {
-        std::os::unix::fs::symlink(target, self.path_with_parents(path)).unwrap();
+        let path = self.path_with_parents(path);
+        let to_folder = path.with_file_name(target).is_dir();
+        skill_scaffold::base::platform::create_link(&path, Path::new(target), to_folder).unwrap();
     }
 
     #[track_caller]
