@@ -24,7 +24,8 @@ const MADE_PARENT: &str = "made-parent";
 /// The journal, locked.
 pub struct Journal<'a> {
     root: &'a Root,
-    _lock: File,
+    /// Taken only when the journal is removed.
+    lock: Option<File>,
 }
 
 /// Tells one state of the history from another.
@@ -84,7 +85,7 @@ impl<'a> Journal<'a> {
             .could_not("lock the journal", &path)?;
             if matches!((lock.metadata(), path.metadata()), (Ok(a), Ok(b)) if platform::identity(&a) == platform::identity(&b))
             {
-                return Ok(Self { root, _lock: lock });
+                return Ok(Self { root, lock: Some(lock) });
             }
         }
         Err(Error::failed(Diagnostic::error("could not lock the journal: it keeps vanishing").file(path)))
@@ -123,7 +124,7 @@ impl<'a> Journal<'a> {
             File::options().write(true).open(folder.join(LOCK))
         })();
         if opened.is_err() && !Tree::DISK.is_occupied(&folder.join(LOCK)) {
-            remove_journal(folder);
+            remove_journal(folder, None);
         }
         opened
     }
@@ -226,18 +227,20 @@ impl<'a> Journal<'a> {
 impl Drop for Journal<'_> {
     fn drop(&mut self) {
         if index(self.root).is_empty() {
-            remove_journal(&self.root.journal);
+            remove_journal(&self.root.journal, self.lock.take());
         }
     }
 }
 
 /// As far as it can: a journal that stays does no harm.
-fn remove_journal(folder: &Path) {
+fn remove_journal(folder: &Path, lock: Option<File>) {
     let made_parent = folder.join(MADE_PARENT).exists();
     _ = fs::remove_dir_all(folder.join(SCRATCH));
     for name in [MADE_PARENT, ".gitignore", LOCK] {
         _ = fs::remove_file(folder.join(name));
     }
+    // On Windows a removed file may stay in its folder until it is closed.
+    drop(lock);
     if fs::remove_dir(folder).is_ok() && made_parent {
         _ = fs::remove_dir(paths::parent(folder));
     }

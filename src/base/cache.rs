@@ -18,7 +18,6 @@ impl<T> Default for PathCache<T> {
 impl<T: Clone> PathCache<T> {
     /// Nothing is locked while `find` runs.
     pub fn get(&self, path: &Path, find: impl FnOnce() -> T) -> T {
-        debug_assert!(super::paths::is_native(path), "{path:?}");
         let answers = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = answers().get(path.as_os_str()).cloned();
         known.unwrap_or_else(|| {

@@ -1,6 +1,7 @@
 //! Path arithmetic.
 
-use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::borrow::Cow;
+use std::path::{Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf};
 
 /// Resolves `.` and `..` by reading the path alone.
 pub fn normalize(path: &Path) -> PathBuf {
@@ -16,18 +17,18 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
-/// `base`, then `inner`, which may be written with `/`. Use it for every path that is kept or shown: maps are keyed by a
-/// path's bytes, and on Windows `Path::join` would give one file two spellings.
-pub fn join(base: &Path, inner: impl AsRef<Path>) -> PathBuf {
-    match inner.as_ref() {
-        inner if MAIN_SEPARATOR == '/' => base.join(inner),
-        inner => base.join(inner.components().collect::<PathBuf>()),
+/// `path` with only the platform's own separator. Maps are keyed by a path's bytes, and on Windows a `/` would give one
+/// file two spellings.
+pub fn native(path: &Path) -> Cow<'_, Path> {
+    match path.to_str() {
+        Some(text) if MAIN_SEPARATOR != '/' && text.contains('/') => Cow::Owned(text.replace('/', MAIN_SEPARATOR_STR).into()),
+        _ => path.into(),
     }
 }
 
-/// Whether `path` has only the platform's own separator, as [`join`] and [`normalize`] leave it.
-pub fn is_native(path: &Path) -> bool {
-    MAIN_SEPARATOR == '/' || !path.as_os_str().as_encoded_bytes().contains(&b'/')
+/// `base`, then `inner`, which may be written with `/`. Use it for every such path that is kept: see [`native`].
+pub fn join(base: &Path, inner: impl AsRef<Path>) -> PathBuf {
+    base.join(native(inner.as_ref()))
 }
 
 /// The way from the folder `base` to `path`. Both are absolute and normal.

@@ -231,7 +231,7 @@ impl<'a> Tree<'a> {
 
     /// What `folder` holds, in no order. The paths start with `folder` as it is given.
     pub fn try_children(self, folder: &Path) -> io::Result<Vec<(PathBuf, FileKind)>> {
-        debug_assert!(paths::is_native(folder), "{folder:?}");
+        let folder = &*paths::native(folder);
         let from_disk = |place: &Path| -> io::Result<Vec<_>> {
             let child = |it: fs::DirEntry| Some((folder.join(it.file_name()), FileKind::of(it.file_type().ok()?)));
             Ok(place.read_dir()?.flatten().filter_map(child).collect())

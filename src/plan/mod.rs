@@ -210,7 +210,7 @@ impl Plan {
 
     /// Records a change that the caller has vetted.
     pub fn set(&mut self, path: PathBuf, change: Change) {
-        debug_assert!(paths::is_native(&path), "{path:?}");
+        debug_assert_eq!(path.as_os_str(), paths::native(&path).as_os_str());
         match change.after.is_folder() {
             true => self.new_folders.insert(path.clone().into()),
             false => self.new_folders.remove(path.as_os_str()),
@@ -227,6 +227,7 @@ impl Plan {
 
     /// `path` with the links among its parents resolved.
     fn real_parent(&mut self, path: &Path, create_missing: bool) -> Result<PathBuf> {
+        let path = &*paths::native(path);
         let (folder, name) = (paths::parent(path), path.file_name().unwrap_or_default());
         if self.makes_folder(folder) {
             return Ok(path.to_owned());

@@ -1,6 +1,5 @@
 //! The text that Claude Code sends the model for `/name arguments`. Injections and `@file` stay as they are written.
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;

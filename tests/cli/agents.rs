@@ -18,7 +18,7 @@ fn manual() -> Sandbox {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs sh")]
+#[cfg_attr(windows, ignore = "needs links")]
 fn there_is_one_real_copy_and_the_fewest_links() {
     for (flags, real, links) in [
         ("--agent codex,gemini", ".agents/skills/a", &[][..]),
@@ -57,6 +57,7 @@ fn there_is_one_real_copy_and_the_fewest_links() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn sharing_makes_the_page_fit_once_and_says_what_is_still_lost() {
     let yaml = "argument-hint: [a] [b]\nuser-invocable: yes\ndescription: Do it\nwhen_to_use: On request\ndisallowed-tools: Edit";
     let sandbox =
@@ -96,6 +97,7 @@ Where a command here still stands behind an exclamation mark, it has not been ru
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_script_is_found_without_the_variable_however_it_comes() {
     let (at_once, later) = (Sandbox::new(), Sandbox::new());
     at_once.skill("new a --agent claude,gemini --level 3").ok();
@@ -106,6 +108,7 @@ fn a_script_is_found_without_the_variable_however_it_comes() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn manual_only_stays_so_through_each_agents_own_switch() {
     for (before, after) in [
         ("", "{\n  \"permission\": {\n    \"skill\": {\n      \"a\": \"deny\"\n    }\n  }\n}\n"),
@@ -133,6 +136,7 @@ fn manual_only_stays_so_through_each_agents_own_switch() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn an_agent_with_no_switch_is_refused_named_or_not() {
     let sandbox = manual();
     sandbox.skill("share a --agent gemini").exits(1).says("Gemini CLI has no switch");
@@ -176,6 +180,25 @@ fn where_links_cannot_be_made_a_copy_is_offered() {
     sandbox.skill("share a --agent codex --copy").ok().says("already");
 }
 
+/// Whether links can be made there depends on Developer Mode.
+#[cfg(windows)]
+#[test]
+fn share_links_or_says_why_not_and_its_copy_is_undone() {
+    let sandbox = Sandbox::with(&[(PAGE, &page("name: a\ndescription: D", ""))]);
+    let before = sandbox.snapshot();
+    let run = sandbox.skill("share a --agent codex");
+    if link(&sandbox, ".agents/skills/a").is_some() {
+        sandbox.skill("undo").ok();
+    } else {
+        run.exits(2).says("could not make a link").says("`--copy` gives other agents a copy");
+    }
+    assert_eq!(sandbox.snapshot(), before);
+    sandbox.skill("share a --agent codex --copy").ok();
+    assert_eq!(sandbox.read(".agents/skills/a/SKILL.md"), sandbox.read(PAGE));
+    sandbox.skill("undo").ok();
+    assert_eq!(sandbox.snapshot(), before);
+}
+
 #[test]
 fn check_says_what_each_agent_rejects_ignores_or_reads_differently() {
     for (yaml, body, agent, expected) in [
@@ -201,6 +224,7 @@ fn check_says_what_each_agent_rejects_ignores_or_reads_differently() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn list_shows_what_each_agent_loads() {
     let sandbox = manual();
     sandbox.write(".agents/skills/nameless/SKILL.md", page("description: D", "Body"));

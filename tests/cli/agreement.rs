@@ -57,6 +57,7 @@ fn a_changelog_is_left_alone_even_if_the_repository_is_named_skills() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_fix_moves_a_file_as_migrate_would() {
     let sandbox = Sandbox::with(&[
         (".claude/skills/private.md", &page(DESCRIPTION, "HUSH")),

@@ -113,6 +113,7 @@ fn settings_that_are_not_utf8_count_and_are_edited_in_place() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn the_main_checkouts_local_settings_hold_a_rename_in_a_worktree() {
     let mut sandbox = Sandbox::with_commands(&["deploy"]);
     for line in

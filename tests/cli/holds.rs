@@ -158,6 +158,7 @@ fn a_suggestion_works_from_where_the_user_stands() {
     assert!(sandbox.has("my pkg/.claude/skills/x/SKILL.md"));
 }
 
+#[cfg(unix)]
 fn with_two_holds() -> Sandbox {
     Sandbox::with(&[
         (".claude/commands/audit.md", "Old"),

@@ -153,6 +153,7 @@ fn an_installed_plugin_is_listed_while_enabled_and_never_edited() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_worktree_borrows_the_main_checkouts_skills() {
     let sandbox = with_pages(&[".claude/commands/deploy.md"]);
     for line in

@@ -327,6 +327,7 @@ proptest! {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn in_a_plugin_the_slash_name_has_its_prefix_and_other_agents_get_a_link() {
     let sandbox = Sandbox::with(&[(".claude-plugin/plugin.json", r#"{"name": "team"}"#)]);
     sandbox.skill("new hello --agent claude,codex").ok().says("/team:hello at level 1").says("type /team:hello in");

@@ -19,8 +19,9 @@ pub fn default_mode(_executable: bool) -> u32 {
     0o666
 }
 
+/// Windows ignores the read-only mark on a folder, and sets it on those with an icon of their own.
 pub fn mode(metadata: &Metadata) -> u32 {
-    if metadata.permissions().readonly() { 0o444 } else { 0o666 }
+    if metadata.permissions().readonly() && !metadata.is_dir() { 0o444 } else { 0o666 }
 }
 
 /// Without the `\\?\` prefix, under which `/` and `..` lose their meaning.

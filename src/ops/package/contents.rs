@@ -47,7 +47,7 @@ impl Contents {
         }
         let obeys_git = !is_private || ignores.keeping_out(&page_path).is_none();
 
-        let enters = tree.mode(folder).unwrap_or(0) & 0o011;
+        let enters = if crate::base::platform::HAS_RUN_BITS { tree.mode(folder).unwrap_or(0) & 0o011 } else { 0o011 };
         let mut contents = Self { files: vec![], left_out: vec![], folder_mode: 0o600 | enters << 2 | enters << 1 };
         let inside = |path: &Path| paths::slashed(&paths::relative(path, folder));
         for path in tree.descendants(folder)?.into_iter().filter(|path| path != output && *path != page_path) {

@@ -103,8 +103,9 @@ pub fn plan(
 
 fn add(zip: &mut ZipWriter<Cursor<Vec<u8>>>, entry: &str, bytes: &[u8], mode: u32) -> std::io::Result<()> {
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Deflated).system(System::Unix);
-    let options =
-        options.last_modified_time(DateTime::default()).unix_permissions(if mode & 0o100 == 0 { 0o644 } else { 0o755 });
+    // Where files have no run bit, a script still needs one on the machine that unpacks it.
+    let runs = if platform::HAS_RUN_BITS { mode & 0o100 != 0 } else { bytes.starts_with(b"#!") };
+    let options = options.last_modified_time(DateTime::default()).unix_permissions(if runs { 0o755 } else { 0o644 });
     zip.start_file(entry, options)?;
     zip.write_all(bytes)
 }
