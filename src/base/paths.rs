@@ -21,7 +21,9 @@ pub fn normalize(path: &Path) -> PathBuf {
 /// file two spellings.
 pub fn native(path: &Path) -> Cow<'_, Path> {
     match path.to_str() {
-        Some(text) if MAIN_SEPARATOR != '/' && text.contains('/') => Cow::Owned(text.replace('/', MAIN_SEPARATOR_STR).into()),
+        Some(text) if MAIN_SEPARATOR != '/' && text.contains('/') => {
+            Cow::Owned(text.replace('/', MAIN_SEPARATOR_STR).into())
+        }
         _ => path.into(),
     }
 }

@@ -138,10 +138,15 @@ impl<'w> CheckTargets<'w> {
         };
         let loaded = found.view.entries.iter().chain(&found.loose.entries).filter(|entry| entry.kind == Kind::Skill);
         let loaded: HashSet<&Path> = loaded.map(Entry::folder).collect();
+        // On a disk that ignores case `skill.md` loads, and then fails for the rest of the team.
+        let is_in_place = |folder: &Path| {
+            let is_page = |(path, _): &(PathBuf, _)| paths::file_name(path) == "SKILL.md";
+            loaded.contains(folder) && workspace.children(folder).is_none_or(|it| it.iter().any(is_page))
+        };
         let (mut misplaced, mut dangling) = (vec![], vec![]);
         for (scope, is_loose) in found.scopes.iter().map(|it| (it, false)).chain(loose.iter().map(|it| (it, true))) {
             let folders = scope.skill_paths.iter().filter(|folder| !loaded.contains(folder.as_path()));
-            for path in folders.flat_map(|folder| tree.children(folder)).filter(|it| !loaded.contains(it.as_path())) {
+            for path in folders.flat_map(|folder| tree.children(folder)).filter(|it| !is_in_place(it)) {
                 if tree.exists(&path.join(MANIFEST)) {
                     continue;
                 }

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use super::session::{Session, WriteArgs};
 use super::{ExitStatus, wizard};
-use crate::base::paths;
 use crate::base::error::{Error, Result};
+use crate::base::paths;
 use crate::check::Rule;
 use crate::ops::new::ScriptLanguage;
 use crate::ops::new::options::check_language;

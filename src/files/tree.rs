@@ -103,7 +103,9 @@ impl<'a> Tree<'a> {
 
     /// Follows every link in `path`, even one that leads nowhere.
     fn resolve(self, path: &Path, hops: &mut usize) -> PathBuf {
-        if let Some((folder, _)) = self.planned.and_then(|it| it.get_key_value(path)).filter(|it| it.1.after.is_folder()) {
+        if let Some((folder, _)) =
+            self.planned.and_then(|it| it.get_key_value(path)).filter(|it| it.1.after.is_folder())
+        {
             return folder.clone();
         }
         let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else { return path.into() };

@@ -21,9 +21,9 @@ pub use manifest::{Question, QuestionKind, TemplateManifest};
 
 use self::files::TemplateContents;
 use self::render::TemplateFile;
-use crate::base::paths;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
+use crate::base::paths;
 use crate::base::{limits, platform, text};
 use crate::files::{Node, TextFile};
 use crate::skill::level::Level;

@@ -16,8 +16,9 @@ impl Workspace<'_> {
             _ => return vec![scope.clone()],
         };
         let real = self.tree.real(&scope.folder);
-        let place =
-            |name: &str| if scope.kind == ScopeKind::Personal { self.in_home(base, name) } else { paths::join(base, name) };
+        let place = |name: &str| {
+            if scope.kind == ScopeKind::Personal { self.in_home(base, name) } else { paths::join(base, name) }
+        };
         let of = |name: &&str| match place(name) {
             folder if folder == scope.folder || self.tree.exists(&folder) && self.tree.real(&folder) == real => {
                 scope.clone()

@@ -140,6 +140,7 @@ fn trackable(rules: &[(&str, &str)], force_added: &str) -> (String, String) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn git_tracks_and_ignores_what_it_did() {
     let check = |rules: &[(&str, &str)], force_added, listed: &str, added: &str| {
         assert_eq!(trackable(rules, force_added), (listed.into(), added.into()), "{rules:?}");

@@ -114,13 +114,18 @@ impl Repository {
         arguments.extend(words.iter().flat_map(|word| ["-e", word]));
         let names = self.ask(&arguments)?;
         let names = names.split(|byte| *byte == 0).filter_map(|name| std::str::from_utf8(name).ok());
-        let read = |name: &str| Ok((paths::join(&self.top, name), self.ask(&["cat-file", "blob", &format!(":0:{name}")])?));
+        let read =
+            |name: &str| Ok((paths::join(&self.top, name), self.ask(&["cat-file", "blob", &format!(":0:{name}")])?));
         names.filter(|name| !self.tree.is_occupied(&self.top.join(name))).map(read).collect()
     }
 
     /// The tracked paths, in no order.
     pub fn tracked_files(&self) -> impl Iterator<Item = PathBuf> {
-        self.index().iter().flatten().filter(|(_, it)| **it != Tracked::Submodule).map(|(path, _)| paths::join(&self.top, path))
+        self.index()
+            .iter()
+            .flatten()
+            .filter(|(_, it)| **it != Tracked::Submodule)
+            .map(|(path, _)| paths::join(&self.top, path))
     }
 
     /// Whether `git add` refuses `file`, since it is outside a sparse checkout.

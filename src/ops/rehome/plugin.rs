@@ -39,7 +39,8 @@ pub fn prepare(workspace: &Workspace, plan: &mut Plan, base: &Path) -> Result<(S
     let (file, entry) = match listed {
         Some(listed) => listed,
         None => {
-            let mut places = base.ancestors().take_while(|it| it.starts_with(&top)).map(|it| paths::join(it, MARKETPLACE));
+            let mut places =
+                base.ancestors().take_while(|it| it.starts_with(&top)).map(|it| paths::join(it, MARKETPLACE));
             let file = places.find(|it| workspace.tree.exists(it)).unwrap_or_else(|| paths::join(&top, MARKETPLACE));
             add_entry(plan, &file, &name, base)?;
             (file, name.clone())

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::ast::Value;
 
-use crate::base::paths;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
+use crate::base::paths;
 use crate::base::{limits, text};
 use crate::files::{Node, Unreadable};
 use crate::plan::Plan;
