@@ -13,7 +13,9 @@ const MANIFEST: &str = r#"{"version": 1, "description": "Ours", "questions": [
 
 /// Never edit this fixture: teams keep templates like it.
 pub fn version_1() -> String {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/fixtures/template-v1").to_str().unwrap().to_owned()
+    // A path from a build on Linux names no drive.
+    let folder = std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/fixtures/template-v1"));
+    folder.unwrap().to_str().unwrap().to_owned()
 }
 
 fn with_template(manifest: &str, page: &str) -> Sandbox {
