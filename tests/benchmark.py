@@ -99,7 +99,9 @@ class Bench:
         self.time("skill check --advice", f"{self.skill} check --advice", 30)
         skilo = self.time("skilo", f"{peer('skilo')} lint .claude/skills", 30)
         agnix = self.time("agnix", f"{peer('agnix')} .", 3, may_fail=True)
-        self.judge(f"{agnix / ours:.0f} times as fast as agnix (40); {ours / skilo:.2f} of skilo's time", agnix / ours >= 40)
+        self.judge(f"{ours / skilo:.2f} of skilo's time (1), and {agnix / ours:.0f} times as fast as agnix", ours <= skilo)
+        parts = [self.time(f"skill {words}", f"{self.skill} {words}", 30) for words in ("list", "show task-5", "check task-5")]
+        self.judge(f"at most {max(parts) / ours:.2f} of the time to check all (1)", max(parts) <= ours)
 
     def migrate(self) -> None:
         commands(self.scratch / "commands", 1000)
@@ -107,7 +109,7 @@ class Bench:
         shutil.copytree(self.scratch / "work/.claude/skills", self.scratch / "result")
         copy = self.time("cp -r and sync -f", "sh -c 'cp -r ../result skills && sync -f .'", 15, "commands")
         self.time("rulesync", f"{peer('rulesync')} convert --from claudecode --to warp -f commands", 3, "commands")
-        self.judge(f"{ours / copy:.2f} times the copy (3)", ours <= 3 * copy)
+        self.judge(f"{ours / copy:.2f} times the copy (2)", ours <= 2 * copy)
 
     def new(self) -> None:
         (self.scratch / "empty/.git").mkdir(parents=True)

@@ -1,5 +1,6 @@
 //! Finds the programs that read a folder of commands as a whole, and would find it empty after a migration.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -28,15 +29,18 @@ static READS: Pattern = pattern!(
 );
 static WRITES: Pattern = pattern!(r"[mM]k[dD]ir|makedirs|ensureDir|create_dir|[wW]rite_?(?:[fF]ile|text)|New-Item");
 
+/// Most programs have the word only in passing, and need not be read.
+type Lazy<'a, T> = LazyCell<T, Box<dyn FnOnce() -> T + 'a>>;
+
 /// A program, read far enough to tell what it does with a path.
 pub struct Program<'a> {
     mover: &'a Mover<'a>,
     path: &'a Path,
     source: &'a str,
-    parts: Parts<'a>,
-    variables: Variables<'a>,
+    parts: Lazy<'a, Parts<'a>>,
+    variables: Lazy<'a, Variables<'a>>,
     /// The variables that something lists, copies or opens.
-    read: HashSet<&'a str>,
+    read: Lazy<'a, HashSet<&'a str>>,
     is_test: bool,
 }
 
@@ -44,11 +48,15 @@ impl<'a> Program<'a> {
     pub fn new(mover: &'a Mover<'a>, document: &'a Document) -> Self {
         static SUBJECT: Pattern = pattern!(r"\(\s*&?(?:this\.|self\.)?(\w+)|(\w+)\.|\{(\w+)\}/");
         let (path, source) = (&*document.path, &*document.file.text);
-        let lines = source.lines().filter(|line| line.len() < 300 && READS.is_match(line));
-        let subjects = lines.flat_map(|line| SUBJECT.captures_iter(line));
-        let read = subjects.filter_map(|it| Some(it.iter().skip(1).flatten().next()?.as_str())).collect();
+        let read: Lazy<_> = LazyCell::new(Box::new(move || {
+            let lines = source.lines().filter(|line| line.len() < 300 && READS.is_match(line));
+            let subjects = lines.flat_map(|line| SUBJECT.captures_iter(line));
+            subjects.filter_map(|it| Some(it.iter().skip(1).flatten().next()?.as_str())).collect()
+        }));
+        let parts: Lazy<_> = LazyCell::new(Box::new(move || Parts::new(path, source)));
+        let variables: Lazy<_> = LazyCell::new(Box::new(move || Variables::new(source)));
         let is_test = parts::is_test(&paths::relative(path, &mover.root));
-        Self { mover, path, source, parts: Parts::new(path, source), variables: Variables::new(source), read, is_test }
+        Self { mover, path, source, parts, variables, read, is_test }
     }
 
     /// Whether it may act on the file whose path goes on at `offset`. A test makes up most of its paths.
@@ -66,7 +74,10 @@ impl<'a> Program<'a> {
         for span in self.mover.mentions.folder_names_in(self.source) {
             let after = &self.source[span.end..text::floor_boundary(self.source, span.end + 200)];
             let Some(inner) = inner_folder(after) else { continue };
-            if lists.contains(span.start) || !self.parts.is_code(span.start) {
+            // A part of a longer name is no path.
+            let is_word = |c: char| c.is_alphanumeric() || c == '_';
+            let is_in_passing = self.source[..span.start].ends_with(is_word) || after.starts_with(is_word);
+            if is_in_passing || lists.contains(span.start) || !self.parts.is_code(span.start) {
                 continue;
             }
             let mut readings = self.variables.readings(span.end);
