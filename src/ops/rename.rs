@@ -103,6 +103,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     let mut plan = plan.prove_whole(workspace, &format!("rename `/{}`", entry.slash_name()), Some(force))?;
     moved.add_repairs(&mut plan);
     let Moved { updated, mut notes, .. } = moved;
+    notes.extend(workspace.notes_on_copies(entry));
     for (old, _) in &relocations[0].renames {
         notes.extend(
             view.names().claimants(old).iter().find(|other| **other != index).map(|other| &view.entries[*other]).map(

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Scope, ScopeKind, Workspace};
+use super::{Entry, Scope, ScopeKind, Workspace};
 use crate::agents::{Agent, FOLDERS_WITH_SINGULAR};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::paths;
 use crate::files::Walk;
 
@@ -100,6 +101,14 @@ impl Workspace<'_> {
     pub fn is_shared(&self, scope: &Scope, folder: &Path) -> bool {
         let (name, real) = (folder.file_name().unwrap_or_default(), self.tree.real(folder));
         self.other_agents_scopes(&self.owner(scope)).iter().any(|it| self.tree.real(&it.skills().join(name)) == real)
+    }
+
+    /// A skill of the same name in another agent's folder, as `share --copy` makes, neither moves nor is renamed.
+    pub fn notes_on_copies(&self, entry: &Entry) -> Vec<Diagnostic> {
+        let scopes = self.other_agents_scopes(&self.owner(&entry.scope));
+        let pages = scopes.iter().map(|it| it.skills().join(&entry.name).join("SKILL.md"));
+        let copies = pages.filter(|it| self.tree.is_file(it) && self.tree.real(it) != entry.real_path());
+        copies.map(|it| Diagnostic::info("other agents have a skill of this name, which stays").file(it)).collect()
     }
 
     /// The scope of Claude Code's that another agent's `scope` lies beside.

@@ -226,3 +226,9 @@ fn undo_takes_a_skill_out_of_a_plugin_that_is_the_whole_repository() {
     let sandbox = Sandbox::with(&[(LINT, "Lint."), (".claude-plugin/plugin.json", r#"{"name": "team"}"#)]);
     assert_undone(&sandbox, "move lint --to .", |_| assert!(sandbox.has("skills/lint/SKILL.md")));
 }
+
+#[test]
+fn a_rename_names_the_copy_that_stays() {
+    let sandbox = Sandbox::with(&[(LINT, "Lint."), (".agents/skills/lint/SKILL.md", "Lint.")]);
+    sandbox.skill("rename lint tidy").ok().says("which stays").says(".agents/skills/lint/SKILL.md");
+}

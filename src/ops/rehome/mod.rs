@@ -100,7 +100,7 @@ pub fn plan(
     }
     let moves = Vec::from_iter(links.iter().map(|(_, source, folder)| (source.as_path(), folder.as_path())));
     moved.notes.extend(ties::find(workspace, &plan, &scope, &moves));
-    moved.notes.extend(entries.iter().flat_map(|it| copies(workspace, it)));
+    moved.notes.extend(entries.iter().flat_map(|it| workspace.notes_on_copies(it)));
     plan.intent.scopes.push(scope.clone());
     let mut plan = plan.prove_whole(workspace, &what, Some(force))?;
     if !force {
@@ -218,14 +218,6 @@ fn relink(
         )?;
     }
     links.iter().try_for_each(|link| plan.remove_emptied_folders(paths::parent(link)))
-}
-
-/// A skill of the same name in another agent's folder, as `share --copy` makes, does not move.
-fn copies(workspace: &Workspace, entry: &Entry) -> Vec<Diagnostic> {
-    let (tree, scopes) = (workspace.tree, workspace.other_agents_scopes(&workspace.owner(&entry.scope)));
-    let pages = scopes.iter().map(|it| it.skills().join(&entry.name).join("SKILL.md"));
-    let copies = pages.filter(|it| tree.is_file(it) && tree.real(it) != entry.real_path());
-    copies.map(|it| Diagnostic::info("other agents have a skill of this name, which stays").file(it)).collect()
 }
 
 /// What was at home in a personal skill must not be committed unawares.
