@@ -167,6 +167,7 @@ fn an_installed_skill_is_changed_only_by_force() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn other_agents_keep_their_way_in_and_unused_ones_get_none() {
     for link in [".agents/skills/lint", ".cursor/skills/lint"] {
         let sandbox = Sandbox::with(&[(LINT, "Lint.")]);

@@ -159,7 +159,7 @@ fn places() {
     let utf16: Vec<u8> = format!("\u{feff}{good}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (path, content, expected, is_fixable) in [
         (".claude/skills/x.md", good.as_bytes(), "error flat-file", true),
-        (".claude/skills/x/skill.md", good.as_bytes(), "error page-name", true),
+        (".claude/skills/x/skill.md", good.as_bytes(), "error page-name", cfg!(target_os = "linux")),
         (".claude/skills/x/SKILL.md.txt", good.as_bytes(), "error page-name", true),
         (".claude/skills/group/x/SKILL.md", good.as_bytes(), "error nested-skill", true),
         (PAGE, &utf16, "error encoding", true),
