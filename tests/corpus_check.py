@@ -18,7 +18,9 @@ from typing import Any
 
 from skills_ref import validate
 
-TRUE_ERRORS = {("humanlayer", "broken-frontmatter"): 1, ("plugins-official", "duplicate-name"): 1}
+# The archives hold only agent files, so twelve plugins that have none are missing from one.
+TRUE_ERRORS = {("humanlayer", "broken-frontmatter"): 1, ("plugins-official", "duplicate-name"): 1,
+               ("plugins-official", "broken-marketplace"): 12}
 
 
 def main() -> None:

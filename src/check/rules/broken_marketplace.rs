@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
 
 use super::prelude::*;
-use crate::base::paths;
 use crate::base::limits;
+use crate::base::paths;
 use crate::files::Tree;
 use crate::syntax::json;
 use crate::view::manifest::{self, MARKETPLACE};
@@ -19,7 +19,8 @@ define_rules! {
 
 fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Finding>) {
     let workspace = targets.view.workspace;
-    let bases = targets.scopes.iter().filter(|it| it.kind != ScopeKind::Personal).map(|it| paths::join(&it.base, MARKETPLACE));
+    let bases =
+        targets.scopes.iter().filter(|it| it.kind != ScopeKind::Personal).map(|it| paths::join(&it.base, MARKETPLACE));
     let listing = targets.scopes.iter().filter_map(|it| Some(it.layout.entry.as_ref()?.0.clone()));
     let here = (!options.global).then(|| paths::join(&workspace.start, MARKETPLACE));
     let files: BTreeSet<_> = bases.chain(listing).chain(here).collect();

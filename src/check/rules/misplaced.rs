@@ -61,7 +61,8 @@ fn misplaced(workspace: &Workspace, page: &Misplaced, is_first: bool) -> Finding
     let has_paths =
         |text: &str| page.fault == Misplacement::Nested && (text.contains("../") || text.contains("skills/"));
     // On a disk that ignores case, `skill.md` itself takes the right place, and a plan cannot tell the two apart.
-    let needed = if page.fault == Misplacement::PageName { &page.right_place } else { paths::parent(&page.right_place) };
+    let needed =
+        if page.fault == Misplacement::PageName { &page.right_place } else { paths::parent(&page.right_place) };
     let is_free = !workspace.tree.is_occupied(needed);
     let is_free = is_free && page.page.as_ref().is_ok_and(|page| !has_paths(page.text()));
     let fix = (is_free && is_first && !claude::is_reserved_folder(&page.name)).then(|| Fix::move_to(&page.right_place));
