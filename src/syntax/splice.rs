@@ -39,7 +39,9 @@ impl Splices {
     }
 
     pub fn apply(&self, text: &str) -> String {
-        let mut result = String::with_capacity(text.len() + 64);
+        // A plan keeps every edited page, so none may hold more room than it needs.
+        let length = self.iter().fold(text.len(), |length, (span, with)| length + with.len() - span.len());
+        let mut result = String::with_capacity(length);
         let mut copied = 0;
         for (span, with) in self.iter() {
             result.push_str(&text[copied..span.start]);

@@ -64,6 +64,8 @@ impl Inventory {
         for list in [&mut walk.files, &mut walk.links] {
             list.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
             list.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+            // A joined path has room to spare, and a repository has many.
+            list.iter_mut().for_each(PathBuf::shrink_to_fit);
         }
         Self { files: walk.files, links: walk.links, scopes }
     }

@@ -12,7 +12,8 @@ define_rules! {
 }
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    let lines = page.text[page.frontmatter.body_start..].lines().count();
+    let body = &page.text[page.frontmatter.body_start..];
+    let lines = memchr::memchr_iter(b'\n', body.as_bytes()).count() + usize::from(!body.ends_with('\n'));
     if lines > ADVISED_LINES {
         let finding =
             page.finding(Rule::LongBody, format!("the body has {lines} lines, and under {ADVISED_LINES} is advised"));
