@@ -369,11 +369,19 @@ fn git_commits_the_same_texts_after_any_operation() {
         let mut world = World::new(seed);
         world.play().map_err(|fault| format!("SKILL_SEED={seed}: {fault}\n{}", world.story))
     };
-    let results: Vec<_> = (first..first + worlds).into_par_iter().map(play).collect();
+    // Rare shapes: exceptions below a folder that is opened, and an undo outside a sparse checkout.
+    let seeds =
+        Vec::from_iter((first..first + worlds).chain([10030, 11751, 11785, 12158, 12562, 12946, 13842, 14862, 20343]));
+    let results: Vec<_> = seeds.into_par_iter().map(play).collect();
     let faults = Vec::from_iter(results.iter().filter_map(|it| it.clone().err()));
     let outcomes = Vec::from_iter(results.iter().flatten().flatten());
     let through = outcomes.iter().filter(|it| ***it).count();
-    println!("{worlds} repositories, {} wrong; {through} of {} operations went through", faults.len(), outcomes.len());
+    println!(
+        "{} repositories, {} wrong; {through} of {} operations went through",
+        results.len(),
+        faults.len(),
+        outcomes.len()
+    );
     assert!(faults.is_empty(), "{}", faults.join("\n"));
     assert!(through * 10 >= outcomes.len() * 9, "too many operations were held");
 }

@@ -150,6 +150,10 @@ impl<'a> IgnoreRepair<'a> {
         }
         // Text that a link brings in from outside was never committed here. Text that the user brings in is meant to be.
         let unshared = || IgnoreRule { path: real.clone(), folder: None, pattern: String::new() };
+        // It goes back to where `git add` never looked.
+        if self.sides.plan.intent.is_undo && target.is_outside_checkout(to) {
+            return;
+        }
         let is_unseen = is_overlooked || source.tracked(real).is_none() && source.is_outside_checkout(real);
         let private = match is_within {
             true => self.before(real).keeping_out(real).or_else(|| is_unseen.then(unshared)),
@@ -272,8 +276,13 @@ impl<'a> IgnoreRepair<'a> {
             };
             if !is_file && !is_own {
                 self.add(&folder, format!("/{way}/*"));
-                // Its own rules are stronger, and may make exceptions that did nothing while it was ignored.
-                if self.after.list(&path).patterns.iter().any(|it| it.is_negative()) && self.may_add_to(&path) {
+                // Rules further down are stronger, and may make exceptions that did nothing while it was ignored.
+                let reaches_in = |it: &Path| {
+                    self.after.list(it).within(&path).iter().any(|(it, rest)| it.is_negative() && !rest.is_empty())
+                };
+                let has_exceptions = path.ancestors().skip(1).take_while(|it| *it != folder).any(reaches_in)
+                    || self.after.list(&path).patterns.iter().any(|it| it.is_negative());
+                if has_exceptions && self.may_add_to(&path) {
                     self.add(&path, "/*".into());
                 }
             }
