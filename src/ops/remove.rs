@@ -29,10 +29,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
     let mut plan = Plan::new(workspace.root(scope), format!("remove {name}"));
     let places = places(&view, scope, &entry, &mut inventory)?;
     let mut relocations = vec![];
-    let (index, claim) = (
-        view.position(&entry),
-        Claim::of(&entry).unwrap_or_else(|| Claim::new(&entry.scope, entry.kind, &entry.name, None)),
-    );
+    let (index, claim) = (view.position(&entry), Claim::of_any(&entry));
     for place in &places {
         let inside =
             if tree.is_link(place) || !tree.is_folder(place) { vec![] } else { tree.folder_moves(place, place)? };

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::TextFile;
@@ -81,9 +81,8 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     let mover = Mover::new(&view, scope, &inventory, &relocations);
     if let Some((_, hold)) = mover.holds().into_iter().find(|(_, hold)| !(force && hold.offers(Remedy::Force))) {
         let help = hold.offers(Remedy::Force).then(|| format!("to rename it and fix that yourself, run `{again}`"));
-        let message = format!("cannot rename `/{}`: {}", entry.slash_name(), hold.diagnostic.message);
-        let diagnostic = Diagnostic { message, severity: Severity::Error, ..hold.diagnostic };
-        return Err(Error::refused(help.into_iter().fold(diagnostic, Diagnostic::help)));
+        let refusal = hold.refusal(&format!("rename `/{}`", entry.slash_name()), false);
+        return Err(help.into_iter().fold(refusal, Error::help));
     }
     let mut pages = HashMap::new();
     if is_declared {

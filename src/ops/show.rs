@@ -70,7 +70,7 @@ pub fn find(view: &mut View, scope: &Scope, name: &str) -> Result<usize> {
 pub fn describe(view: &View, settings: &[Settings], listing: &Listing, index: usize, typed: &str) -> Result<Shown> {
     let entry = &view.entries[index];
     let page = entry.page.as_ref().map_err(|cause| cause.clone().refusal(&entry.path))?;
-    let claim = Claim::of(entry).unwrap_or_else(|| Claim::new(&entry.scope, entry.kind, &entry.name, None));
+    let claim = Claim::of_any(entry);
     let (row, invocation) =
         (list::row(view, view.names(), index, &claim, settings), Invocation::of(entry, &claim, settings));
     let frontmatter = &page.frontmatter;

@@ -48,7 +48,7 @@ pub fn placeholders(source: &str, from: usize, declared: &[String]) -> Vec<Place
         .collect()
 }
 
-/// Those of the [`placeholders`] that Claude Code replaces: all but the [`awk_columns`].
+/// Those of the [`placeholders`] that Claude Code replaces: all but the columns of a plain awk program.
 pub fn replaced(source: &str, from: usize, declared: &[String]) -> Vec<Placeholder> {
     let in_awk = awk_columns(source, from);
     placeholders(source, from, declared).into_iter().filter(|it| !in_awk.contains(&it.span.start)).collect()
@@ -63,7 +63,7 @@ pub fn escapes<'a>(source: &'a str, from: usize, declared: &'a [String]) -> impl
 }
 
 /// Where the dollars of each `awk '{print $1}'` are. Claude Code spares a program as plain as that; other agents do not.
-pub fn awk_columns(source: &str, from: usize) -> HashSet<usize> {
+fn awk_columns(source: &str, from: usize) -> HashSet<usize> {
     static PLAIN_PRINT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?-u:\b)[gmn]?awk +(?:-F *[!-~]+ +)?'\{ *print +\$[0-9]+(?:[, ]+\$[0-9]+)* *\}'")
             .expect("the pattern is valid")

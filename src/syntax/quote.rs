@@ -52,3 +52,10 @@ pub fn shell(text: &str) -> Cow<'_, str> {
 pub fn json(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
+
+/// A Markdown code span that no backtick in `text` ends.
+pub fn code_span(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, gap) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    format!("{fence}{gap}{text}{gap}{fence}")
+}

@@ -45,7 +45,7 @@ impl TemplateFile {
     /// `arguments` are the names that the skill declares.
     pub fn render(&self, data: &Value, arguments: &[String]) -> Result<String> {
         let is_page = self.syntax == Syntax::Page;
-        let code = |value: &Value| match code_span(&value.render()) {
+        let code = |value: &Value| match quote::code_span(&value.render()) {
             // Behind a word, so that the backticks are not taken for the start of a block.
             span if is_page => prose::literal(&format!("a {span}"), arguments).split_off("a ".len()),
             span => span,
@@ -97,10 +97,4 @@ fn inline_prose(text: &str, arguments: &[String]) -> String {
         Some(rest) if rest.is_empty() || rest.ends_with(' ') => format!(r"{rest}\!"),
         _ => literal,
     }
-}
-
-fn code_span(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, gap) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
-    format!("{fence}{gap}{text}{gap}{fence}")
 }

@@ -3,21 +3,22 @@
 use super::{Shell, holds};
 use crate::base::diagnostic::{Diagnostic, Severity, count};
 use crate::ops::migrate::{Migration, Outcome};
+use crate::syntax::quote::code_span;
 
 /// A longer list is folded, so that the description can be read at a glance.
 const LIST_LINES: usize = 15;
 
 pub fn print(shell: &Shell, migration: &Migration) {
-    let path = |path: &std::path::Path| code(&shell.show(path));
+    let path = |path: &std::path::Path| code_span(&shell.show(path));
     let (mut moved, mut staying) = (vec![], vec![]);
     for item in &migration.items {
         let label = holds::label(shell, item);
         match &item.outcome {
             Outcome::Migrated { skill, name, keeps_source } => {
                 let renamed =
-                    Some(format!("/{name}")).filter(|it| *it != label).map(|it| format!(", now {}", code(&it)));
+                    Some(format!("/{name}")).filter(|it| *it != label).map(|it| format!(", now {}", code_span(&it)));
                 let kept = if *keeps_source { "; its source stays" } else { "" };
-                moved.push(format!("{} to {}{}{kept}", code(&label), path(skill), renamed.unwrap_or_default()));
+                moved.push(format!("{} to {}{}{kept}", code_span(&label), path(skill), renamed.unwrap_or_default()));
             }
             Outcome::AlreadyDone { skill } => {
                 staying.push(format!("{}: {} has its text", path(&item.path), path(skill)))
@@ -27,13 +28,14 @@ pub fn print(shell: &Shell, migration: &Migration) {
         }
     }
     let held = migration.causes.iter().map(|cause| {
-        let names = Vec::from_iter(holds::held(migration, cause).iter().map(|(it, _)| code(&holds::label(shell, it))));
+        let names =
+            Vec::from_iter(holds::held(migration, cause).iter().map(|(it, _)| code_span(&holds::label(shell, it))));
         let files = cause.files.iter().map(|it| format!(" See {}.", path(it))).collect::<String>();
         format!("Commands {} (`{}`): {}.{files}", cause.kind.cause(), cause.kind.code(), names.join(", "))
     });
     let note = |note: &Diagnostic| {
         let line = note.excerpt.as_ref().map(|it| format!(":{}", it.line)).unwrap_or_default();
-        let place = note.path.as_ref().map(|it| code(&(shell.show(it) + &line)) + ": ").unwrap_or_default();
+        let place = note.path.as_ref().map(|it| code_span(&(shell.show(it) + &line)) + ": ").unwrap_or_default();
         place + &prose(&[&note.message].into_iter().chain(note.helps.first()).cloned().collect::<Vec<_>>().join("; "))
     };
     let (by_hand, notes): (Vec<_>, Vec<_>) = migration.notes.iter().partition(|it| {
@@ -61,17 +63,11 @@ fn section(heading: &str, items: Vec<String>) -> String {
     }
 }
 
-/// A code span that no backtick in `text` ends.
-fn code(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, gap) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
-    format!("{fence}{gap}{text}{gap}{fence}")
-}
-
 /// A message whose code spans stay, and whose other text cannot become markup.
 fn prose(message: &str) -> String {
     let escaped = |c: char| if "\\<[*_&".contains(c) { format!("\\{c}") } else { c.to_string() };
-    let part =
-        |(index, part): (usize, &str)| if index % 2 == 1 { code(part) } else { part.chars().map(escaped).collect() };
+    let part = |(index, part): (usize, &str)| {
+        if index % 2 == 1 { code_span(part) } else { part.chars().map(escaped).collect() }
+    };
     message.split('`').enumerate().map(part).collect()
 }

@@ -74,6 +74,11 @@ impl Claim {
         (entry.loads() && entry.scope.is_for_claude).then_some(claim)
     }
 
+    /// Like [`Self::of`], but an entry that does not load still has the name of its path.
+    pub fn of_any(entry: &Entry) -> Self {
+        Self::of(entry).unwrap_or_else(|| Self::new(&entry.scope, entry.kind, &entry.name, None))
+    }
+
     pub fn is_in_plugin(&self) -> bool {
         self.rank.is_plugin
     }
