@@ -1,8 +1,9 @@
 //! Facts about Claude Code, as of [`VERSION`].
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use super::{Arguments, Facts, Naming, Switch};
 

@@ -11,7 +11,7 @@ use super::manifest::Manifest;
 use super::operation::{CONTENTS, DISCARDED, MANIFEST, Operation, State, index};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, IoContext, Result};
-use crate::base::{limits, paths, platform};
+use crate::base::{limits, parallel, paths, platform};
 use crate::files::{Node, Root, Tree};
 use crate::plan::Plan;
 
@@ -112,7 +112,7 @@ impl<'a> Journal<'a> {
             // A full disk or a kill may have left it empty, and a clone may have brought anything.
             if Tree::DISK
                 .node(&folder.join(".gitignore"))
-                .is_ok_and(|it| it.exists() && !matches!(it, Node::File { bytes, .. } if bytes == b"*\n"))
+                .is_ok_and(|it| it.exists() && !matches!(it, Node::File { bytes, .. } if bytes == "*\n"))
             {
                 fs::remove_file(folder.join(".gitignore"))?;
             }
@@ -139,8 +139,7 @@ impl<'a> Journal<'a> {
         }
         let scratch = self.clear_scratch()?;
         let (contents, manifest_path) = (scratch.join(CONTENTS), scratch.join(MANIFEST));
-        let write = || {
-            platform::create_folder(&scratch, 0o700)?;
+        let write_contents = || {
             let mut writer = BufWriter::with_capacity(1 << 18, platform::create_file(&contents, 0o600)?);
             for change in plan.changes.values() {
                 if let Node::File { bytes, .. } = &change.before {
@@ -149,7 +148,12 @@ impl<'a> Journal<'a> {
             }
             // It is closed first, since a share may set its times only then.
             drop(writer.into_inner()?);
-            let manifest = Manifest::new(plan, undoes, platform::seal(&contents)?);
+            platform::seal(&contents)
+        };
+        let write = || {
+            platform::create_folder(&scratch, 0o700)?;
+            let (seal, unsealed) = parallel::join(plan.changes.len(), write_contents, || Manifest::new(plan, undoes));
+            let manifest = Manifest { seal: seal?, ..unsealed };
             platform::create_file(&manifest_path, 0o600)?.write_all(&serde_json::to_vec(&manifest)?)?;
             Ok(manifest)
         };
@@ -175,7 +179,7 @@ impl<'a> Journal<'a> {
         (operation.folder, operation.state) = (folder, state);
         // If the last mark is lost, the next run repeats a clean-up that has nothing left to do.
         if state != State::Done {
-            platform::sync(&[&self.root.journal]).could_not("flush the journal", &self.root.journal)?;
+            platform::sync(&[&self.root.journal], &[]).could_not("flush the journal", &self.root.journal)?;
         }
         Ok(())
     }

@@ -1,8 +1,9 @@
 //! The journal's stored format. Every later release must read what this one writes.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::base::platform::Attributes;
@@ -10,7 +11,7 @@ use crate::base::{paths, platform, text};
 use crate::files::{Node, Tree};
 use crate::plan::Plan;
 
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Manifest {
@@ -46,6 +47,9 @@ pub struct Record {
     /// The hash of the new text with LF for CRLF, where that differs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub with_lf: Option<String>,
+    /// It is a folder that is staged, or set aside, with all that it holds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub whole: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,7 +62,8 @@ pub enum Fingerprint {
 }
 
 impl Manifest {
-    pub fn new(plan: &Plan, undoes: Option<u64>, seal: String) -> Self {
+    /// It has no seal yet.
+    pub fn new(plan: &Plan, undoes: Option<u64>) -> Self {
         let moved: HashSet<&PathBuf> = plan.intent.origins.values().collect();
         let record = |(path, change): (&PathBuf, &crate::files::Change)| Record {
             path: paths::slashed(&paths::relative(path, &plan.root.folder)),
@@ -67,6 +72,7 @@ impl Manifest {
             attributes: (!change.after.exists() && !moved.contains(path))
                 .then(|| platform::attributes(path))
                 .filter(|it| *it != Attributes::default()),
+            whole: super::whole::moves_whole(plan, path, change),
             with_lf: match &change.after {
                 Node::File { bytes, .. } if memchr::memchr(b'\r', bytes).is_some() => {
                     Some(hash(&text::with_line_ending(bytes, b"\n")))
@@ -81,10 +87,10 @@ impl Manifest {
                 .map(|from| paths::slashed(&paths::relative(from, &plan.root.folder))),
         };
         let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let changes = crate::base::parallel::map(&plan.changes, record);
+        let changes = crate::base::parallel::map(plan.changes.iter(), record);
         Self {
             version: VERSION,
-            seal,
+            seal: String::new(),
             time,
             summary: plan.summary.clone(),
             undoes,
@@ -143,7 +149,7 @@ impl Fingerprint {
             Self::Link { target } => Node::Link(target.clone()),
             Self::Folder { mode } => Node::Folder { mode: *mode },
             Self::File { size, mode, .. } => {
-                Node::File { bytes: contents.split_off(..usize::try_from(*size).ok()?)?.to_vec(), mode: *mode }
+                Node::File { bytes: contents.split_off(..usize::try_from(*size).ok()?)?.to_vec().into(), mode: *mode }
             }
         };
         self.describes(&node).then_some(node)

@@ -19,11 +19,12 @@ mod operation;
 mod slot;
 mod swap;
 mod undo;
+mod whole;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use checkpoint::interrupt;
+use foldhash::HashSet;
 pub use journal::{check_readable, head};
 pub use operation::{Operation, State};
 pub use undo::{history, plan_recovery, plan_undo};
@@ -149,7 +150,7 @@ fn verify(plan: &Plan) -> Result<()> {
             };
         if is_expected { Ok(()) } else { Err(changed_meanwhile(path)) }
     };
-    parallel::try_for_each(&plan.changes, check)?;
+    parallel::try_for_each(plan.changes.iter(), check)?;
     refuse_linked_parents(plan.changes.keys())
 }
 
@@ -160,9 +161,10 @@ fn changed_meanwhile(path: &Path) -> Error {
 /// Nothing is written or deleted through a link.
 fn refuse_linked_parents<'a>(paths: impl Iterator<Item = &'a PathBuf> + Clone) -> Result<()> {
     // A changed path may be a link on one side of the change and a folder on the other.
-    let mut seen: HashSet<&Path> = paths.clone().map(PathBuf::as_path).collect();
+    let mut seen: HashSet<_> = paths.clone().map(|path| path.as_os_str()).collect();
     for path in paths {
-        if let Some(link) = path.ancestors().skip(1).take_while(|folder| seen.insert(folder)).find(|it| it.is_symlink())
+        if let Some(link) =
+            path.ancestors().skip(1).take_while(|folder| seen.insert(folder.as_os_str())).find(|it| it.is_symlink())
         {
             return Err(has_become_link(link));
         }

@@ -1,14 +1,14 @@
 //! Reading the journal's entries, and vetting them, since one may have arrived in a clone.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::manifest;
-use super::manifest::Manifest;
+use super::manifest::{Manifest, Record};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::{limits, paths, platform};
+use crate::base::{limits, parallel, paths, platform};
 use crate::files::{Node, Root, Tree};
 
 pub const MANIFEST: &str = "manifest.json";
@@ -143,29 +143,35 @@ impl Operation {
     /// The absolute path of each change, once it is certain that none is out of bounds or behind a link.
     pub(super) fn paths(&self, root: &Root) -> Result<Vec<PathBuf>> {
         let records = &self.manifest()?.changes;
-        let found: Vec<PathBuf> = records.iter().map(|it| paths::normalize(&root.folder.join(&it.path))).collect();
+        let found: Vec<PathBuf> = parallel::map(records, |it| paths::normalize(&root.folder.join(&it.path)));
         let is_ours = self.is_ours();
         let root = Root { is_confined: root.is_confined || !is_ours, reaches_personal: is_ours, ..root.clone() };
-        let by_path: HashMap<&Path, _> = found.iter().map(PathBuf::as_path).zip(records).collect();
-        crate::base::parallel::try_for_each(found.iter().zip(records), |(path, record)| {
-            let changed_parents = || path.ancestors().skip(1).filter_map(|parent| Some((parent, by_path.get(parent)?)));
-            let is_under_folders = changed_parents().all(|(_, parent)| {
-                (parent.before.is_folder() || !record.before.exists())
-                    && (parent.after.is_folder() || !record.after.exists())
-            });
-            if root.forbids(path) || !is_under_folders {
-                return Err(self.unusable(&format!("it would write to `{}`, which is out of bounds", record.path)));
-            }
-            for (at, parent) in changed_parents().filter(|(at, _)| at.is_symlink()) {
-                if !self.is_ours() || !parent.before.is_at(at) && !parent.after.is_at(at) {
-                    return Err(super::has_become_link(at));
-                }
-            }
-            Ok(())
-        })?;
-        if !found.is_sorted_by(|a, b| a < b) {
+        let out_of_bounds =
+            |record: &Record| self.unusable(&format!("it would write to `{}`, which is out of bounds", record.path));
+        let vet = |(path, record): (&PathBuf, _)| if root.forbids(path) { Err(out_of_bounds(record)) } else { Ok(()) };
+        parallel::try_for_each(found.iter().zip(records), vet)?;
+        if !found.iter().map(|path| paths::sort_key(path)).is_sorted_by(|a, b| a < b) {
             return Err(self.unusable("its paths are out of order"));
         }
+        // The changed paths above the one at hand, and every changed path that is above another.
+        let (mut above, mut parents) = (Vec::<usize>::new(), BTreeSet::new());
+        for (index, (path, record)) in found.iter().zip(records).enumerate() {
+            while above.pop_if(|it| paths::below(path, &found[*it]).is_none()).is_some() {}
+            let fits_in = |parent: &Record| {
+                (parent.before.is_folder() || !record.before.exists())
+                    && (parent.after.is_folder() || !record.after.exists())
+            };
+            if !above.iter().all(|it| fits_in(&records[*it])) {
+                return Err(out_of_bounds(record));
+            }
+            parents.extend(above.last().copied());
+            above.push(index);
+        }
+        parallel::try_for_each(parents, |index| {
+            let (path, Record { before, after, .. }) = (&found[index], &records[index]);
+            let is_unexpected = path.is_symlink() && !(is_ours && (before.is_at(path) || after.is_at(path)));
+            if is_unexpected { Err(super::has_become_link(path)) } else { Ok(()) }
+        })?;
         super::refuse_linked_parents(found.iter())?;
         Ok(found)
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::checkpoint::step;
 use super::manifest::Fingerprint;
-use crate::base::error::Result;
+use crate::base::error::{IoContext, Result};
 use crate::base::paths;
 use crate::base::platform::{self, Attributes};
 use crate::files::{Node, Tree};
@@ -20,15 +20,34 @@ pub struct Slot {
     pub new: PathBuf,
     /// Where the old one is set aside.
     pub old: PathBuf,
+    pub travel: Travel,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Travel {
+    Alone,
+    /// It is a folder that takes along all that it holds.
+    Whole,
+    /// It is inside such a folder, and so is its temporary file.
+    Inside,
 }
 
 /// Files whose rules keep others from git or from the model.
 const GUARDS: [&str; 4] = [".gitignore", ".gitattributes", "settings.json", "settings.local.json"];
 
 impl Slot {
-    /// Folders are made in place: one that is empty holds nothing to lose.
+    /// A folder that comes alone is made in place: one that is empty holds nothing to lose.
     pub fn is_staged(&self) -> bool {
-        self.after.exists() && !self.after.is_folder()
+        self.after.exists() && (!self.after.is_folder() || self.travel != Travel::Alone)
+    }
+
+    /// A folder is empty by then, and a guard outlasts the files that it guards.
+    pub fn goes_last(&self) -> bool {
+        self.travel != Travel::Whole && (self.before.is_folder() || self.is_guard())
+    }
+
+    pub fn comes_first(&self) -> bool {
+        self.travel != Travel::Whole && (self.after.is_folder() || self.is_guard())
     }
 
     pub fn is_guard(&self) -> bool {
@@ -63,14 +82,21 @@ impl Slot {
                 let advice = "where links cannot be made, `--copy` gives other agents a copy";
                 made.map_err(|error| if to_folder { error.help(advice) } else { error })
             }
-            Node::Folder { .. } | Node::Absent => Ok(()),
+            Node::Folder { mode } => step("create", &self.path, || platform::create_folder(&self.new, *mode)),
+            Node::Absent => Ok(()),
         }
+    }
+
+    /// Called once a staged folder is full, so that what it holds inherits nothing from it.
+    pub fn finish_staging(&self, plan: &Plan) -> Result<()> {
+        let Fingerprint::Folder { mode } = self.after else { return Ok(()) };
+        platform::set_attributes(&self.new, &self.attributes(plan), mode).could_not("create", &self.path)
     }
 
     /// `attributes` are for a folder.
     pub fn place(&self, attributes: Option<&Attributes>) -> Result<()> {
         step("create", &self.path, || match self.after {
-            Fingerprint::Folder { mode } => {
+            Fingerprint::Folder { mode } if !self.is_staged() => {
                 platform::create_folder(&self.path, mode)?;
                 attributes.map_or(Ok(()), |attributes| platform::set_attributes(&self.path, attributes, mode))
             }
@@ -78,7 +104,6 @@ impl Slot {
         })
     }
 
-    /// It is looked at again once it is out of everyone's way, so that no edit slips in unseen.
     pub fn set_aside(&self, expected: &Node) -> Result<()> {
         step("move this out of its folder", &self.path, || match platform::rename_new(&self.path, &self.old) {
             // An overlay file system cannot rename a folder that came with the image. It is empty by now, or stays.
@@ -87,8 +112,17 @@ impl Slot {
             }
             other => other,
         })?;
+        self.check_aside(expected, 0)
+    }
+
+    /// It is looked at again once it is out of everyone's way, so that no edit slips in unseen. A folder must hold this
+    /// many `children`.
+    pub fn check_aside(&self, expected: &Node, children: usize) -> Result<()> {
         let is_expected = match expected {
-            Node::Folder { .. } => Tree::DISK.children(&self.old).is_empty(),
+            Node::Folder { .. } => {
+                !Tree::DISK.is_link(&self.old)
+                    && Tree::DISK.try_children(&self.old).map_or(0, |it| it.len()) == children
+            }
             _ => Tree::DISK.node(&self.old).is_ok_and(|found| found == *expected),
         };
         if is_expected { Ok(()) } else { Err(super::changed_meanwhile(&self.path)) }
@@ -108,11 +142,18 @@ impl Slot {
     pub fn take_away(&self) -> Result<bool> {
         let was_placed = !Tree::DISK.is_occupied(&self.new) && Tree::DISK.is_occupied(&self.path);
         if self.after.is_folder() {
-            if self.after.is_at(&self.path) && Tree::DISK.try_children(&self.path).is_ok_and(|it| it.is_empty()) {
+            if was_placed
+                && self.after.is_at(&self.path)
+                && Tree::DISK.try_children(&self.path).is_ok_and(|it| it.is_empty())
+            {
                 step("remove", &self.path, || fs::remove_dir(&self.path))?;
             }
         } else if was_placed && self.after.is_at(&self.path) {
-            step("move back", &self.path, || platform::rename_new(&self.path, &self.new))?;
+            match self.travel {
+                // Its temporary folder has gone, and nothing was here before.
+                Travel::Inside => delete(&self.path, false)?,
+                _ => step("move back", &self.path, || platform::rename_new(&self.path, &self.new))?,
+            }
         } else {
             return Ok(was_placed && !self.before.exists());
         }
@@ -127,7 +168,7 @@ impl Slot {
 
     /// Makes what was set aside anew, from the journal's copy.
     pub fn remake(&self, earlier: &Node) -> Result<()> {
-        let partial = self.old.with_extension("partial");
+        let partial = self.new.with_extension("partial");
         delete(&partial, false)?;
         step("restore", &self.path, || {
             fs::create_dir_all(paths::parent(&self.old))?;
@@ -145,9 +186,9 @@ impl Slot {
 
     /// Puts what was set aside back. Returns its place, where an edited file has taken its own.
     pub fn put_back(&self) -> Result<Option<PathBuf>> {
-        // Someone has put it back already, perhaps with git.
+        // Someone has put it back already, perhaps with git. A folder stays aside until its files have left it.
         if self.before.is_at(&self.path) && self.before.is_at(&self.old) {
-            return delete(&self.old, self.before.is_folder()).map(|()| None);
+            return if self.before.is_folder() { Ok(None) } else { delete(&self.old, false).map(|()| None) };
         }
         if self.is_replaced_at_once() && self.after.is_at(&self.path) {
             return step("move back", &self.path, || fs::rename(&self.old, &self.path)).map(|()| None);

@@ -3,22 +3,26 @@
 //! Rules change only while the files that they guard are out of the way, so at no step can git or the model reach more
 //! than before or after.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::Operation;
+use foldhash::{HashMap, HashSet};
+
 use super::checkpoint::step;
 use super::journal::Journal;
-use super::slot::{Slot, delete};
+use super::slot::{Slot, Travel, delete};
+use super::{Operation, whole};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
 use crate::base::{parallel, paths, platform};
-use crate::files::{Node, Root, Tree};
+use crate::files::{Change, Node, Root, Tree};
 use crate::plan::Plan;
 
 pub struct Swap {
     /// In path order, so a folder comes before what it holds.
     slots: Vec<Slot>,
+    /// The nearest folders that the operation leaves alone. Every change is on the file system of one of them.
+    anchors: Vec<PathBuf>,
     /// The folders that hold the temporary files, each after the one that it is in.
     shelves: Vec<PathBuf>,
     journal_files: [PathBuf; 3],
@@ -26,75 +30,101 @@ pub struct Swap {
 
 impl Swap {
     /// A path's temporary files are below the nearest folder that the operation leaves alone, so that no rename crosses
-    /// a device. They do not end in `.md`, so no agent loads them. They are in a folder called `.git`, which git never adds.
+    /// a device. No agent loads them, by their names or their place. They are in a folder called `.git`, which git never adds.
     pub fn new(root: &Root, operation: &Operation) -> Result<Self> {
         let (paths, manifest) = (operation.paths(root)?, operation.manifest()?);
         let changed: HashSet<&std::ffi::OsStr> = paths.iter().map(|path| path.as_os_str()).collect();
         let run = format!(".skill-{}", &blake3::hash(manifest.seal.as_bytes()).to_hex()[..8]);
-        let mut anchors = BTreeSet::new();
-        let slots = paths.iter().zip(&manifest.changes).enumerate().map(|(number, (path, record))| {
+        let (mut anchors, mut slots, mut whole) = (BTreeSet::new(), Vec::<Slot>::with_capacity(paths.len()), None);
+        for (number, (path, record)) in paths.iter().zip(&manifest.changes).enumerate() {
             let anchor = path.ancestors().find(|folder| !changed.contains(folder.as_os_str())).unwrap_or(&root.folder);
             anchors.insert(anchor.as_os_str());
             let temporary = |ending| match manifest.version {
                 1 => anchor.join(format!("{run}-{number}.{ending}")),
                 _ => anchor.join(&run).join(".git").join(format!("{number}.{ending}")),
             };
+            let top = whole.map(|index: usize| &slots[index]).filter(|top| paths::below(anchor, &top.path).is_none());
+            let (new, old, travel) = match top.and_then(|top| Some((top, paths::below(path, &top.path)?))) {
+                Some((top, inner)) if top.after.exists() => (top.new.join(inner), temporary("old"), Travel::Inside),
+                Some((top, inner)) => (temporary("new"), top.old.join(inner), Travel::Inside),
+                None => (temporary("new"), temporary("old"), if record.whole { Travel::Whole } else { Travel::Alone }),
+            };
+            whole = (travel == Travel::Whole).then_some(number).or(whole);
             let (before, after) = (record.before.clone(), record.after.clone());
-            Slot { path: path.clone(), before, after, new: temporary("new"), old: temporary("old") }
-        });
-        let slots = slots.collect();
-        let shelves = anchors.into_iter().filter(|_| manifest.version > 1).map(|anchor| Path::new(anchor).join(&run));
-        let shelves: Vec<PathBuf> = shelves.flat_map(|shelf| [shelf.clone(), shelf.join(".git")]).collect();
-        if let Some(link) = shelves.iter().find(|shelf| Tree::DISK.is_link(shelf)) {
-            return Err(super::has_become_link(link));
+            slots.push(Slot { path: path.clone(), before, after, new, old, travel });
         }
-        Ok(Self { slots, shelves, journal_files: Journal::files(operation) })
+        let anchors: Vec<PathBuf> = anchors.into_iter().map(PathBuf::from).collect();
+        let shelves = anchors.iter().filter(|_| manifest.version > 1).map(|anchor| anchor.join(&run));
+        let shelves: Vec<PathBuf> = shelves.flat_map(|shelf| [shelf.clone(), shelf.join(".git")]).collect();
+        let swap = Self { slots, anchors, shelves, journal_files: Journal::files(operation) };
+        let link = swap.temporary_folders().find(|folder| Tree::DISK.is_link(folder)).map(super::has_become_link);
+        link.map_or(Ok(swap), Err)
+    }
+
+    /// The folders that the temporary files lie in, if any of them has been made.
+    fn temporary_folders(&self) -> impl Iterator<Item = &Path> {
+        let is_begun = self.shelves.iter().any(|shelf| Tree::DISK.is_occupied(shelf));
+        let slots = self.slots.iter().filter(move |it| is_begun && it.travel != Travel::Alone);
+        let sides = slots.flat_map(|it| [(&it.before, &it.old), (&it.after, &it.new)]);
+        self.shelves.iter().chain(sides.filter(|(it, _)| it.is_folder()).map(|(_, path)| path)).map(PathBuf::as_path)
     }
 
     pub fn stage(&self, plan: &Plan) -> Result<()> {
-        let make = |shelf: &PathBuf| {
-            step("write in this folder", paths::parent(shelf), || platform::create_folder(shelf, 0o700))
-        };
-        self.shelves.iter().try_for_each(make)?;
-        let changes = || self.slots.iter().zip(plan.changes.values());
-        parallel::try_for_each(changes(), |(slot, change)| slot.stage(&change.after, plan))?;
-        let files =
-            changes().filter(|(_, change)| matches!(change.after, Node::File { .. })).map(|(slot, _)| &slot.new);
-        let written: Vec<&Path> =
-            self.journal_files.iter().chain(files).chain(&self.shelves).map(PathBuf::as_path).collect();
-        step("flush to disk", &plan.root.folder, || platform::sync(&written))
+        self.shelves.iter().try_for_each(|shelf| make_shelf(shelf))?;
+        let staged: Vec<_> =
+            self.slots.iter().zip(plan.changes.values()).filter(|(slot, _)| slot.is_staged()).collect();
+        parents_first(&staged, &|slot, change| slot.stage(&change.after, plan))?;
+        parallel::try_for_each(&staged, |(slot, _)| slot.finish_staging(plan))?;
+        let files = staged.iter().filter(|(_, it)| !matches!(it.after, Node::Link(_))).map(|(slot, _)| &slot.new);
+        let written = self.journal_files.iter().chain(files).chain(&self.shelves).map(PathBuf::as_path);
+        self.sync(written.collect())
     }
 
     pub fn swap(&self, plan: &Plan) -> Result<()> {
-        let folders = self.slots.iter().filter(|slot| slot.after.is_folder());
+        let changes: Vec<_> = self.slots.iter().zip(plan.changes.values()).collect();
+        let folders = self.slots.iter().filter(|slot| slot.after.is_folder() && !slot.is_staged());
         let attributes: HashMap<_, _> = folders.map(|slot| (slot.path.as_os_str(), slot.attributes(plan))).collect();
 
-        let going = self.slots.iter().zip(plan.changes.values()).rev().filter(|(slot, _)| slot.before.exists());
-        let (last, files): (Vec<_>, Vec<_>) = going.partition(|(slot, _)| slot.before.is_folder() || slot.is_guard());
-        parallel::try_for_each(files, |(slot, change)| slot.set_aside(&change.before))?;
-        let (replaced, removed): (Vec<_>, Vec<_>) = last.into_iter().partition(|(slot, _)| slot.is_replaced_at_once());
+        let going = changes.chunk_by(|_, (next, _)| next.travel == Travel::Inside).rev();
+        let (last, files): (Vec<_>, Vec<_>) =
+            going.filter(|it| it[0].0.before.exists()).partition(|it| it[0].0.goes_last());
+        parallel::try_for_each(files, |group| match group[0] {
+            (slot, change) if slot.travel == Travel::Alone => slot.set_aside(&change.before),
+            _ => whole::set_aside(group),
+        })?;
+        let (replaced, removed): (Vec<_>, Vec<_>) =
+            last.into_iter().map(|it| it[0]).partition(|(slot, _)| slot.is_replaced_at_once());
         replaced.into_iter().try_for_each(|(slot, change)| slot.replace(&change.before))?;
         removed.into_iter().try_for_each(|(slot, change)| slot.set_aside(&change.before))?;
 
-        let coming = self.slots.iter().filter(|slot| slot.after.exists() && !slot.is_replaced_at_once());
-        let (first, files): (Vec<_>, Vec<_>) = coming.partition(|slot| slot.after.is_folder() || slot.is_guard());
-        place_all(&first, &|slot| slot.place(attributes.get(slot.path.as_os_str())))?;
-        parallel::try_for_each(files, |slot| slot.place(None))?;
-        self.sync_folders()
+        let coming = changes.iter().copied().filter(|(slot, _)| slot.after.exists() && slot.travel != Travel::Inside);
+        let (first, files): (Vec<_>, Vec<_>) =
+            coming.filter(|(slot, _)| !slot.is_replaced_at_once()).partition(|(slot, _)| slot.comes_first());
+        parents_first(&first, &|slot, _| slot.place(attributes.get(slot.path.as_os_str())))?;
+        parallel::try_for_each(files, |(slot, _)| slot.place(None))?;
+        self.sync_parents(self.slots.iter().filter(|slot| slot.travel != Travel::Inside))
     }
 
-    fn sync_folders(&self) -> Result<()> {
-        let mut seen = HashSet::new();
-        let folders = self.slots.iter().map(|slot| paths::parent(&slot.path));
-        let folders: Vec<&Path> =
-            folders.filter(|it| seen.insert(it.as_os_str()) && Tree::DISK.is_folder(it)).collect();
-        folders.first().map_or(Ok(()), |first| step("flush to disk", first, || platform::sync(&folders)))
+    fn sync_parents<'a>(&self, slots: impl Iterator<Item = &'a Slot>) -> Result<()> {
+        let mut seen = HashSet::default();
+        let folders = slots.map(|slot| paths::parent(&slot.path));
+        self.sync(folders.filter(|it| seen.insert(it.as_os_str()) && Tree::DISK.is_folder(it)).collect())
+    }
+
+    fn sync(&self, paths: Vec<&Path>) -> Result<()> {
+        let anchors: Vec<&Path> = self.anchors.iter().chain(&self.journal_files).map(PathBuf::as_path).collect();
+        let first = anchors.first().filter(|_| !paths.is_empty());
+        first.map_or(Ok(()), |first| step("flush to disk", first, || platform::sync(&paths, &anchors)))
     }
 
     /// Reverses whatever part of [`Self::swap`] took place. It can be repeated from any point.
     pub fn swap_back(&self, operation: &Operation) -> Result<Vec<Diagnostic>> {
         let edited =
             |slot: &Slot| Diagnostic::warning("kept a file that was edited after the interruption").file(&slot.path);
+        // The temporary folders look like litter, and someone may have cleared them away.
+        let is_missing =
+            |shelf: &&PathBuf| !Tree::DISK.is_occupied(shelf) && Tree::DISK.is_folder(paths::parent(shelf));
+        self.shelves.iter().filter(is_missing).try_for_each(|shelf| make_shelf(shelf))?;
         let mut kept = vec![];
         let mut placed: Vec<&Slot> =
             self.slots.iter().rev().filter(|it| it.after.exists() && !it.is_replaced_at_once()).collect();
@@ -102,18 +132,24 @@ impl Swap {
         for slot in placed {
             kept.extend(slot.take_away()?.then(|| edited(slot)));
         }
-        // What was set aside looks like litter, and someone may have cleared it away. The journal has a copy.
+        // The journal has a copy of what was in them.
         if self.slots.iter().any(Slot::is_lost) {
             let earlier = self.slots.iter().zip(operation.earlier_nodes()?);
             earlier.filter(|(slot, _)| slot.is_lost()).try_for_each(|(slot, node)| slot.remake(&node))?;
         }
         let mut aside: Vec<&Slot> = self.slots.iter().filter(|slot| Tree::DISK.is_occupied(&slot.old)).collect();
-        aside.sort_by_key(|slot| !slot.before.is_folder() && !slot.is_guard());
-        for slot in aside {
+        // A whole folder comes back as a file does. If its place is taken, what it holds follows a level at a time.
+        aside.sort_by_key(|slot| match slot.travel {
+            Travel::Inside => (2, slot.path.components().count(), !slot.is_guard()),
+            _ => (u8::from(!slot.goes_last()), 0, false),
+        });
+        for slot in aside.into_iter().filter(|slot| Tree::DISK.is_occupied(&slot.old)) {
             let note = |place: PathBuf| format!("the earlier one is beside it, as `{}`", paths::file_name(&place));
             kept.extend(slot.put_back()?.map(|place| edited(slot).note(note(place))));
         }
-        self.sync_folders().map(|()| kept)
+        let mut left = self.slots.iter().rev().filter(|it| it.before.is_folder() && Tree::DISK.is_occupied(&it.old));
+        left.try_for_each(|slot| delete(&slot.old, true))?;
+        self.sync_parents(self.slots.iter()).map(|()| kept)
     }
 
     /// Whether all that lies aside is what the journal says it is.
@@ -122,13 +158,17 @@ impl Swap {
     }
 
     pub fn delete_new(&self) -> Result<()> {
-        self.slots.iter().filter(|slot| slot.is_staged()).try_for_each(|slot| delete(&slot.new, false))?;
+        let mut staged = self.slots.iter().rev().filter(|slot| slot.is_staged());
+        staged.try_for_each(|slot| delete(&slot.new, slot.after.is_folder()))?;
         self.delete_shelves()
     }
 
     pub fn delete_old(&self) -> Result<()> {
-        let aside: Vec<&Slot> = self.slots.iter().filter(|slot| slot.before.exists()).collect();
-        parallel::wait_for_each(&aside, |slot| delete(&slot.old, slot.before.is_folder()))?;
+        let aside = self.slots.iter().rev().filter(|slot| slot.before.exists());
+        let (folders, files): (Vec<_>, Vec<_>) =
+            aside.partition(|slot| slot.before.is_folder() && slot.travel != Travel::Alone);
+        parallel::wait_for_each(&files, |slot| delete(&slot.old, slot.before.is_folder()))?;
+        folders.into_iter().try_for_each(|slot| delete(&slot.old, true))?;
         self.delete_shelves()
     }
 
@@ -138,11 +178,17 @@ impl Swap {
 }
 
 /// Each folder comes before what it holds, and need not wait for its neighbours. `slots` are in path order.
-fn place_all(mut slots: &[&Slot], place: &(dyn Fn(&Slot) -> Result<()> + Sync)) -> Result<()> {
+fn parents_first(mut slots: &[(&Slot, &Change)], work: &(dyn Fn(&Slot, &Change) -> Result<()> + Sync)) -> Result<()> {
     let trees = std::iter::from_fn(|| {
         let top = *slots.split_off_first()?;
-        let inside = slots.iter().take_while(|slot| slot.path.starts_with(&top.path)).count();
+        let inside = slots.iter().take_while(|(slot, _)| paths::below(&slot.path, &top.0.path).is_some()).count();
         Some((top, slots.split_off(..inside)?))
     });
-    parallel::try_for_each(trees, |(top, inside)| place(top).and_then(|()| place_all(inside, place)))
+    parallel::try_for_each(trees, |((slot, change), inside)| {
+        work(slot, change).and_then(|()| parents_first(inside, work))
+    })
+}
+
+fn make_shelf(shelf: &Path) -> Result<()> {
+    step("write in this folder", paths::parent(shelf), || platform::create_folder(shelf, 0o700))
 }

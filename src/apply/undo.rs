@@ -1,7 +1,8 @@
 //! Undo is an ordinary plan: an operation's changes, reversed.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::manifest::{Fingerprint, Record};
 use super::operation;

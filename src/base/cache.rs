@@ -1,9 +1,10 @@
 //! Answers that are worked out once for each path, on any thread.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::HashMap;
 
 /// Its clones share what they know.
 #[derive(Clone, Debug)]

@@ -43,7 +43,7 @@ pub fn try_for_each<T: Send, E: Send>(
 
 /// Like [`try_for_each`], for work that mostly waits for the disk, and so gains from more threads than there are cores.
 pub fn wait_for_each<T: Sync, E: Send>(items: &[T], work: impl Fn(&T) -> Result<(), E> + Sync + Send) -> Result<(), E> {
-    let pool = (items.len() >= WORTH_THREADS).then(|| ThreadPoolBuilder::new().num_threads(8).build().ok());
+    let pool = (items.len() >= WORTH_THREADS).then(|| ThreadPoolBuilder::new().num_threads(16).build().ok());
     match pool.flatten() {
         Some(pool) => pool.install(|| items.par_iter().try_for_each(work)),
         None => items.iter().try_for_each(work),

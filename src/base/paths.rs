@@ -62,3 +62,22 @@ pub fn config_home() -> Option<PathBuf> {
     let given = std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
     given.or_else(|| Some(std::env::home_dir()?.join(".config")))
 }
+
+/// The rest of `path` after `folder`, which is empty where they are one. Both are normal and [`native`], so bytes can
+/// be compared, which is many times quicker than comparing parts.
+pub fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
+    let (Some(text), Some(start)) = (path.to_str(), folder.to_str()) else { return path.strip_prefix(folder).ok() };
+    let rest = text.strip_prefix(start)?;
+    let is_whole_part = rest.is_empty() || start.ends_with(MAIN_SEPARATOR);
+    (if is_whole_part { Some(rest) } else { rest.strip_prefix(MAIN_SEPARATOR) }).map(Path::new)
+}
+
+/// Bytes that are equal for equal paths, and whose order is that of the paths. They are far quicker to compare.
+pub fn sort_key(path: &Path) -> Vec<u8> {
+    let mut key = Vec::with_capacity(path.as_os_str().len() + 2);
+    for part in path.components() {
+        key.extend(part.as_os_str().as_encoded_bytes());
+        key.push(0);
+    }
+    key
+}

@@ -1,11 +1,11 @@
 //! Keys, tokens and passwords in text.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use foldhash::HashSet;
 use regex::Regex;
 
 use crate::base::text;

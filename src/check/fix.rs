@@ -86,18 +86,19 @@ pub struct FixedPage {
     findings: Vec<Finding>,
     fixed: Vec<Finding>,
     /// `None` until an edit is applied.
-    edited: Option<Page>,
+    edited: Option<Box<Page>>,
 }
 
-/// Checks the page, applies the wanted edits that do not overlap, and again, until none is offered.
-pub fn check_and_fix(
+/// Applies the wanted edits of `findings` that do not overlap, and checks the page again, until none is offered.
+pub fn fix(
     tree: Tree,
     target: &CheckTarget,
     options: &CheckOptions,
-    check: impl Fn(Option<&Page>) -> Vec<Finding>,
+    findings: Vec<Finding>,
+    check: impl Fn(&Page) -> Vec<Finding>,
 ) -> FixedPage {
     let original = target.page.ok();
-    let mut result = FixedPage { findings: check(original), fixed: vec![], edited: None };
+    let mut result = FixedPage { findings, fixed: vec![], edited: None };
     let is_wanted =
         |fix: &&Fix| options.fixing == Fixing::All || options.fixing == Fixing::Safe && fix.effect.is_none();
     let is_linked =
@@ -116,8 +117,8 @@ pub fn check_and_fix(
             break;
         }
         let edit = |page: &Page| Page::new(TextFile { text: splices.apply(page.text()), ..page.file.clone() });
-        result.edited = result.edited.as_ref().or(original).map(edit);
-        result.findings = check(result.edited.as_ref());
+        result.edited = result.edited.as_deref().or(original).map(edit).map(Box::new);
+        result.findings = result.edited.as_deref().map(&check).unwrap_or_default();
     }
     let is_on_disk =
         |it: &mut Finding| it.fix.as_ref().filter(is_wanted).is_some_and(|it| !matches!(it.action, Action::Edit(_)));
@@ -141,9 +142,9 @@ impl FixedPage {
     fn plan(&self, plan: &mut Plan, target: &CheckTarget) -> Result<()> {
         let Ok(page) = target.page else { return Ok(()) };
         let actions = || self.fixed.iter().filter_map(|finding| Some(&finding.fix.as_ref()?.action));
-        let text = self.edited.as_ref().unwrap_or(page).text();
+        let text = self.edited.as_deref().unwrap_or(page).text();
         let after = match actions().any(|action| matches!(action, Action::Reencode)) {
-            true => Node::File { bytes: text.into(), mode: page.file.mode },
+            true => Node::File { bytes: text.to_owned().into(), mode: page.file.mode },
             false => page.file.node_with(text),
         };
         plan.replace(target.path, page.file.node(), after)?;
@@ -154,7 +155,7 @@ impl FixedPage {
             if matches!(action, Action::MakeExecutable(_)) {
                 mode |= (mode & 0o444) >> 2;
             } else {
-                bytes = text::with_line_ending(&bytes, b"\n");
+                bytes = text::with_line_ending(&bytes, b"\n").into();
             }
             plan.replace(path, before, Node::File { bytes, mode })?;
         }

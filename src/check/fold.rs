@@ -1,7 +1,9 @@
 //! One cause in one file is one finding.
 
 use std::collections::BTreeSet;
-use std::collections::hash_map::{Entry, HashMap};
+use std::path::Path;
+
+use foldhash::HashMap;
 
 use super::Finding;
 
@@ -15,33 +17,35 @@ pub fn fold(findings: Vec<Finding>) -> Vec<Finding> {
 
 /// The same for what was fixed, where no change of behaviour is folded away.
 pub fn fold_fixed(fixed: Vec<Finding>) -> Vec<Finding> {
-    fold_by(fixed, |it| it.fix.as_ref()?.effect.clone())
+    fold_by(fixed, |it| it.fix.as_ref()?.effect.as_deref())
 }
 
-fn fold_by(findings: Vec<Finding>, effect: impl Fn(&Finding) -> Option<String>) -> Vec<Finding> {
+fn fold_by(mut findings: Vec<Finding>, effect: impl Fn(&Finding) -> Option<&str>) -> Vec<Finding> {
     let line = |finding: &Finding| finding.diagnostic.excerpt.as_ref().map(|it| it.line);
-    let (mut kept, mut positions) = (Vec::<(Finding, BTreeSet<usize>)>::new(), HashMap::new());
-    for finding in findings {
-        let Finding { rule, diagnostic, .. } = &finding;
-        let subject = (!rule.has_one_cause()).then(|| diagnostic.message.clone());
+    let (mut positions, mut repeats) = (HashMap::default(), vec![]);
+    for (index, finding @ Finding { rule, diagnostic, .. }) in findings.iter().enumerate() {
+        let subject = (!rule.has_one_cause()).then_some(&diagnostic.message);
         // Without a line, only its notes tell one finding from another.
-        let detail = line(&finding).is_none().then(|| diagnostic.notes.clone());
-        let effect = effect(&finding);
-        match positions.entry((*rule, diagnostic.path.clone(), diagnostic.severity as u8, subject, detail, effect)) {
-            Entry::Vacant(position) => {
-                position.insert(kept.len());
-                kept.push((finding, BTreeSet::new()));
-            }
-            Entry::Occupied(position) => {
-                let (first, others) = &mut kept[*position.get()];
-                others.extend(line(&finding).filter(|it| Some(*it) != line(first)));
-                first.fix = first.fix.take().or(finding.fix);
-            }
-        }
+        let detail = line(finding).is_none().then_some(&diagnostic.notes);
+        let path = diagnostic.path.as_deref().map(Path::as_os_str);
+        let key = (*rule, path, diagnostic.severity as u8, subject, detail, effect(finding));
+        let first = *positions.entry(key).or_insert(index);
+        repeats.extend((first != index).then_some((first, index)));
     }
-    kept.into_iter()
-        .map(|(first, others)| if others.is_empty() { first } else { first.note(also_on(&others)) })
-        .collect()
+    let mut other_lines = HashMap::<usize, BTreeSet<usize>>::default();
+    let mut is_kept = vec![true; findings.len()];
+    for (first, repeat) in repeats {
+        other_lines
+            .entry(first)
+            .or_default()
+            .extend(line(&findings[repeat]).filter(|it| Some(*it) != line(&findings[first])));
+        findings[first].fix = findings[first].fix.take().or(findings[repeat].fix.take());
+        is_kept[repeat] = false;
+    }
+    for (first, lines) in other_lines.iter().filter(|(_, lines)| !lines.is_empty()) {
+        findings[*first].diagnostic.notes.push(also_on(lines));
+    }
+    findings.into_iter().zip(is_kept).filter_map(|(finding, is_kept)| is_kept.then_some(finding)).collect()
 }
 
 fn also_on(lines: &BTreeSet<usize>) -> String {

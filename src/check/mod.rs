@@ -11,9 +11,12 @@ mod rules;
 mod silence;
 mod targets;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 pub use self::fix::Fix;
 pub use self::notes::{notes, notes_for_agents, notes_on_plan, rejections};
@@ -26,8 +29,9 @@ use self::targets::{CheckTarget, CheckTargets};
 use crate::agents::Agent;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
-use crate::base::{parallel, text};
+use crate::base::{parallel, paths, text};
 use crate::plan::{Plan, Proved};
+use crate::skill::Page;
 use crate::view::settings::Effect;
 use crate::view::{Kind, Scope, Workspace};
 
@@ -207,31 +211,36 @@ fn check_found(
         }
         silenced.apply(options, findings)
     };
-    let mut by_scope = HashMap::new();
+    let mut by_scope = HashMap::default();
     for CheckTarget { scope: own, .. } in &targets {
         by_scope
-            .entry(&own.folder)
+            .entry(own.folder.as_os_str())
             .or_insert_with(|| (options.within(workspace, own), granted_in_settings(workspace, own)));
     }
-    let mut by_path = check_targets(&found, options);
-    let about_places: Vec<_> = targets.iter().map(|it| by_path.remove(it.path).unwrap_or_default()).collect();
-    let results = parallel::map(targets.iter().zip(about_places), |(target, about_place)| {
-        let (options, granted) = &by_scope[&target.scope.folder];
+    let check = |target: &CheckTarget, page: &Page| {
+        let (options, granted) = &by_scope[target.scope.folder.as_os_str()];
         let context = CheckContext {
             view: Some(&found.view),
-            granted_in_settings: granted.clone(),
+            granted_in_settings: granted,
             ..CheckContext::new(workspace, scope, options)
         };
-        fix::check_and_fix(workspace.tree, target, options, |page| {
-            let findings = match page {
-                Some(page) => {
-                    check_page(&CheckedPage::new(&context, target, page), target.has_folder, about_place.clone())
-                }
-                None => about_place.clone(),
-            };
-            shown(options, findings)
-        })
-    });
+        check_page(&CheckedPage::new(&context, target, page), target.has_folder)
+    };
+    let (mut by_path, about_pages) = parallel::join(
+        found.view.entries.len().max(targets.len()),
+        || check_targets(&found, options),
+        || parallel::map(&targets, |it| it.page.map(|page| check(it, page)).unwrap_or_default()),
+    );
+    let about_places = targets.iter().map(|it| by_path.remove(it.path.as_os_str()).unwrap_or_default());
+    let results =
+        parallel::map(targets.iter().zip(about_places).zip(about_pages), |((target, mut place), mut first)| {
+            let options = &by_scope[target.scope.folder.as_os_str()].0;
+            let show = |page: Option<&Page>, findings| shown(options, less_silenced(page, findings));
+            let lasting = if options.fixing == Fixing::None { vec![] } else { place.clone() };
+            place.append(&mut first);
+            let again = |page: &Page| show(Some(page), [lasting.clone(), check(target, page)].concat());
+            fix::fix(workspace.tree, target, options, show(target.page.ok(), place), again)
+        });
 
     let mut report = CheckReport {
         skills: targets.iter().filter(|target| target.kind == Kind::Skill).count(),
@@ -250,14 +259,18 @@ fn check_found(
         result.add_to(&mut report, target)?;
     }
     let mut report = moves::plan(workspace, scope, &targets, report)?;
-    let place =
-        |it: &Finding| (it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref().map(|it| (it.line, it.column)));
+    let place = |it: &Finding| {
+        (
+            it.diagnostic.path.as_deref().map(paths::sort_key),
+            it.diagnostic.excerpt.as_ref().map(|it| (it.line, it.column)),
+        )
+    };
     report.findings.sort_by_cached_key(|finding| (place(finding), finding.rule));
     Ok(CheckReport { findings: fold::fold(report.findings), fixed: fold::fold_fixed(report.fixed), ..report })
 }
 
 /// The findings that come from where pages lie, by the path that each is about.
-fn check_targets(targets: &CheckTargets, options: &CheckOptions) -> HashMap<PathBuf, Vec<Finding>> {
+fn check_targets(targets: &CheckTargets, options: &CheckOptions) -> HashMap<OsString, Vec<Finding>> {
     let found = parallel::map_jobs(targets.view.entries.len(), checks(options), |check| {
         let mut findings = vec![];
         if let Check::Targets(check) = check {
@@ -265,15 +278,18 @@ fn check_targets(targets: &CheckTargets, options: &CheckOptions) -> HashMap<Path
         }
         findings
     });
-    let (findings, mut by_path) = (found.concat(), HashMap::<_, Vec<_>>::new());
-    findings
-        .into_iter()
-        .for_each(|it| by_path.entry(it.diagnostic.path.clone().unwrap_or_default()).or_default().push(it));
+    let mut by_path = HashMap::<_, Vec<_>>::default();
+    for finding in found.into_iter().flatten() {
+        by_path
+            .entry(finding.diagnostic.path.clone().unwrap_or_default().into())
+            .or_insert_with(|| Vec::with_capacity(1))
+            .push(finding);
+    }
     by_path
 }
 
-/// Adds the page's findings to `findings`, and takes out secrets and what the page silences.
-fn check_page(page: &CheckedPage, with_folder: bool, mut findings: Vec<Finding>) -> Vec<Finding> {
+fn check_page(page: &CheckedPage, with_folder: bool) -> Vec<Finding> {
+    let mut findings = vec![];
     for check in checks(page.options) {
         match check {
             Check::Text(check) => check(page, &mut findings),
@@ -282,8 +298,15 @@ fn check_page(page: &CheckedPage, with_folder: bool, mut findings: Vec<Finding>)
             _ => {}
         }
     }
+    findings
+}
+
+/// Takes out secrets, and what `page` silences.
+fn less_silenced(page: Option<&Page>, mut findings: Vec<Finding>) -> Vec<Finding> {
+    let Some(page) = page.filter(|_| !findings.is_empty()) else { return findings };
     silence::redact(&mut findings);
-    let allowed: HashSet<&str> = page.allowed_names().map(|span| &page.text[span]).collect();
+    let allowed: HashSet<&str> =
+        page::allowed_names(page.text(), &page.frontmatter).map(|span| &page.text()[span]).collect();
     findings.retain(|finding| !allowed.contains(finding.rule.name()));
     findings
 }

@@ -1,8 +1,9 @@
 //! Fixes that move a page to where it loads. They go through the mover, as a migration does.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::CheckReport;
 use super::targets::CheckTarget;
@@ -81,7 +82,7 @@ pub fn plan(
             (fixes[index].fix, active[index]) = (None, false);
         }
         let mut plan = report.plan.clone();
-        report.updated = mover.plan(&mut plan, &active, HashMap::new())?.updated;
+        report.updated = mover.plan(&mut plan, &active, HashMap::default())?.updated;
         if !active.contains(&true) {
             break plan.prove_whole(on_disk, "fix it", Some(true))?;
         }

@@ -24,7 +24,7 @@ pub struct CheckContext<'a> {
     /// `None` for notes, which rarely need one.
     pub view: Option<&'a View<'a>>,
     /// The allow rules in settings.
-    pub granted_in_settings: Vec<String>,
+    pub granted_in_settings: &'a [String],
 }
 
 pub struct CheckedPage<'a> {
@@ -37,7 +37,7 @@ pub struct CheckedPage<'a> {
     pub frontmatter: &'a Frontmatter,
     /// Why Claude Code does not read the frontmatter.
     pub damage: Option<Damage>,
-    pub code: Code<'a>,
+    code: OnceCell<Code<'a>>,
     pub injections: Vec<Injection>,
     /// The page's own `allowed-tools`.
     pub grants: Vec<String>,
@@ -59,7 +59,7 @@ const ALLOW_COMMENT: &str = "# skill-check: allow ";
 
 impl<'a> CheckContext<'a> {
     pub fn new(workspace: &'a Workspace<'a>, scope: &'a Scope, options: &'a CheckOptions) -> Self {
-        Self { workspace, scope, options, view: None, granted_in_settings: vec![] }
+        Self { workspace, scope, options, view: None, granted_in_settings: &[] }
     }
 
     pub fn free_name(&self, scope: &Scope, wanted: &str, suffix: &str) -> String {
@@ -80,11 +80,15 @@ impl<'a> CheckedPage<'a> {
             text,
             frontmatter,
             damage: repair::damage(text, frontmatter),
-            code: Code::find(text, frontmatter.body_start),
+            code: OnceCell::new(),
             injections: body::injections(text, frontmatter.body_start),
             grants: frontmatter.get("allowed-tools").map(tools::rules).unwrap_or_default(),
             files: OnceCell::new(),
         }
+    }
+
+    pub fn code(&self) -> &Code<'a> {
+        self.code.get_or_init(|| Code::find(self.text, self.frontmatter.body_start))
     }
 
     /// The skill's other files by name, less dependencies and version control.
@@ -112,15 +116,6 @@ impl<'a> CheckedPage<'a> {
         let grants = self.frontmatter.field("allowed-tools").map(|field| field.value_span.clone()).unwrap_or_default();
         let in_grants = self.text[grants.clone()].match_indices('$').map(move |(offset, _)| grants.start + offset);
         in_grants.chain(self.find("$")).take(5000)
-    }
-
-    /// Where the page's own comments name a rule to silence.
-    pub fn allowed_names(&self) -> impl Iterator<Item = Range<usize>> {
-        let lines = self.text[self.frontmatter.block.clone().unwrap_or_default()].lines();
-        let names =
-            lines.filter_map(|line| line.trim_start().strip_prefix(ALLOW_COMMENT)).flat_map(|it| it.split([',', ' ']));
-        let start = |name: &str| name.as_ptr() as usize - self.text.as_ptr() as usize;
-        names.filter(|name| !name.is_empty()).map(move |name| start(name)..start(name) + name.len())
     }
 
     pub fn is_skill(&self) -> bool {
@@ -168,7 +163,7 @@ impl<'a> CheckedPage<'a> {
     pub fn is_example(&self, offset: usize) -> bool {
         let quotes_a_file =
             |language: &str| ["markdown", "md", "yaml", "yml", "json", "jsonc", "toml", "diff"].contains(&language);
-        let fence = self.code.fence_at(offset);
+        let fence = self.code().fence_at(offset);
         let above = fence.map_or("", |it| self.line(text::run_start(self.text, it.span.start, char::is_whitespace)));
         let line = format!("{above}\n{}", self.line(offset)).to_lowercase();
         fence.is_some_and(|fence| quotes_a_file(fence.language))
@@ -200,4 +195,13 @@ fn read_files(workspace: &Workspace, folder: &Path) -> Vec<SkillFile> {
     }
     files.sort_by(|a, b| a.name.cmp(&b.name));
     files
+}
+
+/// Where a page's own comments name a rule to silence.
+pub fn allowed_names(text: &str, frontmatter: &Frontmatter) -> impl Iterator<Item = Range<usize>> {
+    let lines = text[frontmatter.block.clone().unwrap_or_default()].lines();
+    let names =
+        lines.filter_map(|line| line.trim_start().strip_prefix(ALLOW_COMMENT)).flat_map(|it| it.split([',', ' ']));
+    let start = |name: &str| name.as_ptr() as usize - text.as_ptr() as usize;
+    names.filter(|name| !name.is_empty()).map(move |name| start(name)..start(name) + name.len())
 }

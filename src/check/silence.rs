@@ -1,7 +1,8 @@
 //! Which findings are shown: by profile, by level, and by what the user has silenced. Secrets never are.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
+
+use foldhash::HashSet;
 
 use super::{CheckOptions, Finding, Group, Profile, Rule};
 use crate::base::diagnostic::{Diagnostic, Severity};

@@ -1,8 +1,11 @@
 //! What there is to check: the pages that load, and those that were meant to.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use super::CheckOptions;
 use super::purpose::Purpose;
@@ -53,6 +56,8 @@ pub struct CheckTargets<'a> {
     pub view: View<'a>,
     /// Skills outside any scope.
     loose: View<'a>,
+    /// The position of each entry to check, and whether that is in `loose`.
+    chosen: Vec<(usize, bool)>,
     pub misplaced: Vec<Misplaced>,
     /// Links in a folder of skills that lead nowhere.
     pub dangling: Vec<PathBuf>,
@@ -115,7 +120,7 @@ impl<'w> CheckTargets<'w> {
         // A manual has a folder called `commands` too.
         loose_folders.retain(|folder| !(options.is_unasked && holds_commands(folder)));
         let mut scopes = workspace.loaded_scopes();
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         checked.retain(|scope| seen.insert((scope.folder.clone(), scope.namespace.clone())));
         scopes.retain(|scope| !checked.contains(scope));
         scopes.extend(checked.iter().cloned());
@@ -128,24 +133,25 @@ impl<'w> CheckTargets<'w> {
         let found = Self {
             view,
             loose: loose_view,
+            chosen: vec![],
             misplaced: vec![],
             dangling: vec![],
             scopes: checked,
             has_commands: options.is_for_claude(),
             paths,
             top,
-            purposes: HashMap::new(),
+            purposes: HashMap::default(),
         };
         let loaded = found.view.entries.iter().chain(&found.loose.entries).filter(|entry| entry.kind == Kind::Skill);
-        let loaded: HashSet<&Path> = loaded.map(Entry::folder).collect();
+        let loaded: HashSet<&OsStr> = loaded.map(|it| it.folder().as_os_str()).collect();
         // On a disk that ignores case `skill.md` loads, and then fails for the rest of the team.
         let is_in_place = |folder: &Path| {
             let is_page = |(path, _): &(PathBuf, _)| paths::file_name(path) == "SKILL.md";
-            loaded.contains(folder) && workspace.children(folder).is_none_or(|it| it.iter().any(is_page))
+            loaded.contains(folder.as_os_str()) && workspace.children(folder).is_none_or(|it| it.iter().any(is_page))
         };
         let (mut misplaced, mut dangling) = (vec![], vec![]);
         for (scope, is_loose) in found.scopes.iter().map(|it| (it, false)).chain(loose.iter().map(|it| (it, true))) {
-            let folders = scope.skill_paths.iter().filter(|folder| !loaded.contains(folder.as_path()));
+            let folders = scope.skill_paths.iter().filter(|folder| !loaded.contains(folder.as_os_str()));
             for path in folders.flat_map(|folder| tree.children(folder)).filter(|it| !is_in_place(it)) {
                 if tree.exists(&path.join(MANIFEST)) {
                     continue;
@@ -162,7 +168,7 @@ impl<'w> CheckTargets<'w> {
         }
         misplaced.retain(|it| found.is_wanted(&it.path, it.fault != Misplacement::Flat));
         dangling.retain(|path| found.is_wanted(path, false));
-        let found = Self { misplaced, dangling, ..found };
+        let found = Self { chosen: found.find_chosen(), misplaced, dangling, ..found };
         Ok(Self { purposes: found.find_purposes(&loose, options), ..found })
     }
 
@@ -175,7 +181,7 @@ impl<'w> CheckTargets<'w> {
             let asked = folder.ancestors().find(is_asked).unwrap_or(folder);
             Purpose::of_folders(folder.strip_prefix(asked).unwrap_or(folder))
         };
-        let mut purposes = HashMap::new();
+        let mut purposes = HashMap::default();
         for folder in loose.iter().flat_map(|it| it.skill_paths.iter().chain(&it.command_paths)) {
             purposes.insert(folder.clone(), by_folders(folder));
         }
@@ -227,15 +233,23 @@ impl<'w> CheckTargets<'w> {
     }
 
     /// Each file once, though a plugin may publish a project's pages, and links may lead to them.
+    fn find_chosen(&self) -> Vec<(usize, bool)> {
+        let mut own: Vec<_> =
+            self.view.entries.iter().enumerate().filter(|(_, entry)| self.is_checked(entry)).collect();
+        own.sort_by_key(|(_, entry)| (entry.scope.kind, !entry.scope.is_for_claude));
+        let loose = self.loose.entries.iter().enumerate().filter(|(_, it)| self.is_wanted(&it.path, it.has_folder));
+        let loose = loose.filter(|(_, entry)| self.is_in_reach(&entry.path));
+        let mut seen = HashSet::default();
+        let entries = own.into_iter().map(|it| (it, false)).chain(loose.map(|it| (it, true)));
+        let entries = entries.filter(|((_, entry), _)| seen.insert(entry.real_path().as_os_str()));
+        entries.map(|((index, _), is_loose)| (index, is_loose)).collect()
+    }
+
     pub fn list(&self) -> Vec<CheckTarget<'_>> {
         let tree = self.view.workspace.tree;
-        let mut own: Vec<&Entry> = self.view.entries.iter().filter(|entry| self.is_checked(entry)).collect();
-        own.sort_by_key(|entry| (entry.scope.kind, !entry.scope.is_for_claude));
-        let loose = self.loose.entries.iter().filter(|entry| self.is_wanted(&entry.path, entry.has_folder));
-        let loose = loose.filter(|entry| self.is_in_reach(&entry.path));
-        let mut seen = HashSet::new();
-        let entries = own.into_iter().map(|entry| (entry, false)).chain(loose.map(|entry| (entry, true)));
-        let entries = entries.filter(|(entry, _)| seen.insert(entry.real_path().as_os_str()));
+        let views = [&self.view, &self.loose];
+        let entries =
+            self.chosen.iter().map(|&(index, is_loose)| (&views[usize::from(is_loose)].entries[index], is_loose));
         let misplaced = self.misplaced.iter().map(|it| CheckTarget {
             name: &it.name,
             has_folder: it.fault != Misplacement::Flat,
@@ -361,7 +375,7 @@ fn misplacements(
     scope: &Scope,
     path: &Path,
     is_loose: bool,
-    loaded: &HashSet<&Path>,
+    loaded: &HashSet<&OsStr>,
 ) -> Vec<Misplaced> {
     let (tree, skills, name) = (workspace.tree, paths::parent(path), paths::file_name(path));
     let found = |page: &Path, name: &str, fault| Misplaced {
@@ -407,7 +421,7 @@ fn misplacements(
     let (mut level, mut nested) = (tree.children(path), vec![]);
     for _ in 0..3 {
         let folders =
-            level.into_iter().filter(|it| tree.is_folder(it) && !tree.is_link(it) && !loaded.contains(it.as_path()));
+            level.into_iter().filter(|it| tree.is_folder(it) && !tree.is_link(it) && !loaded.contains(it.as_os_str()));
         let (skills, others): (Vec<_>, Vec<_>) = folders.partition(|folder| tree.exists(&folder.join("SKILL.md")));
         nested.extend(skills.iter().map(|it| found(&it.join("SKILL.md"), paths::file_name(it), Misplacement::Nested)));
         level = others.iter().flat_map(|folder| tree.children(folder)).collect();

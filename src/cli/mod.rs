@@ -116,6 +116,7 @@ fn definition() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
+    crate::base::platform::grow_heap_in_large_steps();
     program::detect_name();
     let matches = definition().get_matches();
     // Each retry means that another run has got through, so this ends.

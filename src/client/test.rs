@@ -41,8 +41,7 @@ impl<'a> Suite<'a> {
         let mut view = View::loaded(workspace);
         let mut pages = names.iter().map(|name| show::find(&mut view, scope, name)).collect::<Result<Vec<_>>>()?;
         if names.is_empty() {
-            let own: std::collections::HashSet<_> =
-                view.within_reach(scope).into_iter().map(std::ptr::from_ref).collect();
+            let own: foldhash::HashSet<_> = view.within_reach(scope).into_iter().map(std::ptr::from_ref).collect();
             // A plugin in a skills folder belongs to that folder's scope.
             let is_inner = |it: &Scope| it.kind == ScopeKind::Plugin && it.base.parent() == Some(&scope.skills());
             let is_own = |it: &Entry| own.contains(&std::ptr::from_ref(it)) || is_inner(&it.scope);

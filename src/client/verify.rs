@@ -1,7 +1,9 @@
 //! `--verify`: every name is run on the tree as it is and as it is planned, and the two are compared.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::observer::{ARGUMENTS, Observer, Sent};
 use super::process::Client;

@@ -1,5 +1,6 @@
 //! The one read-only tree of files, and what git makes of it.
 
+mod changes;
 pub mod git;
 mod node;
 pub mod pattern;
@@ -8,7 +9,8 @@ mod text_file;
 mod tree;
 mod walk;
 
-pub use self::node::{Change, Changes, Node};
+pub use self::changes::{Change, Changes};
+pub use self::node::Node;
 pub use self::pattern::{PathPattern, PatternList};
 pub use self::root::{JOURNAL, Root};
 pub use self::text_file::{TextFile, Unreadable};

@@ -1,7 +1,8 @@
 //! What is at a path, as plain data.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
+
+use bytes::Bytes;
 
 use crate::base::platform;
 
@@ -9,29 +10,20 @@ use crate::base::platform;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Node {
     Absent,
-    File { bytes: Vec<u8>, mode: u32 },
+    File { bytes: Bytes, mode: u32 },
     Link(PathBuf),
     Folder { mode: u32 },
 }
 
-#[derive(Clone, Debug)]
-pub struct Change {
-    pub before: Node,
-    pub after: Node,
-}
-
-/// In path order, so a folder comes before what it holds. No path has a link among its parents.
-pub type Changes = BTreeMap<PathBuf, Change>;
-
 impl Node {
     /// A new text file.
     pub fn text(text: impl Into<String>) -> Self {
-        Self::File { bytes: text.into().into_bytes(), mode: platform::default_mode(false) }
+        Self::File { bytes: Bytes::from(text.into()), mode: platform::default_mode(false) }
     }
 
     /// A new executable file.
     pub fn script(text: impl Into<String>) -> Self {
-        Self::File { bytes: text.into().into_bytes(), mode: platform::default_mode(true) }
+        Self::File { bytes: Bytes::from(text.into()), mode: platform::default_mode(true) }
     }
 
     /// A new folder.

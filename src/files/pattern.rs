@@ -1,8 +1,9 @@
 //! Patterns in the syntax of `.gitignore`, which Claude Code's file rules share.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use gix_glob::pattern::{Case, Mode};
 use gix_glob::wildmatch;
 
@@ -85,7 +86,7 @@ impl std::fmt::Display for PathPattern {
 
 impl PatternList {
     pub fn new(base: &Path, ignores_case: bool) -> Self {
-        Self { base: base.into(), patterns: vec![], ignores_case, exact: HashMap::new(), others: vec![] }
+        Self { base: base.into(), patterns: vec![], ignores_case, exact: HashMap::default(), others: vec![] }
     }
 
     /// Adds the lines of an ignore file. Their numbers count on from `offset`.

@@ -37,8 +37,8 @@ impl Root {
         let below = inside.map_or_else(|| paths::relative(path, &self.folder).into(), Cow::Borrowed);
         // Windows ignores trailing dots and spaces, and has short names.
         let is_off_limits = |name: &std::ffi::OsStr| {
-            let name = name.to_string_lossy().to_ascii_lowercase();
-            [".git", "git~1", JOURNAL].contains(&name.trim_end_matches(['.', ' ']))
+            let name = name.to_string_lossy();
+            [".git", "git~1", JOURNAL].iter().any(|it| it.eq_ignore_ascii_case(name.trim_end_matches(['.', ' '])))
         };
         self.is_confined && inside.is_none_or(|it| it.as_os_str().is_empty()) || below.iter().any(is_off_limits)
     }

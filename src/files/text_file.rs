@@ -37,16 +37,12 @@ impl TextFile {
 
     /// The file, without a copy of its text.
     pub fn into_node(self) -> Node {
-        if self.saved_as.has_mark() {
-            self.node()
-        } else {
-            Node::File { bytes: self.text.into_bytes(), mode: self.mode }
-        }
+        if self.saved_as.has_mark() { self.node() } else { Node::File { bytes: self.text.into(), mode: self.mode } }
     }
 
     pub fn decode(bytes: &[u8], mode: u32) -> Result<Self, Unreadable> {
         match text::decode(bytes) {
-            Some((text, saved_as)) if !text.contains('\0') => Ok(Self { text, saved_as, mode }),
+            Some((text, saved_as)) if memchr::memchr(0, text.as_bytes()).is_none() => Ok(Self { text, saved_as, mode }),
             _ if bytes.contains(&0) => Err(Unreadable::Binary),
             _ => Err(Unreadable::UnknownEncoding),
         }
@@ -59,7 +55,7 @@ impl TextFile {
 
     /// The file with other text, saved in the same way.
     pub fn node_with(&self, text: &str) -> Node {
-        Node::File { bytes: self.saved_as.encode(text), mode: self.mode }
+        Node::File { bytes: self.saved_as.encode(text).into(), mode: self.mode }
     }
 }
 

@@ -3,7 +3,6 @@
 
 use std::borrow::Cow;
 use std::io::Read;
-use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
@@ -43,7 +42,7 @@ impl<'a> Tree<'a> {
     /// A tree of just these text files, and the folders above them. A text `-> TARGET` makes a link.
     #[cfg(test)]
     pub fn in_memory(files: &[(&str, &str)]) -> Tree<'static> {
-        let mut nodes = Changes::new();
+        let mut nodes = Changes::default();
         for (path, text) in files {
             let node = text.strip_prefix("-> ").map_or_else(|| Node::text(*text), |target| Node::Link(target.into()));
             let folders = Path::new(path).ancestors().skip(1).map(|folder| (folder, Node::folder()));
@@ -77,13 +76,8 @@ impl<'a> Tree<'a> {
 
     /// `place` has no link among its parents. `None` leaves the answer to the disk.
     fn recorded(self, place: &Path) -> Option<&'a Node> {
-        if let Some(planned) = self.planned {
-            if let Some(change) = planned.get(place) {
-                return Some(&change.after);
-            }
-            if place.ancestors().skip(1).any(|folder| planned.contains_key(folder)) {
-                return Some(&Node::Absent);
-            }
+        if let Some((change, is_own)) = self.planned.and_then(|planned| planned.nearest(place)) {
+            return Some(if is_own { &change.after } else { &Node::Absent });
         }
         Some(self.memory?.get(place).map_or(&Node::Absent, |change| &change.after))
     }
@@ -188,7 +182,7 @@ impl<'a> Tree<'a> {
     pub fn read(self, path: &Path, limit: u64) -> Result<(Vec<u8>, u32), Unreadable> {
         match self.source(path, true) {
             Source::Node(Node::File { bytes, .. }) if bytes.len() as u64 > limit => Err(Unreadable::TooLarge { limit }),
-            Source::Node(Node::File { bytes, mode }) => Ok((bytes.clone(), *mode)),
+            Source::Node(Node::File { bytes, mode }) => Ok((bytes.to_vec(), *mode)),
             Source::Node(Node::Absent) => Err(Unreadable::Missing),
             Source::Node(_) => Err(Unreadable::NotAFile),
             Source::Disk(path) => read_from_disk(&path, &path.metadata()?, limit),
@@ -225,9 +219,8 @@ impl<'a> Tree<'a> {
             Err(other) => Err(other),
             Ok(metadata) if metadata.is_symlink() => Ok(Node::Link(path.read_link()?)),
             Ok(metadata) if metadata.is_dir() => Ok(Node::Folder { mode: platform::mode(&metadata) }),
-            Ok(metadata) => {
-                read_from_disk(&path, &metadata, limits::FILE_BYTES).map(|(bytes, mode)| Node::File { bytes, mode })
-            }
+            Ok(metadata) => read_from_disk(&path, &metadata, limits::FILE_BYTES)
+                .map(|(bytes, mode)| Node::File { bytes: bytes.into(), mode }),
         }
     }
 
@@ -249,11 +242,9 @@ impl<'a> Tree<'a> {
         };
         for layer in [self.memory, self.planned].into_iter().flatten() {
             children.retain(|(path, _)| !layer.contains_key(&place.join(path.file_name().unwrap_or_default())));
-            let inside = layer.range::<Path, _>((Bound::Excluded(&*place), Bound::Unbounded));
-            let inside = inside.take_while(|(path, _)| path.starts_with(&place));
-            children.extend(inside.filter(|(path, _)| paths::parent(path) == place).filter_map(|(path, change)| {
-                Some((folder.join(path.file_name()?), FileKind::of_node(&change.after)?))
-            }));
+            children.extend(layer.within(&place).filter(|(path, _)| path.parent() == Some(&place)).filter_map(
+                |(path, change)| Some((folder.join(path.file_name()?), FileKind::of_node(&change.after)?)),
+            ));
         }
         Ok(children)
     }
@@ -357,7 +348,7 @@ mod tests {
         let base =
             Tree::in_memory(&[("/p/old/a", "A"), ("/p/kept", "K"), ("/p/way", "-> new"), ("/p/loop", "-> loop")]);
         let change = |path: &str, after| (path.into(), Change { before: base.node(Path::new(path)).unwrap(), after });
-        let changes = Changes::from([
+        let changes = Changes::from_iter([
             change("/p/old", Node::Absent),
             change("/p/old/a", Node::Absent),
             change("/p/new", Node::folder()),

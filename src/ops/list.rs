@@ -89,7 +89,7 @@ pub fn run(workspace: &Workspace, agents: &[Agent], only_personal: bool, model: 
 
 /// One row for each file that loads, in order of name, and strongest first.
 fn rows(view: &View, settings: &[Settings], listing: &Listing) -> Vec<Row> {
-    let (mut rows, mut by_file) = (Vec::<Row>::new(), std::collections::HashMap::new());
+    let (mut rows, mut by_file) = (Vec::<Row>::new(), foldhash::HashMap::default());
     for (index, entry) in view.entries.iter().enumerate() {
         let Some(claim) = Claim::of(entry) else { continue };
         let line = listing.line(index);
@@ -112,7 +112,7 @@ fn rows(view: &View, settings: &[Settings], listing: &Listing) -> Vec<Row> {
 
 /// One row for each skill that `agent`, which is not Claude Code, finds in the project and the personal scope.
 fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
-    let (mut rows, mut seen) = (vec![], std::collections::HashSet::new());
+    let (mut rows, mut seen) = (vec![], foldhash::HashSet::default());
     for scope in [&workspace.project, &workspace.personal].into_iter().flatten() {
         let view = View::of(workspace, &workspace.agent_scopes_in_depth(scope, agent));
         let none = Names::resolve(&[], &scope.base);

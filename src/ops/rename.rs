@@ -1,7 +1,9 @@
 //! A skill or a command gets a new name, and its uses follow.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
@@ -84,7 +86,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
         let refusal = hold.refusal(&format!("rename `/{}`", entry.slash_name()), false);
         return Err(help.into_iter().fold(refusal, Error::help));
     }
-    let mut pages = HashMap::new();
+    let mut pages = HashMap::default();
     if is_declared {
         let mut editor = Editor::new(page.text());
         editor.set("name", new);

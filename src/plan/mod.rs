@@ -5,9 +5,11 @@
 mod hold;
 mod proof;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 pub use self::hold::{Hold, HoldKind, OfferedRemedy, Remedy};
 pub use self::proof::{Holds, Proved};
@@ -28,7 +30,7 @@ pub struct Plan {
     pub intent: Intent,
     /// The folders that the plan makes, by their bytes, which are far quicker to look up than paths.
     new_folders: HashSet<OsString>,
-    real_folders: HashMap<PathBuf, PathBuf>,
+    real_folders: HashMap<OsString, PathBuf>,
     recorded_bytes: u64,
 }
 
@@ -68,10 +70,10 @@ impl Plan {
         Self {
             root,
             summary: summary.into(),
-            changes: BTreeMap::new(),
+            changes: Changes::default(),
             intent: Intent::default(),
-            new_folders: HashSet::new(),
-            real_folders: HashMap::new(),
+            new_folders: HashSet::default(),
+            real_folders: HashMap::default(),
             recorded_bytes: 0,
         }
     }
@@ -119,7 +121,7 @@ impl Plan {
 
     /// Whether anything at or below `folder`, which is a real path, changes.
     pub fn touches(&self, folder: &Path) -> bool {
-        self.changes.range(folder.to_owned()..).next().is_some_and(|(path, _)| path.starts_with(folder))
+        self.changes.within(folder).next().is_some()
     }
 
     /// Returns where it really goes.
@@ -152,17 +154,20 @@ impl Plan {
 
     /// Removes each folder, from `top` downward, that the plan's removals leave empty.
     pub fn remove_emptied_folders(&mut self, top: &Path) -> Result<()> {
-        let inside = self.changes.range(top.to_owned()..).take_while(|(path, _)| path.starts_with(top));
-        let removed = inside.filter(|(_, change)| !change.after.exists());
-        let parents = removed.flat_map(|(path, _)| path.ancestors().skip(1).take_while(|it| it.starts_with(top)));
+        let removed = self.changes.within(top).filter(|(_, change)| !change.after.exists());
+        let folders: HashSet<_> = removed.map(|(path, _)| paths::parent(path).as_os_str()).collect();
+        let parents = folders.into_iter().flat_map(|it| Path::new(it).ancestors().take_while(|it| it.starts_with(top)));
         let parents: BTreeSet<PathBuf> = parents.map(Path::to_owned).collect();
         for folder in parents.iter().rev() {
+            if self.planned(folder) == Some(&Node::Absent) {
+                continue;
+            }
             let (Ok(children), Some(mode)) = (self.root.tree.try_children(folder), self.root.tree.mode(folder)) else {
                 continue;
             };
-            let mut planned_inside = self.changes.range(folder.clone()..).take_while(|(it, _)| it.starts_with(folder));
+
             let is_emptied = children.iter().all(|(child, _)| self.planned(child) == Some(&Node::Absent))
-                && planned_inside.all(|(_, change)| !change.after.exists());
+                && self.changes.within(folder).all(|(_, change)| !change.after.exists());
             if is_emptied && !platform::is_mount_point(folder) && !self.root.forbids(folder) {
                 self.record(folder.clone(), Node::Folder { mode }, Node::Absent)?;
             }
@@ -219,7 +224,7 @@ impl Plan {
     }
 
     fn real_folder(&self, folder: &Path) -> PathBuf {
-        match (self.real_folders.get(paths::parent(folder)), folder.file_name()) {
+        match (self.real_folders.get(paths::parent(folder).as_os_str()), folder.file_name()) {
             (Some(parent), Some(name)) if !self.root.tree.is_link(folder) => parent.join(name),
             _ => self.root.tree.real(folder),
         }
@@ -232,7 +237,7 @@ impl Plan {
         if self.makes_folder(folder) {
             return Ok(path.to_owned());
         }
-        if let Some(real) = self.real_folders.get(folder) {
+        if let Some(real) = self.real_folders.get(folder.as_os_str()) {
             return Ok(real.join(name));
         }
         let is_in_new_folder = self.makes_folder(paths::parent(folder)) && self.planned(folder).is_none();
@@ -253,7 +258,7 @@ impl Plan {
             self.create(&real, Node::folder())?;
         }
         if !is_in_new_folder {
-            self.real_folders.insert(folder.to_owned(), real.clone());
+            self.real_folders.insert(folder.into(), real.clone());
         }
         Ok(real.join(name))
     }

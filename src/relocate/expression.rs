@@ -1,6 +1,6 @@
 //! Reading a path that a program puts together, backwards from its end, in any language's spelling.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::parts::{Pattern, pattern};
 use crate::base::text;
@@ -24,7 +24,7 @@ impl<'a> Variables<'a> {
     pub fn new(source: &'a str) -> Self {
         static ASSIGNMENT: Pattern =
             pattern!(r"(?m)(\w+)(?:: ?\w+)?[ \t]*[:?]?=[ \t]*([^=>\s].*)|\bfor (\w+) in ([^;\n]*)");
-        let mut values = HashMap::new();
+        let mut values = HashMap::default();
         for found in ASSIGNMENT.captures_iter(source) {
             let mut groups = found.iter().skip(1).flatten().map(|it| it.as_str());
             if let Some((name, value)) = groups.next().zip(groups.next()) {

@@ -1,10 +1,10 @@
 //! Finding paths, in any text, that lead to something which moves.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
+use foldhash::{HashMap, HashSet};
 
 use super::Relocation;
 use crate::base::{paths, text};
@@ -53,7 +53,7 @@ const WHOLE_MENTIONS: usize = 50;
 
 impl<'a> Mentions<'a> {
     pub fn new(workspace: &'a Workspace<'a>, root: &Path, relocations: &'a [Relocation]) -> Self {
-        let (mut folders, mut destinations) = (HashMap::<&Path, SourceFolder>::new(), HashMap::new());
+        let (mut folders, mut destinations) = (HashMap::<&Path, SourceFolder>::default(), HashMap::default());
         for (index, relocation) in relocations.iter().enumerate().filter(|(_, it)| !it.keeps_source) {
             let folder = folders.entry(&relocation.source_folder).or_insert_with(|| SourceFolder {
                 real_skills: workspace.tree.real(&relocation.source_folder.with_file_name("skills")),

@@ -1,8 +1,10 @@
 //! Planning the edits for the relocations that go ahead.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use super::document::Role;
 use super::lists::{self, PathChange};
@@ -112,9 +114,8 @@ impl Mover<'_> {
         let mut successors: BTreeMap<&Path, &Path> = BTreeMap::new();
         for relocation in leaving {
             for (from, _) in &relocation.moves {
-                let before = pages
-                    .get(from.as_os_str())
-                    .map_or_else(|| self.workspace.tree.node(from), |page| Ok(page.file.node()));
+                let before =
+                    pages.get(from.as_os_str()).map_or_else(|| self.workspace.tree.node(from), |page| Ok(page.node()));
                 plan.remove(from, before.map_err(|cause| cause.refusal(from))?)?;
             }
             let page = relocation.moves.iter().find(|(_, to)| to.ends_with("SKILL.md"));
@@ -123,13 +124,13 @@ impl Mover<'_> {
                 page.map_or(&relocation.source_folder, |(_, to)| paths::parent(paths::parent(to))),
             );
         }
-        let mut emptied = HashMap::new();
+        let mut emptied = HashMap::default();
         for (source, successor) in successors {
             // A folder that also receives something is not emptied.
             if source != successor {
                 plan.remove_emptied_folders(source)?;
             }
-            let inside = plan.changes.range(source.to_owned()..).take_while(|(path, _)| path.starts_with(source));
+            let inside = plan.changes.within(source);
             let folders = inside.filter(|(_, change)| change.before.is_folder() && !change.after.exists());
             emptied.extend(folders.map(|(path, _)| (path.clone(), successor.to_owned())));
         }

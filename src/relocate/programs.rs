@@ -1,9 +1,11 @@
 //! Finds the programs that read a folder of commands as a whole, and would find it empty after a migration.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use super::Mover;
 use super::document::Document;
@@ -70,7 +72,7 @@ impl<'a> Program<'a> {
 
     /// Each folder that it reads among `folders` and inside them, with the first place that says so.
     pub fn used_folders(&self, folders: &CommandFolders, lists: &PathList) -> HashMap<PathBuf, Range<usize>> {
-        let (mut used, mut seen) = (HashMap::new(), HashSet::new());
+        let (mut used, mut seen) = (HashMap::default(), HashSet::default());
         for span in self.mover.mentions.folder_names_in(self.source) {
             let after = &self.source[span.end..text::floor_boundary(self.source, span.end + 200)];
             let Some(inner) = inner_folder(after) else { continue };

@@ -1,8 +1,10 @@
 //! Finds the references to files that will move, and reports those that cannot be rewritten.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use super::document::{Document, Role};
 use super::mentions::{Mentioned, Mentions};
@@ -68,7 +70,7 @@ impl<'a> Mover<'a> {
                 Err(path) => unsearched.push(path),
             }
         }
-        let mut absent = HashSet::new();
+        let mut absent = HashSet::default();
         if let Some(top) = &workspace.repository {
             match workspace.git(top).search_absent(&mentions.words()) {
                 Ok(files) => {
@@ -136,7 +138,7 @@ impl<'a> Mover<'a> {
             let lists = PathList::new(&document.path, &document.file.text);
             (document, Program::new(self, document).used_folders(&folders, &lists))
         });
-        let mut users = HashMap::new();
+        let mut users = HashMap::default();
         for (document, used) in found {
             for (folder, span) in used {
                 users.entry(folder).or_insert_with(|| {
@@ -173,7 +175,7 @@ impl<'a> Mover<'a> {
         let body_start = Frontmatter::parse(source).body_start;
         let has_folder_grant =
             mentions.iter().any(|it| matches!(it.target, Mentioned::Folder(_)) && it.span.start < body_start);
-        let (mut holds, mut seen) = (vec![], HashSet::new());
+        let (mut holds, mut seen) = (vec![], HashSet::default());
         for mention in mentions {
             let Mentioned::Moved { relocation, .. } = mention.target else { continue };
             let is_run = || match document.role {

@@ -1,9 +1,10 @@
 //! Moving sections of a page into files of their own. Each leaves its heading, and links follow in both directions.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use percent_encoding::percent_decode_str;
 
 use super::relink::TextMove;

@@ -1,9 +1,9 @@
 //! The languages that a skill can be written in. Each is a folder of `templates/` with a `language.json`.
 
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use clap::builder::PossibleValue;
+use foldhash::HashSet;
 use include_dir::{Dir, include_dir};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex::Regex;

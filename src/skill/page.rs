@@ -1,10 +1,11 @@
 //! A command or a SKILL.md, read and parsed.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
+use bytes::Bytes;
 use regex::Regex;
 
-use crate::files::TextFile;
+use crate::files::{Node, TextFile};
 use crate::syntax::frontmatter::Frontmatter;
 
 #[derive(Debug)]
@@ -18,12 +19,28 @@ impl Page {
         Self { frontmatter: Frontmatter::parse(&file.text), file }
     }
 
+    /// The file as it is on disk. A plan holds many, so it shares the page's text where it can.
+    pub fn node(self: &Arc<Self>) -> Node {
+        match self.file.saved_as.has_mark() {
+            true => self.file.node(),
+            false => Node::File { bytes: Bytes::from_owner(SharedText(self.clone())), mode: self.file.mode },
+        }
+    }
+
     pub fn text(&self) -> &str {
         &self.file.text
     }
 
     pub fn body(&self) -> &str {
         &self.text()[self.frontmatter.body_start..]
+    }
+}
+
+struct SharedText(Arc<Page>);
+
+impl AsRef<[u8]> for SharedText {
+    fn as_ref(&self) -> &[u8] {
+        self.0.text().as_bytes()
     }
 }
 

@@ -1,8 +1,8 @@
 //! The places in a Markdown page that links name: anchors, reference definitions and footnotes.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::base::text;
@@ -29,7 +29,7 @@ impl Anchors {
         let meant = outline::as_meant(&source[from..]);
         let mut events = Parser::new_ext(&meant, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES).into_offset_iter();
         let (mut found, mut is_in_heading) = (Self::default(), None);
-        let (mut footnotes, mut footnote_uses) = (HashMap::new(), vec![]);
+        let (mut footnotes, mut footnote_uses) = (HashMap::default(), vec![]);
         let whole =
             |span: &Range<usize>| from + span.start..text::run_start(source, from + span.end, char::is_whitespace);
         while let Some((event, span)) = events.next() {
@@ -63,7 +63,7 @@ impl Anchors {
 
 /// The names that GitHub gives `anchors` when they are those of one page: a second `usage` is `usage-1`.
 pub fn numbered<'a>(anchors: impl Iterator<Item = &'a Anchor>) -> impl Iterator<Item = (&'a Anchor, String)> {
-    let mut seen: HashMap<&str, usize> = HashMap::new();
+    let mut seen: HashMap<&str, usize> = HashMap::default();
     anchors.map(move |anchor| {
         let earlier = seen.entry(&anchor.name).or_default();
         let is_repeat = anchor.is_heading && *earlier > 0;

@@ -1,9 +1,10 @@
 //! The parts of a page's body that Claude Code expands before the model sees it. Code fences protect none of them.
 
-use std::collections::HashSet;
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use regex::Regex;
 
 use crate::base::text;
@@ -50,7 +51,7 @@ pub fn placeholders(source: &str, from: usize, declared: &[String]) -> Vec<Place
 
 /// Those of the [`placeholders`] that Claude Code replaces: all but the columns of a plain awk program.
 pub fn replaced(source: &str, from: usize, declared: &[String]) -> Vec<Placeholder> {
-    let in_awk = awk_columns(source, from);
+    let in_awk = LazyCell::new(|| awk_columns(source, from));
     placeholders(source, from, declared).into_iter().filter(|it| !in_awk.contains(&it.span.start)).collect()
 }
 

@@ -8,7 +8,7 @@ use super::{quote, yaml};
 use crate::agents::claude;
 use crate::base::{limits, text};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Frontmatter {
     /// The YAML between the fences. It ends where the client's closing `---` starts.
     pub block: Option<Range<usize>>,

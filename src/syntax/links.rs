@@ -33,7 +33,7 @@ pub fn links(source: &str) -> Vec<Link> {
             _ => {}
         }
     }
-    for (at, _) in source.match_indices('=') {
+    for at in memchr::memchr_iter(b'=', source.as_bytes()) {
         if let Some(mark @ ('"' | '\'')) = source[at + 1..].chars().next()
             && [" href", " src"].iter().any(|attribute| source[..at].ends_with(attribute))
         {

@@ -1,9 +1,10 @@
 //! The one module that knows the YAML parser. It reads values as Claude Code does, within limits.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use granit_parser::{Event, Parser, ScalarStyle, Span, StructureStyle};
 
 use super::quote;
@@ -57,7 +58,10 @@ impl Value {
 
     /// The text of a string, number or boolean.
     pub fn scalar(&self) -> Option<String> {
-        matches!(self, Self::Text(_) | Self::Number(_) | Self::Bool(_)).then(|| self.to_string())
+        match self {
+            Self::Text(text) | Self::Number(text) => Some(text.clone()),
+            _ => matches!(self, Self::Bool(_)).then(|| self.to_string()),
+        }
     }
 
     /// Claude Code takes `yes`, `on`, `1` and `"true"` for true. `None` is a value that is neither.
@@ -103,6 +107,32 @@ impl fmt::Display for Value {
 }
 
 pub fn parse(source: &str) -> Result<YamlDocument, Flaw> {
+    parse_plain_pairs(source).map_or_else(|| parse_any(source), Ok)
+}
+
+/// Most frontmatter is only lines of `key: plain words`. Finding those by hand takes a fraction of the parser's time.
+fn parse_plain_pairs(source: &str) -> Option<YamlDocument> {
+    let mut reader = Reader { source, ..Reader::default() };
+    reader.start(true, false, 0).ok()?;
+    for (start, line) in text::lines(source) {
+        let (key, value) = line.split_once(':')?;
+        let value = value.strip_prefix(' ')?;
+        let is_key = key.len() <= 100 && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        let is_plain = |c: char| matches!(c, ' '..='~') || !c.is_whitespace() && !quote::needs_escape(c);
+        let is_value = value.chars().all(is_plain) && !value.contains(": ") && !value.contains(" #");
+        let has_plain_ends = |it: &str| it.starts_with(char::is_alphanumeric) && !it.ends_with([' ', ':']);
+        let end = start + line.len();
+        if !(is_key && is_value && has_plain_ends(key) && has_plain_ends(value)) || source[end..].starts_with("\r\r") {
+            return None;
+        }
+        reader.scalar(key.into(), Quoting::None, 0, start..start + key.len()).ok()?;
+        reader.scalar(value.into(), Quoting::None, 0, end - value.len()..end).ok()?;
+    }
+    reader.end(source.len());
+    Some(reader.into_document()).filter(|it| !it.fields.is_empty())
+}
+
+fn parse_any(source: &str) -> Result<YamlDocument, Flaw> {
     let mut reader = Reader { source, ..Reader::default() };
     let mut documents = 0;
     for step in Parser::new_from_str(source) {
@@ -119,9 +149,17 @@ pub fn parse(source: &str) -> Result<YamlDocument, Flaw> {
         }
         reader.take(event, span).map_err(|cause| Flaw { offset, cause, past_limit: true })?;
     }
-    reader.replace_tabs(source.len());
-    let Reader { root, fields, portability, first_shorthand, .. } = reader;
-    Ok(YamlDocument { value: root.unwrap_or(Value::Null), fields, portability, first_shorthand })
+    Ok(reader.into_document())
+}
+
+/// How a scalar is written.
+#[derive(Clone, Copy, PartialEq)]
+enum Quoting {
+    None,
+    /// It is unquoted, but has the tag `!!str`.
+    Tag,
+    Quotes,
+    Block,
 }
 
 /// A list or map whose end has not come yet.
@@ -173,13 +211,15 @@ impl Reader<'_> {
         }
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let is_typed = matches!(style, ScalarStyle::Plain { .. })
-                    && !tag.is_some_and(|it| it.is_yaml_core_schema_tag("str"));
-                self.pass_scalar(&value, style, range.clone());
-                let weight = Weight { values: 1, bytes: value.len() };
-                self.spend(weight)?;
-                let value = if is_typed { resolve(&value) } else { Value::Text(value.into_owned()) };
-                self.finish(value, anchor_id, weight, range.start);
+                let quoting = match style {
+                    ScalarStyle::Plain { .. } if tag.is_some_and(|it| it.is_yaml_core_schema_tag("str")) => {
+                        Quoting::Tag
+                    }
+                    ScalarStyle::Plain { .. } => Quoting::None,
+                    ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. } => Quoting::Quotes,
+                    _ => Quoting::Block,
+                };
+                self.scalar(value, quoting, anchor_id, range)?;
             }
             Event::Alias { anchor_id, .. } => {
                 let weight = self.anchors.get(&anchor_id).map_or_else(Weight::default, |(_, weight)| *weight);
@@ -188,30 +228,47 @@ impl Reader<'_> {
                 let value = self.anchors.get(&anchor_id).map_or(Value::Null, |(value, _)| value.clone());
                 self.finish(value, 0, weight, range.start);
             }
-            Event::SequenceStart { style, anchor_id, .. } => self.start(false, style, anchor_id)?,
-            Event::MappingStart { style, anchor_id, .. } => self.start(true, style, anchor_id)?,
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(open) = self.open.pop() else { return Ok(()) };
-                if open.is_flow && self.source[range.start..].starts_with([']', '}']) {
-                    self.advance(range.start..range.start + 1);
-                }
-                let weight = Weight {
-                    values: self.weight.values - open.weight_before.values,
-                    bytes: self.weight.bytes - open.weight_before.bytes,
-                };
-                let value = if open.is_map { pair_up(open.items) } else { Value::List(open.items) };
-                self.finish(value, open.anchor, weight, range.start);
-            }
+            Event::SequenceStart { anchor_id, .. } => self.start(false, is_flow, anchor_id)?,
+            Event::MappingStart { anchor_id, .. } => self.start(true, is_flow, anchor_id)?,
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(range.start),
             _ => {}
         }
         Ok(())
     }
 
-    fn start(&mut self, is_map: bool, style: StructureStyle, anchor: usize) -> Result<(), String> {
+    fn into_document(mut self) -> YamlDocument {
+        self.replace_tabs(self.source.len());
+        let Self { root, fields, portability, first_shorthand, .. } = self;
+        YamlDocument { value: root.unwrap_or(Value::Null), fields, portability, first_shorthand }
+    }
+
+    fn scalar(&mut self, value: Cow<str>, quoting: Quoting, anchor: usize, range: Range<usize>) -> Result<(), String> {
+        self.pass_scalar(&value, quoting, range.clone());
+        let weight = Weight { values: 1, bytes: value.len() };
+        self.spend(weight)?;
+        let value = if quoting == Quoting::None { resolve(&value) } else { Value::Text(value.into_owned()) };
+        self.finish(value, anchor, weight, range.start);
+        Ok(())
+    }
+
+    fn end(&mut self, at: usize) {
+        let Some(open) = self.open.pop() else { return };
+        if open.is_flow && self.source[at..].starts_with([']', '}']) {
+            self.advance(at..at + 1);
+        }
+        let weight = Weight {
+            values: self.weight.values - open.weight_before.values,
+            bytes: self.weight.bytes - open.weight_before.bytes,
+        };
+        let value = if open.is_map { pair_up(open.items) } else { Value::List(open.items) };
+        self.finish(value, open.anchor, weight, at);
+    }
+
+    fn start(&mut self, is_map: bool, is_flow: bool, anchor: usize) -> Result<(), String> {
         if self.open.len() >= limits::YAML_DEPTH {
             return Err(format!("it nests more than {} deep", limits::YAML_DEPTH));
         }
-        let is_flow = matches!(style, StructureStyle::Flow);
+
         self.open.push(Open { is_map, is_flow, anchor, weight_before: self.weight, items: vec![] });
         self.spend(Weight { values: 1, bytes: 0 })
     }
@@ -228,10 +285,11 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn pass_scalar(&mut self, value: &str, style: ScalarStyle, range: Range<usize>) {
+    fn pass_scalar(&mut self, value: &str, quoting: Quoting, range: Range<usize>) {
         let typed = self.source[range.clone()].trim_end_matches([' ', '\t', '\r', '\n']);
         if typed.is_empty()
-            || (matches!(style, ScalarStyle::Plain { .. }) && !typed.starts_with(value.chars().next().unwrap_or(' ')))
+            || (matches!(quoting, Quoting::None | Quoting::Tag)
+                && !typed.starts_with(value.chars().next().unwrap_or(' ')))
         {
             return;
         }
@@ -239,14 +297,14 @@ impl Reader<'_> {
         self.advance(range.clone());
         let in_flow = self.open.last().is_some_and(|open| open.is_flow);
         let is_awkward = |c: char| quote::needs_escape(c) && !matches!(c, '\r' | '\n' | '\t');
-        let needs_quotes = match style {
-            ScalarStyle::Plain { .. } => {
+        let needs_quotes = match quoting {
+            Quoting::None | Quoting::Tag => {
                 typed.contains(|c| is_awkward(c) || c == '\t')
                     || ["=", "<<"].contains(&typed) && !self.source[range.end..].starts_with(':')
                     || in_flow && (typed.contains('?') || typed.starts_with(':'))
             }
-            ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. } => typed.contains(is_awkward),
-            _ => false,
+            Quoting::Quotes => typed.contains(is_awkward),
+            Quoting::Block => false,
         };
         if needs_quotes {
             self.portability.replace(range, quote::yaml_quoted(value));
@@ -281,7 +339,7 @@ impl Reader<'_> {
             match parent.items.last().filter(|_| parent.items.len() % 2 == 1) {
                 None => self.key_span = start.min(self.position)..self.position,
                 Some(key) => self.fields.push(Field {
-                    key: key.to_string(),
+                    key: key.scalar().unwrap_or_else(|| key.to_string()),
                     value: value.clone(),
                     key_span: self.key_span.clone(),
                     value_span: value_span(self.source, self.key_span.end, self.position),
@@ -303,16 +361,17 @@ fn value_span(source: &str, key_end: usize, last_token_end: usize) -> Range<usiz
 
 /// Makes a map of alternating keys and values, with `<<` merges put first so that other keys win.
 fn pair_up(items: Vec<Value>) -> Value {
-    let (mut merged, mut pairs) = (vec![], vec![]);
+    let (mut merged, mut pairs) = (vec![], Vec::with_capacity(items.len() / 2));
     let mut items = items.into_iter();
     while let (Some(key), Some(value)) = (items.next(), items.next()) {
-        match (key.to_string(), value) {
+        let key = if let Value::Text(text) = key { text } else { key.to_string() };
+        match (key, value) {
             (key, Value::Map(inherited)) if key == "<<" => merged.extend(inherited),
             pair => pairs.push(pair),
         }
     }
-    merged.append(&mut pairs);
-    Value::Map(merged)
+    pairs.splice(0..0, merged);
+    Value::Map(pairs)
 }
 
 /// What an unquoted scalar means in YAML 1.2.
@@ -328,5 +387,34 @@ fn resolve(text: &str) -> Value {
             Some(number) => Value::Number((number + 0.0).to_string()),
             None => Value::Text(text.to_owned()),
         },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn plain_pairs_are_read_as_the_parser_reads_them(
+            source in "((name|a-b|true|0x1|1e3|a_): [a1é字]([a-c .:#]{0,4}|[ -~]{1,3}|[\t\r\u{7f}-\u{a1}\u{2028}\u{feff}\u{ffff}，]b?|\\PC)(\n|\n|\r\n|\r|\r\r\n|)){1,3}"
+        ) {
+            if let Some(quick) = parse_plain_pairs(&source) {
+                prop_assert_eq!(format!("{:?}", Ok::<_, Flaw>(quick)), format!("{:?}", parse_any(&source)));
+            }
+        }
+    }
+
+    #[test]
+    fn only_plain_pairs_are_read_by_hand() {
+        assert!(parse_plain_pairs("name: a\r\ndescription: 审查，then Bash(git:*) [x].\n").is_some());
+        for other in ["", "a: b\n  c\n", "a: [b]\n", "a: b: c\n", "a: b #c\n", "a:\n- b\n", "a: 'b'\n"] {
+            assert!(parse_plain_pairs(other).is_none(), "{other}");
+        }
     }
 }

@@ -23,8 +23,7 @@ use self::files::TemplateContents;
 use self::render::TemplateFile;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::paths;
-use crate::base::{limits, platform, text};
+use crate::base::{limits, paths, platform, text};
 use crate::files::{Node, TextFile};
 use crate::skill::level::Level;
 use crate::syntax::frontmatter::Frontmatter;
@@ -121,7 +120,7 @@ impl Template {
                 return Err(mistake(format!("the skill would be over {} bytes", limits::TEMPLATE_BYTES), folder));
             }
             let mode = platform::default_mode(self.manifest.is_executable(target));
-            files.push((paths::join(folder, target), Node::File { bytes, mode }));
+            files.push((paths::join(folder, target), Node::File { bytes: bytes.into(), mode }));
         }
         Ok((page, files))
     }

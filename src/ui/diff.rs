@@ -1,11 +1,11 @@
 //! A plan as a diff in git's format, so that `git apply` takes it.
 
-use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::Path;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
+use foldhash::HashSet;
 use similar::TextDiff;
 
 use super::Shell;
@@ -18,11 +18,12 @@ pub fn print(shell: &Shell, plan: &Plan) {
     let was_removed = |path: &Path| plan.planned(path) == Some(&Node::Absent);
     let moved: HashSet<&Path> =
         plan.intent.origins.values().map(|it| it.as_path()).filter(|it| was_removed(it)).collect();
-    let (mut renamed, mut is_masked) = (HashSet::new(), false);
+    let (mut renamed, mut is_masked) = (HashSet::default(), false);
     let name = |path: &Path| paths::slashed(&paths::relative(path, &plan.root.folder));
     for (path, change) in plan.changes.iter().filter(|(path, _)| !moved.contains(path.as_path())) {
         let origin = plan.intent.origins.get(path).filter(|origin| was_removed(origin) && renamed.insert(*origin));
-        let (old_path, before) = origin.map_or((path, &change.before), |it| (it, &plan.changes[it].before));
+        let (old_path, before) = origin
+            .map_or((path, &change.before), |it| (it, plan.changes.get(it).map_or(&change.before, |it| &it.before)));
         let (old, new) = (Side::of(before), Side::of(&change.after));
         let (old_name, new_name) = (name(old_path), name(path));
         let text = match (old, new) {
@@ -50,7 +51,7 @@ impl Side {
     fn of(node: &Node) -> Option<Self> {
         match node {
             Node::File { bytes, mode } => {
-                Some(Self { bytes: bytes.clone(), mode: if mode & 0o100 == 0 { "100644" } else { "100755" } })
+                Some(Self { bytes: bytes.to_vec(), mode: if mode & 0o100 == 0 { "100644" } else { "100755" } })
             }
             Node::Link(target) => Some(Self { bytes: paths::slashed(target).into(), mode: "120000" }),
             Node::Absent | Node::Folder { .. } => None,

@@ -1,8 +1,8 @@
 //! Showing what `skill check` found: to people, to scripts, to code scanning, to GitHub Actions and to the model.
 
-use std::collections::HashMap;
 use std::path::Path;
 
+use foldhash::HashMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -17,7 +17,7 @@ const IN_FULL: usize = 10;
 const HOOK_ROOM: usize = 8000;
 
 pub fn show(shell: &Shell, findings: &[Finding]) {
-    let mut seen: HashMap<Rule, usize> = HashMap::new();
+    let mut seen: HashMap<Rule, usize> = HashMap::default();
     for finding in findings {
         let is_folded = finding.diagnostic.severity < Severity::Error && !shell.is_verbose() && {
             let shown = seen.entry(finding.rule).or_default();

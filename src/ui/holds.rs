@@ -1,7 +1,8 @@
 //! Held commands by their cause: one warning, and in a terminal one question, for each.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
+
+use foldhash::HashSet;
 
 use super::{Shell, prompt};
 use crate::agents::claude;

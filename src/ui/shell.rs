@@ -1,11 +1,12 @@
 //! Printing, in cargo's manner. A reader that has gone away is no error.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::{diagnostic, is_unsafe, printable, progress};
@@ -122,7 +123,7 @@ impl Shell<'_> {
     /// Likewise, and folded further where that takes over `lines`: to one of each code, and then to the gravest.
     pub fn report_within<'d>(&self, lines: usize, diagnostics: impl IntoIterator<Item = &'d Diagnostic>) {
         let mut groups: Vec<Vec<&Diagnostic>> = vec![];
-        let mut positions = HashMap::new();
+        let mut positions = HashMap::default();
         for diagnostic in diagnostics {
             let position = diagnostic.code.map_or(groups.len(), |code| *positions.entry(code).or_insert(groups.len()));
             groups.resize(groups.len().max(position + 1), vec![]);

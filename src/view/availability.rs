@@ -1,8 +1,9 @@
 //! Whether a name is free, for every command that gives one out.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use foldhash::HashMap;
 
 use super::names::{Claim, Names};
 use super::{Entry, Kind, Scope, ScopeKind, View};
@@ -117,7 +118,7 @@ impl View<'_> {
 
     fn claimants_by_folded_name(&self) -> &ByFoldedName<usize> {
         self.used_names.claims.get_or_init(|| {
-            let mut claimants = ByFoldedName::new();
+            let mut claimants = ByFoldedName::default();
             for (index, claim) in
                 self.entries.iter().enumerate().filter_map(|(index, it)| Some((index, Claim::of(it)?)))
             {
@@ -132,7 +133,7 @@ impl View<'_> {
             // Another agent may load both folders.
             let owner = self.workspace.owner(scope);
             let scopes = [vec![scope.clone()], self.workspace.other_agents_scopes(&owner)].concat();
-            let mut folders = ByFoldedName::new();
+            let mut folders = ByFoldedName::default();
             for path in scopes.iter().flat_map(|it| self.workspace.tree.children(&it.skills())) {
                 folders.entry(text::folded(paths::file_name(&path))).or_default().push(path);
             }

@@ -1,7 +1,9 @@
 //! One walk over a repository: the files that could mention a command, its links, and its other scopes.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::manifest::Marketplace;
 use super::{Scope, ScopeKind, Workspace};

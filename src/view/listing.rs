@@ -1,8 +1,8 @@
 //! The list of skills that the model is shown, and which descriptions fit in it.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
+use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_width::UnicodeWidthStr;
 

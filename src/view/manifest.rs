@@ -1,11 +1,11 @@
 //! What a plugin's manifest, or its entry in a marketplace, says of commands and skills.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use jsonc_parser::ast::{Object, StringLit};
 
 use crate::base::{limits, paths};

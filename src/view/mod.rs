@@ -23,9 +23,10 @@ pub mod subagents;
 pub mod switches;
 mod workspace;
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
+
+use foldhash::{HashMap, HashSet};
 
 pub use self::availability::{Clash, NameObjection};
 pub use self::entry::{Entry, Kind, Stray};
@@ -148,7 +149,7 @@ fn mark_same_files(entries: &mut [Entry]) {
     if entries.iter().all(|entry| entry.link.is_none()) {
         return;
     }
-    let mut by_file: HashMap<_, Vec<(usize, Arc<Scope>)>> = HashMap::new();
+    let mut by_file: HashMap<_, Vec<(usize, Arc<Scope>)>> = HashMap::default();
     let entries = entries.iter_mut().enumerate();
     for (index, entry) in entries.filter(|(_, it)| it.scope.kind != ScopeKind::Plugin && it.scope.is_for_claude) {
         let earlier = by_file.entry(entry.real_path().to_owned()).or_default();

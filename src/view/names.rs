@@ -1,8 +1,9 @@
 //! Who wins a slash name. This is the only place that knows the order.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::path::Path;
+
+use foldhash::HashMap;
 
 use super::{Entry, Kind, Scope, ScopeKind};
 use crate::agents::claude;
@@ -125,7 +126,7 @@ impl Names {
             claims.iter().enumerate().filter_map(|(index, claim)| Some((index, claim.as_ref()?))).collect();
         ordered.sort_by_key(|(_, claim)| claim.rank);
         // In a project above the start, whatever asks for a name that a stronger scope's skill declares is dropped whole.
-        let mut declared: HashMap<&String, Rank> = HashMap::new();
+        let mut declared: HashMap<&String, Rank> = HashMap::default();
         let mut dropped = vec![];
         ordered.retain(|(index, claim)| {
             let is_lost = |name: &&String| declared.get(name).is_some_and(|it| it.outranks_scope(claim.rank));
@@ -136,7 +137,7 @@ impl Names {
             }
             lost.is_none()
         });
-        let mut claimants: HashMap<String, Vec<usize>> = HashMap::new();
+        let mut claimants: HashMap<String, Vec<usize>> = HashMap::default();
         for same_state in ordered.chunk_by(|(_, a), (_, b)| a.rank.is_dormant == b.rank.is_dormant) {
             let real = same_state.iter().map(|(index, claim)| (*index, &claim.name));
             let aliases = same_state.iter().flat_map(|(index, claim)| claim.aliases.iter().map(|it| (*index, it)));

@@ -143,7 +143,7 @@ impl Scope {
                 && self.listing_entry().is_none_or(|(_, name)| json::string(object, "name") == Some(name))
         })?;
         let present = json::strings(object, "skills");
-        let listed: std::collections::HashSet<PathBuf> =
+        let listed: foldhash::HashSet<PathBuf> =
             present.iter().map(|it| paths::normalize(&self.base.join(&*it.value))).collect();
         let typed = |folder: &&Path| {
             quote::json(&format!("./{}", paths::slashed(folder.strip_prefix(&self.base).unwrap_or(folder))))

@@ -1,8 +1,9 @@
 //! Which files of a scope Claude Code loads, and under which names.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{Entry, Kind, Scope, ScopeKind, Stray, Workspace};
 use crate::agents::claude;
@@ -92,7 +93,7 @@ impl<'a> Scan<'a> {
         }
         // A page that is both listed and found in a listed folder loads once.
         if scope.skill_paths.len() > 1 || scope.command_paths.len() > 1 {
-            let mut seen = HashSet::new();
+            let mut seen = HashSet::default();
             scan.pages.retain(|page| seen.insert(page.path.clone()));
         }
         scan

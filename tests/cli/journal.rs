@@ -8,19 +8,32 @@ use std::process::{Child, Stdio};
 
 use crate::support::{Run, Sandbox, Snapshot, page};
 
+/// Whether `commands` and `skills` go and come as whole folders, or stay while their files do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Folders {
+    Whole,
+    Staying,
+}
+
+const BOTH: [Folders; 2] = [Folders::Whole, Folders::Staying];
+
 /// A migration here makes, moves, edits and removes files, folders and a link.
-fn project() -> Sandbox {
+fn project(folders: Folders) -> Sandbox {
     let sandbox = Sandbox::with(&[
         (".claude/commands/git/commit.md", &page("description: Commit", "Commit.")),
         ("README.md", "See .claude/commands/git/commit.md\r\n"),
         ("prompt.md", "Linked."),
     ]);
     sandbox.link(".claude/commands/linked.md", "../../prompt.md");
+    if folders == Folders::Staying {
+        sandbox.write(".claude/commands/notes.txt", "No command.");
+        sandbox.write(".claude/skills/other/SKILL.md", page("description: Other", "Other."));
+    }
     sandbox
 }
 
-fn states() -> (Snapshot, Snapshot) {
-    let sandbox = project();
+fn states(folders: Folders) -> (Snapshot, Snapshot) {
+    let sandbox = project(folders);
     let before = sandbox.snapshot();
     sandbox.skill("migrate").ok();
     (before, sandbox.snapshot())
@@ -51,89 +64,102 @@ fn assert_whole(sandbox: &Sandbox, (before, after): &(Snapshot, Snapshot), step:
 
 #[test]
 fn a_kill_at_any_step_of_an_apply_or_an_undo_is_recovered_by_the_next_run() {
-    let states = states();
-    for line in ["migrate", "undo"] {
-        at_every_step(|step| {
-            let sandbox = project();
-            if line == "undo" {
-                sandbox.skill("migrate").ok();
-            }
-            let was_killed = with_fault(&sandbox, line, "kill", step).code == 137;
-            let is_torn = ![&states.0, &states.1].contains(&&sandbox.snapshot());
-            if is_torn {
-                sandbox.skill("list").ok().says("a recovery is pending");
-            }
-            let recovery = sandbox.skill(RECOVER);
-            assert!(!is_torn || recovery.stderr.contains("recovered from an interrupted"), "{}", recovery.stderr);
-            assert_whole(&sandbox, &states, step);
-            was_killed
-        });
+    for folders in BOTH {
+        let states = states(folders);
+        for line in ["migrate", "undo"] {
+            at_every_step(|step| {
+                let sandbox = project(folders);
+                if line == "undo" {
+                    sandbox.skill("migrate").ok();
+                }
+                let was_killed = with_fault(&sandbox, line, "kill", step).code == 137;
+                let is_torn = ![&states.0, &states.1].contains(&&sandbox.snapshot());
+                if is_torn {
+                    sandbox.skill("list").ok().says("a recovery is pending");
+                }
+                let recovery = sandbox.skill(RECOVER);
+                assert!(!is_torn || recovery.stderr.contains("recovered from an interrupted"), "{}", recovery.stderr);
+                assert_whole(&sandbox, &states, step);
+                was_killed
+            });
+        }
     }
 }
 
 #[test]
 fn a_failure_or_ctrl_c_at_any_step_rolls_back_at_once() {
-    let states = states();
-    for (line, start) in [("migrate", &states.0), ("undo", &states.1)] {
-        for (fault, code) in [("fail", 2), ("interrupt", 130)] {
-            at_every_step(|step| {
-                let sandbox = project();
-                if line == "undo" {
-                    sandbox.skill("migrate").ok();
-                }
-                let run = with_fault(&sandbox, line, fault, step);
-                if run.stderr.contains("the change itself is complete") {
-                    sandbox.skill(RECOVER);
-                } else if run.code != 0 {
-                    assert_eq!((run.code, &sandbox.snapshot()), (code, start), "{line} {fault}:{step}\n{}", run.stderr);
-                }
-                assert_whole(&sandbox, &states, step);
-                run.code != 0
-            });
+    for folders in BOTH {
+        let states = states(folders);
+        for (line, start) in [("migrate", &states.0), ("undo", &states.1)] {
+            for (fault, code) in [("fail", 2), ("interrupt", 130)] {
+                at_every_step(|step| {
+                    let sandbox = project(folders);
+                    if line == "undo" {
+                        sandbox.skill("migrate").ok();
+                    }
+                    let run = with_fault(&sandbox, line, fault, step);
+                    if run.stderr.contains("the change itself is complete") {
+                        sandbox.skill(RECOVER);
+                    } else if run.code != 0 {
+                        assert_eq!(
+                            (run.code, &sandbox.snapshot()),
+                            (code, start),
+                            "{line} {fault}:{step}\n{}",
+                            run.stderr
+                        );
+                    }
+                    assert_whole(&sandbox, &states, step);
+                    run.code != 0
+                });
+            }
         }
     }
 }
 
 #[test]
 fn a_kill_or_a_failure_at_any_step_of_a_recovery_is_recovered_too() {
-    let states = states();
-    let state_after = |step| {
-        let sandbox = project();
-        with_fault(&sandbox, "migrate", "kill", step);
-        ["swapping", "committed"].map(|state| sandbox.has(&format!(".claude/.skill-journal/1.{state}")))
-    };
-    let first_committed = (1..).find(|step| state_after(*step)[1]).unwrap();
-    // Just before the commit there is the most to roll back, and just after it the most to finish.
-    for crash in [first_committed - 8, first_committed - 1, first_committed] {
-        assert!(state_after(crash).contains(&true));
-        for (fault, code) in [("kill", 137), ("fail", 2)] {
-            let stopped = (1..).take_while(|step| {
-                let sandbox = project();
-                with_fault(&sandbox, "migrate", "kill", crash).exits(137);
-                let was_stopped = with_fault(&sandbox, RECOVER, fault, *step).code == code;
-                sandbox.skill(RECOVER).exits(1);
-                assert_whole(&sandbox, &states, *step);
-                was_stopped
-            });
-            assert!(stopped.count() > 3);
+    for folders in BOTH {
+        let states = states(folders);
+        let state_after = |step| {
+            let sandbox = project(folders);
+            with_fault(&sandbox, "migrate", "kill", step);
+            ["swapping", "committed"].map(|state| sandbox.has(&format!(".claude/.skill-journal/1.{state}")))
+        };
+        let first_committed = (1..).find(|step| state_after(*step)[1]).unwrap();
+        // Just before the commit there is the most to roll back, and just after it the most to finish.
+        for crash in [first_committed - 4, first_committed - 1, first_committed] {
+            assert!(state_after(crash).contains(&true));
+            for (fault, code) in [("kill", 137), ("fail", 2)] {
+                let stopped = (1..).take_while(|step| {
+                    let sandbox = project(folders);
+                    with_fault(&sandbox, "migrate", "kill", crash).exits(137);
+                    let was_stopped = with_fault(&sandbox, RECOVER, fault, *step).code == code;
+                    sandbox.skill(RECOVER).exits(1);
+                    assert_whole(&sandbox, &states, *step);
+                    was_stopped
+                });
+                assert!(stopped.count() > 3);
+            }
         }
     }
 }
 
 #[test]
 fn recovery_keeps_a_file_that_was_edited_after_the_kill() {
-    let sandbox = (1..)
-        .map(|step| (project(), step))
-        .find(|(sandbox, step)| {
-            with_fault(sandbox, "migrate", "kill", *step);
-            sandbox.has("README.md") && sandbox.read("README.md").contains("skills")
-        })
-        .unwrap()
-        .0;
-    sandbox.write("README.md", "Later work");
-    sandbox.skill("undo").ok().says("rolled back").says("kept a file that was edited");
-    assert_eq!(sandbox.read("README.md"), "Later work");
-    assert_eq!(sandbox.read("README.md.orig1"), "See .claude/commands/git/commit.md\r\n");
+    for folders in BOTH {
+        let sandbox = (1..)
+            .map(|step| (project(folders), step))
+            .find(|(sandbox, step)| {
+                with_fault(sandbox, "migrate", "kill", *step);
+                sandbox.has("README.md") && sandbox.read("README.md").contains("skills")
+            })
+            .unwrap()
+            .0;
+        sandbox.write("README.md", "Later work");
+        sandbox.skill("undo").ok().says("rolled back").says("kept a file that was edited");
+        assert_eq!(sandbox.read("README.md"), "Later work");
+        assert_eq!(sandbox.read("README.md.orig1"), "See .claude/commands/git/commit.md\r\n");
+    }
 }
 
 /// A migration that has planned, checked and begun, and waits for a line on its stdin.
@@ -154,21 +180,28 @@ fn resume(mut child: Child) -> (Option<i32>, String) {
 
 #[test]
 fn a_file_that_changes_after_planning_stops_the_run_and_survives() {
-    for path in ["README.md", ".claude/commands/git/new.md", ".claude/skills/git-commit/SKILL.md"] {
-        let (sandbox, expected) = (project(), project());
-        let child = paused(&sandbox);
-        sandbox.write(path, "Later work");
-        expected.write(path, "Later work");
-        let (code, stderr) = resume(child);
-        assert_eq!(code, Some(2), "{stderr}");
-        assert!(stderr.contains("nothing was changed"), "{stderr}");
-        assert_eq!(sandbox.snapshot(), expected.snapshot(), "{path}");
+    for folders in BOTH {
+        for path in [
+            "README.md",
+            ".claude/commands/git/commit.md",
+            ".claude/commands/git/new.md",
+            ".claude/skills/git-commit/SKILL.md",
+        ] {
+            let (sandbox, expected) = (project(folders), project(folders));
+            let child = paused(&sandbox);
+            sandbox.write(path, "Later work");
+            expected.write(path, "Later work");
+            let (code, stderr) = resume(child);
+            assert_eq!(code, Some(2), "{stderr}");
+            assert!(stderr.contains("nothing was changed"), "{stderr}");
+            assert_eq!(sandbox.snapshot(), expected.snapshot(), "{path}");
+        }
     }
 }
 
 #[test]
 fn a_second_run_waits_for_the_first() {
-    let sandbox = project();
+    let sandbox = project(Folders::Whole);
     let first = paused(&sandbox);
     assert!(!sandbox.skill("list").ok().stderr.contains("recovery"), "a run at work is not a crashed one");
     let mut second = sandbox.command(&["migrate"]).stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
@@ -177,18 +210,18 @@ fn a_second_run_waits_for_the_first() {
     assert_eq!(resume(first).0, Some(0));
     assert_eq!(lines.next().unwrap(), "    Finished no commands to migrate");
     assert!(second.wait().unwrap().success());
-    assert_eq!(sandbox.snapshot(), states().1);
+    assert_eq!(sandbox.snapshot(), states(Folders::Whole).1);
 }
 
 #[test]
 fn a_real_signal_rolls_back() {
-    let sandbox = project();
+    let sandbox = project(Folders::Whole);
     let child = paused(&sandbox);
     let mut signal = sandbox.program("sh");
     signal.args(["-c", &format!("kill -INT {}; sleep 1", child.id())]);
     Run::of(signal).ok();
     assert_eq!(resume(child), (Some(130), "warning: interrupted, and rolled back: nothing was changed\n".into()));
-    assert_eq!(sandbox.snapshot(), states().0);
+    assert_eq!(sandbox.snapshot(), states(Folders::Whole).0);
 }
 
 #[test]
@@ -207,27 +240,31 @@ fn a_crash_that_arrives_in_a_copy_is_recovered_only_on_request() {
 
 #[test]
 fn recovery_needs_no_temporary_file_and_minds_none_that_was_put_back() {
-    let states = states();
-    at_every_step(|step| {
-        let sandbox = project();
-        let was_killed = with_fault(&sandbox, "migrate", "kill", step).code == 137;
-        if sandbox.has(".claude/.skill-journal/1.swapping") {
-            if step % 2 == 0 {
-                let mut clean = sandbox.program("sh");
-                clean.args(["-c", "rm -rf .skill-*.* .claude/.skill-*.*"]);
-                Run::of(clean).ok();
-            } else {
-                sandbox.write("README.md", project().read("README.md"));
+    for folders in BOTH {
+        let states = states(folders);
+        at_every_step(|step| {
+            let sandbox = project(folders);
+            let was_killed = with_fault(&sandbox, "migrate", "kill", step).code == 137;
+            if sandbox.has(".claude/.skill-journal/1.swapping") {
+                if step % 2 == 0 {
+                    let mut clean = sandbox.program("sh");
+                    clean.args(["-c", "rm -rf .skill-???????? .claude/.skill-???????? .claude/*/.skill-????????"]);
+                    Run::of(clean).ok();
+                } else {
+                    sandbox.write("README.md", project(folders).read("README.md"));
+                }
+                assert!(
+                    sandbox.skill("undo --dry-run").ok().stderr.ends_with("would be recovered; nothing was written\n")
+                );
+                sandbox
+                    .skill("undo")
+                    .ok()
+                    .stderr_is("warning: recovered from an interrupted `migrate`: it was rolled back\n");
+                assert_eq!(sandbox.snapshot(), states.0, "step {step}");
             }
-            assert!(sandbox.skill("undo --dry-run").ok().stderr.ends_with("would be recovered; nothing was written\n"));
-            sandbox
-                .skill("undo")
-                .ok()
-                .stderr_is("warning: recovered from an interrupted `migrate`: it was rolled back\n");
-            assert_eq!(sandbox.snapshot(), states.0, "step {step}");
-        }
-        was_killed
-    });
+            was_killed
+        });
+    }
 }
 
 #[test]
@@ -256,11 +293,44 @@ fn a_large_apply_that_is_stopped_leaves_the_tree_whole() {
     let sandbox = Sandbox::new();
     (0..100).for_each(|number| sandbox.write(&format!(".claude/commands/g{}/c{number}.md", number % 3), "Go"));
     let before = sandbox.snapshot();
-    for fault in ["fail", "kill", "interrupt"].iter().flat_map(|how| [50, 150, 300].map(|at| format!("{how}:{at}"))) {
+    for fault in ["fail", "kill", "interrupt"].iter().flat_map(|how| [50, 150, 208].map(|at| format!("{how}:{at}"))) {
         let mut command = sandbox.command(&["migrate"]);
         command.env("SKILL_FAULT", &fault);
         assert_ne!(Run::of(command).code, 0, "{fault}");
         sandbox.skill("undo");
         assert_eq!(sandbox.snapshot(), before, "{fault}");
     }
+}
+
+#[test]
+fn a_folder_that_was_made_again_after_the_kill_gets_its_files_back() {
+    at_every_step(|step| {
+        let (sandbox, expected) = (project(Folders::Whole), project(Folders::Whole));
+        let was_killed = with_fault(&sandbox, "migrate", "kill", step).code == 137;
+        if sandbox.has(".claude/.skill-journal/1.swapping") {
+            for path in [".claude/commands/git/later.md", ".claude/skills/later/SKILL.md"] {
+                [&sandbox, &expected].iter().for_each(|it| it.write(path, "Later work"));
+            }
+            sandbox.skill("undo").ok().says("rolled back");
+            assert_eq!(sandbox.snapshot(), expected.snapshot(), "step {step}");
+        }
+        was_killed
+    });
+}
+
+#[test]
+fn a_whole_folder_that_was_set_aside_is_not_emptied_through_a_link() {
+    let sandbox = (1..)
+        .map(|step| (project(Folders::Whole), step))
+        .find(|(sandbox, step)| {
+            with_fault(sandbox, "migrate", "kill", *step);
+            sandbox.has(".claude/.skill-journal/1.committed")
+        })
+        .unwrap()
+        .0;
+    let mut relink = sandbox.program("sh");
+    relink.args(["-c", r#"old=$(echo .claude/.skill-*/.git/0.old/git); mv "$old" kept; ln -s "$PWD/kept" "$old""#]);
+    Run::of(relink).ok();
+    sandbox.skill("undo").exits(1).says("a folder has become a link");
+    assert!(sandbox.has("kept/commit.md"));
 }

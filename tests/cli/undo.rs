@@ -207,8 +207,8 @@ fn a_journal_behind_a_link_is_not_written_to() {
 #[test]
 fn a_newer_or_damaged_journal_is_refused_with_the_cause() {
     let sandbox = Sandbox::new();
-    plant(&sandbox, "1.done", "a.md", |manifest| manifest["version"] = 3.into());
-    sandbox.skill("undo --trust").exits(2).says("format version 3, which needs a newer `skill`");
+    plant(&sandbox, "1.done", "a.md", |manifest| manifest["version"] = 4.into());
+    sandbox.skill("undo --trust").exits(2).says("format version 4, which needs a newer `skill`");
     plant(&sandbox, "1.done", "a.md", |manifest| manifest["changes"][0]["before"]["size"] = 2.into());
     sandbox.skill("undo --trust").exits(2).says("it is damaged");
     assert!(!sandbox.has("a.md"));

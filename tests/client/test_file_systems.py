@@ -55,6 +55,13 @@ class FileSystems(ClientTest):
             self.assertEqual(run.stdout, "exit 2\n", folder)
             self.assertIn("nothing was changed", run.stderr)
 
+    def test_a_command_that_cannot_be_deleted_stops_the_run_before_its_commit(self):
+        run = self.shell("""
+            commands; mount --bind .claude/commands/c2.md .claude/commands/c2.md
+            before=$(state); "$0" migrate || echo "exit $?"; [ "$(state)" = "$before" ]""")
+        self.assertEqual(run.stdout, "exit 2\n")
+        self.assertIn("nothing was changed", run.stderr)
+
     def test_folders_on_other_devices(self):
         run = self.shell("""
             mkdir -p .claude/commands .claude/skills

@@ -29,7 +29,19 @@ pub fn unless_unsupported(result: std::io::Result<()>) -> std::io::Result<()> {
     }
 }
 
+/// By default glibc grows each thread's heap a page at a time, with a system call that stalls the other threads.
+pub fn grow_heap_in_large_steps() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes no pointer, and glibc locks what it changes.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 4 << 20);
+    }
+}
+
 pub const HAS_RUN_BITS: bool = cfg!(unix);
+
+/// Windows refuses while any program has a file open in the folder, as a virus scanner has each new one.
+pub const RENAMES_FULL_FOLDERS: bool = cfg!(unix);
 
 #[cfg(unix)]
 #[path = "unix.rs"]

@@ -16,7 +16,8 @@ use super::Attributes;
 pub const UNSUPPORTED: [i32; 3] =
     [Errno::NOTSUP.raw_os_error(), Errno::NOLCK.raw_os_error(), Errno::NOTTY.raw_os_error()];
 
-static IS_ROOT: LazyLock<bool> = LazyLock::new(|| rustix::process::geteuid().is_root());
+static USER: LazyLock<u32> = LazyLock::new(|| rustix::process::geteuid().as_raw());
+static IS_ROOT: LazyLock<bool> = LazyLock::new(|| *USER == 0);
 
 /// The groups that we are in. New files get the first.
 static GROUPS: LazyLock<Vec<u32>> = LazyLock::new(|| {
@@ -59,6 +60,26 @@ pub fn is_mount_point(folder: &Path) -> bool {
     }
     let device = |path: &Path| path.metadata().ok().map(|metadata| metadata.dev());
     device(folder) != device(crate::base::paths::parent(folder))
+}
+
+/// Whether `path` is ours, is no mount point and has no flag that locks it, and as a folder lets us delete its files.
+pub fn is_surely_removable(path: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    let status = {
+        use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+        let locks = StatxAttributes::IMMUTABLE | StatxAttributes::APPEND | StatxAttributes::MOUNT_ROOT;
+        let status = statx(CWD, path, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::BASIC_STATS).ok();
+        status.filter(|it| !it.stx_attributes.intersects(locks)).map(|it| (it.stx_uid, u32::from(it.stx_mode)))
+    };
+    #[cfg(target_os = "macos")]
+    let status = {
+        let is_unflagged = |it: &Metadata| std::os::macos::fs::MetadataExt::st_flags(it) == 0;
+        path.symlink_metadata().ok().filter(is_unflagged).map(|it| (it.uid(), it.mode()))
+    };
+    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
+    let status = path.symlink_metadata().ok().and(None::<(u32, u32)>);
+    let is_open = |mode: u32| mode & 0o170000 != 0o040000 || mode & 0o700 == 0o700;
+    status.is_some_and(|(owner, mode)| (*IS_ROOT || owner == *USER) && is_open(mode))
 }
 
 /// Tells this very file from any copy of it, in a way that no archive or clone can set.
@@ -173,13 +194,14 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     super::look_then_rename(from, to)
 }
 
-/// Makes files and folders durable.
-pub fn sync(paths: &[&Path]) -> io::Result<()> {
+/// Makes files and folders durable. Where they are many, `anchors` has a path on each of their file systems.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn sync(paths: &[&Path], anchors: &[&Path]) -> io::Result<()> {
     // Past a few dozen, one flush of each file system is faster than one of each file.
     #[cfg(target_os = "linux")]
     if paths.len() > 32 {
-        let mut flushed = std::collections::HashSet::new();
-        for path in paths {
+        let mut flushed = foldhash::HashSet::default();
+        for path in anchors.iter().filter(|it| it.exists()) {
             if flushed.insert(path.metadata()?.dev()) {
                 super::unless_unsupported(rustix::fs::syncfs(File::open(path)?).map_err(Into::into))?;
             }

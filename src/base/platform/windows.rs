@@ -38,6 +38,10 @@ pub fn is_mount_point(_folder: &Path) -> bool {
     false
 }
 
+pub fn is_surely_removable(_path: &Path) -> bool {
+    false
+}
+
 pub fn identity(metadata: &Metadata) -> String {
     metadata.creation_time().to_string()
 }
@@ -94,7 +98,7 @@ pub fn remove_file_or_link(path: &Path) -> io::Result<()> {
 }
 
 /// Windows flushes only what is open for writing, and journals folders by itself.
-pub fn sync(paths: &[&Path]) -> io::Result<()> {
+pub fn sync(paths: &[&Path], _anchors: &[&Path]) -> io::Result<()> {
     let writable = |path: &&&Path| path.metadata().is_ok_and(|it| it.is_file() && !it.permissions().readonly());
     paths
         .iter()

@@ -61,7 +61,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let is_plain = |it: &Placeholder| {
         page.is_injected(it.span.start)
             || it.kind != PlaceholderKind::Short(index(it).unwrap_or_default())
-            || page.code.around(page.text, it.span.start).is_none_or(|code| code == it.span && has_hint)
+            || page.code().around(page.text, it.span.start).is_none_or(|code| code == it.span && has_hint)
     };
     let takes_first = arguments.iter().any(|it| index(it) == Some(0) || it.kind == PlaceholderKind::Named);
     let is_meant =
@@ -75,7 +75,8 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         });
         // Renumbering some and not others would mix them up, so one that may be no argument leaves all to the author.
         let is_sure = |it: &&Placeholder| {
-            let is_shell = page.code.fence_at(it.span.start).is_none_or(|it| ["", "bash", "sh"].contains(&it.language));
+            let is_shell =
+                page.code().fence_at(it.span.start).is_none_or(|it| ["", "bash", "sh"].contains(&it.language));
             is_plain(it) || has_hint && is_shell && !page.line(it.span.start).contains('=')
         };
         let are_sure = arguments.iter().filter(|it| index(it) <= Some(last)).all(is_sure);
@@ -94,7 +95,7 @@ fn owner(page: &CheckedPage, placeholder: &Placeholder) -> Option<&'static str> 
     let line = text::line_near(page.text, at);
     let (before, after) =
         (&page.text[line.start..at], &page.text[placeholder.span.end..line.end.max(placeholder.span.end)]);
-    let fence = page.code.fence_at(at);
+    let fence = page.code().fence_at(at);
     // What a fence has shown so far, as far as it can matter.
     let above = fence.map_or(before, |fence| {
         &page.text[text::floor_boundary(page.text, at.saturating_sub(3000)).max(fence.span.start)..at]
@@ -111,7 +112,7 @@ fn owner(page: &CheckedPage, placeholder: &Placeholder) -> Option<&'static str> 
             .strip_prefix(['-', '–'])
             .is_some_and(|it| it.trim_start_matches('$').starts_with(|c: char| c.is_ascii_digit()));
     let lower = page.text[line].to_lowercase();
-    let code = page.code.around(page.text, at).filter(|_| !page.is_injected(at));
+    let code = page.code().around(page.text, at).filter(|_| !page.is_injected(at));
     let code = code.map(|span| page.text[span].to_lowercase()).unwrap_or_default();
     let is_in_script = fence.is_some_and(|fence| {
         let below = &page.text[at..text::floor_boundary(page.text, fence.span.end.min(at + 3000))];
@@ -138,7 +139,7 @@ fn owner(page: &CheckedPage, placeholder: &Placeholder) -> Option<&'static str> 
         || before.contains("dirname") && number == 0 && page.frontmatter.get("argument-hint").is_none()
     {
         Some("this code's own")
-    } else if before.contains("placeholder") && page.code.around(page.text, at).is_some() {
+    } else if before.contains("placeholder") && page.code().around(page.text, at).is_some() {
         Some("the placeholder")
     } else if is_price && !page.is_injected(at) {
         Some(PRICE)

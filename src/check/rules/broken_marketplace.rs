@@ -1,8 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::prelude::*;
-use crate::base::limits;
-use crate::base::paths;
+use crate::base::{limits, paths};
 use crate::files::Tree;
 use crate::syntax::json;
 use crate::view::manifest::{self, MARKETPLACE};

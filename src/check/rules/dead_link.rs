@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use super::prelude::*;
 use crate::syntax::code::Code;
 
@@ -15,12 +17,12 @@ define_rules! {
 const OWN_FOLDERS: [&str; 6] = ["references", "reference", "scripts", "assets", "examples", "templates"];
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    findings.extend(dead_links(page, page.target.path, page.text, &page.code).take(MAX_FINDINGS));
+    findings.extend(dead_links(page, page.target.path, page.text, &|| page.code()).take(MAX_FINDINGS));
     findings.extend(page.find("`reference").take(500).filter_map(|at| dead_mention(page, at + 1)).take(MAX_FINDINGS));
     for (path, source) in page.references() {
         // A reference often shows what to write elsewhere, links and all.
-        let code = Code::find(source, 0);
-        findings.extend(dead_links(page, path, source, &code).map(|it| it.certain_if(false)).take(MAX_FINDINGS));
+        let code = LazyCell::new(|| Code::find(source, 0));
+        findings.extend(dead_links(page, path, source, &|| &code).map(|it| it.certain_if(false)).take(MAX_FINDINGS));
     }
 }
 
@@ -28,7 +30,7 @@ fn dead_links<'a>(
     page: &'a CheckedPage,
     path: &'a Path,
     source: &'a str,
-    code: &'a Code,
+    code: &'a dyn Fn() -> &'a Code<'a>,
 ) -> impl Iterator<Item = Finding> + 'a {
     links::links(source).into_iter().take(2000).filter_map(move |link| {
         let target = link.path.strip_prefix(SKILL_DIR).map_or(link.path.as_str(), |it| it.trim_start_matches('/'));
@@ -43,7 +45,7 @@ fn dead_links<'a>(
         if is_placeholder
             || is_picture
             || !is_own && !target.ends_with(".md")
-            || code.around(source, link.span.start).is_some()
+            || code().around(source, link.span.start).is_some()
         {
             return None;
         }
@@ -72,7 +74,7 @@ fn dead_mention(page: &CheckedPage, at: usize) -> Option<Finding> {
     let (target, folder) = (&page.text[span.clone()], page.folder()?);
     let is_whole =
         target.ends_with(".md") && page.text[span.end..].starts_with('`') && !page.text[span.end..].starts_with("`](");
-    if !is_whole || page.file_named(target).is_some() || page.code.fence_at(at).is_some() || page.is_example(at) {
+    if !is_whole || page.file_named(target).is_some() || page.code().fence_at(at).is_some() || page.is_example(at) {
         return None;
     }
     // It may be another skill's, which the line or the one above then names, or a sample in a skill about skills.

@@ -1,5 +1,6 @@
 use std::cell::LazyCell;
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 use super::prelude::*;
 use crate::syntax::tools;
@@ -18,7 +19,7 @@ define_rules! {
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let by_name = LazyCell::new(|| {
-        let mut by_name = HashMap::<String, Vec<&Entry>>::new();
+        let mut by_name = HashMap::<String, Vec<&Entry>>::default();
         for entry in targets.view.entries.iter().filter(|it| it.scope.is_for_claude) {
             let declared = entry.frontmatter().and_then(|it| it.text("name"));
             for name in [entry.name.clone(), entry.slash_name()].into_iter().chain(declared) {

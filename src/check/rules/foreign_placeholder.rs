@@ -37,13 +37,13 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
                 && if right == SKILL_DIR {
                     is_own_file()
                 } else {
-                    page.is_injected(*at) || page.code.around(page.text, *at).is_none()
+                    page.is_injected(*at) || page.code().around(page.text, *at).is_none()
                 }
         };
         let uses: Vec<usize> = page.find(typed).take(200).filter(is_used).collect();
         let is_only_named = |at: usize| {
             let is_alone = |code: std::ops::Range<usize>| !page.text[code].contains(char::is_whitespace);
-            right == SKILL_DIR && !page.is_injected(at) && page.code.around(page.text, at).is_none_or(is_alone)
+            right == SKILL_DIR && !page.is_injected(at) && page.code().around(page.text, at).is_none_or(is_alone)
         };
         let Some(&at) = uses.iter().min_by_key(|at| (!page.is_injected(**at), is_only_named(**at))) else { continue };
         // A page that has it alone in backticks explains it.

@@ -31,7 +31,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let are_grants_known = page.damage.is_none();
     for injection in page.injections.iter().take(MAX_FINDINGS) {
         let (at, line) = (injection.span.start, &page.text[injection.command.clone()]);
-        let fence = page.code.fence_at(at).filter(|fence| fence.language != "!");
+        let fence = page.code().fence_at(at).filter(|fence| fence.language != "!");
         let before = &page.text[text::floor_boundary(page.text, at.saturating_sub(2000))..at];
         let is_commented = before.rfind("<!--").is_some_and(|open| !before[open..].contains("-->"));
         if is_commented || fence.is_some() && page.is_example(at) {
@@ -49,7 +49,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
             continue;
         }
         check_arguments(page, injection, findings);
-        let permission = shell::permission(line, page.grants.iter().chain(&page.context.granted_in_settings));
+        let permission = shell::permission(line, page.grants.iter().chain(page.context.granted_in_settings));
         if are_grants_known && permission == Permission::Substitutes {
             let finding = page.at(
                 Rule::UngrantedInjection,

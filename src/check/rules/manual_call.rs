@@ -17,7 +17,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let is_call = |at: &usize| {
         ["Skill tool", "Skill(", "Skill` tool", "Skill 工具"].iter().any(|it| page.text[*at..].starts_with(it))
     };
-    let mut reported = HashSet::new();
+    let mut reported = HashSet::default();
     for at in page.find("Skill").filter(is_call).take(200).filter(|at| !page.is_example(*at)) {
         let line = text::line_near(page.text, at);
         let lower = page.text[line.clone()].to_lowercase();

@@ -29,7 +29,7 @@ define_rules! {
 }
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
-    let mut claimed = HashSet::new();
+    let mut claimed = HashSet::default();
     let pages = targets.misplaced.iter().filter(|it| it.fault != Misplacement::Reserved);
     let skills = targets.list();
     let with_skills: HashSet<&Path> =

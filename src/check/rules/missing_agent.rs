@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::prelude::*;
 use crate::view::subagents::subagents;
@@ -17,7 +17,7 @@ define_rules! {
 const BUILT_IN: [&str; 6] = ["general-purpose", "Explore", "Plan", "claude", "claude-code-guide", "statusline-setup"];
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
-    let mut by_scope = HashMap::new();
+    let mut by_scope = HashMap::default();
     for target in targets.list().iter().filter(|it| it.scope.is_for_claude && !it.is_loose) {
         let Ok(page) = target.page else { continue };
         let Some((field, agent)) = page.frontmatter.field("agent").zip(page.frontmatter.text("agent")) else {

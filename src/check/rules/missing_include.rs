@@ -22,7 +22,7 @@ fn missing(page: &CheckedPage, at: usize) -> Option<Finding> {
     // Packages and people have an `@` too, and other files are often there in some checkouts only.
     let is_include =
         path.ends_with(".md") && !path.starts_with('/') && (at == 0 || source[..at].ends_with(char::is_whitespace));
-    if !is_include || !scope.is_for_claude || page.code.around(source, at).is_some() || page.is_example(at) {
+    if !is_include || !scope.is_for_claude || page.code().around(source, at).is_some() || page.is_example(at) {
         return None;
     }
     let is_project = scope.kind == ScopeKind::Project && !page.target.is_loose;

@@ -63,7 +63,7 @@ fn variable(page: &CheckedPage, at: usize) -> Option<Finding> {
         || page.frontmatter.arguments().iter().any(|name| name == typed);
     if is_in_environment
         || is_own
-        || meant == "ARGUMENTS" && page.code.fence_at(at).is_some() && typed != upper
+        || meant == "ARGUMENTS" && page.code().fence_at(at).is_some() && typed != upper
         || page.is_example(at)
     {
         return None;

@@ -5,8 +5,9 @@ use super::rule::{Check, RuleInfo};
 
 /// What many rules use.
 mod prelude {
-    pub(super) use std::collections::HashSet;
     pub(super) use std::path::Path;
+
+    pub(super) use foldhash::HashSet;
 
     pub(super) use crate::agents::claude;
     pub(super) use crate::base::diagnostic::quoted_list;

@@ -34,7 +34,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     check_text(
         page.target.path,
         page.text,
-        &|at| page.is_example(at) || page.code.fence_at(at).is_some_and(|it| ["", "text"].contains(&it.language)),
+        &|at| page.is_example(at) || page.code().fence_at(at).is_some_and(|it| ["", "text"].contains(&it.language)),
         findings,
     );
 }

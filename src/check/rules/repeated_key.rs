@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::prelude::*;
 use crate::skill::editor::Editor;

@@ -22,7 +22,8 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
     let View { workspace, entries, .. } = &targets.view;
     for scope in &targets.scopes {
         let start = if scope.kind == ScopeKind::Project { &scope.base } else { &workspace.start };
-        let names = targets.view.names_from(start);
+        let elsewhere = (*start != workspace.start).then(|| targets.view.names_from(start));
+        let names = elsewhere.as_ref().unwrap_or_else(|| targets.view.names());
         for (name, claimants) in
             names.iter().filter(|(name, it)| it.len() > 1 && name.starts_with(&scope.slash_name("")))
         {

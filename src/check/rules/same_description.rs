@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::prelude::*;
 use crate::view::Kind;
@@ -13,7 +13,7 @@ define_rules! {
 }
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
-    let mut first_with = HashMap::new();
+    let mut first_with = HashMap::default();
     for entry in targets.view.entries.iter().filter(|it| it.kind == Kind::Skill && it.loads()) {
         let Some(page) = entry.page.as_ref().ok().filter(|it| it.frontmatter.model_can_invoke()) else { continue };
         let frontmatter = &page.frontmatter;

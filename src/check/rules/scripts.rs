@@ -64,7 +64,7 @@ struct Call<'a> {
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let Some(folder) = page.folder() else { return };
-    let (mut found, mut run_directly, mut run_by_shell) = (vec![], HashSet::new(), HashSet::new());
+    let (mut found, mut run_directly, mut run_by_shell) = (vec![], HashSet::default(), HashSet::default());
     for call in calls(page).take(1000) {
         let is_direct =
             call.program == Some("") && (call.is_anchored || page.text[call.span.clone()].starts_with("./"));
@@ -113,7 +113,7 @@ fn is_started(page: &CheckedPage, call: &Call) -> bool {
         page.text[text::line_near(page.text, at).start..at].trim_end_matches(['`', '"', ' ', ':', '：']).to_lowercase();
     call.command.is_some_and(|command| command.trim_end_matches('"').len() > call.span.len() + 1)
         || page.is_injected(at)
-        || page.code.fence_at(at).is_some()
+        || page.code().fence_at(at).is_some()
         || ["run", "execute", "call", "python", "python3", "bash", "node", "运行", "执行"]
             .iter()
             .any(|verb| lead.ends_with(verb))
@@ -138,7 +138,7 @@ fn calls<'a>(page: &'a CheckedPage) -> impl Iterator<Item = Call<'a>> {
         let is_whole = !source[span.end..].starts_with(['$', '<', '{', '*', '['])
             && (name.contains('.') || !source[..start].ends_with('"') || source[span.end..].starts_with('"'));
         let injected = page.injections.iter().find(|it| it.command.contains(&start)).map(|it| it.command.clone());
-        let code = injected.or_else(|| page.code.around(source, start)).map(|code| &source[code]);
+        let code = injected.or_else(|| page.code().around(source, start)).map(|code| &source[code]);
         let offset = |part: &str| part.as_ptr() as usize - source.as_ptr() as usize;
         let command = code.and_then(|code| {
             shell::commands(code).into_iter().find(|it| (offset(it)..offset(it) + it.len()).contains(&start))
@@ -175,7 +175,7 @@ fn not_executable(page: &CheckedPage, call: &Call, file: &SkillFile) -> Option<F
 
 fn relative(page: &CheckedPage, call: &Call) -> Option<Finding> {
     let at = call.span.start;
-    let above = page.code.fence_at(at).map_or(page.line(at), |fence| &page.text[fence.span.start..at]);
+    let above = page.code().fence_at(at).map_or(page.line(at), |fence| &page.text[fence.span.start..at]);
     if above.contains("cd ") || page.tree.exists(&page.target.scope.base.join(call.name)) || page.is_example(at) {
         return None;
     }
@@ -201,7 +201,7 @@ fn grant_mismatch(page: &CheckedPage, call: &Call) -> Option<Finding> {
     let rule = page.grants.iter().find(|rule| rule.contains(file))?;
     let with_arguments = format!("{command} x");
     if page.grants.iter().any(|rule| shell::is_granted(rule, command) || shell::is_granted(rule, &with_arguments))
-        || call.command?.trim_matches('"').len() == call.span.len() && page.code.fence_at(call.span.start).is_none()
+        || call.command?.trim_matches('"').len() == call.span.len() && page.code().fence_at(call.span.start).is_none()
     {
         return None;
     }
@@ -219,7 +219,7 @@ fn grant_mismatch(page: &CheckedPage, call: &Call) -> Option<Finding> {
 /// Whether a relative path is meant as the skill's own: the page names other scripts that are, and it is nowhere else.
 fn is_missing_beside_others(page: &CheckedPage, call: &Call) -> bool {
     let at = call.span.start;
-    let above = page.code.fence_at(at).map_or(page.line(at), |fence| &page.text[fence.span.start..at]);
+    let above = page.code().fence_at(at).map_or(page.line(at), |fence| &page.text[fence.span.start..at]);
     let is_named = |file: &SkillFile| file.name.starts_with("scripts/") && page.find(&file.name).next().is_some();
     // Among a project's own tools, it is the script of the user's project.
     let is_projects = ["pytest", "docker ", "kubectl ", "npm ", "make "].iter().any(|tool| above.contains(tool));

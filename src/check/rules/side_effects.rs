@@ -35,14 +35,12 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
 
 /// The page does such a thing by itself, or grants it and tells the model to.
 fn side_effects(page: &CheckedPage) -> Option<Finding> {
+    let last_word = page.target.name.rsplit([':', '-', '_']).next();
+    let is_about_it = matches!(last_word, Some("deploy" | "release" | "publish" | "ship"));
+    let narrow: Vec<&String> = page.grants.iter().filter(|rule| rule.contains('(')).collect();
     let (effect, at, is_granted) = SIDE_EFFECTS.iter().find_map(|effect| {
-        let is_granted = page
-            .grants
-            .iter()
-            .any(|rule| rule.contains('(') && (shell::is_granted(rule, effect) || rule.contains(effect)));
-        let is_about_it = ["deploy", "release", "publish", "ship"]
-            .iter()
-            .any(|word| page.target.name.split([':', '-', '_']).next_back() == Some(word));
+        let is_granted = narrow.iter().any(|rule| shell::is_granted(rule, effect) || rule.contains(effect));
+
         if !is_granted && !is_about_it && page.injections.is_empty() {
             return None;
         }

@@ -114,7 +114,7 @@ fn frontmatter(page: &CheckedPage) -> Option<Finding> {
     if let Reading::SecondTry(flaw) = &frontmatter.reading {
         return Some(at(flaw.offset..flaw.offset, "this is not valid YAML").note(&flaw.cause).fix(to_strict()));
     }
-    let mut keys = HashSet::new();
+    let mut keys = HashSet::default();
     if let Some(repeat) = frontmatter.fields.iter().find(|field| !keys.insert(&field.key)) {
         return Some(at(repeat.key_span.clone(), "this key is repeated").fix(to_strict()));
     }

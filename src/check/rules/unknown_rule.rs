@@ -10,7 +10,7 @@ define_rules! {
 }
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    for span in page.allowed_names() {
+    for span in crate::check::page::allowed_names(page.text, page.frontmatter) {
         findings.extend(
             Rule::named(&page.text[span.clone()]).err().map(|message| page.at(Rule::UnknownRule, span, message)),
         );

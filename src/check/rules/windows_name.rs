@@ -17,7 +17,7 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
             || name::is_windows_device(part)
     };
     for target in targets.list().iter().filter(|it| it.scope.kind != ScopeKind::Personal) {
-        let inside = target.path.strip_prefix(&target.scope.folder).unwrap_or(Path::new(""));
+        let inside = paths::below(target.path, &target.scope.folder).unwrap_or(Path::new(""));
         if let Some(part) = inside.iter().filter_map(|it| it.to_str()).find(is_refused) {
             let finding =
                 Finding::new(Rule::WindowsName, format!("Windows cannot check out a repository that holds `{part}`"));

@@ -1,10 +1,10 @@
 //! Which filter git passes a file through. One that encrypts is all that keeps some text private.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use gix_attributes::StateRef;
 use gix_attributes::parse::Kind;
 
@@ -48,7 +48,7 @@ impl<'a> Filters<'a> {
             AttributeFile::parse(&repository, &repository.top, &bytes)
         };
         let unshared = [read(Some(repository.info_file("attributes"))), read(repository.config().attributes.clone())];
-        Self { tree, repository, unshared, files: HashMap::new() }
+        Self { tree, repository, unshared, files: HashMap::default() }
     }
 
     /// The files of attributes that reach into `folder`, strongest first.

@@ -1,9 +1,10 @@
 //! Which paths of a tree git ignores.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::Repository;
 use crate::base::paths;
@@ -14,10 +15,11 @@ pub struct Ignores<'a> {
     tree: Tree<'a>,
     pub repository: Arc<Repository>,
     unshared: Vec<PatternList>,
-    /// Each folder's `.gitignore`.
-    lists: HashMap<OsString, PatternList>,
+    /// Each folder's `.gitignore`, where that has rules.
+    lists: HashMap<OsString, Option<Box<PatternList>>>,
+    no_rules: PatternList,
     /// The verdicts on folders so far, since many files share them.
-    folders: HashMap<OsString, Option<IgnoreRule>>,
+    folders: HashMap<OsString, Option<Box<IgnoreRule>>>,
 }
 
 /// The rule that keeps a path out.
@@ -32,7 +34,8 @@ pub struct IgnoreRule {
 
 impl<'a> Ignores<'a> {
     pub fn new(tree: Tree<'a>, repository: Arc<Repository>) -> Self {
-        Self { tree, unshared: repository.unshared_rules(), repository, lists: HashMap::new(), folders: HashMap::new() }
+        let (unshared, no_rules) = (repository.unshared_rules(), PatternList::new(&repository.top, false));
+        Self { tree, unshared, no_rules, repository, lists: HashMap::default(), folders: HashMap::default() }
     }
 
     /// Without the rules that only this user has.
@@ -48,15 +51,15 @@ impl<'a> Ignores<'a> {
     /// The rule that ignores `path`, or a folder above it.
     pub fn rule_for(&mut self, path: &Path, is_folder: bool) -> Option<IgnoreRule> {
         if let Some(known) = self.folders.get(path.as_os_str()).filter(|_| is_folder) {
-            return known.clone();
+            return known.as_deref().cloned();
         }
         let top = &self.repository.top;
-        if path == top || !path.starts_with(top) {
+        if path.strip_prefix(top).ok()?.as_os_str().is_empty() {
             return None;
         }
         let rule = self.rule_for(paths::parent(path), true).or_else(|| self.own_rule(path, is_folder));
         if is_folder {
-            self.folders.insert(path.into(), rule.clone());
+            self.folders.insert(path.into(), rule.clone().map(Box::new));
         }
         rule
     }
@@ -92,20 +95,23 @@ impl<'a> Ignores<'a> {
     /// The rules of `folder`'s `.gitignore`.
     pub fn list(&mut self, folder: &Path) -> &PatternList {
         if !self.lists.contains_key(folder.as_os_str()) {
-            self.lists.insert(folder.into(), self.repository.rules_in(self.tree, folder));
+            let list = Some(self.repository.rules_in(self.tree, folder)).filter(|it| !it.patterns.is_empty());
+            self.lists.insert(folder.into(), list.map(Box::new));
         }
-        &self.lists[folder.as_os_str()]
+        self.lists[folder.as_os_str()].as_deref().unwrap_or(&self.no_rules)
     }
 
     /// Takes it as known that `folder` has no `.gitignore`.
     pub fn know_bare(&mut self, folder: &Path) {
-        self.lists.insert(folder.into(), PatternList::new(folder, false));
+        self.lists.insert(folder.into(), None);
     }
 
     /// Answers from now on as if `line` ended the `.gitignore` of `folder`.
     pub fn suppose(&mut self, folder: &Path, line: &str) {
-        self.list(folder);
-        self.lists.entry(folder.into()).and_modify(|list| list.add_lines(line.as_bytes(), 0));
+        let known = self.lists.remove(folder.as_os_str()).flatten();
+        let mut list = known.unwrap_or_else(|| Box::new(self.repository.rules_in(self.tree, folder)));
+        list.add_lines(line.as_bytes(), 0);
+        self.lists.insert(folder.into(), Some(list));
         self.folders.clear();
     }
 }

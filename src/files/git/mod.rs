@@ -6,10 +6,11 @@
 mod attributes;
 mod ignores;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use foldhash::HashMap;
 
 pub use self::attributes::{Filter, Filters};
 pub use self::ignores::{IgnoreRule, Ignores};
@@ -233,7 +234,7 @@ impl Repository {
 /// Git does not follow a link to a `.gitignore` or a `.gitattributes`.
 fn file_in_work_tree(tree: Tree, path: &Path) -> Vec<u8> {
     match tree.node(path) {
-        Ok(super::Node::File { bytes, .. }) => bytes,
+        Ok(super::Node::File { bytes, .. }) => bytes.into(),
         _ => vec![],
     }
 }

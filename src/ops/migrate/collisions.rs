@@ -1,7 +1,9 @@
 //! Collisions: over a folder, and over who wins a name.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use super::MigrateOptions;
 use super::candidate::Candidate;
@@ -29,7 +31,7 @@ pub fn hold_for_folders(inputs: &MigrationInputs, options: &MigrateOptions, cand
     // A command whose own name is the folder's has the better claim.
     let mut order: Vec<usize> = (0..candidates.len()).collect();
     order.sort_by_key(|index| paths::file_name(&candidates[*index].skill) != candidates[*index].entry.name);
-    let mut wanted: HashMap<_, String> = HashMap::new();
+    let mut wanted: HashMap<_, String> = HashMap::default();
     for index in order {
         let candidate = &mut candidates[index];
         let (entry, show) = (candidate.entry, |path| inputs.workspace.show(path));

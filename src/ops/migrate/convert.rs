@@ -1,9 +1,12 @@
 //! One command's text becomes a SKILL.md that the client reads in the same way.
 
+use std::borrow::Cow;
+
 use super::candidate::{Candidate, Form};
 use super::inputs::MigrationInputs;
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::limits;
+use crate::files::TextFile;
 use crate::plan::{Hold, HoldKind};
 use crate::skill::editor::Editor;
 use crate::skill::{Page, editor};
@@ -24,7 +27,8 @@ impl Candidate<'_> {
         let fallback = (!self.entry.is_undescribed_in_plugin()
             || switched_on.as_ref().is_some_and(|it| !it.is_empty()))
         .then_some(fallback);
-        let converted = convert(repaired.as_deref().unwrap_or(source), &self.declared, is_renamed, fallback);
+        let repaired = repaired.map(|text| Page::new(TextFile::utf8(text, 0)));
+        let converted = convert(repaired.as_ref().unwrap_or(page), &self.declared, is_renamed, fallback);
         self.is_already_done = self.was_copied(inputs);
 
         if let Some(damage) = damage.filter(|_| !(may_repair && repaired.is_some())) {
@@ -47,7 +51,9 @@ impl Candidate<'_> {
         if text.len() as u64 > limits::PAGE_BYTES {
             self.hold_too_large();
         }
-        if let Some(at) = source.find(body::SKILL_DIR).filter(|_| !self.entry.has_folder) {
+        if let Some(at) =
+            memchr::memmem::find(source.as_bytes(), body::SKILL_DIR.as_bytes()).filter(|_| !self.entry.has_folder)
+        {
             let cause = format!("`{}` stays as typed in a command, and would expand in a skill", body::SKILL_DIR);
             let diagnostic = Diagnostic::warning(cause).at(path, source, at..at + body::SKILL_DIR.len());
             self.hold(Hold::new(HoldKind::SkillDir, diagnostic));
@@ -65,9 +71,12 @@ struct Converted {
 /// `name` is what `name:` must say. `fallback` is the client's description of a command with no text at all;
 /// without one, the page gains no description.
 /// `None` if the result would not read back as it should.
-fn convert(source: &str, name: &str, is_renamed: bool, fallback: Option<&str>) -> Option<Converted> {
-    let strict = editor::strict(source)?;
-    let mut editor = Editor::new(&strict);
+fn convert(page: &Page, name: &str, is_renamed: bool, fallback: Option<&str>) -> Option<Converted> {
+    let strict = editor::strict_of(page.text(), &page.frontmatter)?;
+    let mut editor = match &strict {
+        Cow::Borrowed(unchanged) => Editor::of(unchanged, Cow::Borrowed(&page.frontmatter)),
+        Cow::Owned(edited) => Editor::new(edited),
+    };
     let mut dormant = vec![];
     let declared = editor.frontmatter.text("name");
     let has_other_name = editor.frontmatter.get("name").is_some() && declared.as_deref() != Some(name);

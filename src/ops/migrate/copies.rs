@@ -1,7 +1,8 @@
 //! Commands whose skill is there already: a copy by hand, or from a run that kept the source.
 
-use std::collections::HashMap;
 use std::path::Path;
+
+use foldhash::HashMap;
 
 use super::candidate::Candidate;
 use super::inputs::MigrationInputs;

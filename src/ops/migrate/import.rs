@@ -1,8 +1,10 @@
 //! What differs when the commands are another agent's: they are rewritten, they stay, and the skills may be shared.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::candidate::{Candidate, Form};
 use super::formats::page::Conversion;
@@ -84,7 +86,7 @@ impl Import {
         let target = Scope { command_paths: found.places, is_for_claude: false, ..workspace.home_for(scope, agents) };
 
         let (earlier, shared) = (earlier(view, scope), Arc::new(target.clone()));
-        let commands = if agents.contains(&Agent::Claude) { real_commands(view) } else { HashSet::new() };
+        let commands = if agents.contains(&Agent::Claude) { real_commands(view) } else { HashSet::default() };
 
         for source in found.sources {
             self.staying.extend(why_it_stays(workspace, &source, &commands).map(|reason| (view.entries.len(), reason)));
@@ -160,7 +162,7 @@ impl Import {
             Err(refusal) => return candidate.hold(Hold::new(HoldKind::RefusedByAgent, refusal.file(path))),
         };
         // Only the first of a kind is shown, and finding its place reads the source.
-        let mut kinds = HashSet::new();
+        let mut kinds = HashSet::default();
         for loss in written.losses.into_iter().filter(|loss| kinds.insert(loss.kind)) {
             let diagnostic = Diagnostic::warning(loss.cause).file(path);
             let diagnostic = match source.text().find(&loss.typed).filter(|_| !loss.typed.is_empty()) {
@@ -270,7 +272,7 @@ fn why_it_stays(workspace: &Workspace, source: &SourceFile, commands: &HashSet<P
 fn earlier(view: &View, scope: &Scope) -> HashMap<String, Vec<(MadeFrom, PathBuf)>> {
     let is_beside =
         |it: &&Entry| it.scope.kind == scope.kind && (scope.kind == ScopeKind::Personal || it.scope.base == scope.base);
-    let mut earlier: HashMap<_, Vec<_>> = HashMap::new();
+    let mut earlier: HashMap<_, Vec<_>> = HashMap::default();
     for skill in view.entries.iter().filter(is_beside) {
         if let Some(mark) = skill.page.as_ref().ok().and_then(|page| MadeFrom::found_in(page)) {
             earlier.entry(mark.source.clone()).or_default().push((mark, view.workspace.tree.real(skill.folder())));

@@ -1,7 +1,8 @@
 //! All that a migration reads before anything is decided.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::MigrateOptions;
 use super::import::Import;

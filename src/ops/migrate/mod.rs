@@ -17,8 +17,10 @@ mod options;
 mod select;
 mod suggest;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use self::candidate::{Candidate, Form};
 pub use self::formats::agents as importable_agents;

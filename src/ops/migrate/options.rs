@@ -1,7 +1,9 @@
 //! What the user asked for, and decided.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{Item, Migration};
 use crate::agents;

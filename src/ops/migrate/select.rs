@@ -1,7 +1,8 @@
 //! Which scopes and commands a migration is about.
 
-use std::collections::HashSet;
 use std::path::Path;
+
+use foldhash::HashSet;
 
 use super::inputs::MigrationInputs;
 use super::{Item, MigrateOptions, Outcome};
@@ -21,7 +22,7 @@ pub fn commands(inputs: &MigrationInputs, options: &MigrateOptions) -> Result<(V
         .collect();
     // A plugin may publish a project's commands. They migrate once, as the project's.
     commands.sort_by_key(|index| entries[*index].scope.kind);
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     commands.retain(|index| seen.insert(&entries[*index].path));
     check_names(inputs, options, &commands)?;
 

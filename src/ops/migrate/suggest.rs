@@ -1,7 +1,9 @@
 //! Holds by their cause, and the command lines that settle them.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+
+use foldhash::HashSet;
 
 use super::inputs::MigrationInputs;
 use super::{Item, MigrateOptions, Migration, Outcome};
@@ -61,7 +63,7 @@ pub fn causes(workspace: &Workspace, scope: &Scope, options: &MigrateOptions, mi
 
 /// Gives each item whose hold another name would settle a name that is free, and that no other item is offered.
 pub fn offer_names(inputs: &MigrationInputs, items: &mut [Item]) {
-    let mut offered = HashSet::new();
+    let mut offered = HashSet::default();
     for item in items {
         let hold = item.holds().iter().find(|hold| hold.offers(Remedy::Rename));
         let Some((entry, hold)) = item.entry.map(|index| &inputs.view.entries[index]).zip(hold) else { continue };

@@ -1,7 +1,8 @@
 //! Which of a skill's files go into its package.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use crate::agents::standard;
 use crate::base::diagnostic::Diagnostic;
@@ -100,7 +101,7 @@ impl Contents {
             let warning = Diagnostic::warning(format!("`{name}` is not in the package")).code("not-packed");
             warning.at(path, page.text(), span)
         };
-        let mut linked = HashSet::new();
+        let mut linked = HashSet::default();
         let warn = |link: links::Link| {
             let typed = link.path.strip_prefix(body::SKILL_DIR).map_or(&*link.path, |it| it.trim_start_matches('/'));
             let target = paths::normalize(&folder.join(typed));

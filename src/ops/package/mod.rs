@@ -84,7 +84,7 @@ pub fn plan(
     {
         plan.remove(&output, earlier)?;
     }
-    plan.create_mirror(path, &output, Node::File { bytes, mode })?;
+    plan.create_mirror(path, &output, Node::File { bytes: bytes.into(), mode })?;
     let (plan, warnings) =
         (plan.prove_whole(workspace, "pack it", None)?, contents.links_out(&folder, source, &skill.path));
     Ok((

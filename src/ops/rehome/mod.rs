@@ -3,8 +3,9 @@
 mod plugin;
 mod ties;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use crate::agents::{Agent, standard};
 use crate::base::diagnostic::Diagnostic;
@@ -89,7 +90,7 @@ pub fn plan(
     let what = format!("move {}", crate::base::diagnostic::quoted_list(names));
     let mover = Mover::new(&view, project, &inventory, &relocations);
     mover.refuse_holds(&what, force)?;
-    let mut moved = mover.plan(&mut plan, &vec![true; relocations.len()], HashMap::new())?;
+    let mut moved = mover.plan(&mut plan, &vec![true; relocations.len()], HashMap::default())?;
     for (entry, (links, source, folder)) in entries.iter().zip(&links) {
         relink(workspace, &mut plan, &workspace.owner(&entry.scope), &scope, links, [source, folder])?;
         plan.intent.rehomed.insert(entry.real_path().to_owned());
@@ -226,12 +227,12 @@ fn refuse_credentials(workspace: &Workspace, plan: &Plan) -> Result<()> {
     let is_inside = |path: &Path| path.starts_with(&plan.root.folder);
     let arriving = plan.changes.keys().filter_map(|to| Some((plan.intent.origins.get(to)?, to)));
     for (from, to) in arriving.filter(|(from, to)| !is_inside(from) && is_inside(to) && plan.tree().is_file(to)) {
-        let is_secret = standard::why_left_out(paths::file_name(to)) == Some("credentials")
-            || plan.tree().text(to, limits::FILE_BYTES).is_ok_and(|file| secrets::has_credential(&file.text));
-        if is_secret && ignores.keeping_out(to).is_none() {
-            let help = format!("take them out, have git ignore `{}`, or add `--force`", workspace.show(to));
+        let is_secret = standard::why_left_out(paths::file_name(&to)) == Some("credentials")
+            || plan.tree().text(&to, limits::FILE_BYTES).is_ok_and(|file| secrets::has_credential(&file.text));
+        if is_secret && ignores.keeping_out(&to).is_none() {
+            let help = format!("take them out, have git ignore `{}`, or add `--force`", workspace.show(&to));
             return Err(Error::refused(
-                Diagnostic::error("this file holds credentials, and git would commit it").file(from).help(help),
+                Diagnostic::error("this file holds credentials, and git would commit it").file(&from).help(help),
             ));
         }
     }

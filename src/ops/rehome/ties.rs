@@ -34,7 +34,7 @@ fn lost_way(
     let old_path = source.join(path.strip_prefix(folder).ok()?);
     let new = plan.tree().text(path, limits::FILE_BYTES).ok().filter(|_| !plan.tree().is_link(path))?.text;
     let old = workspace.tree.text(&old_path, limits::FILE_BYTES).ok()?.text;
-    let unchanged: std::collections::HashSet<&str> = climbs(&old).map(|span| &old[span]).collect();
+    let unchanged: foldhash::HashSet<&str> = climbs(&old).map(|span| &old[span]).collect();
     let afterwards = |target: &Path| -> PathBuf {
         let moved = moves.iter().find_map(|(from, to)| Some(to.join(target.strip_prefix(from).ok()?)));
         moved.unwrap_or_else(|| target.to_owned())

@@ -6,8 +6,7 @@ use jsonc_parser::ast::Value;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::paths;
-use crate::base::{limits, text};
+use crate::base::{limits, paths, text};
 use crate::files::{Node, Unreadable};
 use crate::plan::Plan;
 use crate::skill::language::PageLanguage;

@@ -95,7 +95,7 @@ impl Imports {
                 None => plan.create_from(
                     source,
                     path,
-                    Node::File { bytes: bytes.clone(), mode: platform::default_mode(*is_executable) },
+                    Node::File { bytes: bytes.clone().into(), mode: platform::default_mode(*is_executable) },
                 )?,
             }
             created.push(path.clone());

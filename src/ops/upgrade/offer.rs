@@ -1,6 +1,6 @@
 //! Which skill to upgrade, and the upgrades that would change it.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::UpgradeOptions;
 use super::movable::SectionedPage;
@@ -48,7 +48,7 @@ pub fn candidates(view: &View, scope: &Scope, name: Option<&str>, can_ask: bool)
     if let Some(entry) = name.map(|name| view.find(scope, name)).transpose()?.or_else(|| view.skill_at_hand(scope)) {
         return Ok(vec![entry]);
     }
-    let (mut skills, mut seen) = (view.within_reach(scope), HashSet::new());
+    let (mut skills, mut seen) = (view.within_reach(scope), HashSet::default());
     skills.retain(|it| it.kind == Kind::Skill && seen.insert(it.real_path().to_owned()));
     match skills.len() {
         0 => {

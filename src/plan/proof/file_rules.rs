@@ -1,7 +1,9 @@
 //! Text that the model could not read or edit, it cannot read or edit in its new place either.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use super::name_rules::SettingsRepair;
 use super::{Carried, Differences, Sides};
@@ -33,7 +35,7 @@ pub fn compare(sides: &Sides) -> Differences {
         let mut repair = SettingsRepair::new(sides, &before, &after, &mut found);
         for (tool, effect) in FileRules::TOOLS.into_iter().flat_map(|tool| [(tool, Effect::Deny), (tool, Effect::Ask)])
         {
-            let mut added = HashSet::new();
+            let mut added = HashSet::default();
             for start in &starts {
                 let [earlier, later] =
                     [&before, &after].map(|it| FileRules::new(sides.before, it, start, tool, effect));
@@ -126,7 +128,7 @@ fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) ->
             groups.entry((guarded, paths::parent(paths::parent(to)))).or_default().push(missing);
         }
     }
-    let mut neighbours = HashMap::new();
+    let mut neighbours = HashMap::default();
     for ((_, skills), group) in
         groups.iter_mut().filter(|(_, it)| it.len() > 1 && it.iter().all(|it| it.place.ends_with("SKILL.md")))
     {

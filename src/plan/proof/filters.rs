@@ -1,7 +1,9 @@
 //! Text reaches git through the filter that it went through before.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::{Differences, Sides, with_lines};
 use crate::base::diagnostic::Diagnostic;
@@ -40,7 +42,7 @@ pub fn follow_folders(sides: &Sides) -> Differences {
 
 pub fn compare(sides: &Sides) -> Differences {
     let (mut found, mut added) = (Differences::default(), BTreeMap::<PathBuf, Vec<_>>::new());
-    let (mut before, mut after) = (HashMap::new(), HashMap::new());
+    let (mut before, mut after) = (HashMap::default(), HashMap::default());
     for it in sides.carried.iter().filter(|it| matches!(sides.plan.planned(&it.to), Some(Node::File { .. }))) {
         let [source, target] = [&it.real, &it.to].map(|path| sides.before.repository_of(path, &sides.plan.root.folder));
         if !sides.is_at_hand(&it.real, &target.top) {

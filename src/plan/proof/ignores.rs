@@ -1,8 +1,10 @@
 //! Text that git kept out of a commit stays out, and text that it committed stays in.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::{Carried, Differences, Sides, with_lines};
 use crate::base::diagnostic::Diagnostic;
@@ -43,7 +45,7 @@ pub fn compare(sides: &Sides, is_first: bool) -> Differences {
     for (repository, changed) in repositories.into_values() {
         let after = Ignores::new(sides.after.tree, repository);
         let mut repair =
-            IgnoreRepair { sides, before: HashMap::new(), after, added: BTreeMap::new(), found: &mut found };
+            IgnoreRepair { sides, before: HashMap::default(), after, added: BTreeMap::new(), found: &mut found };
         let carried: Vec<&Carried> =
             changed.iter().filter_map(|path| by_destination.get(path.as_os_str()).copied()).collect();
         let top = repair.after.repository.top.clone();

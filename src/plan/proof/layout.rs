@@ -1,7 +1,9 @@
 //! What loaded still loads, and nothing else starts to. A plugin's lists and a worktree's borrowing decide that.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::names::Loaded;
 use super::{Differences, Holds, Repair, Sides};

@@ -11,8 +11,10 @@ mod layout;
 mod name_rules;
 mod names;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::{Hold, Plan, Remedy};
 use crate::base::diagnostic::{Diagnostic, count};
@@ -201,7 +203,7 @@ fn is_same_to_git(sides: &Sides) -> bool {
 
 /// In the order of their new places.
 fn carried(plan: &Plan) -> Vec<Carried> {
-    let (tree, mut folders) = (plan.root.tree, HashMap::new());
+    let (tree, mut folders) = (plan.root.tree, HashMap::default());
     let origins =
         plan.changes.iter().filter_map(|(to, change)| Some((plan.intent.origins.get(to)?, to, &change.after)));
     let carry = |(from, to, node): (&'_ PathBuf, &PathBuf, &Node)| {
@@ -343,5 +345,5 @@ fn with_lines(sides: &Sides, path: &Path, lines: &[(Option<usize>, String)]) -> 
         }
     }
     add(&mut edited, None);
-    Some(Repair { path: path.into(), node: Node::File { bytes: edited, mode }, edits: (lines.len(), "rule") })
+    Some(Repair { path: path.into(), node: Node::File { bytes: edited.into(), mode }, edits: (lines.len(), "rule") })
 }

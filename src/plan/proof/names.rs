@@ -1,7 +1,9 @@
 //! Every slash name still runs the same text, wherever the client starts and however a plugin is installed.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use super::{Carried, Differences, Sides, layout};
 use crate::base::diagnostic::Diagnostic;

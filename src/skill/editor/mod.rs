@@ -6,7 +6,9 @@ mod grants;
 mod pointers;
 mod sections;
 
-use std::collections::{HashMap, HashSet};
+use std::borrow::Cow;
+
+use foldhash::{HashMap, HashSet};
 
 pub use self::grants::grant;
 pub use self::pointers::{Moment, Pointer, add_pointers};
@@ -21,25 +23,33 @@ use crate::syntax::yaml::{Field, Value};
 /// The same page with strict YAML between fences of their own, which are added if there are none.
 /// `None` if the client cannot read the frontmatter, or if a value would change.
 pub fn strict(source: &str) -> Option<String> {
-    let original = Frontmatter::parse(source);
+    strict_of(source, &Frontmatter::parse(source)).map(Cow::into_owned)
+}
+
+/// Like [`strict`], for a page that is parsed already. A page that needs no edit is borrowed.
+pub fn strict_of<'a>(source: &'a str, original: &Frontmatter) -> Option<Cow<'a, str>> {
     let newline = text::newline(source);
     let Some(block) = original.block.clone() else {
-        return Some(format!("---{newline}---{newline}{source}"));
+        return Some(format!("---{newline}---{newline}{source}").into());
     };
     if matches!(original.reading, Reading::Invalid(_)) {
         return None;
     }
     let mut edits = original.to_strict.clone();
     let indent = text::run_start(source, block.end, |c| c == ' ' || c == '\t');
-    edits.replace(indent..block.end, if source[..indent].ends_with('\n') { "" } else { newline });
+    let starts_line = source[..indent].ends_with('\n');
+    if indent < block.end || !starts_line {
+        edits.replace(indent..block.end, if starts_line { "" } else { newline });
+    }
     if original.body_start == block.end + 3 {
         edits.insert(original.body_start, newline);
     }
-    let mut page = edits.apply(source);
-    let mut keys = HashSet::new();
-    if page == source && original.reading == Reading::Strict && original.fields.iter().all(|it| keys.insert(&it.key)) {
-        return Some(page);
+    let mut keys = HashSet::default();
+    if edits.is_empty() && original.reading == Reading::Strict && original.fields.iter().all(|it| keys.insert(&it.key))
+    {
+        return Some(source.into());
     }
+    let mut page = edits.apply(source);
     if original.reading != Reading::Strict {
         page = Frontmatter::parse(&page).to_strict.apply(&page);
     }
@@ -47,7 +57,7 @@ pub fn strict(source: &str) -> Option<String> {
     editor.comment_out_repeats();
     let page = editor.finish()?;
     let result = Frontmatter::parse(&page);
-    original.fields.iter().all(|field| original.get(&field.key) == result.get(&field.key)).then_some(page)
+    original.fields.iter().all(|field| original.get(&field.key) == result.get(&field.key)).then_some(page.into())
 }
 
 /// `yes`, `on` and `"true"` become `true`.
@@ -73,7 +83,7 @@ pub fn with_closing_note(page: &str, note: &str) -> String {
 /// Changes top-level keys of a page that has a frontmatter block, and leaves every other byte alone.
 pub struct Editor<'a> {
     source: &'a str,
-    pub frontmatter: Frontmatter,
+    pub frontmatter: Cow<'a, Frontmatter>,
     edits: Splices,
     /// What each changed key must read as afterwards.
     expected: HashMap<String, Option<Value>>,
@@ -81,7 +91,12 @@ pub struct Editor<'a> {
 
 impl<'a> Editor<'a> {
     pub fn new(source: &'a str) -> Self {
-        Self { source, frontmatter: Frontmatter::parse(source), edits: Splices::default(), expected: HashMap::new() }
+        Self::of(source, Cow::Owned(Frontmatter::parse(source)))
+    }
+
+    /// `frontmatter` is that of `source`.
+    pub fn of(source: &'a str, frontmatter: Cow<'a, Frontmatter>) -> Self {
+        Self { source, frontmatter, edits: Splices::default(), expected: HashMap::default() }
     }
 
     /// Gives `key` this text. A new key goes at the top, below any that were added before it.
@@ -143,7 +158,7 @@ impl<'a> Editor<'a> {
 
     /// The client takes the last of a repeated key; strict readers refuse the page.
     pub fn comment_out_repeats(&mut self) {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let fields = self.frontmatter.fields.iter().rev();
         let repeats: Vec<Field> = fields.filter(|field| !seen.insert(&field.key)).cloned().collect();
         repeats.iter().for_each(|field| self.comment_out_field(field));

@@ -1,9 +1,9 @@
 //! A prompt's pieces in the syntax of the agents that will read it. What was text stays text.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use regex::Regex;
 
 use super::page::Conversion;
@@ -41,7 +41,7 @@ impl Body {
     pub fn write(prompt: &Prompt, conversion: &Conversion) -> Self {
         let mut body = Self { arguments: argument_names(prompt, conversion), ..Self::default() };
         body.push_all(&prompt.body, conversion);
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         body.grants.retain(|rule| seen.insert(rule.clone()));
         body.keep_text_literal(prompt, conversion)
     }

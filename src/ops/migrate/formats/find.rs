@@ -1,7 +1,9 @@
 //! Finding and reading the files of one agent's older formats.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::{Format, Prompt, Trigger};
 use crate::agents::Agent;
@@ -58,7 +60,7 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
         }
     }
     // A command and a rule may share a name, and each must be one that the user can choose.
-    let mut names = HashSet::new();
+    let mut names = HashSet::default();
     for source in found.sources.iter_mut().filter(|it| !it.prompt.as_ref().is_ok_and(|it| it.start == Trigger::Always))
     {
         let numbered = (2..).map(|number| format!("{}-{number}", source.name));
@@ -70,7 +72,7 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
 
 /// The files at and below `top`. An agent that looks into folders follows links to them, but not in a circle.
 fn files(tree: Tree, top: &Path, follows_links: bool) -> Result<Vec<PathBuf>> {
-    let (mut files, mut pending, mut seen) = (vec![], vec![top.to_owned()], HashSet::new());
+    let (mut files, mut pending, mut seen) = (vec![], vec![top.to_owned()], HashSet::default());
     while let Some(next) = pending.pop() {
         if !tree.is_folder(&next) || next != top && !follows_links {
             files.push(next);
