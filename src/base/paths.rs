@@ -30,7 +30,12 @@ pub fn native(path: &Path) -> Cow<'_, Path> {
 
 /// `base`, then `inner`, which may be written with `/`. Use it for every such path that is kept: see [`native`].
 pub fn join(base: &Path, inner: impl AsRef<Path>) -> PathBuf {
-    base.join(native(inner.as_ref()))
+    let inner = native(inner.as_ref());
+    // `Path::join` copies and then grows, which doubles the room that a path takes.
+    let mut path = PathBuf::with_capacity(base.as_os_str().len() + 1 + inner.as_os_str().len());
+    path.push(base);
+    path.push(inner);
+    path
 }
 
 /// The way from the folder `base` to `path`. Both are absolute and normal.
@@ -49,12 +54,26 @@ pub fn slashed(path: &Path) -> String {
 
 /// The last component as text, or "" where there is none.
 pub fn file_name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    split_plain(path)
+        .map_or_else(|| path.file_name().and_then(|name| name.to_str()).unwrap_or_default(), |(_, name)| name)
 }
 
 /// The folder that holds `path`. The root holds itself.
 pub fn parent(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
+    split_plain(path).map_or_else(|| path.parent().unwrap_or(path), |(folder, _)| Path::new(folder))
+}
+
+/// The folders that hold `path`, innermost first.
+pub fn folders_above(path: &Path) -> impl Iterator<Item = &Path> + Clone {
+    std::iter::successors(Some(path), |path| Some(parent(path)).filter(|it| it.as_os_str() != path.as_os_str())).skip(1)
+}
+
+/// The folder and the name, where both end plainly. Most paths do, and this spares parsing them, which every page needs often.
+fn split_plain(path: &Path) -> Option<(&str, &str)> {
+    let text = path.to_str().filter(|_| cfg!(unix))?;
+    let (folder, name) = text.split_at(text.bytes().rposition(|byte| byte == b'/')?);
+    let is_plain = |it: &str| !matches!(it.as_bytes(), [] | [.., b'/' | b'.']);
+    (is_plain(folder) && is_plain(name)).then(|| (folder, &name[1..]))
 }
 
 /// Where git and other programs keep a user's configuration.
@@ -80,4 +99,31 @@ pub fn sort_key(path: &Path) -> Vec<u8> {
         key.push(0);
     }
     key
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_ways_agree_with_the_standard_library() {
+        let parts = ["", "/", ".", "..", "a", "字.md"];
+        let longer =
+            |paths: Vec<String>, _| paths.iter().flat_map(|path| parts.map(|it| format!("{path}{it}"))).collect();
+        for text in (0..6).fold(vec![String::new()], longer) {
+            let path = Path::new(&text);
+            assert_eq!(parent(path).as_os_str(), path.parent().unwrap_or(path), "{text}");
+            assert!(folders_above(path).eq(path.ancestors().skip(1)), "{text}");
+            assert_eq!(file_name(path), path.file_name().unwrap_or_default(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_path_is_below_only_its_own_folders() {
+        let rest = |folder: &str| below(&native(Path::new("/a/bc/d")), &native(Path::new(folder))).map(slashed);
+        assert_eq!(
+            ["/", "/a", "/a/b", "/a/bc/d"].map(rest),
+            [Some("a/bc/d"), Some("bc/d"), None, Some("")].map(|it| it.map(String::from))
+        );
+    }
 }

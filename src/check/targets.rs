@@ -12,7 +12,7 @@ use super::purpose::Purpose;
 use crate::agents::Agent;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::paths;
+use crate::base::{parallel, paths};
 use crate::files::{Tree, Unreadable};
 use crate::skill::Page;
 use crate::view::manifest::MANIFEST;
@@ -152,7 +152,13 @@ impl<'w> CheckTargets<'w> {
         let (mut misplaced, mut dangling) = (vec![], vec![]);
         for (scope, is_loose) in found.scopes.iter().map(|it| (it, false)).chain(loose.iter().map(|it| (it, true))) {
             let folders = scope.skill_paths.iter().filter(|folder| !loaded.contains(folder.as_os_str()));
-            for path in folders.flat_map(|folder| tree.children(folder)).filter(|it| !is_in_place(it)) {
+            let others = |folder: &PathBuf| {
+                let children = workspace.children(folder).unwrap_or_default();
+                let mut others = parallel::flat_map(&*children, |(path, _)| (!is_in_place(path)).then(|| path.clone()));
+                others.sort();
+                others
+            };
+            for path in folders.flat_map(others) {
                 if tree.exists(&path.join(MANIFEST)) {
                     continue;
                 }
@@ -209,11 +215,16 @@ impl<'w> CheckTargets<'w> {
             let place = if form.has_folder { paths::parent(form.path) } else { form.path };
             purposes.insert(place.to_owned(), Purpose::SetAside);
         }
-        purposes
+        // Then no finding needs a search.
+        if purposes.values().all(|it| *it == Purpose::InUse) { HashMap::default() } else { purposes }
     }
 
     pub fn purpose_of(&self, path: &Path) -> Purpose {
-        path.ancestors().find_map(|it| self.purposes.get(it)).copied().unwrap_or_default()
+        path.ancestors()
+            .take_while(|_| !self.purposes.is_empty())
+            .find_map(|it| self.purposes.get(it))
+            .copied()
+            .unwrap_or_default()
     }
 
     /// A repository that is one skill has neighbours, and they are none of its business.

@@ -120,5 +120,7 @@ pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
     }
     session.finish(scope, &report.plan, write, &findings::tally(&report));
 
-    Ok(if report.fails(args.strict, write.writes()) { ExitStatus::NeedsUser } else { ExitStatus::Done })
+    let fails = report.fails(args.strict, write.writes());
+    super::leave(report);
+    Ok(if fails { ExitStatus::NeedsUser } else { ExitStatus::Done })
 }

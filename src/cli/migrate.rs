@@ -157,8 +157,7 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
     }
     client::show(session, verification);
     let needs_user = migration.needs_user(args.check);
-    // Freeing every page one by one would only delay the end.
-    std::mem::forget(migration);
+    super::leave(migration);
     Ok(if needs_user { ExitStatus::NeedsUser } else { ExitStatus::Done })
 }
 

@@ -118,7 +118,8 @@ fn definition() -> clap::Command {
 pub fn main() -> ExitCode {
     crate::base::platform::grow_heap_in_large_steps();
     program::detect_name();
-    let matches = definition().get_matches();
+    // Only help and errors name the program, and rewording all of that takes longer than most runs' own parsing.
+    let matches = Cli::command().try_get_matches().unwrap_or_else(|_| definition().get_matches());
     // Each retry means that another run has got through, so this ends.
     loop {
         if let Some(code) = attempt(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())) {
@@ -147,14 +148,18 @@ fn attempt(cli: Cli) -> Option<ExitCode> {
                 head: Default::default(),
             };
             let code = exit_code(&session.shell, run(&session, cli.command));
-            // Freeing every page one by one would only delay the end.
             if code.is_some() {
-                std::mem::forget(workspace.clone());
+                leave(workspace.clone());
             }
             code
         }
         Err(error) => exit_code(&Shell { verbosity, workspace: None }, Err(error)),
     }
+}
+
+/// The process is about to end, and freeing a large result piece by piece would only delay that.
+fn leave<T>(result: T) {
+    std::mem::forget(result);
 }
 
 fn run(session: &Session, command: Command) -> Result<ExitStatus> {

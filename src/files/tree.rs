@@ -228,7 +228,8 @@ impl<'a> Tree<'a> {
     pub fn try_children(self, folder: &Path) -> io::Result<Vec<(PathBuf, FileKind)>> {
         let folder = &*paths::native(folder);
         let from_disk = |place: &Path| -> io::Result<Vec<_>> {
-            let child = |it: fs::DirEntry| Some((folder.join(it.file_name()), FileKind::of(it.file_type().ok()?)));
+            let child =
+                |it: fs::DirEntry| Some((paths::join(folder, it.file_name()), FileKind::of(it.file_type().ok()?)));
             Ok(place.read_dir()?.flatten().filter_map(child).collect())
         };
         if self.is_disk() {

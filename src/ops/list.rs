@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::agents::{Agent, Switch, claude};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::parallel;
 use crate::skill::level::Level;
 use crate::view::invocation::Invocation;
 use crate::view::listing::Listing;
@@ -90,12 +91,15 @@ pub fn run(workspace: &Workspace, agents: &[Agent], only_personal: bool, model: 
 /// One row for each file that loads, in order of name, and strongest first.
 fn rows(view: &View, settings: &[Settings], listing: &Listing) -> Vec<Row> {
     let (mut rows, mut by_file) = (Vec::<Row>::new(), foldhash::HashMap::default());
-    for (index, entry) in view.entries.iter().enumerate() {
-        let Some(claim) = Claim::of(entry) else { continue };
+    let names = view.names();
+    let loaded = parallel::flat_map(view.entries.iter().enumerate(), |(index, entry)| {
+        let claim = Claim::of(entry)?;
         let line = listing.line(index);
         let (is_described, is_dropped) =
             (line.is_some_and(|it| it.is_described()), line.is_some_and(|it| it.is_dropped));
-        let row = Row { is_described, is_dropped, ..row(view, view.names(), index, &claim, settings) };
+        Some((entry, Row { is_described, is_dropped, ..row(view, names, index, &claim, settings) }))
+    });
+    for (entry, row) in loaded {
         // The commands that are written in a manifest share its path.
         let inline_name = (!entry.scope.layout.inline_commands.is_empty()
             && entry.path.extension().is_some_and(|it| it == "json"))

@@ -61,6 +61,8 @@ impl Page {
     /// Whether it is a form that something else fills in, and so was never meant to load.
     pub fn is_template(&self) -> bool {
         let block = &self.text()[..self.frontmatter.body_start];
-        (block.contains(['{', '<']) || block.contains("__")) && TEMPLATE_KEY.is_match(block)
+        memchr::memchr3_iter(b'{', b'<', b'_', block.as_bytes())
+            .any(|at| !block[at..].starts_with('_') || block[at..].starts_with("__"))
+            && TEMPLATE_KEY.is_match(block)
     }
 }

@@ -15,11 +15,13 @@ impl Workspace<'_> {
         let is_searched = scope.is_for_claude && scope.kind != ScopeKind::Plugin;
 
         let find = || {
-            let plugin = |folder: &PathBuf| {
+            let plugin = |(folder, _): &(PathBuf, _)| {
                 (self.child(folder, ".claude-plugin").is_some() && self.tree.exists(&folder.join(MANIFEST)))
                     .then(|| Scope::plugin(self.tree, folder))?
             };
-            parallel::flat_map(&self.tree.children(&scope.skills()), plugin)
+            let mut plugins = parallel::flat_map(&*self.children(&scope.skills()).unwrap_or_default(), plugin);
+            plugins.sort_by(|a, b| a.base.as_os_str().cmp(b.base.as_os_str()));
+            plugins
         };
         match self.tree.is_disk() {
             _ if !is_searched => vec![],

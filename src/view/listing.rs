@@ -7,7 +7,6 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_width::UnicodeWidthStr;
 
 use super::invocation::{Invocation, Listed};
-use super::names::Claim;
 use super::settings::Settings;
 use super::{Entry, Kind, ScopeKind, View};
 use crate::agents::claude;
@@ -83,8 +82,8 @@ impl Listing {
     pub fn of(view: &View, settings: &[Settings], model: Option<&str>) -> Self {
         let (names, budget) = (view.names(), Budget::new(settings, model));
         let line = |(index, entry): (usize, &Entry)| {
-            let claim = Claim::of(entry).filter(|claim| names.winner(&claim.name) == Some(index))?;
-            let listed = Some(Invocation::of(entry, &claim, settings).listing).filter(|it| *it != Listed::Not)?;
+            let claim = view.claim(index).filter(|claim| names.winner(&claim.name) == Some(index))?;
+            let listed = Some(Invocation::of(entry, claim, settings).listing).filter(|it| *it != Listed::Not)?;
             let alias =
                 claim.aliases.first().filter(|it| listed == Listed::Described && names.winner(it) == Some(index));
             let head = alias.iter().fold(format!("- {}", claim.name), |head, alias| format!("{head} ({alias})"));
@@ -165,7 +164,9 @@ fn description(entry: &Entry, limit: usize) -> String {
         text = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ") + last;
     }
     // The client escapes before it cuts.
-    let text = text.replace('<', "&lt;").replace('>', "&gt;").replace(['\t', '\u{200b}'], " ");
+    if text.contains(['<', '>', '\t', '\u{200b}']) {
+        text = text.replace('<', "&lt;").replace('>', "&gt;").replace(['\t', '\u{200b}'], " ");
+    }
     if text.len() <= limit || text.encode_utf16().count() <= limit {
         return text;
     }
@@ -182,8 +183,8 @@ fn order(entry: &Entry) -> impl Ord + use<> {
         (_, Kind::Command) => (1, None),
     };
     let name = entry.slash_name();
-    let letters =
-        name.nfd().filter(|c| !unicode_normalization::char::is_combining_mark(*c)).flat_map(char::to_lowercase);
-    let weights: Vec<usize> = letters.map(|c| " _-,;:!?.".find(c).unwrap_or(c as usize)).collect();
+    let weight = |c: char| if c.is_alphanumeric() { c as usize } else { " _-,;:!?.".find(c).unwrap_or(c as usize) };
+    let letters = name.nfd().filter(|c| !unicode_normalization::char::is_combining_mark(*c));
+    let weights: Vec<usize> = letters.flat_map(char::to_lowercase).map(weight).collect();
     (group, weights, std::cmp::Reverse(name))
 }

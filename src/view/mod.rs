@@ -47,7 +47,7 @@ pub struct View<'a> {
     /// Skills come first, and each kind is in the order of the scopes.
     pub entries: Vec<Entry>,
     pub strays: Vec<Stray>,
-    names: OnceLock<Names>,
+    names: OnceLock<(Vec<Option<Claim>>, Names)>,
     used_names: availability::UsedNames,
 }
 
@@ -113,7 +113,20 @@ impl<'a> View<'a> {
 
     /// Who has which name for a client that starts here. The numbers are positions in `entries`.
     pub fn names(&self) -> &Names {
-        self.names.get_or_init(|| self.names_from(&self.workspace.start))
+        &self.claimed().1
+    }
+
+    /// The claim of the entry at `index`, if a client that starts here loads it.
+    pub fn claim(&self, index: usize) -> Option<&Claim> {
+        self.claimed().0[index].as_ref()
+    }
+
+    fn claimed(&self) -> &(Vec<Option<Claim>>, Names) {
+        self.names.get_or_init(|| {
+            let claims = self.claims_from(&self.workspace.start);
+            let names = Names::resolve(&claims, &self.workspace.start);
+            (claims, names)
+        })
     }
 
     pub fn names_from(&self, folder: &Path) -> Names {

@@ -1,5 +1,6 @@
 //! Which files of a scope Claude Code loads, and under which names.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ pub struct PageFile {
 }
 
 pub struct Scan<'a> {
+    workspace: &'a Workspace<'a>,
     tree: Tree<'a>,
     pub pages: Vec<PageFile>,
     pub strays: Vec<Stray>,
@@ -31,7 +33,7 @@ pub struct Scan<'a> {
 
 impl PageFile {
     fn skill(workspace: &Workspace, folder: &Path, link: Option<PathBuf>) -> Option<Self> {
-        let path = folder.join("SKILL.md");
+        let path = paths::join(folder, "SKILL.md");
         let is_link = workspace.child(folder, "SKILL.md")? == FileKind::Link;
         let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let link = link.or_else(|| is_link.then(|| path.clone()));
@@ -47,9 +49,9 @@ impl PageFile {
 }
 
 impl<'a> Scan<'a> {
-    pub fn of(workspace: &Workspace<'a>, scope: &Scope) -> Self {
+    pub fn of(workspace: &'a Workspace<'a>, scope: &Scope) -> Self {
         let tree = workspace.tree;
-        let mut scan = Self { tree, pages: vec![], strays: vec![], visited: 0, followed: vec![] };
+        let mut scan = Self { workspace, tree, pages: vec![], strays: vec![], visited: 0, followed: vec![] };
         for folder in &scope.skill_paths {
             let link = tree.first_link(&scope.base, folder);
             if *folder != scope.skills() && tree.exists(&folder.join("SKILL.md")) {
@@ -101,7 +103,8 @@ impl<'a> Scan<'a> {
 
     /// In the order in which the client takes them, which decides between two claims to one `name:`.
     fn children(&mut self, folder: &Path) -> Vec<(PathBuf, FileKind)> {
-        let entries = match self.tree.try_children(folder) {
+        let known = self.workspace.children(folder).map(|it| it.to_vec());
+        let entries = match known.map_or_else(|| self.tree.try_children(folder), Ok) {
             Ok(entries) => entries,
             Err(_) if !self.tree.is_folder(folder) => return vec![],
             Err(error) => {
@@ -116,7 +119,9 @@ impl<'a> Scan<'a> {
             self.stray(folder, format!("the tree has more than {} files", limits::TREE_ENTRIES));
             return vec![];
         }
-        children.sort_by_cached_key(|(path, _)| (paths::file_name(path).to_lowercase(), path.clone()));
+        children.sort_by_cached_key(|(path, _)| {
+            (paths::file_name(path).to_lowercase(), path.file_name().map(OsStr::to_owned))
+        });
         children
     }
 

@@ -150,7 +150,7 @@ impl<'t> Workspace<'t> {
         self.pages.get(path, || read().map(Arc::new))
     }
 
-    /// What a skill's `folder` holds, in no order. One listing answers all that is asked about it.
+    /// What a skill's `folder`, or a folder of skills, holds, in no order. One listing answers all that is asked about it.
     pub fn children(&self, folder: &Path) -> Option<Children> {
         let list = || self.tree.try_children(folder).ok().map(Arc::from);
         if self.tree.is_disk() { self.folders.get(folder, list) } else { list() }

@@ -34,7 +34,7 @@ pub fn grow_heap_in_large_steps() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it takes no pointer, and glibc locks what it changes.
     unsafe {
-        libc::mallopt(libc::M_TOP_PAD, 4 << 20);
+        libc::mallopt(libc::M_TOP_PAD, 32 << 20);
     }
 }
 

@@ -31,7 +31,7 @@ define_rules! {
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let mut claimed = HashSet::default();
     let pages = targets.misplaced.iter().filter(|it| it.fault != Misplacement::Reserved);
-    let skills = targets.list();
+    let skills = if targets.misplaced.is_empty() { vec![] } else { targets.list() };
     let with_skills: HashSet<&Path> =
         skills.iter().filter(|it| it.has_folder).map(|it| paths::parent(paths::parent(it.path))).collect();
     findings.extend(pages.map(|it| {

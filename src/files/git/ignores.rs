@@ -72,7 +72,7 @@ impl<'a> Ignores<'a> {
             Some((!pattern.is_negative()).then(rule))
         };
         let top = self.repository.top.as_os_str().len();
-        let mut folders = path.ancestors().skip(1).take_while(|folder| folder.as_os_str().len() >= top);
+        let mut folders = paths::folders_above(path).take_while(|folder| folder.as_os_str().len() >= top);
         let shared = folders.find_map(|folder| verdict(self.list(folder), Some(folder)));
         shared.or_else(|| self.unshared.iter().find_map(|list| verdict(list, None))).flatten()
     }

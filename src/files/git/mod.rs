@@ -67,7 +67,7 @@ impl Repositories {
             Some(known) => *known,
             None => *tops.entry(folder.into()).or_insert(tree.unplanned().exists(&folder.join(".git"))),
         };
-        path.ancestors().skip(1).find(is_top).map(|top| self.at(tree, top))
+        paths::folders_above(path).find(is_top).map(|top| self.at(tree, top))
     }
 
     /// The work tree whose top is `top`.
