@@ -16,6 +16,8 @@ use crate::files::{Node, Root, Tree};
 use crate::plan::Plan;
 
 const LOCK: &str = "lock";
+/// The manifest that is about to take the place of another.
+const PARTIAL: &str = "manifest.partial";
 /// An operation's folder has this name while it is being written or deleted.
 const SCRATCH: &str = "scratch";
 /// Present when the journal's parent was made for it, and so goes with it.
@@ -129,7 +131,7 @@ impl<'a> Journal<'a> {
         opened
     }
 
-    /// Records the plan, with the earlier contents of its files.
+    /// Records the plan, with the earlier contents of its files. That is enough to clear away what is staged.
     pub fn begin(&self, plan: &Plan, undoes: Option<u64>) -> Result<Operation> {
         let id = index(self.root).last().map_or(1, |(id, _)| id + 1);
         if id > u32::MAX.into() {
@@ -168,9 +170,17 @@ impl<'a> Journal<'a> {
         published
     }
 
-    /// The files that must be durable before the first rename.
-    pub fn files(operation: &Operation) -> [PathBuf; 3] {
-        [operation.folder.join(CONTENTS), operation.folder.join(MANIFEST), operation.folder.clone()]
+    /// Completes the record and makes it durable, so that a rollback or an undo can tell which files are the operation's.
+    pub fn add_hashes(&self, operation: &mut Operation, plan: &Plan) -> Result<()> {
+        let Ok(manifest) = &mut operation.manifest else { return Ok(()) };
+        manifest.add_hashes(plan);
+        let (path, partial) = (operation.folder.join(MANIFEST), operation.folder.join(PARTIAL));
+        step("write the journal", &self.root.journal, || {
+            platform::create_file(&partial, 0o600)?.write_all(&serde_json::to_vec(manifest)?)?;
+            fs::rename(&partial, &path)
+        })?;
+        let files = [&*operation.folder.join(CONTENTS), &path, &operation.folder];
+        step("flush the journal", &self.root.journal, || platform::sync(&files, &[]))
     }
 
     pub fn mark(&self, operation: &mut Operation, state: State) -> Result<()> {

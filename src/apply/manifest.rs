@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::base::platform::Attributes;
-use crate::base::{paths, platform, text};
+use crate::base::{parallel, paths, platform, text};
 use crate::files::{Node, Tree};
 use crate::plan::Plan;
 
@@ -62,32 +62,26 @@ pub enum Fingerprint {
 }
 
 impl Manifest {
-    /// It has no seal yet.
+    /// It has no seal yet, and no hashes.
     pub fn new(plan: &Plan, undoes: Option<u64>) -> Self {
         let moved: HashSet<&PathBuf> = plan.intent.origins.values().collect();
+        let from_root = |path: &Path| match paths::below(path, &plan.root.folder) {
+            Some(inner) => paths::slashed(inner),
+            None => paths::slashed(&paths::relative(path, &plan.root.folder)),
+        };
         let record = |(path, change): (&PathBuf, &crate::files::Change)| Record {
-            path: paths::slashed(&paths::relative(path, &plan.root.folder)),
-            before: Fingerprint::of(&change.before),
-            after: Fingerprint::of(&change.after),
+            path: from_root(path),
+            before: Fingerprint::with(&change.before, |_| String::new()),
+            after: Fingerprint::with(&change.after, |_| String::new()),
             attributes: (!change.after.exists() && !moved.contains(path))
                 .then(|| platform::attributes(path))
                 .filter(|it| *it != Attributes::default()),
             whole: super::whole::moves_whole(plan, path, change),
-            with_lf: match &change.after {
-                Node::File { bytes, .. } if memchr::memchr(b'\r', bytes).is_some() => {
-                    Some(hash(&text::with_line_ending(bytes, b"\n")))
-                }
-                _ => None,
-            },
-            from: plan
-                .intent
-                .origins
-                .get(path)
-                .filter(|from| plan.planned(from).is_some())
-                .map(|from| paths::slashed(&paths::relative(from, &plan.root.folder))),
+            with_lf: None,
+            from: plan.intent.origins.get(path).filter(|from| plan.planned(from).is_some()).map(|from| from_root(from)),
         };
         let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let changes = crate::base::parallel::map(plan.changes.iter(), record);
+        let changes = parallel::map(plan.changes.iter(), record);
         Self {
             version: VERSION,
             seal: String::new(),
@@ -97,6 +91,19 @@ impl Manifest {
             changes,
             rules: plan.intent.known_rules.clone(),
         }
+    }
+
+    /// `plan` is the one that it was made from.
+    pub fn add_hashes(&mut self, plan: &Plan) {
+        parallel::map(self.changes.iter_mut().zip(plan.changes.values()), |(record, change)| {
+            (record.before, record.after) = (Fingerprint::of(&change.before), Fingerprint::of(&change.after));
+            record.with_lf = match &change.after {
+                Node::File { bytes, .. } if memchr::memchr(b'\r', bytes).is_some() => {
+                    Some(hash(&text::with_line_ending(bytes, b"\n")))
+                }
+                _ => None,
+            };
+        });
     }
 }
 
@@ -125,6 +132,10 @@ impl Fingerprint {
     }
 
     pub fn of(node: &Node) -> Self {
+        Self::with(node, hash)
+    }
+
+    fn with(node: &Node, hash: fn(&[u8]) -> String) -> Self {
         match node {
             Node::Absent => Self::Absent,
             Node::File { bytes, mode } => Self::File { size: bytes.len() as u64, blake3: hash(bytes), mode: *mode },

@@ -70,12 +70,20 @@ fn run(plan: &Plan, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn()
     if expected_head != head(&plan.root.journal) || unfinished(&plan.root).iter().any(Operation::is_ours) {
         return Err(Error::Overtaken);
     }
-    verify(plan).map_err(unchanged)?;
+    let is_content = |change: &Change| matches!(change.before, Node::File { .. }) && !change.after.is_folder();
+    verify(plan, |it| !is_content(it)).and_then(|()| refuse_linked_parents(plan.changes.keys())).map_err(unchanged)?;
     let mut operation = journal.begin(plan, undoes).map_err(unchanged)?;
-    let swap = Swap::new(&plan.root, &operation)?;
+    let mut swap = Swap::new(&plan.root, &operation)?;
 
     let mut attempt = || {
-        swap.stage(plan)?;
+        // Staging and flushing each leave a core idle, which then has time for the files' contents.
+        let size = plan.changes.len();
+        let (verified, staged) = parallel::join(size, || verify(plan, is_content), || swap.stage(plan));
+        verified.and(staged)?;
+        let (hashed, flushed) =
+            parallel::while_waiting(size, || journal.add_hashes(&mut operation, plan), || swap.sync_staged());
+        hashed.and(flushed)?;
+        swap.take_hashes(operation.manifest()?);
         journal.mark(&mut operation, State::Swapping)?;
         swap.swap(plan)?;
         journal.mark(&mut operation, State::Committed)
@@ -138,10 +146,11 @@ pub fn recover(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recov
     wanted().into_iter().rev().map(recover).collect()
 }
 
-/// Stops the run unless every path is as the plan expects.
-fn verify(plan: &Plan) -> Result<()> {
+/// Stops the run unless the path of every change that `is_chosen` is as the plan expects.
+fn verify(plan: &Plan, is_chosen: impl Fn(&Change) -> bool) -> Result<()> {
     let check = |(path, change): (&PathBuf, &Change)| {
-        let is_in_new_folder = plan.changes.get(paths::parent(path)).is_some_and(|parent| !parent.before.is_folder());
+        let is_in_new_folder = !change.before.exists()
+            && plan.changes.get(paths::parent(path)).is_some_and(|parent| !parent.before.is_folder());
         let is_expected = is_in_new_folder
             || match (Tree::DISK.node(path), &change.before) {
                 (Ok(Node::Folder { .. }), Node::Folder { .. }) => true,
@@ -150,8 +159,7 @@ fn verify(plan: &Plan) -> Result<()> {
             };
         if is_expected { Ok(()) } else { Err(changed_meanwhile(path)) }
     };
-    parallel::try_for_each(plan.changes.iter(), check)?;
-    refuse_linked_parents(plan.changes.keys())
+    parallel::try_for_each(plan.changes.iter().filter(|(_, change)| is_chosen(change)), check)
 }
 
 fn changed_meanwhile(path: &Path) -> Error {

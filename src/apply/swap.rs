@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::checkpoint::step;
-use super::journal::Journal;
+use super::manifest::{Fingerprint, Manifest};
 use super::slot::{Slot, Travel, delete};
 use super::{Operation, whole};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
 use crate::base::{parallel, paths, platform};
-use crate::files::{Change, Node, Root, Tree};
+use crate::files::{Change, Root, Tree};
 use crate::plan::Plan;
 
 pub struct Swap {
@@ -25,7 +25,6 @@ pub struct Swap {
     anchors: Vec<PathBuf>,
     /// The folders that hold the temporary files, each after the one that it is in.
     shelves: Vec<PathBuf>,
-    journal_files: [PathBuf; 3],
 }
 
 impl Swap {
@@ -56,7 +55,7 @@ impl Swap {
         let anchors: Vec<PathBuf> = anchors.into_iter().map(PathBuf::from).collect();
         let shelves = anchors.iter().filter(|_| manifest.version > 1).map(|anchor| anchor.join(&run));
         let shelves: Vec<PathBuf> = shelves.flat_map(|shelf| [shelf.clone(), shelf.join(".git")]).collect();
-        let swap = Self { slots, anchors, shelves, journal_files: Journal::files(operation) };
+        let swap = Self { slots, anchors, shelves };
         let link = swap.temporary_folders().find(|folder| Tree::DISK.is_link(folder)).map(super::has_become_link);
         link.map_or(Ok(swap), Err)
     }
@@ -74,9 +73,20 @@ impl Swap {
         let staged: Vec<_> =
             self.slots.iter().zip(plan.changes.values()).filter(|(slot, _)| slot.is_staged()).collect();
         parents_first(&staged, &|slot, change| slot.stage(&change.after, plan))?;
-        parallel::try_for_each(&staged, |(slot, _)| slot.finish_staging(plan))?;
-        let files = staged.iter().filter(|(_, it)| !matches!(it.after, Node::Link(_))).map(|(slot, _)| &slot.new);
-        let written = self.journal_files.iter().chain(files).chain(&self.shelves).map(PathBuf::as_path);
+        parallel::try_for_each(&staged, |(slot, _)| slot.finish_staging(plan))
+    }
+
+    /// From the manifest that this was made from, once that has them.
+    pub fn take_hashes(&mut self, manifest: &Manifest) {
+        for (slot, record) in self.slots.iter_mut().zip(&manifest.changes) {
+            (slot.before, slot.after) = (record.before.clone(), record.after.clone());
+        }
+    }
+
+    pub fn sync_staged(&self) -> Result<()> {
+        let staged = self.slots.iter().filter(|it| it.is_staged() && !matches!(it.after, Fingerprint::Link { .. }));
+        let files = staged.map(|slot| &slot.new);
+        let written = files.chain(&self.shelves).map(PathBuf::as_path);
         self.sync(written.collect())
     }
 
@@ -112,7 +122,7 @@ impl Swap {
     }
 
     fn sync(&self, paths: Vec<&Path>) -> Result<()> {
-        let anchors: Vec<&Path> = self.anchors.iter().chain(&self.journal_files).map(PathBuf::as_path).collect();
+        let anchors: Vec<&Path> = self.anchors.iter().map(PathBuf::as_path).collect();
         let first = anchors.first().filter(|_| !paths.is_empty());
         first.map_or(Ok(()), |first| step("flush to disk", first, || platform::sync(&paths, &anchors)))
     }

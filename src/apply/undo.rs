@@ -132,9 +132,9 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
 /// What rolling back the unfinished `operation` would change.
 fn rollback(root: &Root, operation: &Operation) -> Result<Plan> {
     let mut plan = Plan::new(root.clone(), operation.summary());
-    let changes =
-        operation.paths(root)?.into_iter().zip(&operation.manifest()?.changes).zip(operation.earlier_nodes()?);
-    for ((path, record), earlier) in changes.filter(|_| operation.state == State::Swapping) {
+    let earlier = if operation.state == State::Swapping { operation.earlier_nodes()? } else { vec![] };
+    for ((path, record), earlier) in operation.paths(root)?.into_iter().zip(&operation.manifest()?.changes).zip(earlier)
+    {
         if let Some(now) =
             Tree::DISK.node(&path).ok().filter(|now| *now != earlier && (!now.exists() || record.after.describes(now)))
         {

@@ -58,6 +58,17 @@ pub fn join<A: Send, B: Send>(items: usize, a: impl FnOnce() -> A + Send, b: imp
     }
 }
 
+/// Like [`join`], where `wait` needs no core, and so takes no thread from the `work`.
+pub fn while_waiting<A: Send, B>(items: usize, work: impl FnOnce() -> A + Send, wait: impl FnOnce() -> B) -> (A, B) {
+    let Some(pool) = pool_for(items) else { return (work(), wait()) };
+    let mut done = None;
+    let waited = pool.in_place_scope(|scope| {
+        scope.spawn(|_| done = Some(work()));
+        wait()
+    });
+    (done.expect("a scope waits for its work"), waited)
+}
+
 /// Like [`map`], for a few large jobs that each go through this many `items`.
 pub fn map_jobs<T: Send, R: Send>(
     items: usize,

@@ -91,11 +91,13 @@ pub fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
     (if is_whole_part { Some(rest) } else { rest.strip_prefix(MAIN_SEPARATOR) }).map(Path::new)
 }
 
-/// Bytes that are equal for equal paths, and whose order is that of the paths. They are far quicker to compare.
+/// Bytes that are equal for equal absolute paths, and whose order is that of the paths. They are far quicker to compare.
 pub fn sort_key(path: &Path) -> Vec<u8> {
-    let mut key = Vec::with_capacity(path.as_os_str().len() + 2);
-    for part in path.components() {
-        key.extend(part.as_os_str().as_encoded_bytes());
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let mut key = Vec::with_capacity(bytes.len() + 1);
+    let parts = bytes.split(|byte| *byte == b'/' || *byte == MAIN_SEPARATOR as u8).enumerate();
+    for (_, part) in parts.filter(|(index, part)| *index == 0 || !matches!(part, [] | [b'.'])) {
+        key.extend_from_slice(part);
         key.push(0);
     }
     key

@@ -49,6 +49,8 @@ const PRIVATE_KEY: &str = "PRIVATE KEY-----";
 const PGP_KEY: &str = "PRIVATE KEY BLOCK-----";
 const PUTTY_KEY: &str = "Private-Lines: ";
 const ADDRESS: &str = "://";
+/// No secret, with the words that mark it, has fewer bytes.
+const SHORTEST: usize = 11;
 const PLACEHOLDERS: [&str; 9] =
     ["example", "a1b2c3", "xxxx", "your", "1234567", "abcdef", "placeholder", "password", "secret"];
 
@@ -154,6 +156,9 @@ pub fn has_credential(source: &str) -> bool {
 
 /// `source` with stars for each secret. Offsets stay as they are. All text from users' files passes here on its way out.
 pub fn masked(source: &str) -> Cow<'_, str> {
+    if source.len() < SHORTEST {
+        return source.into();
+    }
     let mut spans = beside_known_kinds(source);
     spans.extend(environment_values(source));
     spans.extend(named_values(source));
@@ -238,6 +243,7 @@ mod tests {
     #[test]
     fn values_are_masked_by_their_names() {
         for (text, expected) in [
+            ("://:hunt3r@", "://:******@"),
             ("DB_PASSWORD=hunter2hunter", "DB_PASSWORD=*************"),
             (
                 r#"{"env": {"A": "1", "PLACE": "秘密 words"}, "b": "shown words"}"#,

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::{diagnostic, is_unsafe, printable, progress};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
-use crate::base::secrets;
+use crate::base::{parallel, secrets};
 use crate::view::Workspace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -171,18 +171,26 @@ impl Shell<'_> {
 
     /// Rows of cells, on stdout, in columns. One very wide cell does not push all the others along.
     pub fn print_table(&self, rows: &[Vec<String>]) {
-        let width = |cell: &String| dialoguer::console::measure_text_width(&printable(cell));
+        let cell = |text| {
+            let shown = printable(text);
+            (dialoguer::console::measure_text_width(&shown), shown)
+        };
+        let rows = parallel::map(rows, |row| Vec::from_iter(row.iter().map(|text| cell(text))));
         let widest =
-            |column: usize| rows.iter().filter_map(|row| row.get(column)).map(width).filter(|it| *it <= 40).max();
+            |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.0)).filter(|it| *it <= 40).max();
         let widths: Vec<usize> =
             (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(|it| widest(it).unwrap_or(0)).collect();
-        let line = |row: &Vec<String>| {
-            let pad = |(cell, room): (&String, &usize)| {
-                printable(cell).into_owned() + &" ".repeat(room.saturating_sub(width(cell)) + 2)
-            };
-            row.iter().zip(&widths).map(pad).collect::<String>().trim_end().to_owned() + "\n"
-        };
-        self.print_styled(&rows.iter().map(line).collect::<String>());
+        let mut table = String::new();
+        for row in &rows {
+            let start = table.len();
+            for ((width, shown), room) in row.iter().zip(&widths) {
+                table.push_str(shown);
+                table.extend(std::iter::repeat_n(' ', room.saturating_sub(*width) + 2));
+            }
+            table.truncate(table.trim_end().len().max(start));
+            table.push('\n');
+        }
+        self.print_styled(&table);
     }
 
     /// Text for stdout that has its own colours, and whose other parts have been made [`printable`].
