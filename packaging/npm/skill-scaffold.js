@@ -3,7 +3,6 @@
 "use strict";
 
 const { spawn } = require("node:child_process");
-const path = require("node:path");
 
 const platformPackage = `skill-scaffold-${process.platform}-${process.arch}`;
 
@@ -21,7 +20,7 @@ function binary() {
 }
 
 // Hints name the command as it was started, which the binary reads from its first argument.
-const argv0 = path.basename(process.argv[1], ".js");
+const argv0 = process.argv[1].replace(/\.js$/, "");
 const child = spawn(binary(), process.argv.slice(2), { argv0, stdio: "inherit" });
 
 // On a signal the binary rolls back, so wait for it. On Windows it gets Ctrl-C itself, and `kill` would cut it short.

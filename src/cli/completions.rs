@@ -25,8 +25,8 @@ pub fn run(session: &Session, args: CompletionsArgs) -> Result<ExitStatus> {
     let mut command =
         super::definition().mut_subcommand("check", |it| it.mut_arg("explain", rules).mut_arg("allow", rules));
     // The library's script for bash completes no subcommand if the program's name has a hyphen.
-    let stand_in = program::name().replace('-', "_");
+    let stand_in = program::bare_name().replace('-', "_");
     clap_complete::generate(args.shell, &mut command, &stand_in, &mut script);
-    session.shell.print(&String::from_utf8_lossy(&script).replace(&stand_in, program::name()));
+    session.shell.print(&String::from_utf8_lossy(&script).replace(&stand_in, program::bare_name()));
     Ok(ExitStatus::Done)
 }

@@ -21,6 +21,7 @@ mod undo;
 mod upgrade;
 mod wizard;
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -104,9 +105,10 @@ fn pair(argument: &str) -> Result<(String, String), &'static str> {
 /// The command line's definition, whose help names the program as it was started.
 fn definition() -> clap::Command {
     fn named(command: clap::Command) -> clap::Command {
-        let hint = |text: Option<&StyledStr>| Resettable::from(text.map(|it| program::hint(&it.to_string()).into()));
-        let (about, examples) = (hint(command.get_about()), hint(command.get_after_help()));
-        let command = command.about(about).after_help(examples).mut_args(|arg| {
+        let reworded = |text: Option<&StyledStr>| text.map(|it| program::hint(&it.to_string()));
+        let hint = |text: Option<&StyledStr>| Resettable::from(reworded(text).map(StyledStr::from));
+        let (about, examples) = (hint(command.get_about()), reworded(command.get_after_help()).map(fit_examples));
+        let command = command.about(about).after_help(Resettable::from(examples)).mut_args(|arg| {
             let help = hint(arg.get_help());
             arg.help(help)
         });
@@ -115,11 +117,31 @@ fn definition() -> clap::Command {
     named(Cli::command()).bin_name(program::name())
 }
 
+/// Where a longer name pushes the explanations past 80 columns, each becomes a comment above its command.
+fn fit_examples(examples: String) -> StyledStr {
+    let stacked = |line: &str| match line.trim_start().split_once("  ") {
+        Some((command, explanation)) => format!("  # {}\n  {command}", explanation.trim_start()),
+        None => line.to_owned(),
+    };
+    let fits = examples.lines().filter(|line| line.starts_with("  ")).all(|line| line.chars().count() <= 80);
+    if fits { examples.into() } else { examples.lines().map(stacked).collect::<Vec<_>>().join("\n").into() }
+}
+
 pub fn main() -> ExitCode {
     crate::base::platform::grow_heap_in_large_steps();
-    program::detect_name();
+    let is_hook = std::env::args_os().any(|argument| argument == "--hook");
+    program::detect_name(is_hook || std::io::stderr().is_terminal());
     // Only help and errors name the program, and rewording all of that takes longer than most runs' own parsing.
-    let matches = Cli::command().try_get_matches().unwrap_or_else(|_| definition().get_matches());
+    let matches = Cli::command().try_get_matches().or_else(|_| definition().try_get_matches());
+    let matches = match matches {
+        Ok(matches) => matches,
+        // With status 2, the client would blame the model's edit.
+        Err(error) if is_hook && error.use_stderr() => {
+            _ = error.print();
+            return ExitCode::from(1);
+        }
+        Err(error) => error.exit(),
+    };
     // Each retry means that another run has got through, so this ends.
     loop {
         if let Some(code) = attempt(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())) {

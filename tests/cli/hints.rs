@@ -75,3 +75,32 @@ fn no_hint_in_the_source_fixes_the_name() {
         }
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_reader_is_not_offered_a_short_name_that_runs_another_program() {
+    let sandbox =
+        Sandbox::with(&[(".claude/skills/a/SKILL.md", &page("description: A", "Go.")), ("~/other/skill", "")]);
+    sandbox.write("edit.json", r#"{"tool_input": {"file_path": ".claude/skills/a/SKILL.md"}}"#);
+    sandbox.link("bin/skill", env!("CARGO_BIN_EXE_skill"));
+    let shown = |path: &str, line: &str| {
+        let mut shell = sandbox.program("sh");
+        shell.args(["-c", &format!("PATH={path} bin/skill {line} < edit.json 2>&1")]);
+        Run::of(shell).stdout
+    };
+    let (ours_first, other_first) = ("$PWD/bin:$HOME/other", "$HOME/other:$PWD/bin");
+    assert!(shown(other_first, "check --hook --advice").contains("`bin/skill upgrade a --sections`"));
+    assert!(shown(ours_first, "check --hook --advice").contains("`skill upgrade a --sections`"));
+    assert!(shown(other_first, "check --advice").contains("`skill upgrade a --sections`"), "scripts read that");
+}
+
+#[test]
+fn examples_fit_80_columns_under_the_long_name() {
+    let sandbox = Sandbox::new();
+    for line in Cli::command().get_subcommands().map(|it| format!("{} --help", it.get_name())).chain(["--help".into()])
+    {
+        let help = by_long_name(&sandbox, &line);
+        let examples = help.split_once("Examples:").map_or("", |(_, examples)| examples);
+        assert!(examples.lines().all(|it| it.chars().count() <= 80), "{examples}");
+    }
+}

@@ -81,7 +81,7 @@ fn bad_input_is_for_the_user_to_see() {
     for input in ["", "{", "a.md"] {
         hook(&Sandbox::new(), input, &[]).exits(1).says("needs the JSON of a PostToolUse hook").stdout_is("");
     }
-    hook(&Sandbox::new(), "{}", &["--fix"]).exits(2);
+    hook(&Sandbox::new(), "{}", &["--fix"]).exits(1);
 }
 
 #[cfg(unix)]
@@ -90,4 +90,13 @@ fn a_project_reached_by_a_link_is_the_same_project() {
     let sandbox = Sandbox::with(&[(".claude/commands/a.md", BROKEN)]);
     sandbox.link("~/tests/linked", sandbox.project.to_str().unwrap());
     assert_eq!(told(&sandbox, "~/tests/linked/.claude/commands/a.md"), told(&sandbox, ".claude/commands/a.md"));
+}
+
+#[test]
+fn the_model_is_told_of_a_command_that_its_skill_puts_out_of_use() {
+    let skill = page("description: Ships it. Use when asked.", "Ship.");
+    let sandbox =
+        Sandbox::with(&[(".claude/commands/deploy.md", "Deploy."), (".claude/skills/deploy/SKILL.md", &skill)]);
+    let text = told(&sandbox, ".claude/skills/deploy/SKILL.md");
+    assert!(text.contains("[duplicate-name]") && text.contains(".claude/commands/deploy.md"), "{text}");
 }

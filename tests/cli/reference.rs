@@ -40,7 +40,9 @@ harmless, and is shown with `--advice`. Where one case of an error rule is not c
 `SNAPSHOTS=overwrite cargo test` writes this page.
 "
     .to_owned();
-    for rules in Rule::all().collect::<Vec<_>>().chunk_by(|a, b| a.group() == b.group()) {
+    let mut all: Vec<Rule> = Rule::all().collect();
+    all.sort_by_key(|rule| rule.group() as u8);
+    for rules in all.chunk_by(|a, b| a.group() == b.group()) {
         page += &match rules[0].group() {
             Group::Agents => "\n## Other agents\n\nThese apply with `--agent`.\n".into(),
             Group::Standard => {

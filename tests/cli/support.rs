@@ -90,7 +90,10 @@ impl Sandbox {
         let has_client =
             |folder: &PathBuf| ["claude", "claude.exe", "claude.cmd"].iter().any(|it| folder.join(it).exists());
         let path = std::env::var_os("PATH").unwrap_or_default();
-        command.env("PATH", std::env::join_paths(std::env::split_paths(&path).filter(|it| !has_client(it))).unwrap());
+        // Ours comes first, so that no test can start procps' `skill`.
+        let ours = Path::new(env!("CARGO_BIN_EXE_skill")).parent().map(Path::to_owned);
+        let folders = ours.into_iter().chain(std::env::split_paths(&path).filter(|it| !has_client(it)));
+        command.env("PATH", std::env::join_paths(folders).unwrap());
         command
     }
 

@@ -1,5 +1,4 @@
 use super::prelude::*;
-use crate::base::program;
 use crate::skill::section;
 use crate::syntax::outline::Outline;
 
@@ -19,8 +18,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let missing = section::missing(&Outline::parse(page.text, page.frontmatter.body_start));
     if !missing.is_empty() {
         let message = format!("the body lacks {}", quoted_list(missing.iter().map(|section| section.title())));
-        findings.push(
-            page.finding(Rule::MissingSection, message).help(program::hint("`skill upgrade --sections` adds them")),
-        );
+        let command = page.context.workspace.command(page.target.scope, &["upgrade", page.target.name, "--sections"]);
+        findings.push(page.finding(Rule::MissingSection, message).help(format!("`{command}` adds them")));
     }
 }

@@ -18,7 +18,7 @@ define_rules! {
     DuplicateName = "duplicate-name", Error, Names;
 }
 
-fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
+fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Finding>) {
     let View { workspace, entries, .. } = &targets.view;
     for scope in &targets.scopes {
         let start = if scope.kind == ScopeKind::Project { &scope.base } else { &workspace.start };
@@ -29,7 +29,10 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
         {
             let winner = &entries[claimants[0]];
             let losers = claimants[1..].iter().map(|index| &entries[*index]);
-            for loser in losers.filter(|it| *it.scope == *scope && targets.is_checked(it) && !is_copy(it, winner)) {
+            // An edit is told of the page that it has put out of use.
+            let is_cause = options.is_unasked && *winner.scope == *scope && targets.is_checked(winner);
+            let is_told = |loser: &Entry| *loser.scope == *scope && (is_cause || targets.is_checked(loser));
+            for loser in losers.filter(|it| is_told(it) && !is_copy(it, winner)) {
                 let rival = format!("the {} `{}`", winner.describe(), workspace.show(&winner.path));
                 let rename = || {
                     workspace
