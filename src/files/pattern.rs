@@ -163,10 +163,13 @@ pub fn restoring<T: Clone + PartialEq>(old: &[InnerRule<T>], new: &[InnerRule<T>
     let gained = Vec::from_iter(new.iter().filter(|it| !it.is_among(old)));
     let cancels = gained.iter().filter(|it| it.effect != *neutral);
     let mut added = Vec::from_iter(cancels.map(|it| InnerRule { effect: neutral.clone(), ..(*it).clone() }));
-    for rule in old {
+    for (position, rule) in old.iter().enumerate() {
         // A rule that a stronger one now contradicts is said again.
         let contradicts = |it: &InnerRule<T>| it.effect != rule.effect && may_overlap(&it.pattern, &rule.pattern);
-        if !rule.is_among(new) || gained.iter().copied().chain(&added).any(contradicts) {
+        // The same rule may stand twice, so one that is there still may have lost its rank.
+        let stronger = new.iter().rev().take_while(|it| !rule.is_among(std::slice::from_ref(it)));
+        let risen = stronger.filter(|it| !it.is_among(&old[position + 1..]));
+        if !rule.is_among(new) || gained.iter().copied().chain(risen).chain(&added).any(contradicts) {
             added.push(rule.clone());
         }
     }
@@ -192,6 +195,17 @@ pub fn literal(path: &Path, base: &Path) -> String {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_rule_that_has_lost_its_rank_is_said_again() {
+        let rules = |effects: &[bool]| {
+            Vec::from_iter(effects.iter().map(|&effect| InnerRule { pattern: "data/".into(), effect, place: None }))
+        };
+        let added = |old, new| Vec::from_iter(restoring(&rules(old), &rules(new), &false).iter().map(|it| it.effect));
+        assert_eq!(added(&[true, false, true], &[true, false]), [true]);
+        assert_eq!(added(&[true, false], &[true, false, true]), [false]);
+        assert!(added(&[true, false, true], &[true, false, true]).is_empty());
+    }
 
     #[test]
     fn what_is_left_of_a_pattern_inside_a_folder() {

@@ -47,8 +47,11 @@ pub fn render(language: PageLanguage, name: &str, data: &Value) -> Result<String
     engine.register_helper("hint", Box::new(hint));
     engine.register_helper("cell", Box::new(cell));
     let source = source.ok_or_else(|| failure("there is no such text file".into()))?;
-    let partial = TEMPLATES.get_file("frontmatter.hbs").and_then(|file| file.contents_utf8()).unwrap_or_default();
-    engine.register_partial("frontmatter", partial).map_err(|error| failure(error.to_string()))?;
+    // Compiling it takes longer than most templates do.
+    if source.contains("{{> frontmatter}}") {
+        let partial = TEMPLATES.get_file("frontmatter.hbs").and_then(|file| file.contents_utf8()).unwrap_or_default();
+        engine.register_partial("frontmatter", partial).map_err(|error| failure(error.to_string()))?;
+    }
     engine.render_template(source, data).map_err(|error| failure(error.to_string()))
 }
 

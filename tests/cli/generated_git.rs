@@ -370,8 +370,9 @@ fn git_commits_the_same_texts_after_any_operation() {
         world.play().map_err(|fault| format!("SKILL_SEED={seed}: {fault}\n{}", world.story))
     };
     // Rare shapes: exceptions below a folder that is opened, and an undo outside a sparse checkout.
-    let seeds =
-        Vec::from_iter((first..first + worlds).chain([10030, 11751, 11785, 12158, 12562, 12946, 13842, 14862, 20343]));
+    let seeds = Vec::from_iter(
+        (first..first + worlds).chain([10030, 11751, 11785, 12158, 12562, 12946, 13842, 14862, 20343, 21702, 34205]),
+    );
     let results: Vec<_> = seeds.into_par_iter().map(play).collect();
     let faults = Vec::from_iter(results.iter().filter_map(|it| it.clone().err()));
     let outcomes = Vec::from_iter(results.iter().flatten().flatten());

@@ -286,6 +286,10 @@ impl<'a> IgnoreRepair<'a> {
                     || self.after.list(&path).patterns.iter().any(|it| it.is_negative());
                 if has_exceptions && self.may_add_to(&path) {
                     self.add(&path, "/*".into());
+                    // The rules that open the folder are shared, so the one that closes it again must be.
+                    if !self.sides.after.tree.exists(&path.join(".gitignore")) {
+                        self.add(&path, "!/.gitignore".into());
+                    }
                 }
             }
         }
