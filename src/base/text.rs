@@ -16,9 +16,15 @@ pub struct SavedAs {
 
 /// The text without its byte-order mark, or `None` if it is neither UTF-8 nor marked UTF-16.
 pub fn decode(bytes: &[u8]) -> Option<(String, SavedAs)> {
-    let (text, _, malformed) = UTF_8.decode(bytes);
-    let mark = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
-    (!malformed).then(|| (text.into_owned(), SavedAs { mark }))
+    let mark = Encoding::for_bom(bytes);
+    let (encoding, start) = mark.unwrap_or((UTF_8, 0));
+    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[start..])?;
+    Some((text.into_owned(), SavedAs { mark: mark.map(|(encoding, _)| encoding) }))
+}
+
+/// Whether a file that starts with these bytes is no text. Only UTF-16 has zero bytes, and it starts with a mark.
+pub fn is_binary(start: &[u8]) -> bool {
+    memchr::memchr(0, start).is_some() && Encoding::for_bom(start).is_none()
 }
 
 impl SavedAs {
@@ -61,7 +67,7 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 /// A search for a few fixed words. Of the kinds, this is quickest to build and gets the vectorised searcher.
-pub fn finder<const N: usize>(words: [&str; N]) -> Option<AhoCorasick> {
+pub fn finder(words: impl IntoIterator<Item: AsRef<[u8]>>) -> Option<AhoCorasick> {
     let kind = Some(AhoCorasickKind::NoncontiguousNFA);
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).kind(kind).build(words).ok()
 }

@@ -39,5 +39,6 @@ pub fn run(session: &Session, args: ListArgs) -> Result<ExitStatus> {
         Format::Json => listing::print_json(shell, &roster),
     }
     shell.report_folded(&roster.warnings);
+    super::leave(roster);
     Ok(ExitStatus::Done)
 }

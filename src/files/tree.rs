@@ -33,6 +33,15 @@ enum Source<'a, 'p> {
     Disk(Cow<'p, Path>),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    Anything,
+    Text,
+}
+
+/// How much of a file's start tells whether it is binary.
+const SAMPLE_BYTES: u64 = 8192;
+
 /// Links in a row, after which Linux gives up too.
 const LINK_HOPS: usize = 40;
 
@@ -180,29 +189,37 @@ impl<'a> Tree<'a> {
 
     /// The bytes and mode of the regular file at `path`, following links.
     pub fn read(self, path: &Path, limit: u64) -> Result<(Vec<u8>, u32), Unreadable> {
+        self.read_as(path, limit, Wanted::Anything)
+    }
+
+    /// Like [`Self::read`], but a large file that starts as a binary one does is not read to its end.
+    pub fn read_unless_binary(self, path: &Path, limit: u64) -> Result<(Vec<u8>, u32), Unreadable> {
+        self.read_as(path, limit, Wanted::Text)
+    }
+
+    fn read_as(self, path: &Path, limit: u64, wanted: Wanted) -> Result<(Vec<u8>, u32), Unreadable> {
         match self.source(path, true) {
             Source::Node(Node::File { bytes, .. }) if bytes.len() as u64 > limit => Err(Unreadable::TooLarge { limit }),
             Source::Node(Node::File { bytes, mode }) => Ok((bytes.to_vec(), *mode)),
             Source::Node(Node::Absent) => Err(Unreadable::Missing),
             Source::Node(_) => Err(Unreadable::NotAFile),
-            Source::Disk(path) => read_from_disk(&path, &path.metadata()?, limit),
+            Source::Disk(path) => read_from_disk(&path, &path.metadata()?, limit, wanted),
         }
     }
 
     pub fn text(self, path: &Path, limit: u64) -> Result<TextFile, Unreadable> {
-        let (bytes, mode) = self.read(path, limit)?;
+        let (bytes, mode) = self.read_unless_binary(path, limit)?;
         TextFile::decode(&bytes, mode)
     }
 
     /// Whether a regular file, of any size, starts as a binary one does.
     pub fn looks_binary(self, path: &Path) -> bool {
-        const SAMPLE: usize = 4096;
         match self.source(path, true) {
-            Source::Node(Node::File { bytes, .. }) => bytes.iter().take(SAMPLE).any(|byte| *byte == 0),
+            Source::Node(Node::File { bytes, .. }) => bytes.iter().take(SAMPLE_BYTES as usize).any(|byte| *byte == 0),
             Source::Node(_) => false,
             Source::Disk(path) => {
                 let mut start = vec![];
-                _ = fs::File::open(path).and_then(|file| file.take(SAMPLE as u64).read_to_end(&mut start));
+                _ = fs::File::open(path).and_then(|file| file.take(SAMPLE_BYTES).read_to_end(&mut start));
                 start.contains(&0)
             }
         }
@@ -219,7 +236,7 @@ impl<'a> Tree<'a> {
             Err(other) => Err(other),
             Ok(metadata) if metadata.is_symlink() => Ok(Node::Link(path.read_link()?)),
             Ok(metadata) if metadata.is_dir() => Ok(Node::Folder { mode: platform::mode(&metadata) }),
-            Ok(metadata) => read_from_disk(&path, &metadata, limits::FILE_BYTES)
+            Ok(metadata) => read_from_disk(&path, &metadata, limits::FILE_BYTES, Wanted::Anything)
                 .map(|(bytes, mode)| Node::File { bytes: bytes.into(), mode }),
         }
     }
@@ -324,7 +341,12 @@ impl FileKind {
 }
 
 /// The file is looked at before it is opened, since opening a named pipe blocks.
-fn read_from_disk(path: &Path, metadata: &fs::Metadata, limit: u64) -> Result<(Vec<u8>, u32), Unreadable> {
+fn read_from_disk(
+    path: &Path,
+    metadata: &fs::Metadata,
+    limit: u64,
+    wanted: Wanted,
+) -> Result<(Vec<u8>, u32), Unreadable> {
     progress::add(Work::Read);
     if !metadata.is_file() {
         return Err(Unreadable::NotAFile);
@@ -335,7 +357,14 @@ fn read_from_disk(path: &Path, metadata: &fs::Metadata, limit: u64) -> Result<(V
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     // Files that the system makes up have no size. For all others, a last read to find the end is a waste.
     let size = if metadata.len() == 0 { limit } else { metadata.len() };
-    fs::File::open(path)?.take(size).read_to_end(&mut bytes)?;
+    let mut file = fs::File::open(path)?.take(size);
+    if wanted == Wanted::Text && size > SAMPLE_BYTES {
+        (&mut file).take(SAMPLE_BYTES).read_to_end(&mut bytes)?;
+        if text::is_binary(&bytes) {
+            return Err(Unreadable::Binary);
+        }
+    }
+    file.read_to_end(&mut bytes)?;
     Ok((bytes, platform::mode(metadata)))
 }
 

@@ -67,10 +67,11 @@ impl Role {
 impl<'a> Document<'a> {
     /// Settings that are passed with `--settings`, as in CI, can be anywhere.
     pub fn is_settings(&self) -> bool {
-        let has_key = |it: jsonc_parser::ast::Object| {
-            ["permissions", "skillOverrides", "hooks"].iter().any(|key| json::object(&it, key).is_some())
-        };
-        self.path.extension().is_some_and(|it| it == "json") && json::parse(&self.file.text).is_ok_and(has_key)
+        const KEYS: [&str; 3] = ["permissions", "skillOverrides", "hooks"];
+        let has_key = |it: jsonc_parser::ast::Object| KEYS.iter().any(|key| json::object(&it, key).is_some());
+        self.path.extension().is_some_and(|it| it == "json")
+            && KEYS.iter().any(|key| self.file.text.contains(key))
+            && json::parse(&self.file.text).is_ok_and(has_key)
     }
 
     /// `None` for a file that is binary or irrelevant.
@@ -80,7 +81,7 @@ impl<'a> Document<'a> {
         role: Role,
         is_relevant: impl Fn(&str) -> bool,
     ) -> Option<Result<Self, (PathBuf, Unreadable)>> {
-        let (bytes, mode) = match tree.read(path, limits::FILE_BYTES) {
+        let (bytes, mode) = match tree.read_unless_binary(path, limits::FILE_BYTES) {
             Ok(read) => read,
             Err(cause @ Unreadable::TooLarge { .. }) => {
                 return (!tree.looks_binary(path)).then(|| Err((path.to_owned(), cause)));

@@ -14,24 +14,30 @@ pub struct PathExpression {
     pub names: Vec<String>,
 }
 
+/// Its group is the value.
+static ASSIGNMENT: Pattern = pattern!(r"(?m)\w+(?:: ?\w+)?[ \t]*[:?]?=[ \t]*([^=>\s].*)|\bfor \w+ in ([^;\n]*)");
+
 /// Where each variable of a program gets its first value.
 pub struct Variables<'a> {
     source: &'a str,
-    values: HashMap<&'a str, &'a str>,
+    assignments: HashMap<&'a str, &'a str>,
 }
 
 impl<'a> Variables<'a> {
     pub fn new(source: &'a str) -> Self {
-        static ASSIGNMENT: Pattern =
-            pattern!(r"(?m)(\w+)(?:: ?\w+)?[ \t]*[:?]?=[ \t]*([^=>\s].*)|\bfor (\w+) in ([^;\n]*)");
-        let mut values = HashMap::default();
-        for found in ASSIGNMENT.captures_iter(source) {
-            let mut groups = found.iter().skip(1).flatten().map(|it| it.as_str());
-            if let Some((name, value)) = groups.next().zip(groups.next()) {
-                values.entry(name).or_insert(value);
-            }
+        let mut assignments = HashMap::default();
+        // Finding groups is slow, and few of the values are ever asked for.
+        for assignment in ASSIGNMENT.find_iter(source).map(|it| it.as_str()) {
+            let is_word = |c: char| c.is_alphanumeric() || c == '_';
+            let from_name = assignment.strip_prefix("for ").filter(|it| it.starts_with(is_word)).unwrap_or(assignment);
+            assignments.entry(&from_name[..text::run_end(from_name, 0, is_word)]).or_insert(assignment);
         }
-        Self { source, values }
+        Self { source, assignments }
+    }
+
+    fn value(&self, variable: &str) -> Option<&'a str> {
+        let groups = ASSIGNMENT.captures(self.assignments.get(variable)?)?;
+        groups.get(1).or(groups.get(2)).map(|it| it.as_str())
     }
 
     /// The path that ends at `end`: as it is written, and then with one more variable filled in each time.
@@ -42,7 +48,7 @@ impl<'a> Variables<'a> {
         // A project may be one of many in a folder, as in `join(templates, language)`.
         let is_project = written.names.iter().any(|it| it == ".claude");
         let mut readings = vec![written];
-        while let Some(value) = self.values.get(&*variable).filter(|it| it.len() < 300 && readings.len() < 5) {
+        while let Some(value) = self.value(&variable).filter(|it| it.len() < 300 && readings.len() < 5) {
             let bare = value.trim_end_matches(|c: char| c.is_whitespace() || ";,)\"'`/".contains(c));
             let is_text = value[bare.len()..].contains(['"', '\'', '`']) || !bare.contains(['(', ' ', '[']);
             let (next, mut reading) = if let Some(join) = TWO_VARIABLES.captures(value).filter(|_| is_project) {

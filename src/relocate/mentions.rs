@@ -67,7 +67,7 @@ impl<'a> Mentions<'a> {
             }
         }
         let names: std::collections::BTreeSet<&str> = folders.keys().map(|folder| paths::file_name(folder)).collect();
-        let folder_names = AhoCorasick::new(names.into_iter().filter(|name| !name.is_empty())).ok();
+        let folder_names = text::finder(names.into_iter().filter(|name| !name.is_empty()));
         let keys = folders.values().flat_map(|it| it.moves.keys());
         let first_names =
             keys.filter_map(|key| Some(key.split(|c| !is_path_char(c) || c == '/').next()?.to_owned())).collect();

@@ -12,10 +12,15 @@ pub type Pattern = LazyLock<Regex>;
 
 macro_rules! pattern {
     ($($piece:literal)+) => {
-        std::sync::LazyLock::new(|| regex::Regex::new(concat!($($piece),+)).expect("a valid pattern"))
+        std::sync::LazyLock::new(|| $crate::relocate::parts::compile(concat!($($piece),+)))
     };
 }
 pub(super) use pattern;
+
+/// Every `\b` here stands beside an ASCII word. One that knows other scripts would put the slowest engine to work.
+pub fn compile(pattern: &str) -> Regex {
+    Regex::new(&pattern.replace(r"\b", r"(?-u:\b)")).expect("a valid pattern")
+}
 
 /// How a language writes what is not code.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +54,7 @@ impl Language {
         }
     }
 
-    /// Matches each string and each comment. A comment is in a group.
+    /// Matches each string and each comment.  Comments come first.
     fn tokens(self) -> &'static Regex {
         static SHELL: Pattern = pattern!(r#"(?m)(<#[\s\S]*?#>|(?:^|[ \t])@?#.*)|"(?:\\.|[^"\\\n])*"|'[^'\n]*'"#);
         static BATCH: Pattern = pattern!(r"(?m)(^[ \t]*@?(?:rem |REM |Rem |::).*)");
@@ -98,9 +103,9 @@ impl<'a> Parts<'a> {
             language => language,
         };
         let (mut comments, mut strings) = (vec![], vec![]);
-        for token in language.tokens().captures_iter(source) {
-            let list = if token.get(1).is_some() { &mut comments } else { &mut strings };
-            list.extend(token.get(0).map(|it| it.range()));
+        for token in language.tokens().find_iter(source) {
+            let list = if is_comment_token(language, source, token) { &mut comments } else { &mut strings };
+            list.push(token.range());
         }
         Self { source, language, comments, strings }
     }
@@ -140,6 +145,15 @@ impl<'a> Parts<'a> {
         let is_script = || self.language == Language::Json && near.split(' ').count() < 6 || near.contains(" -");
         WORDS.is_match(&near) && !is_run() && !is_script()
     }
+}
+
+fn is_comment_token(language: Language, source: &str, token: regex::Match) -> bool {
+    let text = token.as_str();
+    let is_docstring = || {
+        let starts_line = token.start() == 0 || source[..token.start()].ends_with('\n');
+        language == Language::Script && starts_line && (text.starts_with(r#"""""#) || text.starts_with("'''"))
+    };
+    !(text.starts_with(['"', '\'', '`', '\\']) || text.starts_with("//go:embed")) || is_docstring()
 }
 
 fn around(spans: &[Range<usize>], offset: usize) -> Option<&Range<usize>> {

@@ -227,12 +227,12 @@ fn refuse_credentials(workspace: &Workspace, plan: &Plan) -> Result<()> {
     let is_inside = |path: &Path| path.starts_with(&plan.root.folder);
     let arriving = plan.changes.keys().filter_map(|to| Some((plan.intent.origins.get(to)?, to)));
     for (from, to) in arriving.filter(|(from, to)| !is_inside(from) && is_inside(to) && plan.tree().is_file(to)) {
-        let is_secret = standard::why_left_out(paths::file_name(&to)) == Some("credentials")
-            || plan.tree().text(&to, limits::FILE_BYTES).is_ok_and(|file| secrets::has_credential(&file.text));
-        if is_secret && ignores.keeping_out(&to).is_none() {
-            let help = format!("take them out, have git ignore `{}`, or add `--force`", workspace.show(&to));
+        let is_secret = standard::why_left_out(paths::file_name(to)) == Some("credentials")
+            || plan.tree().text(to, limits::FILE_BYTES).is_ok_and(|file| secrets::has_credential(&file.text));
+        if is_secret && ignores.keeping_out(to).is_none() {
+            let help = format!("take them out, have git ignore `{}`, or add `--force`", workspace.show(to));
             return Err(Error::refused(
-                Diagnostic::error("this file holds credentials, and git would commit it").file(&from).help(help),
+                Diagnostic::error("this file holds credentials, and git would commit it").file(from).help(help),
             ));
         }
     }
