@@ -84,6 +84,7 @@ types() {
   check "$oldest" x86_64-unknown-linux-gnu
   check "$oldest" x86_64-pc-windows-msvc
   check 1.94 aarch64-apple-darwin
+  check 1.94 x86_64-apple-darwin
 }
 
 case ${1:-all} in

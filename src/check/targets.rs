@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
@@ -63,6 +63,8 @@ pub struct CheckTargets<'a> {
     pub dangling: Vec<PathBuf>,
     /// The scopes that are checked.
     pub scopes: Vec<Scope>,
+    /// By their folders.
+    scope_positions: HashMap<OsString, Vec<usize>>,
     /// Only Claude Code knows its commands.
     has_commands: bool,
     /// Empty where whole scopes are checked.
@@ -130,7 +132,12 @@ impl<'w> CheckTargets<'w> {
             .map(|it| if holds_commands(it) { Scope::of_commands(it) } else { Scope::of_skills(it) })
             .collect();
         let (view, loose_view) = (View::of(workspace, &scopes), View::of(workspace, &loose));
+        let mut scope_positions = HashMap::<_, Vec<_>>::default();
+        for (at, scope) in checked.iter().enumerate() {
+            scope_positions.entry(scope.folder.clone().into()).or_default().push(at);
+        }
         let found = Self {
+            scope_positions,
             view,
             loose: loose_view,
             chosen: vec![],
@@ -239,8 +246,12 @@ impl<'w> CheckTargets<'w> {
         self.paths.is_empty() || self.paths.iter().any(is_given)
     }
 
+    pub fn checks(&self, scope: &Scope) -> bool {
+        self.scope_positions.get(scope.folder.as_os_str()).into_iter().flatten().any(|at| self.scopes[*at] == *scope)
+    }
+
     pub fn is_checked(&self, entry: &Entry) -> bool {
-        self.scopes.contains(&entry.scope) && self.is_wanted(&entry.path, entry.has_folder)
+        self.checks(&entry.scope) && self.is_wanted(&entry.path, entry.has_folder)
     }
 
     /// Each file once, though a plugin may publish a project's pages, and links may lead to them.

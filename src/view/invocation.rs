@@ -64,7 +64,7 @@ impl Invocation {
                 || SkillRule::parse(rule).is_some_and(|it| it.covers(claim, Effect::Deny))
         };
         for file in settings {
-            for rule in file.rules_with(Effect::Deny).filter(|rule| denies(&rule.text)) {
+            for rule in file.rules_near(Effect::Deny, claim.names()).into_iter().filter(|rule| denies(&rule.text)) {
                 limit(format!("deny {}", rule.text), &file.path, [true, false], Listed::Described);
             }
         }

@@ -129,10 +129,6 @@ impl<'a> View<'a> {
         })
     }
 
-    pub fn names_from(&self, folder: &Path) -> Names {
-        Names::resolve(&self.claims_from(folder), folder)
-    }
-
     /// Each entry's claim, or `None` where a client that starts in `folder` does not load it.
     pub fn claims_from(&self, folder: &Path) -> Vec<Option<Claim>> {
         let is_loaded = |entry: &Entry| entry.scope.kind != ScopeKind::Project || folder.starts_with(&entry.scope.base);

@@ -122,9 +122,15 @@ pub struct Names(HashMap<String, Vec<usize>>);
 impl Names {
     /// The names for a client that starts in the folder `start`. The numbers in the result are positions in `claims`.
     pub fn resolve(claims: &[Option<Claim>], start: &Path) -> Self {
-        let mut ordered: Vec<(usize, &Claim)> =
-            claims.iter().enumerate().filter_map(|(index, claim)| Some((index, claim.as_ref()?))).collect();
-        ordered.sort_by_key(|(_, claim)| claim.rank);
+        Self::among(
+            claims.iter().enumerate().filter_map(|(index, claim)| Some((index, claim.as_ref()?))).collect(),
+            start,
+        )
+    }
+
+    /// Likewise, for claims that come with their numbers.
+    pub fn among(mut ordered: Vec<(usize, &Claim)>, start: &Path) -> Self {
+        ordered.sort_by_key(|(index, claim)| (claim.rank, *index));
         // In a project above the start, whatever asks for a name that a stronger scope's skill declares is dropped whole.
         let mut declared: HashMap<&String, Rank> = HashMap::default();
         let mut dropped = vec![];

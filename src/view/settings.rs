@@ -1,10 +1,14 @@
 //! Claude Code's settings: which files apply where, and what they say of skills.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use jsonc_parser::ast::Object;
 
+use super::permissions::SkillRule;
 use super::{Scope, ScopeKind, Workspace};
 use crate::base::{limits, paths};
 use crate::files::{Node, TextFile, Tree, Unreadable};
@@ -32,6 +36,17 @@ pub struct Settings {
     plugins: Vec<(Setting, String)>,
     /// The keys whose values are a string, a number or a switch, and the variables of `env`.
     scalars: Vec<(Setting, String)>,
+    index: OnceLock<NameIndex>,
+}
+
+/// Where the rules and overrides for each name are, since there may be one for every skill.
+#[derive(Debug, Default)]
+struct NameIndex {
+    /// By the name, or the start of names, that they give.
+    rules: HashMap<String, Vec<usize>>,
+    /// The other rules for skills, which may match any name.
+    patterns: Vec<usize>,
+    overrides: HashMap<String, usize>,
 }
 
 /// A string in settings, and its place.
@@ -135,6 +150,7 @@ impl Settings {
             plugins,
             scalars,
             file,
+            index: OnceLock::new(),
         })
     }
 
@@ -172,8 +188,41 @@ impl Settings {
         self.rules.iter().filter(move |(other, _)| *other == effect).map(|(_, rule)| rule)
     }
 
+    /// Those of the [rules](Self::rules_with) that could speak of a skill with one of these `names`, in order.
+    pub fn rules_near<'n>(&self, effect: Effect, names: impl Iterator<Item = &'n String>) -> Vec<&Setting> {
+        let index = self.index();
+        let starts = names.filter(|_| !index.rules.is_empty());
+        let starts = starts.flat_map(|name| (0..=name.len()).filter_map(|end| name.get(..end)));
+        let near: BTreeSet<_> = starts.filter_map(|it| index.rules.get(it)).flatten().chain(&index.patterns).collect();
+        near.into_iter().map(|at| &self.rules[*at]).filter(|(it, _)| *it == effect).map(|(_, rule)| rule).collect()
+    }
+
+    fn index(&self) -> &NameIndex {
+        self.index.get_or_init(|| {
+            let mut index = NameIndex::default();
+            for (at, (_, rule)) in self.rules.iter().enumerate().filter(|(_, (_, it))| it.text.contains("Skill")) {
+                match SkillRule::parse(&rule.text).filter(|it| !it.name.contains('*')) {
+                    Some(rule) => index.rules.entry(rule.name.into()).or_default().push(at),
+                    None => index.patterns.push(at),
+                }
+            }
+            index.overrides = self.overrides.iter().enumerate().map(|(at, (key, _))| (key.text.clone(), at)).collect();
+            index
+        })
+    }
+
+    /// Keeps the rules, overrides, switches and matchers that pass, each given with what it does.
+    pub fn retain(&mut self, mut keeps: impl FnMut(&str, &str) -> bool) {
+        self.rules.retain(|(effect, rule)| keeps(&rule.text, &format!("{effect:?}")));
+        self.matchers.retain(|matcher| keeps(&matcher.text, "hook"));
+        self.overrides.retain(|(key, value)| keeps(&key.text, value));
+        self.switches.retain(|(key, value)| keeps(&key.text, value));
+        self.index = OnceLock::new();
+    }
+
     /// The `skillOverrides` property for the skill with this folder's name, and its value without the quotes.
     pub fn override_for(&self, name: &str) -> Option<(&Setting, &str)> {
-        self.overrides.iter().rfind(|(key, _)| key.text == name).map(|(key, value)| (key, value.trim_matches('"')))
+        let (key, value) = &self.overrides[*self.index().overrides.get(name)?];
+        Some((key, value.trim_matches('"')))
     }
 }

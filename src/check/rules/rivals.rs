@@ -1,6 +1,11 @@
 //! Names that two pages claim.
 
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
 use super::prelude::*;
+use crate::view::names::{Claim, Names};
 use crate::view::{Entry, View};
 
 define_rules! {
@@ -20,37 +25,53 @@ define_rules! {
 
 fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Finding>) {
     let View { workspace, entries, .. } = &targets.view;
-    for scope in &targets.scopes {
-        let start = if scope.kind == ScopeKind::Project { &scope.base } else { &workspace.start };
-        let elsewhere = (*start != workspace.start).then(|| targets.view.names_from(start));
-        let names = elsewhere.as_ref().unwrap_or_else(|| targets.view.names());
-        for (name, claimants) in
-            names.iter().filter(|(name, it)| it.len() > 1 && name.starts_with(&scope.slash_name("")))
-        {
-            let winner = &entries[claimants[0]];
-            let losers = claimants[1..].iter().map(|index| &entries[*index]);
+    // A repository may have thousands of projects, and each meets only those above it.
+    let (mut by_scope, mut by_project) = (HashMap::<_, Vec<_>>::default(), HashMap::<_, Vec<_>>::default());
+    let elsewhere =
+        entries.iter().enumerate().map(|(index, it)| targets.view.claim(index).is_none().then(|| Claim::of(it)));
+    let elsewhere: Vec<Option<Claim>> = elsewhere.map(Option::flatten).collect();
+    for (index, entry) in entries.iter().enumerate() {
+        let Some(claim) = targets.view.claim(index).or(elsewhere[index].as_ref()) else { continue };
+        by_scope.entry(Arc::as_ptr(&entry.scope)).or_default().push((index, claim));
+        let project = (entry.scope.kind == ScopeKind::Project).then(|| entry.scope.base.as_os_str());
+        by_project.entry(project).or_default().push((index, claim));
+    }
+    for own in by_scope.into_values() {
+        let scope = &*entries[own[0].0].scope;
+        if !targets.checks(scope) {
+            continue;
+        }
+        let from_there = (scope.kind == ScopeKind::Project && scope.base != workspace.start).then(|| {
+            let projects = scope.base.ancestors().map(|it| Some(it.as_os_str())).chain([None]);
+            Names::among(projects.filter_map(|it| by_project.get(&it)).flatten().copied().collect(), &scope.base)
+        });
+        let (names, prefix) = (from_there.as_ref().unwrap_or_else(|| targets.view.names()), scope.slash_name(""));
+        for (index, name) in own.iter().flat_map(|(index, claim)| claim.names().map(move |name| (index, name))) {
+            let Some((first, others)) = names.claimants(name).split_first() else { continue };
+            let (winner, loser) = (&entries[*first], &entries[*index]);
             // An edit is told of the page that it has put out of use.
-            let is_cause = options.is_unasked && *winner.scope == *scope && targets.is_checked(winner);
-            let is_told = |loser: &Entry| *loser.scope == *scope && (is_cause || targets.is_checked(loser));
-            for loser in losers.filter(|it| is_told(it) && !is_copy(it, winner)) {
-                let rival = format!("the {} `{}`", winner.describe(), workspace.show(&winner.path));
-                let rename = || {
-                    workspace
-                        .command(scope, &["rename", &loser.name, &targets.view.free_name(scope, &loser.name, "old")])
-                };
-                let finding = if loser.slash_name() != name {
-                    Finding::new(Rule::IneffectiveName, format!("`name:` asks for `/{name}`, but that runs {rival}"))
-                        .help("change or remove `name:`")
-                } else if loser.scope == winner.scope {
-                    Finding::new(Rule::DuplicateName, format!("this {} never runs: `/{name}` runs {rival}", loser.kind))
-                        .help("delete or rename one of them")
-                } else {
-                    Finding::new(Rule::Hidden, format!("`/{name}` runs {rival}, not this"))
-                        .help(format!("to have both, run `{}`", rename()))
-                };
-                findings.push(finding.file(&loser.path));
+            let is_cause = || options.is_unasked && *winner.scope == *scope && targets.is_checked(winner);
+            let has_lost = name.starts_with(&prefix) && others.contains(index);
+            if has_lost && (targets.is_checked(loser) || is_cause()) && !is_copy(loser, winner) {
+                findings.push(lost(&targets.view, name, loser, winner).file(&loser.path));
             }
         }
+    }
+}
+
+fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
+    let rival = format!("the {} `{}`", winner.describe(), view.workspace.show(&winner.path));
+    if loser.slash_name() != name {
+        Finding::new(Rule::IneffectiveName, format!("`name:` asks for `/{name}`, but that runs {rival}"))
+            .help("change or remove `name:`")
+    } else if loser.scope == winner.scope {
+        Finding::new(Rule::DuplicateName, format!("this {} never runs: `/{name}` runs {rival}", loser.kind))
+            .help("delete or rename one of them")
+    } else {
+        let free = view.free_name(&loser.scope, &loser.name, "old");
+        let rename = view.workspace.command(&loser.scope, &["rename", &loser.name, &free]);
+        Finding::new(Rule::Hidden, format!("`/{name}` runs {rival}, not this"))
+            .help(format!("to have both, run `{rename}`"))
     }
 }
 

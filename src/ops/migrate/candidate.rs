@@ -233,8 +233,8 @@ impl<'a> Candidate<'a> {
             .iter_mut()
             .filter(|(from, _)| *from == entry.path)
             .for_each(|(_, to)| to.clone_from(&page));
-        let is_inside = |it: &&Entry| it.path != entry.path && it.path.starts_with(folder) && it.scope == entry.scope;
-        if let Some(inner) = inputs.view.entries.iter().find(is_inside).filter(|_| !self.relocation.keeps_source) {
+        let is_inside = |it: &&Entry| it.path != entry.path && it.scope == entry.scope;
+        if let Some(inner) = inputs.entries_below(folder).find(is_inside).filter(|_| !self.relocation.keeps_source) {
             let cause = format!("`/{}` is in its folder, and would stop being a command", inner.slash_name());
             self.hold(Hold::new(HoldKind::InnerCommand, Diagnostic::warning(cause).file(&inner.path)));
         }

@@ -1,12 +1,15 @@
 //! All that a migration reads before anything is decided.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
 use super::MigrateOptions;
 use super::import::Import;
 use crate::base::error::Result;
+use crate::base::paths;
 use crate::view::{Entry, Inventory, Scope, View, Workspace};
 
 pub struct MigrationInputs<'a> {
@@ -20,6 +23,8 @@ pub struct MigrationInputs<'a> {
     pub import: Option<Import>,
     /// For each target's folder: where its `skills` really is, and the link that leads there.
     skills: HashMap<PathBuf, (PathBuf, Option<PathBuf>)>,
+    /// The positions of the entries that are anywhere below each folder.
+    below: OnceLock<HashMap<OsString, Vec<usize>>>,
 }
 
 impl<'a> MigrationInputs<'a> {
@@ -40,7 +45,7 @@ impl<'a> MigrationInputs<'a> {
             (it.folder.clone(), (workspace.tree.real(&it.skills()), workspace.tree.first_link(&it.base, &it.skills())))
         };
         let skills = targets.iter().map(locate).collect();
-        Ok(Self { workspace, targets, inventory, view, import, skills })
+        Ok(Self { workspace, targets, inventory, view, import, skills, below: OnceLock::new() })
     }
 
     /// Where the skills of the target `scope` really are.
@@ -50,6 +55,17 @@ impl<'a> MigrationInputs<'a> {
 
     pub fn link_to_skills(&self, scope: &Scope) -> Option<&Path> {
         self.skills[&scope.folder].1.as_deref()
+    }
+
+    pub fn entries_below(&self, folder: &Path) -> impl Iterator<Item = &Entry> {
+        let below = self.below.get_or_init(|| {
+            let mut below = HashMap::<_, Vec<_>>::default();
+            for (index, entry) in self.view.entries.iter().enumerate() {
+                paths::folders_above(&entry.path).for_each(|it| below.entry(it.into()).or_default().push(index));
+            }
+            below
+        });
+        below.get(folder.as_os_str()).into_iter().flatten().map(|index| &self.view.entries[*index])
     }
 
     pub fn is_target(&self, entry: &Entry) -> bool {

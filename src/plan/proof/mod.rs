@@ -313,12 +313,7 @@ impl<'a> Sides<'a> {
 /// Keeps the rules whose marks pass. A mark stands for a rule together with what it does, and is only a short hash,
 /// since it goes into the journal and a rule may hold a secret.
 fn retain_by_mark(settings: &mut Settings, mut passes: impl FnMut(String) -> bool) {
-    let mut keeps =
-        |rule: &str, does: &str| passes(blake3::hash(format!("{does} {rule}").as_bytes()).to_hex()[..12].to_owned());
-    settings.rules.retain(|(effect, rule)| keeps(&rule.text, &format!("{effect:?}")));
-    settings.matchers.retain(|matcher| keeps(&matcher.text, "hook"));
-    settings.overrides.retain(|(key, value)| keeps(&key.text, value));
-    settings.switches.retain(|(key, value)| keeps(&key.text, value));
+    settings.retain(|rule, does| passes(blake3::hash(format!("{does} {rule}").as_bytes()).to_hex()[..12].to_owned()));
 }
 
 /// The file at `path` in the planned tree, with `lines` at its end, or after the lines with these numbers.

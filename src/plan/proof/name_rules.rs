@@ -1,8 +1,11 @@
 //! What settings say of a name still holds for its text: permission rules, overrides, hooks and OpenCode's switches.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::names::{Succession, Successions};
 use super::{Differences, Repair, Sides};
@@ -22,6 +25,7 @@ pub(super) struct SettingsRepair<'a> {
     sides: &'a Sides<'a>,
     pub before: &'a Settings,
     pub after: &'a Settings,
+    after_rules: OnceCell<HashMap<(Effect, String), &'a Setting>>,
     found: &'a mut Differences,
     splices: Splices,
     edits: usize,
@@ -66,7 +70,7 @@ fn invalid(diagnostic: Diagnostic) -> Hold {
 
 impl<'a> SettingsRepair<'a> {
     pub fn new(sides: &'a Sides<'a>, before: &'a Settings, after: &'a Settings, found: &'a mut Differences) -> Self {
-        Self { sides, before, after, found, splices: Splices::default(), edits: 0 }
+        Self { sides, before, after, after_rules: OnceCell::new(), found, splices: Splices::default(), edits: 0 }
     }
 
     /// Notes that `item` must be added, for the rule at `span` of the earlier side to go on applying to `source`.
@@ -107,9 +111,12 @@ impl<'a> SettingsRepair<'a> {
 
     /// Adds `rule` after `neighbour` where the later side still has that, and else at the end of its list.
     pub fn add_rule(&mut self, effect: Effect, neighbour: Option<&Setting>, rule: &str) {
-        let mut rules = self.after.rules_with(effect);
-        let same = rules.clone().find(|it| neighbour.is_some_and(|neighbour| neighbour.text == it.text));
-        if let Some(neighbour) = same.or_else(|| rules.by_ref().last()) {
+        let rules = self.after_rules.get_or_init(|| {
+            self.after.rules.iter().rev().map(|(effect, rule)| ((*effect, rule.text.clone()), rule)).collect()
+        });
+        let same = neighbour.and_then(|it| rules.get(&(effect, it.text.clone())).copied());
+        let last = || self.after.rules.iter().rfind(|(other, _)| *other == effect).map(|(_, rule)| rule);
+        if let Some(neighbour) = same.or_else(last) {
             self.add_after(neighbour, &quote::json(rule));
         }
     }
@@ -201,9 +208,16 @@ impl<'a> SettingsRepair<'a> {
 
     fn follow_rules(&mut self, it: &Succession, all: &Successions, effect: Effect, must_stay: bool) {
         let rules = |settings: &'a Settings| {
-            settings.rules_with(effect).filter_map(|rule| Some((rule, SkillRule::parse(&rule.text)?)))
+            let near = settings.rules_near(effect, it.before.names().chain(it.after.names()));
+            near.into_iter().filter_map(|rule| Some((rule, SkillRule::parse(&rule.text)?)))
         };
-        let (new, names) = (&it.after.name, || all.names.keys().map(String::as_str));
+        let new = &it.after.name;
+        // Of all names, those that a rule with this name or pattern could match.
+        let names = |typed: &str| {
+            let start = typed.split('*').next().unwrap_or_default().to_owned();
+            let onward = all.names.range(start.clone()..).map(|(name, _)| name.as_str());
+            onward.take_while(move |name| name.starts_with(&start))
+        };
         let covering = rules(self.after).find(|(_, rule)| rule.covers(&it.after, effect));
         let Some((earlier, _)) = rules(self.before).find(|(_, rule)| rule.covers(&it.before, effect)) else {
             return covering.into_iter().for_each(|(rule, _)| self.would_apply(&it.source, new, &rule.span, false));
@@ -217,13 +231,13 @@ impl<'a> SettingsRepair<'a> {
         let is_own =
             |rule: &SkillRule| it.before.names().any(|name| name == rule.name) && !rule.covers(&it.after, Effect::Deny);
         for (setting, rule) in
-            rules(self.after).filter(|(_, rule)| !must_stay && is_own(rule) && rule.is_only_for(new, names()))
+            rules(self.after).filter(|(_, rule)| !must_stay && is_own(rule) && rule.is_only_for(new, names(rule.name)))
         {
             if is_covered {
                 json::remove(&mut self.splices, self.after.text(), setting.span.clone());
                 self.edits += 1;
             } else {
-                is_covered = self.replace(setting.span.clone(), &quote::json(&rule.renamed(new, names())));
+                is_covered = self.replace(setting.span.clone(), &quote::json(&rule.renamed(new, names(new))));
             }
         }
         if !is_covered {
