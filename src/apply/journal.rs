@@ -172,8 +172,8 @@ impl<'a> Journal<'a> {
 
     /// Completes the record and makes it durable, so that a rollback or an undo can tell which files are the operation's.
     pub fn add_hashes(&self, operation: &mut Operation, plan: &Plan) -> Result<()> {
-        let Ok(manifest) = &mut operation.manifest else { return Ok(()) };
-        manifest.add_hashes(plan);
+        operation.manifest.iter_mut().for_each(|manifest| manifest.add_hashes(plan));
+        let manifest = operation.manifest()?;
         let (path, partial) = (operation.folder.join(MANIFEST), operation.folder.join(PARTIAL));
         step("write the journal", &self.root.journal, || {
             platform::create_file(&partial, 0o600)?.write_all(&serde_json::to_vec(manifest)?)?;

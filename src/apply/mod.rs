@@ -9,13 +9,14 @@
 //! | committed | the files that were set aside are deleted | that is finished |
 //! | done | it is history, which `undo` can revert | |
 //!
-//! Until it is committed nothing is deleted, so going back needs no free space and keeps every inode.
+//! Until it is committed no old file is deleted, so going back needs no free space and keeps every inode.
 #![allow(clippy::disallowed_methods)]
 
 mod checkpoint;
 mod journal;
 mod manifest;
 mod operation;
+mod rollback;
 mod slot;
 mod swap;
 mod undo;
@@ -106,7 +107,7 @@ fn conclude(journal: &Journal, swap: &Swap, mut operation: Operation) -> Result<
     checkpoint::ignore_interrupts();
     let mut kept = vec![];
     if operation.state == State::Committed {
-        swap.delete_old()?;
+        kept = swap.delete_old()?;
         return journal.finish(operation).map(|()| kept);
     }
     if operation.state == State::Swapping {

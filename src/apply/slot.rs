@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::checkpoint::step;
 use super::manifest::Fingerprint;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{IoContext, Result};
 use crate::base::paths;
 use crate::base::platform::{self, Attributes};
-use crate::files::{Node, Tree};
+use crate::files::{FileKind, Node, Tree};
 use crate::plan::Plan;
 
 pub struct Slot {
@@ -120,8 +121,9 @@ impl Slot {
     pub fn check_aside(&self, expected: &Node, children: usize) -> Result<()> {
         let is_expected = match expected {
             Node::Folder { .. } => {
-                !Tree::DISK.is_link(&self.old)
-                    && Tree::DISK.try_children(&self.old).map_or(0, |it| it.len()) == children
+                Tree::DISK.kind(&self.old).is_none_or(|kind| kind == FileKind::Folder)
+                    && Tree::DISK.children(&self.old).len() == children
+                    && (children == 0 || platform::is_surely_removable(&self.old))
             }
             _ => Tree::DISK.node(&self.old).is_ok_and(|found| found == *expected),
         };
@@ -168,19 +170,21 @@ impl Slot {
 
     /// Makes what was set aside anew, from the journal's copy.
     pub fn remake(&self, earlier: &Node) -> Result<()> {
+        // The whole folder that it was in is back in its place by now.
+        let place = if self.travel == Travel::Inside { &self.path } else { &self.old };
         let partial = self.new.with_extension("partial");
         delete(&partial, false)?;
         step("restore", &self.path, || {
-            fs::create_dir_all(paths::parent(&self.old))?;
+            fs::create_dir_all(paths::parent(&partial))?;
             match earlier {
                 Node::File { bytes, mode } => platform::create_file(&partial, *mode)?.write_all(bytes)?,
                 Node::Link(target) => {
                     platform::create_link(&partial, target, Tree::DISK.is_folder(&self.path.with_file_name(target)))?
                 }
-                Node::Folder { mode } => return platform::create_folder(&self.old, *mode),
+                Node::Folder { mode } => return platform::create_folder(place, *mode),
                 Node::Absent => return Ok(()),
             }
-            platform::rename_new(&partial, &self.old)
+            platform::rename_new(&partial, place)
         })
     }
 
@@ -193,12 +197,37 @@ impl Slot {
         if self.is_replaced_at_once() && self.after.is_at(&self.path) {
             return step("move back", &self.path, || fs::rename(&self.old, &self.path)).map(|()| None);
         }
-        let beside = |number: usize| self.path.with_file_name(format!("{}.orig{number}", paths::file_name(&self.path)));
-        let mut places = [self.path.clone()].into_iter().chain((1..).map(beside));
-        let place = places.find(|place| !Tree::DISK.is_occupied(place)).unwrap_or_default();
+        let place = free_place(&self.path);
         step("move back", &self.path, || platform::rename_new(&self.old, &place))?;
         Ok(Some(place).filter(|place| *place != self.path))
     }
+
+    /// Deletes what was set aside. A program that stood in a folder may have written there since: that goes where the
+    /// program meant it to be, with a warning.
+    pub fn delete_old(&self) -> Result<Vec<Diagnostic>> {
+        let is_folder = self.before.is_folder();
+        if is_folder && Tree::DISK.kind(&self.old) != Some(FileKind::Folder) {
+            return Ok(vec![]);
+        }
+        let mut kept = vec![];
+        for stray in is_folder.then(|| Tree::DISK.children(&self.old)).into_iter().flatten() {
+            let is_open = Tree::DISK.kind(&self.path).is_none_or(|kind| kind == FileKind::Folder);
+            let folder = if is_open { &self.path } else { paths::parent(&self.path) };
+            let place = free_place(&folder.join(stray.file_name().unwrap_or_default()));
+            step("move back", &place, || {
+                fs::create_dir_all(folder).and_then(|()| platform::rename_new(&stray, &place))
+            })?;
+            kept.push(Diagnostic::warning("kept a file that was made after the interruption").file(place));
+        }
+        delete(&self.old, is_folder).map(|()| kept)
+    }
+}
+
+/// `path`, or else the first free name beside it.
+fn free_place(path: &Path) -> PathBuf {
+    let beside = |number: usize| path.with_file_name(format!("{}.orig{number}", paths::file_name(path)));
+    let mut places = [path.to_owned()].into_iter().chain((1..).map(beside));
+    places.find(|place| !Tree::DISK.is_occupied(place)).unwrap_or_default()
 }
 
 pub fn delete(path: &Path, is_folder: bool) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Moving an operation's files into place, and back.
+//! Moving an operation's files into place.
 //!
 //! Rules change only while the files that they guard are out of the way, so at no step can git or the model reach more
 //! than before or after.
@@ -20,7 +20,7 @@ use crate::plan::Plan;
 
 pub struct Swap {
     /// In path order, so a folder comes before what it holds.
-    slots: Vec<Slot>,
+    pub(super) slots: Vec<Slot>,
     /// The nearest folders that the operation leaves alone. Every change is on the file system of one of them.
     anchors: Vec<PathBuf>,
     /// The folders that hold the temporary files, each after the one that it is in.
@@ -34,7 +34,8 @@ impl Swap {
         let (paths, manifest) = (operation.paths(root)?, operation.manifest()?);
         let changed: HashSet<&std::ffi::OsStr> = paths.iter().map(|path| path.as_os_str()).collect();
         let run = format!(".skill-{}", &blake3::hash(manifest.seal.as_bytes()).to_hex()[..8]);
-        let (mut anchors, mut slots, mut whole) = (BTreeSet::new(), Vec::<Slot>::with_capacity(paths.len()), None);
+        let (mut anchors, mut slots) = (BTreeSet::new(), Vec::<Slot>::with_capacity(paths.len()));
+        let mut last_whole = None::<usize>;
         for (number, (path, record)) in paths.iter().zip(&manifest.changes).enumerate() {
             let anchor = path.ancestors().find(|folder| !changed.contains(folder.as_os_str())).unwrap_or(&root.folder);
             anchors.insert(anchor.as_os_str());
@@ -42,13 +43,18 @@ impl Swap {
                 1 => anchor.join(format!("{run}-{number}.{ending}")),
                 _ => anchor.join(&run).join(".git").join(format!("{number}.{ending}")),
             };
-            let top = whole.map(|index: usize| &slots[index]).filter(|top| paths::below(anchor, &top.path).is_none());
-            let (new, old, travel) = match top.and_then(|top| Some((top, paths::below(path, &top.path)?))) {
-                Some((top, inner)) if top.after.exists() => (top.new.join(inner), temporary("old"), Travel::Inside),
-                Some((top, inner)) => (temporary("new"), top.old.join(inner), Travel::Inside),
+            // A folder that takes it along lies between its anchor and itself.
+            let carrier = last_whole.map(|at| &slots[at]).filter(|it| paths::below(anchor, &it.path).is_none());
+            let (new, old, travel) = match carrier.and_then(|it| Some((it, paths::below(path, &it.path)?))) {
+                Some((folder, inner)) if folder.after.exists() => {
+                    (folder.new.join(inner), temporary("old"), Travel::Inside)
+                }
+                Some((folder, inner)) => (temporary("new"), folder.old.join(inner), Travel::Inside),
                 None => (temporary("new"), temporary("old"), if record.whole { Travel::Whole } else { Travel::Alone }),
             };
-            whole = (travel == Travel::Whole).then_some(number).or(whole);
+            if travel == Travel::Whole {
+                last_whole = Some(number);
+            }
             let (before, after) = (record.before.clone(), record.after.clone());
             slots.push(Slot { path: path.clone(), before, after, new, old, travel });
         }
@@ -60,12 +66,17 @@ impl Swap {
         link.map_or(Ok(swap), Err)
     }
 
-    /// The folders that the temporary files lie in, if any of them has been made.
+    /// The folders that temporary files may lie in.
     fn temporary_folders(&self) -> impl Iterator<Item = &Path> {
         let is_begun = self.shelves.iter().any(|shelf| Tree::DISK.is_occupied(shelf));
         let slots = self.slots.iter().filter(move |it| is_begun && it.travel != Travel::Alone);
         let sides = slots.flat_map(|it| [(&it.before, &it.old), (&it.after, &it.new)]);
         self.shelves.iter().chain(sides.filter(|(it, _)| it.is_folder()).map(|(_, path)| path)).map(PathBuf::as_path)
+    }
+
+    pub(super) fn make_missing_shelves(&self) -> Result<()> {
+        let is_missing = |it: &&PathBuf| !Tree::DISK.is_occupied(it) && Tree::DISK.is_folder(paths::parent(it));
+        self.shelves.iter().filter(is_missing).try_for_each(|shelf| make_shelf(shelf))
     }
 
     pub fn stage(&self, plan: &Plan) -> Result<()> {
@@ -95,15 +106,16 @@ impl Swap {
         let folders = self.slots.iter().filter(|slot| slot.after.is_folder() && !slot.is_staged());
         let attributes: HashMap<_, _> = folders.map(|slot| (slot.path.as_os_str(), slot.attributes(plan))).collect();
 
-        let going = changes.chunk_by(|_, (next, _)| next.travel == Travel::Inside).rev();
-        let (last, files): (Vec<_>, Vec<_>) =
-            going.filter(|it| it[0].0.before.exists()).partition(|it| it[0].0.goes_last());
-        parallel::try_for_each(files, |group| match group[0] {
-            (slot, change) if slot.travel == Travel::Alone => slot.set_aside(&change.before),
+        // Each slot, with those that it takes along.
+        let groups = changes.chunk_by(|_, (next, _)| next.travel == Travel::Inside).map(|group| (group[0], group));
+        let going = groups.rev().filter(|((slot, _), _)| slot.before.exists());
+        let (last, files): (Vec<_>, Vec<_>) = going.partition(|((slot, _), _)| slot.goes_last());
+        parallel::try_for_each(files, |((slot, change), group)| match slot.travel {
+            Travel::Alone => slot.set_aside(&change.before),
             _ => whole::set_aside(group),
         })?;
         let (replaced, removed): (Vec<_>, Vec<_>) =
-            last.into_iter().map(|it| it[0]).partition(|(slot, _)| slot.is_replaced_at_once());
+            last.into_iter().map(|(first, _)| first).partition(|(slot, _)| slot.is_replaced_at_once());
         replaced.into_iter().try_for_each(|(slot, change)| slot.replace(&change.before))?;
         removed.into_iter().try_for_each(|(slot, change)| slot.set_aside(&change.before))?;
 
@@ -115,7 +127,7 @@ impl Swap {
         self.sync_parents(self.slots.iter().filter(|slot| slot.travel != Travel::Inside))
     }
 
-    fn sync_parents<'a>(&self, slots: impl Iterator<Item = &'a Slot>) -> Result<()> {
+    pub(super) fn sync_parents<'a>(&self, slots: impl Iterator<Item = &'a Slot>) -> Result<()> {
         let mut seen = HashSet::default();
         let folders = slots.map(|slot| paths::parent(&slot.path));
         self.sync(folders.filter(|it| seen.insert(it.as_os_str()) && Tree::DISK.is_folder(it)).collect())
@@ -125,41 +137,6 @@ impl Swap {
         let anchors: Vec<&Path> = self.anchors.iter().map(PathBuf::as_path).collect();
         let first = anchors.first().filter(|_| !paths.is_empty());
         first.map_or(Ok(()), |first| step("flush to disk", first, || platform::sync(&paths, &anchors)))
-    }
-
-    /// Reverses whatever part of [`Self::swap`] took place. It can be repeated from any point.
-    pub fn swap_back(&self, operation: &Operation) -> Result<Vec<Diagnostic>> {
-        let edited =
-            |slot: &Slot| Diagnostic::warning("kept a file that was edited after the interruption").file(&slot.path);
-        // The temporary folders look like litter, and someone may have cleared them away.
-        let is_missing =
-            |shelf: &&PathBuf| !Tree::DISK.is_occupied(shelf) && Tree::DISK.is_folder(paths::parent(shelf));
-        self.shelves.iter().filter(is_missing).try_for_each(|shelf| make_shelf(shelf))?;
-        let mut kept = vec![];
-        let mut placed: Vec<&Slot> =
-            self.slots.iter().rev().filter(|it| it.after.exists() && !it.is_replaced_at_once()).collect();
-        placed.sort_by_key(|slot| slot.after.is_folder() || slot.is_guard());
-        for slot in placed {
-            kept.extend(slot.take_away()?.then(|| edited(slot)));
-        }
-        // The journal has a copy of what was in them.
-        if self.slots.iter().any(Slot::is_lost) {
-            let earlier = self.slots.iter().zip(operation.earlier_nodes()?);
-            earlier.filter(|(slot, _)| slot.is_lost()).try_for_each(|(slot, node)| slot.remake(&node))?;
-        }
-        let mut aside: Vec<&Slot> = self.slots.iter().filter(|slot| Tree::DISK.is_occupied(&slot.old)).collect();
-        // A whole folder comes back as a file does. If its place is taken, what it holds follows a level at a time.
-        aside.sort_by_key(|slot| match slot.travel {
-            Travel::Inside => (2, slot.path.components().count(), !slot.is_guard()),
-            _ => (u8::from(!slot.goes_last()), 0, false),
-        });
-        for slot in aside.into_iter().filter(|slot| Tree::DISK.is_occupied(&slot.old)) {
-            let note = |place: PathBuf| format!("the earlier one is beside it, as `{}`", paths::file_name(&place));
-            kept.extend(slot.put_back()?.map(|place| edited(slot).note(note(place))));
-        }
-        let mut left = self.slots.iter().rev().filter(|it| it.before.is_folder() && Tree::DISK.is_occupied(&it.old));
-        left.try_for_each(|slot| delete(&slot.old, true))?;
-        self.sync_parents(self.slots.iter()).map(|()| kept)
     }
 
     /// Whether all that lies aside is what the journal says it is.
@@ -173,13 +150,13 @@ impl Swap {
         self.delete_shelves()
     }
 
-    pub fn delete_old(&self) -> Result<()> {
+    /// Returns a warning for each file that someone has made in a folder after it was set aside.
+    pub fn delete_old(&self) -> Result<Vec<Diagnostic>> {
         let aside = self.slots.iter().rev().filter(|slot| slot.before.exists());
-        let (folders, files): (Vec<_>, Vec<_>) =
-            aside.partition(|slot| slot.before.is_folder() && slot.travel != Travel::Alone);
-        parallel::wait_for_each(&files, |slot| delete(&slot.old, slot.before.is_folder()))?;
-        folders.into_iter().try_for_each(|slot| delete(&slot.old, true))?;
-        self.delete_shelves()
+        let (folders, files): (Vec<_>, Vec<_>) = aside.partition(|slot| slot.before.is_folder());
+        parallel::wait_for_each(&files, |slot| slot.delete_old().map(drop))?;
+        let kept = folders.into_iter().map(Slot::delete_old).collect::<Result<Vec<_>>>()?;
+        self.delete_shelves().map(|()| kept.concat())
     }
 
     fn delete_shelves(&self) -> Result<()> {

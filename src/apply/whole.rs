@@ -13,17 +13,25 @@ use crate::base::{parallel, paths, platform};
 use crate::files::{Change, Node, Tree};
 use crate::plan::Plan;
 
-/// Agents search these for pages. The files of a whole folder keep their names while it waits, so it never waits in one.
+/// The folders of a scope that agents search for pages.
 const PAGE_FOLDERS: [&str; 2] = ["commands", "skills"];
 
 /// Whether the folder at `path` is staged, or set aside, as a whole.
 pub fn moves_whole(plan: &Plan, path: &Path, change: &Change) -> bool {
     let is_page_folder = |name: &std::ffi::OsStr| PAGE_FOLDERS.iter().any(|it| name == *it);
-    let is_outermost = || {
-        let parent = paths::parent(path);
-        plan.planned(parent).is_none() && !paths::relative(parent, &plan.root.folder).iter().any(is_page_folder)
+    // Its files keep their names while it waits beside its place, so no agent may be searching there.
+    let may_wait = || {
+        let (parent, scopes) = (paths::parent(path), &plan.intent.scopes);
+        let mut searched = scopes.iter().flat_map(|it| it.command_paths.iter().chain(&it.skill_paths));
+        let is_scope = parent.ends_with(".claude")
+            || !plan.root.is_confined && parent == plan.root.folder
+            || scopes.iter().any(|it| it.folder.as_os_str() == parent.as_os_str());
+        is_scope
+            && plan.planned(parent).is_none()
+            && !paths::relative(parent, &plan.root.folder).iter().any(is_page_folder)
+            && !searched.any(|it| paths::below(parent, it).is_some())
     };
-    if !(platform::RENAMES_FULL_FOLDERS && path.file_name().is_some_and(is_page_folder) && is_outermost()) {
+    if !(platform::RENAMES_FULL_FOLDERS && path.file_name().is_some_and(is_page_folder) && may_wait()) {
         return false;
     }
     let inside = || plan.changes.within(path);

@@ -235,7 +235,7 @@ fn check_found(
     let results =
         parallel::map(targets.iter().zip(about_places).zip(about_pages), |((target, mut place), mut first)| {
             let options = &by_scope[target.scope.folder.as_os_str()].0;
-            let show = |page: Option<&Page>, findings| shown(options, less_silenced(page, findings));
+            let show = |page: Option<&Page>, findings| shown(options, fit_to_show(page, findings));
             let lasting = if options.fixing == Fixing::None { vec![] } else { place.clone() };
             place.append(&mut first);
             let again = |page: &Page| show(Some(page), [lasting.clone(), check(target, page)].concat());
@@ -302,7 +302,7 @@ fn check_page(page: &CheckedPage, with_folder: bool) -> Vec<Finding> {
 }
 
 /// Takes out secrets, and what `page` silences.
-fn less_silenced(page: Option<&Page>, mut findings: Vec<Finding>) -> Vec<Finding> {
+fn fit_to_show(page: Option<&Page>, mut findings: Vec<Finding>) -> Vec<Finding> {
     let Some(page) = page.filter(|_| !findings.is_empty()) else { return findings };
     silence::redact(&mut findings);
     let allowed: HashSet<&str> =

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::page::{CheckContext, CheckedPage};
 use super::targets::CheckTarget;
-use super::{CheckOptions, Finding, check_page, less_silenced, rules};
+use super::{CheckOptions, Finding, check_page, fit_to_show, rules};
 use crate::agents::Agent;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::files::{Node, TextFile};
@@ -54,7 +54,7 @@ pub fn notes(workspace: &Workspace, scope: &Scope, path: &Path, text: &str) -> V
 fn notes_on_page(workspace: &Workspace, scope: &Scope, path: &Path, page: &Page) -> Vec<Diagnostic> {
     let (target, options) = (CheckTarget::skill(scope, path, Ok(page)), CheckOptions::default());
     let context = CheckContext::new(workspace, scope, &options);
-    let findings = less_silenced(Some(page), check_page(&CheckedPage::new(&context, &target, page), false));
+    let findings = fit_to_show(Some(page), check_page(&CheckedPage::new(&context, &target, page), false));
     super::fold::fold(findings)
         .into_iter()
         .filter(|it| it.rule.is_worth_a_note())

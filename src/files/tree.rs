@@ -215,12 +215,12 @@ impl<'a> Tree<'a> {
     /// Whether a regular file, of any size, starts as a binary one does.
     pub fn looks_binary(self, path: &Path) -> bool {
         match self.source(path, true) {
-            Source::Node(Node::File { bytes, .. }) => bytes.iter().take(SAMPLE_BYTES as usize).any(|byte| *byte == 0),
+            Source::Node(Node::File { bytes, .. }) => text::is_binary(&bytes[..bytes.len().min(SAMPLE_BYTES as usize)]),
             Source::Node(_) => false,
             Source::Disk(path) => {
                 let mut start = vec![];
                 _ = fs::File::open(path).and_then(|file| file.take(SAMPLE_BYTES).read_to_end(&mut start));
-                start.contains(&0)
+                text::is_binary(&start)
             }
         }
     }

@@ -15,7 +15,7 @@ pub struct PathExpression {
 }
 
 /// Its group is the value.
-static ASSIGNMENT: Pattern = pattern!(r"(?m)\w+(?:: ?\w+)?[ \t]*[:?]?=[ \t]*([^=>\s].*)|\bfor \w+ in ([^;\n]*)");
+static ASSIGNMENT: Pattern = pattern!(r"(?m)\w+(?:: ?\w+)?[ \t]*[:?]?=[ \t]*([^=>\s].*)|(?-u:\b)for \w+ in ([^;\n]*)");
 
 /// Where each variable of a program gets its first value.
 pub struct Variables<'a> {
@@ -28,9 +28,10 @@ impl<'a> Variables<'a> {
         let mut assignments = HashMap::default();
         // Finding groups is slow, and few of the values are ever asked for.
         for assignment in ASSIGNMENT.find_iter(source).map(|it| it.as_str()) {
-            let is_word = |c: char| c.is_alphanumeric() || c == '_';
-            let from_name = assignment.strip_prefix("for ").filter(|it| it.starts_with(is_word)).unwrap_or(assignment);
-            assignments.entry(&from_name[..text::run_end(from_name, 0, is_word)]).or_insert(assignment);
+            let is_loop = |it: &&str| !it.trim_start().starts_with(['=', ':', '?']);
+            let from_name = assignment.strip_prefix("for ").filter(is_loop).unwrap_or(assignment);
+            let name = from_name.split([' ', '\t', ':', '?', '=']).next().unwrap_or_default();
+            assignments.entry(name).or_insert(assignment);
         }
         Self { source, assignments }
     }

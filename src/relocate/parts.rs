@@ -10,17 +10,13 @@ use crate::base::{paths, text};
 
 pub type Pattern = LazyLock<Regex>;
 
+/// One that searches whole files writes `(?-u:\b)`, since beside other scripts a plain `\b` needs the slowest engine.
 macro_rules! pattern {
     ($($piece:literal)+) => {
-        std::sync::LazyLock::new(|| $crate::relocate::parts::compile(concat!($($piece),+)))
+        std::sync::LazyLock::new(|| regex::Regex::new(concat!($($piece),+)).expect("a valid pattern"))
     };
 }
 pub(super) use pattern;
-
-/// Every `\b` here stands beside an ASCII word. One that knows other scripts would put the slowest engine to work.
-pub fn compile(pattern: &str) -> Regex {
-    Regex::new(&pattern.replace(r"\b", r"(?-u:\b)")).expect("a valid pattern")
-}
 
 /// How a language writes what is not code.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,20 +50,20 @@ impl Language {
         }
     }
 
-    /// Matches each string and each comment.  Comments come first.
+    /// Matches each string and each comment. [`is_comment_token`] tells them apart.
     fn tokens(self) -> &'static Regex {
-        static SHELL: Pattern = pattern!(r#"(?m)(<#[\s\S]*?#>|(?:^|[ \t])@?#.*)|"(?:\\.|[^"\\\n])*"|'[^'\n]*'"#);
-        static BATCH: Pattern = pattern!(r"(?m)(^[ \t]*@?(?:rem |REM |Rem |::).*)");
+        static SHELL: Pattern = pattern!(r#"(?m)<#[\s\S]*?#>|(?:^|[ \t])@?#.*|"(?:\\.|[^"\\\n])*"|'[^'\n]*'"#);
+        static BATCH: Pattern = pattern!(r"(?m)^[ \t]*@?(?:rem |REM |Rem |::).*");
         static SCRIPT: Pattern = pattern!(
-            r#"(?m)(^[ \t]*r?(?:"""[\s\S]*?"""|'''[\s\S]*?''')|^=begin[\s\S]*?^=end|#.*)"#
+            r#"(?m)^[ \t]*r?(?:"""[\s\S]*?"""|'''[\s\S]*?''')|^=begin[\s\S]*?^=end|#.*"#
             r#"|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#
         );
         // `go:embed` looks like a comment, and is none.
         static BRACES: Pattern = pattern!(
-            r#"//go:embed.*|(//.*|/\*[\s\S]*?\*/)|\\.|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\[\s\S]|[^`\\])*`"#
+            r#"//go:embed.*|//.*|/\*[\s\S]*?\*/|\\.|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\[\s\S]|[^`\\])*`"#
         );
-        static DASHES: Pattern = pattern!(r#"(--\[\[[\s\S]*?\]\]|--.*)|"[^"\n]*"|'[^'\n]*'"#);
-        static MARKUP: Pattern = pattern!(r"(<!--[\s\S]*?-->)");
+        static DASHES: Pattern = pattern!(r#"--\[\[[\s\S]*?\]\]|--.*|"[^"\n]*"|'[^'\n]*'"#);
+        static MARKUP: Pattern = pattern!(r"<!--[\s\S]*?-->");
         match self {
             Self::Shell => &SHELL,
             Self::Batch => &BATCH,
@@ -147,6 +143,7 @@ impl<'a> Parts<'a> {
     }
 }
 
+/// Groups could say this too, but finding them is many times slower.
 fn is_comment_token(language: Language, source: &str, token: regex::Match) -> bool {
     let text = token.as_str();
     let is_docstring = || {

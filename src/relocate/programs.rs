@@ -24,10 +24,10 @@ static HERE: Pattern =
     pattern!(r"dirname|__file__|__dir__|import\.meta|script_?(?:root|dir)|manifest_dir|bash_source|~dp0|toplevel");
 static OWN: Pattern = pattern!(r"repo|source|src|package|pkg|plugin|^\W*root(?:_?dir)?\W*$");
 static READS: Pattern = pattern!(
-    r"[rR]ead_?[dD]ir|[rR]eadFile|read_te|read_to|[gG]lob|listdir|scandir|iterdir|[wW]alk|[cC]opy|\bcp(?:Sync|_r)?\("
-    r"|include_(?:dir|str)|go:embed|Get(?:Files|Dir)|Enumerate|Files\.list|listFiles|Dir[.\[]|opendir|DirFS|\bopen\("
-    r"|\bfrom[ (]['\x22]\.claude|package.data|data_files|force-include|\bfolder = "
-    r"|File\.ls|lfs\.dir|contentsOfDirectory|listSync|directory_iterator|list\.files|<directory>|\bInclude=\x22"
+    r"[rR]ead_?[dD]ir|[rR]eadFile|read_te|read_to|[gG]lob|listdir|scandir|iterdir|[wW]alk|[cC]opy|(?-u:\b)cp(?:Sync|_r)?\("
+    r"|include_(?:dir|str)|go:embed|Get(?:Files|Dir)|Enumerate|Files\.list|listFiles|Dir[.\[]|opendir|DirFS|(?-u:\b)open\("
+    r"|(?-u:\b)from[ (]['\x22]\.claude|package.data|data_files|force-include|(?-u:\b)folder = "
+    r"|File\.ls|lfs\.dir|contentsOfDirectory|listSync|directory_iterator|list\.files|<directory>|(?-u:\b)Include=\x22"
 );
 static WRITES: Pattern = pattern!(r"[mM]k[dD]ir|makedirs|ensureDir|create_dir|[wW]rite_?(?:[fF]ile|text)|New-Item");
 

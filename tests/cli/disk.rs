@@ -1,7 +1,5 @@
 //! Writing and undoing around git's own moves, and on files that have more than content.
 
-use std::os::unix::ffi::OsStrExt;
-
 use crate::support::{Run, Sandbox};
 
 const DEPLOY: (&str, &str) = (".claude/commands/deploy.md", "Deploy.\n");
@@ -114,6 +112,8 @@ fn hard_links_do_not_drift_apart() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_document_whose_path_is_not_utf8_is_left_and_named() {
+    use std::os::unix::ffi::OsStrExt;
+
     let sandbox = Sandbox::with(&[DEPLOY]);
     std::fs::write(sandbox.project.join(std::ffi::OsStr::from_bytes(b"caf\xe9.md")), DEPLOY.0).unwrap();
     sandbox.skill("migrate").ok().says("has a path that is not UTF-8").says("1 migrated");

@@ -334,3 +334,50 @@ fn a_whole_folder_that_was_set_aside_is_not_emptied_through_a_link() {
     sandbox.skill("undo").exits(1).says("a folder has become a link");
     assert!(sandbox.has("kept/commit.md"));
 }
+
+#[test]
+fn a_folder_that_is_replaced_just_before_the_swap_is_left_as_it_was_found() {
+    for change in ["ln -s ../../other $0", "ln -s ../../moved $0", "echo File > $0"] {
+        let (sandbox, expected) = (project(Folders::Whole), project(Folders::Whole));
+        let child = paused(&sandbox);
+        for sandbox in [&sandbox, &expected] {
+            let mut shell = sandbox.program("sh");
+            shell.args(["-c", &format!("mkdir other; mv $0 moved; {change}"), ".claude/commands/git"]);
+            Run::of(shell).ok();
+        }
+        let (code, stderr) = resume(child);
+        assert!(code == Some(2) && stderr.contains("nothing was changed"), "{stderr}");
+        assert_eq!(sandbox.snapshot(), expected.snapshot(), "{change}");
+    }
+}
+
+#[test]
+fn a_file_that_is_written_into_a_folder_that_was_set_aside_comes_out_again() {
+    at_every_step(|step| {
+        let sandbox = project(Folders::Whole);
+        let mut shell = sandbox.program("sh");
+        let script =
+            r#"top=$PWD; cd .claude/commands/git; "$0" -C "$top" migrate; code=$?; echo Note > new.txt; exit $code"#;
+        shell.args(["-c", script, env!("CARGO_BIN_EXE_skill")]).env("SKILL_FAULT", format!("kill:{step}"));
+        let run = Run::of(shell);
+        sandbox.write(".claude/commands/git/commit.md", project(Folders::Whole).read(".claude/commands/git/commit.md"));
+        sandbox.skill(RECOVER).exits(1);
+        assert_eq!(sandbox.has(".claude/commands/git/new.txt"), !run.stderr.contains("new.txt"), "step {step}");
+        assert!(sandbox.snapshot().keys().all(|path| !path.to_string_lossy().contains(".skill-")), "step {step}");
+        run.code == 137
+    });
+}
+
+#[test]
+fn no_waiting_page_loads_at_any_step() {
+    at_every_step(|step| {
+        let sandbox = Sandbox::with(&[
+            (".claude-plugin/plugin.json", r#"{"name": "p", "commands": ["./prompts"]}"#),
+            ("prompts/a.md", &page("description: A", "A")),
+            ("prompts/commands/b.md", &page("description: B", "B")),
+        ]);
+        let was_killed = with_fault(&sandbox, "migrate p:commands:b", "kill", step).code == 137;
+        assert!(!sandbox.skill("list").stdout.contains(".skill-"), "step {step}");
+        was_killed
+    });
+}

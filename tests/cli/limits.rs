@@ -133,3 +133,16 @@ fn no_page_within_the_limit_stalls_a_check() {
         assert!(matches!(capped(&sandbox, "check").code, 0 | 1), "{piece}");
     }
 }
+
+#[test]
+fn a_long_file_is_searched_unless_it_is_binary() {
+    let text = format!("{}See .claude/commands/a.md\n", "Some words.\n".repeat(2000));
+    let utf16 = |text: &str| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+    let sandbox =
+        Sandbox::with(&[(".claude/commands/a.md", "A"), ("plain.md", &text), ("data.md", &format!("\0{text}"))]);
+    sandbox.write("wide.md", utf16(&text));
+    sandbox.skill("migrate").ok();
+    let updated = text.replace("commands/a.md", "skills/a/SKILL.md");
+    assert_eq!([sandbox.read("plain.md"), sandbox.read("data.md")], [updated.clone(), format!("\0{text}")]);
+    assert_eq!(std::fs::read(sandbox.path("wide.md")).unwrap(), utf16(&updated));
+}

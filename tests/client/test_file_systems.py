@@ -62,6 +62,15 @@ class FileSystems(ClientTest):
         self.assertEqual(run.stdout, "exit 2\n")
         self.assertIn("nothing was changed", run.stderr)
 
+    @unittest.skipUnless(os.geteuid() == 0, "it needs other users")
+    def test_root_without_its_powers_is_stopped_before_the_commit(self):
+        script = PRELUDE + """
+            commands; mkdir .claude/commands/sub; echo A > .claude/commands/sub/a.md; chown 4321 .claude/commands/sub
+            before=$(state); setpriv --bounding-set -all --inh-caps -all "$0" migrate || true; [ "$(state)" = "$before" ]"""
+        run = subprocess.run(["bash", "-c", script, BINARY], cwd=self.project, env={"HOME": str(self.home), "PATH": "/usr/bin:/bin"},
+                             stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True)
+        self.assertIn("nothing was changed", run.stderr)
+
     def test_folders_on_other_devices(self):
         run = self.shell("""
             mkdir -p .claude/commands .claude/skills

@@ -16,8 +16,7 @@ use super::Attributes;
 pub const UNSUPPORTED: [i32; 3] =
     [Errno::NOTSUP.raw_os_error(), Errno::NOLCK.raw_os_error(), Errno::NOTTY.raw_os_error()];
 
-static USER: LazyLock<u32> = LazyLock::new(|| rustix::process::geteuid().as_raw());
-static IS_ROOT: LazyLock<bool> = LazyLock::new(|| *USER == 0);
+static IS_ROOT: LazyLock<bool> = LazyLock::new(|| rustix::process::geteuid().is_root());
 
 /// The groups that we are in. New files get the first.
 static GROUPS: LazyLock<Vec<u32>> = LazyLock::new(|| {
@@ -62,24 +61,29 @@ pub fn is_mount_point(folder: &Path) -> bool {
     device(folder) != device(crate::base::paths::parent(folder))
 }
 
-/// Whether `path` is ours, is no mount point and has no flag that locks it, and as a folder lets us delete its files.
+/// Whether `path` is no mount point and has no flag that locks it, and as a folder lets us delete all its files.
 pub fn is_surely_removable(path: &Path) -> bool {
+    use rustix::fs::{Access, AtFlags, CWD, FileType, Mode, accessat};
     #[cfg(target_os = "linux")]
-    let status = {
-        use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+    let mode = {
+        use rustix::fs::{StatxAttributes, StatxFlags, statx};
         let locks = StatxAttributes::IMMUTABLE | StatxAttributes::APPEND | StatxAttributes::MOUNT_ROOT;
         let status = statx(CWD, path, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::BASIC_STATS).ok();
-        status.filter(|it| !it.stx_attributes.intersects(locks)).map(|it| (it.stx_uid, u32::from(it.stx_mode)))
+        status.filter(|it| !it.stx_attributes.intersects(locks)).map(|it| it.stx_mode.into())
     };
     #[cfg(target_os = "macos")]
-    let status = {
+    let mode = {
         let is_unflagged = |it: &Metadata| std::os::macos::fs::MetadataExt::st_flags(it) == 0;
-        path.symlink_metadata().ok().filter(is_unflagged).map(|it| (it.uid(), it.mode()))
+        path.symlink_metadata().ok().filter(is_unflagged).and_then(|it| it.mode().try_into().ok())
     };
     #[cfg(not(any(target_os = "linux", target_os = "macos")))]
-    let status = path.symlink_metadata().ok().and(None::<(u32, u32)>);
-    let is_open = |mode: u32| mode & 0o170000 != 0o040000 || mode & 0o700 == 0o700;
-    status.is_some_and(|(owner, mode)| (*IS_ROOT || owner == *USER) && is_open(mode))
+    let mode = None;
+    // In a sticky folder, each file's owner decides.
+    let is_open = |mode| {
+        !Mode::from_raw_mode(mode).contains(Mode::SVTX)
+            && accessat(CWD, path, Access::READ_OK | Access::WRITE_OK | Access::EXEC_OK, AtFlags::EACCESS).is_ok()
+    };
+    mode.is_some_and(|mode| FileType::from_raw_mode(mode) != FileType::Directory || is_open(mode))
 }
 
 /// Tells this very file from any copy of it, in a way that no archive or clone can set.
@@ -194,12 +198,12 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     super::look_then_rename(from, to)
 }
 
-/// Makes files and folders durable. Where they are many, `anchors` has a path on each of their file systems.
+/// Makes files and folders durable. `anchors`, if any are given, has a path on each of their file systems.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub fn sync(paths: &[&Path], anchors: &[&Path]) -> io::Result<()> {
     // Past a few dozen, one flush of each file system is faster than one of each file.
     #[cfg(target_os = "linux")]
-    if paths.len() > 32 {
+    if paths.len() > 32 && !anchors.is_empty() {
         let mut flushed = foldhash::HashSet::default();
         for path in anchors.iter().filter(|it| it.exists()) {
             if flushed.insert(path.metadata()?.dev()) {

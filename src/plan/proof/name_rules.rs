@@ -25,6 +25,8 @@ pub(super) struct SettingsRepair<'a> {
     sides: &'a Sides<'a>,
     pub before: &'a Settings,
     pub after: &'a Settings,
+    /// All the settings of the earlier side, by where a client starts.
+    earlier: HashMap<Option<PathBuf>, Vec<Settings>>,
     after_rules: OnceCell<HashMap<(Effect, String), &'a Setting>>,
     found: &'a mut Differences,
     splices: Splices,
@@ -70,7 +72,16 @@ fn invalid(diagnostic: Diagnostic) -> Hold {
 
 impl<'a> SettingsRepair<'a> {
     pub fn new(sides: &'a Sides<'a>, before: &'a Settings, after: &'a Settings, found: &'a mut Differences) -> Self {
-        Self { sides, before, after, after_rules: OnceCell::new(), found, splices: Splices::default(), edits: 0 }
+        Self {
+            sides,
+            before,
+            after,
+            earlier: HashMap::default(),
+            after_rules: OnceCell::new(),
+            found,
+            splices: Splices::default(),
+            edits: 0,
+        }
     }
 
     /// Notes that `item` must be added, for the rule at `span` of the earlier side to go on applying to `source`.
@@ -199,11 +210,13 @@ impl<'a> SettingsRepair<'a> {
     }
 
     /// What the strongest settings that override the old name set it to.
-    fn override_in_force(&self, it: &Succession) -> String {
-        let files = it.start.iter().flat_map(|start| self.sides.settings_paths(start));
-        let mut earlier = files.filter_map(|(path, scope)| self.sides.settings(&path, scope));
-        let value = earlier.find_map(|[before, _]| Some(before.override_for(&it.before.name)?.1.to_owned()));
-        value.unwrap_or_else(|| "on".into())
+    fn override_in_force(&mut self, it: &Succession) -> String {
+        let sides = self.sides;
+        let earlier = self.earlier.entry(it.start.clone()).or_insert_with(|| {
+            let files = it.start.iter().flat_map(|start| sides.settings_paths(start));
+            files.filter_map(|(path, scope)| sides.settings(&path, scope)).map(|[before, _]| before).collect()
+        });
+        earlier.iter().find_map(|before| before.override_for(&it.before.name)).map_or("on", |(_, value)| value).into()
     }
 
     fn follow_rules(&mut self, it: &Succession, all: &Successions, effect: Effect, must_stay: bool) {
