@@ -46,6 +46,7 @@ fn evals_come_from_the_answers() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn who_may_miss_a_moved_section_is_named() {
     let sandbox = Sandbox::with(&[("AGENTS.md", "## Release\n\nTag it.\n\n## Style\n\nTabs.\n")]);
     let run = sandbox.skill("new release --from AGENTS.md#Release").ok();
