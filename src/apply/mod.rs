@@ -173,7 +173,7 @@ fn refuse_linked_parents<'a>(paths: impl Iterator<Item = &'a PathBuf> + Clone) -
     let mut seen: HashSet<_> = paths.clone().map(|path| path.as_os_str()).collect();
     for path in paths {
         if let Some(link) =
-            path.ancestors().skip(1).take_while(|folder| seen.insert(folder.as_os_str())).find(|it| it.is_symlink())
+            paths::folders_above(path).take_while(|folder| seen.insert(folder.as_os_str())).find(|it| it.is_symlink())
         {
             return Err(has_become_link(link));
         }

@@ -37,19 +37,20 @@ impl Swap {
         let (mut anchors, mut slots) = (BTreeSet::new(), Vec::<Slot>::with_capacity(paths.len()));
         let mut last_whole = None::<usize>;
         for (number, (path, record)) in paths.iter().zip(&manifest.changes).enumerate() {
-            let anchor = path.ancestors().find(|folder| !changed.contains(folder.as_os_str())).unwrap_or(&root.folder);
+            let anchor =
+                paths::folders_above(path).find(|folder| !changed.contains(folder.as_os_str())).unwrap_or(&root.folder);
             anchors.insert(anchor.as_os_str());
             let temporary = |ending| match manifest.version {
                 1 => anchor.join(format!("{run}-{number}.{ending}")),
-                _ => anchor.join(&run).join(".git").join(format!("{number}.{ending}")),
+                _ => paths::join(anchor, format!("{run}/.git/{number}.{ending}")),
             };
             // A folder that takes it along lies between its anchor and itself.
             let carrier = last_whole.map(|at| &slots[at]).filter(|it| paths::below(anchor, &it.path).is_none());
             let (new, old, travel) = match carrier.and_then(|it| Some((it, paths::below(path, &it.path)?))) {
                 Some((folder, inner)) if folder.after.exists() => {
-                    (folder.new.join(inner), temporary("old"), Travel::Inside)
+                    (paths::join(&folder.new, inner), temporary("old"), Travel::Inside)
                 }
-                Some((folder, inner)) => (temporary("new"), folder.old.join(inner), Travel::Inside),
+                Some((folder, inner)) => (temporary("new"), paths::join(&folder.old, inner), Travel::Inside),
                 None => (temporary("new"), temporary("old"), if record.whole { Travel::Whole } else { Travel::Alone }),
             };
             if travel == Travel::Whole {

@@ -1,12 +1,16 @@
 //! Work on many items, on every core where that pays.
 
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// Threads cost more than they save on the few files of most projects.
 const WORTH_THREADS: usize = 64;
+const WAITING_THREADS: usize = 15;
 
 /// `None` where no thread can be started.
 static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
@@ -42,12 +46,17 @@ pub fn try_for_each<T: Send, E: Send>(
 }
 
 /// Like [`try_for_each`], for work that mostly waits for the disk, and so gains from more threads than there are cores.
-pub fn wait_for_each<T: Sync, E: Send>(items: &[T], work: impl Fn(&T) -> Result<(), E> + Sync + Send) -> Result<(), E> {
-    let pool = (items.len() >= WORTH_THREADS).then(|| ThreadPoolBuilder::new().num_threads(16).build().ok());
-    match pool.flatten() {
-        Some(pool) => pool.install(|| items.par_iter().try_for_each(work)),
-        None => items.iter().try_for_each(work),
-    }
+pub fn wait_for_each<T: Sync, E: Send>(items: &[T], work: impl Fn(&T) -> Result<(), E> + Sync) -> Result<(), E> {
+    let next = AtomicUsize::new(0);
+    let take_turns = || std::iter::from_fn(|| items.get(next.fetch_add(1, Relaxed))).try_for_each(&work);
+    // A pool's idle threads would spin, and take the cores from those that the disk has answered.
+    thread::scope(|scope| {
+        let wanted = if items.len() >= WORTH_THREADS { WAITING_THREADS } else { 0 };
+        let others =
+            Vec::from_iter((0..wanted).map_while(|_| thread::Builder::new().spawn_scoped(scope, take_turns).ok()));
+        take_turns()?;
+        others.into_iter().try_for_each(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 /// Both results, worked out side by side where `items` are enough for that to pay.
