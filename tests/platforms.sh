@@ -60,6 +60,7 @@ arm() (
 
   # The tests start each binary by its path, so a script there hands it to qemu. Cargo puts the binary back.
   for binary in "$folder"/aarch64-unknown-linux-gnu/debug/{skill,skill-scaffold}; do
+    rm -f "$binary.arm"
     mv "$binary" "$binary.arm"
     printf '#!/bin/sh\nexec %s\n' "$qemu -0 \"\$0\" '$binary.arm' \"\$@\"" >"$binary"
     chmod +x "$binary"

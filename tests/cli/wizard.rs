@@ -169,7 +169,9 @@ fn a_flag_skips_its_question() {
 #[test]
 fn yes_asks_nothing_and_a_refused_name_comes_before_any_question() {
     let sandbox = Sandbox::new();
-    assert!(Terminal::start(&sandbox, &["new", "demo", "--yes"]).exits(0).starts_with("     Created "));
+    let shown = Terminal::start(&sandbox, &["new", "demo", "--yes"]).exits(0);
+    // On a slow machine a line of progress comes first, and is wiped.
+    assert!(shown.rsplit('\r').next().unwrap().starts_with("     Created "), "{shown}");
     assert!(Terminal::start(&sandbox, &["new", "demo"]).exits(1).starts_with("error: `demo` already exists"));
 }
 
