@@ -2,6 +2,8 @@
 
 mod fix;
 mod fold;
+mod locate;
+mod misplaced;
 mod moves;
 mod notes;
 mod page;

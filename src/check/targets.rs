@@ -1,6 +1,5 @@
 //! What there is to check: the pages that load, and those that were meant to.
 
-use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -8,15 +7,16 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::CheckOptions;
+use super::locate::{given_paths, holds_commands, locate, search};
+use super::misplaced::{Misplaced, Misplacement, misplacements};
 use super::purpose::Purpose;
 use crate::agents::Agent;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::{parallel, paths};
 use crate::files::{Tree, Unreadable};
 use crate::skill::Page;
 use crate::view::manifest::MANIFEST;
-use crate::view::{Entry, Inventory, Kind, Scope, ScopeKind, View, Workspace};
+use crate::view::{Entry, Kind, Scope, ScopeKind, View, Workspace};
 
 pub struct CheckTarget<'a> {
     pub path: &'a Path,
@@ -30,25 +30,6 @@ pub struct CheckTarget<'a> {
     pub is_loose: bool,
     /// It is behind a link, and so is never fixed.
     pub is_linked: bool,
-}
-
-/// A page where the client does not look.
-pub struct Misplaced {
-    pub path: PathBuf,
-    pub scope: Scope,
-    pub name: String,
-    pub fault: Misplacement,
-    /// Where it would load.
-    pub right_place: PathBuf,
-    pub page: Result<std::sync::Arc<Page>, Unreadable>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Misplacement {
-    Flat,
-    PageName,
-    Nested,
-    Reserved,
 }
 
 pub struct CheckTargets<'a> {
@@ -73,17 +54,6 @@ pub struct CheckTargets<'a> {
     top: Option<PathBuf>,
     /// By folder or page. The innermost decides.
     purposes: HashMap<PathBuf, Purpose>,
-}
-
-impl Misplaced {
-    /// Whether it is a file beside the skills that has no frontmatter, and so may be no skill at all.
-    pub fn is_note(&self) -> bool {
-        self.fault == Misplacement::Flat
-            && !self
-                .page
-                .as_ref()
-                .is_ok_and(|page| page.frontmatter.reading != crate::syntax::frontmatter::Reading::Absent)
-    }
 }
 
 impl<'a> CheckTarget<'a> {
@@ -283,99 +253,6 @@ impl<'w> CheckTargets<'w> {
     }
 }
 
-/// The path that each argument means. One that is no existing path is a name, as is every one with `--global`.
-fn given_paths(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Result<Vec<PathBuf>> {
-    let view = LazyCell::new(|| View::here(workspace, scope));
-    let path_of = |typed: &PathBuf| {
-        let (path, name) = (paths::normalize(&workspace.start.join(typed)), typed.to_string_lossy());
-        if !options.global && workspace.tree.is_occupied(&path) {
-            return Ok(path);
-        }
-        match view.find(scope, &name) {
-            Ok(entry) if !options.global || view.position(&entry).is_some() => Ok(entry.path),
-            Ok(_) => Err(Error::failed(
-                Diagnostic::error("this is no personal skill").file(path).help("leave out `--global`"),
-            )),
-            // Finding nothing by this argument is wrong usage, and no finding.
-            Err(Error::Refused(cause)) if options.global || !name.contains(['/', '\\', '.']) => {
-                Err(Error::Failed(cause))
-            }
-            Err(_) => Err(Error::failed(Diagnostic::error("there is no such file, folder or name").file(path))),
-        }
-    };
-    options.paths.iter().map(path_of).collect()
-}
-
-/// The scopes that hold `path` or lie below it, and the folders of skills there that belong to none.
-fn locate(workspace: &Workspace, path: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
-    let tree = workspace.tree;
-    let holds = |scope: &Scope, path: &Path| {
-        scope.skill_paths.iter().chain(&scope.command_paths).any(|it| path.starts_with(it))
-    };
-    let at = |folder: &Path| {
-        let project = workspace.has_project_folder(folder).then(|| Scope::project(folder));
-        project.into_iter().chain(Scope::plugins_by_name(workspace.tree, folder))
-    };
-    let above = workspace.personal.iter().cloned().chain(path.ancestors().skip(1).flat_map(at));
-    let holders = above.filter(|scope| {
-        holds(scope, path) || scope.folder == path || scope.layout.flaws.iter().any(|it| it.file == path)
-    });
-    // The innermost, since a plugin may lie in a folder of skills.
-    if let Some(scope) = holders.min_by_key(|it| std::cmp::Reverse(it.base.as_os_str().len())) {
-        let inner = workspace.plugins_inside(&scope).into_iter().filter(|it| it.base.starts_with(path));
-        return ([scope].into_iter().chain(inner).collect(), vec![]);
-    }
-    let has_page = |folder: &&Path| ["SKILL.md", "skill.md"].iter().any(|name| tree.exists(&folder.join(name)));
-    let inside = path.ancestors().take_while(|it| *it == path || tree.is_file(path)).find(has_page);
-    if let Some(skill) = inside.filter(|skill| at(skill).next().is_none()) {
-        return (vec![], vec![paths::parent(skill).to_owned()]);
-    }
-    let top = workspace.repository.as_deref().unwrap_or(&workspace.start);
-    if let Some(folder) =
-        path.ancestors().take_while(|it| *it == path || it.starts_with(top)).find(|it| holds_commands(it))
-    {
-        return (vec![], vec![folder.to_owned()]);
-    }
-    search(workspace, path)
-}
-
-/// The scopes at and below `top`, and the folders of skills there that belong to none.
-fn search(workspace: &Workspace, top: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
-    let Inventory { files, mut scopes, .. } = Inventory::around_skills(workspace, top);
-    // A repository may hold the home folder, whose installed plugins are not its own.
-    let is_personal = |path: &Path| {
-        workspace.personal.as_ref().is_some_and(|it| path.starts_with(&it.folder) && !top.starts_with(&it.folder))
-    };
-    scopes.retain(|scope| scope.kind != ScopeKind::Personal && !is_personal(&scope.base));
-    let inner: Vec<Scope> = scopes.iter().flat_map(|it| workspace.plugins_inside(it)).collect();
-    scopes.extend(inner);
-
-    let held: HashSet<&Path> =
-        scopes.iter().flat_map(|it| it.skill_paths.iter().chain(&it.command_paths)).map(|it| &**it).collect();
-    let pages = files.iter().filter(|file| is_loose_page(workspace, file) && !is_personal(file));
-    let pages = pages.filter(|page| !page.ancestors().any(|it| held.contains(it)));
-    let mut folders: BTreeSet<PathBuf> = pages.map(|page| paths::parent(paths::parent(page)).to_owned()).collect();
-    folders.extend(top.ends_with("skills").then(|| top.to_owned()));
-
-    let is_other_agents = |folder: &PathBuf| {
-        let owner = paths::file_name(paths::parent(folder));
-        folder.ends_with("skills") && folder != top && owner.starts_with('.') && !owner.starts_with(".claude")
-    };
-    let (others, loose): (Vec<_>, Vec<_>) = folders.into_iter().partition(is_other_agents);
-    let others = others.iter().map(|skills| paths::parent(skills));
-    scopes.extend(others.map(|it| Scope::of_other_agents(ScopeKind::Project, paths::parent(it), it.to_owned())));
-    (scopes, loose)
-}
-
-/// Whether `file` is meant as a skill's page, though it is in no scope. A manual may have a `skill.md` too.
-fn is_loose_page(workspace: &Workspace, file: &Path) -> bool {
-    let name = paths::file_name(file);
-    name.eq_ignore_ascii_case("skill.md")
-        && (name.starts_with("SKILL")
-            || paths::parent(paths::parent(file)).ends_with("skills")
-            || workspace.page(file).is_ok_and(|page| page.frontmatter.get("name").is_some()))
-}
-
 /// The agents that a skill in `scope` must suit, where that is a folder of other agents.
 pub fn readers(workspace: &Workspace, scope: &Scope) -> Vec<Agent> {
     let reads = |agent: &Agent| agent.facts().project.contains(&paths::file_name(&scope.folder));
@@ -385,68 +262,4 @@ pub fn readers(workspace: &Workspace, scope: &Scope) -> Vec<Agent> {
     readers.sort_by_key(|agent| !in_use.contains(agent));
     readers.truncate(1);
     readers
-}
-
-fn holds_commands(folder: &Path) -> bool {
-    paths::file_name(folder).ends_with("commands")
-}
-
-/// The pages at or in `path`, which is in a folder of skills but is no skill that loads.
-fn misplacements(
-    workspace: &Workspace,
-    scope: &Scope,
-    path: &Path,
-    is_loose: bool,
-    loaded: &HashSet<&OsStr>,
-) -> Vec<Misplaced> {
-    let (tree, skills, name) = (workspace.tree, paths::parent(path), paths::file_name(path));
-    let found = |page: &Path, name: &str, fault| Misplaced {
-        path: page.to_owned(),
-        scope: scope.clone(),
-        name: name.to_owned(),
-        fault,
-        right_place: skills.join(name).join("SKILL.md"),
-        page: workspace.page(page),
-    };
-    if !tree.is_folder(path) {
-        // Names in capitals are for people, as README.md is.
-        let is_meant =
-            |stem: &&str| !stem.starts_with(['_', '.']) && (*stem != stem.to_uppercase() || !stem.is_ascii());
-        let stem = name.strip_suffix(".md").filter(is_meant).filter(|it| !it.eq_ignore_ascii_case("readme"));
-        let stem = stem.filter(|_| !is_loose || skills.ends_with("skills"));
-        return stem.map(|stem| found(path, stem, Misplacement::Flat)).into_iter().collect();
-    }
-    let page_in = |folder: &Path| {
-        let has_frontmatter =
-            |page: &Path| workspace.page(page).is_ok_and(|page| page.frontmatter.get("description").is_some());
-        let is_page = |path: &PathBuf| match paths::file_name(path).to_lowercase() {
-            file if file == "skill.md" => !is_loose || is_loose_page(workspace, path),
-            file => {
-                ["skill.md.txt", "skills.md", "skill.txt", &format!("{name}.md")].contains(&file.as_str())
-                    && !is_loose
-                    && has_frontmatter(path)
-            }
-        };
-        tree.children(folder).into_iter().find(is_page)
-    };
-    if let Some(page) = page_in(path) {
-        return vec![found(
-            &page,
-            name,
-            if page.ends_with("SKILL.md") { Misplacement::Reserved } else { Misplacement::PageName },
-        )];
-    }
-    // Claude Code keeps its own skills in `synced`, other tools theirs in hidden folders, and people an `_archive`.
-    if is_loose || name.starts_with(['.', '_']) || name == "synced" {
-        return vec![];
-    }
-    let (mut level, mut nested) = (tree.children(path), vec![]);
-    for _ in 0..3 {
-        let folders =
-            level.into_iter().filter(|it| tree.is_folder(it) && !tree.is_link(it) && !loaded.contains(it.as_os_str()));
-        let (skills, others): (Vec<_>, Vec<_>) = folders.partition(|folder| tree.exists(&folder.join("SKILL.md")));
-        nested.extend(skills.iter().map(|it| found(&it.join("SKILL.md"), paths::file_name(it), Misplacement::Nested)));
-        level = others.iter().flat_map(|folder| tree.children(folder)).collect();
-    }
-    nested
 }

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::base::paths;
-use crate::check::targets::{Misplaced, Misplacement};
+use crate::check::misplaced::{Misplaced, Misplacement};
 use crate::view::Workspace;
 
 define_rules! {

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::check::targets::Misplacement;
+use crate::check::misplaced::Misplacement;
 
 define_rules! {
     checks: [Targets(check)];
