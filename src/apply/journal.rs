@@ -104,7 +104,7 @@ impl<'a> Journal<'a> {
             )
         };
         let makes_parent = !paths::parent(folder).exists();
-        let missing: Vec<&Path> = folder.ancestors().skip(1).take_while(|it| !Tree::DISK.exists(it)).collect();
+        let missing: Vec<&Path> = paths::folders_above(folder).take_while(|it| !Tree::DISK.exists(it)).collect();
         missing
             .into_iter()
             .rev()

@@ -65,10 +65,7 @@ impl Manifest {
     /// It has no seal yet, and no hashes.
     pub fn new(plan: &Plan, undoes: Option<u64>) -> Self {
         let moved: HashSet<&PathBuf> = plan.intent.origins.values().collect();
-        let from_root = |path: &Path| match paths::below(path, &plan.root.folder) {
-            Some(inner) => paths::slashed(inner),
-            None => paths::slashed(&paths::relative(path, &plan.root.folder)),
-        };
+        let from_root = |path: &Path| paths::slashed(&paths::relative(path, &plan.root.folder));
         let record = |(path, change): (&PathBuf, &crate::files::Change)| Record {
             path: from_root(path),
             before: Fingerprint::with(&change.before, |_| String::new()),

@@ -97,9 +97,7 @@ impl Swap {
 
     pub fn sync_staged(&self) -> Result<()> {
         let staged = self.slots.iter().filter(|it| it.is_staged() && !matches!(it.after, Fingerprint::Link { .. }));
-        let files = staged.map(|slot| &slot.new);
-        let written = files.chain(&self.shelves).map(PathBuf::as_path);
-        self.sync(written.collect())
+        self.sync(staged.map(|slot| &slot.new).chain(&self.shelves).map(PathBuf::as_path).collect())
     }
 
     pub fn swap(&self, plan: &Plan) -> Result<()> {

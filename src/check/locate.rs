@@ -45,7 +45,7 @@ pub fn locate(workspace: &Workspace, path: &Path) -> (Vec<Scope>, Vec<PathBuf>) 
         let project = workspace.has_project_folder(folder).then(|| Scope::project(folder));
         project.into_iter().chain(Scope::plugins_by_name(workspace.tree, folder))
     };
-    let above = workspace.personal.iter().cloned().chain(path.ancestors().skip(1).flat_map(at));
+    let above = workspace.personal.iter().cloned().chain(paths::folders_above(path).flat_map(at));
     let holders = above.filter(|scope| {
         holds(scope, path) || scope.folder == path || scope.layout.flaws.iter().any(|it| it.file == path)
     });

@@ -93,11 +93,11 @@ fn rows(view: &View, settings: &[Settings], listing: &Listing) -> Vec<Row> {
     let (mut rows, mut by_file) = (Vec::<Row>::new(), foldhash::HashMap::default());
     let names = view.names();
     let loaded = parallel::flat_map(view.entries.iter().enumerate(), |(index, entry)| {
-        let claim = Claim::of(entry)?;
+        let claim = view.claim(index)?;
         let line = listing.line(index);
         let (is_described, is_dropped) =
             (line.is_some_and(|it| it.is_described()), line.is_some_and(|it| it.is_dropped));
-        Some((entry, Row { is_described, is_dropped, ..row(view, names, index, &claim, settings) }))
+        Some((entry, Row { is_described, is_dropped, ..row(view, names, index, claim, settings) }))
     });
     for (entry, row) in loaded {
         // The commands that are written in a manifest share its path.

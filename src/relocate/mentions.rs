@@ -253,7 +253,7 @@ impl<'a> Mentions<'a> {
             let is_anchored = lead.starts_with('/') || first.starts_with(['$', '{', '%']);
             let way = Path::new(if is_anchored { below } else { lead }).join(name);
             let absolute = lead.starts_with('/').then(|| PathBuf::from(lead).join(name));
-            let bases = path.ancestors().skip(1).take_while(|base| base.starts_with(&self.root));
+            let bases = paths::folders_above(path).take_while(|base| base.starts_with(&self.root));
             let first_piece = rest.split(|c| !is_path_char(c)).next().unwrap_or_default().trim_end_matches('.');
             for folder in absolute.into_iter().chain(bases.map(|base| paths::normalize(&base.join(&way)))) {
                 // A nearer folder that has this very file is the one that is meant.

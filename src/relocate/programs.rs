@@ -176,7 +176,7 @@ impl<'a> Program<'a> {
             let home = self.mover.workspace.home.as_ref();
             return home.map_or(vec![], |home| known(tree.real(&home.join(reading.names.join("/")))));
         }
-        let bases = || self.path.ancestors().skip(1).take_while(|base| base.starts_with(&self.mover.root));
+        let bases = || paths::folders_above(self.path).take_while(|base| base.starts_with(&self.mover.root));
         let mut ways: Vec<String> = readings.iter().rev().map(|it| it.names.join("/")).collect();
         let is_in_variable = written.names.len() == 1 || written.names[0] == "*";
         let is_plugins = is_in_variable && written.start.contains("plugin");

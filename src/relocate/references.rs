@@ -148,7 +148,7 @@ impl<'a> Mover<'a> {
             }
         }
         let leaving = self.relocations.iter().enumerate().filter(|(_, it)| it.changes_kind && !it.keeps_source);
-        let user = |it: &Relocation| it.moves.first()?.0.ancestors().skip(1).filter_map(|it| users.get(it)).last();
+        let user = |it: &Relocation| paths::folders_above(&it.moves.first()?.0).filter_map(|it| users.get(it)).last();
         leaving.filter_map(|(index, relocation)| Some((index, user(relocation)?.clone()))).collect()
     }
 

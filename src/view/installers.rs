@@ -22,7 +22,7 @@ pub struct Installation {
 impl Installation {
     /// That of the skill which holds the file at `path`.
     pub fn of(tree: Tree, path: &Path) -> Option<Self> {
-        let folder = path.ancestors().skip(1).find(|it| paths::parent(it).ends_with("skills"))?;
+        let folder = paths::folders_above(path).find(|it| paths::parent(it).ends_with("skills"))?;
         // The project or the home, above `.claude/skills`. A `skills` folder elsewhere is published, and not installed.
         let base = folder.ancestors().nth(2).filter(|it| paths::file_name(it).starts_with('.')).map(paths::parent)?;
         let read = |record: &str, installer, source: &dyn Fn(&str) -> Option<String>| {

@@ -47,7 +47,8 @@ pub struct View<'a> {
     /// Skills come first, and each kind is in the order of the scopes.
     pub entries: Vec<Entry>,
     pub strays: Vec<Stray>,
-    names: OnceLock<(Vec<Option<Claim>>, Names)>,
+    claims: OnceLock<Vec<Option<Claim>>>,
+    names: OnceLock<Names>,
     used_names: availability::UsedNames,
 }
 
@@ -90,7 +91,14 @@ impl<'a> View<'a> {
         files.sort_by_key(|(_, file)| file.kind == Kind::Command);
         let mut entries = parallel::map(files, |(scope, file)| file.read(workspace, scope));
         mark_same_files(&mut entries);
-        Self { workspace, entries, strays, names: OnceLock::new(), used_names: Default::default() }
+        Self {
+            workspace,
+            entries,
+            strays,
+            claims: OnceLock::new(),
+            names: OnceLock::new(),
+            used_names: Default::default(),
+        }
     }
 
     /// Adds the commands whose text is in a plugin's manifest. They can only be listed, since they have no file.
@@ -108,31 +116,31 @@ impl<'a> View<'a> {
                 page: Ok(Arc::new(Page::new(TextFile::utf8(text.clone(), 0)))),
             }));
         }
-        Self { names: OnceLock::new(), ..self }
+        Self { claims: OnceLock::new(), names: OnceLock::new(), ..self }
     }
 
     /// Who has which name for a client that starts here. The numbers are positions in `entries`.
     pub fn names(&self) -> &Names {
-        &self.claimed().1
-    }
-
-    /// The claim of the entry at `index`, if a client that starts here loads it.
-    pub fn claim(&self, index: usize) -> Option<&Claim> {
-        self.claimed().0[index].as_ref()
-    }
-
-    fn claimed(&self) -> &(Vec<Option<Claim>>, Names) {
+        let start = &self.workspace.start;
         self.names.get_or_init(|| {
-            let claims = self.claims_from(&self.workspace.start);
-            let names = Names::resolve(&claims, &self.workspace.start);
-            (claims, names)
+            let loaded = (0..self.entries.len()).filter_map(|index| Some((index, self.claim_from(index, start)?)));
+            Names::among(loaded.collect(), start)
         })
+    }
+
+    /// The claim of the entry at `index`, wherever a client starts.
+    pub fn claim(&self, index: usize) -> Option<&Claim> {
+        self.claims.get_or_init(|| self.entries.iter().map(Claim::of).collect())[index].as_ref()
+    }
+
+    fn claim_from(&self, index: usize, folder: &Path) -> Option<&Claim> {
+        let scope = &self.entries[index].scope;
+        self.claim(index).filter(|_| scope.kind != ScopeKind::Project || folder.starts_with(&scope.base))
     }
 
     /// Each entry's claim, or `None` where a client that starts in `folder` does not load it.
     pub fn claims_from(&self, folder: &Path) -> Vec<Option<Claim>> {
-        let is_loaded = |entry: &Entry| entry.scope.kind != ScopeKind::Project || folder.starts_with(&entry.scope.base);
-        self.entries.iter().map(|entry| is_loaded(entry).then(|| Claim::of(entry)).flatten()).collect()
+        (0..self.entries.len()).map(|index| self.claim_from(index, folder).cloned()).collect()
     }
 
     /// Whether text in the scope of the entry at `index` means that entry by `/name`. It does unless something that

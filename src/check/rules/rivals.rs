@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::prelude::*;
-use crate::view::names::{Claim, Names};
+use crate::view::names::Names;
 use crate::view::{Entry, View};
 
 define_rules! {
@@ -27,11 +27,8 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
     let View { workspace, entries, .. } = &targets.view;
     // A repository may have thousands of projects, and each meets only those above it.
     let (mut by_scope, mut by_project) = (HashMap::<_, Vec<_>>::default(), HashMap::<_, Vec<_>>::default());
-    let elsewhere =
-        entries.iter().enumerate().map(|(index, it)| targets.view.claim(index).is_none().then(|| Claim::of(it)));
-    let elsewhere: Vec<Option<Claim>> = elsewhere.map(Option::flatten).collect();
     for (index, entry) in entries.iter().enumerate() {
-        let Some(claim) = targets.view.claim(index).or(elsewhere[index].as_ref()) else { continue };
+        let Some(claim) = targets.view.claim(index) else { continue };
         by_scope.entry(Arc::as_ptr(&entry.scope)).or_default().push((index, claim));
         let project = (entry.scope.kind == ScopeKind::Project).then(|| entry.scope.base.as_os_str());
         by_project.entry(project).or_default().push((index, claim));

@@ -29,7 +29,7 @@ pub use self::options::MigrateOptions;
 pub use self::suggest::Cause;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
-use crate::base::{parallel, platform};
+use crate::base::{parallel, paths, platform};
 use crate::files::{Node, TextFile, Tree};
 use crate::plan::{Hold, Plan, Proved};
 use crate::relocate::{Moved, Mover, NewPage, Relocation};
@@ -246,8 +246,8 @@ fn build(
 
 /// A command in a folder that others may not enter gets a skill that they may not enter.
 fn private_folder(tree: Tree, candidate: &Candidate) -> Option<Node> {
-    let folders =
-        candidate.entry.path.ancestors().skip(1).take_while(|it| it.starts_with(&candidate.relocation.source_folder));
+    let folders = paths::folders_above(&candidate.entry.path)
+        .take_while(|it| it.starts_with(&candidate.relocation.source_folder));
     let usual = platform::default_mode(true);
     let mode = folders.filter_map(|it| tree.mode(it)).fold(usual, |mode, it| mode & (it | 0o722));
     (mode != usual && !candidate.entry.has_folder).then_some(Node::Folder { mode: mode & !((!mode & 0o044) >> 1) })

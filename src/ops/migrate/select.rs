@@ -28,7 +28,7 @@ pub fn commands(inputs: &MigrationInputs, options: &MigrateOptions) -> Result<(V
 
     let packs: HashSet<&Path> =
         commands.iter().map(|it| &entries[*it]).filter(|it| it.has_folder).map(Entry::folder).collect();
-    let is_in_pack = |path: &Path| path.ancestors().skip(1).any(|folder| packs.contains(folder));
+    let is_in_pack = |path: &Path| paths::folders_above(path).any(|folder| packs.contains(folder));
     let (mut chosen, mut items) = (vec![], vec![]);
     for index in commands {
         let entry = &entries[index];

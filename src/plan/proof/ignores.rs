@@ -282,7 +282,7 @@ impl<'a> IgnoreRepair<'a> {
                 let reaches_in = |it: &Path| {
                     self.after.list(it).within(&path).iter().any(|(it, rest)| it.is_negative() && !rest.is_empty())
                 };
-                let has_exceptions = path.ancestors().skip(1).take_while(|it| *it != folder).any(reaches_in)
+                let has_exceptions = paths::folders_above(&path).take_while(|it| *it != folder).any(reaches_in)
                     || self.after.list(&path).patterns.iter().any(|it| it.is_negative());
                 if has_exceptions && self.may_add_to(&path) {
                     self.add(&path, "/*".into());
