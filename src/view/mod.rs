@@ -128,9 +128,9 @@ impl<'a> View<'a> {
         })
     }
 
-    /// The claim of the entry at `index`, wherever a client starts.
+    /// The claim of the entry at `index`, wherever a client starts. One that is added later does not load, and has none.
     pub fn claim(&self, index: usize) -> Option<&Claim> {
-        self.claims.get_or_init(|| self.entries.iter().map(Claim::of).collect())[index].as_ref()
+        self.claims.get_or_init(|| self.entries.iter().map(Claim::of).collect()).get(index)?.as_ref()
     }
 
     fn claim_from(&self, index: usize, folder: &Path) -> Option<&Claim> {

@@ -95,3 +95,9 @@ fn injections_that_abort_or_run_what_is_typed_are_found() {
         Sandbox::with(&[(".claude/commands/a.md", &text)]).skill("check").says(code);
     }
 }
+
+#[test]
+fn a_skill_that_does_not_load_from_here_is_shown_by_its_path() {
+    let sandbox = Sandbox::with(&[("drafts/x/SKILL.md", "---\ndescription: X\n---\nGo on.\n")]);
+    assert!(sandbox.skill("show drafts/x").ok().stdout.contains("Go on."));
+}
