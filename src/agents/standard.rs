@@ -1,5 +1,9 @@
 //! Facts about the Agent Skills standard, and about uploads to claude.ai and the API.
 
+use std::path::Path;
+
+use crate::base::{paths, secrets};
+
 pub const KEYS: [&str; 6] = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
 
 /// In characters.
@@ -21,30 +25,17 @@ pub fn upload_name_problem(name: &str) -> Option<String> {
 
 /// Why a file, given by its path in the skill, does not belong in a package.
 pub fn why_left_out(path: &str) -> Option<&'static str> {
-    const JUNK: &str = ".git .gitignore .hg .svn node_modules __pycache__ .venv venv .pytest_cache .mypy_cache .ruff_cache \
-        .ds_store thumbs.db .idea";
-    const CREDENTIALS: &str = ".envrc .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .ssh .aws .gnupg .docker .kube \
-        .s3cfg .vault-token kubeconfig credentials credentials.json secrets.json secrets.yaml secrets.yml secrets.toml \
-        settings.local.json id_rsa id_dsa id_ecdsa id_ed25519 secring.gpg claude.local.md .dev.vars .my.cnf \
-        .bash_history .zsh_history terraform.tfstate terraform.tfstate.backup terraform.tfvars";
-    const KEY_ENDINGS: [&str; 8] = [".env", ".key", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx"];
-    let path = path.to_ascii_lowercase();
-    let is_in = |list: &str, name: &str| list.split(' ').any(|it| it == name);
-    let reason = |name: &str| {
-        let stage = name.strip_prefix(".env").filter(|rest| rest.starts_with(['.', '-', '_']));
-        let is_environment =
-            stage.is_some_and(|it| !["example", "sample", "template"].iter().any(|word| it.ends_with(word)));
-        if is_environment
-            || is_in(CREDENTIALS, name)
-            || KEY_ENDINGS.iter().any(|it| name.ends_with(it))
-            || name.starts_with("client_secret")
-        {
-            return Some("credentials");
-        }
-        let is_backup = name.starts_with("._") || [".pyc", ".swp", ".orig", "~"].iter().any(|it| name.ends_with(it));
-        (is_backup || is_in(JUNK, name)).then_some("junk")
+    let is_clutter = |name: &str| {
+        [".git", ".gitignore", ".gitattributes", ".hg", ".svn", ".idea"].contains(&name)
+            || [".swp", ".orig", "~"].iter().any(|ending| name.ends_with(ending))
     };
-    path.split('/').find_map(reason).or((path.split('/').next() == Some("evals")).then_some("evaluations"))
+    if secrets::has_credentials_name(path) {
+        Some("credentials")
+    } else if paths::is_cache(Path::new(path)) || path.split('/').any(is_clutter) {
+        Some("junk")
+    } else {
+        (path.split('/').next() == Some("evals")).then_some("evaluations")
+    }
 }
 
 /// Why a skill with these other files beside its page cannot be uploaded. Each has its path in the skill and its size.

@@ -24,8 +24,11 @@ const SCRATCH: &str = "scratch";
 const MADE_PARENT: &str = "made-parent";
 
 /// The journal, locked.
-pub struct Journal<'a> {
-    root: &'a Root,
+pub struct Journal {
+    pub root: Root,
+    /// Another run held the lock, and may have changed the files.
+    pub has_waited: bool,
+    keeps_mark_of_parent: bool,
     /// Taken only when the journal is removed.
     lock: Option<File>,
 }
@@ -59,8 +62,8 @@ pub fn is_locked(root: &Root) -> bool {
     lock.is_file() && File::open(lock).is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
-impl<'a> Journal<'a> {
-    pub fn lock(root: &'a Root, on_wait: &dyn Fn()) -> Result<Self> {
+impl Journal {
+    pub fn lock(root: &Root, on_wait: &dyn Fn()) -> Result<Self> {
         let (folder, path) = (&root.journal, root.journal.join(LOCK));
         if folder.is_symlink() || path.is_symlink() || root.is_confined && !folder.starts_with(&root.folder) {
             let message = "the journal's place is behind a link, and nothing is written through one";
@@ -71,6 +74,7 @@ impl<'a> Journal<'a> {
                 Diagnostic::error("the journal's lock is not a regular file").file(path).help("delete it"),
             ));
         }
+        let mut has_waited = false;
         // The run that held the lock may have removed the journal, and its lock file with it.
         for _ in 0..100 {
             let lock = match Self::open(folder) {
@@ -80,6 +84,7 @@ impl<'a> Journal<'a> {
             match lock.try_lock() {
                 Err(TryLockError::WouldBlock) => {
                     on_wait();
+                    has_waited = true;
                     checkpoint::while_idle(|| lock.lock())
                 }
                 other => platform::unless_unsupported(other.map_err(io::Error::from)),
@@ -87,10 +92,17 @@ impl<'a> Journal<'a> {
             .could_not("lock the journal", &path)?;
             if matches!((lock.metadata(), path.metadata()), (Ok(a), Ok(b)) if platform::identity(&a) == platform::identity(&b))
             {
-                return Ok(Self { root, lock: Some(lock) });
+                return Ok(Self { root: root.clone(), has_waited, keeps_mark_of_parent: false, lock: Some(lock) });
             }
         }
         Err(Error::failed(Diagnostic::error("could not lock the journal: it keeps vanishing").file(path)))
+    }
+
+    /// For an operation that another journal records. If the lock made this journal's parent, the journal stays while that
+    /// has other files, so that the undo can remove both.
+    pub fn keeping_mark_of_parent(mut self) -> Self {
+        self.keeps_mark_of_parent = true;
+        self
     }
 
     fn open(folder: &Path) -> io::Result<File> {
@@ -133,7 +145,7 @@ impl<'a> Journal<'a> {
 
     /// Records the plan, with the earlier contents of its files. That is enough to clear away what is staged.
     pub fn begin(&self, plan: &Plan, undoes: Option<u64>) -> Result<Operation> {
-        let id = index(self.root).last().map_or(1, |(id, _)| id + 1);
+        let id = index(&self.root).last().map_or(1, |(id, _)| id + 1);
         if id > u32::MAX.into() {
             let diagnostic =
                 Diagnostic::error("a journal entry has the highest number there is").file(&self.root.journal);
@@ -159,7 +171,7 @@ impl<'a> Journal<'a> {
             platform::create_file(&manifest_path, 0o600)?.write_all(&serde_json::to_vec(&manifest)?)?;
             Ok(manifest)
         };
-        let folder = State::Staging.folder(self.root, id);
+        let folder = State::Staging.folder(&self.root, id);
         let published = step("write the journal", &self.root.journal, write).and_then(|manifest| {
             step("write the journal", &folder, || fs::rename(&scratch, &folder))?;
             Ok(Operation { id, state: State::Staging, folder, manifest: Ok(manifest) })
@@ -184,7 +196,7 @@ impl<'a> Journal<'a> {
     }
 
     pub fn mark(&self, operation: &mut Operation, state: State) -> Result<()> {
-        let folder = state.folder(self.root, operation.id);
+        let folder = state.folder(&self.root, operation.id);
         step("update the journal", &folder, || fs::rename(&operation.folder, &folder))?;
         (operation.folder, operation.state) = (folder, state);
         // If the last mark is lost, the next run repeats a clean-up that has nothing left to do.
@@ -197,12 +209,12 @@ impl<'a> Journal<'a> {
     /// Files a committed operation as history. An undo leaves none, and takes its target with it.
     pub fn finish(&self, mut operation: Operation) -> Result<()> {
         if let Some(undone) = operation.manifest()?.undoes {
-            self.discard(&State::Done.folder(self.root, undone))?;
+            self.discard(&State::Done.folder(&self.root, undone))?;
             return self.forget(&operation);
         }
         self.mark(&mut operation, State::Done)?;
-        let done = index(self.root).into_iter().filter(|(_, state)| *state == State::Done);
-        done.rev().skip(limits::HISTORY).try_for_each(|(id, state)| self.discard(&state.folder(self.root, id)))
+        let done = index(&self.root).into_iter().filter(|(_, state)| *state == State::Done);
+        done.rev().skip(limits::HISTORY).try_for_each(|(id, state)| self.discard(&state.folder(&self.root, id)))
     }
 
     pub fn forget(&self, operation: &Operation) -> Result<()> {
@@ -238,10 +250,14 @@ impl<'a> Journal<'a> {
 }
 
 /// A journal with no history leaves no trace.
-impl Drop for Journal<'_> {
+impl Drop for Journal {
     fn drop(&mut self) {
-        if index(self.root).is_empty() {
-            remove_journal(&self.root.journal, self.lock.take());
+        let folder = &self.root.journal;
+        let is_mark_needed = self.keeps_mark_of_parent
+            && folder.join(MADE_PARENT).exists()
+            && Tree::DISK.children(paths::parent(folder)).len() > 1;
+        if index(&self.root).is_empty() && super::visit::pointers(folder).is_empty() && !is_mark_needed {
+            remove_journal(folder, self.lock.take());
         }
     }
 }

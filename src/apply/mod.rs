@@ -20,6 +20,7 @@ mod rollback;
 mod slot;
 mod swap;
 mod undo;
+mod visit;
 mod whole;
 
 use std::path::{Path, PathBuf};
@@ -32,6 +33,7 @@ pub use undo::{history, plan_recovery, plan_undo};
 
 use self::journal::Journal;
 use self::swap::Swap;
+use self::visit::Visit;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{parallel, paths};
@@ -66,13 +68,22 @@ fn run(plan: &Plan, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn()
         return Ok(());
     }
     let _guard = checkpoint::defer_interrupts();
+    let visit = if plan.root.reaches_personal { Visit::begin(&plan.root, on_wait)? } else { None };
     let journal = Journal::lock(&plan.root, on_wait)?;
-    let unchanged = |error: Error| error.note("nothing was changed");
-    if expected_head != head(&plan.root.journal) || unfinished(&plan.root).iter().any(Operation::is_ours) {
+    let locked = || visit.iter().map(|visit| &visit.journal).chain([&journal]);
+    let is_unfinished =
+        |root: &Root| with_visitors(root).iter().flat_map(unfinished).any(|operation| operation.is_ours());
+    if expected_head != head(&plan.root.journal) || locked().any(|journal| is_unfinished(&journal.root)) {
         return Err(Error::Overtaken);
     }
+    // A move between scopes changes the personal one and leaves its history as it was.
+    if locked().any(|journal| journal.has_waited) && verify(plan, |_| true).is_err() {
+        return Err(Error::Overtaken);
+    }
+    let unchanged = |error: Error| error.note("nothing was changed");
     let is_content = |change: &Change| matches!(change.before, Node::File { .. }) && !change.after.is_folder();
     verify(plan, |it| !is_content(it)).and_then(|()| refuse_linked_parents(plan.changes.keys())).map_err(unchanged)?;
+    visit.iter().try_for_each(Visit::leave_pointer).map_err(unchanged)?;
     let mut operation = journal.begin(plan, undoes).map_err(unchanged)?;
     let mut swap = Swap::new(&plan.root, &operation)?;
 
@@ -119,22 +130,37 @@ fn conclude(journal: &Journal, swap: &Swap, mut operation: Operation) -> Result<
 }
 
 /// The operations that are neither done nor rolled back, oldest first.
-pub fn unfinished(root: &Root) -> Vec<Operation> {
+fn unfinished(root: &Root) -> Vec<Operation> {
     operation::operations(root, |state| state != State::Done)
 }
 
-/// Whether an earlier run was cut short, as opposed to being still at work.
-pub fn needs_recovery(root: &Root) -> bool {
-    !unfinished(root).is_empty() && !journal::is_locked(root)
+/// `root`, after the projects whose unfinished operations have changed it.
+fn with_visitors(root: &Root) -> Vec<Root> {
+    [visit::unfinished_visitors(root), vec![root.clone()]].concat()
+}
+
+/// The operations that were cut short, as opposed to being still at work.
+pub fn interrupted(root: &Root) -> Vec<Operation> {
+    with_visitors(root).iter().filter(|root| !journal::is_locked(root)).flat_map(unfinished).collect()
 }
 
 /// Ends what earlier runs left unfinished. An operation that was recorded elsewhere is touched only with `trust`.
 pub fn recover(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recovery>> {
+    let mut recoveries = vec![];
+    for project in visit::unfinished_visitors(root) {
+        recoveries.extend(recover_own(&project, false, on_wait)?);
+    }
+    recoveries.extend(recover_own(root, trust, on_wait)?);
+    Ok(recoveries)
+}
+
+fn recover_own(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recovery>> {
     let wanted = || unfinished(root).into_iter().filter(|operation| trust || operation.is_ours()).collect::<Vec<_>>();
     if wanted().is_empty() {
         return Ok(vec![]);
     }
     let _guard = checkpoint::defer_interrupts();
+    let _visit = if wanted().iter().any(Operation::leaves_root) { Visit::begin(root, on_wait)? } else { None };
     let journal = Journal::lock(root, on_wait)?;
     let recover = |operation: Operation| {
         let swap = Swap::new(root, &operation)?;

@@ -116,6 +116,12 @@ impl Operation {
         changes.filter(|record| !record.before.is_folder() && !record.after.is_folder()).count()
     }
 
+    /// Whether it changes something outside the folder whose journal records it.
+    pub(super) fn leaves_root(&self) -> bool {
+        let mut changes = self.manifest.iter().flat_map(|manifest| &manifest.changes);
+        self.is_ours() && changes.any(|record| record.path.starts_with("../") || Path::new(&record.path).is_absolute())
+    }
+
     /// Whether it was recorded in this very folder, and did not arrive in a clone, an archive or a copy.
     pub fn is_ours(&self) -> bool {
         self.manifest.as_ref().is_ok_and(|manifest| {

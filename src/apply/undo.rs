@@ -63,8 +63,13 @@ pub fn plan_undo(
 
 /// Each interrupted operation that a recovery would end, newest first, with what that would change.
 pub fn plan_recovery(root: &Root, accepts_foreign: bool) -> Result<Vec<(Plan, Operation)>> {
-    let operations = super::unfinished(root).into_iter().rev().filter(|it| accepts_foreign || it.is_ours());
-    operations.map(|operation| Ok((rollback(root, &operation)?, operation))).collect()
+    let mut recoveries = vec![];
+    for root in super::with_visitors(root) {
+        for operation in super::unfinished(&root).into_iter().rev().filter(|it| accepts_foreign || it.is_ours()) {
+            recoveries.push((rollback(&root, &operation)?, operation));
+        }
+    }
+    Ok(recoveries)
 }
 
 /// The plan that reverts `operation`. Refuses if that would destroy later work.
@@ -101,6 +106,10 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
         }
     }
     edited.extend(keep_folders_in_use(&mut plan, &paths, records).into_iter().map(|path| (path, "was added")));
+    // Version 0.2.0 recorded the making of `~/.claude`, which now contains the lock that the undo takes.
+    if let Some(personal) = root.personal_root().filter(|_| reaches_personal) {
+        plan.changes.remove(&personal.folder);
+    }
     if edited.is_empty() {
         add_missing_parents(&mut plan)?;
         let moves = paths
@@ -132,6 +141,7 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
 /// What rolling back the unfinished `operation` would change.
 fn rollback(root: &Root, operation: &Operation) -> Result<Plan> {
     let mut plan = Plan::new(root.clone(), operation.summary());
+    plan.intent.is_undo = true;
     let earlier = if operation.state == State::Swapping { operation.earlier_nodes()? } else { vec![] };
     for ((path, record), earlier) in operation.paths(root)?.into_iter().zip(&operation.manifest()?.changes).zip(earlier)
     {

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::secrets;
-use crate::base::text;
+use crate::base::{paths, secrets, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -69,7 +68,8 @@ impl Diagnostic {
 
     /// Points at `span` of `source`, which is the text of the file at `path`.
     pub fn at(mut self, path: impl Into<PathBuf>, source: &str, span: Range<usize>) -> Self {
-        self.excerpt = Some(Excerpt::new(source, span));
+        let path = path.into();
+        self.excerpt = Some(Excerpt::new(paths::file_name(&path), source, span));
         self.file(path)
     }
 
@@ -89,7 +89,7 @@ impl Excerpt {
     const REACH: usize = 300;
     const CONTEXT: usize = 4000;
 
-    pub fn new(source: &str, span: Range<usize>) -> Self {
+    pub fn new(file_name: &str, source: &str, span: Range<usize>) -> Self {
         let start = text::floor_boundary(source, span.start);
         let line = text::line_at(source, start);
         let start = start.min(line.end);
@@ -99,10 +99,11 @@ impl Excerpt {
         // A secret may start before the excerpt, or on a line above it.
         let context = text::floor_boundary(source, from.saturating_sub(Self::CONTEXT))
             ..text::floor_boundary(source, to + Self::REACH);
+        let masked = secrets::masked_in_file(file_name, &source[context.clone()]);
         Self {
             line: text::line_number(source, start),
             column: source[line.start..start].chars().count() + 1,
-            text: secrets::masked(&source[context.clone()])[from - context.start..to - context.start].to_owned(),
+            text: masked[from - context.start..to - context.start].to_owned(),
             span: start - from..end - from,
         }
     }

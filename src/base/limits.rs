@@ -4,6 +4,8 @@
 pub const PAGE_BYTES: u64 = 1_000_000;
 /// Any other file that is searched, edited or moved.
 pub const FILE_BYTES: u64 = 32_000_000;
+/// Claude Code's `.claude.json`, which lists the user's projects.
+pub const STATE_BYTES: u64 = 500_000_000;
 /// The YAML between a page's `---` lines.
 pub const FRONTMATTER_BYTES: usize = 64_000;
 /// Values in one frontmatter, with its aliases expanded.

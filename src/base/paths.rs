@@ -76,6 +76,21 @@ fn split_plain(path: &Path) -> Option<(&str, &str)> {
     (is_plain(folder) && is_plain(name)).then(|| (folder, &name[1..]))
 }
 
+/// The path of `file` from the folder of its skill, which lies in a folder called `skills`. Elsewhere, its name.
+pub fn in_skill(file: &Path) -> PathBuf {
+    let skill = folders_above(file).find(|folder| parent(folder).ends_with("skills"));
+    relative(file, skill.unwrap_or(parent(file)))
+}
+
+/// Whether a tool makes the file again by itself, so that deleting it loses nothing. `path` starts at the skill's folder.
+pub fn is_cache(path: &Path) -> bool {
+    const NAMES: &str = "node_modules __pycache__ .venv venv .pytest_cache .mypy_cache .ruff_cache .ds_store thumbs.db";
+    path.iter().any(|name| {
+        let name = name.to_string_lossy().to_ascii_lowercase();
+        name.starts_with("._") || name.ends_with(".pyc") || NAMES.split(' ').any(|cache| cache == name)
+    })
+}
+
 /// Where git and other programs keep a user's configuration.
 pub fn config_home() -> Option<PathBuf> {
     let given = std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);

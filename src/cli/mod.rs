@@ -168,6 +168,7 @@ fn attempt(cli: Cli) -> Option<ExitCode> {
                 shell: Shell { verbosity, workspace: Some(&workspace) },
                 workspace: &workspace,
                 head: Default::default(),
+                has_warned_of_recovery: Default::default(),
             };
             let code = exit_code(&session.shell, run(&session, cli.command));
             if code.is_some() {

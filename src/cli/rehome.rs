@@ -50,6 +50,7 @@ pub fn run(session: &Session, args: MoveArgs) -> Result<ExitStatus> {
     let (Session { workspace, shell, .. }, write) = (session, args.write);
     let project = workspace.scope(false)?;
     session.prepare(project, write)?;
+    session.prepare(workspace.scope(true)?, write)?;
     let moving = rehome::plan(workspace, &args.names, &args.to, args.global, args.force)?;
     if moving.plan.is_empty() {
         shell.status("Finished", "all of that is there already");

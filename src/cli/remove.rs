@@ -1,7 +1,9 @@
 use super::ExitStatus;
 use super::session::{Session, WriteArgs};
-use crate::base::error::Result;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::error::{Error, Result};
 use crate::ops::remove;
+use crate::ui;
 
 /// Remove a skill or command, with its links and switches
 #[derive(clap::Args)]
@@ -13,7 +15,7 @@ pub struct RemoveArgs {
     /// Its name or its path
     name: String,
 
-    /// Accept a reported change, or remove what an installer owns
+    /// Delete git-ignored files too, accept a reported change, or remove what an installer owns
     #[arg(long)]
     force: bool,
 
@@ -30,6 +32,22 @@ pub fn run(session: &Session, args: RemoveArgs) -> Result<ExitStatus> {
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
     let removal = remove::plan(workspace, scope, &args.name, args.force)?;
+    if !removal.git_ignored.is_empty() {
+        let warning = ui::remove::git_ignored(shell, &removal);
+        if args.force || !write.writes() {
+            shell.report(&warning);
+        } else if !session.asks(write) {
+            let command = workspace.command(scope, &["remove", &args.name, "--force"]);
+            let refusal = Diagnostic { severity: Severity::Error, ..warning };
+            return Err(Error::refused(refusal.help(format!("move away what you need, then run `{command}`"))));
+        } else {
+            shell.report(&warning);
+            if !ui::prompt::confirm("Delete them too?", false)? {
+                shell.status("Finished", "nothing was written");
+                return Ok(ExitStatus::NeedsUser);
+            }
+        }
+    }
     session.carry_out(&removal.plan, write)?;
     shell.statuses(write.verb("Removed", "Remove"), removal.places.iter().map(|it| shell.show(it)));
     shell.updates(write.verb("Updated", "Update"), &removal.moved.updated);

@@ -13,6 +13,8 @@ pub struct Session<'a> {
     pub workspace: &'a Workspace<'a>,
     /// The state of the history when planning began.
     pub head: std::cell::OnceCell<String>,
+    /// A move between scopes is pending in both, and one warning is enough.
+    pub has_warned_of_recovery: std::cell::Cell<bool>,
     pub shell: Shell<'a>,
 }
 
@@ -84,10 +86,11 @@ impl Session<'_> {
         if let Err(Error::Failed(diagnostic)) = apply::check_readable(&root) {
             self.shell.report(&Diagnostic { severity: Severity::Warning, ..*diagnostic });
         }
-        if !apply::needs_recovery(&root) {
+        let interrupted = apply::interrupted(&root);
+        if interrupted.is_empty() || self.has_warned_of_recovery.replace(true) {
             return;
         }
-        let warning = if apply::unfinished(&root).iter().any(|operation| operation.is_ours()) {
+        let warning = if interrupted.iter().any(|operation| operation.is_ours()) {
             let command = self.workspace.command(scope, &["undo"]);
             Diagnostic::warning("a recovery is pending: an earlier run was interrupted")
                 .help(format!("the next command that writes does it, as does `{command}`"))
@@ -114,12 +117,17 @@ impl Session<'_> {
         apply: impl FnOnce(&Proved, &str, &dyn Fn()) -> Result<()>,
     ) -> Result<()> {
         if write.diff {
-            ui::diff::print(&self.shell, plan);
+            ui::diff::print(&self.shell, self.workspace, plan);
         }
         if !write.writes() {
             return Ok(());
         }
         ui::handle_interrupts();
+        if let Some(personal) = plan.root.personal_root().filter(|_| plan.root.reaches_personal)
+            && self.recover(&personal, false)?
+        {
+            return Err(Error::Overtaken);
+        }
         apply(plan, self.head.get().map_or("", String::as_str), &|| self.say_waiting()).inspect_err(|error| {
             if matches!(error, Error::Interrupted) {
                 self.shell.report(&Diagnostic::warning("interrupted, and rolled back: nothing was changed"));

@@ -43,7 +43,7 @@ pub fn run(session: &Session, args: UndoArgs) -> Result<ExitStatus> {
     let recoveries = if args.list { vec![] } else { apply::plan_recovery(&root, args.trust)? };
     for (plan, operation) in &recoveries {
         if args.write.diff {
-            ui::diff::print(shell, plan);
+            ui::diff::print(shell, workspace, plan);
         }
         ui::undo::show_recovery(shell, operation, plan);
     }

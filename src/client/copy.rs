@@ -37,7 +37,9 @@ impl ScratchCopy {
         let (workspace, in_use) = (view.workspace, InUse::new());
         let folder =
             tempfile::Builder::new().prefix("skill-test-").tempdir().could_not("write in", &std::env::temp_dir())?;
-        let top = platform::canonicalize(folder.path()).could_not("find", folder.path())?;
+        // Other users may enter the temporary folder, and personal skills are not for them to read.
+        let top = platform::canonicalize(folder.path()).could_not("find", folder.path())?.join("private");
+        platform::create_folder(&top, 0o700).could_not("create", &top)?;
         let projects = view.entries.iter().filter(|it| it.scope.kind == ScopeKind::Project).map(|it| &it.scope.base);
         let root =
             projects.chain(&workspace.repository).chain([&workspace.start]).min_by_key(|it| it.as_os_str().len());

@@ -141,50 +141,6 @@ impl PatternList {
     }
 }
 
-/// A rule as it reads inside a folder.
-#[derive(Clone, Debug)]
-pub struct InnerRule<T> {
-    /// Anchored in that folder.
-    pub pattern: String,
-    pub effect: T,
-    /// The folder of the file that has the rule, and its number there. `None` for a rule that only this user has.
-    pub place: Option<(PathBuf, usize)>,
-}
-
-impl<T: PartialEq> InnerRule<T> {
-    pub fn is_among(&self, rules: &[Self]) -> bool {
-        rules.iter().any(|it| it.pattern == self.pattern && it.effect == self.effect)
-    }
-}
-
-/// The rules that make a folder under the rules `new` behave as under `old`, once they are added as the strongest.
-/// All are weakest first. `neutral` is the effect of no rule.
-pub fn restoring<T: Clone + PartialEq>(old: &[InnerRule<T>], new: &[InnerRule<T>], neutral: &T) -> Vec<InnerRule<T>> {
-    let gained = Vec::from_iter(new.iter().filter(|it| !it.is_among(old)));
-    let cancels = gained.iter().filter(|it| it.effect != *neutral);
-    let mut added = Vec::from_iter(cancels.map(|it| InnerRule { effect: neutral.clone(), ..(*it).clone() }));
-    for (position, rule) in old.iter().enumerate() {
-        // A rule that a stronger one now contradicts is said again.
-        let contradicts = |it: &InnerRule<T>| it.effect != rule.effect && may_overlap(&it.pattern, &rule.pattern);
-        // The same rule may stand twice, so one that is there still may have lost its rank.
-        let stronger = new.iter().rev().take_while(|it| !rule.is_among(std::slice::from_ref(it)));
-        let risen = stronger.filter(|it| !it.is_among(&old[position + 1..]));
-        if !rule.is_among(new) || gained.iter().copied().chain(risen).chain(&added).any(contradicts) {
-            added.push(rule.clone());
-        }
-    }
-    added
-}
-
-/// `false` only if no path matches both patterns, going by how their last names start and end.
-fn may_overlap(one: &str, other: &str) -> bool {
-    let [one, other] = [one, other].map(|it| it.trim_end_matches('/').rsplit('/').next().unwrap_or(it).to_lowercase());
-    let is_plain = |c: &char| !"*?[]\\".contains(*c);
-    let agree = |(a, b): (char, char)| a == b;
-    one.chars().take_while(is_plain).zip(other.chars().take_while(is_plain)).all(agree)
-        && one.chars().rev().take_while(is_plain).zip(other.chars().rev().take_while(is_plain)).all(agree)
-}
-
 /// The way from `base` to `path`, as a pattern that matches nothing else.
 pub fn literal(path: &Path, base: &Path) -> String {
     let escape = |c: char| "\\*?[".contains(c).then_some('\\').into_iter().chain([c]);
@@ -195,17 +151,6 @@ pub fn literal(path: &Path, base: &Path) -> String {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_rule_that_has_lost_its_rank_is_said_again() {
-        let rules = |effects: &[bool]| {
-            Vec::from_iter(effects.iter().map(|&effect| InnerRule { pattern: "data/".into(), effect, place: None }))
-        };
-        let added = |old, new| Vec::from_iter(restoring(&rules(old), &rules(new), &false).iter().map(|it| it.effect));
-        assert_eq!(added(&[true, false, true], &[true, false]), [true]);
-        assert_eq!(added(&[true, false], &[true, false, true]), [false]);
-        assert!(added(&[true, false, true], &[true, false, true]).is_empty());
-    }
 
     #[test]
     fn what_is_left_of_a_pattern_inside_a_folder() {

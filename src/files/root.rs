@@ -22,12 +22,22 @@ pub struct Root {
     pub personal: Vec<PathBuf>,
     /// Whether changes may lie in those too.
     pub reaches_personal: bool,
+    /// The personal scope's own journal.
+    pub personal_journal: Option<PathBuf>,
 }
 
 impl Root {
-    /// The bounds of a move between the project and the personal scope.
-    pub fn reaching_personal(self) -> Self {
-        Self { reaches_personal: true, ..self }
+    /// The personal scope, if this is a project.
+    pub fn personal_root(&self) -> Option<Self> {
+        let journal = self.personal_journal.clone().filter(|_| self.is_confined)?;
+        let folder = paths::parent(&journal).to_owned();
+        Some(Self { folder, journal, is_confined: false, reaches_personal: false, ..self.clone() })
+    }
+
+    /// Whether taking the locks makes `folder`, so that a plan need not.
+    pub fn provides(&self, folder: &Path) -> bool {
+        let personal = self.personal_journal.iter().filter(|_| self.reaches_personal);
+        personal.chain([&self.journal]).any(|journal| journal.starts_with(folder)) && !self.tree.is_occupied(folder)
     }
 
     /// Whether a change to `path` is out of bounds: outside a project, in `.git`, or in the journal.

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::{Error, Result};
 use crate::base::paths;
+use crate::files::Node;
 use crate::plan::{Plan, Proved};
 use crate::relocate::{Moved, Mover, Relocation};
 use crate::syntax::json;
 use crate::syntax::splice::Splices;
 use crate::view::names::Claim;
 use crate::view::settings::Settings;
-use crate::view::{Entry, Inventory, Kind, Scope, ScopeKind, View, Workspace};
+use crate::view::{Entry, GitIgnored, Inventory, Kind, Scope, ScopeKind, View, Workspace};
 
 pub struct Removal {
     pub plan: Proved,
@@ -19,6 +20,8 @@ pub struct Removal {
     /// The folder or the file, and each link to it.
     pub places: Vec<PathBuf>,
     pub moved: Moved,
+    /// The deleted files that git ignores, and so has no copy of.
+    pub git_ignored: Vec<PathBuf>,
 }
 
 pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Result<Removal> {
@@ -65,7 +68,19 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
     plan.intent.scopes = inventory.scopes;
     let mut plan = plan.prove_whole(workspace, &format!("remove `/{}`", entry.known_name()), Some(force))?;
     moved.add_repairs(&mut plan);
-    Ok(Removal { plan, name: entry.known_name(), places, moved })
+    let git_ignored = git_ignored(workspace, &plan);
+    Ok(Removal { plan, name: entry.known_name(), places, moved, git_ignored })
+}
+
+/// Caches do not count, nor does an ignore file. Where git gives no answer, every file does.
+fn git_ignored(workspace: &Workspace, plan: &Plan) -> Vec<PathBuf> {
+    let mut ignored = GitIgnored::new(workspace);
+    let deleted =
+        plan.changes.iter().filter(|(_, change)| matches!(change.before, Node::File { .. }) && !change.after.exists());
+    let mut files: Vec<PathBuf> = deleted.map(|(path, _)| path.clone()).collect();
+    files.retain(|file| !paths::is_cache(&paths::in_skill(file)) && !file.ends_with(".gitignore"));
+    files.retain(|file| ignored.contains(file) || workspace.repository_of(file).failure().is_some());
+    files
 }
 
 /// What a link leads to goes only where it lies among the scope's own skills.

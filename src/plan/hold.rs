@@ -100,6 +100,8 @@ holds! {
         "whose move would change what loads";
     GitStatus = "git-status" [ACCEPT],
         "that git would treat differently";
+    Credentials = "credentials" [(Force, "let git commit them")],
+        "with credentials that git would commit";
     GitUnknown = "git-unknown" [ACCEPT],
         "on which git gave no answer";
     GitOverlooks = "git-overlooks" [KEEP],

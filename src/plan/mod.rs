@@ -3,6 +3,7 @@
 //! A dry run, a diff and the real run all come from the same [`Plan`].
 
 mod hold;
+mod privacy;
 mod proof;
 
 use std::collections::BTreeSet;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 pub use self::hold::{Hold, HoldKind, OfferedRemedy, Remedy};
+pub use self::privacy::Privacy;
 pub use self::proof::{Holds, Proved};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
@@ -54,6 +56,8 @@ pub struct Intent {
     pub added: HashSet<PathBuf>,
     /// The repository's other projects and plugins, where a client may start too.
     pub scopes: Vec<Scope>,
+    /// Where the personal scope changes: the user's other projects. Only their `.claude` is read, and never written to.
+    other_projects: BTreeSet<PathBuf>,
     /// Files of settings that a client may be handed, as in CI.
     pub settings: Vec<PathBuf>,
     /// The attributes of what an undo brings back.
@@ -61,7 +65,7 @@ pub struct Intent {
     pub is_undo: bool,
     /// Something else has reverted a part of the operation, and may bring it back.
     pub keeps_history: bool,
-    /// Marks of the rules that were in force once the operation was made.
+    /// Marks of the rules that were in force once the operation was made, and of the protections that it brought about.
     pub known_rules: BTreeSet<String>,
 }
 
@@ -247,9 +251,10 @@ impl Plan {
                 Diagnostic::error("a link leads out of the project's own files, and nothing is written there");
             return Err(Error::refused(diagnostic.file(real.join(name))));
         }
-        // The journal makes the folder that holds it.
-        let is_provided = self.root.journal.starts_with(&real) && !self.root.tree.is_occupied(&real);
-        if !is_provided && !self.makes_folder(&real) && (is_in_new_folder || !self.root.tree.is_folder(&real)) {
+        if !self.root.provides(&real)
+            && !self.makes_folder(&real)
+            && (is_in_new_folder || !self.root.tree.is_folder(&real))
+        {
             if !create_missing || !is_in_new_folder && self.root.tree.node(&real) != Ok(Node::Absent) {
                 return Err(Error::refused(
                     Diagnostic::error("a folder is needed here, and this is not one").file(real),

@@ -12,12 +12,14 @@ use super::Shell;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{paths, secrets};
 use crate::files::Node;
-use crate::plan::Plan;
+use crate::plan::{Plan, Privacy};
+use crate::view::Workspace;
 
-pub fn print(shell: &Shell, plan: &Plan) {
+pub fn print(shell: &Shell, workspace: &Workspace, plan: &Plan) {
     let was_removed = |path: &Path| plan.planned(path) == Some(&Node::Absent);
     let moved: HashSet<&Path> =
         plan.intent.origins.values().map(|it| it.as_path()).filter(|it| was_removed(it)).collect();
+    let private_files = plan.private_files(workspace);
     let (mut renamed, mut is_masked) = (HashSet::default(), false);
     let name = |path: &Path| paths::slashed(&paths::relative(path, &plan.root.folder));
     for (path, change) in plan.changes.iter().filter(|(path, _)| !moved.contains(path.as_path())) {
@@ -26,19 +28,22 @@ pub fn print(shell: &Shell, plan: &Plan) {
             .map_or((path, &change.before), |it| (it, plan.changes.get(it).map_or(&change.before, |it| &it.before)));
         let (old, new) = (Side::of(before), Side::of(&change.after));
         let (old_name, new_name) = (name(old_path), name(path));
+        let mut diff = |old_name: &str, new_name: &str, old, new| {
+            file_diff([old_name, new_name], old, new, private_files.get(path.as_path()).copied(), &mut is_masked)
+        };
         let text = match (old, new) {
             (None, None) => continue,
             // Git has no change of type, only a removal and an addition.
             (Some(old), Some(new)) if old.is_link() != new.is_link() => {
-                file_diff(&old_name, &old_name, Some(old), None, &mut is_masked)
-                    + &file_diff(&new_name, &new_name, None, Some(new), &mut is_masked)
+                diff(&old_name, &old_name, Some(old), None) + &diff(&new_name, &new_name, None, Some(new))
             }
-            (old, new) => file_diff(&old_name, &new_name, old, new, &mut is_masked),
+            (old, new) => diff(&old_name, &new_name, old, new),
         };
         shell.print_styled(&text);
     }
     if is_masked {
-        shell.report(&Diagnostic::warning("secrets in this diff are masked, so `git apply` cannot take it"));
+        let message = "this diff leaves out secrets or git-ignored text, so `git apply` cannot take it";
+        shell.report(&Diagnostic::warning(message));
     }
 }
 
@@ -63,7 +68,13 @@ impl Side {
     }
 }
 
-fn file_diff(old_name: &str, new_name: &str, old: Option<Side>, new: Option<Side>, is_masked: &mut bool) -> String {
+fn file_diff(
+    [old_name, new_name]: [&str; 2],
+    old: Option<Side>,
+    new: Option<Side>,
+    privacy: Option<Privacy>,
+    is_masked: &mut bool,
+) -> String {
     let mut header = format!("diff --git {} {}\n", quoted("a/", old_name), quoted("b/", new_name));
     _ = match (&old, &new) {
         (None, Some(new)) => writeln!(header, "new file mode {}", new.mode),
@@ -82,9 +93,18 @@ fn file_diff(old_name: &str, new_name: &str, old: Option<Side>, new: Option<Side
     let mut hunks = String::new();
     match (std::str::from_utf8(&old), std::str::from_utf8(&new)) {
         _ if old == new => {}
+        _ if privacy.is_some() => {
+            let kind = if privacy == Some(Privacy::Credentials) { "credentials" } else { "git-ignored" };
+            // Without the first line, `git apply` would take this for an empty file.
+            _ = writeln!(
+                header,
+                "Files {old_label} and {new_label} differ\nThe content of this {kind} file is not shown"
+            );
+            *is_masked = true;
+        }
         (Ok(old), Ok(new)) => {
             _ = writeln!(header, "--- {old_label}\n+++ {new_label}");
-            hunks = unified(old, new, is_masked);
+            hunks = unified(paths::file_name(Path::new(new_name)), old, new, is_masked);
         }
         _ => _ = writeln!(header, "Binary files {old_label} and {new_label} differ"),
     }
@@ -104,8 +124,8 @@ fn quoted(prefix: &str, name: &str) -> String {
 }
 
 /// The lines are compared as they are, and shown masked. `is_masked` is set if one that is shown differs.
-fn unified(old: &str, new: &str, is_masked: &mut bool) -> String {
-    let shown = [old, new].map(secrets::masked);
+fn unified(file_name: &str, old: &str, new: &str, is_masked: &mut bool) -> String {
+    let shown = [old, new].map(|text| secrets::masked_in_file(file_name, text));
     let [old_shown, new_shown] = [0, 1].map(|side| shown[side].split_inclusive('\n').collect::<Vec<_>>());
     let (old, new): (Vec<&str>, Vec<&str>) = (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
     let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);

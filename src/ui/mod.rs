@@ -11,6 +11,7 @@ pub mod package;
 pub mod progress;
 pub mod prompt;
 pub mod pull_request;
+pub mod remove;
 pub mod share;
 mod shell;
 pub mod show;

@@ -56,12 +56,12 @@ fn tokens(shown: &Shown) -> (usize, usize) {
     (shown.line.as_deref().map_or(0, estimated_tokens), estimated_tokens(&shown.text))
 }
 
-/// The text is to be exact, so only what is surely a key is masked.
+/// The text must be exact, so nothing is masked unless it contains a secret.
 fn text(shell: &Shell, shown: &Shown) -> String {
-    if secrets::find(&shown.text).next().is_none() {
+    if secrets::find(&shown.text).is_empty() {
         return shown.text.clone();
     }
-    shell.report(&Diagnostic::warning("this text holds a secret, which is masked here, and which the model gets"));
+    shell.report(&Diagnostic::warning("this skill contains a secret: it is masked here, but the model gets it"));
     secrets::masked(&shown.text).into_owned()
 }
 

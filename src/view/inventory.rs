@@ -100,7 +100,7 @@ impl Inventory {
     }
 
     fn walked(workspace: &Workspace, top: &Path, mut walk: Walk) -> Self {
-        walk.add(workspace.tree, top, Some(&workspace.repository_of(&top.join(".git"), top)));
+        walk.add(workspace.tree, top, Some(&workspace.repository_of(&top.join(".git"))));
         let (projects, others): (Vec<_>, Vec<_>) = walk.scope_marks.iter().partition(|mark| mark.ends_with(".claude"));
         let projects =
             projects.into_iter().map(|mark| paths::parent(mark)).filter(|base| workspace.has_project_folder(base));

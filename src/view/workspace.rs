@@ -136,9 +136,16 @@ impl<'t> Workspace<'t> {
         self.repositories.at(self.tree, top)
     }
 
-    /// The innermost work tree that holds `path`. Where there is none, the one that `fallback` could become.
-    pub fn repository_of(&self, path: &Path, fallback: &Path) -> Arc<Repository> {
-        self.repositories.around(self.tree, path).unwrap_or_else(|| self.git(fallback))
+    /// The innermost work tree that contains `path`. Where there is none, it is the project, the personal scope or the home
+    /// folder, which could become one.
+    pub fn repository_of(&self, path: &Path) -> Arc<Repository> {
+        self.repositories.around(self.tree, path).unwrap_or_else(|| {
+            let project = self.project.as_ref().map(|project| self.root_folder(project));
+            let personal = self.personal.as_ref().map(|personal| &*personal.folder);
+            let tops = [project, personal, self.home.as_deref(), path.ancestors().last()].into_iter().flatten();
+            let innermost = tops.filter(|top| path.starts_with(top)).max_by_key(|top| top.as_os_str().len());
+            self.git(innermost.unwrap_or(path))
+        })
     }
 
     /// The page at `path`, which is parsed only once however often it is asked for.
@@ -268,7 +275,9 @@ impl<'t> Workspace<'t> {
         let others = Agent::ALL.iter().flat_map(|it| it.facts().personal.first()).filter(|name| **name != ".claude");
         let others = self.home.iter().flat_map(|home| others.clone().map(|name| self.in_home(home, name)));
         let own = self.personal.iter().flat_map(|it| [it.folder.clone(), tree.real(&it.skills())]);
-        Root { tree, folder, journal, is_confined, personal: own.chain(others).collect(), reaches_personal: false }
+        let (personal, personal_journal) =
+            (own.chain(others).collect(), self.personal.as_ref().map(|it| it.folder.join(JOURNAL)));
+        Root { tree, folder, journal, is_confined, personal, reaches_personal: false, personal_journal }
     }
 
     /// The repository, or else the outermost project or plugin at hand; for a personal scope, its own folder.

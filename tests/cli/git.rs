@@ -52,7 +52,7 @@ impl Sandbox {
     }
 
     /// The files in which `git add -A` would commit `text`.
-    fn staged(&self, text: &str) -> Vec<String> {
+    pub fn staged(&self, text: &str) -> Vec<String> {
         let lines = self.staged_lines(".").into_iter();
         let mut files: Vec<_> = lines.filter(|(_, line)| line.contains(text)).map(|(path, _)| path).collect();
         files.dedup();
@@ -60,11 +60,11 @@ impl Sandbox {
     }
 
     #[track_caller]
-    fn assert_private(&self, text: &str) {
+    pub fn assert_private(&self, text: &str) {
         assert_eq!(self.staged(text), [""; 0]);
     }
 
-    fn commit(&self) {
+    pub fn commit(&self) {
         self.git("add -Af");
         self.git("commit -qm work");
     }
@@ -163,14 +163,14 @@ fn a_renamed_private_folder_keeps_later_files_private() {
 }
 
 #[test]
-fn a_renamed_folder_treats_later_files_as_before() {
+fn a_renamed_folder_gives_later_files_the_stricter_rule() {
     for (file, rules, later, is_shared) in [
         (".gitattributes", "**/crm/data/* filter=crypt\n", "data/rows.csv", false),
         (".gitignore", "*.log\n!**/sales/*.log\n", "run.log", false),
         (".gitignore", "**/crm/\n**/sales/*.md\n", "rows.csv", false),
-        (".gitignore", "**/sales/data/\n", "data/rows.csv", true),
-        (".gitignore", "*.md\nsales/\n", "rows.csv", true),
-        (".git/info/exclude", "*.log\n!**/crm/*.log\n", "run.log", true),
+        (".gitignore", "**/sales/data/\n", "data/rows.csv", false),
+        (".gitignore", "*.log\nsales/\n", "rows.csv", true),
+        (".git/info/exclude", "*.log\n!**/crm/*.log\n", "run.log", false),
     ] {
         let sandbox = Sandbox::repository(&[(file, rules), (".claude/skills/crm/SKILL.md", &described("Go."))]);
         sandbox.git("config filter.crypt.clean base64");

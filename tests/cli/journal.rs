@@ -381,3 +381,20 @@ fn no_waiting_page_loads_at_any_step() {
         was_killed
     });
 }
+
+#[test]
+fn a_killed_move_is_recovered_from_either_scope() {
+    for (from, to) in [("~/", "project"), ("", "personal")] {
+        for recover in [RECOVER, "rename missing other --global"] {
+            at_every_step(|step| {
+                let sandbox = Sandbox::with(&[(&format!("{from}.claude/skills/api/SKILL.md"), "Call it.")]);
+                let has_ended = with_fault(&sandbox, &format!("move api --to {to}"), "kill", step).code == 0;
+                sandbox.skill_in(if recover == RECOVER { "." } else { "~/" }, recover).exits(1);
+                let places = ["~/", ""].map(|scope| sandbox.has(&format!("{scope}.claude/skills/api/SKILL.md")));
+                let has_litter = sandbox.snapshot().keys().any(|path| path.to_string_lossy().contains(".skill-"));
+                assert!(places[0] != places[1] && !has_litter, "step {step}: {:?}", sandbox.snapshot());
+                !has_ended
+            });
+        }
+    }
+}

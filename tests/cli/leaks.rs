@@ -75,7 +75,7 @@ fn what_the_upload_refuses_or_would_make_unsafe_is_refused() {
     for (keys, files, text, cause) in [
         ("", &["examples/inner/SKILL.md".to_owned()][..], "", "only one SKILL.md"),
         ("", &many, "", "201 files"),
-        ("", &["call.py".to_owned()], KEY, "needs a file that holds a key"),
+        ("", &["call.py".to_owned()], KEY, "needs a file that contains a secret"),
         ("\ndisable-model-invocation: true", &[], "", "could do more"),
         ("\ndisallowed-tools: Bash", &[], "", "could do more"),
     ] {
@@ -121,7 +121,7 @@ fn a_random_value_that_is_called_a_secret_is_not_packed() {
     }
     sandbox.skill("package api").ok();
     assert_eq!(Vec::from_iter(zipped(&sandbox, "api.zip").into_keys()), ["api/SKILL.md", "api/guide.md"]);
-    with_skill("", &format!("Use API_TOKEN={random}.")).skill("package api").exits(1).says("a key or a token");
+    with_skill("", &format!("Use API_TOKEN={random}.")).skill("package api").exits(1).says("warning[secret]");
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn a_move_lifts_no_denial_overwrites_nothing_and_commits_no_key() {
             "no longer apply",
         ),
         ("~/.claude/skills/lint/SKILL.md", "Mine", "move lint --to personal --force", "already exists"),
-        ("~/.claude/skills/mine/.env", "KEY=1", "move mine --to project", "holds credentials"),
+        ("~/.claude/skills/mine/.env", "KEY=1", "move mine --to project", "contains credentials"),
         ("unrelated", "", "move lint --to ../elsewhere", "must be in this repository"),
     ] {
         let sandbox = Sandbox::with(&[(LINT, "Lint."), ("~/.claude/skills/mine/SKILL.md", "Mine"), (path, text)]);

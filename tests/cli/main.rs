@@ -30,6 +30,8 @@ mod migrate;
 mod misses;
 mod new;
 mod noise;
+#[cfg(unix)]
+mod privacy;
 mod properties;
 mod reference;
 #[cfg(unix)]

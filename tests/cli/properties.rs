@@ -113,10 +113,14 @@ proptest! {
     #[test]
     fn a_dry_runs_diff_is_what_the_real_run_does(tree in tree(), line in operation()) {
         let (real, patched) = (grow(&tree), grow(&tree));
-        let diff = patched.skill(&format!("{line} --diff")).stdout;
+        let Run { stdout: diff, stderr, .. } = patched.skill(&format!("{line} --diff"));
         patched.write("~/patch", &diff);
         let mut git = patched.program("git");
         git.args(["apply", "--allow-empty", "--whitespace=nowarn", "../home/patch"]);
+        if stderr.contains("`git apply` cannot take it") {
+            prop_assert_eq!(Run::of(git).code, 1, "a diff that leaves text out must not apply");
+            return Ok(());
+        }
         Run::of(git).ok();
         real.skill(line);
         real.write("~/patch", &diff);

@@ -56,7 +56,8 @@ fn it_says_why_the_model_gets_no_description() {
 #[test]
 fn a_key_is_masked_and_said_to_be() {
     let key = format!("ghp_{}", "Zq8xK2mVb7".repeat(4));
-    let run = Sandbox::with(&[(".claude/commands/a.md", &format!("Use {key}"))]).skill("show a").says("holds a secret");
+    let run =
+        Sandbox::with(&[(".claude/commands/a.md", &format!("Use {key}"))]).skill("show a").says("contains a secret");
     assert!(!run.stdout.contains(&key) && !run.stderr.contains(&key));
 }
 

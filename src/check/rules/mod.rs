@@ -81,7 +81,9 @@ register! {
     unused_reference: UnusedReference;
     inert_variable: InertVariable;
     unrestricted_bash: UnrestrictedBash;
-    private_text: Secret, HomePath;
+    secret: Secret;
+    reincluded_credentials: ReincludedCredentials;
+    home_path: HomePath;
     invisible_character: InvisibleCharacter;
     side_effects: SideEffects;
     agents: AgentRejects, AgentCannotSee, AgentIgnores, AgentDiffers;

@@ -8,9 +8,8 @@ use foldhash::HashMap;
 use gix_attributes::StateRef;
 use gix_attributes::parse::Kind;
 
-use super::{Repository, file_in_work_tree};
+use super::{FolderRule, Repository, file_in_work_tree};
 use crate::base::{limits, paths};
-use crate::files::pattern::InnerRule;
 use crate::files::{PathPattern, PatternList, Tree};
 
 pub struct Filters<'a> {
@@ -65,15 +64,15 @@ impl<'a> Filters<'a> {
         [info].into_iter().chain(folders().map(|it| &self.files[it.as_os_str()])).chain([own]).collect()
     }
 
-    /// The lines from outside `folder` that choose a filter for what it holds, weakest first.
-    pub fn rules_inside(&mut self, folder: &Path) -> Vec<InnerRule<Option<String>>> {
-        let (files, mut rules) = (self.files_for(paths::parent(folder)), vec![]);
+    /// The lines that choose a filter for the files in `folder`, weakest first.
+    pub fn rules_inside(&mut self, folder: &Path) -> Vec<FolderRule<Option<String>>> {
+        let (files, mut rules) = (self.files_for(folder), vec![]);
         for (index, file) in files.iter().enumerate().rev() {
             // Unlike an ignore rule, a line that matches a folder says nothing of its files.
             for (it, pattern) in file.list.within(folder).into_iter().filter(|(_, rest)| !rest.is_empty()) {
                 let place = (index > 0).then(|| (file.list.base.clone(), it.number));
                 let filter = filter_in(&file.attributes[it.number], &files, MACRO_DEPTH);
-                rules.extend(filter.map(|effect| InnerRule { pattern, effect, place }));
+                rules.extend(filter.map(|effect| FolderRule { pattern, effect, place }));
             }
         }
         rules

@@ -6,10 +6,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::Repository;
+use super::{FolderRule, Repository};
 use crate::base::paths;
-use crate::files::pattern::InnerRule;
-use crate::files::{PatternList, Tree};
+use crate::files::{PathPattern, PatternList, Tree};
 
 pub struct Ignores<'a> {
     tree: Tree<'a>,
@@ -20,6 +19,8 @@ pub struct Ignores<'a> {
     no_rules: PatternList,
     /// The verdicts on folders so far, since many files share them.
     folders: HashMap<OsString, Option<Box<IgnoreRule>>>,
+    /// See [`Self::as_if_shared`].
+    shared_file: Option<PathBuf>,
 }
 
 /// The rule that keeps a path out.
@@ -35,12 +36,14 @@ pub struct IgnoreRule {
 impl<'a> Ignores<'a> {
     pub fn new(tree: Tree<'a>, repository: Arc<Repository>) -> Self {
         let (unshared, no_rules) = (repository.unshared_rules(), PatternList::new(&repository.top, false));
-        Self { tree, unshared, no_rules, repository, lists: HashMap::default(), folders: HashMap::default() }
+        let (lists, folders) = (HashMap::default(), HashMap::default());
+        Self { tree, unshared, no_rules, repository, lists, folders, shared_file: None }
     }
 
-    /// Without the rules that only this user has.
-    pub fn shared_only(self) -> Self {
-        Self { unshared: vec![], ..self }
+    /// Leaves out the rules that ignore `file` or a folder above it. Where git ignores a whole skill, the rules that
+    /// remain without those for its SKILL.md still tell its private files from the others.
+    pub fn as_if_shared(self, file: &Path) -> Self {
+        Self { shared_file: Some(file.to_owned()), folders: HashMap::default(), ..self }
     }
 
     /// The rule that keeps the file at `path` out of a commit. A file that is tracked has none.
@@ -54,7 +57,8 @@ impl<'a> Ignores<'a> {
             return known.as_deref().cloned();
         }
         let top = &self.repository.top;
-        if path.strip_prefix(top).ok()?.as_os_str().is_empty() {
+        let is_shared = self.shared_file.as_ref().is_some_and(|file| file.starts_with(path));
+        if path.strip_prefix(top).ok()?.as_os_str().is_empty() || is_shared {
             return None;
         }
         let rule = self.rule_for(paths::parent(path), true).or_else(|| self.own_rule(path, is_folder));
@@ -65,8 +69,11 @@ impl<'a> Ignores<'a> {
     }
 
     fn own_rule(&mut self, path: &Path, is_folder: bool) -> Option<IgnoreRule> {
+        let shared_file = self.shared_file.clone();
         let verdict = |list: &PatternList, folder: Option<&Path>| {
-            let pattern = list.deciding(path, is_folder)?;
+            let left_out = shared_file.as_ref().map(|file| list.matching(file, false)).unwrap_or_default();
+            let counts = |pattern: &&PathPattern| !left_out.iter().any(|other| std::ptr::eq(*other, *pattern));
+            let pattern = list.matching(path, is_folder).into_iter().find(counts)?;
             let rule =
                 || IgnoreRule { path: path.into(), folder: folder.map(Path::to_owned), pattern: pattern.to_string() };
             Some((!pattern.is_negative()).then(rule))
@@ -78,12 +85,12 @@ impl<'a> Ignores<'a> {
     }
 
     /// The rules that speak of what `folder` holds, weakest first. Their effect is whether they ignore.
-    pub fn rules_inside(&mut self, folder: &Path) -> Vec<InnerRule<bool>> {
+    pub fn rules_inside(&mut self, folder: &Path) -> Vec<FolderRule<bool>> {
         let inner = |list: &PatternList, is_shared: bool| {
             let rests = list.within(folder).into_iter().filter(|(_, rest)| !rest.is_empty());
             Vec::from_iter(rests.map(|(it, pattern)| {
                 let place = is_shared.then(|| (list.base.clone(), it.number));
-                InnerRule { pattern, effect: !it.is_negative(), place }
+                FolderRule { pattern, effect: !it.is_negative(), place }
             }))
         };
         let mut rules = Vec::from_iter(self.unshared.iter().rev().flat_map(|list| inner(list, false)));

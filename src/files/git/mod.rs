@@ -4,6 +4,7 @@
 //! same answers as the disk.
 
 mod attributes;
+mod folder_rules;
 mod ignores;
 
 use std::path::{Path, PathBuf};
@@ -13,8 +14,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use foldhash::HashMap;
 
 pub use self::attributes::{Filter, Filters};
+pub use self::folder_rules::{FolderRule, stricter};
 pub use self::ignores::{IgnoreRule, Ignores};
-use super::{PatternList, Tree};
+use super::{FileKind, PatternList, Tree};
 use crate::base::{limits, paths};
 
 /// A work tree. A folder that is no repository yet is one with no index and no configuration.
@@ -41,13 +43,19 @@ struct Config {
     is_sparse: bool,
     excludes: Option<PathBuf>,
     attributes: Option<PathBuf>,
+    /// The names of the filters that have a program.
+    filters: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tracked {
     Normally,
-    /// Git overlooks what is in the work tree: skip-worktree, assume-unchanged, or outside a sparse checkout.
-    Overlooked,
+    /// Git overlooks the file in the work tree, while these flags of `git update-index` are set. A file outside a sparse
+    /// checkout has the first.
+    Overlooked {
+        skip_worktree: bool,
+        assume_unchanged: bool,
+    },
     Submodule,
 }
 
@@ -65,7 +73,7 @@ impl Repositories {
         let mut tops = self.tops.lock().unwrap_or_else(PoisonError::into_inner);
         let is_top = |folder: &&Path| match tops.get(folder.as_os_str()) {
             Some(known) => *known,
-            None => *tops.entry(folder.into()).or_insert(tree.unplanned().exists(&folder.join(".git"))),
+            None => *tops.entry(folder.into()).or_insert(tree.unplanned().is_occupied(&folder.join(".git"))),
         };
         paths::folders_above(path).find(is_top).map(|top| self.at(tree, top))
     }
@@ -96,6 +104,21 @@ impl Repository {
         (own != common && common.ends_with(".git")).then(|| paths::parent(common))
     }
 
+    /// False for a folder that is no repository yet.
+    pub fn exists(&self) -> bool {
+        self.folders.is_some() || self.leads_nowhere()
+    }
+
+    /// Whether `.git` points to a repository that is missing, as in a container that mounts only a worktree.
+    fn leads_nowhere(&self) -> bool {
+        self.folders.is_none() && self.tree.kind(&self.top.join(".git")).is_some_and(|kind| kind != FileKind::Folder)
+    }
+
+    /// Whether the configuration gives the filter `name` a program. Git skips a filter that has none, without a word.
+    pub fn has_filter(&self, name: &str) -> bool {
+        self.config().filters.iter().any(|filter| filter == name)
+    }
+
     /// Why git gave no answer. What the other methods say is then only a guess.
     pub fn failure(&self) -> Option<&str> {
         self.try_config().as_ref().err().or(self.index().as_ref().err()).map(String::as_str)
@@ -107,7 +130,8 @@ impl Repository {
 
     /// The tracked files that the work tree lacks and that hold one of `words`, each with its text.
     pub fn search_absent(&self, words: &[&str]) -> Result<Vec<(PathBuf, Vec<u8>)>, String> {
-        let mut overlooked = self.index().iter().flatten().filter(|(_, tracked)| **tracked == Tracked::Overlooked);
+        let mut overlooked =
+            self.index().iter().flatten().filter(|(_, tracked)| matches!(tracked, Tracked::Overlooked { .. }));
         if words.is_empty() || !overlooked.any(|(path, _)| !self.tree.is_occupied(&self.top.join(path))) {
             return Ok(vec![]);
         }
@@ -160,17 +184,14 @@ impl Repository {
     }
 
     fn config(&self) -> &Config {
-        self.try_config().as_ref().unwrap_or(&Config {
-            ignores_case: false,
-            is_sparse: false,
-            excludes: None,
-            attributes: None,
-        })
+        static NONE: Config =
+            Config { ignores_case: false, is_sparse: false, excludes: None, attributes: None, filters: vec![] };
+        self.try_config().as_ref().unwrap_or(&NONE)
     }
 
     fn try_config(&self) -> &Result<Config, String> {
         self.config.get_or_init(|| {
-            let listed = self.ask(&["config", "-z", "--get-regexp", r"^core\."])?;
+            let listed = self.ask(&["config", "-z", "--get-regexp", r"^(core|filter)\."])?;
             let listed = String::from_utf8_lossy(&listed);
             let values: HashMap<_, _> =
                 listed.split('\0').map(|it| it.split_once('\n').unwrap_or((it, "true"))).collect();
@@ -186,7 +207,12 @@ impl Repository {
                     None => paths::config_home().map(|folder| folder.join("git").join(default)),
                 })
             };
+            let filter_with_program = |key: &&str| {
+                let (name, setting) = key.strip_prefix("filter.")?.rsplit_once('.')?;
+                ["clean", "process"].contains(&setting).then(|| name.to_owned())
+            };
             Ok(Config {
+                filters: values.keys().filter_map(filter_with_program).collect(),
                 ignores_case: is_on("core.ignorecase"),
                 is_sparse: is_on("core.sparsecheckout"),
                 excludes: file("core.excludesfile", "ignore")?,
@@ -201,7 +227,10 @@ impl Repository {
                 let (facts, path) = line.split_at(memchr::memchr(b'\t', line)?);
                 let tracked = match facts {
                     _ if facts.get(2..8) == Some(b"160000") => Tracked::Submodule,
-                    [tag, ..] if *tag == b'S' || tag.is_ascii_lowercase() => Tracked::Overlooked,
+                    [tag, ..] if *tag == b'S' || tag.is_ascii_lowercase() => Tracked::Overlooked {
+                        skip_worktree: tag.eq_ignore_ascii_case(&b'S'),
+                        assume_unchanged: tag.is_ascii_lowercase(),
+                    },
                     _ => Tracked::Normally,
                 };
                 Some((std::str::from_utf8(&path[1..]).ok()?.into(), tracked))
@@ -213,6 +242,9 @@ impl Repository {
     /// Git's output. Only commands that start no program are asked, whatever the repository's configuration names.
     #[allow(clippy::disallowed_methods)]
     fn ask(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
+        if self.leads_nowhere() {
+            return Err("`.git` points to a repository that is missing".into());
+        }
         if self.folders.is_none() {
             return Ok(vec![]);
         }

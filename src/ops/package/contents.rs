@@ -7,8 +7,7 @@ use foldhash::HashSet;
 use crate::agents::standard;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::{limits, paths, secrets, text};
-use crate::files::Root;
+use crate::base::{limits, paths, secrets};
 use crate::files::git::Ignores;
 use crate::skill::Page;
 use crate::syntax::{body, links};
@@ -31,22 +30,16 @@ pub struct PackedFile {
 
 const IGNORED: &str = "git ignores it";
 const LEADS_OUT: &str = "a link that leads out of the skill";
-const HOLDS_A_SECRET: &str = "it holds a key or a token";
+const HOLDS_A_SECRET: &str = "it contains a secret";
 
 impl Contents {
     /// `folder` is a real path.
-    pub fn read(workspace: &Workspace, root: &Root, folder: &Path, output: &Path, page: &Page) -> Result<Self> {
+    pub fn read(workspace: &Workspace, folder: &Path, output: &Path, page: &Page) -> Result<Self> {
         let (tree, page_path) = (workspace.tree, folder.join("SKILL.md"));
-        let mut ignores = Ignores::new(
-            tree,
-            workspace.repository_of(&page_path, if folder.starts_with(&root.folder) { &root.folder } else { folder }),
-        );
-        // Where git ignores the whole skill, only the rules inside it tell its files apart.
-        let is_private = ignores.keeping_out(&page_path).is_some();
-        if is_private {
-            ignores = Ignores::new(tree, workspace.git(folder)).shared_only();
+        let mut ignores = Ignores::new(tree, workspace.repository_of(&page_path));
+        if ignores.keeping_out(&page_path).is_some() {
+            ignores = ignores.as_if_shared(&page_path);
         }
-        let obeys_git = !is_private || ignores.keeping_out(&page_path).is_none();
 
         let enters = if crate::base::platform::HAS_RUN_BITS { tree.mode(folder).unwrap_or(0) & 0o011 } else { 0o011 };
         let mut contents = Self { files: vec![], left_out: vec![], folder_mode: 0o600 | enters << 2 | enters << 1 };
@@ -65,18 +58,16 @@ impl Contents {
                 reason
             } else if tree.is_folder(&real) {
                 if path == real { continue } else { "a link to a folder" }
-            } else if obeys_git && [&path, &real].into_iter().any(|it| ignores.keeping_out(it).is_some()) {
+            } else if [&path, &real].into_iter().any(|it| ignores.keeping_out(it).is_some()) {
                 IGNORED
             } else {
                 let (bytes, mode) = tree.read(&real, limits::FILE_BYTES).map_err(|cause| cause.refusal(&path))?;
-                let text = text::decode(&bytes).map_or_else(|| String::from_utf8_lossy(&bytes).into_owned(), |it| it.0);
-                if !secrets::has_credential(&text) {
+                if !secrets::is_in_file(&inside(&path), &bytes) {
                     contents.files.push(PackedFile { name: inside(&path), bytes, mode });
                     continue;
                 }
                 if page.text().contains(&inside(&path)) {
-                    let diagnostic =
-                        Diagnostic::error("the skill needs a file that holds a key or a token").file(&path);
+                    let diagnostic = Diagnostic::error("the skill needs a file that contains a secret").file(&path);
                     return Err(Error::refused(diagnostic.help("revoke it, and read it from the environment")));
                 }
                 HOLDS_A_SECRET
@@ -88,8 +79,9 @@ impl Contents {
 
     /// Refuses what the upload would, and a secret in the page, whichever rules are silenced.
     pub fn check(&self, path: &Path, page: &Page) -> Result<()> {
-        let secret =
-            secrets::has_credential(page.text()).then(|| "SKILL.md holds what looks like a key or a token".into());
+        let secret = secrets::find(page.text())
+            .first()
+            .map(|secret| format!("SKILL.md contains what looks like {}", secret.description));
         let sizes = self.files.iter().map(|file| (file.name.as_str(), file.bytes.len() as u64));
         let problem = secret.or_else(|| standard::upload_files_problem(sizes));
         problem.map_or(Ok(()), |problem| Err(Error::refused(Diagnostic::error(problem).file(path))))

@@ -48,7 +48,7 @@ pub fn plan(
         ));
     }
     let source = skill.page.as_ref().map_err(|cause| cause.refusal(&skill.path))?;
-    let contents = Contents::read(workspace, &root, &folder, &output, source)?;
+    let contents = Contents::read(workspace, &folder, &output, source)?;
 
     // The standard's own rules are met by adapting the page.
     let options =

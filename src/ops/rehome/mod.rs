@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use crate::agents::{Agent, standard};
+use crate::agents::Agent;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::{limits, paths, secrets};
+use crate::base::paths;
 use crate::files::Node;
-use crate::files::git::Ignores;
 use crate::plan::{Plan, Proved};
 use crate::relocate::{Moved, Mover, Relocation};
 use crate::view::names::Claim;
@@ -104,9 +103,6 @@ pub fn plan(
     moved.notes.extend(entries.iter().flat_map(|it| workspace.notes_on_copies(it)));
     plan.intent.scopes.push(scope.clone());
     let mut plan = plan.prove_whole(workspace, &what, Some(force))?;
-    if !force {
-        refuse_credentials(workspace, &plan)?;
-    }
     moved.add_repairs(&mut plan);
     moved.updated.extend(plugin_files);
     let skill = |(entry, (_, _, folder)): (&Entry, (_, _, PathBuf))| {
@@ -219,22 +215,4 @@ fn relink(
         )?;
     }
     links.iter().try_for_each(|link| plan.remove_emptied_folders(paths::parent(link)))
-}
-
-/// What was at home in a personal skill must not be committed unawares.
-fn refuse_credentials(workspace: &Workspace, plan: &Plan) -> Result<()> {
-    let mut ignores = Ignores::new(plan.tree(), workspace.git(&plan.root.folder));
-    let is_inside = |path: &Path| path.starts_with(&plan.root.folder);
-    let arriving = plan.changes.keys().filter_map(|to| Some((plan.intent.origins.get(to)?, to)));
-    for (from, to) in arriving.filter(|(from, to)| !is_inside(from) && is_inside(to) && plan.tree().is_file(to)) {
-        let is_secret = standard::why_left_out(paths::file_name(to)) == Some("credentials")
-            || plan.tree().text(to, limits::FILE_BYTES).is_ok_and(|file| secrets::has_credential(&file.text));
-        if is_secret && ignores.keeping_out(to).is_none() {
-            let help = format!("take them out, have git ignore `{}`, or add `--force`", workspace.show(to));
-            return Err(Error::refused(
-                Diagnostic::error("this file holds credentials, and git would commit it").file(from).help(help),
-            ));
-        }
-    }
-    Ok(())
 }

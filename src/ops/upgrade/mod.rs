@@ -301,7 +301,7 @@ mod tests {
             let scratch = tempfile::tempdir().unwrap();
             let folder = Tree::DISK.real(scratch.path());
             let (path, source) = (folder.join("SKILL.md"), lines.join("\n").replace("ROWS", &"row\n".repeat(51)));
-            let mut plan = Plan::new(Root { journal: folder.join("journal"), folder, is_confined: true, personal: vec![], reaches_personal: false, tree: Tree::DISK }, "");
+            let mut plan = Plan::new(Root { journal: folder.join("journal"), folder, is_confined: true, personal: vec![], personal_journal: None, reaches_personal: false, tree: Tree::DISK }, "");
             plan.create(&path, Node::text(&source)).unwrap();
             let options = UpgradeOptions { split: true, max_lines, sections: add_sections(&path, &source, PageLanguage::default()).is_ok(), ..UpgradeOptions::default() };
             let [first, second] = [(); 2].map(|()| {

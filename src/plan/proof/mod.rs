@@ -4,9 +4,8 @@
 //! What cannot be repaired is held. Only a [`Proved`] plan can be applied.
 
 mod file_rules;
-mod filters;
+mod git;
 mod identity;
-mod ignores;
 mod layout;
 mod name_rules;
 mod names;
@@ -19,7 +18,7 @@ use foldhash::HashMap;
 use super::{Hold, Plan, Remedy};
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::Result;
-use crate::base::{parallel, paths};
+use crate::base::paths;
 use crate::files::Node;
 use crate::view::settings::Settings;
 use crate::view::{Inventory, ScopeKind, Workspace};
@@ -63,6 +62,8 @@ struct Differences {
     /// What is held if the repairs do not help.
     unless_repaired: Holds,
     notes: Vec<Diagnostic>,
+    /// For the journal: see [`Intent::known_rules`](super::Intent::known_rules).
+    marks: Vec<String>,
 }
 
 struct Repair {
@@ -81,7 +82,6 @@ struct Prover<'a> {
     carried: Vec<Carried>,
     found: Differences,
     edits: BTreeMap<PathBuf, BTreeMap<&'static str, usize>>,
-    has_repaired: bool,
 }
 
 impl Plan {
@@ -98,45 +98,39 @@ impl Plan {
             plan: self,
             found: Differences::default(),
             edits: BTreeMap::new(),
-            has_repaired: false,
         };
         // Settings in any project of the repository may speak of a text that moves.
         let moves_text = !prover.carried.is_empty() || !prover.plan.intent.merged.is_empty();
         if moves_text && prover.plan.intent.scopes.is_empty() && prover.plan.root.is_confined {
             prover.plan.intent.scopes = Inventory::below(workspace, &prover.plan.root.folder).scopes;
         }
+        // The personal scope loads in every project. A skill that leaves it is meant to be gone from the others.
+        let personal = workspace.personal.as_ref().map(|personal| workspace.tree.real(&personal.skills()));
+        let arrives = |moved: &Carried| personal.as_ref().is_some_and(|skills| moved.to.starts_with(skills));
+        if moves_text && (!prover.plan.root.is_confined || prover.carried.iter().any(arrives)) {
+            let nearby = Sides::of(workspace, &prover.plan, &prover.carried).starts();
+            let others = workspace.known_projects().into_iter().filter(|project| !nearby.contains(project));
+            prover.plan.intent.other_projects = others.collect();
+        }
         if !prover.plan.is_empty() {
             let mut successions = names::Successions::default();
-            // Git's answers are sought beside the names, and stand unless a repair changes the plan.
-            let mut git_agrees = None;
-            prover.settle(|sides| match git_agrees {
-                Some(_) => names::compare(sides, &mut successions),
-                None => {
-                    let (found, agrees) = parallel::join(
-                        sides.carried.len(),
-                        || names::compare(sides, &mut successions),
-                        || is_same_to_git(sides),
-                    );
-                    git_agrees = Some(agrees);
-                    found
-                }
-            })?;
+            prover.settle(|sides| names::compare(sides, &mut successions))?;
             prover.settle(|sides| name_rules::compare(sides, &successions))?;
             prover.settle(file_rules::compare)?;
-            if git_agrees != Some(true) || prover.has_repaired {
-                prover.settle(filters::follow_folders)?;
-                prover.settle(filters::compare)?;
-                let mut is_first = true;
-                prover.settle(|sides| ignores::compare(sides, std::mem::take(&mut is_first)))?;
-            }
+            prover.repair_once(git::ignores::follow_folders)?;
+            prover.settle(git::ignores::compare)?;
+            prover.settle(git::filters::follow_folders)?;
+            prover.settle(git::filters::compare)?;
+            prover.settle(git::arrivals::compare)?;
             prover.settle(identity::compare)?;
         }
-        let Prover { mut plan, found: Differences { mut holds, notes, .. }, edits, carried, .. } = prover;
+        let Prover { mut plan, found: Differences { mut holds, notes, marks, .. }, edits, carried, .. } = prover;
         holds.retain(|(path, hold)| !(hold.offers(Remedy::Force) && is_forced(path, hold)));
         if !holds.is_empty() {
             return Ok(Err(holds));
         }
         plan.intent.known_rules = Sides::of(workspace, &plan, &carried).rule_marks();
+        plan.intent.known_rules.extend(marks);
         let describe =
             |counts: BTreeMap<_, _>| Vec::from_iter(counts.into_iter().map(|(noun, n)| count(n, noun))).join(", ");
         Ok(Ok(Proved { plan, repaired: edits.into_iter().map(|(path, it)| (path, describe(it))).collect(), notes }))
@@ -175,30 +169,33 @@ impl Prover<'_> {
             if found.repairs.is_empty() || round == ROUNDS {
                 self.found.holds.extend(found.holds.into_iter().chain(found.unless_repaired));
                 self.found.notes.extend(found.notes);
+                self.found.marks.extend(found.marks);
                 break;
             }
-            self.has_repaired = true;
-            for Repair { path, node, edits: (number, noun) } in found.repairs {
-                match self.plan.current(&path)? {
-                    Node::Absent => self.plan.create(&path, node)?,
-                    before => self.plan.replace(&path, before, node)?,
-                }
-                if number > 0 {
-                    *self.edits.entry(path).or_default().entry(noun).or_default() += number;
-                }
+            self.apply(found.repairs)?;
+        }
+        Ok(())
+    }
+
+    /// For repairs that a later question checks.
+    fn repair_once(&mut self, compare: impl FnOnce(&Sides) -> Differences) -> Result<()> {
+        let found = compare(&Sides::of(self.workspace, &self.plan, &self.carried));
+        self.found.holds.extend(found.holds);
+        self.apply(found.repairs)
+    }
+
+    fn apply(&mut self, repairs: Vec<Repair>) -> Result<()> {
+        for Repair { path, node, edits: (number, noun) } in repairs {
+            match self.plan.current(&path)? {
+                Node::Absent => self.plan.create(&path, node)?,
+                before => self.plan.replace(&path, before, node)?,
+            }
+            if number > 0 {
+                *self.edits.entry(path).or_default().entry(noun).or_default() += number;
             }
         }
         Ok(())
     }
-}
-
-fn is_same_to_git(sides: &Sides) -> bool {
-    let is_empty = |it: Differences| {
-        it.holds.is_empty() && it.repairs.is_empty() && it.unless_repaired.is_empty() && it.notes.is_empty()
-    };
-    is_empty(filters::follow_folders(sides))
-        && is_empty(filters::compare(sides))
-        && is_empty(ignores::compare(sides, true))
 }
 
 /// In the order of their new places.
@@ -230,18 +227,13 @@ impl<'a> Sides<'a> {
         self.carried.iter().filter(|it| it.is_folder && !self.plan.intent.is_undo).filter(is_outermost)
     }
 
-    /// Whether `path` is part of the work at hand: in the repository at `top`, or in what is being changed.
-    fn is_at_hand(&self, path: &Path, top: &Path) -> bool {
-        path.starts_with(top) || path.starts_with(&self.plan.root.folder)
-    }
-
-    /// The folders that a client may start in, as far as that makes a difference.
+    /// The folders that Claude Code may start in, as far as that makes a difference.
     fn starts(&self) -> Vec<PathBuf> {
         let scopes = self.plan.intent.scopes.iter().cloned().chain(self.before.folder_scopes_from(&self.before.start));
         let mut starts: Vec<PathBuf> = scopes.filter(|it| it.kind == ScopeKind::Project).map(|it| it.base).collect();
         starts.retain(|start| !self.plan.root.is_confined || start.starts_with(&self.plan.root.folder));
         starts.push(self.before.project.as_ref().map_or(&self.before.start, |it| &it.base).clone());
-        starts.extend(self.before.repository.clone());
+        starts.extend(self.before.repository.iter().chain(&self.plan.intent.other_projects).cloned());
         starts.sort();
         starts.dedup();
         starts
@@ -266,8 +258,9 @@ impl<'a> Sides<'a> {
     }
 
     fn is_in_project(&self, path: &Path) -> bool {
-        self.before.project.as_ref().is_some_and(|it| path.starts_with(self.before.root_folder(it)))
-            && !path.starts_with(&self.plan.root.folder)
+        let current = self.before.project.iter().map(|project| self.before.root_folder(project));
+        let mut projects = current.chain(self.plan.intent.other_projects.iter().map(PathBuf::as_path));
+        projects.any(|project| path.starts_with(project)) && !path.starts_with(&self.plan.root.folder)
     }
 
     fn may_edit_settings(&self, settings: &Settings) -> bool {
@@ -310,35 +303,13 @@ impl<'a> Sides<'a> {
     }
 }
 
-/// Keeps the rules whose marks pass. A mark stands for a rule together with what it does, and is only a short hash,
-/// since it goes into the journal and a rule may hold a secret.
+/// Keeps the rules whose marks pass.
 fn retain_by_mark(settings: &mut Settings, mut passes: impl FnMut(String) -> bool) {
-    settings.retain(|rule, does| passes(blake3::hash(format!("{does} {rule}").as_bytes()).to_hex()[..12].to_owned()));
+    settings.retain(|rule, effect| passes(mark(effect, rule)));
 }
 
-/// The file at `path` in the planned tree, with `lines` at its end, or after the lines with these numbers.
-fn with_lines(sides: &Sides, path: &Path, lines: &[(Option<usize>, String)]) -> Option<Repair> {
-    let (bytes, mode) = match (sides.after.tree.node(path).ok()?, Node::text("")) {
-        (Node::File { bytes, mode }, _) | (Node::Absent, Node::File { bytes, mode }) => (bytes, mode),
-        _ => return None,
-    };
-    let newline = crate::base::text::newline(&String::from_utf8_lossy(&bytes));
-    let mut edited = vec![];
-    let add = |edited: &mut Vec<u8>, place| {
-        for (_, line) in lines.iter().filter(|(after, _)| *after == place) {
-            if edited.last().is_some_and(|last| *last != b'\n') {
-                edited.extend(newline.bytes());
-            }
-            edited.extend(line.bytes().chain(newline.bytes()));
-        }
-    };
-    let has_places = lines.iter().any(|(after, _)| after.is_some());
-    for (index, line) in bytes.split_inclusive(|byte| *byte == b'\n').enumerate() {
-        edited.extend(line);
-        if has_places {
-            add(&mut edited, Some(index + 1));
-        }
-    }
-    add(&mut edited, None);
-    Some(Repair { path: path.into(), node: Node::File { bytes: edited.into(), mode }, edits: (lines.len(), "rule") })
+/// Stands for a rule together with its effect. It is only a short hash, since it goes into the journal and a rule may
+/// contain a secret.
+fn mark(effect: &str, rule: &str) -> String {
+    blake3::hash(format!("{effect} {rule}").as_bytes()).to_hex()[..12].to_owned()
 }

@@ -93,6 +93,9 @@ pub fn compare(sides: &Sides, successions: &mut Successions) -> Differences {
 
 /// What a client that starts in `start` loads on one side.
 fn scopes(sides: &Sides, side: &Workspace, start: &Path) -> Vec<Scope> {
+    if sides.plan.intent.other_projects.contains(start) {
+        return [Scope::managed()].into_iter().chain(side.personal.clone()).chain([Scope::project(start)]).collect();
+    }
     let mut scopes = side.scopes_from(start);
     let plugins = Vec::from_iter(sides.plan.intent.plugins.iter().filter_map(|base| Scope::plugin(side.tree, base)));
     scopes.retain(|it| !plugins.contains(it));
@@ -164,8 +167,12 @@ impl Loaded<'_> {
             .iter()
             .filter(|it| it.loads() && !still_loaded.contains(it.real_path()) && !rehomed.contains(it.real_path()));
         let is_explained = layout::keep_loading(self, &unloaded.collect::<Vec<_>>(), &unexpected, found);
-        for (name, old, new) in lost.into_iter().filter(|(_, old, _)| !is_explained && !self.gives_up_names(old)) {
-            found.holds.extend(self.blame(name, old, new));
+        // The user cannot see what a name that is given up would run in another project.
+        let is_out_of_sight = start.as_ref().is_some_and(|start| self.sides.plan.intent.other_projects.contains(start));
+        for (name, old, new) in lost.into_iter().filter(|_| !is_explained) {
+            if !self.gives_up_names(old) || is_out_of_sight && new.is_some() {
+                found.holds.extend(self.blame(name, old, new));
+            }
         }
 
         for (index, entry) in self.after.entries.iter().enumerate() {

@@ -1,20 +1,12 @@
-//! What should not be shared, in any file of a skill.
-
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
 use super::prelude::*;
-use crate::base::{limits, secrets};
 
 define_rules! {
     checks: [Text(check), Folder(check_files)];
-
-    /// Warning.
-    ///
-    /// A file of the skill has what looks like a key or a token. No finding ever shows it. `skill package` refuses such a skill.
-    Secret = "secret", Warning, Safety, is_universal;
 
     /// Warning.
     ///
@@ -40,25 +32,13 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
 }
 
 fn check_files(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    for file in page.files() {
-        let is_sample = |_| !file.name.starts_with("scripts/");
-        match &file.content {
-            Some(content) => check_text(&file.path, &content.text, &is_sample, findings),
-            None if page.tree.is_file(&file.path) && !page.tree.looks_binary(&file.path) => {
-                let bytes = page.tree.read(&file.path, limits::FILE_BYTES).unwrap_or_default().0;
-                check_text(&file.path, &String::from_utf8_lossy(&bytes), &is_sample, findings);
-            }
-            None => {}
-        }
+    for (file, text) in page.text_files() {
+        check_text(&file.path, text, &|_| !file.name.starts_with("scripts/"), findings);
     }
 }
 
 fn check_text(path: &Path, source: &str, is_sample: &dyn Fn(usize) -> bool, findings: &mut Vec<Finding>) {
     let at = |rule, span, message: String| Finding::new(rule, message).at(path, source, span);
-    findings.extend(secrets::find(source).take(MAX_FINDINGS).map(|(span, what)| {
-        let finding = at(Rule::Secret, span, format!("this looks like {what}"));
-        finding.note("a skill is shared, and sent to the model").help("revoke it, and read it from the environment")
-    }));
     let homes = HOME_STARTS.iter().flat_map(|starts| starts.find_iter(source));
     let homes = homes.filter_map(|start| home(source, start.range())).take(MAX_FINDINGS);
     findings.extend(homes.min_by_key(|span| is_sample(span.start)).map(|span| {

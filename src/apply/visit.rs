@@ -1,0 +1,73 @@
+//! A project's operation that also changes the personal scope, as `skill move` does.
+//!
+//! The project's journal records it. While it runs, it also holds the personal scope's lock, and leaves a pointer in that
+//! journal, so that after a crash a command in either scope finds the pending recovery.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::checkpoint::step;
+use super::journal::Journal;
+use super::{Operation, unfinished};
+use crate::base::error::Result;
+use crate::base::{limits, paths, platform};
+use crate::files::{JOURNAL, Root, Tree};
+
+/// A pointer's name starts with this. It contains the project's path.
+const POINTER: &str = "unfinished-in-";
+
+/// The personal scope, locked for an operation of `project`. Take it before the project's lock, as every run does, so that
+/// no two wait for each other.
+pub struct Visit {
+    project: Root,
+    pub journal: Journal,
+    pointer: PathBuf,
+}
+
+impl Visit {
+    /// `None` where the personal scope's journal is the project's own, or there is none.
+    pub fn begin(project: &Root, on_wait: &dyn Fn()) -> Result<Option<Self>> {
+        let Some(personal) = project.personal_root().filter(|personal| personal.journal != project.journal) else {
+            return Ok(None);
+        };
+        let name = blake3::hash(project.folder.as_os_str().as_encoded_bytes()).to_hex();
+        let pointer = personal.journal.join(format!("{POINTER}{}", &name[..16]));
+        let journal = Journal::lock(&personal, on_wait)?.keeping_mark_of_parent();
+        Ok(Some(Self { project: project.clone(), journal, pointer }))
+    }
+
+    /// Call before anything changes.
+    pub fn leave_pointer(&self) -> Result<()> {
+        step("write the journal", &self.pointer, || {
+            _ = fs::remove_file(&self.pointer);
+            platform::create_file(&self.pointer, 0o600)?.write_all(paths::slashed(&self.project.folder).as_bytes())?;
+            platform::sync(&[&self.pointer, paths::parent(&self.pointer)], &[])
+        })
+    }
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        if !unfinished(&self.project).iter().any(Operation::is_ours) {
+            _ = fs::remove_file(&self.pointer);
+        }
+    }
+}
+
+pub fn pointers(journal: &std::path::Path) -> Vec<PathBuf> {
+    let mut files = Tree::DISK.children(journal);
+    files.retain(|file| paths::file_name(file).starts_with(POINTER));
+    files
+}
+
+/// The projects whose unfinished operations have changed the personal scope, which is `root`.
+pub fn unfinished_visitors(root: &Root) -> Vec<Root> {
+    let project_at = |pointer: PathBuf| {
+        let folder = paths::native(Tree::DISK.text(&pointer, limits::PAGE_BYTES).ok()?.text.as_ref()).into_owned();
+        let journal = Tree::DISK.real(&folder.join(".claude")).join(JOURNAL);
+        Some(Root { folder, journal, is_confined: true, ..root.clone() })
+    };
+    let projects = pointers(&root.journal).into_iter().filter(|_| !root.is_confined).filter_map(project_at);
+    projects.filter(|project| unfinished(project).iter().any(Operation::is_ours)).collect()
+}

@@ -1,0 +1,98 @@
+//! Files that exist to hold credentials, known by their names or by the logins that are saved in them.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Secret, values};
+use crate::base::text;
+
+const FILE_NAMES: &str = ".envrc .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .s3cfg .vault-token \
+    kubeconfig credentials id_rsa id_dsa id_ecdsa id_ed25519 secring.gpg .dev.vars .my.cnf .bash_history .zsh_history \
+    terraform.tfstate terraform.tfstate.backup terraform.tfvars token.json token.pickle cookies.txt cookies.json \
+    cookies.sqlite settings.local.json claude.local.md";
+/// Everything below these folders counts.
+const FOLDER_NAMES: [&str; 5] = [".ssh", ".aws", ".gnupg", ".docker", ".kube"];
+/// A data file counts if it has one of these names, or lies in a folder that has. Code and prose do not count.
+const TOPICS: [&str; 2] = ["credentials", "secrets"];
+const ENDINGS: [&str; 8] = ["env", "p12", "pfx", "jks", "keystore", "ppk", "kdbx", "cookies"];
+const DATA_ENDINGS: [&str; 8] = ["json", "jsonc", "yaml", "yml", "toml", "ini", "cfg", "properties"];
+/// A file with one of these words in its path shows what a real one could contain.
+const SAMPLE_WORDS: [&str; 8] = ["example", "sample", "template", "fixture", "test", "schema", "openapi", "compose"];
+
+/// No file that contains just one key is larger.
+pub const KEY_BYTES: usize = 8192;
+
+/// `path` starts at the skill's folder, and uses `/`.
+pub fn has_credentials_name(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
+    let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
+    let is_sample = ["example", "sample", "template"].iter().any(|word| name.contains(word));
+    let is_environment = name.strip_prefix(".env").is_some_and(|stage| stage.starts_with(['.', '-', '_']));
+    let is_about_credentials = folders.split('/').chain([stem]).any(|part| TOPICS.contains(&part));
+    let is_credentials = FILE_NAMES.split_whitespace().any(|known| known == name)
+        || folders.split('/').any(|folder| FOLDER_NAMES.contains(&folder))
+        || ENDINGS.contains(&ending)
+        || is_environment
+        || DATA_ENDINGS.contains(&ending) && (is_about_credentials || name.starts_with("client_secret"));
+    is_credentials && !is_sample
+}
+
+/// Whether a `.key` file is a key with no header: one word, or a few raw bytes. A Keynote deck is a zip.
+pub fn is_bare_key(path: &str, bytes: &[u8]) -> bool {
+    let content = bytes.trim_ascii();
+    let is_one_word = !content.iter().any(u8::is_ascii_whitespace);
+    path.to_ascii_lowercase().ends_with(".key")
+        && (16..=KEY_BYTES).contains(&content.len())
+        && !content.starts_with(b"PK")
+        && (is_one_word || text::decode(content).is_none())
+}
+
+/// The passwords, tokens and cookies that a program has saved in the data file at `path`. In such a file a password need
+/// not look random, since people choose their own.
+pub fn saved_logins(path: &str, source: &str) -> Vec<Secret> {
+    static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+        let key = r#"(?:^|[\s{,"'._-])(?i-u:(passw(?:or)?d|token|value))["']?[ \t]*[:=][ \t]*"#;
+        Regex::new(&format!(r#"(?m){key}(?:"([^"\r\n]+)"|'([^'\r\n]+)'|([^\s"',}}]+)[ \t\r]*$)"#))
+            .expect("the pattern is valid")
+    });
+    let lower_path = path.to_ascii_lowercase();
+    if source.starts_with("# Netscape HTTP Cookie File") {
+        let values = source.lines().filter_map(|line| line.split('\t').nth(6));
+        return values.map(|value| likely(source, value, "a session cookie")).collect();
+    }
+    let is_data = lower_path.rsplit_once('.').is_some_and(|(_, ending)| DATA_ENDINGS.contains(&ending));
+    if !is_data || SAMPLE_WORDS.iter().any(|word| lower_path.contains(word)) {
+        return vec![];
+    }
+    // A browser saves each cookie with these keys.
+    let has_cookies = source.contains("\"domain\"") && source.contains("\"value\"");
+    let mut secrets = vec![];
+    for entry in ENTRY.captures_iter(source) {
+        let Some(value) = entry.iter().skip(2).flatten().next().map(|group| group.as_str()) else { continue };
+        let description = match &*entry[1].to_ascii_lowercase() {
+            _ if values::is_placeholder(value) => continue,
+            "value" if has_cookies && values::is_random_token(value) => "a session cookie",
+            "token" if entry[0].starts_with(|c| !"._-".contains(c)) && values::is_random_token(value) => {
+                "a saved token"
+            }
+            "password" | "passwd" if is_chosen_password(value) => "a saved password",
+            _ => continue,
+        };
+        secrets.push(likely(source, value, description));
+    }
+    secrets
+}
+
+fn likely(source: &str, value: &str, description: &'static str) -> Secret {
+    Secret { span: text::span_of(source, value), description }
+}
+
+/// A plain word under `password` is a type, a translation or a default such as `postgres`. A name in capitals is a variable.
+fn is_chosen_password(value: &str) -> bool {
+    let is_word = value.chars().skip(1).all(|c| c.is_lowercase() || c == ' ' || !c.is_ascii());
+    let is_variable = value.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+    let is_reference = value.starts_with(['!', '&', '=', '@']) || value.contains("://") || value.contains(['{', '(']);
+    value.len() >= 5 && !is_word && !is_variable && !is_reference && !values::is_sample(value)
+}

@@ -1,0 +1,270 @@
+//! What git ignored stays ignored, and so does what its destination ignores.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::ignore_lines::IgnoreLines;
+use super::{Route, RouteKind};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::{paths, secrets};
+use crate::files::git::{self, IgnoreRule, Repository, Tracked};
+use crate::files::{FileKind, JOURNAL, Node};
+use crate::plan::proof::{Carried, Differences, Sides};
+use crate::plan::{Hold, HoldKind};
+use crate::view::GitIgnored;
+
+/// Compares the files that arrive in one repository.
+struct IgnoreProof<'a> {
+    sides: &'a Sides<'a>,
+    before: GitIgnored<'a>,
+    lines: IgnoreLines<'a>,
+    found: &'a mut Differences,
+}
+
+/// Stands for a file that is made later.
+const LATER_FILE: &str = "later-file.md";
+const PROTECTION: &str = "ignored";
+
+/// Gives each moved folder the rules that protect the files made in it later. This runs once, before [`compare`], whose
+/// exceptions for single files it would otherwise take back.
+pub fn follow_folders(sides: &Sides) -> Differences {
+    let mut folders: BTreeMap<PathBuf, (Arc<Repository>, Vec<&Carried>)> = BTreeMap::new();
+    for folder in sides.moved_folders() {
+        let repository = sides.before.repository_of(&folder.to);
+        folders.entry(repository.top.clone()).or_insert((repository, vec![])).1.push(folder);
+    }
+    let mut found = Differences::default();
+    for (repository, folders) in folders.into_values() {
+        let mut proof = IgnoreProof::new(sides, repository, &mut found);
+        folders.into_iter().for_each(|folder| proof.follow_folder(folder));
+        proof.finish();
+    }
+    found
+}
+
+pub fn compare(sides: &Sides) -> Differences {
+    let mut changed_paths: BTreeMap<PathBuf, (Arc<Repository>, Vec<&PathBuf>)> = BTreeMap::new();
+    for (path, change) in sides.plan.changes.iter() {
+        if change.after.exists() != change.before.exists() || path.ends_with(".gitignore") {
+            let repository = sides.before.repository_of(path);
+            changed_paths.entry(repository.top.clone()).or_insert((repository, vec![])).1.push(path);
+        }
+    }
+    let by_destination: HashMap<_, _> = sides.carried.iter().map(|moved| (moved.to.as_os_str(), moved)).collect();
+    let mut found = Differences::default();
+    for (repository, changed) in changed_paths.into_values() {
+        let mut proof = IgnoreProof::new(sides, repository, &mut found);
+        let moved = changed.iter().filter_map(|path| by_destination.get(path.as_os_str()));
+        moved.filter(|moved| !moved.is_folder).for_each(|file| proof.follow_file(file));
+        if !sides.plan.intent.is_undo {
+            let added = changed.iter().filter(|path| !by_destination.contains_key(path.as_os_str()));
+            added.for_each(|path| proof.follow_added_file(path));
+        }
+        if proof.lines.is_empty() && changed.iter().any(|path| path.ends_with(".gitignore")) {
+            proof.keep_neighbours_ignored(&changed);
+        }
+        proof.finish();
+    }
+    found
+}
+
+impl<'a> IgnoreProof<'a> {
+    fn new(sides: &'a Sides<'a>, repository: Arc<Repository>, found: &'a mut Differences) -> Self {
+        Self { sides, before: GitIgnored::new(sides.before), lines: IgnoreLines::new(sides, repository), found }
+    }
+
+    fn finish(self) {
+        self.found.repairs.extend(self.lines.repairs());
+    }
+
+    fn follow_folder(&mut self, folder: &Carried) {
+        let (from, to, route) = (&folder.real, &folder.to, self.sides.route(folder).kind);
+        if let Some(rule) = self.before.around(from).rule_for(from, true) {
+            if self.lines.after.rule_for(to, true).is_none() {
+                self.lines.ignore(to, FileKind::Folder, &rule);
+            }
+            return;
+        }
+        // A project's whole list of rules would be clutter here. The files that exist are protected one by one.
+        if route == RouteKind::OutOfGit {
+            return;
+        }
+        let (source, destination) =
+            (self.before.around(from).rules_inside(from), self.before.around(to).rules_inside(to));
+        let mut rules = git::stricter(&source, &destination, &self.lines.after.rules_inside(to));
+        if route == RouteKind::IntoRepository {
+            // Another repository's rules are nothing to commit in this one.
+            rules.iter_mut().for_each(|rule| rule.place = None);
+        }
+        if !self.lines.add_beside_originals(to, &rules) {
+            self.lines.add_inside(to, &rules);
+        }
+    }
+
+    fn follow_file(&mut self, file: &Carried) {
+        let (sides, route) = (self.sides, self.sides.route(file));
+        let (is_undo, is_mirror) = (sides.plan.intent.is_undo, sides.plan.intent.mirrors.contains(&file.to));
+        let is_exempt = match route.kind {
+            RouteKind::OutOfGit => is_undo || is_mirror || paths::is_cache(&paths::in_skill(&file.to)),
+            // An undo returns the file to a place where `git add` never looked.
+            _ => is_undo && route.target.is_outside_checkout(&file.to),
+        };
+        if is_exempt || sides.undoes_gain(PROTECTION, &file.real) {
+            return;
+        }
+        if let Some(rule) = self.protection_at_source(file, &route) {
+            return self.keep_ignored(&file.from, &file.to, &rule);
+        }
+        if is_undo {
+            return;
+        }
+        let stays_committable = route.kind == RouteKind::WithinRepository && !is_mirror;
+        if stays_committable && !self.has_credentials(&file.to) {
+            let skill_folder = self.folder_to_open(file);
+            return self.keep_committable(&file.from, &file.to, skill_folder);
+        }
+        // Neither an exception that comes along, nor one that opens the skill's folder, may cancel the destination's rule.
+        let binds = |rule: &IgnoreRule| match route.kind {
+            RouteKind::WithinRepository => rule.path != file.to,
+            kind => kind == RouteKind::IntoRepository,
+        };
+        if let Some(rule) = self.before.rule_for(&file.to).filter(binds) {
+            self.keep_ignored(&file.from, &file.to, &rule);
+        }
+        if self.lines.after.keeping_out(&file.to).is_some() {
+            self.found.marks.push(sides.mark_of_gain(PROTECTION, &file.to));
+            if !is_mirror {
+                self.note_if_ignored(&file.to);
+            }
+        }
+    }
+
+    /// The rule that keeps `file` out of a commit where it is now. Where git has another reason, a rule stands for that.
+    fn protection_at_source(&mut self, file: &Carried, route: &Route) -> Option<IgnoreRule> {
+        let is_unseen = match route.source.tracked(&file.real) {
+            Some(tracked) => matches!(tracked, Tracked::Overlooked { .. }),
+            None => route.source.is_outside_checkout(&file.real),
+        };
+        // Git committed only the symlink, and never the text that it points to.
+        let is_linked_in = route.kind == RouteKind::IntoRepository
+            && self.sides.before.repository_of(&file.from).top == route.target.top
+            && !file.real.starts_with(&route.target.top);
+        let stand_in = || IgnoreRule { path: file.real.clone(), folder: None, pattern: String::new() };
+        self.before.rule_for(&file.real).or_else(|| (is_unseen || is_linked_in).then(stand_in))
+    }
+
+    fn has_credentials(&self, file: &Path) -> bool {
+        matches!(self.sides.plan.planned(file), Some(Node::File { bytes, .. })
+            if secrets::is_credentials_file(&paths::slashed(&paths::in_skill(file)), bytes))
+    }
+
+    /// The new folder of the skill that `file` belongs to, if the files made beside it were committable too.
+    fn folder_to_open<'f>(&mut self, file: &'f Carried) -> Option<&'f Path> {
+        let plan = self.sides.plan;
+        let is_new_skill =
+            |folder: &&Path| plan.planned(folder).is_some() && self.sides.after.tree.is_file(&folder.join("SKILL.md"));
+        let folder = paths::folders_above(&file.to).filter(is_new_skill).last()?;
+        let old_rule = match plan.intent.origins.get(folder) {
+            Some(old_folder) => self.before.around(old_folder).rule_for(old_folder, true),
+            None => self.before.around(&file.real).rule_for(&file.real.with_file_name(LATER_FILE), false),
+        };
+        old_rule.is_none().then_some(folder)
+    }
+
+    /// A file that we add to a skill is ignored if its SKILL.md is, and committable if that is.
+    fn follow_added_file(&mut self, file: &Path) {
+        let plan = self.sides.plan;
+        if !matches!(plan.planned(file), Some(Node::File { .. })) || paths::file_name(file).starts_with(".git") {
+            return;
+        }
+        let top = self.lines.after.repository.top.clone();
+        let folders = paths::folders_above(file).take_while(|folder| folder.starts_with(&top) && *folder != top);
+        match folders.map(|folder| folder.join("SKILL.md")).find(|main| self.sides.after.tree.is_file(main)) {
+            Some(main) if main == file => self.note_if_ignored(file),
+            Some(main) => match self.lines.after.keeping_out(&main) {
+                Some(rule) => self.keep_ignored(file, file, &rule),
+                None if self.has_credentials(file) => {}
+                None => self.keep_committable(file, file, None),
+            },
+            None => {}
+        }
+    }
+
+    /// Says that teammates will not get `file`. A skill that is ignored as a whole gets one note, for its SKILL.md.
+    fn note_if_ignored(&mut self, file: &Path) {
+        let (root, name) = (&self.sides.plan.root, paths::in_skill(file));
+        let Some(rule) = self.lines.after.keeping_out(file) else { return };
+        if !root.is_confined || !file.starts_with(&root.folder) || paths::is_cache(&name) {
+            return;
+        }
+        let main = file.ancestors().nth(name.iter().count()).unwrap_or(file).join("SKILL.md");
+        let note = if file.ends_with("SKILL.md") {
+            let ignore_file = rule.folder.as_ref().unwrap_or(&root.folder).join(".gitignore");
+            Diagnostic::info(format!("git ignores this skill, because of the rule `{}`", rule.pattern))
+                .help(format!("to share it, add a `!` rule for it to `{}`", self.sides.before.show(&ignore_file)))
+        } else if self.lines.after.keeping_out(&main).is_none() {
+            Diagnostic::info(format!("git ignores this file of the skill, because of the rule `{}`", rule.pattern))
+        } else {
+            return;
+        };
+        self.found.notes.push(note.code("git-ignored").file(file));
+    }
+
+    fn keep_ignored(&mut self, source: &Path, file: &Path, rule: &IgnoreRule) {
+        if self.lines.after.keeping_out(file).is_some() {
+            return;
+        }
+        let cause = Diagnostic::warning("git ignores it now, and would commit it in its new place").file(source);
+        let help = format!("have git ignore `{}`, and run the command again", self.sides.before.show(file));
+        self.found.unless_repaired.push((source.into(), Hold::new(HoldKind::GitStatus, cause).by_hand(help)));
+        if self.lines.after.repository.tracked(file).is_some() {
+            return;
+        }
+        // When an ignored command becomes a skill, the files that the skill gains later are ignored too.
+        let (plan, folder) = (self.sides.plan, paths::parent(file));
+        if file.ends_with("SKILL.md") && plan.planned(folder).is_some() && !plan.intent.origins.contains_key(folder) {
+            self.lines.ignore(folder, FileKind::Folder, rule);
+        } else {
+            self.lines.ignore(file, FileKind::File, rule);
+        }
+    }
+
+    fn keep_committable(&mut self, source: &Path, file: &Path, skill_folder: Option<&Path>) {
+        let cause = if self.lines.after.repository.is_outside_checkout(file) {
+            "its new place is outside the sparse checkout"
+        } else if self.lines.after.keeping_out(file).is_some() {
+            "git would ignore it in its new place"
+        } else {
+            return;
+        };
+        let hold = Hold::new(HoldKind::GitStatus, Diagnostic::warning(cause).file(source));
+        self.found.unless_repaired.push((source.into(), hold));
+        self.lines.reinclude(file, skill_folder);
+    }
+
+    /// The files that the plan leaves alone stay ignored, whatever it does to the ignore files.
+    fn keep_neighbours_ignored(&mut self, changed: &[&PathBuf]) {
+        let top = self.lines.after.repository.top.clone();
+        let outermost = changed.iter().filter_map(|path| Some(top.join(path.strip_prefix(&top).ok()?.iter().next()?)));
+        let mut pending: Vec<PathBuf> = outermost.collect::<BTreeSet<_>>().into_iter().collect();
+        while let Some(folder) = pending.pop() {
+            let is_skipped = [".git", JOURNAL].contains(&paths::file_name(&folder));
+            if is_skipped || self.lines.after.rule_for(&folder, true).is_some() {
+                continue;
+            }
+            for (path, kind) in self.sides.before.tree.try_children(&folder).unwrap_or_default() {
+                if kind == FileKind::Folder {
+                    pending.push(path);
+                } else if let Some(rule) = self.before.rule_for(&path)
+                    && self.sides.after.tree.is_occupied(&path)
+                    && self.sides.before.repository_of(&path).top == top
+                {
+                    self.keep_ignored(&path, &path, &rule);
+                }
+            }
+        }
+    }
+}
