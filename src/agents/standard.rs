@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::base::{paths, secrets};
+use crate::base::paths;
 
 pub const KEYS: [&str; 6] = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
 
@@ -29,9 +29,7 @@ pub fn why_left_out(path: &str) -> Option<&'static str> {
         [".git", ".gitignore", ".gitattributes", ".hg", ".svn", ".idea"].contains(&name)
             || [".swp", ".orig", "~"].iter().any(|ending| name.ends_with(ending))
     };
-    if secrets::has_credentials_name(path) {
-        Some("credentials")
-    } else if paths::is_cache(Path::new(path)) || path.split('/').any(is_clutter) {
+    if paths::is_cache(Path::new(path)) || path.split('/').any(is_clutter) {
         Some("junk")
     } else {
         (path.split('/').next() == Some("evals")).then_some("evaluations")

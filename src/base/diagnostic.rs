@@ -69,7 +69,12 @@ impl Diagnostic {
     /// Points at `span` of `source`, which is the text of the file at `path`.
     pub fn at(mut self, path: impl Into<PathBuf>, source: &str, span: Range<usize>) -> Self {
         let path = path.into();
-        self.excerpt = Some(Excerpt::new(paths::file_name(&path), source, span));
+        let (name, mut excerpt) = (paths::file_name(&path), Excerpt::new(paths::file_name(&path), source, span));
+        // In a credentials file any value may be a secret. Local settings and instructions are masked like any other.
+        if secrets::has_credentials_name(name) && !name.contains(".local.") {
+            (excerpt.text, excerpt.span) = (String::new(), 0..0);
+        }
+        self.excerpt = Some(excerpt);
         self.file(path)
     }
 

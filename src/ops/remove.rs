@@ -79,7 +79,7 @@ fn git_ignored(workspace: &Workspace, plan: &Plan) -> Vec<PathBuf> {
         plan.changes.iter().filter(|(_, change)| matches!(change.before, Node::File { .. }) && !change.after.exists());
     let mut files: Vec<PathBuf> = deleted.map(|(path, _)| path.clone()).collect();
     files.retain(|file| !paths::is_cache(&paths::in_skill(file)) && !file.ends_with(".gitignore"));
-    files.retain(|file| ignored.contains(file) || workspace.repository_of(file).failure().is_some());
+    files.retain(|file| ignored.may_contain(file));
     files
 }
 

@@ -32,7 +32,7 @@ impl Plan {
             let is_renamed = origin.is_some_and(|origin| self.planned(origin) == Some(&Node::Absent));
             if secrets::is_credentials_file(&paths::slashed(&paths::in_skill(source)), bytes) {
                 private_files.insert(path.as_path(), Privacy::Credentials);
-            } else if !is_renamed && ignored.contains(&workspace.tree.real(source)) {
+            } else if !is_renamed && ignored.may_contain(&workspace.tree.real(source)) {
                 private_files.insert(path.as_path(), Privacy::GitIgnored);
             }
         }

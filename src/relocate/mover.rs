@@ -176,10 +176,13 @@ impl Rewriter<'_> {
         let (mut left, mut folder_note, is_settings) = (None, None, self.mover.settings.contains(from));
         for mention in self.mover.mentions.find(from, source, role == Role::Program) {
             let is_in_list = path_list.contains(mention.span.start);
+            let is_list_of_paths = is_in_list || from.ends_with(".gitattributes");
             match mention.target {
                 _ if listed.iter().any(|list| list.contains(&mention.span.start)) => {}
                 // A link has just been fixed, and needs no note.
                 _ if edits.splices.overlaps(&mention.span) => {}
+                // A pattern for the repository's files cannot lead out of it.
+                Mentioned::Moved { replacement, .. } if is_list_of_paths && replacement.starts_with(['~', '/']) => {}
                 Mentioned::Moved { relocation, replacement } if self.active[relocation] => {
                     let changes_kind = self.mover.relocations[relocation].changes_kind;
                     let is_program = role == Role::Program && (!is_in_list || replacement.is_empty());

@@ -33,4 +33,9 @@ impl<'a> GitIgnored<'a> {
     pub fn contains(&mut self, file: &Path) -> bool {
         self.rule_for(file).is_some()
     }
+
+    /// Also true where git gives no answer.
+    pub fn may_contain(&mut self, file: &Path) -> bool {
+        self.contains(file) || self.around(file).repository.failure().is_some()
+    }
 }

@@ -55,11 +55,17 @@ fn an_exception_in_the_skill_does_not_cancel_the_destinations_rule() {
 
 #[test]
 fn an_ignored_file_stays_ignored_on_its_way_through_the_personal_scope() {
-    let sandbox =
-        with_skill(PROJECT, &[(".gitignore", ".claude/skills/api/mine.md\n"), (".claude/skills/api/mine.md", "HUSH")]);
+    let sandbox = with_skill(
+        PROJECT,
+        &[
+            (".gitignore", ".claude/skills/api/mine.md\n.claude/skills/api/data/\n"),
+            (".claude/skills/api/mine.md", "HUSH"),
+        ],
+    );
     for line in ["move api --to personal", "rename api web --global", "move web --to project"] {
         sandbox.skill(line).ok();
     }
+    sandbox.write(".claude/skills/web/data/later.csv", "HUSH");
     assert_eq!(sandbox.staged("SHARED"), [".claude/skills/web/SKILL.md"]);
     sandbox.assert_private("HUSH");
 }
@@ -219,4 +225,38 @@ fn a_personal_change_is_held_for_the_users_other_projects() {
         sandbox.skill(line).exits(1).says(cause).says(&format!("~/other/.claude/{file}"));
         assert_eq!(sandbox.snapshot(), before);
     }
+}
+
+#[test]
+fn an_allow_list_in_the_home_neither_ignores_the_skill_nor_cancels_a_later_rule() {
+    for rules in ["*\n!skills/\n!skills/**\n", "*\n!*/\n!*.md\n"] {
+        let sandbox = with_skill(PERSONAL, &[("~/.claude/.gitignore", rules), (".gitignore", ".DS_Store\n")]);
+        sandbox.git("-C ../home/.claude init -q");
+        sandbox.skill("move api --to project").ok();
+        sandbox.write(".gitignore", "*.local.md\n");
+        sandbox.write(".claude/skills/api/a.local.md", "HUSH");
+        assert_eq!((sandbox.staged("SHARED"), sandbox.staged("HUSH")), (vec![PROJECT.to_owned()], vec![]), "{rules}");
+    }
+}
+
+#[test]
+fn a_rule_that_was_not_committed_does_not_become_so() {
+    let sandbox = with_skill(
+        PROJECT,
+        &[
+            (".git/info/exclude", ".claude/skills/api/merger.md\n"),
+            (".claude/skills/api/.gitignore", "*.log\n"),
+            (".claude/skills/api/merger.md", "HUSH"),
+        ],
+    );
+    sandbox.skill("rename api web").ok();
+    sandbox.assert_private("HUSH");
+    sandbox.assert_private("merger");
+}
+
+#[test]
+fn a_zip_is_encrypted_if_one_of_its_files_is() {
+    let sandbox = with_skill(PROJECT, &[(".gitattributes", "*.csv filter=crypt\n"), (".claude/skills/api/a.csv", "1")]);
+    sandbox.skill("package api").ok();
+    assert_eq!(sandbox.git("check-attr filter api.zip"), "api.zip: filter: crypt\n");
 }

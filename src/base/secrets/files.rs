@@ -12,7 +12,7 @@ const FILE_NAMES: &str = ".envrc .netrc _netrc .npmrc .pypirc .pgpass .htpasswd 
     terraform.tfstate terraform.tfstate.backup terraform.tfvars token.json token.pickle cookies.txt cookies.json \
     cookies.sqlite settings.local.json claude.local.md";
 /// Everything below these folders counts.
-const FOLDER_NAMES: [&str; 5] = [".ssh", ".aws", ".gnupg", ".docker", ".kube"];
+const FOLDER_NAMES: [&str; 4] = [".ssh", ".aws", ".gnupg", ".kube"];
 /// A data file counts if it has one of these names, or lies in a folder that has. Code and prose do not count.
 const TOPICS: [&str; 2] = ["credentials", "secrets"];
 const ENDINGS: [&str; 8] = ["env", "p12", "pfx", "jks", "keystore", "ppk", "kdbx", "cookies"];
@@ -28,33 +28,54 @@ pub fn has_credentials_name(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
     let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
-    let is_sample = ["example", "sample", "template"].iter().any(|word| name.contains(word));
+    let is_sample = ["example", "sample", "template", ".dist"].iter().any(|word| name.contains(word));
     let is_environment = name.strip_prefix(".env").is_some_and(|stage| stage.starts_with(['.', '-', '_']));
     let is_about_credentials = folders.split('/').chain([stem]).any(|part| TOPICS.contains(&part));
     let is_credentials = FILE_NAMES.split_whitespace().any(|known| known == name)
         || folders.split('/').any(|folder| FOLDER_NAMES.contains(&folder))
         || ENDINGS.contains(&ending)
         || is_environment
+        || path.ends_with(".docker/config.json")
         || DATA_ENDINGS.contains(&ending) && (is_about_credentials || name.starts_with("client_secret"));
     is_credentials && !is_sample
 }
 
-/// Whether a `.key` file is a key with no header: one word, or a few raw bytes. A Keynote deck is a zip.
+/// Whether the file is a key with no header: one word under a telling name, or a few raw bytes in a `.key` file. A Keynote
+/// deck is a zip.
 pub fn is_bare_key(path: &str, bytes: &[u8]) -> bool {
-    let content = bytes.trim_ascii();
-    let is_one_word = !content.iter().any(u8::is_ascii_whitespace);
-    path.to_ascii_lowercase().ends_with(".key")
-        && (16..=KEY_BYTES).contains(&content.len())
-        && !content.starts_with(b"PK")
-        && (is_one_word || text::decode(content).is_none())
+    let (path, content) = (path.to_ascii_lowercase(), bytes.trim_ascii());
+    if !(16..=KEY_BYTES).contains(&content.len()) || content.starts_with(b"PK") {
+        return false;
+    }
+    match text::decode(content) {
+        None => path.ends_with(".key"),
+        Some((word, _)) if word.contains(char::is_whitespace) => false,
+        Some((word, _)) => {
+            let has_telling_name =
+                ["key", "token", "secret", "password", "credential"].iter().any(|it| path.contains(it));
+            path.ends_with(".key") || has_telling_name && values::is_random_token(&word)
+        }
+    }
+}
+
+/// Whether a file with the name of a credentials file is a script, or a list of variables that have no values yet.
+pub fn is_harmless_namesake(bytes: &[u8]) -> bool {
+    let Some((source, _)) = text::decode(bytes).filter(|(source, _)| !source.trim().is_empty()) else { return false };
+    let is_blank = |line: &str| {
+        let value = line.split_once('=').map(|(_, value)| value.trim_matches(['"', '\'', ' ']));
+        line.is_empty()
+            || line.starts_with('#')
+            || value.is_some_and(|value| value.is_empty() || values::is_placeholder(value))
+    };
+    source.starts_with("#!") || source.lines().map(str::trim).all(is_blank)
 }
 
 /// The passwords, tokens and cookies that a program has saved in the data file at `path`. In such a file a password need
 /// not look random, since people choose their own.
 pub fn saved_logins(path: &str, source: &str) -> Vec<Secret> {
     static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
-        let key = r#"(?:^|[\s{,"'._-])(?i-u:(passw(?:or)?d|token|value))["']?[ \t]*[:=][ \t]*"#;
-        Regex::new(&format!(r#"(?m){key}(?:"([^"\r\n]+)"|'([^'\r\n]+)'|([^\s"',}}]+)[ \t\r]*$)"#))
+        let key = r#"((?i-u:passw(?:or)?d|(?:^|[\s"'])(?:token|value)))["']?[ \t]*[:=][ \t]*"#;
+        Regex::new(&format!(r#"(?m){key}(?:"([^"\r\n]+)"|'([^'\r\n]+)'|([^\s"',}}]+)(?:[ \t]+#.*)?[ \t\r]*$)"#))
             .expect("the pattern is valid")
     });
     let lower_path = path.to_ascii_lowercase();
@@ -62,8 +83,9 @@ pub fn saved_logins(path: &str, source: &str) -> Vec<Secret> {
         let values = source.lines().filter_map(|line| line.split('\t').nth(6));
         return values.map(|value| likely(source, value, "a session cookie")).collect();
     }
+    let is_sample_word = |word: &str| SAMPLE_WORDS.contains(&word.trim_end_matches('s'));
     let is_data = lower_path.rsplit_once('.').is_some_and(|(_, ending)| DATA_ENDINGS.contains(&ending));
-    if !is_data || SAMPLE_WORDS.iter().any(|word| lower_path.contains(word)) {
+    if !is_data || lower_path.split(|c: char| !c.is_alphabetic()).any(is_sample_word) {
         return vec![];
     }
     // A browser saves each cookie with these keys.
@@ -71,12 +93,10 @@ pub fn saved_logins(path: &str, source: &str) -> Vec<Secret> {
     let mut secrets = vec![];
     for entry in ENTRY.captures_iter(source) {
         let Some(value) = entry.iter().skip(2).flatten().next().map(|group| group.as_str()) else { continue };
-        let description = match &*entry[1].to_ascii_lowercase() {
+        let description = match entry[1].to_ascii_lowercase().trim_start_matches(|c: char| !c.is_alphabetic()) {
             _ if values::is_placeholder(value) => continue,
             "value" if has_cookies && values::is_random_token(value) => "a session cookie",
-            "token" if entry[0].starts_with(|c| !"._-".contains(c)) && values::is_random_token(value) => {
-                "a saved token"
-            }
+            "token" if values::is_random_token(value) => "a saved token",
             "password" | "passwd" if is_chosen_password(value) => "a saved password",
             _ => continue,
         };
@@ -91,8 +111,9 @@ fn likely(source: &str, value: &str, description: &'static str) -> Secret {
 
 /// A plain word under `password` is a type, a translation or a default such as `postgres`. A name in capitals is a variable.
 fn is_chosen_password(value: &str) -> bool {
-    let is_word = value.chars().skip(1).all(|c| c.is_lowercase() || c == ' ' || !c.is_ascii());
+    let is_word = value.contains(' ')
+        || value.chars().count() < 16 && value.chars().skip(1).all(|c| c.is_lowercase() || !c.is_ascii());
     let is_variable = value.chars().all(|c| c.is_ascii_uppercase() || c == '_');
-    let is_reference = value.starts_with(['!', '&', '=', '@']) || value.contains("://") || value.contains(['{', '(']);
+    let is_reference = value.starts_with(['!', '&', '=', '@']) || value.contains([':', '{', '(']);
     value.len() >= 5 && !is_word && !is_variable && !is_reference && !values::is_sample(value)
 }

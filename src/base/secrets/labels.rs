@@ -17,10 +17,10 @@ enum Label {
 }
 
 const PASSWORD: &str = "(?:(?i-u:passw(?:or)?d|passphrase|[_-]pass|[_-]pwd)|密码)";
-const TOKEN: &str =
-    "(?:(?i-u:(?:[_.-]|api|account|access|private|secret)key|token|secret|credentials?|[?&]sig(?:nature)?)|密钥)";
-/// What stands between a name and its value, in any language's spelling.
-const EQUALS: &str = r#"\\?["']?\]?(?:: str(?:ing)?)?[ \t]*(?:=>|:=|[:=：])[ \t]*\\?"#;
+const TOKEN: &str = "(?:(?i-u:(?:[_.?&-]|api ?|account|access|private|secret)key|token|secret|credentials?\
+                     |[?&]sig(?:nature)?)(?:_[0-9A-Z_]+)?|密钥)";
+/// What stands between a name and its value, in Markdown or any language, or in a call that gives a variable's default.
+const EQUALS: &str = r#"(?:\\?["'`]?\]?(?:\*\*)?(?:: str(?:ing)?)?[ \t]*(?:=>|:=|[:=：])(?:\*\*)?[ \t]*[\\`]?|", )"#;
 const VALUE: &str = "([!#-&*+./0-9=-Z^_a-z~-]{8,})";
 
 /// One pattern for all the ways to label a value, and the label of each of its groups.
@@ -32,7 +32,7 @@ static FORMS: LazyLock<(Regex, Vec<Label>)> = LazyLock::new(|| {
         (Label::Password, format!(r#"(?:sshpass -p ?|mysql[ 0-9A-Za-z_.=-]{{0,80}} -p)["']?{VALUE}"#)),
         (Label::Password, r#"://[0-9A-Za-z_.%-]*:([^ \t\r\n"'/@<{]{6,})@"#.into()),
         (Label::Token, format!(r#"(?:{TOKEN}{EQUALS}|ENV [A-Z_]*{TOKEN} )["']?{VALUE}"#)),
-        (Label::Token, format!(r#"(?:--(?:token|api-key|secret) |Bearer |Basic )["']?{VALUE}"#)),
+        (Label::Token, format!(r#"(?:--(?:token|api-key|secret) |Bearer |Basic |: token )["']?{VALUE}"#)),
         (Label::Password, format!("{PASSWORD}>{VALUE}</")),
         (Label::Token, format!("{TOKEN}>{VALUE}</")),
         (Label::Token, "://([0-9A-Za-z_]{20,})@".into()),
@@ -102,13 +102,15 @@ fn certainty(label: Label, before: &str, value: &str, after: &str) -> Option<Cer
 /// Whether the name at the end of `before` says that its value identifies something, and opens nothing. A plain `token`
 /// or `sig` is more often a cursor or a part of a public URL.
 fn is_labelled_as_identifier(before: &str) -> bool {
-    const IDENTIFIERS: &str = "cache public publickey publishable experiment site anon idempotency primary partition sort object storage \
-                               page next cursor continuation sync file doc node folder parent project issue";
-    let lead = before.trim_end_matches(['"', '\'', '\\', ':', '=', ' ']);
+    const IDENTIFIERS: &str = "cache public publickey publishable experiment site anon idempotency primary partition sort object \
+                               page next cursor continuation sync file doc node folder parent issue";
+    const ENDINGS: [&str; 8] = ["_id", "_address", "_url", "_name", "_path", "_file", "_hash", "_arn"];
+    let lead = before.trim_end_matches(['"', '\'', '`', '*', '\\', ':', '=', ',', ' ']);
     let name = &lead[text::run_start(lead, lead.len(), |c| c.is_ascii_alphanumeric() || "_-".contains(c))..];
     let lower = name.to_ascii_lowercase();
     let owner = lower.strip_suffix("key").or(lower.strip_suffix("token")).unwrap_or_default();
-    ["token", "sig", "signature"].contains(&name)
+    ["token", "sig", "signature"].contains(&name) && !lead.ends_with(": token")
+        || ENDINGS.iter().any(|ending| lower.ends_with(ending))
         || IDENTIFIERS.split(' ').any(|word| owner.trim_end_matches(['_', '-']).ends_with(word))
 }
 

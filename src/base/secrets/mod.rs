@@ -49,7 +49,7 @@ fn in_order(mut secrets: Vec<Secret>) -> Vec<Secret> {
 
 /// Whether the file exists to hold credentials, as `.env` does. `path` is as for [`find_in_file`].
 pub fn is_credentials_file(path: &str, bytes: &[u8]) -> bool {
-    has_credentials_name(path) || files::is_bare_key(path, bytes)
+    has_credentials_name(path) && !files::is_harmless_namesake(bytes) || files::is_bare_key(path, bytes)
 }
 
 /// Whether the file is a credentials file, or contains a secret. `path` is as for [`find_in_file`].
@@ -103,6 +103,12 @@ mod tests {
             "-H 'Cookie: theme=dark; session=%'",
             "postgres://admin:%@db",
             "密码：%",
+            "**Password:** `%`",
+            "API key: %",
+            "Authorization: token %",
+            "https://a.test/v1?key=%",
+            "SECRET_KEY_BASE=/%",
+            r#"os.getenv("API_KEY", "%")"#,
         ] {
             let text = text.replace('%', RANDOM);
             assert_eq!(find(&text).len(), 1, "{text}");
@@ -124,7 +130,8 @@ mod tests {
     fn saved_logins_are_found_in_data_files() {
         for (path, content) in [
             ("config.json", r#"{"user": "me", "password": "plum7tree"}"#),
-            ("db.yaml", "db:\r\n  db_password: Summer2024!\r\n"),
+            ("db.yaml", "db:\r\n  db_password: Summer2024! # live\r\n"),
+            ("latest.json", r#"{"dbPassword": "bluegiraffemountain"}"#),
             ("auth.json", r#"{"token": "%"}"#),
             ("state.json", r#"{"cookies": [{"name": "sid", "value": "%", "domain": "a.test"}]}"#),
             ("jar", "# Netscape HTTP Cookie File\na.test\tTRUE\t/\tTRUE\t0\tsid\tplum7tree\n"),
@@ -136,7 +143,7 @@ mod tests {
         for (path, content) in [
             ("examples/config.json", r#"{"password": "plum7tree"}"#),
             ("guide.md", r#"{"password": "plum7tree"}"#),
-            ("locales/es.json", r#"{"password": "Contraseña"}"#),
+            ("locales/es.json", r#"{"password": "Contraseña", "new_password": "Clave Nueva"}"#),
             ("config.yaml", "password: ${DB_PASSWORD}\nold_password: !env OLD\nPOSTGRES_PASSWORD: postgres\n"),
             ("page.json", r#"{"next_token": "%"}"#),
         ] {
@@ -147,13 +154,17 @@ mod tests {
     #[test]
     fn credentials_files_are_told_from_their_namesakes() {
         let content = RANDOM.as_bytes();
-        for path in [".env", "a/.env.prod", "token.json", ".aws/config", "credentials/prod.json", "master.key"] {
+        for path in
+            [".env", "a/.env.prod", "token.json", ".aws/config", "credentials/prod.json", "master.key", "token.txt"]
+        {
             assert!(is_credentials_file(path, content), "{path}");
         }
         for path in [".env.example", "scripts/credentials/load.py", "secrets/README.md", "tokens.json", ".environment"]
         {
-            assert!(!is_credentials_file(path, content), "{path}");
+            assert!(!is_credentials_file(path, b"import os\n"), "{path}");
         }
+        assert!(!is_credentials_file(".env", b"# Fill in\nA=\nB=<your key>\n"));
+        assert!(!is_credentials_file("scripts/credentials", b"#!/bin/sh\npass show api\n"));
         assert!(!is_credentials_file("deck.key", b"PK\x03\x04\x14\0\0\0\xff\xfe\0\0Index/Document.iwa"));
     }
 

@@ -5,13 +5,17 @@ use foldhash::HashSet;
 use crate::base::text;
 
 /// Parts of a value that stands for a secret, and is none.
-const PLACEHOLDERS: &str = "example xxxx your placeholder ... … redacted changeme change-me change_me replace dummy";
+const PLACEHOLDERS: &str =
+    "example xxxx your placeholder ... … redacted changeme change-me change_me replace dummy todo";
 /// Parts of the passwords and tokens that manuals make up. The last three are "passwo", "secret" and "admin" in Base64.
 const SAMPLES: &str = "pass secret admin test sample demo fake mock hunter welcome qwert letmein secure strong \
                        1234 4567 abcd abc123 a1b2c3 550e8400 cgfzc3dv c2vjcmv0 ywrtaw4";
 
 pub fn is_placeholder(value: &str) -> bool {
-    value.starts_with(['$', '%', '*', '/', '.', '<', '{', '[']) || contains_any(value, PLACEHOLDERS)
+    // A variable or a path starts this way, and so may a random value.
+    let is_reference =
+        value.strip_prefix(['$', '/']).is_some_and(|rest| rest.starts_with(['{', '(']) || !is_random(rest));
+    is_reference || value.starts_with(['%', '*', '.', '<', '{', '[']) || contains_any(value, PLACEHOLDERS)
 }
 
 /// `P@ssw0rd` counts too.

@@ -18,6 +18,13 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
             let Some(pattern) = line.trim_end().strip_prefix('!').filter(|pattern| is_for_credentials(pattern)) else {
                 continue;
             };
+            // `skill move` overrules such an exception by repeating the rule below it.
+            if source[start..].lines().any(|later| {
+                later.trim_end().ends_with(pattern.trim_start_matches(['/', '*'])) && !later.starts_with(['!', '#'])
+            }) && !pattern.ends_with('*')
+            {
+                continue;
+            }
             let finding = Finding::new(Rule::ReincludedCredentials, format!("this lets git commit `{pattern}`"));
             let finding = finding.at(&file.path, source, start..start + line.len());
             let finding = finding.note("it cancels the repository's own ignore rule for those files");
@@ -37,5 +44,8 @@ fn is_for_credentials(pattern: &str) -> bool {
             || secrets::has_credentials_name(&format!("{path}/login.json"))
             || [".pem", ".key"].iter().any(|ending| path.ends_with(ending))
     };
+    let last_name = pattern.rsplit('/').next().unwrap_or_default();
+    let is_catch_all = !is_folder && !pattern.trim_start_matches("**/").contains('/');
     ["", "local"].iter().any(|filler| is_credentials(pattern.replace('*', filler)))
+        || is_catch_all && [".env", "id_rsa"].iter().any(|name| shell::matches(last_name, name))
 }

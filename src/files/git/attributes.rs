@@ -37,6 +37,9 @@ struct AttributeFile {
     macros: Vec<(String, Vec<String>)>,
 }
 
+/// The one well-known filter that hides nothing: it only keeps large files out of a history.
+pub const LFS: &str = "lfs";
+
 /// Macros that name each other would never end.
 const MACRO_DEPTH: usize = 8;
 

@@ -58,47 +58,47 @@ impl<E: RuleEffect> FolderRule<E> {
 /// of two verdicts: that of the `source`, and that of the `destination`.
 ///
 /// `planned` are the rules at the new place so far: the destination's, and the folder's own. All lists have the weakest
-/// rule first. No rule that is returned cancels a protection of either side. For example:
+/// rule first. No exception is ever added, since it would also cancel the rules that the user writes later. For example:
 ///
 /// | Source | Destination | Added | Why |
 /// |---|---|---|---|
 /// | `data/` | `.env` | `data/` | the destination lacks it |
 /// | `*.log` | `*.log`, `!run.log` | `*.log` | the destination has a new exception |
-/// | `*.md`, `!a.md` | | `*.md`, `!a.md` | the exception cancels only the rule that comes with it |
-/// | `!a.log` | `*.log` | | the exception would cancel the destination's rule |
+/// | `*`, `!**` | | | the rule protected nothing |
+/// | `!a.log` | `*.log` | | the destination is stricter |
 pub fn stricter<E: RuleEffect>(
     source: &[FolderRule<E>],
     destination: &[FolderRule<E>],
     planned: &[FolderRule<E>],
 ) -> Vec<FolderRule<E>> {
     let mut rules = planned.to_vec();
-    // The folder's own exceptions may go on cancelling the rules that they cancelled at the source.
-    restate(destination, source, |rule| !rule.is_among(source), &mut rules);
-    restate(source, destination, |_| true, &mut rules);
-    rules.split_off(planned.len())
-}
-
-/// Adds to `rules` each protection of `side` that `is_required` and is not in force. An exception of `side` follows the
-/// rule that it belongs to, unless it could cancel a protection of `other_side`.
-fn restate<E: RuleEffect>(
-    side: &[FolderRule<E>],
-    other_side: &[FolderRule<E>],
-    is_required: impl Fn(&FolderRule<E>) -> bool,
-    rules: &mut Vec<FolderRule<E>>,
-) {
-    let first_added = rules.len();
-    for (position, rule) in side.iter().enumerate() {
-        let is_needed = if rule.effect.protects() {
-            is_required(rule) && !rule.is_in_force(rules, &side[position + 1..])
-                || rules[first_added..].iter().any(|added| added.contradicts(rule))
-        } else {
-            let cancels = |others: &[FolderRule<E>]| others.iter().any(|other| other.contradicts(rule));
-            cancels(&rules[first_added..]) && !cancels(other_side)
-        };
-        if is_needed {
+    // The folder's own exceptions may go on cancelling the rules that they cancelled at the source. Where the two sides
+    // have different filters for a file that does not exist yet, the source's wins.
+    let source_protections = source.iter().filter(|rule| rule.effect.protects());
+    for (rule, stronger) in protections(destination).filter(|(rule, _)| !rule.is_among(source)) {
+        let exceptions = Vec::from_iter(stronger.iter().chain(source_protections.clone()).cloned());
+        if !rule.is_in_force(&rules, &exceptions) {
             rules.push(rule.clone());
         }
     }
+    for (rule, stronger) in protections(source) {
+        let is_overruled = rules[planned.len()..].iter().any(|added| added.contradicts(rule));
+        if is_overruled || !rule.is_in_force(&rules, stronger) {
+            rules.push(rule.clone());
+        }
+    }
+    rules.split_off(planned.len())
+}
+
+/// The rules that protect something, each with the rules that are stronger than it.
+fn protections<E: RuleEffect>(rules: &[FolderRule<E>]) -> impl Iterator<Item = (&FolderRule<E>, &[FolderRule<E>])> {
+    let with_stronger = rules.iter().enumerate().map(|(position, rule)| (rule, &rules[position + 1..]));
+    with_stronger.filter(|(rule, stronger)| {
+        let cancels = |other: &FolderRule<E>| {
+            !other.effect.protects() && ["**", "**/*", &rule.pattern].contains(&&*other.pattern)
+        };
+        rule.effect.protects() && !stronger.iter().any(cancels)
+    })
 }
 
 /// `false` only if no path matches both patterns, going by how their last names start and end.
@@ -130,7 +130,8 @@ mod tests {
             ("data/", ".env", "", "data/"),
             ("", ".env", "", ""),
             ("*.log", "*.log !run.log", "", "*.log"),
-            ("*.md !a.md", "", "", "*.md !a.md"),
+            ("*.md !a.md", "", "", "*.md"),
+            ("**/* !**", ".env", "", ""),
             ("!a.log", "*.log", "", ""),
             ("data/ !data/ data/", "data/ !data/", "", "data/"),
             ("!.env", ".env", "!.env", ".env"),

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 
-pub use self::attributes::{Filter, Filters};
+pub use self::attributes::{Filter, Filters, LFS};
 pub use self::folder_rules::{FolderRule, stricter};
 pub use self::ignores::{IgnoreRule, Ignores};
 use super::{FileKind, PatternList, Tree};

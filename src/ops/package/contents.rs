@@ -62,6 +62,10 @@ impl Contents {
                 IGNORED
             } else {
                 let (bytes, mode) = tree.read(&real, limits::FILE_BYTES).map_err(|cause| cause.refusal(&path))?;
+                if [&path, &real].into_iter().any(|file| secrets::is_credentials_file(&inside(file), &bytes)) {
+                    contents.left_out.push((path, "credentials"));
+                    continue;
+                }
                 if !secrets::is_in_file(&inside(&path), &bytes) {
                     contents.files.push(PackedFile { name: inside(&path), bytes, mode });
                     continue;

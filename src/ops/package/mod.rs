@@ -4,7 +4,7 @@ mod contents;
 mod page;
 
 use std::io::{Cursor, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
@@ -15,8 +15,9 @@ use crate::base::error::{Error, IoContext, Result};
 use crate::base::{paths, platform};
 use crate::check::{self, CheckOptions, Finding, Group, Profile, Rule};
 use crate::files::Node;
+use crate::files::git::{Filters, LFS};
 use crate::plan::{Plan, Proved};
-use crate::view::{Entry, Scope, Workspace};
+use crate::view::{Entry, GitIgnored, Scope, Workspace};
 
 pub struct Package {
     pub plan: Proved,
@@ -84,7 +85,7 @@ pub fn plan(
     {
         plan.remove(&output, earlier)?;
     }
-    plan.create_mirror(path, &output, Node::File { bytes: bytes.into(), mode })?;
+    plan.create_mirror(&most_protected(workspace, path, &contents), &output, Node::File { bytes: bytes.into(), mode })?;
     let (plan, warnings) =
         (plan.prove_whole(workspace, "pack it", None)?, contents.links_out(&folder, source, &skill.path));
     Ok((
@@ -99,6 +100,14 @@ pub fn plan(
             warnings,
         }),
     ))
+}
+
+/// The packed file whose protection from git the zip gets: one that git encrypts, or else SKILL.md, which is at `path`.
+fn most_protected(workspace: &Workspace, path: &Path, contents: &Contents) -> PathBuf {
+    let mut filters = Filters::new(workspace.tree, workspace.repository_of(path));
+    let is_filtered = |file: &PathBuf| filters.of(file).and_then(|filter| filter.name).is_some_and(|name| name != LFS);
+    let mut files = contents.files.iter().map(|file| paths::join(paths::parent(path), &file.name));
+    files.find(is_filtered).filter(|_| !GitIgnored::new(workspace).contains(path)).unwrap_or_else(|| path.to_owned())
 }
 
 fn add(zip: &mut ZipWriter<Cursor<Vec<u8>>>, entry: &str, bytes: &[u8], mode: u32) -> std::io::Result<()> {

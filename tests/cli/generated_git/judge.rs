@@ -77,7 +77,7 @@ impl World {
         let made = BTreeSet::from_iter(paths.filter(|path| !self.sandbox.has(path)));
         made.iter().for_each(|path| self.sandbox.write(path, marker("probe")));
         let mut states = States::new();
-        for top in ["", self.home_repository.unwrap_or("~/")]
+        for top in ["", self.home_repository.unwrap_or("~/.claude/")]
             .map(String::from)
             .into_iter()
             .chain(self.submodule.iter().map(|top| format!("{top}/")))
@@ -95,18 +95,21 @@ impl World {
         states
     }
 
-    /// A home that is no repository is judged as if it became one, since a file there must keep its protection.
+    /// A personal scope that is in no repository is judged as if it became one, since a file there must keep its protection.
     fn staged_lines_in(&self, top: &str) -> Vec<(String, String)> {
-        if top != "~/" || self.home_repository.is_some() {
+        if top != "~/.claude/" || self.home_repository.is_some() {
             return self.sandbox.staged_lines(top);
         }
         for folder in ["objects", "refs"] {
-            fs::create_dir_all(self.sandbox.path("~/.git").join(folder)).unwrap();
+            fs::create_dir_all(self.sandbox.path("~/.claude/.git").join(folder)).unwrap();
         }
-        self.sandbox.write("~/.git/HEAD", "ref: refs/heads/main\n");
-        self.sandbox.write("~/.git/config", FILTERS.map(filter_configuration).concat());
+        self.sandbox.write("~/.claude/.git/HEAD", "ref: refs/heads/main\n");
+        self.sandbox.write(
+            "~/.claude/.git/config",
+            FILTERS.map(filter_configuration).concat() + "[core]\nexcludesFile = ~/.config/git/ignore\n",
+        );
         let lines = self.sandbox.staged_lines(top);
-        fs::remove_dir_all(self.sandbox.path("~/.git")).unwrap();
+        fs::remove_dir_all(self.sandbox.path("~/.claude/.git")).unwrap();
         lines
     }
 

@@ -9,14 +9,11 @@ use foldhash::HashMap;
 use super::{NewLine, Route, RouteKind};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::paths;
-use crate::files::git::{self, Filter, Filters, Repository};
+use crate::files::git::{self, Filter, Filters, LFS, Repository};
 use crate::files::{Node, Tree, pattern};
 use crate::plan::proof::{Carried, Differences, Sides};
 use crate::plan::{Hold, HoldKind};
 use crate::view::GitIgnored;
-
-/// It only keeps large files out of a history, so a file outside any repository does not need it.
-const LFS: &str = "lfs";
 
 struct FilterProof<'a> {
     sides: &'a Sides<'a>,
@@ -74,12 +71,6 @@ impl<'a> FilterProof<'a> {
         }
         let mut source = self.before.of(&route.source).rules_inside(&folder.real);
         let destination = self.before.of(&route.target).rules_inside(&folder.to);
-        for gained in destination.iter().filter(|rule| !rule.is_among(&source)) {
-            let mut rivals = source.iter().filter(|rule| rule.contradicts(gained));
-            if let Some((old, new)) = rivals.find_map(|rule| rule.effect.as_ref()).zip(gained.effect.as_ref()) {
-                return self.hold_for_two_filters(folder, old, new);
-            }
-        }
         // A rule for a filter that has no program there would do nothing.
         let can_apply = |name: &String| route.kind == RouteKind::WithinRepository || route.target.has_filter(name);
         source.retain(|rule| rule.effect.as_ref().is_none_or(can_apply));

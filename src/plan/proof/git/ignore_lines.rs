@@ -48,22 +48,40 @@ impl<'a> IgnoreLines<'a> {
             return false;
         }
         for (rule, (base, number)) in rules.iter().filter_map(|rule| Some((rule, rule.place.clone()?))) {
-            let text = line_for(rule, &format!("/{}", pattern::literal(folder, &base)));
+            let text = format!("/{}/{}", pattern::literal(folder, &base), rule.pattern);
             self.added.entry(base).or_default().push(NewLine { after: Some(number), text });
         }
         true
     }
 
-    /// Adds `rules` to the `.gitignore` of `folder` itself. If one of them was not committed, a new file is not either.
+    /// Adds `rules` to the `.gitignore` of `folder` itself. Rules that were not committed go into a file that is not.
     pub fn add_inside(&mut self, folder: &Path, rules: &[FolderRule<bool>]) {
-        if !self.may_add_to(folder) {
+        let is_private = rules.iter().any(|rule| rule.place.is_none());
+        let base = if is_private { self.private_base(folder) } else { folder };
+        if !self.may_add_to(base) {
             return;
         }
-        let is_new = !self.has_ignore_file(folder);
-        rules.iter().for_each(|rule| self.add(folder, line_for(rule, "")));
-        if is_new && rules.iter().any(|rule| rule.place.is_none()) {
-            self.add(folder, "/.gitignore".into());
+        let is_new = !self.has_ignore_file(base);
+        let lead = if base == folder { String::new() } else { format!("/{}", pattern::literal(folder, base)) };
+        rules.iter().for_each(|rule| self.add(base, format!("{lead}/{}", rule.pattern)));
+        if is_new && is_private {
+            self.add(base, "/.gitignore".into());
         }
+    }
+
+    /// The nearest folder at or above `folder` whose `.gitignore` is missing or ignored. No file can overrule an exception in
+    /// one below it, so the search ends at one that has any. Then, or if there is none, it is `folder` itself.
+    fn private_base<'p>(&mut self, folder: &'p Path) -> &'p Path {
+        let top = self.after.repository.top.clone();
+        for base in folder.ancestors().take_while(|base| base.starts_with(&top) && *base != top) {
+            if !self.has_ignore_file(base) || self.after.keeping_out(&base.join(".gitignore")).is_some() {
+                return if self.may_add_to(base) { base } else { folder };
+            }
+            if self.after.list(base).patterns.iter().any(|pattern| pattern.is_negative()) {
+                break;
+            }
+        }
+        folder
     }
 
     /// The line goes into the file that has the `original` rule, where that file applies. Otherwise it goes into a
@@ -77,7 +95,8 @@ impl<'a> IgnoreLines<'a> {
                 return;
             }
         }
-        let folder = if is_folder { path } else { paths::parent(path) };
+        // In a file that is committed, the line would give away the name of a private one.
+        let folder = if is_folder { path } else { self.private_base(paths::parent(path)) };
         if !self.may_add_to(folder) {
             return;
         }
@@ -146,9 +165,4 @@ impl<'a> IgnoreLines<'a> {
         self.after.suppose(folder, &text);
         self.added.entry(folder.to_owned()).or_default().push(NewLine { after: None, text });
     }
-}
-
-/// `folder` is the pattern that leads from the ignore file to the rule's folder.
-fn line_for(rule: &FolderRule<bool>, folder: &str) -> String {
-    format!("{}{folder}/{}", if rule.effect { "" } else { "!" }, rule.pattern)
 }

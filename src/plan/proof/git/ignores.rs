@@ -11,7 +11,7 @@ use super::{Route, RouteKind};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{paths, secrets};
 use crate::files::git::{self, IgnoreRule, Repository, Tracked};
-use crate::files::{FileKind, JOURNAL, Node};
+use crate::files::{FileKind, JOURNAL, Node, PatternList};
 use crate::plan::proof::{Carried, Differences, Sides};
 use crate::plan::{Hold, HoldKind};
 use crate::view::GitIgnored;
@@ -82,20 +82,25 @@ impl<'a> IgnoreProof<'a> {
 
     fn follow_folder(&mut self, folder: &Carried) {
         let (from, to, route) = (&folder.real, &folder.to, self.sides.route(folder).kind);
-        if let Some(rule) = self.before.around(from).rule_for(from, true) {
-            if self.lines.after.rule_for(to, true).is_none() {
-                self.lines.ignore(to, FileKind::Folder, &rule);
-            }
-            return;
+        let whole_rule = self.before.around(from).rule_for(from, true);
+        if let Some(rule) = whole_rule.as_ref().filter(|_| self.lines.after.rule_for(to, true).is_none()) {
+            self.lines.ignore(to, FileKind::Folder, rule);
         }
-        // A project's whole list of rules would be clutter here. The files that exist are protected one by one.
-        if route == RouteKind::OutOfGit {
-            return;
-        }
-        let (source, destination) =
-            (self.before.around(from).rules_inside(from), self.before.around(to).rules_inside(to));
+        let source = self.before.around(from).rules_inside(from);
+        let destination = self.before.around(to).rules_inside(to);
         let mut rules = git::stricter(&source, &destination, &self.lines.after.rules_inside(to));
-        if route == RouteKind::IntoRepository {
+        // Where nothing is committed, a project's whole list of rules would be clutter.
+        if route == RouteKind::OutOfGit || whole_rule.is_some() {
+            let files = self.sides.plan.changes.within(to).map(|(path, change)| (path, change.after.is_folder()));
+            let files = Vec::from_iter(files.filter(|(path, _)| !paths::is_cache(&paths::relative(path, to))));
+            rules.retain(|rule| {
+                let mut list = PatternList::new(to, false);
+                list.add_lines(format!("/{}", rule.pattern).as_bytes(), 0);
+                !rule.pattern.starts_with("**")
+                    || files.iter().any(|(path, is_folder)| list.deciding(path, *is_folder).is_some())
+            });
+        }
+        if route != RouteKind::WithinRepository {
             // Another repository's rules are nothing to commit in this one.
             rules.iter_mut().for_each(|rule| rule.place = None);
         }
@@ -116,23 +121,36 @@ impl<'a> IgnoreProof<'a> {
             return;
         }
         if let Some(rule) = self.protection_at_source(file, &route) {
-            return self.keep_ignored(&file.from, &file.to, &rule);
+            self.keep_ignored(&file.from, &file.to, &rule);
+            if route.kind == RouteKind::IntoRepository && file.to.ends_with("SKILL.md") && !is_undo && !is_mirror {
+                self.note_if_ignored(&file.to);
+            }
+            return;
         }
         if is_undo {
             return;
         }
+        let rule_at_destination = self.before.rule_for(&file.to);
         let stays_committable = route.kind == RouteKind::WithinRepository && !is_mirror;
-        if stays_committable && !self.has_credentials(&file.to) {
+        let is_ignored = rule_at_destination.is_some() || self.lines.after.keeping_out(&file.to).is_some();
+        let may_be_reincluded = !(is_ignored && self.has_credentials(&file.to));
+        if stays_committable && may_be_reincluded {
             let skill_folder = self.folder_to_open(file);
             return self.keep_committable(&file.from, &file.to, skill_folder);
         }
-        // Neither an exception that comes along, nor one that opens the skill's folder, may cancel the destination's rule.
-        let binds = |rule: &IgnoreRule| match route.kind {
-            RouteKind::WithinRepository => rule.path != file.to,
-            kind => kind == RouteKind::IntoRepository,
-        };
-        if let Some(rule) = self.before.rule_for(&file.to).filter(binds) {
-            self.keep_ignored(&file.from, &file.to, &rule);
+        match rule_at_destination {
+            // Neither side ignores the file, though a rule that came along for later files may match it.
+            None if may_be_reincluded && route.source.top != route.target.top => {
+                self.keep_committable(&file.from, &file.to, None)
+            }
+            // Neither an exception that comes along, nor one that opens the skill's folder, may cancel this rule.
+            Some(rule)
+                if route.kind == RouteKind::IntoRepository
+                    || route.kind == RouteKind::WithinRepository && rule.path != file.to =>
+            {
+                self.keep_ignored(&file.from, &file.to, &rule);
+            }
+            _ => {}
         }
         if self.lines.after.keeping_out(&file.to).is_some() {
             self.found.marks.push(sides.mark_of_gain(PROTECTION, &file.to));
@@ -156,9 +174,15 @@ impl<'a> IgnoreProof<'a> {
         self.before.rule_for(&file.real).or_else(|| (is_unseen || is_linked_in).then(stand_in))
     }
 
+    /// Markdown does not count: it is the text that the user means to share, and `check` reports a secret in it.
     fn has_credentials(&self, file: &Path) -> bool {
-        matches!(self.sides.plan.planned(file), Some(Node::File { bytes, .. })
-            if secrets::is_credentials_file(&paths::slashed(&paths::in_skill(file)), bytes))
+        let Some(Node::File { bytes, .. }) = self.sides.plan.planned(file) else { return false };
+        let name = paths::slashed(&paths::in_skill(file));
+        if name.ends_with(".md") {
+            secrets::is_credentials_file(&name, bytes)
+        } else {
+            secrets::is_in_file(&name, bytes)
+        }
     }
 
     /// The new folder of the skill that `file` belongs to, if the files made beside it were committable too.
@@ -217,12 +241,17 @@ impl<'a> IgnoreProof<'a> {
         if self.lines.after.keeping_out(file).is_some() {
             return;
         }
+        if self.lines.after.repository.tracked(file).is_some() {
+            let cause = format!(
+                "git ignores it now, but tracks `{}`, and would commit its edits",
+                self.sides.before.show(file)
+            );
+            let hold = Hold::new(HoldKind::GitStatus, Diagnostic::warning(cause).file(source));
+            return self.found.holds.push((source.into(), hold));
+        }
         let cause = Diagnostic::warning("git ignores it now, and would commit it in its new place").file(source);
         let help = format!("have git ignore `{}`, and run the command again", self.sides.before.show(file));
         self.found.unless_repaired.push((source.into(), Hold::new(HoldKind::GitStatus, cause).by_hand(help)));
-        if self.lines.after.repository.tracked(file).is_some() {
-            return;
-        }
         // When an ignored command becomes a skill, the files that the skill gains later are ignored too.
         let (plan, folder) = (self.sides.plan, paths::parent(file));
         if file.ends_with("SKILL.md") && plan.planned(folder).is_some() && !plan.intent.origins.contains_key(folder) {
