@@ -28,6 +28,8 @@ pub const TEMPLATE_TAGS: usize = 1_000;
 pub const TEMPLATE_NESTING: usize = 16;
 /// A text that answers a template's question.
 pub const ANSWER_CHARACTERS: usize = 1_024;
+/// Paths in one file of a skill that are resolved.
+pub const NEEDS: usize = 20_000;
 /// Operations that `skill undo` can revert.
 pub const HISTORY: usize = 20;
 /// The earlier contents of all the files that one operation changes.

@@ -47,6 +47,11 @@ pub fn relative(path: &Path, base: &Path) -> PathBuf {
     base.components().skip(shared).map(|_| Component::ParentDir).chain(path.components().skip(shared)).collect()
 }
 
+/// Where `path` will be, if it or a folder above it moves. `destination` knows the exact paths that move.
+pub fn after_moves<'a>(path: &Path, destination: impl Fn(&Path) -> Option<&'a Path>) -> Option<PathBuf> {
+    path.ancestors().find_map(|step| Some(destination(step)?.iter().chain(path.strip_prefix(step).ok()?).collect()))
+}
+
 /// The path as text, with `/` on every platform.
 pub fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/")

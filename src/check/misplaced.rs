@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
@@ -14,7 +15,7 @@ use crate::view::{Scope, Workspace};
 /// A page where the client does not look.
 pub struct Misplaced {
     pub path: PathBuf,
-    pub scope: Scope,
+    pub scope: Arc<Scope>,
     pub name: String,
     pub fault: Misplacement,
     /// Where it would load.
@@ -52,7 +53,7 @@ pub fn misplacements(
     let (tree, skills, name) = (workspace.tree, paths::parent(path), paths::file_name(path));
     let found = |page: &Path, name: &str, fault| Misplaced {
         path: page.to_owned(),
-        scope: scope.clone(),
+        scope: Arc::new(scope.clone()),
         name: name.to_owned(),
         fault,
         right_place: skills.join(name).join("SKILL.md"),

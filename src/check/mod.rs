@@ -5,6 +5,7 @@ mod fold;
 mod locate;
 mod misplaced;
 mod moves;
+mod needs;
 mod notes;
 mod page;
 mod purpose;
@@ -21,7 +22,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 pub use self::fix::Fix;
-pub use self::notes::{notes, notes_for_agents, notes_on_plan, rejections};
+pub use self::notes::{notes_for_agents, notes_on_plan, rejections};
 use self::page::{CheckContext, CheckedPage};
 use self::rule::Check;
 pub use self::rule::Group;
@@ -34,6 +35,7 @@ use crate::base::error::{Error, Result};
 use crate::base::{parallel, paths, text};
 use crate::plan::{Plan, Proved};
 use crate::skill::Page;
+use crate::view::needs::NameResolver;
 use crate::view::settings::Effect;
 use crate::view::{Kind, Scope, Workspace};
 
@@ -215,16 +217,16 @@ fn check_found(
     };
     let mut by_scope = HashMap::default();
     for CheckTarget { scope: own, .. } in &targets {
-        by_scope
-            .entry(own.folder.as_os_str())
-            .or_insert_with(|| (options.within(workspace, own), granted_in_settings(workspace, own)));
+        by_scope.entry(own.folder.as_os_str()).or_insert_with(|| {
+            (options.within(workspace, own), granted_in_settings(workspace, own), NameResolver::new(workspace, own))
+        });
     }
     let check = |target: &CheckTarget, page: &Page| {
-        let (options, granted) = &by_scope[target.scope.folder.as_os_str()];
+        let (options, granted, names) = &by_scope[target.scope.folder.as_os_str()];
         let context = CheckContext {
             view: Some(&found.view),
             granted_in_settings: granted,
-            ..CheckContext::new(workspace, scope, options)
+            ..CheckContext::new(scope, options, names)
         };
         check_page(&CheckedPage::new(&context, target, page), target.has_folder)
     };

@@ -1,7 +1,6 @@
 //! Fixes that move a page to where it loads. They go through the mover, as a migration does.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -47,7 +46,8 @@ pub fn plan(
         let claim = Claim::new(target.scope, Kind::Skill, target.name, None);
         relocations.push(Relocation {
             entry: None,
-            scope: Arc::new(target.scope.clone()),
+            scope: target.scope.clone(),
+            new_scope: None,
             source_folder: paths::parent(new).to_owned(),
             moves: if is_alone {
                 vec![(target.path.into(), to.into())]

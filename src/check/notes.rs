@@ -1,24 +1,28 @@
-//! What the rules say to other commands, of pages that they write or list.
+//! What the lint rules say to other commands, of the skills that those write or list.
 
 use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::page::{CheckContext, CheckedPage};
 use super::targets::CheckTarget;
-use super::{CheckOptions, Finding, check_page, fit_to_show, rules};
+use super::{CheckOptions, Finding, check_page, fit_to_show, granted_in_settings, rules};
 use crate::agents::Agent;
 use crate::base::diagnostic::{Diagnostic, Severity};
-use crate::files::{Node, TextFile};
+use crate::base::parallel;
+use crate::files::Node;
 use crate::plan::Plan;
-use crate::skill::Page;
-use crate::view::{Entry, Scope, Workspace};
+use crate::view::needs::{FileRole, NameResolver, Site, Sites};
+use crate::view::{Entry, Kind, Scope, Workspace};
 
-/// What `agents` will ignore or read differently in the page at `path`, as `plan` leaves it.
+/// What `agents` will ignore or read differently in the SKILL.md at `path`, as `plan` leaves it.
 pub fn notes_for_agents(scope: &Scope, plan: &Plan, path: &Path, agents: &[Agent]) -> Vec<Diagnostic> {
-    let workspace = Workspace::new(plan.tree(), scope.base.clone(), None, None);
+    let (workspace, scope) = (Workspace::new(plan.tree(), scope.base.clone(), None, None), Arc::new(scope.clone()));
     let Ok(page) = workspace.page(path) else { return vec![] };
     let (options, mut findings) = (CheckOptions { agents: agents.to_vec(), ..CheckOptions::default() }, vec![]);
-    let (context, target) =
-        (CheckContext::new(&workspace, scope, &options), CheckTarget::skill(scope, path, Ok(&page)));
+    let names = NameResolver::new(&workspace, &scope);
+    let (context, target) = (CheckContext::new(&scope, &options, &names), CheckTarget::skill(&scope, path, Ok(&page)));
     rules::check_for_agents(&CheckedPage::new(&context, &target, &page), &mut findings);
     // A lost restriction is more than a note, and none is folded away.
     let severity = Severity::Warning;
@@ -29,35 +33,71 @@ pub fn notes_for_agents(scope: &Scope, plan: &Plan, path: &Path, agents: &[Agent
 /// Why `agent` does not load `entry`.
 pub fn rejections(workspace: &Workspace, entry: &Entry, agent: Agent) -> Vec<String> {
     let (target, options) = (CheckTarget::of(workspace.tree, entry, false), CheckOptions::default());
-    let context = CheckContext::new(workspace, &entry.scope, &options);
+    let names = NameResolver::new(workspace, &entry.scope);
+    let context = CheckContext::new(&entry.scope, &options, &names);
     match &entry.page {
         Ok(page) => rules::rejections(&CheckedPage::new(&context, &target, page), agent),
         Err(cause) => vec![cause.to_string()],
     }
 }
 
-/// The [`notes`] on each SKILL.md that `plan` writes.
+/// The findings in each SKILL.md that `plan` writes. A need that fails is mentioned only if it did not fail before.
 pub fn notes_on_plan(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Vec<Diagnostic> {
     let planned = workspace.in_tree(plan.tree());
-    let written =
-        plan.changes.iter().filter(|(path, it)| path.ends_with("SKILL.md") && matches!(it.after, Node::File { .. }));
-    let notes = written.filter_map(|(path, _)| Some(notes_on_page(&planned, scope, path, &*planned.page(path).ok()?)));
-    notes.flatten().collect()
+    let [old_sites, new_sites] =
+        [workspace, &planned].map(|side| Sites::new(side, plan.intent.scopes.iter().chain([scope]).cloned()));
+    let written = plan
+        .changes
+        .iter()
+        .filter(|(path, change)| path.ends_with("SKILL.md") && matches!(change.after, Node::File { .. }));
+    let sites =
+        Vec::from_iter(written.filter_map(|(path, _)| new_sites.of(path)).filter(|site| site.role == FileRole::Prompt));
+    let mut linters = HashMap::default();
+    for site in &sites {
+        linters.entry(&site.scope.folder).or_insert_with(|| Linter::new(&planned, &site.scope));
+    }
+    parallel::flat_map(&sites, |site| {
+        let mut findings = linters[&site.scope.folder].findings(site);
+        if findings.iter().any(|finding| finding.rule.is_about_needs()) {
+            let old_site = old_sites.of(plan.intent.origins.get(&site.file).unwrap_or(&site.file));
+            let earlier = old_site.map(|site| Linter::new(workspace, &site.scope).findings(&site)).unwrap_or_default();
+            let count = |list: &[Finding], rule| list.iter().filter(|finding| finding.rule == rule).count();
+            let all = findings.clone();
+            findings
+                .retain(|Finding { rule, .. }| !rule.is_about_needs() || count(&all, *rule) > count(&earlier, *rule));
+        }
+        super::fold::fold(findings).into_iter().map(|Finding { rule, diagnostic, .. }| {
+            let severity = if rule.is_about_needs() { Severity::Warning } else { Severity::Note };
+            Diagnostic { severity, ..diagnostic }
+        })
+    })
 }
 
-/// What the rules say of the text of a SKILL.md that is about to be written, as notes.
-pub fn notes(workspace: &Workspace, scope: &Scope, path: &Path, text: &str) -> Vec<Diagnostic> {
-    let Ok(file) = TextFile::decode(text.as_bytes(), 0) else { return vec![] };
-    notes_on_page(workspace, scope, path, &Page::new(file))
+/// Runs the lint rules on single files of one scope.
+struct Linter<'a> {
+    names: NameResolver<'a>,
+    granted: Vec<String>,
 }
 
-fn notes_on_page(workspace: &Workspace, scope: &Scope, path: &Path, page: &Page) -> Vec<Diagnostic> {
-    let (target, options) = (CheckTarget::skill(scope, path, Ok(page)), CheckOptions::default());
-    let context = CheckContext::new(workspace, scope, &options);
-    let findings = fit_to_show(Some(page), check_page(&CheckedPage::new(&context, &target, page), false));
-    super::fold::fold(findings)
-        .into_iter()
-        .filter(|it| it.rule.is_worth_a_note())
-        .map(|it| Diagnostic { severity: Severity::Note, ..it.diagnostic })
-        .collect()
+impl<'a> Linter<'a> {
+    fn new(workspace: &'a Workspace<'a>, scope: &'a Scope) -> Self {
+        Self { names: NameResolver::new(workspace, scope), granted: granted_in_settings(workspace, scope) }
+    }
+
+    fn findings(&self, site: &Site) -> Vec<Finding> {
+        let (Ok(page), options) = (self.names.workspace.page(&site.file), CheckOptions::default()) else {
+            return vec![];
+        };
+        let (kind, has_folder) = if site.skill.is_some() { (Kind::Skill, true) } else { (Kind::Command, false) };
+        let target = CheckTarget { kind, has_folder, ..CheckTarget::skill(&site.scope, &site.file, Ok(&page)) };
+        let context = CheckContext {
+            granted_in_settings: &self.granted,
+            ..CheckContext::new(&site.scope, &options, &self.names)
+        };
+        let mut findings = fit_to_show(Some(&page), check_page(&CheckedPage::new(&context, &target, &page), false));
+        findings.retain(|Finding { rule, diagnostic, .. }| {
+            rule.is_worth_a_note() && (!rule.is_about_needs() || diagnostic.severity > Severity::Note)
+        });
+        findings
+    }
 }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use super::needs::CheckedNeed;
 use super::{CheckOptions, CheckTarget, Finding, Rule};
 use crate::base::{limits, paths, text};
 use crate::files::{FileKind, TextFile, Tree};
@@ -13,6 +14,7 @@ use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::repair::Damage;
 use crate::syntax::{body, repair, tools};
+use crate::view::needs::{NameResolver, Needs, Resolution, Site};
 use crate::view::{Kind, Scope, View, Workspace};
 
 /// What is the same for every page of a run.
@@ -25,6 +27,8 @@ pub struct CheckContext<'a> {
     pub view: Option<&'a View<'a>>,
     /// The allow rules in settings.
     pub granted_in_settings: &'a [String],
+    /// For the scope of the checked file.
+    pub names: &'a NameResolver<'a>,
 }
 
 pub struct CheckedPage<'a> {
@@ -42,6 +46,10 @@ pub struct CheckedPage<'a> {
     /// The page's own `allowed-tools`.
     pub grants: Vec<String>,
     files: OnceCell<Vec<SkillFile>>,
+    site: OnceCell<Site>,
+    needs: OnceCell<Needs>,
+    /// In the order of the needs' paths.
+    resolutions: OnceCell<Vec<Resolution>>,
 }
 
 pub struct SkillFile {
@@ -54,12 +62,14 @@ pub struct SkillFile {
 
 /// Of one rule in one page, more findings than this tell nothing new.
 pub const MAX_FINDINGS: usize = 20;
+/// Keeps the work for each file bounded.
+const MAX_PATHS: usize = 1000;
 /// A comment in frontmatter, which the model never sees.
 const ALLOW_COMMENT: &str = "# skill-check: allow ";
 
 impl<'a> CheckContext<'a> {
-    pub fn new(workspace: &'a Workspace<'a>, scope: &'a Scope, options: &'a CheckOptions) -> Self {
-        Self { workspace, scope, options, view: None, granted_in_settings: &[] }
+    pub fn new(scope: &'a Scope, options: &'a CheckOptions, names: &'a NameResolver<'a>) -> Self {
+        Self { workspace: names.workspace, scope, options, view: None, granted_in_settings: &[], names }
     }
 
     pub fn free_name(&self, scope: &Scope, wanted: &str, suffix: &str) -> String {
@@ -84,7 +94,27 @@ impl<'a> CheckedPage<'a> {
             injections: body::injections(text, frontmatter.body_start),
             grants: frontmatter.get("allowed-tools").map(tools::rules).unwrap_or_default(),
             files: OnceCell::new(),
+            site: OnceCell::new(),
+            needs: OnceCell::new(),
+            resolutions: OnceCell::new(),
         }
+    }
+
+    pub fn site(&self) -> &Site {
+        self.site
+            .get_or_init(|| Site::of_prompt(self.context.workspace, self.target.scope, self.target.path, self.folder()))
+    }
+
+    pub fn needs(&self) -> &Needs {
+        self.needs.get_or_init(|| Needs::in_prompt(self.text, self.frontmatter))
+    }
+
+    /// The first [`MAX_PATHS`] of the needs' paths, with what each leads to.
+    pub fn paths(&self) -> impl Iterator<Item = CheckedNeed<'_, 'a>> {
+        let needs = &self.needs().paths[..self.needs().paths.len().min(MAX_PATHS)];
+        let resolutions =
+            self.resolutions.get_or_init(|| needs.iter().map(|need| self.site().resolve(self.tree, need)).collect());
+        needs.iter().zip(resolutions).map(|(need, resolution)| CheckedNeed { page: self, need, resolution })
     }
 
     pub fn code(&self) -> &Code<'a> {

@@ -46,6 +46,8 @@ pub(super) struct RuleFlags {
     pub is_universal: bool,
     /// Commands that write a page do not mention it. A fresh page's TODOs are no news, nor is a grant just chosen.
     pub is_only_for_check: bool,
+    /// A command that changes a skill mentions only those of its findings that the change creates.
+    pub is_about_needs: bool,
     /// All its findings in one file have one cause, even where their messages differ.
     pub has_one_cause: bool,
 }
@@ -63,7 +65,7 @@ macro_rules! define_rules {
             severity: crate::base::diagnostic::Severity::$severity,
             group: Group::$group,
             explanation: &[$($line),+],
-            flags: RuleFlags { $($flag: true,)* ..RuleFlags { is_universal: false, is_only_for_check: false, has_one_cause: false } },
+            flags: RuleFlags { $($flag: true,)* ..RuleFlags { is_universal: false, is_only_for_check: false, is_about_needs: false, has_one_cause: false } },
         };)+
     };
 }
@@ -124,6 +126,10 @@ impl Rule {
 
     pub(super) fn has_one_cause(self) -> bool {
         self.info().flags.has_one_cause
+    }
+
+    pub(super) fn is_about_needs(self) -> bool {
+        self.info().flags.is_about_needs
     }
 
     /// Whether a command that writes a page should mention it.

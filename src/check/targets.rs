@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
@@ -20,7 +21,7 @@ use crate::view::{Entry, Kind, Scope, ScopeKind, View, Workspace};
 
 pub struct CheckTarget<'a> {
     pub path: &'a Path,
-    pub scope: &'a Scope,
+    pub scope: &'a Arc<Scope>,
     pub kind: Kind,
     /// The name that its path gives it.
     pub name: &'a str,
@@ -58,7 +59,7 @@ pub struct CheckTargets<'a> {
 
 impl<'a> CheckTarget<'a> {
     /// A skill that is in no view: it is misplaced, or only planned.
-    pub fn skill(scope: &'a Scope, path: &'a Path, page: Result<&'a Page, &'a Unreadable>) -> Self {
+    pub fn skill(scope: &'a Arc<Scope>, path: &'a Path, page: Result<&'a Page, &'a Unreadable>) -> Self {
         let name = paths::file_name(paths::parent(path));
         Self { path, scope, kind: Kind::Skill, name, has_folder: true, page, is_loose: false, is_linked: false }
     }

@@ -48,6 +48,7 @@ pub fn run(session: &Session, args: RenameArgs) -> Result<ExitStatus> {
     shell.status(write.verb("Renamed", "Rename"), format!("/{} -> /{} ({place})", renaming.old, renaming.new));
     shell.updates(write.verb("Updated", "Update"), &renaming.updated);
     shell.report_folded(&renaming.notes);
+    session.note_broken_needs(scope, &renaming.plan);
     session.finish(scope, &renaming.plan, write, write.verb("1 renamed", "1 to rename"));
     client::show(session, verification);
     Ok(ExitStatus::Done)

@@ -142,6 +142,13 @@ impl Session<'_> {
         self.shell.report_folded(&notes);
     }
 
+    /// Like [`Self::note_findings`], for a change that leaves the text as it was: only what it breaks is news.
+    pub fn note_broken_needs(&self, scope: &Scope, plan: &Plan) {
+        let mut notes = check::notes_on_plan(self.workspace, scope, plan);
+        notes.retain(|note| note.severity > Severity::Note);
+        self.shell.report_folded(&notes);
+    }
+
     /// The last line of a command that writes: what it did, and how to take that back.
     pub fn finish(&self, scope: &Scope, plan: &Proved, write: WriteArgs, what: &str) {
         self.shell.updates(write.verb("Updated", "Update"), &plan.repaired);

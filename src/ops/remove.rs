@@ -45,6 +45,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
         relocations.push(Relocation {
             entry: index,
             scope: entry.scope.clone(),
+            new_scope: None,
             source_folder: source_folder.to_owned(),
             moves,
             keeps_source: false,

@@ -70,6 +70,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     let own = Relocation {
         entry: Some(index),
         scope: entry.scope.clone(),
+        new_scope: None,
         source_folder: PathBuf::new(),
         moves: vec![],
         keeps_source: false,

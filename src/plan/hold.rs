@@ -92,6 +92,10 @@ holds! {
         "that have other commands in their folders";
     NamedByProgram = "named-by-program" [KEEP, MOVE_ANYWAY],
         "that a program uses";
+    NeedBreaks = "need-breaks" [KEEP, MOVE_ANYWAY],
+        "whose move would break a hook, an injection or an include";
+    ListingShrinks = "listing-shrinks" [ACCEPT],
+        "whose skills would push descriptions out of the skill listing";
     NamedInUnknownEncoding = "named-in-unknown-encoding" [KEEP, MOVE_ANYWAY],
         "that a file in an unknown encoding names";
     NamedOutside = "named-outside" [KEEP, MOVE_ANYWAY],

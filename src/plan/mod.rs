@@ -60,6 +60,10 @@ pub struct Intent {
     other_projects: BTreeSet<PathBuf>,
     /// Files of settings that a client may be handed, as in CI.
     pub settings: Vec<PathBuf>,
+    /// The files that stay, and that may need something which moves or is removed.
+    pub referrers: HashSet<PathBuf>,
+    /// Commands become skills. Then a description that the skill listing loses is held, and not only warned of.
+    pub is_migration: bool,
     /// The attributes of what an undo brings back.
     pub attributes: HashMap<PathBuf, platform::Attributes>,
     pub is_undo: bool,

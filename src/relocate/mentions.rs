@@ -84,7 +84,11 @@ impl<'a> Mentions<'a> {
     }
 
     pub fn could_be_in(&self, path: &Path, source: &str) -> bool {
-        self.occurrences(source).next().is_some() || path.ancestors().any(|folder| self.folders.contains_key(folder))
+        self.has_folder_name(source) || path.ancestors().any(|folder| self.folders.contains_key(folder))
+    }
+
+    pub fn has_folder_name(&self, source: &str) -> bool {
+        self.occurrences(source).next().is_some()
     }
 
     /// Where `source` has the name of a source folder.
@@ -144,10 +148,7 @@ impl<'a> Mentions<'a> {
             // Where `skills` is a link, the way through it is the one that people know.
             let (lead, way) = match to.strip_prefix(&moving.real_skills) {
                 Ok(inside) => (0, Path::new("skills").join(inside)),
-
-                Err(_) => self
-                    .way_from_own_page(path, before, paths::parent(folder), (relocation, to))
-                    .unwrap_or_else(|| self.way_out(before, separator, paths::parent(folder), to)),
+                Err(_) => self.way_out(before, separator, paths::parent(folder), to),
             };
             let replacement = paths::slashed(&way).replace('/', separator);
             return Some(Mention {
@@ -164,22 +165,6 @@ impl<'a> Mentions<'a> {
         let is_certain = loosely || before.ends_with(['/', '\\']) || fixed.len() < typed.len();
         (is_certain && self.workspace.tree.is_folder(&inner))
             .then_some(Mention { span: name, target: Mentioned::Folder(inner) })
-    }
-
-    /// Like [`Self::way_out`], for a page that leaves `plugin` and reached its own files from that plugin's root.
-    fn way_from_own_page(
-        &self,
-        path: &Path,
-        before: &str,
-        plugin: &Path,
-        (relocation, to): (usize, &Path),
-    ) -> Option<(usize, PathBuf)> {
-        const ROOT: &str = "${CLAUDE_PLUGIN_ROOT}/";
-        let (_, page) =
-            self.destination(path).filter(|(own, page)| *own == relocation && page.ends_with("SKILL.md"))?;
-        let inside = to.strip_prefix(paths::parent(page)).ok()?;
-        (before.ends_with(ROOT) && !to.starts_with(plugin))
-            .then(|| (ROOT.len(), Path::new("${CLAUDE_SKILL_DIR}").iter().chain(inside).collect()))
     }
 
     /// For a file that leaves the folder `scope`: how many bytes of `before` go too, and the way from what stays to `to`.

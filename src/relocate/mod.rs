@@ -5,16 +5,18 @@
 
 mod document;
 mod expression;
-mod grants;
 mod lists;
 mod mentions;
 mod mover;
+mod needs;
 mod parts;
 mod path_lists;
+mod permission_rules;
 mod programs;
 mod references;
 mod relink;
 mod removal;
+mod rewriter;
 pub mod sections;
 mod uses;
 
@@ -22,10 +24,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use self::mover::{Moved, NewPage};
+pub use self::needs::SiteMove;
 pub use self::references::Mover;
 pub use self::relink::relinked;
+use crate::base::paths;
 use crate::view::Scope;
 use crate::view::names::Claim;
+use crate::view::permissions::PathMove;
 
 /// One command or skill that moves, changes its name, or both.
 #[derive(Clone, Debug)]
@@ -33,6 +38,8 @@ pub struct Relocation {
     /// Its position in the view, if it loads.
     pub entry: Option<usize>,
     pub scope: Arc<Scope>,
+    /// Where it goes, if that is another scope.
+    pub new_scope: Option<Arc<Scope>>,
     /// The folder of commands or skills that it is in.
     pub source_folder: PathBuf,
     /// Each file and folder that moves, parents first, from and to.
@@ -50,5 +57,11 @@ pub struct Relocation {
 impl Relocation {
     fn changes_names(&self) -> bool {
         !self.before.names().eq(self.after.names())
+    }
+
+    fn path_move(&self) -> Option<PathMove> {
+        let ((from, to), inside) = self.moves.split_first()?;
+        let files = inside.iter().map(|(file, _)| paths::relative(file, from)).collect();
+        Some(PathMove { from: from.clone(), to: to.clone(), files, changes_scope: self.new_scope.is_some() })
     }
 }

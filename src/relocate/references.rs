@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
 
@@ -10,15 +11,18 @@ use super::document::{Document, Role};
 use super::mentions::{Mentioned, Mentions};
 use super::path_lists::PathList;
 use super::programs::{CommandFolders, Program};
+use super::rewriter::Rewriter;
 use super::uses::Uses;
-use super::{Relocation, lists, parts};
+use super::{Relocation, lists, parts, permission_rules};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
 use crate::base::{parallel, paths, text};
 use crate::files::{TextFile, Unreadable};
 use crate::plan::{Hold, HoldKind, Remedy};
-use crate::syntax::body;
-use crate::syntax::frontmatter::Frontmatter;
+use crate::syntax::splice::Splices;
+use crate::view::needs::Sites;
+use crate::view::permissions::SkillRule;
+use crate::view::settings::{Effect, Setting};
 use crate::view::{Inventory, Scope, ScopeKind, View, Workspace};
 
 pub struct Mover<'a> {
@@ -29,6 +33,7 @@ pub struct Mover<'a> {
     pub(super) root: PathBuf,
     pub(super) mentions: Mentions<'a>,
     pub(super) uses: Uses<'a>,
+    pub(super) sites: Sites<'a>,
     pub(super) documents: Vec<Document<'a>>,
     /// Files that could not be searched.
     pub(super) unsearched: Vec<(PathBuf, Unreadable)>,
@@ -51,8 +56,12 @@ impl<'a> Mover<'a> {
 
         let read = |path: &'a PathBuf| {
             let role = Role::of(workspace, path)?;
-            let is_relevant =
-                |text: &str| role == Role::Manifest || mentions.could_be_in(path, text) || uses.could_be_in(text);
+            let is_relevant = |text: &str| {
+                role == Role::Manifest
+                    || mentions.could_be_in(path, text)
+                    || text.contains("Bash(")
+                    || uses.could_be_in(text)
+            };
             match known.get(path.as_path()) {
                 Some(file) => is_relevant(&file.text).then_some(Ok(Document {
                     path: path.into(),
@@ -91,7 +100,29 @@ impl<'a> Mover<'a> {
             .filter(|it| it.path.starts_with(&root) && it.is_settings())
             .map(|it| it.path.to_path_buf())
             .collect();
-        Self { workspace, view, inventory, relocations, root, mentions, uses, documents, unsearched, settings, absent }
+        let sites = Sites::new(workspace, inventory.scopes.iter().cloned());
+        Self {
+            workspace,
+            view,
+            inventory,
+            relocations,
+            root,
+            mentions,
+            uses,
+            sites,
+            documents,
+            unsearched,
+            settings,
+            absent,
+        }
+    }
+
+    /// The files whose needs the proof must compare, besides those that move.
+    pub(super) fn referrers(&self) -> HashSet<PathBuf> {
+        let kept = self.relocations.iter().filter(|relocation| relocation.keeps_source && relocation.changes_kind);
+        let kept = kept.flat_map(|relocation| &relocation.moves).map(|(from, _)| from.clone());
+        let staying = self.documents.iter().filter(|document| self.mentions.destination(&document.path).is_none());
+        staying.map(|document| document.path.to_path_buf()).chain(kept).collect()
     }
 
     /// Other agents' personal folders lie beside the personal scope, and belong to it.
@@ -110,7 +141,11 @@ impl<'a> Mover<'a> {
 
     /// Each with the position of its relocation.
     pub fn holds(&self) -> Vec<(usize, Hold)> {
-        let mut holds = parallel::flat_map(&self.documents, |it| self.holds_in(it));
+        let all = vec![true; self.relocations.len()];
+        let rewriter = LazyLock::new(|| Rewriter::new(self, &all, HashMap::default()));
+        let mut holds = parallel::flat_map(&self.documents, |document| self.holds_in(document, &|| &rewriter));
+        let out_of_reach = self.documents.iter().filter(|document| !self.may_edit(&document.path));
+        holds.extend(out_of_reach.flat_map(|document| self.holds_for_deny_rules(document, &rewriter)));
         holds.extend(
             self.documents.iter().filter(|it| it.role == Role::Manifest).flat_map(|it| self.holds_for_settings(it)),
         );
@@ -152,12 +187,33 @@ impl<'a> Mover<'a> {
         leaving.filter_map(|(index, relocation)| Some((index, user(relocation)?.clone()))).collect()
     }
 
-    /// What a program does with a path cannot be known. Hooks and injected commands are programs too.
-    fn holds_in(&self, document: &Document) -> Vec<(usize, Hold)> {
+    /// A deny rule that needs an edit, in a file that may not be edited.
+    fn holds_for_deny_rules(&self, document: &Document, rewriter: &Rewriter) -> Vec<(usize, Hold)> {
+        let (source, mut renamed) = (&document.file.text, Splices::default());
+        if self.settings.contains(&*document.path) || document.is_settings() {
+            return vec![];
+        }
+        let (_, additions) = rewriter.rules.update(source, document.role, &mut renamed);
+        let lists = permission_rules::lists_in(source, document.role);
+        let mut deny_rules = lists.iter().filter(|list| list.effect == Some(Effect::Deny)).flat_map(|list| &list.rules);
+        let needs_edit =
+            |rule: &&Setting| renamed.overlaps(&rule.span) || additions.iter().any(|it| it.after == rule.span);
+        let Some(rule) = deny_rules.find(needs_edit) else { return vec![] };
+        let diagnostic = Diagnostic::warning("a deny rule outside this scope would no longer apply to it");
+        let hold = Hold::new(HoldKind::OutsideSetting, diagnostic.at(&*document.path, source, rule.span.clone()));
+        let hold = hold.by_hand("add a rule for the new name there, and run the command again");
+        let is_denied = |relocation: &Relocation| {
+            SkillRule::parse(&rule.text).is_none_or(|rule| rule.covers(&relocation.before, Effect::Deny))
+        };
+        let denied = self.relocations.iter().enumerate().filter(|(_, relocation)| is_denied(relocation));
+        denied.map(|(index, _)| (index, hold.clone())).collect()
+    }
+
+    /// What a program does with a path cannot be known, unless it is a skill's script and the path is one of its needs.
+    fn holds_in<'r>(&self, document: &Document, rewriter: &dyn Fn() -> &'r Rewriter<'r>) -> Vec<(usize, Hold)> {
         let (path, source) = (&*document.path, &document.file.text);
         let is_outside = !self.may_edit(path);
-        let injections = if document.role == Role::Markdown { body::injections(source, 0) } else { vec![] };
-        if matches!(document.role, Role::Markdown | Role::Prose) && injections.is_empty() && !is_outside {
+        if matches!(document.role, Role::Markdown | Role::Prose) && !is_outside {
             return vec![];
         }
         let mut mentions = self.mentions.find(path, source, true);
@@ -170,16 +226,19 @@ impl<'a> Mover<'a> {
             let (program, lists) = (Program::new(self, document), PathList::new(path, source));
             mentions
                 .retain(|it| if lists.contains(it.span.start) { is_outside } else { program.uses_file(it.span.start) });
+            let mut rewritten = Splices::default();
+            rewriter().rewrite_needs(
+                source,
+                path,
+                self.mentions.destination(path).map_or(path, |(_, to)| to),
+                &mut rewritten,
+            );
+            mentions.retain(|mention| is_outside || !rewritten.overlaps(&mention.span));
         }
-        // An injected command follows the move, unless its grant names the folder and would then not match.
-        let body_start = Frontmatter::parse(source).body_start;
-        let has_folder_grant =
-            mentions.iter().any(|it| matches!(it.target, Mentioned::Folder(_)) && it.span.start < body_start);
         let (mut holds, mut seen) = (vec![], HashSet::default());
         for mention in mentions {
             let Mentioned::Moved { relocation, .. } = mention.target else { continue };
             let is_run = || match document.role {
-                Role::Markdown => has_folder_grant && injections.iter().any(|it| it.span.contains(&mention.span.start)),
                 Role::Configuration | Role::Manifest => is_hook_command(source, mention.span.start),
                 role => role == Role::Program,
             };

@@ -1,5 +1,6 @@
 //! What becomes of the references to something that is removed: lists drop it, and the rest is reported.
 
+use std::ops::Range;
 use std::path::Path;
 
 use super::document::Role;
@@ -10,6 +11,7 @@ use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::Result;
 use crate::plan::Plan;
 use crate::syntax::splice::Splices;
+use crate::view::needs::{Needs, PathNeed};
 
 impl Mover<'_> {
     /// For relocations that stand for removals, which `plan` has made.
@@ -34,12 +36,23 @@ impl Mover<'_> {
             self.uses.carry(&source, path, document.role, &active, &mut uses, &mut vec![]);
             let mentions = self.mentions.find(path, &source, document.role == Role::Program).into_iter();
             let paths = mentions.filter(|it| matches!(it.target, Mentioned::Moved { .. })).map(|it| it.span);
+            let paths = paths.chain(self.first_removed_need(path, &source));
             if let Some(span) = paths.chain(uses.iter().map(|(span, _)| span)).min_by_key(|span| span.start) {
                 moved
                     .notes
                     .push(Diagnostic::warning("this still refers to it").code("remaining-use").at(path, &source, span));
             }
         }
+        plan.intent.referrers = self.referrers();
         Ok(moved)
+    }
+
+    fn first_removed_need(&self, path: &Path, source: &str) -> Option<Range<usize>> {
+        let site = self.sites.of(path)?;
+        let is_removed = |need: &PathNeed| {
+            let target = site.resolve(self.workspace.tree, need).found();
+            target.is_some_and(|target| self.mentions.destination(&target.path).is_some())
+        };
+        Needs::find(source, site.role).paths.into_iter().find(is_removed).map(|need| need.span)
     }
 }

@@ -15,7 +15,7 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::quote;
 use crate::syntax::splice::Splices;
 use crate::syntax::yaml::Value;
-use crate::view::{ScopeKind, View, permissions};
+use crate::view::{ScopeKind, View, permissions, switches};
 
 pub struct Uses<'a> {
     view: &'a View<'a>,
@@ -81,6 +81,8 @@ impl<'a> Uses<'a> {
         let skills_list = frontmatter.field("skills").map(|field| field.value_span.clone()).unwrap_or_default();
         let code = if role == Role::Markdown { Code::find(source, 0) } else { Code::default() };
         let is_agents_page = self.is_agents_page(path);
+        // Codex calls a skill as `$name`.
+        let is_codex_prompt = path.ends_with(switches::POLICY);
         for found in finder.find_overlapping_iter(source) {
             let (relocation, old, new) = self.renames[found.pattern().as_usize()];
             if !active[relocation] || !self.is_visible_from(relocation, old, path) {
@@ -93,7 +95,7 @@ impl<'a> Uses<'a> {
                 if is_whole { Verdict::Use } else { Verdict::Unrelated }
             } else if continues_name(before, after) {
                 Verdict::Unrelated
-            } else if is_skill_call(before, role) {
+            } else if is_skill_call(before, role) || is_codex_prompt && before.ends_with('$') {
                 Verdict::Use
             } else {
                 let fence = code.fence_at(found.start());

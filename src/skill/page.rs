@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use bytes::Bytes;
 use regex::Regex;
 
+use crate::base::text;
 use crate::files::{Node, TextFile};
 use crate::syntax::frontmatter::Frontmatter;
 
@@ -53,8 +54,10 @@ static TEMPLATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 impl Page {
+    /// The first line of the body stays, since Claude Code takes it for a description that is missing.
     pub fn without_body(mut self) -> Self {
-        self.file.text = self.file.text[..self.frontmatter.body_start].to_owned();
+        let first_word = text::run_end(self.text(), self.frontmatter.body_start, char::is_whitespace);
+        self.file.text = self.text()[..text::next_line(self.text(), first_word)].to_owned();
         self
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use jsonc_parser::ast::{Object, ObjectProp, StringLit, Value};
 use jsonc_parser::common::Ranged;
 
+use super::quote;
 use super::splice::Splices;
 use crate::base::text;
 
@@ -48,6 +49,17 @@ pub fn add_after(edits: &mut Splices, source: &str, sibling: Range<usize>, item:
         None => " ".into(),
     };
     edits.insert(sibling.end, format!(",{separator}{item}"));
+}
+
+/// `source` with the top-level `key` set to `value`, which is JSON. `None` if `source` is not a JSON object.
+pub fn with_property(source: &str, key: &str, value: &str) -> Option<String> {
+    let (root, mut edits, item) = (parse(source).ok()?, Splices::default(), format!("{}: {value}", quote::json(key)));
+    match (property(&root, key), root.properties.last()) {
+        (Some(present), _) => _ = edits.replace(span(&present.value), value),
+        (None, Some(last)) => add_after(&mut edits, source, span(last), &item),
+        (None, None) => return Some(format!("{{\n  {item}\n}}\n").replace('\n', text::newline(source))),
+    }
+    Some(edits.apply(source))
 }
 
 /// Removes the element or property at `item`, with the comma that parts it from a neighbour.

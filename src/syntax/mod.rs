@@ -10,8 +10,9 @@ pub mod outline;
 pub mod prose;
 pub mod quote;
 pub mod repair;
-
+pub mod scalars;
 pub mod shell;
 pub mod splice;
 pub mod tools;
+pub mod words;
 pub mod yaml;

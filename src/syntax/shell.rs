@@ -32,6 +32,8 @@ pub fn commands(line: &str) -> Vec<&str> {
 pub fn is_granted(rule: &str, command: &str) -> bool {
     let Some(pattern) = tools::specifier(rule, "Bash") else { return rule == "Bash" };
     let is_match = |command: &str| match pattern.strip_suffix(":*").or_else(|| pattern.strip_suffix(" *")) {
+        // With a wildcard, a rule is compared with the expanded command.
+        prefix if pattern.contains("$HOME") => prefix.unwrap_or(pattern) == command,
         Some(prefix) => matches(prefix, command) || matches(&format!("{prefix} *"), command),
         None => matches(pattern, command),
     };
@@ -130,6 +132,7 @@ mod tests {
             ("Bash(touch*)", "touch x", true),
             ("Bash(touch)", "touch x", false),
             ("Bash(tou:*)", "touch x", false),
+            ("Bash(sh $HOME/s.sh *)", "sh $HOME/s.sh a", false),
             ("bash(touch *)", "touch x", false),
             ("Bash(bash s.sh *)", "bash s.sh", true),
             ("Bash(bash s.sh *)", "bash \"s.sh\" a", false),

@@ -51,6 +51,14 @@ impl Splices {
         result + &text[copied..]
     }
 
+    /// The `part` of `text`, with the replacements that lie inside it.
+    pub fn apply_within(&self, text: &str, part: Range<usize>) -> String {
+        let inside =
+            self.0.range((part.start, part.start)..(part.end, part.end)).filter(|((_, end), _)| *end <= part.end);
+        let shifted = inside.map(|((start, end), with)| ((start - part.start, end - part.start), with.clone()));
+        Self(shifted.collect()).apply(&text[part])
+    }
+
     /// The offset in the original text that became `offset`. One inside a replacement gives the replacement's start.
     pub fn origin(&self, offset: usize) -> usize {
         let (mut old, mut new) = (0, 0);

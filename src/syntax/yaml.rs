@@ -110,6 +110,17 @@ pub fn parse(source: &str) -> Result<YamlDocument, Flaw> {
     parse_plain_pairs(source).map_or_else(|| parse_any(source), Ok)
 }
 
+/// Each key and value in `source`, in order: its span, its text, and whether it is a block such as `|`.
+pub(super) fn scalars(source: &str) -> Vec<(Range<usize>, String, bool)> {
+    let scalar = |(event, span): (Event, Span)| {
+        let Event::Scalar { value, style, .. } = event else { return None };
+        let typed = source.get(span.byte_range()?)?.trim_end();
+        let is_block = matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. });
+        Some((text::span_of(source, typed), value.into_owned(), is_block))
+    };
+    Parser::new_from_str(source).map_while(Result::ok).filter_map(scalar).collect()
+}
+
 /// Most frontmatter is only lines of `key: plain words`. Finding those by hand takes a fraction of the parser's time.
 fn parse_plain_pairs(source: &str) -> Option<YamlDocument> {
     let mut reader = Reader { source, ..Reader::default() };

@@ -7,7 +7,7 @@ use crate::agents::claude::estimated_tokens;
 use crate::base::diagnostic::{Diagnostic, count, quoted_list};
 use crate::base::secrets;
 use crate::ops::list::Rival;
-use crate::ops::show::Shown;
+use crate::ops::show::{NeedStatus, Shown, ShownNeed};
 
 /// What is too long to take in at a glance is cut, unless `-v` is given.
 const VALUE_WIDTH: usize = 60;
@@ -48,8 +48,26 @@ pub fn print(shell: &Shell, shown: &Shown) {
         format!("`{}`: {}{}", cut(&it.command), it.reason, if it.is_allowed { "" } else { ", so the invocation stops" })
     });
     shell.statuses("Injection", injections);
+    shell.statuses(
+        "Needs",
+        shown.needs.iter().map(|need| format!("{} `{}`{}", need.kind, cut(&need.text), outcome(shell, need))),
+    );
     let (always, each) = tokens(shown);
     shell.status("Costs", format!("about {} in every session, and {each} for each use", count(always, "token")));
+}
+
+fn outcome(shell: &Shell, need: &ShownNeed) -> String {
+    let path = need.path.as_ref().map(|path| shell.show(path)).unwrap_or_default();
+    match need.status {
+        NeedStatus::Found if path == need.text => String::new(),
+        NeedStatus::Found => format!(" -> {path}"),
+        NeedStatus::Missing if path == need.text => ", which is missing".into(),
+        NeedStatus::Missing => format!(" -> {path}, which is missing"),
+        NeedStatus::BuiltIn => ", which is built in".into(),
+        NeedStatus::NotExpanded => ", whose start is not expanded there".into(),
+        NeedStatus::LacksPrefix => ", which lacks the plugin's prefix".into(),
+        NeedStatus::Unknown => ", from wherever it runs".into(),
+    }
 }
 
 fn tokens(shown: &Shown) -> (usize, usize) {
@@ -70,6 +88,10 @@ pub fn print_json(shell: &Shell, shown: &Shown) {
     let limits = invocation.limits.iter().map(|it| json!({"setting": it.setting, "path": shell.show(&it.file)}));
     let injections =
         shown.injections.iter().map(|it| json!({"command": it.command, "allowed": it.is_allowed, "reason": it.reason}));
+    let needs = shown.needs.iter().map(|need| {
+        let path = need.path.as_ref().map(|path| shell.show(path));
+        json!({"kind": need.kind, "text": need.text, "line": need.line, "status": need.status, "path": path})
+    });
     let mut facts = super::shell::masked_json(&json!({
         "name": row.name,
         "answers_to": row.answers_to,
@@ -87,6 +109,7 @@ pub fn print_json(shell: &Shell, shown: &Shown) {
         "ignored_keys": shown.ignored,
         "why_unread": shown.why_unread,
         "injections": injections.collect::<Vec<_>>(),
+        "needs": needs.collect::<Vec<_>>(),
         "estimated_tokens": {"always": always, "each_use": each},
     }));
     facts["text"] = text(shell, shown).into();

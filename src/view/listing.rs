@@ -30,6 +30,8 @@ pub struct ListingLine {
     head: String,
     description: Option<String>,
     pub is_dropped: bool,
+    /// In a listing that is over its budget: the budget in which this description and all before it fit.
+    fits_in: usize,
 }
 
 pub struct Budget {
@@ -42,7 +44,7 @@ pub struct Budget {
 }
 
 const BUDGET_VARIABLE: &str = "SLASH_COMMAND_TOOL_CHAR_BUDGET";
-const SHARE_KEY: &str = "skillListingBudgetFraction";
+pub const SHARE_KEY: &str = "skillListingBudgetFraction";
 
 impl Budget {
     /// `model` is the user's word for it, which beats any setting.
@@ -63,6 +65,16 @@ impl Budget {
             });
         let description = read("skillListingMaxDescChars").and_then(|it| it.parse().ok()).filter(|it| *it > 0);
         Self { characters, model, settings: used, description: description.unwrap_or(claude::LISTED_DESCRIPTION) }
+    }
+
+    /// Whether a variable gives the number of characters, so that [`SHARE_KEY`] has no effect.
+    pub fn is_fixed(&self) -> bool {
+        self.settings.iter().any(|(key, _)| *key == BUDGET_VARIABLE)
+    }
+
+    /// One character more is asked for, since Claude Code rounds the product down.
+    fn share_for(&self, characters: usize) -> f64 {
+        ((characters + 1) * 1000).div_ceil(claude::window_characters(self.model.as_deref())) as f64 / 1000.0
     }
 }
 
@@ -88,7 +100,7 @@ impl Listing {
                 claim.aliases.first().filter(|it| listed == Listed::Described && names.winner(it) == Some(index));
             let head = alias.iter().fold(format!("- {}", claim.name), |head, alias| format!("{head} ({alias})"));
             let description = (listed == Listed::Described).then(|| description(entry, budget.description));
-            Some((index, ListingLine { head, description, is_dropped: false }))
+            Some((index, ListingLine { head, description, is_dropped: false, fits_in: 0 }))
         };
         let mut lines: Vec<_> = view.entries.iter().enumerate().filter_map(line).collect();
         let is_on = |name: &str| settings.iter().find_map(|it| it.override_for(name)).is_none_or(|(_, it)| it == "on");
@@ -107,7 +119,10 @@ impl Listing {
         if needed > budget.characters {
             let mut room = (budget.characters + 1).saturating_sub(kept + heads);
             lines.sort_by_cached_key(|(index, _)| order(&view.entries[*index]));
+            let mut fits_in = kept + heads - 1;
             for (index, line) in &mut lines {
+                fits_in += rest(line);
+                line.fits_in = fits_in;
                 match room.checked_sub(rest(line)) {
                     Some(left) => room = left,
                     None => {
@@ -125,13 +140,17 @@ impl Listing {
         self.lines.get(&index)
     }
 
+    /// The value of [`SHARE_KEY`] at which the dropped entry at `index`, and all before it, are described.
+    pub fn share_to_describe(&self, index: usize) -> f64 {
+        self.budget.share_for(self.lines.get(&index).map_or(self.needed, |line| line.fits_in))
+    }
+
     /// What would bring every description back.
     pub fn remedy(&self) -> String {
-        let Budget { characters, model, settings, .. } = &self.budget;
-        let share = (self.needed * 1000).div_ceil(claude::window_characters(model.as_deref())) as f64 / 1000.0;
-        let raise = match settings.iter().any(|(key, _)| *key == BUDGET_VARIABLE) {
+        let characters = &self.budget.characters;
+        let raise = match self.budget.is_fixed() {
             true => format!("raise `{BUDGET_VARIABLE}` to {}", self.needed),
-            false => format!("set `\"{SHARE_KEY}\": {share}` in the settings"),
+            false => format!("set `\"{SHARE_KEY}\": {}` in the settings", self.budget.share_for(self.needed)),
         };
         let excess = count(self.needed.saturating_sub(*characters), "character");
         format!(

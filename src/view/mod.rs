@@ -16,6 +16,7 @@ pub mod listing;
 mod lookup;
 pub mod manifest;
 pub mod names;
+pub mod needs;
 pub mod permissions;
 mod plugin;
 mod scan;

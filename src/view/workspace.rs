@@ -172,6 +172,26 @@ impl<'t> Workspace<'t> {
         if paths::file_name(path) == name { Some(*kind) } else { ask() }
     }
 
+    /// `path`, which starts at `folder`, with each name in the letter case that it has on the disk.
+    pub fn real_case(&self, folder: &Path, path: &str) -> Option<String> {
+        let (mut folder, mut names) = (folder.to_owned(), vec![]);
+        for typed in path.split('/') {
+            let name = if ["", ".", ".."].contains(&typed) {
+                typed.to_owned()
+            } else {
+                let children = self.children(&folder)?;
+                let alike = children
+                    .iter()
+                    .map(|(child, _)| paths::file_name(child))
+                    .filter(|name| name.eq_ignore_ascii_case(typed));
+                alike.min_by_key(|name| *name != typed)?.to_owned()
+            };
+            folder.push(&name);
+            names.push(name);
+        }
+        Some(names.join("/"))
+    }
+
     /// `from` and its parents, up to the repository's root, and short of the home folder and the personal scope.
     fn upward<'a>(&'a self, from: &'a Path) -> impl Iterator<Item = &'a Path> {
         from.ancestors().take_while(|folder| {

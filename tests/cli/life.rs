@@ -24,7 +24,7 @@ fn a_personal_skill_goes_to_the_project_with_its_links() {
     ]);
     sandbox.link("~/.agents/skills/lint", "../../.claude/skills/lint");
     assert_undone(&sandbox, "move lint --to project", |_| {
-        assert_eq!(sandbox.read(".agents/skills/lint/SKILL.md"), "Read .claude/skills/lint/rules.md.");
+        assert_eq!(sandbox.read(".agents/skills/lint/SKILL.md"), "Read ${CLAUDE_SKILL_DIR}/rules.md.");
         assert!(!sandbox.has("~/.claude/skills/lint") && !sandbox.path("~/.agents/skills/lint").is_symlink());
     });
 }
@@ -215,11 +215,9 @@ fn ties_to_the_old_place_are_reported() {
         ("docs/rules.md", "Rules"),
         ("CLAUDE.md", "See .claude/skills/lint/SKILL.md."),
     ]);
-    assert_undone(&sandbox, "move lint --to personal", |run| {
-        let run = run.says("no longer leads to `docs/rules.md`").says("now leads to a personal skill");
-        assert_eq!(run.stderr.matches("warning").count(), 2, "{}", run.stderr);
-    });
-    sandbox.skill("move lint --to plugins/team").ok().says("leads out of the plugin");
+    sandbox.skill("move lint --to personal").exits(1).says("a script would no longer find `docs/rules.md`");
+    assert_undone(&sandbox, "move lint --to personal --force", |run| _ = run.says("now leads to a personal skill"));
+    sandbox.skill("move lint --to plugins/team --force").ok().says("which an installed plugin does not have");
 }
 
 #[test]

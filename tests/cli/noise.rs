@@ -92,9 +92,9 @@ fn one_cause_in_one_file_is_one_finding_and_every_place_is_fixed() {
     let path = ".claude/skills/a/SKILL.md";
     let text = page("description: Use when testing", &"Run `python3 scripts/a.py`.\n".repeat(30));
     let sandbox = Sandbox::with(&[(path, &text), (".claude/skills/a/scripts/a.py", "")]);
-    assert_eq!(findings(&sandbox, "check"), ["warning relative-script"]);
-    sandbox.skill("check").says("also on lines");
-    sandbox.skill("check --fix --unsafe").ok();
+    assert_eq!(findings(&sandbox, "check"), NONE);
+    assert_eq!(sandbox.skill("check --advice").says("also on lines").stderr.matches("[relative-script]").count(), 1);
+    sandbox.skill("check --advice --fix --unsafe").ok();
     assert_eq!(sandbox.read(path).matches("${CLAUDE_SKILL_DIR}/scripts/a.py").count(), 30);
 }
 

@@ -48,7 +48,11 @@ fn frontmatter() {
         ("name: clear", "warning ineffective-name", None),
         (&format!("when_to_use: {}", "字".repeat(1530)), "warning long-description", None),
         ("allowed-tools: Bash(npm publish:*)", "warning side-effects", None),
-        ("hooks:\n  Stop:\n    - command: ${CLAUDE_SKILL_DIR}/scripts/a.sh", "error inert-variable", None),
+        (
+            "hooks:\n  Stop:\n    - hooks:\n      - type: command\n        command: ${CLAUDE_SKILL_DIR}/scripts/a.sh",
+            "error inert-variable",
+            None,
+        ),
     ] {
         assert_rule(&described(keys, "Body"), expected, fixed.map(|fixed| described(fixed, "Body")));
     }

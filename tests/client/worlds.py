@@ -212,11 +212,11 @@ class World:
             calls.append(("Read", {"file_path": way}, marks))
             # No file has this text, so an edit that is allowed changes nothing.
             calls.append(("Edit", {"file_path": way, "old_string": "absent", "new_string": "x"}, marks))
-        command = [sys.executable, str(TOOLS / "claude-probe"), str(self.start), "go", *(f"/{it}" for it in names),
-                   f"--home={self.home}", "--raw", "--call-once", "--timeout=900"]
-        command += [f"--plugin={self.folder}"] * (self.layout == "plugin")
-        command += [f"--call={tool}={json.dumps(arguments)}" for tool, arguments, _ in calls]
-        first, *typed = json.loads(subprocess.check_output(command))["prompts"]
+        probe = [sys.executable, str(TOOLS / "claude-probe"), f"--home={self.home}", "--raw", "--timeout=900"]
+        probe += [*[f"--plugin={self.folder}"] * (self.layout == "plugin"), str(self.start)]
+        scripted = [f"--call={tool}={json.dumps(arguments)}" for tool, arguments, _ in calls]
+        [first] = json.loads(subprocess.check_output([*probe, "go", *scripted]))["prompts"]
+        typed = json.loads(subprocess.check_output([*probe, *(f"/{name}" for name in names)]))["prompts"]
 
         answers = Answers()
         for name, prompt in zip(names, typed, strict=True):

@@ -58,3 +58,6 @@ pub fn look_then_rename(from: &std::path::Path, to: &std::path::Path) -> std::io
     }
     std::fs::rename(from, to)
 }
+
+/// Whether the usual file system finds a name in any letter case.
+pub const MAY_IGNORE_CASE: bool = cfg!(any(windows, target_os = "macos"));

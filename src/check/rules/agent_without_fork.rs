@@ -1,4 +1,3 @@
-use super::missing_agent::known_names;
 use super::prelude::*;
 
 define_rules! {
@@ -17,8 +16,8 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         return;
     };
     let (scope, is_general) = (page.target.scope, ["general-purpose", "claude"].contains(&agent.as_str()));
-    let is_named = |it: &String| *it == agent || *it == scope.slash_name(&agent);
-    if !is_general && known_names(page.context.workspace, scope).iter().any(is_named) {
+    let is_named = |name: &str| name == agent || name == scope.slash_name(&agent);
+    if !is_general && page.context.names.subagent_names().any(is_named) {
         let finding = page.at_value(Rule::AgentWithoutFork, "agent", "`agent` does nothing without `context: fork`");
         findings.push(finding.help("add `context: fork`, or remove `agent`"));
     }

@@ -1,106 +1,182 @@
+//! Files to read or to include that do not exist.
+
 use std::cell::LazyCell;
 
 use super::prelude::*;
+use crate::base::platform;
 use crate::syntax::code::Code;
+use crate::view::needs::{FileRole, Needs};
 
 define_rules! {
-    checks: [Folder(check)];
+    checks: [Text(check), Folder(check_references)];
 
     /// Error.
     ///
-    /// A link leads to a file that does not exist. It is an error where SKILL.md links into `references/`, `scripts/` or the
-    /// like. A path in backticks, as `references/a.md`, counts where the skill has that folder. Placeholders are not followed.
-    DeadLink = "dead-link", Error, Files, is_universal;
+    /// A link or a path leads to a file that does not exist. It is an error where SKILL.md links into `references/`,
+    /// `scripts/` or the like. A plain path counts where it can only mean a file of the skill, of its plugin or of the
+    /// project's `.claude`. Placeholders are not followed.
+    DeadLink = "dead-link", Error, Files, is_universal, is_about_needs;
+
+    /// Warning.
+    ///
+    /// `@path` refers to a file that the project does not have, so nothing is included. The path starts from the project's
+    /// folder, also in a skill. In a plugin or a personal skill, it is reported only for one of the skill's own files.
+    MissingInclude = "missing-include", Warning, Files, is_about_needs;
+
+    /// Warning. Safe fix: corrects the case.
+    ///
+    /// A path differs from its file's name in letter case. That works on macOS and Windows, and fails on Linux.
+    WrongCase = "wrong-case", Warning, Files, is_universal, is_about_needs;
 }
 
 /// Folders whose files can only be meant as the skill's own.
 const OWN_FOLDERS: [&str; 6] = ["references", "reference", "scripts", "assets", "examples", "templates"];
+const GOES_ON: &str = "the model is sent to read it, and goes on without it";
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    findings.extend(dead_links(page, page.target.path, page.text, &|| page.code()).take(MAX_FINDINGS));
-    findings.extend(page.find("`reference").take(500).filter_map(|at| dead_mention(page, at + 1)).take(MAX_FINDINGS));
-    for (path, source) in page.references() {
-        // A reference often shows what to write elsewhere, links and all.
-        let code = LazyCell::new(|| Code::find(source, 0));
-        findings.extend(dead_links(page, path, source, &|| &code).map(|it| it.certain_if(false)).take(MAX_FINDINGS));
-    }
+    let found = page.paths().filter_map(|path| {
+        wrong_case(path).or_else(|| {
+            let target = path.missing()?;
+            match path.need.place {
+                Place::Include => missing_include(path, target),
+                Place::Link if page.folder().is_some() => dead_link(path),
+                Place::Link | Place::Grant => None,
+                _ if path.is_script() || path.is_example() => None,
+                _ => missing_file(path, target),
+            }
+        })
+    });
+    findings.extend(found.take(MAX_FINDINGS));
 }
 
-fn dead_links<'a>(
-    page: &'a CheckedPage,
-    path: &'a Path,
-    source: &'a str,
-    code: &'a dyn Fn() -> &'a Code<'a>,
-) -> impl Iterator<Item = Finding> + 'a {
-    links::links(source).into_iter().take(2000).filter_map(move |link| {
-        let target = link.path.strip_prefix(SKILL_DIR).map_or(link.path.as_str(), |it| it.trim_start_matches('/'));
-        let first = target.trim_start_matches("./").split('/').next().unwrap_or_default();
-        let is_own = OWN_FOLDERS.contains(&first);
-        let is_placeholder = target.contains(|c| "${}<>*[]".contains(c))
-            || target.contains("...")
-            || target.starts_with(['/', '~'])
-            || target.starts_with("path/");
-        // The model reads no picture of a sample page.
-        let is_picture = path != page.target.path && source[text::line_near(source, link.span.start)].contains("![");
-        if is_placeholder
-            || is_picture
-            || !is_own && !target.ends_with(".md")
-            || code().around(source, link.span.start).is_some()
-        {
-            return None;
-        }
-        // The model also finds what is given from the skill's folder, or from the project's.
-        let bases = [paths::parent(path), paths::parent(page.target.path), &page.target.scope.base];
-        if bases.iter().any(|base| page.tree.exists(&base.join(target))) {
-            return None;
-        }
-        let finding =
-            Finding::new(Rule::DeadLink, format!("`{target}` does not exist")).at(path, source, link.span.clone());
-        let is_certain = is_own
-            && path == page.target.path
-            && !page.is_example(link.span.start)
-            && !page.line(link.span.start).contains("![");
-        // A reference that was copied from elsewhere keeps the links to its old neighbours.
-        let is_copied =
-            path != page.target.path && !is_own && page.find(paths::file_name(Path::new(target))).next().is_none();
-        let finding = finding.note("the model is sent to read it, and goes on without it");
-        Some(finding.certain_if(is_certain).advice_if(is_copied))
-    })
+fn wrong_case(path: CheckedNeed) -> Option<Finding> {
+    let is_worth_a_look = path.missing().is_some() || platform::MAY_IGNORE_CASE && path.found().is_some();
+    let candidates = is_worth_a_look.then(|| path.page.site().candidates(path.need)).flatten()?;
+    // A bare name may be that of any project's file, and `skill.md` is how people write of SKILL.md.
+    let is_meant = |target: &&Target| {
+        path.has_known_base(target)
+            && (!path.need.is_vague() || target.base == Base::Skill)
+            && !path.path().eq_ignore_ascii_case("skill.md")
+    };
+    let in_real_case =
+        |target: &Target| path.page.context.workspace.real_case(path.page.site().folder(target.base)?, &path.need.path);
+    let real = candidates.iter().filter(is_meant).find_map(in_real_case).filter(|real| *real != path.need.path)?;
+    let span = path.need.span.end.checked_sub(real.len())?..path.need.span.end;
+    let fix = (path.page.text.get(span.clone()) == Some(&path.need.path)).then(|| Fix::edit(span, &real));
+    let finding = path.finding(Rule::WrongCase, format!("the file is called `{real}`")).fix(fix);
+    (!path.is_example()).then(|| finding.note("on Linux it is not found").help(format!("write `{real}`")))
 }
 
-/// A path that stands alone in backticks, into a folder of references that the skill has.
-fn dead_mention(page: &CheckedPage, at: usize) -> Option<Finding> {
-    let span = at..text::run_end(page.text, at, |c| c.is_alphanumeric() || "/._-".contains(c));
-    let (target, folder) = (&page.text[span.clone()], page.folder()?);
-    let is_whole =
-        target.ends_with(".md") && page.text[span.end..].starts_with('`') && !page.text[span.end..].starts_with("`](");
-    if !is_whole || page.file_named(target).is_some() || page.code().fence_at(at).is_some() || page.is_example(at) {
+fn missing_include(path: CheckedNeed, target: &Target) -> Option<Finding> {
+    let (page, typed) = (path.page, path.need.typed(path.page.text));
+    // Packages and people have an `@` too, and other files are often there in some checkouts only.
+    let is_file = typed.ends_with(".md") || matches!(path.need.anchor, Anchor::Variable(..));
+    let is_quoted = page.code().around(page.text, path.need.span.start).is_some();
+    if !is_file || !page.target.scope.is_for_claude || is_quoted || path.is_example() {
         return None;
     }
-    // It may be another skill's, which the line or the one above then names, or a sample in a skill about skills.
-    let line = text::line_near(page.text, at);
-    let above =
-        page.line(text::floor_boundary(page.text, line.start.saturating_sub(2).max(page.frontmatter.body_start)));
-    let is_dead = page.tree.is_folder(&folder.join(target.split_once('/')?.0))
-        && !may_be_absent(page, at)
-        && ![page.line(at), above, page.target.name].iter().any(|it| it.to_lowercase().contains("skill"))
-        && !is_elsewhere(page, target);
-    let finding = || page.at(Rule::DeadLink, span, format!("`{target}` does not exist"));
-    is_dead.then(|| finding().note("the model is sent to read it, and goes on without it").certain_if(false))
+    let help = if path.own_file().is_some() && (path.has_known_base(target) || typed.contains('/')) {
+        format!("the path starts from the project; write `@{SKILL_DIR}/{}`", path.path())
+    } else if path.has_known_base(target) && !path.may_be_absent() {
+        migrated_path(path).map_or("add it, or fix the path".into(), |new| format!("it is a skill now; write `@{new}`"))
+    } else {
+        return None;
+    };
+    let message = format!("{} has no `{}` to include", target.base.owner(), path.need.path);
+    Some(page.at(Rule::MissingInclude, path.need.span.start - 1..path.need.span.end, message).help(help))
 }
 
-/// Whether `path` is found from the skill's folder, from the project's or the plugin's, or from the repository's.
-pub(super) fn is_elsewhere(page: &CheckedPage, path: &str) -> bool {
-    let bases = [page.folder(), Some(&*page.target.scope.base), page.context.workspace.repository.as_deref()];
-    bases.into_iter().flatten().any(|base| page.tree.exists(&base.join(path)))
+fn dead_link(path: CheckedNeed) -> Option<Finding> {
+    let is_own = is_in_own_folder(path.path());
+    let is_certain = is_own && !path.is_example() && !path.line().contains("![");
+    let finding = || path.finding(Rule::DeadLink, format!("`{}` does not exist", path.need.path)).note(GOES_ON);
+    is_followed(path.need).then(|| finding().certain_if(is_certain))
 }
 
-/// Whether the line at `at` says that its file is optional, an example, or yet to be written.
-pub(super) fn may_be_absent(page: &CheckedPage, at: usize) -> bool {
-    const WORDS: &str = "exist exists present available optional example examples create creates created write writes save \
-                         generate generates generated add move";
-    let line = page.line(at).to_lowercase();
-    line.split_whitespace()
-        .any(|word| WORDS.split(' ').any(|it| it == word.trim_matches(|c: char| !c.is_alphanumeric())))
-        || ["存在", "创建", "生成"].iter().any(|word| line.contains(word))
+fn is_followed(link: &PathNeed) -> bool {
+    let is_readable = is_in_own_folder(link.path.trim_start_matches("./")) || link.path.ends_with(".md");
+    link.is_whole
+        && is_readable
+        && !link.path.starts_with("path/")
+        && ![Anchor::Root, Anchor::Tilde].contains(&link.anchor)
+}
+
+fn is_in_own_folder(path: &str) -> bool {
+    OWN_FOLDERS.contains(&path.split('/').next().unwrap_or_default())
+}
+
+/// A path outside a link. The file may be one that the skill writes, so it must plainly be for reading.
+fn missing_file(path: CheckedNeed, target: &Target) -> Option<Finding> {
+    let (page, need) = (path.page, path.need);
+    let is_read = need.place.is_automatic() && need.usage == Usage::Read;
+    if path.may_be_absent() || need.place.is_command() && path.has_fallback() {
+        return None;
+    }
+    let finding = |message: String| path.with_consequence(path.finding(Rule::DeadLink, message));
+    if let Some(new) = migrated_path(path) {
+        let finding = finding(format!("`{}` does not exist", path.path())).certain_if(is_read);
+        return Some(finding.help(format!("it is a skill now; write `{new}`")));
+    }
+    if matches!(need.anchor, Anchor::Variable(..)) && matches!(target.base, Base::Skill | Base::Plugin) {
+        let is_own = need.path.starts_with("reference") || need.path.starts_with("assets/");
+        let finding =
+            finding(format!("{} has no `{}`", target.base.owner(), need.path)).help("add it, or fix the path");
+        return (is_read || is_own || need.path.ends_with(".md")).then(|| finding.certain_if(is_read || is_own));
+    }
+    if is_read
+        && path.has_known_base(target)
+        && path.own_file().is_none()
+        && page.tree.is_folder(paths::parent(&target.path))
+    {
+        return Some(finding(format!("the project has no `{}`", path.path())).certain_if(false));
+    }
+    is_own_reference(path).then(|| finding(format!("`{}` does not exist", path.path())).note(GOES_ON).certain_if(false))
+}
+
+fn is_own_reference(path: CheckedNeed) -> bool {
+    let (page, start) = (path.page, path.need.span.start);
+    let is_reference = ["references/", "reference/"].iter().any(|folder| path.path().starts_with(folder));
+    // The label of a link is reported as that link.
+    let is_label = page.text[path.need.span.end..].trim_start_matches('`').starts_with("](");
+    if !is_reference || !path.path().ends_with(".md") || path.need.anchor != Anchor::None || is_label {
+        return false;
+    }
+    // It may be another skill's, which the line or the one above then mentions, or a sample in a skill about skills.
+    let above = text::line_near(page.text, start).start.saturating_sub(2).max(page.frontmatter.body_start);
+    let nearby = [path.line(), page.line(text::floor_boundary(page.text, above)), page.target.name];
+    let repository = page.context.workspace.repository.as_ref();
+    page.folder().is_some()
+        && page.code().fence_at(start).is_none()
+        && !nearby.iter().any(|text| text.to_lowercase().contains("skill"))
+        && !repository.is_some_and(|top| page.tree.exists(&top.join(path.path())))
+}
+
+/// The path of the skill that took the place of the command file which `path` refers to.
+fn migrated_path(path: CheckedNeed) -> Option<String> {
+    let (scope, command) = path.need.path.strip_suffix(".md")?.split_once("commands/")?;
+    let skill = format!("{scope}skills/{}/SKILL.md", command.replace('/', "-"));
+    let moved = PathNeed { path: skill.clone(), ..path.need.clone() };
+    let anchor = path.need.typed(path.page.text).strip_suffix(&path.need.path)?.to_owned();
+    path.page.site().resolve(path.page.tree, &moved).found().map(|_| anchor + &skill)
+}
+
+fn check_references(page: &CheckedPage, findings: &mut Vec<Finding>) {
+    for (file, source) in page.references().filter(|(_, source)| source.contains("](") || source.contains("]:")) {
+        let (site, code) = (page.site().of_file(file), LazyCell::new(|| Code::find(source, 0)));
+        let links = Needs::find(source, FileRole::Reference).paths.into_iter();
+        let dead = links.filter(|need| need.place == Place::Link && is_followed(need)).filter(|link| {
+            // The model reads no picture of a sample page.
+            !source[text::line_near(source, link.span.start)].contains("![")
+                && matches!(site.resolve(page.tree, link), Resolution::Missing(_))
+                && code.around(source, link.span.start).is_none()
+        });
+        findings.extend(dead.take(MAX_FINDINGS).map(|link| {
+            // A reference that was copied from elsewhere keeps the links to its old neighbours.
+            let is_copied = !is_in_own_folder(link.path.trim_start_matches("./"))
+                && page.find(paths::file_name(Path::new(&link.path))).next().is_none();
+            let finding =
+                Finding::new(Rule::DeadLink, format!("`{}` does not exist", link.path)).at(file, source, link.span);
+            finding.note(GOES_ON).certain_if(false).advice_if(is_copied)
+        }));
+    }
 }

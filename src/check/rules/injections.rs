@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::syntax::body::{self, Injection, Placeholder, PlaceholderKind};
-use crate::syntax::shell::Permission;
+use crate::view::needs::{InjectionVerdict, Obstacle};
 
 define_rules! {
     checks: [Text(check)];
@@ -16,8 +16,8 @@ define_rules! {
     /// Warning.
     ///
     /// An injected command is not read-only, and neither `allowed-tools` nor the settings here allow it. That stops the whole
-    /// invocation.
-    UngrantedInjection = "ungranted-injection", Warning, Body, is_only_for_check;
+    /// invocation. So does a command such as `cat` that reads a file outside the project, unless a `Read(…)` rule allows that.
+    UngrantedInjection = "ungranted-injection", Warning, Body, is_about_needs;
 
     /// Warning.
     ///
@@ -27,10 +27,12 @@ define_rules! {
 }
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    // Where the frontmatter is not read, that is the cause, and its grants may be right.
-    let are_grants_known = page.damage.is_none();
-    for injection in page.injections.iter().take(MAX_FINDINGS) {
-        let (at, line) = (injection.span.start, &page.text[injection.command.clone()]);
+    if page.injections.is_empty() {
+        return;
+    }
+    let verdicts = page.site().injections(page.text, page.frontmatter, page.needs(), page.context.granted_in_settings);
+    for InjectionVerdict { injection, obstacle, .. } in verdicts.iter().take(MAX_FINDINGS) {
+        let at = injection.span.start;
         let fence = page.code().fence_at(at).filter(|fence| fence.language != "!");
         let before = &page.text[text::floor_boundary(page.text, at.saturating_sub(2000))..at];
         let is_commented = before.rfind("<!--").is_some_and(|open| !before[open..].contains("-->"));
@@ -49,37 +51,33 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
             continue;
         }
         check_arguments(page, injection, findings);
-        let permission = shell::permission(line, page.grants.iter().chain(page.context.granted_in_settings));
-        if are_grants_known && permission == Permission::Substitutes {
-            let finding = page.at(
-                Rule::UngrantedInjection,
-                injection.command.clone(),
-                "no rule with `*` covers a `$(…)` or a `${…}`",
-            );
-            findings.push(
-                finding
-                    .note("a command that is not allowed stops the whole invocation")
-                    .help("write it without one, or move it into a script"),
-            );
-        } else if let (true, Permission::Missing(command)) = (are_grants_known, permission) {
-            let words: Vec<&str> = command.split_whitespace().take(2).collect();
-            let rule = if words.len() == 2
-                && !words[1].starts_with('-')
-                && (!words[1].starts_with('$') || words[1].contains('/'))
-            {
-                words.join(" ")
-            } else {
-                words[0].to_owned()
-            };
-            let finding =
-                page.at(Rule::UngrantedInjection, injection.command.clone(), format!("nothing allows `{rule}` to run"));
-            findings.push(
-                finding
-                    .note("a command that is not allowed stops the whole invocation")
-                    .help(format!("add `Bash({rule} *)` to `allowed-tools`")),
-            );
-        }
+        // Where the frontmatter is not read, that is the cause, and its grants may be right.
+        let Some(obstacle) = obstacle.as_ref().filter(|_| page.damage.is_none()) else { continue };
+        let (message, help) = match obstacle {
+            Obstacle::Substitutes => (
+                "no rule with `*` covers a `$(…)` or a `${…}`".into(),
+                "write it without one, or move it into a script".into(),
+            ),
+            Obstacle::ReadsOutside(rule) => (
+                "nothing allows it to read a file outside the project".into(),
+                format!("add `{rule}` to `allowed-tools`"),
+            ),
+            Obstacle::Ungranted(command) => {
+                let start = start_of(command);
+                (format!("nothing allows `{start}` to run"), format!("add `Bash({start} *)` to `allowed-tools`"))
+            }
+        };
+        let finding = page.at(Rule::UngrantedInjection, injection.command.clone(), message);
+        findings.push(finding.note("a command that is not allowed stops the whole invocation").help(help));
     }
+}
+
+/// The program, with its subcommand or its script.
+fn start_of(command: &str) -> String {
+    let mut words = command.split_whitespace();
+    let program = words.next().unwrap_or_default();
+    let second = words.next().filter(|word| !word.starts_with('-') && (!word.starts_with('$') || word.contains('/')));
+    second.map_or(program.to_owned(), |second| format!("{program} {second}"))
 }
 
 fn check_arguments(page: &CheckedPage, injection: &Injection, findings: &mut Vec<Finding>) {

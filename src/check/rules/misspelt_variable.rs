@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::view::needs::VariableSpelling;
 
 define_rules! {
     checks: [Text(check)];
@@ -6,7 +7,7 @@ define_rules! {
     /// Error. Unsafe fix: corrects it.
     ///
     /// A variable is written in a way that does not expand. Only `${CLAUDE_SKILL_DIR}` does: not `$CLAUDE_SKILL_DIR`,
-    /// `$<CLAUDE_SKILL_DIR>` or `${SKILL_DIR}`. Likewise `$ARGUMENTS`, and not `${ARGUMENTS}`. It is an error where it is
+    /// `${CLAUDE_SKILL_DIR:-.}`, `$<CLAUDE_SKILL_DIR>` or `${SKILL_DIR}`. Likewise `$ARGUMENTS`, and not `${ARGUMENTS}`. It is an error where it is
     /// injected or leads to one of the skill's files.
     MisspeltVariable = "misspelt-variable", Error, Body;
 }
@@ -32,7 +33,34 @@ const GUESSES: [&str; 7] = [
 ];
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    findings.extend(page.dollars().filter_map(|at| variable(page, at)).take(MAX_FINDINGS));
+    let is_path = |start: &usize| page.needs().paths.binary_search_by_key(start, |need| need.span.start).is_ok();
+    let in_names = page.dollars().filter_map(|start| variable(page, start).filter(|_| !is_path(&start)));
+    findings.extend(page.paths().filter_map(in_path).chain(in_names).take(MAX_FINDINGS));
+}
+
+/// The name is right, but Claude Code replaces only `${NAME}`, and no shell but a hook's has the variable.
+fn in_path(path: CheckedNeed) -> Option<Finding> {
+    let (page, need) = (path.page, path.need);
+    let Anchor::Variable(variable, spelling) = need.anchor else { return None };
+    let right = PathNeed { anchor: Anchor::Variable(variable, VariableSpelling::Braces), ..need.clone() };
+    if *path.resolution != Resolution::Unexpanded || need.place.is_hook() || page.site().bases(&right).is_none() {
+        return None;
+    }
+    let typed = page.text.get(need.span.start..need.span.end - need.path.len())?.trim_end_matches(['/', '"']);
+    // A default that is a real path may well work.
+    let has_real_default = spelling == VariableSpelling::WithDefault && typed.contains('/');
+    let is_used = need.place == Place::Injection
+        || !need.path.is_empty() && page.site().resolve(page.tree, &right).found().is_some();
+    let is_set = page.text.contains(&format!("{}=", variable.name()));
+    if has_real_default || is_set || path.is_example() || !typed.starts_with('$') || !(is_used || need.is_run()) {
+        return None;
+    }
+    let (span, right) = (need.span.start..need.span.start + typed.len(), format!("${{{}}}", variable.name()));
+    let finding = page.at(Rule::MisspeltVariable, span.clone(), format!("Claude Code does not expand `{typed}`"));
+    let fix = Fix::edit(span, &right).changing(format!("`{right}` starts to expand"));
+    // The model can often work out the project's or the plugin's folder.
+    let is_certain = need.place == Place::Injection || is_used && variable.name() == KNOWN[0];
+    Some(path.with_consequence(finding).help(format!("write `{right}`")).fix(fix).certain_if(is_certain))
 }
 
 fn variable(page: &CheckedPage, at: usize) -> Option<Finding> {

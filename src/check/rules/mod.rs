@@ -12,6 +12,7 @@ mod prelude {
     pub(super) use crate::agents::claude;
     pub(super) use crate::base::diagnostic::quoted_list;
     pub(super) use crate::base::{paths, text};
+    pub(super) use crate::check::needs::CheckedNeed;
     pub(super) use crate::check::page::{CheckedPage, MAX_FINDINGS};
     pub(super) use crate::check::rule::define_rules;
     pub(super) use crate::check::targets::CheckTargets;
@@ -22,6 +23,7 @@ mod prelude {
     pub(super) use crate::syntax::yaml::{Field, Value};
     pub(super) use crate::syntax::{links, shell};
     pub(super) use crate::view::ScopeKind;
+    pub(super) use crate::view::needs::{Anchor, Base, PathNeed, Place, Resolution, Target, Usage};
 }
 
 macro_rules! register {
@@ -55,7 +57,7 @@ register! {
     uninvocable: Uninvocable;
     hidden_by_paths: HiddenByPaths;
     agent_without_fork: AgentWithoutFork;
-    missing_agent: MissingAgent;
+    dead_hook: DeadHook;
     unknown_rule: UnknownRule;
     hides_builtin: HidesBuiltin;
     rivals: Hidden, DuplicateName;
@@ -70,16 +72,16 @@ register! {
     injections: ExampleInjection, UngrantedInjection, InjectedArgument;
     misspelt_variable: MisspeltVariable;
     foreign_placeholder: ForeignPlaceholder;
-    manual_call: ManualCall;
+    named: MissingAgent, MissingPrefix, ManualCall, ForkAsksUser;
     long_body: LongBody;
     missing_section: MissingSection;
     todo: Todo;
-    dead_link: DeadLink;
-    missing_include: MissingInclude;
+    dead_link: DeadLink, MissingInclude, WrongCase;
     assumed_install: AssumedInstall;
-    scripts: MissingScript, RelativeScript, NotExecutable, CrlfShebang, GrantMismatch;
+    scripts: MissingScript, RelativeScript, NotExecutable, CommonjsScript, CrlfShebang, GrantMismatch;
     unused_reference: UnusedReference;
-    inert_variable: InertVariable;
+    inert_variable: InertVariable, UnquotedPath;
+    codex_disagrees: CodexDisagrees;
     unrestricted_bash: UnrestrictedBash;
     secret: Secret;
     reincluded_credentials: ReincludedCredentials;

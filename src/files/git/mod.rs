@@ -41,6 +41,8 @@ struct GitFolders {
 struct Config {
     ignores_case: bool,
     is_sparse: bool,
+    /// `core.fileMode` is off.
+    ignores_modes: bool,
     excludes: Option<PathBuf>,
     attributes: Option<PathBuf>,
     /// The names of the filters that have a program.
@@ -49,7 +51,9 @@ struct Config {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tracked {
-    Normally,
+    Normally {
+        is_executable: bool,
+    },
     /// Git overlooks the file in the work tree, while these flags of `git update-index` are set. A file outside a sparse
     /// checkout has the first.
     Overlooked {
@@ -128,6 +132,12 @@ impl Repository {
         self.index().as_ref().ok()?.get(path.strip_prefix(&self.top).ok()?).copied()
     }
 
+    /// Whether a clone would get `file` without the executable bit, whatever its mode is here.
+    pub fn drops_executable_bit(&self, file: &Path) -> bool {
+        self.config().ignores_modes
+            && matches!(self.tracked(file), None | Some(Tracked::Normally { is_executable: false }))
+    }
+
     /// The tracked files that the work tree lacks and that hold one of `words`, each with its text.
     pub fn search_absent(&self, words: &[&str]) -> Result<Vec<(PathBuf, Vec<u8>)>, String> {
         let mut overlooked =
@@ -184,8 +194,14 @@ impl Repository {
     }
 
     fn config(&self) -> &Config {
-        static NONE: Config =
-            Config { ignores_case: false, is_sparse: false, excludes: None, attributes: None, filters: vec![] };
+        static NONE: Config = Config {
+            ignores_case: false,
+            is_sparse: false,
+            ignores_modes: false,
+            excludes: None,
+            attributes: None,
+            filters: vec![],
+        };
         self.try_config().as_ref().unwrap_or(&NONE)
     }
 
@@ -215,6 +231,7 @@ impl Repository {
                 filters: values.keys().filter_map(filter_with_program).collect(),
                 ignores_case: is_on("core.ignorecase"),
                 is_sparse: is_on("core.sparsecheckout"),
+                ignores_modes: values.contains_key("core.filemode") && !is_on("core.filemode"),
                 excludes: file("core.excludesfile", "ignore")?,
                 attributes: file("core.attributesfile", "attributes")?,
             })
@@ -231,7 +248,7 @@ impl Repository {
                         skip_worktree: tag.eq_ignore_ascii_case(&b'S'),
                         assume_unchanged: tag.is_ascii_lowercase(),
                     },
-                    _ => Tracked::Normally,
+                    _ => Tracked::Normally { is_executable: facts.get(2..8) == Some(b"100755") },
                 };
                 Some((std::str::from_utf8(&path[1..]).ok()?.into(), tracked))
             };

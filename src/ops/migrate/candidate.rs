@@ -23,8 +23,8 @@ pub struct Candidate<'a> {
     pub index: usize,
     /// Its slash name afterwards, without a plugin's prefix.
     pub name: String,
-    /// What `name:` says afterwards.
-    pub declared: String,
+    /// What `name:` says afterwards, if there is one.
+    pub declared: Option<String>,
     /// The skill's folder.
     pub skill: PathBuf,
     pub form: Form,
@@ -60,9 +60,17 @@ impl<'a> Candidate<'a> {
         let declared_before = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
         // In a plugin `name:` was live, and in a folder of the same name it gives the same aliases.
         let is_live = |it: &String| scope.kind == ScopeKind::Plugin && folder == entry.name && name::can_be_alias(it);
-        let declared = declared_before.clone().filter(is_live).unwrap_or_else(|| name.clone());
+        let declared = declared_before.clone().filter(is_live).or_else(|| match scope.kind {
+            // There a `name:` with no colon adds a slash name without the plugin's prefix.
+            ScopeKind::Plugin if inputs.import.is_none() && !name.contains(':') => {
+                (folder != name).then(|| scope.slash_name(&name))
+            }
+            // The same goes for a project's command that a plugin publishes.
+            _ if folder == name && declared_before.is_none() && inputs.is_published(entry) => None,
+            _ => Some(name.clone()),
+        });
 
-        let after = Claim::new(scope, Kind::Skill, &folder, Some(&declared));
+        let after = Claim::new(scope, Kind::Skill, &folder, declared.as_deref());
         // Claude Code's settings never spoke of another agent's command, so none must follow it.
         let before = match inputs.import {
             Some(_) => after.clone(),
@@ -75,6 +83,7 @@ impl<'a> Candidate<'a> {
         let relocation = Relocation {
             entry: Some(index),
             scope: entry.scope.clone(),
+            new_scope: None,
             source_folder: entry.command_folder().to_owned(),
             moves: vec![(entry.path.clone(), skill.join("SKILL.md"))],
             keeps_source,
@@ -183,7 +192,7 @@ impl<'a> Candidate<'a> {
             Form::Page { dormant, switched_on, .. } => !dormant.is_empty() || switched_on.is_some(),
             _ => return,
         };
-        let has_own_name = page.frontmatter.text("name").is_none_or(|declared| declared == self.declared);
+        let has_own_name = page.frontmatter.text("name").is_none_or(|declared| Some(declared) == self.declared);
         if !needs_edit && has_own_name && paths::file_name(&self.skill) == self.name {
             self.form = Form::Link;
         } else {

@@ -28,7 +28,7 @@ impl Candidate<'_> {
             || switched_on.as_ref().is_some_and(|it| !it.is_empty()))
         .then_some(fallback);
         let repaired = repaired.map(|text| Page::new(TextFile::utf8(text, 0)));
-        let converted = convert(repaired.as_ref().unwrap_or(page), &self.declared, is_renamed, fallback);
+        let converted = convert(repaired.as_ref().unwrap_or(page), self.declared.as_deref(), is_renamed, fallback);
         self.is_already_done = self.was_copied(inputs);
 
         if let Some(damage) = damage.filter(|_| !(may_repair && repaired.is_some())) {
@@ -71,7 +71,7 @@ struct Converted {
 /// `name` is what `name:` must say. `fallback` is the client's description of a command with no text at all;
 /// without one, the page gains no description.
 /// `None` if the result would not read back as it should.
-fn convert(page: &Page, name: &str, is_renamed: bool, fallback: Option<&str>) -> Option<Converted> {
+fn convert(page: &Page, name: Option<&str>, is_renamed: bool, fallback: Option<&str>) -> Option<Converted> {
     let strict = editor::strict_of(page.text(), &page.frontmatter)?;
     let mut editor = match &strict {
         Cow::Borrowed(unchanged) => Editor::of(unchanged, Cow::Borrowed(&page.frontmatter)),
@@ -79,11 +79,15 @@ fn convert(page: &Page, name: &str, is_renamed: bool, fallback: Option<&str>) ->
     };
     let mut dormant = vec![];
     let declared = editor.frontmatter.text("name");
-    let has_other_name = editor.frontmatter.get("name").is_some() && declared.as_deref() != Some(name);
+    let has_other_name = editor.frontmatter.get("name").is_some() && declared.as_deref() != name;
     if has_other_name && !is_renamed && editor.comment_out("name") {
         dormant.push("name");
     }
-    editor.set("name", name);
+    match name {
+        Some(name) => editor.set("name", name),
+        None if is_renamed => editor.remove("name"),
+        None => {}
+    }
 
     match editor.frontmatter.get("description").map(|value| (value.scalar(), editor.frontmatter.text("description"))) {
         Some((Some(typed), Some(_))) => editor.set("description", &typed),

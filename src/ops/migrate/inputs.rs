@@ -48,6 +48,12 @@ impl<'a> MigrationInputs<'a> {
         Ok(Self { workspace, targets, inventory, view, import, skills, below: OnceLock::new() })
     }
 
+    /// Whether a plugin's manifest lists the command, though it is in a project's folder.
+    pub fn is_published(&self, command: &Entry) -> bool {
+        let plugins = self.inventory.scopes.iter().filter(|scope| scope.namespace.is_some());
+        plugins.flat_map(|plugin| &plugin.command_paths).any(|listed| command.path.starts_with(listed))
+    }
+
     /// Where the skills of the target `scope` really are.
     pub fn real_skills(&self, scope: &Scope) -> &Path {
         &self.skills[&scope.folder].0

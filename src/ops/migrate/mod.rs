@@ -20,16 +20,17 @@ mod suggest;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use self::candidate::{Candidate, Form};
 pub use self::formats::agents as importable_agents;
 use self::inputs::MigrationInputs;
 pub use self::options::MigrateOptions;
 pub use self::suggest::Cause;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::Result;
 use crate::base::{parallel, paths, platform};
+use crate::check;
 use crate::files::{Node, TextFile, Tree};
 use crate::plan::{Hold, Plan, Proved};
 use crate::relocate::{Moved, Mover, NewPage, Relocation};
@@ -97,6 +98,14 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &MigrateOptions) -> R
         migration = attempt(&inputs, scope, &decided, &chosen)?;
     }
     add_later_holds(&inputs, scope, decided.clone(), &mut migration)?;
+    if options.is_for_claude() {
+        let skills = migration.plan.intent.origins.keys();
+        let (skills, findings) = (HashSet::from_iter(skills), check::notes_on_plan(workspace, scope, &migration.plan));
+        let is_news = |note: &Diagnostic| {
+            note.severity > Severity::Note || note.path.as_ref().is_some_and(|path| skills.contains(path))
+        };
+        migration.notes.extend(findings.into_iter().filter(is_news));
+    }
     migration.notes.extend(notes::about_others(&inputs, scope, options));
     migration.notes.extend(notes::about_formats(&inputs, scope, options, &others));
     migration.items.extend(others);
@@ -163,7 +172,7 @@ fn attempt(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOptions, ch
     set_aside_done(&mut held);
     let (updated, to_review) = (moved.updated, moved.notes.iter().filter_map(|note| note.path.clone()).collect());
     notes.extend(moved.notes);
-    notes.splice(0..0, parallel::flat_map(&candidates, |candidate| notes::about(inputs, candidate, options, &plan)));
+    notes.splice(0..0, candidates.iter().flat_map(notes::about));
     items.extend(candidates.into_iter().chain(held).map(Candidate::into_item));
     suggest::offer_names(inputs, &mut items);
     Ok(Migration { plan, items, updated, notes, to_review, causes: vec![] })
@@ -229,6 +238,7 @@ fn build(
     }
     let mut moved = mover.plan(plan, &active, pages)?;
 
+    plan.intent.is_migration = inputs.import.is_none();
     plan.intent.renamed.extend(moving.iter().filter(|it| it.name != it.entry.name).map(|it| it.entry.path.clone()));
     let is_repaired = |it: &&&Candidate| {
         matches!(it.form, Form::Page { switched_on: Some(_), .. })

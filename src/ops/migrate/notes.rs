@@ -5,20 +5,13 @@ use std::collections::BTreeMap;
 use super::candidate::{Candidate, Form};
 use super::inputs::MigrationInputs;
 use super::{Item, MigrateOptions, Outcome, import};
+use crate::agents;
 use crate::agents::claude;
 use crate::base::diagnostic::{Diagnostic, a_few, count, quoted_list};
-use crate::files::Node;
-use crate::plan::Plan;
 use crate::view::{Kind, Scope, ScopeKind};
-use crate::{agents, check};
 
 /// Notes on one command that migrates. They point into its new page.
-pub fn about(
-    inputs: &MigrationInputs,
-    candidate: &Candidate,
-    options: &MigrateOptions,
-    plan: &Plan,
-) -> Vec<Diagnostic> {
+pub fn about(candidate: &Candidate) -> Vec<Diagnostic> {
     let (entry, page, mut notes) = (candidate.entry, candidate.page(), vec![]);
     let name = entry.scope.slash_name(&candidate.name);
     if let Form::Page { dormant, switched_on, .. } = &candidate.form {
@@ -53,12 +46,6 @@ pub fn about(
             Diagnostic::warning(format!("`/{name}` was UTF-16, which Claude Code cannot read; it is now UTF-8"));
         let effect = (!keys.is_empty()).then(|| format!("that switches on {}", quoted_list(keys)));
         notes.push(effect.into_iter().fold(warning.file(&page), Diagnostic::note));
-    }
-    if let Some(Node::File { bytes, .. }) = plan.planned(&page)
-        && options.is_for_claude()
-        && let Ok(text) = std::str::from_utf8(bytes)
-    {
-        notes.extend(check::notes(inputs.workspace, &entry.scope, &page, text));
     }
     notes
 }

@@ -54,7 +54,14 @@ pub fn causes(workspace: &Workspace, scope: &Scope, options: &MigrateOptions, mi
         let help = remedy.map(|(remedy, purpose)| {
             let arguments = options.arguments([kind].into_iter().chain(others));
             let words = Vec::from_iter(["migrate"].into_iter().chain(arguments.iter().map(String::as_str)));
-            format!("to {}, run `{}`", remedy.for_many().unwrap_or(purpose), workspace.command(scope, &words))
+            let help =
+                format!("to {}, run `{}`", remedy.for_many().unwrap_or(purpose), workspace.command(scope, &words));
+            let is_nested =
+                |item: &Item| item.entry.is_some() && item.name.as_ref().is_some_and(|name| name.contains(':'));
+            match kind == HoldKind::ListingShrinks && !options.portable && held().any(is_nested) {
+                true => format!("{help}; or add `--portable`, which lists each nested command under one name only"),
+                false => help,
+            }
         });
         Cause { kind, files: files.collect(), items, help }
     };

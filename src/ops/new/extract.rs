@@ -6,22 +6,27 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::NewRequest;
+use crate::agents::claude;
 use crate::base::diagnostic::{Diagnostic, a_few};
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths, text};
 use crate::files::TextFile;
 use crate::plan::Plan;
 use crate::relocate::sections::{self, SectionMove};
-use crate::relocate::{self};
+use crate::relocate::{self, SiteMove};
+use crate::skill::editor;
 use crate::skill::language::PageLanguage;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::Outline;
 use crate::syntax::prose;
+use crate::syntax::splice::Splices;
+use crate::syntax::yaml::Field;
 use crate::template::builtin;
+use crate::view::needs::{FileRole, INSTRUCTION_FILES, Needs, Place, Site};
 use crate::view::{Scope, Workspace};
 
-/// What an agent reads in every session. A section leaves these, since that is the point of making it a skill.
-const ALWAYS_READ: [&str; 3] = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
+/// The keys that are not taken from the file: the new skill has its own, or its text has no placeholders.
+const OWN_KEYS: [&str; 4] = ["name", "description", "arguments", "argument-hint"];
 
 pub struct Extract {
     /// Where the text really is.
@@ -29,23 +34,25 @@ pub struct Extract {
     pub body: String,
     /// For where the author gives none.
     pub description: Option<String>,
+    /// The file's other frontmatter keys, each with its lines.
+    settings: Vec<(String, String)>,
     /// Whether the section has left its file.
     pub has_moved: bool,
     pub mode: u32,
 }
 
 impl Extract {
-    /// `typed` is `FILE` or `FILE#HEADING`. Plans the edit to that file; `page` is where the text is to go.
-    pub fn plan(workspace: &Workspace, plan: &mut Plan, typed: &str, page: &Path, slash_name: &str) -> Result<Self> {
+    /// `typed` is `FILE` or `FILE#HEADING`. Plans the edit to that file; `skill` is where the text is to go.
+    pub fn plan(workspace: &Workspace, plan: &mut Plan, typed: &str, skill: &Site, slash_name: &str) -> Result<Self> {
         let (tree, resolve) = (workspace.tree, |file: &str| paths::normalize(&workspace.start.join(file)));
         let splits = typed.match_indices('#').map(|(at, _)| (&typed[..at], Some(&typed[at + 1..])));
         let mut readings = [(typed, None)].into_iter().chain(splits);
         let first = (typed.split('#').next().unwrap_or_default(), None);
         let (file, heading) = readings.find(|(file, _)| tree.is_file(&resolve(file))).unwrap_or(first);
         let (is_always_read, source) =
-            (ALWAYS_READ.contains(&paths::file_name(&resolve(file))), tree.real(&resolve(file)));
+            (INSTRUCTION_FILES.contains(&paths::file_name(&resolve(file))), tree.real(&resolve(file)));
         let file = tree.text(&source, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&source))?;
-        let (frontmatter, page) = (Frontmatter::parse(&file.text), tree.real(page));
+        let (frontmatter, page) = (Frontmatter::parse(&file.text), tree.real(&skill.file));
 
         let (body, description, has_moved) = match heading {
             None => {
@@ -86,7 +93,17 @@ impl Extract {
         };
         let body =
             prose::inert(body.trim_start_matches(['\r', '\n']).trim_end(), would_attach).replace("\r\n", "\n") + "\n";
-        Ok(Self { source, body, description, has_moved, mode: file.mode })
+        let body = if is_always_read { with_imports_kept(workspace, body, &source, skill) } else { body };
+        Ok(Self { settings: settings(&file.text), source, body, description, has_moved, mode: file.mode })
+    }
+
+    /// The text under the frontmatter of `page`, which also gets the settings that it lacks.
+    pub fn under(&self, page: &str) -> String {
+        let frontmatter = Frontmatter::parse(page);
+        let (keys, fence) =
+            page[..frontmatter.body_start].split_at(frontmatter.block.as_ref().map_or(0, |block| block.end));
+        let lacking = self.settings.iter().filter(|(key, _)| frontmatter.get(key).is_none());
+        format!("{keys}{}{fence}\n{}", String::from_iter(lacking.map(|(_, lines)| &**lines)), self.body)
     }
 
     /// Who may miss a section that was read in every session, now that it is in `page`.
@@ -109,6 +126,32 @@ impl Extract {
         }
         notes
     }
+}
+
+/// In `CLAUDE.md` an `@path` starts from that file's folder, and in a skill from the project's.
+fn with_imports_kept(workspace: &Workspace, body: String, source: &Path, skill: &Site) -> String {
+    let from = Site { file: source.to_owned(), role: FileRole::Instructions, skill: None, ..skill.clone() };
+    let (mut imports, mut splices) = (Needs::find(&body, from.role).paths, Splices::default());
+    imports.retain(|need| need.place == Place::Include);
+    SiteMove { tree: workspace.tree, from: &from, to: skill, destination: &|_| None }.rewrite(
+        &body,
+        &imports,
+        &mut splices,
+    );
+    splices.apply(&body)
+}
+
+/// Without them, a text that was manual-only or restricted would lose that.
+fn settings(source: &str) -> Vec<(String, String)> {
+    let strict = editor::strict(source).unwrap_or_default();
+    let is_taken = |key: &str| (claude::KEYS.contains(&key) || key == "disallowedTools") && !OWN_KEYS.contains(&key);
+    let fields = Frontmatter::parse(&strict).fields.into_iter().filter(|field| is_taken(&field.key));
+    let unindented = |field: Field| {
+        let lines = &strict[field.lines(&strict)];
+        let indent = &lines[..text::run_end(lines, 0, |c| c == ' ')];
+        (field.key, lines.lines().map(|line| format!("{}\n", line.strip_prefix(indent).unwrap_or(line))).collect())
+    };
+    fields.map(unindented).collect()
 }
 
 fn find(outline: &Outline, typed: &str) -> Result<usize, Box<Diagnostic>> {

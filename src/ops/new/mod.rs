@@ -23,9 +23,9 @@ use crate::ops::share::Shared;
 use crate::plan::{Plan, Proved};
 use crate::skill::language::PageLanguage;
 use crate::skill::level::Level;
-use crate::syntax::frontmatter::Frontmatter;
 use crate::template::Template;
 use crate::template::portable::portable;
+use crate::view::needs::Site;
 use crate::view::{Scope, ScopeKind, View, Workspace};
 
 /// The skill that a user asks for.
@@ -98,10 +98,9 @@ impl NewRequest<'_> {
                     .unwrap_or(options.language(name)),
             };
             let page = match extract {
-                Some(Extract { body, description, .. }) => {
-                    let description = options.description.clone().or(description.clone());
-                    let page = SkillOptions { description, ..(*options).clone() }.page(name)?;
-                    format!("{}\n{body}", &page[..Frontmatter::parse(&page).body_start])
+                Some(extract) => {
+                    let description = options.description.clone().or(extract.description.clone());
+                    extract.under(&SkillOptions { description, ..(*options).clone() }.page(name)?)
                 }
                 None => options.page(name)?,
             };
@@ -121,8 +120,9 @@ pub fn plan(workspace: &Workspace, scope: &Scope, request: &NewRequest) -> Resul
     request.check_name(&view, scope)?;
     let folder = home.skills().join(name);
     let (mut plan, path) = (Plan::new(workspace.root(&home), format!("new {name}")), folder.join("SKILL.md"));
+    let site = Site::of_prompt(workspace, &home.clone().into(), &path, Some(&folder));
     let extract =
-        request.from.map(|it| Extract::plan(workspace, &mut plan, it, &path, &home.slash_name(name))).transpose()?;
+        request.from.map(|it| Extract::plan(workspace, &mut plan, it, &site, &home.slash_name(name))).transpose()?;
     let (page, mut files) = request.plan_files(&mut plan, &path, extract.as_ref())?;
     if request.evals {
         files.push(folder.join("evals/triggers.json"));

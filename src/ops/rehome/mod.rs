@@ -1,16 +1,16 @@
 //! Skills move between the project, the personal scope and plugins.
 
 mod plugin;
-mod ties;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use crate::agents::Agent;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::paths;
+use crate::base::{limits, paths};
 use crate::files::Node;
 use crate::plan::{Plan, Proved};
 use crate::relocate::{Moved, Mover, Relocation};
@@ -98,8 +98,10 @@ pub fn plan(
             [&*entry.scope, &scope].into_iter().filter(|it| it.kind == ScopeKind::Plugin).map(|it| it.base.clone()),
         );
     }
-    let moves = Vec::from_iter(links.iter().map(|(_, source, folder)| (source.as_path(), folder.as_path())));
-    moved.notes.extend(ties::find(workspace, &plan, &scope, &moves));
+    if scope.kind == ScopeKind::Personal {
+        let edited = moved.updated.keys();
+        moved.notes.extend(edited.filter_map(|file| personal_path(&plan, &entries, file)));
+    }
     moved.notes.extend(entries.iter().flat_map(|it| workspace.notes_on_copies(it)));
     plan.intent.scopes.push(scope.clone());
     let mut plan = plan.prove_whole(workspace, &what, Some(force))?;
@@ -171,6 +173,7 @@ fn relocation(view: &View, entry: &Entry, scope: &Scope, folder: &Path, force: b
     Ok(Relocation {
         entry: index,
         scope: entry.scope.clone(),
+        new_scope: Some(Arc::new(scope.clone())),
         source_folder: paths::parent(&source).to_owned(),
         moves: tree.folder_moves(&source, folder)?,
         keeps_source: false,
@@ -215,4 +218,16 @@ fn relink(
         )?;
     }
     links.iter().try_for_each(|link| plan.remove_emptied_folders(paths::parent(link)))
+}
+
+/// A warning if `file` is shared with the team, and now has the path of one of the `moved` skills, which are personal.
+fn personal_path(plan: &Plan, moved: &[Entry], file: &Path) -> Option<Diagnostic> {
+    let is_shared = file.starts_with(&plan.root.folder) && !paths::file_name(file).contains(".local.");
+    let source = plan.tree().text(file, limits::FILE_BYTES).ok().filter(|_| is_shared)?.text;
+    let span = moved.iter().find_map(|entry| {
+        let end = format!("skills/{}", entry.name);
+        source.find(&end).map(|at| at..at + end.len())
+    })?;
+    let warning = Diagnostic::warning("this now leads to a personal skill, which others in the project do not have");
+    Some(warning.code("personal-path").at(file, &source, span))
 }

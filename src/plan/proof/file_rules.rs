@@ -1,5 +1,6 @@
-//! Text that the model could not read or edit, it cannot read or edit in its new place either.
+//! A file that the model could not read, edit or run stays that way in its new place.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -10,7 +11,7 @@ use super::{Carried, Differences, Sides};
 use crate::base::{paths, text};
 use crate::files::{Node, pattern};
 use crate::syntax::quote;
-use crate::view::permissions::FileRules;
+use crate::view::permissions::{CommandRules, FileRules, PathMove};
 use crate::view::settings::{Effect, Setting};
 
 /// A rule that must be added: its pattern is the path `place`, and then `rest`.
@@ -66,9 +67,42 @@ pub fn compare(sides: &Sides) -> Differences {
                 }
             }
         }
+        starts.first().into_iter().for_each(|start| add_command_rules(sides, start, &mut repair));
         repair.finish();
     }
     found
+}
+
+/// A `Bash(…)` rule that refers to a script gets a counterpart for the script's new path.
+fn add_command_rules(sides: &Sides, start: &Path, repair: &mut SettingsRepair) {
+    let (rules, moves) =
+        (CommandRules { project: start, home: sides.before.home.as_deref() }, LazyCell::new(|| path_moves(sides)));
+    for effect in [Effect::Deny, Effect::Ask] {
+        let later = Vec::from_iter(repair.after.rules_with(effect).map(|rule| &*rule.text));
+        let mut added = HashSet::default();
+        for earlier in repair.before.rules_with(effect).filter(|rule| rule.text.starts_with("Bash(")) {
+            for (source, rule) in rules.missing(&earlier.text, &later, &moves) {
+                if repair.needs(&source, &earlier.span, &quote::json(&rule), true) && added.insert(rule.clone()) {
+                    repair.add_rule(effect, Some(earlier), &rule);
+                }
+            }
+        }
+    }
+}
+
+fn path_moves(sides: &Sides) -> Vec<PathMove> {
+    let (origins, mut moves) = (&sides.plan.intent.origins, Vec::<PathMove>::new());
+    for Carried { from, to, .. } in sides.carried.iter().filter(|carried| carried.leaves) {
+        // A folder comes right before its files.
+        match moves.last_mut().filter(|_| origins.contains_key(paths::parent(to))) {
+            Some(folder) => folder.files.push(paths::relative(to, &folder.to)),
+            None => {
+                let changes_scope = sides.plan.intent.rehomed.contains(&from.join("SKILL.md"));
+                moves.push(PathMove { from: from.clone(), to: to.clone(), files: vec![], changes_scope });
+            }
+        }
+    }
+    moves
 }
 
 fn is_folder(sides: &Sides, carried: &Carried) -> bool {

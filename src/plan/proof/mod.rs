@@ -5,16 +5,21 @@
 
 mod file_rules;
 mod git;
+mod grants;
 mod identity;
 mod layout;
+mod listing;
 mod name_rules;
 mod names;
+mod needs;
+mod plugin_version;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use self::listing::ListingLoss;
 use super::{Hold, Plan, Remedy};
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::Result;
@@ -64,6 +69,16 @@ struct Differences {
     notes: Vec<Diagnostic>,
     /// For the journal: see [`Intent::known_rules`](super::Intent::known_rules).
     marks: Vec<String>,
+}
+
+impl Differences {
+    fn extend(&mut self, other: Self) {
+        self.holds.extend(other.holds);
+        self.repairs.extend(other.repairs);
+        self.unless_repaired.extend(other.unless_repaired);
+        self.notes.extend(other.notes);
+        self.marks.extend(other.marks);
+    }
 }
 
 struct Repair {
@@ -117,6 +132,9 @@ impl Plan {
             prover.settle(|sides| names::compare(sides, &mut successions))?;
             prover.settle(|sides| name_rules::compare(sides, &successions))?;
             prover.settle(file_rules::compare)?;
+            prover.settle(needs::compare)?;
+            prover.keep_descriptions(successions.listing_losses, &is_forced)?;
+            prover.settle(plugin_version::compare)?;
             prover.repair_once(git::ignores::follow_folders)?;
             prover.settle(git::ignores::compare)?;
             prover.settle(git::filters::follow_folders)?;
@@ -173,6 +191,20 @@ impl Prover<'_> {
                 break;
             }
             self.apply(found.repairs)?;
+        }
+        Ok(())
+    }
+
+    /// The budget of the skill listing costs tokens in every session, so it is raised only if the user accepts that.
+    fn keep_descriptions(&mut self, losses: Vec<ListingLoss>, is_forced: impl Fn(&Path, &Hold) -> bool) -> Result<()> {
+        let whole_plan = self.plan.root.folder.clone();
+        for loss in losses {
+            match (self.plan.intent.is_migration, loss.hold()) {
+                (true, hold) if !is_forced(&whole_plan, &hold) => self.found.holds.push((whole_plan.clone(), hold)),
+                (true, _) if loss.repair.is_some() => self.apply(Vec::from_iter(loss.repair))?,
+                _ if self.found.notes.iter().any(|note| note.code == loss.warning.code) => {}
+                _ => self.found.notes.push(loss.warning),
+            }
         }
         Ok(())
     }

@@ -17,7 +17,7 @@ use crate::plan::{Hold, HoldKind, Remedy};
 use crate::syntax::splice::Splices;
 use crate::syntax::{json, quote, shell};
 use crate::view::ScopeKind;
-use crate::view::permissions::{SkillRule, hook_matcher_with, hook_matches};
+use crate::view::permissions::{Renaming, SkillRule, hook_matcher_with, hook_matches};
 use crate::view::settings::{Effect, Setting, Settings};
 
 /// One file of settings on both sides, and the edits that it needs.
@@ -239,18 +239,15 @@ impl<'a> SettingsRepair<'a> {
         if covering.is_none() && !self.needs(&it.source, &earlier.span, &quote::json(&item), effect != Effect::Allow) {
             return;
         }
-        // A denial through an alias ends as soon as anyone has a command of that name, so the folder's name is added.
+        let renaming = Renaming { before: &it.before, after: &it.after, keeps_old_rules: must_stay };
+        let update = renaming.update(rules(self.after), names);
         let mut is_covered = rules(self.after).any(|(_, rule)| rule.matches(new));
-        let is_own =
-            |rule: &SkillRule| it.before.names().any(|name| name == rule.name) && !rule.covers(&it.after, Effect::Deny);
-        for (setting, rule) in
-            rules(self.after).filter(|(_, rule)| !must_stay && is_own(rule) && rule.is_only_for(new, names(rule.name)))
-        {
+        for (setting, renamed) in update.renamed {
             if is_covered {
                 json::remove(&mut self.splices, self.after.text(), setting.span.clone());
                 self.edits += 1;
             } else {
-                is_covered = self.replace(setting.span.clone(), &quote::json(&rule.renamed(new, names(new))));
+                is_covered = self.replace(setting.span.clone(), &quote::json(&renamed));
             }
         }
         if !is_covered {

@@ -5,11 +5,27 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
+use super::listing::{self, ListingLoss};
 use super::{Carried, Differences, Sides, layout};
 use crate::base::diagnostic::Diagnostic;
 use crate::plan::{Hold, HoldKind, Remedy};
 use crate::view::names::{Claim, Names};
 use crate::view::{Entry, Scope, ScopeKind, View, Workspace};
+
+/// The keys that no move has a reason to touch.
+const SETTINGS: [&str; 9] = [
+    "disable-model-invocation",
+    "user-invocable",
+    "context",
+    "agent",
+    "model",
+    "effort",
+    "background",
+    "shell",
+    "arguments",
+];
+/// The keys that protect, and whose paths and names a move may rewrite.
+const WITH_PATHS: [&str; 3] = ["hooks", "disallowed-tools", "disallowedTools"];
 
 /// What became of the names, for the rules that speak of them.
 #[derive(Default)]
@@ -17,6 +33,7 @@ pub struct Successions {
     pub list: Vec<Succession>,
     /// Every name afterwards, with the texts that ask for it, by where they were.
     pub names: BTreeMap<String, HashSet<PathBuf>>,
+    pub listing_losses: Vec<ListingLoss>,
 }
 
 /// A text whose names change.
@@ -125,6 +142,7 @@ impl Loaded<'_> {
 
     fn compare(&self, start: Option<PathBuf>, found: &mut Differences, successions: &mut Successions) {
         let claims = [&self.before, &self.after].map(|view| view.entries.iter().map(Claim::of).collect::<Vec<_>>());
+        successions.listing_losses.extend(listing::compare(self, start.as_deref()));
         let from = start.as_deref().unwrap_or(&self.sides.before.start);
         let [names_before, names_after] = [&claims[0], &claims[1]].map(|claims| Names::resolve(claims, from));
         let loading = self.before.entries.iter().enumerate().filter(|(index, _)| claims[0][*index].is_some());
@@ -183,12 +201,15 @@ impl Loaded<'_> {
             let Some((old_index, before)) = earlier(entry).and_then(|it| Some((it, claims[0][it].as_ref()?))) else {
                 continue;
             };
+            let (old, carried) = (&self.before.entries[old_index], self.carried_to(entry));
+            let source = carried.map_or(&old.path, |it| &it.from).clone();
+            if let Some(cause) = carried.and_then(|_| self.unasked_change([old, entry], [before, after])) {
+                let hold = Hold::new(HoldKind::LoadingChanges, Diagnostic::warning(cause).file(&source));
+                found.holds.push((source.clone(), hold));
+            }
             if before.names().eq(after.names()) {
                 continue;
             }
-            let old = &self.before.entries[old_index];
-            let carried = self.carried_to(entry);
-            let source = carried.map_or(&old.path, |it| &it.from).clone();
             let rival =
                 names_before.winner(&before.name).filter(|it| *it != old_index).map(|it| &self.before.entries[it]);
             if let Some(rival) = rival.filter(|it| it.scope.kind != ScopeKind::Project || it.scope == old.scope)
@@ -211,6 +232,28 @@ impl Loaded<'_> {
                 start: start.clone(),
             });
         }
+    }
+
+    /// A name that a moved text gains, or a setting that it has another value for.
+    fn unasked_change(&self, [old, new]: [&Entry; 2], [before, after]: [&Claim; 2]) -> Option<String> {
+        let intent = &self.sides.plan.intent;
+        if intent.is_undo || intent.repaired.contains(&old.path) {
+            return None;
+        }
+        let keeps_names = !self.gives_up_names(old) && !intent.rehomed.contains(old.real_path());
+        if let Some(gained) =
+            after.aliases.iter().find(|alias| keeps_names && before.names().all(|name| name != *alias))
+        {
+            return Some(format!("it would also answer to `/{gained}`"));
+        }
+        let (earlier, later) = (old.frontmatter()?, new.frontmatter()?);
+        let is_changed = |key: &&str| {
+            let [earlier, later] = [earlier, later].map(|frontmatter| frontmatter.get(key));
+            earlier != later && (!WITH_PATHS.contains(key) || earlier.is_none() || later.is_none())
+        };
+        let changed = SETTINGS.into_iter().chain(WITH_PATHS).find(is_changed);
+        let changed = changed.or((old.is_dormant() != new.is_dormant()).then_some("paths"))?;
+        Some(format!("its `{changed}` would have another effect"))
     }
 
     /// `name` went from `old` to `new`: holds the text whose change did that.

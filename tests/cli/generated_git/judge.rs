@@ -83,7 +83,10 @@ impl World {
             .chain(self.submodule.iter().map(|top| format!("{top}/")))
         {
             for (path, line) in self.staged_lines_in(&top) {
-                states.extend(markers(&line).map(|(_, state)| (format!("{top}{path}"), state.to_owned())));
+                // For a file whose edits it overlooks, git stages an older text.
+                let current = fs::read_to_string(self.sandbox.path(&format!("{top}{path}"))).unwrap_or_default();
+                let staged = markers(&line).filter(|(name, _)| current.contains(&marker(name)));
+                states.extend(staged.map(|(_, state)| (format!("{top}{path}"), state.to_owned())));
             }
         }
         let root = self.sandbox.project.parent().unwrap();

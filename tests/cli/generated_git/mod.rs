@@ -25,7 +25,10 @@ impl World {
                 [".claude", "commands", name] | [".claude", "commands", name, "SKILL"] if !has_skill(name) => {
                     lines.extend(["migrate".into(), format!("migrate {name} --keep"), format!("rename {name} {new}")]);
                 }
-                [".cursor", "commands", name] if !has_skill(name) => {
+                // With two skills made from one text, the judge could not tell where each came from.
+                [".cursor", "commands", name]
+                    if !has_skill(name) && !self.story.contains(&format!("--from {path}")) =>
+                {
                     lines.extend(["migrate --from cursor".into(), format!("new {new} --from {path}")]);
                 }
                 [".claude", "skills", name, "SKILL"]

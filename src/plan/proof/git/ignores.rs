@@ -71,6 +71,11 @@ pub fn compare(sides: &Sides) -> Differences {
     found
 }
 
+/// For a path that git leaves out of commits for another reason than an ignore rule.
+fn stand_in_rule(path: &Path) -> IgnoreRule {
+    IgnoreRule { path: path.to_owned(), folder: None, pattern: String::new() }
+}
+
 impl<'a> IgnoreProof<'a> {
     fn new(sides: &'a Sides<'a>, repository: Arc<Repository>, found: &'a mut Differences) -> Self {
         Self { sides, before: GitIgnored::new(sides.before), lines: IgnoreLines::new(sides, repository), found }
@@ -82,7 +87,9 @@ impl<'a> IgnoreProof<'a> {
 
     fn follow_folder(&mut self, folder: &Carried) {
         let (from, to, route) = (&folder.real, &folder.to, self.sides.route(folder).kind);
-        let whole_rule = self.before.around(from).rule_for(from, true);
+        let is_unseen = self.sides.before.repository_of(from).is_outside_checkout(&from.join(LATER_FILE));
+        let whole_rule =
+            self.before.around(from).rule_for(from, true).or_else(|| is_unseen.then(|| stand_in_rule(from)));
         if let Some(rule) = whole_rule.as_ref().filter(|_| self.lines.after.rule_for(to, true).is_none()) {
             self.lines.ignore(to, FileKind::Folder, rule);
         }
@@ -170,8 +177,7 @@ impl<'a> IgnoreProof<'a> {
         let is_linked_in = route.kind == RouteKind::IntoRepository
             && self.sides.before.repository_of(&file.from).top == route.target.top
             && !file.real.starts_with(&route.target.top);
-        let stand_in = || IgnoreRule { path: file.real.clone(), folder: None, pattern: String::new() };
-        self.before.rule_for(&file.real).or_else(|| (is_unseen || is_linked_in).then(stand_in))
+        self.before.rule_for(&file.real).or_else(|| (is_unseen || is_linked_in).then(|| stand_in_rule(&file.real)))
     }
 
     /// Markdown does not count: it is the text that the user means to share, and `check` reports a secret in it.

@@ -1,15 +1,18 @@
 //! What the client makes of one name: the text that it sends, and all that decides whether it does.
 
+mod needs;
+
+pub use self::needs::{NeedStatus, ShownNeed};
 use super::list::{self, Row};
 use crate::agents::claude;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::syntax::frontmatter::Reading;
-use crate::syntax::shell::{self, Permission};
-use crate::syntax::{body, tools};
+use crate::syntax::shell;
 use crate::view::invocation::{Invocation, Listed};
 use crate::view::listing::Listing;
 use crate::view::names::Claim;
+use crate::view::needs::{InjectionVerdict, Needs, Obstacle, Site};
 use crate::view::settings::{Effect, Settings};
 use crate::view::{Entry, Scope, View, Workspace, expansion};
 
@@ -28,6 +31,7 @@ pub struct Shown {
     /// Why it reads no key at all.
     pub why_unread: Option<&'static str>,
     pub injections: Vec<ShownInjection>,
+    pub needs: Vec<ShownNeed>,
 }
 
 pub struct ShownInjection {
@@ -75,19 +79,20 @@ pub fn describe(view: &View, settings: &[Settings], listing: &Listing, index: us
         (list::row(view, view.names(), index, &claim, settings), Invocation::of(entry, &claim, settings));
     let frontmatter = &page.frontmatter;
 
-    let mut rules = frontmatter.get("allowed-tools").map(tools::rules).unwrap_or_default();
-    rules.extend(settings.iter().flat_map(|it| it.rules_with(Effect::Allow)).map(|rule| rule.text.clone()));
-    let injection = |it: body::Injection| {
-        let command = &page.text()[it.command];
-        let is_denied = |rule: &str| shell::commands(command).iter().any(|it| shell::is_granted(rule, it));
-        let (is_allowed, reason) = match shell::permission(command, rules.iter()) {
-            _ if settings.iter().flat_map(|it| it.rules_with(Effect::Deny)).any(|it| is_denied(&it.text)) => {
-                (false, "the settings deny it")
-            }
-            Permission::Granted => (true, "a grant covers it"),
-            Permission::Unneeded => (true, "no grant covers it, and it seems to need none"),
-            Permission::Missing(_) => (false, "no grant covers it"),
-            Permission::Substitutes => (false, "no grant covers its substitution"),
+    let site = Site::of_prompt(view.workspace, &entry.scope, &entry.path, entry.has_folder.then(|| entry.folder()));
+    let needs = Needs::in_prompt(page.text(), frontmatter);
+    let rules = |effect| settings.iter().flat_map(move |file| file.rules_with(effect)).map(|rule| &rule.text);
+    let verdicts = site.injections(page.text(), frontmatter, &needs, &Vec::from_iter(rules(Effect::Allow).cloned()));
+    let injection = |InjectionVerdict { injection, obstacle, is_granted }| {
+        let command = &page.text()[injection.command];
+        let is_denied = |rule: &String| shell::commands(command).iter().any(|part| shell::is_granted(rule, part));
+        let (is_allowed, reason) = match obstacle {
+            _ if rules(Effect::Deny).any(is_denied) => (false, "the settings deny it"),
+            None if is_granted => (true, "a grant covers it"),
+            None => (true, "no grant covers it, and it seems to need none"),
+            Some(Obstacle::Ungranted(_)) => (false, "no grant covers it"),
+            Some(Obstacle::Substitutes) => (false, "no grant covers its substitution"),
+            Some(Obstacle::ReadsOutside(_)) => (false, "no grant lets it read outside the project"),
         };
         ShownInjection { command: command.into(), is_allowed, reason }
     };
@@ -113,7 +118,8 @@ pub fn describe(view: &View, settings: &[Settings], listing: &Listing, index: us
             Reading::Unclosed => Some("its frontmatter has no closing `---`"),
             _ => None,
         },
-        injections: body::injections(page.text(), frontmatter.body_start).into_iter().map(injection).collect(),
+        injections: verdicts.into_iter().map(injection).collect(),
+        needs: needs::list(view, &site, page.text(), &needs),
         row,
         invocation,
     })

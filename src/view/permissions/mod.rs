@@ -1,7 +1,11 @@
 //! How Claude Code matches a permission rule or a hook's matcher against a name or a file.
 
+pub mod lists;
+mod updates;
+
 use std::path::{Path, PathBuf};
 
+pub use self::updates::{CommandRules, PathMove, Renaming};
 use super::names::Claim;
 use super::settings::{Effect, Setting, Settings};
 use super::{ScopeKind, Workspace};

@@ -1,0 +1,109 @@
+//! The needs of a checked file, resolved once for all the lint rules that read them.
+
+use std::path::{Path, PathBuf};
+
+use super::page::CheckedPage;
+use super::{Finding, Rule};
+use crate::base::{paths, text};
+use crate::view::ScopeKind;
+use crate::view::needs::{Anchor, Base, PathNeed, Place, Resolution, Target};
+
+const SCRIPT_ENDINGS: [&str; 10] = ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "ps1"];
+
+/// A path of a SKILL.md or a command, with what it leads to.
+#[derive(Clone, Copy)]
+pub struct CheckedNeed<'a, 'p> {
+    pub page: &'a CheckedPage<'p>,
+    pub need: &'a PathNeed,
+    pub resolution: &'a Resolution,
+}
+
+impl<'a> CheckedNeed<'a, '_> {
+    pub fn finding(self, rule: Rule, message: impl Into<String>) -> Finding {
+        self.page.at(rule, self.need.span.clone(), message)
+    }
+
+    pub fn found(self) -> Option<&'a Target> {
+        if let Resolution::Found(target) = self.resolution { Some(target) } else { None }
+    }
+
+    /// Where the file should be, if it is not there. A file that the command writes need not be.
+    pub fn missing(self) -> Option<&'a Target> {
+        let Resolution::Missing(target) = self.resolution else { return None };
+        let is_placeholder = self.need.path.contains("...") || self.need.path.starts_with("path/");
+        (self.need.is_whole && !is_placeholder && !self.need.is_written()).then_some(target)
+    }
+
+    /// Claude Code runs an injection even where the text calls it an example.
+    pub fn is_example(self) -> bool {
+        !self.need.place.is_hook() && self.need.place != Place::Injection && self.page.is_example(self.need.span.start)
+    }
+
+    pub fn line(self) -> &'a str {
+        self.page.line(self.need.span.start)
+    }
+
+    /// The relative path without its `./`.
+    pub fn path(self) -> &'a str {
+        self.need.path.trim_start_matches("./")
+    }
+
+    pub fn is_script(self) -> bool {
+        let name = paths::file_name(Path::new(self.path()));
+        name.rsplit_once('.').map_or(self.need.is_run(), |(_, ending)| SCRIPT_ENDINGS.contains(&ending))
+    }
+
+    /// The file of this relative path in the skill's own folder, if there is one.
+    pub fn own_file(self) -> Option<PathBuf> {
+        let file = self.page.folder().filter(|_| self.need.anchor == Anchor::None)?.join(self.path());
+        self.page.tree.is_file(&file).then_some(file)
+    }
+
+    /// Whether what the path starts from is known. A personal skill, a plugin and a loose skill run in any project.
+    pub fn has_known_base(self, target: &Target) -> bool {
+        let own = self.page.target;
+        match target.base {
+            Base::File | Base::Skill | Base::Plugin => true,
+            Base::Project => own.scope.kind == ScopeKind::Project && !own.is_loose,
+            Base::Home | Base::Root => false,
+        }
+    }
+
+    /// Whether its line says that the file is optional, an example, or yet to be written.
+    pub fn may_be_absent(self) -> bool {
+        const WORDS: &str = "exist exists present available optional example examples create creates created write writes \
+                             save generate generates generated add move";
+        let line = self.line().to_lowercase();
+        let is_among =
+            |word: &str| WORDS.split(' ').any(|known| known == word.trim_matches(|c: char| !c.is_alphanumeric()));
+        line.split_whitespace().any(is_among) || ["存在", "创建", "生成"].iter().any(|word| line.contains(word))
+    }
+
+    /// Whether the command tests for the file, or goes on without it.
+    pub fn has_fallback(self) -> bool {
+        let host = self.need.host_text(self.page.text);
+        let command = if self.need.host.scalar.is_some() { host } else { self.code_around() };
+        ["||", "[ -", "test -", "2>/dev/null"].iter().any(|mark| command.contains(mark))
+    }
+
+    /// Its fence, or else its line.
+    pub fn code_around(self) -> &'a str {
+        let (source, start) = (self.page.text, self.need.span.start);
+        &source[self
+            .page
+            .code()
+            .fence_at(start)
+            .map_or_else(|| text::line_near(source, start), |fence| fence.span.clone())]
+    }
+
+    /// What follows from the fault, where that is worse than a failed step.
+    pub fn with_consequence(self, finding: Finding) -> Finding {
+        match self.need.place {
+            Place::Hook | Place::HookArgument => {
+                finding.note("a hook that fails lets everything through, without a word")
+            }
+            Place::Injection => finding.note("an injection that fails stops the whole invocation"),
+            _ => finding,
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! A path that a skill needs leads to the same file afterwards, wherever the skill runs, and its injections still run.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use super::{Carried, Differences, Sides, grants};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::{limits, parallel, paths};
+use crate::files::{Node, TextFile};
+use crate::plan::{Hold, HoldKind};
+use crate::view::needs::{
+    Anchor, Base, FileRole, NameKind, NameResolution, NameResolver, Needs, PathNeed, Place, Site, Sites, Target,
+};
+use crate::view::{ScopeKind, Workspace};
+
+/// Files that a skill may expect in any project.
+const IN_ANY_PROJECT: &str = "README.md CLAUDE.md AGENTS.md CHANGELOG.md CONTRIBUTING.md package.json tsconfig.json \
+                              Cargo.toml pyproject.toml requirements.txt go.mod Makefile .gitignore .git";
+
+/// One file on one side of the plan.
+pub struct Version {
+    pub site: Site,
+    pub file: TextFile,
+    pub needs: Needs,
+}
+
+struct Comparison<'a> {
+    sides: &'a Sides<'a>,
+    sites: [Sites<'a>; 2],
+    /// What leaves its place, by that place.
+    moved: HashMap<&'a OsStr, &'a Carried>,
+}
+
+pub fn compare(sides: &Sides) -> Differences {
+    let (intent, mut found) = (&sides.plan.intent, Differences::default());
+    let whole = |carried: &&Carried| carried.leaves || intent.referrers.contains(&carried.from);
+    let carried = || sides.carried.iter().filter(whole).filter(|carried| !intent.mirrors.contains(&carried.to));
+    let staying = intent.referrers.iter().filter(|path| sides.plan.planned(path) != Some(&Node::Absent));
+    let mut files = Vec::from_iter(carried().filter(|carried| !carried.is_folder).map(|it| (&*it.real, &*it.to)));
+    files.extend(staying.map(|path| (&**path, &**path)));
+    if intent.is_undo || files.is_empty() {
+        return found;
+    }
+    files.sort_unstable_by_key(|(_, to)| to.as_os_str());
+    let moved = carried().filter(|carried| carried.leaves).map(|carried| (carried.real.as_os_str(), carried)).collect();
+    let sites = [sides.before, &sides.after].map(|side| Sites::new(side, intent.scopes.iter().cloned()));
+    let comparison = Comparison { sides, sites, moved };
+    for differences in parallel::flat_map(files, |(from, to)| comparison.of_file(from, to)) {
+        found.extend(differences);
+    }
+    found
+}
+
+impl Comparison<'_> {
+    fn of_file(&self, from: &Path, to: &Path) -> Option<Differences> {
+        let (old_site, new_site) = (self.sites[0].of(from)?, self.sites[1].of(to)?);
+        let changes_scope = old_site.scope.folder != new_site.scope.folder;
+        let old_file = read(self.sides.before, &old_site)?;
+        // Within one scope, only these ways of writing a path depend on where the files are.
+        let may_change = ["commands", "skills", "../", "]("].iter().any(|word| old_file.text.contains(word));
+        if !changes_scope && !may_change {
+            return None;
+        }
+        let new_file = read(&self.sides.after, &new_site)?;
+        let [old, new] = [(old_site, old_file), (new_site, new_file)].map(|(site, file)| Version {
+            needs: Needs::find(&file.text, site.role),
+            site,
+            file,
+        });
+
+        let mut found = Differences::default();
+        self.compare_paths(&old, &new, &mut found);
+        if old.site.role == FileRole::Prompt {
+            grants::compare(self.sides, &old, &new, &mut found);
+        }
+        if changes_scope {
+            self.compare_names(&old, &new, &mut found);
+        }
+        Some(found)
+    }
+
+    fn compare_paths(&self, old: &Version, new: &Version, found: &mut Differences) {
+        let (before, after) = (self.sides.before.tree, self.sides.after.tree);
+        let mut reached: HashMap<(bool, PathBuf), Vec<(&PathNeed, Target)>> = HashMap::default();
+        for need in new.needs.paths.iter().rev().filter(|need| is_compared(need)) {
+            if let Some(target) = new.site.resolve(after, need).found() {
+                reached.entry((need.place.is_automatic(), after.real(&target.path))).or_default().push((need, target));
+            }
+        }
+        for need in old.needs.paths.iter().filter(|need| is_compared(need)) {
+            let Some(target) = old.site.resolve(before, need).found() else { continue };
+            let real = before.real(&target.path);
+            if need.place.is_automatic() && self.hold_for_emptied_folder(old, need, &real, found) {
+                continue;
+            }
+            let moved = self.moved.get(real.as_os_str());
+            let wanted = moved.map_or(&real, |carried| &carried.to);
+            match reached.get_mut(&(need.place.is_automatic(), wanted.clone())).and_then(Vec::pop) {
+                Some((new_need, new_target)) if old.site.always_has(&target) && !new.site.always_has(&new_target) => {
+                    self.report_absent_elsewhere(old, new, new_need, &new_target, found);
+                }
+                Some(_) => {}
+                None => {
+                    self.report_broken(old, need, moved.map_or(&old.site.file, |carried| &carried.from), wanted, found)
+                }
+            }
+        }
+    }
+
+    /// A folder of commands has other content once they are skills, and no rewriting makes up for that.
+    fn hold_for_emptied_folder(&self, old: &Version, need: &PathNeed, folder: &Path, found: &mut Differences) -> bool {
+        let (changes, count) = (self.sides.plan.changes.within(folder), found.holds.len());
+        let is_migrated = |carried: &&&Carried| carried.to.ends_with("SKILL.md") && !carried.from.ends_with("SKILL.md");
+        let leaving =
+            changes.filter(|(path, _)| *path != folder).filter_map(|(path, _)| self.moved.get(path.as_os_str()));
+        for carried in leaving.filter(is_migrated).filter(|carried| !carried.to.starts_with(folder)) {
+            let cause = format!("{} reads `{}`, which it would leave", need.place.with_article(), self.show(folder));
+            let diagnostic = Diagnostic::warning(cause).at(&old.site.file, &old.file.text, need.span.clone());
+            found.holds.push((carried.from.clone(), Hold::new(HoldKind::NeedBreaks, diagnostic)));
+        }
+        found.holds.len() > count
+    }
+
+    /// The model can work around a wrong path in prose, so that is only a warning.
+    fn report_broken(&self, old: &Version, need: &PathNeed, cause: &Path, wanted: &Path, found: &mut Differences) {
+        let is_removed = !self.sides.after.tree.exists(wanted);
+        let message = format!("{} would no longer find `{}`", need.place.with_article(), self.show(wanted));
+        let diagnostic = Diagnostic::warning(message).at(&old.site.file, &old.file.text, need.span.clone());
+        // The mover has reported what still refers to a removed skill, and what a migration leaves for a person to edit.
+        let is_news = !is_removed && !self.sides.plan.intent.is_migration;
+        let is_certain = need.is_run() || need.place == Place::Link || need.anchor == Anchor::ScriptFolder;
+        if need.place.is_automatic() || is_news && is_certain {
+            found.holds.push((cause.to_owned(), Hold::new(HoldKind::NeedBreaks, diagnostic)));
+        } else if is_news && found.notes.is_empty() {
+            found.notes.push(diagnostic.code("lost-path").help("update the path by hand"));
+        }
+    }
+
+    /// The need still resolves here, but a personal skill and a plugin also run where that file is not.
+    fn report_absent_elsewhere(
+        &self,
+        old: &Version,
+        new: &Version,
+        need: &PathNeed,
+        target: &Target,
+        found: &mut Differences,
+    ) {
+        let inner = paths::relative(&target.path, new.site.project.as_deref().unwrap_or(&target.path));
+        let first_name = inner.iter().next().unwrap_or_default();
+        let is_tooling = first_name == ".claude" || inner.iter().any(|name| name == "skills");
+        let is_usual = IN_ANY_PROJECT.split(' ').any(|name| first_name == name)
+            || !is_tooling && self.sides.after.tree.is_folder(&target.path);
+        if target.base == Base::Project && is_usual {
+            return;
+        }
+        let lacking = if target.base == Base::Project { "other projects do" } else { "an installed plugin does" };
+        let message =
+            format!("{} needs `{}`, which {lacking} not have", need.place.with_article(), self.show(&target.path));
+        let help = "first move that file into the skill's folder, or move its skill along";
+        if need.place.is_automatic() || is_tooling && need.is_run() {
+            let earlier = old
+                .needs
+                .paths
+                .iter()
+                .find(|old| old.place == need.place && old.path.ends_with(paths::file_name(&target.path)));
+            let diagnostic = Diagnostic::warning(message).help(help);
+            let diagnostic =
+                diagnostic.at(&old.site.file, &old.file.text, earlier.map_or(0..0, |need| need.span.clone()));
+            found.holds.push((old.site.file.clone(), Hold::new(HoldKind::NeedBreaks, diagnostic)));
+        } else if (is_tooling || need.is_run() || target.base != Base::Project) && found.notes.is_empty() {
+            let warning = Diagnostic::warning(message).code("lost-path");
+            found
+                .notes
+                .push(warning.at(&new.site.file, &new.file.text, need.span.clone()).help("put that file in the skill"));
+        }
+    }
+
+    /// A subagent or an MCP server that the old scope defines does not move with the skill.
+    fn compare_names(&self, old: &Version, new: &Version, found: &mut Differences) {
+        let before = NameResolver::new(self.sides.before, &old.site.scope);
+        let after = NameResolver::new(&self.sides.after, &new.site.scope);
+        for need in &old.needs.names {
+            let NameResolution::Found(file, _) = before.resolve(need, None) else { continue };
+            let whose = match after.resolve(need, None) {
+                NameResolution::Found(_, ScopeKind::Project) if new.site.scope.kind != ScopeKind::Project => {
+                    "only this project has"
+                }
+                NameResolution::Unknown => "it would no longer find",
+                _ => continue,
+            };
+            let message = format!("it uses the {} `{}`, which {whose}", need.kind.name(), need.name);
+            let diagnostic = Diagnostic::warning(message).at(&old.site.file, &old.file.text, need.span.clone());
+            let diagnostic =
+                diagnostic.help(format!("give its new scope a copy of what `{}` defines", self.show(&file)));
+            if need.kind == NameKind::ForkAgent {
+                let hold = Hold::new(HoldKind::NeedBreaks, diagnostic);
+                found
+                    .holds
+                    .push((old.site.file.clone(), hold.note("without its subagent, a fork has tools that write")));
+            } else if found.notes.iter().all(|note| note.message != diagnostic.message) {
+                found.notes.push(Diagnostic { path: Some(new.site.file.clone()), ..diagnostic.code("lost-name") });
+            }
+        }
+    }
+
+    fn show(&self, path: &Path) -> String {
+        self.sides.before.show(path)
+    }
+}
+
+/// A grant only matters through the commands that it covers.
+fn is_compared(need: &PathNeed) -> bool {
+    need.place != Place::Grant && !need.is_vague()
+}
+
+fn read(side: &Workspace, site: &Site) -> Option<TextFile> {
+    match site.role {
+        FileRole::Prompt if !side.tree.is_planned(&site.file) => Some(side.page(&site.file).ok()?.file.clone()),
+        _ => side.tree.text(&site.file, limits::PAGE_BYTES).ok(),
+    }
+}

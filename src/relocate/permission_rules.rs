@@ -1,0 +1,78 @@
+//! Updating permission rules outside settings files: in frontmatter, on a command line, or quoted in docs.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::Relocation;
+use super::document::Role;
+use crate::syntax::frontmatter::Frontmatter;
+use crate::syntax::splice::Splices;
+use crate::view::permissions::lists::{self, RuleList};
+use crate::view::permissions::{CommandRules, PathMove, Renaming, SkillRule};
+use crate::view::settings::Effect;
+
+/// What the relocations that go ahead mean for permission rules.
+pub struct RuleUpdater<'a> {
+    /// The relocations that change a slash name.
+    pub renamed: Vec<&'a Relocation>,
+    /// All the slash names afterwards.
+    pub names: BTreeSet<&'a str>,
+    pub moves: Vec<PathMove>,
+    pub command_rules: CommandRules<'a>,
+}
+
+/// A rule to add after another.
+pub struct Addition {
+    pub after: Range<usize>,
+    pub rule: String,
+    pub effect: Effect,
+}
+
+pub fn lists_in(source: &str, role: Role) -> Vec<RuleList> {
+    match role {
+        _ if !source.contains("Skill(") && !source.contains("Bash(") => vec![],
+        Role::Markdown | Role::Prose => lists::find(source, Frontmatter::parse(source).body_start),
+        _ => lists::find(source, source.len()),
+    }
+}
+
+impl RuleUpdater<'_> {
+    /// Renames each rule that is only for a name which is given up, and counts them. Returns the rules that are needed
+    /// besides. `splices` has the edits to paths already.
+    pub fn update(&self, source: &str, role: Role, splices: &mut Splices) -> (usize, Vec<Addition>) {
+        let (mut renamed, mut additions) = (0, vec![]);
+        for list in lists_in(source, role) {
+            let rules =
+                Vec::from_iter(list.rules.iter().filter_map(|rule| Some((rule, SkillRule::parse(&rule.text)?))));
+            for Relocation { before, after, renames, .. } in self.renamed.iter().filter(|_| !rules.is_empty()) {
+                let effect = list.effect.unwrap_or(Effect::Allow);
+                let Some((covering, _)) = rules.iter().find(|(_, rule)| rule.covers(before, effect)) else { continue };
+                let renaming = Renaming { before, after, keeps_old_rules: renames.is_empty() };
+                let update = renaming.update(rules.iter().copied(), |_| self.names.iter().copied());
+                renamed +=
+                    update.renamed.iter().filter(|(rule, text)| splices.replace(rule.span.clone(), text)).count();
+                let added = update.added.zip(list.effect);
+                additions.extend(added.map(|(rule, effect)| Addition { after: covering.span.clone(), rule, effect }));
+            }
+            if list.effect == Some(Effect::Deny) {
+                additions.extend(self.for_moved_scripts(source, &list, splices));
+            }
+        }
+        (renamed, additions)
+    }
+
+    fn for_moved_scripts(&self, source: &str, list: &RuleList, splices: &Splices) -> Vec<Addition> {
+        let later = Vec::from_iter(list.rules.iter().map(|rule| splices.apply_within(source, rule.span.clone())));
+        let later = Vec::from_iter(later.iter().map(String::as_str));
+        let mut additions = vec![];
+        for earlier in &list.rules {
+            let missing = self.command_rules.missing(&earlier.text, &later, &self.moves).into_iter();
+            additions.extend(missing.map(|(_, rule)| Addition {
+                after: earlier.span.clone(),
+                rule,
+                effect: Effect::Deny,
+            }));
+        }
+        additions
+    }
+}

@@ -1,0 +1,229 @@
+//! The edits that keep one text true, for the relocations that go ahead.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+
+use super::document::Role;
+use super::lists::{self, PathChange};
+use super::mentions::Mentioned;
+use super::needs::SiteMove;
+use super::path_lists::PathList;
+use super::permission_rules::RuleUpdater;
+use super::relink::relink;
+use super::{Mover, Relocation, parts};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::paths;
+use crate::syntax::splice::Splices;
+use crate::view::needs::{Anchor, FileRole, Needs, PathNeed, Place, Site};
+use crate::view::permissions::CommandRules;
+use crate::view::settings::Effect;
+
+pub struct Rewriter<'a> {
+    pub mover: &'a Mover<'a>,
+    /// For each relocation, whether it goes ahead.
+    pub active: &'a [bool],
+    /// Folders that go because they are emptied, and the folder that takes over from each.
+    emptied: HashMap<PathBuf, PathBuf>,
+    /// Folders that something moves out of.
+    left_folders: HashSet<&'a Path>,
+    /// The commands that become skills.
+    migrating: Vec<&'a Relocation>,
+    /// Whether a skill goes to another scope.
+    changes_scope: bool,
+    pub rules: RuleUpdater<'a>,
+}
+
+/// The edits to one text.
+#[derive(Default)]
+pub struct Edits {
+    pub splices: Splices,
+    pub notes: Vec<Diagnostic>,
+    pub paths: usize,
+    pub names: usize,
+    pub rules: usize,
+}
+
+impl<'a> Rewriter<'a> {
+    pub fn new(mover: &'a Mover<'a>, active: &'a [bool], emptied: HashMap<PathBuf, PathBuf>) -> Self {
+        let going =
+            || mover.relocations.iter().zip(active).filter(|(_, goes)| **goes).map(|(relocation, _)| relocation);
+        let leaving = || going().filter(|relocation| !relocation.keeps_source);
+        let left = leaving().filter_map(|relocation| relocation.moves.first());
+        let left_folders = left.flat_map(|(from, to)| from.ancestors().take_while(|it| !to.starts_with(it))).collect();
+        let moving: HashSet<usize> = leaving().filter_map(|relocation| relocation.entry).collect();
+        let staying =
+            mover.view.names().iter().filter(|(_, claimants)| !claimants.iter().all(|it| moving.contains(it)));
+        let new_names = going().flat_map(|relocation| relocation.after.names()).map(String::as_str);
+        let project = mover.workspace.project.as_ref().map_or(&mover.root, |project| &project.base);
+        let rules = RuleUpdater {
+            renamed: going().filter(|relocation| relocation.changes_names()).collect(),
+            names: staying.map(|(name, _)| name).chain(new_names).collect(),
+            moves: leaving().filter_map(Relocation::path_move).collect(),
+            command_rules: CommandRules { project, home: mover.workspace.home.as_deref() },
+        };
+        let migrating = leaving().filter(|relocation| relocation.changes_kind).collect();
+        let changes_scope = going().any(|relocation| relocation.new_scope.is_some());
+        Self { mover, active, emptied, left_folders, migrating, changes_scope, rules }
+    }
+
+    /// Where `path` will be, if it goes away from where it is.
+    pub fn destination(&self, path: &Path) -> Option<&Path> {
+        match self.mover.mentions.destination(path) {
+            Some((relocation, to)) => self.active[relocation].then_some(to),
+            None => self.emptied.get(path).map(PathBuf::as_path),
+        }
+    }
+
+    fn change(&self, path: &Path) -> Option<PathChange<'_>> {
+        match self.mover.mentions.destination(path) {
+            Some((index, to)) => self.active[index].then(|| PathChange::Moves(&self.mover.relocations[index], to)),
+            None => self.emptied.contains_key(path).then_some(PathChange::Emptied),
+        }
+    }
+
+    /// The edits that keep `source` true, when its file goes from `from` to `to`.
+    pub fn edits(&self, source: &str, from: &Path, to: &Path) -> Edits {
+        let (mut edits, tree) = (Edits::default(), self.mover.workspace.tree);
+        let Some(role) = Role::of(self.mover.workspace, from).or((from != to).then_some(Role::Markdown)) else {
+            return edits;
+        };
+        if role == Role::Markdown {
+            let destination = |path: &Path| self.destination(path);
+            edits.paths += relink(tree, &mut edits.splices, source, from, to, &self.mover.root, destination);
+        }
+        edits.paths += self.rewrite_needs(source, from, to, &mut edits.splices);
+        if role == Role::Manifest {
+            let exists = |path: &Path| tree.exists(path);
+            edits.paths += lists::follow(from, source, &exists, &|path| self.change(path), &mut edits.splices);
+        }
+        let (path_list, is_settings) = (PathList::new(from, source), self.mover.settings.contains(from));
+        self.rewrite_mentions(source, role, [from, to], &path_list, &mut edits);
+        if role != Role::Manifest && !is_settings {
+            let is_gone = |folder: &Path| self.emptied.contains_key(folder);
+            edits.paths += path_list.follow(tree, &self.migrating, &is_gone, &mut edits.splices);
+        }
+        if !is_settings {
+            self.update_rules(source, role, from, to, &mut edits);
+        }
+        edits.names += self.mover.uses.carry(source, from, role, self.active, &mut edits.splices, &mut edits.notes);
+        edits
+    }
+
+    /// For a file that Claude Code acts on, where the way to write a path depends on its place in the file.
+    pub fn rewrite_needs(&self, source: &str, from: &Path, to: &Path, splices: &mut Splices) -> usize {
+        let may_change = self.changes_scope || source.contains("../") || self.mover.mentions.has_folder_name(source);
+        let Some(old_site) = may_change.then(|| self.mover.sites.of(from)).flatten() else { return 0 };
+        let moved = |path: &Path| self.mover.mentions.destination(path).filter(|(index, _)| self.active[*index]);
+        let destination = |path: &Path| moved(path).map(|(_, to)| to);
+        let new_scope = moved(from).and_then(|(index, _)| self.mover.relocations[index].new_scope.as_ref());
+        let skill = match &old_site.skill {
+            _ if old_site.role == FileRole::Prompt && to.ends_with("SKILL.md") => Some(paths::parent(to)),
+            folder => folder.as_deref().map(|folder| destination(folder).unwrap_or(folder)),
+        };
+        let new_site = Site::of_prompt(self.mover.workspace, new_scope.unwrap_or(&old_site.scope), to, skill);
+        let new_site = Site { role: old_site.role, ..new_site };
+
+        let mut needs = Needs::find(source, old_site.role).paths;
+        needs.retain(|need| !self.is_left_to_others(source, need));
+        let tree = self.mover.workspace.tree;
+        SiteMove { tree, from: &old_site, to: &new_site, destination: &destination }.rewrite(source, &needs, splices)
+    }
+
+    fn is_left_to_others(&self, source: &str, need: &PathNeed) -> bool {
+        let is_plain_link = need.place == Place::Link && matches!(need.anchor, Anchor::None | Anchor::Root);
+        // A script or a shell line may depend on a command being one file.
+        let treats_as_file = || need.place == Place::Script || parts::is_in_file_operation(source, need.span.start);
+        is_plain_link
+            || parts::is_checksummed(source, need.span.start)
+            || !self.migrating.is_empty() && !need.place.is_automatic() && treats_as_file()
+    }
+
+    /// Paths in any text, found by the name of the folder that something leaves.
+    fn rewrite_mentions(&self, source: &str, role: Role, [from, to]: [&Path; 2], list: &PathList, edits: &mut Edits) {
+        let listed = if role == Role::Manifest { lists::spans(from, source) } else { vec![] };
+        let (mut left, mut folder_note, is_settings) = (None, None, self.mover.settings.contains(from));
+        for mention in self.mover.mentions.find(from, source, role == Role::Program) {
+            let is_in_list = list.contains(mention.span.start);
+            let is_list_of_paths = is_in_list || from.ends_with(".gitattributes");
+            match mention.target {
+                _ if listed.iter().any(|list| list.contains(&mention.span.start)) => {}
+                // A link or a need has just been rewritten, and needs no note.
+                _ if edits.splices.overlaps(&mention.span) => {}
+                // A pattern for the repository's files cannot lead out of it.
+                Mentioned::Moved { replacement, .. } if is_list_of_paths && replacement.starts_with(['~', '/']) => {}
+                Mentioned::Moved { relocation, mut replacement } if self.active[relocation] => {
+                    let changes_kind = self.mover.relocations[relocation].changes_kind;
+                    let is_program = role == Role::Program && (!is_in_list || replacement.is_empty());
+                    if let Some(cause) = why_left(source, mention.span.start, role, is_program, changes_kind) {
+                        left.get_or_insert((cause, mention.span));
+                        continue;
+                    }
+                    // A link that shows its own path changes as a whole, even if it was broken.
+                    if let Some(target) = parts::repeated_in_link(source, &mention.span) {
+                        edits.splices.replace(target, &replacement);
+                    }
+                    // A shell does not expand `~` between quotes.
+                    if role == Role::Markdown
+                        && source[..mention.span.start].ends_with('"')
+                        && replacement.starts_with('~')
+                    {
+                        replacement.replace_range(..1, "$HOME");
+                    }
+                    edits.paths += usize::from(edits.splices.replace(mention.span, replacement));
+                }
+                // The proof updates a permission rule in settings.
+                Mentioned::Folder(_) if is_settings && parts::is_in_permission_rule(source, mention.span.start) => {}
+                Mentioned::Folder(folder)
+                    if !is_in_list && folder_note.is_none() && self.left_folders.contains(&*folder) =>
+                {
+                    let message = format!("`{}` is mentioned as a whole", self.mover.workspace.show(&folder));
+                    let note = Diagnostic::info(message).code("folder-mention").at(to, source, mention.span);
+                    folder_note = Some(note.help("check whether it should now name the skills"));
+                }
+                _ => {}
+            }
+        }
+        let left = left.map(|((message, help), span)| {
+            Diagnostic::info(message).code("not-rewritten").at(to, source, span).help(help)
+        });
+        edits.notes.extend(left.or(folder_note));
+    }
+
+    fn update_rules(&self, source: &str, role: Role, from: &Path, to: &Path, edits: &mut Edits) {
+        let (renamed, additions) = self.rules.update(source, role, &mut edits.splices);
+        edits.names += renamed;
+        for addition in additions {
+            // A command that migrates keeps its grants as they are, and a missing one costs no more than a prompt.
+            if addition.effect == Effect::Allow && to.ends_with("SKILL.md") && !from.ends_with("SKILL.md") {
+                let note = Diagnostic::info("a grant misses when the model calls that skill by its folder's name");
+                let note = note.code("grant-misses").at(to, source, addition.after);
+                edits.notes.push(note.help(format!("add `{}` beside it", addition.rule)));
+                continue;
+            }
+            let gap = if role == Role::Markdown && source.starts_with("---") { " " } else { "" };
+            edits.splices.insert(addition.after.end, format!(",{gap}{}", addition.rule));
+            edits.rules += 1;
+        }
+    }
+}
+
+/// Why a new path alone would not keep the text at `offset` true, and what the user can do.
+fn why_left(
+    source: &str,
+    offset: usize,
+    role: Role,
+    is_program: bool,
+    changes_kind: bool,
+) -> Option<(&'static str, &'static str)> {
+    let is_writing = matches!(role, Role::Markdown | Role::Prose);
+    if parts::is_checksummed(source, offset) {
+        Some(("a list of checksums still has the old path", "make the list again"))
+    } else if is_program {
+        Some(("a program or a record still has the old path", "update it by hand, or make it again"))
+    } else if is_writing && changes_kind && parts::is_in_file_operation(source, offset) {
+        Some(("a shell line still has the old path", "rewrite the whole line: a skill is a folder with a SKILL.md"))
+    } else {
+        None
+    }
+}

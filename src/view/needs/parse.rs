@@ -1,0 +1,317 @@
+//! The parser of needs: which part of a file each path stands in, and what a command does with it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::paths::{self, PathWord};
+use super::{Anchor, FileRole, Host, Needs, PathNeed, Place, Usage, Variable, names};
+use crate::base::{limits, text};
+use crate::syntax::code::Code;
+use crate::syntax::frontmatter::Frontmatter;
+use crate::syntax::scalars::Scalar;
+use crate::syntax::words::{self, Command, Quoting, Redirection};
+use crate::syntax::{body, links};
+
+const SHELL_FENCES: [&str; 6] = ["", "bash", "sh", "zsh", "shell", "console"];
+const INTERPRETERS: &str = "bash sh zsh python python3 node ruby perl bun deno tsx pwsh run source .";
+/// Claude Code checks that the paths of these commands are readable, whatever `Bash(…)` rule allows the command.
+const READERS: &str = "awk base64 cat cd cut diff file find grep head jq ls nl sed sort stat tail wc";
+const WRITERS: [&str; 4] = ["mkdir", "touch", "tee", "rm"];
+/// Later words of a command tell nothing of how it uses a path.
+const ARGUMENTS: usize = 64;
+const RUN_VERBS: [&str; 12] =
+    ["run", "execute", "call", "invoke", "bash", "sh", "python", "python3", "node", "运行", "执行", "執行"];
+
+/// Collects the paths of one text: the file, or a string in its frontmatter.
+struct Collector<'a> {
+    source: &'a str,
+    scalar: Option<Arc<Scalar>>,
+    needs: &'a mut Vec<PathNeed>,
+}
+
+impl Needs {
+    pub fn find(source: &str, role: FileRole) -> Self {
+        match role {
+            FileRole::Prompt => Self::in_prompt(source, &Frontmatter::parse(source)),
+            _ => Self { paths: find_paths(source, 0, role), names: vec![] },
+        }
+    }
+
+    /// For a command or a SKILL.md whose frontmatter is parsed already.
+    pub fn in_prompt(source: &str, frontmatter: &Frontmatter) -> Self {
+        let mut paths = vec![];
+        for field in ["allowed-tools", "hooks"].into_iter().filter_map(|key| frontmatter.field(key)) {
+            if source[field.value_span.clone()].contains(['/', '.', '$']) {
+                for scalar in Scalar::all_in(source, field) {
+                    Collector { source, scalar: Some(Arc::new(scalar)), needs: &mut paths }.frontmatter_string();
+                }
+            }
+        }
+        paths.sort_by_key(|need| need.span.start);
+        paths.extend(find_paths(source, frontmatter.body_start, FileRole::Prompt));
+        Self { paths, names: names::find(source, frontmatter) }
+    }
+}
+
+fn find_paths(source: &str, from: usize, role: FileRole) -> Vec<PathNeed> {
+    let mut needs = vec![];
+    let mut collector = Collector { source, scalar: None, needs: &mut needs };
+    match role {
+        FileRole::Script => collector.shell(0..source.len(), Place::Script),
+        _ => collector.markdown(from, role),
+    }
+    needs
+}
+
+impl Collector<'_> {
+    fn text(&self) -> &str {
+        self.scalar.as_ref().map_or(self.source, |scalar| &scalar.text)
+    }
+
+    fn frontmatter_string(&mut self) {
+        let Some(scalar) = self.scalar.clone() else { return };
+        let whole = 0..scalar.text.len();
+        match &*scalar.key {
+            "command" => self.shell(whole, Place::Hook),
+            "args" => {
+                for word in paths::find(&scalar.text, whole) {
+                    self.add(word, Place::HookArgument, |need| need.usage = Usage::Interpreted);
+                }
+            }
+            "allowed-tools" => {
+                for (start, opening) in scalar.text.match_indices("Bash(") {
+                    let start = start + opening.len();
+                    self.shell(start..text::run_end(&scalar.text, start, |c| c != ')'), Place::Grant);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn markdown(&mut self, from: usize, role: FileRole) {
+        let source = self.source;
+        let words = paths::find(source, from..source.len());
+        if words.is_empty() {
+            return;
+        }
+        let injections = if role == FileRole::Prompt { body::injections(source, from) } else { vec![] };
+        let (code, links) = (Code::find(source, from), links::links(source));
+        // Code is parsed once, at its first path.
+        let mut parsed_to = from;
+        for word in words.into_iter().take(limits::NEEDS) {
+            let start = word.span.start;
+            if start < parsed_to {
+                continue;
+            }
+            let injection = injections.get(injections.partition_point(|injection| injection.command.end <= start));
+            let link =
+                links.get(links.partition_point(|link| link.span.end <= start)).filter(|link| link.span.start <= start);
+            let (fence, span) = (code.fence_at(start), code.around(source, start));
+            let lead = source[..start].strip_suffix('"').unwrap_or(&source[..start]).strip_suffix('@');
+            let starts_word = |lead: &str| lead.chars().next_back().is_none_or(char::is_whitespace);
+
+            if let Some(injection) = injection.filter(|injection| injection.command.start <= start) {
+                parsed_to = injection.command.end;
+                self.shell(injection.command.clone(), Place::Injection);
+            } else if lead.is_some_and(starts_word) && role != FileRole::Reference {
+                let quoting = if source[..start].ends_with('"') { Quoting::Double } else { Quoting::None };
+                self.add(word, Place::Include, |need| need.quoting = quoting);
+            } else if let Some(link) = link.filter(|_| span.is_none()) {
+                parsed_to = link.span.end;
+                self.link(word, link);
+            } else if let Some(fence) =
+                fence.filter(|fence| SHELL_FENCES.contains(&fence.language) && !is_sketch(&source[fence.span.clone()]))
+            {
+                // An injection in the fence ends the part that the model runs.
+                parsed_to =
+                    injection.map_or(fence.span.end, |injection| injection.span.start.min(fence.span.end)).max(start);
+                self.shell(
+                    text::next_line(source, fence.span.start).min(start).max(self.last_end())..parsed_to,
+                    Place::Shell,
+                );
+            } else if let Some(span) = span.filter(|_| fence.is_none()) {
+                parsed_to = span.end;
+                self.code_span(span);
+            } else {
+                let usage = if says_to_run(source, start) { Usage::Interpreted } else { Usage::Other };
+                self.add(word, Place::Prose, |need| need.usage = usage);
+            }
+        }
+    }
+
+    fn last_end(&self) -> usize {
+        self.needs.last().map_or(0, |need| need.span.end)
+    }
+
+    /// A link's target may contain spaces and escapes, which the search for words does not know.
+    fn link(&mut self, word: PathWord, link: &links::Link) {
+        if word.anchor != Anchor::None && word.anchor != Anchor::Root {
+            return self.add(word, Place::Link, |_| {});
+        }
+        let is_whole = !link.path.contains(|c| "${}<>*[]".contains(c)) && !link.path.contains("...");
+        let anchor = if link.path.starts_with('/') { Anchor::Root } else { Anchor::None };
+        let word = PathWord { span: link.span.clone(), anchor, path_start: link.span.start, is_whole };
+        self.add(word, Place::Link, |need| need.path = link.path.trim_start_matches('/').to_owned());
+    }
+
+    /// A path alone between backticks names a file, unless the sentence says to run it.
+    fn code_span(&mut self, span: Range<usize>) {
+        let (source, first) = (self.source, self.needs.len());
+        self.shell(span.clone(), Place::Shell);
+        if let [need] = &mut self.needs[first..]
+            && source[span.start..need.span.start].trim_matches([' ', '"']).is_empty()
+            && need.call.as_ref().is_none_or(|call| source[call.end..span.end].trim().is_empty())
+            && !(need.usage == Usage::Executed && says_to_run(source, span.start))
+        {
+            (need.place, need.usage, need.call) = (Place::CodeSpan, Usage::Other, None);
+        }
+    }
+
+    fn shell(&mut self, code: Range<usize>, place: Place) {
+        let scalar = self.scalar.clone();
+        let source = scalar.as_ref().map_or(self.source, |scalar| &scalar.text);
+        let mut words = paths::find(source, code.clone());
+        words.truncate(limits::NEEDS);
+        if words.is_empty() {
+            return;
+        }
+        let commands = words::commands(source, code);
+        // By their starts. Of the words around a path the last is the innermost, since a substitution starts later.
+        let mut spans =
+            Vec::from_iter(commands.iter().flat_map(|command| command.words.iter().map(move |word| (word, command))));
+        spans.sort_by_key(|(word, _)| word.span.start);
+        let first_cd =
+            commands.iter().find(|command| leaves_project(source, command)).and_then(|command| command.words.last());
+        for word in words {
+            let earlier = &spans[..spans.partition_point(|(around, _)| around.span.start <= word.span.start)];
+            let Some((around, command)) =
+                earlier.iter().rev().take(8).find(|(around, _)| word.span.end <= around.span.end)
+            else {
+                // It is in a comment or a here-document.
+                self.add(word, if place == Place::Script { place } else { Place::Prose }, |_| {});
+                continue;
+            };
+            let quoting = words::quoting_after(&source[around.span.start..word.span.start]);
+            let is_own_word = source[around.span.start..word.span.start].trim_matches(['"', '\'']).is_empty();
+            let usage = if is_own_word { usage(source, command, around) } else { Usage::Other };
+            let has_space = quoting != Quoting::None && source[word.span.end..around.span.end].starts_with(' ');
+            let follows_cd = first_cd.is_some_and(|last_word| last_word.span.end <= word.span.start);
+            let call = command
+                .arguments(source)
+                .next()
+                .map(|program| program.span.start.min(around.span.start)..around.span.end);
+            self.add(word, place, |need| {
+                (need.quoting, need.usage, need.follows_cd, need.call) = (quoting, usage, follows_cd, call);
+                need.is_whole &= !has_space;
+            });
+        }
+    }
+
+    fn add(&mut self, word: PathWord, place: Place, adjust: impl FnOnce(&mut PathNeed)) {
+        let PathWord { span, anchor, path_start, is_whole } = word;
+        let mut need = PathNeed {
+            span: match &self.scalar {
+                Some(scalar) => scalar.locate(self.source, &span).unwrap_or(scalar.span.clone()),
+                None => span.clone(),
+            },
+            place,
+            usage: Usage::Other,
+            anchor,
+            path: self.text()[path_start..span.end].to_owned(),
+            is_whole,
+            quoting: Quoting::None,
+            follows_cd: false,
+            call: None,
+            host: Host { scalar: self.scalar.clone(), span, path_start },
+        };
+        adjust(&mut need);
+        self.needs.push(need);
+    }
+}
+
+/// Whether the word before `offset` is a verb such as "run", or an interpreter.
+fn says_to_run(source: &str, offset: usize) -> bool {
+    let lead = source[text::floor_boundary(source, offset.saturating_sub(24))..offset].to_lowercase();
+    let lead = lead.trim_end_matches(['`', '"', ' ', ':', '：']);
+    let is_last_word = |word: &&str| {
+        lead.strip_suffix(word).is_some_and(|rest| !rest.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '.'))
+    };
+    RUN_VERBS.iter().any(is_last_word)
+}
+
+/// A fence with no language may be a drawing of folders.
+fn is_sketch(fence: &str) -> bool {
+    fence[..text::floor_boundary(fence, 600)].contains(['├', '└', '│'])
+}
+
+/// Whether `command` is a `cd` to any folder but the project's.
+fn leaves_project(source: &str, command: &Command) -> bool {
+    let mut arguments = command.arguments(source);
+    let is_cd = arguments.next().is_some_and(|program| ["cd", "pushd"].contains(&&source[program.span.clone()]));
+    let is_project = |word: &PathWord| {
+        matches!(word.anchor, Anchor::WorkingFolder | Anchor::Variable(Variable::ProjectDir, _))
+            && word.path_start == word.span.end
+    };
+    is_cd && !arguments.any(|folder| paths::find(source, folder.span.clone()).first().is_some_and(is_project))
+}
+
+fn usage(source: &str, command: &Command, word: &words::Word) -> Usage {
+    let is_among = |names: &str, name: &str| names.split(' ').any(|known| known == name);
+    let before = command.arguments(source).take(ARGUMENTS).take_while(|argument| argument.span.start < word.span.start);
+    let before: Vec<&str> = before.map(|argument| &source[argument.span.clone()]).collect();
+    let last_operand = before.iter().rfind(|argument| !argument.starts_with('-'));
+    let is_argument = command.arguments(source).take(ARGUMENTS).any(|argument| argument.span == word.span);
+    match (word.redirection, &before[..]) {
+        (Some(Redirection::Input), _) => Usage::Read,
+        (Some(Redirection::Output), _) | (_, [.., "-o" | "--out" | "--output"]) => Usage::Written,
+        (None, []) if is_argument && source[word.span.clone()].contains('/') => Usage::Executed,
+        (None, [program, ..]) if is_among(READERS, program) => Usage::Read,
+        (None, [program, ..]) if WRITERS.contains(program) => Usage::Written,
+        (None, [.., "-c" | "-m" | "-e"] | ["git" | "cp" | "npm" | "docker" | "gh", ..]) => Usage::Other,
+        _ if last_operand
+            .is_some_and(|program| is_among(INTERPRETERS, program.rsplit('/').next().unwrap_or(program))) =>
+        {
+            Usage::Interpreted
+        }
+        _ => Usage::Other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_path_has_its_place_and_its_usage() {
+        let source = r#"---
+allowed-tools: Bash(sh s/grant.sh:*), Read
+hooks:
+  Stop:
+    - hooks:
+        - command: "cd \"$CLAUDE_PROJECT_DIR\" && \"s/hook.sh\" > s/log.txt"
+---
+See [it](<a b.md>), @s/include.md and `s/name.sh`. Run `s/run.sh`. !`cat s/data.txt`
+
+```sh
+cd s && python3 -u tool.py # s/comment.md
+```
+"#;
+        let needs = Needs::find(source, FileRole::Prompt).paths;
+        let found = Vec::from_iter(needs.iter().map(|need| (&*need.path, need.place, need.usage, need.follows_cd)));
+        let expected = [
+            ("s/grant.sh", Place::Grant, Usage::Interpreted, false),
+            ("", Place::Hook, Usage::Read, false),
+            ("s/hook.sh", Place::Hook, Usage::Executed, false),
+            ("s/log.txt", Place::Hook, Usage::Written, false),
+            ("a b.md", Place::Link, Usage::Other, false),
+            ("s/include.md", Place::Include, Usage::Other, false),
+            ("s/name.sh", Place::CodeSpan, Usage::Other, false),
+            ("s/run.sh", Place::Shell, Usage::Executed, false),
+            ("s/data.txt", Place::Injection, Usage::Read, false),
+            ("tool.py", Place::Shell, Usage::Interpreted, true),
+            ("s/comment.md", Place::Prose, Usage::Other, false),
+        ];
+        assert_eq!(found, expected);
+        assert_eq!(&source[needs[2].span.clone()], "s/hook.sh");
+    }
+}

@@ -1,0 +1,220 @@
+//! Finding the words that look like paths, and what each one starts from.
+
+use std::ops::Range;
+
+use crate::base::text;
+use crate::syntax::words;
+
+/// What a path starts with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    /// It is relative.
+    None,
+    /// `/`
+    Root,
+    /// `~/`
+    Tilde,
+    Variable(Variable, VariableSpelling),
+    /// `$PWD`, or `$(git rev-parse --show-toplevel)`.
+    WorkingFolder,
+    /// `$(dirname "$0")`, or a variable that is set to that.
+    ScriptFolder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variable {
+    SkillDir,
+    PluginRoot,
+    ProjectDir,
+    Home,
+}
+
+/// Claude Code replaces only the first. A shell takes the first three.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VariableSpelling {
+    /// `${NAME}`
+    Braces,
+    /// `$NAME`
+    Bare,
+    /// `${NAME:-default}`
+    WithDefault,
+    /// `$<NAME>`
+    Angles,
+}
+
+/// A path in a text.
+pub struct PathWord {
+    pub span: Range<usize>,
+    pub anchor: Anchor,
+    /// Where the part after the anchor and its `/` starts.
+    pub path_start: usize,
+    pub is_whole: bool,
+}
+
+impl Variable {
+    const ALL: [Self; 4] = [Self::SkillDir, Self::PluginRoot, Self::ProjectDir, Self::Home];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SkillDir => "CLAUDE_SKILL_DIR",
+            Self::PluginRoot => "CLAUDE_PLUGIN_ROOT",
+            Self::ProjectDir => "CLAUDE_PROJECT_DIR",
+            Self::Home => "HOME",
+        }
+    }
+}
+
+/// No file system takes a longer path.
+const LONGEST: usize = 1024;
+
+/// The paths in `source[part]`: words with an anchor, a `/` or a file's ending.
+pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
+    let (whole, source, mut at, mut found) = (source, &source[..part.end], part.start, vec![]);
+    while let Some(mark) = memchr::memchr3(b'/', b'.', b'$', &source.as_bytes()[at..]).map(|offset| at + offset) {
+        let (start, anchor, anchor_end) = if source[mark..].starts_with('$') {
+            let (anchor, length) = variable(whole, &source[mark..text::floor_boundary(source, mark + LONGEST)]);
+            (mark, anchor, mark + length)
+        } else {
+            let start = at + text::run_start(&source[at..], mark - at, is_path_char);
+            let (start, anchor, anchor_end) = plain_start(source, start, mark);
+            (start, Some(anchor), anchor_end)
+        };
+        // A quote may close between a variable and its path.
+        let slash = anchor_end + usize::from(source[anchor_end..].starts_with("\"/"));
+        let path_start =
+            if anchor == Some(Anchor::None) { start } else { slash + usize::from(source[slash..].starts_with('/')) };
+        let has_path = anchor == Some(Anchor::None) || path_start > slash;
+        at = if has_path { text::run_end(source, path_start, is_path_char) } else { anchor_end }.max(mark + 1);
+        let end =
+            if has_path { path_start + trimmed(&source[path_start..at.max(path_start)]).len() } else { anchor_end };
+
+        // It continues a URL, a wildcard, a placeholder or an unknown variable.
+        let is_continuation = source[..start].ends_with(['*', '}', ']', '\\', '%'])
+            || anchor == Some(Anchor::Root)
+                && source[..start].ends_with([':', '>', '<', ')', '"'])
+                && !source[..start].ends_with(" \"");
+        if let Some(anchor) = anchor.filter(|anchor| {
+            !is_continuation && end - start < LONGEST && is_path(*anchor, &source[path_start.min(end)..end])
+        }) {
+            let rest = &source[end..];
+            let is_whole = !(rest.starts_with(['$', '<', '{', '*', '[']) && !rest.starts_with("** ")
+                || rest.starts_with("\\ ")
+                || rest.starts_with("..."));
+            found.push(PathWord { span: start..end, anchor, path_start: path_start.min(end), is_whole });
+        }
+    }
+    found
+}
+
+fn is_path_char(c: char) -> bool {
+    c.is_alphanumeric() || "/._-+".contains(c)
+}
+
+/// The start, the anchor and the anchor's end, of a run of path characters that has its first `/` or `.` at `mark`.
+fn plain_start(source: &str, start: usize, mark: usize) -> (usize, Anchor, usize) {
+    // Chinese has no spaces, so a path may start right after a word.
+    let ascii_start = start + text::run_start(&source[start..], mark - start, |c| c.is_ascii());
+    let starts_path = ascii_start < mark || source[mark..].starts_with('.') && is_dot_folder(&source[mark..]);
+    let start = if starts_path { ascii_start } else { start };
+    match source[start..].starts_with('/') {
+        true if source[..start].ends_with('~') => (start - 1, Anchor::Tilde, start),
+        true => (start, Anchor::Root, start),
+        false => (start, Anchor::None, start),
+    }
+}
+
+/// Whether `text` starts as `./`, `../` and `.claude/` do.
+fn is_dot_folder(text: &str) -> bool {
+    text[text::run_end(text, 0, |c| c.is_ascii_alphanumeric() || c == '.')..].starts_with('/')
+}
+
+/// Without the full stop that ends a sentence, and without the Chinese that goes on right after a file's ending.
+fn trimmed(path: &str) -> &str {
+    let last_dot = path.rfind('.').filter(|dot| !path[*dot..].contains('/'));
+    let path = &path[..last_dot.map_or(path.len(), |dot| text::run_end(path, dot, |c| c.is_ascii()))];
+    if path == "." || path.ends_with("/..") || path == ".." { path } else { path.trim_end_matches('.') }
+}
+
+fn is_path(anchor: Anchor, path: &str) -> bool {
+    let has_ending = path.rsplit_once('.').is_some_and(|(stem, ending)| {
+        !stem.is_empty() && (2..=5).contains(&ending.len()) && ending.starts_with(|c: char| c.is_ascii_alphabetic())
+    });
+    match anchor {
+        Anchor::None => path.contains('/') || has_ending,
+        // A single name is a slash command.
+        Anchor::Root => path.contains('/') && !path.starts_with('/'),
+        _ => true,
+    }
+}
+
+/// The variable or the substitution that `text` starts with, if it is a known anchor, and its length. `source` may assign
+/// the variable.
+fn variable(source: &str, text: &str) -> (Option<Anchor>, usize) {
+    if text.starts_with("$(") {
+        let Some(length) = words::balanced_length(&text[1..]) else { return (None, 1) };
+        let command = &text[2..length];
+        return match command {
+            _ if command == "pwd" || command.starts_with("git rev-parse --show-toplevel") => {
+                (Some(Anchor::WorkingFolder), length + 1)
+            }
+            _ if gives_script_folder(command) => (Some(Anchor::ScriptFolder), length + 1),
+            _ => (None, 1),
+        };
+    }
+    let start = if text[1..].starts_with(['{', '<']) { 2 } else { 1 };
+    let end = text::run_end(text, start, |c| c.is_ascii_alphanumeric() || c == '_');
+    let (spelling, length) = match (&text[1..start], &text[end..]) {
+        ("", _) => (VariableSpelling::Bare, end),
+        ("{", rest) if rest.starts_with('}') => (VariableSpelling::Braces, end + 1),
+        ("<", rest) if rest.starts_with('>') => (VariableSpelling::Angles, end + 1),
+        ("{", rest) if rest.starts_with(":-") && rest.contains('}') => {
+            (VariableSpelling::WithDefault, end + rest.find('}').unwrap_or_default() + 1)
+        }
+        _ => return (None, 1),
+    };
+    let name = &text[start..end];
+    let is_script_folder = || {
+        let assignment = source.split_once(&format!("{name}=")).and_then(|(_, value)| value.lines().next());
+        name.len() > 1
+            && text[length..].trim_start_matches('"').starts_with("/..")
+            && assignment.is_some_and(gives_script_folder)
+    };
+    let anchor = match Variable::ALL.into_iter().find(|variable| variable.name() == name) {
+        Some(variable) => Some(Anchor::Variable(variable, spelling)),
+        None if name == "PWD" => Some(Anchor::WorkingFolder),
+        None => is_script_folder().then_some(Anchor::ScriptFolder),
+    };
+    (anchor, length)
+}
+
+fn gives_script_folder(command: &str) -> bool {
+    command.matches("dirname").count() == 1
+        && ["$0", "BASH_SOURCE"].iter().any(|own| command.contains(own))
+        && !command.contains("..")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(source: &str) -> Vec<&str> {
+        find(source, 0..source.len()).into_iter().map(|word| &source[word.span]).collect()
+    }
+
+    #[test]
+    fn paths_are_found_with_their_anchors() {
+        let source =
+            r#"Read ab.md. sh "${CLAUDE_SKILL_DIR}"/b.sh ~/c/d $HOME/e "$(dirname "$0")/../f" 运行scripts/g.py即可"#;
+        let expected =
+            ["ab.md", "${CLAUDE_SKILL_DIR}\"/b.sh", "~/c/d", "$HOME/e", "$(dirname \"$0\")/../f", "scripts/g.py"];
+        assert_eq!(found(source), expected);
+    }
+
+    #[test]
+    fn urls_slash_commands_and_unknown_variables_are_no_paths() {
+        assert_eq!(
+            found("https://a.test/b/c.md /deploy $OUT/a.md ${X}/b/c <dir>/a.md **/*.md v1.2 e.g. done."),
+            [""; 0]
+        );
+    }
+}

@@ -1,0 +1,200 @@
+//! What a path leads to, as Claude Code, the shell and the model would work it out.
+
+use std::path::{Path, PathBuf};
+
+use super::{Anchor, FileRole, PathNeed, Place, Site, Variable, VariableSpelling};
+use crate::base::paths;
+use crate::files::Tree;
+use crate::syntax::words::Quoting;
+use crate::view::ScopeKind;
+
+/// The folder that a path is resolved from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Base {
+    /// That of the file which has the path.
+    File,
+    Skill,
+    Plugin,
+    Project,
+    Home,
+    Root,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub path: PathBuf,
+    pub base: Base,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Resolution {
+    /// For a path that is not whole, this may be the folder that it is in.
+    Found(Target),
+    /// It is where the path would lead from its first base.
+    Missing(Target),
+    /// Its variable or its `~` stays as typed here.
+    Unexpanded,
+    /// That depends on something that is not known, such as the working folder.
+    Unknown,
+}
+
+impl Base {
+    /// Whose files a path from here refers to, for messages.
+    pub fn owner(self) -> &'static str {
+        match self {
+            Self::File | Self::Skill => "the skill",
+            Self::Plugin => "the plugin",
+            Self::Project => "the project",
+            Self::Home => "the home folder",
+            Self::Root => "this machine",
+        }
+    }
+}
+
+impl Resolution {
+    pub fn found(self) -> Option<Target> {
+        if let Self::Found(target) = self { Some(target) } else { None }
+    }
+}
+
+impl Site {
+    pub fn resolve(&self, tree: Tree, need: &PathNeed) -> Resolution {
+        let Some(candidates) = self.candidates(need) else { return Resolution::Unexpanded };
+        let mut whole = candidates.iter().filter(|target| tree.exists(&target.path)).cloned();
+        let folder_of = |target: &Target| {
+            let path = if need.path.ends_with('/') { &target.path } else { paths::parent(&target.path) };
+            let is_telling = need.anchor != Anchor::None || need.path.contains('/');
+            (!need.is_whole && is_telling && tree.is_folder(path))
+                .then(|| Target { path: path.to_owned(), base: target.base })
+        };
+        match (whole.next().or_else(|| candidates.iter().find_map(folder_of)), candidates.first()) {
+            (Some(target), _) => Resolution::Found(target),
+            (None, Some(target)) => Resolution::Missing(target.clone()),
+            (None, None) => Resolution::Unknown,
+        }
+    }
+
+    /// Where `need` may lead, the first choice first. It reads no file. `None` if its anchor is not expanded here.
+    pub fn candidates(&self, need: &PathNeed) -> Option<Vec<Target>> {
+        let target =
+            |base: &Base| Some(Target { path: paths::normalize(&self.folder(*base)?.join(&need.path)), base: *base });
+        Some(self.bases(need)?.iter().filter_map(target).collect())
+    }
+
+    pub fn folder(&self, base: Base) -> Option<&Path> {
+        match base {
+            Base::File => Some(paths::parent(&self.file)),
+            Base::Skill => self.skill.as_deref(),
+            Base::Plugin => self.plugin(),
+            Base::Project => self.project.as_deref(),
+            Base::Home => self.home.as_deref(),
+            Base::Root => self.file.ancestors().last(),
+        }
+    }
+
+    /// `None` if the anchor is not expanded here.
+    pub fn bases(&self, need: &PathNeed) -> Option<&'static [Base]> {
+        Some(match (need.anchor, need.place) {
+            // On GitHub, such a link starts at the top of the repository.
+            (Anchor::Root, Place::Link) => &[Base::Project, Base::Root],
+            (Anchor::Root, _) => &[Base::Root],
+            (Anchor::Tilde, place)
+                if need.quoting != Quoting::None && place != Place::Script && place != Place::Include =>
+            {
+                return None;
+            }
+            (Anchor::Tilde, Place::HookArgument) => return None,
+            (Anchor::Tilde, _) => &[Base::Home],
+            (Anchor::ScriptFolder, Place::Script) => &[Base::File],
+            (Anchor::ScriptFolder, _) => &[],
+            (Anchor::Variable(variable, spelling), _) => return self.variable_bases(need, variable, spelling),
+            (Anchor::None | Anchor::WorkingFolder, _) if need.follows_cd => &[],
+            (Anchor::WorkingFolder, _) => &[Base::Project],
+            (Anchor::None, Place::Include) if self.role == FileRole::Instructions => &[Base::File],
+            (Anchor::None, Place::Include | Place::Injection | Place::Hook | Place::HookArgument | Place::Grant) => {
+                &[Base::Project]
+            }
+            (Anchor::None, Place::Script) if need.path.starts_with("../") => &[Base::File, Base::Project],
+            (Anchor::None, Place::Script) => &[Base::Project],
+            (Anchor::None, Place::Link) => &[Base::File, Base::Skill, Base::Project, Base::Plugin],
+            // The model is told the skill's folder, and looks there too.
+            (Anchor::None, Place::Shell) => &[Base::Project, Base::Skill, Base::Plugin],
+            (Anchor::None, _) if self.role == FileRole::Reference => {
+                &[Base::Skill, Base::File, Base::Project, Base::Plugin]
+            }
+            (Anchor::None, _) => &[Base::Skill, Base::Project, Base::Plugin],
+        })
+    }
+
+    fn variable_bases(
+        &self,
+        need: &PathNeed,
+        variable: Variable,
+        spelling: VariableSpelling,
+    ) -> Option<&'static [Base]> {
+        let is_exact = spelling == VariableSpelling::Braces;
+        let shell_expands = spelling != VariableSpelling::Angles && need.quoting != Quoting::Single;
+        let in_hook =
+            if need.place == Place::Hook { shell_expands } else { need.place == Place::HookArgument && is_exact };
+        // Claude Code puts its variables into the text, whatever quotes are around them.
+        let in_text = is_exact && self.role == FileRole::Prompt && !need.place.is_hook();
+        let is_plugin = self.scope.kind == ScopeKind::Plugin;
+        Some(match variable {
+            Variable::Home if shell_expands && ![Place::Include, Place::HookArgument].contains(&need.place) => {
+                &[Base::Home]
+            }
+            Variable::SkillDir if in_text && self.skill.is_some() => &[Base::Skill],
+            // A script has these variables when a hook runs it.
+            Variable::PluginRoot if is_plugin && (in_text || in_hook || need.place == Place::Script) => &[Base::Plugin],
+            Variable::PluginRoot if self.skill.is_some() && (in_hook || need.place == Place::Script) => &[Base::Skill],
+            Variable::ProjectDir if in_text || in_hook || need.place == Place::Script => &[Base::Project],
+            // The default is the working folder, which is the project.
+            Variable::ProjectDir if spelling == VariableSpelling::WithDefault && need.place == Place::Shell => {
+                &[Base::Project]
+            }
+            _ => return None,
+        })
+    }
+
+    /// Whether `target` is there wherever the skill runs. A plugin is installed as a copy of its own folder.
+    pub fn always_has(&self, target: &Target) -> bool {
+        match (self.scope.kind, target.base) {
+            (ScopeKind::Project, _) => true,
+            (_, Base::Project) => false,
+            (ScopeKind::Plugin, Base::File | Base::Skill | Base::Plugin) => target.path.starts_with(&self.scope.base),
+            _ => true,
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::view::needs::Needs;
+    use crate::view::{Scope, Workspace};
+
+    /// Each right result is what Claude Code 2.1.358 did.
+    #[test]
+    fn a_variable_means_one_thing_in_the_body_and_another_in_a_hook() {
+        let (skill, script) = (Path::new("/p/.claude/skills/tidy"), "/p/.claude/skills/tidy/a.sh");
+        let tree = Tree::in_memory(&[(script, "")]);
+        let workspace = Workspace::new(tree, "/p".into(), None, None);
+        let site =
+            Site::of_prompt(&workspace, &Scope::project(Path::new("/p")).into(), &skill.join("SKILL.md"), Some(skill));
+        for (command, in_body, in_hook) in [
+            (r#"sh "${CLAUDE_SKILL_DIR}/a.sh""#, true, false),
+            ("sh '${CLAUDE_PROJECT_DIR}/.claude/skills/tidy/a.sh'", true, false),
+            (r#"sh "$CLAUDE_PROJECT_DIR"/.claude/skills/tidy/a.sh"#, false, true),
+            (r#"sh "${CLAUDE_PLUGIN_ROOT:-.}/a.sh""#, false, true),
+            ("sh .claude/skills/tidy/a.sh", true, true),
+            ("sh ./a.sh", false, false),
+        ] {
+            let source = format!("---\nhooks:\n  Stop:\n    - command: {command}\n---\n!`{command}`");
+            let is_found = |need: &PathNeed| {
+                site.resolve(tree, need).found().is_some_and(|target| target.path == Path::new(script))
+            };
+            let found = Vec::from_iter(Needs::find(&source, FileRole::Prompt).paths.iter().map(is_found));
+            assert_eq!(found, [in_hook, in_body], "{command}");
+        }
+    }
+}
