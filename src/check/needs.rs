@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::page::CheckedPage;
 use super::{Finding, Rule};
-use crate::base::{paths, text};
+use crate::base::{paths, platform, text};
 use crate::view::ScopeKind;
 use crate::view::needs::{Anchor, Base, PathNeed, Place, Resolution, Target};
 
@@ -31,12 +31,39 @@ impl<'a> CheckedNeed<'a, '_> {
     pub fn missing(self) -> Option<&'a Target> {
         let Resolution::Missing(target) = self.resolution else { return None };
         let is_placeholder = self.need.path.contains("...") || self.need.path.starts_with("path/");
-        (self.need.is_whole && !is_placeholder && !self.need.is_written()).then_some(target)
+        (self.need.is_whole && !is_placeholder && !self.need.is_written() && self.in_real_case().is_none())
+            .then_some(target)
     }
 
-    /// Claude Code runs an injection even where the text calls it an example.
+    /// The path as the disk has it, if that differs in letter case.
+    pub fn in_real_case(self) -> Option<String> {
+        let (site, path) = (self.page.site(), &self.need.path);
+        let may_differ = matches!(self.resolution, Resolution::Missing(_)) || platform::MAY_IGNORE_CASE;
+        // A bare name may be that of any project's file, and `skill.md` is how people write of SKILL.md.
+        let is_file =
+            (path.contains('.') || self.need.anchor != Anchor::None) && !path.eq_ignore_ascii_case("skill.md");
+        let bases = site.bases(self.need).filter(|_| may_differ && is_file)?.iter().copied();
+        let mut bases = bases.filter(|base| self.knows(*base) && (!self.need.is_vague() || *base == Base::Skill));
+        bases
+            .find_map(|base| self.page.context.workspace.real_case(site.folder(base)?, path))
+            .filter(|real| real != path)
+    }
+
+    /// An injection in an example runs all the same, and `example-injection` reports that.
     pub fn is_example(self) -> bool {
-        !self.need.place.is_hook() && self.need.place != Place::Injection && self.page.is_example(self.need.span.start)
+        let start = self.need.span.start;
+        match self.need.place {
+            Place::Hook | Place::HookArgument => false,
+            Place::Injection => self.page.code().fence_at(start).is_some() && self.page.is_example(start),
+            _ => self.page.is_example(start),
+        }
+    }
+
+    /// In a skill about writing skills, a path into the plugin is a sample for the reader's own.
+    pub fn is_sample(self, target: &Target) -> bool {
+        let is_topic =
+            |word: &str| ["plugin", "skill", "hook", "command", "agent"].contains(&word.trim_end_matches('s'));
+        target.base == Base::Plugin && !self.need.place.is_automatic() && self.page.target.name.split('-').any(is_topic)
     }
 
     pub fn line(self) -> &'a str {
@@ -50,7 +77,8 @@ impl<'a> CheckedNeed<'a, '_> {
 
     pub fn is_script(self) -> bool {
         let name = paths::file_name(Path::new(self.path()));
-        name.rsplit_once('.').map_or(self.need.is_run(), |(_, ending)| SCRIPT_ENDINGS.contains(&ending))
+        let is_program = self.need.is_run() && !self.path().ends_with('/');
+        name.rsplit_once('.').map_or(is_program, |(_, ending)| SCRIPT_ENDINGS.contains(&ending))
     }
 
     /// The file of this relative path in the skill's own folder, if there is one.
@@ -60,9 +88,9 @@ impl<'a> CheckedNeed<'a, '_> {
     }
 
     /// Whether what the path starts from is known. A personal skill, a plugin and a loose skill run in any project.
-    pub fn has_known_base(self, target: &Target) -> bool {
+    pub fn knows(self, base: Base) -> bool {
         let own = self.page.target;
-        match target.base {
+        match base {
             Base::File | Base::Skill | Base::Plugin => true,
             Base::Project => own.scope.kind == ScopeKind::Project && !own.is_loose,
             Base::Home | Base::Root => false,

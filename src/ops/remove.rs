@@ -55,7 +55,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
             renames: claim.names().filter(is_meant).map(|it| (it.clone(), String::new())).collect(),
         });
     }
-    let mut moved = Mover::new(&view, scope, &inventory, &relocations).after_removal(&mut plan)?;
+    let mut moved = Mover::new(&view, scope, &inventory, &relocations).after_removal(&mut plan, force)?;
     let is_rival = |it: &&Entry| it.real_path() != entry.real_path() && it.answers_to(&entry.slash_name());
     match view.entries.iter().find(is_rival) {
         // The switches speak of that one too.

@@ -84,11 +84,7 @@ impl<'a> Mentions<'a> {
     }
 
     pub fn could_be_in(&self, path: &Path, source: &str) -> bool {
-        self.has_folder_name(source) || path.ancestors().any(|folder| self.folders.contains_key(folder))
-    }
-
-    pub fn has_folder_name(&self, source: &str) -> bool {
-        self.occurrences(source).next().is_some()
+        self.occurrences(source).next().is_some() || path.ancestors().any(|folder| self.folders.contains_key(folder))
     }
 
     /// Where `source` has the name of a source folder.

@@ -118,13 +118,21 @@ impl SiteMove<'_> {
         let mut choices = vec![];
         for (anchor, typed) in self.anchors(need) {
             let bases = self.to.bases(&PathNeed { anchor, quoting, path: String::new(), ..need.clone() });
-            let folders = bases.into_iter().flatten().filter_map(|base| self.to.folder(*base));
+            // A relative path in a command starts at the project. A plugin's reference has no other way to its scripts.
+            let is_reliable = |base: &&Base| {
+                anchor != Anchor::None
+                    || !need.place.is_command()
+                    || **base == Base::Project
+                    || self.to.plugin().is_some()
+            };
+            let folders = bases.into_iter().flatten().filter(is_reliable).filter_map(|base| self.to.folder(*base));
             choices.extend(folders.filter_map(|folder| Some((anchor, typed, wanted.strip_prefix(folder).ok()?))));
         }
         let (anchor, typed, way) = choices.into_iter().min_by_key(|(.., way)| way.as_os_str().len())?;
         let path = typed_path(need, way)?;
         let slash = if typed.is_empty() || path.is_empty() && !need.path.ends_with('/') { "" } else { "/" };
-        let needs_quotes = matches!(anchor, Anchor::Variable(..)) && quoting == Quoting::None && need.place.splits_at_spaces();
+        let needs_quotes =
+            matches!(anchor, Anchor::Variable(..)) && quoting == Quoting::None && need.place.splits_at_spaces();
         let with = match (needs_quotes, need.is_whole) {
             (false, _) if typed.is_empty() && path.is_empty() => return None,
             (false, _) if quoting != Quoting::None && closes_early(text, need) => format!("{typed}\"{slash}{path}"),
@@ -139,8 +147,8 @@ impl SiteMove<'_> {
 
     /// The anchors that may be written in this place, each as it is typed. Of two for one folder, the first is taken.
     fn anchors(&self, need: &PathNeed) -> Vec<(Anchor, &'static str)> {
-        // Nothing tells a script where its skill is, and how it finds its own folder depends on its language.
-        if self.to.role == FileRole::Script {
+        // Nothing tells a script where its skill is, and nested code may be in any language.
+        if self.to.role == FileRole::Script || need.is_nested {
             return vec![];
         }
         let variable = |variable| Anchor::Variable(variable, VariableSpelling::Braces);
@@ -154,6 +162,9 @@ impl SiteMove<'_> {
         // A command may run in a subfolder of the project. Any other relative path starts at its top.
         let is_command = self.to.role == FileRole::Prompt && need.place.is_command();
         anchors.insert(if is_command { anchors.len() } else { 2 }, (Anchor::None, ""));
+        anchors.retain(|(anchor, _)| {
+            matches!(anchor, Anchor::Variable(..)) || need.path.chars().all(is_plain) || !need.place.splits_at_spaces()
+        });
         anchors
     }
 }
@@ -164,7 +175,9 @@ fn with_its_quotes(text: &str, need: &PathNeed) -> Option<Range<usize>> {
     let Range { start, end } = need.host.span;
     let quote = text[..start].chars().next_back().filter(|c| need.quoting != Quoting::None && "\"'".contains(*c))?;
     let rest_of_word = text[end..].split([' ', ')', '\n']).next().unwrap_or_default();
-    if closes_early(text, need) || need.place == Place::Grant && rest_of_word.starts_with('*') && !rest_of_word.contains(quote) {
+    if closes_early(text, need)
+        || need.place == Place::Grant && rest_of_word.starts_with('*') && !rest_of_word.contains(quote)
+    {
         return Some(start - 1..end);
     }
     rest_of_word.starts_with(quote).then_some(start - 1..end + 1)
@@ -179,9 +192,13 @@ fn climbs(path: &Path) -> usize {
     path.components().filter(|part| *part == Component::ParentDir).count()
 }
 
-/// `way` with the need's last `/`. `None` if it has a character that would need quotes or escapes.
+/// `way` with the need's last `/`. `None` if it has a new character that would need quotes or escapes.
 fn typed_path(need: &PathNeed, way: &Path) -> Option<String> {
     let path = paths::slashed(way);
     let slash = if need.path.ends_with('/') && !path.is_empty() { "/" } else { "" };
-    path.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c)).then(|| path + slash)
+    path.chars().all(|c| is_plain(c) || need.path.contains(c)).then(|| path + slash)
+}
+
+fn is_plain(c: char) -> bool {
+    c.is_alphanumeric() || "/._-+".contains(c)
 }

@@ -28,6 +28,22 @@ pub struct Addition {
     pub effect: Effect,
 }
 
+impl Addition {
+    /// Where to insert what. A list in brackets gains an item; any other is split at commas, also inside quotes.
+    pub fn insertion(&self, source: &str, role: Role) -> (usize, String) {
+        let (before, after) = (&source[..self.after.start], &source[self.after.end..]);
+        let is_item = |quote: &&str| {
+            after.starts_with(quote)
+                && before.strip_suffix(quote).is_some_and(|lead| lead.trim_end().ends_with(['[', ',']))
+        };
+        match ["\\\"", "\"", "'"].into_iter().find(is_item) {
+            Some(quote) => (self.after.end + quote.len(), format!(", {quote}{}{quote}", self.rule)),
+            None if role == Role::Markdown && source.starts_with("---") => (self.after.end, format!(", {}", self.rule)),
+            None => (self.after.end, format!(",{}", self.rule)),
+        }
+    }
+}
+
 pub fn lists_in(source: &str, role: Role) -> Vec<RuleList> {
     match role {
         _ if !source.contains("Skill(") && !source.contains("Bash(") => vec![],

@@ -239,7 +239,11 @@ impl<'a> Mover<'a> {
         for mention in mentions {
             let Mentioned::Moved { relocation, .. } = mention.target else { continue };
             let is_run = || match document.role {
-                Role::Configuration | Role::Manifest => is_hook_command(source, mention.span.start),
+                // A hook's path stays true under a new name, but may not for a file of another kind or scope.
+                Role::Configuration | Role::Manifest => {
+                    let Relocation { changes_kind, new_scope, .. } = &self.relocations[relocation];
+                    (*changes_kind || new_scope.is_some()) && is_hook_command(source, mention.span.start)
+                }
                 role => role == Role::Program,
             };
             let (kind, cause) = match document.role {
@@ -249,6 +253,9 @@ impl<'a> Mover<'a> {
                 _ if is_outside => (HoldKind::NamedOutside, "a file outside this scope names it"),
                 Role::Undecodable => {
                     (HoldKind::NamedInUnknownEncoding, "a file that is not UTF-8 names it, and cannot be edited")
+                }
+                Role::Configuration | Role::Manifest if is_run() => {
+                    (HoldKind::NamedByProgram, "a hook refers to its path")
                 }
                 _ if is_run() => (HoldKind::NamedByProgram, "a program names its file"),
                 _ => continue,
@@ -299,7 +306,7 @@ impl<'a> Mover<'a> {
 }
 
 /// Whether `offset` is in the value of a `"command"` key.
-fn is_hook_command(source: &str, offset: usize) -> bool {
+pub(super) fn is_hook_command(source: &str, offset: usize) -> bool {
     let before = &source[text::floor_boundary(source, offset.saturating_sub(2000))..offset];
     let value =
         before.rsplit_once("\"command\"").and_then(|(_, after)| after.trim_start_matches([':', ' ']).strip_prefix('"'));

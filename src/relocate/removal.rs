@@ -6,16 +6,17 @@ use std::path::Path;
 use super::document::Role;
 use super::lists::{self, PathChange};
 use super::mentions::Mentioned;
+use super::references::is_hook_command;
 use super::{Moved, Mover};
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::Result;
-use crate::plan::Plan;
+use crate::plan::{Hold, HoldKind, Plan};
 use crate::syntax::splice::Splices;
 use crate::view::needs::{Needs, PathNeed};
 
 impl Mover<'_> {
     /// For relocations that stand for removals, which `plan` has made.
-    pub fn after_removal(&self, plan: &mut Plan) -> Result<Moved> {
+    pub fn after_removal(&self, plan: &mut Plan, force: bool) -> Result<Moved> {
         let (mut moved, active) = (Moved::default(), vec![true; self.relocations.len()]);
         for document in &self.documents {
             let (path, mut source) = (&*document.path, document.file.text.clone());
@@ -36,7 +37,13 @@ impl Mover<'_> {
             self.uses.carry(&source, path, document.role, &active, &mut uses, &mut vec![]);
             let mentions = self.mentions.find(path, &source, document.role == Role::Program).into_iter();
             let paths = mentions.filter(|it| matches!(it.target, Mentioned::Moved { .. })).map(|it| it.span);
-            let paths = paths.chain(self.first_removed_need(path, &source));
+            let paths = Vec::from_iter(paths);
+            let is_settings = matches!(document.role, Role::Configuration | Role::Manifest) && !force;
+            if let Some(span) = paths.iter().find(|span| is_settings && is_hook_command(&source, span.start)) {
+                let diagnostic = Diagnostic::warning("a hook runs one of its files").at(path, &source, span.clone());
+                return Err(Hold::new(HoldKind::NeedBreaks, diagnostic).refusal("remove it", true));
+            }
+            let paths = paths.into_iter().chain(self.first_removed_need(path, &source));
             if let Some(span) = paths.chain(uses.iter().map(|(span, _)| span)).min_by_key(|span| span.start) {
                 moved
                     .notes

@@ -15,7 +15,7 @@ use super::{Mover, Relocation, parts};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::paths;
 use crate::syntax::splice::Splices;
-use crate::view::needs::{Anchor, FileRole, Needs, PathNeed, Place, Site};
+use crate::view::needs::{Anchor, FileRole, MovingNames, Needs, PathNeed, Place, Site};
 use crate::view::permissions::CommandRules;
 use crate::view::settings::Effect;
 
@@ -31,6 +31,7 @@ pub struct Rewriter<'a> {
     migrating: Vec<&'a Relocation>,
     /// Whether a skill goes to another scope.
     changes_scope: bool,
+    moving_names: MovingNames,
     pub rules: RuleUpdater<'a>,
 }
 
@@ -64,7 +65,11 @@ impl<'a> Rewriter<'a> {
         };
         let migrating = leaving().filter(|relocation| relocation.changes_kind).collect();
         let changes_scope = going().any(|relocation| relocation.new_scope.is_some());
-        Self { mover, active, emptied, left_folders, migrating, changes_scope, rules }
+        let mut moving_names = MovingNames::default();
+        for relocation in leaving() {
+            relocation.moves.iter().take(1).for_each(|(from, _)| moving_names.add(&relocation.source_folder, from));
+        }
+        Self { mover, active, emptied, left_folders, migrating, changes_scope, moving_names, rules }
     }
 
     /// Where `path` will be, if it goes away from where it is.
@@ -112,7 +117,8 @@ impl<'a> Rewriter<'a> {
 
     /// For a file that Claude Code acts on, where the way to write a path depends on its place in the file.
     pub fn rewrite_needs(&self, source: &str, from: &Path, to: &Path, splices: &mut Splices) -> usize {
-        let may_change = self.changes_scope || source.contains("../") || self.mover.mentions.has_folder_name(source);
+        let leaves_scope = self.changes_scope && from != to;
+        let may_change = leaves_scope || self.moving_names.may_be_in(source, from != to);
         let Some(old_site) = may_change.then(|| self.mover.sites.of(from)).flatten() else { return 0 };
         let moved = |path: &Path| self.mover.mentions.destination(path).filter(|(index, _)| self.active[*index]);
         let destination = |path: &Path| moved(path).map(|(_, to)| to);
@@ -125,6 +131,7 @@ impl<'a> Rewriter<'a> {
         let new_site = Site { role: old_site.role, ..new_site };
 
         let mut needs = Needs::find(source, old_site.role).paths;
+        needs.retain(|need| leaves_scope || self.moving_names.may_affect(need, from != to));
         needs.retain(|need| !self.is_left_to_others(source, need));
         let tree = self.mover.workspace.tree;
         SiteMove { tree, from: &old_site, to: &new_site, destination: &destination }.rewrite(source, &needs, splices)
@@ -179,7 +186,11 @@ impl<'a> Rewriter<'a> {
                 {
                     let message = format!("`{}` is mentioned as a whole", self.mover.workspace.show(&folder));
                     let note = Diagnostic::info(message).code("folder-mention").at(to, source, mention.span);
-                    folder_note = Some(note.help("check whether it should now name the skills"));
+                    folder_note = Some(note.help(if self.migrating.is_empty() {
+                        "check whether it is still right"
+                    } else {
+                        "check whether it should now name the skills"
+                    }));
                 }
                 _ => {}
             }
@@ -201,8 +212,8 @@ impl<'a> Rewriter<'a> {
                 edits.notes.push(note.help(format!("add `{}` beside it", addition.rule)));
                 continue;
             }
-            let gap = if role == Role::Markdown && source.starts_with("---") { " " } else { "" };
-            edits.splices.insert(addition.after.end, format!(",{gap}{}", addition.rule));
+            let (offset, text) = addition.insertion(source, role);
+            edits.splices.insert(offset, text);
             edits.rules += 1;
         }
     }

@@ -15,6 +15,7 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::quote;
 use crate::syntax::splice::Splices;
 use crate::syntax::yaml::Value;
+use crate::view::needs::{NameKind, NameNeed, Needs};
 use crate::view::{ScopeKind, View, permissions, switches};
 
 pub struct Uses<'a> {
@@ -81,6 +82,12 @@ impl<'a> Uses<'a> {
         let skills_list = frontmatter.field("skills").map(|field| field.value_span.clone()).unwrap_or_default();
         let code = if role == Role::Markdown { Code::find(source, 0) } else { Code::default() };
         let is_agents_page = self.is_agents_page(path);
+        let has_calls = role == Role::Markdown && source.contains("Skill") && source.contains(" tool")
+            || source.contains("Skill 工具");
+        let names = if has_calls { Needs::in_prompt(source, &frontmatter).names } else { vec![] };
+        let is_quoted_call =
+            |need: &NameNeed| need.kind == NameKind::SkillCall && source[..need.span.start].ends_with(['`', '"', '\'']);
+        let calls = Vec::from_iter(names.into_iter().filter(is_quoted_call).map(|need| need.span));
         // Codex calls a skill as `$name`.
         let is_codex_prompt = path.ends_with(switches::POLICY);
         for found in finder.find_overlapping_iter(source) {
@@ -95,7 +102,10 @@ impl<'a> Uses<'a> {
                 if is_whole { Verdict::Use } else { Verdict::Unrelated }
             } else if continues_name(before, after) {
                 Verdict::Unrelated
-            } else if is_skill_call(before, role) || is_codex_prompt && before.ends_with('$') {
+            } else if is_skill_call(before, role)
+                || calls.contains(&found.range())
+                || is_codex_prompt && before.ends_with('$')
+            {
                 Verdict::Use
             } else {
                 let fence = code.fence_at(found.start());

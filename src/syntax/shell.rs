@@ -11,6 +11,9 @@ const GIT_THAT_WRITES: &str = "add checkout clone commit fetch merge pull push r
 pub fn commands(line: &str) -> Vec<&str> {
     let (mut quote, mut previous) = (None, ' ');
     let is_separator = |c: char| {
+        if c == '\r' {
+            return false;
+        }
         let before = std::mem::replace(&mut previous, c);
         match quote {
             _ if before == '\\' => previous = ' ',

@@ -64,9 +64,9 @@ fn outcome(shell: &Shell, need: &ShownNeed) -> String {
         NeedStatus::Missing if path == need.text => ", which is missing".into(),
         NeedStatus::Missing => format!(" -> {path}, which is missing"),
         NeedStatus::BuiltIn => ", which is built in".into(),
-        NeedStatus::NotExpanded => ", whose start is not expanded there".into(),
+        NeedStatus::NotExpanded => ", which fails: its variable or `~` is not expanded".into(),
         NeedStatus::LacksPrefix => ", which lacks the plugin's prefix".into(),
-        NeedStatus::Unknown => ", from wherever it runs".into(),
+        NeedStatus::Unknown => ", which depends on where the skill runs".into(),
     }
 }
 

@@ -43,7 +43,7 @@ pub struct Budget {
     description: usize,
 }
 
-const BUDGET_VARIABLE: &str = "SLASH_COMMAND_TOOL_CHAR_BUDGET";
+pub const BUDGET_VARIABLE: &str = "SLASH_COMMAND_TOOL_CHAR_BUDGET";
 pub const SHARE_KEY: &str = "skillListingBudgetFraction";
 
 impl Budget {

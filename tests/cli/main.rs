@@ -28,6 +28,8 @@ mod limits;
 mod list;
 mod migrate;
 mod misses;
+mod need_rules;
+mod needs;
 mod new;
 mod noise;
 #[cfg(unix)]

@@ -88,7 +88,6 @@ fn body() {
         ("[a](references/a.md)", "error dead-link", None),
         ("[a](notes.md)", "warning dead-link", None),
         ("`python3 ${CLAUDE_SKILL_DIR}/scripts/b.py`", "error missing-script", None),
-        ("`sh scripts/a.sh`", "warning relative-script", Some(call)),
         #[cfg(unix)]
         (
             "`${CLAUDE_SKILL_DIR}/scripts/a.sh now`",

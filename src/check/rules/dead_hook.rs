@@ -78,11 +78,25 @@ fn event_fault<'a>(event: &'a str, groups: &'a Value) -> Option<Fault<'a>> {
                 "put `type` and `command` in a `hooks:` list beside `matcher`",
             );
         };
+        if matches!(group.get("matcher"), Some(Value::List(_))) {
+            return fault("its `matcher` is a list", "write the names as one string, as in `Edit|Write`");
+        }
         for hook in hooks {
             match hook.get("type").and_then(Value::as_text) {
                 None => return fault("it has no `type`", "add `type: command`"),
                 Some("command") if hook.get("command").is_none() => return fault("it has no `command`", "add one"),
-                Some(_) => {}
+                Some("shell" | "bash" | "script" | "cmd" | "Command") => {
+                    return fault("there is no such `type`", "write `type: command`");
+                }
+                _ if hook.get("timeout").is_some_and(|timeout| timeout.as_text().is_some()) => {
+                    return fault("its `timeout` is no number", "give the seconds, with no unit and no quotes");
+                }
+                _ if hook.get("args").is_some()
+                    && hook.get("command").and_then(Value::as_text).is_some_and(|program| program.starts_with('"')) =>
+                {
+                    return fault("with `args`, no shell removes the quotes from `command`", "remove them");
+                }
+                _ => {}
             }
         }
     }

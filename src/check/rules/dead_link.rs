@@ -3,7 +3,6 @@
 use std::cell::LazyCell;
 
 use super::prelude::*;
-use crate::base::platform;
 use crate::syntax::code::Code;
 use crate::view::needs::{FileRole, Needs};
 
@@ -41,7 +40,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
                 Place::Include => missing_include(path, target),
                 Place::Link if page.folder().is_some() => dead_link(path),
                 Place::Link | Place::Grant => None,
-                _ if path.is_script() || path.is_example() => None,
+                _ if path.is_script() || path.is_example() || path.is_sample(target) => None,
                 _ => missing_file(path, target),
             }
         })
@@ -50,17 +49,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
 }
 
 fn wrong_case(path: CheckedNeed) -> Option<Finding> {
-    let is_worth_a_look = path.missing().is_some() || platform::MAY_IGNORE_CASE && path.found().is_some();
-    let candidates = is_worth_a_look.then(|| path.page.site().candidates(path.need)).flatten()?;
-    // A bare name may be that of any project's file, and `skill.md` is how people write of SKILL.md.
-    let is_meant = |target: &&Target| {
-        path.has_known_base(target)
-            && (!path.need.is_vague() || target.base == Base::Skill)
-            && !path.path().eq_ignore_ascii_case("skill.md")
-    };
-    let in_real_case =
-        |target: &Target| path.page.context.workspace.real_case(path.page.site().folder(target.base)?, &path.need.path);
-    let real = candidates.iter().filter(is_meant).find_map(in_real_case).filter(|real| *real != path.need.path)?;
+    let real = path.in_real_case()?;
     let span = path.need.span.end.checked_sub(real.len())?..path.need.span.end;
     let fix = (path.page.text.get(span.clone()) == Some(&path.need.path)).then(|| Fix::edit(span, &real));
     let finding = path.finding(Rule::WrongCase, format!("the file is called `{real}`")).fix(fix);
@@ -75,9 +64,9 @@ fn missing_include(path: CheckedNeed, target: &Target) -> Option<Finding> {
     if !is_file || !page.target.scope.is_for_claude || is_quoted || path.is_example() {
         return None;
     }
-    let help = if path.own_file().is_some() && (path.has_known_base(target) || typed.contains('/')) {
+    let help = if path.own_file().is_some() && (path.knows(target.base) || typed.contains('/')) {
         format!("the path starts from the project; write `@{SKILL_DIR}/{}`", path.path())
-    } else if path.has_known_base(target) && !path.may_be_absent() {
+    } else if path.knows(target.base) && !path.may_be_absent() {
         migrated_path(path).map_or("add it, or fix the path".into(), |new| format!("it is a skill now; write `@{new}`"))
     } else {
         return None;
@@ -124,7 +113,7 @@ fn missing_file(path: CheckedNeed, target: &Target) -> Option<Finding> {
         return (is_read || is_own || need.path.ends_with(".md")).then(|| finding.certain_if(is_read || is_own));
     }
     if is_read
-        && path.has_known_base(target)
+        && path.knows(target.base)
         && path.own_file().is_none()
         && page.tree.is_folder(paths::parent(&target.path))
     {
@@ -136,8 +125,9 @@ fn missing_file(path: CheckedNeed, target: &Target) -> Option<Finding> {
 fn is_own_reference(path: CheckedNeed) -> bool {
     let (page, start) = (path.page, path.need.span.start);
     let is_reference = ["references/", "reference/"].iter().any(|folder| path.path().starts_with(folder));
-    // The label of a link is reported as that link.
-    let is_label = page.text[path.need.span.end..].trim_start_matches('`').starts_with("](");
+    // The label of a link is reported as that link, and a link between backticks is a sample.
+    let is_label =
+        page.text[path.need.span.end..].trim_start_matches('`').starts_with("](") || page.text[..start].ends_with("](");
     if !is_reference || !path.path().ends_with(".md") || path.need.anchor != Anchor::None || is_label {
         return false;
     }

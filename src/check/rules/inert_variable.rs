@@ -29,6 +29,15 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         _ => None,
     });
     findings.extend(found.take(MAX_FINDINGS));
+    const OPTION: &str = "${user_config.";
+    let is_installed_alone = page.target.scope.kind != ScopeKind::Plugin && !page.target.is_loose;
+    if let Some(start) =
+        page.find(OPTION).take(MAX_FINDINGS).find(|start| is_installed_alone && !page.is_example(*start))
+    {
+        let finding =
+            page.at(Rule::InertVariable, start..start + OPTION.len(), "`${user_config.…}` expands only in a plugin");
+        findings.push(finding.certain_if(false));
+    }
 }
 
 /// `misspelt-variable` has the other spellings in the body.
@@ -37,7 +46,7 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
     let finding = |message: String| path.finding(Rule::InertVariable, message);
     let Anchor::Variable(variable, spelling) = need.anchor else {
         let finding = finding("`~` is not expanded here".into()).help("write `\"$HOME/…\"`");
-        let is_used = need.place.is_automatic() || need.is_run() || need.usage == Usage::Read;
+        let is_used = need.place.is_automatic() || matches!(need.usage, Usage::Interpreted | Usage::Read);
         return is_used.then(|| finding.certain_if(need.place.is_automatic()));
     };
     let name = format!("`${{{}}}`", variable.name());
@@ -69,7 +78,7 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
             return None;
         }
         Variable::SkillDir => ("a skill", program::hint("make it one, with `skill migrate`")),
-        Variable::PluginRoot if !target.is_loose => {
+        Variable::PluginRoot | Variable::PluginData if !target.is_loose => {
             ("a plugin", format!("start the path from `{SKILL_DIR}` or `${{CLAUDE_PROJECT_DIR}}`"))
         }
         _ => return None,
@@ -79,7 +88,8 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
 
 fn unquoted(path: CheckedNeed, target: &Target) -> Option<Finding> {
     let need = path.need;
-    let is_split = need.place.splits_at_spaces() && need.place != Place::Grant && need.quoting == Quoting::None;
+    let is_split =
+        need.place.splits_at_spaces() && need.place != Place::Grant && need.quoting == Quoting::None && !need.is_nested;
     // The shell does not split the value of an assignment.
     let is_assigned = need.host_text(path.page.text)[..need.host.span.start].ends_with('=');
     if !is_split || is_assigned || !matches!(need.anchor, Anchor::Variable(..) | Anchor::WorkingFolder) {

@@ -31,8 +31,20 @@ define_rules! {
 }
 
 /// Words of a line that warns against a call.
-const AGAINST: [&str; 9] =
-    ["not ", "never", "n't", "cannot", "disable-model", "不", "user to", "no access", "unavailable"];
+const AGAINST: [&str; 12] = [
+    "do not",
+    "must not",
+    "not available",
+    "never",
+    "n't",
+    "cannot",
+    "disable-model",
+    "不要",
+    "不能",
+    "user to",
+    "no access",
+    "unavailable",
+];
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let mut reported = HashSet::default();

@@ -3,6 +3,7 @@
 use super::prelude::*;
 use crate::base::{limits, platform};
 use crate::syntax::json;
+use crate::view::needs::{FileRole, Needs, Variable, VariableSpelling};
 
 define_rules! {
     checks: [Text(check), Folder(check_line_ends)];
@@ -55,10 +56,11 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         let Some(script) = path.found().filter(|_| path.need.is_run() && path.need.is_whole) else { continue };
         // How a project runs its own scripts is not the skill's matter, unless Claude Code runs them for it.
         let is_own = page.folder().is_some_and(|folder| script.path.starts_with(folder)) || script.base == Base::Plugin;
-        if (is_own || path.need.place.is_automatic() && path.has_known_base(script))
+        if (is_own || path.need.place.is_automatic() && path.knows(script.base))
             && seen.insert((&script.path, path.need.usage))
         {
             found.extend(not_executable(path, &script.path).or_else(|| commonjs(path, &script.path)));
+            found.extend(inside_shell_script(page, &script.path));
         }
         found.extend(grant_mismatch(path).filter(|_| is_own));
     }
@@ -73,7 +75,7 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
         Some(path.with_consequence(finding).help("add it, or fix the path"))
     };
     match target.base {
-        _ if is_optional || need.place.is_automatic() && path.has_fallback() => None,
+        _ if is_optional || path.is_sample(target) || need.place.is_automatic() && path.has_fallback() => None,
         Base::Skill | Base::Plugin if need.anchor != Anchor::None => {
             Some(finding(target.base.owner())?.certain_if(need.is_run()))
         }
@@ -83,9 +85,7 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
         {
             None
         }
-        _ if need.place.is_automatic() => {
-            finding("the project").filter(|_| need.is_run() && path.has_known_base(target))
-        }
+        _ if need.place.is_automatic() => finding("the project").filter(|_| need.is_run() && path.knows(target.base)),
         _ if need.is_run() && is_meant_as_own(path, target) => Some(finding("the skill")?.certain_if(false)),
         _ => None,
     }
@@ -94,7 +94,7 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
 /// Whether a relative path can only mean the skill's own script.
 fn is_meant_as_own(path: CheckedNeed, target: &Target) -> bool {
     let (page, name) = (path.page, path.path());
-    if page.folder().is_some_and(|folder| target.path.starts_with(folder)) {
+    if target.base == Base::Project && page.folder().is_some_and(|folder| target.path.starts_with(folder)) {
         return !path.may_be_absent();
     }
     // Among a project's own tools, it is the script of the user's project.
@@ -192,18 +192,57 @@ fn commonjs(path: CheckedNeed, script: &Path) -> Option<Finding> {
         call.starts_with("node") || path.need.usage == Usage::Executed && source.lines().next()?.ends_with("node");
     let is_module = source.contains("createRequire")
         || source.lines().any(|line| line.starts_with("import ") || line.starts_with("export "));
+    let is_commonjs = |line: &str| {
+        let code =
+            line.split("//").next().filter(|code| !code.trim_start().starts_with(['*', '/'])).unwrap_or_default();
+        ["require(", "module.exports", "__dirname"].iter().any(|name| code.contains(name))
+    };
     // Only what is installed with the skill counts.
     let top = if path.page.target.is_loose { path.page.folder()? } else { &site.scope.base };
     let folders = paths::folders_above(script).take_while(|folder| folder.starts_with(top));
     let manifest = folders.map(|folder| folder.join("package.json")).find(|file| tree.is_file(file))?;
     let settings = tree.text(&manifest, limits::FILE_BYTES).ok()?.text;
     let says_module = json::parse(&settings).is_ok_and(|root| json::string(&root, "type") == Some("module"));
-    (is_node && says_module && !is_module && source.contains("require(")).then(|| {
-        let message = format!("`{}` uses `require`, which Node refuses here", path.path());
+    (is_node && says_module && !is_module && source.lines().any(is_commonjs)).then(|| {
+        let message = format!("`{}` is a CommonJS script, which Node refuses here", path.path());
         let note = format!("`{}` says `\"type\": \"module\"`", path.page.context.workspace.show(&manifest));
         path.with_consequence(path.finding(Rule::CommonjsScript, message).note(note))
             .help("give the script the ending `.cjs`")
     })
+}
+
+/// The first script that a shell script cannot find.
+fn inside_shell_script(page: &CheckedPage, script: &Path) -> Option<Finding> {
+    let source = page
+        .tree
+        .text(Some(script).filter(|file| file.extension().is_some_and(|ending| ending == "sh"))?, limits::PAGE_BYTES)
+        .ok()?
+        .text;
+    let site = page.site().of_file(script);
+    let is_sure = |need: &&PathNeed| {
+        need.is_run() && need.is_whole && source.matches(paths::file_name(Path::new(&need.path))).count() == 1
+    };
+    Needs::find(&source, FileRole::Script)
+        .paths
+        .iter()
+        .filter(|need| need.anchor != Anchor::None)
+        .take(MAX_FINDINGS)
+        .filter(is_sure)
+        .find_map(|need| {
+            let finding = match (need.anchor, site.resolve(page.tree, need)) {
+                (Anchor::ScriptFolder, Resolution::Missing(_)) => {
+                    Finding::new(Rule::MissingScript, format!("there is no `{}` beside this script", need.path))
+                }
+                (Anchor::Variable(Variable::SkillDir, VariableSpelling::Braces | VariableSpelling::Bare), _)
+                    if !source.contains("CLAUDE_SKILL_DIR=") && !page.text.contains("CLAUDE_SKILL_DIR=") =>
+                {
+                    Finding::new(Rule::InertVariable, format!("in a script, `{SKILL_DIR}` is empty"))
+                        .help("write `$(dirname \"$0\")`")
+                }
+                _ => return None,
+            };
+            Some(finding.at(script, &source, need.span.clone()).certain_if(false))
+        })
 }
 
 fn grant_mismatch(path: CheckedNeed) -> Option<Finding> {

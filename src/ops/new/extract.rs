@@ -22,11 +22,11 @@ use crate::syntax::prose;
 use crate::syntax::splice::Splices;
 use crate::syntax::yaml::Field;
 use crate::template::builtin;
-use crate::view::needs::{FileRole, INSTRUCTION_FILES, Needs, Place, Site};
+use crate::view::needs::{FileRole, INSTRUCTION_FILES, Needs, PathNeed, Place, Site, Sites};
 use crate::view::{Scope, Workspace};
 
-/// The keys that are not taken from the file: the new skill has its own, or its text has no placeholders.
-const OWN_KEYS: [&str; 4] = ["name", "description", "arguments", "argument-hint"];
+/// The keys that are not taken from the file, since the new skill has its own.
+const OWN_KEYS: [&str; 2] = ["name", "description"];
 
 pub struct Extract {
     /// Where the text really is.
@@ -51,7 +51,12 @@ impl Extract {
         let (file, heading) = readings.find(|(file, _)| tree.is_file(&resolve(file))).unwrap_or(first);
         let (is_always_read, source) =
             (INSTRUCTION_FILES.contains(&paths::file_name(&resolve(file))), tree.real(&resolve(file)));
-        let file = tree.text(&source, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&source))?;
+        let mut file = tree.text(&source, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&source))?;
+        // The text of a command or a skill stays live, with its placeholders, injections and hooks.
+        let prompt = Sites::new(workspace, []).of(&source).filter(|site| site.role == FileRole::Prompt);
+        if let Some(site) = &prompt {
+            file.text = with_needs_kept(workspace, &file.text, site, skill, |need| need.place != Place::Link);
+        }
         let (frontmatter, page) = (Frontmatter::parse(&file.text), tree.real(&skill.file));
 
         let (body, description, has_moved) = match heading {
@@ -91,10 +96,17 @@ impl Extract {
                     || exists(path)
                     || exists(path.trim_end_matches(|c: char| !c.is_alphanumeric())))
         };
-        let body =
-            prose::inert(body.trim_start_matches(['\r', '\n']).trim_end(), would_attach).replace("\r\n", "\n") + "\n";
-        let body = if is_always_read { with_imports_kept(workspace, body, &source, skill) } else { body };
-        Ok(Self { settings: settings(&file.text), source, body, description, has_moved, mode: file.mode })
+        let body = body.trim_start_matches(['\r', '\n']).trim_end();
+        let body = if prompt.is_some() { body.to_owned() } else { prose::inert(body, would_attach) };
+        let mut body = body.replace("\r\n", "\n") + "\n";
+        if is_always_read {
+            // There an `@path` starts from the file's own folder, and in a skill from the project's.
+            let site = Site { file: source.clone(), role: FileRole::Instructions, skill: None, ..skill.clone() };
+            body = with_needs_kept(workspace, &body, &site, skill, |need| need.place == Place::Include);
+        }
+        let mut settings = settings(&file.text);
+        settings.retain(|(key, _)| prompt.is_some() || !key.starts_with("argument"));
+        Ok(Self { settings, source, body, description, has_moved, mode: file.mode })
     }
 
     /// The text under the frontmatter of `page`, which also gets the settings that it lacks.
@@ -128,17 +140,18 @@ impl Extract {
     }
 }
 
-/// In `CLAUDE.md` an `@path` starts from that file's folder, and in a skill from the project's.
-fn with_imports_kept(workspace: &Workspace, body: String, source: &Path, skill: &Site) -> String {
-    let from = Site { file: source.to_owned(), role: FileRole::Instructions, skill: None, ..skill.clone() };
-    let (mut imports, mut splices) = (Needs::find(&body, from.role).paths, Splices::default());
-    imports.retain(|need| need.place == Place::Include);
-    SiteMove { tree: workspace.tree, from: &from, to: skill, destination: &|_| None }.rewrite(
-        &body,
-        &imports,
-        &mut splices,
-    );
-    splices.apply(&body)
+/// `text`, with those of its needs that are wanted spelt for the site `to`.
+fn with_needs_kept(
+    workspace: &Workspace,
+    text: &str,
+    from: &Site,
+    to: &Site,
+    is_wanted: impl Fn(&PathNeed) -> bool,
+) -> String {
+    let (mut needs, mut splices) = (Needs::find(text, from.role).paths, Splices::default());
+    needs.retain(is_wanted);
+    SiteMove { tree: workspace.tree, from, to, destination: &|_| None }.rewrite(text, &needs, &mut splices);
+    splices.apply(text)
 }
 
 /// Without them, a text that was manual-only or restricted would lose that.

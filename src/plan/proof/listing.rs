@@ -11,7 +11,7 @@ use crate::files::Node;
 use crate::plan::{Hold, HoldKind, Remedy};
 use crate::syntax::json;
 use crate::view::ScopeKind;
-use crate::view::listing::{Listing, SHARE_KEY};
+use crate::view::listing::{BUDGET_VARIABLE, Listing, SHARE_KEY};
 use crate::view::settings::Settings;
 
 /// The descriptions that one listing loses.
@@ -44,10 +44,11 @@ pub fn compare(loaded: &Loaded, start: Option<&Path>) -> Option<ListingLoss> {
             .note(format!("the model would see only the name of {names}"));
     let repair =
         start.filter(|_| !after.budget.is_fixed()).and_then(|start| raise_budget(sides, start, &settings, share));
-    Some(ListingLoss {
-        warning: warning.note(format!("they all fit with `\"{SHARE_KEY}\": {share}` in the settings")),
-        repair,
-    })
+    let setting = match after.budget.is_fixed() {
+        true => format!("`{BUDGET_VARIABLE}` set to {}", after.needed),
+        false => format!("`\"{SHARE_KEY}\": {share}` in the settings"),
+    };
+    Some(ListingLoss { warning: warning.note(format!("they all fit with {setting}")), repair })
 }
 
 impl ListingLoss {

@@ -1,5 +1,6 @@
 //! A path that a skill needs leads to the same file afterwards, wherever the skill runs, and its injections still run.
 
+use std::cell::LazyCell;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -11,9 +12,10 @@ use crate::base::{limits, parallel, paths};
 use crate::files::{Node, TextFile};
 use crate::plan::{Hold, HoldKind};
 use crate::view::needs::{
-    Anchor, Base, FileRole, NameKind, NameResolution, NameResolver, Needs, PathNeed, Place, Site, Sites, Target,
+    Anchor, Base, FileRole, MovingNames, NameKind, NameResolution, NameResolver, Needs, PathNeed, Place, Site, Sites,
+    Target,
 };
-use crate::view::{ScopeKind, Workspace};
+use crate::view::{ScopeKind, View, Workspace};
 
 /// Files that a skill may expect in any project.
 const IN_ANY_PROJECT: &str = "README.md CLAUDE.md AGENTS.md CHANGELOG.md CONTRIBUTING.md package.json tsconfig.json \
@@ -31,6 +33,7 @@ struct Comparison<'a> {
     sites: [Sites<'a>; 2],
     /// What leaves its place, by that place.
     moved: HashMap<&'a OsStr, &'a Carried>,
+    moving_names: MovingNames,
 }
 
 pub fn compare(sides: &Sides) -> Differences {
@@ -45,8 +48,15 @@ pub fn compare(sides: &Sides) -> Differences {
     }
     files.sort_unstable_by_key(|(_, to)| to.as_os_str());
     let moved = carried().filter(|carried| carried.leaves).map(|carried| (carried.real.as_os_str(), carried)).collect();
+    let mut moving_names = MovingNames::default();
+    let is_gone = |path: &Path| sides.plan.planned(path) == Some(&Node::Absent);
+    for path in sides.plan.changes.keys().filter(|path| is_gone(path)) {
+        let folder =
+            paths::folders_above(path).find(|folder| folder.ends_with("commands") || folder.ends_with("skills"));
+        moving_names.add(folder.unwrap_or(paths::parent(path)), path);
+    }
     let sites = [sides.before, &sides.after].map(|side| Sites::new(side, intent.scopes.iter().cloned()));
-    let comparison = Comparison { sides, sites, moved };
+    let comparison = Comparison { sides, sites, moved, moving_names };
     for differences in parallel::flat_map(files, |(from, to)| comparison.of_file(from, to)) {
         found.extend(differences);
     }
@@ -55,42 +65,46 @@ pub fn compare(sides: &Sides) -> Differences {
 
 impl Comparison<'_> {
     fn of_file(&self, from: &Path, to: &Path) -> Option<Differences> {
-        let (old_site, new_site) = (self.sites[0].of(from)?, self.sites[1].of(to)?);
-        let changes_scope = old_site.scope.folder != new_site.scope.folder;
-        let old_file = read(self.sides.before, &old_site)?;
-        // Within one scope, only these ways of writing a path depend on where the files are.
-        let may_change = ["commands", "skills", "../", "]("].iter().any(|word| old_file.text.contains(word));
-        if !changes_scope && !may_change {
+        let old_site = self.sites[0].of(from)?;
+        let (old_file, is_moving) = (read(self.sides.before, &old_site)?, from != to);
+        let may_change_scope = is_moving && !self.sides.plan.intent.rehomed.is_empty();
+        if !may_change_scope && !self.moving_names.may_be_in(&old_file.text, is_moving) {
             return None;
         }
-        let new_file = read(&self.sides.after, &new_site)?;
-        let [old, new] = [(old_site, old_file), (new_site, new_file)].map(|(site, file)| Version {
-            needs: Needs::find(&file.text, site.role),
-            site,
-            file,
-        });
+        let old = Version { needs: Needs::find(&old_file.text, old_site.role), site: old_site, file: old_file };
+        let is_affected =
+            |need: &&PathNeed| is_compared(need) && (may_change_scope || self.moving_names.may_affect(need, is_moving));
+        let affected = Vec::from_iter(old.needs.paths.iter().filter(is_affected));
+        if affected.is_empty() && !may_change_scope && !self.sides.after.tree.is_planned(to) {
+            return None;
+        }
+        let site = self.sites[1].of(to)?;
+        let file = read(&self.sides.after, &site)?;
+        let new = Version { needs: Needs::find(&file.text, site.role), site, file };
 
         let mut found = Differences::default();
-        self.compare_paths(&old, &new, &mut found);
+        self.compare_paths(&affected, &old, &new, &mut found);
+        self.hold_unresolved(&affected, &old, &new, &mut found);
         if old.site.role == FileRole::Prompt {
             grants::compare(self.sides, &old, &new, &mut found);
         }
-        if changes_scope {
+        if old.site.scope.folder != new.site.scope.folder {
             self.compare_names(&old, &new, &mut found);
         }
         Some(found)
     }
 
-    fn compare_paths(&self, old: &Version, new: &Version, found: &mut Differences) {
+    fn compare_paths(&self, affected: &[&PathNeed], old: &Version, new: &Version, found: &mut Differences) {
         let (before, after) = (self.sides.before.tree, self.sides.after.tree);
+        let resolved =
+            Vec::from_iter(affected.iter().filter_map(|need| Some((*need, old.site.resolve(before, need).found()?))));
         let mut reached: HashMap<(bool, PathBuf), Vec<(&PathNeed, Target)>> = HashMap::default();
-        for need in new.needs.paths.iter().rev().filter(|need| is_compared(need)) {
+        for need in new.needs.paths.iter().rev().filter(|need| !resolved.is_empty() && need.place != Place::Grant) {
             if let Some(target) = new.site.resolve(after, need).found() {
                 reached.entry((need.place.is_automatic(), after.real(&target.path))).or_default().push((need, target));
             }
         }
-        for need in old.needs.paths.iter().filter(|need| is_compared(need)) {
-            let Some(target) = old.site.resolve(before, need).found() else { continue };
+        for (need, target) in resolved {
             let real = before.real(&target.path);
             if need.place.is_automatic() && self.hold_for_emptied_folder(old, need, &real, found) {
                 continue;
@@ -105,6 +119,28 @@ impl Comparison<'_> {
                 None => {
                     self.report_broken(old, need, moved.map_or(&old.site.file, |carried| &carried.from), wanted, found)
                 }
+            }
+        }
+    }
+
+    /// After a `cd` or an unknown variable, a path with the name of something that moves is taken to lead there.
+    fn hold_unresolved(&self, affected: &[&PathNeed], old: &Version, new: &Version, found: &mut Differences) {
+        let is_unresolved =
+            |need: &&&PathNeed| need.place.is_automatic() && old.site.bases(need).is_some_and(<[_]>::is_empty);
+        for need in affected.iter().filter(is_unresolved).filter(|need| need.path.contains('/')) {
+            let leads_to = |carried: &&&Carried| carried.real.ends_with(need.path.trim_start_matches("./"));
+            let Some(carried) = self.moved.values().filter(leads_to).min_by_key(|carried| &carried.to) else {
+                continue;
+            };
+            let is_updated = |new: &PathNeed| {
+                new.place == need.place
+                    && carried.to.ends_with(new.path.trim_start_matches("./"))
+                    && new.path.contains('/')
+            };
+            let is_own_relative = need.follows_cd && carried.to.ends_with(need.path.trim_start_matches("./"));
+            let stays_in_scope = self.sides.plan.intent.rehomed.is_empty();
+            if !(is_own_relative || stays_in_scope && new.needs.paths.iter().any(is_updated)) {
+                self.report_broken(old, need, &carried.from, &carried.real, found);
             }
         }
     }
@@ -130,7 +166,10 @@ impl Comparison<'_> {
         let diagnostic = Diagnostic::warning(message).at(&old.site.file, &old.file.text, need.span.clone());
         // The mover has reported what still refers to a removed skill, and what a migration leaves for a person to edit.
         let is_news = !is_removed && !self.sides.plan.intent.is_migration;
-        let is_certain = need.is_run() || need.place == Place::Link || need.anchor == Anchor::ScriptFolder;
+        let is_certain = need.is_run()
+            || need.place == Place::Link
+            || need.anchor == Anchor::ScriptFolder
+            || need.place == Place::Script && need.path.starts_with("../");
         if need.place.is_automatic() || is_news && is_certain {
             found.holds.push((cause.to_owned(), Hold::new(HoldKind::NeedBreaks, diagnostic)));
         } else if is_news && found.notes.is_empty() {
@@ -177,13 +216,20 @@ impl Comparison<'_> {
         }
     }
 
-    /// A subagent or an MCP server that the old scope defines does not move with the skill.
+    /// A skill, a subagent or an MCP server that the old scope defines does not move with the skill.
     fn compare_names(&self, old: &Version, new: &Version, found: &mut Differences) {
         let before = NameResolver::new(self.sides.before, &old.site.scope);
         let after = NameResolver::new(&self.sides.after, &new.site.scope);
+        let view = LazyCell::new(|| View::loaded(self.sides.before));
         for need in &old.needs.names {
-            let NameResolution::Found(file, _) = before.resolve(need, None) else { continue };
-            let whose = match after.resolve(need, None) {
+            let is_skill = matches!(need.kind, NameKind::SlashCommand | NameKind::SkillCall);
+            let NameResolution::Found(file, kind) = before.resolve(need, is_skill.then(|| &*view)) else { continue };
+            let afterwards = match is_skill {
+                true if self.moved.contains_key(self.sides.before.tree.real(&file).as_os_str()) => continue,
+                true => NameResolution::Found(file.clone(), kind),
+                false => after.resolve(need, None),
+            };
+            let whose = match afterwards {
                 NameResolution::Found(_, ScopeKind::Project) if new.site.scope.kind != ScopeKind::Project => {
                     "only this project has"
                 }

@@ -65,7 +65,12 @@ impl Site {
             Base::Plugin => format!("/${{{}}}", Variable::PluginRoot.name()),
             Base::Home if self.project.as_ref().is_none_or(|project| !target.path.starts_with(project)) => {
                 let names = Vec::from_iter(need.path.split('/').take(3));
-                if names.len() < 3 { return None } else { format!("~/{}", names.join("/")) }
+                // Claude Code lets some of its own folders be read.
+                if names.len() < 3 || names[0] == ".claude" && names[1] != "skills" {
+                    return None;
+                } else {
+                    format!("~/{}", names.join("/"))
+                }
             }
             _ => return None,
         };

@@ -11,6 +11,7 @@
 //! | `@docs/a.md` | `Include` | `None` | `docs/a.md`, in whichever project the skill runs |
 
 mod injections;
+mod moving;
 mod names;
 mod parse;
 mod paths;
@@ -21,6 +22,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use self::injections::{InjectionVerdict, Obstacle};
+pub use self::moving::MovingNames;
 pub use self::names::{NameKind, NameNeed, NameResolution, NameResolver};
 pub use self::paths::{Anchor, Variable, VariableSpelling};
 pub use self::resolve::{Base, Resolution, Target};
@@ -50,6 +52,8 @@ pub struct PathNeed {
     pub is_whole: bool,
     /// The quotes that are open at its start.
     pub quoting: Quoting,
+    /// It is in code that is passed as one word, as to `sh -c`, whose quoting is not known.
+    pub is_nested: bool,
     /// It follows a `cd`, so its working folder is not known.
     pub follows_cd: bool,
     /// The command that it is a word of, up to the end of that word.
@@ -83,7 +87,7 @@ pub enum Place {
     Injection,
     /// A hook's `command`, which a shell runs.
     Hook,
-    /// A hook's `args`, which no shell sees.
+    /// The `command` and the `args` of a hook that has both, which no shell sees.
     HookArgument,
     /// A `Bash(…)` rule in `allowed-tools`.
     Grant,

@@ -79,8 +79,8 @@ pub(super) fn find(source: &str, frontmatter: &Frontmatter) -> Vec<NameNeed> {
         add(at, NameKind::McpTool);
     }
     for at in offsets("subagent_type", body) {
-        let start = text::run_end(source, at + "subagent_type".len(), |c| "\"'`*:= ".contains(c));
-        if source[at..start].contains([':', '=']) {
+        let start = text::run_end(source, at + "subagent_type".len(), |c| "\"'`*:=： ".contains(c));
+        if source[at..start].contains([':', '=', '：']) {
             add(start, NameKind::Subagent);
         }
     }

@@ -10,6 +10,7 @@ use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::scalars::Scalar;
 use crate::syntax::words::{self, Command, Quoting, Redirection};
+use crate::syntax::yaml::Value;
 use crate::syntax::{body, links};
 
 const SHELL_FENCES: [&str; 6] = ["", "bash", "sh", "zsh", "shell", "console"];
@@ -43,7 +44,8 @@ impl Needs {
         for field in ["allowed-tools", "hooks"].into_iter().filter_map(|key| frontmatter.field(key)) {
             if source[field.value_span.clone()].contains(['/', '.', '$']) {
                 for scalar in Scalar::all_in(source, field) {
-                    Collector { source, scalar: Some(Arc::new(scalar)), needs: &mut paths }.frontmatter_string();
+                    Collector { source, scalar: Some(Arc::new(scalar)), needs: &mut paths }
+                        .frontmatter_string(&field.value);
                 }
             }
         }
@@ -68,14 +70,16 @@ impl Collector<'_> {
         self.scalar.as_ref().map_or(self.source, |scalar| &scalar.text)
     }
 
-    fn frontmatter_string(&mut self) {
+    /// `value` is that of the top-level key which has the string.
+    fn frontmatter_string(&mut self, value: &Value) {
         let Some(scalar) = self.scalar.clone() else { return };
         let whole = 0..scalar.text.len();
         match &*scalar.key {
-            "command" => self.shell(whole, Place::Hook),
-            "args" => {
+            "command" if !has_arguments(value, &scalar.text) => self.shell(whole, Place::Hook),
+            "command" | "args" => {
+                let usage = if scalar.key == "args" { Usage::Interpreted } else { Usage::Executed };
                 for word in paths::find(&scalar.text, whole) {
-                    self.add(word, Place::HookArgument, |need| need.usage = Usage::Interpreted);
+                    self.add(word, Place::HookArgument, |need| need.usage = usage);
                 }
             }
             "allowed-tools" => {
@@ -90,7 +94,11 @@ impl Collector<'_> {
 
     fn markdown(&mut self, from: usize, role: FileRole) {
         let source = self.source;
-        let words = paths::find(source, from..source.len());
+        let mut words = paths::find(source, from..source.len());
+        if role == FileRole::Instructions {
+            words.extend(paths::bare_imports(source));
+            words.sort_by_key(|word| word.span.start);
+        }
         if words.is_empty() {
             return;
         }
@@ -113,7 +121,9 @@ impl Collector<'_> {
             if let Some(injection) = injection.filter(|injection| injection.command.start <= start) {
                 parsed_to = injection.command.end;
                 self.shell(injection.command.clone(), Place::Injection);
-            } else if lead.is_some_and(starts_word) && role != FileRole::Reference {
+            } else if lead.is_some_and(starts_word)
+                && (role == FileRole::Prompt || role == FileRole::Instructions && span.is_none())
+            {
                 let quoting = if source[..start].ends_with('"') { Quoting::Double } else { Quoting::None };
                 self.add(word, Place::Include, |need| need.quoting = quoting);
             } else if let Some(link) = link.filter(|_| span.is_none()) {
@@ -133,7 +143,8 @@ impl Collector<'_> {
                 parsed_to = span.end;
                 self.code_span(span);
             } else {
-                let usage = if says_to_run(source, start) { Usage::Interpreted } else { Usage::Other };
+                let is_file = source[word.span.clone()].rsplit_once('/').is_some_and(|(_, name)| name.contains('.'));
+                let usage = if is_file && says_to_run(source, start) { Usage::Interpreted } else { Usage::Other };
                 self.add(word, Place::Prose, |need| need.usage = usage);
             }
         }
@@ -182,7 +193,7 @@ impl Collector<'_> {
         spans.sort_by_key(|(word, _)| word.span.start);
         let first_cd =
             commands.iter().find(|command| leaves_project(source, command)).and_then(|command| command.words.last());
-        for word in words {
+        for mut word in words {
             let earlier = &spans[..spans.partition_point(|(around, _)| around.span.start <= word.span.start)];
             let Some((around, command)) =
                 earlier.iter().rev().take(8).find(|(around, _)| word.span.end <= around.span.end)
@@ -194,7 +205,18 @@ impl Collector<'_> {
             let quoting = words::quoting_after(&source[around.span.start..word.span.start]);
             let is_own_word = source[around.span.start..word.span.start].trim_matches(['"', '\'']).is_empty();
             let usage = if is_own_word { usage(source, command, around) } else { Usage::Other };
-            let has_space = quoting != Quoting::None && source[word.span.end..around.span.end].starts_with(' ');
+            let is_nested = quoting != Quoting::None && source[around.span.start..word.span.start].contains([' ', '(']);
+            // Between quotes, a name goes on over spaces and other characters that end a path in prose.
+            let rest = source[word.span.end..around.span.end].trim_end_matches(['"', '\'']);
+            let is_literal = !rest.contains(|c| "$*{<[`\"'\\".contains(c)) && rest.len() < 200;
+            if quoting != Quoting::None && !is_nested && !rest.is_empty() && place != Place::Script {
+                word.is_whole &= is_literal && matches!(word.anchor, Anchor::Variable(..)) && place != Place::Grant;
+                word.span.end += if word.is_whole { rest.len() } else { 0 };
+            }
+            // A module's name may lack its file's ending.
+            let is_module = place == Place::Script
+                && !source[word.span.clone()].rsplit('/').next().is_some_and(|name| name.contains('.'));
+            word.is_whole &= !rest.starts_with(['@', '%', '=']) && !(is_module && word.anchor == Anchor::None);
             let follows_cd = first_cd.is_some_and(|last_word| last_word.span.end <= word.span.start);
             let call = command
                 .arguments(source)
@@ -202,7 +224,7 @@ impl Collector<'_> {
                 .map(|program| program.span.start.min(around.span.start)..around.span.end);
             self.add(word, place, |need| {
                 (need.quoting, need.usage, need.follows_cd, need.call) = (quoting, usage, follows_cd, call);
-                need.is_whole &= !has_space;
+                need.is_nested = is_nested;
             });
         }
     }
@@ -220,12 +242,23 @@ impl Collector<'_> {
             path: self.text()[path_start..span.end].to_owned(),
             is_whole,
             quoting: Quoting::None,
+            is_nested: false,
             follows_cd: false,
             call: None,
             host: Host { scalar: self.scalar.clone(), span, path_start },
         };
         adjust(&mut need);
         self.needs.push(need);
+    }
+}
+
+/// Whether the hook with this `command` has `args`, and so is started without a shell.
+fn has_arguments(hooks: &Value, command: &str) -> bool {
+    match hooks {
+        _ if hooks.get("command").and_then(Value::as_text) == Some(command) => hooks.get("args").is_some(),
+        Value::List(items) => items.iter().any(|item| has_arguments(item, command)),
+        Value::Map(entries) => entries.iter().any(|(_, value)| has_arguments(value, command)),
+        _ => false,
     }
 }
 

@@ -19,12 +19,15 @@ pub enum Anchor {
     WorkingFolder,
     /// `$(dirname "$0")`, or a variable that is set to that.
     ScriptFolder,
+    /// Any other variable.
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variable {
     SkillDir,
     PluginRoot,
+    PluginData,
     ProjectDir,
     Home,
 }
@@ -52,12 +55,13 @@ pub struct PathWord {
 }
 
 impl Variable {
-    const ALL: [Self; 4] = [Self::SkillDir, Self::PluginRoot, Self::ProjectDir, Self::Home];
+    const ALL: [Self; 5] = [Self::SkillDir, Self::PluginRoot, Self::PluginData, Self::ProjectDir, Self::Home];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::SkillDir => "CLAUDE_SKILL_DIR",
             Self::PluginRoot => "CLAUDE_PLUGIN_ROOT",
+            Self::PluginData => "CLAUDE_PLUGIN_DATA",
             Self::ProjectDir => "CLAUDE_PROJECT_DIR",
             Self::Home => "HOME",
         }
@@ -66,6 +70,8 @@ impl Variable {
 
 /// No file system takes a longer path.
 const LONGEST: usize = 1024;
+/// A script works out its own folder near its top.
+const ASSIGNMENTS_BYTES: usize = 4000;
 
 /// The paths in `source[part]`: words with an anchor, a `/` or a file's ending.
 pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
@@ -106,6 +112,16 @@ pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
     found
 }
 
+/// The imports of files such as `@Makefile`, which only their `@` marks as paths.
+pub fn bare_imports(source: &str) -> impl Iterator<Item = PathWord> {
+    let names =
+        source.match_indices('@').map(|(at, _)| trimmed(&source[at + 1..text::run_end(source, at + 1, is_path_char)]));
+    names.filter(|name| !name.is_empty() && !is_path(Anchor::None, name)).map(|name| {
+        let span = text::span_of(source, name);
+        PathWord { path_start: span.start, span, anchor: Anchor::None, is_whole: true }
+    })
+}
+
 fn is_path_char(c: char) -> bool {
     c.is_alphanumeric() || "/._-+".contains(c)
 }
@@ -143,6 +159,7 @@ fn is_path(anchor: Anchor, path: &str) -> bool {
         Anchor::None => path.contains('/') || has_ending,
         // A single name is a slash command.
         Anchor::Root => path.contains('/') && !path.starts_with('/'),
+        Anchor::Unknown => !path.is_empty(),
         _ => true,
     }
 }
@@ -161,6 +178,11 @@ fn variable(source: &str, text: &str) -> (Option<Anchor>, usize) {
             _ => (None, 1),
         };
     }
+    if let Some(own) =
+        ["${0%/*}", "${BASH_SOURCE%/*}", "${BASH_SOURCE[0]%/*}"].iter().find(|own| text.starts_with(**own))
+    {
+        return (Some(Anchor::ScriptFolder), own.len());
+    }
     let start = if text[1..].starts_with(['{', '<']) { 2 } else { 1 };
     let end = text::run_end(text, start, |c| c.is_ascii_alphanumeric() || c == '_');
     let (spelling, length) = match (&text[1..start], &text[end..]) {
@@ -174,15 +196,15 @@ fn variable(source: &str, text: &str) -> (Option<Anchor>, usize) {
     };
     let name = &text[start..end];
     let is_script_folder = || {
-        let assignment = source.split_once(&format!("{name}=")).and_then(|(_, value)| value.lines().next());
-        name.len() > 1
-            && text[length..].trim_start_matches('"').starts_with("/..")
-            && assignment.is_some_and(gives_script_folder)
+        let top = &source[..text::floor_boundary(source, ASSIGNMENTS_BYTES)];
+        let assignment = || top.split_once(&format!("{name}="))?.1.lines().next();
+        text[length..].trim_start_matches('"').starts_with("/..") && assignment().is_some_and(gives_script_folder)
     };
     let anchor = match Variable::ALL.into_iter().find(|variable| variable.name() == name) {
         Some(variable) => Some(Anchor::Variable(variable, spelling)),
         None if name == "PWD" => Some(Anchor::WorkingFolder),
-        None => is_script_folder().then_some(Anchor::ScriptFolder),
+        None if is_script_folder() => Some(Anchor::ScriptFolder),
+        None => (!name.is_empty()).then_some(Anchor::Unknown),
     };
     (anchor, length)
 }
@@ -211,10 +233,7 @@ mod tests {
     }
 
     #[test]
-    fn urls_slash_commands_and_unknown_variables_are_no_paths() {
-        assert_eq!(
-            found("https://a.test/b/c.md /deploy $OUT/a.md ${X}/b/c <dir>/a.md **/*.md v1.2 e.g. done."),
-            [""; 0]
-        );
+    fn urls_slash_commands_and_placeholders_are_no_paths() {
+        assert_eq!(found("https://a.test/b/c.md /deploy $OUT <dir>/a.md **/*.md v1.2 e.g. done."), [""; 0]);
     }
 }

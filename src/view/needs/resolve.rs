@@ -99,14 +99,17 @@ impl Site {
             (Anchor::Root, Place::Link) => &[Base::Project, Base::Root],
             (Anchor::Root, _) => &[Base::Root],
             (Anchor::Tilde, place)
-                if need.quoting != Quoting::None && place != Place::Script && place != Place::Include =>
+                if need.quoting != Quoting::None
+                    && !need.is_nested
+                    && place != Place::Script
+                    && place != Place::Include =>
             {
                 return None;
             }
             (Anchor::Tilde, Place::HookArgument) => return None,
             (Anchor::Tilde, _) => &[Base::Home],
             (Anchor::ScriptFolder, Place::Script) => &[Base::File],
-            (Anchor::ScriptFolder, _) => &[],
+            (Anchor::ScriptFolder | Anchor::Unknown, _) => &[],
             (Anchor::Variable(variable, spelling), _) => return self.variable_bases(need, variable, spelling),
             (Anchor::None | Anchor::WorkingFolder, _) if need.follows_cd => &[],
             (Anchor::WorkingFolder, _) => &[Base::Project],
@@ -133,7 +136,7 @@ impl Site {
         spelling: VariableSpelling,
     ) -> Option<&'static [Base]> {
         let is_exact = spelling == VariableSpelling::Braces;
-        let shell_expands = spelling != VariableSpelling::Angles && need.quoting != Quoting::Single;
+        let shell_expands = spelling != VariableSpelling::Angles && (need.quoting != Quoting::Single || need.is_nested);
         let in_hook =
             if need.place == Place::Hook { shell_expands } else { need.place == Place::HookArgument && is_exact };
         // Claude Code puts its variables into the text, whatever quotes are around them.
@@ -147,6 +150,8 @@ impl Site {
             // A script has these variables when a hook runs it.
             Variable::PluginRoot if is_plugin && (in_text || in_hook || need.place == Place::Script) => &[Base::Plugin],
             Variable::PluginRoot if self.skill.is_some() && (in_hook || need.place == Place::Script) => &[Base::Skill],
+            Variable::PluginData if is_plugin && (in_text || in_hook || need.place == Place::Script) => &[],
+            Variable::SkillDir if spelling == VariableSpelling::WithDefault && need.place == Place::Hook => &[],
             Variable::ProjectDir if in_text || in_hook || need.place == Place::Script => &[Base::Project],
             // The default is the working folder, which is the project.
             Variable::ProjectDir if spelling == VariableSpelling::WithDefault && need.place == Place::Shell => {

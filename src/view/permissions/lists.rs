@@ -17,7 +17,7 @@ pub struct RuleList {
 
 /// The word that opens a list, as in `disallowed-tools:`, `--allowedTools` or `DENIED=`.
 static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)(?:dis)?allowed[-_]?tools|\b(?:deny|denied)(?:[-_]?(?:tools|rules|list))?[\x22']? ?[:=]")
+    Regex::new(r"(?i-u)(?:dis)?allowed[-_]?tools|\b(?:deny|denied)(?:[-_]?(?:tools|rules|list))?\\?[\x22']? ?[:=]")
         .expect("the pattern is valid")
 });
 static RULE_START: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u:\b)(?:Skill|Bash)\(").expect("it is valid"));

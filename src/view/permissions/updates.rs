@@ -98,7 +98,10 @@ impl CommandRules<'_> {
         let spellings = [&moved.from, &moved.to].map(|top| Vec::from_iter(self.spellings(&joined(top, inner))));
         let pairs = spellings[0].iter().zip(&spellings[1]);
         let mut wanted = pairs.filter(|(old, _)| moved.changes_scope || word.matches(old));
-        wanted.all(|(_, new)| later.iter().any(|rule| shell::is_granted(rule, &word.command_with(new))))
+        let is_matched = |path: &str| later.iter().any(|rule| shell::is_granted(rule, &word.command_with(path)));
+        // An installed plugin is a copy, in a folder that Claude Code chooses.
+        let installed = format!("/anywhere/{}", paths::slashed(&joined(&telling_end(&moved.to), inner)));
+        wanted.all(|(_, new)| is_matched(new)) && (!moved.changes_scope || is_matched(&installed))
     }
 
     /// Always in one order, so that those of two paths can be paired.
