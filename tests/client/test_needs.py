@@ -25,6 +25,7 @@ SPELLINGS = [
     '"${{CLAUDE_SKILL_DIR}}/{inside}"', '"${{CLAUDE_SKILL_DIR}}"/{inside}', '"${{CLAUDE_PLUGIN_ROOT}}/{inside}"',
     '"${{CLAUDE_PLUGIN_ROOT}}/skills/{owner}"', "~/.claude/skills/{owner}", '"$HOME/.claude/skills/{owner}"',
 ]
+HOOK = "hooks:\n  PreToolUse:\n    - matcher: Bash\n      hooks:\n        - type: command\n"
 # The file that is needed, the frontmatter, and the body.
 PLACES = {
     "exact grant": ("say.sh", "allowed-tools:\n  - Bash(sh {path})", "Now: !`sh {path}`"),
@@ -34,8 +35,7 @@ PLACES = {
     "direct": ("say.sh", "allowed-tools: Bash({path} *)", "Now: !`{path} loudly`"),
     "reader": ("data.md", "allowed-tools: Bash(cat *)", "Now: !`cat {path}`"),
     "include": ("data.md", "model: inherit", "Read @{path} now."),
-    "hook": ("guard.sh", "hooks:\n  PreToolUse:\n    - matcher: Bash\n      hooks:\n        - type: command\n"
-                         "          command: {json}", "Go."),
+    "hook": ("guard.sh", HOOK + "          command: {json}", "Go."),
     "script": ("outer.sh", "allowed-tools: Bash(sh *)", "Now: !`sh {path}`"),
 }
 
@@ -87,9 +87,9 @@ class Needs(ClientTest):
         is_possible = {"personal": ("{inside}", "/.claude/skills"), "plugin": ("{inside}", "ROOT")}.get(source, ("",))
         spellings = [spelling for spelling in SPELLINGS if any(part in spelling for part in is_possible)]
         kinds = list(product(spellings, PLACES, ("own", "sibling")))
-        random.Random(f"{os.environ.get('SKILL_SEED', 1)}{self.id()}").shuffle(kinds)
+        random.Random(f"{os.environ.get('SKILL_SEED', '1')}{self.id()}").shuffle(kinds)
         samples = [Sample(f"s{number}x", spelling, place, f"s{number}x" if owner == "own" else f"lib{number}x")
-                   for number, (spelling, place, owner) in enumerate(kinds[:int(os.environ.get("SKILL_NEEDS", 16))])]
+                   for number, (spelling, place, owner) in enumerate(kinds[:int(os.environ.get("SKILL_NEEDS", "16"))])]
         self.write("plugins/kit/.claude-plugin/plugin.json", '{"name": "kit"}')
         for sample in samples:
             self.add(sample, source)

@@ -33,7 +33,11 @@ const GUESSES: [&str; 7] = [
 ];
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    let is_path = |start: &usize| page.needs().paths.binary_search_by_key(start, |need| need.span.start).is_ok();
+    let paths = &page.needs().paths;
+    let is_path = |start: &usize| {
+        let position = paths.binary_search_by_key(start, |need| need.span.start);
+        position.is_ok_and(|position| paths[position].anchor != Anchor::Unknown)
+    };
     let in_names = page.dollars().filter_map(|start| variable(page, start).filter(|_| !is_path(&start)));
     findings.extend(page.paths().filter_map(in_path).chain(in_names).take(MAX_FINDINGS));
 }

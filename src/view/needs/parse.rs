@@ -216,7 +216,7 @@ impl Collector<'_> {
             // A module's name may lack its file's ending.
             let is_module = place == Place::Script
                 && !source[word.span.clone()].rsplit('/').next().is_some_and(|name| name.contains('.'));
-            word.is_whole &= !rest.starts_with(['@', '%', '=']) && !(is_module && word.anchor == Anchor::None);
+            word.is_whole &= !(rest.starts_with(['@', '%', '=']) || is_module && word.anchor == Anchor::None);
             let follows_cd = first_cd.is_some_and(|last_word| last_word.span.end <= word.span.start);
             let call = command
                 .arguments(source)
