@@ -69,13 +69,45 @@ pub const OWN_LISTING: [(&str, usize, bool); 13] = [
     ("security-review", 71, true),
 ];
 
-/// The characters that the client takes a model's context window to hold. `None` is its default model.
-pub fn window_characters(model: Option<&str>) -> usize {
-    match model {
-        Some(older) if ["claude-3", "-4-5", "-4-6", "sonnet-4"].iter().any(|it| older.contains(it)) => {
-            if older.ends_with("[1m]") { 4_000_000 } else { 800_000 }
-        }
-        _ => 3_000_000,
+/// The bundled skill that stays listed when the others are switched off.
+pub const ALWAYS_BUNDLED: &str = "plugin-authoring";
+
+/// What depends on the model.
+#[derive(Clone, Copy)]
+pub struct ModelFacts {
+    /// The characters that Claude Code takes the context window to have.
+    pub window_characters: usize,
+    pub default_effort: &'static str,
+    pub lacks_efforts: &'static [&'static str],
+    /// By how many characters its description of `security-review` is longer than in [`OWN_LISTING`].
+    pub longer_own_listing: usize,
+}
+
+/// `id` is a model's full name or an alias, with `[1m]` for the long context.
+pub fn model_facts(id: &str, allows_long_context: bool) -> ModelFacts {
+    let is_any = |parts: &[&str]| parts.iter().any(|part| id.contains(part));
+    let is_older = is_any(&["claude-3", "-4-5", "-4-6", "sonnet-4"]);
+    let is_newest = !id.contains("claude-")
+        && ["opus", "sonnet", "haiku", "fable", "best"].iter().any(|alias| id.starts_with(alias))
+        || is_any(&["-5-5", "-5-6", "fable", "opus-4-1"]);
+    let tokens = if allows_long_context && (!is_older || id.ends_with("[1m]")) { 1_000_000 } else { 200_000 };
+    ModelFacts {
+        window_characters: tokens * if is_older { 4 } else { 3 },
+        default_effort: if is_newest {
+            "medium"
+        } else if is_any(&["opus-4-7"]) {
+            "xhigh"
+        } else {
+            "high"
+        },
+        lacks_efforts: if is_any(&["-4-6", "opus-4-5"]) {
+            &["xhigh"]
+        } else if is_older {
+            &EFFORTS
+        } else {
+            &[]
+        },
+        longer_own_listing: if is_older || is_any(&["opus-4-7"]) || id.ends_with("sonnet-5") { 19 } else { 0 },
     }
 }
 
@@ -125,7 +157,16 @@ impl fmt::Display for Builtin {
 
 /// A slash name that the client keeps for itself.
 pub fn is_reserved_name(name: &str) -> bool {
-    name.split(':').next().is_some_and(|first| first.eq_ignore_ascii_case("anthropic-skills"))
+    ["claude-api", "workflow-authoring"].contains(&name)
+        || name.split(':').next().is_some_and(|first| first.eq_ignore_ascii_case("anthropic-skills"))
+}
+
+/// `name`, which has only lower-case letters, digits and hyphens, without the words that Claude Code refuses in a third
+/// party's plugin or marketplace.
+pub fn without_official_words(name: &str) -> String {
+    let words = name.trim_start_matches("claude-code").trim_start_matches("cc-plugin-").split('-');
+    let words = words.filter(|word| !["", "claude", "anthropic", "anthropics", "official"].contains(word));
+    words.collect::<Vec<_>>().join("-")
 }
 
 /// A folder of `skills/` that the client does not load.

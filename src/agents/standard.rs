@@ -31,6 +31,8 @@ pub fn why_left_out(path: &str) -> Option<&'static str> {
     };
     if paths::is_cache(Path::new(path)) || path.split('/').any(is_clutter) {
         Some("junk")
+    } else if path.split('/').any(|name| name == ".claude-plugin") {
+        Some("a plugin's manifest, which an upload refuses")
     } else {
         (path.split('/').next() == Some("evals")).then_some("evaluations")
     }

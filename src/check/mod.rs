@@ -12,6 +12,7 @@ mod purpose;
 mod rule;
 mod rules;
 mod silence;
+mod since;
 mod targets;
 
 use std::collections::BTreeMap;
@@ -24,6 +25,7 @@ use foldhash::{HashMap, HashSet};
 pub use self::fix::Fix;
 pub use self::notes::{notes_for_agents, notes_on_plan, rejections};
 use self::page::{CheckContext, CheckedPage};
+use self::purpose::Purpose;
 use self::rule::Check;
 pub use self::rule::Group;
 pub use self::rules::Rule;
@@ -35,6 +37,7 @@ use crate::base::error::{Error, Result};
 use crate::base::{parallel, paths, text};
 use crate::plan::{Plan, Proved};
 use crate::skill::Page;
+use crate::view::configuration::Configuration;
 use crate::view::needs::NameResolver;
 use crate::view::settings::Effect;
 use crate::view::{Kind, Scope, Workspace};
@@ -69,6 +72,8 @@ pub struct CheckOptions {
     pub advice: bool,
     pub allow: Vec<Rule>,
     pub fixing: Fixing,
+    /// A git revision, whose findings are left out.
+    pub since: Option<String>,
     /// The agents follow from a folder, and were not asked about. So only what they reject is told.
     pub is_for_other_agents: bool,
     /// Nobody named the paths, so a page among them counts only as it would in a check of the whole repository.
@@ -86,6 +91,7 @@ pub struct Finding {
 pub struct CheckReport<P = Proved> {
     pub skills: usize,
     pub commands: usize,
+    pub coverage: Coverage,
     /// What is left once the plan is applied, in order of file and line.
     pub findings: Vec<Finding>,
     /// What the plan fixes.
@@ -93,6 +99,15 @@ pub struct CheckReport<P = Proved> {
     /// Other files that the plan edits, each with a few words on how.
     pub updated: BTreeMap<PathBuf, String>,
     pub plan: P,
+}
+
+/// What was checked, for `skill test` to cover the same.
+#[derive(Default)]
+pub struct Coverage {
+    /// Without those that are examples or fixtures.
+    pub scopes: Vec<Scope>,
+    /// How many skills are in no project and no plugin.
+    pub loose_skills: usize,
 }
 
 impl CheckOptions {
@@ -206,10 +221,44 @@ fn check_found(
     options: &CheckOptions,
     found: CheckTargets,
 ) -> Result<CheckReport> {
-    let targets = found.list();
-    let in_use = found.scopes.iter().filter(|it| found.purpose_of(&it.base) != purpose::Purpose::SetAside);
-    let silenced = Silenced::read(workspace, scope, &in_use.cloned().collect::<Vec<_>>(), &options.allow)?;
+    let earlier = options.since.as_ref().map(|revision| since::changes_back(workspace, scope, revision)).transpose()?;
+    let mut report = moves::plan(workspace, scope, &found.list(), apply_rules(workspace, scope, options, &found)?)?;
+    if let Some(changes) = earlier.filter(|_| !report.findings.is_empty()) {
+        since::retain_new(workspace, scope, options, &changes, &mut report.findings);
+    }
+    let place = |finding: &Finding| {
+        let Diagnostic { path, excerpt, .. } = &finding.diagnostic;
+        (path.as_deref().map(paths::sort_key), excerpt.as_ref().map(|excerpt| (excerpt.line, excerpt.column)))
+    };
+    report.findings.sort_by_cached_key(|finding| (place(finding), finding.rule));
+    Ok(CheckReport { findings: fold::fold(report.findings), fixed: fold::fold_fixed(report.fixed), ..report })
+}
+
+/// Every finding, also where one cause has several.
+fn unfolded(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Result<Vec<Finding>> {
+    Ok(apply_rules(workspace, scope, options, &CheckTargets::find(workspace, scope, options)?)?.findings)
+}
+
+fn apply_rules(
+    workspace: &Workspace,
+    scope: &Scope,
+    options: &CheckOptions,
+    found: &CheckTargets,
+) -> Result<CheckReport<Plan>> {
+    let is_for = |scope: &Scope, most: Purpose| found.purpose_of(&scope.base) <= most;
+    let configuration = Configuration::read(
+        workspace,
+        found.scopes.iter().filter(|scope| is_for(scope, Purpose::Example)).chain([scope]),
+    )?;
+    let silenced = Silenced::new(&configuration, &options.allow)?;
+    // What the user names is checked, even if it is excluded.
+    let is_excluded =
+        |file: &Path| configuration.excludes(file) && (options.is_unasked || !found.is_named(file, &configuration));
+    let mut targets = found.list();
+    let is_empty = targets.is_empty();
+    targets.retain(|target| !is_excluded(target.path));
     let shown = |options: &CheckOptions, mut findings: Vec<Finding>| {
+        findings.retain(|finding| !finding.diagnostic.path.as_deref().is_some_and(is_excluded));
         for finding in &mut findings {
             finding.diagnostic.path.as_deref().map(|path| found.purpose_of(path)).unwrap_or_default().soften(finding);
         }
@@ -232,7 +281,7 @@ fn check_found(
     };
     let (mut by_path, about_pages) = parallel::join(
         found.view.entries.len().max(targets.len()),
-        || check_targets(&found, options),
+        || check_targets(found, options),
         || parallel::map(&targets, |it| it.page.map(|page| check(it, page)).unwrap_or_default()),
     );
     let about_places = targets.iter().map(|it| by_path.remove(it.path.as_os_str()).unwrap_or_default());
@@ -249,12 +298,16 @@ fn check_found(
     let mut report = CheckReport {
         skills: targets.iter().filter(|target| target.kind == Kind::Skill).count(),
         commands: targets.iter().filter(|target| target.kind == Kind::Command).count(),
+        coverage: Coverage {
+            scopes: found.scopes.iter().filter(|scope| is_for(scope, Purpose::InUse)).cloned().collect(),
+            loose_skills: targets.iter().filter(|target| target.is_loose || !target.scope.is_for_claude).count(),
+        },
         findings: shown(options, by_path.into_values().flatten().collect()),
         fixed: vec![],
         updated: BTreeMap::new(),
         plan: Plan::new(workspace.root(scope), "check --fix"),
     };
-    if targets.is_empty() && report.findings.is_empty() {
+    if is_empty && report.findings.is_empty() {
         let personal = if options.global { "" } else { ", or add `--global` for your personal ones" };
         let help = format!("name a folder that holds skills{personal}");
         return Err(Error::refused(Diagnostic::error("there is nothing to check here").help(help)));
@@ -262,15 +315,7 @@ fn check_found(
     for (target, result) in targets.iter().zip(results) {
         result.add_to(&mut report, target)?;
     }
-    let mut report = moves::plan(workspace, scope, &targets, report)?;
-    let place = |it: &Finding| {
-        (
-            it.diagnostic.path.as_deref().map(paths::sort_key),
-            it.diagnostic.excerpt.as_ref().map(|it| (it.line, it.column)),
-        )
-    };
-    report.findings.sort_by_cached_key(|finding| (place(finding), finding.rule));
-    Ok(CheckReport { findings: fold::fold(report.findings), fixed: fold::fold_fixed(report.fixed), ..report })
+    Ok(report)
 }
 
 /// The findings that come from where pages lie, by the path that each is about.

@@ -24,8 +24,8 @@ pub fn plan(
     let mut fixes: Vec<_> =
         report.fixed.extract_if(.., |it| it.fix.as_ref().is_some_and(|fix| fix.destination().is_some())).collect();
     let finish = |report: CheckReport<Plan>, plan| {
-        let CheckReport { skills, commands, findings, fixed, updated, .. } = report;
-        CheckReport { skills, commands, findings, fixed, updated, plan }
+        let CheckReport { skills, commands, coverage, findings, fixed, updated, .. } = report;
+        CheckReport { skills, commands, coverage, findings, fixed, updated, plan }
     };
     // A fix that changes what a name does is an unsafe one, which the user asked for.
     if fixes.is_empty() {

@@ -7,14 +7,7 @@ use foldhash::HashSet;
 use super::{CheckOptions, Finding, Group, Profile, Rule};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
-use crate::base::limits;
-use crate::files::{Tree, Unreadable};
-use crate::syntax::json;
-use crate::view::{Scope, ScopeKind, Workspace};
-
-/// In a project's or a plugin's `.claude`, or in the personal scope.
-const FILE: &str = "skill-check.json";
-const VERSION: &str = "1";
+use crate::view::configuration::Configuration;
 
 pub struct Silenced {
     everywhere: Vec<Rule>,
@@ -23,15 +16,17 @@ pub struct Silenced {
 }
 
 impl Silenced {
-    pub fn read(workspace: &Workspace, at_hand: &Scope, checked: &[Scope], allow: &[Rule]) -> Result<Self> {
-        let projects =
-            workspace.folder_scopes_from(&workspace.start).into_iter().filter(|scope| scope.kind == ScopeKind::Project);
-        let scopes = projects.chain([at_hand.clone()]).chain(checked.iter().cloned());
-        let read = |scope: Scope| {
-            let folder = if scope.kind == ScopeKind::Personal { scope.folder } else { scope.base.join(".claude") };
-            Ok((scope.base, read_file(workspace.tree, folder.join(FILE))?))
-        };
-        Ok(Self { everywhere: allow.to_vec(), below: scopes.map(read).collect::<Result<_>>()? })
+    pub fn new(configuration: &Configuration, allow: &[Rule]) -> Result<Self> {
+        let mut below = vec![];
+        for file in &configuration.files {
+            let invalid = |span, message| Error::failed(Diagnostic::error(message).at(&file.path, &file.source, span));
+            let rules = file
+                .allow
+                .iter()
+                .map(|code| Rule::named(&code.text).map_err(|message| invalid(code.span.clone(), message)));
+            below.push((file.base.clone(), rules.collect::<Result<_>>()?));
+        }
+        Ok(Self { everywhere: allow.to_vec(), below })
     }
 
     pub fn apply(&self, options: &CheckOptions, mut findings: Vec<Finding>) -> Vec<Finding> {
@@ -66,22 +61,4 @@ pub fn redact(findings: &mut [Finding]) {
             .filter(|_| is_on_secret_line)
             .for_each(|it| (it.text, it.span) = (String::new(), 0..0));
     }
-}
-
-fn read_file(tree: Tree, path: PathBuf) -> Result<Vec<Rule>> {
-    let source = match tree.text(&path, limits::PAGE_BYTES) {
-        Ok(file) => file.text,
-        Err(Unreadable::Missing) => return Ok(vec![]),
-        Err(cause) => return Err(cause.refusal(&path)),
-    };
-    let invalid = |span, message: String| Error::failed(Diagnostic::error(message).at(&path, &source, span));
-    let settings = json::parse(&source).map_err(|span| invalid(span, "this is not valid JSON".into()))?;
-    if let Some(version) = json::property(&settings, "version").filter(|it| source[json::span(&it.value)] != *VERSION) {
-        return Err(invalid(json::span(version), "this format version needs a newer `skill`".into()));
-    }
-    if let Some(other) = settings.properties.iter().find(|it| !["version", "allow"].contains(&it.name.as_str())) {
-        return Err(invalid(json::span(other), "the only keys are `version` and `allow`".into()));
-    }
-    let names = json::strings(&settings, "allow").into_iter();
-    names.map(|name| Rule::named(&name.value).map_err(|message| invalid(json::span(name), message))).collect()
 }

@@ -16,6 +16,7 @@ use crate::base::error::Result;
 use crate::base::{parallel, paths};
 use crate::files::{Tree, Unreadable};
 use crate::skill::Page;
+use crate::view::configuration::Configuration;
 use crate::view::manifest::MANIFEST;
 use crate::view::{Entry, Kind, Scope, ScopeKind, View, Workspace};
 
@@ -215,6 +216,17 @@ impl<'w> CheckTargets<'w> {
         let is_given =
             |given: &PathBuf| path.starts_with(given) || has_folder && given.starts_with(paths::parent(path));
         self.paths.is_empty() || self.paths.iter().any(is_given)
+    }
+
+    /// Whether the user gave a path that leads to `file`, and that is excluded itself.
+    pub fn is_named(&self, file: &Path, configuration: &Configuration) -> bool {
+        let leads_there = |given: &&PathBuf| {
+            file.starts_with(given) || given.ends_with("SKILL.md") && file.starts_with(paths::parent(given))
+        };
+        self.paths
+            .iter()
+            .filter(leads_there)
+            .any(|given| configuration.excludes(given) || configuration.excludes(&given.join("SKILL.md")))
     }
 
     pub fn checks(&self, scope: &Scope) -> bool {

@@ -5,6 +5,7 @@ use super::{Agents, ExitStatus};
 use crate::base::error::Result;
 use crate::check;
 use crate::check::{CheckOptions, Fixing, Profile, Rule};
+use crate::plan::HoldKind;
 use crate::ui::findings;
 
 /// Say why a skill will not load, fire or run, and fix it
@@ -14,6 +15,7 @@ Examples:
   skill check                         Check the whole repository
   skill check release                 Check one skill or command
   skill check skills/ --strict        Check a folder, and fail on warnings too
+  skill check --strict --since main   Fail only on what this branch adds
   skill check --fix                   Apply the fixes that keep behaviour
   skill check --fix --unsafe --diff   See the others as well
   skill check --explain cut-value     Read about a rule")]
@@ -33,6 +35,10 @@ pub struct CheckArgs {
     #[arg(long)]
     strict: bool,
 
+    /// Report only the findings that this git revision did not have
+    #[arg(long, value_name = "REF", conflicts_with_all = ["fix", "diff", "hook"])]
+    since: Option<String>,
+
     /// Also show advice: what is true, but breaks nothing
     #[arg(long)]
     advice: bool,
@@ -49,9 +55,9 @@ pub struct CheckArgs {
     #[arg(long = "unsafe", requires = "fix")]
     is_unsafe: bool,
 
-    /// Explain a rule
-    #[arg(long, value_name = "RULE", value_parser = Rule::named, conflicts_with_all = ["paths", "fix"])]
-    explain: Option<Rule>,
+    /// Explain a lint rule, or the code of a held command
+    #[arg(long, value_name = "CODE", value_parser = explanation, conflicts_with_all = ["paths", "fix"])]
+    explain: Option<String>,
 
     /// Run as Claude Code's PostToolUse hook: tell the model of the skill that it edited
     #[arg(long, conflicts_with_all = ["paths", "fix", "explain", "format", "global", "diff", "strict"])]
@@ -80,8 +86,8 @@ enum CheckFormat {
 
 pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
     let (Session { workspace, shell, .. }, write) = (session, args.write);
-    if let Some(rule) = args.explain {
-        shell.print(&format!("{}\n\n{}", rule.name(), rule.explanation()));
+    if let Some(explanation) = args.explain {
+        shell.print(&explanation);
         return Ok(ExitStatus::Done);
     }
     let fixing = match (args.fix || write.diff, args.is_unsafe) {
@@ -97,6 +103,7 @@ pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
         advice: args.advice,
         allow: args.allow,
         fixing,
+        since: args.since,
         ..CheckOptions::default()
     };
     if args.hook {
@@ -118,9 +125,21 @@ pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
         CheckFormat::Sarif => findings::print_sarif(shell, &report.findings),
         CheckFormat::Github => findings::print_github(shell, &report.findings),
     }
-    session.finish(scope, &report.plan, write, &findings::tally(&report));
+    let since = options.since.iter().map(|revision| format!(" since {revision}"));
+    session.finish(scope, &report.plan, write, &(findings::tally(&report) + &String::from_iter(since)));
 
     let fails = report.fails(args.strict, write.writes());
     super::leave(report);
     Ok(if fails { ExitStatus::NeedsUser } else { ExitStatus::Done })
+}
+
+/// A few codes are both a lint rule's and a hold's.
+fn explanation(code: &str) -> Result<String, String> {
+    let hold =
+        HoldKind::ALL.iter().find(|kind| kind.code() == code).map(|kind| format!("As a hold: {}", kind.explanation()));
+    let texts = match (Rule::named(code), hold) {
+        (Err(error), None) => return Err(error),
+        (rule, hold) => Vec::from_iter(rule.ok().map(Rule::explanation).into_iter().chain(hold)),
+    };
+    Ok(format!("{code}\n\n{}", texts.join("\n\n")))
 }

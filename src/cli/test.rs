@@ -4,8 +4,10 @@ use super::{ExitStatus, Format};
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::{Error, Result};
 use crate::base::program;
+use crate::client::guard::{self, Endpoint};
 use crate::client::live;
-use crate::client::test::{Suite, Verdict};
+use crate::client::suite::{Coverage, Group};
+use crate::client::test::{self, TestResult, Verdict};
 use crate::ui::prompt;
 use crate::ui::test::Reporter;
 
@@ -13,7 +15,7 @@ use crate::ui::test::Reporter;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  skill test                  Every skill and command of this project
+  skill test                  Every skill and command in the repository
   skill test deploy           Just this one
   skill test release --live   Whether a real model picks it for its evals/")]
 pub struct TestArgs {
@@ -47,32 +49,51 @@ pub struct TestArgs {
 
 pub fn run(session: &Session, args: TestArgs) -> Result<ExitStatus> {
     let Session { workspace, shell, .. } = session;
-    let suite = Suite::new(workspace, workspace.scope(args.global)?, &args.names)?;
+    let coverage = Coverage::new(workspace, workspace.scope(args.global)?, &args.names)?;
+    let groups = coverage.groups();
     if args.live {
-        return run_live(session, &suite, &args);
+        return run_live(session, &groups, &args);
     }
-    if suite.pages.is_empty() {
+    let unloaded = coverage.other_failures(&groups);
+    let total = unloaded.len() + groups.iter().map(|group| group.tested.len()).sum::<usize>();
+    let (mut reporter, mut results) = (Reporter::new(shell, total, args.format == Format::Json), vec![]);
+    let mut report = |version: &str, result: TestResult| {
+        reporter.test(version, &result);
+        results.push(result);
+    };
+    for group in &groups {
+        test::run(&args.client.find(session)?, group, &mut report)?;
+    }
+    unloaded.into_iter().for_each(|error| report("", TestResult::unloaded(error, workspace)));
+    if coverage.loose_skills > 0 {
+        let note = Diagnostic::info(format!(
+            "left out {} that no project or plugin loads in Claude Code",
+            count(coverage.loose_skills, "skill")
+        ));
+        shell.report(&note);
+    }
+    if results.iter().all(|result| matches!(result.verdict, Verdict::Ignored(_))) {
         let help = program::hint("`skill list` shows what there is, and `skill check` why something does not load");
-        shell.report(&Diagnostic::warning("there is no skill or command to test here").help(help));
+        shell.report(&Diagnostic::error("nothing was tested").help(help));
     }
-    let mut reporter = Reporter::new(shell, suite.pages.len(), args.format == Format::Json);
-    let (version, results) =
-        suite.run(&args.client.find(session)?, |version, result| reporter.test(version, result))?;
-    reporter.finish_tests(&version, &results);
-    Ok(if results.iter().any(|it| matches!(it.verdict, Verdict::Failed(_))) {
-        ExitStatus::NeedsUser
-    } else {
-        ExitStatus::Done
-    })
+    Ok(if reporter.finish_tests(&results) { ExitStatus::Done } else { ExitStatus::NeedsUser })
 }
 
-fn run_live(session: &Session, suite: &Suite, args: &TestArgs) -> Result<ExitStatus> {
-    let (shell, mut trials) = (&session.shell, live::trials(suite, args.runs.into())?);
-    if trials.is_empty() {
+fn run_live(session: &Session, groups: &[Group], args: &TestArgs) -> Result<ExitStatus> {
+    let (shell, mut runs) = (&session.shell, vec![]);
+    for group in groups {
+        let trials = live::trials(group, args.runs.into())?;
+        if !trials.is_empty() {
+            guard::check(session.workspace, &group.view.workspace.start, Endpoint::Live)?;
+            runs.push((group, trials));
+        }
+    }
+    let total: usize = runs.iter().map(|(_, trials)| trials.len()).sum();
+    if total == 0 {
         let help = r#"write `evals/triggers.json` in a skill: `[{"query": "…", "should_trigger": true}]`"#;
         return Err(Error::refused(Diagnostic::error("there are no prompts to try").help(help)));
     }
-    let (client, requests) = (args.client.find(session)?, count(trials.len() * usize::from(args.runs), "request"));
+    let (client, requests) = (args.client.find(session)?, count(total * usize::from(args.runs), "request"));
     let cost = format!("this makes {requests} to the model, with your own account");
     if !args.yes && !shell.is_interactive() {
         return Err(Error::usage(cost).help("to go ahead, add `--yes`"));
@@ -81,8 +102,10 @@ fn run_live(session: &Session, suite: &Suite, args: &TestArgs) -> Result<ExitSta
     if !args.yes && !prompt::confirm("Go ahead?", false)? {
         return Ok(ExitStatus::NeedsUser);
     }
-    let mut reporter = Reporter::new(shell, trials.len(), args.format == Format::Json);
-    let version = live::run(&client, suite, &mut trials, |version, trial| reporter.trial(version, trial))?;
-    reporter.finish_trials(&version, &trials);
-    Ok(if trials.iter().all(live::Trial::has_passed) { ExitStatus::Done } else { ExitStatus::NeedsUser })
+    let mut reporter = Reporter::new(shell, total, args.format == Format::Json);
+    for (group, trials) in &mut runs {
+        live::run(&client, group, trials, |version, trial| reporter.trial(version, trial))?;
+    }
+    let trials = Vec::from_iter(runs.into_iter().flat_map(|(_, trials)| trials));
+    Ok(if reporter.finish_trials(&trials) { ExitStatus::Done } else { ExitStatus::NeedsUser })
 }

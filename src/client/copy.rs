@@ -13,12 +13,11 @@ use crate::base::error::{IoContext, Result};
 use crate::base::{limits, paths, platform};
 use crate::syntax::splice::Splices;
 use crate::view::manifest::MANIFEST;
+use crate::view::model::{KEYS, VARIABLES};
+use crate::view::plugin_options::PluginOption;
 use crate::view::settings::{Effect, Settings};
 use crate::view::{Entry, Scope, ScopeKind, View};
 
-/// The variables that size the listing. No other reaches the client.
-pub const VARIABLES: [&str; 2] = ["ANTHROPIC_MODEL", "SLASH_COMMAND_TOOL_CHAR_BUDGET"];
-const KEYS: [&str; 4] = ["model", "effortLevel", "skillListingBudgetFraction", "skillListingMaxDescChars"];
 /// What would run a command if the client took frontmatter for text, and what takes its place in the copy.
 const DEFUSED: [(&str, &str); 3] = [("!`", "\u{a71d}`"), ("```!", "```\u{a71d}"), ("!$", "\u{a71d}$")];
 
@@ -62,7 +61,7 @@ impl ScratchCopy {
         let is_copied =
             |it: &&Entry| it.scope.is_for_claude && it.scope.kind != ScopeKind::Managed && it.same_file_as.is_none();
         for entry in view.entries.iter().filter(is_copied).filter(|it| is_wanted(&it.scope)) {
-            copy.add_page(view, entry)?;
+            copy.add_page(view, settings, entry)?;
         }
         for file in settings.iter().filter(|it| it.scope != ScopeKind::Managed && it.flaw.is_none()) {
             let path = match file.scope {
@@ -80,7 +79,7 @@ impl ScratchCopy {
         Ok(copy)
     }
 
-    fn add_page(&mut self, view: &View, entry: &Entry) -> Result<()> {
+    fn add_page(&mut self, view: &View, settings: &[Settings], entry: &Entry) -> Result<()> {
         let (scope, tree) = (&*entry.scope, view.workspace.tree);
         let mut listed = scope.skill_paths.iter().chain(&scope.command_paths);
         let (real, name) = match scope.kind {
@@ -94,7 +93,7 @@ impl ScratchCopy {
             (Some(folder), _) if scope.kind != ScopeKind::Project || folder.ends_with(".claude") => folder,
             (_, ScopeKind::Plugin) => {
                 let folder = self.top.join(format!("plugins/{}", self.places.len())).join(paths::file_name(real));
-                write(&folder.join(MANIFEST), manifest(view, scope).to_string().as_bytes())?;
+                write(&folder.join(MANIFEST), manifest(view, settings, scope).to_string().as_bytes())?;
                 self.places.push((real.into(), folder.clone(), name));
                 folder
             }
@@ -129,12 +128,17 @@ impl ScratchCopy {
         write(&folder.join(inside), text.as_bytes())
     }
 
-    /// Has `command` start in the copy, with its plugins.
-    pub fn enter(&self, command: &mut Command) {
-        command.current_dir(&self.start);
+    /// Has `command` start in the copy, with its plugins, and with hooks and injections off. `permissions` joins the settings.
+    pub fn enter(&self, command: &mut Command, permissions: Value) -> Result<()> {
+        // On Windows, `claude.cmd` would mangle JSON in an argument.
+        let settings = json!({"disableAllHooks": true, "disableSkillShellExecution": true, "permissions": permissions});
+        let file = self.top.join("settings.json");
+        write(&file, settings.to_string().as_bytes())?;
+        command.current_dir(&self.start).arg("--settings").arg(file);
         for (_, folder, _) in self.places.iter().filter(|it| it.2.is_some()) {
             command.arg("--plugin-dir").arg(folder);
         }
+        Ok(())
     }
 
     pub fn home(&self) -> PathBuf {
@@ -170,12 +174,18 @@ fn defused(text: &str) -> String {
 
 /// Only the keys that are known to run nothing.
 fn harmless(settings: &Settings) -> Value {
-    let typed = |text: &str| serde_json::from_str(text).ok().filter(Value::is_number).unwrap_or_else(|| json!(text));
+    let typed = |text: &str| {
+        serde_json::from_str(text)
+            .ok()
+            .filter(|value: &Value| value.is_number() || value.is_boolean())
+            .unwrap_or_else(|| json!(text))
+    };
     let mut keys: Map<_, _> =
         KEYS.iter().filter_map(|key| Some((key.to_string(), typed(settings.scalar(key)?)))).collect();
     let variables = VARIABLES.iter().filter_map(|name| Some((name.to_string(), json!(settings.scalar(name)?))));
     let overrides = settings.overrides.iter().map(|(key, value)| (key.text.clone(), json!(value.trim_matches('"'))));
-    let denials = settings.rules_with(Effect::Deny).map(|it| &it.text).filter(|rule| rule.starts_with("Skill("));
+    let denials =
+        settings.rules_with(Effect::Deny).map(|it| &it.text).filter(|rule| rule.split('(').next() == Some("Skill"));
     keys.insert("env".into(), Map::from_iter(variables).into());
     keys.insert("skillOverrides".into(), Map::from_iter(overrides).into());
     keys.insert("permissions".into(), json!({"deny": denials.collect::<Vec<_>>()}));
@@ -183,7 +193,7 @@ fn harmless(settings: &Settings) -> Value {
 }
 
 /// A manifest that lists the plugin's pages, and no hook, server or agent.
-fn manifest(view: &View, scope: &Scope) -> Value {
+fn manifest(view: &View, settings: &[Settings], scope: &Scope) -> Value {
     let typed = |path: &PathBuf| format!("./{}", paths::slashed(&paths::relative(path, &scope.base)));
     let own = || view.entries.iter().filter(|it| *it.scope == *scope);
     let listed = |folders: &[PathBuf]| {
@@ -200,5 +210,13 @@ fn manifest(view: &View, scope: &Scope) -> Value {
         named.entry(name).and_modify(|command| command["description"] = json!(description));
     }
     let commands = if named.is_empty() { json!(listed(&scope.command_paths)) } else { named.into() };
-    json!({"name": scope.namespace, "skills": listed(&scope.skill_paths), "commands": commands})
+    let option = |PluginOption { name, value }| {
+        let (is_sensitive, default) = (value.is_none(), defused(&value.unwrap_or_default()));
+        (
+            name,
+            json!({"type": "string", "title": "-", "description": "-", "default": default, "sensitive": is_sensitive}),
+        )
+    };
+    let options = Map::from_iter(PluginOption::all(view.workspace, settings, scope).into_iter().map(option));
+    json!({"name": scope.namespace, "skills": listed(&scope.skill_paths), "commands": commands, "userConfig": options})
 }

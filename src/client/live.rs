@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::copy::ScratchCopy;
 use super::process::{Client, Process};
-use super::test::Suite;
+use super::suite::Group;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::limits;
@@ -45,10 +45,11 @@ impl Trial {
     }
 }
 
-/// A trial for each prompt of each of the suite's skills, none of them run yet.
-pub fn trials(suite: &Suite, runs: usize) -> Result<Vec<Trial>> {
-    let (tree, mut trials) = (suite.view.workspace.tree, vec![]);
-    for (index, entry) in suite.pages.iter().map(|it| (*it, &suite.view.entries[*it])).filter(|(_, it)| it.has_folder) {
+/// A trial for each prompt of each of the group's skills, none of them run yet.
+pub fn trials(group: &Group, runs: usize) -> Result<Vec<Trial>> {
+    let (tree, mut trials) = (group.view.workspace.tree, vec![]);
+    for (index, entry) in group.tested.iter().map(|it| (*it, &group.view.entries[*it])).filter(|(_, it)| it.has_folder)
+    {
         // A link could lead to any of the user's files.
         let is_own = |file: &Path| tree.real(file).starts_with(tree.real(entry.folder()));
         for file in tree
@@ -81,20 +82,15 @@ fn evals(tree: Tree, path: &Path) -> Result<Vec<Eval>> {
     }
 }
 
-/// Runs the trials with the user's own account, and gives the client's version. `report` gets each as it ends.
-pub fn run(
-    client: &Client,
-    suite: &Suite,
-    trials: &mut [Trial],
-    mut report: impl FnMut(&str, &Trial),
-) -> Result<String> {
+/// Runs the trials with the user's own account. `report` gets Claude Code's version and each trial as it ends.
+pub fn run(client: &Client, group: &Group, trials: &mut [Trial], mut report: impl FnMut(&str, &Trial)) -> Result<()> {
     // The client finds the user's own skills and plugins in the real home.
     let is_copied = |it: &Scope| it.kind == ScopeKind::Project || it.kind == ScopeKind::Plugin && !it.is_read_only;
-    let copy = ScratchCopy::of(&suite.view, &suite.settings, is_copied)?;
-    let mut command = client.command(&TOOLS.join(","), json!({"ask": TOOLS}));
+    let copy = ScratchCopy::of(&group.view, &group.settings, is_copied)?;
+    let mut command = client.command(&TOOLS.join(","));
     command.args(["--max-turns", "1"]).env("PATH", &client.path).env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-    copy.enter(&mut command);
-    let mut process = Process::start(client, command, &suite.view)?;
+    copy.enter(&mut command, json!({"ask": TOOLS}))?;
+    let mut process = Process::start(client, command, &group.view)?;
     for trial in trials {
         for _ in 0..trial.runs {
             progress::add(Work::Ask);
@@ -116,12 +112,12 @@ pub fn run(
                 .and_then(|it| it["input"]["skill"].as_str())
                 .map(|it| it.trim_start_matches('/'))
             {
-                Some(name) if suite.view.names().winner(name) == Some(trial.index) => trial.triggered += 1,
+                Some(name) if group.view.names().winner(name) == Some(trial.index) => trial.triggered += 1,
                 Some(other) => *trial.rivals.entry(other.into()).or_default() += 1,
                 None => {}
             }
         }
         report(&process.version, trial);
     }
-    Ok(process.version.clone())
+    Ok(())
 }

@@ -3,10 +3,12 @@
 //! This is the one module besides `apply` that writes, and it writes only to a temporary folder.
 
 mod copy;
+pub mod guard;
 pub mod live;
 mod observer;
 mod process;
 mod stand_in;
+pub mod suite;
 pub mod test;
 pub mod verify;
 

@@ -2,13 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::copy::{self, ScratchCopy};
+use super::copy::ScratchCopy;
+use super::guard::{self, Endpoint};
 use super::process::{Client, Process};
 use super::stand_in::StandIn;
 use crate::base::error::Result;
 use crate::base::progress::{self, Work};
-use crate::view::View;
 use crate::view::settings::Settings;
+use crate::view::{View, model};
 
 /// What every name is invoked with.
 pub const ARGUMENTS: &str = "alpha \"beta gamma\" delta";
@@ -33,17 +34,18 @@ pub struct Sent {
 
 impl Observer {
     pub fn start(client: &Client, view: &View, settings: &[Settings]) -> Result<Self> {
+        guard::check(view.workspace, &view.workspace.start, Endpoint::Mock)?;
         let (copy, stand_in) = (ScratchCopy::of(view, settings, |_| true)?, StandIn::start()?);
-        let mut command = client.command("Skill", json!({"allow": ["Skill"]}));
+        let mut command = client.command("Skill");
         let inherited =
-            copy::VARIABLES.iter().chain(&SYSTEM_VARIABLES).filter_map(|name| Some((name, std::env::var_os(name)?)));
+            model::VARIABLES.iter().chain(&SYSTEM_VARIABLES).filter_map(|name| Some((name, std::env::var_os(name)?)));
         command.env_clear().envs(inherited).env("PATH", &client.path);
         command.envs(["HOME", "USERPROFILE", "TMPDIR", "TEMP"].map(|name| (name, copy.home())));
         // With a folder of its own, the client does not look for an account in the system's keychain.
         command.env("CLAUDE_CONFIG_DIR", copy.home().join(".claude"));
         command.env("ANTHROPIC_BASE_URL", &stand_in.address).env("ANTHROPIC_API_KEY", "placeholder");
         command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").env("DISABLE_AUTOUPDATER", "1");
-        copy.enter(&mut command);
+        copy.enter(&mut command, json!({"allow": ["Skill"]}))?;
         let mut observer =
             Self { process: Process::start(client, command, view)?, stand_in, copy, listing: String::new() };
         let (texts, _) = observer.exchange("hello")?;

@@ -75,13 +75,12 @@ impl Client {
         Ok(Self { program, path: std::env::join_paths(folders).unwrap_or_default(), patience })
     }
 
-    /// With the flags that keep all of a project's programs from running. `permissions` joins the settings.
-    pub(super) fn command(&self, tools: &str, permissions: Value) -> Command {
-        let settings = json!({"disableAllHooks": true, "disableSkillShellExecution": true, "permissions": permissions});
+    /// With the flags that keep a project's servers from starting, and all tools but `tools` from the model.
+    pub(super) fn command(&self, tools: &str) -> Command {
         let mut command = Command::new(&self.program);
         command.args(["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"]);
         command.args(["--no-session-persistence", "--strict-mcp-config", "--permission-mode", "dontAsk"]);
-        command.args(["--tools", tools, "--settings", &settings.to_string()]);
+        command.args(["--tools", tools]);
         command
     }
 }
@@ -170,11 +169,23 @@ impl Process {
                 Err(RecvTimeoutError::Disconnected) => {
                     let said = self.errors.recv_timeout(POLL * 10).unwrap_or_default();
                     let lines = said.lines().filter(|line| !line.trim().is_empty()).take(5);
-                    return Err(lines.fold(self.failure("ended before it answered"), Error::note));
+                    let failure = lines.fold(self.failure("ended before it answered"), Error::note);
+                    return Err(if self.version.is_empty() { failure.help(self.shim_help()) } else { failure });
                 }
             }
         }
         Ok(events)
+    }
+
+    /// A version manager's shim finds the real program through the home folder, and a test has a scratch one.
+    fn shim_help(&self) -> String {
+        let path = self.program.to_string_lossy().to_lowercase();
+        match ["mise", "asdf", "volta", "nodenv"].into_iter().find(|manager| path.contains(manager)) {
+            Some(manager) => {
+                format!("{manager}'s shim needs your home folder; add `--client \"$({manager} which claude)\"`")
+            }
+            None => "if that is a version manager's shim, pass the program that it starts, with `--client PATH`".into(),
+        }
     }
 
     pub fn failure(&self, what: &str) -> Error {

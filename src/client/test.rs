@@ -4,22 +4,17 @@ use std::path::PathBuf;
 
 use super::observer::{ARGUMENTS, Observer};
 use super::process::Client;
+use super::suite::Group;
+use crate::agents::claude;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
-use crate::base::text;
+use crate::base::{paths, text};
 use crate::ops::show::{self, Shown};
+use crate::view::Workspace;
 use crate::view::invocation::Listed;
-use crate::view::listing::Listing;
-use crate::view::settings::Settings;
-use crate::view::{Entry, Scope, ScopeKind, View, Workspace};
+use crate::view::listing::{Listing, ListingLine};
 
-/// The pages to test, in what a client loads from here.
-pub struct Suite<'a> {
-    pub view: View<'a>,
-    pub settings: Vec<Settings>,
-    /// Positions in the view.
-    pub pages: Vec<usize>,
-}
+const DISAGREEMENT: &str = "disagreement";
 
 pub struct TestResult {
     pub name: String,
@@ -35,51 +30,60 @@ pub enum Verdict {
     Failed(Box<Diagnostic>),
 }
 
-impl<'a> Suite<'a> {
-    /// With no `names`, every page of `scope` that Claude Code loads from here.
-    pub fn new(workspace: &'a Workspace<'a>, scope: &Scope, names: &[String]) -> Result<Self> {
-        let mut view = View::loaded(workspace);
-        let mut pages = names.iter().map(|name| show::find(&mut view, scope, name)).collect::<Result<Vec<_>>>()?;
-        if names.is_empty() {
-            let own: foldhash::HashSet<_> = view.within_reach(scope).into_iter().map(std::ptr::from_ref).collect();
-            // A plugin in a skills folder belongs to that folder's scope.
-            let is_inner = |it: &Scope| it.kind == ScopeKind::Plugin && it.base.parent() == Some(&scope.skills());
-            let is_own = |it: &Entry| own.contains(&std::ptr::from_ref(it)) || is_inner(&it.scope);
-            pages.extend((0..view.entries.len()).filter(|it| is_own(&view.entries[*it])));
-        }
-        pages.sort_by_cached_key(|index| (view.entries[*index].known_name(), *index));
-        pages.dedup();
-        Ok(Self { settings: workspace.settings_from(&workspace.start), view, pages })
+impl TestResult {
+    /// For an error of `skill check` on a file that does not load.
+    pub fn unloaded(error: &Diagnostic, workspace: &Workspace) -> Self {
+        let path = error.path.clone().unwrap_or_default();
+        let name = match paths::file_name(&path) {
+            file if file.eq_ignore_ascii_case("skill.md") => paths::file_name(paths::parent(&path)).to_owned(),
+            file => file.strip_suffix(".md").map_or_else(|| workspace.show(&path), str::to_owned),
+        };
+        Self { name, path, verdict: Verdict::Failed(Box::new(error.clone().code("not-loaded"))) }
     }
+}
 
-    /// Starts the client once. `report` gets its version and each result, as soon as that is known.
-    pub fn run(&self, client: &Client, mut report: impl FnMut(&str, &TestResult)) -> Result<(String, Vec<TestResult>)> {
-        let mut observer = Observer::start(client, &self.view, &self.settings)?;
-        let (listing, mut results) = (Listing::of(&self.view, &self.settings, None), vec![]);
-        for index in &self.pages {
-            let entry = &self.view.entries[*index];
-            let verdict = match &entry.page {
-                _ if entry.same_file_as.is_some() => Verdict::Ignored("it is another name for one file"),
-                Ok(_) if entry.is_dormant() => Verdict::Ignored("it waits for its `paths`"),
-                Ok(_) => judge(
-                    &mut observer,
-                    &show::describe(&self.view, &self.settings, &listing, *index, ARGUMENTS)?,
-                    &entry.slash_name(),
-                    self.view.workspace,
-                )?,
-                Err(cause) => failed("not-loaded", format!("Claude Code cannot use it: {cause}")),
-            };
-            let verdict = match verdict {
-                Verdict::Failed(it) => {
-                    let message = format!("`/{}`: {}", entry.known_name(), it.message);
-                    Verdict::Failed(Box::new(Diagnostic { message, ..it.file(&entry.path) }))
-                }
-                other => other,
-            };
-            results.push(TestResult { name: entry.known_name(), path: entry.path.clone(), verdict });
-            results.last().into_iter().for_each(|result| report(observer.version(), result));
-        }
-        Ok((observer.version().to_owned(), results))
+/// Tests a group with one Claude Code. `report` gets its version and each result, as soon as that is known.
+pub fn run(client: &Client, group: &Group, mut report: impl FnMut(&str, TestResult)) -> Result<()> {
+    let Group { view, settings, tested } = group;
+    let (mut observer, listing) = (Observer::start(client, view, settings)?, Listing::of(view, settings, None));
+    for index in tested {
+        let entry = &view.entries[*index];
+        let verdict = match &entry.page {
+            _ if entry.same_file_as.is_some() => Verdict::Ignored("it is another name for one file"),
+            Ok(_) if entry.is_dormant() => Verdict::Ignored("it waits for its `paths`"),
+            Ok(_) if !entry.loads() => failed("not-loaded", "Claude Code keeps this name for itself"),
+            Ok(_) => {
+                let (shown, name) = (show::describe(view, settings, &listing, *index, ARGUMENTS)?, entry.slash_name());
+                let mut namesakes = view.names().claimants(&name).iter().copied();
+                let listed =
+                    namesakes.find(|other| view.entries[*other].slash_name() == name && listing.line(*other).is_some());
+                let line = listed.and_then(|listed| listing.line(listed)).map(ListingLine::text);
+                judge(&mut observer, &shown, &name, line.as_deref(), view.workspace)?
+            }
+            Err(cause) => failed("not-loaded", format!("Claude Code cannot use it: {cause}")),
+        };
+        let verdict = match verdict {
+            Verdict::Failed(cause) => {
+                let message = format!("`/{}`: {}", entry.known_name(), cause.message);
+                let help = (cause.code == Some(DISAGREEMENT)).then(|| blame(observer.version()));
+                Verdict::Failed(Box::new(
+                    help.into_iter().fold(Diagnostic { message, ..cause.file(&entry.path) }, Diagnostic::help),
+                ))
+            }
+            other => other,
+        };
+        report(observer.version(), TestResult { name: entry.known_name(), path: entry.path.clone(), verdict });
+    }
+    Ok(())
+}
+
+fn blame(version: &str) -> String {
+    match version == claude::VERSION {
+        true => "Claude Code is right, and this is a bug in `skill`: please report it".into(),
+        false => format!(
+            "this is Claude Code {version}, and `skill` models {}, which may differ; go by Claude Code",
+            claude::VERSION
+        ),
     }
 }
 
@@ -87,15 +91,22 @@ fn failed(code: &'static str, message: impl Into<String>) -> Verdict {
     Verdict::Failed(Box::new(Diagnostic::error(message).code(code)))
 }
 
-/// `own_name` is the one that its path gives it.
-fn judge(observer: &mut Observer, shown: &Shown, own_name: &str, workspace: &Workspace) -> Result<Verdict> {
+/// `own_name` is the one that its path gives it, and `expected_line` is what the skill listing should have for that name.
+fn judge(
+    observer: &mut Observer,
+    shown: &Shown,
+    own_name: &str,
+    expected_line: Option<&str>,
+    workspace: &Workspace,
+) -> Result<Verdict> {
     let Shown { row, invocation, .. } = shown;
     let is_typed = invocation.by_user && !row.name.contains(' ');
     if !is_typed && !invocation.by_model {
         return Ok(Verdict::Ignored("nobody may invoke it"));
     }
     if let Some(rival) = row.hidden_by.first() {
-        let is_lost = observer.invoke(&rival.name, is_typed)?.is_none_or(|sent| sent.text != shown.text);
+        let is_lost =
+            observer.invoke(&rival.name, !rival.name.contains(' '))?.is_none_or(|sent| sent.text != shown.text);
         let path = rival.path.as_ref().map(|it| format!(" `{}`", workspace.show(it))).unwrap_or_default();
         let cause = format!("`/{}` runs the {}{path}", rival.name, rival.what);
         // Two commands with one text cannot be told apart.
@@ -116,12 +127,8 @@ fn judge(observer: &mut Observer, shown: &Shown, own_name: &str, workspace: &Wor
         return Ok(disagreement("its text", &shown.text, &sent.text));
     }
     let line = observer.listed(own_name);
-    if line != shown.line.as_deref() {
-        return Ok(disagreement(
-            "its line in the listing",
-            shown.line.as_deref().unwrap_or("none"),
-            line.unwrap_or("none"),
-        ));
+    if line != expected_line {
+        return Ok(disagreement("its line in the listing", expected_line.unwrap_or("none"), line.unwrap_or("none")));
     }
     let is_meant = !invocation.by_model || invocation.listing == Listed::ByName;
     Ok(match (&shown.why_undescribed, shown.why_unread) {
@@ -135,9 +142,9 @@ fn judge(observer: &mut Observer, shown: &Shown, own_name: &str, workspace: &Wor
 
 fn disagreement(what: &str, ours: &str, theirs: &str) -> Verdict {
     let [ours, theirs] = first_difference([ours, theirs]);
-    let diagnostic = Diagnostic::error(format!("the client and `skill` disagree on {what}")).code("disagreement");
+    let diagnostic = Diagnostic::error(format!("the client and `skill` disagree on {what}")).code(DISAGREEMENT);
     let diagnostic = diagnostic.note(format!("expected: {ours}")).note(format!("the client: {theirs}"));
-    Verdict::Failed(Box::new(diagnostic.help("the client is right, and this is a bug in `skill`: please report it")))
+    Verdict::Failed(Box::new(diagnostic))
 }
 
 /// Each text from a little before the two part.

@@ -179,8 +179,7 @@ pub(super) fn row(view: &View, names: &Names, index: usize, claim: &Claim, setti
         }
     }
     let invocation = Invocation::of(entry, claim, settings);
-    let is_shown = |alias: &&String| answers_to.contains(alias) && alias.starts_with(&entry.scope.slash_name(""));
-    let name = claim.aliases.first().filter(is_shown).unwrap_or(&claim.name).clone();
+    let name = claim.shown_alias(&entry.scope, names, index).unwrap_or(&claim.name).clone();
     Row {
         agent: Agent::Claude,
         is_described: false,

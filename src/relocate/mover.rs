@@ -155,7 +155,7 @@ impl Rewriter<'_> {
         for (path, file, edits) in edited {
             // A deny rule must be updated, so a file that cannot be edited then stops the change.
             let cause = (!edits.splices.is_empty() && edits.rules == 0 && !file.text.contains("Skill("))
-                .then(|| crate::view::why_uneditable(self.mover.workspace.tree, path))
+                .then(|| self.mover.why_uneditable(path))
                 .flatten();
             if let Some((cause, (span, _))) = cause.zip(edits.splices.iter().next()) {
                 let warning =

@@ -20,6 +20,7 @@ use crate::base::{parallel, paths, text};
 use crate::files::{TextFile, Unreadable};
 use crate::plan::{Hold, HoldKind, Remedy};
 use crate::syntax::splice::Splices;
+use crate::view::configuration::Configuration;
 use crate::view::needs::Sites;
 use crate::view::permissions::SkillRule;
 use crate::view::settings::{Effect, Setting};
@@ -41,6 +42,7 @@ pub struct Mover<'a> {
     pub(super) settings: BTreeSet<PathBuf>,
     /// Files that git tracks, and that a sparse checkout leaves out.
     absent: HashSet<PathBuf>,
+    configuration: Option<&'a Configuration>,
 }
 
 impl<'a> Mover<'a> {
@@ -114,7 +116,19 @@ impl<'a> Mover<'a> {
             unsearched,
             settings,
             absent,
+            configuration: None,
         }
+    }
+
+    /// The files that `configuration` excludes are not edited.
+    pub fn excluding(self, configuration: &'a Configuration) -> Self {
+        Self { configuration: Some(configuration), ..self }
+    }
+
+    /// Why the file at `path` is left as it is, as the end of a sentence that starts with the file.
+    pub(super) fn why_uneditable(&self, path: &Path) -> Option<String> {
+        let is_excluded = self.configuration.is_some_and(|configuration| configuration.excludes(path));
+        is_excluded.then(|| "is excluded".into()).or_else(|| crate::view::why_uneditable(self.workspace.tree, path))
     }
 
     /// The files whose needs the proof must compare, besides those that move.

@@ -1,5 +1,7 @@
 //! Showing what `skill check` found: to people, to scripts, to code scanning, to GitHub Actions and to the model.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use foldhash::HashMap;
@@ -11,27 +13,38 @@ use crate::base::diagnostic::{Diagnostic, Severity, count};
 use crate::base::{paths, program};
 use crate::check::{CheckReport, Finding, Rule};
 
-/// Warnings and advice of one rule past this many become a count, unless `-v` is given. Errors are all shown.
+/// Findings of one rule past this many become a count, unless `-v` is given.
 const IN_FULL: usize = 10;
+/// The lines that findings may take without `-v`. With the counts, a report stays under 200.
+const REPORT_LINES: usize = 170;
 /// Bytes of findings in a hook's answer, which takes room in the model's context after every edit.
 const HOOK_ROOM: usize = 8000;
 
 pub fn show(shell: &Shell, findings: &[Finding]) {
+    // Each rule gets its first finding shown before any gets its second, and errors come before warnings in each turn.
     let mut seen: HashMap<Rule, usize> = HashMap::default();
-    for finding in findings {
-        let is_folded = finding.diagnostic.severity < Severity::Error && !shell.is_verbose() && {
-            let shown = seen.entry(finding.rule).or_default();
-            *shown += 1;
-            *shown > IN_FULL
-        };
-        if !is_folded {
-            shell.report_finding(&finding.diagnostic);
+    let mut turns = Vec::from_iter(findings.iter().enumerate().map(|(position, finding)| {
+        let turn = seen.entry(finding.rule).or_default();
+        *turn += 1;
+        (*turn, Reverse(finding.diagnostic.severity), position)
+    }));
+    turns.sort_unstable();
+    let (mut is_shown, mut lines) = (vec![shell.is_verbose(); findings.len()], 0);
+    for (_, _, position) in turns.into_iter().take_while(|(turn, ..)| *turn <= IN_FULL) {
+        lines += shell.lines_of(&findings[position].diagnostic) + 1;
+        is_shown[position] |= lines <= REPORT_LINES;
+    }
+    let mut folded: BTreeMap<_, usize> = BTreeMap::new();
+    for (finding, is_shown) in findings.iter().zip(is_shown) {
+        match is_shown {
+            true => shell.report_finding(&finding.diagnostic),
+            false => *folded.entry(finding.rule).or_default() += 1,
         }
     }
-    for (rule, found) in Rule::all().filter_map(|rule| Some((rule, seen.get(&rule).filter(|found| **found > IN_FULL)?)))
-    {
-        shell.status("Found", format!("{} more of `{}`; `-v` shows them", found - IN_FULL, rule.name()));
-    }
+    shell.statuses(
+        "Found",
+        folded.into_iter().map(|(rule, more)| format!("{more} more of `{}`; `-v` shows them", rule.name())),
+    );
 }
 
 pub fn show_fixed(shell: &Shell, fixed: &[Finding], is_done: bool) {
@@ -91,7 +104,7 @@ pub fn print_for_hook(shell: &Shell, report: &CheckReport) {
         return;
     }
     let mut findings: Vec<&Diagnostic> = report.findings.iter().map(|it| &it.diagnostic).collect();
-    findings.sort_by_key(|it| std::cmp::Reverse(it.severity));
+    findings.sort_by_key(|it| Reverse(it.severity));
     let mut text = format!("After this edit, `{} check` reports on {}.\n", program::name(), tally(report));
     for (shown, finding) in findings.iter().enumerate() {
         let styled = super::diagnostic::render(finding, true, usize::MAX, |path| shell.show(path));

@@ -14,11 +14,13 @@ pub struct Reporter<'a> {
     /// What is about to run, until that has been said.
     subject: Option<String>,
     is_json: bool,
+    /// Claude Code's. Empty if it was not started.
+    version: String,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(shell: &'a Shell<'a>, tests: usize, is_json: bool) -> Self {
-        Self { shell, subject: Some(count(tests, "test")), is_json }
+        Self { shell, subject: Some(count(tests, "test")), is_json, version: String::new() }
     }
 
     pub fn test(&mut self, version: &str, result: &TestResult) {
@@ -38,14 +40,19 @@ impl<'a> Reporter<'a> {
 
     fn line(&mut self, version: &str, label: &str, word: &str, rest: &str) {
         if let Some(subject) = self.subject.take() {
-            self.shell.status("Running", format!("{subject} with Claude Code {version}"));
+            self.version = version.into();
+            self.shell.status(
+                "Running",
+                if version.is_empty() { subject } else { format!("{subject} with Claude Code {version}") },
+            );
         }
         if !self.is_json && (word == "FAILED" || self.shell.verbosity > Verbosity::Quiet) {
             self.shell.print_styled(&format!("test {} ... {}{}\n", printable(label), styled(word), printable(rest)));
         }
     }
 
-    pub fn finish_tests(&self, version: &str, results: &[TestResult]) {
+    /// Returns whether the run is a success.
+    pub fn finish_tests(&self, results: &[TestResult]) -> bool {
         let failure =
             |it: &TestResult| if let Verdict::Failed(cause) = &it.verdict { Some((**cause).clone()) } else { None };
         let tally =
@@ -58,10 +65,11 @@ impl<'a> Reporter<'a> {
         if !self.is_json {
             self.shell.report_folded(&Vec::from_iter(results.iter().filter_map(failure)));
         }
-        self.finish(version, tally, results.iter().map(test).collect());
+        self.finish(tally, results.iter().map(test).collect())
     }
 
-    pub fn finish_trials(&self, version: &str, trials: &[Trial]) {
+    /// Returns whether the run is a success.
+    pub fn finish_trials(&self, trials: &[Trial]) -> bool {
         let test = |it: &Trial| {
             json!({
                 "name": it.name,
@@ -74,19 +82,21 @@ impl<'a> Reporter<'a> {
             })
         };
         let passed = trials.iter().filter(|it| it.has_passed()).count();
-        self.finish(version, [passed, trials.len() - passed, 0], trials.iter().map(test).collect());
+        self.finish([passed, trials.len() - passed, 0], trials.iter().map(test).collect())
     }
 
-    fn finish(&self, version: &str, [passed, failed, ignored]: [usize; 3], tests: Vec<serde_json::Value>) {
-        let word = styled(if failed == 0 { "ok" } else { "FAILED" });
+    fn finish(&self, [passed, failed, ignored]: [usize; 3], tests: Vec<serde_json::Value>) -> bool {
+        let is_success = failed == 0 && passed > 0;
+        let word = styled(if is_success { "ok" } else { "FAILED" });
         match self.is_json {
             true => self.shell.print_json(
-                &json!({"client": version, "passed": passed, "failed": failed, "ignored": ignored, "tests": tests}),
+                &json!({"client": self.version, "passed": passed, "failed": failed, "ignored": ignored, "tests": tests}),
             ),
             false => self
                 .shell
                 .print_styled(&format!("\ntest result: {word}. {passed} passed; {failed} failed; {ignored} ignored\n")),
         }
+        is_success
     }
 }
 

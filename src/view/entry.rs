@@ -103,6 +103,7 @@ impl Entry {
     /// Whether the client loads it at all. A page in an unknown encoding does load, as garbage.
     pub fn loads(&self) -> bool {
         self.same_file_as.is_none()
+            && !(self.scope.reserves_names() && crate::agents::claude::is_reserved_name(&self.name))
             && matches!(self.page, Ok(_) | Err(Unreadable::Binary | Unreadable::UnknownEncoding))
     }
 

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::model::SettingReader;
+use super::plugin_options::PluginOption;
 use super::settings::Settings;
 use super::{Entry, ScopeKind, Workspace};
 use crate::base::paths;
@@ -25,6 +27,11 @@ pub fn expand(workspace: &Workspace, settings: &[Settings], entry: &Entry, page:
     for (name, value) in variables(workspace, settings, entry, page) {
         text = text.replace(&format!("${{CLAUDE_{name}}}"), &value);
     }
+    if entry.scope.kind == ScopeKind::Plugin && text.contains("${user_config.") {
+        for option in PluginOption::all(workspace, settings, &entry.scope) {
+            text = text.replace(&format!("${{user_config.{}}}", option.name), &option.text());
+        }
+    }
     if entry.has_folder {
         format!("Base directory for this skill: {}\n\n{text}", entry.folder().display())
     } else {
@@ -33,8 +40,8 @@ pub fn expand(workspace: &Workspace, settings: &[Settings], entry: &Entry, page:
 }
 
 fn variables(workspace: &Workspace, settings: &[Settings], entry: &Entry, page: &Page) -> Vec<(&'static str, String)> {
-    let in_settings = || settings.iter().find_map(|it| it.scalar("effortLevel")).map(str::to_owned);
-    let effort = page.frontmatter.text("effort").or_else(in_settings).unwrap_or_else(|| "medium".into());
+    let effort =
+        SettingReader::new(settings).effort(page.frontmatter.text("model").as_deref(), page.frontmatter.text("effort"));
     let mut variables = vec![("PROJECT_DIR", paths::slashed(&workspace.start)), ("EFFORT", effort)];
     variables.extend(entry.has_folder.then(|| ("SKILL_DIR", paths::slashed(entry.folder()))));
     if let (ScopeKind::Plugin, Some(name)) = (entry.scope.kind, &entry.scope.namespace) {

@@ -59,13 +59,13 @@ impl Invocation {
                 _ => {}
             }
         }
-        let denies = |rule: &str| {
-            ["Skill", "Skill(*)"].contains(&rule.trim())
-                || SkillRule::parse(rule).is_some_and(|it| it.covers(claim, Effect::Deny))
-        };
+        let denies_tool = |rule: &str| ["Skill", "Skill(*)"].contains(&rule.trim());
+        let denies =
+            |rule: &str| denies_tool(rule) || SkillRule::parse(rule).is_some_and(|it| it.covers(claim, Effect::Deny));
         for file in settings {
             for rule in file.rules_near(Effect::Deny, claim.names()).into_iter().filter(|rule| denies(&rule.text)) {
-                limit(format!("deny {}", rule.text), &file.path, [true, false], Listed::Described);
+                let listing = if denies_tool(&rule.text) { Listed::Not } else { Listed::Described };
+                limit(format!("deny {}", rule.text), &file.path, [true, false], listing);
             }
         }
         invocation

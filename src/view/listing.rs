@@ -7,9 +7,10 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_width::UnicodeWidthStr;
 
 use super::invocation::{Invocation, Listed};
+use super::model::{BUDGET_VARIABLE, Model, SHARE_KEY, SettingReader};
 use super::settings::Settings;
 use super::{Entry, Kind, ScopeKind, View};
-use crate::agents::claude;
+use crate::agents::claude::{self, ModelFacts};
 use crate::base::diagnostic::{Diagnostic, a_few, count};
 
 /// Sizes are in columns, as the client counts them: a Chinese character takes two.
@@ -41,30 +42,25 @@ pub struct Budget {
     /// Each setting that it rests on, with its file. One from the environment has none.
     pub settings: Vec<(&'static str, Option<PathBuf>)>,
     description: usize,
+    facts: ModelFacts,
+    has_bundled_skills: bool,
 }
-
-pub const BUDGET_VARIABLE: &str = "SLASH_COMMAND_TOOL_CHAR_BUDGET";
-pub const SHARE_KEY: &str = "skillListingBudgetFraction";
 
 impl Budget {
     /// `model` is the user's word for it, which beats any setting.
     fn new(settings: &[Settings], model: Option<&str>) -> Self {
-        let mut used = vec![];
-        let mut read = |key: &'static str| {
-            let in_file = settings.iter().find_map(|it| Some((it.scalar(key)?.to_owned(), Some(it.path.clone()))));
-            let in_environment = || Some((std::env::var(key).ok().filter(|_| key.contains('_'))?, None));
-            let (value, file) = in_file.or_else(in_environment)?;
-            used.push((key, file));
-            Some(value)
-        };
-        let model = model.map(str::to_owned).or_else(|| read("ANTHROPIC_MODEL")).or_else(|| read("model"));
-        let characters =
-            read(BUDGET_VARIABLE).and_then(|it| it.parse().ok()).filter(|it| *it > 0).unwrap_or_else(|| {
-                let share = read(SHARE_KEY).and_then(|it| it.parse().ok()).unwrap_or(claude::LISTING_SHARE);
-                ((claude::window_characters(model.as_deref()) as f64 * share) as usize).max(1)
-            });
-        let description = read("skillListingMaxDescChars").and_then(|it| it.parse().ok()).filter(|it| *it > 0);
-        Self { characters, model, settings: used, description: description.unwrap_or(claude::LISTED_DESCRIPTION) }
+        let mut reader = SettingReader::new(settings);
+        let Model { name: model, facts } = reader.model(model);
+        let positive = |text: String| text.parse::<usize>().ok().filter(|number| *number > 0);
+        let characters = reader.text(BUDGET_VARIABLE).and_then(positive).unwrap_or_else(|| {
+            let share = reader.text(SHARE_KEY).and_then(|share| share.parse().ok()).unwrap_or(claude::LISTING_SHARE);
+            ((facts.window_characters as f64 * share) as usize).max(1)
+        });
+        let description =
+            reader.text("skillListingMaxDescChars").and_then(positive).unwrap_or(claude::LISTED_DESCRIPTION);
+        let has_bundled_skills =
+            !reader.is_on("disableBundledSkills") && !reader.is_on("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS");
+        Self { characters, model, settings: reader.used, description, facts, has_bundled_skills }
     }
 
     /// Whether a variable gives the number of characters, so that [`SHARE_KEY`] has no effect.
@@ -74,7 +70,7 @@ impl Budget {
 
     /// One character more is asked for, since Claude Code rounds the product down.
     fn share_for(&self, characters: usize) -> f64 {
-        ((characters + 1) * 1000).div_ceil(claude::window_characters(self.model.as_deref())) as f64 / 1000.0
+        ((characters + 1) * 1000).div_ceil(self.facts.window_characters) as f64 / 1000.0
     }
 }
 
@@ -93,20 +89,29 @@ impl Listing {
     /// For a client that starts here, with no history of use: that would favour the skills that are used most.
     pub fn of(view: &View, settings: &[Settings], model: Option<&str>) -> Self {
         let (names, budget) = (view.names(), Budget::new(settings, model));
+        let listed_as = |index: usize| {
+            let listed = Invocation::of(&view.entries[index], view.claim(index)?, settings).listing;
+            (listed != Listed::Not).then_some((index, listed))
+        };
         let line = |(index, entry): (usize, &Entry)| {
-            let claim = view.claim(index).filter(|claim| names.winner(&claim.name) == Some(index))?;
-            let listed = Some(Invocation::of(entry, claim, settings).listing).filter(|it| *it != Listed::Not)?;
-            let alias =
-                claim.aliases.first().filter(|it| listed == Listed::Described && names.winner(it) == Some(index));
+            let claim = view.claim(index)?;
+            // An overridden skill is listed if the model may not see the one that overrides it.
+            let first_listed = names.claimants(&claim.name).iter().find_map(|claimant| listed_as(*claimant));
+            let (_, listed) = first_listed.filter(|(claimant, _)| *claimant == index)?;
+            let alias = claim.shown_alias(&entry.scope, names, index).filter(|_| listed == Listed::Described);
             let head = alias.iter().fold(format!("- {}", claim.name), |head, alias| format!("{head} ({alias})"));
             let description = (listed == Listed::Described).then(|| description(entry, budget.description));
             Some((index, ListingLine { head, description, is_dropped: false, fits_in: 0 }))
         };
         let mut lines: Vec<_> = view.entries.iter().enumerate().filter_map(line).collect();
         let is_on = |name: &str| settings.iter().find_map(|it| it.override_for(name)).is_none_or(|(_, it)| it == "on");
-        let own = claude::OWN_LISTING.iter().filter(|(name, ..)| names.winner(name).is_none() && is_on(name));
+        let is_bundled = |name: &str| budget.has_bundled_skills || name == claude::ALWAYS_BUNDLED;
+        let own = claude::OWN_LISTING
+            .iter()
+            .filter(|(name, ..)| names.winner(name).is_none() && is_on(name) && is_bundled(name));
         let own = own.map(|(name, length, can_drop)| {
-            ("- \n".len() + name.len(), ": ".len() + budget.description.min(*length), can_drop)
+            let length = length + if *name == "security-review" { budget.facts.longer_own_listing } else { 0 };
+            ("- \n".len() + name.len(), ": ".len() + budget.description.min(length), can_drop)
         });
         let kept: usize = own.clone().map(|(head, rest, can_drop)| head + if *can_drop { 0 } else { rest }).sum();
         let own: usize = own.map(|(head, rest, _)| head + rest).sum();
@@ -177,19 +182,28 @@ fn description(entry: &Entry, limit: usize) -> String {
         .or_else(|| page.frontmatter.description(page.text()))
         .unwrap_or_else(|| entry.blank_description().into());
     let when = page.frontmatter.get("when_to_use").and_then(|it| it.scalar()).filter(|it| !it.is_empty());
-    let mut text = when.iter().fold(first, |text, when| text + " - " + when);
-    if text.contains('\n') {
-        let last = if text.trim_end_matches(' ').ends_with('\n') { " " } else { "" };
-        text = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ") + last;
-    }
-    // The client escapes before it cuts.
-    if text.contains(['<', '>', '\t', '\u{200b}']) {
-        text = text.replace('<', "&lt;").replace('>', "&gt;").replace(['\t', '\u{200b}'], " ");
-    }
+    let text = when.iter().fold(first, |text, when| text + " - " + when);
+    // Claude Code cleans and escapes the text before it cuts it.
+    let text = with_spaces_for_unprintable(&text).replace('<', "&lt;").replace('>', "&gt;");
     if text.len() <= limit || text.encode_utf16().count() <= limit {
         return text;
     }
     String::from_utf16_lossy(&text.encode_utf16().take(limit - 1).collect::<Vec<_>>()) + "…"
+}
+
+/// Each run of line ends, tabs and invisible characters becomes one space. Ordinary spaces stay.
+fn with_spaces_for_unprintable(source: &str) -> String {
+    let is_unprintable = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}')
+            || matches!(c, '\u{e000}'..='\u{f8ff}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{e0000}'..)
+    };
+    let (mut cleaned, mut rest) = (String::with_capacity(source.len()), source);
+    while let Some(start) = rest.find(is_unprintable) {
+        cleaned.extend([&rest[..start], " "]);
+        rest = rest[start..].trim_start_matches(is_unprintable);
+    }
+    cleaned + rest
 }
 
 /// Skills by scope, then all commands together, then plugins. Names are in a dictionary's order.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::scan::PageFile;
 use super::{Entry, Kind, Scope, ScopeKind, View};
-use crate::base::diagnostic::{Diagnostic, quoted_list};
+use crate::base::diagnostic::{Diagnostic, a_few, quoted_list};
 use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::skill::name;
@@ -37,7 +37,33 @@ impl View<'_> {
             [&|it| it.is_called(typed), &|it| it.answers_to(typed), &|it| it.path == path];
         let entry = tests.iter().find_map(|is_it| entries.iter().find(|entry| is_it(entry))).map(|it| Entry::clone(it));
         let folder = if path.ends_with("SKILL.md") { paths::parent(&path) } else { &path };
-        entry.or_else(|| self.skill_in(scope, folder)).ok_or_else(|| Error::refused(self.not_found(scope, typed)))
+        let found = entry.or_else(|| self.skill_in(scope, folder));
+        match found {
+            Some(entry) if self.position(&entry).is_some() => Ok(entry),
+            _ => self
+                .in_plugins(scope, typed, folder)?
+                .or(found)
+                .ok_or_else(|| Error::refused(self.not_found(scope, typed))),
+        }
+    }
+
+    /// The entry of any plugin in the repository that `typed` or `path` means. Without its prefix, the name must be unique.
+    fn in_plugins(&self, scope: &Scope, typed: &str, path: &Path) -> Result<Option<Entry>> {
+        let plugins = if scope.kind == ScopeKind::Personal { vec![] } else { self.workspace.plugins_in_repository() };
+        let mut entries = View::of(self.workspace, &plugins).entries;
+        entries.retain(|entry| {
+            entry.answers_to(typed) || entry.path == path || entry.has_folder && entry.folder() == path
+        });
+        // In one plugin a skill comes first. Of a plugin that is kept in two folders, the nearer counts.
+        entries.sort_by_key(|entry| (entry.scope.namespace.clone(), entry.scope.base.as_os_str().len()));
+        entries.dedup_by(|later, first| later.scope.namespace == first.scope.namespace || later.path == first.path);
+        if entries.len() > 1 {
+            let names = a_few(entries.iter().map(|entry| format!("`{}`", entry.known_name())));
+            return Err(Error::refused(
+                Diagnostic::error(format!("several plugins have `{typed}`")).help(format!("write one of {names}")),
+            ));
+        }
+        Ok(entries.pop())
     }
 
     /// Like [`Self::find`], but a command will not do.

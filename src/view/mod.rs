@@ -4,6 +4,7 @@
 
 mod agents;
 mod availability;
+pub mod configuration;
 mod entry;
 pub mod expansion;
 mod git_ignored;
@@ -15,10 +16,12 @@ mod known_projects;
 pub mod listing;
 mod lookup;
 pub mod manifest;
+pub mod model;
 pub mod names;
 pub mod needs;
 pub mod permissions;
 mod plugin;
+pub mod plugin_options;
 mod scan;
 mod scope;
 pub mod settings;
@@ -64,8 +67,12 @@ impl<'a> View<'a> {
 
     /// All that Claude Code loads when it starts here.
     pub fn loaded(workspace: &'a Workspace<'a>) -> Self {
-        let scopes = workspace.loaded_scopes();
-        Self::of(workspace, &scopes).with_inline_commands(&scopes)
+        Self::loading(workspace, &workspace.loaded_scopes())
+    }
+
+    /// All that Claude Code loads from `scopes`.
+    pub fn loading(workspace: &'a Workspace<'a>, scopes: &[Scope]) -> Self {
+        Self::of(workspace, scopes).with_inline_commands(scopes)
     }
 
     /// Like [`Self::here`], with `others` too.

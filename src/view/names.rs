@@ -80,6 +80,14 @@ impl Claim {
         Self::of(entry).unwrap_or_else(|| Self::new(&entry.scope, entry.kind, &entry.name, None))
     }
 
+    /// The alias by which menus and the skill listing know it. A plugin's name without its prefix works, and is not shown.
+    /// `position` is the claim's in `names`.
+    pub fn shown_alias(&self, scope: &Scope, names: &Names, position: usize) -> Option<&String> {
+        self.aliases
+            .first()
+            .filter(|alias| alias.starts_with(&scope.slash_name("")) && names.winner(alias) == Some(position))
+    }
+
     pub fn is_in_plugin(&self) -> bool {
         self.rank.is_plugin
     }

@@ -40,6 +40,15 @@ impl PageFile {
         Some(Self { kind: Kind::Skill, name, path, has_folder: true, link })
     }
 
+    /// A skill at a plugin's root, or one whose own folder the manifest lists, is called by its `name:`.
+    fn take_declared_name(&mut self, tree: Tree, scope: &Scope) {
+        let page = tree.text(&self.path, limits::PAGE_BYTES).map(Page::new);
+        if let Some(declared) = page.ok().and_then(|page| page.frontmatter.text("name")) {
+            let bare = declared.strip_prefix(&scope.slash_name("")).unwrap_or(&declared);
+            self.name = bare.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
+        }
+    }
+
     pub fn read(self, workspace: &Workspace, scope: Arc<Scope>) -> Entry {
         let Self { kind, name, path, has_folder, link } = self;
         let link_target = link.as_ref().map(|_| workspace.tree.real(&path));
@@ -55,18 +64,15 @@ impl<'a> Scan<'a> {
         for folder in &scope.skill_paths {
             let link = tree.first_link(&scope.base, folder);
             if *folder != scope.skills() && tree.exists(&folder.join("SKILL.md")) {
-                scan.pages.extend(PageFile::skill(workspace, folder, link));
-                if let Some(root) =
-                    scan.pages.last_mut().filter(|_| scope.kind == ScopeKind::Plugin && *folder == scope.base)
-                {
-                    // An installed plugin's folder is named for its version, so the page's own name counts.
-                    let page = tree.text(&root.path, limits::PAGE_BYTES).map(Page::new);
-                    root.name =
-                        page.ok().and_then(|it| it.frontmatter.text("name")).unwrap_or_else(|| root.name.clone());
+                let mut skill = PageFile::skill(workspace, folder, link);
+                let is_named_by_itself = scope.kind == ScopeKind::Plugin && paths::parent(folder) != scope.skills();
+                if let Some(skill) = skill.as_mut().filter(|_| is_named_by_itself) {
+                    skill.take_declared_name(tree, scope);
                 }
+                scan.pages.extend(skill);
                 continue;
             }
-            let takes_reserved = scope.namespace.is_some() || !scope.is_for_claude;
+            let takes_reserved = !scope.reserves_names();
             let skill = |(path, kind): (PathBuf, FileKind)| {
                 let link = link.clone().or_else(|| (kind == FileKind::Link).then(|| path.clone()));
                 PageFile::skill(workspace, &path, link)

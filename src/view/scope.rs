@@ -93,6 +93,13 @@ impl Scope {
             || other.base.starts_with(&self.base)
     }
 
+    /// Whether the names that Claude Code keeps for itself are out of bounds here. A plugin's have its prefix, and a folder
+    /// that is no scope may yet become one.
+    pub fn reserves_names(&self) -> bool {
+        let is_loose = self.kind == ScopeKind::Project && self.folder == self.base;
+        self.is_for_claude && self.namespace.is_none() && !is_loose
+    }
+
     /// Where new skills go.
     pub fn skills(&self) -> PathBuf {
         self.folder.join("skills")

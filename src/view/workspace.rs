@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Scope, ScopeKind};
+use super::{Inventory, Scope, ScopeKind};
 use crate::agents::Agent;
 use crate::base::cache::PathCache;
 use crate::base::diagnostic::Diagnostic;
@@ -124,6 +124,18 @@ impl<'t> Workspace<'t> {
             repositories,
             keeps_planned_bodies: true,
         }
+    }
+
+    /// The same tree, for a Claude Code that starts in the project `base`.
+    pub fn starting_in(&self, base: &Path) -> Self {
+        Self { start: base.to_owned(), project: Some(Scope::project(base)), plugin: None, ..self.clone() }
+    }
+
+    /// The plugins anywhere in the repository.
+    pub fn plugins_in_repository(&self) -> Vec<Scope> {
+        let found =
+            self.project.as_ref().map(|project| Inventory::around_skills(self, self.root_folder(project)).scopes);
+        found.into_iter().flatten().filter(|scope| scope.kind == ScopeKind::Plugin).collect()
     }
 
     /// For questions that frontmatter answers. It saves a copy of every page that a plan writes.

@@ -46,7 +46,8 @@ fn skills_become_a_plugin_and_their_uses_and_denials_follow() {
         (SETTINGS, r#"{"permissions": {"deny": ["Skill(ship)"]}}"#),
         ("README.md", "It is in `.claude/skills/lint/SKILL.md`."),
     ]);
-    assert_undone(&sandbox, "move lint ship --to plugins/team", |run| {
+    assert_undone(&sandbox, "move lint ship --to plugins/team", |mut run| {
+        run.stderr = regex::Regex::new("@project-[0-9a-f]{6}").unwrap().replace(&run.stderr, "@project-HASH").into();
         run.stderr_is(str![[r#"
        Moved /lint -> plugins/team/skills/lint, as /team:lint
        Moved /ship -> plugins/team/skills/ship, as /team:ship
@@ -55,7 +56,7 @@ fn skills_become_a_plugin_and_their_uses_and_denials_follow() {
      Updated README.md (1 path)
      Updated plugins/team/.claude-plugin/plugin.json (new)
     Finished 2 moved; `skill undo` reverts this
-        Next its skills load once it is installed: `claude plugin marketplace add ./`, then `claude plugin install team@project`
+        Next its skills load once it is installed: `claude plugin marketplace add ./`, then `claude plugin install team@project-HASH`
 
 "#]]);
         assert!(sandbox.read("plugins/team/skills/ship/SKILL.md").contains("Run /team:lint first."));

@@ -1,6 +1,8 @@
 //! End-to-end tests: each runs the built binary in a scratch project with a scratch home.
 #![allow(clippy::disallowed_methods)]
 
+#[cfg(unix)]
+mod adoption;
 mod agents;
 mod agreement;
 mod book;
@@ -46,6 +48,7 @@ mod surroundings;
 mod templates;
 #[cfg(unix)]
 mod terminal;
+mod testing;
 mod undo;
 mod upgrade;
 mod upgrade_files;

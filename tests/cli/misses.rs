@@ -102,7 +102,9 @@ fn only_a_dollar_that_is_lost_is_a_warning() {
         ("Take $0, for $1,200 or $1.50.", ""),
         ("`ls | awk '{print $1, $2}'`", ""),
         ("!`ls | awk '{print $1}'`", ""),
-        ("It costs $1 per seat.", ""),
+        ("Prices: small $1/$5, large $5/$25.", "warning replaced-dollar"),
+        ("Open `$1/$2` and compare $1/$2.", "warning one-based-argument"),
+        ("It costs $1 per seat.", "warning replaced-dollar"),
         ("It costs $1 per seat. `awk '$2 > 3'`", "warning replaced-dollar"),
         ("`perl -pe 's/(a)b/$1/'`", "warning replaced-dollar"),
         ("`name.replace(pattern, '$1')`", "warning replaced-dollar"),
@@ -110,7 +112,6 @@ fn only_a_dollar_that_is_lost_is_a_warning() {
         let sandbox = project("allowed-tools: Bash(ls *), Bash(awk *)", body);
         assert_eq!(findings(&sandbox, "check").join(", "), expected, "{body}");
     }
-    project("", "It costs $1 per seat.").skill("check --advice").ok().says("replaced-dollar");
 }
 
 #[test]
@@ -126,4 +127,13 @@ fn the_listing_counts_only_what_loads_together() {
         sandbox.write(&format!(".claude/commands/c{n}.md"), long(n + 24));
     }
     assert_eq!(findings(&sandbox, "check"), ["warning listing-over-budget"]);
+}
+
+#[test]
+fn a_manual_skill_does_not_keep_the_model_from_a_command_of_its_name() {
+    let sandbox = Sandbox::with(&[
+        (".claude/skills/ship/SKILL.md", &page("description: Use to ship\ndisable-model-invocation: true", "Ship.")),
+        (".claude/commands/ship.md", &page("description: Use to ship", "Ship.")),
+    ]);
+    sandbox.skill("check").exits(1).says("the model still runs this command");
 }

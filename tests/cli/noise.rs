@@ -104,9 +104,10 @@ fn a_pattern_or_a_subagent_may_point_to_a_reference() {
         (".claude/skills/a/SKILL.md", &page("description: Use when testing", "Read `references/dev-<type>.md`.")),
         (".claude/skills/a/references/dev-vite.md", "Vite"),
     ]);
-    assert_eq!(findings(&sandbox, "check"), NONE);
+    let is_reported = || findings(&sandbox, "check --advice").iter().any(|found| found.ends_with("unused-reference"));
+    assert!(!is_reported());
     sandbox.write(".claude/skills/a/references/other.md", "Other");
-    assert_eq!(findings(&sandbox, "check"), ["warning unused-reference"]);
+    assert!(is_reported());
     sandbox.write(".claude/agents/reader.md", page("name: reader\ndescription: Reads", "Read `references/other.md`."));
-    assert_eq!(findings(&sandbox, "check"), NONE);
+    assert!(!is_reported());
 }

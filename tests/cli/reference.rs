@@ -6,6 +6,7 @@ use std::path::Path;
 use clap::CommandFactory;
 use skill_scaffold::check::{Group, Rule};
 use skill_scaffold::cli::Cli;
+use skill_scaffold::plan::HoldKind;
 
 use crate::book::{assert_current, repository, run_line};
 use crate::support::{Run, Sandbox, page};
@@ -55,6 +56,14 @@ harmless, and is shown with `--advice`. Where one case of an error rule is not c
     assert_current(&Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src/rules.md"), page);
 }
 
+#[test]
+fn the_page_of_hold_codes_is_the_explanations() {
+    let top = "# Hold codes\n\nWhy a command is [held](held.md), and what you can do. `skill check --explain CODE` prints one section.\n";
+    let sections = HoldKind::ALL.iter().map(|kind| format!("\n## {}\n\n{}\n", kind.code(), kind.explanation()));
+    let page = top.to_owned() + &sections.collect::<String>();
+    assert_current(&Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src/hold-codes.md"), page);
+}
+
 /// All that the examples name.
 fn furnished() -> Sandbox {
     let sandbox = repository();
@@ -84,6 +93,8 @@ fn every_example_works_and_fits_on_its_line() {
                 "skill new" | "skill upgrade release" => 2,
                 // There is no client here, and there are no prompts.
                 "skill test" | "skill test deploy" => 2,
+                // The sandbox has no commit.
+                "skill check --strict --since main" => 2,
                 "skill test release --live" => 1,
                 _ => 0,
             };

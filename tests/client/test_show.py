@@ -54,3 +54,19 @@ class Show(ClientTest):
                 self.assertCountEqual(filter(None, ours), theirs)
                 self.assertTrue(any(": " in it for it in theirs) and not all(": " in it for it in theirs))
                 self.assert_client_agrees()
+
+    def test_a_plugins_listing_is_what_claude_code_sends(self):
+        chance = random.Random(SEED)
+        for plugin in "kit", "other-kit":
+            listed = [f"./own/p{number}" for number in range(12)]
+            for number in range(12):
+                words = chance.choices(["word", "字", " ", "\n", "\n  ", "\t", "\u200d", "\ufe0f", "<"], k=12)
+                keys = ["description: " + json.dumps(f"Start{''.join(words)}end")]
+                keys += chance.sample([chance.choice([f"name: p{number}", f"name: alias{number}", "name: Two Words"]),
+                                       "when_to_use: Now", "disable-model-invocation: true", "user-invocable: false",
+                                       "argument-hint: x"], 2)
+                layout = chance.choice(["commands/p{}.md", "commands/sub/p{}.md", "skills/p{}/SKILL.md", "own/p{}/SKILL.md"])
+                self.write(f"{plugin}/{layout.format(chance.randrange(12))}", "---\n{}\n---\nBody $0".format("\n".join(keys)))
+            skills = [path for path in listed if (self.project / plugin / path).exists()]
+            self.write(f"{plugin}/.claude-plugin/plugin.json", json.dumps({"name": plugin, "skills": skills}))
+        self.assert_client_agrees()

@@ -65,6 +65,50 @@ class Test(ClientTest):
         self.assertIn("the listing has no room", said.stderr)
         self.assertIn("`/a` runs the project skill", said.stderr)
 
+    def test_every_project_and_plugin_of_the_repository_is_tested(self):
+        entries = [{"name": name, "source": f"./{name}"} for name in ("one", "two")]
+        self.write(".claude-plugin/marketplace.json", json.dumps({"name": "shop", "owner": {"name": "a"}, "plugins": entries}))
+        options = {"tone": {"default": "dry!"}, "key": {"sensitive": True}, "unset": {}}
+        options = {name: {"type": "string", "title": "T", "description": "D"} | more for name, more in options.items()}
+        for name in "one", "two":
+            self.write(f"{name}/.claude-plugin/plugin.json", json.dumps({"name": name, "userConfig": options}))
+            self.write(f"{name}/skills/tidy/SKILL.md", page(" ".join(f"${{user_config.{it}}}" for it in options), "name: tidy"))
+        self.write("app/.claude/commands/inner.md", "Inner ${CLAUDE_PROJECT_DIR}")
+        self.write("tests/fixtures/.claude/skills/flat.md", page("A fixture"))
+        self.assertEqual(self.outcomes(), dict.fromkeys(["inner", "one:tidy", "two:tidy"], "ok"))
+        self.assertEqual(self.outcomes("two:tidy"), {"two:tidy": "ok"})
+
+    def test_each_setting_that_changes_the_listing_is_modelled(self):
+        for number in range(12):
+            self.write(f".claude/skills/s{number}/SKILL.md", page("${CLAUDE_EFFORT}", f"when_to_use: {'x' * 20 * number}"))
+        for settings in [{"env": {"CLAUDE_CODE_DISABLE_1M_CONTEXT": "1"}}, {"model": "claude-opus-4-7"},
+                         {"model": "claude-sonnet-4-6", "disableBundledSkills": True, "effortLevel": "xhigh"},
+                         {"model": "sonnet", "env": {"ANTHROPIC_DEFAULT_SONNET_MODEL": "claude-sonnet-4-5"}},
+                         {"permissions": {"deny": ["Skill"]}, "env": {"CLAUDE_CODE_EFFORT_LEVEL": "low"}}]:
+            with self.subTest(settings):
+                self.write(".claude/settings.json", json.dumps(settings))
+                outcomes = self.outcomes(status=None)
+                listed = json.loads(self.skill("list", "--format=json").stdout)["entries"]
+                real = self.probe("hi")["listing"] or ""
+                self.assertNotIn("disagreement", outcomes.values())
+                self.assertEqual({it["name"] for it in listed if it["description_listed"]},
+                                 {name for name in outcomes if f"- {name}: " in real})
+
+    def test_managed_settings_that_beat_ours_start_nothing(self):
+        self.write(".claude/skills/a/SKILL.md", page("A"))
+        self.write(".claude/skills/a/evals/a.json", '[{"query": "a", "should_trigger": true}]')
+        started = self.home.parent / "started"
+        client = self.script(f"touch '{started}'")
+        private = 'mount -t tmpfs none /etc; mkdir /etc/claude-code; echo "$0" > /etc/claude-code/managed-settings.json; exec "$@"'
+        for key, settings, options in [("ANTHROPIC_BASE_URL", {"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}}, ()),
+                                       ("CLAUDE_CODE_USE_BEDROCK", {"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}, ()),
+                                       ("forceLoginOrgUUID", {"forceLoginOrgUUID": ["a"]}, ()),
+                                       ("allowManagedPermissionRulesOnly", {"allowManagedPermissionRulesOnly": True}, ("--live", "--yes"))]:
+            before = ("unshare", "--mount", "sh", "-c", private, json.dumps(settings))
+            said = self.with_client("test", *options, client=client, before=before, status=1).stderr
+            self.assertRegex(said, rf"(?s){key}.*managed-settings\.json")
+        self.assertFalse(started.exists())
+
     def trap(self):
         """Gives the project every way to run a program, and returns the file that each would make."""
         mark = self.home.parent / "ran"
@@ -127,12 +171,14 @@ class Test(ClientTest):
         self.assertIn("`/a` would send another text", said)
         self.assertEqual([it.name for it in (self.project / ".claude/skills").iterdir()], ["b"])
         self.skill("migrate")
-        self.assertIn("the client is right", self.with_client("test", client=odd, status=1).stderr)
+        self.assertIn("Claude Code is right", self.with_client("test", client=odd, status=1).stderr)
 
     def test_live_stops_at_the_first_choice(self):
         mark, log = self.trap(), self.home.parent / "log"
         self.write(".claude/skills/mine/SKILL.md", page("Mine"), self.home)
         self.write(".claude/settings.json", '{"permissions": {"allow": ["Bash", "Skill"]}}', self.home)
+        for path in self.project.glob(".claude/settings*.json"):
+            path.write_text(path.read_text().replace("apiKeyHelper", "otelHeadersHelper").replace("BASE_URL", "LOG"))
         secret = self.write("secret.txt", "PRIVATE", self.home.parent)
         prompts = {'CALL Skill {"skill": "a"}': True, 'CALL Skill {"skill": "mine"}': True, f"read @{secret}": False,
                    f'CALL Bash {{"command": "touch {mark}"}}': False}
@@ -146,5 +192,7 @@ class Test(ClientTest):
                          [("ok", 2, {}), ("failed", 0, {"mine": 2}), ("ok", 0, {}), ("ok", 0, {})])
         requests = log.read_text().splitlines()
         self.assertEqual(len(requests), 8)
-        self.assertTrue(all("- mine: " in it and "- kit:b: " in it and "PRIVATE" not in it for it in requests))
+        for request in requests:
+            self.assertRegex(request, "- mine: .*- merged: ")
+            self.assertNotIn("PRIVATE", request)
         self.assertFalse(mark.exists())

@@ -103,7 +103,7 @@ fn certainty(label: Label, before: &str, value: &str, after: &str) -> Option<Cer
 /// or `sig` is more often a cursor or a part of a public URL.
 fn is_labelled_as_identifier(before: &str) -> bool {
     const IDENTIFIERS: &str = "cache public publickey publishable experiment site anon idempotency primary partition sort object \
-                               page next cursor continuation sync file doc node folder parent issue";
+                               page next cursor continuation sync file doc node folder parent issue websocket";
     const ENDINGS: [&str; 8] = ["_id", "_address", "_url", "_name", "_path", "_file", "_hash", "_arn"];
     let lead = before.trim_end_matches(['"', '\'', '`', '*', '\\', ':', '=', ',', ' ']);
     let name = &lead[text::run_start(lead, lead.len(), |c| c.is_ascii_alphanumeric() || "_-".contains(c))..];

@@ -7,9 +7,9 @@ use crate::base::text;
 /// Parts of a value that stands for a secret, and is none.
 const PLACEHOLDERS: &str =
     "example xxxx your placeholder ... … redacted changeme change-me change_me replace dummy todo";
-/// Parts of the passwords and tokens that manuals make up. The last three are "passwo", "secret" and "admin" in Base64.
+/// Parts of the passwords and tokens that manuals make up. The last four are "passwo", "secret", "admin" and "user:" in Base64.
 const SAMPLES: &str = "pass secret admin test sample demo fake mock hunter welcome qwert letmein secure strong \
-                       1234 4567 abcd abc123 a1b2c3 550e8400 cgfzc3dv c2vjcmv0 ywrtaw4";
+                       1234 4567 abcd abc123 a1b2c3 550e8400 cgfzc3dv c2vjcmv0 ywrtaw4 dxnlcjp";
 
 pub fn is_placeholder(value: &str) -> bool {
     // A variable or a path starts this way, and so may a random value.

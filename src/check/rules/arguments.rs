@@ -9,19 +9,22 @@ define_rules! {
 
     /// Warning. Unsafe fix: renumbers the arguments.
     ///
-    /// The page uses `$1` but not `$0`. Arguments count from zero, in commands too, so `$1` is the second. Older documentation
-    /// said otherwise. A `$1` that stands only in code counts where the page has an `argument-hint`.
+    /// The skill uses `$1` but not `$0`. Arguments count from zero, in commands too, so `$1` is the second. Older documentation
+    /// said otherwise. A `$1` that stands only in code counts where the skill has an `argument-hint`. There is no fix if any
+    /// `$N` in the file may or may not be an argument.
     OneBasedArgument = "one-based-argument", Warning, Body, has_one_cause;
 
     /// Warning. Unsafe fix: escapes it.
     ///
     /// A `$1` that belongs to awk, SQL, a shell function or a price will be replaced by an argument. Fences and quotes do not
     /// protect it; `\$1` does. A number that the arguments are unlikely to reach, as in `$20`, is not reported, nor is what
-    /// the client leaves alone: `$1,200`, `$1.50` and a plain `awk '{print $1}'`. A price in a page that takes no arguments is
-    /// advice.
+    /// Claude Code leaves alone: `$1,200`, `$1.50` and a plain `awk '{print $1}'`. There is no fix if any `$N` in the file may
+    /// or may not be an argument.
     ReplacedDollar = "replaced-dollar", Warning, Body, has_one_cause;
 }
 
+/// Keeps the work for each file bounded.
+const MAX_DOLLARS: usize = 2000;
 /// Languages in which `$1` is the code's own, and no skill's argument.
 const OWN_DOLLARS: &str = "sql pgsql postgresql awk perl nginx js javascript ts typescript tsx go ruby swift php rust \
                            python py java kotlin csharp jsx regex sed apache powershell lua elixir";
@@ -31,56 +34,68 @@ const SQL_WORDS: [&str; 5] = ["select ", "where ", "values (", "values(", "inser
 const PATTERN_WORDS: [&str; 4] = ["regex", ".replace(", "perl ", "rewrite "];
 /// In the same fence: only a script reads its parameters so.
 const SCRIPT_MARKS: [&str; 9] = ["\n#!", "$#", "$@", "${1", "${2", "\nshift", " shift\n", "case \"$1\"", "local "];
-const PRICE: &str = "the price";
 const BEFORE_A_PRICE: &str = "cost costs price budget pay fee charge spend worth";
-const AFTER_A_PRICE: [&str; 9] = [" per ", " a month", " a year", " each", " total", "/mo", "/year", "/hour", " USD"];
+const AFTER_A_PRICE: [&str; 8] = [" per ", " a month", " a year", " each", " total", " USD", " million", " billion"];
+/// What a price is for, as in `$1/month`.
+const UNITS: &str = "mo month yr year hr hour min minute sec day week user seat request req call image token tokens mtok \
+                     gb tb mb m k million unit lead click page 月 年 天 次";
 
+/// What a `$N` is meant as.
+#[derive(Clone, Copy, PartialEq)]
+enum Meaning {
+    Argument,
+    /// It stands in code, and nothing says whether it is the code's own.
+    ProbablyArgument,
+    /// With the words for whose it is.
+    Other(&'static str),
+    /// In a skill that takes arguments, it could be one of them too.
+    ProbablyOther(&'static str),
+}
+
+/// The two fixes are one decision for the file: every `$N` is renumbered or escaped, or none is.
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    let all = body::replaced(page.text, page.frontmatter.body_start, &page.frontmatter.arguments());
-    let (own, arguments): (Vec<&Placeholder>, Vec<&Placeholder>) =
-        all.iter().take(2000).partition(|it| owner(page, it).is_some());
-    let index = |it: &Placeholder| match it.kind {
-        PlaceholderKind::Short(index) | PlaceholderKind::Indexed(index) => Some(index),
-        _ => None,
-    };
     let has_hint = page.frontmatter.get("argument-hint").is_some();
-    let reach = if has_hint || arguments.iter().any(|it| it.kind == PlaceholderKind::All) { 9 } else { 2 };
-    let is_harmless = |it: &Placeholder| !has_hint && arguments.is_empty() && owner(page, it) == Some(PRICE);
-    if let Some(first) = own.iter().filter(|it| index(it) <= Some(reach)).min_by_key(|it| is_harmless(it)) {
+    let all = body::replaced(page.text, page.frontmatter.body_start, &page.frontmatter.arguments());
+    let dollars = Vec::from_iter(all.iter().take(MAX_DOLLARS).map(|dollar| (dollar, meaning(page, dollar, has_hint))));
+    let is_argument = |meaning: Meaning| matches!(meaning, Meaning::Argument | Meaning::ProbablyArgument);
+    let (arguments, others): (Vec<_>, Vec<_>) = dollars.iter().copied().partition(|(_, meaning)| is_argument(*meaning));
+    let takes_numbered = has_hint || arguments.iter().any(|(dollar, _)| index(dollar).is_some());
+    let is_unclear = |(_, meaning): &(_, Meaning)| match meaning {
+        Meaning::ProbablyArgument => true,
+        Meaning::ProbablyOther(_) => takes_numbered,
+        Meaning::Argument | Meaning::Other(_) => false,
+    };
+    // A number past a gap is something else.
+    let has_index = |number: usize| arguments.iter().any(|(dollar, _)| index(dollar) == Some(number));
+    let last = (1..).take_while(|number| has_index(*number)).count();
+    let is_clear = all.len() <= MAX_DOLLARS && !dollars.iter().any(is_unclear);
+
+    let reach = if has_hint || arguments.iter().any(|(dollar, _)| dollar.kind == PlaceholderKind::All) { 9 } else { 2 };
+    // `$2+` is as likely to mean the rest of the arguments.
+    let is_reported = |(dollar, meaning): &&(&Placeholder, Meaning)| {
+        index(dollar) <= Some(reach) && !(takes_numbered && *meaning == Meaning::ProbablyOther("the price"))
+    };
+    if let Some((first, Meaning::Other(whose) | Meaning::ProbablyOther(whose))) = others.iter().find(is_reported) {
         let typed = &page.text[first.span.clone()];
-        let fix = Fix::edits(own.iter().map(|it| (it.span.start..it.span.start, "\\".to_owned())).collect());
-        let message = format!("an argument will replace {} `{typed}`", owner(page, first).unwrap_or_default());
+        let escapes = others.iter().map(|(dollar, _)| (dollar.span.start..dollar.span.start, "\\".to_owned()));
+        let fix = is_clear.then(|| Fix::edits(escapes.collect()).changing(format!("`{typed}` stays as it is typed")));
         let finding =
-            page.at(Rule::ReplacedDollar, first.span.clone(), message).note("code fences and quotes do not protect it");
-        let help = format!("write `\\{typed}`{}", if own.len() > 1 { ", and likewise the others" } else { "" });
-        let fix = fix.changing(format!("`{typed}` stays as it is typed"));
-        findings.push(finding.help(help).fix(fix).advice_if(is_harmless(first)));
+            page.at(Rule::ReplacedDollar, first.span.clone(), format!("an argument will replace {whose} `{typed}`"));
+        let help = format!("write `\\{typed}`{}", if others.len() > 1 { ", and likewise the others" } else { "" });
+        findings.push(finding.note("code fences and quotes do not protect it").help(help).fix(fix));
     }
 
-    // In a block of code, or beside other code in backticks, it may be the code's own.
-    let is_plain = |it: &Placeholder| {
-        page.is_injected(it.span.start)
-            || it.kind != PlaceholderKind::Short(index(it).unwrap_or_default())
-            || page.code().around(page.text, it.span.start).is_none_or(|code| code == it.span && has_hint)
+    let takes_first = has_index(0) || arguments.iter().any(|(dollar, _)| dollar.kind == PlaceholderKind::Named);
+    let is_second = |(dollar, meaning): &&(&Placeholder, Meaning)| {
+        index(dollar) == Some(1) && !page.is_example(dollar.span.start) && (has_hint || *meaning == Meaning::Argument)
     };
-    let takes_first = arguments.iter().any(|it| index(it) == Some(0) || it.kind == PlaceholderKind::Named);
-    let is_meant =
-        |it: &&&Placeholder| index(it) == Some(1) && !page.is_example(it.span.start) && (has_hint || is_plain(it));
-    if let Some(second) = arguments.iter().find(is_meant).filter(|_| !takes_first) {
-        // A number past a gap is something else.
-        let last = (1..).take_while(|number| arguments.iter().any(|it| index(it) == Some(*number))).count();
-        let renumbered = arguments.iter().filter(|it| index(it) <= Some(last)).filter_map(|it| {
-            let (typed, index) = (&page.text[it.span.clone()], index(it)?);
-            Some((it.span.clone(), typed.replace(&index.to_string(), &(index - 1).to_string())))
+    if let Some((second, _)) = arguments.iter().find(is_second).filter(|_| !takes_first) {
+        let renumbered = arguments.iter().filter_map(|(dollar, _)| {
+            let (typed, index) = (&page.text[dollar.span.clone()], index(dollar)?);
+            Some((dollar.span.clone(), typed.replace(&index.to_string(), &(index - 1).to_string())))
         });
-        // Renumbering some and not others would mix them up, so one that may be no argument leaves all to the author.
-        let is_sure = |it: &&Placeholder| {
-            let is_shell =
-                page.code().fence_at(it.span.start).is_none_or(|it| ["", "bash", "sh"].contains(&it.language));
-            is_plain(it) || has_hint && is_shell && !page.line(it.span.start).contains('=')
-        };
-        let are_sure = arguments.iter().filter(|it| index(it) <= Some(last)).all(is_sure);
-        let fix = are_sure
+        let has_no_gap = arguments.iter().all(|(dollar, _)| index(dollar) <= Some(last));
+        let fix = (is_clear && has_no_gap)
             .then(|| Fix::edits(renumbered.collect()).changing("each numbered argument becomes the one before it"));
         let message =
             format!("`{}` is the second argument, and nothing takes the first", &page.text[second.span.clone()]);
@@ -88,8 +103,30 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     }
 }
 
-/// Whose `$N` this is, if it is not meant as an argument.
-fn owner(page: &CheckedPage, placeholder: &Placeholder) -> Option<&'static str> {
+fn index(dollar: &Placeholder) -> Option<usize> {
+    match dollar.kind {
+        PlaceholderKind::Short(index) | PlaceholderKind::Indexed(index) => Some(index),
+        _ => None,
+    }
+}
+
+fn meaning(page: &CheckedPage, dollar: &Placeholder, has_hint: bool) -> Meaning {
+    let start = dollar.span.start;
+    other_meaning(page, dollar).unwrap_or_else(|| {
+        let is_plain = page.is_injected(start)
+            || !matches!(dollar.kind, PlaceholderKind::Short(_))
+            || page.code().around(page.text, start).is_none_or(|code| code == dollar.span && has_hint);
+        let is_in_shell = page.code().fence_at(start).is_none_or(|fence| ["", "bash", "sh"].contains(&fence.language));
+        if is_plain || has_hint && is_in_shell && !page.line(start).contains('=') {
+            Meaning::Argument
+        } else {
+            Meaning::ProbablyArgument
+        }
+    })
+}
+
+/// `None` if nothing suggests that it is no argument.
+fn other_meaning(page: &CheckedPage, placeholder: &Placeholder) -> Option<Meaning> {
     let PlaceholderKind::Short(number) = placeholder.kind else { return None };
     let at = placeholder.span.start;
     let line = text::line_near(page.text, at);
@@ -103,14 +140,18 @@ fn owner(page: &CheckedPage, placeholder: &Placeholder) -> Option<&'static str> 
     let is_in_awk = above.rsplit_once("awk").is_some_and(|(_, program)| program.matches('\'').count() == 1);
     let is_in_function = above.rsplit_once("() {").is_some_and(|(_, inside)| !inside.contains("\n}"));
     let last_word = before.trim_end_matches([' ', ':']).rsplit(' ').next().unwrap_or_default().to_lowercase();
-    let is_price = BEFORE_A_PRICE.split(' ').any(|word| word == last_word)
-        || AFTER_A_PRICE.iter().any(|words| after.starts_with(words))
-        || after.starts_with(['k', 'K', 'M'])
-        || number >= 10
+    let unit = after.strip_prefix('/').map(|rest| rest[..text::run_end(rest, 0, char::is_alphanumeric)].to_lowercase());
+    let is_price = AFTER_A_PRICE.iter().any(|words| after.starts_with(words))
+        || unit.is_some_and(|unit| {
+            unit.starts_with(|c: char| c.is_ascii_digit()) || UNITS.split(' ').any(|known| known == unit)
+        })
+        || is_in_a_pair_of_prices(before, number, after)
+        || number >= 10;
+    let may_be_price = BEFORE_A_PRICE.split(' ').any(|word| word == last_word)
         || after.starts_with('+')
         || after
             .strip_prefix(['-', '–'])
-            .is_some_and(|it| it.trim_start_matches('$').starts_with(|c: char| c.is_ascii_digit()));
+            .is_some_and(|rest| rest.trim_start_matches('$').starts_with(|c: char| c.is_ascii_digit()));
     let lower = page.text[line].to_lowercase();
     let code = page.code().around(page.text, at).filter(|_| !page.is_injected(at));
     let code = code.map(|span| page.text[span].to_lowercase()).unwrap_or_default();
@@ -128,22 +169,32 @@ fn owner(page: &CheckedPage, placeholder: &Placeholder) -> Option<&'static str> 
     let starts_a_word = |(at, word): (usize, &str)| word.starts_with('.') || !code[..at].ends_with(char::is_alphabetic);
     let is_back_reference = ["back-ref", "backref", "capture group"].iter().any(|word| lower.contains(word))
         || may_refer_back && PATTERN_WORDS.iter().any(|word| code.match_indices(word).any(starts_a_word));
-    if is_sql {
-        Some("the SQL parameter")
-    } else if is_in_awk {
-        Some("awk's")
-    } else if is_back_reference {
-        Some("the back-reference")
-    } else if fence
-        .is_some_and(|it| OWN_DOLLARS.split(' ').any(|own| own == it.language) || is_in_script || is_in_function)
-        || before.contains("dirname") && number == 0 && page.frontmatter.get("argument-hint").is_none()
-    {
-        Some("this code's own")
-    } else if before.contains("placeholder") && page.code().around(page.text, at).is_some() {
-        Some("the placeholder")
-    } else if is_price && !page.is_injected(at) {
-        Some(PRICE)
-    } else {
-        None
-    }
+    let is_in_inner_shell = before.rsplit_once("sh -c ").is_some_and(|(_, script)| script.starts_with(['"', '\'']));
+    let is_own_language = fence.is_some_and(|fence| OWN_DOLLARS.split(' ').any(|own| own == fence.language));
+    Some(match () {
+        // SQL does not quote its parameters.
+        _ if is_sql && before.ends_with(['"', '\'']) => Meaning::ProbablyArgument,
+        _ if is_sql => Meaning::Other("the SQL parameter"),
+        _ if is_in_awk => Meaning::Other("awk's"),
+        _ if is_back_reference => Meaning::Other("the back-reference"),
+        _ if fence.is_some() && is_in_function => Meaning::Other("this code's own"),
+        _ if is_own_language || is_in_script || is_in_inner_shell => Meaning::ProbablyOther("this code's own"),
+        _ if before.contains("dirname") && number == 0 && page.frontmatter.get("argument-hint").is_none() => {
+            Meaning::Other("this code's own")
+        }
+        _ if before.contains("placeholder") && page.code().around(page.text, at).is_some() => {
+            Meaning::ProbablyOther("the placeholder")
+        }
+        _ if is_price && !page.is_injected(at) => Meaning::Other("the price"),
+        _ if may_be_price && !page.is_injected(at) => Meaning::ProbablyOther("the price"),
+        _ => return None,
+    })
+}
+
+/// As in `$1/$5`. Two arguments in a path, as in `$1/$2`, have numbers that follow each other.
+fn is_in_a_pair_of_prices(before: &str, number: usize, after: &str) -> bool {
+    let next = after.strip_prefix("/$").map(|rest| &rest[..text::run_end(rest, 0, |c| c.is_ascii_digit())]);
+    let previous = before.strip_suffix('/').and_then(|rest| Some(rest.rsplit_once('$')?.1));
+    let mut partners = next.into_iter().chain(previous).filter_map(|digits| digits.parse::<usize>().ok());
+    partners.any(|partner| partner.abs_diff(number) > 2)
 }

@@ -135,7 +135,11 @@ fn is_own_reference(path: CheckedNeed) -> bool {
     let above = text::line_near(page.text, start).start.saturating_sub(2).max(page.frontmatter.body_start);
     let nearby = [path.line(), page.line(text::floor_boundary(page.text, above)), page.target.name];
     let repository = page.context.workspace.repository.as_ref();
-    page.folder().is_some()
+    let is_a_neighbours = |skills: &Path| {
+        let mut words = path.line().split(|c: char| !c.is_alphanumeric() && c != '-').filter(|word| !word.is_empty());
+        words.any(|word| page.tree.exists(&skills.join(word).join(path.path())))
+    };
+    page.folder().is_some_and(|folder| !is_a_neighbours(paths::parent(folder)))
         && page.code().fence_at(start).is_none()
         && !nearby.iter().any(|text| text.to_lowercase().contains("skill"))
         && !repository.is_some_and(|top| page.tree.exists(&top.join(path.path())))

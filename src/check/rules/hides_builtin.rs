@@ -14,7 +14,10 @@ define_rules! {
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     let (target, declared) = (page.target, page.frontmatter.text("name"));
     let claim = Claim::new(target.scope, target.kind, target.name, declared.as_deref());
-    let hidden = claim.names().filter_map(|name| Some((name, claude::builtin(name)?)));
+    let hidden = claim
+        .names()
+        .filter(|name| !claude::is_reserved_name(name))
+        .filter_map(|name| Some((name, claude::builtin(name)?)));
     for (name, builtin) in hidden.filter(|_| !target.is_loose && target.scope.is_for_claude) {
         let free = page.context.free_name(target.scope, name, "custom");
         let rename = page.context.workspace.command(target.scope, &["rename", name, &free]);

@@ -1,6 +1,6 @@
 use super::prelude::*;
-use crate::view::View;
 use crate::view::listing::Listing;
+use crate::view::{Scope, View};
 
 define_rules! {
     checks: [Targets(check)];
@@ -19,14 +19,23 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
     else {
         return;
     };
-    // The checked view also holds what loads only elsewhere, such as each plugin of a marketplace. Where it does not, it
-    // need not be read again.
-    let is_same = targets.scopes.iter().all(|it| !it.is_for_claude || loaded.contains(it))
-        && loaded.iter().all(|it| it.layout.inline_commands.is_empty());
-    let read_again = (!is_same).then(|| View::loaded(workspace));
-    let view = read_again.as_ref().unwrap_or(&targets.view);
-    if let Some(warning) = Listing::of(view, &workspace.settings_from(&workspace.start), None).warning(view) {
+    let settings = workspace.settings_from(&workspace.start);
+    let warning = |view: &View| Listing::of(view, &settings, None).warning(view);
+    let is_separate = |scope: &Scope| scope.layout.entry.is_some() && !scope.is_read_only;
+    let (plugins, others): (Vec<Scope>, Vec<Scope>) = loaded.iter().cloned().partition(is_separate);
+    // The checked view also contains what loads only elsewhere. Where it does not, it need not be read again.
+    let is_same = targets.scopes.iter().all(|scope| !scope.is_for_claude || loaded.contains(scope))
+        && loaded.iter().all(|scope| scope.layout.inline_commands.is_empty());
+    let warning = match plugins.len() {
+        0 | 1 if is_same => warning(&targets.view),
+        0 | 1 => warning(&View::loaded(workspace)),
+        // The entries of a marketplace are installed one by one, though they share a folder.
+        _ => plugins.iter().find_map(|plugin| {
+            warning(&View::loading(workspace, &[&others[..], std::slice::from_ref(plugin)].concat()))
+        }),
+    };
+    findings.extend(warning.map(|warning| {
         let finding = Finding::new(Rule::ListingOverBudget, warning.message).file(&scope.folder);
-        findings.push(warning.notes.into_iter().fold(finding, Finding::note).help(warning.helps.concat()));
-    }
+        warning.notes.into_iter().fold(finding, Finding::note).help(warning.helps.concat())
+    }));
 }

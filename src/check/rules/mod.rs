@@ -45,6 +45,7 @@ register! {
     reserved_name: ReservedName;
     broken_plugin: BrokenPlugin;
     broken_marketplace: BrokenMarketplace;
+    not_in_plugin: NotInPlugin;
     link_as_text: LinkAsText;
     unreadable: TooLarge, DanglingLink, Encoding, Unreadable;
     git_ignored: GitIgnored;

@@ -6,16 +6,16 @@ define_rules! {
 
     /// Error.
     ///
-    /// The name is one that Claude Code keeps for itself. Those are the folder `synced`, and `anthropic-skills` with all below it.
+    /// The name is one that Claude Code keeps for itself. Those are the folder `synced`, `anthropic-skills` with all below it,
+    /// and the bundled skills `claude-api` and `workflow-authoring`, which cannot be overridden.
     ReservedName = "reserved-name", Error, Loading;
 }
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let folders = targets.misplaced.iter().filter(|it| it.fault == Misplacement::Reserved);
-    let commands = targets
-        .list()
-        .into_iter()
-        .filter(|it| it.scope.namespace.is_none() && !it.has_folder && claude::is_reserved_name(it.name));
+    let commands = targets.list().into_iter().filter(|it| {
+        it.scope.reserves_names() && it.kind == crate::view::Kind::Command && claude::is_reserved_name(it.name)
+    });
     for (scope, name, path) in
         folders.map(|it| (&it.scope, &*it.name, &*it.path)).chain(commands.map(|it| (it.scope, it.name, it.path)))
     {

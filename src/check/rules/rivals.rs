@@ -18,7 +18,8 @@ define_rules! {
 
     /// Error.
     ///
-    /// A command and a skill in one scope have one name, so one of them never runs. The skill wins, except in a plugin. Two with
+    /// A command and a skill in one scope have one name, so typing it runs only one of them. The skill wins, except in a
+    /// plugin. If the winner has `disable-model-invocation`, the model runs the other. Two with
     /// the same text and settings, as `migrate --keep` leaves them, are not reported.
     DuplicateName = "duplicate-name", Error, Names;
 }
@@ -49,7 +50,11 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
             // An edit is told of the page that it has put out of use.
             let is_cause = || options.is_unasked && *winner.scope == *scope && targets.is_checked(winner);
             let has_lost = name.starts_with(&prefix) && others.contains(index);
-            if has_lost && (targets.is_checked(loser) || is_cause()) && !is_copy(loser, winner) {
+            // A plugin that is kept in two folders is installed from one of them.
+            let is_twin = scope.kind == ScopeKind::Plugin
+                && winner.scope.namespace == scope.namespace
+                && winner.scope.base != scope.base;
+            if has_lost && !is_twin && (targets.is_checked(loser) || is_cause()) && !is_copy(loser, winner) {
                 findings.push(lost(&targets.view, name, loser, winner).file(&loser.path));
             }
         }
@@ -61,6 +66,9 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
     if loser.slash_name() != name {
         Finding::new(Rule::IneffectiveName, format!("`name:` asks for `/{name}`, but that runs {rival}"))
             .help("change or remove `name:`")
+    } else if loser.scope == winner.scope && is_left_to_the_model(loser, winner) {
+        let message = format!("typing `/{name}` runs {rival}, but the model still runs this {}", loser.kind);
+        Finding::new(Rule::DuplicateName, message).help("delete or rename one of them")
     } else if loser.scope == winner.scope {
         Finding::new(Rule::DuplicateName, format!("this {} never runs: `/{name}` runs {rival}", loser.kind))
             .help("delete or rename one of them")
@@ -70,6 +78,12 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
         Finding::new(Rule::Hidden, format!("`/{name}` runs {rival}, not this"))
             .help(format!("to have both, run `{rename}`"))
     }
+}
+
+/// `disable-model-invocation` makes the model pass over the `winner`, to the next one with that name.
+fn is_left_to_the_model(loser: &Entry, winner: &Entry) -> bool {
+    let is_manual = |entry: &Entry| entry.frontmatter().is_some_and(|frontmatter| !frontmatter.model_can_invoke());
+    is_manual(winner) && !is_manual(loser)
 }
 
 /// `migrate --keep` leaves a command beside a skill with its text, and it does not matter which of them runs, unless
@@ -87,6 +101,7 @@ fn is_copy(a: &Entry, b: &Entry) -> bool {
     };
     let loses_settings = ["allowed-tools", "disallowed-tools", "disable-model-invocation", "model", "context", "hooks"]
         .iter()
-        .any(has_own_setting);
+        .any(has_own_setting)
+        || is_left_to_the_model(a, b);
     a.scope == b.scope && a.kind != b.kind && !loses_settings && words(a).is_some_and(|text| Some(text) == words(b))
 }

@@ -13,7 +13,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     // A skill about TODO comments mentions the word; only `TODO:` at the start of a sentence, outside code, is a mark.
     let is_mark = |at: &usize| {
         page.code().around(page.text, *at).is_none()
-            && !page.text[..*at].trim_end_matches(' ').ends_with(|c: char| c.is_alphanumeric() || "\"'“/".contains(c))
+            && !page.text[..*at].trim_end_matches(' ').ends_with(|c: char| c.is_alphanumeric() || "\"'“/(".contains(c))
     };
     let mut marks = page.find("TODO:").filter(is_mark);
     if let Some(at) = marks.next() {

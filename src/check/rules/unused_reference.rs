@@ -5,12 +5,12 @@ use crate::check::page::SkillFile;
 define_rules! {
     checks: [Folder(check)];
 
-    /// Warning.
+    /// Advice.
     ///
-    /// Nothing in the skill, nor a subagent or a command beside it, names a file in `references/` or its folder, so the model never
-    /// opens it. A pattern such as `references/dev-<type>.md` names all that it fits. For a file that is not Markdown, or is a
-    /// README, this is advice.
-    UnusedReference = "unused-reference", Warning, Files, is_universal;
+    /// Nothing in the skill, nor a subagent or a command beside it, refers to a file in `references/` or to its folder, so the
+    /// model is unlikely to open it. Nothing breaks, and the file may be meant for people. A pattern such as
+    /// `references/dev-<type>.md` refers to all files that it fits.
+    UnusedReference = "unused-reference", Note, Files, is_universal;
 }
 
 /// Keeps the work for each skill bounded.
@@ -31,7 +31,6 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
                 finding
                     .note("the model opens a file only when it is sent there")
                     .help("link it from SKILL.md, and say when to read it")
-                    .advice_if(!file.name.ends_with(".md") || file.name.ends_with("/README.md"))
             }),
     );
 }

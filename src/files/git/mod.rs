@@ -5,8 +5,10 @@
 
 mod attributes;
 mod folder_rules;
+mod history;
 mod ignores;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -257,8 +259,12 @@ impl Repository {
     }
 
     /// Git's output. Only commands that start no program are asked, whatever the repository's configuration names.
-    #[allow(clippy::disallowed_methods)]
     fn ask(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
+        self.ask_with(arguments, "")
+    }
+
+    #[allow(clippy::disallowed_methods)]
+    fn ask_with(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>, String> {
         if self.leads_nowhere() {
             return Err("`.git` points to a repository that is missing".into());
         }
@@ -270,7 +276,15 @@ impl Repository {
         // A partial clone would fetch what it lacks, through a program that it may name.
         git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
         git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-        let output = git.current_dir(&self.top).stdin(Stdio::null()).output();
+        git.current_dir(&self.top).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let output = git.spawn().and_then(|mut child| {
+            // Git answers while it reads, so both pipes must be served at once.
+            let stdin = child.stdin.take().filter(|_| !input.is_empty());
+            std::thread::scope(|threads| {
+                stdin.map(|mut stdin| threads.spawn(move || stdin.write_all(input.as_bytes())));
+                child.wait_with_output()
+            })
+        });
         let output = output.map_err(|error| format!("it could not be started: {error}"))?;
         // A search that finds nothing ends with 1, and says nothing.
         if output.status.success() || output.status.code() == Some(1) && output.stderr.is_empty() {

@@ -108,5 +108,6 @@ fn convert(page: &Page, name: Option<&str>, is_renamed: bool, fallback: Option<&
     if editor.frontmatter.get("paths").is_some() && editor.comment_out("paths") {
         dormant.push("paths");
     }
-    Some(Converted { text: editor.finish()?, dormant })
+    let gains_no_key = page.frontmatter.block.is_none() && name.is_none() && fallback.is_none();
+    Some(Converted { text: if gains_no_key { page.text().to_owned() } else { editor.finish()? }, dormant })
 }

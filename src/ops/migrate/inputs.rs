@@ -10,7 +10,8 @@ use super::MigrateOptions;
 use super::import::Import;
 use crate::base::error::Result;
 use crate::base::paths;
-use crate::view::{Entry, Inventory, Scope, View, Workspace};
+use crate::view::configuration::Configuration;
+use crate::view::{Entry, Inventory, Scope, ScopeKind, View, Workspace};
 
 pub struct MigrationInputs<'a> {
     pub workspace: &'a Workspace<'a>,
@@ -19,7 +20,7 @@ pub struct MigrationInputs<'a> {
     pub inventory: Inventory,
     /// The targets, and every scope that could compete with them for a name.
     pub view: View<'a>,
-
+    pub configuration: Configuration,
     pub import: Option<Import>,
     /// For each target's folder: where its `skills` really is, and the link that leads there.
     skills: HashMap<PathBuf, (PathBuf, Option<PathBuf>)>,
@@ -35,6 +36,12 @@ impl<'a> MigrationInputs<'a> {
             targets.extend(inventory.scopes.iter().cloned());
         }
         let mut view = View::around(workspace, scope, &inventory.scopes);
+        let is_in_targets =
+            |name: &str| view.entries.iter().any(|entry| targets.contains(&entry.scope) && entry.answers_to(name));
+        let elsewhere = options.names.iter().filter(|name| options.from.is_none() && !is_in_targets(name));
+        let plugins = elsewhere.filter_map(|name| view.find(scope, name).ok()).map(|entry| Scope::clone(&entry.scope));
+        targets.extend(Vec::from_iter(plugins.filter(|plugin| plugin.kind == ScopeKind::Plugin)));
+        let configuration = Configuration::read(workspace, &targets)?;
         let import = options.from.map(|origin| Import::read(workspace, scope, origin, options, &inventory, &mut view));
         let import = import.transpose()?;
         if let Some(import) = &import {
@@ -45,7 +52,7 @@ impl<'a> MigrationInputs<'a> {
             (it.folder.clone(), (workspace.tree.real(&it.skills()), workspace.tree.first_link(&it.base, &it.skills())))
         };
         let skills = targets.iter().map(locate).collect();
-        Ok(Self { workspace, targets, inventory, view, import, skills, below: OnceLock::new() })
+        Ok(Self { workspace, targets, inventory, view, configuration, import, skills, below: OnceLock::new() })
     }
 
     /// Whether a plugin's manifest lists the command, though it is in a project's folder.

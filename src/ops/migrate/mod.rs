@@ -162,7 +162,7 @@ fn attempt(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOptions, ch
     }
 
     let relocations: Vec<Relocation> = candidates.iter().map(|candidate| candidate.relocation.clone()).collect();
-    let mover = Mover::new(&inputs.view, scope, &inputs.inventory, &relocations);
+    let mover = Mover::new(&inputs.view, scope, &inputs.inventory, &relocations).excluding(&inputs.configuration);
     for (index, hold) in mover.holds() {
         candidates[index].hold(hold);
     }

@@ -69,6 +69,7 @@ pub fn about_others(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOp
     for entry in inputs.view.entries.iter().filter(|entry| entry.kind == Kind::Command && options.is_plain()) {
         if entry.scope.kind >= ScopeKind::Project
             && !is_migrating(&entry.path)
+            && !inputs.configuration.excludes(&entry.path)
             && inputs.targets[0].kind != ScopeKind::Personal
         {
             others.entry((&entry.scope.base, entry.scope.kind)).or_insert((&entry.scope, 0)).1 += 1;

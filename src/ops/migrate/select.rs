@@ -39,7 +39,8 @@ pub fn commands(inputs: &MigrationInputs, options: &MigrateOptions) -> Result<(V
             continue;
         }
         let staying = inputs.import.as_ref().and_then(|import| import.staying.get(&index).copied());
-        match staying.or(why_it_stays(entry).filter(|_| !is_named)) {
+        let excluded = inputs.configuration.excludes(&entry.path).then_some("excluded");
+        match staying.or(excluded.or_else(|| why_it_stays(entry)).filter(|_| !is_named)) {
             Some(reason) => items.push(Item {
                 path: entry.path.clone(),
                 name: Some(entry.slash_name()),
@@ -55,6 +56,7 @@ pub fn commands(inputs: &MigrationInputs, options: &MigrateOptions) -> Result<(V
     let strays = inputs.view.strays.iter().filter(|it| options.names.is_empty() && is_in_target(&it.path));
     for stray in strays.filter(|stray| seen.insert(&stray.path) && !is_in_pack(&stray.path)) {
         let outcome = match &stray.problem {
+            _ if inputs.configuration.excludes(&stray.path) => Outcome::Stays("excluded"),
             None if inputs.import.is_some() => Outcome::Stays("not of this format"),
             None => Outcome::Stays("not Markdown"),
             Some(problem) => {

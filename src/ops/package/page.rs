@@ -37,7 +37,8 @@ pub fn adapt(page: &Page, folder: &str) -> Result<PackedPage, Box<Diagnostic>> {
     let description = editor.frontmatter.text("description").unwrap_or_default();
     let is_too_long =
         editor.frontmatter.text("when_to_use").is_some() || description.chars().count() > standard::DESCRIPTION;
-    if is_too_long || own.text("compatibility").is_some_and(|it| it.chars().count() > standard::COMPATIBILITY) {
+    let compatibility = own.get("compatibility").map(one_line).filter(|text| !text.is_empty());
+    if is_too_long || compatibility.as_ref().is_some_and(|it| it.chars().count() > standard::COMPATIBILITY) {
         let (description, compatibility) = (standard::DESCRIPTION, standard::COMPATIBILITY);
         let message = format!(
             "an upload takes {description} characters of what it does and when, and {compatibility} of `compatibility`"
@@ -53,6 +54,13 @@ pub fn adapt(page: &Page, folder: &str) -> Result<PackedPage, Box<Diagnostic>> {
     if description.contains(['<', '>']) {
         editor.set("description", &description.replace('<', "‹").replace('>', "›"));
         changes.push("the description has `‹` and `›` for `<` and `>`".into());
+    }
+    if own.get("compatibility").is_some_and(|value| value.as_text().is_none()) {
+        match &compatibility {
+            Some(text) => editor.set("compatibility", text),
+            None => editor.remove("compatibility"),
+        }
+        changes.push("`compatibility` is one string".into());
     }
     // The standard's validator takes no brackets.
     if let Some(list @ Value::List(_)) = editor.frontmatter.get("allowed-tools").cloned() {
@@ -74,4 +82,14 @@ pub fn adapt(page: &Page, folder: &str) -> Result<PackedPage, Box<Diagnostic>> {
         .finish()
         .ok_or_else(|| Diagnostic::error("its frontmatter cannot be edited").help("write one `key: value` a line"))?;
     Ok(PackedPage { name, text, changes })
+}
+
+fn one_line(value: &Value) -> String {
+    match value {
+        Value::List(items) => Vec::from_iter(items.iter().map(one_line)).join(", "),
+        Value::Map(entries) => {
+            Vec::from_iter(entries.iter().map(|(key, value)| format!("{key}: {}", one_line(value)))).join("; ")
+        }
+        other => other.scalar().unwrap_or_default(),
+    }
 }

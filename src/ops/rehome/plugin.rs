@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use crate::agents::claude;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
@@ -28,7 +29,8 @@ pub fn prepare(workspace: &Workspace, plan: &mut Plan, base: &Path) -> Result<(S
             .help("`--to` also takes `project` and `personal`"));
     }
     if Scope::plugin(plan.tree(), base).is_none() {
-        plan.create(&paths::join(base, MANIFEST), document(&json!({"name": ascii_name(base, "plugin")})))?;
+        let name = plain_name(base).unwrap_or_else(|| unique_name("plugin", base));
+        plan.create(&paths::join(base, MANIFEST), document(&json!({"name": name})))?;
     }
     let scope = Scope::plugin(plan.tree(), base).ok_or_else(|| refuse("this folder cannot be a plugin", base))?;
     if let Some(flaw) = scope.layout.flaws.first() {
@@ -72,10 +74,8 @@ fn add_entry(plan: &mut Plan, path: &Path, name: &str, base: &Path) -> Result<()
     let folder = paths::parent(paths::parent(path));
     let source = format!("./{}", paths::slashed(&paths::relative(base, folder)));
     if !plan.tree().exists(path) {
-        // The client keeps names that sound official for Anthropic.
-        let own = Some(ascii_name(folder, "local"))
-            .filter(|it| !["claude", "anthropic", "agent-skills"].iter().any(|word| it.contains(word)));
-        let shop = own.unwrap_or_else(|| "local-plugins".into());
+        // A user can add only one marketplace of each name.
+        let shop = unique_name(&plain_name(folder).unwrap_or_else(|| "plugins".into()), folder);
         return plan.create(
             path,
             document(&json!({"name": shop, "owner": {"name": shop}, "plugins": [{"name": name, "source": source}]})),
@@ -98,10 +98,15 @@ fn add_entry(plan: &mut Plan, path: &Path, name: &str, base: &Path) -> Result<()
     plan.replace(path, file.node(), file.node_with(&splices.apply(&file.text)))
 }
 
-/// The client takes only plain letters, digits and hyphens there.
-fn ascii_name(folder: &Path, fallback: &str) -> String {
+/// The folder's name, as far as Claude Code takes it: plain letters, digits and hyphens, and nothing that sounds official.
+fn plain_name(folder: &Path) -> Option<String> {
     let plain = name::standardized(&paths::file_name(folder).replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
-    if plain.is_empty() { fallback.into() } else { plain }
+    Some(claude::without_official_words(&plain)).filter(|name| !name.is_empty())
+}
+
+/// `name` with a few digits that tell `folder` from others.
+fn unique_name(name: &str, folder: &Path) -> String {
+    format!("{name}-{}", &blake3::hash(folder.as_os_str().as_encoded_bytes()).to_hex()[..6])
 }
 
 fn document(value: &serde_json::Value) -> Node {

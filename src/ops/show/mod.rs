@@ -14,7 +14,7 @@ use crate::view::listing::Listing;
 use crate::view::names::Claim;
 use crate::view::needs::{InjectionVerdict, Needs, Obstacle, Site};
 use crate::view::settings::{Effect, Settings};
-use crate::view::{Entry, Scope, View, Workspace, expansion};
+use crate::view::{Entry, Scope, ScopeKind, View, Workspace, expansion};
 
 pub struct Shown {
     pub row: Row,
@@ -64,6 +64,12 @@ pub fn find(view: &mut View, scope: &Scope, name: &str) -> Result<usize> {
         return Err(Error::refused(Diagnostic::error(format!("`/{bare}` is {builtin}, which has no file here"))));
     }
     let entry = view.find(scope, name)?;
+    // A plugin that is not enabled here is shown as it loads once it is.
+    if entry.scope.kind == ScopeKind::Plugin && view.position(&entry).is_none() {
+        let mut scopes = view.workspace.scopes_from(&view.workspace.start);
+        scopes.push(Scope::clone(&entry.scope));
+        *view = View::loading(view.workspace, &scopes);
+    }
     Ok(view.position(&entry).unwrap_or_else(|| {
         view.entries.push(entry);
         view.entries.len() - 1

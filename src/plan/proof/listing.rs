@@ -11,7 +11,8 @@ use crate::files::Node;
 use crate::plan::{Hold, HoldKind, Remedy};
 use crate::syntax::json;
 use crate::view::ScopeKind;
-use crate::view::listing::{BUDGET_VARIABLE, Listing, SHARE_KEY};
+use crate::view::listing::Listing;
+use crate::view::model::{BUDGET_VARIABLE, SHARE_KEY};
 use crate::view::settings::Settings;
 
 /// The descriptions that one listing loses.

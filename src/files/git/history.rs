@@ -1,0 +1,95 @@
+//! The files as an earlier commit has them.
+
+use std::path::PathBuf;
+
+use super::Repository;
+use crate::base::{limits, paths, platform};
+use crate::files::{Change, Changes, Node};
+
+const SYMLINK: &str = "120000";
+const SUBMODULE: &str = "160000";
+const NO_FILE: &str = "000000";
+
+impl Repository {
+    /// The changes that turn the work tree into the tree of `revision`. Git-ignored files and submodules stay as they are.
+    pub fn changes_back_to(&self, revision: &str) -> Result<Changes, String> {
+        let tree =
+            self.ask(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{revision}^{{tree}}")])?;
+        let tree = Some(String::from_utf8_lossy(&tree).trim().to_owned()).filter(|tree| !tree.is_empty());
+        let tree = tree.ok_or("it has no such commit")?;
+        // To compare a file, git would start its filter's program.
+        let off =
+            |filter: &String| ["clean=", "process=", "required=false"].map(|key| format!("filter.{filter}.{key}"));
+        let settings = Vec::from_iter(self.config().filters.iter().flat_map(off));
+        let mut arguments = Vec::from_iter(settings.iter().flat_map(|setting| ["-c", setting]));
+        arguments.extend([
+            "diff",
+            "--raw",
+            "-z",
+            "--no-abbrev",
+            "--no-renames",
+            "--no-ext-diff",
+            "--ignore-submodules",
+            &tree,
+            "--",
+        ]);
+        let (differences, untracked) =
+            (self.ask(&arguments)?, self.ask(&["ls-files", "-z", "--others", "--exclude-standard"])?);
+
+        let (mut changes, mut earlier) = (Changes::default(), vec![]);
+        let path_of = |name: &str| paths::join(&self.top, name);
+        let absent = || Change { before: Node::Absent, after: Node::Absent };
+        String::from_utf8_lossy(&untracked)
+            .split_terminator('\0')
+            .for_each(|name| changes.insert(path_of(name.trim_end_matches('/')), absent()));
+        let differences = String::from_utf8_lossy(&differences);
+        for entry in Vec::from_iter(differences.split_terminator('\0')).chunks_exact(2) {
+            // `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS`
+            match Vec::from_iter(entry[0].trim_start_matches(':').split(' '))[..] {
+                [NO_FILE, ..] => changes.insert(path_of(entry[1]), absent()),
+                [mode, _, id, ..] if mode != SUBMODULE => earlier.push((path_of(entry[1]), mode, id)),
+                _ => {}
+            }
+        }
+        let contents = self.blobs(&Vec::from_iter(earlier.iter().map(|(.., id)| *id)))?;
+        for ((path, mode, _), bytes) in earlier.iter().zip(contents) {
+            let after = match *mode {
+                SYMLINK => Node::Link(PathBuf::from(&*String::from_utf8_lossy(&bytes))),
+                mode => Node::File { bytes: bytes.into(), mode: platform::default_mode(mode == "100755") },
+            };
+            let is_real_folder =
+                |folder| self.tree.is_folder(folder) && self.tree.first_link(&self.top, folder).is_none();
+            for folder in paths::folders_above(path).take_while(|folder| !is_real_folder(folder)) {
+                changes.insert(folder.to_owned(), Change { after: Node::folder(), ..absent() });
+            }
+            changes.insert(path.clone(), Change { after, ..absent() });
+        }
+        Ok(changes)
+    }
+
+    /// The content of each object. One that is past the limit for a skill's file is empty.
+    pub fn blobs(&self, names: &[&str]) -> Result<Vec<Vec<u8>>, String> {
+        let size_in = |header: &[u8]| String::from_utf8_lossy(header).rsplit(' ').next()?.parse::<usize>().ok();
+        let lines = |names: &mut dyn Iterator<Item = &&str>| String::from_iter(names.map(|name| format!("{name}\n")));
+        if names.is_empty() {
+            return Ok(vec![]);
+        }
+        let headers = self.ask_with(&["cat-file", "--batch-check"], &lines(&mut names.iter()))?;
+        let sizes = headers.split(|byte| *byte == b'\n').take(names.len()).map(size_in).collect::<Option<Vec<_>>>();
+        let sizes = sizes.ok_or("this clone lacks some of its files")?;
+        let is_read = |size: &usize| *size as u64 <= limits::PAGE_BYTES * 2;
+        let mut wanted = names.iter().zip(&sizes).filter(|(_, size)| is_read(size)).map(|(name, _)| name);
+        let output = self.ask_with(&["cat-file", "--batch"], &lines(&mut wanted))?;
+        let mut rest = &output[..];
+        let next = |size: &usize| {
+            if !is_read(size) {
+                return Some(vec![]);
+            }
+            let start = memchr::memchr(b'\n', rest)? + 1;
+            let content = rest.get(start..start + size)?.to_vec();
+            rest = rest.get(start + size + 1..)?;
+            Some(content)
+        };
+        sizes.iter().map(next).collect::<Option<_>>().ok_or_else(|| "its answer was cut short".into())
+    }
+}
