@@ -43,7 +43,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     entry.check_owned(workspace.tree, force)?;
     let new = new.trim_start_matches('/');
     // A path stands for the name that it gives.
-    let old = if entry.answers_to(old) { old } else { &entry.name };
+    let old = if entry.answers_to(old) && !entry.is_named_by_frontmatter() { old } else { &entry.name };
     let again = workspace.command(&entry.scope, &["rename", old, new, "--force"]);
     if let Some(objection) = view.objection(&entry.scope, new, Some(entry)).filter(|it| !(force && it.only_hides())) {
         let mut diagnostic =
@@ -60,8 +60,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     let declared = page.frontmatter.text("name");
     // A `name:` of its own, which the user did not ask to change, stays.
     let is_meant = |declared: &String| name::folder_for(declared) == entry.name || !entry.is_called(old);
-    // The page at a plugin's root has no name but its `name:`.
-    let is_declared = entry.is_plugin_root()
+    let is_declared = entry.is_named_by_frontmatter()
         || declared.as_ref().is_some_and(|it| *it == entry.name || entry.kind == Kind::Skill && is_meant(it));
     let before = Claim::new(&entry.scope, entry.kind, &entry.name, declared.as_deref());
     let after = Claim::new(&entry.scope, entry.kind, new, if is_declared { Some(new) } else { declared.as_deref() });

@@ -59,10 +59,16 @@ impl Entry {
         composed(&self.name) == typed || self.scope.namespace.is_some() && composed(&self.slash_name()) == typed
     }
 
-    /// Like [`Self::is_called`], but a skill's `name:` counts too.
+    /// Whether `name:` gives a plugin's skill its own name, in place of its folder.
+    pub fn is_named_by_frontmatter(&self) -> bool {
+        self.is_plugin_root() || self.kind == Kind::Skill && self.has_folder && !self.folder().ends_with(&self.name)
+    }
+
+    /// Like [`Self::is_called`], but a skill's `name:` and its folder count too.
     pub fn answers_to(&self, typed: &str) -> bool {
         let declared = self.frontmatter().and_then(|it| it.text("name")).filter(|_| self.kind == Kind::Skill);
         self.is_called(typed)
+            || self.is_named_by_frontmatter() && !self.is_plugin_root() && paths::file_name(self.folder()) == typed
             || declared.is_some_and(|it| [composed(&it), self.scope.slash_name(&it)].contains(&composed(typed)))
     }
 

@@ -70,7 +70,9 @@ fn it_is_silent_on_all_else() {
 fn a_long_answer_is_cut_and_keeps_its_errors() {
     let sandbox = Sandbox::new();
     let long = "a".repeat(240);
-    (0..20).for_each(|it| sandbox.write(&format!(".claude/skills/a/references/{long}{it}.md"), "More."));
+    (0..20).for_each(|it| {
+        sandbox.write(&format!(".claude/skills/a/references/{long}{it}.md"), "[More](references/gone.md)")
+    });
     sandbox.write(".claude/skills/a/SKILL.md", BROKEN);
     let text = told(&sandbox, ".claude/skills/a/SKILL.md");
     assert!(text.len() < 10_000 && text.contains("\nerror[") && text.contains(" more;"), "{text}");

@@ -158,13 +158,15 @@ fn ignore_rules_for_a_skills_files_follow_and_its_own_are_enough() {
 }
 
 #[test]
-fn in_a_plugin_the_manifest_follows_and_an_alias_stays() {
+fn a_skill_that_a_manifest_lists_is_known_by_its_name_key() {
     let manifest = r#"{"name": "p", "skills": ["./extra/a"]}"#;
-    let sandbox =
-        Sandbox::with(&[(".claude-plugin/plugin.json", manifest), ("extra/a/SKILL.md", &page("name: alias", "A"))]);
-    sandbox.skill("rename a zed").ok().says("/p:a -> /p:zed");
-    assert_eq!(sandbox.read(".claude-plugin/plugin.json"), manifest.replace("/a", "/zed"));
-    assert_eq!(sandbox.frontmatter("extra/zed/SKILL.md")["name"], "alias");
+    for old in ["a", "alias", "p:alias"] {
+        let sandbox =
+            Sandbox::with(&[(".claude-plugin/plugin.json", manifest), ("extra/a/SKILL.md", &page("name: alias", "A"))]);
+        sandbox.skill(&format!("rename {old} zed")).ok().says("/p:alias -> /p:zed");
+        assert_eq!(sandbox.read(".claude-plugin/plugin.json"), manifest.replace("/a", "/zed"));
+        assert_eq!(sandbox.frontmatter("extra/zed/SKILL.md")["name"], "zed");
+    }
 }
 
 #[test]
