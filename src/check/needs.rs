@@ -30,9 +30,17 @@ impl<'a> CheckedNeed<'a, '_> {
     /// Where the file should be, if it is not there. A file that the command writes need not be.
     pub fn missing(self) -> Option<&'a Target> {
         let Resolution::Missing(target) = self.resolution else { return None };
-        let is_placeholder = self.need.path.contains("...") || self.need.path.starts_with("path/");
-        (self.need.is_whole && !is_placeholder && !self.need.is_written() && self.in_real_case().is_none())
+        (self.need.is_whole && !self.is_placeholder() && !self.need.is_written() && self.in_real_case().is_none())
             .then_some(target)
+    }
+
+    /// As in `path/to/a.md`, `SCRIPTS/a.py` and `scripts/NAME.py`. Documents, unlike scripts, are often named in capitals.
+    fn is_placeholder(self) -> bool {
+        let is_capitals = |name: &str| name.len() > 2 && name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+        let path = self.path();
+        let has_capitals =
+            self.is_script() && path.split('/').any(|part| part.split('.').next().is_some_and(is_capitals));
+        has_capitals || path.contains("...") || path.starts_with("path/")
     }
 
     /// The path as the disk has it, if that differs in letter case.
@@ -42,7 +50,7 @@ impl<'a> CheckedNeed<'a, '_> {
         // A bare name may be that of any project's file, and `skill.md` is how people write of SKILL.md.
         let is_file =
             (path.contains('.') || self.need.anchor != Anchor::None) && !path.eq_ignore_ascii_case("skill.md");
-        let bases = site.bases(self.need).filter(|_| may_differ && is_file)?.iter().copied();
+        let bases = site.bases(self.need).filter(|_| may_differ && is_file && !self.is_placeholder())?.iter().copied();
         let mut bases = bases.filter(|base| self.knows(*base) && (!self.need.is_vague() || *base == Base::Skill));
         bases
             .find_map(|base| self.page.context.workspace.real_case(site.folder(base)?, path))

@@ -39,12 +39,18 @@ pub struct Group<'a> {
 }
 
 impl<'a> Coverage<'a> {
-    /// With no `names`, what `skill check` covers: the whole repository, or else the personal `scope`.
+    /// With no `names`, what `skill check` covers: the whole repository, or else the personal `scope`. The `names`
+    /// may also be folders of projects and plugins.
     pub fn new(workspace: &'a Workspace<'a>, scope: &Scope, names: &[String]) -> Result<Self> {
         let here = workspace.scopes_from(&workspace.start);
         let mut coverage = Self { starts: vec![], tested: Tested::Files(vec![]), unloaded: vec![], loose_skills: 0 };
-        let scopes = if names.is_empty() {
-            coverage.add_checked(workspace, scope)?
+        let is_group = |name: &String| {
+            let folder = workspace.start.join(name);
+            workspace.tree.is_folder(&folder) && !workspace.tree.exists(&folder.join("SKILL.md"))
+        };
+        let is_name = |name: &String| View::loaded(workspace).find(scope, name).is_ok();
+        let scopes = if names.iter().all(|name| is_group(name) && !is_name(name)) {
+            coverage.add_checked(workspace, scope, names)?
         } else {
             coverage.add_named(workspace, scope, names)?
         };
@@ -61,8 +67,9 @@ impl<'a> Coverage<'a> {
         Ok(coverage)
     }
 
-    fn add_checked(&mut self, workspace: &Workspace, scope: &Scope) -> Result<Vec<Scope>> {
-        let options = CheckOptions { global: scope.kind == ScopeKind::Personal, ..CheckOptions::default() };
+    fn add_checked(&mut self, workspace: &Workspace, scope: &Scope, folders: &[String]) -> Result<Vec<Scope>> {
+        let paths = folders.iter().map(PathBuf::from).collect();
+        let options = CheckOptions { paths, global: scope.kind == ScopeKind::Personal, ..CheckOptions::default() };
         let report = match check::run(workspace, scope, &options) {
             Err(Error::Refused(_)) => return Ok(vec![]),
             report => report?,

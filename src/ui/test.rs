@@ -1,6 +1,7 @@
 //! Showing what `skill test` found, as `cargo test` does.
 
 use anstyle::AnsiColor;
+use foldhash::HashSet;
 use serde_json::json;
 
 use super::{Shell, Verbosity, printable};
@@ -16,16 +17,25 @@ pub struct Reporter<'a> {
     is_json: bool,
     /// Claude Code's. Empty if it was not started.
     version: String,
+    /// The names so far. A repeated one is shown with its path.
+    names: HashSet<String>,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(shell: &'a Shell<'a>, tests: usize, is_json: bool) -> Self {
-        Self { shell, subject: Some(count(tests, "test")), is_json, version: String::new() }
+        Self { shell, subject: Some(count(tests, "test")), is_json, version: String::new(), names: HashSet::default() }
     }
 
     pub fn test(&mut self, version: &str, result: &TestResult) {
         let (word, reason) = outcome(&result.verdict);
-        self.line(version, &format!("/{}", result.name), word, &reason.map(|it| format!(", {it}")).unwrap_or_default());
+        let label = if result.name.ends_with(".json") {
+            result.name.clone()
+        } else if self.names.insert(result.name.clone()) {
+            format!("/{}", result.name)
+        } else {
+            format!("/{} ({})", result.name, self.shell.show(&result.path))
+        };
+        self.line(version, &label, word, &reason.map(|it| format!(", {it}")).unwrap_or_default());
     }
 
     pub fn trial(&mut self, version: &str, trial: &Trial) {

@@ -111,3 +111,30 @@ fn a_pattern_or_a_subagent_may_point_to_a_reference() {
     sandbox.write(".claude/agents/reader.md", page("name: reader\ndescription: Reads", "Read `references/other.md`."));
     assert!(!is_reported());
 }
+
+#[test]
+fn patterns_and_placeholders_are_no_paths() {
+    for body in [
+        "!`find . -name 'SKILL.md' -not -path './scripts/a.py'`",
+        "Run `python3 ${CLAUDE_SKILL_DIR}/scripts/SCRIPT.py`.",
+        "```sh\npython3 SCRIPTS/a.py\n```",
+    ] {
+        let skill = page("description: Use when testing\nallowed-tools: Bash(find *), Bash(python3 *)", body);
+        let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &skill), (".claude/skills/a/scripts/a.py", "")]);
+        assert_eq!(findings(&sandbox, "check"), NONE, "{body}");
+    }
+}
+
+#[test]
+fn a_number_that_may_be_a_price_stops_the_fix() {
+    for (hint, body) in [
+        ("", "Tiers for $ARGUMENTS:\n- Basic: $1\n- Pro: $2"),
+        ("argument-hint: <pr>", "Review $1. Lunch: $2."),
+        ("argument-hint: <a> <b>", "Review $1. Never go over $2."),
+    ] {
+        let skill = page(&format!("description: Use when testing\n{hint}"), body);
+        let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &skill)]);
+        sandbox.skill("check --fix --unsafe").ok();
+        assert_eq!(sandbox.read(".claude/skills/a/SKILL.md"), skill);
+    }
+}

@@ -77,6 +77,7 @@ class Test(ClientTest):
         self.write("tests/fixtures/.claude/skills/flat.md", page("A fixture"))
         self.assertEqual(self.outcomes(), dict.fromkeys(["inner", "one:tidy", "two:tidy"], "ok"))
         self.assertEqual(self.outcomes("two:tidy"), {"two:tidy": "ok"})
+        self.assertEqual(self.outcomes("one", "app"), {"one:tidy": "ok", "inner": "ok"})
 
     def test_each_setting_that_changes_the_listing_is_modelled(self):
         for number in range(12):

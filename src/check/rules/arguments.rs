@@ -34,7 +34,7 @@ const SQL_WORDS: [&str; 5] = ["select ", "where ", "values (", "values(", "inser
 const PATTERN_WORDS: [&str; 4] = ["regex", ".replace(", "perl ", "rewrite "];
 /// In the same fence: only a script reads its parameters so.
 const SCRIPT_MARKS: [&str; 9] = ["\n#!", "$#", "$@", "${1", "${2", "\nshift", " shift\n", "case \"$1\"", "local "];
-const BEFORE_A_PRICE: &str = "cost costs price budget pay fee charge spend worth";
+const BEFORE_A_PRICE: &str = "cost costs price budget pay fee charge spend worth over under is";
 const AFTER_A_PRICE: [&str; 8] = [" per ", " a month", " a year", " each", " total", " USD", " million", " billion"];
 /// What a price is for, as in `$1/month`.
 const UNITS: &str = "mo month yr year hr hour min minute sec day week user seat request req call image token tokens mtok \
@@ -82,7 +82,10 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         let finding =
             page.at(Rule::ReplacedDollar, first.span.clone(), format!("an argument will replace {whose} `{typed}`"));
         let help = format!("write `\\{typed}`{}", if others.len() > 1 { ", and likewise the others" } else { "" });
-        findings.push(finding.note("code fences and quotes do not protect it").help(help).fix(fix));
+        let is_in_usage = |dollar: &Placeholder| page.line(dollar.span.start).to_lowercase().contains("usage: $0");
+        let is_harmless = others.iter().all(|(dollar, _)| is_in_usage(dollar));
+        findings
+            .push(finding.note("code fences and quotes do not protect it").help(help).fix(fix).advice_if(is_harmless));
     }
 
     let takes_first = has_index(0) || arguments.iter().any(|(dollar, _)| dollar.kind == PlaceholderKind::Named);
@@ -95,7 +98,12 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
             Some((dollar.span.clone(), typed.replace(&index.to_string(), &(index - 1).to_string())))
         });
         let has_no_gap = arguments.iter().all(|(dollar, _)| index(dollar) <= Some(last));
-        let fix = (is_clear && has_no_gap)
+        // The hint says how many arguments there are. Without one, `$ARGUMENTS` may be the only way that they are used.
+        let is_expected = match page.frontmatter.get("argument-hint") {
+            Some(hint) => last <= hint.to_string().split_whitespace().count(),
+            None => arguments.iter().all(|(dollar, _)| dollar.kind != PlaceholderKind::All),
+        };
+        let fix = (is_clear && has_no_gap && is_expected)
             .then(|| Fix::edits(renumbered.collect()).changing("each numbered argument becomes the one before it"));
         let message =
             format!("`{}` is the second argument, and nothing takes the first", &page.text[second.span.clone()]);
@@ -138,7 +146,8 @@ fn other_meaning(page: &CheckedPage, placeholder: &Placeholder) -> Option<Meanin
         &page.text[text::floor_boundary(page.text, at.saturating_sub(3000)).max(fence.span.start)..at]
     });
     let is_in_awk = above.rsplit_once("awk").is_some_and(|(_, program)| program.matches('\'').count() == 1);
-    let is_in_function = above.rsplit_once("() {").is_some_and(|(_, inside)| !inside.contains("\n}"));
+    let is_in_function =
+        above.rsplit_once("() {").is_some_and(|(_, inside)| !inside.contains("\n}") && !inside.contains("; }"));
     let last_word = before.trim_end_matches([' ', ':']).rsplit(' ').next().unwrap_or_default().to_lowercase();
     let unit = after.strip_prefix('/').map(|rest| rest[..text::run_end(rest, 0, char::is_alphanumeric)].to_lowercase());
     let is_price = AFTER_A_PRICE.iter().any(|words| after.starts_with(words))
@@ -149,6 +158,7 @@ fn other_meaning(page: &CheckedPage, placeholder: &Placeholder) -> Option<Meanin
         || number >= 10;
     let may_be_price = BEFORE_A_PRICE.split(' ').any(|word| word == last_word)
         || after.starts_with('+')
+        || [" fee", " budget", " limit", " credit"].iter().any(|word| after.starts_with(word))
         || after
             .strip_prefix(['-', '–'])
             .is_some_and(|rest| rest.trim_start_matches('$').starts_with(|c: char| c.is_ascii_digit()));

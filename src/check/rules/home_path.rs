@@ -41,8 +41,9 @@ fn check_text(path: &Path, source: &str, is_sample: &dyn Fn(usize) -> bool, find
     let at = |rule, span, message: String| Finding::new(rule, message).at(path, source, span);
     let homes = HOME_STARTS.iter().flat_map(|starts| starts.find_iter(source));
     let homes = homes.filter_map(|start| home(source, start.range())).take(MAX_FINDINGS);
-    findings.extend(homes.min_by_key(|span| is_sample(span.start)).map(|span| {
-        let is_harmless = is_sample(span.start);
+    findings.extend(homes.map(|span| {
+        let is_output = source[text::line_near(source, span.start).start..span.start].trim_start().starts_with('#');
+        let is_harmless = is_sample(span.start) || is_output;
         let finding = at(Rule::HomePath, span, "this path exists only on its author's machine".into());
         finding.advice_if(is_harmless).help("start it from `~`, the project or `${CLAUDE_SKILL_DIR}`")
     }));

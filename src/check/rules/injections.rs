@@ -89,10 +89,11 @@ fn check_arguments(page: &CheckedPage, injection: &Injection, findings: &mut Vec
     if let Some(argument) =
         body::placeholders(up_to_end, injection.command.start, &page.frontmatter.arguments()).into_iter().find(is_meant)
     {
-        let finding = page.at(Rule::InjectedArgument, argument.span, "what is typed here reaches the shell unquoted");
+        let finding =
+            page.at(Rule::InjectedArgument, argument.span, "what the user types here becomes part of a shell command");
         findings.push(
             finding
-                .note("an apostrophe stops the invocation")
+                .note("a quote mark in it stops the invocation")
                 .help("tell the model to run the command, in place of injecting it"),
         );
     }

@@ -64,6 +64,10 @@ fn side_effects(page: &CheckedPage) -> Option<Finding> {
         at..at + effect.len(),
         format!("the model can start this by itself, and it runs `{effect}`"),
     );
-    let is_harmless = !page.is_injected(at) && (!is_granted || EVERYDAY.contains(effect));
+    let line = page.line(at).to_lowercase();
+    let is_guarded = ["dry-run", "confirm", "askuserquestion"].iter().any(|word| line.contains(word));
+    let is_only_knowledge = !page.frontmatter.user_can_invoke();
+    let is_harmless =
+        !page.is_injected(at) && (!is_granted || is_guarded || is_only_knowledge || EVERYDAY.contains(effect));
     Some(finding.help("add `disable-model-invocation: true`").advice_if(is_harmless))
 }

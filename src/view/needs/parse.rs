@@ -202,6 +202,9 @@ impl Collector<'_> {
                 self.add(word, if place == Place::Script { place } else { Place::Prose }, |_| {});
                 continue;
             };
+            if is_name_pattern(source, command, around) {
+                continue;
+            }
             let quoting = words::quoting_after(&source[around.span.start..word.span.start]);
             let is_own_word = source[around.span.start..word.span.start].trim_matches(['"', '\'']).is_empty();
             let usage = if is_own_word { usage(source, command, around) } else { Usage::Other };
@@ -286,6 +289,13 @@ fn leaves_project(source: &str, command: &Command) -> bool {
             && word.path_start == word.span.end
     };
     is_cd && !arguments.any(|folder| paths::find(source, folder.span.clone()).first().is_some_and(is_project))
+}
+
+/// Whether `word` is a pattern that names are compared with, as in `find -name a.md`. No file is opened by it.
+fn is_name_pattern(source: &str, command: &Command, word: &words::Word) -> bool {
+    const PATTERN_FLAGS: &str = "-name -iname -path -ipath -wholename -regex --include --exclude --exclude-dir --glob";
+    let earlier = command.arguments(source).take(ARGUMENTS).take_while(|argument| argument.span.end < word.span.start);
+    earlier.last().is_some_and(|flag| PATTERN_FLAGS.split(' ').any(|known| *known == source[flag.span.clone()]))
 }
 
 fn usage(source: &str, command: &Command, word: &words::Word) -> Usage {
