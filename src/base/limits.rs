@@ -37,3 +37,9 @@ pub const PLAN_BYTES: u64 = 100_000_000;
 
 /// Uses of named values, in one of another agent's prompts.
 pub const NAMED_VALUES: usize = 500;
+/// One row of a transcript. A longer one is skipped.
+pub const TRANSCRIPT_ROW_BYTES: u64 = 8_000_000;
+/// The past runs that `--list-runs` shows.
+pub const RUNS: usize = 20;
+/// The text that a past run gives to an example.
+pub const EXAMPLE_BYTES: usize = 20_000;

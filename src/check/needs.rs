@@ -115,6 +115,15 @@ impl<'a> CheckedNeed<'a, '_> {
         line.split_whitespace().any(is_among) || ["存在", "创建", "生成"].iter().any(|word| line.contains(word))
     }
 
+    /// Whether any line that mentions the file says that the skill writes it.
+    pub fn is_said_to_be_written(self) -> bool {
+        const VERBS: [&str; 7] = ["create", "write", "written", "save", "generate", "生成", "保存"];
+        let mut lines = self.page.find(paths::file_name(Path::new(self.path()))).take(20).map(|at| self.page.line(at));
+        lines.any(|line| {
+            line.split_whitespace().any(|word| VERBS.iter().any(|verb| word.to_lowercase().starts_with(verb)))
+        })
+    }
+
     /// Whether the command tests for the file, or goes on without it.
     pub fn has_fallback(self) -> bool {
         let host = self.need.host_text(self.page.text);

@@ -207,6 +207,12 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// A regular file on the disk, to read piece by piece. It is for files that are too large to read whole.
+    pub fn open(self, path: &Path) -> Option<fs::File> {
+        let Source::Disk(path) = self.source(path, true) else { return None };
+        path.is_file().then(|| fs::File::open(path).ok()).flatten()
+    }
+
     pub fn text(self, path: &Path, limit: u64) -> Result<TextFile, Unreadable> {
         let (bytes, mode) = self.read_unless_binary(path, limit)?;
         TextFile::decode(&bytes, mode)

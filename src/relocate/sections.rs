@@ -27,22 +27,48 @@ pub struct SectionMove {
     pub file: PathBuf,
     /// The line that takes the place of the text.
     pub pointer: String,
-    /// Whole lines that stay below the pointer, in order, each with the line that marks their place in the file.
-    pub stays: Vec<(Range<usize>, String)>,
+    /// The pointer goes below the lines that stay and start before this offset.
+    pub pointer_at: usize,
+    /// In order, and apart.
+    pub stays: Vec<Stay>,
+    /// The line that marks an [`InFile::Gap`].
+    pub gap_mark: String,
+}
+
+/// Whole lines of a moved section that stay under its heading.
+#[derive(Clone)]
+pub struct Stay {
+    pub span: Range<usize>,
+    pub in_file: InFile,
+}
+
+/// What the new file has of lines that stay.
+#[derive(Clone, Copy, PartialEq)]
+pub enum InFile {
+    /// The same lines.
+    Repeated,
+    /// A mark in their place.
+    Gap,
+    /// Nothing.
+    Omitted,
 }
 
 impl SectionMove {
+    fn stay_at(&self, offset: usize) -> Option<&Stay> {
+        let stay = self.stays.get(self.stays.partition_point(|stay| stay.span.end <= offset));
+        stay.filter(|stay| stay.span.contains(&offset))
+    }
+
     /// Whether the text at `offset` is in the new file, as the heading is.
     fn takes(&self, offset: usize) -> bool {
-        let stay = self.stays.get(self.stays.partition_point(|it| it.0.end <= offset));
-        self.span.contains(&offset) && !stay.is_some_and(|it| it.0.contains(&offset))
+        self.span.contains(&offset) && self.stay_at(offset).is_none_or(|stay| stay.in_file == InFile::Repeated)
     }
 }
 
 /// Whether the text at `offset` is no longer in the page.
 fn leaves(moved: &[SectionMove], offset: usize) -> bool {
-    let section = moved.get(moved.partition_point(|it| it.span.end <= offset));
-    section.is_some_and(|it| offset >= it.heading_end && it.takes(offset))
+    let section = moved.get(moved.partition_point(|section| section.span.end <= offset));
+    section.is_some_and(|section| offset >= section.heading_end && section.stay_at(offset).is_none())
 }
 
 /// Those of `items`, which are in order, whose offset is in `span`.
@@ -130,9 +156,11 @@ impl Splitter<'_> {
             let definitions = within(&needed, &section.span, |it| it.start).iter();
             let definitions: String = definitions.map(|span| format!("\n{}\n", self.copy(span, self.path))).collect();
             let is_crowded = source[section.span.end..].lines().next().is_some_and(|next| !next.trim().is_empty());
-            let stays = section.stays.iter().map(|(span, _)| self.copy(span, self.path));
-            let stays: String = stays.map(|it| format!("\n{}\n", it.trim_end_matches(['\r', '\n']))).collect();
-            let stub = format!("\n\n{}\n{stays}{definitions}{}", section.pointer, if is_crowded { "\n" } else { "" });
+            let (above, below) =
+                section.stays.split_at(section.stays.partition_point(|stay| stay.span.start < section.pointer_at));
+            let [above, below] = [above, below].map(|stays| self.staying_text(stays));
+            let stub =
+                format!("\n{above}\n{}\n{below}{definitions}{}", section.pointer, if is_crowded { "\n" } else { "" });
             splices.replace(text::line_at(source, section.heading_end).end..section.span.end, self.with_endings(&stub));
         }
         for (span, target) in self.links.iter().filter_map(|link| self.retarget(source, link, self.path, self.path)) {
@@ -141,16 +169,37 @@ impl Splitter<'_> {
         splices.apply(source)
     }
 
+    /// The lines that stay, with a blank line before each part. Items of one list, and rows of one table, stay together.
+    fn staying_text(&self, stays: &[Stay]) -> String {
+        let mut staying = String::new();
+        for stay in stays {
+            let copy = self.copy(&stay.span, self.path);
+            let part = copy[text::line_at(&copy, text::run_end(&copy, 0, char::is_whitespace)).start..]
+                .trim_end_matches(['\r', '\n']);
+            let last_line = staying.lines().last().unwrap_or_default();
+            let goes_on = ["- ", "* ", "|"].iter().any(|mark| part.starts_with(mark) && last_line.starts_with(mark));
+            if !part.trim().is_empty() {
+                staying.extend([if goes_on { "" } else { "\n" }, part, "\n"]);
+            }
+        }
+        staying
+    }
+
     /// The text of a section's file.
     fn piece(&self, section: &SectionMove) -> String {
         let needed = self.definitions(&section.span, |offset| section.takes(offset));
         let definitions: String = needed.iter().map(|span| format!("\n{}\n", self.copy(span, &section.file))).collect();
         let (mut text, mut from) = (String::new(), section.span.start);
-        for (span, mark) in &section.stays {
+        for Stay { span, in_file } in section.stays.iter().filter(|stay| stay.in_file != InFile::Repeated) {
             text += &self.copy(&(from..span.start), &section.file);
-            let before = if text.ends_with("\n\n") || text.ends_with("\n\r\n") { "" } else { "\n" };
+            let has_blank_line = text.ends_with("\n\n") || text.ends_with("\n\r\n");
             let is_crowded = self.source[span.end..section.span.end].starts_with(|c| c != '\r' && c != '\n');
-            text += &self.with_endings(&format!("{before}{mark}\n{}", if is_crowded { "\n" } else { "" }));
+            let [before, after] = [!has_blank_line, is_crowded].map(|is_needed| if is_needed { "\n" } else { "" });
+            text += &self.with_endings(&match in_file {
+                InFile::Gap => format!("{before}{}\n{after}", section.gap_mark),
+                _ if is_crowded => before.to_owned(),
+                _ => String::new(),
+            });
             from = span.end;
         }
         text += &self.copy(&(from..section.span.end), &section.file);

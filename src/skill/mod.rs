@@ -1,5 +1,6 @@
 //! One skill: its page, name, sections and level, and the editor of its page.
 
+pub mod directives;
 pub mod editor;
 pub mod language;
 pub mod level;

@@ -28,8 +28,11 @@ pub struct Block {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BlockKind {
+    Heading,
     Paragraph,
-    CodeOrTable,
+    List,
+    Code,
+    Table,
     Rule,
     Other,
 }
@@ -102,6 +105,17 @@ impl Outline {
         outline
     }
 
+    /// For each heading, the position of the one that it is directly under.
+    pub fn parents(&self) -> Vec<Option<usize>> {
+        let mut open: Vec<usize> = vec![];
+        let parent = |(index, heading): (usize, &Heading)| {
+            open.retain(|above| self.headings[*above].depth < heading.depth);
+            open.push(index);
+            open.iter().rev().nth(1).copied()
+        };
+        self.headings.iter().enumerate().map(parent).collect()
+    }
+
     /// The headings below the one at `index`, at any depth.
     pub fn subheadings(&self, index: usize) -> &[Heading] {
         let rest = &self.headings[index + 1..];
@@ -138,11 +152,21 @@ impl Heading {
     }
 }
 
+impl Block {
+    /// Its whole lines, with the last one's ending.
+    pub fn lines(&self, source: &str) -> Range<usize> {
+        text::line_at(source, self.span.start).start..text::next_line(source, self.span.end)
+    }
+}
+
 impl BlockKind {
     fn of(event: &Event) -> Self {
         match event {
             Event::Start(Tag::Paragraph) => Self::Paragraph,
-            Event::Start(Tag::CodeBlock(_) | Tag::Table(_)) => Self::CodeOrTable,
+            Event::Start(Tag::Heading { .. }) => Self::Heading,
+            Event::Start(Tag::List(_)) => Self::List,
+            Event::Start(Tag::CodeBlock(_)) => Self::Code,
+            Event::Start(Tag::Table(_)) => Self::Table,
             Event::Rule => Self::Rule,
             _ => Self::Other,
         }

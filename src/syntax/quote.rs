@@ -53,6 +53,13 @@ pub fn json(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
+/// A Markdown code block that no line of `text` ends.
+pub fn code_block(text: &str, language: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end())
+}
+
 /// A Markdown code span that no backtick in `text` ends.
 pub fn code_span(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);

@@ -1,12 +1,18 @@
 //! What `skill upgrade` offers and reports.
 
+use std::path::PathBuf;
+
+use dialoguer::console::{Alignment, pad_str, truncate_str};
+
 use super::Shell;
 use crate::agents::standard::ADVISED_LINES;
 use crate::base::diagnostic::{Diagnostic, count};
-use crate::ops::upgrade::{Offer, UpgradeOptions, UpgradeReport};
+use crate::ops::new::skeleton::EXAMPLE;
+use crate::ops::upgrade::{Offer, Pin, Split, UpgradeOptions, UpgradeReport, shareable};
 use crate::skill::level::Level;
 use crate::skill::section::Section;
-use crate::view::Entry;
+use crate::view::runs::Run;
+use crate::view::{Entry, Workspace};
 
 /// Fits a line of 80 columns, behind a tick box or a flag.
 pub fn label(offer: &Offer) -> String {
@@ -14,10 +20,11 @@ pub fn label(offer: &Offer) -> String {
         Offer::Split { sections, lines } => {
             format!("move {} ({lines} lines) to references/", count(*sections, "long section"))
         }
+        Offer::Fit { lines } => format!("shorten SKILL.md from {lines} to {ADVISED_LINES} lines"),
         Offer::Sections(missing) if missing.len() <= 2 => format!("add {}", titles(missing)),
         Offer::Sections(missing) => format!("add the {} missing sections", missing.len()),
-        Offer::Level(Level::Three) => "go to level 3: samples, with a script and its grant".into(),
-        Offer::Level(_) => "go to level 2: a sample example and style guide".into(),
+        Offer::Level(Level::Three) => "go to level 3: add a script and its grant".into(),
+        Offer::Level(_) => "go to level 2: add an example".into(),
     }
 }
 
@@ -27,9 +34,10 @@ pub fn no_action(target: &Entry, offers: &[Offer]) -> Diagnostic {
     let error = offers.iter().fold(error, |error, offer| {
         let mut options = UpgradeOptions::default();
         offer.accept(&mut options);
-        error.help(format!("`{}` to {}", options.flags().concat(), label(offer)))
+        let flag = options.max_lines.map_or_else(|| options.flags().concat(), |most| format!("--max-lines {most}"));
+        error.help(format!("`{flag}` to {}", label(offer)))
     });
-    error.help("`--example FILE` or `--script FILE` to bring in your own")
+    error.help("`--list-runs`, `--example FILE`, `--reference FILE` or `--script FILE` to use your own material")
 }
 
 pub fn show_changes(shell: &Shell, report: &UpgradeReport, is_written: bool) {
@@ -45,7 +53,17 @@ pub fn show_changes(shell: &Shell, report: &UpgradeReport, is_written: bool) {
     if !report.sections.is_empty() {
         shell.status(verb("Added", "Add"), titles(&report.sections));
     }
-    shell.statuses(verb("Created", "Create"), report.copies.iter().chain(&report.samples).map(|it| shell.show(it)));
+    let is_rewritten =
+        |file: &&PathBuf| report.copies.contains(file) || split.moved.iter().any(|section| section.file == **file);
+    let removed = report.removed.iter().filter(|file| !is_rewritten(file));
+    shell.statuses(
+        verb("Removed", "Remove"),
+        removed.map(|file| format!("{}, an untouched skeleton", shell.show(file))),
+    );
+    shell.statuses(
+        verb("Created", "Create"),
+        report.copies.iter().chain(&report.skeletons).map(|file| shell.show(file)),
+    );
     let relinked =
         split.relinked.iter().map(|(file, links)| format!("{} ({})", shell.show(file), count(*links, "link")));
     shell.statuses(verb("Updated", "Update"), relinked);
@@ -54,7 +72,7 @@ pub fn show_changes(shell: &Shell, report: &UpgradeReport, is_written: bool) {
             verb("Updated", "Update"),
             format!("{} ({} -> {} lines)", shell.show(&report.page), before.lines, after.lines),
         );
-        shell.status("Estimated", format!("{} -> {} tokens for each invocation", before.tokens, after.tokens));
+        shell.status("Estimated", tokens(report));
     } else if after.lines > before.lines {
         let lines = count(after.lines - before.lines, "new line");
         shell.status(verb("Updated", "Update"), format!("{} ({lines})", shell.show(&report.page)));
@@ -68,17 +86,21 @@ pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeRepo
     if let Some((floor, most)) = report.overflow.as_ref().zip(options.max_lines) {
         let parts = [
             (floor.frontmatter, "of frontmatter"),
-            (floor.headings + floor.pointers, "of headings and pointers"),
-            (floor.body_only, "with arguments, commands or variables that only work in SKILL.md"),
+            (floor.rules, "of rules, which the model must always see"),
+            (floor.every_use, "that every use needs"),
+            (floor.body_only, "with arguments, injections or variables that only work in SKILL.md"),
+            (floor.generated_or_kept, "in sections that are generated, or that you keep"),
         ];
-        let rest = lines.saturating_sub(parts.iter().map(|it| it.0).sum());
+        let rest = lines.saturating_sub(parts.iter().map(|(number, _)| number).sum());
         let parts =
-            parts.into_iter().chain([(rest, "blank, under no heading, or in sections too short or unsafe to move")]);
-        let warning = Diagnostic::warning(format!("the page still has {lines} lines, {} over {most}", lines - most));
+            parts.into_iter().chain([(rest, "of headings, pointers, and sections too short or unsafe to move")]);
+        let warning = Diagnostic::warning(format!("SKILL.md still has {lines} lines, {} over {most}", lines - most));
         let warning = parts.filter(|it| it.0 > 0).fold(warning.file(&report.page), |warning, (number, what)| {
             warning.note(format!("{} {what}", count(number, "line")))
         });
-        shell.report(&warning.help("join short sections, put a heading over loose text, or raise `--max-lines`"));
+        shell.report(
+            &warning.help("shorten those, move a section yourself with `--section HEADING`, or raise `--max-lines`"),
+        );
     } else if options.split && options.max_lines.is_none() && lines > ADVISED_LINES {
         shell.status(
             "Long",
@@ -102,12 +124,59 @@ pub fn outcome(target: &Entry, options: &UpgradeOptions, report: &UpgradeReport)
     }
 }
 
-pub fn show_next(shell: &Shell, report: &UpgradeReport) {
-    if !report.samples.is_empty() {
-        shell.status("Next", "replace the samples with your own; each is marked TODO");
+pub fn show_next(shell: &Shell, report: &UpgradeReport, list_runs: &str) {
+    if report.skeletons.iter().any(|file| file.ends_with(EXAMPLE)) {
+        shell.status("Next", format!("fill in each TODO, or take the example from a past run: `{list_runs}`"));
+    } else if !report.skeletons.is_empty() {
+        shell.status("Next", "fill in each TODO, in the script and in SKILL.md");
     } else if report.has_new_todo {
         shell.status("Next", "fill in each TODO in SKILL.md");
     }
+}
+
+/// A file that is read at a step is read in most uses, so moving it delays its cost and does not save it.
+fn tokens(report: &UpgradeReport) -> String {
+    let sum = |is_at_step: bool| {
+        let sections = report.split.moved.iter().filter(|section| section.topic.is_read_at_a_step() == is_at_step);
+        sections.map(|section| section.tokens).sum::<usize>()
+    };
+    let later =
+        [(sum(true), "read at a step"), (sum(false), "read on demand")].into_iter().filter(|(tokens, _)| *tokens > 0);
+    let always = format!("{} -> {} tokens always read", report.before.tokens, report.after.tokens);
+    later.fold(always, |sentence, (tokens, when)| format!("{sentence}, {tokens} {when}"))
+}
+
+/// The rows of the tick list for a split: each heading's position, its label, and whether it is ticked.
+pub fn section_choices(split: &Split) -> Vec<(usize, String, bool)> {
+    let label = |title: &str, lines: usize, remark: &str| {
+        format!("{} {lines:>4} lines, {remark}", pad_str(title, 36, Alignment::Left, Some("...")))
+    };
+    let moving = split.moved.iter().map(|section| {
+        let when = if section.topic.is_read_at_a_step() { "read at a step" } else { "read on demand" };
+        (section.index, label(&section.title, section.lines, when), true)
+    });
+    let staying = split.kept.iter().filter(|section| section.pin == Pin::NotReference);
+    let staying =
+        staying.map(|section| (section.index, label(&section.title, section.lines, &section.pin.to_string()), false));
+    let mut choices = Vec::from_iter(moving.chain(staying));
+    choices.sort_by_key(|(index, ..)| *index);
+    choices
+}
+
+/// A run's date, its request and the first line of its result. They fit in 80 columns.
+pub fn run_summary(workspace: &Workspace, run: &Run) -> [String; 3] {
+    let first_line = |text: &str| {
+        let shared = shareable(workspace, text);
+        truncate_str(shared.lines().find(|line| !line.trim().is_empty()).unwrap_or_default(), 30, "...").into_owned()
+    };
+    [run.time.chars().take("2027-01-31".len()).collect(), first_line(&run.request), first_line(&run.outcome.answer)]
+}
+
+pub fn show_runs(shell: &Shell, workspace: &Workspace, runs: &[Run]) {
+    let header = ["RUN", "DATE", "REQUEST", "RESULT"].map(String::from).to_vec();
+    let row =
+        |(number, run): (usize, &Run)| [number.to_string()].into_iter().chain(run_summary(workspace, run)).collect();
+    shell.print_table(&Vec::from_iter([header].into_iter().chain((1..).zip(runs).map(row))));
 }
 
 fn titles(sections: &[Section]) -> String {

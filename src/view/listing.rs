@@ -13,6 +13,9 @@ use super::{Entry, Kind, ScopeKind, View};
 use crate::agents::claude::{self, ModelFacts};
 use crate::base::diagnostic::{Diagnostic, a_few, count};
 
+/// In a plugin's description, Claude Code escapes these as it does `<`.
+const LIKE_LESS_THAN: &str = "˂ᐸ‹≪≮≺\u{2329}❬❮❰⟨⟪⦑⦓⧼\u{3008}︽︿﹤＜";
+
 /// Sizes are in columns, as the client counts them: a Chinese character takes two.
 pub struct Listing {
     /// By position in the view.
@@ -184,7 +187,11 @@ fn description(entry: &Entry, limit: usize) -> String {
     let when = page.frontmatter.get("when_to_use").and_then(|it| it.scalar()).filter(|it| !it.is_empty());
     let text = when.iter().fold(first, |text, when| text + " - " + when);
     // Claude Code cleans and escapes the text before it cuts it.
-    let text = with_spaces_for_unprintable(&text).replace('<', "&lt;").replace('>', "&gt;");
+    let mut text = with_spaces_for_unprintable(&text);
+    if entry.scope.kind == ScopeKind::Plugin && !text.is_ascii() {
+        text = text.replace(['«', '《'], "“").replace(['»', '》'], "”").replace(|c| LIKE_LESS_THAN.contains(c), "<");
+    }
+    let text = text.replace('<', "&lt;").replace('>', "&gt;");
     if text.len() <= limit || text.encode_utf16().count() <= limit {
         return text;
     }
@@ -219,5 +226,12 @@ fn order(entry: &Entry) -> impl Ord + use<> {
     let weight = |c: char| if c.is_alphanumeric() { c as usize } else { " _-,;:!?.".find(c).unwrap_or(c as usize) };
     let letters = name.nfd().filter(|c| !unicode_normalization::char::is_combining_mark(*c));
     let weights: Vec<usize> = letters.flat_map(char::to_lowercase).map(weight).collect();
-    (group, weights, std::cmp::Reverse(name))
+    // A plugin's skills come in the order of the folders that its manifest lists.
+    let in_plugin = (entry.scope.kind == ScopeKind::Plugin && entry.kind == Kind::Skill).then(|| {
+        (
+            entry.scope.namespace.clone(),
+            entry.scope.skill_paths.iter().position(|folder| entry.path.starts_with(folder)),
+        )
+    });
+    (group, in_plugin, weights, std::cmp::Reverse(name))
 }

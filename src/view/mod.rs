@@ -22,6 +22,7 @@ pub mod needs;
 pub mod permissions;
 mod plugin;
 pub mod plugin_options;
+pub mod runs;
 mod scan;
 mod scope;
 pub mod settings;

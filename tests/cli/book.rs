@@ -1,12 +1,13 @@
 //! The manual's `console` examples are run, and must show what the binary prints.
 //!
 //! Each page starts in a repository of its own with two commands. A block that follows `<!-- write PATH -->` is written
-//! there. `SNAPSHOTS=overwrite cargo test` brings the pages up to date.
+//! there, and one that follows `<!-- answer REQUEST -->` becomes a past run. `SNAPSHOTS=overwrite cargo test` brings the pages up to date.
 #![cfg(unix)]
 
 use std::path::Path;
 
 use crate::support::{Run, Sandbox, page};
+use crate::upgrade_runs::{answer, converse, typed};
 
 pub fn repository() -> Sandbox {
     Sandbox::with(&[
@@ -46,14 +47,17 @@ fn with_fresh_output(text: &str) -> String {
     let (sandbox, mut fresh) = (repository(), String::new());
     let mut lines = text.split_inclusive('\n');
     while let Some(line) = lines.next() {
-        let target =
-            fresh.trim_end().lines().last().and_then(|it| it.strip_prefix("<!-- write ")?.strip_suffix(" -->"));
-        let target = target.map(str::to_owned);
+        let directive = |verb: &str| {
+            let comment = fresh.trim_end().lines().last()?.strip_prefix("<!-- ")?.strip_suffix(" -->")?;
+            Some(comment.strip_prefix(verb)?.to_owned())
+        };
+        let (target, request) = (directive("write "), directive("answer "));
         fresh += line;
         if let Some(fence) = ["````", "```"].into_iter().find(|fence| line.starts_with(fence)) {
             let block: String = lines.by_ref().take_while(|line| line.trim_end() != fence).collect();
             target.inspect(|path| sandbox.write(path, &block));
-            fresh += &if line.trim_end() == "```console" { transcript(&sandbox, &block) } else { block };
+            request.inspect(|request| converse(&sandbox, "", 2, &[typed(request), answer(None, &block)]));
+            fresh += &if line.trim_end().ends_with("```console") { transcript(&sandbox, &block) } else { block };
             fresh += &format!("{fence}\n");
         }
     }

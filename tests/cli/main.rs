@@ -52,6 +52,8 @@ mod testing;
 mod undo;
 mod upgrade;
 mod upgrade_files;
+mod upgrade_material;
+mod upgrade_runs;
 mod upgrade_split;
 #[cfg(unix)]
 mod wizard;

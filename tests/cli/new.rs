@@ -130,7 +130,7 @@ note: if Claude Code is already running, type /reload-skills there first
 
 1. Read {{it}} & <more>.
    - Before you start, read [references/example.md](references/example.md): it shows a request and the ideal result.
-   - For exact line and byte counts, run `python3 "${CLAUDE_SKILL_DIR}/scripts/run.py" FILE...`; if it fails, report its message. TODO: say when your own script is needed.
+   - TODO: write the script, then say at which step to run `python3 "${CLAUDE_SKILL_DIR}/scripts/run.py" [ARGUMENT...]`; if it fails, report its message.
 2. Two
    lines.
    - Before you hand over the result, check it against [references/style-guide.md](references/style-guide.md).
@@ -147,14 +147,15 @@ note: if Claude Code is already running, type /reload-skills there first
 #[cfg(unix)]
 #[test]
 fn the_script_is_executable_and_runs() {
-    let sandbox = Sandbox::with(&[("a b.txt", "one\ntwo\n")]);
-    sandbox.skill("new demo --level 3").ok();
+    let sandbox = Sandbox::new();
+    sandbox.skill("new demo --level 3 --arg version").ok();
     let run = |args: &[&str]| {
         let mut command = sandbox.program(sandbox.path(".claude/skills/demo/scripts/run.sh"));
         command.args(args);
         Run::of(command)
     };
-    run(&["gone", "a b.txt"]).exits(1).stdout_is("2\t8\ta b.txt\n").stderr_is("run.sh: gone: not a readable file\n");
+    run(&["v 1"]).ok().stdout_is("version: v 1\n");
+    run(&[]).exits(2).stderr_is("run.sh: an argument is missing; see --help\n");
 }
 
 #[test]

@@ -46,7 +46,7 @@ note: the model can start this by itself, and it runs `git push`
   |                     ^^^^^^^^
   = help: add `disable-model-invocation: true`
     Finished /demo from level 1 to 3; `skill undo` reverts this
-        Next replace the samples with your own; each is marked TODO
+        Next fill in each TODO, or take the example from a past run: `skill upgrade demo --list-runs`
 
 "#]]);
     snapbox::assert_data_eq!(sandbox.read(PAGE), str![[r#"
@@ -69,7 +69,7 @@ allowed-tools: Read, Bash(git push *), Bash(node "${CLAUDE_SKILL_DIR}/scripts/ru
    ```
 
    Before you start, read [references/example.md](references/example.md): it shows a request and the ideal result.
-   For exact line and byte counts, run `node "${CLAUDE_SKILL_DIR}/scripts/run.mjs" FILE...`; if it fails, report its message. TODO: say when your own script is needed.
+   TODO: write the script, then say at which step to run `node "${CLAUDE_SKILL_DIR}/scripts/run.mjs" [ARGUMENT...]`; if it fails, report its message.
 2. Push $ARGUMENTS.
    - Before you hand over the result, check it against [references/style-guide.md](references/style-guide.md).
 
@@ -119,7 +119,7 @@ note: there is no description
   = note: the menu and the model get the body's first line
   = help: add `description:`, with what it does and when to use it
     Finished /demo from level 2 to 3; `skill undo` reverts this
-        Next replace the samples with your own; each is marked TODO
+        Next fill in each TODO, in the script and in SKILL.md
 
 "#]]);
     assert!(!sandbox.has(".claude/skills/demo/references") && !sandbox.read(PAGE).contains("references"));
@@ -269,7 +269,7 @@ Commit.
 
 1. Read [the rules](../../../RULES.md).
    - Before you start, read [references/example.md](references/example.md): it shows a request and the ideal result.
-   - For exact line and byte counts, run `bash "${CLAUDE_SKILL_DIR}/scripts/run.sh" FILE...`; if it fails, report its message. TODO: say when your own script is needed.
+   - TODO: write the script, then say at which step to run `bash "${CLAUDE_SKILL_DIR}/scripts/run.sh" [ARGUMENT...]`; if it fails, report its message.
 2. Commit.
    - Before you hand over the result, check it against [references/style-guide.md](references/style-guide.md).
 

@@ -20,8 +20,7 @@ fn own_files_take_the_place_of_the_samples_and_come_in_once() {
      Created .claude/skills/demo/references/好 notes.md
      Created .claude/skills/demo/scripts/count.py
      Created .claude/skills/demo/scripts/lint
-     Created .claude/skills/demo/references/style-guide.md
-     Updated .claude/skills/demo/SKILL.md (9 new lines)
+     Updated .claude/skills/demo/SKILL.md (8 new lines)
      Allowed Bash(python3 "${CLAUDE_SKILL_DIR}/scripts/count.py" *)
      Allowed Bash(sh -e "${CLAUDE_SKILL_DIR}/scripts/lint" *)
 note: there is no description
@@ -29,7 +28,7 @@ note: there is no description
   = note: the menu and the model get the body's first line
   = help: add `description:`, with what it does and when to use it
     Finished /demo from level 1 to 3; `skill undo` reverts this
-        Next replace the samples with your own; each is marked TODO
+        Next fill in each TODO in SKILL.md
 
 "#]]);
     snapbox::assert_data_eq!(sandbox.read(PAGE), str![[r#"
@@ -43,7 +42,6 @@ allowed-tools:
    - Run `python3 "${CLAUDE_SKILL_DIR}/scripts/count.py"` where it is needed; if it fails, report its message. TODO: say when, and with which arguments.
    - Run `sh -e "${CLAUDE_SKILL_DIR}/scripts/lint"` where it is needed; if it fails, report its message. TODO: say when, and with which arguments.
 2. Report.
-   - Before you hand over the result, check it against [references/style-guide.md](references/style-guide.md).
 
 "#]].raw());
     assert_eq!(sandbox.read(".claude/skills/demo/scripts/count.py"), "import sys\nprint(1)\n");
@@ -126,9 +124,9 @@ fn with_no_terminal_what_applies_is_listed() {
 error: say how to upgrade `/demo`
   = help: `--split` to move 1 long section (62 lines) to references/
   = help: `--sections` to add the 6 missing sections
-  = help: `--level 2` to go to level 2: a sample example and style guide
-  = help: `--level 3` to go to level 3: samples, with a script and its grant
-  = help: `--example FILE` or `--script FILE` to bring in your own
+  = help: `--level 2` to go to level 2: add an example
+  = help: `--level 3` to go to level 3: add a script and its grant
+  = help: `--list-runs`, `--example FILE`, `--reference FILE` or `--script FILE` to use your own material
 
 "#]]);
 }
@@ -140,10 +138,13 @@ fn a_terminal_offers_what_applies() {
     let (asked, told) = (long_skill(), long_skill());
     let (before, start) = (asked.snapshot(), || Terminal::start(&asked, &["upgrade"]));
     start().answer("go to level 3", CTRL_C).exits(130);
-    assert!(start().answer("go to level 3", "\r").exits(0).contains("/demo is left as it is"));
+    assert!(start().answer("leave it", &format!("{}\r", DOWN.repeat(4))).exits(0).contains("/demo is left as it is"));
+    assert!(start().answer("leave it", "\r").answer("62 lines, read on", " \r").exits(0).contains("nothing to split"));
     assert_eq!(asked.snapshot(), before);
 
-    start().answer("go to level 3", &format!(" {DOWN} {DOWN}{DOWN} \r")).answer("node", &format!("{DOWN}\r")).exits(0);
+    start().answer("leave it", "\r").answer("62 lines, read on", "\r").exits(0);
+    start().answer("leave it", "\r").exits(0);
+    start().answer("leave it", "\r").answer("node", &format!("{DOWN}\r")).exits(0);
     told.skill("upgrade --split --sections --level 3 --lang python").ok();
     assert_eq!(asked.snapshot(), told.snapshot());
     assert!(start().exits(0).contains("it has scripts, all six sections, and nothing to split"));

@@ -61,7 +61,7 @@ fn links_anchors_and_definitions_follow_in_both_directions() {
      Updated .claude/skills/demo/references/Troubleshooting.md (1 link)
      Updated .claude/skills/demo/references/old.md (2 links)
      Updated .claude/skills/demo/SKILL.md (129 -> 21 lines)
-   Estimated 228 -> 134 tokens for each invocation
+   Estimated 228 -> 133 tokens always read, 201 read on demand
 note: there is no description
  --> .claude/skills/demo/SKILL.md
   = note: the menu and the model get the body's first line
@@ -79,7 +79,7 @@ See [usage](references/api-reference.md#usage), [the other](#usage), [a mark](re
 
 ## API reference
 
-Before any work that touches this topic, read [references/api-reference.md](references/api-reference.md). It covers: Usage; Limits.
+When the task involves this topic, read [references/api-reference.md](references/api-reference.md). It covers: Usage; Limits.
 
 [spec]: assets/logo.svg "Spec"
 
@@ -174,12 +174,12 @@ fn what_must_stay_is_kept_and_cannot_be_picked() {
         Kept "Reference" (56 lines): `$1` only works in SKILL.md
         Kept "Reference" (54 lines): `\$5` only works in SKILL.md
         Kept "Reference" (54 lines): `$topic` only works in SKILL.md
-        Kept "Reference" (54 lines): an injected command only works in SKILL.md
+        Kept "Reference" (54 lines): an injection only works in SKILL.md
         Kept "Reference" (54 lines): `${CLAUDE_SESSION_ID}` only works in SKILL.md
         Kept "Reference" (54 lines): `@docs/a.md.` only works in SKILL.md
         Kept "Reference" (54 lines): `@Makefile` only works in SKILL.md
-        Kept "Reference" (54 lines): it holds steps
-        Kept "Reference" (54 lines): it holds the skill's Verification section
+        Kept "Reference" (54 lines): it contains steps
+        Kept "Reference" (54 lines): it contains the skill's Verification section
         Kept "Reference" (54 lines): a fence, comment or tag does not both open and close in it
         Kept "Reference" (55 lines): a fence, comment or tag does not both open and close in it
 "#]]
@@ -196,27 +196,24 @@ fn only_long_reference_material_moves_unasked() {
     sandbox.skill("upgrade --split --level 2").ok().stderr_is(str![[r#"
        Moved "Queries" (54 lines) -> .claude/skills/demo/references/queries.md
        Moved "Example" (51 lines) -> .claude/skills/demo/references/example-section.md
-        Kept "Rules" (53 lines): it may be needed on every use
-        Kept "Background" (51 lines): it may be needed on every use
-        Kept "Setup" (54 lines): it may be needed on every use
+        Kept "Rules" (53 lines): it states rules
+        Kept "Background" (51 lines): every use may need it
+        Kept "Setup" (54 lines): every use may need it
         Kept "Tools" (53 lines): `$0` only works in SKILL.md
-     Created .claude/skills/demo/references/example.md
-     Created .claude/skills/demo/references/style-guide.md
-     Updated .claude/skills/demo/SKILL.md (320 -> 227 lines)
-   Estimated 348 -> 343 tokens for each invocation
+     Updated .claude/skills/demo/SKILL.md (320 -> 223 lines)
+   Estimated 348 -> 286 tokens always read, 118 read on demand
 note: there is no description
  --> .claude/skills/demo/SKILL.md
   = note: the menu and the model get the body's first line
   = help: add `description:`, with what it does and when to use it
     Finished /demo from level 1 to 2; `skill undo` reverts this
-        Next replace the samples with your own; each is marked TODO
 
 "#]]);
     sandbox.run(&["upgrade", "--section", "## background", "--section", "Glossary"]).ok().stderr_is(str![[r#"
        Moved "Background" (51 lines) -> .claude/skills/demo/references/background.md
        Moved "Glossary" (2 lines) -> .claude/skills/demo/references/glossary.md
-     Updated .claude/skills/demo/SKILL.md (227 -> 181 lines)
-   Estimated 343 -> 341 tokens for each invocation
+     Updated .claude/skills/demo/SKILL.md (223 -> 177 lines)
+   Estimated 286 -> 281 tokens always read, 59 read on demand
 note: there is no description
  --> .claude/skills/demo/SKILL.md
   = note: the menu and the model get the body's first line
@@ -242,11 +239,11 @@ error: 2 sections are called `Notes`
 3 | ## Notes
   | ^^^^^^^^
   = help: give the one to move a heading of its own, and run this again
-error: `Demo` cannot move: it is the page's title
+error: `Demo` cannot move: it is the skill's title
  --> .claude/skills/demo/SKILL.md:1:1
 1 | # Demo
   | ^^^^^^
-error: `Workflow` cannot move: it holds steps
+error: `Workflow` cannot move: it contains steps
  --> .claude/skills/demo/SKILL.md:4:1
 4 | ## Workflow
   | ^^^^^^^^^^^
@@ -274,7 +271,7 @@ fn every_upgrade_of_a_command_is_one_operation() {
      Created .claude/skills/a-b/references/reference.md
      Created .claude/skills/a-b/scripts/x.sh
      Updated .claude/skills/a-b/SKILL.md (62 -> 43 lines)
-   Estimated 72 -> 339 tokens for each invocation
+   Estimated 72 -> 337 tokens always read, 63 read on demand
      Allowed Bash(bash "${CLAUDE_SKILL_DIR}/scripts/x.sh" *)
     Finished /a:b from level 1 to 3; `skill undo` reverts this
         Next fill in each TODO in SKILL.md
@@ -305,7 +302,7 @@ Deploy.
 
 ## Reference
 
-Before any work that touches this topic, read [references/reference-2.md](references/reference-2.md).
+When the task involves this topic, read [references/reference-2.md](references/reference-2.md).
 
 ## Common Rationalizations
 
@@ -359,15 +356,17 @@ fn a_series_or_a_catalogue_moves_in_any_language_unless_it_is_done_in_turn() {
 #[test]
 fn steps_move_until_the_page_fits_and_what_only_works_in_the_body_stays() {
     let text = long(
-        "# Demo\n\n## Rules\n\na\nb\nc\nd\ne\nf\n\n## Step 1\n\nROWSTag $ARGUMENTS, as [told](#how).\nROWS\nRun:\n\n\
-         ```sh\nls ${CLAUDE_SKILL_DIR}\n```\n\n## Step 2\n\n### How\n\nROWS",
+        "# Demo\n\n## Rules\n\na\nb\nc\nd\ne\nf\n\n## Step 1\n\nROWSTag $ARGUMENTS, as [told](#how).\nROWS\n\
+         ## Step 2\n\n### How\n\nROWS",
     );
     let readme = "[a](.claude/skills/demo/SKILL.md#how) [b](/.claude/skills/demo/SKILL.md#how)\n";
     let sandbox = Sandbox::with(&[(PAGE, &text), ("README.md", readme)]);
     let before = sandbox.snapshot();
     sandbox.skill("upgrade --max-lines 30").ok();
     let files = [PAGE, ".claude/skills/demo/references/step-1.md", "README.md"].map(|it| sandbox.read(it));
-    snapbox::assert_data_eq!(files.join("=====\n").replace(&long("ROWS"), "ROWS\n"), str![[r#"
+    snapbox::assert_data_eq!(
+        files.join("=====\n").replace(&long("ROWS"), "ROWS\n"),
+        str![[r#"
 # Demo
 
 ## Rules
@@ -381,43 +380,33 @@ f
 
 ## Step 1
 
-When the work reaches this part, and before you act on it, read [references/step-1.md](references/step-1.md). The lines below fill its gaps, in order.
+Before you do this step, read its detail in [references/step-1.md](references/step-1.md). The lines below fill its gap.
 
 Tag $ARGUMENTS, as [told](references/step-2.md#how).
 
-Run:
-
-```sh
-ls ${CLAUDE_SKILL_DIR}
-```
-
 ## Step 2
 
-When the work reaches this part, and before you act on it, read [references/step-2.md](references/step-2.md).
+Before you do this step, read its detail in [references/step-2.md](references/step-2.md).
 =====
 ## Step 1
 
 ROWS
 
-(Gap 1: these lines are in SKILL.md, under the same heading.)
+(The lines that belong here are in SKILL.md, under the same heading.)
 
 ROWS
-
-(Gap 2: these lines are in SKILL.md, under the same heading.)
 =====
 [a](.claude/skills/demo/references/step-2.md#how) [b](.claude/skills/demo/references/step-2.md#how)
 
-"#]].raw());
+"#]]
+        .raw()
+    );
     let split = sandbox.snapshot();
     sandbox.skill("upgrade --max-lines 30").ok();
     assert_eq!(sandbox.snapshot(), split);
     sandbox.skill("undo").ok();
     assert_eq!(sandbox.snapshot(), before);
-    sandbox
-        .skill("upgrade --max-lines 10")
-        .exits(1)
-        .says("still has 21 lines, 11 over 10")
-        .says("only work in SKILL.md");
+    sandbox.skill("upgrade --max-lines 10").exits(1).says("over 10").says("only work in SKILL.md");
 }
 
 #[test]

@@ -74,11 +74,12 @@ class ClientTest(unittest.TestCase):
         self.assertNotIn("client-differs", said)
         self.assertRegex(said, r"Verified [1-9]")
 
-    def probe(self, *prompts: str, calls: tuple[tuple[str, Json], ...] = (), shell: bool = False) -> Json:
+    def probe(self, *prompts: str, calls: tuple[tuple[str, Json], ...] = (), shell: bool = False,
+              options: tuple[str, ...] = ()) -> Json:
         """The report of `claude-probe`. After each prompt the stand-in model makes `calls`: (tool, input)."""
-        options = [f"--call={tool}={json.dumps(arguments)}" for tool, arguments in calls] + ["--shell"] * shell
+        flags = [f"--call={tool}={json.dumps(arguments)}" for tool, arguments in calls] + ["--shell"] * shell
         command = [sys.executable, str(TOOLS / "claude-probe"), str(self.project), *prompts, f"--home={self.home}"]
-        report: Json = json.loads(subprocess.check_output(command + options))
+        report: Json = json.loads(subprocess.check_output([*command, *flags, *options]))
         return report
 
     def expand(self, prompt: str) -> str:
@@ -101,10 +102,9 @@ class ClientTest(unittest.TestCase):
 
     def assert_script_runs(self, name: str) -> None:
         """The command that `/name` gives the model runs with no prompt, and the grant covers no other script."""
-        self.write("two lines.txt", "one\ntwo\n")
-        [command] = re.findall(r"`(.*/scripts/run\.\w+\") FILE\.\.\.`", self.expand(f"/{name}"))
+        [command] = re.findall(r"`([^`]*/scripts/run\.\w+\") [^`]*`", self.expand(f"/{name}"))
         other = command.replace("/scripts/run.", "/scripts/other.")
-        calls = ("Bash", {"command": f'{command} "two lines.txt"'}), ("Bash", {"command": f"{other} x"})
+        calls = ("Bash", {"command": f'{command} "two words"'}), ("Bash", {"command": f"{other} x"})
         ran, refused = self.probe(f"/{name}", calls=calls)["prompts"][0]["tool_results"]
-        self.assertEqual(ran, "[tool result] 2\t8\ttwo lines.txt")
+        self.assertRegex(ran, r"\A\[tool result] .*two words")
         self.assertRegex(refused, r"\A\[tool error\] Permission to use Bash has been denied")

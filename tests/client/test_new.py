@@ -71,16 +71,15 @@ class NewTest(ClientTest):
                 self.assert_script_runs(f"in-{language}")
 
     def test_each_script_has_help_errors_and_an_exit_status(self) -> None:
-        self.write("-odd", "one\n")
         for language in LANGUAGES:
-            self.skill("new", f"in-{language}", "--lang", language)
+            self.skill("new", f"in-{language}", "--lang", language, "--arg", "from", "--arg", "版本")
             [script] = (self.project / f".claude/skills/in-{language}/scripts").iterdir()
             for arguments, status, stdout, stderr in [
-                (["--", "-odd"], 0, r"\A1\t4\t-odd\n\Z", r"\A\Z"),
-                (["--help"], 0, r"\Ausage: run\.", r"\A\Z"),
-                (["gone"], 1, r"\A\Z", r"\Arun\.\w+: gone: .+\n\Z"),
-                (["--bad", "x"], 2, r"\A\Z", "--bad"),
-                ([], 2, r"\A\Z", "(?i)file"),
+                (["--", "-odd", "b"], 0, r"\Afrom: -odd\nargument_2: b\n\Z", r"\A\Z"),
+                (["--help"], 0, r"\Ausage: run\..* FROM 版本", r"\A\Z"),
+                (["--bad", "x", "y"], 2, r"\A\Z", "--bad"),
+                (["a"], 2, r"\A\Z", "argument"),
+                (["a", "b", "c"], 2, r"\A\Z", "argument"),
             ]:
                 with self.subTest(language=language, arguments=arguments):
                     run = subprocess.run([script, *arguments], cwd=self.project, capture_output=True, text=True,

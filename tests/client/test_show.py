@@ -60,7 +60,7 @@ class Show(ClientTest):
         for plugin in "kit", "other-kit":
             listed = [f"./own/p{number}" for number in range(12)]
             for number in range(12):
-                words = chance.choices(["word", "字", " ", "\n", "\n  ", "\t", "\u200d", "\ufe0f", "<"], k=12)
+                words = chance.choices(["word", "字", " ", "\n", "\n  ", "\t", "\u200d", "\ufe0f", "<", "《", "»", "‹"], k=12)
                 keys = ["description: " + json.dumps(f"Start{''.join(words)}end")]
                 keys += chance.sample([chance.choice([f"name: p{number}", f"name: alias{number}", "name: Two Words"]),
                                        "when_to_use: Now", "disable-model-invocation: true", "user-invocable: false",

@@ -74,3 +74,21 @@ class UpgradeTest(ClientTest):
         before = self.probe()["commands"]
         self.skill("upgrade", "--sections")
         self.assertEqual(self.probe()["commands"], before)
+
+    def test_every_kind_of_use_becomes_an_example(self) -> None:
+        self.write(".claude/settings.json", '{"permissions": {"allow": ["Skill", "Write"]}}', self.home)
+        self.write(".claude/skills/plain/SKILL.md", BODY)
+        self.write(".claude/skills/forked/SKILL.md", f"---\ncontext: fork\n---\n{BODY}")
+        write = ("Write", {"file_path": str(self.project / "out.md"), "content": "WRITTEN"})
+        for name in "plain", "forked":
+            for prompt, calls in (f"/{name} v1", (write,)), ("Please do v2", (("Skill", {"skill": name}),)):
+                with self.subTest(name=name, prompt=prompt):
+                    (self.project / "out.md").unlink(missing_ok=True)
+                    saving = ("--reply", f"Answer to {prompt}", "--transcripts", str(self.home / ".claude/projects"))
+                    self.probe(prompt, calls=calls, options=saving)
+                    self.skill("upgrade", name, "--from-run", "1")
+                    example = (self.project / f".claude/skills/{name}/references/example.md").read_text()
+                    self.assertIn(f"```text\n{prompt}\n```", example)
+                    self.assertIn(f"```markdown\nAnswer to {prompt}\n```", example)
+                    self.assertEqual("WRITTEN" in example, (self.project / "out.md").exists())
+                    self.skill("undo")

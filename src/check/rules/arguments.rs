@@ -83,7 +83,12 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
             page.at(Rule::ReplacedDollar, first.span.clone(), format!("an argument will replace {whose} `{typed}`"));
         let help = format!("write `\\{typed}`{}", if others.len() > 1 { ", and likewise the others" } else { "" });
         let is_in_usage = |dollar: &Placeholder| page.line(dollar.span.start).to_lowercase().contains("usage: $0");
-        let is_harmless = others.iter().all(|(dollar, _)| is_in_usage(dollar));
+        let is_harmless = others.iter().filter(is_reported).all(|(dollar, meaning)| match meaning {
+            Meaning::ProbablyOther("the placeholder") => true,
+            // Few requests have a third word, unless the skill asks for one.
+            Meaning::Other("the price") | Meaning::ProbablyOther("the price") => reach == 2 && index(dollar) == Some(2),
+            _ => is_in_usage(dollar),
+        });
         findings
             .push(finding.note("code fences and quotes do not protect it").help(help).fix(fix).advice_if(is_harmless));
     }

@@ -79,7 +79,8 @@ fn dead_link(path: CheckedNeed) -> Option<Finding> {
     let is_own = is_in_own_folder(path.path());
     let is_certain = is_own && !path.is_example() && !path.line().contains("![");
     let finding = || path.finding(Rule::DeadLink, format!("`{}` does not exist", path.need.path)).note(GOES_ON);
-    is_followed(path.need).then(|| finding().certain_if(is_certain))
+    let is_output = || !is_own && path.is_said_to_be_written();
+    (is_followed(path.need) && !is_output()).then(|| finding().certain_if(is_certain))
 }
 
 fn is_followed(link: &PathNeed) -> bool {

@@ -10,7 +10,7 @@ define_rules! {
 
     /// Warning.
     ///
-    /// A path leads into one person's home folder, and works for nobody else. Outside the page and its scripts it is
+    /// A path leads into one person's home folder, and works for nobody else. Outside SKILL.md and the scripts that it calls, it is
     /// mostly sample output, and is advice.
     HomePath = "home-path", Warning, Safety, is_universal;
 }
@@ -33,7 +33,12 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
 
 fn check_files(page: &CheckedPage, findings: &mut Vec<Finding>) {
     for (file, text) in page.text_files() {
-        check_text(&file.path, text, &|_| !file.name.starts_with("scripts/"), findings);
+        check_text(
+            &file.path,
+            text,
+            &|_| !file.name.starts_with("scripts/") || !page.text.contains(paths::file_name(&file.path)),
+            findings,
+        );
     }
 }
 
@@ -42,8 +47,9 @@ fn check_text(path: &Path, source: &str, is_sample: &dyn Fn(usize) -> bool, find
     let homes = HOME_STARTS.iter().flat_map(|starts| starts.find_iter(source));
     let homes = homes.filter_map(|start| home(source, start.range())).take(MAX_FINDINGS);
     findings.extend(homes.map(|span| {
-        let is_output = source[text::line_near(source, span.start).start..span.start].trim_start().starts_with('#');
-        let is_harmless = is_sample(span.start) || is_output;
+        let before = source[text::line_near(source, span.start).start..span.start].trim_start();
+        let is_comment_or_test = before.starts_with('#') || before.contains("test -") || before.contains("[ -");
+        let is_harmless = is_sample(span.start) || is_comment_or_test;
         let finding = at(Rule::HomePath, span, "this path exists only on its author's machine".into());
         finding.advice_if(is_harmless).help("start it from `~`, the project or `${CLAUDE_SKILL_DIR}`")
     }));

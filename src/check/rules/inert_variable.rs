@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::base::program;
+use crate::skill::directives::Directives;
 use crate::syntax::words::Quoting;
 use crate::view::needs::{FileRole, Needs, Variable, VariableSpelling};
 
@@ -46,7 +47,8 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
     let finding = |message: String| path.finding(Rule::InertVariable, message);
     let Anchor::Variable(variable, spelling) = need.anchor else {
         let finding = finding("`~` is not expanded here".into()).help("write `\"$HOME/…\"`");
-        let is_used = need.place.is_automatic() || matches!(need.usage, Usage::Interpreted | Usage::Read);
+        let is_used = need.place.is_automatic()
+            || matches!(need.usage, Usage::Interpreted | Usage::Read) && !Directives::Prohibitions.are_in(path.line());
         return is_used.then(|| finding.certain_if(need.place.is_automatic()));
     };
     let name = format!("`${{{}}}`", variable.name());

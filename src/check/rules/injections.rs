@@ -21,8 +21,8 @@ define_rules! {
 
     /// Warning.
     ///
-    /// An injected command holds an argument. The client puts it in as it was typed, so an apostrophe stops the
-    /// invocation, and whatever the user or the model passes reaches the shell.
+    /// An injection contains an argument. Claude Code puts it in as it was typed, so a quote mark can stop the invocation, and
+    /// whatever the model passes reaches the shell. Where only the user can invoke the skill, this is advice.
     InjectedArgument = "injected-argument", Warning, Safety, is_only_for_check;
 }
 
@@ -94,7 +94,8 @@ fn check_arguments(page: &CheckedPage, injection: &Injection, findings: &mut Vec
         findings.push(
             finding
                 .note("a quote mark in it stops the invocation")
-                .help("tell the model to run the command, in place of injecting it"),
+                .help("tell the model to run the command, in place of injecting it")
+                .advice_if(!page.frontmatter.model_can_invoke()),
         );
     }
 }

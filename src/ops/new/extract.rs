@@ -74,8 +74,16 @@ impl Extract {
                     &json!({"name": slash_name}),
                 )?;
                 let (span, heading) = (outline.section(&file.text, index), &outline.headings[index]);
-                let section =
-                    SectionMove { span, heading_end: heading.span.end, file: page.clone(), pointer, stays: vec![] };
+                let (heading_end, file_path) = (heading.span.end, page.clone());
+                let section = SectionMove {
+                    span,
+                    heading_end,
+                    file: file_path,
+                    pointer,
+                    pointer_at: 0,
+                    stays: vec![],
+                    gap_mark: String::new(),
+                };
                 let mut trial = plan.clone();
                 let (remainder, _) =
                     sections::plan(&mut trial, &source, &file, &outline, &[section], &BTreeMap::new())?;

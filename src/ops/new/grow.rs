@@ -1,12 +1,14 @@
-//! What each level adds to a skill: its files, the pointers to them, and the grant for its script.
+//! What each level adds to a skill: its files, the pointers to them, and the grant for each script.
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-use serde_json::json;
+use clap::ValueEnum;
+use serde_json::{Value, json};
 
-use crate::base::error::Result;
-use crate::base::paths;
+use super::skeleton::{EXAMPLE, STYLE_GUIDE, ScriptLanguage, Skeleton};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::{limits, paths, text};
 use crate::files::Node;
 use crate::plan::Plan;
 use crate::skill::editor;
@@ -17,114 +19,221 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::links;
 use crate::template::builtin;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum ScriptLanguage {
-    #[default]
-    Bash,
-    Python,
-    Node,
-}
+/// A text that starts or ends with one of these says "when" by itself.
+const CLAUSE_STARTS: [&str; 7] = ["when ", "whenever ", "if ", "before ", "after ", "once ", "while "];
+const CLAUSE_ENDS: [char; 5] = ['时', '時', '前', '后', '後'];
 
 /// A move from one level to another.
-#[derive(Clone, Copy, Debug)]
-pub struct Growth {
+pub struct Growth<'a> {
+    pub slash_name: &'a str,
     pub from: Level,
     pub to: Level,
     pub lang: ScriptLanguage,
     pub language: PageLanguage,
+    pub placement: &'a Placement,
+}
+
+/// Where the new pointers go, and what they say, if the user has decided that.
+#[derive(Clone, Default)]
+pub struct Placement {
+    pub step: Option<usize>,
+    pub when: Option<String>,
 }
 
 pub struct Grown {
     /// The new text of SKILL.md, which the caller puts in the plan.
     pub page: String,
+    /// The skeleton files.
     pub files: Vec<PathBuf>,
     /// The new rules in `allowed-tools`.
     pub rules: Vec<String>,
 }
 
-/// The user's own files, which take the place of the samples. Paths are within the skill.
+/// The user's own files, which take the place of the skeletons. Paths are within the skill.
 #[derive(Default)]
 pub struct OwnFiles {
     pub examples: Vec<String>,
+    pub references: Vec<String>,
     /// Each with the program that runs it.
     pub scripts: Vec<(String, String)>,
 }
 
-impl ScriptLanguage {
-    /// The script's path in the skill, and the program that runs it.
-    ///
-    /// The script is not named after its skill, since `json.py` would hide Python's own module. It is run through its
-    /// interpreter, since archives and Windows lose the executable bit.
-    fn script(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Bash => ("scripts/run.sh", "bash"),
-            Self::Python => ("scripts/run.py", "python3"),
-            Self::Node => ("scripts/run.mjs", "node"),
-        }
-    }
-}
-
-impl Growth {
-    fn reaches(self, level: Level) -> bool {
+impl Growth<'_> {
+    fn reaches(&self, level: Level) -> bool {
         self.from < level && level <= self.to
     }
 
-    /// Adds the samples to `plan`, beside the SKILL.md at `path`, whose text is `page`. The caller plans `own`.
-    pub fn plan(self, plan: &mut Plan, path: &Path, page: &str, own: &OwnFiles) -> Result<Grown> {
-        let (mut files, mut pointers, mut rules) = (vec![], vec![], vec![]);
+    /// Adds the skeletons to `plan`, beside the SKILL.md at `path`, whose text is `page`. The caller plans the `own` files.
+    pub fn plan(&self, plan: &mut Plan, path: &Path, page: &str, own: &OwnFiles) -> Result<Grown> {
+        if let Some(step) = self.placement.step.filter(|step| !editor::has_step(page, *step)) {
+            let error = Diagnostic::error(format!("the skill has no step {step}")).file(path);
+            return Err(Error::refused(error.help("steps are a numbered list, or headings such as \"Step 1\"")));
+        }
+        let frontmatter = Frontmatter::parse(page);
+        let (skeleton, body) = (Skeleton::new(self.slash_name, &frontmatter), &page[frontmatter.body_start..]);
+        let mut grown = Grown { page: page.to_owned(), files: vec![], rules: vec![] };
         let mut add = |file: &str, node: fn(String) -> Node| {
             let target = paths::join(paths::parent(path), file);
-            files.push(target.clone());
-            plan.create(&target, node(builtin::render(self.language, &format!("skill/{file}"), &json!({}))?))
+            grown.files.push(target.clone());
+            plan.create(&target, node(skeleton.render(file, self.language)?))
         };
-        let pointer = |name: &str, file: &str, moment| -> Result<Pointer> {
-            let data = json!({ "path": file, "link": links::encode(file) });
-            Ok(Pointer { text: builtin::line(self.language, &format!("pointers/{name}.md"), &data)?, moment })
-        };
-        let body = &page[Frontmatter::parse(page).body_start..];
-        for (name, moment, is_replaced) in
-            [("example", Moment::Start, !own.examples.is_empty()), ("style-guide", Moment::End, false)]
+        let (mut pointers, unplaced) = (vec![], Placement::default());
+        let has_material = !own.examples.is_empty() || !own.references.is_empty();
+        let adds_script = self.reaches(Level::Three) && own.scripts.is_empty();
+        for (file, wording, moment) in [(EXAMPLE, "example", Moment::Start), (STYLE_GUIDE, "style-guide", Moment::End)]
         {
-            let file = format!("references/{name}.md");
-            let is_added = self.reaches(Level::Two) && !is_replaced && !own.examples.contains(&file);
-            let pointer = pointer(name, &file, moment)?;
+            let is_for_it = file == EXAMPLE && !has_material && !adds_script && own.scripts.is_empty();
+            let placement = if is_for_it { self.placement } else { &unplaced };
+            let pointer = self.pointer(wording, link_data(file), moment, placement, &frontmatter)?;
+            let is_added = self.reaches(Level::Two) && !has_material;
             // A pointer that an earlier upgrade left shows the next one where to go.
             if is_added || body.contains(&pointer.text) {
                 pointers.push(pointer);
             }
             if is_added {
-                add(&file, Node::text)?;
+                add(file, Node::text)?;
             }
         }
         let linked = links::links(body);
-        for file in
-            own.examples.iter().filter(|file| !linked.iter().any(|it| it.path.trim_start_matches("./") == *file))
-        {
-            pointers.push(pointer("example", file, Moment::Start)?);
+        let is_unlinked = |file: &&String| !linked.iter().any(|link| link.path.trim_start_matches("./") == *file);
+        for (files, wording) in [(&own.examples, "example"), (&own.references, "reference")] {
+            for file in files.iter().filter(is_unlinked) {
+                let (wording, moment) =
+                    if file == STYLE_GUIDE { ("style-guide", Moment::End) } else { (wording, Moment::Start) };
+                pointers.push(self.pointer(wording, link_data(file), moment, self.placement, &frontmatter)?);
+            }
         }
 
-        let mut scripts: Vec<_> = own.scripts.iter().map(|(file, runner)| (&**file, &**runner, "own-script")).collect();
-        if self.reaches(Level::Three) && scripts.is_empty() {
+        let mut scripts = Vec::from_iter(own.scripts.iter().map(|(file, runner)| (&**file, &**runner, "own-script")));
+        if adds_script {
             let (file, interpreter) = self.lang.script();
             add(file, Node::script)?;
             scripts.push((file, interpreter, "script"));
         }
-        let mut page = page.to_owned();
         for (file, interpreter, wording) in scripts {
-            let command =
-                builtin::line(self.language, "pointers/command", &json!({ "path": file, "interpreter": interpreter }))?;
-            let data = json!({ "command": command });
+            let (command, rule) = command_and_grant(file, interpreter)?;
             if !body.contains(&command) {
-                let text = builtin::line(self.language, &format!("pointers/{wording}.md"), &data)?;
-                pointers.push(Pointer { text, moment: Moment::Start });
+                let data = json!({"command": command, "call": format!("{command} {}", skeleton.usage())});
+                pointers.push(self.pointer(wording, data, Moment::Start, self.placement, &frontmatter)?);
             }
-            let rule = builtin::line(self.language, "pointers/grant", &data)?;
-            let granted = editor::grant(path, &page, &rule)?;
-            rules.extend((granted != page).then_some(rule));
-            page = granted;
+            let granted = editor::grant(path, &grown.page, &rule)?;
+            grown.rules.extend((granted != grown.page).then_some(rule));
+            grown.page = granted;
         }
         let heading = builtin::line(self.language, "pointers/heading.md", &json!({}))?;
-        Ok(Grown { page: editor::add_pointers(&page, &pointers, &heading), files, rules })
+        grown.page = editor::add_pointers(&grown.page, &pointers, &heading);
+        Ok(grown)
     }
+
+    fn pointer(
+        &self,
+        wording: &str,
+        mut data: Value,
+        usual: Moment,
+        placement: &Placement,
+        frontmatter: &Frontmatter,
+    ) -> Result<Pointer> {
+        let when = placement.when.as_deref().map(|when| self.clause(when, frontmatter)).transpose()?;
+        (data["when"], data["is_at_step"]) = (json!(when), json!(placement.step.is_some()));
+        let text = builtin::line(self.language, &format!("pointers/{wording}.md"), &data)?;
+        Ok(Pointer { text, moment: placement.step.map_or(usual, Moment::Step) })
+    }
+
+    /// "the rollout fails" as "When the rollout fails".
+    fn clause(&self, typed: &str, frontmatter: &Frontmatter) -> Result<String> {
+        let mut when =
+            Vec::from_iter(typed.split_whitespace()).join(" ").trim_end_matches(['.', ',', '。', '，']).to_owned();
+        let starts_clause = CLAUSE_STARTS.iter().any(|start| when.to_ascii_lowercase().starts_with(start));
+        if starts_clause {
+            when[..1].make_ascii_uppercase();
+        }
+        let is_clause = starts_clause || when.ends_with(CLAUSE_ENDS);
+        let data = json!({"when": when, "is_clause": is_clause, "arguments": frontmatter.arguments()});
+        builtin::line(self.language, "pointers/when.md", &data)
+    }
+}
+
+/// Takes skeletons out of a skill where its author has not touched them, nor the lines that point to them.
+pub struct SkeletonRemover<'a> {
+    pub plan: &'a mut Plan,
+    /// That of SKILL.md.
+    pub path: &'a Path,
+    pub slash_name: &'a str,
+    /// The text of SKILL.md, which loses the pointers.
+    pub page: String,
+    pub removed: Vec<PathBuf>,
+}
+
+impl SkeletonRemover<'_> {
+    /// Returns whether the skeleton at `file`, within the skill, was removed.
+    pub fn remove(&mut self, file: &str) -> Result<bool> {
+        let target = paths::join(paths::parent(self.path), file);
+        let Ok(content) = self.plan.tree().text(&target, limits::PAGE_BYTES) else { return Ok(false) };
+        let frontmatter = Frontmatter::parse(&self.page);
+        let body_start = frontmatter.body_start;
+        let lines = text::lines(&self.page[body_start..]).filter(|(_, line)| line.contains(file));
+        let lines = Vec::from_iter(lines.map(|(offset, line)| (body_start + offset, line)));
+        let is_our_pointer = |line: &str| {
+            let wording = format!("pointers/{}", paths::file_name(Path::new(file)));
+            let mut data = link_data(file);
+            (data["when"], data["is_at_step"]) = (Value::Null, json!(false));
+            let sentence = line.trim().trim_start_matches("- ");
+            match file.starts_with("scripts/") {
+                true => line.contains("TODO: ") && !line.trim_start().starts_with(char::is_numeric),
+                false => PageLanguage::all()
+                    .any(|language| builtin::line(language, &wording, &data).is_ok_and(|ours| ours == sentence)),
+            }
+        };
+        let is_untouched = Skeleton::new(self.slash_name, &frontmatter).is_untouched(file, &content.text)
+            && lines.iter().all(|(_, line)| is_our_pointer(line))
+            && !self.plan.tree().is_link(&target);
+        if !is_untouched {
+            return Ok(false);
+        }
+        for start in Vec::from_iter(lines.iter().rev().map(|(start, _)| *start)) {
+            remove_line(&mut self.page, start);
+        }
+        self.plan.remove(&target, self.plan.current(&target)?)?;
+        self.removed.push(target);
+        Ok(true)
+    }
+
+    /// Removes a skeleton script, and passes its grant on to the script `file`, which `interpreter` runs.
+    pub fn replace_script(&mut self, file: &str, interpreter: &str) -> Result<()> {
+        for (old_file, old_interpreter) in ScriptLanguage::value_variants().iter().map(|language| language.script()) {
+            if !self.remove(old_file)? {
+                continue;
+            }
+            // The rule's quote marks may be escaped, so its two parts are replaced one by one.
+            let head = &self.page[..Frontmatter::parse(&self.page).body_start];
+            let old_start = format!("Bash({old_interpreter} ");
+            let at_file = head.find(old_file);
+            if let Some((at_file, at_start)) = at_file.and_then(|at| Some((at, head[..at].rfind(&old_start)?))) {
+                self.page.replace_range(at_file..at_file + old_file.len(), file);
+                self.page.replace_range(at_start..at_start + old_start.len(), &format!("Bash({interpreter} "));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Removes the line at `start`, and the blank line that was added to keep it apart.
+fn remove_line(page: &mut String, start: usize) {
+    let end = text::next_line(page, start);
+    let above = start.checked_sub(1).map(|before| text::line_at(page, before).start);
+    let is_blank = |at: usize| page[text::line_at(page, at)].trim().is_empty();
+    let is_own_paragraph = !page[start..end].trim_start().starts_with("- ") || is_blank(end);
+    page.replace_range(above.filter(|above| is_blank(*above) && is_own_paragraph).unwrap_or(start)..end, "");
+}
+
+fn link_data(file: &str) -> Value {
+    json!({"path": file, "link": links::encode(file)})
+}
+
+/// How the skill calls a script, and the rule that lets that call run without a prompt.
+fn command_and_grant(file: &str, interpreter: &str) -> Result<(String, String)> {
+    let line = |name, data| builtin::line(PageLanguage::default(), name, &data);
+    let command = line("pointers/command", json!({"path": file, "interpreter": interpreter}))?;
+    let grant = line("pointers/grant", json!({"command": command}))?;
+    Ok((command, grant))
 }

@@ -6,11 +6,13 @@ mod extract;
 mod grow;
 
 pub mod options;
+pub mod skeleton;
 
 use std::path::{Path, PathBuf};
 
-pub use grow::{Growth, OwnFiles, ScriptLanguage};
+pub use grow::{Growth, OwnFiles, Placement, SkeletonRemover};
 pub use options::SkillOptions;
+pub use skeleton::ScriptLanguage;
 
 use self::extract::Extract;
 use crate::agents::Agent;
@@ -85,10 +87,18 @@ impl NewRequest<'_> {
     }
 
     /// Plans every file but the page at `path`. Gives the page's text, and the other files.
-    fn plan_files(&self, plan: &mut Plan, path: &Path, extract: Option<&Extract>) -> Result<(String, Vec<PathBuf>)> {
+    fn plan_files(
+        &self,
+        plan: &mut Plan,
+        path: &Path,
+        slash_name: &str,
+        extract: Option<&Extract>,
+    ) -> Result<(String, Vec<PathBuf>)> {
         let Self { name, options, .. } = self;
         let Some(template) = self.template else {
             let growth = Growth {
+                slash_name,
+                placement: &Placement::default(),
                 from: Level::One,
                 to: options.level(),
                 lang: options.lang.unwrap_or_default(),
@@ -123,7 +133,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, request: &NewRequest) -> Resul
     let site = Site::of_prompt(workspace, &home.clone().into(), &path, Some(&folder));
     let extract =
         request.from.map(|it| Extract::plan(workspace, &mut plan, it, &site, &home.slash_name(name))).transpose()?;
-    let (page, mut files) = request.plan_files(&mut plan, &path, extract.as_ref())?;
+    let (page, mut files) = request.plan_files(&mut plan, &path, &home.slash_name(name), extract.as_ref())?;
     if request.evals {
         files.push(folder.join("evals/triggers.json"));
         plan.create(&folder.join("evals/triggers.json"), Node::text(request.options.evals()))?;

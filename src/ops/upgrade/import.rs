@@ -1,12 +1,13 @@
-//! Bringing the user's own examples and scripts into a skill.
+//! Bringing the user's own examples, references and scripts into a skill.
 
 use std::path::{Path, PathBuf};
 
-use super::{UpgradeOptions, refusal};
+use super::{RunExample, UpgradeOptions, refusal};
 use crate::base::error::Result;
 use crate::base::{limits, paths, platform, text};
 use crate::files::{Node, Tree};
 use crate::ops::new::OwnFiles;
+use crate::ops::new::skeleton::EXAMPLE;
 use crate::plan::Plan;
 use crate::skill::name;
 
@@ -25,23 +26,24 @@ const INTERPRETERS: [(&str, &[&str]); 8] = [
 #[derive(Default)]
 pub struct Imports {
     pub own: OwnFiles,
-    /// Each file from outside the skill, where it goes, its bytes, and whether it is executable.
-    copies: Vec<(PathBuf, PathBuf, Vec<u8>, bool)>,
+    copies: Vec<ImportedFile>,
+}
+
+/// A file from outside the skill.
+struct ImportedFile {
+    /// `None` for a past run.
+    source: Option<PathBuf>,
+    path: PathBuf,
+    bytes: Vec<u8>,
+    is_executable: bool,
 }
 
 impl Imports {
     /// Reads the files that `options` name, for the skill in `folder`. One that is in there already stays where it is.
     pub fn read(tree: Tree, folder: &Path, options: &UpgradeOptions) -> Result<Self> {
         let mut imports = Self::default();
-        for source in &options.examples {
-            let (bytes, _) = tree.read(source, limits::FILE_BYTES).map_err(|cause| cause.refusal(source))?;
-            // Claude Code cannot read UTF-16.
-            let recoded = text::decode(&bytes).filter(|(_, saved_as)| saved_as.is_utf16());
-            let path = imports.place(tree, folder, "references", source, recoded.map_or(bytes, |it| it.0.into()))?;
-            if !imports.own.examples.contains(&path) {
-                imports.own.examples.push(path);
-            }
-        }
+        imports.own.examples = imports.read_references(tree, folder, &options.examples)?;
+        imports.own.references = imports.read_references(tree, folder, &options.references)?;
         for source in &options.scripts {
             let file = tree.text(source, limits::FILE_BYTES).map_err(|cause| cause.refusal(source))?;
             let interpreter = interpreter(source, &file.text)?;
@@ -52,6 +54,53 @@ impl Imports {
             }
         }
         Ok(imports)
+    }
+
+    /// Gives their paths within the skill.
+    fn read_references(&mut self, tree: Tree, folder: &Path, sources: &[PathBuf]) -> Result<Vec<String>> {
+        let mut paths = vec![];
+        for source in sources {
+            let (bytes, _) = tree.read(source, limits::FILE_BYTES).map_err(|cause| cause.refusal(source))?;
+            // Claude Code cannot read UTF-16.
+            let recoded = text::decode(&bytes).filter(|(_, saved_as)| saved_as.is_utf16());
+            let path =
+                self.place(tree, folder, "references", source, recoded.map_or(bytes, |(text, _)| text.into()))?;
+            if !paths.contains(&path) {
+                paths.push(path);
+            }
+        }
+        Ok(paths)
+    }
+
+    /// Each run gets the first name that is free, unless the skill has that run already.
+    pub fn add_runs(&mut self, tree: Tree, folder: &Path, runs: &[RunExample]) {
+        for run in runs {
+            let names =
+                [EXAMPLE.to_owned()].into_iter().chain((2..).map(|number| format!("references/example-{number}.md")));
+            let is_usable = |name: &String| {
+                let path = paths::join(folder, name);
+                match self.copies.iter().find(|copy| copy.path == path) {
+                    Some(copy) => copy.bytes == run.text.as_bytes(),
+                    None if !tree.is_occupied(&path) => true,
+                    None => tree
+                        .read(&path, limits::FILE_BYTES)
+                        .is_ok_and(|(bytes, _)| is_same(&bytes, run.text.as_bytes())),
+                }
+            };
+            let Some(name) = names.into_iter().find(is_usable).filter(|name| !self.own.examples.contains(name)) else {
+                continue;
+            };
+            let (path, bytes) = (paths::join(folder, &name), run.text.clone().into());
+            self.copies.push(ImportedFile { source: None, path, bytes, is_executable: false });
+            self.own.examples.push(name);
+        }
+    }
+
+    /// Whether a file of the skill is one that the user has named.
+    pub fn points_at(&self, folder: &Path, file: &str) -> bool {
+        let scripts = self.own.scripts.iter().map(|(script, _)| script);
+        let is_named = self.own.examples.iter().chain(&self.own.references).chain(scripts).any(|own| own == file);
+        is_named && self.copies.iter().all(|copy| copy.path != paths::join(folder, file))
     }
 
     /// The path within the skill that `source` will have.
@@ -73,7 +122,8 @@ impl Imports {
             return Err(refusal(source, &message, "rename it, and run this again"));
         }
         if inside.is_none() {
-            self.copies.push((real, paths::join(folder, &path), bytes, subfolder == "scripts"));
+            let (source, is_executable) = (Some(real), subfolder == "scripts");
+            self.copies.push(ImportedFile { source, path: paths::join(folder, &path), bytes, is_executable });
         }
         Ok(path)
     }
@@ -81,22 +131,16 @@ impl Imports {
     /// Adds the copies that the skill lacks to `plan`, and gives their paths.
     pub fn plan(&self, plan: &mut Plan) -> Result<Vec<PathBuf>> {
         let mut created = vec![];
-        for (source, path, bytes, is_executable) in &self.copies {
-            let present = plan.tree().read(path, limits::FILE_BYTES).ok().map(|it| it.0);
-            // Git may have given the earlier copy other line endings.
-            let is_same =
-                |other: &[u8]| other.iter().filter(|it| **it != b'\r').eq(bytes.iter().filter(|it| **it != b'\r'));
-            match present {
-                Some(present) if is_same(&present) => continue,
-                Some(_) => {
+        for ImportedFile { source, path, bytes, is_executable } in &self.copies {
+            let node = Node::File { bytes: bytes.clone().into(), mode: platform::default_mode(*is_executable) };
+            match (plan.tree().read(path, limits::FILE_BYTES), source) {
+                (Ok((present, _)), _) if is_same(&present, bytes) => continue,
+                (Ok(_), _) => {
                     let message = "the skill has a different file of this name, and nothing is overwritten";
                     return Err(refusal(path, message, "rename yours, or delete this one, and run this again"));
                 }
-                None => plan.create_from(
-                    source,
-                    path,
-                    Node::File { bytes: bytes.clone().into(), mode: platform::default_mode(*is_executable) },
-                )?,
+                (Err(_), Some(source)) => plan.create_from(source, path, node)?,
+                (Err(_), None) => plan.create(path, node)?,
             }
             created.push(path.clone());
         }
@@ -104,8 +148,25 @@ impl Imports {
     }
 }
 
-/// The command that runs a script: that of its `#!` line, less the folder, or else the usual one for its ending.
+/// Git may have given the earlier copy other line endings.
+fn is_same(earlier: &[u8], bytes: &[u8]) -> bool {
+    earlier.iter().filter(|byte| **byte != b'\r').eq(bytes.iter().filter(|byte| **byte != b'\r'))
+}
+
+/// The command that runs a script: that of its `#!` line without the folder, or else the usual one for its ending.
 fn interpreter(path: &Path, script: &str) -> Result<String> {
+    let command = declared_interpreter(path, script);
+    // Python itself would not install the dependencies of a PEP 723 block.
+    let has_inline_dependencies = script.lines().any(|line| line.trim_end() == "# /// script");
+    match command {
+        Ok(command) if !has_inline_dependencies || !command.starts_with("python") => Ok(command),
+        Err(error) if !has_inline_dependencies => Err(error),
+        _ if path.extension().is_some_and(|ending| ending == "py") => Ok("uv run".into()),
+        _ => Ok("uv run --script".into()),
+    }
+}
+
+fn declared_interpreter(path: &Path, script: &str) -> Result<String> {
     let Some(line) = script.lines().next().and_then(|line| line.strip_prefix("#!")) else {
         let ending = path.extension().unwrap_or_default();
         let known = INTERPRETERS.iter().find(|(_, endings)| endings.iter().any(|it| ending.eq_ignore_ascii_case(it)));
@@ -135,6 +196,8 @@ mod tests {
             ("a.PY", "print()", Some("python3")),
             ("a.py", "#!/usr/bin/env -S uv run --script\r\n", Some("uv run --script")),
             ("a", "#! /bin/sh -e\n", Some("sh -e")),
+            ("a.py", "#!/usr/bin/python3\n# /// script\n# ///\n", Some("uv run")),
+            ("a", "# /// script\r\n# ///\r\n", Some("uv run --script")),
             ("a.ts", "", None),
             ("a.sh", "#!\n", None),
             ("a.sh", "#!/usr/bin/env -S A=b bash\n", None),

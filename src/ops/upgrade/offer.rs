@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::UpgradeOptions;
 use super::movable::SectionedPage;
+use crate::agents::standard::ADVISED_LINES;
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
 use crate::base::{limits, program};
@@ -13,7 +14,14 @@ use crate::skill::section::Section;
 use crate::view::{Entry, Kind, Scope, View, Workspace};
 
 pub enum Offer {
-    Split { sections: usize, lines: usize },
+    Split {
+        sections: usize,
+        lines: usize,
+    },
+    /// For a SKILL.md that is longer than Claude Code's documentation advises.
+    Fit {
+        lines: usize,
+    },
     Sections(Vec<Section>),
     Level(Level),
 }
@@ -22,6 +30,7 @@ impl Offer {
     pub fn accept(&self, options: &mut UpgradeOptions) {
         match self {
             Self::Split { .. } => options.split = true,
+            Self::Fit { .. } => (options.split, options.max_lines) = (true, Some(ADVISED_LINES)),
             Self::Sections(_) => options.sections = true,
             Self::Level(level) => options.level = options.level.max(Some(*level)),
         }
@@ -34,7 +43,12 @@ pub fn offers(workspace: &Workspace, target: &Entry) -> Result<Vec<Offer>> {
     let (long, _) = page.long_references();
     let split = Offer::Split { sections: long.len(), lines: long.iter().map(|index| page.lines(*index)).sum() };
     let missing = section::missing(&page.outline);
-    let restructures = [(!long.is_empty()).then_some(split), (!missing.is_empty()).then_some(Offer::Sections(missing))];
+    let lines = file.text.lines().count();
+    let restructures = [
+        (!long.is_empty()).then_some(split),
+        (lines > ADVISED_LINES).then_some(Offer::Fit { lines }),
+        (!missing.is_empty()).then_some(Offer::Sections(missing)),
+    ];
     let levels =
         [Level::Two, Level::Three].into_iter().filter(|level| *level > target.level(workspace.tree)).map(Offer::Level);
     Ok(restructures.into_iter().flatten().chain(levels).collect())

@@ -1,23 +1,29 @@
 //! Which sections move into `references/`, under which names, and the pointer that each leaves.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::movable::{Cut, Kept, Pin, SectionedPage};
-use super::{UpgradeOptions, fit};
+use super::cut::Cut;
+use super::headings::Topic;
+use super::movable::{Kept, Pin, SectionedPage};
+use super::{UpgradeOptions, fit, sample};
+use crate::agents::claude;
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths, text};
 use crate::files::{FileKind, TextFile};
+use crate::ops::new::skeleton::EXAMPLE;
 use crate::plan::Plan;
 use crate::relocate::sections;
-use crate::relocate::sections::SectionMove;
+use crate::relocate::sections::{InFile, SectionMove};
 use crate::skill::language::PageLanguage;
 use crate::skill::name;
 use crate::syntax::links;
 use crate::syntax::outline::Outline;
+use crate::template::builtin;
 
 /// Names that the samples have, or that an agent would load by itself where case is ignored.
 const RESERVED: [&str; 5] = ["example", "style-guide", "skill", "claude", "agents"];
@@ -33,22 +39,28 @@ pub struct Split {
 }
 
 pub struct MovedSection {
+    /// The position of its heading.
+    pub index: usize,
     pub title: String,
     pub lines: usize,
+    pub tokens: usize,
+    pub topic: Topic,
     pub file: PathBuf,
 }
 
-/// What a split must heed beyond the page.
+/// What a split must heed beyond SKILL.md.
 pub struct Surroundings<'a> {
     /// Paths within the skill to keep free.
     pub coming: &'a [String],
-    /// Files that may link to the page.
+    /// Files that may link to SKILL.md.
     pub project_files: &'a [PathBuf],
-    /// The lines that the page may keep.
+    /// The lines that SKILL.md may keep.
     pub room: Option<usize>,
+    /// Whether the skill's own sample is to become its example.
+    pub moves_sample: bool,
 }
 
-/// Puts the new files in `plan`, and gives the new text of the page at `path`.
+/// Puts the new files in `plan`, and gives the new text of the SKILL.md at `path`.
 pub fn plan(
     plan: &mut Plan,
     path: &Path,
@@ -56,50 +68,106 @@ pub fn plan(
     options: &UpgradeOptions,
     surroundings: &Surroundings,
 ) -> Result<(String, Split)> {
-    let language = options.language_for(&file.text);
-    if !options.split && options.headings.is_empty() {
+    if !options.splits() && !surroundings.moves_sample {
         return Ok((file.text.clone(), Split::default()));
     }
-    let (folder, page) = (paths::parent(path), SectionedPage::parse(plan.root.tree, &file.text, &plan.root.folder));
+    let (folder, language) = (paths::parent(path), options.language_for(&file.text));
     let (files, mut others) = other_files(plan, path)?;
-    let (mut picked, mut kept) = if options.split { page.long_references() } else { Default::default() };
-    for heading in &options.headings {
-        picked.extend(named(path, &page, heading, &others)?);
-    }
-    picked.sort_unstable();
+    let page = sectioned(plan, path, &file.text, options)?;
+    let sample = surroundings.moves_sample.then(|| sample::find(&page)).flatten();
+    let sample_start = sample.as_ref().map(|cut| cut.span.clone());
+    let (cuts, kept) = choose(&page, path, options, surroundings.room, sample, &others)?;
 
-    let mut cuts: Vec<_> = picked.into_iter().map(|index| page.cut(index)).collect();
-    cuts.dedup_by(|inner, outer| inner.span.start < outer.span.end);
-    if let Some(room) = surroundings.room {
-        cuts = fit::fit(&page, cuts, room);
-        kept.retain(|it| it.pin == Pin::Unclosed);
-    }
-    kept.retain(|kept| cuts.binary_search_by_key(&kept.index, |cut| cut.index).is_err());
-
-    let taken = files.iter().map(|it| paths::slashed(&paths::relative(it, folder)));
-    let mut taken = taken.chain(surroundings.coming.iter().cloned()).map(|it| (text::folded(&it), 1)).collect();
+    let taken = files.iter().map(|file| paths::slashed(&paths::relative(file, folder)));
+    let mut taken = taken.chain(surroundings.coming.iter().cloned()).map(|name| (text::folded(&name), 1)).collect();
+    let gap_mark = builtin::line(language, "pointers/gap.md", &json!({}))?;
     let (mut moved, mut sections) = (vec![], vec![]);
     for cut in cuts {
         let heading = &page.outline.headings[cut.index];
-        let file = paths::join(folder, free_path(&heading.title, &mut taken));
-        let count = |span: &std::ops::Range<usize>| page.source[span.clone()].lines().count();
-        let lines = count(&cut.span) - cut.stays.iter().map(count).sum::<usize>();
-        let gap =
-            |number: usize| crate::template::builtin::line(language, "pointers/gap.md", &json!({ "number": number }));
+        let is_example = Some(&cut.span) == sample_start.as_ref() && !files.contains(&paths::join(folder, EXAMPLE));
+        let file = paths::join(folder, if is_example { EXAMPLE.into() } else { free_path(&heading.title, &mut taken) });
+        let (title, lines) = (heading.title.clone(), cut.lines(&page));
+        moved.push(MovedSection { index: cut.index, title, lines, tokens: 0, topic: cut.topic, file: file.clone() });
         sections.push(SectionMove {
             heading_end: heading.span.end,
             pointer: pointer(&page, path, &cut, &file, language)?,
-            stays: cut.stays.into_iter().zip(1..).map(|(it, number)| Ok((it, gap(number)?))).collect::<Result<_>>()?,
+            pointer_at: cut.pointer_at,
+            stays: cut.stays,
+            gap_mark: gap_mark.clone(),
             span: cut.span,
-            file: file.clone(),
+            file,
         });
-        moved.push(MovedSection { title: heading.title.clone(), lines, file });
     }
     if !sections.is_empty() {
         others.extend(linking_files(plan, path, surroundings.project_files));
     }
     let (remainder, relinked) = sections::plan(plan, path, file, &page.outline, &sections, &others)?;
+    for section in &mut moved {
+        let written = plan.tree().text(&section.file, limits::FILE_BYTES);
+        section.tokens = written.map_or(0, |file| claude::estimated_tokens(&file.text));
+    }
     Ok((remainder, Split { moved, kept, relinked }))
+}
+
+/// The sections of `source`, of which those that `--keep` names are pinned.
+pub fn sectioned<'a>(plan: &Plan, path: &Path, source: &'a str, options: &UpgradeOptions) -> Result<SectionedPage<'a>> {
+    let mut page = SectionedPage::parse(plan.root.tree, source, &plan.root.folder);
+    for typed in &options.keep {
+        let found = with_title(&page, typed);
+        if found.is_empty() {
+            return Err(Error::refused(no_such_section(&page, path, typed)));
+        }
+        page.kept.extend(found);
+    }
+    Ok(page)
+}
+
+/// The cuts to make, in order and apart, and the long sections that stay.
+fn choose(
+    page: &SectionedPage,
+    path: &Path,
+    options: &UpgradeOptions,
+    room: Option<usize>,
+    sample: Option<Cut>,
+    others: &BTreeMap<PathBuf, TextFile>,
+) -> Result<(Vec<Cut>, Vec<Kept>)> {
+    let (long, mut kept) = if options.split { page.long_references() } else { Default::default() };
+    let mut cuts = Vec::from_iter(long.into_iter().map(|index| Cut::of_section(page, index)));
+    cuts.retain(|cut| cut.saving(page) * 2 >= cut.lines(page) && !cut.breaks_markup(page));
+    for heading in &options.headings {
+        cuts.extend(named(path, page, heading, others)?.map(|index| Cut::of_section(page, index)));
+    }
+    let overruled =
+        kept.iter().filter(|section| options.ticked.as_ref().is_some_and(|ticked| ticked.contains(&section.index)));
+    cuts.extend(
+        overruled.filter(|section| section.pin.can_be_overruled()).map(|section| Cut::of_section(page, section.index)),
+    );
+    cuts.splice(..0, sample);
+    cuts.sort_by_key(|cut| (cut.span.start, Reverse(cut.span.end)));
+    cuts.dedup_by(|inner, outer| inner.span.start < outer.span.end);
+    if let Some(room) = room {
+        cuts = fit::fit(page, cuts, room);
+        kept.retain(|section| section.pin == Pin::Unclosed);
+    }
+    cuts.retain(|cut| options.ticked.as_ref().is_none_or(|ticked| ticked.contains(&cut.index)));
+    kept.retain(|section| cuts.binary_search_by_key(&section.index, |cut| cut.index).is_err());
+    Ok((cuts, kept))
+}
+
+fn folded_title(title: &str) -> String {
+    text::folded(title.replace(['`', '*'], "").trim_start_matches('#').trim())
+}
+
+fn with_title(page: &SectionedPage, typed: &str) -> Vec<usize> {
+    let wanted = folded_title(typed);
+    page.indices().filter(|index| folded_title(page.title(*index)) == wanted).collect()
+}
+
+fn no_such_section(page: &SectionedPage, path: &Path, typed: &str) -> Diagnostic {
+    let movable = page.indices().filter(|index| page.pin(*index).is_none() && !page.is_pointer(*index));
+    let titles: BTreeSet<_> = movable.map(|index| page.title(index)).take(PARTS_SHOWN).collect();
+    let error = Diagnostic::error(format!("there is no section called `{typed}`")).file(path);
+    if titles.is_empty() { error } else { error.help(format!("among those that can move: {}", quoted_list(titles))) }
 }
 
 /// The section that the user calls `typed`, or `None` if it has moved already.
@@ -109,36 +177,27 @@ fn named(
     typed: &str,
     others: &BTreeMap<PathBuf, TextFile>,
 ) -> Result<Option<usize>> {
-    let fold = |title: &str| text::folded(title.replace(['`', '*'], "").trim_start_matches('#').trim());
-    let (wanted, headings) = (fold(typed), &page.outline.headings);
-    let mut found: Vec<_> = (0..headings.len()).filter(|index| fold(&headings[*index].title) == wanted).collect();
+    let (mut found, headings, wanted) = (with_title(page, typed), &page.outline.headings, folded_title(typed));
     let shallowest = found.iter().map(|index| headings[*index].depth).min();
     found.retain(|index| Some(headings[*index].depth) == shallowest);
     let is_elsewhere = || {
         let mut references = others.iter().filter(|(other, _)| paths::parent(other).ends_with("references"));
-        references.any(|(_, file)| Outline::parse(&file.text, 0).headings.iter().any(|it| fold(&it.title) == wanted))
+        references.any(|(_, file)| {
+            Outline::parse(&file.text, 0).headings.iter().any(|heading| folded_title(&heading.title) == wanted)
+        })
     };
     let at =
         |index: usize, message: String| Diagnostic::error(message).at(path, page.source, headings[index].span.clone());
     let diagnostic = match found[..] {
         [] if is_elsewhere() => return Ok(None),
-        [index] if page.is_pointer(index) && page.outline.subheadings(index).is_empty() => return Ok(None),
-        [index] => match page.pin(index) {
+        [index] if page.is_pointer(index) && Cut::of_section(page, index).saving(page) <= 2 => return Ok(None),
+        [index] => match page.pin(index).filter(|pin| !pin.can_be_overruled()) {
             None => return Ok(Some(index)),
             Some(pin) => at(index, format!("`{typed}` cannot move: {pin}")),
         },
         [_, second, ..] => at(second, format!("{} sections are called `{typed}`", found.len()))
             .help("give the one to move a heading of its own, and run this again"),
-        [] => {
-            let movable = (0..headings.len()).filter(|index| page.pin(*index).is_none() && !page.is_pointer(*index));
-            let titles: BTreeSet<_> = movable.map(|index| &headings[index].title).take(PARTS_SHOWN).collect();
-            let error = Diagnostic::error(format!("there is no section called `{typed}`")).file(path);
-            if titles.is_empty() {
-                error
-            } else {
-                error.help(format!("among those that can move: {}", quoted_list(titles)))
-            }
-        }
+        [] => no_such_section(page, path, typed),
     };
     Err(Error::refused(diagnostic))
 }
@@ -191,10 +250,12 @@ fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
 
 fn pointer(page: &SectionedPage, path: &Path, cut: &Cut, file: &Path, language: PageLanguage) -> Result<String> {
     let inner = page.outline.subheadings(cut.index);
-    let inner = &inner[..inner.partition_point(|it| it.span.start < cut.span.end)];
-    let depth = inner.iter().map(|heading| heading.depth).min();
-    let mut parts: Vec<_> =
-        inner.iter().filter(|it| Some(it.depth) == depth).map(|it| it.title.trim_end_matches([':', '.'])).collect();
+    let stays =
+        |offset: usize| cut.stays.iter().any(|stay| stay.in_file == InFile::Omitted && stay.span.contains(&offset));
+    let inner = inner.iter().filter(|heading| heading.span.start < cut.span.end && !stays(heading.span.start));
+    let depth = inner.clone().map(|heading| heading.depth).min();
+    let outermost = inner.filter(|heading| Some(heading.depth) == depth);
+    let mut parts = Vec::from_iter(outermost.map(|heading| heading.title.trim_end_matches([':', '.'])));
     // One subheading, or the first few of many, would say less than the title does.
     if !(2..=PARTS_SHOWN).contains(&parts.len()) {
         parts.clear();
@@ -204,9 +265,9 @@ fn pointer(page: &SectionedPage, path: &Path, cut: &Cut, file: &Path, language: 
         "link": links::encode(&path),
         "path": path,
         "topic": cut.topic,
-        "stays": !cut.stays.is_empty(),
+        "has_gap": cut.gaps() > 0,
         "parts": parts.join("; "),
         "arguments": page.frontmatter.arguments(),
     });
-    crate::template::builtin::line(language, "pointers/moved.md", &data)
+    builtin::line(language, "pointers/moved.md", &data)
 }

@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 pub use self::grants::grant;
-pub use self::pointers::{Moment, Pointer, add_pointers};
+pub use self::pointers::{Moment, Pointer, add_pointers, has_step};
 pub use self::sections::add_sections;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text;

@@ -5,7 +5,7 @@ use crate::skill::section;
 use crate::skill::section::Section;
 use crate::syntax::body;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::syntax::outline::{Heading, ListItem, Outline};
+use crate::syntax::outline::{BlockKind, Heading, ListItem, Outline};
 use crate::syntax::splice::Splices;
 
 /// When in the work a file is needed.
@@ -13,6 +13,8 @@ use crate::syntax::splice::Splices;
 pub enum Moment {
     Start,
     End,
+    /// The step with this number, counted from 1.
+    Step(usize),
 }
 
 /// One line that sends the model to a file, and says when.
@@ -60,6 +62,12 @@ pub fn add_pointers(source: &str, pointers: &[Pointer], title: &str) -> String {
     splices.apply(source)
 }
 
+/// Whether the skill has a step with this number, at which a pointer can go.
+pub fn has_step(source: &str, number: usize) -> bool {
+    let outline = Outline::parse(source, Frontmatter::parse(source).body_start);
+    among_steps(source, &outline, Moment::Step(number)).is_some()
+}
+
 /// At the first or the last step, where the steps can be told; else at the head of the Process.
 fn among_steps(source: &str, outline: &Outline, moment: Moment) -> Option<InsertionPoint> {
     let headings = &outline.headings;
@@ -68,21 +76,30 @@ fn among_steps(source: &str, outline: &Outline, moment: Moment) -> Option<Insert
         let mut lists =
             outline.lists.iter().filter(|list| list.first().is_some_and(|it| span.contains(&it.span.start)));
         let only = lists.next().filter(|_| lists.next().is_none())?;
-        InsertionPoint::in_item(source, moment.pick(only.iter())?)
+        let item = moment.pick(only.iter(), |item| &source[item.span.clone()])?;
+        let is_asked_for = matches!(moment, Moment::Step(_));
+        InsertionPoint::in_item(source, item)
+            .or_else(|| is_asked_for.then(|| InsertionPoint::after_item(source, outline, item)))
     };
     let step_within = |headings: &[Heading]| {
-        let steps = headings.iter().filter(|heading| section::is_step(&heading.title));
+        let is_numbered =
+            |heading: &Heading| matches!(moment, Moment::Step(_)) && heading.title.starts_with(char::is_numeric);
+        let steps = headings.iter().filter(|heading| section::is_step(&heading.title) || is_numbered(heading));
         let depth = steps.clone().map(|heading| heading.depth).min()?;
-        moment
-            .pick(steps.filter(|heading| heading.depth == depth))
-            .map(|heading| InsertionPoint::below(source, heading))
+        let step = moment.pick(steps.filter(|heading| heading.depth == depth), |heading| &heading.title)?;
+        Some(InsertionPoint::below(source, step))
     };
     let Some(index) = process(headings) else {
-        return step_within(headings).or_else(|| list_within(0, headings.iter().find(|heading| heading.depth > 1)));
+        let only_list = || list_within(0, None).filter(|_| matches!(moment, Moment::Step(_)));
+        let above_sections = || list_within(0, headings.iter().find(|heading| heading.depth > 1));
+        return step_within(headings).or_else(above_sections).or_else(only_list);
     };
     step_within(outline.subheadings(index))
         .or_else(|| list_within(headings[index].span.end, headings.get(index + 1)))
-        .or_else(|| Some(InsertionPoint::below(source, &headings[index])))
+        .or_else(|| match moment {
+            Moment::Step(_) => step_within(headings),
+            _ => Some(InsertionPoint::below(source, &headings[index])),
+        })
 }
 
 /// The position of the heading that best stands for the Process.
@@ -97,8 +114,20 @@ fn process(headings: &[Heading]) -> Option<usize> {
 }
 
 impl Moment {
-    fn pick<T>(self, mut steps: impl Iterator<Item = T>) -> Option<T> {
-        if self == Self::Start { steps.next() } else { steps.last() }
+    /// `label` gives a step's text, whose first digits are its number. Steps that do not count up are known by their position.
+    fn pick<'a, T: Copy>(self, steps: impl Iterator<Item = T>, label: impl Fn(T) -> &'a str) -> Option<T> {
+        let steps = Vec::from_iter(steps);
+        let number_of =
+            |step: T| label(step).split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<usize>().ok());
+        let counts_up = steps.windows(2).all(|pair| number_of(pair[0]) < number_of(pair[1]));
+        match self {
+            Self::Start => steps.first().copied(),
+            Self::End => steps.last().copied(),
+            Self::Step(number) if counts_up && steps.iter().all(|step| number_of(*step).is_some()) => {
+                steps.into_iter().find(|step| number_of(*step) == Some(number))
+            }
+            Self::Step(number) => steps.get(number.checked_sub(1)?).copied(),
+        }
     }
 }
 
@@ -125,6 +154,16 @@ impl InsertionPoint {
         let leads_on = source[item.span.clone()].trim_end_matches('*').ends_with([':', '：']);
         let is_in_code = source[item.span.clone()].matches("```").count() % 2 == 1;
         (!leads_on && !is_in_code).then_some(place)
+    }
+
+    /// Below the block that `item` leads on to, if that is not indented under it.
+    fn after_item(source: &str, outline: &Outline, item: &ListItem) -> Self {
+        let is_last_in_block = outline.blocks.iter().any(|block| block.span.end == item.span.end);
+        let next = outline.blocks_in(&(item.span.end..source.len())).first().filter(|_| is_last_in_block);
+        match next.filter(|block| block.kind != BlockKind::Heading) {
+            Some(block) => Self::after_line(source, block.span.end, "\n", String::new(), true),
+            None => Self::after_line(source, item.span.end, "", " ".repeat(item.indent(source)) + "- ", false),
+        }
     }
 
     fn below(source: &str, heading: &Heading) -> Self {

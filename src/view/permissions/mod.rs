@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 pub use self::updates::{CommandRules, PathMove, Renaming};
 use super::names::Claim;
 use super::settings::{Effect, Setting, Settings};
-use super::{ScopeKind, Workspace};
+use super::{Entry, ScopeKind, Workspace};
 use crate::base::paths;
 use crate::files::PatternList;
 use crate::syntax::{shell, tools};
@@ -98,8 +98,19 @@ impl<'a> FileRules<'a> {
         effect: Effect,
     ) -> Self {
         let own = if settings.scope == ScopeKind::Personal { paths::parent(&settings.path) } else { start };
+        Self::among(workspace, settings.rules_with(effect), [start, own], tool, effect)
+    }
+
+    /// A pattern starts from `start`, or from `own` if it begins with one slash.
+    fn among(
+        workspace: &Workspace,
+        rules: impl Iterator<Item = &'a Setting>,
+        [start, own]: [&Path; 2],
+        tool: &'static str,
+        effect: Effect,
+    ) -> Self {
         let mut found = Self { tool, effect, rules: vec![], lists: vec![] };
-        for rule in settings.rules_with(effect) {
+        for rule in rules {
             let Some(typed) = tools::specifier(rule.text.trim(), tool) else { continue };
             let (lead, base): (_, Option<PathBuf>) = match typed {
                 _ if typed.starts_with("//") => ("//", start.ancestors().last().map(Into::into)),
@@ -133,6 +144,23 @@ impl<'a> FileRules<'a> {
             list.excluding(path, is_folder).map(|(pattern, matched)| (self.rules[pattern.number - 1], index, matched))
         })
     }
+}
+
+/// The rule that keeps the model from reading `file` while it uses `entry`, in words.
+pub fn why_unreadable(workspace: &Workspace, entry: &Entry, file: &Path) -> Option<String> {
+    let start = &*workspace.start;
+    let is_blanket = |rule: &&Setting| ["Read", "*"].contains(&rule.text.trim());
+    let lists = ["disallowed-tools", "disallowedTools"].into_iter().filter_map(|key| entry.frontmatter()?.get(key));
+    let own = Vec::from_iter(lists.flat_map(tools::rules).map(|text| Setting { text, span: 0..0 }));
+    let own_rules = FileRules::among(workspace, own.iter(), [start; 2], "Read", Effect::Deny);
+    if let Some(rule) = own.iter().find(is_blanket).or(own_rules.matching(file, false).map(|(rule, ..)| rule)) {
+        return Some(format!("`{}` in its `disallowed-tools`", rule.text));
+    }
+    workspace.settings_from(start).iter().find_map(|settings| {
+        let matching = FileRules::new(workspace, settings, start, "Read", Effect::Deny).matching(file, false);
+        let rule = settings.rules_with(Effect::Deny).find(is_blanket).or(matching.map(|(rule, ..)| rule))?;
+        Some(format!("the deny rule `{}` in `{}`", rule.text, workspace.show(&settings.path)))
+    })
 }
 
 /// Whether a hook with this matcher runs for `name`. `None` if the pattern cannot be evaluated here.

@@ -1,0 +1,93 @@
+//! `--list-runs`, `--from-run`, and the same by questions.
+
+use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::error::{Error, Result};
+use crate::base::limits;
+use crate::cli::ExitStatus;
+use crate::cli::session::Session;
+use crate::ops::upgrade::{RunExample, UpgradeOptions, UpgradeReport};
+use crate::plan::Plan;
+use crate::ui::{self, prompt};
+use crate::view::runs::{self, Run};
+use crate::view::{Entry, GitIgnored, View, Workspace};
+
+/// With the question below it, a preview of this many lines fits a terminal of 24.
+const PREVIEW_LINES: usize = 20;
+
+pub fn list_command(workspace: &Workspace, target: &Entry) -> String {
+    workspace.command(&target.scope, &["upgrade", &target.known_name(), "--list-runs"])
+}
+
+pub fn list(session: &Session, view: &View, target: &Entry) -> ExitStatus {
+    let (runs, name) = (runs::newest(view, target, limits::RUNS), target.known_name());
+    if runs.is_empty() {
+        session.shell.status("Finished", no_runs(target));
+        return ExitStatus::Done;
+    }
+    ui::upgrade::show_runs(&session.shell, session.workspace, &runs);
+    let command = session.workspace.command(&target.scope, &["upgrade", &name, "--from-run", "1", "--diff"]);
+    session.shell.status("Next", format!("to see a run as an example, run `{command}`"));
+    ExitStatus::Done
+}
+
+/// The examples for the runs with these `numbers`, which count from 1. With no number, no transcript is read.
+pub fn examples(view: &View, target: &Entry, numbers: &[u16], options: &UpgradeOptions) -> Result<Vec<RunExample>> {
+    let Some(highest) = numbers.iter().max().map(|number| usize::from(*number)) else { return Ok(vec![]) };
+    let runs = runs::newest(view, target, limits::RUNS);
+    if runs.len() < highest {
+        let error = Diagnostic::error(format!("`/{}` has no run {highest}", target.known_name()));
+        return Err(Error::refused(match runs.len() {
+            0 => error.note(no_runs(target)),
+            found => error.help(format!("`{}` shows {}", list_command(view.workspace, target), count(found, "run"))),
+        }));
+    }
+    numbers.iter().map(|number| example(view.workspace, target, &runs[usize::from(*number) - 1], options)).collect()
+}
+
+/// Offers to look for past runs, and gives the one that the user picks and approves.
+pub fn ask(session: &Session, view: &View, target: &Entry, options: &UpgradeOptions) -> Result<Option<RunExample>> {
+    if !prompt::confirm("Look for an example in this project's Claude Code transcripts?", false)? {
+        return Ok(None);
+    }
+    let runs = runs::newest(view, target, limits::RUNS);
+    if runs.is_empty() {
+        session.shell.status("Checked", no_runs(target));
+        return Ok(None);
+    }
+    let summaries = runs.iter().map(|run| ui::upgrade::run_summary(session.workspace, run).join("  "));
+    let labels = Vec::from_iter(summaries.chain(["none of these".into()]));
+    while let Some(run) = runs.get(prompt::select("Run", &labels, 0)?) {
+        let example = example(session.workspace, target, run, options)?;
+        let lines = Vec::from_iter(example.text.lines());
+        session.shell.print(&lines[..lines.len().min(PREVIEW_LINES)].join("\n"));
+        if lines.len() > PREVIEW_LINES {
+            session.shell.print(&format!("... and {}", count(lines.len() - PREVIEW_LINES, "more line")));
+        }
+        if prompt::confirm("Use this as the example?", true)? {
+            return Ok(Some(example));
+        }
+    }
+    Ok(None)
+}
+
+/// Says what the examples lack, and whether others will see them.
+pub fn report(session: &Session, examples: &[RunExample], report: &UpgradeReport, plan: &Plan) {
+    let Session { workspace, shell, .. } = session;
+    let left_out = examples.iter().flat_map(|example| &example.left_out);
+    shell.statuses("Skipped", left_out.map(|(name, why)| format!("{name}, which the run wrote: {why}")));
+    let after = workspace.in_tree(plan.tree());
+    for file in report.copies.iter().filter(|file| !plan.intent.origins.contains_key(*file)) {
+        if workspace.repository_of(file).exists() && !GitIgnored::new(&after).contains(file) {
+            let warning = Diagnostic::warning("git would commit this text from your conversation").file(file);
+            shell.report(&warning.help("read it first: secrets are masked, but names and other private facts are not"));
+        }
+    }
+}
+
+fn example(workspace: &Workspace, target: &Entry, run: &Run, options: &UpgradeOptions) -> Result<RunExample> {
+    RunExample::new(workspace, run, options.language_for(target.page.as_ref().map_or("", |page| page.text())))
+}
+
+fn no_runs(target: &Entry) -> String {
+    format!("no transcript of this project has a use of /{}", target.known_name())
+}

@@ -1,0 +1,210 @@
+//! All the upgrades of one skill, in the order in which they build on each other.
+
+use std::path::{Path, PathBuf};
+
+use super::import::Imports;
+use super::split::{self, Surroundings};
+use super::{Floor, Size, UpgradeOptions, UpgradeReport, refusal, sample};
+use crate::agents::Agent;
+use crate::base::error::{Error, Result};
+use crate::base::{limits, paths};
+use crate::files::TextFile;
+use crate::ops::new::skeleton::{EXAMPLE, STYLE_GUIDE};
+use crate::ops::new::{Growth, SkeletonRemover, SkillOptions};
+use crate::plan::Plan;
+use crate::skill::editor;
+use crate::skill::language::PageLanguage;
+use crate::skill::level::Level;
+use crate::skill::section::Section;
+use crate::template::portable;
+
+pub struct SkillEdit<'a> {
+    /// That of SKILL.md.
+    pub path: &'a Path,
+    pub slash_name: &'a str,
+    pub level: Level,
+    pub options: &'a UpgradeOptions,
+    /// Files that may link to SKILL.md.
+    pub project_files: &'a [PathBuf],
+    /// Whether other agents load the skill too.
+    pub is_shared: bool,
+    /// Whether the model may read the files in `references/`.
+    pub can_read_references: bool,
+}
+
+impl SkillEdit<'_> {
+    /// What is added after the split takes lines too, so a SKILL.md that ends up too long is split again with less room.
+    pub fn plan(&self, plan: &mut Plan) -> Result<UpgradeReport> {
+        let Some(most) = self.options.max_lines else { return self.plan_within(plan, None) };
+        let trial = SkillEdit { project_files: &[], ..*self };
+        let mut room = most;
+        for attempt in 0.. {
+            let excess = trial.plan_within(&mut plan.clone(), Some(room))?.after.lines.saturating_sub(most);
+            if excess == 0 || room == 0 {
+                break;
+            }
+            room = room.saturating_sub(excess << attempt);
+        }
+        self.plan_within(plan, Some(room))
+    }
+
+    /// Splits first, so that a refusal points at the author's own lines, and adds pointers last, so that they find a Process.
+    fn plan_within(&self, plan: &mut Plan, room: Option<usize>) -> Result<UpgradeReport> {
+        let Self { path, options, slash_name, .. } = *self;
+        let (file, folder) = (read(plan, path)?, paths::parent(path));
+        let language = options.language_for(&file.text);
+        let mut imports = Imports::read(plan.tree(), folder, options)?;
+        let may_move_sample = options.level.is_some() && !options.brings_material() && self.can_read_references;
+        let has_sample = may_move_sample && sample::find(&split::sectioned(plan, path, &file.text, options)?).is_some();
+        let (text, removed) = self.remove_skeletons(plan, &file.text, &imports, has_sample)?;
+        imports.add_runs(plan.tree(), folder, &options.runs);
+
+        let moves_sample = has_sample && (self.level == Level::One || removed.contains(&paths::join(folder, EXAMPLE)));
+        let coming = [&imports.own.examples[..], &imports.own.references].concat();
+        let surroundings = Surroundings { coming: &coming, project_files: self.project_files, room, moves_sample };
+        let (page, split) = split::plan(plan, path, &TextFile { text, ..file.clone() }, options, &surroundings)?;
+        let (page, sections) = if options.sections { add_sections(path, &page, language)? } else { (page, vec![]) };
+        let copies = imports.plan(plan)?;
+        let from = if split.moved.is_empty() { self.level } else { self.level.max(Level::Two) };
+        let (to, placement) = (options.level.unwrap_or(from), &options.placement);
+        let growth = Growth { slash_name, from, to, lang: options.lang, language, placement };
+        let mut grown = growth.plan(plan, path, &page, &imports.own)?;
+        if self.is_shared && !grown.rules.is_empty() {
+            grown.page = portable::with_notes(&grown.page, &Agent::ALL).map_err(Error::Refused)?;
+        }
+        if file.saved_as.encode(&grown.page).len() as u64 > limits::PAGE_BYTES {
+            let message = format!("SKILL.md would be larger than {} bytes, and not load", limits::PAGE_BYTES);
+            return Err(refusal(path, &message, "shorten it, and run this again"));
+        }
+        if grown.page != file.text {
+            plan.replace(path, file.node(), file.node_with(&grown.page))?;
+        }
+
+        let is_over = options.max_lines.is_some_and(|most| grown.page.lines().count() > most);
+        let overflow = is_over.then(|| split::sectioned(plan, path, &grown.page, options)).transpose()?;
+        Ok(UpgradeReport {
+            overflow: overflow.as_ref().map(Floor::of),
+            page: path.to_owned(),
+            before: Size::of(&file.text),
+            after: Size::of(&grown.page),
+            level_before: self.level,
+            level: Level::of(plan.tree(), folder).max(self.level),
+            has_new_todo: grown.page.matches("TODO").count() > file.text.matches("TODO").count(),
+            split,
+            sections,
+            copies,
+            skeletons: grown.files,
+            removed,
+            rules: grown.rules,
+        })
+    }
+
+    /// Real material replaces a skeleton that is still untouched. Gives the new text of SKILL.md, and the removed files.
+    fn remove_skeletons(
+        &self,
+        plan: &mut Plan,
+        page: &str,
+        imports: &Imports,
+        has_sample: bool,
+    ) -> Result<(String, Vec<PathBuf>)> {
+        let (own, folder) = (&imports.own, paths::parent(self.path));
+        let has_example = has_sample || !own.examples.is_empty() || !self.options.runs.is_empty();
+        let has_style_guide = own.references.iter().any(|file| file.to_lowercase().contains("style"));
+        let mut remover =
+            SkeletonRemover { plan, path: self.path, slash_name: self.slash_name, page: page.into(), removed: vec![] };
+        for (file, is_replaced) in [(EXAMPLE, has_example), (STYLE_GUIDE, has_style_guide)] {
+            if is_replaced && !imports.points_at(folder, file) {
+                remover.remove(file)?;
+            }
+        }
+        if let Some((script, interpreter)) = own.scripts.iter().find(|(script, _)| !imports.points_at(folder, script)) {
+            remover.replace_script(script, interpreter)?;
+        }
+        Ok((remover.page, remover.removed))
+    }
+}
+
+/// The added sections have the wording of a new skill.
+fn add_sections(path: &Path, source: &str, language: PageLanguage) -> Result<(String, Vec<Section>)> {
+    editor::add_sections(path, source, &SkillOptions { language: Some(language), ..SkillOptions::default() }.page("")?)
+}
+
+/// The page at `path`, as `plan` leaves it.
+fn read(plan: &Plan, path: &Path) -> Result<TextFile> {
+    if plan.tree().is_link(path) {
+        let message = "SKILL.md is a link, and the new files would not be beside the page that it leads to";
+        return Err(refusal(path, message, "replace the link with a copy, or link the skill's whole folder"));
+    }
+    match plan.tree().text(path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(path))? {
+        file if file.saved_as.is_utf16() => Err(refusal(
+            path,
+            "SKILL.md is UTF-16, which Claude Code cannot read",
+            "save it as UTF-8, and run this again",
+        )),
+        file => Ok(file),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+    use crate::files::{Node, Root, Tree};
+    use crate::syntax::frontmatter::Frontmatter;
+
+    /// The headings, and the author's own lines, which are in lower case.
+    fn skeleton(source: &str) -> String {
+        let (page, _) = add_sections(Path::new(""), source, PageLanguage::default()).unwrap();
+        assert_eq!(add_sections(Path::new(""), &page, PageLanguage::default()).unwrap(), (page.clone(), vec![]));
+        let is_shown = |line: &&str| line.starts_with('#') || !line.is_empty() && line.to_lowercase() == **line;
+        let lines = page[Frontmatter::parse(&page).body_start..].lines().filter(is_shown);
+        lines.filter(|line| !line.starts_with('|')).collect::<Vec<_>>().join("|")
+    }
+
+    #[test]
+    fn sections_go_in_order_around_what_is_there() {
+        let last = "## Common Rationalizations|## Red Flags|## Verification";
+        for (source, expected) in [
+            ("", "## Overview|## When to Use|## Process|LAST"),
+            ("# t\n\nintro\n\n1. a\n", "# t|## Overview|intro|## When to Use|## Process|1. a|LAST"),
+            ("## purpose\n## triggers\n## notes\n", "## purpose|## triggers|## Process|## notes|LAST"),
+            ("first\n\n1. a", "first|## Overview|## When to Use|## Process|1. a|LAST"),
+            ("---\ndescription: d\n---\ngo\n", "## Overview|## When to Use|## Process|go|LAST"),
+            ("## context\nc\n## steps\ns\n", "## context|c|## Overview|## When to Use|## steps|s|LAST"),
+            ("# t\n## step 1\n## step 2", "# t|## Overview|## When to Use|## step 1|## step 2|LAST"),
+            (
+                "# t\n### 概述\n### 步骤\n### 红线\n### notes\n",
+                "# t|### 概述|### When to Use|### 步骤|### Common Rationalizations|### 红线|### Verification|### notes",
+            ),
+        ] {
+            assert_eq!(skeleton(source), expected.replace("LAST", last), "{source}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), cases: 256, failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn no_line_is_lost_and_a_second_run_changes_nothing(lines in prop::collection::vec(prop::sample::select(&[
+            "", "---", "# 标题", "## Reference", "### Examples", "## Notes", "## Steps", "### 验证", "ROWS", "ROWS", "1. 一",
+            "```", "```sh", "<!--", "> q", "text\r", "[a]: https://a.test", "[a] [^n]", "[^n]: [a]", "$0", "NEVER x", "- Do not:", "### Rules", "<b>", "</b>",
+        ][..]), 0..14), max_lines in prop::option::of(1..60usize)) {
+            let scratch = tempfile::tempdir().unwrap();
+            let folder = Tree::DISK.real(scratch.path());
+            let (path, source) = (folder.join("SKILL.md"), lines.join("\n").replace("ROWS", &"row\n".repeat(51)));
+            let mut plan = Plan::new(Root { journal: folder.join("journal"), folder, is_confined: true, personal: vec![], personal_journal: None, reaches_personal: false, tree: Tree::DISK }, "");
+            plan.create(&path, Node::text(&source)).unwrap();
+            let options = UpgradeOptions { split: true, max_lines, sections: add_sections(&path, &source, PageLanguage::default()).is_ok(), ..UpgradeOptions::default() };
+            let [first, second] = [(); 2].map(|()| {
+                let edit = SkillEdit { path: &path, slash_name: "a", level: Level::One, options: &options, project_files: &[], is_shared: false, can_read_references: true };
+                edit.plan(&mut plan).unwrap();
+                plan.changes.keys().filter_map(|it| Some(read(&plan, it).ok()?.text)).collect::<Vec<_>>().join("\n")
+            });
+            let count = |text: &str, line: &str| text.lines().filter(|it| it.trim_end() == line.trim_end()).count();
+            prop_assert!(source.lines().all(|it| it.is_empty() || count(&first, it) >= count(&source, it)), "{first:?}");
+            prop_assert!(first == second || max_lines.is_some() && options.sections, "{first:?} {second:?}");
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! What a heading says about the text under it.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::skill::section;
+use crate::syntax::outline::Outline;
+
+/// The fewest like headings that make a series.
+const SERIES: usize = 3;
+
+/// Words of a numbered series whose parts are done in turn, or all apply.
+const IN_TURN: &str = "task|part|round|pass|gate|wave|rule|check|action|fase|etapa|parte|teil|partie|adım|krok|stap|bước|этап|\
+                       階段|任务|任務|規則|フェーズ|手順|第";
+
+/// Words of a heading over rules. They outweigh all others.
+const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidelines|guardrails|boundaries|policy|must|always|\
+                     never|cannot|do not|don t|don ts|donts|not to|critical|important|mandatory|safety|forbidden|prohibited|\
+                     restrictions|warning|warnings|non negotiable|non negotiables|hard gate|red flags|\
+                     禁止|原则|规则|必须|原則|規則|必須|约束|注意|红线|铁律|ルール|制約";
+
+/// Words of a heading over what every use needs, unless it is a part of one step.
+const EVERY_USE: &str = "requirements|checklist|core|required|security|output|report|instructions|steps|task|behavior|\
+                         behaviors|usage|quick start|quick reference|run|mistakes|pitfalls|anti patterns|best practices|\
+                         gotchas|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
+                         philosophy|scope|routing|execution|mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|要求|输出|輸出|安全";
+
+const TOPICS: [(Topic, &str); 3] = [
+    (Topic::Trouble, "troubleshooting|faq|common issues|common errors|常见问题|故障|トラブル"),
+    (
+        Topic::Examples,
+        "example|examples|samples|recipes|示例|範例|範本|范例|案例|例子|예시|ejemplos|exemples|beispiele",
+    ),
+    (
+        Topic::Lookup,
+        "reference|appendix|glossary|api|schema|fields|options|types|formats|patterns|templates|configuration|view|\
+         cheat sheet|changelog|advanced|参考|參考|附录|术语|配置|リファレンス|참조|referencia|référence|referenz|справочник",
+    ),
+];
+
+/// The kind of text that moves, which decides when the model is told to read it.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Topic {
+    Trouble,
+    Examples,
+    Lookup,
+    /// The detail of one step.
+    Step,
+    /// A sample of what the skill produces.
+    Result,
+}
+
+impl Topic {
+    pub fn of(heading: &str) -> Option<Self> {
+        TOPICS.iter().find(|(_, words)| mentions(heading, words)).map(|(topic, _)| *topic)
+    }
+
+    /// Whether a use that gets that far must read the file. Otherwise the model reads it only if it needs to.
+    pub fn is_read_at_a_step(self) -> bool {
+        matches!(self, Self::Step | Self::Result)
+    }
+}
+
+pub fn announces_rules(heading: &str) -> bool {
+    mentions(heading, RULES)
+}
+
+pub fn is_for_every_use(heading: &str) -> bool {
+    mentions(heading, EVERY_USE)
+}
+
+pub fn is_numbered_step(heading: &str) -> bool {
+    section::is_step(heading) || heading.starts_with(char::is_numeric)
+}
+
+/// For each heading, whether several under the same parent have the same words before a number, as "Case 3" has.
+pub fn in_series(outline: &Outline) -> Vec<bool> {
+    let is_number = |c: char| c.is_numeric() || "一二三四五六七八九十".contains(c);
+    let (mut keys, mut counts) = (vec![], BTreeMap::new());
+    for (heading, parent) in outline.headings.iter().zip(outline.parents()) {
+        let stem = heading.title.split_once(is_number).map(|(stem, _)| stem);
+        let stem = stem.filter(|stem| stem.contains(char::is_alphabetic) && !mentions(stem, IN_TURN));
+        let key = stem.filter(|_| !section::is_step(&heading.title)).map(|stem| (parent, stem));
+        *counts.entry(key).or_insert(0) += 1;
+        keys.push(key);
+    }
+    keys.iter().map(|key| key.is_some() && counts[key] >= SERIES).collect()
+}
+
+/// Whether one of `words`, which `|` separates, is in `heading`. It must be a whole word where the script has spaces.
+pub fn mentions(heading: &str, words: &str) -> bool {
+    let spaced = format!(" {} ", heading.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " "));
+    let is_whole =
+        |start: usize, word: &str| spaced[..start].ends_with(' ') && spaced[start + word.len()..].starts_with(' ');
+    words.split('|').any(|word| spaced.match_indices(word).any(|(start, _)| !word.is_ascii() || is_whole(start, word)))
+}

@@ -1,0 +1,188 @@
+//! The sentences of a skill that forbid or demand something.
+//!
+//! After a compaction only SKILL.md is attached again, and the model may never open another file. So when text moves out,
+//! these sentences stay where they were.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::base::text;
+use crate::syntax::outline::{Block, BlockKind, Outline};
+
+/// A paragraph, a list item or a table of up to this many lines is never taken apart.
+const SHORT_LINES: usize = 6;
+
+/// These count even in a code block, where ordinary words belong to the sample.
+const SHOUTED: &str = r"(?-u:\b(?:NEVER|MUST[\s*]+NOT|DO[\s*]+NOT)\b)|严禁|嚴禁|不得";
+/// In small letters, "never" and "do not" count at the start of a clause.
+const FORBIDDING: &str = r"(?x)
+    (?-u:\b(?:DON'T|FORBIDDEN|PROHIBITED)\b)
+  | (?:^|[^0-9A-Za-z\ ]|(?i-u:\b(?:and|but|so|then|please|should|must|will|you)\s))[^0-9A-Za-z]*
+    (?:(?i-u:(?:never|do[\s*]+not)\b)|(?i-u:don)['’](?i-u:t))
+  | (?i-u:\b(?:(?:must|shall|should)[\s*]+not|mustn't|under\s+no\s+circumstances)\b)
+  | (?i-u:\b(?:is|are)\s+(?:strictly\s+)?(?:forbidden|prohibited|not\s+allowed)\b)
+  | 禁止|切勿|请勿|請勿|不要|不准|不允许|不允許|[绝絕][对對]?不|てはいけ|てはなら|ないこと";
+const DEMANDING: &str = r"(?-u:\b(?:MUST|ALWAYS|MANDATORY|CRITICAL|IMPORTANT|STOP)\b)|必须|必須|务必|務必";
+
+static SHOUTS: LazyLock<Regex> = LazyLock::new(|| compile(SHOUTED));
+static FORBIDS: LazyLock<Regex> = LazyLock::new(|| compile(FORBIDDING));
+static DEMANDS: LazyLock<Regex> = LazyLock::new(|| compile(DEMANDING));
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// Which sentences to look for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Directives {
+    /// "Never push to main."
+    Prohibitions,
+    /// Also "You MUST run the tests."
+    All,
+}
+
+impl Directives {
+    pub fn are_in(self, prose: &str) -> bool {
+        SHOUTS.is_match(prose) || FORBIDS.is_match(prose) || self == Self::All && DEMANDS.is_match(prose)
+    }
+
+    /// The whole lines of `span` that contain one, in order. Each comes with what a reader needs to understand it: the line
+    /// that introduces its list, the list that it introduces, and its subheading.
+    pub fn passages(self, source: &str, outline: &Outline, span: &Range<usize>) -> Vec<Range<usize>> {
+        let blocks = outline.blocks_in(span);
+        let (mut passages, mut subheading) = (vec![], None);
+        for (position, block) in blocks.iter().enumerate() {
+            if block.kind == BlockKind::Heading {
+                subheading = Some(block);
+                continue;
+            }
+            let parts = self.parts_of(source, outline, block);
+            if parts.is_empty() {
+                continue;
+            }
+            let lead_in = blocks[..position].last().filter(|earlier| introduces(source, earlier));
+            let lead_in = lead_in.filter(|_| block.kind != BlockKind::Paragraph);
+            let introduced = blocks.get(position + 1).filter(|next| next.kind != BlockKind::Heading);
+            let introduced = introduced.filter(|_| introduces(source, block));
+            passages.extend(subheading.take().into_iter().chain(lead_in).map(|block| block.lines(source)));
+            passages.extend(parts);
+            passages.extend(introduced.map(|block| block.lines(source)));
+        }
+        joined(source, passages)
+    }
+
+    /// Whether a third or more of the statements in `span` are such sentences, and at least three.
+    pub fn dominate(self, source: &str, outline: &Outline, span: &Range<usize>) -> bool {
+        let is_prose = |block: &&Block| matches!(block.kind, BlockKind::Paragraph | BlockKind::List);
+        let prose = outline.blocks_in(span).iter().filter(is_prose);
+        let statements = Vec::from_iter(prose.flat_map(|block| statements(source, outline, block)));
+        let directives = statements.iter().filter(|statement| self.are_in(&source[(*statement).clone()])).count();
+        directives >= 3 && directives * 3 >= statements.len()
+    }
+
+    fn parts_of(self, source: &str, outline: &Outline, block: &Block) -> Vec<Range<usize>> {
+        let has_one = |span: &Range<usize>| {
+            let is_in_prose = |(offset, line): (usize, &str)| {
+                let start = span.start + offset + line.len() - line.trim_start().len();
+                let is_in_fence = outline.is_code(start) && outline.is_code(span.start + offset + line.len());
+                !is_in_fence && self.are_in(line)
+            };
+            let passage = &source[span.clone()];
+            SHOUTS.is_match(passage) || text::lines(passage).any(is_in_prose)
+        };
+        let whole = block.lines(source);
+        match block.kind {
+            BlockKind::Code => Vec::from_iter(SHOUTS.is_match(&source[whole.clone()]).then_some(whole)),
+            _ if !has_one(&whole) => vec![],
+            BlockKind::Table if source[whole.clone()].lines().count() > SHORT_LINES => {
+                let header = whole.start..text::next_line(source, text::next_line(source, whole.start));
+                let rows = line_spans(source, header.end..whole.end).filter(has_one);
+                [header].into_iter().chain(rows).collect()
+            }
+            BlockKind::Paragraph | BlockKind::List => {
+                statements(source, outline, block).into_iter().filter(has_one).collect()
+            }
+            _ => vec![whole],
+        }
+    }
+}
+
+/// The items of a list, the sentences of a long paragraph, or else the whole block. Each is whole lines.
+fn statements(source: &str, outline: &Outline, block: &Block) -> Vec<Range<usize>> {
+    let whole = block.lines(source);
+    let is_long = source[whole.clone()].lines().count() > SHORT_LINES;
+    let starts_one = |line: &Range<usize>| match block.kind {
+        BlockKind::List => {
+            source[line.clone()].starts_with(|c: char| c.is_ascii_digit() || "-*+".contains(c))
+                && !outline.is_code(line.start)
+        }
+        _ => is_long && source[..line.start].trim_end().trim_end_matches('*').ends_with(['.', '!', '?', '。', '！']),
+    };
+    let later_starts = line_spans(source, whole.clone()).skip(1).filter(starts_one).map(|line| line.start);
+    let bounds = Vec::from_iter([whole.start].into_iter().chain(later_starts).chain([whole.end]));
+    bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
+}
+
+fn line_spans(source: &str, span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let starts = text::lines(&source[span.clone()]).map(move |(offset, _)| span.start + offset);
+    starts.map(|start| start..text::next_line(source, start))
+}
+
+/// Whether `block` is a short line that leads on to the next block, as "Never run these:" and "**Don'ts**" do.
+pub fn introduces(source: &str, block: &Block) -> bool {
+    let paragraph = &source[block.span.clone()];
+    let is_label = paragraph.starts_with("**") && paragraph.matches("**").count() == 2 && paragraph.ends_with("**");
+    let is_sentence = paragraph.trim_end_matches('*').ends_with(['.', '!', '。']);
+    block.kind == BlockKind::Paragraph
+        && paragraph.lines().count() <= SHORT_LINES
+        && (paragraph.trim_end_matches('*').ends_with([':', '：']) || is_label && !is_sentence)
+}
+
+/// `spans` in order, with those that overlap or have only blank lines between them made one.
+pub fn joined(source: &str, mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, last| {
+        let touches = source[last.end.min(next.start)..next.start].trim().is_empty();
+        if touches {
+            last.end = last.end.max(next.end);
+        }
+        touches
+    });
+    spans
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prohibition_is_told_from_a_description() {
+        for line in [
+            "NEVER push.",
+            "Merge it, and never push.",
+            "- **Do not** skip it",
+            "It must not block.",
+            "❌ Don’t guess",
+            "严禁直接推送",
+            "不要跳过测试",
+        ] {
+            assert!(Directives::Prohibitions.are_in(line), "{line}");
+        }
+        for line in ["Old browsers do not support it.", "The promise never resolves.", "You MUST test.", "whenever"] {
+            assert!(!Directives::Prohibitions.are_in(line), "{line}");
+        }
+        assert!(Directives::All.are_in("You MUST test."));
+    }
+
+    #[test]
+    fn a_passage_brings_its_context() {
+        let source = "Intro.\n\n### Push\n\nIf it fails:\n\n- Retry.\n- Never force it,\n  even once.\n\nMore.\n\n\
+                      Do not run:\n\n```sh\nrm x\n```\n\n```js\n// don't do this\n```\n";
+        let passages = Directives::Prohibitions.passages(source, &Outline::parse(source, 0), &(0..source.len()));
+        let expected =
+            ["### Push\n\nIf it fails:\n", "- Never force it,\n  even once.\n", "Do not run:\n\n```sh\nrm x\n```\n"];
+        assert_eq!(Vec::from_iter(passages.into_iter().map(|span| &source[span])), expected);
+    }
+}

@@ -1,0 +1,95 @@
+//! The rows of a transcript, read one at a time, since a file can have gigabytes.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use memchr::memmem::Finder;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::base::limits;
+use crate::files::Tree;
+
+const BUFFER_BYTES: usize = 256 * 1024;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Row {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub timestamp: String,
+    pub cwd: Option<PathBuf>,
+    pub is_meta: bool,
+    pub is_compact_summary: bool,
+    pub is_api_error_message: bool,
+    /// The skill during whose use the model wrote the row. Older versions lack it.
+    pub attribution_skill: Option<String>,
+    pub message: Message,
+    /// The text of a `system` row.
+    pub content: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Message {
+    pub id: Option<String>,
+    pub model: Option<String>,
+    /// A text, or a list of blocks.
+    content: Value,
+}
+
+impl Row {
+    pub fn parse(line: &[u8]) -> Option<Self> {
+        serde_json::from_slice(line).ok()
+    }
+
+    pub fn blocks<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+        self.message.content.as_array().into_iter().flatten().filter(move |block| block["type"] == kind)
+    }
+
+    /// What the user or the model wrote, without what Claude Code added to it.
+    pub fn text(&self) -> String {
+        let texts = self
+            .message
+            .content
+            .as_str()
+            .into_iter()
+            .chain(self.blocks("text").filter_map(|block| block["text"].as_str()));
+        let is_added = |text: &str| text.starts_with("<system-reminder>") || text.starts_with("<ide_");
+        Vec::from_iter(texts.filter(|text| !is_added(text))).join("\n\n")
+    }
+}
+
+/// Tells whether a row has a key with a value, much faster than parsing it does.
+pub struct FieldFinder {
+    key: String,
+    value: Finder<'static>,
+}
+
+impl FieldFinder {
+    pub fn new(key: &str, value: &str) -> Self {
+        Self { key: format!("\"{key}\":"), value: Finder::new(&format!("\"{value}\"")).into_owned() }
+    }
+
+    /// Quote marks in a string are escaped, so no text is taken for a field.
+    pub fn is_in(&self, line: &[u8]) -> bool {
+        self.value.find_iter(line).any(|start| line[..start].trim_ascii_end().ends_with(self.key.as_bytes()))
+    }
+}
+
+pub fn files_in(tree: Tree, folder: &Path) -> Vec<PathBuf> {
+    let mut files = tree.children(folder);
+    files.retain(|file| file.extension().is_some_and(|ending| ending == "jsonl"));
+    files
+}
+
+/// A line that is too long arrives in pieces, none of which is a row.
+pub fn for_each_line(tree: Tree, path: &Path, mut visit: impl FnMut(&[u8])) {
+    let Some(file) = tree.open(path) else { return };
+    let (mut reader, mut line) = (BufReader::with_capacity(BUFFER_BYTES, file), vec![]);
+    while reader.by_ref().take(limits::TRANSCRIPT_ROW_BYTES).read_until(b'\n', &mut line).is_ok_and(|length| length > 0)
+    {
+        visit(&line);
+        line.clear();
+    }
+}

@@ -1,0 +1,201 @@
+//! Finding the runs of one skill in one conversation.
+//!
+//! | A run starts with | Its answer is in |
+//! |---|---|
+//! | a user's row with `<command-name>` | the model's rows, up to the user's next prompt |
+//! | the model's `Skill` call, after a prompt | the same |
+//! | either of those, for a skill with `context: fork` | a transcript in `SESSION/subagents/` |
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use super::Run;
+use super::outcome::{self, Outcome};
+use super::rows::{self, FieldFinder, Row};
+use crate::files::Tree;
+
+/// Rows of the user's that start so come from Claude Code.
+const NOT_TYPED: [&str; 4] = ["<local-command-", "<task-notification>", "<bash-", "[Request interrupted"];
+
+pub struct Session<'a> {
+    tree: Tree<'a>,
+    path: &'a Path,
+    project: &'a Path,
+    names: &'a [String],
+    /// The user's last prompt, if it was typed in the project.
+    prompt: Option<String>,
+    current: Option<OpenRun>,
+    /// The skill's forks, each with the time at which it began.
+    forks: OnceCell<Vec<(String, Outcome)>>,
+}
+
+struct OpenRun {
+    run: Run,
+    /// The model's `Skill` call, until its result comes.
+    call_id: Option<String>,
+    /// Whether a row has named the skill. If so, rows that do not name it are not a part of the run.
+    is_attributed: bool,
+    /// The user has typed again. The run goes on only if that was a reply to it.
+    is_paused: bool,
+    /// A fork has answered, and what follows is the main conversation's.
+    has_fork_result: bool,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(tree: Tree<'a>, path: &'a Path, project: &'a Path, names: &'a [String]) -> Self {
+        Self { tree, path, project, names, prompt: None, current: None, forks: OnceCell::new() }
+    }
+
+    pub fn read(mut self, mut found: impl FnMut(Run)) {
+        let [user, result, skill_call, model, system] =
+            [("type", "user"), ("type", "tool_result"), ("name", "Skill"), ("type", "assistant"), ("type", "system")]
+                .map(|(key, value)| FieldFinder::new(key, value));
+        rows::for_each_line(self.tree, self.path, |line| {
+            let matters = match self.current {
+                Some(_) => user.is_in(line) || model.is_in(line) || system.is_in(line),
+                None if user.is_in(line) => !result.is_in(line),
+                None => skill_call.is_in(line),
+            };
+            let Some(row) = matters.then(|| Row::parse(line)).flatten() else { return };
+            let ended = match &*row.kind {
+                "user" => self.add_user_row(&row),
+                "assistant" => self.add_model_row(&row),
+                _ => self.add_system_row(&row),
+            };
+            ended.into_iter().for_each(&mut found);
+        });
+        self.end(None).into_iter().for_each(found);
+    }
+
+    fn is_ours(&self, name: &str) -> bool {
+        self.names.iter().any(|own| own == name.trim_start_matches('/'))
+    }
+
+    /// Each of the three `add` functions gives the run that the row has ended, if any.
+    fn add_user_row(&mut self, row: &Row) -> Option<Run> {
+        if row.blocks("tool_result").next().is_some() {
+            self.add_results(row);
+            return None;
+        }
+        let text = row.text();
+        if row.is_meta
+            || row.is_compact_summary
+            || text.is_empty()
+            || NOT_TYPED.iter().any(|start| text.starts_with(start))
+        {
+            return None;
+        }
+        let command = tag(&text, "command-name").filter(|_| text.starts_with("<command-"));
+        let typed = command.map(|name| format!("{name} {}", tag(&text, "command-args").unwrap_or_default()));
+        let typed = outcome::kept(typed.as_deref().unwrap_or(&text).trim());
+        let is_call = typed.starts_with('/') && typed.split_whitespace().next().is_some_and(|name| self.is_ours(name));
+        let is_here = row.cwd.as_ref().is_none_or(|folder| folder.starts_with(self.project));
+        self.prompt = is_here.then_some(typed);
+        if let Some(current) =
+            self.current.as_mut().filter(|current| current.is_attributed && command.is_none() && !is_call)
+        {
+            current.is_paused = true;
+            return None;
+        }
+        let ended = self.end(Some(&row.timestamp));
+        if is_call {
+            self.begin(row, None);
+        }
+        ended
+    }
+
+    fn add_results(&mut self, row: &Row) {
+        let Some(current) = &mut self.current else { return };
+        current.run.outcome.add_results(row);
+        let is_launch =
+            |result: &&serde_json::Value| current.call_id.as_deref().is_some_and(|id| result["tool_use_id"] == id);
+        let Some(launch) = row.blocks("tool_result").find(is_launch) else { return };
+        let fork_result =
+            launch["content"].as_str().and_then(|said| said.split_once("(forked execution).\n\nResult:\n"));
+        if launch["is_error"] == true {
+            self.current = None;
+        } else if let Some((_, answer)) = fork_result {
+            current.run.outcome.set_answer(answer);
+            current.has_fork_result = true;
+        }
+    }
+
+    fn add_model_row(&mut self, row: &Row) -> Option<Run> {
+        let is_attributed = row.attribution_skill.as_deref().is_some_and(|name| self.is_ours(name));
+        let mut calls = row.blocks("tool_use").filter(|call| call["name"] == "Skill");
+        if let Some(call) = calls.find(|call| call["input"]["skill"].as_str().is_some_and(|name| self.is_ours(name))) {
+            let ended = self.end(Some(&row.timestamp));
+            self.begin(row, call["id"].as_str());
+            return ended;
+        }
+        let current = self.current.as_mut()?;
+        let is_anothers = !is_attributed && (current.is_attributed || row.attribution_skill.is_some());
+        if current.has_fork_result || is_anothers && current.is_paused {
+            return self.end(Some(&row.timestamp));
+        }
+        if !is_anothers {
+            (current.is_attributed, current.is_paused) = (is_attributed, false);
+            current.run.outcome.add_model_row(row);
+        }
+        None
+    }
+
+    /// A fork that the user started prints its answer as a local command does.
+    fn add_system_row(&mut self, row: &Row) -> Option<Run> {
+        let current = self.current.as_mut().filter(|current| current.run.outcome.is_empty())?;
+        current.run.outcome.set_answer(tag(row.content.as_str()?, "local-command-stdout")?);
+        current.has_fork_result = true;
+        None
+    }
+
+    fn begin(&mut self, row: &Row, call_id: Option<&str>) {
+        self.current = self.prompt.clone().map(|request| OpenRun {
+            run: Run { time: row.timestamp.clone(), request, outcome: Outcome::default() },
+            call_id: call_id.map(Into::into),
+            is_attributed: false,
+            is_paused: false,
+            has_fork_result: false,
+        });
+    }
+
+    /// `None` if nothing came of the run. `time` is that of the row which ends it.
+    fn end(&mut self, time: Option<&str>) -> Option<Run> {
+        let OpenRun { mut run, is_attributed, .. } = self.current.take()?;
+        if !is_attributed {
+            let forks = self.forks.get_or_init(|| self.read_forks());
+            let fork = forks.get(forks.partition_point(|(start, _)| *start < run.time));
+            if let Some((_, outcome)) = fork.filter(|(start, _)| time.is_none_or(|end| **start <= *end)) {
+                run.outcome = outcome.clone();
+            }
+        }
+        (!run.outcome.is_empty()).then_some(run)
+    }
+
+    fn read_forks(&self) -> Vec<(String, Outcome)> {
+        let files = rows::files_in(self.tree, &self.path.with_extension("").join("subagents"));
+        let mut forks = Vec::from_iter(files.iter().filter_map(|file| self.read_fork(file)));
+        forks.sort_by(|(start, _), (other, _)| start.cmp(other));
+        forks
+    }
+
+    /// A fork starts with the skill's text, and any other subagent with a prompt.
+    fn read_fork(&self, file: &Path) -> Option<(String, Outcome)> {
+        let (mut start, mut outcome, mut may_be_ours) = (None, Outcome::default(), true);
+        rows::for_each_line(self.tree, file, |line| {
+            let Some(row) = may_be_ours.then(|| Row::parse(line)).flatten() else { return };
+            match &*row.kind {
+                "user" if start.is_none() => (start, may_be_ours) = (Some(row.timestamp), row.is_meta),
+                "user" => outcome.add_results(&row),
+                "assistant" if row.attribution_skill.as_deref().is_none_or(|name| self.is_ours(name)) => {
+                    outcome.add_model_row(&row)
+                }
+                _ => {}
+            }
+        });
+        start.filter(|_| !outcome.is_empty()).map(|start| (start, outcome))
+    }
+}
+
+fn tag<'t>(text: &'t str, name: &str) -> Option<&'t str> {
+    Some(text.split_once(&format!("<{name}>"))?.1.rsplit_once(&format!("</{name}>"))?.0)
+}
