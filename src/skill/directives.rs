@@ -24,7 +24,13 @@ const FORBIDDING: &str = r"(?x)
   | (?i-u:\b(?:(?:must|shall|should)[\s*]+not|mustn't|under\s+no\s+circumstances)\b)
   | (?i-u:\b(?:is|are)\s+(?:strictly\s+)?(?:forbidden|prohibited|not\s+allowed)\b)
   | 禁止|切勿|请勿|請勿|不要|不准|不允许|不允許|[绝絕][对對]?不|てはいけ|てはなら|ないこと";
-const DEMANDING: &str = r"(?-u:\b(?:MUST|ALWAYS|MANDATORY|CRITICAL|IMPORTANT|STOP)\b)|必须|必須|务必|務必";
+/// "CRITICAL" and its like count as a label, and not as one value among others.
+const DEMANDING: &str = r"(?x)
+    (?-u:\b(?:MUST|ALWAYS|MANDATORY)\b)
+  | (?:^|[.!:;]\s)[^A-Za-z]*(?-u:(?:CRITICAL|IMPORTANT|STOP|Always|Must)\b)
+  | ^[^A-Za-z]*(?i-u:(?:critical|important)(?:\s\w+)?\**:)
+  | (?i-u:\b(?:you|we)\s+must\b|\bmust\s+(?:always|include|follow|pass|run)\b)
+  | 必须|必須|务必|務必";
 
 static SHOUTS: LazyLock<Regex> = LazyLock::new(|| compile(SHOUTED));
 static FORBIDS: LazyLock<Regex> = LazyLock::new(|| compile(FORBIDDING));
@@ -96,7 +102,11 @@ impl Directives {
         match block.kind {
             BlockKind::Code => Vec::from_iter(SHOUTS.is_match(&source[whole.clone()]).then_some(whole)),
             _ if !has_one(&whole) => vec![],
-            BlockKind::Table if source[whole.clone()].lines().count() > SHORT_LINES => {
+            // In small letters, a cell more often describes than forbids.
+            BlockKind::Table if !SHOUTS.is_match(&source[whole.clone()]) => vec![],
+            // One item of a short list is misleading without the others.
+            _ if source[whole.clone()].lines().count() <= SHORT_LINES => vec![whole],
+            BlockKind::Table => {
                 let header = whole.start..text::next_line(source, text::next_line(source, whole.start));
                 let rows = line_spans(source, header.end..whole.end).filter(has_one);
                 [header].into_iter().chain(rows).collect()
@@ -173,7 +183,11 @@ mod tests {
         for line in ["Old browsers do not support it.", "The promise never resolves.", "You MUST test.", "whenever"] {
             assert!(!Directives::Prohibitions.are_in(line), "{line}");
         }
-        assert!(Directives::All.are_in("You MUST test."));
+        for line in ["You MUST test.", "Always run the tests.", "**Critical constraints:**", "It must include a date."]
+        {
+            assert!(Directives::All.are_in(line), "{line}");
+        }
+        assert!(!Directives::All.are_in("- Use Severity for bugs (CRITICAL, HIGH)"));
     }
 
     #[test]
@@ -181,8 +195,10 @@ mod tests {
         let source = "Intro.\n\n### Push\n\nIf it fails:\n\n- Retry.\n- Never force it,\n  even once.\n\nMore.\n\n\
                       Do not run:\n\n```sh\nrm x\n```\n\n```js\n// don't do this\n```\n";
         let passages = Directives::Prohibitions.passages(source, &Outline::parse(source, 0), &(0..source.len()));
-        let expected =
-            ["### Push\n\nIf it fails:\n", "- Never force it,\n  even once.\n", "Do not run:\n\n```sh\nrm x\n```\n"];
+        let expected = [
+            "### Push\n\nIf it fails:\n\n- Retry.\n- Never force it,\n  even once.\n",
+            "Do not run:\n\n```sh\nrm x\n```\n",
+        ];
         assert_eq!(Vec::from_iter(passages.into_iter().map(|span| &source[span])), expected);
     }
 }

@@ -78,13 +78,15 @@ fn read_line(question: &str, typed: &str) -> io::Result<String> {
 /// The position of the chosen item.
 pub fn select(question: &str, items: &[impl AsRef<str>], default: usize) -> Result<usize> {
     let items = items.iter().map(|item| printable(item.as_ref()));
-    ask(|| Select::new().with_prompt(printable(question)).items(items).default(default).interact())
+    ask(|| Select::new().with_prompt(printable(question)).items(items).default(default).interact_opt())?
+        .ok_or(Error::Interrupted)
 }
 
 /// The positions of the ticked items.
 pub fn select_many(question: &str, items: &[(impl AsRef<str>, bool)]) -> Result<Vec<usize>> {
     let items = items.iter().map(|(item, is_ticked)| (printable(item.as_ref()), *is_ticked));
-    ask(|| MultiSelect::new().with_prompt(printable(question)).items_checked(items).interact())
+    ask(|| MultiSelect::new().with_prompt(printable(question)).items_checked(items).report(false).interact_opt())?
+        .ok_or(Error::Interrupted)
 }
 
 pub fn confirm(question: &str, default: bool) -> Result<bool> {

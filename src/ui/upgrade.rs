@@ -76,6 +76,8 @@ pub fn show_changes(shell: &Shell, report: &UpgradeReport, is_written: bool) {
     } else if after.lines > before.lines {
         let lines = count(after.lines - before.lines, "new line");
         shell.status(verb("Updated", "Update"), format!("{} ({lines})", shell.show(&report.page)));
+    } else if report.is_edited {
+        shell.status(verb("Updated", "Update"), shell.show(&report.page));
     }
     shell.statuses(verb("Allowed", "Allow"), report.rules.iter().cloned());
 }
@@ -113,7 +115,7 @@ pub fn outcome(target: &Entry, options: &UpgradeOptions, report: &UpgradeReport)
     let (name, level) = (target.known_name(), &report.level_before);
     if report.level > *level {
         format!("/{name} from level {level} to {}", report.level)
-    } else if report.before != report.after || !report.copies.is_empty() || !report.split.moved.is_empty() {
+    } else if report.is_edited || !report.copies.is_empty() {
         format!("/{name} upgraded")
     } else if options.level.is_some() {
         format!("/{name} is already at level {level}")

@@ -37,7 +37,7 @@ fn a_sample_moves_and_the_instructions_around_it_stay() {
 
 Use this form for $0:
 
-Before you write the result, read [references/example.md](references/example.md), and follow its form.
+Before you write this, read [references/example.md](references/example.md), and follow its form.
 
 Never add more.
 
@@ -112,12 +112,12 @@ fn rules_and_generated_blocks_stay_whatever_the_limit() {
     run.stderr_is(str![[r#"
        Moved "API" (63 lines) -> .claude/skills/demo/references/api.md
        Moved "Step 1" (69 lines) -> .claude/skills/demo/references/step-1.md
-     Updated .claude/skills/demo/SKILL.md (402 -> 283 lines)
-   Estimated 422 -> 343 tokens always read, 77 read at a step, 63 read on demand
-warning: SKILL.md still has 283 lines, 263 over 20
+     Updated .claude/skills/demo/SKILL.md (402 -> 284 lines)
+   Estimated 422 -> 345 tokens always read, 77 read at a step, 63 read on demand
+warning: SKILL.md still has 284 lines, 264 over 20
  --> .claude/skills/demo/SKILL.md
   = note: 4 lines of frontmatter
-  = note: 76 lines of rules, which the model must always see
+  = note: 77 lines of rules, which the model must always see
   = note: 62 lines that every use needs
   = note: 126 lines in sections that are generated, or that you keep
   = note: 15 lines of headings, pointers, and sections too short or unsafe to move
@@ -165,6 +165,7 @@ Before you do this step, read its detail in [references/step-1.md](references/st
 
 If it fails:
 
+- Retry.
 - NEVER force it.
 
 ## Step 2

@@ -60,8 +60,8 @@ fn links_anchors_and_definitions_follow_in_both_directions() {
        Moved "Troubleshooting" (54 lines) -> .claude/skills/demo/references/troubleshooting-2.md
      Updated .claude/skills/demo/references/Troubleshooting.md (1 link)
      Updated .claude/skills/demo/references/old.md (2 links)
-     Updated .claude/skills/demo/SKILL.md (129 -> 21 lines)
-   Estimated 228 -> 133 tokens always read, 201 read on demand
+     Updated .claude/skills/demo/SKILL.md (129 -> 24 lines)
+   Estimated 228 -> 196 tokens always read, 201 read on demand
 note: there is no description
  --> .claude/skills/demo/SKILL.md
   = note: the menu and the model get the body's first line
@@ -78,6 +78,9 @@ note: there is no description
 See [usage](references/api-reference.md#usage), [the other](#usage), [a mark](references/api-reference.md#mark), [the spec][spec] and a note[^n].
 
 ## API reference
+
+Back to [the top](#demo), on to [usage](references/api-reference.md#usage), [errors](references/troubleshooting-2.md#错误) and [the page](SKILL.md).
+![logo](./assets/logo.svg) [old](references/old.md#x) [rules](../../../RULES.md) [dead](url) [home][]
 
 When the task involves this topic, read [references/api-reference.md](references/api-reference.md). It covers: Usage; Limits.
 
@@ -212,8 +215,8 @@ note: there is no description
     sandbox.run(&["upgrade", "--section", "## background", "--section", "Glossary"]).ok().stderr_is(str![[r#"
        Moved "Background" (51 lines) -> .claude/skills/demo/references/background.md
        Moved "Glossary" (2 lines) -> .claude/skills/demo/references/glossary.md
-     Updated .claude/skills/demo/SKILL.md (223 -> 177 lines)
-   Estimated 286 -> 281 tokens always read, 59 read on demand
+     Updated .claude/skills/demo/SKILL.md (223 -> 179 lines)
+   Estimated 286 -> 283 tokens always read, 59 read on demand
 note: there is no description
  --> .claude/skills/demo/SKILL.md
   = note: the menu and the model get the body's first line

@@ -120,7 +120,13 @@ fn missing_file(path: CheckedNeed, target: &Target) -> Option<Finding> {
     {
         return Some(finding(format!("the project has no `{}`", path.path())).certain_if(false));
     }
-    is_own_reference(path).then(|| finding(format!("`{}` does not exist", path.path())).note(GOES_ON).certain_if(false))
+    // In a skill that lacks the folder too, the path is as likely to be one of the user's project.
+    let has_folder = || {
+        page.tree.is_folder(paths::parent(&target.path))
+            || path.path().matches('/').count() == 1 && path.path().starts_with("references/")
+    };
+    let finding = || finding(format!("`{}` does not exist", path.path())).note(GOES_ON).certain_if(false);
+    is_own_reference(path).then(|| finding().advice_if(!has_folder()))
 }
 
 fn is_own_reference(path: CheckedNeed) -> bool {
@@ -169,9 +175,15 @@ fn check_references(page: &CheckedPage, findings: &mut Vec<Finding>) {
             // A reference that was copied from elsewhere keeps the links to its old neighbours.
             let is_copied = !is_in_own_folder(link.path.trim_start_matches("./"))
                 && page.find(paths::file_name(Path::new(&link.path))).next().is_none();
-            let finding =
-                Finding::new(Rule::DeadLink, format!("`{}` does not exist", link.path)).at(file, source, link.span);
-            finding.note(GOES_ON).certain_if(false).advice_if(is_copied)
+            let finding = Finding::new(Rule::DeadLink, format!("`{}` does not exist", link.path)).at(
+                file,
+                source,
+                link.span.clone(),
+            );
+            let line = &source[text::line_near(source, link.span.start)];
+            let is_sample =
+                paths::file_name(file).contains("example") || line.trim_start_matches(['-', '>', ' ']).starts_with('"');
+            finding.note(GOES_ON).certain_if(false).advice_if(is_copied || is_sample)
         }));
     }
 }

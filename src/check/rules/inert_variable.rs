@@ -47,7 +47,7 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
     let finding = |message: String| path.finding(Rule::InertVariable, message);
     let Anchor::Variable(variable, spelling) = need.anchor else {
         let finding = finding("`~` is not expanded here".into()).help("write `\"$HOME/…\"`");
-        let is_used = need.place.is_automatic()
+        let is_used = need.place.is_automatic() && (need.usage != Usage::Other || !path.line().contains("echo "))
             || matches!(need.usage, Usage::Interpreted | Usage::Read) && !Directives::Prohibitions.are_in(path.line());
         return is_used.then(|| finding.certain_if(need.place.is_automatic()));
     };

@@ -31,11 +31,12 @@ define_rules! {
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let mut claimed = HashSet::default();
     let pages = targets.misplaced.iter().filter(|it| it.fault != Misplacement::Reserved);
-    let skills = if targets.misplaced.is_empty() { vec![] } else { targets.list() };
-    let with_skills: HashSet<&Path> =
-        skills.iter().filter(|it| it.has_folder).map(|it| paths::parent(paths::parent(it.path))).collect();
+    let tree = targets.view.workspace.tree;
+    let mut has_skills = foldhash::HashMap::default();
     findings.extend(pages.map(|it| {
-        let is_shared_note = it.is_note() && with_skills.contains(paths::parent(&it.path));
+        let folder = paths::parent(&it.path);
+        let contains_a_skill = || tree.children(folder).iter().any(|child| tree.exists(&child.join("SKILL.md")));
+        let is_shared_note = it.is_note() && *has_skills.entry(folder).or_insert_with(contains_a_skill);
         misplaced(targets.view.workspace, it, claimed.insert(&it.right_place)).advice_if(is_shared_note)
     }));
 }

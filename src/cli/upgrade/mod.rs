@@ -44,7 +44,7 @@ pub struct UpgradeArgs {
     example: Vec<PathBuf>,
 
     /// Show the skill's recent uses in this project, from Claude Code's transcripts
-    #[arg(long, conflicts_with_all = ["material", "split", "max_lines", "section", "sections"])]
+    #[arg(long, conflicts_with_all = ["material", "split", "max_lines", "sections"])]
     list_runs: bool,
 
     /// Make that past run an example; repeat for more
@@ -76,7 +76,7 @@ pub struct UpgradeArgs {
     max_lines: Option<u32>,
 
     /// Move this section into references/; repeat for more
-    #[arg(long, value_name = "HEADING")]
+    #[arg(long, value_name = "HEADING", group = "material")]
     section: Vec<String>,
 
     /// Leave this section in SKILL.md; repeat for more

@@ -97,7 +97,7 @@ impl Growth<'_> {
         let linked = links::links(body);
         let is_unlinked = |file: &&String| !linked.iter().any(|link| link.path.trim_start_matches("./") == *file);
         for (files, wording) in [(&own.examples, "example"), (&own.references, "reference")] {
-            for file in files.iter().filter(is_unlinked) {
+            for file in files.iter().filter(|file| self.placement.is_given() || is_unlinked(file)) {
                 let (wording, moment) =
                     if file == STYLE_GUIDE { ("style-guide", Moment::End) } else { (wording, Moment::Start) };
                 pointers.push(self.pointer(wording, link_data(file), moment, self.placement, &frontmatter)?);
@@ -112,7 +112,7 @@ impl Growth<'_> {
         }
         for (file, interpreter, wording) in scripts {
             let (command, rule) = command_and_grant(file, interpreter)?;
-            if !body.contains(&command) {
+            if self.placement.is_given() || !body.contains(&command) {
                 let data = json!({"command": command, "call": format!("{command} {}", skeleton.usage())});
                 pointers.push(self.pointer(wording, data, Moment::Start, self.placement, &frontmatter)?);
             }
@@ -133,14 +133,21 @@ impl Growth<'_> {
         placement: &Placement,
         frontmatter: &Frontmatter,
     ) -> Result<Pointer> {
-        let when = placement.when.as_deref().map(|when| self.clause(when, frontmatter)).transpose()?;
+        let when = placement.clause(self.language, frontmatter)?;
         (data["when"], data["is_at_step"]) = (json!(when), json!(placement.step.is_some()));
         let text = builtin::line(self.language, &format!("pointers/{wording}.md"), &data)?;
         Ok(Pointer { text, moment: placement.step.map_or(usual, Moment::Step) })
     }
+}
+
+impl Placement {
+    pub fn is_given(&self) -> bool {
+        self.step.is_some() || self.when.is_some()
+    }
 
     /// "the rollout fails" as "When the rollout fails".
-    fn clause(&self, typed: &str, frontmatter: &Frontmatter) -> Result<String> {
+    pub fn clause(&self, language: PageLanguage, frontmatter: &Frontmatter) -> Result<Option<String>> {
+        let Some(typed) = &self.when else { return Ok(None) };
         let mut when =
             Vec::from_iter(typed.split_whitespace()).join(" ").trim_end_matches(['.', ',', '。', '，']).to_owned();
         let starts_clause = CLAUSE_STARTS.iter().any(|start| when.to_ascii_lowercase().starts_with(start));
@@ -149,7 +156,7 @@ impl Growth<'_> {
         }
         let is_clause = starts_clause || when.ends_with(CLAUSE_ENDS);
         let data = json!({"when": when, "is_clause": is_clause, "arguments": frontmatter.arguments()});
-        builtin::line(self.language, "pointers/when.md", &data)
+        builtin::line(language, "pointers/when.md", &data).map(Some)
     }
 }
 
@@ -162,6 +169,8 @@ pub struct SkeletonRemover<'a> {
     /// The text of SKILL.md, which loses the pointers.
     pub page: String,
     pub removed: Vec<PathBuf>,
+    /// The grants that take the place of a skeleton's.
+    pub rules: Vec<String>,
 }
 
 impl SkeletonRemover<'_> {
@@ -169,33 +178,33 @@ impl SkeletonRemover<'_> {
     pub fn remove(&mut self, file: &str) -> Result<bool> {
         let target = paths::join(paths::parent(self.path), file);
         let Ok(content) = self.plan.tree().text(&target, limits::PAGE_BYTES) else { return Ok(false) };
-        let frontmatter = Frontmatter::parse(&self.page);
-        let body_start = frontmatter.body_start;
-        let lines = text::lines(&self.page[body_start..]).filter(|(_, line)| line.contains(file));
-        let lines = Vec::from_iter(lines.map(|(offset, line)| (body_start + offset, line)));
-        let is_our_pointer = |line: &str| {
-            let wording = format!("pointers/{}", paths::file_name(Path::new(file)));
-            let mut data = link_data(file);
-            (data["when"], data["is_at_step"]) = (Value::Null, json!(false));
-            let sentence = line.trim().trim_start_matches("- ");
-            match file.starts_with("scripts/") {
-                true => line.contains("TODO: ") && !line.trim_start().starts_with(char::is_numeric),
-                false => PageLanguage::all()
-                    .any(|language| builtin::line(language, &wording, &data).is_ok_and(|ours| ours == sentence)),
-            }
-        };
-        let is_untouched = Skeleton::new(self.slash_name, &frontmatter).is_untouched(file, &content.text)
-            && lines.iter().all(|(_, line)| is_our_pointer(line))
-            && !self.plan.tree().is_link(&target);
-        if !is_untouched {
+        let is_untouched =
+            Skeleton::new(self.slash_name, &Frontmatter::parse(&self.page)).is_untouched(file, &content.text);
+        if !is_untouched || self.plan.tree().is_link(&target) || !self.remove_pointers(file) {
             return Ok(false);
-        }
-        for start in Vec::from_iter(lines.iter().rev().map(|(start, _)| *start)) {
-            remove_line(&mut self.page, start);
         }
         self.plan.remove(&target, self.plan.current(&target)?)?;
         self.removed.push(target);
         Ok(true)
+    }
+
+    /// Removes the lines that point to `file`, if all of them still have the wording that they were added with.
+    pub fn remove_pointers(&mut self, file: &str) -> bool {
+        let mut data = link_data(file);
+        (data["when"], data["is_at_step"]) = (Value::Null, json!(false));
+        let wordings = ["example", "style-guide", "reference"].map(|name| format!("pointers/{name}.md"));
+        let stock = PageLanguage::all().flat_map(|language| wordings.iter().map(move |name| (language, name)));
+        let stock = Vec::from_iter(stock.filter_map(|(language, name)| builtin::line(language, name, &data).ok()));
+        let is_stock = |line: &str| match file.starts_with("scripts/") {
+            true => line.contains("TODO: ") && !line.trim_start().starts_with(char::is_numeric),
+            false => stock.iter().any(|pointer| pointer == line.trim().trim_start_matches("- ")),
+        };
+        let body_start = Frontmatter::parse(&self.page).body_start;
+        let lines = text::lines(&self.page[body_start..]).filter(|(_, line)| line.contains(file));
+        let starts = lines.map(|(offset, line)| is_stock(line).then_some(body_start + offset));
+        let Some(starts) = starts.collect::<Option<Vec<_>>>() else { return false };
+        starts.into_iter().rev().for_each(|start| remove_line(&mut self.page, start));
+        true
     }
 
     /// Removes a skeleton script, and passes its grant on to the script `file`, which `interpreter` runs.
@@ -209,6 +218,7 @@ impl SkeletonRemover<'_> {
             let old_start = format!("Bash({old_interpreter} ");
             let at_file = head.find(old_file);
             if let Some((at_file, at_start)) = at_file.and_then(|at| Some((at, head[..at].rfind(&old_start)?))) {
+                self.rules.push(command_and_grant(file, interpreter)?.1);
                 self.page.replace_range(at_file..at_file + old_file.len(), file);
                 self.page.replace_range(at_start..at_start + old_start.len(), &format!("Bash({interpreter} "));
             }

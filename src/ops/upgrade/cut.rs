@@ -14,6 +14,11 @@ const SHORT_BLOCK: usize = 12;
 /// The most lines of a paragraph that says what a step does.
 const SUMMARY_LINES: usize = 3;
 
+/// The most places in a moved section from which a sentence stays.
+const MOST_FRAGMENTS: usize = 3;
+/// A file with more gaps than this cannot be read on its own.
+const MOST_GAPS: usize = 1;
+
 pub struct Cut {
     /// The position of its heading.
     pub index: usize,
@@ -40,7 +45,7 @@ impl Cut {
         let is_pinned = |inner: &usize| page.own_pin(*inner).is_some() && page.own_pin(*inner) != page.own_pin(index);
         let subsections = page.inner(index).filter(is_pinned).map(|inner| page.span(inner));
         let subsections = subsections.filter(|inner| inner.start < span.end).collect();
-        let summary = summary(page, &below).filter(|_| topic == Topic::Step);
+        let summary = summary(page, &below).filter(|_| !matches!(topic, Topic::Examples | Topic::Result));
         let pointer_at = summary.as_ref().map_or(below.start, |summary| summary.end);
 
         let mut cut = Self { index, span, stays: vec![], pointer_at, topic };
@@ -87,13 +92,22 @@ impl Cut {
         self.stays.iter().filter(|stay| stay.in_file == InFile::Gap).count()
     }
 
+    /// Whether the lines that stay are few enough to make sense without the rest. If not, the section is better left whole.
+    pub fn is_clean(&self, page: &SectionedPage) -> bool {
+        let is_fragment = |stay: &&Stay| stay.in_file == InFile::Repeated && stay.span.start >= self.pointer_at;
+        self.stays.iter().filter(is_fragment).count() <= MOST_FRAGMENTS
+            && self.gaps() <= MOST_GAPS
+            && self.saving(page) * 3 >= self.lines(page) * 2
+            && !self.breaks_markup(page)
+    }
+
     /// Whether it would part the two ends of a fence, a comment or a pair of tags.
     pub fn breaks_markup(&self, page: &SectionedPage) -> bool {
         page.is_unclosed(&self.span) || self.stays.iter().any(|stay| page.is_unclosed(&stay.span))
     }
 }
 
-/// The short paragraph that opens a step. With it, SKILL.md still says what the step does.
+/// The short paragraph that opens a section. With it, SKILL.md still says what a step does, or when a section applies.
 fn summary(page: &SectionedPage, below: &Range<usize>) -> Option<Range<usize>> {
     let first = page.outline.blocks_in(below).first().filter(|block| block.kind == BlockKind::Paragraph)?;
     let is_short = page.source[first.span.clone()].lines().count() <= SUMMARY_LINES;

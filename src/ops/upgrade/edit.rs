@@ -56,7 +56,8 @@ impl SkillEdit<'_> {
         let mut imports = Imports::read(plan.tree(), folder, options)?;
         let may_move_sample = options.level.is_some() && !options.brings_material() && self.can_read_references;
         let has_sample = may_move_sample && sample::find(&split::sectioned(plan, path, &file.text, options)?).is_some();
-        let (text, removed) = self.remove_skeletons(plan, &file.text, &imports, has_sample)?;
+        let SkeletonRemover { page: text, removed, rules, .. } =
+            self.remove_skeletons(plan, &file.text, &imports, has_sample)?;
         imports.add_runs(plan.tree(), folder, &options.runs);
 
         let moves_sample = has_sample && (self.level == Level::One || removed.contains(&paths::join(folder, EXAMPLE)));
@@ -65,6 +66,11 @@ impl SkillEdit<'_> {
         let (page, split) = split::plan(plan, path, &TextFile { text, ..file.clone() }, options, &surroundings)?;
         let (page, sections) = if options.sections { add_sections(path, &page, language)? } else { (page, vec![]) };
         let copies = imports.plan(plan)?;
+        let sample_file = split.moved.iter().find(|section| section.file.ends_with(EXAMPLE));
+        imports
+            .own
+            .examples
+            .extend(sample_file.filter(|_| options.placement.step.is_some()).map(|_| EXAMPLE.to_owned()));
         let from = if split.moved.is_empty() { self.level } else { self.level.max(Level::Two) };
         let (to, placement) = (options.level.unwrap_or(from), &options.placement);
         let growth = Growth { slash_name, from, to, lang: options.lang, language, placement };
@@ -95,23 +101,30 @@ impl SkillEdit<'_> {
             copies,
             skeletons: grown.files,
             removed,
-            rules: grown.rules,
+            rules: [rules, grown.rules].concat(),
+            is_edited: grown.page != file.text,
         })
     }
 
-    /// Real material replaces a skeleton that is still untouched. Gives the new text of SKILL.md, and the removed files.
-    fn remove_skeletons(
-        &self,
-        plan: &mut Plan,
+    /// Real material replaces a skeleton that is still untouched.
+    fn remove_skeletons<'p>(
+        &'p self,
+        plan: &'p mut Plan,
         page: &str,
         imports: &Imports,
         has_sample: bool,
-    ) -> Result<(String, Vec<PathBuf>)> {
+    ) -> Result<SkeletonRemover<'p>> {
         let (own, folder) = (&imports.own, paths::parent(self.path));
         let has_example = has_sample || !own.examples.is_empty() || !self.options.runs.is_empty();
         let has_style_guide = own.references.iter().any(|file| file.to_lowercase().contains("style"));
-        let mut remover =
-            SkeletonRemover { plan, path: self.path, slash_name: self.slash_name, page: page.into(), removed: vec![] };
+        let mut remover = SkeletonRemover {
+            plan,
+            path: self.path,
+            slash_name: self.slash_name,
+            page: page.into(),
+            removed: vec![],
+            rules: vec![],
+        };
         for (file, is_replaced) in [(EXAMPLE, has_example), (STYLE_GUIDE, has_style_guide)] {
             if is_replaced && !imports.points_at(folder, file) {
                 remover.remove(file)?;
@@ -120,7 +133,14 @@ impl SkillEdit<'_> {
         if let Some((script, interpreter)) = own.scripts.iter().find(|(script, _)| !imports.points_at(folder, script)) {
             remover.replace_script(script, interpreter)?;
         }
-        Ok((remover.page, remover.removed))
+        // A pointer that the user places anew leaves its old place.
+        let scripts = own.scripts.iter().map(|(script, _)| script);
+        for file in
+            own.examples.iter().chain(&own.references).chain(scripts).filter(|_| self.options.placement.is_given())
+        {
+            remover.remove_pointers(file);
+        }
+        Ok(remover)
     }
 }
 

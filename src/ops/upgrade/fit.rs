@@ -11,8 +11,6 @@ use crate::skill::section::Section;
 
 /// A file that saves fewer lines is not worth a read.
 const LEAST_SAVING: usize = 15;
-/// A file with more gaps than this cannot be read on its own.
-const MOST_GAPS: usize = 1;
 
 /// When the model needs the text under a heading.
 #[derive(Clone, Copy, PartialEq)]
@@ -96,11 +94,11 @@ fn candidates<'a>(page: &'a SectionedPage) -> impl Iterator<Item = (Priority, Cu
         // Text that is most of the skill is what the skill is for, so every use would read the file.
         let is_most = |cut: &Cut| priority != Priority::Reference && cut.lines(page) * 3 > body_lines * 2;
         let whole = (!page.inner(index).any(must_stay)).then(|| Cut::new(page, index, page.span(index), topic));
-        let cut =
-            whole.filter(|cut| !is_most(cut)).unwrap_or_else(|| Cut::new(page, index, page.own_span(index), topic));
-        let is_worthwhile = cut.saving(page) * 2 >= cut.lines(page) && cut.gaps() <= MOST_GAPS && !is_most(&cut);
+        let is_worthwhile = |cut: &Cut| cut.is_clean(page) && !is_most(cut);
+        let own = || Some(Cut::new(page, index, page.own_span(index), topic)).filter(is_worthwhile);
+        let cut = whole.filter(is_worthwhile).or_else(own)?;
         let has_argument_in_heading = !page.body_only_in(&page.outline.headings[index].span).is_empty();
-        (is_worthwhile && !has_argument_in_heading && !cut.breaks_markup(page)).then_some((priority, cut))
+        (!has_argument_in_heading).then_some((priority, cut))
     })
 }
 

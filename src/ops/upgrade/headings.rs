@@ -24,9 +24,10 @@ const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidel
 const EVERY_USE: &str = "requirements|checklist|core|required|security|output|report|instructions|steps|task|behavior|\
                          behaviors|usage|quick start|quick reference|run|mistakes|pitfalls|anti patterns|best practices|\
                          gotchas|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
-                         philosophy|scope|routing|execution|mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|要求|输出|輸出|安全";
+                         philosophy|scope|roles|personas|routing|execution|mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|要求|输出|輸出|安全";
 
-const TOPICS: [(Topic, &str); 3] = [
+const TOPICS: [(Topic, &str); 4] = [
+    (Topic::Result, "template|templates|plantilla|模板|テンプレート"),
     (Topic::Trouble, "troubleshooting|faq|common issues|common errors|常见问题|故障|トラブル"),
     (
         Topic::Examples,
@@ -34,7 +35,7 @@ const TOPICS: [(Topic, &str); 3] = [
     ),
     (
         Topic::Lookup,
-        "reference|appendix|glossary|api|schema|fields|options|types|formats|patterns|templates|configuration|view|\
+        "reference|appendix|glossary|api|schema|fields|options|types|formats|patterns|configuration|view|\
          cheat sheet|changelog|advanced|参考|參考|附录|术语|配置|リファレンス|참조|referencia|référence|referenz|справочник",
     ),
 ];

@@ -92,6 +92,8 @@ pub struct UpgradeReport {
     pub removed: Vec<PathBuf>,
     /// The new rules in `allowed-tools`.
     pub rules: Vec<String>,
+    /// Whether SKILL.md changes.
+    pub is_edited: bool,
     /// Whether the page gains something for its author to fill in.
     pub has_new_todo: bool,
 }

@@ -67,7 +67,16 @@ fn whole_example(page: &SectionedPage, index: usize) -> Option<Cut> {
     if page.pin(index).is_some() || (index..page.inner(index).end).any(|part| page.is_pointer(part)) {
         return None;
     }
-    let cut = Cut::of_section(page, index);
+    let mut span = page.span(index);
+    // Closing words after a lone sample, or at the end of the skill, are instructions and no part of the example.
+    if page.inner(index).is_empty() || page.inner(index).end == page.indices().end {
+        let blocks = page.outline.blocks_in(&span);
+        let last = blocks.iter().rposition(|block| !matches!(block.kind, BlockKind::Paragraph | BlockKind::Rule))?;
+        if blocks[last].kind != BlockKind::Heading {
+            span.end = blocks[last].lines(page.source).end;
+        }
+    }
+    let cut = Cut::new(page, index, span, Topic::Examples);
     let blocks = page.outline.blocks_in(&cut.span);
     let is_told_in_prose = blocks.iter().all(|block| block.kind != BlockKind::Code)
         && page.inner(index).len() > 1
@@ -134,5 +143,7 @@ fn is_sample(page: &SectionedPage, block: &Block, promise: Promise) -> bool {
         content.iter().filter(|line| line.starts_with('/') && !line.starts_with("//")).count() * 2 > content.len();
     // A shell block that starts with a prompt is a session, with what came of the commands.
     let is_command_list = SHELLS.contains(&language) && !content.first().is_some_and(|line| line.starts_with("$ "));
-    !is_usage_hint && !is_command_list && (promise != Promise::Result || DOCUMENTS.contains(&language))
+    !is_usage_hint
+        && !is_command_list
+        && (!matches!(promise, Promise::Result | Promise::Template) || DOCUMENTS.contains(&language))
 }

@@ -15,6 +15,7 @@ use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths, text};
 use crate::files::{FileKind, TextFile};
+use crate::ops::new::Placement;
 use crate::ops::new::skeleton::EXAMPLE;
 use crate::plan::Plan;
 use crate::relocate::sections;
@@ -27,6 +28,8 @@ use crate::template::builtin;
 
 /// Names that the samples have, or that an agent would load by itself where case is ignored.
 const RESERVED: [&str; 5] = ["example", "style-guide", "skill", "claude", "agents"];
+/// The most words of a heading that go into a file's name.
+const NAME_WORDS: usize = 7;
 /// Subheadings that a pointer lists.
 const PARTS_SHOWN: usize = 12;
 
@@ -90,7 +93,7 @@ pub fn plan(
         moved.push(MovedSection { index: cut.index, title, lines, tokens: 0, topic: cut.topic, file: file.clone() });
         sections.push(SectionMove {
             heading_end: heading.span.end,
-            pointer: pointer(&page, path, &cut, &file, language)?,
+            pointer: pointer(&page, path, &cut, &file, language, &options.placement)?,
             pointer_at: cut.pointer_at,
             stays: cut.stays,
             gap_mark: gap_mark.clone(),
@@ -113,7 +116,11 @@ pub fn plan(
 pub fn sectioned<'a>(plan: &Plan, path: &Path, source: &'a str, options: &UpgradeOptions) -> Result<SectionedPage<'a>> {
     let mut page = SectionedPage::parse(plan.root.tree, source, &plan.root.folder);
     for typed in &options.keep {
-        let found = with_title(&page, typed);
+        let mut found = with_title(&page, typed);
+        if found.is_empty() {
+            found
+                .extend(page.indices().filter(|index| folded_title(page.title(*index)).contains(&folded_title(typed))));
+        }
         if found.is_empty() {
             return Err(Error::refused(no_such_section(&page, path, typed)));
         }
@@ -133,7 +140,14 @@ fn choose(
 ) -> Result<(Vec<Cut>, Vec<Kept>)> {
     let (long, mut kept) = if options.split { page.long_references() } else { Default::default() };
     let mut cuts = Vec::from_iter(long.into_iter().map(|index| Cut::of_section(page, index)));
-    cuts.retain(|cut| cut.saving(page) * 2 >= cut.lines(page) && !cut.breaks_markup(page));
+    for cut in cuts.extract_if(.., |cut| !cut.is_clean(page)) {
+        kept.push(Kept {
+            index: cut.index,
+            title: page.title(cut.index).into(),
+            lines: page.lines(cut.index),
+            pin: Pin::Rules,
+        });
+    }
     for heading in &options.headings {
         cuts.extend(named(path, page, heading, others)?.map(|index| Cut::of_section(page, index)));
     }
@@ -232,8 +246,15 @@ fn linking_files(plan: &Plan, path: &Path, files: &[PathBuf]) -> Vec<(PathBuf, T
 /// has the last number that was put behind it.
 fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
     let lower = title.to_lowercase();
-    let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let stem: String = words.take(6).collect::<Vec<_>>().join("-").chars().take(48).collect();
+    // A remark in brackets, and the second half of "A and B", would make the name long.
+    let short = lower.split(['(', '（']).next().filter(|start| !start.trim().is_empty()).unwrap_or(&lower);
+    let mut words = Vec::from_iter(short.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()));
+    if words.len() > NAME_WORDS {
+        let is_joint = |word: &&str| "and or for of with to from in by the a an".split(' ').any(|joint| joint == *word);
+        words.truncate(words[..=NAME_WORDS].iter().rposition(is_joint).filter(|end| *end > 2).unwrap_or(NAME_WORDS));
+        while words.len() > 1 && words.pop_if(|word| is_joint(word)).is_some() {}
+    }
+    let stem: String = words.join("-").chars().take(64).collect();
     let is_unfit = stem.is_empty() || RESERVED.contains(&&*stem) || name::is_windows_device(&stem);
     let stem = if is_unfit { format!("{stem}-section") } else { stem };
     let stem = stem.trim_matches('-');
@@ -248,14 +269,22 @@ fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
     path
 }
 
-fn pointer(page: &SectionedPage, path: &Path, cut: &Cut, file: &Path, language: PageLanguage) -> Result<String> {
+fn pointer(
+    page: &SectionedPage,
+    path: &Path,
+    cut: &Cut,
+    file: &Path,
+    language: PageLanguage,
+    placement: &Placement,
+) -> Result<String> {
     let inner = page.outline.subheadings(cut.index);
     let stays =
         |offset: usize| cut.stays.iter().any(|stay| stay.in_file == InFile::Omitted && stay.span.contains(&offset));
     let inner = inner.iter().filter(|heading| heading.span.start < cut.span.end && !stays(heading.span.start));
     let depth = inner.clone().map(|heading| heading.depth).min();
     let outermost = inner.filter(|heading| Some(heading.depth) == depth);
-    let mut parts = Vec::from_iter(outermost.map(|heading| heading.title.trim_end_matches([':', '.'])));
+    let mut parts =
+        Vec::from_iter(outermost.map(|heading| without_number(&heading.title).trim_end_matches([':', '.'])));
     // One subheading, or the first few of many, would say less than the title does.
     if !(2..=PARTS_SHOWN).contains(&parts.len()) {
         parts.clear();
@@ -265,9 +294,14 @@ fn pointer(page: &SectionedPage, path: &Path, cut: &Cut, file: &Path, language: 
         "link": links::encode(&path),
         "path": path,
         "topic": cut.topic,
+        "when": placement.clause(language, &page.frontmatter)?,
         "has_gap": cut.gaps() > 0,
         "parts": parts.join("; "),
         "arguments": page.frontmatter.arguments(),
     });
     builtin::line(language, "pointers/moved.md", &data)
+}
+
+fn without_number(title: &str) -> &str {
+    title.split_once(". ").filter(|(number, _)| number.parse::<u8>().is_ok()).map_or(title, |(_, rest)| rest)
 }
