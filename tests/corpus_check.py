@@ -18,9 +18,10 @@ from typing import Any
 
 from skills_ref import validate
 
-# The archives hold only agent files, so twelve plugins that have none are missing from one.
+# The archives contain only agent files. So plugins-official lacks twelve plugins that have none, and three files that skills need.
 TRUE_ERRORS = {("humanlayer", "broken-frontmatter"): 1, ("plugins-official", "duplicate-name"): 1,
-               ("plugins-official", "broken-marketplace"): 12}
+               ("plugins-official", "broken-marketplace"): 12, ("plugins-official", "dead-link"): 2,
+               ("plugins-official", "missing-script"): 1}
 
 
 def main() -> None:

@@ -15,6 +15,7 @@
 mod checkpoint;
 mod journal;
 mod manifest;
+mod migrated;
 mod operation;
 mod rollback;
 mod slot;
@@ -25,6 +26,7 @@ mod whole;
 
 use std::path::{Path, PathBuf};
 
+pub use self::migrated::migrated_text;
 pub use checkpoint::interrupt;
 use foldhash::HashSet;
 pub use journal::{check_readable, head};

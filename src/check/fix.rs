@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{CheckOptions, CheckReport, CheckTarget, Finding, Fixing};
 use crate::base::error::Result;
 use crate::check::text;
-use crate::files::{Node, TextFile, Tree};
+use crate::files::{Node, TextFile};
 use crate::plan::Plan;
 use crate::skill::Page;
 use crate::syntax::splice::Splices;
@@ -28,6 +28,7 @@ enum Action {
     MakeExecutable(PathBuf),
     UseLineFeeds(PathBuf),
 }
+use crate::view::Workspace;
 
 /// A rule that still finds something after this many rounds is left to the user.
 const ROUNDS: usize = 20;
@@ -91,7 +92,7 @@ pub struct FixedPage {
 
 /// Applies the wanted edits of `findings` that do not overlap, and checks the page again, until none is offered.
 pub fn fix(
-    tree: Tree,
+    workspace: &Workspace,
     target: &CheckTarget,
     options: &CheckOptions,
     findings: Vec<Finding>,
@@ -101,8 +102,8 @@ pub fn fix(
     let mut result = FixedPage { findings, fixed: vec![], edited: None };
     let is_wanted =
         |fix: &&Fix| options.fixing == Fixing::All || options.fixing == Fixing::Safe && fix.effect.is_none();
-    let is_linked =
-        target.is_linked || options.fixing != Fixing::None && crate::view::why_uneditable(tree, target.path).is_some();
+    let is_linked = target.is_linked
+        || options.fixing != Fixing::None && crate::view::why_uneditable(workspace, target.path).is_some();
     for _ in 0..if is_linked || original.is_none() { 0 } else { ROUNDS } {
         let mut splices = Splices::default();
         for finding in &result.findings {

@@ -292,7 +292,7 @@ fn apply_rules(
             let lasting = if options.fixing == Fixing::None { vec![] } else { place.clone() };
             place.append(&mut first);
             let again = |page: &Page| show(Some(page), [lasting.clone(), check(target, page)].concat());
-            fix::fix(workspace.tree, target, options, show(target.page.ok(), place), again)
+            fix::fix(workspace, target, options, show(target.page.ok(), place), again)
         });
 
     let mut report = CheckReport {

@@ -5,17 +5,18 @@ use super::client::{self, VerifyArgs};
 use super::session::{Session, WriteArgs};
 use super::{AgentArgs, ExitStatus};
 use crate::agents::Agent;
-use crate::base::diagnostic::quoted_list;
+use crate::base::diagnostic::{count, quoted_list};
 use crate::base::error::Result;
 use crate::ops::migrate;
 use crate::ops::migrate::MigrateOptions;
-use crate::plan::HoldKind;
+use crate::plan::{HoldKind, SKILL_BY_SKILL};
 use crate::ui;
 use crate::ui::prompt;
 
 /// Turn .claude/commands into skills that work the same
 #[derive(clap::Args)]
 #[command(
+    group = clap::ArgGroup::new("subject").multiple(true),
     mut_arg("given", |arg| arg.requires("from").help("With --from: who the skills are for; repeat for more [default: claude]")),
     mut_arg("copy", |arg| arg.requires("from")),
     after_help = "\
@@ -25,11 +26,12 @@ Examples:
   skill migrate deploy git:commit          Migrate these two
   skill migrate --rename audit=audit-old   Settle a collision
   skill migrate --accept skill-dir         Settle every hold of one cause
+  skill migrate --merge                    Take in edits that a branch made
   skill migrate --from cursor              Migrate Cursor's commands and rules
   skill migrate --check                    Fail while commands are left, for CI")]
 pub struct MigrateArgs {
     /// The commands to migrate [default: all]
-    #[arg(value_name = "NAME")]
+    #[arg(value_name = "NAME", group = "subject")]
     names: Vec<String>,
 
     /// Give a command a new name, and carry its uses along
@@ -44,16 +46,20 @@ pub struct MigrateArgs {
     #[arg(long)]
     repair: bool,
 
+    /// Take a command's later changes into the skill that was made from it
+    #[arg(long, conflicts_with = "from")]
+    merge: bool,
+
     /// Make the skills, and leave the commands
     #[arg(long)]
     keep: bool,
 
-    /// Accept the reported change for the named commands; never overwrites
-    #[arg(long, requires = "names")]
+    /// Accept the reported change for the named commands or codes; never overwrites
+    #[arg(long, requires = "subject")]
     force: bool,
 
     /// Take the sensible remedy for every command held under CODE; repeat for more
-    #[arg(long, value_name = "CODE", value_parser = hold_codes(), value_delimiter = ',', hide_possible_values = true)]
+    #[arg(long, value_name = "CODE", group = "subject", value_parser = hold_codes(), value_delimiter = ',', hide_possible_values = true)]
     accept: Vec<HoldKind>,
 
     /// Migrate this agent's older files instead, and leave them in place
@@ -103,6 +109,8 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
         names: args.names,
         renames: args.rename.into_iter().collect(),
         repair: args.repair,
+        merge: args.merge,
+        shares_skills_folder: false,
         keep: args.keep,
         force: args.force,
         accepted: args.accept.into_iter().collect(),
@@ -122,6 +130,13 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
     if asks {
         let mut settled = ui::holds::Questions::default();
         while settled.ask(shell, &migration, &mut options)? {
+            migration = migrate::plan(workspace, scope, &options)?;
+        }
+        let is_shared_one_by_one = migration.notes.iter().any(|note| note.code == Some(SKILL_BY_SKILL));
+        if is_shared_one_by_one
+            && prompt::confirm("Git ignores the skills folder. Share all of it, as you did your commands?", true)?
+        {
+            options.shares_skills_folder = true;
             migration = migrate::plan(workspace, scope, &options)?;
         }
     }
@@ -154,6 +169,11 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
             false => ui::migration::tally(&migration, write.writes()),
         };
         session.finish(scope, &migration.plan, write, &tally);
+        if write.writes() && migration.weak_descriptions > 0 {
+            let (skills, command) =
+                (count(migration.weak_descriptions, "skill"), workspace.command(scope, &["upgrade", "--describe"]));
+            shell.status("Next", format!("the model knows only a title or a first line of {skills}; run `{command}`"));
+        }
     }
     client::show(session, verification);
     let needs_user = migration.needs_user(args.check);

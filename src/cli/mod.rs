@@ -13,6 +13,7 @@ mod rehome;
 mod remove;
 mod rename;
 mod session;
+mod several;
 mod share;
 mod show;
 mod templates;
@@ -163,7 +164,8 @@ fn attempt(cli: Cli) -> Option<ExitCode> {
         ui::progress::start();
     }
     match Workspace::find(cli.directory.as_deref()) {
-        Ok(workspace) => {
+        Ok(mut workspace) => {
+            workspace.read_journal = Some(crate::apply::migrated_text);
             let session = Session {
                 shell: Shell { verbosity, workspace: Some(&workspace) },
                 workspace: &workspace,

@@ -1,8 +1,8 @@
 use super::session::{Session, WriteArgs};
-use super::{AgentArgs, ExitStatus};
+use super::{AgentArgs, ExitStatus, several};
 use crate::base::error::Result;
-use crate::ops::share;
-use crate::view::View;
+use crate::ops::share::{self, ShareRequest};
+use crate::view::{Entry, View};
 use crate::{check, ui};
 
 /// Let other agents load a skill, through a link to its one real copy
@@ -13,8 +13,13 @@ Examples:
   skill share release --agent cursor,gemini   Several at once
   skill share notes --agent claude            Link it into .claude/skills")]
 pub struct ShareArgs {
-    /// A skill, or its folder
-    name: String,
+    /// Skills, or their folders
+    #[arg(value_name = "NAME", required_unless_present = "all")]
+    names: Vec<String>,
+
+    /// Every skill here, but for those that another tool writes
+    #[arg(long, conflicts_with = "names")]
+    all: bool,
 
     #[command(flatten)]
     agents: AgentArgs,
@@ -35,12 +40,17 @@ pub fn run(session: &Session, args: ShareArgs) -> Result<ExitStatus> {
     let (Session { workspace, shell, .. }, write, agents) = (session, args.write, args.agents.agents());
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
-    let target = View::here(workspace, scope).find_skill(scope, &args.name)?;
+    let view = View::here(workspace, scope);
+    let named = args.names.iter().map(|name| view.find_skill(scope, name));
+    let targets =
+        if args.all { several::all(session, &view, scope)? } else { several::distinct(named.collect::<Result<_>>()?) };
 
-    let (plan, shared) = share::plan(workspace, scope, &target, &agents, args.agents.copy, args.force)?;
+    let request = ShareRequest { agents: &agents, copy: args.agents.copy, force: args.force };
+    let (plan, shared) = share::plan(workspace, scope, &targets, &request)?;
     session.carry_out(&plan, write)?;
     ui::share::show(shell, &shared, write.writes());
-    shell.report_folded(&check::notes_for_agents(scope, &plan, &workspace.tree.real(&target.path), &agents));
-    session.finish(scope, &plan, write, &ui::share::outcome(&target, &agents, &plan));
+    let notes = |target: &Entry| check::notes_for_agents(scope, &plan, &workspace.tree.real(&target.path), &agents);
+    shell.report_folded(&Vec::from_iter(targets.iter().flat_map(notes)));
+    session.finish(scope, &plan, write, &ui::share::outcome(&targets, &agents, &plan));
     Ok(ExitStatus::Done)
 }

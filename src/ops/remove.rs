@@ -28,7 +28,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
     let (tree, mut inventory) = (workspace.tree, Inventory::take(workspace, scope));
     let view = View::around(workspace, scope, &inventory.scopes);
     let entry = view.find(scope, name)?;
-    entry.check_owned(tree, force)?;
+    entry.check_owned(workspace, force)?;
     let mut plan = Plan::new(workspace.root(scope), format!("remove {name}"));
     let places = places(&view, scope, &entry, &mut inventory)?;
     let mut relocations = vec![];

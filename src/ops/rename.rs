@@ -40,7 +40,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
         )
     })?;
     let entry = &view.entries[index];
-    entry.check_owned(workspace.tree, force)?;
+    entry.check_owned(workspace, force)?;
     let new = new.trim_start_matches('/');
     // A path stands for the name that it gives.
     let old = if entry.answers_to(old) && !entry.is_named_by_frontmatter() { old } else { &entry.name };

@@ -1,6 +1,6 @@
 //! Why a part of a change does not go ahead, and the ways forward.
 
-use self::Remedy::{Force, Keep, Rename, Repair};
+use self::Remedy::{Force, Keep, Merge, Rename, Repair};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::Error;
 use crate::base::program;
@@ -16,6 +16,7 @@ pub struct Hold {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Remedy {
+    Merge,
     Rename,
     Repair,
     Keep,
@@ -27,6 +28,7 @@ impl Remedy {
     /// Its purpose where it is taken for many commands, unless that depends on the hold.
     pub fn for_many(self) -> Option<&'static str> {
         match self {
+            Merge => Some("take their changes into their skills"),
             Rename => Some("give each a free name"),
             Repair => Some("fix them, which switches their settings on"),
             Keep => Some("make the skills and keep the commands"),
@@ -39,6 +41,7 @@ impl Remedy {
 pub type OfferedRemedy = (Remedy, &'static str);
 
 const RENAME: OfferedRemedy = (Rename, "keep both");
+const MERGE: OfferedRemedy = (Merge, "take its changes into the skill");
 const KEEP: OfferedRemedy = (Keep, "make the skill and keep the command");
 const ACCEPT: OfferedRemedy = (Force, "accept that");
 const MOVE_ANYWAY: OfferedRemedy = (Force, "move it and fix that yourself");
@@ -73,12 +76,17 @@ macro_rules! holds {
 }
 
 holds! {
-    /// A skill has the same name and overrides the command, so the command never runs. If it is obsolete, delete it.
+    /// A skill has the same name and overrides the command, so the command never runs. If it is obsolete, delete it. If the
+    /// skill was made from an earlier version of it, `--merge` takes its changes into the skill.
     HiddenBySkill = "hidden-by-skill" [RENAME],
         "that a skill of the same name hides";
     /// Something else is where the skill's folder would be.
     FolderTaken = "folder-taken" [RENAME],
         "whose folders are taken";
+    /// With `--merge`: the command and its skill have different changes in the same lines. Make those lines the same in both
+    /// files. Conflict markers are never written into a skill, since the model would read them.
+    MergeConflict = "merge-conflict" [],
+        "whose changes conflict with their skills'";
     /// Another command would get the same folder, as `git/commit.md` and `git-commit.md` would.
     FolderWanted = "folder-wanted" [(Rename, "migrate both")],
         "whose folders other commands want";
@@ -217,6 +225,7 @@ impl HoldKind {
         let mut remedies = String::new();
         for (position, (remedy, purpose)) in self.remedies().into_iter().enumerate() {
             let flag = match remedy {
+                Merge => "--merge",
                 Rename => "--rename NAME=NEW",
                 Repair => "--repair",
                 Keep => "--keep",
@@ -247,6 +256,16 @@ impl Hold {
     /// No flag settles this case of its kind. `help` says what the user can do.
     pub fn by_hand(self, help: impl Into<String>) -> Self {
         Self { diagnostic: self.diagnostic.help(help), remedies: vec![], ..self }
+    }
+
+    pub fn offering_merge(mut self) -> Self {
+        self.remedies.insert(0, MERGE);
+        self
+    }
+
+    /// Whether all that is left is to go ahead and break something. Only `--force` does that.
+    pub fn needs_force(&self) -> bool {
+        self.remedies.first() == Some(&MOVE_ANYWAY)
     }
 
     pub fn without(mut self, remedy: Remedy) -> Self {

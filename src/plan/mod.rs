@@ -14,7 +14,7 @@ use foldhash::{HashMap, HashSet};
 
 pub use self::hold::{Hold, HoldKind, OfferedRemedy, Remedy};
 pub use self::privacy::Privacy;
-pub use self::proof::{Holds, Proved};
+pub use self::proof::{Holds, Proved, SKILL_BY_SKILL};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths, platform};
@@ -64,6 +64,10 @@ pub struct Intent {
     pub referrers: HashSet<PathBuf>,
     /// Commands become skills. Then a description that the skill listing loses is held, and not only warned of.
     pub is_migration: bool,
+    /// Names, without a plugin's prefix, that nothing in the repository uses and that may go.
+    pub unused_names: Vec<String>,
+    /// Where an ignore rule covers `skills`, it is lifted for the whole folder and not skill by skill.
+    pub shares_skills_folder: bool,
     /// The attributes of what an undo brings back.
     pub attributes: HashMap<PathBuf, platform::Attributes>,
     pub is_undo: bool,

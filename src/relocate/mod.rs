@@ -5,6 +5,7 @@
 
 mod document;
 mod expression;
+mod history;
 mod lists;
 mod mentions;
 mod mover;

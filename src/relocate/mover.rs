@@ -14,6 +14,7 @@ use crate::base::error::Result;
 use crate::base::{parallel, paths};
 use crate::files::{Node, TextFile};
 use crate::plan::{Plan, Proved};
+use crate::syntax::json;
 
 /// The text that a page gets as it moves.
 pub enum NewPage {
@@ -21,6 +22,8 @@ pub enum NewPage {
     Edited(TextFile),
     /// It was written for its new place.
     Finished(TextFile),
+    /// Its new place has a SKILL.md already, which gets this text.
+    Merged(TextFile),
 }
 
 /// What [`Mover::plan`] did besides the moves.
@@ -29,6 +32,10 @@ pub struct Moved {
     /// Files edited in place, each with a few words on how.
     pub updated: BTreeMap<PathBuf, String>,
     pub notes: Vec<Diagnostic>,
+    /// The records of past work that refer to something which moves, and are left as they are.
+    pub records: BTreeSet<PathBuf>,
+    /// Each line of a program that uses something which moves.
+    pub program_lines: Vec<Diagnostic>,
     /// Pages that got their new text where they are.
     rewritten: HashSet<PathBuf>,
 }
@@ -46,8 +53,13 @@ impl Mover<'_> {
         plan.intent.referrers = self.referrers();
         let rewriter = Rewriter::new(self, active, emptied);
 
-        let moves = going.iter().flat_map(|it| &it.moves).map(|(from, to)| (from, to, pages.remove(from)));
-        let mut moved = Moved::default();
+        let (mut moved, mut moves) = (Moved::default(), vec![]);
+        for (from, to) in going.iter().flat_map(|relocation| &relocation.moves) {
+            match pages.remove(from) {
+                Some(NewPage::Merged(file)) => _ = pages.insert(to.clone(), NewPage::Merged(file)),
+                page => moves.push((from, to, page)),
+            }
+        }
         for (from, to, result) in
             parallel::map(moves, |(from, to, page)| (from, to, rewriter.moved_node(from, to, page)))
         {
@@ -59,7 +71,7 @@ impl Mover<'_> {
             plan.remove_emptied_folders(source)?;
         }
         // A page that stays where it is may change too.
-        for (path, NewPage::Edited(file) | NewPage::Finished(file)) in pages {
+        for (path, NewPage::Edited(file) | NewPage::Finished(file) | NewPage::Merged(file)) in pages {
             let text = rewriter.edits(&file.text, &path, &path).splices.apply(&file.text);
             plan.replace(&path, plan.current(&path)?, file.node_with(&text))?;
             moved.rewritten.insert(path);
@@ -107,7 +119,7 @@ impl Rewriter<'_> {
     fn moved_node(&self, from: &Path, to: &Path, page: Option<NewPage>) -> Result<(Node, Vec<Diagnostic>)> {
         let tree = self.mover.workspace.tree;
         let mut file = match page {
-            Some(NewPage::Finished(file)) => return Ok((file.into_node(), vec![])),
+            Some(NewPage::Finished(file) | NewPage::Merged(file)) => return Ok((file.into_node(), vec![])),
             Some(NewPage::Edited(file)) => file,
             None => match tree.node(from).map_err(|cause| cause.refusal(from))? {
                 Node::Link(target) if target.is_relative() => {
@@ -162,12 +174,18 @@ impl Rewriter<'_> {
                     Diagnostic::warning(format!("a file that refers to it was left as it is, since it {cause}"));
                 moved.notes.push(warning.code("not-edited").at(path, &file.text, span).help("update it by hand"));
             } else if !edits.splices.is_empty() {
-                plan.replace(path, file.node(), file.node_with(&edits.splices.apply(&file.text)))?;
+                let mut text = edits.splices.apply(&file.text);
+                if path.extension().is_some_and(|ending| ending == "json") {
+                    text = json::with_long_lists_wrapped(&file.text, &text);
+                }
+                plan.replace(path, file.node(), file.node_with(&text))?;
                 let counts = [(edits.paths, "path"), (edits.names, "name"), (edits.rules, "setting")];
                 let counts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
                 moved.updated.insert(path.to_owned(), counts.join(", "));
             }
             moved.notes.extend(edits.notes);
+            moved.program_lines.extend(edits.program_lines);
+            moved.records.extend(edits.is_record.then(|| path.to_owned()));
         }
 
         moved.notes.extend(self.mover.unsearched.iter().map(|(path, cause)| {

@@ -22,6 +22,7 @@ use crate::plan::{Hold, HoldKind, Remedy};
 use crate::syntax::splice::Splices;
 use crate::view::configuration::Configuration;
 use crate::view::needs::Sites;
+use crate::view::owners;
 use crate::view::permissions::SkillRule;
 use crate::view::settings::{Effect, Setting};
 use crate::view::{Inventory, Scope, ScopeKind, View, Workspace};
@@ -128,7 +129,7 @@ impl<'a> Mover<'a> {
     /// Why the file at `path` is left as it is, as the end of a sentence that starts with the file.
     pub(super) fn why_uneditable(&self, path: &Path) -> Option<String> {
         let is_excluded = self.configuration.is_some_and(|configuration| configuration.excludes(path));
-        is_excluded.then(|| "is excluded".into()).or_else(|| crate::view::why_uneditable(self.workspace.tree, path))
+        is_excluded.then(|| "is excluded".into()).or_else(|| crate::view::why_uneditable(self.workspace, path))
     }
 
     /// The files whose needs the proof must compare, besides those that move.
@@ -175,18 +176,25 @@ impl<'a> Mover<'a> {
     }
 
     fn is_record(&self, document: &Document) -> bool {
-        let path = self.workspace.inner_path(&document.path);
-        document.role == Role::Program && parts::is_record(Path::new(&*path.to_string_lossy()), &document.file.text)
+        document.role == Role::Program && self.is_data(&document.path, &document.file.text)
+    }
+
+    /// Whether a file that looks like a program is only data that a tool wrote.
+    pub(super) fn is_data(&self, path: &Path, source: &str) -> bool {
+        parts::is_record(Path::new(&*self.workspace.inner_path(path).to_string_lossy()), source)
     }
 
     /// A program that reads a folder holds every command in it. The first such program is named for all.
     fn holds_for_folders(&self) -> Vec<(usize, Hold)> {
         let folders = CommandFolders::new(self);
         let programs = self.documents.iter().filter(|it| it.role == Role::Program && !folders.all.is_empty());
-        let found = parallel::map(programs.filter(|it| !self.is_record(it)), |document| {
-            let lists = PathList::new(&document.path, &document.file.text);
-            (document, Program::new(self, document).used_folders(&folders, &lists))
-        });
+        let found = parallel::map(
+            programs.filter(|it| !self.is_record(it) && !owners::is_a_tools_file(self.workspace, &it.path)),
+            |document| {
+                let lists = PathList::new(&document.path, &document.file.text);
+                (document, Program::new(self, document).used_folders(&folders, &lists))
+            },
+        );
         let mut users = HashMap::default();
         for (document, used) in found {
             for (folder, span) in used {

@@ -1,23 +1,34 @@
 //! The edits that keep one text true, for the relocations that go ahead.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
 use super::document::Role;
 use super::lists::{self, PathChange};
-use super::mentions::Mentioned;
+use super::mentions::{Mention, Mentioned};
 use super::needs::SiteMove;
 use super::path_lists::PathList;
 use super::permission_rules::RuleUpdater;
 use super::relink::relink;
-use super::{Mover, Relocation, parts};
+use super::{Mover, Relocation, history, parts};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::paths;
+use crate::base::{paths, text};
+use crate::syntax::code::Code;
 use crate::syntax::splice::Splices;
+use crate::syntax::tables;
 use crate::view::needs::{Anchor, FileRole, MovingNames, Needs, PathNeed, Place, Site};
 use crate::view::permissions::CommandRules;
 use crate::view::settings::Effect;
+
+/// A message, and what the user can do.
+type WhyLeft = (&'static str, &'static str);
+
+const SHELL_LINE: WhyLeft =
+    ("a shell line still has the old path", "rewrite it by hand: a skill is a folder with a SKILL.md");
+/// The most lines of one program that are listed for fixing.
+const PROGRAM_LINES: usize = 500;
 
 pub struct Rewriter<'a> {
     pub mover: &'a Mover<'a>,
@@ -43,6 +54,9 @@ pub struct Edits {
     pub paths: usize,
     pub names: usize,
     pub rules: usize,
+    /// The text is a record of past work, and refers to something that moves.
+    pub is_record: bool,
+    pub program_lines: Vec<Diagnostic>,
 }
 
 impl<'a> Rewriter<'a> {
@@ -97,6 +111,14 @@ impl<'a> Rewriter<'a> {
             let destination = |path: &Path| self.destination(path);
             edits.paths += relink(tree, &mut edits.splices, source, from, to, &self.mover.root, destination);
         }
+        let is_writing = matches!(role, Role::Markdown | Role::Prose);
+        if is_writing && from == to && history::is_record(&self.mover.workspace.inner_path(from)) {
+            // A link is there to be followed, so it is updated. The rest tells of the past.
+            let mut mentions = self.mover.mentions.find(from, source, false).into_iter();
+            edits.is_record = mentions.any(|mention| !edits.splices.overlaps(&mention.span));
+            tables::realign(source, &mut edits.splices);
+            return edits;
+        }
         edits.paths += self.rewrite_needs(source, from, to, &mut edits.splices);
         if role == Role::Manifest {
             let exists = |path: &Path| tree.exists(path);
@@ -112,6 +134,9 @@ impl<'a> Rewriter<'a> {
             self.update_rules(source, role, from, to, &mut edits);
         }
         edits.names += self.mover.uses.carry(source, from, role, self.active, &mut edits.splices, &mut edits.notes);
+        if role == Role::Markdown {
+            tables::realign(source, &mut edits.splices);
+        }
         edits
     }
 
@@ -150,7 +175,26 @@ impl<'a> Rewriter<'a> {
     fn rewrite_mentions(&self, source: &str, role: Role, [from, to]: [&Path; 2], list: &PathList, edits: &mut Edits) {
         let listed = if role == Role::Manifest { lists::spans(from, source) } else { vec![] };
         let (mut left, mut folder_note, is_settings) = (None, None, self.mover.settings.contains(from));
-        for mention in self.mover.mentions.find(from, source, role == Role::Program) {
+        let mentions = self.mover.mentions.find(from, source, role == Role::Program);
+        let untouched = if role == Role::Markdown { self.blocks_to_leave(source, &mentions) } else { vec![] };
+        for (block, _) in &untouched {
+            edits.paths -= edits.splices.remove_within(block).min(edits.paths);
+        }
+        if role == Role::Program && !mentions.is_empty() && !self.mover.is_data(from, source) {
+            let parts = parts::Parts::new(from, source);
+            let used = mentions.iter().filter(|mention| self.is_stale(mention) && parts.is_code(mention.span.start));
+            let used =
+                used.filter(|mention| !list.contains(mention.span.start) && !edits.splices.overlaps(&mention.span));
+            let line = |mention: &Mention| {
+                Diagnostic::warning("this line uses a moved command").at(to, source, mention.span.clone())
+            };
+            edits.program_lines = used.take(PROGRAM_LINES).map(line).collect();
+        }
+        for mention in mentions {
+            if let Some((_, cause)) = untouched.iter().find(|(block, _)| block.contains(&mention.span.start)) {
+                left = left.or(cause.filter(|_| self.is_stale(&mention)).map(|cause| (cause, mention.span)));
+                continue;
+            }
             let is_in_list = list.contains(mention.span.start);
             let is_list_of_paths = is_in_list || from.ends_with(".gitattributes");
             match mention.target {
@@ -201,6 +245,33 @@ impl<'a> Rewriter<'a> {
         edits.notes.extend(left.or(folder_note));
     }
 
+    /// Whether the path leads to something that moves away.
+    fn is_stale(&self, mention: &Mention) -> bool {
+        match &mention.target {
+            Mentioned::Moved { relocation, .. } => self.active[*relocation],
+            Mentioned::Folder(folder) => self.left_folders.contains(&**folder),
+        }
+    }
+
+    /// The code blocks in which no path is rewritten, each with what to tell the user: quoted output, and a shell block that
+    /// would be left half old and half new.
+    fn blocks_to_leave(&self, source: &str, mentions: &[Mention]) -> Vec<(Range<usize>, Option<WhyLeft>)> {
+        let stale = Vec::from_iter(mentions.iter().filter(|mention| self.is_stale(mention)));
+        let code = if stale.is_empty() { Code::default() } else { Code::find(source, 0) };
+        let mut blocks: Vec<(Range<usize>, _)> = vec![];
+        for offset in stale.iter().map(|mention| mention.span.start) {
+            let Some(fence) = code.fence_at(offset).filter(|fence| fence.language != "!") else { continue };
+            if blocks.last().is_some_and(|(block, _)| *block == fence.span) {
+                continue;
+            } else if !self.migrating.is_empty() && parts::is_in_file_operation(source, offset) {
+                blocks.push((fence.span.clone(), Some(SHELL_LINE)));
+            } else if history::is_quoted_output(source, fence, offset) {
+                blocks.push((text::line_near(source, offset), None));
+            }
+        }
+        blocks
+    }
+
     fn update_rules(&self, source: &str, role: Role, from: &Path, to: &Path, edits: &mut Edits) {
         let (renamed, additions) = self.rules.update(source, role, &mut edits.splices);
         edits.names += renamed;
@@ -220,20 +291,14 @@ impl<'a> Rewriter<'a> {
 }
 
 /// Why a new path alone would not keep the text at `offset` true, and what the user can do.
-fn why_left(
-    source: &str,
-    offset: usize,
-    role: Role,
-    is_program: bool,
-    changes_kind: bool,
-) -> Option<(&'static str, &'static str)> {
+fn why_left(source: &str, offset: usize, role: Role, is_program: bool, changes_kind: bool) -> Option<WhyLeft> {
     let is_writing = matches!(role, Role::Markdown | Role::Prose);
     if parts::is_checksummed(source, offset) {
         Some(("a list of checksums still has the old path", "make the list again"))
     } else if is_program {
         Some(("a program or a record still has the old path", "update it by hand, or make it again"))
     } else if is_writing && changes_kind && parts::is_in_file_operation(source, offset) {
-        Some(("a shell line still has the old path", "rewrite the whole line: a skill is a folder with a SKILL.md"))
+        Some(SHELL_LINE)
     } else {
         None
     }

@@ -118,7 +118,13 @@ impl<'a> Uses<'a> {
                     }
                     _ => Medium::Program { is_prompt: is_workflow_prompt(source, path, found.start()) },
                 };
-                slash_use(before, old, after, medium)
+                // A migration renames a command because another has its name, so an example may mean that one, or none.
+                let is_generic =
+                    self.relocations[relocation].changes_kind && is_generic_example(source, path, found.start());
+                match slash_use(before, old, after, medium) {
+                    Verdict::Use if is_generic => Verdict::Ambiguous,
+                    verdict => verdict,
+                }
             };
             match verdict {
                 Verdict::Use => carried += usize::from(splices.replace(found.range(), new)),
@@ -191,6 +197,19 @@ impl<'a> Uses<'a> {
         }
         carried
     }
+}
+
+/// Whether the name at `offset` stands for any command, as in "a command such as /deploy".
+fn is_generic_example(source: &str, path: &Path, offset: usize) -> bool {
+    static WORDS: Pattern =
+        pattern!(r"(?i-u:\be\.g\.|for (?:example|instance)|such as|\blike\b|\bexamples?:|\byour own\b)|例如|比如");
+    static TOPIC: Pattern =
+        pattern!(r"(?i-u:(?:creat|writ|add|nam|defin)\w*\s[ -~]*\b(?:command|skill)s?\b|\bnaming\b|\btemplates?\b)");
+    let above = &source[text::floor_boundary(source, offset.saturating_sub(4000))..offset];
+    let heading = above.rsplit_once("\n#").and_then(|(_, section)| section.lines().next()).unwrap_or_default();
+    let is_in_samples =
+        path.iter().rev().take(4).any(|part| ["examples", "templates"].iter().any(|folder| part == *folder));
+    WORDS.is_match(surroundings(source, offset..offset).0) || TOPIC.is_match(heading) || is_in_samples
 }
 
 /// The rest of the line on each side of `span`, as far as it can matter.

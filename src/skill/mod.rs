@@ -1,9 +1,11 @@
 //! One skill: its page, name, sections and level, and the editor of its page.
 
+pub mod description;
 pub mod directives;
 pub mod editor;
 pub mod language;
 pub mod level;
+pub mod merge;
 pub mod name;
 pub mod section;
 

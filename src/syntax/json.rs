@@ -93,3 +93,29 @@ pub fn laid_out_like(source: &str, model: &Value, items: &[String]) -> String {
     let gap = if open.contains('\n') { &open[1..] } else { " " };
     format!("{open}{}{close}", items.join(&format!(",{gap}")))
 }
+
+/// Prettier's default.
+const LINE_WIDTH: usize = 80;
+
+/// `after`, in which each list that has outgrown its line since `before` has one item to a line, as Prettier would write it.
+pub fn with_long_lists_wrapped(before: &str, after: &str) -> String {
+    let has_long_list = before.lines().any(|line| line.len() > LINE_WIDTH && line.contains('[') && line.contains(']'));
+    let indent_of = |line: &str| line[..line.len() - line.trim_start().len()].to_owned();
+    let unit = before.lines().map(indent_of).find(|indent| !indent.is_empty()).filter(|_| !has_long_list);
+    let Some(unit) = unit else { return after.to_owned() };
+    let mut edits = Splices::default();
+    for (start, line) in text::lines(after).filter(|(_, line)| line.len() > LINE_WIDTH) {
+        let Some((open, close)) =
+            line.find(": [").map(|at| at + 2).zip(line.rfind(']')).filter(|(open, close)| open < close)
+        else {
+            continue;
+        };
+        if let Ok(items) = serde_json::from_str::<Vec<String>>(&line[open..=close]) {
+            let line_start = format!("{}{}", text::newline(after), indent_of(line));
+            let items =
+                Vec::from_iter(items.iter().map(|item| format!("{line_start}{unit}{}", super::quote::json(item))));
+            edits.replace(start + open + 1..start + close, items.join(",") + &line_start);
+        }
+    }
+    edits.apply(after)
+}

@@ -13,6 +13,7 @@ pub mod repair;
 pub mod scalars;
 pub mod shell;
 pub mod splice;
+pub mod tables;
 pub mod tools;
 pub mod words;
 pub mod yaml;

@@ -5,7 +5,17 @@ use std::fmt::Write;
 
 /// `text` as a YAML scalar that YAML 1.1 readers, YAML 1.2 readers and Claude Code all read back exactly.
 pub fn yaml(text: &str) -> Cow<'_, str> {
-    if is_safe_unquoted(text) { text.into() } else { yaml_quoted(text).into() }
+    if is_safe_unquoted(text) {
+        return text.into();
+    }
+    // Prettier wants single quotes where that saves escaping double ones.
+    let quoted = yaml_quoted(text);
+    let has_other_escapes = quoted.replace("\\\"", "").contains('\\');
+    if text.contains('"') && !has_other_escapes {
+        format!("'{}'", text.replace('\'', "''")).into()
+    } else {
+        quoted.into()
+    }
 }
 
 /// Whether `text` means itself as a one-line value, even when Claude Code reads it a second time.

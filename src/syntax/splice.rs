@@ -26,6 +26,12 @@ impl Splices {
         self.replace(offset..offset, text)
     }
 
+    /// Takes back the replacements that start in `span`, and counts them.
+    pub fn remove_within(&mut self, span: &Range<usize>) -> usize {
+        let inside = Vec::from_iter(self.0.range((span.start, 0)..(span.end, 0)).map(|(key, _)| *key));
+        inside.iter().filter_map(|key| self.0.remove(key)).count()
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

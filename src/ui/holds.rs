@@ -95,7 +95,8 @@ fn choose(shell: &Shell, held: &[Held]) -> Result<Option<Remedy>> {
     let leave = if is_one { "Leave it as it is" } else { "Leave them as they are" };
     let choices: Vec<String> = hold.remedies.iter().map(choice).chain([leave.to_owned()]).collect();
     // Enter alone never changes what a name does.
-    let is_harmless = hold.remedies[0].0 == Remedy::Keep || hold.kind == HoldKind::HiddenBySkill;
+    let is_harmless =
+        matches!(hold.remedies[0].0, Remedy::Keep | Remedy::Merge) || hold.kind == HoldKind::HiddenBySkill;
     let subject = if is_one { label(shell, item) } else { count(held.len(), "command") };
     let chosen = prompt::select(
         &format!("What to do with {subject}"),

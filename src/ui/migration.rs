@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::{Shell, holds};
-use crate::base::diagnostic::{a_few, count};
-use crate::base::paths;
+use crate::base::diagnostic::{Diagnostic, a_few, count};
+use crate::base::{paths, secrets};
 use crate::ops::migrate::{Item, Migration, Outcome};
 
 /// What a whole report may take without `-v`, less the closing lines.
@@ -27,13 +27,41 @@ pub fn show(shell: &Shell, migration: &Migration, is_done: bool, has_holds: bool
     let limit = if lines > REPORT_LINES / 2 { LIST_LINES / 4 } else { LIST_LINES };
     lines += shell.statuses_within(limit, if is_done { "Migrated" } else { "Migrate" }, moves(shell, migration));
     lines += shell.statuses_within(limit, if is_done { "Updated" } else { "Update" }, updates);
+    lines += shell.statuses_within(usize::MAX, "Left", owned(migration));
     lines += shell.statuses_within(limit / 2, "Left", staying);
+    let records = migration.records.iter().filter(|_| shell.is_verbose());
+    shell.statuses(
+        "Left",
+        records.map(|path| format!("{} (a record or a sample, with the old path)", shell.show(path))),
+    );
     shell.report_within(REPORT_LINES.saturating_sub(lines), &migration.notes);
     shell.report_all(&holds);
+    let line_to_fix = |line: &Diagnostic| {
+        let (path, excerpt) = (shell.show(line.path.as_ref()?), line.excerpt.as_ref()?);
+        Some(format!("{path}:{}: {}", excerpt.line, secrets::masked(excerpt.text.trim())))
+    };
+    let mut to_fix = Vec::from_iter(migration.to_fix.iter().filter_map(line_to_fix));
+    to_fix.dedup();
+    to_fix.iter().for_each(|line| shell.status_unbroken("Fix", line));
     if migration.to_review.len() > 1 {
         let files = a_few(migration.to_review.iter().map(|path| shell.show(path)));
         shell.status("Review", format!("{files}, by hand"));
     }
+}
+
+/// A line for each tool that owns commands.
+fn owned(migration: &Migration) -> Vec<String> {
+    let mut by_owner = BTreeMap::new();
+    for item in &migration.items {
+        if let Outcome::Owned(owner) = item.outcome {
+            *by_owner.entry((owner.name, owner.way_to_skills)).or_insert(0) += 1;
+        }
+    }
+    let line = |((name, way), commands): ((&str, Option<&str>), usize)| {
+        let advice = way.map(|way| format!("; for skills, {way}")).unwrap_or_default();
+        format!("{} that {name} writes{advice}", count(commands, "command"))
+    };
+    by_owner.into_iter().map(line).collect()
 }
 
 /// A line for each command or, where they are many, for each folder of skills and each command with a new name.
@@ -41,10 +69,16 @@ fn moves(shell: &Shell, migration: &Migration) -> Vec<String> {
     let is_folded = !shell.is_verbose() && migration.migrated().count() > LIST_LINES;
     let (mut lines, mut folders) = (vec![], BTreeMap::<_, usize>::new());
     for item in &migration.items {
-        let (Outcome::Migrated { skill, name, keeps_source }, Some(old)) = (&item.outcome, &item.name) else {
+        let (Outcome::Migrated { skill, name, keeps_source, is_merged }, Some(old)) = (&item.outcome, &item.name)
+        else {
             continue;
         };
-        let kept = if *keeps_source { " (source kept)" } else { "" };
+        let kept = match (is_merged, keeps_source) {
+            (true, true) => " (merged, source kept)",
+            (true, false) => " (merged)",
+            (false, true) => " (source kept)",
+            (false, false) => "",
+        };
         if is_folded && name == old {
             *folders.entry((paths::parent(skill), kept)).or_default() += 1;
         } else {
@@ -81,6 +115,7 @@ pub fn print_json(shell: &Shell, migration: &Migration, is_done: bool) {
             Outcome::AlreadyDone { skill } => ("done", Some(skill), Some("its skill is there already")),
             Outcome::Held(holds) => ("held", None, holds.first().map(|hold| hold.diagnostic.message.as_str())),
             Outcome::Stays(reason) => ("left", None, Some(*reason)),
+            Outcome::Owned(_) => ("left", None, Some("another tool writes it")),
         };
         let holds = item.holds();
         json!({
@@ -88,6 +123,7 @@ pub fn print_json(shell: &Shell, migration: &Migration, is_done: bool) {
             "name": item.name,
             "outcome": outcome,
             "reason": reason,
+            "owner": if let Outcome::Owned(owner) = item.outcome { Some(owner.name) } else { None },
             "skill": skill.map(|skill| shell.show(skill)),
             "new_name": if let Outcome::Migrated { name, .. } = &item.outcome { Some(name) } else { None },
             "holds": holds.iter().map(|hold| shell.to_json(&hold.diagnostic)).collect::<Vec<_>>(),
@@ -98,6 +134,7 @@ pub fn print_json(shell: &Shell, migration: &Migration, is_done: bool) {
         "written": is_done && !migration.plan.is_empty(),
         "files": migration.items.iter().map(file).collect::<Vec<_>>(),
         "updated": updated.collect::<Vec<_>>(),
+        "to_fix": migration.to_fix.iter().map(|line| shell.to_json(line)).collect::<Vec<_>>(),
         "notes": migration.notes.iter().map(|note| shell.to_json(note)).collect::<Vec<_>>(),
     }));
 }

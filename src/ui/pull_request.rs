@@ -14,7 +14,7 @@ pub fn print(shell: &Shell, migration: &Migration) {
     for item in &migration.items {
         let label = holds::label(shell, item);
         match &item.outcome {
-            Outcome::Migrated { skill, name, keeps_source } => {
+            Outcome::Migrated { skill, name, keeps_source, .. } => {
                 let renamed =
                     Some(format!("/{name}")).filter(|it| *it != label).map(|it| format!(", now {}", code_span(&it)));
                 let kept = if *keeps_source { "; its source stays" } else { "" };
@@ -24,6 +24,7 @@ pub fn print(shell: &Shell, migration: &Migration) {
                 staying.push(format!("{}: {} has its text", path(&item.path), path(skill)))
             }
             Outcome::Stays(reason) => staying.push(format!("{}: {reason}", path(&item.path))),
+            Outcome::Owned(owner) => staying.push(format!("{}: {} writes it", path(&item.path), owner.name)),
             Outcome::Held(_) => {}
         }
     }
@@ -46,7 +47,7 @@ pub fn print(shell: &Shell, migration: &Migration) {
     let sections = [
         section("Moved", moved),
         section("Also edited", edited.collect()),
-        section("To look at by hand", by_hand.into_iter().map(note).collect()),
+        section("To look at by hand", migration.to_fix.iter().chain(by_hand).map(note).collect()),
         section("Held", held.collect()),
         section("Left as they are", staying),
         section("Notes", notes.into_iter().map(note).collect()),

@@ -14,7 +14,11 @@ pub fn show(shell: &Shell, shared: &Shared, is_written: bool) {
     shell.updates(verb("Updated", "Update"), &shared.updated);
 }
 
-pub fn outcome(target: &Entry, agents: &[Agent], plan: &Plan) -> String {
+pub fn outcome(targets: &[Entry], agents: &[Agent], plan: &Plan) -> String {
     let already = if plan.is_empty() { " already" } else { "" };
-    format!("/{} is for {}{already}", target.known_name(), listed(agents.iter().map(ToString::to_string)))
+    let subject = match targets {
+        [only] => format!("/{} is", only.known_name()),
+        _ => format!("{} skills are", targets.len()),
+    };
+    format!("{subject} for {}{already}", listed(agents.iter().map(ToString::to_string)))
 }

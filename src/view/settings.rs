@@ -156,6 +156,7 @@ impl Settings {
 
     /// The file with other text, in which what was not UTF-8 has its bytes again.
     pub fn node_with(&self, text: &str) -> Node {
+        let text = &json::with_long_lists_wrapped(self.text(), text);
         if self.replaced.is_empty() {
             return self.file.node_with(text);
         }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::migrated::JournalReader;
+use super::owners::OwnerCache;
 use super::{Inventory, Scope, ScopeKind};
 use crate::agents::Agent;
 use crate::base::cache::PathCache;
@@ -40,6 +42,8 @@ pub struct Workspace<'a> {
     /// Likewise, the plugins in each `.claude/skills`.
     pub(super) inner_plugins: PathCache<Vec<Scope>>,
     repositories: Arc<Repositories>,
+    pub(super) owners: Arc<OwnerCache>,
+    pub read_journal: Option<JournalReader>,
     /// Whether a page that comes from a plan keeps its body.
     keeps_planned_bodies: bool,
 }
@@ -82,6 +86,8 @@ impl<'t> Workspace<'t> {
             folders: PathCache::default(),
             inner_plugins: PathCache::default(),
             repositories: Arc::default(),
+            owners: Arc::default(),
+            read_journal: None,
             keeps_planned_bodies: true,
         };
         let repository = workspace.upward(&workspace.start).find(|it| tree.exists(&it.join(".git"))).map(Into::into);
@@ -105,6 +111,8 @@ impl<'t> Workspace<'t> {
             folders,
             inner_plugins,
             repositories,
+            owners,
+            read_journal,
             ..
         } = self.clone();
         let plugin = self.upward(&start).find_map(|folder| Scope::plugin(tree, folder));
@@ -122,6 +130,8 @@ impl<'t> Workspace<'t> {
             folders,
             inner_plugins,
             repositories,
+            owners,
+            read_journal,
             keeps_planned_bodies: true,
         }
     }

@@ -33,22 +33,23 @@ warning[skill-dir]: left 12 commands whose `${CLAUDE_SKILL_DIR}` would start to 
     paste_suggestion(&sandbox, &run).ok().stderr_is(str![[r#"
     Migrated 12 commands -> .claude/skills
 warning: the skill has no `notes.md`
- --> .claude/skills/task-00/SKILL.md:5:6
-5 | Read ${CLAUDE_SKILL_DIR}/notes.md
+ --> .claude/skills/task-00/SKILL.md:6:6
+6 | Read ${CLAUDE_SKILL_DIR}/notes.md
   |      ^^^^^^^^^^^^^^^^^^^^^^^^^^^^
   = help: add it, or fix the path
 warning: the skill has no `notes.md`
- --> .claude/skills/task-01/SKILL.md:5:6
-5 | Read ${CLAUDE_SKILL_DIR}/notes.md
+ --> .claude/skills/task-01/SKILL.md:6:6
+6 | Read ${CLAUDE_SKILL_DIR}/notes.md
   |      ^^^^^^^^^^^^^^^^^^^^^^^^^^^^
   = help: add it, or fix the path
 warning: the skill has no `notes.md`
- --> .claude/skills/task-02/SKILL.md:5:6
-5 | Read ${CLAUDE_SKILL_DIR}/notes.md
+ --> .claude/skills/task-02/SKILL.md:6:6
+6 | Read ${CLAUDE_SKILL_DIR}/notes.md
   |      ^^^^^^^^^^^^^^^^^^^^^^^^^^^^
   = note: 9 more like this; `-v` shows them
   = help: add it, or fix the path
     Finished 12 migrated; `skill undo` reverts this
+        Next the model knows only a title or a first line of 12 skills; run `skill upgrade --describe`
 
 "#]]);
 }

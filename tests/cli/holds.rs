@@ -85,6 +85,7 @@ warning[named-by-program]: left `/release` where it is: a program names its file
 warning: repairing `/quoted` switches on `description` and `allowed-tools`
  --> .claude/skills/quoted/SKILL.md
     Finished 1 migrated; `skill undo` reverts this
+        Next the model knows only a title or a first line of 1 skill; run `skill upgrade --describe`
 
 "#]]);
     assert_eq!(sandbox.frontmatter(".claude/skills/quoted/SKILL.md")["description"], "\"Quick\" clean-up");

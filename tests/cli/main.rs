@@ -28,6 +28,7 @@ mod leaks;
 mod life;
 mod limits;
 mod list;
+mod merge;
 mod migrate;
 mod misses;
 mod need_rules;
@@ -35,6 +36,7 @@ mod needs;
 mod new;
 mod noise;
 #[cfg(unix)]
+mod owners;
 mod privacy;
 mod properties;
 mod reference;
@@ -56,4 +58,5 @@ mod upgrade_material;
 mod upgrade_runs;
 mod upgrade_split;
 #[cfg(unix)]
+mod upkeep;
 mod wizard;

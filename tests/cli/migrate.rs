@@ -33,9 +33,10 @@ fn commands_become_skills_and_a_second_run_changes_nothing() {
     Migrated /git:commit -> .claude/skills/git-commit
      Updated CLAUDE.md (2 paths)
     Finished 2 migrated; `skill undo` reverts this
+        Next the model knows only a title or a first line of 2 skills; run `skill upgrade --describe`
 
 "#]]);
-    let deploy = "---\nname: deploy\ndescription: Deploy it\n---\n# Deploy it\n\nTo $ARGUMENTS";
+    let deploy = "---\nname: deploy\ndescription: Deploy it\n---\n\n# Deploy it\n\nTo $ARGUMENTS";
     assert_eq!(sandbox.read(".claude/skills/deploy/SKILL.md"), deploy);
     assert_eq!(
         sandbox.read(".claude/skills/git-commit/SKILL.md"),
@@ -127,6 +128,7 @@ fn what_is_no_command_stays_and_is_reported() {
         Left .claude/commands/db/_rules.md (a partial)
         Left .claude/commands/db/index.sh (not Markdown)
     Finished 1 migrated; `skill undo` reverts this
+        Next the model knows only a title or a first line of 1 skill; run `skill upgrade --describe`
 
 "#]]);
     assert_eq!(sandbox.read(".claude/commands/README.md"), "[index](../skills/db-index/SKILL.md)\n");
@@ -173,6 +175,7 @@ note: `$1` is the second argument, and nothing takes the first
 note: the project in `starter` has 1 command too
   = help: to migrate all, run `skill migrate --workspace`; `-C DIR` picks one
     Finished 1 migrated; `skill undo` reverts this
+        Next the model knows only a title or a first line of 1 skill; run `skill upgrade --describe`
 
 "#]]);
     assert!(sandbox.has("starter/.claude/commands/hello.md"));
@@ -194,11 +197,12 @@ rename from .claude/commands/a.md
 rename to .claude/skills/a/SKILL.md
 --- a/.claude/commands/a.md
 +++ b/.claude/skills/a/SKILL.md
-@@ -1 +1,5 @@
+@@ -1 +1,6 @@
 +---
 +name: a
 +description: A
 +---
++
  A
 diff --git a/README.md b/README.md
 --- a/README.md
@@ -230,6 +234,7 @@ fn json_gives_every_outcome_and_reason() {
       "name": "a",
       "new_name": "a",
       "outcome": "migrated",
+      "owner": null,
       "path": ".claude/commands/a.md",
       "reason": null,
       "skill": ".claude/skills/a"
@@ -252,6 +257,7 @@ fn json_gives_every_outcome_and_reason() {
       "name": "b",
       "new_name": null,
       "outcome": "held",
+      "owner": null,
       "path": ".claude/commands/b.md",
       "reason": "`${CLAUDE_SKILL_DIR}` stays as typed in a command, and would expand in a skill",
       "skill": null
@@ -261,12 +267,14 @@ fn json_gives_every_outcome_and_reason() {
       "name": null,
       "new_name": null,
       "outcome": "left",
+      "owner": null,
       "path": ".claude/commands/c.sh",
       "reason": "not Markdown",
       "skill": null
     }
   ],
   "notes": [],
+  "to_fix": [],
   "updated": [],
   "written": true
 }
@@ -328,6 +336,7 @@ fn the_workspace_is_every_project_and_plugin() {
     Migrated /test -> pkg/.claude/skills/test
     Migrated /p:ns:go -> plug/skills/ns-go
     Finished 3 migrated; `skill undo` reverts this
+        Next the model knows only a title or a first line of 3 skills; run `skill upgrade --describe`
 
 "#]]);
 }

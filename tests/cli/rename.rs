@@ -218,6 +218,7 @@ fn portable_names_equal_their_folders_and_rename_gets_there_later() {
      Updated .claude/settings.json (1 setting)
      Updated README.md (1 name)
     Finished 2 migrated; `skill undo` reverts this
+        Next the model knows only a title or a first line of 2 skills; run `skill upgrade --describe`
 
 "#]]);
     assert_eq!(at_once.read("README.md"), "/git-commit");

@@ -66,6 +66,7 @@ note: `.claude/commands` is mentioned as a whole
   |                    ^^^^^^^^
   = help: check whether it should now name the skills
     Finished 1 migrated; `skill undo` reverts this
+        Next the model knows only a title or a first line of 1 skill; run `skill upgrade --describe`
 
 "#]]);
     assert_eq!(sandbox.read("README.md"), "[all](.claude/skills/) [one](.claude/skills/my%20notes/SKILL.md)\n");

@@ -265,6 +265,7 @@ description: Commit.
 allowed-tools:
   - Bash(bash "${CLAUDE_SKILL_DIR}/scripts/run.sh" *)
 ---
+
 Commit.
 
 1. Read [the rules](../../../RULES.md).

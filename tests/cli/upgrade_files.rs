@@ -138,7 +138,7 @@ fn a_terminal_offers_what_applies() {
     let (asked, told) = (long_skill(), long_skill());
     let (before, start) = (asked.snapshot(), || Terminal::start(&asked, &["upgrade"]));
     start().answer("go to level 3", CTRL_C).exits(130);
-    assert!(start().answer("leave it", &format!("{}\r", DOWN.repeat(4))).exits(0).contains("/demo is left as it is"));
+    assert!(start().answer("leave it", &format!("{}\r", DOWN.repeat(4))).exits(0).contains("nothing was changed"));
     assert!(start().answer("leave it", "\r").answer("62 lines, read on", " \r").exits(0).contains("nothing to split"));
     assert_eq!(asked.snapshot(), before);
 

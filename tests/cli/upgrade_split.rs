@@ -273,7 +273,7 @@ fn every_upgrade_of_a_command_is_one_operation() {
        Added Overview, When to Use, Process, Common Rationalizations, Red Flags, Verification
      Created .claude/skills/a-b/references/reference.md
      Created .claude/skills/a-b/scripts/x.sh
-     Updated .claude/skills/a-b/SKILL.md (62 -> 43 lines)
+     Updated .claude/skills/a-b/SKILL.md (63 -> 43 lines)
    Estimated 72 -> 337 tokens always read, 63 read on demand
      Allowed Bash(bash "${CLAUDE_SKILL_DIR}/scripts/x.sh" *)
     Finished /a:b from level 1 to 3; `skill undo` reverts this

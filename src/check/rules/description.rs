@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::agents::claude::LISTED_DESCRIPTION;
+use crate::skill::description;
 
 define_rules! {
     checks: [Text(check)];
@@ -13,7 +14,8 @@ define_rules! {
 
     /// Advice.
     ///
-    /// The description says what the skill does, but not when to use it. Only English and Chinese are judged.
+    /// The description is only a title or the body's first line, or it does not say when to use the skill. The last is judged
+    /// only in English and Chinese. `skill upgrade --describe` goes through the first two kinds.
     VagueDescription = "vague-description", Note, Description, is_universal;
 
     /// Warning.
@@ -50,7 +52,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         && page.is_skill()
         && frontmatter.model_can_invoke()
         && when.is_none()
-        && says_when(&description) == Some(false)
+        && (says_when(&description) == Some(false) || description::is_weak(page.text, frontmatter))
     {
         let finding =
             page.at_value(Rule::VagueDescription, "description", "the description does not say when to use the skill");

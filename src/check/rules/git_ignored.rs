@@ -8,6 +8,7 @@ define_rules! {
     ///
     /// A general rule such as `build/` makes git ignore a skill whose neighbours it tracks. The skill works for its author, and
     /// is missing for everyone else. A rule that names `.claude`, `skills` or `commands`, or that is not shared, is taken as meant.
+    /// The exception is `skills/*` in a file that shares the commands as a whole.
     GitIgnored = "git-ignored", Warning, Loading;
 }
 
@@ -27,7 +28,16 @@ fn check<'t>(targets: &'t CheckTargets, _: &CheckOptions, findings: &mut Vec<Fin
         let Some(IgnoreRule { folder: Some(folder), pattern: rule, .. }) = rule else { continue };
         let is_named =
             |name: &&str| rule.contains(name) || paths::relative(&folder, top).iter().any(|part| part == *name);
-        if [".claude", "skills", "commands"].iter().any(is_named) {
+        // Such a rule stays behind a migration where the commands were shared as a whole, and the skills one by one.
+        let mut shares_commands = || {
+            ignores
+                .list(&folder)
+                .patterns
+                .iter()
+                .any(|line| line.is_negative() && line.to_string().contains("commands"))
+        };
+        let is_left_over = rule.ends_with("skills/*") && shares_commands();
+        if [".claude", "skills", "commands"].iter().any(is_named) && !is_left_over {
             continue;
         }
         let finding = Finding::new(Rule::GitIgnored, format!("git ignores this, because of the rule `{rule}`"));

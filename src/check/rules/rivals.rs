@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::prelude::*;
 use crate::view::names::Names;
-use crate::view::{Entry, View};
+use crate::view::{Entry, Kind, View, migrated};
 
 define_rules! {
     checks: [Targets(check)];
@@ -34,6 +34,7 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
         let project = (entry.scope.kind == ScopeKind::Project).then(|| entry.scope.base.as_os_str());
         by_project.entry(project).or_default().push((index, claim));
     }
+    let mut duplicates = vec![];
     for own in by_scope.into_values() {
         let scope = &*entries[own[0].0].scope;
         if !targets.checks(scope) {
@@ -55,9 +56,24 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
                 && winner.scope.namespace == scope.namespace
                 && winner.scope.base != scope.base;
             if has_lost && !is_twin && (targets.is_checked(loser) || is_cause()) && !is_copy(loser, winner) {
+                let [command, skill] = if loser.kind == Kind::Command { [loser, winner] } else { [winner, loser] };
+                if command.scope == skill.scope && command.kind != skill.kind && !options.is_unasked {
+                    duplicates.push((findings.len(), (command, skill.path.clone())));
+                }
                 findings.push(lost(&targets.view, name, loser, winner).file(&loser.path));
             }
         }
+    }
+    let (positions, pairs): (Vec<_>, Vec<_>) = duplicates.into_iter().unzip();
+    let bases = migrated::bases(workspace, &pairs);
+    for (position, (command, _)) in
+        positions.into_iter().zip(pairs).filter(|(_, (command, _))| bases.contains_key(&command.path))
+    {
+        let merge = workspace.command(&command.scope, &["migrate", &command.slash_name(), "--merge"]);
+        findings[position]
+            .diagnostic
+            .helps
+            .insert(0, format!("to take the command's changes into the skill, run `{merge}`"));
     }
 }
 

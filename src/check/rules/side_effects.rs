@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::skill::description::SIDE_EFFECTS;
 
 define_rules! {
     checks: [Text(check)];
@@ -10,21 +11,6 @@ define_rules! {
     SideEffects = "side-effects", Warning, Safety;
 }
 
-const SIDE_EFFECTS: [&str; 13] = [
-    "npm publish",
-    "cargo publish",
-    "twine upload",
-    "docker push",
-    "kubectl apply",
-    "kubectl delete",
-    "terraform apply",
-    "terraform destroy",
-    "helm upgrade",
-    "gh pr merge",
-    "gh release create",
-    "git push",
-    "rm -rf",
-];
 const EVERYDAY: [&str; 2] = ["git push", "rm -rf"];
 
 fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {

@@ -1,21 +1,22 @@
+mod describe;
 mod questions;
 mod runs;
 
 use std::path::PathBuf;
 
 use super::session::{Session, WriteArgs};
-use super::{ExitStatus, wizard};
+use super::{ExitStatus, several, wizard};
 use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::check::Rule;
 use crate::ops::new::options::check_language;
 use crate::ops::new::{Placement, ScriptLanguage};
 use crate::ops::upgrade;
-use crate::ops::upgrade::{UpgradeOptions, Upgraded};
+use crate::ops::upgrade::{OnRefusal, TriggerSettings, Upgrade, UpgradeOptions, Upgraded};
 use crate::skill::language::PageLanguage;
 use crate::skill::level::Level;
 use crate::ui;
-use crate::view::View;
+use crate::view::{Entry, Scope, View, Workspace};
 
 /// Grow or restructure a skill, keeping every line
 #[derive(clap::Args)]
@@ -25,11 +26,24 @@ Examples:
   skill upgrade release                     See what applies, and pick
   skill upgrade release --level 2           Give it an example to follow
   skill upgrade release --list-runs         See which past runs could be one
+  skill upgrade --describe                  Improve each weak description
   skill upgrade release --script check.py   Bring in a script, and let it run
   skill upgrade release --split --diff      See what would move to references/")]
 pub struct UpgradeArgs {
-    /// A skill, its folder, or a command to migrate first [default: the skill at hand]
-    name: Option<String>,
+    /// Skills, their folders, or commands to migrate first [default: the current skill]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+
+    /// Every skill here, but for those that another tool writes
+    #[arg(long, conflicts_with = "names")]
+    all: bool,
+
+    /// Go through the skills whose description is only a title or a first line
+    #[arg(long, conflicts_with_all = ["material", "list_runs", "description", "when", "not_for", "invoke", "split", "max_lines", "sections"])]
+    describe: bool,
+
+    #[command(flatten)]
+    settings: TriggerSettings,
 
     /// 2 adds an example in references/, 3 also a script in scripts/
     #[arg(short, long, group = "material", value_parser = Level::parser(&["2", "3"]))]
@@ -103,53 +117,111 @@ pub struct UpgradeArgs {
     write: WriteArgs,
 }
 
-pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
-    let Session { workspace, shell, .. } = session;
-    let (level, write) = (args.level.or(args.lang.map(|_| Level::Three)), args.write);
-    check_language(args.lang, level.unwrap_or(Level::One)).map_err(Error::usage)?;
-    let scope = workspace.scope(args.global)?;
-    if args.read_when.as_deref().is_some_and(|when| when.trim().is_empty()) {
-        return Err(Error::usage("`--read-when` is empty"));
+impl UpgradeArgs {
+    fn check(&self) -> Result<()> {
+        check_language(self.lang, self.level().unwrap_or(Level::One)).map_err(Error::usage)?;
+        self.settings.check().map_err(Error::usage)?;
+        if self.read_when.as_deref().is_some_and(|when| when.trim().is_empty()) {
+            return Err(Error::usage("`--read-when` is empty"));
+        }
+        let for_one_skill = [
+            ("--description", self.settings.description.is_some()),
+            ("--list-runs", self.list_runs),
+            ("--from-run", !self.from_run.is_empty()),
+        ];
+        match for_one_skill.into_iter().find(|(_, is_given)| *is_given && (self.all || self.names.len() > 1)) {
+            Some((flag, _)) => Err(Error::usage(format!("`{flag}` is for one skill at a time"))),
+            None => Ok(()),
+        }
     }
+
+    fn level(&self) -> Option<Level> {
+        self.level.or(self.lang.map(|_| Level::Three))
+    }
+
+    fn options(&self, workspace: &Workspace) -> UpgradeOptions {
+        let from_start = |files: &[PathBuf]| files.iter().map(|file| paths::join(&workspace.start, file)).collect();
+        UpgradeOptions {
+            level: self.level(),
+            lang: self.lang.unwrap_or_default(),
+            language: self.language,
+            examples: from_start(&self.example),
+            runs: vec![],
+            references: from_start(&self.reference),
+            scripts: from_start(&self.script),
+            placement: Placement { step: self.at_step, when: self.read_when.clone() },
+            settings: self.settings.clone(),
+            split: self.split || self.max_lines.is_some(),
+            max_lines: self.max_lines.map(|lines| lines as usize),
+            headings: self.section.clone(),
+            keep: self.keep.clone(),
+            ticked: None,
+            sections: self.sections,
+        }
+    }
+}
+
+pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
+    let (Session { workspace, shell, .. }, write) = (session, args.write);
+    args.check()?;
+    let scope = workspace.scope(args.global)?;
     if !args.list_runs {
         session.prepare(scope, write)?;
     }
     let view = View::here(workspace, scope);
-    let target =
-        questions::skill(session, upgrade::candidates(&view, scope, args.name.as_deref(), session.asks(write))?)?;
-    if args.list_runs {
-        return Ok(runs::list(session, &view, &target));
-    }
-    target.check_owned(workspace.tree, args.force)?;
-    let from_start = |files: &[PathBuf]| files.iter().map(|file| paths::join(&workspace.start, file)).collect();
-    let mut options = UpgradeOptions {
-        level,
-        lang: args.lang.unwrap_or_default(),
-        language: args.language,
-        examples: from_start(&args.example),
-        runs: vec![],
-        references: from_start(&args.reference),
-        scripts: from_start(&args.script),
-        placement: Placement { step: args.at_step, when: args.read_when },
-        split: args.split || args.max_lines.is_some(),
-        max_lines: args.max_lines.map(|lines| lines as usize),
-        headings: args.section,
-        keep: args.keep,
-        ticked: None,
-        sections: args.sections,
+    let skills = match &args.names[..] {
+        [] if args.all || args.describe => several::all(session, &view, scope)?,
+        [] => vec![questions::skill(session, upgrade::candidates(&view, scope, session.asks(write))?)?],
+        names => several::distinct(names.iter().map(|name| view.find(scope, name)).collect::<Result<_>>()?),
     };
-    options.runs = runs::examples(&view, &target, &args.from_run, &options)?;
-    if options.flags().is_empty() {
-        questions::upgrade(session, &target, &mut options, write)?;
+    if args.list_runs {
+        return Ok(runs::list(session, &view, &skills[0]));
     }
-    if options.flags().is_empty() {
-        shell.status("Finished", format!("/{} is left as it is", target.known_name()));
+    skills.iter().try_for_each(|skill| skill.check_owned(workspace, args.force))?;
+    let options = args.options(workspace);
+    let targets = match &skills[..] {
+        _ if args.describe => {
+            let weak = Vec::from_iter(skills.into_iter().filter(describe::is_weak));
+            if !session.asks(write) && !weak.is_empty() {
+                describe::list(session, &weak);
+                return Ok(ExitStatus::Done);
+            }
+            describe::ask_all(session, weak, &options)?
+        }
+        [only] if !args.all => {
+            Vec::from_iter(options_for_one(session, &view, only, &args)?.map(|options| (only.clone(), options)))
+        }
+        _ if options.flags().is_empty() => {
+            return Err(Error::usage("say how to upgrade them, as with `--sections` or `--invoke user`"));
+        }
+        _ => skills.into_iter().map(|skill| (skill, options.clone())).collect(),
+    };
+    if targets.is_empty() {
+        shell.status("Finished", if args.describe { "no description was changed" } else { "nothing was changed" });
         return Ok(ExitStatus::Done);
     }
-    if session.asks(write) {
+    let on_refusal = if args.names.is_empty() && targets.len() > 1 { OnRefusal::Skip } else { OnRefusal::Stop };
+    let upgrade = upgrade::plan(workspace, &targets, on_refusal)?;
+    session.carry_out(upgrade.plan(), write)?;
+    Ok(report(session, scope, &targets, &upgrade, write))
+}
+
+/// The flags, and in a terminal the answers to what they leave open. `None` if the user picks no upgrade.
+fn options_for_one(
+    session: &Session,
+    view: &View,
+    target: &Entry,
+    args: &UpgradeArgs,
+) -> Result<Option<UpgradeOptions>> {
+    let (workspace, mut options) = (session.workspace, args.options(session.workspace));
+    options.runs = runs::examples(view, target, &args.from_run, &options)?;
+    if options.flags().is_empty() {
+        questions::upgrade(session, target, &mut options, args.write)?;
+    }
+    if session.asks(args.write) {
         let current = target.level(workspace.tree);
         if options.level == Some(Level::Two) && current == Level::One && !options.brings_material() {
-            options.runs.extend(runs::ask(session, &view, &target, &options)?);
+            options.runs.extend(runs::ask(session, view, target, &options)?);
         }
         if options.level == Some(Level::Three)
             && current < Level::Three
@@ -159,29 +231,52 @@ pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
             options.lang = wizard::script_language()?;
         }
         if options.split {
-            options.ticked = questions::sections(workspace, &target, &options)?;
+            options.ticked = questions::sections(workspace, target, &options)?;
         }
     }
-    let upgrade = upgrade::plan(workspace, &target, &options)?;
-    session.carry_out(upgrade.plan(), write)?;
+    Ok((!options.flags().is_empty()).then_some(options))
+}
 
+fn report(
+    session: &Session,
+    scope: &Scope,
+    targets: &[(Entry, UpgradeOptions)],
+    upgrade: &Upgrade,
+    write: WriteArgs,
+) -> ExitStatus {
+    let Session { workspace, shell, .. } = session;
     if let Upgraded::Command(migration) = &upgrade.origin {
         ui::migration::show(shell, migration, write.writes(), true);
     }
-    let Some(report) = &upgrade.report else {
-        shell.status("Finished", format!("/{} must be migrated before it is upgraded", target.known_name()));
-        return Ok(ExitStatus::NeedsUser);
-    };
-    ui::upgrade::show_changes(shell, report, write.writes());
+    let reports = Vec::from_iter(
+        targets.iter().zip(&upgrade.reports).filter_map(|(target, report)| Some((target, report.as_ref()?))),
+    );
+    for (_, report) in &reports {
+        ui::upgrade::show_changes(shell, report, write.writes());
+    }
     if matches!(upgrade.origin, Upgraded::Skill(_)) {
-        session.note_findings(&target.scope, upgrade.plan(), &[Rule::HidesBuiltin]);
+        session.note_findings(&targets[0].0.scope, upgrade.plan(), &[Rule::HidesBuiltin]);
     }
-    shell.report_all(&upgrade.warnings);
-    runs::report(session, &options.runs, report, upgrade.plan());
-    ui::upgrade::show_length(shell, &options, report);
-    session.finish(scope, upgrade.plan(), write, &ui::upgrade::outcome(&target, &options, report));
-    if write.writes() {
-        ui::upgrade::show_next(shell, report, &runs::list_command(workspace, &target));
+    shell.report_folded(&upgrade.warnings);
+    for ((_, options), report) in &reports {
+        runs::report(session, &options.runs, report, upgrade.plan());
+        ui::upgrade::show_length(shell, options, report);
     }
-    Ok(if report.overflow.is_some() { ExitStatus::NeedsUser } else { ExitStatus::Done })
+    match (targets, &reports[..]) {
+        ([(only, _)], []) => {
+            shell.status("Finished", format!("/{} must be migrated before it is upgraded", only.known_name()))
+        }
+        ([_], [((only, options), report)]) => {
+            session.finish(scope, upgrade.plan(), write, &ui::upgrade::outcome(only, options, report));
+            if write.writes() {
+                ui::upgrade::show_next(shell, report, &runs::list_command(workspace, only));
+            }
+        }
+        _ => {
+            let changed = reports.iter().filter(|(_, report)| report.is_edited || !report.copies.is_empty()).count();
+            session.finish(scope, upgrade.plan(), write, &format!("{changed} of {} skills upgraded", targets.len()));
+        }
+    }
+    let is_complete = reports.len() == targets.len() && reports.iter().all(|(_, report)| report.overflow.is_none());
+    if is_complete { ExitStatus::Done } else { ExitStatus::NeedsUser }
 }

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Error, Result};
 use crate::cli::session::{Session, WriteArgs};
-use crate::ops::upgrade::{self, UpgradeOptions};
+use crate::ops::upgrade::{self, OnRefusal, UpgradeOptions};
 use crate::ui::{self, prompt};
 use crate::view::{Entry, Workspace};
 
@@ -33,7 +33,7 @@ pub fn upgrade(session: &Session, target: &Entry, options: &mut UpgradeOptions, 
 
 /// The positions of the headings whose sections the user lets move. `None` if there is nothing to choose from.
 pub fn sections(workspace: &Workspace, target: &Entry, options: &UpgradeOptions) -> Result<Option<Vec<usize>>> {
-    let proposal = upgrade::plan(workspace, target, options)?.report;
+    let proposal = upgrade::plan(workspace, &[(target.clone(), options.clone())], OnRefusal::Stop)?.reports.remove(0);
     let choices = proposal.map(|report| ui::upgrade::section_choices(&report.split)).unwrap_or_default();
     if choices.is_empty() {
         return Ok(None);

@@ -1,6 +1,9 @@
 //! The files as an earlier commit has them.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::Repository;
 use crate::base::{limits, paths, platform};
@@ -10,7 +13,39 @@ const SYMLINK: &str = "120000";
 const SUBMODULE: &str = "160000";
 const NO_FILE: &str = "000000";
 
+/// What one commit did to a file. `None` is no file.
+pub struct FileChange {
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+}
+
 impl Repository {
+    /// The last `most` changes of each of `files`, newest first. A branch that is being merged or rebased counts too.
+    pub fn history_of(&self, files: &[&Path], most: usize) -> Result<HashMap<PathBuf, Vec<FileChange>>, String> {
+        let names =
+            files.iter().map(|file| format!(":(literal){}\n", paths::slashed(&paths::relative(file, &self.top))));
+        let options = "log --stdin --raw -z --format= --no-abbrev --no-renames --no-ext-diff --no-show-signature --full-history \
+                       --date-order --ignore-missing HEAD MERGE_HEAD REBASE_HEAD CHERRY_PICK_HEAD";
+        let log =
+            self.ask_with(&Vec::from_iter(options.split_whitespace()), &format!("--\n{}", String::from_iter(names)))?;
+        let log = String::from_utf8_lossy(&log);
+        let mut ids: HashMap<PathBuf, Vec<[&str; 2]>> = HashMap::default();
+        for entry in Vec::from_iter(log.split_terminator('\0')).chunks_exact(2) {
+            let changes = ids.entry(paths::join(&self.top, entry[1])).or_default();
+            if let [_, _, before, after, _] = Vec::from_iter(entry[0].split(' '))[..] {
+                changes.extend((changes.len() < most).then_some([before, after]));
+            }
+        }
+        let is_blob = |id: &&str| id.contains(|c| c != '0');
+        let wanted = Vec::from_iter(ids.values().flatten().flatten().copied().filter(is_blob).collect::<BTreeSet<_>>());
+        let contents: HashMap<&str, Vec<u8>> = wanted.iter().copied().zip(self.blobs(&wanted)?).collect();
+        let change = |[before, after]: [&str; 2]| FileChange {
+            before: contents.get(before).cloned(),
+            after: contents.get(after).cloned(),
+        };
+        Ok(ids.into_iter().map(|(file, changes)| (file, changes.into_iter().map(change).collect())).collect())
+    }
+
     /// The changes that turn the work tree into the tree of `revision`. Git-ignored files and submodules stay as they are.
     pub fn changes_back_to(&self, revision: &str) -> Result<Changes, String> {
         let tree =

@@ -17,6 +17,7 @@ use foldhash::HashMap;
 
 pub use self::attributes::{Filter, Filters, LFS};
 pub use self::folder_rules::{FolderRule, stricter};
+pub use self::history::FileChange;
 pub use self::ignores::{IgnoreRule, Ignores};
 use super::{FileKind, PatternList, Tree};
 use crate::base::{limits, paths};

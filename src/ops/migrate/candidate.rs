@@ -10,7 +10,7 @@ use crate::agents::claude;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Error;
 use crate::base::{limits, paths};
-use crate::files::Unreadable;
+use crate::files::{TextFile, Unreadable};
 use crate::plan::{Hold, HoldKind, Remedy};
 use crate::relocate::Relocation;
 use crate::skill::{Page, name};
@@ -32,6 +32,8 @@ pub struct Candidate<'a> {
     pub holds: Vec<Hold>,
     /// Its skill is there already: a copy by hand, or from a run that kept the source.
     pub is_already_done: bool,
+    /// The skill that has its folder was made from an earlier version of it.
+    pub has_own_skill: bool,
     /// The kinds of change that the user accepts.
     pub forced: BTreeSet<HoldKind>,
 }
@@ -41,6 +43,8 @@ pub enum Form {
     Page { text: String, dormant: Vec<&'static str>, switched_on: Option<Vec<String>> },
     /// A page written from another agent's file. Each remark is a code, and the end of a sentence about it.
     Imported { text: String, remarks: Vec<(&'static str, String)> },
+    /// Its skill's SKILL.md, with its changes merged in.
+    Merged(TextFile),
     /// A link to the same file as before.
     Link,
     /// It is held, so it has none.
@@ -65,8 +69,6 @@ impl<'a> Candidate<'a> {
             ScopeKind::Plugin if inputs.import.is_none() && !name.contains(':') => {
                 (folder != name).then(|| scope.slash_name(&name))
             }
-            // The same goes for a project's command that a plugin publishes.
-            _ if folder == name && declared_before.is_none() && inputs.is_published(entry) => None,
             _ => Some(name.clone()),
         });
 
@@ -103,6 +105,7 @@ impl<'a> Candidate<'a> {
             relocation,
             holds: vec![],
             is_already_done: false,
+            has_own_skill: false,
             forced: options.forced(entry),
         };
         match &entry.page {
@@ -132,6 +135,14 @@ impl<'a> Candidate<'a> {
         self.is_already_done || self.is_held_for(HoldKind::MadeEarlier)
     }
 
+    /// In a plugin, `commands/ce/plan.md` with `name: ce:plan` also answers to `ce:ce:plan`, which nobody meant.
+    pub fn accidental_alias(&self) -> Option<String> {
+        let (folder, _) = self.entry.name.rsplit_once(':')?;
+        let alias = format!("{folder}:{}", self.entry.frontmatter()?.text("name")?);
+        (self.entry.scope.kind == ScopeKind::Plugin && alias == format!("{folder}:{}", self.entry.name))
+            .then_some(alias)
+    }
+
     pub fn page(&self) -> PathBuf {
         self.skill.join("SKILL.md")
     }
@@ -139,7 +150,9 @@ impl<'a> Candidate<'a> {
     /// Adds `hold`, unless the user has accepted it or one of its kind is there.
     pub fn hold(&mut self, hold: Hold) {
         if !(self.forced.contains(&hold.kind) && hold.offers(Remedy::Force) || self.is_held_for(hold.kind)) {
-            self.holds.push(hold);
+            // In a plugin a command overrides its skill, so keeping it would achieve nothing.
+            let is_plugin = self.entry.scope.kind == ScopeKind::Plugin && self.entry.scope.is_for_claude;
+            self.holds.push(if is_plugin && hold.offers(Remedy::Force) { hold.without(Remedy::Keep) } else { hold });
         }
     }
 
@@ -254,7 +267,7 @@ impl<'a> Candidate<'a> {
             Outcome::AlreadyDone { skill: self.skill }
         } else if self.moves() {
             let (name, keeps_source) = (self.entry.scope.slash_name(&self.name), self.relocation.keeps_source);
-            Outcome::Migrated { skill: self.skill, name, keeps_source }
+            Outcome::Migrated { skill: self.skill, name, keeps_source, is_merged: self.has_own_skill }
         } else {
             Outcome::Held(self.holds)
         };

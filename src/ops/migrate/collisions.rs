@@ -29,7 +29,7 @@ pub fn hold_for_folders(inputs: &MigrationInputs, options: &MigrateOptions, cand
         skills.filter_map(|it| Some(((&it.scope.base, it.scope.kind, it.frontmatter()?.text("name")?), it))).collect();
 
     // A command whose own name is the folder's has the better claim.
-    let mut order: Vec<usize> = (0..candidates.len()).collect();
+    let mut order = Vec::from_iter((0..candidates.len()).filter(|index| !candidates[*index].has_own_skill));
     order.sort_by_key(|index| paths::file_name(&candidates[*index].skill) != candidates[*index].entry.name);
     let mut wanted: HashMap<_, String> = HashMap::default();
     for index in order {

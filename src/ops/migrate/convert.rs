@@ -60,6 +60,12 @@ impl Candidate<'_> {
         }
         self.form = Form::Page { text, dormant, switched_on };
     }
+
+    /// The SKILL.md for another version of the command.
+    pub fn converted_text(&self, page: &Page) -> Option<String> {
+        let fallback = (!self.entry.is_undescribed_in_plugin()).then(|| self.entry.blank_description());
+        convert(page, self.declared.as_deref(), false, fallback).map(|converted| converted.text)
+    }
 }
 
 struct Converted {

@@ -39,7 +39,9 @@ impl<'v> SkillBodies<'v> {
 pub fn find_under_other_names(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
     let needs_name = |it: &Candidate| it.name != it.entry.name || ABOUT_A_NAME.iter().any(|kind| it.is_held_for(*kind));
     let mut skills = None;
-    for candidate in candidates.iter_mut().filter(|it| inputs.import.is_none() && !it.is_already_done && needs_name(it))
+    for candidate in candidates
+        .iter_mut()
+        .filter(|it| inputs.import.is_none() && !it.is_already_done && !it.has_own_skill && needs_name(it))
     {
         let skills = skills.get_or_insert_with(|| SkillBodies::new(&inputs.view));
         let scope = &*candidate.entry.scope.folder;

@@ -19,6 +19,7 @@ use crate::check;
 use crate::ops::share;
 use crate::plan::{Hold, HoldKind, Plan, Remedy};
 use crate::skill::Page;
+use crate::view::owners::Ownership;
 use crate::view::{Entry, Inventory, Kind, Scope, ScopeKind, Stray, View, Workspace};
 
 pub const ALWAYS_ON: &str = "always on";
@@ -253,7 +254,8 @@ pub fn count_new(workspace: &Workspace, scope: &Scope, view: &View, origin: Agen
     }
     let (commands, earlier, base) = (real_commands(view), earlier(view, scope), formats::base(workspace, scope));
     let is_new = |it: &&SourceFile| !earlier.contains_key(&MadeFrom::source_of(&it.path, base));
-    sources.iter().filter(|it| why_it_stays(workspace, it, &commands).is_none()).filter(is_new).count()
+    let is_users = |source: &&SourceFile| Ownership::of(workspace, &source.path).is_none();
+    sources.iter().filter(|it| why_it_stays(workspace, it, &commands).is_none()).filter(is_new).filter(is_users).count()
 }
 
 fn real_commands(view: &View) -> HashSet<PathBuf> {

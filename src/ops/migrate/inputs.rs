@@ -9,8 +9,9 @@ use foldhash::HashMap;
 use super::MigrateOptions;
 use super::import::Import;
 use crate::base::error::Result;
-use crate::base::paths;
+use crate::base::{limits, parallel, paths, text};
 use crate::view::configuration::Configuration;
+use crate::view::migrated::MergeBase;
 use crate::view::{Entry, Inventory, Scope, ScopeKind, View, Workspace};
 
 pub struct MigrationInputs<'a> {
@@ -22,6 +23,8 @@ pub struct MigrationInputs<'a> {
     pub view: View<'a>,
     pub configuration: Configuration,
     pub import: Option<Import>,
+    /// By the command's path. Git is asked once, and only if a command has a skill already.
+    pub merge_bases: OnceLock<HashMap<PathBuf, MergeBase>>,
     /// For each target's folder: where its `skills` really is, and the link that leads there.
     skills: HashMap<PathBuf, (PathBuf, Option<PathBuf>)>,
     /// The positions of the entries that are anywhere below each folder.
@@ -52,7 +55,17 @@ impl<'a> MigrationInputs<'a> {
             (it.folder.clone(), (workspace.tree.real(&it.skills()), workspace.tree.first_link(&it.base, &it.skills())))
         };
         let skills = targets.iter().map(locate).collect();
-        Ok(Self { workspace, targets, inventory, view, configuration, import, skills, below: OnceLock::new() })
+        Ok(Self {
+            workspace,
+            targets,
+            inventory,
+            view,
+            configuration,
+            import,
+            merge_bases: OnceLock::new(),
+            skills,
+            below: OnceLock::new(),
+        })
     }
 
     /// Whether a plugin's manifest lists the command, though it is in a project's folder.
@@ -79,6 +92,17 @@ impl<'a> MigrationInputs<'a> {
             below
         });
         below.get(folder.as_os_str()).into_iter().flatten().map(|index| &self.view.entries[*index])
+    }
+
+    /// Those of `names` that no file of the repository contains.
+    pub fn unused(&self, mut names: Vec<String>) -> Vec<String> {
+        let Some(finder) = text::finder(&names).filter(|_| !names.is_empty()) else { return vec![] };
+        let used = parallel::flat_map(&self.inventory.files, |file| {
+            let source = self.workspace.tree.text(file, limits::FILE_BYTES).map(|file| file.text).unwrap_or_default();
+            Vec::from_iter(finder.find_iter(&source).map(|found| source[found.range()].to_owned()))
+        });
+        names.retain(|name| !used.contains(name));
+        names
     }
 
     pub fn is_target(&self, entry: &Entry) -> bool {

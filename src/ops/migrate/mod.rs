@@ -8,10 +8,9 @@ mod collisions;
 mod convert;
 mod copies;
 mod formats;
-
 mod import;
 mod inputs;
-
+mod merge;
 mod notes;
 mod options;
 mod select;
@@ -32,8 +31,9 @@ use crate::base::error::Result;
 use crate::base::{parallel, paths, platform};
 use crate::check;
 use crate::files::{Node, TextFile, Tree};
-use crate::plan::{Hold, Plan, Proved};
+use crate::plan::{Hold, HoldKind, Plan, Proved};
 use crate::relocate::{Moved, Mover, NewPage, Relocation};
+use crate::view::owners::Owner;
 use crate::view::{Scope, Workspace};
 
 pub struct Migration {
@@ -43,8 +43,14 @@ pub struct Migration {
     /// Other files that are edited, each with a few words on how.
     pub updated: BTreeMap<PathBuf, String>,
     pub notes: Vec<Diagnostic>,
-    /// The files that speak of what moved in a way that only a person can judge.
-    pub to_review: BTreeSet<PathBuf>,
+    /// The files that refer to what moved in a way that only a person can judge. The likeliest to matter come first.
+    pub to_review: Vec<PathBuf>,
+    /// The records of past work that refer to what moved, and are left as they are.
+    pub records: BTreeSet<PathBuf>,
+    /// The lines of programs that still use a moved command, after `--force`.
+    pub to_fix: Vec<Diagnostic>,
+    /// How many of the new skills have only a title or their first line as a description.
+    pub weak_descriptions: usize,
     /// The holds again, by what causes them.
     pub causes: Vec<Cause>,
 }
@@ -62,13 +68,15 @@ pub struct Item {
 
 pub enum Outcome {
     /// `skill` is the new folder, and `name` the slash name there.
-    Migrated { skill: PathBuf, name: String, keeps_source: bool },
+    Migrated { skill: PathBuf, name: String, keeps_source: bool, is_merged: bool },
     /// Its skill is there already.
     AlreadyDone { skill: PathBuf },
     /// It stays and keeps working. The first hold is the one to settle first.
     Held(Vec<Hold>),
     /// It is not meant to be a command.
     Stays(&'static str),
+    /// Another tool writes it, and would write it again.
+    Owned(&'static Owner),
 }
 
 impl Migration {
@@ -144,6 +152,7 @@ fn add_later_holds(
 fn attempt(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOptions, chosen: &[usize]) -> Result<Migration> {
     let mut items = vec![];
     let mut candidates: Vec<Candidate> = parallel::map(chosen, |entry| Candidate::new(inputs, options, *entry));
+    merge::meet_skills(inputs, options, &mut candidates);
     let mut notes = vec![];
     let mut set_aside_done = |candidates: &mut Vec<Candidate>| {
         copies::find_under_other_names(inputs, candidates);
@@ -170,12 +179,16 @@ fn attempt(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOptions, ch
     // Only now is every hold for a name known. What is held is not in the plan, so the plan stays true.
     let mut held: Vec<Candidate> = candidates.extract_if(.., |candidate| !candidate.moves()).collect();
     set_aside_done(&mut held);
-    let (updated, to_review) = (moved.updated, moved.notes.iter().filter_map(|note| note.path.clone()).collect());
+    let (updated, to_review, records) =
+        (moved.updated, notes::to_review(inputs.workspace, &moved.notes), moved.records);
+    let is_forced = candidates.iter().any(|candidate| candidate.forced.contains(&HoldKind::NamedByProgram));
+    let to_fix = if is_forced { moved.program_lines } else { vec![] };
+    let weak_descriptions = candidates.iter().filter(|candidate| notes::has_weak_description(candidate)).count();
     notes.extend(moved.notes);
-    notes.splice(0..0, candidates.iter().flat_map(notes::about));
+    notes.splice(0..0, candidates.iter().flat_map(|candidate| notes::about(inputs, candidate)));
     items.extend(candidates.into_iter().chain(held).map(Candidate::into_item));
     suggest::offer_names(inputs, &mut items);
-    Ok(Migration { plan, items, updated, notes, to_review, causes: vec![] })
+    Ok(Migration { plan, items, updated, notes, to_review, records, to_fix, weak_descriptions, causes: vec![] })
 }
 
 /// Plans the candidates that move, and again without each that the proof holds, until it holds none.
@@ -231,7 +244,7 @@ fn build(
         .filter_map(|it| Some((it.entry.path.clone(), new_page(it, inputs, options)?)))
         .collect();
     let moving: Vec<&Candidate> = candidates.iter().filter(|candidate| candidate.moves()).collect();
-    for candidate in &moving {
+    for candidate in moving.iter().filter(|candidate| !candidate.has_own_skill) {
         private_folder(inputs.workspace.tree, candidate)
             .map(|folder| plan.create(&candidate.skill, folder))
             .transpose()?;
@@ -239,7 +252,12 @@ fn build(
     let mut moved = mover.plan(plan, &active, pages)?;
 
     plan.intent.is_migration = inputs.import.is_none();
-    plan.intent.renamed.extend(moving.iter().filter(|it| it.name != it.entry.name).map(|it| it.entry.path.clone()));
+    plan.intent.renamed.extend(
+        moving.iter().filter(|it| it.name != it.entry.name || it.has_own_skill).map(|it| it.entry.path.clone()),
+    );
+    plan.intent.shares_skills_folder = options.shares_skills_folder;
+    plan.intent.unused_names =
+        inputs.unused(moving.iter().filter_map(|candidate| candidate.accidental_alias()).collect());
     let is_repaired = |it: &&&Candidate| {
         matches!(it.form, Form::Page { switched_on: Some(_), .. })
             || it.entry.page.as_ref().is_ok_and(|page| page.file.saved_as.is_utf16())
@@ -274,6 +292,7 @@ fn new_page(candidate: &mut Candidate, inputs: &MigrationInputs, options: &Migra
         // Taken, so that a large migration holds one copy less of every page.
         Form::Page { text, .. } => Some(NewPage::Edited(TextFile::utf8(std::mem::take(text), mode))),
         Form::Imported { text, .. } => Some(NewPage::Finished(TextFile::utf8(text.clone(), mode))),
+        Form::Merged(file) => Some(NewPage::Merged(file.clone())),
         Form::Link | Form::None => None,
     }
 }

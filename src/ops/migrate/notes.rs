@@ -1,19 +1,36 @@
 //! What the user should know about a migration, though it holds nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::candidate::{Candidate, Form};
 use super::inputs::MigrationInputs;
 use super::{Item, MigrateOptions, Outcome, import};
 use crate::agents;
-use crate::agents::claude;
-use crate::base::diagnostic::{Diagnostic, a_few, count, quoted_list};
-use crate::view::{Kind, Scope, ScopeKind};
+use crate::agents::{Agent, claude};
+use crate::base::diagnostic::{Diagnostic, Severity, a_few, count, quoted_list};
+use crate::base::{limits, paths};
+use crate::skill::{Page, description};
+use crate::view::needs::INSTRUCTION_FILES;
+use crate::view::{Kind, Scope, ScopeKind, Workspace};
 
 /// Notes on one command that migrates. They point into its new page.
-pub fn about(candidate: &Candidate) -> Vec<Diagnostic> {
+pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic> {
     let (entry, page, mut notes) = (candidate.entry, candidate.page(), vec![]);
     let name = entry.scope.slash_name(&candidate.name);
+    if let Some(ownership) = entry.ownership(inputs.workspace) {
+        let message = format!("`/{name}` {}, and the skill will not get its updates", ownership.describe());
+        notes.push(Diagnostic::warning(message).code("owned").file(&page));
+    }
+    let gains_name =
+        entry.frontmatter().is_none_or(|frontmatter| frontmatter.get("name").is_none()) && !name.contains(':');
+    if entry.scope.kind == ScopeKind::Project && gains_name && inputs.is_published(entry) {
+        let note = Diagnostic::info(format!(
+            "a plugin publishes `/{name}`, whose `name:` lets its users leave out the prefix"
+        ));
+        notes.push(note.code("bare-name").file(&page).help("if they should not, delete `name:`"));
+    }
     if let Form::Page { dormant, switched_on, .. } = &candidate.form {
         for key in dormant {
             let effect = if *key == "name" { "add a slash name" } else { "hide it until a matching file is touched" };
@@ -50,6 +67,33 @@ pub fn about(candidate: &Candidate) -> Vec<Diagnostic> {
     notes
 }
 
+pub fn has_weak_description(candidate: &Candidate) -> bool {
+    let is_weak = |page: &Arc<Page>| description::is_weak(page.text(), &page.frontmatter);
+    matches!(candidate.form, Form::Page { .. }) && candidate.entry.page.as_ref().is_ok_and(is_weak)
+}
+
+/// The files of `notes` that are worth a look: first what may be broken, then the documents that people start from.
+pub fn to_review(workspace: &Workspace, notes: &[Diagnostic]) -> Vec<PathBuf> {
+    let rank = |note: &Diagnostic| {
+        let path = note.path.as_ref()?;
+        let depth = workspace.inner_path(path).components().count();
+        let is_document =
+            path.extension().is_some_and(|ending| ["md", "mdx", "txt", "rst"].iter().any(|known| ending == *known));
+        let is_read_first =
+            depth == 1 || INSTRUCTION_FILES.contains(&paths::file_name(path)) || path.ends_with("SKILL.md");
+        let urgency = match note.code {
+            Some("folder-mention") if !is_document => 2,
+            Some("folder-mention") if is_read_first => 3,
+            Some("folder-mention") => return None,
+            _ if note.severity > Severity::Note => 0,
+            _ => 1,
+        };
+        Some((urgency, depth, path.clone()))
+    };
+    let (ranked, mut seen) = (notes.iter().filter_map(rank).collect::<BTreeSet<_>>(), BTreeSet::new());
+    ranked.into_iter().map(|(.., path)| path).filter(|path| seen.insert(path.clone())).collect()
+}
+
 /// A source whose skill is there already, and that no link explains.
 pub fn about_leftover(candidate: &Candidate) -> Option<Diagnostic> {
     let note = Diagnostic::info(format!("`/{}` has a skill with the same text already", candidate.entry.slash_name()));
@@ -70,6 +114,7 @@ pub fn about_others(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOp
         if entry.scope.kind >= ScopeKind::Project
             && !is_migrating(&entry.path)
             && !inputs.configuration.excludes(&entry.path)
+            && entry.ownership(inputs.workspace).is_none()
             && inputs.targets[0].kind != ScopeKind::Personal
         {
             others.entry((&entry.scope.base, entry.scope.kind)).or_insert((&entry.scope, 0)).1 += 1;
@@ -115,8 +160,22 @@ pub fn about_formats(
         let note = Diagnostic::info("a rule that is always on is no skill, since a skill loads on demand");
         notes.push(note.code("always-on").help(format!("its text belongs in `{file}`")));
     }
+    let rulesync = ["rulesync.jsonc", "rulesync.json"].map(|name| scope.base.join(name));
+    let deletes = |file: &&PathBuf| {
+        let source = inputs.workspace.tree.text(file, limits::PAGE_BYTES).map(|file| file.text).unwrap_or_default();
+        source.replace(' ', "").contains("\"delete\":true")
+            && (source.contains("\"skills\"") || source.contains("\"*\""))
+    };
+    if let Some(file) = rulesync.iter().find(deletes) {
+        let warning = Diagnostic::warning("`rulesync generate` deletes each skill that has no source in `.rulesync`");
+        notes.push(warning.code("owned").file(file).help("copy your skills to `.rulesync/skills`"));
+    }
     for origin in super::formats::agents().filter(|_| options.is_plain()) {
-        let files = import::count_new(inputs.workspace, scope, &inputs.view, origin);
+        if import::count_new(inputs.workspace, scope, &inputs.view, origin) == 0 {
+            continue;
+        }
+        let from = MigrateOptions { from: Some(origin), agents: vec![Agent::Claude], ..MigrateOptions::default() };
+        let files = super::plan(inputs.workspace, scope, &from).map_or(0, |trial| trial.migrated().count());
         if files > 0 {
             let (agent, files) = (origin, count(files, "file"));
             let command = inputs

@@ -19,6 +19,7 @@ pub struct MigrateOptions {
     /// From the old name, as typed, to the new.
     pub renames: BTreeMap<String, String>,
     pub repair: bool,
+    pub merge: bool,
     pub keep: bool,
     pub force: bool,
     /// The causes whose commands get the most sensible remedy.
@@ -37,12 +38,15 @@ pub struct MigrateOptions {
     /// With `from`: who the skills are for, and whether they get copies in place of links.
     pub agents: Vec<Agent>,
     pub copy: bool,
+    /// Whether one line of `.gitignore` shares all of `skills`, in place of a line for each skill.
+    pub shares_skills_folder: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Decision {
     new_name: Option<String>,
     repair: bool,
+    merge: bool,
     keep: bool,
     /// Accepting one change accepts no other.
     forced: BTreeSet<HoldKind>,
@@ -55,6 +59,7 @@ impl MigrateOptions {
         let before = decision.clone();
         match remedy {
             Remedy::Rename => decision.new_name = new_name.or(decision.new_name.take()).or(item.free_name.clone()),
+            Remedy::Merge => decision.merge = true,
             Remedy::Repair => decision.repair = true,
             Remedy::Keep => decision.keep = true,
             Remedy::Force => _ = decision.forced.insert(kind),
@@ -64,9 +69,10 @@ impl MigrateOptions {
 
     /// Takes the most sensible remedy for each hold of a kind that is wanted. Returns whether there was a new one.
     pub(super) fn settle(&mut self, migration: &Migration, is_wanted: impl Fn(HoldKind) -> bool) -> bool {
+        let may_break = self.force;
         let holds = migration.held().flat_map(|(item, holds)| holds.iter().map(move |hold| (item, hold)));
         let remedies = holds
-            .filter(|(_, hold)| is_wanted(hold.kind))
+            .filter(|(_, hold)| is_wanted(hold.kind) && (may_break || !hold.needs_force()))
             .filter_map(|(item, hold)| Some((item, hold.kind, hold.remedies.first()?.0)));
         remedies.filter(|(item, kind, remedy)| self.choose(item, *kind, *remedy, None)).count() > 0
     }
@@ -89,13 +95,17 @@ impl MigrateOptions {
         self.repair || self.decisions.get(&entry.path).is_some_and(|it| it.repair)
     }
 
+    pub(super) fn merges(&self, entry: &Entry) -> bool {
+        self.merge || self.decisions.get(&entry.path).is_some_and(|decision| decision.merge)
+    }
+
     pub(super) fn keeps(&self, entry: &Entry) -> bool {
         self.keep || self.decisions.get(&entry.path).is_some_and(|it| it.keep)
     }
 
     /// The kinds of change that the user accepts for `entry`.
     pub(super) fn forced(&self, entry: &Entry) -> BTreeSet<HoldKind> {
-        match self.force {
+        match self.force && !self.names.is_empty() {
             true => HoldKind::ALL.iter().copied().collect(),
             false => self.decisions.get(&entry.path).map(|it| it.forced.clone()).unwrap_or_default(),
         }
@@ -109,6 +119,7 @@ impl MigrateOptions {
     /// The remedies that are already chosen for `entry`.
     pub(super) fn chosen(&self, entry: &Entry) -> Vec<Remedy> {
         let switches = [
+            (self.merges(entry), Remedy::Merge),
             (self.repairs(entry), Remedy::Repair),
             (self.keeps(entry), Remedy::Keep),
             (!self.forced(entry).is_empty(), Remedy::Force),
@@ -146,6 +157,7 @@ impl MigrateOptions {
         let renames = self.renames.iter().flat_map(|(old, new)| ["--rename".into(), format!("{old}={new}")]);
         let switches = [
             (self.workspace, "--workspace"),
+            (self.merge, "--merge"),
             (self.repair, "--repair"),
             (self.keep, "--keep"),
             (self.force, "--force"),

@@ -40,13 +40,16 @@ pub fn commands(inputs: &MigrationInputs, options: &MigrateOptions) -> Result<(V
         }
         let staying = inputs.import.as_ref().and_then(|import| import.staying.get(&index).copied());
         let excluded = inputs.configuration.excludes(&entry.path).then_some("excluded");
-        match staying.or(excluded.or_else(|| why_it_stays(entry)).filter(|_| !is_named)) {
-            Some(reason) => items.push(Item {
+        let owned = || entry.ownership(inputs.workspace).map(|ownership| Outcome::Owned(ownership.owner));
+        let unless_named =
+            || excluded.map(Outcome::Stays).or_else(owned).or_else(|| why_it_stays(entry).map(Outcome::Stays));
+        match staying.map(Outcome::Stays).or_else(|| unless_named().filter(|_| !is_named)) {
+            Some(outcome) => items.push(Item {
                 path: entry.path.clone(),
                 name: Some(entry.slash_name()),
                 entry: Some(index),
                 free_name: None,
-                outcome: Outcome::Stays(reason),
+                outcome,
             }),
             None => chosen.push(index),
         }

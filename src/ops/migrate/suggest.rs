@@ -49,10 +49,15 @@ pub fn causes(workspace: &Workspace, scope: &Scope, options: &MigrateOptions, mi
         let open = || held().filter(|item| item.can_be_settled());
         let others: BTreeSet<HoldKind> =
             open().flat_map(Item::holds).map(|it| it.kind).filter(|it| *it != kind).collect();
-        let is_new = others.iter().chain([&kind]).any(|it| !options.accepted.contains(it));
+        let needs_force = !options.force && open().flat_map(Item::holds).any(Hold::needs_force);
+        let is_new = needs_force || others.iter().chain([&kind]).any(|it| !options.accepted.contains(it));
         let remedy = open().find_map(|item| item.hold(kind)?.remedies.first().copied()).filter(|_| is_new);
         let help = remedy.map(|(remedy, purpose)| {
-            let arguments = options.arguments([kind].into_iter().chain(others));
+            let arguments = match remedy {
+                Remedy::Merge => MigrateOptions { merge: true, ..options.clone() }.arguments(others),
+                _ => MigrateOptions { force: options.force || needs_force, ..options.clone() }
+                    .arguments([kind].into_iter().chain(others)),
+            };
             let words = Vec::from_iter(["migrate"].into_iter().chain(arguments.iter().map(String::as_str)));
             let help =
                 format!("to {}, run `{}`", remedy.for_many().unwrap_or(purpose), workspace.command(scope, &words));
@@ -138,6 +143,7 @@ fn arguments<'h>(
     let new_name = options.new_name(entry).filter(|_| remedy != Remedy::Rename).or(free_name).unwrap_or_default();
     let flags = remedies.iter().flat_map(|remedy| match remedy {
         Remedy::Rename => vec!["--rename".into(), format!("{name}={new_name}")],
+        Remedy::Merge => vec!["--merge".into()],
         Remedy::Repair => vec!["--repair".into()],
         Remedy::Keep => vec!["--keep".into()],
         Remedy::Force => vec!["--force".into()],

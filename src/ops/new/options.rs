@@ -6,11 +6,14 @@ use serde::Serialize;
 
 use super::ScriptLanguage;
 use crate::agents::claude;
+use crate::base::error;
+use crate::skill::editor::Editor;
 use crate::skill::language::PageLanguage;
 use crate::skill::level::Level;
 use crate::skill::section::Section;
 use crate::syntax::tools;
 use crate::syntax::yaml::Value;
+use crate::template::builtin;
 
 /// The Agent Skills standard's limit, in characters.
 const MAX_DESCRIPTION: usize = 1024;
@@ -107,6 +110,16 @@ pub enum Invoke {
     Both,
     User,
     Model,
+}
+
+impl Invoke {
+    pub fn set_in(self, editor: &mut Editor) {
+        for (key, is_needed, value) in
+            [("disable-model-invocation", self == Self::User, true), ("user-invocable", self == Self::Model, false)]
+        {
+            if is_needed { editor.set_boolean(key, value) } else { editor.remove(key) }
+        }
+    }
 }
 
 /// A row of Common Rationalizations.
@@ -280,6 +293,46 @@ impl SkillOptions {
     }
 }
 
+/// The value of `when_to_use`: the situations, and then what the skill is not for. The model sees that before it chooses, and
+/// the body only after. What `earlier` has stays, unless `when` replaces its situations.
+pub fn when_to_use(
+    earlier: Option<String>,
+    when: Option<&str>,
+    not_for: &[String],
+    language: PageLanguage,
+) -> error::Result<Option<String>> {
+    let sentence = |language, requests: &str| {
+        builtin::line(language, "pointers/not-for", &serde_json::json!({"requests": requests}))
+    };
+    let earlier = earlier.unwrap_or_default();
+    let mut openings =
+        PageLanguage::all().filter_map(|language| Some(sentence(language, "\0").ok()?.split('\0').next()?.to_owned()));
+    let found = openings.find_map(|opening| Some((earlier.find(&opening)?, opening.len())));
+    let (situations, excluded) =
+        found.map_or((&*earlier, ""), |(start, length)| (&earlier[..start], &earlier[start + length..]));
+    let mut requests: Vec<&str> = vec![];
+    for request in excluded
+        .split("; ")
+        .chain(not_for.iter().map(String::as_str))
+        .map(|request| request.trim().trim_end_matches(['.', '。']))
+    {
+        if !request.is_empty() && !requests.contains(&request) {
+            requests.push(request);
+        }
+    }
+    let situations = when.unwrap_or(situations).trim();
+    if requests.is_empty() {
+        return Ok(Some(situations.to_owned()).filter(|situations| !situations.is_empty()));
+    }
+    let joint = match situations.chars().next_back() {
+        None | Some('。') => "",
+        Some('.' | '!' | '?') => " ",
+        Some(last) if last.is_ascii() || language == PageLanguage::default() => ". ",
+        Some(_) => "。",
+    };
+    Ok(Some(format!("{situations}{joint}{}", sentence(language, &requests.join("; "))?)))
+}
+
 /// How a choice is typed after its flag.
 pub fn flag_value(choice: impl ValueEnum) -> String {
     choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
@@ -291,7 +344,11 @@ pub fn check_listing(description: &str, when: &str) -> Checked {
     if length > MAX_DESCRIPTION {
         return Err(format!("the description has {length} characters, and the limit is {MAX_DESCRIPTION}"));
     }
-    let (length, limit) = (length + when.chars().count(), claude::LISTED_DESCRIPTION);
+    check_listed_length(description, when)
+}
+
+pub fn check_listed_length(description: &str, when: &str) -> Checked {
+    let (length, limit) = (description.chars().count() + when.chars().count(), claude::LISTED_DESCRIPTION);
     if length > limit {
         return Err(format!("what it does and when to use it have {length} characters, and the model sees {limit}"));
     }

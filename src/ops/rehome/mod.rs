@@ -76,7 +76,7 @@ pub fn plan(
 
     let (mut relocations, mut links) = (vec![], vec![]);
     for entry in &entries {
-        entry.check_owned(tree, force)?;
+        entry.check_owned(workspace, force)?;
         let (source, folder) = (tree.real(entry.folder()), tree.real(&scope.skills()).join(&entry.name));
         relocations.push(relocation(&view, entry, &scope, &folder, force)?);
         links.push((inventory.take_links_to(tree, &source), source, folder));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::agents;
 use crate::agents::{Agent, Switch};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, a_few};
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
 use crate::files::{Node, Tree};
@@ -119,15 +119,62 @@ fn misread_by_claude(path: &Path, page: &str) -> Option<Diagnostic> {
     Some(diagnostic.help("write `$ARGUMENTS`, or for text put a `\\` before it; or add `--force`"))
 }
 
-/// Plans sharing the existing skill `target`.
+/// Gives the other agents that load the skill in `folder` their own setting for manual-only. Warns of each that has none.
+pub fn keep_manual(plan: &mut Plan, workspace: &Workspace, scope: &Scope, folder: &Path) -> Result<Vec<Diagnostic>> {
+    let (real, mut agents) = (workspace.tree.real(folder), workspace.agents_in_use(scope));
+    agents.extend(Some(Agent::Codex).filter(|codex| !agents.contains(codex)));
+    agents.retain(|agent| workspace.agent_reaches(scope, *agent, &real));
+    let page = plan.tree().text(&real.join("SKILL.md"), limits::PAGE_BYTES).map_err(|cause| cause.refusal(&real))?;
+    reach(plan, workspace, scope, &real, &page.text, &agents, false)?;
+    let lacking = agents.iter().filter(|agent| agent.facts().manual_only == Switch::None);
+    Ok(lacking
+        .map(|agent| {
+            Diagnostic::warning(format!("{agent} has no manual-only setting, so its model can still start this"))
+                .file(folder)
+        })
+        .collect())
+}
+
+/// What `skill share` is asked for.
+pub struct ShareRequest<'a> {
+    pub agents: &'a [Agent],
+    pub copy: bool,
+    pub force: bool,
+}
+
+/// Plans sharing the existing skills `targets`, as one change.
 pub fn plan(
     workspace: &Workspace,
     scope: &Scope,
-    target: &Entry,
-    agents: &[Agent],
-    copy: bool,
-    force: bool,
+    targets: &[Entry],
+    request: &ShareRequest,
 ) -> Result<(Proved, Shared)> {
+    let names = a_few(targets.iter().map(|target| paths::file_name(&workspace.tree.real(target.folder())).to_owned()));
+    let (mut plan, mut all) = (Plan::new(workspace.root(scope), format!("share {names}")), Shared::default());
+    for target in targets {
+        let name_it = |error: Error| {
+            if targets.len() > 1 {
+                error.note(format!("that is `/{}`; nothing was changed", target.known_name()))
+            } else {
+                error
+            }
+        };
+        let shared = add_skill(&mut plan, workspace, scope, target, request).map_err(name_it)?;
+        all.places.extend(shared.places);
+        all.updated.extend(shared.updated);
+        all.are_copies |= shared.are_copies;
+    }
+    Ok((plan.prove_whole(workspace, "share it", Some(request.force))?, all))
+}
+
+fn add_skill(
+    plan: &mut Plan,
+    workspace: &Workspace,
+    scope: &Scope,
+    target: &Entry,
+    request: &ShareRequest,
+) -> Result<Shared> {
+    let ShareRequest { agents, copy, force } = *request;
     if target.scope.kind == ScopeKind::Project && target.scope.base != scope.base {
         let help = format!("run this with `-C {}`", workspace.shell_word(&target.scope.base));
         return Err(Error::refused(
@@ -171,7 +218,6 @@ pub fn plan(
     if let Some(refusal) = refusal(workspace, scope, &folder, &page, agents).filter(|_| !force) {
         return Err(Error::refused(refusal.file(&path).help("to let its model start the skill, add `--force`")));
     }
-    let mut plan = Plan::new(workspace.root(scope), format!("share {}", paths::file_name(&folder)));
     let after = if agents::is_claude_alone(agents) {
         file.node()
     } else {
@@ -179,10 +225,10 @@ pub fn plan(
     };
     let is_edited = after != file.node();
     if is_edited {
-        target.check_owned(workspace.tree, force)?;
+        target.check_owned(workspace, force)?;
         plan.replace(&path, file.node(), after)?;
     }
-    let mut shared = reach(&mut plan, workspace, scope, &folder, &page, agents, copy)?;
+    let mut shared = reach(plan, workspace, scope, &folder, &page, agents, copy)?;
     shared.updated.extend(is_edited.then(|| (path, "for stricter readers".into())));
-    Ok((plan.prove_whole(workspace, "share it", Some(force))?, shared))
+    Ok(shared)
 }

@@ -95,7 +95,12 @@ impl Cut {
     /// Whether the lines that stay are few enough to make sense without the rest. If not, the section is better left whole.
     pub fn is_clean(&self, page: &SectionedPage) -> bool {
         let is_fragment = |stay: &&Stay| stay.in_file == InFile::Repeated && stay.span.start >= self.pointer_at;
-        self.stays.iter().filter(is_fragment).count() <= MOST_FRAGMENTS
+        let is_numbered = |stay: &Stay| {
+            page.source[stay.span.clone()].lines().next().is_some_and(|line| line.contains(char::is_numeric))
+        };
+        let tears_a_series = self.stays.iter().any(|stay| stay.in_file == InFile::Omitted && is_numbered(stay));
+        !tears_a_series
+            && self.stays.iter().filter(is_fragment).count() <= MOST_FRAGMENTS
             && self.gaps() <= MOST_GAPS
             && self.saving(page) * 3 >= self.lines(page) * 2
             && !self.breaks_markup(page)

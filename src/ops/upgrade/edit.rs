@@ -65,6 +65,7 @@ impl SkillEdit<'_> {
         let surroundings = Surroundings { coming: &coming, project_files: self.project_files, room, moves_sample };
         let (page, split) = split::plan(plan, path, &TextFile { text, ..file.clone() }, options, &surroundings)?;
         let (page, sections) = if options.sections { add_sections(path, &page, language)? } else { (page, vec![]) };
+        let page = options.settings.apply(path, &page, language)?;
         let copies = imports.plan(plan)?;
         let sample_file = split.moved.iter().find(|section| section.file.ends_with(EXAMPLE));
         imports

@@ -12,6 +12,9 @@ use crate::skill::section::Section;
 /// A file that saves fewer lines is not worth a read.
 const LEAST_SAVING: usize = 15;
 
+/// A skill in more pieces than this needs its author, and no tool.
+const MOST_FILES: usize = 12;
+
 /// When the model needs the text under a heading.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -28,7 +31,6 @@ enum Role {
 enum Priority {
     Reference,
     StepDetail,
-    OtherProse,
 }
 
 /// The lines that no split takes out of SKILL.md, by the reason.
@@ -45,11 +47,12 @@ pub fn fit(page: &SectionedPage, cuts: Vec<Cut>, most: usize) -> Vec<Cut> {
     let mut chosen: BTreeMap<_, _> = cuts.into_iter().map(|cut| (cut.span.start, (cut.saving(page), cut))).collect();
     let (asked, mut added): (BTreeSet<_>, _) = (chosen.keys().copied().collect(), vec![]);
     let mut saved: usize = chosen.values().map(|(saving, _)| saving).sum();
+    let earlier_files = page.indices().filter(|index| page.is_pointer(*index)).count();
     let excess = page.source.lines().count().saturating_sub(most);
     let mut candidates = Vec::from_iter(candidates(page).map(|(priority, cut)| (priority, cut.saving(page), cut)));
     candidates.sort_by_key(|(priority, saving, _)| (*priority, Reverse(*saving)));
     for (_, saving, cut) in candidates {
-        if saved >= excess {
+        if saved >= excess || chosen.len() + earlier_files >= MOST_FILES {
             break;
         }
         let around = chosen.range(..=cut.span.start).next_back();
@@ -83,7 +86,7 @@ fn candidates<'a>(page: &'a SectionedPage) -> impl Iterator<Item = (Priority, Cu
             Role::Topic(Topic::Step) => (Priority::StepDetail, Topic::Step),
             Role::Topic(topic) => (Priority::Reference, topic),
             Role::Unknown if page.is_reference(index) => (Priority::Reference, Topic::Lookup),
-            Role::Unknown => (Priority::OtherProse, Topic::Lookup),
+            Role::Unknown => return None,
         };
         // A pointer that moved would make the model read one file to find another.
         let must_stay = |inner: usize| {

@@ -10,6 +10,7 @@ mod movable;
 mod offer;
 mod run_example;
 mod sample;
+mod settings;
 mod split;
 
 use std::path::{Path, PathBuf};
@@ -18,17 +19,19 @@ pub use fit::Floor;
 pub use movable::{Kept, Pin};
 pub use offer::{Offer, candidates, offers};
 pub use run_example::{RunExample, shareable};
+pub use settings::TriggerSettings;
 pub use split::{MovedSection, Split};
 
 use self::edit::SkillEdit;
 use crate::agents::claude;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Severity, a_few};
 use crate::base::error::{Error, Result};
 use crate::base::paths;
-use crate::ops::migrate;
 use crate::ops::migrate::{Migration, Outcome};
+use crate::ops::new::options::Invoke;
 use crate::ops::new::skeleton::EXAMPLE;
 use crate::ops::new::{Placement, ScriptLanguage};
+use crate::ops::{migrate, share};
 use crate::plan::{Plan, Proved};
 use crate::skill::language::PageLanguage;
 use crate::skill::level::Level;
@@ -48,6 +51,7 @@ pub struct UpgradeOptions {
     pub references: Vec<PathBuf>,
     pub scripts: Vec<PathBuf>,
     pub placement: Placement,
+    pub settings: TriggerSettings,
     /// Move the long reference sections.
     pub split: bool,
     /// Go on moving text until SKILL.md has no more lines than this.
@@ -64,15 +68,15 @@ pub struct UpgradeOptions {
 
 pub struct Upgrade {
     pub origin: Upgraded,
-    /// `None` where the command is held.
-    pub report: Option<UpgradeReport>,
+    /// One for each target. `None` where its command is held, or it is skipped.
+    pub reports: Vec<Option<UpgradeReport>>,
     pub warnings: Vec<Diagnostic>,
 }
 
 /// What was upgraded, with the one plan that does it all.
 pub enum Upgraded {
-    Skill(Proved),
-    Command(Migration),
+    Skill(Box<Proved>),
+    Command(Box<Migration>),
 }
 
 pub struct UpgradeReport {
@@ -133,14 +137,20 @@ impl UpgradeOptions {
             ("--sections", self.sections),
         ];
         let others = others.into_iter().filter(|it| it.1).map(|it| it.0.to_owned());
-        self.level.map(|level| format!("--level {level}")).into_iter().chain(others).collect()
+        self.level
+            .map(|level| format!("--level {level}"))
+            .into_iter()
+            .chain(others)
+            .chain(self.settings.flags().map(String::from))
+            .collect()
     }
 }
 
 impl Upgrade {
     pub fn plan(&self) -> &Proved {
         match &self.origin {
-            Upgraded::Skill(plan) | Upgraded::Command(Migration { plan, .. }) => plan,
+            Upgraded::Skill(plan) => plan,
+            Upgraded::Command(migration) => &migration.plan,
         }
     }
 }
@@ -152,26 +162,103 @@ impl Size {
     }
 }
 
-pub fn plan(workspace: &Workspace, target: &Entry, options: &UpgradeOptions) -> Result<Upgrade> {
-    let summary = format!("upgrade {} {}", target.known_name(), options.flags().join(" "));
-    let what = format!("upgrade `/{}`", target.known_name());
+/// What to do if one of several skills cannot be upgraded.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnRefusal {
+    Stop,
+    Skip,
+}
+
+/// Upgrades all `targets` in one plan. They are in one repository, or all personal.
+pub fn plan(workspace: &Workspace, targets: &[(Entry, UpgradeOptions)], on_refusal: OnRefusal) -> Result<Upgrade> {
+    let (scope, options) = (&*targets[0].0.scope, &targets[0].1);
+    let names = a_few(targets.iter().map(|(target, _)| target.known_name()));
+    let what = if targets.len() == 1 { format!("upgrade `/{names}`") } else { "upgrade them".into() };
     let may_move_text = options.splits() || options.level.is_some();
-    let project_files = if may_move_text { Inventory::take(workspace, &target.scope).files } else { vec![] };
-    let mut warnings = vec![];
-    let mut edit = |plan: &mut Plan, path: &Path| {
+    let project_files = if may_move_text { Inventory::take(workspace, scope).files } else { vec![] };
+
+    let commands = targets.iter().filter(|(target, _)| target.kind == Kind::Command);
+    let only_these = migrate::MigrateOptions {
+        names: commands.map(|(command, _)| command.known_name()).collect(),
+        ..Default::default()
+    };
+    let mut migration =
+        (!only_these.names.is_empty()).then(|| migrate::plan(workspace, scope, &only_these)).transpose()?;
+    let mut plan = migration
+        .as_ref()
+        .map_or_else(|| Plan::new(workspace.root(scope), ""), |migration| Plan::clone(&migration.plan));
+    plan.summary = format!("upgrade {names} {}", options.flags().join(" "));
+
+    let (mut reports, mut warnings) = (vec![], vec![]);
+    for (target, options) in targets {
+        let Some(path) = skill_file(target, migration.as_ref()) else {
+            reports.push(None);
+            continue;
+        };
+        let planner = Planner { workspace, target, path: &path, options, project_files: &project_files };
+        // A refusal can come after a part of the change is planned, so a skill that may be skipped is tried on its own first.
+        let trial = (on_refusal == OnRefusal::Skip)
+            .then(|| planner.plan(&mut Plan::new(workspace.root(scope), ""), &mut vec![]));
+        if let Some(Err(Error::Refused(cause))) = trial {
+            let message = format!("skipped `/{}`: {}", target.known_name(), cause.message);
+            warnings.push(Diagnostic { message, severity: Severity::Warning, ..*cause }.code("skipped"));
+            reports.push(None);
+            continue;
+        }
+        // The SKILL.md that a refusal points at was never written.
+        let as_command = |error: Error| match target.kind {
+            Kind::Command => error.note(format!("`/{}` is still a command; nothing was changed", target.known_name())),
+            Kind::Skill => error,
+        };
+        reports.push(Some(planner.plan(&mut plan, &mut warnings).map_err(as_command)?));
+    }
+    let plan = plan.prove_whole(workspace, &what, None)?;
+    let origin = match migration.take() {
+        Some(migration) => Upgraded::Command(Box::new(Migration { plan, ..migration })),
+        None => Upgraded::Skill(Box::new(plan)),
+    };
+    Ok(Upgrade { origin, reports, warnings })
+}
+
+/// `None` for a command that is held.
+fn skill_file(target: &Entry, migration: Option<&Migration>) -> Option<PathBuf> {
+    if target.kind == Kind::Skill {
+        return Some(target.path.clone());
+    }
+    match &migration?.items.iter().find(|item| item.path == target.path)?.outcome {
+        Outcome::Migrated { skill, .. } | Outcome::AlreadyDone { skill } => Some(skill.join("SKILL.md")),
+        Outcome::Held(_) | Outcome::Stays(_) | Outcome::Owned(_) => None,
+    }
+}
+
+/// Upgrades one skill, and looks after what surrounds it: permission rules, and other agents.
+struct Planner<'a> {
+    workspace: &'a Workspace<'a>,
+    target: &'a Entry,
+    /// That of its SKILL.md, which a command gets in the same plan.
+    path: &'a Path,
+    options: &'a UpgradeOptions,
+    project_files: &'a [PathBuf],
+}
+
+impl Planner<'_> {
+    fn plan(&self, plan: &mut Plan, warnings: &mut Vec<Diagnostic>) -> Result<UpgradeReport> {
+        let Self { workspace, target, path, options, project_files } = *self;
         let folder = paths::parent(path);
         let obstacle = |file: &Path| permissions::why_unreadable(workspace, target, file);
         let general = obstacle(&paths::join(folder, EXAMPLE));
-        let report = SkillEdit {
+        let is_shared = target.kind == Kind::Skill && workspace.is_shared(&target.scope, folder);
+        let (slash_name, level) = (&target.known_name(), target.level(workspace.tree));
+        let edit = SkillEdit {
             path,
-            slash_name: &target.known_name(),
-            level: target.level(workspace.tree),
+            slash_name,
+            level,
             options,
-            project_files: &project_files,
-            is_shared: target.kind == Kind::Skill && workspace.is_shared(&target.scope, folder),
+            project_files,
+            is_shared,
             can_read_references: general.is_none(),
-        }
-        .plan(plan)?;
+        };
+        let report = edit.plan(plan)?;
         if let Some(cause) = report.split.moved.iter().find_map(|section| obstacle(&section.file)) {
             let message = format!("the skill cannot be split: {cause} keeps the model from reading the new files");
             return Err(refusal(
@@ -180,32 +267,18 @@ pub fn plan(workspace: &Workspace, target: &Entry, options: &UpgradeOptions) -> 
                 "let the model read the skill's `references/`, or keep it in one file",
             ));
         }
-        let adds_references =
-            options.brings_material() || report.level_before == Level::One && !report.skeletons.is_empty();
+        let adds_references = options.brings_material() || level == Level::One && !report.skeletons.is_empty();
         let warning =
             |cause| Diagnostic::warning(format!("{cause} keeps the model from reading `references/`")).file(path);
         warnings.extend(general.filter(|_| adds_references).map(warning));
+        if options.settings.invoke.is_some() {
+            plan.intent.repaired.insert(target.path.clone());
+        }
+        if options.settings.invoke == Some(Invoke::User) && is_shared {
+            warnings.extend(share::keep_manual(plan, workspace, &target.scope, folder)?);
+        }
         Ok(report)
-    };
-    if target.kind == Kind::Skill {
-        let mut plan = Plan::new(workspace.root(&target.scope), summary);
-        let report = Some(edit(&mut plan, &target.path)?);
-        return Ok(Upgrade { origin: Upgraded::Skill(plan.prove_whole(workspace, &what, None)?), report, warnings });
     }
-    let only_this = migrate::MigrateOptions { names: vec![target.known_name().clone()], ..Default::default() };
-    let migration = migrate::plan(workspace, &target.scope, &only_this)?;
-    let mut plan = migration.plan.into_plan();
-    plan.summary = summary;
-    let page = migration.items.iter().find_map(|item| match &item.outcome {
-        Outcome::Migrated { skill, .. } | Outcome::AlreadyDone { skill } => Some(skill.join("SKILL.md")),
-        Outcome::Held(_) | Outcome::Stays(_) => None,
-    });
-    // The SKILL.md that a refusal points at was never written.
-    let is_unchanged =
-        |error: Error| error.note(format!("`/{}` is still a command; nothing was changed", target.known_name()));
-    let report = page.map(|page| edit(&mut plan, &page)).transpose().map_err(is_unchanged)?;
-    let plan = plan.prove_whole(workspace, &what, None)?;
-    Ok(Upgrade { origin: Upgraded::Command(Migration { plan, ..migration }), report, warnings })
 }
 
 fn refusal(path: &Path, message: &str, help: &str) -> Error {

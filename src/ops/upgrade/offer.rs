@@ -57,9 +57,9 @@ pub fn offers(workspace: &Workspace, target: &Entry) -> Result<Vec<Offer>> {
 /// Names that an error lists before it gives a count.
 const NAMES_SHOWN: usize = 5;
 
-/// The skills that a user could mean by `name`, or by no name: never none, and several only if `can_ask`.
-pub fn candidates(view: &View, scope: &Scope, name: Option<&str>, can_ask: bool) -> Result<Vec<Entry>> {
-    if let Some(entry) = name.map(|name| view.find(scope, name)).transpose()?.or_else(|| view.skill_at_hand(scope)) {
+/// The skills that a user could mean by no name: never none, and several only if `can_ask`.
+pub fn candidates(view: &View, scope: &Scope, can_ask: bool) -> Result<Vec<Entry>> {
+    if let Some(entry) = view.skill_at_hand(scope) {
         return Ok(vec![entry]);
     }
     let (mut skills, mut seen) = (view.within_reach(scope), HashSet::default());

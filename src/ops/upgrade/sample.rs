@@ -17,8 +17,15 @@ const LEAST_PROSE_LINES: usize = 10;
 const EXAMPLE_WORDS: &str =
     "example|examples|sample|samples|示例|範例|范例|例子|例|예시|ejemplo|ejemplos|exemple|exemples|beispiel";
 const RESULT_WORDS: &str =
-    "output|outputs|report|response|result|results|deliverable|输出|輸出|报告|報告|出力|salida|sortie|ausgabe";
+    "output|outputs|report|result|results|deliverable|输出|輸出|报告|報告|出力|salida|sortie|ausgabe";
 const TEMPLATE_WORDS: &str = "template|templates|format|模板|範本|格式|テンプレート";
+/// A heading with one of these is over a counter-example, or over what a program prints.
+const NOT_THE_MODELS_RESULT: &str =
+    "bad|wrong|incorrect|anti|input|expected|analyze|analyzing|reading|parse|parsing|interpreting";
+/// The model passes such a template on in a prompt, where a pointer would lead nowhere.
+const FOR_A_SUBAGENT: &str = "subagent|subagents|sub agent|sub agents";
+/// A sample of this many lines is preferred to any shorter one.
+const LONG_LINES: usize = 20;
 /// The languages of a fence that shows a document, and not a program.
 const DOCUMENTS: [&str; 11] = ["", "markdown", "md", "text", "txt", "plaintext", "json", "yaml", "xml", "csv", "diff"];
 const SHELLS: [&str; 6] = ["bash", "sh", "shell", "zsh", "console", "powershell"];
@@ -41,15 +48,23 @@ pub fn find(page: &SectionedPage) -> Option<Cut> {
             if promise == Promise::Example { whole_example(page, index)? } else { samples_in(page, index, promise)? };
         let has_document =
             page.outline.blocks_in(&cut.span).iter().any(|block| is_sample(page, block, Promise::Result));
-        let rank = (!has_document, promise, page.outline.headings[index].depth, Reverse(cut.lines(page)));
-        (!cut.breaks_markup(page) && !page.is_generated(&cut.span)).then_some((rank, cut))
+        let rank = (
+            !has_document,
+            cut.lines(page) < LONG_LINES,
+            promise,
+            page.outline.headings[index].depth,
+            Reverse(cut.lines(page)),
+        );
+        let is_passed_on =
+            promise != Promise::Example && mentions(&page.source[cut.span.start..cut.pointer_at], FOR_A_SUBAGENT);
+        (!is_passed_on && !cut.breaks_markup(page) && !page.is_generated(&cut.span)).then_some((rank, cut))
     });
     cuts.min_by_key(|(rank, _)| *rank).map(|(_, cut)| cut)
 }
 
 impl Promise {
     fn of(heading: &str) -> Option<Self> {
-        if mentions(heading, "bad|wrong|incorrect|anti|input") {
+        if mentions(heading, NOT_THE_MODELS_RESULT) {
             return None;
         }
         match [EXAMPLE_WORDS, RESULT_WORDS, TEMPLATE_WORDS].map(|words| mentions(heading, words)) {
@@ -112,6 +127,7 @@ fn announced_example<'b>(page: &SectionedPage, blocks: &'b [Block]) -> Option<(&
         let line = &page.source[pair[0].span.clone()];
         directives::introduces(page.source, &pair[0])
             && mentions(line, EXAMPLE_WORDS)
+            && mentions(line, RESULT_WORDS)
             && pair[1].kind == BlockKind::Heading
     };
     let own_blocks = 1 + blocks[1..].iter().position(|block| block.kind == BlockKind::Heading)?;

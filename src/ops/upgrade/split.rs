@@ -286,7 +286,7 @@ fn pointer(
     let mut parts =
         Vec::from_iter(outermost.map(|heading| without_number(&heading.title).trim_end_matches([':', '.'])));
     // One subheading, or the first few of many, would say less than the title does.
-    if !(2..=PARTS_SHOWN).contains(&parts.len()) {
+    if parts.len() > PARTS_SHOWN || parts.len() == 1 && cut.topic != Topic::Result {
         parts.clear();
     }
     let path = paths::slashed(&paths::relative(file, paths::parent(path)));

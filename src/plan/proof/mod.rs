@@ -28,6 +28,9 @@ use crate::files::Node;
 use crate::view::settings::Settings;
 use crate::view::{Inventory, ScopeKind, Workspace};
 
+/// The code of the note that `.gitignore` re-includes the skills one by one, where one line could share them all.
+pub const SKILL_BY_SKILL: &str = "shared-one-by-one";
+
 /// A plan that changes nothing but what it declares.
 #[derive(Debug)]
 pub struct Proved {
@@ -67,6 +70,8 @@ struct Differences {
     /// What is held if the repairs do not help.
     unless_repaired: Holds,
     notes: Vec<Diagnostic>,
+    /// About the repairs. The next round no longer sees what led to them.
+    repair_notes: Vec<Diagnostic>,
     /// For the journal: see [`Intent::known_rules`](super::Intent::known_rules).
     marks: Vec<String>,
 }
@@ -77,6 +82,7 @@ impl Differences {
         self.repairs.extend(other.repairs);
         self.unless_repaired.extend(other.unless_repaired);
         self.notes.extend(other.notes);
+        self.repair_notes.extend(other.repair_notes);
         self.marks.extend(other.marks);
     }
 }
@@ -190,6 +196,7 @@ impl Prover<'_> {
                 self.found.marks.extend(found.marks);
                 break;
             }
+            self.found.notes.extend(found.repair_notes);
             self.apply(found.repairs)?;
         }
         Ok(())

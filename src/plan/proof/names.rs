@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::listing::{self, ListingLoss};
 use super::{Carried, Differences, Sides, layout};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::paths;
 use crate::plan::{Hold, HoldKind, Remedy};
 use crate::view::names::{Claim, Names};
 use crate::view::{Entry, Scope, ScopeKind, View, Workspace};
@@ -188,7 +189,9 @@ impl Loaded<'_> {
         // The user cannot see what a name that is given up would run in another project.
         let is_out_of_sight = start.as_ref().is_some_and(|start| self.sides.plan.intent.other_projects.contains(start));
         for (name, old, new) in lost.into_iter().filter(|_| !is_explained) {
-            if !self.gives_up_names(old) || is_out_of_sight && new.is_some() {
+            let is_unused =
+                self.sides.plan.intent.unused_names.iter().any(|unused| old.scope.slash_name(unused) == name);
+            if !self.gives_up_names(old) && !is_unused || is_out_of_sight && new.is_some() {
                 found.holds.extend(self.blame(name, old, new));
             }
         }
@@ -241,9 +244,12 @@ impl Loaded<'_> {
             return None;
         }
         let keeps_names = !self.gives_up_names(old) && !intent.rehomed.contains(old.real_path());
-        if let Some(gained) =
-            after.aliases.iter().find(|alias| keeps_names && before.names().all(|name| name != *alias))
-        {
+        // A project's skill needs its `name:`, even if a plugin publishes it too. The migration says what that adds.
+        let is_projects_too =
+            paths::parent(new.folder()).ends_with(".claude/skills") && new.scope.kind == ScopeKind::Plugin;
+        let is_gained =
+            |alias: &&String| before.names().all(|name| name != *alias) && !(is_projects_too && **alias == new.name);
+        if let Some(gained) = after.aliases.iter().filter(|_| keeps_names).find(is_gained) {
             return Some(format!("it would also answer to `/{gained}`"));
         }
         let (earlier, later) = (old.frontmatter()?, new.frontmatter()?);

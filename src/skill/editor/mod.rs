@@ -30,7 +30,9 @@ pub fn strict(source: &str) -> Option<String> {
 pub fn strict_of<'a>(source: &'a str, original: &Frontmatter) -> Option<Cow<'a, str>> {
     let newline = text::newline(source);
     let Some(block) = original.block.clone() else {
-        return Some(format!("---{newline}---{newline}{source}").into());
+        // Prettier wants an empty line there, and Claude Code sends the same text.
+        let gap = if source.lines().next().is_none_or(|line| line.trim().is_empty()) { "" } else { newline };
+        return Some(format!("---{newline}---{newline}{gap}{source}").into());
     };
     if matches!(original.reading, Reading::Invalid(_)) {
         return None;
@@ -101,21 +103,43 @@ impl<'a> Editor<'a> {
 
     /// Gives `key` this text. A new key goes at the top, below any that were added before it.
     pub fn set(&mut self, key: &str, value: &str) {
+        let after_name = self.frontmatter.field("name").map(|name| name.lines(self.source).end);
+        let kept_name = after_name.filter(|_| self.expected.get("name") != Some(&None));
+        let top = self.frontmatter.block.as_ref().map(|block| kept_name.unwrap_or(block.start));
+        self.write(key, Value::Text(value.to_owned()), top);
+    }
+
+    /// Like [`Self::set`], but a new key goes at the end.
+    pub fn set_last(&mut self, key: &str, value: &str) {
+        self.write(key, Value::Text(value.to_owned()), self.frontmatter.block.as_ref().map(|block| block.end));
+    }
+
+    /// Makes `key` `true` or `false`. A new key goes at the end.
+    pub fn set_boolean(&mut self, key: &str, value: bool) {
+        self.write(key, Value::Bool(value), self.frontmatter.block.as_ref().map(|block| block.end));
+    }
+
+    /// `place` is where the key goes if it is new.
+    fn write(&mut self, key: &str, value: Value, place: Option<usize>) {
+        let typed = value.as_text().map_or_else(|| value.to_string(), |text| quote::yaml(text).into_owned());
         let field = self.frontmatter.field(key).filter(|_| self.expected.get(key) != Some(&None)).cloned();
         match field {
-            Some(field) if self.is_plainly(&field, value) => {}
+            Some(field) if value.as_text().is_some_and(|text| self.is_plainly(&field, text)) => {}
             Some(field) => {
                 let gap = if self.source[..field.value_span.start].ends_with(':') { " " } else { "" };
                 let colon = self.source[..field.value_span.start].trim_end().len();
                 // A list may start at its key's own depth, where a scalar may not.
                 match self.source[colon..field.value_span.start].contains('\n') {
-                    true => self.edits.replace(colon..field.value_span.end, format!(" {}", quote::yaml(value))),
-                    false => self.edits.replace(field.value_span, format!("{gap}{}", quote::yaml(value))),
+                    true => self.edits.replace(colon..field.value_span.end, format!(" {typed}")),
+                    false => self.edits.replace(field.value_span, format!("{gap}{typed}")),
                 };
             }
-            None => self.add(key, value),
+            None => {
+                let line = format!("{}{key}: {typed}{}", self.indent(), text::newline(self.source));
+                place.map(|place| self.edits.insert(place, line));
+            }
         }
-        self.expected.insert(key.to_owned(), Some(Value::Text(value.to_owned())));
+        self.expected.insert(key.to_owned(), Some(value));
     }
 
     /// Whether every YAML reader already takes the field for this text.
@@ -125,14 +149,6 @@ impl<'a> Editor<'a> {
             && !typed.contains(|c: char| c.is_alphabetic() && !"eExXoObBTZ".contains(c));
         let could_be_switch = typed.len() <= 3 && typed.is_ascii() && !quote::is_safe_unquoted(typed);
         field.value.as_text() == Some(value) && !could_be_number_or_date && !could_be_switch
-    }
-
-    fn add(&mut self, key: &str, value: &str) {
-        let Some(block) = &self.frontmatter.block else { return };
-        let line = format!("{}{key}: {}{}", self.indent(), quote::yaml(value), text::newline(self.source));
-        let after_name = self.frontmatter.field("name").map(|name| name.lines(self.source).end);
-        let kept_name = after_name.filter(|_| self.expected.get("name") != Some(&None));
-        self.edits.insert(kept_name.unwrap_or(block.start), line);
     }
 
     fn indent(&self) -> &'a str {
@@ -192,7 +208,7 @@ mod tests {
     #[test]
     fn loose_frontmatter_becomes_strict() {
         for (loose, expected) in [
-            ("Body", "---\n---\nBody"),
+            ("Body", "---\n---\n\nBody"),
             ("---\r\na: b: c\r\nd: e #1\r\n---\r\nBody", "---\r\na: \"b: c\"\r\nd: \"e #1\"\r\n---\r\nBody"),
             ("---\na: 1\n# kept\na: 2\n---\n", "---\n# a: 1\n# kept\na: 2\n---\n"),
             ("---\na:\n\tb: c\n---\n", "---\na:\n  b: c\n---\n"),

@@ -17,11 +17,13 @@ pub struct IgnoreLines<'a> {
     pub after: Ignores<'a>,
     /// By the folder of their `.gitignore`.
     added: BTreeMap<PathBuf, Vec<NewLine>>,
+    /// The file and the one line that would share all of `skills`, where no ignored skill is in there.
+    pub shareable: Option<(PathBuf, String)>,
 }
 
 impl<'a> IgnoreLines<'a> {
     pub fn new(sides: &'a Sides<'a>, repository: Arc<Repository>) -> Self {
-        Self { sides, after: Ignores::new(sides.after.tree, repository), added: BTreeMap::new() }
+        Self { sides, after: Ignores::new(sides.after.tree, repository), added: BTreeMap::new(), shareable: None }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -128,6 +130,13 @@ impl<'a> IgnoreLines<'a> {
             }
             let literal = pattern::literal(&path, &base);
             self.add(&base, format!("!/{literal}{}", if path == file { "" } else { "/" }));
+            let is_skills = skill_folder.is_some_and(|skill| paths::parent(skill) == path);
+            if is_skills && self.sides.before.tree.children(&path).is_empty() {
+                if self.sides.plan.intent.shares_skills_folder {
+                    continue;
+                }
+                self.shareable = Some((base.join(".gitignore"), format!("!/{literal}/")));
+            }
             if path != file && Some(&*path) != skill_folder {
                 self.add(&base, format!("/{literal}/*"));
                 self.overrule_exceptions(&path, &base);

@@ -12,7 +12,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::{paths, secrets};
 use crate::files::git::{self, IgnoreRule, Repository, Tracked};
 use crate::files::{FileKind, JOURNAL, Node, PatternList};
-use crate::plan::proof::{Carried, Differences, Sides};
+use crate::plan::proof::{Carried, Differences, SKILL_BY_SKILL, Sides};
 use crate::plan::{Hold, HoldKind};
 use crate::view::GitIgnored;
 
@@ -83,6 +83,12 @@ impl<'a> IgnoreProof<'a> {
 
     fn finish(self) {
         self.found.repairs.extend(self.lines.repairs());
+        let note = |(file, line): (PathBuf, String)| {
+            let note =
+                Diagnostic::info("each skill gets a line of its own, so git will ignore a skill that you add later");
+            note.code(SKILL_BY_SKILL).file(file).help(format!("to share them all, keep only `{line}` of the new lines"))
+        };
+        self.found.repair_notes.extend(self.lines.shareable.map(note));
     }
 
     fn follow_folder(&mut self, folder: &Carried) {

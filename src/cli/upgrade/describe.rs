@@ -1,0 +1,91 @@
+//! `skill upgrade --describe`: going through the skills that the model knows only by a title or a first line.
+
+use crate::base::diagnostic::count;
+use crate::base::error::{Error, Result};
+use crate::base::secrets;
+use crate::cli::session::Session;
+use crate::ops::new::options::{self, Invoke};
+use crate::ops::upgrade::{TriggerSettings, UpgradeOptions};
+use crate::skill::description;
+use crate::ui::prompt;
+use crate::view::Entry;
+
+const OPENING_LINES: usize = 6;
+
+pub fn is_weak(skill: &Entry) -> bool {
+    skill.page.as_ref().is_ok_and(|page| description::is_weak(page.text(), &page.frontmatter))
+}
+
+/// For where nobody can be asked. An agent reads each file, and runs the command with its own words.
+pub fn list(session: &Session, skills: &[Entry]) {
+    let Session { workspace, shell, .. } = session;
+    for skill in skills {
+        let mut words = vec!["upgrade".to_owned(), skill.known_name()];
+        words.extend(["--description", "WHAT", "--when", "WHEN"].map(String::from));
+        let command = workspace.command(&skill.scope, &Vec::from_iter(words.iter().map(String::as_str)));
+        let effect = side_effect(skill)
+            .map(|effect| format!("\n  # It has `{effect}`. To make it manual-only, add `--invoke user`."));
+        shell.print(&format!(
+            "{}: {}\n  {command}{}",
+            shell.show(&skill.path),
+            current(skill),
+            effect.unwrap_or_default()
+        ));
+    }
+    shell.status("Finished", format!("{} to describe: read each, and run its command", count(skills.len(), "skill")));
+}
+
+/// The skills that the user describes, each with the answers. Ctrl-C keeps the answers so far.
+pub fn ask_all(
+    session: &Session,
+    skills: Vec<Entry>,
+    options: &UpgradeOptions,
+) -> Result<Vec<(Entry, UpgradeOptions)>> {
+    let (total, mut described) = (skills.len(), vec![]);
+    for (position, skill) in (1..).zip(skills) {
+        match ask(session, &skill, position, total) {
+            Ok(settings) => {
+                described.extend(settings.map(|settings| (skill, UpgradeOptions { settings, ..options.clone() })))
+            }
+            Err(Error::Interrupted) if !described.is_empty() && prompt::confirm("Save the answers so far?", true)? => {
+                break;
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(described)
+}
+
+/// `None` if the user skips the skill. `position` counts from 1.
+fn ask(session: &Session, skill: &Entry, position: usize, total: usize) -> Result<Option<TriggerSettings>> {
+    let shell = &session.shell;
+    shell.status("Describing", format!("/{} ({position} of {total}), now \"{}\"", skill.known_name(), current(skill)));
+    let body = skill.page.as_ref().map_or("", |page| page.body());
+    for line in secrets::masked(body).lines().filter(|line| !line.trim().is_empty()).take(OPENING_LINES) {
+        shell.print(&format!("  | {}", dialoguer::console::truncate_str(line, 74, "...")));
+    }
+    let what = prompt::text("What it does (Enter skips)", "", |answer| options::check_listing(answer, ""))?;
+    if what.is_empty() {
+        return Ok(None);
+    }
+    let when = prompt::text("When to use it", "", |answer| options::check_listing(&what, answer))?;
+    let question = side_effect(skill)
+        .map(|effect| format!("It has `{effect}`. Make it manual-only, so that only you can start it?"));
+    let is_manual = question.map(|question| prompt::confirm(&question, true)).transpose()? == Some(true);
+    let when = Some(when).filter(|when| !when.is_empty());
+    Ok(Some(TriggerSettings {
+        description: Some(what),
+        when,
+        not_for: vec![],
+        invoke: is_manual.then_some(Invoke::User),
+    }))
+}
+
+fn current(skill: &Entry) -> String {
+    let description = skill.page.as_ref().ok().and_then(|page| page.frontmatter.description(page.text()));
+    secrets::masked(&description.unwrap_or_default()).into_owned()
+}
+
+fn side_effect(skill: &Entry) -> Option<&'static str> {
+    description::side_effect(skill.page.as_ref().ok()?.body())
+}

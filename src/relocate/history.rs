@@ -1,0 +1,73 @@
+//! Text that tells of the past or shows a sample. Its paths were true when it was written, so they are left as they are.
+
+use std::path::Path;
+
+use super::document::AGENT_FOLDERS;
+use super::parts::{self, Pattern, pattern};
+use crate::base::{paths, text};
+use crate::syntax::code::Fence;
+use crate::view::needs::INSTRUCTION_FILES;
+
+/// Whether a document is a record of past work, or sample data. `path` starts at the repository.
+pub fn is_record(path: &Path) -> bool {
+    static FOLDER: Pattern = pattern!(
+        r"(?:^|/)[._]?(?:[a-z]+[-_])?(?:history|archived?|archives|done|completed|closed|sessions?|logs?|journals?|reports?|retros?"
+        r"|retrospectives?|post-?mortems?|adrs?|decisions|plans?|planning|prps|specs|rfcs|proposals|thoughts|research|reviews"
+        r"|handoffs?|audits?|brainstorms?|changes|changesets?|releases|release-notes|stories|tickets|issues|backlog|blog|posts"
+        r"|fixtures?|testdata|test-data|samples?|sample-data|snapshots?|golden|evals?)_*/"
+    );
+    static NAME: Pattern =
+        pattern!(r"(?:19|20)\d\d-?[01]\d-?[0-3]\d|(?:^|/)(?:history|release[-_]notes|releases|news)\.");
+    let slashed = paths::slashed(path).to_lowercase();
+    // An agent acts on these, whatever their folders are called.
+    let is_live = |folder: &str| ["commands", "skills", "agents", "rules"].contains(&folder);
+    let first_live = slashed.split('/').position(is_live);
+    let outer = first_live
+        .map_or(&*slashed, |position| &slashed[..slashed.split('/').take(position).map(|part| part.len() + 1).sum()]);
+    let is_test_data = ["fixture", "testdata", "sample", "snapshot"].iter().any(|word| outer.contains(word));
+    let is_agents = first_live.is_some() && AGENT_FOLDERS.iter().any(|folder| outer.contains(folder));
+    let is_for_agents = is_agents
+        || first_live.is_some() && !FOLDER.is_match(outer)
+        || INSTRUCTION_FILES.contains(&paths::file_name(path));
+    (is_test_data || !is_for_agents) && (FOLDER.is_match(outer) || NAME.is_match(outer))
+}
+
+/// Whether the line at `offset`, which is in `fence`, is what a command printed.
+pub fn is_quoted_output(source: &str, fence: &Fence, offset: usize) -> bool {
+    static PRINTED: Pattern = pattern!(
+        r"^\s*(?:(?:modified|deleted|new file|renamed):|[MADR?]{1,2}\s+\S+$|(?:create|delete) mode|diff --git|(?:---|\+\+\+) [ab]/"
+        r"|[-dl][rwx-]{9}|(?:[eE]rror|[wW]arning|ERROR|WARN\w*|FAIL\w*)\b|[✓✔✗✘])|\.md\s+\|\s+\d+|\.md:\d+:"
+    );
+    let line = source[text::line_near(source, offset)].trim_end();
+    let above = &source[fence.span.start.max(text::floor_boundary(source, offset.saturating_sub(4000)))..offset];
+    let is_in_session = above.contains("\n$ ")
+        && !line.trim_start().starts_with(['$', '#'])
+        && !parts::is_in_file_operation(source, offset);
+    ["diff", "patch", "output", "log"].contains(&fence.language) || is_in_session || PRINTED.is_match(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn records_are_told_by_their_place() {
+        for path in [
+            "plans/history/a.md",
+            "docs/2026-03-01-notes.md",
+            ".claude/plans/a.md",
+            "tests/fixtures/.claude/commands/a.md",
+        ] {
+            assert!(is_record(Path::new(path)), "{path}");
+        }
+        for path in [
+            "README.md",
+            "docs/guide.md",
+            ".claude/commands/plans/a.md",
+            "kit/skills/research/SKILL.md",
+            "plans/CLAUDE.md",
+        ] {
+            assert!(!is_record(Path::new(path)), "{path}");
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! A three-way merge of two versions of a SKILL.md: its frontmatter key by key, and its body line by line.
+
+use std::ops::Range;
+
+use similar::TextMerge;
+
+use crate::base::text;
+use crate::syntax::frontmatter::Frontmatter;
+use crate::syntax::splice::Splices;
+
+/// The lines that both sides changed, as each has them.
+pub struct Conflict {
+    pub ours: String,
+    pub theirs: String,
+}
+
+/// `ours`, with the changes that lead from `base` to `theirs`. It keeps the line endings of `ours`.
+pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Vec<Conflict>> {
+    let newline = text::newline(ours);
+    let sides = [base, ours, theirs].map(|page| page.replace("\r\n", "\n"));
+    let [base, own, theirs] = sides.each_ref().map(|page| Side { page, frontmatter: Frontmatter::parse(page) });
+    let (mut edits, mut conflicts) = (Splices::default(), vec![]);
+    merge_keys([&base, &own, &theirs], &mut edits, &mut conflicts);
+
+    let bodies = [&base, &own, &theirs].map(|side| format!("{}\n", &side.page[side.body()]));
+    let merged = TextMerge::from_lines(&bodies[0], &bodies[1], &bodies[2]);
+    let lines = |body: &str, range: Range<usize>| {
+        String::from_iter(body.split_inclusive('\n').skip(range.start).take(range.len()))
+    };
+    conflicts.extend(merged.conflicts().map(|region| Conflict {
+        ours: lines(&bodies[1], region.ours_range()),
+        theirs: lines(&bodies[2], region.theirs_range()),
+    }));
+    if !conflicts.is_empty() {
+        return Err(conflicts);
+    }
+    edits.replace(own.body(), merged.to_string().trim_end_matches('\n'));
+    let page = edits.apply(own.page);
+    Ok(if page == own.page { ours.to_owned() } else { page.replace('\n', newline) })
+}
+
+struct Side<'a> {
+    page: &'a str,
+    frontmatter: Frontmatter,
+}
+
+impl Side<'_> {
+    /// Without the blank lines around it, which are no change that anyone meant.
+    fn body(&self) -> Range<usize> {
+        text::span_of(self.page, self.page[self.frontmatter.body_start..].trim_matches('\n'))
+    }
+
+    fn lines_of(&self, key: &str) -> Option<Range<usize>> {
+        self.frontmatter.field(key).map(|field| field.lines(self.page))
+    }
+
+    fn text_of(&self, key: &str) -> &str {
+        self.lines_of(key).map_or("", |lines| &self.page[lines])
+    }
+}
+
+fn merge_keys([base, ours, theirs]: [&Side; 3], edits: &mut Splices, conflicts: &mut Vec<Conflict>) {
+    let removed = base.frontmatter.fields.iter().filter(|field| theirs.frontmatter.field(&field.key).is_none());
+    let mut new_keys = String::new();
+    for key in theirs.frontmatter.fields.iter().chain(removed).map(|field| &*field.key) {
+        let [in_base, in_ours, in_theirs] = [base, ours, theirs].map(|side| side.frontmatter.get(key));
+        // A description that was only derived from the body gives way to one that somebody wrote.
+        let is_derived =
+            |side: &Side| key == "description" && super::description::is_derived(side.page, &side.frontmatter);
+        if in_theirs == in_base || in_theirs == in_ours || in_ours != in_base && is_derived(theirs) {
+            continue;
+        }
+        if in_ours != in_base && !is_derived(ours) {
+            conflicts.push(Conflict { ours: ours.text_of(key).into(), theirs: theirs.text_of(key).into() });
+        } else if let Some(lines) = ours.lines_of(key) {
+            edits.replace(lines, theirs.text_of(key));
+        } else {
+            new_keys += theirs.text_of(key);
+        }
+    }
+    match &ours.frontmatter.block {
+        _ if new_keys.is_empty() => {}
+        Some(block) => _ = edits.insert(block.end, new_keys),
+        None => _ = edits.insert(0, format!("---\n{new_keys}---\n\n")),
+    }
+}

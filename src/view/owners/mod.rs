@@ -1,0 +1,225 @@
+//! Which commands and skills another tool owns. It writes them again at its next update, so a change to them is lost.
+
+mod record;
+mod table;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::HashMap;
+
+use self::record::Record;
+pub use self::table::Owner;
+use self::table::{OWNERS, RecordKey, Sign, TOOL_FOLDERS};
+use super::{Entry, Workspace};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::{limits, paths};
+use crate::skill::Page;
+
+/// The folders, in an agent's own, that contain prompt files.
+const COMMAND_FOLDERS: [&str; 5] = ["commands", "command", "prompts", "workflows", "rules"];
+const GENERATED: [&str; 3] = ["generated", "managed by", "overwritten"];
+
+pub struct Ownership {
+    pub owner: &'static Owner,
+    /// Where the file was installed from.
+    pub source: Option<String>,
+    /// The file or folder that shows who owns it.
+    pub evidence: PathBuf,
+}
+
+/// What was read of the tools' files, since every command of a project asks the same.
+#[derive(Default)]
+pub struct OwnerCache {
+    records: Mutex<HashMap<PathBuf, Arc<Record>>>,
+    exists: Mutex<HashMap<PathBuf, bool>>,
+}
+
+impl std::fmt::Debug for OwnerCache {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("OwnerCache")
+    }
+}
+
+/// A command file or a skill's folder, in an agent's folder.
+struct Installed<'a> {
+    workspace: &'a Workspace<'a>,
+    /// The project, or the home folder.
+    base: &'a Path,
+    path: &'a Path,
+    /// From `commands`, `prompts` or `skills`.
+    name: String,
+    is_skill: bool,
+    is_personal: bool,
+}
+
+impl Ownership {
+    /// That of the command at `path`, or of the skill that contains the file there.
+    pub fn of(workspace: &Workspace, path: &Path) -> Option<Self> {
+        let installed = Installed::at(workspace, path)?;
+        OWNERS.iter().find_map(|owner| {
+            let (evidence, source) = owner.signs.iter().find_map(|sign| installed.shows(sign))?;
+            (!installed.is_in_source_of(owner)).then_some(Self { owner, source, evidence })
+        })
+    }
+
+    /// The end of a sentence that starts with the file.
+    pub fn describe(&self) -> String {
+        match &self.source {
+            Some(source) => format!("was installed from `{source}` by `{}`", self.owner.name),
+            None => format!("is written by {}", self.owner.name),
+        }
+    }
+}
+
+impl<'a> Installed<'a> {
+    /// A `skills` or `commands` folder that is in no agent's folder is published, and not installed.
+    fn at(workspace: &'a Workspace<'a>, file: &'a Path) -> Option<Self> {
+        let personal = workspace.personal.as_ref().map(|personal| &*personal.folder);
+        let is_agents = |folder: &Path| paths::file_name(folder).starts_with('.') || Some(folder) == personal;
+        let is_container = |folder: &&Path| {
+            let name = paths::file_name(folder);
+            (name == "skills" || COMMAND_FOLDERS.contains(&name)) && is_agents(paths::parent(folder))
+        };
+        let container = paths::folders_above(file).find(is_container)?;
+        let (is_skill, agent_folder) = (container.ends_with("skills"), paths::parent(container));
+        let path =
+            if is_skill { paths::folders_above(file).find(|folder| paths::parent(folder) == container)? } else { file };
+        let is_personal =
+            Some(agent_folder) == personal || Some(paths::parent(agent_folder)) == workspace.home.as_deref();
+        let base = workspace.home.as_deref().filter(|_| is_personal).unwrap_or(paths::parent(agent_folder));
+        let name = paths::slashed(path.strip_prefix(container).ok()?);
+        Some(Self { workspace, base, path, name, is_skill, is_personal })
+    }
+
+    fn prompt_file(&self) -> PathBuf {
+        if self.is_skill { self.path.join("SKILL.md") } else { self.path.to_owned() }
+    }
+
+    fn page(&self) -> Option<Arc<Page>> {
+        self.workspace.page(&self.prompt_file()).ok()
+    }
+
+    /// The path, if it exists.
+    fn beside(&self, inner: &str) -> Option<PathBuf> {
+        let path = match inner.strip_prefix("$XDG_STATE_HOME/") {
+            Some(rest) => {
+                paths::join(Path::new(&std::env::var_os("XDG_STATE_HOME").filter(|_| self.is_personal)?), rest)
+            }
+            None => paths::join(self.base, inner),
+        };
+        let mut known = self.workspace.owners.exists.lock().unwrap_or_else(PoisonError::into_inner);
+        let exists = known
+            .get(&path)
+            .copied()
+            .unwrap_or_else(|| *known.entry(path.clone()).or_insert(self.workspace.tree.exists(&path)));
+        exists.then_some(path)
+    }
+
+    fn record(&self, path: &Path) -> Arc<Record> {
+        let mut records = self.workspace.owners.records.lock().unwrap_or_else(PoisonError::into_inner);
+        records.entry(path.to_owned()).or_insert_with(|| Arc::new(Record::read(self.workspace.tree, path))).clone()
+    }
+
+    /// The evidence and the source, if the sign applies.
+    fn shows(&self, sign: &Sign) -> Option<(PathBuf, Option<String>)> {
+        let tree = self.workspace.tree;
+        let evidence = match sign {
+            // BMAD spares `bmad-os-*` when it cleans up.
+            Sign::Named { .. } if self.name.starts_with("bmad-os-") => None,
+            Sign::Named { prefixes, beside, words } => {
+                prefixes.iter().find(|prefix| self.name.starts_with(*prefix))?;
+                let has_word = || self.page().is_some_and(|page| words.iter().any(|word| page.text().contains(word)));
+                beside.iter().find_map(|inner| self.beside(inner)).filter(|_| words.is_empty() || has_word())
+            }
+            Sign::Personal { prefix } => {
+                (self.is_personal && self.name.starts_with(prefix)).then(|| self.prompt_file())
+            }
+            Sign::Listed { records, key } => {
+                return records.iter().find_map(|record| self.listed_in(self.beside(record)?, key));
+            }
+            Sign::Twin { commands, skills } => {
+                let folder = self.beside(if self.is_skill { skills } else { commands.as_ref()? })?;
+                let stem = [".prompt.md", ".md", ".toml"].iter().find_map(|ending| self.name.strip_suffix(ending));
+                let name = stem.filter(|_| !self.is_skill).map_or(self.name.clone(), |stem| format!("{stem}.md"));
+                Some(paths::join(&folder, name))
+                    .filter(|twin| tree.exists(twin) && tree.real(twin) != tree.real(self.path))
+            }
+            Sign::BmadTwin => self.bmad_twin(),
+            Sign::Metadata { key } => {
+                let source = self.page().filter(|_| self.is_skill)?.frontmatter.get("metadata")?.get(key)?.scalar()?;
+                return Some((self.prompt_file(), Some(source)));
+            }
+            Sign::OpeningComment => {
+                let comment =
+                    self.page()?.body().trim_start().strip_prefix("<!--")?.split("-->").next()?.to_lowercase();
+                GENERATED.iter().any(|word| comment.contains(word)).then(|| self.prompt_file())
+            }
+        };
+        evidence.map(|evidence| (evidence, None))
+    }
+
+    fn listed_in(&self, path: PathBuf, key: &RecordKey) -> Option<(PathBuf, Option<String>)> {
+        let keys = match key {
+            RecordKey::Path => {
+                [self.path, &self.prompt_file()].map(|own| Some(paths::slashed(&paths::relative(own, self.base))))
+            }
+            RecordKey::SkillName if self.is_skill => [Some(self.name.clone()), self.page()?.frontmatter.text("name")],
+            RecordKey::SkillName => return None,
+        };
+        let record = self.record(&path);
+        keys.iter().flatten().find_map(|key| record.0.get(key)).map(|source| (path, source.clone()))
+    }
+
+    fn bmad_twin(&self) -> Option<PathBuf> {
+        let (pack, inner) = self.name.split_once('/')?;
+        let manifest =
+            self.beside(".bmad-core/install-manifest.yaml").filter(|_| pack.to_lowercase().starts_with("bmad"))?;
+        let tree = self.workspace.tree;
+        let mut packs =
+            tree.children(self.base).into_iter().filter(|folder| paths::file_name(folder).starts_with(".bmad-"));
+        let is_listed =
+            || tree.text(&manifest, limits::FILE_BYTES).is_ok_and(|file| file.text.contains(&format!("/{inner}")));
+        (packs.any(|folder| tree.exists(&paths::join(&folder, inner))) || is_listed()).then(|| manifest.clone())
+    }
+
+    fn is_in_source_of(&self, owner: &Owner) -> bool {
+        let manifests = ["package.json", "pyproject.toml"].into_iter().filter(|_| !owner.packages.is_empty());
+        let mut texts = manifests.filter_map(|name| self.workspace.page(&self.beside(name)?).ok());
+        texts.any(|manifest| {
+            let line =
+                manifest.text().lines().find(|line| line.trim_start_matches([' ', '\t', '{', '"']).starts_with("name"));
+            line.is_some_and(|line| line.split('"').any(|word| owner.packages.contains(&word)))
+        })
+    }
+}
+
+impl Entry {
+    pub fn ownership(&self, workspace: &Workspace) -> Option<Ownership> {
+        let real = Some(self.real_path()).filter(|real| *real != self.path);
+        real.into_iter().chain([&*self.path]).find_map(|path| Ownership::of(workspace, path))
+    }
+
+    /// Refuses to change a skill that another tool owns, unless that is forced.
+    pub fn check_owned(&self, workspace: &Workspace, force: bool) -> Result<()> {
+        let Some(ownership) = self.ownership(workspace).filter(|_| !force && self.has_folder) else { return Ok(()) };
+        let message =
+            format!("`/{}` {}, which would revert this at its next update", self.known_name(), ownership.describe());
+        Err(Error::refused(
+            Diagnostic::error(message).file(ownership.evidence).help("change it at its source, or add `--force`"),
+        ))
+    }
+}
+
+/// Whether the file at `path` is in the folder of a tool that writes commands.
+pub fn is_a_tools_file(workspace: &Workspace, path: &Path) -> bool {
+    let inner = format!("/{}", paths::slashed(&workspace.inner_path(path)));
+    TOOL_FOLDERS.iter().any(|folder| inner.contains(&format!("/{folder}"))) || Ownership::of(workspace, path).is_some()
+}
+
+/// Why an edit in passing to the file at `path` would be lost, as the end of a sentence that starts with the file.
+pub fn why_uneditable(workspace: &Workspace, path: &Path) -> Option<String> {
+    let owned = || Ownership::of(workspace, path).map(|ownership| ownership.describe());
+    workspace.tree.why_irreplaceable(path).map(str::to_owned).or_else(owned)
+}
