@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{parts, path_lists};
 use crate::base::{limits, paths};
-use crate::files::{TextFile, Tree, Unreadable};
+use crate::files::{JOURNAL, TextFile, Tree, Unreadable};
 use crate::syntax::json;
 use crate::view::Workspace;
 use crate::view::manifest::{MANIFEST, MARKETPLACE};
@@ -49,6 +49,7 @@ impl Role {
             }
             "json" if path.ends_with(MANIFEST) || path.ends_with(MARKETPLACE) => Self::Manifest,
             "gitignore" => return None,
+            _ if is_in(&[JOURNAL]) => return None,
             _ if parts::is_log(path) => return None,
             "md" | "mdx" | "mdc" | "markdown" => Self::Markdown,
             "txt" if ["cmakelists.txt", "robots.txt"].contains(&name.as_str()) => Self::Program,

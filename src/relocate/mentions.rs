@@ -7,6 +7,7 @@ use aho_corasick::AhoCorasick;
 use foldhash::{HashMap, HashSet};
 
 use super::Relocation;
+use super::parts::{Pattern, pattern};
 use crate::base::{paths, text};
 use crate::view::Workspace;
 
@@ -152,6 +153,10 @@ impl<'a> Mentions<'a> {
                 target: Mentioned::Moved { relocation, replacement },
             });
         }
+        if let Some((length, relocation, replacement)) = moving.placeholder_match(rest).filter(|_| !loosely) {
+            let span = name.start..name.end + separator.len() + length;
+            return Some(Mention { span, target: Mentioned::Moved { relocation, replacement } });
+        }
         let typed = &normal[..text::run_end(&normal, 0, |c| is_path_char(c) || c == '*')];
         let fixed = typed.split(['*', '$', '{']).next().unwrap_or_default();
         let inner =
@@ -255,6 +260,24 @@ impl<'a> Mentions<'a> {
 }
 
 impl<'a> SourceFolder<'a> {
+    /// For `audit/<name>.md`, which stands for any command in a subfolder: its length, the relocation of one such command,
+    /// and `skills/audit-<name>/SKILL.md`. `None` unless that pattern fits every command that leaves the subfolder.
+    fn placeholder_match(&self, rest: &str) -> Option<(usize, usize, String)> {
+        static PLACEHOLDER: Pattern = pattern!(r"^((?:[\w-]+/)+)(<[\w-]+>|\{[\w-]+\})\.md");
+        let (whole, [subfolder, placeholder]) = PLACEHOLDER.captures(rest)?.extract();
+        let skill = |stem: &str| format!("{}{stem}/SKILL.md", subfolder.replace('/', "-"));
+        let mut first = None;
+        for (key, (relocation, to)) in &self.moves {
+            let stem = key.strip_prefix(subfolder).and_then(|file| file.strip_suffix(".md"));
+            let Some(stem) = stem.filter(|stem| !stem.contains('/')) else { continue };
+            if *to != self.real_skills.join(skill(stem)) {
+                return None;
+            }
+            first = Some(first.unwrap_or(*relocation).min(*relocation));
+        }
+        Some((whole.len(), first?, format!("skills/{}", skill(placeholder))))
+    }
+
     /// The longest start of `rest` that is a whole path and moves.
     fn longest_match<'r>(&self, rest: &'r str) -> Option<(&'r str, (usize, &'a Path))> {
         let ends_at = |end: &usize| {

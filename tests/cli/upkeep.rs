@@ -107,3 +107,15 @@ fn describe_goes_through_the_weak_descriptions() {
     let keys = sandbox.frontmatter(".claude/skills/ship/SKILL.md");
     assert_eq!((&keys["when_to_use"], &keys["disable-model-invocation"]), (&"asked to ship".into(), &true.into()));
 }
+
+#[test]
+fn a_path_with_a_placeholder_for_any_command_of_a_folder_is_updated() {
+    let sandbox = Sandbox::repository(&[
+        (".claude/commands/audit/all.md", "Read each `.claude/commands/audit/<name>.md`.\n"),
+        (".claude/commands/audit/auth.md", "Audit it.\n"),
+        ("CLAUDE.md", "A new command goes in `.claude/commands/<name>.md`.\n"),
+    ]);
+    sandbox.skill("migrate").ok();
+    assert!(sandbox.read(".claude/skills/audit-all/SKILL.md").contains("`.claude/skills/audit-<name>/SKILL.md`"));
+    assert!(sandbox.read("CLAUDE.md").contains("`.claude/commands/<name>.md`"));
+}
