@@ -21,6 +21,11 @@ pub struct AgentArgs {
 }
 
 impl Agents {
+    /// Those that were given, in a fixed order.
+    pub fn sorted(&self) -> Vec<Agent> {
+        Agent::ALL.into_iter().filter(|agent| self.given.contains(agent)).collect()
+    }
+
     /// In a fixed order, and never none.
     pub fn list(&self) -> Vec<Agent> {
         Agent::ALL

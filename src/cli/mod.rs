@@ -4,6 +4,7 @@ mod agents;
 mod check;
 mod client;
 mod completions;
+mod extract;
 mod hook;
 mod list;
 mod migrate;
@@ -75,6 +76,7 @@ Examples:
 enum Command {
     New(Box<new::NewArgs>),
     Templates(templates::TemplatesArgs),
+    Extract(extract::ExtractArgs),
     Migrate(migrate::MigrateArgs),
     Upgrade(upgrade::UpgradeArgs),
     Check(check::CheckArgs),
@@ -191,6 +193,7 @@ fn run(session: &Session, command: Command) -> Result<ExitStatus> {
     match command {
         Command::New(args) => new::run(session, *args),
         Command::Templates(args) => templates::run(session, args),
+        Command::Extract(args) => extract::run(session, args),
         Command::Migrate(args) => migrate::run(session, args),
         Command::Upgrade(args) => upgrade::run(session, args),
         Command::Rename(args) => rename::run(session, args),

@@ -9,6 +9,9 @@ use crate::template::Template;
 use crate::view::{View, Workspace};
 use crate::{check, template, ui};
 
+/// A longer closing command takes over four rows of a terminal, and is printed only with `-v`.
+const SHORT_COMMAND: usize = 300;
+
 /// Create a skill, with a wizard or from flags
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -91,7 +94,7 @@ impl NewArgs {
         );
         flags.extend([self.options.flags(), self.agents.flags()].concat());
         flags.extend(self.force.then_some("--force").iter().chain(more).map(ToString::to_string));
-        let (Self { options, settings, .. }, agents) = (self, self.agents.agents());
+        let (Self { options, settings, .. }, agents) = (self, self.agents.chosen.sorted());
         Ok(NewRequest {
             name,
             options,
@@ -132,39 +135,39 @@ pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
             prepared.push(args.global);
         }
         let skill = new::plan(workspace, scope, &request)?;
-        shell.report_folded(&skill.notes);
+        shell.report_folded(&skill.draft.notes);
         Ok(skill)
     };
     let accepted = if confirms { wizard::review(session, &mut args, plan)? } else { Some(plan(&mut args)?) };
     let (scope, request) = (workspace.scope(args.global)?, args.request(None, &["--yes"])?);
     let is_accepted = accepted.is_some();
     if let Some(skill) = accepted {
+        let draft = &skill.draft;
         session.carry_out(&skill.plan, write)?;
         if !confirms {
-            shell.statuses(write.verb("Created", "Create"), skill.files.iter().map(|file| workspace.show(file)));
+            shell.statuses(write.verb("Created", "Create"), draft.files.iter().map(|file| workspace.show(file)));
         }
-        shell.statuses(
-            write.verb("Updated", "Update"),
-            skill.shortened.iter().map(|it| format!("{} (1 section)", shell.show(it))),
-        );
-        ui::share::show(shell, &skill.shared, write.writes());
-        let agents = &request.agents;
-        shell.report_folded(&check::notes_for_agents(
-            scope,
-            &skill.plan,
-            &workspace.tree.real(&skill.files[0]),
-            agents,
-        ));
+        if let Some((file, prohibitions)) = &skill.shortened {
+            shell.status(write.verb("Updated", "Update"), format!("{} (1 section)", shell.show(file)));
+            ui::extract::show_prohibitions(shell, *prohibitions, write.tense());
+        }
+        ui::share::show(shell, &draft.shared, write.tense());
+        let path = workspace.tree.real(&draft.files[0]);
+        shell.report_folded(&check::notes_for_agents(scope, &skill.plan, &path, &draft.agents));
         session.note_findings(scope, &skill.plan, &[Rule::HidesBuiltin]);
-        session.finish(scope, &skill.plan, write, &format!("/{} at level {}", skill.slash_name, skill.level));
+        session.finish(scope, &skill.plan, write, &format!("/{} at level {}", draft.slash_name, skill.level));
         if write.writes() {
-            ui::new::show_next(shell, &skill, agents[0]);
+            ui::new::show_next(shell, &skill);
         }
     } else {
         shell.status("Cancelled", "nothing was written");
     }
     if asks {
-        shell.status_unbroken("Same as", &request.command(workspace, scope, request.name));
+        let command = request.command(workspace, scope, request.name);
+        // After a cancel, the command is all that is left of the answers.
+        if !is_accepted || shell.is_verbose() || dialoguer::console::measure_text_width(&command) <= SHORT_COMMAND {
+            shell.status_unbroken("Same as", &command);
+        }
     }
     Ok(if is_accepted { ExitStatus::Done } else { ExitStatus::NeedsUser })
 }

@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::check::Rule;
 use crate::files::Root;
 use crate::plan::{Plan, Proved};
-use crate::ui::Shell;
+use crate::ui::{Shell, Tense};
 use crate::view::{Scope, Workspace};
 use crate::{apply, check, ui};
 
@@ -48,7 +48,11 @@ impl WriteArgs {
 
     /// The verb for a status line: `done` in a real run, else `would`.
     pub fn verb<'a>(self, done: &'a str, would: &'a str) -> &'a str {
-        if self.writes() { done } else { would }
+        self.tense().verb(done, would)
+    }
+
+    pub fn tense(self) -> Tense {
+        if self.writes() { Tense::Done } else { Tense::Planned }
     }
 }
 

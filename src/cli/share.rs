@@ -48,7 +48,7 @@ pub fn run(session: &Session, args: ShareArgs) -> Result<ExitStatus> {
     let request = ShareRequest { agents: &agents, copy: args.agents.copy, force: args.force };
     let (plan, shared) = share::plan(workspace, scope, &targets, &request)?;
     session.carry_out(&plan, write)?;
-    ui::share::show(shell, &shared, write.writes());
+    ui::share::show(shell, &shared, write.tense());
     let notes = |target: &Entry| check::notes_for_agents(scope, &plan, &workspace.tree.real(&target.path), &agents);
     shell.report_folded(&Vec::from_iter(targets.iter().flat_map(notes)));
     session.finish(scope, &plan, write, &ui::share::outcome(&targets, &agents, &plan));

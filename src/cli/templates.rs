@@ -1,5 +1,6 @@
 use super::session::Session;
 use super::{ExitStatus, Format};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
 use crate::{template, ui};
 
@@ -20,7 +21,11 @@ pub fn run(session: &Session, args: TemplatesArgs) -> Result<ExitStatus> {
     let (templates, warnings) = template::open_all(session.workspace);
     session.shell.report_folded(&warnings);
     match args.format {
-        Format::Human => ui::templates::print_table(&session.shell, &templates),
+        Format::Human => {
+            ui::templates::print_table(&session.shell, &templates);
+            let place = format!("`.claude/{0}/NAME/`, and your own in `~/.claude/{0}/NAME/`", template::FOLDER);
+            session.shell.report(&Diagnostic::info(format!("put your team's templates in {place}")));
+        }
         Format::Json => ui::templates::print_json(&session.shell, &templates),
     }
     Ok(if warnings.is_empty() { ExitStatus::Done } else { ExitStatus::NeedsUser })

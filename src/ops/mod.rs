@@ -1,5 +1,6 @@
 //! A planner for each operation. Planners neither write nor print.
 
+pub mod extract;
 pub mod list;
 pub mod migrate;
 pub mod new;

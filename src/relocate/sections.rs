@@ -87,14 +87,10 @@ pub fn plan(
     moved: &[SectionMove],
     others: &BTreeMap<PathBuf, TextFile>,
 ) -> Result<(String, BTreeMap<PathBuf, usize>)> {
-    let (source, body_start) = (&page.text, Frontmatter::parse(&page.text).body_start);
-    let mut anchors = Anchors::parse(source, body_start);
-    anchors.uses.sort_by_key(|it| it.0);
-    let (links, homes) = (prose_links(source, body_start, outline), homes(&anchors.anchors, path, moved));
-    let splitter =
-        Splitter { tree: plan.tree(), root: &plan.root.folder, path, source, moved, links, uses: &anchors.uses, homes };
-    let (remainder, pieces) = (splitter.remainder(), moved.iter().map(|it| splitter.piece(it)).collect::<Vec<_>>());
-    let edits: Vec<_> = others.iter().map(|(other, file)| splitter.relink(other, &file.text)).collect();
+    let (remainder, pieces, edits) = with_splitter(plan, path, &page.text, outline, moved, |splitter| {
+        let edits = Vec::from_iter(others.iter().map(|(other, file)| splitter.relink(other, &file.text)));
+        (splitter.remainder(), splitter.pieces(), edits)
+    });
     for (section, piece) in moved.iter().zip(pieces) {
         // What only its owner could read stays so.
         plan.create_from(
@@ -109,6 +105,41 @@ pub fn plan(
         relinked.insert(other.clone(), splices.len());
     }
     Ok((remainder, relinked))
+}
+
+/// The new text of the file at `path`, and the text of each section for its new place. Nothing is planned.
+pub fn split(
+    plan: &Plan,
+    path: &Path,
+    source: &str,
+    outline: &Outline,
+    moved: &[SectionMove],
+) -> (String, Vec<String>) {
+    with_splitter(plan, path, source, outline, moved, |splitter| (splitter.remainder(), splitter.pieces()))
+}
+
+fn with_splitter<T>(
+    plan: &Plan,
+    path: &Path,
+    source: &str,
+    outline: &Outline,
+    moved: &[SectionMove],
+    work: impl FnOnce(&Splitter) -> T,
+) -> T {
+    let body_start = Frontmatter::parse(source).body_start;
+    let mut anchors = Anchors::parse(source, body_start);
+    anchors.uses.sort_by_key(|(offset, _)| *offset);
+    let (links, homes) = (prose_links(source, body_start, outline), homes(&anchors.anchors, path, moved));
+    work(&Splitter {
+        tree: plan.tree(),
+        root: &plan.root.folder,
+        path,
+        source,
+        moved,
+        links,
+        uses: &anchors.uses,
+        homes,
+    })
 }
 
 /// A link in code is a part of an example, and keeps its text.
@@ -183,6 +214,10 @@ impl Splitter<'_> {
             }
         }
         staying
+    }
+
+    fn pieces(&self) -> Vec<String> {
+        self.moved.iter().map(|section| self.piece(section)).collect()
     }
 
     /// The text of a section's file.

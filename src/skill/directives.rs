@@ -49,6 +49,25 @@ pub enum Directives {
     All,
 }
 
+/// What is taken of a short list that contains such a sentence.
+#[derive(Clone, Copy, PartialEq)]
+enum ShortLists {
+    Whole,
+    ByItem,
+}
+
+/// Like [`Directives::passages`] for prohibitions, but a step that forbids something comes without the other steps.
+pub fn prohibitions_alone(source: &str, outline: &Outline, span: &Range<usize>) -> Vec<Range<usize>> {
+    Directives::Prohibitions.passages_with(ShortLists::ByItem, source, outline, span)
+}
+
+/// Whether all under this heading is forbidden, though the lines there may not say so again.
+pub fn heads_prohibitions(title: &str) -> bool {
+    static HEADING: LazyLock<Regex> =
+        LazyLock::new(|| compile(r"(?i)don['’]?ts|(?-u:\b(?:not to|forbidden|prohibited|anti[ -]?patterns|avoid)\b)"));
+    Directives::Prohibitions.are_in(title) || HEADING.is_match(title)
+}
+
 impl Directives {
     pub fn are_in(self, prose: &str) -> bool {
         SHOUTS.is_match(prose) || FORBIDS.is_match(prose) || self == Self::All && DEMANDS.is_match(prose)
@@ -57,6 +76,16 @@ impl Directives {
     /// The whole lines of `span` that contain one, in order. Each comes with what a reader needs to understand it: the line
     /// that introduces its list, the list that it introduces, and its subheading.
     pub fn passages(self, source: &str, outline: &Outline, span: &Range<usize>) -> Vec<Range<usize>> {
+        self.passages_with(ShortLists::Whole, source, outline, span)
+    }
+
+    fn passages_with(
+        self,
+        lists: ShortLists,
+        source: &str,
+        outline: &Outline,
+        span: &Range<usize>,
+    ) -> Vec<Range<usize>> {
         let blocks = outline.blocks_in(span);
         let (mut passages, mut subheading) = (vec![], None);
         for (position, block) in blocks.iter().enumerate() {
@@ -64,7 +93,7 @@ impl Directives {
                 subheading = Some(block);
                 continue;
             }
-            let parts = self.parts_of(source, outline, block);
+            let parts = self.parts_of(lists, source, outline, block);
             if parts.is_empty() {
                 continue;
             }
@@ -88,7 +117,7 @@ impl Directives {
         directives >= 3 && directives * 3 >= statements.len()
     }
 
-    fn parts_of(self, source: &str, outline: &Outline, block: &Block) -> Vec<Range<usize>> {
+    fn parts_of(self, lists: ShortLists, source: &str, outline: &Outline, block: &Block) -> Vec<Range<usize>> {
         let has_one = |span: &Range<usize>| {
             let is_in_prose = |(offset, line): (usize, &str)| {
                 let start = span.start + offset + line.len() - line.trim_start().len();
@@ -104,6 +133,9 @@ impl Directives {
             _ if !has_one(&whole) => vec![],
             // In small letters, a cell more often describes than forbids.
             BlockKind::Table if !SHOUTS.is_match(&source[whole.clone()]) => vec![],
+            BlockKind::List if lists == ShortLists::ByItem => {
+                statements(source, outline, block).into_iter().filter(has_one).collect()
+            }
             // One item of a short list is misleading without the others.
             _ if source[whole.clone()].lines().count() <= SHORT_LINES => vec![whole],
             BlockKind::Table => {

@@ -1,5 +1,6 @@
 //! One skill: its page, name, sections and level, and the editor of its page.
 
+pub mod content;
 pub mod description;
 pub mod directives;
 pub mod editor;

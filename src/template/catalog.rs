@@ -14,7 +14,7 @@ use crate::skill::name;
 use crate::view::{ScopeKind, Workspace};
 
 /// Beside `skills`, in a project's `.claude` and in the personal one.
-const FOLDER: &str = "skill-templates";
+pub const FOLDER: &str = "skill-templates";
 
 /// What `--template` calls a page of frontmatter and steps. It is made from flags, so it is no starter.
 pub const MINIMAL: &str = "minimal";

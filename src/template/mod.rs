@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use answers::{Answer, Answers};
-pub use catalog::{ListedTemplate, MINIMAL, TemplateSource, find, is_minimal, open_all};
+pub use catalog::{FOLDER, ListedTemplate, MINIMAL, TemplateSource, find, is_minimal, open_all};
 pub use manifest::{Question, QuestionKind, TemplateManifest};
 
 use self::files::TemplateContents;

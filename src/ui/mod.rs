@@ -2,6 +2,7 @@
 
 mod diagnostic;
 pub mod diff;
+pub mod extract;
 pub mod findings;
 pub mod holds;
 pub mod listing;
@@ -26,6 +27,19 @@ use std::fmt::Write;
 pub use shell::{Shell, Verbosity};
 
 use crate::base::{secrets, text};
+
+/// Whether a report tells of what was written, or of what would be.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tense {
+    Done,
+    Planned,
+}
+
+impl Tense {
+    pub fn verb<'a>(self, done: &'a str, planned: &'a str) -> &'a str {
+        if self == Self::Done { done } else { planned }
+    }
+}
 
 /// Characters that a terminal would act on, or that hide or reorder text.
 fn is_unsafe(c: char) -> bool {

@@ -1,19 +1,22 @@
 //! What `skill new` reports.
 
+use dialoguer::console::{Term, measure_text_width};
+
 use super::Shell;
 use crate::agents::Agent;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, count};
 use crate::ops::new::NewSkill;
 use crate::syntax::frontmatter::Frontmatter;
 
-pub fn show_next(shell: &Shell, skill: &NewSkill, agent: Agent) {
-    let frontmatter = Frontmatter::parse(&skill.page);
+pub fn show_next(shell: &Shell, skill: &NewSkill) {
+    let (draft, agent) = (&skill.draft, skill.draft.agents[0]);
+    let frontmatter = Frontmatter::parse(&draft.page);
     let trial = match frontmatter.user_can_invoke() {
         false => format!("ask {agent} for work that needs it"),
-        true if agent == Agent::Claude => format!("type /{} in {agent}", skill.slash_name),
+        true if agent == Agent::Claude => format!("type /{} in {agent}", draft.slash_name),
         true => format!("try it in {agent}"),
     };
-    let first = if skill.page.contains("TODO") { "fill in each TODO, then " } else { "" };
+    let first = if draft.page.contains("TODO") { "fill in each TODO, then " } else { "" };
     shell.status("Next", format!("{first}{trial}"));
     if frontmatter.get("paths").is_some() {
         shell.report(&Diagnostic::info("Claude Code offers it only once a file that matches `paths` is touched"));
@@ -21,4 +24,22 @@ pub fn show_next(shell: &Shell, skill: &NewSkill, agent: Agent) {
     if skill.needs_reload {
         shell.report(&Diagnostic::info("if Claude Code is already running, type /reload-skills there first"));
     }
+}
+
+/// Prints as much of SKILL.md, from its top, as fits in the terminal with `rows_below` left free. Returns whether that is all.
+pub fn preview(shell: &Shell, page: &str, rows_below: usize) -> bool {
+    let (rows, columns) =
+        Term::stderr().size_checked().map_or((usize::MAX, 80), |(rows, columns)| (rows.into(), columns.into()));
+    let frontmatter_lines = page[..Frontmatter::parse(page).body_start].lines().count();
+    let mut room = rows.saturating_sub(rows_below + 2);
+    let fitting = page.lines().take_while(|line| {
+        let needed = measure_text_width(line).div_ceil(columns).max(1);
+        let fits = needed <= room;
+        room = room.saturating_sub(needed);
+        fits
+    });
+    let (shown, all) = (fitting.count().max(frontmatter_lines), page.lines().count());
+    let ending = if shown < all { format!("... and {}", count(all - shown, "more line")) } else { String::new() };
+    shell.print(&format!("\n{}\n{ending}\n", Vec::from_iter(page.lines().take(shown)).join("\n")));
+    shown >= all
 }

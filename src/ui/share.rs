@@ -1,14 +1,14 @@
 //! What sharing a skill with other agents reports.
 
-use super::Shell;
+use super::{Shell, Tense};
 use crate::agents::Agent;
 use crate::base::diagnostic::listed;
 use crate::ops::share::Shared;
 use crate::plan::Plan;
 use crate::view::Entry;
 
-pub fn show(shell: &Shell, shared: &Shared, is_written: bool) {
-    let verb = |done, would| if is_written { done } else { would };
+pub fn show(shell: &Shell, shared: &Shared, tense: Tense) {
+    let verb = |done, would| tense.verb(done, would);
     let placed = if shared.are_copies { verb("Copied", "Copy") } else { verb("Linked", "Link") };
     shell.statuses(placed, shared.places.iter().map(|place| shell.show(place)));
     shell.updates(verb("Updated", "Update"), &shared.updated);

@@ -9,6 +9,7 @@ mod entry;
 pub mod expansion;
 mod git_ignored;
 mod installed;
+mod instructions;
 mod inventory;
 pub mod invocation;
 mod known_projects;

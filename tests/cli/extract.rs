@@ -1,4 +1,4 @@
-//! `skill new --from`, and `--evals`.
+//! `skill extract`, `skill new --from`, and `--evals`.
 
 use crate::support::Sandbox;
 
@@ -15,7 +15,7 @@ fn a_section_leaves_claude_md_and_stays_text() {
         let rest = "# Project\n\nSee [why](.claude/skills/release/SKILL.md#why).\n\n## Cutting a release\n\n\
                     For this, use the skill `/release`.\n\n## Style\n\nTabs.\n";
         assert_eq!(sandbox.read("CLAUDE.md"), rest.replace('\n', newline));
-        assert_eq!(sandbox.frontmatter(PAGE)["description"], "Cutting a release");
+        assert_eq!(sandbox.frontmatter(PAGE)["description"], "Cutting a release. Read tags and @docs/tags.md.");
         let sent = sandbox.skill("show release a b").stdout;
         assert!(sent.contains("[tags](../../../docs/tags.md) and @docs/tags.md."), "{sent}");
         assert!(sent.contains(r"It costs $1, \!`ls` and $\{CLAUDE_SKILL_DIR}."), "{sent}");
@@ -32,7 +32,7 @@ fn another_file_is_copied_and_private_text_stays_private() {
     assert!(sandbox.read(PAGE).ends_with("# 发布\n\n见 \\@notes.md 和 @team。\n"));
     assert_eq!(sandbox.read("notes.md"), notes);
     assert!(sandbox.read(".gitignore").contains("/.claude/skills/release/"));
-    sandbox.skill("new other --from notes.md#Missing").exits(1).says("there is `发布`");
+    sandbox.skill("new other --from notes.md#Missing").exits(1).says("the headings are `发布`");
     sandbox.skill("new other --from gone.md#Any").exits(1).says("gone.md");
 }
 
@@ -47,10 +47,71 @@ fn evals_come_from_the_answers() {
 
 #[test]
 #[cfg_attr(windows, ignore = "needs links")]
-fn who_may_miss_a_moved_section_is_named() {
-    let sandbox = Sandbox::with(&[("AGENTS.md", "## Release\n\nTag it.\n\n## Style\n\nTabs.\n")]);
-    let run = sandbox.skill("new release --from AGENTS.md#Release").ok();
-    run.says("only the heading").says("skill share release --agent codex");
-    let run = sandbox.skill("new style --from AGENTS.md#Style --when editing --agent claude --agent codex").ok();
-    assert!(!run.stderr.contains("only the heading") && !run.stderr.contains("skill share"), "{}", run.stderr);
+fn other_readers_of_agents_md_get_the_skill() {
+    let sandbox = Sandbox::with(&[("AGENTS.md", "## Release\n\nTag it.\n\n## Style\n\nTabs.\n\n## Lint\n\nRun it.\n")]);
+    sandbox.skill("new release --from AGENTS.md#Release").ok();
+    sandbox.skill("extract --section style").ok();
+    sandbox.skill("extract --section lint --agent claude").ok();
+    let is_shared = |name| sandbox.has(&format!(".agents/skills/{name}/SKILL.md"));
+    assert_eq!(["release", "style", "lint"].map(is_shared), [true, true, false]);
+}
+
+const MEMORY: &str = "# Shop\n\n## Back end\n\n### Setup\n\n1. Install it.\n2. Never run it as root.\n3. Start it.\n\n\
+                      #### Don'ts\n\n- Editing the lock file\n\n## Front end\n\n### Setup\n\nSee @docs/front.md\n\n@docs/limits.md\n";
+
+fn shop() -> Sandbox {
+    Sandbox::repository(&[
+        ("CLAUDE.md", MEMORY),
+        ("docs/front.md", "## Vite\n\nIt builds the shop.\n"),
+        ("docs/limits.md", "Do not use jQuery.\n"),
+        (".claude/rules/git.md", "## Commits\n\n- Always sign.\n"),
+        (".claude/rules/rust.md", "---\npaths: '*.rs'\n---\n## Rust\n"),
+    ])
+}
+
+#[test]
+fn the_survey_lists_what_is_always_loaded() {
+    let survey = shop().skill("extract --format json").ok().json();
+    let row = |section: &serde_json::Value| format!("{} {} {}", section["path"], section["heading"], section["kind"]);
+    let rows = Vec::from_iter(survey["sections"].as_array().unwrap().iter().map(row)).join("\n").replace('"', "");
+    assert!(rows.contains("CLAUDE.md Setup procedure") && rows.contains("docs/front.md Vite facts"), "{rows}");
+    assert!(rows.ends_with(".claude/rules/git.md Commits rules") && !rows.contains("Shop"), "{rows}");
+}
+
+#[test]
+fn joined_sections_leave_only_their_prohibitions() {
+    let sandbox = shop();
+    let before = sandbox.snapshot();
+    sandbox.skill("extract --section setup").exits(1).says("`Back end > Setup`");
+    sandbox.skill("extract --section back --section don").exits(1).says("is a subsection of");
+    sandbox.run(&["extract", "--section", "setup=back > setup", "--section", "setup=front > setup"]).ok();
+    let (rest, skill) = (sandbox.read("CLAUDE.md"), sandbox.read(".claude/skills/setup/SKILL.md"));
+    for stays in ["Never run it as root.", "Editing the lock file", "@docs/limits.md"] {
+        assert!(rest.contains(stays) && skill.contains(stays), "{stays}: {rest}");
+    }
+    for leaves in ["Install it.", "@docs/front.md"] {
+        assert!(!rest.contains(leaves) && skill.contains(leaves), "{leaves}: {rest}");
+    }
+    sandbox.run(&["extract", "--section", "back > setup"]).exits(1).says("is a skill already");
+    sandbox.skill("undo").ok();
+    assert_eq!(sandbox.snapshot(), before);
+}
+
+#[test]
+fn a_skill_with_any_git_ignored_section_is_git_ignored() {
+    let sandbox = Sandbox::repository(&[
+        ("CLAUDE.md", "## Build\n\nRun make.\n"),
+        ("CLAUDE.local.md", "## Staging\n\nLog in to my box.\n"),
+        (".gitignore", "CLAUDE.local.md\n"),
+    ]);
+    sandbox.skill("extract --section ship=build --section ship=staging").ok();
+    assert!(sandbox.read(".gitignore").contains("/.claude/skills/ship/"));
+}
+
+#[test]
+fn new_says_which_flags_the_steps_call_for() {
+    let sandbox = Sandbox::new();
+    let run = sandbox.run(&["new", "ship", "--step", "Push v$version from $HOME.", "--not-for", "hotfixes"]).ok();
+    run.says("add `--arg version`\n").says("add `--invoke user`");
+    assert_eq!(sandbox.frontmatter(".claude/skills/ship/SKILL.md")["when_to_use"], "Not for: hotfixes.");
 }

@@ -73,6 +73,7 @@ fn furnished() -> Sandbox {
     sandbox.write(".cursor/commands/tidy.md", "Tidy.");
     sandbox.write(".agents/skills/notes/SKILL.md", described("notes"));
     sandbox.write("skills/pdf-forms/SKILL.md", described("pdf-forms"));
+    sandbox.write("CLAUDE.md", "## Making a release\n\n1. Build it.\n2. Tag it.\n");
     sandbox.write("check.py", "print(1)");
     sandbox.write(".claude/skills/pdf-forms/SKILL.md", described("pdf-forms"));
     sandbox.write("~/.claude/skills/standup/SKILL.md", described("standup"));

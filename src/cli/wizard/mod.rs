@@ -1,5 +1,6 @@
 //! The course of `skill new` in a terminal: a few questions, then the page, with a way back to every answer.
 
+pub mod extract;
 mod topic;
 
 pub use topic::script_language;
@@ -10,9 +11,12 @@ use super::session::Session;
 use crate::agents::Agent;
 use crate::base::error::{Error, Result};
 use crate::base::program;
-use crate::ops::new::NewSkill;
+use crate::ops::new::{Draft, NewSkill};
 use crate::template::{MINIMAL, Template, TemplateSource};
-use crate::ui::prompt;
+use crate::ui::{self, prompt};
+
+/// The rows of the menu under the preview, with its question and the cursor.
+const MENU_ROWS: usize = 9;
 
 #[derive(Clone, Copy)]
 enum Rest {
@@ -30,6 +34,7 @@ const RESTS: [(Rest, &str); 3] = [
 #[derive(Clone, Copy)]
 enum Verdict {
     Write,
+    ShowAll,
     Change(&'static [WizardTopic]),
     Template,
     Evals,
@@ -59,6 +64,7 @@ pub fn ask(session: &Session, args: &mut NewArgs, template: Option<Template>) ->
     for topic in [WizardTopic::What, WizardTopic::When, WizardTopic::Steps] {
         topic.ask_if_open(session, args)?;
     }
+    topic::follow_up_steps(&mut args.options)?;
     if args.options.is_minimal || WizardTopic::SECTIONS.iter().all(|topic| !topic.answer(args).is_empty()) {
         return Ok(());
     }
@@ -88,11 +94,13 @@ pub fn review(
             Err(error) => return Err(error),
         };
         let add_prompts = program::hint("Add prompts from your answers, for `skill test --live`");
-        let mut verdicts = vec![];
+        let (mut verdicts, mut rest) = (vec![], None);
         if let Some(skill) = &skill {
-            session.shell.print(&format!("\n{}\n", skill.page));
-            session.shell.statuses("Create", skill.files.iter().map(|file| session.workspace.show(file)));
+            let Draft { page, files, .. } = &skill.draft;
+            let is_whole = ui::new::preview(&session.shell, page, files.len() + MENU_ROWS);
+            session.shell.statuses("Create", files.iter().map(|file| session.workspace.show(file)));
             verdicts.push((Verdict::Write, "Yes, write it"));
+            rest = (!is_whole).then_some((Verdict::ShowAll, "Show all of SKILL.md"));
         }
         if args.template.is_some() && !args.options.is_minimal {
             verdicts.push((Verdict::Change(&WizardTopic::OF_TEMPLATE), "Change an answer"));
@@ -114,8 +122,16 @@ pub fn review(
         if args.options.when.is_some() && !args.evals {
             verdicts.push((Verdict::Evals, &add_prompts));
         }
+        verdicts.extend(rest);
         verdicts.push((Verdict::Cancel, "Cancel"));
-        match choose(if skill.is_some() { "Write this skill" } else { "What next" }, &verdicts, 0)? {
+        let question = if skill.is_some() { "Write this skill" } else { "What next" };
+        let mut verdict = choose(question, &verdicts, 0)?;
+        while let (Verdict::ShowAll, Some(skill)) = (verdict, &skill) {
+            session.shell.print(&format!("\n{}\n", skill.draft.page));
+            verdict = choose(question, &verdicts, 0)?;
+        }
+        match verdict {
+            Verdict::ShowAll => {}
             Verdict::Write => return Ok(skill),
             Verdict::Cancel => return Ok(None),
             Verdict::Evals => args.evals = true,

@@ -11,12 +11,13 @@ use crate::agents::claude;
 use crate::base::error::Result;
 use crate::cli::new::NewArgs;
 use crate::cli::session::Session;
-use crate::ops::new::ScriptLanguage;
 use crate::ops::new::options::{Checked, Excuse, Invoke, check_arguments, check_listing, check_rules, flag_value};
+use crate::ops::new::{ScriptLanguage, SkillOptions};
+use crate::skill::description;
 use crate::skill::language::PageLanguage;
 use crate::skill::level::Level;
 use crate::template::{Answer, QuestionKind, Template};
-use crate::ui::prompt;
+use crate::ui::{Shell, prompt};
 use crate::view::View;
 
 const INVOKERS: [(Invoke, &str); 3] = [
@@ -74,8 +75,8 @@ impl WizardTopic {
         Self::Checks,
         Self::Language,
     ];
-    pub const OF_TEMPLATE: [Self; 6] =
-        [Self::Name, Self::Questions, Self::What, Self::When, Self::Language, Self::Scope];
+    pub const OF_TEMPLATE: [Self; 7] =
+        [Self::Name, Self::Questions, Self::What, Self::When, Self::Language, Self::Scope, Self::Invoke];
     pub const SETTINGS: [Self; 10] = [
         Self::Invoke,
         Self::Level,
@@ -137,14 +138,8 @@ impl WizardTopic {
         let explain = |text: &str| session.shell.status(label, text);
         match self {
             Self::Name => args.name = Some(ask_name(session, args, &now)?),
-            Self::What => {
-                let when = options.when.as_deref().unwrap_or_default();
-                options.description = optional(label, &now, |answer| check_listing(answer, when))?;
-            }
-            Self::When => {
-                let description = options.description.as_deref().unwrap_or_default();
-                options.when = optional(label, &now, |answer| check_listing(description, answer))?;
-            }
+            Self::What => options.description = ask_what(&session.shell, &now, options.when.as_deref())?,
+            Self::When => options.when = ask_when(&session.shell, &now, options.description.as_deref())?,
             Self::Steps => options.steps = list("Step", &options.steps, any)?,
             Self::NotFor => {
                 explain("similar requests that this skill should leave alone");
@@ -220,6 +215,36 @@ impl WizardTopic {
         }
         Ok(())
     }
+}
+
+pub fn ask_what(shell: &Shell, typed: &str, when: Option<&str>) -> Result<Option<String>> {
+    shell.status("Hint", "the model picks skills by this, so put the key words first");
+    shell.status("Such as", "Tags a release and writes its changelog");
+    optional("What it does", typed, |answer| check_listing(answer, when.unwrap_or_default()))
+}
+
+pub fn ask_when(shell: &Shell, typed: &str, description: Option<&str>) -> Result<Option<String>> {
+    shell.status("Hint", "use the words that a user would type");
+    shell.status("Such as", "Use when asked to ship, release or cut a version");
+    optional("When to use it", typed, |answer| check_listing(description.unwrap_or_default(), answer))
+}
+
+/// Asks about what the steps say: a `$name` that is not declared, and a side effect.
+pub fn follow_up_steps(options: &mut SkillOptions) -> Result<()> {
+    for name in options.undeclared_arguments() {
+        if prompt::confirm(&format!("A step uses `${name}`. Take it as an argument?"), true)? {
+            options.arguments.push(name);
+        }
+    }
+    ask_invoke_if_risky(options, &options.steps.join("\n"))
+}
+
+pub fn ask_invoke_if_risky(options: &mut SkillOptions, steps: &str) -> Result<()> {
+    if let Some(effect) = description::side_effect(steps).filter(|_| options.invoke.is_none()) {
+        options.invoke =
+            Some(change(&format!("A step says `{effect}`. Who may invoke the skill"), &INVOKERS[..2], Invoke::User)?);
+    }
+    Ok(())
 }
 
 fn ask_name(session: &Session, args: &NewArgs, typed: &str) -> Result<String> {

@@ -2,11 +2,12 @@
 //!
 //! A new skill is rendered at Level 1 and then grown, so it is the same as one that was upgraded.
 
-mod extract;
 mod grow;
 
+pub mod from;
 pub mod options;
 pub mod skeleton;
+pub mod source;
 
 use std::path::{Path, PathBuf};
 
@@ -14,15 +15,16 @@ pub use grow::{Growth, OwnFiles, Placement, SkeletonRemover};
 pub use options::SkillOptions;
 pub use skeleton::ScriptLanguage;
 
-use self::extract::Extract;
+use self::source::Excerpt;
 use crate::agents::Agent;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
 use crate::base::{paths, platform};
 use crate::files::Node;
 use crate::ops::share;
 use crate::ops::share::Shared;
 use crate::plan::{Plan, Proved};
+use crate::skill::description;
 use crate::skill::language::PageLanguage;
 use crate::skill::level::Level;
 use crate::template::Template;
@@ -31,6 +33,7 @@ use crate::view::needs::Site;
 use crate::view::{Scope, ScopeKind, View, Workspace};
 
 /// The skill that a user asks for.
+#[derive(Clone)]
 pub struct NewRequest<'a> {
     pub name: &'a str,
     /// They have passed [`SkillOptions::check`].
@@ -42,6 +45,7 @@ pub struct NewRequest<'a> {
     pub from: Option<&'a str>,
     /// Whether to write prompts for `skill test --live`.
     pub evals: bool,
+    /// If empty, Claude Code and whoever reads the file that the text leaves.
     pub agents: Vec<Agent>,
     pub copy: bool,
     pub force: bool,
@@ -49,25 +53,47 @@ pub struct NewRequest<'a> {
     pub flags: Vec<String>,
 }
 
-pub struct NewSkill {
-    pub plan: Proved,
+/// One skill in a plan.
+pub struct Draft {
     /// What a user types after the slash, which in a plugin starts with the plugin's name.
     pub slash_name: String,
     /// The text of SKILL.md.
     pub page: String,
     /// Every file, SKILL.md first.
     pub files: Vec<PathBuf>,
-    /// The file that a section has left.
-    pub shortened: Option<PathBuf>,
-    pub level: Level,
+    pub agents: Vec<Agent>,
     pub shared: Shared,
-    /// Who loses a name that is forced, and who may miss text that was taken from a file.
+    /// Who loses a name that is forced, and which flags the steps call for.
     pub notes: Vec<Diagnostic>,
+}
+
+pub struct NewSkill {
+    pub plan: Proved,
+    pub draft: Draft,
+    /// The file that a section has left, and how many prohibitions stay in it.
+    pub shortened: Option<(PathBuf, usize)>,
+    pub level: Level,
     /// A running Claude Code does not watch a `skills` folder that was missing when it started.
     pub needs_reload: bool,
 }
 
-impl NewRequest<'_> {
+impl<'a> NewRequest<'a> {
+    pub fn new(name: &'a str, options: &'a SkillOptions) -> Self {
+        let (agents, flags) = (vec![], vec![]);
+        Self {
+            name,
+            options,
+            template: None,
+            settings: &[],
+            from: None,
+            evals: false,
+            agents,
+            copy: false,
+            force: false,
+            flags,
+        }
+    }
+
     /// The command line that makes this skill under `name`.
     pub fn command(&self, workspace: &Workspace, scope: &Scope, name: &str) -> String {
         let words: Vec<&str> = ["new", name].into_iter().chain(self.flags.iter().map(String::as_str)).collect();
@@ -92,7 +118,7 @@ impl NewRequest<'_> {
         plan: &mut Plan,
         path: &Path,
         slash_name: &str,
-        extract: Option<&Extract>,
+        extract: Option<&Excerpt>,
     ) -> Result<(String, Vec<PathBuf>)> {
         let Self { name, options, .. } = self;
         let Some(template) = self.template else {
@@ -120,52 +146,88 @@ impl NewRequest<'_> {
         let answers = template.manifest.all_answers(self.settings)?;
         let (page, files) = template.fill(paths::parent(path), &options.keys(name), &answers)?;
         let files = files.into_iter().map(|(file, node)| plan.create(&file, node).map(|()| file));
+        let page = options.with_invoke(page);
         Ok((page, files.collect::<Result<_>>()?))
+    }
+
+    /// Adds the skill to `plan`. `home` gets its files, and `scope` is the one that the user works on.
+    pub fn add_to(
+        &self,
+        plan: &mut Plan,
+        view: &View,
+        scope: &Scope,
+        home: &Scope,
+        excerpt: Option<&Excerpt>,
+    ) -> Result<Draft> {
+        let (Self { name, agents, .. }, workspace) = (self, view.workspace);
+        let (folder, slash_name) = (home.skills().join(name), home.slash_name(name));
+        let path = folder.join("SKILL.md");
+        let (page, mut files) = self.plan_files(plan, &path, &slash_name, excerpt)?;
+        if self.evals {
+            files.push(folder.join("evals/triggers.json"));
+            plan.create(&folder.join("evals/triggers.json"), Node::text(self.options.evals()))?;
+        }
+        let page = portable(&page, name, agents).map_err(Error::Refused)?;
+        match excerpt {
+            // Text that was git-ignored, or that only its owner could read, stays so.
+            Some(Excerpt { source, mode, .. }) => {
+                let mode = (mode | 0o600) & platform::default_mode(false);
+                plan.create_from(source, &path, Node::File { bytes: page.clone().into(), mode })?;
+            }
+            None => plan.create(&path, Node::text(&page))?,
+        }
+        let mut shared = Shared::default();
+        if !crate::agents::is_claude_alone(agents) {
+            if let Some(refusal) = share::refusal(workspace, scope, &folder, &page, agents).filter(|_| !self.force) {
+                return Err(Error::refused(refusal.help("to let its model start the skill, add `--force`")));
+            }
+            shared = share::reach(plan, workspace, scope, &folder, &page, agents, self.copy)?;
+        }
+        let mut notes = Vec::from_iter(view.forced_name_warning(home, name));
+        notes.extend(self.flags_to_add(excerpt, &slash_name));
+        Ok(Draft { slash_name, page, files: [vec![path], files].concat(), agents: agents.clone(), shared, notes })
+    }
+
+    /// What the steps call for and the flags leave out.
+    fn flags_to_add(&self, excerpt: Option<&Excerpt>, slash_name: &str) -> Vec<Diagnostic> {
+        let mut notes = vec![];
+        let undeclared = self.options.undeclared_arguments();
+        if !undeclared.is_empty() {
+            let used = quoted_list(undeclared.iter().map(|name| format!("${name}")));
+            let flags = Vec::from_iter(undeclared.iter().map(|name| format!("--arg {name}"))).join(" ");
+            let note = Diagnostic::info(format!("the steps use {used}, which no argument replaces"));
+            notes.push(note.help(format!("to take that from the user, add `{flags}`")));
+        }
+        let steps = excerpt.map_or_else(|| self.options.steps.join("\n"), |excerpt| excerpt.body.clone());
+        if let Some(effect) = description::side_effect(&steps).filter(|_| self.options.invoke.is_none()) {
+            let note = Diagnostic::info(format!(
+                "the model can start `/{slash_name}` by itself, and its steps say `{effect}`"
+            ));
+            notes.push(note.code("side-effects").help("to make it manual-only, add `--invoke user`"));
+        }
+        notes
     }
 }
 
 pub fn plan(workspace: &Workspace, scope: &Scope, request: &NewRequest) -> Result<NewSkill> {
-    let NewRequest { name, agents, .. } = request;
-    let (view, home) = (View::here(workspace, scope), workspace.home_for(scope, agents));
+    let (name, mut request) = (request.name, request.clone());
+    let (view, home) = (View::here(workspace, scope), workspace.home_for(scope, &request.agents));
     request.check_name(&view, scope)?;
     let folder = home.skills().join(name);
-    let (mut plan, path) = (Plan::new(workspace.root(&home), format!("new {name}")), folder.join("SKILL.md"));
-    let site = Site::of_prompt(workspace, &home.clone().into(), &path, Some(&folder));
-    let extract =
-        request.from.map(|it| Extract::plan(workspace, &mut plan, it, &site, &home.slash_name(name))).transpose()?;
-    let (page, mut files) = request.plan_files(&mut plan, &path, &home.slash_name(name), extract.as_ref())?;
-    if request.evals {
-        files.push(folder.join("evals/triggers.json"));
-        plan.create(&folder.join("evals/triggers.json"), Node::text(request.options.evals()))?;
+    let mut plan = Plan::new(workspace.root(&home), format!("new {name}"));
+    let site = Site::of_prompt(workspace, &home.clone().into(), &folder.join("SKILL.md"), Some(&folder));
+    let taken = request.from.map(|typed| from::take(workspace, &mut plan, typed, &site, &request)).transpose()?;
+    let moved = taken.as_ref().filter(|taken| taken.has_moved).map(|taken| &taken.excerpt);
+    if request.agents.is_empty() {
+        let readers = moved.map(|excerpt| from::readers_of(workspace, &home, &excerpt.source, name));
+        request.agents = readers.unwrap_or(vec![Agent::Claude]);
     }
-    let page = portable(&page, name, agents).map_err(Error::Refused)?;
-    match &extract {
-        // Text that was private stays so.
-        Some(Extract { source, mode, .. }) => plan.create_from(
-            source,
-            &path,
-            Node::File { bytes: page.clone().into(), mode: (mode | 0o600) & platform::default_mode(false) },
-        )?,
-        None => plan.create(&path, Node::text(&page))?,
-    }
-    let mut shared = Shared::default();
-    if !crate::agents::is_claude_alone(agents) {
-        if let Some(refusal) = share::refusal(workspace, scope, &folder, &page, agents).filter(|_| !request.force) {
-            return Err(Error::refused(refusal.help("to let its model start the skill, add `--force`")));
-        }
-        shared = share::reach(&mut plan, workspace, scope, &folder, &page, agents, request.copy)?;
-    }
-    let mut notes = Vec::from_iter(view.forced_name_warning(&home, name));
-    notes.extend(extract.iter().flat_map(|it| it.notes(workspace, scope, request, &path)));
+    let draft = request.add_to(&mut plan, &view, scope, &home, taken.as_ref().map(|taken| &taken.excerpt))?;
     Ok(NewSkill {
-        slash_name: home.slash_name(name),
-        files: [vec![path], files].concat(),
-        shortened: extract.filter(|it| it.has_moved).map(|it| it.source),
+        draft,
+        shortened: moved.map(|excerpt| (excerpt.source.clone(), excerpt.prohibitions)),
         level: Level::of(plan.tree(), &folder),
-        notes,
         needs_reload: home.is_for_claude && home.kind != ScopeKind::Plugin && !workspace.tree.exists(&home.skills()),
         plan: plan.prove_whole(workspace, &format!("create `/{name}`"), Some(request.force))?,
-        page,
-        shared,
     })
 }

@@ -1,7 +1,10 @@
 //! What a user can choose about a new skill. Each field is a flag, a question of the wizard and a template's variable.
 
+use std::sync::LazyLock;
+
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use regex::Regex;
 use serde::Serialize;
 
 use super::ScriptLanguage;
@@ -190,7 +193,6 @@ impl SkillOptions {
     /// The first given flag for something that a template decides for itself.
     pub fn flag_against_template(&self) -> Option<&'static str> {
         let given = [
-            ("--invoke", self.invoke.is_some()),
             ("--level", self.level.is_some()),
             ("--lang", self.lang.is_some()),
             ("--arg", !self.arguments.is_empty()),
@@ -216,7 +218,8 @@ impl SkillOptions {
         if let Some((flag, _)) = texts.iter().chain(&lists).find(|it| it.1.iter().any(|text| text.trim().is_empty())) {
             return Err(format!("`--{flag}` is empty"));
         }
-        check_listing(self.description.as_deref().unwrap_or_default(), self.when.as_deref().unwrap_or_default())?;
+        let when = when_to_use(None, self.when.as_deref(), &self.not_for, self.language("")).ok().flatten();
+        check_listing(self.description.as_deref().unwrap_or_default(), &when.unwrap_or_default())?;
         check_arguments(&self.arguments)?;
         self.allow.iter().chain(&self.disallow).try_for_each(|rules| check_rules(rules))?;
         check_language(self.lang, self.level())
@@ -261,8 +264,34 @@ impl SkillOptions {
             serde_json::json!(Self { allow: single(&self.allow), disallow: single(&self.disallow), ..self.clone() });
         data["name"] = name.into();
         let language = self.language(name);
+        data["when_to_use"] = when_to_use(None, self.when.as_deref(), &self.not_for, language)?.into();
         data["headings"] = Section::ALL.map(|section| language.heading(section)).to_vec().into();
         crate::template::builtin::render(language, "skill/SKILL.md", &data)
+    }
+
+    /// A template's SKILL.md, with `--invoke` in its frontmatter.
+    pub(super) fn with_invoke(&self, page: String) -> String {
+        let Some(invoke) = self.invoke else { return page };
+        let mut editor = Editor::new(&page);
+        invoke.set_in(&mut editor);
+        editor.finish().unwrap_or(page)
+    }
+
+    /// The names after a `$` in the steps that are not declared. Those in capitals are taken for the shell's variables, as
+    /// are those that a step sets.
+    pub fn undeclared_arguments(&self) -> Vec<String> {
+        static NAME: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?:^|[^\\$])\$([a-z][a-z0-9_]*)(?-u:\b)").expect("the pattern is valid"));
+        let steps = self.steps.join("\n");
+        let mut names: Vec<String> = vec![];
+        for (_, [name]) in NAME.captures_iter(&steps).map(|found| found.extract()) {
+            let is_set = steps.contains(&format!("{name}=")) || steps.contains(&format!("for {name} in"));
+            let is_known = self.arguments.iter().chain(&names).any(|known| known.split('-').next() == Some(name));
+            if !is_set && !is_known {
+                names.push(name.to_owned());
+            }
+        }
+        names
     }
 
     /// Prompts that should and should not trigger it, in skill-creator's form. Where an answer quotes requests, those.

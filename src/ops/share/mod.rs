@@ -19,13 +19,25 @@ use crate::template::portable::portable;
 use crate::view::{Entry, Scope, ScopeKind, Workspace};
 
 /// What [`reach`] planned.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Shared {
     /// The links, or the copies.
     pub places: Vec<PathBuf>,
     pub are_copies: bool,
     /// Files that are edited or made, each with a few words on how.
     pub updated: BTreeMap<PathBuf, String>,
+}
+
+impl FromIterator<Self> for Shared {
+    fn from_iter<Parts: IntoIterator<Item = Self>>(parts: Parts) -> Self {
+        let mut all = Self::default();
+        for part in parts {
+            all.places.extend(part.places);
+            all.updated.extend(part.updated);
+            all.are_copies |= part.are_copies;
+        }
+        all
+    }
 }
 
 /// Why the skill in `folder`, whose page is `page`, should not be shared: only a person may start it, and an agent

@@ -1,0 +1,157 @@
+//! Plans moving sections of the always-loaded instruction files into skills.
+
+pub mod choice;
+mod survey;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+pub use self::choice::Choice;
+pub use self::survey::{Survey, SurveyedSection};
+use super::new::from::{self, SectionId};
+use super::new::options::Invoke;
+use super::new::source::{Excerpt, Transfer};
+use super::new::{Draft, NewRequest};
+use crate::agents::{Agent, claude};
+use crate::base::diagnostic::{Diagnostic, a_few};
+use crate::base::error::{Error, Result};
+use crate::base::limits;
+use crate::plan::{Plan, Proved};
+use crate::syntax::frontmatter::Frontmatter;
+use crate::view::needs::Site;
+use crate::view::{GitIgnored, Scope, View, Workspace};
+
+pub struct ExtractRequest<'a> {
+    pub choices: &'a [Choice],
+    /// If empty, each skill is for the agents that read its file.
+    pub agents: &'a [Agent],
+    pub copy: bool,
+    pub force: bool,
+}
+
+pub struct Extraction {
+    pub plan: Proved,
+    /// One for each choice.
+    pub skills: Vec<Draft>,
+    /// The files that sections have left, each with how many.
+    pub shortened: BTreeMap<PathBuf, usize>,
+    /// How many passages stay in those files, because they forbid something.
+    pub prohibitions: usize,
+    pub tokens_before: usize,
+    /// With what the new skills add to the skill listing.
+    pub tokens_after: usize,
+}
+
+/// The skills go to `scope` itself. A plugin's `CLAUDE.md` is for those who work on it, so the plugin does not get them.
+pub fn plan(workspace: &Workspace, scope: &Scope, survey: &Survey, request: &ExtractRequest) -> Result<Extraction> {
+    let choices = request.choices;
+    let view = View::here(workspace, scope);
+    let names = a_few(choices.iter().map(|choice| choice.name.clone()));
+    let mut plan = Plan::new(workspace.root(scope), format!("extract {names}"));
+    let site_of = |choice: &Choice| {
+        let folder = scope.skills().join(&choice.name);
+        Site::of_prompt(workspace, &scope.clone().into(), &folder.join("SKILL.md"), Some(&folder))
+    };
+    let sites = Vec::from_iter(choices.iter().map(site_of));
+    for choice in choices {
+        check_name(&view, scope, choice, request)?;
+    }
+
+    let mut excerpts = move_sections(workspace, &mut plan, survey, choices, &sites)?;
+    let (mut skills, mut shortened, mut prohibitions) = (vec![], BTreeMap::new(), 0);
+    for choice in choices {
+        let mut agents = request.agents.to_vec();
+        for section in &choice.sections {
+            let source = &survey.files[section.file].path;
+            *shortened.entry(source.clone()).or_default() += 1;
+            if request.agents.is_empty() {
+                agents.extend(from::readers_of(workspace, scope, source, &choice.name));
+            }
+        }
+        agents.push(Agent::Claude);
+        agents.sort();
+        agents.dedup();
+        let excerpt = joined(workspace, choice.sections.iter().filter_map(|section| excerpts.remove(section)));
+        prohibitions += excerpt.as_ref().map_or(0, |excerpt| excerpt.prohibitions);
+        let new = NewRequest {
+            agents,
+            copy: request.copy,
+            force: request.force,
+            ..NewRequest::new(&choice.name, &choice.options)
+        };
+        skills.push(new.add_to(&mut plan, &view, scope, scope, excerpt.as_ref())?);
+    }
+
+    let tokens_after = tokens_after(workspace, scope, &plan, survey, &skills);
+    let plan = plan.prove_whole(workspace, &format!("extract {names}"), Some(request.force))?;
+    Ok(Extraction { plan, skills, shortened, prohibitions, tokens_before: survey.tokens(), tokens_after })
+}
+
+fn check_name(view: &View, scope: &Scope, choice: &Choice, request: &ExtractRequest) -> Result<()> {
+    let objection = view.objection(scope, &choice.name, None);
+    let Some(objection) = objection.filter(|objection| !(request.force && objection.only_hides())) else {
+        return Ok(());
+    };
+    let free = view.free_name(scope, &choice.name, "steps");
+    Err(Error::refused(objection.diagnostic().help(format!("choose another name, such as `{free}`"))))
+}
+
+/// Plans the edit to each file, and returns the text of each section that leaves. `sites` are those of `choices`.
+fn move_sections(
+    workspace: &Workspace,
+    plan: &mut Plan,
+    survey: &Survey,
+    choices: &[Choice],
+    sites: &[Site],
+) -> Result<BTreeMap<SectionId, Excerpt>> {
+    let mut by_file: BTreeMap<usize, Vec<Transfer>> = BTreeMap::new();
+    for (choice, skill) in choices.iter().zip(sites) {
+        let invoke = choice.options.invoke.unwrap_or(Invoke::Both);
+        for SectionId { file, heading } in choice.sections.iter().copied() {
+            by_file.entry(file).or_default().push(Transfer { heading, skill, slash_name: &choice.name, invoke });
+        }
+    }
+    let mut excerpts = BTreeMap::new();
+    for (file, mut transfers) in by_file {
+        let source = &survey.files[file];
+        if !source.path.starts_with(&plan.root.folder) {
+            let diagnostic = Diagnostic::error("this file is outside the project, and others may load it too");
+            let help = "run this in the file's own project, or for a personal file add `--global`";
+            return Err(Error::refused(diagnostic.file(&source.path).help(help)));
+        }
+        transfers.sort_by_key(|transfer| transfer.heading);
+        let (remainder, taken) = source.split(workspace, plan, &transfers)?;
+        plan.replace(&source.path, source.file.node(), source.file.node_with(&remainder))?;
+        excerpts.extend(transfers.iter().map(|transfer| SectionId { file, heading: transfer.heading }).zip(taken));
+    }
+    Ok(excerpts)
+}
+
+/// One skill's sections as one text. If any comes from a git-ignored file, the skill is git-ignored too.
+fn joined(workspace: &Workspace, excerpts: impl Iterator<Item = Excerpt>) -> Option<Excerpt> {
+    let mut ignored = GitIgnored::new(workspace);
+    excerpts.reduce(|mut all, next| {
+        if ignored.contains(&next.source) {
+            all.source = next.source.clone();
+        }
+        all.append(next);
+        all
+    })
+}
+
+/// A file that only a moved section imported is no longer loaded.
+fn tokens_after(workspace: &Workspace, scope: &Scope, plan: &Plan, survey: &Survey, skills: &[Draft]) -> usize {
+    let imports = survey.files.iter().flat_map(|source| workspace.imports(scope, &source.path, &source.file.text));
+    let imported: foldhash::HashSet<_> = imports.map(|(_, target)| workspace.tree.real(&target)).collect();
+    let by_themselves = workspace.in_tree(plan.tree()).always_loaded(scope);
+    let tops = survey.files.iter().map(|source| source.path.clone());
+    let tops = Vec::from_iter(tops.filter(|path| !imported.contains(path) || by_themselves.contains(path)));
+    let loaded = workspace.in_tree(plan.tree()).with_imports(scope, &tops);
+    let texts = loaded.iter().filter_map(|path| plan.tree().text(path, limits::PAGE_BYTES).ok());
+    let listed = skills.iter().map(|skill| {
+        let frontmatter = Frontmatter::parse(&skill.page);
+        let entry = ["name", "description", "when_to_use"].map(|key| frontmatter.text(key).unwrap_or_default());
+        if frontmatter.model_can_invoke() { entry.join(" ") } else { String::new() }
+    });
+    texts.map(|file| file.text).chain(listed).map(|text| claude::estimated_tokens(&text)).sum()
+}
