@@ -33,6 +33,7 @@ class PackagesTest(unittest.TestCase):
         folders = [it for it in os.get_exec_path() if not any(shutil.which(tool, path=it) for tool in ("cargo", "rustc"))]
         self.env = {key: os.environ[key] for key in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP") if key in os.environ}
         self.env |= {"HOME": str(home), "USERPROFILE": str(home), "PATH": os.pathsep.join(folders)}
+        self.env["npm_config_update_notifier"] = "false"
         self.run_in_project("git", "init", "-q")
 
     def run_in_project(self, program: str | Path, *arguments: str | Path, status: int = 0) -> str:
@@ -79,6 +80,12 @@ class PackagesTest(unittest.TestCase):
         self.assertTrue((self.project / "node_modules/.bin/skill").exists())
         for command in COMMANDS:
             self.assertIn("`skill-scaffold undo`", self.run_in_project("npx", "--offline", command, "new", command, "--yes"))
+
+    def test_npm_ci_accepts_the_lock_file(self) -> None:
+        (self.project / "package.json").write_text("{}")
+        self.run_in_project("npm", "install", "--offline", "--package-lock-only", *self.packages.glob("*.tgz"))
+        self.run_in_project("npm", "ci", "--offline")
+        self.assertEqual(self.run_in_project("npx", "--offline", "skill-scaffold", "--version"), f"skill {VERSION}\n")
 
     def test_npm_runs_no_install_script(self) -> None:
         tarballs = list(self.packages.glob("*.tgz"))

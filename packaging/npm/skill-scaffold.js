@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Starts the binary in this platform's package, which npm chose from the optional dependencies.
+// Starts the binary in this platform's package.
 "use strict";
 
 const { spawn } = require("node:child_process");
@@ -12,11 +12,16 @@ function fail(message) {
 }
 
 function binary() {
-  try {
-    return require.resolve(`${platformPackage}/bin/skill${process.platform === "win32" ? ".exe" : ""}`);
-  } catch {
-    return fail(`the package ${platformPackage} is missing; install it beside skill-scaffold`);
+  // An npm that ignores `libc` installs both Linux packages. The musl binary is static, so it runs on either system.
+  for (const name of [`${platformPackage}-musl`, platformPackage]) {
+    try {
+      return require.resolve(`${name}/bin/skill${process.platform === "win32" ? ".exe" : ""}`);
+    } catch {
+      continue;
+    }
   }
+  const onMusl = process.platform === "linux" && !process.report.getReport().header.glibcVersionRuntime;
+  return fail(`the package ${platformPackage}${onMusl ? "-musl" : ""} is missing; install it beside skill-scaffold`);
 }
 
 // Hints name the command as it was started, which the binary reads from its first argument.
