@@ -2,5 +2,6 @@
 #![allow(clippy::disallowed_macros)]
 
 fn main() {
+    println!("cargo::rerun-if-changed=agents");
     println!("cargo::rerun-if-changed=templates");
 }

@@ -5,22 +5,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::{Arguments, Facts, Naming, Switch};
-
 pub const VERSION: &str = "2.1.358";
-
-pub(super) const FACTS: Facts = Facts {
-    title: "Claude Code",
-    project: &[".claude"],
-    personal: &[".claude"],
-    loads_nested: false,
-    signs: &[".claude", "CLAUDE.md"],
-    naming: Naming::Declared,
-    manual_only: Switch::Key,
-    arguments: Arguments::ZeroBased,
-    injects: true,
-    needs: &[],
-};
 
 /// The frontmatter keys that it reads. It ignores others without a word.
 pub const KEYS: [&str; 20] = [

@@ -1,120 +1,63 @@
-//! Facts about each agent that loads skills. The book's table of agents says which were run and which only read.
+//! The agents that load skills. Each is one data file in `agents/`, which is embedded in the binary.
 
+pub mod claude;
+mod facts;
 pub mod standard;
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::LazyLock;
 
-use serde::Serialize;
+use clap::builder::PossibleValue;
+use include_dir::{Dir, include_dir};
 
-/// Registers each agent with the file that holds its `FACTS`.
-macro_rules! agents {
-    ($($agent:ident in $file:ident,)*) => {
-        $(pub mod $file;)*
+pub use self::facts::{
+    Arguments, Facts, FolderSetting, Format, ManualSetting, Naming, Parser, Placeholder, Requirement,
+};
 
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, clap::ValueEnum)]
-        #[serde(rename_all = "lowercase")]
-        pub enum Agent { $($agent,)* }
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/agents");
 
-        impl Agent {
-            pub const ALL: [Self; [$(Agent::$agent),*].len()] = [$(Self::$agent),*];
-
-            pub fn facts(self) -> &'static Facts {
-                match self { $(Self::$agent => &$file::FACTS,)* }
-            }
-        }
+/// In the order of their ranks, so Claude Code is first.
+static FACTS: LazyLock<Vec<Facts>> = LazyLock::new(|| {
+    let embedded =
+        FILES.files().map(|file| (file.path().to_owned(), file.contents_utf8().unwrap_or_default().to_owned()));
+    let read = |(path, text): (std::path::PathBuf, String)| Facts {
+        id: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        ..toml::from_str(&text).unwrap_or_else(|error| panic!("`{}` is broken: {error}", path.display()))
     };
+    let mut all = Vec::from_iter(embedded.chain(made_up_agent()).map(read));
+    all.sort_by_key(|facts| (facts.rank.unwrap_or(u8::MAX), facts.id.clone()));
+    all
+});
+static ALL: LazyLock<Vec<Agent>> = LazyLock::new(|| (0..FACTS.len()).map(Agent).collect());
+
+/// For tests, and absent from release builds: `SKILL_AGENT_FILE` names one more data file.
+#[allow(clippy::disallowed_methods)]
+fn made_up_agent() -> Option<(std::path::PathBuf, String)> {
+    let path = std::env::var_os("SKILL_AGENT_FILE").filter(|_| cfg!(debug_assertions))?;
+    Some((path.clone().into(), std::fs::read_to_string(path).ok()?))
 }
 
-agents! {
-    Claude in claude,
-    Codex in codex,
-    Copilot in copilot,
-    Cursor in cursor,
-    Gemini in gemini,
-    Antigravity in antigravity,
-    Opencode in opencode,
-}
-
-pub struct Facts {
-    pub title: &'static str,
-    /// The folders of a project whose `skills` it loads. Skills are written to the first.
-    pub project: &'static [&'static str],
-    /// The same, in the home folder.
-    pub personal: &'static [&'static str],
-    /// Whether it loads a SKILL.md at any depth below a folder of skills.
-    pub loads_nested: bool,
-    /// What a repository has where the agent is in use.
-    pub signs: &'static [&'static str],
-    pub naming: Naming,
-    pub manual_only: Switch,
-    pub arguments: Arguments,
-    /// Whether it runs `!` and a backtick span.
-    pub injects: bool,
-    /// What makes it drop a skill.
-    pub needs: &'static [Need],
-}
-
-/// What a skill is called.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Naming {
-    /// Its `name:`, or else its folder's name.
-    Declared,
-    /// The same, with `-` for each `:`.
-    DeclaredWithoutColon,
-    Folder,
-}
-
-/// How a skill is kept from the model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Switch {
-    /// `disable-model-invocation: true`
-    Key,
-    /// `agents/openai.yaml` in the skill.
-    PolicyFile,
-    /// `permission.skill.<name>` in `opencode.json`.
-    Permission,
-    None,
-}
-
-/// What `$1` is. Where it is anything, `$ARGUMENTS` expands too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arguments {
-    ZeroBased,
-    OneBased,
-    AsTyped,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
-    Name,
-    /// `name: 123` is a number.
-    NameAsText,
-    AsciiName,
-    Description,
-    /// At most 1,024 UTF-16 units.
-    ShortDescription,
-    /// Valid YAML, with a hint that is text and switches that are `true` or `false`.
-    StrictYaml,
-    NoByteOrderMark,
-    /// A link to the skill's folder will do, but not one to its page.
-    RealPage,
-}
-
-/// Folders in the home folder that a variable moves: the folder, the variable, and the folder's path below its value.
-pub const MOVABLE_FOLDERS: [(&str, &str, &str); 2] =
-    [(".codex", "CODEX_HOME", ""), (".config/opencode", "XDG_CONFIG_HOME", "opencode")];
-
-/// Folders in which `skill` is read as well as `skills`.
-pub const FOLDERS_WITH_SINGULAR: [&str; 2] = [".opencode", ".config/opencode"];
-
-/// The folder that most agents share.
-const SHARED: &str = ".agents";
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Agent(usize);
 
 impl Agent {
+    pub const CLAUDE: Self = Self(0);
+    /// It stands for all the agents that read `.agents/skills`.
+    pub const CODEX: Self = Self(1);
+
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        ALL.iter().copied()
+    }
+
+    pub fn facts(self) -> &'static Facts {
+        &FACTS[self.0]
+    }
+
     /// What it calls the skill in the folder `folder`, whose `name:` is `declared`.
     pub fn skill_name(self, folder: &str, declared: Option<&str>) -> String {
         match self.facts().naming {
-            Naming::Declared => declared.unwrap_or(folder).to_owned(),
+            Naming::Declared | Naming::DeclaredAndFolder => declared.unwrap_or(folder).to_owned(),
             Naming::DeclaredWithoutColon => declared.unwrap_or(folder).replace(':', "-"),
             Naming::Folder => folder.to_owned(),
         }
@@ -122,17 +65,61 @@ impl Agent {
 
     /// What `--agent` calls it.
     pub fn flag(self) -> String {
-        format!("{self:?}").to_lowercase()
+        self.facts().id.clone()
     }
+
+    /// Whether it acts on `key`, which is one of Claude Code's own.
+    pub fn honours(self, key: &str) -> bool {
+        self.facts().honours.iter().any(|honoured| honoured == key)
+    }
+}
+
+/// Whether a folder called `name` contains some agent's files. `.github` contains far more, and does not count.
+pub fn is_agent_folder(name: &str) -> bool {
+    static FOLDERS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
+        let of_formats = FACTS.iter().flat_map(|facts| &facts.formats).flat_map(|format| &format.project);
+        let of_formats = of_formats.filter_map(|path| Some(path.split_once('/')?.0));
+        let of_skills = FACTS.iter().flat_map(|facts| &facts.project).map(String::as_str);
+        of_skills.chain(of_formats).filter(|folder| *folder != ".github").collect()
+    });
+    name.starts_with('.') && FOLDERS.contains(name)
 }
 
 /// Whether `agents` is the default, for which nothing need be made portable.
 pub fn is_claude_alone(agents: &[Agent]) -> bool {
-    agents.iter().all(|agent| *agent == Agent::Claude)
+    agents.iter().all(|agent| *agent == Agent::CLAUDE)
+}
+
+impl clap::ValueEnum for Agent {
+    fn value_variants<'a>() -> &'a [Self] {
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let Facts { id, aliases, .. } = self.facts();
+        Some(PossibleValue::new(id.as_str()).aliases(aliases.iter().map(String::as_str)))
+    }
+}
+
+impl serde::Serialize for Agent {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.facts().id)
+    }
 }
 
 impl fmt::Display for Agent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.facts().title)
+        f.write_str(&self.facts().title)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_constants_match_the_ranks_and_every_agent_has_folders() {
+        assert_eq!([Agent::CLAUDE.flag(), Agent::CODEX.flag()], ["claude", "codex"]);
+        assert!(Agent::all().all(|agent| !agent.facts().project.is_empty() && !agent.facts().personal.is_empty()));
     }
 }

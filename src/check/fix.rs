@@ -10,6 +10,8 @@ use crate::files::{Node, TextFile};
 use crate::plan::Plan;
 use crate::skill::Page;
 use crate::syntax::splice::Splices;
+use crate::view::Workspace;
+use crate::view::copies::SkillCopy;
 
 #[derive(Clone, Debug)]
 pub struct Fix {
@@ -27,8 +29,11 @@ enum Action {
     Move(PathBuf),
     MakeExecutable(PathBuf),
     UseLineFeeds(PathBuf),
+    RefreshCopy {
+        source: PathBuf,
+        copy: PathBuf,
+    },
 }
-use crate::view::Workspace;
 
 /// A rule that still finds something after this many rounds is left to the user.
 const ROUNDS: usize = 20;
@@ -71,6 +76,10 @@ impl Fix {
         Self::safe(Action::UseLineFeeds(script.to_owned()))
     }
 
+    pub(super) fn refresh_copy(source: PathBuf, copy: PathBuf) -> Self {
+        Self::safe(Action::RefreshCopy { source, copy })
+    }
+
     /// Where it moves the page to.
     pub(super) fn destination(&self) -> Option<&Path> {
         if let Action::Move(to) = &self.action { Some(to) } else { None }
@@ -102,8 +111,12 @@ pub fn fix(
     let mut result = FixedPage { findings, fixed: vec![], edited: None };
     let is_wanted =
         |fix: &&Fix| options.fixing == Fixing::All || options.fixing == Fixing::Safe && fix.effect.is_none();
-    let is_linked = target.is_linked
-        || options.fixing != Fixing::None && crate::view::why_uneditable(workspace, target.path).is_some();
+    // A copy gets its fixes from its source.
+    let is_others = || {
+        crate::view::why_uneditable(workspace, target.path).is_some()
+            || SkillCopy::at(workspace.tree, crate::base::paths::parent(target.path)).is_some()
+    };
+    let is_linked = target.is_linked || options.fixing != Fixing::None && is_others();
     for _ in 0..if is_linked || original.is_none() { 0 } else { ROUNDS } {
         let mut splices = Splices::default();
         for finding in &result.findings {
@@ -131,16 +144,16 @@ pub fn fix(
 }
 
 impl FixedPage {
-    pub fn add_to(mut self, report: &mut CheckReport<Plan>, target: &CheckTarget) -> Result<()> {
+    pub fn add_to(mut self, workspace: &Workspace, report: &mut CheckReport<Plan>, target: &CheckTarget) -> Result<()> {
         if !self.fixed.is_empty() {
-            self.plan(&mut report.plan, target)?;
+            self.plan(workspace, &mut report.plan, target)?;
         }
         report.findings.append(&mut self.findings);
         report.fixed.append(&mut self.fixed);
         Ok(())
     }
 
-    fn plan(&self, plan: &mut Plan, target: &CheckTarget) -> Result<()> {
+    fn plan(&self, workspace: &Workspace, plan: &mut Plan, target: &CheckTarget) -> Result<()> {
         let Ok(page) = target.page else { return Ok(()) };
         let actions = || self.fixed.iter().filter_map(|finding| Some(&finding.fix.as_ref()?.action));
         let text = self.edited.as_deref().unwrap_or(page).text();
@@ -159,6 +172,11 @@ impl FixedPage {
                 bytes = text::with_line_ending(&bytes, b"\n").into();
             }
             plan.replace(path, before, Node::File { bytes, mode })?;
+        }
+        for action in actions() {
+            if let Action::RefreshCopy { source, copy } = action {
+                plan.sync_copy(workspace, source, copy)?;
+            }
         }
         Ok(())
     }

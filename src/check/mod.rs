@@ -74,6 +74,8 @@ pub struct CheckOptions {
     pub fixing: Fixing,
     /// A git revision, whose findings are left out.
     pub since: Option<String>,
+    /// Having nothing to check is no error.
+    pub allows_empty: bool,
     /// The agents follow from a folder, and were not asked about. So only what they reject is told.
     pub is_for_other_agents: bool,
     /// Nobody named the paths, so a page among them counts only as it would in a check of the whole repository.
@@ -133,7 +135,7 @@ impl CheckOptions {
     fn is_for_claude(&self) -> bool {
         self.profile == Profile::Claude
             && !self.is_for_other_agents
-            && (self.agents.is_empty() || self.agents.contains(&Agent::Claude))
+            && (self.agents.is_empty() || self.agents.contains(&Agent::CLAUDE))
     }
 }
 
@@ -307,13 +309,13 @@ fn apply_rules(
         updated: BTreeMap::new(),
         plan: Plan::new(workspace.root(scope), "check --fix"),
     };
-    if is_empty && report.findings.is_empty() {
+    if is_empty && !options.allows_empty && report.findings.is_empty() {
         let personal = if options.global { "" } else { ", or add `--global` for your personal ones" };
         let help = format!("name a folder that holds skills{personal}");
         return Err(Error::refused(Diagnostic::error("there is nothing to check here").help(help)));
     }
     for (target, result) in targets.iter().zip(results) {
-        result.add_to(&mut report, target)?;
+        result.add_to(workspace, &mut report, target)?;
     }
     Ok(report)
 }

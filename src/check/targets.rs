@@ -268,8 +268,8 @@ impl<'w> CheckTargets<'w> {
 
 /// The agents that a skill in `scope` must suit, where that is a folder of other agents.
 pub fn readers(workspace: &Workspace, scope: &Scope) -> Vec<Agent> {
-    let reads = |agent: &Agent| agent.facts().project.contains(&paths::file_name(&scope.folder));
-    let mut readers: Vec<Agent> = Agent::ALL.iter().copied().filter(reads).collect();
+    let reads = |agent: &Agent| agent.facts().project.iter().any(|folder| folder == paths::file_name(&scope.folder));
+    let mut readers: Vec<Agent> = Agent::all().filter(reads).collect();
     let in_use = workspace.agents_in_use(scope);
     // Many agents share one folder. One of them stands for all, so that a fault is told once.
     readers.sort_by_key(|agent| !in_use.contains(agent));

@@ -4,8 +4,8 @@ use crate::agents::Agent;
 
 #[derive(clap::Args, Clone, Default)]
 pub struct Agents {
-    /// The agent to work for; repeat for more [default: claude]
-    #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',')]
+    /// The agent to work for, such as codex, copilot or cursor; repeat for more [default: claude]
+    #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',', hide_possible_values = true)]
     pub given: Vec<Agent>,
 }
 
@@ -23,15 +23,12 @@ pub struct AgentArgs {
 impl Agents {
     /// Those that were given, in a fixed order.
     pub fn sorted(&self) -> Vec<Agent> {
-        Agent::ALL.into_iter().filter(|agent| self.given.contains(agent)).collect()
+        Agent::all().filter(|agent| self.given.contains(agent)).collect()
     }
 
     /// In a fixed order, and never none.
     pub fn list(&self) -> Vec<Agent> {
-        Agent::ALL
-            .into_iter()
-            .filter(|it| self.given.contains(it) || self.given.is_empty() && *it == Agent::Claude)
-            .collect()
+        Agent::all().filter(|it| self.given.contains(it) || self.given.is_empty() && *it == Agent::CLAUDE).collect()
     }
 }
 

@@ -47,6 +47,10 @@ pub struct CheckArgs {
     #[arg(long, value_name = "RULE", value_parser = Rule::named, value_delimiter = ',')]
     allow: Vec<Rule>,
 
+    /// Succeed where there is no skill or command to check
+    #[arg(long)]
+    allow_empty: bool,
+
     /// Apply the fixes that keep behaviour
     #[arg(long)]
     fix: bool,
@@ -104,6 +108,7 @@ pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
         allow: args.allow,
         fixing,
         since: args.since,
+        allows_empty: args.allow_empty,
         ..CheckOptions::default()
     };
     if args.hook {

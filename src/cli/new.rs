@@ -9,8 +9,8 @@ use crate::template::Template;
 use crate::view::{View, Workspace};
 use crate::{check, template, ui};
 
-/// A longer closing command takes over four rows of a terminal, and is printed only with `-v`.
-const SHORT_COMMAND: usize = 300;
+/// A longer closing command takes over five rows of a terminal, and is printed only with `-v`.
+const SHORT_COMMAND: usize = 385;
 
 /// Create a skill, with a wizard or from flags
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use crate::{check, ui};
 
 /// Let other agents load a skill, through a link to its one real copy
 #[derive(clap::Args)]
-#[command(mut_arg("given", |arg| arg.required(true).help("The agent to share it with; repeat for more")), after_help = "\
+#[command(mut_arg("given", |arg| arg.required(true).help("The agent to share it with, such as codex or kiro; repeat for more")), after_help = "\
 Examples:
   skill share release --agent codex           Link it into .agents/skills
   skill share release --agent cursor,gemini   Several at once

@@ -61,8 +61,8 @@ pub fn run(session: &Session, args: TestArgs) -> Result<ExitStatus> {
         reporter.test(version, &result);
         results.push(result);
     };
-    for group in &groups {
-        test::run(&args.client.find(session)?, group, &mut report)?;
+    if !groups.is_empty() {
+        test::run(&args.client.find(session)?, &groups, &mut report)?;
     }
     unloaded.into_iter().for_each(|error| report("", TestResult::unloaded(error, workspace)));
     if coverage.loose_skills > 0 {

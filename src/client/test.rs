@@ -1,13 +1,15 @@
 //! `skill test`: each page loads, wins its name, reaches the model and expands as `skill show` says.
 
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::thread;
 
 use super::observer::{ARGUMENTS, Observer};
 use super::process::Client;
 use super::suite::Group;
 use crate::agents::claude;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::{paths, text};
 use crate::ops::show::{self, Shown};
 use crate::view::Workspace;
@@ -15,6 +17,10 @@ use crate::view::invocation::Listed;
 use crate::view::listing::{Listing, ListingLine};
 
 const DISAGREEMENT: &str = "disagreement";
+/// Each Claude Code takes a few hundred megabytes.
+const MOST_CLIENTS: usize = 6;
+/// Starting a Claude Code takes about as long as this many tests.
+const WORTH_A_CLIENT: usize = 30;
 
 pub struct TestResult {
     pub name: String,
@@ -42,39 +48,72 @@ impl TestResult {
     }
 }
 
-/// Tests a group with one Claude Code. `report` gets its version and each result, as soon as that is known.
-pub fn run(client: &Client, group: &Group, mut report: impl FnMut(&str, TestResult)) -> Result<()> {
-    let Group { view, settings, tested } = group;
+/// Tests every group, with a Claude Code for each core. `report` gets Claude Code's version and each result, in order.
+pub fn run(client: &Client, groups: &[Group], mut report: impl FnMut(&str, TestResult)) -> Result<()> {
+    let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_CLIENTS);
+    let total: usize = groups.iter().map(|group| group.tested.len()).sum();
+    let share = total.div_ceil(cores).max(WORTH_A_CLIENT);
+    let (mut jobs, mut results) = (vec![], vec![]);
+    for group in groups {
+        for tested in group.tested.chunks(group.tested.len().div_ceil(group.tested.len().div_ceil(share))) {
+            let (sender, receiver) = mpsc::channel();
+            jobs.push((group, tested, sender));
+            results.push(receiver);
+        }
+    }
+    let jobs = Mutex::new(jobs.into_iter());
+    let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let work = || {
+        while let Some((group, tested, sender)) = next_job() {
+            // Once a failure has been reported nobody listens, and the other jobs end too.
+            if let Err(error) = test_share(client, group, tested, |result| sender.send(Ok(result)).is_ok()) {
+                _ = sender.send(Err(error));
+                while next_job().is_some() {}
+            }
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 0..cores.min(results.len()) {
+            thread::Builder::new().spawn_scoped(scope, work).map_err(|cause| Error::usage(format!("could not start a thread: {cause}")))?;
+        }
+        results.into_iter().flatten().try_for_each(|result| result.map(|(version, result)| report(&version, result)))
+    })
+}
+
+/// Tests the entries `tested` of `group` with one Claude Code, for as long as `send` returns true.
+fn test_share(client: &Client, group: &Group, tested: &[usize], send: impl Fn((String, TestResult)) -> bool) -> Result<()> {
+    let Group { view, settings, .. } = group;
     let (mut observer, listing) = (Observer::start(client, view, settings)?, Listing::of(view, settings, None));
     for index in tested {
         let entry = &view.entries[*index];
-        let verdict = match &entry.page {
-            _ if entry.same_file_as.is_some() => Verdict::Ignored("it is another name for one file"),
-            Ok(_) if entry.is_dormant() => Verdict::Ignored("it waits for its `paths`"),
-            Ok(_) if !entry.loads() => failed("not-loaded", "Claude Code keeps this name for itself"),
-            Ok(_) => {
-                let (shown, name) = (show::describe(view, settings, &listing, *index, ARGUMENTS)?, entry.slash_name());
-                let mut namesakes = view.names().claimants(&name).iter().copied();
-                let listed =
-                    namesakes.find(|other| view.entries[*other].slash_name() == name && listing.line(*other).is_some());
-                let line = listed.and_then(|listed| listing.line(listed)).map(ListingLine::text);
-                judge(&mut observer, &shown, &name, line.as_deref(), view.workspace)?
-            }
-            Err(cause) => failed("not-loaded", format!("Claude Code cannot use it: {cause}")),
-        };
-        let verdict = match verdict {
-            Verdict::Failed(cause) => {
-                let message = format!("`/{}`: {}", entry.known_name(), cause.message);
-                let help = (cause.code == Some(DISAGREEMENT)).then(|| blame(observer.version()));
-                Verdict::Failed(Box::new(
-                    help.into_iter().fold(Diagnostic { message, ..cause.file(&entry.path) }, Diagnostic::help),
-                ))
-            }
-            other => other,
-        };
-        report(observer.version(), TestResult { name: entry.known_name(), path: entry.path.clone(), verdict });
+        let mut verdict = test_entry(&mut observer, group, &listing, *index)?;
+        if let Verdict::Failed(cause) = &mut verdict {
+            cause.message = format!("`/{}`: {}", entry.known_name(), cause.message);
+            cause.path = Some(entry.path.clone());
+            cause.helps.extend((cause.code == Some(DISAGREEMENT)).then(|| blame(observer.version())));
+        }
+        let result = TestResult { name: entry.known_name(), path: entry.path.clone(), verdict };
+        if !send((observer.version().to_owned(), result)) {
+            break;
+        }
     }
     Ok(())
+}
+
+fn test_entry(observer: &mut Observer, group: &Group, listing: &Listing, index: usize) -> Result<Verdict> {
+    let (Group { view, settings, .. }, entry) = (group, &group.view.entries[index]);
+    Ok(match &entry.page {
+        _ if entry.same_file_as.is_some() => Verdict::Ignored("it is another name for one file"),
+        Ok(_) if entry.is_dormant() => Verdict::Ignored("it waits for its `paths`"),
+        Ok(_) if !entry.loads() => failed("not-loaded", "Claude Code keeps this name for itself"),
+        Ok(_) => {
+            let (shown, name) = (show::describe(view, settings, listing, index, ARGUMENTS)?, entry.slash_name());
+            let namesakes = view.names().claimants(&name).iter().filter(|other| view.entries[**other].slash_name() == name);
+            let line = namesakes.filter_map(|other| listing.line(*other)).next().map(ListingLine::text);
+            judge(observer, &shown, &name, line.as_deref(), view.workspace)?
+        }
+        Err(cause) => failed("not-loaded", format!("Claude Code cannot use it: {cause}")),
+    })
 }
 
 fn blame(version: &str) -> String {

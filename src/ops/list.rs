@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::agents::{Agent, Switch, claude};
+use crate::agents::{Agent, ManualSetting, claude};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::parallel;
 use crate::skill::level::Level;
@@ -74,7 +74,7 @@ pub struct Roster {
 pub fn run(workspace: &Workspace, agents: &[Agent], only_personal: bool, model: Option<&str>) -> Roster {
     let mut roster = Roster { rows: vec![], listing: None, warnings: vec![] };
     for agent in agents {
-        if *agent != Agent::Claude {
+        if *agent != Agent::CLAUDE {
             roster.rows.extend(rows_of(workspace, *agent));
             continue;
         }
@@ -129,12 +129,15 @@ fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
             let name = agent.skill_name(&entry.name, entry.frontmatter().and_then(|it| it.text("name")).as_deref());
             let base = row(&view, &none, index, &Claim::new(&entry.scope, Kind::Skill, &name, None), &[]);
             let model_can_invoke = match agent.facts().manual_only {
-                Switch::Key => base.model_can_invoke,
-                Switch::PolicyFile => !switches::has_policy(workspace.tree, entry.folder()),
-                Switch::Permission => {
+                ManualSetting::Key => base.model_can_invoke,
+                ManualSetting::PolicyFile => !switches::has_policy(workspace.tree, entry.folder()),
+                ManualSetting::Permission => {
                     !switches::has_permission(workspace.tree, &workspace.opencode_settings(scope), &name)
                 }
-                Switch::None => true,
+                ManualSetting::Triggers => {
+                    !entry.page.as_ref().is_ok_and(|page| switches::has_user_trigger(page.text()))
+                }
+                ManualSetting::None => true,
             };
             let rejections = crate::check::rejections(workspace, entry, agent);
             let answers_to = rejections.is_empty().then_some(name).into_iter().collect();
@@ -181,7 +184,7 @@ pub(super) fn row(view: &View, names: &Names, index: usize, claim: &Claim, setti
     let invocation = Invocation::of(entry, claim, settings);
     let name = claim.shown_alias(&entry.scope, names, index).unwrap_or(&claim.name).clone();
     Row {
-        agent: Agent::Claude,
+        agent: Agent::CLAUDE,
         is_described: false,
         is_dropped: false,
         name,

@@ -68,6 +68,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
     plan.intent.rehomed.insert(entry.real_path().to_owned());
     plan.intent.scopes = inventory.scopes;
     let mut plan = plan.prove_whole(workspace, &format!("remove `/{}`", entry.known_name()), Some(force))?;
+    moved.notes.extend(workspace.notes_on_copies(&entry, plan.tree()));
     moved.add_repairs(&mut plan);
     let git_ignored = git_ignored(workspace, &plan);
     Ok(Removal { plan, name: entry.known_name(), places, moved, git_ignored })

@@ -13,6 +13,7 @@ use crate::plan::{Plan, Proved, Remedy};
 use crate::relocate::{Moved, Mover, NewPage, Relocation};
 use crate::skill::editor::Editor;
 use crate::skill::name;
+use crate::view::copies::CopyState;
 use crate::view::names::Claim;
 use crate::view::{Clash, Entry, Inventory, Kind, Scope, View, Workspace};
 
@@ -104,7 +105,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     let mut plan = plan.prove_whole(workspace, &format!("rename `/{}`", entry.slash_name()), Some(force))?;
     moved.add_repairs(&mut plan);
     let Moved { updated, mut notes, .. } = moved;
-    notes.extend(workspace.notes_on_copies(entry));
+    notes.extend(workspace.notes_on_copies(entry, plan.tree()));
     for (old, _) in &relocations[0].renames {
         notes.extend(
             view.names().claimants(old).iter().find(|other| **other != index).map(|other| &view.entries[*other]).map(
@@ -170,6 +171,17 @@ fn relocations(
         renames: vec![],
         ..own.clone()
     });
-    let twins: Vec<Relocation> = twins.collect();
+    let mut twins: Vec<Relocation> = twins.collect();
+    // So do its unedited copies, and paths to them are updated likewise.
+    let copies = workspace.copies_of(&workspace.owner(&entry.scope), &source).into_iter();
+    for copy in copies.filter(|copy| copy.state(workspace) != CopyState::Edited) {
+        twins.push(Relocation {
+            source_folder: paths::parent(&copy.folder).to_owned(),
+            moves: workspace.tree.folder_moves(&copy.folder, &copy.folder.with_file_name(new))?,
+            before: own.after.clone(),
+            renames: vec![],
+            ..own.clone()
+        });
+    }
     Ok(([own].into_iter().chain(twins).collect(), page_move))
 }

@@ -2,6 +2,7 @@
 //!
 //! A dry run, a diff and the real run all come from the same [`Plan`].
 
+mod copies;
 mod hold;
 mod privacy;
 mod proof;

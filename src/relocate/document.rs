@@ -31,19 +31,18 @@ pub struct Document<'a> {
     pub file: Cow<'a, TextFile>,
 }
 
-pub const AGENT_FOLDERS: [&str; 7] = [".claude", ".agents", ".agent", ".codex", ".cursor", ".gemini", ".opencode"];
-
 impl Role {
     /// `None` for a file that is left alone: a changelog or a log tells of the past, and ignore rules have their own pass.
     pub fn of(workspace: &Workspace, path: &Path) -> Option<Self> {
         let path = &PathBuf::from(&*workspace.inner_path(path).to_string_lossy());
         let name = paths::file_name(path).to_ascii_lowercase();
         let is_in = |folders: &[&str]| path.iter().any(|part| folders.iter().any(|folder| part == *folder));
+        let is_agents = path.iter().any(|part| part.to_str().is_some_and(crate::agents::is_agent_folder));
         let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
         let is_changelog = name.split('.').next() == Some("changelog") || paths::file_name(path).contains("CHANGELOG");
         Some(match ending {
             "md" | "txt" | "rst" | "adoc" | ""
-                if is_changelog && !is_in(&AGENT_FOLDERS) && !is_in(&["commands", "skills", "agents"]) =>
+                if is_changelog && !is_agents && !is_in(&["commands", "skills", "agents"]) =>
             {
                 return None;
             }
@@ -54,7 +53,7 @@ impl Role {
             "md" | "mdx" | "mdc" | "markdown" => Self::Markdown,
             "txt" if ["cmakelists.txt", "robots.txt"].contains(&name.as_str()) => Self::Program,
             "txt" | "rst" | "adoc" | "cursorrules" | "windsurfrules" | "clinerules" => Self::Prose,
-            "json" | "jsonc" | "toml" | "yaml" | "yml" if is_in(&AGENT_FOLDERS) && !is_in(&[".claude-plugin"]) => {
+            "json" | "jsonc" | "toml" | "yaml" | "yml" if is_agents && !is_in(&[".claude-plugin"]) => {
                 Self::Configuration
             }
             _ if ["settings.json", "opencode.json", "opencode.jsonc"].contains(&name.as_str()) => Self::Configuration,

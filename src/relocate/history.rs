@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::document::AGENT_FOLDERS;
 use super::parts::{self, Pattern, pattern};
+use crate::agents::is_agent_folder;
 use crate::base::{paths, text};
 use crate::syntax::code::Fence;
 use crate::view::needs::INSTRUCTION_FILES;
@@ -25,7 +25,7 @@ pub fn is_record(path: &Path) -> bool {
     let outer = first_live
         .map_or(&*slashed, |position| &slashed[..slashed.split('/').take(position).map(|part| part.len() + 1).sum()]);
     let is_test_data = ["fixture", "testdata", "sample", "snapshot"].iter().any(|word| outer.contains(word));
-    let is_agents = first_live.is_some() && AGENT_FOLDERS.iter().any(|folder| outer.contains(folder));
+    let is_agents = first_live.is_some() && outer.split('/').any(is_agent_folder);
     let is_for_agents = is_agents
         || first_live.is_some() && !FOLDER.is_match(outer)
         || INSTRUCTION_FILES.contains(&paths::file_name(path));

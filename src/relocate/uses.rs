@@ -6,7 +6,7 @@ use std::path::Path;
 use aho_corasick::AhoCorasick;
 
 use super::Relocation;
-use super::document::{AGENT_FOLDERS, Role};
+use super::document::Role;
 use super::parts::{Pattern, pattern};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{paths, text};
@@ -143,7 +143,8 @@ impl<'a> Uses<'a> {
     /// Whether the file is written for an agent, where `/name` is a command unless something says otherwise.
     fn is_agents_page(&self, path: &Path) -> bool {
         let inner = self.view.workspace.inner_path(path);
-        let is_agents = |part: &str| AGENT_FOLDERS.contains(&part) || ["commands", "skills", "agents"].contains(&part);
+        let is_agents =
+            |part: &str| crate::agents::is_agent_folder(part) || ["commands", "skills", "agents"].contains(&part);
         inner.to_string_lossy().split(['/', '\\']).any(is_agents)
             || ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "SKILL.md"].contains(&paths::file_name(path))
     }

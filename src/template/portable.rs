@@ -1,7 +1,7 @@
 //! A page that every agent reads, and that Claude Code reads as it did.
 
 use crate::agents;
-use crate::agents::{Agent, Arguments, Need, standard};
+use crate::agents::{Agent, Arguments, Requirement, standard};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::program;
 use crate::skill::editor;
@@ -42,12 +42,12 @@ pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Bo
     }
     for agent in agents {
         let needs = |need| agent.facts().needs.contains(&need);
-        if needs(Need::AsciiName) && !name.is_ascii() {
+        if needs(Requirement::AsciiName) && !name.is_ascii() {
             return Err(Diagnostic::error(format!("{agent} takes only ASCII names, and this is `{name}`"))
                 .help("give it another name")
                 .into());
         }
-        if needs(Need::ShortDescription) && description.encode_utf16().count() > standard::DESCRIPTION {
+        if needs(Requirement::ShortDescription) && description.encode_utf16().count() > standard::DESCRIPTION {
             let message = format!("{agent} takes no description of over {} characters", standard::DESCRIPTION);
             return Err(Diagnostic::error(message).help("shorten it").into());
         }
@@ -65,7 +65,7 @@ pub fn with_notes(page: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic
     }
     let is_numbered =
         |it: &body::Placeholder| matches!(it.kind, body::PlaceholderKind::All | body::PlaceholderKind::Short(_));
-    let others = || agents.iter().filter(|agent| **agent != Agent::Claude).map(|agent| agent.facts());
+    let others = || agents.iter().filter(|agent| **agent != Agent::CLAUDE).map(|agent| agent.facts());
     let notes = [
         ("folder", others().next().is_some() && page[frontmatter.body_start..].contains(body::SKILL_DIR)),
         (

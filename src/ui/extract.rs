@@ -74,6 +74,6 @@ pub fn show(shell: &Shell, extraction: &Extraction, tense: super::Tense) {
 pub fn show_prohibitions(shell: &Shell, prohibitions: usize, tense: super::Tense) {
     if prohibitions > 0 {
         let kept = count(prohibitions, "prohibition");
-        shell.status(tense.verb("Kept", "Keep"), format!("{kept} in the file too, so that the model cannot miss one"));
+        shell.status(tense.verb("Kept", "Keep"), format!("{kept} in place too, for when the skill is not loaded"));
     }
 }

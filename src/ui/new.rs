@@ -13,7 +13,7 @@ pub fn show_next(shell: &Shell, skill: &NewSkill) {
     let frontmatter = Frontmatter::parse(&draft.page);
     let trial = match frontmatter.user_can_invoke() {
         false => format!("ask {agent} for work that needs it"),
-        true if agent == Agent::Claude => format!("type /{} in {agent}", draft.slash_name),
+        true if agent == Agent::CLAUDE => format!("type /{} in {agent}", draft.slash_name),
         true => format!("try it in {agent}"),
     };
     let first = if draft.page.contains("TODO") { "fill in each TODO, then " } else { "" };

@@ -9,8 +9,8 @@ use crate::view::Entry;
 
 pub fn show(shell: &Shell, shared: &Shared, tense: Tense) {
     let verb = |done, would| tense.verb(done, would);
-    let placed = if shared.are_copies { verb("Copied", "Copy") } else { verb("Linked", "Link") };
-    shell.statuses(placed, shared.places.iter().map(|place| shell.show(place)));
+    shell.statuses(verb("Linked", "Link"), shared.symlinks.iter().map(|place| shell.show(place)));
+    shell.statuses(verb("Copied", "Copy"), shared.copies.iter().map(|place| shell.show(place)));
     shell.updates(verb("Updated", "Update"), &shared.updated);
 }
 

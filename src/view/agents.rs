@@ -1,38 +1,48 @@
 //! Where other agents load skills from, and which of them are in use.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{Entry, Scope, ScopeKind, Workspace};
-use crate::agents::{Agent, FOLDERS_WITH_SINGULAR};
+use crate::agents::Agent;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::paths;
-use crate::files::Walk;
+use crate::files::{Tree, Walk};
 
 impl Workspace<'_> {
     /// The scopes that `agent` loads beside `scope`, which is a project or the personal one. The first is written to.
     pub fn agent_scopes(&self, scope: &Scope, agent: Agent) -> Vec<Scope> {
-        let (base, folders) = match (scope.kind, &self.home) {
-            (ScopeKind::Personal, Some(home)) if agent != Agent::Claude => (home, agent.facts().personal),
-            (ScopeKind::Project, _) => (&scope.base, agent.facts().project),
+        let folders = match scope.kind {
+            ScopeKind::Personal if agent != Agent::CLAUDE => &agent.facts().personal,
+            ScopeKind::Project => &agent.facts().project,
             _ => return vec![scope.clone()],
         };
-        let real = self.tree.real(&scope.folder);
-        let place = |name: &str| {
-            if scope.kind == ScopeKind::Personal { self.in_home(base, name) } else { paths::join(base, name) }
-        };
-        let of = |name: &&str| match place(name) {
-            folder if folder == scope.folder || self.tree.exists(&folder) && self.tree.real(&folder) == real => {
-                scope.clone()
-            }
-            folder => {
-                let singular = FOLDERS_WITH_SINGULAR.contains(name).then(|| folder.join("skill"));
-                let base = if folder.starts_with(base) { base } else { &folder };
-                let mut other = Scope::of_other_agents(scope.kind, base, folder.clone());
-                other.skill_paths.extend(singular);
-                other
-            }
-        };
-        folders.iter().map(of).collect()
+        folders.iter().map(|name| self.agent_scope(scope, name)).collect()
+    }
+
+    /// Where an agent's folder `name` is, beside `scope`. `None` for a scope that other agents know nothing of.
+    fn agent_folder<'s>(&'s self, scope: &'s Scope, name: &str) -> Option<(&'s Path, PathBuf)> {
+        match scope.kind {
+            ScopeKind::Personal => self.home.as_deref().map(|home| (home, self.in_home(home, name))),
+            ScopeKind::Project => Some((&scope.base, paths::join(&scope.base, name))),
+            _ => None,
+        }
+    }
+
+    /// The scope in an agent's folder `name`, which is `scope` itself if the two folders are one.
+    fn agent_scope(&self, scope: &Scope, name: &str) -> Scope {
+        let Some((base, folder)) = self.agent_folder(scope, name) else { return scope.clone() };
+        if folder == scope.folder
+            || self.tree.exists(&folder) && self.tree.real(&folder) == self.tree.real(&scope.folder)
+        {
+            return scope.clone();
+        }
+        let base = if folder.starts_with(base) { base } else { &folder };
+        let mut other = Scope::of_other_agents(scope.kind, base, folder.clone());
+        if Agent::all().any(|agent| agent.facts().with_singular.iter().any(|known| known == name)) {
+            other.skill_paths.push(folder.join("skill"));
+        }
+        other
     }
 
     /// Like [`Self::agent_scopes`], with the nested skills that `agent` finds there.
@@ -61,8 +71,13 @@ impl Workspace<'_> {
 
     /// Every scope beside `scope` that some agent loads and Claude Code does not.
     pub fn other_agents_scopes(&self, scope: &Scope) -> Vec<Scope> {
-        let mut scopes: Vec<Scope> = Agent::ALL.iter().flat_map(|agent| self.agent_scopes(scope, *agent)).collect();
-        scopes.sort_by(|a, b| a.folder.cmp(&b.folder));
+        let of_agent = |agent: Agent| match scope.kind {
+            ScopeKind::Personal => &agent.facts().personal,
+            _ => &agent.facts().project,
+        };
+        let mut names: BTreeSet<&String> = Agent::all().flat_map(of_agent).collect();
+        names.retain(|name| self.agent_folder(scope, name).is_some_and(|(_, folder)| self.tree.exists(&folder)));
+        let mut scopes = Vec::from_iter(names.into_iter().map(|name| self.agent_scope(scope, name)));
         scopes.dedup();
         scopes.retain(|other| other != scope && other.skill_paths.iter().any(|it| self.tree.exists(it)));
         scopes
@@ -72,11 +87,12 @@ impl Workspace<'_> {
     pub fn agents_in_use(&self, scope: &Scope) -> Vec<Agent> {
         let is_in_use = |agent: &Agent| match scope.kind {
             ScopeKind::Personal => {
-                let own = agent
-                    .facts()
-                    .personal
-                    .iter()
-                    .filter(|it| *agent == Agent::Claude || ![".agents", ".claude"].contains(it));
+                // A folder that several agents read is a sign only of its owner.
+                let is_others = |folder: &str| {
+                    let others = Agent::all().filter(|other| other < agent);
+                    folder == ".agents" || others.flat_map(|other| &other.facts().personal).any(|known| known == folder)
+                };
+                let own = agent.facts().personal.iter().filter(|folder| !is_others(folder));
                 self.home
                     .as_ref()
                     .is_some_and(|home| own.into_iter().any(|folder| self.tree.exists(&self.in_home(home, folder))))
@@ -86,28 +102,32 @@ impl Workspace<'_> {
                 .flatten()
                 .any(|base| agent.facts().signs.iter().any(|it| self.tree.exists(&base.join(it)))),
         };
-        Agent::ALL.into_iter().filter(is_in_use).collect()
+        Agent::all().filter(is_in_use).collect()
     }
 
     /// Whether `agent` loads the skill that is really in `folder`, there or through a link of the same name.
     pub fn agent_reaches(&self, scope: &Scope, agent: Agent, folder: &Path) -> bool {
         let real = self.tree.real(folder);
+        let leads_there = |place: &PathBuf| {
+            self.tree.real(place) == real && (agent.facts().follows_symlinks || !self.tree.is_link(place))
+        };
         let is_in_plugin = self.plugin.as_ref().is_some_and(|it| self.tree.real(&it.skills()) == paths::parent(&real));
-        agent == Agent::Claude && is_in_plugin
-            || self.places_for(scope, agent, folder).iter().any(|place| self.tree.real(place) == real)
+        agent == Agent::CLAUDE && is_in_plugin || self.places_for(scope, agent, folder).iter().any(leads_there)
     }
 
     /// Whether an agent other than Claude Code reaches the skill in `folder` through a folder of its own.
     pub fn is_shared(&self, scope: &Scope, folder: &Path) -> bool {
         let (name, real) = (folder.file_name().unwrap_or_default(), self.tree.real(folder));
-        self.other_agents_scopes(&self.owner(scope)).iter().any(|it| self.tree.real(&it.skills().join(name)) == real)
+        let scope = self.owner(scope);
+        self.other_agents_scopes(&scope).iter().any(|other| self.tree.real(&other.skills().join(name)) == real)
+            || !self.copies_of(&scope, &real).is_empty()
     }
 
-    /// A skill of the same name in another agent's folder, as `share --copy` makes, neither moves nor is renamed.
-    pub fn notes_on_copies(&self, entry: &Entry) -> Vec<Diagnostic> {
+    /// A note for each skill of the same name in another agent's folder that is still there in the tree `after`.
+    pub fn notes_on_copies(&self, entry: &Entry, after: Tree) -> Vec<Diagnostic> {
         let scopes = self.other_agents_scopes(&self.owner(&entry.scope));
         let pages = scopes.iter().map(|it| it.skills().join(&entry.name).join("SKILL.md"));
-        let copies = pages.filter(|it| self.tree.is_file(it) && self.tree.real(it) != entry.real_path());
+        let copies = pages.filter(|it| after.is_file(it) && self.tree.real(it) != entry.real_path());
         copies.map(|it| Diagnostic::info("other agents have a skill of this name, which stays").file(it)).collect()
     }
 
@@ -122,17 +142,16 @@ impl Workspace<'_> {
 
     /// The scope that holds the one real copy of a new skill for `agents`.
     pub fn home_for(&self, scope: &Scope, agents: &[Agent]) -> Scope {
-        match agents.iter().min() {
-            None | Some(Agent::Claude) => self.destination(scope),
-            Some(first) => self.agent_scopes(scope, *first).swap_remove(0),
+        match agents.iter().copied().min() {
+            None | Some(Agent::CLAUDE) => self.destination(scope),
+            Some(first) => self.agent_scopes(scope, first).swap_remove(0),
         }
     }
 
     /// The fewest places that must lead to `folder` for all of `agents` to load it.
     pub fn missing_places(&self, scope: &Scope, folder: &Path, agents: &[Agent]) -> Vec<PathBuf> {
         let mut places: Vec<PathBuf> = vec![];
-        for agent in Agent::ALL.into_iter().filter(|it| agents.contains(it) && !self.agent_reaches(scope, *it, folder))
-        {
+        for agent in Agent::all().filter(|it| agents.contains(it) && !self.agent_reaches(scope, *it, folder)) {
             let own = self.places_for(scope, agent, folder);
             if !own.iter().any(|place| places.contains(place)) {
                 places.extend(own.into_iter().next());

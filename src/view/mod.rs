@@ -5,6 +5,7 @@
 mod agents;
 mod availability;
 pub mod configuration;
+pub mod copies;
 mod entry;
 pub mod expansion;
 mod git_ignored;

@@ -30,3 +30,9 @@ pub fn denies(settings: &str, name: &str) -> bool {
     };
     json::parse(settings).ok().and_then(denies) == Some(true)
 }
+
+/// Whether the frontmatter of `page` has `triggers: [user]`.
+pub fn has_user_trigger(page: &str) -> bool {
+    let frontmatter = crate::syntax::frontmatter::Frontmatter::parse(page);
+    frontmatter.get("triggers") == Some(&yaml::Value::List(vec![yaml::Value::Text("user".into())]))
+}

@@ -61,10 +61,12 @@ impl<'t> Workspace<'t> {
         let home = std::env::home_dir().and_then(absolute);
         let configured = std::env::var_os("CLAUDE_CONFIG_DIR").and_then(|folder| absolute(folder.into()));
         let workspace = Self::new(tree, tree.real(&start), home, configured);
-        let moved = |(folder, variable, inner): (_, _, &str)| {
-            Some((folder, absolute(std::env::var_os(variable)?.into())?.join(inner).components().collect()))
+        let moved = |agent: Agent| {
+            let movable = agent.facts().movable.as_ref()?;
+            let place = absolute(std::env::var_os(&movable.variable)?.into())?.join(&movable.below);
+            Some((movable.folder.as_str(), place.components().collect()))
         };
-        let moved_folders = crate::agents::MOVABLE_FOLDERS.into_iter().filter_map(moved).collect();
+        let moved_folders = Agent::all().filter_map(moved).collect();
         Ok(Self { cwd, moved_folders, ..workspace })
     }
 
@@ -314,8 +316,9 @@ impl<'t> Workspace<'t> {
         let (tree, is_confined) = (self.tree.unplanned(), scope.kind != ScopeKind::Personal);
         let folder = self.root_folder(scope).to_owned();
         let journal = if is_confined { tree.real(&folder.join(".claude")) } else { folder.clone() }.join(JOURNAL);
-        let others = Agent::ALL.iter().flat_map(|it| it.facts().personal.first()).filter(|name| **name != ".claude");
-        let others = self.home.iter().flat_map(|home| others.clone().map(|name| self.in_home(home, name)));
+        let others = Agent::all().flat_map(|agent| agent.facts().personal.first());
+        let others: std::collections::BTreeSet<_> = others.filter(|name| *name != ".claude").collect();
+        let others = self.home.iter().flat_map(|home| others.iter().map(|name| self.in_home(home, name)));
         let own = self.personal.iter().flat_map(|it| [it.folder.clone(), tree.real(&it.skills())]);
         let (personal, personal_journal) =
             (own.chain(others).collect(), self.personal.as_ref().map(|it| it.folder.join(JOURNAL)));

@@ -220,7 +220,7 @@ fn check_says_what_each_agent_rejects_ignores_or_reads_differently() {
             "{yaml}"
         );
     }
-    assert_eq!(findings(&manual(), "check --agent cursor"), ["warning agent-cannot-see"]);
+    assert_eq!(findings(&manual(), "check --agent pi"), ["warning agent-cannot-see"]);
 }
 
 #[test]
@@ -243,14 +243,14 @@ gemini  /nameless  project  1      nobody      ~2      does not load: it has no 
 #[cfg(unix)]
 #[test]
 fn the_wizard_offers_the_agents_that_the_repository_uses() {
-    let sandbox = Sandbox::with(&[(".cursor/rules/a.mdc", "")]);
+    let sandbox = Sandbox::with(&[(".pi/prompts/a.md", "")]);
     let mut terminal = Terminal::start(&sandbox, &["new", "a", "--template", "research"]);
     let shown = terminal
-        .answer("Cursor", &format!("{DOWN} \r"))
+        .answer("Pi", &format!("{DOWN} \r"))
         .answer("all my projects", "\r")
         .answer("Write this skill", "\r")
         .exits(0);
-    assert!(shown.contains("--agent claude --agent cursor") && link(&sandbox, ".agents/skills/a").is_some(), "{shown}");
+    assert!(shown.contains("--agent claude --agent pi") && link(&sandbox, ".agents/skills/a").is_some(), "{shown}");
 }
 
 #[test]

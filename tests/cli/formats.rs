@@ -124,9 +124,9 @@ fn what_would_change_meaning_is_held() {
     let (copilot, gemini) = (".github/prompts/x.prompt.md", ".gemini/commands/x.toml");
     let (opencode, cursor) = (".opencode/commands/x.md", ".cursor/commands/x.md");
     for (path, text, flags, code) in [
-        (copilot, "---\ntools: ['search']\n---\nGo", "--from copilot", "lost-restriction"),
-        (copilot, "---\nagent: ask\n---\nGo", "--from copilot", "lost-restriction"),
-        (copilot, "Explain ${selection}", "--from copilot", "lost-placeholder"),
+        (copilot, "---\ntools: ['search']\n---\nGo", "--from copilot --agent copilot", "lost-restriction"),
+        (copilot, "---\nagent: ask\n---\nGo", "--from copilot --agent copilot", "lost-restriction"),
+        (".pi/prompts/x.md", "Explain ${1:-it}", "--from pi", "lost-placeholder"),
         (copilot, "---\nname: x\nGo", "--from copilot", "unreadable"),
         (opencode, "---\nagent: plan\n---\nGo", "--from opencode", "lost-restriction"),
         (opencode, "$1 !`git log $2`", "--from opencode", "lost-placeholder"),
@@ -148,7 +148,7 @@ fn what_would_change_meaning_is_held() {
 
 #[test]
 fn a_forced_restriction_is_kept_as_a_comment() {
-    let sandbox = Sandbox::with(&[(".github/prompts/x.prompt.md", "---\ntools: [a, b]\nmodel: a --- b\n---\nGo")]);
+    let sandbox = Sandbox::with(&[(".github/prompts/x.prompt.md", "---\nagent: mine\ntools: [a, b]\nmodel: a --- b\n---\nGo")]);
     sandbox.skill("migrate --from copilot").exits(1).says("`skill migrate x --force --from copilot`");
     sandbox.skill("migrate x --force --from copilot").ok();
     assert!(skill(&sandbox, "x").contains("# tools: [a, b]\n# model: \"a --\\x2D b\"\n"));
@@ -263,7 +263,7 @@ fn what_is_private_stays_private_in_links_and_copies() {
         git(&["init", "-q"]);
         #[allow(clippy::disallowed_methods)]
         std::fs::set_permissions(sandbox.path(".cursor/commands"), PermissionsExt::from_mode(0o700)).unwrap();
-        let line = format!("migrate --from cursor --agent claude,cursor{flags}");
+        let line = format!("migrate --from cursor --agent claude,codex{flags}");
         sandbox.skill(&line).ok();
         assert_eq!(git(&["status", "--porcelain", "-uall"]), "?? .gitignore\n");
         assert_eq!(sandbox.path(".agents/skills/a-x").metadata().unwrap().permissions().mode() & 0o77, 0);

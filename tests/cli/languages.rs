@@ -22,7 +22,7 @@ fn a_skill_with_every_answer_is_finished_and_in_their_language() {
     ] {
         let sandbox = answered(answer, more);
         let text = sandbox.read(PAGE);
-        assert!(text.contains(heading) && !text.contains("TODO") && text.matches(answer).count() == 11, "{text}");
+        assert!(text.contains(heading) && !text.contains("TODO") && text.matches(answer).count() == 12, "{text}");
         sandbox.skill("check --strict").ok();
         sandbox.skill("upgrade demo --sections").ok();
         assert_eq!(sandbox.read(PAGE), text);

@@ -174,7 +174,8 @@ fn other_agents_keep_their_way_in_and_unused_ones_get_none() {
         let sandbox = Sandbox::with(&[(LINT, "Lint.")]);
         sandbox.link(link, "../../.claude/skills/lint");
         assert_undone(&sandbox, "move lint --to personal", |_| {
-            assert_eq!(sandbox.read("~/.agents/skills/lint/SKILL.md"), "Lint.");
+            // Cursor reads Claude Code's folder, and needs no symlink.
+            assert_eq!(sandbox.has("~/.agents/skills/lint/SKILL.md"), link.starts_with(".agents"));
             assert!(!sandbox.has("~/.gemini"));
         });
     }

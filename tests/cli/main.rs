@@ -3,11 +3,13 @@
 
 #[cfg(unix)]
 mod adoption;
+mod agent_data;
 mod agents;
 mod agreement;
 mod book;
 mod causes;
 mod check;
+mod copies;
 mod denials;
 #[cfg(unix)]
 mod disk;

@@ -109,8 +109,7 @@ fn answers_stay_text() {
 #[test]
 fn each_flag_is_applied_or_refused() {
     let sandbox = Sandbox::new();
-    let refused =
-        ["invoke=user", "level=2", "lang=node", "arg=a", "step=a", "allow=Read", "disallow=Read", "fork", "paths=a"];
+    let refused = ["level=2", "lang=node", "arg=a", "step=a", "allow=Read", "disallow=Read", "fork", "paths=a"];
     for flag in refused {
         sandbox.skill(&format!("new demo -t research --{flag}")).exits(2).says("cannot be used with");
     }

@@ -27,7 +27,7 @@ impl Terminal {
     pub fn of(mut command: std::process::Command) -> Self {
         command.env("TERM", "xterm").env("NO_COLOR", "1");
         let mut session = Session::spawn(command).unwrap();
-        session.set_expect_timeout(Some(Duration::from_secs(60)));
+        session.set_expect_timeout(Some(Duration::from_secs(30)));
         Self { session, shown: vec![] }
     }
 

@@ -48,6 +48,7 @@ fn every_answer_arrives_and_the_printed_command_repeats_them() {
         .answer("Step 1: ", "读 $paper\r")
         .answer("Step 2", "-v 写摘要\r")
         .answer("Step 3", "\r")
+        .answer("A step uses `$paper`", "y")
         .answer("only the steps", "\r")
         .answer("Not for 1: ", "翻译\r")
         .answer("Not for 2", "\r")
@@ -61,7 +62,7 @@ fn every_answer_arrives_and_the_printed_command_repeats_them() {
     go_back(&mut terminal, 2, 0).answer("background knowledge", &next);
     go_back(&mut terminal, 2, 1).answer("batch work", &format!("{UP}\r")).answer("node", &next);
     for (row, (question, keys)) in [
-        ("Arguments (", "paper，lang\r"),
+        ("Arguments (", "，lang\r"),
         ("all my projects", &next),
         ("need no prompt", "Read, Bash(git diff *)\r"),
         ("Tools to forbid", "Edit\r"),

@@ -1,7 +1,7 @@
 //! What other agents reject, ignore or read differently.
 
 use super::prelude::*;
-use crate::agents::{Agent, Arguments, Need, Switch, standard};
+use crate::agents::{Agent, Arguments, ManualSetting, Naming, Requirement, standard};
 use crate::base::program;
 use crate::syntax::body;
 use crate::syntax::body::PlaceholderKind;
@@ -12,8 +12,8 @@ define_rules! {
 
     /// Error. Unsafe fix, for most causes: makes the page fit, as `skill share` does.
     ///
-    /// The agent does not load the skill. Gemini CLI and OpenCode need a `name`; Codex and Gemini CLI a `description`; Copilot
-    /// strict YAML, an ASCII name and a description of at most 1,024 characters; and Codex a real page with no byte-order mark.
+    /// The agent does not load the skill, because it lacks something that this agent requires, such as a `name` or strict YAML.
+    /// The book's table of agents lists what each requires.
     AgentRejects = "agent-rejects", Error, Agents;
 
     /// Warning.
@@ -34,14 +34,10 @@ define_rules! {
     AgentDiffers = "agent-differs", Warning, Agents;
 }
 
-/// Claude Code's keys that change what a skill may do or when it is there, and that no other agent reads.
-const IGNORED: [&str; 9] =
-    ["when_to_use", "arguments", "disallowed-tools", "model", "effort", "context", "agent", "hooks", "paths"];
-
 /// The findings that need nothing but the page.
 pub fn check_page(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    for agent in page.options.agents.iter().filter(|agent| **agent != Agent::Claude && page.target.has_folder) {
-        let readers: Vec<Agent> = is_for_claude(page).then_some(Agent::Claude).into_iter().chain([*agent]).collect();
+    for agent in page.options.agents.iter().filter(|agent| **agent != Agent::CLAUDE && page.target.has_folder) {
+        let readers: Vec<Agent> = is_for_claude(page).then_some(Agent::CLAUDE).into_iter().chain([*agent]).collect();
         let portable = || {
             crate::template::portable::portable(page.text, page.target.name, &readers)
                 .ok()
@@ -58,15 +54,13 @@ pub fn check_page(page: &CheckedPage, findings: &mut Vec<Finding>) {
         {
             let finding = page.at_value(Rule::AgentRejects, key, format!("{agent} does not load this: {cause}"));
             findings.push(match need {
-                Need::NoByteOrderMark => finding.fix(Fix::reencode()),
-                Need::AsciiName | Need::ShortDescription | Need::RealPage => finding,
+                Requirement::NoByteOrderMark => finding.fix(Fix::reencode()),
+                Requirement::AsciiName | Requirement::ShortDescription | Requirement::RealFile => finding,
                 _ => finding.fix(fix()),
             });
         }
-        let ignored = IGNORED
-            .into_iter()
-            .filter(|key| page.frontmatter.get(key).is_some() && (*key, *agent) != ("paths", Agent::Cursor));
-        let ignored: Vec<&str> = ignored.collect();
+        let own_keys = Agent::CLAUDE.facts().honours.iter().map(String::as_str);
+        let ignored = Vec::from_iter(own_keys.filter(|key| page.frontmatter.get(key).is_some() && !agent.honours(key)));
         if let Some(first) = ignored.first() {
             findings.push(page.at_value(
                 Rule::AgentIgnores,
@@ -88,7 +82,7 @@ pub fn check_page(page: &CheckedPage, findings: &mut Vec<Finding>) {
 }
 
 fn is_for_claude(page: &CheckedPage) -> bool {
-    page.options.agents.contains(&Agent::Claude) || page.target.scope.is_for_claude
+    page.options.agents.contains(&Agent::CLAUDE) || page.target.scope.is_for_claude
 }
 
 pub fn rejections(page: &CheckedPage, agent: Agent) -> Vec<String> {
@@ -96,38 +90,40 @@ pub fn rejections(page: &CheckedPage, agent: Agent) -> Vec<String> {
 }
 
 /// The key that fails `need`, and how.
-fn unmet(page: &CheckedPage, need: Need) -> Option<(&'static str, String)> {
+fn unmet(page: &CheckedPage, need: Requirement) -> Option<(&'static str, String)> {
     let frontmatter = &page.frontmatter;
     let units = || frontmatter.text("description").unwrap_or_default().encode_utf16().count();
     let is_not = |key: &&str, right: fn(&Value) -> bool| frontmatter.get(key).is_some_and(|value| !right(value));
     Some(match need {
-        Need::Name if frontmatter.get("name").is_none() => ("name", "it has no `name`".into()),
-        Need::NameAsText if is_not(&"name", |it| it.as_text().is_some()) => {
+        Requirement::Name if frontmatter.get("name").is_none() => ("name", "it has no `name`".into()),
+        Requirement::NameAsText if is_not(&"name", |it| it.as_text().is_some()) => {
             ("name", "`name` must be quoted, to be text".into())
         }
-        Need::AsciiName if !frontmatter.text("name").as_deref().unwrap_or(page.target.name).is_ascii() => {
+        Requirement::AsciiName if !frontmatter.text("name").as_deref().unwrap_or(page.target.name).is_ascii() => {
             ("name", "its name is not ASCII".into())
         }
-        Need::Description if frontmatter.text("description").is_none() => {
+        Requirement::Description if frontmatter.text("description").is_none() => {
             ("description", "it has no `description`".into())
         }
-        Need::ShortDescription if units() > standard::DESCRIPTION => {
+        Requirement::ShortDescription if units() > standard::DESCRIPTION => {
             ("description", format!("its description has over {} characters", standard::DESCRIPTION))
         }
-        Need::StrictYaml if matches!(frontmatter.reading, Reading::SecondTry(_)) || page.damage.is_some() => {
+        Requirement::StrictYaml if matches!(frontmatter.reading, Reading::SecondTry(_)) || page.damage.is_some() => {
             ("", "its frontmatter is not valid YAML".into())
         }
-        Need::StrictYaml if is_not(&"argument-hint", |it| it.as_text().is_some()) => {
+        Requirement::PlainValues if is_not(&"argument-hint", |it| it.as_text().is_some()) => {
             ("argument-hint", "the hint must be quoted, to be text".into())
         }
-        Need::StrictYaml => {
+        Requirement::PlainValues => {
             let key = ["disable-model-invocation", "user-invocable"]
                 .into_iter()
                 .find(|key| is_not(key, |it| matches!(it, Value::Bool(_))))?;
             (key, format!("`{key}` must be `true` or `false`"))
         }
-        Need::NoByteOrderMark if page.file.saved_as.has_mark() => ("", "it starts with a byte-order mark".into()),
-        Need::RealPage if page.tree.is_link(page.target.path) => {
+        Requirement::NoByteOrderMark if page.file.saved_as.has_mark() => {
+            ("", "it starts with a byte-order mark".into())
+        }
+        Requirement::RealFile if page.tree.is_link(page.target.path) => {
             ("", "SKILL.md is a link; link the whole folder".into())
         }
         _ => return None,
@@ -152,12 +148,14 @@ fn differences(page: &CheckedPage, agent: Agent) -> Vec<Finding> {
         .frontmatter
         .text("name")
         .filter(|declared| declared != page.target.name || name::nonstandard(declared).is_some());
-    let effect = declared.and_then(|declared| match agent {
-        Agent::Gemini if declared.contains(':') => Some(format!("{agent} calls this `{}`", declared.replace(':', "-"))),
-        Agent::Cursor if declared != page.target.name => {
+    let effect = declared.and_then(|declared| match agent.facts().naming {
+        Naming::DeclaredWithoutColon if declared.contains(':') => {
+            Some(format!("{agent} calls this `{}`", declared.replace(':', "-")))
+        }
+        Naming::Folder if declared != page.target.name => {
             Some(format!("{agent} calls this `{}`, after its folder", page.target.name))
         }
-        Agent::Copilot => Some(format!("{agent} in VS Code needs a standard name that equals the folder")),
+        Naming::DeclaredAndFolder => Some(format!("{agent} in VS Code needs a standard name that equals the folder")),
         _ => None,
     });
     findings.extend(effect.map(|effect| page.at_value(Rule::AgentDiffers, "name", effect)));
@@ -177,20 +175,25 @@ fn check_place(page: &CheckedPage, findings: &mut Vec<Finding>) {
                 .iter()
                 .any(|it| page.tree.exists(&it.skills().join(page.target.name).join("SKILL.md")))
         };
-        if is_installed && (*agent != Agent::Claude || !page.target.scope.is_for_claude) && !has_own() {
+        if is_installed && (*agent != Agent::CLAUDE || !page.target.scope.is_for_claude) && !has_own() {
             let finding = page.finding(Rule::AgentCannotSee, format!("{agent} does not look in this folder"));
             findings.push(finding.help(format!("run `{}`", share())));
         }
         let name = page.frontmatter.text("name").unwrap_or_else(|| page.target.name.to_owned());
         let help = match agent.facts().manual_only {
             _ if page.frontmatter.model_can_invoke() => continue,
-            Switch::PolicyFile if !switches::has_policy(page.tree, folder) => {
+            ManualSetting::PolicyFile if !switches::has_policy(page.tree, folder) => {
                 format!("`{}` sets its own switch", share())
             }
-            Switch::Permission if !switches::has_permission(page.tree, &workspace.opencode_settings(scope), &name) => {
+            ManualSetting::Permission
+                if !switches::has_permission(page.tree, &workspace.opencode_settings(scope), &name) =>
+            {
                 format!("`{}` sets its own switch", share())
             }
-            Switch::None => "it has no such switch".into(),
+            ManualSetting::Triggers if !switches::has_user_trigger(page.text) => {
+                format!("`{}` sets its own switch", share())
+            }
+            ManualSetting::None => "it has no such switch".into(),
             _ => continue,
         };
         let message = format!("{agent} ignores `disable-model-invocation`, so its model can start this");

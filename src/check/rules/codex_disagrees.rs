@@ -22,7 +22,7 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     const KEY: &str = "allow_implicit_invocation";
     match (page.frontmatter.model_can_invoke(), forbids(source)) {
         // With `--agent codex`, `agent-ignores` says that.
-        (false, false) if !page.options.agents.contains(&Agent::Codex) => findings.push(
+        (false, false) if !page.options.agents.contains(&Agent::CODEX) => findings.push(
             at(KEY, "SKILL.md is manual-only, but Codex's model may trigger the skill".into())
                 .help(format!("set `policy.{KEY}: false`")),
         ),

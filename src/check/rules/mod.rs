@@ -81,6 +81,7 @@ register! {
     assumed_install: AssumedInstall;
     scripts: MissingScript, RelativeScript, NotExecutable, CommonjsScript, CrlfShebang, GrantMismatch;
     unused_reference: UnusedReference;
+    copies: StaleCopy, EditedCopy;
     inert_variable: InertVariable, UnquotedPath;
     codex_disagrees: CodexDisagrees;
     unrestricted_bash: UnrestrictedBash;

@@ -170,10 +170,10 @@ fn choose_template(session: &Session, args: &mut NewArgs, is_asked_for: bool) ->
 /// Asks only where the repository shows that other agents are in use.
 fn ask_agents(session: &Session, args: &mut NewArgs) -> Result<()> {
     let mut agents = session.workspace.agents_in_use(session.workspace.scope(args.global)?);
-    agents.retain(|agent| *agent != Agent::Claude);
+    agents.retain(|agent| *agent != Agent::CLAUDE);
     if args.agents.chosen.given.is_empty() && !agents.is_empty() {
-        agents.insert(0, Agent::Claude);
-        let items: Vec<_> = agents.iter().map(|agent| (agent.to_string(), *agent == Agent::Claude)).collect();
+        agents.insert(0, Agent::CLAUDE);
+        let items: Vec<_> = agents.iter().map(|agent| (agent.to_string(), *agent == Agent::CLAUDE)).collect();
         let ticked = prompt::select_many("For which agents (Space ticks, Enter goes on)", &items)?;
         args.agents.chosen.given =
             if ticked == [0] { vec![] } else { ticked.into_iter().map(|index| agents[index]).collect() };

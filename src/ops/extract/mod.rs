@@ -68,7 +68,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, survey: &Survey, request: &Ext
                 agents.extend(from::readers_of(workspace, scope, source, &choice.name));
             }
         }
-        agents.push(Agent::Claude);
+        agents.push(Agent::CLAUDE);
         agents.sort();
         agents.dedup();
         let excerpt = joined(workspace, choice.sections.iter().filter_map(|section| excerpts.remove(section)));

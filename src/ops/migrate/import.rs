@@ -11,7 +11,7 @@ use super::formats::page::Conversion;
 use super::formats::{MadeFrom, Prompt, SourceFile, Trigger, page};
 use super::inputs::MigrationInputs;
 use super::{MigrateOptions, formats};
-use crate::agents::{Agent, claude};
+use crate::agents::{Agent, ManualSetting, claude};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
@@ -87,7 +87,7 @@ impl Import {
         let target = Scope { command_paths: found.places, is_for_claude: false, ..workspace.home_for(scope, agents) };
 
         let (earlier, shared) = (earlier(view, scope), Arc::new(target.clone()));
-        let commands = if agents.contains(&Agent::Claude) { real_commands(view) } else { HashSet::default() };
+        let commands = if agents.contains(&Agent::CLAUDE) { real_commands(view) } else { HashSet::default() };
 
         for source in found.sources {
             self.staying.extend(why_it_stays(workspace, &source, &commands).map(|reason| (view.entries.len(), reason)));
@@ -173,7 +173,14 @@ impl Import {
             candidate.hold(Hold::new(loss.kind, diagnostic));
         }
         self.check_readers(candidate, inputs, agents, &text);
-        candidate.form = Form::Imported { text, remarks: written.remarks };
+        let mut remarks = written.remarks;
+        let bystanders = inputs.workspace.readers(&origin.scope, &candidate.skill, agents).into_iter().skip(agents.len());
+        let mut unbound = bystanders.filter(|agent| agent.facts().manual_only == ManualSetting::None);
+        if let Some(agent) = unbound.next().filter(|_| prompt.start == Trigger::Person) {
+            let remark = format!("also loads in {agent}, which has no manual-only setting, so its model can start it");
+            remarks.push(("no-manual-switch", remark));
+        }
+        candidate.form = Form::Imported { text, remarks };
     }
 
     fn meet_earlier(
@@ -220,7 +227,7 @@ impl Import {
             let cause = format!("`{}` has its name", workspace.show(&place));
             candidate.hold(candidate.because(HoldKind::FolderTaken, cause));
         }
-        if let Some(builtin) = claude::builtin(&candidate.name).filter(|_| agents.contains(&Agent::Claude)) {
+        if let Some(builtin) = claude::builtin(&candidate.name).filter(|_| agents.contains(&Agent::CLAUDE)) {
             candidate.hold(candidate.because(HoldKind::HidesBuiltIn, format!("as a skill it would hide {builtin}")));
         }
     }
@@ -238,8 +245,8 @@ impl Import {
 
         let shared =
             share::reach(plan, workspace, &self.origin(candidate).scope, skill, text, &options.agents, options.copy)?;
-        let how = if options.copy { "a copy" } else { "a link" };
-        updated.extend(shared.places.into_iter().map(|place| (place, how.to_owned())).chain(shared.updated));
+        updated.extend(shared.symlinks.into_iter().map(|place| (place, "a link".to_owned())));
+        updated.extend(shared.copies.into_iter().map(|place| (place, "a copy".to_owned())).chain(shared.updated));
         let findings = check::notes_for_agents(&candidate.entry.scope, plan, &candidate.page(), &options.agents);
         let about_it = |it: Diagnostic| it.code("read-differently").file(candidate.page());
         Ok(findings.into_iter().map(about_it).collect())

@@ -174,7 +174,7 @@ pub fn about_formats(
         if import::count_new(inputs.workspace, scope, &inputs.view, origin) == 0 {
             continue;
         }
-        let from = MigrateOptions { from: Some(origin), agents: vec![Agent::Claude], ..MigrateOptions::default() };
+        let from = MigrateOptions { from: Some(origin), agents: vec![Agent::CLAUDE], ..MigrateOptions::default() };
         let files = super::plan(inputs.workspace, scope, &from).map_or(0, |trial| trial.migrated().count());
         if files > 0 {
             let (agent, files) = (origin, count(files, "file"));

@@ -135,7 +135,7 @@ impl MigrateOptions {
 
     /// Whether Claude Code will load the skills.
     pub(super) fn is_for_claude(&self) -> bool {
-        self.from.is_none() || self.agents.contains(&Agent::Claude)
+        self.from.is_none() || self.agents.contains(&Agent::CLAUDE)
     }
 
     /// The flags that say where the commands come from and where they go.

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::NewRequest;
 use super::options::Invoke;
 use super::source::{Excerpt, SourceFile, Transfer};
-use crate::agents::{Agent, Need};
+use crate::agents::{Agent, Requirement};
 use crate::base::diagnostic::{Diagnostic, a_few};
 use crate::base::error::{Error, Result};
 use crate::base::{paths, text};
@@ -52,13 +52,13 @@ pub fn take(workspace: &Workspace, plan: &mut Plan, typed: &str, skill: &Site, r
 
 /// Who must get the skill `name` when its text leaves `source`: Claude Code, and for `AGENTS.md` its other readers.
 pub fn readers_of(workspace: &Workspace, scope: &Scope, source: &Path, name: &str) -> Vec<Agent> {
-    let mut agents = vec![Agent::Claude];
+    let mut agents = vec![Agent::CLAUDE];
     if scope.kind == ScopeKind::Project && workspace.is_agents_md(scope, source) {
         // Codex leaves no sign but `AGENTS.md`, and most other agents read its folder of skills.
-        agents.push(Agent::Codex);
+        agents.push(Agent::CODEX);
         agents.extend(workspace.agents_in_use(scope));
     }
-    agents.retain(|agent| name.is_ascii() || !agent.facts().needs.contains(&Need::AsciiName));
+    agents.retain(|agent| name.is_ascii() || !agent.facts().needs.contains(&Requirement::AsciiName));
     agents.sort();
     agents.dedup();
     agents

@@ -220,7 +220,7 @@ pub fn plan(workspace: &Workspace, scope: &Scope, request: &NewRequest) -> Resul
     let moved = taken.as_ref().filter(|taken| taken.has_moved).map(|taken| &taken.excerpt);
     if request.agents.is_empty() {
         let readers = moved.map(|excerpt| from::readers_of(workspace, &home, &excerpt.source, name));
-        request.agents = readers.unwrap_or(vec![Agent::Claude]);
+        request.agents = readers.unwrap_or(vec![Agent::CLAUDE]);
     }
     let draft = request.add_to(&mut plan, &view, scope, &home, taken.as_ref().map(|taken| &taken.excerpt))?;
     Ok(NewSkill {

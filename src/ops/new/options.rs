@@ -349,10 +349,10 @@ pub fn when_to_use(
             requests.push(request);
         }
     }
-    let situations = when.unwrap_or(situations).trim();
     if requests.is_empty() {
-        return Ok(Some(situations.to_owned()).filter(|situations| !situations.is_empty()));
+        return Ok(Some(when.unwrap_or(situations.trim()).to_owned()).filter(|situations| !situations.is_empty()));
     }
+    let situations = when.unwrap_or(situations).trim();
     let joint = match situations.chars().next_back() {
         None | Some('。') => "",
         Some('.' | '!' | '?') => " ",

@@ -32,7 +32,7 @@ pub fn adapt(page: &Page, folder: &str) -> Result<PackedPage, Box<Diagnostic>> {
         return Err(Diagnostic::error(problem).help(program::hint("give it another name with `skill rename`")).into());
     }
     // Like claude.ai, Codex expands and runs nothing, so the same closing lines serve.
-    let text = portable::portable(page.text(), folder, &[Agent::Codex])?;
+    let text = portable::portable(page.text(), folder, &[Agent::CODEX])?;
     let mut editor = Editor::new(&text);
     let description = editor.frontmatter.text("description").unwrap_or_default();
     let is_too_long =

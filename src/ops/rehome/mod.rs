@@ -102,9 +102,9 @@ pub fn plan(
         let edited = moved.updated.keys();
         moved.notes.extend(edited.filter_map(|file| personal_path(&plan, &entries, file)));
     }
-    moved.notes.extend(entries.iter().flat_map(|it| workspace.notes_on_copies(it)));
     plan.intent.scopes.push(scope.clone());
     let mut plan = plan.prove_whole(workspace, &what, Some(force))?;
+    moved.notes.extend(entries.iter().flat_map(|entry| workspace.notes_on_copies(entry, plan.tree())));
     moved.add_repairs(&mut plan);
     moved.updated.extend(plugin_files);
     let skill = |(entry, (_, _, folder)): (&Entry, (_, _, PathBuf))| {
@@ -198,18 +198,18 @@ fn relink(
     for link in links {
         plan.remove(link, plan.current(link)?)?;
     }
-    let had_own_way = |agent: &&Agent| {
-        let places = workspace.places_for(from, **agent, source);
-        places.first() == Some(source) || places.iter().any(|it| links.contains(it))
+    let had_own_way = |agent: &Agent| {
+        let places = workspace.places_for(from, *agent, source);
+        places.first() == Some(source) || places.iter().any(|place| links.contains(place))
     };
     // Many agents read a project's `.agents`. One that has its own folder at home gets a link only if it is used there.
     let in_use = workspace.agents_in_use(to);
-    let is_wanted = |agent: &&Agent| {
+    let is_wanted = |agent: &Agent| {
         let facts = agent.facts();
         to.kind != ScopeKind::Personal || facts.personal.first() == facts.project.first() || in_use.contains(agent)
     };
-    let others = Agent::ALL.iter().filter(|it| **it != Agent::Claude);
-    let agents: Vec<Agent> = others.filter(had_own_way).filter(is_wanted).copied().collect();
+    let others = Agent::all().filter(|agent| *agent != Agent::CLAUDE && agent.facts().follows_symlinks);
+    let agents: Vec<Agent> = others.filter(had_own_way).filter(is_wanted).collect();
     for place in workspace.missing_places(to, folder, &agents) {
         plan.create_mirror(
             &source.join("SKILL.md"),

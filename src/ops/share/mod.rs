@@ -2,28 +2,29 @@
 
 pub mod switches;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::agents;
-use crate::agents::{Agent, Switch};
+use crate::agents::{Agent, ManualSetting};
 use crate::base::diagnostic::{Diagnostic, a_few};
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
-use crate::files::{Node, Tree};
+use crate::files::Node;
 use crate::plan::{Plan, Proved};
 use crate::syntax::body;
 use crate::syntax::body::PlaceholderKind;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::template::portable::portable;
+use crate::view::copies::{self, CopyState};
 use crate::view::{Entry, Scope, ScopeKind, Workspace};
 
 /// What [`reach`] planned.
 #[derive(Clone, Debug, Default)]
 pub struct Shared {
-    /// The links, or the copies.
-    pub places: Vec<PathBuf>,
-    pub are_copies: bool,
+    pub symlinks: Vec<PathBuf>,
+    /// The copies that are made, refreshed or adopted.
+    pub copies: Vec<PathBuf>,
     /// Files that are edited or made, each with a few words on how.
     pub updated: BTreeMap<PathBuf, String>,
 }
@@ -32,9 +33,9 @@ impl FromIterator<Self> for Shared {
     fn from_iter<Parts: IntoIterator<Item = Self>>(parts: Parts) -> Self {
         let mut all = Self::default();
         for part in parts {
-            all.places.extend(part.places);
+            all.symlinks.extend(part.symlinks);
             all.updated.extend(part.updated);
-            all.are_copies |= part.are_copies;
+            all.copies.extend(part.copies);
         }
         all
     }
@@ -49,11 +50,14 @@ pub fn refusal(
     page: &str,
     agents: &[Agent],
 ) -> Option<Diagnostic> {
-    let is_new = |agent: &Agent| {
-        agents.contains(agent) || !workspace.tree.exists(folder) || !workspace.agent_reaches(scope, *agent, folder)
+    // An agent that reads Claude Code's own folder loads every skill there, shared or not.
+    let reads_it_anyway = |agent: &Agent| match workspace.tree.exists(folder) {
+        true => workspace.agent_reaches(scope, *agent, folder),
+        false => folder.starts_with(&scope.folder) && workspace.agent_scopes(scope, *agent).contains(scope),
     };
+    let is_new = |agent: &Agent| agents.contains(agent) || !reads_it_anyway(agent);
     let readers = workspace.readers(scope, folder, agents);
-    let agent = readers.into_iter().find(|agent| agent.facts().manual_only == Switch::None && is_new(agent))?;
+    let agent = readers.into_iter().find(|agent| agent.facts().manual_only == ManualSetting::None && is_new(agent))?;
     let diagnostic = Diagnostic::error(format!("only a person may start it, and {agent} has no switch for that"))
         .code("no-manual-switch");
     let why = (!agents.contains(&agent)).then(|| format!("{agent} is in use here, and reads the same folder"));
@@ -70,53 +74,72 @@ pub fn reach(
     agents: &[Agent],
     copy: bool,
 ) -> Result<Shared> {
-    let (folder, mut shared) = (&workspace.tree.real(folder), Shared { are_copies: copy, ..Shared::default() });
+    let (folder, mut shared) = (&workspace.tree.real(folder), Shared::default());
     let frontmatter = Frontmatter::parse(page);
     for agent in workspace.readers(scope, folder, agents).into_iter().filter(|_| !frontmatter.model_can_invoke()) {
         let name = frontmatter.text("name").unwrap_or_else(|| paths::file_name(folder).to_owned());
         let switched = match agent.facts().manual_only {
-            Switch::PolicyFile => switches::set_policy(plan, folder)?,
-            Switch::Permission => switches::set_permission(plan, &workspace.opencode_settings(scope), &name)?,
-            Switch::Key | Switch::None => None,
+            ManualSetting::PolicyFile => switches::set_policy(plan, folder)?,
+            ManualSetting::Permission => switches::set_permission(plan, &workspace.opencode_settings(scope), &name)?,
+            ManualSetting::Triggers => switches::set_user_trigger(plan, folder)?,
+            ManualSetting::Key | ManualSetting::None => None,
         };
         shared.updated.extend(switched.map(|path| (path, format!("manual only in {agent}"))));
     }
 
-    for place in workspace.missing_places(scope, folder, agents) {
-        if is_copy(workspace.tree, folder, &place) {
-            continue;
-        }
-        if workspace.tree.is_occupied(&place) {
+    let copies = existing_copies(workspace, scope, folder, agents)?;
+    let has_copy =
+        |agent: &Agent| workspace.places_for(scope, *agent, folder).iter().any(|place| copies.contains(place));
+    let lacking = Vec::from_iter(agents.iter().copied().filter(|agent| !has_copy(agent)));
+    for place in &copies {
+        let changes = plan.changes.within(place).count();
+        plan.sync_copy(workspace, folder, place)?;
+        shared.copies.extend((plan.changes.within(place).count() > changes).then(|| place.clone()));
+    }
+    for place in workspace.missing_places(scope, folder, &lacking) {
+        let skips_symlink = |agent: &Agent| {
+            !agent.facts().follows_symlinks && workspace.places_for(scope, *agent, folder).contains(&place)
+        };
+        let is_copy = copy || lacking.iter().any(skips_symlink);
+        if is_copy && workspace.tree.is_link(&place) && workspace.tree.real(&place) == *folder {
+            plan.remove(&place, plan.current(&place)?)?;
+        } else if workspace.tree.is_occupied(&place) {
             let diagnostic = Diagnostic::error("something else has this name, and nothing is overwritten").file(place);
             return Err(Error::refused(diagnostic.help("rename or remove one of the two")));
         }
-        if copy {
-            plan_copy(plan, folder, &place)?;
+        if is_copy {
+            plan.sync_copy(workspace, folder, &place)?;
+            shared.copies.push(place);
         } else {
-            plan.create_mirror(
-                &folder.join("SKILL.md"),
-                &place,
-                Node::Link(paths::relative(folder, paths::parent(&place))),
-            )?;
+            let symlink = Node::Link(paths::relative(folder, paths::parent(&place)));
+            plan.create_mirror(&folder.join("SKILL.md"), &place, symlink)?;
+            shared.symlinks.push(place);
         }
-        shared.places.push(place);
     }
-
     Ok(shared)
 }
 
-/// Whether an earlier run with `--copy` made `place`, and nothing has changed since.
-fn is_copy(tree: Tree, folder: &Path, place: &Path) -> bool {
-    let page = |folder: &Path| tree.read(&folder.join("SKILL.md"), limits::PAGE_BYTES).ok();
-    page(place).is_some_and(|copy| Some(copy) == page(folder))
-}
-
-fn plan_copy(plan: &mut Plan, folder: &Path, place: &Path) -> Result<()> {
-    for path in [vec![folder.to_owned()], plan.tree().descendants(folder)?].concat() {
-        let to: PathBuf = place.iter().chain(&paths::relative(&path, folder)).collect();
-        plan.create_mirror(&path, &to, plan.current(&path)?)?;
+/// The recorded copies of the skill in `folder`, and the identical ones without a record that `agents` read.
+fn existing_copies(workspace: &Workspace, scope: &Scope, folder: &Path, agents: &[Agent]) -> Result<BTreeSet<PathBuf>> {
+    let (tree, root, mut found) = (workspace.tree, workspace.root(scope), BTreeSet::new());
+    let places = Vec::from_iter(agents.iter().flat_map(|agent| workspace.places_for(scope, *agent, folder)));
+    for copy in workspace.copies_of(scope, folder) {
+        if copy.state(workspace) != CopyState::Edited {
+            found.insert(copy.folder);
+        } else if places.contains(&copy.folder) {
+            let diagnostic = Diagnostic::error("this copy was edited, and is never overwritten").file(copy.folder);
+            let help = format!("move its edits to `{}`, delete the copy, and run this again", workspace.show(folder));
+            return Err(Error::refused(diagnostic.help(help)));
+        }
     }
-    Ok(())
+    let is_identical = |place: &PathBuf| {
+        let is_other_skill = place != folder && !tree.is_link(place) && tree.is_file(&place.join("SKILL.md"));
+        is_other_skill
+            && !root.forbids(place)
+            && copies::contents(workspace, place) == copies::contents(workspace, folder)
+    };
+    found.extend(places.into_iter().filter(is_identical));
+    Ok(found)
 }
 
 /// In a page that was written for other agents, `$1` is text or the first argument.
@@ -134,11 +157,11 @@ fn misread_by_claude(path: &Path, page: &str) -> Option<Diagnostic> {
 /// Gives the other agents that load the skill in `folder` their own setting for manual-only. Warns of each that has none.
 pub fn keep_manual(plan: &mut Plan, workspace: &Workspace, scope: &Scope, folder: &Path) -> Result<Vec<Diagnostic>> {
     let (real, mut agents) = (workspace.tree.real(folder), workspace.agents_in_use(scope));
-    agents.extend(Some(Agent::Codex).filter(|codex| !agents.contains(codex)));
+    agents.extend(Some(Agent::CODEX).filter(|codex| !agents.contains(codex)));
     agents.retain(|agent| workspace.agent_reaches(scope, *agent, &real));
     let page = plan.tree().text(&real.join("SKILL.md"), limits::PAGE_BYTES).map_err(|cause| cause.refusal(&real))?;
     reach(plan, workspace, scope, &real, &page.text, &agents, false)?;
-    let lacking = agents.iter().filter(|agent| agent.facts().manual_only == Switch::None);
+    let lacking = agents.iter().filter(|agent| agent.facts().manual_only == ManualSetting::None);
     Ok(lacking
         .map(|agent| {
             Diagnostic::warning(format!("{agent} has no manual-only setting, so its model can still start this"))
@@ -162,7 +185,7 @@ pub fn plan(
     request: &ShareRequest,
 ) -> Result<(Proved, Shared)> {
     let names = a_few(targets.iter().map(|target| paths::file_name(&workspace.tree.real(target.folder())).to_owned()));
-    let (mut plan, mut all) = (Plan::new(workspace.root(scope), format!("share {names}")), Shared::default());
+    let (mut plan, mut all) = (Plan::new(workspace.root(scope), format!("share {names}")), vec![]);
     for target in targets {
         let name_it = |error: Error| {
             if targets.len() > 1 {
@@ -171,12 +194,9 @@ pub fn plan(
                 error
             }
         };
-        let shared = add_skill(&mut plan, workspace, scope, target, request).map_err(name_it)?;
-        all.places.extend(shared.places);
-        all.updated.extend(shared.updated);
-        all.are_copies |= shared.are_copies;
+        all.push(add_skill(&mut plan, workspace, scope, target, request).map_err(name_it)?);
     }
-    Ok((plan.prove_whole(workspace, "share it", Some(request.force))?, all))
+    Ok((plan.prove_whole(workspace, "share it", Some(request.force))?, all.into_iter().collect()))
 }
 
 fn add_skill(
@@ -198,6 +218,7 @@ fn add_skill(
     if root.is_confined
         && !folder.starts_with(&root.folder)
         && !copy
+        && agents.iter().any(|agent| agent.facts().follows_symlinks)
         && !workspace.missing_places(scope, &folder, agents).is_empty()
     {
         let diagnostic =
@@ -216,9 +237,9 @@ fn add_skill(
         return Err(Error::refused(diagnostic.help("replace the link with the page itself")));
     }
     let file = workspace.tree.text(&path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&path))?;
-    let is_claudes = workspace.agent_reaches(scope, Agent::Claude, &folder);
-    let readers: Vec<Agent> = agents.iter().copied().chain(is_claudes.then_some(Agent::Claude)).collect();
-    let is_new_to_claude = agents.contains(&Agent::Claude) && !is_claudes;
+    let is_claudes = workspace.agent_reaches(scope, Agent::CLAUDE, &folder);
+    let readers: Vec<Agent> = agents.iter().copied().chain(is_claudes.then_some(Agent::CLAUDE)).collect();
+    let is_new_to_claude = agents.contains(&Agent::CLAUDE) && !is_claudes;
     if is_new_to_claude
         && !force
         && let Some(refusal) = misread_by_claude(&path, &file.text)

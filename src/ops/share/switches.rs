@@ -10,9 +10,10 @@ use crate::base::{limits, paths, text};
 use crate::files::{Node, Unreadable};
 use crate::plan::Plan;
 use crate::skill::language::PageLanguage;
+use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::splice::Splices;
 use crate::syntax::{json, quote, yaml};
-use crate::view::switches::{POLICY, denies, forbids};
+use crate::view::switches::{POLICY, denies, forbids, has_user_trigger};
 
 /// Returns the file, if it had to change.
 pub fn set_policy(plan: &mut Plan, folder: &Path) -> Result<Option<PathBuf>> {
@@ -22,6 +23,15 @@ pub fn set_policy(plan: &mut Plan, folder: &Path) -> Result<Option<PathBuf>> {
         let has_policy = yaml::parse(source).ok()?.value.get("policy").is_some();
         let gap = if source.is_empty() || source.ends_with('\n') { "" } else { "\n" };
         (!has_policy).then(|| source.to_owned() + &format!("{gap}{policy}").replace('\n', text::newline(source)))
+    })
+}
+
+/// Returns the skill's SKILL.md, if it had to change.
+pub fn set_user_trigger(plan: &mut Plan, folder: &Path) -> Result<Option<PathBuf>> {
+    edit(plan, &folder.join("SKILL.md"), "`triggers: [user]`", has_user_trigger, |page| {
+        let frontmatter = Frontmatter::parse(page);
+        let (keys, rest) = page.split_at(frontmatter.block.as_ref()?.end);
+        frontmatter.get("triggers").is_none().then(|| format!("{keys}triggers: [user]{}{rest}", text::newline(page)))
     })
 }
 

@@ -77,7 +77,7 @@ impl SkillEdit<'_> {
         let growth = Growth { slash_name, from, to, lang: options.lang, language, placement };
         let mut grown = growth.plan(plan, path, &page, &imports.own)?;
         if self.is_shared && !grown.rules.is_empty() {
-            grown.page = portable::with_notes(&grown.page, &Agent::ALL).map_err(Error::Refused)?;
+            grown.page = portable::with_notes(&grown.page, &Vec::from_iter(Agent::all())).map_err(Error::Refused)?;
         }
         if file.saved_as.encode(&grown.page).len() as u64 > limits::PAGE_BYTES {
             let message = format!("SKILL.md would be larger than {} bytes, and not load", limits::PAGE_BYTES);

@@ -109,10 +109,13 @@ impl Plan {
     /// Proves the plan, or says what must stay out of it. The user has accepted those holds that pass `is_forced`, as
     /// far as they can be accepted.
     pub fn prove(
-        self,
+        mut self,
         workspace: &Workspace,
         is_forced: impl Fn(&Path, &Hold) -> bool,
     ) -> Result<Result<Proved, Holds>> {
+        // An undo restores the copies along with everything else.
+        let copies =
+            if self.is_empty() || self.intent.is_undo { BTreeMap::new() } else { self.update_copies(workspace)? };
         let mut prover = Prover {
             workspace,
             carried: carried(&self),
@@ -157,7 +160,11 @@ impl Plan {
         plan.intent.known_rules.extend(marks);
         let describe =
             |counts: BTreeMap<_, _>| Vec::from_iter(counts.into_iter().map(|(noun, n)| count(n, noun))).join(", ");
-        Ok(Ok(Proved { plan, repaired: edits.into_iter().map(|(path, it)| (path, describe(it))).collect(), notes }))
+        Ok(Ok(Proved {
+            plan,
+            repaired: edits.into_iter().map(|(path, it)| (path, describe(it))).chain(copies).collect(),
+            notes,
+        }))
     }
 
     /// Like [`Self::prove`], for a plan that goes ahead whole or not at all. `what` completes "cannot".

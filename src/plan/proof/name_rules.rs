@@ -9,7 +9,6 @@ use foldhash::HashMap;
 
 use super::names::{Succession, Successions};
 use super::{Differences, Repair, Sides};
-use crate::agents::Agent;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::paths;
 use crate::files::Unreadable;
@@ -300,7 +299,7 @@ fn opencode_switches(sides: &Sides, found: &mut Differences) {
                 [(sides.before, from), (&sides.after, to)].map(|(side, page): (&crate::view::Workspace, _)| {
                     let declared =
                         side.page(page).ok().filter(|_| page.ends_with("SKILL.md"))?.frontmatter.text("name");
-                    Some(Agent::Opencode.skill_name(paths::file_name(paths::parent(page)), declared.as_deref()))
+                    Some(declared.unwrap_or_else(|| paths::file_name(paths::parent(page)).to_owned()))
                 });
             let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new) else { continue };
             let [earlier, later] = [(&before, &old), (&after, &new)]

@@ -128,7 +128,7 @@ impl Body {
         self.push_all(pieces, conversion);
         let line = self.text[start..].to_owned();
         self.text += if is_fenced { "\n```" } else { "`" };
-        if conversion.agents.contains(&Agent::Claude) {
+        if conversion.agents.contains(&Agent::CLAUDE) {
             shell::commands(&line).into_iter().for_each(|command| self.grant(command, &line, start));
         }
     }
@@ -215,7 +215,7 @@ impl Body {
                 _ => {}
             }
         }
-        let variables = VARIABLE.find_iter(&self.text).filter(|_| conversion.agents.contains(&Agent::Claude));
+        let variables = VARIABLE.find_iter(&self.text).filter(|_| conversion.agents.contains(&Agent::CLAUDE));
         variables.map(|it| it.start()).filter(is_text).for_each(|at| _ = splices.insert(at + 1, "\\"));
         self.is_defused = !splices.is_empty();
         moved.into_iter().for_each(|(span, way)| _ = splices.replace(span, way));
@@ -232,7 +232,7 @@ fn beside_source(path: &str, conversion: &Conversion) -> Option<String> {
 /// its argument is missing, and empties a name, as the older formats do.
 pub fn numbering(agents: &[Agent]) -> Option<Arguments> {
     let first = agents.first()?.facts().arguments;
-    let is_shared = agents.iter().all(|agent| *agent != Agent::Claude && agent.facts().arguments == first);
+    let is_shared = agents.iter().all(|agent| *agent != Agent::CLAUDE && agent.facts().arguments == first);
     (is_shared && first != Arguments::AsTyped).then_some(first)
 }
 

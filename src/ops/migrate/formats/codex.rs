@@ -4,17 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::prompt::{Loss, Piece, Prompt};
-use super::{Format, prompt};
-use crate::agents::Agent;
+use super::prompt::{self, Loss, Piece, Prompt};
 use crate::plan::HoldKind;
-
-pub(super) const FORMATS: &[Format] =
-    &[Format { agent: Agent::Codex, project: &[], personal: &[".codex/prompts"], ending: ".md", nests: false, read }];
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\$(\$|[1-9]|[A-Z][A-Z0-9_]*)"));
 
-fn read(source: &str) -> Result<Prompt, String> {
+pub fn read(source: &str) -> Result<Prompt, String> {
     let (mut prompt, body) = Prompt::markdown(source)?;
     prompt.body = prompt::pieces(body, &PLACEHOLDER, |found| match (&found[1], found[1].parse()) {
         ("$", _) => Piece::Text("$".into()),

@@ -1,50 +1,15 @@
-//! Cursor's commands, which are plain text, and its rules.
+//! Cursor's rules.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::prompt::{Piece, Prompt, Trigger};
-use super::{Format, prompt};
-use crate::agents::Agent;
+use super::prompt::{self, Piece, Prompt, Trigger};
 use crate::syntax::yaml::Value;
-
-/// Commands come before rules, since they have the better claim to a name.
-pub(super) const FORMATS: &[Format] = &[COMMANDS, RULES, SINGLE_FILE];
-
-const COMMANDS: Format = Format {
-    agent: Agent::Cursor,
-    project: &[".cursor/commands"],
-    personal: &[".cursor/commands"],
-    ending: ".md",
-    nests: true,
-    read: command,
-};
-const RULES: Format = Format {
-    agent: Agent::Cursor,
-    project: &[".cursor/rules"],
-    personal: &[],
-    ending: ".mdc",
-    nests: true,
-    read: rule,
-};
-const SINGLE_FILE: Format = Format {
-    agent: Agent::Cursor,
-    project: &[".cursorrules"],
-    personal: &[],
-    ending: "",
-    nests: false,
-    read: |_| Ok(Prompt { start: Trigger::Always, ..Prompt::default() }),
-};
 
 static PROJECT_LINK: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\]\(mdc:(?:(https?):/+|\.?/)?"));
 
-fn command(source: &str) -> Result<Prompt, String> {
-    let (prompt, body) = Prompt::markdown(source)?;
-    Ok(Prompt { body: vec![Piece::Text(body.into())], ..prompt })
-}
-
-fn rule(source: &str) -> Result<Prompt, String> {
+pub fn read_rule(source: &str) -> Result<Prompt, String> {
     let (block, body) = prompt::split(source)?;
     let mut prompt = Prompt::with_keys(prompt::loose_keys(block)?);
     let globs = match prompt.take("globs") {
@@ -65,7 +30,7 @@ fn rule(source: &str) -> Result<Prompt, String> {
 }
 
 /// A list as people type it, with or without brackets and quotes. A comma inside braces belongs to the pattern.
-fn patterns(typed: &str) -> Vec<String> {
+pub fn patterns(typed: &str) -> Vec<String> {
     let typed = typed.split_once(" # ").map_or(typed, |(patterns, _comment)| patterns.trim_end());
     let typed = typed
         .strip_prefix('[')

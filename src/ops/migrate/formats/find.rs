@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use super::{Format, Prompt, Trigger};
-use crate::agents::Agent;
+use super::{Prompt, Trigger};
+use crate::agents::{Agent, Format};
 use crate::base::error::Result;
 use crate::base::{limits, paths};
 use crate::files::{Tree, Unreadable};
 use crate::skill::Page;
+use crate::syntax::json;
 use crate::view::{Scope, ScopeKind, Workspace};
 
 pub struct SourceFile {
@@ -38,27 +39,27 @@ pub fn base<'a>(workspace: &'a Workspace<'a>, scope: &'a Scope) -> &'a Path {
 
 pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<SourceFiles> {
     let mut found = SourceFiles::default();
-    for format in super::formats_of(agent) {
-        for place in if scope.kind == ScopeKind::Personal { format.personal } else { format.project } {
-            let top = match scope.kind {
-                ScopeKind::Personal => workspace.in_home(base(workspace, scope), place),
-                _ => paths::join(&scope.base, place),
-            };
-            // `.agent` is often a link to `.agents`.
-            if !workspace.tree.exists(&top)
-                || found.places.iter().any(|it| workspace.tree.real(it) == workspace.tree.real(&top))
-            {
+    let mut taken = HashSet::default();
+    for format in &agent.facts().formats {
+        // `.agent` is often a symlink to `.agents`.
+        let mut seen = HashSet::default();
+        for top in places(format, workspace, scope) {
+            if !workspace.tree.exists(&top) || !seen.insert(workspace.tree.real(&top)) {
                 continue;
             }
-            found.places.push(top.clone());
             for path in files(workspace.tree, &top, format.nests)? {
                 match name(format, &top, &path) {
-                    Some(name) => found.sources.push(SourceFile::read(workspace, format, path, name)),
-                    None => found.strays.push(path),
+                    Some(name) if taken.insert(path.clone()) => {
+                        found.sources.push(SourceFile::read(workspace, format, path, name));
+                    }
+                    _ => found.strays.push(path),
                 }
             }
+            found.places.extend(Some(top).filter(|top| !found.places.contains(top)));
         }
     }
+    // Two formats may share a folder.
+    found.strays.retain(|path| taken.insert(path.clone()));
     // A command and a rule may share a name, and each must be one that the user can choose.
     let mut names = HashSet::default();
     for source in found.sources.iter_mut().filter(|it| !it.prompt.as_ref().is_ok_and(|it| it.start == Trigger::Always))
@@ -68,6 +69,30 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
         source.name = free.unwrap_or_default();
     }
     Ok(found)
+}
+
+/// Where the files of `format` may be in `scope`: its own places, and then those that the agent's settings add.
+fn places(format: &Format, workspace: &Workspace, scope: &Scope) -> Vec<PathBuf> {
+    let (base, is_personal) = (base(workspace, scope), scope.kind == ScopeKind::Personal);
+    let place = |path: &String| if is_personal { workspace.in_home(base, path) } else { paths::join(base, path) };
+    let mut places = Vec::from_iter(if is_personal { &format.personal } else { &format.project }.iter().map(place));
+    let Some(setting) = &format.setting else { return places };
+    let personal = workspace.home.iter().flat_map(|home| setting.personal.iter().map(|path| paths::join(home, path)));
+    let files = setting.project.iter().filter(|_| !is_personal).map(place).chain(personal);
+    for folder in files.flat_map(|file| enabled_folders(workspace.tree, &file, &setting.key)) {
+        // A relative folder is in each project, and any other is the user's own.
+        let own = folder.strip_prefix("~/").or(Path::new(&folder).is_absolute().then_some(&folder));
+        places.extend((own.is_some() == is_personal).then(|| paths::normalize(&base.join(own.unwrap_or(&folder)))));
+    }
+    places
+}
+
+fn enabled_folders(tree: Tree, settings: &Path, key: &str) -> Vec<String> {
+    let Ok(file) = tree.text(settings, limits::PAGE_BYTES) else { return vec![] };
+    let Ok(root) = json::parse(&file.text) else { return vec![] };
+    let folders = json::object(&root, key).into_iter().flat_map(|folders| &folders.properties);
+    let enabled = folders.filter(|folder| folder.value.as_boolean_lit().is_some_and(|setting| setting.value));
+    enabled.map(|folder| folder.name.as_str().trim_end_matches(['*', '/']).to_owned()).collect()
 }
 
 /// The files at and below `top`. An agent that looks into folders follows links to them, but not in a circle.
@@ -86,7 +111,7 @@ fn files(tree: Tree, top: &Path, follows_links: bool) -> Result<Vec<PathBuf>> {
 
 /// The folders in which `agent` would find some of `files`, if it were started there.
 pub fn projects(agent: Agent, files: &[PathBuf]) -> BTreeSet<&Path> {
-    let places = Vec::from_iter(super::formats_of(agent).flat_map(|format| format.project).map(Path::new));
+    let places = Vec::from_iter(agent.facts().formats.iter().flat_map(|format| &format.project).map(Path::new));
     let ways = files.iter().flat_map(|file| file.ancestors());
     ways.filter_map(|way| way.ancestors().nth(places.iter().find(|place| way.ends_with(place))?.iter().count()))
         .collect()
@@ -95,14 +120,14 @@ pub fn projects(agent: Agent, files: &[PathBuf]) -> BTreeSet<&Path> {
 fn name(format: &Format, top: &Path, path: &Path) -> Option<String> {
     let way = paths::relative(path, if path == top { paths::parent(top) } else { top });
     let parts: Vec<&str> = way.iter().map(|part| part.to_str()).collect::<Option<_>>()?;
-    let name = parts.join(":").strip_suffix(format.ending)?.to_owned();
+    let name = parts.join(":").strip_suffix(&format.ending)?.to_owned();
     (!name.is_empty() && !name.ends_with(':') && (format.nests || parts.len() == 1)).then_some(name)
 }
 
 impl SourceFile {
     fn read(workspace: &Workspace, format: &Format, path: PathBuf, name: String) -> Self {
         let page = workspace.page(&path);
-        let prompt = page.as_ref().map_err(ToString::to_string).and_then(|page| (format.read)(page.text()));
+        let prompt = page.as_ref().map_err(ToString::to_string).and_then(|page| super::read(format, page.text()));
         let prompt = prompt.and_then(|prompt| match prompt.inputs().count() > limits::NAMED_VALUES {
             true => Err(format!("it uses named values over {} times", limits::NAMED_VALUES)),
             false => Ok(prompt),

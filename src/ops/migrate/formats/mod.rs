@@ -1,56 +1,41 @@
 //! Other agents' older formats. Each reader turns one file into a [`Prompt`], which [`page`] writes as a SKILL.md.
 
 mod body;
+mod codex;
+mod copilot;
+mod cursor;
 mod find;
+mod kiro;
 mod mark;
+mod markdown;
 pub mod page;
 mod prompt;
+mod toml_file;
 
 pub use self::find::{SourceFile, base, find, projects};
 pub use self::mark::MadeFrom;
 pub use self::prompt::{Prompt, Trigger};
-use crate::agents::Agent;
-
-/// Registers each file that holds one agent's `FORMATS`.
-macro_rules! formats {
-    ($($file:ident,)*) => {
-        $(mod $file;)*
-        const FORMATS: &[&[Format]] = &[$($file::FORMATS),*];
-    };
-}
-
-formats! {
-    cursor,
-    copilot,
-    gemini,
-    codex,
-    opencode,
-    antigravity,
-}
-
-struct Format {
-    agent: Agent,
-    /// Where its files are in a project: folders, or single files.
-    project: &'static [&'static str],
-    /// The same, in the home folder.
-    personal: &'static [&'static str],
-    ending: &'static str,
-    /// Whether the agent looks into folders below.
-    nests: bool,
-    /// The error says why the text is not of this format.
-    read: fn(&str) -> Result<Prompt, String>,
-}
+use crate::agents::{Agent, Format, Parser};
 
 /// The agents that `--from` takes.
 pub fn agents() -> impl Iterator<Item = Agent> {
-    FORMATS.iter().map(|formats| formats[0].agent)
-}
-
-fn formats_of(agent: Agent) -> impl Iterator<Item = &'static Format> {
-    FORMATS.iter().copied().flatten().filter(move |format| format.agent == agent)
+    Agent::all().filter(|agent| !agent.facts().formats.is_empty())
 }
 
 /// Whether `agent` keeps any of its older files in a project.
 pub fn has_project_files(agent: Agent) -> bool {
-    formats_of(agent).any(|format| !format.project.is_empty())
+    agent.facts().formats.iter().any(|format| !format.project.is_empty())
+}
+
+/// The error says why `source` is not of this format.
+fn read(format: &Format, source: &str) -> Result<Prompt, String> {
+    match format.parser {
+        Parser::Markdown => markdown::read(format, source),
+        Parser::Toml => toml_file::read(format, source),
+        Parser::AlwaysOn => Ok(Prompt { start: Trigger::Always, ..Prompt::default() }),
+        Parser::Codex => codex::read(source),
+        Parser::Copilot => copilot::read(source),
+        Parser::CursorRule => cursor::read_rule(source),
+        Parser::KiroSteering => kiro::read_steering(source),
+    }
 }

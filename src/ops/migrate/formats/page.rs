@@ -50,8 +50,15 @@ pub fn write(prompt: &Prompt, conversion: &Conversion) -> ConvertedPrompt {
     let hint = hint(&prompt).or(old_hint.clone());
     let replaced = old_hint.filter(|old| Some(old) != hint.as_ref());
     pass_on_the_rest(&mut prompt, conversion);
+    if let Some(agent) = conversion.agents.iter().find(|agent| !agent.honours("disallowed-tools"))
+        && !prompt.disallowed.is_empty()
+    {
+        let cause = format!("it may not both edit files and run commands, and {agent} cannot keep a skill from that");
+        prompt.losses.push(Loss::new(HoldKind::LostRestriction, "tools:", cause));
+    }
     let body = Body::write(&prompt, conversion);
-    let keys = quoted_list(prompt.keys.iter().map(|(key, _)| format!("{key}:")));
+    // The list of tools has its own remark or hold, and stays as a comment for the reader.
+    let keys = quoted_list(prompt.keys.iter().filter(|(key, _)| key != "tools").map(|(key, _)| format!("{key}:")));
     prompt.keys.extend(replaced.map(|old| ("argument-hint".into(), Value::Text(old))));
     let frontmatter = frontmatter(&prompt, hint, &body, conversion).replace('\n', text::newline(&body.text));
 
@@ -121,6 +128,9 @@ fn frontmatter(prompt: &Prompt, hint: Option<String>, body: &Body, conversion: &
     }
     if !body.grants.is_empty() {
         set("allowed-tools", &list(&body.grants));
+    }
+    if !prompt.disallowed.is_empty() && conversion.agents.iter().any(|agent| agent.honours("disallowed-tools")) {
+        set("disallowed-tools", &scalar(&prompt.disallowed.join(", ")));
     }
     for (key, value) in &prompt.keys {
         _ = writeln!(block, "# {}: {}", one_line(key), one_line(&value.to_string()));

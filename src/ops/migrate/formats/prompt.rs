@@ -18,6 +18,8 @@ pub struct Prompt {
     pub description: Option<String>,
     /// It runs in a subagent.
     pub is_forked: bool,
+    /// Claude Code's tools for what it may not do.
+    pub disallowed: Vec<String>,
     /// The keys that no reader took. They become comments.
     pub keys: Vec<(String, Value)>,
     pub body: Vec<Piece>,

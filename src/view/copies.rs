@@ -1,0 +1,127 @@
+//! Copies of a skill for agents that cannot use a symlink, and whether each is still in step with its source.
+//!
+//! A copy contains a record of its source and of each file as it was copied. Comparing the three tells the states apart:
+//!
+//! | The copy equals | State |
+//! |---|---|
+//! | its source | [`CopyState::InStep`] |
+//! | the record, and not its source | [`CopyState::Stale`] |
+//! | neither | [`CopyState::Edited`] |
+//!
+//! The answer must be the same in every clone. So line endings and file modes do not count, nor do git-ignored files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{GitIgnored, Scope, Workspace};
+use crate::base::{limits, paths, text};
+use crate::files::{Node, Tree};
+
+pub const RECORD: &str = ".skill-copy.json";
+
+/// A short hash of each file, by its path in the skill.
+pub type Contents = BTreeMap<String, String>;
+
+#[derive(Serialize, Deserialize, PartialEq)]
+pub struct CopyRecord {
+    version: u32,
+    /// The way from the copy's folder to the skill's.
+    source: String,
+    files: Contents,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CopyState {
+    InStep,
+    Stale,
+    Edited,
+    /// Its source is gone.
+    Orphaned,
+}
+
+/// Both folders are real paths.
+pub struct SkillCopy {
+    pub folder: PathBuf,
+    pub source: PathBuf,
+    pub record: CopyRecord,
+}
+
+impl CopyRecord {
+    const VERSION: u32 = 1;
+
+    pub fn new(copy: &Path, source: &Path, files: Contents) -> Self {
+        Self { version: Self::VERSION, source: paths::slashed(&paths::relative(source, copy)), files }
+    }
+}
+
+impl SkillCopy {
+    /// `None` if `folder` has no record that this version can read.
+    pub fn at(tree: Tree, folder: &Path) -> Option<Self> {
+        let record = tree.text(&folder.join(RECORD), limits::PAGE_BYTES).ok().filter(|_| !tree.is_link(folder))?;
+        let record: CopyRecord = serde_json::from_str(&record.text).ok()?;
+        let folder = tree.real(folder);
+        let source = tree.real(&paths::normalize(&paths::join(&folder, &record.source)));
+        let is_apart = !source.starts_with(&folder) && !folder.starts_with(&source);
+        (record.version == CopyRecord::VERSION && is_apart).then_some(Self { folder, source, record })
+    }
+
+    pub fn state(&self, workspace: &Workspace) -> CopyState {
+        if !workspace.tree.is_file(&self.source.join("SKILL.md")) {
+            return CopyState::Orphaned;
+        }
+        let copied = contents(workspace, &self.folder);
+        if copied == contents(workspace, &self.source) {
+            CopyState::InStep
+        } else if copied == self.record.files {
+            CopyState::Stale
+        } else {
+            CopyState::Edited
+        }
+    }
+}
+
+/// The files and symlinks of the skill in `folder` that every clone has, if it has the skill.
+pub fn contents(workspace: &Workspace, folder: &Path) -> Contents {
+    let mut ignored = GitIgnored::new(workspace);
+    let is_shared = !ignored.contains(&folder.join("SKILL.md"));
+    let mut contents = Contents::new();
+    for path in workspace.tree.descendants(folder).unwrap_or_default() {
+        let inner = paths::relative(&path, folder);
+        if inner == Path::new(RECORD) || paths::is_cache(&inner) || is_shared && ignored.contains(&path) {
+            continue;
+        }
+        let bytes = match workspace.tree.node(&path) {
+            Ok(Node::File { bytes, .. }) if text::is_binary(&bytes) => bytes.to_vec(),
+            Ok(Node::File { bytes, .. }) => text::with_line_ending(&bytes, b"\n"),
+            Ok(Node::Link(target)) => paths::slashed(&target).into_bytes(),
+            _ => continue,
+        };
+        contents.insert(paths::slashed(&inner), blake3::hash(&bytes).to_hex()[..16].to_owned());
+    }
+    contents
+}
+
+impl Workspace<'_> {
+    /// The recorded copies in the agents' folders of `scope`. A record cannot make a source of what is outside the repository.
+    pub fn copies(&self, scope: &Scope) -> Vec<SkillCopy> {
+        let mut scopes = self.other_agents_scopes(scope);
+        // Claude Code's own folder has a copy only of a skill that lives in another agent's.
+        scopes.extend((!scopes.is_empty()).then(|| scope.clone()));
+        let folders = scopes.iter().flat_map(|scope| self.tree.children(&scope.skills()));
+        let mut copies = Vec::from_iter(folders.filter_map(|folder| SkillCopy::at(self.tree, &folder)));
+        if !copies.is_empty() {
+            let root = self.root(scope);
+            copies.retain(|copy| !root.forbids(&copy.source) && !root.forbids(&copy.folder));
+        }
+        copies
+    }
+
+    /// The recorded copies of the skill whose real folder is `source`.
+    pub fn copies_of(&self, scope: &Scope, source: &Path) -> Vec<SkillCopy> {
+        let scopes = self.other_agents_scopes(scope).into_iter().chain([scope.clone()]);
+        let places = scopes.map(|scope| scope.skills().join(source.file_name().unwrap_or_default()));
+        places.filter_map(|place| SkillCopy::at(self.tree, &place)).filter(|copy| copy.source == source).collect()
+    }
+}
