@@ -3,5 +3,6 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=agents");
+    println!("cargo::rerun-if-changed=src/check/examples");
     println!("cargo::rerun-if-changed=templates");
 }

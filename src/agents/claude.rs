@@ -75,7 +75,11 @@ pub fn model_facts(id: &str, allows_long_context: bool) -> ModelFacts {
     let is_newest = !id.contains("claude-")
         && ["opus", "sonnet", "haiku", "fable", "best"].iter().any(|alias| id.starts_with(alias))
         || is_any(&["-5-5", "-5-6", "fable", "opus-4-1"]);
-    let tokens = if allows_long_context && (!is_older || id.ends_with("[1m]")) { 1_000_000 } else { 200_000 };
+    let tokens = if allows_long_context && (!is_older || id.ends_with("[1m]")) {
+        1_000_000
+    } else {
+        200_000
+    };
     ModelFacts {
         window_characters: tokens * if is_older { 4 } else { 3 },
         default_effort: if is_newest {
@@ -92,7 +96,11 @@ pub fn model_facts(id: &str, allows_long_context: bool) -> ModelFacts {
         } else {
             &[]
         },
-        longer_own_listing: if is_older || is_any(&["opus-4-7"]) || id.ends_with("sonnet-5") { 19 } else { 0 },
+        longer_own_listing: if is_older || is_any(&["opus-4-7"]) || id.ends_with("sonnet-5") {
+            19
+        } else {
+            0
+        },
     }
 }
 
@@ -143,14 +151,18 @@ impl fmt::Display for Builtin {
 /// A slash name that the client keeps for itself.
 pub fn is_reserved_name(name: &str) -> bool {
     ["claude-api", "workflow-authoring"].contains(&name)
-        || name.split(':').next().is_some_and(|first| first.eq_ignore_ascii_case("anthropic-skills"))
+        || name
+            .split(':')
+            .next()
+            .is_some_and(|first| first.eq_ignore_ascii_case("anthropic-skills"))
 }
 
 /// `name`, which has only lower-case letters, digits and hyphens, without the words that Claude Code refuses in a third
 /// party's plugin or marketplace.
 pub fn without_official_words(name: &str) -> String {
     let words = name.trim_start_matches("claude-code").trim_start_matches("cc-plugin-").split('-');
-    let words = words.filter(|word| !["", "claude", "anthropic", "anthropics", "official"].contains(word));
+    let words =
+        words.filter(|word| !["", "claude", "anthropic", "anthropics", "official"].contains(word));
     words.collect::<Vec<_>>().join("-")
 }
 

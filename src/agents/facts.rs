@@ -36,6 +36,8 @@ pub struct Facts {
     pub naming: Naming,
     #[serde(default)]
     pub manual_only: ManualSetting,
+    /// For [`ManualSetting::Permission`].
+    pub settings: Option<SettingsFile>,
     #[serde(default)]
     pub arguments: Arguments,
     /// Whether it runs `!` and a backtick span.
@@ -66,6 +68,15 @@ pub struct MovableFolder {
     pub below: String,
 }
 
+/// `STEM.json` or `STEM.jsonc`, in the project or in its folder `.STEM`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SettingsFile {
+    pub stem: String,
+    /// The folder of the personal one, in the home folder.
+    pub personal: String,
+}
+
 /// What an agent calls a skill.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -90,7 +101,7 @@ pub enum ManualSetting {
     Triggers,
     /// `agents/openai.yaml` in the skill.
     PolicyFile,
-    /// `permission.skill.<name>` in `opencode.json`.
+    /// `permission.skill.<name>` in the agent's settings file.
     Permission,
     #[default]
     None,

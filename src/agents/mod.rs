@@ -12,18 +12,21 @@ use clap::builder::PossibleValue;
 use include_dir::{Dir, include_dir};
 
 pub use self::facts::{
-    Arguments, Facts, FolderSetting, Format, ManualSetting, Naming, Parser, Placeholder, Requirement,
+    Arguments, Facts, FolderSetting, Format, ManualSetting, Naming, Parser, Placeholder,
+    Requirement,
 };
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/agents");
 
 /// In the order of their ranks, so Claude Code is first.
 static FACTS: LazyLock<Vec<Facts>> = LazyLock::new(|| {
-    let embedded =
-        FILES.files().map(|file| (file.path().to_owned(), file.contents_utf8().unwrap_or_default().to_owned()));
+    let embedded = FILES
+        .files()
+        .map(|file| (file.path().to_owned(), file.contents_utf8().unwrap_or_default().to_owned()));
     let read = |(path, text): (std::path::PathBuf, String)| Facts {
         id: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-        ..toml::from_str(&text).unwrap_or_else(|error| panic!("`{}` is broken: {error}", path.display()))
+        ..toml::from_str(&text)
+            .unwrap_or_else(|error| panic!("`{}` is broken: {error}", path.display()))
     };
     let mut all = Vec::from_iter(embedded.chain(made_up_agent()).map(read));
     all.sort_by_key(|facts| (facts.rank.unwrap_or(u8::MAX), facts.id.clone()));
@@ -77,7 +80,8 @@ impl Agent {
 /// Whether a folder called `name` contains some agent's files. `.github` contains far more, and does not count.
 pub fn is_agent_folder(name: &str) -> bool {
     static FOLDERS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
-        let of_formats = FACTS.iter().flat_map(|facts| &facts.formats).flat_map(|format| &format.project);
+        let of_formats =
+            FACTS.iter().flat_map(|facts| &facts.formats).flat_map(|format| &format.project);
         let of_formats = of_formats.filter_map(|path| Some(path.split_once('/')?.0));
         let of_skills = FACTS.iter().flat_map(|facts| &facts.project).map(String::as_str);
         of_skills.chain(of_formats).filter(|folder| *folder != ".github").collect()
@@ -120,6 +124,10 @@ mod tests {
     #[test]
     fn the_constants_match_the_ranks_and_every_agent_has_folders() {
         assert_eq!([Agent::CLAUDE.flag(), Agent::CODEX.flag()], ["claude", "codex"]);
-        assert!(Agent::all().all(|agent| !agent.facts().project.is_empty() && !agent.facts().personal.is_empty()));
+        assert!(
+            Agent::all().all(
+                |agent| !agent.facts().project.is_empty() && !agent.facts().personal.is_empty()
+            )
+        );
     }
 }

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use crate::base::paths;
 
-pub const KEYS: [&str; 6] = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
+pub const KEYS: [&str; 6] =
+    ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
 
 /// In characters.
 pub const DESCRIPTION: usize = 1024;
@@ -19,7 +20,8 @@ pub const UPLOAD_FILES: usize = 200;
 /// Why no skill of this name can be uploaded.
 pub fn upload_name_problem(name: &str) -> Option<String> {
     let word = ["claude", "anthropic"].into_iter().find(|word| name.contains(word));
-    let forbidden = word.map(|word| format!("an uploaded skill's name may not have `{word}` in it"));
+    let forbidden =
+        word.map(|word| format!("an uploaded skill's name may not have `{word}` in it"));
     (!name.is_ascii()).then(|| "an uploaded skill's name must be ASCII".into()).or(forbidden)
 }
 
@@ -47,8 +49,9 @@ pub fn upload_files_problem<'a>(files: impl Iterator<Item = (&'a str, u64)>) -> 
         }
         (number, bytes) = (number + 1, bytes + size);
     }
-    let too_many =
-        (number > UPLOAD_FILES).then(|| format!("the skill has {number} files, and an upload may have {UPLOAD_FILES}"));
-    too_many.or((bytes >= UPLOAD_BYTES)
-        .then(|| format!("the skill has {bytes} bytes, and an upload must be under {UPLOAD_BYTES}")))
+    let too_many = (number > UPLOAD_FILES)
+        .then(|| format!("the skill has {number} files, and an upload may have {UPLOAD_FILES}"));
+    too_many.or((bytes >= UPLOAD_BYTES).then(|| {
+        format!("the skill has {bytes} bytes, and an upload must be under {UPLOAD_BYTES}")
+    }))
 }

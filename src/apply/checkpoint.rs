@@ -48,7 +48,11 @@ impl Drop for Deferred {
 }
 
 /// Takes one step that changes the disk.
-pub fn step<T>(action: &str, path: &std::path::Path, take: impl FnOnce() -> io::Result<T>) -> Result<T> {
+pub fn step<T>(
+    action: &str,
+    path: &std::path::Path,
+    take: impl FnOnce() -> io::Result<T>,
+) -> Result<T> {
     #[cfg(debug_assertions)]
     injected_fault().could_not(action, path)?;
     if STATE.load(SeqCst) == INTERRUPTED {

@@ -13,7 +13,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::{limits, parallel, paths, platform};
 use crate::files::{Node, Root, Tree};
-use crate::plan::Plan;
+use crate::plan::{Plan, Proved};
 
 const LOCK: &str = "lock";
 /// The manifest that is about to take the place of another.
@@ -41,7 +41,8 @@ pub fn head(journal: &Path) -> String {
         .flatten()
         .flatten()
         .filter(|it| it.path().extension().is_some_and(|it| it == "done"));
-    let mut identities: Vec<_> = done.filter_map(|it| Some(platform::identity(&it.metadata().ok()?))).collect();
+    let mut identities: Vec<_> =
+        done.filter_map(|it| Some(platform::identity(&it.metadata().ok()?))).collect();
     identities.sort();
     identities.concat()
 }
@@ -54,24 +55,36 @@ pub fn check_readable(root: &Root) -> Result<()> {
         }
         _ => Ok(()),
     }
-    .map_err(|error| error.note("it belongs to whoever last ran `skill` here, and may hold an unfinished operation"))
+    .map_err(|error| {
+        error.note(
+            "it belongs to whoever last ran `skill` here, and may hold an unfinished operation",
+        )
+    })
 }
 
 pub fn is_locked(root: &Root) -> bool {
     let lock = root.journal.join(LOCK);
-    lock.is_file() && File::open(lock).is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    lock.is_file()
+        && File::open(lock)
+            .is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 impl Journal {
     pub fn lock(root: &Root, on_wait: &dyn Fn()) -> Result<Self> {
         let (folder, path) = (&root.journal, root.journal.join(LOCK));
-        if folder.is_symlink() || path.is_symlink() || root.is_confined && !folder.starts_with(&root.folder) {
-            let message = "the journal's place is behind a link, and nothing is written through one";
+        if folder.is_symlink()
+            || path.is_symlink()
+            || root.is_confined && !folder.starts_with(&root.folder)
+        {
+            let message =
+                "the journal's place is behind a link, and nothing is written through one";
             return Err(Error::refused(Diagnostic::error(message).file(folder)));
         }
         if path.exists() && !path.is_file() {
             return Err(Error::failed(
-                Diagnostic::error("the journal's lock is not a regular file").file(path).help("delete it"),
+                Diagnostic::error("the journal's lock is not a regular file")
+                    .file(path)
+                    .help("delete it"),
             ));
         }
         let mut has_waited = false;
@@ -92,10 +105,17 @@ impl Journal {
             .could_not("lock the journal", &path)?;
             if matches!((lock.metadata(), path.metadata()), (Ok(a), Ok(b)) if platform::identity(&a) == platform::identity(&b))
             {
-                return Ok(Self { root: root.clone(), has_waited, keeps_mark_of_parent: false, lock: Some(lock) });
+                return Ok(Self {
+                    root: root.clone(),
+                    has_waited,
+                    keeps_mark_of_parent: false,
+                    lock: Some(lock),
+                });
             }
         }
-        Err(Error::failed(Diagnostic::error("could not lock the journal: it keeps vanishing").file(path)))
+        Err(Error::failed(
+            Diagnostic::error("could not lock the journal: it keeps vanishing").file(path),
+        ))
     }
 
     /// For an operation that another journal records. If the lock made this journal's parent, the journal stays while that
@@ -112,22 +132,22 @@ impl Journal {
         };
         let create = |name, text: &str| {
             unless_there(
-                platform::create_file(&folder.join(name), 0o600).and_then(|mut it| it.write_all(text.as_bytes())),
+                platform::create_file(&folder.join(name), 0o600)
+                    .and_then(|mut it| it.write_all(text.as_bytes())),
             )
         };
         let makes_parent = !paths::parent(folder).exists();
-        let missing: Vec<&Path> = paths::folders_above(folder).take_while(|it| !Tree::DISK.exists(it)).collect();
-        missing
-            .into_iter()
-            .rev()
-            .try_for_each(|it| unless_there(platform::create_folder(it, platform::default_mode(true))))?;
+        let missing: Vec<&Path> =
+            paths::folders_above(folder).take_while(|it| !Tree::DISK.exists(it)).collect();
+        missing.into_iter().rev().try_for_each(|it| {
+            unless_there(platform::create_folder(it, platform::default_mode(true)))
+        })?;
         unless_there(platform::create_folder(folder, 0o700))?;
         let opened = (|| {
             // A full disk or a kill may have left it empty, and a clone may have brought anything.
-            if Tree::DISK
-                .node(&folder.join(".gitignore"))
-                .is_ok_and(|it| it.exists() && !matches!(it, Node::File { bytes, .. } if bytes == "*\n"))
-            {
+            if Tree::DISK.node(&folder.join(".gitignore")).is_ok_and(|it| {
+                it.exists() && !matches!(it, Node::File { bytes, .. } if bytes == "*\n")
+            }) {
                 fs::remove_file(folder.join(".gitignore"))?;
             }
             create(".gitignore", "*\n")?;
@@ -144,17 +164,18 @@ impl Journal {
     }
 
     /// Records the plan, with the earlier contents of its files. That is enough to clear away what is staged.
-    pub fn begin(&self, plan: &Plan, undoes: Option<u64>) -> Result<Operation> {
+    pub fn begin(&self, plan: &Proved, undoes: Option<u64>) -> Result<Operation> {
         let id = index(&self.root).last().map_or(1, |(id, _)| id + 1);
         if id > u32::MAX.into() {
-            let diagnostic =
-                Diagnostic::error("a journal entry has the highest number there is").file(&self.root.journal);
+            let diagnostic = Diagnostic::error("a journal entry has the highest number there is")
+                .file(&self.root.journal);
             return Err(Error::failed(diagnostic.help("delete that entry's folder")));
         }
         let scratch = self.clear_scratch()?;
         let (contents, manifest_path) = (scratch.join(CONTENTS), scratch.join(MANIFEST));
         let write_contents = || {
-            let mut writer = BufWriter::with_capacity(1 << 18, platform::create_file(&contents, 0o600)?);
+            let mut writer =
+                BufWriter::with_capacity(1 << 18, platform::create_file(&contents, 0o600)?);
             for change in plan.changes.values() {
                 if let Node::File { bytes, .. } = &change.before {
                     writer.write_all(bytes)?;
@@ -166,9 +187,11 @@ impl Journal {
         };
         let write = || {
             platform::create_folder(&scratch, 0o700)?;
-            let (seal, unsealed) = parallel::join(plan.changes.len(), write_contents, || Manifest::new(plan, undoes));
+            let (seal, unsealed) =
+                parallel::join(plan.changes.len(), write_contents, || Manifest::new(plan, undoes));
             let manifest = Manifest { seal: seal?, ..unsealed };
-            platform::create_file(&manifest_path, 0o600)?.write_all(&serde_json::to_vec(&manifest)?)?;
+            platform::create_file(&manifest_path, 0o600)?
+                .write_all(&serde_json::to_vec(&manifest)?)?;
             Ok(manifest)
         };
         let folder = State::Staging.folder(&self.root, id);
@@ -201,7 +224,8 @@ impl Journal {
         (operation.folder, operation.state) = (folder, state);
         // If the last mark is lost, the next run repeats a clean-up that has nothing left to do.
         if state != State::Done {
-            platform::sync(&[&self.root.journal], &[]).could_not("flush the journal", &self.root.journal)?;
+            platform::sync(&[&self.root.journal], &[])
+                .could_not("flush the journal", &self.root.journal)?;
         }
         Ok(())
     }
@@ -214,7 +238,9 @@ impl Journal {
         }
         self.mark(&mut operation, State::Done)?;
         let done = index(&self.root).into_iter().filter(|(_, state)| *state == State::Done);
-        done.rev().skip(limits::HISTORY).try_for_each(|(id, state)| self.discard(&state.folder(&self.root, id)))
+        done.rev()
+            .skip(limits::HISTORY)
+            .try_for_each(|(id, state)| self.discard(&state.folder(&self.root, id)))
     }
 
     pub fn forget(&self, operation: &Operation) -> Result<()> {
@@ -229,7 +255,9 @@ impl Journal {
                 // An overlay file system cannot rename a folder that came with the image.
                 Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
                     _ = platform::create_file(&folder.join(DISCARDED), 0o600);
-                    [MANIFEST, CONTENTS].iter().for_each(|name| _ = fs::remove_file(folder.join(name)));
+                    [MANIFEST, CONTENTS]
+                        .iter()
+                        .for_each(|name| _ = fs::remove_file(folder.join(name)));
                     fs::remove_dir_all(folder)
                 }
                 other => other,
@@ -256,7 +284,10 @@ impl Drop for Journal {
         let is_mark_needed = self.keeps_mark_of_parent
             && folder.join(MADE_PARENT).exists()
             && Tree::DISK.children(paths::parent(folder)).len() > 1;
-        if index(&self.root).is_empty() && super::visit::pointers(folder).is_empty() && !is_mark_needed {
+        if index(&self.root).is_empty()
+            && super::visit::pointers(folder).is_empty()
+            && !is_mark_needed
+        {
             remove_journal(folder, self.lock.take());
         }
     }

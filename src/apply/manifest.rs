@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::platform::Attributes;
 use crate::base::{parallel, paths, platform, text};
 use crate::files::{Node, Tree};
-use crate::plan::Plan;
+use crate::plan::{Plan, Proved};
 
 pub const VERSION: u32 = 3;
 
@@ -63,7 +63,7 @@ pub enum Fingerprint {
 
 impl Manifest {
     /// It has no seal yet, and no hashes.
-    pub fn new(plan: &Plan, undoes: Option<u64>) -> Self {
+    pub fn new(plan: &Proved, undoes: Option<u64>) -> Self {
         let moved: HashSet<&PathBuf> = plan.intent.origins.values().collect();
         let from_root = |path: &Path| paths::slashed(&paths::relative(path, &plan.root.folder));
         let record = |(path, change): (&PathBuf, &crate::files::Change)| Record {
@@ -75,7 +75,12 @@ impl Manifest {
                 .filter(|it| *it != Attributes::default()),
             whole: super::whole::moves_whole(plan, path, change),
             with_lf: None,
-            from: plan.intent.origins.get(path).filter(|from| plan.planned(from).is_some()).map(|from| from_root(from)),
+            from: plan
+                .intent
+                .origins
+                .get(path)
+                .filter(|from| plan.planned(from).is_some())
+                .map(|from| from_root(from)),
         };
         let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         let changes = parallel::map(plan.changes.iter(), record);
@@ -86,14 +91,15 @@ impl Manifest {
             summary: plan.summary.clone(),
             undoes,
             changes,
-            rules: plan.intent.known_rules.clone(),
+            rules: plan.rule_marks.clone(),
         }
     }
 
     /// `plan` is the one that it was made from.
     pub fn add_hashes(&mut self, plan: &Plan) {
         parallel::map(self.changes.iter_mut().zip(plan.changes.values()), |(record, change)| {
-            (record.before, record.after) = (Fingerprint::of(&change.before), Fingerprint::of(&change.after));
+            (record.before, record.after) =
+                (Fingerprint::of(&change.before), Fingerprint::of(&change.after));
             record.with_lf = match &change.after {
                 Node::File { bytes, .. } if memchr::memchr(b'\r', bytes).is_some() => {
                     Some(hash(&text::with_line_ending(bytes, b"\n")))
@@ -135,8 +141,10 @@ impl Fingerprint {
     fn with(node: &Node, hash: fn(&[u8]) -> String) -> Self {
         match node {
             Node::Absent => Self::Absent,
-            Node::File { bytes, mode } => Self::File { size: bytes.len() as u64, blake3: hash(bytes), mode: *mode },
-            Node::Link(target) => Self::Link { target: target.clone() },
+            Node::File { bytes, mode } => {
+                Self::File { size: bytes.len() as u64, blake3: hash(bytes), mode: *mode }
+            }
+            Node::Symlink(target) => Self::Link { target: target.clone() },
             Node::Folder { mode } => Self::Folder { mode: *mode },
         }
     }
@@ -154,11 +162,12 @@ impl Fingerprint {
     pub fn restore(&self, contents: &mut &[u8]) -> Option<Node> {
         let node = match self {
             Self::Absent => Node::Absent,
-            Self::Link { target } => Node::Link(target.clone()),
+            Self::Link { target } => Node::Symlink(target.clone()),
             Self::Folder { mode } => Node::Folder { mode: *mode },
-            Self::File { size, mode, .. } => {
-                Node::File { bytes: contents.split_off(..usize::try_from(*size).ok()?)?.to_vec().into(), mode: *mode }
-            }
+            Self::File { size, mode, .. } => Node::File {
+                bytes: contents.split_off(..usize::try_from(*size).ok()?)?.to_vec().into(),
+                mode: *mode,
+            },
         };
         self.describes(&node).then_some(node)
     }

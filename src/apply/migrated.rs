@@ -11,21 +11,34 @@ use crate::view::migrated::Version;
 /// The `command` as it was when `skill`, a SKILL.md, was made from it. If the command was kept, the journal lacks its text.
 /// It may then have the skill as it was made: as the earlier content of a later operation, or by its hash.
 pub fn migrated_text(root: &Root, command: &Path, skill: &Path) -> Option<Version> {
-    let [command_key, skill_key] = [command, skill].map(|path| paths::slashed(&paths::relative(path, &root.folder)));
+    let [command_key, skill_key] =
+        [command, skill].map(|path| paths::slashed(&paths::relative(path, &root.folder)));
     let mut operations = history(root);
     operations.retain(|operation| operation.is_ours());
-    let (made, record) = operations.iter().enumerate().rev().find_map(|(position, operation)| {
-        let manifest = operation.manifest.as_ref().ok()?;
-        // A record has its origin only where that was removed.
-        let is_from_command = |record: &Record| {
-            record.from.as_ref().map_or(manifest.summary.starts_with("migrate"), |from| *from == command_key)
-        };
-        let mut records = manifest.changes.iter().filter(|record| !record.before.exists());
-        Some((position, records.find(|record| record.path == skill_key && is_from_command(record))?))
-    })?;
+    let (made, record) =
+        operations.iter().enumerate().rev().find_map(|(position, operation)| {
+            let manifest = operation.manifest.as_ref().ok()?;
+            // A record has its origin only where that was removed.
+            let is_from_command = |record: &Record| {
+                record
+                    .from
+                    .as_ref()
+                    .map_or(manifest.summary.starts_with("migrate"), |from| *from == command_key)
+            };
+            let mut records = manifest.changes.iter().filter(|record| !record.before.exists());
+            Some((
+                position,
+                records.find(|record| record.path == skill_key && is_from_command(record))?,
+            ))
+        })?;
     let earlier = |position: usize, key: &str| {
-        let index =
-            operations[position].manifest.as_ref().ok()?.changes.iter().position(|record| record.path == key)?;
+        let index = operations[position]
+            .manifest
+            .as_ref()
+            .ok()?
+            .changes
+            .iter()
+            .position(|record| record.path == key)?;
         operations[position].earlier_nodes().ok()?.into_iter().nth(index)
     };
     let text_of = |node: Node| match node {

@@ -58,14 +58,24 @@ pub fn apply(plan: &Proved, head: &str, on_wait: &dyn Fn()) -> Result<()> {
 }
 
 /// Applies the plan that [`plan_undo`] made, and takes `operation` out of the history.
-pub fn apply_undo(plan: &Proved, head: &str, operation: &Operation, on_wait: &dyn Fn()) -> Result<()> {
-    run(plan, head, Some(if plan.intent.keeps_history { KEEPS_ALL } else { operation.id }), on_wait)
+pub fn apply_undo(
+    plan: &Proved,
+    head: &str,
+    operation: &Operation,
+    on_wait: &dyn Fn(),
+) -> Result<()> {
+    run(
+        plan,
+        head,
+        Some(if plan.intent.keeps_history() { KEEPS_ALL } else { operation.id }),
+        on_wait,
+    )
 }
 
 /// In the place of an undone operation's number. The first has 1.
 const KEEPS_ALL: u64 = 0;
 
-fn run(plan: &Plan, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn()) -> Result<()> {
+fn run(plan: &Proved, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn()) -> Result<()> {
     if plan.is_empty() && undoes.is_none() {
         return Ok(());
     }
@@ -73,9 +83,12 @@ fn run(plan: &Plan, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn()
     let visit = if plan.root.reaches_personal { Visit::begin(&plan.root, on_wait)? } else { None };
     let journal = Journal::lock(&plan.root, on_wait)?;
     let locked = || visit.iter().map(|visit| &visit.journal).chain([&journal]);
-    let is_unfinished =
-        |root: &Root| with_visitors(root).iter().flat_map(unfinished).any(|operation| operation.is_ours());
-    if expected_head != head(&plan.root.journal) || locked().any(|journal| is_unfinished(&journal.root)) {
+    let is_unfinished = |root: &Root| {
+        with_visitors(root).iter().flat_map(unfinished).any(|operation| operation.is_ours())
+    };
+    if expected_head != head(&plan.root.journal)
+        || locked().any(|journal| is_unfinished(&journal.root))
+    {
         return Err(Error::Overtaken);
     }
     // A move between scopes changes the personal one and leaves its history as it was.
@@ -83,8 +96,11 @@ fn run(plan: &Plan, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn()
         return Err(Error::Overtaken);
     }
     let unchanged = |error: Error| error.note("nothing was changed");
-    let is_content = |change: &Change| matches!(change.before, Node::File { .. }) && !change.after.is_folder();
-    verify(plan, |it| !is_content(it)).and_then(|()| refuse_linked_parents(plan.changes.keys())).map_err(unchanged)?;
+    let is_content =
+        |change: &Change| matches!(change.before, Node::File { .. }) && !change.after.is_folder();
+    verify(plan, |it| !is_content(it))
+        .and_then(|()| refuse_linked_parents(plan.changes.keys()))
+        .map_err(unchanged)?;
     visit.iter().try_for_each(Visit::leave_pointer).map_err(unchanged)?;
     let mut operation = journal.begin(plan, undoes).map_err(unchanged)?;
     let mut swap = Swap::new(&plan.root, &operation)?;
@@ -92,10 +108,14 @@ fn run(plan: &Plan, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn()
     let mut attempt = || {
         // Staging and flushing each leave a core idle, which then has time for the files' contents.
         let size = plan.changes.len();
-        let (verified, staged) = parallel::join(size, || verify(plan, is_content), || swap.stage(plan));
+        let (verified, staged) =
+            parallel::join(size, || verify(plan, is_content), || swap.stage(plan));
         verified.and(staged)?;
-        let (hashed, flushed) =
-            parallel::while_waiting(size, || journal.add_hashes(&mut operation, plan), || swap.sync_staged());
+        let (hashed, flushed) = parallel::while_waiting(
+            size,
+            || journal.add_hashes(&mut operation, plan),
+            || swap.sync_staged(),
+        );
         hashed.and(flushed)?;
         swap.take_hashes(operation.manifest()?);
         journal.mark(&mut operation, State::Swapping)?;
@@ -107,7 +127,9 @@ fn run(plan: &Plan, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn()
     match (outcome, conclude(&journal, &swap, operation)) {
         (Ok(()), Ok(_)) => Ok(()),
         (Err(error), Ok(_)) if is_committed => Err(error.note("the change itself is complete")),
-        (_, Err(error)) if is_committed => Err(error.note("the change itself is complete; the next run tidies up")),
+        (_, Err(error)) if is_committed => {
+            Err(error.note("the change itself is complete; the next run tidies up"))
+        }
         (Err(error), Ok(_)) => Err(unchanged(error)),
         (Err(Error::Interrupted) | Ok(()), Err(error)) | (Err(error), Err(_)) => {
             Err(error.note("rolling back failed; the next run tries again"))
@@ -143,7 +165,11 @@ fn with_visitors(root: &Root) -> Vec<Root> {
 
 /// The operations that were cut short, as opposed to being still at work.
 pub fn interrupted(root: &Root) -> Vec<Operation> {
-    with_visitors(root).iter().filter(|root| !journal::is_locked(root)).flat_map(unfinished).collect()
+    with_visitors(root)
+        .iter()
+        .filter(|root| !journal::is_locked(root))
+        .flat_map(unfinished)
+        .collect()
 }
 
 /// Ends what earlier runs left unfinished. An operation that was recorded elsewhere is touched only with `trust`.
@@ -157,19 +183,31 @@ pub fn recover(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recov
 }
 
 fn recover_own(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recovery>> {
-    let wanted = || unfinished(root).into_iter().filter(|operation| trust || operation.is_ours()).collect::<Vec<_>>();
+    let wanted = || {
+        unfinished(root)
+            .into_iter()
+            .filter(|operation| trust || operation.is_ours())
+            .collect::<Vec<_>>()
+    };
     if wanted().is_empty() {
         return Ok(vec![]);
     }
     let _guard = checkpoint::defer_interrupts();
-    let _visit = if wanted().iter().any(Operation::leaves_root) { Visit::begin(root, on_wait)? } else { None };
+    let _visit = if wanted().iter().any(Operation::leaves_root) {
+        Visit::begin(root, on_wait)?
+    } else {
+        None
+    };
     let journal = Journal::lock(root, on_wait)?;
     let recover = |operation: Operation| {
         let swap = Swap::new(root, &operation)?;
         if !operation.is_ours() && !swap.is_as_recorded() {
-            return Err(operation.unusable("the files that it set aside are not those that it recorded"));
+            return Err(
+                operation.unusable("the files that it set aside are not those that it recorded")
+            );
         }
-        let (summary, was_finished) = (operation.summary().to_owned(), operation.state == State::Committed);
+        let (summary, was_finished) =
+            (operation.summary().to_owned(), operation.state == State::Committed);
         Ok(Recovery { summary, was_finished, kept: conclude(&journal, &swap, operation)? })
     };
     wanted().into_iter().rev().map(recover).collect()
@@ -179,11 +217,16 @@ fn recover_own(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recov
 fn verify(plan: &Plan, is_chosen: impl Fn(&Change) -> bool) -> Result<()> {
     let check = |(path, change): (&PathBuf, &Change)| {
         let is_in_new_folder = !change.before.exists()
-            && plan.changes.get(paths::parent(path)).is_some_and(|parent| !parent.before.is_folder());
+            && plan
+                .changes
+                .get(paths::parent(path))
+                .is_some_and(|parent| !parent.before.is_folder());
         let is_expected = is_in_new_folder
             || match (Tree::DISK.node(path), &change.before) {
                 (Ok(Node::Folder { .. }), Node::Folder { .. }) => true,
-                (Ok(found), expected) => found == *expected || !expected.exists() && plan.frees(path),
+                (Ok(found), expected) => {
+                    found == *expected || !expected.exists() && plan.frees(path)
+                }
                 (Err(_), _) => false,
             };
         if is_expected { Ok(()) } else { Err(changed_meanwhile(path)) }
@@ -192,7 +235,11 @@ fn verify(plan: &Plan, is_chosen: impl Fn(&Change) -> bool) -> Result<()> {
 }
 
 fn changed_meanwhile(path: &Path) -> Error {
-    Error::failed(Diagnostic::error("this changed after it was read").file(path).help("run the command again"))
+    Error::failed(
+        Diagnostic::error("this changed after it was read")
+            .file(path)
+            .help("run the command again"),
+    )
 }
 
 /// Nothing is written or deleted through a link.
@@ -200,8 +247,9 @@ fn refuse_linked_parents<'a>(paths: impl Iterator<Item = &'a PathBuf> + Clone) -
     // A changed path may be a link on one side of the change and a folder on the other.
     let mut seen: HashSet<_> = paths.clone().map(|path| path.as_os_str()).collect();
     for path in paths {
-        if let Some(link) =
-            paths::folders_above(path).take_while(|folder| seen.insert(folder.as_os_str())).find(|it| it.is_symlink())
+        if let Some(link) = paths::folders_above(path)
+            .take_while(|folder| seen.insert(folder.as_os_str()))
+            .find(|it| it.is_symlink())
         {
             return Err(has_become_link(link));
         }
@@ -210,6 +258,8 @@ fn refuse_linked_parents<'a>(paths: impl Iterator<Item = &'a PathBuf> + Clone) -
 }
 
 fn has_become_link(link: &Path) -> Error {
-    let diagnostic = Diagnostic::error("a folder has become a link, and nothing is written through one").file(link);
+    let diagnostic =
+        Diagnostic::error("a folder has become a link, and nothing is written through one")
+            .file(link);
     Error::refused(diagnostic.help("put the folder back, and run the command again"))
 }

@@ -47,12 +47,20 @@ impl State {
 
 /// The ids and states in the journal, oldest first.
 pub fn index(root: &Root) -> Vec<(u64, State)> {
-    let entries = root.journal.read_dir().into_iter().flatten().flatten().filter(|_| !root.journal.is_symlink());
+    let entries = root
+        .journal
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|_| !root.journal.is_symlink());
     let parse = |entry: fs::DirEntry| {
         let name = entry.file_name();
         let (id, suffix) = name.to_str()?.split_once('.')?;
-        let (id, state) = (id.parse::<u32>().ok()?.into(), *State::ALL.iter().find(|it| it.suffix() == suffix)?);
-        (entry.file_type().ok()?.is_dir() && state.folder(root, id) == entry.path()).then_some((id, state))
+        let (id, state) =
+            (id.parse::<u32>().ok()?.into(), *State::ALL.iter().find(|it| it.suffix() == suffix)?);
+        (entry.file_type().ok()?.is_dir() && state.folder(root, id) == entry.path())
+            .then_some((id, state))
     };
     let mut index: Vec<_> = entries.filter_map(parse).collect();
     index.sort_by_key(|(id, _)| *id);
@@ -74,7 +82,8 @@ pub fn operations(root: &Root, wanted: impl Fn(State) -> bool) -> Vec<Operation>
 
 /// Where a folder cannot be renamed, it is marked before it is deleted in place.
 fn is_discarded(folder: &Path) -> bool {
-    Tree::DISK.is_occupied(&folder.join(DISCARDED)) || Tree::DISK.try_children(folder).is_ok_and(|it| it.is_empty())
+    Tree::DISK.is_occupied(&folder.join(DISCARDED))
+        || Tree::DISK.try_children(folder).is_ok_and(|it| it.is_empty())
 }
 
 fn read_manifest(path: &Path) -> Result<Manifest, String> {
@@ -97,7 +106,8 @@ impl Operation {
     }
 
     pub(super) fn unusable(&self, cause: &str) -> Error {
-        let diagnostic = Diagnostic::error(format!("a journal entry cannot be used: {cause}")).file(&self.folder);
+        let diagnostic = Diagnostic::error(format!("a journal entry cannot be used: {cause}"))
+            .file(&self.folder);
         Error::failed(diagnostic.help("to drop the entry, delete its folder"))
     }
 
@@ -119,14 +129,21 @@ impl Operation {
     /// Whether it changes something outside the folder whose journal records it.
     pub(super) fn leaves_root(&self) -> bool {
         let mut changes = self.manifest.iter().flat_map(|manifest| &manifest.changes);
-        self.is_ours() && changes.any(|record| record.path.starts_with("../") || Path::new(&record.path).is_absolute())
+        self.is_ours()
+            && changes.any(|record| {
+                record.path.starts_with("../") || Path::new(&record.path).is_absolute()
+            })
     }
 
     /// Whether it was recorded in this very folder, and did not arrive in a clone, an archive or a copy.
     pub fn is_ours(&self) -> bool {
         self.manifest.as_ref().is_ok_and(|manifest| {
             let seal = match manifest.version {
-                1 => self.folder.join(MANIFEST).symlink_metadata().map(|metadata| platform::identity(&metadata)),
+                1 => self
+                    .folder
+                    .join(MANIFEST)
+                    .symlink_metadata()
+                    .map(|metadata| platform::identity(&metadata)),
                 _ => platform::seal(&self.folder.join(CONTENTS)),
             };
             seal.is_ok_and(|seal| seal == manifest.seal)
@@ -139,22 +156,36 @@ impl Operation {
         if path.is_symlink() {
             return Err(self.unusable("its contents are a link"));
         }
-        let (contents, _) =
-            Tree::DISK.read(&path, limits::PLAN_BYTES).map_err(|cause| self.unusable(&cause.to_string()))?;
+        let (contents, _) = Tree::DISK
+            .read(&path, limits::PLAN_BYTES)
+            .map_err(|cause| self.unusable(&cause.to_string()))?;
         let mut rest = contents.as_slice();
-        let nodes: Option<_> = self.manifest()?.changes.iter().map(|record| record.before.restore(&mut rest)).collect();
+        let nodes: Option<_> = self
+            .manifest()?
+            .changes
+            .iter()
+            .map(|record| record.before.restore(&mut rest))
+            .collect();
         nodes.ok_or_else(|| self.unusable("it is damaged"))
     }
 
     /// The absolute path of each change, once it is certain that none is out of bounds or behind a link.
     pub(super) fn paths(&self, root: &Root) -> Result<Vec<PathBuf>> {
         let records = &self.manifest()?.changes;
-        let found: Vec<PathBuf> = parallel::map(records, |it| paths::normalize(&root.folder.join(&it.path)));
+        let found: Vec<PathBuf> =
+            parallel::map(records, |it| paths::normalize(&root.folder.join(&it.path)));
         let is_ours = self.is_ours();
-        let root = Root { is_confined: root.is_confined || !is_ours, reaches_personal: is_ours, ..root.clone() };
-        let out_of_bounds =
-            |record: &Record| self.unusable(&format!("it would write to `{}`, which is out of bounds", record.path));
-        let vet = |(path, record): (&PathBuf, _)| if root.forbids(path) { Err(out_of_bounds(record)) } else { Ok(()) };
+        let root = Root {
+            is_confined: root.is_confined || !is_ours,
+            reaches_personal: is_ours,
+            ..root.clone()
+        };
+        let out_of_bounds = |record: &Record| {
+            self.unusable(&format!("it would write to `{}`, which is out of bounds", record.path))
+        };
+        let vet = |(path, record): (&PathBuf, _)| {
+            if root.forbids(path) { Err(out_of_bounds(record)) } else { Ok(()) }
+        };
         parallel::try_for_each(found.iter().zip(records), vet)?;
         if !found.iter().map(|path| paths::sort_key(path)).is_sorted_by(|a, b| a < b) {
             return Err(self.unusable("its paths are out of order"));
@@ -175,7 +206,8 @@ impl Operation {
         }
         parallel::try_for_each(parents, |index| {
             let (path, Record { before, after, .. }) = (&found[index], &records[index]);
-            let is_unexpected = path.is_symlink() && !(is_ours && (before.is_at(path) || after.is_at(path)));
+            let is_unexpected =
+                path.is_symlink() && !(is_ours && (before.is_at(path) || after.is_at(path)));
             if is_unexpected { Err(super::has_become_link(path)) } else { Ok(()) }
         })?;
         super::refuse_linked_parents(found.iter())?;

@@ -1,7 +1,7 @@
 //! Reversing whatever part of a swap took place. It can be repeated from any point.
 
 use super::Operation;
-use super::slot::{Slot, Travel};
+use super::slot::{MoveMode, Slot};
 use super::swap::Swap;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
@@ -24,7 +24,9 @@ enum Turn {
 impl Turn {
     fn of(slot: &Slot) -> Self {
         match slot.travel {
-            Travel::Inside => Self::Inside { depth: slot.path.components().count(), is_guarded: !slot.is_guard() },
+            MoveMode::Inside => {
+                Self::Inside { depth: slot.path.components().count(), is_guarded: !slot.is_guard() }
+            }
             _ if slot.goes_last() => Self::FolderOrGuard,
             _ => Self::File,
         }
@@ -45,8 +47,12 @@ impl Swap {
     }
 
     fn take_away_new(&self) -> Result<Vec<Diagnostic>> {
-        let mut placed: Vec<&Slot> =
-            self.slots.iter().rev().filter(|it| it.after.exists() && !it.is_replaced_at_once()).collect();
+        let mut placed: Vec<&Slot> = self
+            .slots
+            .iter()
+            .rev()
+            .filter(|it| it.after.exists() && !it.is_replaced_at_once())
+            .collect();
         placed.sort_by_key(|slot| slot.after.is_folder() || slot.is_guard());
         let mut kept = vec![];
         for slot in placed {
@@ -56,13 +62,16 @@ impl Swap {
     }
 
     fn put_back_old(&self, operation: &Operation) -> Result<Vec<Diagnostic>> {
-        let mut slots: Vec<_> = self.slots.iter().enumerate().filter(|(_, slot)| slot.before.exists()).collect();
+        let mut slots: Vec<_> =
+            self.slots.iter().enumerate().filter(|(_, slot)| slot.before.exists()).collect();
         slots.sort_by_cached_key(|(_, slot)| Turn::of(slot));
         let (mut kept, mut copies) = (vec![], vec![]);
         for (number, slot) in slots {
             // Someone has put a link or a file in the place of its folder.
             let folder = paths::parent(&slot.path);
-            if slot.travel == Travel::Inside && !(Tree::DISK.is_folder(folder) && Tree::DISK.real(folder) == folder) {
+            if slot.travel == MoveMode::Inside
+                && !(Tree::DISK.is_folder(folder) && Tree::DISK.real(folder) == folder)
+            {
                 continue;
             }
             if slot.is_lost() {
@@ -74,9 +83,10 @@ impl Swap {
             if Tree::DISK.is_occupied(&slot.old)
                 && let Some(place) = slot.put_back()?
             {
-                kept.push(
-                    edited(slot).note(format!("the earlier one is beside it, as `{}`", paths::file_name(&place))),
-                );
+                kept.push(edited(slot).note(format!(
+                    "the earlier one is beside it, as `{}`",
+                    paths::file_name(&place)
+                )));
             }
         }
         Ok(kept)

@@ -21,11 +21,11 @@ pub struct Slot {
     pub new: PathBuf,
     /// Where the old one is set aside.
     pub old: PathBuf,
-    pub travel: Travel,
+    pub travel: MoveMode,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Travel {
+pub enum MoveMode {
     Alone,
     /// It is a folder that takes along all that it holds.
     Whole,
@@ -39,16 +39,16 @@ const GUARDS: [&str; 4] = [".gitignore", ".gitattributes", "settings.json", "set
 impl Slot {
     /// A folder that comes alone is made in place: one that is empty holds nothing to lose.
     pub fn is_staged(&self) -> bool {
-        self.after.exists() && (!self.after.is_folder() || self.travel != Travel::Alone)
+        self.after.exists() && (!self.after.is_folder() || self.travel != MoveMode::Alone)
     }
 
     /// A folder is empty by then, and a guard outlasts the files that it guards.
     pub fn goes_last(&self) -> bool {
-        self.travel != Travel::Whole && (self.before.is_folder() || self.is_guard())
+        self.travel != MoveMode::Whole && (self.before.is_folder() || self.is_guard())
     }
 
     pub fn comes_first(&self) -> bool {
-        self.travel != Travel::Whole && (self.after.is_folder() || self.is_guard())
+        self.travel != MoveMode::Whole && (self.after.is_folder() || self.is_guard())
     }
 
     pub fn is_guard(&self) -> bool {
@@ -57,17 +57,28 @@ impl Slot {
 
     /// A guard that is edited is never missing, even for a moment.
     pub fn is_replaced_at_once(&self) -> bool {
-        self.is_guard() && matches!((&self.before, &self.after), (Fingerprint::File { .. }, Fingerprint::File { .. }))
+        self.is_guard()
+            && matches!(
+                (&self.before, &self.after),
+                (Fingerprint::File { .. }, Fingerprint::File { .. })
+            )
     }
 
     /// The group and the extended attributes come from what the new file replaces, or takes its text from.
     pub fn attributes(&self, plan: &Plan) -> Attributes {
         match plan.intent.origins.get(&self.path) {
             _ if self.before.exists() => platform::attributes(&self.path),
-            Some(origin) if origin.starts_with(&plan.root.folder) || plan.planned(origin).is_some() => {
+            Some(origin)
+                if origin.starts_with(&plan.root.folder) || plan.planned(origin).is_some() =>
+            {
                 platform::attributes(origin)
             }
-            _ => plan.intent.attributes.get(&self.path).cloned().unwrap_or_default(),
+            _ => plan
+                .intent
+                .undo()
+                .and_then(|undo| undo.attributes.get(&self.path))
+                .cloned()
+                .unwrap_or_default(),
         }
     }
 
@@ -77,13 +88,19 @@ impl Slot {
                 platform::create_file(&self.new, *mode)?.write_all(bytes)?;
                 platform::set_attributes(&self.new, &self.attributes(plan), *mode)
             }),
-            Node::Link(target) => {
-                let to_folder = plan.tree().is_folder(&paths::normalize(&paths::parent(&self.path).join(target)));
-                let made = step("make a link", &self.path, || platform::create_link(&self.new, target, to_folder));
+            Node::Symlink(target) => {
+                let to_folder = plan
+                    .tree()
+                    .is_folder(&paths::normalize(&paths::parent(&self.path).join(target)));
+                let made = step("make a link", &self.path, || {
+                    platform::create_link(&self.new, target, to_folder)
+                });
                 let advice = "where links cannot be made, `--copy` gives other agents a copy";
                 made.map_err(|error| if to_folder { error.help(advice) } else { error })
             }
-            Node::Folder { mode } => step("create", &self.path, || platform::create_folder(&self.new, *mode)),
+            Node::Folder { mode } => {
+                step("create", &self.path, || platform::create_folder(&self.new, *mode))
+            }
             Node::Absent => Ok(()),
         }
     }
@@ -91,7 +108,8 @@ impl Slot {
     /// Called once a staged folder is full, so that what it holds inherits nothing from it.
     pub fn finish_staging(&self, plan: &Plan) -> Result<()> {
         let Fingerprint::Folder { mode } = self.after else { return Ok(()) };
-        platform::set_attributes(&self.new, &self.attributes(plan), mode).could_not("create", &self.path)
+        platform::set_attributes(&self.new, &self.attributes(plan), mode)
+            .could_not("create", &self.path)
     }
 
     /// `attributes` are for a folder.
@@ -99,19 +117,25 @@ impl Slot {
         step("create", &self.path, || match self.after {
             Fingerprint::Folder { mode } if !self.is_staged() => {
                 platform::create_folder(&self.path, mode)?;
-                attributes.map_or(Ok(()), |attributes| platform::set_attributes(&self.path, attributes, mode))
+                attributes.map_or(Ok(()), |attributes| {
+                    platform::set_attributes(&self.path, attributes, mode)
+                })
             }
             _ => platform::rename_new(&self.new, &self.path),
         })
     }
 
     pub fn set_aside(&self, expected: &Node) -> Result<()> {
-        step("move this out of its folder", &self.path, || match platform::rename_new(&self.path, &self.old) {
-            // An overlay file system cannot rename a folder that came with the image. It is empty by now, or stays.
-            Err(error) if error.kind() == io::ErrorKind::CrossesDevices && expected.is_folder() => {
-                fs::remove_dir(&self.path)
+        step("move this out of its folder", &self.path, || {
+            match platform::rename_new(&self.path, &self.old) {
+                // An overlay file system cannot rename a folder that came with the image. It is empty by now, or stays.
+                Err(error)
+                    if error.kind() == io::ErrorKind::CrossesDevices && expected.is_folder() =>
+                {
+                    fs::remove_dir(&self.path)
+                }
+                other => other,
             }
-            other => other,
         })?;
         self.check_aside(expected, 0)
     }
@@ -153,7 +177,7 @@ impl Slot {
         } else if was_placed && self.after.is_at(&self.path) {
             match self.travel {
                 // Its temporary folder has gone, and nothing was here before.
-                Travel::Inside => delete(&self.path, false)?,
+                MoveMode::Inside => delete(&self.path, false)?,
                 _ => step("move back", &self.path, || platform::rename_new(&self.path, &self.new))?,
             }
         } else {
@@ -164,23 +188,28 @@ impl Slot {
 
     /// Whether the old file is neither in its place nor aside.
     pub fn is_lost(&self) -> bool {
-        let is_gone = !Tree::DISK.is_occupied(&self.path) || self.is_replaced_at_once() && self.after.is_at(&self.path);
+        let is_gone = !Tree::DISK.is_occupied(&self.path)
+            || self.is_replaced_at_once() && self.after.is_at(&self.path);
         self.before.exists() && !Tree::DISK.is_occupied(&self.old) && is_gone
     }
 
     /// Makes what was set aside anew, from the journal's copy.
     pub fn remake(&self, earlier: &Node) -> Result<()> {
         // The whole folder that it was in is back in its place by now.
-        let place = if self.travel == Travel::Inside { &self.path } else { &self.old };
+        let place = if self.travel == MoveMode::Inside { &self.path } else { &self.old };
         let partial = self.new.with_extension("partial");
         delete(&partial, false)?;
         step("restore", &self.path, || {
             fs::create_dir_all(paths::parent(&partial))?;
             match earlier {
-                Node::File { bytes, mode } => platform::create_file(&partial, *mode)?.write_all(bytes)?,
-                Node::Link(target) => {
-                    platform::create_link(&partial, target, Tree::DISK.is_folder(&self.path.with_file_name(target)))?
+                Node::File { bytes, mode } => {
+                    platform::create_file(&partial, *mode)?.write_all(bytes)?
                 }
+                Node::Symlink(target) => platform::create_link(
+                    &partial,
+                    target,
+                    Tree::DISK.is_folder(&self.path.with_file_name(target)),
+                )?,
                 Node::Folder { mode } => return platform::create_folder(place, *mode),
                 Node::Absent => return Ok(()),
             }
@@ -192,10 +221,15 @@ impl Slot {
     pub fn put_back(&self) -> Result<Option<PathBuf>> {
         // Someone has put it back already, perhaps with git. A folder stays aside until its files have left it.
         if self.before.is_at(&self.path) && self.before.is_at(&self.old) {
-            return if self.before.is_folder() { Ok(None) } else { delete(&self.old, false).map(|()| None) };
+            return if self.before.is_folder() {
+                Ok(None)
+            } else {
+                delete(&self.old, false).map(|()| None)
+            };
         }
         if self.is_replaced_at_once() && self.after.is_at(&self.path) {
-            return step("move back", &self.path, || fs::rename(&self.old, &self.path)).map(|()| None);
+            return step("move back", &self.path, || fs::rename(&self.old, &self.path))
+                .map(|()| None);
         }
         let place = free_place(&self.path);
         step("move back", &self.path, || platform::rename_new(&self.old, &place))?;
@@ -217,7 +251,9 @@ impl Slot {
             step("move back", &place, || {
                 fs::create_dir_all(folder).and_then(|()| platform::rename_new(&stray, &place))
             })?;
-            kept.push(Diagnostic::warning("kept a file that was made after the interruption").file(place));
+            kept.push(
+                Diagnostic::warning("kept a file that was made after the interruption").file(place),
+            );
         }
         delete(&self.old, is_folder).map(|()| kept)
     }
@@ -225,15 +261,22 @@ impl Slot {
 
 /// `path`, or else the first free name beside it.
 fn free_place(path: &Path) -> PathBuf {
-    let beside = |number: usize| path.with_file_name(format!("{}.orig{number}", paths::file_name(path)));
+    let beside =
+        |number: usize| path.with_file_name(format!("{}.orig{number}", paths::file_name(path)));
     let mut places = [path.to_owned()].into_iter().chain((1..).map(beside));
     places.find(|place| !Tree::DISK.is_occupied(place)).unwrap_or_default()
 }
 
 pub fn delete(path: &Path, is_folder: bool) -> Result<()> {
-    step("remove", path, || match if is_folder { fs::remove_dir(path) } else { platform::remove_file_or_link(path) } {
-        // A read-only file system says so even of a file that is not there.
-        Err(error) if error.kind() == io::ErrorKind::NotFound || !Tree::DISK.is_occupied(path) => Ok(()),
-        other => other,
+    step("remove", path, || {
+        match if is_folder { fs::remove_dir(path) } else { platform::remove_file_or_link(path) } {
+            // A read-only file system says so even of a file that is not there.
+            Err(error)
+                if error.kind() == io::ErrorKind::NotFound || !Tree::DISK.is_occupied(path) =>
+            {
+                Ok(())
+            }
+            other => other,
+        }
     })
 }

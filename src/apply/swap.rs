@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::checkpoint::step;
 use super::manifest::{Fingerprint, Manifest};
-use super::slot::{Slot, Travel, delete};
+use super::slot::{MoveMode, Slot, delete};
 use super::{Operation, whole};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
@@ -24,7 +24,7 @@ pub struct Swap {
     /// The nearest folders that the operation leaves alone. Every change is on the file system of one of them.
     anchors: Vec<PathBuf>,
     /// The folders that hold the temporary files, each after the one that it is in.
-    shelves: Vec<PathBuf>,
+    temp_dirs: Vec<PathBuf>,
 }
 
 impl Swap {
@@ -32,58 +32,82 @@ impl Swap {
     /// a device. No agent loads them, by their names or their place. They are in a folder called `.git`, which git never adds.
     pub fn new(root: &Root, operation: &Operation) -> Result<Self> {
         let (paths, manifest) = (operation.paths(root)?, operation.manifest()?);
-        let changed: HashSet<&std::ffi::OsStr> = paths.iter().map(|path| path.as_os_str()).collect();
+        let changed: HashSet<&std::ffi::OsStr> =
+            paths.iter().map(|path| path.as_os_str()).collect();
         let run = format!(".skill-{}", &blake3::hash(manifest.seal.as_bytes()).to_hex()[..8]);
         let (mut anchors, mut slots) = (BTreeSet::new(), Vec::<Slot>::with_capacity(paths.len()));
         let mut last_whole = None::<usize>;
         for (number, (path, record)) in paths.iter().zip(&manifest.changes).enumerate() {
-            let anchor =
-                paths::folders_above(path).find(|folder| !changed.contains(folder.as_os_str())).unwrap_or(&root.folder);
+            let anchor = paths::folders_above(path)
+                .find(|folder| !changed.contains(folder.as_os_str()))
+                .unwrap_or(&root.folder);
             anchors.insert(anchor.as_os_str());
             let temporary = |ending| match manifest.version {
                 1 => anchor.join(format!("{run}-{number}.{ending}")),
                 _ => paths::join(anchor, format!("{run}/.git/{number}.{ending}")),
             };
             // A folder that takes it along lies between its anchor and itself.
-            let carrier = last_whole.map(|at| &slots[at]).filter(|it| paths::below(anchor, &it.path).is_none());
-            let (new, old, travel) = match carrier.and_then(|it| Some((it, paths::below(path, &it.path)?))) {
-                Some((folder, inner)) if folder.after.exists() => {
-                    (paths::join(&folder.new, inner), temporary("old"), Travel::Inside)
-                }
-                Some((folder, inner)) => (temporary("new"), paths::join(&folder.old, inner), Travel::Inside),
-                None => (temporary("new"), temporary("old"), if record.whole { Travel::Whole } else { Travel::Alone }),
-            };
-            if travel == Travel::Whole {
+            let carrier = last_whole
+                .map(|at| &slots[at])
+                .filter(|it| paths::below(anchor, &it.path).is_none());
+            let (new, old, travel) =
+                match carrier.and_then(|it| Some((it, paths::below(path, &it.path)?))) {
+                    Some((folder, inner)) if folder.after.exists() => {
+                        (paths::join(&folder.new, inner), temporary("old"), MoveMode::Inside)
+                    }
+                    Some((folder, inner)) => {
+                        (temporary("new"), paths::join(&folder.old, inner), MoveMode::Inside)
+                    }
+                    None => (
+                        temporary("new"),
+                        temporary("old"),
+                        if record.whole { MoveMode::Whole } else { MoveMode::Alone },
+                    ),
+                };
+            if travel == MoveMode::Whole {
                 last_whole = Some(number);
             }
             let (before, after) = (record.before.clone(), record.after.clone());
             slots.push(Slot { path: path.clone(), before, after, new, old, travel });
         }
         let anchors: Vec<PathBuf> = anchors.into_iter().map(PathBuf::from).collect();
-        let shelves = anchors.iter().filter(|_| manifest.version > 1).map(|anchor| anchor.join(&run));
-        let shelves: Vec<PathBuf> = shelves.flat_map(|shelf| [shelf.clone(), shelf.join(".git")]).collect();
-        let swap = Self { slots, anchors, shelves };
-        let link = swap.temporary_folders().find(|folder| Tree::DISK.is_link(folder)).map(super::has_become_link);
+        let temp_dirs =
+            anchors.iter().filter(|_| manifest.version > 1).map(|anchor| anchor.join(&run));
+        let temp_dirs: Vec<PathBuf> =
+            temp_dirs.flat_map(|shelf| [shelf.clone(), shelf.join(".git")]).collect();
+        let swap = Self { slots, anchors, temp_dirs };
+        let link = swap
+            .temporary_folders()
+            .find(|folder| Tree::DISK.is_symlink(folder))
+            .map(super::has_become_link);
         link.map_or(Ok(swap), Err)
     }
 
     /// The folders that temporary files may lie in.
     fn temporary_folders(&self) -> impl Iterator<Item = &Path> {
-        let is_begun = self.shelves.iter().any(|shelf| Tree::DISK.is_occupied(shelf));
-        let slots = self.slots.iter().filter(move |it| is_begun && it.travel != Travel::Alone);
+        let is_begun = self.temp_dirs.iter().any(|shelf| Tree::DISK.is_occupied(shelf));
+        let slots = self.slots.iter().filter(move |it| is_begun && it.travel != MoveMode::Alone);
         let sides = slots.flat_map(|it| [(&it.before, &it.old), (&it.after, &it.new)]);
-        self.shelves.iter().chain(sides.filter(|(it, _)| it.is_folder()).map(|(_, path)| path)).map(PathBuf::as_path)
+        self.temp_dirs
+            .iter()
+            .chain(sides.filter(|(it, _)| it.is_folder()).map(|(_, path)| path))
+            .map(PathBuf::as_path)
     }
 
     pub(super) fn make_missing_shelves(&self) -> Result<()> {
-        let is_missing = |it: &&PathBuf| !Tree::DISK.is_occupied(it) && Tree::DISK.is_folder(paths::parent(it));
-        self.shelves.iter().filter(is_missing).try_for_each(|shelf| make_shelf(shelf))
+        let is_missing =
+            |it: &&PathBuf| !Tree::DISK.is_occupied(it) && Tree::DISK.is_folder(paths::parent(it));
+        self.temp_dirs.iter().filter(is_missing).try_for_each(|shelf| make_shelf(shelf))
     }
 
     pub fn stage(&self, plan: &Plan) -> Result<()> {
-        self.shelves.iter().try_for_each(|shelf| make_shelf(shelf))?;
-        let staged: Vec<_> =
-            self.slots.iter().zip(plan.changes.values()).filter(|(slot, _)| slot.is_staged()).collect();
+        self.temp_dirs.iter().try_for_each(|shelf| make_shelf(shelf))?;
+        let staged: Vec<_> = self
+            .slots
+            .iter()
+            .zip(plan.changes.values())
+            .filter(|(slot, _)| slot.is_staged())
+            .collect();
         parents_first(&staged, &|slot, change| slot.stage(&change.after, plan))?;
         parallel::try_for_each(&staged, |(slot, _)| slot.finish_staging(plan))
     }
@@ -96,51 +120,71 @@ impl Swap {
     }
 
     pub fn sync_staged(&self) -> Result<()> {
-        let staged = self.slots.iter().filter(|it| it.is_staged() && !matches!(it.after, Fingerprint::Link { .. }));
-        self.sync(staged.map(|slot| &slot.new).chain(&self.shelves).map(PathBuf::as_path).collect())
+        let staged = self
+            .slots
+            .iter()
+            .filter(|it| it.is_staged() && !matches!(it.after, Fingerprint::Link { .. }));
+        self.sync(
+            staged.map(|slot| &slot.new).chain(&self.temp_dirs).map(PathBuf::as_path).collect(),
+        )
     }
 
     pub fn swap(&self, plan: &Plan) -> Result<()> {
         let changes: Vec<_> = self.slots.iter().zip(plan.changes.values()).collect();
         let folders = self.slots.iter().filter(|slot| slot.after.is_folder() && !slot.is_staged());
-        let attributes: HashMap<_, _> = folders.map(|slot| (slot.path.as_os_str(), slot.attributes(plan))).collect();
+        let attributes: HashMap<_, _> =
+            folders.map(|slot| (slot.path.as_os_str(), slot.attributes(plan))).collect();
 
         // Each slot, with those that it takes along.
-        let groups = changes.chunk_by(|_, (next, _)| next.travel == Travel::Inside).map(|group| (group[0], group));
+        let groups = changes
+            .chunk_by(|_, (next, _)| next.travel == MoveMode::Inside)
+            .map(|group| (group[0], group));
         let going = groups.rev().filter(|((slot, _), _)| slot.before.exists());
         let (last, files): (Vec<_>, Vec<_>) = going.partition(|((slot, _), _)| slot.goes_last());
         parallel::try_for_each(files, |((slot, change), group)| match slot.travel {
-            Travel::Alone => slot.set_aside(&change.before),
+            MoveMode::Alone => slot.set_aside(&change.before),
             _ => whole::set_aside(group),
         })?;
-        let (replaced, removed): (Vec<_>, Vec<_>) =
-            last.into_iter().map(|(first, _)| first).partition(|(slot, _)| slot.is_replaced_at_once());
+        let (replaced, removed): (Vec<_>, Vec<_>) = last
+            .into_iter()
+            .map(|(first, _)| first)
+            .partition(|(slot, _)| slot.is_replaced_at_once());
         replaced.into_iter().try_for_each(|(slot, change)| slot.replace(&change.before))?;
         removed.into_iter().try_for_each(|(slot, change)| slot.set_aside(&change.before))?;
 
-        let coming = changes.iter().copied().filter(|(slot, _)| slot.after.exists() && slot.travel != Travel::Inside);
-        let (first, files): (Vec<_>, Vec<_>) =
-            coming.filter(|(slot, _)| !slot.is_replaced_at_once()).partition(|(slot, _)| slot.comes_first());
+        let coming = changes
+            .iter()
+            .copied()
+            .filter(|(slot, _)| slot.after.exists() && slot.travel != MoveMode::Inside);
+        let (first, files): (Vec<_>, Vec<_>) = coming
+            .filter(|(slot, _)| !slot.is_replaced_at_once())
+            .partition(|(slot, _)| slot.comes_first());
         parents_first(&first, &|slot, _| slot.place(attributes.get(slot.path.as_os_str())))?;
         parallel::try_for_each(files, |(slot, _)| slot.place(None))?;
-        self.sync_parents(self.slots.iter().filter(|slot| slot.travel != Travel::Inside))
+        self.sync_parents(self.slots.iter().filter(|slot| slot.travel != MoveMode::Inside))
     }
 
     pub(super) fn sync_parents<'a>(&self, slots: impl Iterator<Item = &'a Slot>) -> Result<()> {
         let mut seen = HashSet::default();
         let folders = slots.map(|slot| paths::parent(&slot.path));
-        self.sync(folders.filter(|it| seen.insert(it.as_os_str()) && Tree::DISK.is_folder(it)).collect())
+        self.sync(
+            folders.filter(|it| seen.insert(it.as_os_str()) && Tree::DISK.is_folder(it)).collect(),
+        )
     }
 
     fn sync(&self, paths: Vec<&Path>) -> Result<()> {
         let anchors: Vec<&Path> = self.anchors.iter().map(PathBuf::as_path).collect();
         let first = anchors.first().filter(|_| !paths.is_empty());
-        first.map_or(Ok(()), |first| step("flush to disk", first, || platform::sync(&paths, &anchors)))
+        first.map_or(Ok(()), |first| {
+            step("flush to disk", first, || platform::sync(&paths, &anchors))
+        })
     }
 
     /// Whether all that lies aside is what the journal says it is.
     pub fn is_as_recorded(&self) -> bool {
-        self.slots.iter().all(|slot| !Tree::DISK.is_occupied(&slot.old) || slot.before.is_at(&slot.old))
+        self.slots
+            .iter()
+            .all(|slot| !Tree::DISK.is_occupied(&slot.old) || slot.before.is_at(&slot.old))
     }
 
     pub fn delete_new(&self) -> Result<()> {
@@ -159,15 +203,21 @@ impl Swap {
     }
 
     fn delete_shelves(&self) -> Result<()> {
-        self.shelves.iter().rev().try_for_each(|shelf| delete(shelf, true))
+        self.temp_dirs.iter().rev().try_for_each(|shelf| delete(shelf, true))
     }
 }
 
 /// Each folder comes before what it holds, and need not wait for its neighbours. `slots` are in path order.
-fn parents_first(mut slots: &[(&Slot, &Change)], work: &(dyn Fn(&Slot, &Change) -> Result<()> + Sync)) -> Result<()> {
+fn parents_first(
+    mut slots: &[(&Slot, &Change)],
+    work: &(dyn Fn(&Slot, &Change) -> Result<()> + Sync),
+) -> Result<()> {
     let trees = std::iter::from_fn(|| {
         let top = *slots.split_off_first()?;
-        let inside = slots.iter().take_while(|(slot, _)| paths::below(&slot.path, &top.0.path).is_some()).count();
+        let inside = slots
+            .iter()
+            .take_while(|(slot, _)| paths::below(&slot.path, &top.0.path).is_some())
+            .count();
         Some((top, slots.split_off(..inside)?))
     });
     parallel::try_for_each(trees, |((slot, change), inside)| {

@@ -12,6 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::{Change, Node, Root, Tree};
 use crate::plan::{Plan, Proved};
+use crate::plan::{Purpose, UndoIntent};
 use crate::view::{Scope, Workspace};
 
 /// The operations that can be undone, oldest first.
@@ -30,21 +31,35 @@ pub fn plan_undo(
     let root = workspace.root(scope);
     let Some(operation) = history(&root).pop() else {
         let diagnostic = Diagnostic::error("there is nothing to undo");
-        let personal = workspace.personal.as_ref().filter(|it| !history(&workspace.root(it)).is_empty());
-        let helps = personal.map(|it| format!("for the personal scope, run `{}`", workspace.command(it, &["undo"])));
+        let personal =
+            workspace.personal.as_ref().filter(|it| !history(&workspace.root(it)).is_empty());
+        let helps = personal.map(|it| {
+            format!("for the personal scope, run `{}`", workspace.command(it, &["undo"]))
+        });
         return Err(Error::refused(helps.into_iter().fold(diagnostic, Diagnostic::help)));
     };
     if forgets {
-        let plan =
-            Plan::new(root, format!("forget {}", operation.summary())).prove_whole(workspace, "forget it", None)?;
+        let plan = Plan::new(root, format!("forget {}", operation.summary())).prove_whole(
+            workspace,
+            "forget it",
+            None,
+        )?;
         return Ok((operation, plan));
     }
     let plan = revert(workspace, &root, &operation)?;
-    if plan.changes.values().all(|it| it.before.is_folder() || it.after.is_folder()) && operation.files() > 0 {
-        let diagnostic = Diagnostic::error(format!("the changes of `{}` are not here now", operation.summary()));
-        let help = format!("to drop it from the history, run `{}`", workspace.command(scope, &["undo", "--forget"]));
+    if plan.changes.values().all(|it| it.before.is_folder() || it.after.is_folder())
+        && operation.files() > 0
+    {
+        let diagnostic =
+            Diagnostic::error(format!("the changes of `{}` are not here now", operation.summary()));
+        let help = format!(
+            "to drop it from the history, run `{}`",
+            workspace.command(scope, &["undo", "--forget"])
+        );
         return Err(Error::refused(
-            diagnostic.note("a stash or another branch may have them, so the history is kept").help(help),
+            diagnostic
+                .note("a stash or another branch may have them, so the history is kept")
+                .help(help),
         ));
     }
     if !accepts_foreign && !operation.is_ours() {
@@ -57,7 +72,8 @@ pub fn plan_undo(
         ));
     }
     // Going back changes names on purpose, so only what cannot be accepted stops it.
-    let plan = plan.prove_whole(workspace, &format!("undo `{}`", operation.summary()), Some(true))?;
+    let plan =
+        plan.prove_whole(workspace, &format!("undo `{}`", operation.summary()), Some(true))?;
     Ok((operation, plan))
 }
 
@@ -65,7 +81,9 @@ pub fn plan_undo(
 pub fn plan_recovery(root: &Root, accepts_foreign: bool) -> Result<Vec<(Plan, Operation)>> {
     let mut recoveries = vec![];
     for root in super::with_visitors(root) {
-        for operation in super::unfinished(&root).into_iter().rev().filter(|it| accepts_foreign || it.is_ours()) {
+        for operation in
+            super::unfinished(&root).into_iter().rev().filter(|it| accepts_foreign || it.is_ours())
+        {
             recoveries.push((rollback(&root, &operation)?, operation));
         }
     }
@@ -75,15 +93,24 @@ pub fn plan_recovery(root: &Root, accepts_foreign: bool) -> Result<Vec<(Plan, Op
 /// The plan that reverts `operation`. Refuses if that would destroy later work.
 fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<Plan> {
     let (paths, records) = (operation.paths(root)?, &operation.manifest()?.changes);
-    let reaches_personal = root.is_confined && paths.iter().any(|path| !path.starts_with(&root.folder));
-    let mut plan = Plan::new(Root { reaches_personal, ..root.clone() }, format!("undo {}", operation.summary()));
+    let reaches_personal =
+        root.is_confined && paths.iter().any(|path| !path.starts_with(&root.folder));
+    let mut plan = Plan::new(
+        Root { reaches_personal, ..root.clone() },
+        format!("undo {}", operation.summary()),
+    );
     let mut edited: Vec<(PathBuf, &str)> = vec![];
+    let mut undo = UndoIntent::default();
     for ((path, record), mut earlier) in paths.iter().zip(records).zip(operation.earlier_nodes()?) {
-        let is_in_restored_folder = plan.changes.get(paths::parent(path)).is_some_and(|it| !it.before.is_folder());
+        let is_in_restored_folder =
+            plan.changes.get(paths::parent(path)).is_some_and(|it| !it.before.is_folder());
         let now = if is_in_restored_folder { Ok(Node::Absent) } else { Tree::DISK.node(path) };
         // A mode that was set since is later work too.
-        if let (Ok(Node::File { mode: now, .. }), Fingerprint::File { mode: left, .. }, Node::File { mode, .. }) =
-            (&now, &record.after, &mut earlier)
+        if let (
+            Ok(Node::File { mode: now, .. }),
+            Fingerprint::File { mode: left, .. },
+            Node::File { mode, .. },
+        ) = (&now, &record.after, &mut earlier)
             && now != left
         {
             *mode = *now;
@@ -95,28 +122,34 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
                 }
             }
             // On a file system that ignores case, this is the new name and not the old one come back.
-            Ok(_) if !record.after.exists() && paths.iter().any(|other| Tree::DISK.are_one_file(path, other)) => {
+            Ok(_)
+                if !record.after.exists()
+                    && paths.iter().any(|other| Tree::DISK.are_one_file(path, other)) =>
+            {
                 plan.set(path.clone(), Change { before: Node::Absent, after: earlier });
             }
             Ok(now) if record.before.describes_text(&now) => {
-                plan.intent.keeps_history |= matches!(now, Node::File { .. })
+                undo.keeps_history |= matches!(now, Node::File { .. })
             }
             Ok(Node::Absent) => edited.push((path.clone(), "was deleted")),
-            _ => edited.push((path.clone(), if record.after.exists() { "was edited" } else { "was added" })),
+            _ => edited.push((
+                path.clone(),
+                if record.after.exists() { "was edited" } else { "was added" },
+            )),
         }
     }
-    edited.extend(keep_folders_in_use(&mut plan, &paths, records).into_iter().map(|path| (path, "was added")));
+    edited.extend(
+        keep_folders_in_use(&mut plan, &paths, records).into_iter().map(|path| (path, "was added")),
+    );
     // Version 0.2.0 recorded the making of `~/.claude`, which now contains the lock that the undo takes.
     if let Some(personal) = root.personal_root().filter(|_| reaches_personal) {
         plan.changes.remove(&personal.folder);
     }
     if edited.is_empty() {
         add_missing_parents(&mut plan)?;
-        let moves = paths
-            .iter()
-            .zip(records)
-            .rev()
-            .filter_map(|(path, it)| Some((paths::normalize(&root.folder.join(it.from.as_ref()?)), path.clone())));
+        let moves = paths.iter().zip(records).rev().filter_map(|(path, it)| {
+            Some((paths::normalize(&root.folder.join(it.from.as_ref()?)), path.clone()))
+        });
         for (to, from) in moves {
             let stayed = plan.changes.get(&to).is_some_and(|it| it.before.exists());
             if stayed || plan.intent.origins.contains_key(&to) {
@@ -126,27 +159,37 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
             }
         }
         let kept = paths.iter().zip(records).filter(|_| operation.is_ours());
-        plan.intent.attributes = kept.filter_map(|(path, it)| Some((path.clone(), it.attributes.clone()?))).collect();
-        (plan.intent.is_undo, plan.intent.known_rules) = (true, operation.manifest()?.rules.clone());
+        undo.attributes =
+            kept.filter_map(|(path, it)| Some((path.clone(), it.attributes.clone()?))).collect();
+        undo.known_rules = operation.manifest()?.rules.clone();
+        plan.intent.purpose = Purpose::Undo(undo);
         return Ok(plan);
     }
-    let message = format!("cannot undo `{}`: {} changed since", operation.summary(), count(edited.len(), "file"));
+    let message = format!(
+        "cannot undo `{}`: {} changed since",
+        operation.summary(),
+        count(edited.len(), "file")
+    );
     let notes = edited.iter().map(|(path, what)| format!("`{}` {what}", workspace.show(path)));
     let diagnostic = notes.fold(Diagnostic::error(message), Diagnostic::note);
-    Err(Error::refused(
-        diagnostic.help("nothing was changed; to undo, first revert those edits and move the additions away"),
-    ))
+    Err(Error::refused(diagnostic.help(
+        "nothing was changed; to undo, first revert those edits and move the additions away",
+    )))
 }
 
 /// What rolling back the unfinished `operation` would change.
 fn rollback(root: &Root, operation: &Operation) -> Result<Plan> {
     let mut plan = Plan::new(root.clone(), operation.summary());
-    plan.intent.is_undo = true;
-    let earlier = if operation.state == State::Swapping { operation.earlier_nodes()? } else { vec![] };
-    for ((path, record), earlier) in operation.paths(root)?.into_iter().zip(&operation.manifest()?.changes).zip(earlier)
+    plan.intent.purpose = Purpose::Undo(UndoIntent::default());
+    let earlier =
+        if operation.state == State::Swapping { operation.earlier_nodes()? } else { vec![] };
+    for ((path, record), earlier) in
+        operation.paths(root)?.into_iter().zip(&operation.manifest()?.changes).zip(earlier)
     {
-        if let Some(now) =
-            Tree::DISK.node(&path).ok().filter(|now| *now != earlier && (!now.exists() || record.after.describes(now)))
+        if let Some(now) = Tree::DISK
+            .node(&path)
+            .ok()
+            .filter(|now| *now != earlier && (!now.exists() || record.after.describes(now)))
         {
             plan.set(path, Change { before: now, after: earlier });
         }
@@ -157,7 +200,8 @@ fn rollback(root: &Root, operation: &Operation) -> Result<Plan> {
 /// A new folder that has gained files must stay. That is fine for `skills/`, where a neighbour was added, but
 /// files added inside a skill depend on it: those are returned.
 fn keep_folders_in_use(plan: &mut Plan, paths: &[PathBuf], records: &[Record]) -> Vec<PathBuf> {
-    let pages = paths.iter().zip(records).filter(|(_, it)| matches!(it.after, Fingerprint::File { .. }));
+    let pages =
+        paths.iter().zip(records).filter(|(_, it)| matches!(it.after, Fingerprint::File { .. }));
     let own_folders: HashSet<&Path> = pages.map(|(path, _)| paths::parent(path)).collect();
     let mut added = vec![];
     for folder in paths.iter().rev() {
@@ -165,13 +209,16 @@ fn keep_folders_in_use(plan: &mut Plan, paths: &[PathBuf], records: &[Record]) -
             continue;
         }
         let children = plan.root.tree.children(folder).into_iter();
-        let staying: Vec<PathBuf> = children.filter(|child| plan.planned(child) != Some(&Node::Absent)).collect();
+        let staying: Vec<PathBuf> =
+            children.filter(|child| plan.planned(child) != Some(&Node::Absent)).collect();
         if !staying.is_empty() {
             plan.changes.remove(folder);
         }
         if own_folders.contains(folder.as_path()) {
             added.extend(
-                staying.into_iter().filter(|it| paths.binary_search(it).is_err() && !it.ends_with(".DS_Store")),
+                staying
+                    .into_iter()
+                    .filter(|it| paths.binary_search(it).is_err() && !it.ends_with(".DS_Store")),
             );
         }
     }
@@ -182,7 +229,8 @@ fn keep_folders_in_use(plan: &mut Plan, paths: &[PathBuf], records: &[Record]) -
 /// A folder that held a removed file may have been deleted since, empty as it was.
 fn add_missing_parents(plan: &mut Plan) -> Result<()> {
     let restored = plan.changes.iter().filter(|(_, change)| change.after.exists());
-    let parents: std::collections::BTreeSet<PathBuf> = restored.map(|(path, _)| paths::parent(path).into()).collect();
+    let parents: std::collections::BTreeSet<PathBuf> =
+        restored.map(|(path, _)| paths::parent(path).into()).collect();
     for parent in parents {
         if plan.planned(&parent).is_none() && !Tree::DISK.is_occupied(&parent) {
             plan.create(&parent, Node::folder())?;

@@ -28,7 +28,9 @@ pub struct Visit {
 impl Visit {
     /// `None` where the personal scope's journal is the project's own, or there is none.
     pub fn begin(project: &Root, on_wait: &dyn Fn()) -> Result<Option<Self>> {
-        let Some(personal) = project.personal_root().filter(|personal| personal.journal != project.journal) else {
+        let Some(personal) =
+            project.personal_root().filter(|personal| personal.journal != project.journal)
+        else {
             return Ok(None);
         };
         let name = blake3::hash(project.folder.as_os_str().as_encoded_bytes()).to_hex();
@@ -41,7 +43,8 @@ impl Visit {
     pub fn leave_pointer(&self) -> Result<()> {
         step("write the journal", &self.pointer, || {
             _ = fs::remove_file(&self.pointer);
-            platform::create_file(&self.pointer, 0o600)?.write_all(paths::slashed(&self.project.folder).as_bytes())?;
+            platform::create_file(&self.pointer, 0o600)?
+                .write_all(paths::slashed(&self.project.folder).as_bytes())?;
             platform::sync(&[&self.pointer, paths::parent(&self.pointer)], &[])
         })
     }
@@ -64,10 +67,13 @@ pub fn pointers(journal: &std::path::Path) -> Vec<PathBuf> {
 /// The projects whose unfinished operations have changed the personal scope, which is `root`.
 pub fn unfinished_visitors(root: &Root) -> Vec<Root> {
     let project_at = |pointer: PathBuf| {
-        let folder = paths::native(Tree::DISK.text(&pointer, limits::PAGE_BYTES).ok()?.text.as_ref()).into_owned();
+        let folder =
+            paths::native(Tree::DISK.text(&pointer, limits::PROMPT_BYTES).ok()?.text.as_ref())
+                .into_owned();
         let journal = Tree::DISK.real(&folder.join(".claude")).join(JOURNAL);
         Some(Root { folder, journal, is_confined: true, ..root.clone() })
     };
-    let projects = pointers(&root.journal).into_iter().filter(|_| !root.is_confined).filter_map(project_at);
+    let projects =
+        pointers(&root.journal).into_iter().filter(|_| !root.is_confined).filter_map(project_at);
     projects.filter(|project| unfinished(project).iter().any(Operation::is_ours)).collect()
 }

@@ -41,7 +41,15 @@ pub struct Excerpt {
 
 impl Diagnostic {
     pub fn new(severity: Severity, message: impl Into<String>) -> Self {
-        Self { severity, code: None, message: message.into(), path: None, excerpt: None, notes: vec![], helps: vec![] }
+        Self {
+            severity,
+            code: None,
+            message: message.into(),
+            path: None,
+            excerpt: None,
+            notes: vec![],
+            helps: vec![],
+        }
     }
 
     pub fn error(message: impl Into<String>) -> Self {
@@ -69,7 +77,8 @@ impl Diagnostic {
     /// Points at `span` of `source`, which is the text of the file at `path`.
     pub fn at(mut self, path: impl Into<PathBuf>, source: &str, span: Range<usize>) -> Self {
         let path = path.into();
-        let (name, mut excerpt) = (paths::file_name(&path), Excerpt::new(paths::file_name(&path), source, span));
+        let (name, mut excerpt) =
+            (paths::file_name(&path), Excerpt::new(paths::file_name(&path), source, span));
         // In a credentials file any value may be a secret. Local settings and instructions are masked like any other.
         if secrets::has_credentials_name(name) && !name.contains(".local.") {
             (excerpt.text, excerpt.span) = (String::new(), 0..0);

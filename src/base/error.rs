@@ -64,6 +64,8 @@ pub trait IoContext<T> {
 
 impl<T> IoContext<T> for io::Result<T> {
     fn could_not(self, action: &str, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::failed(Diagnostic::error(format!("could not {action}: {cause}")).file(path)))
+        self.map_err(|cause| {
+            Error::failed(Diagnostic::error(format!("could not {action}: {cause}")).file(path))
+        })
     }
 }

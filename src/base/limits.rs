@@ -1,7 +1,7 @@
 //! Every bound on input and history. The book's limits page states the same numbers.
 
 /// Claude Code does not load a larger command or SKILL.md.
-pub const PAGE_BYTES: u64 = 1_000_000;
+pub const PROMPT_BYTES: u64 = 1_000_000;
 /// Any other file that is searched, edited or moved.
 pub const FILE_BYTES: u64 = 32_000_000;
 /// Claude Code's `.claude.json`, which lists the user's projects.

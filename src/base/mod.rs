@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod diagnostic;
+pub mod edit_summary;
 pub mod error;
 pub mod limits;
 pub mod parallel;

@@ -20,7 +20,10 @@ fn pool_for(items: usize) -> Option<&'static ThreadPool> {
 }
 
 /// The results, in order.
-pub fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
+pub fn map<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync + Send,
+) -> Vec<R> {
     let items: Vec<T> = items.into_iter().collect();
     map_jobs(items.len(), items, work)
 }
@@ -46,21 +49,32 @@ pub fn try_for_each<T: Send, E: Send>(
 }
 
 /// Like [`try_for_each`], for work that mostly waits for the disk, and so gains from more threads than there are cores.
-pub fn wait_for_each<T: Sync, E: Send>(items: &[T], work: impl Fn(&T) -> Result<(), E> + Sync) -> Result<(), E> {
+pub fn wait_for_each<T: Sync, E: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<(), E> + Sync,
+) -> Result<(), E> {
     let next = AtomicUsize::new(0);
-    let take_turns = || std::iter::from_fn(|| items.get(next.fetch_add(1, Relaxed))).try_for_each(&work);
+    let take_turns =
+        || std::iter::from_fn(|| items.get(next.fetch_add(1, Relaxed))).try_for_each(&work);
     // A pool's idle threads would spin, and take the cores from those that the disk has answered.
     thread::scope(|scope| {
         let wanted = if items.len() >= WORTH_THREADS { WAITING_THREADS } else { 0 };
-        let others =
-            Vec::from_iter((0..wanted).map_while(|_| thread::Builder::new().spawn_scoped(scope, take_turns).ok()));
+        let others = Vec::from_iter(
+            (0..wanted).map_while(|_| thread::Builder::new().spawn_scoped(scope, take_turns).ok()),
+        );
         take_turns()?;
-        others.into_iter().try_for_each(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        others
+            .into_iter()
+            .try_for_each(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 
 /// Both results, worked out side by side where `items` are enough for that to pay.
-pub fn join<A: Send, B: Send>(items: usize, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+pub fn join<A: Send, B: Send>(
+    items: usize,
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
     match pool_for(items) {
         Some(pool) => pool.join(a, b),
         None => (a(), b()),
@@ -68,7 +82,11 @@ pub fn join<A: Send, B: Send>(items: usize, a: impl FnOnce() -> A + Send, b: imp
 }
 
 /// Like [`join`], where `wait` needs no core, and so takes no thread from the `work`.
-pub fn while_waiting<A: Send, B>(items: usize, work: impl FnOnce() -> A + Send, wait: impl FnOnce() -> B) -> (A, B) {
+pub fn while_waiting<A: Send, B>(
+    items: usize,
+    work: impl FnOnce() -> A + Send,
+    wait: impl FnOnce() -> B,
+) -> (A, B) {
     let Some(pool) = pool_for(items) else { return (work(), wait()) };
     let mut done = None;
     let waited = pool.in_place_scope(|scope| {

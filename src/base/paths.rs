@@ -44,12 +44,21 @@ pub fn relative(path: &Path, base: &Path) -> PathBuf {
     if shared == 0 {
         return path.to_owned();
     }
-    base.components().skip(shared).map(|_| Component::ParentDir).chain(path.components().skip(shared)).collect()
+    base.components()
+        .skip(shared)
+        .map(|_| Component::ParentDir)
+        .chain(path.components().skip(shared))
+        .collect()
 }
 
 /// Where `path` will be, if it or a folder above it moves. `destination` knows the exact paths that move.
-pub fn after_moves<'a>(path: &Path, destination: impl Fn(&Path) -> Option<&'a Path>) -> Option<PathBuf> {
-    path.ancestors().find_map(|step| Some(destination(step)?.iter().chain(path.strip_prefix(step).ok()?).collect()))
+pub fn after_moves<'a>(
+    path: &Path,
+    destination: impl Fn(&Path) -> Option<&'a Path>,
+) -> Option<PathBuf> {
+    path.ancestors().find_map(|step| {
+        Some(destination(step)?.iter().chain(path.strip_prefix(step).ok()?).collect())
+    })
 }
 
 /// The path as text, with `/` on every platform.
@@ -59,8 +68,10 @@ pub fn slashed(path: &Path) -> String {
 
 /// The last component as text, or "" where there is none.
 pub fn file_name(path: &Path) -> &str {
-    split_plain(path)
-        .map_or_else(|| path.file_name().and_then(|name| name.to_str()).unwrap_or_default(), |(_, name)| name)
+    split_plain(path).map_or_else(
+        || path.file_name().and_then(|name| name.to_str()).unwrap_or_default(),
+        |(_, name)| name,
+    )
 }
 
 /// The folder that holds `path`. The root holds itself.
@@ -70,7 +81,10 @@ pub fn parent(path: &Path) -> &Path {
 
 /// The folders that hold `path`, innermost first.
 pub fn folders_above(path: &Path) -> impl Iterator<Item = &Path> + Clone {
-    std::iter::successors(Some(path), |path| Some(parent(path)).filter(|it| it.as_os_str() != path.as_os_str())).skip(1)
+    std::iter::successors(Some(path), |path| {
+        Some(parent(path)).filter(|it| it.as_os_str() != path.as_os_str())
+    })
+    .skip(1)
 }
 
 /// The folder and the name, where both end plainly. Most paths do, and this spares parsing them, which every page needs often.
@@ -92,20 +106,25 @@ pub fn is_cache(path: &Path) -> bool {
     const NAMES: &str = "node_modules __pycache__ .venv venv .pytest_cache .mypy_cache .ruff_cache .ds_store thumbs.db";
     path.iter().any(|name| {
         let name = name.to_string_lossy().to_ascii_lowercase();
-        name.starts_with("._") || name.ends_with(".pyc") || NAMES.split(' ').any(|cache| cache == name)
+        name.starts_with("._")
+            || name.ends_with(".pyc")
+            || NAMES.split(' ').any(|cache| cache == name)
     })
 }
 
 /// Where git and other programs keep a user's configuration.
 pub fn config_home() -> Option<PathBuf> {
-    let given = std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let given =
+        std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
     given.or_else(|| Some(std::env::home_dir()?.join(".config")))
 }
 
 /// The rest of `path` after `folder`, which is empty where they are one. Both are normal and [`native`], so bytes can
 /// be compared, which is many times quicker than comparing parts.
 pub fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
-    let (Some(text), Some(start)) = (path.to_str(), folder.to_str()) else { return path.strip_prefix(folder).ok() };
+    let (Some(text), Some(start)) = (path.to_str(), folder.to_str()) else {
+        return path.strip_prefix(folder).ok();
+    };
     let rest = text.strip_prefix(start)?;
     let is_whole_part = rest.is_empty() || start.ends_with(MAIN_SEPARATOR);
     (if is_whole_part { Some(rest) } else { rest.strip_prefix(MAIN_SEPARATOR) }).map(Path::new)
@@ -123,6 +142,21 @@ pub fn sort_key(path: &Path) -> Vec<u8> {
     key
 }
 
+/// Whether `path` is Markdown, whose links and code blocks are understood.
+pub fn is_markdown(path: &Path) -> bool {
+    has_ending(path, &["md", "mdx", "mdc", "markdown"])
+}
+
+/// Whether `path` is writing for people or agents, in Markdown or not.
+pub fn is_prose(path: &Path) -> bool {
+    is_markdown(path) || has_ending(path, &["txt", "rst", "adoc"])
+}
+
+fn has_ending(path: &Path, endings: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|ending| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -130,8 +164,9 @@ mod tests {
     #[test]
     fn the_quick_ways_agree_with_the_standard_library() {
         let parts = ["", "/", ".", "..", "a", "字.md"];
-        let longer =
-            |paths: Vec<String>, _| paths.iter().flat_map(|path| parts.map(|it| format!("{path}{it}"))).collect();
+        let longer = |paths: Vec<String>, _| {
+            paths.iter().flat_map(|path| parts.map(|it| format!("{path}{it}"))).collect()
+        };
         for text in (0..6).fold(vec![String::new()], longer) {
             let path = Path::new(&text);
             assert_eq!(parent(path).as_os_str(), path.parent().unwrap_or(path), "{text}");
@@ -142,7 +177,9 @@ mod tests {
 
     #[test]
     fn a_path_is_below_only_its_own_folders() {
-        let rest = |folder: &str| below(&native(Path::new("/a/bc/d")), &native(Path::new(folder))).map(slashed);
+        let rest = |folder: &str| {
+            below(&native(Path::new("/a/bc/d")), &native(Path::new(folder))).map(slashed)
+        };
         assert_eq!(
             ["/", "/a", "/a/b", "/a/bc/d"].map(rest),
             [Some("a/bc/d"), Some("bc/d"), None, Some("")].map(|it| it.map(String::from))

@@ -20,7 +20,9 @@ pub fn detect_name(is_read: bool) {
     let (started, typed) = (Path::new(&started), started.to_string_lossy());
     let file = started.file_name().unwrap_or_default().to_string_lossy();
     let name = file.strip_suffix(".exe").or(file.strip_suffix(".EXE")).unwrap_or(&file);
-    let is_word = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+    let is_word = |text: &str| {
+        !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c))
+    };
     let name = match name {
         SHORT if RUNNER_VARIABLES.iter().any(|it| std::env::var_os(it).is_some()) => LONG,
         SHORT if cfg!(unix) && is_read && typed != SHORT && !is_first_on_path(started) => &typed,
@@ -32,7 +34,8 @@ pub fn detect_name(is_read: bool) {
 /// Whether a shell that is given the short name starts `program`.
 fn is_first_on_path(program: &Path) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let first = std::env::split_paths(&path).find_map(|folder| platform::canonicalize(&folder.join(SHORT)).ok());
+    let first = std::env::split_paths(&path)
+        .find_map(|folder| platform::canonicalize(&folder.join(SHORT)).ok());
     first.is_some() && first == platform::canonicalize(program).ok()
 }
 

@@ -42,7 +42,10 @@ impl SavedAs {
         if encoding == UTF_8 {
             return marked.into();
         }
-        marked.encode_utf16().flat_map(if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes }).collect()
+        marked
+            .encode_utf16()
+            .flat_map(if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes })
+            .collect()
     }
 }
 
@@ -133,7 +136,9 @@ pub fn folded(name: &str) -> String {
 pub fn with_line_ending(bytes: &[u8], ending: &[u8]) -> Vec<u8> {
     let lines = bytes.split_inclusive(|byte| *byte == b'\n');
     let ended = |line| {
-        <[u8]>::strip_suffix(line, b"\r\n").or(line.strip_suffix(b"\n")).map_or([line, b""], |line| [line, ending])
+        <[u8]>::strip_suffix(line, b"\r\n")
+            .or(line.strip_suffix(b"\n"))
+            .map_or([line, b""], |line| [line, ending])
     };
     lines.flat_map(ended).flatten().copied().collect()
 }

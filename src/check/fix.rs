@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::check::text;
 use crate::files::{Node, TextFile};
 use crate::plan::Plan;
-use crate::skill::Page;
+use crate::skill::PromptFile;
 use crate::syntax::splice::Splices;
 use crate::view::Workspace;
 use crate::view::copies::SkillCopy;
@@ -53,8 +53,9 @@ impl Fix {
 
     /// One edit that spans just what differs.
     pub(super) fn rewrite(old: &str, new: &str) -> Self {
-        let shared =
-            |a: &mut dyn Iterator<Item = (char, char)>| a.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
+        let shared = |a: &mut dyn Iterator<Item = (char, char)>| {
+            a.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
+        };
         let start: usize = shared(&mut old.chars().zip(new.chars()));
         let end: usize = shared(&mut old[start..].chars().rev().zip(new[start..].chars().rev()));
         Self::edit(start..old.len() - end, &new[start..new.len() - end])
@@ -92,11 +93,11 @@ impl Fix {
 }
 
 /// What is left of one target's findings, and what its page has become.
-pub struct FixedPage {
+pub struct FixedFile {
     findings: Vec<Finding>,
     fixed: Vec<Finding>,
     /// `None` until an edit is applied.
-    edited: Option<Box<Page>>,
+    edited: Option<Box<PromptFile>>,
 }
 
 /// Applies the wanted edits of `findings` that do not overlap, and checks the page again, until none is offered.
@@ -105,12 +106,13 @@ pub fn fix(
     target: &CheckTarget,
     options: &CheckOptions,
     findings: Vec<Finding>,
-    check: impl Fn(&Page) -> Vec<Finding>,
-) -> FixedPage {
+    check: impl Fn(&PromptFile) -> Vec<Finding>,
+) -> FixedFile {
     let original = target.page.ok();
-    let mut result = FixedPage { findings, fixed: vec![], edited: None };
-    let is_wanted =
-        |fix: &&Fix| options.fixing == Fixing::All || options.fixing == Fixing::Safe && fix.effect.is_none();
+    let mut result = FixedFile { findings, fixed: vec![], edited: None };
+    let is_wanted = |fix: &&Fix| {
+        options.fixing == Fixing::All || options.fixing == Fixing::Safe && fix.effect.is_none()
+    };
     // A copy gets its fixes from its source.
     let is_others = || {
         crate::view::why_uneditable(workspace, target.path).is_some()
@@ -120,8 +122,11 @@ pub fn fix(
     for _ in 0..if is_linked || original.is_none() { 0 } else { ROUNDS } {
         let mut splices = Splices::default();
         for finding in &result.findings {
-            if let Some(Fix { action: Action::Edit(edits), .. }) = finding.fix.as_ref().filter(is_wanted)
-                && !edits.iter().any(|(span, _)| splices.overlaps(&(span.start.saturating_sub(1)..span.end + 1)))
+            if let Some(Fix { action: Action::Edit(edits), .. }) =
+                finding.fix.as_ref().filter(is_wanted)
+                && !edits.iter().any(|(span, _)| {
+                    splices.overlaps(&(span.start.saturating_sub(1)..span.end + 1))
+                })
             {
                 edits.iter().for_each(|(span, with)| _ = splices.replace(span.clone(), with));
                 result.fixed.push(finding.clone());
@@ -130,12 +135,15 @@ pub fn fix(
         if splices.is_empty() {
             break;
         }
-        let edit = |page: &Page| Page::new(TextFile { text: splices.apply(page.text()), ..page.file.clone() });
+        let edit = |page: &PromptFile| {
+            PromptFile::new(TextFile { text: splices.apply(page.text()), ..page.file.clone() })
+        };
         result.edited = result.edited.as_deref().or(original).map(edit).map(Box::new);
         result.findings = result.edited.as_deref().map(&check).unwrap_or_default();
     }
-    let is_on_disk =
-        |it: &mut Finding| it.fix.as_ref().filter(is_wanted).is_some_and(|it| !matches!(it.action, Action::Edit(_)));
+    let is_on_disk = |it: &mut Finding| {
+        it.fix.as_ref().filter(is_wanted).is_some_and(|it| !matches!(it.action, Action::Edit(_)))
+    };
     match is_linked {
         true => result.findings.iter_mut().for_each(|finding| finding.fix = None),
         false => result.fixed.extend(result.findings.extract_if(.., is_on_disk)),
@@ -143,8 +151,13 @@ pub fn fix(
     result
 }
 
-impl FixedPage {
-    pub fn add_to(mut self, workspace: &Workspace, report: &mut CheckReport<Plan>, target: &CheckTarget) -> Result<()> {
+impl FixedFile {
+    pub fn add_to(
+        mut self,
+        workspace: &Workspace,
+        report: &mut CheckReport<Plan>,
+        target: &CheckTarget,
+    ) -> Result<()> {
         if !self.fixed.is_empty() {
             self.plan(workspace, &mut report.plan, target)?;
         }
@@ -155,7 +168,8 @@ impl FixedPage {
 
     fn plan(&self, workspace: &Workspace, plan: &mut Plan, target: &CheckTarget) -> Result<()> {
         let Ok(page) = target.page else { return Ok(()) };
-        let actions = || self.fixed.iter().filter_map(|finding| Some(&finding.fix.as_ref()?.action));
+        let actions =
+            || self.fixed.iter().filter_map(|finding| Some(&finding.fix.as_ref()?.action));
         let text = self.edited.as_deref().unwrap_or(page).text();
         let after = match actions().any(|action| matches!(action, Action::Reencode)) {
             true => Node::File { bytes: text.to_owned().into(), mode: page.file.mode },
@@ -163,7 +177,9 @@ impl FixedPage {
         };
         plan.replace(target.path, page.file.node(), after)?;
         for action in actions() {
-            let (Action::MakeExecutable(path) | Action::UseLineFeeds(path)) = action else { continue };
+            let (Action::MakeExecutable(path) | Action::UseLineFeeds(path)) = action else {
+                continue;
+            };
             let before = plan.current(path)?;
             let Node::File { mut bytes, mut mode } = before.clone() else { continue };
             if matches!(action, Action::MakeExecutable(_)) {

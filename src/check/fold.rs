@@ -45,11 +45,19 @@ fn fold_by(mut findings: Vec<Finding>, effect: impl Fn(&Finding) -> Option<&str>
     for (first, lines) in other_lines.iter().filter(|(_, lines)| !lines.is_empty()) {
         findings[*first].diagnostic.notes.push(also_on(lines));
     }
-    findings.into_iter().zip(is_kept).filter_map(|(finding, is_kept)| is_kept.then_some(finding)).collect()
+    findings
+        .into_iter()
+        .zip(is_kept)
+        .filter_map(|(finding, is_kept)| is_kept.then_some(finding))
+        .collect()
 }
 
 fn also_on(lines: &BTreeSet<usize>) -> String {
     let named: Vec<String> = lines.iter().take(NAMED_LINES).map(usize::to_string).collect();
     let rest = if lines.len() > NAMED_LINES { ", and further on" } else { "" };
-    format!("also on {} {}{rest}", if lines.len() == 1 { "line" } else { "lines" }, named.join(", "))
+    format!(
+        "also on {} {}{rest}",
+        if lines.len() == 1 { "line" } else { "lines" },
+        named.join(", ")
+    )
 }

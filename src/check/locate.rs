@@ -13,23 +13,32 @@ use crate::base::paths;
 use crate::view::{Inventory, Scope, ScopeKind, View, Workspace};
 
 /// The path that each argument means. One that is no existing path is a name, as is every one with `--global`.
-pub fn given_paths(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Result<Vec<PathBuf>> {
+pub fn given_paths(
+    workspace: &Workspace,
+    scope: &Scope,
+    options: &CheckOptions,
+) -> Result<Vec<PathBuf>> {
     let view = LazyCell::new(|| View::here(workspace, scope));
     let path_of = |typed: &PathBuf| {
-        let (path, name) = (paths::normalize(&workspace.start.join(typed)), typed.to_string_lossy());
+        let (path, name) =
+            (paths::normalize(&workspace.start.join(typed)), typed.to_string_lossy());
         if !options.global && workspace.tree.is_occupied(&path) {
             return Ok(path);
         }
         match view.find(scope, &name) {
             Ok(entry) if !options.global || view.position(&entry).is_some() => Ok(entry.path),
             Ok(_) => Err(Error::failed(
-                Diagnostic::error("this is no personal skill").file(path).help("leave out `--global`"),
+                Diagnostic::error("this is no personal skill")
+                    .file(path)
+                    .help("leave out `--global`"),
             )),
             // Finding nothing by this argument is wrong usage, and no finding.
             Err(Error::Refused(cause)) if options.global || !name.contains(['/', '\\', '.']) => {
                 Err(Error::Failed(cause))
             }
-            Err(_) => Err(Error::failed(Diagnostic::error("there is no such file, folder or name").file(path))),
+            Err(_) => Err(Error::failed(
+                Diagnostic::error("there is no such file, folder or name").file(path),
+            )),
         }
     };
     options.paths.iter().map(path_of).collect()
@@ -47,21 +56,28 @@ pub fn locate(workspace: &Workspace, path: &Path) -> (Vec<Scope>, Vec<PathBuf>) 
     };
     let above = workspace.personal.iter().cloned().chain(paths::folders_above(path).flat_map(at));
     let holders = above.filter(|scope| {
-        holds(scope, path) || scope.folder == path || scope.layout.flaws.iter().any(|it| it.file == path)
+        holds(scope, path)
+            || scope.folder == path
+            || scope.layout.flaws.iter().any(|it| it.file == path)
     });
     // The innermost, since a plugin may lie in a folder of skills.
     if let Some(scope) = holders.min_by_key(|it| std::cmp::Reverse(it.base.as_os_str().len())) {
-        let inner = workspace.plugins_inside(&scope).into_iter().filter(|it| it.base.starts_with(path));
+        let inner =
+            workspace.plugins_inside(&scope).into_iter().filter(|it| it.base.starts_with(path));
         return ([scope].into_iter().chain(inner).collect(), vec![]);
     }
-    let has_page = |folder: &&Path| ["SKILL.md", "skill.md"].iter().any(|name| tree.exists(&folder.join(name)));
+    let has_page = |folder: &&Path| {
+        ["SKILL.md", "skill.md"].iter().any(|name| tree.exists(&folder.join(name)))
+    };
     let inside = path.ancestors().take_while(|it| *it == path || tree.is_file(path)).find(has_page);
     if let Some(skill) = inside.filter(|skill| at(skill).next().is_none()) {
         return (vec![], vec![paths::parent(skill).to_owned()]);
     }
     let top = workspace.repository.as_deref().unwrap_or(&workspace.start);
-    if let Some(folder) =
-        path.ancestors().take_while(|it| *it == path || it.starts_with(top)).find(|it| holds_commands(it))
+    if let Some(folder) = path
+        .ancestors()
+        .take_while(|it| *it == path || it.starts_with(top))
+        .find(|it| holds_commands(it))
     {
         return (vec![], vec![folder.to_owned()]);
     }
@@ -73,26 +89,39 @@ pub fn search(workspace: &Workspace, top: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
     let Inventory { files, mut scopes, .. } = Inventory::around_skills(workspace, top);
     // A repository may hold the home folder, whose installed plugins are not its own.
     let is_personal = |path: &Path| {
-        workspace.personal.as_ref().is_some_and(|it| path.starts_with(&it.folder) && !top.starts_with(&it.folder))
+        workspace
+            .personal
+            .as_ref()
+            .is_some_and(|it| path.starts_with(&it.folder) && !top.starts_with(&it.folder))
     };
     scopes.retain(|scope| scope.kind != ScopeKind::Personal && !is_personal(&scope.base));
     let inner: Vec<Scope> = scopes.iter().flat_map(|it| workspace.plugins_inside(it)).collect();
     scopes.extend(inner);
 
-    let held: HashSet<&Path> =
-        scopes.iter().flat_map(|it| it.skill_paths.iter().chain(&it.command_paths)).map(|it| &**it).collect();
+    let held: HashSet<&Path> = scopes
+        .iter()
+        .flat_map(|it| it.skill_paths.iter().chain(&it.command_paths))
+        .map(|it| &**it)
+        .collect();
     let pages = files.iter().filter(|file| is_loose_page(workspace, file) && !is_personal(file));
     let pages = pages.filter(|page| !page.ancestors().any(|it| held.contains(it)));
-    let mut folders: BTreeSet<PathBuf> = pages.map(|page| paths::parent(paths::parent(page)).to_owned()).collect();
+    let mut folders: BTreeSet<PathBuf> =
+        pages.map(|page| paths::parent(paths::parent(page)).to_owned()).collect();
     folders.extend(top.ends_with("skills").then(|| top.to_owned()));
 
     let is_other_agents = |folder: &PathBuf| {
         let owner = paths::file_name(paths::parent(folder));
-        folder.ends_with("skills") && folder != top && owner.starts_with('.') && !owner.starts_with(".claude")
+        folder.ends_with("skills")
+            && folder != top
+            && owner.starts_with('.')
+            && !owner.starts_with(".claude")
     };
     let (others, loose): (Vec<_>, Vec<_>) = folders.into_iter().partition(is_other_agents);
     let others = others.iter().map(|skills| paths::parent(skills));
-    scopes.extend(others.map(|it| Scope::of_other_agents(ScopeKind::Project, paths::parent(it), it.to_owned())));
+    scopes
+        .extend(others.map(|it| {
+            Scope::of_other_agents(ScopeKind::Project, paths::parent(it), it.to_owned())
+        }));
     (scopes, loose)
 }
 

@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use super::locate::is_loose_page;
 use crate::base::paths;
 use crate::files::Unreadable;
-use crate::skill::Page;
+use crate::skill::PromptFile;
 use crate::view::{Scope, Workspace};
 
 /// A page where the client does not look.
@@ -20,7 +20,7 @@ pub struct Misplaced {
     pub fault: Misplacement,
     /// Where it would load.
     pub right_place: PathBuf,
-    pub page: Result<std::sync::Arc<Page>, Unreadable>,
+    pub page: Result<std::sync::Arc<PromptFile>, Unreadable>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,10 +35,9 @@ impl Misplaced {
     /// Whether it is a file beside the skills that has no frontmatter, and so may be no skill at all.
     pub fn is_note(&self) -> bool {
         self.fault == Misplacement::Flat
-            && !self
-                .page
-                .as_ref()
-                .is_ok_and(|page| page.frontmatter.reading != crate::syntax::frontmatter::Reading::Absent)
+            && !self.page.as_ref().is_ok_and(|page| {
+                page.frontmatter.reading != crate::syntax::frontmatter::Reading::Absent
+            })
     }
 }
 
@@ -61,19 +60,25 @@ pub fn misplacements(
     };
     if !tree.is_folder(path) {
         // Names in capitals are for people, as README.md is.
-        let is_meant =
-            |stem: &&str| !stem.starts_with(['_', '.']) && (*stem != stem.to_uppercase() || !stem.is_ascii());
-        let stem = name.strip_suffix(".md").filter(is_meant).filter(|it| !it.eq_ignore_ascii_case("readme"));
+        let is_meant = |stem: &&str| {
+            !stem.starts_with(['_', '.']) && (*stem != stem.to_uppercase() || !stem.is_ascii())
+        };
+        let stem = name
+            .strip_suffix(".md")
+            .filter(is_meant)
+            .filter(|it| !it.eq_ignore_ascii_case("readme"));
         let stem = stem.filter(|_| !is_loose || skills.ends_with("skills"));
         return stem.map(|stem| found(path, stem, Misplacement::Flat)).into_iter().collect();
     }
     let page_in = |folder: &Path| {
-        let has_frontmatter =
-            |page: &Path| workspace.page(page).is_ok_and(|page| page.frontmatter.get("description").is_some());
+        let has_frontmatter = |page: &Path| {
+            workspace.page(page).is_ok_and(|page| page.frontmatter.get("description").is_some())
+        };
         let is_page = |path: &PathBuf| match paths::file_name(path).to_lowercase() {
             file if file == "skill.md" => !is_loose || is_loose_page(workspace, path),
             file => {
-                ["skill.md.txt", "skills.md", "skill.txt", &format!("{name}.md")].contains(&file.as_str())
+                ["skill.md.txt", "skills.md", "skill.txt", &format!("{name}.md")]
+                    .contains(&file.as_str())
                     && !is_loose
                     && has_frontmatter(path)
             }
@@ -84,7 +89,11 @@ pub fn misplacements(
         return vec![found(
             &page,
             name,
-            if page.ends_with("SKILL.md") { Misplacement::Reserved } else { Misplacement::PageName },
+            if page.ends_with("SKILL.md") {
+                Misplacement::Reserved
+            } else {
+                Misplacement::PageName
+            },
         )];
     }
     // Claude Code keeps its own skills in `synced`, other tools theirs in hidden folders, and people an `_archive`.
@@ -93,10 +102,16 @@ pub fn misplacements(
     }
     let (mut level, mut nested) = (tree.children(path), vec![]);
     for _ in 0..3 {
-        let folders =
-            level.into_iter().filter(|it| tree.is_folder(it) && !tree.is_link(it) && !loaded.contains(it.as_os_str()));
-        let (skills, others): (Vec<_>, Vec<_>) = folders.partition(|folder| tree.exists(&folder.join("SKILL.md")));
-        nested.extend(skills.iter().map(|it| found(&it.join("SKILL.md"), paths::file_name(it), Misplacement::Nested)));
+        let folders = level.into_iter().filter(|it| {
+            tree.is_folder(it) && !tree.is_symlink(it) && !loaded.contains(it.as_os_str())
+        });
+        let (skills, others): (Vec<_>, Vec<_>) =
+            folders.partition(|folder| tree.exists(&folder.join("SKILL.md")));
+        nested.extend(
+            skills
+                .iter()
+                .map(|it| found(&it.join("SKILL.md"), paths::file_name(it), Misplacement::Nested)),
+        );
         level = others.iter().flat_map(|folder| tree.children(folder)).collect();
     }
     nested

@@ -24,7 +24,7 @@ use foldhash::{HashMap, HashSet};
 
 pub use self::fix::Fix;
 pub use self::notes::{notes_for_agents, notes_on_plan, rejections};
-use self::page::{CheckContext, CheckedPage};
+use self::page::{CheckContext, CheckedFile};
 use self::purpose::Purpose;
 use self::rule::Check;
 pub use self::rule::Group;
@@ -33,10 +33,11 @@ use self::silence::Silenced;
 use self::targets::{CheckTarget, CheckTargets};
 use crate::agents::Agent;
 use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::edit_summary::EditSummary;
 use crate::base::error::{Error, Result};
 use crate::base::{parallel, paths, text};
 use crate::plan::{Plan, Proved};
-use crate::skill::Page;
+use crate::skill::PromptFile;
 use crate::view::configuration::Configuration;
 use crate::view::needs::NameResolver;
 use crate::view::settings::Effect;
@@ -99,7 +100,7 @@ pub struct CheckReport<P = Proved> {
     /// What the plan fixes.
     pub fixed: Vec<Finding>,
     /// Other files that the plan edits, each with a few words on how.
-    pub updated: BTreeMap<PathBuf, String>,
+    pub updated: BTreeMap<PathBuf, EditSummary>,
     pub plan: P,
 }
 
@@ -116,7 +117,8 @@ impl CheckOptions {
     /// The scope whose journal records the fixes: the personal one with `--global`, or where all paths lie in it.
     pub fn scope<'a>(&self, workspace: &'a Workspace) -> Result<&'a Scope> {
         let real = |path| workspace.tree.real(&workspace.start.join(path));
-        let is_personal = |path| workspace.personal.as_ref().is_some_and(|it| real(path).starts_with(&it.folder));
+        let is_personal =
+            |path| workspace.personal.as_ref().is_some_and(|it| real(path).starts_with(&it.folder));
         let are_personal = workspace.project.is_none() || self.paths.iter().all(is_personal);
         workspace.scope(self.global || !self.paths.is_empty() && are_personal)
     }
@@ -124,7 +126,10 @@ impl CheckOptions {
     /// The options for the pages of `scope`. A folder that only other agents load is held to what they need.
     fn within(&self, workspace: &Workspace, scope: &Scope) -> Self {
         let mut options = Self { paths: vec![], ..self.clone() };
-        if !scope.is_for_claude && self.profile == Profile::Claude && crate::agents::is_claude_alone(&self.agents) {
+        if !scope.is_for_claude
+            && self.profile == Profile::Claude
+            && crate::agents::is_claude_alone(&self.agents)
+        {
             options.agents = targets::readers(workspace, scope);
             options.is_for_other_agents = true;
         }
@@ -143,7 +148,10 @@ impl CheckReport {
     /// Whether an error is left, or with `is_strict` a warning. What a plan would fix is left until it is applied.
     pub fn fails(&self, is_strict: bool, is_applied: bool) -> bool {
         let least = if is_strict { Severity::Warning } else { Severity::Error };
-        self.findings.iter().chain(self.fixed.iter().filter(|_| !is_applied)).any(|it| it.diagnostic.severity >= least)
+        self.findings
+            .iter()
+            .chain(self.fixed.iter().filter(|_| !is_applied))
+            .any(|it| it.diagnostic.severity >= least)
     }
 
     pub fn count(&self, severity: Severity) -> usize {
@@ -153,7 +161,11 @@ impl CheckReport {
 
 impl Finding {
     fn new(rule: Rule, message: impl Into<String>) -> Self {
-        Self { rule, diagnostic: Diagnostic::new(rule.severity(), message).code(rule.name()), fix: None }
+        Self {
+            rule,
+            diagnostic: Diagnostic::new(rule.severity(), message).code(rule.name()),
+            fix: None,
+        }
     }
 
     fn file(mut self, path: &Path) -> Self {
@@ -203,7 +215,11 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Resu
 }
 
 /// Checks the skill or command that the edited `file` belongs to. `None` if it belongs to none.
-pub fn after_edit(workspace: &Workspace, file: &Path, options: CheckOptions) -> Result<Option<CheckReport>> {
+pub fn after_edit(
+    workspace: &Workspace,
+    file: &Path,
+    options: CheckOptions,
+) -> Result<Option<CheckReport>> {
     let file = workspace.start.join(file);
     if !workspace.tree.is_file(&file) {
         return Ok(None);
@@ -223,22 +239,39 @@ fn check_found(
     options: &CheckOptions,
     found: CheckTargets,
 ) -> Result<CheckReport> {
-    let earlier = options.since.as_ref().map(|revision| since::changes_back(workspace, scope, revision)).transpose()?;
-    let mut report = moves::plan(workspace, scope, &found.list(), apply_rules(workspace, scope, options, &found)?)?;
+    let earlier = options
+        .since
+        .as_ref()
+        .map(|revision| since::changes_back(workspace, scope, revision))
+        .transpose()?;
+    let mut report = moves::plan(
+        workspace,
+        scope,
+        &found.list(),
+        apply_rules(workspace, scope, options, &found)?,
+    )?;
     if let Some(changes) = earlier.filter(|_| !report.findings.is_empty()) {
         since::retain_new(workspace, scope, options, &changes, &mut report.findings);
     }
     let place = |finding: &Finding| {
         let Diagnostic { path, excerpt, .. } = &finding.diagnostic;
-        (path.as_deref().map(paths::sort_key), excerpt.as_ref().map(|excerpt| (excerpt.line, excerpt.column)))
+        (
+            path.as_deref().map(paths::sort_key),
+            excerpt.as_ref().map(|excerpt| (excerpt.line, excerpt.column)),
+        )
     };
     report.findings.sort_by_cached_key(|finding| (place(finding), finding.rule));
-    Ok(CheckReport { findings: fold::fold(report.findings), fixed: fold::fold_fixed(report.fixed), ..report })
+    Ok(CheckReport {
+        findings: fold::fold(report.findings),
+        fixed: fold::fold_fixed(report.fixed),
+        ..report
+    })
 }
 
 /// Every finding, also where one cause has several.
 fn unfolded(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Result<Vec<Finding>> {
-    Ok(apply_rules(workspace, scope, options, &CheckTargets::find(workspace, scope, options)?)?.findings)
+    Ok(apply_rules(workspace, scope, options, &CheckTargets::find(workspace, scope, options)?)?
+        .findings)
 }
 
 fn apply_rules(
@@ -254,55 +287,81 @@ fn apply_rules(
     )?;
     let silenced = Silenced::new(&configuration, &options.allow)?;
     // What the user names is checked, even if it is excluded.
-    let is_excluded =
-        |file: &Path| configuration.excludes(file) && (options.is_unasked || !found.is_named(file, &configuration));
+    let is_excluded = |file: &Path| {
+        configuration.excludes(file)
+            && (options.is_unasked || !found.is_named(file, &configuration))
+    };
     let mut targets = found.list();
     let is_empty = targets.is_empty();
     targets.retain(|target| !is_excluded(target.path));
     let shown = |options: &CheckOptions, mut findings: Vec<Finding>| {
         findings.retain(|finding| !finding.diagnostic.path.as_deref().is_some_and(is_excluded));
         for finding in &mut findings {
-            finding.diagnostic.path.as_deref().map(|path| found.purpose_of(path)).unwrap_or_default().soften(finding);
+            finding
+                .diagnostic
+                .path
+                .as_deref()
+                .map(|path| found.purpose_of(path))
+                .unwrap_or_default()
+                .soften(finding);
         }
         silenced.apply(options, findings)
     };
     let mut by_scope = HashMap::default();
     for CheckTarget { scope: own, .. } in &targets {
         by_scope.entry(own.folder.as_os_str()).or_insert_with(|| {
-            (options.within(workspace, own), granted_in_settings(workspace, own), NameResolver::new(workspace, own))
+            (
+                options.within(workspace, own),
+                granted_in_settings(workspace, own),
+                NameResolver::new(workspace, own),
+            )
         });
     }
-    let check = |target: &CheckTarget, page: &Page| {
+    let check = |target: &CheckTarget, page: &PromptFile| {
         let (options, granted, names) = &by_scope[target.scope.folder.as_os_str()];
         let context = CheckContext {
             view: Some(&found.view),
             granted_in_settings: granted,
             ..CheckContext::new(scope, options, names)
         };
-        check_page(&CheckedPage::new(&context, target, page), target.has_folder)
+        check_file(&CheckedFile::new(&context, target, page), target.has_folder)
     };
     let (mut by_path, about_pages) = parallel::join(
         found.view.entries.len().max(targets.len()),
         || check_targets(found, options),
         || parallel::map(&targets, |it| it.page.map(|page| check(it, page)).unwrap_or_default()),
     );
-    let about_places = targets.iter().map(|it| by_path.remove(it.path.as_os_str()).unwrap_or_default());
-    let results =
-        parallel::map(targets.iter().zip(about_places).zip(about_pages), |((target, mut place), mut first)| {
+    let about_places =
+        targets.iter().map(|it| by_path.remove(it.path.as_os_str()).unwrap_or_default());
+    let results = parallel::map(
+        targets.iter().zip(about_places).zip(about_pages),
+        |((target, mut place), mut first)| {
             let options = &by_scope[target.scope.folder.as_os_str()].0;
-            let show = |page: Option<&Page>, findings| shown(options, fit_to_show(page, findings));
+            let show =
+                |page: Option<&PromptFile>, findings| shown(options, fit_to_show(page, findings));
             let lasting = if options.fixing == Fixing::None { vec![] } else { place.clone() };
             place.append(&mut first);
-            let again = |page: &Page| show(Some(page), [lasting.clone(), check(target, page)].concat());
+            let again = |page: &PromptFile| {
+                show(Some(page), [lasting.clone(), check(target, page)].concat())
+            };
             fix::fix(workspace, target, options, show(target.page.ok(), place), again)
-        });
+        },
+    );
 
     let mut report = CheckReport {
         skills: targets.iter().filter(|target| target.kind == Kind::Skill).count(),
         commands: targets.iter().filter(|target| target.kind == Kind::Command).count(),
         coverage: Coverage {
-            scopes: found.scopes.iter().filter(|scope| is_for(scope, Purpose::InUse)).cloned().collect(),
-            loose_skills: targets.iter().filter(|target| target.is_loose || !target.scope.is_for_claude).count(),
+            scopes: found
+                .scopes
+                .iter()
+                .filter(|scope| is_for(scope, Purpose::InUse))
+                .cloned()
+                .collect(),
+            loose_skills: targets
+                .iter()
+                .filter(|target| target.is_loose || !target.scope.is_for_claude)
+                .count(),
         },
         findings: shown(options, by_path.into_values().flatten().collect()),
         fixed: vec![],
@@ -310,7 +369,8 @@ fn apply_rules(
         plan: Plan::new(workspace.root(scope), "check --fix"),
     };
     if is_empty && !options.allows_empty && report.findings.is_empty() {
-        let personal = if options.global { "" } else { ", or add `--global` for your personal ones" };
+        let personal =
+            if options.global { "" } else { ", or add `--global` for your personal ones" };
         let help = format!("name a folder that holds skills{personal}");
         return Err(Error::refused(Diagnostic::error("there is nothing to check here").help(help)));
     }
@@ -321,7 +381,10 @@ fn apply_rules(
 }
 
 /// The findings that come from where pages lie, by the path that each is about.
-fn check_targets(targets: &CheckTargets, options: &CheckOptions) -> HashMap<OsString, Vec<Finding>> {
+fn check_targets(
+    targets: &CheckTargets,
+    options: &CheckOptions,
+) -> HashMap<OsString, Vec<Finding>> {
     let found = parallel::map_jobs(targets.view.entries.len(), checks(options), |check| {
         let mut findings = vec![];
         if let Check::Targets(check) = check {
@@ -339,7 +402,7 @@ fn check_targets(targets: &CheckTargets, options: &CheckOptions) -> HashMap<OsSt
     by_path
 }
 
-fn check_page(page: &CheckedPage, with_folder: bool) -> Vec<Finding> {
+fn check_file(page: &CheckedFile, with_folder: bool) -> Vec<Finding> {
     let mut findings = vec![];
     for check in checks(page.options) {
         match check {
@@ -353,23 +416,31 @@ fn check_page(page: &CheckedPage, with_folder: bool) -> Vec<Finding> {
 }
 
 /// Takes out secrets, and what `page` silences.
-fn fit_to_show(page: Option<&Page>, mut findings: Vec<Finding>) -> Vec<Finding> {
+fn fit_to_show(page: Option<&PromptFile>, mut findings: Vec<Finding>) -> Vec<Finding> {
     let Some(page) = page.filter(|_| !findings.is_empty()) else { return findings };
     silence::redact(&mut findings);
-    let allowed: HashSet<&str> =
-        page::allowed_names(page.text(), &page.frontmatter).map(|span| &page.text()[span]).collect();
+    let allowed: HashSet<&str> = page::allowed_names(page.text(), &page.frontmatter)
+        .map(|span| &page.text()[span])
+        .collect();
     findings.retain(|finding| !allowed.contains(finding.rule.name()));
     findings
 }
 
 fn checks(options: &CheckOptions) -> impl Iterator<Item = Check> {
-    let files = rules::CHECKS.iter().filter(|(rules, _)| rules.iter().any(|rule| rule.applies(options)));
+    let files =
+        rules::CHECKS.iter().filter(|(rules, _)| rules.iter().any(|rule| rule.applies(options)));
     files.flat_map(|(_, checks)| checks.iter().copied())
 }
 
 /// The allow rules of every settings file that applies here, or in the project that `scope` is.
 fn granted_in_settings(workspace: &Workspace, scope: &Scope) -> Vec<String> {
-    let own = Some(scope).filter(|it| it.kind == crate::view::ScopeKind::Project && it.folder.ends_with(".claude"));
-    let settings = workspace.settings_from(own.or(workspace.project.as_ref()).map_or(&workspace.start, |it| &it.base));
-    settings.iter().flat_map(|it| it.rules_with(Effect::Allow)).map(|rule| rule.text.clone()).collect()
+    let own = Some(scope)
+        .filter(|it| it.kind == crate::view::ScopeKind::Project && it.folder.ends_with(".claude"));
+    let settings = workspace
+        .settings_from(own.or(workspace.project.as_ref()).map_or(&workspace.start, |it| &it.base));
+    settings
+        .iter()
+        .flat_map(|it| it.rules_with(Effect::Allow))
+        .map(|rule| rule.text.clone())
+        .collect()
 }

@@ -21,8 +21,10 @@ pub fn plan(
     targets: &[CheckTarget],
     mut report: CheckReport<Plan>,
 ) -> Result<CheckReport> {
-    let mut fixes: Vec<_> =
-        report.fixed.extract_if(.., |it| it.fix.as_ref().is_some_and(|fix| fix.destination().is_some())).collect();
+    let mut fixes: Vec<_> = report
+        .fixed
+        .extract_if(.., |it| it.fix.as_ref().is_some_and(|fix| fix.destination().is_some()))
+        .collect();
     let finish = |report: CheckReport<Plan>, plan| {
         let CheckReport { skills, commands, coverage, findings, fixed, updated, .. } = report;
         CheckReport { skills, commands, coverage, findings, fixed, updated, plan }
@@ -39,7 +41,10 @@ pub fn plan(
     let mut relocations = vec![];
     for finding in &fixes {
         let target = finding.diagnostic.path.as_deref().and_then(|path| by_path.get(path));
-        let Some((target, to)) = target.zip(finding.fix.as_ref().and_then(|fix| fix.destination())) else { continue };
+        let Some((target, to)) = target.zip(finding.fix.as_ref().and_then(|fix| fix.destination()))
+        else {
+            continue;
+        };
         let (old, new) = (paths::parent(target.path), paths::parent(to));
         let is_alone = !target.has_folder || old == new;
         // It had no name, so no use of one must follow.
@@ -66,8 +71,11 @@ pub fn plan(
     let mover = Mover::new(&view, scope, &inventory, &relocations);
     let (mut active, mut holds) = (vec![true; relocations.len()], mover.holds());
     for (index, relocation) in relocations.iter().enumerate() {
-        let objection =
-            view.objection(&relocation.scope, relocation.before.name.rsplit(':').next().unwrap_or_default(), None);
+        let objection = view.objection(
+            &relocation.scope,
+            relocation.before.name.rsplit(':').next().unwrap_or_default(),
+            None,
+        );
         let taken = objection.filter(|it| {
             it.clash == Clash::PathTaken
                 && !it.path.as_ref().is_some_and(|path| relocation.moves[0].0.starts_with(path))
@@ -76,9 +84,16 @@ pub fn plan(
     }
     let plan = loop {
         for (index, hold) in holds {
-            let place =
-                hold.diagnostic.path.iter().map(|path| format!(" (`{}`)", workspace.show(path))).collect::<String>();
-            fixes[index].diagnostic.notes.push(format!("it was not moved: {}{place}", hold.diagnostic.message));
+            let place = hold
+                .diagnostic
+                .path
+                .iter()
+                .map(|path| format!(" (`{}`)", workspace.show(path)))
+                .collect::<String>();
+            fixes[index]
+                .diagnostic
+                .notes
+                .push(format!("it was not moved: {}{place}", hold.diagnostic.message));
             (fixes[index].fix, active[index]) = (None, false);
         }
         let mut plan = report.plan.clone();
@@ -92,7 +107,9 @@ pub fn plan(
         };
         let moving = || (0..active.len()).filter(|index| active[*index]);
         let owner = |path: &PathBuf| {
-            moving().find(|index| relocations[*index].moves.iter().any(|(from, _)| from == path)).or(moving().next())
+            moving()
+                .find(|index| relocations[*index].moves.iter().any(|(from, _)| from == path))
+                .or(moving().next())
         };
         holds = found.into_iter().filter_map(|(path, hold)| Some((owner(&path)?, hold))).collect();
     };

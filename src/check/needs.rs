@@ -2,18 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use super::page::CheckedPage;
+use super::page::CheckedFile;
 use super::{Finding, Rule};
 use crate::base::{paths, platform, text};
 use crate::view::ScopeKind;
 use crate::view::needs::{Anchor, Base, PathNeed, Place, Resolution, Target};
 
-const SCRIPT_ENDINGS: [&str; 10] = ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "ps1"];
+const SCRIPT_ENDINGS: [&str; 10] =
+    ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "ps1"];
 
 /// A path of a SKILL.md or a command, with what it leads to.
 #[derive(Clone, Copy)]
 pub struct CheckedNeed<'a, 'p> {
-    pub page: &'a CheckedPage<'p>,
+    pub page: &'a CheckedFile<'p>,
     pub need: &'a PathNeed,
     pub resolution: &'a Resolution,
 }
@@ -30,28 +31,38 @@ impl<'a> CheckedNeed<'a, '_> {
     /// Where the file should be, if it is not there. A file that the command writes need not be.
     pub fn missing(self) -> Option<&'a Target> {
         let Resolution::Missing(target) = self.resolution else { return None };
-        (self.need.is_whole && !self.is_placeholder() && !self.need.is_written() && self.in_real_case().is_none())
-            .then_some(target)
+        (self.need.is_whole
+            && !self.is_placeholder()
+            && !self.need.is_written()
+            && self.in_real_case().is_none())
+        .then_some(target)
     }
 
     /// As in `path/to/a.md`, `SCRIPTS/a.py` and `scripts/NAME.py`. Documents, unlike scripts, are often named in capitals.
     fn is_placeholder(self) -> bool {
-        let is_capitals = |name: &str| name.len() > 2 && name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+        let is_capitals =
+            |name: &str| name.len() > 2 && name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
         let path = self.path();
-        let has_capitals =
-            self.is_script() && path.split('/').any(|part| part.split('.').next().is_some_and(is_capitals));
+        let has_capitals = self.is_script()
+            && path.split('/').any(|part| part.split('.').next().is_some_and(is_capitals));
         has_capitals || path.contains("...") || path.starts_with("path/")
     }
 
     /// The path as the disk has it, if that differs in letter case.
     pub fn in_real_case(self) -> Option<String> {
         let (site, path) = (self.page.site(), &self.need.path);
-        let may_differ = matches!(self.resolution, Resolution::Missing(_)) || platform::MAY_IGNORE_CASE;
+        let may_differ =
+            matches!(self.resolution, Resolution::Missing(_)) || platform::MAY_IGNORE_CASE;
         // A bare name may be that of any project's file, and `skill.md` is how people write of SKILL.md.
-        let is_file =
-            (path.contains('.') || self.need.anchor != Anchor::None) && !path.eq_ignore_ascii_case("skill.md");
-        let bases = site.bases(self.need).filter(|_| may_differ && is_file && !self.is_placeholder())?.iter().copied();
-        let mut bases = bases.filter(|base| self.knows(*base) && (!self.need.is_vague() || *base == Base::Skill));
+        let is_file = (path.contains('.') || self.need.anchor != Anchor::None)
+            && !path.eq_ignore_ascii_case("skill.md");
+        let bases = site
+            .bases(self.need)
+            .filter(|_| may_differ && is_file && !self.is_placeholder())?
+            .iter()
+            .copied();
+        let mut bases = bases
+            .filter(|base| self.knows(*base) && (!self.need.is_vague() || *base == Base::Skill));
         bases
             .find_map(|base| self.page.context.workspace.real_case(site.folder(base)?, path))
             .filter(|real| real != path)
@@ -62,16 +73,21 @@ impl<'a> CheckedNeed<'a, '_> {
         let start = self.need.span.start;
         match self.need.place {
             Place::Hook | Place::HookArgument => false,
-            Place::Injection => self.page.code().fence_at(start).is_some() && self.page.is_example(start),
+            Place::Injection => {
+                self.page.code().fence_at(start).is_some() && self.page.is_example(start)
+            }
             _ => self.page.is_example(start),
         }
     }
 
     /// In a skill about writing skills, a path into the plugin is a sample for the reader's own.
     pub fn is_sample(self, target: &Target) -> bool {
-        let is_topic =
-            |word: &str| ["plugin", "skill", "hook", "command", "agent"].contains(&word.trim_end_matches('s'));
-        target.base == Base::Plugin && !self.need.place.is_automatic() && self.page.target.name.split('-').any(is_topic)
+        let is_topic = |word: &str| {
+            ["plugin", "skill", "hook", "command", "agent"].contains(&word.trim_end_matches('s'))
+        };
+        target.base == Base::Plugin
+            && !self.need.place.is_automatic()
+            && self.page.target.name.split('-').any(is_topic)
     }
 
     pub fn line(self) -> &'a str {
@@ -91,7 +107,8 @@ impl<'a> CheckedNeed<'a, '_> {
 
     /// The file of this relative path in the skill's own folder, if there is one.
     pub fn own_file(self) -> Option<PathBuf> {
-        let file = self.page.folder().filter(|_| self.need.anchor == Anchor::None)?.join(self.path());
+        let file =
+            self.page.folder().filter(|_| self.need.anchor == Anchor::None)?.join(self.path());
         self.page.tree.is_file(&file).then_some(file)
     }
 
@@ -110,17 +127,24 @@ impl<'a> CheckedNeed<'a, '_> {
         const WORDS: &str = "exist exists present available optional example examples create creates created write writes \
                              save generate generates generated add move";
         let line = self.line().to_lowercase();
-        let is_among =
-            |word: &str| WORDS.split(' ').any(|known| known == word.trim_matches(|c: char| !c.is_alphanumeric()));
-        line.split_whitespace().any(is_among) || ["存在", "创建", "生成"].iter().any(|word| line.contains(word))
+        let is_among = |word: &str| {
+            WORDS.split(' ').any(|known| known == word.trim_matches(|c: char| !c.is_alphanumeric()))
+        };
+        line.split_whitespace().any(is_among)
+            || ["存在", "创建", "生成"].iter().any(|word| line.contains(word))
     }
 
     /// Whether any line that mentions the file says that the skill writes it.
     pub fn is_said_to_be_written(self) -> bool {
         const VERBS: [&str; 7] = ["create", "write", "written", "save", "generate", "生成", "保存"];
-        let mut lines = self.page.find(paths::file_name(Path::new(self.path()))).take(20).map(|at| self.page.line(at));
+        let mut lines = self
+            .page
+            .find(paths::file_name(Path::new(self.path())))
+            .take(20)
+            .map(|at| self.page.line(at));
         lines.any(|line| {
-            line.split_whitespace().any(|word| VERBS.iter().any(|verb| word.to_lowercase().starts_with(verb)))
+            line.split_whitespace()
+                .any(|word| VERBS.iter().any(|verb| word.to_lowercase().starts_with(verb)))
         })
     }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::page::{CheckContext, CheckedPage};
+use super::page::{CheckContext, CheckedFile};
 use super::targets::CheckTarget;
-use super::{CheckOptions, Finding, check_page, fit_to_show, granted_in_settings, rules};
+use super::{CheckOptions, Finding, check_file, fit_to_show, granted_in_settings, rules};
 use crate::agents::Agent;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::parallel;
@@ -17,26 +17,41 @@ use crate::view::needs::{FileRole, NameResolver, Site, Sites};
 use crate::view::{Entry, Kind, Scope, Workspace};
 
 /// What `agents` will ignore or read differently in the SKILL.md at `path`, as `plan` leaves it.
-pub fn notes_for_agents(scope: &Scope, plan: &Plan, path: &Path, agents: &[Agent]) -> Vec<Diagnostic> {
-    let (workspace, scope) = (Workspace::new(plan.tree(), scope.base.clone(), None, None), Arc::new(scope.clone()));
+pub fn notes_for_agents(
+    scope: &Scope,
+    plan: &Plan,
+    path: &Path,
+    agents: &[Agent],
+) -> Vec<Diagnostic> {
+    let (workspace, scope) =
+        (Workspace::new(plan.tree(), scope.base.clone(), None, None), Arc::new(scope.clone()));
     let Ok(page) = workspace.page(path) else { return vec![] };
-    let (options, mut findings) = (CheckOptions { agents: agents.to_vec(), ..CheckOptions::default() }, vec![]);
+    let (options, mut findings) =
+        (CheckOptions { agents: agents.to_vec(), ..CheckOptions::default() }, vec![]);
     let names = NameResolver::new(&workspace, &scope);
-    let (context, target) = (CheckContext::new(&scope, &options, &names), CheckTarget::skill(&scope, path, Ok(&page)));
-    rules::check_for_agents(&CheckedPage::new(&context, &target, &page), &mut findings);
+    let (context, target) =
+        (CheckContext::new(&scope, &options, &names), CheckTarget::skill(&scope, path, Ok(&page)));
+    rules::check_for_agents(&CheckedFile::new(&context, &target, &page), &mut findings);
     // A lost restriction is more than a note, and none is folded away.
     let severity = Severity::Warning;
-    let warning = |it: Finding| Diagnostic { severity, code: None, excerpt: None, path: None, ..it.diagnostic };
+    let warning = |it: Finding| Diagnostic {
+        severity,
+        code: None,
+        excerpt: None,
+        path: None,
+        ..it.diagnostic
+    };
     findings.into_iter().map(warning).collect()
 }
 
 /// Why `agent` does not load `entry`.
 pub fn rejections(workspace: &Workspace, entry: &Entry, agent: Agent) -> Vec<String> {
-    let (target, options) = (CheckTarget::of(workspace.tree, entry, false), CheckOptions::default());
+    let (target, options) =
+        (CheckTarget::of(workspace.tree, entry, false), CheckOptions::default());
     let names = NameResolver::new(workspace, &entry.scope);
     let context = CheckContext::new(&entry.scope, &options, &names);
     match &entry.page {
-        Ok(page) => rules::rejections(&CheckedPage::new(&context, &target, page), agent),
+        Ok(page) => rules::rejections(&CheckedFile::new(&context, &target, page), agent),
         Err(cause) => vec![cause.to_string()],
     }
 }
@@ -44,14 +59,17 @@ pub fn rejections(workspace: &Workspace, entry: &Entry, agent: Agent) -> Vec<Str
 /// The findings in each SKILL.md that `plan` writes. A need that fails is mentioned only if it did not fail before.
 pub fn notes_on_plan(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Vec<Diagnostic> {
     let planned = workspace.in_tree(plan.tree());
-    let [old_sites, new_sites] =
-        [workspace, &planned].map(|side| Sites::new(side, plan.intent.scopes.iter().chain([scope]).cloned()));
-    let written = plan
-        .changes
-        .iter()
-        .filter(|(path, change)| path.ends_with("SKILL.md") && matches!(change.after, Node::File { .. }));
-    let sites =
-        Vec::from_iter(written.filter_map(|(path, _)| new_sites.of(path)).filter(|site| site.role == FileRole::Prompt));
+    let [old_sites, new_sites] = [workspace, &planned].map(|side| {
+        Sites::new(side, plan.intent.surroundings.scopes.iter().chain([scope]).cloned())
+    });
+    let written = plan.changes.iter().filter(|(path, change)| {
+        path.ends_with("SKILL.md") && matches!(change.after, Node::File { .. })
+    });
+    let sites = Vec::from_iter(
+        written
+            .filter_map(|(path, _)| new_sites.of(path))
+            .filter(|site| site.role == FileRole::Prompt),
+    );
     let mut linters = HashMap::default();
     for site in &sites {
         linters.entry(&site.scope.folder).or_insert_with(|| Linter::new(&planned, &site.scope));
@@ -60,11 +78,15 @@ pub fn notes_on_plan(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Vec<D
         let mut findings = linters[&site.scope.folder].findings(site);
         if findings.iter().any(|finding| finding.rule.is_about_needs()) {
             let old_site = old_sites.of(plan.intent.origins.get(&site.file).unwrap_or(&site.file));
-            let earlier = old_site.map(|site| Linter::new(workspace, &site.scope).findings(&site)).unwrap_or_default();
-            let count = |list: &[Finding], rule| list.iter().filter(|finding| finding.rule == rule).count();
+            let earlier = old_site
+                .map(|site| Linter::new(workspace, &site.scope).findings(&site))
+                .unwrap_or_default();
+            let count =
+                |list: &[Finding], rule| list.iter().filter(|finding| finding.rule == rule).count();
             let all = findings.clone();
-            findings
-                .retain(|Finding { rule, .. }| !rule.is_about_needs() || count(&all, *rule) > count(&earlier, *rule));
+            findings.retain(|Finding { rule, .. }| {
+                !rule.is_about_needs() || count(&all, *rule) > count(&earlier, *rule)
+            });
         }
         super::fold::fold(findings).into_iter().map(|Finding { rule, diagnostic, .. }| {
             let severity = if rule.is_about_needs() { Severity::Warning } else { Severity::Note };
@@ -81,22 +103,35 @@ struct Linter<'a> {
 
 impl<'a> Linter<'a> {
     fn new(workspace: &'a Workspace<'a>, scope: &'a Scope) -> Self {
-        Self { names: NameResolver::new(workspace, scope), granted: granted_in_settings(workspace, scope) }
+        Self {
+            names: NameResolver::new(workspace, scope),
+            granted: granted_in_settings(workspace, scope),
+        }
     }
 
     fn findings(&self, site: &Site) -> Vec<Finding> {
-        let (Ok(page), options) = (self.names.workspace.page(&site.file), CheckOptions::default()) else {
+        let (Ok(page), options) = (self.names.workspace.page(&site.file), CheckOptions::default())
+        else {
             return vec![];
         };
-        let (kind, has_folder) = if site.skill.is_some() { (Kind::Skill, true) } else { (Kind::Command, false) };
-        let target = CheckTarget { kind, has_folder, ..CheckTarget::skill(&site.scope, &site.file, Ok(&page)) };
+        let (kind, has_folder) =
+            if site.skill.is_some() { (Kind::Skill, true) } else { (Kind::Command, false) };
+        let target = CheckTarget {
+            kind,
+            has_folder,
+            ..CheckTarget::skill(&site.scope, &site.file, Ok(&page))
+        };
         let context = CheckContext {
             granted_in_settings: &self.granted,
             ..CheckContext::new(&site.scope, &options, &self.names)
         };
-        let mut findings = fit_to_show(Some(&page), check_page(&CheckedPage::new(&context, &target, &page), false));
+        let mut findings = fit_to_show(
+            Some(&page),
+            check_file(&CheckedFile::new(&context, &target, &page), false),
+        );
         findings.retain(|Finding { rule, diagnostic, .. }| {
-            rule.is_worth_a_note() && (!rule.is_about_needs() || diagnostic.severity > Severity::Note)
+            rule.is_worth_a_note()
+                && (!rule.is_about_needs() || diagnostic.severity > Severity::Note)
         });
         findings
     }

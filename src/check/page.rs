@@ -8,7 +8,7 @@ use super::needs::CheckedNeed;
 use super::{CheckOptions, CheckTarget, Finding, Rule};
 use crate::base::{limits, paths, text};
 use crate::files::{FileKind, TextFile, Tree};
-use crate::skill::Page;
+use crate::skill::PromptFile;
 use crate::syntax::body::Injection;
 use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
@@ -31,7 +31,7 @@ pub struct CheckContext<'a> {
     pub names: &'a NameResolver<'a>,
 }
 
-pub struct CheckedPage<'a> {
+pub struct CheckedFile<'a> {
     pub context: &'a CheckContext<'a>,
     pub target: &'a CheckTarget<'a>,
     pub tree: Tree<'a>,
@@ -69,7 +69,14 @@ const ALLOW_COMMENT: &str = "# skill-check: allow ";
 
 impl<'a> CheckContext<'a> {
     pub fn new(scope: &'a Scope, options: &'a CheckOptions, names: &'a NameResolver<'a>) -> Self {
-        Self { workspace: names.workspace, scope, options, view: None, granted_in_settings: &[], names }
+        Self {
+            workspace: names.workspace,
+            scope,
+            options,
+            view: None,
+            granted_in_settings: &[],
+            names,
+        }
     }
 
     pub fn free_name(&self, scope: &Scope, wanted: &str, suffix: &str) -> String {
@@ -78,8 +85,8 @@ impl<'a> CheckContext<'a> {
     }
 }
 
-impl<'a> CheckedPage<'a> {
-    pub fn new(context: &'a CheckContext, target: &'a CheckTarget, page: &'a Page) -> Self {
+impl<'a> CheckedFile<'a> {
+    pub fn new(context: &'a CheckContext, target: &'a CheckTarget, page: &'a PromptFile) -> Self {
         let (text, frontmatter) = (page.text(), &page.frontmatter);
         Self {
             context,
@@ -101,8 +108,14 @@ impl<'a> CheckedPage<'a> {
     }
 
     pub fn site(&self) -> &Site {
-        self.site
-            .get_or_init(|| Site::of_prompt(self.context.workspace, self.target.scope, self.target.path, self.folder()))
+        self.site.get_or_init(|| {
+            Site::of_prompt(
+                self.context.workspace,
+                self.target.scope,
+                self.target.path,
+                self.folder(),
+            )
+        })
     }
 
     pub fn needs(&self) -> &Needs {
@@ -112,9 +125,14 @@ impl<'a> CheckedPage<'a> {
     /// The first [`MAX_PATHS`] of the needs' paths, with what each leads to.
     pub fn paths(&self) -> impl Iterator<Item = CheckedNeed<'_, 'a>> {
         let needs = &self.needs().paths[..self.needs().paths.len().min(MAX_PATHS)];
-        let resolutions =
-            self.resolutions.get_or_init(|| needs.iter().map(|need| self.site().resolve(self.tree, need)).collect());
-        needs.iter().zip(resolutions).map(|(need, resolution)| CheckedNeed { page: self, need, resolution })
+        let resolutions = self.resolutions.get_or_init(|| {
+            needs.iter().map(|need| self.site().resolve(self.tree, need)).collect()
+        });
+        needs.iter().zip(resolutions).map(|(need, resolution)| CheckedNeed {
+            page: self,
+            need,
+            resolution,
+        })
     }
 
     pub fn code(&self) -> &Code<'a> {
@@ -123,12 +141,18 @@ impl<'a> CheckedPage<'a> {
 
     /// The skill's other files by name, less dependencies and version control.
     pub fn files(&self) -> &[SkillFile] {
-        self.files
-            .get_or_init(|| self.folder().map(|folder| read_files(self.context.workspace, folder)).unwrap_or_default())
+        self.files.get_or_init(|| {
+            self.folder()
+                .map(|folder| read_files(self.context.workspace, folder))
+                .unwrap_or_default()
+        })
     }
 
     pub fn file_named(&self, name: &str) -> Option<&SkillFile> {
-        self.files().binary_search_by(|file| file.name.as_str().cmp(name)).ok().map(|index| &self.files()[index])
+        self.files()
+            .binary_search_by(|file| file.name.as_str().cmp(name))
+            .ok()
+            .map(|index| &self.files()[index])
     }
 
     pub fn text_files(&self) -> impl Iterator<Item = (&SkillFile, &str)> {
@@ -138,13 +162,21 @@ impl<'a> CheckedPage<'a> {
     /// The path and text of each Markdown reference.
     pub fn references(&self) -> impl Iterator<Item = (&Path, &str)> {
         let is_reference = |name: &str| name.starts_with("reference") && name.ends_with(".md");
-        self.text_files().filter(move |(file, _)| is_reference(&file.name)).map(|(file, text)| (&*file.path, text))
+        self.text_files()
+            .filter(move |(file, _)| is_reference(&file.name))
+            .map(|(file, text)| (&*file.path, text))
     }
 
     /// The offset of each `$` where variables expand: in `allowed-tools` and in the body.
     pub fn dollars(&self) -> impl Iterator<Item = usize> {
-        let grants = self.frontmatter.field("allowed-tools").map(|field| field.value_span.clone()).unwrap_or_default();
-        let in_grants = self.text[grants.clone()].match_indices('$').map(move |(offset, _)| grants.start + offset);
+        let grants = self
+            .frontmatter
+            .field("allowed-tools")
+            .map(|field| field.value_span.clone())
+            .unwrap_or_default();
+        let in_grants = self.text[grants.clone()]
+            .match_indices('$')
+            .map(move |(offset, _)| grants.start + offset);
         in_grants.chain(self.find("$")).take(5000)
     }
 
@@ -177,7 +209,8 @@ impl<'a> CheckedPage<'a> {
     /// The offsets in the body at which `needle` stands.
     pub fn find<'s>(&'s self, needle: &'s str) -> impl Iterator<Item = usize> + 's {
         let start = self.frontmatter.body_start;
-        memchr::memmem::find_iter(&self.text.as_bytes()[start..], needle).map(move |offset| start + offset)
+        memchr::memmem::find_iter(&self.text.as_bytes()[start..], needle)
+            .map(move |offset| start + offset)
     }
 
     pub fn line(&self, offset: usize) -> &'a str {
@@ -191,15 +224,29 @@ impl<'a> CheckedPage<'a> {
 
     /// Whether `offset` is in something that shows what another file could hold, or that is called an example.
     pub fn is_example(&self, offset: usize) -> bool {
-        let quotes_a_file =
-            |language: &str| ["markdown", "md", "yaml", "yml", "json", "jsonc", "toml", "diff"].contains(&language);
+        let quotes_a_file = |language: &str| {
+            ["markdown", "md", "yaml", "yml", "json", "jsonc", "toml", "diff"].contains(&language)
+        };
         let fence = self.code().fence_at(offset);
-        let above = fence.map_or("", |it| self.line(text::run_start(self.text, it.span.start, char::is_whitespace)));
+        let above = fence.map_or("", |it| {
+            self.line(text::run_start(self.text, it.span.start, char::is_whitespace))
+        });
         let line = format!("{above}\n{}", self.line(offset)).to_lowercase();
         fence.is_some_and(|fence| quotes_a_file(fence.language))
-            || ["example:", "for example", "e.g.", "such as", "例如", "❌", "wrong", "bad:", "never write", "your own"]
-                .iter()
-                .any(|word| line.contains(word))
+            || [
+                "example:",
+                "for example",
+                "e.g.",
+                "such as",
+                "例如",
+                "❌",
+                "wrong",
+                "bad:",
+                "never write",
+                "your own",
+            ]
+            .iter()
+            .any(|word| line.contains(word))
     }
 }
 
@@ -218,7 +265,7 @@ fn read_files(workspace: &Workspace, folder: &Path) -> Vec<SkillFile> {
                 folders.extend((depth < limits::FOLDER_DEPTH).then_some((path, depth + 1)));
             } else {
                 let name = paths::slashed(&paths::relative(&path, folder));
-                let content = tree.text(&path, limits::PAGE_BYTES).ok();
+                let content = tree.text(&path, limits::PROMPT_BYTES).ok();
                 files.push(SkillFile { path, name, content });
             }
         }
@@ -230,8 +277,9 @@ fn read_files(workspace: &Workspace, folder: &Path) -> Vec<SkillFile> {
 /// Where a page's own comments name a rule to silence.
 pub fn allowed_names(text: &str, frontmatter: &Frontmatter) -> impl Iterator<Item = Range<usize>> {
     let lines = text[frontmatter.block.clone().unwrap_or_default()].lines();
-    let names =
-        lines.filter_map(|line| line.trim_start().strip_prefix(ALLOW_COMMENT)).flat_map(|it| it.split([',', ' ']));
+    let names = lines
+        .filter_map(|line| line.trim_start().strip_prefix(ALLOW_COMMENT))
+        .flat_map(|it| it.split([',', ' ']));
     let start = |name: &str| name.as_ptr() as usize - text.as_ptr() as usize;
     names.filter(|name| !name.is_empty()).map(move |name| start(name)..start(name) + name.len())
 }

@@ -15,7 +15,8 @@ pub enum Purpose {
     SetAside,
 }
 
-const EXAMPLES: &str = "example examples sample samples template templates demo demos starter starters boilerplate";
+const EXAMPLES: &str =
+    "example examples sample samples template templates demo demos starter starters boilerplate";
 const SET_ASIDE: &str = "test tests testdata test-data test_data fixture fixtures mocks snapshots evals draft drafts wip \
                          in-progress archive archived deprecated disabled backup backups vendor third_party third-party";
 
@@ -24,7 +25,8 @@ impl Purpose {
     pub fn of_folders(path: &Path) -> Self {
         let of_name = |name: &std::ffi::OsStr| {
             let name = name.to_string_lossy().to_lowercase();
-            let is_in = |names: &str| names.split(' ').any(|it| it == name.trim_matches(['_', '.']));
+            let is_in =
+                |names: &str| names.split(' ').any(|it| it == name.trim_matches(['_', '.']));
             if is_in(SET_ASIDE) || name.ends_with("fixtures") {
                 Self::SetAside
             } else if is_in(EXAMPLES) {
@@ -41,7 +43,9 @@ impl Purpose {
         let (severity, note) = match (self, finding.diagnostic.severity) {
             (Self::InUse, _) => return,
             _ if finding.rule == Rule::Secret => return,
-            (Self::Example, Severity::Error) => (Severity::Warning, "this is an error where the page is put to use"),
+            (Self::Example, Severity::Error) => {
+                (Severity::Warning, "this is an error where the page is put to use")
+            }
             _ => (Severity::Note, "this page does not seem meant to load here"),
         };
         (finding.diagnostic.severity, finding.fix) = (severity, None);

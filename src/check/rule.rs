@@ -1,6 +1,8 @@
 //! What a rule is: its code, level, group, explanation and checks.
 
-use super::page::CheckedPage;
+use include_dir::{Dir, include_dir};
+
+use super::page::CheckedFile;
 use super::rules::RULES;
 use super::targets::CheckTargets;
 use super::{CheckOptions, Finding, Rule};
@@ -26,11 +28,11 @@ pub(super) enum Check {
     /// Where pages lie, and what lies beside them. It runs once.
     Targets(fn(&CheckTargets, &CheckOptions, &mut Vec<Finding>)),
     /// A page's text.
-    Text(fn(&CheckedPage, &mut Vec<Finding>)),
+    Text(fn(&CheckedFile, &mut Vec<Finding>)),
     /// A page's settings. It is skipped where the frontmatter cannot be read.
-    Settings(fn(&CheckedPage, &mut Vec<Finding>)),
+    Settings(fn(&CheckedFile, &mut Vec<Finding>)),
     /// A page and the other files in its folder. It is skipped for commands without one, and for notes.
-    Folder(fn(&CheckedPage, &mut Vec<Finding>)),
+    Folder(fn(&CheckedFile, &mut Vec<Finding>)),
 }
 
 pub(super) struct RuleInfo {
@@ -104,12 +106,23 @@ impl Rule {
 
     /// In Markdown. The first paragraph gives its level, and the second sums it up.
     pub fn explanation(self) -> String {
-        let lines = self.info().explanation.iter().map(|line| line.strip_prefix(' ').unwrap_or(line));
+        let lines =
+            self.info().explanation.iter().map(|line| line.strip_prefix(' ').unwrap_or(line));
         program::hint(&lines.collect::<Vec<_>>().join("\n"))
     }
 
+    /// In Markdown: files that the rule reports, and the same files put right. A test runs both.
+    pub fn example(self) -> &'static str {
+        static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/check/examples");
+        EXAMPLES
+            .get_file(format!("{}.md", self.name()))
+            .and_then(|file| file.contents_utf8())
+            .unwrap_or_default()
+    }
+
     pub fn summary(self) -> String {
-        let paragraph = self.explanation().split("\n\n").nth(1).unwrap_or_default().replace('\n', " ");
+        let paragraph =
+            self.explanation().split("\n\n").nth(1).unwrap_or_default().replace('\n', " ");
         paragraph.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
     }
 
@@ -147,7 +160,11 @@ mod tests {
         for rule in Rule::all() {
             assert_eq!(Rule::named(rule.name()), Ok(rule));
             let level = ["Advice", "Warning", "Error"][rule.severity() as usize];
-            assert!(rule.explanation().starts_with(level) && rule.summary().ends_with('.'), "{}", rule.name());
+            assert!(
+                rule.explanation().starts_with(level) && rule.summary().ends_with('.'),
+                "{}",
+                rule.name()
+            );
         }
     }
 }

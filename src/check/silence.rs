@@ -19,11 +19,12 @@ impl Silenced {
     pub fn new(configuration: &Configuration, allow: &[Rule]) -> Result<Self> {
         let mut below = vec![];
         for file in &configuration.files {
-            let invalid = |span, message| Error::failed(Diagnostic::error(message).at(&file.path, &file.source, span));
-            let rules = file
-                .allow
-                .iter()
-                .map(|code| Rule::named(&code.text).map_err(|message| invalid(code.span.clone(), message)));
+            let invalid = |span, message| {
+                Error::failed(Diagnostic::error(message).at(&file.path, &file.source, span))
+            };
+            let rules = file.allow.iter().map(|code| {
+                Rule::named(&code.text).map_err(|message| invalid(code.span.clone(), message))
+            });
             below.push((file.base.clone(), rules.collect::<Result<_>>()?));
         }
         Ok(Self { everywhere: allow.to_vec(), below })
@@ -31,7 +32,8 @@ impl Silenced {
 
     pub fn apply(&self, options: &CheckOptions, mut findings: Vec<Finding>) -> Vec<Finding> {
         findings.retain_mut(|Finding { rule, diagnostic, .. }| {
-            let is_below = |base| diagnostic.path.as_ref().is_some_and(|path| path.starts_with(base));
+            let is_below =
+                |base| diagnostic.path.as_ref().is_some_and(|path| path.starts_with(base));
             let is_silenced = self.everywhere.contains(rule)
                 || self.below.iter().any(|(base, it)| it.contains(rule) && is_below(base));
 
@@ -41,7 +43,9 @@ impl Silenced {
             {
                 diagnostic.severity = diagnostic.severity.min(Severity::Warning);
             }
-            rule.applies(options) && !is_silenced && (options.advice || diagnostic.severity > Severity::Note)
+            rule.applies(options)
+                && !is_silenced
+                && (options.advice || diagnostic.severity > Severity::Note)
         });
         findings
     }
@@ -49,8 +53,10 @@ impl Silenced {
 
 /// Takes the lines that hold a secret out of the findings, whichever rule they come from.
 pub fn redact(findings: &mut [Finding]) {
-    let place = |it: &Finding| Some((it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref()?.line));
-    let lines: HashSet<_> = findings.iter().filter(|it| it.rule == Rule::Secret).filter_map(place).collect();
+    let place =
+        |it: &Finding| Some((it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref()?.line));
+    let lines: HashSet<_> =
+        findings.iter().filter(|it| it.rule == Rule::Secret).filter_map(place).collect();
     for finding in findings {
         // An excerpt may hold only the middle of a secret, so nothing of its line is shown.
         let is_on_secret_line = place(finding).is_some_and(|place| lines.contains(&place));

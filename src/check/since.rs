@@ -23,7 +23,9 @@ pub fn changes_back(workspace: &Workspace, scope: &Scope, revision: &str) -> Res
     }
     repository.changes_back_to(revision).map_err(|cause| {
         let help = "in CI, fetch it first: a checkout often has only the last commit";
-        Error::failed(Diagnostic::error(format!("git cannot read `{revision}`: {cause}")).help(help))
+        Error::failed(
+            Diagnostic::error(format!("git cannot read `{revision}`: {cause}")).help(help),
+        )
     })
 }
 
@@ -45,7 +47,8 @@ pub fn retain_new(
     let mut old: Vec<Option<&Finding>> = old.iter().map(Some).collect();
     for (by_message, by_line) in [(true, true), (true, false), (false, true)] {
         let key = |finding: &Finding, file: &Path| {
-            let line = finding.diagnostic.excerpt.as_ref().map(|excerpt| excerpt.text.trim().to_owned());
+            let line =
+                finding.diagnostic.excerpt.as_ref().map(|excerpt| excerpt.text.trim().to_owned());
             (
                 finding.rule,
                 file.to_owned(),
@@ -72,16 +75,22 @@ fn file_of(finding: &Finding) -> &Path {
 }
 
 /// For each new file with findings, the file that it was moved from: one that is gone, and had half of its lines.
-fn origins([old_tree, new_tree]: [Tree; 2], [old, new]: [&[Finding]; 2]) -> HashMap<PathBuf, PathBuf> {
+fn origins(
+    [old_tree, new_tree]: [Tree; 2],
+    [old, new]: [&[Finding]; 2],
+) -> HashMap<PathBuf, PathBuf> {
     let texts_only_in = |findings: &[Finding], own: Tree, other: Tree| {
         let mut files = Vec::from_iter(findings.iter().map(file_of));
         files.sort();
         files.dedup();
         files.retain(|file| !other.is_occupied(file));
-        let text = |file: &Path| own.text(file, limits::PAGE_BYTES).map(|file| file.text).unwrap_or_default();
+        let text = |file: &Path| {
+            own.text(file, limits::PROMPT_BYTES).map(|file| file.text).unwrap_or_default()
+        };
         Vec::from_iter(files.into_iter().map(|file| (file.to_owned(), text(file))))
     };
-    let (gone, arrived) = (texts_only_in(old, old_tree, new_tree), texts_only_in(new, new_tree, old_tree));
+    let (gone, arrived) =
+        (texts_only_in(old, old_tree, new_tree), texts_only_in(new, new_tree, old_tree));
     let mut files_with: HashMap<&str, Vec<usize>> = HashMap::default();
     let old_lines = Vec::from_iter(gone.iter().map(|(_, text)| telling_lines(text)));
     for (position, lines) in old_lines.iter().enumerate() {
@@ -90,22 +99,27 @@ fn origins([old_tree, new_tree]: [Tree; 2], [old, new]: [&[Finding]; 2]) -> Hash
     let (mut origins, mut taken) = (HashMap::default(), HashSet::default());
     for (file, text) in &arrived {
         let lines = telling_lines(text);
-        let rarest = lines.iter().filter_map(|line| files_with.get(line)).min_by_key(|files| files.len());
-        let rare =
-            lines.iter().filter_map(|line| files_with.get(line)).filter(|files| files.len() <= COMMON_LINE_FILES);
+        let rarest =
+            lines.iter().filter_map(|line| files_with.get(line)).min_by_key(|files| files.len());
+        let rare = lines
+            .iter()
+            .filter_map(|line| files_with.get(line))
+            .filter(|files| files.len() <= COMMON_LINE_FILES);
         // A file with no text, such as a picture, is known by its name.
         let namesakes = (0..gone.len()).filter(|position| {
-            old_lines[*position].is_empty() && paths::file_name(&gone[*position].0) == paths::file_name(file)
+            old_lines[*position].is_empty()
+                && paths::file_name(&gone[*position].0) == paths::file_name(file)
         });
         let candidates: HashSet<usize> = match lines.is_empty() {
             true => namesakes.collect(),
             false => rare.chain(rarest).flatten().copied().collect(),
         };
         let scored = candidates.into_iter().filter(|position| !taken.contains(position));
-        let scored = scored.map(|position| (old_lines[position].intersection(&lines).count(), Reverse(position)));
-        let best = scored
-            .max()
-            .filter(|(shared, Reverse(position))| shared * 2 >= old_lines[*position].len().min(lines.len()));
+        let scored = scored
+            .map(|position| (old_lines[position].intersection(&lines).count(), Reverse(position)));
+        let best = scored.max().filter(|(shared, Reverse(position))| {
+            shared * 2 >= old_lines[*position].len().min(lines.len())
+        });
         if let Some((_, Reverse(position))) = best {
             taken.insert(position);
             origins.insert(file.clone(), gone[position].0.clone());

@@ -5,7 +5,12 @@ use crate::agents::Agent;
 #[derive(clap::Args, Clone, Default)]
 pub struct Agents {
     /// The agent to work for, such as codex, copilot or cursor; repeat for more [default: claude]
-    #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',', hide_possible_values = true)]
+    #[arg(
+        long = "agent",
+        value_name = "AGENT",
+        value_delimiter = ',',
+        hide_possible_values = true
+    )]
     pub given: Vec<Agent>,
 }
 
@@ -28,7 +33,9 @@ impl Agents {
 
     /// In a fixed order, and never none.
     pub fn list(&self) -> Vec<Agent> {
-        Agent::all().filter(|it| self.given.contains(it) || self.given.is_empty() && *it == Agent::CLAUDE).collect()
+        Agent::all()
+            .filter(|it| self.given.contains(it) || self.given.is_empty() && *it == Agent::CLAUDE)
+            .collect()
     }
 }
 

@@ -131,20 +131,31 @@ pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
         CheckFormat::Github => findings::print_github(shell, &report.findings),
     }
     let since = options.since.iter().map(|revision| format!(" since {revision}"));
-    session.finish(scope, &report.plan, write, &(findings::tally(&report) + &String::from_iter(since)));
+    session.finish(
+        scope,
+        &report.plan,
+        write,
+        &(findings::tally(&report) + &String::from_iter(since)),
+    );
 
     let fails = report.fails(args.strict, write.writes());
-    super::leave(report);
+    super::skip_drop(report);
     Ok(if fails { ExitStatus::NeedsUser } else { ExitStatus::Done })
 }
 
 /// A few codes are both a lint rule's and a hold's.
 fn explanation(code: &str) -> Result<String, String> {
-    let hold =
-        HoldKind::ALL.iter().find(|kind| kind.code() == code).map(|kind| format!("As a hold: {}", kind.explanation()));
+    let hold = HoldKind::ALL
+        .iter()
+        .find(|kind| kind.code() == code)
+        .map(|kind| format!("As a hold: {}", kind.explanation()));
     let texts = match (Rule::named(code), hold) {
         (Err(error), None) => return Err(error),
-        (rule, hold) => Vec::from_iter(rule.ok().map(Rule::explanation).into_iter().chain(hold)),
+        (rule, hold) => Vec::from_iter(
+            rule.map(|rule| format!("{}\n\n{}", rule.explanation(), rule.example().trim_end()))
+                .into_iter()
+                .chain(hold),
+        ),
     };
     Ok(format!("{code}\n\n{}", texts.join("\n\n")))
 }

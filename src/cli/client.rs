@@ -36,20 +36,33 @@ pub struct VerifyArgs {
 impl ClientArgs {
     pub fn find(&self, session: &Session) -> Result<Client> {
         ui::handle_interrupts();
-        Client::find(session.workspace, self.client.as_deref(), Duration::from_secs(self.timeout.unwrap_or(30)))
+        Client::find(
+            session.workspace,
+            self.client.as_deref(),
+            Duration::from_secs(self.timeout.unwrap_or(30)),
+        )
     }
 }
 
 impl VerifyArgs {
     /// `None` unless it was asked for.
     pub fn run(&self, session: &Session, plan: &Plan) -> Result<Option<Verification>> {
-        self.verify.then(|| verify::run(&self.client.find(session)?, session.workspace, plan)).transpose()
+        self.verify
+            .then(|| verify::run(&self.client.find(session)?, session.workspace, plan))
+            .transpose()
     }
 
     /// For a plan that goes ahead whole or not at all. `what` completes "cannot".
-    pub fn run_whole(&self, session: &Session, plan: &Plan, what: &str) -> Result<Option<Verification>> {
+    pub fn run_whole(
+        &self,
+        session: &Session,
+        plan: &Plan,
+        what: &str,
+    ) -> Result<Option<Verification>> {
         match self.run(session, plan)? {
-            Some(mut found) if !found.holds.is_empty() => Err(found.holds.swap_remove(0).1.refusal(what, false)),
+            Some(mut found) if !found.holds.is_empty() => {
+                Err(found.holds.swap_remove(0).1.refusal(what, false))
+            }
             found => Ok(found),
         }
     }
@@ -57,7 +70,11 @@ impl VerifyArgs {
 
 /// The last line of a run that was verified.
 pub fn show(session: &Session, verification: Option<Verification>) {
-    if let Some(Verification { names, version, .. }) = verification.filter(|it| !it.version.is_empty()) {
-        session.shell.status("Verified", format!("{} with Claude Code {version}", count(names, "name")));
+    if let Some(Verification { names, version, .. }) =
+        verification.filter(|it| !it.version.is_empty())
+    {
+        session
+            .shell
+            .status("Verified", format!("{} with Claude Code {version}", count(names, "name")));
     }
 }

@@ -22,11 +22,13 @@ pub fn run(session: &Session, args: CompletionsArgs) -> Result<ExitStatus> {
     let mut script = vec![];
     // The help would drown in all these names, so only completion is given them.
     let rules = |arg: Arg| arg.value_parser(PossibleValuesParser::new(Rule::all().map(Rule::name)));
-    let mut command =
-        super::definition().mut_subcommand("check", |it| it.mut_arg("explain", rules).mut_arg("allow", rules));
+    let mut command = super::definition()
+        .mut_subcommand("check", |it| it.mut_arg("explain", rules).mut_arg("allow", rules));
     // The library's script for bash completes no subcommand if the program's name has a hyphen.
-    let stand_in = program::bare_name().replace('-', "_");
-    clap_complete::generate(args.shell, &mut command, &stand_in, &mut script);
-    session.shell.print(&String::from_utf8_lossy(&script).replace(&stand_in, program::bare_name()));
+    let mock_server = program::bare_name().replace('-', "_");
+    clap_complete::generate(args.shell, &mut command, &mock_server, &mut script);
+    session
+        .shell
+        .print(&String::from_utf8_lossy(&script).replace(&mock_server, program::bare_name()));
     Ok(ExitStatus::Done)
 }

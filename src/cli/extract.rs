@@ -63,8 +63,10 @@ pub struct ExtractArgs {
 pub fn run(session: &Session, args: ExtractArgs) -> Result<ExitStatus> {
     let (Session { workspace, shell, .. }, write) = (session, args.write);
     let file = args.file.as_ref().map(|file| paths::normalize(&workspace.start.join(file)));
-    let is_personal =
-        file.as_ref().zip(workspace.personal.as_ref()).is_some_and(|(file, own)| file.starts_with(&own.folder));
+    let is_personal = file
+        .as_ref()
+        .zip(workspace.personal.as_ref())
+        .is_some_and(|(file, own)| file.starts_with(&own.folder));
     let scope = workspace.scope(args.global || is_personal)?;
     let asks = session.asks(write) && write.writes() && args.format == Format::Human;
     if asks || !args.sections.is_empty() {
@@ -80,7 +82,12 @@ pub fn run(session: &Session, args: ExtractArgs) -> Result<ExitStatus> {
         if !asks || sections.is_empty() {
             return Ok(show_survey(session, scope, &survey, &sections, &args));
         }
-        choices = choice::named(&view, scope, &survey, wizard::extract::tick_sections(session, &survey, &sections)?)?;
+        choices = choice::named(
+            &view,
+            scope,
+            &survey,
+            wizard::extract::tick_sections(session, &survey, &sections)?,
+        )?;
     }
     if choices.is_empty() {
         shell.status("Finished", "no section was ticked, so nothing was written");
@@ -92,7 +99,8 @@ pub fn run(session: &Session, args: ExtractArgs) -> Result<ExitStatus> {
     }
 
     let agents = &args.agents.chosen.given;
-    let request = ExtractRequest { choices: &choices, agents, copy: args.agents.copy, force: args.force };
+    let request =
+        ExtractRequest { choices: &choices, agents, copy: args.agents.copy, force: args.force };
     let extraction = extract::plan(workspace, scope, &survey, &request)?;
     session.carry_out(&extraction.plan, write)?;
     ui::extract::show(shell, &extraction, write.tense());
@@ -107,7 +115,9 @@ pub fn run(session: &Session, args: ExtractArgs) -> Result<ExitStatus> {
 
 fn apply_flags(args: &ExtractArgs, choices: &mut [Choice]) -> Result<()> {
     if choices.len() > 1 && (args.description.is_some() || args.when.is_some()) {
-        return Err(Error::usage("`--description` and `--when` describe one skill, and this makes several"));
+        return Err(Error::usage(
+            "`--description` and `--when` describe one skill, and this makes several",
+        ));
     }
     for Choice { options, .. } in choices {
         (options.description, options.when, options.invoke) =
@@ -129,12 +139,17 @@ fn show_survey(
         Format::Human => ui::extract::print_survey(shell, survey, sections),
         Format::Json => ui::extract::print_survey_json(shell, survey, sections),
     }
-    let procedures = Vec::from_iter(sections.iter().filter(|section| section.kind == ContentKind::Procedure));
+    let procedures =
+        Vec::from_iter(sections.iter().filter(|section| section.kind == ContentKind::Procedure));
     let tokens: usize = procedures.iter().map(|section| section.tokens).sum();
     let outcome = match procedures.len() {
         _ if survey.files.is_empty() => "there is no CLAUDE.md, AGENTS.md or rule file here".into(),
         0 => format!("about {} tokens, and no procedure among them", survey.tokens()),
-        found => format!("about {} tokens, {tokens} of them in {}", survey.tokens(), count(found, "procedure")),
+        found => format!(
+            "about {} tokens, {tokens} of them in {}",
+            survey.tokens(),
+            count(found, "procedure")
+        ),
     };
     shell.status("Finished", outcome);
     if let Some(largest) = procedures.iter().max_by_key(|section| section.tokens) {

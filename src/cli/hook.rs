@@ -33,15 +33,16 @@ fn answer(Session { workspace, shell, .. }: &Session, options: CheckOptions) -> 
 /// `None` if the tool that ran names no file.
 fn edited_file() -> Result<Option<PathBuf>> {
     let refusal = |cause: String| {
-        let diagnostic = Diagnostic::error("`--hook` needs the JSON of a PostToolUse hook on stdin").note(cause);
+        let diagnostic =
+            Diagnostic::error("`--hook` needs the JSON of a PostToolUse hook on stdin").note(cause);
         Error::refused(diagnostic.help("to check by hand, leave out `--hook`"))
     };
     let (mut stdin, mut text) = (std::io::stdin(), String::new());
     if !stdin.is_terminal() {
         stdin.read_to_string(&mut text).map_err(|cause| refusal(cause.to_string()))?;
     }
-    let input: Value =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| refusal(cause.to_string()))?;
+    let input: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|cause| refusal(cause.to_string()))?;
     let folder = PathBuf::from(input["cwd"].as_str().unwrap_or_default());
     Ok(input["tool_input"]["file_path"].as_str().map(|file| folder.join(file)))
 }

@@ -31,7 +31,10 @@ pub struct ListArgs {
 
 pub fn run(session: &Session, args: ListArgs) -> Result<ExitStatus> {
     let Session { workspace, shell, .. } = session;
-    [&workspace.project, &workspace.personal].into_iter().flatten().for_each(|scope| session.warn_of_unfinished(scope));
+    [&workspace.project, &workspace.personal]
+        .into_iter()
+        .flatten()
+        .for_each(|scope| session.warn_of_unfinished(scope));
     let agents = args.agents.list();
     let roster = list::run(workspace, &agents, args.global, args.model.as_deref());
     match args.format {
@@ -39,6 +42,6 @@ pub fn run(session: &Session, args: ListArgs) -> Result<ExitStatus> {
         Format::Json => listing::print_json(shell, &roster),
     }
     shell.report_folded(&roster.warnings);
-    super::leave(roster);
+    super::skip_drop(roster);
     Ok(ExitStatus::Done)
 }

@@ -132,9 +132,13 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
         while settled.ask(shell, &migration, &mut options)? {
             migration = migrate::plan(workspace, scope, &options)?;
         }
-        let is_shared_one_by_one = migration.notes.iter().any(|note| note.code == Some(SKILL_BY_SKILL));
+        let is_shared_one_by_one =
+            migration.notes.iter().any(|note| note.code == Some(SKILL_BY_SKILL));
         if is_shared_one_by_one
-            && prompt::confirm("Git ignores the skills folder. Share all of it, as you did your commands?", true)?
+            && prompt::confirm(
+                "Git ignores the skills folder. Share all of it, as you did your commands?",
+                true,
+            )?
         {
             options.shares_skills_folder = true;
             migration = migrate::plan(workspace, scope, &options)?;
@@ -170,20 +174,28 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
         };
         session.finish(scope, &migration.plan, write, &tally);
         if write.writes() && migration.weak_descriptions > 0 {
-            let (skills, command) =
-                (count(migration.weak_descriptions, "skill"), workspace.command(scope, &["upgrade", "--describe"]));
-            shell.status("Next", format!("the model knows only a title or a first line of {skills}; run `{command}`"));
+            let (skills, command) = (
+                count(migration.weak_descriptions, "skill"),
+                workspace.command(scope, &["upgrade", "--describe"]),
+            );
+            shell.status(
+                "Next",
+                format!(
+                    "the model knows only a title or a first line of {skills}; run `{command}`"
+                ),
+            );
         }
     }
     client::show(session, verification);
     let needs_user = migration.needs_user(args.check);
-    super::leave(migration);
+    super::skip_drop(migration);
     Ok(if needs_user { ExitStatus::NeedsUser } else { ExitStatus::Done })
 }
 
 fn hold_codes() -> impl TypedValueParser<Value = HoldKind> {
-    PossibleValuesParser::new(HoldKind::ALL.iter().map(|it| it.code()))
-        .try_map(|code| HoldKind::ALL.iter().copied().find(|it| it.code() == code).ok_or("there is no such code"))
+    PossibleValuesParser::new(HoldKind::ALL.iter().map(|it| it.code())).try_map(|code| {
+        HoldKind::ALL.iter().copied().find(|it| it.code() == code).ok_or("there is no such code")
+    })
 }
 
 fn agents_with_formats() -> impl TypedValueParser<Value = Agent> {

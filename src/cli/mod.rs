@@ -101,7 +101,8 @@ enum Format {
 
 /// Parses an argument such as `OLD=NEW`.
 fn pair(argument: &str) -> Result<(String, String), &'static str> {
-    let (left, right) = argument.split_once('=').filter(|(left, _)| !left.is_empty()).ok_or("it needs an `=`")?;
+    let (left, right) =
+        argument.split_once('=').filter(|(left, _)| !left.is_empty()).ok_or("it needs an `=`")?;
     Ok((left.to_owned(), right.to_owned()))
 }
 
@@ -110,7 +111,8 @@ fn definition() -> clap::Command {
     fn named(command: clap::Command) -> clap::Command {
         let reworded = |text: Option<&StyledStr>| text.map(|it| program::hint(&it.to_string()));
         let hint = |text: Option<&StyledStr>| Resettable::from(reworded(text).map(StyledStr::from));
-        let (about, examples) = (hint(command.get_about()), reworded(command.get_after_help()).map(fit_examples));
+        let (about, examples) =
+            (hint(command.get_about()), reworded(command.get_after_help()).map(fit_examples));
         let command = command.about(about).after_help(Resettable::from(examples)).mut_args(|arg| {
             let help = hint(arg.get_help());
             arg.help(help)
@@ -126,8 +128,15 @@ fn fit_examples(examples: String) -> StyledStr {
         Some((command, explanation)) => format!("  # {}\n  {command}", explanation.trim_start()),
         None => line.to_owned(),
     };
-    let fits = examples.lines().filter(|line| line.starts_with("  ")).all(|line| line.chars().count() <= 80);
-    if fits { examples.into() } else { examples.lines().map(stacked).collect::<Vec<_>>().join("\n").into() }
+    let fits = examples
+        .lines()
+        .filter(|line| line.starts_with("  "))
+        .all(|line| line.chars().count() <= 80);
+    if fits {
+        examples.into()
+    } else {
+        examples.lines().map(stacked).collect::<Vec<_>>().join("\n").into()
+    }
 }
 
 pub fn main() -> ExitCode {
@@ -147,7 +156,9 @@ pub fn main() -> ExitCode {
     };
     // Each retry means that another run has got through, so this ends.
     loop {
-        if let Some(code) = attempt(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())) {
+        if let Some(code) =
+            attempt(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
+        {
             ui::progress::stop();
             return code;
         }
@@ -176,7 +187,7 @@ fn attempt(cli: Cli) -> Option<ExitCode> {
             };
             let code = exit_code(&session.shell, run(&session, cli.command));
             if code.is_some() {
-                leave(workspace.clone());
+                skip_drop(workspace.clone());
             }
             code
         }
@@ -185,7 +196,7 @@ fn attempt(cli: Cli) -> Option<ExitCode> {
 }
 
 /// The process is about to end, and freeing a large result piece by piece would only delay that.
-fn leave<T>(result: T) {
+fn skip_drop<T>(result: T) {
     std::mem::forget(result);
 }
 
@@ -213,7 +224,8 @@ fn run(session: &Session, command: Command) -> Result<ExitStatus> {
 fn set_color(choice: ColorChoice) {
     if choice != ColorChoice::Auto {
         let is_on = choice == ColorChoice::Always;
-        (if is_on { anstream::ColorChoice::Always } else { anstream::ColorChoice::Never }).write_global();
+        (if is_on { anstream::ColorChoice::Always } else { anstream::ColorChoice::Never })
+            .write_global();
         dialoguer::console::set_colors_enabled_stderr(is_on);
     }
 }

@@ -67,30 +67,49 @@ impl NewArgs {
     /// Opens the template that is named, in the language of the answers. A minimal page needs none.
     pub fn open_template(&mut self, workspace: &Workspace) -> Result<Option<Template>> {
         let options = &mut self.options;
-        options.is_minimal = self.template.as_ref().is_some_and(|typed| template::is_minimal(workspace, typed));
+        options.is_minimal =
+            self.template.as_ref().is_some_and(|typed| template::is_minimal(workspace, typed));
         let typed = self.template.as_ref().filter(|_| !options.is_minimal);
-        let refused =
-            if options.is_minimal { options.section_flag() } else { typed.and(options.flag_against_template()) };
+        let refused = if options.is_minimal {
+            options.section_flag()
+        } else {
+            typed.and(options.flag_against_template())
+        };
         if let Some(flag) = refused {
-            return Err(Error::usage(format!("`--template` cannot be used with `{flag}`: the template decides that")));
+            return Err(Error::usage(format!(
+                "`--template` cannot be used with `{flag}`: the template decides that"
+            )));
         }
         if typed.is_none() && !self.settings.is_empty() {
-            return Err(Error::usage("`--set` answers a template's question, so it needs `--template`"));
+            return Err(Error::usage(
+                "`--set` answers a template's question, so it needs `--template`",
+            ));
         }
         let language = options.language(self.name.as_deref().unwrap_or_default());
         typed.map(|typed| template::find(workspace, typed, language)).transpose()
     }
 
     /// `more` are further flags for the command line that repeats the request.
-    fn request<'a>(&'a self, template: Option<&'a Template>, more: &[&str]) -> Result<NewRequest<'a>> {
-        let name = self
-            .name
-            .as_ref()
-            .ok_or_else(|| Error::usage("the skill needs a name").help(program::hint("run `skill new NAME`")))?;
-        let mut flags: Vec<String> = self.template.iter().flat_map(|it| ["--template".into(), it.clone()]).collect();
-        flags.extend(self.settings.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]));
+    fn request<'a>(
+        &'a self,
+        template: Option<&'a Template>,
+        more: &[&str],
+    ) -> Result<NewRequest<'a>> {
+        let name = self.name.as_ref().ok_or_else(|| {
+            Error::usage("the skill needs a name").help(program::hint("run `skill new NAME`"))
+        })?;
+        let mut flags: Vec<String> =
+            self.template.iter().flat_map(|it| ["--template".into(), it.clone()]).collect();
         flags.extend(
-            self.from.iter().flat_map(|it| ["--from".into(), it.clone()]).chain(self.evals.then(|| "--evals".into())),
+            self.settings
+                .iter()
+                .flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]),
+        );
+        flags.extend(
+            self.from
+                .iter()
+                .flat_map(|it| ["--from".into(), it.clone()])
+                .chain(self.evals.then(|| "--evals".into())),
         );
         flags.extend([self.options.flags(), self.agents.flags()].concat());
         flags.extend(self.force.then_some("--force").iter().chain(more).map(ToString::to_string));
@@ -138,24 +157,36 @@ pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
         shell.report_folded(&skill.draft.notes);
         Ok(skill)
     };
-    let accepted = if confirms { wizard::review(session, &mut args, plan)? } else { Some(plan(&mut args)?) };
+    let accepted =
+        if confirms { wizard::review(session, &mut args, plan)? } else { Some(plan(&mut args)?) };
     let (scope, request) = (workspace.scope(args.global)?, args.request(None, &["--yes"])?);
     let is_accepted = accepted.is_some();
     if let Some(skill) = accepted {
         let draft = &skill.draft;
         session.carry_out(&skill.plan, write)?;
         if !confirms {
-            shell.statuses(write.verb("Created", "Create"), draft.files.iter().map(|file| workspace.show(file)));
+            shell.statuses(
+                write.verb("Created", "Create"),
+                draft.files.iter().map(|file| workspace.show(file)),
+            );
         }
         if let Some((file, prohibitions)) = &skill.shortened {
-            shell.status(write.verb("Updated", "Update"), format!("{} (1 section)", shell.show(file)));
+            shell.status(
+                write.verb("Updated", "Update"),
+                format!("{} (1 section)", shell.show(file)),
+            );
             ui::extract::show_prohibitions(shell, *prohibitions, write.tense());
         }
         ui::share::show(shell, &draft.shared, write.tense());
         let path = workspace.tree.real(&draft.files[0]);
         shell.report_folded(&check::notes_for_agents(scope, &skill.plan, &path, &draft.agents));
         session.note_findings(scope, &skill.plan, &[Rule::HidesBuiltin]);
-        session.finish(scope, &skill.plan, write, &format!("/{} at level {}", draft.slash_name, skill.level));
+        session.finish(
+            scope,
+            &skill.plan,
+            write,
+            &format!("/{} at level {}", draft.slash_name, skill.level),
+        );
         if write.writes() {
             ui::new::show_next(shell, &skill);
         }
@@ -165,7 +196,10 @@ pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
     if asks {
         let command = request.command(workspace, scope, request.name);
         // After a cancel, the command is all that is left of the answers.
-        if !is_accepted || shell.is_verbose() || dialoguer::console::measure_text_width(&command) <= SHORT_COMMAND {
+        if !is_accepted
+            || shell.is_verbose()
+            || dialoguer::console::measure_text_width(&command) <= SHORT_COMMAND
+        {
             shell.status_unbroken("Same as", &command);
         }
     }

@@ -38,7 +38,10 @@ pub fn run(session: &Session, args: PackageArgs) -> Result<ExitStatus> {
     let (findings, package) = package::plan(workspace, scope, &target, args.output)?;
     ui::findings::show(shell, &findings);
     let Some(package) = package else {
-        shell.status("Finished", format!("/{} cannot be uploaded as it is; nothing was written", target.known_name()));
+        shell.status(
+            "Finished",
+            format!("/{} cannot be uploaded as it is; nothing was written", target.known_name()),
+        );
         return Ok(ExitStatus::NeedsUser);
     };
     session.carry_out(&package.plan, write)?;

@@ -41,7 +41,9 @@ fn destination(typed: &str) -> Result<Destination, &'static str> {
     match typed {
         "project" => Ok(Destination::Project),
         "personal" => Ok(Destination::Personal),
-        "" | "global" | "user" | "home" => Err("say `project` or `personal`, or start a folder's path with `./`"),
+        "" | "global" | "user" | "home" => {
+            Err("say `project` or `personal`, or start a folder's path with `./`")
+        }
         folder => Ok(Destination::Plugin(folder.into())),
     }
 }
@@ -59,7 +61,11 @@ pub fn run(session: &Session, args: MoveArgs) -> Result<ExitStatus> {
     let verification = args.verify.run_whole(session, &moving.plan, "move it")?;
     session.carry_out(&moving.plan, write)?;
     let line = |RehomedSkill { old, new, folder }: &RehomedSkill| {
-        format!("/{old} -> {}{}", shell.show(folder), if old == new { String::new() } else { format!(", as /{new}") })
+        format!(
+            "/{old} -> {}{}",
+            shell.show(folder),
+            if old == new { String::new() } else { format!(", as /{new}") }
+        )
     };
     shell.statuses(write.verb("Moved", "Move"), moving.skills.iter().map(line));
     shell.updates(write.verb("Updated", "Update"), &moving.moved.updated);

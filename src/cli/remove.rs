@@ -39,7 +39,9 @@ pub fn run(session: &Session, args: RemoveArgs) -> Result<ExitStatus> {
         } else if !session.asks(write) {
             let command = workspace.command(scope, &["remove", &args.name, "--force"]);
             let refusal = Diagnostic { severity: Severity::Error, ..warning };
-            return Err(Error::refused(refusal.help(format!("move away what you need, then run `{command}`"))));
+            return Err(Error::refused(
+                refusal.help(format!("move away what you need, then run `{command}`")),
+            ));
         } else {
             shell.report(&warning);
             if !ui::prompt::confirm("Delete them too?", false)? {
@@ -52,6 +54,11 @@ pub fn run(session: &Session, args: RemoveArgs) -> Result<ExitStatus> {
     shell.statuses(write.verb("Removed", "Remove"), removal.places.iter().map(|it| shell.show(it)));
     shell.updates(write.verb("Updated", "Update"), &removal.moved.updated);
     shell.report_folded(&removal.moved.notes);
-    session.finish(scope, &removal.plan, write, &format!("/{} {}", removal.name, write.verb("is gone", "would go")));
+    session.finish(
+        scope,
+        &removal.plan,
+        write,
+        &format!("/{} {}", removal.name, write.verb("is gone", "would go")),
+    );
     Ok(ExitStatus::Done)
 }

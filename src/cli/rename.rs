@@ -42,10 +42,14 @@ pub fn run(session: &Session, args: RenameArgs) -> Result<ExitStatus> {
         shell.status("Finished", format!("/{} has that name already", renaming.new));
         return Ok(ExitStatus::Done);
     }
-    let verification = args.verify.run_whole(session, &renaming.plan, &format!("rename `/{}`", renaming.old))?;
+    let verification =
+        args.verify.run_whole(session, &renaming.plan, &format!("rename `/{}`", renaming.old))?;
     session.carry_out(&renaming.plan, write)?;
     let place = workspace.show(&renaming.place);
-    shell.status(write.verb("Renamed", "Rename"), format!("/{} -> /{} ({place})", renaming.old, renaming.new));
+    shell.status(
+        write.verb("Renamed", "Rename"),
+        format!("/{} -> /{} ({place})", renaming.old, renaming.new),
+    );
     shell.updates(write.verb("Updated", "Update"), &renaming.updated);
     shell.report_folded(&renaming.notes);
     session.note_broken_needs(scope, &renaming.plan);

@@ -78,7 +78,8 @@ impl Session<'_> {
         let recoveries = apply::recover(root, trust, &|| self.say_waiting())?;
         for recovery in &recoveries {
             let outcome = if recovery.was_finished { "finished" } else { "rolled back" };
-            let message = format!("recovered from an interrupted `{}`: it was {outcome}", recovery.summary);
+            let message =
+                format!("recovered from an interrupted `{}`: it was {outcome}", recovery.summary);
             self.shell.report(&Diagnostic::warning(message));
             self.shell.report_folded(&recovery.kept);
         }
@@ -132,11 +133,15 @@ impl Session<'_> {
         {
             return Err(Error::Overtaken);
         }
-        apply(plan, self.head.get().map_or("", String::as_str), &|| self.say_waiting()).inspect_err(|error| {
-            if matches!(error, Error::Interrupted) {
-                self.shell.report(&Diagnostic::warning("interrupted, and rolled back: nothing was changed"));
-            }
-        })
+        apply(plan, self.head.get().map_or("", String::as_str), &|| self.say_waiting()).inspect_err(
+            |error| {
+                if matches!(error, Error::Interrupted) {
+                    self.shell.report(&Diagnostic::warning(
+                        "interrupted, and rolled back: nothing was changed",
+                    ));
+                }
+            },
+        )
     }
 
     /// Says what the rules of `skill check` make of each SKILL.md that the plan writes, less the rules `except`.
@@ -159,7 +164,9 @@ impl Session<'_> {
         self.shell.report_folded(&plan.notes);
         let ending = match (write.writes(), plan.is_empty()) {
             (_, true) => String::new(),
-            (true, false) => format!("; `{}` reverts this", self.workspace.command(scope, &["undo"])),
+            (true, false) => {
+                format!("; `{}` reverts this", self.workspace.command(scope, &["undo"]))
+            }
             (false, false) => "; nothing was written".into(),
         };
         self.shell.status("Finished", format!("{what}{ending}"));

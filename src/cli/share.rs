@@ -37,19 +37,25 @@ pub struct ShareArgs {
 }
 
 pub fn run(session: &Session, args: ShareArgs) -> Result<ExitStatus> {
-    let (Session { workspace, shell, .. }, write, agents) = (session, args.write, args.agents.agents());
+    let (Session { workspace, shell, .. }, write, agents) =
+        (session, args.write, args.agents.agents());
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
     let view = View::here(workspace, scope);
     let named = args.names.iter().map(|name| view.find_skill(scope, name));
-    let targets =
-        if args.all { several::all(session, &view, scope)? } else { several::distinct(named.collect::<Result<_>>()?) };
+    let targets = if args.all {
+        several::all(session, &view, scope)?
+    } else {
+        several::distinct(named.collect::<Result<_>>()?)
+    };
 
     let request = ShareRequest { agents: &agents, copy: args.agents.copy, force: args.force };
     let (plan, shared) = share::plan(workspace, scope, &targets, &request)?;
     session.carry_out(&plan, write)?;
     ui::share::show(shell, &shared, write.tense());
-    let notes = |target: &Entry| check::notes_for_agents(scope, &plan, &workspace.tree.real(&target.path), &agents);
+    let notes = |target: &Entry| {
+        check::notes_for_agents(scope, &plan, &workspace.tree.real(&target.path), &agents)
+    };
     shell.report_folded(&Vec::from_iter(targets.iter().flat_map(notes)));
     session.finish(scope, &plan, write, &ui::share::outcome(&targets, &agents, &plan));
     Ok(ExitStatus::Done)

@@ -23,8 +23,13 @@ pub fn run(session: &Session, args: TemplatesArgs) -> Result<ExitStatus> {
     match args.format {
         Format::Human => {
             ui::templates::print_table(&session.shell, &templates);
-            let place = format!("`.claude/{0}/NAME/`, and your own in `~/.claude/{0}/NAME/`", template::FOLDER);
-            session.shell.report(&Diagnostic::info(format!("put your team's templates in {place}")));
+            let place = format!(
+                "`.claude/{0}/NAME/`, and your own in `~/.claude/{0}/NAME/`",
+                template::FOLDER
+            );
+            session
+                .shell
+                .report(&Diagnostic::info(format!("put your team's templates in {place}")));
         }
         Format::Json => ui::templates::print_json(&session.shell, &templates),
     }

@@ -56,7 +56,8 @@ pub fn run(session: &Session, args: TestArgs) -> Result<ExitStatus> {
     }
     let unloaded = coverage.other_failures(&groups);
     let total = unloaded.len() + groups.iter().map(|group| group.tested.len()).sum::<usize>();
-    let (mut reporter, mut results) = (Reporter::new(shell, total, args.format == Format::Json), vec![]);
+    let (mut reporter, mut results) =
+        (Reporter::new(shell, total, args.format == Format::Json), vec![]);
     let mut report = |version: &str, result: TestResult| {
         reporter.test(version, &result);
         results.push(result);
@@ -73,7 +74,9 @@ pub fn run(session: &Session, args: TestArgs) -> Result<ExitStatus> {
         shell.report(&note);
     }
     if results.iter().all(|result| matches!(result.verdict, Verdict::Ignored(_))) {
-        let help = program::hint("`skill list` shows what there is, and `skill check` why something does not load");
+        let help = program::hint(
+            "`skill list` shows what there is, and `skill check` why something does not load",
+        );
         shell.report(&Diagnostic::error("nothing was tested").help(help));
     }
     Ok(if reporter.finish_tests(&results) { ExitStatus::Done } else { ExitStatus::NeedsUser })
@@ -90,10 +93,12 @@ fn run_live(session: &Session, groups: &[Group], args: &TestArgs) -> Result<Exit
     }
     let total: usize = runs.iter().map(|(_, trials)| trials.len()).sum();
     if total == 0 {
-        let help = r#"write `evals/triggers.json` in a skill: `[{"query": "…", "should_trigger": true}]`"#;
+        let help =
+            r#"write `evals/triggers.json` in a skill: `[{"query": "…", "should_trigger": true}]`"#;
         return Err(Error::refused(Diagnostic::error("there are no prompts to try").help(help)));
     }
-    let (client, requests) = (args.client.find(session)?, count(total * usize::from(args.runs), "request"));
+    let (client, requests) =
+        (args.client.find(session)?, count(total * usize::from(args.runs), "request"));
     let cost = format!("this makes {requests} to the model, with your own account");
     if !args.yes && !shell.is_interactive() {
         return Err(Error::usage(cost).help("to go ahead, add `--yes`"));

@@ -56,14 +56,20 @@ pub fn run(session: &Session, args: UndoArgs) -> Result<ExitStatus> {
         ui::undo::print_history(shell, &apply::history(&root));
         return Ok(ExitStatus::Done);
     }
-    let (operation, plan) = apply::plan_undo(workspace, scope, args.trust || !args.write.writes(), args.forget)?;
-    session
-        .carry_out_with(&plan, args.write, |plan, head, on_wait| apply::apply_undo(plan, head, &operation, on_wait))?;
+    let (operation, plan) =
+        apply::plan_undo(workspace, scope, args.trust || !args.write.writes(), args.forget)?;
+    session.carry_out_with(&plan, args.write, |plan, head, on_wait| {
+        apply::apply_undo(plan, head, &operation, on_wait)
+    })?;
     shell.report_folded(&plan.notes);
     match args.forget {
         true => shell.status(
             "Finished",
-            format!("`{}` {} dropped from the history", operation.summary(), args.write.verb("is", "would be")),
+            format!(
+                "`{}` {} dropped from the history",
+                operation.summary(),
+                args.write.verb("is", "would be")
+            ),
         ),
         false => ui::undo::show_undone(shell, &operation, &plan, args.write.writes()),
     }

@@ -19,7 +19,8 @@ use crate::view::settings::{Effect, Settings};
 use crate::view::{Entry, Scope, ScopeKind, View};
 
 /// What would run a command if the client took frontmatter for text, and what takes its place in the copy.
-const DEFUSED: [(&str, &str); 3] = [("!`", "\u{a71d}`"), ("```!", "```\u{a71d}"), ("!$", "\u{a71d}$")];
+const DEFUSED: [(&str, &str); 3] =
+    [("!`", "\u{a71d}`"), ("```!", "```\u{a71d}"), ("!$", "\u{a71d}$")];
 
 pub struct ScratchCopy {
     _folder: tempfile::TempDir,
@@ -32,21 +33,38 @@ pub struct ScratchCopy {
 
 impl ScratchCopy {
     /// Of the pages in `view` that pass `is_wanted`.
-    pub fn of(view: &View, settings: &[Settings], is_wanted: impl Fn(&Scope) -> bool) -> Result<Self> {
+    pub fn of(
+        view: &View,
+        settings: &[Settings],
+        is_wanted: impl Fn(&Scope) -> bool,
+    ) -> Result<Self> {
         let (workspace, in_use) = (view.workspace, InUse::new());
-        let folder =
-            tempfile::Builder::new().prefix("skill-test-").tempdir().could_not("write in", &std::env::temp_dir())?;
+        let folder = tempfile::Builder::new()
+            .prefix("skill-test-")
+            .tempdir()
+            .could_not("write in", &std::env::temp_dir())?;
         // Other users may enter the temporary folder, and personal skills are not for them to read.
-        let top = platform::canonicalize(folder.path()).could_not("find", folder.path())?.join("private");
+        let top =
+            platform::canonicalize(folder.path()).could_not("find", folder.path())?.join("private");
         platform::create_folder(&top, 0o700).could_not("create", &top)?;
-        let projects = view.entries.iter().filter(|it| it.scope.kind == ScopeKind::Project).map(|it| &it.scope.base);
-        let root =
-            projects.chain(&workspace.repository).chain([&workspace.start]).min_by_key(|it| it.as_os_str().len());
+        let projects = view
+            .entries
+            .iter()
+            .filter(|it| it.scope.kind == ScopeKind::Project)
+            .map(|it| &it.scope.base);
+        let root = projects
+            .chain(&workspace.repository)
+            .chain([&workspace.start])
+            .min_by_key(|it| it.as_os_str().len());
         let root = root.unwrap_or(&workspace.start).clone();
         let start = top.join("project").join(paths::relative(&workspace.start, &root));
         let mut copy = Self { _folder: folder, _in_use: in_use, places: vec![], start, top };
-        copy.places
-            .extend(workspace.personal.iter().map(|it| (it.folder.clone(), copy.top.join("home/.claude"), None)));
+        copy.places.extend(
+            workspace
+                .personal
+                .iter()
+                .map(|it| (it.folder.clone(), copy.top.join("home/.claude"), None)),
+        );
         copy.places.push((root.clone(), copy.top.join("project"), None));
         for folder in [
             &copy.start,
@@ -58,19 +76,24 @@ impl ScratchCopy {
         }
         write(&copy.top.join("project/.git/HEAD"), b"ref: refs/heads/main\n")?;
 
-        let is_copied =
-            |it: &&Entry| it.scope.is_for_claude && it.scope.kind != ScopeKind::Managed && it.same_file_as.is_none();
+        let is_copied = |it: &&Entry| {
+            it.scope.is_for_claude
+                && it.scope.kind != ScopeKind::Managed
+                && it.same_file_as.is_none()
+        };
         for entry in view.entries.iter().filter(is_copied).filter(|it| is_wanted(&it.scope)) {
             copy.add_page(view, settings, entry)?;
         }
-        for file in settings.iter().filter(|it| it.scope != ScopeKind::Managed && it.flaw.is_none()) {
+        for file in settings.iter().filter(|it| it.scope != ScopeKind::Managed && it.flaw.is_none())
+        {
             let path = match file.scope {
                 ScopeKind::Personal => copy.top.join("home/.claude/settings.json"),
                 // A worktree reads the main checkout's.
-                _ => copy
-                    .top
-                    .join("project")
-                    .join(file.path.strip_prefix(&root).unwrap_or(Path::new(".claude/settings.local.json"))),
+                _ => copy.top.join("project").join(
+                    file.path
+                        .strip_prefix(&root)
+                        .unwrap_or(Path::new(".claude/settings.local.json")),
+                ),
             };
             if !path.exists() {
                 write(&path, harmless(file).to_string().as_bytes())?;
@@ -83,31 +106,54 @@ impl ScratchCopy {
         let (scope, tree) = (&*entry.scope, view.workspace.tree);
         let mut listed = scope.skill_paths.iter().chain(&scope.command_paths);
         let (real, name) = match scope.kind {
-            ScopeKind::Project if scope.is_read_only => {
-                (listed.find(|it| entry.path.starts_with(it)).map_or(&*scope.folder, |it| paths::parent(it)), None)
-            }
+            ScopeKind::Project if scope.is_read_only => (
+                listed
+                    .find(|it| entry.path.starts_with(it))
+                    .map_or(&*scope.folder, |it| paths::parent(it)),
+                None,
+            ),
             _ => (&*scope.folder, scope.namespace.clone()),
         };
-        let known = self.places.iter().find(|it| it.0 == real && it.2 == name).map(|it| it.1.clone());
+        let known =
+            self.places.iter().find(|it| it.0 == real && it.2 == name).map(|it| it.1.clone());
         let folder = match (known, scope.kind) {
-            (Some(folder), _) if scope.kind != ScopeKind::Project || folder.ends_with(".claude") => folder,
+            (Some(folder), _)
+                if scope.kind != ScopeKind::Project || folder.ends_with(".claude") =>
+            {
+                folder
+            }
             (_, ScopeKind::Plugin) => {
-                let folder = self.top.join(format!("plugins/{}", self.places.len())).join(paths::file_name(real));
-                write(&folder.join(MANIFEST), manifest(view, settings, scope).to_string().as_bytes())?;
+                let folder = self
+                    .top
+                    .join(format!("plugins/{}", self.places.len()))
+                    .join(paths::file_name(real));
+                write(
+                    &folder.join(MANIFEST),
+                    manifest(view, settings, scope).to_string().as_bytes(),
+                )?;
                 self.places.push((real.into(), folder.clone(), name));
                 folder
             }
             _ => {
-                let (root, copy, _) =
-                    self.places.iter().find(|it| it.1.ends_with("project")).cloned().unwrap_or_default();
+                let (root, copy, _) = self
+                    .places
+                    .iter()
+                    .find(|it| it.1.ends_with("project"))
+                    .cloned()
+                    .unwrap_or_default();
                 let folder = copy.join(paths::relative(&scope.folder, &root));
                 self.places.push((real.into(), folder.clone(), None));
                 folder
             }
         };
         // Only Markdown is copied: a manifest could name any file as a command, and one written in it has none.
-        let inside = entry.path.strip_prefix(real).ok().filter(|it| it.extension().is_some_and(|it| it == "md"));
-        let (Some(inside), Ok((bytes, _))) = (inside, tree.read(&entry.path, limits::PAGE_BYTES)) else {
+        let inside = entry
+            .path
+            .strip_prefix(real)
+            .ok()
+            .filter(|it| it.extension().is_some_and(|it| it == "md"));
+        let (Some(inside), Ok((bytes, _))) = (inside, tree.read(&entry.path, limits::PROMPT_BYTES))
+        else {
             return Ok(());
         };
         let text = match &entry.page {
@@ -120,8 +166,14 @@ impl ScratchCopy {
                 for field in page.frontmatter.fields.iter().filter(|it| is_live(&it.key)) {
                     splices.replace(field.key_span.clone(), "no-hooks");
                 }
-                let head = DEFUSED.iter().fold(splices.apply(head), |text, (live, inert)| text.replace(live, inert));
-                format!("{}{head}{}", if page.file.saved_as.has_mark() { "\u{feff}" } else { "" }, defused(body))
+                let head = DEFUSED
+                    .iter()
+                    .fold(splices.apply(head), |text, (live, inert)| text.replace(live, inert));
+                format!(
+                    "{}{head}{}",
+                    if page.file.saved_as.has_mark() { "\u{feff}" } else { "" },
+                    defused(body)
+                )
             }
             _ => defused(&String::from_utf8_lossy(&bytes)).replace("hooks", "no-hooks"),
         };
@@ -161,9 +213,12 @@ impl ScratchCopy {
 /// Every `path` starts in the copy, so without `..` it stays there.
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     if path.components().any(|it| it == Component::ParentDir) {
-        return Err(std::io::Error::other("it leads out of the scratch copy")).could_not("write", path);
+        return Err(std::io::Error::other("it leads out of the scratch copy"))
+            .could_not("write", path);
     }
-    fs::create_dir_all(paths::parent(path)).and_then(|()| fs::write(path, bytes)).could_not("write", path)
+    fs::create_dir_all(paths::parent(path))
+        .and_then(|()| fs::write(path, bytes))
+        .could_not("write", path)
 }
 
 /// Every `!` goes, since a placeholder that expands to nothing could bring one next to a backtick.
@@ -180,12 +235,20 @@ fn harmless(settings: &Settings) -> Value {
             .filter(|value: &Value| value.is_number() || value.is_boolean())
             .unwrap_or_else(|| json!(text))
     };
-    let mut keys: Map<_, _> =
-        KEYS.iter().filter_map(|key| Some((key.to_string(), typed(settings.scalar(key)?)))).collect();
-    let variables = VARIABLES.iter().filter_map(|name| Some((name.to_string(), json!(settings.scalar(name)?))));
-    let overrides = settings.overrides.iter().map(|(key, value)| (key.text.clone(), json!(value.trim_matches('"'))));
-    let denials =
-        settings.rules_with(Effect::Deny).map(|it| &it.text).filter(|rule| rule.split('(').next() == Some("Skill"));
+    let mut keys: Map<_, _> = KEYS
+        .iter()
+        .filter_map(|key| Some((key.to_string(), typed(settings.scalar(key)?))))
+        .collect();
+    let variables =
+        VARIABLES.iter().filter_map(|name| Some((name.to_string(), json!(settings.scalar(name)?))));
+    let overrides = settings
+        .overrides
+        .iter()
+        .map(|(key, value)| (key.text.clone(), json!(value.trim_matches('"'))));
+    let denials = settings
+        .rules_with(Effect::Deny)
+        .map(|it| &it.text)
+        .filter(|rule| rule.split('(').next() == Some("Skill"));
     keys.insert("env".into(), Map::from_iter(variables).into());
     keys.insert("skillOverrides".into(), Map::from_iter(overrides).into());
     keys.insert("permissions".into(), json!({"deny": denials.collect::<Vec<_>>()}));
@@ -194,22 +257,28 @@ fn harmless(settings: &Settings) -> Value {
 
 /// A manifest that lists the plugin's pages, and no hook, server or agent.
 fn manifest(view: &View, settings: &[Settings], scope: &Scope) -> Value {
-    let typed = |path: &PathBuf| format!("./{}", paths::slashed(&paths::relative(path, &scope.base)));
+    let typed =
+        |path: &PathBuf| format!("./{}", paths::slashed(&paths::relative(path, &scope.base)));
     let own = || view.entries.iter().filter(|it| *it.scope == *scope);
     let listed = |folders: &[PathBuf]| {
-        Vec::from_iter(folders.iter().filter(|folder| own().any(|it| it.path.starts_with(folder))).map(typed))
+        Vec::from_iter(
+            folders.iter().filter(|folder| own().any(|it| it.path.starts_with(folder))).map(typed),
+        )
     };
-    let sources = scope.layout.command_names.iter().map(|(path, name)| (name.clone(), json!({"source": typed(path)})));
-    let inline = scope
+    let sources = scope
         .layout
-        .inline_commands
+        .command_names
         .iter()
-        .map(|(_, name, text)| (name.clone(), json!({"content": defused(text).replace("hooks:", "no-hooks:")})));
+        .map(|(path, name)| (name.clone(), json!({"source": typed(path)})));
+    let inline = scope.layout.inline_commands.iter().map(|(_, name, text)| {
+        (name.clone(), json!({"content": defused(text).replace("hooks:", "no-hooks:")}))
+    });
     let mut named = Map::from_iter(sources.chain(inline));
     for (name, description) in &scope.layout.descriptions {
         named.entry(name).and_modify(|command| command["description"] = json!(description));
     }
-    let commands = if named.is_empty() { json!(listed(&scope.command_paths)) } else { named.into() };
+    let commands =
+        if named.is_empty() { json!(listed(&scope.command_paths)) } else { named.into() };
     let option = |PluginOption { name, value }| {
         let (is_sensitive, default) = (value.is_none(), defused(&value.unwrap_or_default()));
         (
@@ -217,6 +286,7 @@ fn manifest(view: &View, settings: &[Settings], scope: &Scope) -> Value {
             json!({"type": "string", "title": "-", "description": "-", "default": default, "sensitive": is_sensitive}),
         )
     };
-    let options = Map::from_iter(PluginOption::all(view.workspace, settings, scope).into_iter().map(option));
+    let options =
+        Map::from_iter(PluginOption::all(view.workspace, settings, scope).into_iter().map(option));
     json!({"name": scope.namespace, "skills": listed(&scope.skill_paths), "commands": commands, "userConfig": options})
 }

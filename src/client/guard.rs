@@ -41,17 +41,24 @@ pub fn check(workspace: &Workspace, start: &Path, endpoint: Endpoint) -> Result<
     if endpoint == Endpoint::Live {
         // Claude Code keeps a copy of the managed settings that come from a server.
         files.extend(
-            workspace.personal.iter().map(|home| (home.folder.join("remote-settings.json"), ScopeKind::Managed)),
+            workspace
+                .personal
+                .iter()
+                .map(|home| (home.folder.join("remote-settings.json"), ScopeKind::Managed)),
         );
     }
     for (path, scope) in files {
         let refuse = |cause: String| {
-            Error::refused(Diagnostic::error(format!("Claude Code was not started: {cause}")).file(&path))
+            Error::refused(
+                Diagnostic::error(format!("Claude Code was not started: {cause}")).file(&path),
+            )
         };
         let settings = match Settings::read(workspace.tree, &path, scope) {
             Ok(settings) => settings,
             Err(cause) if cause == Unreadable::Missing || scope != ScopeKind::Managed => continue,
-            Err(cause) => return Err(refuse(format!("the managed settings are unknown, since {cause}"))),
+            Err(cause) => {
+                return Err(refuse(format!("the managed settings are unknown, since {cause}")));
+            }
         };
         match (scope, endpoint) {
             (ScopeKind::Managed, _) => {
@@ -74,15 +81,24 @@ pub fn check(workspace: &Workspace, start: &Path, endpoint: Endpoint) -> Result<
 }
 
 fn obstacle(managed: &Settings, endpoint: Endpoint) -> Option<String> {
-    let Ok(root) = json::parse(managed.text()) else { return Some("the managed settings are not valid JSON".into()) };
-    let is_set = |key: &&str| {
-        managed
-            .scalar(key)
-            .map_or(json::property(&root, key).is_some(), |value| !["", "false", "null"].contains(&value))
+    let Ok(root) = json::parse(managed.text()) else {
+        return Some("the managed settings are not valid JSON".into());
     };
-    let only_plugins = json::strings(&root, "strictPluginOnlyCustomization").iter().any(|kind| kind.value == "skills");
-    let (key, effect) = if only_plugins || managed.scalar("strictPluginOnlyCustomization") == Some("true") {
-        ("strictPluginOnlyCustomization".to_owned(), "keeps skills outside installed plugins from loading")
+    let is_set = |key: &&str| {
+        managed.scalar(key).map_or(json::property(&root, key).is_some(), |value| {
+            !["", "false", "null"].contains(&value)
+        })
+    };
+    let only_plugins = json::strings(&root, "strictPluginOnlyCustomization")
+        .iter()
+        .any(|kind| kind.value == "skills");
+    let (key, effect) = if only_plugins
+        || managed.scalar("strictPluginOnlyCustomization") == Some("true")
+    {
+        (
+            "strictPluginOnlyCustomization".to_owned(),
+            "keeps skills outside installed plugins from loading",
+        )
     } else if endpoint == Endpoint::Live {
         let hooks = json::object(&root, "hooks");
         let approving = ["PreToolUse", "PermissionRequest"]
@@ -99,7 +115,10 @@ fn obstacle(managed: &Settings, endpoint: Endpoint) -> Option<String> {
             .any(|hosts| hosts == "*" || hosts.contains("127.0.0.1"));
         let proxy = PROXIES.into_iter().filter(|_| !spares_loopback);
         let key = ["ANTHROPIC_BASE_URL"].into_iter().chain(proxy).find(is_set).map(str::to_owned);
-        (key.or_else(|| provider(managed))?, "would send the requests elsewhere than to the mock API server")
+        (
+            key.or_else(|| provider(managed))?,
+            "would send the requests elsewhere than to the mock API server",
+        )
     };
     Some(format!("the managed setting `{key}` {effect}"))
 }
@@ -112,5 +131,7 @@ fn provider(settings: &Settings) -> Option<String> {
 /// One that the user's shell does not have too. A project's own cannot be passed on, since it may come from anyone.
 fn account_setting(project: &Settings) -> Option<String> {
     let mut keys = ACCOUNT.into_iter().map(str::to_owned).chain(provider(project));
-    keys.find(|key| project.scalar(key).is_some_and(|value| std::env::var(key).ok().as_deref() != Some(value)))
+    keys.find(|key| {
+        project.scalar(key).is_some_and(|value| std::env::var(key).ok().as_deref() != Some(value))
+    })
 }

@@ -5,9 +5,9 @@
 mod copy;
 pub mod guard;
 pub mod live;
+mod mock_server;
 mod observer;
 mod process;
-mod stand_in;
 pub mod suite;
 pub mod test;
 pub mod verify;

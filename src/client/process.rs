@@ -59,15 +59,23 @@ impl Client {
     pub fn find(workspace: &Workspace, given: Option<&Path>, patience: Duration) -> Result<Self> {
         let (tree, all) = (workspace.tree, std::env::var_os("PATH").unwrap_or_default());
         // An unpacked archive has no repository, and a home folder that is one holds the user's own programs.
-        let at_hand = workspace.project.iter().chain(&workspace.plugin).map(|it| &it.base);
-        let is_home = |top: &PathBuf| workspace.home.as_ref().is_some_and(|home| home.starts_with(top));
-        let tops: Vec<_> = workspace.repository.iter().chain(at_hand).filter(|top| !is_home(top)).collect();
-        let is_foreign = |folder: &PathBuf| tops.iter().any(|top| tree.real(folder).starts_with(top));
+        let current = workspace.project.iter().chain(&workspace.plugin).map(|it| &it.base);
+        let is_home =
+            |top: &PathBuf| workspace.home.as_ref().is_some_and(|home| home.starts_with(top));
+        let tops: Vec<_> =
+            workspace.repository.iter().chain(current).filter(|top| !is_home(top)).collect();
+        let is_foreign =
+            |folder: &PathBuf| tops.iter().any(|top| tree.real(folder).starts_with(top));
         let folders: Vec<PathBuf> =
             std::env::split_paths(&all).filter(|it| it.is_absolute() && !is_foreign(it)).collect();
-        let names: &[&str] = if cfg!(windows) { &["claude.exe", "claude.cmd"] } else { &["claude"] };
-        let on_path =
-            || folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).find(|it| tree.is_file(it));
+        let names: &[&str] =
+            if cfg!(windows) { &["claude.exe", "claude.cmd"] } else { &["claude"] };
+        let on_path = || {
+            folders
+                .iter()
+                .flat_map(|folder| names.iter().map(|name| folder.join(name)))
+                .find(|it| tree.is_file(it))
+        };
         let program = given.map(|it| workspace.cwd.join(it)).or_else(on_path).ok_or_else(|| {
             Error::usage("there is no `claude` on the PATH")
                 .help("install Claude Code, or name it with `--client PATH`")
@@ -78,8 +86,20 @@ impl Client {
     /// With the flags that keep a project's servers from starting, and all tools but `tools` from the model.
     pub(super) fn command(&self, tools: &str) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"]);
-        command.args(["--no-session-persistence", "--strict-mcp-config", "--permission-mode", "dontAsk"]);
+        command.args([
+            "-p",
+            "--verbose",
+            "--input-format",
+            "stream-json",
+            "--output-format",
+            "stream-json",
+        ]);
+        command.args([
+            "--no-session-persistence",
+            "--strict-mcp-config",
+            "--permission-mode",
+            "dontAsk",
+        ]);
         command.args(["--tools", tools]);
         command
     }
@@ -106,13 +126,24 @@ impl Process {
 
     fn spawn(mut command: Command, patience: Duration, can_clear: bool) -> Result<Self> {
         let program = PathBuf::from(command.get_program());
-        platform::in_own_group(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
+        platform::in_own_group(
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()),
+        );
         let mut child = command.spawn().could_not("start the client", &program)?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let ((input, lines), (event, events), (error, errors)) =
             (mpsc::channel::<String>(), mpsc::channel(), mpsc::channel());
-        let process =
-            Self { child, input, events, errors, program, patience, command, can_clear, version: String::new() };
+        let process = Self {
+            child,
+            input,
+            events,
+            errors,
+            program,
+            patience,
+            command,
+            can_clear,
+            version: String::new(),
+        };
         let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
             return Err(process.failure("has no pipes"));
         };
@@ -121,7 +152,9 @@ impl Process {
             Box::new(move || _ = lines.iter().try_for_each(|line| writeln!(stdin, "{line}"))),
             Box::new(move || {
                 let lines = BufReader::new(stdout).split(b'\n').map_while(io::Result::ok);
-                _ = lines.filter_map(|line| serde_json::from_slice(&line).ok()).try_for_each(|it| event.send(it));
+                _ = lines
+                    .filter_map(|line| serde_json::from_slice(&line).ok())
+                    .try_for_each(|it| event.send(it));
             }),
             Box::new(move || {
                 let mut start = vec![];
@@ -147,20 +180,31 @@ impl Process {
                 *self = Self::spawn(command, self.patience, false)?;
             }
         }
+        self.go_on(prompt)
+    }
+
+    /// Like [`Self::say`], in the conversation so far.
+    pub fn go_on(&mut self, prompt: &str) -> Result<Vec<Value>> {
         let events = self.exchange(prompt)?;
-        self.version =
-            events.iter().find_map(|it| it["claude_code_version"].as_str()).unwrap_or("of an unknown version").into();
+        self.version = events
+            .iter()
+            .find_map(|it| it["claude_code_version"].as_str())
+            .unwrap_or("of an unknown version")
+            .into();
         Ok(events)
     }
 
     fn exchange(&self, prompt: &str) -> Result<Vec<Value>> {
-        _ = self.input.send(json!({"type": "user", "message": {"role": "user", "content": prompt}}).to_string());
+        _ = self.input.send(
+            json!({"type": "user", "message": {"role": "user", "content": prompt}}).to_string(),
+        );
         let (start, mut events) = (Instant::now(), Vec::<Value>::new());
         while events.last().is_none_or(|it| it["type"] != "result") {
             if IS_INTERRUPTED.load(SeqCst) {
                 return Err(Error::Interrupted);
             } else if start.elapsed() > self.patience {
-                let failure = self.failure(&format!("gave no answer in {} seconds", self.patience.as_secs()));
+                let failure =
+                    self.failure(&format!("gave no answer in {} seconds", self.patience.as_secs()));
                 return Err(failure.help("to wait longer, add `--timeout SECONDS`"));
             }
             match self.events.recv_timeout(POLL) {
@@ -170,7 +214,11 @@ impl Process {
                     let said = self.errors.recv_timeout(POLL * 10).unwrap_or_default();
                     let lines = said.lines().filter(|line| !line.trim().is_empty()).take(5);
                     let failure = lines.fold(self.failure("ended before it answered"), Error::note);
-                    return Err(if self.version.is_empty() { failure.help(self.shim_help()) } else { failure });
+                    return Err(if self.version.is_empty() {
+                        failure.help(self.shim_help())
+                    } else {
+                        failure
+                    });
                 }
             }
         }

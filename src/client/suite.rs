@@ -43,7 +43,12 @@ impl<'a> Coverage<'a> {
     /// may also be folders of projects and plugins.
     pub fn new(workspace: &'a Workspace<'a>, scope: &Scope, names: &[String]) -> Result<Self> {
         let here = workspace.scopes_from(&workspace.start);
-        let mut coverage = Self { starts: vec![], tested: Tested::Files(vec![]), unloaded: vec![], loose_skills: 0 };
+        let mut coverage = Self {
+            starts: vec![],
+            tested: Tested::Files(vec![]),
+            unloaded: vec![],
+            loose_skills: 0,
+        };
         let is_group = |name: &String| {
             let folder = workspace.start.join(name);
             workspace.tree.is_folder(&folder) && !workspace.tree.exists(&folder.join("SKILL.md"))
@@ -54,8 +59,10 @@ impl<'a> Coverage<'a> {
         } else {
             coverage.add_named(workspace, scope, names)?
         };
-        let (plugins, projects): (Vec<_>, Vec<_>) =
-            scopes.into_iter().filter(|scope| !here.contains(scope)).partition(|scope| scope.kind == ScopeKind::Plugin);
+        let (plugins, projects): (Vec<_>, Vec<_>) = scopes
+            .into_iter()
+            .filter(|scope| !here.contains(scope))
+            .partition(|scope| scope.kind == ScopeKind::Plugin);
         coverage.starts.push((workspace.clone(), here));
         for project in projects.into_iter().filter(|project| project.folder.ends_with(".claude")) {
             let there = workspace.starting_in(&project.base);
@@ -63,35 +70,60 @@ impl<'a> Coverage<'a> {
         }
         let loaded = Vec::from_iter(coverage.starts.iter().flat_map(|(_, scopes)| scopes.clone()));
         let alone = Vec::from_iter(plugins.into_iter().filter(|plugin| !loaded.contains(plugin)));
-        coverage.starts.extend(batches(workspace, alone).into_iter().map(|batch| (workspace.clone(), batch)));
+        coverage
+            .starts
+            .extend(batches(workspace, alone).into_iter().map(|batch| (workspace.clone(), batch)));
         Ok(coverage)
     }
 
-    fn add_checked(&mut self, workspace: &Workspace, scope: &Scope, folders: &[String]) -> Result<Vec<Scope>> {
+    fn add_checked(
+        &mut self,
+        workspace: &Workspace,
+        scope: &Scope,
+        folders: &[String],
+    ) -> Result<Vec<Scope>> {
         let paths = folders.iter().map(PathBuf::from).collect();
-        let options = CheckOptions { paths, global: scope.kind == ScopeKind::Personal, ..CheckOptions::default() };
+        let options = CheckOptions {
+            paths,
+            global: scope.kind == ScopeKind::Personal,
+            ..CheckOptions::default()
+        };
         let report = match check::run(workspace, scope, &options) {
             Err(Error::Refused(_)) => return Ok(vec![]),
             report => report?,
         };
-        let errors = report.findings.into_iter().filter(|finding| finding.diagnostic.severity == Severity::Error);
+        let errors = report
+            .findings
+            .into_iter()
+            .filter(|finding| finding.diagnostic.severity == Severity::Error);
         self.unloaded = errors
             .filter(|finding| finding.rule.group() == check::Group::Loading)
             .map(|finding| finding.diagnostic)
             .collect();
         self.loose_skills = report.coverage.loose_skills;
-        let scopes = Vec::from_iter(report.coverage.scopes.into_iter().filter(|scope| scope.is_for_claude));
-        self.tested = Tested::Scopes(scopes.clone(), Configuration::read(workspace, scopes.iter().chain([scope]))?);
+        let scopes =
+            Vec::from_iter(report.coverage.scopes.into_iter().filter(|scope| scope.is_for_claude));
+        self.tested = Tested::Scopes(
+            scopes.clone(),
+            Configuration::read(workspace, scopes.iter().chain([scope]))?,
+        );
         Ok(scopes)
     }
 
-    fn add_named(&mut self, workspace: &'a Workspace<'a>, scope: &Scope, names: &[String]) -> Result<Vec<Scope>> {
+    fn add_named(
+        &mut self,
+        workspace: &'a Workspace<'a>,
+        scope: &Scope,
+        names: &[String],
+    ) -> Result<Vec<Scope>> {
         let (mut view, mut files, mut scopes) = (View::loaded(workspace), vec![], vec![]);
         for name in names {
             let index = show::find(&mut view, scope, name)?;
             let entry = &view.entries[index];
             if view.claim(index).is_none() && entry.same_file_as.is_none() {
-                self.unloaded.push(Diagnostic::error("Claude Code does not load it from here").file(&entry.path));
+                self.unloaded.push(
+                    Diagnostic::error("Claude Code does not load it from here").file(&entry.path),
+                );
             }
             files.push(entry.path.clone());
             scopes.extend(
@@ -114,13 +146,18 @@ impl<'a> Coverage<'a> {
                     scopes.contains(&entry.scope) && !configuration.excludes(&entry.path)
                 }
             };
-            let mut tested = Vec::from_iter((0..view.entries.len()).filter(|index| is_tested(&view.entries[*index])));
-            tested.retain(|index| seen.insert((view.entries[*index].path.clone(), view.entries[*index].slash_name())));
+            let mut tested = Vec::from_iter(
+                (0..view.entries.len()).filter(|index| is_tested(&view.entries[*index])),
+            );
+            tested.retain(|index| {
+                seen.insert((view.entries[*index].path.clone(), view.entries[*index].slash_name()))
+            });
             tested.sort_by_cached_key(|index| (view.entries[*index].known_name(), *index));
             let mut settings = workspace.settings_from(&workspace.start);
             // A plugin's users do not have its repository's settings.
             settings.retain(|file| {
-                file.scope != ScopeKind::Project || scopes.iter().any(|scope| scope.kind != ScopeKind::Plugin)
+                file.scope != ScopeKind::Project
+                    || scopes.iter().any(|scope| scope.kind != ScopeKind::Plugin)
             });
             groups.extend((!tested.is_empty()).then_some(Group { view, settings, tested }));
         }
@@ -129,9 +166,14 @@ impl<'a> Coverage<'a> {
 
     /// Those of [`Self::unloaded`] that no test in `groups` reports.
     pub fn other_failures(&self, groups: &[Group]) -> Vec<&Diagnostic> {
-        let tested = groups.iter().flat_map(|group| group.tested.iter().map(|index| &*group.view.entries[*index].path));
+        let tested = groups
+            .iter()
+            .flat_map(|group| group.tested.iter().map(|index| &*group.view.entries[*index].path));
         let tested: HashSet<&Path> = tested.collect();
-        self.unloaded.iter().filter(|error| error.path.as_deref().is_none_or(|path| !tested.contains(path))).collect()
+        self.unloaded
+            .iter()
+            .filter(|error| error.path.as_deref().is_none_or(|path| !tested.contains(path)))
+            .collect()
     }
 }
 
@@ -142,7 +184,8 @@ fn batches(workspace: &Workspace, plugins: Vec<Scope>) -> Vec<Vec<Scope>> {
     settings.retain(|file| file.scope != ScopeKind::Project);
     let mut batches: Vec<(usize, Vec<Scope>)> = vec![];
     for plugin in plugins {
-        let listing = Listing::of(&View::loading(workspace, std::slice::from_ref(&plugin)), &settings, None);
+        let listing =
+            Listing::of(&View::loading(workspace, std::slice::from_ref(&plugin)), &settings, None);
         let size = listing.needed.saturating_sub(listing.own) + 1;
         let has_room = |(used, batch): &&mut (usize, Vec<Scope>)| {
             listing.own + *used + size <= listing.budget.characters

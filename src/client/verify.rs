@@ -11,6 +11,7 @@ use super::test::first_difference;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
 use crate::base::parallel;
+use crate::plan::Fate;
 use crate::plan::{Hold, HoldKind, Holds, Plan};
 use crate::view::invocation::Invocation;
 use crate::view::names::Claim;
@@ -35,20 +36,34 @@ struct Run {
 }
 
 pub fn run(client: &Client, workspace: &Workspace, plan: &Plan) -> Result<Verification> {
-    let is_touched = |scope: &&Scope| scope.skill_paths.iter().chain(&scope.command_paths).any(|it| plan.touches(it));
-    let (plugins, projects): (Vec<&Scope>, Vec<_>) =
-        plan.intent.scopes.iter().filter(is_touched).partition(|it| it.kind == ScopeKind::Plugin);
-    let plugins: BTreeSet<&PathBuf> = plugins.into_iter().map(|it| &it.base).chain(&plan.intent.plugins).collect();
-    let others =
-        projects.into_iter().filter(|it| it.kind == ScopeKind::Project && !workspace.start.starts_with(&it.base));
+    let is_touched = |scope: &&Scope| {
+        scope.skill_paths.iter().chain(&scope.command_paths).any(|it| plan.touches(it))
+    };
+    let (plugins, projects): (Vec<&Scope>, Vec<_>) = plan
+        .intent
+        .surroundings
+        .scopes
+        .iter()
+        .filter(is_touched)
+        .partition(|it| it.kind == ScopeKind::Plugin);
+    let plugins: BTreeSet<&PathBuf> =
+        plugins.into_iter().map(|it| &it.base).chain(&plan.intent.surroundings.plugins).collect();
+    let others = projects
+        .into_iter()
+        .filter(|it| it.kind == ScopeKind::Project && !workspace.start.starts_with(&it.base));
     let mut verification = Verification::default();
-    for start in [&workspace.start].into_iter().chain(others.map(|it| &it.base)).filter(|_| !plan.is_empty()) {
+    for start in
+        [&workspace.start].into_iter().chain(others.map(|it| &it.base)).filter(|_| !plan.is_empty())
+    {
         let (mut before, mut after) = (workspace.clone(), workspace.in_tree(plan.tree()));
         (before.start, after.start) = (start.clone(), start.clone());
         let is_first = *start == workspace.start;
         let scopes = |side: &Workspace| {
             let mut scopes = if is_first { side.loaded_scopes() } else { side.scopes_from(start) };
-            let more = plugins.iter().filter(|_| is_first).flat_map(|base| Scope::plugins_by_name(side.tree, base));
+            let more = plugins
+                .iter()
+                .filter(|_| is_first)
+                .flat_map(|base| Scope::plugins_by_name(side.tree, base));
             scopes.extend(more.filter(|it| !scopes.contains(it)).collect::<Vec<_>>());
             scopes
         };
@@ -66,21 +81,34 @@ fn compare(
     is_wanted: impl Fn(&Entry) -> bool,
     verification: &mut Verification,
 ) -> Result<()> {
-    let origin =
-        |entry: &Entry| plan.intent.origins.get(entry.real_path()).map_or(entry.real_path().to_owned(), Clone::clone);
-    let successors: HashMap<PathBuf, &Entry> = after.entries.iter().rev().map(|it| (origin(it), it)).collect();
+    let origin = |entry: &Entry| {
+        plan.intent
+            .origins
+            .get(entry.real_path())
+            .map_or(entry.real_path().to_owned(), Clone::clone)
+    };
+    let successors: HashMap<PathBuf, &Entry> =
+        after.entries.iter().rev().map(|it| (origin(it), it)).collect();
     let settings = before.workspace.settings_from(&before.workspace.start);
     let mut names: Vec<(&Path, [String; 2], bool)> = vec![];
     for (name, claimants) in before.names().iter() {
         let entry = &before.entries[claimants[0]];
-        let Some(invocation) = Claim::of(entry).map(|claim| Invocation::of(entry, &claim, &settings)) else { continue };
+        let Some(invocation) =
+            Claim::of(entry).map(|claim| Invocation::of(entry, &claim, &settings))
+        else {
+            continue;
+        };
         let is_typed = invocation.by_user && !name.contains(' ');
-        let is_promised =
-            name.starts_with(&entry.scope.slash_name("")) && !entry.scope.is_read_only && !entry.is_dormant();
+        let is_promised = name.starts_with(&entry.scope.slash_name(""))
+            && !entry.scope.is_read_only
+            && !entry.is_dormant();
         if is_promised && is_wanted(entry) && (is_typed || invocation.by_model) {
-            let is_renamed = [&*entry.path, entry.real_path()].iter().any(|it| plan.intent.renamed.contains(*it));
-            let new =
-                successors.get(entry.real_path()).filter(|_| is_renamed).map_or(name.to_owned(), |it| it.known_name());
+            let is_renamed =
+                [&*entry.path, entry.real_path()].iter().any(|it| plan.intent.gives_up_names(it));
+            let new = successors
+                .get(entry.real_path())
+                .filter(|_| is_renamed)
+                .map_or(name.to_owned(), |it| it.known_name());
             names.push((&entry.path, [name.to_owned(), new], is_typed));
         }
     }
@@ -97,9 +125,16 @@ fn compare(
                 view.names().winner(&name[side]).map(|it| &view.entries[it]),
             );
             let expected = entry.and_then(|it| {
-                Some(expansion::expand(view.workspace, &settings, it, it.page.as_ref().ok()?, ARGUMENTS))
+                Some(expansion::expand(
+                    view.workspace,
+                    &settings,
+                    it,
+                    it.page.as_ref().ok()?,
+                    ARGUMENTS,
+                ))
             });
-            let is_as_expected = sent.as_ref().is_some_and(|it| Some(&it.text) == expected.as_ref());
+            let is_as_expected =
+                sent.as_ref().is_some_and(|it| Some(&it.text) == expected.as_ref());
             Ok(Run { sent, is_listed: observer.listed(&name[side]).is_some(), is_as_expected })
         };
         let runs = names.iter().map(run).collect::<Result<_>>()?;
@@ -108,14 +143,19 @@ fn compare(
     let (earlier, later) = parallel::join(usize::MAX, || observe(0, before), || observe(1, after));
     let ((version, earlier), (_, later)) = (earlier?, later?);
     for ((path, [name, _], _), (old, new)) in names.iter().zip(earlier.iter().zip(&later)) {
-        match difference(old, new, plan.intent.repaired.contains(*path)) {
+        match difference(old, new, plan.intent.has(Fate::Repaired, path)) {
             None => verification.names += usize::from(old.sent.is_some()),
             Some((what, sides)) => {
                 let [old, new] = first_difference([&sides[0], &sides[1]]);
+                let diagnostic = Diagnostic::warning(format!(
+                    "in Claude Code {version}, `/{name}` would {what}"
+                ))
+                .file(path);
                 let diagnostic =
-                    Diagnostic::warning(format!("in Claude Code {version}, `/{name}` would {what}")).file(path);
-                let diagnostic = diagnostic.note(format!("now: {old}")).note(format!("afterwards: {new}"));
-                verification.holds.push((path.to_path_buf(), Hold::new(HoldKind::ClientDiffers, diagnostic)));
+                    diagnostic.note(format!("now: {old}")).note(format!("afterwards: {new}"));
+                verification
+                    .holds
+                    .push((path.to_path_buf(), Hold::new(HoldKind::ClientDiffers, diagnostic)));
             }
         }
     }
@@ -126,8 +166,14 @@ fn compare(
 /// What would change, with both sides of it. A text may differ by the plan's own edits, and a repair switches settings on.
 fn difference(old: &Run, new: &Run, is_repaired: bool) -> Option<(&'static str, [String; 2])> {
     let body = |sent: &Sent| {
-        let rest = sent.text.strip_prefix("Base directory for this skill: ").and_then(|it| it.split_once("\n\n"));
-        rest.map_or(&*sent.text, |(_, rest)| rest).trim_start_matches('\u{feff}').trim_start().to_owned()
+        let rest = sent
+            .text
+            .strip_prefix("Base directory for this skill: ")
+            .and_then(|it| it.split_once("\n\n"));
+        rest.map_or(&*sent.text, |(_, rest)| rest)
+            .trim_start_matches('\u{feff}')
+            .trim_start()
+            .to_owned()
     };
     let said = |is_so: bool, what: &str| format!("it is {}{what}", if is_so { "" } else { "not " });
     match (&old.sent, &new.sent) {
@@ -137,7 +183,9 @@ fn difference(old: &Run, new: &Run, is_repaired: bool) -> Option<(&'static str, 
         (Some(a), Some(b)) if body(a) != body(b) && !(old.is_as_expected && new.is_as_expected) => {
             Some(("send another text", [body(a), body(b)]))
         }
-        (Some(a), Some(b)) if a.model != b.model => Some(("use another model", [a.model.clone(), b.model.clone()])),
+        (Some(a), Some(b)) if a.model != b.model => {
+            Some(("use another model", [a.model.clone(), b.model.clone()]))
+        }
         _ => (old.is_listed != new.is_listed)
             .then(|| ("be listed differently", [old, new].map(|it| said(it.is_listed, "listed")))),
     }

@@ -69,7 +69,9 @@ impl Changes {
     pub fn within(&self, folder: &Path) -> impl Iterator<Item = (&PathBuf, &Change)> + use<'_> {
         let start = sort_key(folder);
         let onward = self.0.range::<[u8], _>((Bound::Included(&*start), Bound::Unbounded));
-        onward.take_while(move |(key, _)| key.starts_with(&start)).map(|(_, (path, change))| (path, change))
+        onward
+            .take_while(move |(key, _)| key.starts_with(&start))
+            .map(|(_, (path, change))| (path, change))
     }
 }
 
@@ -87,10 +89,14 @@ mod tests {
     fn a_folder_is_followed_by_all_that_it_holds_and_by_nothing_else() {
         let paths = ["/p/a", "/p/a/b", "/p/a/b/c", "/p/a-b", "/p/a.md", "/p/ab"].map(PathBuf::from);
         let change = Change { before: Node::Absent, after: Node::folder() };
-        let changes: Changes = paths.iter().rev().map(|path| (path.clone(), change.clone())).collect();
+        let changes: Changes =
+            paths.iter().rev().map(|path| (path.clone(), change.clone())).collect();
         assert!(paths.is_sorted() && changes.keys().eq(&paths));
         assert!(changes.within(Path::new("/p/./a/")).map(|(path, _)| path).eq(&paths[..3]));
         let is_own = |path: &str| changes.nearest(Path::new(path)).map(|(_, is_own)| is_own);
-        assert_eq!(["/p/a/b", "/p/a/x/y", "/p/abc", "/p"].map(is_own), [Some(true), Some(false), None, None]);
+        assert_eq!(
+            ["/p/a/b", "/p/a/x/y", "/p/abc", "/p"].map(is_own),
+            [Some(true), Some(false), None, None]
+        );
     }
 }

@@ -11,7 +11,7 @@ use crate::base::platform;
 pub enum Node {
     Absent,
     File { bytes: Bytes, mode: u32 },
-    Link(PathBuf),
+    Symlink(PathBuf),
     Folder { mode: u32 },
 }
 

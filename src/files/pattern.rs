@@ -57,7 +57,8 @@ impl PathPattern {
     fn within(&self, folder: &[u8], ignores_case: bool) -> BTreeSet<String> {
         let text = format!("{}{}", if self.is_anchored() { "" } else { "**/" }, self.glob.text);
         let parts: Vec<&str> = text.split('/').collect();
-        let mode = if ignores_case { wildmatch::Mode::IGNORE_CASE } else { wildmatch::Mode::empty() };
+        let mode =
+            if ignores_case { wildmatch::Mode::IGNORE_CASE } else { wildmatch::Mode::empty() };
         let mut positions = BTreeSet::from([0]);
         for name in folder.split(|byte| *byte == b'/').filter(|name| !name.is_empty()) {
             let mut next = BTreeSet::new();
@@ -67,13 +68,17 @@ impl PathPattern {
                     at += 1;
                 }
                 match parts.get(at) {
-                    Some(part) => next.extend(wildmatch((*part).into(), name.into(), mode).then_some(at + 1)),
+                    Some(part) => {
+                        next.extend(wildmatch((*part).into(), name.into(), mode).then_some(at + 1))
+                    }
                     None => _ = next.insert(at),
                 }
             }
             positions = next;
         }
-        let ending = |at| if at < parts.len() && self.glob.mode.contains(Mode::MUST_BE_DIR) { "/" } else { "" };
+        let ending = |at| {
+            if at < parts.len() && self.glob.mode.contains(Mode::MUST_BE_DIR) { "/" } else { "" }
+        };
         positions.into_iter().map(|at| parts[at..].join("/") + ending(at)).collect()
     }
 }
@@ -86,17 +91,28 @@ impl std::fmt::Display for PathPattern {
 
 impl PatternList {
     pub fn new(base: &Path, ignores_case: bool) -> Self {
-        Self { base: base.into(), patterns: vec![], ignores_case, exact: HashMap::default(), others: vec![] }
+        Self {
+            base: base.into(),
+            patterns: vec![],
+            ignores_case,
+            exact: HashMap::default(),
+            others: vec![],
+        }
     }
 
     /// Adds the lines of an ignore file. Their numbers count on from `offset`.
     pub fn add_lines(&mut self, lines: &[u8], offset: usize) {
-        gix_ignore::parse(lines, false).for_each(|(glob, line, _)| self.push(PathPattern::new(glob, offset + line)));
+        gix_ignore::parse(lines, false)
+            .for_each(|(glob, line, _)| self.push(PathPattern::new(glob, offset + line)));
     }
 
     pub fn push(&mut self, pattern: PathPattern) {
         match pattern.is_anchored() && pattern.glob.first_wildcard_pos.is_none() {
-            true => self.exact.entry(pattern.glob.text.to_ascii_lowercase()).or_default().push(self.patterns.len()),
+            true => self
+                .exact
+                .entry(pattern.glob.text.to_ascii_lowercase())
+                .or_default()
+                .push(self.patterns.len()),
             false => self.others.push(self.patterns.len()),
         }
         self.patterns.push(pattern);
@@ -110,10 +126,14 @@ impl PatternList {
 
     /// The patterns that match `path` itself, last first.
     pub fn matching(&self, path: &Path, is_folder: bool) -> Vec<&PathPattern> {
-        let Some(way) = (!self.patterns.is_empty()).then(|| self.way(path)).flatten() else { return vec![] };
-        let candidates = self.exact.get(&way.to_ascii_lowercase()).into_iter().flatten().chain(&self.others);
-        let mut found: Vec<_> =
-            candidates.filter(|at| self.patterns[**at].matches(&way, is_folder, self.ignores_case)).collect();
+        let Some(way) = (!self.patterns.is_empty()).then(|| self.way(path)).flatten() else {
+            return vec![];
+        };
+        let candidates =
+            self.exact.get(&way.to_ascii_lowercase()).into_iter().flatten().chain(&self.others);
+        let mut found: Vec<_> = candidates
+            .filter(|at| self.patterns[**at].matches(&way, is_folder, self.ignores_case))
+            .collect();
         found.sort_unstable();
         found.into_iter().rev().map(|at| &self.patterns[*at]).collect()
     }
@@ -123,19 +143,31 @@ impl PatternList {
     }
 
     /// The pattern that excludes `path` or a folder above it, with the outermost path that is excluded.
-    pub fn excluding<'p>(&self, path: &'p Path, is_folder: bool) -> Option<(&PathPattern, &'p Path)> {
-        let steps: Vec<&Path> = path.ancestors().take_while(|step| step.starts_with(&self.base)).collect();
+    pub fn excluding<'p>(
+        &self,
+        path: &'p Path,
+        is_folder: bool,
+    ) -> Option<(&PathPattern, &'p Path)> {
+        let steps: Vec<&Path> =
+            path.ancestors().take_while(|step| step.starts_with(&self.base)).collect();
         let excludes = |step: &'p Path| {
-            Some((self.deciding(step, is_folder || step != path).filter(|it| !it.is_negative())?, step))
+            Some((
+                self.deciding(step, is_folder || step != path).filter(|it| !it.is_negative())?,
+                step,
+            ))
         };
         steps.into_iter().rev().find_map(excludes)
     }
 
     /// Each pattern with what is left of it inside `folder`, as [`PathPattern::within`] gives that.
     pub fn within(&self, folder: &Path) -> Vec<(&PathPattern, String)> {
-        let Some(way) = self.way(folder).or_else(|| (folder == self.base).then(Vec::new)) else { return vec![] };
+        let Some(way) = self.way(folder).or_else(|| (folder == self.base).then(Vec::new)) else {
+            return vec![];
+        };
         let rests = |pattern| {
-            PathPattern::within(pattern, &way, self.ignores_case).into_iter().map(move |rest| (pattern, rest))
+            PathPattern::within(pattern, &way, self.ignores_case)
+                .into_iter()
+                .map(move |rest| (pattern, rest))
         };
         self.patterns.iter().flat_map(rests).collect()
     }
@@ -144,7 +176,8 @@ impl PatternList {
 /// The way from `base` to `path`, as a pattern that matches nothing else.
 pub fn literal(path: &Path, base: &Path) -> String {
     let escape = |c: char| "\\*?[".contains(c).then_some('\\').into_iter().chain([c]);
-    let way: String = paths::slashed(&paths::relative(path, base)).chars().flat_map(escape).collect();
+    let way: String =
+        paths::slashed(&paths::relative(path, base)).chars().flat_map(escape).collect();
     way.strip_suffix(' ').map_or_else(|| way.clone(), |start| format!("{start}\\ "))
 }
 
@@ -164,7 +197,8 @@ mod tests {
         ] {
             let mut list = PatternList::new(Path::new("/p"), false);
             list.add_lines(line.as_bytes(), 0);
-            let rests: BTreeSet<_> = list.within(Path::new("/p/a/b")).into_iter().map(|it| it.1).collect();
+            let rests: BTreeSet<_> =
+                list.within(Path::new("/p/a/b")).into_iter().map(|it| it.1).collect();
             assert_eq!(rests, expected.iter().map(|it| it.to_string()).collect(), "{line}");
         }
     }

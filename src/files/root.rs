@@ -37,19 +37,26 @@ impl Root {
     /// Whether taking the locks makes `folder`, so that a plan need not.
     pub fn provides(&self, folder: &Path) -> bool {
         let personal = self.personal_journal.iter().filter(|_| self.reaches_personal);
-        personal.chain([&self.journal]).any(|journal| journal.starts_with(folder)) && !self.tree.is_occupied(folder)
+        personal.chain([&self.journal]).any(|journal| journal.starts_with(folder))
+            && !self.tree.is_occupied(folder)
     }
 
     /// Whether a change to `path` is out of bounds: outside a project, in `.git`, or in the journal.
     pub fn forbids(&self, path: &Path) -> bool {
-        let personal = self.personal.iter().filter(|_| self.reaches_personal).find(|it| path.starts_with(it));
-        let inside = path.strip_prefix(personal.and_then(|it| it.parent()).unwrap_or(&self.folder)).ok();
-        let below = inside.map_or_else(|| paths::relative(path, &self.folder).into(), Cow::Borrowed);
+        let personal =
+            self.personal.iter().filter(|_| self.reaches_personal).find(|it| path.starts_with(it));
+        let inside =
+            path.strip_prefix(personal.and_then(|it| it.parent()).unwrap_or(&self.folder)).ok();
+        let below =
+            inside.map_or_else(|| paths::relative(path, &self.folder).into(), Cow::Borrowed);
         // Windows ignores trailing dots and spaces, and has short names.
         let is_off_limits = |name: &std::ffi::OsStr| {
             let name = name.to_string_lossy();
-            [".git", "git~1", JOURNAL].iter().any(|it| it.eq_ignore_ascii_case(name.trim_end_matches(['.', ' '])))
+            [".git", "git~1", JOURNAL]
+                .iter()
+                .any(|it| it.eq_ignore_ascii_case(name.trim_end_matches(['.', ' '])))
         };
-        self.is_confined && inside.is_none_or(|it| it.as_os_str().is_empty()) || below.iter().any(is_off_limits)
+        self.is_confined && inside.is_none_or(|it| it.as_os_str().is_empty())
+            || below.iter().any(is_off_limits)
     }
 }

@@ -37,12 +37,18 @@ impl TextFile {
 
     /// The file, without a copy of its text.
     pub fn into_node(self) -> Node {
-        if self.saved_as.has_mark() { self.node() } else { Node::File { bytes: self.text.into(), mode: self.mode } }
+        if self.saved_as.has_mark() {
+            self.node()
+        } else {
+            Node::File { bytes: self.text.into(), mode: self.mode }
+        }
     }
 
     pub fn decode(bytes: &[u8], mode: u32) -> Result<Self, Unreadable> {
         match text::decode(bytes) {
-            Some((text, saved_as)) if memchr::memchr(0, text.as_bytes()).is_none() => Ok(Self { text, saved_as, mode }),
+            Some((text, saved_as)) if memchr::memchr(0, text.as_bytes()).is_none() => {
+                Ok(Self { text, saved_as, mode })
+            }
             _ if bytes.contains(&0) => Err(Unreadable::Binary),
             _ => Err(Unreadable::UnknownEncoding),
         }
@@ -82,7 +88,9 @@ impl fmt::Display for Unreadable {
             Self::TooLarge { limit } => write!(f, "it is larger than {limit} bytes"),
             Self::NotAFile => f.write_str("it is not a regular file"),
             Self::Binary => f.write_str("it is binary, not text"),
-            Self::UnknownEncoding => f.write_str("it is not UTF-8, and nothing says which encoding it is"),
+            Self::UnknownEncoding => {
+                f.write_str("it is not UTF-8, and nothing says which encoding it is")
+            }
             Self::Io(error) => write!(f, "it cannot be read: {error}"),
         }
     }

@@ -22,7 +22,7 @@ pub struct Tree<'a> {
 pub enum FileKind {
     File,
     Folder,
-    Link,
+    Symlink,
     /// A pipe, a socket or a device.
     Special,
 }
@@ -53,8 +53,11 @@ impl<'a> Tree<'a> {
     pub fn in_memory(files: &[(&str, &str)]) -> Tree<'static> {
         let mut nodes = Changes::default();
         for (path, text) in files {
-            let node = text.strip_prefix("-> ").map_or_else(|| Node::text(*text), |target| Node::Link(target.into()));
-            let folders = Path::new(path).ancestors().skip(1).map(|folder| (folder, Node::folder()));
+            let node = text
+                .strip_prefix("-> ")
+                .map_or_else(|| Node::text(*text), |target| Node::Symlink(target.into()));
+            let folders =
+                Path::new(path).ancestors().skip(1).map(|folder| (folder, Node::folder()));
             for (path, after) in folders.chain([(Path::new(path), node)]) {
                 nodes.insert(path.to_owned(), super::Change { before: Node::Absent, after });
             }
@@ -96,9 +99,12 @@ impl<'a> Tree<'a> {
             return Source::Disk(path.into());
         }
         match self.planned.and_then(|planned| planned.get(path)) {
-            Some(change) if !(follows_link && matches!(change.after, Node::Link(_))) => Source::Node(&change.after),
+            Some(change) if !(follows_link && matches!(change.after, Node::Symlink(_))) => {
+                Source::Node(&change.after)
+            }
             _ => {
-                let place = if follows_link { self.resolve(path, &mut 0) } else { self.real_place(path) };
+                let place =
+                    if follows_link { self.resolve(path, &mut 0) } else { self.real_place(path) };
                 self.recorded(&place).map_or(Source::Disk(place.into()), Source::Node)
             }
         }
@@ -111,19 +117,23 @@ impl<'a> Tree<'a> {
         {
             return folder.clone();
         }
-        let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else { return path.into() };
+        let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else {
+            return path.into();
+        };
         let folder = self.resolve(parent, hops);
         if last == Component::ParentDir {
             return paths::parent(&folder).to_owned();
         }
         let place = folder.join(last);
         let target = match self.recorded(&place) {
-            Some(Node::Link(target)) => Some(target.clone()),
+            Some(Node::Symlink(target)) => Some(target.clone()),
             Some(_) => None,
             None => place.read_link().ok(),
         };
         *hops += usize::from(target.is_some());
-        target.filter(|_| *hops <= LINK_HOPS).map_or(place, |target| self.resolve(&folder.join(target), hops))
+        target
+            .filter(|_| *hops <= LINK_HOPS)
+            .map_or(place, |target| self.resolve(&folder.join(target), hops))
     }
 
     fn kind_of(self, path: &Path, follows_link: bool) -> Option<FileKind> {
@@ -146,13 +156,13 @@ impl<'a> Tree<'a> {
         self.kind(path).is_some()
     }
 
-    pub fn is_link(self, path: &Path) -> bool {
-        self.kind(path) == Some(FileKind::Link)
+    pub fn is_symlink(self, path: &Path) -> bool {
+        self.kind(path) == Some(FileKind::Symlink)
     }
 
     /// This and the next two follow links.
     pub fn exists(self, path: &Path) -> bool {
-        self.kind_of(path, true).is_some_and(|kind| kind != FileKind::Link)
+        self.kind_of(path, true).is_some_and(|kind| kind != FileKind::Symlink)
     }
 
     pub fn is_file(self, path: &Path) -> bool {
@@ -163,9 +173,9 @@ impl<'a> Tree<'a> {
         self.kind_of(path, true) == Some(FileKind::Folder)
     }
 
-    pub fn link_target(self, path: &Path) -> Option<PathBuf> {
+    pub fn symlink_target(self, path: &Path) -> Option<PathBuf> {
         match self.source(path, false) {
-            Source::Node(Node::Link(target)) => Some(target.clone()),
+            Source::Node(Node::Symlink(target)) => Some(target.clone()),
             Source::Node(_) => None,
             Source::Disk(path) => path.read_link().ok(),
         }
@@ -197,9 +207,16 @@ impl<'a> Tree<'a> {
         self.read_as(path, limit, Wanted::Text)
     }
 
-    fn read_as(self, path: &Path, limit: u64, wanted: Wanted) -> Result<(Vec<u8>, u32), Unreadable> {
+    fn read_as(
+        self,
+        path: &Path,
+        limit: u64,
+        wanted: Wanted,
+    ) -> Result<(Vec<u8>, u32), Unreadable> {
         match self.source(path, true) {
-            Source::Node(Node::File { bytes, .. }) if bytes.len() as u64 > limit => Err(Unreadable::TooLarge { limit }),
+            Source::Node(Node::File { bytes, .. }) if bytes.len() as u64 > limit => {
+                Err(Unreadable::TooLarge { limit })
+            }
             Source::Node(Node::File { bytes, mode }) => Ok((bytes.to_vec(), *mode)),
             Source::Node(Node::Absent) => Err(Unreadable::Missing),
             Source::Node(_) => Err(Unreadable::NotAFile),
@@ -221,11 +238,14 @@ impl<'a> Tree<'a> {
     /// Whether a regular file, of any size, starts as a binary one does.
     pub fn looks_binary(self, path: &Path) -> bool {
         match self.source(path, true) {
-            Source::Node(Node::File { bytes, .. }) => text::is_binary(&bytes[..bytes.len().min(SAMPLE_BYTES as usize)]),
+            Source::Node(Node::File { bytes, .. }) => {
+                text::is_binary(&bytes[..bytes.len().min(SAMPLE_BYTES as usize)])
+            }
             Source::Node(_) => false,
             Source::Disk(path) => {
                 let mut start = vec![];
-                _ = fs::File::open(path).and_then(|file| file.take(SAMPLE_BYTES).read_to_end(&mut start));
+                _ = fs::File::open(path)
+                    .and_then(|file| file.take(SAMPLE_BYTES).read_to_end(&mut start));
                 text::is_binary(&start)
             }
         }
@@ -240,8 +260,10 @@ impl<'a> Tree<'a> {
         match path.symlink_metadata().map_err(Unreadable::from) {
             Err(Unreadable::Missing) => Ok(Node::Absent),
             Err(other) => Err(other),
-            Ok(metadata) if metadata.is_symlink() => Ok(Node::Link(path.read_link()?)),
-            Ok(metadata) if metadata.is_dir() => Ok(Node::Folder { mode: platform::mode(&metadata) }),
+            Ok(metadata) if metadata.is_symlink() => Ok(Node::Symlink(path.read_link()?)),
+            Ok(metadata) if metadata.is_dir() => {
+                Ok(Node::Folder { mode: platform::mode(&metadata) })
+            }
             Ok(metadata) => read_from_disk(&path, &metadata, limits::FILE_BYTES, Wanted::Anything)
                 .map(|(bytes, mode)| Node::File { bytes: bytes.into(), mode }),
         }
@@ -251,8 +273,9 @@ impl<'a> Tree<'a> {
     pub fn try_children(self, folder: &Path) -> io::Result<Vec<(PathBuf, FileKind)>> {
         let folder = &*paths::native(folder);
         let from_disk = |place: &Path| -> io::Result<Vec<_>> {
-            let child =
-                |it: fs::DirEntry| Some((paths::join(folder, it.file_name()), FileKind::of(it.file_type().ok()?)));
+            let child = |it: fs::DirEntry| {
+                Some((paths::join(folder, it.file_name()), FileKind::of(it.file_type().ok()?)))
+            };
             Ok(place.read_dir()?.flatten().filter_map(child).collect())
         };
         if self.is_disk() {
@@ -265,17 +288,24 @@ impl<'a> Tree<'a> {
             Some(_) => return Err(io::ErrorKind::NotFound.into()),
         };
         for layer in [self.memory, self.planned].into_iter().flatten() {
-            children.retain(|(path, _)| !layer.contains_key(&place.join(path.file_name().unwrap_or_default())));
-            children.extend(layer.within(&place).filter(|(path, _)| path.parent() == Some(&place)).filter_map(
-                |(path, change)| Some((folder.join(path.file_name()?), FileKind::of_node(&change.after)?)),
-            ));
+            children.retain(|(path, _)| {
+                !layer.contains_key(&place.join(path.file_name().unwrap_or_default()))
+            });
+            children.extend(
+                layer.within(&place).filter(|(path, _)| path.parent() == Some(&place)).filter_map(
+                    |(path, change)| {
+                        Some((folder.join(path.file_name()?), FileKind::of_node(&change.after)?))
+                    },
+                ),
+            );
         }
         Ok(children)
     }
 
     /// What `folder` holds, by name. Nothing, where it is missing or cannot be read.
     pub fn children(self, folder: &Path) -> Vec<PathBuf> {
-        let mut children: Vec<_> = self.try_children(folder).into_iter().flatten().map(|(path, _)| path).collect();
+        let mut children: Vec<_> =
+            self.try_children(folder).into_iter().flatten().map(|(path, _)| path).collect();
         children.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         children
     }
@@ -304,9 +334,9 @@ impl<'a> Tree<'a> {
     }
 
     /// The outermost link on the way from the folder `base` down to `path`.
-    pub fn first_link(self, base: &Path, path: &Path) -> Option<PathBuf> {
+    pub fn first_symlink(self, base: &Path, path: &Path) -> Option<PathBuf> {
         let below = path.ancestors().take_while(|step| *step != base && step.starts_with(base));
-        below.filter(|step| self.is_link(step)).last().map(Path::to_owned)
+        below.filter(|step| self.is_symlink(step)).last().map(Path::to_owned)
     }
 
     /// Why the file at `path` on the disk cannot be edited or moved without loss, as the end of a sentence that starts with it.
@@ -314,7 +344,8 @@ impl<'a> Tree<'a> {
         if path.to_str().is_none() {
             return Some("has a path that is not UTF-8");
         }
-        let metadata = path.symlink_metadata().ok().filter(|it| self.memory.is_none() && it.is_file())?;
+        let metadata =
+            path.symlink_metadata().ok().filter(|it| self.memory.is_none() && it.is_file())?;
         platform::why_irreplaceable(&metadata)
     }
 
@@ -322,14 +353,17 @@ impl<'a> Tree<'a> {
     pub fn are_one_file(self, a: &Path, b: &Path) -> bool {
         let fold = |path: &Path| text::folded(&path.to_string_lossy());
         let identity = |path: &Path| path.symlink_metadata().ok().map(|it| platform::identity(&it));
-        self.memory.is_none() && a != b && fold(a) == fold(b) && identity(a).is_some_and(|it| Some(it) == identity(b))
+        self.memory.is_none()
+            && a != b
+            && fold(a) == fold(b)
+            && identity(a).is_some_and(|it| Some(it) == identity(b))
     }
 }
 
 impl FileKind {
     fn of(file_type: fs::FileType) -> Self {
         match file_type {
-            _ if file_type.is_symlink() => Self::Link,
+            _ if file_type.is_symlink() => Self::Symlink,
             _ if file_type.is_dir() => Self::Folder,
             _ if file_type.is_file() => Self::File,
             _ => Self::Special,
@@ -340,7 +374,7 @@ impl FileKind {
         match node {
             Node::Absent => None,
             Node::File { .. } => Some(Self::File),
-            Node::Link(_) => Some(Self::Link),
+            Node::Symlink(_) => Some(Self::Symlink),
             Node::Folder { .. } => Some(Self::Folder),
         }
     }
@@ -381,9 +415,15 @@ mod tests {
 
     #[test]
     fn a_plan_is_seen_through_links_and_hides_what_it_removes() {
-        let base =
-            Tree::in_memory(&[("/p/old/a", "A"), ("/p/kept", "K"), ("/p/way", "-> new"), ("/p/loop", "-> loop")]);
-        let change = |path: &str, after| (path.into(), Change { before: base.node(Path::new(path)).unwrap(), after });
+        let base = Tree::in_memory(&[
+            ("/p/old/a", "A"),
+            ("/p/kept", "K"),
+            ("/p/way", "-> new"),
+            ("/p/loop", "-> loop"),
+        ]);
+        let change = |path: &str, after| {
+            (path.into(), Change { before: base.node(Path::new(path)).unwrap(), after })
+        };
         let changes = Changes::from_iter([
             change("/p/old", Node::Absent),
             change("/p/old/a", Node::Absent),
@@ -391,11 +431,18 @@ mod tests {
             change("/p/new/b", Node::text("B")),
         ]);
         let (tree, path) = (base.with(&changes), Path::new);
-        assert_eq!(tree.children(path("/p")), ["/p/kept", "/p/loop", "/p/new", "/p/way"].map(PathBuf::from));
+        assert_eq!(
+            tree.children(path("/p")),
+            ["/p/kept", "/p/loop", "/p/new", "/p/way"].map(PathBuf::from)
+        );
         assert_eq!(tree.children(path("/p/way")), [PathBuf::from("/p/way/b")]);
         assert_eq!(tree.text(path("/p/way/../way/b"), 9).unwrap().text, "B");
         assert_eq!(tree.real(path("/p/way/later")), path("/p/new/later"));
-        assert!(!tree.exists(path("/p/old/a")) && !tree.exists(path("/p/loop")) && tree.is_occupied(path("/p/loop")));
+        assert!(
+            !tree.exists(path("/p/old/a"))
+                && !tree.exists(path("/p/loop"))
+                && tree.is_occupied(path("/p/loop"))
+        );
         assert!(base.exists(path("/p/old/a")) && !base.exists(path("/p/way")));
         assert!(tree.is_planned(path("/p/way/b")) && !tree.is_planned(path("/p/kept")));
     }

@@ -34,12 +34,18 @@ impl Walk {
         let unshared = git.into_iter().flat_map(Repository::unshared_rules);
         let mut level = vec![(top.to_owned(), unshared.rev().map(Arc::new).collect())];
         while !level.is_empty() {
-            let list = |(folder, rules): (PathBuf, RuleStack)| Self::list(tree, &folder, rules, git, folder == top);
+            let list = |(folder, rules): (PathBuf, RuleStack)| {
+                Self::list(tree, &folder, rules, git, folder == top)
+            };
             for (mut found, folders) in parallel::map(level.split_off(0), list) {
                 self.files.append(&mut found.files);
                 self.links.append(&mut found.links);
                 self.scope_marks.append(&mut found.scope_marks);
-                level.extend(folders.into_iter().filter(|(it, _)| self.skipped.is_none_or(|end| !it.ends_with(end))));
+                level.extend(
+                    folders
+                        .into_iter()
+                        .filter(|(it, _)| self.skipped.is_none_or(|end| !it.ends_with(end))),
+                );
             }
         }
     }
@@ -54,21 +60,29 @@ impl Walk {
     ) -> (Self, Vec<(PathBuf, RuleStack)>) {
         progress::add(Work::Read);
         let children = tree.try_children(folder).unwrap_or_default();
-        let has = |name: &str| git.is_some() && children.iter().any(|(child, _)| paths::file_name(child) == name);
+        let has = |name: &str| {
+            git.is_some() && children.iter().any(|(child, _)| paths::file_name(child) == name)
+        };
         let (mut found, mut folders) = (Self::default(), vec![]);
         if has(".git") && !is_top {
             return (found, folders);
         }
-        rules.extend(git.filter(|_| has(".gitignore")).map(|git| Arc::new(git.rules_in(tree, folder))));
+        rules.extend(
+            git.filter(|_| has(".gitignore")).map(|git| Arc::new(git.rules_in(tree, folder))),
+        );
         for (path, kind) in children {
             let name = paths::file_name(&path);
-            let verdict = rules.iter().rev().find_map(|rules| rules.deciding(&path, kind == FileKind::Folder));
+            let verdict = rules
+                .iter()
+                .rev()
+                .find_map(|rules| rules.deciding(&path, kind == FileKind::Folder));
             let is_ignored = verdict.is_some_and(|pattern| !pattern.is_negative());
-            if name == ".claude" || !is_ignored && (name == ".claude-plugin" || name == "commands") {
+            if name == ".claude" || !is_ignored && (name == ".claude-plugin" || name == "commands")
+            {
                 found.scope_marks.push(path.clone());
             }
             match kind {
-                FileKind::Link => found.links.push(path),
+                FileKind::Symlink => found.links.push(path),
                 _ if is_ignored || [".git", "node_modules", JOURNAL].contains(&name) => {}
                 FileKind::Folder => folders.push((path, rules.clone())),
                 FileKind::File => found.files.push(path),
@@ -86,12 +100,14 @@ impl Tree<'_> {
         let (mut found, mut pending) = (vec![], vec![(folder.to_owned(), 0)]);
         while let Some((next, depth)) = pending.pop() {
             let children = self.try_children(&next);
-            for (path, kind) in
-                children.map_err(|error| refuse(format!("could not read all of this folder: {error}")))?
+            for (path, kind) in children
+                .map_err(|error| refuse(format!("could not read all of this folder: {error}")))?
             {
                 if depth >= limits::FOLDER_DEPTH || found.len() >= limits::TREE_ENTRIES {
                     let (depth, entries) = (limits::FOLDER_DEPTH, limits::TREE_ENTRIES);
-                    return Err(refuse(format!("this folder is over {depth} deep, or holds over {entries} files")));
+                    return Err(refuse(format!(
+                        "this folder is over {depth} deep, or holds over {entries} files"
+                    )));
                 }
                 pending.extend((kind == FileKind::Folder).then(|| (path.clone(), depth + 1)));
                 found.push(path);
@@ -104,21 +120,31 @@ impl Tree<'_> {
     /// The folder `from` and all in it, parents first, each with its place once that folder is `to`.
     pub fn folder_moves(self, from: &Path, to: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
         let inside = self.descendants(from)?;
-        if let Some((path, cause)) = inside.iter().find_map(|path| Some((path, self.why_immovable(path)?))) {
+        if let Some((path, cause)) =
+            inside.iter().find_map(|path| Some((path, self.why_immovable(path)?)))
+        {
             let diagnostic =
-                Diagnostic::error(format!("a file in its folder cannot be moved: {cause}")).code("unreadable");
-            return Err(Error::refused(diagnostic.file(path).help("fix or remove it, and run the command again")));
+                Diagnostic::error(format!("a file in its folder cannot be moved: {cause}"))
+                    .code("unreadable");
+            return Err(Error::refused(
+                diagnostic.file(path).help("fix or remove it, and run the command again"),
+            ));
         }
-        let inside = inside.into_iter().map(|path| (path.clone(), to.join(paths::relative(&path, from))));
+        let inside =
+            inside.into_iter().map(|path| (path.clone(), to.join(paths::relative(&path, from))));
         Ok([(from.to_owned(), to.to_owned())].into_iter().chain(inside).collect())
     }
 
     /// Why what is at `path` cannot be carried to another place and recorded in the journal.
     fn why_immovable(self, path: &Path) -> Option<String> {
         match self.node(path) {
-            _ if path.file_name().and_then(|name| name.to_str()).is_none() => Some("its name is not UTF-8".into()),
+            _ if path.file_name().and_then(|name| name.to_str()).is_none() => {
+                Some("its name is not UTF-8".into())
+            }
             _ if path.ends_with(".git") => Some("it belongs to git".into()),
-            Ok(Node::Link(target)) if target.to_str().is_none() => Some("its target is not UTF-8".into()),
+            Ok(Node::Symlink(target)) if target.to_str().is_none() => {
+                Some("its target is not UTF-8".into())
+            }
             result => result.err().map(|cause| cause.to_string()),
         }
     }

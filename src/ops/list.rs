@@ -71,7 +71,12 @@ pub struct Roster {
 }
 
 /// What each of `agents` loads. `model` takes the place of the one in the settings.
-pub fn run(workspace: &Workspace, agents: &[Agent], only_personal: bool, model: Option<&str>) -> Roster {
+pub fn run(
+    workspace: &Workspace,
+    agents: &[Agent],
+    only_personal: bool,
+    model: Option<&str>,
+) -> Roster {
     let mut roster = Roster { rows: vec![], listing: None, warnings: vec![] };
     for agent in agents {
         if *agent != Agent::CLAUDE {
@@ -104,7 +109,8 @@ fn rows(view: &View, settings: &[Settings], listing: &Listing) -> Vec<Row> {
         let inline_name = (!entry.scope.layout.inline_commands.is_empty()
             && entry.path.extension().is_some_and(|it| it == "json"))
         .then_some(&entry.name);
-        let position = *by_file.entry((entry.real_path().as_os_str(), inline_name)).or_insert(rows.len());
+        let position =
+            *by_file.entry((entry.real_path().as_os_str(), inline_name)).or_insert(rows.len());
         match rows.get_mut(position) {
             Some(first) => first.absorb(row),
             None => rows.push(row),
@@ -126,14 +132,20 @@ fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
             .enumerate()
             .filter(|(_, it)| it.kind == Kind::Skill && seen.insert(it.real_path().to_owned()))
         {
-            let name = agent.skill_name(&entry.name, entry.frontmatter().and_then(|it| it.text("name")).as_deref());
-            let base = row(&view, &none, index, &Claim::new(&entry.scope, Kind::Skill, &name, None), &[]);
+            let name = agent.skill_name(
+                &entry.name,
+                entry.frontmatter().and_then(|it| it.text("name")).as_deref(),
+            );
+            let base =
+                row(&view, &none, index, &Claim::new(&entry.scope, Kind::Skill, &name, None), &[]);
             let model_can_invoke = match agent.facts().manual_only {
                 ManualSetting::Key => base.model_can_invoke,
                 ManualSetting::PolicyFile => !switches::has_policy(workspace.tree, entry.folder()),
-                ManualSetting::Permission => {
-                    !switches::has_permission(workspace.tree, &workspace.opencode_settings(scope), &name)
-                }
+                ManualSetting::Permission => !switches::has_permission(
+                    workspace.tree,
+                    &workspace.agent_settings(scope, agent).unwrap_or_default(),
+                    &name,
+                ),
                 ManualSetting::Triggers => {
                     !entry.page.as_ref().is_ok_and(|page| switches::has_user_trigger(page.text()))
                 }
@@ -157,7 +169,13 @@ fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
     rows
 }
 
-pub(super) fn row(view: &View, names: &Names, index: usize, claim: &Claim, settings: &[Settings]) -> Row {
+pub(super) fn row(
+    view: &View,
+    names: &Names,
+    index: usize,
+    claim: &Claim,
+    settings: &[Settings],
+) -> Row {
     let entry = &view.entries[index];
     let (mut answers_to, mut hides, mut hidden_by) = (vec![], vec![], vec![]);
     for name in claim.names() {
@@ -168,7 +186,8 @@ pub(super) fn row(view: &View, names: &Names, index: usize, claim: &Claim, setti
         match names.claimants(name).split_first() {
             Some((winner, losers)) if *winner == index => {
                 answers_to.push(name.clone());
-                let is_rival = |other: &&usize| name.starts_with(&view.entries[**other].scope.slash_name(""));
+                let is_rival =
+                    |other: &&usize| name.starts_with(&view.entries[**other].scope.slash_name(""));
                 hides.extend(losers.iter().filter(is_rival).map(rival));
                 hides.extend(claude::builtin(name).map(|it| Rival {
                     name: name.clone(),
@@ -177,7 +196,9 @@ pub(super) fn row(view: &View, names: &Names, index: usize, claim: &Claim, setti
                 }));
             }
             // A plugin's name without its prefix is only a convenience.
-            Some((winner, _)) if name.starts_with(&entry.scope.slash_name("")) => hidden_by.push(rival(winner)),
+            Some((winner, _)) if name.starts_with(&entry.scope.slash_name("")) => {
+                hidden_by.push(rival(winner))
+            }
             _ => {}
         }
     }

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::edit_summary::EditSummary;
 use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::Node;
+use crate::plan::Fate;
 use crate::plan::{Plan, Proved};
 use crate::relocate::{Moved, Mover, Relocation};
 use crate::syntax::json;
@@ -34,13 +36,17 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
     let mut relocations = vec![];
     let (index, claim) = (view.position(&entry), Claim::of_any(&entry));
     for place in &places {
-        let inside =
-            if tree.is_link(place) || !tree.is_folder(place) { vec![] } else { tree.folder_moves(place, place)? };
+        let inside = if tree.is_symlink(place) || !tree.is_folder(place) {
+            vec![]
+        } else {
+            tree.folder_moves(place, place)?
+        };
         let moves = if inside.is_empty() { vec![(place.clone(), place.clone())] } else { inside };
         for (path, _) in &moves {
             plan.remove(path, tree.node(path).map_err(|cause| cause.refusal(path))?)?;
         }
-        let source_folder = if entry.kind == Kind::Command { entry.command_folder() } else { paths::parent(place) };
+        let source_folder =
+            if entry.kind == Kind::Command { entry.command_folder() } else { paths::parent(place) };
         let is_meant = |name: &&String| index.is_some_and(|index| view.is_meant_by(index, name));
         relocations.push(Relocation {
             entry: index,
@@ -55,19 +61,22 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
             renames: claim.names().filter(is_meant).map(|it| (it.clone(), String::new())).collect(),
         });
     }
-    let mut moved = Mover::new(&view, scope, &inventory, &relocations).after_removal(&mut plan, force)?;
-    let is_rival = |it: &&Entry| it.real_path() != entry.real_path() && it.answers_to(&entry.slash_name());
+    let mut moved =
+        Mover::new(&view, scope, &inventory, &relocations).after_removal(&mut plan, force)?;
+    let is_rival =
+        |it: &&Entry| it.real_path() != entry.real_path() && it.answers_to(&entry.slash_name());
     match view.entries.iter().find(is_rival) {
         // The switches speak of that one too.
-        Some(other) => moved
-            .notes
-            .push(Diagnostic::info(format!("another {} has its name, and stays", other.describe())).file(&other.path)),
+        Some(other) => moved.notes.push(
+            Diagnostic::info(format!("another {} has its name, and stays", other.describe()))
+                .file(&other.path),
+        ),
         None => remove_switches(workspace, scope, &entry, &mut plan, &mut moved)?,
     }
-    plan.intent.renamed.insert(entry.real_path().to_owned());
-    plan.intent.rehomed.insert(entry.real_path().to_owned());
-    plan.intent.scopes = inventory.scopes;
-    let mut plan = plan.prove_whole(workspace, &format!("remove `/{}`", entry.known_name()), Some(force))?;
+    plan.intent.expect(Fate::Removed, [entry.real_path().to_owned()]);
+    plan.intent.surroundings.scopes = inventory.scopes;
+    let mut plan =
+        plan.prove_whole(workspace, &format!("remove `/{}`", entry.known_name()), Some(force))?;
     moved.notes.extend(workspace.notes_on_copies(&entry, plan.tree()));
     moved.add_repairs(&mut plan);
     let git_ignored = git_ignored(workspace, &plan);
@@ -77,8 +86,10 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
 /// Caches do not count, nor does an ignore file. Where git gives no answer, every file does.
 fn git_ignored(workspace: &Workspace, plan: &Plan) -> Vec<PathBuf> {
     let mut ignored = GitIgnored::new(workspace);
-    let deleted =
-        plan.changes.iter().filter(|(_, change)| matches!(change.before, Node::File { .. }) && !change.after.exists());
+    let deleted = plan
+        .changes
+        .iter()
+        .filter(|(_, change)| matches!(change.before, Node::File { .. }) && !change.after.exists());
     let mut files: Vec<PathBuf> = deleted.map(|(path, _)| path.clone()).collect();
     files.retain(|file| !paths::is_cache(&paths::in_skill(file)) && !file.ends_with(".gitignore"));
     files.retain(|file| ignored.may_contain(file));
@@ -86,10 +97,18 @@ fn git_ignored(workspace: &Workspace, plan: &Plan) -> Vec<PathBuf> {
 }
 
 /// What a link leads to goes only where it lies among the scope's own skills.
-fn places(view: &View, scope: &Scope, entry: &Entry, inventory: &mut Inventory) -> Result<Vec<PathBuf>> {
-    let (tree, own) = (view.workspace.tree, if entry.has_folder { entry.folder() } else { &entry.path });
+fn places(
+    view: &View,
+    scope: &Scope,
+    entry: &Entry,
+    inventory: &mut Inventory,
+) -> Result<Vec<PathBuf>> {
+    let (tree, own) =
+        (view.workspace.tree, if entry.has_folder { entry.folder() } else { &entry.path });
     let refuse = |cause: &str| Err(Error::refused(Diagnostic::error(cause).file(own)));
-    if entry.is_plugin_root() || entry.kind == Kind::Command && entry.has_folder && own == entry.command_folder() {
+    if entry.is_plugin_root()
+        || entry.kind == Kind::Command && entry.has_folder && own == entry.command_folder()
+    {
         return refuse("its folder holds more than this one skill, so remove its files by hand");
     }
     if entry.kind == Kind::Command {
@@ -101,11 +120,12 @@ fn places(view: &View, scope: &Scope, entry: &Entry, inventory: &mut Inventory) 
         };
     }
     let real = tree.real(own);
-    let scopes = view.workspace.other_agents_scopes(scope).into_iter().chain([Scope::clone(&entry.scope)]);
-    let is_own =
-        !tree.is_link(own) || scopes.flat_map(|it| it.skill_paths).any(|it| tree.real(&it) == paths::parent(&real));
+    let scopes =
+        view.workspace.other_agents_scopes(scope).into_iter().chain([Scope::clone(&entry.scope)]);
+    let is_own = !tree.is_symlink(own)
+        || scopes.flat_map(|it| it.skill_paths).any(|it| tree.real(&it) == paths::parent(&real));
 
-    let mut links = inventory.take_links_to(tree, &real);
+    let mut links = inventory.take_symlinks_to(tree, &real);
     links.retain(|link| scope.kind != ScopeKind::Personal || !is_in_project(view.workspace, link));
     Ok(is_own.then_some(real).into_iter().chain(links).collect())
 }
@@ -122,23 +142,32 @@ fn remove_switches(
     plan: &mut Plan,
     moved: &mut Moved,
 ) -> Result<()> {
-    let own =
-        workspace.settings_paths(&scope.base).into_iter().filter(|(_, kind)| *kind == scope.kind).map(|(path, _)| path);
+    let own = workspace
+        .settings_paths(&scope.base)
+        .into_iter()
+        .filter(|(_, kind)| *kind == scope.kind)
+        .map(|(path, _)| path);
     let (root, names) = (plan.root.clone(), [entry.name.clone(), entry.known_name()]);
     for path in own
-        .chain(workspace.opencode_settings_paths(scope))
+        .chain(workspace.agent_settings_paths(scope))
         .map(|it| workspace.tree.real(&it))
         .filter(|it| !root.forbids(it))
     {
         let Ok(settings) = Settings::read(plan.tree(), &path, scope.kind) else { continue };
         let mut splices = Splices::default();
         let overrides = settings.overrides.iter().filter(|_| entry.scope.kind != ScopeKind::Plugin);
-        for (key, _) in overrides.chain(&settings.switches).filter(|(key, _)| names.contains(&key.text)) {
+        for (key, _) in
+            overrides.chain(&settings.switches).filter(|(key, _)| names.contains(&key.text))
+        {
             json::remove(&mut splices, settings.text(), key.span.clone());
         }
         if !splices.is_empty() && workspace.tree.why_irreplaceable(&path).is_none() {
-            plan.replace(&path, plan.current(&path)?, settings.node_with(&splices.apply(settings.text())))?;
-            moved.updated.insert(path, count(splices.len(), "setting"));
+            plan.replace(
+                &path,
+                plan.current(&path)?,
+                settings.node_with(&splices.apply(settings.text())),
+            )?;
+            moved.updated.insert(path, EditSummary::counting([(splices.len(), "setting")]));
         }
     }
     Ok(())

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::edit_summary::EditSummary;
 use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::files::TextFile;
+use crate::plan::Fate;
 use crate::plan::{Plan, Proved, Remedy};
-use crate::relocate::{Moved, Mover, NewPage, Relocation};
+use crate::relocate::{Moved, Mover, NewText, Relocation};
 use crate::skill::editor::Editor;
 use crate::skill::name;
 use crate::view::copies::CopyState;
@@ -25,47 +27,70 @@ pub struct Renaming {
     /// Where the skill or command ends up.
     pub place: PathBuf,
     /// Other files that are edited, each with a few words on how.
-    pub updated: BTreeMap<PathBuf, String>,
+    pub updated: BTreeMap<PathBuf, EditSummary>,
     pub notes: Vec<Diagnostic>,
 }
 
 /// `force` accepts hiding another name, and any reported change that lifts no denial.
-pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: bool) -> Result<Renaming> {
+pub fn plan(
+    workspace: &Workspace,
+    scope: &Scope,
+    old: &str,
+    new: &str,
+    force: bool,
+) -> Result<Renaming> {
     let inventory = Inventory::take(workspace, scope);
     let view = View::around(workspace, scope, &inventory.scopes);
 
     let found = view.find(scope, old)?;
     let index = view.position(&found).ok_or_else(|| {
         Error::refused(
-            Diagnostic::error("no agent loads this skill from here, so it has no name to change").file(&found.path),
+            Diagnostic::error("no agent loads this skill from here, so it has no name to change")
+                .file(&found.path),
         )
     })?;
     let entry = &view.entries[index];
     entry.check_owned(workspace, force)?;
     let new = new.trim_start_matches('/');
     // A path stands for the name that it gives.
-    let old = if entry.answers_to(old) && !entry.is_named_by_frontmatter() { old } else { &entry.name };
+    let old =
+        if entry.answers_to(old) && !entry.is_named_by_frontmatter() { old } else { &entry.name };
     let again = workspace.command(&entry.scope, &["rename", old, new, "--force"]);
-    if let Some(objection) = view.objection(&entry.scope, new, Some(entry)).filter(|it| !(force && it.only_hides())) {
-        let mut diagnostic =
-            objection.diagnostic().help(format!("`{}` is free", view.free_name(&entry.scope, new, "skill")));
+    if let Some(objection) =
+        view.objection(&entry.scope, new, Some(entry)).filter(|it| !(force && it.only_overrides()))
+    {
+        let mut diagnostic = objection
+            .diagnostic()
+            .help(format!("`{}` is free", view.free_name(&entry.scope, new, "skill")));
         let is_beside = |other: &Entry| other.scope == entry.scope && other.kind == entry.kind;
-        let would_overwrite = matches!(objection.clash, Clash::Claimed(other) if is_beside(&view.entries[other]));
-        diagnostic
-            .helps
-            .extend((objection.only_hides() && !would_overwrite).then(|| format!("to accept that, run `{again}`")));
+        let would_overwrite =
+            matches!(objection.clash, Clash::Claimed(other) if is_beside(&view.entries[other]));
+        diagnostic.helps.extend(
+            (objection.only_overrides() && !would_overwrite)
+                .then(|| format!("to accept that, run `{again}`")),
+        );
         return Err(Error::refused(diagnostic));
     }
 
     let page = entry.page.as_ref().map_err(|cause| cause.refusal(&entry.path))?;
     let declared = page.frontmatter.text("name");
     // A `name:` of its own, which the user did not ask to change, stays.
-    let is_meant = |declared: &String| name::folder_for(declared) == entry.name || !entry.is_called(old);
+    let is_meant =
+        |declared: &String| name::folder_for(declared) == entry.name || !entry.is_called(old);
     let is_declared = entry.is_named_by_frontmatter()
-        || declared.as_ref().is_some_and(|it| *it == entry.name || entry.kind == Kind::Skill && is_meant(it));
+        || declared
+            .as_ref()
+            .is_some_and(|it| *it == entry.name || entry.kind == Kind::Skill && is_meant(it));
     let before = Claim::new(&entry.scope, entry.kind, &entry.name, declared.as_deref());
-    let after = Claim::new(&entry.scope, entry.kind, new, if is_declared { Some(new) } else { declared.as_deref() });
-    let given_up = before.names().filter(|old| after.names().all(|kept| kept != *old) && view.is_meant_by(index, old));
+    let after = Claim::new(
+        &entry.scope,
+        entry.kind,
+        new,
+        if is_declared { Some(new) } else { declared.as_deref() },
+    );
+    let given_up = before
+        .names()
+        .filter(|old| after.names().all(|kept| kept != *old) && view.is_meant_by(index, old));
     let renames = given_up.map(|old| (old.clone(), after.name.clone())).collect();
     let own = Relocation {
         entry: Some(index),
@@ -82,8 +107,12 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     let (relocations, page_move) = relocations(workspace, &inventory, entry, new, own)?;
 
     let mover = Mover::new(&view, scope, &inventory, &relocations);
-    if let Some((_, hold)) = mover.holds().into_iter().find(|(_, hold)| !(force && hold.offers(Remedy::Force))) {
-        let help = hold.offers(Remedy::Force).then(|| format!("to rename it and fix that yourself, run `{again}`"));
+    if let Some((_, hold)) =
+        mover.holds().into_iter().find(|(_, hold)| !(force && hold.offers(Remedy::Force)))
+    {
+        let help = hold
+            .offers(Remedy::Force)
+            .then(|| format!("to rename it and fix that yourself, run `{again}`"));
         let refusal = hold.refusal(&format!("rename `/{}`", entry.slash_name()), false);
         return Err(help.into_iter().fold(refusal, Error::help));
     }
@@ -91,32 +120,47 @@ pub fn plan(workspace: &Workspace, scope: &Scope, old: &str, new: &str, force: b
     if is_declared {
         let mut editor = Editor::new(page.text());
         editor.set("name", new);
-        let text = editor.finish().filter(|_| !workspace.tree.is_link(&page_move.0)).ok_or_else(|| {
-            Error::refused(
-                Diagnostic::error("`name:` cannot be edited here; change it by hand first").file(&page_move.0),
-            )
-        })?;
-        pages.insert(page_move.0.clone(), NewPage::Edited(TextFile { text, ..page.file.clone() }));
+        let text = editor
+            .finish()
+            .filter(|_| !workspace.tree.is_symlink(&page_move.0))
+            .ok_or_else(|| {
+                Error::refused(
+                    Diagnostic::error("`name:` cannot be edited here; change it by hand first")
+                        .file(&page_move.0),
+                )
+            })?;
+        pages.insert(page_move.0.clone(), NewText::Edited(TextFile { text, ..page.file.clone() }));
     }
 
     let mut plan = Plan::new(workspace.root(scope), format!("rename {old} {new}"));
     let mut moved = mover.plan(&mut plan, &vec![true; relocations.len()], pages)?;
-    plan.intent.renamed.insert(entry.real_path().to_owned());
-    let mut plan = plan.prove_whole(workspace, &format!("rename `/{}`", entry.slash_name()), Some(force))?;
+    plan.intent.expect(Fate::Renamed, [entry.real_path().to_owned()]);
+    let mut plan =
+        plan.prove_whole(workspace, &format!("rename `/{}`", entry.slash_name()), Some(force))?;
     moved.add_repairs(&mut plan);
     let Moved { updated, mut notes, .. } = moved;
     notes.extend(workspace.notes_on_copies(entry, plan.tree()));
     for (old, _) in &relocations[0].renames {
         notes.extend(
-            view.names().claimants(old).iter().find(|other| **other != index).map(|other| &view.entries[*other]).map(
-                |other| {
-                    Diagnostic::info(format!("`/{old}` now runs the {} that it hid", other.describe()))
-                        .file(&other.path)
-                },
-            ),
+            view.names()
+                .claimants(old)
+                .iter()
+                .find(|other| **other != index)
+                .map(|other| &view.entries[*other])
+                .map(|other| {
+                    Diagnostic::info(format!(
+                        "`/{old}` now runs the {} that it hid",
+                        other.describe()
+                    ))
+                    .file(&other.path)
+                }),
         );
     }
-    let old = if entry.is_called(old) { entry.slash_name() } else { old.trim_start_matches('/').to_owned() };
+    let old = if entry.is_called(old) {
+        entry.slash_name()
+    } else {
+        old.trim_start_matches('/').to_owned()
+    };
     let place = if entry.has_folder { paths::parent(&page_move.1).to_owned() } else { page_move.1 };
     Ok(Renaming { plan, old, new: entry.scope.slash_name(new), place, updated, notes })
 }
@@ -131,7 +175,9 @@ fn relocations(
 ) -> Result<(Vec<Relocation>, (PathBuf, PathBuf))> {
     if entry.kind == Kind::Command {
         if let Some(link) = entry.link.as_ref().filter(|link| **link != entry.path) {
-            let diagnostic = Diagnostic::error("the command is behind a link, and nothing is written through one");
+            let diagnostic = Diagnostic::error(
+                "the command is behind a link, and nothing is written through one",
+            );
             return Err(Error::refused(diagnostic.file(link)));
         }
         own.source_folder = entry.command_folder().to_owned();
@@ -140,29 +186,38 @@ fn relocations(
         own.source_folder = entry.folder().to_owned();
         return Ok((vec![own], (entry.path.clone(), entry.path.clone())));
     }
-    let source = if entry.has_folder { workspace.tree.real(entry.folder()) } else { entry.path.clone() };
+    let source =
+        if entry.has_folder { workspace.tree.real(entry.folder()) } else { entry.path.clone() };
     if entry.kind == Kind::Skill {
         own.source_folder = paths::parent(&source).to_owned();
     }
     if workspace.root(&entry.scope).forbids(&source) {
         return Err(Error::refused(
-            Diagnostic::error("the skill is a link that leads out of the project").file(entry.folder()),
+            Diagnostic::error("the skill is a link that leads out of the project")
+                .file(entry.folder()),
         ));
     }
-    let target = own.source_folder.join(if entry.has_folder { new.to_owned() } else { format!("{new}.md") });
-    let page =
-        |place: &Path| if entry.has_folder { place.join(paths::file_name(&entry.path)) } else { place.to_owned() };
+    let target =
+        own.source_folder.join(if entry.has_folder { new.to_owned() } else { format!("{new}.md") });
+    let page = |place: &Path| {
+        if entry.has_folder { place.join(paths::file_name(&entry.path)) } else { place.to_owned() }
+    };
     let page_move = (page(&source), page(&target));
 
     if source == target {
         return Ok((vec![own], page_move));
     }
-    own.moves =
-        if entry.has_folder { workspace.tree.folder_moves(&source, &target)? } else { vec![(source.clone(), target)] };
+    own.moves = if entry.has_folder {
+        workspace.tree.folder_moves(&source, &target)?
+    } else {
+        vec![(source.clone(), target)]
+    };
 
     // Other agents reach a skill through links to its folder, which take the new name too.
     let is_twin = |link: &&PathBuf| {
-        entry.kind == Kind::Skill && workspace.tree.real(link) == source && !link.starts_with(&source)
+        entry.kind == Kind::Skill
+            && workspace.tree.real(link) == source
+            && !link.starts_with(&source)
     };
     let twins = inventory.links.iter().filter(is_twin).map(|link| Relocation {
         source_folder: paths::parent(link).to_owned(),

@@ -199,7 +199,7 @@ holds! {
         "that an agent would not load";
     /// With `--from`: only the user could start the prompt, and one of the agents has no setting that keeps a skill from its
     /// model.
-    NoManualSwitch = "no-manual-switch" [(Force, "let the model decide")],
+    NoManualSetting = "no-manual-switch" [(Force, "let the model decide")],
         "that an agent's model could start unasked";
     /// With `--from`: the file has a placeholder that skills lack, or that would not expand where it stands.
     LostPlaceholder = "lost-placeholder" [ACCEPT],
@@ -275,7 +275,8 @@ impl Hold {
 
     /// The error of a command that this stops. `what` completes "cannot".
     pub fn refusal(self, what: &str, has_force_flag: bool) -> Error {
-        let help = (has_force_flag && self.offers(Force)).then_some("to accept that, add `--force`");
+        let help =
+            (has_force_flag && self.offers(Force)).then_some("to accept that, add `--force`");
         let message = format!("cannot {what}: {}", self.diagnostic.message);
         let diagnostic = Diagnostic { message, severity: Severity::Error, ..self.diagnostic };
         Error::refused(help.into_iter().fold(diagnostic, Diagnostic::help))

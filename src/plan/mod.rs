@@ -4,6 +4,7 @@
 
 mod copies;
 mod hold;
+mod intent;
 mod privacy;
 mod proof;
 
@@ -14,13 +15,13 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 pub use self::hold::{Hold, HoldKind, OfferedRemedy, Remedy};
+pub use self::intent::{Fate, Intent, MigrationIntent, Purpose, UndoIntent};
 pub use self::privacy::Privacy;
 pub use self::proof::{Holds, Proved, SKILL_BY_SKILL};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths, platform};
 use crate::files::{Change, Changes, Node, Root, Tree};
-use crate::view::Scope;
 
 /// No path in a plan has a link among its parents.
 #[derive(Clone, Debug)]
@@ -35,47 +36,6 @@ pub struct Plan {
     new_folders: HashSet<OsString>,
     real_folders: HashMap<OsString, PathBuf>,
     recorded_bytes: u64,
-}
-
-/// What a plan means to change. The proof holds all else to be as it was.
-#[derive(Clone, Debug, Default)]
-pub struct Intent {
-    /// For each new file that takes its text from another, that other one.
-    pub origins: HashMap<PathBuf, PathBuf>,
-    /// Each file whose text goes back into a page that has other text too, with that page.
-    pub merged: Vec<(PathBuf, PathBuf)>,
-    mirrors: HashSet<PathBuf>,
-    /// The pages that give up their names.
-    pub renamed: HashSet<PathBuf>,
-    /// The pages whose settings the client could not read, and now can.
-    pub repaired: HashSet<PathBuf>,
-    /// The pages that go to another scope.
-    pub rehomed: HashSet<PathBuf>,
-    /// The plugins that those leave or join, which count as enabled.
-    pub plugins: BTreeSet<PathBuf>,
-    /// Sources that were no page of Claude Code's, and whose skills must load.
-    pub added: HashSet<PathBuf>,
-    /// The repository's other projects and plugins, where a client may start too.
-    pub scopes: Vec<Scope>,
-    /// Where the personal scope changes: the user's other projects. Only their `.claude` is read, and never written to.
-    other_projects: BTreeSet<PathBuf>,
-    /// Files of settings that a client may be handed, as in CI.
-    pub settings: Vec<PathBuf>,
-    /// The files that stay, and that may need something which moves or is removed.
-    pub referrers: HashSet<PathBuf>,
-    /// Commands become skills. Then a description that the skill listing loses is held, and not only warned of.
-    pub is_migration: bool,
-    /// Names, without a plugin's prefix, that nothing in the repository uses and that may go.
-    pub unused_names: Vec<String>,
-    /// Where an ignore rule covers `skills`, it is lifted for the whole folder and not skill by skill.
-    pub shares_skills_folder: bool,
-    /// The attributes of what an undo brings back.
-    pub attributes: HashMap<PathBuf, platform::Attributes>,
-    pub is_undo: bool,
-    /// Something else has reverted a part of the operation, and may bring it back.
-    pub keeps_history: bool,
-    /// Marks of the rules that were in force once the operation was made, and of the protections that it brought about.
-    pub known_rules: BTreeSet<String>,
 }
 
 impl Plan {
@@ -142,10 +102,16 @@ impl Plan {
         let path = self.real_parent(path, true)?;
         let is_taken = match self.planned(&path) {
             Some(planned) => planned.exists(),
-            None => !self.makes_folder(paths::parent(&path)) && self.root.tree.is_occupied(&path) && !self.frees(&path),
+            None => {
+                !self.makes_folder(paths::parent(&path))
+                    && self.root.tree.is_occupied(&path)
+                    && !self.frees(&path)
+            }
         };
         if is_taken {
-            return Err(Error::refused(Diagnostic::error("this path is taken, and nothing is overwritten").file(path)));
+            return Err(Error::refused(
+                Diagnostic::error("this path is taken, and nothing is overwritten").file(path),
+            ));
         }
         self.record(path.clone(), Node::Absent, node).map(|()| path)
     }
@@ -168,19 +134,25 @@ impl Plan {
     /// Removes each folder, from `top` downward, that the plan's removals leave empty.
     pub fn remove_emptied_folders(&mut self, top: &Path) -> Result<()> {
         let removed = self.changes.within(top).filter(|(_, change)| !change.after.exists());
-        let folders: HashSet<_> = removed.map(|(path, _)| paths::parent(path).as_os_str()).collect();
-        let parents = folders.into_iter().flat_map(|it| Path::new(it).ancestors().take_while(|it| it.starts_with(top)));
+        let folders: HashSet<_> =
+            removed.map(|(path, _)| paths::parent(path).as_os_str()).collect();
+        let parents = folders
+            .into_iter()
+            .flat_map(|it| Path::new(it).ancestors().take_while(|it| it.starts_with(top)));
         let parents: BTreeSet<PathBuf> = parents.map(Path::to_owned).collect();
         for folder in parents.iter().rev() {
             if self.planned(folder) == Some(&Node::Absent) {
                 continue;
             }
-            let (Ok(children), Some(mode)) = (self.root.tree.try_children(folder), self.root.tree.mode(folder)) else {
+            let (Ok(children), Some(mode)) =
+                (self.root.tree.try_children(folder), self.root.tree.mode(folder))
+            else {
                 continue;
             };
 
-            let is_emptied = children.iter().all(|(child, _)| self.planned(child) == Some(&Node::Absent))
-                && self.changes.within(folder).all(|(_, change)| !change.after.exists());
+            let is_emptied =
+                children.iter().all(|(child, _)| self.planned(child) == Some(&Node::Absent))
+                    && self.changes.within(folder).all(|(_, change)| !change.after.exists());
             if is_emptied && !platform::is_mount_point(folder) && !self.root.forbids(folder) {
                 self.record(folder.clone(), Node::Folder { mode }, Node::Absent)?;
             }
@@ -190,13 +162,18 @@ impl Plan {
 
     /// Whether `path` only seems taken, because the file system ignores case and the plan removes its twin.
     pub fn frees(&self, path: &Path) -> bool {
-        self.changes.iter().any(|(other, change)| !change.after.exists() && self.root.tree.are_one_file(path, other))
+        self.changes.iter().any(|(other, change)| {
+            !change.after.exists() && self.root.tree.are_one_file(path, other)
+        })
     }
 
     fn record(&mut self, path: PathBuf, before: Node, after: Node) -> Result<()> {
         if self.root.forbids(&path) {
             return Err(Error::refused(
-                Diagnostic::error("this is outside the project's own files, and nothing is written there").file(path),
+                Diagnostic::error(
+                    "this is outside the project's own files, and nothing is written there",
+                )
+                .file(path),
             ));
         }
         let before = match (self.changes.remove(&path), before) {
@@ -212,11 +189,19 @@ impl Plan {
                 "this would change over {} bytes of files, which is more than can be undone",
                 limits::PLAN_BYTES
             );
-            return Err(Error::refused(Diagnostic::error(message).file(path).help("do it in parts")));
+            return Err(Error::refused(
+                Diagnostic::error(message).file(path).help("do it in parts"),
+            ));
         }
-        if matches!(before, Node::File { mode, .. } if mode & 0o200 == 0) && after.exists() && before != after {
-            let diagnostic = Diagnostic::error("a file that must be edited is read-only").file(path);
-            return Err(Error::refused(diagnostic.help("make it writable, and run the command again")));
+        if matches!(before, Node::File { mode, .. } if mode & 0o200 == 0)
+            && after.exists()
+            && before != after
+        {
+            let diagnostic =
+                Diagnostic::error("a file that must be edited is read-only").file(path);
+            return Err(Error::refused(
+                diagnostic.help("make it writable, and run the command again"),
+            ));
         }
         if before == after {
             self.new_folders.remove(path.as_os_str());
@@ -238,7 +223,7 @@ impl Plan {
 
     fn real_folder(&self, folder: &Path) -> PathBuf {
         match (self.real_folders.get(paths::parent(folder).as_os_str()), folder.file_name()) {
-            (Some(parent), Some(name)) if !self.root.tree.is_link(folder) => parent.join(name),
+            (Some(parent), Some(name)) if !self.root.tree.is_symlink(folder) => parent.join(name),
             _ => self.root.tree.real(folder),
         }
     }
@@ -253,18 +238,22 @@ impl Plan {
         if let Some(real) = self.real_folders.get(folder.as_os_str()) {
             return Ok(real.join(name));
         }
-        let is_in_new_folder = self.makes_folder(paths::parent(folder)) && self.planned(folder).is_none();
+        let is_in_new_folder =
+            self.makes_folder(paths::parent(folder)) && self.planned(folder).is_none();
         let real = if is_in_new_folder { folder.to_owned() } else { self.real_folder(folder) };
         if real != folder && self.root.forbids(&real.join(name)) {
-            let diagnostic =
-                Diagnostic::error("a link leads out of the project's own files, and nothing is written there");
+            let diagnostic = Diagnostic::error(
+                "a link leads out of the project's own files, and nothing is written there",
+            );
             return Err(Error::refused(diagnostic.file(real.join(name))));
         }
         if !self.root.provides(&real)
             && !self.makes_folder(&real)
             && (is_in_new_folder || !self.root.tree.is_folder(&real))
         {
-            if !create_missing || !is_in_new_folder && self.root.tree.node(&real) != Ok(Node::Absent) {
+            if !create_missing
+                || !is_in_new_folder && self.root.tree.node(&real) != Ok(Node::Absent)
+            {
                 return Err(Error::refused(
                     Diagnostic::error("a folder is needed here, and this is not one").file(real),
                 ));

@@ -26,10 +26,11 @@ impl Plan {
                 (Node::File { .. }, Node::File { .. }, _) => continue,
                 (Node::File { bytes, .. }, ..) => (path, bytes),
                 (_, Node::File { bytes, .. }, Some(origin)) => (origin, bytes),
-                (_, Node::File { bytes, .. }, None) if self.intent.is_undo => (path, bytes),
+                (_, Node::File { bytes, .. }, None) if self.intent.is_undo() => (path, bytes),
                 _ => continue,
             };
-            let is_renamed = origin.is_some_and(|origin| self.planned(origin) == Some(&Node::Absent));
+            let is_renamed =
+                origin.is_some_and(|origin| self.planned(origin) == Some(&Node::Absent));
             if secrets::is_credentials_file(&paths::slashed(&paths::in_skill(source)), bytes) {
                 private_files.insert(path.as_path(), Privacy::Credentials);
             } else if !is_renamed && ignored.may_contain(&workspace.tree.real(source)) {

@@ -36,10 +36,13 @@ impl Role {
     pub fn of(workspace: &Workspace, path: &Path) -> Option<Self> {
         let path = &PathBuf::from(&*workspace.inner_path(path).to_string_lossy());
         let name = paths::file_name(path).to_ascii_lowercase();
-        let is_in = |folders: &[&str]| path.iter().any(|part| folders.iter().any(|folder| part == *folder));
-        let is_agents = path.iter().any(|part| part.to_str().is_some_and(crate::agents::is_agent_folder));
+        let is_in =
+            |folders: &[&str]| path.iter().any(|part| folders.iter().any(|folder| part == *folder));
+        let is_agents =
+            path.iter().any(|part| part.to_str().is_some_and(crate::agents::is_agent_folder));
         let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
-        let is_changelog = name.split('.').next() == Some("changelog") || paths::file_name(path).contains("CHANGELOG");
+        let is_changelog = name.split('.').next() == Some("changelog")
+            || paths::file_name(path).contains("CHANGELOG");
         Some(match ending {
             "md" | "txt" | "rst" | "adoc" | ""
                 if is_changelog && !is_agents && !is_in(&["commands", "skills", "agents"]) =>
@@ -50,13 +53,16 @@ impl Role {
             "gitignore" => return None,
             _ if is_in(&[JOURNAL]) => return None,
             _ if parts::is_log(path) => return None,
-            "md" | "mdx" | "mdc" | "markdown" => Self::Markdown,
+            _ if paths::is_markdown(path) => Self::Markdown,
             "txt" if ["cmakelists.txt", "robots.txt"].contains(&name.as_str()) => Self::Program,
-            "txt" | "rst" | "adoc" | "cursorrules" | "windsurfrules" | "clinerules" => Self::Prose,
-            "json" | "jsonc" | "toml" | "yaml" | "yml" if is_agents && !is_in(&[".claude-plugin"]) => {
+            _ if paths::is_prose(path) => Self::Prose,
+            "cursorrules" | "windsurfrules" | "clinerules" => Self::Prose,
+            "json" | "jsonc" | "toml" | "yaml" | "yml"
+                if is_agents && !is_in(&[".claude-plugin"]) =>
+            {
                 Self::Configuration
             }
-            _ if ["settings.json", "opencode.json", "opencode.jsonc"].contains(&name.as_str()) => Self::Configuration,
+            _ if name == "settings.json" || is_agent_settings(&name) => Self::Configuration,
             _ if path_lists::is_list_of_lines(&name) => Self::Configuration,
             _ if name == "readme" => Self::Prose,
             _ => Self::Program,
@@ -68,7 +74,8 @@ impl<'a> Document<'a> {
     /// Settings that are passed with `--settings`, as in CI, can be anywhere.
     pub fn is_settings(&self) -> bool {
         const KEYS: [&str; 3] = ["permissions", "skillOverrides", "hooks"];
-        let has_key = |it: jsonc_parser::ast::Object| KEYS.iter().any(|key| json::object(&it, key).is_some());
+        let has_key =
+            |it: jsonc_parser::ast::Object| KEYS.iter().any(|key| json::object(&it, key).is_some());
         self.path.extension().is_some_and(|it| it == "json")
             && KEYS.iter().any(|key| self.file.text.contains(key))
             && json::parse(&self.file.text).is_ok_and(has_key)
@@ -91,11 +98,23 @@ impl<'a> Document<'a> {
         };
         let (role, file) = match TextFile::decode(&bytes, mode) {
             Ok(file) => (role, file),
-            Err(Unreadable::UnknownEncoding) => {
-                (Role::Undecodable, TextFile::decode(String::from_utf8_lossy(&bytes).as_bytes(), mode).ok()?)
-            }
+            Err(Unreadable::UnknownEncoding) => (
+                Role::Undecodable,
+                TextFile::decode(String::from_utf8_lossy(&bytes).as_bytes(), mode).ok()?,
+            ),
             Err(_) => return None,
         };
-        is_relevant(&file.text).then_some(Ok(Self { path: path.into(), role, file: Cow::Owned(file) }))
+        is_relevant(&file.text).then_some(Ok(Self {
+            path: path.into(),
+            role,
+            file: Cow::Owned(file),
+        }))
     }
+}
+
+fn is_agent_settings(name: &str) -> bool {
+    let stem = name.strip_suffix(".json").or_else(|| name.strip_suffix(".jsonc"));
+    let mut settings =
+        crate::agents::Agent::all().filter_map(|agent| agent.facts().settings.as_ref());
+    settings.any(|settings| Some(&*settings.stem) == stem)
 }

@@ -15,7 +15,8 @@ pub struct PathExpression {
 }
 
 /// Its group is the value.
-static ASSIGNMENT: Pattern = pattern!(r"(?m)\w+(?:: ?\w+)?[ \t]*[:?]?=[ \t]*([^=>\s].*)|(?-u:\b)for \w+ in ([^;\n]*)");
+static ASSIGNMENT: Pattern =
+    pattern!(r"(?m)\w+(?:: ?\w+)?[ \t]*[:?]?=[ \t]*([^=>\s].*)|(?-u:\b)for \w+ in ([^;\n]*)");
 
 /// Where each variable of a program gets its first value.
 pub struct Variables<'a> {
@@ -43,23 +44,29 @@ impl<'a> Variables<'a> {
 
     /// The path that ends at `end`: as it is written, and then with one more variable filled in each time.
     pub fn readings(&self, end: usize) -> Vec<PathExpression> {
-        static TWO_VARIABLES: Pattern = pattern!(r"^[\w.]*(?:[jJ]oin|resolve|Combine)\((\w+), ?(\w+)\);?\s*$");
+        static TWO_VARIABLES: Pattern =
+            pattern!(r"^[\w.]*(?:[jJ]oin|resolve|Combine)\((\w+), ?(\w+)\);?\s*$");
         let (mut variable, written) =
             read(&self.source[text::floor_boundary(self.source, end.saturating_sub(300))..end]);
         // A project may be one of many in a folder, as in `join(templates, language)`.
         let is_project = written.names.iter().any(|it| it == ".claude");
         let mut readings = vec![written];
-        while let Some(value) = self.value(&variable).filter(|it| it.len() < 300 && readings.len() < 5) {
-            let bare = value.trim_end_matches(|c: char| c.is_whitespace() || ";,)\"'`/".contains(c));
-            let is_text = value[bare.len()..].contains(['"', '\'', '`']) || !bare.contains(['(', ' ', '[']);
-            let (next, mut reading) = if let Some(join) = TWO_VARIABLES.captures(value).filter(|_| is_project) {
-                let start = format!("{} {}", &join[1], &join[2]).to_lowercase();
-                (join[1].to_owned(), PathExpression { start, names: vec!["*".into()] })
-            } else if is_text && !value.contains("$(cd") && !value.contains("$(dirname") {
-                read(bare)
-            } else {
-                (String::new(), PathExpression { start: value.to_lowercase(), names: vec![] })
-            };
+        while let Some(value) =
+            self.value(&variable).filter(|it| it.len() < 300 && readings.len() < 5)
+        {
+            let bare =
+                value.trim_end_matches(|c: char| c.is_whitespace() || ";,)\"'`/".contains(c));
+            let is_text =
+                value[bare.len()..].contains(['"', '\'', '`']) || !bare.contains(['(', ' ', '[']);
+            let (next, mut reading) =
+                if let Some(join) = TWO_VARIABLES.captures(value).filter(|_| is_project) {
+                    let start = format!("{} {}", &join[1], &join[2]).to_lowercase();
+                    (join[1].to_owned(), PathExpression { start, names: vec!["*".into()] })
+                } else if is_text && !value.contains("$(cd") && !value.contains("$(dirname") {
+                    read(bare)
+                } else {
+                    (String::new(), PathExpression { start: value.to_lowercase(), names: vec![] })
+                };
             reading.names.extend(readings.last().into_iter().flat_map(|it| it.names.clone()));
             readings.push(reading);
             variable = next;
@@ -70,11 +77,13 @@ impl<'a> Variables<'a> {
 
 /// The path that `text` ends with, and the name of the variable that it starts at.
 fn read(mut text: &str) -> (String, PathExpression) {
-    static PIECE: Pattern =
-        pattern!(r#"(?:\$\{\{[^{}]*\}\}"?|[$#]?\{[^{}\n"']*\}"?|\$\([^()\n]*\)"?|\$[\w:]+"?|[\w./\\*~%-])*$"#);
+    static PIECE: Pattern = pattern!(
+        r#"(?:\$\{\{[^{}]*\}\}"?|[$#]?\{[^{}\n"']*\}"?|\$\([^()\n]*\)"?|\$[\w:]+"?|[\w./\\*~%-])*$"#
+    );
     // What joins a quoted piece to the one before: an operator, a comma in a call, or a method.
-    static JOINT: Pattern =
-        pattern!(r#"(?:\)?\s*[/+]\s*|,\s*|\)?\s*\.(?:join|joinpath|resolve|glob|rglob)\(|\s\.\s)[rf@]?["'`]$"#);
+    static JOINT: Pattern = pattern!(
+        r#"(?:\)?\s*[/+]\s*|,\s*|\)?\s*\.(?:join|joinpath|resolve|glob|rglob)\(|\s\.\s)[rf@]?["'`]$"#
+    );
     static IN_JOIN: Pattern = pattern!(
         r"(?:[jJ]oin\w*|resolve|Path|Paths\.get|Path\.of|Combine|File|concat!)\((?:[^()\[\]]|\([^()]*\)|\((?:[^()]|\([^()]*\))*\))*$"
     );
@@ -98,7 +107,8 @@ fn read(mut text: &str) -> (String, PathExpression) {
             text = earlier;
             continue;
         }
-        let whole = if joint.as_str().starts_with(')') { format!("{text})") } else { text.to_owned() };
+        let whole =
+            if joint.as_str().starts_with(')') { format!("{text})") } else { text.to_owned() };
         let operand = OPERAND.find(&whole).map_or(text.len(), |it| it.start().min(text.len()));
         start = &text[operand..];
         // One project of many, as in `join(examples, name, ".claude")`.
@@ -115,17 +125,22 @@ fn read(mut text: &str) -> (String, PathExpression) {
         (text, start) = (earlier, "");
         pieces.push("*");
     }
-    let mut names: Vec<&str> = pieces.iter().rev().flat_map(|piece| piece.split(['/', '\\'])).collect();
+    let mut names: Vec<&str> =
+        pieces.iter().rev().flat_map(|piece| piece.split(['/', '\\'])).collect();
     names.retain(|name| !["", "."].contains(name));
     let is_computed = |name: &str| name.contains(['$', '{', '%']) || name == "~";
     if start.is_empty() && names.first().is_some_and(|name| is_computed(name)) {
         start = names.remove(0);
     }
-    let names = names.iter().map(|name| if is_computed(name) { "*" } else { name }.to_owned()).collect();
+    let names =
+        names.iter().map(|name| if is_computed(name) { "*" } else { name }.to_owned()).collect();
     let variable = start
         .trim_start_matches("this.")
         .trim_start_matches("self.")
         .trim_matches(|c: char| !c.is_alphanumeric() && c != '_')
         .to_owned();
-    (variable, PathExpression { start: format!("{start} {second}").trim_end().to_lowercase(), names })
+    (
+        variable,
+        PathExpression { start: format!("{start} {second}").trim_end().to_lowercase(), names },
+    )
 }

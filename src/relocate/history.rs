@@ -16,15 +16,18 @@ pub fn is_record(path: &Path) -> bool {
         r"|handoffs?|audits?|brainstorms?|changes|changesets?|releases|release-notes|stories|tickets|issues|backlog|blog|posts"
         r"|fixtures?|testdata|test-data|samples?|sample-data|snapshots?|golden|evals?)_*/"
     );
-    static NAME: Pattern =
-        pattern!(r"(?:19|20)\d\d-?[01]\d-?[0-3]\d|(?:^|/)(?:history|release[-_]notes|releases|news)\.");
+    static NAME: Pattern = pattern!(
+        r"(?:19|20)\d\d-?[01]\d-?[0-3]\d|(?:^|/)(?:history|release[-_]notes|releases|news)\."
+    );
     let slashed = paths::slashed(path).to_lowercase();
     // An agent acts on these, whatever their folders are called.
     let is_live = |folder: &str| ["commands", "skills", "agents", "rules"].contains(&folder);
     let first_live = slashed.split('/').position(is_live);
-    let outer = first_live
-        .map_or(&*slashed, |position| &slashed[..slashed.split('/').take(position).map(|part| part.len() + 1).sum()]);
-    let is_test_data = ["fixture", "testdata", "sample", "snapshot"].iter().any(|word| outer.contains(word));
+    let outer = first_live.map_or(&*slashed, |position| {
+        &slashed[..slashed.split('/').take(position).map(|part| part.len() + 1).sum()]
+    });
+    let is_test_data =
+        ["fixture", "testdata", "sample", "snapshot"].iter().any(|word| outer.contains(word));
     let is_agents = first_live.is_some() && outer.split('/').any(is_agent_folder);
     let is_for_agents = is_agents
         || first_live.is_some() && !FOLDER.is_match(outer)
@@ -39,11 +42,14 @@ pub fn is_quoted_output(source: &str, fence: &Fence, offset: usize) -> bool {
         r"|[-dl][rwx-]{9}|(?:[eE]rror|[wW]arning|ERROR|WARN\w*|FAIL\w*)\b|[✓✔✗✘])|\.md\s+\|\s+\d+|\.md:\d+:"
     );
     let line = source[text::line_near(source, offset)].trim_end();
-    let above = &source[fence.span.start.max(text::floor_boundary(source, offset.saturating_sub(4000)))..offset];
+    let above = &source
+        [fence.span.start.max(text::floor_boundary(source, offset.saturating_sub(4000)))..offset];
     let is_in_session = above.contains("\n$ ")
         && !line.trim_start().starts_with(['$', '#'])
         && !parts::is_in_file_operation(source, offset);
-    ["diff", "patch", "output", "log"].contains(&fence.language) || is_in_session || PRINTED.is_match(line)
+    ["diff", "patch", "output", "log"].contains(&fence.language)
+        || is_in_session
+        || PRINTED.is_match(line)
 }
 
 #[cfg(test)]

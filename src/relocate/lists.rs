@@ -23,7 +23,8 @@ pub enum PathChange<'a> {
 pub fn spans(path: &Path, source: &str) -> Vec<Range<usize>> {
     let root = json::parse(source);
     let objects = root.iter().flat_map(|root| manifest::declarations(path, root));
-    let lists = objects.flat_map(|(object, _)| ["commands", "skills"].map(|key| json::property(object, key)));
+    let lists = objects
+        .flat_map(|(object, _)| ["commands", "skills"].map(|key| json::property(object, key)));
     lists.flatten().map(json::span).collect()
 }
 
@@ -34,7 +35,10 @@ pub fn commands_with_settings(path: &Path, source: &str) -> Vec<(PathBuf, Range<
         let commands = json::object(object, "commands").into_iter().flat_map(|it| &it.properties);
         found.extend(commands.filter_map(|property| {
             let command = property.value.as_object().filter(|it| it.properties.len() > 1)?;
-            Some((paths::normalize(&base.as_ref()?.join(json::string(command, "source")?)), json::span(property)))
+            Some((
+                paths::normalize(&base.as_ref()?.join(json::string(command, "source")?)),
+                json::span(property),
+            ))
         }));
     }
     found
@@ -55,7 +59,8 @@ pub fn follow<'a>(
         let default = base.join("commands");
         let keeps_key = path.ends_with(MANIFEST) && exists(&default) && change(&default).is_none();
         let lists = Lists { source, base: &base, change };
-        changed += lists.follow(object, "skills", true, splices) + lists.follow(object, "commands", keeps_key, splices);
+        changed += lists.follow(object, "skills", true, splices)
+            + lists.follow(object, "commands", keeps_key, splices);
     }
     changed
 }
@@ -71,10 +76,16 @@ impl<'a> Lists<'_, 'a> {
     fn follow(&self, object: &Object, key: &str, keeps_key: bool, splices: &mut Splices) -> usize {
         let Some(list) = json::property(object, key) else { return 0 };
         let text = |span: Range<usize>| self.source[span].to_owned();
-        let item = |it: &Value| it.as_string_lit().map_or_else(|| Some(text(json::span(it))), |path| self.path(path));
+        let item = |it: &Value| {
+            it.as_string_lit().map_or_else(|| Some(text(json::span(it))), |path| self.path(path))
+        };
         let items: Vec<(String, Option<String>)> = match &list.value {
-            Value::Object(all) => all.properties.iter().map(|it| (text(json::span(it)), self.named(it))).collect(),
-            Value::Array(all) => all.elements.iter().map(|it| (text(json::span(it)), item(it))).collect(),
+            Value::Object(all) => {
+                all.properties.iter().map(|it| (text(json::span(it)), self.named(it))).collect()
+            }
+            Value::Array(all) => {
+                all.elements.iter().map(|it| (text(json::span(it)), item(it))).collect()
+            }
             only => vec![(text(json::span(only)), item(only))],
         };
         let changed = items.iter().filter(|(before, after)| after.as_ref() != Some(before)).count();
@@ -83,7 +94,10 @@ impl<'a> Lists<'_, 'a> {
             _ if changed == 0 => {}
             (_, []) if !keeps_key => json::remove(splices, self.source, json::span(list)),
             (Value::StringLit(path), [only]) => _ = splices.replace(json::span(path), only),
-            (value, _) => _ = splices.replace(json::span(value), json::laid_out_like(self.source, value, &items)),
+            (value, _) => {
+                _ = splices
+                    .replace(json::span(value), json::laid_out_like(self.source, value, &items))
+            }
         }
         changed
     }
@@ -104,7 +118,10 @@ impl<'a> Lists<'_, 'a> {
                     && relocation.before.is_in_plugin() == relocation.after.is_in_plugin() =>
             {
                 let end = if path.value.ends_with('/') { "/" } else { "" };
-                Some(quote::json(&format!("./{}{end}", paths::slashed(&paths::relative(to, self.base)))))
+                Some(quote::json(&format!(
+                    "./{}{end}",
+                    paths::slashed(&paths::relative(to, self.base))
+                )))
             }
             Some(_) => None,
         }
@@ -114,11 +131,14 @@ impl<'a> Lists<'_, 'a> {
     fn named(&self, command: &ObjectProp) -> Option<String> {
         let (whole, mut splices) = (json::span(command), Splices::default());
         let inner = |span: Range<usize>| span.start - whole.start..span.end - whole.start;
-        if let Some(path) = command.value.as_object().and_then(|it| json::strings(it, "source").pop()) {
+        if let Some(path) =
+            command.value.as_object().and_then(|it| json::strings(it, "source").pop())
+        {
             splices.replace(inner(json::span(path)), self.path(path)?);
             if let Some(PathChange::Moves(relocation, _)) = self.change_of(path)
                 && relocation.before.name == relocation.scope.slash_name(command.name.as_str())
-                && let Some(name) = relocation.after.name.strip_prefix(&relocation.scope.slash_name(""))
+                && let Some(name) =
+                    relocation.after.name.strip_prefix(&relocation.scope.slash_name(""))
             {
                 splices.replace(inner(json::span(&command.name)), quote::json(name));
             }

@@ -54,10 +54,14 @@ const WHOLE_MENTIONS: usize = 50;
 
 impl<'a> Mentions<'a> {
     pub fn new(workspace: &'a Workspace<'a>, root: &Path, relocations: &'a [Relocation]) -> Self {
-        let (mut folders, mut destinations) = (HashMap::<&Path, SourceFolder>::default(), HashMap::default());
-        for (index, relocation) in relocations.iter().enumerate().filter(|(_, it)| !it.keeps_source) {
+        let (mut folders, mut destinations) =
+            (HashMap::<&Path, SourceFolder>::default(), HashMap::default());
+        for (index, relocation) in relocations.iter().enumerate().filter(|(_, it)| !it.keeps_source)
+        {
             let folder = folders.entry(&relocation.source_folder).or_insert_with(|| SourceFolder {
-                real_skills: workspace.tree.real(&relocation.source_folder.with_file_name("skills")),
+                real_skills: workspace
+                    .tree
+                    .real(&relocation.source_folder.with_file_name("skills")),
                 ..SourceFolder::default()
             });
             for (from, to) in &relocation.moves {
@@ -67,11 +71,13 @@ impl<'a> Mentions<'a> {
                 destinations.insert(from.as_path(), (index, to.as_path()));
             }
         }
-        let names: std::collections::BTreeSet<&str> = folders.keys().map(|folder| paths::file_name(folder)).collect();
+        let names: std::collections::BTreeSet<&str> =
+            folders.keys().map(|folder| paths::file_name(folder)).collect();
         let folder_names = text::finder(names.into_iter().filter(|name| !name.is_empty()));
         let keys = folders.values().flat_map(|it| it.moves.keys());
-        let first_names =
-            keys.filter_map(|key| Some(key.split(|c| !is_path_char(c) || c == '/').next()?.to_owned())).collect();
+        let first_names = keys
+            .filter_map(|key| Some(key.split(|c| !is_path_char(c) || c == '/').next()?.to_owned()))
+            .collect();
         Self { workspace, root: root.to_owned(), folders, destinations, folder_names, first_names }
     }
 
@@ -85,7 +91,8 @@ impl<'a> Mentions<'a> {
     }
 
     pub fn could_be_in(&self, path: &Path, source: &str) -> bool {
-        self.occurrences(source).next().is_some() || path.ancestors().any(|folder| self.folders.contains_key(folder))
+        self.occurrences(source).next().is_some()
+            || path.ancestors().any(|folder| self.folders.contains_key(folder))
     }
 
     /// Where `source` has the name of a source folder.
@@ -95,13 +102,18 @@ impl<'a> Mentions<'a> {
 
     /// In a generated file the word is everywhere, so only what is plainly a path to our files counts.
     fn occurrences(&self, source: &str) -> impl Iterator<Item = Range<usize>> {
-        let names = self.folder_names.iter().flat_map(move |names| names.find_iter(source)).map(|name| name.range());
+        let names = self
+            .folder_names
+            .iter()
+            .flat_map(move |names| names.find_iter(source))
+            .map(|name| name.range());
         let mut as_a_whole = 0;
         names.filter(move |name| {
             if source.len() <= HAND_WRITTEN_BYTES {
                 return true;
             }
-            let rest = source[name.end..text::floor_boundary(source, name.end + REACH)].strip_prefix(['/', '\\']);
+            let rest = source[name.end..text::floor_boundary(source, name.end + REACH)]
+                .strip_prefix(['/', '\\']);
             let first = rest
                 .map(|it| it.trim_start_matches('\\'))
                 .and_then(|it| it.split(|c| !is_path_char(c) || "/\\".contains(c)).next());
@@ -116,20 +128,33 @@ impl<'a> Mentions<'a> {
 
     /// The mentions in the file at `path`. `loosely` also takes paths that a program puts together.
     pub fn find(&self, path: &Path, source: &str, loosely: bool) -> Vec<Mention> {
-        self.folder_names_in(source).into_iter().filter_map(|name| self.mention(path, source, name, loosely)).collect()
+        self.folder_names_in(source)
+            .into_iter()
+            .filter_map(|name| self.mention(path, source, name, loosely))
+            .collect()
     }
 
-    fn mention(&self, path: &Path, source: &str, name: Range<usize>, loosely: bool) -> Option<Mention> {
+    fn mention(
+        &self,
+        path: &Path,
+        source: &str,
+        name: Range<usize>,
+        loosely: bool,
+    ) -> Option<Mention> {
         let from = text::floor_boundary(source, name.start.saturating_sub(REACH));
-        let (before, after) =
-            (&source[from..name.start], &source[name.end..text::floor_boundary(source, name.end + REACH)]);
+        let (before, after) = (
+            &source[from..name.start],
+            &source[name.end..text::floor_boundary(source, name.end + REACH)],
+        );
         let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
         if before.ends_with(|c| is_word(c) || c == '.') || after.starts_with(is_word) {
             return None;
         }
-        let separator = ["/", "\\\\", "\\"].into_iter().find(|separator| after.starts_with(separator));
-        if let Some(assembled) =
-            loosely.then(|| self.assembled(path, [before, &source[name.clone()], after], name.clone())).flatten()
+        let separator =
+            ["/", "\\\\", "\\"].into_iter().find(|separator| after.starts_with(separator));
+        if let Some(assembled) = loosely
+            .then(|| self.assembled(path, [before, &source[name.clone()], after], name.clone()))
+            .flatten()
         {
             return Some(assembled);
         }
@@ -137,9 +162,11 @@ impl<'a> Mentions<'a> {
             return None;
         }
         let separator = separator.unwrap_or("/");
-        let rest = after.strip_prefix(separator).and_then(|rest| rest.lines().next()).unwrap_or_default();
+        let rest =
+            after.strip_prefix(separator).and_then(|rest| rest.lines().next()).unwrap_or_default();
         let normal = if separator == "/" { rest.into() } else { rest.replace(separator, "/") };
-        let (folder, moving) = self.resolve(path, before, &source[name.clone()], &normal, loosely)?;
+        let (folder, moving) =
+            self.resolve(path, before, &source[name.clone()], &normal, loosely)?;
         if let Some((key, (relocation, to))) = moving.longest_match(&normal) {
             let length = separator.len() + key.replace('/', separator).len();
             // Where `skills` is a link, the way through it is the one that people know.
@@ -153,14 +180,19 @@ impl<'a> Mentions<'a> {
                 target: Mentioned::Moved { relocation, replacement },
             });
         }
-        if let Some((length, relocation, replacement)) = moving.placeholder_match(rest).filter(|_| !loosely) {
+        if let Some((length, relocation, replacement)) =
+            moving.placeholder_match(rest).filter(|_| !loosely)
+        {
             let span = name.start..name.end + separator.len() + length;
             return Some(Mention { span, target: Mentioned::Moved { relocation, replacement } });
         }
         let typed = &normal[..text::run_end(&normal, 0, |c| is_path_char(c) || c == '*')];
         let fixed = typed.split(['*', '$', '{']).next().unwrap_or_default();
-        let inner =
-            if fixed.len() < typed.len() { fixed.rsplit_once('/').map_or("", |(inner, _)| inner) } else { fixed };
+        let inner = if fixed.len() < typed.len() {
+            fixed.rsplit_once('/').map_or("", |(inner, _)| inner)
+        } else {
+            fixed
+        };
         let inner = paths::normalize(&folder.join(inner.trim_end_matches('.')));
         // In prose, a bare `commands/` is as likely to be about some other folder.
         let is_certain = loosely || before.ends_with(['/', '\\']) || fixed.len() < typed.len();
@@ -170,7 +202,8 @@ impl<'a> Mentions<'a> {
 
     /// For a file that leaves the folder `scope`: how many bytes of `before` go too, and the way from what stays to `to`.
     fn way_out(&self, before: &str, separator: &str, scope: &Path, to: &Path) -> (usize, PathBuf) {
-        let typed = before[text::run_start(before, before.len(), is_path_char)..].trim_start_matches('@');
+        let typed =
+            before[text::run_start(before, before.len(), is_path_char)..].trim_start_matches('@');
         match (scope.starts_with(&self.root), to.strip_prefix(&self.root)) {
             (true, Ok(_)) => {
                 let (mut rest, mut base) = (typed, scope);
@@ -184,24 +217,35 @@ impl<'a> Mentions<'a> {
             }
             (false, Ok(inside)) => (typed.len(), inside.to_owned()),
             (_, Err(_)) => {
-                let in_home = self.workspace.home.as_ref().and_then(|home| to.strip_prefix(home).ok());
+                let in_home =
+                    self.workspace.home.as_ref().and_then(|home| to.strip_prefix(home).ok());
                 (typed.len(), in_home.map_or(to.to_owned(), |it| Path::new("~").join(it)))
             }
         }
     }
 
     /// A path in pieces, as in `join(root, ".claude", "commands", "deploy.md")`.
-    fn assembled(&self, path: &Path, [before, folder, after]: [&str; 3], name: Range<usize>) -> Option<Mention> {
+    fn assembled(
+        &self,
+        path: &Path,
+        [before, folder, after]: [&str; 3],
+        name: Range<usize>,
+    ) -> Option<Mention> {
         let quotes = ['"', '\''];
-        let pieces = after.trim_start_matches('/').strip_prefix(quotes)?.split(quotes).skip(1).step_by(2);
-        let rest = pieces.take(4).map(|piece| piece.trim_matches('/')).collect::<Vec<_>>().join("/");
+        let pieces =
+            after.trim_start_matches('/').strip_prefix(quotes)?.split(quotes).skip(1).step_by(2);
+        let rest =
+            pieces.take(4).map(|piece| piece.trim_matches('/')).collect::<Vec<_>>().join("/");
         let lead = match before.strip_suffix(quotes).and_then(|it| it.rsplit_once(quotes)) {
             Some((earlier, _)) if earlier.trim_end_matches('/').ends_with(".claude") => ".claude/",
             _ => before,
         };
         let (_, moving) = self.resolve(path, lead, folder, &rest, true)?;
         let (_, (relocation, _)) = moving.longest_match(&rest)?;
-        Some(Mention { span: name, target: Mentioned::Moved { relocation, replacement: String::new() } })
+        Some(Mention {
+            span: name,
+            target: Mentioned::Moved { relocation, replacement: String::new() },
+        })
     }
 
     /// The source folder that the text means by `name`, given what stands `before` it.
@@ -214,34 +258,42 @@ impl<'a> Mentions<'a> {
         loosely: bool,
     ) -> Option<(&'a Path, &SourceFolder<'a>)> {
         let (outside, typed) = before.split_at(text::run_start(before, before.len(), is_path_char));
-        if outside.rsplit(|c: char| c.is_whitespace() || "(<\"'`".contains(c)).next()?.contains("://")
+        if outside
+            .rsplit(|c: char| c.is_whitespace() || "(<\"'`".contains(c))
+            .next()?
+            .contains("://")
             || outside.ends_with(':') && typed.starts_with("//")
         {
             return None;
         }
-        let known =
-            |folder: PathBuf| self.folders.get_key_value(folder.as_path()).map(|(folder, moving)| (*folder, moving));
+        let known = |folder: PathBuf| {
+            self.folders.get_key_value(folder.as_path()).map(|(folder, moving)| (*folder, moving))
+        };
         let lead = typed.replace("\\\\", "/").replace('\\', "/");
         // Chinese has no spaces, so the path may start in the middle of a run of letters.
         let ascii_lead = &lead[text::run_start(&lead, lead.len(), |c| c.is_ascii())..];
-        for lead in [lead.as_str()].into_iter().chain((ascii_lead.len() < lead.len()).then_some(ascii_lead)) {
+        for lead in
+            [lead.as_str()].into_iter().chain((ascii_lead.len() < lead.len()).then_some(ascii_lead))
+        {
             let lead = lead.trim_start_matches('@');
             let (first, below) = lead.split_once('/').unwrap_or(("", ""));
-            let variable = if lead.starts_with('/') { outside.trim_end_matches(['"', ')']) } else { first };
+            let variable =
+                if lead.starts_with('/') { outside.trim_end_matches(['"', ')']) } else { first };
             let variable = variable.trim_end_matches(['}', '%']);
             if first == "~" || variable.ends_with("HOME") || variable.ends_with("USERPROFILE") {
-                return self
-                    .workspace
-                    .home
-                    .as_ref()
-                    .and_then(|home| known(self.workspace.tree.real(&home.join(below)).join(name)));
+                return self.workspace.home.as_ref().and_then(|home| {
+                    known(self.workspace.tree.real(&home.join(below)).join(name))
+                });
             }
             let is_anchored = lead.starts_with('/') || first.starts_with(['$', '{', '%']);
             let way = Path::new(if is_anchored { below } else { lead }).join(name);
             let absolute = lead.starts_with('/').then(|| PathBuf::from(lead).join(name));
             let bases = paths::folders_above(path).take_while(|base| base.starts_with(&self.root));
-            let first_piece = rest.split(|c| !is_path_char(c)).next().unwrap_or_default().trim_end_matches('.');
-            for folder in absolute.into_iter().chain(bases.map(|base| paths::normalize(&base.join(&way)))) {
+            let first_piece =
+                rest.split(|c| !is_path_char(c)).next().unwrap_or_default().trim_end_matches('.');
+            for folder in
+                absolute.into_iter().chain(bases.map(|base| paths::normalize(&base.join(&way))))
+            {
                 // A nearer folder that has this very file is the one that is meant.
                 let is_elsewhere = || self.workspace.tree.exists(&folder.join(first_piece));
                 match known(folder.clone()) {
@@ -282,15 +334,21 @@ impl<'a> SourceFolder<'a> {
     fn longest_match<'r>(&self, rest: &'r str) -> Option<(&'r str, (usize, &'a Path))> {
         let ends_at = |end: &usize| {
             let (key, after) = rest.split_at(*end);
-            let continues =
-                |c: char| c.is_ascii_alphanumeric() || "_-".contains(c) || c.is_alphanumeric() && !key.ends_with(".md");
+            let continues = |c: char| {
+                c.is_ascii_alphanumeric()
+                    || "_-".contains(c)
+                    || c.is_alphanumeric() && !key.ends_with(".md")
+            };
             // A wildcard makes it a pattern for other files too. Two stars close an emphasis.
             let is_pattern = after.starts_with(['*', '['])
                 && (!after.starts_with("**") || after.starts_with("**/"))
                 && after.trim_start_matches('*').starts_with(['/', '.', ')', '[']);
             !is_pattern && !after.strip_prefix('.').unwrap_or(after).starts_with(continues)
         };
-        let ends = (1..=rest.len().min(self.longest)).rev().filter(|end| rest.is_char_boundary(*end)).filter(ends_at);
+        let ends = (1..=rest.len().min(self.longest))
+            .rev()
+            .filter(|end| rest.is_char_boundary(*end))
+            .filter(ends_at);
         ends.map(|end| &rest[..end]).find_map(|key| Some((key, *self.moves.get(key)?)))
     }
 }

@@ -24,7 +24,7 @@ mod uses;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use self::mover::{Moved, NewPage};
+pub use self::mover::{Moved, NewText};
 pub use self::needs::SiteMove;
 pub use self::references::Mover;
 pub use self::relink::relinked;
@@ -63,6 +63,11 @@ impl Relocation {
     fn path_move(&self) -> Option<PathMove> {
         let ((from, to), inside) = self.moves.split_first()?;
         let files = inside.iter().map(|(file, _)| paths::relative(file, from)).collect();
-        Some(PathMove { from: from.clone(), to: to.clone(), files, changes_scope: self.new_scope.is_some() })
+        Some(PathMove {
+            from: from.clone(),
+            to: to.clone(),
+            files,
+            changes_scope: self.new_scope.is_some(),
+        })
     }
 }

@@ -9,7 +9,8 @@ use foldhash::{HashMap, HashSet};
 use super::document::Role;
 use super::rewriter::Rewriter;
 use super::{Mover, Relocation};
-use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::edit_summary::EditSummary;
 use crate::base::error::Result;
 use crate::base::{parallel, paths};
 use crate::files::{Node, TextFile};
@@ -17,7 +18,7 @@ use crate::plan::{Plan, Proved};
 use crate::syntax::json;
 
 /// The text that a page gets as it moves.
-pub enum NewPage {
+pub enum NewText {
     /// Its references are still to be rewritten.
     Edited(TextFile),
     /// It was written for its new place.
@@ -30,7 +31,7 @@ pub enum NewPage {
 #[derive(Debug, Default)]
 pub struct Moved {
     /// Files edited in place, each with a few words on how.
-    pub updated: BTreeMap<PathBuf, String>,
+    pub updated: BTreeMap<PathBuf, EditSummary>,
     pub notes: Vec<Diagnostic>,
     /// The records of past work that refer to something which moves, and are left as they are.
     pub records: BTreeSet<PathBuf>,
@@ -43,20 +44,25 @@ pub struct Moved {
 impl Mover<'_> {
     /// Plans the relocations that have a flag in `active`.  `pages` has the
     /// new text of some files, by their old path.
-    pub fn plan(&self, plan: &mut Plan, active: &[bool], mut pages: HashMap<PathBuf, NewPage>) -> Result<Moved> {
+    pub fn plan(
+        &self,
+        plan: &mut Plan,
+        active: &[bool],
+        mut pages: HashMap<PathBuf, NewText>,
+    ) -> Result<Moved> {
         let going: Vec<&Relocation> =
             self.relocations.iter().zip(active).filter(|(_, it)| **it).map(|(it, _)| it).collect();
         let leaving = || going.iter().copied().filter(|it| !it.keeps_source);
         let emptied = self.remove_sources(plan, leaving())?;
-        plan.intent.scopes.clone_from(&self.inventory.scopes);
-        plan.intent.settings = self.settings.iter().cloned().collect();
-        plan.intent.referrers = self.referrers();
+        plan.intent.surroundings.scopes.clone_from(&self.inventory.scopes);
+        plan.intent.surroundings.settings = self.settings.iter().cloned().collect();
+        plan.intent.surroundings.referrers = self.referrers();
         let rewriter = Rewriter::new(self, active, emptied);
 
         let (mut moved, mut moves) = (Moved::default(), vec![]);
         for (from, to) in going.iter().flat_map(|relocation| &relocation.moves) {
             match pages.remove(from) {
-                Some(NewPage::Merged(file)) => _ = pages.insert(to.clone(), NewPage::Merged(file)),
+                Some(NewText::Merged(file)) => _ = pages.insert(to.clone(), NewText::Merged(file)),
                 page => moves.push((from, to, page)),
             }
         }
@@ -71,7 +77,8 @@ impl Mover<'_> {
             plan.remove_emptied_folders(source)?;
         }
         // A page that stays where it is may change too.
-        for (path, NewPage::Edited(file) | NewPage::Finished(file) | NewPage::Merged(file)) in pages {
+        for (path, NewText::Edited(file) | NewText::Finished(file) | NewText::Merged(file)) in pages
+        {
             let text = rewriter.edits(&file.text, &path, &path).splices.apply(&file.text);
             plan.replace(&path, plan.current(&path)?, file.node_with(&text))?;
             moved.rewritten.insert(path);
@@ -86,12 +93,14 @@ impl Mover<'_> {
         leaving: impl Iterator<Item = &'r Relocation>,
     ) -> Result<HashMap<PathBuf, PathBuf>> {
         let pages = self.view.entries.iter().filter(|entry| entry.link.is_none());
-        let pages: HashMap<_, _> = pages.filter_map(|it| Some((it.path.as_os_str(), it.page.as_ref().ok()?))).collect();
+        let pages: HashMap<_, _> =
+            pages.filter_map(|it| Some((it.path.as_os_str(), it.page.as_ref().ok()?))).collect();
         let mut successors: BTreeMap<&Path, &Path> = BTreeMap::new();
         for relocation in leaving {
             for (from, _) in &relocation.moves {
-                let before =
-                    pages.get(from.as_os_str()).map_or_else(|| self.workspace.tree.node(from), |page| Ok(page.node()));
+                let before = pages
+                    .get(from.as_os_str())
+                    .map_or_else(|| self.workspace.tree.node(from), |page| Ok(page.node()));
                 plan.remove(from, before.map_err(|cause| cause.refusal(from))?)?;
             }
             let page = relocation.moves.iter().find(|(_, to)| to.ends_with("SKILL.md"));
@@ -107,7 +116,8 @@ impl Mover<'_> {
                 plan.remove_emptied_folders(source)?;
             }
             let inside = plan.changes.within(source);
-            let folders = inside.filter(|(_, change)| change.before.is_folder() && !change.after.exists());
+            let folders =
+                inside.filter(|(_, change)| change.before.is_folder() && !change.after.exists());
             emptied.extend(folders.map(|(path, _)| (path.clone(), successor.to_owned())));
         }
         Ok(emptied)
@@ -116,16 +126,26 @@ impl Mover<'_> {
 
 impl Rewriter<'_> {
     /// What the file, link or folder at `from` becomes at `to`.
-    fn moved_node(&self, from: &Path, to: &Path, page: Option<NewPage>) -> Result<(Node, Vec<Diagnostic>)> {
+    fn moved_node(
+        &self,
+        from: &Path,
+        to: &Path,
+        page: Option<NewText>,
+    ) -> Result<(Node, Vec<Diagnostic>)> {
         let tree = self.mover.workspace.tree;
         let mut file = match page {
-            Some(NewPage::Finished(file) | NewPage::Merged(file)) => return Ok((file.into_node(), vec![])),
-            Some(NewPage::Edited(file)) => file,
+            Some(NewText::Finished(file) | NewText::Merged(file)) => {
+                return Ok((file.into_node(), vec![]));
+            }
+            Some(NewText::Edited(file)) => file,
             None => match tree.node(from).map_err(|cause| cause.refusal(from))? {
-                Node::Link(target) if target.is_relative() => {
+                Node::Symlink(target) if target.is_relative() => {
                     let target = paths::normalize(&tree.real(paths::parent(from)).join(target));
                     return Ok((
-                        Node::Link(paths::relative(self.destination(&target).unwrap_or(&target), paths::parent(to))),
+                        Node::Symlink(paths::relative(
+                            self.destination(&target).unwrap_or(&target),
+                            paths::parent(to),
+                        )),
                         vec![],
                     ));
                 }
@@ -150,15 +170,16 @@ impl Rewriter<'_> {
         if !self.active.contains(&true) {
             return Ok(moved);
         }
-        let staying = self
-            .mover
-            .documents
-            .iter()
-            .filter(|it| plan.planned(&it.path) != Some(&Node::Absent) && !moved.rewritten.contains(&*it.path));
-        let staying = staying.filter(|it| it.role != Role::Undecodable && self.mover.may_edit(&it.path));
+        let staying = self.mover.documents.iter().filter(|it| {
+            plan.planned(&it.path) != Some(&Node::Absent) && !moved.rewritten.contains(&*it.path)
+        });
+        let staying =
+            staying.filter(|it| it.role != Role::Undecodable && self.mover.may_edit(&it.path));
         // The plan may have edited a file already.
-        let planned =
-            |path: &Path| plan.planned(path).and_then(|_| plan.tree().text(path, crate::base::limits::FILE_BYTES).ok());
+        let planned = |path: &Path| {
+            plan.planned(path)
+                .and_then(|_| plan.tree().text(path, crate::base::limits::FILE_BYTES).ok())
+        };
         let edited = parallel::map(staying, |it| {
             let file = planned(&it.path).map_or(Cow::Borrowed(&*it.file), Cow::Owned);
             let edits = self.edits(&file.text, &it.path, &it.path);
@@ -166,22 +187,26 @@ impl Rewriter<'_> {
         });
         for (path, file, edits) in edited {
             // A deny rule must be updated, so a file that cannot be edited then stops the change.
-            let cause = (!edits.splices.is_empty() && edits.rules == 0 && !file.text.contains("Skill("))
-                .then(|| self.mover.why_uneditable(path))
-                .flatten();
+            let cause =
+                (!edits.splices.is_empty() && edits.rules == 0 && !file.text.contains("Skill("))
+                    .then(|| self.mover.why_uneditable(path))
+                    .flatten();
             if let Some((cause, (span, _))) = cause.zip(edits.splices.iter().next()) {
-                let warning =
-                    Diagnostic::warning(format!("a file that refers to it was left as it is, since it {cause}"));
-                moved.notes.push(warning.code("not-edited").at(path, &file.text, span).help("update it by hand"));
+                let warning = Diagnostic::warning(format!(
+                    "a file that refers to it was left as it is, since it {cause}"
+                ));
+                moved.notes.push(
+                    warning.code("not-edited").at(path, &file.text, span).help("update it by hand"),
+                );
             } else if !edits.splices.is_empty() {
                 let mut text = edits.splices.apply(&file.text);
                 if path.extension().is_some_and(|ending| ending == "json") {
                     text = json::with_long_lists_wrapped(&file.text, &text);
                 }
                 plan.replace(path, file.node(), file.node_with(&text))?;
-                let counts = [(edits.paths, "path"), (edits.names, "name"), (edits.rules, "setting")];
-                let counts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
-                moved.updated.insert(path.to_owned(), counts.join(", "));
+                let counts =
+                    [(edits.paths, "path"), (edits.names, "name"), (edits.rules, "setting")];
+                moved.updated.insert(path.to_owned(), EditSummary::counting(counts));
             }
             moved.notes.extend(edits.notes);
             moved.program_lines.extend(edits.program_lines);
@@ -201,25 +226,8 @@ impl Moved {
     /// Takes over what the proof has to say, so that one file gets one line.
     pub fn add_repairs(&mut self, proved: &mut Proved) {
         for (path, how) in std::mem::take(&mut proved.repaired) {
-            self.updated.entry(path).and_modify(|earlier| *earlier = added_up(earlier, &how)).or_insert(how);
+            self.updated.entry(path).or_default().merge(how);
         }
         self.notes.append(&mut proved.notes);
     }
-}
-
-/// Two lists of counts as one: `1 path` and `2 paths, 1 rule` give `3 paths, 1 rule`.
-fn added_up(earlier: &str, later: &str) -> String {
-    let mut parts: Vec<(Option<usize>, &str)> = vec![];
-    for part in earlier.split(", ").chain(later.split(", ")) {
-        let counted = part.split_once(' ').filter(|(_, noun)| !noun.contains(' '));
-        match counted.and_then(|(number, noun)| Some((number.parse::<usize>().ok()?, noun.trim_end_matches('s')))) {
-            Some((number, noun)) => match parts.iter_mut().find(|(_, known)| *known == noun) {
-                Some((Some(sum), _)) => *sum += number,
-                _ => parts.push((Some(number), noun)),
-            },
-            None => parts.push((None, part)),
-        }
-    }
-    let shown = parts.into_iter().map(|(number, words)| number.map_or_else(|| words.to_owned(), |it| count(it, words)));
-    shown.collect::<Vec<_>>().join(", ")
 }

@@ -8,7 +8,9 @@ use crate::base::paths;
 use crate::files::Tree;
 use crate::syntax::splice::Splices;
 use crate::syntax::words::Quoting;
-use crate::view::needs::{Anchor, Base, FileRole, PathNeed, Place, Site, Target, Variable, VariableSpelling};
+use crate::view::needs::{
+    Anchor, Base, FileRole, PathNeed, Place, Site, Target, Variable, VariableSpelling,
+};
 
 /// A text that goes from one site to another, or that stays while other files move.
 pub struct SiteMove<'a> {
@@ -30,14 +32,19 @@ impl SiteMove<'_> {
         let mut count = 0;
         for group in needs.chunk_by(|a, b| scalar_of(a) == scalar_of(b)) {
             let mut edits = Splices::default();
-            for (span, with) in group.iter().filter_map(|need| self.edit(need.host_text(source), need)) {
+            for (span, with) in
+                group.iter().filter_map(|need| self.edit(need.host_text(source), need))
+            {
                 edits.replace(span, with);
             }
             let in_source = match &group[0].host.scalar {
                 Some(scalar) => scalar.edited(source, &edits),
                 None => edits.iter().map(|(span, with)| (span, with.to_owned())).collect(),
             };
-            count += in_source.into_iter().filter(|(span, with)| splices.replace(span.clone(), with)).count();
+            count += in_source
+                .into_iter()
+                .filter(|(span, with)| splices.replace(span.clone(), with))
+                .count();
         }
         count
     }
@@ -45,8 +52,15 @@ impl SiteMove<'_> {
     fn edit(&self, text: &str, need: &PathNeed) -> Option<Edit> {
         let target = self.target(need)?;
         let wanted = self.afterwards(&target.path);
-        let reached = self.to.candidates(need).into_iter().flatten().find(|candidate| candidate.path == wanted);
-        let stays_put = |reached: &Target| wanted == target.path && ![Base::File, Base::Skill].contains(&reached.base);
+        let reached = self
+            .to
+            .candidates(need)
+            .into_iter()
+            .flatten()
+            .find(|candidate| candidate.path == wanted);
+        let stays_put = |reached: &Target| {
+            wanted == target.path && ![Base::File, Base::Skill].contains(&reached.base)
+        };
         match reached {
             Some(reached) if stays_put(&reached) || self.is_dependable(&target, &reached) => None,
             _ => self
@@ -63,25 +77,37 @@ impl SiteMove<'_> {
         let candidates = self.from.candidates(need)?;
         let is_in_moving_folder = |candidate: &&Target| {
             let base = self.from.folder(candidate.base).filter(|_| need.anchor == Anchor::None);
-            let mut typed =
-                candidate.path.ancestors().take_while(|step| base.is_none_or(|base| !base.starts_with(step)));
+            let mut typed = candidate
+                .path
+                .ancestors()
+                .take_while(|step| base.is_none_or(|base| !base.starts_with(step)));
             typed.any(|step| (self.destination)(step).is_some())
         };
         let is_there = |candidate: &&Target| {
             self.tree.exists(&candidate.path)
-                || !need.is_whole && need.anchor != Anchor::None && self.tree.is_folder(paths::parent(&candidate.path))
+                || !need.is_whole
+                    && need.anchor != Anchor::None
+                    && self.tree.is_folder(paths::parent(&candidate.path))
         };
-        candidates.iter().find(is_there).or_else(|| candidates.iter().find(is_in_moving_folder)).cloned()
+        candidates
+            .iter()
+            .find(is_there)
+            .or_else(|| candidates.iter().find(is_in_moving_folder))
+            .cloned()
     }
 
     fn afterwards(&self, path: &Path) -> PathBuf {
         let through_symlink = || paths::after_moves(&self.tree.real(path), self.destination);
-        paths::after_moves(path, self.destination).or_else(through_symlink).unwrap_or_else(|| path.to_owned())
+        paths::after_moves(path, self.destination)
+            .or_else(through_symlink)
+            .unwrap_or_else(|| path.to_owned())
     }
 
     /// Whether `after` is found in as many installations as `before` was.
     fn is_dependable(&self, before: &Target, after: &Target) -> bool {
-        let is_in_project = |target: &Target| self.to.project.as_ref().is_some_and(|top| target.path.starts_with(top));
+        let is_in_project = |target: &Target| {
+            self.to.project.as_ref().is_some_and(|top| target.path.starts_with(top))
+        };
         match after.base {
             Base::Home | Base::Root => {
                 self.from.scope == self.to.scope && is_in_project(before) == is_in_project(after)
@@ -91,18 +117,34 @@ impl SiteMove<'_> {
     }
 
     /// Changes only the path, so that the author's way of writing it stays.
-    fn with_same_anchor(&self, text: &str, need: &PathNeed, target: &Target, wanted: &Path) -> Option<Edit> {
-        let base = *self.to.bases(need)?.iter().find(|base| need.anchor != Anchor::None || **base == target.base)?;
+    fn with_same_anchor(
+        &self,
+        text: &str,
+        need: &PathNeed,
+        target: &Target,
+        wanted: &Path,
+    ) -> Option<Edit> {
+        let base = *self
+            .to
+            .bases(need)?
+            .iter()
+            .find(|base| need.anchor != Anchor::None || **base == target.base)?;
         let way = paths::relative(wanted, self.to.folder(base)?);
-        let allowed_climbs = if self.from.scope == self.to.scope { climbs(Path::new(&need.path)) } else { 0 };
-        if climbs(&way) > allowed_climbs || !self.is_dependable(target, &Target { path: wanted.to_owned(), base }) {
+        let allowed_climbs =
+            if self.from.scope == self.to.scope { climbs(Path::new(&need.path)) } else { 0 };
+        if climbs(&way) > allowed_climbs
+            || !self.is_dependable(target, &Target { path: wanted.to_owned(), base })
+        {
             return None;
         }
-        let (anchor, path) = (&text[need.host.span.start..need.host.path_start], typed_path(need, &way)?);
+        let (anchor, path) =
+            (&text[need.host.span.start..need.host.path_start], typed_path(need, &way)?);
         let span = need.host.path_start..need.host.span.end;
         Some(match need.anchor {
             Anchor::None if path.is_empty() => (span, ".".into()),
-            Anchor::None if need.path.starts_with("./") && !path.starts_with("..") => (span, format!("./{path}")),
+            Anchor::None if need.path.starts_with("./") && !path.starts_with("..") => {
+                (span, format!("./{path}"))
+            }
             Anchor::None => (span, path),
             _ if anchor.ends_with('/') => (span, path),
             _ => (span, format!("/{path}")),
@@ -117,7 +159,8 @@ impl SiteMove<'_> {
         };
         let mut choices = vec![];
         for (anchor, typed) in self.anchors(need) {
-            let bases = self.to.bases(&PathNeed { anchor, quoting, path: String::new(), ..need.clone() });
+            let bases =
+                self.to.bases(&PathNeed { anchor, quoting, path: String::new(), ..need.clone() });
             // A relative path in a command starts at the project. A plugin's reference has no other way to its scripts.
             let is_reliable = |base: &&Base| {
                 anchor != Anchor::None
@@ -125,17 +168,29 @@ impl SiteMove<'_> {
                     || **base == Base::Project
                     || self.to.plugin().is_some()
             };
-            let folders = bases.into_iter().flatten().filter(is_reliable).filter_map(|base| self.to.folder(*base));
-            choices.extend(folders.filter_map(|folder| Some((anchor, typed, wanted.strip_prefix(folder).ok()?))));
+            let folders = bases
+                .into_iter()
+                .flatten()
+                .filter(is_reliable)
+                .filter_map(|base| self.to.folder(*base));
+            choices.extend(
+                folders
+                    .filter_map(|folder| Some((anchor, typed, wanted.strip_prefix(folder).ok()?))),
+            );
         }
-        let (anchor, typed, way) = choices.into_iter().min_by_key(|(.., way)| way.as_os_str().len())?;
+        let (anchor, typed, way) =
+            choices.into_iter().min_by_key(|(.., way)| way.as_os_str().len())?;
         let path = typed_path(need, way)?;
-        let slash = if typed.is_empty() || path.is_empty() && !need.path.ends_with('/') { "" } else { "/" };
-        let needs_quotes =
-            matches!(anchor, Anchor::Variable(..)) && quoting == Quoting::None && need.place.splits_at_spaces();
+        let slash =
+            if typed.is_empty() || path.is_empty() && !need.path.ends_with('/') { "" } else { "/" };
+        let needs_quotes = matches!(anchor, Anchor::Variable(..))
+            && quoting == Quoting::None
+            && need.place.splits_at_spaces();
         let with = match (needs_quotes, need.is_whole) {
             (false, _) if typed.is_empty() && path.is_empty() => return None,
-            (false, _) if quoting != Quoting::None && closes_early(text, need) => format!("{typed}\"{slash}{path}"),
+            (false, _) if quoting != Quoting::None && closes_early(text, need) => {
+                format!("{typed}\"{slash}{path}")
+            }
             (false, _) => format!("{typed}{slash}{path}"),
             (true, true) => format!("\"{typed}{slash}{path}\""),
             // A rule is compared as text, and its `*` also matches the closing quote of each command.
@@ -163,7 +218,9 @@ impl SiteMove<'_> {
         let is_command = self.to.role == FileRole::Prompt && need.place.is_command();
         anchors.insert(if is_command { anchors.len() } else { 2 }, (Anchor::None, ""));
         anchors.retain(|(anchor, _)| {
-            matches!(anchor, Anchor::Variable(..)) || need.path.chars().all(is_plain) || !need.place.splits_at_spaces()
+            matches!(anchor, Anchor::Variable(..))
+                || need.path.chars().all(is_plain)
+                || !need.place.splits_at_spaces()
         });
         anchors
     }
@@ -173,10 +230,15 @@ impl SiteMove<'_> {
 /// none, and a hook's variables do not expand in single ones.
 fn with_its_quotes(text: &str, need: &PathNeed) -> Option<Range<usize>> {
     let Range { start, end } = need.host.span;
-    let quote = text[..start].chars().next_back().filter(|c| need.quoting != Quoting::None && "\"'".contains(*c))?;
+    let quote = text[..start]
+        .chars()
+        .next_back()
+        .filter(|c| need.quoting != Quoting::None && "\"'".contains(*c))?;
     let rest_of_word = text[end..].split([' ', ')', '\n']).next().unwrap_or_default();
     if closes_early(text, need)
-        || need.place == Place::Grant && rest_of_word.starts_with('*') && !rest_of_word.contains(quote)
+        || need.place == Place::Grant
+            && rest_of_word.starts_with('*')
+            && !rest_of_word.contains(quote)
     {
         return Some(start - 1..end);
     }

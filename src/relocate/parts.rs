@@ -36,12 +36,12 @@ pub enum Language {
 impl Language {
     pub fn of(path: &Path) -> Self {
         match &*ending(path) {
-            "py" | "pyi" | "rb" | "gemspec" | "rake" | "pl" | "r" | "jl" | "ex" | "exs" | "toml" | "bzl" | "bazel" => {
-                Self::Script
-            }
-            "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" | "go" | "rs" | "java" | "kt" | "kts" | "c"
-            | "h" | "cc" | "cpp" | "hpp" | "cs" | "fs" | "swift" | "php" | "dart" | "scala" | "groovy" | "gradle"
-            | "zig" | "vue" | "svelte" | "astro" | "css" => Self::Braces,
+            "py" | "pyi" | "rb" | "gemspec" | "rake" | "pl" | "r" | "jl" | "ex" | "exs"
+            | "toml" | "bzl" | "bazel" => Self::Script,
+            "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" | "go" | "rs" | "java"
+            | "kt" | "kts" | "c" | "h" | "cc" | "cpp" | "hpp" | "cs" | "fs" | "swift" | "php"
+            | "dart" | "scala" | "groovy" | "gradle" | "zig" | "vue" | "svelte" | "astro"
+            | "css" => Self::Braces,
             "lua" | "sql" | "hs" => Self::Dashes,
             "html" | "htm" | "xml" | "csproj" | "props" | "targets" | "nuspec" => Self::Markup,
             "json" | "jsonc" | "json5" => Self::Json,
@@ -52,7 +52,8 @@ impl Language {
 
     /// Matches each string and each comment. [`is_comment_token`] tells them apart.
     fn tokens(self) -> &'static Regex {
-        static SHELL: Pattern = pattern!(r#"(?m)<#[\s\S]*?#>|(?:^|[ \t])@?#.*|"(?:\\.|[^"\\\n])*"|'[^'\n]*'"#);
+        static SHELL: Pattern =
+            pattern!(r#"(?m)<#[\s\S]*?#>|(?:^|[ \t])@?#.*|"(?:\\.|[^"\\\n])*"|'[^'\n]*'"#);
         static BATCH: Pattern = pattern!(r"(?m)^[ \t]*@?(?:rem |REM |Rem |::).*");
         static SCRIPT: Pattern = pattern!(
             r#"(?m)^[ \t]*r?(?:"""[\s\S]*?"""|'''[\s\S]*?''')|^=begin[\s\S]*?^=end|#.*"#
@@ -92,7 +93,8 @@ pub struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     pub fn new(path: &Path, source: &'a str) -> Self {
-        let first_line = source.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
+        let first_line =
+            source.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
         let language = match Language::of(path) {
             Language::Shell if first_line.contains("node") => Language::Braces,
             Language::Shell if first_line.contains("python") => Language::Script,
@@ -100,7 +102,11 @@ impl<'a> Parts<'a> {
         };
         let (mut comments, mut strings) = (vec![], vec![]);
         for token in language.tokens().find_iter(source) {
-            let list = if is_comment_token(language, source, token) { &mut comments } else { &mut strings };
+            let list = if is_comment_token(language, source, token) {
+                &mut comments
+            } else {
+                &mut strings
+            };
             list.push(token.range());
         }
         Self { source, language, comments, strings }
@@ -123,8 +129,9 @@ impl<'a> Parts<'a> {
             r"|^\s*(?:- )?(?:name|description):"
         );
         static GOES_ON: Pattern = pattern!(r"^[^;&]*(?:\|[^|]|\s>>?\s*[^&\s])");
-        static WORDS: Pattern =
-            pattern!(r"(?:^|\W)[A-Za-z]{2,}:? \w{2,}[ :]|\w{2,}:? `?\S*[/\\]|[/\\]\S* [a-z]{2,} \w");
+        static WORDS: Pattern = pattern!(
+            r"(?:^|\W)[A-Za-z]{2,}:? \w{2,}[ :]|\w{2,}:? `?\S*[/\\]|[/\\]\S* [a-z]{2,} \w"
+        );
         let (before, after) = sides(self.source, offset);
         if PRINTS.is_match(before) && !GOES_ON.is_match(after) {
             return true;
@@ -137,8 +144,11 @@ impl<'a> Parts<'a> {
         let before = &before[before.len().saturating_sub(offset - string.start)..];
         let near = format!("{before}{}", &after[..after.len().min(string.end - offset)]);
         // A script of `package.json` may start with any tool's name.
-        let is_run = || FILE_COMMAND.is_match(&near) || near.starts_with("//go:") || near.contains("$(");
-        let is_script = || self.language == Language::Json && near.split(' ').count() < 6 || near.contains(" -");
+        let is_run =
+            || FILE_COMMAND.is_match(&near) || near.starts_with("//go:") || near.contains("$(");
+        let is_script = || {
+            self.language == Language::Json && near.split(' ').count() < 6 || near.contains(" -")
+        };
         WORDS.is_match(&near) && !is_run() && !is_script()
     }
 }
@@ -148,17 +158,23 @@ fn is_comment_token(language: Language, source: &str, token: regex::Match) -> bo
     let text = token.as_str();
     let is_docstring = || {
         let starts_line = token.start() == 0 || source[..token.start()].ends_with('\n');
-        language == Language::Script && starts_line && (text.starts_with(r#"""""#) || text.starts_with("'''"))
+        language == Language::Script
+            && starts_line
+            && (text.starts_with(r#"""""#) || text.starts_with("'''"))
     };
     !(text.starts_with(['"', '\'', '`', '\\']) || text.starts_with("//go:embed")) || is_docstring()
 }
 
 fn around(spans: &[Range<usize>], offset: usize) -> Option<&Range<usize>> {
-    spans.get(spans.partition_point(|span| span.end <= offset)).filter(|span| span.contains(&offset))
+    spans
+        .get(spans.partition_point(|span| span.end <= offset))
+        .filter(|span| span.contains(&offset))
 }
 
 fn ending(path: &Path) -> String {
-    paths::file_name(path).rsplit_once('.').map_or_else(String::new, |(_, ending)| ending.to_ascii_lowercase())
+    paths::file_name(path)
+        .rsplit_once('.')
+        .map_or_else(String::new, |(_, ending)| ending.to_ascii_lowercase())
 }
 
 /// The line on each side of `offset`, as far as it can matter.
@@ -179,16 +195,18 @@ pub fn is_record(path: &Path, source: &str) -> bool {
         r"(?:^|[/._-])(?:lock|logs?|history|catalog(?:ue)?s?|reports?|results?|cache|checksums?|hashes|sessions?"
         r"|archived?|metrics|coverage|baseline|snapshots?|generated|tasks/tasks|search-index)[/._-]"
     );
-    static MARK: Pattern = pattern!(r#"@generated|DO NOT EDIT|"(?:_?generated\w*|timestamp)"\s*:|[Aa]uto-?generated"#);
+    static MARK: Pattern =
+        pattern!(r#"@generated|DO NOT EDIT|"(?:_?generated\w*|timestamp)"\s*:|[Aa]uto-?generated"#);
     /// Nobody writes more data than this by hand.
     const HAND_WRITTEN_BYTES: usize = 100_000;
     /// Nor more than this all on one line.
     const HAND_WRITTEN_LINE_BYTES: usize = 2000;
     match &*ending(path) {
-        "lock" | "csv" | "tsv" | "sum" | "sha256" | "sha512" | "md5" | "snap" | "map" | "svg" | "sarif" | "html" => {
-            true
-        }
-        "json" | "yaml" | "yml" | "xml" if !path.starts_with(".github") && !path.ends_with("package.json") => {
+        "lock" | "csv" | "tsv" | "sum" | "sha256" | "sha512" | "md5" | "snap" | "map" | "svg"
+        | "sarif" | "html" => true,
+        "json" | "yaml" | "yml" | "xml"
+            if !path.starts_with(".github") && !path.ends_with("package.json") =>
+        {
             source.len() > HAND_WRITTEN_BYTES
                 || source.len() > HAND_WRITTEN_LINE_BYTES && !source.trim_end().contains('\n')
                 || NAME.is_match(&paths::slashed(path).to_ascii_lowercase())
@@ -206,13 +224,15 @@ pub fn is_shell_script(path: &Path) -> bool {
 }
 
 pub fn is_test(path: &Path) -> bool {
-    static NAME: Pattern = pattern!(r"(?:^|[/._-])(?:tests?|specs?|fixtures?|testdata|e2e)[/._-]|Tests?\.");
+    static NAME: Pattern =
+        pattern!(r"(?:^|[/._-])(?:tests?|specs?|fixtures?|testdata|e2e)[/._-]|Tests?\.");
     NAME.is_match(&paths::slashed(path))
 }
 
 /// Whether the path at `offset` stands with a checksum, which a moved and edited file no longer has.
 pub fn is_checksummed(source: &str, offset: usize) -> bool {
-    static BEFORE: Pattern = pattern!(r#"\b[0-9a-fA-F]{32,}["']?(?:[ \t*|`]+|,\s*"?\w+"?:\s*"?)[\w./\\-]*$"#);
+    static BEFORE: Pattern =
+        pattern!(r#"\b[0-9a-fA-F]{32,}["']?(?:[ \t*|`]+|,\s*"?\w+"?:\s*"?)[\w./\\-]*$"#);
     static AFTER: Pattern = pattern!(
         r#"^[\w./\\-]+["'`)]?[\s:=,|{]+(?:"?\w+"?:\s*\d+,?\s*)?(?:"?\w+"?:\s*)?["'`]?"#
         r#"(?:(?:\w+[:-])?[0-9a-fA-F]{32,}\b|sha\d+-[\w+/]{27})"#
@@ -220,7 +240,9 @@ pub fn is_checksummed(source: &str, offset: usize) -> bool {
     let before = &source[text::floor_boundary(source, offset.saturating_sub(200))..offset];
     let after = &source[offset..text::floor_boundary(source, offset + 300)];
     // The patterns are slow, and few texts have a word of this length.
-    let has_digest = |text: &str| text.as_bytes().split(|it| !it.is_ascii_alphanumeric()).any(|word| word.len() >= 32);
+    let has_digest = |text: &str| {
+        text.as_bytes().split(|it| !it.is_ascii_alphanumeric()).any(|word| word.len() >= 32)
+    };
     has_digest(before) && BEFORE.is_match(before)
         || (has_digest(after) || after.contains("sha")) && AFTER.is_match(after)
 }
@@ -232,16 +254,19 @@ pub fn is_in_file_operation(source: &str, offset: usize) -> bool {
                               Move-Item New-Item Invoke-WebRequest iwr";
     let before = &source[text::floor_boundary(source, offset.saturating_sub(400))..offset];
     let is_continued = |end: usize| before[..end].trim_end_matches('\r').ends_with('\\');
-    let start = before.rmatch_indices(['\n', '`']).find(|(at, it)| *it == "`" || !is_continued(*at));
+    let start =
+        before.rmatch_indices(['\n', '`']).find(|(at, it)| *it == "`" || !is_continued(*at));
     let (outside, line) = before.split_at(start.map_or(0, |(at, _)| at + 1));
     let is_operation = |command: &str| {
         let is_lead = |word: &&str| ["$", ">", "-", "*", "sudo", "git", "RUN"].contains(word);
         let mut words = command.split_whitespace().skip_while(is_lead);
         match words.next() {
             Some("install") => words.next().is_some_and(|flag| flag.starts_with('-')),
-            Some("cat" | "echo" | "printf") => command
-                .rsplit_once('>')
-                .is_some_and(|(earlier, file)| !earlier.trim().is_empty() && !file.trim_start().contains(' ')),
+            Some("cat" | "echo" | "printf") => {
+                command.rsplit_once('>').is_some_and(|(earlier, file)| {
+                    !earlier.trim().is_empty() && !file.trim_start().contains(' ')
+                })
+            }
             word => OPERATIONS.split(' ').any(|it| Some(it) == word),
         }
     };

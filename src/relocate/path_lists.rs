@@ -56,16 +56,22 @@ impl<'a> PathList<'a> {
     /// The entries of all lists in the file at `path`. Most files have none.
     pub fn new(path: &Path, source: &'a str) -> Self {
         let (name, folder) = (paths::file_name(path).to_ascii_lowercase(), paths::parent(path));
-        let hidden = folder.ancestors().take(2).find(|it| it.ends_with(".github") || it.ends_with(".gitlab"));
+        let hidden = folder
+            .ancestors()
+            .take(2)
+            .find(|it| it.ends_with(".github") || it.ends_with(".gitlab"));
         let base = hidden.or((name == "codeowners" && folder.ends_with("docs")).then_some(folder));
         let entries = match name.rsplit('.').next() {
             _ if is_list_of_lines(&name) => lines(source, name == "manifest.in"),
-            Some("json" | "jsonc" | "yml" | "yaml" | "toml") if !parts::is_record(Path::new(&name), source) => {
+            Some("json" | "jsonc" | "yml" | "yaml" | "toml")
+                if !parts::is_record(Path::new(&name), source) =>
+            {
                 values(path, source, name.contains("labeler"))
             }
             _ => vec![],
         };
-        let names_float = is_list_of_lines(&name) && name != "manifest.in" && !name.ends_with(".dockerignore");
+        let names_float =
+            is_list_of_lines(&name) && name != "manifest.in" && !name.ends_with(".dockerignore");
         Self { source, base: base.map_or(folder, paths::parent).to_owned(), names_float, entries }
     }
 
@@ -80,12 +86,21 @@ impl<'a> PathList<'a> {
         let floats = self.names_float && !glob.contains('/');
         let glob = glob.trim_start_matches("./").trim_start_matches('/');
         let mut places = path.ancestors().filter(|it| !it.as_os_str().is_empty());
-        places.any(|it| if floats { matches(glob, paths::file_name(it)) } else { matches(glob, &paths::slashed(it)) })
+        places.any(|it| {
+            if floats {
+                matches(glob, paths::file_name(it))
+            } else {
+                matches(glob, &paths::slashed(it))
+            }
+        })
     }
 
     /// What stands around an entry's pattern: its owners, its `!`, its verb.
     fn frame(&self, entry: &ListEntry) -> (&str, &str) {
-        (&self.source[entry.whole.start..entry.glob.start], &self.source[entry.glob.end..entry.whole.end])
+        (
+            &self.source[entry.whole.start..entry.glob.start],
+            &self.source[entry.glob.end..entry.whole.end],
+        )
     }
 
     /// Gives each entry for a folder of commands its counterpart, and counts them. `is_gone` knows emptied folders.
@@ -99,31 +114,38 @@ impl<'a> PathList<'a> {
         if self.entries.is_empty() {
             return 0;
         }
-        let words: BTreeSet<&str> = going.iter().map(|it| paths::file_name(&it.source_folder)).collect();
+        let words: BTreeSet<&str> =
+            going.iter().map(|it| paths::file_name(&it.source_folder)).collect();
         let mut changed = 0;
         for entry in &self.entries {
             let glob = &self.source[entry.glob.clone()];
             let Some(word) = glob.split('/').find(|name| words.contains(name)) else { continue };
             let at = word.as_ptr().addr() - glob.as_ptr().addr();
             let (lead, rest) = (&glob[..at], &glob[at + word.len()..]);
-            if splices.overlaps(&entry.glob) || rest.ends_with(".md") && !glob.contains(['*', '?', '[']) {
+            if splices.overlaps(&entry.glob)
+                || rest.ends_with(".md") && !glob.contains(['*', '?', '['])
+            {
                 continue;
             }
             let added = self.counterparts(tree, going, entry, lead, rest);
             if added.is_empty() {
                 continue;
             }
-            let fixed: Vec<&str> = glob.split('/').take_while(|name| !name.contains(['*', '?', '['])).collect();
+            let fixed: Vec<&str> =
+                glob.split('/').take_while(|name| !name.contains(['*', '?', '['])).collect();
             let folder = paths::normalize(&self.base.join(fixed.join("/").trim_start_matches('/')));
             let floats = self.names_float && !glob.trim_end_matches('/').contains('/');
             let kept = (floats || !is_gone(&folder)).then(|| glob.to_owned());
             let (before, after) = self.frame(entry);
-            let all: Vec<_> = kept.into_iter().chain(added).map(|it| format!("{before}{it}{after}")).collect();
+            let all: Vec<_> =
+                kept.into_iter().chain(added).map(|it| format!("{before}{it}{after}")).collect();
             let newline = text::newline(self.source);
             let indent = parts::sides(self.source, entry.whole.start).0;
             let new = match entry.layout {
                 EntryLayout::Line => all.join(newline),
-                EntryLayout::InBrackets if indent.trim().is_empty() => all.join(&format!(",{newline}{indent}")),
+                EntryLayout::InBrackets if indent.trim().is_empty() => {
+                    all.join(&format!(",{newline}{indent}"))
+                }
                 EntryLayout::Alone if all.len() > 1 => format!("[{}]", all.join(", ")),
                 _ => all.join(", "),
             };
@@ -142,12 +164,18 @@ impl<'a> PathList<'a> {
         rest: &str,
     ) -> Vec<String> {
         let glob = &self.source[entry.glob.clone()];
-        let alike = self.entries.iter().filter(|it| it.list == entry.list && self.frame(it) == self.frame(entry));
+        let alike = self
+            .entries
+            .iter()
+            .filter(|it| it.list == entry.list && self.frame(it) == self.frame(entry));
         let alike: Vec<&str> = alike.map(|it| &self.source[it.glob.clone()]).collect();
         let is_covered = |page: &Path| alike.iter().any(|glob| self.covers(glob, page));
-        let pages = going.iter().filter_map(|it| it.moves.iter().find(|(_, to)| to.ends_with("SKILL.md")));
-        let (wanted, others): (Vec<_>, Vec<_>) = pages.partition(|(from, _)| self.covers(glob, from));
-        let wanted: Vec<&Path> = wanted.iter().map(|(_, to)| &**to).filter(|to| !is_covered(to)).collect();
+        let pages =
+            going.iter().filter_map(|it| it.moves.iter().find(|(_, to)| to.ends_with("SKILL.md")));
+        let (wanted, others): (Vec<_>, Vec<_>) =
+            pages.partition(|(from, _)| self.covers(glob, from));
+        let wanted: Vec<&Path> =
+            wanted.iter().map(|(_, to)| &**to).filter(|to| !is_covered(to)).collect();
         let end = match rest {
             _ if rest.ends_with("*.md") => "/**/*.md",
             _ if rest.contains('*') => "/**",
@@ -157,9 +185,12 @@ impl<'a> PathList<'a> {
         // A bare `skills` would match at any depth.
         let lead = if lead.is_empty() && self.names_float { "/" } else { lead };
         let whole = format!("{lead}skills{end}");
-        let folders: BTreeSet<&Path> = wanted.iter().map(|it| paths::parent(paths::parent(it))).collect();
-        let earlier = folders.iter().flat_map(|it| tree.children(it)).filter(|it| tree.is_folder(it));
-        let mut strangers = earlier.map(|it| it.join("SKILL.md")).chain(others.iter().map(|(_, to)| to.clone()));
+        let folders: BTreeSet<&Path> =
+            wanted.iter().map(|it| paths::parent(paths::parent(it))).collect();
+        let earlier =
+            folders.iter().flat_map(|it| tree.children(it)).filter(|it| tree.is_folder(it));
+        let mut strangers =
+            earlier.map(|it| it.join("SKILL.md")).chain(others.iter().map(|(_, to)| to.clone()));
         if wanted.is_empty() {
             return vec![];
         }
@@ -169,8 +200,12 @@ impl<'a> PathList<'a> {
             return vec![whole];
         }
         let start = ["./", "/"].into_iter().find(|it| glob.starts_with(it)).unwrap_or_default();
-        let one =
-            |page: &&Path| format!("{start}{}{end}", paths::slashed(&paths::relative(paths::parent(page), &self.base)));
+        let one = |page: &&Path| {
+            format!(
+                "{start}{}{end}",
+                paths::slashed(&paths::relative(paths::parent(page), &self.base))
+            )
+        };
         wanted.iter().map(one).collect()
     }
 }
@@ -180,7 +215,10 @@ fn lines(source: &str, has_verb: bool) -> Vec<ListEntry> {
     static WORD: Pattern = pattern!(r"[^\s!]\S*");
     let entry = |(start, line): (usize, &str)| {
         let line = line.trim_end_matches(['\r', '\n']);
-        let glob = WORD.find_iter(line).nth(usize::from(has_verb)).filter(|_| !line.trim_start().starts_with('#'))?;
+        let glob = WORD
+            .find_iter(line)
+            .nth(usize::from(has_verb))
+            .filter(|_| !line.trim_start().starts_with('#'))?;
         let (glob, whole) = (start + glob.start()..start + glob.end(), start..start + line.len());
         Some(ListEntry { glob, whole, layout: EntryLayout::Line, list: 0 })
     };
@@ -200,10 +238,14 @@ fn values(path: &Path, source: &str, is_labeler: bool) -> Vec<ListEntry> {
         let Some(all) = token.get(0).filter(|it| !parts.is_comment(it.start())) else { continue };
         let whole = all.start()..all.start() + all.as_str().trim_end().len();
         if let Some(key) = token.name("key") {
-            list = (is_labeler || KEYS.split(' ').any(|it| it == key.as_str())).then_some(key.start());
+            list =
+                (is_labeler || KEYS.split(' ').any(|it| it == key.as_str())).then_some(key.start());
         }
         let glob = ["line", "double", "single"].into_iter().find_map(|name| token.name(name));
-        let Some((glob, list)) = glob.zip(list).filter(|(glob, _)| !glob.as_str().contains(' ')) else { continue };
+        let Some((glob, list)) = glob.zip(list).filter(|(glob, _)| !glob.as_str().contains(' '))
+        else {
+            continue;
+        };
         let layout = match source[..whole.start].trim_end().chars().next_back() {
             _ if token.name("line").is_some() => EntryLayout::Line,
             Some(':') if is_labeler => EntryLayout::Alone,

@@ -34,11 +34,15 @@ impl Addition {
         let (before, after) = (&source[..self.after.start], &source[self.after.end..]);
         let is_item = |quote: &&str| {
             after.starts_with(quote)
-                && before.strip_suffix(quote).is_some_and(|lead| lead.trim_end().ends_with(['[', ',']))
+                && before
+                    .strip_suffix(quote)
+                    .is_some_and(|lead| lead.trim_end().ends_with(['[', ',']))
         };
         match ["\\\"", "\"", "'"].into_iter().find(is_item) {
             Some(quote) => (self.after.end + quote.len(), format!(", {quote}{}{quote}", self.rule)),
-            None if role == Role::Markdown && source.starts_with("---") => (self.after.end, format!(", {}", self.rule)),
+            None if role == Role::Markdown && source.starts_with("---") => {
+                (self.after.end, format!(", {}", self.rule))
+            }
             None => (self.after.end, format!(",{}", self.rule)),
         }
     }
@@ -55,20 +59,39 @@ pub fn lists_in(source: &str, role: Role) -> Vec<RuleList> {
 impl RuleUpdater<'_> {
     /// Renames each rule that is only for a name which is given up, and counts them. Returns the rules that are needed
     /// besides. `splices` has the edits to paths already.
-    pub fn update(&self, source: &str, role: Role, splices: &mut Splices) -> (usize, Vec<Addition>) {
+    pub fn update(
+        &self,
+        source: &str,
+        role: Role,
+        splices: &mut Splices,
+    ) -> (usize, Vec<Addition>) {
         let (mut renamed, mut additions) = (0, vec![]);
         for list in lists_in(source, role) {
-            let rules =
-                Vec::from_iter(list.rules.iter().filter_map(|rule| Some((rule, SkillRule::parse(&rule.text)?))));
-            for Relocation { before, after, renames, .. } in self.renamed.iter().filter(|_| !rules.is_empty()) {
+            let rules = Vec::from_iter(
+                list.rules.iter().filter_map(|rule| Some((rule, SkillRule::parse(&rule.text)?))),
+            );
+            for Relocation { before, after, renames, .. } in
+                self.renamed.iter().filter(|_| !rules.is_empty())
+            {
                 let effect = list.effect.unwrap_or(Effect::Allow);
-                let Some((covering, _)) = rules.iter().find(|(_, rule)| rule.covers(before, effect)) else { continue };
+                let Some((covering, _)) =
+                    rules.iter().find(|(_, rule)| rule.covers(before, effect))
+                else {
+                    continue;
+                };
                 let renaming = Renaming { before, after, keeps_old_rules: renames.is_empty() };
                 let update = renaming.update(rules.iter().copied(), |_| self.names.iter().copied());
-                renamed +=
-                    update.renamed.iter().filter(|(rule, text)| splices.replace(rule.span.clone(), text)).count();
+                renamed += update
+                    .renamed
+                    .iter()
+                    .filter(|(rule, text)| splices.replace(rule.span.clone(), text))
+                    .count();
                 let added = update.added.zip(list.effect);
-                additions.extend(added.map(|(rule, effect)| Addition { after: covering.span.clone(), rule, effect }));
+                additions.extend(added.map(|(rule, effect)| Addition {
+                    after: covering.span.clone(),
+                    rule,
+                    effect,
+                }));
             }
             if list.effect == Some(Effect::Deny) {
                 additions.extend(self.for_moved_scripts(source, &list, splices));
@@ -78,11 +101,14 @@ impl RuleUpdater<'_> {
     }
 
     fn for_moved_scripts(&self, source: &str, list: &RuleList, splices: &Splices) -> Vec<Addition> {
-        let later = Vec::from_iter(list.rules.iter().map(|rule| splices.apply_within(source, rule.span.clone())));
+        let later = Vec::from_iter(
+            list.rules.iter().map(|rule| splices.apply_within(source, rule.span.clone())),
+        );
         let later = Vec::from_iter(later.iter().map(String::as_str));
         let mut additions = vec![];
         for earlier in &list.rules {
-            let missing = self.command_rules.missing(&earlier.text, &later, &self.moves).into_iter();
+            let missing =
+                self.command_rules.missing(&earlier.text, &later, &self.moves).into_iter();
             additions.extend(missing.map(|(_, rule)| Addition {
                 after: earlier.span.clone(),
                 rule,

@@ -17,11 +17,13 @@ use crate::view::ScopeKind;
 
 static HOME: Pattern = pattern!(r"^~|home|userprofile|expanduser|claude_config");
 /// A folder that the program is given, or makes.
-static ELSEWHERE: Pattern = pattern!(r"target|dest|dst|dist\b|dist_|\bout|te?mp(?:[^l]|$)|working|global|user|sandbox");
+static ELSEWHERE: Pattern =
+    pattern!(r"target|dest|dst|dist\b|dist_|\bout|te?mp(?:[^l]|$)|working|global|user|sandbox");
 static CURRENT: Pattern = pattern!(r"cwd|current_?dir|getwd");
 /// The program's own place.
-static HERE: Pattern =
-    pattern!(r"dirname|__file__|__dir__|import\.meta|script_?(?:root|dir)|manifest_dir|bash_source|~dp0|toplevel");
+static HERE: Pattern = pattern!(
+    r"dirname|__file__|__dir__|import\.meta|script_?(?:root|dir)|manifest_dir|bash_source|~dp0|toplevel"
+);
 static OWN: Pattern = pattern!(r"repo|source|src|package|pkg|plugin|^\W*root(?:_?dir)?\W*$");
 static READS: Pattern = pattern!(
     r"[rR]ead_?[dD]ir|[rR]eadFile|read_te|read_to|[gG]lob|listdir|scandir|iterdir|[wW]alk|[cC]opy|(?-u:\b)cp(?:Sync|_r)?\("
@@ -29,7 +31,8 @@ static READS: Pattern = pattern!(
     r"|(?-u:\b)from[ (]['\x22]\.claude|package.data|data_files|force-include|(?-u:\b)folder = "
     r"|File\.ls|lfs\.dir|contentsOfDirectory|listSync|directory_iterator|list\.files|<directory>|(?-u:\b)Include=\x22"
 );
-static WRITES: Pattern = pattern!(r"[mM]k[dD]ir|makedirs|ensureDir|create_dir|[wW]rite_?(?:[fF]ile|text)|New-Item");
+static WRITES: Pattern =
+    pattern!(r"[mM]k[dD]ir|makedirs|ensureDir|create_dir|[wW]rite_?(?:[fF]ile|text)|New-Item");
 
 /// Most programs have the word only in passing, and need not be read.
 type Lazy<'a, T> = LazyCell<T, Box<dyn FnOnce() -> T + 'a>>;
@@ -71,14 +74,19 @@ impl<'a> Program<'a> {
     }
 
     /// Each folder that it reads among `folders` and inside them, with the first place that says so.
-    pub fn used_folders(&self, folders: &CommandFolders, lists: &PathList) -> HashMap<PathBuf, Range<usize>> {
+    pub fn used_folders(
+        &self,
+        folders: &CommandFolders,
+        lists: &PathList,
+    ) -> HashMap<PathBuf, Range<usize>> {
         let (mut used, mut seen) = (HashMap::default(), HashSet::default());
         for span in self.mover.mentions.folder_names_in(self.source) {
             let after = &self.source[span.end..text::floor_boundary(self.source, span.end + 200)];
             let Some(inner) = inner_folder(after) else { continue };
             // A part of a longer name is no path.
             let is_word = |c: char| c.is_alphanumeric() || c == '_';
-            let is_in_passing = self.source[..span.start].ends_with(is_word) || after.starts_with(is_word);
+            let is_in_passing =
+                self.source[..span.start].ends_with(is_word) || after.starts_with(is_word);
             if is_in_passing || lists.contains(span.start) || !self.parts.is_code(span.start) {
                 continue;
             }
@@ -104,7 +112,9 @@ impl<'a> Program<'a> {
     fn loops_over_a_plugins_folders(&self, offset: usize) -> bool {
         static LOOP: Pattern = pattern!(r"\bfor\b.*(?:[dD]ir|[fF]older)\w* (?:in|of) [^/]*$");
         let (before, after) = parts::sides(self.source, offset);
-        !self.is_test && LOOP.is_match(before) && (before.contains("agents") || after.contains("agents"))
+        !self.is_test
+            && LOOP.is_match(before)
+            && (before.contains("agents") || after.contains("agents"))
     }
 
     /// Whether the path at `offset` is read there, or through the variable that it is given to.
@@ -113,7 +123,8 @@ impl<'a> Program<'a> {
         let (before, after) = parts::sides(self.source, offset);
         // A call may have each argument on a line of its own.
         let line_start = offset - before.len();
-        let earlier = self.source[text::floor_boundary(self.source, line_start.saturating_sub(100))..line_start]
+        let earlier = self.source
+            [text::floor_boundary(self.source, line_start.saturating_sub(100))..line_start]
             .rsplit([';', ')', '{', '}'])
             .next()
             .filter(|it| it.contains('('));
@@ -125,8 +136,9 @@ impl<'a> Program<'a> {
 
     /// Whether the path is one that the program takes files from, and not a place to put them or a mere word.
     fn is_input(&self, readings: &[PathExpression], span: &Range<usize>) -> bool {
-        static COPIES: Pattern =
-            pattern!(r"\b(?:cp|mv|rsync|COPY|Copy-Item)\s+(?:-\S+\s+)*[^-\s;&|]\S*\s+(?:-Destination\s+)?[^\s;&|]*$");
+        static COPIES: Pattern = pattern!(
+            r"\b(?:cp|mv|rsync|COPY|Copy-Item)\s+(?:-\S+\s+)*[^-\s;&|]\S*\s+(?:-Destination\s+)?[^\s;&|]*$"
+        );
         static SOURCE_KEY: Pattern = pattern!(r#"\b(?:source|src)["']?: *["'][^"']*$"#);
         static MOUNT_POINT: Pattern = pattern!(r"^[\w/-]*:/");
         static IS_LAST: Pattern = pattern!(r"^\S*\s*(?:$|[;&|#]|2>)");
@@ -134,29 +146,40 @@ impl<'a> Program<'a> {
             r#"(?:(?:[dD]ir\w*!?|[gG]lob\w*|[wW]alk|[cC]opy\w*|cpSync|Path)\(["']"#
             r#"|(?:^\s*|[:;&|"@]\s*)(?:cp|rsync|ls|find|tar|zip|COPY|ADD|Copy-Item)\s+(?:\S+\s+){0,3}|go:embed )$"#
         );
-        let (before, after) = (parts::sides(self.source, span.start).0, parts::sides(self.source, span.end).1);
-        let is_word = readings[0].start.is_empty() && readings[0].names.len() == 1 && !before.ends_with(['/', '\\']);
+        let (before, after) =
+            (parts::sides(self.source, span.start).0, parts::sides(self.source, span.end).1);
+        let is_word = readings[0].start.is_empty()
+            && readings[0].names.len() == 1
+            && !before.ends_with(['/', '\\']);
         if is_word && !after.starts_with(['/', '\\']) {
             return !self.is_test && FIRST_ARGUMENT.is_match(before);
         }
         let statement = before.rsplit([';', '&']).next().unwrap_or_default();
-        if WRITES.is_match(statement) || after.contains(".mkdir(") || COPIES.is_match(before) && IS_LAST.is_match(after)
+        if WRITES.is_match(statement)
+            || after.contains(".mkdir(")
+            || COPIES.is_match(before) && IS_LAST.is_match(after)
         {
             return false;
         }
         // A product runs in its user's project, and a repository's script in the repository.
-        let is_product = || paths::relative(self.path, &self.mover.root).iter().any(|it| it == "src" || it == "lib");
+        let is_product = || {
+            paths::relative(self.path, &self.mover.root).iter().any(|it| it == "src" || it == "lib")
+        };
         if starts_at(readings, &ELSEWHERE) || starts_at(readings, &CURRENT) && is_product() {
             return false;
         }
         let is_shell = matches!(self.parts.language, Language::Shell | Language::Batch);
         let is_data = self.path.extension().is_some_and(|it| it == "yml" || it == "yaml");
         if self.is_test {
-            return starts_at(readings, &HERE) || is_shell && readings[0].start.is_empty() && self.reads(span.start);
+            return starts_at(readings, &HERE)
+                || is_shell && readings[0].start.is_empty() && self.reads(span.start);
         }
-        let is_step = is_data && (before.contains("run:") || before.contains("path:") || before.contains(" in "));
-        let is_script = self.path.ends_with("package.json") || self.path.ends_with("pyproject.toml");
-        let is_mounted = is_data && before.trim_start().starts_with("- ") && MOUNT_POINT.is_match(after);
+        let is_step = is_data
+            && (before.contains("run:") || before.contains("path:") || before.contains(" in "));
+        let is_script =
+            self.path.ends_with("package.json") || self.path.ends_with("pyproject.toml");
+        let is_mounted =
+            is_data && before.trim_start().starts_with("- ") && MOUNT_POINT.is_match(after);
         parts::is_shell_script(self.path)
             || is_mounted
             || SOURCE_KEY.is_match(before)
@@ -171,12 +194,16 @@ impl<'a> Program<'a> {
     /// The folders of commands that a path may mean.
     fn resolve(&self, readings: &[PathExpression], folders: &CommandFolders) -> Vec<PathBuf> {
         let (tree, written) = (self.mover.workspace.tree, &readings[0]);
-        let known = |folder: PathBuf| Vec::from_iter(folders.all.contains(&*folder).then_some(folder));
+        let known =
+            |folder: PathBuf| Vec::from_iter(folders.all.contains(&*folder).then_some(folder));
         if let Some(reading) = readings.iter().find(|it| HOME.is_match(&it.start)) {
             let home = self.mover.workspace.home.as_ref();
-            return home.map_or(vec![], |home| known(tree.real(&home.join(reading.names.join("/")))));
+            return home
+                .map_or(vec![], |home| known(tree.real(&home.join(reading.names.join("/")))));
         }
-        let bases = || paths::folders_above(self.path).take_while(|base| base.starts_with(&self.mover.root));
+        let bases = || {
+            paths::folders_above(self.path).take_while(|base| base.starts_with(&self.mover.root))
+        };
         let mut ways: Vec<String> = readings.iter().rev().map(|it| it.names.join("/")).collect();
         let is_in_variable = written.names.len() == 1 || written.names[0] == "*";
         let is_plugins = is_in_variable && written.start.contains("plugin");
@@ -204,7 +231,9 @@ impl<'a> Program<'a> {
                     if !found.is_empty() || is_settled {
                         return found;
                     }
-                } else if tree.is_folder(&folder) && (!is_plugins || way.contains('/') || self.is_in_plugin(&folder)) {
+                } else if tree.is_folder(&folder)
+                    && (!is_plugins || way.contains('/') || self.is_in_plugin(&folder))
+                {
                     return known(folder);
                 }
             }
@@ -212,10 +241,16 @@ impl<'a> Program<'a> {
         // A table of templates gives each path from a folder that only the program knows.
         if written.start.is_empty() && written.names.len() > 2 {
             let end = written.names.join("/");
-            return folders.all.iter().filter(|it| it.ends_with(&end)).map(|it| it.to_path_buf()).collect();
+            return folders
+                .all
+                .iter()
+                .filter(|it| it.ends_with(&end))
+                .map(|it| it.to_path_buf())
+                .collect();
         }
         // A tool of the repository, and of no one plugin, that is given each plugin in turn.
-        let is_shared = is_plugins && !bases().any(|base| base != self.mover.root && is_plugin(self.mover, base));
+        let is_shared = is_plugins
+            && !bases().any(|base| base != self.mover.root && is_plugin(self.mover, base));
         folders.of_plugins.iter().filter(|_| is_shared).map(|it| it.to_path_buf()).collect()
     }
 
@@ -251,12 +286,16 @@ fn starts_at(readings: &[PathExpression], start: &Pattern) -> bool {
 
 /// The fixed names that follow a folder's name. `None` if the name runs on, or the pattern is for other files.
 fn inner_folder(after: &str) -> Option<PathBuf> {
-    static NEXT_PIECE: Pattern =
-        pattern!(r#"^["']\s*[,/]\s*(?:["'][\w.-]+\.md["']|[^;()\n]*\.(?:toml|json|[jt]s|py)["'`])"#);
-    if after.starts_with(|c: char| c.is_alphanumeric() || "_-.(".contains(c)) || NEXT_PIECE.is_match(after) {
+    static NEXT_PIECE: Pattern = pattern!(
+        r#"^["']\s*[,/]\s*(?:["'][\w.-]+\.md["']|[^;()\n]*\.(?:toml|json|[jt]s|py)["'`])"#
+    );
+    if after.starts_with(|c: char| c.is_alphanumeric() || "_-.(".contains(c))
+        || NEXT_PIECE.is_match(after)
+    {
         return None;
     }
-    let typed = &after[..text::run_end(after, 0, |c| c.is_alphanumeric() || "/\\._-*${}%".contains(c))];
+    let typed =
+        &after[..text::run_end(after, 0, |c| c.is_alphanumeric() || "/\\._-*${}%".contains(c))];
     let ending = typed.rsplit_once("*.").map(|(_, ending)| ending);
     if ending.is_some_and(|it| !it.starts_with("md") && !it.starts_with(['{', '*'])) {
         return None;

@@ -48,14 +48,20 @@ pub struct Mover<'a> {
 
 impl<'a> Mover<'a> {
     /// Reads, once, every file that could refer to one of the relocations. `scope` is any that is being changed.
-    pub fn new(view: &'a View<'a>, scope: &Scope, inventory: &'a Inventory, relocations: &'a [Relocation]) -> Self {
+    pub fn new(
+        view: &'a View<'a>,
+        scope: &Scope,
+        inventory: &'a Inventory,
+        relocations: &'a [Relocation],
+    ) -> Self {
         let workspace = view.workspace;
         let root = workspace.root_folder(scope).to_owned();
         let mentions = Mentions::new(workspace, &root, relocations);
         let uses = Uses::new(view, relocations);
         let pages = view.entries.iter().filter(|entry| entry.link.is_none());
-        let known: HashMap<&Path, &TextFile> =
-            pages.filter_map(|entry| Some((entry.path.as_path(), &entry.page.as_ref().ok()?.file))).collect();
+        let known: HashMap<&Path, &TextFile> = pages
+            .filter_map(|entry| Some((entry.path.as_path(), &entry.page.as_ref().ok()?.file)))
+            .collect();
 
         let read = |path: &'a PathBuf| {
             let role = Role::of(workspace, path)?;
@@ -74,7 +80,11 @@ impl<'a> Mover<'a> {
                 None => Document::read(workspace.tree, path, role, is_relevant),
             }
         };
-        let found: Vec<_> = if relocations.is_empty() { vec![] } else { parallel::flat_map(&inventory.files, read) };
+        let found: Vec<_> = if relocations.is_empty() {
+            vec![]
+        } else {
+            parallel::flat_map(&inventory.files, read)
+        };
         let (mut documents, mut unsearched) = (vec![], vec![]);
         for result in found {
             match result {
@@ -87,12 +97,17 @@ impl<'a> Mover<'a> {
             match workspace.git(top).search_absent(&mentions.words()) {
                 Ok(files) => {
                     for (path, bytes) in files {
-                        let Some((role, file)) = Role::of(workspace, &path).zip(TextFile::decode(&bytes, 0).ok())
+                        let Some((role, file)) =
+                            Role::of(workspace, &path).zip(TextFile::decode(&bytes, 0).ok())
                         else {
                             continue;
                         };
                         absent.insert(path.clone());
-                        documents.push(Document { path: path.into(), role, file: Cow::Owned(file) });
+                        documents.push(Document {
+                            path: path.into(),
+                            role,
+                            file: Cow::Owned(file),
+                        });
                     }
                 }
                 Err(cause) => unsearched.push((top.clone(), Unreadable::Io(cause))),
@@ -128,29 +143,47 @@ impl<'a> Mover<'a> {
 
     /// Why the file at `path` is left as it is, as the end of a sentence that starts with the file.
     pub(super) fn why_uneditable(&self, path: &Path) -> Option<String> {
-        let is_excluded = self.configuration.is_some_and(|configuration| configuration.excludes(path));
-        is_excluded.then(|| "is excluded".into()).or_else(|| crate::view::why_uneditable(self.workspace, path))
+        let is_excluded =
+            self.configuration.is_some_and(|configuration| configuration.excludes(path));
+        is_excluded
+            .then(|| "is excluded".into())
+            .or_else(|| crate::view::why_uneditable(self.workspace, path))
     }
 
     /// The files whose needs the proof must compare, besides those that move.
     pub(super) fn referrers(&self) -> HashSet<PathBuf> {
-        let kept = self.relocations.iter().filter(|relocation| relocation.keeps_source && relocation.changes_kind);
+        let kept = self
+            .relocations
+            .iter()
+            .filter(|relocation| relocation.keeps_source && relocation.changes_kind);
         let kept = kept.flat_map(|relocation| &relocation.moves).map(|(from, _)| from.clone());
-        let staying = self.documents.iter().filter(|document| self.mentions.destination(&document.path).is_none());
+        let staying = self
+            .documents
+            .iter()
+            .filter(|document| self.mentions.destination(&document.path).is_none());
         staying.map(|document| document.path.to_path_buf()).chain(kept).collect()
     }
 
     /// Other agents' personal folders lie beside the personal scope, and belong to it.
     pub(super) fn may_edit(&self, path: &Path) -> bool {
-        let is_personal = |it: &Relocation| it.scope.kind == ScopeKind::Personal && path.starts_with(&it.scope.folder);
+        let is_personal = |it: &Relocation| {
+            it.scope.kind == ScopeKind::Personal && path.starts_with(&it.scope.folder)
+        };
         path.starts_with(&self.root) && !self.absent.contains(path)
             || self.relocations.first().is_some_and(is_personal)
-            || self.relocations.first().is_some_and(|it| !it.changes_kind && path.starts_with(&it.source_folder))
+            || self
+                .relocations
+                .first()
+                .is_some_and(|it| !it.changes_kind && path.starts_with(&it.source_folder))
     }
 
     /// Refuses at the first hold, for a change that goes ahead whole or not at all. `what` completes "cannot".
     pub fn refuse_holds(&self, what: &str, force: bool) -> Result<()> {
-        let first = self.holds().into_iter().map(|(_, hold)| hold).find(|hold| !(force && hold.offers(Remedy::Force)));
+        let first = self
+            .holds()
+            .into_iter()
+            .map(|(_, hold)| hold)
+            .find(|hold| !(force && hold.offers(Remedy::Force)));
         first.map_or(Ok(()), |hold| Err(hold.refusal(what, true)))
     }
 
@@ -158,19 +191,28 @@ impl<'a> Mover<'a> {
     pub fn holds(&self) -> Vec<(usize, Hold)> {
         let all = vec![true; self.relocations.len()];
         let rewriter = LazyLock::new(|| Rewriter::new(self, &all, HashMap::default()));
-        let mut holds = parallel::flat_map(&self.documents, |document| self.holds_in(document, &|| &rewriter));
+        let mut holds =
+            parallel::flat_map(&self.documents, |document| self.holds_in(document, &|| &rewriter));
         let out_of_reach = self.documents.iter().filter(|document| !self.may_edit(&document.path));
-        holds.extend(out_of_reach.flat_map(|document| self.holds_for_deny_rules(document, &rewriter)));
         holds.extend(
-            self.documents.iter().filter(|it| it.role == Role::Manifest).flat_map(|it| self.holds_for_settings(it)),
+            out_of_reach.flat_map(|document| self.holds_for_deny_rules(document, &rewriter)),
+        );
+        holds.extend(
+            self.documents
+                .iter()
+                .filter(|it| it.role == Role::Manifest)
+                .flat_map(|it| self.holds_for_settings(it)),
         );
         holds.extend(self.holds_for_folders());
         if !self.inventory.links.is_empty() {
             let leaving = self.relocations.iter().enumerate().filter(|(_, it)| !it.keeps_source);
-            let moves =
-                leaving.flat_map(|(index, it)| it.moves.iter().map(move |(from, to)| (&**from, (index, &**to))));
+            let moves = leaving.flat_map(|(index, it)| {
+                it.moves.iter().map(move |(from, to)| (&**from, (index, &**to)))
+            });
             let moves: BTreeMap<&Path, (usize, &Path)> = moves.collect();
-            holds.extend(parallel::flat_map(&self.inventory.links, |link| self.holds_behind(link, &moves)));
+            holds.extend(parallel::flat_map(&self.inventory.links, |link| {
+                self.holds_behind(link, &moves)
+            }));
         }
         holds
     }
@@ -187,9 +229,12 @@ impl<'a> Mover<'a> {
     /// A program that reads a folder holds every command in it. The first such program is named for all.
     fn holds_for_folders(&self) -> Vec<(usize, Hold)> {
         let folders = CommandFolders::new(self);
-        let programs = self.documents.iter().filter(|it| it.role == Role::Program && !folders.all.is_empty());
+        let programs =
+            self.documents.iter().filter(|it| it.role == Role::Program && !folders.all.is_empty());
         let found = parallel::map(
-            programs.filter(|it| !self.is_record(it) && !owners::is_a_tools_file(self.workspace, &it.path)),
+            programs.filter(|it| {
+                !self.is_record(it) && !owners::is_a_tools_file(self.workspace, &it.path)
+            }),
             |document| {
                 let lists = PathList::new(&document.path, &document.file.text);
                 (document, Program::new(self, document).used_folders(&folders, &lists))
@@ -200,12 +245,21 @@ impl<'a> Mover<'a> {
             for (folder, span) in used {
                 users.entry(folder).or_insert_with(|| {
                     let diagnostic = Diagnostic::warning("a program uses its folder");
-                    Hold::new(HoldKind::NamedByProgram, diagnostic.at(&*document.path, &document.file.text, span))
+                    Hold::new(
+                        HoldKind::NamedByProgram,
+                        diagnostic.at(&*document.path, &document.file.text, span),
+                    )
                 });
             }
         }
-        let leaving = self.relocations.iter().enumerate().filter(|(_, it)| it.changes_kind && !it.keeps_source);
-        let user = |it: &Relocation| paths::folders_above(&it.moves.first()?.0).filter_map(|it| users.get(it)).last();
+        let leaving = self
+            .relocations
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.changes_kind && !it.keeps_source);
+        let user = |it: &Relocation| {
+            paths::folders_above(&it.moves.first()?.0).filter_map(|it| users.get(it)).last()
+        };
         leaving.filter_map(|(index, relocation)| Some((index, user(relocation)?.clone()))).collect()
     }
 
@@ -217,37 +271,60 @@ impl<'a> Mover<'a> {
         }
         let (_, additions) = rewriter.rules.update(source, document.role, &mut renamed);
         let lists = permission_rules::lists_in(source, document.role);
-        let mut deny_rules = lists.iter().filter(|list| list.effect == Some(Effect::Deny)).flat_map(|list| &list.rules);
-        let needs_edit =
-            |rule: &&Setting| renamed.overlaps(&rule.span) || additions.iter().any(|it| it.after == rule.span);
+        let mut deny_rules = lists
+            .iter()
+            .filter(|list| list.effect == Some(Effect::Deny))
+            .flat_map(|list| &list.rules);
+        let needs_edit = |rule: &&Setting| {
+            renamed.overlaps(&rule.span) || additions.iter().any(|it| it.after == rule.span)
+        };
         let Some(rule) = deny_rules.find(needs_edit) else { return vec![] };
-        let diagnostic = Diagnostic::warning("a deny rule outside this scope would no longer apply to it");
-        let hold = Hold::new(HoldKind::OutsideSetting, diagnostic.at(&*document.path, source, rule.span.clone()));
+        let diagnostic =
+            Diagnostic::warning("a deny rule outside this scope would no longer apply to it");
+        let hold = Hold::new(
+            HoldKind::OutsideSetting,
+            diagnostic.at(&*document.path, source, rule.span.clone()),
+        );
         let hold = hold.by_hand("add a rule for the new name there, and run the command again");
         let is_denied = |relocation: &Relocation| {
-            SkillRule::parse(&rule.text).is_none_or(|rule| rule.covers(&relocation.before, Effect::Deny))
+            SkillRule::parse(&rule.text)
+                .is_none_or(|rule| rule.covers(&relocation.before, Effect::Deny))
         };
-        let denied = self.relocations.iter().enumerate().filter(|(_, relocation)| is_denied(relocation));
+        let denied =
+            self.relocations.iter().enumerate().filter(|(_, relocation)| is_denied(relocation));
         denied.map(|(index, _)| (index, hold.clone())).collect()
     }
 
     /// What a program does with a path cannot be known, unless it is a skill's script and the path is one of its needs.
-    fn holds_in<'r>(&self, document: &Document, rewriter: &dyn Fn() -> &'r Rewriter<'r>) -> Vec<(usize, Hold)> {
+    fn holds_in<'r>(
+        &self,
+        document: &Document,
+        rewriter: &dyn Fn() -> &'r Rewriter<'r>,
+    ) -> Vec<(usize, Hold)> {
         let (path, source) = (&*document.path, &document.file.text);
         let is_outside = !self.may_edit(path);
         if matches!(document.role, Role::Markdown | Role::Prose) && !is_outside {
             return vec![];
         }
         let mut mentions = self.mentions.find(path, source, true);
-        let lists = if document.role == Role::Manifest && !is_outside { lists::spans(path, source) } else { vec![] };
+        let lists = if document.role == Role::Manifest && !is_outside {
+            lists::spans(path, source)
+        } else {
+            vec![]
+        };
         mentions.retain(|it| !lists.iter().any(|list| list.contains(&it.span.start)));
         if document.role == Role::Program && !mentions.is_empty() {
             if self.is_record(document) {
                 return vec![];
             }
             let (program, lists) = (Program::new(self, document), PathList::new(path, source));
-            mentions
-                .retain(|it| if lists.contains(it.span.start) { is_outside } else { program.uses_file(it.span.start) });
+            mentions.retain(|it| {
+                if lists.contains(it.span.start) {
+                    is_outside
+                } else {
+                    program.uses_file(it.span.start)
+                }
+            });
             let mut rewritten = Splices::default();
             rewriter().rewrite_needs(
                 source,
@@ -264,7 +341,8 @@ impl<'a> Mover<'a> {
                 // A hook's path stays true under a new name, but may not for a file of another kind or scope.
                 Role::Configuration | Role::Manifest => {
                     let Relocation { changes_kind, new_scope, .. } = &self.relocations[relocation];
-                    (*changes_kind || new_scope.is_some()) && is_hook_command(source, mention.span.start)
+                    (*changes_kind || new_scope.is_some())
+                        && is_hook_command(source, mention.span.start)
                 }
                 role => role == Role::Program,
             };
@@ -273,9 +351,10 @@ impl<'a> Mover<'a> {
                     (HoldKind::NamedOutside, "a file outside the sparse checkout names it")
                 }
                 _ if is_outside => (HoldKind::NamedOutside, "a file outside this scope names it"),
-                Role::Undecodable => {
-                    (HoldKind::NamedInUnknownEncoding, "a file that is not UTF-8 names it, and cannot be edited")
-                }
+                Role::Undecodable => (
+                    HoldKind::NamedInUnknownEncoding,
+                    "a file that is not UTF-8 names it, and cannot be edited",
+                ),
                 Role::Configuration | Role::Manifest if is_run() => {
                     (HoldKind::NamedByProgram, "a hook refers to its path")
                 }
@@ -293,27 +372,39 @@ impl<'a> Mover<'a> {
     /// A manifest can give a command a model or tools, and has no such place for a skill.
     fn holds_for_settings(&self, manifest: &Document) -> Vec<(usize, Hold)> {
         let hold = |(command, span): (PathBuf, _)| {
-            let (index, _) =
-                self.mentions.destination(&command).filter(|(it, _)| self.relocations[*it].changes_kind)?;
-            let diagnostic = Diagnostic::warning("its plugin gives it settings that a skill would lose").at(
-                &*manifest.path,
-                &manifest.file.text,
-                span,
-            );
+            let (index, _) = self
+                .mentions
+                .destination(&command)
+                .filter(|(it, _)| self.relocations[*it].changes_kind)?;
+            let diagnostic = Diagnostic::warning(
+                "its plugin gives it settings that a skill would lose",
+            )
+            .at(&*manifest.path, &manifest.file.text, span);
             Some((
                 index,
-                Hold::new(HoldKind::LoadingChanges, diagnostic).note("they can stand in its frontmatter instead"),
+                Hold::new(HoldKind::LoadingChanges, diagnostic)
+                    .note("they can stand in its frontmatter instead"),
             ))
         };
-        lists::commands_with_settings(&manifest.path, &manifest.file.text).into_iter().filter_map(hold).collect()
+        lists::commands_with_settings(&manifest.path, &manifest.file.text)
+            .into_iter()
+            .filter_map(hold)
+            .collect()
     }
 
     /// A link to something that moves would be left dangling, and another tool may depend on it.
-    fn holds_behind(&self, link: &Path, moves: &BTreeMap<&Path, (usize, &Path)>) -> Vec<(usize, Hold)> {
-        let (Some(target), None) = (self.workspace.tree.link_target(link), self.mentions.destination(link)) else {
+    fn holds_behind(
+        &self,
+        link: &Path,
+        moves: &BTreeMap<&Path, (usize, &Path)>,
+    ) -> Vec<(usize, Hold)> {
+        let (Some(target), None) =
+            (self.workspace.tree.symlink_target(link), self.mentions.destination(link))
+        else {
             return vec![];
         };
-        let target = self.workspace.tree.real_place(&paths::normalize(&paths::parent(link).join(target)));
+        let target =
+            self.workspace.tree.real_place(&paths::normalize(&paths::parent(link).join(target)));
         // A link to a folder that holds it is a loop, and nobody's way in.
         let inside = moves
             .range::<&Path, _>(&*target..)
@@ -321,16 +412,22 @@ impl<'a> Mover<'a> {
         let is_cut_off = |(index, to): &&(usize, &Path)| {
             target.starts_with(&self.relocations[*index].source_folder) && !to.starts_with(&target)
         };
-        let cut_off: BTreeSet<usize> = inside.map(|(_, it)| it).filter(is_cut_off).map(|(index, _)| *index).collect();
-        let diagnostic = Diagnostic::warning("a link leads to it, and another tool may read it there");
-        cut_off.into_iter().map(|index| (index, Hold::new(HoldKind::LinkedTo, diagnostic.clone().file(link)))).collect()
+        let cut_off: BTreeSet<usize> =
+            inside.map(|(_, it)| it).filter(is_cut_off).map(|(index, _)| *index).collect();
+        let diagnostic =
+            Diagnostic::warning("a link leads to it, and another tool may read it there");
+        cut_off
+            .into_iter()
+            .map(|index| (index, Hold::new(HoldKind::LinkedTo, diagnostic.clone().file(link))))
+            .collect()
     }
 }
 
 /// Whether `offset` is in the value of a `"command"` key.
 pub(super) fn is_hook_command(source: &str, offset: usize) -> bool {
     let before = &source[text::floor_boundary(source, offset.saturating_sub(2000))..offset];
-    let value =
-        before.rsplit_once("\"command\"").and_then(|(_, after)| after.trim_start_matches([':', ' ']).strip_prefix('"'));
+    let value = before
+        .rsplit_once("\"command\"")
+        .and_then(|(_, after)| after.trim_start_matches([':', ' ']).strip_prefix('"'));
     value.is_some_and(|value| !value.replace("\\\"", "").contains('"'))
 }

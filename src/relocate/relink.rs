@@ -53,19 +53,26 @@ impl TextMove<'_> {
         let Self { tree, from, to, root } = self;
         let rooted = link.path.strip_prefix('/');
         let resolve = |file: &Path| {
-            paths::normalize(&rooted.map_or_else(|| paths::parent(file).join(&link.path), |it| root.join(it)))
+            paths::normalize(
+                &rooted.map_or_else(|| paths::parent(file).join(&link.path), |it| root.join(it)),
+            )
         };
         let target = match destination(&resolve(from)) {
             _ if link.path.is_empty() => return None,
             Some(moved) => moved.to_owned(),
             None if from == to || rooted.is_some() => return None,
             // Behind a link, the author wrote it from where the file really is.
-            None => [resolve(&tree.real(from)), resolve(from)].into_iter().find(|it| tree.exists(it))?,
+            None => {
+                [resolve(&tree.real(from)), resolve(from)].into_iter().find(|it| tree.exists(it))?
+            }
         };
         if resolve(to) == target {
             return None;
         }
-        let way = paths::slashed(&paths::relative(&target, if rooted.is_some() { root } else { paths::parent(to) }));
+        let way = paths::slashed(&paths::relative(
+            &target,
+            if rooted.is_some() { root } else { paths::parent(to) },
+        ));
         let start = match link.path.starts_with("./") && !way.starts_with("..") || way.is_empty() {
             true => "./",
             false => &link.path[..usize::from(rooted.is_some())],

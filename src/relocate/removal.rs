@@ -8,7 +8,8 @@ use super::lists::{self, PathChange};
 use super::mentions::Mentioned;
 use super::references::is_hook_command;
 use super::{Moved, Mover};
-use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::edit_summary::EditSummary;
 use crate::base::error::Result;
 use crate::plan::{Hold, HoldKind, Plan};
 use crate::syntax::splice::Splices;
@@ -24,33 +25,52 @@ impl Mover<'_> {
                 continue;
             }
             if document.role == Role::Manifest && self.may_edit(path) {
-                let (mut splices, exists) = (Splices::default(), |it: &Path| self.workspace.tree.exists(it));
-                let change = |it: &Path| plan.planned(it).filter(|node| !node.exists()).map(|_| PathChange::Emptied);
+                let (mut splices, exists) =
+                    (Splices::default(), |it: &Path| self.workspace.tree.exists(it));
+                let change = |it: &Path| {
+                    plan.planned(it).filter(|node| !node.exists()).map(|_| PathChange::Emptied)
+                };
                 let dropped = lists::follow(path, &source, &exists, &change, &mut splices);
                 if dropped > 0 {
                     source = splices.apply(&source);
                     plan.replace(path, document.file.node(), document.file.node_with(&source))?;
-                    moved.updated.insert(path.to_owned(), count(dropped, "path"));
+                    moved
+                        .updated
+                        .insert(path.to_owned(), EditSummary::counting([(dropped, "path")]));
                 }
             }
             let mut uses = Splices::default();
             self.uses.carry(&source, path, document.role, &active, &mut uses, &mut vec![]);
-            let mentions = self.mentions.find(path, &source, document.role == Role::Program).into_iter();
-            let paths = mentions.filter(|it| matches!(it.target, Mentioned::Moved { .. })).map(|it| it.span);
+            let mentions =
+                self.mentions.find(path, &source, document.role == Role::Program).into_iter();
+            let paths = mentions
+                .filter(|it| matches!(it.target, Mentioned::Moved { .. }))
+                .map(|it| it.span);
             let paths = Vec::from_iter(paths);
-            let is_settings = matches!(document.role, Role::Configuration | Role::Manifest) && !force;
-            if let Some(span) = paths.iter().find(|span| is_settings && is_hook_command(&source, span.start)) {
-                let diagnostic = Diagnostic::warning("a hook runs one of its files").at(path, &source, span.clone());
+            let is_settings =
+                matches!(document.role, Role::Configuration | Role::Manifest) && !force;
+            if let Some(span) =
+                paths.iter().find(|span| is_settings && is_hook_command(&source, span.start))
+            {
+                let diagnostic = Diagnostic::warning("a hook runs one of its files").at(
+                    path,
+                    &source,
+                    span.clone(),
+                );
                 return Err(Hold::new(HoldKind::NeedBreaks, diagnostic).refusal("remove it", true));
             }
             let paths = paths.into_iter().chain(self.first_removed_need(path, &source));
-            if let Some(span) = paths.chain(uses.iter().map(|(span, _)| span)).min_by_key(|span| span.start) {
-                moved
-                    .notes
-                    .push(Diagnostic::warning("this still refers to it").code("remaining-use").at(path, &source, span));
+            if let Some(span) =
+                paths.chain(uses.iter().map(|(span, _)| span)).min_by_key(|span| span.start)
+            {
+                moved.notes.push(
+                    Diagnostic::warning("this still refers to it")
+                        .code("remaining-use")
+                        .at(path, &source, span),
+                );
             }
         }
-        plan.intent.referrers = self.referrers();
+        plan.intent.surroundings.referrers = self.referrers();
         Ok(moved)
     }
 

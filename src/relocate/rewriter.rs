@@ -25,8 +25,10 @@ use crate::view::settings::Effect;
 /// A message, and what the user can do.
 type WhyLeft = (&'static str, &'static str);
 
-const SHELL_LINE: WhyLeft =
-    ("a shell line still has the old path", "rewrite it by hand: a skill is a folder with a SKILL.md");
+const SHELL_LINE: WhyLeft = (
+    "a shell line still has the old path",
+    "rewrite it by hand: a skill is a folder with a SKILL.md",
+);
 /// The most lines of one program that are listed for fixing.
 const PROGRAM_LINES: usize = 500;
 
@@ -60,15 +62,30 @@ pub struct Edits {
 }
 
 impl<'a> Rewriter<'a> {
-    pub fn new(mover: &'a Mover<'a>, active: &'a [bool], emptied: HashMap<PathBuf, PathBuf>) -> Self {
-        let going =
-            || mover.relocations.iter().zip(active).filter(|(_, goes)| **goes).map(|(relocation, _)| relocation);
+    pub fn new(
+        mover: &'a Mover<'a>,
+        active: &'a [bool],
+        emptied: HashMap<PathBuf, PathBuf>,
+    ) -> Self {
+        let going = || {
+            mover
+                .relocations
+                .iter()
+                .zip(active)
+                .filter(|(_, goes)| **goes)
+                .map(|(relocation, _)| relocation)
+        };
         let leaving = || going().filter(|relocation| !relocation.keeps_source);
         let left = leaving().filter_map(|relocation| relocation.moves.first());
-        let left_folders = left.flat_map(|(from, to)| from.ancestors().take_while(|it| !to.starts_with(it))).collect();
+        let left_folders = left
+            .flat_map(|(from, to)| from.ancestors().take_while(|it| !to.starts_with(it)))
+            .collect();
         let moving: HashSet<usize> = leaving().filter_map(|relocation| relocation.entry).collect();
-        let staying =
-            mover.view.names().iter().filter(|(_, claimants)| !claimants.iter().all(|it| moving.contains(it)));
+        let staying = mover
+            .view
+            .names()
+            .iter()
+            .filter(|(_, claimants)| !claimants.iter().all(|it| moving.contains(it)));
         let new_names = going().flat_map(|relocation| relocation.after.names()).map(String::as_str);
         let project = mover.workspace.project.as_ref().map_or(&mover.root, |project| &project.base);
         let rules = RuleUpdater {
@@ -81,7 +98,11 @@ impl<'a> Rewriter<'a> {
         let changes_scope = going().any(|relocation| relocation.new_scope.is_some());
         let mut moving_names = MovingNames::default();
         for relocation in leaving() {
-            relocation.moves.iter().take(1).for_each(|(from, _)| moving_names.add(&relocation.source_folder, from));
+            relocation
+                .moves
+                .iter()
+                .take(1)
+                .for_each(|(from, _)| moving_names.add(&relocation.source_folder, from));
         }
         Self { mover, active, emptied, left_folders, migrating, changes_scope, moving_names, rules }
     }
@@ -96,7 +117,9 @@ impl<'a> Rewriter<'a> {
 
     fn change(&self, path: &Path) -> Option<PathChange<'_>> {
         match self.mover.mentions.destination(path) {
-            Some((index, to)) => self.active[index].then(|| PathChange::Moves(&self.mover.relocations[index], to)),
+            Some((index, to)) => {
+                self.active[index].then(|| PathChange::Moves(&self.mover.relocations[index], to))
+            }
             None => self.emptied.contains_key(path).then_some(PathChange::Emptied),
         }
     }
@@ -104,12 +127,15 @@ impl<'a> Rewriter<'a> {
     /// The edits that keep `source` true, when its file goes from `from` to `to`.
     pub fn edits(&self, source: &str, from: &Path, to: &Path) -> Edits {
         let (mut edits, tree) = (Edits::default(), self.mover.workspace.tree);
-        let Some(role) = Role::of(self.mover.workspace, from).or((from != to).then_some(Role::Markdown)) else {
+        let Some(role) =
+            Role::of(self.mover.workspace, from).or((from != to).then_some(Role::Markdown))
+        else {
             return edits;
         };
         if role == Role::Markdown {
             let destination = |path: &Path| self.destination(path);
-            edits.paths += relink(tree, &mut edits.splices, source, from, to, &self.mover.root, destination);
+            edits.paths +=
+                relink(tree, &mut edits.splices, source, from, to, &self.mover.root, destination);
         }
         let is_writing = matches!(role, Role::Markdown | Role::Prose);
         if is_writing && from == to && history::is_record(&self.mover.workspace.inner_path(from)) {
@@ -122,9 +148,11 @@ impl<'a> Rewriter<'a> {
         edits.paths += self.rewrite_needs(source, from, to, &mut edits.splices);
         if role == Role::Manifest {
             let exists = |path: &Path| tree.exists(path);
-            edits.paths += lists::follow(from, source, &exists, &|path| self.change(path), &mut edits.splices);
+            edits.paths +=
+                lists::follow(from, source, &exists, &|path| self.change(path), &mut edits.splices);
         }
-        let (path_list, is_settings) = (PathList::new(from, source), self.mover.settings.contains(from));
+        let (path_list, is_settings) =
+            (PathList::new(from, source), self.mover.settings.contains(from));
         self.rewrite_mentions(source, role, [from, to], &path_list, &mut edits);
         if role != Role::Manifest && !is_settings {
             let is_gone = |folder: &Path| self.emptied.contains_key(folder);
@@ -133,7 +161,14 @@ impl<'a> Rewriter<'a> {
         if !is_settings {
             self.update_rules(source, role, from, to, &mut edits);
         }
-        edits.names += self.mover.uses.carry(source, from, role, self.active, &mut edits.splices, &mut edits.notes);
+        edits.names += self.mover.uses.carry(
+            source,
+            from,
+            role,
+            self.active,
+            &mut edits.splices,
+            &mut edits.notes,
+        );
         if role == Role::Markdown {
             tables::realign(source, &mut edits.splices);
         }
@@ -141,58 +176,95 @@ impl<'a> Rewriter<'a> {
     }
 
     /// For a file that Claude Code acts on, where the way to write a path depends on its place in the file.
-    pub fn rewrite_needs(&self, source: &str, from: &Path, to: &Path, splices: &mut Splices) -> usize {
+    pub fn rewrite_needs(
+        &self,
+        source: &str,
+        from: &Path,
+        to: &Path,
+        splices: &mut Splices,
+    ) -> usize {
         let leaves_scope = self.changes_scope && from != to;
         let may_change = leaves_scope || self.moving_names.may_be_in(source, from != to);
-        let Some(old_site) = may_change.then(|| self.mover.sites.of(from)).flatten() else { return 0 };
-        let moved = |path: &Path| self.mover.mentions.destination(path).filter(|(index, _)| self.active[*index]);
+        let Some(old_site) = may_change.then(|| self.mover.sites.of(from)).flatten() else {
+            return 0;
+        };
+        let moved = |path: &Path| {
+            self.mover.mentions.destination(path).filter(|(index, _)| self.active[*index])
+        };
         let destination = |path: &Path| moved(path).map(|(_, to)| to);
-        let new_scope = moved(from).and_then(|(index, _)| self.mover.relocations[index].new_scope.as_ref());
+        let new_scope =
+            moved(from).and_then(|(index, _)| self.mover.relocations[index].new_scope.as_ref());
         let skill = match &old_site.skill {
-            _ if old_site.role == FileRole::Prompt && to.ends_with("SKILL.md") => Some(paths::parent(to)),
+            _ if old_site.role == FileRole::Prompt && to.ends_with("SKILL.md") => {
+                Some(paths::parent(to))
+            }
             folder => folder.as_deref().map(|folder| destination(folder).unwrap_or(folder)),
         };
-        let new_site = Site::of_prompt(self.mover.workspace, new_scope.unwrap_or(&old_site.scope), to, skill);
+        let new_site =
+            Site::of_prompt(self.mover.workspace, new_scope.unwrap_or(&old_site.scope), to, skill);
         let new_site = Site { role: old_site.role, ..new_site };
 
         let mut needs = Needs::find(source, old_site.role).paths;
         needs.retain(|need| leaves_scope || self.moving_names.may_affect(need, from != to));
         needs.retain(|need| !self.is_left_to_others(source, need));
         let tree = self.mover.workspace.tree;
-        SiteMove { tree, from: &old_site, to: &new_site, destination: &destination }.rewrite(source, &needs, splices)
+        SiteMove { tree, from: &old_site, to: &new_site, destination: &destination }
+            .rewrite(source, &needs, splices)
     }
 
     fn is_left_to_others(&self, source: &str, need: &PathNeed) -> bool {
-        let is_plain_link = need.place == Place::Link && matches!(need.anchor, Anchor::None | Anchor::Root);
+        let is_plain_link =
+            need.place == Place::Link && matches!(need.anchor, Anchor::None | Anchor::Root);
         // A script or a shell line may depend on a command being one file.
-        let treats_as_file = || need.place == Place::Script || parts::is_in_file_operation(source, need.span.start);
+        let treats_as_file =
+            || need.place == Place::Script || parts::is_in_file_operation(source, need.span.start);
         is_plain_link
             || parts::is_checksummed(source, need.span.start)
             || !self.migrating.is_empty() && !need.place.is_automatic() && treats_as_file()
     }
 
     /// Paths in any text, found by the name of the folder that something leaves.
-    fn rewrite_mentions(&self, source: &str, role: Role, [from, to]: [&Path; 2], list: &PathList, edits: &mut Edits) {
+    fn rewrite_mentions(
+        &self,
+        source: &str,
+        role: Role,
+        [from, to]: [&Path; 2],
+        list: &PathList,
+        edits: &mut Edits,
+    ) {
         let listed = if role == Role::Manifest { lists::spans(from, source) } else { vec![] };
-        let (mut left, mut folder_note, is_settings) = (None, None, self.mover.settings.contains(from));
+        let (mut left, mut folder_note, is_settings) =
+            (None, None, self.mover.settings.contains(from));
         let mentions = self.mover.mentions.find(from, source, role == Role::Program);
-        let untouched = if role == Role::Markdown { self.blocks_to_leave(source, &mentions) } else { vec![] };
+        let untouched =
+            if role == Role::Markdown { self.blocks_to_leave(source, &mentions) } else { vec![] };
         for (block, _) in &untouched {
             edits.paths -= edits.splices.remove_within(block).min(edits.paths);
         }
         if role == Role::Program && !mentions.is_empty() && !self.mover.is_data(from, source) {
             let parts = parts::Parts::new(from, source);
-            let used = mentions.iter().filter(|mention| self.is_stale(mention) && parts.is_code(mention.span.start));
-            let used =
-                used.filter(|mention| !list.contains(mention.span.start) && !edits.splices.overlaps(&mention.span));
+            let used = mentions
+                .iter()
+                .filter(|mention| self.is_stale(mention) && parts.is_code(mention.span.start));
+            let used = used.filter(|mention| {
+                !list.contains(mention.span.start) && !edits.splices.overlaps(&mention.span)
+            });
             let line = |mention: &Mention| {
-                Diagnostic::warning("this line uses a moved command").at(to, source, mention.span.clone())
+                Diagnostic::warning("this line uses a moved command").at(
+                    to,
+                    source,
+                    mention.span.clone(),
+                )
             };
             edits.program_lines = used.take(PROGRAM_LINES).map(line).collect();
         }
         for mention in mentions {
-            if let Some((_, cause)) = untouched.iter().find(|(block, _)| block.contains(&mention.span.start)) {
-                left = left.or(cause.filter(|_| self.is_stale(&mention)).map(|cause| (cause, mention.span)));
+            if let Some((_, cause)) =
+                untouched.iter().find(|(block, _)| block.contains(&mention.span.start))
+            {
+                left = left.or(cause
+                    .filter(|_| self.is_stale(&mention))
+                    .map(|cause| (cause, mention.span)));
                 continue;
             }
             let is_in_list = list.contains(mention.span.start);
@@ -202,11 +274,15 @@ impl<'a> Rewriter<'a> {
                 // A link or a need has just been rewritten, and needs no note.
                 _ if edits.splices.overlaps(&mention.span) => {}
                 // A pattern for the repository's files cannot lead out of it.
-                Mentioned::Moved { replacement, .. } if is_list_of_paths && replacement.starts_with(['~', '/']) => {}
+                Mentioned::Moved { replacement, .. }
+                    if is_list_of_paths && replacement.starts_with(['~', '/']) => {}
                 Mentioned::Moved { relocation, mut replacement } if self.active[relocation] => {
                     let changes_kind = self.mover.relocations[relocation].changes_kind;
-                    let is_program = role == Role::Program && (!is_in_list || replacement.is_empty());
-                    if let Some(cause) = why_left(source, mention.span.start, role, is_program, changes_kind) {
+                    let is_program =
+                        role == Role::Program && (!is_in_list || replacement.is_empty());
+                    if let Some(cause) =
+                        why_left(source, mention.span.start, role, is_program, changes_kind)
+                    {
                         left.get_or_insert((cause, mention.span));
                         continue;
                     }
@@ -224,12 +300,20 @@ impl<'a> Rewriter<'a> {
                     edits.paths += usize::from(edits.splices.replace(mention.span, replacement));
                 }
                 // The proof updates a permission rule in settings.
-                Mentioned::Folder(_) if is_settings && parts::is_in_permission_rule(source, mention.span.start) => {}
+                Mentioned::Folder(_)
+                    if is_settings && parts::is_in_permission_rule(source, mention.span.start) => {}
                 Mentioned::Folder(folder)
-                    if !is_in_list && folder_note.is_none() && self.left_folders.contains(&*folder) =>
+                    if !is_in_list
+                        && folder_note.is_none()
+                        && self.left_folders.contains(&*folder) =>
                 {
-                    let message = format!("`{}` is mentioned as a whole", self.mover.workspace.show(&folder));
-                    let note = Diagnostic::info(message).code("folder-mention").at(to, source, mention.span);
+                    let message =
+                        format!("`{}` is mentioned as a whole", self.mover.workspace.show(&folder));
+                    let note = Diagnostic::info(message).code("folder-mention").at(
+                        to,
+                        source,
+                        mention.span,
+                    );
                     folder_note = Some(note.help(if self.migrating.is_empty() {
                         "check whether it is still right"
                     } else {
@@ -255,12 +339,18 @@ impl<'a> Rewriter<'a> {
 
     /// The code blocks in which no path is rewritten, each with what to tell the user: quoted output, and a shell block that
     /// would be left half old and half new.
-    fn blocks_to_leave(&self, source: &str, mentions: &[Mention]) -> Vec<(Range<usize>, Option<WhyLeft>)> {
+    fn blocks_to_leave(
+        &self,
+        source: &str,
+        mentions: &[Mention],
+    ) -> Vec<(Range<usize>, Option<WhyLeft>)> {
         let stale = Vec::from_iter(mentions.iter().filter(|mention| self.is_stale(mention)));
         let code = if stale.is_empty() { Code::default() } else { Code::find(source, 0) };
         let mut blocks: Vec<(Range<usize>, _)> = vec![];
         for offset in stale.iter().map(|mention| mention.span.start) {
-            let Some(fence) = code.fence_at(offset).filter(|fence| fence.language != "!") else { continue };
+            let Some(fence) = code.fence_at(offset).filter(|fence| fence.language != "!") else {
+                continue;
+            };
             if blocks.last().is_some_and(|(block, _)| *block == fence.span) {
                 continue;
             } else if !self.migrating.is_empty() && parts::is_in_file_operation(source, offset) {
@@ -277,8 +367,13 @@ impl<'a> Rewriter<'a> {
         edits.names += renamed;
         for addition in additions {
             // A command that migrates keeps its grants as they are, and a missing one costs no more than a prompt.
-            if addition.effect == Effect::Allow && to.ends_with("SKILL.md") && !from.ends_with("SKILL.md") {
-                let note = Diagnostic::info("a grant misses when the model calls that skill by its folder's name");
+            if addition.effect == Effect::Allow
+                && to.ends_with("SKILL.md")
+                && !from.ends_with("SKILL.md")
+            {
+                let note = Diagnostic::info(
+                    "a grant misses when the model calls that skill by its folder's name",
+                );
                 let note = note.code("grant-misses").at(to, source, addition.after);
                 edits.notes.push(note.help(format!("add `{}` beside it", addition.rule)));
                 continue;
@@ -291,12 +386,21 @@ impl<'a> Rewriter<'a> {
 }
 
 /// Why a new path alone would not keep the text at `offset` true, and what the user can do.
-fn why_left(source: &str, offset: usize, role: Role, is_program: bool, changes_kind: bool) -> Option<WhyLeft> {
+fn why_left(
+    source: &str,
+    offset: usize,
+    role: Role,
+    is_program: bool,
+    changes_kind: bool,
+) -> Option<WhyLeft> {
     let is_writing = matches!(role, Role::Markdown | Role::Prose);
     if parts::is_checksummed(source, offset) {
         Some(("a list of checksums still has the old path", "make the list again"))
     } else if is_program {
-        Some(("a program or a record still has the old path", "update it by hand, or make it again"))
+        Some((
+            "a program or a record still has the old path",
+            "update it by hand, or make it again",
+        ))
     } else if is_writing && changes_kind && parts::is_in_file_operation(source, offset) {
         Some(SHELL_LINE)
     } else {

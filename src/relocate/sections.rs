@@ -61,14 +61,16 @@ impl SectionMove {
 
     /// Whether the text at `offset` is in the new file, as the heading is.
     fn takes(&self, offset: usize) -> bool {
-        self.span.contains(&offset) && self.stay_at(offset).is_none_or(|stay| stay.in_file == InFile::Repeated)
+        self.span.contains(&offset)
+            && self.stay_at(offset).is_none_or(|stay| stay.in_file == InFile::Repeated)
     }
 }
 
 /// Whether the text at `offset` is no longer in the page.
 fn leaves(moved: &[SectionMove], offset: usize) -> bool {
     let section = moved.get(moved.partition_point(|section| section.span.end <= offset));
-    section.is_some_and(|section| offset >= section.heading_end && section.stay_at(offset).is_none())
+    section
+        .is_some_and(|section| offset >= section.heading_end && section.stay_at(offset).is_none())
 }
 
 /// Those of `items`, which are in order, whose offset is in `span`.
@@ -87,10 +89,13 @@ pub fn plan(
     moved: &[SectionMove],
     others: &BTreeMap<PathBuf, TextFile>,
 ) -> Result<(String, BTreeMap<PathBuf, usize>)> {
-    let (remainder, pieces, edits) = with_splitter(plan, path, &page.text, outline, moved, |splitter| {
-        let edits = Vec::from_iter(others.iter().map(|(other, file)| splitter.relink(other, &file.text)));
-        (splitter.remainder(), splitter.pieces(), edits)
-    });
+    let (remainder, pieces, edits) =
+        with_splitter(plan, path, &page.text, outline, moved, |splitter| {
+            let edits = Vec::from_iter(
+                others.iter().map(|(other, file)| splitter.relink(other, &file.text)),
+            );
+            (splitter.remainder(), splitter.pieces(), edits)
+        });
     for (section, piece) in moved.iter().zip(pieces) {
         // What only its owner could read stays so.
         plan.create_from(
@@ -100,7 +105,9 @@ pub fn plan(
         )?;
     }
     let mut relinked = BTreeMap::new();
-    for ((other, file), splices) in others.iter().zip(edits).filter(|(_, splices)| !splices.is_empty()) {
+    for ((other, file), splices) in
+        others.iter().zip(edits).filter(|(_, splices)| !splices.is_empty())
+    {
         plan.replace(other, file.node(), file.node_with(&splices.apply(&file.text)))?;
         relinked.insert(other.clone(), splices.len());
     }
@@ -115,7 +122,9 @@ pub fn split(
     outline: &Outline,
     moved: &[SectionMove],
 ) -> (String, Vec<String>) {
-    with_splitter(plan, path, source, outline, moved, |splitter| (splitter.remainder(), splitter.pieces()))
+    with_splitter(plan, path, source, outline, moved, |splitter| {
+        (splitter.remainder(), splitter.pieces())
+    })
 }
 
 fn with_splitter<T>(
@@ -129,7 +138,8 @@ fn with_splitter<T>(
     let body_start = Frontmatter::parse(source).body_start;
     let mut anchors = Anchors::parse(source, body_start);
     anchors.uses.sort_by_key(|(offset, _)| *offset);
-    let (links, homes) = (prose_links(source, body_start, outline), homes(&anchors.anchors, path, moved));
+    let (links, homes) =
+        (prose_links(source, body_start, outline), homes(&anchors.anchors, path, moved));
     work(&Splitter {
         tree: plan.tree(),
         root: &plan.root.folder,
@@ -144,21 +154,33 @@ fn with_splitter<T>(
 
 /// A link in code is a part of an example, and keeps its text.
 fn prose_links(source: &str, from: usize, outline: &Outline) -> Vec<Link> {
-    links::links(source).into_iter().filter(|it| it.span.start >= from && !outline.is_code(it.span.start)).collect()
+    links::links(source)
+        .into_iter()
+        .filter(|it| it.span.start >= from && !outline.is_code(it.span.start))
+        .collect()
 }
 
-fn homes<'a>(all: &[Anchor], path: &'a Path, moved: &'a [SectionMove]) -> HashMap<String, (&'a Path, String)> {
-    let staying =
-        anchors::numbered(all.iter().filter(|it| !leaves(moved, it.offset))).map(|(anchor, name)| (anchor, path, name));
+fn homes<'a>(
+    all: &[Anchor],
+    path: &'a Path,
+    moved: &'a [SectionMove],
+) -> HashMap<String, (&'a Path, String)> {
+    let staying = anchors::numbered(all.iter().filter(|it| !leaves(moved, it.offset)))
+        .map(|(anchor, name)| (anchor, path, name));
     let leaving = moved.iter().flat_map(|section| {
-        let inside = within(all, &section.span, |it| it.offset).iter().filter(|it| section.takes(it.offset));
+        let inside =
+            within(all, &section.span, |it| it.offset).iter().filter(|it| section.takes(it.offset));
         anchors::numbered(inside).map(|(anchor, name)| (anchor, &*section.file, name))
     });
-    let mut homes: HashMap<_, _> =
-        staying.chain(leaving).map(|(it, file, name)| (std::ptr::from_ref(it), (file, name))).collect();
+    let mut homes: HashMap<_, _> = staying
+        .chain(leaving)
+        .map(|(it, file, name)| (std::ptr::from_ref(it), (file, name)))
+        .collect();
     let old_names = anchors::numbered(all.iter());
     old_names
-        .filter_map(|(anchor, name)| Some((name.to_lowercase(), homes.remove(&std::ptr::from_ref(anchor))?)))
+        .filter_map(|(anchor, name)| {
+            Some((name.to_lowercase(), homes.remove(&std::ptr::from_ref(anchor))?))
+        })
         .collect()
 }
 
@@ -185,16 +207,29 @@ impl Splitter<'_> {
         let mut splices = Splices::default();
         for section in self.moved {
             let definitions = within(&needed, &section.span, |it| it.start).iter();
-            let definitions: String = definitions.map(|span| format!("\n{}\n", self.copy(span, self.path))).collect();
-            let is_crowded = source[section.span.end..].lines().next().is_some_and(|next| !next.trim().is_empty());
-            let (above, below) =
-                section.stays.split_at(section.stays.partition_point(|stay| stay.span.start < section.pointer_at));
+            let definitions: String =
+                definitions.map(|span| format!("\n{}\n", self.copy(span, self.path))).collect();
+            let is_crowded = source[section.span.end..]
+                .lines()
+                .next()
+                .is_some_and(|next| !next.trim().is_empty());
+            let (above, below) = section.stays.split_at(
+                section.stays.partition_point(|stay| stay.span.start < section.pointer_at),
+            );
             let [above, below] = [above, below].map(|stays| self.staying_text(stays));
-            let stub =
-                format!("\n{above}\n{}\n{below}{definitions}{}", section.pointer, if is_crowded { "\n" } else { "" });
-            splices.replace(text::line_at(source, section.heading_end).end..section.span.end, self.with_endings(&stub));
+            let stub = format!(
+                "\n{above}\n{}\n{below}{definitions}{}",
+                section.pointer,
+                if is_crowded { "\n" } else { "" }
+            );
+            splices.replace(
+                text::line_at(source, section.heading_end).end..section.span.end,
+                self.with_endings(&stub),
+            );
         }
-        for (span, target) in self.links.iter().filter_map(|link| self.retarget(source, link, self.path, self.path)) {
+        for (span, target) in
+            self.links.iter().filter_map(|link| self.retarget(source, link, self.path, self.path))
+        {
             splices.replace(span, target);
         }
         splices.apply(source)
@@ -205,10 +240,13 @@ impl Splitter<'_> {
         let mut staying = String::new();
         for stay in stays {
             let copy = self.copy(&stay.span, self.path);
-            let part = copy[text::line_at(&copy, text::run_end(&copy, 0, char::is_whitespace)).start..]
+            let part = copy
+                [text::line_at(&copy, text::run_end(&copy, 0, char::is_whitespace)).start..]
                 .trim_end_matches(['\r', '\n']);
             let last_line = staying.lines().last().unwrap_or_default();
-            let goes_on = ["- ", "* ", "|"].iter().any(|mark| part.starts_with(mark) && last_line.starts_with(mark));
+            let goes_on = ["- ", "* ", "|"]
+                .iter()
+                .any(|mark| part.starts_with(mark) && last_line.starts_with(mark));
             if !part.trim().is_empty() {
                 staying.extend([if goes_on { "" } else { "\n" }, part, "\n"]);
             }
@@ -223,13 +261,18 @@ impl Splitter<'_> {
     /// The text of a section's file.
     fn piece(&self, section: &SectionMove) -> String {
         let needed = self.definitions(&section.span, |offset| section.takes(offset));
-        let definitions: String = needed.iter().map(|span| format!("\n{}\n", self.copy(span, &section.file))).collect();
+        let definitions: String =
+            needed.iter().map(|span| format!("\n{}\n", self.copy(span, &section.file))).collect();
         let (mut text, mut from) = (String::new(), section.span.start);
-        for Stay { span, in_file } in section.stays.iter().filter(|stay| stay.in_file != InFile::Repeated) {
+        for Stay { span, in_file } in
+            section.stays.iter().filter(|stay| stay.in_file != InFile::Repeated)
+        {
             text += &self.copy(&(from..span.start), &section.file);
             let has_blank_line = text.ends_with("\n\n") || text.ends_with("\n\r\n");
-            let is_crowded = self.source[span.end..section.span.end].starts_with(|c| c != '\r' && c != '\n');
-            let [before, after] = [!has_blank_line, is_crowded].map(|is_needed| if is_needed { "\n" } else { "" });
+            let is_crowded =
+                self.source[span.end..section.span.end].starts_with(|c| c != '\r' && c != '\n');
+            let [before, after] =
+                [!has_blank_line, is_crowded].map(|is_needed| if is_needed { "\n" } else { "" });
             text += &self.with_endings(&match in_file {
                 InFile::Gap => format!("{before}{}\n{after}", section.gap_mark),
                 _ if is_crowded => before.to_owned(),
@@ -246,7 +289,9 @@ impl Splitter<'_> {
     fn relink(&self, path: &Path, source: &str) -> Splices {
         let mut splices = Splices::default();
         let links = prose_links(source, 0, &Outline::parse(source, 0));
-        for (span, target) in links.iter().filter_map(|link| self.retarget(source, link, path, path)) {
+        for (span, target) in
+            links.iter().filter_map(|link| self.retarget(source, link, path, path))
+        {
             splices.replace(span, target);
         }
         splices
@@ -255,9 +300,12 @@ impl Splitter<'_> {
     /// The definitions, in order, that the text at those offsets of `span` that pass `holds` uses and lacks.
     fn definitions(&self, span: &Range<usize>, holds: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
         let mut needed = BTreeMap::new();
-        let mut open: Vec<_> = within(self.uses, span, |it| it.0).iter().filter(|it| holds(it.0)).collect();
+        let mut open: Vec<_> =
+            within(self.uses, span, |it| it.0).iter().filter(|it| holds(it.0)).collect();
         while let Some((_, definition)) = open.pop() {
-            if !holds(definition.start) && needed.insert(definition.start, definition.clone()).is_none() {
+            if !holds(definition.start)
+                && needed.insert(definition.start, definition.clone()).is_none()
+            {
                 // A footnote may use further definitions.
                 open.extend(within(self.uses, definition, |it| it.0));
             }
@@ -268,7 +316,8 @@ impl Splitter<'_> {
     /// A part of the page, with its links as the file at `to` must have them.
     fn copy(&self, part: &Range<usize>, to: &Path) -> String {
         let mut splices = Splices::default();
-        let links = self.links[self.links.partition_point(|it| it.span.start < part.start)..].iter();
+        let links =
+            self.links[self.links.partition_point(|it| it.span.start < part.start)..].iter();
         let links = links.take_while(|link| link.span.start < part.end);
         let changes = links.filter_map(|link| self.retarget(self.source, link, self.path, to));
         for (span, target) in changes.filter(|(span, _)| span.end <= part.end) {
@@ -278,7 +327,13 @@ impl Splitter<'_> {
     }
 
     /// The change to a link whose text goes from the file `from` to the file `to`. A link that was dead stays.
-    fn retarget(&self, source: &str, link: &Link, from: &Path, to: &Path) -> Option<(Range<usize>, String)> {
+    fn retarget(
+        &self,
+        source: &str,
+        link: &Link,
+        from: &Path,
+        to: &Path,
+    ) -> Option<(Range<usize>, String)> {
         let way = |file: &Path| match file == to {
             true => String::new(),
             false => links::encode(&paths::slashed(&paths::relative(file, paths::parent(to)))),
@@ -288,14 +343,17 @@ impl Splitter<'_> {
             None if link.path.is_empty() => from.to_owned(),
             None => paths::parent(from).join(&link.path),
         });
-        let is_page = || target == self.path || self.tree.real(&target) == self.tree.real(self.path);
+        let is_page =
+            || target == self.path || self.tree.real(&target) == self.tree.real(self.path);
         if let Some(anchor) = link.anchor.clone().filter(|_| is_page()) {
-            let typed = percent_decode_str(&source[anchor.clone()]).decode_utf8_lossy().to_lowercase();
+            let typed =
+                percent_decode_str(&source[anchor.clone()]).decode_utf8_lossy().to_lowercase();
             if let Some((file, name)) = self.homes.get(&typed) {
                 let is_renamed = name.to_lowercase() != typed;
                 let name = if is_renamed { name } else { &source[anchor.clone()] };
                 let changes = is_renamed || *file != self.path || from != to;
-                return changes.then(|| (link.span.start..anchor.end, format!("{}#{name}", way(file))));
+                return changes
+                    .then(|| (link.span.start..anchor.end, format!("{}#{name}", way(file))));
             }
         }
         let text_move = TextMove { tree: self.tree, from, to, root: paths::parent(self.path) };

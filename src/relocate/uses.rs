@@ -41,7 +41,8 @@ enum Medium {
 }
 
 /// The languages of code fences in which people show what to type to an agent.
-const PROMPT_FENCES: [&str; 9] = ["", "text", "txt", "bash", "sh", "shell", "console", "markdown", "md"];
+const PROMPT_FENCES: [&str; 9] =
+    ["", "text", "txt", "bash", "sh", "shell", "console", "markdown", "md"];
 /// Words after which `/name` is a path or a route.
 const TAKE_A_PATH: &str = "get post put patch delete head cd ls cat rm mkdir cp mv chmod chown curl mount workdir \
                            volume location route routes endpoint endpoints path url directory folder dir page in at under inside into scrape scrapes";
@@ -51,10 +52,14 @@ const NAME_A_PATH: &str = "route routes endpoint endpoints path url directory fo
 impl<'a> Uses<'a> {
     pub fn new(view: &'a View<'a>, relocations: &'a [Relocation]) -> Self {
         let all = relocations.iter().enumerate();
-        let renames: Vec<_> =
-            all.flat_map(|(index, it)| it.renames.iter().map(move |(old, new)| (index, &**old, &**new))).collect();
-        let finder =
-            (!renames.is_empty()).then(|| AhoCorasick::new(renames.iter().map(|(_, old, _)| old)).ok()).flatten();
+        let renames: Vec<_> = all
+            .flat_map(|(index, it)| {
+                it.renames.iter().map(move |(old, new)| (index, &**old, &**new))
+            })
+            .collect();
+        let finder = (!renames.is_empty())
+            .then(|| AhoCorasick::new(renames.iter().map(|(_, old, _)| old)).ok())
+            .flatten();
         Self { view, relocations, renames, finder }
     }
 
@@ -79,14 +84,18 @@ impl<'a> Uses<'a> {
         let mut carried = self.carry_hook_matchers(source, active, splices);
         let Some(finder) = &self.finder else { return carried };
         let frontmatter = Frontmatter::parse(source);
-        let skills_list = frontmatter.field("skills").map(|field| field.value_span.clone()).unwrap_or_default();
+        let skills_list =
+            frontmatter.field("skills").map(|field| field.value_span.clone()).unwrap_or_default();
         let code = if role == Role::Markdown { Code::find(source, 0) } else { Code::default() };
         let is_agents_page = self.is_agents_page(path);
-        let has_calls = role == Role::Markdown && source.contains("Skill") && source.contains(" tool")
-            || source.contains("Skill 工具");
+        let has_calls =
+            role == Role::Markdown && source.contains("Skill") && source.contains(" tool")
+                || source.contains("Skill 工具");
         let names = if has_calls { Needs::in_prompt(source, &frontmatter).names } else { vec![] };
-        let is_quoted_call =
-            |need: &NameNeed| need.kind == NameKind::SkillCall && source[..need.span.start].ends_with(['`', '"', '\'']);
+        let is_quoted_call = |need: &NameNeed| {
+            need.kind == NameKind::SkillCall
+                && source[..need.span.start].ends_with(['`', '"', '\''])
+        };
         let calls = Vec::from_iter(names.into_iter().filter(is_quoted_call).map(|need| need.span));
         // Codex calls a skill as `$name`.
         let is_codex_prompt = path.ends_with(switches::POLICY);
@@ -113,14 +122,17 @@ impl<'a> Uses<'a> {
                     (_, Some(Fence { language, .. })) => {
                         Medium::Example { is_prompt: PROMPT_FENCES.contains(language) }
                     }
-                    (Role::Markdown | Role::Prose, None) => {
-                        Medium::Prose { is_about_commands: is_agents_page || is_about_commands(source, found.range()) }
-                    }
-                    _ => Medium::Program { is_prompt: is_workflow_prompt(source, path, found.start()) },
+                    (Role::Markdown | Role::Prose, None) => Medium::Prose {
+                        is_about_commands: is_agents_page
+                            || is_about_commands(source, found.range()),
+                    },
+                    _ => Medium::Program {
+                        is_prompt: is_workflow_prompt(source, path, found.start()),
+                    },
                 };
                 // A migration renames a command because another has its name, so an example may mean that one, or none.
-                let is_generic =
-                    self.relocations[relocation].changes_kind && is_generic_example(source, path, found.start());
+                let is_generic = self.relocations[relocation].changes_kind
+                    && is_generic_example(source, path, found.start());
                 match slash_use(before, old, after, medium) {
                     Verdict::Use if is_generic => Verdict::Ambiguous,
                     verdict => verdict,
@@ -129,10 +141,12 @@ impl<'a> Uses<'a> {
             match verdict {
                 Verdict::Use => carried += usize::from(splices.replace(found.range(), new)),
                 Verdict::Ambiguous if notes.len() < 100 => notes.push(
-                    Diagnostic::warning(format!("left a `/{old}` that may or may not be the command"))
-                        .code("ambiguous-use")
-                        .at(path, source, found.start() - 1..found.end())
-                        .help(format!("if it is, change it to `/{new}`")),
+                    Diagnostic::warning(format!(
+                        "left a `/{old}` that may or may not be the command"
+                    ))
+                    .code("ambiguous-use")
+                    .at(path, source, found.start() - 1..found.end())
+                    .help(format!("if it is, change it to `/{new}`")),
                 ),
                 _ => {}
             }
@@ -143,10 +157,12 @@ impl<'a> Uses<'a> {
     /// Whether the file is written for an agent, where `/name` is a command unless something says otherwise.
     fn is_agents_page(&self, path: &Path) -> bool {
         let inner = self.view.workspace.inner_path(path);
-        let is_agents =
-            |part: &str| crate::agents::is_agent_folder(part) || ["commands", "skills", "agents"].contains(&part);
+        let is_agents = |part: &str| {
+            crate::agents::is_agent_folder(part) || ["commands", "skills", "agents"].contains(&part)
+        };
         inner.to_string_lossy().split(['/', '\\']).any(is_agents)
-            || ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "SKILL.md"].contains(&paths::file_name(path))
+            || ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "SKILL.md"]
+                .contains(&paths::file_name(path))
     }
 
     /// A file means the nearest command of a name: not one in a sibling project, nor one that a nearer one hides.
@@ -159,11 +175,9 @@ impl<'a> Uses<'a> {
                 && !own.base.starts_with(&entry.scope.base)
         };
         let is_outside = !path.starts_with(&own.base)
-            && self
-                .view
-                .entries
-                .iter()
-                .any(|it| it.name == name && it.scope != *own && it.scope.kind == ScopeKind::Project);
+            && self.view.entries.iter().any(|it| {
+                it.name == name && it.scope != *own && it.scope.kind == ScopeKind::Project
+            });
         own.kind != ScopeKind::Project || !is_outside && !self.view.entries.iter().any(has_own)
     }
 
@@ -178,21 +192,32 @@ impl<'a> Uses<'a> {
         let mut carried = 0;
         for typed in groups.iter().filter_map(|group| group.get("matcher")?.as_text()) {
             let mut matcher = typed.to_owned();
-            for (relocation, _) in self.relocations.iter().zip(active).filter(|(_, is_active)| **is_active) {
+            for (relocation, _) in
+                self.relocations.iter().zip(active).filter(|(_, is_active)| **is_active)
+            {
                 let (old, new) = (&relocation.before.name, &relocation.after.name);
                 if permissions::hook_matches(&matcher, old) == Some(true)
                     && permissions::hook_matches(&matcher, new) == Some(false)
                 {
-                    matcher = permissions::hook_matcher_with(&matcher, old, new, !relocation.renames.is_empty());
+                    matcher = permissions::hook_matcher_with(
+                        &matcher,
+                        old,
+                        new,
+                        !relocation.renames.is_empty(),
+                    );
                 }
             }
-            for (offset, line) in text::lines(&source[field.value_span.clone()]).filter(|_| matcher != typed) {
+            for (offset, line) in
+                text::lines(&source[field.value_span.clone()]).filter(|_| matcher != typed)
+            {
                 if let Some((lead, value)) = line.split_once("matcher:")
                     && value.trim().trim_matches(['"', '\'']) == typed
                 {
                     let start = field.value_span.start + offset + lead.len() + "matcher:".len();
-                    carried +=
-                        usize::from(splices.replace(start..start + value.len(), format!(" {}", quote::yaml(&matcher))));
+                    carried += usize::from(splices.replace(
+                        start..start + value.len(),
+                        format!(" {}", quote::yaml(&matcher)),
+                    ));
                 }
             }
         }
@@ -202,15 +227,25 @@ impl<'a> Uses<'a> {
 
 /// Whether the name at `offset` stands for any command, as in "a command such as /deploy".
 fn is_generic_example(source: &str, path: &Path, offset: usize) -> bool {
-    static WORDS: Pattern =
-        pattern!(r"(?i-u:\be\.g\.|for (?:example|instance)|such as|\blike\b|\bexamples?:|\byour own\b)|例如|比如");
-    static TOPIC: Pattern =
-        pattern!(r"(?i-u:(?:creat|writ|add|nam|defin)\w*\s[ -~]*\b(?:command|skill)s?\b|\bnaming\b|\btemplates?\b)");
+    static WORDS: Pattern = pattern!(
+        r"(?i-u:\be\.g\.|for (?:example|instance)|such as|\blike\b|\bexamples?:|\byour own\b)|例如|比如"
+    );
+    static TOPIC: Pattern = pattern!(
+        r"(?i-u:(?:creat|writ|add|nam|defin)\w*\s[ -~]*\b(?:command|skill)s?\b|\bnaming\b|\btemplates?\b)"
+    );
     let above = &source[text::floor_boundary(source, offset.saturating_sub(4000))..offset];
-    let heading = above.rsplit_once("\n#").and_then(|(_, section)| section.lines().next()).unwrap_or_default();
-    let is_in_samples =
-        path.iter().rev().take(4).any(|part| ["examples", "templates"].iter().any(|folder| part == *folder));
-    WORDS.is_match(surroundings(source, offset..offset).0) || TOPIC.is_match(heading) || is_in_samples
+    let heading = above
+        .rsplit_once("\n#")
+        .and_then(|(_, section)| section.lines().next())
+        .unwrap_or_default();
+    let is_in_samples = path
+        .iter()
+        .rev()
+        .take(4)
+        .any(|part| ["examples", "templates"].iter().any(|folder| part == *folder));
+    WORDS.is_match(surroundings(source, offset..offset).0)
+        || TOPIC.is_match(heading)
+        || is_in_samples
 }
 
 /// The rest of the line on each side of `span`, as far as it can matter.
@@ -223,10 +258,14 @@ fn surroundings(source: &str, span: Range<usize>) -> (&str, &str) {
 /// Whether the text goes on to a longer name, a file's ending or a deeper path.
 fn continues_name(before: &str, after: &str) -> bool {
     let after = if before.ends_with("_/") { after.trim_start_matches('_') } else { after };
-    let joined =
-        after.strip_prefix(['.', '?']).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphanumeric()))
-            || after.strip_prefix(':').is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
-    joined || after.starts_with(|c: char| c.is_ascii_alphanumeric() || "_-/".contains(c) || c.is_lowercase())
+    let joined = after
+        .strip_prefix(['.', '?'])
+        .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphanumeric()))
+        || after.strip_prefix(':').is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
+    joined
+        || after.starts_with(|c: char| {
+            c.is_ascii_alphanumeric() || "_-/".contains(c) || c.is_lowercase()
+        })
 }
 
 /// `Skill("name`, `Skill(skill: "name`, and in prose `skill: "name`. A bare `Skill(name)` is a rule.
@@ -237,7 +276,10 @@ fn is_skill_call(before: &str, role: Role) -> bool {
     }
     let unquoted = before.trim_end_matches('/').trim_end_matches(['"', '\'', '\\']);
     let is_quoted = unquoted.len() < before.trim_end_matches('/').len();
-    let key = unquoted.trim_end().strip_suffix([':', '=']).map(|key| key.trim_end().trim_end_matches(['"', '\'']));
+    let key = unquoted
+        .trim_end()
+        .strip_suffix([':', '='])
+        .map(|key| key.trim_end().trim_end_matches(['"', '\'']));
     let lead = key
         .and_then(|key| key.strip_suffix("skill"))
         .filter(|lead| !lead.ends_with(|c: char| c.is_alphanumeric() || c == '_'));
@@ -249,7 +291,8 @@ fn is_skill_call(before: &str, role: Role) -> bool {
 fn is_workflow_prompt(source: &str, path: &Path, offset: usize) -> bool {
     let before = &source[text::floor_boundary(source, offset.saturating_sub(200))..offset];
     let key = before.trim_end_matches(|c: char| c.is_whitespace() || "/\"'|>-".contains(c));
-    path.extension().is_some_and(|ending| ending == "yml" || ending == "yaml") && key.ends_with("prompt:")
+    path.extension().is_some_and(|ending| ending == "yml" || ending == "yaml")
+        && key.ends_with("prompt:")
 }
 
 /// Whether the prose around the name at `span` says that it is a command, and so no web route.
@@ -258,12 +301,14 @@ fn is_about_commands(source: &str, span: Range<usize>) -> bool {
         r"\b(?:(?:[rR]e-?)?[rR]un(?:s|ning)?|[uU]s(?:e|es|ing|age)|[tT]yp(?:e|es|ing)|[iI]nvok\w+|[eE]xecut\w+|[tT]ry)\b"
         r"\W*(?:the\W+)?(?:/[\w:-]+\W+(?:(?:or|and|then)\W+)*)*$|(?:运行|執行|执行|使用|输入|輸入|调用|用)\W*$"
     );
-    static NOUN: Pattern = pattern!(r"\b(?:[cC]ommands?|[sS]kills?|[sS]lash|Claude)\b|命令|指令|技能|コマンド");
+    static NOUN: Pattern =
+        pattern!(r"\b(?:[cC]ommands?|[sS]kills?|[sS]lash|Claude)\b|命令|指令|技能|コマンド");
     static ARGUMENTS: Pattern = pattern!(r#"^ (?:[<\["]|--|\$ARG)"#);
     let (before, after) = surroundings(source, span.clone());
     let is_item = !before.contains(char::is_alphabetic) || before.trim_start().starts_with('|');
     let is_in_list_of_commands = || {
-        let above = &source[text::floor_boundary(source, span.start.saturating_sub(4000))..span.start];
+        let above =
+            &source[text::floor_boundary(source, span.start.saturating_sub(4000))..span.start];
         let section = above.rfind("\n#").map_or(above, |heading| &above[heading..]);
         NOUN.is_match(section)
     };
@@ -279,10 +324,12 @@ fn slash_use(before: &str, name: &str, after: &str, medium: Medium) -> Verdict {
     // Stars before it are a glob, and a tilde is the home, unless they open an emphasis that closes after it.
     let lead = before.trim_end_matches(|c| "*_~".contains(c) && after.contains(c));
     let unquoted = before.trim_end_matches(['"', '\'']);
-    let is_link = before.ends_with("](")
+    let is_symlink = before.ends_with("](")
         || before.ends_with("]: ")
         || ["href=", "src=", "to="].iter().any(|it| unquoted.ends_with(it));
-    if is_link || lead.ends_with(|c: char| c.is_ascii_alphanumeric() || "/\\._-~})]<%*".contains(c)) {
+    if is_symlink
+        || lead.ends_with(|c: char| c.is_ascii_alphanumeric() || "/\\._-~})]<%*".contains(c))
+    {
         return Verdict::Unrelated;
     }
     let is_in = |words: &str, word: Option<&str>| {
@@ -293,7 +340,8 @@ fn slash_use(before: &str, name: &str, after: &str, medium: Medium) -> Verdict {
     let next_word = after.trim_start_matches([' ', '`', '"', '\'', '|']).split(is_gap).next();
     // In Chinese a name can run straight into the next word, and then a longer name looks just the same.
     let runs_on = !name.is_ascii() && after.starts_with(char::is_alphanumeric)
-        || before.ends_with(char::is_alphanumeric) && before.trim_end_matches(char::is_alphanumeric).ends_with('/');
+        || before.ends_with(char::is_alphanumeric)
+            && before.trim_end_matches(char::is_alphanumeric).ends_with('/');
     let mut words = unquoted.split_whitespace().rev();
     let is_claudes_prompt = match words.next() {
         Some("-p" | "--print") => words.any(|word| word.trim_start_matches(is_gap) == "claude"),
@@ -304,13 +352,17 @@ fn slash_use(before: &str, name: &str, after: &str, medium: Medium) -> Verdict {
         // No path and no route has a colon in it.
         _ if name.contains(':') || is_claudes_prompt => true,
         Medium::Prose { is_about_commands } => {
-            let is_route = |word: &str| is_in("GET POST PUT PATCH DELETE", Some(word)) && word == word.to_uppercase();
+            let is_route = |word: &str| {
+                is_in("GET POST PUT PATCH DELETE", Some(word)) && word == word.to_uppercase()
+            };
             (is_about_commands || name.contains('-'))
                 && !is_in(TAKE_A_PATH, last_word)
                 && !is_in(NAME_A_PATH, next_word)
                 && !next_word.is_some_and(is_route)
         }
-        Medium::Example { is_prompt } => is_prompt && before.trim_matches([' ', '>', '$', '-']).is_empty(),
+        Medium::Example { is_prompt } => {
+            is_prompt && before.trim_matches([' ', '>', '$', '-']).is_empty()
+        }
         Medium::Program { is_prompt } => is_prompt,
     };
     if is_certain { Verdict::Use } else { Verdict::Ambiguous }

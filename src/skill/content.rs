@@ -96,9 +96,14 @@ impl ContentKind {
         let kind_of = |index: usize| {
             let section = Section { source, outline, index };
             let title = &outline.headings[index].title;
-            let is_described = |index: usize| FACTS_HEADING.is_match(&outline.headings[index].title);
-            let describes = (is_described(index) || parents[index].is_some_and(is_described)) && !is_task(title);
-            if !describes && (!RULES_HEADING.is_match(title) || is_task(title)) && section.has_steps() {
+            let is_described =
+                |index: usize| FACTS_HEADING.is_match(&outline.headings[index].title);
+            let describes = (is_described(index) || parents[index].is_some_and(is_described))
+                && !is_task(title);
+            if !describes
+                && (!RULES_HEADING.is_match(title) || is_task(title))
+                && section.has_steps()
+            {
                 Self::Procedure
             } else {
                 section.other_kind()
@@ -111,15 +116,25 @@ impl ContentKind {
 /// The first line of each step of the section at `index`, without its markup and number.
 pub fn step_titles(source: &str, outline: &Outline, index: usize) -> Vec<String> {
     let section = Section { source, outline, index };
-    let mut ways = [section.step_headings(), section.numbered_items(), section.numbered_lines()].into_iter();
-    ways.find(|steps| !steps.is_empty()).unwrap_or_default().into_iter().map(|step| step.title).collect()
+    let mut ways =
+        [section.step_headings(), section.numbered_items(), section.numbered_lines()].into_iter();
+    ways.find(|steps| !steps.is_empty())
+        .unwrap_or_default()
+        .into_iter()
+        .map(|step| step.title)
+        .collect()
 }
 
 /// One line of Markdown without its list marker, number, emphasis and link targets.
 pub fn plain(line: &str) -> String {
-    static MARKUP: LazyLock<Regex> = pattern!(r"^\s*(?:[-*+#]+\s+)?(?:\[[ x]\]\s+)?|\*\*|`|\]\([^)]*\)|\[");
+    static MARKUP: LazyLock<Regex> =
+        pattern!(r"^\s*(?:[-*+#]+\s+)?(?:\[[ x]\]\s+)?|\*\*|`|\]\([^)]*\)|\[");
     let line = MARKUP.replace_all(line, "");
-    STEP_NUMBER.replace(&line, "").trim_start_matches(|c: char| !c.is_alphanumeric()).trim_end().to_owned()
+    STEP_NUMBER
+        .replace(&line, "")
+        .trim_start_matches(|c: char| !c.is_alphanumeric())
+        .trim_end()
+        .to_owned()
 }
 
 fn is_task(title: &str) -> bool {
@@ -136,10 +151,17 @@ impl Step {
     fn new(text: &str) -> Self {
         let title = plain(text.lines().next().unwrap_or_default());
         // In "Schema: add the column", the verb follows a label.
-        let after_label =
-            title.split_once([':', '：']).or_else(|| title.split_once(" - ")).map(|(_, rest)| rest.trim());
-        let starts_with_verb = ACTION.is_match(&title) || after_label.is_some_and(|rest| ACTION.is_match(rest));
-        Self { is_action: starts_with_verb && !Directives::Prohibitions.are_in(&title), title, bytes: text.len() }
+        let after_label = title
+            .split_once([':', '：'])
+            .or_else(|| title.split_once(" - "))
+            .map(|(_, rest)| rest.trim());
+        let starts_with_verb =
+            ACTION.is_match(&title) || after_label.is_some_and(|rest| ACTION.is_match(rest));
+        Self {
+            is_action: starts_with_verb && !Directives::Prohibitions.are_in(&title),
+            title,
+            bytes: text.len(),
+        }
     }
 }
 
@@ -155,7 +177,8 @@ impl Section<'_> {
     }
 
     fn span(&self) -> Range<usize> {
-        self.outline.headings[self.index].span.end..self.outline.section(self.source, self.index).end
+        self.outline.headings[self.index].span.end
+            ..self.outline.section(self.source, self.index).end
     }
 
     /// The text above its first subheading.
@@ -166,7 +189,12 @@ impl Section<'_> {
 
     fn has_steps(&self) -> bool {
         let least_steps = if is_task(self.title()) { 2 } else { 3 };
-        let ways = [self.step_headings(), self.numbered_items(), self.numbered_lines(), self.ordered_prose()];
+        let ways = [
+            self.step_headings(),
+            self.numbered_items(),
+            self.numbered_lines(),
+            self.ordered_prose(),
+        ];
         ways.iter().any(|steps| {
             let actions = steps.iter().filter(|step| step.is_action).count();
             let bytes: usize = steps.iter().map(|step| step.bytes).sum();
@@ -181,12 +209,18 @@ impl Section<'_> {
         let subheadings = self.outline.subheadings(self.index);
         let depth = subheadings.first().map(|heading| heading.depth);
         let mut steps = vec![];
-        for (index, heading) in (self.index + 1..).zip(subheadings).filter(|(_, heading)| Some(heading.depth) == depth)
+        for (index, heading) in
+            (self.index + 1..).zip(subheadings).filter(|(_, heading)| Some(heading.depth) == depth)
         {
             let Some(number) = STEP_NUMBER.captures(&heading.title) else { continue };
             let step = Step::new(&heading.title);
-            let is_action = step.is_action || number.name("word").is_some() && is_task(self.title());
-            steps.push(Step { bytes: self.outline.section(self.source, index).len(), is_action, ..step });
+            let is_action =
+                step.is_action || number.name("word").is_some() && is_task(self.title());
+            steps.push(Step {
+                bytes: self.outline.section(self.source, index).len(),
+                is_action,
+                ..step
+            });
         }
         steps
     }
@@ -194,12 +228,24 @@ impl Section<'_> {
     /// The items of its numbered lists. Each counts with what follows it, since authors often do not indent a step's code.
     fn numbered_items(&self) -> Vec<Step> {
         let span = self.own_span();
-        let first =
-            self.outline.lists.partition_point(|list| list.first().is_none_or(|item| item.span.start < span.start));
+        let first = self
+            .outline
+            .lists
+            .partition_point(|list| list.first().is_none_or(|item| item.span.start < span.start));
         let mut steps = vec![];
-        for list in self.outline.lists[first..].iter().take_while(|list| list[0].span.start < span.end) {
-            let ends = list.iter().skip(1).map(|next| next.span.start).chain(list.last().map(|last| last.span.end));
-            steps.extend(list.iter().zip(ends).map(|(item, end)| Step::new(&self.source[item.span.start..end])));
+        for list in
+            self.outline.lists[first..].iter().take_while(|list| list[0].span.start < span.end)
+        {
+            let ends = list
+                .iter()
+                .skip(1)
+                .map(|next| next.span.start)
+                .chain(list.last().map(|last| last.span.end));
+            steps.extend(
+                list.iter()
+                    .zip(ends)
+                    .map(|(item, end)| Step::new(&self.source[item.span.start..end])),
+            );
         }
         steps
     }
@@ -209,19 +255,26 @@ impl Section<'_> {
         let text = &self.source[self.own_span()];
         let is_step = |line: &&str| line.starts_with(['#', '*']) && STEP_NUMBER.is_match(line);
         let lines = Vec::from_iter(text.lines().filter(is_step));
-        lines.iter().map(|line| Step { bytes: text.len() / lines.len(), ..Step::new(line) }).collect()
+        lines
+            .iter()
+            .map(|line| Step { bytes: text.len() / lines.len(), ..Step::new(line) })
+            .collect()
     }
 
     /// Sentences that are joined by "then" or 然后, under a heading that announces a task.
     fn ordered_prose(&self) -> Vec<Step> {
-        static SEQUENCE: LazyLock<Regex> = pattern!(r"(?i)(?-u:\b(?:then|finally)\b)|然后|然後|最后|最後|接着");
+        static SEQUENCE: LazyLock<Regex> =
+            pattern!(r"(?i)(?-u:\b(?:then|finally)\b)|然后|然後|最后|最後|接着");
         static CLAUSE_END: LazyLock<Regex> = pattern!(r"[.;:]\s+|,\s+(?:and\s+)?then\s+|[。；，]");
-        let paragraphs = self.blocks(&self.own_span()).iter().filter(|block| block.kind == BlockKind::Paragraph);
-        let text = Vec::from_iter(paragraphs.map(|block| &self.source[block.span.clone()])).join(" ");
+        let paragraphs =
+            self.blocks(&self.own_span()).iter().filter(|block| block.kind == BlockKind::Paragraph);
+        let text =
+            Vec::from_iter(paragraphs.map(|block| &self.source[block.span.clone()])).join(" ");
         if !is_task(self.title()) || !SEQUENCE.is_match(&text) {
             return vec![];
         }
-        let clauses = Vec::from_iter(CLAUSE_END.split(&text).filter(|clause| !clause.trim().is_empty()));
+        let clauses =
+            Vec::from_iter(CLAUSE_END.split(&text).filter(|clause| !clause.trim().is_empty()));
         let bytes = self.own_span().len() / clauses.len().max(1);
         clauses.into_iter().map(|clause| Step { bytes, ..Step::new(clause) }).collect()
     }
@@ -237,18 +290,28 @@ impl Section<'_> {
             match block.kind {
                 BlockKind::Code | BlockKind::Table => lookup_bytes += text.len(),
                 BlockKind::List | BlockKind::Paragraph => {
-                    for line in text.lines().filter(|line| !line.starts_with(' ') && !line.is_empty()) {
+                    for line in
+                        text.lines().filter(|line| !line.starts_with(' ') && !line.is_empty())
+                    {
                         let is_command = line.trim_start_matches(['-', '*', ' ']).starts_with('`');
-                        lookup_bytes += if is_command && block.kind == BlockKind::List { line.len() } else { 0 };
+                        lookup_bytes += if is_command && block.kind == BlockKind::List {
+                            line.len()
+                        } else {
+                            0
+                        };
                         lines += 1;
-                        rule_lines += usize::from(Directives::All.are_in(line) || ADVICE.is_match(&plain(line)));
+                        rule_lines += usize::from(
+                            Directives::All.are_in(line) || ADVICE.is_match(&plain(line)),
+                        );
                     }
                 }
                 _ => {}
             }
         }
         let is_lookup = lookup_bytes * 2 > self.span().len();
-        if RULES_HEADING.is_match(self.title()) || !is_lookup && rule_lines > 0 && rule_lines * 3 >= lines {
+        if RULES_HEADING.is_match(self.title())
+            || !is_lookup && rule_lines > 0 && rule_lines * 3 >= lines
+        {
             ContentKind::Rules
         } else if is_lookup {
             ContentKind::Reference
@@ -266,18 +329,31 @@ mod tests {
     #[test]
     fn a_section_is_judged_by_what_it_says() {
         let samples = [
-            (Procedure, "## Hotfixes\n1. Branch from the tag.\n2. **Code**: fix it.\n3. If it passes, push it.\n"),
+            (
+                Procedure,
+                "## Hotfixes\n1. Branch from the tag.\n2. **Code**: fix it.\n3. If it passes, push it.\n",
+            ),
             (Procedure, "## Release\n### 1. Bump it\nx\n### 2. Tag it\nx\n### 3. Push it\nx\n"),
             (Procedure, "## Setup\n```sh\n# 1. Install\nnpm i\n# 2. Start it\nnpm start\n```\n"),
-            (Procedure, "## How to ship\nRun the tests, then tag the commit. Finally, push the tag.\n"),
+            (
+                Procedure,
+                "## How to ship\nRun the tests, then tag the commit. Finally, push the tag.\n",
+            ),
             (Procedure, "## 上线\n1. 运行测试\n2. 在 `a.ts` 中更新版本号\n3. 推送标签\n"),
             (Rules, "## Principles\n1. Write tests.\n2. Document it.\n3. Commit often.\n"),
             (Rules, "## Code\n1. Keep it simple.\n2. Use tabs.\n3. Never push.\n"),
-            (Facts, "## Login\n1. The client sends a token.\n2. The server checks it.\n3. A session starts.\n"),
+            (
+                Facts,
+                "## Login\n1. The client sends a token.\n2. The server checks it.\n3. A session starts.\n",
+            ),
             (Reference, "## Commands\n```sh\nnpm test\nnpm run build\n```\n"),
         ];
         for (kind, source) in samples {
-            assert_eq!(ContentKind::of_sections(source, &Outline::parse(source, 0))[0], kind, "{source}");
+            assert_eq!(
+                ContentKind::of_sections(source, &Outline::parse(source, 0))[0],
+                kind,
+                "{source}"
+            );
         }
     }
 }

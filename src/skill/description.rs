@@ -30,26 +30,28 @@ const CHINESE_VERBS: [&str; 6] = ["推送", "部署", "发布", "發布", "删�
 /// Whether it is missing, or only repeats the body's first line as Claude Code would.
 pub fn is_derived(page: &str, frontmatter: &Frontmatter) -> bool {
     let written = frontmatter.text("description");
-    written.is_none() || written == frontmatter::derived_description(&page[frontmatter.body_start..])
+    written.is_none()
+        || written == frontmatter::derived_description(&page[frontmatter.body_start..])
 }
 
 /// Whether the model may pick the skill, and knows of it only a title or the body's first line.
 pub fn is_weak(page: &str, frontmatter: &Frontmatter) -> bool {
-    let says_little =
-        || is_derived(page, frontmatter) || frontmatter.text("description").is_some_and(|text| is_title(&text));
+    let says_little = || {
+        is_derived(page, frontmatter)
+            || frontmatter.text("description").is_some_and(|text| is_title(&text))
+    };
     frontmatter.model_can_invoke() && frontmatter.text("when_to_use").is_none() && says_little()
 }
 
 fn is_title(description: &str) -> bool {
     let unspaced = description.chars().filter(|c| ('\u{3040}'..='\u{9fff}').contains(c)).count();
-    let words = Vec::from_iter(
-        description
-            .split_whitespace()
-            .filter(|word| word.contains(|c: char| c.is_alphabetic() && c < '\u{3040}' || c > '\u{9fff}')),
-    );
-    let has_capitals =
-        unspaced == 0 && words.iter().all(|word| word.len() <= 3 || word.starts_with(char::is_uppercase));
-    let says_when = description.to_lowercase().contains("use ") || description.contains(['时', '時']);
+    let words = Vec::from_iter(description.split_whitespace().filter(|word| {
+        word.contains(|c: char| c.is_alphabetic() && c < '\u{3040}' || c > '\u{9fff}')
+    }));
+    let has_capitals = unspaced == 0
+        && words.iter().all(|word| word.len() <= 3 || word.starts_with(char::is_uppercase));
+    let says_when =
+        description.to_lowercase().contains("use ") || description.contains(['时', '時']);
     let length = words.len() + unspaced.div_ceil(CHARACTERS_PER_WORD);
     !says_when && (length <= TITLE_WORDS || has_capitals && length <= 2 * TITLE_WORDS)
 }
@@ -62,10 +64,16 @@ pub fn side_effect(steps: &str) -> Option<&'static str> {
             .split([',', ';', '.', ':'])
             .flat_map(|clause| clause.split(" and "))
             .flat_map(|clause| clause.split(" then "));
-        let mut verbs =
-            clauses.filter_map(|clause| clause.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()));
-        let order = verbs.find_map(|verb| SIDE_EFFECT_VERBS.into_iter().find(|known| *known == verb));
-        SIDE_EFFECTS.into_iter().chain(CHINESE_VERBS).find(|effect| lower.contains(effect)).or(order)
+        let mut verbs = clauses.filter_map(|clause| {
+            clause.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())
+        });
+        let order =
+            verbs.find_map(|verb| SIDE_EFFECT_VERBS.into_iter().find(|known| *known == verb));
+        SIDE_EFFECTS
+            .into_iter()
+            .chain(CHINESE_VERBS)
+            .find(|effect| lower.contains(effect))
+            .or(order)
     })
 }
 
@@ -75,10 +83,16 @@ mod tests {
 
     #[test]
     fn titles_are_told_from_descriptions() {
-        for title in ["Release Command", "Create Pull Request for the Current Branch", "发布命令", "Fix a bug"] {
+        for title in [
+            "Release Command",
+            "Create Pull Request for the Current Branch",
+            "发布命令",
+            "Fix a bug",
+        ] {
             assert!(is_title(title), "{title}");
         }
-        for description in ["Bumps the version with changesets.", "Use for releases", "把本周的提交整理成一份周报"]
+        for description in
+            ["Bumps the version with changesets.", "Use for releases", "把本周的提交整理成一份周报"]
         {
             assert!(!is_title(description), "{description}");
         }
@@ -93,6 +107,9 @@ mod tests {
             "Never push.",
             "部署到生产环境",
         ];
-        assert_eq!(steps.map(side_effect), [Some("push"), Some("npm publish"), None, None, Some("部署")]);
+        assert_eq!(
+            steps.map(side_effect),
+            [Some("push"), Some("npm publish"), None, None, Some("部署")]
+        );
     }
 }

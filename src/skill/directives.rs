@@ -15,7 +15,7 @@ use crate::syntax::outline::{Block, BlockKind, Outline};
 const SHORT_LINES: usize = 6;
 
 /// These count even in a code block, where ordinary words belong to the sample.
-const SHOUTED: &str = r"(?-u:\b(?:NEVER|MUST[\s*]+NOT|DO[\s*]+NOT)\b)|严禁|嚴禁|不得";
+const SHOUTED: &str = r"(?-u:\b(?:NEVER|MUST[\s*]+NOT|DO[\s*]+NOT)\b|\bSTOP:)|严禁|嚴禁|不得";
 /// In small letters, "never" and "do not" count at the start of a clause.
 const FORBIDDING: &str = r"(?x)
     (?-u:\b(?:DON'T|FORBIDDEN|PROHIBITED)\b)
@@ -57,25 +57,37 @@ enum ShortLists {
 }
 
 /// Like [`Directives::passages`] for prohibitions, but a step that forbids something comes without the other steps.
-pub fn prohibitions_alone(source: &str, outline: &Outline, span: &Range<usize>) -> Vec<Range<usize>> {
+pub fn prohibitions_alone(
+    source: &str,
+    outline: &Outline,
+    span: &Range<usize>,
+) -> Vec<Range<usize>> {
     Directives::Prohibitions.passages_with(ShortLists::ByItem, source, outline, span)
 }
 
 /// Whether all under this heading is forbidden, though the lines there may not say so again.
 pub fn heads_prohibitions(title: &str) -> bool {
-    static HEADING: LazyLock<Regex> =
-        LazyLock::new(|| compile(r"(?i)don['’]?ts|(?-u:\b(?:not to|forbidden|prohibited|anti[ -]?patterns|avoid)\b)"));
+    static HEADING: LazyLock<Regex> = LazyLock::new(|| {
+        compile(r"(?i)don['’]?ts|(?-u:\b(?:not to|forbidden|prohibited|anti[ -]?patterns|avoid)\b)")
+    });
     Directives::Prohibitions.are_in(title) || HEADING.is_match(title)
 }
 
 impl Directives {
     pub fn are_in(self, prose: &str) -> bool {
-        SHOUTS.is_match(prose) || FORBIDS.is_match(prose) || self == Self::All && DEMANDS.is_match(prose)
+        SHOUTS.is_match(prose)
+            || FORBIDS.is_match(prose)
+            || self == Self::All && DEMANDS.is_match(prose)
     }
 
     /// The whole lines of `span` that contain one, in order. Each comes with what a reader needs to understand it: the line
     /// that introduces its list, the list that it introduces, and its subheading.
-    pub fn passages(self, source: &str, outline: &Outline, span: &Range<usize>) -> Vec<Range<usize>> {
+    pub fn passages(
+        self,
+        source: &str,
+        outline: &Outline,
+        span: &Range<usize>,
+    ) -> Vec<Range<usize>> {
         self.passages_with(ShortLists::Whole, source, outline, span)
     }
 
@@ -99,9 +111,12 @@ impl Directives {
             }
             let lead_in = blocks[..position].last().filter(|earlier| introduces(source, earlier));
             let lead_in = lead_in.filter(|_| block.kind != BlockKind::Paragraph);
-            let introduced = blocks.get(position + 1).filter(|next| next.kind != BlockKind::Heading);
+            let introduced =
+                blocks.get(position + 1).filter(|next| next.kind != BlockKind::Heading);
             let introduced = introduced.filter(|_| introduces(source, block));
-            passages.extend(subheading.take().into_iter().chain(lead_in).map(|block| block.lines(source)));
+            passages.extend(
+                subheading.take().into_iter().chain(lead_in).map(|block| block.lines(source)),
+            );
             passages.extend(parts);
             passages.extend(introduced.map(|block| block.lines(source)));
         }
@@ -110,18 +125,29 @@ impl Directives {
 
     /// Whether a third or more of the statements in `span` are such sentences, and at least three.
     pub fn dominate(self, source: &str, outline: &Outline, span: &Range<usize>) -> bool {
-        let is_prose = |block: &&Block| matches!(block.kind, BlockKind::Paragraph | BlockKind::List);
+        let is_prose =
+            |block: &&Block| matches!(block.kind, BlockKind::Paragraph | BlockKind::List);
         let prose = outline.blocks_in(span).iter().filter(is_prose);
         let statements = Vec::from_iter(prose.flat_map(|block| statements(source, outline, block)));
-        let directives = statements.iter().filter(|statement| self.are_in(&source[(*statement).clone()])).count();
+        let directives = statements
+            .iter()
+            .filter(|statement| self.are_in(&source[(*statement).clone()]))
+            .count();
         directives >= 3 && directives * 3 >= statements.len()
     }
 
-    fn parts_of(self, lists: ShortLists, source: &str, outline: &Outline, block: &Block) -> Vec<Range<usize>> {
+    fn parts_of(
+        self,
+        lists: ShortLists,
+        source: &str,
+        outline: &Outline,
+        block: &Block,
+    ) -> Vec<Range<usize>> {
         let has_one = |span: &Range<usize>| {
             let is_in_prose = |(offset, line): (usize, &str)| {
                 let start = span.start + offset + line.len() - line.trim_start().len();
-                let is_in_fence = outline.is_code(start) && outline.is_code(span.start + offset + line.len());
+                let is_in_fence =
+                    outline.is_code(start) && outline.is_code(span.start + offset + line.len());
                 !is_in_fence && self.are_in(line)
             };
             let passage = &source[span.clone()];
@@ -129,7 +155,9 @@ impl Directives {
         };
         let whole = block.lines(source);
         match block.kind {
-            BlockKind::Code => Vec::from_iter(SHOUTS.is_match(&source[whole.clone()]).then_some(whole)),
+            BlockKind::Code => {
+                Vec::from_iter(SHOUTS.is_match(&source[whole.clone()]).then_some(whole))
+            }
             _ if !has_one(&whole) => vec![],
             // In small letters, a cell more often describes than forbids.
             BlockKind::Table if !SHOUTS.is_match(&source[whole.clone()]) => vec![],
@@ -139,7 +167,8 @@ impl Directives {
             // One item of a short list is misleading without the others.
             _ if source[whole.clone()].lines().count() <= SHORT_LINES => vec![whole],
             BlockKind::Table => {
-                let header = whole.start..text::next_line(source, text::next_line(source, whole.start));
+                let header =
+                    whole.start..text::next_line(source, text::next_line(source, whole.start));
                 let rows = line_spans(source, header.end..whole.end).filter(has_one);
                 [header].into_iter().chain(rows).collect()
             }
@@ -160,9 +189,16 @@ fn statements(source: &str, outline: &Outline, block: &Block) -> Vec<Range<usize
             source[line.clone()].starts_with(|c: char| c.is_ascii_digit() || "-*+".contains(c))
                 && !outline.is_code(line.start)
         }
-        _ => is_long && source[..line.start].trim_end().trim_end_matches('*').ends_with(['.', '!', '?', '。', '！']),
+        _ => {
+            is_long
+                && source[..line.start]
+                    .trim_end()
+                    .trim_end_matches('*')
+                    .ends_with(['.', '!', '?', '。', '！'])
+        }
     };
-    let later_starts = line_spans(source, whole.clone()).skip(1).filter(starts_one).map(|line| line.start);
+    let later_starts =
+        line_spans(source, whole.clone()).skip(1).filter(starts_one).map(|line| line.start);
     let bounds = Vec::from_iter([whole.start].into_iter().chain(later_starts).chain([whole.end]));
     bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
@@ -175,7 +211,9 @@ fn line_spans(source: &str, span: Range<usize>) -> impl Iterator<Item = Range<us
 /// Whether `block` is a short line that leads on to the next block, as "Never run these:" and "**Don'ts**" do.
 pub fn introduces(source: &str, block: &Block) -> bool {
     let paragraph = &source[block.span.clone()];
-    let is_label = paragraph.starts_with("**") && paragraph.matches("**").count() == 2 && paragraph.ends_with("**");
+    let is_label = paragraph.starts_with("**")
+        && paragraph.matches("**").count() == 2
+        && paragraph.ends_with("**");
     let is_sentence = paragraph.trim_end_matches('*').ends_with(['.', '!', '。']);
     block.kind == BlockKind::Paragraph
         && paragraph.lines().count() <= SHORT_LINES
@@ -212,11 +250,20 @@ mod tests {
         ] {
             assert!(Directives::Prohibitions.are_in(line), "{line}");
         }
-        for line in ["Old browsers do not support it.", "The promise never resolves.", "You MUST test.", "whenever"] {
+        for line in [
+            "Old browsers do not support it.",
+            "The promise never resolves.",
+            "You MUST test.",
+            "whenever",
+        ] {
             assert!(!Directives::Prohibitions.are_in(line), "{line}");
         }
-        for line in ["You MUST test.", "Always run the tests.", "**Critical constraints:**", "It must include a date."]
-        {
+        for line in [
+            "You MUST test.",
+            "Always run the tests.",
+            "**Critical constraints:**",
+            "It must include a date.",
+        ] {
             assert!(Directives::All.are_in(line), "{line}");
         }
         assert!(!Directives::All.are_in("- Use Severity for bugs (CRITICAL, HIGH)"));
@@ -226,7 +273,11 @@ mod tests {
     fn a_passage_brings_its_context() {
         let source = "Intro.\n\n### Push\n\nIf it fails:\n\n- Retry.\n- Never force it,\n  even once.\n\nMore.\n\n\
                       Do not run:\n\n```sh\nrm x\n```\n\n```js\n// don't do this\n```\n";
-        let passages = Directives::Prohibitions.passages(source, &Outline::parse(source, 0), &(0..source.len()));
+        let passages = Directives::Prohibitions.passages(
+            source,
+            &Outline::parse(source, 0),
+            &(0..source.len()),
+        );
         let expected = [
             "### Push\n\nIf it fails:\n\n- Retry.\n- Never force it,\n  even once.\n",
             "Do not run:\n\n```sh\nrm x\n```\n",

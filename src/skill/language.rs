@@ -29,7 +29,7 @@ static FOLDERS: LazyLock<Vec<LanguageFolder>> = LazyLock::new(|| {
 
 /// The language of a page's prose. The default is English.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PageLanguage(usize);
+pub struct ProseLanguage(usize);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -57,7 +57,8 @@ struct LanguageFolder {
 impl LanguageFolder {
     fn read(folder: &'static Dir) -> Option<Self> {
         let source = folder.get_file(folder.path().join("language.json"))?.contents();
-        let LanguageManifest { name, headings, word, foreign, marks } = serde_json::from_slice(source).ok()?;
+        let LanguageManifest { name, headings, word, foreign, marks } =
+            serde_json::from_slice(source).ok()?;
         Some(Self {
             tag: folder.path().to_str()?,
             name,
@@ -79,7 +80,7 @@ impl LanguageFolder {
     }
 }
 
-impl PageLanguage {
+impl ProseLanguage {
     pub fn all() -> impl DoubleEndedIterator<Item = Self> {
         (0..FOLDERS.len()).map(Self)
     }
@@ -99,7 +100,7 @@ impl PageLanguage {
     }
 
     /// The language of a page's description and body.
-    pub fn of_page(page: &str) -> Self {
+    pub fn of_prompt_file(page: &str) -> Self {
         let frontmatter = Frontmatter::parse(page);
         let description = frontmatter.text("description").unwrap_or_default();
         Self::of_text(&format!("{description}\n\n{}", &page[frontmatter.body_start..]))
@@ -120,9 +121,9 @@ impl PageLanguage {
     }
 }
 
-impl clap::ValueEnum for PageLanguage {
+impl clap::ValueEnum for ProseLanguage {
     fn value_variants<'a>() -> &'a [Self] {
-        static ALL: LazyLock<Vec<PageLanguage>> = LazyLock::new(|| PageLanguage::all().collect());
+        static ALL: LazyLock<Vec<ProseLanguage>> = LazyLock::new(|| ProseLanguage::all().collect());
         &ALL
     }
 
@@ -137,8 +138,8 @@ mod tests {
 
     #[test]
     fn every_folder_is_a_language_whose_headings_are_known() {
-        assert_eq!(PageLanguage::all().count(), TEMPLATES.dirs().count());
-        for language in PageLanguage::all() {
+        assert_eq!(ProseLanguage::all().count(), TEMPLATES.dirs().count());
+        for language in ProseLanguage::all() {
             for section in Section::ALL {
                 assert_eq!(Section::of(language.heading(section)), Some(section));
             }
@@ -157,7 +158,7 @@ mod tests {
             ("論文を要約する", "en"),
             ("Итоги недели", "en"),
         ] {
-            assert_eq!(PageLanguage::of_text(text).tag(), tag, "{text}");
+            assert_eq!(ProseLanguage::of_text(text).tag(), tag, "{text}");
         }
     }
 }

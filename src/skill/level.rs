@@ -17,8 +17,12 @@ pub enum Level {
 }
 
 /// Skills that others made also keep reference material in `reference/` and `examples/`.
-const FOLDERS: [(&str, Level); 4] =
-    [("scripts", Level::Three), ("references", Level::Two), ("reference", Level::Two), ("examples", Level::Two)];
+const FOLDERS: [(&str, Level); 4] = [
+    ("scripts", Level::Three),
+    ("references", Level::Two),
+    ("reference", Level::Two),
+    ("examples", Level::Two),
+];
 
 impl Level {
     /// The level of the skill in `folder`.
@@ -27,12 +31,18 @@ impl Level {
     }
 
     /// Likewise, where the folder's `children` are known.
-    pub fn among<'a>(tree: Tree, folder: &Path, children: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+    pub fn among<'a>(
+        tree: Tree,
+        folder: &Path,
+        children: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Self {
         let with_inner = children.into_iter().flat_map(|child| {
             let counts = FOLDERS.iter().any(|(name, _)| child.ends_with(name));
             counts.then(|| tree.children(child)).into_iter().flatten().chain([child.clone()])
         });
-        Self::of_files(with_inner.filter_map(|it| Some(paths::slashed(it.strip_prefix(folder).ok()?))))
+        Self::of_files(
+            with_inner.filter_map(|it| Some(paths::slashed(it.strip_prefix(folder).ok()?))),
+        )
     }
 
     /// The level of a skill that has these paths within it.
@@ -42,10 +52,15 @@ impl Level {
 
     fn given_by(path: &str) -> Option<Self> {
         if let Some((folder, name)) = path.split_once('/') {
-            return FOLDERS.iter().find(|it| it.0 == folder && !name.starts_with('.')).map(|it| it.1);
+            return FOLDERS
+                .iter()
+                .find(|it| it.0 == folder && !name.starts_with('.'))
+                .map(|it| it.1);
         }
         let upper = path.to_ascii_uppercase();
-        let is_other = [".", "SKILL.", "README", "LICENSE", "CHANGELOG"].iter().any(|it| upper.starts_with(it));
+        let is_other = [".", "SKILL.", "README", "LICENSE", "CHANGELOG"]
+            .iter()
+            .any(|it| upper.starts_with(it));
         (path.ends_with(".md") && !is_other).then_some(Self::Two)
     }
 }

@@ -18,7 +18,8 @@ pub struct Conflict {
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Vec<Conflict>> {
     let newline = text::newline(ours);
     let sides = [base, ours, theirs].map(|page| page.replace("\r\n", "\n"));
-    let [base, own, theirs] = sides.each_ref().map(|page| Side { page, frontmatter: Frontmatter::parse(page) });
+    let [base, own, theirs] =
+        sides.each_ref().map(|page| Side { page, frontmatter: Frontmatter::parse(page) });
     let (mut edits, mut conflicts) = (Splices::default(), vec![]);
     merge_keys([&base, &own, &theirs], &mut edits, &mut conflicts);
 
@@ -59,19 +60,33 @@ impl Side<'_> {
     }
 }
 
-fn merge_keys([base, ours, theirs]: [&Side; 3], edits: &mut Splices, conflicts: &mut Vec<Conflict>) {
-    let removed = base.frontmatter.fields.iter().filter(|field| theirs.frontmatter.field(&field.key).is_none());
+fn merge_keys(
+    [base, ours, theirs]: [&Side; 3],
+    edits: &mut Splices,
+    conflicts: &mut Vec<Conflict>,
+) {
+    let removed = base
+        .frontmatter
+        .fields
+        .iter()
+        .filter(|field| theirs.frontmatter.field(&field.key).is_none());
     let mut new_keys = String::new();
     for key in theirs.frontmatter.fields.iter().chain(removed).map(|field| &*field.key) {
-        let [in_base, in_ours, in_theirs] = [base, ours, theirs].map(|side| side.frontmatter.get(key));
+        let [in_base, in_ours, in_theirs] =
+            [base, ours, theirs].map(|side| side.frontmatter.get(key));
         // A description that was only derived from the body gives way to one that somebody wrote.
-        let is_derived =
-            |side: &Side| key == "description" && super::description::is_derived(side.page, &side.frontmatter);
-        if in_theirs == in_base || in_theirs == in_ours || in_ours != in_base && is_derived(theirs) {
+        let is_derived = |side: &Side| {
+            key == "description" && super::description::is_derived(side.page, &side.frontmatter)
+        };
+        if in_theirs == in_base || in_theirs == in_ours || in_ours != in_base && is_derived(theirs)
+        {
             continue;
         }
         if in_ours != in_base && !is_derived(ours) {
-            conflicts.push(Conflict { ours: ours.text_of(key).into(), theirs: theirs.text_of(key).into() });
+            conflicts.push(Conflict {
+                ours: ours.text_of(key).into(),
+                theirs: theirs.text_of(key).into(),
+            });
         } else if let Some(lines) = ours.lines_of(key) {
             edits.replace(lines, theirs.text_of(key));
         } else {

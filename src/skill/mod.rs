@@ -12,4 +12,4 @@ pub mod section;
 
 mod page;
 
-pub use self::page::Page;
+pub use self::page::PromptFile;

@@ -33,7 +33,10 @@ pub fn nonstandard(name: &str) -> Option<String> {
 pub fn refusal(name: &str) -> Option<String> {
     nonstandard(name)
         .or_else(|| claude::is_reserved_folder(name).then(|| "is reserved by Claude Code".into()))
-        .or_else(|| is_windows_device(name).then(|| "is a device name on Windows, where no folder can have it".into()))
+        .or_else(|| {
+            is_windows_device(name)
+                .then(|| "is a device name on Windows, where no folder can have it".into())
+        })
 }
 
 pub fn is_windows_device(name: &str) -> bool {
@@ -45,7 +48,9 @@ pub fn is_windows_device(name: &str) -> bool {
 
 /// Whether the client takes this `name:` as a slash name.
 pub fn can_be_alias(name: &str) -> bool {
-    let is_refused = |c: char| c.is_whitespace() || c.is_control() || c == '<' || c == '>' || text::is_invisible(c);
+    let is_refused = |c: char| {
+        c.is_whitespace() || c.is_control() || c == '<' || c == '>' || text::is_invisible(c)
+    };
     !name.is_empty() && !name.contains(is_refused) && !claude::is_reserved_name(name)
 }
 
@@ -62,7 +67,8 @@ pub fn folder_for(name: &str) -> String {
 /// The nearest standard name: `Git:Commit_all` gives `git-commit-all`.
 pub fn standardized(name: &str) -> String {
     let lower = name.nfkc().collect::<String>().to_lowercase();
-    let words: Vec<&str> = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> =
+        lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let name: String = words.join("-").chars().take(MAX_LENGTH).collect();
     if name.is_empty() { "my-skill".into() } else { name.trim_end_matches('-').to_owned() }
 }
@@ -87,7 +93,8 @@ pub fn similar<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a
 
 /// Whether `typed` is `meant` with two letters swapped or, in a long word, with one added, dropped or changed.
 pub fn is_slip_for(typed: &str, meant: &str) -> bool {
-    let is_one_edit = typed.len().abs_diff(meant.len()) <= 1 && strsim::osa_distance(typed, meant) == 1;
+    let is_one_edit =
+        typed.len().abs_diff(meant.len()) <= 1 && strsim::osa_distance(typed, meant) == 1;
     is_one_edit && (meant.len() >= 8 || strsim::levenshtein(typed, meant) == 2)
 }
 
@@ -106,7 +113,9 @@ mod tests {
         for good in ["a", "fix-bug", "提交", "404", "com10"] {
             assert_eq!(refusal(good), None, "{good}");
         }
-        for (bad, free) in [("My_Skill", "my-skill"), ("../x", "x"), ("con", "con-new"), ("synced", "synced-new")] {
+        for (bad, free) in
+            [("My_Skill", "my-skill"), ("../x", "x"), ("con", "con-new"), ("synced", "synced-new")]
+        {
             assert!(refusal(bad).is_some(), "{bad}");
             assert_eq!(suggestion(bad, "new", |_| false), free);
         }

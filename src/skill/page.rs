@@ -10,12 +10,12 @@ use crate::files::{Node, TextFile};
 use crate::syntax::frontmatter::Frontmatter;
 
 #[derive(Debug)]
-pub struct Page {
+pub struct PromptFile {
     pub file: TextFile,
     pub frontmatter: Frontmatter,
 }
 
-impl Page {
+impl PromptFile {
     pub fn new(file: TextFile) -> Self {
         Self { frontmatter: Frontmatter::parse(&file.text), file }
     }
@@ -24,7 +24,10 @@ impl Page {
     pub fn node(self: &Arc<Self>) -> Node {
         match self.file.saved_as.has_mark() {
             true => self.file.node(),
-            false => Node::File { bytes: Bytes::from_owner(SharedText(self.clone())), mode: self.file.mode },
+            false => Node::File {
+                bytes: Bytes::from_owner(SharedText(self.clone())),
+                mode: self.file.mode,
+            },
         }
     }
 
@@ -37,7 +40,7 @@ impl Page {
     }
 }
 
-struct SharedText(Arc<Page>);
+struct SharedText(Arc<PromptFile>);
 
 impl AsRef<[u8]> for SharedText {
     fn as_ref(&self) -> &[u8] {
@@ -50,13 +53,15 @@ static TEMPLATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
     let placeholder = r"(\{\{.*\}\}|<%.*%>|\{%.*%\}|__[A-Z_]+__)";
     let in_name = format!(r"name:.*({placeholder}|\$\{{\w+\}}|<[\w -]+>|\{{\w+\}})");
     let whole = format!(r#"(description|allowed-tools|model): *["']?{placeholder}["']? *\r?$"#);
-    Regex::new(&format!("(?m-u)^({in_name}|{whole})").replace('.', "(?u:.)")).expect("the pattern is valid")
+    Regex::new(&format!("(?m-u)^({in_name}|{whole})").replace('.', "(?u:.)"))
+        .expect("the pattern is valid")
 });
 
-impl Page {
+impl PromptFile {
     /// The first line of the body stays, since Claude Code takes it for a description that is missing.
     pub fn without_body(mut self) -> Self {
-        let first_word = text::run_end(self.text(), self.frontmatter.body_start, char::is_whitespace);
+        let first_word =
+            text::run_end(self.text(), self.frontmatter.body_start, char::is_whitespace);
         self.file.text = self.text()[..text::next_line(self.text(), first_word)].to_owned();
         self
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::syntax::outline::Outline;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,17 +65,27 @@ const OPENINGS: [(Section, &str); 7] = [
 ];
 
 impl Section {
-    pub const ALL: [Self; 6] =
-        [Self::Overview, Self::WhenToUse, Self::Process, Self::Rationalizations, Self::RedFlags, Self::Verification];
+    pub const ALL: [Self; 6] = [
+        Self::Overview,
+        Self::WhenToUse,
+        Self::Process,
+        Self::Rationalizations,
+        Self::RedFlags,
+        Self::Verification,
+    ];
 
     /// The section that a heading names, and how far down that section's list of titles it is.
     pub fn named(heading: &str) -> Option<(Self, usize)> {
         let title = bare(heading);
         let rank = |titles: &[&str]| titles.iter().position(|it| it.eq_ignore_ascii_case(&title));
         let listed = TITLES.iter().find_map(|(section, titles)| Some((*section, rank(titles)?)));
-        let is_written = |section: &Self| PageLanguage::all().any(|it| it.heading(*section).to_lowercase() == title);
+        let is_written = |section: &Self| {
+            ProseLanguage::all().any(|it| it.heading(*section).to_lowercase() == title)
+        };
         let listed = listed.or_else(|| Some((Self::ALL.into_iter().find(is_written)?, 0)));
-        listed.or_else(|| OPENINGS.iter().find(|it| title.starts_with(it.1)).map(|it| (it.0, usize::MAX)))
+        listed.or_else(|| {
+            OPENINGS.iter().find(|it| title.starts_with(it.1)).map(|it| (it.0, usize::MAX))
+        })
     }
 
     /// The section that a heading is, or is a part of: a step belongs to the Process.
@@ -95,7 +105,8 @@ pub fn missing(outline: &Outline) -> Vec<Section> {
     let own = &outline.headings[usize::from(has_title(outline))..];
     // The title "Release Workflow" names the skill, and the title "Workflow" a section.
     let titled = outline.headings.first().and_then(|it| Section::named(&it.title)).map(|it| it.0);
-    let present: BTreeSet<_> = own.iter().filter_map(|it| Section::of(&it.title)).chain(titled).collect();
+    let present: BTreeSet<_> =
+        own.iter().filter_map(|it| Section::of(&it.title)).chain(titled).collect();
     Section::ALL.into_iter().filter(|section| !present.contains(section)).collect()
 }
 
@@ -103,7 +114,9 @@ pub fn missing(outline: &Outline) -> Vec<Section> {
 pub fn has_title(outline: &Outline) -> bool {
     let [first, rest @ ..] = outline.headings.as_slice() else { return false };
     let is_alone = rest.iter().all(|heading| heading.depth > 1);
-    first.depth == 1 && !is_step(&first.title) && (is_alone || rest[0].depth > 1 && Section::of(&first.title).is_none())
+    first.depth == 1
+        && !is_step(&first.title)
+        && (is_alone || rest[0].depth > 1 && Section::of(&first.title).is_none())
 }
 
 /// Whether a heading names some kind of process, as "The Review Process" does.
@@ -111,28 +124,50 @@ pub fn is_kind_of_process(heading: &str) -> bool {
     let title = bare(heading);
     let is_the = heading.to_lowercase().starts_with("the ");
     let ends = |endings: &[&str]| endings.iter().any(|ending| title.ends_with(ending));
-    (ends(&[" process", " workflow", " procedure", " phases", "流程"]) || is_the && ends(&[" cycle", " loop"]))
+    (ends(&[" process", " workflow", " procedure", " phases", "流程"])
+        || is_the && ends(&[" cycle", " loop"]))
         && !["example", "示例"].iter().any(|word| title.contains(word))
 }
 
 /// Whether a heading is that of a numbered step, as "Step 2: Build" and "第二步" are.
 pub fn is_step(heading: &str) -> bool {
     let title = bare(heading);
-    let is_number =
-        |rest: &str| rest.trim_start().starts_with(|c: char| c.is_numeric() || "一二三四五六七八九".contains(c));
-    ["step", "phase", "stage", "步骤", "步驟", "阶段", "ステップ", "단계", "paso", "passo", "étape", "schritt", "шаг"]
-        .iter()
-        .any(|word| title.strip_prefix(word).is_some_and(is_number))
+    let is_number = |rest: &str| {
+        rest.trim_start().starts_with(|c: char| c.is_numeric() || "一二三四五六七八九".contains(c))
+    };
+    [
+        "step",
+        "phase",
+        "stage",
+        "步骤",
+        "步驟",
+        "阶段",
+        "ステップ",
+        "단계",
+        "paso",
+        "passo",
+        "étape",
+        "schritt",
+        "шаг",
+    ]
+    .iter()
+    .any(|word| title.strip_prefix(word).is_some_and(is_number))
         || title.strip_prefix('第').is_some_and(|rest| is_number(rest) && rest.contains('步'))
 }
 
 /// A heading in lower case, less its numbering, emoji, article and subtitle.
 fn bare(heading: &str) -> String {
     let lower = heading.to_lowercase();
-    let unnumbered =
-        lower.split_once('、').filter(|(number, _)| number.chars().count() == 1).map_or(&*lower, |it| it.1);
+    let unnumbered = lower
+        .split_once('、')
+        .filter(|(number, _)| number.chars().count() == 1)
+        .map_or(&*lower, |it| it.1);
     let title = unnumbered.trim_start_matches(|c: char| !c.is_alphabetic());
-    let title = title.split([':', '：', '(', '（', '—']).next().and_then(|it| it.split(" - ").next()).unwrap_or(title);
+    let title = title
+        .split([':', '：', '(', '（', '—'])
+        .next()
+        .and_then(|it| it.split(" - ").next())
+        .unwrap_or(title);
     title.trim_start_matches("the ").trim_end_matches(|c: char| !c.is_alphanumeric()).to_owned()
 }
 
@@ -142,11 +177,20 @@ mod tests {
 
     #[test]
     fn headings_are_known_through_their_decoration() {
-        for heading in ["Process", "The Process", "2. STEPS:", "🔧 Workflow (in order)", "三、执行步骤", "Étapes"]
-        {
+        for heading in [
+            "Process",
+            "The Process",
+            "2. STEPS:",
+            "🔧 Workflow (in order)",
+            "三、执行步骤",
+            "Étapes",
+        ] {
             assert_eq!(Section::named(heading).map(|it| it.0), Some(Section::Process), "{heading}");
         }
-        assert_eq!(Section::named("Red Flags - stop and follow the process"), Some((Section::RedFlags, 0)));
+        assert_eq!(
+            Section::named("Red Flags - stop and follow the process"),
+            Some((Section::RedFlags, 0))
+        );
         assert_eq!(Section::named("Next Steps"), None);
     }
 
@@ -158,7 +202,10 @@ mod tests {
                 "# Release Workflow\n```\n## Overview\n```\n### 验证\n## RED FLAGS",
                 &[Overview, WhenToUse, Process, Rationalizations][..],
             ),
-            ("# Purpose\n## When to use this skill\n## Schritt 1\n## Excuses\n## Проверка", &[RedFlags]),
+            (
+                "# Purpose\n## When to use this skill\n## Schritt 1\n## Excuses\n## Проверка",
+                &[RedFlags],
+            ),
         ] {
             assert_eq!(missing(&Outline::parse(page, 0)), expected);
         }
@@ -170,6 +217,9 @@ mod tests {
             ["The Review Process", "Example Workflow", "Processes"].map(is_kind_of_process),
             [true, false, false]
         );
-        assert_eq!(["Step 1: Go", "第二步：构建", "Steps", "第三方库"].map(is_step), [true, true, false, false]);
+        assert_eq!(
+            ["Step 1: Go", "第二步：构建", "Steps", "第三方库"].map(is_step),
+            [true, true, false, false]
+        );
     }
 }

@@ -27,11 +27,14 @@ impl Anchors {
     /// Those of `source[from..]`, with offsets in `source`.
     pub fn parse(source: &str, from: usize) -> Self {
         let meant = outline::as_meant(&source[from..]);
-        let mut events = Parser::new_ext(&meant, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES).into_offset_iter();
+        let mut events =
+            Parser::new_ext(&meant, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES)
+                .into_offset_iter();
         let (mut found, mut is_in_heading) = (Self::default(), None);
         let (mut footnotes, mut footnote_uses) = (HashMap::default(), vec![]);
-        let whole =
-            |span: &Range<usize>| from + span.start..text::run_start(source, from + span.end, char::is_whitespace);
+        let whole = |span: &Range<usize>| {
+            from + span.start..text::run_start(source, from + span.end, char::is_whitespace)
+        };
         while let Some((event, span)) = events.next() {
             let offset = from + span.start;
             match event {
@@ -41,43 +44,65 @@ impl Anchors {
                 }
                 Event::End(TagEnd::Heading(_)) => is_in_heading = None,
                 Event::Text(part) | Event::Code(part) => {
-                    is_in_heading.into_iter().for_each(|index| found.anchors[index].name += &slug(&part));
+                    is_in_heading
+                        .into_iter()
+                        .for_each(|index| found.anchors[index].name += &slug(&part));
                 }
                 Event::Html(html) | Event::InlineHtml(html) => {
-                    found.anchors.extend(ids(&html).map(|id| Anchor { offset, name: id.into(), is_heading: false }));
+                    found.anchors.extend(ids(&html).map(|id| Anchor {
+                        offset,
+                        name: id.into(),
+                        is_heading: false,
+                    }));
                 }
                 Event::Start(Tag::Link { id, .. } | Tag::Image { id, .. }) => {
-                    found.uses.extend(events.reference_definitions().get(&id).map(|it| (offset, whole(&it.span))));
+                    found.uses.extend(
+                        events.reference_definitions().get(&id).map(|it| (offset, whole(&it.span))),
+                    );
                 }
-                Event::FootnoteReference(label) => footnote_uses.push((offset, text::folded(&label))),
+                Event::FootnoteReference(label) => {
+                    footnote_uses.push((offset, text::folded(&label)))
+                }
                 Event::Start(Tag::FootnoteDefinition(label)) => {
                     _ = footnotes.insert(text::folded(&label), whole(&span))
                 }
                 _ => {}
             }
         }
-        found.uses.extend(footnote_uses.iter().filter_map(|(at, label)| Some((*at, footnotes.get(label)?.clone()))));
+        found.uses.extend(
+            footnote_uses
+                .iter()
+                .filter_map(|(at, label)| Some((*at, footnotes.get(label)?.clone()))),
+        );
         found
     }
 }
 
 /// The names that GitHub gives `anchors` when they are those of one page: a second `usage` is `usage-1`.
-pub fn numbered<'a>(anchors: impl Iterator<Item = &'a Anchor>) -> impl Iterator<Item = (&'a Anchor, String)> {
+pub fn numbered<'a>(
+    anchors: impl Iterator<Item = &'a Anchor>,
+) -> impl Iterator<Item = (&'a Anchor, String)> {
     let mut seen: HashMap<&str, usize> = HashMap::default();
     anchors.map(move |anchor| {
         let earlier = seen.entry(&anchor.name).or_default();
         let is_repeat = anchor.is_heading && *earlier > 0;
-        let name = if is_repeat { format!("{}-{earlier}", anchor.name) } else { anchor.name.clone() };
+        let name =
+            if is_repeat { format!("{}-{earlier}", anchor.name) } else { anchor.name.clone() };
         *earlier += usize::from(anchor.is_heading);
         (anchor, name)
     })
 }
 
 fn slug(title: &str) -> String {
-    title.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    title
+        .to_lowercase()
+        .replace(' ', "-")
+        .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
 }
 
 fn ids(html: &str) -> impl Iterator<Item = &str> {
     let values = [" id=", " name="].into_iter().flat_map(|attribute| html.split(attribute).skip(1));
-    values.filter_map(|value| value.trim_start_matches(['"', '\'']).split(['"', '\'', ' ', '>']).next())
+    values.filter_map(|value| {
+        value.trim_start_matches(['"', '\'']).split(['"', '\'', ' ', '>']).next()
+    })
 }

@@ -52,26 +52,41 @@ pub fn placeholders(source: &str, from: usize, declared: &[String]) -> Vec<Place
 /// Those of the [`placeholders`] that Claude Code replaces: all but the columns of a plain awk program.
 pub fn replaced(source: &str, from: usize, declared: &[String]) -> Vec<Placeholder> {
     let in_awk = LazyCell::new(|| awk_columns(source, from));
-    placeholders(source, from, declared).into_iter().filter(|it| !in_awk.contains(&it.span.start)).collect()
+    placeholders(source, from, declared)
+        .into_iter()
+        .filter(|it| !in_awk.contains(&it.span.start))
+        .collect()
 }
 
 /// The backslashes in `source[from..]` that the client drops, since each only keeps a placeholder from expanding.
-pub fn escapes<'a>(source: &'a str, from: usize, declared: &'a [String]) -> impl Iterator<Item = usize> + 'a {
-    let dollars = memchr::memchr_iter(b'$', &source.as_bytes()[from..]).map(move |offset| from + offset);
-    let could_expand =
-        |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit()) || placeholder(rest, declared).is_some();
-    dollars.filter(move |at| backslashes_before(source, *at) == 1 && could_expand(&source[at + 1..])).map(|at| at - 1)
+pub fn escapes<'a>(
+    source: &'a str,
+    from: usize,
+    declared: &'a [String],
+) -> impl Iterator<Item = usize> + 'a {
+    let dollars =
+        memchr::memchr_iter(b'$', &source.as_bytes()[from..]).map(move |offset| from + offset);
+    let could_expand = |rest: &str| {
+        rest.starts_with(|c: char| c.is_ascii_digit()) || placeholder(rest, declared).is_some()
+    };
+    dollars
+        .filter(move |at| backslashes_before(source, *at) == 1 && could_expand(&source[at + 1..]))
+        .map(|at| at - 1)
 }
 
 /// Where the dollars of each `awk '{print $1}'` are. Claude Code spares a program as plain as that; other agents do not.
 fn awk_columns(source: &str, from: usize) -> HashSet<usize> {
     static PLAIN_PRINT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u:\b)[gmn]?awk +(?:-F *[!-~]+ +)?'\{ *print +\$[0-9]+(?:[, ]+\$[0-9]+)* *\}'")
-            .expect("the pattern is valid")
+        Regex::new(
+            r"(?-u:\b)[gmn]?awk +(?:-F *[!-~]+ +)?'\{ *print +\$[0-9]+(?:[, ]+\$[0-9]+)* *\}'",
+        )
+        .expect("the pattern is valid")
     });
     let has_awk = memchr::memmem::find(&source.as_bytes()[from..], b"awk ").is_some();
     let programs = has_awk.then(|| PLAIN_PRINT.find_iter(&source[from..])).into_iter().flatten();
-    programs.flat_map(|it| it.as_str().match_indices('$').map(move |(at, _)| from + it.start() + at)).collect()
+    programs
+        .flat_map(|it| it.as_str().match_indices('$').map(move |(at, _)| from + it.start() + at))
+        .collect()
 }
 
 fn backslashes_before(source: &str, offset: usize) -> usize {
@@ -81,8 +96,9 @@ fn backslashes_before(source: &str, offset: usize) -> usize {
 fn placeholder(rest: &str, declared: &[String]) -> Option<(usize, PlaceholderKind)> {
     let continues = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
     let digits = |rest: &str| text::run_end(rest, 0, |c| c.is_ascii_digit());
-    let is_named =
-        |name: &&String| rest.strip_prefix(name.as_str()).is_some_and(|it| !continues(it) && !it.starts_with('['));
+    let is_named = |name: &&String| {
+        rest.strip_prefix(name.as_str()).is_some_and(|it| !continues(it) && !it.starts_with('['))
+    };
     if let Some(name) = declared.iter().filter(|name| !name.is_empty()).find(is_named) {
         return Some((name.len(), PlaceholderKind::Named));
     }
@@ -149,16 +165,20 @@ mod tests {
     /// These are the ones that Claude Code 2.1.358 replaced.
     #[test]
     fn placeholders_are_those_that_the_client_replaces() {
-        let source =
-            r"$0 $1x $1.00 $2. \$3 \\$4 $$5 ${6} $ARGUMENTSX \$ARGUMENTS $ARGUMENTS[1] $foo-x $foo_x $foo[0] $bar";
-        let found: Vec<_> = placeholders(source, 0, &["foo".into()]).into_iter().map(|it| &source[it.span]).collect();
+        let source = r"$0 $1x $1.00 $2. \$3 \\$4 $$5 ${6} $ARGUMENTSX \$ARGUMENTS $ARGUMENTS[1] $foo-x $foo_x $foo[0] $bar";
+        let found: Vec<_> = placeholders(source, 0, &["foo".into()])
+            .into_iter()
+            .map(|it| &source[it.span])
+            .collect();
         assert_eq!(found, ["$0", "$2", "$4", "$5", "$ARGUMENTS", "$ARGUMENTS[1]", "$foo"]);
     }
 
     #[test]
     fn injections_need_white_space_or_a_fence() {
-        let source = "!`a` b!`c` (!`d`) !`e`\n```!\nf\n```\n``` !\ng\n```\n`x !`h` y`\n`` !`i` ``\n`x` !`j`";
-        let found: Vec<_> = injections(source, 0).into_iter().map(|it| &source[it.command]).collect();
+        let source =
+            "!`a` b!`c` (!`d`) !`e`\n```!\nf\n```\n``` !\ng\n```\n`x !`h` y`\n`` !`i` ``\n`x` !`j`";
+        let found: Vec<_> =
+            injections(source, 0).into_iter().map(|it| &source[it.command]).collect();
         assert_eq!(found, ["a", "e", "f", "i", "j"]);
     }
 }

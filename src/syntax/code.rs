@@ -38,16 +38,22 @@ impl<'a> Code<'a> {
         let (mut open, mut depth) = (None::<(Fence, &str)>, 0);
         for (offset, whole) in text::lines(&source[from..]) {
             let line = whole.trim_start_matches([' ', '\t', '>']);
-            let Some(mark) = line.chars().next().filter(|mark| "`~".contains(*mark)) else { continue };
+            let Some(mark) = line.chars().next().filter(|mark| "`~".contains(*mark)) else {
+                continue;
+            };
             let (marks, info) = line.split_at(text::run_end(line, 0, |c| c == mark));
             let (start, end) = (from + offset, from + offset + whole.len());
             let language = info.split_whitespace().next().unwrap_or_default();
             match &mut open {
                 _ if marks.len() < 3 || info.contains('`') => {}
                 None => {
-                    (open, depth) = (Some((Fence { span: start..source.len(), language, inner: vec![] }, marks)), 1)
+                    (open, depth) = (
+                        Some((Fence { span: start..source.len(), language, inner: vec![] }, marks)),
+                        1,
+                    )
                 }
-                Some((_, opening)) if !marks.starts_with(*opening) || !nests && !language.is_empty() => {}
+                Some((_, opening))
+                    if !marks.starts_with(*opening) || !nests && !language.is_empty() => {}
                 Some((fence, _)) => {
                     depth += if language.is_empty() { -1 } else { 1 };
                     if depth > 0 {
@@ -75,7 +81,9 @@ impl<'a> Code<'a> {
             return Some(line);
         }
         let mut from = line.start;
-        while let Some(open) = source[from..line.end].find('`').map(|at| from + at).filter(|open| *open < offset) {
+        while let Some(open) =
+            source[from..line.end].find('`').map(|at| from + at).filter(|open| *open < offset)
+        {
             let start = text::run_end(source, open, |c| c == '`').min(line.end);
             let end = start + source[start..line.end].find(&source[open..start])?;
             if offset < end {
@@ -95,7 +103,8 @@ mod tests {
     fn fences_nest_by_length_and_spans_pair_up() {
         let source = "a `b` c ``d ` e`` f\n````md\n```\ng\n```\n````\nh\n  ~~~\ni";
         let code = Code::find(source, 0);
-        let around = |letter| code.around(source, source.rfind(letter).unwrap()).map(|span| &source[span]);
+        let around =
+            |letter| code.around(source, source.rfind(letter).unwrap()).map(|span| &source[span]);
         assert_eq!(
             ["a", "b", "c", "e", "f", "g", "h", "i"].map(around),
             [None, Some("b"), None, Some("d ` e"), None, Some("g"), None, Some("i")]

@@ -39,7 +39,9 @@ impl Frontmatter {
     pub fn parse(source: &str) -> Self {
         let first_line = text::next_line(source, 0);
         if !is_fence(&source[..first_line]) {
-            return Self::without_block(misplaced_fence(source).map_or(Reading::Absent, Reading::NotFirst));
+            return Self::without_block(
+                misplaced_fence(source).map_or(Reading::Absent, Reading::NotFirst),
+            );
         }
         let Some(close) = source[first_line..].find("---").map(|found| first_line + found) else {
             let is_meant = source[first_line..].lines().take(10).any(starts_with_known_key);
@@ -47,8 +49,11 @@ impl Frontmatter {
         };
         let after = text::next_line(source, close);
         let body_start = if is_fence(&source[close..after]) { after } else { close + 3 };
-        let mut frontmatter =
-            Self { block: Some(first_line..close), body_start, ..Self::without_block(Reading::Strict) };
+        let mut frontmatter = Self {
+            block: Some(first_line..close),
+            body_start,
+            ..Self::without_block(Reading::Strict)
+        };
         if let Err(flaw) = frontmatter.read(&source[first_line..close], first_line) {
             frontmatter.reading = Reading::Invalid(flaw);
         }
@@ -56,7 +61,14 @@ impl Frontmatter {
     }
 
     fn without_block(reading: Reading) -> Self {
-        Self { block: None, body_start: 0, reading, fields: vec![], to_strict: Splices::default(), value: Value::Null }
+        Self {
+            block: None,
+            body_start: 0,
+            reading,
+            fields: vec![],
+            to_strict: Splices::default(),
+            value: Value::Null,
+        }
     }
 
     fn read(&mut self, block: &str, start: usize) -> Result<(), Flaw> {
@@ -65,7 +77,10 @@ impl Frontmatter {
             return Err(Flaw { offset: start, cause, past_limit: true });
         }
         let mut requoted = Splices::default();
-        let place = |flaw: Flaw, edits: &Splices| Flaw { offset: start + edits.origin(flaw.offset), ..flaw };
+        let place = |flaw: Flaw, edits: &Splices| Flaw {
+            offset: start + edits.origin(flaw.offset),
+            ..flaw
+        };
         let document = match yaml::parse(block) {
             Ok(document) => document,
             Err(flaw) if flaw.past_limit => return Err(place(flaw, &requoted)),
@@ -79,9 +94,15 @@ impl Frontmatter {
             let offset = start + text::run_end(block, 0, char::is_whitespace);
             return Err(Flaw { offset, cause: "expected `key: value`".into(), past_limit: false });
         }
-        let in_source = |span: Range<usize>| start + requoted.origin(span.start)..start + requoted.origin(span.end);
+        let in_source = |span: Range<usize>| {
+            start + requoted.origin(span.start)..start + requoted.origin(span.end)
+        };
         self.fields = (document.fields.into_iter())
-            .map(|it| Field { key_span: in_source(it.key_span), value_span: in_source(it.value_span), ..it })
+            .map(|it| Field {
+                key_span: in_source(it.key_span),
+                value_span: in_source(it.value_span),
+                ..it
+            })
             .collect();
         self.value = document.value;
         let edits = if self.reading == Reading::Strict { &document.portability } else { &requoted };
@@ -106,7 +127,7 @@ impl Frontmatter {
     }
 
     pub fn is_on(&self, key: &str) -> bool {
-        self.get(key).and_then(Value::as_switch) == Some(true)
+        self.get(key).and_then(Value::as_boolean) == Some(true)
     }
 
     pub fn user_can_invoke(&self) -> bool {
@@ -120,7 +141,9 @@ impl Frontmatter {
     /// The names declared in `arguments`.
     pub fn arguments(&self) -> Vec<String> {
         match self.get("arguments") {
-            Some(Value::List(items)) => items.iter().filter_map(Value::as_text).map(str::to_owned).collect(),
+            Some(Value::List(items)) => {
+                items.iter().filter_map(Value::as_text).map(str::to_owned).collect()
+            }
             Some(Value::Text(names)) => names.split_whitespace().map(str::to_owned).collect(),
             _ => vec![],
         }
@@ -142,7 +165,8 @@ impl Frontmatter {
 impl Field {
     /// The whole lines that hold the key and its value, with the last one's ending.
     pub fn lines(&self, source: &str) -> Range<usize> {
-        text::line_at(source, self.key_span.start).start..text::next_line(source, self.value_span.end)
+        text::line_at(source, self.key_span.start).start
+            ..text::next_line(source, self.value_span.end)
     }
 }
 
@@ -181,12 +205,16 @@ fn second_try(block: &str) -> Splices {
             edits.replace(offset..offset + tabs, "  ".repeat(tabs));
         }
         let key_end = text::run_end(line, 0, |c| c.is_ascii_alphabetic() || c == '_' || c == '-');
-        let Some(rest) = line[key_end..].strip_prefix(':').filter(|rest| rest.starts_with(char::is_whitespace)) else {
+        let Some(rest) =
+            line[key_end..].strip_prefix(':').filter(|rest| rest.starts_with(char::is_whitespace))
+        else {
             continue;
         };
         let value = rest.trim();
-        let has_punctuation = value.contains(|c| "{}[]*&#!|>%@`".contains(c)) || rest.trim_start().contains(": ");
-        let is_quoted = ['"', '\''].iter().any(|mark| value.starts_with(*mark) && value.ends_with(*mark));
+        let has_punctuation =
+            value.contains(|c| "{}[]*&#!|>%@`".contains(c)) || rest.trim_start().contains(": ");
+        let is_quoted =
+            ['"', '\''].iter().any(|mark| value.starts_with(*mark) && value.ends_with(*mark));
         let stands_alone = || value.starts_with(['"', '\'', '[']) && yaml::parse(line).is_ok();
         if key_end > 0 && has_punctuation && !is_quoted && !stands_alone() {
             let start = offset + line.len() - rest.trim_start().len();
@@ -205,7 +233,8 @@ pub fn derived_description(body: &str) -> Option<String> {
     if units.len() <= 100 {
         return Some(line.to_owned());
     }
-    let start: String = char::decode_utf16(units[..97].iter().copied()).map(|c| c.unwrap_or(' ')).collect();
+    let start: String =
+        char::decode_utf16(units[..97].iter().copied()).map(|c| c.unwrap_or(' ')).collect();
     Some(start + "...")
 }
 
@@ -247,19 +276,30 @@ mod tests {
 
     #[test]
     fn hints_are_shown_as_the_client_shows_them() {
-        for (typed, shown) in
-            [("[a,b]", "[a, b]"), ("[mode: x]", "[mode: x]"), ("{x}", "{x}"), ("[a:]", "[a]"), ("[a] [b]", "[a] [b]")]
-        {
-            assert_eq!(read(&format!("argument-hint: {typed}"), "argument-hint").as_deref(), Some(shown));
+        for (typed, shown) in [
+            ("[a,b]", "[a, b]"),
+            ("[mode: x]", "[mode: x]"),
+            ("{x}", "{x}"),
+            ("[a:]", "[a]"),
+            ("[a] [b]", "[a] [b]"),
+        ] {
+            assert_eq!(
+                read(&format!("argument-hint: {typed}"), "argument-hint").as_deref(),
+                Some(shown)
+            );
         }
     }
 
     #[test]
     fn spans_cover_the_value_as_typed() {
         let source =
-            "---\na: 'x' # c\nb:\nc: [提, b]\nd:\n  - e\n\n# c\nf: >\n  g\n\nh: i: j\n---\n".replace("f: >", "f:");
-        let typed: Vec<_> =
-            Frontmatter::parse(&source).fields.iter().map(|it| &source[it.value_span.clone()]).collect();
+            "---\na: 'x' # c\nb:\nc: [提, b]\nd:\n  - e\n\n# c\nf: >\n  g\n\nh: i: j\n---\n"
+                .replace("f: >", "f:");
+        let typed: Vec<_> = Frontmatter::parse(&source)
+            .fields
+            .iter()
+            .map(|it| &source[it.value_span.clone()])
+            .collect();
         assert_eq!(typed, ["'x'", "", "[提, b]", "- e", "g", "i: j"]);
         let source = "---\na: |\n  b\n\nc: d\n---\n";
         assert_eq!(&source[Frontmatter::parse(source).fields[0].value_span.clone()], "|\n  b");

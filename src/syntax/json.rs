@@ -11,7 +11,9 @@ use crate::base::text;
 
 /// The top-level object. Comments and trailing commas are let through, so that no rule is overlooked.
 pub fn parse(source: &str) -> Result<Object<'_>, Range<usize>> {
-    match jsonc_parser::parse_to_ast(source, &Default::default(), &Default::default()).map(|parsed| parsed.value) {
+    match jsonc_parser::parse_to_ast(source, &Default::default(), &Default::default())
+        .map(|parsed| parsed.value)
+    {
         Ok(Some(Value::Object(object))) => Ok(object),
         Ok(None) => parse("{}"),
         Ok(Some(other)) => Err(span(&other)),
@@ -36,7 +38,9 @@ pub fn object<'a, 'b>(parent: &'b Object<'a>, key: &str) -> Option<&'b Object<'a
 pub fn strings<'a, 'b>(parent: &'b Object<'a>, key: &str) -> Vec<&'b StringLit<'a>> {
     match property(parent, key).map(|property| &property.value) {
         Some(Value::StringLit(string)) => vec![string],
-        Some(Value::Array(array)) => array.elements.iter().filter_map(Value::as_string_lit).collect(),
+        Some(Value::Array(array)) => {
+            array.elements.iter().filter_map(Value::as_string_lit).collect()
+        }
         _ => vec![],
     }
 }
@@ -53,11 +57,14 @@ pub fn add_after(edits: &mut Splices, source: &str, sibling: Range<usize>, item:
 
 /// `source` with the top-level `key` set to `value`, which is JSON. `None` if `source` is not a JSON object.
 pub fn with_property(source: &str, key: &str, value: &str) -> Option<String> {
-    let (root, mut edits, item) = (parse(source).ok()?, Splices::default(), format!("{}: {value}", quote::json(key)));
+    let (root, mut edits, item) =
+        (parse(source).ok()?, Splices::default(), format!("{}: {value}", quote::json(key)));
     match (property(&root, key), root.properties.last()) {
         (Some(present), _) => _ = edits.replace(span(&present.value), value),
         (None, Some(last)) => add_after(&mut edits, source, span(last), &item),
-        (None, None) => return Some(format!("{{\n  {item}\n}}\n").replace('\n', text::newline(source))),
+        (None, None) => {
+            return Some(format!("{{\n  {item}\n}}\n").replace('\n', text::newline(source)));
+        }
     }
     Some(edits.apply(source))
 }
@@ -66,7 +73,8 @@ pub fn with_property(source: &str, key: &str, value: &str) -> Option<String> {
 pub fn remove(edits: &mut Splices, source: &str, item: Range<usize>) {
     let start = text::run_start(source, item.start, char::is_whitespace);
     let end = text::run_end(source, item.end, |c| c.is_whitespace() || c == ',');
-    let has_comma_before = source[..start].ends_with(',') && !edits.overlaps(&(start - 1..item.end));
+    let has_comma_before =
+        source[..start].ends_with(',') && !edits.overlaps(&(start - 1..item.end));
     // With the comma before it gone and none after it, the list would be left with a trailing one: then it stays.
     if has_comma_before {
         edits.replace(start - 1..item.end, "");
@@ -87,7 +95,9 @@ pub fn laid_out_like(source: &str, model: &Value, items: &[String]) -> String {
         _ => (["[", "]"], vec![]),
     };
     let [open, close] = match (spans.first().zip(spans.last()), items) {
-        (Some((first, last)), [_, ..]) => [&source[model.start()..first.start], &source[last.end..model.end()]],
+        (Some((first, last)), [_, ..]) => {
+            [&source[model.start()..first.start], &source[last.end..model.end()]]
+        }
         _ => brackets,
     };
     let gap = if open.contains('\n') { &open[1..] } else { " " };
@@ -99,21 +109,28 @@ const LINE_WIDTH: usize = 80;
 
 /// `after`, in which each list that has outgrown its line since `before` has one item to a line, as Prettier would write it.
 pub fn with_long_lists_wrapped(before: &str, after: &str) -> String {
-    let has_long_list = before.lines().any(|line| line.len() > LINE_WIDTH && line.contains('[') && line.contains(']'));
+    let has_long_list = before
+        .lines()
+        .any(|line| line.len() > LINE_WIDTH && line.contains('[') && line.contains(']'));
     let indent_of = |line: &str| line[..line.len() - line.trim_start().len()].to_owned();
-    let unit = before.lines().map(indent_of).find(|indent| !indent.is_empty()).filter(|_| !has_long_list);
+    let unit =
+        before.lines().map(indent_of).find(|indent| !indent.is_empty()).filter(|_| !has_long_list);
     let Some(unit) = unit else { return after.to_owned() };
     let mut edits = Splices::default();
     for (start, line) in text::lines(after).filter(|(_, line)| line.len() > LINE_WIDTH) {
-        let Some((open, close)) =
-            line.find(": [").map(|at| at + 2).zip(line.rfind(']')).filter(|(open, close)| open < close)
+        let Some((open, close)) = line
+            .find(": [")
+            .map(|at| at + 2)
+            .zip(line.rfind(']'))
+            .filter(|(open, close)| open < close)
         else {
             continue;
         };
         if let Ok(items) = serde_json::from_str::<Vec<String>>(&line[open..=close]) {
             let line_start = format!("{}{}", text::newline(after), indent_of(line));
-            let items =
-                Vec::from_iter(items.iter().map(|item| format!("{line_start}{unit}{}", super::quote::json(item))));
+            let items = Vec::from_iter(
+                items.iter().map(|item| format!("{line_start}{unit}{}", super::quote::json(item))),
+            );
             edits.replace(start + open + 1..start + close, items.join(",") + &line_start);
         }
     }

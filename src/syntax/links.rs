@@ -24,8 +24,12 @@ pub fn links(source: &str) -> Vec<Link> {
     let mut targets = vec![];
     for at in memchr::memchr_iter(b']', source.as_bytes()) {
         let is_definition = || {
-            let label = source[text::floor_boundary(source, at.saturating_sub(200))..at].rsplit('\n').next();
-            label.is_some_and(|label| label.trim_start().starts_with('[') && !label.contains([']', '^']))
+            let label = source[text::floor_boundary(source, at.saturating_sub(200))..at]
+                .rsplit('\n')
+                .next();
+            label.is_some_and(|label| {
+                label.trim_start().starts_with('[') && !label.contains([']', '^'])
+            })
         };
         match source.as_bytes().get(at + 1) {
             Some(b'(') => targets.extend(destination(source, at + 2)),
@@ -37,7 +41,9 @@ pub fn links(source: &str) -> Vec<Link> {
         if let Some(mark @ ('"' | '\'')) = source[at + 1..].chars().next()
             && [" href", " src"].iter().any(|attribute| source[..at].ends_with(attribute))
         {
-            targets.push(at + 2..text::run_end(window(source, at), at + 2, |c| c != mark && c != '\n'));
+            targets.push(
+                at + 2..text::run_end(window(source, at), at + 2, |c| c != mark && c != '\n'),
+            );
         }
     }
     targets.sort_by_key(|span| span.start);
@@ -79,8 +85,16 @@ fn local(source: &str, target: Range<usize>) -> Option<Link> {
 
 /// `path` as the target of a Markdown link. Letters of other scripts stay readable.
 pub fn encode(path: &str) -> String {
-    const UNSAFE: &AsciiSet =
-        &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'"').add(b'#').add(b'?').add(b'%');
+    const UNSAFE: &AsciiSet = &CONTROLS
+        .add(b' ')
+        .add(b'(')
+        .add(b')')
+        .add(b'<')
+        .add(b'>')
+        .add(b'"')
+        .add(b'#')
+        .add(b'?')
+        .add(b'%');
     let encode = |c: char| match c.is_ascii() {
         true => utf8_percent_encode(c.encode_utf8(&mut [0; 4]), UNSAFE).to_string(),
         false => c.to_string(),

@@ -62,8 +62,11 @@ impl Outline {
         let mut open: Vec<Tag> = vec![];
         let mut next_number = 0;
         // A bare CR ends a line for the parser, but for nothing else here.
-        let meant =
-            as_meant(&source[from..]).split("\r\n").map(|it| it.replace('\r', " ")).collect::<Vec<_>>().join("\r\n");
+        let meant = as_meant(&source[from..])
+            .split("\r\n")
+            .map(|it| it.replace('\r', " "))
+            .collect::<Vec<_>>()
+            .join("\r\n");
         for (event, span) in Parser::new_ext(&meant, Options::ENABLE_TABLES).into_offset_iter() {
             let start = from + span.start;
             let span = start..start + source[start..from + span.end].trim_end().len();
@@ -76,21 +79,38 @@ impl Outline {
             }
             match (open.as_slice(), &event) {
                 ([], Event::Start(Tag::Heading { level, .. })) => {
-                    outline.headings.push(Heading { depth: *level as usize, title: String::new(), span });
+                    outline.headings.push(Heading {
+                        depth: *level as usize,
+                        title: String::new(),
+                        span,
+                    });
                     next_number = 0;
                 }
                 ([Tag::Heading { .. }, ..], Event::Text(part) | Event::Code(part)) => {
-                    outline.headings.last_mut().into_iter().for_each(|heading| heading.title.push_str(part));
+                    outline
+                        .headings
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|heading| heading.title.push_str(part));
                 }
-                ([], Event::Start(Tag::List(Some(first)))) if *first != next_number || next_number == 0 => {
+                ([], Event::Start(Tag::List(Some(first))))
+                    if *first != next_number || next_number == 0 =>
+                {
                     outline.lists.push(vec![]);
                     next_number = *first;
                 }
                 ([Tag::List(Some(_))], Event::Start(Tag::Item)) => {
-                    outline.lists.last_mut().into_iter().for_each(|list| list.push(ListItem::new(&span)));
+                    outline
+                        .lists
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|list| list.push(ListItem::new(&span)));
                     next_number += 1;
                 }
-                ([Tag::List(Some(_)), Tag::Item], Event::Start(_) | Event::Text(_) | Event::Code(_) | Event::Rule) => {
+                (
+                    [Tag::List(Some(_)), Tag::Item],
+                    Event::Start(_) | Event::Text(_) | Event::Code(_) | Event::Rule,
+                ) => {
                     let item = outline.lists.last_mut().and_then(|list| list.last_mut());
                     item.into_iter().for_each(|item| item.ends_in_text = is_text(&event));
                 }
@@ -119,30 +139,39 @@ impl Outline {
     /// The headings below the one at `index`, at any depth.
     pub fn subheadings(&self, index: usize) -> &[Heading] {
         let rest = &self.headings[index + 1..];
-        &rest[..rest.iter().take_while(|heading| heading.depth > self.headings[index].depth).count()]
+        &rest
+            [..rest.iter().take_while(|heading| heading.depth > self.headings[index].depth).count()]
     }
 
     /// The lines of the heading at `index`, and of all that is under it.
     pub fn section(&self, source: &str, index: usize) -> Range<usize> {
         let next = self.headings.get(index + 1 + self.subheadings(index).len());
-        self.headings[index].line_start(source)..next.map_or(source.len(), |next| next.line_start(source))
+        self.headings[index].line_start(source)
+            ..next.map_or(source.len(), |next| next.line_start(source))
     }
 
     /// The top-level blocks that start in `span`.
     pub fn blocks_in(&self, span: &Range<usize>) -> &[Block] {
-        let rest = &self.blocks[self.blocks.partition_point(|block| block.span.start < span.start)..];
+        let rest =
+            &self.blocks[self.blocks.partition_point(|block| block.span.start < span.start)..];
         &rest[..rest.partition_point(|block| block.span.start < span.end)]
     }
 
     pub fn is_code(&self, offset: usize) -> bool {
-        self.code.get(self.code.partition_point(|span| span.end <= offset)).is_some_and(|span| span.contains(&offset))
+        self.code
+            .get(self.code.partition_point(|span| span.end <= offset))
+            .is_some_and(|span| span.contains(&offset))
     }
 
     /// Whether the page ends in a fence or a comment that is never closed, and so swallows what comes after it.
     pub fn ends_open(&self, source: &str) -> bool {
-        let from = self.blocks.last().map_or(self.last_block, |block| text::line_at(source, block.span.start).start);
+        let from = self
+            .blocks
+            .last()
+            .map_or(self.last_block, |block| text::line_at(source, block.span.start).start);
         let last = &source[from..];
-        Self::parse(&format!("{last}\n\n#"), 0).headings.len() == Self::parse(last, 0).headings.len()
+        Self::parse(&format!("{last}\n\n#"), 0).headings.len()
+            == Self::parse(last, 0).headings.len()
     }
 }
 
@@ -193,8 +222,11 @@ impl ListItem {
         let number = text::run_end(source, line.start, |c| c == ' ');
         let marker_end = text::run_end(source, number, |c| c.is_ascii_digit()) + 1;
         let gap = text::run_end(source, marker_end, |c| c == ' ' || c == '\t');
-        let advance = |column: usize, c| if c == '\t' { (column + 1).next_multiple_of(4) } else { column + 1 };
-        let (marker, content) = (marker_end - line.start, source[line.start..gap].chars().fold(0, advance));
+        let advance = |column: usize, c| {
+            if c == '\t' { (column + 1).next_multiple_of(4) } else { column + 1 }
+        };
+        let (marker, content) =
+            (marker_end - line.start, source[line.start..gap].chars().fold(0, advance));
         if gap < line.end && content - marker <= 4 { content } else { marker + 1 }
     }
 }
@@ -203,7 +235,10 @@ fn is_text(event: &Event) -> bool {
     use Tag::{BlockQuote, CodeBlock, Heading, HtmlBlock, List, Table};
     !matches!(
         event,
-        Event::Rule | Event::Start(List(_) | CodeBlock(_) | Table(_) | BlockQuote(_) | HtmlBlock | Heading { .. })
+        Event::Rule
+            | Event::Start(
+                List(_) | CodeBlock(_) | Table(_) | BlockQuote(_) | HtmlBlock | Heading { .. }
+            )
     )
 }
 
@@ -218,17 +253,21 @@ mod tests {
 
     #[test]
     fn only_top_level_headings_count() {
-        let source = "# The `a` *b*\n```\n## code\n```\n> ## quoted\n\nUnderlined\n---\n### 步骤\n# Next\n";
+        let source =
+            "# The `a` *b*\n```\n## code\n```\n> ## quoted\n\nUnderlined\n---\n### 步骤\n# Next\n";
         let outline = Outline::parse(source, 0);
-        let found: Vec<_> = outline.headings.iter().map(|it| (it.depth, it.title.as_str())).collect();
+        let found: Vec<_> =
+            outline.headings.iter().map(|it| (it.depth, it.title.as_str())).collect();
         assert_eq!(found, [(1, "The a b"), (2, "Underlined"), (3, "步骤"), (1, "Next")]);
         assert_eq!(outline.subheadings(0).len(), 2);
     }
 
     #[test]
     fn a_fence_inside_a_fence_does_not_end_it() {
-        let source = "```markdown\n```sh\nx\n```\n## Example\n```\n## Real\n````\n```sh\n````\n## Last\n";
-        let titles: Vec<_> = Outline::parse(source, 0).headings.into_iter().map(|it| it.title).collect();
+        let source =
+            "```markdown\n```sh\nx\n```\n## Example\n```\n## Real\n````\n```sh\n````\n## Last\n";
+        let titles: Vec<_> =
+            Outline::parse(source, 0).headings.into_iter().map(|it| it.title).collect();
         assert_eq!(titles, ["Real", "Last"]);
     }
 
@@ -240,9 +279,14 @@ mod tests {
     #[test]
     fn a_list_that_goes_on_counting_is_one_list() {
         let source = "9. a\n   1. inner\n\n```\ncode\n```\n10.\tb\n\ntext\n\n 1) c\n";
-        let describe = |it: &ListItem| (&source[it.span.clone()], it.indent(source), it.ends_in_text);
+        let describe =
+            |it: &ListItem| (&source[it.span.clone()], it.indent(source), it.ends_in_text);
         let lists = Outline::parse(source, 0).lists;
-        let found: Vec<Vec<_>> = lists.iter().map(|list| list.iter().map(describe).collect()).collect();
-        assert_eq!(found, [vec![("9. a\n   1. inner", 3, false), ("10.\tb", 4, true)], vec![(" 1) c", 4, true)]]);
+        let found: Vec<Vec<_>> =
+            lists.iter().map(|list| list.iter().map(describe).collect()).collect();
+        assert_eq!(
+            found,
+            [vec![("9. a\n   1. inner", 3, false), ("10.\tb", 4, true)], vec![(" 1) c", 4, true)]]
+        );
     }
 }

@@ -6,12 +6,15 @@ use crate::syntax::{body, outline};
 /// `text` as one line of Markdown that means itself. `arguments` are the names that the page declares.
 pub fn literal(text: &str, arguments: &[String]) -> String {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let opener = text.find(|c: char| c.is_ascii_punctuation()).filter(|_| !outline::is_paragraph(&text));
+    let opener =
+        text.find(|c: char| c.is_ascii_punctuation()).filter(|_| !outline::is_paragraph(&text));
     let mut literal = String::new();
     for (at, c) in text.char_indices() {
         let (before, rest) = text.split_at(at);
         let is_live = match c {
-            '$' => body::placeholders(rest, 0, arguments).first().is_some_and(|it| it.span.start == 0),
+            '$' => {
+                body::placeholders(rest, 0, arguments).first().is_some_and(|it| it.span.start == 0)
+            }
             // A backslash before the `$` does not protect these.
             '{' => before.ends_with('$') && rest.starts_with("{CLAUDE_"),
             '!' => rest.starts_with("!`") || before.ends_with("```"),
@@ -34,11 +37,18 @@ pub fn inert(markdown: &str, would_attach: impl Fn(&str) -> bool) -> String {
     let mut splices = Splices::default();
     let placeholders = body::placeholders(markdown, 0, &[]).into_iter().map(|it| it.span.start);
     let variables = markdown.match_indices("${CLAUDE_").map(|(at, _)| at + 1);
-    let starts_word = |at: &usize| markdown[..*at].chars().next_back().is_none_or(char::is_whitespace);
+    let starts_word =
+        |at: &usize| markdown[..*at].chars().next_back().is_none_or(char::is_whitespace);
     let injections = markdown.match_indices("!`").map(|(at, _)| at).filter(starts_word);
-    let attaches = |at: &usize| markdown[at + 1..].split(char::is_whitespace).next().is_some_and(&would_attach);
+    let attaches = |at: &usize| {
+        markdown[at + 1..].split(char::is_whitespace).next().is_some_and(&would_attach)
+    };
     let files = markdown.match_indices('@').map(|(at, _)| at).filter(starts_word).filter(attaches);
-    placeholders.chain(variables).chain(injections).chain(files).for_each(|at| _ = splices.insert(at, "\\"));
+    placeholders
+        .chain(variables)
+        .chain(injections)
+        .chain(files)
+        .for_each(|at| _ = splices.insert(at, "\\"));
     markdown.match_indices("```!").for_each(|(at, _)| _ = splices.insert(at + 3, " "));
     splices.apply(markdown)
 }
@@ -50,7 +60,10 @@ mod tests {
     fn only_what_would_act_is_escaped() {
         for (text, expected) in [
             ("**Bold**, $HOME, $1.50, a@b.c, done!", "**Bold**, $HOME, $1.50, a@b.c, done!"),
-            ("$0 $file $ARGUMENTS ${CLAUDE_SKILL_DIR}", r"\$0 \$file \$ARGUMENTS $\{CLAUDE_SKILL_DIR}"),
+            (
+                "$0 $file $ARGUMENTS ${CLAUDE_SKILL_DIR}",
+                r"\$0 \$file \$ARGUMENTS $\{CLAUDE_SKILL_DIR}",
+            ),
             ("run !`ls` or ```! on @.env", r"run \!`ls` or ```\! on \@.env"),
             (r"a\$1", r"a\&#36;1"),
             ("## Two\n\nlines", r"\## Two lines"),

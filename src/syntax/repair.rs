@@ -15,12 +15,20 @@ pub struct Damage {
 }
 
 pub fn damage(source: &str, frontmatter: &Frontmatter) -> Option<Damage> {
-    let dashes = |at: usize, cause: &str| Some(Damage { span: at..at + 3, cause: cause.into(), past_limit: false });
+    let dashes = |at: usize, cause: &str| {
+        Some(Damage { span: at..at + 3, cause: cause.into(), past_limit: false })
+    };
     match (&frontmatter.reading, frontmatter.cut(source)) {
-        (Reading::Invalid(flaw), cut) if flaw.past_limit || cut.is_none() => Some(explain(source, frontmatter, flaw)),
+        (Reading::Invalid(flaw), cut) if flaw.past_limit || cut.is_none() => {
+            Some(explain(source, frontmatter, flaw))
+        }
         (_, Some(at)) => dashes(at, "three dashes end the frontmatter, even inside a line"),
-        (Reading::NotFirst(at), _) => dashes(*at, "frontmatter counts only when `---` is the very first line"),
-        _ if has_bare_returns(source) => dashes(0, "its lines end in a bare CR, which Claude Code takes for one line"),
+        (Reading::NotFirst(at), _) => {
+            dashes(*at, "frontmatter counts only when `---` is the very first line")
+        }
+        _ if has_bare_returns(source) => {
+            dashes(0, "its lines end in a bare CR, which Claude Code takes for one line")
+        }
         (Reading::Unclosed, _) => dashes(0, "no `---` closes the frontmatter"),
         _ => None,
     }
@@ -29,7 +37,9 @@ pub fn damage(source: &str, frontmatter: &Frontmatter) -> Option<Damage> {
 /// Points at the first key that fails alone, since a parser often stumbles only on the line after a slip.
 fn explain(source: &str, frontmatter: &Frontmatter, flaw: &Flaw) -> Damage {
     let block = frontmatter.block.clone().unwrap_or_default();
-    let fails = |entry: &str| matches!(Frontmatter::parse(&format!("---\n{entry}\n---")).reading, Reading::Invalid(_));
+    let fails = |entry: &str| {
+        matches!(Frontmatter::parse(&format!("---\n{entry}\n---")).reading, Reading::Invalid(_))
+    };
     let mut entries = entries(&source[block.clone()]).into_iter().filter(|_| !flaw.past_limit);
     let slip = entries.find(|(_, entry)| fails(entry)).and_then(|(offset, entry)| {
         let line = entry.lines().next()?;
@@ -48,7 +58,11 @@ fn explain(source: &str, frontmatter: &Frontmatter, flaw: &Flaw) -> Damage {
     });
     if !flaw.past_limit && slip.is_none() && yaml::parse(&source[block]).is_ok() {
         let cause = "it takes the text between the two `---` lines for frontmatter, and never sends that to the model";
-        return Damage { span: text::line_at(source, flaw.offset), cause: cause.into(), past_limit: false };
+        return Damage {
+            span: text::line_at(source, flaw.offset),
+            cause: cause.into(),
+            past_limit: false,
+        };
     }
     slip.unwrap_or_else(|| {
         let span = text::line_at(source, text::floor_boundary(source, flaw.offset));
@@ -69,12 +83,14 @@ pub fn repair(source: &str) -> Option<String> {
     };
     let rest = &page[text::next_line(page, 0)..];
     let close = text::lines(rest).find(|(_, line)| is_fence(line)).map(|(offset, _)| offset);
-    let (block, body) = match (close, start_of_prose(&rest[..close.unwrap_or(rest.len())], close.is_some())) {
-        (_, Some(prose)) => rest.split_at(prose),
-        (Some(close), None) => (&rest[..close], &rest[text::next_line(rest, close)..]),
-        (None, None) => (rest, ""),
-    };
-    let fixed: Option<String> = entries(block).into_iter().map(|(_, entry)| fix(entry, newline)).collect();
+    let (block, body) =
+        match (close, start_of_prose(&rest[..close.unwrap_or(rest.len())], close.is_some())) {
+            (_, Some(prose)) => rest.split_at(prose),
+            (Some(close), None) => (&rest[..close], &rest[text::next_line(rest, close)..]),
+            (None, None) => (rest, ""),
+        };
+    let fixed: Option<String> =
+        entries(block).into_iter().map(|(_, entry)| fix(entry, newline)).collect();
     let above = above.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     let page = format!("---{newline}{}---{newline}{above}{body}", fixed?);
     (Frontmatter::parse(&page).reading == Reading::Strict).then_some(page)
@@ -88,19 +104,24 @@ pub fn switched_on(before: &Frontmatter, repaired: &str, ignored: &[&str]) -> Ve
 }
 
 fn has_bare_returns(source: &str) -> bool {
-    source.strip_prefix("---\r").is_some_and(|rest| !rest.trim_start_matches('\r').starts_with('\n'))
+    source
+        .strip_prefix("---\r")
+        .is_some_and(|rest| !rest.trim_start_matches('\r').starts_with('\n'))
 }
 
 /// Where the settings give way to the body, if the author forgot the closing fence. A later `---` is then only a rule.
 fn start_of_prose(block: &str, is_closed: bool) -> Option<usize> {
-    let is_prose =
-        |line: &str| starts_entry(line) && !(is_closed && line.starts_with('#')) && split_key(line).is_none();
-    let (prose, _) = text::lines(block).find(|(_, line)| is_prose(line) || !is_closed && line.trim().is_empty())?;
+    let is_prose = |line: &str| {
+        starts_entry(line) && !(is_closed && line.starts_with('#')) && split_key(line).is_none()
+    };
+    let (prose, _) = text::lines(block)
+        .find(|(_, line)| is_prose(line) || !is_closed && line.trim().is_empty())?;
     if is_closed && block[prose..].lines().any(starts_with_known_key) {
         return None;
     }
-    let last_setting =
-        text::lines(&block[..prose]).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#')).last();
+    let last_setting = text::lines(&block[..prose])
+        .filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'))
+        .last();
     let end = last_setting.map_or(0, |(offset, _)| text::next_line(block, offset));
     // Right below a setting, it is more likely that setting's second line.
     (!is_closed || end == 0 || end < prose).then_some(end)
@@ -118,12 +139,15 @@ fn starts_entry(line: &str) -> bool {
 }
 
 fn split_key(line: &str) -> Option<(&str, &str)> {
-    let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    let is_key = |key: &str| {
+        !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+    };
     line.split_once([':', '：']).filter(|(key, _)| is_key(key.trim_end()))
 }
 
 fn is_sound(entry: &str) -> bool {
-    !entry.contains("---") && yaml::parse(entry).is_ok_and(|it| matches!(it.value, Value::Map(_) | Value::Null))
+    !entry.contains("---")
+        && yaml::parse(entry).is_ok_and(|it| matches!(it.value, Value::Map(_) | Value::Null))
 }
 
 fn fix(entry: &str, newline: &str) -> Option<String> {
@@ -133,22 +157,31 @@ fn fix(entry: &str, newline: &str) -> Option<String> {
     }
     let Some((key, value)) = split_key(entry) else {
         // Prose between the fences was never sent to the model; as a comment it still is not.
-        let comment = |line: &str| format!("# {}{newline}", line.trim_start_matches("# ").replace("---", "- - -"));
+        let comment = |line: &str| {
+            format!("# {}{newline}", line.trim_start_matches("# ").replace("---", "- - -"))
+        };
         return Some(entry.lines().map(comment).collect());
     };
-    let spaced = ended(&format!("{key}:{}{value}", if value.starts_with(char::is_whitespace) { "" } else { " " }));
+    let spaced = ended(&format!(
+        "{key}:{}{value}",
+        if value.starts_with(char::is_whitespace) { "" } else { " " }
+    ));
     if is_sound(&spaced) {
         return Some(spaced);
     }
     let (first_line, nested) = value.split_once('\n').unwrap_or((value, ""));
     let is_nested = nested.lines().next().is_some_and(|line| {
-        line.trim_start().starts_with("- ") || key != "description" && split_key(line.trim_start()).is_some()
+        line.trim_start().starts_with("- ")
+            || key != "description" && split_key(line.trim_start()).is_some()
     });
     if first_line.trim().is_empty() && is_nested {
         let lines: String = nested.lines().map(|line| fix_nested(line) + newline).collect();
         return Some(format!("{key}:{newline}{lines}")).filter(|entry| is_sound(entry));
     }
-    let meant = match yaml::parse(&spaced).ok().and_then(|document| document.value.get(key)?.scalar()) {
+    let meant = match yaml::parse(&spaced)
+        .ok()
+        .and_then(|document| document.value.get(key)?.scalar())
+    {
         Some(read) => read,
         None => unwrapped(&value.lines().map(str::trim).collect::<Vec<_>>().join(" ")).to_owned(),
     };
@@ -189,7 +222,10 @@ mod tests {
             ("allowed-tools:\n  - Read\n  - *x", "allowed-tools:\n  - Read\n  - \"*x\""),
         ] {
             let page = |yaml| format!("---\n{yaml}\n---\nBody\n");
-            assert!(damage(&page(broken), &Frontmatter::parse(&page(broken))).is_some(), "{broken}");
+            assert!(
+                damage(&page(broken), &Frontmatter::parse(&page(broken))).is_some(),
+                "{broken}"
+            );
             assert_eq!(repair(&page(broken)), Some(page(fixed)));
         }
     }
@@ -199,7 +235,10 @@ mod tests {
         let fixed = repair("\n<!-- note -->\n---\nmodel: haiku\n---\nBody\n");
         assert_eq!(fixed.as_deref(), Some("---\nmodel: haiku\n---\n<!-- note -->\nBody\n"));
         let fixed = repair("---\nmodel: haiku\n\n# Deploy\n\nNever on Friday.\n\n---\nMore");
-        assert_eq!(fixed.as_deref(), Some("---\nmodel: haiku\n---\n\n# Deploy\n\nNever on Friday.\n\n---\nMore"));
+        assert_eq!(
+            fixed.as_deref(),
+            Some("---\nmodel: haiku\n---\n\n# Deploy\n\nNever on Friday.\n\n---\nMore")
+        );
         let fixed = repair("---\r\nmodel: haiku\r\n\r\nStep: one\r\n");
         assert_eq!(fixed.as_deref(), Some("---\r\nmodel: haiku\r\n---\r\n\r\nStep: one\r\n"));
     }

@@ -51,7 +51,10 @@ impl Scalar {
     pub fn edited(&self, source: &str, edits: &Splices) -> Vec<(Range<usize>, String)> {
         let in_place = |(part, with): (Range<usize>, &str)| {
             let is_plain = with.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-            Some((self.locate(source, &part).filter(|_| is_plain || self.is_block)?, with.to_owned()))
+            Some((
+                self.locate(source, &part).filter(|_| is_plain || self.is_block)?,
+                with.to_owned(),
+            ))
         };
         edits.iter().map(in_place).collect::<Option<_>>().unwrap_or_else(|| {
             let text = edits.apply(&self.text);
@@ -61,7 +64,8 @@ impl Scalar {
                 || source[self.span.end..].trim_start_matches(' ').starts_with([']', '}', ',']);
             let typed = if was_plain && !is_in_brackets && quote::is_safe_unquoted(&text) {
                 text
-            } else if text.contains(|c| c == '\'' || quote::needs_escape(c)) || text.contains("---") {
+            } else if text.contains(|c| c == '\'' || quote::needs_escape(c)) || text.contains("---")
+            {
                 quote::yaml_quoted(&text)
             } else {
                 format!("'{text}'")
@@ -81,16 +85,24 @@ mod tests {
         for (typed, with, expected) in [
             ("a:\n  - run: sh old/x # c", "new", "a:\n  - run: sh new/x # c"),
             ("a:\n  - run: \"sh \\\"old/x\\\"\"", "${D}", "a:\n  - run: 'sh \"${D}/x\"'"),
-            ("a:\n  - run: |\n      sh old/x\n      ls", "\"${D}\"", "a:\n  - run: |\n      sh \"${D}\"/x\n      ls"),
+            (
+                "a:\n  - run: |\n      sh old/x\n      ls",
+                "\"${D}\"",
+                "a:\n  - run: |\n      sh \"${D}\"/x\n      ls",
+            ),
             ("a: [Read, B(old/x)]", "${D}", "a: [Read, 'B(${D}/x)']"),
             ("a: Read, B(old/x)", "${D}", "a: Read, B(${D}/x)"),
         ] {
             let source = format!("---\n{typed}\n---\n");
-            let scalar = Scalar::all_in(&source, &Frontmatter::parse(&source).fields[0]).pop().unwrap();
+            let scalar =
+                Scalar::all_in(&source, &Frontmatter::parse(&source).fields[0]).pop().unwrap();
             let (start, mut edits, mut splices) =
                 (scalar.text.find("old").unwrap(), Splices::default(), Splices::default());
             edits.replace(start..start + 3, with);
-            scalar.edited(&source, &edits).into_iter().for_each(|(span, with)| _ = splices.replace(span, with));
+            scalar
+                .edited(&source, &edits)
+                .into_iter()
+                .for_each(|(span, with)| _ = splices.replace(span, with));
             assert_eq!(splices.apply(&source), format!("---\n{expected}\n---\n"));
         }
     }

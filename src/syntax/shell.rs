@@ -26,7 +26,10 @@ pub fn commands(line: &str) -> Vec<&str> {
     };
     let commands = line.split(is_separator).map(|command| {
         let redirection = [" 2>", " >", " &>"].iter().filter_map(|mark| command.rfind(mark)).min();
-        command[..redirection.filter(|at| !command[*at..].contains(['"', '\''])).unwrap_or(command.len())].trim()
+        command[..redirection
+            .filter(|at| !command[*at..].contains(['"', '\'']))
+            .unwrap_or(command.len())]
+            .trim()
     });
     commands.filter(|command| !command.is_empty() && !command.starts_with('#')).collect()
 }
@@ -34,12 +37,13 @@ pub fn commands(line: &str) -> Vec<&str> {
 /// Whether `rule` lets `command` run. The client compares text, so quotes count, except around the program.
 pub fn is_granted(rule: &str, command: &str) -> bool {
     let Some(pattern) = tools::specifier(rule, "Bash") else { return rule == "Bash" };
-    let is_match = |command: &str| match pattern.strip_suffix(":*").or_else(|| pattern.strip_suffix(" *")) {
-        // With a wildcard, a rule is compared with the expanded command.
-        prefix if pattern.contains("$HOME") => prefix.unwrap_or(pattern) == command,
-        Some(prefix) => matches(prefix, command) || matches(&format!("{prefix} *"), command),
-        None => matches(pattern, command),
-    };
+    let is_match =
+        |command: &str| match pattern.strip_suffix(":*").or_else(|| pattern.strip_suffix(" *")) {
+            // With a wildcard, a rule is compared with the expanded command.
+            prefix if pattern.contains("$HOME") => prefix.unwrap_or(pattern) == command,
+            Some(prefix) => matches(prefix, command) || matches(&format!("{prefix} *"), command),
+            None => matches(pattern, command),
+        };
     is_match(command) || command.starts_with('"') && is_match(&command.replacen('"', "", 2))
 }
 
@@ -52,15 +56,29 @@ pub fn needs_grant(command: &str) -> bool {
         ["find", ref rest @ ..] => rest.iter().any(|word| ["-delete", "-exec"].contains(word)),
         ["git", verb, ..] => is_in(GIT_THAT_WRITES, verb),
         ["node" | "python" | "python3", "-v" | "--version"] => false,
-        [program, ..] => is_in(NEED_A_GRANT, program) || program.contains('/') && !program.contains('='),
+        [program, ..] => {
+            is_in(NEED_A_GRANT, program) || program.contains('/') && !program.contains('=')
+        }
         [] => false,
     }
 }
 
 /// Whether it is one of the usual commands that the client runs with no rule.
 pub fn only_reads(command: &str) -> bool {
-    let programs =
-        ["cat", "echo", "find", "grep", "head", "ls", "tail", "wc", "git diff", "git log", "git show", "git status"];
+    let programs = [
+        "cat",
+        "echo",
+        "find",
+        "grep",
+        "head",
+        "ls",
+        "tail",
+        "wc",
+        "git diff",
+        "git log",
+        "git show",
+        "git status",
+    ];
     programs.iter().any(|it| matches(&format!("{it} *"), command)) && !needs_grant(command)
 }
 
@@ -69,7 +87,11 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
-    inner.and_then(|inner| middle.split('*').try_fold(inner, |inner, part| Some(inner.split_once(part)?.1))).is_some()
+    inner
+        .and_then(|inner| {
+            middle.split('*').try_fold(inner, |inner, part| Some(inner.split_once(part)?.1))
+        })
+        .is_some()
 }
 
 /// What the client makes of an injected command line.
@@ -85,20 +107,26 @@ pub enum Permission<'a> {
     Substitutes,
 }
 
-pub fn permission<'a, 'r>(line: &'a str, rules: impl Iterator<Item = &'r String> + Clone) -> Permission<'a> {
-    if rules
-        .clone()
-        .any(|rule| rule == "Bash" || tools::specifier(rule, "Bash").is_some_and(|it| it == "*" || it == line))
-    {
+pub fn permission<'a, 'r>(
+    line: &'a str,
+    rules: impl Iterator<Item = &'r String> + Clone,
+) -> Permission<'a> {
+    if rules.clone().any(|rule| {
+        rule == "Bash" || tools::specifier(rule, "Bash").is_some_and(|it| it == "*" || it == line)
+    }) {
         return Permission::Granted;
     }
     if substitutes(line) {
         return Permission::Substitutes;
     }
     let writes_file = !line.contains(['"', '\''])
-        && line.split(" >").skip(1).any(|to| !to.trim_start_matches(['>', ' ']).starts_with(['/', '&']));
-    let (granted, others): (Vec<_>, Vec<_>) =
-        commands(line).into_iter().partition(|command| rules.clone().any(|rule| is_granted(rule, command)));
+        && line
+            .split(" >")
+            .skip(1)
+            .any(|to| !to.trim_start_matches(['>', ' ']).starts_with(['/', '&']));
+    let (granted, others): (Vec<_>, Vec<_>) = commands(line)
+        .into_iter()
+        .partition(|command| rules.clone().any(|rule| is_granted(rule, command)));
     match others.into_iter().find(|command| needs_grant(command) || writes_file) {
         Some(command) => Permission::Missing(command),
         None if granted.is_empty() => Permission::Unneeded,

@@ -28,7 +28,8 @@ impl Splices {
 
     /// Takes back the replacements that start in `span`, and counts them.
     pub fn remove_within(&mut self, span: &Range<usize>) -> usize {
-        let inside = Vec::from_iter(self.0.range((span.start, 0)..(span.end, 0)).map(|(key, _)| *key));
+        let inside =
+            Vec::from_iter(self.0.range((span.start, 0)..(span.end, 0)).map(|(key, _)| *key));
         inside.iter().filter_map(|key| self.0.remove(key)).count()
     }
 
@@ -46,7 +47,8 @@ impl Splices {
 
     pub fn apply(&self, text: &str) -> String {
         // A plan keeps every edited page, so none may hold more room than it needs.
-        let length = self.iter().fold(text.len(), |length, (span, with)| length + with.len() - span.len());
+        let length =
+            self.iter().fold(text.len(), |length, (span, with)| length + with.len() - span.len());
         let mut result = String::with_capacity(length);
         let mut copied = 0;
         for (span, with) in self.iter() {
@@ -59,9 +61,12 @@ impl Splices {
 
     /// The `part` of `text`, with the replacements that lie inside it.
     pub fn apply_within(&self, text: &str, part: Range<usize>) -> String {
-        let inside =
-            self.0.range((part.start, part.start)..(part.end, part.end)).filter(|((_, end), _)| *end <= part.end);
-        let shifted = inside.map(|((start, end), with)| ((start - part.start, end - part.start), with.clone()));
+        let inside = self
+            .0
+            .range((part.start, part.start)..(part.end, part.end))
+            .filter(|((_, end), _)| *end <= part.end);
+        let shifted = inside
+            .map(|((start, end), with)| ((start - part.start, end - part.start), with.clone()));
         Self(shifted.collect()).apply(&text[part])
     }
 
@@ -90,9 +95,16 @@ mod tests {
     fn overlaps_are_refused_and_neighbours_are_not() {
         let mut splices = Splices::default();
         assert!(splices.replace(2..4, "XYZ"));
-        assert!(!splices.replace(3..5, "no") && !splices.replace(2..4, "no") && !splices.insert(3, "no"));
         assert!(
-            splices.insert(2, "<") && splices.insert(2, "(") && splices.insert(4, ">") && splices.replace(4..5, "")
+            !splices.replace(3..5, "no")
+                && !splices.replace(2..4, "no")
+                && !splices.insert(3, "no")
+        );
+        assert!(
+            splices.insert(2, "<")
+                && splices.insert(2, "(")
+                && splices.insert(4, ">")
+                && splices.replace(4..5, "")
         );
         assert!(!splices.replace(0..6, "no"));
         assert_eq!(splices.apply("abcdef"), "ab<(XYZ>f");

@@ -32,17 +32,28 @@ pub fn realign(source: &str, edits: &mut Splices) {
 
 fn pad(source: &str, table: Range<usize>, edits: &mut Splices) {
     let rows = Vec::from_iter(source[table].lines().map(|line| cells(source, line)));
-    let widths = |row: &[Range<usize>]| Vec::from_iter(row.iter().map(|cell| source[cell.clone()].width()));
-    let is_delimiter =
-        |row: &[Range<usize>]| row.iter().all(|cell| source[cell.clone()].trim_matches([' ', ':']).starts_with('-'));
-    if rows.len() < 3 || !is_delimiter(&rows[1]) || rows.iter().any(|row| widths(row) != widths(&rows[0])) {
+    let widths =
+        |row: &[Range<usize>]| Vec::from_iter(row.iter().map(|cell| source[cell.clone()].width()));
+    let is_delimiter = |row: &[Range<usize>]| {
+        row.iter().all(|cell| source[cell.clone()].trim_matches([' ', ':']).starts_with('-'))
+    };
+    if rows.len() < 3
+        || !is_delimiter(&rows[1])
+        || rows.iter().any(|row| widths(row) != widths(&rows[0]))
+    {
         return;
     }
     for column in 0..rows[0].len() {
-        let content = |row: &Vec<Range<usize>>| text::span_of(source, source[row[column].clone()].trim());
+        let content =
+            |row: &Vec<Range<usize>>| text::span_of(source, source[row[column].clone()].trim());
         let contents = Vec::from_iter(rows.iter().map(content));
-        let new_widths = Vec::from_iter(contents.iter().map(|span| edits.apply_within(source, span.clone()).width()));
-        let is_changed = contents.iter().zip(&new_widths).any(|(span, width)| source[span.clone()].width() != *width);
+        let new_widths = Vec::from_iter(
+            contents.iter().map(|span| edits.apply_within(source, span.clone()).width()),
+        );
+        let is_changed = contents
+            .iter()
+            .zip(&new_widths)
+            .any(|(span, width)| source[span.clone()].width() != *width);
         let delimiter = &source[contents[1].clone()];
         if !is_changed || delimiter.ends_with(':') {
             continue;
@@ -66,7 +77,10 @@ fn pad(source: &str, table: Range<usize>, edits: &mut Splices) {
 /// What stands between the pipes of a row.
 fn cells(source: &str, line: &str) -> Vec<Range<usize>> {
     let start = text::span_of(source, line).start;
-    let pipes = line.match_indices('|').map(|(offset, _)| offset).filter(|offset| !line[..*offset].ends_with('\\'));
+    let pipes = line
+        .match_indices('|')
+        .map(|(offset, _)| offset)
+        .filter(|offset| !line[..*offset].ends_with('\\'));
     Vec::from_iter(pipes).windows(2).map(|pair| start + pair[0] + 1..start + pair[1]).collect()
 }
 
@@ -77,7 +91,10 @@ mod tests {
     #[test]
     fn only_an_aligned_table_is_padded() {
         for (source, expected) in [
-            ("| 名  | b   |\n| --- | --- |\n| old |     |\n", "| 名     | b   |\n| ------ | --- |\n| longer |     |\n"),
+            (
+                "| 名  | b   |\n| --- | --- |\n| old |     |\n",
+                "| 名     | b   |\n| ------ | --- |\n| longer |     |\n",
+            ),
             ("| a | b |\n|---|---|\n| old | c |\n", "| a | b |\n|---|---|\n| longer | c |\n"),
         ] {
             let (mut edits, at) = (Splices::default(), source.find("old").unwrap());

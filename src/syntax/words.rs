@@ -34,8 +34,10 @@ pub enum Quoting {
 }
 
 /// Words that may stand before the program.
-const LEADERS: [&str; 14] =
-    ["$", "!", "{", "if", "then", "elif", "else", "do", "while", "exec", "env", "time", "sudo", "nohup"];
+const LEADERS: [&str; 14] = [
+    "$", "!", "{", "if", "then", "elif", "else", "do", "while", "exec", "env", "time", "sudo",
+    "nohup",
+];
 /// Substitutions inside substitutions, beyond which they are not looked into.
 const DEPTH: usize = 4;
 
@@ -70,13 +72,16 @@ fn add_commands(source: &str, mut at: usize, depth: usize, commands: &mut Vec<Co
             [b'<', b'<', ..] => {
                 let start = text::run_end(source, at, |c| "<- '\"".contains(c));
                 at = text::run_end(source, start, |c| c.is_alphanumeric() || c == '_');
-                heredoc = Some(&source[start..at]).filter(|marker| !marker.is_empty() && !rest.starts_with("<<<"));
+                heredoc = Some(&source[start..at])
+                    .filter(|marker| !marker.is_empty() && !rest.starts_with("<<<"));
                 at = text::run_end(source, at, |c| c == '\'' || c == '"');
             }
             [b'<', ..] => (redirection, at) = (Some(Redirection::Input), at + 1),
             [b'>', ..] | [b'1' | b'2' | b'&', b'>', ..] => {
-                (redirection, at) =
-                    (Some(Redirection::Output), text::run_end(source, at + 1, |c| c == '>' || c == '&'));
+                (redirection, at) = (
+                    Some(Redirection::Output),
+                    text::run_end(source, at + 1, |c| c == '>' || c == '&'),
+                );
             }
             [] | [b';' | b'|' | b'&' | b'(' | b')' | b'\n', ..] => {
                 if !command.words.is_empty() {
@@ -121,11 +126,15 @@ fn word_end(source: &str, mut at: usize, substitutions: &mut Vec<Range<usize>>) 
                 }
             }
             (_, Some(_)) => {}
-            (b'"' | b'\'', None) if line().lines().next().is_some_and(|line| line.contains(byte as char)) => {
+            (b'"' | b'\'', None)
+                if line().lines().next().is_some_and(|line| line.contains(byte as char)) =>
+            {
                 open_quote = Some(byte);
             }
             // `$<NAME>` is a misspelt variable, and no redirection.
-            (b'$', None) if bytes.get(at + 1) == Some(&b'<') => at += line().find('>').map_or(0, |close| close + 1),
+            (b'$', None) if bytes.get(at + 1) == Some(&b'<') => {
+                at += line().find('>').map_or(0, |close| close + 1)
+            }
             (b' ' | b'\t' | b'\r' | b';' | b'|' | b'&' | b'(' | b')' | b'<' | b'>', None) => break,
             _ => {}
         }
@@ -164,13 +173,16 @@ mod tests {
     use super::*;
 
     fn split(source: &str) -> Vec<Vec<&str>> {
-        let words = |command: Command| command.arguments(source).map(|word| &source[word.span.clone()]).collect();
+        let words = |command: Command| {
+            command.arguments(source).map(|word| &source[word.span.clone()]).collect()
+        };
         commands(source, 0..source.len()).into_iter().map(words).collect()
     }
 
     #[test]
     fn quotes_substitutions_and_continued_lines_keep_a_command_together() {
-        let source = "A=1 sh \"a b\"/c \\\n  'd;e' > out 2>&1 && echo \"$(cat \"f\")\" # g\nit's 字";
+        let source =
+            "A=1 sh \"a b\"/c \\\n  'd;e' > out 2>&1 && echo \"$(cat \"f\")\" # g\nit's 字";
         assert_eq!(
             split(source),
             [

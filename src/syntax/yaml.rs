@@ -65,7 +65,7 @@ impl Value {
     }
 
     /// Claude Code takes `yes`, `on`, `1` and `"true"` for true. `None` is a value that is neither.
-    pub fn as_switch(&self) -> Option<bool> {
+    pub fn as_boolean(&self) -> Option<bool> {
         match self.scalar()?.trim().to_ascii_lowercase().as_str() {
             "true" | "yes" | "on" | "1" => Some(true),
             "false" | "no" | "off" | "0" => Some(false),
@@ -128,12 +128,18 @@ fn parse_plain_pairs(source: &str) -> Option<YamlDocument> {
     for (start, line) in text::lines(source) {
         let (key, value) = line.split_once(':')?;
         let value = value.strip_prefix(' ')?;
-        let is_key = key.len() <= 100 && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-        let is_plain = |c: char| matches!(c, ' '..='~') || !c.is_whitespace() && !quote::needs_escape(c);
-        let is_value = value.chars().all(is_plain) && !value.contains(": ") && !value.contains(" #");
-        let has_plain_ends = |it: &str| it.starts_with(char::is_alphanumeric) && !it.ends_with([' ', ':']);
+        let is_key = key.len() <= 100
+            && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        let is_plain =
+            |c: char| matches!(c, ' '..='~') || !c.is_whitespace() && !quote::needs_escape(c);
+        let is_value =
+            value.chars().all(is_plain) && !value.contains(": ") && !value.contains(" #");
+        let has_plain_ends =
+            |it: &str| it.starts_with(char::is_alphanumeric) && !it.ends_with([' ', ':']);
         let end = start + line.len();
-        if !(is_key && is_value && has_plain_ends(key) && has_plain_ends(value)) || source[end..].starts_with("\r\r") {
+        if !(is_key && is_value && has_plain_ends(key) && has_plain_ends(value))
+            || source[end..].starts_with("\r\r")
+        {
             return None;
         }
         reader.scalar(key.into(), Quoting::None, 0, start..start + key.len()).ok()?;
@@ -156,7 +162,11 @@ fn parse_any(source: &str) -> Result<YamlDocument, Flaw> {
         }
         let offset = span.start.byte_offset().unwrap_or(0);
         if documents > 1 {
-            return Err(Flaw { offset, cause: "a second YAML document starts here".into(), past_limit: false });
+            return Err(Flaw {
+                offset,
+                cause: "a second YAML document starts here".into(),
+                past_limit: false,
+            });
         }
         reader.take(event, span).map_err(|cause| Flaw { offset, cause, past_limit: true })?;
     }
@@ -206,8 +216,12 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn take(&mut self, event: Event, span: Span) -> Result<(), String> {
-        let range = span.byte_range().filter(|range| self.source.get(range.clone()).is_some()).unwrap_or(0..0);
-        if let (Some(tag), Some(tag_span)) = (event.tag(), span.tag_span().and_then(|span| span.byte_range()))
+        let range = span
+            .byte_range()
+            .filter(|range| self.source.get(range.clone()).is_some())
+            .unwrap_or(0..0);
+        if let (Some(tag), Some(tag_span)) =
+            (event.tag(), span.tag_span().and_then(|span| span.byte_range()))
             && !tag.is_yaml_core_schema()
         {
             self.portability.replace(tag_span, "");
@@ -223,20 +237,28 @@ impl Reader<'_> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let quoting = match style {
-                    ScalarStyle::Plain { .. } if tag.is_some_and(|it| it.is_yaml_core_schema_tag("str")) => {
+                    ScalarStyle::Plain { .. }
+                        if tag.is_some_and(|it| it.is_yaml_core_schema_tag("str")) =>
+                    {
                         Quoting::Tag
                     }
                     ScalarStyle::Plain { .. } => Quoting::None,
-                    ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. } => Quoting::Quotes,
+                    ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. } => {
+                        Quoting::Quotes
+                    }
                     _ => Quoting::Block,
                 };
                 self.scalar(value, quoting, anchor_id, range)?;
             }
             Event::Alias { anchor_id, .. } => {
-                let weight = self.anchors.get(&anchor_id).map_or_else(Weight::default, |(_, weight)| *weight);
+                let weight = self
+                    .anchors
+                    .get(&anchor_id)
+                    .map_or_else(Weight::default, |(_, weight)| *weight);
                 self.spend(weight)?;
                 self.advance(range.clone());
-                let value = self.anchors.get(&anchor_id).map_or(Value::Null, |(value, _)| value.clone());
+                let value =
+                    self.anchors.get(&anchor_id).map_or(Value::Null, |(value, _)| value.clone());
                 self.finish(value, 0, weight, range.start);
             }
             Event::SequenceStart { anchor_id, .. } => self.start(false, is_flow, anchor_id)?,
@@ -253,11 +275,21 @@ impl Reader<'_> {
         YamlDocument { value: root.unwrap_or(Value::Null), fields, portability, first_shorthand }
     }
 
-    fn scalar(&mut self, value: Cow<str>, quoting: Quoting, anchor: usize, range: Range<usize>) -> Result<(), String> {
+    fn scalar(
+        &mut self,
+        value: Cow<str>,
+        quoting: Quoting,
+        anchor: usize,
+        range: Range<usize>,
+    ) -> Result<(), String> {
         self.pass_scalar(&value, quoting, range.clone());
         let weight = Weight { values: 1, bytes: value.len() };
         self.spend(weight)?;
-        let value = if quoting == Quoting::None { resolve(&value) } else { Value::Text(value.into_owned()) };
+        let value = if quoting == Quoting::None {
+            resolve(&value)
+        } else {
+            Value::Text(value.into_owned())
+        };
         self.finish(value, anchor, weight, range.start);
         Ok(())
     }
@@ -290,8 +322,8 @@ impl Reader<'_> {
         if self.weight.values > limits::YAML_VALUES {
             return Err(format!("it expands to more than {} values", limits::YAML_VALUES));
         }
-        if self.weight.bytes as u64 > limits::PAGE_BYTES {
-            return Err(format!("it expands to more than {} bytes", limits::PAGE_BYTES));
+        if self.weight.bytes as u64 > limits::PROMPT_BYTES {
+            return Err(format!("it expands to more than {} bytes", limits::PROMPT_BYTES));
         }
         Ok(())
     }
@@ -329,7 +361,8 @@ impl Reader<'_> {
 
     /// YAML 1.1 readers refuse a tab between tokens. One inside a comment does no harm.
     fn replace_tabs(&mut self, until: usize) {
-        for (offset, line) in text::lines(self.source.get(self.position..until).unwrap_or_default()) {
+        for (offset, line) in text::lines(self.source.get(self.position..until).unwrap_or_default())
+        {
             for (tab, _) in line.split('#').next().unwrap_or_default().match_indices('\t') {
                 let tab = self.position + offset + tab;
                 self.portability.replace(tab..tab + 1, " ");
@@ -367,7 +400,8 @@ fn value_span(source: &str, key_end: usize, last_token_end: usize) -> Range<usiz
     if last_token_end <= after_colon {
         return after_colon..after_colon;
     }
-    text::run_end(source, after_colon, |c| c.is_ascii_whitespace()).min(last_token_end)..last_token_end
+    text::run_end(source, after_colon, |c| c.is_ascii_whitespace()).min(last_token_end)
+        ..last_token_end
 }
 
 /// Makes a map of alternating keys and values, with `<<` merges put first so that other keys win.
@@ -387,8 +421,12 @@ fn pair_up(items: Vec<Value>) -> Value {
 
 /// What an unquoted scalar means in YAML 1.2.
 fn resolve(text: &str) -> Value {
-    let in_radix = |prefix, radix| u64::from_str_radix(text.strip_prefix(prefix)?, radix).ok().map(|it| it as f64);
-    let decimal = || text.bytes().all(|byte| b"0123456789+-.eE".contains(&byte)).then(|| text.parse().ok())?;
+    let in_radix = |prefix, radix| {
+        u64::from_str_radix(text.strip_prefix(prefix)?, radix).ok().map(|it| it as f64)
+    };
+    let decimal = || {
+        text.bytes().all(|byte| b"0123456789+-.eE".contains(&byte)).then(|| text.parse().ok())?
+    };
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" => Value::Bool(true),
@@ -423,8 +461,12 @@ mod tests {
 
     #[test]
     fn only_plain_pairs_are_read_by_hand() {
-        assert!(parse_plain_pairs("name: a\r\ndescription: 审查，then Bash(git:*) [x].\n").is_some());
-        for other in ["", "a: b\n  c\n", "a: [b]\n", "a: b: c\n", "a: b #c\n", "a:\n- b\n", "a: 'b'\n"] {
+        assert!(
+            parse_plain_pairs("name: a\r\ndescription: 审查，then Bash(git:*) [x].\n").is_some()
+        );
+        for other in
+            ["", "a: b\n  c\n", "a: [b]\n", "a: b: c\n", "a: b #c\n", "a:\n- b\n", "a: 'b'\n"]
+        {
             assert!(parse_plain_pairs(other).is_none(), "{other}");
         }
     }

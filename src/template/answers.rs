@@ -30,8 +30,12 @@ impl Question {
                 "no" | "n" | "false" => Ok(Answer::Switch(false)),
                 _ => Err(format!("`{typed}` is neither `yes` nor `no`")),
             },
-            QuestionKind::Choice if self.choices.iter().any(|choice| choice == typed) => Ok(Answer::Text(typed.into())),
-            QuestionKind::Choice => Err(format!("`{typed}` is not among {}", quoted_list(&self.choices))),
+            QuestionKind::Choice if self.choices.iter().any(|choice| choice == typed) => {
+                Ok(Answer::Text(typed.into()))
+            }
+            QuestionKind::Choice => {
+                Err(format!("`{typed}` is not among {}", quoted_list(&self.choices)))
+            }
             QuestionKind::Text => self.read_text(typed.trim()),
         }
     }
@@ -60,9 +64,14 @@ impl TemplateManifest {
             let Some(question) = self.questions.iter().find(|question| question.key == *key) else {
                 let asked = match self.questions.is_empty() {
                     true => "nothing".into(),
-                    false => format!("for {}", quoted_list(self.questions.iter().map(|question| &question.key))),
+                    false => format!(
+                        "for {}",
+                        quoted_list(self.questions.iter().map(|question| &question.key))
+                    ),
                 };
-                return Err(Error::failed(wrong("the template has no such question").note(format!("it asks {asked}"))));
+                return Err(Error::failed(
+                    wrong("the template has no such question").note(format!("it asks {asked}")),
+                ));
             };
             let answer = question.read(typed).map_err(|reason| Error::failed(wrong(&reason)))?;
             if answers.insert(key.clone(), answer).is_some() {
@@ -85,7 +94,10 @@ impl TemplateManifest {
         }
         match helps.is_empty() {
             true => Ok(answers),
-            false => Err(Error::failed(Diagnostic { helps, ..Diagnostic::error("the template needs more answers") })),
+            false => Err(Error::failed(Diagnostic {
+                helps,
+                ..Diagnostic::error("the template needs more answers")
+            })),
         }
     }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::skill::language::{PageLanguage, TEMPLATES};
+use crate::skill::language::{ProseLanguage, TEMPLATES};
 use crate::syntax::{prose, quote};
 
 // Text, or a list of texts, as a YAML value on one line.
@@ -34,10 +34,15 @@ fn flow_item(text: &str) -> String {
 }
 
 /// Renders `templates/{language}/{name}.hbs`, or the English one where the language has none.
-pub fn render(language: PageLanguage, name: &str, data: &Value) -> Result<String> {
-    let failure = |cause: String| Error::failed(Diagnostic::error(format!("the template `{name}` is broken: {cause}")));
-    let file = |language: PageLanguage| TEMPLATES.get_file(format!("{}/{name}.hbs", language.tag()));
-    let source = file(language).or_else(|| file(PageLanguage::default())).and_then(|file| file.contents_utf8());
+pub fn render(language: ProseLanguage, name: &str, data: &Value) -> Result<String> {
+    let failure = |cause: String| {
+        Error::failed(Diagnostic::error(format!("the template `{name}` is broken: {cause}")))
+    };
+    let file =
+        |language: ProseLanguage| TEMPLATES.get_file(format!("{}/{name}.hbs", language.tag()));
+    let source = file(language)
+        .or_else(|| file(ProseLanguage::default()))
+        .and_then(|file| file.contents_utf8());
     let mut engine = Handlebars::new();
     engine.set_strict_mode(true);
     engine.register_escape_fn(handlebars::no_escape);
@@ -49,13 +54,18 @@ pub fn render(language: PageLanguage, name: &str, data: &Value) -> Result<String
     let source = source.ok_or_else(|| failure("there is no such text file".into()))?;
     // Compiling it takes longer than most templates do.
     if source.contains("{{> frontmatter}}") {
-        let partial = TEMPLATES.get_file("frontmatter.hbs").and_then(|file| file.contents_utf8()).unwrap_or_default();
-        engine.register_partial("frontmatter", partial).map_err(|error| failure(error.to_string()))?;
+        let partial = TEMPLATES
+            .get_file("frontmatter.hbs")
+            .and_then(|file| file.contents_utf8())
+            .unwrap_or_default();
+        engine
+            .register_partial("frontmatter", partial)
+            .map_err(|error| failure(error.to_string()))?;
     }
     engine.render_template(source, data).map_err(|error| failure(error.to_string()))
 }
 
 /// Renders a template that is one line, less its line ending.
-pub fn line(language: PageLanguage, name: &str, data: &Value) -> Result<String> {
+pub fn line(language: ProseLanguage, name: &str, data: &Value) -> Result<String> {
     Ok(render(language, name, data)?.trim_end().to_owned())
 }

@@ -25,7 +25,7 @@ pub fn read(tree: Tree, folder: &Path) -> Result<TemplateContents> {
         if is_litter(&within) {
             continue;
         }
-        if tree.is_link(&path) {
+        if tree.is_symlink(&path) {
             return Err(mistake("a template cannot hold a link: put the file itself here", &path));
         }
         if within.to_str().is_none() {
@@ -54,7 +54,9 @@ pub fn embedded(top: &Dir) -> TemplateContents {
         match entry {
             _ if is_litter(&within) => {}
             DirEntry::Dir(folder) => pending.extend(folder.entries()),
-            DirEntry::File(file) => _ = files.insert(paths::slashed(&within), file.contents().to_vec()),
+            DirEntry::File(file) => {
+                _ = files.insert(paths::slashed(&within), file.contents().to_vec())
+            }
         }
     }
     files

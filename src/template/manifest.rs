@@ -60,20 +60,29 @@ impl TemplateManifest {
     pub fn parse(path: &Path, source: &str) -> Result<Self> {
         let at = |message: String, span| Diagnostic::error(message).at(path, source, span);
         let misread = |error: serde_json::Error| {
-            let line = text::lines(source).nth(error.line().saturating_sub(1)).map_or(source.len(), |(start, _)| start);
+            let line = text::lines(source)
+                .nth(error.line().saturating_sub(1))
+                .map_or(source.len(), |(start, _)| start);
             let offset = (line + error.column().saturating_sub(1)).min(source.len());
             let place = format!(" at line {} column {}", error.line(), error.column());
             Error::refused(at(error.to_string().replace(&place, ""), offset..offset + 1))
         };
         let ManifestVersion { version } = serde_json::from_str(source).map_err(misread)?;
         if version != VERSION {
-            let message = format!("this template has version {version}, and this `skill` reads version {VERSION}");
-            let help = if version > VERSION { "update `skill` to use it" } else { "the first version is 1" };
+            let message = format!(
+                "this template has version {version}, and this `skill` reads version {VERSION}"
+            );
+            let help = if version > VERSION {
+                "update `skill` to use it"
+            } else {
+                "the first version is 1"
+            };
             return Err(Error::refused(at(message, span_of(source, "version")).help(help)));
         }
         let manifest: Self = serde_json::from_str(source).map_err(misread)?;
         if manifest.questions.len() > limits::TEMPLATE_QUESTIONS {
-            let message = format!("a template may ask {} questions at most", limits::TEMPLATE_QUESTIONS);
+            let message =
+                format!("a template may ask {} questions at most", limits::TEMPLATE_QUESTIONS);
             return Err(Error::refused(at(message, span_of(source, "questions"))));
         }
         for (index, question) in manifest.questions.iter().enumerate() {
@@ -95,8 +104,12 @@ impl Question {
         let is_word = self.key.starts_with(|c: char| c.is_ascii_lowercase())
             && self.key.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_');
         let flaw = match (self.kind, &self.default) {
-            _ if !is_word => "needs another key: a letter from a to z, then such letters, digits or `_`",
-            _ if tags::RESERVED.contains(&self.key.as_str()) => "needs another key: this one has a meaning in tags",
+            _ if !is_word => {
+                "needs another key: a letter from a to z, then such letters, digits or `_`"
+            }
+            _ if tags::RESERVED.contains(&self.key.as_str()) => {
+                "needs another key: this one has a meaning in tags"
+            }
             _ if earlier.iter().any(|other| other.key == self.key) => "is asked twice",
             (QuestionKind::Choice, _) if self.choices.is_empty() => "needs `choices`",
             (QuestionKind::Text | QuestionKind::YesNo, _) if !self.choices.is_empty() => {
@@ -105,10 +118,17 @@ impl Question {
             (QuestionKind::Choice | QuestionKind::YesNo, _) if !self.forbid.is_empty() => {
                 "has `forbid`, so its `type` must be `text`"
             }
-            (QuestionKind::YesNo, Some(Answer::Text(_))) => "needs `true` or `false` as its default",
-            (QuestionKind::Text | QuestionKind::Choice, Some(Answer::Switch(_))) => "needs a string as its default",
+            (QuestionKind::YesNo, Some(Answer::Text(_))) => {
+                "needs `true` or `false` as its default"
+            }
+            (QuestionKind::Text | QuestionKind::Choice, Some(Answer::Switch(_))) => {
+                "needs a string as its default"
+            }
             (_, Some(Answer::Text(default))) => {
-                return self.read(default).err().map(|reason| format!("has a wrong default: {reason}"));
+                return self
+                    .read(default)
+                    .err()
+                    .map(|reason| format!("has a wrong default: {reason}"));
             }
             _ => return None,
         };

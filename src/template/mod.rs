@@ -51,7 +51,8 @@ impl Template {
     fn parse(folder: &Path, mut files: TemplateContents) -> Result<Self> {
         let mut take = |name: &str| {
             let bytes = files.remove(name);
-            let bytes = bytes.ok_or_else(|| mistake(format!("a template needs a file `{name}`"), folder))?;
+            let bytes = bytes
+                .ok_or_else(|| mistake(format!("a template needs a file `{name}`"), folder))?;
             decode(&folder.join(name), &bytes)
         };
         let (manifest_text, page_name) = (take(MANIFEST)?, format!("{PAGE}{SUFFIX}"));
@@ -66,12 +67,18 @@ impl Template {
                 return Err(mistake(reason, &path));
             }
             if !taken.insert(text::folded(target)) {
-                return Err(mistake(format!("another file of the template also becomes `{target}`"), &path));
+                return Err(mistake(
+                    format!("another file of the template also becomes `{target}`"),
+                    &path,
+                ));
             }
             let content = match name.ends_with(SUFFIX) {
-                true => {
-                    Content::Filled(TemplateFile::parse(folder, &name, decode(&path, &bytes)?, &manifest.questions)?)
-                }
+                true => Content::Filled(TemplateFile::parse(
+                    folder,
+                    &name,
+                    decode(&path, &bytes)?,
+                    &manifest.questions,
+                )?),
                 // A carriage return in the first line would become part of the interpreter's name.
                 false if manifest.is_executable(target) => {
                     Content::Copied(decode(&path, &bytes).map_or(bytes, String::into_bytes))
@@ -80,7 +87,9 @@ impl Template {
             };
             others.push((target.to_owned(), content));
         }
-        if let Some(missing) = manifest.executable.iter().find(|it| !others.iter().any(|(name, _)| name == *it)) {
+        if let Some(missing) =
+            manifest.executable.iter().find(|it| !others.iter().any(|(name, _)| name == *it))
+        {
             let error = Diagnostic::error(format!("the template makes no file `{missing}`"))
                 .at(manifest_path, &manifest_text, manifest::span_of(&manifest_text, missing))
                 .help("give its path within the new skill, without `.hbs`");
@@ -117,7 +126,10 @@ impl Template {
             };
             size += bytes.len();
             if size as u64 > limits::TEMPLATE_BYTES {
-                return Err(mistake(format!("the skill would be over {} bytes", limits::TEMPLATE_BYTES), folder));
+                return Err(mistake(
+                    format!("the skill would be over {} bytes", limits::TEMPLATE_BYTES),
+                    folder,
+                ));
             }
             let mode = platform::default_mode(self.manifest.is_executable(target));
             files.push((paths::join(folder, target), Node::File { bytes: bytes.into(), mode }));

@@ -11,7 +11,9 @@ pub fn finish(file: &TemplateFile, page: String, keys: &[(&str, &str)]) -> Resul
     let frontmatter = Frontmatter::parse(&page);
     let flaw = match (repair::damage(&page, &frontmatter), &frontmatter.reading) {
         (Some(damage), _) => Some((damage.span.start, damage.cause)),
-        (_, Reading::SecondTry(flaw)) => Some((flaw.offset, format!("{}; quote the value", flaw.cause))),
+        (_, Reading::SecondTry(flaw)) => {
+            Some((flaw.offset, format!("{}; quote the value", flaw.cause)))
+        }
         (_, Reading::Absent) => Some((0, "the file must start with `---`".into())),
         _ => None,
     };
@@ -26,12 +28,16 @@ pub fn finish(file: &TemplateFile, page: String, keys: &[(&str, &str)]) -> Resul
             editor.set(key, value);
         }
     }
-    editor.finish().ok_or_else(|| file.error_at(0..3, "the name or a flag cannot be set in this frontmatter".into()))
+    editor.finish().ok_or_else(|| {
+        file.error_at(0..3, "the name or a flag cannot be set in this frontmatter".into())
+    })
 }
 
 /// The line of `source` that gave `line`: the first of those that start most like it.
 fn origin(source: &str, line: &str) -> std::ops::Range<usize> {
-    let shared = |other: &str| other.bytes().zip(line.bytes()).take_while(|(left, right)| left == right).count();
+    let shared = |other: &str| {
+        other.bytes().zip(line.bytes()).take_while(|(left, right)| left == right).count()
+    };
     let best = text::lines(source).min_by_key(|(_, other)| std::cmp::Reverse(shared(other)));
     text::line_at(source, best.map_or(0, |(start, _)| start))
 }

@@ -6,7 +6,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::program;
 use crate::skill::editor;
 use crate::skill::editor::Editor;
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::yaml::Value;
 use crate::syntax::{body, repair};
@@ -23,16 +23,26 @@ pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Bo
     };
     let is_whole = repair::damage(page, &Frontmatter::parse(page)).is_none();
     let page = editor::strict(page).filter(|_| is_whole).ok_or_else(unreadable)?;
-    let page = editor::with_plain_switches(&page)?;
+    let page = editor::with_plain_booleans(&page)?;
 
     let mut editor = Editor::new(&page);
     let name = editor.frontmatter.text("name").unwrap_or_else(|| folder.to_owned());
     editor.set("name", &name);
-    let typed = editor.frontmatter.get("description").and_then(Value::scalar).filter(|it| !it.trim().is_empty());
-    let mut description = typed.or_else(|| editor.frontmatter.description(&page)).unwrap_or_else(|| name.clone());
+    let typed = editor
+        .frontmatter
+        .get("description")
+        .and_then(Value::scalar)
+        .filter(|it| !it.trim().is_empty());
+    let mut description =
+        typed.or_else(|| editor.frontmatter.description(&page)).unwrap_or_else(|| name.clone());
     // Only Claude Code reads `when_to_use`, and it lists the two just like this.
-    let joined = editor.frontmatter.text("when_to_use").map(|when| format!("{} - {when}", description.trim()));
-    if let Some(joined) = joined.filter(|joined| joined.encode_utf16().count() <= standard::DESCRIPTION) {
+    let joined = editor
+        .frontmatter
+        .text("when_to_use")
+        .map(|when| format!("{} - {when}", description.trim()));
+    if let Some(joined) =
+        joined.filter(|joined| joined.encode_utf16().count() <= standard::DESCRIPTION)
+    {
         editor.remove("when_to_use");
         description = joined;
     }
@@ -43,12 +53,19 @@ pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Bo
     for agent in agents {
         let needs = |need| agent.facts().needs.contains(&need);
         if needs(Requirement::AsciiName) && !name.is_ascii() {
-            return Err(Diagnostic::error(format!("{agent} takes only ASCII names, and this is `{name}`"))
-                .help("give it another name")
-                .into());
+            return Err(Diagnostic::error(format!(
+                "{agent} takes only ASCII names, and this is `{name}`"
+            ))
+            .help("give it another name")
+            .into());
         }
-        if needs(Requirement::ShortDescription) && description.encode_utf16().count() > standard::DESCRIPTION {
-            let message = format!("{agent} takes no description of over {} characters", standard::DESCRIPTION);
+        if needs(Requirement::ShortDescription)
+            && description.encode_utf16().count() > standard::DESCRIPTION
+        {
+            let message = format!(
+                "{agent} takes no description of over {} characters",
+                standard::DESCRIPTION
+            );
             return Err(Diagnostic::error(message).help("shorten it").into());
         }
     }
@@ -58,36 +75,47 @@ pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Bo
 /// `page` with a closing line for each thing in it that one of `agents` leaves as typed, telling the model what to do.
 pub fn with_notes(page: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic>> {
     let frontmatter = Frontmatter::parse(page);
-    let mut placeholders = body::placeholders(page, frontmatter.body_start, &frontmatter.arguments());
+    let mut placeholders =
+        body::placeholders(page, frontmatter.body_start, &frontmatter.arguments());
     // Where no agent expands it, `$1` is most likely awk's, or money.
     if agents.iter().all(|agent| agent.facts().arguments == Arguments::AsTyped) {
         placeholders.retain(|it| !matches!(it.kind, body::PlaceholderKind::Short(_)));
     }
-    let is_numbered =
-        |it: &body::Placeholder| matches!(it.kind, body::PlaceholderKind::All | body::PlaceholderKind::Short(_));
-    let others = || agents.iter().filter(|agent| **agent != Agent::CLAUDE).map(|agent| agent.facts());
+    let is_numbered = |it: &body::Placeholder| {
+        matches!(it.kind, body::PlaceholderKind::All | body::PlaceholderKind::Short(_))
+    };
+    let others =
+        || agents.iter().filter(|agent| **agent != Agent::CLAUDE).map(|agent| agent.facts());
     let notes = [
-        ("folder", others().next().is_some() && page[frontmatter.body_start..].contains(body::SKILL_DIR)),
+        (
+            "folder",
+            others().next().is_some() && page[frontmatter.body_start..].contains(body::SKILL_DIR),
+        ),
         (
             "arguments",
-            placeholders
-                .iter()
-                .any(|it| others().any(|facts| facts.arguments == Arguments::AsTyped || !is_numbered(it))),
+            placeholders.iter().any(|it| {
+                others().any(|facts| facts.arguments == Arguments::AsTyped || !is_numbered(it))
+            }),
         ),
         (
             "injections",
-            others().any(|facts| !facts.injects) && !body::injections(page, frontmatter.body_start).is_empty(),
+            others().any(|facts| !facts.injects)
+                && !body::injections(page, frontmatter.body_start).is_empty(),
         ),
     ];
-    let (language, mut page) = (PageLanguage::of_page(page), page.to_owned());
+    let (language, mut page) = (ProseLanguage::of_prompt_file(page), page.to_owned());
     for (name, _) in notes.into_iter().filter(|(_, is_needed)| *is_needed) {
         let template = format!("portable/{name}.md");
         let note = builtin::render(language, &template, &serde_json::Value::Null);
-        let note = note.map_err(|_| Diagnostic::error(format!("the template `portable/{name}.md` is broken")))?;
+        let note = note.map_err(|_| {
+            Diagnostic::error(format!("the template `portable/{name}.md` is broken"))
+        })?;
         // A page may have the note from when it was in another language.
-        let has_note =
-            |other| builtin::line(other, &template, &serde_json::Value::Null).is_ok_and(|it| page.contains(&it));
-        if !PageLanguage::all().any(has_note) {
+        let has_note = |other| {
+            builtin::line(other, &template, &serde_json::Value::Null)
+                .is_ok_and(|it| page.contains(&it))
+        };
+        if !ProseLanguage::all().any(has_note) {
             page = editor::with_closing_note(&page, note.trim_end());
         }
     }

@@ -14,14 +14,15 @@ use crate::syntax::{body, frontmatter};
 
 /// Words that cannot be a question's key, since we or Handlebars give them a meaning.
 pub const RESERVED: [&str; 29] = [
-    "name", "code", "shell", "json", "raw", "yaml", "quoted", "prose", "if", "unless", "else", "each", "with",
-    "lookup", "log", "eq", "ne", "gt", "gte", "lt", "lte", "and", "or", "not", "len", "this", "true", "false", "null",
+    "name", "code", "shell", "json", "raw", "yaml", "quoted", "prose", "if", "unless", "else",
+    "each", "with", "lookup", "log", "eq", "ne", "gt", "gte", "lt", "lte", "and", "or", "not",
+    "len", "this", "true", "false", "null",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
     /// SKILL.md: YAML, then Markdown that the client expands.
-    Page,
+    PromptFile,
     Markdown,
     Yaml,
     Other,
@@ -58,9 +59,12 @@ struct TagChecker<'a> {
 /// `source` as Handlebars is to render it.
 pub fn check(source: &str, syntax: Syntax, questions: &[Question]) -> Result<String, Mistake> {
     let closing_fence = text::lines(source).skip(1).find(|(_, line)| frontmatter::is_fence(line));
-    let body_start = closing_fence.filter(|_| source.starts_with("---")).map_or(0, |(start, _)| start);
-    let injections = if syntax == Syntax::Page { body::injections(source, body_start) } else { vec![] };
-    let mut checker = TagChecker { source, syntax, questions, body_start, injections, open: vec![] };
+    let body_start =
+        closing_fence.filter(|_| source.starts_with("---")).map_or(0, |(start, _)| start);
+    let injections =
+        if syntax == Syntax::PromptFile { body::injections(source, body_start) } else { vec![] };
+    let mut checker =
+        TagChecker { source, syntax, questions, body_start, injections, open: vec![] };
 
     let (mut edits, mut from, mut count) = (Splices::default(), 0, 0);
     while let Some(start) = source[from..].find("{{").map(|offset| from + offset) {
@@ -77,11 +81,13 @@ pub fn check(source: &str, syntax: Syntax, questions: &[Question]) -> Result<Str
         }
         let close = if source[start..].starts_with("{{!--") { "--}}" } else { "}}" };
         let length = source[start + 2..].find(close);
-        let length =
-            length.ok_or_else(|| opening(format!(r"no `{close}` closes this; write `\{{{{` for the braces")))?;
+        let length = length.ok_or_else(|| {
+            opening(format!(r"no `{close}` closes this; write `\{{{{` for the braces"))
+        })?;
         let span = start..start + 2 + length + close.len();
         let inner = &source[start + 2..start + 2 + length];
-        let tag = checker.tag(inner, &span).map_err(|message| Mistake { span: span.clone(), message })?;
+        let tag =
+            checker.tag(inner, &span).map_err(|message| Mistake { span: span.clone(), message })?;
         from = span.end;
         edits.replace(span, format!("{{{{{tag}}}}}"));
     }
@@ -97,8 +103,9 @@ impl<'a> TagChecker<'a> {
     /// What is to stand between the braces.
     fn tag(&mut self, inner: &'a str, span: &Range<usize>) -> Result<String, String> {
         let inner = inner.trim();
-        let (head, rest) =
-            inner.split_once(char::is_whitespace).map_or((inner, ""), |(head, rest)| (head, rest.trim()));
+        let (head, rest) = inner
+            .split_once(char::is_whitespace)
+            .map_or((inner, ""), |(head, rest)| (head, rest.trim()));
         match (head, rest) {
             _ if head.starts_with('!') => Ok("! ".into()),
             ("#if" | "#unless", condition) => {
@@ -127,39 +134,61 @@ impl<'a> TagChecker<'a> {
     }
 
     fn condition(&self, condition: &str) -> Result<String, String> {
-        let Some(call) = condition.strip_prefix('(') else { return self.question(condition).map(|_| condition.into()) };
-        let parts = call.strip_prefix("eq ").and_then(|it| it.strip_suffix(')')?.trim().split_once(' '));
-        let parts = parts.and_then(|(key, quoted)| Some((key, serde_json::from_str::<String>(quoted).ok()?)));
+        let Some(call) = condition.strip_prefix('(') else {
+            return self.question(condition).map(|_| condition.into());
+        };
+        let parts =
+            call.strip_prefix("eq ").and_then(|it| it.strip_suffix(')')?.trim().split_once(' '));
+        let parts = parts
+            .and_then(|(key, quoted)| Some((key, serde_json::from_str::<String>(quoted).ok()?)));
         let (key, choice) = parts.ok_or(r#"a condition is `KEY` or `(eq KEY "CHOICE")`"#)?;
         match self.question(key)?.filter(|question| question.kind == QuestionKind::Choice) {
             Some(question) if question.choices.contains(&choice) => Ok(condition.into()),
-            Some(question) => Err(format!("`{choice}` is not among {}", quoted_list(&question.choices))),
+            Some(question) => {
+                Err(format!("`{choice}` is not among {}", quoted_list(&question.choices)))
+            }
             None => Err(format!("`eq` needs a choice, and `{key}` is not one")),
         }
     }
 
-    fn value(&self, helper: Option<&str>, key: &str, span: &Range<usize>) -> Result<String, String> {
+    fn value(
+        &self,
+        helper: Option<&str>,
+        key: &str,
+        span: &Range<usize>,
+    ) -> Result<String, String> {
         let kind = self.question(key)?.map(|question| question.kind);
         let is_free_text = kind == Some(QuestionKind::Text);
         let line = text::line_at(self.source, span.start);
-        let (before, after) = (&self.source[line.start..span.start], self.source.get(span.end..line.end).unwrap_or(""));
+        let (before, after) = (
+            &self.source[line.start..span.start],
+            self.source.get(span.end..line.end).unwrap_or(""),
+        );
         let helper = match (self.place(span.start), helper) {
             (TagPosition::Injection, _) if is_free_text => {
-                return Err(format!("`{key}` is free text, and would run here: ask for a choice, or use a script"));
+                return Err(format!(
+                    "`{key}` is free text, and would run here: ask for a choice, or use a script"
+                ));
             }
             (TagPosition::Markdown, Some(helper @ "code"))
             | (TagPosition::Other, Some(helper @ ("shell" | "json"))) => helper,
             (_, Some("raw")) => "raw",
-            (_, Some(helper)) => return Err(format!("`{helper}` does not apply here: write `{{{{{key}}}}}`")),
+            (_, Some(helper)) => {
+                return Err(format!("`{helper}` does not apply here: write `{{{{{key}}}}}`"));
+            }
             (TagPosition::Yaml, None) if is_in_double_quotes(before) => "quoted",
             (TagPosition::Yaml, None) if is_whole_value(before, after) => "yaml",
             (_, None) if !is_free_text => "raw",
             (TagPosition::Markdown, None) => "prose",
             (TagPosition::Yaml, None) => {
-                return Err(format!("`{key}` could break this YAML: put the value in double quotes"));
+                return Err(format!(
+                    "`{key}` could break this YAML: put the value in double quotes"
+                ));
             }
             (_, None) => {
-                return Err(format!("say how `{key}` is quoted here: `shell {key}`, `json {key}` or `raw {key}`"));
+                return Err(format!(
+                    "say how `{key}` is quoted here: `shell {key}`, `json {key}` or `raw {key}`"
+                ));
             }
         };
         Ok(format!("{helper} {key}"))
@@ -169,7 +198,9 @@ impl<'a> TagChecker<'a> {
     fn question(&self, key: &str) -> Result<Option<&Question>, String> {
         let question = self.questions.iter().find(|question| question.key == key);
         if question.is_none() && key != "name" {
-            let keys = ["name"].into_iter().chain(self.questions.iter().map(|question| question.key.as_str()));
+            let keys = ["name"]
+                .into_iter()
+                .chain(self.questions.iter().map(|question| question.key.as_str()));
             return Err(format!("there is no variable `{key}`, only {}", quoted_list(keys)));
         }
         Ok(question)
@@ -177,9 +208,11 @@ impl<'a> TagChecker<'a> {
 
     fn place(&self, offset: usize) -> TagPosition {
         match self.syntax {
-            Syntax::Page if offset < self.body_start => TagPosition::Yaml,
-            Syntax::Page if self.injections.iter().any(|it| it.span.contains(&offset)) => TagPosition::Injection,
-            Syntax::Page | Syntax::Markdown => TagPosition::Markdown,
+            Syntax::PromptFile if offset < self.body_start => TagPosition::Yaml,
+            Syntax::PromptFile if self.injections.iter().any(|it| it.span.contains(&offset)) => {
+                TagPosition::Injection
+            }
+            Syntax::PromptFile | Syntax::Markdown => TagPosition::Markdown,
             Syntax::Yaml => TagPosition::Yaml,
             Syntax::Other => TagPosition::Other,
         }
@@ -190,7 +223,8 @@ impl<'a> TagChecker<'a> {
 fn value_so_far(line: &str) -> Option<&str> {
     let item = line.trim_start().strip_prefix("- ");
     let rest = item.unwrap_or(line).trim_start();
-    let after_key = rest[text::run_end(rest, 0, |c| c.is_alphanumeric() || "-_.".contains(c))..].strip_prefix(": ");
+    let after_key = rest[text::run_end(rest, 0, |c| c.is_alphanumeric() || "-_.".contains(c))..]
+        .strip_prefix(": ");
     after_key.or(item).map(str::trim_start)
 }
 
@@ -200,5 +234,7 @@ fn is_whole_value(before: &str, after: &str) -> bool {
 
 fn is_in_double_quotes(before: &str) -> bool {
     let value = value_so_far(before).filter(|value| value.starts_with(['"', '[']));
-    value.is_some_and(|value| value.replace(r"\\", "").replace(r#"\""#, "").matches('"').count() % 2 == 1)
+    value.is_some_and(|value| {
+        value.replace(r"\\", "").replace(r#"\""#, "").matches('"').count() % 2 == 1
+    })
 }

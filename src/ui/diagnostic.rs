@@ -15,21 +15,35 @@ const BOLD: Style = Style::new().bold();
 const SOURCE_WIDTH: usize = 72;
 
 /// A finding shows its rule, and calls a note advice. Prose is wrapped to `columns`.
-pub fn render(diagnostic: &Diagnostic, is_finding: bool, columns: usize, show: impl Fn(&Path) -> String) -> String {
+pub fn render(
+    diagnostic: &Diagnostic,
+    is_finding: bool,
+    columns: usize,
+    show: impl Fn(&Path) -> String,
+) -> String {
     let (label, color) = match diagnostic.severity {
         Severity::Error => ("error", AnsiColor::Red),
         Severity::Warning => ("warning", AnsiColor::Yellow),
         Severity::Note => (if is_finding { "advice" } else { "note" }, AnsiColor::Cyan),
     };
-    let label =
-        diagnostic.code.filter(|_| is_finding).map_or_else(|| label.to_owned(), |rule| format!("{label}[{rule}]"));
+    let label = diagnostic
+        .code
+        .filter(|_| is_finding)
+        .map_or_else(|| label.to_owned(), |rule| format!("{label}[{rule}]"));
     let style = color.on_default().bold();
-    let mut out =
-        format!("{style}{label}{style:#}{BOLD}: {}{BOLD:#}\n", wrap(&diagnostic.message, label.len() + 2, 4, columns));
-    let number = diagnostic.excerpt.as_ref().map(|excerpt| excerpt.line.to_string()).unwrap_or_default();
+    let mut out = format!(
+        "{style}{label}{style:#}{BOLD}: {}{BOLD:#}\n",
+        wrap(&diagnostic.message, label.len() + 2, 4, columns)
+    );
+    let number =
+        diagnostic.excerpt.as_ref().map(|excerpt| excerpt.line.to_string()).unwrap_or_default();
     let margin = " ".repeat(number.len().max(1));
     if let Some(path) = &diagnostic.path {
-        let place = diagnostic.excerpt.as_ref().map(|it| format!(":{}:{}", it.line, it.column)).unwrap_or_default();
+        let place = diagnostic
+            .excerpt
+            .as_ref()
+            .map(|it| format!(":{}:{}", it.line, it.column))
+            .unwrap_or_default();
         _ = writeln!(out, "{margin}{GUTTER}-->{GUTTER:#} {}{place}", printable(&show(path)));
     }
     if let Some(excerpt) = diagnostic.excerpt.as_ref().filter(|excerpt| !excerpt.text.is_empty()) {
@@ -73,11 +87,13 @@ pub(super) fn wrap(text: &str, mut column: usize, indent: usize, columns: usize)
 /// The text before, in and after the span, cut to [`SOURCE_WIDTH`].
 fn fit(excerpt: &Excerpt) -> [String; 3] {
     let (text, span) = (&excerpt.text, excerpt.span.clone());
-    let [before, marked, after] =
-        [&text[..span.start], &text[span.clone()], &text[span.end..]].map(|part| printable(part).replace('\t', "    "));
+    let [before, marked, after] = [&text[..span.start], &text[span.clone()], &text[span.end..]]
+        .map(|part| printable(part).replace('\t', "    "));
     let reversed = |text: &str| text.chars().rev().collect::<String>();
-    let before =
-        reversed(&cut(&reversed(&before), SOURCE_WIDTH.saturating_sub(width(&marked) + width(&after)).max(20)));
+    let before = reversed(&cut(
+        &reversed(&before),
+        SOURCE_WIDTH.saturating_sub(width(&marked) + width(&after)).max(20),
+    ));
     let marked = cut(&marked, SOURCE_WIDTH - width(&before));
     let after = cut(&after, SOURCE_WIDTH.saturating_sub(width(&before) + width(&marked)));
     [before, marked, after]
@@ -94,7 +110,10 @@ mod tests {
     #[test]
     fn prose_wraps_between_words_and_commands_stay_whole() {
         let text = "to keep both of them, run `skill migrate a --rename a=b`";
-        assert_eq!(wrap(text, 6, 6, 24), "to keep both of\n      them, run\n    `skill migrate a --rename a=b`");
+        assert_eq!(
+            wrap(text, 6, 6, 24),
+            "to keep both of\n      them, run\n    `skill migrate a --rename a=b`"
+        );
         assert_eq!(wrap(text, 6, 6, usize::MAX), text);
     }
 }

@@ -23,26 +23,39 @@ pub fn print(shell: &Shell, workspace: &Workspace, plan: &Plan) {
     let (mut renamed, mut is_masked) = (HashSet::default(), false);
     let name = |path: &Path| paths::slashed(&paths::relative(path, &plan.root.folder));
     for (path, change) in plan.changes.iter().filter(|(path, _)| !moved.contains(path.as_path())) {
-        let origin = plan.intent.origins.get(path).filter(|origin| was_removed(origin) && renamed.insert(*origin));
-        let (old_path, before) = origin
-            .map_or((path, &change.before), |it| (it, plan.changes.get(it).map_or(&change.before, |it| &it.before)));
+        let origin = plan
+            .intent
+            .origins
+            .get(path)
+            .filter(|origin| was_removed(origin) && renamed.insert(*origin));
+        let (old_path, before) = origin.map_or((path, &change.before), |it| {
+            (it, plan.changes.get(it).map_or(&change.before, |it| &it.before))
+        });
         let (old, new) = (Side::of(before), Side::of(&change.after));
         let (old_name, new_name) = (name(old_path), name(path));
         let mut diff = |old_name: &str, new_name: &str, old, new| {
-            file_diff([old_name, new_name], old, new, private_files.get(path.as_path()).copied(), &mut is_masked)
+            file_diff(
+                [old_name, new_name],
+                old,
+                new,
+                private_files.get(path.as_path()).copied(),
+                &mut is_masked,
+            )
         };
         let text = match (old, new) {
             (None, None) => continue,
             // Git has no change of type, only a removal and an addition.
-            (Some(old), Some(new)) if old.is_link() != new.is_link() => {
-                diff(&old_name, &old_name, Some(old), None) + &diff(&new_name, &new_name, None, Some(new))
+            (Some(old), Some(new)) if old.is_symlink() != new.is_symlink() => {
+                diff(&old_name, &old_name, Some(old), None)
+                    + &diff(&new_name, &new_name, None, Some(new))
             }
             (old, new) => diff(&old_name, &new_name, old, new),
         };
         shell.print_styled(&text);
     }
     if is_masked {
-        let message = "this diff leaves out secrets or git-ignored text, so `git apply` cannot take it";
+        let message =
+            "this diff leaves out secrets or git-ignored text, so `git apply` cannot take it";
         shell.report(&Diagnostic::warning(message));
     }
 }
@@ -55,15 +68,18 @@ struct Side {
 impl Side {
     fn of(node: &Node) -> Option<Self> {
         match node {
-            Node::File { bytes, mode } => {
-                Some(Self { bytes: bytes.to_vec(), mode: if mode & 0o100 == 0 { "100644" } else { "100755" } })
+            Node::File { bytes, mode } => Some(Self {
+                bytes: bytes.to_vec(),
+                mode: if mode & 0o100 == 0 { "100644" } else { "100755" },
+            }),
+            Node::Symlink(target) => {
+                Some(Self { bytes: paths::slashed(target).into(), mode: "120000" })
             }
-            Node::Link(target) => Some(Self { bytes: paths::slashed(target).into(), mode: "120000" }),
             Node::Absent | Node::Folder { .. } => None,
         }
     }
 
-    fn is_link(&self) -> bool {
+    fn is_symlink(&self) -> bool {
         self.mode == "120000"
     }
 }
@@ -85,16 +101,25 @@ fn file_diff(
         _ => Ok(()),
     };
     if old_name != new_name {
-        _ = writeln!(header, "rename from {}\nrename to {}", quoted("", old_name), quoted("", new_name));
+        _ = writeln!(
+            header,
+            "rename from {}\nrename to {}",
+            quoted("", old_name),
+            quoted("", new_name)
+        );
     }
-    let label = |side: &Option<Side>, prefix, name| side.as_ref().map_or("/dev/null".into(), |_| quoted(prefix, name));
+    let label = |side: &Option<Side>, prefix, name| {
+        side.as_ref().map_or("/dev/null".into(), |_| quoted(prefix, name))
+    };
     let (old_label, new_label) = (label(&old, "a/", old_name), label(&new, "b/", new_name));
-    let (old, new) = (old.map(|it| it.bytes).unwrap_or_default(), new.map(|it| it.bytes).unwrap_or_default());
+    let (old, new) =
+        (old.map(|it| it.bytes).unwrap_or_default(), new.map(|it| it.bytes).unwrap_or_default());
     let mut hunks = String::new();
     match (std::str::from_utf8(&old), std::str::from_utf8(&new)) {
         _ if old == new => {}
         _ if privacy.is_some() => {
-            let kind = if privacy == Some(Privacy::Credentials) { "credentials" } else { "git-ignored" };
+            let kind =
+                if privacy == Some(Privacy::Credentials) { "credentials" } else { "git-ignored" };
             // Without the first line, `git apply` would take this for an empty file.
             _ = writeln!(
                 header,
@@ -116,18 +141,26 @@ fn file_diff(
 fn quoted(prefix: &str, name: &str) -> String {
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
-        c if super::is_unsafe(c) || c == '\t' => c.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
+        c if super::is_unsafe(c) || c == '\t' => {
+            c.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect()
+        }
         c => c.to_string(),
     };
     let escaped: String = name.chars().map(escape).collect();
-    if escaped == name && !name.contains(' ') { format!("{prefix}{name}") } else { format!("\"{prefix}{escaped}\"") }
+    if escaped == name && !name.contains(' ') {
+        format!("{prefix}{name}")
+    } else {
+        format!("\"{prefix}{escaped}\"")
+    }
 }
 
 /// The lines are compared as they are, and shown masked. `is_masked` is set if one that is shown differs.
 fn unified(file_name: &str, old: &str, new: &str, is_masked: &mut bool) -> String {
     let shown = [old, new].map(|text| secrets::masked_in_file(file_name, text));
-    let [old_shown, new_shown] = [0, 1].map(|side| shown[side].split_inclusive('\n').collect::<Vec<_>>());
-    let (old, new): (Vec<&str>, Vec<&str>) = (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+    let [old_shown, new_shown] =
+        [0, 1].map(|side| shown[side].split_inclusive('\n').collect::<Vec<_>>());
+    let (old, new): (Vec<&str>, Vec<&str>) =
+        (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
     let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);
     let mut out = String::new();
     for hunk in diff.unified_diff().iter_hunks() {
@@ -145,12 +178,22 @@ fn unified(file_name: &str, old: &str, new: &str, is_masked: &mut bool) -> Strin
                 .or(change.new_index().map(|at| new_shown[at]))
                 .unwrap_or_default();
             *is_masked |= line != change.value();
-            let content = line.strip_suffix("\r\n").or_else(|| line.strip_suffix('\n')).unwrap_or(line);
-            let ending =
-                if content.len() < line.len() { &line[content.len()..] } else { "\n\\ No newline at end of file\n" };
+            let content =
+                line.strip_suffix("\r\n").or_else(|| line.strip_suffix('\n')).unwrap_or(line);
+            let ending = if content.len() < line.len() {
+                &line[content.len()..]
+            } else {
+                "\n\\ No newline at end of file\n"
+            };
             // A byte-order mark does no harm to a terminal, and the patch is wrong without it.
-            let (mark, content) = content.split_at(if content.starts_with('\u{feff}') { 3 } else { 0 });
-            _ = write!(out, "{style}{}{mark}{}{style:#}{ending}", change.tag(), super::spelt_out(content));
+            let (mark, content) =
+                content.split_at(if content.starts_with('\u{feff}') { 3 } else { 0 });
+            _ = write!(
+                out,
+                "{style}{}{mark}{}{style:#}{ending}",
+                change.tag(),
+                super::spelt_out(content)
+            );
         }
     }
     out

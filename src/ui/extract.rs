@@ -28,7 +28,11 @@ pub fn print_survey(shell: &Shell, survey: &Survey, sections: &[SurveyedSection]
     let mut rows = sections.iter().zip(rows(sections)).peekable();
     let mut table = String::new();
     for (file, source) in survey.files.iter().enumerate() {
-        table += &format!("{} ({} tokens)\n", shell.show(&source.path), claude::estimated_tokens(&source.file.text));
+        table += &format!(
+            "{} ({} tokens)\n",
+            shell.show(&source.path),
+            claude::estimated_tokens(&source.file.text)
+        );
         while let Some((_, row)) = rows.next_if(|(section, _)| section.id.file == file) {
             table += &format!("  {row}\n");
         }
@@ -50,8 +54,10 @@ pub fn print_survey_json(shell: &Shell, survey: &Survey, sections: &[SurveyedSec
 }
 
 pub fn print_json(shell: &Shell, extraction: &Extraction) {
-    let skills =
-        extraction.skills.iter().map(|skill| json!({"name": skill.slash_name, "path": shell.show(&skill.files[0])}));
+    let skills = extraction
+        .skills
+        .iter()
+        .map(|skill| json!({"name": skill.slash_name, "path": shell.show(&skill.files[0])}));
     shell.print_json(&json!({
         "skills": Vec::from_iter(skills),
         "tokens_before": extraction.tokens_before,
@@ -62,18 +68,30 @@ pub fn print_json(shell: &Shell, extraction: &Extraction) {
 pub fn show(shell: &Shell, extraction: &Extraction, tense: super::Tense) {
     let files = extraction.skills.iter().flat_map(|skill| &skill.files);
     shell.statuses(tense.verb("Created", "Create"), files.map(|file| shell.show(file)));
-    let shortened = extraction.shortened.iter().map(|(path, sections)| (path.clone(), count(*sections, "section")));
+    let shortened = extraction
+        .shortened
+        .iter()
+        .map(|(path, sections)| (path.clone(), count(*sections, "section").into()));
     shell.updates(tense.verb("Updated", "Update"), &shortened.collect());
-    super::share::show(shell, &extraction.skills.iter().map(|skill| skill.shared.clone()).collect(), tense);
+    super::share::show(
+        shell,
+        &extraction.skills.iter().map(|skill| skill.shared.clone()).collect(),
+        tense,
+    );
     show_prohibitions(shell, extraction.prohibitions, tense);
     let Extraction { tokens_before, tokens_after, .. } = extraction;
-    shell
-        .status("Estimated", format!("{tokens_before} -> {tokens_after} tokens always loaded, with the skill listing"));
+    shell.status(
+        "Estimated",
+        format!("{tokens_before} -> {tokens_after} tokens always loaded, with the skill listing"),
+    );
 }
 
 pub fn show_prohibitions(shell: &Shell, prohibitions: usize, tense: super::Tense) {
     if prohibitions > 0 {
         let kept = count(prohibitions, "prohibition");
-        shell.status(tense.verb("Kept", "Keep"), format!("{kept} in place too, for when the skill is not loaded"));
+        shell.status(
+            tense.verb("Kept", "Keep"),
+            format!("{kept} in place too, for when the skill is not loaded"),
+        );
     }
 }

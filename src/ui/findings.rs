@@ -43,28 +43,38 @@ pub fn show(shell: &Shell, findings: &[Finding]) {
     }
     shell.statuses(
         "Found",
-        folded.into_iter().map(|(rule, more)| format!("{more} more of `{}`; `-v` shows them", rule.name())),
+        folded
+            .into_iter()
+            .map(|(rule, more)| format!("{more} more of `{}`; `-v` shows them", rule.name())),
     );
 }
 
 pub fn show_fixed(shell: &Shell, fixed: &[Finding], is_done: bool) {
     let line = |finding: &Finding| {
-        let place = finding.diagnostic.path.as_ref().map(|path| shell.show(path)).unwrap_or_default();
+        let place =
+            finding.diagnostic.path.as_ref().map(|path| shell.show(path)).unwrap_or_default();
         format!("{place} ({})", finding.rule.name())
     };
     let verb = if is_done { "Fixed" } else { "Fix" };
     let effect = |finding: &Finding| finding.fix.as_ref().and_then(|fix| fix.effect.clone());
     shell.statuses(verb, fixed.iter().filter(|finding| effect(finding).is_none()).map(line));
     // No change of behaviour is folded away.
-    fixed
-        .iter()
-        .for_each(|it| effect(it).into_iter().for_each(|effect| shell.status(verb, format!("{}: {effect}", line(it)))));
+    fixed.iter().for_each(|it| {
+        effect(it)
+            .into_iter()
+            .for_each(|effect| shell.status(verb, format!("{}: {effect}", line(it))))
+    });
 }
 
 pub fn offer_fixes(shell: &Shell, findings: &[Finding]) {
-    let fixes =
-        |is_safe| findings.iter().filter(|it| it.fix.as_ref().is_some_and(|it| it.effect.is_none() == is_safe)).count();
-    let offers = [(fixes(true), "`--fix`"), (fixes(false), "`--fix --unsafe`, which changes behaviour")];
+    let fixes = |is_safe| {
+        findings
+            .iter()
+            .filter(|it| it.fix.as_ref().is_some_and(|it| it.effect.is_none() == is_safe))
+            .count()
+    };
+    let offers =
+        [(fixes(true), "`--fix`"), (fixes(false), "`--fix --unsafe`, which changes behaviour")];
     for (number, flags) in offers.into_iter().filter(|(number, _)| *number > 0) {
         shell.status("Fixable", format!("{number} with {flags}"));
     }
@@ -75,8 +85,15 @@ pub fn tally(report: &CheckReport) -> String {
     let some = |parts: &[(usize, &str)]| {
         parts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect::<Vec<_>>()
     };
-    let mut found = some(&[(report.count(Severity::Error), "error"), (report.count(Severity::Warning), "warning")]);
-    found.extend(some(&[(report.count(Severity::Note), "piece")]).iter().map(|pieces| format!("{pieces} of advice")));
+    let mut found = some(&[
+        (report.count(Severity::Error), "error"),
+        (report.count(Severity::Warning), "warning"),
+    ]);
+    found.extend(
+        some(&[(report.count(Severity::Note), "piece")])
+            .iter()
+            .map(|pieces| format!("{pieces} of advice")),
+    );
     let found = if found.is_empty() { "no findings".into() } else { found.join(", ") };
     let checked = some(&[(report.skills, "skill"), (report.commands, "command")]);
     if checked.is_empty() { found } else { format!("{}: {found}", checked.join(" and ")) }
@@ -88,11 +105,16 @@ pub fn print_json(shell: &Shell, report: &CheckReport) {
         if finding.diagnostic.severity == Severity::Note {
             value["severity"] = "advice".into();
         }
-        value["fix"] =
-            json!(finding.fix.as_ref().map(|fix| json!({"safe": fix.effect.is_none(), "effect": fix.effect})));
+        value["fix"] = json!(
+            finding
+                .fix
+                .as_ref()
+                .map(|fix| json!({"safe": fix.effect.is_none(), "effect": fix.effect}))
+        );
         value
     };
-    let [findings, fixed] = [&report.findings, &report.fixed].map(|all| all.iter().map(finding).collect::<Vec<_>>());
+    let [findings, fixed] =
+        [&report.findings, &report.fixed].map(|all| all.iter().map(finding).collect::<Vec<_>>());
     shell.print_json(
         &json!({"skills": report.skills, "commands": report.commands, "findings": findings, "fixed": fixed}),
     );
@@ -105,17 +127,24 @@ pub fn print_for_hook(shell: &Shell, report: &CheckReport) {
     }
     let mut findings: Vec<&Diagnostic> = report.findings.iter().map(|it| &it.diagnostic).collect();
     findings.sort_by_key(|it| Reverse(it.severity));
-    let mut text = format!("After this edit, `{} check` reports on {}.\n", program::name(), tally(report));
+    let mut text =
+        format!("After this edit, `{} check` reports on {}.\n", program::name(), tally(report));
     for (shown, finding) in findings.iter().enumerate() {
         let styled = super::diagnostic::render(finding, true, usize::MAX, |path| shell.show(path));
         let plain = anstream::adapter::strip_str(&styled).to_string();
         if text.len() + plain.len() > HOOK_ROOM {
-            text += &format!("\n{} more; `{} check -v` shows them\n", findings.len() - shown, program::name());
+            text += &format!(
+                "\n{} more; `{} check -v` shows them\n",
+                findings.len() - shown,
+                program::name()
+            );
             break;
         }
         text += &format!("\n{plain}");
     }
-    shell.print_json(&json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": text}}));
+    shell.print_json(
+        &json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": text}}),
+    );
 }
 
 /// The whole of a finding as one text.
@@ -130,7 +159,8 @@ fn full_message(diagnostic: &Diagnostic) -> String {
 
 /// Code scanning and annotations want paths from the repository's root.
 fn in_repository(shell: &Shell, path: &Path) -> String {
-    let root = shell.workspace.map(|workspace| workspace.repository.as_ref().unwrap_or(&workspace.cwd));
+    let root =
+        shell.workspace.map(|workspace| workspace.repository.as_ref().unwrap_or(&workspace.cwd));
     paths::slashed(&root.map_or_else(|| path.to_owned(), |root| paths::relative(path, root)))
 }
 
@@ -146,7 +176,8 @@ pub fn print_sarif(shell: &Shell, findings: &[Finding]) {
     };
     let result = |Finding { rule, diagnostic, .. }: &Finding| {
         let path = in_repository(shell, diagnostic.path.as_deref().unwrap_or(Path::new("")));
-        let (line, column) = diagnostic.excerpt.as_ref().map_or((1, 1), |excerpt| (excerpt.line, excerpt.column));
+        let (line, column) =
+            diagnostic.excerpt.as_ref().map_or((1, 1), |excerpt| (excerpt.line, excerpt.column));
         json!({
             "ruleId": rule.name(),
             "ruleIndex": *rule as usize,
@@ -171,11 +202,15 @@ pub fn print_github(shell: &Shell, findings: &[Finding]) {
     let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     for Finding { rule, diagnostic, .. } in findings {
         let level = ["notice", "warning", "error"][diagnostic.severity as usize];
-        let file = escape(&in_repository(shell, diagnostic.path.as_deref().unwrap_or(Path::new(""))))
-            .replace(':', "%3A")
-            .replace(',', "%2C");
-        let place =
-            diagnostic.excerpt.as_ref().map(|it| format!(",line={},col={}", it.line, it.column)).unwrap_or_default();
+        let file =
+            escape(&in_repository(shell, diagnostic.path.as_deref().unwrap_or(Path::new(""))))
+                .replace(':', "%3A")
+                .replace(',', "%2C");
+        let place = diagnostic
+            .excerpt
+            .as_ref()
+            .map(|it| format!(",line={},col={}", it.line, it.column))
+            .unwrap_or_default();
         shell.print(&format!(
             "::{level} file={file}{place},title={}::{}",
             rule.name(),

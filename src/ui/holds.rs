@@ -43,13 +43,26 @@ fn warning(shell: &Shell, cause: &Cause, held: &[Held]) -> Diagnostic {
         return Diagnostic { message, ..first.clone() };
     }
     let mut notes = vec![a_few(held.iter().map(|(item, _)| label(shell, item)))];
-    let others = cause.files.iter().filter(|path| Some(*path) != first.path.as_ref()).map(|path| shell.show(path));
-    notes.extend(Some(a_few(others)).filter(|it| !it.is_empty()).map(|files| format!("see also {files}")));
+    let others = cause
+        .files
+        .iter()
+        .filter(|path| Some(*path) != first.path.as_ref())
+        .map(|path| shell.show(path));
     notes.extend(
-        first.notes.iter().filter(|note| held.iter().all(|(_, it)| it.diagnostic.notes.contains(note))).cloned(),
+        Some(a_few(others)).filter(|it| !it.is_empty()).map(|files| format!("see also {files}")),
+    );
+    notes.extend(
+        first
+            .notes
+            .iter()
+            .filter(|note| held.iter().all(|(_, it)| it.diagnostic.notes.contains(note)))
+            .cloned(),
     );
     let by_hand = first.helps.iter().filter(|_| remedies.is_empty()).cloned();
-    let helps = cause.help.clone().map_or_else(|| by_hand.chain(["`-v` shows each".into()]).collect(), |it| vec![it]);
+    let helps = cause
+        .help
+        .clone()
+        .map_or_else(|| by_hand.chain(["`-v` shows each".into()]).collect(), |it| vec![it]);
     let message = format!("left {} {}", count(held.len(), "command"), cause.kind.cause());
     Diagnostic { message, notes, helps, ..first.clone() }
 }
@@ -62,10 +75,17 @@ pub struct Questions {
 
 impl Questions {
     /// Asks about the next cause that has choices. Returns whether `options` changed, and the plan must be made again.
-    pub fn ask(&mut self, shell: &Shell, migration: &Migration, options: &mut MigrateOptions) -> Result<bool> {
+    pub fn ask(
+        &mut self,
+        shell: &Shell,
+        migration: &Migration,
+        options: &mut MigrateOptions,
+    ) -> Result<bool> {
         for cause in &migration.causes {
             let mut held = held(migration, cause);
-            let key = |(item, hold): &Held| (item.path.clone(), hold.kind, hold.diagnostic.message.clone());
+            let key = |(item, hold): &Held| {
+                (item.path.clone(), hold.kind, hold.diagnostic.message.clone())
+            };
             held.retain(|it| it.0.can_be_settled() && self.answered.insert(key(it)));
             if held.is_empty() {
                 continue;
@@ -73,10 +93,15 @@ impl Questions {
             shell.report_coded(&Diagnostic { helps: vec![], ..warning(shell, cause, &held) });
             let Some(remedy) = choose(shell, &held)? else {
                 // What stays needs no answer to its other holds.
-                self.answered.extend(held.iter().flat_map(|(item, _)| item.holds().iter().map(|it| key(&(item, it)))));
+                self.answered.extend(
+                    held.iter()
+                        .flat_map(|(item, _)| item.holds().iter().map(|it| key(&(item, it)))),
+                );
                 continue;
             };
-            let new_name = (remedy == Remedy::Rename && held.len() == 1).then(|| ask_name(held[0].0)).transpose()?;
+            let new_name = (remedy == Remedy::Rename && held.len() == 1)
+                .then(|| ask_name(held[0].0))
+                .transpose()?;
             for (item, hold) in held.into_iter().filter(|(_, hold)| hold.offers(remedy)) {
                 options.choose(item, hold.kind, remedy, new_name.clone());
             }
@@ -88,15 +113,19 @@ impl Questions {
 
 fn choose(shell: &Shell, held: &[Held]) -> Result<Option<Remedy>> {
     let ((item, hold), is_one) = (held[0], held.len() == 1);
-    let choice = |(remedy, purpose): &OfferedRemedy| match remedy.for_many().filter(|_| !is_one).unwrap_or(purpose) {
+    let choice = |(remedy, purpose): &OfferedRemedy| match remedy
+        .for_many()
+        .filter(|_| !is_one)
+        .unwrap_or(purpose)
+    {
         purpose if is_one && *remedy == Remedy::Rename => format!("Rename it, to {purpose}"),
         purpose => purpose[..1].to_uppercase() + &purpose[1..],
     };
     let leave = if is_one { "Leave it as it is" } else { "Leave them as they are" };
     let choices: Vec<String> = hold.remedies.iter().map(choice).chain([leave.to_owned()]).collect();
     // Enter alone never changes what a name does.
-    let is_harmless =
-        matches!(hold.remedies[0].0, Remedy::Keep | Remedy::Merge) || hold.kind == HoldKind::HiddenBySkill;
+    let is_harmless = matches!(hold.remedies[0].0, Remedy::Keep | Remedy::Merge)
+        || hold.kind == HoldKind::HiddenBySkill;
     let subject = if is_one { label(shell, item) } else { count(held.len(), "command") };
     let chosen = prompt::select(
         &format!("What to do with {subject}"),
@@ -107,7 +136,9 @@ fn choose(shell: &Shell, held: &[Held]) -> Result<Option<Remedy>> {
 }
 
 fn ask_name(item: &Item) -> Result<String> {
-    let refusal = |new: &str| name::refusal(new).or_else(|| Some(format!("would hide {}", claude::builtin(new)?)));
+    let refusal = |new: &str| {
+        name::refusal(new).or_else(|| Some(format!("would hide {}", claude::builtin(new)?)))
+    };
     let check = |new: &str| refusal(new).map_or(Ok(()), |reason| Err(format!("`{new}` {reason}")));
     prompt::text("New name", item.free_name.as_deref().unwrap_or_default(), check)
 }

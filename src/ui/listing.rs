@@ -15,11 +15,18 @@ use crate::view::{Kind, invocation};
 pub fn print_table(shell: &Shell, roster: &Roster, agents: &[Agent]) {
     let rows = &roster.rows;
     if rows.is_empty() {
-        return shell.status("Finished", program::hint("no skills or commands load here; `skill new` writes one"));
+        return shell.status(
+            "Finished",
+            program::hint("no skills or commands load here; `skill new` writes one"),
+        );
     }
     let cells = |row: &Row| {
-        let level = row.level.filter(|_| row.kind == Kind::Skill).map_or("command".into(), |level| level.to_string());
-        let mut cells = vec![format!("/{}", row.name), row.scope.to_string(), level, invoker(row).into()];
+        let level = row
+            .level
+            .filter(|_| row.kind == Kind::Skill)
+            .map_or("command".into(), |level| level.to_string());
+        let mut cells =
+            vec![format!("/{}", row.name), row.scope.to_string(), level, invoker(row).into()];
         cells.extend([format!("~{}", row.tokens), remarks(row).join("; ")]);
         cells.extend(shell.is_verbose().then(|| shell.show(&row.path)));
         (agents.len() > 1).then(|| row.agent.flag()).into_iter().chain(cells).collect()
@@ -35,7 +42,10 @@ pub fn print_table(shell: &Shell, roster: &Roster, agents: &[Agent]) {
     if let Some(Listing { needed, own, budget, .. }) = &roster.listing {
         let percent = (needed * 100).div_ceil(budget.characters);
         shell.status("Assumed", assumed(shell, budget));
-        let sizes = format!("{needed} of {} characters, {own} of them for Claude Code's own skills", budget.characters);
+        let sizes = format!(
+            "{needed} of {} characters, {own} of them for Claude Code's own skills",
+            budget.characters
+        );
         shell.status("Finished", format!("the model's listing is {percent}% full: {sizes}"));
     }
 }
@@ -43,25 +53,37 @@ pub fn print_table(shell: &Shell, roster: &Roster, agents: &[Agent]) {
 /// "claude-sonnet-4-5, by `model` in .claude/settings.json".
 pub fn assumed(shell: &Shell, budget: &Budget) -> String {
     let setting = |(key, file): &(&str, Option<PathBuf>)| {
-        format!(", with `{key}` from {}", file.as_ref().map_or("the environment".into(), |it| shell.show(it)))
+        format!(
+            ", with `{key}` from {}",
+            file.as_ref().map_or("the environment".into(), |it| shell.show(it))
+        )
     };
-    let model = budget.model.clone().unwrap_or_else(|| format!("the default model of Claude Code {}", claude::VERSION));
+    let model = budget
+        .model
+        .clone()
+        .unwrap_or_else(|| format!("the default model of Claude Code {}", claude::VERSION));
     model + &budget.settings.iter().map(setting).collect::<String>()
 }
 
 pub fn rivals(shell: &Shell, rivals: &[Rival]) -> Vec<serde_json::Value> {
-    let rival =
-        |it: &Rival| json!({"name": it.name, "what": it.what, "path": it.path.as_ref().map(|it| shell.show(it))});
+    let rival = |it: &Rival| json!({"name": it.name, "what": it.what, "path": it.path.as_ref().map(|it| shell.show(it))});
     rivals.iter().map(rival).collect()
 }
 
 pub fn invoker(row: &Row) -> &'static str {
-    if row.answers_to.is_empty() { "nobody" } else { invocation::invoker(row.user_can_invoke, row.model_can_invoke) }
+    if row.answers_to.is_empty() {
+        "nobody"
+    } else {
+        invocation::invoker(row.user_can_invoke, row.model_can_invoke)
+    }
 }
 
 fn remarks(row: &Row) -> Vec<String> {
-    let of = |rival: &Rival| if rival.name == row.name { String::new() } else { format!("/{} ", rival.name) };
-    let hidden = row.hidden_by.iter().map(|rival| format!("{}hidden by a {}", of(rival), rival.what));
+    let of = |rival: &Rival| {
+        if rival.name == row.name { String::new() } else { format!("/{} ", rival.name) }
+    };
+    let hidden =
+        row.hidden_by.iter().map(|rival| format!("{}hidden by a {}", of(rival), rival.what));
     let hides = row.hides.iter().map(|rival| format!("{}hides a {}", of(rival), rival.what));
     let rejections = row.rejections.iter().map(|cause| format!("does not load: {cause}"));
     rejections
@@ -97,5 +119,7 @@ pub fn print_json(shell: &Shell, roster: &Roster) {
         }
         None => json!({"characters": 0, "budget": 0}),
     };
-    shell.print_json(&json!({"entries": roster.rows.iter().map(entry).collect::<Vec<_>>(), "listing": listing}));
+    shell.print_json(
+        &json!({"entries": roster.rows.iter().map(entry).collect::<Vec<_>>(), "listing": listing}),
+    );
 }

@@ -17,7 +17,8 @@ const LIST_LINES: usize = 8;
 /// What moves, what else is edited, what stays, the notes and last, where they are seen, the holds.
 /// `is_done` picks the tense.
 pub fn show(shell: &Shell, migration: &Migration, is_done: bool, has_holds: bool) {
-    let updates = migration.updated.iter().map(|(path, how)| format!("{} ({how})", shell.show(path)));
+    let updates =
+        migration.updated.iter().map(|(path, how)| format!("{} ({how})", shell.show(path)));
     let staying = migration.items.iter().filter_map(|item| match item.outcome {
         Outcome::Stays(reason) => Some(format!("{} ({reason})", shell.show(&item.path))),
         _ => None,
@@ -25,14 +26,19 @@ pub fn show(shell: &Shell, migration: &Migration, is_done: bool, has_holds: bool
     let holds = if has_holds { holds::warnings(shell, migration) } else { vec![] };
     let mut lines = holds.iter().map(|it| shell.lines_of(it)).sum::<usize>();
     let limit = if lines > REPORT_LINES / 2 { LIST_LINES / 4 } else { LIST_LINES };
-    lines += shell.statuses_within(limit, if is_done { "Migrated" } else { "Migrate" }, moves(shell, migration));
+    lines += shell.statuses_within(
+        limit,
+        if is_done { "Migrated" } else { "Migrate" },
+        moves(shell, migration),
+    );
     lines += shell.statuses_within(limit, if is_done { "Updated" } else { "Update" }, updates);
     lines += shell.statuses_within(usize::MAX, "Left", owned(migration));
     lines += shell.statuses_within(limit / 2, "Left", staying);
     let records = migration.records.iter().filter(|_| shell.is_verbose());
     shell.statuses(
         "Left",
-        records.map(|path| format!("{} (a record or a sample, with the old path)", shell.show(path))),
+        records
+            .map(|path| format!("{} (a record or a sample, with the old path)", shell.show(path))),
     );
     shell.report_within(REPORT_LINES.saturating_sub(lines), &migration.notes);
     shell.report_all(&holds);
@@ -69,7 +75,8 @@ fn moves(shell: &Shell, migration: &Migration) -> Vec<String> {
     let is_folded = !shell.is_verbose() && migration.migrated().count() > LIST_LINES;
     let (mut lines, mut folders) = (vec![], BTreeMap::<_, usize>::new());
     for item in &migration.items {
-        let (Outcome::Migrated { skill, name, keeps_source, is_merged }, Some(old)) = (&item.outcome, &item.name)
+        let (Outcome::Migrated { skill, name, keeps_source, is_merged }, Some(old)) =
+            (&item.outcome, &item.name)
         else {
             continue;
         };
@@ -87,7 +94,11 @@ fn moves(shell: &Shell, migration: &Migration) -> Vec<String> {
         }
     }
     let summaries = match folders.len() > LIST_LINES / 2 {
-        true => vec![format!("{} -> {} folders of skills", count(folders.values().sum(), "command"), folders.len())],
+        true => vec![format!(
+            "{} -> {} folders of skills",
+            count(folders.values().sum(), "command"),
+            folders.len()
+        )],
         false => folders
             .iter()
             .map(|((it, kept), n)| format!("{} -> {}{kept}", count(*n, "command"), shell.show(it)))
@@ -99,11 +110,20 @@ fn moves(shell: &Shell, migration: &Migration) -> Vec<String> {
 /// "2 migrated, 12 held, 1 decision left".
 pub fn tally(migration: &Migration, is_done: bool) -> String {
     let (migrated, held) = (migration.migrated().count(), migration.held().count());
-    let earlier = migration.items.iter().filter(|item| matches!(item.outcome, Outcome::AlreadyDone { .. })).count();
-    let parts =
-        [(migrated, if is_done { "migrated" } else { "to migrate" }), (earlier, "migrated earlier"), (held, "held")];
-    let parts: Vec<String> = parts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
-    let decisions = (held > 0).then(|| format!("{} left", count(migration.causes.len(), "decision")));
+    let earlier = migration
+        .items
+        .iter()
+        .filter(|item| matches!(item.outcome, Outcome::AlreadyDone { .. }))
+        .count();
+    let parts = [
+        (migrated, if is_done { "migrated" } else { "to migrate" }),
+        (earlier, "migrated earlier"),
+        (held, "held"),
+    ];
+    let parts: Vec<String> =
+        parts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
+    let decisions =
+        (held > 0).then(|| format!("{} left", count(migration.causes.len(), "decision")));
     let parts = Vec::from_iter(parts.into_iter().chain(decisions));
     if parts.is_empty() { "no commands to migrate".into() } else { parts.join(", ") }
 }
@@ -112,8 +132,12 @@ pub fn print_json(shell: &Shell, migration: &Migration, is_done: bool) {
     let file = |item: &Item| {
         let (outcome, skill, reason) = match &item.outcome {
             Outcome::Migrated { skill, .. } => ("migrated", Some(skill), None),
-            Outcome::AlreadyDone { skill } => ("done", Some(skill), Some("its skill is there already")),
-            Outcome::Held(holds) => ("held", None, holds.first().map(|hold| hold.diagnostic.message.as_str())),
+            Outcome::AlreadyDone { skill } => {
+                ("done", Some(skill), Some("its skill is there already"))
+            }
+            Outcome::Held(holds) => {
+                ("held", None, holds.first().map(|hold| hold.diagnostic.message.as_str()))
+            }
             Outcome::Stays(reason) => ("left", None, Some(*reason)),
             Outcome::Owned(_) => ("left", None, Some("another tool writes it")),
         };
@@ -129,7 +153,10 @@ pub fn print_json(shell: &Shell, migration: &Migration, is_done: bool) {
             "holds": holds.iter().map(|hold| shell.to_json(&hold.diagnostic)).collect::<Vec<_>>(),
         })
     };
-    let updated = migration.updated.iter().map(|(path, what)| json!({"path": shell.show(path), "reason": what}));
+    let updated = migration
+        .updated
+        .iter()
+        .map(|(path, what)| json!({"path": shell.show(path), "reason": what}));
     shell.print_json(&json!({
         "written": is_done && !migration.plan.is_empty(),
         "files": migration.items.iter().map(file).collect::<Vec<_>>(),

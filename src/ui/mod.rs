@@ -54,7 +54,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 fn spelt_out(text: &str) -> String {
     let spell = |mut shown: String, c: char| {
-        _ = if is_unsafe(c) { write!(shown, "{}", c.escape_default()) } else { shown.write_char(c) };
+        _ = if is_unsafe(c) {
+            write!(shown, "{}", c.escape_default())
+        } else {
+            shown.write_char(c)
+        };
         shown
     };
     text.chars().fold(String::new(), spell)

@@ -19,17 +19,22 @@ pub fn show_next(shell: &Shell, skill: &NewSkill) {
     let first = if draft.page.contains("TODO") { "fill in each TODO, then " } else { "" };
     shell.status("Next", format!("{first}{trial}"));
     if frontmatter.get("paths").is_some() {
-        shell.report(&Diagnostic::info("Claude Code offers it only once a file that matches `paths` is touched"));
+        shell.report(&Diagnostic::info(
+            "Claude Code offers it only once a file that matches `paths` is touched",
+        ));
     }
     if skill.needs_reload {
-        shell.report(&Diagnostic::info("if Claude Code is already running, type /reload-skills there first"));
+        shell.report(&Diagnostic::info(
+            "if Claude Code is already running, type /reload-skills there first",
+        ));
     }
 }
 
 /// Prints as much of SKILL.md, from its top, as fits in the terminal with `rows_below` left free. Returns whether that is all.
 pub fn preview(shell: &Shell, page: &str, rows_below: usize) -> bool {
-    let (rows, columns) =
-        Term::stderr().size_checked().map_or((usize::MAX, 80), |(rows, columns)| (rows.into(), columns.into()));
+    let (rows, columns) = Term::stderr()
+        .size_checked()
+        .map_or((usize::MAX, 80), |(rows, columns)| (rows.into(), columns.into()));
     let frontmatter_lines = page[..Frontmatter::parse(page).body_start].lines().count();
     let mut room = rows.saturating_sub(rows_below + 2);
     let fitting = page.lines().take_while(|line| {
@@ -39,7 +44,11 @@ pub fn preview(shell: &Shell, page: &str, rows_below: usize) -> bool {
         fits
     });
     let (shown, all) = (fitting.count().max(frontmatter_lines), page.lines().count());
-    let ending = if shown < all { format!("... and {}", count(all - shown, "more line")) } else { String::new() };
+    let ending = if shown < all {
+        format!("... and {}", count(all - shown, "more line"))
+    } else {
+        String::new()
+    };
     shell.print(&format!("\n{}\n{ending}\n", Vec::from_iter(page.lines().take(shown)).join("\n")));
     shown >= all
 }

@@ -5,9 +5,15 @@ use crate::base::diagnostic::count;
 use crate::ops::package::Package;
 
 pub fn show(shell: &Shell, package: &Package, is_written: bool) {
-    shell.statuses("Left out", package.left_out.iter().map(|(path, why)| format!("{} ({why})", shell.show(path))));
+    shell.statuses(
+        "Left out",
+        package.left_out.iter().map(|(path, why)| format!("{} ({why})", shell.show(path))),
+    );
     package.adaptations.iter().for_each(|change| {
-        shell.status(if is_written { "Adapted" } else { "Adapt" }, format!("in the packed page, {change}"))
+        shell.status(
+            if is_written { "Adapted" } else { "Adapt" },
+            format!("in the packed page, {change}"),
+        )
     });
     shell.report_folded(&package.warnings);
     if shell.is_verbose() {

@@ -60,7 +60,11 @@ pub(super) fn aside<T>(output: impl FnOnce() -> T) -> T {
 
 impl Line {
     fn draw(&mut self) {
-        let Some(waited) = self.since.map(|since| since.elapsed()).filter(|waited| *waited >= PATIENCE) else { return };
+        let Some(waited) =
+            self.since.map(|since| since.elapsed()).filter(|waited| *waited >= PATIENCE)
+        else {
+            return;
+        };
         let [reads, writes, prompts] = work();
         let (verb, done) = match (reads - self.work[0], writes - self.work[1]) {
             _ if prompts > self.work[2] => ("Asking", count(prompts, "prompt")),
@@ -77,9 +81,11 @@ impl Line {
     #[allow(clippy::disallowed_methods)]
     fn show(&mut self, text: &str) {
         if self.width + text.len() > 0 {
-            _ = anstream::stderr().write_all(format!("\r{}\r{text}", " ".repeat(self.width)).as_bytes());
+            _ = anstream::stderr()
+                .write_all(format!("\r{}\r{text}", " ".repeat(self.width)).as_bytes());
         }
         // The terminal may add a `^C`.
-        self.width = if text.is_empty() { 0 } else { dialoguer::console::measure_text_width(text) + 2 };
+        self.width =
+            if text.is_empty() { 0 } else { dialoguer::console::measure_text_width(text) + 2 };
     }
 }

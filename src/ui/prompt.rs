@@ -19,8 +19,13 @@ pub const TO_EDITOR: &str = ":e";
 const LONG_ANSWER: usize = 240;
 
 /// Asks until `check` accepts the answer. The line starts as `typed`, and a refused answer stays there to be corrected.
-pub fn text(question: &str, typed: &str, check: impl Fn(&str) -> Result<(), String>) -> Result<String> {
-    let (question, mut answer) = (printable(&format!("{question}: ")).to_string(), typed.to_owned());
+pub fn text(
+    question: &str,
+    typed: &str,
+    check: impl Fn(&str) -> Result<(), String>,
+) -> Result<String> {
+    let (question, mut answer) =
+        (printable(&format!("{question}: ")).to_string(), typed.to_owned());
     let terminal = Term::stderr();
     let complain = |reason: &str| {
         let (lead, columns) = ("error: ", terminal.size().1.into());
@@ -46,7 +51,9 @@ pub fn text(question: &str, typed: &str, check: impl Fn(&str) -> Result<(), Stri
                             .to_owned()
                     }
                     Err(dialoguer::Error::IO(error)) => {
-                        complain(&format!("could not use the editor that VISUAL or EDITOR names: {error}"))?;
+                        complain(&format!(
+                            "could not use the editor that VISUAL or EDITOR names: {error}"
+                        ))?;
                         continue;
                     }
                 }
@@ -68,7 +75,8 @@ fn before_editor_mark(answer: &str) -> Option<&str> {
 /// Dialoguer's `Input` misdraws edits to wide characters, and repeats the first row of an answer that wraps.
 fn read_line(question: &str, typed: &str) -> io::Result<String> {
     let config = Config::builder().behavior(Behavior::PreferTerm).build();
-    let line = DefaultEditor::with_config(config).and_then(|mut it| it.readline_with_initial(question, (typed, "")));
+    let line = DefaultEditor::with_config(config)
+        .and_then(|mut it| it.readline_with_initial(question, (typed, "")));
     line.map_err(|error| match error {
         ReadlineError::Eof | ReadlineError::Interrupted => io::ErrorKind::Interrupted.into(),
         other => io::Error::other(other),
@@ -78,15 +86,23 @@ fn read_line(question: &str, typed: &str) -> io::Result<String> {
 /// The position of the chosen item.
 pub fn select(question: &str, items: &[impl AsRef<str>], default: usize) -> Result<usize> {
     let items = items.iter().map(|item| printable(item.as_ref()));
-    ask(|| Select::new().with_prompt(printable(question)).items(items).default(default).interact_opt())?
-        .ok_or(Error::Interrupted)
+    ask(|| {
+        Select::new().with_prompt(printable(question)).items(items).default(default).interact_opt()
+    })?
+    .ok_or(Error::Interrupted)
 }
 
 /// The positions of the ticked items.
 pub fn select_many(question: &str, items: &[(impl AsRef<str>, bool)]) -> Result<Vec<usize>> {
     let items = items.iter().map(|(item, is_ticked)| (printable(item.as_ref()), *is_ticked));
-    ask(|| MultiSelect::new().with_prompt(printable(question)).items_checked(items).report(false).interact_opt())?
-        .ok_or(Error::Interrupted)
+    ask(|| {
+        MultiSelect::new()
+            .with_prompt(printable(question))
+            .items_checked(items)
+            .report(false)
+            .interact_opt()
+    })?
+    .ok_or(Error::Interrupted)
 }
 
 pub fn confirm(question: &str, default: bool) -> Result<bool> {

@@ -15,32 +15,59 @@ pub fn print(shell: &Shell, migration: &Migration) {
         let label = holds::label(shell, item);
         match &item.outcome {
             Outcome::Migrated { skill, name, keeps_source, .. } => {
-                let renamed =
-                    Some(format!("/{name}")).filter(|it| *it != label).map(|it| format!(", now {}", code_span(&it)));
+                let renamed = Some(format!("/{name}"))
+                    .filter(|it| *it != label)
+                    .map(|it| format!(", now {}", code_span(&it)));
                 let kept = if *keeps_source { "; its source stays" } else { "" };
-                moved.push(format!("{} to {}{}{kept}", code_span(&label), path(skill), renamed.unwrap_or_default()));
+                moved.push(format!(
+                    "{} to {}{}{kept}",
+                    code_span(&label),
+                    path(skill),
+                    renamed.unwrap_or_default()
+                ));
             }
             Outcome::AlreadyDone { skill } => {
                 staying.push(format!("{}: {} has its text", path(&item.path), path(skill)))
             }
             Outcome::Stays(reason) => staying.push(format!("{}: {reason}", path(&item.path))),
-            Outcome::Owned(owner) => staying.push(format!("{}: {} writes it", path(&item.path), owner.name)),
+            Outcome::Owned(owner) => {
+                staying.push(format!("{}: {} writes it", path(&item.path), owner.name))
+            }
             Outcome::Held(_) => {}
         }
     }
     let held = migration.causes.iter().map(|cause| {
-        let names =
-            Vec::from_iter(holds::held(migration, cause).iter().map(|(it, _)| code_span(&holds::label(shell, it))));
+        let names = Vec::from_iter(
+            holds::held(migration, cause).iter().map(|(it, _)| code_span(&holds::label(shell, it))),
+        );
         let files = cause.files.iter().map(|it| format!(" See {}.", path(it))).collect::<String>();
-        format!("Commands {} (`{}`): {}.{files}", cause.kind.cause(), cause.kind.code(), names.join(", "))
+        format!(
+            "Commands {} (`{}`): {}.{files}",
+            cause.kind.cause(),
+            cause.kind.code(),
+            names.join(", ")
+        )
     });
     let note = |note: &Diagnostic| {
         let line = note.excerpt.as_ref().map(|it| format!(":{}", it.line)).unwrap_or_default();
-        let place = note.path.as_ref().map(|it| code_span(&(shell.show(it) + &line)) + ": ").unwrap_or_default();
-        place + &prose(&[&note.message].into_iter().chain(note.helps.first()).cloned().collect::<Vec<_>>().join("; "))
+        let place = note
+            .path
+            .as_ref()
+            .map(|it| code_span(&(shell.show(it) + &line)) + ": ")
+            .unwrap_or_default();
+        place
+            + &prose(
+                &[&note.message]
+                    .into_iter()
+                    .chain(note.helps.first())
+                    .cloned()
+                    .collect::<Vec<_>>()
+                    .join("; "),
+            )
     };
     let (by_hand, notes): (Vec<_>, Vec<_>) = migration.notes.iter().partition(|it| {
-        it.severity > Severity::Note || it.path.as_ref().is_some_and(|path| migration.to_review.contains(path))
+        it.severity > Severity::Note
+            || it.path.as_ref().is_some_and(|path| migration.to_review.contains(path))
     });
     let edited = migration.updated.iter().map(|(file, how)| format!("{} ({how})", path(file)));
     let title = format!("## Migrate {} to skills\n", count(moved.len(), "command"));
@@ -56,11 +83,14 @@ pub fn print(shell: &Shell, migration: &Migration) {
 }
 
 fn section(heading: &str, items: Vec<String>) -> String {
-    let list: String = items.iter().map(|item| format!("- {}\n", item.replace(['\n', '\r'], " "))).collect();
+    let list: String =
+        items.iter().map(|item| format!("- {}\n", item.replace(['\n', '\r'], " "))).collect();
     match items.len() {
         0 => String::new(),
         1..=LIST_LINES => format!("\n### {heading}\n\n{list}"),
-        all => format!("\n### {heading}\n\n<details><summary>All {all}</summary>\n\n{list}\n</details>\n"),
+        all => format!(
+            "\n### {heading}\n\n<details><summary>All {all}</summary>\n\n{list}\n</details>\n"
+        ),
     }
 }
 

@@ -15,7 +15,8 @@ pub fn git_ignored(shell: &Shell, removal: &Removal) -> Diagnostic {
         count(files.len(), "git-ignored file")
     );
     let shown = if shell.is_verbose() { files.len() } else { files.len().min(NAMED_FILES) };
-    let more = (shown < files.len()).then(|| format!("{} more; `-v` lists them", files.len() - shown));
+    let more =
+        (shown < files.len()).then(|| format!("{} more; `-v` lists them", files.len() - shown));
     let notes = files[..shown].iter().map(|file| shell.show(file)).chain(more);
     notes.fold(Diagnostic::warning(message), Diagnostic::note)
 }

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use super::{diagnostic, is_unsafe, printable, progress};
 use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::edit_summary::EditSummary;
 use crate::base::error::{Error, Result};
 use crate::base::{parallel, secrets};
 use crate::view::Workspace;
@@ -50,7 +51,8 @@ impl Shell<'_> {
     }
 
     pub fn show(&self, path: &Path) -> String {
-        self.workspace.map_or_else(|| crate::base::paths::slashed(path), |workspace| workspace.show(path))
+        self.workspace
+            .map_or_else(|| crate::base::paths::slashed(path), |workspace| workspace.show(path))
     }
 
     /// A verb, right-aligned in 12 columns, and a message.
@@ -65,7 +67,10 @@ impl Shell<'_> {
 
     fn status_within(&self, columns: usize, verb: &str, message: &str) {
         if self.verbosity > Verbosity::Quiet {
-            write_err(&format!("{VERB}{verb:>12}{VERB:#} {}\n", diagnostic::wrap(message, 13, 13, columns)));
+            write_err(&format!(
+                "{VERB}{verb:>12}{VERB:#} {}\n",
+                diagnostic::wrap(message, 13, 13, columns)
+            ));
         }
     }
 
@@ -75,10 +80,18 @@ impl Shell<'_> {
     }
 
     /// Likewise, in at most `limit` lines. Returns how many it took.
-    pub fn statuses_within(&self, limit: usize, verb: &str, messages: impl IntoIterator<Item = String>) -> usize {
+    pub fn statuses_within(
+        &self,
+        limit: usize,
+        verb: &str,
+        messages: impl IntoIterator<Item = String>,
+    ) -> usize {
         let messages: Vec<String> = messages.into_iter().collect();
-        let shown =
-            if self.is_verbose() || messages.len() <= limit { messages.len() } else { (limit - 1).clamp(1, 10) };
+        let shown = if self.is_verbose() || messages.len() <= limit {
+            messages.len()
+        } else {
+            (limit - 1).clamp(1, 10)
+        };
         messages[..shown].iter().for_each(|message| self.status_unbroken(verb, message));
         if shown < messages.len() {
             self.status(verb, format!("{} more; `-v` lists them", messages.len() - shown));
@@ -87,7 +100,7 @@ impl Shell<'_> {
     }
 
     /// A status line for each file that is edited, with a few words on how.
-    pub fn updates(&self, verb: &str, files: &BTreeMap<PathBuf, String>) {
+    pub fn updates(&self, verb: &str, files: &BTreeMap<PathBuf, EditSummary>) {
         self.statuses(verb, files.iter().map(|(path, how)| format!("{} ({how})", self.show(path))));
     }
 
@@ -99,7 +112,9 @@ impl Shell<'_> {
 
     /// Reports what a rule found. A blank line sets it apart, since findings come in numbers.
     pub fn report_finding(&self, diagnostic: &Diagnostic) {
-        write_err(&(diagnostic::render(diagnostic, true, columns(), |path| self.show(path)) + "\n"));
+        write_err(
+            &(diagnostic::render(diagnostic, true, columns(), |path| self.show(path)) + "\n"),
+        );
     }
 
     /// Reports with the code, as in `warning[skill-dir]`.
@@ -121,11 +136,17 @@ impl Shell<'_> {
     }
 
     /// Likewise, and folded further where that takes over `lines`: to one of each code, and then to the gravest.
-    pub fn report_within<'d>(&self, lines: usize, diagnostics: impl IntoIterator<Item = &'d Diagnostic>) {
+    pub fn report_within<'d>(
+        &self,
+        lines: usize,
+        diagnostics: impl IntoIterator<Item = &'d Diagnostic>,
+    ) {
         let mut groups: Vec<Vec<&Diagnostic>> = vec![];
         let mut positions = HashMap::default();
         for diagnostic in diagnostics {
-            let position = diagnostic.code.map_or(groups.len(), |code| *positions.entry(code).or_insert(groups.len()));
+            let position = diagnostic
+                .code
+                .map_or(groups.len(), |code| *positions.entry(code).or_insert(groups.len()));
             groups.resize(groups.len().max(position + 1), vec![]);
             groups[position].push(diagnostic);
         }
@@ -134,13 +155,14 @@ impl Shell<'_> {
         }
         let fold = |group: &[&Diagnostic], shown: usize| {
             let mut folded: Vec<Diagnostic> = group[..shown].iter().copied().cloned().collect();
-            let more =
-                (shown < group.len()).then(|| format!("{} more like this; `-v` shows them", group.len() - shown));
+            let more = (shown < group.len())
+                .then(|| format!("{} more like this; `-v` shows them", group.len() - shown));
             folded[shown - 1].notes.extend(more);
             folded
         };
         let first_few = groups.iter().flat_map(|group| {
-            let in_full = if group[0].severity == Severity::Note { NOTES_IN_FULL } else { WARNINGS_IN_FULL };
+            let in_full =
+                if group[0].severity == Severity::Note { NOTES_IN_FULL } else { WARNINGS_IN_FULL };
             fold(group, if group.len() <= in_full { group.len() } else { in_full / 2 })
         });
         let first_few: Vec<Diagnostic> = first_few.collect();
@@ -176,10 +198,12 @@ impl Shell<'_> {
             (dialoguer::console::measure_text_width(&shown), shown)
         };
         let rows = parallel::map(rows, |row| Vec::from_iter(row.iter().map(|text| cell(text))));
-        let widest =
-            |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.0)).filter(|it| *it <= 40).max();
-        let widths: Vec<usize> =
-            (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(|it| widest(it).unwrap_or(0)).collect();
+        let widest = |column: usize| {
+            rows.iter().filter_map(|row| Some(row.get(column)?.0)).filter(|it| *it <= 40).max()
+        };
+        let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
+            .map(|it| widest(it).unwrap_or(0))
+            .collect();
         let mut table = String::new();
         for row in &rows {
             let start = table.len();
@@ -236,7 +260,9 @@ impl Shell<'_> {
         let mut escaped = String::new();
         for c in serde_json::to_string_pretty(&value).unwrap_or_default().chars() {
             match is_unsafe(c) && c != '\n' {
-                true => escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
+                true => escaped.extend(
+                    c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")),
+                ),
                 false => escaped.push(c),
             }
         }
@@ -264,7 +290,8 @@ fn mask_strings(value: &mut serde_json::Value) {
 }
 
 fn write_out(mut stdout: impl Write, text: &str) {
-    if let Err(error) = progress::aside(|| stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+    if let Err(error) =
+        progress::aside(|| stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
         && error.kind() != std::io::ErrorKind::BrokenPipe
     {
         _ = STDOUT_FAILURE.set(error.to_string());
@@ -273,7 +300,9 @@ fn write_out(mut stdout: impl Write, text: &str) {
 
 /// Only a terminal has a width. Logs and pipes get whole lines.
 fn columns() -> usize {
-    dialoguer::console::Term::stderr().size_checked().map_or(usize::MAX, |(_, columns)| columns.into())
+    dialoguer::console::Term::stderr()
+        .size_checked()
+        .map_or(usize::MAX, |(_, columns)| columns.into())
 }
 
 #[allow(clippy::disallowed_methods)]

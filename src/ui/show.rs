@@ -17,7 +17,8 @@ pub fn print(shell: &Shell, shown: &Shown) {
     shell.print_exactly(&text(shell, shown));
     shell.status("File", format!("{}, a {} {}", shell.show(&row.path), row.scope, row.kind));
     let rival = |it: &Rival| {
-        let path = it.path.as_ref().map(|path| format!(" {}", shell.show(path))).unwrap_or_default();
+        let path =
+            it.path.as_ref().map(|path| format!(" {}", shell.show(path))).unwrap_or_default();
         format!("the {}{path}, as /{}", it.what, it.name)
     };
     shell.statuses("Hides", row.hides.iter().map(rival));
@@ -31,29 +32,54 @@ pub fn print(shell: &Shell, shown: &Shown) {
         (false, true) => "by the model alone",
         (false, false) => "by nobody",
     };
-    let limits = invocation.limits.iter().map(|it| format!("; `{}` in {}", it.setting, shell.show(&it.file)));
-    let when = if row.is_dormant && listing::invoker(row) != "nobody" { ", once its `paths` match" } else { "" };
+    let limits = invocation
+        .limits
+        .iter()
+        .map(|it| format!("; `{}` in {}", it.setting, shell.show(&it.file)));
+    let when = if row.is_dormant && listing::invoker(row) != "nobody" {
+        ", once its `paths` match"
+    } else {
+        ""
+    };
     shell.status("Invoked", who.to_owned() + when + &limits.collect::<String>());
 
     let width = if shell.is_verbose() { usize::MAX } else { VALUE_WIDTH };
-    let cut = |value: &str| dialoguer::console::truncate_str(&secrets::masked(value), width, "...").into_owned();
-    let is_news = |key: &str| shown.why_undescribed.is_some() || !["name", "description", "when_to_use"].contains(&key);
+    let cut = |value: &str| {
+        dialoguer::console::truncate_str(&secrets::masked(value), width, "...").into_owned()
+    };
+    let is_news = |key: &str| {
+        shown.why_undescribed.is_some() || !["name", "description", "when_to_use"].contains(&key)
+    };
     let settings = shown.settings.iter().filter(|(key, _)| is_news(key));
     shell.statuses("Setting", settings.map(|(key, value)| format!("{key}: {}", cut(value))));
-    shown.why_unread.iter().for_each(|why| shell.status("Ignored", format!("every setting, since {why}")));
+    shown
+        .why_unread
+        .iter()
+        .for_each(|why| shell.status("Ignored", format!("every setting, since {why}")));
     if !shown.ignored.is_empty() {
         shell.status("Ignored", quoted_list(&shown.ignored));
     }
     let injections = shown.injections.iter().map(|it| {
-        format!("`{}`: {}{}", cut(&it.command), it.reason, if it.is_allowed { "" } else { ", so the invocation stops" })
+        format!(
+            "`{}`: {}{}",
+            cut(&it.command),
+            it.reason,
+            if it.is_allowed { "" } else { ", so the invocation stops" }
+        )
     });
     shell.statuses("Injection", injections);
     shell.statuses(
         "Needs",
-        shown.needs.iter().map(|need| format!("{} `{}`{}", need.kind, cut(&need.text), outcome(shell, need))),
+        shown
+            .needs
+            .iter()
+            .map(|need| format!("{} `{}`{}", need.kind, cut(&need.text), outcome(shell, need))),
     );
     let (always, each) = tokens(shown);
-    shell.status("Costs", format!("about {} in every session, and {each} for each use", count(always, "token")));
+    shell.status(
+        "Costs",
+        format!("about {} in every session, and {each} for each use", count(always, "token")),
+    );
 }
 
 fn outcome(shell: &Shell, need: &ShownNeed) -> String {
@@ -79,15 +105,22 @@ fn text(shell: &Shell, shown: &Shown) -> String {
     if secrets::find(&shown.text).is_empty() {
         return shown.text.clone();
     }
-    shell.report(&Diagnostic::warning("this skill contains a secret: it is masked here, but the model gets it"));
+    shell.report(&Diagnostic::warning(
+        "this skill contains a secret: it is masked here, but the model gets it",
+    ));
     secrets::masked(&shown.text).into_owned()
 }
 
 pub fn print_json(shell: &Shell, shown: &Shown) {
     let (Shown { row, invocation, .. }, (always, each)) = (shown, tokens(shown));
-    let limits = invocation.limits.iter().map(|it| json!({"setting": it.setting, "path": shell.show(&it.file)}));
-    let injections =
-        shown.injections.iter().map(|it| json!({"command": it.command, "allowed": it.is_allowed, "reason": it.reason}));
+    let limits = invocation
+        .limits
+        .iter()
+        .map(|it| json!({"setting": it.setting, "path": shell.show(&it.file)}));
+    let injections = shown
+        .injections
+        .iter()
+        .map(|it| json!({"command": it.command, "allowed": it.is_allowed, "reason": it.reason}));
     let needs = shown.needs.iter().map(|need| {
         let path = need.path.as_ref().map(|path| shell.show(path));
         json!({"kind": need.kind, "text": need.text, "line": need.line, "status": need.status, "path": path})

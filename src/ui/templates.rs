@@ -7,7 +7,8 @@ use crate::template::{ListedTemplate, Question, QuestionKind, Template, Template
 
 pub fn print_table(shell: &Shell, templates: &[(ListedTemplate, Template)]) {
     let heading = ["NAME", "LEVEL", "FROM", "DESCRIPTION"].map(String::from).to_vec();
-    let rows = templates.iter().flat_map(|(found, template)| rows(found, template, shell.is_verbose()));
+    let rows =
+        templates.iter().flat_map(|(found, template)| rows(found, template, shell.is_verbose()));
     shell.print_table(&[heading].into_iter().chain(rows).collect::<Vec<_>>());
 }
 
@@ -32,8 +33,14 @@ fn rows(found: &ListedTemplate, template: &Template, with_questions: bool) -> Ve
         TemplateSource::Personal => "personal",
         TemplateSource::Starter => "starter",
     };
-    let description = if found.is_hidden { "(hidden by the one above)" } else { &template.manifest.description };
-    let mut rows = vec![vec![found.name.clone(), template.level().to_string(), from.into(), description.into()]];
+    let description =
+        if found.is_hidden { "(hidden by the one above)" } else { &template.manifest.description };
+    let mut rows = vec![vec![
+        found.name.clone(),
+        template.level().to_string(),
+        from.into(),
+        description.into(),
+    ]];
     if with_questions && !found.is_hidden {
         let row = |question| vec![String::new(), String::new(), String::new(), usage(question)];
         rows.extend(template.manifest.questions.iter().map(row));

@@ -23,7 +23,13 @@ pub struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub fn new(shell: &'a Shell<'a>, tests: usize, is_json: bool) -> Self {
-        Self { shell, subject: Some(count(tests, "test")), is_json, version: String::new(), names: HashSet::default() }
+        Self {
+            shell,
+            subject: Some(count(tests, "test")),
+            is_json,
+            version: String::new(),
+            names: HashSet::default(),
+        }
     }
 
     pub fn test(&mut self, version: &str, result: &TestResult) {
@@ -41,9 +47,12 @@ impl<'a> Reporter<'a> {
     pub fn trial(&mut self, version: &str, trial: &Trial) {
         let Trial { name, eval, triggered, runs, .. } = trial;
         let query =
-            dialoguer::console::truncate_str(&crate::base::secrets::masked(&eval.query), 50, "...").into_owned();
-        let label = format!("/{name} {} \"{query}\"", if eval.should_trigger { "for" } else { "not for" });
-        let rivals: String = trial.rivals.iter().map(|(other, times)| format!(", /{other} in {times}")).collect();
+            dialoguer::console::truncate_str(&crate::base::secrets::masked(&eval.query), 50, "...")
+                .into_owned();
+        let label =
+            format!("/{name} {} \"{query}\"", if eval.should_trigger { "for" } else { "not for" });
+        let rivals: String =
+            trial.rivals.iter().map(|(other, times)| format!(", /{other} in {times}")).collect();
         let word = if trial.has_passed() { "ok" } else { "FAILED" };
         self.line(version, &label, word, &format!(" (picked in {triggered} of {runs}{rivals})"));
     }
@@ -53,20 +62,30 @@ impl<'a> Reporter<'a> {
             self.version = version.into();
             self.shell.status(
                 "Running",
-                if version.is_empty() { subject } else { format!("{subject} with Claude Code {version}") },
+                if version.is_empty() {
+                    subject
+                } else {
+                    format!("{subject} with Claude Code {version}")
+                },
             );
         }
         if !self.is_json && (word == "FAILED" || self.shell.verbosity > Verbosity::Quiet) {
-            self.shell.print_styled(&format!("test {} ... {}{}\n", printable(label), styled(word), printable(rest)));
+            self.shell.print_styled(&format!(
+                "test {} ... {}{}\n",
+                printable(label),
+                styled(word),
+                printable(rest)
+            ));
         }
     }
 
     /// Returns whether the run is a success.
     pub fn finish_tests(&self, results: &[TestResult]) -> bool {
-        let failure =
-            |it: &TestResult| if let Verdict::Failed(cause) = &it.verdict { Some((**cause).clone()) } else { None };
-        let tally =
-            ["ok", "FAILED", "ignored"].map(|word| results.iter().filter(|it| outcome(&it.verdict).0 == word).count());
+        let failure = |it: &TestResult| {
+            if let Verdict::Failed(cause) = &it.verdict { Some((**cause).clone()) } else { None }
+        };
+        let tally = ["ok", "FAILED", "ignored"]
+            .map(|word| results.iter().filter(|it| outcome(&it.verdict).0 == word).count());
         let test = |it: &TestResult| {
             let (word, reason) = outcome(&it.verdict);
             let failure = failure(it).map(|it| self.shell.to_json(&it));

@@ -9,15 +9,25 @@ pub fn show_recovery(shell: &Shell, operation: &Operation, plan: &Plan) {
     show_files(shell, plan, ["Remove", "Restore"]);
     shell.status(
         "Finished",
-        format!("the interrupted `{}` would be recovered; nothing was written", operation.summary()),
+        format!(
+            "the interrupted `{}` would be recovered; nothing was written",
+            operation.summary()
+        ),
     );
 }
 
 pub fn show_undone(shell: &Shell, operation: &Operation, plan: &Plan, is_written: bool) {
-    show_files(shell, plan, if is_written { ["Removed", "Restored"] } else { ["Remove", "Restore"] });
-    if plan.intent.keeps_history {
-        let warning = Diagnostic::warning("only a part of the operation is here, so it stays in the history");
-        shell.report(&warning.help("if a stash or another branch brings the rest back, undo it again"));
+    show_files(
+        shell,
+        plan,
+        if is_written { ["Removed", "Restored"] } else { ["Remove", "Restore"] },
+    );
+    if plan.intent.keeps_history() {
+        let warning =
+            Diagnostic::warning("only a part of the operation is here, so it stays in the history");
+        shell.report(
+            &warning.help("if a stash or another branch brings the rest back, undo it again"),
+        );
     }
     let ending = if is_written { "is undone" } else { "would be undone; nothing was written" };
     shell.status("Finished", format!("`{}` {ending}", operation.summary()));
@@ -25,8 +35,12 @@ pub fn show_undone(shell: &Shell, operation: &Operation, plan: &Plan, is_written
 
 fn show_files(shell: &Shell, plan: &Plan, [removed, restored]: [&str; 2]) {
     for (verb, stays) in [(removed, false), (restored, true)] {
-        let files = plan.changes.iter().filter(|(_, it)| !it.before.is_folder() && !it.after.is_folder());
-        shell.statuses(verb, files.filter(|(_, it)| it.after.exists() == stays).map(|(path, _)| shell.show(path)));
+        let files =
+            plan.changes.iter().filter(|(_, it)| !it.before.is_folder() && !it.after.is_folder());
+        shell.statuses(
+            verb,
+            files.filter(|(_, it)| it.after.exists() == stays).map(|(path, _)| shell.show(path)),
+        );
     }
 }
 

@@ -34,7 +34,9 @@ pub fn no_action(target: &Entry, offers: &[Offer]) -> Diagnostic {
     let error = offers.iter().fold(error, |error, offer| {
         let mut options = UpgradeOptions::default();
         offer.accept(&mut options);
-        let flag = options.max_lines.map_or_else(|| options.flags().concat(), |most| format!("--max-lines {most}"));
+        let flag = options
+            .max_lines
+            .map_or_else(|| options.flags().concat(), |most| format!("--max-lines {most}"));
         error.help(format!("`{flag}` to {}", label(offer)))
     });
     error.help("`--list-runs`, `--example FILE`, `--reference FILE` or `--script FILE` to use your own material")
@@ -43,18 +45,19 @@ pub fn no_action(target: &Entry, offers: &[Offer]) -> Diagnostic {
 pub fn show_changes(shell: &Shell, report: &UpgradeReport, is_written: bool) {
     let verb = |done, would| if is_written { done } else { would };
     let UpgradeReport { split, before, after, .. } = report;
-    let moves = split
-        .moved
-        .iter()
-        .map(|it| format!("\"{}\" ({}) -> {}", it.title, count(it.lines, "line"), shell.show(&it.file)));
+    let moves = split.moved.iter().map(|it| {
+        format!("\"{}\" ({}) -> {}", it.title, count(it.lines, "line"), shell.show(&it.file))
+    });
     shell.statuses(verb("Moved", "Move"), moves);
-    let kept = split.kept.iter().map(|it| format!("\"{}\" ({} lines): {}", it.title, it.lines, it.pin));
+    let kept =
+        split.kept.iter().map(|it| format!("\"{}\" ({} lines): {}", it.title, it.lines, it.pin));
     shell.statuses(verb("Kept", "Keep"), kept);
     if !report.sections.is_empty() {
         shell.status(verb("Added", "Add"), titles(&report.sections));
     }
-    let is_rewritten =
-        |file: &&PathBuf| report.copies.contains(file) || split.moved.iter().any(|section| section.file == **file);
+    let is_rewritten = |file: &&PathBuf| {
+        report.copies.contains(file) || split.moved.iter().any(|section| section.file == **file)
+    };
     let removed = report.removed.iter().filter(|file| !is_rewritten(file));
     shell.statuses(
         verb("Removed", "Remove"),
@@ -64,8 +67,10 @@ pub fn show_changes(shell: &Shell, report: &UpgradeReport, is_written: bool) {
         verb("Created", "Create"),
         report.copies.iter().chain(&report.skeletons).map(|file| shell.show(file)),
     );
-    let relinked =
-        split.relinked.iter().map(|(file, links)| format!("{} ({})", shell.show(file), count(*links, "link")));
+    let relinked = split
+        .relinked
+        .iter()
+        .map(|(file, links)| format!("{} ({})", shell.show(file), count(*links, "link")));
     shell.statuses(verb("Updated", "Update"), relinked);
     if !split.moved.is_empty() {
         shell.status(
@@ -94,19 +99,27 @@ pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeRepo
             (floor.generated_or_kept, "in sections that are generated, or that you keep"),
         ];
         let rest = lines.saturating_sub(parts.iter().map(|(number, _)| number).sum());
-        let parts =
-            parts.into_iter().chain([(rest, "of headings, pointers, and sections too short or unsafe to move")]);
-        let warning = Diagnostic::warning(format!("SKILL.md still has {lines} lines, {} over {most}", lines - most));
-        let warning = parts.filter(|it| it.0 > 0).fold(warning.file(&report.page), |warning, (number, what)| {
-            warning.note(format!("{} {what}", count(number, "line")))
-        });
+        let parts = parts
+            .into_iter()
+            .chain([(rest, "of headings, pointers, and sections too short or unsafe to move")]);
+        let warning = Diagnostic::warning(format!(
+            "SKILL.md still has {lines} lines, {} over {most}",
+            lines - most
+        ));
+        let warning = parts
+            .filter(|it| it.0 > 0)
+            .fold(warning.file(&report.page), |warning, (number, what)| {
+                warning.note(format!("{} {what}", count(number, "line")))
+            });
         shell.report(
             &warning.help("shorten those, move a section yourself with `--section HEADING`, or raise `--max-lines`"),
         );
     } else if options.split && options.max_lines.is_none() && lines > ADVISED_LINES {
         shell.status(
             "Long",
-            format!("{lines} lines remain; `--max-lines {ADVISED_LINES}` moves the detail of steps too"),
+            format!(
+                "{lines} lines remain; `--max-lines {ADVISED_LINES}` moves the detail of steps too"
+            ),
         );
     }
 }
@@ -128,7 +141,10 @@ pub fn outcome(target: &Entry, options: &UpgradeOptions, report: &UpgradeReport)
 
 pub fn show_next(shell: &Shell, report: &UpgradeReport, list_runs: &str) {
     if report.skeletons.iter().any(|file| file.ends_with(EXAMPLE)) {
-        shell.status("Next", format!("fill in each TODO, or take the example from a past run: `{list_runs}`"));
+        shell.status(
+            "Next",
+            format!("fill in each TODO, or take the example from a past run: `{list_runs}`"),
+        );
     } else if !report.skeletons.is_empty() {
         shell.status("Next", "fill in each TODO, in the script and in SKILL.md");
     } else if report.has_new_todo {
@@ -139,11 +155,16 @@ pub fn show_next(shell: &Shell, report: &UpgradeReport, list_runs: &str) {
 /// A file that is read at a step is read in most uses, so moving it delays its cost and does not save it.
 fn tokens(report: &UpgradeReport) -> String {
     let sum = |is_at_step: bool| {
-        let sections = report.split.moved.iter().filter(|section| section.topic.is_read_at_a_step() == is_at_step);
+        let sections = report
+            .split
+            .moved
+            .iter()
+            .filter(|section| section.topic.is_read_at_a_step() == is_at_step);
         sections.map(|section| section.tokens).sum::<usize>()
     };
-    let later =
-        [(sum(true), "read at a step"), (sum(false), "read on demand")].into_iter().filter(|(tokens, _)| *tokens > 0);
+    let later = [(sum(true), "read at a step"), (sum(false), "read on demand")]
+        .into_iter()
+        .filter(|(tokens, _)| *tokens > 0);
     let always = format!("{} -> {} tokens always read", report.before.tokens, report.after.tokens);
     later.fold(always, |sentence, (tokens, when)| format!("{sentence}, {tokens} {when}"))
 }
@@ -154,12 +175,14 @@ pub fn section_choices(split: &Split) -> Vec<(usize, String, bool)> {
         format!("{} {lines:>4} lines, {remark}", pad_str(title, 36, Alignment::Left, Some("...")))
     };
     let moving = split.moved.iter().map(|section| {
-        let when = if section.topic.is_read_at_a_step() { "read at a step" } else { "read on demand" };
+        let when =
+            if section.topic.is_read_at_a_step() { "read at a step" } else { "read on demand" };
         (section.index, label(&section.title, section.lines, when), true)
     });
     let staying = split.kept.iter().filter(|section| section.pin == Pin::NotReference);
-    let staying =
-        staying.map(|section| (section.index, label(&section.title, section.lines, &section.pin.to_string()), false));
+    let staying = staying.map(|section| {
+        (section.index, label(&section.title, section.lines, &section.pin.to_string()), false)
+    });
     let mut choices = Vec::from_iter(moving.chain(staying));
     choices.sort_by_key(|(index, ..)| *index);
     choices
@@ -169,15 +192,25 @@ pub fn section_choices(split: &Split) -> Vec<(usize, String, bool)> {
 pub fn run_summary(workspace: &Workspace, run: &Run) -> [String; 3] {
     let first_line = |text: &str| {
         let shared = shareable(workspace, text);
-        truncate_str(shared.lines().find(|line| !line.trim().is_empty()).unwrap_or_default(), 30, "...").into_owned()
+        truncate_str(
+            shared.lines().find(|line| !line.trim().is_empty()).unwrap_or_default(),
+            30,
+            "...",
+        )
+        .into_owned()
     };
-    [run.time.chars().take("2027-01-31".len()).collect(), first_line(&run.request), first_line(&run.outcome.answer)]
+    [
+        run.time.chars().take("2027-01-31".len()).collect(),
+        first_line(&run.request),
+        first_line(&run.outcome.answer),
+    ]
 }
 
 pub fn show_runs(shell: &Shell, workspace: &Workspace, runs: &[Run]) {
     let header = ["RUN", "DATE", "REQUEST", "RESULT"].map(String::from).to_vec();
-    let row =
-        |(number, run): (usize, &Run)| [number.to_string()].into_iter().chain(run_summary(workspace, run)).collect();
+    let row = |(number, run): (usize, &Run)| {
+        [number.to_string()].into_iter().chain(run_summary(workspace, run)).collect()
+    };
     shell.print_table(&Vec::from_iter([header].into_iter().chain((1..).zip(runs).map(row))));
 }
 

@@ -23,7 +23,9 @@ impl Workspace<'_> {
     /// Where an agent's folder `name` is, beside `scope`. `None` for a scope that other agents know nothing of.
     fn agent_folder<'s>(&'s self, scope: &'s Scope, name: &str) -> Option<(&'s Path, PathBuf)> {
         match scope.kind {
-            ScopeKind::Personal => self.home.as_deref().map(|home| (home, self.in_home(home, name))),
+            ScopeKind::Personal => {
+                self.home.as_deref().map(|home| (home, self.in_home(home, name)))
+            }
             ScopeKind::Project => Some((&scope.base, paths::join(&scope.base, name))),
             _ => None,
         }
@@ -53,9 +55,13 @@ impl Workspace<'_> {
             for child in scope.skill_paths.iter().flat_map(|folder| self.tree.children(folder)) {
                 walk.add(self.tree, &child, None);
             }
-            let pages =
-                walk.files.iter().filter(|file| file.ends_with("SKILL.md")).map(|page| paths::parent(page).to_owned());
-            let links = walk.links.iter().filter(|link| self.tree.is_file(&link.join("SKILL.md"))).cloned();
+            let pages = walk
+                .files
+                .iter()
+                .filter(|file| file.ends_with("SKILL.md"))
+                .map(|page| paths::parent(page).to_owned());
+            let links =
+                walk.links.iter().filter(|link| self.tree.is_file(&link.join("SKILL.md"))).cloned();
             scope.skill_paths.extend(pages.chain(links));
         }
         scopes
@@ -76,10 +82,15 @@ impl Workspace<'_> {
             _ => &agent.facts().project,
         };
         let mut names: BTreeSet<&String> = Agent::all().flat_map(of_agent).collect();
-        names.retain(|name| self.agent_folder(scope, name).is_some_and(|(_, folder)| self.tree.exists(&folder)));
-        let mut scopes = Vec::from_iter(names.into_iter().map(|name| self.agent_scope(scope, name)));
+        names.retain(|name| {
+            self.agent_folder(scope, name).is_some_and(|(_, folder)| self.tree.exists(&folder))
+        });
+        let mut scopes =
+            Vec::from_iter(names.into_iter().map(|name| self.agent_scope(scope, name)));
         scopes.dedup();
-        scopes.retain(|other| other != scope && other.skill_paths.iter().any(|it| self.tree.exists(it)));
+        scopes.retain(|other| {
+            other != scope && other.skill_paths.iter().any(|it| self.tree.exists(it))
+        });
         scopes
     }
 
@@ -90,12 +101,15 @@ impl Workspace<'_> {
                 // A folder that several agents read is a sign only of its owner.
                 let is_others = |folder: &str| {
                     let others = Agent::all().filter(|other| other < agent);
-                    folder == ".agents" || others.flat_map(|other| &other.facts().personal).any(|known| known == folder)
+                    folder == ".agents"
+                        || others
+                            .flat_map(|other| &other.facts().personal)
+                            .any(|known| known == folder)
                 };
                 let own = agent.facts().personal.iter().filter(|folder| !is_others(folder));
-                self.home
-                    .as_ref()
-                    .is_some_and(|home| own.into_iter().any(|folder| self.tree.exists(&self.in_home(home, folder))))
+                self.home.as_ref().is_some_and(|home| {
+                    own.into_iter().any(|folder| self.tree.exists(&self.in_home(home, folder)))
+                })
             }
             _ => [Some(&scope.base), self.repository.as_ref()]
                 .into_iter()
@@ -109,17 +123,24 @@ impl Workspace<'_> {
     pub fn agent_reaches(&self, scope: &Scope, agent: Agent, folder: &Path) -> bool {
         let real = self.tree.real(folder);
         let leads_there = |place: &PathBuf| {
-            self.tree.real(place) == real && (agent.facts().follows_symlinks || !self.tree.is_link(place))
+            self.tree.real(place) == real
+                && (agent.facts().follows_symlinks || !self.tree.is_symlink(place))
         };
-        let is_in_plugin = self.plugin.as_ref().is_some_and(|it| self.tree.real(&it.skills()) == paths::parent(&real));
-        agent == Agent::CLAUDE && is_in_plugin || self.places_for(scope, agent, folder).iter().any(leads_there)
+        let is_in_plugin = self
+            .plugin
+            .as_ref()
+            .is_some_and(|it| self.tree.real(&it.skills()) == paths::parent(&real));
+        agent == Agent::CLAUDE && is_in_plugin
+            || self.places_for(scope, agent, folder).iter().any(leads_there)
     }
 
     /// Whether an agent other than Claude Code reaches the skill in `folder` through a folder of its own.
     pub fn is_shared(&self, scope: &Scope, folder: &Path) -> bool {
         let (name, real) = (folder.file_name().unwrap_or_default(), self.tree.real(folder));
         let scope = self.owner(scope);
-        self.other_agents_scopes(&scope).iter().any(|other| self.tree.real(&other.skills().join(name)) == real)
+        self.other_agents_scopes(&scope)
+            .iter()
+            .any(|other| self.tree.real(&other.skills().join(name)) == real)
             || !self.copies_of(&scope, &real).is_empty()
     }
 
@@ -127,8 +148,13 @@ impl Workspace<'_> {
     pub fn notes_on_copies(&self, entry: &Entry, after: Tree) -> Vec<Diagnostic> {
         let scopes = self.other_agents_scopes(&self.owner(&entry.scope));
         let pages = scopes.iter().map(|it| it.skills().join(&entry.name).join("SKILL.md"));
-        let copies = pages.filter(|it| after.is_file(it) && self.tree.real(it) != entry.real_path());
-        copies.map(|it| Diagnostic::info("other agents have a skill of this name, which stays").file(it)).collect()
+        let copies =
+            pages.filter(|it| after.is_file(it) && self.tree.real(it) != entry.real_path());
+        copies
+            .map(|it| {
+                Diagnostic::info("other agents have a skill of this name, which stays").file(it)
+            })
+            .collect()
     }
 
     /// The scope of Claude Code's that another agent's `scope` lies beside.
@@ -151,7 +177,9 @@ impl Workspace<'_> {
     /// The fewest places that must lead to `folder` for all of `agents` to load it.
     pub fn missing_places(&self, scope: &Scope, folder: &Path, agents: &[Agent]) -> Vec<PathBuf> {
         let mut places: Vec<PathBuf> = vec![];
-        for agent in Agent::all().filter(|it| agents.contains(it) && !self.agent_reaches(scope, *it, folder)) {
+        for agent in
+            Agent::all().filter(|it| agents.contains(it) && !self.agent_reaches(scope, *it, folder))
+        {
             let own = self.places_for(scope, agent, folder);
             if !own.iter().any(|place| places.contains(place)) {
                 places.extend(own.into_iter().next());
@@ -163,7 +191,10 @@ impl Workspace<'_> {
     /// Where `agent` would look for a skill with the name of `folder`.
     pub fn places_for(&self, scope: &Scope, agent: Agent, folder: &Path) -> Vec<PathBuf> {
         let name = folder.file_name().unwrap_or_default();
-        self.agent_scopes(scope, agent).iter().map(|it| self.tree.real(&it.skills()).join(name)).collect()
+        self.agent_scopes(scope, agent)
+            .iter()
+            .map(|it| self.tree.real(&it.skills()).join(name))
+            .collect()
     }
 
     /// Who loads the skill in `folder` once `agents` do: they, and the agents in use that read the same places.
@@ -173,26 +204,40 @@ impl Workspace<'_> {
             self.agent_reaches(scope, *agent, folder)
                 || self.places_for(scope, *agent, folder).iter().any(|it| places.contains(it))
         };
-        let bystanders =
-            self.agents_in_use(scope).into_iter().filter(|agent| !agents.contains(agent) && will_load(agent));
+        let bystanders = self
+            .agents_in_use(scope)
+            .into_iter()
+            .filter(|agent| !agents.contains(agent) && will_load(agent));
         agents.iter().copied().chain(bystanders).collect()
     }
 
-    /// Every file of OpenCode's settings for `scope` that may be there.
-    pub fn opencode_settings_paths(&self, scope: &Scope) -> Vec<PathBuf> {
-        let main = self.opencode_settings(scope);
-        let inner = ["opencode.json", "opencode.jsonc"].map(|name| paths::parent(&main).join(".opencode").join(name));
-        [main].into_iter().chain(inner).collect()
+    /// Every settings file in which another agent may have permission rules for the skills of `scope`.
+    pub fn agent_settings_paths(&self, scope: &Scope) -> Vec<PathBuf> {
+        let mut files = vec![];
+        for agent in Agent::all() {
+            let Some((main, settings)) =
+                self.agent_settings(scope, agent).zip(agent.facts().settings.as_ref())
+            else {
+                continue;
+            };
+            let inner =
+                paths::parent(&main).join(format!(".{}", settings.stem)).join(&settings.stem);
+            files.extend([main, inner.with_extension("json"), inner.with_extension("jsonc")]);
+        }
+        files
     }
 
-    /// OpenCode's settings for `scope`: the file that is there, or else the one to make.
-    pub fn opencode_settings(&self, scope: &Scope) -> PathBuf {
+    /// The settings file of `agent` for `scope`: the one that is there, or else the one to make.
+    pub fn agent_settings(&self, scope: &Scope, agent: Agent) -> Option<PathBuf> {
+        let settings = agent.facts().settings.as_ref()?;
         let folder = match &self.home {
-            Some(home) if scope.kind == ScopeKind::Personal => self.in_home(home, ".config/opencode"),
+            Some(home) if scope.kind == ScopeKind::Personal => {
+                self.in_home(home, &settings.personal)
+            }
             _ => scope.base.clone(),
         };
-        Some(folder.join("opencode.jsonc"))
-            .filter(|path| self.tree.exists(path))
-            .unwrap_or_else(|| folder.join("opencode.json"))
+        let [json, jsonc] =
+            ["json", "jsonc"].map(|ending| folder.join(&settings.stem).with_extension(ending));
+        Some(if self.tree.exists(&jsonc) { jsonc } else { json })
     }
 }

@@ -42,7 +42,7 @@ pub(super) struct UsedNames {
 
 impl NameObjection {
     /// Whether `--force` overrules it: one of the two would hide the other, and nothing is overwritten.
-    pub fn only_hides(&self) -> bool {
+    pub fn only_overrides(&self) -> bool {
         matches!(self.clash, Clash::Claimed(_) | Clash::Builtin)
     }
 
@@ -53,21 +53,34 @@ impl NameObjection {
 
 impl View<'_> {
     /// Why something in `scope` may not be called `wanted`. `own` is the entry that would take the name, if it exists.
-    pub fn objection(&self, scope: &Scope, wanted: &str, own: Option<&Entry>) -> Option<NameObjection> {
-        let object = |clash, reason, path: Option<&PathBuf>| Some(NameObjection { clash, reason, path: path.cloned() });
+    pub fn objection(
+        &self,
+        scope: &Scope,
+        wanted: &str,
+        own: Option<&Entry>,
+    ) -> Option<NameObjection> {
+        let object = |clash, reason, path: Option<&PathBuf>| {
+            Some(NameObjection { clash, reason, path: path.cloned() })
+        };
         if let Some(cause) = name::refusal(wanted) {
             return object(Clash::NotAllowed, format!("the name `{wanted}` {cause}"), None);
         }
         let (tree, slash_name) = (self.workspace.tree, scope.slash_name(wanted));
         let exists = format!("`{wanted}` already exists, and nothing is overwritten");
-        let is_own =
-            |folder: &PathBuf| own.is_some_and(|it| it.has_folder && tree.real(it.folder()) == tree.real(folder));
-        if let Some(folder) =
-            self.skill_folders(scope).get(&text::folded(wanted)).into_iter().flatten().find(|it| !is_own(it))
+        let is_own = |folder: &PathBuf| {
+            own.is_some_and(|it| it.has_folder && tree.real(it.folder()) == tree.real(folder))
+        };
+        if let Some(folder) = self
+            .skill_folders(scope)
+            .get(&text::folded(wanted))
+            .into_iter()
+            .flatten()
+            .find(|it| !is_own(it))
         {
             return object(Clash::PathTaken, exists, Some(folder));
         }
-        let rival = self.claimant(scope, &slash_name, own).map(|index| (index, &self.entries[index]));
+        let rival =
+            self.claimant(scope, &slash_name, own).map(|index| (index, &self.entries[index]));
         match (rival, claude::builtin(&slash_name)) {
             _ if !scope.is_for_claude => None,
             (Some((index, other)), _) => object(
@@ -84,13 +97,15 @@ impl View<'_> {
 
     /// The position of an entry other than `own` that asks for `slash_name`, in any case, where `scope` is loaded.
     pub fn claimant(&self, scope: &Scope, slash_name: &str, own: Option<&Entry>) -> Option<usize> {
-        self.claimants_by_folded_name().get(&text::folded(slash_name))?.iter().copied().find(|index| {
-            let other = &self.entries[*index];
-            let is_loaded = other.scope.kind < ScopeKind::Project
-                || scope.base.starts_with(&other.scope.base)
-                || self.workspace.start.starts_with(&other.scope.base);
-            is_loaded && own.is_none_or(|own| own.real_path() != other.real_path())
-        })
+        self.claimants_by_folded_name().get(&text::folded(slash_name))?.iter().copied().find(
+            |index| {
+                let other = &self.entries[*index];
+                let is_loaded = other.scope.kind < ScopeKind::Project
+                    || scope.base.starts_with(&other.scope.base)
+                    || self.workspace.start.starts_with(&other.scope.base);
+                is_loaded && own.is_none_or(|own| own.real_path() != other.real_path())
+            },
+        )
     }
 
     /// A name like `wanted` that is free in `scope`. `suffix` is tried first, then numbers.
@@ -105,13 +120,18 @@ impl View<'_> {
         let mut claims = self.claims_from(start);
         claims.push(Some(Claim::new(scope, Kind::Skill, wanted, None)));
         let names = Names::resolve(&claims, &scope.base);
-        let Some(other) = names.claimants(&slash_name).iter().find_map(|index| self.entries.get(*index)) else {
+        let Some(other) =
+            names.claimants(&slash_name).iter().find_map(|index| self.entries.get(*index))
+        else {
             return claude::builtin(&slash_name)
                 .map(|it| Diagnostic::warning(format!("the new `/{slash_name}` hides {it}")));
         };
         let message = match names.winner(&slash_name) == Some(self.entries.len()) {
             true => format!("the new `/{slash_name}` hides a {}", other.describe()),
-            false => format!("`/{slash_name}` still runs a {}, which hides the new one here", other.describe()),
+            false => format!(
+                "`/{slash_name}` still runs a {}, which hides the new one here",
+                other.describe()
+            ),
         };
         Some(Diagnostic::warning(message).file(&other.path))
     }
@@ -119,10 +139,15 @@ impl View<'_> {
     fn claimants_by_folded_name(&self) -> &ByFoldedName<usize> {
         self.used_names.claims.get_or_init(|| {
             let mut claimants = ByFoldedName::default();
-            for (index, claim) in
-                self.entries.iter().enumerate().filter_map(|(index, it)| Some((index, Claim::of(it)?)))
+            for (index, claim) in self
+                .entries
+                .iter()
+                .enumerate()
+                .filter_map(|(index, it)| Some((index, Claim::of(it)?)))
             {
-                claim.names().for_each(|name| claimants.entry(text::folded(name)).or_default().push(index));
+                claim
+                    .names()
+                    .for_each(|name| claimants.entry(text::folded(name)).or_default().push(index));
             }
             claimants
         })

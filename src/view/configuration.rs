@@ -33,13 +33,18 @@ pub struct ConfigurationFile {
 
 impl Configuration {
     /// For `scopes`, and for the projects that contain the current folder.
-    pub fn read<'s>(workspace: &Workspace, scopes: impl IntoIterator<Item = &'s Scope>) -> Result<Self> {
+    pub fn read<'s>(
+        workspace: &Workspace,
+        scopes: impl IntoIterator<Item = &'s Scope>,
+    ) -> Result<Self> {
         let place = |scope: &Scope| match scope.kind {
             ScopeKind::Personal => (scope.folder.join(FILE), scope.base.clone()),
             _ => (scope.base.join(".claude").join(FILE), scope.base.clone()),
         };
         let projects = workspace.folder_scopes_from(&workspace.start);
-        let mut places = Vec::from_iter(projects.iter().filter(|scope| scope.kind == ScopeKind::Project).map(place));
+        let mut places = Vec::from_iter(
+            projects.iter().filter(|scope| scope.kind == ScopeKind::Project).map(place),
+        );
         places.extend(scopes.into_iter().map(place));
         places.sort();
         places.dedup();
@@ -55,33 +60,47 @@ impl Configuration {
     }
 
     pub fn excludes(&self, file: &Path) -> bool {
-        self.files.iter().any(|own| !own.exclude.patterns.is_empty() && own.exclude.excluding(file, false).is_some())
+        self.files.iter().any(|own| {
+            !own.exclude.patterns.is_empty() && own.exclude.excluding(file, false).is_some()
+        })
     }
 }
 
 impl ConfigurationFile {
     fn read(tree: Tree, path: PathBuf, base: PathBuf) -> Result<Option<Self>> {
-        let source = match tree.text(&path, limits::PAGE_BYTES) {
+        let source = match tree.text(&path, limits::PROMPT_BYTES) {
             Ok(file) => file.text,
             Err(Unreadable::Missing) => return Ok(None),
             Err(cause) => return Err(cause.refusal(&path)),
         };
-        let invalid = |span, message: &str| Error::failed(Diagnostic::error(message).at(&path, &source, span));
+        let invalid = |span, message: &str| {
+            Error::failed(Diagnostic::error(message).at(&path, &source, span))
+        };
         let root = json::parse(&source).map_err(|span| invalid(span, "this is not valid JSON"))?;
-        if let Some(version) =
-            json::property(&root, "version").filter(|version| source[json::span(&version.value)] != *VERSION)
+        if let Some(version) = json::property(&root, "version")
+            .filter(|version| source[json::span(&version.value)] != *VERSION)
         {
             return Err(invalid(json::span(version), "this format version needs a newer `skill`"));
         }
-        if let Some(other) = root.properties.iter().find(|property| !KEYS.contains(&property.name.as_str())) {
-            return Err(invalid(json::span(other), "the only keys are `version`, `allow` and `exclude`"));
+        if let Some(other) =
+            root.properties.iter().find(|property| !KEYS.contains(&property.name.as_str()))
+        {
+            return Err(invalid(
+                json::span(other),
+                "the only keys are `version`, `allow` and `exclude`",
+            ));
         }
         let mut exclude = PatternList::new(paths::parent(paths::parent(&path)), false);
         for pattern in json::strings(&root, "exclude") {
-            exclude.add_lines(pattern.value.trim_start_matches("./").as_bytes(), exclude.patterns.len());
+            exclude.add_lines(
+                pattern.value.trim_start_matches("./").as_bytes(),
+                exclude.patterns.len(),
+            );
         }
         let codes = json::strings(&root, "allow").into_iter();
-        let allow = codes.map(|code| Setting { text: code.value.to_string(), span: json::span(code) }).collect();
+        let allow = codes
+            .map(|code| Setting { text: code.value.to_string(), span: json::span(code) })
+            .collect();
         drop(root);
         Ok(Some(Self { path, source, base, allow, exclude }))
     }

@@ -52,19 +52,30 @@ impl CopyRecord {
     const VERSION: u32 = 1;
 
     pub fn new(copy: &Path, source: &Path, files: Contents) -> Self {
-        Self { version: Self::VERSION, source: paths::slashed(&paths::relative(source, copy)), files }
+        Self {
+            version: Self::VERSION,
+            source: paths::slashed(&paths::relative(source, copy)),
+            files,
+        }
     }
 }
 
 impl SkillCopy {
     /// `None` if `folder` has no record that this version can read.
     pub fn at(tree: Tree, folder: &Path) -> Option<Self> {
-        let record = tree.text(&folder.join(RECORD), limits::PAGE_BYTES).ok().filter(|_| !tree.is_link(folder))?;
+        let record = tree
+            .text(&folder.join(RECORD), limits::PROMPT_BYTES)
+            .ok()
+            .filter(|_| !tree.is_symlink(folder))?;
         let record: CopyRecord = serde_json::from_str(&record.text).ok()?;
         let folder = tree.real(folder);
         let source = tree.real(&paths::normalize(&paths::join(&folder, &record.source)));
         let is_apart = !source.starts_with(&folder) && !folder.starts_with(&source);
-        (record.version == CopyRecord::VERSION && is_apart).then_some(Self { folder, source, record })
+        (record.version == CopyRecord::VERSION && is_apart).then_some(Self {
+            folder,
+            source,
+            record,
+        })
     }
 
     pub fn state(&self, workspace: &Workspace) -> CopyState {
@@ -89,13 +100,16 @@ pub fn contents(workspace: &Workspace, folder: &Path) -> Contents {
     let mut contents = Contents::new();
     for path in workspace.tree.descendants(folder).unwrap_or_default() {
         let inner = paths::relative(&path, folder);
-        if inner == Path::new(RECORD) || paths::is_cache(&inner) || is_shared && ignored.contains(&path) {
+        if inner == Path::new(RECORD)
+            || paths::is_cache(&inner)
+            || is_shared && ignored.contains(&path)
+        {
             continue;
         }
         let bytes = match workspace.tree.node(&path) {
             Ok(Node::File { bytes, .. }) if text::is_binary(&bytes) => bytes.to_vec(),
             Ok(Node::File { bytes, .. }) => text::with_line_ending(&bytes, b"\n"),
-            Ok(Node::Link(target)) => paths::slashed(&target).into_bytes(),
+            Ok(Node::Symlink(target)) => paths::slashed(&target).into_bytes(),
             _ => continue,
         };
         contents.insert(paths::slashed(&inner), blake3::hash(&bytes).to_hex()[..16].to_owned());
@@ -110,7 +124,8 @@ impl Workspace<'_> {
         // Claude Code's own folder has a copy only of a skill that lives in another agent's.
         scopes.extend((!scopes.is_empty()).then(|| scope.clone()));
         let folders = scopes.iter().flat_map(|scope| self.tree.children(&scope.skills()));
-        let mut copies = Vec::from_iter(folders.filter_map(|folder| SkillCopy::at(self.tree, &folder)));
+        let mut copies =
+            Vec::from_iter(folders.filter_map(|folder| SkillCopy::at(self.tree, &folder)));
         if !copies.is_empty() {
             let root = self.root(scope);
             copies.retain(|copy| !root.forbids(&copy.source) && !root.forbids(&copy.folder));
@@ -121,7 +136,11 @@ impl Workspace<'_> {
     /// The recorded copies of the skill whose real folder is `source`.
     pub fn copies_of(&self, scope: &Scope, source: &Path) -> Vec<SkillCopy> {
         let scopes = self.other_agents_scopes(scope).into_iter().chain([scope.clone()]);
-        let places = scopes.map(|scope| scope.skills().join(source.file_name().unwrap_or_default()));
-        places.filter_map(|place| SkillCopy::at(self.tree, &place)).filter(|copy| copy.source == source).collect()
+        let places =
+            scopes.map(|scope| scope.skills().join(source.file_name().unwrap_or_default()));
+        places
+            .filter_map(|place| SkillCopy::at(self.tree, &place))
+            .filter(|copy| copy.source == source)
+            .collect()
     }
 }

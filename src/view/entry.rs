@@ -10,7 +10,7 @@ use super::{Scope, ScopeKind};
 use crate::base::paths;
 use crate::files::{Tree, Unreadable};
 use crate::skill::level::Level;
-use crate::skill::{Page, name};
+use crate::skill::{PromptFile, name};
 use crate::syntax::frontmatter::Frontmatter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -33,10 +33,10 @@ pub struct Entry {
     /// The outermost link on the way from the scope to the page.
     pub link: Option<PathBuf>,
     /// Where the page really is, if it is behind a link.
-    pub link_target: Option<PathBuf>,
+    pub symlink_target: Option<PathBuf>,
     /// An earlier entry that is the same file. The client loads only that one.
     pub same_file_as: Option<usize>,
-    pub page: Result<Arc<Page>, Unreadable>,
+    pub page: Result<Arc<PromptFile>, Unreadable>,
 }
 
 /// Something in a `commands` or `skills` folder that is no page.
@@ -56,20 +56,27 @@ impl Entry {
     /// Whether a user who types this means the name that its path gives it: `git:commit`, `/git:commit`, `git/commit`.
     pub fn is_called(&self, typed: &str) -> bool {
         let typed = composed(typed);
-        composed(&self.name) == typed || self.scope.namespace.is_some() && composed(&self.slash_name()) == typed
+        composed(&self.name) == typed
+            || self.scope.namespace.is_some() && composed(&self.slash_name()) == typed
     }
 
     /// Whether `name:` gives a plugin's skill its own name, in place of its folder.
     pub fn is_named_by_frontmatter(&self) -> bool {
-        self.is_plugin_root() || self.kind == Kind::Skill && self.has_folder && !self.folder().ends_with(&self.name)
+        self.is_plugin_root()
+            || self.kind == Kind::Skill && self.has_folder && !self.folder().ends_with(&self.name)
     }
 
     /// Like [`Self::is_called`], but a skill's `name:` and its folder count too.
     pub fn answers_to(&self, typed: &str) -> bool {
-        let declared = self.frontmatter().and_then(|it| it.text("name")).filter(|_| self.kind == Kind::Skill);
+        let declared =
+            self.frontmatter().and_then(|it| it.text("name")).filter(|_| self.kind == Kind::Skill);
         self.is_called(typed)
-            || self.is_named_by_frontmatter() && !self.is_plugin_root() && paths::file_name(self.folder()) == typed
-            || declared.is_some_and(|it| [composed(&it), self.scope.slash_name(&it)].contains(&composed(typed)))
+            || self.is_named_by_frontmatter()
+                && !self.is_plugin_root()
+                && paths::file_name(self.folder()) == typed
+            || declared.is_some_and(|it| {
+                [composed(&it), self.scope.slash_name(&it)].contains(&composed(typed))
+            })
     }
 
     /// The folder that holds the page.
@@ -79,23 +86,32 @@ impl Entry {
 
     /// Whether it is the SKILL.md at a plugin's root, whose folder is the whole plugin.
     pub fn is_plugin_root(&self) -> bool {
-        self.kind == Kind::Skill && self.scope.kind == ScopeKind::Plugin && self.folder() == self.scope.base
+        self.kind == Kind::Skill
+            && self.scope.kind == ScopeKind::Plugin
+            && self.folder() == self.scope.base
     }
 
     /// The folder of commands that a command is in.
     pub fn command_folder(&self) -> &Path {
-        let tree = self.scope.command_paths.iter().find(|tree| self.path.starts_with(tree) && self.path != **tree);
+        let tree = self
+            .scope
+            .command_paths
+            .iter()
+            .find(|tree| self.path.starts_with(tree) && self.path != **tree);
         tree.map_or(self.folder(), PathBuf::as_path)
     }
 
     pub fn real_path(&self) -> &Path {
-        self.link_target.as_ref().unwrap_or(&self.path)
+        self.symlink_target.as_ref().unwrap_or(&self.path)
     }
 
     /// The name that people know it by. A migrated `/git:commit` lives in `git-commit`, and keeps the former.
     pub fn known_name(&self) -> String {
-        let declared = self.frontmatter().and_then(|it| it.text("name")).filter(|_| self.kind == Kind::Skill);
-        self.scope.slash_name(declared.as_ref().filter(|it| name::folder_for(it) == self.name).unwrap_or(&self.name))
+        let declared =
+            self.frontmatter().and_then(|it| it.text("name")).filter(|_| self.kind == Kind::Skill);
+        self.scope.slash_name(
+            declared.as_ref().filter(|it| name::folder_for(it) == self.name).unwrap_or(&self.name),
+        )
     }
 
     pub fn level(&self, tree: Tree) -> Level {
@@ -115,8 +131,9 @@ impl Entry {
 
     /// Whether the model could invoke it, but is not told of it: a plugin lists only what is described.
     pub fn is_undescribed_in_plugin(&self) -> bool {
-        let is_bare =
-            |it: &Frontmatter| it.model_can_invoke() && it.text("description").or(it.text("when_to_use")).is_none();
+        let is_bare = |it: &Frontmatter| {
+            it.model_can_invoke() && it.text("description").or(it.text("when_to_use")).is_none()
+        };
         self.scope.kind == ScopeKind::Plugin
             && self.frontmatter().is_some_and(is_bare)
             && self.manifest_description().is_none()
@@ -124,8 +141,12 @@ impl Entry {
 
     /// The description that a plugin's manifest gives a command, which beats the page's.
     pub fn manifest_description(&self) -> Option<&str> {
-        let described =
-            self.scope.layout.descriptions.iter().find(|(name, _)| self.kind == Kind::Command && *name == self.name);
+        let described = self
+            .scope
+            .layout
+            .descriptions
+            .iter()
+            .find(|(name, _)| self.kind == Kind::Command && *name == self.name);
         described.map(|(_, description)| description.as_str())
     }
 

@@ -22,7 +22,9 @@ impl<'a> GitIgnored<'a> {
     /// The rules of the repository that contains `path`.
     pub fn around(&mut self, path: &Path) -> &mut Ignores<'a> {
         let repository = self.workspace.repository_of(path);
-        self.repositories.entry(repository.top.clone()).or_insert_with(|| Ignores::new(self.workspace.tree, repository))
+        self.repositories
+            .entry(repository.top.clone())
+            .or_insert_with(|| Ignores::new(self.workspace.tree, repository))
     }
 
     /// The rule that keeps `file` out of a commit. A tracked file has none.

@@ -16,10 +16,12 @@ impl Workspace<'_> {
 
         let find = || {
             let plugin = |(folder, _): &(PathBuf, _)| {
-                (self.child(folder, ".claude-plugin").is_some() && self.tree.exists(&folder.join(MANIFEST)))
-                    .then(|| Scope::plugin(self.tree, folder))?
+                (self.child(folder, ".claude-plugin").is_some()
+                    && self.tree.exists(&folder.join(MANIFEST)))
+                .then(|| Scope::plugin(self.tree, folder))?
             };
-            let mut plugins = parallel::flat_map(&*self.children(&scope.skills()).unwrap_or_default(), plugin);
+            let mut plugins =
+                parallel::flat_map(&*self.children(&scope.skills()).unwrap_or_default(), plugin);
             plugins.sort_by(|a, b| a.base.as_os_str().cmp(b.base.as_os_str()));
             plugins
         };
@@ -38,7 +40,8 @@ impl Workspace<'_> {
         let mut plugins: Vec<Scope> =
             self.personal.iter().chain(&project).flat_map(|it| self.plugins_inside(it)).collect();
         plugins.retain(|it| {
-            is_enabled(&format!("{}@skills-dir", it.namespace.as_deref().unwrap_or_default())) != Some(false)
+            is_enabled(&format!("{}@skills-dir", it.namespace.as_deref().unwrap_or_default()))
+                != Some(false)
         });
 
         let read = |name: &str| -> Option<Value> {
@@ -47,33 +50,59 @@ impl Workspace<'_> {
         };
         let Some(installed) = read("installed_plugins.json") else { return plugins };
         let marketplaces = read("known_marketplaces.json").unwrap_or_default();
-        let enabled =
-            installed["plugins"].as_object().into_iter().flatten().filter(|(id, _)| is_enabled(id) == Some(true));
-        plugins.extend(enabled.filter_map(|(id, records)| self.installed_plugin(start, id, records, &marketplaces)));
+        let enabled = installed["plugins"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(id, _)| is_enabled(id) == Some(true));
+        plugins.extend(
+            enabled.filter_map(|(id, records)| {
+                self.installed_plugin(start, id, records, &marketplaces)
+            }),
+        );
         plugins
     }
 
     /// `id` is `plugin@marketplace`, and `records` has one installation of it, or a list of them.
-    fn installed_plugin(&self, start: &Path, id: &str, records: &Value, marketplaces: &Value) -> Option<Scope> {
+    fn installed_plugin(
+        &self,
+        start: &Path,
+        id: &str,
+        records: &Value,
+        marketplaces: &Value,
+    ) -> Option<Scope> {
         let (name, marketplace) = id.rsplit_once('@')?;
         let path = |value: &Value| {
-            value.as_str().map(PathBuf::from).filter(|it| it.is_absolute()).map(|it| self.tree.real(&it))
+            value
+                .as_str()
+                .map(PathBuf::from)
+                .filter(|it| it.is_absolute())
+                .map(|it| self.tree.real(&it))
         };
         let records = records.as_array().map_or(std::slice::from_ref(records), Vec::as_slice);
-        let for_project = records.iter().find(|it| path(&it["projectPath"]).is_some_and(|it| start.starts_with(it)));
-        let record = for_project.or_else(|| records.iter().find(|it| it["projectPath"].is_null()))?;
+        let for_project = records
+            .iter()
+            .find(|it| path(&it["projectPath"]).is_some_and(|it| start.starts_with(it)));
+        let record =
+            for_project.or_else(|| records.iter().find(|it| it["projectPath"].is_null()))?;
 
         let known = &marketplaces[marketplace];
         let location = path(&known["installLocation"]);
         let marketplace = location.as_ref().and_then(|folder| Marketplace::read(self.tree, folder));
         let entry = marketplace.as_ref().and_then(|it| it.entry(name));
         // A marketplace that is a folder on this disk is read in place, and not from the copy.
-        let in_place = entry.and_then(|(_, source)| source).filter(|_| known["source"]["source"] == "directory");
+        let in_place = entry
+            .and_then(|(_, source)| source)
+            .filter(|_| known["source"]["source"] == "directory");
         let base = in_place.map(Path::to_owned).or_else(|| path(&record["installPath"]))?;
         let unlisted = Declaration { name: name.into(), ..Declaration::default() };
-        let entry = entry
-            .map_or((&unlisted, false), |(entry, source)| (entry, source.is_some() && source == location.as_deref()));
+        let entry = entry.map_or((&unlisted, false), |(entry, source)| {
+            (entry, source.is_some() && source == location.as_deref())
+        });
         let manifest = Declaration::manifest(self.tree, &base);
-        Some(Scope { is_read_only: true, ..Scope::declared(self.tree, &base, manifest.as_ref(), Some(entry)) })
+        Some(Scope {
+            is_read_only: true,
+            ..Scope::declared(self.tree, &base, manifest.as_ref(), Some(entry))
+        })
     }
 }

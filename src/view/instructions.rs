@@ -18,9 +18,14 @@ impl Workspace<'_> {
         let mut files = vec![];
         if scope.kind != ScopeKind::Personal {
             // Claude Code also reads the files of each folder between the project and the one that it starts in.
-            let folders = self.start.ancestors().take_while(|folder| folder.starts_with(self.root_folder(scope)));
+            let folders = self
+                .start
+                .ancestors()
+                .take_while(|folder| folder.starts_with(self.root_folder(scope)));
             for folder in Vec::from_iter(folders).into_iter().rev().chain([&*scope.base]) {
-                files.extend(["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"].map(|name| folder.join(name)));
+                files.extend(
+                    ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"].map(|name| folder.join(name)),
+                );
             }
         }
         files.push(scope.folder.join("CLAUDE.md"));
@@ -38,7 +43,7 @@ impl Workspace<'_> {
             if !self.tree.is_file(&file) || !seen.insert(file.clone()) {
                 continue;
             }
-            if let Ok(read) = self.tree.text(&file, limits::PAGE_BYTES)
+            if let Ok(read) = self.tree.text(&file, limits::PROMPT_BYTES)
                 && depth < IMPORT_DEPTH
             {
                 let imports = self.imports(scope, &file, &read.text);
@@ -51,14 +56,26 @@ impl Workspace<'_> {
 
     /// The offset and the target of each `@path` in the instruction file `file`, whose text is `text`.
     pub fn imports(&self, scope: &Scope, file: &Path, text: &str) -> Vec<(usize, PathBuf)> {
-        let site = Site { role: FileRole::Instructions, ..Site::of_prompt(self, &scope.clone().into(), file, None) };
-        let includes = Needs::find(text, site.role).paths.into_iter().filter(|need| need.place == Place::Include);
-        includes.filter_map(|need| Some((need.span.start, site.resolve(self.tree, &need).found()?.path))).collect()
+        let site = Site {
+            role: FileRole::Instructions,
+            ..Site::of_prompt(self, &scope.clone().into(), file, None)
+        };
+        let includes = Needs::find(text, site.role)
+            .paths
+            .into_iter()
+            .filter(|need| need.place == Place::Include);
+        includes
+            .filter_map(|need| {
+                Some((need.span.start, site.resolve(self.tree, &need).found()?.path))
+            })
+            .collect()
     }
 
     /// Whether `file` is what other agents read as `AGENTS.md`. `file` is a real path.
     pub fn is_agents_md(&self, scope: &Scope, file: &Path) -> bool {
-        [paths::parent(file), &scope.base].iter().any(|folder| self.tree.real(&folder.join("AGENTS.md")) == file)
+        [paths::parent(file), &scope.base]
+            .iter()
+            .any(|folder| self.tree.real(&folder.join("AGENTS.md")) == file)
     }
 
     fn unconditional_rules(&self, scope: &Scope) -> Vec<PathBuf> {
@@ -68,7 +85,10 @@ impl Workspace<'_> {
         rules.retain(|rule| {
             let has_paths = |text: &str| Frontmatter::parse(text).get("paths").is_some();
             rule.extension().is_some_and(|ending| ending == "md")
-                && !self.tree.text(rule, limits::PAGE_BYTES).is_ok_and(|file| has_paths(&file.text))
+                && !self
+                    .tree
+                    .text(rule, limits::PROMPT_BYTES)
+                    .is_ok_and(|file| has_paths(&file.text))
         });
         rules.sort();
         rules

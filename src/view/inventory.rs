@@ -36,9 +36,11 @@ impl Inventory {
     /// git ignores except agent configuration.
     pub fn take(workspace: &Workspace, scope: &Scope) -> Self {
         // A change to the personal scope can break the project at hand too.
-        let at_hand =
-            workspace.project.as_ref().filter(|it| workspace.repository.is_some() || workspace.tree.exists(&it.folder));
-        let project = if scope.kind == ScopeKind::Personal { at_hand } else { Some(scope) };
+        let current = workspace
+            .project
+            .as_ref()
+            .filter(|it| workspace.repository.is_some() || workspace.tree.exists(&it.folder));
+        let project = if scope.kind == ScopeKind::Personal { current } else { Some(scope) };
         let Self { files, links, scopes } =
             project.map(|it| Self::below(workspace, workspace.root_folder(it))).unwrap_or_default();
 
@@ -46,18 +48,23 @@ impl Inventory {
         if let Some(top) = workspace.repository.as_ref().filter(|_| project.is_some()) {
             // A file that was added by force is part of the repository, whatever the rules say.
             let found: HashSet<_> = walk.files.iter().map(|path| path.as_os_str()).collect();
-            let forced =
-                workspace.git(top).tracked_files().filter(|path| !found.contains(path.as_os_str())).collect::<Vec<_>>();
+            let forced = workspace
+                .git(top)
+                .tracked_files()
+                .filter(|path| !found.contains(path.as_os_str()))
+                .collect::<Vec<_>>();
             let is_plain = |path: &PathBuf| {
-                workspace.tree.kind(path) == Some(FileKind::File) && !path.iter().any(|part| part == "node_modules")
+                workspace.tree.kind(path) == Some(FileKind::File)
+                    && !path.iter().any(|part| part == "node_modules")
             };
             walk.files.extend(forced.into_iter().filter(is_plain));
         }
         let projects = scopes.iter().filter(|it| it.kind == ScopeKind::Project && *it != scope);
         for scope in projects.chain([scope]).chain(&workspace.other_agents_scopes(scope)) {
-            let beside = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"].map(|name| scope.base.join(name));
+            let beside =
+                ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"].map(|name| scope.base.join(name));
             for path in CONFIGURATION.iter().map(|name| scope.folder.join(name)).chain(beside) {
-                match workspace.tree.first_link(&scope.base, &path) {
+                match workspace.tree.first_symlink(&scope.base, &path) {
                     Some(link) => walk.links.push(link),
                     None => walk.add(workspace.tree, &path, None),
                 }
@@ -82,9 +89,11 @@ impl Inventory {
     }
 
     /// Takes out the links that lead to `folder`, which is a real path, from a folder of skills.
-    pub fn take_links_to(&mut self, tree: Tree, folder: &Path) -> Vec<PathBuf> {
+    pub fn take_symlinks_to(&mut self, tree: Tree, folder: &Path) -> Vec<PathBuf> {
         let is_twin = |link: &mut PathBuf| {
-            paths::parent(link).ends_with("skills") && tree.real(link) == folder && !link.starts_with(folder)
+            paths::parent(link).ends_with("skills")
+                && tree.real(link) == folder
+                && !link.starts_with(folder)
         };
         self.links.extract_if(.., is_twin).collect()
     }
@@ -101,17 +110,24 @@ impl Inventory {
 
     fn walked(workspace: &Workspace, top: &Path, mut walk: Walk) -> Self {
         walk.add(workspace.tree, top, Some(&workspace.repository_of(&top.join(".git"))));
-        let (projects, others): (Vec<_>, Vec<_>) = walk.scope_marks.iter().partition(|mark| mark.ends_with(".claude"));
-        let projects =
-            projects.into_iter().map(|mark| paths::parent(mark)).filter(|base| workspace.has_project_folder(base));
-        let mut bases: BTreeSet<PathBuf> = others.into_iter().map(|mark| paths::parent(mark).to_owned()).collect();
+        let (projects, others): (Vec<_>, Vec<_>) =
+            walk.scope_marks.iter().partition(|mark| mark.ends_with(".claude"));
+        let projects = projects
+            .into_iter()
+            .map(|mark| paths::parent(mark))
+            .filter(|base| workspace.has_project_folder(base));
+        let mut bases: BTreeSet<PathBuf> =
+            others.into_iter().map(|mark| paths::parent(mark).to_owned()).collect();
         // A plugin that a marketplace lists needs no mark of its own.
-        let marketplaces: Vec<_> = bases.iter().filter_map(|base| Marketplace::read(workspace.tree, base)).collect();
+        let marketplaces: Vec<_> =
+            bases.iter().filter_map(|base| Marketplace::read(workspace.tree, base)).collect();
         let listed = marketplaces.iter().flat_map(|it| it.by_source.keys());
         bases.extend(
             listed
                 .filter(|it| {
-                    it.starts_with(top) && workspace.tree.is_folder(it) && workspace.tree.first_link(top, it).is_none()
+                    it.starts_with(top)
+                        && workspace.tree.is_folder(it)
+                        && workspace.tree.first_symlink(top, it).is_none()
                 })
                 .cloned(),
         );

@@ -37,19 +37,21 @@ impl Invocation {
         let is_listed = !entry.is_undescribed_in_plugin() && !entry.is_dormant();
         let listing = if is_listed { Listed::Described } else { Listed::Not };
         let mut invocation = Self { by_user: true, by_model: true, listing, limits: vec![] };
-        let mut limit = |setting: String, file: &PathBuf, [by_user, by_model]: [bool; 2], listing: Listed| {
-            invocation.by_user &= by_user;
-            invocation.by_model &= by_model;
-            invocation.listing = invocation.listing.min(listing);
-            invocation.limits.push(Limit { setting, file: file.clone() });
-        };
+        let mut limit =
+            |setting: String, file: &PathBuf, [by_user, by_model]: [bool; 2], listing: Listed| {
+                invocation.by_user &= by_user;
+                invocation.by_model &= by_model;
+                invocation.listing = invocation.listing.min(listing);
+                invocation.limits.push(Limit { setting, file: file.clone() });
+            };
         if entry.frontmatter().is_some_and(|it| !it.model_can_invoke()) {
             limit("disable-model-invocation: true".into(), &entry.path, [true, false], Listed::Not);
         }
         if entry.frontmatter().is_some_and(|it| !it.user_can_invoke()) {
             limit("user-invocable: false".into(), &entry.path, [false, true], Listed::Described);
         }
-        let overridden = settings.iter().find_map(|it| Some((it.override_for(&entry.name)?.1, &it.path)));
+        let overridden =
+            settings.iter().find_map(|it| Some((it.override_for(&entry.name)?.1, &it.path)));
         if let Some((value, file)) = overridden.filter(|_| entry.scope.kind != ScopeKind::Plugin) {
             let setting = format!("skillOverrides: {value}");
             match value {
@@ -60,10 +62,16 @@ impl Invocation {
             }
         }
         let denies_tool = |rule: &str| ["Skill", "Skill(*)"].contains(&rule.trim());
-        let denies =
-            |rule: &str| denies_tool(rule) || SkillRule::parse(rule).is_some_and(|it| it.covers(claim, Effect::Deny));
+        let denies = |rule: &str| {
+            denies_tool(rule)
+                || SkillRule::parse(rule).is_some_and(|it| it.covers(claim, Effect::Deny))
+        };
         for file in settings {
-            for rule in file.rules_near(Effect::Deny, claim.names()).into_iter().filter(|rule| denies(&rule.text)) {
+            for rule in file
+                .rules_near(Effect::Deny, claim.names())
+                .into_iter()
+                .filter(|rule| denies(&rule.text))
+            {
                 let listing = if denies_tool(&rule.text) { Listed::Not } else { Listed::Described };
                 limit(format!("deny {}", rule.text), &file.path, [true, false], listing);
             }

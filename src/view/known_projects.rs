@@ -20,7 +20,9 @@ impl Workspace<'_> {
     pub fn known_projects(&self) -> Vec<PathBuf> {
         // The file is in the home folder, unless `CLAUDE_CONFIG_DIR` moves it into the personal scope.
         let folders = self.personal.iter().map(|personal| &personal.folder).chain(&self.home);
-        let files = folders.filter_map(|folder| self.tree.text(&folder.join(".claude.json"), limits::STATE_BYTES).ok());
+        let files = folders.filter_map(|folder| {
+            self.tree.text(&folder.join(".claude.json"), limits::STATE_BYTES).ok()
+        });
         let states = files.filter_map(|file| serde_json::from_str::<ClaudeState>(&file.text).ok());
         let projects = states.flat_map(|state| state.projects.into_keys());
         projects

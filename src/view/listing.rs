@@ -56,13 +56,18 @@ impl Budget {
         let Model { name: model, facts } = reader.model(model);
         let positive = |text: String| text.parse::<usize>().ok().filter(|number| *number > 0);
         let characters = reader.text(BUDGET_VARIABLE).and_then(positive).unwrap_or_else(|| {
-            let share = reader.text(SHARE_KEY).and_then(|share| share.parse().ok()).unwrap_or(claude::LISTING_SHARE);
+            let share = reader
+                .text(SHARE_KEY)
+                .and_then(|share| share.parse().ok())
+                .unwrap_or(claude::LISTING_SHARE);
             ((facts.window_characters as f64 * share) as usize).max(1)
         });
-        let description =
-            reader.text("skillListingMaxDescChars").and_then(positive).unwrap_or(claude::LISTED_DESCRIPTION);
-        let has_bundled_skills =
-            !reader.is_on("disableBundledSkills") && !reader.is_on("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS");
+        let description = reader
+            .text("skillListingMaxDescChars")
+            .and_then(positive)
+            .unwrap_or(claude::LISTED_DESCRIPTION);
+        let has_bundled_skills = !reader.is_on("disableBundledSkills")
+            && !reader.is_on("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS");
         Self { characters, model, settings: reader.used, description, facts, has_bundled_skills }
     }
 
@@ -84,7 +89,10 @@ impl ListingLine {
 
     /// As the model sees it.
     pub fn text(&self) -> String {
-        self.description.iter().filter(|_| !self.is_dropped).fold(self.head.clone(), |head, it| head + ": " + it)
+        self.description
+            .iter()
+            .filter(|_| !self.is_dropped)
+            .fold(self.head.clone(), |head, it| head + ": " + it)
     }
 }
 
@@ -99,30 +107,42 @@ impl Listing {
         let line = |(index, entry): (usize, &Entry)| {
             let claim = view.claim(index)?;
             // An overridden skill is listed if the model may not see the one that overrides it.
-            let first_listed = names.claimants(&claim.name).iter().find_map(|claimant| listed_as(*claimant));
+            let first_listed =
+                names.claimants(&claim.name).iter().find_map(|claimant| listed_as(*claimant));
             let (_, listed) = first_listed.filter(|(claimant, _)| *claimant == index)?;
-            let alias = claim.shown_alias(&entry.scope, names, index).filter(|_| listed == Listed::Described);
-            let head = alias.iter().fold(format!("- {}", claim.name), |head, alias| format!("{head} ({alias})"));
-            let description = (listed == Listed::Described).then(|| description(entry, budget.description));
+            let alias = claim
+                .shown_alias(&entry.scope, names, index)
+                .filter(|_| listed == Listed::Described);
+            let head = alias
+                .iter()
+                .fold(format!("- {}", claim.name), |head, alias| format!("{head} ({alias})"));
+            let description =
+                (listed == Listed::Described).then(|| description(entry, budget.description));
             Some((index, ListingLine { head, description, is_dropped: false, fits_in: 0 }))
         };
         let mut lines: Vec<_> = view.entries.iter().enumerate().filter_map(line).collect();
-        let is_on = |name: &str| settings.iter().find_map(|it| it.override_for(name)).is_none_or(|(_, it)| it == "on");
+        let is_on = |name: &str| {
+            settings.iter().find_map(|it| it.override_for(name)).is_none_or(|(_, it)| it == "on")
+        };
         let is_bundled = |name: &str| budget.has_bundled_skills || name == claude::ALWAYS_BUNDLED;
         let own = claude::OWN_LISTING
             .iter()
             .filter(|(name, ..)| names.winner(name).is_none() && is_on(name) && is_bundled(name));
         let own = own.map(|(name, length, can_drop)| {
-            let length = length + if *name == "security-review" { budget.facts.longer_own_listing } else { 0 };
+            let length = length
+                + if *name == "security-review" { budget.facts.longer_own_listing } else { 0 };
             ("- \n".len() + name.len(), ": ".len() + budget.description.min(length), can_drop)
         });
-        let kept: usize = own.clone().map(|(head, rest, can_drop)| head + if *can_drop { 0 } else { rest }).sum();
+        let kept: usize =
+            own.clone().map(|(head, rest, can_drop)| head + if *can_drop { 0 } else { rest }).sum();
         let own: usize = own.map(|(head, rest, _)| head + rest).sum();
 
-        let rest = |line: &ListingLine| line.description.as_ref().map_or(0, |it| ": ".len() + it.width());
+        let rest =
+            |line: &ListingLine| line.description.as_ref().map_or(0, |it| ": ".len() + it.width());
         let heads: usize = lines.iter().map(|(_, line)| line.head.width() + 1).sum();
         // The last line has no line end.
-        let needed = (own + heads + lines.iter().map(|(_, line)| rest(line)).sum::<usize>()).saturating_sub(1);
+        let needed = (own + heads + lines.iter().map(|(_, line)| rest(line)).sum::<usize>())
+            .saturating_sub(1);
         let mut dropped = vec![];
         if needed > budget.characters {
             let mut room = (budget.characters + 1).saturating_sub(kept + heads);
@@ -158,7 +178,10 @@ impl Listing {
         let characters = &self.budget.characters;
         let raise = match self.budget.is_fixed() {
             true => format!("raise `{BUDGET_VARIABLE}` to {}", self.needed),
-            false => format!("set `\"{SHARE_KEY}\": {}` in the settings", self.budget.share_for(self.needed)),
+            false => format!(
+                "set `\"{SHARE_KEY}\": {}` in the settings",
+                self.budget.share_for(self.needed)
+            ),
         };
         let excess = count(self.needed.saturating_sub(*characters), "character");
         format!(
@@ -168,10 +191,20 @@ impl Listing {
 
     /// Names the skills that lose their descriptions, if any do.
     pub fn warning(&self, view: &View) -> Option<Diagnostic> {
-        let names = a_few(self.dropped.iter().map(|index| format!("/{}", view.entries[*index].slash_name())));
-        let message = format!("the model's listing has no room for {}", count(self.dropped.len(), "description"));
-        let sizes = format!("it needs {} characters, and its budget is {}", self.needed, self.budget.characters);
-        let warning = Diagnostic::warning(message).note(format!("the model sees only the name of {names}")).note(sizes);
+        let names = a_few(
+            self.dropped.iter().map(|index| format!("/{}", view.entries[*index].slash_name())),
+        );
+        let message = format!(
+            "the model's listing has no room for {}",
+            count(self.dropped.len(), "description")
+        );
+        let sizes = format!(
+            "it needs {} characters, and its budget is {}",
+            self.needed, self.budget.characters
+        );
+        let warning = Diagnostic::warning(message)
+            .note(format!("the model sees only the name of {names}"))
+            .note(sizes);
         (!self.dropped.is_empty()).then(|| warning.help(self.remedy()))
     }
 }
@@ -184,12 +217,16 @@ fn description(entry: &Entry, limit: usize) -> String {
         .map(str::to_owned)
         .or_else(|| page.frontmatter.description(page.text()))
         .unwrap_or_else(|| entry.blank_description().into());
-    let when = page.frontmatter.get("when_to_use").and_then(|it| it.scalar()).filter(|it| !it.is_empty());
+    let when =
+        page.frontmatter.get("when_to_use").and_then(|it| it.scalar()).filter(|it| !it.is_empty());
     let text = when.iter().fold(first, |text, when| text + " - " + when);
     // Claude Code cleans and escapes the text before it cuts it.
     let mut text = with_spaces_for_unprintable(&text);
     if entry.scope.kind == ScopeKind::Plugin && !text.is_ascii() {
-        text = text.replace(['«', '《'], "“").replace(['»', '》'], "”").replace(|c| LIKE_LESS_THAN.contains(c), "<");
+        text = text
+            .replace(['«', '《'], "“")
+            .replace(['»', '》'], "”")
+            .replace(|c| LIKE_LESS_THAN.contains(c), "<");
     }
     let text = text.replace('<', "&lt;").replace('>', "&gt;");
     if text.len() <= limit || text.encode_utf16().count() <= limit {
@@ -223,15 +260,18 @@ fn order(entry: &Entry) -> impl Ord + use<> {
         (_, Kind::Command) => (1, None),
     };
     let name = entry.slash_name();
-    let weight = |c: char| if c.is_alphanumeric() { c as usize } else { " _-,;:!?.".find(c).unwrap_or(c as usize) };
+    let weight = |c: char| {
+        if c.is_alphanumeric() { c as usize } else { " _-,;:!?.".find(c).unwrap_or(c as usize) }
+    };
     let letters = name.nfd().filter(|c| !unicode_normalization::char::is_combining_mark(*c));
     let weights: Vec<usize> = letters.flat_map(char::to_lowercase).map(weight).collect();
     // A plugin's skills come in the order of the folders that its manifest lists.
-    let in_plugin = (entry.scope.kind == ScopeKind::Plugin && entry.kind == Kind::Skill).then(|| {
-        (
-            entry.scope.namespace.clone(),
-            entry.scope.skill_paths.iter().position(|folder| entry.path.starts_with(folder)),
-        )
-    });
+    let in_plugin =
+        (entry.scope.kind == ScopeKind::Plugin && entry.kind == Kind::Skill).then(|| {
+            (
+                entry.scope.namespace.clone(),
+                entry.scope.skill_paths.iter().position(|folder| entry.path.starts_with(folder)),
+            )
+        });
     (group, in_plugin, weights, std::cmp::Reverse(name))
 }

@@ -16,7 +16,8 @@ pub const MANIFEST: &str = ".claude-plugin/plugin.json";
 pub const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
 
 /// The keys whose strings are paths in the plugin.
-const COMPONENTS: [&str; 7] = ["commands", "skills", "agents", "hooks", "outputStyles", "mcpServers", "lspServers"];
+const COMPONENTS: [&str; 7] =
+    ["commands", "skills", "agents", "hooks", "outputStyles", "mcpServers", "lspServers"];
 
 /// A manifest, or an entry of a marketplace. Its paths are as typed.
 #[derive(Clone, Debug, Default)]
@@ -56,14 +57,22 @@ pub(super) struct Marketplace {
 }
 
 /// The objects in the file at `path` that declare a plugin, each with the plugin's folder if it is on this disk.
-pub fn declarations<'a, 'b>(path: &Path, root: &'b Object<'a>) -> Vec<(&'b Object<'a>, Option<PathBuf>)> {
+pub fn declarations<'a, 'b>(
+    path: &Path,
+    root: &'b Object<'a>,
+) -> Vec<(&'b Object<'a>, Option<PathBuf>)> {
     let folder = paths::parent(paths::parent(path));
     if !path.ends_with(MARKETPLACE) {
         return vec![(root, Some(folder.into()))];
     }
-    let prefix = json::object(root, "metadata").and_then(|it| json::string(it, "pluginRoot")).unwrap_or_default();
-    let base =
-        |source: &str| paths::normalize(&folder.join(if source.starts_with('.') { "" } else { prefix }).join(source));
+    let prefix = json::object(root, "metadata")
+        .and_then(|it| json::string(it, "pluginRoot"))
+        .unwrap_or_default();
+    let base = |source: &str| {
+        paths::normalize(
+            &folder.join(if source.starts_with('.') { "" } else { prefix }).join(source),
+        )
+    };
     let entries = json::property(root, "plugins").and_then(|it| it.value.as_array());
     let entries = entries.into_iter().flat_map(|it| &it.elements).filter_map(|it| it.as_object());
     entries.map(|entry| (entry, json::string(entry, "source").map(base))).collect()
@@ -75,15 +84,21 @@ impl Declaration {
         let file = Some(paths::join(base, MANIFEST)).filter(|file| tree.is_file(file))?;
         let text = tree.text(&file, limits::FILE_BYTES).map(|file| file.text).unwrap_or_default();
         let parsed = json::parse(&text);
-        let mut manifest = parsed.as_ref().map(|object| Self::of(&file, object)).unwrap_or_default();
-        let flaw = |span, cause: &str| Some(PluginFlaw { file: file.clone(), span, cause: cause.into() });
+        let mut manifest =
+            parsed.as_ref().map(|object| Self::of(&file, object)).unwrap_or_default();
+        let flaw =
+            |span, cause: &str| Some(PluginFlaw { file: file.clone(), span, cause: cause.into() });
         if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&text) {
-            let line: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-            let at = crate::base::text::floor_boundary(&text, line + error.column().saturating_sub(1));
+            let line: usize =
+                text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+            let at =
+                crate::base::text::floor_boundary(&text, line + error.column().saturating_sub(1));
             manifest.flaw = flaw(at..at, "its manifest is not JSON");
         } else if manifest.name.is_empty() || manifest.name.contains(' ') {
             manifest.flaw = flaw(0..0, "its manifest needs a `name` without spaces");
-        } else if let Some((span, cause)) = parsed.as_ref().ok().and_then(|object| bad_path(base, object)) {
+        } else if let Some((span, cause)) =
+            parsed.as_ref().ok().and_then(|object| bad_path(base, object))
+        {
             manifest.flaw = flaw(span, &cause);
         }
         if manifest.name.is_empty() {
@@ -101,27 +116,40 @@ impl Declaration {
             let (name, command) = (it.name.as_str().to_owned(), it.value.as_object()?);
             Some(match json::string(command, "source") {
                 Some(source) => DeclaredCommand::Named { name, source: source.into() },
-                None => DeclaredCommand::Inline { name, content: json::string(command, "content")?.into() },
+                None => DeclaredCommand::Inline {
+                    name,
+                    content: json::string(command, "content")?.into(),
+                },
             })
         };
         let commands = match json::object(object, "commands") {
             Some(commands) => Some(commands.properties.iter().filter_map(named).collect()),
-            None => listed("commands").map(|it| it.into_iter().map(DeclaredCommand::Path).collect()),
+            None => {
+                listed("commands").map(|it| it.into_iter().map(DeclaredCommand::Path).collect())
+            }
         };
         let described = |it: &jsonc_parser::ast::ObjectProp| {
-            Some((it.name.as_str().into(), json::string(it.value.as_object()?, "description")?.into()))
+            Some((
+                it.name.as_str().into(),
+                json::string(it.value.as_object()?, "description")?.into(),
+            ))
         };
-        let descriptions =
-            json::object(object, "commands").into_iter().flat_map(|it| &it.properties).filter_map(described).collect();
-        let is_strict =
-            json::property(object, "strict").and_then(|it| it.value.as_boolean_lit()).is_none_or(|it| it.value);
+        let descriptions = json::object(object, "commands")
+            .into_iter()
+            .flat_map(|it| &it.properties)
+            .filter_map(described)
+            .collect();
+        let is_strict = json::property(object, "strict")
+            .and_then(|it| it.value.as_boolean_lit())
+            .is_none_or(|it| it.value);
         Self {
             file: file.into(),
             name: json::string(object, "name").unwrap_or_default().into(),
             commands,
             descriptions,
             skills: listed("skills"),
-            stands_alone: !is_strict && COMPONENTS[..5].iter().any(|key| json::property(object, key).is_some()),
+            stands_alone: !is_strict
+                && COMPONENTS[..5].iter().any(|key| json::property(object, key).is_some()),
             flaw: None,
         }
     }
@@ -132,8 +160,12 @@ fn bad_path(base: &Path, manifest: &Object) -> Option<(Range<usize>, String)> {
     let judge = |key: &str, path: &StringLit| {
         let cause = match &*path.value {
             typed if key == "mcpServers" && typed.contains("://") => return None,
-            typed if !paths::normalize(&base.join(typed)).starts_with(base) => "leads out of the plugin",
-            typed if !(typed.starts_with("./") || key == "skills" && typed == ".") => "does not start with `./`",
+            typed if !paths::normalize(&base.join(typed)).starts_with(base) => {
+                "leads out of the plugin"
+            }
+            typed if !(typed.starts_with("./") || key == "skills" && typed == ".") => {
+                "does not start with `./`"
+            }
             typed if key == "agents" && !typed.ends_with(".md") => "is no Markdown file",
             _ => return None,
         };
@@ -143,7 +175,10 @@ fn bad_path(base: &Path, manifest: &Object) -> Option<(Range<usize>, String)> {
         let value = &json::property(manifest, key)?.value;
         let is_list = value.as_string_lit().is_some() || value.as_array().is_some();
         if ["skills", "agents"].contains(&key) && !is_list {
-            return Some((json::span(value), format!("`{key}` is neither a path nor a list of paths")));
+            return Some((
+                json::span(value),
+                format!("`{key}` is neither a path nor a list of paths"),
+            ));
         }
         json::strings(manifest, key).into_iter().find_map(|path| judge(key, path))
     })
@@ -181,7 +216,10 @@ impl Marketplace {
 
     /// The entry called `name`, with its plugin's folder if that is on this disk.
     pub fn entry(&self, name: &str) -> Option<(&Declaration, Option<&Path>)> {
-        let local = self.by_source.iter().flat_map(|(base, all)| all.iter().map(move |it| (it, Some(&**base))));
+        let local = self
+            .by_source
+            .iter()
+            .flat_map(|(base, all)| all.iter().map(move |it| (it, Some(&**base))));
         local.chain(self.remote.iter().map(|it| (it, None))).find(|(entry, _)| entry.name == name)
     }
 }

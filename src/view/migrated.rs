@@ -37,11 +37,15 @@ pub struct MergeBase {
 pub fn bases(workspace: &Workspace, pairs: &[(&Entry, PathBuf)]) -> HashMap<PathBuf, MergeBase> {
     let mut by_repository: HashMap<PathBuf, Vec<&(&Entry, PathBuf)>> = HashMap::default();
     for pair in pairs {
-        by_repository.entry(workspace.repository_of(&pair.0.path).top.clone()).or_default().push(pair);
+        by_repository
+            .entry(workspace.repository_of(&pair.0.path).top.clone())
+            .or_default()
+            .push(pair);
     }
     let mut bases = HashMap::default();
     for (top, pairs) in by_repository {
-        let files = Vec::from_iter(pairs.iter().flat_map(|(command, skill)| [&*command.path, skill]));
+        let files =
+            Vec::from_iter(pairs.iter().flat_map(|(command, skill)| [&*command.path, skill]));
         let history = workspace.git(&top).history_of(&files, VERSIONS).unwrap_or_default();
         let changes = |path: &Path| history.get(path).map_or(&[][..], Vec::as_slice);
         for (command, skill) in pairs {
@@ -49,14 +53,22 @@ pub fn bases(workspace: &Workspace, pairs: &[(&Entry, PathBuf)]) -> HashMap<Path
             let first_commit = changes(skill).iter().find(|change| change.before.is_none());
             let as_made = first_commit.and_then(|change| decoded(change.after.as_ref()?));
             let in_git = || {
-                closest(earlier_versions(changes(&command.path), now.text()), as_made.as_deref().unwrap_or(made.text()))
+                closest(
+                    earlier_versions(changes(&command.path), now.text()),
+                    as_made.as_deref().unwrap_or(made.text()),
+                )
             };
             let in_journal = || {
-                let migrated = workspace.read_journal?(&workspace.root(&command.scope), &command.path, skill)?;
+                let migrated =
+                    workspace.read_journal?(&workspace.root(&command.scope), &command.path, skill)?;
                 Some(MergeBase { migrated, later: vec![] })
             };
             // Only git knows where a branch forked, and only the journal knows a text that was never committed.
-            let base = if as_made.is_some() { in_git().or_else(in_journal) } else { in_journal().or_else(in_git) };
+            let base = if as_made.is_some() {
+                in_git().or_else(in_journal)
+            } else {
+                in_journal().or_else(in_git)
+            };
             bases.extend(base.map(|base| (command.path.clone(), base)));
         }
     }
@@ -71,9 +83,12 @@ fn decoded(bytes: &[u8]) -> Option<String> {
 /// for the base would make the merge revert it.
 fn earlier_versions(changes: &[FileChange], current: &str) -> Vec<String> {
     let current = current.replace("\r\n", "\n");
-    let is_current = |change: &FileChange| change.after.as_deref().and_then(decoded).as_ref() == Some(&current);
+    let is_current =
+        |change: &FileChange| change.after.as_deref().and_then(decoded).as_ref() == Some(&current);
     // If a later commit builds on that version, the current text is a new edit that happens to restore it.
-    let is_tip = |position: &usize| changes[..*position].iter().all(|later| later.before != changes[*position].after);
+    let is_tip = |position: &usize| {
+        changes[..*position].iter().all(|later| later.before != changes[*position].after)
+    };
     let start = changes.iter().position(is_current).filter(is_tip).unwrap_or(0);
     let mut wanted = changes.get(start).and_then(|change| change.after.as_ref());
     let mut versions = Vec::from_iter(wanted);
@@ -89,12 +104,16 @@ fn earlier_versions(changes: &[FileChange], current: &str) -> Vec<String> {
 /// Of equally close versions it takes the oldest, so that no change is mistaken for one that the skill has.
 fn closest(mut versions: Vec<String>, skill: &str) -> Option<MergeBase> {
     let skill = skill.replace("\r\n", "\n");
-    let likeness = |version: &str, part: fn(&str) -> &str| TextDiff::from_lines(part(version), part(&skill)).ratio();
+    let likeness = |version: &str, part: fn(&str) -> &str| {
+        TextDiff::from_lines(part(version), part(&skill)).ratio()
+    };
     fn body(page: &str) -> &str {
         page[Frontmatter::parse(page).body_start..].trim()
     }
-    let scores = versions.iter().map(|version| (likeness(version, body), likeness(version, str::trim)));
-    let (position, _) = scores.enumerate().reduce(|best, next| if next.1 >= best.1 { next } else { best })?;
+    let scores =
+        versions.iter().map(|version| (likeness(version, body), likeness(version, str::trim)));
+    let (position, _) =
+        scores.enumerate().reduce(|best, next| if next.1 >= best.1 { next } else { best })?;
     versions.truncate(position + 1);
     let migrated = versions.pop()?;
     versions.reverse();

@@ -9,7 +9,8 @@ pub const BUDGET_VARIABLE: &str = "SLASH_COMMAND_TOOL_CHAR_BUDGET";
 pub const SHARE_KEY: &str = "skillListingBudgetFraction";
 
 /// Every key of the settings that changes the skill listing or a skill's text.
-pub const KEYS: [&str; 5] = ["model", "effortLevel", SHARE_KEY, "skillListingMaxDescChars", "disableBundledSkills"];
+pub const KEYS: [&str; 5] =
+    ["model", "effortLevel", SHARE_KEY, "skillListingMaxDescChars", "disableBundledSkills"];
 /// Likewise for variables, which come from a settings file's `env` or from the environment.
 pub const VARIABLES: [&str; 9] = [
     "ANTHROPIC_MODEL",
@@ -43,11 +44,18 @@ impl<'a> SettingReader<'a> {
     }
 
     pub fn text(&mut self, key: &'static str) -> Option<String> {
-        debug_assert!(KEYS.contains(&key) || VARIABLES.contains(&key), "the scratch copy would lack {key}");
-        let in_file =
-            self.settings.iter().find_map(|file| Some((file.scalar(key)?.to_owned(), Some(file.path.clone()))));
-        let in_environment = || Some((std::env::var(key).ok().filter(|_| VARIABLES.contains(&key))?, None));
-        let (value, file) = in_file.or_else(in_environment).filter(|(value, _)| !value.is_empty())?;
+        debug_assert!(
+            KEYS.contains(&key) || VARIABLES.contains(&key),
+            "the scratch copy would lack {key}"
+        );
+        let in_file = self
+            .settings
+            .iter()
+            .find_map(|file| Some((file.scalar(key)?.to_owned(), Some(file.path.clone()))));
+        let in_environment =
+            || Some((std::env::var(key).ok().filter(|_| VARIABLES.contains(&key))?, None));
+        let (value, file) =
+            in_file.or_else(in_environment).filter(|(value, _)| !value.is_empty())?;
         self.used.push((key, file));
         Some(value)
     }
@@ -58,10 +66,14 @@ impl<'a> SettingReader<'a> {
 
     /// `asked` is the user's or the skill's own choice, which beats any setting.
     pub fn model(&mut self, asked: Option<&str>) -> Model {
-        let name = asked.map(str::to_owned).or_else(|| self.text("ANTHROPIC_MODEL")).or_else(|| self.text("model"));
+        let name = asked
+            .map(str::to_owned)
+            .or_else(|| self.text("ANTHROPIC_MODEL"))
+            .or_else(|| self.text("model"));
         // The default is the largest Opus, with its long context.
         let typed = name.as_deref().unwrap_or("opus[1m]");
-        let (alias, long_context) = typed.strip_suffix("[1m]").map_or((typed, ""), |alias| (alias, "[1m]"));
+        let (alias, long_context) =
+            typed.strip_suffix("[1m]").map_or((typed, ""), |alias| (alias, "[1m]"));
         let pinned = match alias {
             "opus" | "best" => self.text("ANTHROPIC_DEFAULT_OPUS_MODEL"),
             "sonnet" | "opusplan" => self.text("ANTHROPIC_DEFAULT_SONNET_MODEL"),
@@ -70,7 +82,10 @@ impl<'a> SettingReader<'a> {
             _ => None,
         };
         let id = pinned.map_or(typed.to_owned(), |id| id + long_context);
-        Model { facts: claude::model_facts(&id, !self.is_on("CLAUDE_CODE_DISABLE_1M_CONTEXT")), name }
+        Model {
+            facts: claude::model_facts(&id, !self.is_on("CLAUDE_CODE_DISABLE_1M_CONTEXT")),
+            name,
+        }
     }
 
     /// What `${CLAUDE_EFFORT}` expands to, in a skill with this `model` and `effort`.
@@ -78,7 +93,9 @@ impl<'a> SettingReader<'a> {
         let facts = self.model(model.filter(|model| *model != "inherit")).facts;
         let asked = self.text("CLAUDE_CODE_EFFORT_LEVEL").or(effort);
         let asked = asked.or_else(|| self.text("effortLevel").filter(|level| level != "max"));
-        asked.filter(|level| !facts.lacks_efforts.contains(&&**level)).unwrap_or_else(|| facts.default_effort.into())
+        asked
+            .filter(|level| !facts.lacks_efforts.contains(&&**level))
+            .unwrap_or_else(|| facts.default_effort.into())
     }
 }
 

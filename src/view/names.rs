@@ -55,8 +55,11 @@ impl Claim {
             _ => vec![],
         };
         // A built-in's own name beats any alias. A built-in's alias beats only a plugin's.
-        let yields = |alias| claude::builtin(alias).is_some_and(|it| is_plugin || !matches!(it, Builtin::AliasOf(_)));
-        aliases = aliases.iter().filter(|alias| **alias != name && !yields(alias)).cloned().collect();
+        let yields = |alias| {
+            claude::builtin(alias).is_some_and(|it| is_plugin || !matches!(it, Builtin::AliasOf(_)))
+        };
+        aliases =
+            aliases.iter().filter(|alias| **alias != name && !yields(alias)).cloned().collect();
         let rank = Rank {
             is_dormant: false,
             is_plugin,
@@ -83,9 +86,9 @@ impl Claim {
     /// The alias by which menus and the skill listing know it. A plugin's name without its prefix works, and is not shown.
     /// `position` is the claim's in `names`.
     pub fn shown_alias(&self, scope: &Scope, names: &Names, position: usize) -> Option<&String> {
-        self.aliases
-            .first()
-            .filter(|alias| alias.starts_with(&scope.slash_name("")) && names.winner(alias) == Some(position))
+        self.aliases.first().filter(|alias| {
+            alias.starts_with(&scope.slash_name("")) && names.winner(alias) == Some(position)
+        })
     }
 
     pub fn is_in_plugin(&self) -> bool {
@@ -106,7 +109,10 @@ fn plugin_aliases(scope: &Scope, kind: Kind, path_name: &str, declared: &str) ->
         Some((namespace, _)) if kind == Kind::Command => format!("{namespace}:{declared}"),
         _ => declared.to_owned(),
     };
-    [scope.slash_name(&prefixed)].into_iter().chain((!declared.contains(':')).then(|| declared.to_owned())).collect()
+    [scope.slash_name(&prefixed)]
+        .into_iter()
+        .chain((!declared.contains(':')).then(|| declared.to_owned()))
+        .collect()
 }
 
 impl Entry {
@@ -131,7 +137,11 @@ impl Names {
     /// The names for a client that starts in the folder `start`. The numbers in the result are positions in `claims`.
     pub fn resolve(claims: &[Option<Claim>], start: &Path) -> Self {
         Self::among(
-            claims.iter().enumerate().filter_map(|(index, claim)| Some((index, claim.as_ref()?))).collect(),
+            claims
+                .iter()
+                .enumerate()
+                .filter_map(|(index, claim)| Some((index, claim.as_ref()?)))
+                .collect(),
             start,
         )
     }
@@ -143,21 +153,31 @@ impl Names {
         let mut declared: HashMap<&String, Rank> = HashMap::default();
         let mut dropped = vec![];
         ordered.retain(|(index, claim)| {
-            let is_lost = |name: &&String| declared.get(name).is_some_and(|it| it.outranks_scope(claim.rank));
+            let is_lost =
+                |name: &&String| declared.get(name).is_some_and(|it| it.outranks_scope(claim.rank));
             let lost = claim.names().find(is_lost).filter(|_| claim.rank.is_above(start));
             match lost {
                 Some(name) => dropped.push((*index, name)),
-                None => claim.aliases.iter().for_each(|alias| _ = declared.entry(alias).or_insert(claim.rank)),
+                None => claim
+                    .aliases
+                    .iter()
+                    .for_each(|alias| _ = declared.entry(alias).or_insert(claim.rank)),
             }
             lost.is_none()
         });
         let mut claimants: HashMap<String, Vec<usize>> = HashMap::default();
-        for same_state in ordered.chunk_by(|(_, a), (_, b)| a.rank.is_dormant == b.rank.is_dormant) {
+        for same_state in ordered.chunk_by(|(_, a), (_, b)| a.rank.is_dormant == b.rank.is_dormant)
+        {
             let real = same_state.iter().map(|(index, claim)| (*index, &claim.name));
-            let aliases = same_state.iter().flat_map(|(index, claim)| claim.aliases.iter().map(|it| (*index, it)));
-            real.chain(aliases).for_each(|(index, name)| claimants.entry(name.clone()).or_default().push(index));
+            let aliases = same_state
+                .iter()
+                .flat_map(|(index, claim)| claim.aliases.iter().map(|it| (*index, it)));
+            real.chain(aliases)
+                .for_each(|(index, name)| claimants.entry(name.clone()).or_default().push(index));
         }
-        dropped.into_iter().for_each(|(index, name)| claimants.entry(name.clone()).or_default().push(index));
+        dropped
+            .into_iter()
+            .for_each(|(index, name)| claimants.entry(name.clone()).or_default().push(index));
         Self(claimants)
     }
 

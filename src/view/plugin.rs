@@ -29,10 +29,15 @@ impl Scope {
     /// Each way in which the plugin in `base` can be loaded: by its manifest alone, and by each entry of a marketplace.
     pub fn plugins(tree: Tree, base: &Path) -> Vec<Self> {
         let manifest = Declaration::manifest(tree, base);
-        let mut ways = Vec::from_iter(manifest.as_ref().map(|it| Self::declared(tree, base, Some(it), None)));
-        for (folder, marketplace) in base.ancestors().filter_map(|it| Some((it, Marketplace::read(tree, it)?))) {
+        let mut ways =
+            Vec::from_iter(manifest.as_ref().map(|it| Self::declared(tree, base, Some(it), None)));
+        for (folder, marketplace) in
+            base.ancestors().filter_map(|it| Some((it, Marketplace::read(tree, it)?)))
+        {
             let entries = marketplace.by_source.get(base).into_iter().flatten();
-            ways.extend(entries.map(|it| Self::declared(tree, base, manifest.as_ref(), Some((it, folder == base)))));
+            ways.extend(entries.map(|it| {
+                Self::declared(tree, base, manifest.as_ref(), Some((it, folder == base)))
+            }));
         }
         ways
     }
@@ -67,22 +72,30 @@ impl Scope {
         manifest: Option<&Declaration>,
         entry: Option<(&Declaration, bool)>,
     ) -> Self {
-        let (shares_root, entry) = (entry.is_some_and(|(_, is_root)| is_root), entry.map(|(entry, _)| entry));
+        let (shares_root, entry) =
+            (entry.is_some_and(|(_, is_root)| is_root), entry.map(|(entry, _)| entry));
         let mut scope = Self::new(ScopeKind::Plugin, base.into(), base.into());
-        scope.namespace = Some(manifest.or(entry).map_or(paths::file_name(base), |it| &it.name).into());
+        scope.namespace =
+            Some(manifest.or(entry).map_or(paths::file_name(base), |it| &it.name).into());
         scope.layout.entry = entry.map(|it| (it.file.clone(), it.name.clone()));
 
-        let conflict = entry.filter(|it| it.stands_alone && manifest.is_some()).map(|entry| PluginFlaw {
-            file: entry.file.clone(),
-            span: 0..0,
-            cause: format!("the entry `{}` lists components with `\"strict\": false`, beside a manifest", entry.name),
-        });
+        let conflict =
+            entry.filter(|it| it.stands_alone && manifest.is_some()).map(|entry| PluginFlaw {
+                file: entry.file.clone(),
+                span: 0..0,
+                cause: format!(
+                    "the entry `{}` lists components with `\"strict\": false`, beside a manifest",
+                    entry.name
+                ),
+            });
         if let Some(flaw) = manifest.and_then(|it| it.flaw.clone()).or(conflict) {
             scope.layout.flaws.push(flaw);
             return Self { skill_paths: vec![], command_paths: vec![], ..scope };
         }
 
-        let inside = |typed: &String| Some(paths::normalize(&base.join(typed))).filter(|it| it.starts_with(base));
+        let inside = |typed: &String| {
+            Some(paths::normalize(&base.join(typed))).filter(|it| it.starts_with(base))
+        };
         let skills = |it: Option<&Declaration>| -> Vec<PathBuf> {
             it.into_iter().flat_map(|it| it.skills.iter().flatten()).filter_map(inside).collect()
         };
@@ -110,10 +123,17 @@ impl Scope {
                     DeclaredCommand::Path(path) => scope.command_paths.extend(inside(path)),
                     DeclaredCommand::Named { name, source } => {
                         scope.command_paths.extend(inside(source));
-                        scope.layout.command_names.extend(inside(source).map(|path| (path, name.clone())));
+                        scope
+                            .layout
+                            .command_names
+                            .extend(inside(source).map(|path| (path, name.clone())));
                     }
                     DeclaredCommand::Inline { name, content } => {
-                        scope.layout.inline_commands.push((declaration.file.clone(), name.clone(), content.clone()));
+                        scope.layout.inline_commands.push((
+                            declaration.file.clone(),
+                            name.clone(),
+                            content.clone(),
+                        ));
                     }
                 }
             }
@@ -123,7 +143,8 @@ impl Scope {
 
     /// Whether both are one plugin, loaded in one way, in two trees.
     pub fn is_same_plugin(&self, other: &Self) -> bool {
-        (&self.base, &self.namespace, &self.layout.entry) == (&other.base, &other.namespace, &other.layout.entry)
+        (&self.base, &self.namespace, &self.layout.entry)
+            == (&other.base, &other.namespace, &other.layout.entry)
     }
 
     fn listing_entry(&self) -> Option<&(PathBuf, String)> {
@@ -132,33 +153,51 @@ impl Scope {
 
     /// The file that lists this plugin's skills.
     pub fn listing_file(&self) -> PathBuf {
-        self.listing_entry().map_or_else(|| paths::join(&self.base, MANIFEST), |(file, _)| file.clone())
+        self.listing_entry()
+            .map_or_else(|| paths::join(&self.base, MANIFEST), |(file, _)| file.clone())
     }
 
     /// `source`, which is the text of that file, with `folders` added to the list. `None` if that adds nothing.
     pub fn with_skills(&self, source: &str, folders: &[&Path]) -> Option<String> {
         let root = json::parse(source).ok().filter(|_| self.layout.flaws.is_empty())?;
-        let (object, _) = manifest::declarations(&self.listing_file(), &root).into_iter().find(|(object, base)| {
-            base.as_ref() == Some(&self.base)
-                && self.listing_entry().is_none_or(|(_, name)| json::string(object, "name") == Some(name))
-        })?;
+        let (object, _) = manifest::declarations(&self.listing_file(), &root).into_iter().find(
+            |(object, base)| {
+                base.as_ref() == Some(&self.base)
+                    && self
+                        .listing_entry()
+                        .is_none_or(|(_, name)| json::string(object, "name") == Some(name))
+            },
+        )?;
         let present = json::strings(object, "skills");
         let listed: foldhash::HashSet<PathBuf> =
             present.iter().map(|it| paths::normalize(&self.base.join(&*it.value))).collect();
         let typed = |folder: &&Path| {
-            quote::json(&format!("./{}", paths::slashed(folder.strip_prefix(&self.base).unwrap_or(folder))))
+            quote::json(&format!(
+                "./{}",
+                paths::slashed(folder.strip_prefix(&self.base).unwrap_or(folder))
+            ))
         };
-        let added: Vec<String> = folders.iter().filter(|it| !listed.contains(**it)).map(typed).collect();
+        let added: Vec<String> =
+            folders.iter().filter(|it| !listed.contains(**it)).map(typed).collect();
         added.first()?;
-        let items: Vec<String> = present.iter().map(|it| source[json::span(*it)].to_owned()).chain(added).collect();
+        let items: Vec<String> =
+            present.iter().map(|it| source[json::span(*it)].to_owned()).chain(added).collect();
         let mut splices = Splices::default();
         match json::property(object, "skills") {
             Some(skills) => {
-                _ = splices.replace(json::span(&skills.value), json::laid_out_like(source, &skills.value, &items))
+                _ = splices.replace(
+                    json::span(&skills.value),
+                    json::laid_out_like(source, &skills.value, &items),
+                )
             }
             None => {
                 let property = format!("\"skills\": [{}]", items.join(", "));
-                json::add_after(&mut splices, source, json::span(object.properties.last()?), &property);
+                json::add_after(
+                    &mut splices,
+                    source,
+                    json::span(object.properties.last()?),
+                    &property,
+                );
             }
         }
         Some(splices.apply(source))

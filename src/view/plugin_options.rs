@@ -17,13 +17,17 @@ impl PluginOption {
     /// The options of `plugin` that a skill's text does not keep as typed.
     pub fn all(workspace: &Workspace, settings: &[Settings], plugin: &Scope) -> Vec<Self> {
         let parse = |text: &str| serde_json::from_str::<Value>(text).ok();
-        let manifest = workspace.tree.text(&paths::join(&plugin.base, MANIFEST), limits::FILE_BYTES).ok();
+        let manifest =
+            workspace.tree.text(&paths::join(&plugin.base, MANIFEST), limits::FILE_BYTES).ok();
         let manifest = manifest.and_then(|file| parse(&file.text)).unwrap_or_default();
         let id_start = format!("{}@", plugin.namespace.as_deref().unwrap_or_default());
         let chosen = |name: &str| {
             settings.iter().filter(|_| plugin.is_read_only).find_map(|file| {
                 let file = parse(file.text())?;
-                let (_, own) = file["pluginConfigs"].as_object()?.iter().find(|(id, _)| id.starts_with(&id_start))?;
+                let (_, own) = file["pluginConfigs"]
+                    .as_object()?
+                    .iter()
+                    .find(|(id, _)| id.starts_with(&id_start))?;
                 own["options"].get(name).cloned()
             })
         };
@@ -40,8 +44,8 @@ impl PluginOption {
 
     /// What takes the place of its placeholder.
     pub fn text(&self) -> String {
-        self.value
-            .clone()
-            .unwrap_or_else(|| format!("[sensitive option '{}' not available in skill content]", self.name))
+        self.value.clone().unwrap_or_else(|| {
+            format!("[sensitive option '{}' not available in skill content]", self.name)
+        })
     }
 }

@@ -10,10 +10,10 @@ use super::{Entry, Kind, Scope, ScopeKind, Stray, Workspace};
 use crate::agents::claude;
 use crate::base::{limits, parallel, paths};
 use crate::files::{FileKind, Tree};
-use crate::skill::Page;
+use crate::skill::PromptFile;
 
 /// A page that has been found but not read.
-pub struct PageFile {
+pub struct ScannedFile {
     pub kind: Kind,
     pub name: String,
     pub path: PathBuf,
@@ -24,25 +24,25 @@ pub struct PageFile {
 pub struct Scan<'a> {
     workspace: &'a Workspace<'a>,
     tree: Tree<'a>,
-    pub pages: Vec<PageFile>,
+    pub pages: Vec<ScannedFile>,
     pub strays: Vec<Stray>,
     visited: usize,
     /// The real paths of the linked folders that the walk is inside.
     followed: Vec<PathBuf>,
 }
 
-impl PageFile {
+impl ScannedFile {
     fn skill(workspace: &Workspace, folder: &Path, link: Option<PathBuf>) -> Option<Self> {
         let path = paths::join(folder, "SKILL.md");
-        let is_link = workspace.child(folder, "SKILL.md")? == FileKind::Link;
+        let is_symlink = workspace.child(folder, "SKILL.md")? == FileKind::Symlink;
         let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let link = link.or_else(|| is_link.then(|| path.clone()));
+        let link = link.or_else(|| is_symlink.then(|| path.clone()));
         Some(Self { kind: Kind::Skill, name, path, has_folder: true, link })
     }
 
     /// A skill at a plugin's root, or one whose own folder the manifest lists, is called by its `name:`.
     fn take_declared_name(&mut self, tree: Tree, scope: &Scope) {
-        let page = tree.text(&self.path, limits::PAGE_BYTES).map(Page::new);
+        let page = tree.text(&self.path, limits::PROMPT_BYTES).map(PromptFile::new);
         if let Some(declared) = page.ok().and_then(|page| page.frontmatter.text("name")) {
             let bare = declared.strip_prefix(&scope.slash_name("")).unwrap_or(&declared);
             self.name = bare.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
@@ -51,21 +51,33 @@ impl PageFile {
 
     pub fn read(self, workspace: &Workspace, scope: Arc<Scope>) -> Entry {
         let Self { kind, name, path, has_folder, link } = self;
-        let link_target = link.as_ref().map(|_| workspace.tree.real(&path));
-        let page = workspace.page(link_target.as_ref().unwrap_or(&path));
-        Entry { kind, scope, name, path, has_folder, link, link_target, same_file_as: None, page }
+        let symlink_target = link.as_ref().map(|_| workspace.tree.real(&path));
+        let page = workspace.page(symlink_target.as_ref().unwrap_or(&path));
+        Entry {
+            kind,
+            scope,
+            name,
+            path,
+            has_folder,
+            link,
+            symlink_target,
+            same_file_as: None,
+            page,
+        }
     }
 }
 
 impl<'a> Scan<'a> {
     pub fn of(workspace: &'a Workspace<'a>, scope: &Scope) -> Self {
         let tree = workspace.tree;
-        let mut scan = Self { workspace, tree, pages: vec![], strays: vec![], visited: 0, followed: vec![] };
+        let mut scan =
+            Self { workspace, tree, pages: vec![], strays: vec![], visited: 0, followed: vec![] };
         for folder in &scope.skill_paths {
-            let link = tree.first_link(&scope.base, folder);
+            let link = tree.first_symlink(&scope.base, folder);
             if *folder != scope.skills() && tree.exists(&folder.join("SKILL.md")) {
-                let mut skill = PageFile::skill(workspace, folder, link);
-                let is_named_by_itself = scope.kind == ScopeKind::Plugin && paths::parent(folder) != scope.skills();
+                let mut skill = ScannedFile::skill(workspace, folder, link);
+                let is_named_by_itself =
+                    scope.kind == ScopeKind::Plugin && paths::parent(folder) != scope.skills();
                 if let Some(skill) = skill.as_mut().filter(|_| is_named_by_itself) {
                     skill.take_declared_name(tree, scope);
                 }
@@ -74,19 +86,21 @@ impl<'a> Scan<'a> {
             }
             let takes_reserved = !scope.reserves_names();
             let skill = |(path, kind): (PathBuf, FileKind)| {
-                let link = link.clone().or_else(|| (kind == FileKind::Link).then(|| path.clone()));
-                PageFile::skill(workspace, &path, link)
+                let link =
+                    link.clone().or_else(|| (kind == FileKind::Symlink).then(|| path.clone()));
+                ScannedFile::skill(workspace, &path, link)
                     .filter(|it| takes_reserved || !claude::is_reserved_folder(&it.name))
             };
             let children = scan.children(folder);
             scan.pages.extend(parallel::map(children, skill).into_iter().flatten());
         }
-        let names: HashMap<_, _> = scope.layout.command_names.iter().map(|(path, name)| (path, name)).collect();
+        let names: HashMap<_, _> =
+            scope.layout.command_names.iter().map(|(path, name)| (path, name)).collect();
         for path in &scope.command_paths {
-            let link = tree.first_link(&scope.base, path);
+            let link = tree.first_symlink(&scope.base, path);
             if tree.is_file(path) {
                 match names.get(path) {
-                    Some(name) => scan.pages.push(PageFile {
+                    Some(name) => scan.pages.push(ScannedFile {
                         kind: Kind::Command,
                         name: name.to_string(),
                         path: path.clone(),
@@ -138,30 +152,56 @@ impl<'a> Scan<'a> {
     fn commands(&mut self, folder: &Path, namespace: &mut Vec<String>, link: Option<&Path>) {
         let children = self.children(folder);
         let is_skill_page = |path: &Path| paths::file_name(path).eq_ignore_ascii_case("skill.md");
-        let page =
-            children.iter().map(|(path, _)| path).find(|path| is_skill_page(path) && self.tree.is_file(path)).cloned();
+        let page = children
+            .iter()
+            .map(|(path, _)| path)
+            .find(|path| is_skill_page(path) && self.tree.is_file(path))
+            .cloned();
         for (path, file_type) in children {
-            let link = link.map(Path::to_owned).or_else(|| (file_type == FileKind::Link).then(|| path.clone()));
+            let link = link
+                .map(Path::to_owned)
+                .or_else(|| (file_type == FileKind::Symlink).then(|| path.clone()));
             if path.file_name().and_then(|name| name.to_str()).is_none() {
                 self.stray(&path, "its name is not UTF-8".into());
-            } else if file_type == FileKind::Folder || (file_type == FileKind::Link) && self.tree.is_folder(&path) {
-                self.descend(&path, file_type == FileKind::Link, namespace, link.as_deref());
+            } else if file_type == FileKind::Folder
+                || (file_type == FileKind::Symlink) && self.tree.is_folder(&path)
+            {
+                self.descend(&path, file_type == FileKind::Symlink, namespace, link.as_deref());
             } else if page.as_ref() == Some(&path) {
-                let name = if namespace.is_empty() { paths::file_name(folder).into() } else { namespace.join(":") };
-                self.pages.push(PageFile { kind: Kind::Command, name, path, has_folder: true, link });
+                let name = if namespace.is_empty() {
+                    paths::file_name(folder).into()
+                } else {
+                    namespace.join(":")
+                };
+                self.pages.push(ScannedFile {
+                    kind: Kind::Command,
+                    name,
+                    path,
+                    has_folder: true,
+                    link,
+                });
             } else if page.is_none() {
                 self.command(path, namespace, link);
             }
         }
     }
 
-    fn descend(&mut self, folder: &Path, is_link: bool, namespace: &mut Vec<String>, link: Option<&Path>) {
+    fn descend(
+        &mut self,
+        folder: &Path,
+        is_symlink: bool,
+        namespace: &mut Vec<String>,
+        link: Option<&Path>,
+    ) {
         if namespace.len() >= limits::FOLDER_DEPTH {
-            return self.stray(folder, format!("it is more than {} folders deep", limits::FOLDER_DEPTH));
+            return self
+                .stray(folder, format!("it is more than {} folders deep", limits::FOLDER_DEPTH));
         }
-        if is_link {
+        if is_symlink {
             let real = self.tree.real(folder);
-            if self.tree.real(paths::parent(folder)).starts_with(&real) || self.followed.contains(&real) {
+            if self.tree.real(paths::parent(folder)).starts_with(&real)
+                || self.followed.contains(&real)
+            {
                 return self.stray(folder, "it is a link to a folder that holds it".into());
             }
             self.followed.push(real);
@@ -169,17 +209,20 @@ impl<'a> Scan<'a> {
         namespace.push(paths::file_name(folder).to_owned());
         self.commands(folder, namespace, link);
         namespace.pop();
-        if is_link {
+        if is_symlink {
             self.followed.pop();
         }
     }
 
     fn command(&mut self, path: PathBuf, namespace: &[String], link: Option<PathBuf>) {
-        let Some(stem) = paths::file_name(&path).strip_suffix(".md").filter(|stem| !stem.is_empty()) else {
-            let problem = (!self.tree.exists(&path)).then(|| "it is a link that leads nowhere".into());
+        let Some(stem) =
+            paths::file_name(&path).strip_suffix(".md").filter(|stem| !stem.is_empty())
+        else {
+            let problem =
+                (!self.tree.exists(&path)).then(|| "it is a link that leads nowhere".into());
             return self.strays.push(Stray { path, problem });
         };
         let name = namespace.iter().map(String::as_str).chain([stem]).collect::<Vec<_>>().join(":");
-        self.pages.push(PageFile { kind: Kind::Command, name, path, has_folder: false, link });
+        self.pages.push(ScannedFile { kind: Kind::Command, name, path, has_folder: false, link });
     }
 }

@@ -39,7 +39,8 @@ pub struct Scope {
 
 impl Scope {
     pub(super) fn new(kind: ScopeKind, base: PathBuf, folder: PathBuf) -> Self {
-        let (command_paths, skill_paths) = (vec![folder.join("commands")], vec![folder.join("skills")]);
+        let (command_paths, skill_paths) =
+            (vec![folder.join("commands")], vec![folder.join("skills")]);
         Self {
             kind,
             base,

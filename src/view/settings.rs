@@ -69,16 +69,23 @@ impl Workspace<'_> {
     pub fn settings_paths(&self, start: &Path) -> Vec<(PathBuf, ScopeKind)> {
         let managed = Scope::managed().base;
         let mut parts = self.tree.children(&managed.join("managed-settings.d"));
-        parts
-            .retain(|path| path.extension().is_some_and(|it| it == "json") && !paths::file_name(path).starts_with('.'));
+        parts.retain(|path| {
+            path.extension().is_some_and(|it| it == "json")
+                && !paths::file_name(path).starts_with('.')
+        });
         let managed = parts.into_iter().rev().chain([managed.join("managed-settings.json")]);
 
         // Local settings are the repository's, and in a worktree the main checkout's too.
-        let repository = self.repository.as_ref().filter(|top| start.starts_with(top)).map(|top| self.git(top));
+        let repository =
+            self.repository.as_ref().filter(|top| start.starts_with(top)).map(|top| self.git(top));
         let tops = repository.iter().flat_map(|it| [Some(&*it.top), it.main_checkout()]).flatten();
-        let local = [start].into_iter().chain(tops).map(|base| paths::join(base, ".claude/settings.local.json"));
+        let local = [start]
+            .into_iter()
+            .chain(tops)
+            .map(|base| paths::join(base, ".claude/settings.local.json"));
         let personal = self.personal.as_ref().map(|personal| personal.folder.join("settings.json"));
-        let mut project: Vec<_> = local.chain([paths::join(start, ".claude/settings.json")]).collect();
+        let mut project: Vec<_> =
+            local.chain([paths::join(start, ".claude/settings.json")]).collect();
         project.dedup();
         project.retain(|path| Some(path) != personal.as_ref());
 
@@ -106,13 +113,18 @@ impl Settings {
             .flat_map(|it| it.valid().matches('\u{fffd}').map(str::as_bytes).chain([it.invalid()]))
             .filter(|it| !it.is_empty());
         let replaced = replaced.map(<[u8]>::to_vec).collect();
-        let file = exact.unwrap_or_else(|| TextFile::utf8(String::from_utf8_lossy(&bytes).into_owned(), mode));
+        let file = exact
+            .unwrap_or_else(|| TextFile::utf8(String::from_utf8_lossy(&bytes).into_owned(), mode));
         let (source, parsed) = (&file.text, json::parse(&file.text));
         let root = parsed.as_ref().ok();
-        let inner = |keys: &[&str]| keys.iter().fold(root, |object, key| json::object(object?, key));
+        let inner =
+            |keys: &[&str]| keys.iter().fold(root, |object, key| json::object(object?, key));
         let strings = |object: Option<&Object>, key| -> Vec<Setting> {
             let strings = object.map(|it| json::strings(it, key)).unwrap_or_default();
-            strings.into_iter().map(|it| Setting { text: it.value.to_string(), span: json::span(it) }).collect()
+            strings
+                .into_iter()
+                .map(|it| Setting { text: it.value.to_string(), span: json::span(it) })
+                .collect()
         };
         let properties = |object: Option<&Object>| {
             let property = |it: &jsonc_parser::ast::ObjectProp| {
@@ -124,12 +136,15 @@ impl Settings {
             object.into_iter().flat_map(|it| &it.properties).map(property).collect()
         };
         let lists = [(Effect::Allow, "allow"), (Effect::Ask, "ask"), (Effect::Deny, "deny")];
-        let rules = lists
+        let rules = lists.into_iter().flat_map(|(effect, key)| {
+            strings(inner(&["permissions"]), key).into_iter().map(move |it| (effect, it))
+        });
+        let groups = inner(&["hooks"])
+            .and_then(|hooks| json::property(hooks, "UserPromptExpansion")?.value.as_array());
+        let matchers = groups
             .into_iter()
-            .flat_map(|(effect, key)| strings(inner(&["permissions"]), key).into_iter().map(move |it| (effect, it)));
-        let groups = inner(&["hooks"]).and_then(|hooks| json::property(hooks, "UserPromptExpansion")?.value.as_array());
-        let matchers =
-            groups.into_iter().flat_map(|it| &it.elements).flat_map(|group| strings(group.as_object(), "matcher"));
+            .flat_map(|it| &it.elements)
+            .flat_map(|group| strings(group.as_object(), "matcher"));
         let (rules, matchers) = (rules.collect(), matchers.collect());
         let (overrides, switches) =
             (properties(inner(&["skillOverrides"])), properties(inner(&["permission", "skill"])));
@@ -178,7 +193,10 @@ impl Settings {
 
     /// The value of a top-level key or of a variable, without its quotes.
     pub fn scalar(&self, key: &str) -> Option<&str> {
-        self.scalars.iter().rfind(|(other, _)| other.text == key).map(|(_, value)| value.trim_matches('"'))
+        self.scalars
+            .iter()
+            .rfind(|(other, _)| other.text == key)
+            .map(|(_, value)| value.trim_matches('"'))
     }
 
     pub fn text(&self) -> &str {
@@ -190,24 +208,40 @@ impl Settings {
     }
 
     /// Those of the [rules](Self::rules_with) that could speak of a skill with one of these `names`, in order.
-    pub fn rules_near<'n>(&self, effect: Effect, names: impl Iterator<Item = &'n String>) -> Vec<&Setting> {
+    pub fn rules_near<'n>(
+        &self,
+        effect: Effect,
+        names: impl Iterator<Item = &'n String>,
+    ) -> Vec<&Setting> {
         let index = self.index();
         let starts = names.filter(|_| !index.rules.is_empty());
         let starts = starts.flat_map(|name| (0..=name.len()).filter_map(|end| name.get(..end)));
-        let near: BTreeSet<_> = starts.filter_map(|it| index.rules.get(it)).flatten().chain(&index.patterns).collect();
-        near.into_iter().map(|at| &self.rules[*at]).filter(|(it, _)| *it == effect).map(|(_, rule)| rule).collect()
+        let near: BTreeSet<_> =
+            starts.filter_map(|it| index.rules.get(it)).flatten().chain(&index.patterns).collect();
+        near.into_iter()
+            .map(|at| &self.rules[*at])
+            .filter(|(it, _)| *it == effect)
+            .map(|(_, rule)| rule)
+            .collect()
     }
 
     fn index(&self) -> &NameIndex {
         self.index.get_or_init(|| {
             let mut index = NameIndex::default();
-            for (at, (_, rule)) in self.rules.iter().enumerate().filter(|(_, (_, it))| it.text.contains("Skill")) {
+            for (at, (_, rule)) in
+                self.rules.iter().enumerate().filter(|(_, (_, it))| it.text.contains("Skill"))
+            {
                 match SkillRule::parse(&rule.text).filter(|it| !it.name.contains('*')) {
                     Some(rule) => index.rules.entry(rule.name.into()).or_default().push(at),
                     None => index.patterns.push(at),
                 }
             }
-            index.overrides = self.overrides.iter().enumerate().map(|(at, (key, _))| (key.text.clone(), at)).collect();
+            index.overrides = self
+                .overrides
+                .iter()
+                .enumerate()
+                .map(|(at, (key, _))| (key.text.clone(), at))
+                .collect();
             index
         })
     }

@@ -7,14 +7,14 @@ use super::manifest::MANIFEST;
 use super::{Scope, ScopeKind, Workspace};
 use crate::base::{limits, paths};
 use crate::files::FileKind;
-use crate::skill::Page;
+use crate::skill::PromptFile;
 use crate::syntax::json;
 
 pub struct Subagent {
     /// Without a plugin's prefix.
     pub name: String,
     pub path: PathBuf,
-    pub page: Arc<Page>,
+    pub page: Arc<PromptFile>,
 }
 
 /// Those in `agents`, at any depth, and those that a plugin's manifest lists.
@@ -30,7 +30,11 @@ pub fn subagents(workspace: &Workspace, scope: &Scope) -> Vec<Subagent> {
         && let Ok(manifest) = tree.text(&scope.base.join(MANIFEST), limits::FILE_BYTES)
         && let Ok(root) = json::parse(&manifest.text)
     {
-        files.extend(json::strings(&root, "agents").iter().map(|it| paths::normalize(&scope.base.join(&*it.value))));
+        files.extend(
+            json::strings(&root, "agents")
+                .iter()
+                .map(|it| paths::normalize(&scope.base.join(&*it.value))),
+        );
     }
     files.sort();
     files.dedup();

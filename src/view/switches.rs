@@ -9,16 +9,19 @@ use crate::syntax::{json, shell, yaml};
 pub const POLICY: &str = "agents/openai.yaml";
 
 pub fn has_policy(tree: Tree, folder: &Path) -> bool {
-    tree.text(&folder.join(POLICY), limits::FRONTMATTER_BYTES as u64).is_ok_and(|file| forbids(&file.text))
+    tree.text(&folder.join(POLICY), limits::FRONTMATTER_BYTES as u64)
+        .is_ok_and(|file| forbids(&file.text))
 }
 
 pub fn forbids(policy: &str) -> bool {
-    let switch = |it: yaml::YamlDocument| it.value.get("policy")?.get("allow_implicit_invocation")?.as_switch();
+    let switch = |it: yaml::YamlDocument| {
+        it.value.get("policy")?.get("allow_implicit_invocation")?.as_boolean()
+    };
     yaml::parse(policy).ok().and_then(switch) == Some(false)
 }
 
 pub fn has_permission(tree: Tree, settings: &Path, name: &str) -> bool {
-    tree.text(settings, limits::PAGE_BYTES).is_ok_and(|file| denies(&file.text, name))
+    tree.text(settings, limits::PROMPT_BYTES).is_ok_and(|file| denies(&file.text, name))
 }
 
 /// Of OpenCode's rules the last that matches counts.

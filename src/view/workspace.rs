@@ -13,7 +13,7 @@ use crate::base::error::{Error, IoContext, Result};
 use crate::base::{limits, paths, platform, program};
 use crate::files::git::{Repositories, Repository};
 use crate::files::{FileKind, JOURNAL, Root, Tree, Unreadable};
-use crate::skill::Page;
+use crate::skill::PromptFile;
 use crate::syntax::quote;
 
 type Children = Arc<[(PathBuf, FileKind)]>;
@@ -36,7 +36,7 @@ pub struct Workspace<'a> {
     /// Other agents' folders in the home folder that the environment moves, each with its place.
     pub(super) moved_folders: Vec<(&'static str, PathBuf)>,
     /// The pages that were read from the tree as it is before any plan.
-    pages: PathCache<Result<Arc<Page>, Unreadable>>,
+    pages: PathCache<Result<Arc<PromptFile>, Unreadable>>,
     /// Likewise, what each skill's folder holds.
     folders: PathCache<Option<Children>>,
     /// Likewise, the plugins in each `.claude/skills`.
@@ -57,9 +57,11 @@ impl<'t> Workspace<'t> {
         if directory.is_some() {
             tree.try_children(&start).could_not("enter the folder", &start)?;
         }
-        let absolute = |path: PathBuf| (!path.as_os_str().is_empty()).then(|| tree.real(&cwd.join(path)));
+        let absolute =
+            |path: PathBuf| (!path.as_os_str().is_empty()).then(|| tree.real(&cwd.join(path)));
         let home = std::env::home_dir().and_then(absolute);
-        let configured = std::env::var_os("CLAUDE_CONFIG_DIR").and_then(|folder| absolute(folder.into()));
+        let configured =
+            std::env::var_os("CLAUDE_CONFIG_DIR").and_then(|folder| absolute(folder.into()));
         let workspace = Self::new(tree, tree.real(&start), home, configured);
         let moved = |agent: Agent| {
             let movable = agent.facts().movable.as_ref()?;
@@ -71,8 +73,15 @@ impl<'t> Workspace<'t> {
     }
 
     /// `configured` takes the place of `.claude` in the home folder.
-    pub fn new(tree: Tree<'t>, start: PathBuf, home: Option<PathBuf>, configured: Option<PathBuf>) -> Self {
-        let personal = configured.or_else(|| Some(tree.real(&home.as_ref()?.join(".claude")))).map(Scope::personal);
+    pub fn new(
+        tree: Tree<'t>,
+        start: PathBuf,
+        home: Option<PathBuf>,
+        configured: Option<PathBuf>,
+    ) -> Self {
+        let personal = configured
+            .or_else(|| Some(tree.real(&home.as_ref()?.join(".claude"))))
+            .map(Scope::personal);
         let (cwd, pages) = (start.clone(), PathCache::default());
         let mut workspace = Self {
             tree,
@@ -92,10 +101,14 @@ impl<'t> Workspace<'t> {
             read_journal: None,
             keeps_planned_bodies: true,
         };
-        let repository = workspace.upward(&workspace.start).find(|it| tree.exists(&it.join(".git"))).map(Into::into);
+        let repository = workspace
+            .upward(&workspace.start)
+            .find(|it| tree.exists(&it.join(".git")))
+            .map(Into::into);
         workspace.repository = repository;
         let project = workspace.find_project().map(Scope::project);
-        let plugin = workspace.upward(&workspace.start).find_map(|folder| Scope::plugin(tree, folder));
+        let plugin =
+            workspace.upward(&workspace.start).find_map(|folder| Scope::plugin(tree, folder));
         Self { project, plugin, ..workspace }
     }
 
@@ -140,13 +153,20 @@ impl<'t> Workspace<'t> {
 
     /// The same tree, for a Claude Code that starts in the project `base`.
     pub fn starting_in(&self, base: &Path) -> Self {
-        Self { start: base.to_owned(), project: Some(Scope::project(base)), plugin: None, ..self.clone() }
+        Self {
+            start: base.to_owned(),
+            project: Some(Scope::project(base)),
+            plugin: None,
+            ..self.clone()
+        }
     }
 
     /// The plugins anywhere in the repository.
     pub fn plugins_in_repository(&self) -> Vec<Scope> {
-        let found =
-            self.project.as_ref().map(|project| Inventory::around_skills(self, self.root_folder(project)).scopes);
+        let found = self
+            .project
+            .as_ref()
+            .map(|project| Inventory::around_skills(self, self.root_folder(project)).scopes);
         found.into_iter().flatten().filter(|scope| scope.kind == ScopeKind::Plugin).collect()
     }
 
@@ -166,17 +186,22 @@ impl<'t> Workspace<'t> {
         self.repositories.around(self.tree, path).unwrap_or_else(|| {
             let project = self.project.as_ref().map(|project| self.root_folder(project));
             let personal = self.personal.as_ref().map(|personal| &*personal.folder);
-            let tops = [project, personal, self.home.as_deref(), path.ancestors().last()].into_iter().flatten();
-            let innermost = tops.filter(|top| path.starts_with(top)).max_by_key(|top| top.as_os_str().len());
+            let tops = [project, personal, self.home.as_deref(), path.ancestors().last()]
+                .into_iter()
+                .flatten();
+            let innermost =
+                tops.filter(|top| path.starts_with(top)).max_by_key(|top| top.as_os_str().len());
             self.git(innermost.unwrap_or(path))
         })
     }
 
     /// The page at `path`, which is parsed only once however often it is asked for.
-    pub fn page(&self, path: &Path) -> Result<Arc<Page>, Unreadable> {
-        let read = || self.tree.text(path, limits::PAGE_BYTES).map(Page::new);
+    pub fn page(&self, path: &Path) -> Result<Arc<PromptFile>, Unreadable> {
+        let read = || self.tree.text(path, limits::PROMPT_BYTES).map(PromptFile::new);
         if self.tree.is_planned(path) {
-            return read().map(|page| Arc::new(if self.keeps_planned_bodies { page } else { page.without_body() }));
+            return read().map(|page| {
+                Arc::new(if self.keeps_planned_bodies { page } else { page.without_body() })
+            });
         }
         self.pages.get(path, || read().map(Arc::new))
     }
@@ -190,9 +215,12 @@ impl<'t> Workspace<'t> {
     /// What is called `name` in a skill's `folder`.
     pub fn child(&self, folder: &Path, name: &str) -> Option<FileKind> {
         let ask = || self.tree.kind(&folder.join(name));
-        let Some(children) = self.tree.is_disk().then(|| self.children(folder)).flatten() else { return ask() };
+        let Some(children) = self.tree.is_disk().then(|| self.children(folder)).flatten() else {
+            return ask();
+        };
         // Only the file system knows whether another case will do.
-        let (path, kind) = children.iter().find(|(path, _)| paths::file_name(path).eq_ignore_ascii_case(name))?;
+        let (path, kind) =
+            children.iter().find(|(path, _)| paths::file_name(path).eq_ignore_ascii_case(name))?;
         if paths::file_name(path) == name { Some(*kind) } else { ask() }
     }
 
@@ -235,8 +263,12 @@ impl<'t> Workspace<'t> {
     pub fn has_project_folder(&self, folder: &Path) -> bool {
         let claude = folder.join(".claude");
         // A plan leaves it to the journal to make that folder.
-        (self.tree.is_folder(&claude) || !self.tree.is_disk() && self.tree.is_folder(&claude.join("skills")))
-            && self.personal.as_ref().is_none_or(|personal| personal.folder != self.tree.real(&claude))
+        (self.tree.is_folder(&claude)
+            || !self.tree.is_disk() && self.tree.is_folder(&claude.join("skills")))
+            && self
+                .personal
+                .as_ref()
+                .is_none_or(|personal| personal.folder != self.tree.real(&claude))
     }
 
     fn stands_in_personal_scope(&self) -> bool {
@@ -249,7 +281,8 @@ impl<'t> Workspace<'t> {
             (Some(project), _) if !global => Ok(project),
             (_, Some(personal)) if global || self.stands_in_personal_scope() => Ok(personal),
             (_, None) => Err(Error::failed(
-                Diagnostic::error("there is no personal scope").help("set `HOME` or `CLAUDE_CONFIG_DIR`"),
+                Diagnostic::error("there is no personal scope")
+                    .help("set `HOME` or `CLAUDE_CONFIG_DIR`"),
             )),
             _ => Err(Error::refused(
                 Diagnostic::error("the home folder is not a project")
@@ -260,14 +293,16 @@ impl<'t> Workspace<'t> {
     }
 
     /// What a user who stands here means by `scope`: inside a plugin's folder the plugin, and both where they coincide.
-    pub fn scopes_at_hand(&self, scope: &Scope) -> Vec<Scope> {
+    pub fn current_scopes(&self, scope: &Scope) -> Vec<Scope> {
         match self.plugin.as_ref().filter(|_| scope.kind == ScopeKind::Project) {
-            Some(plugin) if plugin.base == scope.base => [vec![scope.clone()], self.plugins_at_hand()].concat(),
+            Some(plugin) if plugin.base == scope.base => {
+                [vec![scope.clone()], self.current_plugins()].concat()
+            }
             Some(plugin)
                 if plugin.base.starts_with(&scope.base)
                     || self.repository.is_none() && !self.tree.exists(&scope.folder) =>
             {
-                self.plugins_at_hand()
+                self.current_plugins()
             }
             _ => vec![scope.clone()],
         }
@@ -276,14 +311,14 @@ impl<'t> Workspace<'t> {
     /// Every scope that Claude Code loads when it starts here.
     pub fn loaded_scopes(&self) -> Vec<Scope> {
         let mut scopes = self.scopes_from(&self.start);
-        let at_hand = self.plugins_at_hand();
-        scopes.retain(|it| !at_hand.contains(it));
-        scopes.extend(at_hand);
+        let current = self.current_plugins();
+        scopes.retain(|it| !current.contains(it));
+        scopes.extend(current);
         scopes
     }
 
     /// The plugin that the user stands in, under each of its names.
-    fn plugins_at_hand(&self) -> Vec<Scope> {
+    fn current_plugins(&self) -> Vec<Scope> {
         self.plugin.iter().flat_map(|it| Scope::plugins_by_name(self.tree, &it.base)).collect()
     }
 
@@ -297,16 +332,23 @@ impl<'t> Workspace<'t> {
 
     /// The managed and personal scopes, and each project from `folder` upward.
     pub fn folder_scopes_from(&self, folder: &Path) -> Vec<Scope> {
-        let projects = self.upward(folder).filter(|folder| self.has_project_folder(folder)).map(Scope::project);
+        let projects = self
+            .upward(folder)
+            .filter(|folder| self.has_project_folder(folder))
+            .map(Scope::project);
         [Scope::managed()].into_iter().chain(self.personal.clone()).chain(projects).collect()
     }
 
     /// A worktree takes the main checkout's `skills`, and its `commands`, while it has no such folder, not even an empty one.
     fn borrowed(&self, folder: &Path) -> Option<Scope> {
         let repository = self.git(self.repository.as_ref().filter(|top| folder.starts_with(top))?);
-        let (own, main) = (Scope::project(&repository.top), Scope::project(repository.main_checkout()?));
-        let lacking =
-            |name| Vec::from_iter((!self.tree.exists(&own.folder.join(name))).then(|| main.folder.join(name)));
+        let (own, main) =
+            (Scope::project(&repository.top), Scope::project(repository.main_checkout()?));
+        let lacking = |name| {
+            Vec::from_iter(
+                (!self.tree.exists(&own.folder.join(name))).then(|| main.folder.join(name)),
+            )
+        };
         let (skill_paths, command_paths) = (lacking("skills"), lacking("commands"));
         Some(Scope { skill_paths, command_paths, is_read_only: true, ..own })
     }
@@ -315,14 +357,25 @@ impl<'t> Workspace<'t> {
     pub fn root(&self, scope: &Scope) -> Root {
         let (tree, is_confined) = (self.tree.unplanned(), scope.kind != ScopeKind::Personal);
         let folder = self.root_folder(scope).to_owned();
-        let journal = if is_confined { tree.real(&folder.join(".claude")) } else { folder.clone() }.join(JOURNAL);
+        let journal = if is_confined { tree.real(&folder.join(".claude")) } else { folder.clone() }
+            .join(JOURNAL);
         let others = Agent::all().flat_map(|agent| agent.facts().personal.first());
-        let others: std::collections::BTreeSet<_> = others.filter(|name| *name != ".claude").collect();
-        let others = self.home.iter().flat_map(|home| others.iter().map(|name| self.in_home(home, name)));
+        let others: std::collections::BTreeSet<_> =
+            others.filter(|name| *name != ".claude").collect();
+        let others =
+            self.home.iter().flat_map(|home| others.iter().map(|name| self.in_home(home, name)));
         let own = self.personal.iter().flat_map(|it| [it.folder.clone(), tree.real(&it.skills())]);
         let (personal, personal_journal) =
             (own.chain(others).collect(), self.personal.as_ref().map(|it| it.folder.join(JOURNAL)));
-        Root { tree, folder, journal, is_confined, personal, reaches_personal: false, personal_journal }
+        Root {
+            tree,
+            folder,
+            journal,
+            is_confined,
+            personal,
+            reaches_personal: false,
+            personal_journal,
+        }
     }
 
     /// The repository, or else the outermost project or plugin at hand; for a personal scope, its own folder.
@@ -331,25 +384,46 @@ impl<'t> Workspace<'t> {
             return &self.personal.as_ref().unwrap_or(scope).folder;
         }
         let bases = [&self.project, &self.plugin].into_iter().flatten().map(|it| &it.base);
-        self.repository.as_ref().or(bases.min_by_key(|base| base.as_os_str().len())).unwrap_or(&scope.base)
+        self.repository
+            .as_ref()
+            .or(bases.min_by_key(|base| base.as_os_str().len()))
+            .unwrap_or(&scope.base)
     }
 
     /// The part of `path` that tells what kind of file it is. The folders above a repository tell nothing.
     pub fn inner_path(&self, path: &Path) -> PathBuf {
-        let project = self.project.as_ref().and_then(|it| path.strip_prefix(self.root_folder(it)).ok());
-        let personal = || Some(Path::new(".claude").join(path.strip_prefix(&self.personal.as_ref()?.folder).ok()?));
+        let project =
+            self.project.as_ref().and_then(|it| path.strip_prefix(self.root_folder(it)).ok());
+        let personal = || {
+            Some(
+                Path::new(".claude").join(path.strip_prefix(&self.personal.as_ref()?.folder).ok()?),
+            )
+        };
         let in_home = || Some(path.strip_prefix(self.home.as_ref()?).ok()?.to_owned());
-        project.map(Path::to_owned).or_else(personal).or_else(in_home).unwrap_or_else(|| paths::file_name(path).into())
+        project
+            .map(Path::to_owned)
+            .or_else(personal)
+            .or_else(in_home)
+            .unwrap_or_else(|| paths::file_name(path).into())
     }
 
     /// Where a new skill for `scope` goes. Where a project and a plugin coincide, it is the plugin's, unless the user
     /// stands in `.claude`, or the project has pages of its own and the user does not stand among the plugin's.
     pub fn destination(&self, scope: &Scope) -> Scope {
         let folders = |it: &Scope| [it.skill_paths.clone(), it.command_paths.clone()].concat();
-        match &self.scopes_at_hand(scope)[..] {
-            [project, plugin, ..] if project.kind == ScopeKind::Project && !self.start.starts_with(&project.folder) => {
-                let is_in_plugin = folders(plugin).iter().any(|it| *it != plugin.base && self.start.starts_with(it));
-                if is_in_plugin || !folders(project).iter().any(|it| self.tree.exists(it)) { plugin } else { project }
+        match &self.current_scopes(scope)[..] {
+            [project, plugin, ..]
+                if project.kind == ScopeKind::Project
+                    && !self.start.starts_with(&project.folder) =>
+            {
+                let is_in_plugin = folders(plugin)
+                    .iter()
+                    .any(|it| *it != plugin.base && self.start.starts_with(it));
+                if is_in_plugin || !folders(project).iter().any(|it| self.tree.exists(it)) {
+                    plugin
+                } else {
+                    project
+                }
             }
             [only, ..] => only,
             [] => scope,
@@ -359,9 +433,11 @@ impl<'t> Workspace<'t> {
 
     /// `path` as the user would type it.
     pub fn show(&self, path: &Path) -> String {
-        let project_root = self.repository.as_ref().or(self.project.as_ref().map(|project| &project.base));
+        let project_root =
+            self.repository.as_ref().or(self.project.as_ref().map(|project| &project.base));
         let is_near = path.starts_with(&self.cwd) && self.home.as_ref() != Some(&self.cwd)
-            || project_root.is_some_and(|root| path.starts_with(root) && self.cwd.starts_with(root));
+            || project_root
+                .is_some_and(|root| path.starts_with(root) && self.cwd.starts_with(root));
         match self.home.as_ref().and_then(|home| path.strip_prefix(home).ok()) {
             _ if path == self.cwd => ".".into(),
             _ if is_near => paths::slashed(&paths::relative(path, &self.cwd)),
@@ -372,8 +448,13 @@ impl<'t> Workspace<'t> {
 
     /// A command line that works on `scope` when it is pasted where the user stands. `words` are quoted as needed.
     pub fn command(&self, scope: &Scope, words: &[&str]) -> String {
-        let mut line = words.iter().fold(program::name().to_owned(), |line, word| line + " " + &quote::shell(word));
-        let is_at_hand = [&self.project, &self.plugin].iter().flat_map(|it| it.iter()).any(|it| it.base == scope.base);
+        let mut line = words
+            .iter()
+            .fold(program::name().to_owned(), |line, word| line + " " + &quote::shell(word));
+        let is_at_hand = [&self.project, &self.plugin]
+            .iter()
+            .flat_map(|it| it.iter())
+            .any(|it| it.base == scope.base);
         let directory = match scope.kind {
             ScopeKind::Personal => {
                 line += " --global";

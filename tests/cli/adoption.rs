@@ -18,7 +18,10 @@ fn since_reports_only_what_is_new_wherever_the_old_has_moved() {
     let sandbox = Sandbox::repository(&[
         (OLD, &skill("", "Read [a](gone.md).")),
         (".claude/commands/port.md", &page("description: Use when porting", "Port $1.")),
-        (".claude/skills/mop/SKILL.md", &page("description: Use when mopping", "Read [tools](sub/tools.md).")),
+        (
+            ".claude/skills/mop/SKILL.md",
+            &page("description: Use when mopping", "Read [tools](sub/tools.md)."),
+        ),
         (".claude/skills/mop/sub/tools.md", ""),
     ]);
     sandbox.commit();
@@ -30,18 +33,30 @@ fn since_reports_only_what_is_new_wherever_the_old_has_moved() {
     sandbox.skill("check fresh --strict --since HEAD").ok();
 
     std::fs::remove_dir_all(sandbox.path(".claude/skills/mop/sub")).unwrap();
-    sandbox.write(".claude/skills/other/SKILL.md", page("description: Use for others", "See [a](gone.md) again."));
-    let run = sandbox.skill("check --strict --since HEAD").exits(1).says("sub/tools.md").says("other/SKILL.md");
+    sandbox.write(
+        ".claude/skills/other/SKILL.md",
+        page("description: Use for others", "See [a](gone.md) again."),
+    );
+    let run = sandbox
+        .skill("check --strict --since HEAD")
+        .exits(1)
+        .says("sub/tools.md")
+        .says("other/SKILL.md");
     assert!(run.stderr.contains("2 warnings since HEAD"), "{}", run.stderr);
     sandbox.skill("check --since=--output=x").exits(2).says("no such commit");
 }
 
 #[test]
 fn since_starts_no_filter() {
-    let sandbox =
-        Sandbox::repository(&[(OLD, &skill("", "Read [a](gone.md).")), (".gitattributes", "*.md filter=x\n")]);
+    let sandbox = Sandbox::repository(&[
+        (OLD, &skill("", "Read [a](gone.md).")),
+        (".gitattributes", "*.md filter=x\n"),
+    ]);
     sandbox.commit();
-    sandbox.write(".git/config", sandbox.read(".git/config") + "[filter \"x\"]\nclean = touch ran\nrequired = true\n");
+    sandbox.write(
+        ".git/config",
+        sandbox.read(".git/config") + "[filter \"x\"]\nclean = touch ran\nrequired = true\n",
+    );
     sandbox.write(OLD, skill("", "Read [b](gone.md)."));
     sandbox.skill("check --strict --since HEAD").ok();
     assert!(!sandbox.has("ran"));
@@ -55,7 +70,10 @@ fn what_is_excluded_is_left_alone_unless_it_is_named() {
         (THEIRS, &text),
         (".claude/commands/vendor/sync.md", "Sync."),
         (".claude/commands/ours.md", &described("ours")),
-        (".claude/skill-check.json", r#"{"version": 1, "exclude": [".claude/skills/theirs", "vendor/"]}"#),
+        (
+            ".claude/skill-check.json",
+            r#"{"version": 1, "exclude": [".claude/skills/theirs", "vendor/"]}"#,
+        ),
     ]);
     assert_eq!(findings(&sandbox, "check"), NONE);
     assert_eq!(findings(&sandbox, "check .claude"), NONE);
@@ -68,7 +86,8 @@ fn what_is_excluded_is_left_alone_unless_it_is_named() {
 
 #[test]
 fn plugin_content_that_never_loads() {
-    let sandbox = Sandbox::with(&[(MANIFEST, r#"{"name": "kit", "commands": ["./commands/a.md"]}"#)]);
+    let sandbox =
+        Sandbox::with(&[(MANIFEST, r#"{"name": "kit", "commands": ["./commands/a.md"]}"#)]);
     for file in [
         "commands/a.md",
         "commands/README.md",
@@ -79,7 +98,10 @@ fn plugin_content_that_never_loads() {
     ] {
         sandbox.write(file, described(file));
     }
-    assert_eq!(findings(&sandbox, "check"), ["error not-in-plugin", "warning not-in-plugin", "warning not-in-plugin"]);
+    assert_eq!(
+        findings(&sandbox, "check"),
+        ["error not-in-plugin", "warning not-in-plugin", "warning not-in-plugin"]
+    );
 }
 
 #[test]
@@ -96,8 +118,7 @@ fn plugins_that_are_installed_apart_are_judged_apart() {
         sandbox.write(&format!("s{number}/SKILL.md"), described(&format!("task {number} {}", "word ".repeat(190))));
         serde_json::json!({"name": format!("p{number}"), "source": "./", "strict": false, "skills": [format!("./s{number}")]})
     });
-    let marketplace =
-        serde_json::json!({"name": "shop", "owner": {"name": "team"}, "plugins": Vec::from_iter(entries)});
+    let marketplace = serde_json::json!({"name": "shop", "owner": {"name": "team"}, "plugins": Vec::from_iter(entries)});
     sandbox.write(MARKETPLACE, marketplace.to_string());
     assert_eq!(findings(&sandbox, "check"), NONE);
 }
@@ -106,10 +127,19 @@ fn plugins_that_are_installed_apart_are_judged_apart() {
 fn a_report_is_short_and_shows_every_rule() {
     let sandbox = Sandbox::new();
     for number in 0..60 {
-        let keys = format!("description: Use for {number} #1\nallowedTools: Read\neffort: huge\nmodel: a\nmodel: b");
-        sandbox.write(&format!(".claude/skills/s{number}/SKILL.md"), page(&keys, "[a](references/a.md) $1"));
+        let keys = format!(
+            "description: Use for {number} #1\nallowedTools: Read\neffort: huge\nmodel: a\nmodel: b"
+        );
+        sandbox.write(
+            &format!(".claude/skills/s{number}/SKILL.md"),
+            page(&keys, "[a](references/a.md) $1"),
+        );
     }
-    let run = sandbox.skill("check").exits(1).says("more of `dead-link`").says("warning[one-based-argument]");
+    let run = sandbox
+        .skill("check")
+        .exits(1)
+        .says("more of `dead-link`")
+        .says("warning[one-based-argument]");
     assert!(run.stderr.lines().count() <= 200, "{}", run.stderr);
 }
 
@@ -118,7 +148,11 @@ fn dollars_are_fixed_all_or_none() {
     for (keys, body, fixed) in [
         ("", "It costs $5/100k, or $1/month.", Some(r"It costs \$5/100k, or \$1/month.")),
         ("", "Port $1 to $2 for $1/month.", Some(r"Port $0 to $1 for \$1/month.")),
-        ("argument-hint: <a> <b>...", "```bash\nA=$1\n```\n\n- $1: the commit\n- $2+: the rest", None),
+        (
+            "argument-hint: <a> <b>...",
+            "```bash\nA=$1\n```\n\n- $1: the commit\n- $2+: the rest",
+            None,
+        ),
         ("argument-hint: <a>", "```bash\n#!/bin/sh\necho $1\n```\n\n- $1: the commit", None),
     ] {
         let sandbox = Sandbox::with(&[(OLD, &skill(keys, body))]);
@@ -163,8 +197,13 @@ fn a_zip_has_no_manifest_and_one_string_for_compatibility() {
         ("tidy/.claude-plugin/plugin.json", r#"{"name": "tidy"}"#),
     ]);
     sandbox.skill("package ./tidy").ok().says("1 file");
-    let mut zip = zip::ZipArchive::new(std::fs::File::open(sandbox.path("tidy.zip")).unwrap()).unwrap();
-    assert!(std::io::read_to_string(zip.by_index(0).unwrap()).unwrap().contains("compatibility: git, node\n"));
+    let mut zip =
+        zip::ZipArchive::new(std::fs::File::open(sandbox.path("tidy.zip")).unwrap()).unwrap();
+    assert!(
+        std::io::read_to_string(zip.by_index(0).unwrap())
+            .unwrap()
+            .contains("compatibility: git, node\n")
+    );
 }
 
 #[test]

@@ -34,19 +34,28 @@ fn a_made_up_agent_needs_only_its_data_file() {
 fn copilots_list_of_tools_becomes_a_restriction_only_where_it_is_one() {
     for (keys, disallowed) in [
         ("tools: ['edit/editFiles', 'runCommands']", None),
-        ("tools: ['edit', 'runCommands/terminalSelection', 'web/fetch', 'agent']", Some("Bash, PowerShell, Monitor")),
+        (
+            "tools: ['edit', 'runCommands/terminalSelection', 'web/fetch', 'agent']",
+            Some("Bash, PowerShell, Monitor"),
+        ),
         ("agent: ask", Some("Edit, Write, NotebookEdit, Bash, PowerShell, Monitor, Agent")),
     ] {
-        let prompt =
-            format!("---\n{keys}\n---\nUse #tool:web/fetch on ${{selection}}, and write ${{fileDirname}}/a.\n");
+        let prompt = format!(
+            "---\n{keys}\n---\nUse #tool:web/fetch on ${{selection}}, and write ${{fileDirname}}/a.\n"
+        );
         let sandbox = Sandbox::with(&[
             ("docs/prompts/look.prompt.md", &prompt),
             (".vscode/settings.json", r#"{"chat.promptFilesLocations": {"docs/prompts": true}}"#),
         ]);
-        sandbox.skill("migrate --from copilot --agent copilot -n").exits(i32::from(disallowed.is_some()));
+        sandbox
+            .skill("migrate --from copilot --agent copilot -n")
+            .exits(i32::from(disallowed.is_some()));
         sandbox.skill("migrate --from copilot").ok();
         let file = ".claude/skills/look/SKILL.md";
-        assert_eq!(sandbox.frontmatter(file).get("disallowed-tools").and_then(|tools| tools.as_str()), disallowed);
+        assert_eq!(
+            sandbox.frontmatter(file).get("disallowed-tools").and_then(|tools| tools.as_str()),
+            disallowed
+        );
         let words = "Use the fetch tool on the text that the user selected or pasted, and write <folder of the user's";
         assert!(sandbox.read(file).contains(words), "{}", sandbox.read(file));
     }
@@ -61,7 +70,8 @@ fn a_workflow_stays_manual_only_in_windsurf() {
 }
 
 fn quoted(items: impl IntoIterator<Item: AsRef<str>>) -> String {
-    let span = |item: &str| if item.contains('`') { format!("`` {item} ``") } else { format!("`{item}`") };
+    let span =
+        |item: &str| if item.contains('`') { format!("`` {item} ``") } else { format!("`{item}`") };
     Vec::from_iter(items.into_iter().map(|item| span(item.as_ref()))).join(", ")
 }
 
@@ -70,7 +80,7 @@ fn agent_row(facts: &Facts) -> String {
         ManualSetting::Key => "`disable-model-invocation`",
         ManualSetting::Triggers => "`triggers`",
         ManualSetting::PolicyFile => "`agents/openai.yaml`",
-        ManualSetting::Permission => "`opencode.json`",
+        ManualSetting::Permission => &format!("`{}.json`", facts.settings.as_ref().unwrap().stem),
         ManualSetting::None => "none known",
     };
     let argument = match facts.arguments {
@@ -92,8 +102,11 @@ fn agent_row(facts: &Facts) -> String {
     let mut needs = Vec::from_iter(facts.needs.iter().map(requirement));
     needs.extend((!facts.follows_symlinks).then_some("a copy, not a symlink"));
     let names = quoted([&facts.id].into_iter().chain(&facts.aliases));
-    let (project, personal, injects) =
-        (quoted(&facts.project), quoted(&facts.personal), ["no", "yes"][usize::from(facts.injects)]);
+    let (project, personal, injects) = (
+        quoted(&facts.project),
+        quoted(&facts.personal),
+        ["no", "yes"][usize::from(facts.injects)],
+    );
     format!(
         "| {names} | {project} | {personal} | {setting} | {argument} | {injects} | {} | {} |\n",
         needs.join(", "),
@@ -113,7 +126,8 @@ fn format_rows(facts: &Facts) -> String {
             };
             quoted(places.iter().map(|place| format!("{place}{pattern}{}", format.ending)))
         };
-        let placeholders: Vec<String> = serde_json::from_value(serde_json::json!(format.placeholders)).unwrap();
+        let placeholders: Vec<String> =
+            serde_json::from_value(serde_json::json!(format.placeholders)).unwrap();
         let carries = format.carries.clone().unwrap_or_else(|| quoted(placeholders));
         format!(
             "| `{}` | {} | {} | {carries} | {} |\n",
@@ -129,7 +143,8 @@ fn format_rows(facts: &Facts) -> String {
 #[test]
 fn the_books_tables_are_the_data() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src/generated");
-    let rows = |row: fn(&Facts) -> String| String::from_iter(Agent::all().map(|agent| row(agent.facts())));
+    let rows =
+        |row: fn(&Facts) -> String| String::from_iter(Agent::all().map(|agent| row(agent.facts())));
     let header = "| `--agent` | Project | Personal, in `~` | Manual-only setting | `$1` is | Injections run | Requires | Evidence |\n\
                   |---|---|---|---|---|---|---|---|\n";
     assert_current(&folder.join("agents.md"), header.to_owned() + &rows(agent_row));

@@ -14,7 +14,10 @@ fn link(sandbox: &Sandbox, path: &str) -> Option<String> {
 }
 
 fn manual() -> Sandbox {
-    Sandbox::with(&[(PAGE, &page("name: a\ndescription: D\ndisable-model-invocation: true", "Body"))])
+    Sandbox::with(&[(
+        PAGE,
+        &page("name: a\ndescription: D\ndisable-model-invocation: true", "Body"),
+    )])
 }
 
 #[test]
@@ -33,21 +36,35 @@ fn there_is_one_real_copy_and_the_fewest_links() {
             "~/.agents/skills/a",
             &[("~/.gemini/config/skills/a", "../../../.agents/skills/a")],
         ),
-        ("--global --agent claude,copilot", "~/.claude/skills/a", &[("~/.agents/skills/a", "../../.claude/skills/a")]),
+        (
+            "--global --agent claude,copilot",
+            "~/.claude/skills/a",
+            &[("~/.agents/skills/a", "../../.claude/skills/a")],
+        ),
     ] {
         let sandbox = Sandbox::new();
         let before = sandbox.snapshot();
         sandbox.skill(&format!("new a {flags}")).ok();
-        assert!(link(&sandbox, real).is_none() && sandbox.has(&format!("{real}/SKILL.md")), "{flags}");
-        links.iter().for_each(|(path, target)| assert_eq!(link(&sandbox, path).as_deref(), Some(*target)));
-        assert_eq!(sandbox.snapshot().values().filter(|it| it.contains("-> ")).count(), links.len(), "{flags}");
+        assert!(
+            link(&sandbox, real).is_none() && sandbox.has(&format!("{real}/SKILL.md")),
+            "{flags}"
+        );
+        links
+            .iter()
+            .for_each(|(path, target)| assert_eq!(link(&sandbox, path).as_deref(), Some(*target)));
+        assert_eq!(
+            sandbox.snapshot().values().filter(|it| it.contains("-> ")).count(),
+            links.len(),
+            "{flags}"
+        );
 
         let global = if flags.contains("--global") { "--global" } else { "" };
         sandbox.skill(&format!("rename a b {global}")).ok();
         sandbox.skill(&format!("upgrade b --level 3 {global}")).ok();
         for place in links.iter().map(|(path, _)| *path).chain([real]) {
             assert!(
-                !sandbox.has(place) && sandbox.has(&place.replace("skills/a", "skills/b/scripts/run.sh")),
+                !sandbox.has(place)
+                    && sandbox.has(&place.replace("skills/a", "skills/b/scripts/run.sh")),
                 "{place}"
             );
         }
@@ -60,8 +77,10 @@ fn there_is_one_real_copy_and_the_fewest_links() {
 #[cfg_attr(windows, ignore = "needs links")]
 fn sharing_makes_the_page_fit_once_and_says_what_is_still_lost() {
     let yaml = "argument-hint: [a] [b]\nuser-invocable: yes\ndescription: Do it\nwhen_to_use: On request\ndisallowed-tools: Edit";
-    let sandbox =
-        Sandbox::with(&[(PAGE, &format!("\u{feff}{}", page(yaml, "!`date`: `sh ${CLAUDE_SKILL_DIR}/a.sh $0`")))]);
+    let sandbox = Sandbox::with(&[(
+        PAGE,
+        &format!("\u{feff}{}", page(yaml, "!`date`: `sh ${CLAUDE_SKILL_DIR}/a.sh $0`")),
+    )]);
     sandbox.skill("share a --agent codex,copilot").ok().stderr_is(str![[r#"
       Linked .agents/skills/a
      Updated .claude/skills/a/SKILL.md (for stricter readers)
@@ -114,7 +133,10 @@ fn manual_only_stays_so_through_each_agents_own_switch() {
         ("", "{\n  \"permission\": {\n    \"skill\": {\n      \"a\": \"deny\"\n    }\n  }\n}\n"),
         ("{}", r#"{ "permission": { "skill": { "a": "deny" } } }"#),
         (r#"{"permission": "ask"}"#, r#"{"permission": { "*": "ask", "skill": { "a": "deny" } }}"#),
-        (r#"{"permission": {"skill": "allow"}}"#, r#"{"permission": {"skill": { "*": "allow", "a": "deny" }}}"#),
+        (
+            r#"{"permission": {"skill": "allow"}}"#,
+            r#"{"permission": {"skill": { "*": "allow", "a": "deny" }}}"#,
+        ),
         (
             "{\"permission\": {\"skill\": {\n\t\"*\": \"allow\" // all\n}}}",
             "{\"permission\": {\"skill\": {\n\t\"*\": \"allow\",\n\t\"a\": \"deny\" // all\n}}}",
@@ -157,8 +179,11 @@ error: only a person may start it, and Gemini CLI has no switch for that
 
 #[test]
 fn what_an_agent_would_reject_or_what_is_in_the_way_is_refused() {
-    let sandbox =
-        Sandbox::with(&[(PAGE, "Mine"), (".agents/skills/a/SKILL.md", "Theirs"), (".claude/commands/c.md", "C")]);
+    let sandbox = Sandbox::with(&[
+        (PAGE, "Mine"),
+        (".agents/skills/a/SKILL.md", "Theirs"),
+        (".claude/commands/c.md", "C"),
+    ]);
     let before = sandbox.snapshot();
     sandbox.skill("share a --agent codex").exits(1).says("nothing is overwritten");
     sandbox.skill("share c --agent codex").exits(1).says("is a command");
@@ -170,13 +195,21 @@ fn what_an_agent_would_reject_or_what_is_in_the_way_is_refused() {
 #[cfg(debug_assertions)]
 #[test]
 fn where_links_cannot_be_made_a_copy_is_offered() {
-    let sandbox =
-        Sandbox::with(&[(PAGE, &page("name: a\ndescription: D", "")), (".claude/skills/a/references/x.md", "X")]);
+    let sandbox = Sandbox::with(&[
+        (PAGE, &page("name: a\ndescription: D", "")),
+        (".claude/skills/a/references/x.md", "X"),
+    ]);
     let mut failing = sandbox.command(&["share", "a", "--agent", "codex"]);
     failing.env("SKILL_FAULT", "fail:5");
-    Run::of(failing).exits(2).says("could not make a link").says("`--copy` gives other agents a copy");
+    Run::of(failing)
+        .exits(2)
+        .says("could not make a link")
+        .says("`--copy` gives other agents a copy");
     sandbox.skill("share a --agent codex --copy").ok().says("Copied .agents/skills/a");
-    assert!(link(&sandbox, ".agents/skills/a").is_none() && sandbox.read(".agents/skills/a/references/x.md") == "X");
+    assert!(
+        link(&sandbox, ".agents/skills/a").is_none()
+            && sandbox.read(".agents/skills/a/references/x.md") == "X"
+    );
     sandbox.skill("share a --agent codex --copy").ok().says("already");
 }
 
@@ -206,9 +239,19 @@ fn check_says_what_each_agent_rejects_ignores_or_reads_differently() {
         ("name: a", "", "codex", "error agent-rejects"),
         ("name: 123\ndescription: D", "", "opencode", "error agent-rejects"),
         ("name: a\nargument-hint: [x]", "", "copilot", "error agent-rejects"),
-        (&format!("name: a\ndescription: {}", "😀".repeat(513)), "", "copilot", "error agent-rejects"),
+        (
+            &format!("name: a\ndescription: {}", "😀".repeat(513)),
+            "",
+            "copilot",
+            "error agent-rejects",
+        ),
         ("name: a\ndescription: D\ncontext: fork", "", "cursor", "warning agent-ignores"),
-        ("name: a\ndescription: D\ndisable-model-invocation: true", "", "codex", "warning agent-ignores"),
+        (
+            "name: a\ndescription: D\ndisable-model-invocation: true",
+            "",
+            "codex",
+            "warning agent-ignores",
+        ),
         ("name: a\ndescription: D", "$ARGUMENTS", "codex", "warning agent-differs"),
         ("name: a\ndescription: D", "$0", "opencode,claude", "warning agent-differs"),
         ("name: x:a\ndescription: D", "", "gemini", "warning agent-differs"),
@@ -250,7 +293,10 @@ fn the_wizard_offers_the_agents_that_the_repository_uses() {
         .answer("all my projects", "\r")
         .answer("Write this skill", "\r")
         .exits(0);
-    assert!(shown.contains("--agent claude --agent pi") && link(&sandbox, ".agents/skills/a").is_some(), "{shown}");
+    assert!(
+        shown.contains("--agent claude --agent pi") && link(&sandbox, ".agents/skills/a").is_some(),
+        "{shown}"
+    );
 }
 
 #[test]

@@ -30,14 +30,20 @@ fn git(sandbox: &Sandbox, args: &[&str]) -> String {
 
 fn listed_names(sandbox: &Sandbox, flags: &str) -> Vec<String> {
     let list = sandbox.skill(&format!("list --format json {flags}")).ok().json();
-    list["entries"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap().to_owned()).collect()
+    list["entries"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["name"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 #[test]
 fn a_workflow_holds_a_command_even_if_the_repository_is_inside_a_claude_folder() {
     let workflow = "run: cp .claude/commands/deploy.md dist/commands/\n";
     for place in ["app", ".claude/worktrees/app"] {
-        let files = [(".claude/commands/deploy.md", &*command()), (".github/workflows/ci.yml", workflow)];
+        let files =
+            [(".claude/commands/deploy.md", &*command()), (".github/workflows/ci.yml", workflow)];
         let sandbox = repository_at(place, &files);
         let before = sandbox.snapshot();
         assert_eq!(sandbox.skill("migrate").says("ci.yml").code, 1, "in {place}");
@@ -49,7 +55,10 @@ fn a_workflow_holds_a_command_even_if_the_repository_is_inside_a_claude_folder()
 fn a_changelog_is_left_alone_even_if_the_repository_is_named_skills() {
     let changelog = "Added .claude/commands/deploy.md\n";
     for place in ["app", "skills"] {
-        let sandbox = repository_at(place, &[(".claude/commands/deploy.md", &command()), ("CHANGELOG.md", changelog)]);
+        let sandbox = repository_at(
+            place,
+            &[(".claude/commands/deploy.md", &command()), ("CHANGELOG.md", changelog)],
+        );
         sandbox.skill("migrate").ok();
         assert!(sandbox.has(".claude/skills/deploy/SKILL.md"), "in {place}");
         assert_eq!(sandbox.read("CHANGELOG.md"), changelog, "in {place}");
@@ -85,8 +94,10 @@ fn rename_refuses_what_new_refuses() {
 
 #[test]
 fn new_in_a_plugin_writes_where_migrate_does() {
-    let sandbox =
-        Sandbox::with(&[(".claude-plugin/plugin.json", r#"{"name": "team"}"#), ("commands/old.md", &command())]);
+    let sandbox = Sandbox::with(&[
+        (".claude-plugin/plugin.json", r#"{"name": "team"}"#),
+        ("commands/old.md", &command()),
+    ]);
     sandbox.skill("migrate").ok();
     assert!(sandbox.has("skills/old/SKILL.md"));
     let said = sandbox.run(&["new", "hello", "--description", "Says hello"]).ok().stderr;
@@ -120,7 +131,8 @@ fn check_takes_a_name_as_the_others_do() {
 
 #[test]
 fn check_reads_a_fence_inside_a_fence_of_the_same_length_as_upgrade_does() {
-    let body = "```markdown\n```sh\nls\n```\n[example](nowhere.md)\n```\n\n[real](references/gone.md)";
+    let body =
+        "```markdown\n```sh\nls\n```\n[example](nowhere.md)\n```\n\n[real](references/gone.md)";
     let sandbox = Sandbox::with(&[
         (".claude/skills/tidy/SKILL.md", &skill("tidy", body)),
         (".claude/skills/tidy/references/have.md", ""),
@@ -131,7 +143,8 @@ fn check_reads_a_fence_inside_a_fence_of_the_same_length_as_upgrade_does() {
 
 #[test]
 fn a_folder_that_claude_reserves_is_an_ordinary_skill_for_codex() {
-    let sandbox = Sandbox::with(&[(".agents/skills/synced/SKILL.md", &skill("synced", "1. Do it."))]);
+    let sandbox =
+        Sandbox::with(&[(".agents/skills/synced/SKILL.md", &skill("synced", "1. Do it."))]);
     assert_eq!(listed_names(&sandbox, "--agent codex"), ["synced"]);
 }
 

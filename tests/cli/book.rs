@@ -48,16 +48,24 @@ fn with_fresh_output(text: &str) -> String {
     let mut lines = text.split_inclusive('\n');
     while let Some(line) = lines.next() {
         let directive = |verb: &str| {
-            let comment = fresh.trim_end().lines().last()?.strip_prefix("<!-- ")?.strip_suffix(" -->")?;
+            let comment =
+                fresh.trim_end().lines().last()?.strip_prefix("<!-- ")?.strip_suffix(" -->")?;
             Some(comment.strip_prefix(verb)?.to_owned())
         };
         let (target, request) = (directive("write "), directive("answer "));
         fresh += line;
         if let Some(fence) = ["````", "```"].into_iter().find(|fence| line.starts_with(fence)) {
-            let block: String = lines.by_ref().take_while(|line| line.trim_end() != fence).collect();
+            let block: String =
+                lines.by_ref().take_while(|line| line.trim_end() != fence).collect();
             target.inspect(|path| sandbox.write(path, &block));
-            request.inspect(|request| converse(&sandbox, "", 2, &[typed(request), answer(None, &block)]));
-            fresh += &if line.trim_end().ends_with("```console") { transcript(&sandbox, &block) } else { block };
+            request.inspect(|request| {
+                converse(&sandbox, "", 2, &[typed(request), answer(None, &block)])
+            });
+            fresh += &if line.trim_end().ends_with("```console") {
+                transcript(&sandbox, &block)
+            } else {
+                block
+            };
             fresh += &format!("{fence}\n");
         }
     }

@@ -60,7 +60,10 @@ fn accepting_one_cause_accepts_no_other() {
     sandbox.write("ci.sh", "cat .claude/commands/task-00.md\n");
     sandbox.skill("migrate --accept skill-dir").exits(1).says("2 migrated, 1 held");
     sandbox.skill("migrate --accept skill-dir --accept named-by-program").ok();
-    assert!(sandbox.has(".claude/commands/task-00.md") && sandbox.has(".claude/skills/task-00/SKILL.md"));
+    assert!(
+        sandbox.has(".claude/commands/task-00.md")
+            && sandbox.has(".claude/skills/task-00/SKILL.md")
+    );
 }
 
 #[test]
@@ -72,7 +75,10 @@ fn a_decision_is_about_one_file_and_not_about_its_name() {
     ]);
     sandbox.skill("migrate --workspace --accept hidden-by-skill").ok();
     assert_eq!(sandbox.read("a/.claude/skills/x/SKILL.md"), "New");
-    assert!(sandbox.has("a/.claude/skills/x-old/SKILL.md") && sandbox.has("b/.claude/skills/x/SKILL.md"));
+    assert!(
+        sandbox.has("a/.claude/skills/x-old/SKILL.md")
+            && sandbox.has("b/.claude/skills/x/SKILL.md")
+    );
 }
 
 #[test]
@@ -90,7 +96,11 @@ fn two_commands_never_get_one_free_name() {
 fn a_cause_without_a_remedy_says_so_and_the_rest_migrates() {
     let sandbox = with_many(1, "Fine");
     sandbox.link(".claude/commands/gone.md", "nowhere.md");
-    sandbox.skill("migrate --accept unreadable").exits(1).says("has no safe remedy").says("1 migrated");
+    sandbox
+        .skill("migrate --accept unreadable")
+        .exits(1)
+        .says("has no safe remedy")
+        .says("1 migrated");
 }
 
 #[test]
@@ -109,7 +119,9 @@ fn a_suggestion_made_in_a_preview_writes_nothing() {
     for (count, flag) in [(1, "--dry-run"), (1, "--diff"), (3, "--check"), (3, "--diff")] {
         let sandbox = with_many(count, EXPANDS);
         let before = sandbox.snapshot();
-        paste_suggestion(&sandbox, &sandbox.run(&["migrate", flag]).exits(1)).ok().says("to migrate");
+        paste_suggestion(&sandbox, &sandbox.run(&["migrate", flag]).exits(1))
+            .ok()
+            .says("to migrate");
         assert_eq!(sandbox.snapshot(), before);
     }
 }
@@ -117,14 +129,25 @@ fn a_suggestion_made_in_a_preview_writes_nothing() {
 #[test]
 fn four_hundred_commands_take_at_most_sixty_lines() {
     let sandbox = Sandbox::new();
-    let texts = ["Fine", EXPANDS, "\n---\nmodel: haiku\n---\nBody", &page("name: other\npaths: src", "Use $1")];
+    let texts = [
+        "Fine",
+        EXPANDS,
+        "\n---\nmodel: haiku\n---\nBody",
+        &page("name: other\npaths: src", "Use $1"),
+    ];
     for number in 0..400 {
         sandbox.write(&format!(".claude/commands/c{number}.md"), texts[number % 4]);
         sandbox.write(&format!(".claude/commands/_{number}.md"), "A partial");
-        sandbox.write(&format!("docs/{number}.md"), format!(".claude/commands/c{number}.md, in .claude/commands/"));
+        sandbox.write(
+            &format!("docs/{number}.md"),
+            format!(".claude/commands/c{number}.md, in .claude/commands/"),
+        );
     }
     assert!(sandbox.skill("migrate").exits(1).stderr.lines().count() <= 60);
-    assert!(sandbox.skill("migrate --accept skill-dir,broken-frontmatter").ok().stderr.lines().count() <= 60);
+    assert!(
+        sandbox.skill("migrate --accept skill-dir,broken-frontmatter").ok().stderr.lines().count()
+            <= 60
+    );
 }
 
 #[cfg(unix)]
@@ -200,8 +223,14 @@ fn imports_are_read_where_their_agents_read_them() {
     sandbox.link(".gemini/commands/git", "../../prompts");
     sandbox.link("prompts/loop", ".");
     sandbox.skill("migrate --from gemini").ok().says("the project in `pkg` has 1 command too");
-    assert_eq!(sandbox.frontmatter(".claude/skills/git-fix/SKILL.md")["description"], "Fix … with care");
-    sandbox.skill_in("pkg", "migrate --from gemini --dry-run").ok().says("/inner -> .claude/skills/inner");
+    assert_eq!(
+        sandbox.frontmatter(".claude/skills/git-fix/SKILL.md")["description"],
+        "Fix … with care"
+    );
+    sandbox
+        .skill_in("pkg", "migrate --from gemini --dry-run")
+        .ok()
+        .says("/inner -> .claude/skills/inner");
     sandbox.skill("migrate --from gemini --workspace").ok();
     assert!(sandbox.has("pkg/.claude/skills/inner/SKILL.md"));
 
@@ -223,17 +252,24 @@ fn check_takes_a_bare_folder_of_commands() {
 
 #[test]
 fn a_kept_source_whose_skill_has_another_name_is_done() {
-    for first in ["migrate a --rename a=a-old --keep", "migrate --accept hidden-by-skill --accept named-by-program"] {
+    for first in [
+        "migrate a --rename a=a-old --keep",
+        "migrate --accept hidden-by-skill --accept named-by-program",
+    ] {
         let sandbox = Sandbox::with(&[
             (".claude/commands/a.md", "Old.\r\n"),
             (".claude/skills/a/SKILL.md", "New."),
             ("ci.sh", "cat .claude/commands/a.md\n"),
         ]);
         sandbox.skill(first).ok();
-        for again in ["migrate", "migrate --accept hidden-by-skill", "migrate a --rename a=third --keep"] {
+        for again in
+            ["migrate", "migrate --accept hidden-by-skill", "migrate a --rename a=third --keep"]
+        {
             sandbox.skill(again).ok();
         }
-        assert!(sandbox.has(".claude/commands/a.md") && sandbox.has(".claude/skills/a-old/SKILL.md"));
+        assert!(
+            sandbox.has(".claude/commands/a.md") && sandbox.has(".claude/skills/a-old/SKILL.md")
+        );
         assert!(!sandbox.has(".claude/skills/third") && !sandbox.has(".claude/skills/a-old-2"));
 
         sandbox.write(".claude/commands/b.md", "Old.");

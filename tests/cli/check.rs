@@ -9,7 +9,8 @@ const GOOD: &str = "---\nname: good\ndescription: Use when testing\n---\nBody\n"
 /// The rule and path of each finding.
 pub fn findings(sandbox: &Sandbox, line: &str) -> Vec<String> {
     let report = sandbox.skill(&format!("{line} --format json")).json();
-    let describe = |it: &serde_json::Value| format!("{} {}", it["severity"], it["code"]).replace('"', "");
+    let describe =
+        |it: &serde_json::Value| format!("{} {}", it["severity"], it["code"]).replace('"', "");
     report["findings"].as_array().unwrap().iter().map(describe).collect()
 }
 
@@ -50,7 +51,10 @@ fn errors_fail_warnings_fail_when_strict_and_nothing_is_no_pass() {
     let sandbox = flawed();
     sandbox.skill("check --allow cut-value").ok();
     sandbox.skill("check --allow cut-value --strict").exits(1);
-    sandbox.skill("check .claude/skills/good --strict --advice").ok().says("advice[missing-section]");
+    sandbox
+        .skill("check .claude/skills/good --strict --advice")
+        .ok()
+        .says("advice[missing-section]");
     sandbox.skill("check missing").exits(2);
     Sandbox::new().skill("check").exits(1).says("there is nothing to check");
     Sandbox::with(&[("README.md", "")]).skill("check .").exits(1).says("there is nothing to check");
@@ -85,7 +89,11 @@ fn a_path_may_be_any_kind_of_place() {
         (". --profile standard", 4, 0),
     ] {
         let report = sandbox.skill(&format!("check {line} --format json")).json();
-        assert_eq!((report["skills"].as_u64(), report["commands"].as_u64()), (Some(skills), Some(commands)), "{line}");
+        assert_eq!(
+            (report["skills"].as_u64(), report["commands"].as_u64()),
+            (Some(skills), Some(commands)),
+            "{line}"
+        );
     }
 }
 
@@ -124,7 +132,8 @@ fn formats_for_machines() {
 ::warning file=.claude/skills/a b/SKILL.md,line=4,col=1,title=repeated-key::`owner` comes again, and only the last counts%0Ahelp: keep one
 
 "#]]);
-    sandbox.skill("check --format json --allow repeated-key,invalid-value").exits(1).stdout_is(str![[r#"
+    sandbox.skill("check --format json --allow repeated-key,invalid-value").exits(1).stdout_is(
+        str![[r#"
 {
   "commands": 0,
   "findings": [
@@ -149,10 +158,14 @@ fn formats_for_machines() {
   "skills": 2
 }
 
-"#]]);
+"#]],
+    );
     let sarif = sandbox.skill_in(".claude", "check --format sarif").exits(1).json();
     let (run, result) = (&sarif["runs"][0], &sarif["runs"][0]["results"][0]);
-    assert_eq!(run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize]["id"], "cut-value");
+    assert_eq!(
+        run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize]["id"],
+        "cut-value"
+    );
     let place = serde_json::json!({
         "artifactLocation": {"uri": ".claude/skills/a%20b/SKILL.md"},
         "region": {"startLine": 2, "startColumn": 23},
@@ -184,7 +197,10 @@ fn safe_fixes_come_first_unsafe_ones_say_what_changes_and_undo_reverts_both() {
 #[test]
 fn one_fix_uncovers_the_next_in_the_same_run() {
     let sandbox = Sandbox::with(&[
-        (".claude/skills/x.md", "\n---\ndescription: Move\nallowed_tools: Read\n---\n$1 [a](../../a.md)"),
+        (
+            ".claude/skills/x.md",
+            "\n---\ndescription: Move\nallowed_tools: Read\n---\n$1 [a](../../a.md)",
+        ),
         ("a.md", ""),
     ]);
     sandbox.skill("check --fix --unsafe --strict").ok();
@@ -197,14 +213,22 @@ fn one_fix_uncovers_the_next_in_the_same_run() {
 #[test]
 fn rules_are_silenced_per_project_and_per_skill() {
     let sandbox = flawed();
-    sandbox.write(".claude/skill-check.json", "\u{feff}{\"version\": 1, \"allow\": [\"repeated-key\"]}");
+    sandbox.write(
+        ".claude/skill-check.json",
+        "\u{feff}{\"version\": 1, \"allow\": [\"repeated-key\"]}",
+    );
     let path = ".claude/skills/a b/SKILL.md";
-    sandbox
-        .write(path, sandbox.read(path).replace("owner: b", "owner: b\n# skill-check: allow cut-value, invalid-vlaue"));
+    sandbox.write(
+        path,
+        sandbox
+            .read(path)
+            .replace("owner: b", "owner: b\n# skill-check: allow cut-value, invalid-vlaue"),
+    );
     assert_eq!(findings(&sandbox, "check"), ["warning invalid-value", "warning unknown-rule"]);
-    for (settings, cause) in
-        [(r#"{"allow": ["tood"]}"#, "did you mean `todo`?"), (r#"{"version": 2}"#, "a newer `skill`")]
-    {
+    for (settings, cause) in [
+        (r#"{"allow": ["tood"]}"#, "did you mean `todo`?"),
+        (r#"{"version": 2}"#, "a newer `skill`"),
+    ] {
         sandbox.write(".claude/skill-check.json", settings);
         sandbox.skill("check").exits(2).says(cause).says("skill-check.json:1:");
     }
@@ -219,10 +243,19 @@ fn no_finding_echoes_a_secret() {
     )]);
     sandbox.write(".claude/skills/a/scripts/a.py", [b"# caf\xe9\n", secret.as_bytes()].concat());
     sandbox.skill("check").says("a.py:2:5");
-    for flags in ["--format human", "--format json", "--format sarif", "--format github", "--fix --unsafe --diff"] {
+    for flags in [
+        "--format human",
+        "--format json",
+        "--format sarif",
+        "--format github",
+        "--fix --unsafe --diff",
+    ] {
         let run = sandbox.skill(&format!("check {flags}"));
         let shown = run.stdout + &run.stderr;
-        assert!(shown.contains("looks like a GitHub token") && !shown.contains(&secret[4..12]), "{shown}");
+        assert!(
+            shown.contains("looks like a GitHub token") && !shown.contains(&secret[4..12]),
+            "{shown}"
+        );
     }
 }
 
@@ -235,14 +268,46 @@ Error.
 
 `user-invocable: false` and `disable-model-invocation: true` together leave nobody who can invoke it.
 
+Bad:
+
+`.claude/skills/deploy/SKILL.md`
+
+```markdown
+---
+description: Use when deploying to staging
+disable-model-invocation: true
+user-invocable: false
+---
+
+Run `make staging`.
+```
+
+Good:
+
+`.claude/skills/deploy/SKILL.md`
+
+```markdown
+---
+description: Use when deploying to staging
+disable-model-invocation: true
+---
+
+Run `make staging`.
+```
+
 "#]]);
     Sandbox::new().skill("check --explain cut-valeu").exits(2).says("did you mean `cut-value`?");
 }
 
 #[test]
 fn a_new_skill_has_no_findings_but_its_todos_and_every_starter_passes() {
-    for flags in ["--level 1", "--level 2 --arg a --fork", "--lang bash", "--lang python --invoke user", "--lang node"]
-    {
+    for flags in [
+        "--level 1",
+        "--level 2 --arg a --fork",
+        "--lang bash",
+        "--lang python --invoke user",
+        "--lang node",
+    ] {
         let sandbox = Sandbox::new();
         sandbox.skill(&format!("new deploy {flags}")).ok();
         let mut found = findings(&sandbox, "check --advice");
@@ -276,7 +341,8 @@ fn new_and_upgrade_note_what_the_rules_find() {
 #[test]
 fn a_package_is_reproducible_and_leaves_out_junk_and_links() {
     let packed = |extra: &str| {
-        let sandbox = Sandbox::with(&[(".claude/skills/good/SKILL.md", GOOD), ("outside.txt", "private")]);
+        let sandbox =
+            Sandbox::with(&[(".claude/skills/good/SKILL.md", GOOD), ("outside.txt", "private")]);
         for name in [extra, "assets/a.txt", ".env", "scripts/__pycache__/x.pyc", ".DS_Store"] {
             sandbox.write(&format!(".claude/skills/good/{name}"), "text");
         }
@@ -308,7 +374,10 @@ fn a_skill_that_cannot_be_uploaded_is_not_packed_and_nothing_is_overwritten() {
 
 #[test]
 fn a_suggested_rename_names_the_project_that_it_means() {
-    let sandbox = Sandbox::with(&[("sub/.claude/commands/review.md", "Theirs"), (".claude/commands/a.md", "Ours")]);
+    let sandbox = Sandbox::with(&[
+        ("sub/.claude/commands/review.md", "Theirs"),
+        (".claude/commands/a.md", "Ours"),
+    ]);
     for line in ["check sub --advice", "check -C sub --advice", "migrate --workspace -n"] {
         sandbox.skill(line).says("`skill rename review review-custom -C sub`");
     }

@@ -45,7 +45,11 @@ fn every_command_keeps_a_copy_in_step_and_undo_restores_it() {
     for (line, source, copy) in [
         ("upgrade tidy --level 2", SKILL, Some(COPY)),
         ("rename tidy mop", ".claude/skills/mop/SKILL.md", Some(".kiro/skills/mop/SKILL.md")),
-        ("move tidy --to personal", "~/.claude/skills/tidy/SKILL.md", Some("~/.kiro/skills/tidy/SKILL.md")),
+        (
+            "move tidy --to personal",
+            "~/.claude/skills/tidy/SKILL.md",
+            Some("~/.kiro/skills/tidy/SKILL.md"),
+        ),
         ("remove tidy --force", SKILL, None),
     ] {
         let sandbox = shared();
@@ -64,7 +68,9 @@ fn every_command_keeps_a_copy_in_step_and_undo_restores_it() {
 
 #[test]
 fn no_command_overwrites_an_edited_copy() {
-    for line in ["check --fix", "share tidy --agent kiro", "upgrade tidy --level 2", "remove tidy --force"] {
+    for line in
+        ["check --fix", "share tidy --agent kiro", "upgrade tidy --level 2", "remove tidy --force"]
+    {
         let sandbox = shared();
         append(&sandbox, COPY, "Mine.\n");
         let edited = sandbox.read(COPY);
@@ -93,7 +99,8 @@ fn a_record_cannot_bring_in_files_from_outside_the_repository() {
     sandbox.write("~/.claude/skills/tidy/SKILL.md", "Private.\n");
     let outside = serde_json::json!(sandbox.path("~/.claude/skills/tidy")).to_string();
     let record = ".kiro/skills/tidy/.skill-copy.json";
-    sandbox.write(record, sandbox.read(record).replace("\"../../../.claude/skills/tidy\"", &outside));
+    sandbox
+        .write(record, sandbox.read(record).replace("\"../../../.claude/skills/tidy\"", &outside));
     sandbox.skill("check --fix");
     assert!(!sandbox.read(COPY).contains("Private."));
 }

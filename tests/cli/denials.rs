@@ -13,7 +13,9 @@ const DESCRIPTION: &str = "description: Tidies a folder. Use when the user asks 
 impl Sandbox {
     fn with_commands(names: &[&str]) -> Self {
         let sandbox = Self::new();
-        names.iter().for_each(|it| sandbox.write(&format!(".claude/commands/{it}.md"), page(DESCRIPTION, "1. Do it.")));
+        names.iter().for_each(|it| {
+            sandbox.write(&format!(".claude/commands/{it}.md"), page(DESCRIPTION, "1. Do it."))
+        });
         sandbox
     }
 
@@ -30,7 +32,10 @@ impl Sandbox {
 
     #[track_caller]
     fn denies(&self, file: &str, rules: &[&str]) {
-        assert_eq!(serde_json::from_str::<Value>(&self.read(file)).unwrap()["permissions"]["deny"], json!(rules));
+        assert_eq!(
+            serde_json::from_str::<Value>(&self.read(file)).unwrap()["permissions"]["deny"],
+            json!(rules)
+        );
     }
 
     /// `line` is refused over a setting, with `--force` too, and changes nothing.
@@ -47,11 +52,21 @@ impl Sandbox {
 #[test]
 fn a_file_rule_follows_a_migration_and_undo_restores_every_byte() {
     for (rule, name, line, added) in [
-        ("Read(**/private/**)", "private/keys", "migrate", "Read(.claude/skills/private-keys/SKILL.md)"),
+        (
+            "Read(**/private/**)",
+            "private/keys",
+            "migrate",
+            "Read(.claude/skills/private-keys/SKILL.md)",
+        ),
         ("Read(secret.md)", "secret", "migrate", "Read(.claude/skills/secret/SKILL.md)"),
         ("Edit(commands/**)", "secret", "migrate", "Edit(.claude/skills/secret/SKILL.md)"),
         ("Read(commands/**)", "secret", "migrate", "Read(.claude/skills/secret/SKILL.md)"),
-        ("Read(./.claude/commands/secret.md)", "secret", "migrate --keep", "Read(./.claude/skills/secret/SKILL.md)"),
+        (
+            "Read(./.claude/commands/secret.md)",
+            "secret",
+            "migrate --keep",
+            "Read(./.claude/skills/secret/SKILL.md)",
+        ),
     ] {
         let sandbox = Sandbox::with_commands(&[name]);
         sandbox.deny(SETTINGS, &[rule]);
@@ -68,7 +83,8 @@ fn a_rule_follows_text_that_is_split_off() {
     let (sandbox, rule) = (Sandbox::with_vault(), format!("Read({VAULT})"));
     sandbox.deny(SETTINGS, &[&rule]);
     sandbox.skill("upgrade vault --split").ok();
-    let added = ["examples", "reference"].map(|it| format!("Read(.claude/skills/vault/references/{it}.md)"));
+    let added = ["examples", "reference"]
+        .map(|it| format!("Read(.claude/skills/vault/references/{it}.md)"));
     sandbox.denies(SETTINGS, &[&rule, &added[0], &added[1]]);
 }
 
@@ -83,7 +99,8 @@ fn a_wildcard_on_the_tools_parameter_follows_a_rename() {
 #[test]
 fn one_folder_rule_stays_one_rule() {
     let sandbox = Sandbox::with_vault();
-    (0..30).for_each(|number| sandbox.write(&format!(".claude/skills/vault/data/{number}.txt"), ""));
+    (0..30)
+        .for_each(|number| sandbox.write(&format!(".claude/skills/vault/data/{number}.txt"), ""));
     sandbox.deny(SETTINGS, &["Read(.claude/skills/vault/**)"]);
     sandbox.skill("rename vault safe").ok();
     sandbox.denies(SETTINGS, &["Read(.claude/skills/safe/**)"]);
@@ -100,8 +117,12 @@ fn an_exact_path_in_personal_settings_holds_a_rename() {
 #[test]
 fn settings_that_are_not_utf8_count_and_are_edited_in_place() {
     let settings = |name: &str| {
-        [b"{\"env\": {\"PLACE\": \"Caf\xe9\"}, \"permissions\": {\"deny\": [\"Skill(", name.as_bytes(), b")\"]}}"]
-            .concat()
+        [
+            b"{\"env\": {\"PLACE\": \"Caf\xe9\"}, \"permissions\": {\"deny\": [\"Skill(",
+            name.as_bytes(),
+            b")\"]}}",
+        ]
+        .concat()
     };
     let sandbox = Sandbox::with_commands(&["deploy"]);
     sandbox.write(SETTINGS, settings("deploy"));
@@ -116,10 +137,16 @@ fn settings_that_are_not_utf8_count_and_are_edited_in_place() {
 #[cfg_attr(windows, ignore = "needs git")]
 fn the_main_checkouts_local_settings_hold_a_rename_in_a_worktree() {
     let mut sandbox = Sandbox::with_commands(&["deploy"]);
-    for line in
-        ["init", "add -A", "-c user.name=t -c user.email=t@example.org commit -m Start", "worktree add ../second"]
-    {
-        assert!(sandbox.program("git").args(line.split(' ')).output().unwrap().status.success(), "{line}");
+    for line in [
+        "init",
+        "add -A",
+        "-c user.name=t -c user.email=t@example.org commit -m Start",
+        "worktree add ../second",
+    ] {
+        assert!(
+            sandbox.program("git").args(line.split(' ')).output().unwrap().status.success(),
+            "{line}"
+        );
     }
     sandbox.deny(LOCAL, &["Skill(deploy)"]);
     sandbox.project.set_file_name("second");
@@ -139,7 +166,9 @@ fn an_override_of_the_new_name_in_stronger_settings_holds_a_rename() {
 #[test]
 fn undo_keeps_a_denial_that_was_added_since() {
     // That the same rule was known as a permission does not make the denial an old one.
-    for (earlier, file) in [("Bash", LOCAL), ("Skill(deploy)", LOCAL), ("Bash", "app/.claude/settings.json")] {
+    for (earlier, file) in
+        [("Bash", LOCAL), ("Skill(deploy)", LOCAL), ("Bash", "app/.claude/settings.json")]
+    {
         let sandbox = Sandbox::with_commands(&["deploy"]);
         sandbox.write(SETTINGS, json!({"permissions": {"allow": [earlier]}}).to_string());
         sandbox.skill("rename deploy ship").ok();
@@ -152,7 +181,8 @@ fn undo_keeps_a_denial_that_was_added_since() {
 #[test]
 fn undo_keeps_a_denial_of_any_text_that_goes_back_into_the_page() {
     for name in ["examples", "reference"] {
-        let (sandbox, rule) = (Sandbox::with_vault(), format!("Read(.claude/skills/vault/references/{name}.md)"));
+        let (sandbox, rule) =
+            (Sandbox::with_vault(), format!("Read(.claude/skills/vault/references/{name}.md)"));
         sandbox.skill("upgrade vault --split").ok();
         sandbox.deny(SETTINGS, &[&rule]);
         sandbox.skill("undo").ok();
@@ -169,5 +199,8 @@ fn a_denial_stays_for_the_command_that_a_rename_uncovers() {
     ]);
     sandbox.skill_in("app", "migrate --rename push=ship").ok();
     let settings = sandbox.read("app/.claude/settings.json");
-    assert!(settings.contains("Skill(skill:push)") && settings.contains("Skill(ship)"), "{settings}");
+    assert!(
+        settings.contains("Skill(skill:push)") && settings.contains("Skill(ship)"),
+        "{settings}"
+    );
 }

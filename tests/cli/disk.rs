@@ -19,7 +19,11 @@ fn committed(files: &[(&str, &str)]) -> Sandbox {
 #[cfg(debug_assertions)]
 #[test]
 fn at_no_step_would_git_add_a_private_file() {
-    let files = [(".gitignore", "*.local.md\n.env\n"), (".env", "HUSH"), (".claude/commands/mine.local.md", "HUSH")];
+    let files = [
+        (".gitignore", "*.local.md\n.env\n"),
+        (".env", "HUSH"),
+        (".claude/commands/mine.local.md", "HUSH"),
+    ];
     for line in ["migrate", "undo"] {
         let killed = (1..).take_while(|step| {
             let sandbox = committed(&files);
@@ -54,7 +58,11 @@ fn the_history_outlasts_a_stash() {
         let before = sandbox.snapshot();
         sandbox.skill("migrate").ok();
         git(&sandbox, stash);
-        sandbox.skill("undo").says(if stash == "stash -q" { "stays in the history" } else { "the history is kept" });
+        sandbox.skill("undo").says(if stash == "stash -q" {
+            "stays in the history"
+        } else {
+            "the history is kept"
+        });
         git(&sandbox, "stash pop -q");
         sandbox.skill("undo").ok();
         assert_eq!(sandbox.snapshot(), before, "{stash}");
@@ -93,15 +101,20 @@ fn extended_attributes_move_along_and_come_back() {
         return;
     }
     sandbox.skill("migrate").ok();
-    assert_eq!([".claude/skills/deploy/SKILL.md", "CLAUDE.md"].map(tag), [Some(b"x".to_vec()), Some(b"x".to_vec())]);
+    assert_eq!(
+        [".claude/skills/deploy/SKILL.md", "CLAUDE.md"].map(tag),
+        [Some(b"x".to_vec()), Some(b"x".to_vec())]
+    );
     sandbox.skill("undo").ok();
     assert!(tagged.into_iter().all(|path| tag(path).is_some()));
 }
 
 #[test]
 fn hard_links_do_not_drift_apart() {
-    let sandbox = Sandbox::with(&[DEPLOY, (".claude/commands/shared.md", "S"), ("CLAUDE.md", DEPLOY.0)]);
-    for (file, link) in [("CLAUDE.md", "~/notes.md"), (".claude/commands/shared.md", "~/shared.md")] {
+    let sandbox =
+        Sandbox::with(&[DEPLOY, (".claude/commands/shared.md", "S"), ("CLAUDE.md", DEPLOY.0)]);
+    for (file, link) in [("CLAUDE.md", "~/notes.md"), (".claude/commands/shared.md", "~/shared.md")]
+    {
         std::fs::hard_link(sandbox.path(file), sandbox.path(link)).unwrap();
     }
     sandbox.skill("migrate").exits(1).says("--> CLAUDE.md").says("has other hard links");
@@ -115,14 +128,21 @@ fn a_document_whose_path_is_not_utf8_is_left_and_named() {
     use std::os::unix::ffi::OsStrExt;
 
     let sandbox = Sandbox::with(&[DEPLOY]);
-    std::fs::write(sandbox.project.join(std::ffi::OsStr::from_bytes(b"caf\xe9.md")), DEPLOY.0).unwrap();
+    std::fs::write(sandbox.project.join(std::ffi::OsStr::from_bytes(b"caf\xe9.md")), DEPLOY.0)
+        .unwrap();
     sandbox.skill("migrate").ok().says("has a path that is not UTF-8").says("1 migrated");
 }
 
 #[test]
 fn a_skill_outside_the_repository_is_copied_in_or_not_shared() {
     let sandbox = Sandbox::with(&[("~/.claude/skills/standup/SKILL.md", "S")]);
-    sandbox.skill("share ../home/.claude/skills/standup --agent claude").exits(1).says("add `--copy`");
+    sandbox
+        .skill("share ../home/.claude/skills/standup --agent claude")
+        .exits(1)
+        .says("add `--copy`");
     sandbox.skill("share ../home/.claude/skills/standup --agent claude --copy").ok();
-    assert!(!sandbox.path(".claude/skills/standup").is_symlink() && sandbox.has(".claude/skills/standup/SKILL.md"));
+    assert!(
+        !sandbox.path(".claude/skills/standup").is_symlink()
+            && sandbox.has(".claude/skills/standup/SKILL.md")
+    );
 }

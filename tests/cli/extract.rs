@@ -9,13 +9,22 @@ fn a_section_leaves_claude_md_and_stays_text() {
     let source = "# Project\n\nSee [why](#why).\n\n## Cutting a release\n\nRead [tags](docs/tags.md) and @docs/tags.md.\n\n\
                   ### Why\n\nIt costs $1, !`ls` and ${CLAUDE_SKILL_DIR}.\n\n## Style\n\nTabs.\n";
     for newline in ["\n", "\r\n"] {
-        let sandbox = Sandbox::with(&[("CLAUDE.md", &source.replace('\n', newline)), ("docs/tags.md", "Tags")]);
+        let sandbox = Sandbox::with(&[
+            ("CLAUDE.md", &source.replace('\n', newline)),
+            ("docs/tags.md", "Tags"),
+        ]);
         let before = sandbox.snapshot();
-        sandbox.run(&["new", "release", "--from", "CLAUDE.md#cutting-a-release"]).ok().says("Updated CLAUDE.md");
+        sandbox
+            .run(&["new", "release", "--from", "CLAUDE.md#cutting-a-release"])
+            .ok()
+            .says("Updated CLAUDE.md");
         let rest = "# Project\n\nSee [why](.claude/skills/release/SKILL.md#why).\n\n## Cutting a release\n\n\
                     For this, use the skill `/release`.\n\n## Style\n\nTabs.\n";
         assert_eq!(sandbox.read("CLAUDE.md"), rest.replace('\n', newline));
-        assert_eq!(sandbox.frontmatter(PAGE)["description"], "Cutting a release. Read tags and @docs/tags.md.");
+        assert_eq!(
+            sandbox.frontmatter(PAGE)["description"],
+            "Cutting a release. Read tags and @docs/tags.md."
+        );
         let sent = sandbox.skill("show release a b").stdout;
         assert!(sent.contains("[tags](../../../docs/tags.md) and @docs/tags.md."), "{sent}");
         assert!(sent.contains(r"It costs $1, \!`ls` and $\{CLAUDE_SKILL_DIR}."), "{sent}");
@@ -39,16 +48,33 @@ fn another_file_is_copied_and_private_text_stays_private() {
 #[test]
 fn evals_come_from_the_answers() {
     let sandbox = Sandbox::new();
-    sandbox.run(&["new", "release", "--evals", "--when", r#"On "ship it" or "tag it""#, "--not-for", "Hotfixes"]).ok();
-    let written: serde_json::Value = sandbox.read(".claude/skills/release/evals/triggers.json").parse().unwrap();
+    sandbox
+        .run(&[
+            "new",
+            "release",
+            "--evals",
+            "--when",
+            r#"On "ship it" or "tag it""#,
+            "--not-for",
+            "Hotfixes",
+        ])
+        .ok();
+    let written: serde_json::Value =
+        sandbox.read(".claude/skills/release/evals/triggers.json").parse().unwrap();
     let eval = |query, should_trigger| serde_json::json!({"query": query, "should_trigger": should_trigger});
-    assert_eq!(written, serde_json::json!([eval("ship it", true), eval("tag it", true), eval("Hotfixes", false)]));
+    assert_eq!(
+        written,
+        serde_json::json!([eval("ship it", true), eval("tag it", true), eval("Hotfixes", false)])
+    );
 }
 
 #[test]
 #[cfg_attr(windows, ignore = "needs links")]
 fn other_readers_of_agents_md_get_the_skill() {
-    let sandbox = Sandbox::with(&[("AGENTS.md", "## Release\n\nTag it.\n\n## Style\n\nTabs.\n\n## Lint\n\nRun it.\n")]);
+    let sandbox = Sandbox::with(&[(
+        "AGENTS.md",
+        "## Release\n\nTag it.\n\n## Style\n\nTabs.\n\n## Lint\n\nRun it.\n",
+    )]);
     sandbox.skill("new release --from AGENTS.md#Release").ok();
     sandbox.skill("extract --section style").ok();
     sandbox.skill("extract --section lint --agent claude").ok();
@@ -72,10 +98,20 @@ fn shop() -> Sandbox {
 #[test]
 fn the_survey_lists_what_is_always_loaded() {
     let survey = shop().skill("extract --format json").ok().json();
-    let row = |section: &serde_json::Value| format!("{} {} {}", section["path"], section["heading"], section["kind"]);
-    let rows = Vec::from_iter(survey["sections"].as_array().unwrap().iter().map(row)).join("\n").replace('"', "");
-    assert!(rows.contains("CLAUDE.md Setup procedure") && rows.contains("docs/front.md Vite facts"), "{rows}");
-    assert!(rows.ends_with(".claude/rules/git.md Commits rules") && !rows.contains("Shop"), "{rows}");
+    let row = |section: &serde_json::Value| {
+        format!("{} {} {}", section["path"], section["heading"], section["kind"])
+    };
+    let rows = Vec::from_iter(survey["sections"].as_array().unwrap().iter().map(row))
+        .join("\n")
+        .replace('"', "");
+    assert!(
+        rows.contains("CLAUDE.md Setup procedure") && rows.contains("docs/front.md Vite facts"),
+        "{rows}"
+    );
+    assert!(
+        rows.ends_with(".claude/rules/git.md Commits rules") && !rows.contains("Shop"),
+        "{rows}"
+    );
 }
 
 #[test]
@@ -84,7 +120,9 @@ fn joined_sections_leave_only_their_prohibitions() {
     let before = sandbox.snapshot();
     sandbox.skill("extract --section setup").exits(1).says("`Back end > Setup`");
     sandbox.skill("extract --section back --section don").exits(1).says("is a subsection of");
-    sandbox.run(&["extract", "--section", "setup=back > setup", "--section", "setup=front > setup"]).ok();
+    sandbox
+        .run(&["extract", "--section", "setup=back > setup", "--section", "setup=front > setup"])
+        .ok();
     let (rest, skill) = (sandbox.read("CLAUDE.md"), sandbox.read(".claude/skills/setup/SKILL.md"));
     for stays in ["Never run it as root.", "Editing the lock file", "@docs/limits.md"] {
         assert!(rest.contains(stays) && skill.contains(stays), "{stays}: {rest}");
@@ -111,7 +149,12 @@ fn a_skill_with_any_git_ignored_section_is_git_ignored() {
 #[test]
 fn new_says_which_flags_the_steps_call_for() {
     let sandbox = Sandbox::new();
-    let run = sandbox.run(&["new", "ship", "--step", "Push v$version from $HOME.", "--not-for", "hotfixes"]).ok();
+    let run = sandbox
+        .run(&["new", "ship", "--step", "Push v$version from $HOME.", "--not-for", "hotfixes"])
+        .ok();
     run.says("add `--arg version`\n").says("add `--invoke user`");
-    assert_eq!(sandbox.frontmatter(".claude/skills/ship/SKILL.md")["when_to_use"], "Not for: hotfixes.");
+    assert_eq!(
+        sandbox.frontmatter(".claude/skills/ship/SKILL.md")["when_to_use"],
+        "Not for: hotfixes."
+    );
 }

@@ -21,7 +21,10 @@ impl Sandbox {
     /// A sandbox whose project is a real repository.
     pub fn repository(files: &[(&str, &str)]) -> Self {
         let sandbox = Self::with(files);
-        sandbox.write("~/.gitconfig", "[user]\nname = t\nemail = t@example.org\n[core]\nfsync = none\n");
+        sandbox.write(
+            "~/.gitconfig",
+            "[user]\nname = t\nemail = t@example.org\n[core]\nfsync = none\n",
+        );
         sandbox.git("init -q --template=");
         sandbox
     }
@@ -37,24 +40,41 @@ impl Sandbox {
     /// Each line that `git add -A` would commit in the repository at `top`, with its file. The index stays as it is.
     pub fn staged_lines(&self, top: &str) -> Vec<(String, String)> {
         let (top, index) = (self.path(top), self.path("~/index"));
-        fs::copy(top.join(".git/index"), &index).map(drop).or_else(|_| fs::remove_file(&index)).ok();
+        fs::copy(top.join(".git/index"), &index)
+            .map(drop)
+            .or_else(|_| fs::remove_file(&index))
+            .ok();
         let git = |args: &[&str]| {
-            let output =
-                self.program("git").current_dir(&top).env("GIT_INDEX_FILE", &index).args(args).output().unwrap();
+            let output = self
+                .program("git")
+                .current_dir(&top)
+                .env("GIT_INDEX_FILE", &index)
+                .args(args)
+                .output()
+                .unwrap();
             // 1 is for a search that finds nothing, and for files outside a sparse checkout.
-            assert!(matches!(output.status.code(), Some(0 | 1)), "{}", String::from_utf8_lossy(&output.stderr));
+            assert!(
+                matches!(output.status.code(), Some(0 | 1)),
+                "{}",
+                String::from_utf8_lossy(&output.stderr)
+            );
             String::from_utf8(output.stdout).unwrap()
         };
         git(&["add", "-A"]);
         let lines = git(&["grep", "--cached", "-z", "."]);
         fs::remove_file(&index).ok();
-        lines.lines().filter_map(|line| line.split_once('\0')).map(|(path, line)| (path.into(), line.into())).collect()
+        lines
+            .lines()
+            .filter_map(|line| line.split_once('\0'))
+            .map(|(path, line)| (path.into(), line.into()))
+            .collect()
     }
 
     /// The files in which `git add -A` would commit `text`.
     pub fn staged(&self, text: &str) -> Vec<String> {
         let lines = self.staged_lines(".").into_iter();
-        let mut files: Vec<_> = lines.filter(|(_, line)| line.contains(text)).map(|(path, _)| path).collect();
+        let mut files: Vec<_> =
+            lines.filter(|(_, line)| line.contains(text)).map(|(path, _)| path).collect();
         files.dedup();
         files
     }
@@ -88,8 +108,10 @@ fn an_excludes_file_counts_wherever_it_is_set() {
 
 #[test]
 fn ignorecase_counts() {
-    let sandbox =
-        Sandbox::repository(&[(".gitignore", "Build/\n"), (".claude/commands/build.md", &described("SHARED"))]);
+    let sandbox = Sandbox::repository(&[
+        (".gitignore", "Build/\n"),
+        (".claude/commands/build.md", &described("SHARED")),
+    ]);
     sandbox.git("config core.ignorecase true");
     sandbox.skill("migrate").ok();
     assert_eq!(sandbox.staged("SHARED"), [".claude/skills/build/SKILL.md"]);
@@ -98,7 +120,10 @@ fn ignorecase_counts() {
 #[test]
 fn a_private_page_that_is_split_stays_private() {
     let text = described(&long_section("HUSH"));
-    let sandbox = Sandbox::repository(&[(".gitignore", "*.local.md\n"), (".claude/commands/prod.local.md", &text)]);
+    let sandbox = Sandbox::repository(&[
+        (".gitignore", "*.local.md\n"),
+        (".claude/commands/prod.local.md", &text),
+    ]);
     sandbox.skill("migrate").ok();
     sandbox.skill("upgrade prod.local --split").ok();
     assert!(sandbox.has(".claude/skills/prod.local/references"));
@@ -112,12 +137,19 @@ fn a_shared_skill_shares_what_it_gains() {
     sandbox.commit();
     sandbox.skill("migrate").ok();
     sandbox.skill("upgrade deploy --level 2").ok();
-    assert!(sandbox.git("ls-files -co --exclude-standard").contains(".claude/skills/deploy/references/example.md"));
+    assert!(
+        sandbox
+            .git("ls-files -co --exclude-standard")
+            .contains(".claude/skills/deploy/references/example.md")
+    );
 }
 
 #[test]
 fn a_new_skill_that_git_ignores_is_pointed_out() {
-    Sandbox::repository(&[(".gitignore", "build/\n")]).skill("new build --description Builds").ok().says("git ignores");
+    Sandbox::repository(&[(".gitignore", "build/\n")])
+        .skill("new build --description Builds")
+        .ok()
+        .says("git ignores");
 }
 
 #[test]
@@ -144,7 +176,8 @@ fn local_edits_behind_skip_worktree_hold_the_move() {
 
 #[test]
 fn an_import_opens_no_other_file() {
-    let sandbox = Sandbox::repository(&[(".gitignore", ".claude\n"), (".cursor/commands/a.md", "SHARED\n")]);
+    let sandbox =
+        Sandbox::repository(&[(".gitignore", ".claude\n"), (".cursor/commands/a.md", "SHARED\n")]);
     sandbox.skill("migrate --from cursor").ok();
     sandbox.write(".claude/settings.local.json", r#"{"env": {"A": "HUSH"}}"#);
     assert!(sandbox.staged("SHARED").contains(&".claude/skills/a/SKILL.md".into()));
@@ -172,7 +205,10 @@ fn a_renamed_folder_gives_later_files_the_stricter_rule() {
         (".gitignore", "*.log\nsales/\n", "rows.csv", true),
         (".git/info/exclude", "*.log\n!**/crm/*.log\n", "run.log", false),
     ] {
-        let sandbox = Sandbox::repository(&[(file, rules), (".claude/skills/crm/SKILL.md", &described("Go."))]);
+        let sandbox = Sandbox::repository(&[
+            (file, rules),
+            (".claude/skills/crm/SKILL.md", &described("Go.")),
+        ]);
         sandbox.git("config filter.crypt.clean base64");
         sandbox.skill("rename crm sales").ok();
         sandbox.write(&format!(".claude/skills/sales/{later}"), "LATER");
@@ -183,7 +219,10 @@ fn a_renamed_folder_gives_later_files_the_stricter_rule() {
 #[test]
 fn a_split_opens_an_ignored_folder_for_its_own_files_alone() {
     let text = described(&long_section("SHARED"));
-    let sandbox = Sandbox::repository(&[(".gitignore", "references/\n"), (".claude/skills/crm/SKILL.md", &text)]);
+    let sandbox = Sandbox::repository(&[
+        (".gitignore", "references/\n"),
+        (".claude/skills/crm/SKILL.md", &text),
+    ]);
     sandbox.skill("upgrade crm --split").ok();
     sandbox.write(".claude/skills/crm/references/mine.md", "HUSH");
     assert_eq!(sandbox.staged("SHARED"), [".claude/skills/crm/references/reference.md"]);
@@ -192,7 +231,8 @@ fn a_split_opens_an_ignored_folder_for_its_own_files_alone() {
 
 #[test]
 fn private_text_stays_private_in_an_inner_repository() {
-    let sandbox = Sandbox::repository(&[(".gitignore", ".cursor/\n"), (".cursor/commands/a.md", "HUSH\n")]);
+    let sandbox =
+        Sandbox::repository(&[(".gitignore", ".cursor/\n"), (".cursor/commands/a.md", "HUSH\n")]);
     sandbox.git("init -q .claude");
     sandbox.skill("migrate --from cursor").ok();
     assert!(sandbox.staged_lines(".claude").iter().all(|(_, line)| !line.contains("HUSH")));
@@ -242,7 +282,11 @@ fn a_git_that_gives_no_answer_holds_the_move() {
 
 #[test]
 fn a_tracked_program_that_a_rule_ignores_holds_its_command() {
-    let sandbox = Sandbox::repository(&[(DEPLOY, &described("Go.")), (".gitignore", "bin/\n"), ("bin/run.sh", READER)]);
+    let sandbox = Sandbox::repository(&[
+        (DEPLOY, &described("Go.")),
+        (".gitignore", "bin/\n"),
+        ("bin/run.sh", READER),
+    ]);
     sandbox.commit();
     sandbox.skill("migrate").exits(1).says("bin/run.sh");
     assert!(sandbox.has(DEPLOY));
@@ -271,7 +315,10 @@ fn a_configuration_starts_no_program() {
     sandbox.commit();
     // What is absent is searched for and read through git.
     sandbox.git("sparse-checkout set .claude");
-    for key in "core.fsmonitor core.pager pager.grep filter.spy.clean filter.spy.smudge diff.spy.textconv".split(' ') {
+    for key in
+        "core.fsmonitor core.pager pager.grep filter.spy.clean filter.spy.smudge diff.spy.textconv"
+            .split(' ')
+    {
         sandbox.git(&format!("config {key} {}", sandbox.path("~/spy").display()));
     }
     sandbox.skill("migrate").exits(1).says("ci/run.sh");

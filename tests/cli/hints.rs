@@ -27,12 +27,17 @@ fn hints_help_and_json_use_the_name() {
     ["check", "check --format json", "check --format sarif", "check --format github"]
         .into_iter()
         .for_each(assert_named);
-    Cli::command().get_subcommands().for_each(|it| assert_named(&format!("{} --help", it.get_name())));
+    Cli::command()
+        .get_subcommands()
+        .for_each(|it| assert_named(&format!("{} --help", it.get_name())));
 }
 
 #[test]
 fn the_users_own_text_stays() {
-    let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &page("description: A", "Run `skill check` now."))]);
+    let sandbox = Sandbox::with(&[(
+        ".claude/skills/a/SKILL.md",
+        &page("description: A", "Run `skill check` now."),
+    )]);
     assert!(by_long_name(&sandbox, "show a").contains("Run `skill check` now."));
 }
 
@@ -63,15 +68,27 @@ fn completions_are_for_the_name() {
 fn no_hint_in_the_source_fixes_the_name() {
     let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let files = skill_scaffold::files::Tree::DISK.descendants(&source).unwrap();
-    let names: Vec<String> = Cli::command().get_subcommands().map(|it| it.get_name().to_owned()).collect();
-    let command =
-        regex::Regex::new(&format!(r#"(hint\(\s*)?"[^"\n]*`skill ({})\b|"skill ({0}) "#, names.join("|"))).unwrap();
+    let names: Vec<String> =
+        Cli::command().get_subcommands().map(|it| it.get_name().to_owned()).collect();
+    let command = regex::Regex::new(&format!(
+        r#"(hint\(\s*)?"[^"\n]*`skill ({})\b|"skill ({0}) "#,
+        names.join("|")
+    ))
+    .unwrap();
     for file in files.iter().filter(|it| it.extension().is_some_and(|it| it == "rs")) {
         let text = std::fs::read_to_string(file).unwrap();
         let product = text.split("#[cfg(test)]").next().unwrap().lines();
-        let code = product.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n");
+        let code = product
+            .filter(|line| !line.trim_start().starts_with("//"))
+            .collect::<Vec<_>>()
+            .join("\n");
         for found in command.captures_iter(&code) {
-            assert!(found.get(1).is_some(), "{}: use `program::hint` for {}", file.display(), &found[0]);
+            assert!(
+                found.get(1).is_some(),
+                "{}: use `program::hint` for {}",
+                file.display(),
+                &found[0]
+            );
         }
     }
 }
@@ -79,8 +96,10 @@ fn no_hint_in_the_source_fixes_the_name() {
 #[cfg(unix)]
 #[test]
 fn a_reader_is_not_offered_a_short_name_that_runs_another_program() {
-    let sandbox =
-        Sandbox::with(&[(".claude/skills/a/SKILL.md", &page("description: A", "Go.")), ("~/other/skill", "")]);
+    let sandbox = Sandbox::with(&[
+        (".claude/skills/a/SKILL.md", &page("description: A", "Go.")),
+        ("~/other/skill", ""),
+    ]);
     sandbox.write("edit.json", r#"{"tool_input": {"file_path": ".claude/skills/a/SKILL.md"}}"#);
     sandbox.link("bin/skill", env!("CARGO_BIN_EXE_skill"));
     let shown = |path: &str, line: &str| {
@@ -89,15 +108,23 @@ fn a_reader_is_not_offered_a_short_name_that_runs_another_program() {
         Run::of(shell).stdout
     };
     let (ours_first, other_first) = ("$PWD/bin:$HOME/other", "$HOME/other:$PWD/bin");
-    assert!(shown(other_first, "check --hook --advice").contains("`bin/skill upgrade a --sections`"));
+    assert!(
+        shown(other_first, "check --hook --advice").contains("`bin/skill upgrade a --sections`")
+    );
     assert!(shown(ours_first, "check --hook --advice").contains("`skill upgrade a --sections`"));
-    assert!(shown(other_first, "check --advice").contains("`skill upgrade a --sections`"), "scripts read that");
+    assert!(
+        shown(other_first, "check --advice").contains("`skill upgrade a --sections`"),
+        "scripts read that"
+    );
 }
 
 #[test]
 fn examples_fit_80_columns_under_the_long_name() {
     let sandbox = Sandbox::new();
-    for line in Cli::command().get_subcommands().map(|it| format!("{} --help", it.get_name())).chain(["--help".into()])
+    for line in Cli::command()
+        .get_subcommands()
+        .map(|it| format!("{} --help", it.get_name()))
+        .chain(["--help".into()])
     {
         let help = by_long_name(&sandbox, &line);
         let examples = help.split_once("Examples:").map_or("", |(_, examples)| examples);

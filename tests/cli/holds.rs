@@ -13,7 +13,8 @@ fn assert_held_then_settled(sandbox: &Sandbox, path: &str, code: &str) {
     sandbox.write(".claude/commands/bystander.md", "Fine.");
     let before = sandbox.read(path);
     let report = sandbox.skill("migrate --dry-run --format json").exits(1).json();
-    let file = report["files"].as_array().unwrap().iter().find(|file| file["path"] == path).unwrap();
+    let file =
+        report["files"].as_array().unwrap().iter().find(|file| file["path"] == path).unwrap();
     assert_eq!((&file["outcome"], &file["holds"][0]["code"]), (&"held".into(), &code.into()));
 
     let mut run = sandbox.skill("migrate").exits(1);
@@ -43,7 +44,10 @@ fn each_collision_is_held_and_can_be_settled() {
         let path = format!(".claude/commands/{held}.md");
         let sandbox = Sandbox::with(&[(&path, "Held"), (other, &text)]);
         assert_held_then_settled(&sandbox, &path, code);
-        assert!(other.starts_with(".claude/commands") || sandbox.read(other) == text, "{other} was touched");
+        assert!(
+            other.starts_with(".claude/commands") || sandbox.read(other) == text,
+            "{other} was touched"
+        );
     }
 }
 
@@ -52,7 +56,10 @@ fn a_hold_gives_its_cause_and_the_way_forward() {
     let sandbox = Sandbox::with(&[
         (".claude/commands/audit.md", "Old"),
         (".claude/skills/audit/SKILL.md", "New"),
-        (".claude/commands/quoted.md", &page("description: \"Quick\" clean-up\nallowed-tools: Bash(rm *)", "Body")),
+        (
+            ".claude/commands/quoted.md",
+            &page("description: \"Quick\" clean-up\nallowed-tools: Bash(rm *)", "Body"),
+        ),
         (".claude/commands/release.md", "Release"),
         ("notes.sh", "cat .claude/commands/release.md\n"),
     ]);
@@ -88,7 +95,10 @@ warning: repairing `/quoted` switches on `description` and `allowed-tools`
         Next the model knows only a title or a first line of 1 skill; run `skill upgrade --describe`
 
 "#]]);
-    assert_eq!(sandbox.frontmatter(".claude/skills/quoted/SKILL.md")["description"], "\"Quick\" clean-up");
+    assert_eq!(
+        sandbox.frontmatter(".claude/skills/quoted/SKILL.md")["description"],
+        "\"Quick\" clean-up"
+    );
 }
 
 #[test]
@@ -145,8 +155,14 @@ fn a_program_that_names_the_file_holds_it() {
 #[test]
 #[cfg_attr(windows, ignore = "needs sh")]
 fn a_personal_command_may_not_take_or_lose_a_name_either() {
-    let sandbox = Sandbox::with(&[("~/.claude/commands/a.md", "Mine"), (".claude/skills/a/SKILL.md", "Ours")]);
-    let run = sandbox.skill("migrate --global").exits(1).says("it would take `/a` from the project skill");
+    let sandbox = Sandbox::with(&[
+        ("~/.claude/commands/a.md", "Mine"),
+        (".claude/skills/a/SKILL.md", "Ours"),
+    ]);
+    let run = sandbox
+        .skill("migrate --global")
+        .exits(1)
+        .says("it would take `/a` from the project skill");
     paste_suggestion(&sandbox, &run).ok();
     assert!(sandbox.has("~/.claude/skills/a-personal/SKILL.md"));
 }
@@ -208,7 +224,10 @@ fn no_and_ctrl_c_write_nothing() {
 
 #[test]
 fn a_personal_command_that_the_project_names_is_held() {
-    let sandbox = Sandbox::with(&[("~/.claude/commands/a.md", "A"), ("CLAUDE.md", "@~/.claude/commands/a.md")]);
+    let sandbox = Sandbox::with(&[
+        ("~/.claude/commands/a.md", "A"),
+        ("CLAUDE.md", "@~/.claude/commands/a.md"),
+    ]);
     sandbox.skill("migrate --global").exits(1).says("a file outside this scope names it");
 }
 

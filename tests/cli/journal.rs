@@ -78,7 +78,11 @@ fn a_kill_at_any_step_of_an_apply_or_an_undo_is_recovered_by_the_next_run() {
                     sandbox.skill("list").ok().says("a recovery is pending");
                 }
                 let recovery = sandbox.skill(RECOVER);
-                assert!(!is_torn || recovery.stderr.contains("recovered from an interrupted"), "{}", recovery.stderr);
+                assert!(
+                    !is_torn || recovery.stderr.contains("recovered from an interrupted"),
+                    "{}",
+                    recovery.stderr
+                );
                 assert_whole(&sandbox, &states, step);
                 was_killed
             });
@@ -123,7 +127,8 @@ fn a_kill_or_a_failure_at_any_step_of_a_recovery_is_recovered_too() {
         let state_after = |step| {
             let sandbox = project(folders);
             with_fault(&sandbox, "migrate", "kill", step);
-            ["swapping", "committed"].map(|state| sandbox.has(&format!(".claude/.skill-journal/1.{state}")))
+            ["swapping", "committed"]
+                .map(|state| sandbox.has(&format!(".claude/.skill-journal/1.{state}")))
         };
         let first_committed = (1..).find(|step| state_after(*step)[1]).unwrap();
         // Just before the commit there is the most to roll back, and just after it the most to finish.
@@ -165,7 +170,12 @@ fn recovery_keeps_a_file_that_was_edited_after_the_kill() {
 /// A migration that has planned, checked and begun, and waits for a line on its stdin.
 fn paused(sandbox: &Sandbox) -> Child {
     let mut command = sandbox.command(&["migrate"]);
-    let child = command.env("SKILL_FAULT", "pause:3").stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let child = command
+        .env("SKILL_FAULT", "pause:3")
+        .stdin(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     while !sandbox.has(".claude/.skill-journal/1.staging") {
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
@@ -203,8 +213,12 @@ fn a_file_that_changes_after_planning_stops_the_run_and_survives() {
 fn a_second_run_waits_for_the_first() {
     let sandbox = project(Folders::Whole);
     let first = paused(&sandbox);
-    assert!(!sandbox.skill("list").ok().stderr.contains("recovery"), "a run at work is not a crashed one");
-    let mut second = sandbox.command(&["migrate"]).stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    assert!(
+        !sandbox.skill("list").ok().stderr.contains("recovery"),
+        "a run at work is not a crashed one"
+    );
+    let mut second =
+        sandbox.command(&["migrate"]).stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(second.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert_eq!(lines.next().unwrap(), "    Blocking waiting for another `skill` to finish");
     assert_eq!(resume(first).0, Some(0));
@@ -220,7 +234,10 @@ fn a_real_signal_rolls_back() {
     let mut signal = sandbox.program("sh");
     signal.args(["-c", &format!("kill -INT {}; sleep 1", child.id())]);
     Run::of(signal).ok();
-    assert_eq!(resume(child), (Some(130), "warning: interrupted, and rolled back: nothing was changed\n".into()));
+    assert_eq!(
+        resume(child),
+        (Some(130), "warning: interrupted, and rolled back: nothing was changed\n".into())
+    );
     assert_eq!(sandbox.snapshot(), states(Folders::Whole).0);
 }
 
@@ -232,7 +249,8 @@ fn a_crash_that_arrives_in_a_copy_is_recovered_only_on_request() {
     fs_extra::dir::copy(crashed.path(".claude"), &copy.project, &Default::default()).unwrap();
     let torn = copy.snapshot();
     assert_ne!(torn, before);
-    copy.skill(RECOVER).says("ignored an unfinished operation that was not recorded in this folder");
+    copy.skill(RECOVER)
+        .says("ignored an unfinished operation that was not recorded in this folder");
     assert_eq!(copy.snapshot(), torn);
     copy.skill("undo --trust").ok().says("rolled back");
     assert_eq!(copy.snapshot(), before);
@@ -248,18 +266,24 @@ fn recovery_needs_no_temporary_file_and_minds_none_that_was_put_back() {
             if sandbox.has(".claude/.skill-journal/1.swapping") {
                 if step % 2 == 0 {
                     let mut clean = sandbox.program("sh");
-                    clean.args(["-c", "rm -rf .skill-???????? .claude/.skill-???????? .claude/*/.skill-????????"]);
+                    clean.args([
+                        "-c",
+                        "rm -rf .skill-???????? .claude/.skill-???????? .claude/*/.skill-????????",
+                    ]);
                     Run::of(clean).ok();
                 } else {
                     sandbox.write("README.md", project(folders).read("README.md"));
                 }
                 assert!(
-                    sandbox.skill("undo --dry-run").ok().stderr.ends_with("would be recovered; nothing was written\n")
+                    sandbox
+                        .skill("undo --dry-run")
+                        .ok()
+                        .stderr
+                        .ends_with("would be recovered; nothing was written\n")
                 );
-                sandbox
-                    .skill("undo")
-                    .ok()
-                    .stderr_is("warning: recovered from an interrupted `migrate`: it was rolled back\n");
+                sandbox.skill("undo").ok().stderr_is(
+                    "warning: recovered from an interrupted `migrate`: it was rolled back\n",
+                );
                 assert_eq!(sandbox.snapshot(), states.0, "step {step}");
             }
             was_killed
@@ -271,15 +295,25 @@ fn recovery_needs_no_temporary_file_and_minds_none_that_was_put_back() {
 fn a_run_that_was_overtaken_plans_again() {
     let sandbox = Sandbox::with(&[(".claude/commands/a.md", "A")]);
     let mut first = sandbox.command(&["new", "b"]);
-    let first = first.env("SKILL_FAULT", "pause:1").stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let first = first
+        .env("SKILL_FAULT", "pause:1")
+        .stdin(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let is_locked = || {
-        std::fs::File::open(sandbox.path(".claude/.skill-journal/lock")).is_ok_and(|it| it.try_lock_shared().is_err())
+        std::fs::File::open(sandbox.path(".claude/.skill-journal/lock"))
+            .is_ok_and(|it| it.try_lock_shared().is_err())
     };
     while !is_locked() {
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
-    let mut second =
-        sandbox.command(&["rename", "a", "b"]).stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut second = sandbox
+        .command(&["rename", "a", "b"])
+        .stdin(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut lines = BufReader::new(second.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(lines.next().unwrap().contains("Blocking"));
     assert_eq!(resume(first).0, Some(0));
@@ -291,9 +325,14 @@ fn a_run_that_was_overtaken_plans_again() {
 #[test]
 fn a_large_apply_that_is_stopped_leaves_the_tree_whole() {
     let sandbox = Sandbox::new();
-    (0..100).for_each(|number| sandbox.write(&format!(".claude/commands/g{}/c{number}.md", number % 3), "Go"));
+    (0..100).for_each(|number| {
+        sandbox.write(&format!(".claude/commands/g{}/c{number}.md", number % 3), "Go")
+    });
     let before = sandbox.snapshot();
-    for fault in ["fail", "kill", "interrupt"].iter().flat_map(|how| [50, 150, 208].map(|at| format!("{how}:{at}"))) {
+    for fault in ["fail", "kill", "interrupt"]
+        .iter()
+        .flat_map(|how| [50, 150, 208].map(|at| format!("{how}:{at}")))
+    {
         let mut command = sandbox.command(&["migrate"]);
         command.env("SKILL_FAULT", &fault);
         assert_ne!(Run::of(command).code, 0, "{fault}");
@@ -329,7 +368,10 @@ fn a_whole_folder_that_was_set_aside_is_not_emptied_through_a_link() {
         .unwrap()
         .0;
     let mut relink = sandbox.program("sh");
-    relink.args(["-c", r#"old=$(echo .claude/.skill-*/.git/0.old/git); mv "$old" kept; ln -s "$PWD/kept" "$old""#]);
+    relink.args([
+        "-c",
+        r#"old=$(echo .claude/.skill-*/.git/0.old/git); mv "$old" kept; ln -s "$PWD/kept" "$old""#,
+    ]);
     Run::of(relink).ok();
     sandbox.skill("undo").exits(1).says("a folder has become a link");
     assert!(sandbox.has("kept/commit.md"));
@@ -342,7 +384,11 @@ fn a_folder_that_is_replaced_just_before_the_swap_is_left_as_it_was_found() {
         let child = paused(&sandbox);
         for sandbox in [&sandbox, &expected] {
             let mut shell = sandbox.program("sh");
-            shell.args(["-c", &format!("mkdir other; mv $0 moved; {change}"), ".claude/commands/git"]);
+            shell.args([
+                "-c",
+                &format!("mkdir other; mv $0 moved; {change}"),
+                ".claude/commands/git",
+            ]);
             Run::of(shell).ok();
         }
         let (code, stderr) = resume(child);
@@ -356,14 +402,25 @@ fn a_file_that_is_written_into_a_folder_that_was_set_aside_comes_out_again() {
     at_every_step(|step| {
         let sandbox = project(Folders::Whole);
         let mut shell = sandbox.program("sh");
-        let script =
-            r#"top=$PWD; cd .claude/commands/git; "$0" -C "$top" migrate; code=$?; echo Note > new.txt; exit $code"#;
-        shell.args(["-c", script, env!("CARGO_BIN_EXE_skill")]).env("SKILL_FAULT", format!("kill:{step}"));
+        let script = r#"top=$PWD; cd .claude/commands/git; "$0" -C "$top" migrate; code=$?; echo Note > new.txt; exit $code"#;
+        shell
+            .args(["-c", script, env!("CARGO_BIN_EXE_skill")])
+            .env("SKILL_FAULT", format!("kill:{step}"));
         let run = Run::of(shell);
-        sandbox.write(".claude/commands/git/commit.md", project(Folders::Whole).read(".claude/commands/git/commit.md"));
+        sandbox.write(
+            ".claude/commands/git/commit.md",
+            project(Folders::Whole).read(".claude/commands/git/commit.md"),
+        );
         sandbox.skill(RECOVER).exits(1);
-        assert_eq!(sandbox.has(".claude/commands/git/new.txt"), !run.stderr.contains("new.txt"), "step {step}");
-        assert!(sandbox.snapshot().keys().all(|path| !path.to_string_lossy().contains(".skill-")), "step {step}");
+        assert_eq!(
+            sandbox.has(".claude/commands/git/new.txt"),
+            !run.stderr.contains("new.txt"),
+            "step {step}"
+        );
+        assert!(
+            sandbox.snapshot().keys().all(|path| !path.to_string_lossy().contains(".skill-")),
+            "step {step}"
+        );
         run.code == 137
     });
 }
@@ -387,12 +444,22 @@ fn a_killed_move_is_recovered_from_either_scope() {
     for (from, to) in [("~/", "project"), ("", "personal")] {
         for recover in [RECOVER, "rename missing other --global"] {
             at_every_step(|step| {
-                let sandbox = Sandbox::with(&[(&format!("{from}.claude/skills/api/SKILL.md"), "Call it.")]);
-                let has_ended = with_fault(&sandbox, &format!("move api --to {to}"), "kill", step).code == 0;
+                let sandbox =
+                    Sandbox::with(&[(&format!("{from}.claude/skills/api/SKILL.md"), "Call it.")]);
+                let has_ended =
+                    with_fault(&sandbox, &format!("move api --to {to}"), "kill", step).code == 0;
                 sandbox.skill_in(if recover == RECOVER { "." } else { "~/" }, recover).exits(1);
-                let places = ["~/", ""].map(|scope| sandbox.has(&format!("{scope}.claude/skills/api/SKILL.md")));
-                let has_litter = sandbox.snapshot().keys().any(|path| path.to_string_lossy().contains(".skill-"));
-                assert!(places[0] != places[1] && !has_litter, "step {step}: {:?}", sandbox.snapshot());
+                let places = ["~/", ""]
+                    .map(|scope| sandbox.has(&format!("{scope}.claude/skills/api/SKILL.md")));
+                let has_litter = sandbox
+                    .snapshot()
+                    .keys()
+                    .any(|path| path.to_string_lossy().contains(".skill-"));
+                assert!(
+                    places[0] != places[1] && !has_litter,
+                    "step {step}: {:?}",
+                    sandbox.snapshot()
+                );
                 !has_ended
             });
         }

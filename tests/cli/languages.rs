@@ -1,13 +1,31 @@
 use crate::support::{Sandbox, page};
 
 const PAGE: &str = ".claude/skills/demo/SKILL.md";
-const SECTIONS: [&str; 8] =
-    ["--description", "--when", "--step", "--not-for", "--red-flag", "--verify", "--verify", "--excuse"];
+const SECTIONS: [&str; 8] = [
+    "--description",
+    "--when",
+    "--step",
+    "--not-for",
+    "--red-flag",
+    "--verify",
+    "--verify",
+    "--excuse",
+];
 
 fn answered(answer: &str, more: &[&str]) -> Sandbox {
     let (sandbox, excuse) = (Sandbox::new(), format!("{answer}={answer}"));
-    let answers = SECTIONS.iter().flat_map(|flag| [*flag, if *flag == "--excuse" { &excuse } else { answer }]);
-    sandbox.run(&["new", "demo"].into_iter().chain(answers).chain(more.iter().copied()).collect::<Vec<_>>()).ok();
+    let answers = SECTIONS
+        .iter()
+        .flat_map(|flag| [*flag, if *flag == "--excuse" { &excuse } else { answer }]);
+    sandbox
+        .run(
+            &["new", "demo"]
+                .into_iter()
+                .chain(answers)
+                .chain(more.iter().copied())
+                .collect::<Vec<_>>(),
+        )
+        .ok();
     sandbox
 }
 
@@ -22,7 +40,10 @@ fn a_skill_with_every_answer_is_finished_and_in_their_language() {
     ] {
         let sandbox = answered(answer, more);
         let text = sandbox.read(PAGE);
-        assert!(text.contains(heading) && !text.contains("TODO") && text.matches(answer).count() == 12, "{text}");
+        assert!(
+            text.contains(heading) && !text.contains("TODO") && text.matches(answer).count() == 12,
+            "{text}"
+        );
         sandbox.skill("check --strict").ok();
         sandbox.skill("upgrade demo --sections").ok();
         assert_eq!(sandbox.read(PAGE), text);
@@ -33,15 +54,22 @@ fn a_skill_with_every_answer_is_finished_and_in_their_language() {
 fn answers_stay_text_and_keep_to_their_cells() {
     let text = answered("a | b $0 !`ls`", &[]).read(PAGE);
     assert!(text.contains(r#"| "a \| b \$0 \!`ls`" | a \| b \$0 \!`ls` |"#), "{text}");
-    assert!(text.contains(r"- [ ] a | b \$0 \!`ls`") && text.contains(r"- Not for: a | b \$0 \!`ls`"), "{text}");
+    assert!(
+        text.contains(r"- [ ] a | b \$0 \!`ls`") && text.contains(r"- Not for: a | b \$0 \!`ls`"),
+        "{text}"
+    );
     Sandbox::new().skill("new demo --excuse quick").exits(2).says("then `=`");
 }
 
 #[test]
 fn an_upgrade_speaks_the_pages_language_unless_told_otherwise() {
-    for (flags, heading, guide) in [("", "## 警訊", "# 風格指南"), (" --language en", "## Red Flags", "# Style guide")]
+    for (flags, heading, guide) in
+        [("", "## 警訊", "# 風格指南"), (" --language en", "## Red Flags", "# Style guide")]
     {
-        let sandbox = Sandbox::with(&[(PAGE, &page("description: 整理論文。", "## 步驟\n\n1. 閱讀摘要。\n"))]);
+        let sandbox = Sandbox::with(&[(
+            PAGE,
+            &page("description: 整理論文。", "## 步驟\n\n1. 閱讀摘要。\n"),
+        )]);
         sandbox.skill(&format!("upgrade demo --level 2 --sections{flags}")).ok();
         assert!(sandbox.read(PAGE).contains(heading));
         assert_eq!(sandbox.read(PAGE).contains("開始之前"), flags.is_empty());
@@ -52,16 +80,20 @@ fn an_upgrade_speaks_the_pages_language_unless_told_otherwise() {
 #[test]
 fn a_translated_starter_has_the_same_files_and_settings() {
     let listing = Sandbox::new().skill("templates --format json").ok().json();
-    for name in listing["templates"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap()) {
-        let made = [("en", "## Verification"), ("zh-Hans", "## 验证"), ("zh-Hant", "## 驗證")].map(|(tag, heading)| {
-            let sandbox = Sandbox::new();
-            sandbox.skill(&format!("new demo --template {name} --language {tag}")).ok();
-            sandbox.skill("check --strict").ok();
-            assert!(sandbox.read(PAGE).contains(heading), "{name} in {tag}");
-            let mut settings = sandbox.frontmatter(PAGE);
-            settings.retain(|key, _| key != "description" && key != "argument-hint");
-            (settings, sandbox.snapshot().into_keys().collect::<Vec<_>>())
-        });
+    for name in
+        listing["templates"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap())
+    {
+        let made = [("en", "## Verification"), ("zh-Hans", "## 验证"), ("zh-Hant", "## 驗證")].map(
+            |(tag, heading)| {
+                let sandbox = Sandbox::new();
+                sandbox.skill(&format!("new demo --template {name} --language {tag}")).ok();
+                sandbox.skill("check --strict").ok();
+                assert!(sandbox.read(PAGE).contains(heading), "{name} in {tag}");
+                let mut settings = sandbox.frontmatter(PAGE);
+                settings.retain(|key, _| key != "description" && key != "argument-hint");
+                (settings, sandbox.snapshot().into_keys().collect::<Vec<_>>())
+            },
+        );
         assert!(made.iter().all(|it| *it == made[0]), "{name}");
     }
 }
@@ -69,8 +101,13 @@ fn a_translated_starter_has_the_same_files_and_settings() {
 #[test]
 fn a_minimal_skill_is_frontmatter_and_steps() {
     let sandbox = Sandbox::new();
-    sandbox.skill("new demo --template minimal --description Tidies. --step Sort. --step Sweep.").ok();
-    assert_eq!(sandbox.read(PAGE), "---\nname: demo\ndescription: Tidies.\n---\n\n1. Sort.\n2. Sweep.\n");
+    sandbox
+        .skill("new demo --template minimal --description Tidies. --step Sort. --step Sweep.")
+        .ok();
+    assert_eq!(
+        sandbox.read(PAGE),
+        "---\nname: demo\ndescription: Tidies.\n---\n\n1. Sort.\n2. Sweep.\n"
+    );
     sandbox.skill("new other --template minimal --verify Clean.").exits(2).says("`--verify`");
 }
 

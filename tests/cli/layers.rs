@@ -8,7 +8,8 @@ use regex::Regex;
 
 /// Comments, strings and characters are matched whole, so that a path inside one is not taken for code.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let skipped = r###"//[^\n]*|/\*.*?\*/|r##".*?"##|r#".*?"#|r"[^"]*"|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'"###;
+    let skipped =
+        r###"//[^\n]*|/\*.*?\*/|r##".*?"##|r#".*?"#|r"[^"]*"|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'"###;
     Regex::new(&format!(r"(?s){skipped}|(?<code>\w+|::|[{{}},;])")).unwrap()
 });
 
@@ -53,12 +54,18 @@ fn a_module_uses_only_those_above_it() {
         let file = path.strip_prefix(&src).unwrap();
         let module = file.iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
         let Some(position) = order.iter().position(|it| *it == module) else {
-            assert!(["lib", "main", "bin"].contains(&module), "src/lib.rs does not list `{module}`");
+            assert!(
+                ["lib", "main", "bin"].contains(&module),
+                "src/lib.rs does not list `{module}`"
+            );
             continue;
         };
         for (line, used) in used_modules(&fs::read_to_string(&path).unwrap()) {
             if order[position + 1..].contains(&used) {
-                faults.push(format!("src/{}:{line}: `{module}` uses `{used}`, which is below it", file.display()));
+                faults.push(format!(
+                    "src/{}:{line}: `{module}` uses `{used}`, which is below it",
+                    file.display()
+                ));
             }
         }
     }

@@ -7,13 +7,17 @@ use crate::support::{Run, Sandbox};
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
-const PAGE: &str = "---\ndescription: Tidies a folder. Use when the user asks to tidy up.\n---\n1. Do it.\n";
+const PAGE: &str =
+    "---\ndescription: Tidies a folder. Use when the user asks to tidy up.\n---\n1. Do it.\n";
 
 /// Each path that does not end in `.md` is a skill's folder.
 fn with_pages(paths: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     for path in paths {
-        sandbox.write(&if path.ends_with(".md") { path.to_string() } else { format!("{path}/SKILL.md") }, PAGE);
+        sandbox.write(
+            &if path.ends_with(".md") { path.to_string() } else { format!("{path}/SKILL.md") },
+            PAGE,
+        );
     }
     sandbox
 }
@@ -27,7 +31,12 @@ fn get(sandbox: &Sandbox, path: &str) -> Value {
 }
 
 fn column(run: Run, key: &str) -> Vec<String> {
-    run.ok().json()["entries"].as_array().unwrap().iter().map(|it| it[key].as_str().unwrap().to_owned()).collect()
+    run.ok().json()["entries"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it[key].as_str().unwrap().to_owned())
+        .collect()
 }
 
 fn names(sandbox: &Sandbox, folder: &str) -> Vec<String> {
@@ -38,7 +47,9 @@ fn names(sandbox: &Sandbox, folder: &str) -> Vec<String> {
 fn an_entrys_lists_follow_a_migration_a_rename_and_a_new_skill() {
     let sandbox = with_pages(&["skills/pdf", "skills/unlisted", "more/go.md"]);
     let file = |lists: &str| {
-        format!("{{\"plugins\": [{{\r\n\t\"name\": \"docs\",\r\n\t\"source\": \"./\",\r\n\t{lists}\r\n}}]}}")
+        format!(
+            "{{\"plugins\": [{{\r\n\t\"name\": \"docs\",\r\n\t\"source\": \"./\",\r\n\t{lists}\r\n}}]}}"
+        )
     };
     sandbox.write(
         MARKETPLACE,
@@ -55,8 +66,13 @@ fn an_entrys_lists_follow_a_migration_a_rename_and_a_new_skill() {
 #[test]
 fn entries_that_share_a_source_each_keep_their_names_and_a_file_counts_once() {
     let sandbox = with_pages(&["skills/office/pdf", "skills/b", "commands/go.md"]);
-    let entry = |name, skill| json!({"name": name, "source": "./", "strict": false, "skills": [skill]});
-    put(&sandbox, MARKETPLACE, json!({"plugins": [entry("x", "./skills/office/pdf"), entry("y", "./skills/b")]}));
+    let entry =
+        |name, skill| json!({"name": name, "source": "./", "strict": false, "skills": [skill]});
+    put(
+        &sandbox,
+        MARKETPLACE,
+        json!({"plugins": [entry("x", "./skills/office/pdf"), entry("y", "./skills/b")]}),
+    );
     assert_eq!(names(&sandbox, "."), ["x:go", "x:pdf", "y:b"]);
     assert!(findings(&sandbox, "check").is_empty());
     sandbox.skill("migrate").ok();
@@ -91,7 +107,8 @@ fn a_page_at_a_plugins_root_keeps_loading_and_is_renamed_in_place() {
 #[test]
 fn commands_as_an_object() {
     let sandbox = with_pages(&["more/a.md", "more/b.md"]);
-    let (tuned, inline) = (json!({"source": "./more/b.md", "model": "haiku"}), json!({"content": "Hi"}));
+    let (tuned, inline) =
+        (json!({"source": "./more/b.md", "model": "haiku"}), json!({"content": "Hi"}));
     put(
         &sandbox,
         MANIFEST,
@@ -127,9 +144,13 @@ fn a_skill_that_is_listed_and_scanned_loads_once() {
 #[test]
 fn a_manifest_that_stops_the_plugin_loading() {
     let sandbox = with_pages(&["skills/a"]);
-    for rest in
-        [r#""skills": "../skills/""#, r#""skills": "skills""#, r#""skills": 5"#, r#""agents": ["./agents"]"#, ""]
-    {
+    for rest in [
+        r#""skills": "../skills/""#,
+        r#""skills": "skills""#,
+        r#""skills": 5"#,
+        r#""agents": ["./agents"]"#,
+        "",
+    ] {
         sandbox.write(MANIFEST, format!(r#"{{"name": "p", {rest}}}"#));
         assert!(names(&sandbox, ".").is_empty(), "{rest}");
         assert_eq!(findings(&sandbox, "check"), ["error broken-plugin"], "{rest}");
@@ -138,9 +159,17 @@ fn a_manifest_that_stops_the_plugin_loading() {
 
 #[test]
 fn an_installed_plugin_is_listed_while_enabled_and_never_edited() {
-    let sandbox = with_pages(&["~/.claude/plugins/cache/1/skills/pdf", "~/.claude/plugins/cache/1/commands/go.md"]);
-    let record = json!([{"scope": "user", "installPath": sandbox.path("~/.claude/plugins/cache/1")}]);
-    put(&sandbox, "~/.claude/plugins/installed_plugins.json", json!({"version": 2, "plugins": {"docs@shop": record}}));
+    let sandbox = with_pages(&[
+        "~/.claude/plugins/cache/1/skills/pdf",
+        "~/.claude/plugins/cache/1/commands/go.md",
+    ]);
+    let record =
+        json!([{"scope": "user", "installPath": sandbox.path("~/.claude/plugins/cache/1")}]);
+    put(
+        &sandbox,
+        "~/.claude/plugins/installed_plugins.json",
+        json!({"version": 2, "plugins": {"docs@shop": record}}),
+    );
     assert!(names(&sandbox, ".").is_empty());
     put(&sandbox, "~/.claude/settings.json", json!({"enabledPlugins": {"docs@shop": true}}));
     assert_eq!(names(&sandbox, "."), ["docs:go", "docs:pdf"]);
@@ -156,9 +185,12 @@ fn an_installed_plugin_is_listed_while_enabled_and_never_edited() {
 #[cfg_attr(windows, ignore = "needs git")]
 fn a_worktree_borrows_the_main_checkouts_skills() {
     let sandbox = with_pages(&[".claude/commands/deploy.md"]);
-    for line in
-        ["init -q", "add -A", "-c user.name=t -c user.email=t@example.org commit -qm a", "worktree add -q ../second"]
-    {
+    for line in [
+        "init -q",
+        "add -A",
+        "-c user.name=t -c user.email=t@example.org commit -qm a",
+        "worktree add -q ../second",
+    ] {
         assert!(sandbox.program("git").args(line.split(' ')).status().unwrap().success());
     }
     sandbox.write(".claude/skills/mine/SKILL.md", PAGE);
@@ -170,14 +202,22 @@ fn a_worktree_borrows_the_main_checkouts_skills() {
 
 #[test]
 fn settings_decide_who_invokes() {
-    let sandbox = with_pages(&[".claude/skills/a", ".claude/skills/b", ".claude/skills/c", ".claude/skills/d"]);
+    let sandbox = with_pages(&[
+        ".claude/skills/a",
+        ".claude/skills/b",
+        ".claude/skills/c",
+        ".claude/skills/d",
+    ]);
     let overrides = json!({"a": "off", "b": "user-invocable-only", "c": "name-only"});
     put(
         &sandbox,
         ".claude/settings.json",
         json!({"skillOverrides": overrides, "permissions": {"deny": ["Skill(d *)"]}}),
     );
-    assert_eq!(column(sandbox.skill("list --format json"), "invoked_by"), ["nobody", "user", "both", "user"]);
+    assert_eq!(
+        column(sandbox.skill("list --format json"), "invoked_by"),
+        ["nobody", "user", "both", "user"]
+    );
 }
 
 #[test]
@@ -191,7 +231,9 @@ fn a_codex_skill_is_no_rival_in_claude_code() {
 #[test]
 fn other_agents_folders() {
     let moved = ["~/c/skills/home", "~/.codex/skills/left", "~/x/opencode/skills/config"];
-    let sandbox = with_pages(&[&[".agents/skills/group/deep", ".opencode/skill/single"], &moved[..]].concat());
+    let sandbox = with_pages(
+        &[&[".agents/skills/group/deep", ".opencode/skill/single"], &moved[..]].concat(),
+    );
     let list = |agent| {
         let mut command = sandbox.command(&["list", "--format", "json", "--agent", agent]);
         command.env("CODEX_HOME", sandbox.path("~/c")).env("XDG_CONFIG_HOME", sandbox.path("~/x"));

@@ -8,7 +8,10 @@ use crate::support::{Sandbox, page};
 const KEY: &str = concat!("AKIA", "9FK2MQ7XLP4ZR8TN");
 
 fn with_skill(keys: &str, body: &str) -> Sandbox {
-    Sandbox::with(&[(".claude/skills/api/SKILL.md", &page(&format!("name: api\ndescription: Calls it.{keys}"), body))])
+    Sandbox::with(&[(
+        ".claude/skills/api/SKILL.md",
+        &page(&format!("name: api\ndescription: Calls it.{keys}"), body),
+    )])
 }
 
 fn zipped(sandbox: &Sandbox, name: &str) -> BTreeMap<String, String> {
@@ -18,7 +21,9 @@ fn zipped(sandbox: &Sandbox, name: &str) -> BTreeMap<String, String> {
         entry.read_to_string(&mut text).unwrap();
         (entry.name().unwrap().to_string(), text)
     };
-    (0..zip::ZipArchive::new(std::fs::File::open(sandbox.path(name)).unwrap()).unwrap().len()).map(read).collect()
+    (0..zip::ZipArchive::new(std::fs::File::open(sandbox.path(name)).unwrap()).unwrap().len())
+        .map(read)
+        .collect()
 }
 
 #[test]
@@ -33,12 +38,19 @@ fn diffs_excerpts_and_json_mask_secrets() {
         (".claude/settings.local.json", &settings),
         ("run.sh", "DB_PASSWORD=hunter2hunter cat .claude/commands/deploy.md\n"),
     ]);
-    for line in
-        ["migrate --diff", "migrate --check", "migrate -n --format json", "check --format json", "check --format sarif"]
-    {
+    for line in [
+        "migrate --diff",
+        "migrate --check",
+        "migrate -n --format json",
+        "check --format json",
+        "check --format sarif",
+    ] {
         let run = sandbox.skill(line);
         let said = run.stdout + &run.stderr;
-        assert!([KEY, "plain words", "hunter2"].iter().all(|secret| !said.contains(secret)), "{line}: {said}");
+        assert!(
+            [KEY, "plain words", "hunter2"].iter().all(|secret| !said.contains(secret)),
+            "{line}: {said}"
+        );
     }
     sandbox.skill("migrate --diff").says("`git apply` cannot take it").says("run.sh");
 }
@@ -46,8 +58,10 @@ fn diffs_excerpts_and_json_mask_secrets() {
 #[test]
 fn credentials_ignored_files_and_evaluations_are_left_out_and_listed() {
     let sandbox = with_skill("", "Call it.");
-    let pgp =
-        format!("-----BEGIN PGP PRIVATE KEY BLOCK-----\nVersion: 1\n\n{}\n-----END", "9fK2mQ7xLp4Zr8Tn".repeat(4));
+    let pgp = format!(
+        "-----BEGIN PGP PRIVATE KEY BLOCK-----\nVersion: 1\n\n{}\n-----END",
+        "9fK2mQ7xLp4Zr8Tn".repeat(4)
+    );
     let files = [
         ("token.json", "{}"),
         (".netrc", "a"),
@@ -56,15 +70,27 @@ fn credentials_ignored_files_and_evaluations_are_left_out_and_listed() {
         ("notes.txt", KEY),
         ("evals/evals.json", "{}"),
     ];
-    files.iter().for_each(|(name, text)| sandbox.write(&format!(".claude/skills/api/{name}"), text));
+    files
+        .iter()
+        .for_each(|(name, text)| sandbox.write(&format!(".claude/skills/api/{name}"), text));
     sandbox.write(".claude/skills/api/.gitignore", "token.json\n");
     sandbox.write(".claude/skills/api/.env.example", "A=");
     for rules in ["", ".claude/\n"] {
         sandbox.write(".gitignore", rules);
         let run = sandbox.skill("package api").ok();
-        assert!(files.iter().all(|(name, _)| run.stderr.contains(name.split('/').next().unwrap())), "{}", run.stderr);
-        assert_eq!(Vec::from_iter(zipped(&sandbox, "api.zip").into_keys()), ["api/.env.example", "api/SKILL.md"]);
-        assert_eq!(sandbox.read(".gitignore"), if rules.is_empty() { "" } else { ".claude/\n/api.zip\n" });
+        assert!(
+            files.iter().all(|(name, _)| run.stderr.contains(name.split('/').next().unwrap())),
+            "{}",
+            run.stderr
+        );
+        assert_eq!(
+            Vec::from_iter(zipped(&sandbox, "api.zip").into_keys()),
+            ["api/.env.example", "api/SKILL.md"]
+        );
+        assert_eq!(
+            sandbox.read(".gitignore"),
+            if rules.is_empty() { "" } else { ".claude/\n/api.zip\n" }
+        );
         sandbox.skill("undo").ok();
     }
 }
@@ -94,9 +120,16 @@ fn the_packed_page_is_adapted_and_the_authors_is_not() {
     );
     sandbox.write("list.md", "");
     let before = sandbox.read(".claude/skills/api/SKILL.md");
-    sandbox.skill("package api").ok().says("`when_to_use` joins").says("`../../../list.md` is not in the package");
+    sandbox
+        .skill("package api")
+        .ok()
+        .says("`when_to_use` joins")
+        .says("`../../../list.md` is not in the package");
     let keys = "name: api\ndescription: Calls it. - When asked.\nallowed-tools: Read Bash(ls *)\n# model: haiku";
-    assert_eq!(zipped(&sandbox, "api.zip")["api/SKILL.md"], page(keys, "See [it](../../../list.md)."));
+    assert_eq!(
+        zipped(&sandbox, "api.zip")["api/SKILL.md"],
+        page(keys, "See [it](../../../list.md).")
+    );
     assert_eq!(sandbox.read(".claude/skills/api/SKILL.md"), before);
     sandbox.skill("package api").ok().says("is up to date");
 }
@@ -120,8 +153,14 @@ fn a_random_value_that_is_called_a_secret_is_not_packed() {
         sandbox.write(&format!(".claude/skills/api/{name}"), text.replace('%', random));
     }
     sandbox.skill("package api").ok();
-    assert_eq!(Vec::from_iter(zipped(&sandbox, "api.zip").into_keys()), ["api/SKILL.md", "api/guide.md"]);
-    with_skill("", &format!("Use API_TOKEN={random}.")).skill("package api").exits(1).says("warning[secret]");
+    assert_eq!(
+        Vec::from_iter(zipped(&sandbox, "api.zip").into_keys()),
+        ["api/SKILL.md", "api/guide.md"]
+    );
+    with_skill("", &format!("Use API_TOKEN={random}."))
+        .skill("package api")
+        .exits(1)
+        .says("warning[secret]");
 }
 
 #[test]
@@ -129,7 +168,11 @@ fn an_ignored_file_that_the_page_names_gets_a_warning() {
     let sandbox = with_skill("", "Read data/prices.csv first.");
     sandbox.write(".claude/skills/api/data/prices.csv", "1");
     sandbox.write(".gitignore", "*.csv\n");
-    sandbox.skill("package api").ok().says("`data/prices.csv` is not in the package").says("git ignores it");
+    sandbox
+        .skill("package api")
+        .ok()
+        .says("`data/prices.csv` is not in the package")
+        .says("git ignores it");
 }
 
 #[test]
@@ -138,7 +181,11 @@ fn a_name_that_is_not_utf8_is_left_out_and_not_changed() {
     use std::os::unix::ffi::OsStrExt;
     let sandbox = with_skill("", "Call it.");
     for name in [b"\xfe.txt", b"\xff.txt"] {
-        std::fs::write(sandbox.path(".claude/skills/api").join(std::ffi::OsStr::from_bytes(name)), "A").unwrap();
+        std::fs::write(
+            sandbox.path(".claude/skills/api").join(std::ffi::OsStr::from_bytes(name)),
+            "A",
+        )
+        .unwrap();
     }
     sandbox.skill("package api").ok().says("its name is not UTF-8");
     assert_eq!(Vec::from_iter(zipped(&sandbox, "api.zip").into_keys()), ["api/SKILL.md"]);

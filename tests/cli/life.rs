@@ -24,16 +24,28 @@ fn a_personal_skill_goes_to_the_project_with_its_links() {
     ]);
     sandbox.link("~/.agents/skills/lint", "../../.claude/skills/lint");
     assert_undone(&sandbox, "move lint --to project", |_| {
-        assert_eq!(sandbox.read(".agents/skills/lint/SKILL.md"), "Read ${CLAUDE_SKILL_DIR}/rules.md.");
-        assert!(!sandbox.has("~/.claude/skills/lint") && !sandbox.path("~/.agents/skills/lint").is_symlink());
+        assert_eq!(
+            sandbox.read(".agents/skills/lint/SKILL.md"),
+            "Read ${CLAUDE_SKILL_DIR}/rules.md."
+        );
+        assert!(
+            !sandbox.has("~/.claude/skills/lint")
+                && !sandbox.path("~/.agents/skills/lint").is_symlink()
+        );
     });
 }
 
 #[test]
 fn a_project_skill_goes_home_and_paths_follow() {
-    let sandbox = Sandbox::with(&[(LINT, "Lint."), ("CLAUDE.md", "See @.claude/skills/lint/SKILL.md, and run /lint.")]);
+    let sandbox = Sandbox::with(&[
+        (LINT, "Lint."),
+        ("CLAUDE.md", "See @.claude/skills/lint/SKILL.md, and run /lint."),
+    ]);
     assert_undone(&sandbox, "move lint --to personal", |_| {
-        assert_eq!(sandbox.read("CLAUDE.md"), "See @~/.claude/skills/lint/SKILL.md, and run /lint.");
+        assert_eq!(
+            sandbox.read("CLAUDE.md"),
+            "See @~/.claude/skills/lint/SKILL.md, and run /lint."
+        );
         assert_eq!(sandbox.read("~/.claude/skills/lint/SKILL.md"), "Lint.");
     });
 }
@@ -47,7 +59,10 @@ fn skills_become_a_plugin_and_their_uses_and_denials_follow() {
         ("README.md", "It is in `.claude/skills/lint/SKILL.md`."),
     ]);
     assert_undone(&sandbox, "move lint ship --to plugins/team", |mut run| {
-        run.stderr = regex::Regex::new("@project-[0-9a-f]{6}").unwrap().replace(&run.stderr, "@project-HASH").into();
+        run.stderr = regex::Regex::new("@project-[0-9a-f]{6}")
+            .unwrap()
+            .replace(&run.stderr, "@project-HASH")
+            .into();
         run.stderr_is(str![[r#"
        Moved /lint -> plugins/team/skills/lint, as /team:lint
        Moved /ship -> plugins/team/skills/ship, as /team:ship
@@ -59,7 +74,9 @@ fn skills_become_a_plugin_and_their_uses_and_denials_follow() {
         Next its skills load once it is installed: `claude plugin marketplace add ./`, then `claude plugin install team@project-HASH`
 
 "#]]);
-        assert!(sandbox.read("plugins/team/skills/ship/SKILL.md").contains("Run /team:lint first."));
+        assert!(
+            sandbox.read("plugins/team/skills/ship/SKILL.md").contains("Run /team:lint first.")
+        );
         assert!(sandbox.read(SETTINGS).contains("Skill(team:ship)"));
         assert_eq!(sandbox.read("README.md"), "It is in `plugins/team/skills/lint/SKILL.md`.");
     });
@@ -86,11 +103,20 @@ fn a_move_lifts_no_denial_overwrites_nothing_and_commits_no_key() {
             "move lint --to personal --force",
             "no longer apply",
         ),
-        ("~/.claude/skills/lint/SKILL.md", "Mine", "move lint --to personal --force", "already exists"),
+        (
+            "~/.claude/skills/lint/SKILL.md",
+            "Mine",
+            "move lint --to personal --force",
+            "already exists",
+        ),
         ("~/.claude/skills/mine/.env", "KEY=1", "move mine --to project", "contains credentials"),
         ("unrelated", "", "move lint --to ../elsewhere", "must be in this repository"),
     ] {
-        let sandbox = Sandbox::with(&[(LINT, "Lint."), ("~/.claude/skills/mine/SKILL.md", "Mine"), (path, text)]);
+        let sandbox = Sandbox::with(&[
+            (LINT, "Lint."),
+            ("~/.claude/skills/mine/SKILL.md", "Mine"),
+            (path, text),
+        ]);
         let before = sandbox.snapshot();
         sandbox.skill(line).exits(1).says(cause);
         assert_eq!(sandbox.snapshot(), before);
@@ -134,7 +160,11 @@ fn remove_keeps_what_is_not_its_own() {
     ]);
     sandbox.link(".claude/skills/lint", "../../vendor/lint");
     sandbox.skill("remove lint").ok().says("another personal command has its name");
-    assert!(sandbox.has("vendor/lint/SKILL.md") && sandbox.read(SETTINGS).contains("off") && !sandbox.has(LINT));
+    assert!(
+        sandbox.has("vendor/lint/SKILL.md")
+            && sandbox.read(SETTINGS).contains("off")
+            && !sandbox.has(LINT)
+    );
 }
 
 #[test]
@@ -155,11 +185,23 @@ fn an_installed_skill_is_changed_only_by_force() {
     let marked = page("metadata:\n  github-repo: team/skills", "Run /other.");
     for (path, text) in [
         ("skills-lock.json", r#"{"version": 1, "skills": {"lint": {"source": "team/skills"}}}"#),
-        ("apm.lock.yaml", "dependencies:\n- repo_url: team/skills\n  deployed_files:\n  - .claude/skills/lint\n"),
+        (
+            "apm.lock.yaml",
+            "dependencies:\n- repo_url: team/skills\n  deployed_files:\n  - .claude/skills/lint\n",
+        ),
         (LINT, &marked),
     ] {
-        let sandbox = Sandbox::with(&[(LINT, "Run /other."), (".claude/commands/other.md", "Other"), (path, text)]);
-        for line in ["upgrade lint --level 2", "rename lint check-it", "move lint --to personal", "remove lint"] {
+        let sandbox = Sandbox::with(&[
+            (LINT, "Run /other."),
+            (".claude/commands/other.md", "Other"),
+            (path, text),
+        ]);
+        for line in [
+            "upgrade lint --level 2",
+            "rename lint check-it",
+            "move lint --to personal",
+            "remove lint",
+        ] {
             sandbox.skill(line).exits(1).says("installed from `team/skills`");
         }
         sandbox.skill("rename other another").ok().says("was left as it is");
@@ -188,7 +230,8 @@ fn a_plugin_that_picks_its_skills_lists_the_new_one() {
     const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
     let entry = r#"{"name": "m", "owner": {"name": "o"},
         "plugins": [{"name": "one", "source": "./", "strict": false, "skills": ["./skills/k"]}]}"#;
-    let sandbox = Sandbox::with(&[(LINT, "Lint."), ("skills/k/SKILL.md", "K."), (MARKETPLACE, entry)]);
+    let sandbox =
+        Sandbox::with(&[(LINT, "Lint."), ("skills/k/SKILL.md", "K."), (MARKETPLACE, entry)]);
     assert_undone(&sandbox, "move lint --to .", |_| {
         assert!(sandbox.read(MARKETPLACE).contains(r#"["./skills/k", "./skills/lint"]"#));
     });
@@ -217,14 +260,23 @@ fn ties_to_the_old_place_are_reported() {
         ("docs/rules.md", "Rules"),
         ("CLAUDE.md", "See .claude/skills/lint/SKILL.md."),
     ]);
-    sandbox.skill("move lint --to personal").exits(1).says("a script would no longer find `docs/rules.md`");
-    assert_undone(&sandbox, "move lint --to personal --force", |run| _ = run.says("now leads to a personal skill"));
-    sandbox.skill("move lint --to plugins/team --force").ok().says("which an installed plugin does not have");
+    sandbox
+        .skill("move lint --to personal")
+        .exits(1)
+        .says("a script would no longer find `docs/rules.md`");
+    assert_undone(&sandbox, "move lint --to personal --force", |run| {
+        _ = run.says("now leads to a personal skill")
+    });
+    sandbox
+        .skill("move lint --to plugins/team --force")
+        .ok()
+        .says("which an installed plugin does not have");
 }
 
 #[test]
 fn undo_takes_a_skill_out_of_a_plugin_that_is_the_whole_repository() {
-    let sandbox = Sandbox::with(&[(LINT, "Lint."), (".claude-plugin/plugin.json", r#"{"name": "team"}"#)]);
+    let sandbox =
+        Sandbox::with(&[(LINT, "Lint."), (".claude-plugin/plugin.json", r#"{"name": "team"}"#)]);
     assert_undone(&sandbox, "move lint --to .", |_| assert!(sandbox.has("skills/lint/SKILL.md")));
 }
 

@@ -6,7 +6,11 @@ use crate::support::{Run, Sandbox, page};
 /// Every run is capped at 500 MB of data.
 fn capped(sandbox: &Sandbox, line: &str) -> Run {
     let mut shell = sandbox.program("sh");
-    shell.args(["-c", &format!("ulimit -d 500000; exec \"$0\" {line}"), env!("CARGO_BIN_EXE_skill")]);
+    shell.args([
+        "-c",
+        &format!("ulimit -d 500000; exec \"$0\" {line}"),
+        env!("CARGO_BIN_EXE_skill"),
+    ]);
     Run::of(shell)
 }
 
@@ -15,7 +19,11 @@ fn assert_refused(name: &str, cause: &str, make: impl FnOnce(&Sandbox, &str)) {
     let sandbox = Sandbox::with(&[(".claude/commands/fine.md", "Fine.")]);
     make(&sandbox, &format!(".claude/commands/{name}"));
     capped(&sandbox, "list").ok();
-    capped(&sandbox, "migrate").exits(1).says(cause).says(&format!("--> .claude/commands/{name}")).says("1 migrated");
+    capped(&sandbox, "migrate")
+        .exits(1)
+        .says(cause)
+        .says(&format!("--> .claude/commands/{name}"))
+        .says("1 migrated");
 }
 
 #[test]
@@ -31,15 +39,21 @@ fn files_that_are_no_pages() {
     assert_refused("pipe.md", "not a regular file", |sandbox, path| {
         assert!(sandbox.program("mkfifo").arg(path).status().unwrap().success());
     });
-    assert_refused("zero.md", "not a regular file", |sandbox, path| sandbox.link(path, "/dev/zero"));
+    assert_refused("zero.md", "not a regular file", |sandbox, path| {
+        sandbox.link(path, "/dev/zero")
+    });
 }
 
 #[test]
 fn links_and_folders_without_end() {
     assert_refused("self.md", "cannot be read", |sandbox, path| sandbox.link(path, "self.md"));
     assert_refused("gone.md", "leads nowhere", |sandbox, path| sandbox.link(path, "missing.md"));
-    assert_refused("here", "a link to a folder that holds it", |sandbox, path| sandbox.link(path, "."));
-    assert_refused("up", "a link to a folder that holds it", |sandbox, path| sandbox.link(path, ".."));
+    assert_refused("here", "a link to a folder that holds it", |sandbox, path| {
+        sandbox.link(path, ".")
+    });
+    assert_refused("up", "a link to a folder that holds it", |sandbox, path| {
+        sandbox.link(path, "..")
+    });
     assert_refused("d", "more than 32 folders deep", |sandbox, path| {
         sandbox.write(&format!("{path}{}/x.md", "/d".repeat(200)), "")
     });
@@ -73,7 +87,10 @@ fn yaml_without_end() {
 
 #[test]
 fn what_surrounds_the_commands_cannot_stall_a_migration() {
-    let sandbox = Sandbox::with(&[(".claude/commands/a.md", "A"), (".claude/settings.json", &"[".repeat(500_000))]);
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/a.md", "A"),
+        (".claude/settings.json", &"[".repeat(500_000)),
+    ]);
     sandbox.write("dump.sql", "x".repeat(32_000_001));
     sandbox.write("links.md", "](commands/".repeat(20_000));
     assert!(sandbox.program("mkfifo").args(["pipe.md", ".gitignore"]).status().unwrap().success());
@@ -100,7 +117,10 @@ fn control_characters_never_reach_the_terminal() {
     ] {
         let run = sandbox.skill(&format!("{line} --color always"));
         let shown = colour.replace_all(&(run.stdout + &run.stderr), "").into_owned();
-        assert!(!shown.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}', '\r']), "{line}: {shown:?}");
+        assert!(
+            !shown.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}', '\r']),
+            "{line}: {shown:?}"
+        );
     }
 }
 
@@ -111,8 +131,11 @@ fn a_closed_pipe_is_no_panic() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = sandbox.command(args);
-        let status =
-            command.stdin(std::process::Stdio::null()).stdout(writer.try_clone().unwrap()).stderr(writer).status();
+        let status = command
+            .stdin(std::process::Stdio::null())
+            .stdout(writer.try_clone().unwrap())
+            .stderr(writer)
+            .status();
         assert_eq!(status.unwrap().code(), Some(0), "{args:?}");
     }
     assert!(sandbox.has(".claude/skills/a/SKILL.md"));
@@ -128,8 +151,18 @@ fn data_that_cannot_be_written_is_a_failure() {
 
 #[test]
 fn no_page_within_the_limit_stalls_a_check() {
-    for piece in ["!`a` ", "AKIA", "$1 ", "[a](", "${CLAUDE_SKILL_DIR}/scripts/a.sh ", "TODO: ", "```\n", "://a:"] {
-        let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &piece.repeat(900_000 / piece.len()))]);
+    for piece in [
+        "!`a` ",
+        "AKIA",
+        "$1 ",
+        "[a](",
+        "${CLAUDE_SKILL_DIR}/scripts/a.sh ",
+        "TODO: ",
+        "```\n",
+        "://a:",
+    ] {
+        let sandbox =
+            Sandbox::with(&[(".claude/skills/a/SKILL.md", &piece.repeat(900_000 / piece.len()))]);
         assert!(matches!(capped(&sandbox, "check").code, 0 | 1), "{piece}");
     }
 }
@@ -137,12 +170,20 @@ fn no_page_within_the_limit_stalls_a_check() {
 #[test]
 fn a_long_file_is_searched_unless_it_is_binary() {
     let text = format!("{}See .claude/commands/a.md\n", "Some words.\n".repeat(2000));
-    let utf16 = |text: &str| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
-    let sandbox =
-        Sandbox::with(&[(".claude/commands/a.md", "A"), ("plain.md", &text), ("data.md", &format!("\0{text}"))]);
+    let utf16 = |text: &str| {
+        Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes))
+    };
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/a.md", "A"),
+        ("plain.md", &text),
+        ("data.md", &format!("\0{text}")),
+    ]);
     sandbox.write("wide.md", utf16(&text));
     sandbox.skill("migrate").ok();
     let updated = text.replace("commands/a.md", "skills/a/SKILL.md");
-    assert_eq!([sandbox.read("plain.md"), sandbox.read("data.md")], [updated.clone(), format!("\0{text}")]);
+    assert_eq!(
+        [sandbox.read("plain.md"), sandbox.read("data.md")],
+        [updated.clone(), format!("\0{text}")]
+    );
     assert_eq!(std::fs::read(sandbox.path("wide.md")).unwrap(), utf16(&updated));
 }

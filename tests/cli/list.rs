@@ -6,8 +6,14 @@ fn mixed() -> Sandbox {
     Sandbox::with(&[
         ("~/.claude/commands/ship.md", "Personal ship."),
         (".claude/commands/ship.md", "Project ship."),
-        (".claude/skills/git-commit/SKILL.md", &page("name: git:commit\ndisable-model-invocation: true", "Commit.")),
-        (".claude/skills/plan/SKILL.md", &page("description: Plan\nuser-invocable: false", "Plan.")),
+        (
+            ".claude/skills/git-commit/SKILL.md",
+            &page("name: git:commit\ndisable-model-invocation: true", "Commit."),
+        ),
+        (
+            ".claude/skills/plan/SKILL.md",
+            &page("description: Plan\nuser-invocable: false", "Plan."),
+        ),
         (".claude/skills/plan/references/a.md", "A"),
         (".claude/skills/样式/SKILL.md", &page("paths: src/**", "样式规则。")),
         ("pkg/.claude/skills/below/SKILL.md", "Not loaded from the root."),
@@ -39,7 +45,12 @@ NAME         SCOPE     LEVEL    INVOKED BY  TOKENS
 #[test]
 fn json_has_the_same_and_a_subfolder_sees_its_parents() {
     let report = mixed().skill("list --format json -C pkg").ok().json();
-    let names: Vec<_> = report["entries"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap()).collect();
+    let names: Vec<_> = report["entries"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["name"].as_str().unwrap())
+        .collect();
     assert_eq!(names, ["below", "git:commit", "plan", "ship", "ship", "样式"]);
     assert_eq!(report["entries"][1]["answers_to"], serde_json::json!(["git-commit", "git:commit"]));
     assert_eq!(report["entries"][4]["hidden_by"][0]["path"], "~/.claude/commands/ship.md");
@@ -49,8 +60,10 @@ fn json_has_the_same_and_a_subfolder_sees_its_parents() {
 fn a_listing_over_its_budget_is_a_warning() {
     let sandbox = Sandbox::new();
     for number in 0..8 {
-        sandbox
-            .write(&format!(".claude/commands/c{number}.md"), page(&format!("description: {}", "字".repeat(1000)), ""));
+        sandbox.write(
+            &format!(".claude/commands/c{number}.md"),
+            page(&format!("description: {}", "字".repeat(1000)), ""),
+        );
     }
     sandbox.skill("list").ok().says("76% full");
     sandbox.skill("list --model claude-haiku-4-5").ok().says("no room for 8 descriptions");

@@ -45,6 +45,8 @@ mod reference;
 #[cfg(unix)]
 mod released;
 mod rename;
+#[cfg(unix)]
+mod rule_examples;
 mod rules;
 mod show;
 mod support;

@@ -7,8 +7,10 @@ const SKILL: &str = ".claude/skills/git-ship/SKILL.md";
 
 fn project() -> Sandbox {
     let steps = String::from_iter((0..12).map(|number| format!("Step {number}.\n")));
-    let sandbox =
-        Sandbox::repository(&[(COMMAND, &format!("{steps}See [it](../../../README.md).\n")), ("README.md", "")]);
+    let sandbox = Sandbox::repository(&[
+        (COMMAND, &format!("{steps}See [it](../../../README.md).\n")),
+        ("README.md", ""),
+    ]);
     sandbox.commit();
     sandbox
 }
@@ -29,7 +31,8 @@ fn a_branch_that_forked_before_mains_last_edit_reverts_nothing() {
         let sandbox = project();
         git(&sandbox, "checkout -q -b team").ok();
         edit(&sandbox, COMMAND, 8, "From the branch.");
-        sandbox.write(COMMAND, format!("---\nargument-hint: <tag>\n---\n{}", sandbox.read(COMMAND)));
+        sandbox
+            .write(COMMAND, format!("---\nargument-hint: <tag>\n---\n{}", sandbox.read(COMMAND)));
         sandbox.commit();
         git(&sandbox, "checkout -q -").ok();
         edit(&sandbox, COMMAND, 2, "Before the migration.");
@@ -48,7 +51,13 @@ fn a_branch_that_forked_before_mains_last_edit_reverts_nothing() {
         sandbox.skill("migrate").exits(1).says("skill migrate git:ship --merge");
         sandbox.skill("migrate --merge").ok().says("(merged)");
         let skill = sandbox.read(SKILL);
-        for part in ["From the branch.", "Before the migration.", "After the migration.", "<tag>", "name: git:ship"] {
+        for part in [
+            "From the branch.",
+            "Before the migration.",
+            "After the migration.",
+            "<tag>",
+            "name: git:ship",
+        ] {
             assert!(skill.contains(part), "{part}: {skill}");
         }
         assert!(!sandbox.has(COMMAND));
@@ -68,7 +77,10 @@ fn a_kept_source_merges_again_and_again() {
         sandbox.write(COMMAND, sandbox.read(COMMAND).replace(old, new));
         sandbox.skill("migrate --merge --keep").ok().says("merged, source kept");
         let skill = sandbox.read(SKILL);
-        assert!(skill.contains(new) && !skill.contains(old) && skill.contains("In the skill."), "{skill}");
+        assert!(
+            skill.contains(new) && !skill.contains(old) && skill.contains("In the skill."),
+            "{skill}"
+        );
         sandbox.commit();
     }
 }
@@ -98,7 +110,11 @@ fn a_conflict_is_shown_and_an_unrelated_skill_is_not_offered() {
     edit(&sandbox, SKILL, 5, "Ours.");
     edit(&sandbox, COMMAND, 5, "Theirs.");
     let before = sandbox.snapshot();
-    sandbox.skill("migrate --merge").exits(1).says("the skill has: Ours.").says("the command has: Theirs.");
+    sandbox
+        .skill("migrate --merge")
+        .exits(1)
+        .says("the skill has: Ours.")
+        .says("the command has: Theirs.");
     assert_eq!(sandbox.snapshot(), before);
 
     let sandbox = project();

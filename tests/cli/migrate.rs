@@ -15,9 +15,14 @@ fn migrated(command: impl AsRef<[u8]>) -> String {
 
 /// Runs the command that the first `help:` line with one suggests, through a shell, as a user would paste it.
 pub fn paste_suggestion(sandbox: &Sandbox, run: &Run) -> Run {
-    let line = run.stderr.lines().find_map(|line| line.split_once("run `skill ")).expect("a suggestion").1;
+    let line =
+        run.stderr.lines().find_map(|line| line.split_once("run `skill ")).expect("a suggestion").1;
     let mut shell = sandbox.program("sh");
-    shell.args(["-c", &format!("\"$0\" {}", line.split('`').next().unwrap()), env!("CARGO_BIN_EXE_skill")]);
+    shell.args([
+        "-c",
+        &format!("\"$0\" {}", line.split('`').next().unwrap()),
+        env!("CARGO_BIN_EXE_skill"),
+    ]);
     Run::of(shell)
 }
 
@@ -52,7 +57,10 @@ fn commands_become_skills_and_a_second_run_changes_nothing() {
 #[test]
 fn frontmatter_becomes_strict_and_reads_as_before() {
     for (before, after) in [
-        ("# ops\ndescription: Deploy\nowner: ops", "name: x\n# ops\ndescription: Deploy\nowner: ops"),
+        (
+            "# ops\ndescription: Deploy\nowner: ops",
+            "name: x\n# ops\ndescription: Deploy\nowner: ops",
+        ),
         (
             "description: Close #7\nargument-hint: [a] [b]",
             "name: x\ndescription: \"Close #7\"\nargument-hint: \"[a] [b]\"",
@@ -63,7 +71,10 @@ fn frontmatter_becomes_strict_and_reads_as_before() {
             "name: x\ndescription: \"Tidy: zip\"\nargument-hint: \"[a, b]\"",
         ),
         ("description:\n  Tidy\n  up", "name: x\ndescription:\n  Tidy\n  up"),
-        ("name: y\ndescription: D\npaths:\n  - src/**", "name: x\n# name: y\ndescription: D\n# paths:\n#   - src/**"),
+        (
+            "name: y\ndescription: D\npaths:\n  - src/**",
+            "name: x\n# name: y\ndescription: D\n# paths:\n#   - src/**",
+        ),
         ("model: haiku\nname: x", "model: haiku\nname: x\ndescription: Body"),
         ("description: 404", "name: x\ndescription: \"404\""),
         ("description: yes", "name: x\ndescription: \"yes\""),
@@ -85,8 +96,9 @@ fn frontmatter_becomes_strict_and_reads_as_before() {
 fn a_file_as_people_save_it_migrates_as_the_clean_one_does() {
     let clean = page("description: 整理 café", "提交。\n\nBody");
     let (expected, windows) = (migrated(&clean), clean.replace('\n', "\r\n"));
-    let utf16 =
-        |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{windows}").encode_utf16().flat_map(unit).collect::<Vec<_>>();
+    let utf16 = |unit: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{windows}").encode_utf16().flat_map(unit).collect::<Vec<_>>()
+    };
     assert_eq!(migrated(format!("\u{feff}{clean}")), expected);
     for saved in [windows.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
         assert_eq!(migrated(saved), expected.replace('\n', "\r\n"));
@@ -106,7 +118,10 @@ fn folders_suit_windows_and_the_client() {
     ] {
         let sandbox = Sandbox::with(&[(&format!(".claude/commands/{name}.md"), "Body")]);
         sandbox.skill("migrate").ok();
-        assert_eq!(sandbox.frontmatter(&format!(".claude/skills/{folder}/SKILL.md"))["name"], name.replace('/', ":"));
+        assert_eq!(
+            sandbox.frontmatter(&format!(".claude/skills/{folder}/SKILL.md"))["name"],
+            name.replace('/', ":")
+        );
     }
 }
 
@@ -131,20 +146,33 @@ fn what_is_no_command_stays_and_is_reported() {
         Next the model knows only a title or a first line of 1 skill; run `skill upgrade --describe`
 
 "#]]);
-    assert_eq!(sandbox.read(".claude/commands/README.md"), "[index](../skills/db-index/SKILL.md)\n");
+    assert_eq!(
+        sandbox.read(".claude/commands/README.md"),
+        "[index](../skills/db-index/SKILL.md)\n"
+    );
     let body = "Run .claude/commands/db/index.sh; see [rules](../../commands/db/_rules.md).";
-    assert_eq!(sandbox.read(".claude/skills/db-index/SKILL.md"), page("name: db:index\ndescription: D", body));
+    assert_eq!(
+        sandbox.read(".claude/skills/db-index/SKILL.md"),
+        page("name: db:index\ndescription: D", body)
+    );
 }
 
 #[test]
 fn a_command_that_is_a_skill_already_moves_whole() {
     let sandbox = Sandbox::with(&[
-        (".claude/commands/a/pack/SKILL.md", &page("description: D", "[n](notes.md) in ${CLAUDE_SKILL_DIR}")),
+        (
+            ".claude/commands/a/pack/SKILL.md",
+            &page("description: D", "[n](notes.md) in ${CLAUDE_SKILL_DIR}"),
+        ),
         (".claude/commands/a/pack/notes.md", "[up](../../../../README.md)\n"),
         ("README.md", "[notes](.claude/commands/a/pack/notes.md)\n"),
     ]);
     sandbox.skill("migrate").ok();
-    assert!(sandbox.read(".claude/skills/a-pack/SKILL.md").ends_with("[n](notes.md) in ${CLAUDE_SKILL_DIR}\n"));
+    assert!(
+        sandbox
+            .read(".claude/skills/a-pack/SKILL.md")
+            .ends_with("[n](notes.md) in ${CLAUDE_SKILL_DIR}\n")
+    );
     assert_eq!(sandbox.read(".claude/skills/a-pack/notes.md"), "[up](../../../README.md)\n");
     assert_eq!(sandbox.read("README.md"), "[notes](.claude/skills/a-pack/notes.md)\n");
     assert!(!sandbox.has(".claude/commands"));
@@ -183,7 +211,10 @@ note: the project in `starter` has 1 command too
 
 #[test]
 fn dry_runs_and_checks_write_nothing() {
-    let sandbox = Sandbox::with(&[(".claude/commands/a.md", "A\n"), ("README.md", "`.claude/commands/a.md`\n")]);
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/a.md", "A\n"),
+        ("README.md", "`.claude/commands/a.md`\n"),
+    ]);
     let before = sandbox.snapshot();
     sandbox.skill("migrate --dry-run").ok().stderr_is(str![[r#"
      Migrate /a -> .claude/skills/a
@@ -284,7 +315,10 @@ fn json_gives_every_outcome_and_reason() {
 
 #[test]
 fn names_pick_commands_and_a_slip_gets_a_hint() {
-    let sandbox = Sandbox::with(&[(".claude/commands/git/push.md", "P"), (".claude/commands/deploy.md", "D")]);
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/git/push.md", "P"),
+        (".claude/commands/deploy.md", "D"),
+    ]);
     sandbox.skill("migrate deplyo").exits(1).stderr_is(str![[r#"
 error: there is no command `deplyo` to migrate
   = help: there is `deploy`
@@ -314,8 +348,15 @@ fn the_project_is_the_nearest_and_never_the_home() {
     let mut configured = sandbox.command(&["migrate", "--global"]);
     configured.env("CLAUDE_CONFIG_DIR", sandbox.path("~/config"));
     Run::of(configured).ok().says("/other -> ~/config/skills/other");
-    sandbox.skill("migrate --global").ok().says("/mine -> ~/.claude/skills/mine").says("`skill undo --global`");
-    assert_eq!(sandbox.read("~/.claude/CLAUDE.md"), "~/.claude/skills/mine/SKILL.md, not .claude/commands/mine.md");
+    sandbox
+        .skill("migrate --global")
+        .ok()
+        .says("/mine -> ~/.claude/skills/mine")
+        .says("`skill undo --global`");
+    assert_eq!(
+        sandbox.read("~/.claude/CLAUDE.md"),
+        "~/.claude/skills/mine/SKILL.md, not .claude/commands/mine.md"
+    );
 }
 
 #[test]

@@ -10,7 +10,10 @@ fn project(keys: &str, body: &str) -> Sandbox {
     Sandbox::with(&[
         (PAGE, &page(format!("description: Use when testing\n{keys}").trim_end(), body)),
         (".claude/skills/x/scripts/a.py", ""),
-        (".claude/skills/mop/SKILL.md", &page("description: Mops\ndisable-model-invocation: true", "Mop.")),
+        (
+            ".claude/skills/mop/SKILL.md",
+            &page("description: Mops\ndisable-model-invocation: true", "Mop."),
+        ),
         (".claude/agents/team/r.md", &page("name: reader\ndescription: Reads", "Read.")),
         ("docs/a.md", ""),
     ])
@@ -34,8 +37,16 @@ fn a_page_names_what_is_not_there() {
         ("", "Read `{baseDir}/scripts/a.py`, or [this]({baseDir}/scripts/a.py).", ""),
         ("", "Fix {{args}}.", "warning foreign-placeholder"),
         ("", "Follow @docs/b.md.", "warning missing-include"),
-        ("", "Follow @docs/a.md, @types/node, me@docs.md and `@docs/b.md`. Read @local.md if it exists.", ""),
-        ("", "`python3 \"${CLAUDE_SKILL_DIR}/scripts/a.py\"`, then `python3 scripts/b.py`", "warning missing-script"),
+        (
+            "",
+            "Follow @docs/a.md, @types/node, me@docs.md and `@docs/b.md`. Read @local.md if it exists.",
+            "",
+        ),
+        (
+            "",
+            "`python3 \"${CLAUDE_SKILL_DIR}/scripts/a.py\"`, then `python3 scripts/b.py`",
+            "warning missing-script",
+        ),
         ("", "It costs $20/month.", ""),
         ("argument-hint: file", "Where `$1` is the file.", "warning one-based-argument"),
     ] {
@@ -55,19 +66,33 @@ fn a_reference_in_backticks_is_followed_unless_it_is_a_placeholder() {
 #[test]
 fn files_beside_the_skills() {
     let agent = |skills: &str| page(&format!("name: a\ndescription: A\nskills: {skills}"), "Go.");
-    let market = |source: &str| format!(r#"{{"name": "m", "plugins": [{{"name": "kit", "source": "{source}"}}]}}"#);
+    let market = |source: &str| {
+        format!(r#"{{"name": "m", "plugins": [{{"name": "kit", "source": "{source}"}}]}}"#)
+    };
     for (path, text, expected) in [
         (".claude/agents/a.md", agent("[x, mop]"), "error dead-preload"),
         (".claude/agents/a.md", agent("x, gone"), "warning dead-preload"),
         (".claude/agents/a.md", agent("[x, 'kit:other']"), ""),
-        (".claude/skills/y/SKILL.md", page("description: Use when testing", "Other."), "warning same-description"),
+        (
+            ".claude/skills/y/SKILL.md",
+            page("description: Use when testing", "Other."),
+            "warning same-description",
+        ),
         (".claude/skills/y", "../../docs".into(), "error link-as-text"),
         (".claude-plugin/marketplace.json", market("./gone"), "error broken-marketplace"),
         (".claude-plugin/marketplace.json", market("./docs") + ",", "error broken-marketplace"),
         (".claude-plugin/marketplace.json", market("./docs"), ""),
-        (".claude/commands/x.md", page("description: D\ndisallowed-tools: Bash", "Go."), "error duplicate-name"),
+        (
+            ".claude/commands/x.md",
+            page("description: D\ndisallowed-tools: Bash", "Go."),
+            "error duplicate-name",
+        ),
         #[cfg(unix)]
-        (".claude/skills/a:b/SKILL.md", page("description: Use for b", "Go."), "warning windows-name"),
+        (
+            ".claude/skills/a:b/SKILL.md",
+            page("description: Use for b", "Go."),
+            "warning windows-name",
+        ),
     ] {
         let sandbox = project("", "Go.");
         sandbox.write(path, &text);
@@ -89,7 +114,11 @@ fn a_fix_never_renumbers_what_is_no_argument() {
         for keys in ["", "argument-hint: file"] {
             let sandbox = project(keys, body);
             sandbox.skill("check --fix --unsafe").ok();
-            assert!(sandbox.read(PAGE).replace("\\$", "$").contains(body), "{}", sandbox.read(PAGE));
+            assert!(
+                sandbox.read(PAGE).replace("\\$", "$").contains(body),
+                "{}",
+                sandbox.read(PAGE)
+            );
         }
     }
 }
@@ -105,6 +134,8 @@ fn only_a_dollar_that_is_lost_is_a_warning() {
         ("Prices: small $1/$5, large $5/$25.", "warning replaced-dollar"),
         ("Open `$1/$2` and compare $1/$2.", "warning one-based-argument"),
         ("It costs $1 per seat.", "warning replaced-dollar"),
+        ("| Display | $1 | $10 |", "warning replaced-dollar"),
+        ("About ~$1/doc.", "warning replaced-dollar"),
         ("It costs $1 per seat. `awk '$2 > 3'`", "warning replaced-dollar"),
         ("`perl -pe 's/(a)b/$1/'`", "warning replaced-dollar"),
         ("`name.replace(pattern, '$1')`", "warning replaced-dollar"),
@@ -119,7 +150,10 @@ fn the_listing_counts_only_what_loads_together() {
     let sandbox = project("", "Go.");
     let long = |n: usize| page(&format!("description: {n} {}", "x".repeat(1500)), "Go.");
     for n in 0..24 {
-        sandbox.write(&format!("plugins/p{n}/.claude-plugin/plugin.json"), format!(r#"{{"name": "p{n}"}}"#));
+        sandbox.write(
+            &format!("plugins/p{n}/.claude-plugin/plugin.json"),
+            format!(r#"{{"name": "p{n}"}}"#),
+        );
         sandbox.write(&format!("plugins/p{n}/commands/c.md"), long(n));
     }
     assert_eq!(findings(&sandbox, "check").join(", "), "");
@@ -132,7 +166,10 @@ fn the_listing_counts_only_what_loads_together() {
 #[test]
 fn a_manual_skill_does_not_keep_the_model_from_a_command_of_its_name() {
     let sandbox = Sandbox::with(&[
-        (".claude/skills/ship/SKILL.md", &page("description: Use to ship\ndisable-model-invocation: true", "Ship.")),
+        (
+            ".claude/skills/ship/SKILL.md",
+            &page("description: Use to ship\ndisable-model-invocation: true", "Ship."),
+        ),
         (".claude/commands/ship.md", &page("description: Use to ship", "Ship.")),
     ]);
     sandbox.skill("check").exits(1).says("the model still runs this command");

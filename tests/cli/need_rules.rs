@@ -36,9 +36,21 @@ fn in_the_body_of_a_plugins_skill() {
         (sound, r#"`sh "${CLAUDE_PLUGIN_ROOT}/scripts/b.sh"`"#, "error missing-script"),
         (sound, r#"`sh "${CLAUDE_PLUGIN_ROOT}/Scripts/a.sh"`"#, "warning wrong-case"),
         ("`sh scripts/build.sh`", "`sh kit/skills/tidy/a.sh`", "warning assumed-install"),
-        ("Run queries/mutations.", r#"!`cat "${CLAUDE_SKILL_DIR}/rooms.md"`"#, "warning ungranted-injection"),
-        (r#"subagent_type: "kit:sweeper""#, r#"subagent_type: "sweeper""#, "warning missing-prefix"),
-        ("Use mcp__plugin_kit_rooms__list and mcp__other__list.", "Use mcp__rooms__list.", "warning missing-prefix"),
+        (
+            "Run queries/mutations.",
+            r#"!`cat "${CLAUDE_SKILL_DIR}/rooms.md"`"#,
+            "warning ungranted-injection",
+        ),
+        (
+            r#"subagent_type: "kit:sweeper""#,
+            r#"subagent_type: "sweeper""#,
+            "warning missing-prefix",
+        ),
+        (
+            "Use mcp__plugin_kit_rooms__list and mcp__other__list.",
+            "Use mcp__rooms__list.",
+            "warning missing-prefix",
+        ),
     ] {
         assert_twins("kit/skills", [("", sound), ("", broken)], expected);
     }
@@ -49,14 +61,25 @@ fn in_the_body_of_a_projects_skill() {
     for (sound, broken, expected) in [
         ("Write `references/tools.md`.", "Read references/tools.md.", "warning dead-link"),
         ("Read rooms.md, and update README.md.", "Read ROOMS.md.", "warning wrong-case"),
-        ("Follow `.claude/skills/lint/SKILL.md`.", "Follow `.claude/commands/lint.md`.", "warning dead-link"),
-        (r#"`node "${CLAUDE_SKILL_DIR}/a.cjs"`"#, r#"`node "${CLAUDE_SKILL_DIR}/a.js"`"#, "error commonjs-script"),
+        (
+            "Follow `.claude/skills/lint/SKILL.md`.",
+            "Follow `.claude/commands/lint.md`.",
+            "warning dead-link",
+        ),
+        (
+            r#"`node "${CLAUDE_SKILL_DIR}/a.cjs"`"#,
+            r#"`node "${CLAUDE_SKILL_DIR}/a.js"`"#,
+            "error commonjs-script",
+        ),
         ("`sh ~/tools/a.sh`", r#"`sh "~/tools/a.sh"`"#, "warning inert-variable"),
         (r#"!`cat "${CLAUDE_SKILL_DIR}/rooms.md"`"#, "!`cat rooms.md`", "error relative-script"),
     ] {
         assert_twins(".claude/skills", [("", sound), ("", broken)], expected);
     }
-    let twins = [("context: fork", "Never use AskUserQuestion."), ("context: fork", "Ask with AskUserQuestion.")];
+    let twins = [
+        ("context: fork", "Never use AskUserQuestion."),
+        ("context: fork", "Ask with AskUserQuestion."),
+    ];
     assert_twins(".claude/skills", twins, "warning fork-asks-user");
 }
 
@@ -90,7 +113,10 @@ fn a_codex_setting_that_disagrees() {
     ] {
         let sandbox = with_tidy(".claude/skills", keys, "Go.");
         sandbox.write(".claude/skills/tidy/agents/openai.yaml", settings);
-        assert_eq!(findings(&sandbox, "check"), Vec::from_iter(is_reported.then_some("warning codex-disagrees")));
+        assert_eq!(
+            findings(&sandbox, "check"),
+            Vec::from_iter(is_reported.then_some("warning codex-disagrees"))
+        );
     }
 }
 
@@ -99,7 +125,8 @@ fn a_codex_setting_that_disagrees() {
 fn an_executable_bit_that_git_lacks() {
     const SCRIPT: &str = ".claude/skills/tidy/a.sh";
     let text = skill("", r#"Run `"${CLAUDE_SKILL_DIR}/a.sh"`."#);
-    let sandbox = Sandbox::repository(&[(".claude/skills/tidy/SKILL.md", &text), (SCRIPT, "#!/bin/sh\n")]);
+    let sandbox =
+        Sandbox::repository(&[(".claude/skills/tidy/SKILL.md", &text), (SCRIPT, "#!/bin/sh\n")]);
     sandbox.commit();
     sandbox.skill("check --fix").ok();
     sandbox.git("config core.fileMode false");

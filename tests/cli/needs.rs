@@ -26,11 +26,19 @@ fn a_hook_gets_the_spelling_of_its_new_scope() {
         ("personal", "~/.claude", r#"sh "${CLAUDE_PLUGIN_ROOT}/guard.sh""#),
         ("plugins/kit", "plugins/kit", r#"sh "${CLAUDE_PLUGIN_ROOT}/skills/tidy/guard.sh""#),
     ] {
-        for typed in [r#"sh "$CLAUDE_PROJECT_DIR"/.claude/skills/tidy/guard.sh"#, "sh './.claude/skills/tidy/guard.sh'"]
-        {
-            let sandbox = Sandbox::with(&[(TIDY, &skill(&guard(typed), "Go.")), (".claude/skills/tidy/guard.sh", "")]);
+        for typed in [
+            r#"sh "$CLAUDE_PROJECT_DIR"/.claude/skills/tidy/guard.sh"#,
+            "sh './.claude/skills/tidy/guard.sh'",
+        ] {
+            let sandbox = Sandbox::with(&[
+                (TIDY, &skill(&guard(typed), "Go.")),
+                (".claude/skills/tidy/guard.sh", ""),
+            ]);
             sandbox.skill(&format!("move tidy --to {destination}")).ok();
-            assert_eq!(sandbox.read(&format!("{folder}/skills/tidy/SKILL.md")), skill(&guard(expected), "Go."));
+            assert_eq!(
+                sandbox.read(&format!("{folder}/skills/tidy/SKILL.md")),
+                skill(&guard(expected), "Go.")
+            );
         }
     }
 }
@@ -68,7 +76,10 @@ error: cannot move `tidy`: a hook needs `.claude/hooks/guard.sh`, which other pr
   = help: to accept that, add `--force`
 
 "#]]);
-    sandbox.skill("move fork --to plugins/kit").exits(1).says("the subagent `reader`, which only this project has");
+    sandbox
+        .skill("move fork --to plugins/kit")
+        .exits(1)
+        .says("the subagent `reader`, which only this project has");
     sandbox.skill("move tidy --to personal --force").ok();
 }
 
@@ -77,9 +88,15 @@ fn a_rename_reaches_siblings_scripts_and_codex() {
     let sandbox = Sandbox::with(&[
         (".claude/skills/api/SKILL.md", &skill("", "Go.")),
         (".claude/skills/api/lib.sh", ""),
-        (".claude/skills/api/agents/openai.yaml", "interface:\n  default_prompt: Use $api, not $api-old.\n"),
+        (
+            ".claude/skills/api/agents/openai.yaml",
+            "interface:\n  default_prompt: Use $api, not $api-old.\n",
+        ),
         (TIDY, &skill("allowed-tools: Bash(sh *)", r#"!`sh "${CLAUDE_SKILL_DIR}/../api/lib.sh"`"#)),
-        (".claude/skills/tidy/a.sh", r#". "$(dirname "$0")/../api/lib.sh"; sh .claude/skills/api/lib.sh"#),
+        (
+            ".claude/skills/tidy/a.sh",
+            r#". "$(dirname "$0")/../api/lib.sh"; sh .claude/skills/api/lib.sh"#,
+        ),
     ]);
     sandbox.skill("remove api").exits(1).says("an injection would no longer find").says(TIDY);
     sandbox.skill("rename api web").ok();
@@ -88,19 +105,26 @@ fn a_rename_reaches_siblings_scripts_and_codex() {
         sandbox.read(".claude/skills/tidy/a.sh"),
         r#". "$(dirname "$0")/../web/lib.sh"; sh .claude/skills/web/lib.sh"#
     );
-    assert!(sandbox.read(".claude/skills/web/agents/openai.yaml").contains("Use $web, not $api-old."));
+    assert!(
+        sandbox.read(".claude/skills/web/agents/openai.yaml").contains("Use $web, not $api-old.")
+    );
 }
 
 #[test]
 fn remove_names_the_skills_that_link_to_it() {
-    let sandbox = Sandbox::with(&[(".claude/skills/api/SKILL.md", "Go."), (TIDY, "Read [it](../api/SKILL.md).")]);
+    let sandbox = Sandbox::with(&[
+        (".claude/skills/api/SKILL.md", "Go."),
+        (TIDY, "Read [it](../api/SKILL.md)."),
+    ]);
     sandbox.skill("remove api").ok().says("still refers to it").says(TIDY);
 }
 
 #[test]
 fn an_injection_that_lists_the_commands_holds_them_all() {
-    let sandbox =
-        Sandbox::with(&[(".claude/commands/all.md", "!`ls .claude/commands/`"), (".claude/commands/a.md", "A")]);
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/all.md", "!`ls .claude/commands/`"),
+        (".claude/commands/a.md", "A"),
+    ]);
     sandbox.skill("migrate").exits(1).says("[need-breaks]: left 2 commands");
     sandbox.skill("migrate --accept need-breaks").ok();
     assert!(sandbox.has(".claude/commands/a.md") && sandbox.has(".claude/skills/a/SKILL.md"));
@@ -131,7 +155,11 @@ fn a_deny_rule_on_a_command_line_out_of_reach_holds_the_change() {
         (SETTINGS, "{}"),
         ("ci.sh", "claude --disallowedTools 'Skill(db)'"),
     ]);
-    sandbox.skill("rename db store --global --force").exits(1).says("a deny rule outside this scope").says("ci.sh");
+    sandbox
+        .skill("rename db store --global --force")
+        .exits(1)
+        .says("a deny rule outside this scope")
+        .says("ci.sh");
 }
 
 #[test]
@@ -140,10 +168,20 @@ fn new_from_keeps_imports_and_settings() {
         (".claude/CLAUDE.md", "## Deploy\n\nFollow @steps.md and @../docs/a.md\n"),
         (".claude/steps.md", ""),
         ("docs/a.md", ""),
-        ("notes.md", &page("title: Notes\ndisable-model-invocation: true\ndisallowed-tools:\n  - Write", "Go.")),
+        (
+            "notes.md",
+            &page(
+                "title: Notes\ndisable-model-invocation: true\ndisallowed-tools:\n  - Write",
+                "Go.",
+            ),
+        ),
     ]);
     sandbox.skill("new ship --from .claude/CLAUDE.md#Deploy").ok();
-    assert!(sandbox.read(".claude/skills/ship/SKILL.md").contains("Follow @.claude/steps.md and @docs/a.md"));
+    assert!(
+        sandbox
+            .read(".claude/skills/ship/SKILL.md")
+            .contains("Follow @.claude/steps.md and @docs/a.md")
+    );
     sandbox.skill("new tidy --from notes.md").ok();
     assert_eq!(
         sandbox.read(TIDY),
@@ -184,7 +222,10 @@ warning[listing-shrinks]: left 150 commands whose skills would push descriptions
     assert!(entries.as_array().unwrap().iter().all(|entry| entry["description_listed"] == true));
 
     sandbox.write(SETTINGS, r#"{"skillListingBudgetFraction": 0.01}"#);
-    sandbox.run(&["new", "a", "--description", &"word ".repeat(200)]).ok().says("the skill listing would have no room");
+    sandbox
+        .run(&["new", "a", "--description", &"word ".repeat(200)])
+        .ok()
+        .says("the skill listing would have no room");
 }
 
 #[test]
@@ -203,8 +244,11 @@ fn a_change_reports_the_findings_that_it_creates_and_no_others() {
 fn show_lists_the_needs() {
     let keys = format!("context: fork\nagent: Explore\n{}", guard("sh ${CLAUDE_SKILL_DIR}/a.sh"));
     let text = skill(&keys, "Read rooms.md and @docs/gone.md, and/or use /lint.");
-    let sandbox =
-        Sandbox::with(&[(TIDY, &text), (".claude/skills/tidy/rooms.md", ""), (".claude/commands/lint.md", "Lint.")]);
+    let sandbox = Sandbox::with(&[
+        (TIDY, &text),
+        (".claude/skills/tidy/rooms.md", ""),
+        (".claude/commands/lint.md", "Lint."),
+    ]);
     sandbox.skill("show tidy").ok().stderr_is(str![[r#"
         File .claude/skills/tidy/SKILL.md, a project skill
       Listed - tidy: Use when tidying
@@ -227,8 +271,10 @@ fn show_lists_the_needs() {
 #[test]
 fn a_hook_without_a_shell_gets_no_quotes() {
     let hook = |path: &str| skill(&format!("{}\n          args: []", guard(path)), "Go.");
-    let sandbox =
-        Sandbox::with(&[(TIDY, &hook("${CLAUDE_PROJECT_DIR}/.claude/skills/tidy/a")), (".claude/skills/tidy/a", "")]);
+    let sandbox = Sandbox::with(&[
+        (TIDY, &hook("${CLAUDE_PROJECT_DIR}/.claude/skills/tidy/a")),
+        (".claude/skills/tidy/a", ""),
+    ]);
     sandbox.skill("move tidy --to personal").ok();
     assert_eq!(sandbox.read("~/.claude/skills/tidy/SKILL.md"), hook("${CLAUDE_PLUGIN_ROOT}/a"));
 }
@@ -241,15 +287,22 @@ fn a_path_whose_start_or_quoting_is_unknown_is_held() {
         (r#"R=$PWD; sh "$R/.claude/skills/tidy/a.sh""#, "move tidy --to kit"),
         ("cd .claude/skills && sh tidy/a.sh", "rename tidy mop"),
     ] {
-        let sandbox = Sandbox::with(&[(TIDY, &skill(&guard(command), "Go.")), (".claude/skills/tidy/a.sh", "")]);
+        let sandbox = Sandbox::with(&[
+            (TIDY, &skill(&guard(command), "Go.")),
+            (".claude/skills/tidy/a.sh", ""),
+        ]);
         sandbox.skill(operation).exits(1).says("a hook");
     }
 }
 
 #[test]
 fn a_rule_in_brackets_gains_an_item_of_its_own() {
-    let line = |rules: &str| format!(r#"claude --settings '{{"permissions": {{"deny": [{rules}]}}}}'"#);
-    let sandbox = Sandbox::with(&[(".claude/commands/git/push.md", "Go."), ("ci.sh", &line(r#""Skill(g:*)""#))]);
+    let line =
+        |rules: &str| format!(r#"claude --settings '{{"permissions": {{"deny": [{rules}]}}}}'"#);
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/git/push.md", "Go."),
+        ("ci.sh", &line(r#""Skill(g:*)""#)),
+    ]);
     sandbox.skill("rename git:push ship").ok();
     assert_eq!(sandbox.read("ci.sh"), line(r#""Skill(g:*)", "Skill(ship)""#));
 }
@@ -260,10 +313,16 @@ fn a_called_skill_and_a_hook_in_settings_are_needs_too() {
         (".claude/skills/api/SKILL.md", "Go."),
         (".claude/skills/api/a.sh", ""),
         (TIDY, "Use the Skill tool with `api`."),
-        (SETTINGS, r#"{"hooks": {"Stop": [{"hooks": [{"command": "sh .claude/skills/api/a.sh"}]}]}}"#),
+        (
+            SETTINGS,
+            r#"{"hooks": {"Stop": [{"hooks": [{"command": "sh .claude/skills/api/a.sh"}]}]}}"#,
+        ),
     ]);
     sandbox.skill("remove api").exits(1).says("a hook runs one of its files");
     sandbox.skill("rename api web").ok();
     assert!(sandbox.read(SETTINGS).contains("sh .claude/skills/web/a.sh"));
-    sandbox.skill("move tidy --to personal").ok().says("the skill `web`, which only this project has");
+    sandbox
+        .skill("move tidy --to personal")
+        .ok()
+        .says("the skill `web`, which only this project has");
 }

@@ -107,14 +107,18 @@ Arguments: env is "$env", tag is "$tag". The whole request is "$ARGUMENTS".
 "#]]
         .raw()
     );
-    assert_eq!(sandbox.frontmatter(PAGE)["paths"], serde_yaml::to_value(["src/**", "*.{a,b}"]).unwrap());
+    assert_eq!(
+        sandbox.frontmatter(PAGE)["paths"],
+        serde_yaml::to_value(["src/**", "*.{a,b}"]).unwrap()
+    );
 }
 
 #[test]
 fn level_3_points_at_each_file_from_the_steps() {
     let sandbox = Sandbox::new();
     let steps = ["--step", "Read {{it}} & <more>.", "--step", "Two\nlines."];
-    sandbox.run(&[&["new", "demo", "--lang", "python"][..], &steps].concat()).ok().stderr_is(str![[r#"
+    sandbox.run(&[&["new", "demo", "--lang", "python"][..], &steps].concat()).ok().stderr_is(str![
+        [r#"
      Created .claude/skills/demo/SKILL.md
      Created .claude/skills/demo/references/example.md
      Created .claude/skills/demo/references/style-guide.md
@@ -123,7 +127,8 @@ fn level_3_points_at_each_file_from_the_steps() {
         Next fill in each TODO, then type /demo in Claude Code
 note: if Claude Code is already running, type /reload-skills there first
 
-"#]]);
+"#]
+    ]);
     let text = sandbox.read(PAGE);
     snapbox::assert_data_eq!(text.split("## Process").nth(1).unwrap().split("If a step").next().unwrap(), str![[r#"
 
@@ -160,7 +165,8 @@ fn the_script_is_executable_and_runs() {
 
 #[test]
 fn a_name_that_can_never_work_is_refused_even_with_force() {
-    let sandbox = Sandbox::with(&[(".claude/skills/Notes/todo.txt", ""), (".claude/skills/file", "")]);
+    let sandbox =
+        Sandbox::with(&[(".claude/skills/Notes/todo.txt", ""), (".claude/skills/file", "")]);
     let before = sandbox.snapshot();
     let long = "a".repeat(65);
     let names = ["My_Skill", "../up", "a--b", "", &long, "synced", "con", "notes", "file"];
@@ -251,7 +257,14 @@ fn wrong_usage_names_its_cause() {
     let sandbox = Sandbox::new();
     let before = sandbox.snapshot();
     let long = format!("x --description {}", "字".repeat(1025));
-    let lines = ["", "x --description=", &long, "x --arg 1st", "x --allow Bash(git", "x --level 2 --lang node"];
+    let lines = [
+        "",
+        "x --description=",
+        &long,
+        "x --arg 1st",
+        "x --allow Bash(git",
+        "x --level 2 --lang node",
+    ];
     let said = lines.map(|line| sandbox.skill(&format!("new {line}")).exits(2).stderr);
     snapbox::assert_data_eq!(
         said.concat(),
@@ -331,7 +344,14 @@ proptest! {
 #[cfg_attr(windows, ignore = "needs links")]
 fn in_a_plugin_the_slash_name_has_its_prefix_and_other_agents_get_a_link() {
     let sandbox = Sandbox::with(&[(".claude-plugin/plugin.json", r#"{"name": "team"}"#)]);
-    sandbox.skill("new hello --agent claude,codex").ok().says("/team:hello at level 1").says("type /team:hello in");
-    assert_eq!(sandbox.read(".agents/skills/hello/SKILL.md"), sandbox.read("skills/hello/SKILL.md"));
+    sandbox
+        .skill("new hello --agent claude,codex")
+        .ok()
+        .says("/team:hello at level 1")
+        .says("type /team:hello in");
+    assert_eq!(
+        sandbox.read(".agents/skills/hello/SKILL.md"),
+        sandbox.read("skills/hello/SKILL.md")
+    );
     assert!(!sandbox.has(".claude/skills"));
 }

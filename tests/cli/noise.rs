@@ -33,7 +33,10 @@ fn a_repository_that_is_one_skill_leaves_its_neighbours_alone() {
 #[test]
 fn another_agents_folder_is_held_to_what_that_agent_needs() {
     let for_claude = page("description: Use when testing\neffort: huge", "Fix $1.");
-    assert_eq!(findings(&Sandbox::with(&[(".codex/skills/a/SKILL.md", &for_claude)]), "check"), NONE);
+    assert_eq!(
+        findings(&Sandbox::with(&[(".codex/skills/a/SKILL.md", &for_claude)]), "check"),
+        NONE
+    );
     assert_eq!(
         findings(&Sandbox::with(&[(".gemini/skills/a/SKILL.md", &for_claude)]), "check"),
         ["error agent-rejects"]
@@ -42,7 +45,9 @@ fn another_agents_folder_is_held_to_what_that_agent_needs() {
 
 #[test]
 fn fixtures_and_templates_get_no_errors_and_no_fixes_unless_they_are_named() {
-    for (folder, expected) in [("tests/fixtures", &NONE[..]), ("templates/web", &["warning cut-value"])] {
+    for (folder, expected) in
+        [("tests/fixtures", &NONE[..]), ("templates/web", &["warning cut-value"])]
+    {
         let path = format!("{folder}/.claude/skills/a/SKILL.md");
         let sandbox = Sandbox::with(&[(&path, CUT)]);
         assert_eq!(findings(&sandbox, "check"), expected);
@@ -50,7 +55,10 @@ fn fixtures_and_templates_get_no_errors_and_no_fixes_unless_they_are_named() {
         assert_eq!(sandbox.read(&path), CUT);
         assert_eq!(findings(&sandbox, &format!("check {folder}")), ["error cut-value"]);
     }
-    assert_eq!(findings(&Sandbox::with(&[(".claude/commands/test/a.md", CUT)]), "check"), ["error cut-value"]);
+    assert_eq!(
+        findings(&Sandbox::with(&[(".claude/commands/test/a.md", CUT)]), "check"),
+        ["error cut-value"]
+    );
 }
 
 #[test]
@@ -64,7 +72,10 @@ fn a_nested_skill_is_an_error_only_where_it_was_meant_to_load() {
         let sandbox = Sandbox::with(&[
             (".claude-plugin/plugin.json", &format!(r#"{{"name": "p", "skills": [{listed}]}}"#)),
             (if listed.is_empty() { "skills/a/SKILL.md" } else { "skills/ready/a/SKILL.md" }, GOOD),
-            (&format!("skills/{group}/b/SKILL.md"), &page("description: Use when drafting", "Draft.")),
+            (
+                &format!("skills/{group}/b/SKILL.md"),
+                &page("description: Use when drafting", "Draft."),
+            ),
         ]);
         assert_eq!(findings(&sandbox, "check"), expected, "{listed} {group}");
     }
@@ -93,7 +104,15 @@ fn one_cause_in_one_file_is_one_finding_and_every_place_is_fixed() {
     let text = page("description: Use when testing", &"Run `python3 scripts/a.py`.\n".repeat(30));
     let sandbox = Sandbox::with(&[(path, &text), (".claude/skills/a/scripts/a.py", "")]);
     assert_eq!(findings(&sandbox, "check"), NONE);
-    assert_eq!(sandbox.skill("check --advice").says("also on lines").stderr.matches("[relative-script]").count(), 1);
+    assert_eq!(
+        sandbox
+            .skill("check --advice")
+            .says("also on lines")
+            .stderr
+            .matches("[relative-script]")
+            .count(),
+        1
+    );
     sandbox.skill("check --advice --fix --unsafe").ok();
     assert_eq!(sandbox.read(path).matches("${CLAUDE_SKILL_DIR}/scripts/a.py").count(), 30);
 }
@@ -101,14 +120,22 @@ fn one_cause_in_one_file_is_one_finding_and_every_place_is_fixed() {
 #[test]
 fn a_pattern_or_a_subagent_may_point_to_a_reference() {
     let sandbox = Sandbox::with(&[
-        (".claude/skills/a/SKILL.md", &page("description: Use when testing", "Read `references/dev-<type>.md`.")),
+        (
+            ".claude/skills/a/SKILL.md",
+            &page("description: Use when testing", "Read `references/dev-<type>.md`."),
+        ),
         (".claude/skills/a/references/dev-vite.md", "Vite"),
     ]);
-    let is_reported = || findings(&sandbox, "check --advice").iter().any(|found| found.ends_with("unused-reference"));
+    let is_reported = || {
+        findings(&sandbox, "check --advice").iter().any(|found| found.ends_with("unused-reference"))
+    };
     assert!(!is_reported());
     sandbox.write(".claude/skills/a/references/other.md", "Other");
     assert!(is_reported());
-    sandbox.write(".claude/agents/reader.md", page("name: reader\ndescription: Reads", "Read `references/other.md`."));
+    sandbox.write(
+        ".claude/agents/reader.md",
+        page("name: reader\ndescription: Reads", "Read `references/other.md`."),
+    );
     assert!(!is_reported());
 }
 
@@ -119,8 +146,14 @@ fn patterns_and_placeholders_are_no_paths() {
         "Run `python3 ${CLAUDE_SKILL_DIR}/scripts/SCRIPT.py`.",
         "```sh\npython3 SCRIPTS/a.py\n```",
     ] {
-        let skill = page("description: Use when testing\nallowed-tools: Bash(find *), Bash(python3 *)", body);
-        let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &skill), (".claude/skills/a/scripts/a.py", "")]);
+        let skill = page(
+            "description: Use when testing\nallowed-tools: Bash(find *), Bash(python3 *)",
+            body,
+        );
+        let sandbox = Sandbox::with(&[
+            (".claude/skills/a/SKILL.md", &skill),
+            (".claude/skills/a/scripts/a.py", ""),
+        ]);
         assert_eq!(findings(&sandbox, "check"), NONE, "{body}");
     }
 }

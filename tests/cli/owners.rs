@@ -17,10 +17,22 @@ fn each_owners_commands_are_left_and_the_users_own_migrate() {
         ("Spec-Kit Plus", "sp.plan", "", ".specify/a", ""),
         ("OpenSpec", "opsx/apply", "", "openspec/a", ""),
         ("OpenSpec", "openspec/apply", "<!-- OPENSPEC:START -->", "openspec/a", ""),
-        ("BMAD v4", "BMad/agents/dev", "", ".bmad-core/install-manifest.yaml", "- path: .bmad-core/agents/dev.md"),
+        (
+            "BMAD v4",
+            "BMad/agents/dev",
+            "",
+            ".bmad-core/install-manifest.yaml",
+            "- path: .bmad-core/agents/dev.md",
+        ),
         ("BMAD", "bmad-help", "", "_bmad/a", ""),
         ("Task Master", "tm/next", "", ".taskmaster/a", ""),
-        ("claude-flow", "github/pr", "npx claude-flow", ".claude/commands/claude-flow-help.md", "claude-flow"),
+        (
+            "claude-flow",
+            "github/pr",
+            "npx claude-flow",
+            ".claude/commands/claude-flow-help.md",
+            "claude-flow",
+        ),
         ("get-shit-done", "gsd/plan", "", ".claude/gsd-file-manifest.json", "{}"),
         (
             "Trellis",
@@ -37,12 +49,22 @@ fn each_owners_commands_are_left_and_the_users_own_migrate() {
     ] {
         let theirs = format!(".claude/commands/{command}.md");
         let text = page("description: Theirs", body);
-        let sandbox = Sandbox::with(&[(&theirs, &text), (evidence, content), (".claude/commands/speckle.md", "Ours")]);
+        let sandbox = Sandbox::with(&[
+            (&theirs, &text),
+            (evidence, content),
+            (".claude/commands/speckle.md", "Ours"),
+        ]);
         sandbox.skill("migrate").ok().says(&format!("that {owner} writes"));
         assert!(sandbox.has(&theirs) && sandbox.has(".claude/skills/speckle"), "{command}");
         let report = sandbox.skill("migrate --check --format json").ok().json();
-        assert_eq!((&report["files"][0]["outcome"], &report["files"][0]["owner"]), (&"left".into(), &owner.into()));
-        sandbox.skill(&format!("migrate {} --force", command.replace('/', ":"))).ok().says("will not get its updates");
+        assert_eq!(
+            (&report["files"][0]["outcome"], &report["files"][0]["owner"]),
+            (&"left".into(), &owner.into())
+        );
+        sandbox
+            .skill(&format!("migrate {} --force", command.replace('/', ":")))
+            .ok()
+            .says("will not get its updates");
     }
 }
 
@@ -51,12 +73,18 @@ fn a_likeness_is_not_enough() {
     for (command, evidence, content) in [
         ("speckit.plan", "a", ""),
         ("tm-next", ".taskmaster/a", ""),
-        ("BMad/agents/mine", ".bmad-core/install-manifest.yaml", "- path: .bmad-core/agents/dev.md"),
+        (
+            "BMad/agents/mine",
+            ".bmad-core/install-manifest.yaml",
+            "- path: .bmad-core/agents/dev.md",
+        ),
         ("sc/build", "a", ""),
         ("claude-flow-help", "package.json", "{\n  \"name\": \"claude-flow\"\n}"),
     ] {
-        let sandbox =
-            Sandbox::with(&[(&format!(".claude/commands/{command}.md"), "Use claude-flow."), (evidence, content)]);
+        let sandbox = Sandbox::with(&[
+            (&format!(".claude/commands/{command}.md"), "Use claude-flow."),
+            (evidence, content),
+        ]);
         sandbox.skill("migrate").ok().says("1 migrated");
     }
 }
@@ -75,5 +103,8 @@ fn all_and_from_skip_what_is_owned() {
     sandbox.skill("upgrade --all --invoke user").ok().says("1 skill that another tool writes");
     sandbox.skill("share --all --agent codex").ok();
     assert_eq!(sandbox.read(".claude/skills/speckit-plan/SKILL.md"), "Plan.");
-    assert!(sandbox.has(".claude/skills/own/agents/openai.yaml") && !sandbox.has(".agents/skills/speckit-plan"));
+    assert!(
+        sandbox.has(".claude/skills/own/agents/openai.yaml")
+            && !sandbox.has(".agents/skills/speckit-plan")
+    );
 }

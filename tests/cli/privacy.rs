@@ -38,7 +38,10 @@ note: git ignores this file of the skill, because of the rule `*.local.json`
 "#]]);
     assert!(!sandbox.has(".claude/skills/api/.gitignore"));
     sandbox.write("later/.env", "HUSH");
-    assert_eq!((sandbox.staged("SHARED"), sandbox.staged("HUSH")), (vec![PROJECT.to_owned()], vec![]));
+    assert_eq!(
+        (sandbox.staged("SHARED"), sandbox.staged("HUSH")),
+        (vec![PROJECT.to_owned()], vec![])
+    );
     std::fs::remove_dir_all(sandbox.path("later")).unwrap();
     sandbox.skill("undo").ok();
     assert_eq!(sandbox.snapshot(), before);
@@ -46,7 +49,10 @@ note: git ignores this file of the skill, because of the rule `*.local.json`
 
 #[test]
 fn an_exception_in_the_skill_does_not_cancel_the_destinations_rule() {
-    let sandbox = with_skill(PERSONAL, &[(".gitignore", ".env\n"), ("~/.claude/skills/api/.gitignore", "!/**/.env\n")]);
+    let sandbox = with_skill(
+        PERSONAL,
+        &[(".gitignore", ".env\n"), ("~/.claude/skills/api/.gitignore", "!/**/.env\n")],
+    );
     sandbox.skill("check --global").ok().says("warning[reincluded-credentials]");
     sandbox.skill("move api --to project").ok();
     sandbox.write(".claude/skills/api/.env", "HUSH");
@@ -72,7 +78,8 @@ fn an_ignored_file_stays_ignored_on_its_way_through_the_personal_scope() {
 
 #[test]
 fn opening_a_skills_folder_never_opens_its_credentials() {
-    let sandbox = with_skill(PROJECT, &[(".gitignore", "build/\n"), (".claude/skills/api/.env", "HUSH")]);
+    let sandbox =
+        with_skill(PROJECT, &[(".gitignore", "build/\n"), (".claude/skills/api/.env", "HUSH")]);
     sandbox.skill("rename api build").ok().says("git ignores this file of the skill");
     assert_eq!(sandbox.staged("SHARED"), [".claude/skills/build/SKILL.md"]);
     sandbox.assert_private("HUSH");
@@ -80,13 +87,20 @@ fn opening_a_skills_folder_never_opens_its_credentials() {
 
 #[test]
 fn two_different_filters_hold_the_change() {
-    let sandbox = with_skill(PROJECT, &[(".gitattributes", "**/api/* filter=crypt\n**/web/* filter=lfs\n")]);
-    sandbox.skill("rename api web --force").exits(1).says("the filter `crypt`, and its new place has the filter `lfs`");
+    let sandbox =
+        with_skill(PROJECT, &[(".gitattributes", "**/api/* filter=crypt\n**/web/* filter=lfs\n")]);
+    sandbox
+        .skill("rename api web --force")
+        .exits(1)
+        .says("the filter `crypt`, and its new place has the filter `lfs`");
 }
 
 #[test]
 fn a_filter_that_another_repository_lacks_holds_the_move() {
-    let sandbox = with_skill(PROJECT, &[(".gitattributes", "*.csv filter=crypt\n"), (".claude/skills/api/a.csv", "1")]);
+    let sandbox = with_skill(
+        PROJECT,
+        &[(".gitattributes", "*.csv filter=crypt\n"), (".claude/skills/api/a.csv", "1")],
+    );
     sandbox.git("config filter.crypt.clean base64");
     sandbox.git("-C ../home init -q");
     sandbox.skill("move api --to personal --force").exits(1).says("without the filter `crypt`");
@@ -95,7 +109,8 @@ fn a_filter_that_another_repository_lacks_holds_the_move() {
 #[test]
 fn every_way_into_a_repository_stops_at_credentials() {
     for line in ["move api --to project", "share ../home/.claude/skills/api --agent codex --copy"] {
-        let sandbox = with_skill(PERSONAL, &[("~/.claude/skills/api/login.yaml", "password: plum7tree\n")]);
+        let sandbox =
+            with_skill(PERSONAL, &[("~/.claude/skills/api/login.yaml", "password: plum7tree\n")]);
         sandbox.skill(line).exits(1).says("contains credentials, and git would commit them");
         sandbox.write(".gitignore", "login.yaml\n");
         sandbox.skill(line).ok();
@@ -108,16 +123,25 @@ fn a_git_file_that_leads_nowhere_holds_the_move() {
     let sandbox = Sandbox::with(&[(".claude/commands/a.md", "A")]);
     std::fs::remove_dir(sandbox.path(".git")).unwrap();
     sandbox.write(".git", "gitdir: /nowhere/.git/worktrees/a\n");
-    sandbox.skill("migrate").exits(1).says("warning[git-unknown]").says("points to a repository that is missing");
+    sandbox
+        .skill("migrate")
+        .exits(1)
+        .says("warning[git-unknown]")
+        .says("points to a repository that is missing");
 }
 
 #[test]
 fn each_command_in_the_hint_for_an_overlooked_file_frees_it() {
-    for flags in [&["skip-worktree"][..], &["assume-unchanged"], &["skip-worktree", "assume-unchanged"]] {
+    for flags in
+        [&["skip-worktree"][..], &["assume-unchanged"], &["skip-worktree", "assume-unchanged"]]
+    {
         for hint in 0..2 {
-            let sandbox = Sandbox::repository(&[(".claude/commands/it's.md", "A"), ("docs/a.md", "")]);
+            let sandbox =
+                Sandbox::repository(&[(".claude/commands/it's.md", "A"), ("docs/a.md", "")]);
             sandbox.commit();
-            flags.iter().for_each(|flag| _ = sandbox.git(&format!("update-index --{flag} .claude/commands/it's.md")));
+            flags.iter().for_each(|flag| {
+                _ = sandbox.git(&format!("update-index --{flag} .claude/commands/it's.md"))
+            });
             let said = sandbox.skill_in("docs", "migrate").exits(1).stderr;
             let command = said.split("run `").nth(hint + 1).unwrap().split('`').next().unwrap();
             let mut shell = sandbox.program("sh");
@@ -139,8 +163,14 @@ fn all_commands_agree_on_what_a_secret_is() {
     ] {
         let sandbox = Sandbox::with(&[(PERSONAL, &described(&format!("Run `{line}`.")))]);
         let status = i32::from(secret.is_some());
-        assert_eq!(sandbox.skill("show api").stdout.contains(secret.unwrap_or(&line)), secret.is_none(), "{line}");
-        for command in ["check --global --strict", "package api --global -n", "move api --to project -n"] {
+        assert_eq!(
+            sandbox.skill("show api").stdout.contains(secret.unwrap_or(&line)),
+            secret.is_none(),
+            "{line}"
+        );
+        for command in
+            ["check --global --strict", "package api --global -n", "move api --to project -n"]
+        {
             sandbox.skill(command).exits(status);
         }
     }
@@ -148,7 +178,8 @@ fn all_commands_agree_on_what_a_secret_is() {
 
 #[test]
 fn check_reports_a_credentials_file_until_git_ignores_it() {
-    let sandbox = with_skill(PROJECT, &[(".claude/skills/api/.env", &format!("API_TOKEN={TOKEN}"))]);
+    let sandbox =
+        with_skill(PROJECT, &[(".claude/skills/api/.env", &format!("API_TOKEN={TOKEN}"))]);
     sandbox.skill("check --strict").exits(1).says("git would commit this credentials file");
     sandbox.write(".gitignore", ".env\n");
     sandbox.write(".claude/skills/api/.gitignore", "!.env.example\n!*.md\n");
@@ -157,13 +188,17 @@ fn check_reports_a_credentials_file_until_git_ignores_it() {
 
 #[test]
 fn a_diff_names_private_files_and_shows_none_of_their_content() {
-    let files =
-        [(".gitignore", "mine.md\n"), (".claude/skills/api/mine.md", "HUSH"), (".claude/skills/api/.netrc", "HUSH")];
+    let files = [
+        (".gitignore", "mine.md\n"),
+        (".claude/skills/api/mine.md", "HUSH"),
+        (".claude/skills/api/.netrc", "HUSH"),
+    ];
     let sandbox = with_skill(PROJECT, &files);
     let assert_hidden = |line: &str| {
         let diff = sandbox.skill(line).ok().says("`git apply` cannot take it").stdout;
         assert!(
-            ["mine.md", ".netrc", "SHARED"].iter().all(|part| diff.contains(part)) && !diff.contains("HUSH"),
+            ["mine.md", ".netrc", "SHARED"].iter().all(|part| diff.contains(part))
+                && !diff.contains("HUSH"),
             "{diff}"
         );
     };
@@ -177,15 +212,23 @@ fn a_diff_names_private_files_and_shows_none_of_their_content() {
 fn package_obeys_a_files_own_rule_inside_an_ignored_skill() {
     for whole in [".claude/", ".claude/**", "*"] {
         let rules = format!("*.local.md\n{whole}\n");
-        let files =
-            [(".gitignore", &*rules), (".claude/skills/api/a.local.md", "HUSH"), (".claude/skills/api/b.md", "B")];
-        with_skill(PROJECT, &files).skill("package api").ok().says("a.local.md (git ignores it)").says("2 files");
+        let files = [
+            (".gitignore", &*rules),
+            (".claude/skills/api/a.local.md", "HUSH"),
+            (".claude/skills/api/b.md", "B"),
+        ];
+        with_skill(PROJECT, &files)
+            .skill("package api")
+            .ok()
+            .says("a.local.md (git ignores it)")
+            .says("2 files");
     }
 }
 
 #[test]
 fn remove_asks_before_it_deletes_git_ignored_files() {
-    let files = [(".gitignore", "data/\n__pycache__/\n"), (".claude/skills/api/__pycache__/a.pyc", "")];
+    let files =
+        [(".gitignore", "data/\n__pycache__/\n"), (".claude/skills/api/__pycache__/a.pyc", "")];
     let sandbox = with_skill(PROJECT, &files);
     sandbox.skill("remove api").ok();
     sandbox.skill("undo").ok();
@@ -207,8 +250,18 @@ error: removing `/api` deletes 1 git-ignored file, which git cannot restore
 fn a_personal_change_is_held_for_the_users_other_projects() {
     let deny = |rule: &str| format!(r#"{{"permissions": {{"deny": ["{rule}"]}}}}"#);
     for (file, text, line, cause) in [
-        ("settings.json", deny("Skill(api)"), "rename api web --global --force", "would no longer apply"),
-        ("settings.local.json", deny("Read(~/.claude/commands/**)"), "migrate --global", "would no longer apply"),
+        (
+            "settings.json",
+            deny("Skill(api)"),
+            "rename api web --global --force",
+            "would no longer apply",
+        ),
+        (
+            "settings.local.json",
+            deny("Read(~/.claude/commands/**)"),
+            "migrate --global",
+            "would no longer apply",
+        ),
         ("skills/web/SKILL.md", "Theirs.".into(), "rename api web --global", "would take `/web`"),
         ("skills/api/SKILL.md", "Theirs.".into(), "rename api web --global", "would lose `/api`"),
         ("skills/ship/SKILL.md", "Theirs.".into(), "migrate --global", "would take `/ship`"),
@@ -219,7 +272,8 @@ fn a_personal_change_is_held_for_the_users_other_projects() {
         );
         sandbox.skill(&format!("{line} --dry-run")).ok();
         let projects = [sandbox.path("~/other"), sandbox.path("~/gone"), sandbox.path("~/")];
-        let projects = serde_json::Map::from_iter(projects.map(|path| (path.display().to_string(), 0.into())));
+        let projects =
+            serde_json::Map::from_iter(projects.map(|path| (path.display().to_string(), 0.into())));
         sandbox.write("~/.claude.json", serde_json::json!({"projects": projects}).to_string());
         let before = sandbox.snapshot();
         sandbox.skill(line).exits(1).says(cause).says(&format!("~/other/.claude/{file}"));
@@ -230,12 +284,17 @@ fn a_personal_change_is_held_for_the_users_other_projects() {
 #[test]
 fn an_allow_list_in_the_home_neither_ignores_the_skill_nor_cancels_a_later_rule() {
     for rules in ["*\n!skills/\n!skills/**\n", "*\n!*/\n!*.md\n"] {
-        let sandbox = with_skill(PERSONAL, &[("~/.claude/.gitignore", rules), (".gitignore", ".DS_Store\n")]);
+        let sandbox =
+            with_skill(PERSONAL, &[("~/.claude/.gitignore", rules), (".gitignore", ".DS_Store\n")]);
         sandbox.git("-C ../home/.claude init -q");
         sandbox.skill("move api --to project").ok();
         sandbox.write(".gitignore", "*.local.md\n");
         sandbox.write(".claude/skills/api/a.local.md", "HUSH");
-        assert_eq!((sandbox.staged("SHARED"), sandbox.staged("HUSH")), (vec![PROJECT.to_owned()], vec![]), "{rules}");
+        assert_eq!(
+            (sandbox.staged("SHARED"), sandbox.staged("HUSH")),
+            (vec![PROJECT.to_owned()], vec![]),
+            "{rules}"
+        );
     }
 }
 
@@ -256,7 +315,10 @@ fn a_rule_that_was_not_committed_does_not_become_so() {
 
 #[test]
 fn a_zip_is_encrypted_if_one_of_its_files_is() {
-    let sandbox = with_skill(PROJECT, &[(".gitattributes", "*.csv filter=crypt\n"), (".claude/skills/api/a.csv", "1")]);
+    let sandbox = with_skill(
+        PROJECT,
+        &[(".gitattributes", "*.csv filter=crypt\n"), (".claude/skills/api/a.csv", "1")],
+    );
     sandbox.skill("package api").ok();
     assert_eq!(sandbox.git("check-attr filter api.zip"), "api.zip: filter: crypt\n");
 }

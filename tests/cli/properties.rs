@@ -14,8 +14,21 @@ fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-const NAMES: &[&str] =
-    &["a", "A", "b", "a-b", "a/b", "ns/c", "提交", "my notes", "build", "README", "_part", "synced", "pack/SKILL"];
+const NAMES: &[&str] = &[
+    "a",
+    "A",
+    "b",
+    "a-b",
+    "a/b",
+    "ns/c",
+    "提交",
+    "my notes",
+    "build",
+    "README",
+    "_part",
+    "synced",
+    "pack/SKILL",
+];
 
 const LINES: &[&str] = &[
     "description: Plain",
@@ -38,19 +51,28 @@ const SENTENCES: &[&str] = &[
 ];
 
 fn text() -> impl Strategy<Value = String> {
-    let parts = |options, most| prop::collection::vec(select(options), 0..most).prop_map(|parts| parts.join("\n"));
-    (parts(LINES, 4), parts(SENTENCES, 4), select(&["", "\u{feff}"][..]), select(&["\n", "\r\n"][..])).prop_map(
-        |(yaml, body, mark, newline)| {
+    let parts = |options, most| {
+        prop::collection::vec(select(options), 0..most).prop_map(|parts| parts.join("\n"))
+    };
+    (
+        parts(LINES, 4),
+        parts(SENTENCES, 4),
+        select(&["", "\u{feff}"][..]),
+        select(&["\n", "\r\n"][..]),
+    )
+        .prop_map(|(yaml, body, mark, newline)| {
             let frontmatter = if yaml.is_empty() { yaml } else { format!("---\n{yaml}\n---\n") };
             format!("{mark}{frontmatter}{body}").replace('\n', newline)
-        },
-    )
+        })
 }
 
 fn file() -> impl Strategy<Value = (String, String)> {
     let settings = r#"{"permissions": {"deny": ["Skill(ns:c)", "Skill(a *)"]}, "skillOverrides": {"a:b": "off"}}"#;
-    let fixed =
-        [(".gitignore", "build/\nb.md"), (".claude/settings.json", settings), ("run.sh", "cat .claude/commands/b.md")];
+    let fixed = [
+        (".gitignore", "build/\nb.md"),
+        (".claude/settings.json", settings),
+        ("run.sh", "cat .claude/commands/b.md"),
+    ];
     prop_oneof![
         6 => (select(NAMES).prop_map(|name| format!(".claude/commands/{name}.md")), text()),
         1 => (select(&NAMES[..4]).prop_map(|name| format!(".claude/skills/{name}/SKILL.md")), text()),
@@ -69,10 +91,17 @@ fn grow(tree: &[(String, String)]) -> Sandbox {
     sandbox
 }
 
-const MIGRATIONS: &[&str] = &["migrate", "migrate --repair", "migrate --keep", "migrate --portable --repair"];
+const MIGRATIONS: &[&str] =
+    &["migrate", "migrate --repair", "migrate --keep", "migrate --portable --repair"];
 
 fn operation() -> impl Strategy<Value = &'static str> {
-    let others = ["new fresh --level 3", "rename a z", "rename ns:c c", "upgrade a --level 3", "migrate --rename a=z"];
+    let others = [
+        "new fresh --level 3",
+        "rename a z",
+        "rename ns:c c",
+        "upgrade a --level 3",
+        "migrate --rename a=z",
+    ];
     prop_oneof![select(MIGRATIONS), select(others.to_vec())]
 }
 
@@ -130,8 +159,8 @@ proptest! {
 
 fn awkward_text() -> impl Strategy<Value = String> {
     let pieces = [
-        "---", ": ", " #", "\"", "'", "\\", "\n", "\r", "\t", " ", "no", "1", ".", "e", "~", "[", "{", "- ", "字",
-        "\u{85}",
+        "---", ": ", " #", "\"", "'", "\\", "\n", "\r", "\t", " ", "no", "1", ".", "e", "~", "[",
+        "{", "- ", "字", "\u{85}",
     ];
     let piece = prop_oneof![
         select(pieces.to_vec()).prop_map(String::from),

@@ -13,9 +13,11 @@ use crate::support::{Run, Sandbox, page};
 
 /// Each command line, with its help at 80 columns.
 fn helps() -> Vec<(String, String)> {
-    let names: Vec<String> = Cli::command().get_subcommands().map(|it| format!("skill {}", it.get_name())).collect();
+    let names: Vec<String> =
+        Cli::command().get_subcommands().map(|it| format!("skill {}", it.get_name())).collect();
     let help = |name: String| {
-        let mut command = Sandbox::new().command(&name.split(' ').skip(1).chain(["--help"]).collect::<Vec<_>>());
+        let mut command =
+            Sandbox::new().command(&name.split(' ').skip(1).chain(["--help"]).collect::<Vec<_>>());
         command.env("COLUMNS", "80").current_dir("/");
         (name, Run::of(command).ok().stdout)
     };
@@ -24,9 +26,9 @@ fn helps() -> Vec<(String, String)> {
 
 #[test]
 fn the_reference_is_the_help() {
-    let sections = helps().into_iter().map(|(name, help)| format!("\n## {name}\n\n```text\n{help}```\n"));
-    let top =
-        "# Command reference\n\nThis is what `--help` prints. `SNAPSHOTS=overwrite cargo test` writes this page.\n";
+    let sections =
+        helps().into_iter().map(|(name, help)| format!("\n## {name}\n\n```text\n{help}```\n"));
+    let top = "# Command reference\n\nThis is what `--help` prints. `SNAPSHOTS=overwrite cargo test` writes this page.\n";
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src/reference.md");
     assert_current(&path, top.to_owned() + &sections.collect::<String>());
 }
@@ -51,7 +53,9 @@ harmless, and is shown with `--advice`. Where one case of an error rule is not c
             }
             group => format!("\n## {group:?}\n"),
         };
-        page.extend(rules.iter().map(|rule| format!("\n### {}\n\n{}\n", rule.name(), rule.explanation())));
+        page.extend(rules.iter().map(|rule| {
+            format!("\n### {}\n\n{}\n\n{}", rule.name(), rule.explanation(), rule.example())
+        }));
     }
     assert_current(&Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src/rules.md"), page);
 }
@@ -59,7 +63,9 @@ harmless, and is shown with `--advice`. Where one case of an error rule is not c
 #[test]
 fn the_page_of_hold_codes_is_the_explanations() {
     let top = "# Hold codes\n\nWhy a command is [held](held.md), and what you can do. `skill check --explain CODE` prints one section.\n";
-    let sections = HoldKind::ALL.iter().map(|kind| format!("\n## {}\n\n{}\n", kind.code(), kind.explanation()));
+    let sections = HoldKind::ALL
+        .iter()
+        .map(|kind| format!("\n## {}\n\n{}\n", kind.code(), kind.explanation()));
     let page = top.to_owned() + &sections.collect::<String>();
     assert_current(&Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src/hold-codes.md"), page);
 }
@@ -67,7 +73,9 @@ fn the_page_of_hold_codes_is_the_explanations() {
 /// All that the examples name.
 fn furnished() -> Sandbox {
     let sandbox = repository();
-    let described = |name: &str| page(&format!("name: {name}\ndescription: Does it. Use when asked."), "Do it.");
+    let described = |name: &str| {
+        page(&format!("name: {name}\ndescription: Does it. Use when asked."), "Do it.")
+    };
     sandbox.write(".claude/commands/audit.md", "Audit.");
     sandbox.write(".claude/commands/review.md", "Review.");
     sandbox.write(".cursor/commands/tidy.md", "Tidy.");
@@ -84,9 +92,13 @@ fn furnished() -> Sandbox {
 #[test]
 fn every_example_works_and_fits_on_its_line() {
     for (name, help) in helps() {
-        let examples = help.split_once("Examples:\n").unwrap_or_else(|| panic!("`{name}` has no examples")).1;
+        let examples =
+            help.split_once("Examples:\n").unwrap_or_else(|| panic!("`{name}` has no examples")).1;
         for example in examples.lines() {
-            assert!(example.starts_with(&format!("  {name} ")), "this wraps at 80 columns:\n{examples}");
+            assert!(
+                example.starts_with(&format!("  {name} ")),
+                "this wraps at 80 columns:\n{examples}"
+            );
             let (line, sandbox) = (example.trim().split("   ").next().unwrap(), furnished());
             let code = match line {
                 "skill migrate --check" => 1,

@@ -18,7 +18,8 @@ enum SampleEntry {
 }
 
 fn sample(name: &str) -> Sandbox {
-    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/cli/fixtures/released-0.1.0/{name}.json"));
+    let file = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join(format!("tests/cli/fixtures/released-0.1.0/{name}.json"));
     let entries: Vec<SampleEntry> = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
     let sandbox = Sandbox::new();
     let set_mode = |path: &str, octal: &str| {
@@ -82,7 +83,8 @@ fn a_kept_source_is_not_migrated_twice() {
 #[test]
 fn a_silenced_rule_stays_silent() {
     let sandbox = sample("silenced-rule");
-    let is_reported = || sandbox.skill("check --advice --format json").ok().stdout.contains("unrestricted-bash");
+    let is_reported =
+        || sandbox.skill("check --advice --format json").ok().stdout.contains("unrestricted-bash");
     assert!(!is_reported());
     fs::remove_file(sandbox.path(".claude/skill-check.json")).unwrap();
     assert!(is_reported());

@@ -10,7 +10,10 @@ const USES: [(&str, &str); 6] = [
         "README.md",
         "/% first. Run `/% now`, (/%), **/%**, _/%_ or 运行/%命令。\nCall Skill(%) or Skill(skill: \"%\").\n```\n/% now\n```\n",
     ),
-    (".claude/agents/helper.md", "---\nskills:\n  - %\n  - deployment\ndisallowedTools: Skill(% *)\n---\n"),
+    (
+        ".claude/agents/helper.md",
+        "---\nskills:\n  - %\n  - deployment\ndisallowedTools: Skill(% *)\n---\n",
+    ),
     (".claude/agents/other.md", "---\nskills: lint, %\n---\n"),
     (".github/workflows/ci.yml", "prompt: /% main\nrun: claude -p \"/%\"\n"),
     ("ci.sh", "claude -p '/% now'\n"),
@@ -31,7 +34,10 @@ fn whole_name_uses_follow_and_look_alikes_do_not() {
         (".claude/commands/deploy.md", "rename deploy ship"),
         (".claude/commands/deploy.md", "migrate --rename deploy=ship"),
     ] {
-        let sandbox = Sandbox::with(&[(source, &page("name: deploy", "Use /deploy.")), ("docs/alike.md", LOOK_ALIKES)]);
+        let sandbox = Sandbox::with(&[
+            (source, &page("name: deploy", "Use /deploy.")),
+            ("docs/alike.md", LOOK_ALIKES),
+        ]);
         USES.iter().for_each(|(path, text)| sandbox.write(path, text.replace('%', "deploy")));
         sandbox.skill(line).ok();
         for (path, text) in USES {
@@ -81,7 +87,10 @@ fn a_skill_moves_with_its_files_and_the_paths_to_them() {
     sandbox.skill("rename a b").ok();
     assert_eq!(sandbox.read(".claude/skills/b/SKILL.md"), page("name: b", "[x](references/x.md)"));
     assert_eq!(sandbox.read(".claude/skills/ab/SKILL.md"), "[a](../b/SKILL.md)");
-    assert_eq!(sandbox.read("README.md"), ".claude/skills/b/references/x.md, .claude/skills/b/ and .claude/skills/ab");
+    assert_eq!(
+        sandbox.read("README.md"),
+        ".claude/skills/b/references/x.md, .claude/skills/b/ and .claude/skills/ab"
+    );
     assert!(!sandbox.has(".claude/skills/a"));
 }
 
@@ -108,7 +117,10 @@ fn a_denial_that_cannot_follow_stops_the_rename_even_with_force() {
     let sandbox = Sandbox::with(&[(".claude/commands/git/push.md", "P"), settings]);
     let before = sandbox.snapshot();
     sandbox.skill("rename git:push publish --force").exits(1).says("Skill(publish)");
-    sandbox.skill("migrate git:push --rename git:push=publish --force").exits(1).says("Skill(publish)");
+    sandbox
+        .skill("migrate git:push --rename git:push=publish --force")
+        .exits(1)
+        .says("Skill(publish)");
     assert_eq!(sandbox.snapshot(), before);
 }
 
@@ -125,8 +137,16 @@ fn rules_follow_wherever_they_stand_and_keep_covering_others() {
             "---\ndisallowedTools: Skill(deploy)\n---\n",
             "---\ndisallowedTools: Skill(ship)\n---\n",
         ),
-        ("ci.yml", "args: --disallowedTools \"Skill(dep *)\"", "args: --disallowedTools \"Skill(dep *),Skill(ship)\""),
-        ("ci/claude.json", r#"{"skillOverrides": {"deploy": "off"}}"#, r#"{"skillOverrides": {"ship": "off"}}"#),
+        (
+            "ci.yml",
+            "args: --disallowedTools \"Skill(dep *)\"",
+            "args: --disallowedTools \"Skill(dep *),Skill(ship)\"",
+        ),
+        (
+            "ci/claude.json",
+            r#"{"skillOverrides": {"deploy": "off"}}"#,
+            r#"{"skillOverrides": {"ship": "off"}}"#,
+        ),
         (
             "ci/settings.json",
             r#"{"permissions": {"deny": ["Skill(deploy)"]}}"#,
@@ -152,7 +172,10 @@ fn ignore_rules_for_a_skills_files_follow_and_its_own_are_enough() {
         (".claude/skills/s/cache/x", ""),
     ]);
     sandbox.skill("rename s t").ok();
-    assert_eq!(sandbox.read(".gitignore"), ".claude/skills/s/.env\n/.claude/skills/t/.env\n.claude/skills/sx/\n");
+    assert_eq!(
+        sandbox.read(".gitignore"),
+        ".claude/skills/s/.env\n/.claude/skills/t/.env\n.claude/skills/sx/\n"
+    );
     assert_eq!(sandbox.read(".claude/skills/t/.gitignore"), "cache/\n");
     assert!(!sandbox.has(".claude/skills/t/cache/.gitignore"));
 }
@@ -161,8 +184,10 @@ fn ignore_rules_for_a_skills_files_follow_and_its_own_are_enough() {
 fn a_skill_that_a_manifest_lists_is_known_by_its_name_key() {
     let manifest = r#"{"name": "p", "skills": ["./extra/a"]}"#;
     for old in ["a", "alias", "p:alias"] {
-        let sandbox =
-            Sandbox::with(&[(".claude-plugin/plugin.json", manifest), ("extra/a/SKILL.md", &page("name: alias", "A"))]);
+        let sandbox = Sandbox::with(&[
+            (".claude-plugin/plugin.json", manifest),
+            ("extra/a/SKILL.md", &page("name: alias", "A")),
+        ]);
         sandbox.skill(&format!("rename {old} zed")).ok().says("/p:alias -> /p:zed");
         assert_eq!(sandbox.read(".claude-plugin/plugin.json"), manifest.replace("/a", "/zed"));
         assert_eq!(sandbox.frontmatter("extra/zed/SKILL.md")["name"], "zed");
@@ -230,7 +255,8 @@ fn portable_names_equal_their_folders_and_rename_gets_there_later() {
 
 #[test]
 fn a_name_that_is_not_free_is_refused() {
-    let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", "A"), (".claude/skills/b/SKILL.md", "B")]);
+    let sandbox =
+        Sandbox::with(&[(".claude/skills/a/SKILL.md", "A"), (".claude/skills/b/SKILL.md", "B")]);
     let before = sandbox.snapshot();
     sandbox.skill("rename a plan").exits(1).stderr_is(str![[r#"
 error: `/plan` is a built-in command in Claude Code
@@ -258,7 +284,10 @@ fn links_to_a_skill_take_the_new_name_too() {
     sandbox.link(".claude/skills/a", "../../.agents/skills/a");
     let before = sandbox.snapshot();
     sandbox.skill("rename a b").ok();
-    assert_eq!(sandbox.path(".claude/skills/b").read_link().unwrap().to_str(), Some("../../.agents/skills/b"));
+    assert_eq!(
+        sandbox.path(".claude/skills/b").read_link().unwrap().to_str(),
+        Some("../../.agents/skills/b")
+    );
     assert_eq!(sandbox.read(".claude/skills/b/SKILL.md"), page("name: b", "A"));
     sandbox.skill("undo").ok();
     assert_eq!(sandbox.snapshot(), before);

@@ -37,9 +37,17 @@ fn frontmatter() {
         ("when_to_use: a --- b", "error cut-value", Some("when_to_use: \"a --\\x2D b\"")),
         ("model: a\nmodel: b", "warning repeated-key", Some("# model: a\nmodel: b")),
         ("allowedTools: Read", "error misspelt-key", Some("allowed-tools: Read")),
-        ("disable-model-invocaton: true", "error misspelt-key", Some("disable-model-invocation: true")),
+        (
+            "disable-model-invocaton: true",
+            "error misspelt-key",
+            Some("disable-model-invocation: true"),
+        ),
         ("modle: haiku", "warning misspelt-key", Some("model: haiku")),
-        ("disable-model-invocation: ture", "error invalid-value", Some("disable-model-invocation: true")),
+        (
+            "disable-model-invocation: ture",
+            "error invalid-value",
+            Some("disable-model-invocation: true"),
+        ),
         ("context: Fork", "error invalid-value", Some("context: fork")),
         ("effort: huge", "warning invalid-value", None),
         ("hooks: lint", "error invalid-value", None),
@@ -54,9 +62,17 @@ fn frontmatter() {
             None,
         ),
     ] {
-        assert_rule(&described(keys, "Body"), expected, fixed.map(|fixed| described(fixed, "Body")));
+        assert_rule(
+            &described(keys, "Body"),
+            expected,
+            fixed.map(|fixed| described(fixed, "Body")),
+        );
     }
-    assert_rule(&format!("\n{}", described("", "Body")), "error broken-frontmatter", Some(described("", "Body")));
+    assert_rule(
+        &format!("\n{}", described("", "Body")),
+        "error broken-frontmatter",
+        Some(described("", "Body")),
+    );
     assert_rule("Body", "warning missing-description", None);
     assert_rule(&page("description: 'TODO: say it'", "Body"), "warning todo-description", None);
 }
@@ -65,10 +81,18 @@ fn frontmatter() {
 fn body() {
     let call = "`sh \"${CLAUDE_SKILL_DIR}/scripts/a.sh\"`";
     for (body, expected, fixed) in [
-        ("Move $1 to $ARGUMENTS[2].", "warning one-based-argument", Some("Move $0 to $ARGUMENTS[1].")),
+        (
+            "Move $1 to $ARGUMENTS[2].",
+            "warning one-based-argument",
+            Some("Move $0 to $ARGUMENTS[1]."),
+        ),
         ("`awk '$1 > $2'`", "warning replaced-dollar", Some("`awk '\\$1 > \\$2'`")),
         ("```sql\nid = $1\n```", "warning replaced-dollar", Some("```sql\nid = \\$1\n```")),
-        ("$ARGUMENTS costs $1 per seat.", "warning replaced-dollar", Some("$ARGUMENTS costs \\$1 per seat.")),
+        (
+            "$ARGUMENTS costs $1 per seat.",
+            "warning replaced-dollar",
+            Some("$ARGUMENTS costs \\$1 per seat."),
+        ),
         ("Fix $1, keep $5.", "warning one-based-argument", None),
         ("Never write this:\n```\n!`pwd`\n```", "warning example-injection", None),
         ("!`echo $(date)`", "warning ungranted-injection", None),
@@ -111,8 +135,14 @@ fn body() {
 #[test]
 fn what_works_raises_nothing() {
     for (keys, body) in [
-        ("", "用 sh ${CLAUDE_SKILL_DIR}/scripts/a.sh生成报告。Find every TODO: comment, and GET /Users/123/groups."),
-        ("", "`cat > ${CLAUDE_SKILL_DIR}/scripts/gen.py` to `${CLAUDE_SKILL_DIR}/scripts/cache.json`"),
+        (
+            "",
+            "用 sh ${CLAUDE_SKILL_DIR}/scripts/a.sh生成报告。Find every TODO: comment, and GET /Users/123/groups.",
+        ),
+        (
+            "",
+            "`cat > ${CLAUDE_SKILL_DIR}/scripts/gen.py` to `${CLAUDE_SKILL_DIR}/scripts/cache.json`",
+        ),
         (
             "",
             "If `${CLAUDE_SKILL_DIR}/scripts/local.sh` exists, source it.\n`${CLAUDE_SKILL_DIR}/scripts/a.sh` is a library.",
@@ -124,16 +154,31 @@ fn what_works_raises_nothing() {
             "$0 and $1 cost $1.00",
         ),
         (&format!("when_to_use: {}", "字".repeat(1500)), "Body"),
-        ("allowed-tools: Bash(npm test:*)", "!`git status` !`npm test 2>&1 | tail -3` and `a !` or `b`"),
-        ("disallowed-tools: Bash(git push *)", "Never `git push`. List each `TODO:` and TODO comment."),
-        ("", "[a](https://x.test/a.md) [b](#b) [c](references/<name>.md) `[d](references/d.md)` [e](url)"),
-        ("", "Write ${CLAUDE_SKILL_DIR}/cache.json, in $CLAUDE_PROJECT_DIR. See `scripts/a.sh`, /home/user/x and 👩‍💻."),
+        (
+            "allowed-tools: Bash(npm test:*)",
+            "!`git status` !`npm test 2>&1 | tail -3` and `a !` or `b`",
+        ),
+        (
+            "disallowed-tools: Bash(git push *)",
+            "Never `git push`. List each `TODO:` and TODO comment.",
+        ),
+        (
+            "",
+            "[a](https://x.test/a.md) [b](#b) [c](references/<name>.md) `[d](references/d.md)` [e](url)",
+        ),
+        (
+            "",
+            "Write ${CLAUDE_SKILL_DIR}/cache.json, in $CLAUDE_PROJECT_DIR. See `scripts/a.sh`, /home/user/x and 👩‍💻.",
+        ),
         (
             "",
             "```sh\nSKILL_DIR=x\ncd $SKILL_DIR && sh scripts/a.sh\nexport KEY=ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx\n```",
         ),
     ] {
-        for text in [described(keys, body), format!("\u{feff}{}", described(keys, body).replace('\n', "\r\n"))] {
+        for text in [
+            described(keys, body),
+            format!("\u{feff}{}", described(keys, body).replace('\n', "\r\n")),
+        ] {
             assert_eq!(findings(&skill(&text), "check"), [""; 0], "{text}");
         }
     }
@@ -149,8 +194,10 @@ fn advice_judges_only_the_languages_that_it_knows() {
         ("Formatiert die Tabellen eines Berichts", false),
         ("レポートの表を整形する", false),
     ] {
-        let found =
-            findings(&skill(&page(&format!("description: {description}"), &"x\n".repeat(501))), "check --advice");
+        let found = findings(
+            &skill(&page(&format!("description: {description}"), &"x\n".repeat(501))),
+            "check --advice",
+        );
         assert_eq!(found[..2], ["advice long-body", "advice missing-section"]);
         assert_eq!(found.len() == 3, is_vague, "{description}");
     }
@@ -159,10 +206,16 @@ fn advice_judges_only_the_languages_that_it_knows() {
 #[test]
 fn places() {
     let good = described("", "Body");
-    let utf16: Vec<u8> = format!("\u{feff}{good}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{good}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (path, content, expected, is_fixable) in [
         (".claude/skills/x.md", good.as_bytes(), "error flat-file", true),
-        (".claude/skills/x/skill.md", good.as_bytes(), "error page-name", cfg!(target_os = "linux")),
+        (
+            ".claude/skills/x/skill.md",
+            good.as_bytes(),
+            "error page-name",
+            cfg!(target_os = "linux"),
+        ),
         (".claude/skills/x/SKILL.md.txt", good.as_bytes(), "error page-name", true),
         (".claude/skills/group/x/SKILL.md", good.as_bytes(), "error nested-skill", true),
         (PAGE, &utf16, "error encoding", true),
@@ -196,13 +249,17 @@ fn neighbours() {
         (".gitignore", "x/", &["warning git-ignored"]),
         (".gitignore", ".claude/skills/x/", &[]),
     ] {
-        let sandbox = Sandbox::with(&[(PAGE, &good), (".claude/skills/z/SKILL.md", &good), (path, text)]);
+        let sandbox =
+            Sandbox::with(&[(PAGE, &good), (".claude/skills/z/SKILL.md", &good), (path, text)]);
         assert_eq!(findings(&sandbox, "check"), expected, "{path}");
     }
     let sandbox = skill(&good);
     sandbox.link(".claude/skills/gone", "../../gone");
     (0..16).for_each(|n| {
-        sandbox.write(&format!(".claude/commands/c{n}.md"), page(&format!("description: {}", "x".repeat(1500)), ""))
+        sandbox.write(
+            &format!(".claude/commands/c{n}.md"),
+            page(&format!("description: {}", "x".repeat(1500)), ""),
+        )
     });
     assert_eq!(findings(&sandbox, "check"), ["warning listing-over-budget", "error dangling-link"]);
 }
@@ -214,7 +271,10 @@ fn a_script_gets_two_safe_fixes() {
     sandbox.write(".claude/skills/x/scripts/a.sh", "#!/bin/sh\r\nexit 7\r\n");
     assert_eq!(findings(&sandbox, "check"), ["error not-executable", "error crlf-shebang"]);
     sandbox.skill("check --fix").ok();
-    assert_eq!(sandbox.program(sandbox.path(".claude/skills/x/scripts/a.sh")).status().unwrap().code(), Some(7));
+    assert_eq!(
+        sandbox.program(sandbox.path(".claude/skills/x/scripts/a.sh")).status().unwrap().code(),
+        Some(7)
+    );
 }
 
 #[test]
@@ -222,15 +282,27 @@ fn the_standard_and_uploads() {
     for (yaml, profile, expected) in [
         ("name: x\ndescription: 404\nmetadata:\n  a: b", "upload", &[][..]),
         ("name: x\ndescription: a: b", "standard", &["error standard-frontmatter"]),
-        ("name: x\ndescription: D\nallowed-tools: [Read]", "standard", &["error standard-frontmatter"]),
+        (
+            "name: x\ndescription: D\nallowed-tools: [Read]",
+            "standard",
+            &["error standard-frontmatter"],
+        ),
         ("name: x\ndescription: D\nmodel: haiku", "standard", &["error standard-key"]),
         ("name: y\ndescription: D", "standard", &["error standard-name"]),
         ("name: x", "standard", &["error standard-description"]),
         (&format!("name: x\ndescription: {}", "字".repeat(1024)), "standard", &[]),
-        (&format!("name: x\ndescription: {}", "字".repeat(1025)), "standard", &["error standard-description"]),
+        (
+            &format!("name: x\ndescription: {}", "字".repeat(1025)),
+            "standard",
+            &["error standard-description"],
+        ),
         ("name: x\ndescription: a <b>", "standard", &[]),
         ("name: x\ndescription: a <b>", "upload", &["error upload"]),
     ] {
-        assert_eq!(findings(&skill(&page(yaml, "$1")), &format!("check --profile {profile}")), expected, "{yaml}");
+        assert_eq!(
+            findings(&skill(&page(yaml, "$1")), &format!("check --profile {profile}")),
+            expected,
+            "{yaml}"
+        );
     }
 }

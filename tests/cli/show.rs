@@ -6,8 +6,10 @@ use crate::support::{Sandbox, page};
 
 #[test]
 fn the_text_is_exact_and_the_facts_name_their_files() {
-    let keys = "description: Tidies.\narguments: [place]\nallowed-tools: Bash(touch *)\ncolour: red";
-    let body = "\nTidy $place, $1 and \\$2.\r\n!`touch ran` !`npm test` !`ls` !`touch $(pwd)` \u{1b}[0m";
+    let keys =
+        "description: Tidies.\narguments: [place]\nallowed-tools: Bash(touch *)\ncolour: red";
+    let body =
+        "\nTidy $place, $1 and \\$2.\r\n!`touch ran` !`npm test` !`ls` !`touch $(pwd)` \u{1b}[0m";
     let sandbox = Sandbox::with(&[
         (".claude/commands/tidy.md", &page(keys, body)),
         (".claude/settings.json", r#"{"permissions": {"deny": ["Skill(tidy)"]}}"#),
@@ -30,7 +32,10 @@ fn the_text_is_exact_and_the_facts_name_their_files() {
         run.stdout.trim_end(),
         "Tidy a b, c and $2.\r\n!`touch ran` !`npm test` !`ls` !`touch $(pwd)` \u{1b}[0m"
     );
-    assert_eq!(sandbox.run(&["show", "/tidy", "a b", "c", "--format", "json"]).json()["text"], run.stdout);
+    assert_eq!(
+        sandbox.run(&["show", "/tidy", "a b", "c", "--format", "json"]).json()["text"],
+        run.stdout
+    );
     assert!(!sandbox.has("ran"));
 }
 
@@ -44,10 +49,21 @@ fn it_says_why_the_model_gets_no_description() {
         (".claude/skills/broken/SKILL.md", &page("description: \"a\" b", "B")),
     ]);
     sandbox.skill("show manual").ok().says("by you alone; `disable-model-invocation: true`");
-    sandbox.skill("show waits").ok().says("it waits until").says("by the model, once its `paths` match");
+    sandbox
+        .skill("show waits")
+        .ok()
+        .says("it waits until")
+        .says("by the model, once its `paths` match");
     sandbox.skill("show hidden").ok().says("a personal skill").says("Hides the project skill");
-    sandbox.skill("show .claude/skills/hidden").ok().says("something else has its name").says("Invoked by nobody");
-    assert_eq!(sandbox.skill("show .claude/skills/hidden --format json").json()["invoked_by"], "nobody");
+    sandbox
+        .skill("show .claude/skills/hidden")
+        .ok()
+        .says("something else has its name")
+        .says("Invoked by nobody");
+    assert_eq!(
+        sandbox.skill("show .claude/skills/hidden --format json").json()["invoked_by"],
+        "nobody"
+    );
     sandbox.skill("show broken").ok().says("every setting, since");
     sandbox.skill("show manul").exits(1).says("there is `manual`");
     sandbox.skill("show help").exits(1).says("built-in");
@@ -56,8 +72,9 @@ fn it_says_why_the_model_gets_no_description() {
 #[test]
 fn a_key_is_masked_and_said_to_be() {
     let key = format!("ghp_{}", "Zq8xK2mVb7".repeat(4));
-    let run =
-        Sandbox::with(&[(".claude/commands/a.md", &format!("Use {key}"))]).skill("show a").says("contains a secret");
+    let run = Sandbox::with(&[(".claude/commands/a.md", &format!("Use {key}"))])
+        .skill("show a")
+        .says("contains a secret");
     assert!(!run.stdout.contains(&key) && !run.stderr.contains(&key));
 }
 
@@ -65,11 +82,18 @@ fn a_key_is_masked_and_said_to_be() {
 fn the_budget_follows_the_model_and_the_settings() {
     let sandbox = Sandbox::new();
     for name in ["a", "b", "c"] {
-        sandbox.write(&format!(".claude/commands/{name}.md"), page(&format!("description: {}", name.repeat(700)), ""));
+        sandbox.write(
+            &format!(".claude/commands/{name}.md"),
+            page(&format!("description: {}", name.repeat(700)), ""),
+        );
     }
     let listed = |line| {
         Vec::from_iter(
-            sandbox.skill(line).json()["entries"].as_array().unwrap().iter().map(|it| it["description_listed"] == true),
+            sandbox.skill(line).json()["entries"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|it| it["description_listed"] == true),
         )
     };
     assert_eq!(listed("list --format json"), [true, true, true]);
@@ -78,7 +102,10 @@ fn the_budget_follows_the_model_and_the_settings() {
         .skill("list --model claude-sonnet-4-5")
         .says("only the name of /c")
         .says("\"skillListingBudgetFraction\": 0.011");
-    sandbox.write(".claude/settings.json", r#"{"model": "claude-sonnet-4-5", "skillListingBudgetFraction": 0.011}"#);
+    sandbox.write(
+        ".claude/settings.json",
+        r#"{"model": "claude-sonnet-4-5", "skillListingBudgetFraction": 0.011}"#,
+    );
     assert_eq!(listed("list --format json"), [true, true, true]);
 }
 

@@ -78,21 +78,30 @@ impl Sandbox {
     #[track_caller]
     pub fn frontmatter(&self, path: &str) -> serde_yaml::Mapping {
         let text = self.read(path).replace("\r\n", "\n");
-        let (yaml, _) = text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n")).expect("two fences");
+        let (yaml, _) = text
+            .strip_prefix("---\n")
+            .and_then(|rest| rest.split_once("\n---\n"))
+            .expect("two fences");
         serde_yaml::from_str(yaml).unwrap_or_else(|error| panic!("{error} in\n{yaml}"))
     }
 
     /// `program`, started in the project, with nothing of the real user's environment but `PATH`.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.project).env_clear().env("HOME", &self.home).env("USERPROFILE", &self.home);
+        command
+            .current_dir(&self.project)
+            .env_clear()
+            .env("HOME", &self.home)
+            .env("USERPROFILE", &self.home);
         // No test may start a client that is installed here.
-        let has_client =
-            |folder: &PathBuf| ["claude", "claude.exe", "claude.cmd"].iter().any(|it| folder.join(it).exists());
+        let has_client = |folder: &PathBuf| {
+            ["claude", "claude.exe", "claude.cmd"].iter().any(|it| folder.join(it).exists())
+        };
         let path = std::env::var_os("PATH").unwrap_or_default();
         // Ours comes first, so that no test can start procps' `skill`.
         let ours = Path::new(env!("CARGO_BIN_EXE_skill")).parent().map(Path::to_owned);
-        let folders = ours.into_iter().chain(std::env::split_paths(&path).filter(|it| !has_client(it)));
+        let folders =
+            ours.into_iter().chain(std::env::split_paths(&path).filter(|it| !has_client(it)));
         command.env("PATH", std::env::join_paths(folders).unwrap());
         command
     }
@@ -149,10 +158,16 @@ fn record(root: &Path, folder: &Path, snapshot: &mut Snapshot) {
 
 impl Run {
     pub fn of(command: Command) -> Self {
-        let output =
-            assert_cmd::Command::from_std(command).timeout(std::time::Duration::from_secs(60)).output().unwrap();
+        let output = assert_cmd::Command::from_std(command)
+            .timeout(std::time::Duration::from_secs(60))
+            .output()
+            .unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -188,6 +203,7 @@ impl Run {
 
     #[track_caller]
     pub fn json(&self) -> serde_json::Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in\n{}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error} in\n{}{}", self.stdout, self.stderr))
     }
 }

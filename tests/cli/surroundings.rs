@@ -24,9 +24,14 @@ fn exact_paths_follow_and_look_alikes_do_not() {
         "other/.claude/% my.claude/% % .claude/sub%",
         ".claude/%x .claude/%.bak",
     ];
-    let text = |path: &str| follow.join("\r\n").replace('%', path) + "\r\n" + &stay.join("\r\n").replace('%', old);
-    let sandbox =
-        Sandbox::with(&[COMMIT, ("docs/a.md", &format!("\u{feff}{}", text(old))), ("CHANGELOG.md", &text(old))]);
+    let text = |path: &str| {
+        follow.join("\r\n").replace('%', path) + "\r\n" + &stay.join("\r\n").replace('%', old)
+    };
+    let sandbox = Sandbox::with(&[
+        COMMIT,
+        ("docs/a.md", &format!("\u{feff}{}", text(old))),
+        ("CHANGELOG.md", &text(old)),
+    ]);
     sandbox.skill("migrate").ok();
     assert_eq!(sandbox.read("docs/a.md"), format!("\u{feff}{}", text(new)));
     assert_eq!(sandbox.read("CHANGELOG.md"), text(old));
@@ -69,7 +74,10 @@ note: `.claude/commands` is mentioned as a whole
         Next the model knows only a title or a first line of 1 skill; run `skill upgrade --describe`
 
 "#]]);
-    assert_eq!(sandbox.read("README.md"), "[all](.claude/skills/) [one](.claude/skills/my%20notes/SKILL.md)\n");
+    assert_eq!(
+        sandbox.read("README.md"),
+        "[all](.claude/skills/) [one](.claude/skills/my%20notes/SKILL.md)\n"
+    );
 }
 
 #[test]
@@ -88,7 +96,10 @@ fn settings_mean_the_same_and_keep_their_formatting() {
 
 #[test]
 fn a_setting_outside_the_scope_holds_the_command_and_force_switches_nothing_on() {
-    let sandbox = Sandbox::with(&[COMMIT, ("~/.claude/settings.json", r#"{"skillOverrides": {"git:commit": "off"}}"#)]);
+    let sandbox = Sandbox::with(&[
+        COMMIT,
+        ("~/.claude/settings.json", r#"{"skillOverrides": {"git:commit": "off"}}"#),
+    ]);
     let before = sandbox.snapshot();
     sandbox.skill("migrate git:commit --force").exits(1).stderr_is(str![[r#"
 warning[outside-setting]: left `/git:commit` where it is: a setting outside this scope would no longer apply to it
@@ -100,7 +111,10 @@ warning[outside-setting]: left `/git:commit` where it is: a setting outside this
 
 "#]]);
     assert_eq!(sandbox.snapshot(), before);
-    sandbox.write("~/.claude/settings.json", r#"{"skillOverrides": {"git:commit": "off", "git-commit": "off"}}"#);
+    sandbox.write(
+        "~/.claude/settings.json",
+        r#"{"skillOverrides": {"git:commit": "off", "git-commit": "off"}}"#,
+    );
     sandbox.skill("migrate").ok();
 }
 
@@ -134,8 +148,9 @@ fn trackable(rules: &[(&str, &str)], force_added: &str) -> (String, String) {
     let index = std::fs::read(sandbox.path(".git/index")).ok();
     sandbox.skill("migrate").ok();
     assert_eq!(std::fs::read(sandbox.path(".git/index")).ok(), index);
-    let listed =
-        git(&sandbox, "ls-files --others --exclude-standard .claude").replace(".claude/", "").replace("/SKILL.md", "");
+    let listed = git(&sandbox, "ls-files --others --exclude-standard .claude")
+        .replace(".claude/", "")
+        .replace("/SKILL.md", "");
     let added = rules.iter().map(|(file, text)| sandbox.read(file).replacen(text, "", 1));
     (listed.trim_end().replace('\n', " "), added.collect())
 }
@@ -168,7 +183,12 @@ fn git_tracks_and_ignores_what_it_did() {
     let without_mine = "notes.txt skills/build skills/private";
     check(&[(".git/info/exclude", "mine.md\n")], "", without_mine, "");
     check(&[("~/.config/git/ignore", "mine.md\n")], "", without_mine, "");
-    check(&[(".claude/commands/.gitignore", "mine.md\n")], "", &format!("commands/.gitignore {without_mine}"), "");
+    check(
+        &[(".claude/commands/.gitignore", "mine.md\n")],
+        "",
+        &format!("commands/.gitignore {without_mine}"),
+        "",
+    );
 }
 
 #[cfg(unix)]
@@ -178,7 +198,10 @@ fn a_linked_command_becomes_a_link_unless_it_needs_an_edit() {
     sandbox.link(".claude/commands/a.md", "../../prompts/a.md");
     sandbox.link(".claude/commands/ns/b.md", "../../../prompts/b.md");
     sandbox.skill("migrate").exits(1).says("it is a link, and as a skill it needs an edit");
-    assert_eq!(sandbox.path(".claude/skills/a/SKILL.md").read_link().unwrap().to_str(), Some("../../../prompts/a.md"));
+    assert_eq!(
+        sandbox.path(".claude/skills/a/SKILL.md").read_link().unwrap().to_str(),
+        Some("../../../prompts/a.md")
+    );
     sandbox.skill("migrate ns:b --force").ok();
     assert!(!sandbox.path(".claude/skills/ns-b/SKILL.md").is_symlink());
     assert_eq!([sandbox.read("prompts/a.md"), sandbox.read("prompts/b.md")], ["A", "B"]);
@@ -200,7 +223,9 @@ fn a_shared_folder_is_held_and_keep_leaves_its_sources() {
         sandbox.skill("migrate").exits(1).says("--keep`");
         assert_eq!(sandbox.snapshot(), before);
         sandbox.skill("migrate --keep").ok();
-        assert!(sandbox.has(&format!("{real}/ns/a.md")) && sandbox.has(".claude/skills/ns-a/SKILL.md"));
+        assert!(
+            sandbox.has(&format!("{real}/ns/a.md")) && sandbox.has(".claude/skills/ns-a/SKILL.md")
+        );
         let after = sandbox.snapshot();
         for again in ["migrate --keep", "migrate", "migrate --check"] {
             sandbox.skill(again).ok().says("1 migrated earlier");
@@ -229,8 +254,18 @@ fn a_plugins_manifest_stays_true() {
             r#"{"name": "p", "skills": ["./.claude/skills/a"]}"#,
         ),
         ("commands/a.md", "x", r#"{"name": "p"}"#, r#"{"name": "p"}"#),
-        ("commands/a.md", "x", "{\n  \"name\": \"p\",\n  \"commands\": \"./commands\"\n}", "{\n  \"name\": \"p\"\n}"),
-        ("x/a.md", "commands/off.md", r#"{"commands": ["./x/a.md"], "name": "p"}"#, r#"{"commands": [], "name": "p"}"#),
+        (
+            "commands/a.md",
+            "x",
+            "{\n  \"name\": \"p\",\n  \"commands\": \"./commands\"\n}",
+            "{\n  \"name\": \"p\"\n}",
+        ),
+        (
+            "x/a.md",
+            "commands/off.md",
+            r#"{"commands": ["./x/a.md"], "name": "p"}"#,
+            r#"{"commands": [], "name": "p"}"#,
+        ),
         (
             ".claude/commands/a.md",
             "x",
@@ -258,7 +293,10 @@ fn a_plugins_manifest_stays_true() {
 fn in_a_plugin_a_declared_name_stays_live() {
     let sandbox = Sandbox::with(&[
         ("p/.claude-plugin/plugin.json", r#"{"name": "p"}"#),
-        ("p/commands/a.md", &page("name: z\ndescription: A", "See ${CLAUDE_PLUGIN_ROOT}/commands/a.md")),
+        (
+            "p/commands/a.md",
+            &page("name: z\ndescription: A", "See ${CLAUDE_PLUGIN_ROOT}/commands/a.md"),
+        ),
         ("p/commands/ns/b.md", &page("name: y\ndescription: B", "B")),
     ]);
     sandbox
@@ -274,7 +312,10 @@ fn in_a_plugin_a_declared_name_stays_live() {
 #[test]
 fn a_guard_on_the_commands_folder_guards_the_skill() {
     let settings = |rules: &str| format!(r#"{{"permissions": {{"deny": [{rules}]}}}}"#);
-    let sandbox = Sandbox::with(&[COMMIT, (".claude/settings.json", &settings(r#""Edit(./.claude/commands/**)""#))]);
+    let sandbox = Sandbox::with(&[
+        COMMIT,
+        (".claude/settings.json", &settings(r#""Edit(./.claude/commands/**)""#)),
+    ]);
     sandbox.skill("migrate").ok();
     let after = r#""Edit(./.claude/commands/**)", "Edit(./.claude/skills/git-commit/SKILL.md)""#;
     assert_eq!(sandbox.read(".claude/settings.json"), settings(after));
@@ -282,8 +323,10 @@ fn a_guard_on_the_commands_folder_guards_the_skill() {
 
 #[test]
 fn a_grant_in_another_skill_gains_the_folders_name() {
-    let sandbox =
-        Sandbox::with(&[COMMIT, (".claude/skills/k/SKILL.md", &page("allowed-tools: [Skill(git:commit)]", ""))]);
+    let sandbox = Sandbox::with(&[
+        COMMIT,
+        (".claude/skills/k/SKILL.md", &page("allowed-tools: [Skill(git:commit)]", "")),
+    ]);
     sandbox.skill("migrate").ok();
     assert_eq!(
         sandbox.read(".claude/skills/k/SKILL.md"),
@@ -298,7 +341,8 @@ fn holding<'a>(programs: &[(&'a str, &'a str)]) -> Vec<(&'a str, &'a str)> {
         ("plugins/p/commands/a.md", "---\ndescription: A.\n---\nA."),
     ];
     let holds = |program: &(&str, &str)| {
-        let sandbox = Sandbox::with(&[COMMIT, plugin[0], plugin[1], ("src/commands/index.ts", ""), *program]);
+        let sandbox =
+            Sandbox::with(&[COMMIT, plugin[0], plugin[1], ("src/commands/index.ts", ""), *program]);
         let run = sandbox.skill("migrate --workspace");
         run.code != 0 && run.exits(1).says(program.0).code == 1
     };
@@ -318,12 +362,21 @@ fn a_program_that_reads_the_folder_holds_its_commands() {
         ("install.ps1", r#"Copy-Item "$PSScriptRoot\.claude\commands\*" $to"#),
         ("install.bat", r"xcopy .claude\commands out"),
         ("src/a.ts", "readdirSync(join(root, '.claude', 'commands'))"),
-        ("src/b.js", "const from = path.join(\n  __dirname,\n  '..',\n  '.claude',\n  'commands'\n);"),
+        (
+            "src/b.js",
+            "const from = path.join(\n  __dirname,\n  '..',\n  '.claude',\n  'commands'\n);",
+        ),
         ("src/c.js", "const dir = '.claude/commands';\nfs.readdirSync(dir);"),
-        ("tools/a.py", "CLAUDE = Path(__file__).parent.parent / \".claude\"\npages = CLAUDE / \"commands\""),
+        (
+            "tools/a.py",
+            "CLAUDE = Path(__file__).parent.parent / \".claude\"\npages = CLAUDE / \"commands\"",
+        ),
         ("tools/b.py", "pages = plugin_dir / \"commands\""),
         ("embed.go", "//go:embed .claude/commands/*\nvar pages embed.FS"),
-        ("src/lib.rs", r#"static ALL: Dir = include_dir!("$CARGO_MANIFEST_DIR/.claude/commands");"#),
+        (
+            "src/lib.rs",
+            r#"static ALL: Dir = include_dir!("$CARGO_MANIFEST_DIR/.claude/commands");"#,
+        ),
         ("setup.py", r#"setup(package_data={"kit": [".claude/commands/*.md"]})"#),
     ];
     let held = holding(&programs);
@@ -333,17 +386,35 @@ fn a_program_that_reads_the_folder_holds_its_commands() {
 #[test]
 fn what_only_tells_of_a_path_or_means_another_folder_holds_nothing() {
     let others = [
-        ("install.sh", "cp a.md ~/.claude/commands/\nls \"$HOME/.claude/commands\" $TARGET/.claude/commands"),
+        (
+            "install.sh",
+            "cp a.md ~/.claude/commands/\nls \"$HOME/.claude/commands\" $TARGET/.claude/commands",
+        ),
         ("setup.sh", "mkdir -p .claude/commands\ncp extra/*.md .claude/commands/"),
         ("say.sh", "echo \"See .claude/commands/git/commit.md\" # cp .claude/commands/* x"),
         ("src/a.ts", "import './commands/index.js';\nreaddirSync(join(__dirname, 'commands'));"),
-        ("src/b.ts", "const commandsDir = '.claude/commands';\nmkdirSync(join(project, commandsDir));"),
-        ("src/c.js", "const base = join(os.homedir(), '.claude');\nreaddirSync(join(base, 'commands'));"),
+        (
+            "src/b.ts",
+            "const commandsDir = '.claude/commands';\nmkdirSync(join(project, commandsDir));",
+        ),
+        (
+            "src/c.js",
+            "const base = join(os.homedir(), '.claude');\nreaddirSync(join(base, 'commands'));",
+        ),
         ("src/d.js", "/* readdirSync('.claude/commands')\n .claude/commands/git/commit.md */"),
         ("a.py", "def f():\n    \"\"\"Like\n    .claude/commands/git/commit.md\n    \"\"\""),
-        ("tests/test_a.py", "page = tmp_path / \".claude/commands/git/commit.md\"\npage.read_text()"),
-        ("src/e.js", "const here = process.cwd();\nreaddirSync(join(here, '.claude', 'commands'));"),
-        ("f.js", "this.claudeDir = join(this.homeDir, '.claude');\nreaddirSync(join(this.claudeDir, 'commands'));"),
+        (
+            "tests/test_a.py",
+            "page = tmp_path / \".claude/commands/git/commit.md\"\npage.read_text()",
+        ),
+        (
+            "src/e.js",
+            "const here = process.cwd();\nreaddirSync(join(here, '.claude', 'commands'));",
+        ),
+        (
+            "f.js",
+            "this.claudeDir = join(this.homeDir, '.claude');\nreaddirSync(join(this.claudeDir, 'commands'));",
+        ),
         ("usage.csv", ".claude/commands/git/commit.md,3"),
         ("run.log", "cp .claude/commands/git/commit.md x"),
         ("docs/catalog.json", r#"[{"path": ".claude/commands/git/commit.md"}]"#),
@@ -383,17 +454,24 @@ fn a_list_keeps_its_entry_while_files_stay_and_covers_no_older_skill() {
     sandbox.skill("migrate").ok();
     assert_eq!(sandbox.read(".npmignore"), ".claude/commands/\n.claude/skills/git-commit/\n");
     assert_eq!(sandbox.read(".prettierignore"), ".claude/commands\n.claude/skills\n");
-    assert_eq!(sandbox.read("package.json"), r#"{"files": [".claude/commands/**", ".claude/skills/git-commit/**"]}"#);
+    assert_eq!(
+        sandbox.read("package.json"),
+        r#"{"files": [".claude/commands/**", ".claude/skills/git-commit/**"]}"#
+    );
 }
 
 #[test]
 fn shell_lines_and_checksums_are_left_whole_with_one_note_a_file() {
-    let lines =
-        "```sh\ncurl -o % \\\n  URL\ncat > % <<EOF\nsudo cp \\\n  % x\n```\nOr `mv % x`.\n".replace('%', COMMIT.0);
+    let lines = "```sh\ncurl -o % \\\n  URL\ncat > % <<EOF\nsudo cp \\\n  % x\n```\nOr `mv % x`.\n"
+        .replace('%', COMMIT.0);
     let sums = format!("{}  {}\n", "ab".repeat(32), COMMIT.0);
     let readme = |path: &str| format!("{lines}Read {path}, or `cat {path}`.\n");
-    let sandbox =
-        Sandbox::with(&[COMMIT, ("README.md", &readme(COMMIT.0)), ("SUMS.txt", &sums), ("SHA256SUMS", &sums)]);
+    let sandbox = Sandbox::with(&[
+        COMMIT,
+        ("README.md", &readme(COMMIT.0)),
+        ("SUMS.txt", &sums),
+        ("SHA256SUMS", &sums),
+    ]);
     let run = sandbox.skill("migrate -v").ok().says("SUMS.txt").says("SHA256SUMS");
     assert_eq!(run.stderr.matches("a shell line").count(), 1);
     assert_eq!(sandbox.read("README.md"), readme(".claude/skills/git-commit/SKILL.md"));
@@ -405,7 +483,8 @@ fn a_route_keeps_its_name_when_a_command_is_renamed() {
     let routes = "# API\n\nThe probe polls `/health` often.\n\n- `/health`: liveness\n";
     let uses = "\nRun `/%` first.\n\n请运行 `/%`。\n\n# Commands\n\n- `/%`: a check\n";
     let text = |name| format!("{routes}{}", uses.replace('%', name));
-    let sandbox = Sandbox::with(&[(".claude/commands/health.md", "Check."), ("docs/a.md", &text("health"))]);
+    let sandbox =
+        Sandbox::with(&[(".claude/commands/health.md", "Check."), ("docs/a.md", &text("health"))]);
     sandbox.skill("rename health vitals").ok().says("may or may not be the command");
     assert_eq!(sandbox.read("docs/a.md"), text("vitals"));
 }
@@ -423,7 +502,11 @@ fn more_languages_and_build_files_use_the_folder() {
         ("a.csproj", r#"<Content Include=".claude\commands\**" />"#),
         ("pom.xml", "<resource><directory>.claude/commands</directory></resource>"),
     ] {
-        Sandbox::with(&[COMMIT, program]).skill("migrate").exits(1).says("named-by-program").says(program.0);
+        Sandbox::with(&[COMMIT, program])
+            .skill("migrate")
+            .exits(1)
+            .says("named-by-program")
+            .says(program.0);
     }
 }
 
@@ -431,14 +514,21 @@ fn more_languages_and_build_files_use_the_folder() {
 fn an_installer_holds_the_templates_that_it_reads_and_no_others() {
     let scan = "const all = path.join(__dirname, '../templates');\n";
     for program in [
-        "const files = [{ source: 'go/.claude/commands', destination: '.claude/commands' }];".to_owned(),
-        format!("{scan}const one = path.join(all, language);\nconst it = path.join(one, '.claude', 'commands');"),
+        "const files = [{ source: 'go/.claude/commands', destination: '.claude/commands' }];"
+            .to_owned(),
+        format!(
+            "{scan}const one = path.join(all, language);\nconst it = path.join(one, '.claude', 'commands');"
+        ),
         format!("{scan}const it = path.join(all, language, '.claude', 'commands');"),
     ] {
         let template = ("cli/templates/go/.claude/commands/vet.md", "Vet.");
         let sandbox = Sandbox::with(&[COMMIT, template, ("cli/src/install.js", &program)]);
         sandbox.skill("migrate --dry-run").ok();
-        sandbox.skill("migrate --workspace").exits(1).says("cli/src/install.js").says("1 migrated, 1 held");
+        sandbox
+            .skill("migrate --workspace")
+            .exits(1)
+            .says("cli/src/install.js")
+            .says("1 migrated, 1 held");
         assert!(sandbox.has(template.0));
     }
 }
@@ -463,7 +553,8 @@ fn attributes_assets_and_a_link_that_shows_its_path_follow_and_a_minified_index_
 
 #[test]
 fn a_permission_rule_that_follows_needs_no_note() {
-    let settings = (".claude/settings.json", r#"{"permissions": {"deny": ["Edit(.claude/commands/**)"]}}"#);
+    let settings =
+        (".claude/settings.json", r#"{"permissions": {"deny": ["Edit(.claude/commands/**)"]}}"#);
     let sandbox = Sandbox::with(&[COMMIT, settings]);
     assert!(!sandbox.skill("migrate").ok().stderr.contains("as a whole"));
     assert!(sandbox.read(settings.0).contains("Edit(.claude/skills/git-commit/SKILL.md)"));

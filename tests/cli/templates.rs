@@ -14,7 +14,9 @@ const MANIFEST: &str = r#"{"version": 1, "description": "Ours", "questions": [
 /// Never edit this fixture: teams keep templates like it.
 pub fn version_1() -> String {
     // A path from a build on Linux names no drive.
-    let folder = std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/fixtures/template-v1"));
+    let folder = std::path::absolute(
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/fixtures/template-v1"),
+    );
     folder.unwrap().to_str().unwrap().to_owned()
 }
 
@@ -37,16 +39,32 @@ fn every_starter_is_complete() {
     for starter in listing["templates"].as_array().unwrap() {
         let name = starter["name"].as_str().unwrap();
         let level = starter["level"].as_u64().unwrap();
-        sandbox.skill(&format!("new {name} --template {name}")).ok().says(&format!("at level {level}"));
+        sandbox
+            .skill(&format!("new {name} --template {name}"))
+            .ok()
+            .says(&format!("at level {level}"));
         let path = format!(".claude/skills/{name}/SKILL.md");
         let text = sandbox.read(&path);
         let headings: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("## ")).collect();
         assert_eq!(
             headings,
-            ["Overview", "When to Use", "Process", "Common Rationalizations", "Red Flags", "Verification"]
+            [
+                "Overview",
+                "When to Use",
+                "Process",
+                "Common Rationalizations",
+                "Red Flags",
+                "Verification"
+            ]
         );
-        assert!(text.lines().count() <= 50 && !text.contains("TODO") && !text.contains("{{"), "{text}");
-        assert!(sandbox.frontmatter(&path)["description"].as_str().unwrap().contains(". Use when "), "{name}");
+        assert!(
+            text.lines().count() <= 50 && !text.contains("TODO") && !text.contains("{{"),
+            "{text}"
+        );
+        assert!(
+            sandbox.frontmatter(&path)["description"].as_str().unwrap().contains(". Use when "),
+            "{name}"
+        );
         seen.push(format!("{name} {level}"));
     }
     assert_eq!(
@@ -58,8 +76,13 @@ fn every_starter_is_complete() {
 #[test]
 fn the_test_command_gets_one_narrow_grant() {
     let sandbox = Sandbox::new();
-    sandbox.run(&["new", "demo", "-t", "fix-bug", "--set", "test_command=x), Bash(*"]).exits(2).says("cannot hold `)`");
-    sandbox.run(&["new", "demo", "-t", "fix-bug", "--set", "test_command=pytest -m \"not slow\""]).ok();
+    sandbox
+        .run(&["new", "demo", "-t", "fix-bug", "--set", "test_command=x), Bash(*"])
+        .exits(2)
+        .says("cannot hold `)`");
+    sandbox
+        .run(&["new", "demo", "-t", "fix-bug", "--set", "test_command=pytest -m \"not slow\""])
+        .ok();
     let expected = serde_yaml::Value::from(vec!["Bash(pytest -m \"not slow\" *)"]);
     assert_eq!(sandbox.frontmatter(PAGE)["allowed-tools"], expected);
 }
@@ -73,11 +96,18 @@ fn a_version_1_template_still_opens() {
         "---\nname: demo\ndescription: \"Check -pay api- on test\"\nwhen_to_use: pay api\narguments: [who]\n---\n\
          Check pay api with `pay api`, not {{this}}.\nGo ahead.\nNo notes.\n"
     );
-    assert_eq!(sandbox.read(".claude/skills/demo/scripts/show.sh"), "#!/bin/sh\nprintf %s 'pay api'\n");
-    assert_eq!(sandbox.read(".claude/skills/demo/data.json"), "{\"service\": \"pay api\", \"notes\": false}\n");
+    assert_eq!(
+        sandbox.read(".claude/skills/demo/scripts/show.sh"),
+        "#!/bin/sh\nprintf %s 'pay api'\n"
+    );
+    assert_eq!(
+        sandbox.read(".claude/skills/demo/data.json"),
+        "{\"service\": \"pay api\", \"notes\": false}\n"
+    );
     assert_eq!(sandbox.read(".claude/skills/demo/references/copied.md"), "Copied {{as it is}}.\n");
     assert!(
-        !sandbox.has(".claude/skills/demo/references/notes.md") && !sandbox.has(".claude/skills/demo/template.json")
+        !sandbox.has(".claude/skills/demo/references/notes.md")
+            && !sandbox.has(".claude/skills/demo/template.json")
     );
 
     let settings = ["--set=service=a&b", "--set=stage=live", "--set=notes=yes"];
@@ -88,35 +118,72 @@ fn a_version_1_template_still_opens() {
 
 #[test]
 fn answers_stay_text() {
-    let answers =
-        ["no", "a: b #c", "--", "a --- b", "\"it's\" \\", "{{name}}", "$(echo x) $0 $who", "!`ls`", "a !", "论文："];
+    let answers = [
+        "no",
+        "a: b #c",
+        "--",
+        "a --- b",
+        "\"it's\" \\",
+        "{{name}}",
+        "$(echo x) $0 $who",
+        "!`ls`",
+        "a !",
+        "论文：",
+    ];
     for answer in answers {
         let sandbox = Sandbox::new();
-        sandbox.run(&["new", "demo", "--template", &version_1(), "--set", &format!("service={answer}")]).ok();
+        sandbox
+            .run(&[
+                "new",
+                "demo",
+                "--template",
+                &version_1(),
+                "--set",
+                &format!("service={answer}"),
+            ])
+            .ok();
         let (frontmatter, text) = (sandbox.frontmatter(PAGE), sandbox.read(PAGE));
         assert_eq!(frontmatter["description"], format!("Check -{answer}- on test"));
         assert_eq!(frontmatter["when_to_use"], answer);
         let body_start = text.find("\nCheck").unwrap();
         assert_eq!(body::injections(&text, body_start), []);
         assert_eq!(body::placeholders(&text, body_start, &["who".into()]), []);
-        let data: serde_json::Value = serde_json::from_str(&sandbox.read(".claude/skills/demo/data.json")).unwrap();
+        let data: serde_json::Value =
+            serde_json::from_str(&sandbox.read(".claude/skills/demo/data.json")).unwrap();
         assert_eq!(data["service"], answer);
         #[cfg(unix)]
-        assert_eq!(Run::of(sandbox.program(sandbox.path(".claude/skills/demo/scripts/show.sh"))).ok().stdout, answer);
+        assert_eq!(
+            Run::of(sandbox.program(sandbox.path(".claude/skills/demo/scripts/show.sh")))
+                .ok()
+                .stdout,
+            answer
+        );
     }
 }
 
 #[test]
 fn each_flag_is_applied_or_refused() {
     let sandbox = Sandbox::new();
-    let refused = ["level=2", "lang=node", "arg=a", "step=a", "allow=Read", "disallow=Read", "fork", "paths=a"];
+    let refused = [
+        "level=2",
+        "lang=node",
+        "arg=a",
+        "step=a",
+        "allow=Read",
+        "disallow=Read",
+        "fork",
+        "paths=a",
+    ];
     for flag in refused {
-        sandbox.skill(&format!("new demo -t research --{flag}")).exits(2).says("cannot be used with");
+        sandbox
+            .skill(&format!("new demo -t research --{flag}"))
+            .exits(2)
+            .says("cannot be used with");
     }
     sandbox.skill("new demo -t research --description no --when w --model haiku --effort low").ok();
     let frontmatter = sandbox.frontmatter(PAGE);
-    let values =
-        ["description", "when_to_use", "model", "effort", "agent"].map(|key| frontmatter[key].as_str().unwrap());
+    let values = ["description", "when_to_use", "model", "effort", "agent"]
+        .map(|key| frontmatter[key].as_str().unwrap());
     assert_eq!(values, ["no", "w", "haiku", "low", "Explore"]);
 }
 
@@ -160,7 +227,11 @@ fn a_mistake_in_a_tag_has_its_line() {
         (&"{{#if text}}".repeat(17), "nested over 16"),
         (&"{{text}}".repeat(1001), "over 1000 tags"),
     ] {
-        assert_refused(&with_template(MANIFEST, &page("description: d", body)), "t/SKILL.md.hbs:4:", cause);
+        assert_refused(
+            &with_template(MANIFEST, &page("description: d", body)),
+            "t/SKILL.md.hbs:4:",
+            cause,
+        );
     }
     assert_refused(
         &with_template(MANIFEST, &page("description: A {{text}}", "")),
@@ -168,7 +239,11 @@ fn a_mistake_in_a_tag_has_its_line() {
         "double quotes",
     );
     let shifted = page("{{#unless text}}\nmodel: a\n{{/unless}}\ndescription: \"a\" b", "");
-    assert_refused(&with_template(MANIFEST, &shifted), "t/SKILL.md.hbs:5:", "the frontmatter is not valid");
+    assert_refused(
+        &with_template(MANIFEST, &shifted),
+        "t/SKILL.md.hbs:5:",
+        "the frontmatter is not valid",
+    );
 }
 
 #[test]
@@ -179,10 +254,19 @@ fn a_mistake_in_the_manifest_has_its_line() {
         (r#""version": 1,"#, "trailing comma"),
         (r#""version": 1, "executable": ["../run"]"#, "makes no file `../run`"),
         (r#""version": 1, "questions": [{"key": "name", "prompt": "?"}]"#, "needs another key"),
-        (r#""version": 1, "questions": [{"key": "a", "prompt": "?", "type": "choice"}]"#, "needs `choices`"),
-        (r#""version": 1, "questions": [{"key": "a", "prompt": "?", "default": true}]"#, "needs a string"),
+        (
+            r#""version": 1, "questions": [{"key": "a", "prompt": "?", "type": "choice"}]"#,
+            "needs `choices`",
+        ),
+        (
+            r#""version": 1, "questions": [{"key": "a", "prompt": "?", "default": true}]"#,
+            "needs a string",
+        ),
     ] {
-        let sandbox = with_template(&format!("{{\"description\": \"论文\",\n{rest}}}"), &page("description: d", ""));
+        let sandbox = with_template(
+            &format!("{{\"description\": \"论文\",\n{rest}}}"),
+            &page("description: d", ""),
+        );
         assert_refused(&sandbox, "t/template.json:2:", cause);
     }
 }
@@ -220,7 +304,10 @@ fn the_way_that_files_were_saved_makes_no_difference() {
     let source = page("description: {{text}}", "{{#if text}}\n论文\n{{/if}}");
     let sandbox = with_template(&format!("\u{feff}{}", MANIFEST.replace('\n', "\r\n")), "");
     let saved = format!("\u{feff}{}", source.replace('\n', "\r\n"));
-    sandbox.write("t/SKILL.md.hbs", saved.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    sandbox.write(
+        "t/SKILL.md.hbs",
+        saved.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
     sandbox.skill("new demo -t ./t").ok();
     assert_eq!(sandbox.read(PAGE), page("name: demo\ndescription: a", "论文"));
 }
@@ -230,7 +317,10 @@ fn the_project_beats_the_user_who_beats_the_starters() {
     let sandbox = Sandbox::new();
     for (folder, name) in [("~/.claude", "personal"), (".claude", "project")] {
         sandbox.write(&format!("{folder}/skill-templates/research/template.json"), MANIFEST);
-        sandbox.write(&format!("{folder}/skill-templates/research/SKILL.md.hbs"), page("name: {{name}}", name));
+        sandbox.write(
+            &format!("{folder}/skill-templates/research/SKILL.md.hbs"),
+            page("name: {{name}}", name),
+        );
         sandbox.skill(&format!("new {name}-one -t research")).ok();
         assert_eq!(
             sandbox.read(&format!(".claude/skills/{name}-one/SKILL.md")),
@@ -238,8 +328,10 @@ fn the_project_beats_the_user_who_beats_the_starters() {
         );
     }
     let listing = sandbox.skill("templates --format json").ok().json();
-    let rivals = listing["templates"].as_array().unwrap().iter().filter(|it| it["name"] == "research");
-    let rivals: Vec<_> = rivals.map(|it| (it["from"].as_str().unwrap(), it["hidden"] == true)).collect();
+    let rivals =
+        listing["templates"].as_array().unwrap().iter().filter(|it| it["name"] == "research");
+    let rivals: Vec<_> =
+        rivals.map(|it| (it["from"].as_str().unwrap(), it["hidden"] == true)).collect();
     assert_eq!(rivals, [("project", false), ("personal", true), ("starter", true)]);
 
     sandbox.write(".claude/skill-templates/research/template.json", "{");

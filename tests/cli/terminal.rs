@@ -34,7 +34,10 @@ impl Terminal {
     /// Waits for `question`, then types `keys`.
     #[track_caller]
     pub fn answer(&mut self, question: &str, keys: &str) -> &mut Self {
-        let found = self.session.expect(question).unwrap_or_else(|error| panic!("{error}: no `{question}`"));
+        let found = self
+            .session
+            .expect(question)
+            .unwrap_or_else(|error| panic!("{error}: no `{question}`"));
         self.shown.extend(found.as_bytes());
         self.session.write_all(keys.as_bytes()).unwrap();
         self
@@ -47,7 +50,10 @@ impl Terminal {
         _ = self.session.read_to_end(&mut self.shown);
         let shown = String::from_utf8_lossy(&self.shown).replace("\r\n", "\n");
         let status = self.session.get_process().wait().unwrap();
-        assert!(matches!(status, WaitStatus::Exited(_, found) if found == code), "{status:?} after:\n{shown}");
+        assert!(
+            matches!(status, WaitStatus::Exited(_, found) if found == code),
+            "{status:?} after:\n{shown}"
+        );
         assert!(shown.rfind("\x1b[?25l") <= shown.rfind("\x1b[?25h"), "the cursor is left hidden");
         shown
     }

@@ -20,7 +20,11 @@ fn live_is_refused_where_the_project_names_another_account() {
         (".claude/skills/tidy/evals/a.json", r#"[{"query": "Tidy up", "should_trigger": true}]"#),
         (".claude/settings.local.json", r#"{"env": {"ANTHROPIC_API_KEY": "the-companys"}}"#),
     ]);
-    let run = sandbox.skill("test --live --yes").exits(1).says("`ANTHROPIC_API_KEY`").says("settings.local.json");
+    let run = sandbox
+        .skill("test --live --yes")
+        .exits(1)
+        .says("`ANTHROPIC_API_KEY`")
+        .says("settings.local.json");
     assert!(!run.stderr.contains("the-companys"));
 }
 

@@ -70,7 +70,9 @@ fn a_neighbour_that_was_added_later_is_no_obstacle() {
     sandbox.write(".claude/skills/mine/SKILL.md", "Mine");
     sandbox.skill("undo").ok();
     assert!(
-        sandbox.has(".claude/commands/a.md") && sandbox.has(".claude/skills/mine") && !sandbox.has(".claude/skills/a")
+        sandbox.has(".claude/commands/a.md")
+            && sandbox.has(".claude/skills/mine")
+            && !sandbox.has(".claude/skills/a")
     );
 }
 
@@ -87,8 +89,11 @@ fn history_is_bounded() {
 #[test]
 fn modes_survive_and_the_journal_is_private_untracked_and_no_skill() {
     use std::os::unix::fs::PermissionsExt;
-    let sandbox = Sandbox::with(&[(".claude/commands/a.md", "A"), ("README.md", ".claude/commands/a.md")]);
-    let set_mode = |path, mode| std::fs::set_permissions(sandbox.path(path), PermissionsExt::from_mode(mode)).unwrap();
+    let sandbox =
+        Sandbox::with(&[(".claude/commands/a.md", "A"), ("README.md", ".claude/commands/a.md")]);
+    let set_mode = |path, mode| {
+        std::fs::set_permissions(sandbox.path(path), PermissionsExt::from_mode(mode)).unwrap()
+    };
     let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
     set_mode(".claude/commands/a.md", 0o400);
     set_mode(".claude/commands", 0o750);
@@ -103,12 +108,16 @@ fn modes_survive_and_the_journal_is_private_untracked_and_no_skill() {
     let before = sandbox.snapshot();
     sandbox.skill("migrate").ok();
     assert_eq!(
-        [".claude/skills/a/SKILL.md", ".claude/skills/a", "README.md", JOURNAL].map(|it| mode(&sandbox.path(it))),
+        [".claude/skills/a/SKILL.md", ".claude/skills/a", "README.md", JOURNAL]
+            .map(|it| mode(&sandbox.path(it))),
         [0o400, 0o750, 0o777, 0o700]
     );
     assert_eq!(sandbox.read(&format!("{JOURNAL}/.gitignore")), "*\n");
     for path in skill_scaffold::files::Tree::DISK.descendants(&sandbox.path(JOURNAL)).unwrap() {
-        assert!(mode(&path) & 0o077 == 0 && path.extension().is_none_or(|it| it != "md"), "{path:?}");
+        assert!(
+            mode(&path) & 0o077 == 0 && path.extension().is_none_or(|it| it != "md"),
+            "{path:?}"
+        );
     }
     sandbox.skill("undo").ok();
     assert_eq!(sandbox.snapshot(), before);
@@ -118,7 +127,8 @@ fn modes_survive_and_the_journal_is_private_untracked_and_no_skill() {
 fn plant(sandbox: &Sandbox, folder: &str, path: &str, edit: impl Fn(&mut Value)) {
     let old = json!({"kind": "file", "size": 3, "blake3": blake3::hash(b"old").to_string(), "mode": 0o644});
     let changes = json!([{"path": path, "before": old, "after": {"kind": "absent"}}]);
-    let mut manifest = json!({"version": 1, "seal": "1-1", "time": 0, "summary": "migrate", "changes": changes});
+    let mut manifest =
+        json!({"version": 1, "seal": "1-1", "time": 0, "summary": "migrate", "changes": changes});
     edit(&mut manifest);
     sandbox.write(&format!("{JOURNAL}/{folder}/manifest.json"), manifest.to_string());
     sandbox.write(&format!("{JOURNAL}/{folder}/before"), "old");
@@ -144,10 +154,7 @@ error: `migrate` was not recorded in this folder
 fn an_unfinished_operation_from_elsewhere_changes_nothing() {
     for state in ["staging", "swapping", "committed"] {
         let sandbox = Sandbox::with(&[("keep.md", "old")]);
-        let created = |it: &mut Value| {
-            it["changes"][0] =
-                json!({"path": "keep.md", "before": {"kind": "absent"}, "after": it["changes"][0]["before"]})
-        };
+        let created = |it: &mut Value| it["changes"][0] = json!({"path": "keep.md", "before": {"kind": "absent"}, "after": it["changes"][0]["before"]});
         plant(&sandbox, &format!("1.{state}"), "keep.md", created);
         sandbox.skill("new a").ok().says("ignored an unfinished operation");
         assert_eq!(sandbox.read("keep.md"), "old");
@@ -195,7 +202,9 @@ fn a_journal_cannot_make_a_link_and_then_write_through_it() {
 #[cfg(unix)]
 #[test]
 fn a_journal_behind_a_link_is_not_written_to() {
-    for (link, target) in [(JOURNAL, "../../home"), (".claude/.skill-journal/lock", "../../../home/lock")] {
+    for (link, target) in
+        [(JOURNAL, "../../home"), (".claude/.skill-journal/lock", "../../../home/lock")]
+    {
         let sandbox = Sandbox::new();
         sandbox.link(link, target);
         let before = sandbox.snapshot();
@@ -209,7 +218,9 @@ fn a_newer_or_damaged_journal_is_refused_with_the_cause() {
     let sandbox = Sandbox::new();
     plant(&sandbox, "1.done", "a.md", |manifest| manifest["version"] = 4.into());
     sandbox.skill("undo --trust").exits(2).says("format version 4, which needs a newer `skill`");
-    plant(&sandbox, "1.done", "a.md", |manifest| manifest["changes"][0]["before"]["size"] = 2.into());
+    plant(&sandbox, "1.done", "a.md", |manifest| {
+        manifest["changes"][0]["before"]["size"] = 2.into()
+    });
     sandbox.skill("undo --trust").exits(2).says("it is damaged");
     assert!(!sandbox.has("a.md"));
 }

@@ -78,14 +78,21 @@ allowed-tools: Read, Bash(git push *), Bash(node "${CLAUDE_SKILL_DIR}/scripts/ru
 "#]].raw());
     let upgraded = sandbox.snapshot();
     for level in [2, 3] {
-        sandbox.skill(&format!("upgrade --level {level}")).ok().stderr_is("    Finished /demo is already at level 3\n");
+        sandbox
+            .skill(&format!("upgrade --level {level}"))
+            .ok()
+            .stderr_is("    Finished /demo is already at level 3\n");
     }
     assert_eq!(sandbox.snapshot(), upgraded);
 }
 
 #[test]
 fn every_road_to_level_3_ends_at_the_same_files() {
-    let roads = [&["new demo -l 3"][..], &["new demo", "upgrade -l 3"], &["new demo", "upgrade -l 2", "upgrade -l 3"]];
+    let roads = [
+        &["new demo -l 3"][..],
+        &["new demo", "upgrade -l 3"],
+        &["new demo", "upgrade -l 2", "upgrade -l 3"],
+    ];
     let [direct, one_step, two_steps] = roads.map(|lines| {
         let sandbox = Sandbox::new();
         lines.iter().for_each(|line| _ = sandbox.skill(line).ok());
@@ -99,7 +106,8 @@ fn every_road_to_level_3_ends_at_the_same_files() {
 fn crlf_and_a_byte_order_mark_are_kept() {
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for text in [AUTHORED, "No frontmatter,\nand no steps.\n"] {
-        let (clean, saved) = (Sandbox::with(&[(PAGE, text)]), Sandbox::with(&[(PAGE, &windows(text))]));
+        let (clean, saved) =
+            (Sandbox::with(&[(PAGE, text)]), Sandbox::with(&[(PAGE, &windows(text))]));
         clean.skill("upgrade --level 3").ok();
         saved.skill("upgrade --level 3").ok();
         assert_eq!(saved.read(PAGE), windows(&clean.read(PAGE)));
@@ -122,7 +130,10 @@ note: there is no description
         Next fill in each TODO, in the script and in SKILL.md
 
 "#]]);
-    assert!(!sandbox.has(".claude/skills/demo/references") && !sandbox.read(PAGE).contains("references"));
+    assert!(
+        !sandbox.has(".claude/skills/demo/references")
+            && !sandbox.read(PAGE).contains("references")
+    );
 }
 
 #[test]
@@ -147,10 +158,20 @@ fn a_skill_is_found_by_name_alias_path_or_place() {
         ("plugin", "inner", "p:inner"),
         ("~/.claude/skills/mine", "", "mine"),
     ] {
-        sandbox.skill_in(folder, &format!("upgrade {words} -l 2 -n")).ok().says(&format!("Finished /{name} from"));
+        sandbox
+            .skill_in(folder, &format!("upgrade {words} -l 2 -n"))
+            .ok()
+            .says(&format!("Finished /{name} from"));
     }
-    let said = [("", 2), ("demo --lang node", 2), ("mine", 1), ("demo --global", 1), ("dem", 1), ("Other", 1)]
-        .map(|(words, code)| sandbox.skill(&format!("upgrade -l 2 {words}")).exits(code).stderr);
+    let said = [
+        ("", 2),
+        ("demo --lang node", 2),
+        ("mine", 1),
+        ("demo --global", 1),
+        ("dem", 1),
+        ("Other", 1),
+    ]
+    .map(|(words, code)| sandbox.skill(&format!("upgrade -l 2 {words}")).exits(code).stderr);
     snapbox::assert_data_eq!(
         said.concat(),
         str![[r#"
@@ -232,7 +253,10 @@ fn a_linked_folder_is_upgraded_where_it_lives_and_a_linked_page_is_not() {
     sandbox.link(".claude/skills/demo", "../../shared/demo");
     sandbox.link(".claude/skills/page/SKILL.md", "../../../shared/page.md");
     sandbox.skill("upgrade demo --level 2").ok();
-    assert!(sandbox.has("shared/demo/references/example.md") && sandbox.path(".claude/skills/demo").is_symlink());
+    assert!(
+        sandbox.has("shared/demo/references/example.md")
+            && sandbox.path(".claude/skills/demo").is_symlink()
+    );
     sandbox.skill("upgrade page --level 2").exits(1).says("SKILL.md is a link");
     assert_eq!(sandbox.read("shared/page.md"), "Go.");
 }
@@ -240,7 +264,10 @@ fn a_linked_folder_is_upgraded_where_it_lives_and_a_linked_page_is_not() {
 #[test]
 fn a_command_is_migrated_first_in_one_operation() {
     let sandbox = Sandbox::with(&[
-        (".claude/commands/git/commit.md", "Commit.\n\n1. Read [the rules](../../../RULES.md).\n2. Commit.\n"),
+        (
+            ".claude/commands/git/commit.md",
+            "Commit.\n\n1. Read [the rules](../../../RULES.md).\n2. Commit.\n",
+        ),
         (".claude/commands/other.md", "Other."),
         ("RULES.md", "See .claude/commands/git/commit.md"),
     ]);
@@ -282,18 +309,27 @@ Commit.
 
 #[test]
 fn a_command_with_a_folder_keeps_its_level() {
-    let sandbox =
-        Sandbox::with(&[(".claude/commands/demo/SKILL.md", "Go."), (".claude/commands/demo/references/a.txt", "")]);
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/demo/SKILL.md", "Go."),
+        (".claude/commands/demo/references/a.txt", ""),
+    ]);
     sandbox.skill("upgrade demo --level 3").ok().says("/demo from level 2 to 3");
-    assert!(sandbox.has(".claude/skills/demo/references/a.txt") && sandbox.has(".claude/skills/demo/scripts/run.sh"));
+    assert!(
+        sandbox.has(".claude/skills/demo/references/a.txt")
+            && sandbox.has(".claude/skills/demo/scripts/run.sh")
+    );
 }
 
 #[test]
 fn a_held_command_is_left_as_it_is() {
-    let sandbox = Sandbox::with(&[(".claude/commands/demo.md", &page("description: \"Quoted\" then more", "Go."))]);
+    let sandbox = Sandbox::with(&[(
+        ".claude/commands/demo.md",
+        &page("description: \"Quoted\" then more", "Go."),
+    )]);
     let before = sandbox.snapshot();
     let run = sandbox.skill("upgrade demo --level 2").exits(1);
-    run.says("skill migrate demo --repair").says("Finished /demo must be migrated before it is upgraded\n");
+    run.says("skill migrate demo --repair")
+        .says("Finished /demo must be migrated before it is upgraded\n");
     assert_eq!(sandbox.snapshot(), before);
 }
 

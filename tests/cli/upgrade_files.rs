@@ -15,7 +15,16 @@ fn own_files_take_the_place_of_the_samples_and_come_in_once() {
         ("tools/count.py", "\u{feff}import sys\r\nprint(1)\r\n"),
         ("tools/lint", "#!/bin/sh -e\n"),
     ]);
-    let words = ["upgrade", "-l3", "--example", "好 notes.md", "--script", "tools/count.py", "--script", "tools/lint"];
+    let words = [
+        "upgrade",
+        "-l3",
+        "--example",
+        "好 notes.md",
+        "--script",
+        "tools/count.py",
+        "--script",
+        "tools/lint",
+    ];
     sandbox.run(&words).ok().stderr_is(str![[r#"
      Created .claude/skills/demo/references/好 notes.md
      Created .claude/skills/demo/scripts/count.py
@@ -47,7 +56,13 @@ allowed-tools:
     assert_eq!(sandbox.read(".claude/skills/demo/scripts/count.py"), "import sys\nprint(1)\n");
     assert_eq!(sandbox.read(".claude/skills/demo/references/好 notes.md"), "Good.");
 
-    sandbox.write(PAGE, sandbox.read(PAGE).replace("Before you start", "First").replace("where it is needed", "once"));
+    sandbox.write(
+        PAGE,
+        sandbox
+            .read(PAGE)
+            .replace("Before you start", "First")
+            .replace("where it is needed", "once"),
+    );
     let reworded = sandbox.snapshot();
     sandbox.run(&words).ok().stderr_is("    Finished /demo is already at level 3\n");
     assert_eq!(sandbox.snapshot(), reworded);
@@ -56,8 +71,15 @@ allowed-tools:
 #[test]
 fn files_add_to_a_skill_of_any_level_and_those_inside_it_stay_where_they_are() {
     for page in [STEPS, "No steps.\n"] {
-        let sandbox = Sandbox::with(&[(PAGE, page), (".claude/skills/demo/scripts/old/a.rb", ""), ("b.txt", "")]);
-        sandbox.skill("upgrade --script .claude/skills/demo/scripts/old/a.rb").ok().says("/demo upgraded");
+        let sandbox = Sandbox::with(&[
+            (PAGE, page),
+            (".claude/skills/demo/scripts/old/a.rb", ""),
+            ("b.txt", ""),
+        ]);
+        sandbox
+            .skill("upgrade --script .claude/skills/demo/scripts/old/a.rb")
+            .ok()
+            .says("/demo upgraded");
         sandbox.skill("upgrade --example b.txt --example ./b.txt").ok();
         let text = sandbox.read(PAGE);
         assert_eq!(text.matches("ruby \"${CLAUDE_SKILL_DIR}/scripts/old/a.rb\"").count(), 2);
@@ -138,8 +160,19 @@ fn a_terminal_offers_what_applies() {
     let (asked, told) = (long_skill(), long_skill());
     let (before, start) = (asked.snapshot(), || Terminal::start(&asked, &["upgrade"]));
     start().answer("go to level 3", CTRL_C).exits(130);
-    assert!(start().answer("leave it", &format!("{}\r", DOWN.repeat(4))).exits(0).contains("nothing was changed"));
-    assert!(start().answer("leave it", "\r").answer("62 lines, read on", " \r").exits(0).contains("nothing to split"));
+    assert!(
+        start()
+            .answer("leave it", &format!("{}\r", DOWN.repeat(4)))
+            .exits(0)
+            .contains("nothing was changed")
+    );
+    assert!(
+        start()
+            .answer("leave it", "\r")
+            .answer("62 lines, read on", " \r")
+            .exits(0)
+            .contains("nothing to split")
+    );
     assert_eq!(asked.snapshot(), before);
 
     start().answer("leave it", "\r").answer("62 lines, read on", "\r").exits(0);

@@ -72,7 +72,8 @@ fn real_material_replaces_only_an_untouched_skeleton() {
         let sandbox = skill("", STEPS, 0);
         sandbox.skill("upgrade --level 3").ok();
         sandbox.skill("rename demo show").ok();
-        let files = ["references/example.md", "scripts/run.sh"].map(|file| format!(".claude/skills/show/{file}"));
+        let files = ["references/example.md", "scripts/run.sh"]
+            .map(|file| format!(".claude/skills/show/{file}"));
         for file in files.iter().filter(|_| is_touched) {
             sandbox.write(file, sandbox.read(file) + "# Mine\n");
         }
@@ -81,8 +82,16 @@ fn real_material_replaces_only_an_untouched_skeleton() {
         sandbox.skill("upgrade --example may.md --script tally.py").ok();
         let text = sandbox.read(".claude/skills/show/SKILL.md");
         assert_eq!(files.map(|file| sandbox.has(&file)), [is_touched; 2]);
-        assert_eq!(["example.md", "run.sh"].map(|name| text.contains(name)), [is_touched; 2], "{text}");
-        assert_eq!(text.matches("Bash(uv run \"${CLAUDE_SKILL_DIR}/scripts/tally.py\" *)").count(), 1, "{text}");
+        assert_eq!(
+            ["example.md", "run.sh"].map(|name| text.contains(name)),
+            [is_touched; 2],
+            "{text}"
+        );
+        assert_eq!(
+            text.matches("Bash(uv run \"${CLAUDE_SKILL_DIR}/scripts/tally.py\" *)").count(),
+            1,
+            "{text}"
+        );
     }
 }
 
@@ -96,7 +105,17 @@ fn a_pointer_goes_to_its_step_in_the_authors_words() {
         let sandbox = skill("", steps, 0);
         sandbox.write("back.md", "Back");
         sandbox.skill("upgrade --reference back.md --at-step 4").exits(1).says("no step 4");
-        sandbox.run(&["upgrade", "--reference", "back.md", "--at-step", "2", "--read-when", "it costs $1"]).ok();
+        sandbox
+            .run(&[
+                "upgrade",
+                "--reference",
+                "back.md",
+                "--at-step",
+                "2",
+                "--read-when",
+                "it costs $1",
+            ])
+            .ok();
         let pointer = format!("{before}When it costs \\$1, read [references/back.md]");
         assert!(body(&sandbox).contains(&pointer), "{}", body(&sandbox));
     }
@@ -111,16 +130,15 @@ fn rules_and_generated_blocks_stay_whatever_the_limit() {
     let run = sandbox.run(&["upgrade", "--max-lines", "20", "--keep", "step 2"]).exits(1);
     run.stderr_is(str![[r#"
        Moved "API" (63 lines) -> .claude/skills/demo/references/api.md
-       Moved "Step 1" (69 lines) -> .claude/skills/demo/references/step-1.md
-     Updated .claude/skills/demo/SKILL.md (402 -> 284 lines)
-   Estimated 422 -> 345 tokens always read, 77 read at a step, 63 read on demand
-warning: SKILL.md still has 284 lines, 264 over 20
+     Updated .claude/skills/demo/SKILL.md (402 -> 343 lines)
+   Estimated 422 -> 382 tokens always read, 63 read on demand
+warning: SKILL.md still has 343 lines, 323 over 20
  --> .claude/skills/demo/SKILL.md
   = note: 4 lines of frontmatter
   = note: 77 lines of rules, which the model must always see
   = note: 62 lines that every use needs
   = note: 126 lines in sections that are generated, or that you keep
-  = note: 15 lines of headings, pointers, and sections too short or unsafe to move
+  = note: 74 lines of headings, pointers, and sections too short or unsafe to move
   = help: shorten those, move a section yourself with `--section HEADING`, or raise `--max-lines`
     Finished /demo from level 1 to 2; `skill undo` reverts this
 
@@ -161,7 +179,7 @@ kept
 
 Builds it.
 
-Before you do this step, read its detail in [references/step-1.md](references/step-1.md).
+ROWS
 
 If it fails:
 
@@ -176,16 +194,28 @@ ROWS
 "#]]
         .raw()
     );
-    assert!(sandbox.read(".claude/skills/demo/references/step-1.md").ends_with("- Retry.\n- NEVER force it.\n"));
+    assert!(
+        sandbox
+            .read(".claude/skills/demo/references/step-1.md")
+            .ends_with("- Retry.\n- NEVER force it.\n")
+    );
 }
 
 #[test]
 fn nothing_moves_to_where_the_model_cannot_read() {
     let text = "## Example output\n\n```text\nROWS```\n";
-    for (settings, rule) in [("disallowed-tools: Read", "Edit"), ("", "Read"), ("", "Read(.claude/**)")] {
+    for (settings, rule) in
+        [("disallowed-tools: Read", "Edit"), ("", "Read"), ("", "Read(.claude/**)")]
+    {
         let sandbox = skill(settings, text, 60);
-        sandbox.write(".claude/settings.json", serde_json::json!({"permissions": {"deny": [rule]}}).to_string());
-        sandbox.run(&["upgrade", "--section", "Example output"]).exits(1).says("keeps the model from reading");
+        sandbox.write(
+            ".claude/settings.json",
+            serde_json::json!({"permissions": {"deny": [rule]}}).to_string(),
+        );
+        sandbox
+            .run(&["upgrade", "--section", "Example output"])
+            .exits(1)
+            .says("keeps the model from reading");
         sandbox.skill("upgrade --level 2").ok().says("keeps the model from reading");
         assert_eq!(body(&sandbox).matches("row").count(), 60);
     }

@@ -9,7 +9,9 @@ const EXAMPLE: &str = ".claude/skills/notes/references/example.md";
 
 pub fn typed(request: &str) -> Value {
     let (name, arguments) = request.split_once(' ').unwrap_or((request, ""));
-    prompt(&format!("<command-name>{name}</command-name>\n<command-args>{arguments}</command-args>"))
+    prompt(&format!(
+        "<command-name>{name}</command-name>\n<command-args>{arguments}</command-args>"
+    ))
 }
 
 pub fn answer(skill: Option<&str>, text: &str) -> Value {
@@ -38,7 +40,8 @@ pub fn converse(sandbox: &Sandbox, folder: &str, day: usize, rows: &[Value]) {
     let cwd = skill_scaffold::base::paths::normalize(&start);
     let line = |(second, row): (usize, &Value)| {
         let mut row = row.clone();
-        (row["timestamp"], row["cwd"]) = (json!(format!("2027-01-{day:02}T09:00:{second:02}.000Z")), json!(cwd));
+        (row["timestamp"], row["cwd"]) =
+            (json!(format!("2027-01-{day:02}T09:00:{second:02}.000Z")), json!(cwd));
         format!("{row}\n{{\"type\": \"unknown\"}}\nnot JSON\n")
     };
     let transcript = String::from_iter(rows.iter().enumerate().map(line));
@@ -47,7 +50,10 @@ pub fn converse(sandbox: &Sandbox, folder: &str, day: usize, rows: &[Value]) {
 
 fn project() -> Sandbox {
     Sandbox::repository(&[
-        (".claude/skills/notes/SKILL.md", &page("description: Use for notes", "1. Read.\n2. Write.\n")),
+        (
+            ".claude/skills/notes/SKILL.md",
+            &page("description: Use for notes", "1. Read.\n2. Write.\n"),
+        ),
         (".gitignore", "private/\n"),
     ])
 }
@@ -57,7 +63,12 @@ fn runs_are_listed_newest_first_and_only_this_skills() {
     let sandbox = project();
     let launch = |is_error| call("Skill", json!({"skill": "notes"}), is_error).to_vec();
     let (ours, other) = (Some("notes"), Some("other"));
-    converse(&sandbox, "", 1, &[typed("/notes v1"), answer(None, "Old version"), prompt("Hi"), answer(None, "Later")]);
+    converse(
+        &sandbox,
+        "",
+        1,
+        &[typed("/notes v1"), answer(None, "Old version"), prompt("Hi"), answer(None, "Later")],
+    );
     converse(&sandbox, "", 2, &[typed("/other"), answer(other, "Unrelated")]);
     converse(
         &sandbox,
@@ -65,14 +76,35 @@ fn runs_are_listed_newest_first_and_only_this_skills() {
         3,
         &[vec![prompt("写说明")], launch(false), vec![answer(ours, "\n第一行\n第二行")]].concat(),
     );
-    converse(&sandbox, "", 4, &[vec![prompt("Refused")], launch(true), vec![answer(None, "No")]].concat());
-    let reply = [typed("/notes v5"), answer(ours, "Which?"), prompt("All"), answer(ours, "Done \x1b[2J"), prompt("Hi")];
+    converse(
+        &sandbox,
+        "",
+        4,
+        &[vec![prompt("Refused")], launch(true), vec![answer(None, "No")]].concat(),
+    );
+    let reply = [
+        typed("/notes v5"),
+        answer(ours, "Which?"),
+        prompt("All"),
+        answer(ours, "Done \x1b[2J"),
+        prompt("Hi"),
+    ];
     converse(&sandbox, "", 5, &[&reply[..], &[answer(None, "Later")]].concat());
-    converse(&sandbox, "../project-2", 6, &[typed("/notes elsewhere"), answer(ours, "Other project")]);
+    converse(
+        &sandbox,
+        "../project-2",
+        6,
+        &[typed("/notes elsewhere"), answer(ours, "Other project")],
+    );
     let run = sandbox.skill("upgrade notes --list-runs").ok();
     assert!(!run.stdout.contains('\x1b'));
-    let rows = Vec::from_iter(run.stdout.lines().map(|row| Vec::from_iter(row.split_whitespace().take(4)).join(" ")));
-    assert_eq!(rows[1..], ["1 2027-01-05 /notes v5", "2 2027-01-03 写说明 第一行", "3 2027-01-01 /notes v1"]);
+    let rows = Vec::from_iter(
+        run.stdout.lines().map(|row| Vec::from_iter(row.split_whitespace().take(4)).join(" ")),
+    );
+    assert_eq!(
+        rows[1..],
+        ["1 2027-01-05 /notes v5", "2 2027-01-03 写说明 第一行", "3 2027-01-01 /notes v1"]
+    );
     assert!(run.stdout.contains("Done") && !run.stdout.contains("Later"), "{}", run.stdout);
     sandbox.skill("upgrade notes --from-run 4").exits(1).says("has no run 4");
 }
@@ -81,9 +113,14 @@ fn runs_are_listed_newest_first_and_only_this_skills() {
 fn an_example_has_the_request_the_answer_and_the_files_and_nothing_private() {
     let sandbox = project();
     let path = |name: &str| sandbox.path(name).to_str().unwrap().to_owned();
-    let write =
-        |name: &str, is_error| call("Write", json!({"file_path": path(name), "content": "a\n```\nb"}), is_error);
-    let edit = call("Edit", json!({"file_path": path("NOTES.md"), "old_string": "a", "new_string": "c"}), false);
+    let write = |name: &str, is_error| {
+        call("Write", json!({"file_path": path(name), "content": "a\n```\nb"}), is_error)
+    };
+    let edit = call(
+        "Edit",
+        json!({"file_path": path("NOTES.md"), "old_string": "a", "new_string": "c"}),
+        false,
+    );
     let token = ["ghp", "_", "Zk3Vq8Lm1Xw7Rt5Yb2Nc9Hd4Js6Pf0Ga8UeK"].concat();
     let said = answer(Some("notes"), &format!("Wrote {}, with {token}.", path("NOTES.md")));
     let writes = [
@@ -97,11 +134,13 @@ fn an_example_has_the_request_the_answer_and_the_files_and_nothing_private() {
         &sandbox,
         "",
         1,
-        &[&[typed("/notes v1"), answer(Some("notes"), "PRIVATE")], writes.as_flattened(), &[said]].concat(),
+        &[&[typed("/notes v1"), answer(Some("notes"), "PRIVATE")], writes.as_flattened(), &[said]]
+            .concat(),
     );
     sandbox.skill("upgrade notes --level 2").ok();
     let run = sandbox.skill("upgrade notes --from-run 1 --from-run 1").ok();
-    run.says("private/a.md, which the run wrote: it is git-ignored").says("git would commit this text");
+    run.says("private/a.md, which the run wrote: it is git-ignored")
+        .says("git would commit this text");
     assert!(!sandbox.read(EXAMPLE).contains(&token[8..]));
     snapbox::assert_data_eq!(
         sandbox.read(EXAMPLE),
@@ -137,7 +176,12 @@ b
     let once = sandbox.snapshot();
     sandbox.skill("upgrade notes --from-run 1").ok();
     assert_eq!(sandbox.snapshot(), once);
-    converse(&sandbox, "", 2, &[typed("/notes v2"), answer(None, &"A long line.\n".repeat(50_000))]);
+    converse(
+        &sandbox,
+        "",
+        2,
+        &[typed("/notes v2"), answer(None, &"A long line.\n".repeat(50_000))],
+    );
     sandbox.skill("upgrade notes --from-run 1").ok();
     let long = sandbox.read(".claude/skills/notes/references/example-2.md");
     assert!(long.len() < 20_000 && long.contains("The rest is left out"));

@@ -45,8 +45,14 @@ fn linked_skill(text: &str) -> Sandbox {
     Sandbox::with(&[
         (PAGE, text),
         (".claude/skills/demo/assets/logo.svg", ""),
-        (".claude/skills/demo/references/old.md", "[a](../SKILL.md#limits) [b](../SKILL.md#usage-1) [c](#limits)\n"),
-        (".claude/skills/demo/references/Troubleshooting.md", "[a](../SKILL.md#%E9%94%99%E8%AF%AF)\n"),
+        (
+            ".claude/skills/demo/references/old.md",
+            "[a](../SKILL.md#limits) [b](../SKILL.md#usage-1) [c](#limits)\n",
+        ),
+        (
+            ".claude/skills/demo/references/Troubleshooting.md",
+            "[a](../SKILL.md#%E9%94%99%E8%AF%AF)\n",
+        ),
         ("RULES.md", ""),
     ])
 }
@@ -69,9 +75,12 @@ note: there is no description
     Finished /demo upgraded; `skill undo` reverts this
 
 "#]]);
-    let files = ["../SKILL", "api-reference", "troubleshooting-2", "old", "Troubleshooting"].map(|name| {
-        sandbox.read(&format!(".claude/skills/demo/references/{name}.md")).replace(&long("ROWS"), "ROWS\n")
-    });
+    let files =
+        ["../SKILL", "api-reference", "troubleshooting-2", "old", "Troubleshooting"].map(|name| {
+            sandbox
+                .read(&format!(".claude/skills/demo/references/{name}.md"))
+                .replace(&long("ROWS"), "ROWS\n")
+        });
     snapbox::assert_data_eq!(files.join("=====\n"), str![[r##"
 # Demo
 
@@ -129,7 +138,10 @@ ROWS
 "##]].raw());
     let split = sandbox.snapshot();
     sandbox.skill("upgrade --split").ok().stderr_is("    Finished /demo has nothing to split\n");
-    sandbox.skill("upgrade --section troubleshooting --section Limits").ok().says("/demo already has that");
+    sandbox
+        .skill("upgrade --section troubleshooting --section Limits")
+        .ok()
+        .says("/demo already has that");
     assert_eq!(sandbox.snapshot(), split);
     sandbox.skill("undo").ok();
     assert_eq!(sandbox.snapshot(), before);
@@ -138,7 +150,8 @@ ROWS
 #[test]
 fn crlf_and_a_byte_order_mark_give_the_same_result() {
     let crlf = |text: &str| text.replace('\n', "\r\n");
-    let (clean, saved) = (linked_skill(&long(LINKED)), linked_skill(&format!("\u{feff}{}", crlf(&long(LINKED)))));
+    let (clean, saved) =
+        (linked_skill(&long(LINKED)), linked_skill(&format!("\u{feff}{}", crlf(&long(LINKED)))));
     clean.skill("upgrade --split --sections").ok();
     saved.skill("upgrade --split --sections").ok();
     assert_eq!(saved.read(PAGE), format!("\u{feff}{}", crlf(&clean.read(PAGE))));
@@ -163,7 +176,10 @@ fn what_must_stay_is_kept_and_cannot_be_picked() {
         "```\nopen",
     ];
     let said = texts.map(|text| {
-        let text = page("arguments: [topic]", &long(&format!("<details>\n\n## Reference\n\nROWS\n{text}\n")));
+        let text = page(
+            "arguments: [topic]",
+            &long(&format!("<details>\n\n## Reference\n\nROWS\n{text}\n")),
+        );
         let sandbox = Sandbox::with(&[(PAGE, &text), ("Makefile", "")]);
         sandbox.skill("upgrade --section Reference").exits(1).says("`Reference` cannot move");
         let said = sandbox.skill("upgrade --split").ok().stderr;
@@ -212,7 +228,10 @@ note: there is no description
     Finished /demo from level 1 to 2; `skill undo` reverts this
 
 "#]]);
-    sandbox.run(&["upgrade", "--section", "## background", "--section", "Glossary"]).ok().stderr_is(str![[r#"
+    sandbox
+        .run(&["upgrade", "--section", "## background", "--section", "Glossary"])
+        .ok()
+        .stderr_is(str![[r#"
        Moved "Background" (51 lines) -> .claude/skills/demo/references/background.md
        Moved "Glossary" (2 lines) -> .claude/skills/demo/references/glossary.md
      Updated .claude/skills/demo/SKILL.md (223 -> 179 lines)
@@ -229,8 +248,8 @@ note: there is no description
 #[test]
 fn a_heading_that_is_unknown_or_repeated_is_refused() {
     let sandbox = Sandbox::with(&[(PAGE, "# Demo\n## Notes\n## Notes\n## Workflow\n")]);
-    let said =
-        ["Note", "Notes", "Demo", "Workflow"].map(|it| sandbox.run(&["upgrade", "--section", it]).exits(1).stderr);
+    let said = ["Note", "Notes", "Demo", "Workflow"]
+        .map(|it| sandbox.run(&["upgrade", "--section", it]).exits(1).stderr);
     snapbox::assert_data_eq!(
         said.concat(),
         str![[r#"
@@ -258,15 +277,17 @@ error: `Workflow` cannot move: it contains steps
 
 #[test]
 fn every_upgrade_of_a_command_is_one_operation() {
-    let command =
-        long("Deploy.\n\n1. Go; see [flags](#flags).\n\n## Reference\n\n### Flags\n[r](../../../RULES.md)\nROWS");
+    let command = long(
+        "Deploy.\n\n1. Go; see [flags](#flags).\n\n## Reference\n\n### Flags\n[r](../../../RULES.md)\nROWS",
+    );
     let sandbox = Sandbox::with(&[
         (".claude/commands/a/b.md", &command),
         ("RULES.md", ""),
         ("reference.md", "Mine."),
         ("x.sh", ""),
     ]);
-    let (before, line) = (sandbox.snapshot(), "upgrade a:b --split --sections --example reference.md --script x.sh");
+    let (before, line) =
+        (sandbox.snapshot(), "upgrade a:b --split --sections --example reference.md --script x.sh");
     sandbox.skill(line).ok().stderr_is(str![[r#"
     Migrated /a:b -> .claude/skills/a-b
        Moved "Reference" (54 lines) -> .claude/skills/a-b/references/reference-2.md
@@ -326,7 +347,11 @@ When the task involves this topic, read [references/reference-2.md](references/r
 - [ ] TODO: name the check that proves the result, such as a command that must exit with status 0.
 
 "#]].raw());
-    assert!(sandbox.read(".claude/skills/a-b/references/reference-2.md").contains("[r](../../../../RULES.md)"));
+    assert!(
+        sandbox
+            .read(".claude/skills/a-b/references/reference-2.md")
+            .contains("[r](../../../../RULES.md)")
+    );
     let upgraded = sandbox.snapshot();
     sandbox.skill(line).ok();
     assert_eq!(sandbox.snapshot(), upgraded);
@@ -336,9 +361,10 @@ When the task involves this topic, read [references/reference-2.md](references/r
 
 #[test]
 fn sections_are_not_added_to_what_is_never_closed() {
-    for (text, cause) in
-        [("---\ndescription: Go\n\n# Demo\n", "has no closing `---`"), ("Go.\n```\n", "is never closed")]
-    {
+    for (text, cause) in [
+        ("---\ndescription: Go\n\n# Demo\n", "has no closing `---`"),
+        ("Go.\n```\n", "is never closed"),
+    ] {
         let sandbox = Sandbox::with(&[(PAGE, text)]);
         sandbox.skill("upgrade --sections").exits(1).says(cause);
         assert_eq!(sandbox.read(PAGE), text);
@@ -347,12 +373,23 @@ fn sections_are_not_added_to_what_is_never_closed() {
 
 #[test]
 fn a_series_or_a_catalogue_moves_in_any_language_unless_it_is_done_in_turn() {
-    let series =
-        |word: &str| (1..=3).map(|it| format!("## {word} {it}\n\n{}\n", "row\n".repeat(25))).collect::<String>();
-    let text = format!("{}{}{}## Värit\n\n{}", series("Malli"), series("Task"), series("步驟"), "- a\n".repeat(60));
+    let series = |word: &str| {
+        (1..=3).map(|it| format!("## {word} {it}\n\n{}\n", "row\n".repeat(25))).collect::<String>()
+    };
+    let text = format!(
+        "{}{}{}## Värit\n\n{}",
+        series("Malli"),
+        series("Task"),
+        series("步驟"),
+        "- a\n".repeat(60)
+    );
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     let said = sandbox.skill("upgrade --split").ok().stderr;
-    let moved: Vec<_> = said.lines().filter(|it| it.contains("Moved")).filter_map(|it| it.split('"').nth(1)).collect();
+    let moved: Vec<_> = said
+        .lines()
+        .filter(|it| it.contains("Moved"))
+        .filter_map(|it| it.split('"').nth(1))
+        .collect();
     assert_eq!(moved, ["Malli 1", "Malli 2", "Malli 3", "Värit"]);
 }
 
@@ -366,7 +403,8 @@ fn steps_move_until_the_page_fits_and_what_only_works_in_the_body_stays() {
     let sandbox = Sandbox::with(&[(PAGE, &text), ("README.md", readme)]);
     let before = sandbox.snapshot();
     sandbox.skill("upgrade --max-lines 30").ok();
-    let files = [PAGE, ".claude/skills/demo/references/step-1.md", "README.md"].map(|it| sandbox.read(it));
+    let files =
+        [PAGE, ".claude/skills/demo/references/step-1.md", "README.md"].map(|it| sandbox.read(it));
     snapbox::assert_data_eq!(
         files.join("=====\n").replace(&long("ROWS"), "ROWS\n"),
         str![[r#"

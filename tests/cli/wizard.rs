@@ -105,14 +105,17 @@ fn a_template_with_the_skills_name_is_offered_first() {
         .answer("Write this skill", "\r")
         .exits(0);
     assert!(
-        shown.ends_with("Same as skill new fix-bug --template fix-bug --set 'test_command=npm test' --yes\n"),
+        shown.ends_with(
+            "Same as skill new fix-bug --template fix-bug --set 'test_command=npm test' --yes\n"
+        ),
         "{shown}"
     );
 }
 
 #[test]
 fn a_template_asks_what_set_leaves_open() {
-    let (asked, unasked, template) = (Sandbox::new(), Sandbox::new(), crate::templates::version_1());
+    let (asked, unasked, template) =
+        (Sandbox::new(), Sandbox::new(), crate::templates::version_1());
     let line = ["new", "demo", "--template", &template, "--set", "service=api"];
     Terminal::start(&asked, &line)
         .answer("live", &format!("{DOWN}\r"))
@@ -145,12 +148,27 @@ fn a_refused_answer_is_explained_and_kept() {
 
 #[test]
 fn the_editor_takes_a_whole_list_and_an_earlier_answer_can_be_changed() {
-    let sandbox = Sandbox::with(&[("edit.sh", r#"printf ' it.\n2. Sweep:\n   - the floor\n- Dust.\n' >> "$1""#)]);
-    let mut command = sandbox.command(&["new", "demo", "--template", "minimal", "-d", "Tidies", "--when", "Asked"]);
+    let sandbox = Sandbox::with(&[(
+        "edit.sh",
+        r#"printf ' it.\n2. Sweep:\n   - the floor\n- Dust.\n' >> "$1""#,
+    )]);
+    let mut command = sandbox.command(&[
+        "new",
+        "demo",
+        "--template",
+        "minimal",
+        "-d",
+        "Tidies",
+        "--when",
+        "Asked",
+    ]);
     command.env_remove("VISUAL").env("EDITOR", "sh edit.sh");
     let mut terminal = Terminal::of(command);
     terminal.answer("Step 1: ", "Sort :e\r").answer("Step 4", "\r");
-    go_back(&mut terminal, 1, 1).answer("What it does: Tidies", " up.\r").answer("Write this skill", "\r").exits(0);
+    go_back(&mut terminal, 1, 1)
+        .answer("What it does: Tidies", " up.\r")
+        .answer("Write this skill", "\r")
+        .exits(0);
     let text = sandbox.read(".claude/skills/demo/SKILL.md");
     assert!(
         text.ends_with("Tidies up.\nwhen_to_use: Asked\n---\n\n1. Sort it.\n2. Sweep:\n   - the floor\n3. Dust.\n"),
@@ -173,7 +191,11 @@ fn yes_asks_nothing_and_a_refused_name_comes_before_any_question() {
     let shown = Terminal::start(&sandbox, &["new", "demo", "--yes"]).exits(0);
     // On a slow machine a line of progress comes first, and is wiped.
     assert!(shown.rsplit('\r').next().unwrap().starts_with("     Created "), "{shown}");
-    assert!(Terminal::start(&sandbox, &["new", "demo"]).exits(1).starts_with("error: `demo` already exists"));
+    assert!(
+        Terminal::start(&sandbox, &["new", "demo"])
+            .exits(1)
+            .starts_with("error: `demo` already exists")
+    );
 }
 
 #[test]
@@ -181,7 +203,9 @@ fn ctrl_c_at_any_question_leaves_nothing() {
     for (index, (question, _)) in QUESTIONS.iter().enumerate() {
         let sandbox = Sandbox::new();
         let before = sandbox.snapshot();
-        answer_all(&mut Terminal::start(&sandbox, &["new"]), &QUESTIONS[..index]).answer(question, CTRL_C).exits(130);
+        answer_all(&mut Terminal::start(&sandbox, &["new"]), &QUESTIONS[..index])
+            .answer(question, CTRL_C)
+            .exits(130);
         assert_eq!(sandbox.snapshot(), before, "{question}");
     }
 }
@@ -191,8 +215,12 @@ fn declining_writes_nothing_and_keeps_the_answers() {
     let sandbox = Sandbox::new();
     let before = sandbox.snapshot();
     let mut terminal = Terminal::start(&sandbox, &["new"]);
-    let shown = answer_all(&mut terminal, &QUESTIONS[..9]).answer("Cancel", &format!("{UP}\r")).exits(1);
+    let shown =
+        answer_all(&mut terminal, &QUESTIONS[..9]).answer("Cancel", &format!("{UP}\r")).exits(1);
     assert!(shown.contains("      Create .claude/skills/demo/SKILL.md\n"), "{shown}");
-    assert!(shown.ends_with("   Cancelled nothing was written\n     Same as skill new demo --yes\n"), "{shown}");
+    assert!(
+        shown.ends_with("   Cancelled nothing was written\n     Same as skill new demo --yes\n"),
+        "{shown}"
+    );
     assert_eq!(sandbox.snapshot(), before);
 }

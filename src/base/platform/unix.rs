@@ -8,8 +8,11 @@ use std::{fs, io};
 
 use rustix::io::Errno;
 
-pub const MANAGED_FOLDER: &str =
-    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+pub const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode"
+} else {
+    "/etc/claude-code"
+};
 
 use super::Attributes;
 
@@ -67,7 +70,8 @@ pub fn is_surely_removable(path: &Path) -> bool {
     #[cfg(target_os = "linux")]
     let mode = {
         use rustix::fs::{StatxAttributes, StatxFlags, statx};
-        let locks = StatxAttributes::IMMUTABLE | StatxAttributes::APPEND | StatxAttributes::MOUNT_ROOT;
+        let locks =
+            StatxAttributes::IMMUTABLE | StatxAttributes::APPEND | StatxAttributes::MOUNT_ROOT;
         let status = statx(CWD, path, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::BASIC_STATS).ok();
         status.filter(|it| !it.stx_attributes.intersects(locks)).map(|it| it.stx_mode.into())
     };
@@ -81,14 +85,21 @@ pub fn is_surely_removable(path: &Path) -> bool {
     // In a sticky folder, each file's owner decides.
     let is_open = |mode| {
         !Mode::from_raw_mode(mode).contains(Mode::SVTX)
-            && accessat(CWD, path, Access::READ_OK | Access::WRITE_OK | Access::EXEC_OK, AtFlags::EACCESS).is_ok()
+            && accessat(
+                CWD,
+                path,
+                Access::READ_OK | Access::WRITE_OK | Access::EXEC_OK,
+                AtFlags::EACCESS,
+            )
+            .is_ok()
     };
     mode.is_some_and(|mode| FileType::from_raw_mode(mode) != FileType::Directory || is_open(mode))
 }
 
 /// Tells this very file from any copy of it, in a way that no archive or clone can set.
 pub fn identity(metadata: &Metadata) -> String {
-    let born = metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+    let born =
+        metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
     format!("{}-{}", metadata.ino(), born.unwrap_or_default().as_nanos())
 }
 
@@ -113,8 +124,10 @@ pub fn create_folder(path: &Path, mode: u32) -> io::Result<()> {
 
 /// What root makes in a user's folder becomes that user's.
 fn give_to_owner(path: &Path) {
-    if let Some(folder) =
-        IS_ROOT.then(|| path.parent()?.metadata().ok()).flatten().filter(|it| it.uid() | it.gid() != 0)
+    if let Some(folder) = IS_ROOT
+        .then(|| path.parent()?.metadata().ok())
+        .flatten()
+        .filter(|it| it.uid() | it.gid() != 0)
     {
         _ = std::os::unix::fs::lchown(path, Some(folder.uid()), Some(folder.gid()));
     }
@@ -122,7 +135,9 @@ fn give_to_owner(path: &Path) {
 
 /// Those of the file or folder at `path` that a new one of ours would not have by itself.
 pub fn attributes(path: &Path) -> Attributes {
-    let Some(own) = path.symlink_metadata().ok().filter(|it| !it.is_symlink()) else { return Attributes::default() };
+    let Some(own) = path.symlink_metadata().ok().filter(|it| !it.is_symlink()) else {
+        return Attributes::default();
+    };
     // The system labels a new file by itself.
     let names = xattr::list(path)
         .into_iter()
@@ -131,7 +146,8 @@ pub fn attributes(path: &Path) -> Attributes {
         .filter(|it| !it.starts_with("security."));
     Attributes {
         owner: Some(own.uid()).filter(|owner| *IS_ROOT && *owner != 0),
-        group: Some(own.gid()).filter(|group| *group != GROUPS[0] && (*IS_ROOT || GROUPS.contains(group))),
+        group: Some(own.gid())
+            .filter(|group| *group != GROUPS[0] && (*IS_ROOT || GROUPS.contains(group))),
         extended: names
             .filter_map(|name| Some((xattr::get(path, &name).ok()??, name)))
             .map(|(value, name)| (name, value))
@@ -168,12 +184,22 @@ pub fn why_irreplaceable(metadata: &Metadata) -> Option<&'static str> {
 /// Tells the file at `path`, which is never changed, from any copy of it. No clone or archive can set this.
 pub fn seal(path: &Path) -> io::Result<String> {
     let metadata = path.symlink_metadata()?;
-    Ok(match metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok()) {
-        // Some shares number their files anew at each mount. Linux lets nobody set a time of birth.
-        Some(born) if cfg!(target_os = "linux") && born.subsec_nanos() > 0 => format!("born-{}", born.as_nanos()),
-        Some(_) => identity(&metadata),
-        None => format!("{}-changed-{}.{}", metadata.ino(), metadata.ctime(), metadata.ctime_nsec()),
-    })
+    Ok(
+        match metadata
+            .created()
+            .ok()
+            .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok())
+        {
+            // Some shares number their files anew at each mount. Linux lets nobody set a time of birth.
+            Some(born) if cfg!(target_os = "linux") && born.subsec_nanos() > 0 => {
+                format!("born-{}", born.as_nanos())
+            }
+            Some(_) => identity(&metadata),
+            None => {
+                format!("{}-changed-{}.{}", metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+            }
+        },
+    )
 }
 
 pub fn create_link(path: &Path, target: &Path, _to_folder: bool) -> io::Result<()> {
@@ -207,7 +233,9 @@ pub fn sync(paths: &[&Path], anchors: &[&Path]) -> io::Result<()> {
         let mut flushed = foldhash::HashSet::default();
         for path in anchors.iter().filter(|it| it.exists()) {
             if flushed.insert(path.metadata()?.dev()) {
-                super::unless_unsupported(rustix::fs::syncfs(File::open(path)?).map_err(Into::into))?;
+                super::unless_unsupported(
+                    rustix::fs::syncfs(File::open(path)?).map_err(Into::into),
+                )?;
             }
         }
         return Ok(());
@@ -221,5 +249,8 @@ pub fn in_own_group(command: &mut std::process::Command) {
 }
 
 pub fn end_group(child: &mut std::process::Child) {
-    _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    _ = rustix::process::kill_process_group(
+        rustix::process::Pid::from_child(child),
+        rustix::process::Signal::KILL,
+    );
 }

@@ -28,7 +28,9 @@ pub fn mode(metadata: &Metadata) -> u32 {
 pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
     let real = path.canonicalize()?;
     Ok(match real.to_str().and_then(|text| text.strip_prefix(r"\\?\")) {
-        Some(text) => text.strip_prefix("UNC").map_or_else(|| text.into(), |share| format!(r"\{share}").into()),
+        Some(text) => text
+            .strip_prefix("UNC")
+            .map_or_else(|| text.into(), |share| format!(r"\{share}").into()),
         None => real,
     })
 }
@@ -94,16 +96,21 @@ pub fn create_link(path: &Path, target: &Path, to_folder: bool) -> io::Result<()
 }
 
 pub fn remove_file_or_link(path: &Path) -> io::Result<()> {
-    if path.symlink_metadata()?.file_type().is_symlink_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }
+    if path.symlink_metadata()?.file_type().is_symlink_dir() {
+        fs::remove_dir(path)
+    } else {
+        fs::remove_file(path)
+    }
 }
 
 /// Windows flushes only what is open for writing, and journals folders by itself.
 pub fn sync(paths: &[&Path], _anchors: &[&Path]) -> io::Result<()> {
-    let writable = |path: &&&Path| path.metadata().is_ok_and(|it| it.is_file() && !it.permissions().readonly());
-    paths
-        .iter()
-        .filter(writable)
-        .try_for_each(|path| super::unless_unsupported(OpenOptions::new().write(true).open(path)?.sync_all()))
+    let writable = |path: &&&Path| {
+        path.metadata().is_ok_and(|it| it.is_file() && !it.permissions().readonly())
+    };
+    paths.iter().filter(writable).try_for_each(|path| {
+        super::unless_unsupported(OpenOptions::new().write(true).open(path)?.sync_all())
+    })
 }
 
 /// So that Ctrl-C reaches only us, who then end it.
@@ -114,6 +121,8 @@ pub fn in_own_group(command: &mut std::process::Command) {
 
 /// A `.cmd` file starts the real program as its child.
 pub fn end_group(child: &mut std::process::Child) {
-    _ = std::process::Command::new("taskkill").args(["/F", "/T", "/PID", &child.id().to_string()]).output();
+    _ = std::process::Command::new("taskkill")
+        .args(["/F", "/T", "/PID", &child.id().to_string()])
+        .output();
     _ = child.kill();
 }

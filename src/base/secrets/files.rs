@@ -16,9 +16,11 @@ const FOLDER_NAMES: [&str; 4] = [".ssh", ".aws", ".gnupg", ".kube"];
 /// A data file counts if it has one of these names, or lies in a folder that has. Code and prose do not count.
 const TOPICS: [&str; 2] = ["credentials", "secrets"];
 const ENDINGS: [&str; 8] = ["env", "p12", "pfx", "jks", "keystore", "ppk", "kdbx", "cookies"];
-const DATA_ENDINGS: [&str; 8] = ["json", "jsonc", "yaml", "yml", "toml", "ini", "cfg", "properties"];
+const DATA_ENDINGS: [&str; 8] =
+    ["json", "jsonc", "yaml", "yml", "toml", "ini", "cfg", "properties"];
 /// A file with one of these words in its path shows what a real one could contain.
-const SAMPLE_WORDS: [&str; 8] = ["example", "sample", "template", "fixture", "test", "schema", "openapi", "compose"];
+const SAMPLE_WORDS: [&str; 8] =
+    ["example", "sample", "template", "fixture", "test", "schema", "openapi", "compose"];
 
 /// No file that contains just one key is larger.
 pub const KEY_BYTES: usize = 8192;
@@ -28,15 +30,18 @@ pub fn has_credentials_name(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
     let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
-    let is_sample = ["example", "sample", "template", ".dist"].iter().any(|word| name.contains(word));
-    let is_environment = name.strip_prefix(".env").is_some_and(|stage| stage.starts_with(['.', '-', '_']));
+    let is_sample =
+        ["example", "sample", "template", ".dist"].iter().any(|word| name.contains(word));
+    let is_environment =
+        name.strip_prefix(".env").is_some_and(|stage| stage.starts_with(['.', '-', '_']));
     let is_about_credentials = folders.split('/').chain([stem]).any(|part| TOPICS.contains(&part));
     let is_credentials = FILE_NAMES.split_whitespace().any(|known| known == name)
         || folders.split('/').any(|folder| FOLDER_NAMES.contains(&folder))
         || ENDINGS.contains(&ending)
         || is_environment
         || path.ends_with(".docker/config.json")
-        || DATA_ENDINGS.contains(&ending) && (is_about_credentials || name.starts_with("client_secret"));
+        || DATA_ENDINGS.contains(&ending)
+            && (is_about_credentials || name.starts_with("client_secret"));
     is_credentials && !is_sample
 }
 
@@ -51,8 +56,9 @@ pub fn is_bare_key(path: &str, bytes: &[u8]) -> bool {
         None => path.ends_with(".key"),
         Some((word, _)) if word.contains(char::is_whitespace) => false,
         Some((word, _)) => {
-            let has_telling_name =
-                ["key", "token", "secret", "password", "credential"].iter().any(|it| path.contains(it));
+            let has_telling_name = ["key", "token", "secret", "password", "credential"]
+                .iter()
+                .any(|it| path.contains(it));
             path.ends_with(".key") || has_telling_name && values::is_random_token(&word)
         }
     }
@@ -60,7 +66,10 @@ pub fn is_bare_key(path: &str, bytes: &[u8]) -> bool {
 
 /// Whether a file with the name of a credentials file is a script, or a list of variables that have no values yet.
 pub fn is_harmless_namesake(bytes: &[u8]) -> bool {
-    let Some((source, _)) = text::decode(bytes).filter(|(source, _)| !source.trim().is_empty()) else { return false };
+    let Some((source, _)) = text::decode(bytes).filter(|(source, _)| !source.trim().is_empty())
+    else {
+        return false;
+    };
     let is_blank = |line: &str| {
         let value = line.split_once('=').map(|(_, value)| value.trim_matches(['"', '\'', ' ']));
         line.is_empty()
@@ -75,8 +84,10 @@ pub fn is_harmless_namesake(bytes: &[u8]) -> bool {
 pub fn saved_logins(path: &str, source: &str) -> Vec<Secret> {
     static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
         let key = r#"((?i-u:passw(?:or)?d|(?:^|[\s"'])(?:token|value)))["']?[ \t]*[:=][ \t]*"#;
-        Regex::new(&format!(r#"(?m){key}(?:"([^"\r\n]+)"|'([^'\r\n]+)'|([^\s"',}}]+)(?:[ \t]+#.*)?[ \t\r]*$)"#))
-            .expect("the pattern is valid")
+        Regex::new(&format!(
+            r#"(?m){key}(?:"([^"\r\n]+)"|'([^'\r\n]+)'|([^\s"',}}]+)(?:[ \t]+#.*)?[ \t\r]*$)"#
+        ))
+        .expect("the pattern is valid")
     });
     let lower_path = path.to_ascii_lowercase();
     if source.starts_with("# Netscape HTTP Cookie File") {
@@ -84,7 +95,8 @@ pub fn saved_logins(path: &str, source: &str) -> Vec<Secret> {
         return values.map(|value| likely(source, value, "a session cookie")).collect();
     }
     let is_sample_word = |word: &str| SAMPLE_WORDS.contains(&word.trim_end_matches('s'));
-    let is_data = lower_path.rsplit_once('.').is_some_and(|(_, ending)| DATA_ENDINGS.contains(&ending));
+    let is_data =
+        lower_path.rsplit_once('.').is_some_and(|(_, ending)| DATA_ENDINGS.contains(&ending));
     if !is_data || lower_path.split(|c: char| !c.is_alphabetic()).any(is_sample_word) {
         return vec![];
     }
@@ -92,14 +104,17 @@ pub fn saved_logins(path: &str, source: &str) -> Vec<Secret> {
     let has_cookies = source.contains("\"domain\"") && source.contains("\"value\"");
     let mut secrets = vec![];
     for entry in ENTRY.captures_iter(source) {
-        let Some(value) = entry.iter().skip(2).flatten().next().map(|group| group.as_str()) else { continue };
-        let description = match entry[1].to_ascii_lowercase().trim_start_matches(|c: char| !c.is_alphabetic()) {
-            _ if values::is_placeholder(value) => continue,
-            "value" if has_cookies && values::is_random_token(value) => "a session cookie",
-            "token" if values::is_random_token(value) => "a saved token",
-            "password" | "passwd" if is_chosen_password(value) => "a saved password",
-            _ => continue,
+        let Some(value) = entry.iter().skip(2).flatten().next().map(|group| group.as_str()) else {
+            continue;
         };
+        let description =
+            match entry[1].to_ascii_lowercase().trim_start_matches(|c: char| !c.is_alphabetic()) {
+                _ if values::is_placeholder(value) => continue,
+                "value" if has_cookies && values::is_random_token(value) => "a session cookie",
+                "token" if values::is_random_token(value) => "a saved token",
+                "password" | "passwd" if is_chosen_password(value) => "a saved password",
+                _ => continue,
+            };
         secrets.push(likely(source, value, description));
     }
     secrets
@@ -112,7 +127,8 @@ fn likely(source: &str, value: &str, description: &'static str) -> Secret {
 /// A plain word under `password` is a type, a translation or a default such as `postgres`. A name in capitals is a variable.
 fn is_chosen_password(value: &str) -> bool {
     let is_word = value.contains(' ')
-        || value.chars().count() < 16 && value.chars().skip(1).all(|c| c.is_lowercase() || !c.is_ascii());
+        || value.chars().count() < 16
+            && value.chars().skip(1).all(|c| c.is_lowercase() || !c.is_ascii());
     let is_variable = value.chars().all(|c| c.is_ascii_uppercase() || c == '_');
     let is_reference = value.starts_with(['!', '&', '=', '@']) || value.contains([':', '{', '(']);
     value.len() >= 5 && !is_word && !is_variable && !is_reference && !values::is_sample(value)

@@ -46,7 +46,8 @@ const PRIVATE_KEY: &str = "PRIVATE KEY-----";
 const PGP_KEY: &str = "PRIVATE KEY BLOCK-----";
 const PUTTY_KEY: &str = "Private-Lines: ";
 
-static PREFIXES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| text::finder(FORMATS.map(|(prefix, ..)| prefix)));
+static PREFIXES: LazyLock<Option<AhoCorasick>> =
+    LazyLock::new(|| text::finder(FORMATS.map(|(prefix, ..)| prefix)));
 
 /// The spans leave out the prefix.
 pub fn find(source: &str) -> impl Iterator<Item = Secret> {
@@ -59,9 +60,11 @@ pub fn find(source: &str) -> impl Iterator<Item = Secret> {
         let rest = &source[found.end()..text::floor_boundary(source, found.end() + 300)];
         let token = match prefix {
             // Headers may come before the key, and in JSON the line ends are escapes.
-            PRIVATE_KEY | PGP_KEY | PUTTY_KEY => {
-                rest.split("-----").next()?.split(|c| !is_token_char(c)).find(|word| word.len() >= shortest)?
-            }
+            PRIVATE_KEY | PGP_KEY | PUTTY_KEY => rest
+                .split("-----")
+                .next()?
+                .split(|c| !is_token_char(c))
+                .find(|word| word.len() >= shortest)?,
             _ => &rest[..text::run_end(rest, 0, is_token_char)],
         };
         let is_real = token.len() >= shortest && values::could_follow_a_prefix(token);
@@ -90,7 +93,9 @@ pub fn other_parts(source: &str, secrets: &[Secret]) -> Vec<Range<usize>> {
         };
         let words = source[line.start..searched_to].split(|c| !is_token_char(c) && c != '=');
         for word in words.filter(|word| word.len() >= 12) {
-            if is_private_key || word.bytes().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase()) {
+            if is_private_key
+                || word.bytes().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+            {
                 spans.push(text::span_of(source, word));
             }
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use regex::Regex;
 
 use super::{Certainty, Secret, values};
@@ -20,24 +20,37 @@ const PASSWORD: &str = "(?:(?i-u:passw(?:or)?d|passphrase|[_-]pass|[_-]pwd)|密�
 const TOKEN: &str = "(?:(?i-u:(?:[_.?&-]|api ?|account|access|private|secret)key|token|secret|credentials?\
                      |[?&]sig(?:nature)?)(?:_[0-9A-Z_]+)?|密钥)";
 /// What stands between a name and its value, in Markdown or any language, or in a call that gives a variable's default.
-const EQUALS: &str = r#"(?:\\?["'`]?\]?(?:\*\*)?(?:: str(?:ing)?)?[ \t]*(?:=>|:=|[:=：])(?:\*\*)?[ \t]*[\\`]?|", )"#;
+const EQUALS: &str =
+    r#"(?:\\?["'`]?\]?(?:\*\*)?(?:: str(?:ing)?)?[ \t]*(?:=>|:=|[:=：])(?:\*\*)?[ \t]*[\\`]?|", )"#;
 const VALUE: &str = "([!#-&*+./0-9=-Z^_a-z~-]{8,})";
 
 /// One pattern for all the ways to label a value, and the label of each of its groups.
 static FORMS: LazyLock<(Regex, Vec<Label>)> = LazyLock::new(|| {
     let forms = [
         (Label::Password, format!(r#"{PASSWORD}{EQUALS}["']([^"'\r\n ),;][^"'\r\n]{{5,}})["']"#)),
-        (Label::Password, format!(r#"(?:{PASSWORD}{EQUALS}|--password |ENV [A-Z_]*{PASSWORD} )["']?{VALUE}"#)),
+        (
+            Label::Password,
+            format!(r#"(?:{PASSWORD}{EQUALS}|--password |ENV [A-Z_]*{PASSWORD} )["']?{VALUE}"#),
+        ),
         (Label::Password, format!(r#"(?: -u| --user) ["']?[0-9A-Za-z_.@-]+:{VALUE}"#)),
-        (Label::Password, format!(r#"(?:sshpass -p ?|mysql[ 0-9A-Za-z_.=-]{{0,80}} -p)["']?{VALUE}"#)),
+        (
+            Label::Password,
+            format!(r#"(?:sshpass -p ?|mysql[ 0-9A-Za-z_.=-]{{0,80}} -p)["']?{VALUE}"#),
+        ),
         (Label::Password, r#"://[0-9A-Za-z_.%-]*:([^ \t\r\n"'/@<{]{6,})@"#.into()),
         (Label::Token, format!(r#"(?:{TOKEN}{EQUALS}|ENV [A-Z_]*{TOKEN} )["']?{VALUE}"#)),
-        (Label::Token, format!(r#"(?:--(?:token|api-key|secret) |Bearer |Basic |: token )["']?{VALUE}"#)),
+        (
+            Label::Token,
+            format!(r#"(?:--(?:token|api-key|secret) |Bearer |Basic |: token )["']?{VALUE}"#),
+        ),
         (Label::Password, format!("{PASSWORD}>{VALUE}</")),
         (Label::Token, format!("{TOKEN}>{VALUE}</")),
         (Label::Token, "://([0-9A-Za-z_]{20,})@".into()),
         (Label::Token, r"(eyJ[0-9A-Za-z_-]{10,}\.eyJ[0-9A-Za-z_.-]{20,})".into()),
-        (Label::Cookie, r#"(?:[Cc]ookie["']?[:=] ?|--cookie )["']?([0-9A-Za-z_.-]+=[^"'\r\n]{8,})"#.into()),
+        (
+            Label::Cookie,
+            r#"(?:[Cc]ookie["']?[:=] ?|--cookie )["']?([0-9A-Za-z_.-]+=[^"'\r\n]{8,})"#.into(),
+        ),
     ];
     let (labels, patterns): (Vec<Label>, Vec<String>) = forms.into_iter().unzip();
     (Regex::new(&patterns.join("|")).expect("the pattern is valid"), labels)
@@ -45,15 +58,16 @@ static FORMS: LazyLock<(Regex, Vec<Label>)> = LazyLock::new(|| {
 
 /// Every form contains one of these words. Most lines have none, and so never need the pattern, which is slow to build.
 static LABEL_WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let words =
-        "key|token|secret|pass|pwd|credential|bearer |basic |eyj|sig=|signature=| -u |--user |mysql|cookie|@|密";
-    AhoCorasick::builder().ascii_case_insensitive(true).build(words.split('|')).ok()
+    let words = "key|token|secret|pass|pwd|credential|bearer |basic |eyj|sig=|signature=| -u |--user |mysql|cookie|://|密";
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words.split('|')).ok()
 });
 
 /// The labelled values that are at least `least` certain.
 pub fn find(source: &str, least: Certainty) -> Vec<Secret> {
     let (mut secrets, mut from) = (vec![], 0);
-    while let Some(word) = LABEL_WORDS.as_ref().and_then(|words| words.find(&source[from..])) {
+    // A search that ignores case is several times slower than making this copy.
+    let lower = source.to_ascii_lowercase();
+    while let Some(word) = LABEL_WORDS.as_ref().and_then(|words| words.find(&lower[from..])) {
         let line = &source[text::line_at(source, from + word.start())];
         from = text::next_line(source, from + word.end());
         if least == Certainty::Likely && !values::has_random_word(line) {
@@ -61,9 +75,11 @@ pub fn find(source: &str, least: Certainty) -> Vec<Secret> {
         }
         let (pattern, labels) = &*FORMS;
         for groups in pattern.captures_iter(line) {
-            let value = groups.iter().skip(1).zip(labels).find_map(|(group, label)| Some((group?, *label)));
+            let value =
+                groups.iter().skip(1).zip(labels).find_map(|(group, label)| Some((group?, *label)));
             let Some((value, label)) = value else { continue };
-            let certainty = certainty(label, &line[..value.start()], value.as_str(), &line[value.end()..]);
+            let certainty =
+                certainty(label, &line[..value.start()], value.as_str(), &line[value.end()..]);
             if certainty >= Some(least) {
                 let span = text::span_of(source, value.as_str());
                 secrets.push(Secret { span, description: label.description() });
@@ -86,7 +102,8 @@ impl Label {
 /// `None` if `value` is a variable, a call, a placeholder or a word of prose.
 fn certainty(label: Label, before: &str, value: &str, after: &str) -> Option<Certainty> {
     let is_name = value.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.".contains(&byte));
-    let is_word = is_name && (value.contains(['_', '.']) || !value[1..].contains(char::is_uppercase));
+    let is_word =
+        is_name && (value.contains(['_', '.']) || !value[1..].contains(char::is_uppercase));
     let is_code = is_word && !after.starts_with(['"', '\'']) || after.starts_with(['(', '[']);
     if is_code || values::is_placeholder(value) {
         return None;
@@ -104,9 +121,11 @@ fn certainty(label: Label, before: &str, value: &str, after: &str) -> Option<Cer
 fn is_labelled_as_identifier(before: &str) -> bool {
     const IDENTIFIERS: &str = "cache public publickey publishable experiment site anon idempotency primary partition sort object \
                                page next cursor continuation sync file doc node folder parent issue websocket";
-    const ENDINGS: [&str; 8] = ["_id", "_address", "_url", "_name", "_path", "_file", "_hash", "_arn"];
+    const ENDINGS: [&str; 8] =
+        ["_id", "_address", "_url", "_name", "_path", "_file", "_hash", "_arn"];
     let lead = before.trim_end_matches(['"', '\'', '`', '*', '\\', ':', '=', ',', ' ']);
-    let name = &lead[text::run_start(lead, lead.len(), |c| c.is_ascii_alphanumeric() || "_-".contains(c))..];
+    let name = &lead
+        [text::run_start(lead, lead.len(), |c| c.is_ascii_alphanumeric() || "_-".contains(c))..];
     let lower = name.to_ascii_lowercase();
     let owner = lower.strip_suffix("key").or(lower.strip_suffix("token")).unwrap_or_default();
     ["token", "sig", "signature"].contains(&name) && !lead.ends_with(": token")
@@ -118,7 +137,8 @@ fn is_labelled_as_identifier(before: &str) -> bool {
 pub fn in_settings_env(source: &str) -> Vec<Range<usize>> {
     let mut spans = vec![];
     for start in memchr::memmem::find_iter(source.as_bytes(), "\"env\"") {
-        let mut at = text::run_end(source, start + "\"env\"".len(), |c| c == ':' || c.is_whitespace());
+        let mut at =
+            text::run_end(source, start + "\"env\"".len(), |c| c == ':' || c.is_whitespace());
         let mut is_value = false;
         // Each turn passes the gap before a string, and the string.
         while source[at..].starts_with(['{', ',', ':']) {
@@ -131,8 +151,12 @@ pub fn in_settings_env(source: &str) -> Vec<Range<usize>> {
                 !was_escaped && c == '"' || c == '\n'
             };
             let Some(length) = inside.find(is_end) else { break };
-            spans.extend((is_value && length >= 8 && !inside.starts_with('$')).then_some(open + 1..open + 1 + length));
-            (at, is_value) = (text::run_end(source, open + length + 2, char::is_whitespace), !is_value);
+            spans.extend(
+                (is_value && length >= 8 && !inside.starts_with('$'))
+                    .then_some(open + 1..open + 1 + length),
+            );
+            (at, is_value) =
+                (text::run_end(source, open + length + 2, char::is_whitespace), !is_value);
         }
     }
     spans

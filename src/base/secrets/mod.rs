@@ -49,12 +49,16 @@ fn in_order(mut secrets: Vec<Secret>) -> Vec<Secret> {
 
 /// Whether the file exists to hold credentials, as `.env` does. `path` is as for [`find_in_file`].
 pub fn is_credentials_file(path: &str, bytes: &[u8]) -> bool {
-    has_credentials_name(path) && !files::is_harmless_namesake(bytes) || files::is_bare_key(path, bytes)
+    has_credentials_name(path) && !files::is_harmless_namesake(bytes)
+        || files::is_bare_key(path, bytes)
 }
 
 /// Whether the file is a credentials file, or contains a secret. `path` is as for [`find_in_file`].
 pub fn is_in_file(path: &str, bytes: &[u8]) -> bool {
-    let source = || text::decode(bytes).map_or_else(|| String::from_utf8_lossy(bytes).into_owned(), |(text, _)| text);
+    let source = || {
+        text::decode(bytes)
+            .map_or_else(|| String::from_utf8_lossy(bytes).into_owned(), |(text, _)| text)
+    };
     is_credentials_file(path, bytes) || !find_in_file(path, &source()).is_empty()
 }
 
@@ -73,7 +77,10 @@ pub fn masked_in_file<'a>(path: &str, source: &'a str) -> Cow<'a, str> {
     let mut spans = formats::other_parts(source, &formatted);
     let labelled = labels::find(source, Certainty::Possible);
     spans.extend(
-        [formatted, labelled, files::saved_logins(path, source)].into_iter().flatten().map(|secret| secret.span),
+        [formatted, labelled, files::saved_logins(path, source)]
+            .into_iter()
+            .flatten()
+            .map(|secret| secret.span),
     );
     spans.extend(labels::in_settings_env(source));
     if spans.is_empty() {
@@ -112,17 +119,34 @@ mod tests {
         ] {
             let text = text.replace('%', RANDOM);
             assert_eq!(find(&text).len(), 1, "{text}");
-            assert!(masked(&text).len() == text.len() && !masked(&text).contains(&RANDOM[..6]), "{text}");
+            assert!(
+                masked(&text).len() == text.len() && !masked(&text).contains(&RANDOM[..6]),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn a_short_password_counts_if_it_is_random() {
         for password in ["Xq7vLm2pRw9z", "k3J9x!Qp2m", "9f2c4e81ab07"] {
-            assert_eq!(find(&format!("psql postgres://app:{password}@db/app")).len(), 1, "{password}");
+            assert_eq!(
+                find(&format!("psql postgres://app:{password}@db/app")).len(),
+                1,
+                "{password}"
+            );
         }
-        for sample in ["password123", "P@ssw0rd2024", "MyAppLogin2024", "S3cr3tV4lu3", "${DB_PASS}", "<password>"] {
-            assert!(find(&format!("password: '{sample}' x://app:{sample}@db")).is_empty(), "{sample}");
+        for sample in [
+            "password123",
+            "P@ssw0rd2024",
+            "MyAppLogin2024",
+            "S3cr3tV4lu3",
+            "${DB_PASS}",
+            "<password>",
+        ] {
+            assert!(
+                find(&format!("password: '{sample}' x://app:{sample}@db")).is_empty(),
+                "{sample}"
+            );
         }
     }
 
@@ -144,7 +168,10 @@ mod tests {
             ("examples/config.json", r#"{"password": "plum7tree"}"#),
             ("guide.md", r#"{"password": "plum7tree"}"#),
             ("locales/es.json", r#"{"password": "Contraseña", "new_password": "Clave Nueva"}"#),
-            ("config.yaml", "password: ${DB_PASSWORD}\nold_password: !env OLD\nPOSTGRES_PASSWORD: postgres\n"),
+            (
+                "config.yaml",
+                "password: ${DB_PASSWORD}\nold_password: !env OLD\nPOSTGRES_PASSWORD: postgres\n",
+            ),
             ("page.json", r#"{"next_token": "%"}"#),
         ] {
             assert!(find_in_file(path, &content.replace('%', RANDOM)).is_empty(), "{path}");
@@ -154,18 +181,32 @@ mod tests {
     #[test]
     fn credentials_files_are_told_from_their_namesakes() {
         let content = RANDOM.as_bytes();
-        for path in
-            [".env", "a/.env.prod", "token.json", ".aws/config", "credentials/prod.json", "master.key", "token.txt"]
-        {
+        for path in [
+            ".env",
+            "a/.env.prod",
+            "token.json",
+            ".aws/config",
+            "credentials/prod.json",
+            "master.key",
+            "token.txt",
+        ] {
             assert!(is_credentials_file(path, content), "{path}");
         }
-        for path in [".env.example", "scripts/credentials/load.py", "secrets/README.md", "tokens.json", ".environment"]
-        {
+        for path in [
+            ".env.example",
+            "scripts/credentials/load.py",
+            "secrets/README.md",
+            "tokens.json",
+            ".environment",
+        ] {
             assert!(!is_credentials_file(path, b"import os\n"), "{path}");
         }
         assert!(!is_credentials_file(".env", b"# Fill in\nA=\nB=<your key>\n"));
         assert!(!is_credentials_file("scripts/credentials", b"#!/bin/sh\npass show api\n"));
-        assert!(!is_credentials_file("deck.key", b"PK\x03\x04\x14\0\0\0\xff\xfe\0\0Index/Document.iwa"));
+        assert!(!is_credentials_file(
+            "deck.key",
+            b"PK\x03\x04\x14\0\0\0\xff\xfe\0\0Index/Document.iwa"
+        ));
     }
 
     #[test]

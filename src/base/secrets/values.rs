@@ -4,18 +4,20 @@ use foldhash::HashSet;
 
 use crate::base::text;
 
-/// Parts of a value that stands for a secret, and is none.
-const PLACEHOLDERS: &str =
-    "example xxxx your placeholder ... … redacted changeme change-me change_me replace dummy todo";
+/// Parts of a value that stands for a secret, and is none. The last is from the key in AWS's manuals.
+const PLACEHOLDERS: &str = "example xxxx your placeholder ... … redacted changeme change-me change_me replace dummy todo k7mdeng";
 /// Parts of the passwords and tokens that manuals make up. The last four are "passwo", "secret", "admin" and "user:" in Base64.
 const SAMPLES: &str = "pass secret admin test sample demo fake mock hunter welcome qwert letmein secure strong \
                        1234 4567 abcd abc123 a1b2c3 550e8400 cgfzc3dv c2vjcmv0 ywrtaw4 dxnlcjp";
 
 pub fn is_placeholder(value: &str) -> bool {
     // A variable or a path starts this way, and so may a random value.
-    let is_reference =
-        value.strip_prefix(['$', '/']).is_some_and(|rest| rest.starts_with(['{', '(']) || !is_random(rest));
-    is_reference || value.starts_with(['%', '*', '.', '<', '{', '[']) || contains_any(value, PLACEHOLDERS)
+    let is_reference = value
+        .strip_prefix(['$', '/'])
+        .is_some_and(|rest| rest.starts_with(['{', '(']) || !is_random(rest));
+    is_reference
+        || value.starts_with(['%', '*', '.', '<', '{', '['])
+        || contains_any(value, PLACEHOLDERS)
 }
 
 /// `P@ssw0rd` counts too.
@@ -27,7 +29,8 @@ pub fn is_sample(value: &str) -> bool {
         '$' | '5' => 's',
         other => other,
     };
-    contains_any(value, SAMPLES) || contains_any(&value.chars().map(letter_for).collect::<String>(), SAMPLES)
+    contains_any(value, SAMPLES)
+        || contains_any(&value.chars().map(letter_for).collect::<String>(), SAMPLES)
 }
 
 fn contains_any(value: &str, parts: &str) -> bool {
@@ -39,9 +42,13 @@ fn contains_any(value: &str, parts: &str) -> bool {
 pub fn could_follow_a_prefix(token: &str) -> bool {
     let classes = [u8::is_ascii_digit, u8::is_ascii_uppercase, u8::is_ascii_lowercase];
     token.bytes().collect::<HashSet<_>>().len() >= 10
-        && classes.iter().filter(|is_in_class| token.bytes().any(|byte| is_in_class(&byte))).count() >= 2
+        && classes.iter().filter(|is_in_class| token.bytes().any(|byte| is_in_class(&byte))).count()
+            >= 2
         && token.split(['-', '_']).any(|part| part.len() >= 12)
-        && !contains_any(token, "example a1b2c3 xxxx your 1234567 abcdef placeholder password secret")
+        && !contains_any(
+            token,
+            "example a1b2c3 xxxx your 1234567 abcdef placeholder password secret",
+        )
 }
 
 pub fn is_random_password(value: &str) -> bool {
@@ -52,7 +59,8 @@ pub fn is_random_token(value: &str) -> bool {
     // The first claim of the sample that all manuals of JSON Web Tokens copy.
     const SAMPLE_CLAIM: &str = ".eyJzdWIiOiIxMjM0NTY3ODkw";
     // Without its signature, which is its third part, a JSON Web Token opens nothing.
-    let secret_part = if value.starts_with("eyJ") { value.split('.').nth(2).unwrap_or_default() } else { value };
+    let secret_part =
+        if value.starts_with("eyJ") { value.split('.').nth(2).unwrap_or_default() } else { value };
     secret_part.len() >= 16 && is_random_password(secret_part) && !value.contains(SAMPLE_CLAIM)
 }
 
@@ -71,14 +79,18 @@ fn is_random(value: &str) -> bool {
         .take(4)
         .all(|byte| byte.is_ascii_digit());
     let readable = letters_in_words(value) + if ends_with_year { 4 } else { 0 };
-    value.len() >= 8 && changes >= (value.len() / 6).max(3) && (readable * 2 < value.len() || changes * 3 > value.len())
+    value.len() >= 8
+        && changes >= (value.len() / 6).max(3)
+        && (readable * 2 < value.len() || changes * 3 > value.len())
 }
 
 /// A small letter after a capital does not count, since words start that way.
 fn class_changes(value: &str) -> usize {
     let is_change = |pair: &&[u8]| match **pair {
         [first, second] if first.is_ascii_digit() => second.is_ascii_alphabetic(),
-        [first, second] if first.is_ascii_lowercase() => second.is_ascii_digit() || second.is_ascii_uppercase(),
+        [first, second] if first.is_ascii_lowercase() => {
+            second.is_ascii_digit() || second.is_ascii_uppercase()
+        }
         [first, second] => first.is_ascii_uppercase() && second.is_ascii_digit(),
         _ => false,
     };
@@ -88,7 +100,9 @@ fn class_changes(value: &str) -> usize {
 /// Counts the letters in runs of four or more that could be spoken.
 fn letters_in_words(value: &str) -> usize {
     let (mut letters, mut from) = (0, 0);
-    while let Some(start) = value[from..].find(|c: char| c.is_ascii_alphabetic()).map(|offset| from + offset) {
+    while let Some(start) =
+        value[from..].find(|c: char| c.is_ascii_alphabetic()).map(|offset| from + offset)
+    {
         from = text::run_end(value, start + 1, |c| c.is_ascii_lowercase());
         let word = value[start..from].to_ascii_lowercase();
         let is_vowel = |c| "aeiouy".contains(c);

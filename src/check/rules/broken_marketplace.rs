@@ -18,8 +18,11 @@ define_rules! {
 
 fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Finding>) {
     let workspace = targets.view.workspace;
-    let bases =
-        targets.scopes.iter().filter(|it| it.kind != ScopeKind::Personal).map(|it| paths::join(&it.base, MARKETPLACE));
+    let bases = targets
+        .scopes
+        .iter()
+        .filter(|it| it.kind != ScopeKind::Personal)
+        .map(|it| paths::join(&it.base, MARKETPLACE));
     let listing = targets.scopes.iter().filter_map(|it| Some(it.layout.entry.as_ref()?.0.clone()));
     let here = (!options.global).then(|| paths::join(&workspace.start, MARKETPLACE));
     let files: BTreeSet<_> = bases.chain(listing).chain(here).collect();
@@ -33,15 +36,19 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
 fn check_file(tree: Tree, file: &Path, source: &str, findings: &mut Vec<Finding>) {
     let is_json = serde_json::from_str::<serde::de::IgnoredAny>(source).is_ok();
     let Some(root) = json::parse(source).ok().filter(|_| is_json) else {
-        let finding =
-            Finding::new(Rule::BrokenMarketplace, "this marketplace cannot be added: it is not a JSON object");
-        return findings.push(finding.file(file).help("JSON has no comments and no trailing commas"));
+        let finding = Finding::new(
+            Rule::BrokenMarketplace,
+            "this marketplace cannot be added: it is not a JSON object",
+        );
+        return findings
+            .push(finding.file(file).help("JSON has no comments and no trailing commas"));
     };
     let absent = manifest::declarations(file, &root)
         .into_iter()
         .filter(|(_, base)| base.as_ref().is_some_and(|it| !tree.exists(it)));
     for typed in absent.flat_map(|(entry, _)| json::strings(entry, "source")).take(MAX_FINDINGS) {
-        let message = format!("this plugin cannot be installed: there is no folder `{}`", typed.value);
+        let message =
+            format!("this plugin cannot be installed: there is no folder `{}`", typed.value);
         findings.push(
             Finding::new(Rule::BrokenMarketplace, message)
                 .at(file, source, json::span(typed))

@@ -15,8 +15,11 @@ define_rules! {
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     for flaw in targets.scopes.iter().flat_map(|scope| &scope.layout.flaws) {
-        let finding = Finding::new(Rule::BrokenPlugin, format!("nothing of this plugin loads: {}", flaw.cause))
-            .help("fix that, and run the check again for its skills");
+        let finding = Finding::new(
+            Rule::BrokenPlugin,
+            format!("nothing of this plugin loads: {}", flaw.cause),
+        )
+        .help("fix that, and run the check again for its skills");
         findings.push(match targets.view.workspace.tree.text(&flaw.file, limits::FILE_BYTES) {
             Ok(file) if flaw.span.end > 0 => finding.at(&flaw.file, &file.text, flaw.span.clone()),
             _ => finding.file(&flaw.file),

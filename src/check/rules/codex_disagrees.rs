@@ -12,12 +12,16 @@ define_rules! {
     CodexDisagrees = "codex-disagrees", Warning, Files, is_universal, is_about_needs;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     let Some(file) = page.file_named(POLICY).filter(|_| page.damage.is_none()) else { return };
     let Some(source) = file.content.as_ref().map(|content| &content.text) else { return };
     let at = |word: &str, message: String| {
         let start = source.find(word).unwrap_or_default();
-        Finding::new(Rule::CodexDisagrees, message).at(&file.path, source, start..start + word.len())
+        Finding::new(Rule::CodexDisagrees, message).at(
+            &file.path,
+            source,
+            start..start + word.len(),
+        )
     };
     const KEY: &str = "allow_implicit_invocation";
     match (page.frontmatter.model_can_invoke(), forbids(source)) {
@@ -27,23 +31,32 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
                 .help(format!("set `policy.{KEY}: false`")),
         ),
         (true, true) if page.target.scope.is_for_claude => findings.push(
-            at(KEY, "the skill is manual-only in Codex, but Claude Code's model may trigger it".into())
-                .help("add `disable-model-invocation: true` to SKILL.md")
-                .advice_if(page.target.is_loose),
+            at(
+                KEY,
+                "the skill is manual-only in Codex, but Claude Code's model may trigger it".into(),
+            )
+            .help("add `disable-model-invocation: true` to SKILL.md")
+            .advice_if(page.target.is_loose),
         ),
         _ => {}
     }
     let own = page.frontmatter.text("name").unwrap_or_else(|| page.target.name.to_owned());
-    let prompt = source.lines().find(|line| line.trim_start().starts_with("default_prompt:")).unwrap_or_default();
-    let called = prompt
-        .split('$')
-        .skip(1)
-        .map(|rest| &rest[..text::run_end(rest, 0, |c| c.is_ascii_alphanumeric() || "-_:".contains(c))]);
-    let called = Vec::from_iter(called.filter(|name| name.starts_with(|c: char| c.is_ascii_lowercase())));
+    let prompt = source
+        .lines()
+        .find(|line| line.trim_start().starts_with("default_prompt:"))
+        .unwrap_or_default();
+    let called = prompt.split('$').skip(1).map(|rest| {
+        &rest[..text::run_end(rest, 0, |c| c.is_ascii_alphanumeric() || "-_:".contains(c))]
+    });
+    let called =
+        Vec::from_iter(called.filter(|name| name.starts_with(|c: char| c.is_ascii_lowercase())));
     if let [only] = called[..]
         && only.trim_end_matches(':').rsplit(':').next() != own.rsplit(':').next()
     {
-        let finding = at(&format!("${only}"), format!("the default prompt calls `${only}`, but the skill is `{own}`"));
+        let finding = at(
+            &format!("${only}"),
+            format!("the default prompt calls `${only}`, but the skill is `{own}`"),
+        );
         findings.push(finding.help(format!("write `${own}`")));
     }
 }

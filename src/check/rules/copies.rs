@@ -17,17 +17,24 @@ define_rules! {
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let workspace = targets.view.workspace;
-    let scopes =
-        targets.scopes.iter().filter(|scope| scope.kind != ScopeKind::Plugin).map(|scope| workspace.owner(scope));
+    let scopes = targets
+        .scopes
+        .iter()
+        .filter(|scope| scope.kind != ScopeKind::Plugin)
+        .map(|scope| workspace.owner(scope));
     let mut scopes = Vec::from_iter(scopes);
     scopes.sort_by(|a, b| a.folder.cmp(&b.folder));
     scopes.dedup();
     let copies = Vec::from_iter(scopes.iter().flat_map(|scope| workspace.copies(scope)));
     let checked = if copies.is_empty() { vec![] } else { targets.list() };
-    let by_folder: foldhash::HashMap<_, _> =
-        checked.iter().map(|target| (workspace.tree.real(paths::parent(target.path)), target.path)).collect();
+    let by_folder: foldhash::HashMap<_, _> = checked
+        .iter()
+        .map(|target| (workspace.tree.real(paths::parent(target.path)), target.path))
+        .collect();
     for copy in copies {
-        let Some(path) = by_folder.get(&copy.source).or(by_folder.get(&copy.folder)) else { continue };
+        let Some(path) = by_folder.get(&copy.source).or(by_folder.get(&copy.folder)) else {
+            continue;
+        };
         let (source, folder) = (workspace.show(&copy.source), workspace.show(&copy.folder));
         let finding = match copy.state(workspace) {
             CopyState::InStep => continue,

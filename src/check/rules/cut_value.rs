@@ -11,11 +11,11 @@ define_rules! {
     CutValue = "cut-value", Error, Frontmatter;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     findings.extend(page.frontmatter.fields.iter().filter_map(|field| cut_value(page, field)));
 }
 
-fn cut_value(page: &CheckedPage, field: &Field) -> Option<Finding> {
+fn cut_value(page: &CheckedFile, field: &Field) -> Option<Finding> {
     let (text, span) = (page.text, field.value_span.clone());
     let line_end = text::line_at(text, span.end).end.max(span.end);
     let rest = text[span.end..line_end].trim_end();
@@ -28,7 +28,9 @@ fn cut_value(page: &CheckedPage, field: &Field) -> Option<Finding> {
     let whole = text::run_end(text, span.start, |c| c == ' ')..span.end + rest.len();
     let fix = Fix::edit(
         whole.clone(),
-        quote::yaml_quoted(&text[whole.clone()].lines().map(str::trim).collect::<Vec<_>>().join(" ")),
+        quote::yaml_quoted(
+            &text[whole.clone()].lines().map(str::trim).collect::<Vec<_>>().join(" "),
+        ),
     )
     .changing(format!("all of `{}` is read", field.key));
     let finding = page.at(
@@ -37,5 +39,10 @@ fn cut_value(page: &CheckedPage, field: &Field) -> Option<Finding> {
         format!("` #` starts a comment, so `{}` ends here", field.key),
     );
     // `# like this` may be a comment on purpose; `#12` is not.
-    Some(finding.help("quote the value").fix(fix).certain_if(!comment.is_empty() && !comment.starts_with([' ', '#'])))
+    Some(
+        finding
+            .help("quote the value")
+            .fix(fix)
+            .certain_if(!comment.is_empty() && !comment.starts_with([' ', '#'])),
+    )
 }

@@ -29,23 +29,40 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
         by_name
     });
     for scope in targets.scopes.iter().filter(|it| it.is_for_claude && it.layout.flaws.is_empty()) {
-        for agent in subagents(targets.view.workspace, scope).iter().filter(|it| targets.is_wanted(&it.path, false)) {
+        for agent in subagents(targets.view.workspace, scope)
+            .iter()
+            .filter(|it| targets.is_wanted(&it.path, false))
+        {
             let frontmatter = &agent.page.frontmatter;
-            let Some((field, value)) = frontmatter.field("skills").zip(frontmatter.get("skills")) else { continue };
+            let Some((field, value)) = frontmatter.field("skills").zip(frontmatter.get("skills"))
+            else {
+                continue;
+            };
             let (mut manual, mut missing) = (vec![], vec![]);
             for name in tools::rules(value).into_iter().take(MAX_FINDINGS) {
-                let is_foreign = name.split_once(':').is_some_and(|(it, _)| scope.namespace.as_deref() != Some(it));
+                let is_foreign = name
+                    .split_once(':')
+                    .is_some_and(|(it, _)| scope.namespace.as_deref() != Some(it));
                 match by_name.get(&name) {
-                    Some(all) if all.iter().all(|it| it.frontmatter().is_some_and(|it| !it.model_can_invoke())) => {
+                    Some(all)
+                        if all.iter().all(|it| {
+                            it.frontmatter().is_some_and(|it| !it.model_can_invoke())
+                        }) =>
+                    {
                         manual.push(name)
                     }
                     None if !is_foreign && claude::builtin(&name).is_none() => missing.push(name),
                     _ => {}
                 }
             }
-            for (names, is_manual) in [(manual, true), (missing, false)].into_iter().filter(|(it, _)| !it.is_empty()) {
+            for (names, is_manual) in
+                [(manual, true), (missing, false)].into_iter().filter(|(it, _)| !it.is_empty())
+            {
                 let (cause, help) = match is_manual {
-                    true => ("only a user may invoke", "remove `disable-model-invocation` from the skill"),
+                    true => (
+                        "only a user may invoke",
+                        "remove `disable-model-invocation` from the skill",
+                    ),
                     false => ("there is no skill", "add the skill, or fix the name"),
                 };
                 let message = format!(

@@ -26,24 +26,28 @@ define_rules! {
 
 /// Words with which a description says when. Text that has none of a language's `COMMON` words is not judged.
 const ENGLISH_WHEN: [&str; 14] = [
-    "when", "whenever", "if", "before", "after", "while", "during", "use", "used", "trigger", "triggers", "asks",
-    "asked", "for",
+    "when", "whenever", "if", "before", "after", "while", "during", "use", "used", "trigger",
+    "triggers", "asks", "asked", "for",
 ];
-const ENGLISH_COMMON: [&str; 9] = ["the", "and", "of", "with", "this", "from", "that", "into", "your"];
+const ENGLISH_COMMON: [&str; 9] =
+    ["the", "and", "of", "with", "this", "from", "that", "into", "your"];
 const CHINESE_WHEN: [&str; 9] = ["时", "当", "用于", "适用", "使用", "触发", "需要", "時", "當"];
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     let frontmatter = &page.frontmatter;
     let Some(description) = frontmatter.text("description") else { return };
     let when = frontmatter.text("when_to_use");
     let length = description.chars().count() + when.as_ref().map_or(0, |when| when.chars().count());
-    if description.trim_start_matches(['[', '<']).starts_with("TODO") && !description.starts_with("TODO ")
+    if description.trim_start_matches(['[', '<']).starts_with("TODO")
+        && !description.starts_with("TODO ")
         || description.contains(" TODO:")
     {
-        let finding = page.at_value(Rule::TodoDescription, "description", "the description is still a TODO");
+        let finding =
+            page.at_value(Rule::TodoDescription, "description", "the description is still a TODO");
         findings.push(finding.note("the model picks a skill by its description alone"));
     } else if frontmatter.model_can_invoke() && length > LISTED_DESCRIPTION {
-        let message = format!("the model sees only {LISTED_DESCRIPTION} of these {length} characters");
+        let message =
+            format!("the model sees only {LISTED_DESCRIPTION} of these {length} characters");
         findings.push(
             page.at_value(Rule::LongDescription, "description", message)
                 .help("put the key words first, and move the rest to the body"),
@@ -54,8 +58,11 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
         && when.is_none()
         && (says_when(&description) == Some(false) || description::is_weak(page.text, frontmatter))
     {
-        let finding =
-            page.at_value(Rule::VagueDescription, "description", "the description does not say when to use the skill");
+        let finding = page.at_value(
+            Rule::VagueDescription,
+            "description",
+            "the description does not say when to use the skill",
+        );
         findings.push(finding.help("add the situations, in the words that a user would type"));
     }
 }
@@ -63,9 +70,13 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
 /// `None` for a language that is not known here.
 fn says_when(description: &str) -> Option<bool> {
     let lower = description.to_lowercase();
-    let has = |words: &[&str]| lower.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word));
+    let has = |words: &[&str]| {
+        lower.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word))
+    };
     let is_chinese = lower.contains(|c| ('\u{4e00}'..='\u{9fff}').contains(&c))
         && !lower.contains(|c| ('\u{3040}'..='\u{30ff}').contains(&c));
-    let is_english = lower.chars().all(|c| c.is_ascii() || !c.is_alphabetic()) && has(&ENGLISH_COMMON);
-    (is_chinese || is_english).then(|| has(&ENGLISH_WHEN) || CHINESE_WHEN.iter().any(|word| lower.contains(word)))
+    let is_english =
+        lower.chars().all(|c| c.is_ascii() || !c.is_alphabetic()) && has(&ENGLISH_COMMON);
+    (is_chinese || is_english)
+        .then(|| has(&ENGLISH_WHEN) || CHINESE_WHEN.iter().any(|word| lower.contains(word)))
 }

@@ -14,11 +14,17 @@ define_rules! {
 
 fn check<'t>(targets: &'t CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let Some(top) = &targets.view.workspace.repository else { return };
-    let pages = targets.list().into_iter().filter(|target| target.path.starts_with(top)).map(|target| target.path);
+    let pages = targets
+        .list()
+        .into_iter()
+        .filter(|target| target.path.starts_with(top))
+        .map(|target| target.path);
     let mut ignores = Ignores::new(targets.view.workspace.tree, targets.view.workspace.git(top));
     let rule = |page: &'t Path| {
         let folder = paths::parent(page);
-        if page.ends_with("SKILL.md") && targets.view.workspace.child(folder, ".gitignore").is_none() {
+        if page.ends_with("SKILL.md")
+            && targets.view.workspace.child(folder, ".gitignore").is_none()
+        {
             ignores.know_bare(folder);
         }
         (page, ignores.keeping_out(page))
@@ -26,8 +32,9 @@ fn check<'t>(targets: &'t CheckTargets, _: &CheckOptions, findings: &mut Vec<Fin
     let (ignored, others): (Vec<_>, Vec<_>) = pages.map(rule).partition(|(_, rule)| rule.is_some());
     for (path, rule) in ignored.into_iter().filter(|_| !others.is_empty()) {
         let Some(IgnoreRule { folder: Some(folder), pattern: rule, .. }) = rule else { continue };
-        let is_named =
-            |name: &&str| rule.contains(name) || paths::relative(&folder, top).iter().any(|part| part == *name);
+        let is_named = |name: &&str| {
+            rule.contains(name) || paths::relative(&folder, top).iter().any(|part| part == *name)
+        };
         // Such a rule stays behind a migration where the commands were shared as a whole, and the skills one by one.
         let mut shares_commands = || {
             ignores
@@ -40,7 +47,10 @@ fn check<'t>(targets: &'t CheckTargets, _: &CheckOptions, findings: &mut Vec<Fin
         if [".claude", "skills", "commands"].iter().any(is_named) && !is_left_over {
             continue;
         }
-        let finding = Finding::new(Rule::GitIgnored, format!("git ignores this, because of the rule `{rule}`"));
+        let finding = Finding::new(
+            Rule::GitIgnored,
+            format!("git ignores this, because of the rule `{rule}`"),
+        );
         findings.push(
             finding
                 .file(path)

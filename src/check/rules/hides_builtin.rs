@@ -11,7 +11,7 @@ define_rules! {
     HidesBuiltin = "hides-built-in", Warning, Names;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     let (target, declared) = (page.target, page.frontmatter.text("name"));
     let claim = Claim::new(target.scope, target.kind, target.name, declared.as_deref());
     let hidden = claim

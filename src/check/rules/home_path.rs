@@ -22,36 +22,51 @@ const ANYONE: &str = "user users username you  me name example foo john jane ali
 
 static HOME_STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| text::finder(HOMES));
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     check_text(
         page.target.path,
         page.text,
-        &|at| page.is_example(at) || page.code().fence_at(at).is_some_and(|it| ["", "text"].contains(&it.language)),
+        &|at| {
+            page.is_example(at)
+                || page.code().fence_at(at).is_some_and(|it| ["", "text"].contains(&it.language))
+        },
         findings,
     );
 }
 
-fn check_files(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check_files(page: &CheckedFile, findings: &mut Vec<Finding>) {
     for (file, text) in page.text_files() {
         check_text(
             &file.path,
             text,
-            &|_| !file.name.starts_with("scripts/") || !page.text.contains(paths::file_name(&file.path)),
+            &|_| {
+                !file.name.starts_with("scripts/")
+                    || !page.text.contains(paths::file_name(&file.path))
+            },
             findings,
         );
     }
 }
 
-fn check_text(path: &Path, source: &str, is_sample: &dyn Fn(usize) -> bool, findings: &mut Vec<Finding>) {
+fn check_text(
+    path: &Path,
+    source: &str,
+    is_sample: &dyn Fn(usize) -> bool,
+    findings: &mut Vec<Finding>,
+) {
     let at = |rule, span, message: String| Finding::new(rule, message).at(path, source, span);
     let homes = HOME_STARTS.iter().flat_map(|starts| starts.find_iter(source));
     let homes = homes.filter_map(|start| home(source, start.range())).take(MAX_FINDINGS);
     findings.extend(homes.map(|span| {
         let before = source[text::line_near(source, span.start).start..span.start].trim_start();
-        let is_comment_or_test = before.starts_with('#') || before.contains("test -") || before.contains("[ -");
+        let is_comment_or_test =
+            before.starts_with('#') || before.contains("test -") || before.contains("[ -");
         let is_harmless = is_sample(span.start) || is_comment_or_test;
-        let finding = at(Rule::HomePath, span, "this path exists only on its author's machine".into());
-        finding.advice_if(is_harmless).help("start it from `~`, the project or `${CLAUDE_SKILL_DIR}`")
+        let finding =
+            at(Rule::HomePath, span, "this path exists only on its author's machine".into());
+        finding
+            .advice_if(is_harmless)
+            .help("start it from `~`, the project or `${CLAUDE_SKILL_DIR}`")
     }));
 }
 
@@ -60,7 +75,8 @@ fn home(source: &str, start: Range<usize>) -> Option<Range<usize>> {
     let user = source[start.end..end].to_lowercase();
     let is_rooted = source[start.clone()].starts_with(':')
         || !source[..start.start].ends_with(|c: char| c.is_alphanumeric() || "./*}".contains(c));
-    let is_placeholder = user.starts_with("your") || user.contains("user") || user.ends_with("name");
+    let is_placeholder =
+        user.starts_with("your") || user.contains("user") || user.ends_with("name");
     let is_someone = !is_placeholder
         && user.len() > 1
         && user.starts_with(char::is_alphabetic)

@@ -23,20 +23,27 @@ define_rules! {
     UnquotedPath = "unquoted-path", Error, Files, is_about_needs, has_one_cause;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     let found = page.paths().filter_map(|path| match path.resolution {
-        Resolution::Unexpanded if !path.is_example() => inert(path).map(|finding| path.with_consequence(finding)),
+        Resolution::Unexpanded if !path.is_example() => {
+            inert(path).map(|finding| path.with_consequence(finding))
+        }
         Resolution::Found(target) => unquoted(path, target),
         _ => None,
     });
     findings.extend(found.take(MAX_FINDINGS));
     const OPTION: &str = "${user_config.";
     let is_installed_alone = page.target.scope.kind != ScopeKind::Plugin && !page.target.is_loose;
-    if let Some(start) =
-        page.find(OPTION).take(MAX_FINDINGS).find(|start| is_installed_alone && !page.is_example(*start))
+    if let Some(start) = page
+        .find(OPTION)
+        .take(MAX_FINDINGS)
+        .find(|start| is_installed_alone && !page.is_example(*start))
     {
-        let finding =
-            page.at(Rule::InertVariable, start..start + OPTION.len(), "`${user_config.…}` expands only in a plugin");
+        let finding = page.at(
+            Rule::InertVariable,
+            start..start + OPTION.len(),
+            "`${user_config.…}` expands only in a plugin",
+        );
         findings.push(finding.certain_if(false));
     }
 }
@@ -47,8 +54,10 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
     let finding = |message: String| path.finding(Rule::InertVariable, message);
     let Anchor::Variable(variable, spelling) = need.anchor else {
         let finding = finding("`~` is not expanded here".into()).help("write `\"$HOME/…\"`");
-        let is_used = need.place.is_automatic() && (need.usage != Usage::Other || !path.line().contains("echo "))
-            || matches!(need.usage, Usage::Interpreted | Usage::Read) && !Directives::Prohibitions.are_in(path.line());
+        let is_used = need.place.is_automatic()
+            && (need.usage != Usage::Other || !path.line().contains("echo "))
+            || matches!(need.usage, Usage::Interpreted | Usage::Read)
+                && !Directives::Prohibitions.are_in(path.line());
         return is_used.then(|| finding.certain_if(need.place.is_automatic()));
     };
     let name = format!("`${{{}}}`", variable.name());
@@ -63,9 +72,10 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
             Variable::SkillDir => Some(finding(format!("in `hooks:`, {name} is empty")).help(help)),
             // An inner shell may expand it.
             _ if need.quoting == Quoting::Single && need.usage == Usage::Other => None,
-            _ if need.quoting == Quoting::Single => {
-                Some(finding(format!("{name} is not expanded between single quotes")).help("use double quotes"))
-            }
+            _ if need.quoting == Quoting::Single => Some(
+                finding(format!("{name} is not expanded between single quotes"))
+                    .help("use double quotes"),
+            ),
             _ if need.place == Place::HookArgument && spelling != VariableSpelling::Braces => {
                 Some(finding(format!("in `args`, only {name} is expanded")))
             }
@@ -76,7 +86,10 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
         };
     }
     let (place, help) = match variable {
-        _ if spelling != VariableSpelling::Braces || need.path.is_empty() || path.line().contains(" plugin") => {
+        _ if spelling != VariableSpelling::Braces
+            || need.path.is_empty()
+            || path.line().contains(" plugin") =>
+        {
             return None;
         }
         Variable::SkillDir => ("a skill", program::hint("make it one, with `skill migrate`")),
@@ -90,11 +103,16 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
 
 fn unquoted(path: CheckedNeed, target: &Target) -> Option<Finding> {
     let need = path.need;
-    let is_split =
-        need.place.splits_at_spaces() && need.place != Place::Grant && need.quoting == Quoting::None && !need.is_nested;
+    let is_split = need.place.splits_at_spaces()
+        && need.place != Place::Grant
+        && need.quoting == Quoting::None
+        && !need.is_nested;
     // The shell does not split the value of an assignment.
     let is_assigned = need.host_text(path.page.text)[..need.host.span.start].ends_with('=');
-    if !is_split || is_assigned || !matches!(need.anchor, Anchor::Variable(..) | Anchor::WorkingFolder) {
+    if !is_split
+        || is_assigned
+        || !matches!(need.anchor, Anchor::Variable(..) | Anchor::WorkingFolder)
+    {
         return None;
     }
     let has_space = paths::slashed(path.page.site().folder(target.base)?).contains(' ');
@@ -104,22 +122,32 @@ fn unquoted(path: CheckedNeed, target: &Target) -> Option<Finding> {
         "it is split if its folder has a space"
     };
     let finding = path.finding(Rule::UnquotedPath, format!("this path has no quotes, and {cause}"));
-    let finding = path.with_consequence(finding).help(format!("write `\"{}\"`", need.typed(path.page.text)));
+    let finding =
+        path.with_consequence(finding).help(format!("write `\"{}\"`", need.typed(path.page.text)));
     let is_harmless = !(need.place.is_hook() || has_space && need.place.is_automatic());
     Some(finding.certain_if(has_space).advice_if(is_harmless))
 }
 
-fn check_references(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check_references(page: &CheckedFile, findings: &mut Vec<Finding>) {
     for (file, source) in page.references().filter(|(_, source)| source.contains(SKILL_DIR)) {
         let would_work = |need: &PathNeed| {
             need.anchor == Anchor::Variable(Variable::SkillDir, VariableSpelling::Braces)
                 && !need.path.is_empty()
                 && page.site().resolve(page.tree, need).found().is_some()
         };
-        if let Some(need) = Needs::find(source, FileRole::Reference).paths.into_iter().find(would_work) {
-            let finding = Finding::new(Rule::InertVariable, format!("`{SKILL_DIR}` expands only in SKILL.md"));
+        if let Some(need) =
+            Needs::find(source, FileRole::Reference).paths.into_iter().find(would_work)
+        {
+            let finding = Finding::new(
+                Rule::InertVariable,
+                format!("`{SKILL_DIR}` expands only in SKILL.md"),
+            );
             let finding = finding.at(file, source, need.span).certain_if(false);
-            findings.push(finding.note("other files are read as they are").help("give the command in SKILL.md"));
+            findings.push(
+                finding
+                    .note("other files are read as they are")
+                    .help("give the command in SKILL.md"),
+            );
         }
     }
 }

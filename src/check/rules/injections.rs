@@ -26,11 +26,16 @@ define_rules! {
     InjectedArgument = "injected-argument", Warning, Safety, is_only_for_check;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     if page.injections.is_empty() {
         return;
     }
-    let verdicts = page.site().injections(page.text, page.frontmatter, page.needs(), page.context.granted_in_settings);
+    let verdicts = page.site().injections(
+        page.text,
+        page.frontmatter,
+        page.needs(),
+        page.context.granted_in_settings,
+    );
     for InjectionVerdict { injection, obstacle, .. } in verdicts.iter().take(MAX_FINDINGS) {
         let at = injection.span.start;
         let fence = page.code().fence_at(at).filter(|fence| fence.language != "!");
@@ -64,11 +69,16 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
             ),
             Obstacle::Ungranted(command) => {
                 let start = start_of(command);
-                (format!("nothing allows `{start}` to run"), format!("add `Bash({start} *)` to `allowed-tools`"))
+                (
+                    format!("nothing allows `{start}` to run"),
+                    format!("add `Bash({start} *)` to `allowed-tools`"),
+                )
             }
         };
         let finding = page.at(Rule::UngrantedInjection, injection.command.clone(), message);
-        findings.push(finding.note("a command that is not allowed stops the whole invocation").help(help));
+        findings.push(
+            finding.note("a command that is not allowed stops the whole invocation").help(help),
+        );
     }
 }
 
@@ -76,21 +86,29 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
 fn start_of(command: &str) -> String {
     let mut words = command.split_whitespace();
     let program = words.next().unwrap_or_default();
-    let second = words.next().filter(|word| !word.starts_with('-') && (!word.starts_with('$') || word.contains('/')));
+    let second = words
+        .next()
+        .filter(|word| !word.starts_with('-') && (!word.starts_with('$') || word.contains('/')));
     second.map_or(program.to_owned(), |second| format!("{program} {second}"))
 }
 
-fn check_arguments(page: &CheckedPage, injection: &Injection, findings: &mut Vec<Finding>) {
+fn check_arguments(page: &CheckedFile, injection: &Injection, findings: &mut Vec<Finding>) {
     let up_to_end = &page.text[..injection.command.end];
     // A bare number there is more often awk's own, and another rule's matter.
     let is_meant = |it: &Placeholder| {
-        !matches!(it.kind, PlaceholderKind::Short(_)) || !up_to_end[injection.command.start..].contains("awk")
+        !matches!(it.kind, PlaceholderKind::Short(_))
+            || !up_to_end[injection.command.start..].contains("awk")
     };
     if let Some(argument) =
-        body::placeholders(up_to_end, injection.command.start, &page.frontmatter.arguments()).into_iter().find(is_meant)
+        body::placeholders(up_to_end, injection.command.start, &page.frontmatter.arguments())
+            .into_iter()
+            .find(is_meant)
     {
-        let finding =
-            page.at(Rule::InjectedArgument, argument.span, "what the user types here becomes part of a shell command");
+        let finding = page.at(
+            Rule::InjectedArgument,
+            argument.span,
+            "what the user types here becomes part of a shell command",
+        );
         findings.push(
             finding
                 .note("a quote mark in it stops the invocation")

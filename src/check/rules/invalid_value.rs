@@ -10,40 +10,61 @@ define_rules! {
     InvalidValue = "invalid-value", Error, Frontmatter;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    findings.extend(claude::KEYS.iter().filter_map(|key| invalid_value(page, page.frontmatter.field(key)?)));
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
+    findings.extend(
+        claude::KEYS.iter().filter_map(|key| invalid_value(page, page.frontmatter.field(key)?)),
+    );
 }
 
-fn invalid_value(page: &CheckedPage, field: &Field) -> Option<Finding> {
+fn invalid_value(page: &CheckedFile, field: &Field) -> Option<Finding> {
     let (key, value) = (field.key.as_str(), &field.value);
     let typed = value.scalar().unwrap_or_default();
     let choices: &[&str] = match key {
-        "disable-model-invocation" | "user-invocable" | "background" if value.as_switch().is_none() => {
+        "disable-model-invocation" | "user-invocable" | "background"
+            if value.as_boolean().is_none() =>
+        {
             &["true", "false"]
         }
-        "effort" if typed.parse::<u32>().is_err() && !claude::EFFORTS.contains(&&*typed.to_lowercase()) => {
+        "effort"
+            if typed.parse::<u32>().is_err()
+                && !claude::EFFORTS.contains(&&*typed.to_lowercase()) =>
+        {
             &claude::EFFORTS
         }
         "context" if !["fork", "inline"].contains(&&*typed) => &["fork"],
-        "shell" if !["bash", "powershell"].contains(&&*typed.to_lowercase()) => &["bash", "powershell"],
+        "shell" if !["bash", "powershell"].contains(&&*typed.to_lowercase()) => {
+            &["bash", "powershell"]
+        }
         _ => &[],
     };
     let expected = match (key, value) {
         (_, Value::Null) if key != "user-invocable" => return None,
         _ if !choices.is_empty() => quoted_list(choices).replace(" and ", " or "),
-        ("name" | "description" | "when_to_use" | "model" | "agent", Value::List(_) | Value::Map(_)) => "text".into(),
-        ("allowed-tools" | "disallowed-tools" | "arguments" | "paths", Value::Map(_) | Value::Bool(_)) => {
-            "a list or text".into()
-        }
+        (
+            "name" | "description" | "when_to_use" | "model" | "agent",
+            Value::List(_) | Value::Map(_),
+        ) => "text".into(),
+        (
+            "allowed-tools" | "disallowed-tools" | "arguments" | "paths",
+            Value::Map(_) | Value::Bool(_),
+        ) => "a list or text".into(),
         ("hooks", Value::List(_) | Value::Text(_) | Value::Bool(_)) => "a map of events".into(),
         _ => return None,
     };
-    let effect =
-        if key == "user-invocable" { "so Claude Code takes it for `false`" } else { "so Claude Code ignores it" };
-    let finding =
-        page.at(Rule::InvalidValue, field.value_span.clone(), format!("`{key}` must be {expected}, {effect}"));
+    let effect = if key == "user-invocable" {
+        "so Claude Code takes it for `false`"
+    } else {
+        "so Claude Code ignores it"
+    };
+    let finding = page.at(
+        Rule::InvalidValue,
+        field.value_span.clone(),
+        format!("`{key}` must be {expected}, {effect}"),
+    );
     let first_word = typed.split([' ', '#']).next().unwrap_or_default().to_lowercase();
-    let meant = choices.iter().find(|choice| **choice == first_word || name::is_slip_for(&first_word, choice));
+    let meant = choices
+        .iter()
+        .find(|choice| **choice == first_word || name::is_slip_for(&first_word, choice));
     let is_harmless = match (key, meant.copied()) {
         ("disable-model-invocation" | "user-invocable" | "background", Some("false")) => true,
         ("shell", meant) => meant != Some("powershell") && first_word != "pwsh",

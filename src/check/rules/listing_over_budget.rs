@@ -15,7 +15,10 @@ define_rules! {
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let workspace = targets.view.workspace;
     let loaded = workspace.loaded_scopes();
-    let Some(scope) = targets.scopes.iter().find(|it| loaded.contains(it) && targets.is_wanted(&it.folder, false))
+    let Some(scope) = targets
+        .scopes
+        .iter()
+        .find(|it| loaded.contains(it) && targets.is_wanted(&it.folder, false))
     else {
         return;
     };
@@ -31,7 +34,10 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
         0 | 1 => warning(&View::loaded(workspace)),
         // The entries of a marketplace are installed one by one, though they share a folder.
         _ => plugins.iter().find_map(|plugin| {
-            warning(&View::loading(workspace, &[&others[..], std::slice::from_ref(plugin)].concat()))
+            warning(&View::loading(
+                workspace,
+                &[&others[..], std::slice::from_ref(plugin)].concat(),
+            ))
         }),
     };
     findings.extend(warning.map(|warning| {

@@ -13,24 +13,30 @@ define_rules! {
     LooseYaml = "loose-yaml", Warning, Frontmatter;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    let CheckedPage { text, frontmatter, .. } = page;
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
+    let CheckedFile { text, frontmatter, .. } = page;
     if let Reading::SecondTry(_) = &frontmatter.reading {
-        let span = frontmatter.to_strict.iter().map(|(span, _)| span).find(|span| !is_yaml(page, span.start));
+        let span = frontmatter
+            .to_strict
+            .iter()
+            .map(|(span, _)| span)
+            .find(|span| !is_yaml(page, span.start));
         let finding = page.at(
             Rule::LooseYaml,
             span.unwrap_or_default(),
             "this is not valid YAML; Claude Code reads it only on a second try",
         );
-        let finding =
-            finding.note("other agents reject it, and one more slip drops every setting").help("quote the value");
+        let finding = finding
+            .note("other agents reject it, and one more slip drops every setting")
+            .help("quote the value");
         // No other agent reads a command, and only a `#` reads differently on the second try.
-        let finding = finding.advice_if(!page.is_skill() && !text[..frontmatter.body_start].contains(" #"));
+        let finding =
+            finding.advice_if(!page.is_skill() && !text[..frontmatter.body_start].contains(" #"));
         findings.push(finding.fix(editor::strict(text).map(|strict| Fix::rewrite(text, &strict))));
     }
 }
 
 /// Whether the line at `offset` is valid by itself.
-fn is_yaml(page: &CheckedPage, offset: usize) -> bool {
+fn is_yaml(page: &CheckedFile, offset: usize) -> bool {
     yaml::parse(page.line(offset)).is_ok() && !page.line(offset).starts_with('\t')
 }

@@ -35,9 +35,12 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
     let mut has_skills = foldhash::HashMap::default();
     findings.extend(pages.map(|it| {
         let folder = paths::parent(&it.path);
-        let contains_a_skill = || tree.children(folder).iter().any(|child| tree.exists(&child.join("SKILL.md")));
-        let is_shared_note = it.is_note() && *has_skills.entry(folder).or_insert_with(contains_a_skill);
-        misplaced(targets.view.workspace, it, claimed.insert(&it.right_place)).advice_if(is_shared_note)
+        let contains_a_skill =
+            || tree.children(folder).iter().any(|child| tree.exists(&child.join("SKILL.md")));
+        let is_shared_note =
+            it.is_note() && *has_skills.entry(folder).or_insert_with(contains_a_skill);
+        misplaced(targets.view.workspace, it, claimed.insert(&it.right_place))
+            .advice_if(is_shared_note)
     }));
 }
 
@@ -55,18 +58,25 @@ fn misplaced(workspace: &Workspace, page: &Misplaced, is_first: bool) -> Finding
             }
             finding
         }
-        Misplacement::Nested => Finding::new(Rule::NestedSkill, "a skill loads only from directly below `skills`"),
+        Misplacement::Nested => {
+            Finding::new(Rule::NestedSkill, "a skill loads only from directly below `skills`")
+        }
         _ => Finding::new(Rule::PageName, "only a page named exactly `SKILL.md` loads everywhere"),
     };
     // Paths out of a nested skill may lead to others that move too.
-    let has_paths =
-        |text: &str| page.fault == Misplacement::Nested && (text.contains("../") || text.contains("skills/"));
+    let has_paths = |text: &str| {
+        page.fault == Misplacement::Nested && (text.contains("../") || text.contains("skills/"))
+    };
     // On a disk that ignores case, `skill.md` itself takes the right place, and a plan cannot tell the two apart.
-    let needed =
-        if page.fault == Misplacement::PageName { &page.right_place } else { paths::parent(&page.right_place) };
+    let needed = if page.fault == Misplacement::PageName {
+        &page.right_place
+    } else {
+        paths::parent(&page.right_place)
+    };
     let is_free = !workspace.tree.is_occupied(needed);
     let is_free = is_free && page.page.as_ref().is_ok_and(|page| !has_paths(page.text()));
-    let fix = (is_free && is_first && !claude::is_reserved_folder(&page.name)).then(|| Fix::move_to(&page.right_place));
+    let fix = (is_free && is_first && !claude::is_reserved_folder(&page.name))
+        .then(|| Fix::move_to(&page.right_place));
     finding
         .file(&page.path)
         .help(format!("move it to `{right}`"))

@@ -10,9 +10,10 @@ define_rules! {
     MissingDescription = "missing-description", Warning, Description;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     let frontmatter = page.frontmatter;
-    let is_described = frontmatter.get("description").is_some() || frontmatter.text("when_to_use").is_some();
+    let is_described =
+        frontmatter.get("description").is_some() || frontmatter.text("when_to_use").is_some();
     if is_described || page.damage.is_some() || page.is_skill() && !page.target.has_folder {
         return;
     }

@@ -11,18 +11,22 @@ define_rules! {
     MisspeltKey = "misspelt-key", Error, Frontmatter;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     findings.extend(page.frontmatter.fields.iter().filter_map(|field| misspelt_key(page, field)));
 }
 
-fn misspelt_key(page: &CheckedPage, field: &Field) -> Option<Finding> {
-    if claude::KEYS.contains(&field.key.as_str()) || field.key == "disallowedTools" || field.key.len() > 40 {
+fn misspelt_key(page: &CheckedFile, field: &Field) -> Option<Finding> {
+    if claude::KEYS.contains(&field.key.as_str())
+        || field.key == "disallowedTools"
+        || field.key.len() > 40
+    {
         return None;
     }
     let bare = |key: &str| key.to_lowercase().replace(['-', '_', ' '], "");
     let typed = bare(&field.key);
     let same = claude::KEYS.into_iter().find(|key| bare(key) == typed);
-    let meant = same.or_else(|| claude::KEYS.into_iter().find(|key| name::is_slip_for(&typed, &bare(key))))?;
+    let meant = same
+        .or_else(|| claude::KEYS.into_iter().find(|key| name::is_slip_for(&typed, &bare(key))))?;
     // Beside the right key, it is there for some other tool.
     if page.frontmatter.field(meant).is_some() {
         return None;
@@ -32,16 +36,25 @@ fn misspelt_key(page: &CheckedPage, field: &Field) -> Option<Finding> {
         field.key_span.clone(),
         format!("Claude Code ignores `{}` without a word", field.key),
     );
-    let fix = Fix::edit(field.key_span.clone(), meant).changing(format!("it switches on `{meant}`"));
+    let fix =
+        Fix::edit(field.key_span.clone(), meant).changing(format!("it switches on `{meant}`"));
     let is_default = match meant {
-        "user-invocable" => field.value.as_switch() == Some(true),
-        "disable-model-invocation" => field.value.as_switch() == Some(false),
+        "user-invocable" => field.value.as_boolean() == Some(true),
+        "disable-model-invocation" => field.value.as_boolean() == Some(false),
         _ => matches!(field.value, Value::Null),
     };
     // `agents`, `path` and their like are words of their own, which other tools read.
-    let is_other_word =
-        same.is_none() && meant.len() < 10 && typed.trim_end_matches('s') == meant.trim_end_matches('s');
-    Some(finding.advice_if(is_default || is_other_word).help(format!("the key is `{meant}`")).fix(fix).certain_if(
-        (same.is_some() || meant.len() >= 10) && !["license", "metadata", "compatibility"].contains(&meant),
-    ))
+    let is_other_word = same.is_none()
+        && meant.len() < 10
+        && typed.trim_end_matches('s') == meant.trim_end_matches('s');
+    Some(
+        finding
+            .advice_if(is_default || is_other_word)
+            .help(format!("the key is `{meant}`"))
+            .fix(fix)
+            .certain_if(
+                (same.is_some() || meant.len() >= 10)
+                    && !["license", "metadata", "compatibility"].contains(&meant),
+            ),
+    )
 }

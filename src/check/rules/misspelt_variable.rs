@@ -32,13 +32,14 @@ const GUESSES: [&str; 7] = [
     "CLAUDE_SKILL_DIRECTORY",
 ];
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     let paths = &page.needs().paths;
     let is_path = |start: &usize| {
         let position = paths.binary_search_by_key(start, |need| need.span.start);
         position.is_ok_and(|position| paths[position].anchor != Anchor::Unknown)
     };
-    let in_names = page.dollars().filter_map(|start| variable(page, start).filter(|_| !is_path(&start)));
+    let in_names =
+        page.dollars().filter_map(|start| variable(page, start).filter(|_| !is_path(&start)));
     findings.extend(page.paths().filter_map(in_path).chain(in_names).take(MAX_FINDINGS));
 }
 
@@ -46,35 +47,60 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
 fn in_path(path: CheckedNeed) -> Option<Finding> {
     let (page, need) = (path.page, path.need);
     let Anchor::Variable(variable, spelling) = need.anchor else { return None };
-    let right = PathNeed { anchor: Anchor::Variable(variable, VariableSpelling::Braces), ..need.clone() };
-    if *path.resolution != Resolution::Unexpanded || need.place.is_hook() || page.site().bases(&right).is_none() {
+    let right =
+        PathNeed { anchor: Anchor::Variable(variable, VariableSpelling::Braces), ..need.clone() };
+    if *path.resolution != Resolution::Unexpanded
+        || need.place.is_hook()
+        || page.site().bases(&right).is_none()
+    {
         return None;
     }
-    let typed = page.text.get(need.span.start..need.span.end - need.path.len())?.trim_end_matches(['/', '"']);
+    let typed = page
+        .text
+        .get(need.span.start..need.span.end - need.path.len())?
+        .trim_end_matches(['/', '"']);
     // A default that is a real path may well work.
     let has_real_default = spelling == VariableSpelling::WithDefault && typed.contains('/');
     let is_used = need.place == Place::Injection
         || !need.path.is_empty() && page.site().resolve(page.tree, &right).found().is_some();
     let is_set = page.text.contains(&format!("{}=", variable.name()));
-    if has_real_default || is_set || path.is_example() || !typed.starts_with('$') || !(is_used || need.is_run()) {
+    if has_real_default
+        || is_set
+        || path.is_example()
+        || !typed.starts_with('$')
+        || !(is_used || need.is_run())
+    {
         return None;
     }
-    let (span, right) = (need.span.start..need.span.start + typed.len(), format!("${{{}}}", variable.name()));
-    let finding = page.at(Rule::MisspeltVariable, span.clone(), format!("Claude Code does not expand `{typed}`"));
+    let (span, right) =
+        (need.span.start..need.span.start + typed.len(), format!("${{{}}}", variable.name()));
+    let finding = page.at(
+        Rule::MisspeltVariable,
+        span.clone(),
+        format!("Claude Code does not expand `{typed}`"),
+    );
     let fix = Fix::edit(span, &right).changing(format!("`{right}` starts to expand"));
     // The model can often work out the project's or the plugin's folder.
     let is_certain = need.place == Place::Injection || is_used && variable.name() == KNOWN[0];
-    Some(path.with_consequence(finding).help(format!("write `{right}`")).fix(fix).certain_if(is_certain))
+    Some(
+        path.with_consequence(finding)
+            .help(format!("write `{right}`"))
+            .fix(fix)
+            .certain_if(is_certain),
+    )
 }
 
-fn variable(page: &CheckedPage, at: usize) -> Option<Finding> {
+fn variable(page: &CheckedFile, at: usize) -> Option<Finding> {
     let source = page.text;
     let open = source[at + 1..].chars().next().filter(|c| "{<".contains(*c));
     let start = at + 1 + usize::from(open.is_some());
     let name_end = text::run_end(source, start, |c| c.is_ascii_alphabetic() || c == '_');
     let close = open.map_or("", |open| if open == '{' { "}" } else { ">" });
     let (typed, span) = (&source[start..name_end], at..name_end + close.len());
-    if !(8..=24).contains(&typed.len()) || !source[name_end..].starts_with(close) || source[..at].ends_with('\\') {
+    if !(8..=24).contains(&typed.len())
+        || !source[name_end..].starts_with(close)
+        || source[..at].ends_with('\\')
+    {
         return None;
     }
     let upper = typed.to_ascii_uppercase();
@@ -82,9 +108,12 @@ fn variable(page: &CheckedPage, at: usize) -> Option<Finding> {
     let meant = if is_guess {
         KNOWN[0]
     } else {
-        KNOWN.into_iter().find(|it| *it == upper || typed == upper && name::is_slip_for(typed, it))?
+        KNOWN
+            .into_iter()
+            .find(|it| *it == upper || typed == upper && name::is_slip_for(typed, it))?
     };
-    let right = if meant == "ARGUMENTS" { "$ARGUMENTS".to_owned() } else { format!("${{{meant}}}") };
+    let right =
+        if meant == "ARGUMENTS" { "$ARGUMENTS".to_owned() } else { format!("${{{meant}}}") };
     if source[span.clone()] == right {
         return None;
     }
@@ -101,9 +130,12 @@ fn variable(page: &CheckedPage, at: usize) -> Option<Finding> {
         return None;
     }
     // Followed by a path that is there, or injected, it is surely in use, and not merely spoken of.
-    let path = &source[span.end..text::run_end(source, span.end, |c| c.is_alphanumeric() || "/._-".contains(c))];
+    let path = &source
+        [span.end..text::run_end(source, span.end, |c| c.is_alphanumeric() || "/._-".contains(c))];
     let is_used = path.len() > 1
-        && page.folder().is_some_and(|it| page.tree.exists(&it.join(path.trim_matches(['/', '.']))))
+        && page
+            .folder()
+            .is_some_and(|it| page.tree.exists(&it.join(path.trim_matches(['/', '.']))))
         || page.is_injected(at);
     let finding = page.at(
         Rule::MisspeltVariable,
@@ -112,5 +144,10 @@ fn variable(page: &CheckedPage, at: usize) -> Option<Finding> {
     );
     let fix = (page.target.has_folder || meant != KNOWN[0])
         .then(|| Fix::edit(span, &right).changing(format!("`{right}` starts to expand")));
-    Some(finding.help(format!("write `{right}`")).fix(fix).certain_if(is_used && (!is_guess || page.is_injected(at))))
+    Some(
+        finding
+            .help(format!("write `{right}`"))
+            .fix(fix)
+            .certain_if(is_used && (!is_guess || page.is_injected(at))),
+    )
 }

@@ -1,6 +1,6 @@
 //! The rules. To add one, write its file with `define_rules!` and add a line to the list below.
 
-pub(super) use self::agents::{check_page as check_for_agents, rejections};
+pub(super) use self::agents::{check_file as check_for_agents, rejections};
 use super::rule::{Check, RuleInfo};
 
 /// What many rules use.
@@ -13,7 +13,7 @@ mod prelude {
     pub(super) use crate::base::diagnostic::quoted_list;
     pub(super) use crate::base::{paths, text};
     pub(super) use crate::check::needs::CheckedNeed;
-    pub(super) use crate::check::page::{CheckedPage, MAX_FINDINGS};
+    pub(super) use crate::check::page::{CheckedFile, MAX_FINDINGS};
     pub(super) use crate::check::rule::define_rules;
     pub(super) use crate::check::targets::CheckTargets;
     pub(super) use crate::check::{CheckOptions, Finding, Fix, Rule};

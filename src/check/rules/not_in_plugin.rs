@@ -19,14 +19,17 @@ define_rules! {
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let tree = targets.view.workspace.tree;
-    let plugins =
-        targets.scopes.iter().filter(|scope| scope.kind == ScopeKind::Plugin && scope.layout.flaws.is_empty());
+    let plugins = targets
+        .scopes
+        .iter()
+        .filter(|scope| scope.kind == ScopeKind::Plugin && scope.layout.flaws.is_empty());
     let (mut plugins, mut seen) = (plugins.peekable(), HashSet::default());
     if plugins.peek().is_none() {
         return;
     }
     let loaded = targets.view.entries.iter().filter(|entry| entry.scope.is_for_claude);
-    let loaded: HashSet<&Path> = loaded.flat_map(|entry| [&*entry.path, entry.real_path()]).collect();
+    let loaded: HashSet<&Path> =
+        loaded.flat_map(|entry| [&*entry.path, entry.real_path()]).collect();
     for plugin in plugins.filter(|plugin| seen.insert(&plugin.base)) {
         let is_unloaded = |file: &PathBuf| {
             let inside = paths::relative(paths::parent(file), &plugin.base);
@@ -35,31 +38,47 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
                 && targets.is_wanted(file, false)
                 && Purpose::of_folders(&inside) == Purpose::InUse
         };
-        findings.extend(candidates(tree, plugin).into_iter().filter(is_unloaded).map(|file| finding(plugin, &file)));
+        findings.extend(
+            candidates(tree, plugin)
+                .into_iter()
+                .filter(is_unloaded)
+                .map(|file| finding(plugin, &file)),
+        );
     }
 }
 
 /// The files that look like the plugin's skills and commands.
 fn candidates(tree: Tree, plugin: &Scope) -> Vec<PathBuf> {
     let (base, beside_manifest) = (&plugin.base, plugin.base.join(".claude-plugin"));
-    let mut skill_folders = vec![base.clone(), beside_manifest.clone(), beside_manifest.join("skills")];
+    let mut skill_folders =
+        vec![base.clone(), beside_manifest.clone(), beside_manifest.join("skills")];
     let mut command_folders = vec![beside_manifest.join("commands")];
     skill_folders.extend((!plugin.skill_paths.contains(&plugin.skills())).then(|| plugin.skills()));
-    command_folders.extend((!plugin.command_paths.contains(&base.join("commands"))).then(|| base.join("commands")));
+    command_folders.extend(
+        (!plugin.command_paths.contains(&base.join("commands"))).then(|| base.join("commands")),
+    );
 
     let skills = skill_folders
         .iter()
         .flat_map(|folder| tree.children(folder))
         .filter(|skill| !tree.exists(&skill.join(MANIFEST)));
     let mut files = Vec::from_iter(
-        skills.chain([base.clone()]).map(|skill| skill.join("SKILL.md")).filter(|file| tree.is_file(file)),
+        skills
+            .chain([base.clone()])
+            .map(|skill| skill.join("SKILL.md"))
+            .filter(|file| tree.is_file(file)),
     );
     let is_command = |file: &PathBuf| {
         let stem = paths::file_name(file).strip_suffix(".md");
-        stem.is_some_and(|stem| !stem.starts_with('_') && (stem != stem.to_uppercase() || !stem.is_ascii()))
+        stem.is_some_and(|stem| {
+            !stem.starts_with('_') && (stem != stem.to_uppercase() || !stem.is_ascii())
+        })
     };
     files.extend(
-        command_folders.iter().flat_map(|folder| tree.descendants(folder).unwrap_or_default()).filter(is_command),
+        command_folders
+            .iter()
+            .flat_map(|folder| tree.descendants(folder).unwrap_or_default())
+            .filter(is_command),
     );
     files
 }
@@ -75,6 +94,8 @@ fn finding(plugin: &Scope, file: &Path) -> Finding {
         true => format!("move it to the plugin's `{kind}s` folder"),
         false => format!("add `\"./{listed}\"` to `{kind}s` in `{list}`"),
     };
-    let finding = Finding::new(Rule::NotInPlugin, format!("its plugin never loads this {kind}")).file(file).help(help);
+    let finding = Finding::new(Rule::NotInPlugin, format!("its plugin never loads this {kind}"))
+        .file(file)
+        .help(help);
     finding.certain_if(inside.starts_with(".claude-plugin/"))
 }

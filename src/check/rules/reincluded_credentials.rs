@@ -12,24 +12,32 @@ define_rules! {
     ReincludedCredentials = "reincluded-credentials", Warning, Safety, is_universal, has_one_cause;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     for (file, source) in page.text_files().filter(|(file, _)| file.path.ends_with(".gitignore")) {
         for (start, line) in text::lines(source) {
-            let Some(pattern) = line.trim_end().strip_prefix('!').filter(|pattern| is_for_credentials(pattern)) else {
+            let Some(pattern) =
+                line.trim_end().strip_prefix('!').filter(|pattern| is_for_credentials(pattern))
+            else {
                 continue;
             };
             // `skill move` overrules such an exception by repeating the rule below it.
             if source[start..].lines().any(|later| {
-                later.trim_end().ends_with(pattern.trim_start_matches(['/', '*'])) && !later.starts_with(['!', '#'])
+                later.trim_end().ends_with(pattern.trim_start_matches(['/', '*']))
+                    && !later.starts_with(['!', '#'])
             }) && !pattern.ends_with('*')
             {
                 continue;
             }
-            let finding = Finding::new(Rule::ReincludedCredentials, format!("this lets git commit `{pattern}`"));
+            let finding = Finding::new(
+                Rule::ReincludedCredentials,
+                format!("this lets git commit `{pattern}`"),
+            );
             let finding = finding.at(&file.path, source, start..start + line.len());
-            let finding = finding.note("it cancels the repository's own ignore rule for those files");
-            findings
-                .push(finding.help("delete this line, and see with `git ls-files` whether such a file was committed"));
+            let finding =
+                finding.note("it cancels the repository's own ignore rule for those files");
+            findings.push(finding.help(
+                "delete this line, and see with `git ls-files` whether such a file was committed",
+            ));
         }
     }
 }

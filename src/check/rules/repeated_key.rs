@@ -12,10 +12,15 @@ define_rules! {
     RepeatedKey = "repeated-key", Warning, Frontmatter;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    let last: HashMap<&str, &Field> = page.frontmatter.fields.iter().map(|field| (&*field.key, field)).collect();
-    for field in
-        page.frontmatter.fields.iter().filter(|field| last[&*field.key].key_span != field.key_span).take(MAX_FINDINGS)
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
+    let last: HashMap<&str, &Field> =
+        page.frontmatter.fields.iter().map(|field| (&*field.key, field)).collect();
+    for field in page
+        .frontmatter
+        .fields
+        .iter()
+        .filter(|field| last[&*field.key].key_span != field.key_span)
+        .take(MAX_FINDINGS)
     {
         let mut editor = Editor::new(page.text);
         editor.comment_out_repeats();
@@ -24,6 +29,10 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
             field.key_span.clone(),
             format!("`{}` comes again, and only the last counts", field.key),
         );
-        findings.push(finding.help("keep one").fix(editor.finish().map(|fixed| Fix::rewrite(page.text, &fixed))));
+        findings.push(
+            finding
+                .help("keep one")
+                .fix(editor.finish().map(|fixed| Fix::rewrite(page.text, &fixed))),
+        );
     }
 }

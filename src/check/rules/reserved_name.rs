@@ -14,13 +14,17 @@ define_rules! {
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let folders = targets.misplaced.iter().filter(|it| it.fault == Misplacement::Reserved);
     let commands = targets.list().into_iter().filter(|it| {
-        it.scope.reserves_names() && it.kind == crate::view::Kind::Command && claude::is_reserved_name(it.name)
+        it.scope.reserves_names()
+            && it.kind == crate::view::Kind::Command
+            && claude::is_reserved_name(it.name)
     });
-    for (scope, name, path) in
-        folders.map(|it| (&it.scope, &*it.name, &*it.path)).chain(commands.map(|it| (it.scope, it.name, it.path)))
+    for (scope, name, path) in folders
+        .map(|it| (&it.scope, &*it.name, &*it.path))
+        .chain(commands.map(|it| (it.scope, it.name, it.path)))
     {
         let free = targets.view.free_name(scope, &name.replace("anthropic-", ""), "skill");
-        let message = format!("Claude Code keeps the name `{name}` for itself, and does not load this");
+        let message =
+            format!("Claude Code keeps the name `{name}` for itself, and does not load this");
         findings.push(
             Finding::new(Rule::ReservedName, message)
                 .file(path)

@@ -20,18 +20,21 @@ define_rules! {
     ///
     /// A command and a skill in one scope have one name, so typing it runs only one of them. The skill wins, except in a
     /// plugin. If the winner has `disable-model-invocation`, the model runs the other. Two with
-    /// the same text and settings, as `migrate --keep` leaves them, are not reported.
+    /// the same text and settings, as `migrate --keep` leaves them, are not reported. Nor are two of which one only tells the
+    /// model to read the other.
     DuplicateName = "duplicate-name", Error, Names;
 }
 
 fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Finding>) {
     let View { workspace, entries, .. } = &targets.view;
     // A repository may have thousands of projects, and each meets only those above it.
-    let (mut by_scope, mut by_project) = (HashMap::<_, Vec<_>>::default(), HashMap::<_, Vec<_>>::default());
+    let (mut by_scope, mut by_project) =
+        (HashMap::<_, Vec<_>>::default(), HashMap::<_, Vec<_>>::default());
     for (index, entry) in entries.iter().enumerate() {
         let Some(claim) = targets.view.claim(index) else { continue };
         by_scope.entry(Arc::as_ptr(&entry.scope)).or_default().push((index, claim));
-        let project = (entry.scope.kind == ScopeKind::Project).then(|| entry.scope.base.as_os_str());
+        let project =
+            (entry.scope.kind == ScopeKind::Project).then(|| entry.scope.base.as_os_str());
         by_project.entry(project).or_default().push((index, claim));
     }
     let mut duplicates = vec![];
@@ -40,24 +43,39 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
         if !targets.checks(scope) {
             continue;
         }
-        let from_there = (scope.kind == ScopeKind::Project && scope.base != workspace.start).then(|| {
-            let projects = scope.base.ancestors().map(|it| Some(it.as_os_str())).chain([None]);
-            Names::among(projects.filter_map(|it| by_project.get(&it)).flatten().copied().collect(), &scope.base)
-        });
-        let (names, prefix) = (from_there.as_ref().unwrap_or_else(|| targets.view.names()), scope.slash_name(""));
-        for (index, name) in own.iter().flat_map(|(index, claim)| claim.names().map(move |name| (index, name))) {
+        let from_there =
+            (scope.kind == ScopeKind::Project && scope.base != workspace.start).then(|| {
+                let projects = scope.base.ancestors().map(|it| Some(it.as_os_str())).chain([None]);
+                Names::among(
+                    projects.filter_map(|it| by_project.get(&it)).flatten().copied().collect(),
+                    &scope.base,
+                )
+            });
+        let (names, prefix) =
+            (from_there.as_ref().unwrap_or_else(|| targets.view.names()), scope.slash_name(""));
+        for (index, name) in
+            own.iter().flat_map(|(index, claim)| claim.names().map(move |name| (index, name)))
+        {
             let Some((first, others)) = names.claimants(name).split_first() else { continue };
             let (winner, loser) = (&entries[*first], &entries[*index]);
             // An edit is told of the page that it has put out of use.
-            let is_cause = || options.is_unasked && *winner.scope == *scope && targets.is_checked(winner);
+            let is_cause =
+                || options.is_unasked && *winner.scope == *scope && targets.is_checked(winner);
             let has_lost = name.starts_with(&prefix) && others.contains(index);
             // A plugin that is kept in two folders is installed from one of them.
             let is_twin = scope.kind == ScopeKind::Plugin
                 && winner.scope.namespace == scope.namespace
                 && winner.scope.base != scope.base;
-            if has_lost && !is_twin && (targets.is_checked(loser) || is_cause()) && !is_copy(loser, winner) {
-                let [command, skill] = if loser.kind == Kind::Command { [loser, winner] } else { [winner, loser] };
-                if command.scope == skill.scope && command.kind != skill.kind && !options.is_unasked {
+            if has_lost
+                && !is_twin
+                && (targets.is_checked(loser) || is_cause())
+                && !is_copy(loser, winner)
+                && !delegates(loser, winner)
+            {
+                let [command, skill] =
+                    if loser.kind == Kind::Command { [loser, winner] } else { [winner, loser] };
+                if command.scope == skill.scope && command.kind != skill.kind && !options.is_unasked
+                {
                     duplicates.push((findings.len(), (command, skill.path.clone())));
                 }
                 findings.push(lost(&targets.view, name, loser, winner).file(&loser.path));
@@ -66,10 +84,13 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
     }
     let (positions, pairs): (Vec<_>, Vec<_>) = duplicates.into_iter().unzip();
     let bases = migrated::bases(workspace, &pairs);
-    for (position, (command, _)) in
-        positions.into_iter().zip(pairs).filter(|(_, (command, _))| bases.contains_key(&command.path))
+    for (position, (command, _)) in positions
+        .into_iter()
+        .zip(pairs)
+        .filter(|(_, (command, _))| bases.contains_key(&command.path))
     {
-        let merge = workspace.command(&command.scope, &["migrate", &command.slash_name(), "--merge"]);
+        let merge =
+            workspace.command(&command.scope, &["migrate", &command.slash_name(), "--merge"]);
         findings[position]
             .diagnostic
             .helps
@@ -80,14 +101,22 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
 fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
     let rival = format!("the {} `{}`", winner.describe(), view.workspace.show(&winner.path));
     if loser.slash_name() != name {
-        Finding::new(Rule::IneffectiveName, format!("`name:` asks for `/{name}`, but that runs {rival}"))
-            .help("change or remove `name:`")
+        Finding::new(
+            Rule::IneffectiveName,
+            format!("`name:` asks for `/{name}`, but that runs {rival}"),
+        )
+        .help("change or remove `name:`")
+        .advice_if(loser.scope.kind == ScopeKind::Plugin && loser.scope == winner.scope)
     } else if loser.scope == winner.scope && is_left_to_the_model(loser, winner) {
-        let message = format!("typing `/{name}` runs {rival}, but the model still runs this {}", loser.kind);
+        let message =
+            format!("typing `/{name}` runs {rival}, but the model still runs this {}", loser.kind);
         Finding::new(Rule::DuplicateName, message).help("delete or rename one of them")
     } else if loser.scope == winner.scope {
-        Finding::new(Rule::DuplicateName, format!("this {} never runs: `/{name}` runs {rival}", loser.kind))
-            .help("delete or rename one of them")
+        Finding::new(
+            Rule::DuplicateName,
+            format!("this {} never runs: `/{name}` runs {rival}", loser.kind),
+        )
+        .help("delete or rename one of them")
     } else {
         let free = view.free_name(&loser.scope, &loser.name, "old");
         let rename = view.workspace.command(&loser.scope, &["rename", &loser.name, &free]);
@@ -98,8 +127,21 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
 
 /// `disable-model-invocation` makes the model pass over the `winner`, to the next one with that name.
 fn is_left_to_the_model(loser: &Entry, winner: &Entry) -> bool {
-    let is_manual = |entry: &Entry| entry.frontmatter().is_some_and(|frontmatter| !frontmatter.model_can_invoke());
+    let is_manual = |entry: &Entry| {
+        entry.frontmatter().is_some_and(|frontmatter| !frontmatter.model_can_invoke())
+    };
     is_manual(winner) && !is_manual(loser)
+}
+
+/// Whether one of the two is a short wrapper that refers to the other's file, as plugins for several agents have.
+fn delegates(a: &Entry, b: &Entry) -> bool {
+    const WRAPPER_LINES: usize = 40;
+    let wraps = |wrapper: &Entry, other: &Entry| {
+        let way = paths::slashed(&paths::relative(&other.path, &other.scope.folder));
+        let body = wrapper.page.as_ref().map_or("", |file| file.body());
+        body.contains(&way) && body.lines().count() <= WRAPPER_LINES
+    };
+    a.scope == b.scope && a.kind != b.kind && (wraps(a, b) || wraps(b, a))
 }
 
 /// `migrate --keep` leaves a command beside a skill with its text, and it does not matter which of them runs, unless
@@ -115,9 +157,19 @@ fn is_copy(a: &Entry, b: &Entry) -> bool {
         let [lost, kept] = [a, b].map(|it| it.frontmatter().and_then(|it| it.get(key)));
         lost.is_some() && kept.is_none()
     };
-    let loses_settings = ["allowed-tools", "disallowed-tools", "disable-model-invocation", "model", "context", "hooks"]
-        .iter()
-        .any(has_own_setting)
+    let loses_settings = [
+        "allowed-tools",
+        "disallowed-tools",
+        "disable-model-invocation",
+        "model",
+        "context",
+        "hooks",
+    ]
+    .iter()
+    .any(has_own_setting)
         || is_left_to_the_model(a, b);
-    a.scope == b.scope && a.kind != b.kind && !loses_settings && words(a).is_some_and(|text| Some(text) == words(b))
+    a.scope == b.scope
+        && a.kind != b.kind
+        && !loses_settings
+        && words(a).is_some_and(|text| Some(text) == words(b))
 }

@@ -15,9 +15,13 @@ define_rules! {
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let mut first_with = HashMap::default();
     for entry in targets.view.entries.iter().filter(|it| it.kind == Kind::Skill && it.loads()) {
-        let Some(page) = entry.page.as_ref().ok().filter(|it| it.frontmatter.model_can_invoke()) else { continue };
+        let Some(page) = entry.page.as_ref().ok().filter(|it| it.frontmatter.model_can_invoke())
+        else {
+            continue;
+        };
         let frontmatter = &page.frontmatter;
-        let Some(description) = frontmatter.text("description").filter(|it| !it.is_empty() && !it.contains("TODO"))
+        let Some(description) =
+            frontmatter.text("description").filter(|it| !it.is_empty() && !it.contains("TODO"))
         else {
             continue;
         };
@@ -34,9 +38,15 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
             && targets.is_checked(entry)
             && let Some(field) = frontmatter.field("description")
         {
-            let finding =
-                Finding::new(Rule::SameDescription, format!("`{}` has the same description", first.slash_name()));
-            findings.push(finding.at(&entry.path, page.text(), field.value_span.clone()).help("say when to use which"));
+            let finding = Finding::new(
+                Rule::SameDescription,
+                format!("`{}` has the same description", first.slash_name()),
+            );
+            findings.push(
+                finding
+                    .at(&entry.path, page.text(), field.value_span.clone())
+                    .help("say when to use which"),
+            );
         }
     }
 }

@@ -49,17 +49,25 @@ define_rules! {
     GrantMismatch = "grant-mismatch", Warning, Files, is_about_needs;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     let (mut found, mut seen) = (vec![], HashSet::default());
-    for path in page.paths().filter(|path| path.need.place != Place::Grant && path.need.place != Place::Link) {
+    for path in page
+        .paths()
+        .filter(|path| path.need.place != Place::Grant && path.need.place != Place::Link)
+    {
         found.extend(relative(path).or_else(|| missing(path)));
-        let Some(script) = path.found().filter(|_| path.need.is_run() && path.need.is_whole) else { continue };
+        let Some(script) = path.found().filter(|_| path.need.is_run() && path.need.is_whole) else {
+            continue;
+        };
         // How a project runs its own scripts is not the skill's matter, unless Claude Code runs them for it.
-        let is_own = page.folder().is_some_and(|folder| script.path.starts_with(folder)) || script.base == Base::Plugin;
+        let is_own = page.folder().is_some_and(|folder| script.path.starts_with(folder))
+            || script.base == Base::Plugin;
         if (is_own || path.need.place.is_automatic() && path.knows(script.base))
             && seen.insert((&script.path, path.need.usage))
         {
-            found.extend(not_executable(path, &script.path).or_else(|| commonjs(path, &script.path)));
+            found.extend(
+                not_executable(path, &script.path).or_else(|| commonjs(path, &script.path)),
+            );
             found.extend(inside_shell_script(page, &script.path));
         }
         found.extend(grant_mismatch(path).filter(|_| is_own));
@@ -68,14 +76,21 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
 }
 
 fn missing(path: CheckedNeed) -> Option<Finding> {
-    let (target, need) = (path.missing().filter(|_| path.is_script() && !path.is_example())?, path.need);
+    let (target, need) =
+        (path.missing().filter(|_| path.is_script() && !path.is_example())?, path.need);
     let is_optional = ["exists", "optional", "存在"].iter().any(|word| path.line().contains(word));
     let finding = |owner: &str| {
-        let finding = path.finding(Rule::MissingScript, format!("{owner} has no `{}`", path.path()));
+        let finding =
+            path.finding(Rule::MissingScript, format!("{owner} has no `{}`", path.path()));
         Some(path.with_consequence(finding).help("add it, or fix the path"))
     };
     match target.base {
-        _ if is_optional || path.is_sample(target) || need.place.is_automatic() && path.has_fallback() => None,
+        _ if is_optional
+            || path.is_sample(target)
+            || need.place.is_automatic() && path.has_fallback() =>
+        {
+            None
+        }
         Base::Skill | Base::Plugin if need.anchor != Anchor::None => {
             Some(finding(target.base.owner())?.certain_if(need.is_run()))
         }
@@ -85,8 +100,12 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
         {
             None
         }
-        _ if need.place.is_automatic() => finding("the project").filter(|_| need.is_run() && path.knows(target.base)),
-        _ if need.is_run() && is_meant_as_own(path, target) => Some(finding("the skill")?.certain_if(false)),
+        _ if need.place.is_automatic() => {
+            finding("the project").filter(|_| need.is_run() && path.knows(target.base))
+        }
+        _ if need.is_run() && is_meant_as_own(path, target) => {
+            Some(finding("the skill")?.certain_if(false))
+        }
         _ => None,
     }
 }
@@ -94,18 +113,27 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
 /// Whether a relative path can only mean the skill's own script.
 fn is_meant_as_own(path: CheckedNeed, target: &Target) -> bool {
     let (page, name) = (path.page, path.path());
-    if target.base == Base::Project && page.folder().is_some_and(|folder| target.path.starts_with(folder)) {
+    if target.base == Base::Project
+        && page.folder().is_some_and(|folder| target.path.starts_with(folder))
+    {
         return !path.may_be_absent();
     }
     // Among a project's own tools, it is the script of the user's project.
-    let is_projects =
-        ["pytest", "docker ", "kubectl ", "npm ", "make "].iter().any(|tool| path.code_around().contains(tool));
-    let is_placeholder = ["_name.", "-name.", "/my", "/your"].iter().any(|word| name.contains(word));
-    let is_in_repository =
-        page.context.workspace.repository.as_ref().is_some_and(|top| page.tree.exists(&top.join(name)));
+    let is_projects = ["pytest", "docker ", "kubectl ", "npm ", "make "]
+        .iter()
+        .any(|tool| path.code_around().contains(tool));
+    let is_placeholder =
+        ["_name.", "-name.", "/my", "/your"].iter().any(|word| name.contains(word));
+    let is_in_repository = page
+        .context
+        .workspace
+        .repository
+        .as_ref()
+        .is_some_and(|top| page.tree.exists(&top.join(name)));
     let calls_own_scripts = || {
         page.paths().any(|other| {
-            other.path().starts_with("scripts/") && other.found().is_some_and(|found| found.base == Base::Skill)
+            other.path().starts_with("scripts/")
+                && other.found().is_some_and(|found| found.base == Base::Skill)
         })
     };
     name.starts_with("scripts/")
@@ -117,7 +145,9 @@ fn relative(path: CheckedNeed) -> Option<Finding> {
     let (page, need) = (path.page, path.need);
     let is_relative = match need.place {
         Place::Shell => {
-            need.is_run() && path.is_script() && path.found().is_some_and(|script| script.base == Base::Skill)
+            need.is_run()
+                && path.is_script()
+                && path.found().is_some_and(|script| script.base == Base::Skill)
         }
         Place::Injection | Place::Hook | Place::HookArgument => {
             (need.is_run() || need.usage == Usage::Read) && path.missing().is_some()
@@ -137,11 +167,15 @@ fn relative(path: CheckedNeed) -> Option<Finding> {
         None => format!("\"${{CLAUDE_PLUGIN_ROOT}}/{}\"", path.path()),
     };
     // A grant for the old path would stop matching, so that is left to the author.
-    let is_fixable = !need.place.is_hook() && !page.grants.iter().any(|rule| rule.contains(path.path()));
-    let fix =
-        is_fixable.then(|| Fix::edit(need.span.clone(), &anchored).changing("the script is found from any folder"));
-    let finding =
-        path.finding(Rule::RelativeScript, "this path is looked up in the working folder, not in the skill's");
+    let is_fixable =
+        !need.place.is_hook() && !page.grants.iter().any(|rule| rule.contains(path.path()));
+    let fix = is_fixable.then(|| {
+        Fix::edit(need.span.clone(), &anchored).changing("the script is found from any folder")
+    });
+    let finding = path.finding(
+        Rule::RelativeScript,
+        "this path is looked up in the working folder, not in the skill's",
+    );
     Some(
         path.with_consequence(finding)
             .help(format!("write `{anchored}`"))
@@ -155,7 +189,9 @@ fn not_executable(path: CheckedNeed, script: &Path) -> Option<Finding> {
     let is_for_windows = [".ps1", ".bat", ".cmd"].iter().any(|ending| name.ends_with(ending));
     // `scripts/a.sh` at the start of a line may be a listing of files.
     let is_direct = path.need.usage == Usage::Executed
-        && (path.need.anchor != Anchor::None || path.need.path.starts_with('.') || path.need.place.is_automatic());
+        && (path.need.anchor != Anchor::None
+            || path.need.path.starts_with('.')
+            || path.need.place.is_automatic());
     if !is_direct
         || is_for_windows
         || !path.is_script()
@@ -166,11 +202,13 @@ fn not_executable(path: CheckedNeed, script: &Path) -> Option<Finding> {
     }
     let (workspace, real) = (page.context.workspace, page.tree.real(script));
     let finding = |lack: &str| {
-        path.with_consequence(path.finding(Rule::NotExecutable, format!("`{name}` is run directly, but {lack}")))
+        path.with_consequence(
+            path.finding(Rule::NotExecutable, format!("`{name}` is run directly, but {lack}")),
+        )
     };
     let shown = crate::syntax::quote::shell(&workspace.show(&real)).into_owned();
     if platform::HAS_RUN_BITS && page.tree.mode(script)? & 0o111 == 0 {
-        let fix = (!page.tree.is_link(script)).then(|| Fix::make_executable(script));
+        let fix = (!page.tree.is_symlink(script)).then(|| Fix::make_executable(script));
         return Some(
             finding("is not executable")
                 .help(format!("run `chmod +x {shown}`, or call it through its interpreter"))
@@ -186,41 +224,58 @@ fn not_executable(path: CheckedNeed, script: &Path) -> Option<Finding> {
 
 fn commonjs(path: CheckedNeed, script: &Path) -> Option<Finding> {
     let (tree, site) = (path.page.tree, path.page.site());
-    let call = path.need.call.clone().map_or("node", |call| &path.need.host_text(path.page.text)[call]);
-    let source = tree.text(Some(script).filter(|_| path.path().ends_with(".js"))?, limits::PAGE_BYTES).ok()?.text;
-    let is_node =
-        call.starts_with("node") || path.need.usage == Usage::Executed && source.lines().next()?.ends_with("node");
+    let call =
+        path.need.call.clone().map_or("node", |call| &path.need.host_text(path.page.text)[call]);
+    let source = tree
+        .text(Some(script).filter(|_| path.path().ends_with(".js"))?, limits::PROMPT_BYTES)
+        .ok()?
+        .text;
+    let is_node = call.starts_with("node")
+        || path.need.usage == Usage::Executed && source.lines().next()?.ends_with("node");
     let is_module = source.contains("createRequire")
         || source.lines().any(|line| line.starts_with("import ") || line.starts_with("export "));
     let is_commonjs = |line: &str| {
-        let code =
-            line.split("//").next().filter(|code| !code.trim_start().starts_with(['*', '/'])).unwrap_or_default();
+        let code = line
+            .split("//")
+            .next()
+            .filter(|code| !code.trim_start().starts_with(['*', '/']))
+            .unwrap_or_default();
         ["require(", "module.exports", "__dirname"].iter().any(|name| code.contains(name))
     };
     // Only what is installed with the skill counts.
     let top = if path.page.target.is_loose { path.page.folder()? } else { &site.scope.base };
     let folders = paths::folders_above(script).take_while(|folder| folder.starts_with(top));
-    let manifest = folders.map(|folder| folder.join("package.json")).find(|file| tree.is_file(file))?;
+    let manifest =
+        folders.map(|folder| folder.join("package.json")).find(|file| tree.is_file(file))?;
     let settings = tree.text(&manifest, limits::FILE_BYTES).ok()?.text;
-    let says_module = json::parse(&settings).is_ok_and(|root| json::string(&root, "type") == Some("module"));
+    let says_module =
+        json::parse(&settings).is_ok_and(|root| json::string(&root, "type") == Some("module"));
     (is_node && says_module && !is_module && source.lines().any(is_commonjs)).then(|| {
         let message = format!("`{}` is a CommonJS script, which Node refuses here", path.path());
-        let note = format!("`{}` says `\"type\": \"module\"`", path.page.context.workspace.show(&manifest));
+        let note = format!(
+            "`{}` says `\"type\": \"module\"`",
+            path.page.context.workspace.show(&manifest)
+        );
         path.with_consequence(path.finding(Rule::CommonjsScript, message).note(note))
             .help("give the script the ending `.cjs`")
     })
 }
 
 /// The first script that a shell script cannot find.
-fn inside_shell_script(page: &CheckedPage, script: &Path) -> Option<Finding> {
+fn inside_shell_script(page: &CheckedFile, script: &Path) -> Option<Finding> {
     let source = page
         .tree
-        .text(Some(script).filter(|file| file.extension().is_some_and(|ending| ending == "sh"))?, limits::PAGE_BYTES)
+        .text(
+            Some(script).filter(|file| file.extension().is_some_and(|ending| ending == "sh"))?,
+            limits::PROMPT_BYTES,
+        )
         .ok()?
         .text;
     let site = page.site().of_file(script);
     let is_sure = |need: &&PathNeed| {
-        need.is_run() && need.is_whole && source.matches(paths::file_name(Path::new(&need.path))).count() == 1
+        need.is_run()
+            && need.is_whole
+            && source.matches(paths::file_name(Path::new(&need.path))).count() == 1
     };
     Needs::find(&source, FileRole::Script)
         .paths
@@ -230,14 +285,24 @@ fn inside_shell_script(page: &CheckedPage, script: &Path) -> Option<Finding> {
         .filter(is_sure)
         .find_map(|need| {
             let finding = match (need.anchor, site.resolve(page.tree, need)) {
-                (Anchor::ScriptFolder, Resolution::Missing(_)) => {
-                    Finding::new(Rule::MissingScript, format!("there is no `{}` beside this script", need.path))
-                }
-                (Anchor::Variable(Variable::SkillDir, VariableSpelling::Braces | VariableSpelling::Bare), _)
-                    if !source.contains("CLAUDE_SKILL_DIR=") && !page.text.contains("CLAUDE_SKILL_DIR=") =>
+                (Anchor::ScriptFolder, Resolution::Missing(_)) => Finding::new(
+                    Rule::MissingScript,
+                    format!("there is no `{}` beside this script", need.path),
+                ),
+                (
+                    Anchor::Variable(
+                        Variable::SkillDir,
+                        VariableSpelling::Braces | VariableSpelling::Bare,
+                    ),
+                    _,
+                ) if !source.contains("CLAUDE_SKILL_DIR=")
+                    && !page.text.contains("CLAUDE_SKILL_DIR=") =>
                 {
-                    Finding::new(Rule::InertVariable, format!("in a script, `{SKILL_DIR}` is empty"))
-                        .help("write `$(dirname \"$0\")`")
+                    Finding::new(
+                        Rule::InertVariable,
+                        format!("in a script, `{SKILL_DIR}` is empty"),
+                    )
+                    .help("write `$(dirname \"$0\")`")
                 }
                 _ => return None,
             };
@@ -247,36 +312,47 @@ fn inside_shell_script(page: &CheckedPage, script: &Path) -> Option<Finding> {
 
 fn grant_mismatch(path: CheckedNeed) -> Option<Finding> {
     let (page, need) = (path.page, path.need);
-    let is_anchored = need.anchor != Anchor::None && matches!(need.place, Place::Shell | Place::Injection);
+    let is_anchored =
+        need.anchor != Anchor::None && matches!(need.place, Place::Shell | Place::Injection);
     let call = need.call.clone().filter(|_| is_anchored)?;
-    let rule = page.grants.iter().find(|rule| rule.contains(paths::file_name(Path::new(&need.path))))?;
-    let rest_of_line = page.text[call.start..text::line_near(page.text, call.end).end].split('`').next()?;
+    let rule =
+        page.grants.iter().find(|rule| rule.contains(paths::file_name(Path::new(&need.path))))?;
+    let rest_of_line =
+        page.text[call.start..text::line_near(page.text, call.end).end].split('`').next()?;
     let (command, call) = (shell::commands(rest_of_line).into_iter().next()?, &page.text[call]);
-    let is_granted =
-        |rule: &String| shell::is_granted(rule, command) || shell::is_granted(rule, &format!("{command} x"));
+    let is_granted = |rule: &String| {
+        shell::is_granted(rule, command) || shell::is_granted(rule, &format!("{command} x"))
+    };
     // Alone in a sentence, the path may only tell which script is meant.
-    let is_only_named =
-        need.usage == Usage::Executed && command == call && page.code().fence_at(need.span.start).is_none();
+    let is_only_named = need.usage == Usage::Executed
+        && command == call
+        && page.code().fence_at(need.span.start).is_none();
     (!is_only_named && !page.grants.iter().any(is_granted)).then(|| {
-        path.finding(Rule::GrantMismatch, format!("`{rule}` does not match this call, so it prompts"))
-            .note("a rule and a command are compared as text, quotes included")
-            .help(format!("make the rule `Bash({call} *)`"))
+        path.finding(
+            Rule::GrantMismatch,
+            format!("`{rule}` does not match this call, so it prompts"),
+        )
+        .note("a rule and a command are compared as text, quotes included")
+        .help(format!("make the rule `Bash({call} *)`"))
     })
 }
 
-fn check_line_ends(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check_line_ends(page: &CheckedFile, findings: &mut Vec<Finding>) {
     for (file, source) in page.text_files() {
         let first_line = source.split_inclusive('\n').next().unwrap_or_default();
         if !first_line.starts_with("#!") || !first_line.ends_with("\r\n") {
             continue;
         }
-        let is_this = |path: CheckedNeed| path.found().is_some_and(|script| script.path == file.path);
-        let is_executed = page.paths().any(|path| path.need.usage == Usage::Executed && is_this(path));
+        let is_this =
+            |path: CheckedNeed| path.found().is_some_and(|script| script.path == file.path);
+        let is_executed =
+            page.paths().any(|path| path.need.usage == Usage::Executed && is_this(path));
         if is_executed || file.name.ends_with(".sh") || first_line.trim_end().ends_with("sh") {
-            let finding = Finding::new(Rule::CrlfShebang, "this script has Windows line ends").file(&file.path);
+            let finding = Finding::new(Rule::CrlfShebang, "this script has Windows line ends")
+                .file(&file.path);
             let finding =
                 finding.note("outside Windows the carriage return counts as a part of each line, the first included");
-            let fix = (!page.tree.is_link(&file.path)).then(|| Fix::use_line_feeds(&file.path));
+            let fix = (!page.tree.is_symlink(&file.path)).then(|| Fix::use_line_feeds(&file.path));
             findings.push(finding.help("save it with LF").fix(fix).certain_if(is_executed));
         }
     }

@@ -16,11 +16,11 @@ define_rules! {
     Secret = "secret", Warning, Safety, is_universal;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     check_text(page.target.path, "SKILL.md", page.text, findings);
 }
 
-fn check_files(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check_files(page: &CheckedFile, findings: &mut Vec<Finding>) {
     for file in page.files() {
         match &file.content {
             Some(content) if secrets::is_credentials_file(&file.name, content.text.as_bytes()) => {
@@ -43,19 +43,24 @@ fn check_files(page: &CheckedPage, findings: &mut Vec<Finding>) {
 }
 
 /// A credentials file is the right place for a secret, as long as nothing shares it.
-fn check_credentials_file(page: &CheckedPage, file: &SkillFile, findings: &mut Vec<Finding>) {
+fn check_credentials_file(page: &CheckedFile, file: &SkillFile, findings: &mut Vec<Finding>) {
     let workspace = page.context.workspace;
-    let is_shared = page.target.scope.kind != ScopeKind::Personal || workspace.repository_of(&file.path).exists();
+    let is_shared = page.target.scope.kind != ScopeKind::Personal
+        || workspace.repository_of(&file.path).exists();
     if is_shared && !GitIgnored::new(workspace).contains(&file.path) {
-        let finding = Finding::new(Rule::Secret, "git would commit this credentials file").file(&file.path);
-        findings.push(finding.help("have git ignore it; if it was ever pushed, revoke what it contains"));
+        let finding =
+            Finding::new(Rule::Secret, "git would commit this credentials file").file(&file.path);
+        findings.push(
+            finding.help("have git ignore it; if it was ever pushed, revoke what it contains"),
+        );
     }
 }
 
 fn check_text(path: &Path, name: &str, source: &str, findings: &mut Vec<Finding>) {
     for secret in secrets::find_in_file(name, source).into_iter().take(MAX_FINDINGS) {
         let finding = Finding::new(Rule::Secret, format!("this looks like {}", secret.description));
-        let finding = finding.at(path, source, secret.span).note("a skill is shared, and sent to the model");
+        let finding =
+            finding.at(path, source, secret.span).note("a skill is shared, and sent to the model");
         findings.push(finding.help("revoke it, and read it from the environment"));
     }
 }

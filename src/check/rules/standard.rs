@@ -40,16 +40,25 @@ define_rules! {
     Upload = "upload", Error, Standard;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     if page.options.profile == Profile::Claude {
         return;
     }
     if let Some(finding) = frontmatter(page) {
         return findings.push(finding);
     }
-    for field in page.frontmatter.fields.iter().filter(|field| !standard::KEYS.contains(&field.key.as_str())).take(40) {
-        let finding =
-            page.at(Rule::StandardKey, field.key_span.clone(), format!("the standard has no key `{}`", field.key));
+    for field in page
+        .frontmatter
+        .fields
+        .iter()
+        .filter(|field| !standard::KEYS.contains(&field.key.as_str()))
+        .take(40)
+    {
+        let finding = page.at(
+            Rule::StandardKey,
+            field.key_span.clone(),
+            format!("the standard has no key `{}`", field.key),
+        );
         findings.push(finding.help(format!("its keys are {}", quoted_list(standard::KEYS))));
     }
     // Its validator reads every scalar as the text that was typed.
@@ -73,7 +82,9 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
             name::standardized(page.target.name),
             program::name()
         );
-        findings.push(page.at_value(Rule::StandardName, "name", format!("the name {problem}")).help(help));
+        findings.push(
+            page.at_value(Rule::StandardName, "name", format!("the name {problem}")).help(help),
+        );
     }
     let description = typed("description").unwrap_or_default();
     if description.trim().is_empty() {
@@ -83,7 +94,9 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
             "the standard needs a description, as text",
         ));
     }
-    for (key, limit) in [("description", standard::DESCRIPTION), ("compatibility", standard::COMPATIBILITY)] {
+    for (key, limit) in
+        [("description", standard::DESCRIPTION), ("compatibility", standard::COMPATIBILITY)]
+    {
         let length = typed(key).map(|text| text.chars().count());
         if length.is_some_and(|length| length > limit)
             || key != "description" && length.is_none() && page.frontmatter.get(key).is_some()
@@ -100,19 +113,27 @@ fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
     }
 }
 
-fn frontmatter(page: &CheckedPage) -> Option<Finding> {
-    let CheckedPage { text, frontmatter, .. } = page;
+fn frontmatter(page: &CheckedFile) -> Option<Finding> {
+    let CheckedFile { text, frontmatter, .. } = page;
     let at = |span, message: &str| page.at(Rule::StandardFrontmatter, span, message);
     if page.file.saved_as.has_mark() {
-        return Some(at(0..0, "a byte-order mark stands before the frontmatter").fix(Fix::reencode()));
+        return Some(
+            at(0..0, "a byte-order mark stands before the frontmatter").fix(Fix::reencode()),
+        );
     }
     if let Some(damage) = &page.damage {
         return Some(at(damage.span.clone(), "the frontmatter cannot be read").note(&damage.cause));
     }
-    let Some(block) = frontmatter.block.clone() else { return Some(at(0..0, "the standard needs frontmatter")) };
+    let Some(block) = frontmatter.block.clone() else {
+        return Some(at(0..0, "the standard needs frontmatter"));
+    };
     let to_strict = || editor::strict(text).map(|strict| Fix::rewrite(text, &strict));
     if let Reading::SecondTry(flaw) = &frontmatter.reading {
-        return Some(at(flaw.offset..flaw.offset, "this is not valid YAML").note(&flaw.cause).fix(to_strict()));
+        return Some(
+            at(flaw.offset..flaw.offset, "this is not valid YAML")
+                .note(&flaw.cause)
+                .fix(to_strict()),
+        );
     }
     let mut keys = HashSet::default();
     if let Some(repeat) = frontmatter.fields.iter().find(|field| !keys.insert(&field.key)) {
@@ -125,8 +146,11 @@ fn frontmatter(page: &CheckedPage) -> Option<Finding> {
     )
 }
 
-fn upload(page: &CheckedPage, name: &str, description: &str, findings: &mut Vec<Finding>) {
-    findings.extend(standard::upload_name_problem(name).map(|problem| page.at_value(Rule::Upload, "name", problem)));
+fn upload(page: &CheckedFile, name: &str, description: &str, findings: &mut Vec<Finding>) {
+    findings.extend(
+        standard::upload_name_problem(name)
+            .map(|problem| page.at_value(Rule::Upload, "name", problem)),
+    );
     if description.contains(['<', '>']) {
         findings.push(page.at_value(
             Rule::Upload,
@@ -136,5 +160,7 @@ fn upload(page: &CheckedPage, name: &str, description: &str, findings: &mut Vec<
     }
     let packed = page.files().iter().filter(|file| standard::why_left_out(&file.name).is_none());
     let sizes = packed.map(|file| (file.name.as_str(), page.tree.size(&file.path).unwrap_or(0)));
-    findings.extend(standard::upload_files_problem(sizes).map(|problem| page.finding(Rule::Upload, problem)));
+    findings.extend(
+        standard::upload_files_problem(sizes).map(|problem| page.finding(Rule::Upload, problem)),
+    );
 }

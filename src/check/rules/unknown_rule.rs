@@ -9,10 +9,12 @@ define_rules! {
     UnknownRule = "unknown-rule", Warning, Frontmatter, is_universal, is_only_for_check;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     for span in crate::check::page::allowed_names(page.text, page.frontmatter) {
         findings.extend(
-            Rule::named(&page.text[span.clone()]).err().map(|message| page.at(Rule::UnknownRule, span, message)),
+            Rule::named(&page.text[span.clone()])
+                .err()
+                .map(|message| page.at(Rule::UnknownRule, span, message)),
         );
     }
 }

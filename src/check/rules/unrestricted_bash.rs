@@ -9,8 +9,9 @@ define_rules! {
     UnrestrictedBash = "unrestricted-bash", Note, Safety, is_only_for_check;
 }
 
-fn check(page: &CheckedPage, findings: &mut Vec<Finding>) {
-    let is_unrestricted = |rule: &&String| ["Bash", "Bash(*)", "Bash(:*)", "Bash(*:*)", "*"].contains(&rule.as_str());
+fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
+    let is_unrestricted =
+        |rule: &&String| ["Bash", "Bash(*)", "Bash(:*)", "Bash(*:*)", "*"].contains(&rule.as_str());
     if let Some(rule) = page.grants.iter().find(is_unrestricted) {
         let finding = page.at_value(
             Rule::UnrestrictedBash,

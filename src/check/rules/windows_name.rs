@@ -19,10 +19,14 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
     for target in targets.list().iter().filter(|it| it.scope.kind != ScopeKind::Personal) {
         let inside = paths::below(target.path, &target.scope.folder).unwrap_or(Path::new(""));
         if let Some(part) = inside.iter().filter_map(|it| it.to_str()).find(is_refused) {
-            let finding =
-                Finding::new(Rule::WindowsName, format!("Windows cannot check out a repository that holds `{part}`"));
+            let finding = Finding::new(
+                Rule::WindowsName,
+                format!("Windows cannot check out a repository that holds `{part}`"),
+            );
             findings.push(
-                finding.file(target.path).help("rename it; a skill's `name:` can keep a slash name with a colon"),
+                finding
+                    .file(target.path)
+                    .help("rename it; a skill's `name:` can keep a slash name with a colon"),
             );
         }
     }

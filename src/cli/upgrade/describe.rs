@@ -22,9 +22,11 @@ pub fn list(session: &Session, skills: &[Entry]) {
     for skill in skills {
         let mut words = vec!["upgrade".to_owned(), skill.known_name()];
         words.extend(["--description", "WHAT", "--when", "WHEN"].map(String::from));
-        let command = workspace.command(&skill.scope, &Vec::from_iter(words.iter().map(String::as_str)));
-        let effect = side_effect(skill)
-            .map(|effect| format!("\n  # It has `{effect}`. To make it manual-only, add `--invoke user`."));
+        let command =
+            workspace.command(&skill.scope, &Vec::from_iter(words.iter().map(String::as_str)));
+        let effect = side_effect(skill).map(|effect| {
+            format!("\n  # It has `{effect}`. To make it manual-only, add `--invoke user`.")
+        });
         shell.print(&format!(
             "{}: {}\n  {command}{}",
             shell.show(&skill.path),
@@ -32,7 +34,10 @@ pub fn list(session: &Session, skills: &[Entry]) {
             effect.unwrap_or_default()
         ));
     }
-    shell.status("Finished", format!("{} to describe: read each, and run its command", count(skills.len(), "skill")));
+    shell.status(
+        "Finished",
+        format!("{} to describe: read each, and run its command", count(skills.len(), "skill")),
+    );
 }
 
 /// The skills that the user describes, each with the answers. Ctrl-C keeps the answers so far.
@@ -44,10 +49,12 @@ pub fn ask_all(
     let (total, mut described) = (skills.len(), vec![]);
     for (position, skill) in (1..).zip(skills) {
         match ask(session, &skill, position, total) {
-            Ok(settings) => {
-                described.extend(settings.map(|settings| (skill, UpgradeOptions { settings, ..options.clone() })))
-            }
-            Err(Error::Interrupted) if !described.is_empty() && prompt::confirm("Save the answers so far?", true)? => {
+            Ok(settings) => described.extend(
+                settings.map(|settings| (skill, UpgradeOptions { settings, ..options.clone() })),
+            ),
+            Err(Error::Interrupted)
+                if !described.is_empty() && prompt::confirm("Save the answers so far?", true)? =>
+            {
                 break;
             }
             Err(error) => return Err(error),
@@ -57,21 +64,35 @@ pub fn ask_all(
 }
 
 /// `None` if the user skips the skill. `position` counts from 1.
-fn ask(session: &Session, skill: &Entry, position: usize, total: usize) -> Result<Option<TriggerSettings>> {
+fn ask(
+    session: &Session,
+    skill: &Entry,
+    position: usize,
+    total: usize,
+) -> Result<Option<TriggerSettings>> {
     let shell = &session.shell;
-    shell.status("Describing", format!("/{} ({position} of {total}), now \"{}\"", skill.known_name(), current(skill)));
+    shell.status(
+        "Describing",
+        format!("/{} ({position} of {total}), now \"{}\"", skill.known_name(), current(skill)),
+    );
     let body = skill.page.as_ref().map_or("", |page| page.body());
-    for line in secrets::masked(body).lines().filter(|line| !line.trim().is_empty()).take(OPENING_LINES) {
+    for line in
+        secrets::masked(body).lines().filter(|line| !line.trim().is_empty()).take(OPENING_LINES)
+    {
         shell.print(&format!("  | {}", dialoguer::console::truncate_str(line, 74, "...")));
     }
-    let what = prompt::text("What it does (Enter skips)", "", |answer| options::check_listing(answer, ""))?;
+    let what = prompt::text("What it does (Enter skips)", "", |answer| {
+        options::check_listing(answer, "")
+    })?;
     if what.is_empty() {
         return Ok(None);
     }
     let when = prompt::text("When to use it", "", |answer| options::check_listing(&what, answer))?;
-    let question = side_effect(skill)
-        .map(|effect| format!("It has `{effect}`. Make it manual-only, so that only you can start it?"));
-    let is_manual = question.map(|question| prompt::confirm(&question, true)).transpose()? == Some(true);
+    let question = side_effect(skill).map(|effect| {
+        format!("It has `{effect}`. Make it manual-only, so that only you can start it?")
+    });
+    let is_manual =
+        question.map(|question| prompt::confirm(&question, true)).transpose()? == Some(true);
     let when = Some(when).filter(|when| !when.is_empty());
     Ok(Some(TriggerSettings {
         description: Some(what),
@@ -82,7 +103,8 @@ fn ask(session: &Session, skill: &Entry, position: usize, total: usize) -> Resul
 }
 
 fn current(skill: &Entry) -> String {
-    let description = skill.page.as_ref().ok().and_then(|page| page.frontmatter.description(page.text()));
+    let description =
+        skill.page.as_ref().ok().and_then(|page| page.frontmatter.description(page.text()));
     secrets::masked(&description.unwrap_or_default()).into_owned()
 }
 

@@ -13,7 +13,7 @@ use crate::ops::new::options::check_language;
 use crate::ops::new::{Placement, ScriptLanguage};
 use crate::ops::upgrade;
 use crate::ops::upgrade::{OnRefusal, TriggerSettings, Upgrade, UpgradeOptions, Upgraded};
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::skill::level::Level;
 use crate::ui;
 use crate::view::{Entry, Scope, View, Workspace};
@@ -107,7 +107,7 @@ pub struct UpgradeArgs {
 
     /// The language of the added text [default: that of the skill]
     #[arg(long, ignore_case = true)]
-    language: Option<PageLanguage>,
+    language: Option<ProseLanguage>,
 
     /// Work on the personal scope
     #[arg(short, long)]
@@ -129,7 +129,10 @@ impl UpgradeArgs {
             ("--list-runs", self.list_runs),
             ("--from-run", !self.from_run.is_empty()),
         ];
-        match for_one_skill.into_iter().find(|(_, is_given)| *is_given && (self.all || self.names.len() > 1)) {
+        match for_one_skill
+            .into_iter()
+            .find(|(_, is_given)| *is_given && (self.all || self.names.len() > 1))
+        {
             Some((flag, _)) => Err(Error::usage(format!("`{flag}` is for one skill at a time"))),
             None => Ok(()),
         }
@@ -140,7 +143,9 @@ impl UpgradeArgs {
     }
 
     fn options(&self, workspace: &Workspace) -> UpgradeOptions {
-        let from_start = |files: &[PathBuf]| files.iter().map(|file| paths::join(&workspace.start, file)).collect();
+        let from_start = |files: &[PathBuf]| {
+            files.iter().map(|file| paths::join(&workspace.start, file)).collect()
+        };
         UpgradeOptions {
             level: self.level(),
             lang: self.lang.unwrap_or_default(),
@@ -171,8 +176,13 @@ pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
     let view = View::here(workspace, scope);
     let skills = match &args.names[..] {
         [] if args.all || args.describe => several::all(session, &view, scope)?,
-        [] => vec![questions::skill(session, upgrade::candidates(&view, scope, session.asks(write))?)?],
-        names => several::distinct(names.iter().map(|name| view.find(scope, name)).collect::<Result<_>>()?),
+        [] => vec![questions::skill(
+            session,
+            upgrade::candidates(&view, scope, session.asks(write))?,
+        )?],
+        names => several::distinct(
+            names.iter().map(|name| view.find(scope, name)).collect::<Result<_>>()?,
+        ),
     };
     if args.list_runs {
         return Ok(runs::list(session, &view, &skills[0]));
@@ -188,19 +198,25 @@ pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
             }
             describe::ask_all(session, weak, &options)?
         }
-        [only] if !args.all => {
-            Vec::from_iter(options_for_one(session, &view, only, &args)?.map(|options| (only.clone(), options)))
-        }
+        [only] if !args.all => Vec::from_iter(
+            options_for_one(session, &view, only, &args)?.map(|options| (only.clone(), options)),
+        ),
         _ if options.flags().is_empty() => {
-            return Err(Error::usage("say how to upgrade them, as with `--sections` or `--invoke user`"));
+            return Err(Error::usage(
+                "say how to upgrade them, as with `--sections` or `--invoke user`",
+            ));
         }
         _ => skills.into_iter().map(|skill| (skill, options.clone())).collect(),
     };
     if targets.is_empty() {
-        shell.status("Finished", if args.describe { "no description was changed" } else { "nothing was changed" });
+        shell.status(
+            "Finished",
+            if args.describe { "no description was changed" } else { "nothing was changed" },
+        );
         return Ok(ExitStatus::Done);
     }
-    let on_refusal = if args.names.is_empty() && targets.len() > 1 { OnRefusal::Skip } else { OnRefusal::Stop };
+    let on_refusal =
+        if args.names.is_empty() && targets.len() > 1 { OnRefusal::Skip } else { OnRefusal::Stop };
     let upgrade = upgrade::plan(workspace, &targets, on_refusal)?;
     session.carry_out(upgrade.plan(), write)?;
     Ok(report(session, scope, &targets, &upgrade, write))
@@ -220,7 +236,8 @@ fn options_for_one(
     }
     if session.asks(args.write) {
         let current = target.level(workspace.tree);
-        if options.level == Some(Level::Two) && current == Level::One && !options.brings_material() {
+        if options.level == Some(Level::Two) && current == Level::One && !options.brings_material()
+        {
             options.runs.extend(runs::ask(session, view, target, &options)?);
         }
         if options.level == Some(Level::Three)
@@ -249,7 +266,10 @@ fn report(
         ui::migration::show(shell, migration, write.writes(), true);
     }
     let reports = Vec::from_iter(
-        targets.iter().zip(&upgrade.reports).filter_map(|(target, report)| Some((target, report.as_ref()?))),
+        targets
+            .iter()
+            .zip(&upgrade.reports)
+            .filter_map(|(target, report)| Some((target, report.as_ref()?))),
     );
     for (_, report) in &reports {
         ui::upgrade::show_changes(shell, report, write.writes());
@@ -263,20 +283,35 @@ fn report(
         ui::upgrade::show_length(shell, options, report);
     }
     match (targets, &reports[..]) {
-        ([(only, _)], []) => {
-            shell.status("Finished", format!("/{} must be migrated before it is upgraded", only.known_name()))
-        }
+        ([(only, _)], []) => shell.status(
+            "Finished",
+            format!("/{} must be migrated before it is upgraded", only.known_name()),
+        ),
         ([_], [((only, options), report)]) => {
-            session.finish(scope, upgrade.plan(), write, &ui::upgrade::outcome(only, options, report));
+            session.finish(
+                scope,
+                upgrade.plan(),
+                write,
+                &ui::upgrade::outcome(only, options, report),
+            );
             if write.writes() {
                 ui::upgrade::show_next(shell, report, &runs::list_command(workspace, only));
             }
         }
         _ => {
-            let changed = reports.iter().filter(|(_, report)| report.is_edited || !report.copies.is_empty()).count();
-            session.finish(scope, upgrade.plan(), write, &format!("{changed} of {} skills upgraded", targets.len()));
+            let changed = reports
+                .iter()
+                .filter(|(_, report)| report.is_edited || !report.copies.is_empty())
+                .count();
+            session.finish(
+                scope,
+                upgrade.plan(),
+                write,
+                &format!("{changed} of {} skills upgraded", targets.len()),
+            );
         }
     }
-    let is_complete = reports.len() == targets.len() && reports.iter().all(|(_, report)| report.overflow.is_none());
+    let is_complete = reports.len() == targets.len()
+        && reports.iter().all(|(_, report)| report.overflow.is_none());
     if is_complete { ExitStatus::Done } else { ExitStatus::NeedsUser }
 }

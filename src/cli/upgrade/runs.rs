@@ -25,27 +25,47 @@ pub fn list(session: &Session, view: &View, target: &Entry) -> ExitStatus {
         return ExitStatus::Done;
     }
     ui::upgrade::show_runs(&session.shell, session.workspace, &runs);
-    let command = session.workspace.command(&target.scope, &["upgrade", &name, "--from-run", "1", "--diff"]);
+    let command =
+        session.workspace.command(&target.scope, &["upgrade", &name, "--from-run", "1", "--diff"]);
     session.shell.status("Next", format!("to see a run as an example, run `{command}`"));
     ExitStatus::Done
 }
 
 /// The examples for the runs with these `numbers`, which count from 1. With no number, no transcript is read.
-pub fn examples(view: &View, target: &Entry, numbers: &[u16], options: &UpgradeOptions) -> Result<Vec<RunExample>> {
-    let Some(highest) = numbers.iter().max().map(|number| usize::from(*number)) else { return Ok(vec![]) };
+pub fn examples(
+    view: &View,
+    target: &Entry,
+    numbers: &[u16],
+    options: &UpgradeOptions,
+) -> Result<Vec<RunExample>> {
+    let Some(highest) = numbers.iter().max().map(|number| usize::from(*number)) else {
+        return Ok(vec![]);
+    };
     let runs = runs::newest(view, target, limits::RUNS);
     if runs.len() < highest {
         let error = Diagnostic::error(format!("`/{}` has no run {highest}", target.known_name()));
         return Err(Error::refused(match runs.len() {
             0 => error.note(no_runs(target)),
-            found => error.help(format!("`{}` shows {}", list_command(view.workspace, target), count(found, "run"))),
+            found => error.help(format!(
+                "`{}` shows {}",
+                list_command(view.workspace, target),
+                count(found, "run")
+            )),
         }));
     }
-    numbers.iter().map(|number| example(view.workspace, target, &runs[usize::from(*number) - 1], options)).collect()
+    numbers
+        .iter()
+        .map(|number| example(view.workspace, target, &runs[usize::from(*number) - 1], options))
+        .collect()
 }
 
 /// Offers to look for past runs, and gives the one that the user picks and approves.
-pub fn ask(session: &Session, view: &View, target: &Entry, options: &UpgradeOptions) -> Result<Option<RunExample>> {
+pub fn ask(
+    session: &Session,
+    view: &View,
+    target: &Entry,
+    options: &UpgradeOptions,
+) -> Result<Option<RunExample>> {
     if !prompt::confirm("Look for an example in this project's Claude Code transcripts?", false)? {
         return Ok(None);
     }
@@ -54,14 +74,17 @@ pub fn ask(session: &Session, view: &View, target: &Entry, options: &UpgradeOpti
         session.shell.status("Checked", no_runs(target));
         return Ok(None);
     }
-    let summaries = runs.iter().map(|run| ui::upgrade::run_summary(session.workspace, run).join("  "));
+    let summaries =
+        runs.iter().map(|run| ui::upgrade::run_summary(session.workspace, run).join("  "));
     let labels = Vec::from_iter(summaries.chain(["none of these".into()]));
     while let Some(run) = runs.get(prompt::select("Run", &labels, 0)?) {
         let example = example(session.workspace, target, run, options)?;
         let lines = Vec::from_iter(example.text.lines());
         session.shell.print(&lines[..lines.len().min(PREVIEW_LINES)].join("\n"));
         if lines.len() > PREVIEW_LINES {
-            session.shell.print(&format!("... and {}", count(lines.len() - PREVIEW_LINES, "more line")));
+            session
+                .shell
+                .print(&format!("... and {}", count(lines.len() - PREVIEW_LINES, "more line")));
         }
         if prompt::confirm("Use this as the example?", true)? {
             return Ok(Some(example));
@@ -74,18 +97,33 @@ pub fn ask(session: &Session, view: &View, target: &Entry, options: &UpgradeOpti
 pub fn report(session: &Session, examples: &[RunExample], report: &UpgradeReport, plan: &Plan) {
     let Session { workspace, shell, .. } = session;
     let left_out = examples.iter().flat_map(|example| &example.left_out);
-    shell.statuses("Skipped", left_out.map(|(name, why)| format!("{name}, which the run wrote: {why}")));
+    shell.statuses(
+        "Skipped",
+        left_out.map(|(name, why)| format!("{name}, which the run wrote: {why}")),
+    );
     let after = workspace.in_tree(plan.tree());
     for file in report.copies.iter().filter(|file| !plan.intent.origins.contains_key(*file)) {
         if workspace.repository_of(file).exists() && !GitIgnored::new(&after).contains(file) {
-            let warning = Diagnostic::warning("git would commit this text from your conversation").file(file);
-            shell.report(&warning.help("read it first: secrets are masked, but names and other private facts are not"));
+            let warning =
+                Diagnostic::warning("git would commit this text from your conversation").file(file);
+            shell.report(&warning.help(
+                "read it first: secrets are masked, but names and other private facts are not",
+            ));
         }
     }
 }
 
-fn example(workspace: &Workspace, target: &Entry, run: &Run, options: &UpgradeOptions) -> Result<RunExample> {
-    RunExample::new(workspace, run, options.language_for(target.page.as_ref().map_or("", |page| page.text())))
+fn example(
+    workspace: &Workspace,
+    target: &Entry,
+    run: &Run,
+    options: &UpgradeOptions,
+) -> Result<RunExample> {
+    RunExample::new(
+        workspace,
+        run,
+        options.language_for(target.page.as_ref().map_or("", |page| page.text())),
+    )
 }
 
 fn no_runs(target: &Entry) -> String {

@@ -15,17 +15,25 @@ pub fn tick_sections(
     survey: &Survey,
     sections: &[SurveyedSection],
 ) -> Result<Vec<(Option<String>, SectionId)>> {
-    let files = crate::base::diagnostic::a_few(survey.files.iter().map(|source| session.shell.show(&source.path)));
-    session.shell.status("Loaded", format!("about {} tokens in every conversation, from {files}", survey.tokens()));
+    let files = crate::base::diagnostic::a_few(
+        survey.files.iter().map(|source| session.shell.show(&source.path)),
+    );
+    session.shell.status(
+        "Loaded",
+        format!("about {} tokens in every conversation, from {files}", survey.tokens()),
+    );
     // Procedures come first, so that all that is ticked is on the first screen.
     let mut rows = Vec::from_iter(sections.iter().zip(ui::extract::rows(sections)));
     rows.retain(|(section, _)| !survey.files[section.id.file].has_pointer(section.id.heading));
     rows.sort_by_key(|(section, _)| section.kind != ContentKind::Procedure);
-    let items = Vec::from_iter(rows.iter().map(|(section, row)| (row, section.kind == ContentKind::Procedure)));
+    let items = Vec::from_iter(
+        rows.iter().map(|(section, row)| (row, section.kind == ContentKind::Procedure)),
+    );
     if items.is_empty() {
         return Ok(vec![]);
     }
-    let ticked = prompt::select_many("Sections that become skills (Space ticks, Enter goes on)", &items)?;
+    let ticked =
+        prompt::select_many("Sections that become skills (Space ticks, Enter goes on)", &items)?;
     let mut ticked = Vec::from_iter(ticked.into_iter().map(|position| rows[position].0.id));
     ticked.sort();
     ticked.dedup_by(|inner, outer| choice::contains(survey, *outer, *inner));
@@ -33,7 +41,13 @@ pub fn tick_sections(
 }
 
 /// Asks for each skill what the flags left open.
-pub fn describe(session: &Session, view: &View, scope: &Scope, survey: &Survey, choices: &mut [Choice]) -> Result<()> {
+pub fn describe(
+    session: &Session,
+    view: &View,
+    scope: &Scope,
+    survey: &Survey,
+    choices: &mut [Choice],
+) -> Result<()> {
     let shell = &session.shell;
     for position in 0..choices.len() {
         let first = choices[position].sections[0];
@@ -41,12 +55,20 @@ pub fn describe(session: &Session, view: &View, scope: &Scope, survey: &Survey, 
             "Extracting",
             format!("\"{}\" ({} of {})", choice::title(survey, first), position + 1, choices.len()),
         );
-        let is_chosen =
-            |name: &str| choices.iter().enumerate().any(|(other, choice)| other != position && choice.name == name);
-        let name = prompt::text("Name", &choices[position].name, |name| match view.objection(scope, name, None) {
-            Some(objection) => Err(objection.reason),
-            None if is_chosen(name) => Err(format!("`{name}` is the name of another of these skills")),
-            None => Ok(()),
+        let is_chosen = |name: &str| {
+            choices
+                .iter()
+                .enumerate()
+                .any(|(other, choice)| other != position && choice.name == name)
+        };
+        let name = prompt::text("Name", &choices[position].name, |name| {
+            match view.objection(scope, name, None) {
+                Some(objection) => Err(objection.reason),
+                None if is_chosen(name) => {
+                    Err(format!("`{name}` is the name of another of these skills"))
+                }
+                None => Ok(()),
+            }
         })?;
         let Choice { name: chosen, options, sections } = &mut choices[position];
         *chosen = name;
@@ -58,7 +80,8 @@ pub fn describe(session: &Session, view: &View, scope: &Scope, survey: &Survey, 
             options.when = topic::ask_when(shell, "", options.description.as_deref())?;
         }
         let text = |section: &SectionId| {
-            &survey.files[section.file].file.text[survey.files[section.file].section(section.heading)]
+            &survey.files[section.file].file.text
+                [survey.files[section.file].section(section.heading)]
         };
         topic::ask_invoke_if_risky(options, &String::from_iter(sections.iter().map(text)))?;
     }

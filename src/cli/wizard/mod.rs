@@ -44,15 +44,23 @@ enum Verdict {
 /// Asks what the flags left open. `template` is the one that they name.
 pub fn ask(session: &Session, args: &mut NewArgs, template: Option<Template>) -> Result<()> {
     // A wrong `--set` is refused before the first question.
-    template.iter().try_for_each(|template| template.manifest.read_answers(&args.settings).map(drop))?;
+    template
+        .iter()
+        .try_for_each(|template| template.manifest.read_answers(&args.settings).map(drop))?;
     session.shell.status("New", "skill; answer in English or 中文, and the page follows");
-    session
-        .shell
-        .status("Keys", format!("Enter skips, {} opens your editor, Ctrl-C leaves nothing behind", prompt::TO_EDITOR));
+    session.shell.status(
+        "Keys",
+        format!(
+            "Enter skips, {} opens your editor, Ctrl-C leaves nothing behind",
+            prompt::TO_EDITOR
+        ),
+    );
     WizardTopic::Name.ask_if_open(session, args)?;
     ask_agents(session, args)?;
     if args.from.is_some() {
-        return [WizardTopic::What, WizardTopic::When].iter().try_for_each(|topic| topic.ask_if_open(session, args));
+        return [WizardTopic::What, WizardTopic::When]
+            .iter()
+            .try_for_each(|topic| topic.ask_if_open(session, args));
     }
     if args.template.is_none() && args.options.flag_against_template().is_none() {
         choose_template(session, args, false)?;
@@ -65,12 +73,16 @@ pub fn ask(session: &Session, args: &mut NewArgs, template: Option<Template>) ->
         topic.ask_if_open(session, args)?;
     }
     topic::follow_up_steps(&mut args.options)?;
-    if args.options.is_minimal || WizardTopic::SECTIONS.iter().all(|topic| !topic.answer(args).is_empty()) {
+    if args.options.is_minimal
+        || WizardTopic::SECTIONS.iter().all(|topic| !topic.answer(args).is_empty())
+    {
         return Ok(());
     }
     let rests = &RESTS[..RESTS.len() - usize::from(args.options.section_flag().is_some())];
     match choose("Limits, excuses, red flags and checks", rests, 0)? {
-        Rest::Ask => WizardTopic::SECTIONS.iter().try_for_each(|topic| topic.ask_if_open(session, args))?,
+        Rest::Ask => {
+            WizardTopic::SECTIONS.iter().try_for_each(|topic| topic.ask_if_open(session, args))?
+        }
         Rest::Leave => {}
         Rest::Drop => args.template = Some(MINIMAL.into()),
     }
@@ -136,7 +148,8 @@ pub fn review(
             Verdict::Cancel => return Ok(None),
             Verdict::Evals => args.evals = true,
             Verdict::Change(topics) => {
-                let mut choices: Vec<_> = topics.iter().map(|topic| (Some(*topic), topic.summary(args))).collect();
+                let mut choices: Vec<_> =
+                    topics.iter().map(|topic| (Some(*topic), topic.summary(args))).collect();
                 choices.push((None, "Back to the page".into()));
                 choose("Change", &choices, 0)?.map(|topic| topic.ask(session, args)).transpose()?;
             }
@@ -154,12 +167,16 @@ fn choose_template(session: &Session, args: &mut NewArgs, is_asked_for: bool) ->
     session.shell.report_folded(&warnings);
     templates.retain(|(found, _)| !found.is_hidden);
     let namesake = templates.iter().position(|(found, _)| Some(&found.name) == args.name.as_ref());
-    if is_asked_for || namesake.is_some() || templates.iter().any(|(found, _)| found.origin != TemplateSource::Starter)
+    if is_asked_for
+        || namesake.is_some()
+        || templates.iter().any(|(found, _)| found.origin != TemplateSource::Starter)
     {
         let label = |name: &str, description: &str| format!("{name:<15} {description}");
         let mut choices = vec![(None, label("blank", "Your own steps, from a few questions"))];
         choices.extend(
-            templates.iter().map(|(found, it)| (Some(&found.name), label(&found.name, &it.manifest.description))),
+            templates.iter().map(|(found, it)| {
+                (Some(&found.name), label(&found.name, &it.manifest.description))
+            }),
         );
         args.template = choose("Start from", &choices, namesake.map_or(0, |it| it + 1))?.cloned();
         args.settings.clear();
@@ -173,10 +190,14 @@ fn ask_agents(session: &Session, args: &mut NewArgs) -> Result<()> {
     agents.retain(|agent| *agent != Agent::CLAUDE);
     if args.agents.chosen.given.is_empty() && !agents.is_empty() {
         agents.insert(0, Agent::CLAUDE);
-        let items: Vec<_> = agents.iter().map(|agent| (agent.to_string(), *agent == Agent::CLAUDE)).collect();
+        let items: Vec<_> =
+            agents.iter().map(|agent| (agent.to_string(), *agent == Agent::CLAUDE)).collect();
         let ticked = prompt::select_many("For which agents (Space ticks, Enter goes on)", &items)?;
-        args.agents.chosen.given =
-            if ticked == [0] { vec![] } else { ticked.into_iter().map(|index| agents[index]).collect() };
+        args.agents.chosen.given = if ticked == [0] {
+            vec![]
+        } else {
+            ticked.into_iter().map(|index| agents[index]).collect()
+        };
     }
     Ok(())
 }

@@ -11,10 +11,12 @@ use crate::agents::claude;
 use crate::base::error::Result;
 use crate::cli::new::NewArgs;
 use crate::cli::session::Session;
-use crate::ops::new::options::{Checked, Excuse, Invoke, check_arguments, check_listing, check_rules, flag_value};
+use crate::ops::new::options::{
+    Checked, Excuse, Invoke, check_arguments, check_listing, check_rules, flag_value,
+};
 use crate::ops::new::{ScriptLanguage, SkillOptions};
 use crate::skill::description;
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::skill::level::Level;
 use crate::template::{Answer, QuestionKind, Template};
 use crate::ui::{Shell, prompt};
@@ -35,7 +37,8 @@ const LEVELS: [(Level, &str); 3] = [
 /// The columns for an answer in a menu, which misdraws a row that wraps.
 const SUMMARY_WIDTH: usize = 56;
 
-static LIST_MARKER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"^(\d+[.)] |\d+、|[-*] )").ok());
+static LIST_MARKER: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"^(\d+[.)] |\d+、|[-*] )").ok());
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum WizardTopic {
@@ -75,8 +78,15 @@ impl WizardTopic {
         Self::Checks,
         Self::Language,
     ];
-    pub const OF_TEMPLATE: [Self; 7] =
-        [Self::Name, Self::Questions, Self::What, Self::When, Self::Language, Self::Scope, Self::Invoke];
+    pub const OF_TEMPLATE: [Self; 7] = [
+        Self::Name,
+        Self::Questions,
+        Self::What,
+        Self::When,
+        Self::Language,
+        Self::Scope,
+        Self::Invoke,
+    ];
     pub const SETTINGS: [Self; 10] = [
         Self::Invoke,
         Self::Level,
@@ -92,7 +102,8 @@ impl WizardTopic {
 
     /// Its label, and its present answer, which is empty while it is open.
     fn state(self, args: &NewArgs) -> (&'static str, String) {
-        let (options, text) = (&args.options, |answer: &Option<String>| answer.clone().unwrap_or_default());
+        let (options, text) =
+            (&args.options, |answer: &Option<String>| answer.clone().unwrap_or_default());
         let switch = |is_on: bool| if is_on { "yes" } else { "" }.to_owned();
         match self {
             Self::Name => ("Name", text(&args.name)),
@@ -100,11 +111,17 @@ impl WizardTopic {
             Self::When => ("When to use it", text(&options.when)),
             Self::Steps => ("Steps", options.steps.join("; ")),
             Self::NotFor => ("Not for", options.not_for.join("; ")),
-            Self::Excuses => ("Excuses", options.excuses.iter().map(Excuse::typed).collect::<Vec<_>>().join("; ")),
+            Self::Excuses => (
+                "Excuses",
+                options.excuses.iter().map(Excuse::typed).collect::<Vec<_>>().join("; "),
+            ),
             Self::RedFlags => ("Red flags", options.red_flags.join("; ")),
             Self::Checks => ("Checks", options.checks.join("; ")),
             Self::Language => ("Language", options.language(&text(&args.name)).name().into()),
-            Self::Questions => ("Its questions", args.settings.iter().map(|it| &*it.1).collect::<Vec<_>>().join("; ")),
+            Self::Questions => (
+                "Its questions",
+                args.settings.iter().map(|it| &*it.1).collect::<Vec<_>>().join("; "),
+            ),
             Self::Invoke => ("Who invokes it", flag_value(options.invoke.unwrap_or(Invoke::Both))),
             Self::Level => ("Level", options.level().to_string()),
             Self::Arguments => ("Arguments", options.arguments.join(" ")),
@@ -125,7 +142,10 @@ impl WizardTopic {
     /// Its row in a menu.
     pub fn summary(self, args: &NewArgs) -> String {
         let (label, answer) = self.state(args);
-        format!("{label:<16} {}", console::truncate_str(&words(&answer).join(" "), SUMMARY_WIDTH, "..."))
+        format!(
+            "{label:<16} {}",
+            console::truncate_str(&words(&answer).join(" "), SUMMARY_WIDTH, "...")
+        )
     }
 
     pub fn ask_if_open(self, session: &Session, args: &mut NewArgs) -> Result<()> {
@@ -138,8 +158,12 @@ impl WizardTopic {
         let explain = |text: &str| session.shell.status(label, text);
         match self {
             Self::Name => args.name = Some(ask_name(session, args, &now)?),
-            Self::What => options.description = ask_what(&session.shell, &now, options.when.as_deref())?,
-            Self::When => options.when = ask_when(&session.shell, &now, options.description.as_deref())?,
+            Self::What => {
+                options.description = ask_what(&session.shell, &now, options.when.as_deref())?
+            }
+            Self::When => {
+                options.when = ask_when(&session.shell, &now, options.description.as_deref())?
+            }
             Self::Steps => options.steps = list("Step", &options.steps, any)?,
             Self::NotFor => {
                 explain("similar requests that this skill should leave alone");
@@ -147,7 +171,9 @@ impl WizardTopic {
             }
             Self::Excuses => {
                 explain("why the model might cut a corner, then = and your answer");
-                session.shell.status("Such as", "It is a small change = Small changes break things too");
+                session
+                    .shell
+                    .status("Such as", "It is a small change = Small changes break things too");
                 let typed: Vec<_> = options.excuses.iter().map(Excuse::typed).collect();
                 let typed = list("Excuse", &typed, |it| Excuse::parse(it).map(drop))?;
                 options.excuses = typed.iter().flat_map(|it| Excuse::parse(it)).collect();
@@ -161,7 +187,7 @@ impl WizardTopic {
                 options.checks = list("Check", &options.checks, any)?;
             }
             Self::Language => {
-                let choices: Vec<_> = PageLanguage::all().map(|it| (it, it.name())).collect();
+                let choices: Vec<_> = ProseLanguage::all().map(|it| (it, it.name())).collect();
                 let present = options.language(args.name.as_deref().unwrap_or_default());
                 options.language = Some(change(label, &choices, present)?);
             }
@@ -170,20 +196,30 @@ impl WizardTopic {
                     ask_questions(&template, &mut args.settings, true)?;
                 }
             }
-            Self::Invoke => options.invoke = Some(change(label, &INVOKERS, options.invoke.unwrap_or(Invoke::Both))?),
+            Self::Invoke => {
+                options.invoke =
+                    Some(change(label, &INVOKERS, options.invoke.unwrap_or(Invoke::Both))?)
+            }
             Self::Level => {
                 options.level = Some(change(label, &LEVELS, options.level())?);
-                options.lang = (options.level() == Level::Three).then(script_language).transpose()?;
+                options.lang =
+                    (options.level() == Level::Three).then(script_language).transpose()?;
             }
             Self::Arguments => {
                 let names = |answer: &str| words(&answer.replace([',', '，'], " "));
-                let answer = prompt::text("Arguments (such as: issue branch)", &now, |it| check_arguments(&names(it)))?;
+                let answer = prompt::text("Arguments (such as: issue branch)", &now, |it| {
+                    check_arguments(&names(it))
+                })?;
                 options.arguments = names(&answer);
             }
-            Self::Scope if session.workspace.project.is_none() || session.workspace.personal.is_none() => {}
+            Self::Scope
+                if session.workspace.project.is_none() || session.workspace.personal.is_none() => {}
             Self::Scope => {
-                args.global =
-                    change("Who is it for", &[(false, "This project"), (true, "Me, in all my projects")], args.global)?
+                args.global = change(
+                    "Who is it for",
+                    &[(false, "This project"), (true, "Me, in all my projects")],
+                    args.global,
+                )?
             }
             Self::Allow => {
                 options.allow = Vec::from_iter(optional(
@@ -193,20 +229,30 @@ impl WizardTopic {
                 )?)
             }
             Self::Disallow => {
-                options.disallow = Vec::from_iter(optional("Tools to forbid (such as: Edit Write)", &now, check_rules)?)
+                options.disallow = Vec::from_iter(optional(
+                    "Tools to forbid (such as: Edit Write)",
+                    &now,
+                    check_rules,
+                )?)
             }
             Self::Fork => {
-                options.fork = prompt::confirm("Run in a subagent, which does not see the conversation?", options.fork)?
+                options.fork = prompt::confirm(
+                    "Run in a subagent, which does not see the conversation?",
+                    options.fork,
+                )?
             }
             Self::Paths => {
-                options.paths = words(&prompt::text("Only for these files (such as: src/**/*.rs)", &now, any)?)
+                options.paths =
+                    words(&prompt::text("Only for these files (such as: src/**/*.rs)", &now, any)?)
             }
             Self::Model => options.model = optional("Model (such as: haiku)", &now, any)?,
             Self::Effort => {
-                let efforts =
-                    [(None, "as the user has set it")].into_iter().chain(claude::EFFORTS.map(|it| (Some(it), it)));
+                let efforts = [(None, "as the user has set it")]
+                    .into_iter()
+                    .chain(claude::EFFORTS.map(|it| (Some(it), it)));
                 options.effort =
-                    change(label, &efforts.collect::<Vec<_>>(), options.effort.as_deref())?.map(str::to_owned);
+                    change(label, &efforts.collect::<Vec<_>>(), options.effort.as_deref())?
+                        .map(str::to_owned);
             }
         }
         // An answer for one of the other sections brings them all back.
@@ -226,7 +272,9 @@ pub fn ask_what(shell: &Shell, typed: &str, when: Option<&str>) -> Result<Option
 pub fn ask_when(shell: &Shell, typed: &str, description: Option<&str>) -> Result<Option<String>> {
     shell.status("Hint", "use the words that a user would type");
     shell.status("Such as", "Use when asked to ship, release or cut a version");
-    optional("When to use it", typed, |answer| check_listing(description.unwrap_or_default(), answer))
+    optional("When to use it", typed, |answer| {
+        check_listing(description.unwrap_or_default(), answer)
+    })
 }
 
 /// Asks about what the steps say: a `$name` that is not declared, and a side effect.
@@ -241,40 +289,59 @@ pub fn follow_up_steps(options: &mut SkillOptions) -> Result<()> {
 
 pub fn ask_invoke_if_risky(options: &mut SkillOptions, steps: &str) -> Result<()> {
     if let Some(effect) = description::side_effect(steps).filter(|_| options.invoke.is_none()) {
-        options.invoke =
-            Some(change(&format!("A step says `{effect}`. Who may invoke the skill"), &INVOKERS[..2], Invoke::User)?);
+        options.invoke = Some(change(
+            &format!("A step says `{effect}`. Who may invoke the skill"),
+            &INVOKERS[..2],
+            Invoke::User,
+        )?);
     }
     Ok(())
 }
 
 fn ask_name(session: &Session, args: &NewArgs, typed: &str) -> Result<String> {
     let scope = session.workspace.scope(args.global)?;
-    let (view, home) = (View::here(session.workspace, scope), session.workspace.home_for(scope, &args.agents.agents()));
+    let (view, home) = (
+        View::here(session.workspace, scope),
+        session.workspace.home_for(scope, &args.agents.agents()),
+    );
     prompt::text("Name", typed, |name| {
-        match view.objection(&home, name, None).filter(|it| !(args.force && it.only_hides())) {
+        match view.objection(&home, name, None).filter(|it| !(args.force && it.only_overrides())) {
             Some(_) if name.is_empty() => Err("a skill needs a name, such as `fix-bug`".into()),
-            Some(objection) => Err(format!("{}; try `{}`", objection.reason, view.free_name(&home, name, "skill"))),
+            Some(objection) => {
+                Err(format!("{}; try `{}`", objection.reason, view.free_name(&home, name, "skill")))
+            }
             None => Ok(()),
         }
     })
 }
 
 /// Puts in `settings` each answer that is not the default. Those that are there are asked only if `again`.
-pub fn ask_questions(template: &Template, settings: &mut Vec<(String, String)>, again: bool) -> Result<()> {
+pub fn ask_questions(
+    template: &Template,
+    settings: &mut Vec<(String, String)>,
+    again: bool,
+) -> Result<()> {
     for question in &template.manifest.questions {
-        let given = settings.iter().find(|it| it.0 == question.key).and_then(|it| question.read(&it.1).ok());
+        let given = settings
+            .iter()
+            .find(|it| it.0 == question.key)
+            .and_then(|it| question.read(&it.1).ok());
         if given.is_some() && !again {
             continue;
         }
         let (present, label) = (given.or_else(|| question.default.clone()), &question.prompt);
         let typed = present.as_ref().map(Answer::to_string).unwrap_or_default();
         let answer = match question.kind {
-            QuestionKind::Text => Answer::Text(prompt::text(label, &typed, |it| question.read(it).map(drop))?),
+            QuestionKind::Text => {
+                Answer::Text(prompt::text(label, &typed, |it| question.read(it).map(drop))?)
+            }
             QuestionKind::Choice => {
                 let choices: Vec<_> = question.choices.iter().map(|it| (it, it)).collect();
                 Answer::Text(change(label, &choices, &typed)?.clone())
             }
-            QuestionKind::YesNo => Answer::Switch(prompt::confirm(label, present == Some(Answer::Switch(true)))?),
+            QuestionKind::YesNo => {
+                Answer::Switch(prompt::confirm(label, present == Some(Answer::Switch(true)))?)
+            }
         };
         settings.retain(|it| it.0 != question.key);
         if question.default.as_ref() != Some(&answer) {
@@ -285,7 +352,8 @@ pub fn ask_questions(template: &Template, settings: &mut Vec<(String, String)>, 
 }
 
 pub fn script_language() -> Result<ScriptLanguage> {
-    let choices: Vec<_> = ScriptLanguage::value_variants().iter().map(|it| (*it, flag_value(*it))).collect();
+    let choices: Vec<_> =
+        ScriptLanguage::value_variants().iter().map(|it| (*it, flag_value(*it))).collect();
     choose("Script language", &choices, 0)
 }
 
@@ -294,10 +362,13 @@ fn list(noun: &str, earlier: &[String], check: impl Fn(&str) -> Checked) -> Resu
     let (mut answers, mut earlier) = (vec![], earlier.iter());
     loop {
         let typed = earlier.next();
-        let hint = if typed.is_none() && !answers.is_empty() { " (Enter ends the list)" } else { "" };
+        let hint =
+            if typed.is_none() && !answers.is_empty() { " (Enter ends the list)" } else { "" };
         let question = format!("{noun} {}{hint}", answers.len() + 1);
         let shown = typed.map(|it| it.replace('\n', "\n  ")).unwrap_or_default();
-        let answer = prompt::text(&question, &shown, |answer| items(answer).iter().try_for_each(|it| check(it)))?;
+        let answer = prompt::text(&question, &shown, |answer| {
+            items(answer).iter().try_for_each(|it| check(it))
+        })?;
         if answer.is_empty() && typed.is_none() {
             return Ok(answers);
         }
@@ -312,9 +383,12 @@ fn items(answer: &str) -> Vec<String> {
         let depth = line.len() - line.trim_start_matches([' ', '\t']).len();
         match items.last_mut() {
             Some(item) if line.trim().is_empty() => item.push('\n'),
-            Some(item) if depth > 0 => item.extend(["\n", &line[depth.min(*indent.get_or_insert(depth))..]]),
+            Some(item) if depth > 0 => {
+                item.extend(["\n", &line[depth.min(*indent.get_or_insert(depth))..]])
+            }
             _ => {
-                let marker = LIST_MARKER.as_ref().and_then(|it| it.find(line)).map_or(0, |it| it.end());
+                let marker =
+                    LIST_MARKER.as_ref().and_then(|it| it.find(line)).map_or(0, |it| it.end());
                 items.push(line[marker..].to_owned());
                 indent = None;
             }
@@ -323,12 +397,20 @@ fn items(answer: &str) -> Vec<String> {
     items.iter().map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()).collect()
 }
 
-fn optional(question: &str, typed: &str, check: impl Fn(&str) -> Checked) -> Result<Option<String>> {
+fn optional(
+    question: &str,
+    typed: &str,
+    check: impl Fn(&str) -> Checked,
+) -> Result<Option<String>> {
     Ok(Some(prompt::text(question, typed, check)?).filter(|answer| !answer.is_empty()))
 }
 
 /// Offers `choices`, starting at the `present` one.
-fn change<T: Copy + PartialEq>(question: &str, choices: &[(T, impl AsRef<str>)], present: T) -> Result<T> {
+fn change<T: Copy + PartialEq>(
+    question: &str,
+    choices: &[(T, impl AsRef<str>)],
+    present: T,
+) -> Result<T> {
     choose(question, choices, choices.iter().position(|it| it.0 == present).unwrap_or(0))
 }
 

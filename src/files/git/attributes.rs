@@ -46,17 +46,27 @@ const MACRO_DEPTH: usize = 8;
 impl<'a> Filters<'a> {
     pub fn new(tree: Tree<'a>, repository: Arc<Repository>) -> Self {
         let read = |path: Option<PathBuf>| {
-            let bytes = path.and_then(|path| tree.read(&path, limits::FILE_BYTES).ok()).unwrap_or_default().0;
+            let bytes = path
+                .and_then(|path| tree.read(&path, limits::FILE_BYTES).ok())
+                .unwrap_or_default()
+                .0;
             AttributeFile::parse(&repository, &repository.top, &bytes)
         };
-        let unshared = [read(Some(repository.info_file("attributes"))), read(repository.config().attributes.clone())];
+        let unshared = [
+            read(Some(repository.info_file("attributes"))),
+            read(repository.config().attributes.clone()),
+        ];
         Self { tree, repository, unshared, files: HashMap::default() }
     }
 
     /// The files of attributes that reach into `folder`, strongest first.
     fn files_for(&mut self, folder: &Path) -> Vec<&AttributeFile> {
         let (tree, repository) = (self.tree, &*self.repository);
-        let folders = || folder.ancestors().take_while(|it| it.as_os_str().len() >= repository.top.as_os_str().len());
+        let folders = || {
+            folder
+                .ancestors()
+                .take_while(|it| it.as_os_str().len() >= repository.top.as_os_str().len())
+        };
         for folder in folders() {
             if !self.files.contains_key(folder.as_os_str()) {
                 let bytes = file_in_work_tree(tree, &folder.join(".gitattributes"));
@@ -64,7 +74,11 @@ impl<'a> Filters<'a> {
             }
         }
         let [info, own] = &self.unshared;
-        [info].into_iter().chain(folders().map(|it| &self.files[it.as_os_str()])).chain([own]).collect()
+        [info]
+            .into_iter()
+            .chain(folders().map(|it| &self.files[it.as_os_str()]))
+            .chain([own])
+            .collect()
     }
 
     /// The lines that choose a filter for the files in `folder`, weakest first.
@@ -72,7 +86,9 @@ impl<'a> Filters<'a> {
         let (files, mut rules) = (self.files_for(folder), vec![]);
         for (index, file) in files.iter().enumerate().rev() {
             // Unlike an ignore rule, a line that matches a folder says nothing of its files.
-            for (it, pattern) in file.list.within(folder).into_iter().filter(|(_, rest)| !rest.is_empty()) {
+            for (it, pattern) in
+                file.list.within(folder).into_iter().filter(|(_, rest)| !rest.is_empty())
+            {
                 let place = (index > 0).then(|| (file.list.base.clone(), it.number));
                 let filter = filter_in(&file.attributes[it.number], &files, MACRO_DEPTH);
                 rules.extend(filter.map(|effect| FolderRule { pattern, effect, place }));
@@ -88,20 +104,29 @@ impl<'a> Filters<'a> {
             file.list.matching(path, false).into_iter().find_map(|pattern| {
                 let attributes = &file.attributes[pattern.number];
                 let name = filter_in(attributes, &files, MACRO_DEPTH)?;
-                Some(Filter { name, attributes: attributes.join(" "), folder: file.list.base.clone() })
+                Some(Filter {
+                    name,
+                    attributes: attributes.join(" "),
+                    folder: file.list.base.clone(),
+                })
             })
         })
     }
 }
 
 /// `None` if `attributes` say nothing of the filter.
-fn filter_in(attributes: &[String], files: &[&AttributeFile], depth: usize) -> Option<Option<String>> {
+fn filter_in(
+    attributes: &[String],
+    files: &[&AttributeFile],
+    depth: usize,
+) -> Option<Option<String>> {
     attributes.iter().rev().find_map(|attribute| match attribute.strip_prefix("filter=") {
         Some(name) => Some(Some(name.to_owned())),
         None if attribute.trim_start_matches(['-', '!']) == "filter" => Some(None),
         None => {
-            let (_, expanded) =
-                files.iter().find_map(|file| file.macros.iter().rfind(|(name, _)| name == attribute))?;
+            let (_, expanded) = files
+                .iter()
+                .find_map(|file| file.macros.iter().rfind(|(name, _)| name == attribute))?;
             filter_in(expanded, files, depth.checked_sub(1)?)
         }
     })

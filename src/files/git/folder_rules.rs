@@ -49,8 +49,10 @@ impl<E: RuleEffect> FolderRule<E> {
 
     /// Whether `rules` has this rule, and nothing overrules it there but the `exceptions` that it always had.
     fn is_in_force(&self, rules: &[Self], exceptions: &[Self]) -> bool {
-        let is_harmless = |stronger: &Self| !stronger.contradicts(self) || stronger.is_among(exceptions);
-        self.last_position_in(rules).is_some_and(|position| rules[position + 1..].iter().all(is_harmless))
+        let is_harmless =
+            |stronger: &Self| !stronger.contradicts(self) || stronger.is_among(exceptions);
+        self.last_position_in(rules)
+            .is_some_and(|position| rules[position + 1..].iter().all(is_harmless))
     }
 }
 
@@ -91,8 +93,11 @@ pub fn stricter<E: RuleEffect>(
 }
 
 /// The rules that protect something, each with the rules that are stronger than it.
-fn protections<E: RuleEffect>(rules: &[FolderRule<E>]) -> impl Iterator<Item = (&FolderRule<E>, &[FolderRule<E>])> {
-    let with_stronger = rules.iter().enumerate().map(|(position, rule)| (rule, &rules[position + 1..]));
+fn protections<E: RuleEffect>(
+    rules: &[FolderRule<E>],
+) -> impl Iterator<Item = (&FolderRule<E>, &[FolderRule<E>])> {
+    let with_stronger =
+        rules.iter().enumerate().map(|(position, rule)| (rule, &rules[position + 1..]));
     with_stronger.filter(|(rule, stronger)| {
         let cancels = |other: &FolderRule<E>| {
             !other.effect.protects() && ["**", "**/*", &rule.pattern].contains(&&*other.pattern)
@@ -103,12 +108,19 @@ fn protections<E: RuleEffect>(rules: &[FolderRule<E>]) -> impl Iterator<Item = (
 
 /// `false` only if no path matches both patterns, going by how their last names start and end.
 fn may_overlap(one: &str, other: &str) -> bool {
-    let last_name = |pattern: &str| pattern.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_lowercase();
+    let last_name = |pattern: &str| {
+        pattern.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_lowercase()
+    };
     let (one, other) = (last_name(one), last_name(other));
     let is_plain = |c: &char| !"*?[]\\".contains(*c);
     let agree = |(a, b): (char, char)| a == b;
     one.chars().take_while(is_plain).zip(other.chars().take_while(is_plain)).all(agree)
-        && one.chars().rev().take_while(is_plain).zip(other.chars().rev().take_while(is_plain)).all(agree)
+        && one
+            .chars()
+            .rev()
+            .take_while(is_plain)
+            .zip(other.chars().rev().take_while(is_plain))
+            .all(agree)
 }
 
 #[cfg(test)]
@@ -139,7 +151,11 @@ mod tests {
         ] {
             let planned = rules(&format!("{destination} {own}"));
             let found = stricter(&rules(source), &rules(destination), &planned);
-            assert_eq!(format!("{found:?}"), format!("{:?}", rules(added)), "{source} -> {destination}");
+            assert_eq!(
+                format!("{found:?}"),
+                format!("{:?}", rules(added)),
+                "{source} -> {destination}"
+            );
         }
     }
 }

@@ -21,13 +21,20 @@ pub struct FileChange {
 
 impl Repository {
     /// The last `most` changes of each of `files`, newest first. A branch that is being merged or rebased counts too.
-    pub fn history_of(&self, files: &[&Path], most: usize) -> Result<HashMap<PathBuf, Vec<FileChange>>, String> {
-        let names =
-            files.iter().map(|file| format!(":(literal){}\n", paths::slashed(&paths::relative(file, &self.top))));
+    pub fn history_of(
+        &self,
+        files: &[&Path],
+        most: usize,
+    ) -> Result<HashMap<PathBuf, Vec<FileChange>>, String> {
+        let names = files.iter().map(|file| {
+            format!(":(literal){}\n", paths::slashed(&paths::relative(file, &self.top)))
+        });
         let options = "log --stdin --raw -z --format= --no-abbrev --no-renames --no-ext-diff --no-show-signature --full-history \
                        --date-order --ignore-missing HEAD MERGE_HEAD REBASE_HEAD CHERRY_PICK_HEAD";
-        let log =
-            self.ask_with(&Vec::from_iter(options.split_whitespace()), &format!("--\n{}", String::from_iter(names)))?;
+        let log = self.ask_with(
+            &Vec::from_iter(options.split_whitespace()),
+            &format!("--\n{}", String::from_iter(names)),
+        )?;
         let log = String::from_utf8_lossy(&log);
         let mut ids: HashMap<PathBuf, Vec<[&str; 2]>> = HashMap::default();
         for entry in Vec::from_iter(log.split_terminator('\0')).chunks_exact(2) {
@@ -37,24 +44,37 @@ impl Repository {
             }
         }
         let is_blob = |id: &&str| id.contains(|c| c != '0');
-        let wanted = Vec::from_iter(ids.values().flatten().flatten().copied().filter(is_blob).collect::<BTreeSet<_>>());
-        let contents: HashMap<&str, Vec<u8>> = wanted.iter().copied().zip(self.blobs(&wanted)?).collect();
+        let wanted = Vec::from_iter(
+            ids.values().flatten().flatten().copied().filter(is_blob).collect::<BTreeSet<_>>(),
+        );
+        let contents: HashMap<&str, Vec<u8>> =
+            wanted.iter().copied().zip(self.blobs(&wanted)?).collect();
         let change = |[before, after]: [&str; 2]| FileChange {
             before: contents.get(before).cloned(),
             after: contents.get(after).cloned(),
         };
-        Ok(ids.into_iter().map(|(file, changes)| (file, changes.into_iter().map(change).collect())).collect())
+        Ok(ids
+            .into_iter()
+            .map(|(file, changes)| (file, changes.into_iter().map(change).collect()))
+            .collect())
     }
 
     /// The changes that turn the work tree into the tree of `revision`. Git-ignored files and submodules stay as they are.
     pub fn changes_back_to(&self, revision: &str) -> Result<Changes, String> {
+        let tree = self.ask(&[
+            "rev-parse",
+            "--quiet",
+            "--verify",
+            "--end-of-options",
+            &format!("{revision}^{{tree}}"),
+        ])?;
         let tree =
-            self.ask(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{revision}^{{tree}}")])?;
-        let tree = Some(String::from_utf8_lossy(&tree).trim().to_owned()).filter(|tree| !tree.is_empty());
+            Some(String::from_utf8_lossy(&tree).trim().to_owned()).filter(|tree| !tree.is_empty());
         let tree = tree.ok_or("it has no such commit")?;
         // To compare a file, git would start its filter's program.
-        let off =
-            |filter: &String| ["clean=", "process=", "required=false"].map(|key| format!("filter.{filter}.{key}"));
+        let off = |filter: &String| {
+            ["clean=", "process=", "required=false"].map(|key| format!("filter.{filter}.{key}"))
+        };
         let settings = Vec::from_iter(self.config().filters.iter().flat_map(off));
         let mut arguments = Vec::from_iter(settings.iter().flat_map(|setting| ["-c", setting]));
         arguments.extend([
@@ -68,8 +88,10 @@ impl Repository {
             &tree,
             "--",
         ]);
-        let (differences, untracked) =
-            (self.ask(&arguments)?, self.ask(&["ls-files", "-z", "--others", "--exclude-standard"])?);
+        let (differences, untracked) = (
+            self.ask(&arguments)?,
+            self.ask(&["ls-files", "-z", "--others", "--exclude-standard"])?,
+        );
 
         let (mut changes, mut earlier) = (Changes::default(), vec![]);
         let path_of = |name: &str| paths::join(&self.top, name);
@@ -82,18 +104,24 @@ impl Repository {
             // `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS`
             match Vec::from_iter(entry[0].trim_start_matches(':').split(' '))[..] {
                 [NO_FILE, ..] => changes.insert(path_of(entry[1]), absent()),
-                [mode, _, id, ..] if mode != SUBMODULE => earlier.push((path_of(entry[1]), mode, id)),
+                [mode, _, id, ..] if mode != SUBMODULE => {
+                    earlier.push((path_of(entry[1]), mode, id))
+                }
                 _ => {}
             }
         }
         let contents = self.blobs(&Vec::from_iter(earlier.iter().map(|(.., id)| *id)))?;
         for ((path, mode, _), bytes) in earlier.iter().zip(contents) {
             let after = match *mode {
-                SYMLINK => Node::Link(PathBuf::from(&*String::from_utf8_lossy(&bytes))),
-                mode => Node::File { bytes: bytes.into(), mode: platform::default_mode(mode == "100755") },
+                SYMLINK => Node::Symlink(PathBuf::from(&*String::from_utf8_lossy(&bytes))),
+                mode => Node::File {
+                    bytes: bytes.into(),
+                    mode: platform::default_mode(mode == "100755"),
+                },
             };
-            let is_real_folder =
-                |folder| self.tree.is_folder(folder) && self.tree.first_link(&self.top, folder).is_none();
+            let is_real_folder = |folder| {
+                self.tree.is_folder(folder) && self.tree.first_symlink(&self.top, folder).is_none()
+            };
             for folder in paths::folders_above(path).take_while(|folder| !is_real_folder(folder)) {
                 changes.insert(folder.to_owned(), Change { after: Node::folder(), ..absent() });
             }
@@ -104,16 +132,25 @@ impl Repository {
 
     /// The content of each object. One that is past the limit for a skill's file is empty.
     pub fn blobs(&self, names: &[&str]) -> Result<Vec<Vec<u8>>, String> {
-        let size_in = |header: &[u8]| String::from_utf8_lossy(header).rsplit(' ').next()?.parse::<usize>().ok();
-        let lines = |names: &mut dyn Iterator<Item = &&str>| String::from_iter(names.map(|name| format!("{name}\n")));
+        let size_in = |header: &[u8]| {
+            String::from_utf8_lossy(header).rsplit(' ').next()?.parse::<usize>().ok()
+        };
+        let lines = |names: &mut dyn Iterator<Item = &&str>| {
+            String::from_iter(names.map(|name| format!("{name}\n")))
+        };
         if names.is_empty() {
             return Ok(vec![]);
         }
         let headers = self.ask_with(&["cat-file", "--batch-check"], &lines(&mut names.iter()))?;
-        let sizes = headers.split(|byte| *byte == b'\n').take(names.len()).map(size_in).collect::<Option<Vec<_>>>();
+        let sizes = headers
+            .split(|byte| *byte == b'\n')
+            .take(names.len())
+            .map(size_in)
+            .collect::<Option<Vec<_>>>();
         let sizes = sizes.ok_or("this clone lacks some of its files")?;
-        let is_read = |size: &usize| *size as u64 <= limits::PAGE_BYTES * 2;
-        let mut wanted = names.iter().zip(&sizes).filter(|(_, size)| is_read(size)).map(|(name, _)| name);
+        let is_read = |size: &usize| *size as u64 <= limits::PROMPT_BYTES * 2;
+        let mut wanted =
+            names.iter().zip(&sizes).filter(|(_, size)| is_read(size)).map(|(name, _)| name);
         let output = self.ask_with(&["cat-file", "--batch"], &lines(&mut wanted))?;
         let mut rest = &output[..];
         let next = |size: &usize| {
@@ -125,6 +162,10 @@ impl Repository {
             rest = rest.get(start + size + 1..)?;
             Some(content)
         };
-        sizes.iter().map(next).collect::<Option<_>>().ok_or_else(|| "its answer was cut short".into())
+        sizes
+            .iter()
+            .map(next)
+            .collect::<Option<_>>()
+            .ok_or_else(|| "its answer was cut short".into())
     }
 }

@@ -35,7 +35,8 @@ pub struct IgnoreRule {
 
 impl<'a> Ignores<'a> {
     pub fn new(tree: Tree<'a>, repository: Arc<Repository>) -> Self {
-        let (unshared, no_rules) = (repository.unshared_rules(), PatternList::new(&repository.top, false));
+        let (unshared, no_rules) =
+            (repository.unshared_rules(), PatternList::new(&repository.top, false));
         let (lists, folders) = (HashMap::default(), HashMap::default());
         Self { tree, unshared, no_rules, repository, lists, folders, shared_file: None }
     }
@@ -61,7 +62,8 @@ impl<'a> Ignores<'a> {
         if path.strip_prefix(top).ok()?.as_os_str().is_empty() || is_shared {
             return None;
         }
-        let rule = self.rule_for(paths::parent(path), true).or_else(|| self.own_rule(path, is_folder));
+        let rule =
+            self.rule_for(paths::parent(path), true).or_else(|| self.own_rule(path, is_folder));
         if is_folder {
             self.folders.insert(path.into(), rule.clone().map(Box::new));
         }
@@ -71,15 +73,22 @@ impl<'a> Ignores<'a> {
     fn own_rule(&mut self, path: &Path, is_folder: bool) -> Option<IgnoreRule> {
         let shared_file = self.shared_file.clone();
         let verdict = |list: &PatternList, folder: Option<&Path>| {
-            let left_out = shared_file.as_ref().map(|file| list.matching(file, false)).unwrap_or_default();
-            let counts = |pattern: &&PathPattern| !left_out.iter().any(|other| std::ptr::eq(*other, *pattern));
+            let left_out =
+                shared_file.as_ref().map(|file| list.matching(file, false)).unwrap_or_default();
+            let counts = |pattern: &&PathPattern| {
+                !left_out.iter().any(|other| std::ptr::eq(*other, *pattern))
+            };
             let pattern = list.matching(path, is_folder).into_iter().find(counts)?;
-            let rule =
-                || IgnoreRule { path: path.into(), folder: folder.map(Path::to_owned), pattern: pattern.to_string() };
+            let rule = || IgnoreRule {
+                path: path.into(),
+                folder: folder.map(Path::to_owned),
+                pattern: pattern.to_string(),
+            };
             Some((!pattern.is_negative()).then(rule))
         };
         let top = self.repository.top.as_os_str().len();
-        let mut folders = paths::folders_above(path).take_while(|folder| folder.as_os_str().len() >= top);
+        let mut folders =
+            paths::folders_above(path).take_while(|folder| folder.as_os_str().len() >= top);
         let shared = folders.find_map(|folder| verdict(self.list(folder), Some(folder)));
         shared.or_else(|| self.unshared.iter().find_map(|list| verdict(list, None))).flatten()
     }
@@ -93,8 +102,11 @@ impl<'a> Ignores<'a> {
                 FolderRule { pattern, effect: !it.is_negative(), place }
             }))
         };
-        let mut rules = Vec::from_iter(self.unshared.iter().rev().flat_map(|list| inner(list, false)));
-        let folders = Vec::from_iter(folder.ancestors().take_while(|it| it.starts_with(&self.repository.top)));
+        let mut rules =
+            Vec::from_iter(self.unshared.iter().rev().flat_map(|list| inner(list, false)));
+        let folders = Vec::from_iter(
+            folder.ancestors().take_while(|it| it.starts_with(&self.repository.top)),
+        );
         folders.into_iter().rev().for_each(|above| rules.extend(inner(self.list(above), true)));
         rules
     }
@@ -102,7 +114,8 @@ impl<'a> Ignores<'a> {
     /// The rules of `folder`'s `.gitignore`.
     pub fn list(&mut self, folder: &Path) -> &PatternList {
         if !self.lists.contains_key(folder.as_os_str()) {
-            let list = Some(self.repository.rules_in(self.tree, folder)).filter(|it| !it.patterns.is_empty());
+            let list = Some(self.repository.rules_in(self.tree, folder))
+                .filter(|it| !it.patterns.is_empty());
             self.lists.insert(folder.into(), list.map(Box::new));
         }
         self.lists[folder.as_os_str()].as_deref().unwrap_or(&self.no_rules)
@@ -116,7 +129,8 @@ impl<'a> Ignores<'a> {
     /// Answers from now on as if `line` ended the `.gitignore` of `folder`.
     pub fn suppose(&mut self, folder: &Path, line: &str) {
         let known = self.lists.remove(folder.as_os_str()).flatten();
-        let mut list = known.unwrap_or_else(|| Box::new(self.repository.rules_in(self.tree, folder)));
+        let mut list =
+            known.unwrap_or_else(|| Box::new(self.repository.rules_in(self.tree, folder)));
         list.add_lines(line.as_bytes(), 0);
         self.lists.insert(folder.into(), Some(list));
         self.folders.clear();

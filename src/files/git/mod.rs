@@ -80,7 +80,9 @@ impl Repositories {
         let mut tops = self.tops.lock().unwrap_or_else(PoisonError::into_inner);
         let is_top = |folder: &&Path| match tops.get(folder.as_os_str()) {
             Some(known) => *known,
-            None => *tops.entry(folder.into()).or_insert(tree.unplanned().is_occupied(&folder.join(".git"))),
+            None => *tops
+                .entry(folder.into())
+                .or_insert(tree.unplanned().is_occupied(&folder.join(".git"))),
         };
         paths::folders_above(path).find(is_top).map(|top| self.at(tree, top))
     }
@@ -88,20 +90,25 @@ impl Repositories {
     /// The work tree whose top is `top`.
     pub fn at(&self, tree: Tree, top: &Path) -> Arc<Repository> {
         let mut known = self.by_top.lock().unwrap_or_else(PoisonError::into_inner);
-        known.entry(top.to_owned()).or_insert_with(|| Arc::new(Repository::new(tree.unplanned(), top))).clone()
+        known
+            .entry(top.to_owned())
+            .or_insert_with(|| Arc::new(Repository::new(tree.unplanned(), top)))
+            .clone()
     }
 }
 
 impl Repository {
     fn new(tree: Tree<'static>, top: &Path) -> Self {
         let pointer = |file: PathBuf| {
-            let text = tree.text(&file, limits::PAGE_BYTES).ok()?.text;
+            let text = tree.text(&file, limits::PROMPT_BYTES).ok()?.text;
             Some(tree.real(&paths::parent(&file).join(text.trim_start_matches("gitdir:").trim())))
         };
         let own = pointer(top.join(".git")).unwrap_or_else(|| top.join(".git"));
         let is_made = tree.is_occupied(&own.join("HEAD"));
-        let folders =
-            is_made.then(|| GitFolders { common: pointer(own.join("commondir")).unwrap_or(own.clone()), own });
+        let folders = is_made.then(|| GitFolders {
+            common: pointer(own.join("commondir")).unwrap_or(own.clone()),
+            own,
+        });
         Self { top: top.into(), folders, tree, config: OnceLock::new(), index: OnceLock::new() }
     }
 
@@ -118,7 +125,8 @@ impl Repository {
 
     /// Whether `.git` points to a repository that is missing, as in a container that mounts only a worktree.
     fn leads_nowhere(&self) -> bool {
-        self.folders.is_none() && self.tree.kind(&self.top.join(".git")).is_some_and(|kind| kind != FileKind::Folder)
+        self.folders.is_none()
+            && self.tree.kind(&self.top.join(".git")).is_some_and(|kind| kind != FileKind::Folder)
     }
 
     /// Whether the configuration gives the filter `name` a program. Git skips a filter that has none, without a word.
@@ -143,17 +151,34 @@ impl Repository {
 
     /// The tracked files that the work tree lacks and that hold one of `words`, each with its text.
     pub fn search_absent(&self, words: &[&str]) -> Result<Vec<(PathBuf, Vec<u8>)>, String> {
-        let mut overlooked =
-            self.index().iter().flatten().filter(|(_, tracked)| matches!(tracked, Tracked::Overlooked { .. }));
-        if words.is_empty() || !overlooked.any(|(path, _)| !self.tree.is_occupied(&self.top.join(path))) {
+        let mut overlooked = self
+            .index()
+            .iter()
+            .flatten()
+            .filter(|(_, tracked)| matches!(tracked, Tracked::Overlooked { .. }));
+        if words.is_empty()
+            || !overlooked.any(|(path, _)| !self.tree.is_occupied(&self.top.join(path)))
+        {
             return Ok(vec![]);
         }
-        let mut arguments = vec!["grep", "--cached", "--no-textconv", "--no-recurse-submodules", "--no-color", "-IlzF"];
+        let mut arguments = vec![
+            "grep",
+            "--cached",
+            "--no-textconv",
+            "--no-recurse-submodules",
+            "--no-color",
+            "-IlzF",
+        ];
         arguments.extend(words.iter().flat_map(|word| ["-e", word]));
         let names = self.ask(&arguments)?;
-        let names = names.split(|byte| *byte == 0).filter_map(|name| std::str::from_utf8(name).ok());
-        let read =
-            |name: &str| Ok((paths::join(&self.top, name), self.ask(&["cat-file", "blob", &format!(":0:{name}")])?));
+        let names =
+            names.split(|byte| *byte == 0).filter_map(|name| std::str::from_utf8(name).ok());
+        let read = |name: &str| {
+            Ok((
+                paths::join(&self.top, name),
+                self.ask(&["cat-file", "blob", &format!(":0:{name}")])?,
+            ))
+        };
         names.filter(|name| !self.tree.is_occupied(&self.top.join(name))).map(read).collect()
     }
 
@@ -168,14 +193,23 @@ impl Repository {
 
     /// Whether `git add` refuses `file`, since it is outside a sparse checkout.
     pub fn is_outside_checkout(&self, file: &Path) -> bool {
-        let Some(folders) = self.folders.as_ref().filter(|_| self.config().is_sparse) else { return false };
-        let list = self.pattern_list(self.tree, &self.top, &paths::join(&folders.own, "info/sparse-checkout"));
-        file.ancestors().find_map(|step| list.deciding(step, step != file)).is_none_or(|it| it.is_negative())
+        let Some(folders) = self.folders.as_ref().filter(|_| self.config().is_sparse) else {
+            return false;
+        };
+        let list = self.pattern_list(
+            self.tree,
+            &self.top,
+            &paths::join(&folders.own, "info/sparse-checkout"),
+        );
+        file.ancestors()
+            .find_map(|step| list.deciding(step, step != file))
+            .is_none_or(|it| it.is_negative())
     }
 
     /// The ignore rules that are not committed, strongest first: `info/exclude`, and the user's own file.
     pub fn unshared_rules(&self) -> Vec<PatternList> {
-        let files = [Some(self.info_file("exclude")), self.config().excludes.clone()].into_iter().flatten();
+        let files =
+            [Some(self.info_file("exclude")), self.config().excludes.clone()].into_iter().flatten();
         files.map(|file| self.pattern_list(self.tree, &self.top, &file)).collect()
     }
 
@@ -193,7 +227,11 @@ impl Repository {
     }
 
     fn info_file(&self, name: &str) -> PathBuf {
-        self.folders.as_ref().map_or_else(|| self.top.join(".git"), |it| it.common.clone()).join("info").join(name)
+        self.folders
+            .as_ref()
+            .map_or_else(|| self.top.join(".git"), |it| it.common.clone())
+            .join("info")
+            .join(name)
     }
 
     fn config(&self) -> &Config {
@@ -214,13 +252,19 @@ impl Repository {
             let listed = String::from_utf8_lossy(&listed);
             let values: HashMap<_, _> =
                 listed.split('\0').map(|it| it.split_once('\n').unwrap_or((it, "true"))).collect();
-            let is_on =
-                |key| values.get(key).is_some_and(|it| !["false", "no", "off", "0", ""].contains(&&*it.to_lowercase()));
+            let is_on = |key| {
+                values.get(key).is_some_and(|it| {
+                    !["false", "no", "off", "0", ""].contains(&&*it.to_lowercase())
+                })
+            };
             let file = |key: &str, default: &str| -> Result<_, String> {
                 Ok(match values.get(key) {
                     Some(typed) if typed.starts_with(['~', '%']) => {
                         let expanded = self.ask(&["config", "--type=path", "--get", key])?;
-                        Some(paths::join(&self.top, String::from_utf8_lossy(&expanded).trim_end_matches('\n')))
+                        Some(paths::join(
+                            &self.top,
+                            String::from_utf8_lossy(&expanded).trim_end_matches('\n'),
+                        ))
                     }
                     Some(typed) => Some(paths::join(&self.top, typed)),
                     None => paths::config_home().map(|folder| folder.join("git").join(default)),
@@ -255,7 +299,11 @@ impl Repository {
                 };
                 Some((std::str::from_utf8(&path[1..]).ok()?.into(), tracked))
             };
-            Ok(self.ask(&["ls-files", "-z", "-v", "--stage"])?.split(|byte| *byte == 0).filter_map(entry).collect())
+            Ok(self
+                .ask(&["ls-files", "-z", "-v", "--stage"])?
+                .split(|byte| *byte == 0)
+                .filter_map(entry)
+                .collect())
         })
     }
 
@@ -273,11 +321,15 @@ impl Repository {
             return Ok(vec![]);
         }
         let mut git = Command::new("git");
-        git.args(["-c", "core.fsmonitor=false", "--no-optional-locks", "--no-pager"]).args(arguments);
+        git.args(["-c", "core.fsmonitor=false", "--no-optional-locks", "--no-pager"])
+            .args(arguments);
         // A partial clone would fetch what it lacks, through a program that it may name.
         git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
         git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-        git.current_dir(&self.top).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        git.current_dir(&self.top)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let output = git.spawn().and_then(|mut child| {
             // Git answers while it reads, so both pipes must be served at once.
             let stdin = child.stdin.take().filter(|_| !input.is_empty());
@@ -291,7 +343,11 @@ impl Repository {
         if output.status.success() || output.status.code() == Some(1) && output.stderr.is_empty() {
             return Ok(output.stdout);
         }
-        Err(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("it failed").to_owned())
+        Err(String::from_utf8_lossy(&output.stderr)
+            .lines()
+            .next()
+            .unwrap_or("it failed")
+            .to_owned())
     }
 }
 

@@ -21,7 +21,12 @@ pub struct Choice {
 }
 
 /// Reads each `--section`, which is `HEADING` or `NAME=HEADING`. Sections with the same NAME make one skill.
-pub fn choose(view: &View, scope: &Scope, survey: &Survey, typed: &[String]) -> Result<Vec<Choice>> {
+pub fn choose(
+    view: &View,
+    scope: &Scope,
+    survey: &Survey,
+    typed: &[String],
+) -> Result<Vec<Choice>> {
     let mut wanted = vec![];
     for typed in typed {
         let is_heading = !from::sections_called(&survey.files, typed).is_empty();
@@ -42,15 +47,21 @@ pub fn named(
     wanted: Vec<(Option<String>, SectionId)>,
 ) -> Result<Vec<Choice>> {
     check_apart(survey, wanted.iter().map(|(_, section)| *section).collect())?;
-    let mut taken: foldhash::HashSet<String> = wanted.iter().filter_map(|(name, _)| name.clone()).collect();
+    let mut taken: foldhash::HashSet<String> =
+        wanted.iter().filter_map(|(name, _)| name.clone()).collect();
     let mut choices: Vec<Choice> = vec![];
     for (name, section) in wanted {
-        if let Some(choice) = name.as_ref().and_then(|name| choices.iter_mut().find(|choice| choice.name == *name)) {
+        if let Some(choice) =
+            name.as_ref().and_then(|name| choices.iter_mut().find(|choice| choice.name == *name))
+        {
             choice.sections.push(section);
             continue;
         }
-        let is_taken = |name: &str| taken.contains(name) || view.objection(scope, name, None).is_some();
-        let name = name.unwrap_or_else(|| name::suggestion(&name_for(title(survey, section)), "steps", is_taken));
+        let is_taken =
+            |name: &str| taken.contains(name) || view.objection(scope, name, None).is_some();
+        let name = name.unwrap_or_else(|| {
+            name::suggestion(&name_for(title(survey, section)), "steps", is_taken)
+        });
         taken.insert(name.clone());
         choices.push(Choice { name, sections: vec![section], options: SkillOptions::default() });
     }
@@ -81,7 +92,9 @@ pub fn contains(survey: &Survey, outer: SectionId, inner: SectionId) -> bool {
 fn check_apart(survey: &Survey, mut sections: Vec<SectionId>) -> Result<()> {
     sections.sort();
     let refuse = |section: SectionId, message: String, help: &str| {
-        Err(Error::refused(Diagnostic::error(message).file(&survey.files[section.file].path).help(help)))
+        Err(Error::refused(
+            Diagnostic::error(message).file(&survey.files[section.file].path).help(help),
+        ))
     };
     if let Some(pair) = sections.windows(2).find(|pair| contains(survey, pair[0], pair[1])) {
         let [outer, inner] = [pair[0], pair[1]].map(|section| title(survey, section));
@@ -91,8 +104,15 @@ fn check_apart(survey: &Survey, mut sections: Vec<SectionId>) -> Result<()> {
         };
         return refuse(pair[0], message, "leave out one of the two");
     }
-    match sections.into_iter().find(|section| survey.files[section.file].has_pointer(section.heading)) {
-        Some(moved) => refuse(moved, format!("`{}` is a skill already", title(survey, moved)), "edit that skill"),
+    match sections
+        .into_iter()
+        .find(|section| survey.files[section.file].has_pointer(section.heading))
+    {
+        Some(moved) => refuse(
+            moved,
+            format!("`{}` is a skill already", title(survey, moved)),
+            "edit that skill",
+        ),
         None => Ok(()),
     }
 }
@@ -102,6 +122,8 @@ fn name_for(heading: &str) -> String {
     let title = content::plain(heading);
     let before_aside = title.split(['(', '（']).next().unwrap_or_default();
     let name = name::standardized(before_aside);
-    let words = Vec::from_iter(name.split('-').filter(|word| !FILLER_WORDS.contains(word)).take(NAME_WORDS));
+    let words = Vec::from_iter(
+        name.split('-').filter(|word| !FILLER_WORDS.contains(word)).take(NAME_WORDS),
+    );
     if words.is_empty() { name } else { words.join("-") }
 }

@@ -43,7 +43,12 @@ pub struct Extraction {
 }
 
 /// The skills go to `scope` itself. A plugin's `CLAUDE.md` is for those who work on it, so the plugin does not get them.
-pub fn plan(workspace: &Workspace, scope: &Scope, survey: &Survey, request: &ExtractRequest) -> Result<Extraction> {
+pub fn plan(
+    workspace: &Workspace,
+    scope: &Scope,
+    survey: &Survey,
+    request: &ExtractRequest,
+) -> Result<Extraction> {
     let choices = request.choices;
     let view = View::here(workspace, scope);
     let names = a_few(choices.iter().map(|choice| choice.name.clone()));
@@ -71,7 +76,10 @@ pub fn plan(workspace: &Workspace, scope: &Scope, survey: &Survey, request: &Ext
         agents.push(Agent::CLAUDE);
         agents.sort();
         agents.dedup();
-        let excerpt = joined(workspace, choice.sections.iter().filter_map(|section| excerpts.remove(section)));
+        let excerpt = joined(
+            workspace,
+            choice.sections.iter().filter_map(|section| excerpts.remove(section)),
+        );
         prohibitions += excerpt.as_ref().map_or(0, |excerpt| excerpt.prohibitions);
         let new = NewRequest {
             agents,
@@ -84,16 +92,27 @@ pub fn plan(workspace: &Workspace, scope: &Scope, survey: &Survey, request: &Ext
 
     let tokens_after = tokens_after(workspace, scope, &plan, survey, &skills);
     let plan = plan.prove_whole(workspace, &format!("extract {names}"), Some(request.force))?;
-    Ok(Extraction { plan, skills, shortened, prohibitions, tokens_before: survey.tokens(), tokens_after })
+    Ok(Extraction {
+        plan,
+        skills,
+        shortened,
+        prohibitions,
+        tokens_before: survey.tokens(),
+        tokens_after,
+    })
 }
 
 fn check_name(view: &View, scope: &Scope, choice: &Choice, request: &ExtractRequest) -> Result<()> {
     let objection = view.objection(scope, &choice.name, None);
-    let Some(objection) = objection.filter(|objection| !(request.force && objection.only_hides())) else {
+    let Some(objection) =
+        objection.filter(|objection| !(request.force && objection.only_overrides()))
+    else {
         return Ok(());
     };
     let free = view.free_name(scope, &choice.name, "steps");
-    Err(Error::refused(objection.diagnostic().help(format!("choose another name, such as `{free}`"))))
+    Err(Error::refused(
+        objection.diagnostic().help(format!("choose another name, such as `{free}`")),
+    ))
 }
 
 /// Plans the edit to each file, and returns the text of each section that leaves. `sites` are those of `choices`.
@@ -108,21 +127,32 @@ fn move_sections(
     for (choice, skill) in choices.iter().zip(sites) {
         let invoke = choice.options.invoke.unwrap_or(Invoke::Both);
         for SectionId { file, heading } in choice.sections.iter().copied() {
-            by_file.entry(file).or_default().push(Transfer { heading, skill, slash_name: &choice.name, invoke });
+            by_file.entry(file).or_default().push(Transfer {
+                heading,
+                skill,
+                slash_name: &choice.name,
+                invoke,
+            });
         }
     }
     let mut excerpts = BTreeMap::new();
     for (file, mut transfers) in by_file {
         let source = &survey.files[file];
         if !source.path.starts_with(&plan.root.folder) {
-            let diagnostic = Diagnostic::error("this file is outside the project, and others may load it too");
+            let diagnostic =
+                Diagnostic::error("this file is outside the project, and others may load it too");
             let help = "run this in the file's own project, or for a personal file add `--global`";
             return Err(Error::refused(diagnostic.file(&source.path).help(help)));
         }
         transfers.sort_by_key(|transfer| transfer.heading);
         let (remainder, taken) = source.split(workspace, plan, &transfers)?;
         plan.replace(&source.path, source.file.node(), source.file.node_with(&remainder))?;
-        excerpts.extend(transfers.iter().map(|transfer| SectionId { file, heading: transfer.heading }).zip(taken));
+        excerpts.extend(
+            transfers
+                .iter()
+                .map(|transfer| SectionId { file, heading: transfer.heading })
+                .zip(taken),
+        );
     }
     Ok(excerpts)
 }
@@ -140,17 +170,30 @@ fn joined(workspace: &Workspace, excerpts: impl Iterator<Item = Excerpt>) -> Opt
 }
 
 /// A file that only a moved section imported is no longer loaded.
-fn tokens_after(workspace: &Workspace, scope: &Scope, plan: &Plan, survey: &Survey, skills: &[Draft]) -> usize {
-    let imports = survey.files.iter().flat_map(|source| workspace.imports(scope, &source.path, &source.file.text));
-    let imported: foldhash::HashSet<_> = imports.map(|(_, target)| workspace.tree.real(&target)).collect();
+fn tokens_after(
+    workspace: &Workspace,
+    scope: &Scope,
+    plan: &Plan,
+    survey: &Survey,
+    skills: &[Draft],
+) -> usize {
+    let imports = survey
+        .files
+        .iter()
+        .flat_map(|source| workspace.imports(scope, &source.path, &source.file.text));
+    let imported: foldhash::HashSet<_> =
+        imports.map(|(_, target)| workspace.tree.real(&target)).collect();
     let by_themselves = workspace.in_tree(plan.tree()).always_loaded(scope);
     let tops = survey.files.iter().map(|source| source.path.clone());
-    let tops = Vec::from_iter(tops.filter(|path| !imported.contains(path) || by_themselves.contains(path)));
+    let tops = Vec::from_iter(
+        tops.filter(|path| !imported.contains(path) || by_themselves.contains(path)),
+    );
     let loaded = workspace.in_tree(plan.tree()).with_imports(scope, &tops);
-    let texts = loaded.iter().filter_map(|path| plan.tree().text(path, limits::PAGE_BYTES).ok());
+    let texts = loaded.iter().filter_map(|path| plan.tree().text(path, limits::PROMPT_BYTES).ok());
     let listed = skills.iter().map(|skill| {
         let frontmatter = Frontmatter::parse(&skill.page);
-        let entry = ["name", "description", "when_to_use"].map(|key| frontmatter.text(key).unwrap_or_default());
+        let entry = ["name", "description", "when_to_use"]
+            .map(|key| frontmatter.text(key).unwrap_or_default());
         if frontmatter.model_can_invoke() { entry.join(" ") } else { String::new() }
     });
     texts.map(|file| file.text).chain(listed).map(|text| claude::estimated_tokens(&text)).sum()

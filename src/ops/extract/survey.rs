@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::agents::claude;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::{parallel, program};
+use crate::base::{parallel, paths, program};
 use crate::ops::new::from::SectionId;
 use crate::ops::new::source::SourceFile;
 use crate::skill::content::ContentKind;
@@ -34,19 +34,27 @@ impl Survey {
         let read = |path: &Path| SourceFile::read(workspace, path, FileRole::Instructions);
         if let Some(file) = file {
             let real = read(file)?.path;
-            if Sites::new(workspace, []).of(&real).is_some_and(|site| site.role == FileRole::Prompt) {
-                let diagnostic = Diagnostic::error("this file is loaded only when it is used").file(real);
-                return Err(Error::refused(diagnostic.help(program::hint("to shorten a skill, run `skill upgrade`"))));
+            if Sites::new(workspace, []).of(&real).is_some_and(|site| site.role == FileRole::Prompt)
+            {
+                let diagnostic =
+                    Diagnostic::error("this file is loaded only when it is used").file(real);
+                return Err(Error::refused(
+                    diagnostic.help(program::hint("to shorten a skill, run `skill upgrade`")),
+                ));
             }
         }
-        let paths =
-            file.map_or_else(|| workspace.always_loaded(scope), |file| workspace.with_imports(scope, &[file.into()]));
+        let paths = file.map_or_else(
+            || workspace.always_loaded(scope),
+            |file| workspace.with_imports(scope, &[file.into()]),
+        );
         let mut survey = Self { files: vec![], warnings: vec![] };
         for path in paths {
             match read(&path) {
                 Ok(file) => survey.files.push(file),
                 Err(Error::Refused(cause) | Error::Failed(cause)) => {
-                    survey.warnings.push(Diagnostic::warning(format!("skipped: {}", cause.message)).file(path));
+                    survey.warnings.push(
+                        Diagnostic::warning(format!("skipped: {}", cause.message)).file(path),
+                    );
                 }
                 Err(other) => return Err(other),
             }
@@ -60,21 +68,27 @@ impl Survey {
 
     /// In the order of the files. The steps of a procedure are not listed, nor is a title over a whole file.
     pub fn sections(&self) -> Vec<SurveyedSection<'_>> {
-        parallel::map(0..self.files.len(), |file| self.sections_of(file)).into_iter().flatten().collect()
+        parallel::map(0..self.files.len(), |file| self.sections_of(file))
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     fn sections_of(&self, file: usize) -> Vec<SurveyedSection<'_>> {
         let source = &self.files[file];
         let (text, outline) = (&source.file.text, &source.outline);
         // An imported file may be code, whose comments look like headings.
-        let is_prose =
-            source.path.extension().is_none_or(|ending| ["md", "mdc", "mdx", "txt"].iter().any(|it| ending == *it));
+        let is_prose = source.path.extension().is_none() || paths::is_prose(&source.path);
         let kinds = if is_prose { ContentKind::of_sections(text, outline) } else { vec![] };
         let (mut sections, mut open_depths, mut heading) = (vec![], vec![], 0);
         while let Some(&kind) = kinds.get(heading) {
-            let kind =
-                if source.has_pointer(heading) && kind == ContentKind::Procedure { ContentKind::Rules } else { kind };
-            let (depth, below) = (outline.headings[heading].depth, outline.subheadings(heading).len());
+            let kind = if source.has_pointer(heading) && kind == ContentKind::Procedure {
+                ContentKind::Rules
+            } else {
+                kind
+            };
+            let (depth, below) =
+                (outline.headings[heading].depth, outline.subheadings(heading).len());
             let is_title = heading == 0 && depth == 1 && below > 0 && below + 1 == kinds.len();
             if kind == ContentKind::Procedure || !is_title {
                 open_depths.retain(|open| *open < depth);

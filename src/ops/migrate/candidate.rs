@@ -13,7 +13,7 @@ use crate::base::{limits, paths};
 use crate::files::{TextFile, Unreadable};
 use crate::plan::{Hold, HoldKind, Remedy};
 use crate::relocate::Relocation;
-use crate::skill::{Page, name};
+use crate::skill::{PromptFile, name};
 use crate::view::names::Claim;
 use crate::view::{Entry, Kind, ScopeKind};
 
@@ -40,7 +40,7 @@ pub struct Candidate<'a> {
 
 pub enum Form {
     /// `switched_on` is set if the frontmatter was repaired, and lists the keys that now count.
-    Page { text: String, dormant: Vec<&'static str>, switched_on: Option<Vec<String>> },
+    PromptFile { text: String, dormant: Vec<&'static str>, switched_on: Option<Vec<String>> },
     /// A page written from another agent's file. Each remark is a code, and the end of a sentence about it.
     Imported { text: String, remarks: Vec<(&'static str, String)> },
     /// Its skill's SKILL.md, with its changes merged in.
@@ -63,7 +63,9 @@ impl<'a> Candidate<'a> {
         let skill = inputs.real_skills(scope).join(&folder);
         let declared_before = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
         // In a plugin `name:` was live, and in a folder of the same name it gives the same aliases.
-        let is_live = |it: &String| scope.kind == ScopeKind::Plugin && folder == entry.name && name::can_be_alias(it);
+        let is_live = |it: &String| {
+            scope.kind == ScopeKind::Plugin && folder == entry.name && name::can_be_alias(it)
+        };
         let declared = declared_before.clone().filter(is_live).or_else(|| match scope.kind {
             // There a `name:` with no colon adds a slash name without the plugin's prefix.
             ScopeKind::Plugin if inputs.import.is_none() && !name.contains(':') => {
@@ -80,8 +82,8 @@ impl<'a> Candidate<'a> {
         };
         let keeps_source = options.keeps(entry) || inputs.import.is_some();
         let is_meant = inputs.view.is_meant_by(index, &before.name);
-        let renames =
-            (name != entry.name && !keeps_source && is_meant).then(|| (before.name.clone(), scope.slash_name(&name)));
+        let renames = (name != entry.name && !keeps_source && is_meant)
+            .then(|| (before.name.clone(), scope.slash_name(&name)));
         let relocation = Relocation {
             entry: Some(index),
             scope: entry.scope.clone(),
@@ -139,8 +141,9 @@ impl<'a> Candidate<'a> {
     pub fn accidental_alias(&self) -> Option<String> {
         let (folder, _) = self.entry.name.rsplit_once(':')?;
         let alias = format!("{folder}:{}", self.entry.frontmatter()?.text("name")?);
-        (self.entry.scope.kind == ScopeKind::Plugin && alias == format!("{folder}:{}", self.entry.name))
-            .then_some(alias)
+        (self.entry.scope.kind == ScopeKind::Plugin
+            && alias == format!("{folder}:{}", self.entry.name))
+        .then_some(alias)
     }
 
     pub fn page(&self) -> PathBuf {
@@ -149,10 +152,17 @@ impl<'a> Candidate<'a> {
 
     /// Adds `hold`, unless the user has accepted it or one of its kind is there.
     pub fn hold(&mut self, hold: Hold) {
-        if !(self.forced.contains(&hold.kind) && hold.offers(Remedy::Force) || self.is_held_for(hold.kind)) {
+        if !(self.forced.contains(&hold.kind) && hold.offers(Remedy::Force)
+            || self.is_held_for(hold.kind))
+        {
             // In a plugin a command overrides its skill, so keeping it would achieve nothing.
-            let is_plugin = self.entry.scope.kind == ScopeKind::Plugin && self.entry.scope.is_for_claude;
-            self.holds.push(if is_plugin && hold.offers(Remedy::Force) { hold.without(Remedy::Keep) } else { hold });
+            let is_plugin =
+                self.entry.scope.kind == ScopeKind::Plugin && self.entry.scope.is_for_claude;
+            self.holds.push(if is_plugin && hold.offers(Remedy::Force) {
+                hold.without(Remedy::Keep)
+            } else {
+                hold
+            });
         }
     }
 
@@ -166,25 +176,40 @@ impl<'a> Candidate<'a> {
     }
 
     pub fn hold_too_large(&mut self) {
-        let cause = format!("as a skill it would be larger than {} bytes, and not load", limits::PAGE_BYTES);
-        self.hold(self.because(HoldKind::PastLimit, cause).by_hand("shorten it, and run the command again"));
+        let cause = format!(
+            "as a skill it would be larger than {} bytes, and not load",
+            limits::PROMPT_BYTES
+        );
+        self.hold(
+            self.because(HoldKind::PastLimit, cause)
+                .by_hand("shorten it, and run the command again"),
+        );
     }
 
     fn hold_unreadable(&mut self, cause: &Unreadable) {
         let (cause, help) = match cause {
-            Unreadable::Missing => ("it is a link that leads nowhere".into(), "fix or remove the link"),
-            Unreadable::TooLarge { .. } => (format!("{cause}, so Claude Code does not load it"), "shorten it"),
+            Unreadable::Missing => {
+                ("it is a link that leads nowhere".into(), "fix or remove the link")
+            }
+            Unreadable::TooLarge { .. } => {
+                (format!("{cause}, so Claude Code does not load it"), "shorten it")
+            }
             Unreadable::UnknownEncoding => (cause.to_string(), "save it as UTF-8"),
             _ => (cause.to_string(), "fix or remove it"),
         };
-        self.hold(self.because(HoldKind::Unreadable, cause).by_hand(format!("{help}, and run the command again")));
+        self.hold(
+            self.because(HoldKind::Unreadable, cause)
+                .by_hand(format!("{help}, and run the command again")),
+        );
     }
 
-    fn check_links(&mut self, inputs: &MigrationInputs, page: &Page) {
+    fn check_links(&mut self, inputs: &MigrationInputs, page: &PromptFile) {
         let (entry, show) = (self.entry, |path: &Path| inputs.workspace.show(path));
         if let Some(link) = inputs.link_to_skills(&entry.scope) {
-            let diagnostic =
-                Diagnostic::warning(format!("`{}` is a link, and nothing is written through one", show(link)));
+            let diagnostic = Diagnostic::warning(format!(
+                "`{}` is a link, and nothing is written through one",
+                show(link)
+            ));
             let real = paths::parent(&self.skill);
             let hold = Hold::new(HoldKind::LinkedSkills, diagnostic)
                 .note(format!("other tools may load what is in `{}`", show(real)));
@@ -196,20 +221,27 @@ impl<'a> Candidate<'a> {
             });
         }
 
-        let Some(link) = entry.link.as_ref().filter(|_| !self.relocation.keeps_source) else { return };
+        let Some(link) = entry.link.as_ref().filter(|_| !self.relocation.keeps_source) else {
+            return;
+        };
         if *link != entry.path {
             let cause = format!("`{}` is a link, which another tool may share", show(link));
             return self.hold(self.because(HoldKind::LinkedFolder, cause));
         }
         let needs_edit = match &self.form {
-            Form::Page { dormant, switched_on, .. } => !dormant.is_empty() || switched_on.is_some(),
+            Form::PromptFile { dormant, switched_on, .. } => {
+                !dormant.is_empty() || switched_on.is_some()
+            }
             _ => return,
         };
-        let has_own_name = page.frontmatter.text("name").is_none_or(|declared| Some(declared) == self.declared);
+        let has_own_name =
+            page.frontmatter.text("name").is_none_or(|declared| Some(declared) == self.declared);
         if !needs_edit && has_own_name && paths::file_name(&self.skill) == self.name {
             self.form = Form::Link;
         } else {
-            self.hold(self.because(HoldKind::LinkedFile, "it is a link, and as a skill it needs an edit"));
+            self.hold(
+                self.because(HoldKind::LinkedFile, "it is a link, and as a skill it needs an edit"),
+            );
         }
     }
 
@@ -238,13 +270,15 @@ impl<'a> Candidate<'a> {
                 HoldKind::UnusableName,
                 "it makes one skill of the whole folder, and hides the commands beside it",
             );
-            return self.hold(hold.by_hand("move it into a folder of its own, and run the command again"));
+            return self
+                .hold(hold.by_hand("move it into a folder of its own, and run the command again"));
         }
         let page = self.page();
         match inputs.workspace.tree.folder_moves(folder, &self.skill) {
             Ok(moves) => self.relocation.moves = moves,
             Err(Error::Refused(it) | Error::Failed(it)) => {
-                let kind = if it.code.is_some() { HoldKind::Unreadable } else { HoldKind::PastLimit };
+                let kind =
+                    if it.code.is_some() { HoldKind::Unreadable } else { HoldKind::PastLimit };
                 return self.hold(Hold::new(kind, *it));
             }
             Err(_) => return,
@@ -256,9 +290,17 @@ impl<'a> Candidate<'a> {
             .filter(|(from, _)| *from == entry.path)
             .for_each(|(_, to)| to.clone_from(&page));
         let is_inside = |it: &&Entry| it.path != entry.path && it.scope == entry.scope;
-        if let Some(inner) = inputs.entries_below(folder).find(is_inside).filter(|_| !self.relocation.keeps_source) {
-            let cause = format!("`/{}` is in its folder, and would stop being a command", inner.slash_name());
-            self.hold(Hold::new(HoldKind::InnerCommand, Diagnostic::warning(cause).file(&inner.path)));
+        if let Some(inner) =
+            inputs.entries_below(folder).find(is_inside).filter(|_| !self.relocation.keeps_source)
+        {
+            let cause = format!(
+                "`/{}` is in its folder, and would stop being a command",
+                inner.slash_name()
+            );
+            self.hold(Hold::new(
+                HoldKind::InnerCommand,
+                Diagnostic::warning(cause).file(&inner.path),
+            ));
         }
     }
 
@@ -266,8 +308,14 @@ impl<'a> Candidate<'a> {
         let outcome = if self.is_already_done {
             Outcome::AlreadyDone { skill: self.skill }
         } else if self.moves() {
-            let (name, keeps_source) = (self.entry.scope.slash_name(&self.name), self.relocation.keeps_source);
-            Outcome::Migrated { skill: self.skill, name, keeps_source, is_merged: self.has_own_skill }
+            let (name, keeps_source) =
+                (self.entry.scope.slash_name(&self.name), self.relocation.keeps_source);
+            Outcome::Migrated {
+                skill: self.skill,
+                name,
+                keeps_source,
+                is_merged: self.has_own_skill,
+            }
         } else {
             Outcome::Held(self.holds)
         };
@@ -283,8 +331,8 @@ impl<'a> Candidate<'a> {
 
 fn new_name(entry: &Entry, options: &MigrateOptions) -> String {
     // Other agents disagree on a name that is not standard, and nobody can type one with a space.
-    let needs_standard =
-        !agents::is_claude_alone(&options.agents) || options.from.is_some() && !name::can_be_alias(&entry.name);
+    let needs_standard = !agents::is_claude_alone(&options.agents)
+        || options.from.is_some() && !name::can_be_alias(&entry.name);
     match options.new_name(entry) {
         Some(new) => new.to_owned(),
         None if (options.portable || needs_standard) && name::refusal(&entry.name).is_some() => {
@@ -298,8 +346,9 @@ fn new_name(entry: &Entry, options: &MigrateOptions) -> String {
 fn folder_name(entry: &Entry, name: &str) -> String {
     let folder = name::folder_for(name);
     let is_plugin = entry.scope.kind == ScopeKind::Plugin;
-    let is_unfit =
-        !is_plugin && (claude::is_reserved_folder(&folder) || folder != name && claude::builtin(&folder).is_some());
+    let is_unfit = !is_plugin
+        && (claude::is_reserved_folder(&folder)
+            || folder != name && claude::builtin(&folder).is_some());
     match folder.split_once('.') {
         Some((stem, rest)) if name::is_windows_device(&folder) => format!("{stem}-{rest}"),
         _ if is_unfit || name::is_windows_device(&folder) => folder + "-skill",

@@ -9,26 +9,32 @@ use crate::base::limits;
 use crate::files::TextFile;
 use crate::plan::{Hold, HoldKind};
 use crate::skill::editor::Editor;
-use crate::skill::{Page, editor};
+use crate::skill::{PromptFile, editor};
 use crate::syntax::{body, repair};
 
 impl Candidate<'_> {
     /// Gives it its page, and a hold for each thing that would change.
-    pub fn convert(&mut self, inputs: &MigrationInputs, page: &Page, may_repair: bool) {
+    pub fn convert(&mut self, inputs: &MigrationInputs, page: &PromptFile, may_repair: bool) {
         let (path, source) = (&self.entry.path, page.text());
         let damage = repair::damage(source, &page.frontmatter);
         let repaired = damage.as_ref().and_then(|_| repair::repair(source));
-        let switched_on =
-            repaired.as_deref().map(|repaired| repair::switched_on(&page.frontmatter, repaired, &["name", "paths"]));
-        let is_renamed =
-            self.name != self.entry.name && page.frontmatter.text("name").as_ref() == Some(&self.entry.name);
+        let switched_on = repaired
+            .as_deref()
+            .map(|repaired| repair::switched_on(&page.frontmatter, repaired, &["name", "paths"]));
+        let is_renamed = self.name != self.entry.name
+            && page.frontmatter.text("name").as_ref() == Some(&self.entry.name);
         let fallback = self.entry.blank_description();
         // With a description, a plugin would start to offer it to the model.
         let fallback = (!self.entry.is_undescribed_in_plugin()
             || switched_on.as_ref().is_some_and(|it| !it.is_empty()))
         .then_some(fallback);
-        let repaired = repaired.map(|text| Page::new(TextFile::utf8(text, 0)));
-        let converted = convert(repaired.as_ref().unwrap_or(page), self.declared.as_deref(), is_renamed, fallback);
+        let repaired = repaired.map(|text| PromptFile::new(TextFile::utf8(text, 0)));
+        let converted = convert(
+            repaired.as_ref().unwrap_or(page),
+            self.declared.as_deref(),
+            is_renamed,
+            fallback,
+        );
         self.is_already_done = self.was_copied(inputs);
 
         if let Some(damage) = damage.filter(|_| !(may_repair && repaired.is_some())) {
@@ -36,7 +42,8 @@ impl Candidate<'_> {
                 true => (HoldKind::PastLimit, "its frontmatter is past a limit"),
                 false => (HoldKind::BrokenFrontmatter, "Claude Code cannot read its frontmatter"),
             };
-            let hold = Hold::new(kind, Diagnostic::warning(cause).at(path, source, damage.span)).note(damage.cause);
+            let hold = Hold::new(kind, Diagnostic::warning(cause).at(path, source, damage.span))
+                .note(damage.cause);
             return self.hold(match switched_on {
                 Some(keys) if keys.is_empty() => hold,
                 Some(keys) => hold.note(format!("fixing it switches on {}", quoted_list(keys))),
@@ -44,26 +51,35 @@ impl Candidate<'_> {
             });
         }
         let Some(Converted { text, dormant }) = converted else {
-            let hold =
-                self.because(HoldKind::UnusualFrontmatter, "its frontmatter cannot be edited without changing it");
-            return self.hold(hold.by_hand("write it as one `key: value` a line, and run the command again"));
+            let hold = self.because(
+                HoldKind::UnusualFrontmatter,
+                "its frontmatter cannot be edited without changing it",
+            );
+            return self.hold(
+                hold.by_hand("write it as one `key: value` a line, and run the command again"),
+            );
         };
-        if text.len() as u64 > limits::PAGE_BYTES {
+        if text.len() as u64 > limits::PROMPT_BYTES {
             self.hold_too_large();
         }
-        if let Some(at) =
-            memchr::memmem::find(source.as_bytes(), body::SKILL_DIR.as_bytes()).filter(|_| !self.entry.has_folder)
+        if let Some(at) = memchr::memmem::find(source.as_bytes(), body::SKILL_DIR.as_bytes())
+            .filter(|_| !self.entry.has_folder)
         {
-            let cause = format!("`{}` stays as typed in a command, and would expand in a skill", body::SKILL_DIR);
-            let diagnostic = Diagnostic::warning(cause).at(path, source, at..at + body::SKILL_DIR.len());
+            let cause = format!(
+                "`{}` stays as typed in a command, and would expand in a skill",
+                body::SKILL_DIR
+            );
+            let diagnostic =
+                Diagnostic::warning(cause).at(path, source, at..at + body::SKILL_DIR.len());
             self.hold(Hold::new(HoldKind::SkillDir, diagnostic));
         }
-        self.form = Form::Page { text, dormant, switched_on };
+        self.form = Form::PromptFile { text, dormant, switched_on };
     }
 
     /// The SKILL.md for another version of the command.
-    pub fn converted_text(&self, page: &Page) -> Option<String> {
-        let fallback = (!self.entry.is_undescribed_in_plugin()).then(|| self.entry.blank_description());
+    pub fn converted_text(&self, page: &PromptFile) -> Option<String> {
+        let fallback =
+            (!self.entry.is_undescribed_in_plugin()).then(|| self.entry.blank_description());
         convert(page, self.declared.as_deref(), false, fallback).map(|converted| converted.text)
     }
 }
@@ -77,7 +93,12 @@ struct Converted {
 /// `name` is what `name:` must say. `fallback` is the client's description of a command with no text at all;
 /// without one, the page gains no description.
 /// `None` if the result would not read back as it should.
-fn convert(page: &Page, name: Option<&str>, is_renamed: bool, fallback: Option<&str>) -> Option<Converted> {
+fn convert(
+    page: &PromptFile,
+    name: Option<&str>,
+    is_renamed: bool,
+    fallback: Option<&str>,
+) -> Option<Converted> {
     let strict = editor::strict_of(page.text(), &page.frontmatter)?;
     let mut editor = match &strict {
         Cow::Borrowed(unchanged) => Editor::of(unchanged, Cow::Borrowed(&page.frontmatter)),
@@ -95,7 +116,11 @@ fn convert(page: &Page, name: Option<&str>, is_renamed: bool, fallback: Option<&
         None => {}
     }
 
-    match editor.frontmatter.get("description").map(|value| (value.scalar(), editor.frontmatter.text("description"))) {
+    match editor
+        .frontmatter
+        .get("description")
+        .map(|value| (value.scalar(), editor.frontmatter.text("description")))
+    {
         Some((Some(typed), Some(_))) => editor.set("description", &typed),
         unusable => {
             // A list or a map was never shown, but the author wrote it.
@@ -115,5 +140,8 @@ fn convert(page: &Page, name: Option<&str>, is_renamed: bool, fallback: Option<&
         dormant.push("paths");
     }
     let gains_no_key = page.frontmatter.block.is_none() && name.is_none() && fallback.is_none();
-    Some(Converted { text: if gains_no_key { page.text().to_owned() } else { editor.finish()? }, dormant })
+    Some(Converted {
+        text: if gains_no_key { page.text().to_owned() } else { editor.finish()? },
+        dormant,
+    })
 }

@@ -32,27 +32,45 @@ pub struct MigrationInputs<'a> {
 }
 
 impl<'a> MigrationInputs<'a> {
-    pub fn read(workspace: &'a Workspace<'a>, scope: &Scope, options: &MigrateOptions) -> Result<Self> {
+    pub fn read(
+        workspace: &'a Workspace<'a>,
+        scope: &Scope,
+        options: &MigrateOptions,
+    ) -> Result<Self> {
         let inventory = Inventory::take(workspace, scope);
-        let mut targets = workspace.scopes_at_hand(scope);
+        let mut targets = workspace.current_scopes(scope);
         if options.workspace {
             targets.extend(inventory.scopes.iter().cloned());
         }
         let mut view = View::around(workspace, scope, &inventory.scopes);
-        let is_in_targets =
-            |name: &str| view.entries.iter().any(|entry| targets.contains(&entry.scope) && entry.answers_to(name));
-        let elsewhere = options.names.iter().filter(|name| options.from.is_none() && !is_in_targets(name));
-        let plugins = elsewhere.filter_map(|name| view.find(scope, name).ok()).map(|entry| Scope::clone(&entry.scope));
+        let is_in_targets = |name: &str| {
+            view.entries
+                .iter()
+                .any(|entry| targets.contains(&entry.scope) && entry.answers_to(name))
+        };
+        let elsewhere =
+            options.names.iter().filter(|name| options.from.is_none() && !is_in_targets(name));
+        let plugins = elsewhere
+            .filter_map(|name| view.find(scope, name).ok())
+            .map(|entry| Scope::clone(&entry.scope));
         targets.extend(Vec::from_iter(plugins.filter(|plugin| plugin.kind == ScopeKind::Plugin)));
         let configuration = Configuration::read(workspace, &targets)?;
-        let import = options.from.map(|origin| Import::read(workspace, scope, origin, options, &inventory, &mut view));
+        let import = options
+            .from
+            .map(|origin| Import::read(workspace, scope, origin, options, &inventory, &mut view));
         let import = import.transpose()?;
         if let Some(import) = &import {
             targets.clone_from(&import.targets);
         }
 
         let locate = |it: &Scope| {
-            (it.folder.clone(), (workspace.tree.real(&it.skills()), workspace.tree.first_link(&it.base, &it.skills())))
+            (
+                it.folder.clone(),
+                (
+                    workspace.tree.real(&it.skills()),
+                    workspace.tree.first_symlink(&it.base, &it.skills()),
+                ),
+            )
         };
         let skills = targets.iter().map(locate).collect();
         Ok(Self {
@@ -71,7 +89,9 @@ impl<'a> MigrationInputs<'a> {
     /// Whether a plugin's manifest lists the command, though it is in a project's folder.
     pub fn is_published(&self, command: &Entry) -> bool {
         let plugins = self.inventory.scopes.iter().filter(|scope| scope.namespace.is_some());
-        plugins.flat_map(|plugin| &plugin.command_paths).any(|listed| command.path.starts_with(listed))
+        plugins
+            .flat_map(|plugin| &plugin.command_paths)
+            .any(|listed| command.path.starts_with(listed))
     }
 
     /// Where the skills of the target `scope` really are.
@@ -87,7 +107,8 @@ impl<'a> MigrationInputs<'a> {
         let below = self.below.get_or_init(|| {
             let mut below = HashMap::<_, Vec<_>>::default();
             for (index, entry) in self.view.entries.iter().enumerate() {
-                paths::folders_above(&entry.path).for_each(|it| below.entry(it.into()).or_default().push(index));
+                paths::folders_above(&entry.path)
+                    .for_each(|it| below.entry(it.into()).or_default().push(index));
             }
             below
         });
@@ -96,9 +117,16 @@ impl<'a> MigrationInputs<'a> {
 
     /// Those of `names` that no file of the repository contains.
     pub fn unused(&self, mut names: Vec<String>) -> Vec<String> {
-        let Some(finder) = text::finder(&names).filter(|_| !names.is_empty()) else { return vec![] };
+        let Some(finder) = text::finder(&names).filter(|_| !names.is_empty()) else {
+            return vec![];
+        };
         let used = parallel::flat_map(&self.inventory.files, |file| {
-            let source = self.workspace.tree.text(file, limits::FILE_BYTES).map(|file| file.text).unwrap_or_default();
+            let source = self
+                .workspace
+                .tree
+                .text(file, limits::FILE_BYTES)
+                .map(|file| file.text)
+                .unwrap_or_default();
             Vec::from_iter(finder.find_iter(&source).map(|found| source[found.range()].to_owned()))
         });
         names.retain(|name| !used.contains(name));

@@ -10,7 +10,7 @@ use crate::base::{limits, secrets};
 use crate::files::TextFile;
 use crate::plan::{Hold, HoldKind};
 use crate::relocate;
-use crate::skill::Page;
+use crate::skill::PromptFile;
 use crate::skill::merge::{self, Conflict};
 use crate::view::migrated::{self, MergeBase, Version};
 use crate::view::{GitIgnored, ScopeKind};
@@ -20,27 +20,41 @@ const CONFLICTS_SHOWN: usize = 3;
 const LINES_SHOWN: usize = 6;
 
 /// Merges each of the `candidates` whose skill was made from it, or holds it with an offer to do so.
-pub fn meet_skills(inputs: &MigrationInputs, options: &MigrateOptions, candidates: &mut [Candidate]) {
+pub fn meet_skills(
+    inputs: &MigrationInputs,
+    options: &MigrateOptions,
+    candidates: &mut [Candidate],
+) {
     let has_skill = |candidate: &Candidate| {
-        matches!(candidate.form, Form::Page { .. })
+        matches!(candidate.form, Form::PromptFile { .. })
             && candidate.name == candidate.entry.name
             && !candidate.entry.has_folder
             && inputs.workspace.page(&candidate.page()).is_ok()
     };
-    let pairs =
-        candidates.iter().filter(|candidate| has_skill(candidate)).map(|candidate| (candidate.entry, candidate.page()));
-    let bases: &HashMap<_, _> =
-        inputs.merge_bases.get_or_init(|| migrated::bases(inputs.workspace, &Vec::from_iter(pairs)));
-    for candidate in
-        candidates.iter_mut().filter(|candidate| bases.contains_key(&candidate.entry.path) && has_skill(candidate))
+    let pairs = candidates
+        .iter()
+        .filter(|candidate| has_skill(candidate))
+        .map(|candidate| (candidate.entry, candidate.page()));
+    let bases: &HashMap<_, _> = inputs
+        .merge_bases
+        .get_or_init(|| migrated::bases(inputs.workspace, &Vec::from_iter(pairs)));
+    for candidate in candidates
+        .iter_mut()
+        .filter(|candidate| bases.contains_key(&candidate.entry.path) && has_skill(candidate))
     {
         candidate.meet_skill(inputs, options, &bases[&candidate.entry.path]);
     }
 }
 
 impl Candidate<'_> {
-    fn meet_skill(&mut self, inputs: &MigrationInputs, options: &MigrateOptions, base: &MergeBase) -> Option<()> {
-        let (skill, command) = (inputs.workspace.page(&self.page()).ok()?, self.entry.page.as_ref().ok()?);
+    fn meet_skill(
+        &mut self,
+        inputs: &MigrationInputs,
+        options: &MigrateOptions,
+        base: &MergeBase,
+    ) -> Option<()> {
+        let (skill, command) =
+            (inputs.workspace.page(&self.page()).ok()?, self.entry.page.as_ref().ok()?);
         let theirs = self.as_skill(inputs, command.text())?;
         let migrated = match &base.migrated {
             Version::Command(text) => self.as_skill(inputs, text)?,
@@ -48,14 +62,24 @@ impl Candidate<'_> {
         };
         let is_unchanged = migrated.replace('\r', "") == theirs.replace('\r', "");
         // An earlier merge moves the base forward.
-        let is_in_skill =
-            |later: &String| merge::merge(&migrated, skill.text(), later).is_ok_and(|merged| merged == skill.text());
-        let merged_earlier = base.later.iter().rev().filter_map(|later| self.as_skill(inputs, later)).find(is_in_skill);
-        let result = merge::merge(merged_earlier.as_ref().unwrap_or(&migrated), skill.text(), &theirs);
+        let is_in_skill = |later: &String| {
+            merge::merge(&migrated, skill.text(), later).is_ok_and(|merged| merged == skill.text())
+        };
+        let merged_earlier = base
+            .later
+            .iter()
+            .rev()
+            .filter_map(|later| self.as_skill(inputs, later))
+            .find(is_in_skill);
+        let result =
+            merge::merge(merged_earlier.as_ref().unwrap_or(&migrated), skill.text(), &theirs);
 
-        let (wants_merge, is_plugin) = (options.merges(self.entry), self.entry.scope.kind == ScopeKind::Plugin);
+        let (wants_merge, is_plugin) =
+            (options.merges(self.entry), self.entry.scope.kind == ScopeKind::Plugin);
         let brings_nothing = result.as_ref().is_ok_and(|merged| merged == skill.text());
-        let is_to_go = wants_merge && !self.relocation.keeps_source && (!is_unchanged || !options.names.is_empty());
+        let is_to_go = wants_merge
+            && !self.relocation.keeps_source
+            && (!is_unchanged || !options.names.is_empty());
         if brings_nothing && !is_to_go {
             // In a plugin the command overrides its skill, so the skill's own changes would never count.
             self.is_already_done |= !is_plugin;
@@ -65,7 +89,7 @@ impl Candidate<'_> {
         self.has_own_skill = true;
         match result {
             _ if !wants_merge => self.offer_merge(inputs),
-            Ok(text) if text.len() as u64 > limits::PAGE_BYTES => self.hold_too_large(),
+            Ok(text) if text.len() as u64 > limits::PROMPT_BYTES => self.hold_too_large(),
             Ok(text) => {
                 self.check_merge_target(inputs);
                 self.form = Form::Merged(TextFile { text, ..skill.file.clone() });
@@ -77,15 +101,22 @@ impl Candidate<'_> {
 
     /// A version of the command, as a migration would write it.
     fn as_skill(&self, inputs: &MigrationInputs, command: &str) -> Option<String> {
-        let text = self.converted_text(&Page::new(TextFile::utf8(command.to_owned(), 0)))?;
+        let text = self.converted_text(&PromptFile::new(TextFile::utf8(command.to_owned(), 0)))?;
         let root = inputs.workspace.root_folder(&self.entry.scope);
-        Some(relocate::relinked(inputs.workspace.tree, &text, &self.entry.path, &self.page(), root).apply(&text))
+        Some(
+            relocate::relinked(inputs.workspace.tree, &text, &self.entry.path, &self.page(), root)
+                .apply(&text),
+        )
     }
 
     fn offer_merge(&mut self, inputs: &MigrationInputs) {
-        let overrides = self.entry.scope.namespace.is_none() && self.skill.ends_with(&self.entry.name);
+        let overrides =
+            self.entry.scope.namespace.is_none() && self.skill.ends_with(&self.entry.name);
         let kind = if overrides { HoldKind::HiddenBySkill } else { HoldKind::FolderTaken };
-        let cause = format!("it has changed since `{}` was made from it", inputs.workspace.show(&self.skill));
+        let cause = format!(
+            "it has changed since `{}` was made from it",
+            inputs.workspace.show(&self.skill)
+        );
         self.hold(self.because(kind, cause).offering_merge());
     }
 
@@ -93,13 +124,23 @@ impl Candidate<'_> {
         let (workspace, page) = (inputs.workspace, self.page());
         let mut ignored = GitIgnored::new(workspace);
         if ignored.may_contain(&self.entry.path) && !ignored.contains(&page) {
-            let hold = self.because(HoldKind::GitStatus, "git ignores it, and would commit its text in the skill");
-            self.hold(hold.by_hand("copy the lines that may be shared into the skill, and delete the command"));
+            let hold = self.because(
+                HoldKind::GitStatus,
+                "git ignores it, and would commit its text in the skill",
+            );
+            self.hold(hold.by_hand(
+                "copy the lines that may be shared into the skill, and delete the command",
+            ));
         }
-        let linked = workspace.tree.first_link(&self.entry.scope.base, &page).map(|_| "is behind a symlink".to_owned());
+        let linked = workspace
+            .tree
+            .first_symlink(&self.entry.scope.base, &page)
+            .map(|_| "is behind a symlink".to_owned());
         if let Some(cause) = linked.or_else(|| crate::view::why_uneditable(workspace, &page)) {
             let hold = self.because(HoldKind::MergeConflict, format!("its skill {cause}"));
-            self.hold(hold.by_hand("make the change at the skill's source, and delete the command"));
+            self.hold(
+                hold.by_hand("make the change at the skill's source, and delete the command"),
+            );
         }
     }
 
@@ -113,12 +154,14 @@ impl Candidate<'_> {
             if shown.is_empty() { vec![format!("{label} nothing there")] } else { shown }
         };
         let both = |conflict: &Conflict| {
-            [side("the skill has:", &conflict.ours), side("the command has:", &conflict.theirs)].concat()
+            [side("the skill has:", &conflict.ours), side("the command has:", &conflict.theirs)]
+                .concat()
         };
         let notes = conflicts.iter().take(CONFLICTS_SHOWN).flat_map(both);
         let places = crate::base::diagnostic::count(conflicts.len(), "place");
         let diagnostic =
-            Diagnostic::warning(format!("it and its skill have different changes in {places}")).file(self.page());
+            Diagnostic::warning(format!("it and its skill have different changes in {places}"))
+                .file(self.page());
         let hold = Hold::new(HoldKind::MergeConflict, notes.fold(diagnostic, Diagnostic::note));
         hold.by_hand("make those lines the same in both files, and run the command again")
     }

@@ -27,12 +27,14 @@ use self::inputs::MigrationInputs;
 pub use self::options::MigrateOptions;
 pub use self::suggest::Cause;
 use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::edit_summary::EditSummary;
 use crate::base::error::Result;
 use crate::base::{parallel, paths, platform};
 use crate::check;
 use crate::files::{Node, TextFile, Tree};
+use crate::plan::{Fate, MigrationIntent, Purpose};
 use crate::plan::{Hold, HoldKind, Plan, Proved};
-use crate::relocate::{Moved, Mover, NewPage, Relocation};
+use crate::relocate::{Moved, Mover, NewText, Relocation};
 use crate::view::owners::Owner;
 use crate::view::{Scope, Workspace};
 
@@ -41,7 +43,7 @@ pub struct Migration {
     /// Every file that was considered.
     pub items: Vec<Item>,
     /// Other files that are edited, each with a few words on how.
-    pub updated: BTreeMap<PathBuf, String>,
+    pub updated: BTreeMap<PathBuf, EditSummary>,
     pub notes: Vec<Diagnostic>,
     /// The files that refer to what moved in a way that only a person can judge. The likeliest to matter come first.
     pub to_review: Vec<PathBuf>,
@@ -90,9 +92,9 @@ impl Migration {
     }
 
     pub fn held(&self) -> impl Iterator<Item = (&Item, &[Hold])> {
-        self.items
-            .iter()
-            .filter_map(|item| if let Outcome::Held(holds) = &item.outcome { Some((item, &**holds)) } else { None })
+        self.items.iter().filter_map(|item| {
+            if let Outcome::Held(holds) = &item.outcome { Some((item, &**holds)) } else { None }
+        })
     }
 }
 
@@ -108,9 +110,11 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &MigrateOptions) -> R
     add_later_holds(&inputs, scope, decided.clone(), &mut migration)?;
     if options.is_for_claude() {
         let skills = migration.plan.intent.origins.keys();
-        let (skills, findings) = (HashSet::from_iter(skills), check::notes_on_plan(workspace, scope, &migration.plan));
+        let (skills, findings) =
+            (HashSet::from_iter(skills), check::notes_on_plan(workspace, scope, &migration.plan));
         let is_news = |note: &Diagnostic| {
-            note.severity > Severity::Note || note.path.as_ref().is_some_and(|path| skills.contains(path))
+            note.severity > Severity::Note
+                || note.path.as_ref().is_some_and(|path| skills.contains(path))
         };
         migration.notes.extend(findings.into_iter().filter(is_news));
     }
@@ -137,8 +141,11 @@ fn add_later_holds(
         let trial = attempt(inputs, scope, &options, &chosen)?;
         let later: HashMap<_, _> = trial.held().map(|(item, holds)| (item.entry, holds)).collect();
         for item in &mut migration.items {
-            if let (Outcome::Held(holds), Some(later)) = (&mut item.outcome, later.get(&item.entry)) {
-                let new = Vec::from_iter(later.iter().filter(|it| holds.iter().all(|known| known.kind != it.kind)));
+            if let (Outcome::Held(holds), Some(later)) = (&mut item.outcome, later.get(&item.entry))
+            {
+                let new = Vec::from_iter(
+                    later.iter().filter(|it| holds.iter().all(|known| known.kind != it.kind)),
+                );
                 holds.extend(new.into_iter().cloned());
             }
         }
@@ -149,9 +156,15 @@ fn add_later_holds(
 }
 
 /// Plans the commands at these positions of the view, with what is decided so far.
-fn attempt(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOptions, chosen: &[usize]) -> Result<Migration> {
+fn attempt(
+    inputs: &MigrationInputs,
+    scope: &Scope,
+    options: &MigrateOptions,
+    chosen: &[usize],
+) -> Result<Migration> {
     let mut items = vec![];
-    let mut candidates: Vec<Candidate> = parallel::map(chosen, |entry| Candidate::new(inputs, options, *entry));
+    let mut candidates: Vec<Candidate> =
+        parallel::map(chosen, |entry| Candidate::new(inputs, options, *entry));
     merge::meet_skills(inputs, options, &mut candidates);
     let mut notes = vec![];
     let mut set_aside_done = |candidates: &mut Vec<Candidate>| {
@@ -163,32 +176,51 @@ fn attempt(inputs: &MigrationInputs, scope: &Scope, options: &MigrateOptions, ch
     };
     set_aside_done(&mut candidates);
     for candidate in &mut candidates {
-        options.held.get(&candidate.entry.path).into_iter().for_each(|hold| candidate.hold(hold.clone()));
+        options
+            .held
+            .get(&candidate.entry.path)
+            .into_iter()
+            .for_each(|hold| candidate.hold(hold.clone()));
     }
     collisions::hold_for_folders(inputs, options, &mut candidates);
     if options.is_for_claude() {
         collisions::hold_for_new_names(inputs, &mut candidates);
     }
 
-    let relocations: Vec<Relocation> = candidates.iter().map(|candidate| candidate.relocation.clone()).collect();
-    let mover = Mover::new(&inputs.view, scope, &inputs.inventory, &relocations).excluding(&inputs.configuration);
+    let relocations: Vec<Relocation> =
+        candidates.iter().map(|candidate| candidate.relocation.clone()).collect();
+    let mover = Mover::new(&inputs.view, scope, &inputs.inventory, &relocations)
+        .excluding(&inputs.configuration);
     for (index, hold) in mover.holds() {
         candidates[index].hold(hold);
     }
     let (plan, moved) = prove(inputs, &mover, scope, options, &mut candidates)?;
     // Only now is every hold for a name known. What is held is not in the plan, so the plan stays true.
-    let mut held: Vec<Candidate> = candidates.extract_if(.., |candidate| !candidate.moves()).collect();
+    let mut held: Vec<Candidate> =
+        candidates.extract_if(.., |candidate| !candidate.moves()).collect();
     set_aside_done(&mut held);
     let (updated, to_review, records) =
         (moved.updated, notes::to_review(inputs.workspace, &moved.notes), moved.records);
-    let is_forced = candidates.iter().any(|candidate| candidate.forced.contains(&HoldKind::NamedByProgram));
+    let is_forced =
+        candidates.iter().any(|candidate| candidate.forced.contains(&HoldKind::NamedByProgram));
     let to_fix = if is_forced { moved.program_lines } else { vec![] };
-    let weak_descriptions = candidates.iter().filter(|candidate| notes::has_weak_description(candidate)).count();
+    let weak_descriptions =
+        candidates.iter().filter(|candidate| notes::has_weak_description(candidate)).count();
     notes.extend(moved.notes);
     notes.splice(0..0, candidates.iter().flat_map(|candidate| notes::about(inputs, candidate)));
     items.extend(candidates.into_iter().chain(held).map(Candidate::into_item));
     suggest::offer_names(inputs, &mut items);
-    Ok(Migration { plan, items, updated, notes, to_review, records, to_fix, weak_descriptions, causes: vec![] })
+    Ok(Migration {
+        plan,
+        items,
+        updated,
+        notes,
+        to_review,
+        records,
+        to_fix,
+        weak_descriptions,
+        causes: vec![],
+    })
 }
 
 /// Plans the candidates that move, and again without each that the proof holds, until it holds none.
@@ -199,17 +231,21 @@ fn prove(
     options: &MigrateOptions,
     candidates: &mut [Candidate],
 ) -> Result<(Proved, Moved)> {
-    let sources = candidates
-        .iter()
-        .enumerate()
-        .flat_map(|(index, it)| it.relocation.moves.iter().map(move |(from, _)| (from.clone(), index)));
+    let sources = candidates.iter().enumerate().flat_map(|(index, it)| {
+        it.relocation.moves.iter().map(move |(from, _)| (from.clone(), index))
+    });
     let owners: HashMap<PathBuf, usize> = sources.collect();
     loop {
         let mut plan = Plan::new(inputs.workspace.root(scope), options.summary());
         let mut moved = build(inputs, mover, options, candidates, &mut plan)?;
         let is_forced = |path: &Path, hold: &Hold| {
             owners.get(path).map_or_else(
-                || candidates.iter().filter(|it| it.moves()).all(|it| it.forced.contains(&hold.kind)),
+                || {
+                    candidates
+                        .iter()
+                        .filter(|it| it.moves())
+                        .all(|it| it.forced.contains(&hold.kind))
+                },
                 |index| candidates[*index].forced.contains(&hold.kind),
             )
         };
@@ -220,11 +256,15 @@ fn prove(
             }
             Err(holds) => holds,
         };
-        let (own, others): (Vec<_>, Vec<_>) =
-            holds.into_iter().partition(|(path, _)| owners.get(path).is_some_and(|it| candidates[*it].moves()));
+        let (own, others): (Vec<_>, Vec<_>) = holds
+            .into_iter()
+            .partition(|(path, _)| owners.get(path).is_some_and(|it| candidates[*it].moves()));
         // A difference that no one command explains could come from any of them.
         if let Some((_, hold)) = others.first().filter(|_| own.is_empty()) {
-            candidates.iter_mut().filter(|it| it.moves()).for_each(|it| it.holds.push(hold.clone()));
+            candidates
+                .iter_mut()
+                .filter(|it| it.moves())
+                .for_each(|it| it.holds.push(hold.clone()));
         }
         own.into_iter().for_each(|(path, hold)| candidates[owners[&path]].hold(hold));
     }
@@ -251,22 +291,35 @@ fn build(
     }
     let mut moved = mover.plan(plan, &active, pages)?;
 
-    plan.intent.is_migration = inputs.import.is_none();
-    plan.intent.renamed.extend(
-        moving.iter().filter(|it| it.name != it.entry.name || it.has_own_skill).map(|it| it.entry.path.clone()),
+    plan.intent.expect(
+        Fate::Renamed,
+        moving
+            .iter()
+            .filter(|it| it.name != it.entry.name || it.has_own_skill)
+            .map(|it| it.entry.path.clone()),
     );
-    plan.intent.shares_skills_folder = options.shares_skills_folder;
-    plan.intent.unused_names =
-        inputs.unused(moving.iter().filter_map(|candidate| candidate.accidental_alias()).collect());
+    plan.intent.purpose = Purpose::Migration(MigrationIntent {
+        is_of_commands: inputs.import.is_none(),
+        unused_names: inputs
+            .unused(moving.iter().filter_map(|candidate| candidate.accidental_alias()).collect()),
+        shares_skills_folder: options.shares_skills_folder,
+    });
     let is_repaired = |it: &&&Candidate| {
-        matches!(it.form, Form::Page { switched_on: Some(_), .. })
+        matches!(it.form, Form::PromptFile { switched_on: Some(_), .. })
             || it.entry.page.as_ref().is_ok_and(|page| page.file.saved_as.is_utf16())
     };
-    plan.intent.repaired.extend(moving.iter().filter(is_repaired).map(|it| it.entry.path.clone()));
+    plan.intent
+        .expect(Fate::Repaired, moving.iter().filter(is_repaired).map(|it| it.entry.path.clone()));
     if let Some(import) = &inputs.import {
         for candidate in moving {
-            plan.intent.added.insert(candidate.entry.path.clone());
-            moved.notes.extend(import.share(candidate, inputs.workspace, options, plan, &mut moved.updated)?);
+            plan.intent.expect(Fate::Imported, [candidate.entry.path.clone()]);
+            moved.notes.extend(import.share(
+                candidate,
+                inputs.workspace,
+                options,
+                plan,
+                &mut moved.updated,
+            )?);
         }
     }
     Ok(moved)
@@ -278,21 +331,28 @@ fn private_folder(tree: Tree, candidate: &Candidate) -> Option<Node> {
         .take_while(|it| it.starts_with(&candidate.relocation.source_folder));
     let usual = platform::default_mode(true);
     let mode = folders.filter_map(|it| tree.mode(it)).fold(usual, |mode, it| mode & (it | 0o722));
-    (mode != usual && !candidate.entry.has_folder).then_some(Node::Folder { mode: mode & !((!mode & 0o044) >> 1) })
+    (mode != usual && !candidate.entry.has_folder)
+        .then_some(Node::Folder { mode: mode & !((!mode & 0o044) >> 1) })
 }
 
 /// The SKILL.md, unless it is a link, which moves like any other.
-fn new_page(candidate: &mut Candidate, inputs: &MigrationInputs, options: &MigrateOptions) -> Option<NewPage> {
+fn new_page(
+    candidate: &mut Candidate,
+    inputs: &MigrationInputs,
+    options: &MigrateOptions,
+) -> Option<NewText> {
     let page = candidate.entry.page.as_ref().ok()?;
     let mode = page.file.mode;
-    if matches!(&candidate.form, Form::Page { text, .. } if text.is_empty()) {
+    if matches!(&candidate.form, Form::PromptFile { text, .. } if text.is_empty()) {
         candidate.convert(inputs, page, options.repairs(candidate.entry));
     }
     match &mut candidate.form {
         // Taken, so that a large migration holds one copy less of every page.
-        Form::Page { text, .. } => Some(NewPage::Edited(TextFile::utf8(std::mem::take(text), mode))),
-        Form::Imported { text, .. } => Some(NewPage::Finished(TextFile::utf8(text.clone(), mode))),
-        Form::Merged(file) => Some(NewPage::Merged(file.clone())),
+        Form::PromptFile { text, .. } => {
+            Some(NewText::Edited(TextFile::utf8(std::mem::take(text), mode)))
+        }
+        Form::Imported { text, .. } => Some(NewText::Finished(TextFile::utf8(text.clone(), mode))),
+        Form::Merged(file) => Some(NewText::Merged(file.clone())),
         Form::Link | Form::None => None,
     }
 }

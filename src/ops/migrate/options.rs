@@ -54,11 +54,19 @@ pub struct Decision {
 
 impl MigrateOptions {
     /// Applies `remedy` to the hold of this `kind` on `item`. Returns whether that is news.
-    pub fn choose(&mut self, item: &Item, kind: HoldKind, remedy: Remedy, new_name: Option<String>) -> bool {
+    pub fn choose(
+        &mut self,
+        item: &Item,
+        kind: HoldKind,
+        remedy: Remedy,
+        new_name: Option<String>,
+    ) -> bool {
         let decision = self.decisions.entry(item.path.clone()).or_default();
         let before = decision.clone();
         match remedy {
-            Remedy::Rename => decision.new_name = new_name.or(decision.new_name.take()).or(item.free_name.clone()),
+            Remedy::Rename => {
+                decision.new_name = new_name.or(decision.new_name.take()).or(item.free_name.clone())
+            }
             Remedy::Merge => decision.merge = true,
             Remedy::Repair => decision.repair = true,
             Remedy::Keep => decision.keep = true,
@@ -68,9 +76,14 @@ impl MigrateOptions {
     }
 
     /// Takes the most sensible remedy for each hold of a kind that is wanted. Returns whether there was a new one.
-    pub(super) fn settle(&mut self, migration: &Migration, is_wanted: impl Fn(HoldKind) -> bool) -> bool {
+    pub(super) fn settle(
+        &mut self,
+        migration: &Migration,
+        is_wanted: impl Fn(HoldKind) -> bool,
+    ) -> bool {
         let may_break = self.force;
-        let holds = migration.held().flat_map(|(item, holds)| holds.iter().map(move |hold| (item, hold)));
+        let holds =
+            migration.held().flat_map(|(item, holds)| holds.iter().map(move |hold| (item, hold)));
         let remedies = holds
             .filter(|(_, hold)| is_wanted(hold.kind) && (may_break || !hold.needs_force()))
             .filter_map(|(item, hold)| Some((item, hold.kind, hold.remedies.first()?.0)));
@@ -81,7 +94,8 @@ impl MigrateOptions {
     /// them could be the cause, so nothing goes ahead.
     pub fn hold(&mut self, migration: &Migration, holds: Holds) -> Result<()> {
         let moving: HashSet<&PathBuf> = migration.migrated().map(|it| &it.path).collect();
-        let (own, others): (Holds, Holds) = holds.into_iter().partition(|(path, _)| moving.contains(path));
+        let (own, others): (Holds, Holds) =
+            holds.into_iter().partition(|(path, _)| moving.contains(path));
         match others.into_iter().next().filter(|_| own.is_empty()) {
             Some((_, hold)) => Err(hold.refusal("migrate", false)),
             None => {
@@ -107,13 +121,17 @@ impl MigrateOptions {
     pub(super) fn forced(&self, entry: &Entry) -> BTreeSet<HoldKind> {
         match self.force && !self.names.is_empty() {
             true => HoldKind::ALL.iter().copied().collect(),
-            false => self.decisions.get(&entry.path).map(|it| it.forced.clone()).unwrap_or_default(),
+            false => {
+                self.decisions.get(&entry.path).map(|it| it.forced.clone()).unwrap_or_default()
+            }
         }
     }
 
     pub(super) fn new_name(&self, entry: &Entry) -> Option<&str> {
         let decided = self.decisions.get(&entry.path).and_then(|it| it.new_name.as_deref());
-        decided.or_else(|| self.renames.iter().find(|(old, _)| entry.is_called(old)).map(|(_, new)| new.as_str()))
+        decided.or_else(|| {
+            self.renames.iter().find(|(old, _)| entry.is_called(old)).map(|(_, new)| new.as_str())
+        })
     }
 
     /// The remedies that are already chosen for `entry`.
@@ -148,13 +166,15 @@ impl MigrateOptions {
 
     /// The flags that every suggested command keeps.
     pub(super) fn lasting_flags(&self) -> Vec<String> {
-        let switches = self.portable.then_some("--portable").into_iter().chain(self.preview.iter().copied());
+        let switches =
+            self.portable.then_some("--portable").into_iter().chain(self.preview.iter().copied());
         self.route().into_iter().chain(switches.map(String::from)).collect()
     }
 
     /// The arguments of this run, with `more` causes accepted.
     pub(super) fn arguments(&self, more: impl IntoIterator<Item = HoldKind>) -> Vec<String> {
-        let renames = self.renames.iter().flat_map(|(old, new)| ["--rename".into(), format!("{old}={new}")]);
+        let renames =
+            self.renames.iter().flat_map(|(old, new)| ["--rename".into(), format!("{old}={new}")]);
         let switches = [
             (self.workspace, "--workspace"),
             (self.merge, "--merge"),
@@ -162,10 +182,22 @@ impl MigrateOptions {
             (self.keep, "--keep"),
             (self.force, "--force"),
         ];
-        let switches = switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
-        let kinds = self.accepted.iter().copied().chain(more.into_iter().filter(|it| !self.accepted.contains(it)));
+        let switches =
+            switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
+        let kinds = self
+            .accepted
+            .iter()
+            .copied()
+            .chain(more.into_iter().filter(|it| !self.accepted.contains(it)));
         let accepts = kinds.flat_map(|kind| ["--accept".into(), kind.code().into()]);
-        self.names.iter().cloned().chain(renames).chain(switches).chain(accepts).chain(self.lasting_flags()).collect()
+        self.names
+            .iter()
+            .cloned()
+            .chain(renames)
+            .chain(switches)
+            .chain(accepts)
+            .chain(self.lasting_flags())
+            .collect()
     }
 
     pub(super) fn summary(&self) -> String {

@@ -15,7 +15,10 @@ use crate::syntax::quote;
 use crate::view::{Clash, Entry, Kind, ScopeKind};
 
 /// The view's positions of the commands to migrate, and the files that are no candidates.
-pub fn commands(inputs: &MigrationInputs, options: &MigrateOptions) -> Result<(Vec<usize>, Vec<Item>)> {
+pub fn commands(
+    inputs: &MigrationInputs,
+    options: &MigrateOptions,
+) -> Result<(Vec<usize>, Vec<Item>)> {
     let entries = &inputs.view.entries;
     let mut commands: Vec<usize> = (0..entries.len())
         .filter(|index| entries[*index].kind == Kind::Command && inputs.is_target(&entries[*index]))
@@ -26,8 +29,12 @@ pub fn commands(inputs: &MigrationInputs, options: &MigrateOptions) -> Result<(V
     commands.retain(|index| seen.insert(&entries[*index].path));
     check_names(inputs, options, &commands)?;
 
-    let packs: HashSet<&Path> =
-        commands.iter().map(|it| &entries[*it]).filter(|it| it.has_folder).map(Entry::folder).collect();
+    let packs: HashSet<&Path> = commands
+        .iter()
+        .map(|it| &entries[*it])
+        .filter(|it| it.has_folder)
+        .map(Entry::folder)
+        .collect();
     let is_in_pack = |path: &Path| paths::folders_above(path).any(|folder| packs.contains(folder));
     let (mut chosen, mut items) = (vec![], vec![]);
     for index in commands {
@@ -40,9 +47,14 @@ pub fn commands(inputs: &MigrationInputs, options: &MigrateOptions) -> Result<(V
         }
         let staying = inputs.import.as_ref().and_then(|import| import.staying.get(&index).copied());
         let excluded = inputs.configuration.excludes(&entry.path).then_some("excluded");
-        let owned = || entry.ownership(inputs.workspace).map(|ownership| Outcome::Owned(ownership.owner));
-        let unless_named =
-            || excluded.map(Outcome::Stays).or_else(owned).or_else(|| why_it_stays(entry).map(Outcome::Stays));
+        let owned =
+            || entry.ownership(inputs.workspace).map(|ownership| Outcome::Owned(ownership.owner));
+        let unless_named = || {
+            excluded
+                .map(Outcome::Stays)
+                .or_else(owned)
+                .or_else(|| why_it_stays(entry).map(Outcome::Stays))
+        };
         match staying.map(Outcome::Stays).or_else(|| unless_named().filter(|_| !is_named)) {
             Some(outcome) => items.push(Item {
                 path: entry.path.clone(),
@@ -54,26 +66,37 @@ pub fn commands(inputs: &MigrationInputs, options: &MigrateOptions) -> Result<(V
             None => chosen.push(index),
         }
     }
-    let is_in_target =
-        |path: &Path| inputs.targets.iter().flat_map(|it| &it.command_paths).any(|it| path.starts_with(it));
-    let strays = inputs.view.strays.iter().filter(|it| options.names.is_empty() && is_in_target(&it.path));
+    let is_in_target = |path: &Path| {
+        inputs.targets.iter().flat_map(|it| &it.command_paths).any(|it| path.starts_with(it))
+    };
+    let strays =
+        inputs.view.strays.iter().filter(|it| options.names.is_empty() && is_in_target(&it.path));
     for stray in strays.filter(|stray| seen.insert(&stray.path) && !is_in_pack(&stray.path)) {
         let outcome = match &stray.problem {
             _ if inputs.configuration.excludes(&stray.path) => Outcome::Stays("excluded"),
             None if inputs.import.is_some() => Outcome::Stays("not of this format"),
             None => Outcome::Stays("not Markdown"),
             Some(problem) => {
-                let hold = Hold::new(HoldKind::Unreadable, Diagnostic::warning(problem).file(&stray.path));
+                let hold =
+                    Hold::new(HoldKind::Unreadable, Diagnostic::warning(problem).file(&stray.path));
                 Outcome::Held(vec![hold.by_hand("fix or remove it, and run the command again")])
             }
         };
-        items.push(Item { path: stray.path.clone(), name: None, entry: None, free_name: None, outcome });
+        items.push(Item {
+            path: stray.path.clone(),
+            name: None,
+            entry: None,
+            free_name: None,
+            outcome,
+        });
     }
     Ok((chosen, items))
 }
 
 fn is_meant(inputs: &MigrationInputs, entry: &Entry, typed: &str) -> bool {
-    entry.is_called(typed) || typed.contains('.') && paths::normalize(&inputs.workspace.start.join(typed)) == entry.path
+    entry.is_called(typed)
+        || typed.contains('.')
+            && paths::normalize(&inputs.workspace.start.join(typed)) == entry.path
 }
 
 /// The client loads these as commands too, but nobody wrote them to be run.
@@ -91,13 +114,24 @@ fn why_it_stays(entry: &Entry) -> Option<&'static str> {
 }
 
 /// Refuses a name that is neither a command nor, from an earlier run, a skill; and a new name that is not allowed.
-fn check_names(inputs: &MigrationInputs, options: &MigrateOptions, commands: &[usize]) -> Result<()> {
+fn check_names(
+    inputs: &MigrationInputs,
+    options: &MigrateOptions,
+    commands: &[usize],
+) -> Result<()> {
     let entries = &inputs.view.entries;
-    let is_skill =
-        |typed: &str| entries.iter().any(|it| it.kind == Kind::Skill && inputs.is_target(it) && it.answers_to(typed));
+    let is_skill = |typed: &str| {
+        entries
+            .iter()
+            .any(|it| it.kind == Kind::Skill && inputs.is_target(it) && it.answers_to(typed))
+    };
     for typed in options.names.iter().chain(options.renames.keys()) {
         let is_command = commands.iter().any(|index| is_meant(inputs, &entries[*index], typed));
-        if let Some(new) = options.renames.get(typed).filter(|new| !is_command && is_skill(typed) && !is_skill(new)) {
+        if let Some(new) = options
+            .renames
+            .get(typed)
+            .filter(|new| !is_command && is_skill(typed) && !is_skill(new))
+        {
             let command = inputs.workspace.command(&inputs.targets[0], &["rename", typed, new]);
             let diagnostic = Diagnostic::error(format!("`{typed}` is a skill already"));
             return Err(Error::refused(diagnostic.help(format!("to rename it, run `{command}`"))));
@@ -125,7 +159,8 @@ fn check_names(inputs: &MigrationInputs, options: &MigrateOptions, commands: &[u
                     inputs.workspace.shell_word(&other.scope.base)
                 ),
             };
-            diagnostic = diagnostic.help(format!("for the {} of that name, run `{command}`", other.describe()));
+            diagnostic = diagnostic
+                .help(format!("for the {} of that name, run `{command}`", other.describe()));
         } else if !near.is_empty() {
             diagnostic = diagnostic.help(format!("there is {}", quoted_list(near)));
         }
@@ -134,9 +169,9 @@ fn check_names(inputs: &MigrationInputs, options: &MigrateOptions, commands: &[u
     for new in options.renames.values() {
         let objection = inputs.view.objection(&inputs.targets[0], new, None);
         // A name that something else has holds just the one command.
-        if let Some(objection) =
-            objection.filter(|it| it.clash == Clash::NotAllowed || it.clash == Clash::Builtin && !options.force)
-        {
+        if let Some(objection) = objection.filter(|it| {
+            it.clash == Clash::NotAllowed || it.clash == Clash::Builtin && !options.force
+        }) {
             let free = inputs.view.free_name(&inputs.targets[0], new, "skill");
             return Err(Error::refused(objection.diagnostic().help(format!("`{free}` is free"))));
         }

@@ -38,20 +38,29 @@ impl Item {
     }
 }
 
-pub fn causes(workspace: &Workspace, scope: &Scope, options: &MigrateOptions, migration: &Migration) -> Vec<Cause> {
+pub fn causes(
+    workspace: &Workspace,
+    scope: &Scope,
+    options: &MigrateOptions,
+    migration: &Migration,
+) -> Vec<Cause> {
     let mut by_kind: BTreeMap<HoldKind, Vec<usize>> = BTreeMap::new();
     for (index, item) in migration.items.iter().enumerate() {
         item.holds().iter().for_each(|hold| by_kind.entry(hold.kind).or_default().push(index));
     }
     let cause = |(kind, items): (HoldKind, Vec<usize>)| {
         let held = || items.iter().map(|index| &migration.items[*index]);
-        let files = held().filter_map(|it| it.hold(kind)?.diagnostic.path.clone().filter(|path| *path != it.path));
+        let files = held().filter_map(|it| {
+            it.hold(kind)?.diagnostic.path.clone().filter(|path| *path != it.path)
+        });
         let open = || held().filter(|item| item.can_be_settled());
         let others: BTreeSet<HoldKind> =
             open().flat_map(Item::holds).map(|it| it.kind).filter(|it| *it != kind).collect();
         let needs_force = !options.force && open().flat_map(Item::holds).any(Hold::needs_force);
-        let is_new = needs_force || others.iter().chain([&kind]).any(|it| !options.accepted.contains(it));
-        let remedy = open().find_map(|item| item.hold(kind)?.remedies.first().copied()).filter(|_| is_new);
+        let is_new =
+            needs_force || others.iter().chain([&kind]).any(|it| !options.accepted.contains(it));
+        let remedy =
+            open().find_map(|item| item.hold(kind)?.remedies.first().copied()).filter(|_| is_new);
         let help = remedy.map(|(remedy, purpose)| {
             let arguments = match remedy {
                 Remedy::Merge => MigrateOptions { merge: true, ..options.clone() }.arguments(others),
@@ -78,7 +87,10 @@ pub fn offer_names(inputs: &MigrationInputs, items: &mut [Item]) {
     let mut offered = HashSet::default();
     for item in items {
         let hold = item.holds().iter().find(|hold| hold.offers(Remedy::Rename));
-        let Some((entry, hold)) = item.entry.map(|index| &inputs.view.entries[index]).zip(hold) else { continue };
+        let Some((entry, hold)) = item.entry.map(|index| &inputs.view.entries[index]).zip(hold)
+        else {
+            continue;
+        };
         let suffix = match hold.kind {
             HoldKind::HiddenBySkill | HoldKind::FolderTaken | HoldKind::NameDeclared => "old",
             HoldKind::WinnerChanges if entry.scope.kind == ScopeKind::Personal => "personal",
@@ -103,7 +115,9 @@ pub fn add_commands(inputs: &MigrationInputs, options: &MigrateOptions, items: &
         let all = holds.clone();
         for hold in holds {
             if options.accepted.contains(&hold.kind) {
-                hold.diagnostic.notes.push(format!("`--accept {}` has no safe remedy here", hold.kind.code()));
+                hold.diagnostic
+                    .notes
+                    .push(format!("`--accept {}` has no safe remedy here", hold.kind.code()));
             }
             let Some(entry) = item.entry.map(|index| &inputs.view.entries[index]) else { continue };
             for (remedy, purpose) in &hold.remedies {
@@ -114,7 +128,9 @@ pub fn add_commands(inputs: &MigrationInputs, options: &MigrateOptions, items: &
                     *remedy,
                     all.iter().filter(|it| it.kind != hold.kind),
                 );
-                let words = Vec::from_iter(["migrate"].into_iter().chain(arguments.iter().map(String::as_str)));
+                let words = Vec::from_iter(
+                    ["migrate"].into_iter().chain(arguments.iter().map(String::as_str)),
+                );
                 let command = inputs.workspace.command(&entry.scope, &words);
                 hold.diagnostic.helps.push(format!("to {purpose}, run `{command}`"));
             }
@@ -135,12 +151,19 @@ fn arguments<'h>(
     for hold in holds {
         // `--force` takes the last resort too, which is not what a suggestion for another hold may do.
         if !remedies.iter().any(|it| hold.offers(*it) && *it != Remedy::Force) {
-            remedies.extend(hold.remedies.first().map(|(first, _)| *first).filter(|it| !remedies.contains(it)));
+            remedies.extend(
+                hold.remedies.first().map(|(first, _)| *first).filter(|it| !remedies.contains(it)),
+            );
         }
     }
     // A name must not look like a flag.
-    let name = if entry.name.starts_with('-') { format!("/{}", entry.name) } else { entry.name.clone() };
-    let new_name = options.new_name(entry).filter(|_| remedy != Remedy::Rename).or(free_name).unwrap_or_default();
+    let name =
+        if entry.name.starts_with('-') { format!("/{}", entry.name) } else { entry.name.clone() };
+    let new_name = options
+        .new_name(entry)
+        .filter(|_| remedy != Remedy::Rename)
+        .or(free_name)
+        .unwrap_or_default();
     let flags = remedies.iter().flat_map(|remedy| match remedy {
         Remedy::Rename => vec!["--rename".into(), format!("{name}={new_name}")],
         Remedy::Merge => vec!["--merge".into()],

@@ -20,17 +20,26 @@ pub struct Taken {
 }
 
 /// `typed` is `FILE` or `FILE#HEADING`. A section of an instruction file moves, and that edit is added to `plan`.
-pub fn take(workspace: &Workspace, plan: &mut Plan, typed: &str, skill: &Site, request: &NewRequest) -> Result<Taken> {
+pub fn take(
+    workspace: &Workspace,
+    plan: &mut Plan,
+    typed: &str,
+    skill: &Site,
+    request: &NewRequest,
+) -> Result<Taken> {
     let resolve = |file: &str| paths::normalize(&workspace.start.join(file));
     let splits = typed.match_indices('#').map(|(at, _)| (&typed[..at], Some(&typed[at + 1..])));
     let mut readings = [(typed, None)].into_iter().chain(splits);
     let first = (typed.split('#').next().unwrap_or_default(), None);
-    let (file, heading) = readings.find(|(file, _)| workspace.tree.is_file(&resolve(file))).unwrap_or(first);
+    let (file, heading) =
+        readings.find(|(file, _)| workspace.tree.is_file(&resolve(file))).unwrap_or(first);
 
     let is_instructions = INSTRUCTION_FILES.contains(&paths::file_name(&resolve(file)));
     let role = if is_instructions { FileRole::Instructions } else { FileRole::Reference };
     let mut source = SourceFile::read(workspace, &resolve(file), role)?;
-    if let Some(site) = Sites::new(workspace, []).of(&source.path).filter(|site| site.role == FileRole::Prompt) {
+    if let Some(site) =
+        Sites::new(workspace, []).of(&source.path).filter(|site| site.role == FileRole::Prompt)
+    {
         source = source.respelt(workspace, &site, skill);
     }
     let Some(heading) = heading else {
@@ -58,7 +67,8 @@ pub fn readers_of(workspace: &Workspace, scope: &Scope, source: &Path, name: &st
         agents.push(Agent::CODEX);
         agents.extend(workspace.agents_in_use(scope));
     }
-    agents.retain(|agent| name.is_ascii() || !agent.facts().needs.contains(&Requirement::AsciiName));
+    agents
+        .retain(|agent| name.is_ascii() || !agent.facts().needs.contains(&Requirement::AsciiName));
     agents.sort();
     agents.dedup();
     agents
@@ -75,7 +85,11 @@ pub struct SectionId {
 pub fn sections_called(files: &[SourceFile], typed: &str) -> Vec<SectionId> {
     let exact = sections_where(files, |title| title == typed.trim());
     let wanted = comparable(typed);
-    if exact.is_empty() { sections_where(files, |title| comparable(title) == wanted) } else { exact }
+    if exact.is_empty() {
+        sections_where(files, |title| comparable(title) == wanted)
+    } else {
+        exact
+    }
 }
 
 /// The one section whose heading is `typed`, or else contains it. `PARENT > HEADING` tells equal headings apart.
@@ -88,7 +102,9 @@ pub fn find_section(files: &[SourceFile], typed: &str, workspace: &Workspace) ->
     let mut found = sections_called(files, typed);
     if let Some((above, below)) = typed.rsplit_once(" > ").filter(|_| found.is_empty()) {
         found = sections_called(files, below);
-        found.retain(|id| parent(id).is_some_and(|parent| comparable(&parent.title).contains(&comparable(above))));
+        found.retain(|id| {
+            parent(id).is_some_and(|parent| comparable(&parent.title).contains(&comparable(above)))
+        });
     }
     let part = comparable(typed);
     if found.is_empty() && !part.is_empty() {
@@ -97,20 +113,31 @@ pub fn find_section(files: &[SourceFile], typed: &str, workspace: &Workspace) ->
     let diagnostic = match &found[..] {
         [only] => return Ok(*only),
         [] => {
-            let titles = a_few(sections_where(files, |_| true).iter().map(|id| format!("`{}`", title(id))));
-            let helps = Vec::from_iter((!titles.is_empty()).then(|| format!("the headings are {titles}")));
+            let titles =
+                a_few(sections_where(files, |_| true).iter().map(|id| format!("`{}`", title(id))));
+            let helps =
+                Vec::from_iter((!titles.is_empty()).then(|| format!("the headings are {titles}")));
             Diagnostic { helps, ..Diagnostic::error(format!("no section is called `{typed}`")) }
         }
         [first, ..] => {
             let describe = |id: &SectionId| {
-                let above = parent(id).map(|parent| format!("{} > ", parent.title)).unwrap_or_default();
-                let file = (files.len() > 1).then(|| format!(" in {}", workspace.show(&files[id.file].path)));
+                let above =
+                    parent(id).map(|parent| format!("{} > ", parent.title)).unwrap_or_default();
+                let file = (files.len() > 1)
+                    .then(|| format!(" in {}", workspace.show(&files[id.file].path)));
                 format!("`{above}{}`{}", title(id), file.unwrap_or_default())
             };
             let is_in_one_file = found.iter().all(|id| id.file == first.file);
-            let help = if is_in_one_file { "write one of those" } else { "write one of those, or name the file" };
-            Diagnostic::error(format!("`{typed}` fits several sections: {}", a_few(found.iter().map(describe))))
-                .help(help)
+            let help = if is_in_one_file {
+                "write one of those"
+            } else {
+                "write one of those, or name the file"
+            };
+            Diagnostic::error(format!(
+                "`{typed}` fits several sections: {}",
+                a_few(found.iter().map(describe))
+            ))
+            .help(help)
         }
     };
     Err(Error::refused(if let [only] = files { diagnostic.file(&only.path) } else { diagnostic }))
@@ -121,7 +148,9 @@ fn sections_where(files: &[SourceFile], fits: impl Fn(&str) -> bool) -> Vec<Sect
     for (file, source) in files.iter().enumerate() {
         let headings = source.outline.headings.iter().enumerate();
         found.extend(
-            headings.filter(|(_, heading)| fits(&heading.title)).map(|(heading, _)| SectionId { file, heading }),
+            headings
+                .filter(|(_, heading)| fits(&heading.title))
+                .map(|(heading, _)| SectionId { file, heading }),
         );
     }
     found

@@ -13,14 +13,15 @@ use crate::files::Node;
 use crate::plan::Plan;
 use crate::skill::editor;
 use crate::skill::editor::{Moment, Pointer};
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::skill::level::Level;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::links;
 use crate::template::builtin;
 
 /// A text that starts or ends with one of these says "when" by itself.
-const CLAUSE_STARTS: [&str; 7] = ["when ", "whenever ", "if ", "before ", "after ", "once ", "while "];
+const CLAUSE_STARTS: [&str; 7] =
+    ["when ", "whenever ", "if ", "before ", "after ", "once ", "while "];
 const CLAUSE_ENDS: [char; 5] = ['时', '時', '前', '后', '後'];
 
 /// A move from one level to another.
@@ -29,7 +30,7 @@ pub struct Growth<'a> {
     pub from: Level,
     pub to: Level,
     pub lang: ScriptLanguage,
-    pub language: PageLanguage,
+    pub language: ProseLanguage,
     pub placement: &'a Placement,
 }
 
@@ -67,10 +68,13 @@ impl Growth<'_> {
     pub fn plan(&self, plan: &mut Plan, path: &Path, page: &str, own: &OwnFiles) -> Result<Grown> {
         if let Some(step) = self.placement.step.filter(|step| !editor::has_step(page, *step)) {
             let error = Diagnostic::error(format!("the skill has no step {step}")).file(path);
-            return Err(Error::refused(error.help("steps are a numbered list, or headings such as \"Step 1\"")));
+            return Err(Error::refused(
+                error.help("steps are a numbered list, or headings such as \"Step 1\""),
+            ));
         }
         let frontmatter = Frontmatter::parse(page);
-        let (skeleton, body) = (Skeleton::new(self.slash_name, &frontmatter), &page[frontmatter.body_start..]);
+        let (skeleton, body) =
+            (Skeleton::new(self.slash_name, &frontmatter), &page[frontmatter.body_start..]);
         let mut grown = Grown { page: page.to_owned(), files: vec![], rules: vec![] };
         let mut add = |file: &str, node: fn(String) -> Node| {
             let target = paths::join(paths::parent(path), file);
@@ -80,11 +84,14 @@ impl Growth<'_> {
         let (mut pointers, unplaced) = (vec![], Placement::default());
         let has_material = !own.examples.is_empty() || !own.references.is_empty();
         let adds_script = self.reaches(Level::Three) && own.scripts.is_empty();
-        for (file, wording, moment) in [(EXAMPLE, "example", Moment::Start), (STYLE_GUIDE, "style-guide", Moment::End)]
+        for (file, wording, moment) in
+            [(EXAMPLE, "example", Moment::Start), (STYLE_GUIDE, "style-guide", Moment::End)]
         {
-            let is_for_it = file == EXAMPLE && !has_material && !adds_script && own.scripts.is_empty();
+            let is_for_it =
+                file == EXAMPLE && !has_material && !adds_script && own.scripts.is_empty();
             let placement = if is_for_it { self.placement } else { &unplaced };
-            let pointer = self.pointer(wording, link_data(file), moment, placement, &frontmatter)?;
+            let pointer =
+                self.pointer(wording, link_data(file), moment, placement, &frontmatter)?;
             let is_added = self.reaches(Level::Two) && !has_material;
             // A pointer that an earlier upgrade left shows the next one where to go.
             if is_added || body.contains(&pointer.text) {
@@ -95,16 +102,28 @@ impl Growth<'_> {
             }
         }
         let linked = links::links(body);
-        let is_unlinked = |file: &&String| !linked.iter().any(|link| link.path.trim_start_matches("./") == *file);
+        let is_unlinked =
+            |file: &&String| !linked.iter().any(|link| link.path.trim_start_matches("./") == *file);
         for (files, wording) in [(&own.examples, "example"), (&own.references, "reference")] {
             for file in files.iter().filter(|file| self.placement.is_given() || is_unlinked(file)) {
-                let (wording, moment) =
-                    if file == STYLE_GUIDE { ("style-guide", Moment::End) } else { (wording, Moment::Start) };
-                pointers.push(self.pointer(wording, link_data(file), moment, self.placement, &frontmatter)?);
+                let (wording, moment) = if file == STYLE_GUIDE {
+                    ("style-guide", Moment::End)
+                } else {
+                    (wording, Moment::Start)
+                };
+                pointers.push(self.pointer(
+                    wording,
+                    link_data(file),
+                    moment,
+                    self.placement,
+                    &frontmatter,
+                )?);
             }
         }
 
-        let mut scripts = Vec::from_iter(own.scripts.iter().map(|(file, runner)| (&**file, &**runner, "own-script")));
+        let mut scripts = Vec::from_iter(
+            own.scripts.iter().map(|(file, runner)| (&**file, &**runner, "own-script")),
+        );
         if adds_script {
             let (file, interpreter) = self.lang.script();
             add(file, Node::script)?;
@@ -113,8 +132,15 @@ impl Growth<'_> {
         for (file, interpreter, wording) in scripts {
             let (command, rule) = command_and_grant(file, interpreter)?;
             if self.placement.is_given() || !body.contains(&command) {
-                let data = json!({"command": command, "call": format!("{command} {}", skeleton.usage())});
-                pointers.push(self.pointer(wording, data, Moment::Start, self.placement, &frontmatter)?);
+                let data =
+                    json!({"command": command, "call": format!("{command} {}", skeleton.usage())});
+                pointers.push(self.pointer(
+                    wording,
+                    data,
+                    Moment::Start,
+                    self.placement,
+                    &frontmatter,
+                )?);
             }
             let granted = editor::grant(path, &grown.page, &rule)?;
             grown.rules.extend((granted != grown.page).then_some(rule));
@@ -146,16 +172,24 @@ impl Placement {
     }
 
     /// "the rollout fails" as "When the rollout fails".
-    pub fn clause(&self, language: PageLanguage, frontmatter: &Frontmatter) -> Result<Option<String>> {
+    pub fn clause(
+        &self,
+        language: ProseLanguage,
+        frontmatter: &Frontmatter,
+    ) -> Result<Option<String>> {
         let Some(typed) = &self.when else { return Ok(None) };
-        let mut when =
-            Vec::from_iter(typed.split_whitespace()).join(" ").trim_end_matches(['.', ',', '。', '，']).to_owned();
-        let starts_clause = CLAUSE_STARTS.iter().any(|start| when.to_ascii_lowercase().starts_with(start));
+        let mut when = Vec::from_iter(typed.split_whitespace())
+            .join(" ")
+            .trim_end_matches(['.', ',', '。', '，'])
+            .to_owned();
+        let starts_clause =
+            CLAUSE_STARTS.iter().any(|start| when.to_ascii_lowercase().starts_with(start));
         if starts_clause {
             when[..1].make_ascii_uppercase();
         }
         let is_clause = starts_clause || when.ends_with(CLAUSE_ENDS);
-        let data = json!({"when": when, "is_clause": is_clause, "arguments": frontmatter.arguments()});
+        let data =
+            json!({"when": when, "is_clause": is_clause, "arguments": frontmatter.arguments()});
         builtin::line(language, "pointers/when.md", &data).map(Some)
     }
 }
@@ -177,10 +211,12 @@ impl SkeletonRemover<'_> {
     /// Returns whether the skeleton at `file`, within the skill, was removed.
     pub fn remove(&mut self, file: &str) -> Result<bool> {
         let target = paths::join(paths::parent(self.path), file);
-        let Ok(content) = self.plan.tree().text(&target, limits::PAGE_BYTES) else { return Ok(false) };
-        let is_untouched =
-            Skeleton::new(self.slash_name, &Frontmatter::parse(&self.page)).is_untouched(file, &content.text);
-        if !is_untouched || self.plan.tree().is_link(&target) || !self.remove_pointers(file) {
+        let Ok(content) = self.plan.tree().text(&target, limits::PROMPT_BYTES) else {
+            return Ok(false);
+        };
+        let is_untouched = Skeleton::new(self.slash_name, &Frontmatter::parse(&self.page))
+            .is_untouched(file, &content.text);
+        if !is_untouched || self.plan.tree().is_symlink(&target) || !self.remove_pointers(file) {
             return Ok(false);
         }
         self.plan.remove(&target, self.plan.current(&target)?)?;
@@ -192,9 +228,13 @@ impl SkeletonRemover<'_> {
     pub fn remove_pointers(&mut self, file: &str) -> bool {
         let mut data = link_data(file);
         (data["when"], data["is_at_step"]) = (Value::Null, json!(false));
-        let wordings = ["example", "style-guide", "reference"].map(|name| format!("pointers/{name}.md"));
-        let stock = PageLanguage::all().flat_map(|language| wordings.iter().map(move |name| (language, name)));
-        let stock = Vec::from_iter(stock.filter_map(|(language, name)| builtin::line(language, name, &data).ok()));
+        let wordings =
+            ["example", "style-guide", "reference"].map(|name| format!("pointers/{name}.md"));
+        let stock = ProseLanguage::all()
+            .flat_map(|language| wordings.iter().map(move |name| (language, name)));
+        let stock = Vec::from_iter(
+            stock.filter_map(|(language, name)| builtin::line(language, name, &data).ok()),
+        );
         let is_stock = |line: &str| match file.starts_with("scripts/") {
             true => line.contains("TODO: ") && !line.trim_start().starts_with(char::is_numeric),
             false => stock.iter().any(|pointer| pointer == line.trim().trim_start_matches("- ")),
@@ -209,7 +249,9 @@ impl SkeletonRemover<'_> {
 
     /// Removes a skeleton script, and passes its grant on to the script `file`, which `interpreter` runs.
     pub fn replace_script(&mut self, file: &str, interpreter: &str) -> Result<()> {
-        for (old_file, old_interpreter) in ScriptLanguage::value_variants().iter().map(|language| language.script()) {
+        for (old_file, old_interpreter) in
+            ScriptLanguage::value_variants().iter().map(|language| language.script())
+        {
             if !self.remove(old_file)? {
                 continue;
             }
@@ -217,10 +259,15 @@ impl SkeletonRemover<'_> {
             let head = &self.page[..Frontmatter::parse(&self.page).body_start];
             let old_start = format!("Bash({old_interpreter} ");
             let at_file = head.find(old_file);
-            if let Some((at_file, at_start)) = at_file.and_then(|at| Some((at, head[..at].rfind(&old_start)?))) {
+            if let Some((at_file, at_start)) =
+                at_file.and_then(|at| Some((at, head[..at].rfind(&old_start)?)))
+            {
                 self.rules.push(command_and_grant(file, interpreter)?.1);
                 self.page.replace_range(at_file..at_file + old_file.len(), file);
-                self.page.replace_range(at_start..at_start + old_start.len(), &format!("Bash({interpreter} "));
+                self.page.replace_range(
+                    at_start..at_start + old_start.len(),
+                    &format!("Bash({interpreter} "),
+                );
             }
         }
         Ok(())
@@ -233,7 +280,10 @@ fn remove_line(page: &mut String, start: usize) {
     let above = start.checked_sub(1).map(|before| text::line_at(page, before).start);
     let is_blank = |at: usize| page[text::line_at(page, at)].trim().is_empty();
     let is_own_paragraph = !page[start..end].trim_start().starts_with("- ") || is_blank(end);
-    page.replace_range(above.filter(|above| is_blank(*above) && is_own_paragraph).unwrap_or(start)..end, "");
+    page.replace_range(
+        above.filter(|above| is_blank(*above) && is_own_paragraph).unwrap_or(start)..end,
+        "",
+    );
 }
 
 fn link_data(file: &str) -> Value {
@@ -242,7 +292,7 @@ fn link_data(file: &str) -> Value {
 
 /// How the skill calls a script, and the rule that lets that call run without a prompt.
 fn command_and_grant(file: &str, interpreter: &str) -> Result<(String, String)> {
-    let line = |name, data| builtin::line(PageLanguage::default(), name, &data);
+    let line = |name, data| builtin::line(ProseLanguage::default(), name, &data);
     let command = line("pointers/command", json!({"path": file, "interpreter": interpreter}))?;
     let grant = line("pointers/grant", json!({"command": command}))?;
     Ok((command, grant))

@@ -25,7 +25,7 @@ use crate::ops::share;
 use crate::ops::share::Shared;
 use crate::plan::{Plan, Proved};
 use crate::skill::description;
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::skill::level::Level;
 use crate::template::Template;
 use crate::template::portable::portable;
@@ -96,19 +96,26 @@ impl<'a> NewRequest<'a> {
 
     /// The command line that makes this skill under `name`.
     pub fn command(&self, workspace: &Workspace, scope: &Scope, name: &str) -> String {
-        let words: Vec<&str> = ["new", name].into_iter().chain(self.flags.iter().map(String::as_str)).collect();
+        let words: Vec<&str> =
+            ["new", name].into_iter().chain(self.flags.iter().map(String::as_str)).collect();
         workspace.command(scope, &words)
     }
 
     pub fn check_name(&self, view: &View, scope: &Scope) -> Result<()> {
         let home = view.workspace.home_for(scope, &self.agents);
-        let Some(objection) = view.objection(&home, self.name, None).filter(|it| !(self.force && it.only_hides()))
+        let Some(objection) = view
+            .objection(&home, self.name, None)
+            .filter(|it| !(self.force && it.only_overrides()))
         else {
             return Ok(());
         };
-        let instead = self.command(view.workspace, scope, &view.free_name(&home, self.name, "skill"));
-        let mut diagnostic = objection.diagnostic().help(format!("for a free name, run `{instead}`"));
-        diagnostic.helps.extend(objection.only_hides().then(|| "to let one hide the other, add `--force`".into()));
+        let instead =
+            self.command(view.workspace, scope, &view.free_name(&home, self.name, "skill"));
+        let mut diagnostic =
+            objection.diagnostic().help(format!("for a free name, run `{instead}`"));
+        diagnostic.helps.extend(
+            objection.only_overrides().then(|| "to let one hide the other, add `--force`".into()),
+        );
         Err(Error::refused(diagnostic))
     }
 
@@ -130,7 +137,7 @@ impl<'a> NewRequest<'a> {
                 lang: options.lang.unwrap_or_default(),
                 language: options
                     .language
-                    .or(extract.map(|it| PageLanguage::of_text(&it.body)))
+                    .or(extract.map(|it| ProseLanguage::of_text(&it.body)))
                     .unwrap_or(options.language(name)),
             };
             let page = match extract {
@@ -178,14 +185,25 @@ impl<'a> NewRequest<'a> {
         }
         let mut shared = Shared::default();
         if !crate::agents::is_claude_alone(agents) {
-            if let Some(refusal) = share::refusal(workspace, scope, &folder, &page, agents).filter(|_| !self.force) {
-                return Err(Error::refused(refusal.help("to let its model start the skill, add `--force`")));
+            if let Some(refusal) =
+                share::refusal(workspace, scope, &folder, &page, agents).filter(|_| !self.force)
+            {
+                return Err(Error::refused(
+                    refusal.help("to let its model start the skill, add `--force`"),
+                ));
             }
             shared = share::reach(plan, workspace, scope, &folder, &page, agents, self.copy)?;
         }
         let mut notes = Vec::from_iter(view.forced_name_warning(home, name));
         notes.extend(self.flags_to_add(excerpt, &slash_name));
-        Ok(Draft { slash_name, page, files: [vec![path], files].concat(), agents: agents.clone(), shared, notes })
+        Ok(Draft {
+            slash_name,
+            page,
+            files: [vec![path], files].concat(),
+            agents: agents.clone(),
+            shared,
+            notes,
+        })
     }
 
     /// What the steps call for and the flags leave out.
@@ -194,16 +212,23 @@ impl<'a> NewRequest<'a> {
         let undeclared = self.options.undeclared_arguments();
         if !undeclared.is_empty() {
             let used = quoted_list(undeclared.iter().map(|name| format!("${name}")));
-            let flags = Vec::from_iter(undeclared.iter().map(|name| format!("--arg {name}"))).join(" ");
-            let note = Diagnostic::info(format!("the steps use {used}, which no argument replaces"));
+            let flags =
+                Vec::from_iter(undeclared.iter().map(|name| format!("--arg {name}"))).join(" ");
+            let note =
+                Diagnostic::info(format!("the steps use {used}, which no argument replaces"));
             notes.push(note.help(format!("to take that from the user, add `{flags}`")));
         }
-        let steps = excerpt.map_or_else(|| self.options.steps.join("\n"), |excerpt| excerpt.body.clone());
-        if let Some(effect) = description::side_effect(&steps).filter(|_| self.options.invoke.is_none()) {
+        let steps =
+            excerpt.map_or_else(|| self.options.steps.join("\n"), |excerpt| excerpt.body.clone());
+        if let Some(effect) =
+            description::side_effect(&steps).filter(|_| self.options.invoke.is_none())
+        {
             let note = Diagnostic::info(format!(
                 "the model can start `/{slash_name}` by itself, and its steps say `{effect}`"
             ));
-            notes.push(note.code("side-effects").help("to make it manual-only, add `--invoke user`"));
+            notes.push(
+                note.code("side-effects").help("to make it manual-only, add `--invoke user`"),
+            );
         }
         notes
     }
@@ -215,19 +240,32 @@ pub fn plan(workspace: &Workspace, scope: &Scope, request: &NewRequest) -> Resul
     request.check_name(&view, scope)?;
     let folder = home.skills().join(name);
     let mut plan = Plan::new(workspace.root(&home), format!("new {name}"));
-    let site = Site::of_prompt(workspace, &home.clone().into(), &folder.join("SKILL.md"), Some(&folder));
-    let taken = request.from.map(|typed| from::take(workspace, &mut plan, typed, &site, &request)).transpose()?;
+    let site =
+        Site::of_prompt(workspace, &home.clone().into(), &folder.join("SKILL.md"), Some(&folder));
+    let taken = request
+        .from
+        .map(|typed| from::take(workspace, &mut plan, typed, &site, &request))
+        .transpose()?;
     let moved = taken.as_ref().filter(|taken| taken.has_moved).map(|taken| &taken.excerpt);
     if request.agents.is_empty() {
-        let readers = moved.map(|excerpt| from::readers_of(workspace, &home, &excerpt.source, name));
+        let readers =
+            moved.map(|excerpt| from::readers_of(workspace, &home, &excerpt.source, name));
         request.agents = readers.unwrap_or(vec![Agent::CLAUDE]);
     }
-    let draft = request.add_to(&mut plan, &view, scope, &home, taken.as_ref().map(|taken| &taken.excerpt))?;
+    let draft = request.add_to(
+        &mut plan,
+        &view,
+        scope,
+        &home,
+        taken.as_ref().map(|taken| &taken.excerpt),
+    )?;
     Ok(NewSkill {
         draft,
         shortened: moved.map(|excerpt| (excerpt.source.clone(), excerpt.prohibitions)),
         level: Level::of(plan.tree(), &folder),
-        needs_reload: home.is_for_claude && home.kind != ScopeKind::Plugin && !workspace.tree.exists(&home.skills()),
+        needs_reload: home.is_for_claude
+            && home.kind != ScopeKind::Plugin
+            && !workspace.tree.exists(&home.skills()),
         plan: plan.prove_whole(workspace, &format!("create `/{name}`"), Some(request.force))?,
     })
 }

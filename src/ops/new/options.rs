@@ -11,7 +11,7 @@ use super::ScriptLanguage;
 use crate::agents::claude;
 use crate::base::error;
 use crate::skill::editor::Editor;
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::skill::level::Level;
 use crate::skill::section::Section;
 use crate::syntax::tools;
@@ -76,7 +76,7 @@ pub struct SkillOptions {
     /// The language of the page [default: that of your answers]
     #[arg(long, ignore_case = true)]
     #[serde(skip)]
-    pub language: Option<PageLanguage>,
+    pub language: Option<ProseLanguage>,
 
     /// Whether the page is only frontmatter and steps.
     #[arg(skip)]
@@ -117,9 +117,10 @@ pub enum Invoke {
 
 impl Invoke {
     pub fn set_in(self, editor: &mut Editor) {
-        for (key, is_needed, value) in
-            [("disable-model-invocation", self == Self::User, true), ("user-invocable", self == Self::Model, false)]
-        {
+        for (key, is_needed, value) in [
+            ("disable-model-invocation", self == Self::User, true),
+            ("user-invocable", self == Self::Model, false),
+        ] {
             if is_needed { editor.set_boolean(key, value) } else { editor.remove(key) }
         }
     }
@@ -135,7 +136,8 @@ pub struct Excuse {
 impl Excuse {
     /// Splits at the first equals sign, which a Chinese keyboard may type wide.
     pub fn parse(typed: &str) -> Result<Self, String> {
-        match typed.split_once(['=', '＝']).map(|(excuse, answer)| (excuse.trim(), answer.trim())) {
+        match typed.split_once(['=', '＝']).map(|(excuse, answer)| (excuse.trim(), answer.trim()))
+        {
             Some((excuse, answer)) if !excuse.is_empty() && !answer.is_empty() => {
                 Ok(Self { excuse: excuse.into(), answer: answer.into() })
             }
@@ -154,7 +156,9 @@ impl Level {
 
     /// Reads a `--level` that is one of `numbers`.
     pub fn parser(numbers: &'static [&'static str]) -> impl TypedValueParser<Value = Self> {
-        let level = |number: String| Self::ALL.into_iter().find(|it| it.to_string() == number).ok_or("no such level");
+        let level = |number: String| {
+            Self::ALL.into_iter().find(|it| it.to_string() == number).ok_or("no such level")
+        };
         PossibleValuesParser::new(numbers).try_map(level)
     }
 }
@@ -165,7 +169,7 @@ impl SkillOptions {
     }
 
     /// The language that was asked for, or else that of the answers, or with none that of the skill's `name`.
-    pub fn language(&self, name: &str) -> PageLanguage {
+    pub fn language(&self, name: &str) -> ProseLanguage {
         let lists = [
             self.description.as_slice(),
             self.when.as_slice(),
@@ -174,9 +178,10 @@ impl SkillOptions {
             &self.red_flags,
             &self.checks,
         ];
-        let answers: Vec<_> = lists.concat().into_iter().chain(self.excuses.iter().map(Excuse::typed)).collect();
+        let answers: Vec<_> =
+            lists.concat().into_iter().chain(self.excuses.iter().map(Excuse::typed)).collect();
         let text = if answers.is_empty() { name.to_owned() } else { answers.join("\n\n") };
-        self.language.unwrap_or_else(|| PageLanguage::of_text(&text))
+        self.language.unwrap_or_else(|| ProseLanguage::of_text(&text))
     }
 
     /// The first given flag that fills a section which a minimal page lacks.
@@ -215,10 +220,14 @@ impl SkillOptions {
             ("red-flag", &self.red_flags),
             ("verify", &self.checks),
         ];
-        if let Some((flag, _)) = texts.iter().chain(&lists).find(|it| it.1.iter().any(|text| text.trim().is_empty())) {
+        if let Some((flag, _)) =
+            texts.iter().chain(&lists).find(|it| it.1.iter().any(|text| text.trim().is_empty()))
+        {
             return Err(format!("`--{flag}` is empty"));
         }
-        let when = when_to_use(None, self.when.as_deref(), &self.not_for, self.language("")).ok().flatten();
+        let when = when_to_use(None, self.when.as_deref(), &self.not_for, self.language(""))
+            .ok()
+            .flatten();
         check_listing(self.description.as_deref().unwrap_or_default(), &when.unwrap_or_default())?;
         check_arguments(&self.arguments)?;
         self.allow.iter().chain(&self.disallow).try_for_each(|rules| check_rules(rules))?;
@@ -239,7 +248,10 @@ impl SkillOptions {
         add("description", self.description.as_slice());
         add("when", self.when.as_slice());
         add("invoke", self.invoke.filter(|it| *it != Invoke::Both).map(flag_value).as_slice());
-        add("level", Some(self.level()).filter(|it| *it > Level::One).map(|it| it.to_string()).as_slice());
+        add(
+            "level",
+            Some(self.level()).filter(|it| *it > Level::One).map(|it| it.to_string()).as_slice(),
+        );
         add("lang", self.lang.map(flag_value).as_slice());
         add("arg", &self.arguments);
         add("step", &self.steps);
@@ -260,11 +272,15 @@ impl SkillOptions {
     /// The Level 1 page of a skill called `name`.
     pub fn page(&self, name: &str) -> crate::base::error::Result<String> {
         let single = |lists: &[String]| lists.iter().flat_map(|rules| split_rules(rules)).collect();
-        let mut data =
-            serde_json::json!(Self { allow: single(&self.allow), disallow: single(&self.disallow), ..self.clone() });
+        let mut data = serde_json::json!(Self {
+            allow: single(&self.allow),
+            disallow: single(&self.disallow),
+            ..self.clone()
+        });
         data["name"] = name.into();
         let language = self.language(name);
-        data["when_to_use"] = when_to_use(None, self.when.as_deref(), &self.not_for, language)?.into();
+        data["when_to_use"] =
+            when_to_use(None, self.when.as_deref(), &self.not_for, language)?.into();
         data["headings"] = Section::ALL.map(|section| language.heading(section)).to_vec().into();
         crate::template::builtin::render(language, "skill/SKILL.md", &data)
     }
@@ -280,13 +296,19 @@ impl SkillOptions {
     /// The names after a `$` in the steps that are not declared. Those in capitals are taken for the shell's variables, as
     /// are those that a step sets.
     pub fn undeclared_arguments(&self) -> Vec<String> {
-        static NAME: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?:^|[^\\$])\$([a-z][a-z0-9_]*)(?-u:\b)").expect("the pattern is valid"));
+        static NAME: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?:^|[^\\$])\$([a-z][a-z0-9_]*)(?-u:\b)").expect("the pattern is valid")
+        });
         let steps = self.steps.join("\n");
         let mut names: Vec<String> = vec![];
         for (_, [name]) in NAME.captures_iter(&steps).map(|found| found.extract()) {
-            let is_set = steps.contains(&format!("{name}=")) || steps.contains(&format!("for {name} in"));
-            let is_known = self.arguments.iter().chain(&names).any(|known| known.split('-').next() == Some(name));
+            let is_set =
+                steps.contains(&format!("{name}=")) || steps.contains(&format!("for {name} in"));
+            let is_known = self
+                .arguments
+                .iter()
+                .chain(&names)
+                .any(|known| known.split('-').next() == Some(name));
             if !is_set && !is_known {
                 names.push(name.to_owned());
             }
@@ -298,13 +320,25 @@ impl SkillOptions {
     pub(super) fn evals(&self) -> String {
         let evals = |answers: &[String], should_trigger: bool| {
             let queries = answers.iter().flat_map(|answer| {
-                let quoted = Vec::from_iter(answer.split(['"', '“', '”', '「', '」']).skip(1).step_by(2));
+                let quoted =
+                    Vec::from_iter(answer.split(['"', '“', '”', '「', '」']).skip(1).step_by(2));
                 if quoted.is_empty() { answer.split([';', '；']).collect() } else { quoted }
             });
-            let queries = queries.map(|it| it.trim().trim_start_matches(['/', '!'])).filter(|it| !it.is_empty());
-            Vec::from_iter(queries.map(|query| serde_json::json!({"query": query, "should_trigger": should_trigger})))
+            let queries = queries
+                .map(|it| it.trim().trim_start_matches(['/', '!']))
+                .filter(|it| !it.is_empty());
+            Vec::from_iter(
+                queries.map(
+                    |query| serde_json::json!({"query": query, "should_trigger": should_trigger}),
+                ),
+            )
         };
-        format!("{:#}\n", serde_json::json!([evals(self.when.as_slice(), true), evals(&self.not_for, false)].concat()))
+        format!(
+            "{:#}\n",
+            serde_json::json!(
+                [evals(self.when.as_slice(), true), evals(&self.not_for, false)].concat()
+            )
+        )
     }
 
     /// The frontmatter keys that flags set over a template's own.
@@ -328,17 +362,17 @@ pub fn when_to_use(
     earlier: Option<String>,
     when: Option<&str>,
     not_for: &[String],
-    language: PageLanguage,
+    language: ProseLanguage,
 ) -> error::Result<Option<String>> {
     let sentence = |language, requests: &str| {
         builtin::line(language, "pointers/not-for", &serde_json::json!({"requests": requests}))
     };
     let earlier = earlier.unwrap_or_default();
-    let mut openings =
-        PageLanguage::all().filter_map(|language| Some(sentence(language, "\0").ok()?.split('\0').next()?.to_owned()));
+    let mut openings = ProseLanguage::all()
+        .filter_map(|language| Some(sentence(language, "\0").ok()?.split('\0').next()?.to_owned()));
     let found = openings.find_map(|opening| Some((earlier.find(&opening)?, opening.len())));
-    let (situations, excluded) =
-        found.map_or((&*earlier, ""), |(start, length)| (&earlier[..start], &earlier[start + length..]));
+    let (situations, excluded) = found
+        .map_or((&*earlier, ""), |(start, length)| (&earlier[..start], &earlier[start + length..]));
     let mut requests: Vec<&str> = vec![];
     for request in excluded
         .split("; ")
@@ -350,13 +384,14 @@ pub fn when_to_use(
         }
     }
     if requests.is_empty() {
-        return Ok(Some(when.unwrap_or(situations.trim()).to_owned()).filter(|situations| !situations.is_empty()));
+        return Ok(Some(when.unwrap_or(situations.trim()).to_owned())
+            .filter(|situations| !situations.is_empty()));
     }
     let situations = when.unwrap_or(situations).trim();
     let joint = match situations.chars().next_back() {
         None | Some('。') => "",
         Some('.' | '!' | '?') => " ",
-        Some(last) if last.is_ascii() || language == PageLanguage::default() => ". ",
+        Some(last) if last.is_ascii() || language == ProseLanguage::default() => ". ",
         Some(_) => "。",
     };
     Ok(Some(format!("{situations}{joint}{}", sentence(language, &requests.join("; "))?)))
@@ -371,15 +406,20 @@ pub fn flag_value(choice: impl ValueEnum) -> String {
 pub fn check_listing(description: &str, when: &str) -> Checked {
     let length = description.chars().count();
     if length > MAX_DESCRIPTION {
-        return Err(format!("the description has {length} characters, and the limit is {MAX_DESCRIPTION}"));
+        return Err(format!(
+            "the description has {length} characters, and the limit is {MAX_DESCRIPTION}"
+        ));
     }
     check_listed_length(description, when)
 }
 
 pub fn check_listed_length(description: &str, when: &str) -> Checked {
-    let (length, limit) = (description.chars().count() + when.chars().count(), claude::LISTED_DESCRIPTION);
+    let (length, limit) =
+        (description.chars().count() + when.chars().count(), claude::LISTED_DESCRIPTION);
     if length > limit {
-        return Err(format!("what it does and when to use it have {length} characters, and the model sees {limit}"));
+        return Err(format!(
+            "what it does and when to use it have {length} characters, and the model sees {limit}"
+        ));
     }
     Ok(())
 }
@@ -393,11 +433,17 @@ pub fn check_language(language: Option<ScriptLanguage>, level: Level) -> Checked
 
 pub fn check_arguments(names: &[String]) -> Checked {
     for (index, name) in names.iter().enumerate() {
-        if !name.starts_with(char::is_alphabetic) || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
-            return Err(format!("`{name}` cannot name an argument: use a letter, then letters, digits, `-` or `_`"));
+        if !name.starts_with(char::is_alphabetic)
+            || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+        {
+            return Err(format!(
+                "`{name}` cannot name an argument: use a letter, then letters, digits, `-` or `_`"
+            ));
         }
         if name.starts_with("ARGUMENTS") {
-            return Err(format!("`{name}` cannot name an argument: `$ARGUMENTS` stands for all of them"));
+            return Err(format!(
+                "`{name}` cannot name an argument: `$ARGUMENTS` stands for all of them"
+            ));
         }
         if names[..index].contains(name) {
             return Err(format!("two arguments are named `{name}`"));
@@ -412,9 +458,9 @@ pub fn check_rules(rules: &str) -> Checked {
         None => !rule.contains(')'),
     };
     match split_rules(rules).iter().find(|rule| !is_whole(rule)) {
-        Some(rule) => {
-            Err(format!("`{rule}` is not a rule: write a tool, as `Read`, or a pattern, as `Bash(git diff *)`"))
-        }
+        Some(rule) => Err(format!(
+            "`{rule}` is not a rule: write a tool, as `Read`, or a pattern, as `Bash(git diff *)`"
+        )),
         None => Ok(()),
     }
 }

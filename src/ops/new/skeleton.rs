@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::base::error::Result;
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::quote;
 use crate::template::builtin;
@@ -62,7 +62,9 @@ impl Skeleton {
     pub fn new(slash_name: &str, frontmatter: &Frontmatter) -> Self {
         let declared = frontmatter.arguments();
         let hint = frontmatter.get("argument-hint").map(ToString::to_string);
-        let hint = hint.unwrap_or_else(|| Vec::from_iter(declared.iter().map(|name| format!("<{name}>"))).join(" "));
+        let hint = hint.unwrap_or_else(|| {
+            Vec::from_iter(declared.iter().map(|name| format!("<{name}>"))).join(" ")
+        });
         let (names, takes_more) = match declared.is_empty() {
             true => names_in_hint(&hint),
             false => (declared.into_iter().map(|name| (name, true)).collect(), false),
@@ -96,7 +98,7 @@ impl Skeleton {
     }
 
     /// The text of the skeleton file at `path`, within the skill.
-    pub fn render(&self, path: &str, language: PageLanguage) -> Result<String> {
+    pub fn render(&self, path: &str, language: ProseLanguage) -> Result<String> {
         let data = json!({
             "request": quote::code_block(&format!("/{} {}", self.name, self.hint), "text"),
             "is_skeleton": true,
@@ -115,7 +117,8 @@ impl Skeleton {
     pub fn is_untouched(&self, path: &str, content: &str) -> bool {
         let content = content.replace("\r\n", "\n");
         let is_same_line = |(written, found): (&str, &str)| {
-            let around_name = written.split_once(&self.name).filter(|(before, _)| before.ends_with(['/', ' ']));
+            let around_name =
+                written.split_once(&self.name).filter(|(before, _)| before.ends_with(['/', ' ']));
             written == found
                 || around_name.is_some_and(|(before, after)| {
                     let name = found.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
@@ -123,19 +126,22 @@ impl Skeleton {
                 })
         };
         let is_same = |written: String| {
-            written.lines().count() == content.lines().count() && written.lines().zip(content.lines()).all(is_same_line)
+            written.lines().count() == content.lines().count()
+                && written.lines().zip(content.lines()).all(is_same_line)
         };
         EARLIER_SAMPLES.contains(&blake3::hash(content.as_bytes()).to_hex()[..12])
-            || PageLanguage::all().any(|language| self.render(path, language).is_ok_and(is_same))
+            || ProseLanguage::all().any(|language| self.render(path, language).is_ok_and(is_same))
     }
 }
 
 /// The leading `<name>` and `[name]` of a hint, each with whether it is required, and whether the hint has anything else.
 fn names_in_hint(hint: &str) -> (Vec<(String, bool)>, bool) {
     let (mut names, mut rest) = (vec![], hint.trim());
-    while let Some((name, after)) = rest.strip_prefix(['<', '[']).and_then(|inside| inside.split_once(['>', ']'])) {
-        let is_plain =
-            name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || " -_".contains(c));
+    while let Some((name, after)) =
+        rest.strip_prefix(['<', '[']).and_then(|inside| inside.split_once(['>', ']']))
+    {
+        let is_plain = name.starts_with(char::is_alphabetic)
+            && name.chars().all(|c| c.is_alphanumeric() || " -_".contains(c));
         if !is_plain {
             break;
         }

@@ -52,22 +52,35 @@ pub fn plan(
     let contents = Contents::read(workspace, &folder, &output, source)?;
 
     // The standard's own rules are met by adapting the page.
-    let options =
-        CheckOptions { paths: vec![skill.folder().to_owned()], profile: Profile::Upload, ..Default::default() };
+    let options = CheckOptions {
+        paths: vec![skill.folder().to_owned()],
+        profile: Profile::Upload,
+        ..Default::default()
+    };
     let mut findings = check::run(workspace, scope, &options)?.findings;
-    let is_left_out =
-        |path: &PathBuf| contents.left_out.iter().any(|(above, _)| tree.real_place(path).starts_with(above));
-    findings.retain(|it| it.rule.group() != Group::Standard && !it.diagnostic.path.as_ref().is_some_and(is_left_out));
-    if findings.iter().any(|it| it.diagnostic.severity == Severity::Error || it.rule == Rule::Secret) {
+    let is_left_out = |path: &PathBuf| {
+        contents.left_out.iter().any(|(above, _)| tree.real_place(path).starts_with(above))
+    };
+    findings.retain(|it| {
+        it.rule.group() != Group::Standard && !it.diagnostic.path.as_ref().is_some_and(is_left_out)
+    });
+    if findings
+        .iter()
+        .any(|it| it.diagnostic.severity == Severity::Error || it.rule == Rule::Secret)
+    {
         return Ok((findings, None));
     }
-    let page = page::adapt(source, &skill.name).map_err(|it| Error::refused(it.file(&skill.path)))?;
+    let page =
+        page::adapt(source, &skill.name).map_err(|it| Error::refused(it.file(&skill.path)))?;
     contents.check(&skill.path, source)?;
 
     let (mut zip, mut files) = (ZipWriter::new(Cursor::new(vec![])), vec![]);
-    let others = contents.files.iter().map(|file| (file.name.as_str(), file.bytes.as_slice(), file.mode));
+    let others =
+        contents.files.iter().map(|file| (file.name.as_str(), file.bytes.as_slice(), file.mode));
     let mut mode = platform::default_mode(false) & contents.folder_mode;
-    for (name, bytes, own_mode) in [("SKILL.md", page.text.as_bytes(), source.file.mode)].into_iter().chain(others) {
+    for (name, bytes, own_mode) in
+        [("SKILL.md", page.text.as_bytes(), source.file.mode)].into_iter().chain(others)
+    {
         let entry = format!("{}/{name}", page.name);
         add(&mut zip, &entry, bytes, own_mode).could_not("pack", &folder.join(name))?;
         files.push(entry);
@@ -77,7 +90,9 @@ pub fn plan(
     let bytes = zip.finish().map_err(std::io::Error::from).could_not("pack", &folder)?.into_inner();
     let (mut plan, size) = (Plan::new(root, format!("package {}", skill.name)), bytes.len());
     if plan.root.forbids(&tree.real(&output)) {
-        let diagnostic = Diagnostic::error("this is outside the project, and nothing is written there").file(output);
+        let diagnostic =
+            Diagnostic::error("this is outside the project, and nothing is written there")
+                .file(output);
         return Err(Error::refused(diagnostic.help("give `--output` a path inside it")));
     }
     if let Ok(earlier @ Node::File { .. }) = tree.node(&output)
@@ -85,9 +100,15 @@ pub fn plan(
     {
         plan.remove(&output, earlier)?;
     }
-    plan.create_mirror(&most_protected(workspace, path, &contents), &output, Node::File { bytes: bytes.into(), mode })?;
-    let (plan, warnings) =
-        (plan.prove_whole(workspace, "pack it", None)?, contents.links_out(&folder, source, &skill.path));
+    plan.create_mirror(
+        &most_protected(workspace, path, &contents),
+        &output,
+        Node::File { bytes: bytes.into(), mode },
+    )?;
+    let (plan, warnings) = (
+        plan.prove_whole(workspace, "pack it", None)?,
+        contents.links_out(&folder, source, &skill.path),
+    );
     Ok((
         findings,
         Some(Package {
@@ -105,20 +126,37 @@ pub fn plan(
 /// The packed file whose protection from git the zip gets: one that git encrypts, or else SKILL.md, which is at `path`.
 fn most_protected(workspace: &Workspace, path: &Path, contents: &Contents) -> PathBuf {
     let mut filters = Filters::new(workspace.tree, workspace.repository_of(path));
-    let is_filtered = |file: &PathBuf| filters.of(file).and_then(|filter| filter.name).is_some_and(|name| name != LFS);
+    let is_filtered = |file: &PathBuf| {
+        filters.of(file).and_then(|filter| filter.name).is_some_and(|name| name != LFS)
+    };
     let mut files = contents.files.iter().map(|file| paths::join(paths::parent(path), &file.name));
-    files.find(is_filtered).filter(|_| !GitIgnored::new(workspace).contains(path)).unwrap_or_else(|| path.to_owned())
+    files
+        .find(is_filtered)
+        .filter(|_| !GitIgnored::new(workspace).contains(path))
+        .unwrap_or_else(|| path.to_owned())
 }
 
-fn add(zip: &mut ZipWriter<Cursor<Vec<u8>>>, entry: &str, bytes: &[u8], mode: u32) -> std::io::Result<()> {
-    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Deflated).system(System::Unix);
+fn add(
+    zip: &mut ZipWriter<Cursor<Vec<u8>>>,
+    entry: &str,
+    bytes: &[u8],
+    mode: u32,
+) -> std::io::Result<()> {
+    let options = SimpleFileOptions::default()
+        .compression_method(CompressionMethod::Deflated)
+        .system(System::Unix);
     // Where files have no run bit, a script still needs one on the machine that unpacks it.
     let runs = if platform::HAS_RUN_BITS { mode & 0o100 != 0 } else { bytes.starts_with(b"#!") };
-    let options = options.last_modified_time(DateTime::default()).unix_permissions(if runs { 0o755 } else { 0o644 });
+    let options = options.last_modified_time(DateTime::default()).unix_permissions(if runs {
+        0o755
+    } else {
+        0o644
+    });
     zip.start_file(entry, options)?;
     zip.write_all(bytes)
 }
 
 fn is_package_of(name: &str, bytes: &[u8]) -> bool {
-    ZipArchive::new(Cursor::new(bytes)).is_ok_and(|zip| zip.index_for_name(&format!("{name}/SKILL.md")).is_some())
+    ZipArchive::new(Cursor::new(bytes))
+        .is_ok_and(|zip| zip.index_for_name(&format!("{name}/SKILL.md")).is_some())
 }

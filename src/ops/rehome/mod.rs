@@ -12,6 +12,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
 use crate::files::Node;
+use crate::plan::Fate;
 use crate::plan::{Plan, Proved};
 use crate::relocate::{Moved, Mover, Relocation};
 use crate::view::names::Claim;
@@ -50,61 +51,88 @@ pub fn plan(
     only_personal: bool,
     force: bool,
 ) -> Result<Rehoming> {
-    let (tree, project, personal) = (workspace.tree, workspace.scope(false)?, workspace.scope(true)?);
+    let (tree, project, personal) =
+        (workspace.tree, workspace.scope(false)?, workspace.scope(true)?);
     let mut inventory = Inventory::take(workspace, project);
     let view = View::around(workspace, project, &inventory.scopes);
     let mut plan = Plan::new(workspace.root(project), format!("move {}", names.join(" ")));
     let (scope, to_install) = match destination {
         Destination::Project => (project.clone(), None),
         Destination::Personal => (personal.clone(), None),
-        Destination::Plugin(typed) => {
-            plugin::prepare(workspace, &mut plan, &tree.real(&paths::normalize(&workspace.start.join(typed))))?
-        }
+        Destination::Plugin(typed) => plugin::prepare(
+            workspace,
+            &mut plan,
+            &tree.real(&paths::normalize(&workspace.start.join(typed))),
+        )?,
     };
     let mut entries: Vec<Entry> = vec![];
     for name in names {
         let entry = find(&view, [project, personal], &scope, name, only_personal)?;
         entries.extend(
-            (entry.scope.folder != scope.folder && entries.iter().all(|it| it.path != entry.path)).then_some(entry),
+            (entry.scope.folder != scope.folder && entries.iter().all(|it| it.path != entry.path))
+                .then_some(entry),
         );
     }
     if entries.iter().any(|it| it.scope.kind == ScopeKind::Personal) {
         inventory.add(Inventory::take(workspace, personal));
     }
-    plan.root.reaches_personal =
-        entries.iter().map(|it| &*it.scope).chain([&scope]).any(|it| it.kind == ScopeKind::Personal);
+    plan.root.reaches_personal = entries
+        .iter()
+        .map(|it| &*it.scope)
+        .chain([&scope])
+        .any(|it| it.kind == ScopeKind::Personal);
 
     let (mut relocations, mut links) = (vec![], vec![]);
     for entry in &entries {
         entry.check_owned(workspace, force)?;
-        let (source, folder) = (tree.real(entry.folder()), tree.real(&scope.skills()).join(&entry.name));
+        let (source, folder) =
+            (tree.real(entry.folder()), tree.real(&scope.skills()).join(&entry.name));
         relocations.push(relocation(&view, entry, &scope, &folder, force)?);
-        links.push((inventory.take_links_to(tree, &source), source, folder));
+        links.push((inventory.take_symlinks_to(tree, &source), source, folder));
     }
-    plugin::list(&mut plan, &scope, &Vec::from_iter(links.iter().map(|(_, _, folder)| folder.as_path())))?;
+    plugin::list(
+        &mut plan,
+        &scope,
+        &Vec::from_iter(links.iter().map(|(_, _, folder)| folder.as_path())),
+    )?;
     let files = plan.changes.iter().filter(|(_, it)| !it.after.is_folder());
-    let plugin_files = Vec::from_iter(
-        files.map(|(path, it)| (path.clone(), if it.before.exists() { "1 plugin" } else { "new" }.to_owned())),
-    );
+    let plugin_files = Vec::from_iter(files.map(|(path, it)| {
+        (path.clone(), if it.before.exists() { "1 plugin" } else { "new" }.into())
+    }));
     let what = format!("move {}", crate::base::diagnostic::quoted_list(names));
     let mover = Mover::new(&view, project, &inventory, &relocations);
     mover.refuse_holds(&what, force)?;
     let mut moved = mover.plan(&mut plan, &vec![true; relocations.len()], HashMap::default())?;
     for (entry, (links, source, folder)) in entries.iter().zip(&links) {
-        relink(workspace, &mut plan, &workspace.owner(&entry.scope), &scope, links, [source, folder])?;
-        plan.intent.rehomed.insert(entry.real_path().to_owned());
-        plan.intent.renamed.extend((entry.scope.namespace != scope.namespace).then(|| entry.real_path().to_owned()));
-        plan.intent.plugins.extend(
-            [&*entry.scope, &scope].into_iter().filter(|it| it.kind == ScopeKind::Plugin).map(|it| it.base.clone()),
+        relink(
+            workspace,
+            &mut plan,
+            &workspace.owner(&entry.scope),
+            &scope,
+            links,
+            [source, folder],
+        )?;
+        plan.intent.expect(Fate::ChangesScope, [entry.real_path().to_owned()]);
+        plan.intent.expect(
+            Fate::Renamed,
+            (entry.scope.namespace != scope.namespace).then(|| entry.real_path().to_owned()),
+        );
+        plan.intent.surroundings.plugins.extend(
+            [&*entry.scope, &scope]
+                .into_iter()
+                .filter(|it| it.kind == ScopeKind::Plugin)
+                .map(|it| it.base.clone()),
         );
     }
     if scope.kind == ScopeKind::Personal {
         let edited = moved.updated.keys();
         moved.notes.extend(edited.filter_map(|file| personal_path(&plan, &entries, file)));
     }
-    plan.intent.scopes.push(scope.clone());
+    plan.intent.surroundings.scopes.push(scope.clone());
     let mut plan = plan.prove_whole(workspace, &what, Some(force))?;
-    moved.notes.extend(entries.iter().flat_map(|entry| workspace.notes_on_copies(entry, plan.tree())));
+    moved
+        .notes
+        .extend(entries.iter().flat_map(|entry| workspace.notes_on_copies(entry, plan.tree())));
     moved.add_repairs(&mut plan);
     moved.updated.extend(plugin_files);
     let skill = |(entry, (_, _, folder)): (&Entry, (_, _, PathBuf))| {
@@ -115,7 +143,13 @@ pub fn plan(
             folder,
         }
     };
-    Ok(Rehoming { plan, skills: entries.iter().zip(links).map(skill).collect(), scope, moved, to_install })
+    Ok(Rehoming {
+        plan,
+        skills: entries.iter().zip(links).map(skill).collect(),
+        scope,
+        moved,
+        to_install,
+    })
 }
 
 /// A skill that is not in `destination` comes before one that is; a plugin's is named with its prefix.
@@ -129,47 +163,70 @@ fn find(
     if only_personal {
         return view.find_skill(personal, name);
     }
-    let is_in_plugin =
-        |it: &&Entry| it.kind == Kind::Skill && !it.scope.is_read_only && it.scope.kind == ScopeKind::Plugin;
+    let is_in_plugin = |it: &&Entry| {
+        it.kind == Kind::Skill && !it.scope.is_read_only && it.scope.kind == ScopeKind::Plugin
+    };
     let (tree, in_plugins) = (view.workspace.tree, view.entries.iter().filter(is_in_plugin));
     let typed = tree.real(&paths::normalize(&view.workspace.start.join(name)));
-    let is_at_path = |it: &&Entry| name.contains('/') && (it.real_path() == typed || tree.real(it.folder()) == typed);
+    let is_at_path = |it: &&Entry| {
+        name.contains('/') && (it.real_path() == typed || tree.real(it.folder()) == typed)
+    };
     if let Some(entry) = in_plugins.clone().find(is_at_path) {
         return Ok(entry.clone());
     }
     let first = view.find_skill(project, name);
-    let others =
-        view.find_skill(personal, name).ok().into_iter().chain(in_plugins.filter(|it| it.answers_to(name)).cloned());
+    let others = view
+        .find_skill(personal, name)
+        .ok()
+        .into_iter()
+        .chain(in_plugins.filter(|it| it.answers_to(name)).cloned());
     let mut found: Vec<Entry> = first.as_ref().ok().cloned().into_iter().chain(others).collect();
     found.sort_by_key(|it| it.scope.folder == destination.folder);
     found.into_iter().next().map_or(first, Ok)
 }
 
-fn relocation(view: &View, entry: &Entry, scope: &Scope, folder: &Path, force: bool) -> Result<Relocation> {
+fn relocation(
+    view: &View,
+    entry: &Entry,
+    scope: &Scope,
+    folder: &Path,
+    force: bool,
+) -> Result<Relocation> {
     let (tree, source) = (view.workspace.tree, view.workspace.tree.real(entry.folder()));
     if entry.is_plugin_root() {
-        return Err(Error::refused(Diagnostic::error("this skill's folder is the whole plugin").file(&entry.path)));
+        return Err(Error::refused(
+            Diagnostic::error("this skill's folder is the whole plugin").file(&entry.path),
+        ));
     }
     let is_news = |clash| match clash {
         Clash::PathTaken => true,
         Clash::Claimed(other) => view.entries[other].scope.folder == scope.folder && !force,
         Clash::NotAllowed | Clash::Builtin => false,
     };
-    if let Some(objection) = view.objection(scope, &entry.name, Some(entry)).filter(|it| is_news(it.clash)) {
-        let rename = view
-            .workspace
-            .command(&entry.scope, &["rename", &entry.name, &view.free_name(scope, &entry.name, "skill")]);
-        return Err(Error::refused(objection.diagnostic().help(format!("to keep both, first run `{rename}`"))));
+    if let Some(objection) =
+        view.objection(scope, &entry.name, Some(entry)).filter(|it| is_news(it.clash))
+    {
+        let rename = view.workspace.command(
+            &entry.scope,
+            &["rename", &entry.name, &view.free_name(scope, &entry.name, "skill")],
+        );
+        return Err(Error::refused(
+            objection.diagnostic().help(format!("to keep both, first run `{rename}`")),
+        ));
     }
     let declared = entry.frontmatter().and_then(|it| it.text("name"));
-    let [before, after] =
-        [&*entry.scope, scope].map(|it| Claim::new(it, Kind::Skill, &entry.name, declared.as_deref()));
+    let [before, after] = [&*entry.scope, scope]
+        .map(|it| Claim::new(it, Kind::Skill, &entry.name, declared.as_deref()));
     let (index, prefix) = (view.position(entry), entry.scope.slash_name(""));
     let renamed = |old: &String| {
-        Some((old.clone(), scope.slash_name(old.strip_prefix(&prefix)?))).filter(|(old, new)| old != new)
+        Some((old.clone(), scope.slash_name(old.strip_prefix(&prefix)?)))
+            .filter(|(old, new)| old != new)
     };
-    let renames =
-        before.names().filter(|old| index.is_some_and(|it| view.is_meant_by(it, old))).filter_map(renamed).collect();
+    let renames = before
+        .names()
+        .filter(|old| index.is_some_and(|it| view.is_meant_by(it, old)))
+        .filter_map(renamed)
+        .collect();
     Ok(Relocation {
         entry: index,
         scope: entry.scope.clone(),
@@ -206,15 +263,18 @@ fn relink(
     let in_use = workspace.agents_in_use(to);
     let is_wanted = |agent: &Agent| {
         let facts = agent.facts();
-        to.kind != ScopeKind::Personal || facts.personal.first() == facts.project.first() || in_use.contains(agent)
+        to.kind != ScopeKind::Personal
+            || facts.personal.first() == facts.project.first()
+            || in_use.contains(agent)
     };
-    let others = Agent::all().filter(|agent| *agent != Agent::CLAUDE && agent.facts().follows_symlinks);
+    let others =
+        Agent::all().filter(|agent| *agent != Agent::CLAUDE && agent.facts().follows_symlinks);
     let agents: Vec<Agent> = others.filter(had_own_way).filter(is_wanted).collect();
     for place in workspace.missing_places(to, folder, &agents) {
         plan.create_mirror(
             &source.join("SKILL.md"),
             &place,
-            Node::Link(paths::relative(folder, paths::parent(&place))),
+            Node::Symlink(paths::relative(folder, paths::parent(&place))),
         )?;
     }
     links.iter().try_for_each(|link| plan.remove_emptied_folders(paths::parent(link)))
@@ -222,12 +282,15 @@ fn relink(
 
 /// A warning if `file` is shared with the team, and now has the path of one of the `moved` skills, which are personal.
 fn personal_path(plan: &Plan, moved: &[Entry], file: &Path) -> Option<Diagnostic> {
-    let is_shared = file.starts_with(&plan.root.folder) && !paths::file_name(file).contains(".local.");
+    let is_shared =
+        file.starts_with(&plan.root.folder) && !paths::file_name(file).contains(".local.");
     let source = plan.tree().text(file, limits::FILE_BYTES).ok().filter(|_| is_shared)?.text;
     let span = moved.iter().find_map(|entry| {
         let end = format!("skills/{}", entry.name);
         source.find(&end).map(|at| at..at + end.len())
     })?;
-    let warning = Diagnostic::warning("this now leads to a personal skill, which others in the project do not have");
+    let warning = Diagnostic::warning(
+        "this now leads to a personal skill, which others in the project do not have",
+    );
     Some(warning.code("personal-path").at(file, &source, span))
 }

@@ -18,7 +18,11 @@ use crate::view::{Scope, ScopeKind, Workspace};
 
 /// Plans the manifest and the marketplace entry, where they are missing. Gives the plugin's scope and, unless it is
 /// enabled here, what to install and the folder of its marketplace.
-pub fn prepare(workspace: &Workspace, plan: &mut Plan, base: &Path) -> Result<(Scope, Option<(String, PathBuf)>)> {
+pub fn prepare(
+    workspace: &Workspace,
+    plan: &mut Plan,
+    base: &Path,
+) -> Result<(Scope, Option<(String, PathBuf)>)> {
     let refuse = |message: &str, path: &Path| Error::refused(Diagnostic::error(message).file(path));
     let top = plan.root.folder.clone();
     if !base.starts_with(&top) {
@@ -32,7 +36,8 @@ pub fn prepare(workspace: &Workspace, plan: &mut Plan, base: &Path) -> Result<(S
         let name = plain_name(base).unwrap_or_else(|| unique_name("plugin", base));
         plan.create(&paths::join(base, MANIFEST), document(&json!({"name": name})))?;
     }
-    let scope = Scope::plugin(plan.tree(), base).ok_or_else(|| refuse("this folder cannot be a plugin", base))?;
+    let scope = Scope::plugin(plan.tree(), base)
+        .ok_or_else(|| refuse("this folder cannot be a plugin", base))?;
     if let Some(flaw) = scope.layout.flaws.first() {
         return Err(refuse(&format!("this plugin does not load: {}", flaw.cause), &flaw.file));
     }
@@ -41,20 +46,30 @@ pub fn prepare(workspace: &Workspace, plan: &mut Plan, base: &Path) -> Result<(S
     let (file, entry) = match listed {
         Some(listed) => listed,
         None => {
-            let mut places =
-                base.ancestors().take_while(|it| it.starts_with(&top)).map(|it| paths::join(it, MARKETPLACE));
-            let file = places.find(|it| workspace.tree.exists(it)).unwrap_or_else(|| paths::join(&top, MARKETPLACE));
+            let mut places = base
+                .ancestors()
+                .take_while(|it| it.starts_with(&top))
+                .map(|it| paths::join(it, MARKETPLACE));
+            let file = places
+                .find(|it| workspace.tree.exists(it))
+                .unwrap_or_else(|| paths::join(&top, MARKETPLACE));
             add_entry(plan, &file, &name, base)?;
             (file, name.clone())
         }
     };
-    let text = plan.tree().text(&file, limits::FILE_BYTES).map_err(|cause| cause.refusal(&file))?.text;
-    let marketplace =
-        json::parse(&text).ok().and_then(|it| json::string(&it, "name").map(str::to_owned)).unwrap_or_default();
-    let is_enabled = workspace.scopes_from(&workspace.start).iter().any(|it| it.namespace == scope.namespace);
+    let text =
+        plan.tree().text(&file, limits::FILE_BYTES).map_err(|cause| cause.refusal(&file))?.text;
+    let marketplace = json::parse(&text)
+        .ok()
+        .and_then(|it| json::string(&it, "name").map(str::to_owned))
+        .unwrap_or_default();
+    let is_enabled =
+        workspace.scopes_from(&workspace.start).iter().any(|it| it.namespace == scope.namespace);
     Ok((
         scope,
-        (!is_enabled).then(|| (format!("{entry}@{marketplace}"), paths::parent(paths::parent(&file)).to_owned())),
+        (!is_enabled).then(|| {
+            (format!("{entry}@{marketplace}"), paths::parent(paths::parent(&file)).to_owned())
+        }),
     ))
 }
 
@@ -82,12 +97,19 @@ fn add_entry(plan: &mut Plan, path: &Path, name: &str, base: &Path) -> Result<()
         );
     }
     let file = plan.tree().text(path, limits::FILE_BYTES).map_err(|cause| cause.refusal(path))?;
-    let entry = format!("{{ \"name\": {}, \"source\": {} }}", quote::json(name), quote::json(&source));
+    let entry =
+        format!("{{ \"name\": {}, \"source\": {} }}", quote::json(name), quote::json(&source));
     let refuse = |message: String| Error::refused(Diagnostic::error(message).file(path));
     let root = json::parse(&file.text).ok();
     let plugins = root.as_ref().and_then(|it| json::property(it, "plugins")?.value.as_array());
-    let plugins = plugins.ok_or_else(|| refuse("the marketplace is not JSON with a list of `plugins`".into()))?;
-    if plugins.elements.iter().filter_map(|it| it.as_object()).any(|it| json::string(it, "name") == Some(name)) {
+    let plugins = plugins
+        .ok_or_else(|| refuse("the marketplace is not JSON with a list of `plugins`".into()))?;
+    if plugins
+        .elements
+        .iter()
+        .filter_map(|it| it.as_object())
+        .any(|it| json::string(it, "name") == Some(name))
+    {
         return Err(refuse(format!("the marketplace has another plugin called `{name}`")));
     }
     let mut splices = Splices::default();
@@ -100,7 +122,9 @@ fn add_entry(plan: &mut Plan, path: &Path, name: &str, base: &Path) -> Result<()
 
 /// The folder's name, as far as Claude Code takes it: plain letters, digits and hyphens, and nothing that sounds official.
 fn plain_name(folder: &Path) -> Option<String> {
-    let plain = name::standardized(&paths::file_name(folder).replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
+    let plain = name::standardized(
+        &paths::file_name(folder).replace(|c: char| !c.is_ascii_alphanumeric(), "-"),
+    );
     Some(claude::without_official_words(&plain)).filter(|name| !name.is_empty())
 }
 

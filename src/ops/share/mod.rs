@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::agents;
 use crate::agents::{Agent, ManualSetting};
 use crate::base::diagnostic::{Diagnostic, a_few};
+use crate::base::edit_summary::EditSummary;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
 use crate::files::Node;
@@ -26,7 +27,7 @@ pub struct Shared {
     /// The copies that are made, refreshed or adopted.
     pub copies: Vec<PathBuf>,
     /// Files that are edited or made, each with a few words on how.
-    pub updated: BTreeMap<PathBuf, String>,
+    pub updated: BTreeMap<PathBuf, EditSummary>,
 }
 
 impl FromIterator<Self> for Shared {
@@ -53,15 +54,24 @@ pub fn refusal(
     // An agent that reads Claude Code's own folder loads every skill there, shared or not.
     let reads_it_anyway = |agent: &Agent| match workspace.tree.exists(folder) {
         true => workspace.agent_reaches(scope, *agent, folder),
-        false => folder.starts_with(&scope.folder) && workspace.agent_scopes(scope, *agent).contains(scope),
+        false => {
+            folder.starts_with(&scope.folder)
+                && workspace.agent_scopes(scope, *agent).contains(scope)
+        }
     };
     let is_new = |agent: &Agent| agents.contains(agent) || !reads_it_anyway(agent);
     let readers = workspace.readers(scope, folder, agents);
-    let agent = readers.into_iter().find(|agent| agent.facts().manual_only == ManualSetting::None && is_new(agent))?;
-    let diagnostic = Diagnostic::error(format!("only a person may start it, and {agent} has no switch for that"))
-        .code("no-manual-switch");
-    let why = (!agents.contains(&agent)).then(|| format!("{agent} is in use here, and reads the same folder"));
-    (!Frontmatter::parse(page).model_can_invoke()).then(|| why.into_iter().fold(diagnostic, Diagnostic::note))
+    let agent = readers
+        .into_iter()
+        .find(|agent| agent.facts().manual_only == ManualSetting::None && is_new(agent))?;
+    let diagnostic = Diagnostic::error(format!(
+        "only a person may start it, and {agent} has no switch for that"
+    ))
+    .code("no-manual-switch");
+    let why = (!agents.contains(&agent))
+        .then(|| format!("{agent} is in use here, and reads the same folder"));
+    (!Frontmatter::parse(page).model_can_invoke())
+        .then(|| why.into_iter().fold(diagnostic, Diagnostic::note))
 }
 
 /// Plans all that `agents` need to load the skill in `folder`, which is on disk or in the plan, and whose page is `page`.
@@ -76,20 +86,31 @@ pub fn reach(
 ) -> Result<Shared> {
     let (folder, mut shared) = (&workspace.tree.real(folder), Shared::default());
     let frontmatter = Frontmatter::parse(page);
-    for agent in workspace.readers(scope, folder, agents).into_iter().filter(|_| !frontmatter.model_can_invoke()) {
+    for agent in workspace
+        .readers(scope, folder, agents)
+        .into_iter()
+        .filter(|_| !frontmatter.model_can_invoke())
+    {
         let name = frontmatter.text("name").unwrap_or_else(|| paths::file_name(folder).to_owned());
         let switched = match agent.facts().manual_only {
             ManualSetting::PolicyFile => switches::set_policy(plan, folder)?,
-            ManualSetting::Permission => switches::set_permission(plan, &workspace.opencode_settings(scope), &name)?,
+            ManualSetting::Permission => switches::set_permission(
+                plan,
+                &workspace.agent_settings(scope, agent).unwrap_or_default(),
+                &name,
+            )?,
             ManualSetting::Triggers => switches::set_user_trigger(plan, folder)?,
             ManualSetting::Key | ManualSetting::None => None,
         };
-        shared.updated.extend(switched.map(|path| (path, format!("manual only in {agent}"))));
+        shared
+            .updated
+            .extend(switched.map(|path| (path, format!("manual only in {agent}").into())));
     }
 
     let copies = existing_copies(workspace, scope, folder, agents)?;
-    let has_copy =
-        |agent: &Agent| workspace.places_for(scope, *agent, folder).iter().any(|place| copies.contains(place));
+    let has_copy = |agent: &Agent| {
+        workspace.places_for(scope, *agent, folder).iter().any(|place| copies.contains(place))
+    };
     let lacking = Vec::from_iter(agents.iter().copied().filter(|agent| !has_copy(agent)));
     for place in &copies {
         let changes = plan.changes.within(place).count();
@@ -98,20 +119,23 @@ pub fn reach(
     }
     for place in workspace.missing_places(scope, folder, &lacking) {
         let skips_symlink = |agent: &Agent| {
-            !agent.facts().follows_symlinks && workspace.places_for(scope, *agent, folder).contains(&place)
+            !agent.facts().follows_symlinks
+                && workspace.places_for(scope, *agent, folder).contains(&place)
         };
         let is_copy = copy || lacking.iter().any(skips_symlink);
-        if is_copy && workspace.tree.is_link(&place) && workspace.tree.real(&place) == *folder {
+        if is_copy && workspace.tree.is_symlink(&place) && workspace.tree.real(&place) == *folder {
             plan.remove(&place, plan.current(&place)?)?;
         } else if workspace.tree.is_occupied(&place) {
-            let diagnostic = Diagnostic::error("something else has this name, and nothing is overwritten").file(place);
+            let diagnostic =
+                Diagnostic::error("something else has this name, and nothing is overwritten")
+                    .file(place);
             return Err(Error::refused(diagnostic.help("rename or remove one of the two")));
         }
         if is_copy {
             plan.sync_copy(workspace, folder, &place)?;
             shared.copies.push(place);
         } else {
-            let symlink = Node::Link(paths::relative(folder, paths::parent(&place)));
+            let symlink = Node::Symlink(paths::relative(folder, paths::parent(&place)));
             plan.create_mirror(&folder.join("SKILL.md"), &place, symlink)?;
             shared.symlinks.push(place);
         }
@@ -120,20 +144,31 @@ pub fn reach(
 }
 
 /// The recorded copies of the skill in `folder`, and the identical ones without a record that `agents` read.
-fn existing_copies(workspace: &Workspace, scope: &Scope, folder: &Path, agents: &[Agent]) -> Result<BTreeSet<PathBuf>> {
+fn existing_copies(
+    workspace: &Workspace,
+    scope: &Scope,
+    folder: &Path,
+    agents: &[Agent],
+) -> Result<BTreeSet<PathBuf>> {
     let (tree, root, mut found) = (workspace.tree, workspace.root(scope), BTreeSet::new());
-    let places = Vec::from_iter(agents.iter().flat_map(|agent| workspace.places_for(scope, *agent, folder)));
+    let places =
+        Vec::from_iter(agents.iter().flat_map(|agent| workspace.places_for(scope, *agent, folder)));
     for copy in workspace.copies_of(scope, folder) {
         if copy.state(workspace) != CopyState::Edited {
             found.insert(copy.folder);
         } else if places.contains(&copy.folder) {
-            let diagnostic = Diagnostic::error("this copy was edited, and is never overwritten").file(copy.folder);
-            let help = format!("move its edits to `{}`, delete the copy, and run this again", workspace.show(folder));
+            let diagnostic = Diagnostic::error("this copy was edited, and is never overwritten")
+                .file(copy.folder);
+            let help = format!(
+                "move its edits to `{}`, delete the copy, and run this again",
+                workspace.show(folder)
+            );
             return Err(Error::refused(diagnostic.help(help)));
         }
     }
     let is_identical = |place: &PathBuf| {
-        let is_other_skill = place != folder && !tree.is_link(place) && tree.is_file(&place.join("SKILL.md"));
+        let is_other_skill =
+            place != folder && !tree.is_symlink(place) && tree.is_file(&place.join("SKILL.md"));
         is_other_skill
             && !root.forbids(place)
             && copies::contents(workspace, place) == copies::contents(workspace, folder)
@@ -149,23 +184,34 @@ fn misread_by_claude(path: &Path, page: &str) -> Option<Diagnostic> {
         return None;
     }
     let span = found.into_iter().find(|it| matches!(it.kind, PlaceholderKind::Short(_)))?.span;
-    let message = format!("Claude Code would replace `{}`, and counts arguments from 0", &page[span.clone()]);
+    let message =
+        format!("Claude Code would replace `{}`, and counts arguments from 0", &page[span.clone()]);
     let diagnostic = Diagnostic::error(message).at(path, page, span);
     Some(diagnostic.help("write `$ARGUMENTS`, or for text put a `\\` before it; or add `--force`"))
 }
 
 /// Gives the other agents that load the skill in `folder` their own setting for manual-only. Warns of each that has none.
-pub fn keep_manual(plan: &mut Plan, workspace: &Workspace, scope: &Scope, folder: &Path) -> Result<Vec<Diagnostic>> {
+pub fn keep_manual(
+    plan: &mut Plan,
+    workspace: &Workspace,
+    scope: &Scope,
+    folder: &Path,
+) -> Result<Vec<Diagnostic>> {
     let (real, mut agents) = (workspace.tree.real(folder), workspace.agents_in_use(scope));
     agents.extend(Some(Agent::CODEX).filter(|codex| !agents.contains(codex)));
     agents.retain(|agent| workspace.agent_reaches(scope, *agent, &real));
-    let page = plan.tree().text(&real.join("SKILL.md"), limits::PAGE_BYTES).map_err(|cause| cause.refusal(&real))?;
+    let page = plan
+        .tree()
+        .text(&real.join("SKILL.md"), limits::PROMPT_BYTES)
+        .map_err(|cause| cause.refusal(&real))?;
     reach(plan, workspace, scope, &real, &page.text, &agents, false)?;
     let lacking = agents.iter().filter(|agent| agent.facts().manual_only == ManualSetting::None);
     Ok(lacking
         .map(|agent| {
-            Diagnostic::warning(format!("{agent} has no manual-only setting, so its model can still start this"))
-                .file(folder)
+            Diagnostic::warning(format!(
+                "{agent} has no manual-only setting, so its model can still start this"
+            ))
+            .file(folder)
         })
         .collect())
 }
@@ -184,7 +230,11 @@ pub fn plan(
     targets: &[Entry],
     request: &ShareRequest,
 ) -> Result<(Proved, Shared)> {
-    let names = a_few(targets.iter().map(|target| paths::file_name(&workspace.tree.real(target.folder())).to_owned()));
+    let names = a_few(
+        targets
+            .iter()
+            .map(|target| paths::file_name(&workspace.tree.real(target.folder())).to_owned()),
+    );
     let (mut plan, mut all) = (Plan::new(workspace.root(scope), format!("share {names}")), vec![]);
     for target in targets {
         let name_it = |error: Error| {
@@ -210,7 +260,11 @@ fn add_skill(
     if target.scope.kind == ScopeKind::Project && target.scope.base != scope.base {
         let help = format!("run this with `-C {}`", workspace.shell_word(&target.scope.base));
         return Err(Error::refused(
-            Diagnostic::error(format!("`/{}` belongs to a project above this one", target.known_name())).help(help),
+            Diagnostic::error(format!(
+                "`/{}` belongs to a project above this one",
+                target.known_name()
+            ))
+            .help(help),
         ));
     }
     let folder = workspace.tree.real(target.folder());
@@ -221,8 +275,9 @@ fn add_skill(
         && agents.iter().any(|agent| agent.facts().follows_symlinks)
         && !workspace.missing_places(scope, &folder, agents).is_empty()
     {
-        let diagnostic =
-            Diagnostic::error("the skill is outside the repository, so a link to it would be dead for everyone else");
+        let diagnostic = Diagnostic::error(
+            "the skill is outside the repository, so a link to it would be dead for everyone else",
+        );
         return Err(Error::refused(
             diagnostic
                 .file(&folder)
@@ -231,14 +286,17 @@ fn add_skill(
         ));
     }
     let path = folder.join("SKILL.md");
-    if workspace.tree.is_link(&path) {
+    if workspace.tree.is_symlink(&path) {
         let diagnostic =
-            Diagnostic::error("SKILL.md is a link, which Codex skips and which cannot be edited").file(path);
+            Diagnostic::error("SKILL.md is a link, which Codex skips and which cannot be edited")
+                .file(path);
         return Err(Error::refused(diagnostic.help("replace the link with the page itself")));
     }
-    let file = workspace.tree.text(&path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&path))?;
+    let file =
+        workspace.tree.text(&path, limits::PROMPT_BYTES).map_err(|cause| cause.refusal(&path))?;
     let is_claudes = workspace.agent_reaches(scope, Agent::CLAUDE, &folder);
-    let readers: Vec<Agent> = agents.iter().copied().chain(is_claudes.then_some(Agent::CLAUDE)).collect();
+    let readers: Vec<Agent> =
+        agents.iter().copied().chain(is_claudes.then_some(Agent::CLAUDE)).collect();
     let is_new_to_claude = agents.contains(&Agent::CLAUDE) && !is_claudes;
     if is_new_to_claude
         && !force
@@ -246,10 +304,12 @@ fn add_skill(
     {
         return Err(Error::refused(refusal));
     }
-    let page =
-        portable(&file.text, paths::file_name(&folder), &readers).map_err(|it| Error::refused(it.file(&path)))?;
+    let page = portable(&file.text, paths::file_name(&folder), &readers)
+        .map_err(|it| Error::refused(it.file(&path)))?;
     if let Some(refusal) = refusal(workspace, scope, &folder, &page, agents).filter(|_| !force) {
-        return Err(Error::refused(refusal.file(&path).help("to let its model start the skill, add `--force`")));
+        return Err(Error::refused(
+            refusal.file(&path).help("to let its model start the skill, add `--force`"),
+        ));
     }
     let after = if agents::is_claude_alone(agents) {
         file.node()

@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::{limits, paths, text};
 use crate::files::{Node, Unreadable};
 use crate::plan::Plan;
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::splice::Splices;
 use crate::syntax::{json, quote, yaml};
@@ -17,13 +17,24 @@ use crate::view::switches::{POLICY, denies, forbids, has_user_trigger};
 
 /// Returns the file, if it had to change.
 pub fn set_policy(plan: &mut Plan, folder: &Path) -> Result<Option<PathBuf>> {
-    let policy =
-        crate::template::builtin::render(PageLanguage::default(), "portable/openai.yaml", &serde_json::Value::Null)?;
-    edit(plan, &paths::join(folder, POLICY), "`policy.allow_implicit_invocation: false`", forbids, |source| {
-        let has_policy = yaml::parse(source).ok()?.value.get("policy").is_some();
-        let gap = if source.is_empty() || source.ends_with('\n') { "" } else { "\n" };
-        (!has_policy).then(|| source.to_owned() + &format!("{gap}{policy}").replace('\n', text::newline(source)))
-    })
+    let policy = crate::template::builtin::render(
+        ProseLanguage::default(),
+        "portable/openai.yaml",
+        &serde_json::Value::Null,
+    )?;
+    edit(
+        plan,
+        &paths::join(folder, POLICY),
+        "`policy.allow_implicit_invocation: false`",
+        forbids,
+        |source| {
+            let has_policy = yaml::parse(source).ok()?.value.get("policy").is_some();
+            let gap = if source.is_empty() || source.ends_with('\n') { "" } else { "\n" };
+            (!has_policy).then(|| {
+                source.to_owned() + &format!("{gap}{policy}").replace('\n', text::newline(source))
+            })
+        },
+    )
 }
 
 /// Returns the skill's SKILL.md, if it had to change.
@@ -31,7 +42,10 @@ pub fn set_user_trigger(plan: &mut Plan, folder: &Path) -> Result<Option<PathBuf
     edit(plan, &folder.join("SKILL.md"), "`triggers: [user]`", has_user_trigger, |page| {
         let frontmatter = Frontmatter::parse(page);
         let (keys, rest) = page.split_at(frontmatter.block.as_ref()?.end);
-        frontmatter.get("triggers").is_none().then(|| format!("{keys}triggers: [user]{}{rest}", text::newline(page)))
+        frontmatter
+            .get("triggers")
+            .is_none()
+            .then(|| format!("{keys}triggers: [user]{}{rest}", text::newline(page)))
     })
 }
 
@@ -50,9 +64,9 @@ pub fn set_permission(plan: &mut Plan, settings: &Path, name: &str) -> Result<Op
             let (root, mut splices) = (json::parse(source).ok()?, Splices::default());
             let keys = ["permission", "skill", name];
             let nested = |keys: &[&str]| {
-                keys.iter()
-                    .rev()
-                    .fold("\"deny\"".to_owned(), |inner, key| format!("{{ {}: {inner} }}", quote::json(key)))
+                keys.iter().rev().fold("\"deny\"".to_owned(), |inner, key| {
+                    format!("{{ {}: {inner} }}", quote::json(key))
+                })
             };
             let mut object = &root;
             for (depth, key) in keys.iter().enumerate() {
@@ -65,14 +79,23 @@ pub fn set_permission(plan: &mut Plan, settings: &Path, name: &str) -> Result<Op
                         object = inner;
                         continue;
                     }
-                    (Some(value), _) if depth == 2 => _ = splices.replace(json::span(value), "\"deny\""),
+                    (Some(value), _) if depth == 2 => {
+                        _ = splices.replace(json::span(value), "\"deny\"")
+                    }
                     // One word stands for every case, and goes on doing so.
                     (Some(value), _) => {
                         let all = format!("{{ \"*\": {},", &source[json::span(value)]);
-                        splices.replace(json::span(value), nested(&keys[depth + 1..]).replacen('{', &all, 1));
+                        splices.replace(
+                            json::span(value),
+                            nested(&keys[depth + 1..]).replacen('{', &all, 1),
+                        );
                     }
-                    (None, Some(last)) => json::add_after(&mut splices, source, json::span(last), &property),
-                    (None, None) => _ = splices.insert(json::span(object).start + 1, format!(" {property} ")),
+                    (None, Some(last)) => {
+                        json::add_after(&mut splices, source, json::span(last), &property)
+                    }
+                    (None, None) => {
+                        _ = splices.insert(json::span(object).start + 1, format!(" {property} "))
+                    }
                 }
                 break;
             }
@@ -89,7 +112,7 @@ fn edit(
     is_set: impl Fn(&str) -> bool,
     change: impl Fn(&str) -> Option<String>,
 ) -> Result<Option<PathBuf>> {
-    let file = match plan.tree().text(path, limits::PAGE_BYTES) {
+    let file = match plan.tree().text(path, limits::PROMPT_BYTES) {
         Err(Unreadable::Missing) => None,
         other => Some(other.map_err(|cause| cause.refusal(path))?),
     };
@@ -97,10 +120,16 @@ fn edit(
     if is_set(source) {
         return Ok(None);
     }
-    let changed = change(source).filter(|changed| is_set(changed) && !plan.tree().is_link(path)).ok_or_else(|| {
-        let diagnostic = Diagnostic::error("the skill must stay manual-only, and this file cannot be edited safely");
-        Error::refused(diagnostic.file(path).help(format!("set {what} there, and run the command again")))
-    })?;
+    let changed = change(source)
+        .filter(|changed| is_set(changed) && !plan.tree().is_symlink(path))
+        .ok_or_else(|| {
+            let diagnostic = Diagnostic::error(
+                "the skill must stay manual-only, and this file cannot be edited safely",
+            );
+            Error::refused(
+                diagnostic.file(path).help(format!("set {what} there, and run the command again")),
+            )
+        })?;
     match &file {
         Some(file) => plan.replace(path, file.node(), file.node_with(&changed))?,
         None => plan.create(path, Node::text(changed))?,

@@ -51,17 +51,27 @@ pub fn run(
     let mut view = View::loaded(workspace);
     let index = find(&mut view, scope, name)?;
     let settings = workspace.settings_from(&workspace.start);
-    describe(&view, &settings, &Listing::of(&view, &settings, model), index, &expansion::typed(arguments))
+    describe(
+        &view,
+        &settings,
+        &Listing::of(&view, &settings, model),
+        index,
+        &expansion::typed(arguments),
+    )
 }
 
 /// The position of the entry that `name` runs. A page that does not load from here is added to `view`.
 pub fn find(view: &mut View, scope: &Scope, name: &str) -> Result<usize> {
     let bare = name.trim_start_matches('/');
-    if let Some(index) = view.names().winner(bare).or_else(|| view.entries.iter().position(|it| it.is_called(name))) {
+    if let Some(index) =
+        view.names().winner(bare).or_else(|| view.entries.iter().position(|it| it.is_called(name)))
+    {
         return Ok(index);
     }
     if let Some(builtin) = claude::builtin(bare) {
-        return Err(Error::refused(Diagnostic::error(format!("`/{bare}` is {builtin}, which has no file here"))));
+        return Err(Error::refused(Diagnostic::error(format!(
+            "`/{bare}` is {builtin}, which has no file here"
+        ))));
     }
     let entry = view.find(scope, name)?;
     // A plugin that is not enabled here is shown as it loads once it is.
@@ -77,21 +87,43 @@ pub fn find(view: &mut View, scope: &Scope, name: &str) -> Result<usize> {
 }
 
 /// The entry at `index`, invoked with `typed` after its name.
-pub fn describe(view: &View, settings: &[Settings], listing: &Listing, index: usize, typed: &str) -> Result<Shown> {
+pub fn describe(
+    view: &View,
+    settings: &[Settings],
+    listing: &Listing,
+    index: usize,
+    typed: &str,
+) -> Result<Shown> {
     let entry = &view.entries[index];
     let page = entry.page.as_ref().map_err(|cause| cause.clone().refusal(&entry.path))?;
     let claim = Claim::of_any(entry);
-    let (row, invocation) =
-        (list::row(view, view.names(), index, &claim, settings), Invocation::of(entry, &claim, settings));
+    let (row, invocation) = (
+        list::row(view, view.names(), index, &claim, settings),
+        Invocation::of(entry, &claim, settings),
+    );
     let frontmatter = &page.frontmatter;
 
-    let site = Site::of_prompt(view.workspace, &entry.scope, &entry.path, entry.has_folder.then(|| entry.folder()));
+    let site = Site::of_prompt(
+        view.workspace,
+        &entry.scope,
+        &entry.path,
+        entry.has_folder.then(|| entry.folder()),
+    );
     let needs = Needs::in_prompt(page.text(), frontmatter);
-    let rules = |effect| settings.iter().flat_map(move |file| file.rules_with(effect)).map(|rule| &rule.text);
-    let verdicts = site.injections(page.text(), frontmatter, &needs, &Vec::from_iter(rules(Effect::Allow).cloned()));
+    let rules = |effect| {
+        settings.iter().flat_map(move |file| file.rules_with(effect)).map(|rule| &rule.text)
+    };
+    let verdicts = site.injections(
+        page.text(),
+        frontmatter,
+        &needs,
+        &Vec::from_iter(rules(Effect::Allow).cloned()),
+    );
     let injection = |InjectionVerdict { injection, obstacle, is_granted }| {
         let command = &page.text()[injection.command];
-        let is_denied = |rule: &String| shell::commands(command).iter().any(|part| shell::is_granted(rule, part));
+        let is_denied = |rule: &String| {
+            shell::commands(command).iter().any(|part| shell::is_granted(rule, part))
+        };
         let (is_allowed, reason) = match obstacle {
             _ if rules(Effect::Deny).any(is_denied) => (false, "the settings deny it"),
             None if is_granted => (true, "a grant covers it"),
@@ -103,8 +135,12 @@ pub fn describe(view: &View, settings: &[Settings], listing: &Listing, index: us
         ShownInjection { command: command.into(), is_allowed, reason }
     };
     let mut keys: Vec<&str> = vec![];
-    frontmatter.fields.iter().for_each(|it| keys.extend(Some(&*it.key).filter(|key| !keys.contains(key))));
-    let (read, ignored): (Vec<&str>, Vec<&str>) = keys.into_iter().partition(|key| entry.reads(key));
+    frontmatter
+        .fields
+        .iter()
+        .for_each(|it| keys.extend(Some(&*it.key).filter(|key| !keys.contains(key))));
+    let (read, ignored): (Vec<&str>, Vec<&str>) =
+        keys.into_iter().partition(|key| entry.reads(key));
     let line = listing.line(index);
     Ok(Shown {
         text: expansion::expand(view.workspace, settings, entry, page, typed),
@@ -116,7 +152,10 @@ pub fn describe(view: &View, settings: &[Settings], listing: &Listing, index: us
             Some(line) if line.is_described() => None,
             _ => Some(why_unlisted(entry, &row, &invocation).into()),
         },
-        settings: read.into_iter().filter_map(|key| Some((key.into(), frontmatter.get(key)?.to_string()))).collect(),
+        settings: read
+            .into_iter()
+            .filter_map(|key| Some((key.into(), frontmatter.get(key)?.to_string())))
+            .collect(),
         ignored: ignored.into_iter().map(Into::into).collect(),
         why_unread: match frontmatter.reading {
             Reading::Invalid(_) => Some("its frontmatter is not valid YAML"),

@@ -8,7 +8,8 @@ use serde::Serialize;
 use crate::base::text;
 use crate::view::View;
 use crate::view::needs::{
-    Anchor, Base, NameKind, NameNeed, NameResolution, NameResolver, Needs, PathNeed, Place, Resolution, Site,
+    Anchor, Base, NameKind, NameNeed, NameResolution, NameResolver, Needs, PathNeed, Place,
+    Resolution, Site,
 };
 
 pub struct ShownNeed {
@@ -36,17 +37,17 @@ pub enum NeedStatus {
 /// In the order of the text, and each once. What only looks like a path or a name is left out.
 pub fn list(view: &View, site: &Site, source: &str, needs: &Needs) -> Vec<ShownNeed> {
     let names = NameResolver::new(view.workspace, &site.scope);
-    let paths = needs
-        .paths
-        .iter()
-        .filter_map(|need| Some((need.span.start, need.place.name(), need.typed(source), path(view, site, need)?)));
-    let named = needs
-        .names
-        .iter()
-        .filter_map(|need| Some((need.span.start, need.kind.name(), need.name.clone(), name(view, &names, need)?)));
+    let paths = needs.paths.iter().filter_map(|need| {
+        Some((need.span.start, need.place.name(), need.typed(source), path(view, site, need)?))
+    });
+    let named = needs.names.iter().filter_map(|need| {
+        Some((need.span.start, need.kind.name(), need.name.clone(), name(view, &names, need)?))
+    });
     let (mut found, mut seen) = (Vec::from_iter(paths.chain(named)), HashSet::default());
     found.sort_by_key(|(start, ..)| *start);
-    found.retain(|(_, kind, text, (_, path))| path.as_ref() != Some(&site.file) && seen.insert((*kind, text.clone())));
+    found.retain(|(_, kind, text, (_, path))| {
+        path.as_ref() != Some(&site.file) && seen.insert((*kind, text.clone()))
+    });
     let (mut line, mut counted_to) = (1, 0);
     let shown = |(start, kind, text, (status, path))| {
         line += text::line_number(&source[counted_to..], start - counted_to) - 1;
@@ -67,18 +68,28 @@ fn path(view: &View, site: &Site, need: &PathNeed) -> Option<(NeedStatus, Option
         Resolution::Found(target) if need.is_vague() && target.base != Base::Skill => None,
         Resolution::Found(target) => Some((NeedStatus::Found, Some(target.path))),
         _ if !is_certain || !need.is_whole => None,
-        Resolution::Missing(target) if site.always_has(&target) => Some((NeedStatus::Missing, Some(target.path))),
+        Resolution::Missing(target) if site.always_has(&target) => {
+            Some((NeedStatus::Missing, Some(target.path)))
+        }
         Resolution::Unexpanded => Some((NeedStatus::NotExpanded, None)),
         Resolution::Missing(_) | Resolution::Unknown => Some((NeedStatus::Unknown, None)),
     }
 }
 
-fn name(view: &View, names: &NameResolver, need: &NameNeed) -> Option<(NeedStatus, Option<PathBuf>)> {
+fn name(
+    view: &View,
+    names: &NameResolver,
+    need: &NameNeed,
+) -> Option<(NeedStatus, Option<PathBuf>)> {
     match names.resolve(need, Some(view)) {
         NameResolution::Found(file, _) => Some((NeedStatus::Found, Some(file))),
         NameResolution::BuiltIn => Some((NeedStatus::BuiltIn, None)),
         NameResolution::LacksPrefix(_) => Some((NeedStatus::LacksPrefix, None)),
-        NameResolution::Unknown if matches!(need.kind, NameKind::SlashCommand | NameKind::SkillCall) => None,
+        NameResolution::Unknown
+            if matches!(need.kind, NameKind::SlashCommand | NameKind::SkillCall) =>
+        {
+            None
+        }
         NameResolution::Unknown => Some((NeedStatus::Unknown, None)),
     }
 }

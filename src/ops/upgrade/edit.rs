@@ -13,7 +13,7 @@ use crate::ops::new::skeleton::{EXAMPLE, STYLE_GUIDE};
 use crate::ops::new::{Growth, SkeletonRemover, SkillOptions};
 use crate::plan::Plan;
 use crate::skill::editor;
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::skill::level::Level;
 use crate::skill::section::Section;
 use crate::template::portable;
@@ -39,7 +39,8 @@ impl SkillEdit<'_> {
         let trial = SkillEdit { project_files: &[], ..*self };
         let mut room = most;
         for attempt in 0.. {
-            let excess = trial.plan_within(&mut plan.clone(), Some(room))?.after.lines.saturating_sub(most);
+            let excess =
+                trial.plan_within(&mut plan.clone(), Some(room))?.after.lines.saturating_sub(most);
             if excess == 0 || room == 0 {
                 break;
             }
@@ -54,33 +55,42 @@ impl SkillEdit<'_> {
         let (file, folder) = (read(plan, path)?, paths::parent(path));
         let language = options.language_for(&file.text);
         let mut imports = Imports::read(plan.tree(), folder, options)?;
-        let may_move_sample = options.level.is_some() && !options.brings_material() && self.can_read_references;
-        let has_sample = may_move_sample && sample::find(&split::sectioned(plan, path, &file.text, options)?).is_some();
+        let may_move_sample =
+            options.level.is_some() && !options.brings_material() && self.can_read_references;
+        let has_sample = may_move_sample
+            && sample::find(&split::sectioned(plan, path, &file.text, options)?).is_some();
         let SkeletonRemover { page: text, removed, rules, .. } =
             self.remove_skeletons(plan, &file.text, &imports, has_sample)?;
         imports.add_runs(plan.tree(), folder, &options.runs);
 
-        let moves_sample = has_sample && (self.level == Level::One || removed.contains(&paths::join(folder, EXAMPLE)));
+        let moves_sample = has_sample
+            && (self.level == Level::One || removed.contains(&paths::join(folder, EXAMPLE)));
         let coming = [&imports.own.examples[..], &imports.own.references].concat();
-        let surroundings = Surroundings { coming: &coming, project_files: self.project_files, room, moves_sample };
-        let (page, split) = split::plan(plan, path, &TextFile { text, ..file.clone() }, options, &surroundings)?;
-        let (page, sections) = if options.sections { add_sections(path, &page, language)? } else { (page, vec![]) };
+        let surroundings =
+            Surroundings { coming: &coming, project_files: self.project_files, room, moves_sample };
+        let (page, split) =
+            split::plan(plan, path, &TextFile { text, ..file.clone() }, options, &surroundings)?;
+        let (page, sections) =
+            if options.sections { add_sections(path, &page, language)? } else { (page, vec![]) };
         let page = options.settings.apply(path, &page, language)?;
         let copies = imports.plan(plan)?;
         let sample_file = split.moved.iter().find(|section| section.file.ends_with(EXAMPLE));
-        imports
-            .own
-            .examples
-            .extend(sample_file.filter(|_| options.placement.step.is_some()).map(|_| EXAMPLE.to_owned()));
+        imports.own.examples.extend(
+            sample_file.filter(|_| options.placement.step.is_some()).map(|_| EXAMPLE.to_owned()),
+        );
         let from = if split.moved.is_empty() { self.level } else { self.level.max(Level::Two) };
         let (to, placement) = (options.level.unwrap_or(from), &options.placement);
         let growth = Growth { slash_name, from, to, lang: options.lang, language, placement };
         let mut grown = growth.plan(plan, path, &page, &imports.own)?;
         if self.is_shared && !grown.rules.is_empty() {
-            grown.page = portable::with_notes(&grown.page, &Vec::from_iter(Agent::all())).map_err(Error::Refused)?;
+            grown.page = portable::with_notes(&grown.page, &Vec::from_iter(Agent::all()))
+                .map_err(Error::Refused)?;
         }
-        if file.saved_as.encode(&grown.page).len() as u64 > limits::PAGE_BYTES {
-            let message = format!("SKILL.md would be larger than {} bytes, and not load", limits::PAGE_BYTES);
+        if file.saved_as.encode(&grown.page).len() as u64 > limits::PROMPT_BYTES {
+            let message = format!(
+                "SKILL.md would be larger than {} bytes, and not load",
+                limits::PROMPT_BYTES
+            );
             return Err(refusal(path, &message, "shorten it, and run this again"));
         }
         if grown.page != file.text {
@@ -88,7 +98,8 @@ impl SkillEdit<'_> {
         }
 
         let is_over = options.max_lines.is_some_and(|most| grown.page.lines().count() > most);
-        let overflow = is_over.then(|| split::sectioned(plan, path, &grown.page, options)).transpose()?;
+        let overflow =
+            is_over.then(|| split::sectioned(plan, path, &grown.page, options)).transpose()?;
         Ok(UpgradeReport {
             overflow: overflow.as_ref().map(Floor::of),
             page: path.to_owned(),
@@ -117,7 +128,8 @@ impl SkillEdit<'_> {
     ) -> Result<SkeletonRemover<'p>> {
         let (own, folder) = (&imports.own, paths::parent(self.path));
         let has_example = has_sample || !own.examples.is_empty() || !self.options.runs.is_empty();
-        let has_style_guide = own.references.iter().any(|file| file.to_lowercase().contains("style"));
+        let has_style_guide =
+            own.references.iter().any(|file| file.to_lowercase().contains("style"));
         let mut remover = SkeletonRemover {
             plan,
             path: self.path,
@@ -131,13 +143,19 @@ impl SkillEdit<'_> {
                 remover.remove(file)?;
             }
         }
-        if let Some((script, interpreter)) = own.scripts.iter().find(|(script, _)| !imports.points_at(folder, script)) {
+        if let Some((script, interpreter)) =
+            own.scripts.iter().find(|(script, _)| !imports.points_at(folder, script))
+        {
             remover.replace_script(script, interpreter)?;
         }
         // A pointer that the user places anew leaves its old place.
         let scripts = own.scripts.iter().map(|(script, _)| script);
-        for file in
-            own.examples.iter().chain(&own.references).chain(scripts).filter(|_| self.options.placement.is_given())
+        for file in own
+            .examples
+            .iter()
+            .chain(&own.references)
+            .chain(scripts)
+            .filter(|_| self.options.placement.is_given())
         {
             remover.remove_pointers(file);
         }
@@ -146,17 +164,30 @@ impl SkillEdit<'_> {
 }
 
 /// The added sections have the wording of a new skill.
-fn add_sections(path: &Path, source: &str, language: PageLanguage) -> Result<(String, Vec<Section>)> {
-    editor::add_sections(path, source, &SkillOptions { language: Some(language), ..SkillOptions::default() }.page("")?)
+fn add_sections(
+    path: &Path,
+    source: &str,
+    language: ProseLanguage,
+) -> Result<(String, Vec<Section>)> {
+    editor::add_sections(
+        path,
+        source,
+        &SkillOptions { language: Some(language), ..SkillOptions::default() }.page("")?,
+    )
 }
 
 /// The page at `path`, as `plan` leaves it.
 fn read(plan: &Plan, path: &Path) -> Result<TextFile> {
-    if plan.tree().is_link(path) {
-        let message = "SKILL.md is a link, and the new files would not be beside the page that it leads to";
-        return Err(refusal(path, message, "replace the link with a copy, or link the skill's whole folder"));
+    if plan.tree().is_symlink(path) {
+        let message =
+            "SKILL.md is a link, and the new files would not be beside the page that it leads to";
+        return Err(refusal(
+            path,
+            message,
+            "replace the link with a copy, or link the skill's whole folder",
+        ));
     }
-    match plan.tree().text(path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(path))? {
+    match plan.tree().text(path, limits::PROMPT_BYTES).map_err(|cause| cause.refusal(path))? {
         file if file.saved_as.is_utf16() => Err(refusal(
             path,
             "SKILL.md is UTF-16, which Claude Code cannot read",
@@ -177,9 +208,14 @@ mod tests {
 
     /// The headings, and the author's own lines, which are in lower case.
     fn skeleton(source: &str) -> String {
-        let (page, _) = add_sections(Path::new(""), source, PageLanguage::default()).unwrap();
-        assert_eq!(add_sections(Path::new(""), &page, PageLanguage::default()).unwrap(), (page.clone(), vec![]));
-        let is_shown = |line: &&str| line.starts_with('#') || !line.is_empty() && line.to_lowercase() == **line;
+        let (page, _) = add_sections(Path::new(""), source, ProseLanguage::default()).unwrap();
+        assert_eq!(
+            add_sections(Path::new(""), &page, ProseLanguage::default()).unwrap(),
+            (page.clone(), vec![])
+        );
+        let is_shown = |line: &&str| {
+            line.starts_with('#') || !line.is_empty() && line.to_lowercase() == **line
+        };
         let lines = page[Frontmatter::parse(&page).body_start..].lines().filter(is_shown);
         lines.filter(|line| !line.starts_with('|')).collect::<Vec<_>>().join("|")
     }
@@ -190,11 +226,20 @@ mod tests {
         for (source, expected) in [
             ("", "## Overview|## When to Use|## Process|LAST"),
             ("# t\n\nintro\n\n1. a\n", "# t|## Overview|intro|## When to Use|## Process|1. a|LAST"),
-            ("## purpose\n## triggers\n## notes\n", "## purpose|## triggers|## Process|## notes|LAST"),
+            (
+                "## purpose\n## triggers\n## notes\n",
+                "## purpose|## triggers|## Process|## notes|LAST",
+            ),
             ("first\n\n1. a", "first|## Overview|## When to Use|## Process|1. a|LAST"),
             ("---\ndescription: d\n---\ngo\n", "## Overview|## When to Use|## Process|go|LAST"),
-            ("## context\nc\n## steps\ns\n", "## context|c|## Overview|## When to Use|## steps|s|LAST"),
-            ("# t\n## step 1\n## step 2", "# t|## Overview|## When to Use|## step 1|## step 2|LAST"),
+            (
+                "## context\nc\n## steps\ns\n",
+                "## context|c|## Overview|## When to Use|## steps|s|LAST",
+            ),
+            (
+                "# t\n## step 1\n## step 2",
+                "# t|## Overview|## When to Use|## step 1|## step 2|LAST",
+            ),
             (
                 "# t\n### 概述\n### 步骤\n### 红线\n### notes\n",
                 "# t|### 概述|### When to Use|### 步骤|### Common Rationalizations|### 红线|### Verification|### notes",
@@ -217,7 +262,7 @@ mod tests {
             let (path, source) = (folder.join("SKILL.md"), lines.join("\n").replace("ROWS", &"row\n".repeat(51)));
             let mut plan = Plan::new(Root { journal: folder.join("journal"), folder, is_confined: true, personal: vec![], personal_journal: None, reaches_personal: false, tree: Tree::DISK }, "");
             plan.create(&path, Node::text(&source)).unwrap();
-            let options = UpgradeOptions { split: true, max_lines, sections: add_sections(&path, &source, PageLanguage::default()).is_ok(), ..UpgradeOptions::default() };
+            let options = UpgradeOptions { split: true, max_lines, sections: add_sections(&path, &source, ProseLanguage::default()).is_ok(), ..UpgradeOptions::default() };
             let [first, second] = [(); 2].map(|()| {
                 let edit = SkillEdit { path: &path, slash_name: "a", level: Level::One, options: &options, project_files: &[], is_shared: false, can_read_references: true };
                 edit.plan(&mut plan).unwrap();

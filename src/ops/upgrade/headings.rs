@@ -82,7 +82,8 @@ pub fn in_series(outline: &Outline) -> Vec<bool> {
     let (mut keys, mut counts) = (vec![], BTreeMap::new());
     for (heading, parent) in outline.headings.iter().zip(outline.parents()) {
         let stem = heading.title.split_once(is_number).map(|(stem, _)| stem);
-        let stem = stem.filter(|stem| stem.contains(char::is_alphabetic) && !mentions(stem, IN_TURN));
+        let stem =
+            stem.filter(|stem| stem.contains(char::is_alphabetic) && !mentions(stem, IN_TURN));
         let key = stem.filter(|_| !section::is_step(&heading.title)).map(|stem| (parent, stem));
         *counts.entry(key).or_insert(0) += 1;
         keys.push(key);
@@ -92,8 +93,12 @@ pub fn in_series(outline: &Outline) -> Vec<bool> {
 
 /// Whether one of `words`, which `|` separates, is in `heading`. It must be a whole word where the script has spaces.
 pub fn mentions(heading: &str, words: &str) -> bool {
-    let spaced = format!(" {} ", heading.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " "));
-    let is_whole =
-        |start: usize, word: &str| spaced[..start].ends_with(' ') && spaced[start + word.len()..].starts_with(' ');
-    words.split('|').any(|word| spaced.match_indices(word).any(|(start, _)| !word.is_ascii() || is_whole(start, word)))
+    let spaced =
+        format!(" {} ", heading.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " "));
+    let is_whole = |start: usize, word: &str| {
+        spaced[..start].ends_with(' ') && spaced[start + word.len()..].starts_with(' ')
+    };
+    words.split('|').any(|word| {
+        spaced.match_indices(word).any(|(start, _)| !word.is_ascii() || is_whole(start, word))
+    })
 }

@@ -32,8 +32,9 @@ use crate::ops::new::options::Invoke;
 use crate::ops::new::skeleton::EXAMPLE;
 use crate::ops::new::{Placement, ScriptLanguage};
 use crate::ops::{migrate, share};
+use crate::plan::Fate;
 use crate::plan::{Plan, Proved};
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::skill::level::Level;
 use crate::skill::section::Section;
 use crate::syntax::frontmatter::Frontmatter;
@@ -45,7 +46,7 @@ pub struct UpgradeOptions {
     pub level: Option<Level>,
     pub lang: ScriptLanguage,
     /// That of the added text, if not the skill's own.
-    pub language: Option<PageLanguage>,
+    pub language: Option<ProseLanguage>,
     pub examples: Vec<PathBuf>,
     pub runs: Vec<RunExample>,
     pub references: Vec<PathBuf>,
@@ -112,8 +113,8 @@ pub struct Size {
 
 impl UpgradeOptions {
     /// The language of what is added to `page`.
-    pub fn language_for(&self, page: &str) -> PageLanguage {
-        self.language.unwrap_or_else(|| PageLanguage::of_page(page))
+    pub fn language_for(&self, page: &str) -> ProseLanguage {
+        self.language.unwrap_or_else(|| ProseLanguage::of_prompt_file(page))
     }
 
     pub fn splits(&self) -> bool {
@@ -170,23 +171,31 @@ pub enum OnRefusal {
 }
 
 /// Upgrades all `targets` in one plan. They are in one repository, or all personal.
-pub fn plan(workspace: &Workspace, targets: &[(Entry, UpgradeOptions)], on_refusal: OnRefusal) -> Result<Upgrade> {
+pub fn plan(
+    workspace: &Workspace,
+    targets: &[(Entry, UpgradeOptions)],
+    on_refusal: OnRefusal,
+) -> Result<Upgrade> {
     let (scope, options) = (&*targets[0].0.scope, &targets[0].1);
     let names = a_few(targets.iter().map(|(target, _)| target.known_name()));
-    let what = if targets.len() == 1 { format!("upgrade `/{names}`") } else { "upgrade them".into() };
+    let what =
+        if targets.len() == 1 { format!("upgrade `/{names}`") } else { "upgrade them".into() };
     let may_move_text = options.splits() || options.level.is_some();
-    let project_files = if may_move_text { Inventory::take(workspace, scope).files } else { vec![] };
+    let project_files =
+        if may_move_text { Inventory::take(workspace, scope).files } else { vec![] };
 
     let commands = targets.iter().filter(|(target, _)| target.kind == Kind::Command);
     let only_these = migrate::MigrateOptions {
         names: commands.map(|(command, _)| command.known_name()).collect(),
         ..Default::default()
     };
-    let mut migration =
-        (!only_these.names.is_empty()).then(|| migrate::plan(workspace, scope, &only_these)).transpose()?;
-    let mut plan = migration
-        .as_ref()
-        .map_or_else(|| Plan::new(workspace.root(scope), ""), |migration| Plan::clone(&migration.plan));
+    let mut migration = (!only_these.names.is_empty())
+        .then(|| migrate::plan(workspace, scope, &only_these))
+        .transpose()?;
+    let mut plan = migration.as_ref().map_or_else(
+        || Plan::new(workspace.root(scope), ""),
+        |migration| Plan::clone(&migration.plan),
+    );
     plan.summary = format!("upgrade {names} {}", options.flags().join(" "));
 
     let (mut reports, mut warnings) = (vec![], vec![]);
@@ -195,19 +204,25 @@ pub fn plan(workspace: &Workspace, targets: &[(Entry, UpgradeOptions)], on_refus
             reports.push(None);
             continue;
         };
-        let planner = Planner { workspace, target, path: &path, options, project_files: &project_files };
+        let planner =
+            Planner { workspace, target, path: &path, options, project_files: &project_files };
         // A refusal can come after a part of the change is planned, so a skill that may be skipped is tried on its own first.
         let trial = (on_refusal == OnRefusal::Skip)
             .then(|| planner.plan(&mut Plan::new(workspace.root(scope), ""), &mut vec![]));
         if let Some(Err(Error::Refused(cause))) = trial {
             let message = format!("skipped `/{}`: {}", target.known_name(), cause.message);
-            warnings.push(Diagnostic { message, severity: Severity::Warning, ..*cause }.code("skipped"));
+            warnings.push(
+                Diagnostic { message, severity: Severity::Warning, ..*cause }.code("skipped"),
+            );
             reports.push(None);
             continue;
         }
         // The SKILL.md that a refusal points at was never written.
         let as_command = |error: Error| match target.kind {
-            Kind::Command => error.note(format!("`/{}` is still a command; nothing was changed", target.known_name())),
+            Kind::Command => error.note(format!(
+                "`/{}` is still a command; nothing was changed",
+                target.known_name()
+            )),
             Kind::Skill => error,
         };
         reports.push(Some(planner.plan(&mut plan, &mut warnings).map_err(as_command)?));
@@ -226,7 +241,9 @@ fn skill_file(target: &Entry, migration: Option<&Migration>) -> Option<PathBuf> 
         return Some(target.path.clone());
     }
     match &migration?.items.iter().find(|item| item.path == target.path)?.outcome {
-        Outcome::Migrated { skill, .. } | Outcome::AlreadyDone { skill } => Some(skill.join("SKILL.md")),
+        Outcome::Migrated { skill, .. } | Outcome::AlreadyDone { skill } => {
+            Some(skill.join("SKILL.md"))
+        }
         Outcome::Held(_) | Outcome::Stays(_) | Outcome::Owned(_) => None,
     }
 }
@@ -260,19 +277,24 @@ impl Planner<'_> {
         };
         let report = edit.plan(plan)?;
         if let Some(cause) = report.split.moved.iter().find_map(|section| obstacle(&section.file)) {
-            let message = format!("the skill cannot be split: {cause} keeps the model from reading the new files");
+            let message = format!(
+                "the skill cannot be split: {cause} keeps the model from reading the new files"
+            );
             return Err(refusal(
                 &target.path,
                 &message,
                 "let the model read the skill's `references/`, or keep it in one file",
             ));
         }
-        let adds_references = options.brings_material() || level == Level::One && !report.skeletons.is_empty();
-        let warning =
-            |cause| Diagnostic::warning(format!("{cause} keeps the model from reading `references/`")).file(path);
+        let adds_references =
+            options.brings_material() || level == Level::One && !report.skeletons.is_empty();
+        let warning = |cause| {
+            Diagnostic::warning(format!("{cause} keeps the model from reading `references/`"))
+                .file(path)
+        };
         warnings.extend(general.filter(|_| adds_references).map(warning));
         if options.settings.invoke.is_some() {
-            plan.intent.repaired.insert(target.path.clone());
+            plan.intent.expect(Fate::Repaired, [target.path.clone()]);
         }
         if options.settings.invoke == Some(Invoke::User) && is_shared {
             warnings.extend(share::keep_manual(plan, workspace, &target.scope, folder)?);

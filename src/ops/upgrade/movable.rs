@@ -51,7 +51,7 @@ pub struct Kept {
 }
 
 /// A SKILL.md whose sections are known by the position of their heading.
-pub struct SectionedPage<'a> {
+pub struct SectionedSkill<'a> {
     pub source: &'a str,
     pub frontmatter: Frontmatter,
     pub outline: Outline,
@@ -73,7 +73,7 @@ pub struct SectionedPage<'a> {
     closed_tags: BTreeSet<&'a str>,
 }
 
-impl<'a> SectionedPage<'a> {
+impl<'a> SectionedSkill<'a> {
     /// `project` is where an `@file` is looked for.
     pub fn parse(tree: Tree, source: &'a str, project: &Path) -> Self {
         let frontmatter = Frontmatter::parse(source);
@@ -96,7 +96,8 @@ impl<'a> SectionedPage<'a> {
         for index in page.indices() {
             let is_inherited = page.parents[index].is_some_and(|parent| page.is_rules[parent]);
             let is_announced = headings::announces_rules(page.title(index));
-            let is_rules = is_announced || Directives::All.dominate(source, &page.outline, &page.own_span(index));
+            let is_rules = is_announced
+                || Directives::All.dominate(source, &page.outline, &page.own_span(index));
             page.is_rules.push(!page.is_title(index) && (is_inherited || is_rules));
         }
         page
@@ -132,15 +133,18 @@ impl<'a> SectionedPage<'a> {
     /// Like [`Self::span`], up to the first subheading.
     pub fn own_span(&self, index: usize) -> Range<usize> {
         let headings = &self.outline.headings;
-        let start =
-            |index: usize| headings.get(index).map_or(self.source.len(), |heading| heading.line_start(self.source));
+        let start = |index: usize| {
+            headings.get(index).map_or(self.source.len(), |heading| heading.line_start(self.source))
+        };
         self.trimmed(start(index)..start(index + 1))
     }
 
     fn trimmed(&self, whole: Range<usize>) -> Range<usize> {
-        let last = self.outline.blocks_in(&whole).last().filter(|block| block.kind == BlockKind::Rule);
+        let last =
+            self.outline.blocks_in(&whole).last().filter(|block| block.kind == BlockKind::Rule);
         let end = last.map_or(whole.end, |rule| rule.span.start);
-        whole.start..text::next_line(self.source, text::run_start(self.source, end, char::is_whitespace))
+        whole.start
+            ..text::next_line(self.source, text::run_start(self.source, end, char::is_whitespace))
     }
 
     pub fn lines(&self, index: usize) -> usize {
@@ -189,7 +193,8 @@ impl<'a> SectionedPage<'a> {
 
     /// Whether `span` contains just one end of a fence, a comment or a pair of tags.
     pub fn is_unclosed(&self, span: &Range<usize>) -> bool {
-        span.contains(&self.outline.last_block) && self.outline.ends_open(self.source) || self.cuts_a_tag(span)
+        span.contains(&self.outline.last_block) && self.outline.ends_open(self.source)
+            || self.cuts_a_tag(span)
     }
 
     /// The long reference sections that can move, and the other long ones except the six.
@@ -203,7 +208,10 @@ impl<'a> SectionedPage<'a> {
                 index = next;
                 continue;
             }
-            let Some(pin) = self.pin(index).or_else(|| (!self.is_reference(index)).then_some(Pin::NotReference)) else {
+            let Some(pin) = self
+                .pin(index)
+                .or_else(|| (!self.is_reference(index)).then_some(Pin::NotReference))
+            else {
                 movable.push(std::mem::replace(&mut index, next));
                 continue;
             };
@@ -231,7 +239,8 @@ impl<'a> SectionedPage<'a> {
         let Some(position) = blocks.iter().take(3).position(is_pointer) else { return false };
         let directives = Directives::All.passages(self.source, &self.outline, &span);
         let had_to_stay = |last: &Block| {
-            !self.body_only_in(&last.span).is_empty() || !overlapping(&directives, &last.span).is_empty()
+            !self.body_only_in(&last.span).is_empty()
+                || !overlapping(&directives, &last.span).is_empty()
         };
         blocks[position + 1..].last().is_none_or(had_to_stay)
     }
@@ -245,25 +254,31 @@ impl<'a> SectionedPage<'a> {
         {
             return false;
         }
-        let filled =
-            |span: &Range<usize>| self.source[span.clone()].lines().filter(|line| !line.trim().is_empty()).count();
+        let filled = |span: &Range<usize>| {
+            self.source[span.clone()].lines().filter(|line| !line.trim().is_empty()).count()
+        };
         let is_data = |block: &&Block| match block.kind {
             // A fence with no language often contains advice or a dialogue.
-            BlockKind::Code => {
-                !self.source[block.span.clone()].trim_start_matches(['`', '~']).starts_with(['\r', '\n'])
-            }
+            BlockKind::Code => !self.source[block.span.clone()]
+                .trim_start_matches(['`', '~'])
+                .starts_with(['\r', '\n']),
             BlockKind::Table => true,
             BlockKind::List => {
-                self.source[block.span.clone()].starts_with(['-', '*', '+']) && filled(&block.span) >= LONG_LIST
+                self.source[block.span.clone()].starts_with(['-', '*', '+'])
+                    && filled(&block.span) >= LONG_LIST
             }
             _ => false,
         };
-        let data = self.outline.blocks_in(&span).iter().filter(is_data).map(|block| filled(&block.span));
-        let series =
-            self.inner(index).filter(|inner| self.in_series[*inner]).map(|inner| filled(&self.own_span(inner)));
+        let data =
+            self.outline.blocks_in(&span).iter().filter(is_data).map(|block| filled(&block.span));
+        let series = self
+            .inner(index)
+            .filter(|inner| self.in_series[*inner])
+            .map(|inner| filled(&self.own_span(inner)));
         let is_most = |lines: usize| lines * 3 >= filled(&span) * 2;
-        let is_material =
-            self.in_series[index] || is_most(series.sum()) || is_most(data.sum()) && !self.has_steps(index);
+        let is_material = self.in_series[index]
+            || is_most(series.sum())
+            || is_most(data.sum()) && !self.has_steps(index);
         Topic::of(title).is_some() || is_material && !self.gives_orders(&span)
     }
 
@@ -277,23 +292,37 @@ impl<'a> SectionedPage<'a> {
 
     pub fn gives_orders(&self, span: &Range<usize>) -> bool {
         let is_prose = |block: &&Block| !matches!(block.kind, BlockKind::Code | BlockKind::Table);
-        let mut prose =
-            self.outline.blocks_in(span).iter().filter(is_prose).map(|block| &self.source[block.span.clone()]);
-        prose.any(|text| ORDERS.iter().any(|order| text.contains(order)) || Directives::All.are_in(text))
+        let mut prose = self
+            .outline
+            .blocks_in(span)
+            .iter()
+            .filter(is_prose)
+            .map(|block| &self.source[block.span.clone()]);
+        prose.any(|text| {
+            ORDERS.iter().any(|order| text.contains(order)) || Directives::All.are_in(text)
+        })
     }
 
     /// Whether it is numbered, has numbered parts, or opens with a numbered list.
     fn has_steps(&self, index: usize) -> bool {
         let own = self.own_span(index);
         (index..self.inner(index).end).any(|part| self.title(part).starts_with(char::is_numeric))
-            || self.outline.lists.iter().filter_map(|list| list.first()).any(|item| own.contains(&item.span.start))
+            || self
+                .outline
+                .lists
+                .iter()
+                .filter_map(|list| list.first())
+                .any(|item| own.contains(&item.span.start))
     }
 
     /// Whether a pair of tags that start lines, such as `<details>`, has just one end in `span`.
     fn cuts_a_tag(&self, span: &Range<usize>) -> bool {
         let part = &self.source[span.clone()];
-        let prose = text::lines(part).filter(|(offset, _)| !self.outline.is_code(span.start + offset));
-        let mut alone = prose.filter(|(_, line)| line.starts_with('<')).filter_map(|(_, line)| tags(line).next());
+        let prose =
+            text::lines(part).filter(|(offset, _)| !self.outline.is_code(span.start + offset));
+        let mut alone = prose
+            .filter(|(_, line)| line.starts_with('<'))
+            .filter_map(|(_, line)| tags(line).next());
         let mut balance: BTreeMap<&str, i64> = BTreeMap::new();
         tags(part).for_each(|(name, step)| *balance.entry(name).or_default() += step);
         alone.any(|(name, _)| balance[name] != 0 && self.closed_tags.contains(name))
@@ -301,7 +330,8 @@ impl<'a> SectionedPage<'a> {
 }
 
 fn essential_sections(outline: &Outline, has_title: bool) -> Vec<Option<Section>> {
-    let mut essential = Vec::from_iter(outline.headings.iter().map(|heading| Section::of(&heading.title)));
+    let mut essential =
+        Vec::from_iter(outline.headings.iter().map(|heading| Section::of(&heading.title)));
     essential[..usize::from(has_title)].fill(None);
     let mut shallowest = BTreeMap::new();
     for (section, heading) in essential.iter().zip(&outline.headings) {
@@ -309,7 +339,8 @@ fn essential_sections(outline: &Outline, has_title: bool) -> Vec<Option<Section>
         *depth = heading.depth.min(*depth);
     }
     for (section, heading) in essential.iter_mut().zip(&outline.headings) {
-        let is_aside = heading.depth > shallowest[section].max(2) && !section::is_step(&heading.title);
+        let is_aside =
+            heading.depth > shallowest[section].max(2) && !section::is_step(&heading.title);
         section.take_if(|_| is_aside);
     }
     essential
@@ -332,12 +363,20 @@ impl fmt::Display for Pin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Title => f.write_str("it is the skill's title"),
-            Self::Essential(Section::Process) | Self::Contains(Section::Process) => f.write_str("it contains steps"),
+            Self::Essential(Section::Process) | Self::Contains(Section::Process) => {
+                f.write_str("it contains steps")
+            }
             Self::Essential(section) => write!(f, "it is the skill's {} section", section.title()),
-            Self::Contains(section) => write!(f, "it contains the skill's {} section", section.title()),
-            Self::BodyOnly(text) if text.contains('`') => f.write_str("an injection only works in SKILL.md"),
+            Self::Contains(section) => {
+                write!(f, "it contains the skill's {} section", section.title())
+            }
+            Self::BodyOnly(text) if text.contains('`') => {
+                f.write_str("an injection only works in SKILL.md")
+            }
             Self::BodyOnly(text) => write!(f, "`{text}` only works in SKILL.md"),
-            Self::Unclosed => f.write_str("a fence, comment or tag does not both open and close in it"),
+            Self::Unclosed => {
+                f.write_str("a fence, comment or tag does not both open and close in it")
+            }
             Self::Generated => f.write_str("a program generates it"),
             Self::Kept => f.write_str("`--keep` names it"),
             Self::Rules => f.write_str("it states rules"),

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::UpgradeOptions;
-use super::movable::SectionedPage;
+use super::movable::SectionedSkill;
 use crate::agents::standard::ADVISED_LINES;
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
@@ -38,10 +38,17 @@ impl Offer {
 }
 
 pub fn offers(workspace: &Workspace, target: &Entry) -> Result<Vec<Offer>> {
-    let file = workspace.tree.text(&target.path, limits::PAGE_BYTES).map_err(|cause| cause.refusal(&target.path))?;
-    let page = SectionedPage::parse(workspace.tree, &file.text, &workspace.root(&target.scope).folder);
+    let file = workspace
+        .tree
+        .text(&target.path, limits::PROMPT_BYTES)
+        .map_err(|cause| cause.refusal(&target.path))?;
+    let page =
+        SectionedSkill::parse(workspace.tree, &file.text, &workspace.root(&target.scope).folder);
     let (long, _) = page.long_references();
-    let split = Offer::Split { sections: long.len(), lines: long.iter().map(|index| page.lines(*index)).sum() };
+    let split = Offer::Split {
+        sections: long.len(),
+        lines: long.iter().map(|index| page.lines(*index)).sum(),
+    };
     let missing = section::missing(&page.outline);
     let lines = file.text.lines().count();
     let restructures = [
@@ -49,8 +56,10 @@ pub fn offers(workspace: &Workspace, target: &Entry) -> Result<Vec<Offer>> {
         (lines > ADVISED_LINES).then_some(Offer::Fit { lines }),
         (!missing.is_empty()).then_some(Offer::Sections(missing)),
     ];
-    let levels =
-        [Level::Two, Level::Three].into_iter().filter(|level| *level > target.level(workspace.tree)).map(Offer::Level);
+    let levels = [Level::Two, Level::Three]
+        .into_iter()
+        .filter(|level| *level > target.level(workspace.tree))
+        .map(Offer::Level);
     Ok(restructures.into_iter().flatten().chain(levels).collect())
 }
 
@@ -66,12 +75,17 @@ pub fn candidates(view: &View, scope: &Scope, can_ask: bool) -> Result<Vec<Entry
     skills.retain(|it| it.kind == Kind::Skill && seen.insert(it.real_path().to_owned()));
     match skills.len() {
         0 => {
-            let help = program::hint("name a command to migrate and upgrade, or create a skill with `skill new`");
+            let help = program::hint(
+                "name a command to migrate and upgrade, or create a skill with `skill new`",
+            );
             Err(Error::refused(Diagnostic::error("there is no skill here").help(help)))
         }
         number @ 2.. if !can_ask => {
             let names = quoted_list(skills.iter().take(NAMES_SHOWN).map(|it| it.known_name()));
-            let help = format!("name one of them{} {names}", if number > NAMES_SHOWN { ", such as" } else { ":" });
+            let help = format!(
+                "name one of them{} {names}",
+                if number > NAMES_SHOWN { ", such as" } else { ":" }
+            );
             Err(Error::usage(format!("there are {number} skills here")).help(help))
         }
         _ => Ok(skills.into_iter().cloned().collect()),

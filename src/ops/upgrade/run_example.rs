@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::base::error::Result;
 use crate::base::{limits, paths, secrets, text};
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::syntax::quote;
 use crate::template::builtin;
 use crate::view::runs::{self, Run};
@@ -26,7 +26,7 @@ pub struct RunExample {
 }
 
 impl RunExample {
-    pub fn new(workspace: &Workspace, run: &Run, language: PageLanguage) -> Result<Self> {
+    pub fn new(workspace: &Workspace, run: &Run, language: ProseLanguage) -> Result<Self> {
         let cut_mark = builtin::line(language, "pointers/cut.md", &json!({}))?;
         let request = shortened(&shareable(workspace, &run.request), REQUEST_BYTES, &cut_mark);
         let answer = shortened(&shareable(workspace, &run.outcome.answer), ANSWER_BYTES, &cut_mark);
@@ -44,13 +44,18 @@ impl RunExample {
             } else if text::is_binary(content.as_bytes()) {
                 Some("it is not text")
             } else {
-                (room < content.len().min(LEAST_FILE_BYTES)).then_some("the example has no room for it")
+                (room < content.len().min(LEAST_FILE_BYTES))
+                    .then_some("the example has no room for it")
             };
             if let Some(why) = why_not {
                 left_out.push((name, why));
                 continue;
             }
-            let content = shortened(&secrets::masked_in_file(&name, &shareable(workspace, content)), room, &cut_mark);
+            let content = shortened(
+                &secrets::masked_in_file(&name, &shareable(workspace, content)),
+                room,
+                &cut_mark,
+            );
             room = room.saturating_sub(content.len());
             files.push(
                 json!({"name": quote::code_span(&name), "text": quote::code_block(&content, language_of(&path))}),
@@ -62,7 +67,10 @@ impl RunExample {
             "answer": quote::code_block(&answer, "markdown"),
             "files": files,
         });
-        Ok(Self { text: builtin::render(language, "skill/references/example.md", &data)?, left_out })
+        Ok(Self {
+            text: builtin::render(language, "skill/references/example.md", &data)?,
+            left_out,
+        })
     }
 }
 
@@ -84,11 +92,16 @@ fn with_folder_as(source: &str, folder: &str, short: &str) -> String {
     let (mut replaced, mut from) = (String::new(), 0);
     for (start, _) in source.match_indices(folder).filter(|_| folder.len() > 1) {
         let end = start + folder.len();
-        if start < from || source[..start].ends_with(is_in_name) || source[end..].starts_with(is_in_name) {
+        if start < from
+            || source[..start].ends_with(is_in_name)
+            || source[end..].starts_with(is_in_name)
+        {
             continue;
         }
         let inner = source[end..].strip_prefix(['/', '\\']).filter(|_| short == ".");
-        let goes_on = inner.is_some_and(|inner| inner.starts_with(|c: char| c.is_alphanumeric() || "._".contains(c)));
+        let goes_on = inner.is_some_and(|inner| {
+            inner.starts_with(|c: char| c.is_alphanumeric() || "._".contains(c))
+        });
         replaced.extend([&source[from..start], if goes_on { "" } else { short }]);
         from = end + usize::from(goes_on);
     }

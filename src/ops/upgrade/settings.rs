@@ -6,7 +6,7 @@ use super::refusal;
 use crate::base::error::Result;
 use crate::ops::new::options::{self, Invoke};
 use crate::skill::editor::{self, Editor};
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::repair;
 
@@ -43,14 +43,18 @@ impl TriggerSettings {
     }
 
     pub fn check(&self) -> options::Checked {
-        let texts =
-            [("description", self.description.as_slice()), ("when", self.when.as_slice()), ("not-for", &self.not_for)];
-        let empty = texts.into_iter().find(|(_, texts)| texts.iter().any(|text| text.trim().is_empty()));
+        let texts = [
+            ("description", self.description.as_slice()),
+            ("when", self.when.as_slice()),
+            ("not-for", &self.not_for),
+        ];
+        let empty =
+            texts.into_iter().find(|(_, texts)| texts.iter().any(|text| text.trim().is_empty()));
         empty.map_or(Ok(()), |(flag, _)| Err(format!("`--{flag}` is empty")))
     }
 
     /// `page`, which is at `path`, with these keys set and no other changed.
-    pub(super) fn apply(&self, path: &Path, page: &str, language: PageLanguage) -> Result<String> {
+    pub(super) fn apply(&self, path: &Path, page: &str, language: ProseLanguage) -> Result<String> {
         if self.flags().next().is_none() {
             return Ok(page.to_owned());
         }
@@ -58,12 +62,15 @@ impl TriggerSettings {
             let help = crate::base::program::hint("`skill check` says what is wrong with it");
             refusal(path, "the frontmatter cannot be edited without changing its other keys", &help)
         };
-        let is_whole =
-            repair::damage(page, &Frontmatter::parse(page)).is_none_or(|damage| self.replaces(page, damage.span.start));
+        let is_whole = repair::damage(page, &Frontmatter::parse(page))
+            .is_none_or(|damage| self.replaces(page, damage.span.start));
         let strict = editor::strict(page).filter(|_| is_whole).ok_or_else(uneditable)?;
         let mut editor = Editor::new(&strict);
-        let description =
-            self.description.clone().or_else(|| editor.frontmatter.text("description")).unwrap_or_default();
+        let description = self
+            .description
+            .clone()
+            .or_else(|| editor.frontmatter.text("description"))
+            .unwrap_or_default();
         let when = options::when_to_use(
             editor.frontmatter.text("when_to_use"),
             self.when.as_deref(),
@@ -73,7 +80,9 @@ impl TriggerSettings {
         if self.description.is_some() || self.when.is_some() || !self.not_for.is_empty() {
             let new_description = self.description.as_deref().unwrap_or_default();
             options::check_listing(new_description, "")
-                .and_then(|()| options::check_listed_length(&description, when.as_deref().unwrap_or_default()))
+                .and_then(|()| {
+                    options::check_listed_length(&description, when.as_deref().unwrap_or_default())
+                })
                 .map_err(|cause| refusal(path, &cause, "shorten it, and run this again"))?;
         }
         if let Some(description) = &self.description {
@@ -90,6 +99,8 @@ impl TriggerSettings {
     fn replaces(&self, page: &str, offset: usize) -> bool {
         let frontmatter = Frontmatter::parse(page);
         self.description.is_some()
-            && frontmatter.field("description").is_some_and(|field| field.lines(page).contains(&offset))
+            && frontmatter
+                .field("description")
+                .is_some_and(|field| field.lines(page).contains(&offset))
     }
 }

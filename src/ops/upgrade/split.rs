@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::cut::Cut;
 use super::headings::Topic;
-use super::movable::{Kept, Pin, SectionedPage};
+use super::movable::{Kept, Pin, SectionedSkill};
 use super::{UpgradeOptions, fit, sample};
 use crate::agents::claude;
 use crate::base::diagnostic::{Diagnostic, quoted_list};
@@ -20,7 +20,7 @@ use crate::ops::new::skeleton::EXAMPLE;
 use crate::plan::Plan;
 use crate::relocate::sections;
 use crate::relocate::sections::{InFile, SectionMove};
-use crate::skill::language::PageLanguage;
+use crate::skill::language::ProseLanguage;
 use crate::skill::name;
 use crate::syntax::links;
 use crate::syntax::outline::Outline;
@@ -82,15 +82,29 @@ pub fn plan(
     let (cuts, kept) = choose(&page, path, options, surroundings.room, sample, &others)?;
 
     let taken = files.iter().map(|file| paths::slashed(&paths::relative(file, folder)));
-    let mut taken = taken.chain(surroundings.coming.iter().cloned()).map(|name| (text::folded(&name), 1)).collect();
+    let mut taken = taken
+        .chain(surroundings.coming.iter().cloned())
+        .map(|name| (text::folded(&name), 1))
+        .collect();
     let gap_mark = builtin::line(language, "pointers/gap.md", &json!({}))?;
     let (mut moved, mut sections) = (vec![], vec![]);
     for cut in cuts {
         let heading = &page.outline.headings[cut.index];
-        let is_example = Some(&cut.span) == sample_start.as_ref() && !files.contains(&paths::join(folder, EXAMPLE));
-        let file = paths::join(folder, if is_example { EXAMPLE.into() } else { free_path(&heading.title, &mut taken) });
+        let is_example = Some(&cut.span) == sample_start.as_ref()
+            && !files.contains(&paths::join(folder, EXAMPLE));
+        let file = paths::join(
+            folder,
+            if is_example { EXAMPLE.into() } else { free_path(&heading.title, &mut taken) },
+        );
         let (title, lines) = (heading.title.clone(), cut.lines(&page));
-        moved.push(MovedSection { index: cut.index, title, lines, tokens: 0, topic: cut.topic, file: file.clone() });
+        moved.push(MovedSection {
+            index: cut.index,
+            title,
+            lines,
+            tokens: 0,
+            topic: cut.topic,
+            file: file.clone(),
+        });
         sections.push(SectionMove {
             heading_end: heading.span.end,
             pointer: pointer(&page, path, &cut, &file, language, &options.placement)?,
@@ -104,7 +118,8 @@ pub fn plan(
     if !sections.is_empty() {
         others.extend(linking_files(plan, path, surroundings.project_files));
     }
-    let (remainder, relinked) = sections::plan(plan, path, file, &page.outline, &sections, &others)?;
+    let (remainder, relinked) =
+        sections::plan(plan, path, file, &page.outline, &sections, &others)?;
     for section in &mut moved {
         let written = plan.tree().text(&section.file, limits::FILE_BYTES);
         section.tokens = written.map_or(0, |file| claude::estimated_tokens(&file.text));
@@ -113,13 +128,21 @@ pub fn plan(
 }
 
 /// The sections of `source`, of which those that `--keep` names are pinned.
-pub fn sectioned<'a>(plan: &Plan, path: &Path, source: &'a str, options: &UpgradeOptions) -> Result<SectionedPage<'a>> {
-    let mut page = SectionedPage::parse(plan.root.tree, source, &plan.root.folder);
+pub fn sectioned<'a>(
+    plan: &Plan,
+    path: &Path,
+    source: &'a str,
+    options: &UpgradeOptions,
+) -> Result<SectionedSkill<'a>> {
+    let mut page = SectionedSkill::parse(plan.root.tree, source, &plan.root.folder);
     for typed in &options.keep {
         let mut found = with_title(&page, typed);
         if found.is_empty() {
-            found
-                .extend(page.indices().filter(|index| folded_title(page.title(*index)).contains(&folded_title(typed))));
+            found.extend(
+                page.indices().filter(|index| {
+                    folded_title(page.title(*index)).contains(&folded_title(typed))
+                }),
+            );
         }
         if found.is_empty() {
             return Err(Error::refused(no_such_section(&page, path, typed)));
@@ -131,7 +154,7 @@ pub fn sectioned<'a>(plan: &Plan, path: &Path, source: &'a str, options: &Upgrad
 
 /// The cuts to make, in order and apart, and the long sections that stay.
 fn choose(
-    page: &SectionedPage,
+    page: &SectionedSkill,
     path: &Path,
     options: &UpgradeOptions,
     room: Option<usize>,
@@ -151,10 +174,13 @@ fn choose(
     for heading in &options.headings {
         cuts.extend(named(path, page, heading, others)?.map(|index| Cut::of_section(page, index)));
     }
-    let overruled =
-        kept.iter().filter(|section| options.ticked.as_ref().is_some_and(|ticked| ticked.contains(&section.index)));
+    let overruled = kept.iter().filter(|section| {
+        options.ticked.as_ref().is_some_and(|ticked| ticked.contains(&section.index))
+    });
     cuts.extend(
-        overruled.filter(|section| section.pin.can_be_overruled()).map(|section| Cut::of_section(page, section.index)),
+        overruled
+            .filter(|section| section.pin.can_be_overruled())
+            .map(|section| Cut::of_section(page, section.index)),
     );
     cuts.splice(..0, sample);
     cuts.sort_by_key(|cut| (cut.span.start, Reverse(cut.span.end)));
@@ -172,39 +198,52 @@ fn folded_title(title: &str) -> String {
     text::folded(title.replace(['`', '*'], "").trim_start_matches('#').trim())
 }
 
-fn with_title(page: &SectionedPage, typed: &str) -> Vec<usize> {
+fn with_title(page: &SectionedSkill, typed: &str) -> Vec<usize> {
     let wanted = folded_title(typed);
     page.indices().filter(|index| folded_title(page.title(*index)) == wanted).collect()
 }
 
-fn no_such_section(page: &SectionedPage, path: &Path, typed: &str) -> Diagnostic {
-    let movable = page.indices().filter(|index| page.pin(*index).is_none() && !page.is_pointer(*index));
+fn no_such_section(page: &SectionedSkill, path: &Path, typed: &str) -> Diagnostic {
+    let movable =
+        page.indices().filter(|index| page.pin(*index).is_none() && !page.is_pointer(*index));
     let titles: BTreeSet<_> = movable.map(|index| page.title(index)).take(PARTS_SHOWN).collect();
     let error = Diagnostic::error(format!("there is no section called `{typed}`")).file(path);
-    if titles.is_empty() { error } else { error.help(format!("among those that can move: {}", quoted_list(titles))) }
+    if titles.is_empty() {
+        error
+    } else {
+        error.help(format!("among those that can move: {}", quoted_list(titles)))
+    }
 }
 
 /// The section that the user calls `typed`, or `None` if it has moved already.
 fn named(
     path: &Path,
-    page: &SectionedPage,
+    page: &SectionedSkill,
     typed: &str,
     others: &BTreeMap<PathBuf, TextFile>,
 ) -> Result<Option<usize>> {
-    let (mut found, headings, wanted) = (with_title(page, typed), &page.outline.headings, folded_title(typed));
+    let (mut found, headings, wanted) =
+        (with_title(page, typed), &page.outline.headings, folded_title(typed));
     let shallowest = found.iter().map(|index| headings[*index].depth).min();
     found.retain(|index| Some(headings[*index].depth) == shallowest);
     let is_elsewhere = || {
-        let mut references = others.iter().filter(|(other, _)| paths::parent(other).ends_with("references"));
+        let mut references =
+            others.iter().filter(|(other, _)| paths::parent(other).ends_with("references"));
         references.any(|(_, file)| {
-            Outline::parse(&file.text, 0).headings.iter().any(|heading| folded_title(&heading.title) == wanted)
+            Outline::parse(&file.text, 0)
+                .headings
+                .iter()
+                .any(|heading| folded_title(&heading.title) == wanted)
         })
     };
-    let at =
-        |index: usize, message: String| Diagnostic::error(message).at(path, page.source, headings[index].span.clone());
+    let at = |index: usize, message: String| {
+        Diagnostic::error(message).at(path, page.source, headings[index].span.clone())
+    };
     let diagnostic = match found[..] {
         [] if is_elsewhere() => return Ok(None),
-        [index] if page.is_pointer(index) && Cut::of_section(page, index).saving(page) <= 2 => return Ok(None),
+        [index] if page.is_pointer(index) && Cut::of_section(page, index).saving(page) <= 2 => {
+            return Ok(None);
+        }
         [index] => match page.pin(index).filter(|pin| !pin.can_be_overruled()) {
             None => return Ok(Some(index)),
             Some(pin) => at(index, format!("`{typed}` cannot move: {pin}")),
@@ -220,12 +259,19 @@ fn named(
 fn other_files(plan: &Plan, path: &Path) -> Result<(Vec<PathBuf>, BTreeMap<PathBuf, TextFile>)> {
     let (tree, mut pages) = (plan.tree(), BTreeMap::new());
     let files = tree.descendants(paths::parent(path))?;
-    let is_markdown = |it: &&PathBuf| it.extension().is_some_and(|it| it.eq_ignore_ascii_case("md"));
-    for other in files.iter().filter(is_markdown).filter(|it| *it != path && tree.kind(it) == Some(FileKind::File)) {
-        let (bytes, mode) = tree.read(other, limits::FILE_BYTES).map_err(|cause| cause.refusal(other))?;
+    let is_markdown = |file: &&PathBuf| paths::is_markdown(file);
+    for other in files
+        .iter()
+        .filter(is_markdown)
+        .filter(|it| *it != path && tree.kind(it) == Some(FileKind::File))
+    {
+        let (bytes, mode) =
+            tree.read(other, limits::FILE_BYTES).map_err(|cause| cause.refusal(other))?;
         match TextFile::decode(&bytes, mode) {
             Ok(file) => _ = pages.insert(other.clone(), file),
-            Err(cause) if String::from_utf8_lossy(&bytes).contains("SKILL.md#") => return Err(cause.refusal(other)),
+            Err(cause) if String::from_utf8_lossy(&bytes).contains("SKILL.md#") => {
+                return Err(cause.refusal(other));
+            }
             Err(_) => {}
         }
     }
@@ -234,11 +280,14 @@ fn other_files(plan: &Plan, path: &Path) -> Result<(Vec<PathBuf>, BTreeMap<PathB
 
 /// Those of `files` that are Markdown outside the skill, and may link to an anchor of the page at `path`.
 fn linking_files(plan: &Plan, path: &Path, files: &[PathBuf]) -> Vec<(PathBuf, TextFile)> {
-    let is_markdown =
-        |it: &&PathBuf| it.extension().is_some_and(|it| ["md", "mdx", "mdc", "markdown"].iter().any(|md| it == *md));
+    let is_markdown = |file: &&PathBuf| paths::is_markdown(file);
     let (tree, folder) = (plan.tree(), plan.tree().real(paths::parent(path)));
-    let outside = files.iter().filter(is_markdown).filter(|it| !it.starts_with(&folder) && !plan.root.forbids(it));
-    let texts = outside.filter_map(|it| Some((it.clone(), tree.text(it, limits::FILE_BYTES).ok()?)));
+    let outside = files
+        .iter()
+        .filter(is_markdown)
+        .filter(|it| !it.starts_with(&folder) && !plan.root.forbids(it));
+    let texts =
+        outside.filter_map(|it| Some((it.clone(), tree.text(it, limits::FILE_BYTES).ok()?)));
     texts.filter(|(_, file)| file.text.contains("SKILL.md#")).collect()
 }
 
@@ -247,11 +296,21 @@ fn linking_files(plan: &Plan, path: &Path, files: &[PathBuf]) -> Vec<(PathBuf, T
 fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
     let lower = title.to_lowercase();
     // A remark in brackets, and the second half of "A and B", would make the name long.
-    let short = lower.split(['(', '（']).next().filter(|start| !start.trim().is_empty()).unwrap_or(&lower);
-    let mut words = Vec::from_iter(short.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()));
+    let short =
+        lower.split(['(', '（']).next().filter(|start| !start.trim().is_empty()).unwrap_or(&lower);
+    let mut words =
+        Vec::from_iter(short.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()));
     if words.len() > NAME_WORDS {
-        let is_joint = |word: &&str| "and or for of with to from in by the a an".split(' ').any(|joint| joint == *word);
-        words.truncate(words[..=NAME_WORDS].iter().rposition(is_joint).filter(|end| *end > 2).unwrap_or(NAME_WORDS));
+        let is_joint = |word: &&str| {
+            "and or for of with to from in by the a an".split(' ').any(|joint| joint == *word)
+        };
+        words.truncate(
+            words[..=NAME_WORDS]
+                .iter()
+                .rposition(is_joint)
+                .filter(|end| *end > 2)
+                .unwrap_or(NAME_WORDS),
+        );
         while words.len() > 1 && words.pop_if(|word| is_joint(word)).is_some() {}
     }
     let stem: String = words.join("-").chars().take(64).collect();
@@ -270,21 +329,25 @@ fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
 }
 
 fn pointer(
-    page: &SectionedPage,
+    page: &SectionedSkill,
     path: &Path,
     cut: &Cut,
     file: &Path,
-    language: PageLanguage,
+    language: ProseLanguage,
     placement: &Placement,
 ) -> Result<String> {
     let inner = page.outline.subheadings(cut.index);
-    let stays =
-        |offset: usize| cut.stays.iter().any(|stay| stay.in_file == InFile::Omitted && stay.span.contains(&offset));
-    let inner = inner.iter().filter(|heading| heading.span.start < cut.span.end && !stays(heading.span.start));
+    let stays = |offset: usize| {
+        cut.stays.iter().any(|stay| stay.in_file == InFile::Omitted && stay.span.contains(&offset))
+    };
+    let inner = inner
+        .iter()
+        .filter(|heading| heading.span.start < cut.span.end && !stays(heading.span.start));
     let depth = inner.clone().map(|heading| heading.depth).min();
     let outermost = inner.filter(|heading| Some(heading.depth) == depth);
-    let mut parts =
-        Vec::from_iter(outermost.map(|heading| without_number(&heading.title).trim_end_matches([':', '.'])));
+    let mut parts = Vec::from_iter(
+        outermost.map(|heading| without_number(&heading.title).trim_end_matches([':', '.'])),
+    );
     // One subheading, or the first few of many, would say less than the title does.
     if parts.len() > PARTS_SHOWN || parts.len() == 1 && cut.topic != Topic::Result {
         parts.clear();
@@ -303,5 +366,8 @@ fn pointer(
 }
 
 fn without_number(title: &str) -> &str {
-    title.split_once(". ").filter(|(number, _)| number.parse::<u8>().is_ok()).map_or(title, |(_, rest)| rest)
+    title
+        .split_once(". ")
+        .filter(|(number, _)| number.parse::<u8>().is_ok())
+        .map_or(title, |(_, rest)| rest)
 }

@@ -29,17 +29,22 @@ pub fn compare(sides: &Sides) -> Differences {
     let home = sides.before.home.clone().filter(|_| !sides.plan.root.is_confined);
     let moves_text = !sides.carried.is_empty() || !sides.plan.intent.merged.is_empty();
     for start in sides.starts().into_iter().chain(home).filter(|_| moves_text) {
-        sides.settings_paths(&start).into_iter().for_each(|file| files.entry(file).or_default().push(start.clone()));
+        sides
+            .settings_paths(&start)
+            .into_iter()
+            .for_each(|file| files.entry(file).or_default().push(start.clone()));
     }
     for ((path, scope), starts) in files {
         let Some([before, after]) = sides.settings(&path, scope) else { continue };
         let mut repair = SettingsRepair::new(sides, &before, &after, &mut found);
-        for (tool, effect) in FileRules::TOOLS.into_iter().flat_map(|tool| [(tool, Effect::Deny), (tool, Effect::Ask)])
+        for (tool, effect) in FileRules::TOOLS
+            .into_iter()
+            .flat_map(|tool| [(tool, Effect::Deny), (tool, Effect::Ask)])
         {
             let mut added = HashSet::default();
             for start in &starts {
-                let [earlier, later] =
-                    [&before, &after].map(|it| FileRules::new(sides.before, it, start, tool, effect));
+                let [earlier, later] = [&before, &after]
+                    .map(|it| FileRules::new(sides.before, it, start, tool, effect));
                 if earlier.rules.is_empty() {
                     break;
                 }
@@ -75,14 +80,20 @@ pub fn compare(sides: &Sides) -> Differences {
 
 /// A `Bash(…)` rule that refers to a script gets a counterpart for the script's new path.
 fn add_command_rules(sides: &Sides, start: &Path, repair: &mut SettingsRepair) {
-    let (rules, moves) =
-        (CommandRules { project: start, home: sides.before.home.as_deref() }, LazyCell::new(|| path_moves(sides)));
+    let (rules, moves) = (
+        CommandRules { project: start, home: sides.before.home.as_deref() },
+        LazyCell::new(|| path_moves(sides)),
+    );
     for effect in [Effect::Deny, Effect::Ask] {
         let later = Vec::from_iter(repair.after.rules_with(effect).map(|rule| &*rule.text));
         let mut added = HashSet::default();
-        for earlier in repair.before.rules_with(effect).filter(|rule| rule.text.starts_with("Bash(")) {
+        for earlier in
+            repair.before.rules_with(effect).filter(|rule| rule.text.starts_with("Bash("))
+        {
             for (source, rule) in rules.missing(&earlier.text, &later, &moves) {
-                if repair.needs(&source, &earlier.span, &quote::json(&rule), true) && added.insert(rule.clone()) {
+                if repair.needs(&source, &earlier.span, &quote::json(&rule), true)
+                    && added.insert(rule.clone())
+                {
                     repair.add_rule(effect, Some(earlier), &rule);
                 }
             }
@@ -97,8 +108,13 @@ fn path_moves(sides: &Sides) -> Vec<PathMove> {
         match moves.last_mut().filter(|_| origins.contains_key(paths::parent(to))) {
             Some(folder) => folder.files.push(paths::relative(to, &folder.to)),
             None => {
-                let changes_scope = sides.plan.intent.rehomed.contains(&from.join("SKILL.md"));
-                moves.push(PathMove { from: from.clone(), to: to.clone(), files: vec![], changes_scope });
+                let changes_scope = sides.plan.intent.leaves_scope(&from.join("SKILL.md"));
+                moves.push(PathMove {
+                    from: from.clone(),
+                    to: to.clone(),
+                    files: vec![],
+                    changes_scope,
+                });
             }
         }
     }
@@ -107,28 +123,40 @@ fn path_moves(sides: &Sides) -> Vec<PathMove> {
 
 fn is_folder(sides: &Sides, carried: &Carried) -> bool {
     carried.is_folder
-        || matches!(sides.plan.planned(&carried.to), Some(Node::Link(_))) && sides.before.tree.is_folder(&carried.from)
+        || matches!(sides.plan.planned(&carried.to), Some(Node::Symlink(_)))
+            && sides.before.tree.is_folder(&carried.from)
 }
 
 /// A folder takes along every rule that speaks of it or of what it may come to hold.
-fn for_folders<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) -> Vec<Missing<'a>> {
+fn for_folders<'a>(
+    sides: &'a Sides,
+    earlier: &'a FileRules,
+    later: &FileRules,
+) -> Vec<Missing<'a>> {
     let mut missing = vec![];
-    let outermost = sides
-        .carried
-        .iter()
-        .filter(|it| is_folder(sides, it) && !sides.plan.intent.origins.contains_key(paths::parent(&it.to)));
-    for Carried { from, real, to, .. } in outermost.filter(|it| later.matching(&it.to, true).is_none()) {
-        let mut add =
-            |earlier, list, rest| missing.push(Missing { source: from, earlier, list, place: to.clone(), rest });
-        if let Some((rule, list, _)) = [from, real].into_iter().find_map(|it| earlier.matching(it, true)) {
+    let outermost = sides.carried.iter().filter(|it| {
+        is_folder(sides, it) && !sides.plan.intent.origins.contains_key(paths::parent(&it.to))
+    });
+    for Carried { from, real, to, .. } in
+        outermost.filter(|it| later.matching(&it.to, true).is_none())
+    {
+        let mut add = |earlier, list, rest| {
+            missing.push(Missing { source: from, earlier, list, place: to.clone(), rest })
+        };
+        if let Some((rule, list, _)) =
+            [from, real].into_iter().find_map(|it| earlier.matching(it, true))
+        {
             add(rule, list, "/**".into());
             continue;
         }
         let present = later.lists.iter().flat_map(|(_, list)| list.within(to));
-        let mut present: BTreeSet<String> = present.filter(|(it, _)| !it.is_negative()).map(|(_, rest)| rest).collect();
+        let mut present: BTreeSet<String> =
+            present.filter(|(it, _)| !it.is_negative()).map(|(_, rest)| rest).collect();
         for (index, (_, list)) in earlier.lists.iter().enumerate() {
-            for (pattern, rest) in
-                list.within(real).into_iter().filter(|(it, rest)| !it.is_negative() && !rest.is_empty())
+            for (pattern, rest) in list
+                .within(real)
+                .into_iter()
+                .filter(|(it, rest)| !it.is_negative() && !rest.is_empty())
             {
                 if present.insert(rest.clone()) {
                     add(earlier.rules[pattern.number - 1], index, format!("/{rest}"));
@@ -142,29 +170,48 @@ fn for_folders<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) 
 fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) -> Vec<Missing<'a>> {
     // By the outermost path that was guarded, and by the folder of skills that its files go to.
     let mut groups: BTreeMap<(&Path, &Path), Vec<Missing>> = BTreeMap::new();
-    let files = sides.carried.iter().filter(|it| !is_folder(sides, it)).map(|it| (&it.from, &it.real, &it.to));
-    for (from, real, to) in files.chain(sides.plan.intent.merged.iter().map(|(from, to)| (from, from, to))) {
-        let Some((rule, list, guarded)) = [from, real].into_iter().find_map(|it| earlier.matching(it, false)) else {
+    let files = sides
+        .carried
+        .iter()
+        .filter(|it| !is_folder(sides, it))
+        .map(|it| (&it.from, &it.real, &it.to));
+    for (from, real, to) in
+        files.chain(sides.plan.intent.merged.iter().map(|(from, to)| (from, from, to)))
+    {
+        let Some((rule, list, guarded)) =
+            [from, real].into_iter().find_map(|it| earlier.matching(it, false))
+        else {
             continue;
         };
         // The client checks where a link leads as well.
-        let is_link = matches!(sides.plan.planned(to), Some(Node::Link(_)));
+        let is_symlink = matches!(sides.plan.planned(to), Some(Node::Symlink(_)));
         if later.matching(to, false).is_none()
-            && !(is_link
+            && !(is_symlink
                 && later
                     .matching(
-                        &sides.after.tree.real(to).join(if sides.after.tree.is_folder(to) { "SKILL.md" } else { "" }),
+                        &sides.after.tree.real(to).join(if sides.after.tree.is_folder(to) {
+                            "SKILL.md"
+                        } else {
+                            ""
+                        }),
                         false,
                     )
                     .is_some())
         {
-            let missing = Missing { source: from, earlier: rule, list, place: to.clone(), rest: String::new() };
+            let missing = Missing {
+                source: from,
+                earlier: rule,
+                list,
+                place: to.clone(),
+                rest: String::new(),
+            };
             groups.entry((guarded, paths::parent(paths::parent(to)))).or_default().push(missing);
         }
     }
     let mut neighbours = HashMap::default();
-    for ((_, skills), group) in
-        groups.iter_mut().filter(|(_, it)| it.len() > 1 && it.iter().all(|it| it.place.ends_with("SKILL.md")))
+    for ((_, skills), group) in groups
+        .iter_mut()
+        .filter(|(_, it)| it.len() > 1 && it.iter().all(|it| it.place.ends_with("SKILL.md")))
     {
         let neighbours = neighbours.entry(*skills).or_insert_with(|| {
             sides
@@ -176,7 +223,9 @@ fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) ->
                 .collect::<BTreeSet<_>>()
         });
         if let Some(rest) = one_pattern_for(group, neighbours) {
-            group.iter_mut().for_each(|it| (it.place, it.rest) = (skills.to_path_buf(), rest.clone()));
+            group
+                .iter_mut()
+                .for_each(|it| (it.place, it.rest) = (skills.to_path_buf(), rest.clone()));
         }
     }
     groups.into_values().flatten().collect()
@@ -184,10 +233,14 @@ fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) ->
 
 /// One rule for a folder of commands stays one rule, where a pattern matches their skills and no `neighbours`.
 fn one_pattern_for(group: &[Missing], neighbours: &BTreeSet<String>) -> Option<String> {
-    let names: Vec<String> = group.iter().map(|it| text::folded(paths::file_name(paths::parent(&it.place)))).collect();
+    let names: Vec<String> =
+        group.iter().map(|it| text::folded(paths::file_name(paths::parent(&it.place)))).collect();
     let ends = names[0].rmatch_indices('-').map(|(at, _)| at + 1).chain([0]);
-    let prefix = ends.map(|end| &names[0][..end]).find(|prefix| names.iter().all(|name| name.starts_with(prefix)))?;
-    let matched = neighbours.range(prefix.to_owned()..).take_while(|name| name.starts_with(prefix)).count();
+    let prefix = ends
+        .map(|end| &names[0][..end])
+        .find(|prefix| names.iter().all(|name| name.starts_with(prefix)))?;
+    let matched =
+        neighbours.range(prefix.to_owned()..).take_while(|name| name.starts_with(prefix)).count();
     let rest = if prefix.is_empty() {
         "/**".into()
     } else {

@@ -16,31 +16,46 @@ use crate::view::{ScopeKind, Workspace};
 pub fn compare(sides: &Sides, old: &Version, new: &Version, found: &mut Differences) {
     let (earlier, later) = (verdicts(sides.before, old), verdicts(&sides.after, new));
     let mut rules = grants_for_calls(old, new);
-    for (before, after) in earlier.iter().zip(&later).filter(|(before, _)| before.obstacle.is_none()) {
+    for (before, after) in
+        earlier.iter().zip(&later).filter(|(before, _)| before.obstacle.is_none())
+    {
         let Some(obstacle) = &after.obstacle else { continue };
-        let is_rewritten =
-            old.file.text[before.injection.command.clone()] != new.file.text[after.injection.command.clone()];
-        let is_own =
-            |need: &PathNeed| after.injection.command.contains(&need.span.start) && need.anchor != Anchor::None;
+        let is_rewritten = old.file.text[before.injection.command.clone()]
+            != new.file.text[after.injection.command.clone()];
+        let is_own = |need: &PathNeed| {
+            after.injection.command.contains(&need.span.start) && need.anchor != Anchor::None
+        };
         let rule = match obstacle {
             Obstacle::Ungranted(command) => rule_for(command),
             Obstacle::ReadsOutside(rule) => rule.clone(),
             Obstacle::Substitutes => "Bash".into(),
         };
-        let diagnostic = Diagnostic::warning("Claude Code would refuse an injection, which stops the whole skill")
-            .at(&old.site.file, &old.file.text, before.injection.command.clone())
-            .help(format!("add `{rule}` to `allowed-tools`, and run the command again"));
-        found.unless_repaired.push((old.site.file.clone(), Hold::new(HoldKind::NeedBreaks, diagnostic)));
+        let diagnostic = Diagnostic::warning(
+            "Claude Code would refuse an injection, which stops the whole skill",
+        )
+        .at(&old.site.file, &old.file.text, before.injection.command.clone())
+        .help(format!("add `{rule}` to `allowed-tools`, and run the command again"));
+        found
+            .unless_repaired
+            .push((old.site.file.clone(), Hold::new(HoldKind::NeedBreaks, diagnostic)));
         // Only the user can decide that any other command may run in every project.
-        if *obstacle != Obstacle::Substitutes && (is_rewritten || new.needs.paths.iter().any(is_own)) {
+        if *obstacle != Obstacle::Substitutes
+            && (is_rewritten || new.needs.paths.iter().any(is_own))
+        {
             rules.push(rule);
         }
     }
-    let add = |source: String, rule: &String| editor::grant(&new.site.file, &source, rule).unwrap_or(source);
+    let add = |source: String, rule: &String| {
+        editor::grant(&new.site.file, &source, rule).unwrap_or(source)
+    };
     let granted = rules.iter().fold(new.file.text.clone(), add);
     if granted != new.file.text && sides.may_edit(&new.site.file) {
         let edits = (rules.len(), "grant");
-        found.repairs.push(Repair { path: new.site.file.clone(), node: new.file.node_with(&granted), edits });
+        found.repairs.push(Repair {
+            path: new.site.file.clone(),
+            node: new.file.node_with(&granted),
+            edits,
+        });
     }
 }
 
@@ -50,29 +65,46 @@ fn verdicts(side: &Workspace, Version { site, file, needs }: &Version) -> Vec<In
         return vec![];
     }
     let mut settings = side.settings_from(site.project.as_ref().unwrap_or(&side.start));
-    settings.retain(|settings| settings.scope != ScopeKind::Project || site.scope.kind == ScopeKind::Project);
-    let allowed = settings.iter().flat_map(|settings| settings.rules_with(Effect::Allow)).map(|rule| rule.text.clone());
+    settings.retain(|settings| {
+        settings.scope != ScopeKind::Project || site.scope.kind == ScopeKind::Project
+    });
+    let allowed = settings
+        .iter()
+        .flat_map(|settings| settings.rules_with(Effect::Allow))
+        .map(|rule| rule.text.clone());
     site.injections(&file.text, &Frontmatter::parse(&file.text), needs, &Vec::from_iter(allowed))
 }
 
 /// The rules for the scripts that the model is told to run, where the skill's grants stop matching.
 fn grants_for_calls(old: &Version, new: &Version) -> Vec<String> {
     let [earlier, later] = [old, new].map(|version| {
-        let calls = version.needs.paths.iter().filter(|need| need.place == Place::Shell && need.is_run());
+        let calls =
+            version.needs.paths.iter().filter(|need| need.place == Place::Shell && need.is_run());
         Vec::from_iter(calls.filter_map(|need| Some(&version.file.text[need.call.clone()?])))
     });
     if earlier == later || earlier.len() != later.len() {
         return vec![];
     }
     let [old_grants, new_grants] = [old, new].map(|version| {
-        Frontmatter::parse(&version.file.text).get("allowed-tools").map(tools::rules).unwrap_or_default()
+        Frontmatter::parse(&version.file.text)
+            .get("allowed-tools")
+            .map(tools::rules)
+            .unwrap_or_default()
     });
-    let covers = |grants: &[String], command: &str| grants.iter().any(|rule| shell::is_granted(rule, command));
+    let covers = |grants: &[String], command: &str| {
+        grants.iter().any(|rule| shell::is_granted(rule, command))
+    };
     let mut rules = vec![];
     for (old_call, new_call) in earlier.into_iter().zip(later) {
-        let arguments = [" *", ""].into_iter().find(|arguments| covers(&old_grants, &format!("{old_call}{arguments}")));
+        let arguments = [" *", ""]
+            .into_iter()
+            .find(|arguments| covers(&old_grants, &format!("{old_call}{arguments}")));
         let command = arguments.map(|arguments| format!("{new_call}{arguments}"));
-        rules.extend(command.filter(|command| !covers(&new_grants, command)).map(|command| format!("Bash({command})")));
+        rules.extend(
+            command
+                .filter(|command| !covers(&new_grants, command))
+                .map(|command| format!("Bash({command})")),
+        );
     }
     rules.dedup();
     rules
@@ -81,7 +113,10 @@ fn grants_for_calls(old: &Version, new: &Version) -> Vec<String> {
 /// The exact command, up to the word that has its first argument placeholder.
 fn rule_for(command: &str) -> String {
     match body::placeholders(command, 0, &[]).first() {
-        Some(argument) => format!("Bash({}*)", &command[..text::run_start(command, argument.span.start, |c| c != ' ')]),
+        Some(argument) => format!(
+            "Bash({}*)",
+            &command[..text::run_start(command, argument.span.start, |c| c != ' ')]
+        ),
         None => format!("Bash({command})"),
     }
 }

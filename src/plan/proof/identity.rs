@@ -7,10 +7,12 @@ use crate::files::Node;
 use crate::plan::{Hold, HoldKind};
 
 pub fn compare(sides: &Sides) -> Differences {
-    let files = sides.plan.changes.iter().filter(|(_, change)| matches!(change.before, Node::File { .. }));
+    let files =
+        sides.plan.changes.iter().filter(|(_, change)| matches!(change.before, Node::File { .. }));
     let holds = parallel::flat_map(files, |(path, _)| {
         let cause = sides.before.tree.why_irreplaceable(path)?;
-        let diagnostic = Diagnostic::warning(format!("`{}` {cause}", sides.before.show(path))).file(path);
+        let diagnostic =
+            Diagnostic::warning(format!("`{}` {cause}", sides.before.show(path))).file(path);
         Some((path.clone(), Hold::new(HoldKind::Irreplaceable, diagnostic)))
     });
     Differences { holds, ..Differences::default() }

@@ -25,26 +25,33 @@ pub struct ListingLoss {
 /// For Claude Code when it starts in `start`, or for a plugin alone.
 pub fn compare(loaded: &Loaded, start: Option<&Path>) -> Option<ListingLoss> {
     let (sides, folder) = (loaded.sides, start.unwrap_or(&loaded.sides.before.start));
-    if sides.plan.intent.is_undo || sides.plan.intent.other_projects.contains(folder) {
+    if sides.plan.intent.is_undo() || sides.plan.intent.surroundings.other_projects.contains(folder)
+    {
         return None;
     }
     let settings = sides.after.settings_from(folder);
-    let after = Some(Listing::of(&loaded.after, &settings, None)).filter(|listing| !listing.dropped.is_empty())?;
+    let after = Some(Listing::of(&loaded.after, &settings, None))
+        .filter(|listing| !listing.dropped.is_empty())?;
     let before = Listing::of(&loaded.before, &sides.before.settings_from(folder), None);
     let unseen = loaded.before.entries.iter().enumerate();
-    let unseen = unseen.filter(|(index, _)| !before.line(*index).is_some_and(|line| line.is_described()));
+    let unseen =
+        unseen.filter(|(index, _)| !before.line(*index).is_some_and(|line| line.is_described()));
     let unseen: HashSet<&Path> = unseen.map(|(_, entry)| entry.real_path()).collect();
     let is_lost = |index: &usize| !unseen.contains(loaded.text_of(&loaded.after.entries[*index]));
     let lost = Vec::from_iter(after.dropped.iter().copied().filter(is_lost));
 
     let share = after.share_to_describe(*lost.last()?);
-    let names = a_few(lost.iter().map(|index| format!("/{}", loaded.after.entries[*index].known_name())));
-    let warning =
-        Diagnostic::warning(format!("the skill listing would have no room for {}", count(lost.len(), "description")))
-            .code("listing-shrinks")
-            .note(format!("the model would see only the name of {names}"));
-    let repair =
-        start.filter(|_| !after.budget.is_fixed()).and_then(|start| raise_budget(sides, start, &settings, share));
+    let names =
+        a_few(lost.iter().map(|index| format!("/{}", loaded.after.entries[*index].known_name())));
+    let warning = Diagnostic::warning(format!(
+        "the skill listing would have no room for {}",
+        count(lost.len(), "description")
+    ))
+    .code("listing-shrinks")
+    .note(format!("the model would see only the name of {names}"));
+    let repair = start
+        .filter(|_| !after.budget.is_fixed())
+        .and_then(|start| raise_budget(sides, start, &settings, share));
     let setting = match after.budget.is_fixed() {
         true => format!("`{BUDGET_VARIABLE}` set to {}", after.needed),
         false => format!("`\"{SHARE_KEY}\": {share}` in the settings"),
@@ -56,7 +63,9 @@ impl ListingLoss {
     pub fn hold(&self) -> Hold {
         let hold = Hold::new(HoldKind::ListingShrinks, self.warning.clone());
         match self.repair {
-            Some(_) => Hold { remedies: vec![(Remedy::Force, "raise the budget in the settings")], ..hold },
+            Some(_) => {
+                Hold { remedies: vec![(Remedy::Force, "raise the budget in the settings")], ..hold }
+            }
             None => hold,
         }
     }
@@ -68,13 +77,25 @@ fn raise_budget(sides: &Sides, start: &Path, settings: &[Settings], share: f64) 
         true => (ScopeKind::Project, start.join(".claude").join("settings.json")),
         false => (ScopeKind::Personal, sides.plan.root.folder.join("settings.json")),
     };
-    let is_weaker = |settings: &Settings| kind == ScopeKind::Project && settings.scope == ScopeKind::Personal;
-    let deciding = settings.iter().find(|settings| settings.scalar(SHARE_KEY).is_some() && !is_weaker(settings));
-    let Some(file) = deciding.or_else(|| settings.iter().find(|settings| settings.path == own)) else {
+    let is_weaker =
+        |settings: &Settings| kind == ScopeKind::Project && settings.scope == ScopeKind::Personal;
+    let deciding = settings
+        .iter()
+        .find(|settings| settings.scalar(SHARE_KEY).is_some() && !is_weaker(settings));
+    let Some(file) = deciding.or_else(|| settings.iter().find(|settings| settings.path == own))
+    else {
         let node = Node::text(format!("{{\n  \"{SHARE_KEY}\": {share}\n}}\n"));
-        return (!sides.after.tree.is_occupied(&own)).then_some(Repair { path: own, node, edits: (1, "setting") });
+        return (!sides.after.tree.is_occupied(&own)).then_some(Repair {
+            path: own,
+            node,
+            edits: (1, "setting"),
+        });
     };
-    let text =
-        json::with_property(file.text(), SHARE_KEY, &share.to_string()).filter(|_| sides.may_edit_settings(file))?;
-    Some(Repair { path: sides.after.tree.real(&file.path), node: file.node_with(&text), edits: (1, "setting") })
+    let text = json::with_property(file.text(), SHARE_KEY, &share.to_string())
+        .filter(|_| sides.may_edit_settings(file))?;
+    Some(Repair {
+        path: sides.after.tree.real(&file.path),
+        node: file.node_with(&text),
+        edits: (1, "setting"),
+    })
 }

@@ -21,7 +21,8 @@ use foldhash::HashMap;
 
 use self::listing::ListingLoss;
 use super::{Hold, Plan, Remedy};
-use crate::base::diagnostic::{Diagnostic, count};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::edit_summary::EditSummary;
 use crate::base::error::Result;
 use crate::base::paths;
 use crate::files::Node;
@@ -36,8 +37,11 @@ pub const SKILL_BY_SKILL: &str = "shared-one-by-one";
 pub struct Proved {
     plan: Plan,
     /// The files that repairs edited, each with a few words on how.
-    pub repaired: BTreeMap<PathBuf, String>,
+    pub repaired: BTreeMap<PathBuf, EditSummary>,
     pub notes: Vec<Diagnostic>,
+    /// A mark for each rule that is in force afterwards, and for each protection that the plan brings about. The journal keeps
+    /// them, so that an undo can tell those rules from newer ones.
+    pub rule_marks: std::collections::BTreeSet<String>,
 }
 
 /// Each with the file that it is about: the source of a text that moves, or else a new file.
@@ -72,7 +76,7 @@ struct Differences {
     notes: Vec<Diagnostic>,
     /// About the repairs. The next round no longer sees what led to them.
     repair_notes: Vec<Diagnostic>,
-    /// For the journal: see [`Intent::known_rules`](super::Intent::known_rules).
+    /// For the journal: see [`Proved::rule_marks`].
     marks: Vec<String>,
 }
 
@@ -102,7 +106,7 @@ struct Prover<'a> {
     plan: Plan,
     carried: Vec<Carried>,
     found: Differences,
-    edits: BTreeMap<PathBuf, BTreeMap<&'static str, usize>>,
+    edits: BTreeMap<PathBuf, EditSummary>,
 }
 
 impl Plan {
@@ -114,8 +118,11 @@ impl Plan {
         is_forced: impl Fn(&Path, &Hold) -> bool,
     ) -> Result<Result<Proved, Holds>> {
         // An undo restores the copies along with everything else.
-        let copies =
-            if self.is_empty() || self.intent.is_undo { BTreeMap::new() } else { self.update_copies(workspace)? };
+        let copies = if self.is_empty() || self.intent.is_undo() {
+            BTreeMap::new()
+        } else {
+            self.update_copies(workspace)?
+        };
         let mut prover = Prover {
             workspace,
             carried: carried(&self),
@@ -125,51 +132,64 @@ impl Plan {
         };
         // Settings in any project of the repository may speak of a text that moves.
         let moves_text = !prover.carried.is_empty() || !prover.plan.intent.merged.is_empty();
-        if moves_text && prover.plan.intent.scopes.is_empty() && prover.plan.root.is_confined {
-            prover.plan.intent.scopes = Inventory::below(workspace, &prover.plan.root.folder).scopes;
+        if moves_text
+            && prover.plan.intent.surroundings.scopes.is_empty()
+            && prover.plan.root.is_confined
+        {
+            prover.plan.intent.surroundings.scopes =
+                Inventory::below(workspace, &prover.plan.root.folder).scopes;
         }
         // The personal scope loads in every project. A skill that leaves it is meant to be gone from the others.
-        let personal = workspace.personal.as_ref().map(|personal| workspace.tree.real(&personal.skills()));
-        let arrives = |moved: &Carried| personal.as_ref().is_some_and(|skills| moved.to.starts_with(skills));
+        let personal =
+            workspace.personal.as_ref().map(|personal| workspace.tree.real(&personal.skills()));
+        let arrives =
+            |moved: &Carried| personal.as_ref().is_some_and(|skills| moved.to.starts_with(skills));
         if moves_text && (!prover.plan.root.is_confined || prover.carried.iter().any(arrives)) {
             let nearby = Sides::of(workspace, &prover.plan, &prover.carried).starts();
-            let others = workspace.known_projects().into_iter().filter(|project| !nearby.contains(project));
-            prover.plan.intent.other_projects = others.collect();
+            let others =
+                workspace.known_projects().into_iter().filter(|project| !nearby.contains(project));
+            prover.plan.intent.surroundings.other_projects = others.collect();
         }
         if !prover.plan.is_empty() {
-            let mut successions = names::Successions::default();
-            prover.settle(|sides| names::compare(sides, &mut successions))?;
-            prover.settle(|sides| name_rules::compare(sides, &successions))?;
-            prover.settle(file_rules::compare)?;
-            prover.settle(needs::compare)?;
-            prover.keep_descriptions(successions.listing_losses, &is_forced)?;
-            prover.settle(plugin_version::compare)?;
+            let mut name_changes = names::NameChanges::default();
+            prover.repair_until_stable(|sides| names::compare(sides, &mut name_changes))?;
+            prover.repair_until_stable(|sides| name_rules::compare(sides, &name_changes))?;
+            prover.repair_until_stable(file_rules::compare)?;
+            prover.repair_until_stable(needs::compare)?;
+            prover.keep_descriptions(name_changes.listing_losses, &is_forced)?;
+            prover.repair_until_stable(plugin_version::compare)?;
             prover.repair_once(git::ignores::follow_folders)?;
-            prover.settle(git::ignores::compare)?;
-            prover.settle(git::filters::follow_folders)?;
-            prover.settle(git::filters::compare)?;
-            prover.settle(git::arrivals::compare)?;
-            prover.settle(identity::compare)?;
+            prover.repair_until_stable(git::ignores::compare)?;
+            prover.repair_until_stable(git::filters::follow_folders)?;
+            prover.repair_until_stable(git::filters::compare)?;
+            prover.repair_until_stable(git::arrivals::compare)?;
+            prover.repair_until_stable(identity::compare)?;
         }
-        let Prover { mut plan, found: Differences { mut holds, notes, marks, .. }, edits, carried, .. } = prover;
+        let Prover {
+            plan, found: Differences { mut holds, notes, marks, .. }, edits, carried, ..
+        } = prover;
         holds.retain(|(path, hold)| !(hold.offers(Remedy::Force) && is_forced(path, hold)));
         if !holds.is_empty() {
             return Ok(Err(holds));
         }
-        plan.intent.known_rules = Sides::of(workspace, &plan, &carried).rule_marks();
-        plan.intent.known_rules.extend(marks);
-        let describe =
-            |counts: BTreeMap<_, _>| Vec::from_iter(counts.into_iter().map(|(noun, n)| count(n, noun))).join(", ");
+        let mut rule_marks = Sides::of(workspace, &plan, &carried).rule_marks();
+        rule_marks.extend(marks);
         Ok(Ok(Proved {
             plan,
-            repaired: edits.into_iter().map(|(path, it)| (path, describe(it))).chain(copies).collect(),
+            repaired: edits.into_iter().chain(copies).collect(),
             notes,
+            rule_marks,
         }))
     }
 
     /// Like [`Self::prove`], for a plan that goes ahead whole or not at all. `what` completes "cannot".
     /// `force` is `None` where the command has no such flag.
-    pub fn prove_whole(self, workspace: &Workspace, what: &str, force: Option<bool>) -> Result<Proved> {
+    pub fn prove_whole(
+        self,
+        workspace: &Workspace,
+        what: &str,
+        force: Option<bool>,
+    ) -> Result<Proved> {
         self.prove(workspace, |_, _| force == Some(true))?.map_err(|mut holds| {
             holds.sort_by_key(|(_, hold)| hold.offers(Remedy::Force));
             holds.swap_remove(0).1.refusal(what, force.is_some())
@@ -194,7 +214,10 @@ impl std::ops::Deref for Proved {
 
 impl Prover<'_> {
     /// Asks one question, and repairs, until the answer needs no repair.
-    fn settle(&mut self, mut compare: impl FnMut(&Sides) -> Differences) -> Result<()> {
+    fn repair_until_stable(
+        &mut self,
+        mut compare: impl FnMut(&Sides) -> Differences,
+    ) -> Result<()> {
         for round in 1..=ROUNDS {
             let found = compare(&Sides::of(self.workspace, &self.plan, &self.carried));
             if found.repairs.is_empty() || round == ROUNDS {
@@ -210,11 +233,17 @@ impl Prover<'_> {
     }
 
     /// The budget of the skill listing costs tokens in every session, so it is raised only if the user accepts that.
-    fn keep_descriptions(&mut self, losses: Vec<ListingLoss>, is_forced: impl Fn(&Path, &Hold) -> bool) -> Result<()> {
+    fn keep_descriptions(
+        &mut self,
+        losses: Vec<ListingLoss>,
+        is_forced: impl Fn(&Path, &Hold) -> bool,
+    ) -> Result<()> {
         let whole_plan = self.plan.root.folder.clone();
         for loss in losses {
-            match (self.plan.intent.is_migration, loss.hold()) {
-                (true, hold) if !is_forced(&whole_plan, &hold) => self.found.holds.push((whole_plan.clone(), hold)),
+            match (self.plan.intent.migrates_commands(), loss.hold()) {
+                (true, hold) if !is_forced(&whole_plan, &hold) => {
+                    self.found.holds.push((whole_plan.clone(), hold))
+                }
                 (true, _) if loss.repair.is_some() => self.apply(Vec::from_iter(loss.repair))?,
                 _ if self.found.notes.iter().any(|note| note.code == loss.warning.code) => {}
                 _ => self.found.notes.push(loss.warning),
@@ -237,7 +266,7 @@ impl Prover<'_> {
                 before => self.plan.replace(&path, before, node)?,
             }
             if number > 0 {
-                *self.edits.entry(path).or_default().entry(noun).or_default() += number;
+                self.edits.entry(path).or_default().add(number, noun);
             }
         }
         Ok(())
@@ -247,15 +276,20 @@ impl Prover<'_> {
 /// In the order of their new places.
 fn carried(plan: &Plan) -> Vec<Carried> {
     let (tree, mut folders) = (plan.root.tree, HashMap::default());
-    let origins =
-        plan.changes.iter().filter_map(|(to, change)| Some((plan.intent.origins.get(to)?, to, &change.after)));
+    let origins = plan
+        .changes
+        .iter()
+        .filter_map(|(to, change)| Some((plan.intent.origins.get(to)?, to, &change.after)));
     let carry = |(from, to, node): (&'_ PathBuf, &PathBuf, &Node)| {
-        let folder =
-            folders.entry(paths::parent(from).as_os_str().to_owned()).or_insert_with(|| tree.real(paths::parent(from)));
+        let folder = folders
+            .entry(paths::parent(from).as_os_str().to_owned())
+            .or_insert_with(|| tree.real(paths::parent(from)));
         let place = folder.join(from.file_name().unwrap_or_default());
         let change = plan.changes.get(&place);
-        let is_link = change.map_or_else(|| tree.is_link(&place), |it| matches!(it.before, Node::Link(_)));
-        let real = if is_link && !matches!(node, Node::Link(_)) { tree.real(&place) } else { place };
+        let is_symlink = change
+            .map_or_else(|| tree.is_symlink(&place), |it| matches!(it.before, Node::Symlink(_)));
+        let real =
+            if is_symlink && !matches!(node, Node::Symlink(_)) { tree.real(&place) } else { place };
         let leaves = change.is_some_and(|it| !it.after.exists());
         Carried { from: from.clone(), real, to: to.clone(), is_folder: node.is_folder(), leaves }
     };
@@ -269,17 +303,37 @@ impl<'a> Sides<'a> {
 
     /// The folders that move as a whole, without those inside them. An undo has none: it restores their rules.
     fn moved_folders(&self) -> impl Iterator<Item = &Carried> {
-        let is_outermost = |it: &&Carried| !self.plan.intent.origins.contains_key(paths::parent(&it.to));
-        self.carried.iter().filter(|it| it.is_folder && !self.plan.intent.is_undo).filter(is_outermost)
+        let is_outermost =
+            |it: &&Carried| !self.plan.intent.origins.contains_key(paths::parent(&it.to));
+        self.carried
+            .iter()
+            .filter(|it| it.is_folder && !self.plan.intent.is_undo())
+            .filter(is_outermost)
     }
 
     /// The folders that Claude Code may start in, as far as that makes a difference.
     fn starts(&self) -> Vec<PathBuf> {
-        let scopes = self.plan.intent.scopes.iter().cloned().chain(self.before.folder_scopes_from(&self.before.start));
-        let mut starts: Vec<PathBuf> = scopes.filter(|it| it.kind == ScopeKind::Project).map(|it| it.base).collect();
-        starts.retain(|start| !self.plan.root.is_confined || start.starts_with(&self.plan.root.folder));
+        let scopes = self
+            .plan
+            .intent
+            .surroundings
+            .scopes
+            .iter()
+            .cloned()
+            .chain(self.before.folder_scopes_from(&self.before.start));
+        let mut starts: Vec<PathBuf> =
+            scopes.filter(|it| it.kind == ScopeKind::Project).map(|it| it.base).collect();
+        starts.retain(|start| {
+            !self.plan.root.is_confined || start.starts_with(&self.plan.root.folder)
+        });
         starts.push(self.before.project.as_ref().map_or(&self.before.start, |it| &it.base).clone());
-        starts.extend(self.before.repository.iter().chain(&self.plan.intent.other_projects).cloned());
+        starts.extend(
+            self.before
+                .repository
+                .iter()
+                .chain(&self.plan.intent.surroundings.other_projects)
+                .cloned(),
+        );
         starts.sort();
         starts.dedup();
         starts
@@ -287,9 +341,19 @@ impl<'a> Sides<'a> {
 
     /// The files of settings that a client reads in `start`, or that it may be handed there.
     fn settings_paths(&self, start: &Path) -> Vec<(PathBuf, ScopeKind)> {
-        let handed = self.plan.intent.settings.iter().map(|path| (path.clone(), ScopeKind::Project));
+        let handed = self
+            .plan
+            .intent
+            .surroundings
+            .settings
+            .iter()
+            .map(|path| (path.clone(), ScopeKind::Project));
         let mut paths = self.before.settings_paths(start);
-        paths.extend(handed.filter(|it| self.plan.root.folder == start && !paths.contains(it)).collect::<Vec<_>>());
+        paths.extend(
+            handed
+                .filter(|it| self.plan.root.folder == start && !paths.contains(it))
+                .collect::<Vec<_>>(),
+        );
         paths
     }
 
@@ -305,8 +369,10 @@ impl<'a> Sides<'a> {
 
     fn is_in_project(&self, path: &Path) -> bool {
         let current = self.before.project.iter().map(|project| self.before.root_folder(project));
-        let mut projects = current.chain(self.plan.intent.other_projects.iter().map(PathBuf::as_path));
-        projects.any(|project| path.starts_with(project)) && !path.starts_with(&self.plan.root.folder)
+        let mut projects = current
+            .chain(self.plan.intent.surroundings.other_projects.iter().map(PathBuf::as_path));
+        projects.any(|project| path.starts_with(project))
+            && !path.starts_with(&self.plan.root.folder)
     }
 
     fn may_edit_settings(&self, settings: &Settings) -> bool {
@@ -319,8 +385,8 @@ impl<'a> Sides<'a> {
     /// the operation was made: it restores what they meant then.
     fn settings(&self, path: &Path, scope: ScopeKind) -> Option<[Settings; 2]> {
         let mut before = Settings::read(self.before.tree, path, scope).ok()?;
-        if self.plan.intent.is_undo {
-            retain_by_mark(&mut before, |mark| !self.plan.intent.known_rules.contains(&mark));
+        if let Some(undo) = self.plan.intent.undo() {
+            retain_by_mark(&mut before, |mark| !undo.known_rules.contains(&mark));
         }
         Some([before, Settings::read(self.after.tree, path, scope).ok()?])
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::names::{Succession, Successions};
+use super::names::{NameChange, NameChanges};
 use super::{Differences, Repair, Sides};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::paths;
@@ -32,14 +32,22 @@ pub(super) struct SettingsRepair<'a> {
     edits: usize,
 }
 
-pub fn compare(sides: &Sides, successions: &Successions) -> Differences {
+pub fn compare(sides: &Sides, name_changes: &NameChanges) -> Differences {
     let mut found = Differences::default();
-    let mut files: BTreeMap<(PathBuf, ScopeKind), BTreeMap<_, &Succession>> = BTreeMap::new();
-    let starts = if successions.list.is_empty() { vec![] } else { sides.starts() };
+    let mut files: BTreeMap<(PathBuf, ScopeKind), BTreeMap<_, &NameChange>> = BTreeMap::new();
+    let starts = if name_changes.list.is_empty() { vec![] } else { sides.starts() };
     for start in &starts {
-        let here = successions.list.iter().filter(|it| it.start.as_ref().is_none_or(|it| it == start));
-        for file in sides.settings_paths(start).into_iter().filter(|(path, _)| sides.before.tree.is_occupied(path)) {
-            files.entry(file).or_default().extend(here.clone().map(|it| ((&it.source, &it.after.name), it)));
+        let here =
+            name_changes.list.iter().filter(|it| it.start.as_ref().is_none_or(|it| it == start));
+        for file in sides
+            .settings_paths(start)
+            .into_iter()
+            .filter(|(path, _)| sides.before.tree.is_occupied(path))
+        {
+            files
+                .entry(file)
+                .or_default()
+                .extend(here.clone().map(|it| ((&it.source, &it.after.name), it)));
         }
     }
     for ((path, scope), list) in files {
@@ -47,14 +55,17 @@ pub fn compare(sides: &Sides, successions: &Successions) -> Differences {
             && cause != Unreadable::Missing
             && sides.may_edit(&path)
         {
-            let diagnostic = Diagnostic::warning(format!("settings could speak of it, but {cause}")).file(&path);
-            found.holds.extend(list.values().map(|it| (it.source.clone(), invalid(diagnostic.clone()))));
+            let diagnostic =
+                Diagnostic::warning(format!("settings could speak of it, but {cause}")).file(&path);
+            found
+                .holds
+                .extend(list.values().map(|it| (it.source.clone(), invalid(diagnostic.clone()))));
         }
         let Some([before, after]) = sides.settings(&path, scope) else { continue };
         let mut repair = SettingsRepair::new(sides, &before, &after, &mut found);
         let mut matchers = BTreeMap::new();
-        for succession in list.into_values() {
-            repair.follow(succession, successions, &mut matchers);
+        for name_change in list.into_values() {
+            repair.follow(name_change, name_changes, &mut matchers);
         }
         for ((start, end), matcher) in matchers {
             repair.replace(start..end, &quote::json(&matcher));
@@ -66,11 +77,17 @@ pub fn compare(sides: &Sides, successions: &Successions) -> Differences {
 }
 
 fn invalid(diagnostic: Diagnostic) -> Hold {
-    Hold::new(HoldKind::InvalidSettings, diagnostic).by_hand("fix that file, and run the command again")
+    Hold::new(HoldKind::InvalidSettings, diagnostic)
+        .by_hand("fix that file, and run the command again")
 }
 
 impl<'a> SettingsRepair<'a> {
-    pub fn new(sides: &'a Sides<'a>, before: &'a Settings, after: &'a Settings, found: &'a mut Differences) -> Self {
+    pub fn new(
+        sides: &'a Sides<'a>,
+        before: &'a Settings,
+        after: &'a Settings,
+        found: &'a mut Differences,
+    ) -> Self {
         Self {
             sides,
             before,
@@ -85,10 +102,20 @@ impl<'a> SettingsRepair<'a> {
 
     /// Notes that `item` must be added, for the rule at `span` of the earlier side to go on applying to `source`.
     /// Returns whether it can be added here.
-    pub fn needs(&mut self, source: &Path, span: &Range<usize>, item: &str, is_protective: bool) -> bool {
-        let place =
-            if self.sides.may_edit_settings(self.after) { "that cannot be rewritten" } else { "outside this scope" };
-        let diagnostic = Diagnostic::warning(format!("a setting {place} would no longer apply to it"));
+    pub fn needs(
+        &mut self,
+        source: &Path,
+        span: &Range<usize>,
+        item: &str,
+        is_protective: bool,
+    ) -> bool {
+        let place = if self.sides.may_edit_settings(self.after) {
+            "that cannot be rewritten"
+        } else {
+            "outside this scope"
+        };
+        let diagnostic =
+            Diagnostic::warning(format!("a setting {place} would no longer apply to it"));
         let diagnostic = diagnostic.at(&self.before.path, self.before.text(), span.clone());
         let hold = Hold::new(
             HoldKind::OutsideSetting,
@@ -101,11 +128,16 @@ impl<'a> SettingsRepair<'a> {
     }
 
     fn would_apply(&mut self, source: &Path, name: &str, span: &Range<usize>, is_protective: bool) {
-        let diagnostic = Diagnostic::warning(format!("as `{name}`, a setting would start to apply to it"));
+        let diagnostic =
+            Diagnostic::warning(format!("as `{name}`, a setting would start to apply to it"));
         let diagnostic = diagnostic.at(&self.after.path, self.after.text(), span.clone());
-        let hold =
-            Hold::new(HoldKind::SettingWouldApply, diagnostic.help("change that setting, or give it another name"));
-        self.found.holds.push((source.into(), if is_protective { hold.without(Remedy::Force) } else { hold }));
+        let hold = Hold::new(
+            HoldKind::SettingWouldApply,
+            diagnostic.help("change that setting, or give it another name"),
+        );
+        self.found
+            .holds
+            .push((source.into(), if is_protective { hold.without(Remedy::Force) } else { hold }));
     }
 
     fn replace(&mut self, span: Range<usize>, with: &str) -> bool {
@@ -122,10 +154,16 @@ impl<'a> SettingsRepair<'a> {
     /// Adds `rule` after `neighbour` where the later side still has that, and else at the end of its list.
     pub fn add_rule(&mut self, effect: Effect, neighbour: Option<&Setting>, rule: &str) {
         let rules = self.after_rules.get_or_init(|| {
-            self.after.rules.iter().rev().map(|(effect, rule)| ((*effect, rule.text.clone()), rule)).collect()
+            self.after
+                .rules
+                .iter()
+                .rev()
+                .map(|(effect, rule)| ((*effect, rule.text.clone()), rule))
+                .collect()
         });
         let same = neighbour.and_then(|it| rules.get(&(effect, it.text.clone())).copied());
-        let last = || self.after.rules.iter().rfind(|(other, _)| *other == effect).map(|(_, rule)| rule);
+        let last =
+            || self.after.rules.iter().rfind(|(other, _)| *other == effect).map(|(_, rule)| rule);
         if let Some(neighbour) = same.or_else(last) {
             self.add_after(neighbour, &quote::json(rule));
         }
@@ -141,7 +179,12 @@ impl<'a> SettingsRepair<'a> {
         }
     }
 
-    fn follow(&mut self, it: &Succession, all: &Successions, matchers: &mut BTreeMap<(usize, usize), String>) {
+    fn follow(
+        &mut self,
+        it: &NameChange,
+        all: &NameChanges,
+        matchers: &mut BTreeMap<(usize, usize), String>,
+    ) {
         let (old, new) = (&it.before.name, &it.after.name);
         if let Some(span) = self.before.flaw.clone().filter(|_| self.before.text().contains(old)) {
             let diagnostic = Diagnostic::warning("settings that name it are not valid JSON").at(
@@ -152,9 +195,11 @@ impl<'a> SettingsRepair<'a> {
             return self.found.holds.push((it.source.clone(), invalid(diagnostic)));
         }
         // Personal settings also speak of other projects' commands, which cannot be seen from here.
-        let others_have_old = all.names.get(old).is_some_and(|texts| texts.iter().any(|text| *text != it.text));
+        let others_have_old =
+            all.names.get(old).is_some_and(|texts| texts.iter().any(|text| *text != it.text));
         let is_personal = self.before.scope == ScopeKind::Personal;
-        let must_stay = |is_protective| it.keeps_source || others_have_old || is_personal && is_protective;
+        let must_stay =
+            |is_protective| it.keeps_source || others_have_old || is_personal && is_protective;
         for effect in [Effect::Allow, Effect::Ask, Effect::Deny] {
             self.follow_rules(it, all, effect, must_stay(effect != Effect::Allow));
         }
@@ -165,11 +210,8 @@ impl<'a> SettingsRepair<'a> {
         let (before, after) = (self.before.override_for(old), self.after.override_for(new));
         match (before, after) {
             (Some((key, value)), _) if it.joins_plugin && value != "on" => {
-                let diagnostic = Diagnostic::warning("`skillOverrides` does not apply in a plugin").at(
-                    &self.before.path,
-                    self.before.text(),
-                    key.span.clone(),
-                );
+                let diagnostic = Diagnostic::warning("`skillOverrides` does not apply in a plugin")
+                    .at(&self.before.path, self.before.text(), key.span.clone());
                 let hold = Hold::new(HoldKind::OutsideSetting, diagnostic)
                     .by_hand("say that in its frontmatter, or remove the setting");
                 self.found.holds.push((it.source.clone(), hold));
@@ -177,7 +219,8 @@ impl<'a> SettingsRepair<'a> {
             _ if it.start.is_none() || it.joins_plugin => {}
             (_, Some((key, later))) => {
                 // Where this file is silent on the old name, another may speak, and be overruled under the new one.
-                let earlier = before.map_or_else(|| self.override_in_force(it), |(_, value)| value.to_owned());
+                let earlier = before
+                    .map_or_else(|| self.override_in_force(it), |(_, value)| value.to_owned());
                 if earlier != later {
                     self.would_apply(&it.source, new, &key.span, earlier != "on" && later != "off");
                 }
@@ -196,10 +239,16 @@ impl<'a> SettingsRepair<'a> {
         let runs = |matcher: &Setting, name| hook_matches(&matcher.text, name);
         // A hook's place among its kind tells which it is.
         let is_paired = self.before.matchers.len() == self.after.matchers.len();
-        for (before, after) in self.before.matchers.iter().zip(&self.after.matchers).filter(|_| is_paired) {
+        for (before, after) in
+            self.before.matchers.iter().zip(&self.after.matchers).filter(|_| is_paired)
+        {
             match (runs(before, old), runs(after, new)) {
-                (Some(true), Some(false)) if self.needs(&it.source, &before.span, &format!("|{new}"), true) => {
-                    let matcher = matchers.entry((after.span.start, after.span.end)).or_insert(after.text.clone());
+                (Some(true), Some(false))
+                    if self.needs(&it.source, &before.span, &format!("|{new}"), true) =>
+                {
+                    let matcher = matchers
+                        .entry((after.span.start, after.span.end))
+                        .or_insert(after.text.clone());
                     *matcher = hook_matcher_with(matcher, old, new, !must_stay(true));
                 }
                 (Some(true), Some(_)) | (Some(false), Some(false)) => {}
@@ -209,16 +258,29 @@ impl<'a> SettingsRepair<'a> {
     }
 
     /// What the strongest settings that override the old name set it to.
-    fn override_in_force(&mut self, it: &Succession) -> String {
+    fn override_in_force(&mut self, it: &NameChange) -> String {
         let sides = self.sides;
         let earlier = self.earlier.entry(it.start.clone()).or_insert_with(|| {
             let files = it.start.iter().flat_map(|start| sides.settings_paths(start));
-            files.filter_map(|(path, scope)| sides.settings(&path, scope)).map(|[before, _]| before).collect()
+            files
+                .filter_map(|(path, scope)| sides.settings(&path, scope))
+                .map(|[before, _]| before)
+                .collect()
         });
-        earlier.iter().find_map(|before| before.override_for(&it.before.name)).map_or("on", |(_, value)| value).into()
+        earlier
+            .iter()
+            .find_map(|before| before.override_for(&it.before.name))
+            .map_or("on", |(_, value)| value)
+            .into()
     }
 
-    fn follow_rules(&mut self, it: &Succession, all: &Successions, effect: Effect, must_stay: bool) {
+    fn follow_rules(
+        &mut self,
+        it: &NameChange,
+        all: &NameChanges,
+        effect: Effect,
+        must_stay: bool,
+    ) {
         let rules = |settings: &'a Settings| {
             let near = settings.rules_near(effect, it.before.names().chain(it.after.names()));
             near.into_iter().filter_map(|rule| Some((rule, SkillRule::parse(&rule.text)?)))
@@ -231,14 +293,21 @@ impl<'a> SettingsRepair<'a> {
             onward.take_while(move |name| name.starts_with(&start))
         };
         let covering = rules(self.after).find(|(_, rule)| rule.covers(&it.after, effect));
-        let Some((earlier, _)) = rules(self.before).find(|(_, rule)| rule.covers(&it.before, effect)) else {
-            return covering.into_iter().for_each(|(rule, _)| self.would_apply(&it.source, new, &rule.span, false));
+        let Some((earlier, _)) =
+            rules(self.before).find(|(_, rule)| rule.covers(&it.before, effect))
+        else {
+            return covering
+                .into_iter()
+                .for_each(|(rule, _)| self.would_apply(&it.source, new, &rule.span, false));
         };
         let item = format!("Skill({new})");
-        if covering.is_none() && !self.needs(&it.source, &earlier.span, &quote::json(&item), effect != Effect::Allow) {
+        if covering.is_none()
+            && !self.needs(&it.source, &earlier.span, &quote::json(&item), effect != Effect::Allow)
+        {
             return;
         }
-        let renaming = Renaming { before: &it.before, after: &it.after, keeps_old_rules: must_stay };
+        let renaming =
+            Renaming { before: &it.before, after: &it.after, keeps_old_rules: must_stay };
         let update = renaming.update(rules(self.after), names);
         let mut is_covered = rules(self.after).any(|(_, rule)| rule.matches(new));
         for (setting, renamed) in update.renamed {
@@ -268,9 +337,14 @@ impl<'a> SettingsRepair<'a> {
         if !self.needs(source, &key.span, &item, !["\"on\"", "\"allow\""].contains(&value)) {
             return;
         }
-        let own = properties.iter().rfind(|(other, _)| other.text == key.text && !must_stay).map(|(own, _)| own);
+        let own = properties
+            .iter()
+            .rfind(|(other, _)| other.text == key.text && !must_stay)
+            .map(|(own, _)| own);
         let name = own.map(|own| {
-            own.span.start..own.span.start + self.after.text()[own.span.start + 1..].find('"').map_or(0, |at| at + 2)
+            own.span.start
+                ..own.span.start
+                    + self.after.text()[own.span.start + 1..].find('"').map_or(0, |at| at + 2)
         });
         if !name.is_some_and(|name| self.replace(name, &quote::json(new))) {
             properties.last().into_iter().for_each(|(last, _)| self.add_after(last, &item));
@@ -281,29 +355,41 @@ impl<'a> SettingsRepair<'a> {
 pub fn opencode_paths(sides: &Sides) -> Vec<(PathBuf, ScopeKind)> {
     let scopes = [&sides.before.project, &sides.before.personal].into_iter().flatten();
     scopes
-        .flat_map(|scope| sides.before.opencode_settings_paths(scope).into_iter().map(|path| (path, scope.kind)))
+        .flat_map(|scope| {
+            sides.before.agent_settings_paths(scope).into_iter().map(|path| (path, scope.kind))
+        })
         .collect()
 }
 
 /// OpenCode goes by `name:`, and of its rules the last that matches counts.
 fn opencode_switches(sides: &Sides, found: &mut Differences) {
     for (path, scope) in opencode_paths(sides) {
-        let Some([before, after]) = sides.settings(&path, scope).filter(|[before, _]| !before.switches.is_empty())
+        let Some([before, after]) =
+            sides.settings(&path, scope).filter(|[before, _]| !before.switches.is_empty())
         else {
             continue;
         };
         let mut repair = SettingsRepair::new(sides, &before, &after, found);
         for to in sides.plan.changes.keys().filter(|path| path.ends_with("SKILL.md")) {
             let from = sides.plan.intent.origins.get(to).unwrap_or(to);
-            let [old, new] =
-                [(sides.before, from), (&sides.after, to)].map(|(side, page): (&crate::view::Workspace, _)| {
-                    let declared =
-                        side.page(page).ok().filter(|_| page.ends_with("SKILL.md"))?.frontmatter.text("name");
-                    Some(declared.unwrap_or_else(|| paths::file_name(paths::parent(page)).to_owned()))
-                });
+            let [old, new] = [(sides.before, from), (&sides.after, to)].map(
+                |(side, page): (&crate::view::Workspace, _)| {
+                    let declared = side
+                        .page(page)
+                        .ok()
+                        .filter(|_| page.ends_with("SKILL.md"))?
+                        .frontmatter
+                        .text("name");
+                    Some(
+                        declared
+                            .unwrap_or_else(|| paths::file_name(paths::parent(page)).to_owned()),
+                    )
+                },
+            );
             let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new) else { continue };
-            let [earlier, later] = [(&before, &old), (&after, &new)]
-                .map(|(it, name)| it.switches.iter().rfind(|(key, _)| shell::matches(&key.text, name)));
+            let [earlier, later] = [(&before, &old), (&after, &new)].map(|(it, name)| {
+                it.switches.iter().rfind(|(key, _)| shell::matches(&key.text, name))
+            });
             match (earlier, later) {
                 (Some((key, value)), _) if later.is_none_or(|(_, later)| later != value) => {
                     let must_stay = key.text != old

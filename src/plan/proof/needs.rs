@@ -12,8 +12,8 @@ use crate::base::{limits, parallel, paths};
 use crate::files::{Node, TextFile};
 use crate::plan::{Hold, HoldKind};
 use crate::view::needs::{
-    Anchor, Base, FileRole, MovingNames, NameKind, NameResolution, NameResolver, Needs, PathNeed, Place, Site, Sites,
-    Target,
+    Anchor, Base, FileRole, MovingNames, NameKind, NameResolution, NameResolver, Needs, PathNeed,
+    Place, Site, Sites, Target,
 };
 use crate::view::{ScopeKind, View, Workspace};
 
@@ -38,24 +38,38 @@ struct Comparison<'a> {
 
 pub fn compare(sides: &Sides) -> Differences {
     let (intent, mut found) = (&sides.plan.intent, Differences::default());
-    let whole = |carried: &&Carried| carried.leaves || intent.referrers.contains(&carried.from);
-    let carried = || sides.carried.iter().filter(whole).filter(|carried| !intent.mirrors.contains(&carried.to));
-    let staying = intent.referrers.iter().filter(|path| sides.plan.planned(path) != Some(&Node::Absent));
-    let mut files = Vec::from_iter(carried().filter(|carried| !carried.is_folder).map(|it| (&*it.real, &*it.to)));
+    let whole = |carried: &&Carried| {
+        carried.leaves || intent.surroundings.referrers.contains(&carried.from)
+    };
+    let carried = || {
+        sides.carried.iter().filter(whole).filter(|carried| !intent.mirrors.contains(&carried.to))
+    };
+    let staying = intent
+        .surroundings
+        .referrers
+        .iter()
+        .filter(|path| sides.plan.planned(path) != Some(&Node::Absent));
+    let mut files = Vec::from_iter(
+        carried().filter(|carried| !carried.is_folder).map(|it| (&*it.real, &*it.to)),
+    );
     files.extend(staying.map(|path| (&**path, &**path)));
-    if intent.is_undo || files.is_empty() {
+    if intent.is_undo() || files.is_empty() {
         return found;
     }
     files.sort_unstable_by_key(|(_, to)| to.as_os_str());
-    let moved = carried().filter(|carried| carried.leaves).map(|carried| (carried.real.as_os_str(), carried)).collect();
+    let moved = carried()
+        .filter(|carried| carried.leaves)
+        .map(|carried| (carried.real.as_os_str(), carried))
+        .collect();
     let mut moving_names = MovingNames::default();
     let is_gone = |path: &Path| sides.plan.planned(path) == Some(&Node::Absent);
     for path in sides.plan.changes.keys().filter(|path| is_gone(path)) {
-        let folder =
-            paths::folders_above(path).find(|folder| folder.ends_with("commands") || folder.ends_with("skills"));
+        let folder = paths::folders_above(path)
+            .find(|folder| folder.ends_with("commands") || folder.ends_with("skills"));
         moving_names.add(folder.unwrap_or(paths::parent(path)), path);
     }
-    let sites = [sides.before, &sides.after].map(|side| Sites::new(side, intent.scopes.iter().cloned()));
+    let sites = [sides.before, &sides.after]
+        .map(|side| Sites::new(side, intent.surroundings.scopes.iter().cloned()));
     let comparison = Comparison { sides, sites, moved, moving_names };
     for differences in parallel::flat_map(files, |(from, to)| comparison.of_file(from, to)) {
         found.extend(differences);
@@ -67,13 +81,18 @@ impl Comparison<'_> {
     fn of_file(&self, from: &Path, to: &Path) -> Option<Differences> {
         let old_site = self.sites[0].of(from)?;
         let (old_file, is_moving) = (read(self.sides.before, &old_site)?, from != to);
-        let may_change_scope = is_moving && !self.sides.plan.intent.rehomed.is_empty();
+        let may_change_scope = is_moving && self.sides.plan.intent.any_leaves_scope();
         if !may_change_scope && !self.moving_names.may_be_in(&old_file.text, is_moving) {
             return None;
         }
-        let old = Version { needs: Needs::find(&old_file.text, old_site.role), site: old_site, file: old_file };
-        let is_affected =
-            |need: &&PathNeed| is_compared(need) && (may_change_scope || self.moving_names.may_affect(need, is_moving));
+        let old = Version {
+            needs: Needs::find(&old_file.text, old_site.role),
+            site: old_site,
+            file: old_file,
+        };
+        let is_affected = |need: &&PathNeed| {
+            is_compared(need) && (may_change_scope || self.moving_names.may_affect(need, is_moving))
+        };
         let affected = Vec::from_iter(old.needs.paths.iter().filter(is_affected));
         if affected.is_empty() && !may_change_scope && !self.sides.after.tree.is_planned(to) {
             return None;
@@ -94,14 +113,32 @@ impl Comparison<'_> {
         Some(found)
     }
 
-    fn compare_paths(&self, affected: &[&PathNeed], old: &Version, new: &Version, found: &mut Differences) {
+    fn compare_paths(
+        &self,
+        affected: &[&PathNeed],
+        old: &Version,
+        new: &Version,
+        found: &mut Differences,
+    ) {
         let (before, after) = (self.sides.before.tree, self.sides.after.tree);
-        let resolved =
-            Vec::from_iter(affected.iter().filter_map(|need| Some((*need, old.site.resolve(before, need).found()?))));
+        let resolved = Vec::from_iter(
+            affected
+                .iter()
+                .filter_map(|need| Some((*need, old.site.resolve(before, need).found()?))),
+        );
         let mut reached: HashMap<(bool, PathBuf), Vec<(&PathNeed, Target)>> = HashMap::default();
-        for need in new.needs.paths.iter().rev().filter(|need| !resolved.is_empty() && need.place != Place::Grant) {
+        for need in new
+            .needs
+            .paths
+            .iter()
+            .rev()
+            .filter(|need| !resolved.is_empty() && need.place != Place::Grant)
+        {
             if let Some(target) = new.site.resolve(after, need).found() {
-                reached.entry((need.place.is_automatic(), after.real(&target.path))).or_default().push((need, target));
+                reached
+                    .entry((need.place.is_automatic(), after.real(&target.path)))
+                    .or_default()
+                    .push((need, target));
             }
         }
         for (need, target) in resolved {
@@ -112,24 +149,40 @@ impl Comparison<'_> {
             let moved = self.moved.get(real.as_os_str());
             let wanted = moved.map_or(&real, |carried| &carried.to);
             match reached.get_mut(&(need.place.is_automatic(), wanted.clone())).and_then(Vec::pop) {
-                Some((new_need, new_target)) if old.site.always_has(&target) && !new.site.always_has(&new_target) => {
+                Some((new_need, new_target))
+                    if old.site.always_has(&target) && !new.site.always_has(&new_target) =>
+                {
                     self.report_absent_elsewhere(old, new, new_need, &new_target, found);
                 }
                 Some(_) => {}
-                None => {
-                    self.report_broken(old, need, moved.map_or(&old.site.file, |carried| &carried.from), wanted, found)
-                }
+                None => self.report_broken(
+                    old,
+                    need,
+                    moved.map_or(&old.site.file, |carried| &carried.from),
+                    wanted,
+                    found,
+                ),
             }
         }
     }
 
     /// After a `cd` or an unknown variable, a path with the name of something that moves is taken to lead there.
-    fn hold_unresolved(&self, affected: &[&PathNeed], old: &Version, new: &Version, found: &mut Differences) {
-        let is_unresolved =
-            |need: &&&PathNeed| need.place.is_automatic() && old.site.bases(need).is_some_and(<[_]>::is_empty);
+    fn hold_unresolved(
+        &self,
+        affected: &[&PathNeed],
+        old: &Version,
+        new: &Version,
+        found: &mut Differences,
+    ) {
+        let is_unresolved = |need: &&&PathNeed| {
+            need.place.is_automatic() && old.site.bases(need).is_some_and(<[_]>::is_empty)
+        };
         for need in affected.iter().filter(is_unresolved).filter(|need| need.path.contains('/')) {
-            let leads_to = |carried: &&&Carried| carried.real.ends_with(need.path.trim_start_matches("./"));
-            let Some(carried) = self.moved.values().filter(leads_to).min_by_key(|carried| &carried.to) else {
+            let leads_to =
+                |carried: &&&Carried| carried.real.ends_with(need.path.trim_start_matches("./"));
+            let Some(carried) =
+                self.moved.values().filter(leads_to).min_by_key(|carried| &carried.to)
+            else {
                 continue;
             };
             let is_updated = |new: &PathNeed| {
@@ -137,8 +190,9 @@ impl Comparison<'_> {
                     && carried.to.ends_with(new.path.trim_start_matches("./"))
                     && new.path.contains('/')
             };
-            let is_own_relative = need.follows_cd && carried.to.ends_with(need.path.trim_start_matches("./"));
-            let stays_in_scope = self.sides.plan.intent.rehomed.is_empty();
+            let is_own_relative =
+                need.follows_cd && carried.to.ends_with(need.path.trim_start_matches("./"));
+            let stays_in_scope = !self.sides.plan.intent.any_leaves_scope();
             if !(is_own_relative || stays_in_scope && new.needs.paths.iter().any(is_updated)) {
                 self.report_broken(old, need, &carried.from, &carried.real, found);
             }
@@ -146,26 +200,50 @@ impl Comparison<'_> {
     }
 
     /// A folder of commands has other content once they are skills, and no rewriting makes up for that.
-    fn hold_for_emptied_folder(&self, old: &Version, need: &PathNeed, folder: &Path, found: &mut Differences) -> bool {
+    fn hold_for_emptied_folder(
+        &self,
+        old: &Version,
+        need: &PathNeed,
+        folder: &Path,
+        found: &mut Differences,
+    ) -> bool {
         let (changes, count) = (self.sides.plan.changes.within(folder), found.holds.len());
-        let is_migrated = |carried: &&&Carried| carried.to.ends_with("SKILL.md") && !carried.from.ends_with("SKILL.md");
-        let leaving =
-            changes.filter(|(path, _)| *path != folder).filter_map(|(path, _)| self.moved.get(path.as_os_str()));
-        for carried in leaving.filter(is_migrated).filter(|carried| !carried.to.starts_with(folder)) {
-            let cause = format!("{} reads `{}`, which it would leave", need.place.with_article(), self.show(folder));
-            let diagnostic = Diagnostic::warning(cause).at(&old.site.file, &old.file.text, need.span.clone());
+        let is_migrated = |carried: &&&Carried| {
+            carried.to.ends_with("SKILL.md") && !carried.from.ends_with("SKILL.md")
+        };
+        let leaving = changes
+            .filter(|(path, _)| *path != folder)
+            .filter_map(|(path, _)| self.moved.get(path.as_os_str()));
+        for carried in leaving.filter(is_migrated).filter(|carried| !carried.to.starts_with(folder))
+        {
+            let cause = format!(
+                "{} reads `{}`, which it would leave",
+                need.place.with_article(),
+                self.show(folder)
+            );
+            let diagnostic =
+                Diagnostic::warning(cause).at(&old.site.file, &old.file.text, need.span.clone());
             found.holds.push((carried.from.clone(), Hold::new(HoldKind::NeedBreaks, diagnostic)));
         }
         found.holds.len() > count
     }
 
     /// The model can work around a wrong path in prose, so that is only a warning.
-    fn report_broken(&self, old: &Version, need: &PathNeed, cause: &Path, wanted: &Path, found: &mut Differences) {
+    fn report_broken(
+        &self,
+        old: &Version,
+        need: &PathNeed,
+        cause: &Path,
+        wanted: &Path,
+        found: &mut Differences,
+    ) {
         let is_removed = !self.sides.after.tree.exists(wanted);
-        let message = format!("{} would no longer find `{}`", need.place.with_article(), self.show(wanted));
-        let diagnostic = Diagnostic::warning(message).at(&old.site.file, &old.file.text, need.span.clone());
+        let message =
+            format!("{} would no longer find `{}`", need.place.with_article(), self.show(wanted));
+        let diagnostic =
+            Diagnostic::warning(message).at(&old.site.file, &old.file.text, need.span.clone());
         // The mover has reported what still refers to a removed skill, and what a migration leaves for a person to edit.
-        let is_news = !is_removed && !self.sides.plan.intent.is_migration;
+        let is_news = !is_removed && !self.sides.plan.intent.migrates_commands();
         let is_certain = need.is_run()
             || need.place == Place::Link
             || need.anchor == Anchor::ScriptFolder
@@ -186,7 +264,8 @@ impl Comparison<'_> {
         target: &Target,
         found: &mut Differences,
     ) {
-        let inner = paths::relative(&target.path, new.site.project.as_deref().unwrap_or(&target.path));
+        let inner =
+            paths::relative(&target.path, new.site.project.as_deref().unwrap_or(&target.path));
         let first_name = inner.iter().next().unwrap_or_default();
         let is_tooling = first_name == ".claude" || inner.iter().any(|name| name == "skills");
         let is_usual = IN_ANY_PROJECT.split(' ').any(|name| first_name == name)
@@ -194,25 +273,37 @@ impl Comparison<'_> {
         if target.base == Base::Project && is_usual {
             return;
         }
-        let lacking = if target.base == Base::Project { "other projects do" } else { "an installed plugin does" };
-        let message =
-            format!("{} needs `{}`, which {lacking} not have", need.place.with_article(), self.show(&target.path));
+        let lacking = if target.base == Base::Project {
+            "other projects do"
+        } else {
+            "an installed plugin does"
+        };
+        let message = format!(
+            "{} needs `{}`, which {lacking} not have",
+            need.place.with_article(),
+            self.show(&target.path)
+        );
         let help = "first move that file into the skill's folder, or move its skill along";
         if need.place.is_automatic() || is_tooling && need.is_run() {
-            let earlier = old
-                .needs
-                .paths
-                .iter()
-                .find(|old| old.place == need.place && old.path.ends_with(paths::file_name(&target.path)));
+            let earlier = old.needs.paths.iter().find(|old| {
+                old.place == need.place && old.path.ends_with(paths::file_name(&target.path))
+            });
             let diagnostic = Diagnostic::warning(message).help(help);
-            let diagnostic =
-                diagnostic.at(&old.site.file, &old.file.text, earlier.map_or(0..0, |need| need.span.clone()));
+            let diagnostic = diagnostic.at(
+                &old.site.file,
+                &old.file.text,
+                earlier.map_or(0..0, |need| need.span.clone()),
+            );
             found.holds.push((old.site.file.clone(), Hold::new(HoldKind::NeedBreaks, diagnostic)));
-        } else if (is_tooling || need.is_run() || target.base != Base::Project) && found.notes.is_empty() {
+        } else if (is_tooling || need.is_run() || target.base != Base::Project)
+            && found.notes.is_empty()
+        {
             let warning = Diagnostic::warning(message).code("lost-path");
-            found
-                .notes
-                .push(warning.at(&new.site.file, &new.file.text, need.span.clone()).help("put that file in the skill"));
+            found.notes.push(
+                warning
+                    .at(&new.site.file, &new.file.text, need.span.clone())
+                    .help("put that file in the skill"),
+            );
         }
     }
 
@@ -223,30 +314,43 @@ impl Comparison<'_> {
         let view = LazyCell::new(|| View::loaded(self.sides.before));
         for need in &old.needs.names {
             let is_skill = matches!(need.kind, NameKind::SlashCommand | NameKind::SkillCall);
-            let NameResolution::Found(file, kind) = before.resolve(need, is_skill.then(|| &*view)) else { continue };
+            let NameResolution::Found(file, kind) = before.resolve(need, is_skill.then(|| &*view))
+            else {
+                continue;
+            };
             let afterwards = match is_skill {
-                true if self.moved.contains_key(self.sides.before.tree.real(&file).as_os_str()) => continue,
+                true if self.moved.contains_key(self.sides.before.tree.real(&file).as_os_str()) => {
+                    continue;
+                }
                 true => NameResolution::Found(file.clone(), kind),
                 false => after.resolve(need, None),
             };
             let whose = match afterwards {
-                NameResolution::Found(_, ScopeKind::Project) if new.site.scope.kind != ScopeKind::Project => {
+                NameResolution::Found(_, ScopeKind::Project)
+                    if new.site.scope.kind != ScopeKind::Project =>
+                {
                     "only this project has"
                 }
                 NameResolution::Unknown => "it would no longer find",
                 _ => continue,
             };
-            let message = format!("it uses the {} `{}`, which {whose}", need.kind.name(), need.name);
-            let diagnostic = Diagnostic::warning(message).at(&old.site.file, &old.file.text, need.span.clone());
+            let message =
+                format!("it uses the {} `{}`, which {whose}", need.kind.name(), need.name);
             let diagnostic =
-                diagnostic.help(format!("give its new scope a copy of what `{}` defines", self.show(&file)));
+                Diagnostic::warning(message).at(&old.site.file, &old.file.text, need.span.clone());
+            let diagnostic = diagnostic
+                .help(format!("give its new scope a copy of what `{}` defines", self.show(&file)));
             if need.kind == NameKind::ForkAgent {
                 let hold = Hold::new(HoldKind::NeedBreaks, diagnostic);
-                found
-                    .holds
-                    .push((old.site.file.clone(), hold.note("without its subagent, a fork has tools that write")));
+                found.holds.push((
+                    old.site.file.clone(),
+                    hold.note("without its subagent, a fork has tools that write"),
+                ));
             } else if found.notes.iter().all(|note| note.message != diagnostic.message) {
-                found.notes.push(Diagnostic { path: Some(new.site.file.clone()), ..diagnostic.code("lost-name") });
+                found.notes.push(Diagnostic {
+                    path: Some(new.site.file.clone()),
+                    ..diagnostic.code("lost-name")
+                });
             }
         }
     }
@@ -263,7 +367,9 @@ fn is_compared(need: &PathNeed) -> bool {
 
 fn read(side: &Workspace, site: &Site) -> Option<TextFile> {
     match site.role {
-        FileRole::Prompt if !side.tree.is_planned(&site.file) => Some(side.page(&site.file).ok()?.file.clone()),
-        _ => side.tree.text(&site.file, limits::PAGE_BYTES).ok(),
+        FileRole::Prompt if !side.tree.is_planned(&site.file) => {
+            Some(side.page(&site.file).ok()?.file.clone())
+        }
+        _ => side.tree.text(&site.file, limits::PROMPT_BYTES).ok(),
     }
 }

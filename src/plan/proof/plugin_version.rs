@@ -11,11 +11,18 @@ use crate::view::manifest::{self, MANIFEST};
 
 /// A note for each such plugin whose commands or skills change.
 pub fn compare(sides: &Sides) -> Differences {
-    let plugins = sides.plan.intent.scopes.iter().chain(&sides.before.plugin).filter(|scope| scope.namespace.is_some());
+    let plugins = sides
+        .plan
+        .intent
+        .surroundings
+        .scopes
+        .iter()
+        .chain(&sides.before.plugin)
+        .filter(|scope| scope.namespace.is_some());
     let mut seen = BTreeSet::new();
     let changes = |plugin: &&Scope| {
         let mut folders = plugin.command_paths.iter().chain(&plugin.skill_paths);
-        !sides.plan.intent.is_undo
+        !sides.plan.intent.is_undo()
             && folders.any(|folder| sides.plan.touches(folder))
             && seen.insert(plugin.base.clone())
     };
@@ -31,11 +38,18 @@ fn note(sides: &Sides, plugin: &Scope) -> Option<Diagnostic> {
         let source = sides.after.tree.text(&path, limits::FILE_BYTES).ok()?.text;
         let root = json::parse(&source).ok()?;
         let mut declarations = manifest::declarations(&path, &root).into_iter();
-        let (declaration, _) = declarations.find(|(_, base)| base.as_ref() == Some(&plugin.base))?;
+        let (declaration, _) =
+            declarations.find(|(_, base)| base.as_ref() == Some(&plugin.base))?;
         let version = json::property(declaration, "version")?;
-        let message =
-            format!("installed copies of `{}` get this change only with a new version", plugin.namespace.as_ref()?);
-        let note = Diagnostic::info(message).code("plugin-version").at(&path, &source, json::span(&version.value));
+        let message = format!(
+            "installed copies of `{}` get this change only with a new version",
+            plugin.namespace.as_ref()?
+        );
+        let note = Diagnostic::info(message).code("plugin-version").at(
+            &path,
+            &source,
+            json::span(&version.value),
+        );
         Some(note.help("raise `version` before you publish it"))
     })
 }

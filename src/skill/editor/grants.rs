@@ -18,12 +18,18 @@ pub fn grant(path: &Path, source: &str, rule: &str) -> Result<String> {
     let before = Frontmatter::parse(source);
     let refuse = |message: &str, span: Range<usize>, help: &str| {
         Error::refused(
-            Diagnostic::error(format!("cannot grant the script: {message}")).at(path, source, span).help(help),
+            Diagnostic::error(format!("cannot grant the script: {message}"))
+                .at(path, source, span)
+                .help(help),
         )
     };
     if let Some((cause, offset)) = why_unread(&before, source) {
         let help = "fix that and run this again; until then, those settings are off";
-        return Err(refuse(&format!("Claude Code cannot read the frontmatter, as {cause}"), offset..offset, help));
+        return Err(refuse(
+            &format!("Claude Code cannot read the frontmatter, as {cause}"),
+            offset..offset,
+            help,
+        ));
     }
     let mut wanted = rules(&before);
     if wanted.iter().any(|granted| granted == rule) {
@@ -38,15 +44,21 @@ pub fn grant(path: &Path, source: &str, rule: &str) -> Result<String> {
         (None, None) => (0, format!("---\n{KEY}:\n  {item}\n---\n")),
     };
     let mut splices = Splices::default();
-    splices
-        .replace(offset..null_end(&before).unwrap_or(offset), addition.replace('\n', text::newline_at(source, offset)));
+    splices.replace(
+        offset..null_end(&before).unwrap_or(offset),
+        addition.replace('\n', text::newline_at(source, offset)),
+    );
     let edited = splices.apply(source);
 
     let after = Frontmatter::parse(&edited);
     if rules(&after) != wanted || !others(&after).eq(others(&before)) {
         let span = before.field(KEY).map_or(offset..offset, |field| field.value_span.clone());
         let help = format!("write `{KEY}` as a YAML list, one rule to a line, and run this again");
-        return Err(refuse("a rule added here would change how the frontmatter is read", span, &help));
+        return Err(refuse(
+            "a rule added here would change how the frontmatter is read",
+            span,
+            &help,
+        ));
     }
     Ok(edited)
 }
@@ -56,19 +68,29 @@ fn rules(frontmatter: &Frontmatter) -> Vec<String> {
 }
 
 fn others(frontmatter: &Frontmatter) -> impl Iterator<Item = (&String, &Value)> {
-    frontmatter.fields.iter().filter(|field| field.key != KEY).map(|field| (&field.key, &field.value))
+    frontmatter
+        .fields
+        .iter()
+        .filter(|field| field.key != KEY)
+        .map(|field| (&field.key, &field.value))
 }
 
 /// Where the `null` or `~` that stands for no rules ends.
 fn null_end(frontmatter: &Frontmatter) -> Option<usize> {
-    let field = frontmatter.field(KEY).filter(|field| field.value == Value::Null && !field.value_span.is_empty())?;
+    let field = frontmatter
+        .field(KEY)
+        .filter(|field| field.value == Value::Null && !field.value_span.is_empty())?;
     Some(field.value_span.end)
 }
 
 fn why_unread(frontmatter: &Frontmatter, source: &str) -> Option<(String, usize)> {
     match &frontmatter.reading {
-        _ if frontmatter.cut(source).is_some() => Some(("three dashes end it early".into(), frontmatter.cut(source)?)),
-        Reading::Invalid(flaw) => Some((format!("it is not valid YAML: {}", flaw.cause), flaw.offset)),
+        _ if frontmatter.cut(source).is_some() => {
+            Some(("three dashes end it early".into(), frontmatter.cut(source)?))
+        }
+        Reading::Invalid(flaw) => {
+            Some((format!("it is not valid YAML: {}", flaw.cause), flaw.offset))
+        }
         Reading::NotFirst(offset) => Some(("something stands above it".into(), *offset)),
         Reading::Unclosed => Some(("it has no closing `---`".into(), 0)),
         Reading::Absent | Reading::Strict | Reading::SecondTry(_) => None,
@@ -90,7 +112,11 @@ fn extend(source: &str, field: &Field, rule: &str, item: &str) -> (usize, String
         Value::List(items) if typed.ends_with(']') && !typed.starts_with(['-', '#']) => {
             let end = text::run_start(source, span.end - 1, char::is_whitespace);
             let quoted = format!("'{}'", rule.replace('\'', "''"));
-            let gap = if source[span.start..end].contains('\n') { format!("\n{}", indent_at(end)) } else { " ".into() };
+            let gap = if source[span.start..end].contains('\n') {
+                format!("\n{}", indent_at(end))
+            } else {
+                " ".into()
+            };
             match source[..end].ends_with(',') {
                 _ if items.is_empty() => (span.end - 1, quoted),
                 true => (end, format!("{gap}{quoted},")),
@@ -100,7 +126,8 @@ fn extend(source: &str, field: &Field, rule: &str, item: &str) -> (usize, String
         Value::List(_) => (line_end, format!("\n{}{item}", indent_at(span.end))),
         value => {
             let rules = tools::rules(value);
-            let has_commas = value.to_string().matches(',').count() > rules.concat().matches(',').count();
+            let has_commas =
+                value.to_string().matches(',').count() > rules.concat().matches(',').count();
             let separator = match rules.len() {
                 0 => "",
                 _ if value.to_string().trim_end().ends_with(',') => " ",
@@ -142,16 +169,25 @@ mod tests {
             (" [\n    Read,\n  ]", " [\n    Read,\n    'RULE',\n  ]"),
             ("\n  [\n    Read\n  ]", "\n  [\n    Read,\n    'RULE'\n  ]"),
             ("\n- Read # why", "\n- Read # why\n- RULE"),
-            ("\n    # why\n    - Read\n    - mcp__a[0]", "\n    # why\n    - Read\n    - mcp__a[0]\n    - RULE"),
+            (
+                "\n    # why\n    - Read\n    - mcp__a[0]",
+                "\n    # why\n    - Read\n    - mcp__a[0]\n    - RULE",
+            ),
             (" Read\nargument-hint: [a] [b]", " Read, RULE\nargument-hint: [a] [b]"),
             (" [Read]\nargument-hint: [a] [b]", " [Read, 'RULE']\nargument-hint: [a] [b]"),
             (" Read, RULE", " Read, RULE"),
         ] {
             for newline in ["\n", "\r\n"] {
                 let page = |value: &str| {
-                    format!("---\n{KEY}:{value}\nmodel: x\n---\nBody\n").replace("RULE", RULE).replace('\n', newline)
+                    format!("---\n{KEY}:{value}\nmodel: x\n---\nBody\n")
+                        .replace("RULE", RULE)
+                        .replace('\n', newline)
                 };
-                assert_eq!(grant(Path::new(""), &page(value), RULE).ok(), Some(page(expected)), "{value}");
+                assert_eq!(
+                    grant(Path::new(""), &page(value), RULE).ok(),
+                    Some(page(expected)),
+                    "{value}"
+                );
             }
         }
     }

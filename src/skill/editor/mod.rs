@@ -31,7 +31,11 @@ pub fn strict_of<'a>(source: &'a str, original: &Frontmatter) -> Option<Cow<'a, 
     let newline = text::newline(source);
     let Some(block) = original.block.clone() else {
         // Prettier wants an empty line there, and Claude Code sends the same text.
-        let gap = if source.lines().next().is_none_or(|line| line.trim().is_empty()) { "" } else { newline };
+        let gap = if source.lines().next().is_none_or(|line| line.trim().is_empty()) {
+            ""
+        } else {
+            newline
+        };
         return Some(format!("---{newline}---{newline}{gap}{source}").into());
     };
     if matches!(original.reading, Reading::Invalid(_)) {
@@ -47,7 +51,9 @@ pub fn strict_of<'a>(source: &'a str, original: &Frontmatter) -> Option<Cow<'a, 
         edits.insert(original.body_start, newline);
     }
     let mut keys = HashSet::default();
-    if edits.is_empty() && original.reading == Reading::Strict && original.fields.iter().all(|it| keys.insert(&it.key))
+    if edits.is_empty()
+        && original.reading == Reading::Strict
+        && original.fields.iter().all(|it| keys.insert(&it.key))
     {
         return Some(source.into());
     }
@@ -59,17 +65,30 @@ pub fn strict_of<'a>(source: &'a str, original: &Frontmatter) -> Option<Cow<'a, 
     editor.comment_out_repeats();
     let page = editor.finish()?;
     let result = Frontmatter::parse(&page);
-    original.fields.iter().all(|field| original.get(&field.key) == result.get(&field.key)).then_some(page.into())
+    original
+        .fields
+        .iter()
+        .all(|field| original.get(&field.key) == result.get(&field.key))
+        .then_some(page.into())
 }
 
 /// `yes`, `on` and `"true"` become `true`.
-pub fn with_plain_switches(page: &str) -> Result<String, Box<Diagnostic>> {
+pub fn with_plain_booleans(page: &str) -> Result<String, Box<Diagnostic>> {
     let (frontmatter, mut splices) = (Frontmatter::parse(page), Splices::default());
-    let fields = ["disable-model-invocation", "user-invocable"].iter().filter_map(|key| frontmatter.field(key));
-    for Field { key, value, value_span, .. } in fields.filter(|it| !matches!(it.value, Value::Bool(_) | Value::Null)) {
-        let unclear = || Diagnostic::error(format!("Claude Code reads `{key}` as `{value}`, which is not a switch"));
-        let switch =
-            value.as_switch().ok_or_else(|| unclear().help("write `true` or `false`, with no comment after it"))?;
+    let fields = ["disable-model-invocation", "user-invocable"]
+        .iter()
+        .filter_map(|key| frontmatter.field(key));
+    for Field { key, value, value_span, .. } in
+        fields.filter(|it| !matches!(it.value, Value::Bool(_) | Value::Null))
+    {
+        let unclear = || {
+            Diagnostic::error(format!(
+                "Claude Code reads `{key}` as `{value}`, which is not a switch"
+            ))
+        };
+        let switch = value
+            .as_boolean()
+            .ok_or_else(|| unclear().help("write `true` or `false`, with no comment after it"))?;
         splices.replace(value_span.clone(), switch.to_string());
     }
     Ok(splices.apply(page))
@@ -79,7 +98,11 @@ pub fn with_plain_switches(page: &str) -> Result<String, Box<Diagnostic>> {
 pub fn with_closing_note(page: &str, note: &str) -> String {
     let newline = text::newline_at(page, page.trim_end().len());
     let ending = if page.ends_with('\n') { "" } else { newline };
-    if page.contains(note) { page.to_owned() } else { format!("{page}{ending}{newline}{note}{newline}") }
+    if page.contains(note) {
+        page.to_owned()
+    } else {
+        format!("{page}{ending}{newline}{note}{newline}")
+    }
 }
 
 /// Changes top-level keys of a page that has a frontmatter block, and leaves every other byte alone.
@@ -111,7 +134,11 @@ impl<'a> Editor<'a> {
 
     /// Like [`Self::set`], but a new key goes at the end.
     pub fn set_last(&mut self, key: &str, value: &str) {
-        self.write(key, Value::Text(value.to_owned()), self.frontmatter.block.as_ref().map(|block| block.end));
+        self.write(
+            key,
+            Value::Text(value.to_owned()),
+            self.frontmatter.block.as_ref().map(|block| block.end),
+        );
     }
 
     /// Makes `key` `true` or `false`. A new key goes at the end.
@@ -121,12 +148,16 @@ impl<'a> Editor<'a> {
 
     /// `place` is where the key goes if it is new.
     fn write(&mut self, key: &str, value: Value, place: Option<usize>) {
-        let typed = value.as_text().map_or_else(|| value.to_string(), |text| quote::yaml(text).into_owned());
-        let field = self.frontmatter.field(key).filter(|_| self.expected.get(key) != Some(&None)).cloned();
+        let typed = value
+            .as_text()
+            .map_or_else(|| value.to_string(), |text| quote::yaml(text).into_owned());
+        let field =
+            self.frontmatter.field(key).filter(|_| self.expected.get(key) != Some(&None)).cloned();
         match field {
             Some(field) if value.as_text().is_some_and(|text| self.is_plainly(&field, text)) => {}
             Some(field) => {
-                let gap = if self.source[..field.value_span.start].ends_with(':') { " " } else { "" };
+                let gap =
+                    if self.source[..field.value_span.start].ends_with(':') { " " } else { "" };
                 let colon = self.source[..field.value_span.start].trim_end().len();
                 // A list may start at its key's own depth, where a scalar may not.
                 match self.source[colon..field.value_span.start].contains('\n') {
@@ -145,9 +176,11 @@ impl<'a> Editor<'a> {
     /// Whether every YAML reader already takes the field for this text.
     fn is_plainly(&self, field: &Field, value: &str) -> bool {
         let typed = &self.source[field.value_span.clone()];
-        let could_be_number_or_date = typed.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
+        let could_be_number_or_date = typed
+            .starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
             && !typed.contains(|c: char| c.is_alphabetic() && !"eExXoObBTZ".contains(c));
-        let could_be_switch = typed.len() <= 3 && typed.is_ascii() && !quote::is_safe_unquoted(typed);
+        let could_be_switch =
+            typed.len() <= 3 && typed.is_ascii() && !quote::is_safe_unquoted(typed);
         field.value.as_text() == Some(value) && !could_be_number_or_date && !could_be_switch
     }
 
@@ -158,7 +191,8 @@ impl<'a> Editor<'a> {
 
     /// Turns `key` and its value into a comment. Returns whether it was there.
     pub fn comment_out(&mut self, key: &str) -> bool {
-        let fields: Vec<Field> = self.frontmatter.fields.iter().filter(|field| field.key == key).cloned().collect();
+        let fields: Vec<Field> =
+            self.frontmatter.fields.iter().filter(|field| field.key == key).cloned().collect();
         fields.iter().for_each(|field| self.comment_out_field(field));
         self.expected.insert(key.to_owned(), None);
         !fields.is_empty()
@@ -176,7 +210,8 @@ impl<'a> Editor<'a> {
     pub fn comment_out_repeats(&mut self) {
         let mut seen = HashSet::default();
         let fields = self.frontmatter.fields.iter().rev();
-        let repeats: Vec<Field> = fields.filter(|field| !seen.insert(&field.key)).cloned().collect();
+        let repeats: Vec<Field> =
+            fields.filter(|field| !seen.insert(&field.key)).cloned().collect();
         repeats.iter().for_each(|field| self.comment_out_field(field));
     }
 
@@ -193,9 +228,13 @@ impl<'a> Editor<'a> {
     pub fn finish(self) -> Option<String> {
         let page = self.edits.apply(self.source);
         let result = Frontmatter::parse(&page);
-        let untouched = self.frontmatter.fields.iter().filter(|field| !self.expected.contains_key(&field.key));
-        let is_right = (result.reading == Reading::Strict || self.frontmatter.reading != Reading::Strict)
-            && untouched.into_iter().all(|field| self.frontmatter.get(&field.key) == result.get(&field.key))
+        let untouched =
+            self.frontmatter.fields.iter().filter(|field| !self.expected.contains_key(&field.key));
+        let is_right = (result.reading == Reading::Strict
+            || self.frontmatter.reading != Reading::Strict)
+            && untouched
+                .into_iter()
+                .all(|field| self.frontmatter.get(&field.key) == result.get(&field.key))
             && self.expected.iter().all(|(key, value)| result.get(key) == value.as_ref());
         is_right.then_some(page)
     }
@@ -209,7 +248,10 @@ mod tests {
     fn loose_frontmatter_becomes_strict() {
         for (loose, expected) in [
             ("Body", "---\n---\n\nBody"),
-            ("---\r\na: b: c\r\nd: e #1\r\n---\r\nBody", "---\r\na: \"b: c\"\r\nd: \"e #1\"\r\n---\r\nBody"),
+            (
+                "---\r\na: b: c\r\nd: e #1\r\n---\r\nBody",
+                "---\r\na: \"b: c\"\r\nd: \"e #1\"\r\n---\r\nBody",
+            ),
             ("---\na: 1\n# kept\na: 2\n---\n", "---\n# a: 1\n# kept\na: 2\n---\n"),
             ("---\na:\n\tb: c\n---\n", "---\na:\n  b: c\n---\n"),
             ("---\na: b\t# c\td\ne: [f?]\n---\n", "---\na: b # c\td\ne: [\"f?\"]\n---\n"),
@@ -222,13 +264,15 @@ mod tests {
 
     #[test]
     fn the_editor_changes_only_what_is_asked() {
-        let mut editor = Editor::new("---\nname: old\nhint:\n- a\n- b\nempty:\nday: 2024-01-01 # c\n---\nBody");
+        let mut editor =
+            Editor::new("---\nname: old\nhint:\n- a\n- b\nempty:\nday: 2024-01-01 # c\n---\nBody");
         editor.comment_out("name");
-        for (key, value) in [("name", "404"), ("hint", "[a, b]"), ("empty", "x"), ("day", "2024-01-01")] {
+        for (key, value) in
+            [("name", "404"), ("hint", "[a, b]"), ("empty", "x"), ("day", "2024-01-01")]
+        {
             editor.set(key, value);
         }
-        let expected =
-            "---\nname: \"404\"\n# name: old\nhint: \"[a, b]\"\nempty: x\nday: \"2024-01-01\" # c\n---\nBody";
+        let expected = "---\nname: \"404\"\n# name: old\nhint: \"[a, b]\"\nempty: x\nday: \"2024-01-01\" # c\n---\nBody";
         assert_eq!(editor.finish().as_deref(), Some(expected));
     }
 }

@@ -52,9 +52,14 @@ pub fn add_pointers(source: &str, pointers: &[Pointer], title: &str) -> String {
     let mut splices = Splices::default();
     for (InsertionPoint { offset, prefix, lead, is_block }, lines) in groups {
         let lines: String = lines.iter().map(|line| format!("\n{prefix}{line}")).collect();
-        let is_crowded = source[offset..].lines().nth(1).is_some_and(|next| !next.trim().is_empty());
+        let is_crowded =
+            source[offset..].lines().nth(1).is_some_and(|next| !next.trim().is_empty());
         let addition = match offset {
-            0 => format!("{}{lines}\n{}", lead.trim_start(), if source.is_empty() { "" } else { "\n" }),
+            0 => format!(
+                "{}{lines}\n{}",
+                lead.trim_start(),
+                if source.is_empty() { "" } else { "\n" }
+            ),
             _ => lead + &lines + if is_block && is_crowded { "\n" } else { "" },
         };
         splices.insert(offset, addition.replace('\n', text::newline_at(source, offset)));
@@ -73,8 +78,10 @@ fn among_steps(source: &str, outline: &Outline, moment: Moment) -> Option<Insert
     let headings = &outline.headings;
     let list_within = |start: usize, next: Option<&Heading>| {
         let span = start..next.map_or(source.len(), |heading| heading.span.start);
-        let mut lists =
-            outline.lists.iter().filter(|list| list.first().is_some_and(|it| span.contains(&it.span.start)));
+        let mut lists = outline
+            .lists
+            .iter()
+            .filter(|list| list.first().is_some_and(|it| span.contains(&it.span.start)));
         let only = lists.next().filter(|_| lists.next().is_none())?;
         let item = moment.pick(only.iter(), |item| &source[item.span.clone()])?;
         let is_asked_for = matches!(moment, Moment::Step(_));
@@ -82,11 +89,15 @@ fn among_steps(source: &str, outline: &Outline, moment: Moment) -> Option<Insert
             .or_else(|| is_asked_for.then(|| InsertionPoint::after_item(source, outline, item)))
     };
     let step_within = |headings: &[Heading]| {
-        let is_numbered =
-            |heading: &Heading| matches!(moment, Moment::Step(_)) && heading.title.starts_with(char::is_numeric);
-        let steps = headings.iter().filter(|heading| section::is_step(&heading.title) || is_numbered(heading));
+        let is_numbered = |heading: &Heading| {
+            matches!(moment, Moment::Step(_)) && heading.title.starts_with(char::is_numeric)
+        };
+        let steps = headings
+            .iter()
+            .filter(|heading| section::is_step(&heading.title) || is_numbered(heading));
         let depth = steps.clone().map(|heading| heading.depth).min()?;
-        let step = moment.pick(steps.filter(|heading| heading.depth == depth), |heading| &heading.title)?;
+        let step = moment
+            .pick(steps.filter(|heading| heading.depth == depth), |heading| &heading.title)?;
         Some(InsertionPoint::below(source, step))
     };
     let Some(index) = process(headings) else {
@@ -106,24 +117,38 @@ fn among_steps(source: &str, outline: &Outline, moment: Moment) -> Option<Insert
 fn process(headings: &[Heading]) -> Option<usize> {
     let rank = |heading: &Heading| match Section::named(&heading.title) {
         Some((Section::Process, rank)) => Some(rank),
-        None if heading.depth == 2 && section::is_kind_of_process(&heading.title) => Some(usize::MAX),
+        None if heading.depth == 2 && section::is_kind_of_process(&heading.title) => {
+            Some(usize::MAX)
+        }
         _ => None,
     };
-    let ranked = headings.iter().enumerate().filter_map(|(index, it)| Some((it.depth.max(2), rank(it)?, index)));
+    let ranked = headings
+        .iter()
+        .enumerate()
+        .filter_map(|(index, it)| Some((it.depth.max(2), rank(it)?, index)));
     ranked.min().map(|(.., index)| index)
 }
 
 impl Moment {
     /// `label` gives a step's text, whose first digits are its number. Steps that do not count up are known by their position.
-    fn pick<'a, T: Copy>(self, steps: impl Iterator<Item = T>, label: impl Fn(T) -> &'a str) -> Option<T> {
+    fn pick<'a, T: Copy>(
+        self,
+        steps: impl Iterator<Item = T>,
+        label: impl Fn(T) -> &'a str,
+    ) -> Option<T> {
         let steps = Vec::from_iter(steps);
-        let number_of =
-            |step: T| label(step).split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<usize>().ok());
+        let number_of = |step: T| {
+            label(step)
+                .split(|c: char| !c.is_ascii_digit())
+                .find_map(|digits| digits.parse::<usize>().ok())
+        };
         let counts_up = steps.windows(2).all(|pair| number_of(pair[0]) < number_of(pair[1]));
         match self {
             Self::Start => steps.first().copied(),
             Self::End => steps.last().copied(),
-            Self::Step(number) if counts_up && steps.iter().all(|step| number_of(*step).is_some()) => {
+            Self::Step(number)
+                if counts_up && steps.iter().all(|step| number_of(*step).is_some()) =>
+            {
                 steps.into_iter().find(|step| number_of(*step) == Some(number))
             }
             Self::Step(number) => steps.get(number.checked_sub(1)?).copied(),
@@ -139,17 +164,22 @@ impl InsertionPoint {
     /// Right after `pointer`, if that is still a line of its own.
     fn beside(source: &str, pointer: &str) -> Option<Self> {
         let line = text::line_at(source, source.find(pointer)?);
-        let prefix = source[line.clone()].strip_suffix(pointer).filter(|it| ["", "-"].contains(&it.trim()))?;
+        let prefix = source[line.clone()]
+            .strip_suffix(pointer)
+            .filter(|it| ["", "-"].contains(&it.trim()))?;
         Some(Self::after_line(source, line.end, "", prefix.into(), false))
     }
 
     /// At the end of `item`, unless it leads on to something that is not indented under it.
     fn in_item(source: &str, item: &ListItem) -> Option<Self> {
         let indent = " ".repeat(item.indent(source));
-        let last_line = source[text::line_at(source, item.span.end)].strip_prefix(&format!("{indent}- "));
-        let ends_in_pointer = last_line.is_some_and(|it| it.contains("](references/") || it.contains(body::SKILL_DIR));
+        let last_line =
+            source[text::line_at(source, item.span.end)].strip_prefix(&format!("{indent}- "));
+        let ends_in_pointer = last_line
+            .is_some_and(|it| it.contains("](references/") || it.contains(body::SKILL_DIR));
         // After the author's own nested list, one more bullet would read as a part of that list.
-        let (lead, prefix) = if item.ends_in_text || ends_in_pointer { ("", indent + "- ") } else { ("\n", indent) };
+        let (lead, prefix) =
+            if item.ends_in_text || ends_in_pointer { ("", indent + "- ") } else { ("\n", indent) };
         let place = Self::after_line(source, item.span.end, lead, prefix, false);
         let leads_on = source[item.span.clone()].trim_end_matches('*').ends_with([':', '：']);
         let is_in_code = source[item.span.clone()].matches("```").count() % 2 == 1;
@@ -159,10 +189,17 @@ impl InsertionPoint {
     /// Below the block that `item` leads on to, if that is not indented under it.
     fn after_item(source: &str, outline: &Outline, item: &ListItem) -> Self {
         let is_last_in_block = outline.blocks.iter().any(|block| block.span.end == item.span.end);
-        let next = outline.blocks_in(&(item.span.end..source.len())).first().filter(|_| is_last_in_block);
+        let next =
+            outline.blocks_in(&(item.span.end..source.len())).first().filter(|_| is_last_in_block);
         match next.filter(|block| block.kind != BlockKind::Heading) {
             Some(block) => Self::after_line(source, block.span.end, "\n", String::new(), true),
-            None => Self::after_line(source, item.span.end, "", " ".repeat(item.indent(source)) + "- ", false),
+            None => Self::after_line(
+                source,
+                item.span.end,
+                "",
+                " ".repeat(item.indent(source)) + "- ",
+                false,
+            ),
         }
     }
 
@@ -175,7 +212,9 @@ impl InsertionPoint {
         if let Some(earlier) = outline.headings.iter().find(|heading| heading.title == title) {
             return Self::below(source, earlier);
         }
-        let follows = |heading: &&Heading| Section::named(&heading.title).is_some_and(|it| it.0 > Section::Process);
+        let follows = |heading: &&Heading| {
+            Section::named(&heading.title).is_some_and(|it| it.0 > Section::Process)
+        };
         let next = outline.headings.iter().filter(|heading| heading.depth <= 2).find(follows);
         let (before, depth) = match next {
             Some(heading) => (heading.span.start, heading.depth),
@@ -198,26 +237,48 @@ mod tests {
     use super::*;
 
     fn pointers() -> [Pointer; 2] {
-        [("FIRST", Moment::Start), ("LAST", Moment::End)].map(|(text, moment)| Pointer { text: text.into(), moment })
+        [("FIRST", Moment::Start), ("LAST", Moment::End)]
+            .map(|(text, moment)| Pointer { text: text.into(), moment })
     }
 
     #[test]
     fn pointers_go_where_the_steps_are() {
         for (source, expected) in [
             ("## Steps\n1. a\n2. b\n\nEnd", "## Steps\n1. a\n   - FIRST\n2. b\n   - LAST\n\nEnd"),
-            ("## 步骤\n1. a:\n   - x\n10. b", "## 步骤\n1. a:\n   - x\n\n   FIRST\n10. b\n    - LAST"),
-            ("# T\n\n1. a\n\n## Notes\n1. n\n", "# T\n\n1. a\n   - FIRST\n   - LAST\n\n## Notes\n1. n\n"),
-            ("## Step 1\na\n## Step 2\n\nb\n", "## Step 1\n\n- FIRST\n\na\n## Step 2\n\n- LAST\n\nb\n"),
-            ("## The Build Process\n\nJust go.\n", "## The Build Process\n\n- FIRST\n- LAST\n\nJust go.\n"),
+            (
+                "## 步骤\n1. a:\n   - x\n10. b",
+                "## 步骤\n1. a:\n   - x\n\n   FIRST\n10. b\n    - LAST",
+            ),
+            (
+                "# T\n\n1. a\n\n## Notes\n1. n\n",
+                "# T\n\n1. a\n   - FIRST\n   - LAST\n\n## Notes\n1. n\n",
+            ),
+            (
+                "## Step 1\na\n## Step 2\n\nb\n",
+                "## Step 1\n\n- FIRST\n\na\n## Step 2\n\n- LAST\n\nb\n",
+            ),
+            (
+                "## The Build Process\n\nJust go.\n",
+                "## The Build Process\n\n- FIRST\n- LAST\n\nJust go.\n",
+            ),
             (
                 "## Steps\n1. Run:\n```\nx\n```\n2. b\n",
                 "## Steps\n\n- FIRST\n\n1. Run:\n```\nx\n```\n2. b\n   - LAST\n",
             ),
-            ("## Task\nx\n## Process\n1. a\n", "## Task\nx\n## Process\n1. a\n   - FIRST\n   - LAST\n"),
-            ("```\n## Steps\n1. a\n```\n", "```\n## Steps\n1. a\n```\n\n## Files\n\n- FIRST\n- LAST\n"),
+            (
+                "## Task\nx\n## Process\n1. a\n",
+                "## Task\nx\n## Process\n1. a\n   - FIRST\n   - LAST\n",
+            ),
+            (
+                "```\n## Steps\n1. a\n```\n",
+                "```\n## Steps\n1. a\n```\n\n## Files\n\n- FIRST\n- LAST\n",
+            ),
             ("a\n## Red Flags\n1. x\n", "a\n\n## Files\n\n- FIRST\n- LAST\n\n## Red Flags\n1. x\n"),
             ("a\n\n```\nopen\n", "a\n\n## Files\n\n- FIRST\n- LAST\n\n```\nopen\n"),
-            ("## Steps\n1. a\n2. b\n   * x\n- FIRST\n", "## Steps\n1. a\n2. b\n   * x\n\n   LAST\n- FIRST\n"),
+            (
+                "## Steps\n1. a\n2. b\n   * x\n- FIRST\n",
+                "## Steps\n1. a\n2. b\n   * x\n\n   LAST\n- FIRST\n",
+            ),
             ("", "## Files\n\n- FIRST\n- LAST\n"),
         ] {
             assert_eq!(add_pointers(source, &pointers(), "Files"), expected);

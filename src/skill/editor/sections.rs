@@ -28,14 +28,18 @@ struct Layout {
 /// `source`, which is the page at `path`, with the sections that it lacked, and which those were.
 /// They are copied from `model`, a page with just the six.
 pub fn add_sections(path: &Path, source: &str, model: &str) -> Result<(String, Vec<Section>)> {
-    let refusal = |message: &str, help: &str| Error::refused(Diagnostic::error(message).file(path).help(help));
+    let refusal = |message: &str, help: &str| {
+        Error::refused(Diagnostic::error(message).file(path).help(help))
+    };
     let frontmatter = Frontmatter::parse(source);
     let outline = Outline::parse(source, frontmatter.body_start);
     let missing = section::missing(&outline);
     let layout = Layout::of(source, &frontmatter, &outline, missing.contains(&Section::Process));
-    let peers = outline.headings.iter().enumerate().filter(|(_, heading)| heading.depth == layout.depth);
-    let present: Vec<_> =
-        peers.filter_map(|(index, it)| Some((Section::of(&it.title)?, outline.section(source, index)))).collect();
+    let peers =
+        outline.headings.iter().enumerate().filter(|(_, heading)| heading.depth == layout.depth);
+    let present: Vec<_> = peers
+        .filter_map(|(index, it)| Some((Section::of(&it.title)?, outline.section(source, index))))
+        .collect();
 
     let model_outline = Outline::parse(model, Frontmatter::parse(model).body_start);
     let mut additions: BTreeMap<usize, Vec<String>> = BTreeMap::new();
@@ -44,13 +48,17 @@ pub fn add_sections(path: &Path, source: &str, model: &str) -> Result<(String, V
         let before = present.iter().filter(|it| it.0 < section);
         let (offset, is_written) = match section {
             Section::Overview => (layout.opener.unwrap_or(layout.top), layout.opener.is_some()),
-            _ if section <= Section::Process && layout.has_loose_steps => (layout.top, section == Section::Process),
+            _ if section <= Section::Process && layout.has_loose_steps => {
+                (layout.top, section == Section::Process)
+            }
             _ if section <= Section::Process => {
                 (before.min_by_key(|it| Reverse(it.0)).map_or(layout.top, |it| it.1.end), false)
             }
             _ => {
                 let last = before.max_by_key(|it| it.1.end);
-                let next = present.iter().find(|it| it.0 > section && last.is_none_or(|last| it.1.start >= last.1.end));
+                let next = present
+                    .iter()
+                    .find(|it| it.0 > section && last.is_none_or(|last| it.1.start >= last.1.end));
                 let after_peer = last.filter(|it| it.0 > Section::Process).map(|it| it.1.end);
                 (next.map(|it| it.1.start).or(after_peer).unwrap_or(source.len()), false)
             }
@@ -64,13 +72,15 @@ pub fn add_sections(path: &Path, source: &str, model: &str) -> Result<(String, V
     }
 
     if additions.contains_key(&source.len()) && outline.ends_open(source) {
-        let message = "the page's last fence or comment is never closed, and would swallow the new sections";
+        let message =
+            "the page's last fence or comment is never closed, and would swallow the new sections";
         return Err(refusal(message, "close it, and run this again"));
     }
     let mut splices = Splices::default();
     for (offset, parts) in additions {
         let gap = &source[text::run_start(source, offset, char::is_whitespace)..offset];
-        let lead = if gap.len() == offset { 0 } else { 2_usize.saturating_sub(gap.matches('\n').count()) };
+        let lead =
+            if gap.len() == offset { 0 } else { 2_usize.saturating_sub(gap.matches('\n').count()) };
         let trail = if offset == source.len() { "\n" } else { "\n\n" };
         let addition = format!("{}{}{trail}", "\n".repeat(lead), parts.join("\n\n"));
         splices.insert(offset, addition.replace('\n', text::newline_at(source, offset)));
@@ -78,7 +88,10 @@ pub fn add_sections(path: &Path, source: &str, model: &str) -> Result<(String, V
     let page = splices.apply(source);
     // The client would take the dashes of a new table for the closing ones.
     if frontmatter.block.is_none() && Frontmatter::parse(&page).block.is_some() {
-        return Err(refusal("the frontmatter has no closing `---`", "add that line, and run this again"));
+        return Err(refusal(
+            "the frontmatter has no closing `---`",
+            "add that line, and run this again",
+        ));
     }
     Ok((page, missing))
 }
@@ -92,10 +105,13 @@ impl Layout {
         let end = source.len();
         // With no `description`, the first line of the body stands in for one, and so must stay first.
         let first_line = text::run_end(source, frontmatter.body_start, char::is_whitespace);
-        let is_free = |offset: &usize| frontmatter.text("description").is_some() || *offset > first_line;
-        let mut starts = headings.iter().filter(|it| it.depth <= depth).map(|it| it.line_start(source));
+        let is_free =
+            |offset: &usize| frontmatter.text("description").is_some() || *offset > first_line;
+        let mut starts =
+            headings.iter().filter(|it| it.depth <= depth).map(|it| it.line_start(source));
 
-        let lead = title.first().map_or(frontmatter.body_start, |it| it.span.end)..starts.clone().next().unwrap_or(end);
+        let lead = title.first().map_or(frontmatter.body_start, |it| it.span.end)
+            ..starts.clone().next().unwrap_or(end);
         let blocks = outline.blocks_in(&lead);
         let has_list = outline.lists.iter().flatten().any(|item| lead.contains(&item.span.start));
         let is_process = lacks_process && (headings.is_empty() || has_list);
@@ -104,7 +120,8 @@ impl Layout {
             block.kind == BlockKind::Paragraph && !leads_on && !(is_process && blocks.len() == 1)
         });
         let rest = blocks.iter().skip(usize::from(opener.is_some()));
-        let steps = rest.map(|block| line_start(block.span.start)).find(is_free).filter(|_| is_process);
+        let steps =
+            rest.map(|block| line_start(block.span.start)).find(is_free).filter(|_| is_process);
         Self {
             depth,
             opener: opener.map(|block| line_start(block.span.start)).filter(is_free),

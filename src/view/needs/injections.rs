@@ -37,33 +37,53 @@ impl Site {
         allowed_in_settings: &[String],
     ) -> Vec<InjectionVerdict> {
         let injections = body::injections(source, frontmatter.body_start);
-        let grants =
-            frontmatter.get("allowed-tools").filter(|_| !injections.is_empty()).map(tools::rules).unwrap_or_default();
+        let grants = frontmatter
+            .get("allowed-tools")
+            .filter(|_| !injections.is_empty())
+            .map(tools::rules)
+            .unwrap_or_default();
         let rules = || grants.iter().chain(allowed_in_settings);
         let allows_all = rules().any(|rule| rule == "Bash" || rule == "Bash(*)");
-        let mut read =
-            needs.paths.iter().filter(|need| need.place == Place::Injection && need.usage == Usage::Read).peekable();
+        let mut read = needs
+            .paths
+            .iter()
+            .filter(|need| need.place == Place::Injection && need.usage == Usage::Read)
+            .peekable();
         let judge = |injection: Injection| {
-            let own = Vec::from_iter(std::iter::from_fn(|| read.next_if(|need| need.span.start < injection.span.end)));
+            let own = Vec::from_iter(std::iter::from_fn(|| {
+                read.next_if(|need| need.span.start < injection.span.end)
+            }));
             let permission = shell::permission(&source[injection.command.clone()], rules());
             let obstacle = match permission {
                 Permission::Missing(command) => Some(Obstacle::Ungranted(command.to_owned())),
                 Permission::Substitutes => Some(Obstacle::Substitutes),
                 _ if allows_all => None,
-                _ => own.into_iter().find_map(|need| self.missing_read_rule(need, rules())).map(Obstacle::ReadsOutside),
+                _ => own
+                    .into_iter()
+                    .find_map(|need| self.missing_read_rule(need, rules()))
+                    .map(Obstacle::ReadsOutside),
             };
             InjectionVerdict { is_granted: permission == Permission::Granted, injection, obstacle }
         };
         injections.into_iter().map(judge).collect()
     }
 
-    fn missing_read_rule<'r>(&self, need: &PathNeed, mut rules: impl Iterator<Item = &'r String>) -> Option<String> {
+    fn missing_read_rule<'r>(
+        &self,
+        need: &PathNeed,
+        mut rules: impl Iterator<Item = &'r String>,
+    ) -> Option<String> {
         let target = self.candidates(need)?.pop().filter(|_| need.anchor != Anchor::None)?;
         let folder = match target.base {
             Base::Skill | Base::Plugin if self.scope.kind == ScopeKind::Project => return None,
             Base::Skill => format!("/{}", body::SKILL_DIR),
             Base::Plugin => format!("/${{{}}}", Variable::PluginRoot.name()),
-            Base::Home if self.project.as_ref().is_none_or(|project| !target.path.starts_with(project)) => {
+            Base::Home
+                if self
+                    .project
+                    .as_ref()
+                    .is_none_or(|project| !target.path.starts_with(project)) =>
+            {
                 let names = Vec::from_iter(need.path.split('/').take(3));
                 // Claude Code lets some of its own folders be read.
                 if names.len() < 3 || names[0] == ".claude" && names[1] != "skills" {
@@ -74,8 +94,9 @@ impl Site {
             }
             _ => return None,
         };
-        let covers =
-            |rule: &String| tools::specifier(rule, "Read").is_some_and(|pattern| self.covers(pattern, &target.path));
+        let covers = |rule: &String| {
+            tools::specifier(rule, "Read").is_some_and(|pattern| self.covers(pattern, &target.path))
+        };
         (!rules.any(covers)).then(|| format!("Read({folder}/**)"))
     }
 
@@ -88,13 +109,17 @@ impl Site {
             ("/", Base::Root),
         ];
         starts.into_iter().any(|(start, base)| {
-            let Some((rest, folder)) =
-                pattern.strip_prefix(start).filter(|rest| rest.starts_with('/')).zip(self.folder(base))
+            let Some((rest, folder)) = pattern
+                .strip_prefix(start)
+                .filter(|rest| rest.starts_with('/'))
+                .zip(self.folder(base))
             else {
                 return false;
             };
             let pattern = paths::slashed(folder).trim_end_matches('/').to_owned() + rest;
-            [paths::slashed(path), paths::slashed(path) + "/"].iter().any(|path| shell::matches(&pattern, path))
+            [paths::slashed(path), paths::slashed(path) + "/"]
+                .iter()
+                .any(|path| shell::matches(&pattern, path))
         })
     }
 }

@@ -120,12 +120,18 @@ impl Place {
 
     /// Whether it is a command line, or a rule that must match one.
     pub fn is_command(self) -> bool {
-        matches!(self, Self::Shell | Self::Injection | Self::Hook | Self::HookArgument | Self::Grant)
+        matches!(
+            self,
+            Self::Shell | Self::Injection | Self::Hook | Self::HookArgument | Self::Grant
+        )
     }
 
     /// Whether a space would end the path, unless it is quoted.
     pub fn splits_at_spaces(self) -> bool {
-        matches!(self, Self::Include | Self::Shell | Self::Injection | Self::Hook | Self::Grant | Self::Script)
+        matches!(
+            self,
+            Self::Include | Self::Shell | Self::Injection | Self::Hook | Self::Grant | Self::Script
+        )
     }
 
     pub fn with_article(self) -> String {

@@ -20,7 +20,11 @@ impl MovingNames {
     pub fn add(&mut self, folder: &Path, path: &Path) {
         let folder_name = paths::file_name(folder);
         if self.names.insert(folder_name.to_owned()) {
-            self.marks.extend([format!("/{folder_name}"), format!("{folder_name}/"), format!("ls {folder_name}")]);
+            self.marks.extend([
+                format!("/{folder_name}"),
+                format!("{folder_name}/"),
+                format!("ls {folder_name}"),
+            ]);
         }
         let inside = paths::below(path, folder).and_then(|inside| inside.iter().next()?.to_str());
         self.names.extend(inside.map(str::to_owned));

@@ -60,7 +60,9 @@ impl NameKind {
 pub(super) fn find(source: &str, frontmatter: &Frontmatter) -> Vec<NameNeed> {
     let mut needs = vec![];
     let is_fork = frontmatter.text("context").as_deref() == Some("fork");
-    if let Some((field, name)) = frontmatter.field("agent").zip(frontmatter.text("agent")).filter(|_| is_fork) {
+    if let Some((field, name)) =
+        frontmatter.field("agent").zip(frontmatter.text("agent")).filter(|_| is_fork)
+    {
         needs.push(NameNeed { span: field.value_span.clone(), name, kind: NameKind::ForkAgent });
     }
     let is_name = |c: char| c.is_ascii_alphanumeric() || "-_:".contains(c);
@@ -84,16 +86,21 @@ pub(super) fn find(source: &str, frontmatter: &Frontmatter) -> Vec<NameNeed> {
             add(start, NameKind::Subagent);
         }
     }
-    for at in offsets("/", body).filter(|at| source[..*at].ends_with([' ', '\n', '`', '(']) || *at == 0) {
+    for at in
+        offsets("/", body).filter(|at| source[..*at].ends_with([' ', '\n', '`', '(']) || *at == 0)
+    {
         if !source[text::run_end(source, at + 1, is_name)..].starts_with('/') {
             add(at + 1, NameKind::SlashCommand);
         }
     }
     let is_call = |at: &usize| {
-        ["Skill tool", "Skill(", "Skill` tool", "Skill 工具"].iter().any(|call| source[*at..].starts_with(call))
+        ["Skill tool", "Skill(", "Skill` tool", "Skill 工具"]
+            .iter()
+            .any(|call| source[*at..].starts_with(call))
     };
-    let mut lines =
-        Vec::from_iter(offsets("Skill", body).filter(is_call).take(200).map(|at| text::line_near(source, at)));
+    let mut lines = Vec::from_iter(
+        offsets("Skill", body).filter(is_call).take(200).map(|at| text::line_near(source, at)),
+    );
     lines.dedup();
     for line in lines {
         for (offset, mark) in source[line.clone()].match_indices(['`', '"', '\'', '/', '(']) {
@@ -132,19 +139,23 @@ impl<'a> NameResolver<'a> {
     pub fn resolve(&self, need: &NameNeed, view: Option<&View>) -> NameResolution {
         let (definitions, name) = match need.kind {
             NameKind::SlashCommand | NameKind::SkillCall => {
-                let entry = view.and_then(|view| Some(&view.entries[self.skill(view, &need.name)?]));
+                let entry =
+                    view.and_then(|view| Some(&view.entries[self.skill(view, &need.name)?]));
                 return entry.map_or(NameResolution::Unknown, |entry| {
                     NameResolution::Found(entry.path.clone(), entry.scope.kind)
                 });
             }
-            NameKind::ForkAgent | NameKind::Subagent if BUILT_IN_SUBAGENTS.contains(&&*need.name) => {
+            NameKind::ForkAgent | NameKind::Subagent
+                if BUILT_IN_SUBAGENTS.contains(&&*need.name) =>
+            {
                 return NameResolution::BuiltIn;
             }
             NameKind::ForkAgent | NameKind::Subagent => (self.subagents(), &*need.name),
             NameKind::McpTool => (self.servers(), need.name.split("__").nth(1).unwrap_or_default()),
         };
         // A plugin cannot count on the project that its author has open.
-        let own = definitions.iter().find(|definition| definition.short_name.as_deref() == Some(name));
+        let own =
+            definitions.iter().find(|definition| definition.short_name.as_deref() == Some(name));
         match (own, definitions.iter().find(|definition| definition.name == name)) {
             (Some(own), _) => NameResolution::LacksPrefix(need.name.replacen(name, &own.name, 1)),
             (None, Some(found)) => NameResolution::Found(found.file.clone(), found.scope_kind),
@@ -162,13 +173,18 @@ impl<'a> NameResolver<'a> {
     }
 
     fn scopes(&self) -> Vec<Scope> {
-        let project =
-            self.workspace.project.as_ref().filter(|_| self.scope.kind != ScopeKind::Project).unwrap_or(self.scope);
+        let project = self
+            .workspace
+            .project
+            .as_ref()
+            .filter(|_| self.scope.kind != ScopeKind::Project)
+            .unwrap_or(self.scope);
         [vec![self.scope.clone()], self.workspace.scopes_from(&project.base)].concat()
     }
 
     fn define(&self, scope: &Scope, name: String, short_name: &str, file: &Path) -> Definition {
-        let is_own_plugin = scope.kind == ScopeKind::Plugin && scope.namespace == self.scope.namespace;
+        let is_own_plugin =
+            scope.kind == ScopeKind::Plugin && scope.namespace == self.scope.namespace;
         Definition {
             name,
             short_name: is_own_plugin.then(|| short_name.to_owned()),
@@ -182,9 +198,9 @@ impl<'a> NameResolver<'a> {
             let mut definitions = vec![];
             for scope in self.scopes() {
                 let agents = subagents(self.workspace, &scope).into_iter();
-                definitions.extend(
-                    agents.map(|agent| self.define(&scope, scope.slash_name(&agent.name), &agent.name, &agent.path)),
-                );
+                definitions.extend(agents.map(|agent| {
+                    self.define(&scope, scope.slash_name(&agent.name), &agent.name, &agent.path)
+                }));
             }
             definitions
         })
@@ -195,17 +211,21 @@ impl<'a> NameResolver<'a> {
             let mut definitions = vec![];
             for scope in self.scopes() {
                 for file in [".mcp.json", MANIFEST].map(|name| paths::join(&scope.base, name)) {
-                    let Ok(content) = self.workspace.tree.text(&file, limits::PAGE_BYTES) else { continue };
+                    let Ok(content) = self.workspace.tree.text(&file, limits::PROMPT_BYTES) else {
+                        continue;
+                    };
                     let Ok(root) = json::parse(&content.text) else { continue };
                     // A plugin's `.mcp.json` may list its servers at the top.
-                    let servers = json::object(&root, "mcpServers").or(file.ends_with(".mcp.json").then_some(&root));
-                    for server in
-                        servers.into_iter().flat_map(|servers| &servers.properties).map(|server| server.name.as_str())
+                    let servers = json::object(&root, "mcpServers")
+                        .or(file.ends_with(".mcp.json").then_some(&root));
+                    for server in servers
+                        .into_iter()
+                        .flat_map(|servers| &servers.properties)
+                        .map(|server| server.name.as_str())
                     {
-                        let name = scope
-                            .namespace
-                            .as_ref()
-                            .map_or(server.to_owned(), |plugin| format!("plugin_{plugin}_{server}"));
+                        let name = scope.namespace.as_ref().map_or(server.to_owned(), |plugin| {
+                            format!("plugin_{plugin}_{server}")
+                        });
                         definitions.push(self.define(&scope, name, server, &file));
                     }
                 }

@@ -14,14 +14,18 @@ use crate::syntax::yaml::Value;
 use crate::syntax::{body, links};
 
 const SHELL_FENCES: [&str; 6] = ["", "bash", "sh", "zsh", "shell", "console"];
-const INTERPRETERS: &str = "bash sh zsh python python3 node ruby perl bun deno tsx pwsh run source .";
+const INTERPRETERS: &str =
+    "bash sh zsh python python3 node ruby perl bun deno tsx pwsh run source .";
 /// Claude Code checks that the paths of these commands are readable, whatever `Bash(…)` rule allows the command.
-const READERS: &str = "awk base64 cat cd cut diff file find grep head jq ls nl sed sort stat tail wc";
+const READERS: &str =
+    "awk base64 cat cd cut diff file find grep head jq ls nl sed sort stat tail wc";
 const WRITERS: [&str; 4] = ["mkdir", "touch", "tee", "rm"];
 /// Later words of a command tell nothing of how it uses a path.
 const ARGUMENTS: usize = 64;
-const RUN_VERBS: [&str; 12] =
-    ["run", "execute", "call", "invoke", "bash", "sh", "python", "python3", "node", "运行", "执行", "執行"];
+const RUN_VERBS: [&str; 12] = [
+    "run", "execute", "call", "invoke", "bash", "sh", "python", "python3", "node", "运行", "执行",
+    "執行",
+];
 
 /// Collects the paths of one text: the file, or a string in its frontmatter.
 struct Collector<'a> {
@@ -41,7 +45,8 @@ impl Needs {
     /// For a command or a SKILL.md whose frontmatter is parsed already.
     pub fn in_prompt(source: &str, frontmatter: &Frontmatter) -> Self {
         let mut paths = vec![];
-        for field in ["allowed-tools", "hooks"].into_iter().filter_map(|key| frontmatter.field(key)) {
+        for field in ["allowed-tools", "hooks"].into_iter().filter_map(|key| frontmatter.field(key))
+        {
             if source[field.value_span.clone()].contains(['/', '.', '$']) {
                 for scalar in Scalar::all_in(source, field) {
                     Collector { source, scalar: Some(Arc::new(scalar)), needs: &mut paths }
@@ -85,7 +90,10 @@ impl Collector<'_> {
             "allowed-tools" => {
                 for (start, opening) in scalar.text.match_indices("Bash(") {
                     let start = start + opening.len();
-                    self.shell(start..text::run_end(&scalar.text, start, |c| c != ')'), Place::Grant);
+                    self.shell(
+                        start..text::run_end(&scalar.text, start, |c| c != ')'),
+                        Place::Grant,
+                    );
                 }
             }
             _ => {}
@@ -102,7 +110,8 @@ impl Collector<'_> {
         if words.is_empty() {
             return;
         }
-        let injections = if role == FileRole::Prompt { body::injections(source, from) } else { vec![] };
+        let injections =
+            if role == FileRole::Prompt { body::injections(source, from) } else { vec![] };
         let (code, links) = (Code::find(source, from), links::links(source));
         // Code is parsed once, at its first path.
         let mut parsed_to = from;
@@ -111,40 +120,53 @@ impl Collector<'_> {
             if start < parsed_to {
                 continue;
             }
-            let injection = injections.get(injections.partition_point(|injection| injection.command.end <= start));
-            let link =
-                links.get(links.partition_point(|link| link.span.end <= start)).filter(|link| link.span.start <= start);
+            let injection = injections
+                .get(injections.partition_point(|injection| injection.command.end <= start));
+            let link = links
+                .get(links.partition_point(|link| link.span.end <= start))
+                .filter(|link| link.span.start <= start);
             let (fence, span) = (code.fence_at(start), code.around(source, start));
-            let lead = source[..start].strip_suffix('"').unwrap_or(&source[..start]).strip_suffix('@');
+            let lead =
+                source[..start].strip_suffix('"').unwrap_or(&source[..start]).strip_suffix('@');
             let starts_word = |lead: &str| lead.chars().next_back().is_none_or(char::is_whitespace);
 
-            if let Some(injection) = injection.filter(|injection| injection.command.start <= start) {
+            if let Some(injection) = injection.filter(|injection| injection.command.start <= start)
+            {
                 parsed_to = injection.command.end;
                 self.shell(injection.command.clone(), Place::Injection);
             } else if lead.is_some_and(starts_word)
                 && (role == FileRole::Prompt || role == FileRole::Instructions && span.is_none())
             {
-                let quoting = if source[..start].ends_with('"') { Quoting::Double } else { Quoting::None };
+                let quoting =
+                    if source[..start].ends_with('"') { Quoting::Double } else { Quoting::None };
                 self.add(word, Place::Include, |need| need.quoting = quoting);
             } else if let Some(link) = link.filter(|_| span.is_none()) {
                 parsed_to = link.span.end;
                 self.link(word, link);
-            } else if let Some(fence) =
-                fence.filter(|fence| SHELL_FENCES.contains(&fence.language) && !is_sketch(&source[fence.span.clone()]))
-            {
+            } else if let Some(fence) = fence.filter(|fence| {
+                SHELL_FENCES.contains(&fence.language) && !is_sketch(&source[fence.span.clone()])
+            }) {
                 // An injection in the fence ends the part that the model runs.
-                parsed_to =
-                    injection.map_or(fence.span.end, |injection| injection.span.start.min(fence.span.end)).max(start);
+                parsed_to = injection
+                    .map_or(fence.span.end, |injection| injection.span.start.min(fence.span.end))
+                    .max(start);
                 self.shell(
-                    text::next_line(source, fence.span.start).min(start).max(self.last_end())..parsed_to,
+                    text::next_line(source, fence.span.start).min(start).max(self.last_end())
+                        ..parsed_to,
                     Place::Shell,
                 );
             } else if let Some(span) = span.filter(|_| fence.is_none()) {
                 parsed_to = span.end;
                 self.code_span(span);
             } else {
-                let is_file = source[word.span.clone()].rsplit_once('/').is_some_and(|(_, name)| name.contains('.'));
-                let usage = if is_file && says_to_run(source, start) { Usage::Interpreted } else { Usage::Other };
+                let is_file = source[word.span.clone()]
+                    .rsplit_once('/')
+                    .is_some_and(|(_, name)| name.contains('.'));
+                let usage = if is_file && says_to_run(source, start) {
+                    Usage::Interpreted
+                } else {
+                    Usage::Other
+                };
                 self.add(word, Place::Prose, |need| need.usage = usage);
             }
         }
@@ -159,10 +181,14 @@ impl Collector<'_> {
         if word.anchor != Anchor::None && word.anchor != Anchor::Root {
             return self.add(word, Place::Link, |_| {});
         }
-        let is_whole = !link.path.contains(|c| "${}<>*[]".contains(c)) && !link.path.contains("...");
+        let is_whole =
+            !link.path.contains(|c| "${}<>*[]".contains(c)) && !link.path.contains("...");
         let anchor = if link.path.starts_with('/') { Anchor::Root } else { Anchor::None };
-        let word = PathWord { span: link.span.clone(), anchor, path_start: link.span.start, is_whole };
-        self.add(word, Place::Link, |need| need.path = link.path.trim_start_matches('/').to_owned());
+        let word =
+            PathWord { span: link.span.clone(), anchor, path_start: link.span.start, is_whole };
+        self.add(word, Place::Link, |need| {
+            need.path = link.path.trim_start_matches('/').to_owned()
+        });
     }
 
     /// A path alone between backticks names a file, unless the sentence says to run it.
@@ -188,13 +214,19 @@ impl Collector<'_> {
         }
         let commands = words::commands(source, code);
         // By their starts. Of the words around a path the last is the innermost, since a substitution starts later.
-        let mut spans =
-            Vec::from_iter(commands.iter().flat_map(|command| command.words.iter().map(move |word| (word, command))));
+        let mut spans = Vec::from_iter(
+            commands
+                .iter()
+                .flat_map(|command| command.words.iter().map(move |word| (word, command))),
+        );
         spans.sort_by_key(|(word, _)| word.span.start);
-        let first_cd =
-            commands.iter().find(|command| leaves_project(source, command)).and_then(|command| command.words.last());
+        let first_cd = commands
+            .iter()
+            .find(|command| leaves_project(source, command))
+            .and_then(|command| command.words.last());
         for mut word in words {
-            let earlier = &spans[..spans.partition_point(|(around, _)| around.span.start <= word.span.start)];
+            let earlier =
+                &spans[..spans.partition_point(|(around, _)| around.span.start <= word.span.start)];
             let Some((around, command)) =
                 earlier.iter().rev().take(8).find(|(around, _)| word.span.end <= around.span.end)
             else {
@@ -206,27 +238,38 @@ impl Collector<'_> {
                 continue;
             }
             let quoting = words::quoting_after(&source[around.span.start..word.span.start]);
-            let is_own_word = source[around.span.start..word.span.start].trim_matches(['"', '\'']).is_empty();
+            let is_own_word =
+                source[around.span.start..word.span.start].trim_matches(['"', '\'']).is_empty();
             let usage = if is_own_word { usage(source, command, around) } else { Usage::Other };
-            let is_nested = quoting != Quoting::None && source[around.span.start..word.span.start].contains([' ', '(']);
+            let is_nested = quoting != Quoting::None
+                && source[around.span.start..word.span.start].contains([' ', '(']);
             // Between quotes, a name goes on over spaces and other characters that end a path in prose.
             let rest = source[word.span.end..around.span.end].trim_end_matches(['"', '\'']);
             let is_literal = !rest.contains(|c| "$*{<[`\"'\\".contains(c)) && rest.len() < 200;
-            if quoting != Quoting::None && !is_nested && !rest.is_empty() && place != Place::Script {
-                word.is_whole &= is_literal && matches!(word.anchor, Anchor::Variable(..)) && place != Place::Grant;
+            if quoting != Quoting::None && !is_nested && !rest.is_empty() && place != Place::Script
+            {
+                word.is_whole &= is_literal
+                    && matches!(word.anchor, Anchor::Variable(..))
+                    && place != Place::Grant;
                 word.span.end += if word.is_whole { rest.len() } else { 0 };
             }
             // A module's name may lack its file's ending.
             let is_module = place == Place::Script
-                && !source[word.span.clone()].rsplit('/').next().is_some_and(|name| name.contains('.'));
-            word.is_whole &= !(rest.starts_with(['@', '%', '=']) || is_module && word.anchor == Anchor::None);
-            let follows_cd = first_cd.is_some_and(|last_word| last_word.span.end <= word.span.start);
+                && !source[word.span.clone()]
+                    .rsplit('/')
+                    .next()
+                    .is_some_and(|name| name.contains('.'));
+            word.is_whole &=
+                !(rest.starts_with(['@', '%', '=']) || is_module && word.anchor == Anchor::None);
+            let follows_cd =
+                first_cd.is_some_and(|last_word| last_word.span.end <= word.span.start);
             let call = command
                 .arguments(source)
                 .next()
                 .map(|program| program.span.start.min(around.span.start)..around.span.end);
             self.add(word, place, |need| {
-                (need.quoting, need.usage, need.follows_cd, need.call) = (quoting, usage, follows_cd, call);
+                (need.quoting, need.usage, need.follows_cd, need.call) =
+                    (quoting, usage, follows_cd, call);
                 need.is_nested = is_nested;
             });
         }
@@ -258,7 +301,9 @@ impl Collector<'_> {
 /// Whether the hook with this `command` has `args`, and so is started without a shell.
 fn has_arguments(hooks: &Value, command: &str) -> bool {
     match hooks {
-        _ if hooks.get("command").and_then(Value::as_text) == Some(command) => hooks.get("args").is_some(),
+        _ if hooks.get("command").and_then(Value::as_text) == Some(command) => {
+            hooks.get("args").is_some()
+        }
         Value::List(items) => items.iter().any(|item| has_arguments(item, command)),
         Value::Map(entries) => entries.iter().any(|(_, value)| has_arguments(value, command)),
         _ => false,
@@ -267,10 +312,12 @@ fn has_arguments(hooks: &Value, command: &str) -> bool {
 
 /// Whether the word before `offset` is a verb such as "run", or an interpreter.
 fn says_to_run(source: &str, offset: usize) -> bool {
-    let lead = source[text::floor_boundary(source, offset.saturating_sub(24))..offset].to_lowercase();
+    let lead =
+        source[text::floor_boundary(source, offset.saturating_sub(24))..offset].to_lowercase();
     let lead = lead.trim_end_matches(['`', '"', ' ', ':', '：']);
     let is_last_word = |word: &&str| {
-        lead.strip_suffix(word).is_some_and(|rest| !rest.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '.'))
+        lead.strip_suffix(word)
+            .is_some_and(|rest| !rest.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '.'))
     };
     RUN_VERBS.iter().any(is_last_word)
 }
@@ -283,36 +330,53 @@ fn is_sketch(fence: &str) -> bool {
 /// Whether `command` is a `cd` to any folder but the project's.
 fn leaves_project(source: &str, command: &Command) -> bool {
     let mut arguments = command.arguments(source);
-    let is_cd = arguments.next().is_some_and(|program| ["cd", "pushd"].contains(&&source[program.span.clone()]));
+    let is_cd = arguments
+        .next()
+        .is_some_and(|program| ["cd", "pushd"].contains(&&source[program.span.clone()]));
     let is_project = |word: &PathWord| {
         matches!(word.anchor, Anchor::WorkingFolder | Anchor::Variable(Variable::ProjectDir, _))
             && word.path_start == word.span.end
     };
-    is_cd && !arguments.any(|folder| paths::find(source, folder.span.clone()).first().is_some_and(is_project))
+    is_cd
+        && !arguments
+            .any(|folder| paths::find(source, folder.span.clone()).first().is_some_and(is_project))
 }
 
 /// Whether `word` is a pattern that names are compared with, as in `find -name a.md`. No file is opened by it.
 fn is_name_pattern(source: &str, command: &Command, word: &words::Word) -> bool {
-    const PATTERN_FLAGS: &str = "-name -iname -path -ipath -wholename -regex --include --exclude --exclude-dir --glob";
-    let earlier = command.arguments(source).take(ARGUMENTS).take_while(|argument| argument.span.end < word.span.start);
-    earlier.last().is_some_and(|flag| PATTERN_FLAGS.split(' ').any(|known| *known == source[flag.span.clone()]))
+    const PATTERN_FLAGS: &str =
+        "-name -iname -path -ipath -wholename -regex --include --exclude --exclude-dir --glob";
+    let earlier = command
+        .arguments(source)
+        .take(ARGUMENTS)
+        .take_while(|argument| argument.span.end < word.span.start);
+    earlier.last().is_some_and(|flag| {
+        PATTERN_FLAGS.split(' ').any(|known| *known == source[flag.span.clone()])
+    })
 }
 
 fn usage(source: &str, command: &Command, word: &words::Word) -> Usage {
     let is_among = |names: &str, name: &str| names.split(' ').any(|known| known == name);
-    let before = command.arguments(source).take(ARGUMENTS).take_while(|argument| argument.span.start < word.span.start);
+    let before = command
+        .arguments(source)
+        .take(ARGUMENTS)
+        .take_while(|argument| argument.span.start < word.span.start);
     let before: Vec<&str> = before.map(|argument| &source[argument.span.clone()]).collect();
     let last_operand = before.iter().rfind(|argument| !argument.starts_with('-'));
-    let is_argument = command.arguments(source).take(ARGUMENTS).any(|argument| argument.span == word.span);
+    let is_argument =
+        command.arguments(source).take(ARGUMENTS).any(|argument| argument.span == word.span);
     match (word.redirection, &before[..]) {
         (Some(Redirection::Input), _) => Usage::Read,
         (Some(Redirection::Output), _) | (_, [.., "-o" | "--out" | "--output"]) => Usage::Written,
         (None, []) if is_argument && source[word.span.clone()].contains('/') => Usage::Executed,
         (None, [program, ..]) if is_among(READERS, program) => Usage::Read,
         (None, [program, ..]) if WRITERS.contains(program) => Usage::Written,
-        (None, [.., "-c" | "-m" | "-e"] | ["git" | "cp" | "npm" | "docker" | "gh", ..]) => Usage::Other,
-        _ if last_operand
-            .is_some_and(|program| is_among(INTERPRETERS, program.rsplit('/').next().unwrap_or(program))) =>
+        (None, [.., "-c" | "-m" | "-e"] | ["git" | "cp" | "npm" | "docker" | "gh", ..]) => {
+            Usage::Other
+        }
+        _ if last_operand.is_some_and(|program| {
+            is_among(INTERPRETERS, program.rsplit('/').next().unwrap_or(program))
+        }) =>
         {
             Usage::Interpreted
         }
@@ -340,7 +404,9 @@ cd s && python3 -u tool.py # s/comment.md
 ```
 "#;
         let needs = Needs::find(source, FileRole::Prompt).paths;
-        let found = Vec::from_iter(needs.iter().map(|need| (&*need.path, need.place, need.usage, need.follows_cd)));
+        let found = Vec::from_iter(
+            needs.iter().map(|need| (&*need.path, need.place, need.usage, need.follows_cd)),
+        );
         let expected = [
             ("s/grant.sh", Place::Grant, Usage::Interpreted, false),
             ("", Place::Hook, Usage::Read, false),

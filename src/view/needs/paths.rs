@@ -55,7 +55,8 @@ pub struct PathWord {
 }
 
 impl Variable {
-    const ALL: [Self; 5] = [Self::SkillDir, Self::PluginRoot, Self::PluginData, Self::ProjectDir, Self::Home];
+    const ALL: [Self; 5] =
+        [Self::SkillDir, Self::PluginRoot, Self::PluginData, Self::ProjectDir, Self::Home];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -76,9 +77,12 @@ const ASSIGNMENTS_BYTES: usize = 4000;
 /// The paths in `source[part]`: words with an anchor, a `/` or a file's ending.
 pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
     let (whole, source, mut at, mut found) = (source, &source[..part.end], part.start, vec![]);
-    while let Some(mark) = memchr::memchr3(b'/', b'.', b'$', &source.as_bytes()[at..]).map(|offset| at + offset) {
+    while let Some(mark) =
+        memchr::memchr3(b'/', b'.', b'$', &source.as_bytes()[at..]).map(|offset| at + offset)
+    {
         let (start, anchor, anchor_end) = if source[mark..].starts_with('$') {
-            let (anchor, length) = variable(whole, &source[mark..text::floor_boundary(source, mark + LONGEST)]);
+            let (anchor, length) =
+                variable(whole, &source[mark..text::floor_boundary(source, mark + LONGEST)]);
             (mark, anchor, mark + length)
         } else {
             let start = at + text::run_start(&source[at..], mark - at, is_path_char);
@@ -87,12 +91,19 @@ pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
         };
         // A quote may close between a variable and its path.
         let slash = anchor_end + usize::from(source[anchor_end..].starts_with("\"/"));
-        let path_start =
-            if anchor == Some(Anchor::None) { start } else { slash + usize::from(source[slash..].starts_with('/')) };
+        let path_start = if anchor == Some(Anchor::None) {
+            start
+        } else {
+            slash + usize::from(source[slash..].starts_with('/'))
+        };
         let has_path = anchor == Some(Anchor::None) || path_start > slash;
-        at = if has_path { text::run_end(source, path_start, is_path_char) } else { anchor_end }.max(mark + 1);
-        let end =
-            if has_path { path_start + trimmed(&source[path_start..at.max(path_start)]).len() } else { anchor_end };
+        at = if has_path { text::run_end(source, path_start, is_path_char) } else { anchor_end }
+            .max(mark + 1);
+        let end = if has_path {
+            path_start + trimmed(&source[path_start..at.max(path_start)]).len()
+        } else {
+            anchor_end
+        };
 
         // It continues a URL, a wildcard, a placeholder or an unknown variable.
         let is_continuation = source[..start].ends_with(['*', '}', ']', '\\', '%'])
@@ -100,13 +111,21 @@ pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
                 && source[..start].ends_with([':', '>', '<', ')', '"'])
                 && !source[..start].ends_with(" \"");
         if let Some(anchor) = anchor.filter(|anchor| {
-            !is_continuation && end - start < LONGEST && is_path(*anchor, &source[path_start.min(end)..end])
+            !is_continuation
+                && end - start < LONGEST
+                && is_path(*anchor, &source[path_start.min(end)..end])
         }) {
             let rest = &source[end..];
-            let is_whole = !(rest.starts_with(['$', '<', '{', '*', '[']) && !rest.starts_with("** ")
+            let is_whole = !(rest.starts_with(['$', '<', '{', '*', '['])
+                && !rest.starts_with("** ")
                 || rest.starts_with("\\ ")
                 || rest.starts_with("..."));
-            found.push(PathWord { span: start..end, anchor, path_start: path_start.min(end), is_whole });
+            found.push(PathWord {
+                span: start..end,
+                anchor,
+                path_start: path_start.min(end),
+                is_whole,
+            });
         }
     }
     found
@@ -114,8 +133,9 @@ pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
 
 /// The imports of files such as `@Makefile`, which only their `@` marks as paths.
 pub fn bare_imports(source: &str) -> impl Iterator<Item = PathWord> {
-    let names =
-        source.match_indices('@').map(|(at, _)| trimmed(&source[at + 1..text::run_end(source, at + 1, is_path_char)]));
+    let names = source
+        .match_indices('@')
+        .map(|(at, _)| trimmed(&source[at + 1..text::run_end(source, at + 1, is_path_char)]));
     names.filter(|name| !name.is_empty() && !is_path(Anchor::None, name)).map(|name| {
         let span = text::span_of(source, name);
         PathWord { path_start: span.start, span, anchor: Anchor::None, is_whole: true }
@@ -130,7 +150,8 @@ fn is_path_char(c: char) -> bool {
 fn plain_start(source: &str, start: usize, mark: usize) -> (usize, Anchor, usize) {
     // Chinese has no spaces, so a path may start right after a word.
     let ascii_start = start + text::run_start(&source[start..], mark - start, |c| c.is_ascii());
-    let starts_path = ascii_start < mark || source[mark..].starts_with('.') && is_dot_folder(&source[mark..]);
+    let starts_path =
+        ascii_start < mark || source[mark..].starts_with('.') && is_dot_folder(&source[mark..]);
     let start = if starts_path { ascii_start } else { start };
     match source[start..].starts_with('/') {
         true if source[..start].ends_with('~') => (start - 1, Anchor::Tilde, start),
@@ -147,13 +168,20 @@ fn is_dot_folder(text: &str) -> bool {
 /// Without the full stop that ends a sentence, and without the Chinese that goes on right after a file's ending.
 fn trimmed(path: &str) -> &str {
     let last_dot = path.rfind('.').filter(|dot| !path[*dot..].contains('/'));
-    let path = &path[..last_dot.map_or(path.len(), |dot| text::run_end(path, dot, |c| c.is_ascii()))];
-    if path == "." || path.ends_with("/..") || path == ".." { path } else { path.trim_end_matches('.') }
+    let path =
+        &path[..last_dot.map_or(path.len(), |dot| text::run_end(path, dot, |c| c.is_ascii()))];
+    if path == "." || path.ends_with("/..") || path == ".." {
+        path
+    } else {
+        path.trim_end_matches('.')
+    }
 }
 
 fn is_path(anchor: Anchor, path: &str) -> bool {
     let has_ending = path.rsplit_once('.').is_some_and(|(stem, ending)| {
-        !stem.is_empty() && (2..=5).contains(&ending.len()) && ending.starts_with(|c: char| c.is_ascii_alphabetic())
+        !stem.is_empty()
+            && (2..=5).contains(&ending.len())
+            && ending.starts_with(|c: char| c.is_ascii_alphabetic())
     });
     match anchor {
         Anchor::None => path.contains('/') || has_ending,
@@ -178,8 +206,9 @@ fn variable(source: &str, text: &str) -> (Option<Anchor>, usize) {
             _ => (None, 1),
         };
     }
-    if let Some(own) =
-        ["${0%/*}", "${BASH_SOURCE%/*}", "${BASH_SOURCE[0]%/*}"].iter().find(|own| text.starts_with(**own))
+    if let Some(own) = ["${0%/*}", "${BASH_SOURCE%/*}", "${BASH_SOURCE[0]%/*}"]
+        .iter()
+        .find(|own| text.starts_with(**own))
     {
         return (Some(Anchor::ScriptFolder), own.len());
     }
@@ -198,7 +227,8 @@ fn variable(source: &str, text: &str) -> (Option<Anchor>, usize) {
     let is_script_folder = || {
         let top = &source[..text::floor_boundary(source, ASSIGNMENTS_BYTES)];
         let assignment = || top.split_once(&format!("{name}="))?.1.lines().next();
-        text[length..].trim_start_matches('"').starts_with("/..") && assignment().is_some_and(gives_script_folder)
+        text[length..].trim_start_matches('"').starts_with("/..")
+            && assignment().is_some_and(gives_script_folder)
     };
     let anchor = match Variable::ALL.into_iter().find(|variable| variable.name() == name) {
         Some(variable) => Some(Anchor::Variable(variable, spelling)),
@@ -225,15 +255,23 @@ mod tests {
 
     #[test]
     fn paths_are_found_with_their_anchors() {
-        let source =
-            r#"Read ab.md. sh "${CLAUDE_SKILL_DIR}"/b.sh ~/c/d $HOME/e "$(dirname "$0")/../f" 运行scripts/g.py即可"#;
-        let expected =
-            ["ab.md", "${CLAUDE_SKILL_DIR}\"/b.sh", "~/c/d", "$HOME/e", "$(dirname \"$0\")/../f", "scripts/g.py"];
+        let source = r#"Read ab.md. sh "${CLAUDE_SKILL_DIR}"/b.sh ~/c/d $HOME/e "$(dirname "$0")/../f" 运行scripts/g.py即可"#;
+        let expected = [
+            "ab.md",
+            "${CLAUDE_SKILL_DIR}\"/b.sh",
+            "~/c/d",
+            "$HOME/e",
+            "$(dirname \"$0\")/../f",
+            "scripts/g.py",
+        ];
         assert_eq!(found(source), expected);
     }
 
     #[test]
     fn urls_slash_commands_and_placeholders_are_no_paths() {
-        assert_eq!(found("https://a.test/b/c.md /deploy $OUT <dir>/a.md **/*.md v1.2 e.g. done."), [""; 0]);
+        assert_eq!(
+            found("https://a.test/b/c.md /deploy $OUT <dir>/a.md **/*.md v1.2 e.g. done."),
+            [""; 0]
+        );
     }
 }

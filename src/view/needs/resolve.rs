@@ -62,7 +62,8 @@ impl Site {
         let Some(candidates) = self.candidates(need) else { return Resolution::Unexpanded };
         let mut whole = candidates.iter().filter(|target| tree.exists(&target.path)).cloned();
         let folder_of = |target: &Target| {
-            let path = if need.path.ends_with('/') { &target.path } else { paths::parent(&target.path) };
+            let path =
+                if need.path.ends_with('/') { &target.path } else { paths::parent(&target.path) };
             let is_telling = need.anchor != Anchor::None || need.path.contains('/');
             (!need.is_whole && is_telling && tree.is_folder(path))
                 .then(|| Target { path: path.to_owned(), base: target.base })
@@ -76,8 +77,12 @@ impl Site {
 
     /// Where `need` may lead, the first choice first. It reads no file. `None` if its anchor is not expanded here.
     pub fn candidates(&self, need: &PathNeed) -> Option<Vec<Target>> {
-        let target =
-            |base: &Base| Some(Target { path: paths::normalize(&self.folder(*base)?.join(&need.path)), base: *base });
+        let target = |base: &Base| {
+            Some(Target {
+                path: paths::normalize(&self.folder(*base)?.join(&need.path)),
+                base: *base,
+            })
+        };
         Some(self.bases(need)?.iter().filter_map(target).collect())
     }
 
@@ -110,14 +115,23 @@ impl Site {
             (Anchor::Tilde, _) => &[Base::Home],
             (Anchor::ScriptFolder, Place::Script) => &[Base::File],
             (Anchor::ScriptFolder | Anchor::Unknown, _) => &[],
-            (Anchor::Variable(variable, spelling), _) => return self.variable_bases(need, variable, spelling),
+            (Anchor::Variable(variable, spelling), _) => {
+                return self.variable_bases(need, variable, spelling);
+            }
             (Anchor::None | Anchor::WorkingFolder, _) if need.follows_cd => &[],
             (Anchor::WorkingFolder, _) => &[Base::Project],
             (Anchor::None, Place::Include) if self.role == FileRole::Instructions => &[Base::File],
-            (Anchor::None, Place::Include | Place::Injection | Place::Hook | Place::HookArgument | Place::Grant) => {
-                &[Base::Project]
+            (
+                Anchor::None,
+                Place::Include
+                | Place::Injection
+                | Place::Hook
+                | Place::HookArgument
+                | Place::Grant,
+            ) => &[Base::Project],
+            (Anchor::None, Place::Script) if need.path.starts_with("../") => {
+                &[Base::File, Base::Project]
             }
-            (Anchor::None, Place::Script) if need.path.starts_with("../") => &[Base::File, Base::Project],
             (Anchor::None, Place::Script) => &[Base::Project],
             (Anchor::None, Place::Link) => &[Base::File, Base::Skill, Base::Project, Base::Plugin],
             // The model is told the skill's folder, and looks there too.
@@ -136,25 +150,52 @@ impl Site {
         spelling: VariableSpelling,
     ) -> Option<&'static [Base]> {
         let is_exact = spelling == VariableSpelling::Braces;
-        let shell_expands = spelling != VariableSpelling::Angles && (need.quoting != Quoting::Single || need.is_nested);
-        let in_hook =
-            if need.place == Place::Hook { shell_expands } else { need.place == Place::HookArgument && is_exact };
+        let shell_expands = spelling != VariableSpelling::Angles
+            && (need.quoting != Quoting::Single || need.is_nested);
+        let in_hook = if need.place == Place::Hook {
+            shell_expands
+        } else {
+            need.place == Place::HookArgument && is_exact
+        };
         // Claude Code puts its variables into the text, whatever quotes are around them.
         let in_text = is_exact && self.role == FileRole::Prompt && !need.place.is_hook();
         let is_plugin = self.scope.kind == ScopeKind::Plugin;
         Some(match variable {
-            Variable::Home if shell_expands && ![Place::Include, Place::HookArgument].contains(&need.place) => {
+            Variable::Home
+                if shell_expands
+                    && ![Place::Include, Place::HookArgument].contains(&need.place) =>
+            {
                 &[Base::Home]
             }
             Variable::SkillDir if in_text && self.skill.is_some() => &[Base::Skill],
             // A script has these variables when a hook runs it.
-            Variable::PluginRoot if is_plugin && (in_text || in_hook || need.place == Place::Script) => &[Base::Plugin],
-            Variable::PluginRoot if self.skill.is_some() && (in_hook || need.place == Place::Script) => &[Base::Skill],
-            Variable::PluginData if is_plugin && (in_text || in_hook || need.place == Place::Script) => &[],
-            Variable::SkillDir if spelling == VariableSpelling::WithDefault && need.place == Place::Hook => &[],
-            Variable::ProjectDir if in_text || in_hook || need.place == Place::Script => &[Base::Project],
+            Variable::PluginRoot
+                if is_plugin && (in_text || in_hook || need.place == Place::Script) =>
+            {
+                &[Base::Plugin]
+            }
+            Variable::PluginRoot
+                if self.skill.is_some() && (in_hook || need.place == Place::Script) =>
+            {
+                &[Base::Skill]
+            }
+            Variable::PluginData
+                if is_plugin && (in_text || in_hook || need.place == Place::Script) =>
+            {
+                &[]
+            }
+            Variable::SkillDir
+                if spelling == VariableSpelling::WithDefault && need.place == Place::Hook =>
+            {
+                &[]
+            }
+            Variable::ProjectDir if in_text || in_hook || need.place == Place::Script => {
+                &[Base::Project]
+            }
             // The default is the working folder, which is the project.
-            Variable::ProjectDir if spelling == VariableSpelling::WithDefault && need.place == Place::Shell => {
+            Variable::ProjectDir
+                if spelling == VariableSpelling::WithDefault && need.place == Place::Shell =>
+            {
                 &[Base::Project]
             }
             _ => return None,
@@ -166,7 +207,9 @@ impl Site {
         match (self.scope.kind, target.base) {
             (ScopeKind::Project, _) => true,
             (_, Base::Project) => false,
-            (ScopeKind::Plugin, Base::File | Base::Skill | Base::Plugin) => target.path.starts_with(&self.scope.base),
+            (ScopeKind::Plugin, Base::File | Base::Skill | Base::Plugin) => {
+                target.path.starts_with(&self.scope.base)
+            }
             _ => true,
         }
     }
@@ -184,8 +227,12 @@ mod tests {
         let (skill, script) = (Path::new("/p/.claude/skills/tidy"), "/p/.claude/skills/tidy/a.sh");
         let tree = Tree::in_memory(&[(script, "")]);
         let workspace = Workspace::new(tree, "/p".into(), None, None);
-        let site =
-            Site::of_prompt(&workspace, &Scope::project(Path::new("/p")).into(), &skill.join("SKILL.md"), Some(skill));
+        let site = Site::of_prompt(
+            &workspace,
+            &Scope::project(Path::new("/p")).into(),
+            &skill.join("SKILL.md"),
+            Some(skill),
+        );
         for (command, in_body, in_hook) in [
             (r#"sh "${CLAUDE_SKILL_DIR}/a.sh""#, true, false),
             ("sh '${CLAUDE_PROJECT_DIR}/.claude/skills/tidy/a.sh'", true, false),
@@ -194,11 +241,15 @@ mod tests {
             ("sh .claude/skills/tidy/a.sh", true, true),
             ("sh ./a.sh", false, false),
         ] {
-            let source = format!("---\nhooks:\n  Stop:\n    - command: {command}\n---\n!`{command}`");
+            let source =
+                format!("---\nhooks:\n  Stop:\n    - command: {command}\n---\n!`{command}`");
             let is_found = |need: &PathNeed| {
-                site.resolve(tree, need).found().is_some_and(|target| target.path == Path::new(script))
+                site.resolve(tree, need)
+                    .found()
+                    .is_some_and(|target| target.path == Path::new(script))
             };
-            let found = Vec::from_iter(Needs::find(&source, FileRole::Prompt).paths.iter().map(is_found));
+            let found =
+                Vec::from_iter(Needs::find(&source, FileRole::Prompt).paths.iter().map(is_found));
             assert_eq!(found, [in_hook, in_body], "{command}");
         }
     }

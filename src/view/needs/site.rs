@@ -40,8 +40,17 @@ pub const INSTRUCTION_FILES: [&str; 3] = ["CLAUDE.md", "CLAUDE.local.md", "AGENT
 
 impl Site {
     /// For the command or the SKILL.md at `file`.
-    pub fn of_prompt(workspace: &Workspace, scope: &Arc<Scope>, file: &Path, skill: Option<&Path>) -> Self {
-        let project = if scope.kind == ScopeKind::Project { Some(&**scope) } else { workspace.project.as_ref() };
+    pub fn of_prompt(
+        workspace: &Workspace,
+        scope: &Arc<Scope>,
+        file: &Path,
+        skill: Option<&Path>,
+    ) -> Self {
+        let project = if scope.kind == ScopeKind::Project {
+            Some(&**scope)
+        } else {
+            workspace.project.as_ref()
+        };
         Self {
             file: file.to_owned(),
             role: FileRole::Prompt,
@@ -54,8 +63,7 @@ impl Site {
 
     /// For another file of the same skill.
     pub fn of_file(&self, file: &Path) -> Self {
-        let is_markdown = file.extension().is_some_and(|ending| ending == "md");
-        let role = if is_markdown { FileRole::Reference } else { FileRole::Script };
+        let role = if paths::is_markdown(file) { FileRole::Reference } else { FileRole::Script };
         Self { file: file.to_owned(), role, ..self.clone() }
     }
 
@@ -85,14 +93,18 @@ impl<'a> Sites<'a> {
     /// For the scopes that load here, and `others`.
     pub fn new(workspace: &'a Workspace<'a>, others: impl IntoIterator<Item = Scope>) -> Self {
         let own = || [&workspace.project, &workspace.personal].into_iter().flatten();
-        let mut scopes = Vec::from_iter(others.into_iter().chain(own().cloned()).chain(workspace.loaded_scopes()));
+        let mut scopes = Vec::from_iter(
+            others.into_iter().chain(own().cloned()).chain(workspace.loaded_scopes()),
+        );
         scopes.extend(own().flat_map(|scope| workspace.other_agents_scopes(scope)));
         // Of scopes that share a folder, a project counts before a plugin that publishes it.
         scopes.sort_by_key(|scope| (!scope.is_for_claude, scope.kind));
         let mut folders = HashMap::default();
         for scope in scopes.into_iter().map(Arc::new) {
             let mut add = |folder: &Path, contents| {
-                folders.entry(workspace.tree.real(folder).into()).or_insert_with(|| (scope.clone(), contents));
+                folders
+                    .entry(workspace.tree.real(folder).into())
+                    .or_insert_with(|| (scope.clone(), contents));
             };
             for folder in scope.command_paths.iter().chain([&scope.folder.join("agents")]) {
                 add(folder, Contents::Prompts);
@@ -100,7 +112,7 @@ impl<'a> Sites<'a> {
             for folder in scope.skill_paths.iter().chain([&scope.skills()]) {
                 add(folder, Contents::Skills);
                 let children = workspace.children(folder).unwrap_or_default();
-                let symlinks = children.iter().filter(|(_, kind)| *kind == FileKind::Link);
+                let symlinks = children.iter().filter(|(_, kind)| *kind == FileKind::Symlink);
                 symlinks.for_each(|(symlink, _)| add(symlink, Contents::Skills));
             }
             if scope.kind != ScopeKind::Plugin {
@@ -116,7 +128,8 @@ impl<'a> Sites<'a> {
             file.ancestors().find_map(|top| Some((top, self.folders.get(top.as_os_str())?)))?;
         let is_main = file.ends_with("SKILL.md");
         let is_skill = |folder: &&Path| {
-            is_main && *folder == paths::parent(file) || self.workspace.tree.is_file(&folder.join("SKILL.md"))
+            is_main && *folder == paths::parent(file)
+                || self.workspace.tree.is_file(&folder.join("SKILL.md"))
         };
         let mut folders = paths::folders_above(file).take_while(|folder| folder.starts_with(top));
         let skill = match contents {
@@ -129,7 +142,9 @@ impl<'a> Sites<'a> {
         match (skill, contents) {
             (Some(folder), _) if is_main && folder == paths::parent(file) => Some(site),
             (Some(_), _) => Some(site.of_file(file)),
-            (None, Contents::Prompts) => file.extension().is_some_and(|ending| ending == "md").then_some(site),
+            (None, Contents::Prompts) => {
+                file.extension().is_some_and(|ending| ending == "md").then_some(site)
+            }
             (None, _) => INSTRUCTION_FILES
                 .contains(&paths::file_name(file))
                 .then_some(Site { role: FileRole::Instructions, ..site }),

@@ -15,7 +15,7 @@ use super::{Entry, Workspace};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
-use crate::skill::Page;
+use crate::skill::PromptFile;
 
 /// The folders, in an agent's own, that contain prompt files.
 const COMMAND_FOLDERS: [&str; 5] = ["commands", "command", "prompts", "workflows", "rules"];
@@ -77,18 +77,27 @@ impl<'a> Installed<'a> {
     /// A `skills` or `commands` folder that is in no agent's folder is published, and not installed.
     fn at(workspace: &'a Workspace<'a>, file: &'a Path) -> Option<Self> {
         let personal = workspace.personal.as_ref().map(|personal| &*personal.folder);
-        let is_agents = |folder: &Path| paths::file_name(folder).starts_with('.') || Some(folder) == personal;
+        let is_agents =
+            |folder: &Path| paths::file_name(folder).starts_with('.') || Some(folder) == personal;
         let is_container = |folder: &&Path| {
             let name = paths::file_name(folder);
-            (name == "skills" || COMMAND_FOLDERS.contains(&name)) && is_agents(paths::parent(folder))
+            (name == "skills" || COMMAND_FOLDERS.contains(&name))
+                && is_agents(paths::parent(folder))
         };
         let container = paths::folders_above(file).find(is_container)?;
         let (is_skill, agent_folder) = (container.ends_with("skills"), paths::parent(container));
-        let path =
-            if is_skill { paths::folders_above(file).find(|folder| paths::parent(folder) == container)? } else { file };
-        let is_personal =
-            Some(agent_folder) == personal || Some(paths::parent(agent_folder)) == workspace.home.as_deref();
-        let base = workspace.home.as_deref().filter(|_| is_personal).unwrap_or(paths::parent(agent_folder));
+        let path = if is_skill {
+            paths::folders_above(file).find(|folder| paths::parent(folder) == container)?
+        } else {
+            file
+        };
+        let is_personal = Some(agent_folder) == personal
+            || Some(paths::parent(agent_folder)) == workspace.home.as_deref();
+        let base = workspace
+            .home
+            .as_deref()
+            .filter(|_| is_personal)
+            .unwrap_or(paths::parent(agent_folder));
         let name = paths::slashed(path.strip_prefix(container).ok()?);
         Some(Self { workspace, base, path, name, is_skill, is_personal })
     }
@@ -97,29 +106,33 @@ impl<'a> Installed<'a> {
         if self.is_skill { self.path.join("SKILL.md") } else { self.path.to_owned() }
     }
 
-    fn page(&self) -> Option<Arc<Page>> {
+    fn page(&self) -> Option<Arc<PromptFile>> {
         self.workspace.page(&self.prompt_file()).ok()
     }
 
     /// The path, if it exists.
     fn beside(&self, inner: &str) -> Option<PathBuf> {
         let path = match inner.strip_prefix("$XDG_STATE_HOME/") {
-            Some(rest) => {
-                paths::join(Path::new(&std::env::var_os("XDG_STATE_HOME").filter(|_| self.is_personal)?), rest)
-            }
+            Some(rest) => paths::join(
+                Path::new(&std::env::var_os("XDG_STATE_HOME").filter(|_| self.is_personal)?),
+                rest,
+            ),
             None => paths::join(self.base, inner),
         };
         let mut known = self.workspace.owners.exists.lock().unwrap_or_else(PoisonError::into_inner);
-        let exists = known
-            .get(&path)
-            .copied()
-            .unwrap_or_else(|| *known.entry(path.clone()).or_insert(self.workspace.tree.exists(&path)));
+        let exists = known.get(&path).copied().unwrap_or_else(|| {
+            *known.entry(path.clone()).or_insert(self.workspace.tree.exists(&path))
+        });
         exists.then_some(path)
     }
 
     fn record(&self, path: &Path) -> Arc<Record> {
-        let mut records = self.workspace.owners.records.lock().unwrap_or_else(PoisonError::into_inner);
-        records.entry(path.to_owned()).or_insert_with(|| Arc::new(Record::read(self.workspace.tree, path))).clone()
+        let mut records =
+            self.workspace.owners.records.lock().unwrap_or_else(PoisonError::into_inner);
+        records
+            .entry(path.to_owned())
+            .or_insert_with(|| Arc::new(Record::read(self.workspace.tree, path)))
+            .clone()
     }
 
     /// The evidence and the source, if the sign applies.
@@ -130,8 +143,14 @@ impl<'a> Installed<'a> {
             Sign::Named { .. } if self.name.starts_with("bmad-os-") => None,
             Sign::Named { prefixes, beside, words } => {
                 prefixes.iter().find(|prefix| self.name.starts_with(*prefix))?;
-                let has_word = || self.page().is_some_and(|page| words.iter().any(|word| page.text().contains(word)));
-                beside.iter().find_map(|inner| self.beside(inner)).filter(|_| words.is_empty() || has_word())
+                let has_word = || {
+                    self.page()
+                        .is_some_and(|page| words.iter().any(|word| page.text().contains(word)))
+                };
+                beside
+                    .iter()
+                    .find_map(|inner| self.beside(inner))
+                    .filter(|_| words.is_empty() || has_word())
             }
             Sign::Personal { prefix } => {
                 (self.is_personal && self.name.starts_with(prefix)).then(|| self.prompt_file())
@@ -140,20 +159,37 @@ impl<'a> Installed<'a> {
                 return records.iter().find_map(|record| self.listed_in(self.beside(record)?, key));
             }
             Sign::Twin { commands, skills } => {
-                let folder = self.beside(if self.is_skill { skills } else { commands.as_ref()? })?;
-                let stem = [".prompt.md", ".md", ".toml"].iter().find_map(|ending| self.name.strip_suffix(ending));
-                let name = stem.filter(|_| !self.is_skill).map_or(self.name.clone(), |stem| format!("{stem}.md"));
+                let folder =
+                    self.beside(if self.is_skill { skills } else { commands.as_ref()? })?;
+                let stem = [".prompt.md", ".md", ".toml"]
+                    .iter()
+                    .find_map(|ending| self.name.strip_suffix(ending));
+                let name = stem
+                    .filter(|_| !self.is_skill)
+                    .map_or(self.name.clone(), |stem| format!("{stem}.md"));
                 Some(paths::join(&folder, name))
                     .filter(|twin| tree.exists(twin) && tree.real(twin) != tree.real(self.path))
             }
             Sign::BmadTwin => self.bmad_twin(),
             Sign::Metadata { key } => {
-                let source = self.page().filter(|_| self.is_skill)?.frontmatter.get("metadata")?.get(key)?.scalar()?;
+                let source = self
+                    .page()
+                    .filter(|_| self.is_skill)?
+                    .frontmatter
+                    .get("metadata")?
+                    .get(key)?
+                    .scalar()?;
                 return Some((self.prompt_file(), Some(source)));
             }
             Sign::OpeningComment => {
-                let comment =
-                    self.page()?.body().trim_start().strip_prefix("<!--")?.split("-->").next()?.to_lowercase();
+                let comment = self
+                    .page()?
+                    .body()
+                    .trim_start()
+                    .strip_prefix("<!--")?
+                    .split("-->")
+                    .next()?
+                    .to_lowercase();
                 GENERATED.iter().any(|word| comment.contains(word)).then(|| self.prompt_file())
             }
         };
@@ -162,10 +198,11 @@ impl<'a> Installed<'a> {
 
     fn listed_in(&self, path: PathBuf, key: &RecordKey) -> Option<(PathBuf, Option<String>)> {
         let keys = match key {
-            RecordKey::Path => {
-                [self.path, &self.prompt_file()].map(|own| Some(paths::slashed(&paths::relative(own, self.base))))
+            RecordKey::Path => [self.path, &self.prompt_file()]
+                .map(|own| Some(paths::slashed(&paths::relative(own, self.base)))),
+            RecordKey::SkillName if self.is_skill => {
+                [Some(self.name.clone()), self.page()?.frontmatter.text("name")]
             }
-            RecordKey::SkillName if self.is_skill => [Some(self.name.clone()), self.page()?.frontmatter.text("name")],
             RecordKey::SkillName => return None,
         };
         let record = self.record(&path);
@@ -174,22 +211,31 @@ impl<'a> Installed<'a> {
 
     fn bmad_twin(&self) -> Option<PathBuf> {
         let (pack, inner) = self.name.split_once('/')?;
-        let manifest =
-            self.beside(".bmad-core/install-manifest.yaml").filter(|_| pack.to_lowercase().starts_with("bmad"))?;
+        let manifest = self
+            .beside(".bmad-core/install-manifest.yaml")
+            .filter(|_| pack.to_lowercase().starts_with("bmad"))?;
         let tree = self.workspace.tree;
-        let mut packs =
-            tree.children(self.base).into_iter().filter(|folder| paths::file_name(folder).starts_with(".bmad-"));
-        let is_listed =
-            || tree.text(&manifest, limits::FILE_BYTES).is_ok_and(|file| file.text.contains(&format!("/{inner}")));
-        (packs.any(|folder| tree.exists(&paths::join(&folder, inner))) || is_listed()).then(|| manifest.clone())
+        let mut packs = tree
+            .children(self.base)
+            .into_iter()
+            .filter(|folder| paths::file_name(folder).starts_with(".bmad-"));
+        let is_listed = || {
+            tree.text(&manifest, limits::FILE_BYTES)
+                .is_ok_and(|file| file.text.contains(&format!("/{inner}")))
+        };
+        (packs.any(|folder| tree.exists(&paths::join(&folder, inner))) || is_listed())
+            .then(|| manifest.clone())
     }
 
     fn is_in_source_of(&self, owner: &Owner) -> bool {
-        let manifests = ["package.json", "pyproject.toml"].into_iter().filter(|_| !owner.packages.is_empty());
+        let manifests =
+            ["package.json", "pyproject.toml"].into_iter().filter(|_| !owner.packages.is_empty());
         let mut texts = manifests.filter_map(|name| self.workspace.page(&self.beside(name)?).ok());
         texts.any(|manifest| {
-            let line =
-                manifest.text().lines().find(|line| line.trim_start_matches([' ', '\t', '{', '"']).starts_with("name"));
+            let line = manifest
+                .text()
+                .lines()
+                .find(|line| line.trim_start_matches([' ', '\t', '{', '"']).starts_with("name"));
             line.is_some_and(|line| line.split('"').any(|word| owner.packages.contains(&word)))
         })
     }
@@ -203,11 +249,19 @@ impl Entry {
 
     /// Refuses to change a skill that another tool owns, unless that is forced.
     pub fn check_owned(&self, workspace: &Workspace, force: bool) -> Result<()> {
-        let Some(ownership) = self.ownership(workspace).filter(|_| !force && self.has_folder) else { return Ok(()) };
-        let message =
-            format!("`/{}` {}, which would revert this at its next update", self.known_name(), ownership.describe());
+        let Some(ownership) = self.ownership(workspace).filter(|_| !force && self.has_folder)
+        else {
+            return Ok(());
+        };
+        let message = format!(
+            "`/{}` {}, which would revert this at its next update",
+            self.known_name(),
+            ownership.describe()
+        );
         Err(Error::refused(
-            Diagnostic::error(message).file(ownership.evidence).help("change it at its source, or add `--force`"),
+            Diagnostic::error(message)
+                .file(ownership.evidence)
+                .help("change it at its source, or add `--force`"),
         ))
     }
 }
@@ -215,7 +269,8 @@ impl Entry {
 /// Whether the file at `path` is in the folder of a tool that writes commands.
 pub fn is_a_tools_file(workspace: &Workspace, path: &Path) -> bool {
     let inner = format!("/{}", paths::slashed(&workspace.inner_path(path)));
-    TOOL_FOLDERS.iter().any(|folder| inner.contains(&format!("/{folder}"))) || Ownership::of(workspace, path).is_some()
+    TOOL_FOLDERS.iter().any(|folder| inner.contains(&format!("/{folder}")))
+        || Ownership::of(workspace, path).is_some()
 }
 
 /// Why an edit in passing to the file at `path` would be lost, as the end of a sentence that starts with the file.

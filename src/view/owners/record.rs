@@ -31,7 +31,10 @@ impl Record {
 
     fn add(&mut self, listed: &str, source: Option<&str>) {
         let path = listed.replace('\\', "/");
-        self.0.insert(path.trim_start_matches("./").trim_end_matches('/').to_owned(), source.map(Into::into));
+        self.0.insert(
+            path.trim_start_matches("./").trim_end_matches('/').to_owned(),
+            source.map(Into::into),
+        );
     }
 
     fn add_json(&mut self, root: &Json) {
@@ -42,8 +45,15 @@ impl Record {
             .filter(|(key, _)| key.contains(['/', '\\']))
             .for_each(|(key, _)| self.add(key, None));
         for list in LISTS.map(|key| &root[key]) {
-            list.as_object().into_iter().flatten().for_each(|(key, value)| self.add(key, value["source"].as_str()));
-            list.as_array().into_iter().flatten().filter_map(Json::as_str).for_each(|item| self.add(item, None));
+            list.as_object()
+                .into_iter()
+                .flatten()
+                .for_each(|(key, value)| self.add(key, value["source"].as_str()));
+            list.as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Json::as_str)
+                .for_each(|item| self.add(item, None));
         }
     }
 
@@ -57,7 +67,9 @@ impl Record {
             } else if let Some(rest) = APM_LISTS.iter().find_map(|key| entry.strip_prefix(key)) {
                 is_in_list = true;
                 repository = repository.filter(|_| !entry.starts_with("local_"));
-                rest.split(',').for_each(|item| self.add(item.trim_matches([' ', '[', ']', '"', '\'']), repository));
+                rest.split(',').for_each(|item| {
+                    self.add(item.trim_matches([' ', '[', ']', '"', '\'']), repository)
+                });
             } else if is_in_list && line.starts_with("- ") && !entry.contains(": ") {
                 self.add(entry.trim_matches(['"', '\'']), repository);
             } else {
@@ -65,10 +77,9 @@ impl Record {
             }
         }
         // A skill may be listed by its files alone.
-        let pages = self
-            .0
-            .iter()
-            .filter_map(|(path, source)| Some((path.strip_suffix("/SKILL.md")?.to_owned(), source.clone())));
+        let pages = self.0.iter().filter_map(|(path, source)| {
+            Some((path.strip_suffix("/SKILL.md")?.to_owned(), source.clone()))
+        });
         self.0.extend(Vec::from_iter(pages));
     }
 }

@@ -17,7 +17,11 @@ pub struct Owner {
 pub enum Sign {
     /// The name has one of the prefixes, one of the paths `beside` exists, and the text has one of the `words`. An empty list
     /// asks for nothing.
-    Named { prefixes: &'static [&'static str], beside: &'static [&'static str], words: &'static [&'static str] },
+    Named {
+        prefixes: &'static [&'static str],
+        beside: &'static [&'static str],
+        words: &'static [&'static str],
+    },
     /// The name has this prefix, and the file is in the personal scope.
     Personal { prefix: &'static str },
     /// A JSON or YAML file lists it. A path that ends in `/` stands for the files in that folder.
@@ -65,7 +69,10 @@ pub const TOOL_FOLDERS: [&str; 10] = [
 pub static OWNERS: [Owner; 18] = [
     Owner {
         name: "spec-kit",
-        signs: &[named(&["speckit.", "speckit-"], &[".specify"]), listed(&[".specify/integrations/"])],
+        signs: &[
+            named(&["speckit.", "speckit-"], &[".specify"]),
+            listed(&[".specify/integrations/"]),
+        ],
         way_to_skills: Some("run `specify init --here --force --integration claude`"),
         packages: &["specify-cli"],
     },
@@ -149,11 +156,18 @@ pub static OWNERS: [Owner; 18] = [
         way_to_skills: Some("run `superclaude install-skill NAME`"),
         packages: &[],
     },
-    Owner { name: "Agent OS", signs: &[named(&["agent-os/"], &["agent-os"])], way_to_skills: None, packages: &[] },
+    Owner {
+        name: "Agent OS",
+        signs: &[named(&["agent-os/"], &["agent-os"])],
+        way_to_skills: None,
+        packages: &[],
+    },
     Owner {
         name: "rulesync",
         signs: &[Sign::Twin { commands: Some(".rulesync/commands"), skills: ".rulesync/skills" }],
-        way_to_skills: Some("move each source to `.rulesync/skills/NAME/SKILL.md`, then run `rulesync generate`"),
+        way_to_skills: Some(
+            "move each source to `.rulesync/skills/NAME/SKILL.md`, then run `rulesync generate`",
+        ),
         packages: &[],
     },
     Owner {
@@ -165,7 +179,10 @@ pub static OWNERS: [Owner; 18] = [
     Owner {
         name: "ruler",
         signs: &[
-            Sign::Listed { records: &[".claude/skills/.ruler-managed.json"], key: RecordKey::SkillName },
+            Sign::Listed {
+                records: &[".claude/skills/.ruler-managed.json"],
+                key: RecordKey::SkillName,
+            },
             Sign::Twin { commands: None, skills: ".ruler/skills" },
         ],
         way_to_skills: None,
@@ -174,13 +191,22 @@ pub static OWNERS: [Owner; 18] = [
     Owner {
         name: "skills",
         signs: &[Sign::Listed {
-            records: &["skills-lock.json", ".agents/.skill-lock.json", "$XDG_STATE_HOME/skills/.skill-lock.json"],
+            records: &[
+                "skills-lock.json",
+                ".agents/.skill-lock.json",
+                "$XDG_STATE_HOME/skills/.skill-lock.json",
+            ],
             key: RecordKey::SkillName,
         }],
         way_to_skills: None,
         packages: &[],
     },
-    Owner { name: "gh skill", signs: &[Sign::Metadata { key: "github-repo" }], way_to_skills: None, packages: &[] },
+    Owner {
+        name: "gh skill",
+        signs: &[Sign::Metadata { key: "github-repo" }],
+        way_to_skills: None,
+        packages: &[],
+    },
     Owner {
         name: "a generator",
         signs: &[Sign::OpeningComment],

@@ -20,23 +20,31 @@ static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)(?:dis)?allowed[-_]?tools|\b(?:deny|denied)(?:[-_]?(?:tools|rules|list))?\\?[\x22']? ?[:=]")
         .expect("the pattern is valid")
 });
-static RULE_START: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u:\b)(?:Skill|Bash)\(").expect("it is valid"));
+static RULE_START: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u:\b)(?:Skill|Bash)\(").expect("it is valid"));
 
 /// The `Skill(…)` and `Bash(…)` rules in `source`. From `prose_start` on it is prose, where only a flag opens a list.
 pub fn find(source: &str, prose_start: usize) -> Vec<RuleList> {
-    let rules = Vec::from_iter(RULE_START.find_iter(source).filter_map(|start| rule_at(source, start.range())));
+    let rules = Vec::from_iter(
+        RULE_START.find_iter(source).filter_map(|start| rule_at(source, start.range())),
+    );
     if rules.is_empty() {
         return vec![];
     }
     let mut keywords = Vec::from_iter(KEYWORD.find_iter(source));
-    keywords.retain(|keyword| keyword.start() < prose_start || source[..keyword.start()].ends_with("--"));
+    keywords.retain(|keyword| {
+        keyword.start() < prose_start || source[..keyword.start()].ends_with("--")
+    });
     let mut lists: Vec<RuleList> = vec![];
     let mut open_list_end = 0;
     let mut keywords = keywords.into_iter().peekable();
     for rule in rules {
-        let opening = std::iter::from_fn(|| keywords.next_if(|keyword| keyword.end() <= rule.span.start)).last();
+        let opening =
+            std::iter::from_fn(|| keywords.next_if(|keyword| keyword.end() <= rule.span.start))
+                .last();
         if let Some(keyword) = opening {
-            let effect = if keyword.as_str().starts_with(['d', 'D']) { Effect::Deny } else { Effect::Allow };
+            let effect =
+                if keyword.as_str().starts_with(['d', 'D']) { Effect::Deny } else { Effect::Allow };
             open_list_end = list_end(source, keyword.end());
             lists.push(RuleList { effect: Some(effect), rules: vec![] });
         }
@@ -50,7 +58,9 @@ pub fn find(source: &str, prose_start: usize) -> Vec<RuleList> {
 
 /// `opening` is the tool's name with its `(`.
 fn rule_at(source: &str, opening: Range<usize>) -> Option<Setting> {
-    let length = words::balanced_length(&source[opening.end - 1..text::floor_boundary(source, opening.end + 500)])?;
+    let length = words::balanced_length(
+        &source[opening.end - 1..text::floor_boundary(source, opening.end + 500)],
+    )?;
     let span = opening.start..opening.end - 1 + length;
     Some(Setting { text: source[span.clone()].to_owned(), span })
 }
@@ -59,13 +69,21 @@ fn rule_at(source: &str, opening: Range<usize>) -> Option<Setting> {
 fn list_end(source: &str, start: usize) -> usize {
     let mut end = text::next_line(source, start);
     while end < source.len() {
-        let (is_continued, next) = (source[..end].trim_end().ends_with('\\'), text::next_line(source, end));
+        let (is_continued, next) =
+            (source[..end].trim_end().ends_with('\\'), text::next_line(source, end));
         let line = source[end..next].trim();
         let item = line.trim_start_matches(|c| "-[,'\"` ".contains(c));
-        let tool = &item[..text::run_end(item, 0, |c| c.is_ascii_alphanumeric() || "_-".contains(c))];
-        let is_tool = (tool.starts_with(|c: char| c.is_ascii_uppercase()) || tool.starts_with("mcp__"))
+        let tool =
+            &item[..text::run_end(item, 0, |c| c.is_ascii_alphanumeric() || "_-".contains(c))];
+        let is_tool = (tool.starts_with(|c: char| c.is_ascii_uppercase())
+            || tool.starts_with("mcp__"))
             && !item[tool.len()..].starts_with([':', '=']);
-        if !(is_continued || is_tool || line == "[" || line.starts_with('#') || line.starts_with("//")) {
+        if !(is_continued
+            || is_tool
+            || line == "["
+            || line.starts_with('#')
+            || line.starts_with("//"))
+        {
             break;
         }
         end = next;
@@ -89,8 +107,11 @@ mod tests {
         ] {
             let source = format!("{list}\nother: Skill(b)");
             let lists = find(&source, source.len());
-            let found =
-                Vec::from_iter(lists.iter().flat_map(|list| list.rules.iter().map(|rule| (list.effect, &*rule.text))));
+            let found = Vec::from_iter(
+                lists
+                    .iter()
+                    .flat_map(|list| list.rules.iter().map(|rule| (list.effect, &*rule.text))),
+            );
             assert_eq!(found, [(Some(Effect::Deny), "Skill(a)"), (None, "Skill(b)")], "{list}");
         }
     }

@@ -68,7 +68,8 @@ impl<'a> SkillRule<'a> {
 
     /// A denial holds under any of a skill's names. Other rules must match the one that the model is shown first.
     pub fn covers(&self, claim: &Claim, effect: Effect) -> bool {
-        self.matches(&claim.name) || effect == Effect::Deny && claim.aliases.iter().any(|alias| self.matches(alias))
+        self.matches(&claim.name)
+            || effect == Effect::Deny && claim.aliases.iter().any(|alias| self.matches(alias))
     }
 
     /// Whether, of all `names`, it matches none but `name`.
@@ -97,7 +98,11 @@ impl<'a> FileRules<'a> {
         tool: &'static str,
         effect: Effect,
     ) -> Self {
-        let own = if settings.scope == ScopeKind::Personal { paths::parent(&settings.path) } else { start };
+        let own = if settings.scope == ScopeKind::Personal {
+            paths::parent(&settings.path)
+        } else {
+            start
+        };
         Self::among(workspace, settings.rules_with(effect), [start, own], tool, effect)
     }
 
@@ -119,16 +124,20 @@ impl<'a> FileRules<'a> {
                 _ => ("./", Some(start.into())),
             };
             let Some(base) = base else { continue };
-            let pattern =
-                if lead == "./" { typed.strip_prefix(lead).unwrap_or(typed) } else { &typed[lead.len() - 1..] };
+            let pattern = if lead == "./" {
+                typed.strip_prefix(lead).unwrap_or(typed)
+            } else {
+                &typed[lead.len() - 1..]
+            };
             let pattern = match pattern.strip_suffix("/**") {
                 Some(folder) if !folder.is_empty() => folder,
                 _ => pattern,
             };
-            let at = found.lists.iter().position(|(_, list)| list.base == base).unwrap_or_else(|| {
-                found.lists.push((lead, PatternList::new(&base, true)));
-                found.lists.len() - 1
-            });
+            let at =
+                found.lists.iter().position(|(_, list)| list.base == base).unwrap_or_else(|| {
+                    found.lists.push((lead, PatternList::new(&base, true)));
+                    found.lists.len() - 1
+                });
             found.lists[at].1.add_lines(
                 pattern.replace("\\(", "(").replace("\\)", ")").replace('\n', "?").as_bytes(),
                 found.rules.len(),
@@ -139,9 +148,14 @@ impl<'a> FileRules<'a> {
     }
 
     /// The rule that matches `path`, the list that it is in, and the outermost folder that it matches, or else `path`.
-    pub fn matching<'p>(&self, path: &'p Path, is_folder: bool) -> Option<(&'a Setting, usize, &'p Path)> {
+    pub fn matching<'p>(
+        &self,
+        path: &'p Path,
+        is_folder: bool,
+    ) -> Option<(&'a Setting, usize, &'p Path)> {
         self.lists.iter().enumerate().find_map(|(index, (_, list))| {
-            list.excluding(path, is_folder).map(|(pattern, matched)| (self.rules[pattern.number - 1], index, matched))
+            list.excluding(path, is_folder)
+                .map(|(pattern, matched)| (self.rules[pattern.number - 1], index, matched))
         })
     }
 }
@@ -150,15 +164,23 @@ impl<'a> FileRules<'a> {
 pub fn why_unreadable(workspace: &Workspace, entry: &Entry, file: &Path) -> Option<String> {
     let start = &*workspace.start;
     let is_blanket = |rule: &&Setting| ["Read", "*"].contains(&rule.text.trim());
-    let lists = ["disallowed-tools", "disallowedTools"].into_iter().filter_map(|key| entry.frontmatter()?.get(key));
+    let lists = ["disallowed-tools", "disallowedTools"]
+        .into_iter()
+        .filter_map(|key| entry.frontmatter()?.get(key));
     let own = Vec::from_iter(lists.flat_map(tools::rules).map(|text| Setting { text, span: 0..0 }));
     let own_rules = FileRules::among(workspace, own.iter(), [start; 2], "Read", Effect::Deny);
-    if let Some(rule) = own.iter().find(is_blanket).or(own_rules.matching(file, false).map(|(rule, ..)| rule)) {
+    if let Some(rule) =
+        own.iter().find(is_blanket).or(own_rules.matching(file, false).map(|(rule, ..)| rule))
+    {
         return Some(format!("`{}` in its `disallowed-tools`", rule.text));
     }
     workspace.settings_from(start).iter().find_map(|settings| {
-        let matching = FileRules::new(workspace, settings, start, "Read", Effect::Deny).matching(file, false);
-        let rule = settings.rules_with(Effect::Deny).find(is_blanket).or(matching.map(|(rule, ..)| rule))?;
+        let matching =
+            FileRules::new(workspace, settings, start, "Read", Effect::Deny).matching(file, false);
+        let rule = settings
+            .rules_with(Effect::Deny)
+            .find(is_blanket)
+            .or(matching.map(|(rule, ..)| rule))?;
         Some(format!("the deny rule `{}` in `{}`", rule.text, workspace.show(&settings.path)))
     })
 }

@@ -36,7 +36,8 @@ impl Renaming<'_> {
         for (setting, rule) in rules {
             // A deny rule for an alias ends once any command has that name, so only the folder's name counts.
             is_matched |= rule.matches(new);
-            let is_own = self.before.names().any(|name| name == rule.name) && !rule.covers(self.after, Effect::Deny);
+            let is_own = self.before.names().any(|name| name == rule.name)
+                && !rule.covers(self.after, Effect::Deny);
             if is_own && !self.keeps_old_rules && rule.is_only_for(new, names_from(rule.name)) {
                 update.renamed.push((setting, rule.renamed(new, names_from(new))));
             }
@@ -71,36 +72,59 @@ struct RuleWord<'a> {
 
 impl CommandRules<'_> {
     /// The rules that `later` lacks, to match at its new place each file that `rule` matched.
-    pub fn missing(&self, rule: &str, later: &[&str], moves: &[PathMove]) -> Vec<(PathBuf, String)> {
+    pub fn missing(
+        &self,
+        rule: &str,
+        later: &[&str],
+        moves: &[PathMove],
+    ) -> Vec<(PathBuf, String)> {
         let mut missing = vec![];
         for word in RuleWord::all_in(rule) {
             for moved in moves {
-                let is_matched =
-                    |inner: &&PathBuf| self.spellings(&joined(&moved.from, inner)).any(|it| word.matches(&it));
+                let is_matched = |inner: &&PathBuf| {
+                    self.spellings(&joined(&moved.from, inner)).any(|it| word.matches(&it))
+                };
                 // A rule that matches any name in a folder stays one rule.
                 let any_name = PathBuf::from(if moved.files.is_empty() { "" } else { "*" });
                 let matched = match is_matched(&&any_name) {
                     true => vec![&any_name],
                     false => moved.files.iter().filter(is_matched).collect(),
                 };
-                for inner in matched.into_iter().filter(|inner| !self.is_still_matched(&word, moved, inner, later)) {
-                    let path =
-                        format!("*{}*", paths::slashed(&joined(&telling_end(&moved.to), inner)).trim_end_matches('*'));
-                    missing
-                        .push((moved.from.clone(), format!("Bash({}{path}{})", word.lead, word.rest_after_wildcard())));
+                for inner in matched
+                    .into_iter()
+                    .filter(|inner| !self.is_still_matched(&word, moved, inner, later))
+                {
+                    let path = format!(
+                        "*{}*",
+                        paths::slashed(&joined(&telling_end(&moved.to), inner))
+                            .trim_end_matches('*')
+                    );
+                    missing.push((
+                        moved.from.clone(),
+                        format!("Bash({}{path}{})", word.lead, word.rest_after_wildcard()),
+                    ));
                 }
             }
         }
         missing
     }
 
-    fn is_still_matched(&self, word: &RuleWord, moved: &PathMove, inner: &Path, later: &[&str]) -> bool {
-        let spellings = [&moved.from, &moved.to].map(|top| Vec::from_iter(self.spellings(&joined(top, inner))));
+    fn is_still_matched(
+        &self,
+        word: &RuleWord,
+        moved: &PathMove,
+        inner: &Path,
+        later: &[&str],
+    ) -> bool {
+        let spellings =
+            [&moved.from, &moved.to].map(|top| Vec::from_iter(self.spellings(&joined(top, inner))));
         let pairs = spellings[0].iter().zip(&spellings[1]);
         let mut wanted = pairs.filter(|(old, _)| moved.changes_scope || word.matches(old));
-        let is_matched = |path: &str| later.iter().any(|rule| shell::is_granted(rule, &word.command_with(path)));
+        let is_matched =
+            |path: &str| later.iter().any(|rule| shell::is_granted(rule, &word.command_with(path)));
         // An installed plugin is a copy, in a folder that Claude Code chooses.
-        let installed = format!("/anywhere/{}", paths::slashed(&joined(&telling_end(&moved.to), inner)));
+        let installed =
+            format!("/anywhere/{}", paths::slashed(&joined(&telling_end(&moved.to), inner)));
         wanted.all(|(_, new)| is_matched(new)) && (!moved.changes_scope || is_matched(&installed))
     }
 
@@ -112,8 +136,14 @@ impl CommandRules<'_> {
             inner.map_or(absolute.clone(), |inner| format!("{start}{}", paths::slashed(inner)))
         };
         let project = Some(self.project);
-        [from(project, ""), from(project, "./"), from(self.home, "~/"), format!("\"{absolute}\""), absolute.clone()]
-            .into_iter()
+        [
+            from(project, ""),
+            from(project, "./"),
+            from(self.home, "~/"),
+            format!("\"{absolute}\""),
+            absolute.clone(),
+        ]
+        .into_iter()
     }
 }
 
@@ -122,10 +152,12 @@ impl<'a> RuleWord<'a> {
     fn all_in(rule: &'a str) -> impl Iterator<Item = Self> {
         let pattern = tools::specifier(rule, "Bash").unwrap_or_default();
         let words = pattern.strip_suffix(":*").unwrap_or(pattern).split(' ');
-        words.filter(|word| word.contains(['/', '*']) && word.contains(char::is_alphanumeric)).map(|word| {
-            let span = crate::base::text::span_of(pattern, word);
-            Self { lead: &pattern[..span.start], word, rest: &pattern[span.end..] }
-        })
+        words.filter(|word| word.contains(['/', '*']) && word.contains(char::is_alphanumeric)).map(
+            |word| {
+                let span = crate::base::text::span_of(pattern, word);
+                Self { lead: &pattern[..span.start], word, rest: &pattern[span.end..] }
+            },
+        )
     }
 
     fn matches(&self, path: &str) -> bool {
@@ -161,7 +193,12 @@ mod tests {
     #[test]
     fn a_bash_rule_gets_a_counterpart_only_where_it_stops_matching() {
         let (from, to) = ("/p/.claude/skills/db".into(), "/p/.claude/skills/store".into());
-        let moves = [PathMove { from, to, files: vec!["drop.sh".into(), "list.sh".into()], changes_scope: false }];
+        let moves = [PathMove {
+            from,
+            to,
+            files: vec!["drop.sh".into(), "list.sh".into()],
+            changes_scope: false,
+        }];
         for (rule, expected) in [
             ("Bash(*db/drop.sh*)", Some("Bash(*skills/store/drop.sh*)")),
             ("Bash(sh .claude/skills/db/drop.sh:*)", Some("Bash(sh *skills/store/drop.sh*)")),
@@ -172,7 +209,11 @@ mod tests {
         ] {
             let rules = CommandRules { project: Path::new("/p"), home: None };
             let missing = rules.missing(rule, &[rule], &moves);
-            assert_eq!(Vec::from_iter(missing.iter().map(|(_, rule)| &**rule)), Vec::from_iter(expected), "{rule}");
+            assert_eq!(
+                Vec::from_iter(missing.iter().map(|(_, rule)| &**rule)),
+                Vec::from_iter(expected),
+                "{rule}"
+            );
             assert!(rules.missing(rule, &[rule, expected.unwrap_or_default()], &moves).is_empty());
         }
     }

@@ -41,7 +41,8 @@ pub fn newest(view: &View, entry: &Entry, most: usize) -> Vec<Run> {
     let (workspace, names) = (view.workspace, names_of(view, entry));
     let runs = Mutex::new(BTreeMap::new());
     let transcripts = transcripts(workspace);
-    let megabytes = transcripts.iter().filter_map(|path| workspace.tree.size(path)).sum::<u64>() / 1_000_000;
+    let megabytes =
+        transcripts.iter().filter_map(|path| workspace.tree.size(path)).sum::<u64>() / 1_000_000;
     parallel::map_jobs(megabytes as usize, transcripts, |path| {
         Session::new(workspace.tree, &path, project_folder(workspace), &names).read(|run| {
             let mut runs = runs.lock().unwrap_or_else(PoisonError::into_inner);
@@ -59,19 +60,27 @@ pub fn newest(view: &View, entry: &Entry, most: usize) -> Vec<Run> {
 fn names_of(view: &View, entry: &Entry) -> Vec<String> {
     let mut names = Vec::from_iter(Claim::of_any(entry).names().cloned());
     names.extend([entry.name.clone(), entry.name.replace('-', ":")]);
-    let is_anothers =
-        |name: &str| view.names().winner(name).is_some_and(|winner| view.entries[winner].path != entry.path);
+    let is_anothers = |name: &str| {
+        view.names().winner(name).is_some_and(|winner| view.entries[winner].path != entry.path)
+    };
     names.retain(|name| *name == entry.slash_name() || !is_anothers(name));
     names
 }
 
 /// The transcripts of conversations that may have started in the project. Their rows tell for certain.
 fn transcripts(workspace: &Workspace) -> Vec<PathBuf> {
-    let units = project_folder(workspace).to_string_lossy().encode_utf16().take(FOLDER_NAME_LENGTH).collect::<Vec<_>>();
-    let letter = |unit: u16| char::from_u32(unit.into()).filter(char::is_ascii_alphanumeric).unwrap_or('-');
+    let units = project_folder(workspace)
+        .to_string_lossy()
+        .encode_utf16()
+        .take(FOLDER_NAME_LENGTH)
+        .collect::<Vec<_>>();
+    let letter =
+        |unit: u16| char::from_u32(unit.into()).filter(char::is_ascii_alphanumeric).unwrap_or('-');
     let own_name = String::from_iter(units.into_iter().map(letter));
-    let folders =
-        workspace.personal.iter().flat_map(|personal| workspace.tree.children(&personal.folder.join("projects")));
+    let folders = workspace
+        .personal
+        .iter()
+        .flat_map(|personal| workspace.tree.children(&personal.folder.join("projects")));
     let is_own = |folder: &PathBuf| {
         let rest = paths::file_name(folder).strip_prefix(&own_name);
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))

@@ -71,8 +71,12 @@ impl Outcome {
         }
         let (_, content) = self.files.iter_mut().find(|(written, _)| *written == path)?;
         for edit in input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice) {
-            let (old, new) = (edit["old_string"].as_str().filter(|old| !old.is_empty())?, edit["new_string"].as_str()?);
-            let times = if edit["replace_all"] == true { KEPT_BYTES / new.len().max(1) + 1 } else { 1 };
+            let (old, new) = (
+                edit["old_string"].as_str().filter(|old| !old.is_empty())?,
+                edit["new_string"].as_str()?,
+            );
+            let times =
+                if edit["replace_all"] == true { KEPT_BYTES / new.len().max(1) + 1 } else { 1 };
             *content = kept(&content.replacen(old, new, times));
         }
         Some(())

@@ -44,7 +44,12 @@ impl Row {
     }
 
     pub fn blocks<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-        self.message.content.as_array().into_iter().flatten().filter(move |block| block["type"] == kind)
+        self.message
+            .content
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(move |block| block["type"] == kind)
     }
 
     /// What the user or the model wrote, without what Claude Code added to it.
@@ -55,7 +60,8 @@ impl Row {
             .as_str()
             .into_iter()
             .chain(self.blocks("text").filter_map(|block| block["text"].as_str()));
-        let is_added = |text: &str| text.starts_with("<system-reminder>") || text.starts_with("<ide_");
+        let is_added =
+            |text: &str| text.starts_with("<system-reminder>") || text.starts_with("<ide_");
         Vec::from_iter(texts.filter(|text| !is_added(text))).join("\n\n")
     }
 }
@@ -68,12 +74,17 @@ pub struct FieldFinder {
 
 impl FieldFinder {
     pub fn new(key: &str, value: &str) -> Self {
-        Self { key: format!("\"{key}\":"), value: Finder::new(&format!("\"{value}\"")).into_owned() }
+        Self {
+            key: format!("\"{key}\":"),
+            value: Finder::new(&format!("\"{value}\"")).into_owned(),
+        }
     }
 
     /// Quote marks in a string are escaped, so no text is taken for a field.
     pub fn is_in(&self, line: &[u8]) -> bool {
-        self.value.find_iter(line).any(|start| line[..start].trim_ascii_end().ends_with(self.key.as_bytes()))
+        self.value
+            .find_iter(line)
+            .any(|start| line[..start].trim_ascii_end().ends_with(self.key.as_bytes()))
     }
 }
 
@@ -87,7 +98,11 @@ pub fn files_in(tree: Tree, folder: &Path) -> Vec<PathBuf> {
 pub fn for_each_line(tree: Tree, path: &Path, mut visit: impl FnMut(&[u8])) {
     let Some(file) = tree.open(path) else { return };
     let (mut reader, mut line) = (BufReader::with_capacity(BUFFER_BYTES, file), vec![]);
-    while reader.by_ref().take(limits::TRANSCRIPT_ROW_BYTES).read_until(b'\n', &mut line).is_ok_and(|length| length > 0)
+    while reader
+        .by_ref()
+        .take(limits::TRANSCRIPT_ROW_BYTES)
+        .read_until(b'\n', &mut line)
+        .is_ok_and(|length| length > 0)
     {
         visit(&line);
         line.clear();

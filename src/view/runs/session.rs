@@ -15,7 +15,8 @@ use super::rows::{self, FieldFinder, Row};
 use crate::files::Tree;
 
 /// Rows of the user's that start so come from Claude Code.
-const NOT_TYPED: [&str; 4] = ["<local-command-", "<task-notification>", "<bash-", "[Request interrupted"];
+const NOT_TYPED: [&str; 4] =
+    ["<local-command-", "<task-notification>", "<bash-", "[Request interrupted"];
 
 pub struct Session<'a> {
     tree: Tree<'a>,
@@ -47,9 +48,14 @@ impl<'a> Session<'a> {
     }
 
     pub fn read(mut self, mut found: impl FnMut(Run)) {
-        let [user, result, skill_call, model, system] =
-            [("type", "user"), ("type", "tool_result"), ("name", "Skill"), ("type", "assistant"), ("type", "system")]
-                .map(|(key, value)| FieldFinder::new(key, value));
+        let [user, result, skill_call, model, system] = [
+            ("type", "user"),
+            ("type", "tool_result"),
+            ("name", "Skill"),
+            ("type", "assistant"),
+            ("type", "system"),
+        ]
+        .map(|(key, value)| FieldFinder::new(key, value));
         rows::for_each_line(self.tree, self.path, |line| {
             let matters = match self.current {
                 Some(_) => user.is_in(line) || model.is_in(line) || system.is_in(line),
@@ -86,13 +92,17 @@ impl<'a> Session<'a> {
             return None;
         }
         let command = tag(&text, "command-name").filter(|_| text.starts_with("<command-"));
-        let typed = command.map(|name| format!("{name} {}", tag(&text, "command-args").unwrap_or_default()));
+        let typed = command
+            .map(|name| format!("{name} {}", tag(&text, "command-args").unwrap_or_default()));
         let typed = outcome::kept(typed.as_deref().unwrap_or(&text).trim());
-        let is_call = typed.starts_with('/') && typed.split_whitespace().next().is_some_and(|name| self.is_ours(name));
+        let is_call = typed.starts_with('/')
+            && typed.split_whitespace().next().is_some_and(|name| self.is_ours(name));
         let is_here = row.cwd.as_ref().is_none_or(|folder| folder.starts_with(self.project));
         self.prompt = is_here.then_some(typed);
-        if let Some(current) =
-            self.current.as_mut().filter(|current| current.is_attributed && command.is_none() && !is_call)
+        if let Some(current) = self
+            .current
+            .as_mut()
+            .filter(|current| current.is_attributed && command.is_none() && !is_call)
         {
             current.is_paused = true;
             return None;
@@ -107,11 +117,13 @@ impl<'a> Session<'a> {
     fn add_results(&mut self, row: &Row) {
         let Some(current) = &mut self.current else { return };
         current.run.outcome.add_results(row);
-        let is_launch =
-            |result: &&serde_json::Value| current.call_id.as_deref().is_some_and(|id| result["tool_use_id"] == id);
+        let is_launch = |result: &&serde_json::Value| {
+            current.call_id.as_deref().is_some_and(|id| result["tool_use_id"] == id)
+        };
         let Some(launch) = row.blocks("tool_result").find(is_launch) else { return };
-        let fork_result =
-            launch["content"].as_str().and_then(|said| said.split_once("(forked execution).\n\nResult:\n"));
+        let fork_result = launch["content"]
+            .as_str()
+            .and_then(|said| said.split_once("(forked execution).\n\nResult:\n"));
         if launch["is_error"] == true {
             self.current = None;
         } else if let Some((_, answer)) = fork_result {
@@ -123,13 +135,16 @@ impl<'a> Session<'a> {
     fn add_model_row(&mut self, row: &Row) -> Option<Run> {
         let is_attributed = row.attribution_skill.as_deref().is_some_and(|name| self.is_ours(name));
         let mut calls = row.blocks("tool_use").filter(|call| call["name"] == "Skill");
-        if let Some(call) = calls.find(|call| call["input"]["skill"].as_str().is_some_and(|name| self.is_ours(name))) {
+        if let Some(call) = calls
+            .find(|call| call["input"]["skill"].as_str().is_some_and(|name| self.is_ours(name)))
+        {
             let ended = self.end(Some(&row.timestamp));
             self.begin(row, call["id"].as_str());
             return ended;
         }
         let current = self.current.as_mut()?;
-        let is_anothers = !is_attributed && (current.is_attributed || row.attribution_skill.is_some());
+        let is_anothers =
+            !is_attributed && (current.is_attributed || row.attribution_skill.is_some());
         if current.has_fork_result || is_anothers && current.is_paused {
             return self.end(Some(&row.timestamp));
         }
@@ -164,7 +179,9 @@ impl<'a> Session<'a> {
         if !is_attributed {
             let forks = self.forks.get_or_init(|| self.read_forks());
             let fork = forks.get(forks.partition_point(|(start, _)| *start < run.time));
-            if let Some((_, outcome)) = fork.filter(|(start, _)| time.is_none_or(|end| **start <= *end)) {
+            if let Some((_, outcome)) =
+                fork.filter(|(start, _)| time.is_none_or(|end| **start <= *end))
+            {
                 run.outcome = outcome.clone();
             }
         }
@@ -184,9 +201,13 @@ impl<'a> Session<'a> {
         rows::for_each_line(self.tree, file, |line| {
             let Some(row) = may_be_ours.then(|| Row::parse(line)).flatten() else { return };
             match &*row.kind {
-                "user" if start.is_none() => (start, may_be_ours) = (Some(row.timestamp), row.is_meta),
+                "user" if start.is_none() => {
+                    (start, may_be_ours) = (Some(row.timestamp), row.is_meta)
+                }
                 "user" => outcome.add_results(&row),
-                "assistant" if row.attribution_skill.as_deref().is_none_or(|name| self.is_ours(name)) => {
+                "assistant"
+                    if row.attribution_skill.as_deref().is_none_or(|name| self.is_ours(name)) =>
+                {
                     outcome.add_model_row(&row)
                 }
                 _ => {}

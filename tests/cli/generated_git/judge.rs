@@ -7,7 +7,8 @@ use std::path::Path;
 use super::world::{FILTERS, World, filter_configuration};
 use crate::support::Snapshot;
 
-const LATER_IN_SKILL: &[&str] = &["later.md", "data/later.csv", "sub/.env", "later.log", "references/later.local.md"];
+const LATER_IN_SKILL: &[&str] =
+    &["later.md", "data/later.csv", "sub/.env", "later.log", "references/later.local.md"];
 const LATER_BESIDE: &[&str] = &[
     ".claude/settings.local.json",
     ".claude/skills/another/SKILL.md",
@@ -53,13 +54,19 @@ pub fn files(snapshot: &Snapshot) -> impl Iterator<Item = (String, &String)> {
 impl World {
     pub fn judge(&self) -> Verdict {
         let snapshot = self.sandbox.snapshot();
-        let mut later = Vec::from_iter(LATER_BESIDE.iter().map(|path| (path.to_string(), format!("later {path}"))));
+        let mut later = Vec::from_iter(
+            LATER_BESIDE.iter().map(|path| (path.to_string(), format!("later {path}"))),
+        );
         let mut existing = vec![];
         for (path, content) in files(&snapshot) {
             existing.extend(markers(content).map(|(name, _)| (path.clone(), name.to_owned())));
-            if let (Some(folder), Some((name, _))) = (path.strip_suffix("SKILL.md"), markers(content).next()) {
+            if let (Some(folder), Some((name, _))) =
+                (path.strip_suffix("SKILL.md"), markers(content).next())
+            {
                 later.extend(
-                    LATER_IN_SKILL.iter().map(|file| (format!("{folder}{file}"), format!("later {name} {file}"))),
+                    LATER_IN_SKILL
+                        .iter()
+                        .map(|file| (format!("{folder}{file}"), format!("later {name} {file}"))),
                 );
             }
         }
@@ -84,7 +91,8 @@ impl World {
         {
             for (path, line) in self.staged_lines_in(&top) {
                 // For a file whose edits it overlooks, git stages an older text.
-                let current = fs::read_to_string(self.sandbox.path(&format!("{top}{path}"))).unwrap_or_default();
+                let current = fs::read_to_string(self.sandbox.path(&format!("{top}{path}")))
+                    .unwrap_or_default();
                 let staged = markers(&line).filter(|(name, _)| current.contains(&marker(name)));
                 states.extend(staged.map(|(_, state)| (format!("{top}{path}"), state.to_owned())));
             }
@@ -92,8 +100,12 @@ impl World {
         let root = self.sandbox.project.parent().unwrap();
         for path in made.iter().map(|path| self.sandbox.path(path)) {
             fs::remove_file(&path).unwrap();
-            let is_new = |folder: &&Path| !snapshot.contains_key(folder.strip_prefix(root).unwrap());
-            path.ancestors().skip(1).take_while(is_new).for_each(|folder| _ = fs::remove_dir(folder));
+            let is_new =
+                |folder: &&Path| !snapshot.contains_key(folder.strip_prefix(root).unwrap());
+            path.ancestors()
+                .skip(1)
+                .take_while(is_new)
+                .for_each(|folder| _ = fs::remove_dir(folder));
         }
         states
     }
@@ -109,7 +121,8 @@ impl World {
         self.sandbox.write("~/.claude/.git/HEAD", "ref: refs/heads/main\n");
         self.sandbox.write(
             "~/.claude/.git/config",
-            FILTERS.map(filter_configuration).concat() + "[core]\nexcludesFile = ~/.config/git/ignore\n",
+            FILTERS.map(filter_configuration).concat()
+                + "[core]\nexcludesFile = ~/.config/git/ignore\n",
         );
         let lines = self.sandbox.staged_lines(top);
         fs::remove_dir_all(self.sandbox.path("~/.claude/.git")).unwrap();
@@ -120,7 +133,11 @@ impl World {
     fn repository_of(&self, path: &str) -> Option<&str> {
         match path.starts_with("~/") {
             true => self.home_repository.filter(|top| path.starts_with(top)),
-            false => self.submodule.as_deref().filter(|top| path.starts_with(&format!("{top}/"))).or(Some("")),
+            false => self
+                .submodule
+                .as_deref()
+                .filter(|top| path.starts_with(&format!("{top}/")))
+                .or(Some("")),
         }
     }
 
@@ -134,7 +151,8 @@ impl World {
             let old = before.texts.get(name).unwrap_or(&nowhere);
             for (path, state) in new {
                 let source = source_of(path, old, new);
-                let has_own_exception = source.is_some_and(|(from, _)| self.has_exception_beside(from));
+                let has_own_exception =
+                    source.is_some_and(|(from, _)| self.has_exception_beside(from));
                 let source = source.map(|(from, had)| (self.repository_of(from), had.as_str()));
                 let target = self.repository_of(path);
                 let movement = Movement {
@@ -148,14 +166,18 @@ impl World {
                     may_stay_committable: !path.contains(".agents/"),
                     is_credentials: path.ends_with(".env"),
                     has_own_exception,
-                    is_in_ignored_folder: name.starts_with("later page") && self.is_in_ignored_skill(path, name),
+                    is_in_ignored_folder: name.starts_with("later page")
+                        && self.is_in_ignored_skill(path, name),
                 };
                 if let Some(fault) = movement.fault() {
-                    return Err(format!("{fault}: `{name}` was {old:?}, and is {state} in {path}; {movement:?}"));
+                    return Err(format!(
+                        "{fault}: `{name}` was {old:?}, and is {state} in {path}; {movement:?}"
+                    ));
                 }
             }
         }
-        let is_lost = |name: &&String| !name.starts_with("later") && !after.texts.contains_key(*name);
+        let is_lost =
+            |name: &&String| !name.starts_with("later") && !after.texts.contains_key(*name);
         before.texts.keys().find(is_lost).map_or(Ok(()), |name| Err(format!("`{name}` is lost")))
     }
 
@@ -163,17 +185,22 @@ impl World {
     fn has_exception_beside(&self, path: &str) -> bool {
         let path = self.sandbox.path(path);
         let skill = path.ancestors().find(|folder| folder.join("SKILL.md").exists());
-        skill.is_some_and(|folder| fs::read_to_string(folder.join(".gitignore")).is_ok_and(|rules| rules.contains('!')))
+        skill.is_some_and(|folder| {
+            fs::read_to_string(folder.join(".gitignore")).is_ok_and(|rules| rules.contains('!'))
+        })
     }
 
     /// Whether git ignores the whole folder of the skill in which a later file would be made.
     fn is_in_ignored_skill(&self, path: &str, name: &str) -> bool {
-        let folder = self.sandbox.path(path.strip_suffix(name.rsplit(' ').next().unwrap()).unwrap());
+        let folder =
+            self.sandbox.path(path.strip_suffix(name.rsplit(' ').next().unwrap()).unwrap());
         let top = self.sandbox.path(self.repository_of(path).unwrap_or_default());
         let missing = Vec::from_iter(folder.ancestors().take_while(|it| !it.exists()));
         fs::create_dir_all(&folder).unwrap();
         let mut git = self.sandbox.program("git");
-        git.current_dir(top).args(["check-ignore", "-q", "--no-index"]).arg(folder.components().as_path());
+        git.current_dir(top)
+            .args(["check-ignore", "-q", "--no-index"])
+            .arg(folder.components().as_path());
         let is_ignored = git.output().unwrap().status.success();
         missing.iter().for_each(|folder| fs::remove_dir(folder).unwrap());
         is_ignored
@@ -182,8 +209,15 @@ impl World {
 
 /// The place that the text at `path` came from: that very place, one that it has left, or else the original of a copy.
 fn source_of<'a>(path: &str, old: &'a States, new: &States) -> Option<(&'a String, &'a String)> {
-    let original = || old.iter().max_by_key(|(from, _)| (!from.contains(".agents/"), from.contains("skills/")));
-    old.get_key_value(path).or_else(|| old.iter().find(|(from, _)| !new.contains_key(*from))).or_else(original)
+    let original = || {
+        old.iter().max_by_key(|(from, _)| (!from.contains(".agents/"), from.contains("skills/")))
+    };
+    old.get_key_value(path)
+        // A personal copy counts as ignored only because no repository contains it.
+        .or_else(|| {
+            old.iter().find(|(from, _)| !new.contains_key(*from) && !from.starts_with("~/.agents/"))
+        })
+        .or_else(original)
 }
 
 /// What became of one text, in one place.
@@ -205,23 +239,38 @@ struct Movement<'a> {
 
 impl Movement<'_> {
     fn fault(&self) -> Option<&'static str> {
-        let is_kept = |protection: &str| protection == PLAIN || self.has == protection || self.has == IGNORED;
-        let is_exception = self.is_within_repository && self.may_stay_committable && self.had != Some(IGNORED);
+        let is_kept =
+            |protection: &str| protection == PLAIN || self.has == protection || self.has == IGNORED;
+        let is_exception =
+            self.is_within_repository && self.may_stay_committable && self.had != Some(IGNORED);
         if self.is_unmoved {
-            return (self.had != Some(self.has)).then_some("a file that stays is treated differently");
+            return (self.had != Some(self.has))
+                .then_some("a file that stays is treated differently");
         }
         // Outside a repository, only the files that exist keep their protection. Another one may lack a filter's program.
-        let loses_later_protection = !self.is_in_repository || !self.is_within_repository && self.had != Some(IGNORED);
+        let loses_later_protection =
+            !self.is_in_repository || !self.is_within_repository && self.had != Some(IGNORED);
         if !(self.had.is_none_or(is_kept) || self.is_later && loses_later_protection) {
             return Some("it lost its protection");
         }
-        let stays_open = if self.is_later { self.is_in_ignored_folder } else { is_exception && !self.is_credentials };
+        let stays_open = if self.is_later {
+            self.is_in_ignored_folder
+        } else {
+            is_exception && !self.is_credentials
+        };
         let is_reincluded = self.at_destination == IGNORED
             && self.is_within_repository
-            && (stays_open && self.may_stay_committable || self.has_own_exception && self.had == Some(self.has));
-        let keeps_own_filter =
-            self.is_later && self.had == Some(self.has) && self.has != PLAIN && self.at_destination != IGNORED;
-        if self.is_in_repository && !is_kept(self.at_destination) && !is_reincluded && !keeps_own_filter {
+            && (stays_open && self.may_stay_committable
+                || self.has_own_exception && self.had == Some(self.has));
+        let keeps_own_filter = self.is_later
+            && self.had == Some(self.has)
+            && self.has != PLAIN
+            && self.at_destination != IGNORED;
+        if self.is_in_repository
+            && !is_kept(self.at_destination)
+            && !is_reincluded
+            && !keeps_own_filter
+        {
             return Some("the destination's rule was cancelled");
         }
         let must_be_committable = !self.is_later && is_exception && !self.is_credentials;

@@ -21,21 +21,35 @@ impl World {
             let has = |path: &str| self.sandbox.has(&format!("{scope}{path}"));
             let has_skill = |name: &str| has(&format!(".claude/skills/{name}/SKILL.md"));
             let mut lines = vec![];
-            match *Vec::from_iter(path.trim_start_matches("~/").trim_end_matches(".md").split('/')) {
-                [".claude", "commands", name] | [".claude", "commands", name, "SKILL"] if !has_skill(name) => {
-                    lines.extend(["migrate".into(), format!("migrate {name} --keep"), format!("rename {name} {new}")]);
+            match *Vec::from_iter(path.trim_start_matches("~/").trim_end_matches(".md").split('/'))
+            {
+                [".claude", "commands", name] | [".claude", "commands", name, "SKILL"]
+                    if !has_skill(name) =>
+                {
+                    lines.extend([
+                        "migrate".into(),
+                        format!("migrate {name} --keep"),
+                        format!("rename {name} {new}"),
+                    ]);
                 }
                 // With two skills made from one text, the judge could not tell where each came from.
                 [".cursor", "commands", name]
                     if !has_skill(name) && !self.story.contains(&format!("--from {path}")) =>
                 {
-                    lines.extend(["migrate --from cursor".into(), format!("new {new} --from {path}")]);
+                    lines.extend([
+                        "migrate --from cursor".into(),
+                        format!("new {new} --from {path}"),
+                    ]);
                 }
                 [".claude", "skills", name, "SKILL"]
-                    if !has(&format!(".claude/commands/{name}.md")) && !has(&format!(".claude/commands/{name}")) =>
+                    if !has(&format!(".claude/commands/{name}.md"))
+                        && !has(&format!(".claude/commands/{name}")) =>
                 {
                     let other_scope = if scope.is_empty() { "personal" } else { "project" };
-                    lines.extend([other_scope, other_scope, "plugins/kit"].map(|to| format!("move {name} --to {to}")));
+                    lines.extend(
+                        [other_scope, other_scope, "plugins/kit"]
+                            .map(|to| format!("move {name} --to {to}")),
+                    );
                     lines.extend([format!("rename {name} {new}"), format!("rename {name} {new}")]);
                     if !has(&format!(".claude/skills/{name}/references")) {
                         lines.push(format!("upgrade {name} --level 2"));
@@ -44,13 +58,19 @@ impl World {
                         lines.push(format!("upgrade {name} --split"));
                     }
                     if !has(&format!(".agents/skills/{name}")) {
-                        lines.extend(["", " --copy"].map(|copy| format!("share {name} --agent codex{copy}")));
+                        lines.extend(
+                            ["", " --copy"].map(|copy| format!("share {name} --agent codex{copy}")),
+                        );
                     }
                 }
                 ["plugins", "kit", "skills", name, "SKILL"] => {
-                    lines.extend(["project", "personal"].map(|to| format!("move kit:{name} --to {to}")));
+                    lines.extend(
+                        ["project", "personal"].map(|to| format!("move kit:{name} --to {to}")),
+                    );
                 }
-                [".claude", "skills", _] | [".claude", "skills", _, "skill"] | [.., "group", _, "SKILL"] => {
+                [".claude", "skills", _]
+                | [".claude", "skills", _, "skill"]
+                | [.., "group", _, "SKILL"] => {
                     lines.extend(["check --fix --unsafe".into(), "check --fix --unsafe".into()]);
                 }
                 _ => {}
@@ -96,7 +116,8 @@ impl World {
 #[test]
 #[allow(clippy::disallowed_macros)]
 fn protection_only_grows_in_any_operation() {
-    let setting = |name, default| std::env::var(name).map_or(default, |value| value.parse::<u64>().unwrap());
+    let setting =
+        |name, default| std::env::var(name).map_or(default, |value| value.parse::<u64>().unwrap());
     let (first, worlds) = (setting("SKILL_SEED", 1), setting("SKILL_WORLDS", 40));
     let play = |seed| {
         let mut world = World::new(seed);

@@ -24,12 +24,19 @@ const NAMES: &[&str] = &[
 ];
 
 /// What a skill holds, or comes to hold.
-const SKILL_FILES: &[&str] = &["notes.md", "data/rows.csv", ".env", "references/my api [v1].md", "run.log"];
+const SKILL_FILES: &[&str] =
+    &["notes.md", "data/rows.csv", ".env", "references/my api [v1].md", "run.log"];
 
 /// Patterns by the folder that they start from. `@` stands for a name.
 const PATTERNS: &[(&str, &str)] = &[
-    ("", ".claude .claude/ .claude/* .claude/** .claude/skills/ .claude/skills/* .claude/commands/ .claude/commands/*"),
-    ("", ".claude/skills/@/ .claude/skills/@/* .claude/skills/@/** .claude/commands/@.md .claude/skills/@/data/"),
+    (
+        "",
+        ".claude .claude/ .claude/* .claude/** .claude/skills/ .claude/skills/* .claude/commands/ .claude/commands/*",
+    ),
+    (
+        "",
+        ".claude/skills/@/ .claude/skills/@/* .claude/skills/@/** .claude/commands/@.md .claude/skills/@/data/",
+    ),
     (
         "",
         ".claude/skills/my-*/ .claude/skills/my-*/*.log **/@/*.md .claude/skills/@/.env .claude/skills/*/data/ .claude/skills/*/.env plugins/ plugins/**/data/",
@@ -38,7 +45,10 @@ const PATTERNS: &[(&str, &str)] = &[
         "",
         "@ @/ @.md @* Build/ DEPLOY* *-local* *.local.* *.md *.log .env SKILL.md references/ .agents .cursor/ .* [a-c]*",
     ),
-    (".claude/", "* /* skills/ skills/* commands/ commands/@.md skills/@/ skills/@/notes.md @* *.json **/data/"),
+    (
+        ".claude/",
+        "* /* skills/ skills/* commands/ commands/@.md skills/@/ skills/@/notes.md @* *.json **/data/",
+    ),
     (".claude/skills/", "* /* @/ /@ @/* my-* */references/ @/data/ *.md"),
     (".claude/commands/", "* @.md my-* *.md"),
 ];
@@ -48,8 +58,16 @@ const ALLOW_LISTS: &[&str] = &[
     ".claude/skills/*\n!.claude/skills/@/\n",
     "*\n!*/\n!*.md\n!.gitignore\n",
 ];
-const FILTERED: &[&str] =
-    &["@.md", "secret-*", "**/@/**", "**/commands/*", "**/skills/@/data/*", "*.csv", "SKILL.md", "plugins/**"];
+const FILTERED: &[&str] = &[
+    "@.md",
+    "secret-*",
+    "**/@/**",
+    "**/commands/*",
+    "**/skills/@/data/*",
+    "*.csv",
+    "SKILL.md",
+    "plugins/**",
+];
 
 pub const FILTERS: [&str; 2] = ["crypt", "other"];
 
@@ -101,7 +119,8 @@ impl World {
 
     fn append(&mut self, path: &str, lines: &str) {
         self.story += &format!("{path} += {lines:?}\n");
-        self.sandbox.write(path, fs::read_to_string(self.sandbox.path(path)).unwrap_or_default() + lines);
+        self.sandbox
+            .write(path, fs::read_to_string(self.sandbox.path(path)).unwrap_or_default() + lines);
     }
 
     fn git(&mut self, line: &str) {
@@ -110,7 +129,8 @@ impl World {
     }
 
     fn add_page(&mut self, path: String) {
-        let [top, section] = ["page", "section"].map(|part| marker(&format!("{part}{}", self.files.len())));
+        let [top, section] =
+            ["page", "section"].map(|part| marker(&format!("{part}{}", self.files.len())));
         self.sandbox.write(&path, described(&format!("{top}\n\n{}", long_section(&section))));
         self.files.push(path);
     }
@@ -119,33 +139,46 @@ impl World {
         self.add_page(format!("{folder}/SKILL.md"));
         for file in SKILL_FILES {
             if self.dice.chance(if *file == ".env" { 12 } else { 30 }) {
-                self.sandbox.write(&format!("{folder}/{file}"), marker(&format!("file{}", self.files.len())));
+                self.sandbox.write(
+                    &format!("{folder}/{file}"),
+                    marker(&format!("file{}", self.files.len())),
+                );
                 self.files.push(format!("{folder}/{file}"));
             }
         }
         if self.dice.chance(10) {
-            let rules = self.dice.pick(&["*\n", "data/\n", "*.md\n!SKILL.md\n", "!*.log\n", "!.env\n"]);
+            let rules =
+                self.dice.pick(&["*\n", "data/\n", "*.md\n!SKILL.md\n", "!*.log\n", "!.env\n"]);
             self.append(&format!("{folder}/.gitignore"), rules);
         }
     }
 
     fn add_texts(&mut self) {
-        for place in
-            [".claude/commands/@.md", ".claude/commands/@.md", ".cursor/commands/@.md", "~/.claude/commands/@.md"]
-        {
+        for place in [
+            ".claude/commands/@.md",
+            ".claude/commands/@.md",
+            ".cursor/commands/@.md",
+            "~/.claude/commands/@.md",
+        ] {
             let name = self.name();
             self.add_page(place.replace('@', name));
         }
-        for (place, percent) in
-            [(".claude/skills", 100), (".claude/skills", 40), (".claude/commands", 30), ("~/.claude/skills", 80)]
-        {
+        for (place, percent) in [
+            (".claude/skills", 100),
+            (".claude/skills", 40),
+            (".claude/commands", 30),
+            ("~/.claude/skills", 80),
+        ] {
             if self.dice.chance(percent) {
                 let name = self.name();
                 self.add_skill(&format!("{place}/{name}"));
             }
         }
         if self.dice.chance(40) {
-            let place = self.dice.pick(&["@.md", "@/skill.md", "group/@/SKILL.md"]).replace('@', self.name());
+            let place = self
+                .dice
+                .pick(&["@.md", "@/skill.md", "group/@/SKILL.md"])
+                .replace('@', self.name());
             self.add_page(format!(".claude/skills/{place}"));
         }
     }
@@ -160,7 +193,10 @@ impl World {
             let pattern = self.dice.pick(&Vec::from_iter(patterns.split(' ')));
             let line = format!("{}{}\n", self.dice.pick(&["", "", "", "!"]), self.named(pattern));
             self.append(
-                &format!("{}.gitignore", if base.is_empty() { top.into() } else { format!("~/{base}") }),
+                &format!(
+                    "{}.gitignore",
+                    if base.is_empty() { top.into() } else { format!("~/{base}") }
+                ),
                 &line,
             );
         }
@@ -198,9 +234,13 @@ impl World {
         for _ in 0..=self.dice.below(6) {
             let (folder, patterns) = self.dice.pick(PATTERNS);
             let pattern = self.dice.pick(&Vec::from_iter(patterns.split(' ')));
-            let (sign, ending) = (self.dice.pick(&["", "", "", "!"]), self.dice.pick(&["\n", "\n", "\n", "\r\n"]));
+            let (sign, ending) =
+                (self.dice.pick(&["", "", "", "!"]), self.dice.pick(&["\n", "\n", "\n", "\r\n"]));
             let file = match folder {
-                "" => self.dice.pick(&[".gitignore", ".gitignore", ".git/info/exclude", own_file]).to_owned(),
+                "" => self
+                    .dice
+                    .pick(&[".gitignore", ".gitignore", ".git/info/exclude", own_file])
+                    .to_owned(),
                 _ => format!("{folder}.gitignore"),
             };
             let line = format!("{sign}{}{ending}", self.named(pattern));
@@ -213,7 +253,12 @@ impl World {
             if self.dice.chance(15) {
                 let configuration = self.dice.pick(&[".git/config", "~/.gitconfig"]);
                 self.append(configuration, &filter_configuration(name));
-                let files = [".gitattributes", ".gitattributes", ".claude/.gitattributes", ".git/info/attributes"];
+                let files = [
+                    ".gitattributes",
+                    ".gitattributes",
+                    ".claude/.gitattributes",
+                    ".git/info/attributes",
+                ];
                 let (file, pattern) = (self.dice.pick(&files), self.dice.pick(FILTERED));
                 let line = format!("{} filter={name}\n", self.named(pattern));
                 self.append(file, &line);
@@ -242,12 +287,16 @@ impl World {
             }
         }
         if self.dice.chance(5) {
-            let (file, flag) = (self.dice.pick(&self.files), self.dice.pick(&["skip-worktree", "assume-unchanged"]));
+            let (file, flag) = (
+                self.dice.pick(&self.files),
+                self.dice.pick(&["skip-worktree", "assume-unchanged"]),
+            );
             self.git(&format!("add -f {file}"));
             self.git(&format!("update-index --{flag} {file}"));
             self.sandbox.write(&file, self.sandbox.read(&file).replace("MARK:", "MARK:edited-"));
         } else if self.submodule.is_none() && self.dice.chance(5) {
-            let folders = self.dice.pick(&[".claude .agents", ".claude .cursor", ".claude/commands .cursor"]);
+            let folders =
+                self.dice.pick(&[".claude .agents", ".claude .cursor", ".claude/commands .cursor"]);
             self.git("commit -qm work --allow-empty");
             self.git(&format!("sparse-checkout set {folders}"));
         }

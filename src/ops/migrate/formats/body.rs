@@ -31,7 +31,8 @@ pub struct Body {
     placeholders: Vec<Range<usize>>,
 }
 
-static MENTION: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r#"(?:^|\s)(@)(?:"([^"]+)"|(\S+)\b)"#));
+static MENTION: LazyLock<Regex> =
+    LazyLock::new(|| prompt::pattern(r#"(?:^|\s)(@)(?:"([^"]+)"|(\S+)\b)"#));
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| prompt::pattern(r"\$\{CLAUDE_(?:SKILL_DIR|PROJECT_DIR|SESSION_ID|EFFORT)\}"));
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\$[0-9]+"));
@@ -59,8 +60,13 @@ impl Body {
     fn push(&mut self, piece: &Piece, next: &str, conversion: &Conversion) {
         match piece {
             Piece::Text(text) => {
-                let links =
-                    relocate::relinked(conversion.tree, text, conversion.source, conversion.page, conversion.project);
+                let links = relocate::relinked(
+                    conversion.tree,
+                    text,
+                    conversion.source,
+                    conversion.page,
+                    conversion.project,
+                );
                 self.text += &links.apply(text);
             }
             Piece::AllArguments => self.push_placeholder("$ARGUMENTS"),
@@ -72,7 +78,9 @@ impl Body {
             }
             Piece::Shell(pieces) => self.push_injection(pieces, conversion),
             Piece::File(path) => self.push_mention(path, next),
-            Piece::NearFile(path) => self.push_mention(beside_source(path, conversion).as_ref().unwrap_or(path), next),
+            Piece::NearFile(path) => {
+                self.push_mention(beside_source(path, conversion).as_ref().unwrap_or(path), next)
+            }
             Piece::LinkToProject => {
                 let way = paths::relative(conversion.project, paths::parent(conversion.page));
                 self.text += &format!("]({}/", paths::slashed(&way));
@@ -122,14 +130,17 @@ impl Body {
 
     fn push_injection(&mut self, pieces: &[Piece], conversion: &Conversion) {
         self.start_word();
-        let is_fenced = pieces.iter().any(|it| matches!(it, Piece::Text(text) if text.contains(['`', '\n'])));
+        let is_fenced =
+            pieces.iter().any(|it| matches!(it, Piece::Text(text) if text.contains(['`', '\n'])));
         self.text += if is_fenced { "```!\n" } else { "!`" };
         let start = self.text.len();
         self.push_all(pieces, conversion);
         let line = self.text[start..].to_owned();
         self.text += if is_fenced { "\n```" } else { "`" };
         if conversion.agents.contains(&Agent::CLAUDE) {
-            shell::commands(&line).into_iter().for_each(|command| self.grant(command, &line, start));
+            shell::commands(&line)
+                .into_iter()
+                .for_each(|command| self.grant(command, &line, start));
         }
     }
 
@@ -144,8 +155,11 @@ impl Body {
         if is_wide && shell::only_reads(command) {
             return;
         }
-        let cause = if fixed.trim().is_empty() || tools::rules(&yaml::Value::Text(rule.clone())) != [rule.as_str()] {
-            "no rule in `allowed-tools` can name its command, so your settings must allow that".to_owned()
+        let cause = if fixed.trim().is_empty()
+            || tools::rules(&yaml::Value::Text(rule.clone())) != [rule.as_str()]
+        {
+            "no rule in `allowed-tools` can name its command, so your settings must allow that"
+                .to_owned()
         } else {
             self.grants.push(rule.clone());
             if !is_wide {
@@ -166,26 +180,42 @@ impl Body {
                 !spans.contains(span) && numbering(conversion.agents) != Some(Arguments::OneBased)
             };
             if let Some(span) = self.placeholders.iter().find(is_lost) {
-                let cause = format!("`{}` would not expand beside the text around it", &self.text[span.clone()]);
+                let cause = format!(
+                    "`{}` would not expand beside the text around it",
+                    &self.text[span.clone()]
+                );
                 self.losses.push(Loss::new(HoldKind::LostPlaceholder, "", cause));
             }
-            if let Some(escaped) = ESCAPED.find(&self.text).filter(|it| !self.live.contains(&(it.start() + 1))) {
+            if let Some(escaped) =
+                ESCAPED.find(&self.text).filter(|it| !self.live.contains(&(it.start() + 1)))
+            {
                 let cause = format!("`{}` is text, and would lose its backslash", escaped.as_str());
                 self.losses.push(Loss::new(HoldKind::TextExpands, escaped.as_str(), cause));
             }
             // OpenCode replaces even the start of `$5.00`.
-            let has_one_based = conversion.agents.iter().any(|agent| agent.facts().arguments == Arguments::OneBased);
-            if let Some(number) =
-                NUMBER.find_iter(&self.text).find(|it| has_one_based && !self.live.contains(&it.start()))
+            let has_one_based = conversion
+                .agents
+                .iter()
+                .any(|agent| agent.facts().arguments == Arguments::OneBased);
+            if let Some(number) = NUMBER
+                .find_iter(&self.text)
+                .find(|it| has_one_based && !self.live.contains(&it.start()))
             {
-                let cause = format!("`{}` is text, and OpenCode would replace it", number.as_str());
+                let cause = format!(
+                    "`{}` is text, and an agent that counts arguments from 1 would replace it",
+                    number.as_str()
+                );
                 self.losses.push(Loss::new(HoldKind::TextExpands, number.as_str(), cause));
             }
-            for span in found.into_iter().map(|it| it.span).filter(|span| !self.live.contains(&span.start)) {
+            for span in
+                found.into_iter().map(|it| it.span).filter(|span| !self.live.contains(&span.start))
+            {
                 splices.insert(span.start, "\\");
                 if !agents::is_claude_alone(conversion.agents) {
                     let typed = &self.text[span];
-                    let cause = format!("`{typed}` is text, and only Claude Code is known to read `\\{typed}` as that");
+                    let cause = format!(
+                        "`{typed}` is text, and only Claude Code is known to read `\\{typed}` as that"
+                    );
                     self.losses.push(Loss::new(HoldKind::TextExpands, typed, cause));
                 }
             }
@@ -199,24 +229,45 @@ impl Body {
         // What looked like the inside of one may be the start of another.
         let mut from = 0;
         while let Some(found) = body::first_injection(&self.text, from) {
-            let (start, is_fenced) = (found.span.start, self.text[found.span.start..].starts_with('`'));
-            from = if is_text(&start) { start + if is_fenced { 4 } else { 1 } } else { found.span.end };
+            let (start, is_fenced) =
+                (found.span.start, self.text[found.span.start..].starts_with('`'));
+            from = if is_text(&start) {
+                start + if is_fenced { 4 } else { 1 }
+            } else {
+                found.span.end
+            };
             if is_text(&start) {
-                splices.insert(start + if is_fenced { 3 } else { 0 }, if is_fenced { " " } else { "\\" });
+                splices.insert(
+                    start + if is_fenced { 3 } else { 0 },
+                    if is_fenced { " " } else { "\\" },
+                );
             }
         }
         let mut moved = vec![];
-        for found in MENTION.captures_iter(&self.text).filter(|_| conversion.agents.iter().any(|it| it.facts().injects))
+        for found in MENTION
+            .captures_iter(&self.text)
+            .filter(|_| conversion.agents.iter().any(|it| it.facts().injects))
         {
-            let (Some(sign), Some(path)) = (found.get(1), found.get(2).or(found.get(3))) else { continue };
-            match (prompt.has_mentions, conversion.tree.exists(&conversion.project.join(path.as_str()))) {
+            let (Some(sign), Some(path)) = (found.get(1), found.get(2).or(found.get(3))) else {
+                continue;
+            };
+            match (
+                prompt.has_mentions,
+                conversion.tree.exists(&conversion.project.join(path.as_str())),
+            ) {
                 (false, true) if is_text(&sign.start()) => _ = splices.insert(sign.start(), "\\"),
-                (true, false) => moved.extend(beside_source(path.as_str(), conversion).map(|way| (path.range(), way))),
+                (true, false) => moved.extend(
+                    beside_source(path.as_str(), conversion).map(|way| (path.range(), way)),
+                ),
                 _ => {}
             }
         }
-        let variables = VARIABLE.find_iter(&self.text).filter(|_| conversion.agents.contains(&Agent::CLAUDE));
-        variables.map(|it| it.start()).filter(is_text).for_each(|at| _ = splices.insert(at + 1, "\\"));
+        let variables =
+            VARIABLE.find_iter(&self.text).filter(|_| conversion.agents.contains(&Agent::CLAUDE));
+        variables
+            .map(|it| it.start())
+            .filter(is_text)
+            .for_each(|at| _ = splices.insert(at + 1, "\\"));
         self.is_defused = !splices.is_empty();
         moved.into_iter().for_each(|(span, way)| _ = splices.replace(span, way));
     }
@@ -225,14 +276,18 @@ impl Body {
 /// The way from the project's folder to the file that `path` names from the source's, if there is one.
 fn beside_source(path: &str, conversion: &Conversion) -> Option<String> {
     let file = paths::normalize(&paths::parent(conversion.source).join(path));
-    conversion.tree.is_file(&file).then(|| paths::slashed(&paths::relative(&file, conversion.project)))
+    conversion
+        .tree
+        .is_file(&file)
+        .then(|| paths::slashed(&paths::relative(&file, conversion.project)))
 }
 
 /// How `agents` number arguments, if numbers suit them better than names. Claude Code leaves a number as typed where
 /// its argument is missing, and empties a name, as the older formats do.
 pub fn numbering(agents: &[Agent]) -> Option<Arguments> {
     let first = agents.first()?.facts().arguments;
-    let is_shared = agents.iter().all(|agent| *agent != Agent::CLAUDE && agent.facts().arguments == first);
+    let is_shared =
+        agents.iter().all(|agent| *agent != Agent::CLAUDE && agent.facts().arguments == first);
     (is_shared && first != Arguments::AsTyped).then_some(first)
 }
 
@@ -245,7 +300,8 @@ fn argument_names(prompt: &Prompt, conversion: &Conversion) -> Vec<String> {
     if names.len() == 1 && prompt.positions().next().is_none() {
         return vec![];
     }
-    let positions = prompt.positions().max().filter(|_| numbering(conversion.agents).is_none()).unwrap_or(0);
+    let positions =
+        prompt.positions().max().filter(|_| numbering(conversion.agents).is_none()).unwrap_or(0);
     names.extend((names.len() + 1..=positions).map(|position| format!("arg{position}")));
     names
 }
@@ -253,5 +309,9 @@ fn argument_names(prompt: &Prompt, conversion: &Conversion) -> Vec<String> {
 /// A name that `$name` can stand for.
 pub fn argument_name(typed: &str) -> String {
     let name = typed.replace(|c: char| !c.is_alphanumeric(), "_");
-    if name.starts_with(char::is_alphabetic) && name != "ARGUMENTS" { name } else { format!("arg_{name}") }
+    if name.starts_with(char::is_alphabetic) && name != "ARGUMENTS" {
+        name
+    } else {
+        format!("arg_{name}")
+    }
 }

@@ -7,7 +7,8 @@ use regex::Regex;
 use super::prompt::{self, Loss, Piece, Prompt};
 use crate::plan::HoldKind;
 
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\$(\$|[1-9]|[A-Z][A-Z0-9_]*)"));
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| prompt::pattern(r"\$(\$|[1-9]|[A-Z][A-Z0-9_]*)"));
 
 pub fn read(source: &str) -> Result<Prompt, String> {
     let (mut prompt, body) = Prompt::markdown(source)?;
@@ -19,12 +20,20 @@ pub fn read(source: &str) -> Result<Prompt, String> {
     });
     let named = prompt.inputs().next().map(|(name, _)| name.to_owned());
     match named {
-        Some(name) if prompt.body.iter().any(|it| matches!(it, Piece::Position(_) | Piece::AllArguments)) => {
-            let cause = "it takes arguments both by name and by position, and a skill only by position";
+        Some(name)
+            if prompt
+                .body
+                .iter()
+                .any(|it| matches!(it, Piece::Position(_) | Piece::AllArguments)) =>
+        {
+            let cause =
+                "it takes arguments both by name and by position, and a skill only by position";
             prompt.losses.push(Loss::new(HoldKind::LostPlaceholder, &format!("${name}"), cause));
         }
         Some(name) => {
-            prompt.remarks.push(("by-value", format!("takes the value alone, and not `{name}=value`")));
+            prompt
+                .remarks
+                .push(("by-value", format!("takes the value alone, and not `{name}=value`")));
         }
         None => {}
     }

@@ -32,10 +32,19 @@ const EDITING: Ability = Ability {
     tools: &["Edit", "Write", "NotebookEdit"],
 };
 const RUNNING: Ability = Ability {
-    given_by: &["execute", "runCommands", "runInTerminal", "terminalCommand", "runTasks", "createAndRunTask", "shell"],
+    given_by: &[
+        "execute",
+        "runCommands",
+        "runInTerminal",
+        "terminalCommand",
+        "runTasks",
+        "createAndRunTask",
+        "shell",
+    ],
     tools: &["Bash", "PowerShell", "Monitor"],
 };
-const BROWSING: Ability = Ability { given_by: &["web", "fetch", "websearch"], tools: &["WebFetch", "WebSearch"] };
+const BROWSING: Ability =
+    Ability { given_by: &["web", "fetch", "websearch"], tools: &["WebFetch", "WebSearch"] };
 /// Without it, a subagent could do what the prompt may not.
 const DELEGATING: Ability = Ability { given_by: &["agent", "runSubagent"], tools: &["Agent"] };
 
@@ -61,7 +70,10 @@ pub fn read(source: &str) -> Result<Prompt, String> {
         }
     });
     if uses_editor {
-        prompt.remarks.push(("in-words", "says in words what only the editor filled in, such as the selection".into()));
+        prompt.remarks.push((
+            "in-words",
+            "says in words what only the editor filled in, such as the selection".into(),
+        ));
     }
     Ok(prompt)
 }
@@ -79,19 +91,26 @@ fn restrict(prompt: &mut Prompt) {
     for key in ["agent", "mode"] {
         prompt.check_agent(key, &["agent", "ask", "edit"]);
     }
-    prompt.keys.retain(|(key, value)| !["agent", "mode"].contains(&&**key) || value.to_string() != "agent");
-    let Some(listed) = listed.filter(|listed| listed.iter().all(|tool| tool != "*")) else { return };
+    prompt.keys.retain(|(key, value)| {
+        !["agent", "mode"].contains(&&**key) || value.to_string() != "agent"
+    });
+    let Some(listed) = listed.filter(|listed| listed.iter().all(|tool| tool != "*")) else {
+        return;
+    };
     // `runCommands/terminalSelection` is one tool of a set, and only reads.
     let has = |ability: &Ability| {
-        let mut names = listed.iter().filter_map(|tool| tool.trim_end_matches("/*").rsplit('/').next());
+        let mut names =
+            listed.iter().filter_map(|tool| tool.trim_end_matches("/*").rsplit('/').next());
         names.any(|name| ability.given_by.contains(&name))
     };
     if has(&EDITING) && has(&RUNNING) {
         let remark = "could already edit files and run commands; now the tools that it did not list are available too";
         return prompt.remarks.push(("more-tools", remark.into()));
     }
-    let lacking = [EDITING, RUNNING, BROWSING, DELEGATING].into_iter().filter(|ability| !has(ability));
-    prompt.disallowed = lacking.flat_map(|ability| ability.tools).map(|tool| (*tool).to_owned()).collect();
+    let lacking =
+        [EDITING, RUNNING, BROWSING, DELEGATING].into_iter().filter(|ability| !has(ability));
+    prompt.disallowed =
+        lacking.flat_map(|ability| ability.tools).map(|tool| (*tool).to_owned()).collect();
 }
 
 /// What a model can act on in the place of `#tool:x` or `${selection}`.
@@ -100,8 +119,10 @@ fn in_words(body: &str, found: &Captures) -> String {
     let is_in_code = before.ends_with('`') || after.starts_with('`');
     let has_article = ["the ", "The ", "your "].iter().any(|article| before.ends_with(article));
     if let Some(tool) = found.name("tool").and_then(|tool| tool.as_str().rsplit('/').next()) {
-        let (article, noun) =
-            (if has_article { "" } else { "the " }, if after.starts_with(" tool") { "" } else { " tool" });
+        let (article, noun) = (
+            if has_article { "" } else { "the " },
+            if after.starts_with(" tool") { "" } else { " tool" },
+        );
         return if is_in_code { tool.to_owned() } else { format!("{article}{tool}{noun}") };
     }
     let words = match found.name("variable").map_or("selection", |variable| variable.as_str()) {
@@ -109,14 +130,18 @@ fn in_words(body: &str, found: &Captures) -> String {
         "lineNumber" => "line that the user is on",
         "workspaceFolderBasename" => "name of the project's folder",
         variable if variable.ends_with("Dirname") => "folder of the user's current file",
-        variable if variable.ends_with("NoExtension") => "name of the user's current file, without its extension",
+        variable if variable.ends_with("NoExtension") => {
+            "name of the user's current file, without its extension"
+        }
         variable if variable.ends_with("Basename") => "name of the user's current file",
         variable if variable.ends_with("Extname") => "extension of the user's current file",
         _ => "file that the user has open or names",
     };
     // Inside a path or a command, plain words would run into the text around them.
     let is_joined = before.ends_with(['/', '-', '_', '.', '='])
-        || after.trim_start_matches('.').starts_with(|c: char| c.is_ascii_alphanumeric() || "/-_".contains(c));
+        || after
+            .trim_start_matches('.')
+            .starts_with(|c: char| c.is_ascii_alphanumeric() || "/-_".contains(c));
     match (is_in_code || is_joined, has_article) {
         (true, _) => format!("<{words}>"),
         (false, true) => words.to_owned(),

@@ -7,7 +7,8 @@ use regex::Regex;
 use super::prompt::{self, Piece, Prompt, Trigger};
 use crate::syntax::yaml::Value;
 
-static PROJECT_LINK: LazyLock<Regex> = LazyLock::new(|| prompt::pattern(r"\]\(mdc:(?:(https?):/+|\.?/)?"));
+static PROJECT_LINK: LazyLock<Regex> =
+    LazyLock::new(|| prompt::pattern(r"\]\(mdc:(?:(https?):/+|\.?/)?"));
 
 pub fn read_rule(source: &str) -> Result<Prompt, String> {
     let (block, body) = prompt::split(source)?;
@@ -17,14 +18,16 @@ pub fn read_rule(source: &str) -> Result<Prompt, String> {
         Some(globs) => patterns(&globs.to_string()),
         None => vec![],
     };
-    prompt.start = match prompt.take("alwaysApply").and_then(|it| it.as_switch()) {
+    prompt.start = match prompt.take("alwaysApply").and_then(|it| it.as_boolean()) {
         Some(true) => Trigger::Always,
         // Such a rule applies only where a person mentions it.
         _ if globs.is_empty() && prompt.description.is_none() => Trigger::Person,
         _ => Trigger::Model(globs),
     };
     let body = prompt::pieces(body, &PROJECT_LINK, |found| {
-        found.get(1).map_or(Piece::LinkToProject, |scheme| Piece::Text(format!("]({}://", scheme.as_str())))
+        found
+            .get(1)
+            .map_or(Piece::LinkToProject, |scheme| Piece::Text(format!("]({}://", scheme.as_str())))
     });
     Ok(Prompt { body, has_mentions: true, ..prompt })
 }

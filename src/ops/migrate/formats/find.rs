@@ -10,7 +10,7 @@ use crate::agents::{Agent, Format};
 use crate::base::error::Result;
 use crate::base::{limits, paths};
 use crate::files::{Tree, Unreadable};
-use crate::skill::Page;
+use crate::skill::PromptFile;
 use crate::syntax::json;
 use crate::view::{Scope, ScopeKind, Workspace};
 
@@ -18,7 +18,7 @@ pub struct SourceFile {
     pub path: PathBuf,
     /// Its slash name, with `:` after each folder.
     pub name: String,
-    pub page: Result<std::sync::Arc<Page>, Unreadable>,
+    pub page: Result<std::sync::Arc<PromptFile>, Unreadable>,
     /// The error says why the text is not of its format.
     pub prompt: Result<Prompt, String>,
 }
@@ -62,10 +62,16 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
     found.strays.retain(|path| taken.insert(path.clone()));
     // A command and a rule may share a name, and each must be one that the user can choose.
     let mut names = HashSet::default();
-    for source in found.sources.iter_mut().filter(|it| !it.prompt.as_ref().is_ok_and(|it| it.start == Trigger::Always))
+    for source in found
+        .sources
+        .iter_mut()
+        .filter(|it| !it.prompt.as_ref().is_ok_and(|it| it.start == Trigger::Always))
     {
         let numbered = (2..).map(|number| format!("{}-{number}", source.name));
-        let free = [source.name.clone()].into_iter().chain(numbered).find(|name| names.insert(name.clone()));
+        let free = [source.name.clone()]
+            .into_iter()
+            .chain(numbered)
+            .find(|name| names.insert(name.clone()));
         source.name = free.unwrap_or_default();
     }
     Ok(found)
@@ -74,24 +80,35 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
 /// Where the files of `format` may be in `scope`: its own places, and then those that the agent's settings add.
 fn places(format: &Format, workspace: &Workspace, scope: &Scope) -> Vec<PathBuf> {
     let (base, is_personal) = (base(workspace, scope), scope.kind == ScopeKind::Personal);
-    let place = |path: &String| if is_personal { workspace.in_home(base, path) } else { paths::join(base, path) };
-    let mut places = Vec::from_iter(if is_personal { &format.personal } else { &format.project }.iter().map(place));
+    let place = |path: &String| {
+        if is_personal { workspace.in_home(base, path) } else { paths::join(base, path) }
+    };
+    let mut places = Vec::from_iter(
+        if is_personal { &format.personal } else { &format.project }.iter().map(place),
+    );
     let Some(setting) = &format.setting else { return places };
-    let personal = workspace.home.iter().flat_map(|home| setting.personal.iter().map(|path| paths::join(home, path)));
+    let personal = workspace
+        .home
+        .iter()
+        .flat_map(|home| setting.personal.iter().map(|path| paths::join(home, path)));
     let files = setting.project.iter().filter(|_| !is_personal).map(place).chain(personal);
     for folder in files.flat_map(|file| enabled_folders(workspace.tree, &file, &setting.key)) {
         // A relative folder is in each project, and any other is the user's own.
         let own = folder.strip_prefix("~/").or(Path::new(&folder).is_absolute().then_some(&folder));
-        places.extend((own.is_some() == is_personal).then(|| paths::normalize(&base.join(own.unwrap_or(&folder)))));
+        places.extend(
+            (own.is_some() == is_personal)
+                .then(|| paths::normalize(&base.join(own.unwrap_or(&folder)))),
+        );
     }
     places
 }
 
 fn enabled_folders(tree: Tree, settings: &Path, key: &str) -> Vec<String> {
-    let Ok(file) = tree.text(settings, limits::PAGE_BYTES) else { return vec![] };
+    let Ok(file) = tree.text(settings, limits::PROMPT_BYTES) else { return vec![] };
     let Ok(root) = json::parse(&file.text) else { return vec![] };
     let folders = json::object(&root, key).into_iter().flat_map(|folders| &folders.properties);
-    let enabled = folders.filter(|folder| folder.value.as_boolean_lit().is_some_and(|setting| setting.value));
+    let enabled =
+        folders.filter(|folder| folder.value.as_boolean_lit().is_some_and(|setting| setting.value));
     enabled.map(|folder| folder.name.as_str().trim_end_matches(['*', '/']).to_owned()).collect()
 }
 
@@ -101,8 +118,14 @@ fn files(tree: Tree, top: &Path, follows_links: bool) -> Result<Vec<PathBuf>> {
     while let Some(next) = pending.pop() {
         if !tree.is_folder(&next) || next != top && !follows_links {
             files.push(next);
-        } else if (next == top || !tree.real(top).starts_with(tree.real(&next))) && seen.insert(tree.real(&next)) {
-            pending.extend(tree.descendants(&next)?.into_iter().filter(|it| tree.is_link(it) || !tree.is_folder(it)));
+        } else if (next == top || !tree.real(top).starts_with(tree.real(&next)))
+            && seen.insert(tree.real(&next))
+        {
+            pending.extend(
+                tree.descendants(&next)?
+                    .into_iter()
+                    .filter(|it| tree.is_symlink(it) || !tree.is_folder(it)),
+            );
         }
     }
     files.sort();
@@ -111,10 +134,14 @@ fn files(tree: Tree, top: &Path, follows_links: bool) -> Result<Vec<PathBuf>> {
 
 /// The folders in which `agent` would find some of `files`, if it were started there.
 pub fn projects(agent: Agent, files: &[PathBuf]) -> BTreeSet<&Path> {
-    let places = Vec::from_iter(agent.facts().formats.iter().flat_map(|format| &format.project).map(Path::new));
+    let places = Vec::from_iter(
+        agent.facts().formats.iter().flat_map(|format| &format.project).map(Path::new),
+    );
     let ways = files.iter().flat_map(|file| file.ancestors());
-    ways.filter_map(|way| way.ancestors().nth(places.iter().find(|place| way.ends_with(place))?.iter().count()))
-        .collect()
+    ways.filter_map(|way| {
+        way.ancestors().nth(places.iter().find(|place| way.ends_with(place))?.iter().count())
+    })
+    .collect()
 }
 
 fn name(format: &Format, top: &Path, path: &Path) -> Option<String> {
@@ -127,11 +154,15 @@ fn name(format: &Format, top: &Path, path: &Path) -> Option<String> {
 impl SourceFile {
     fn read(workspace: &Workspace, format: &Format, path: PathBuf, name: String) -> Self {
         let page = workspace.page(&path);
-        let prompt = page.as_ref().map_err(ToString::to_string).and_then(|page| super::read(format, page.text()));
-        let prompt = prompt.and_then(|prompt| match prompt.inputs().count() > limits::NAMED_VALUES {
-            true => Err(format!("it uses named values over {} times", limits::NAMED_VALUES)),
-            false => Ok(prompt),
-        });
+        let prompt = page
+            .as_ref()
+            .map_err(ToString::to_string)
+            .and_then(|page| super::read(format, page.text()));
+        let prompt =
+            prompt.and_then(|prompt| match prompt.inputs().count() > limits::NAMED_VALUES {
+                true => Err(format!("it uses named values over {} times", limits::NAMED_VALUES)),
+                false => Ok(prompt),
+            });
         let name = prompt.as_ref().ok().and_then(|prompt| prompt.name.clone()).unwrap_or(name);
         Self { path, name, page, prompt }
     }

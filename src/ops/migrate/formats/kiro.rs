@@ -13,7 +13,10 @@ pub fn read_steering(source: &str) -> Result<Prompt, String> {
     let (mut prompt, body) = Prompt::markdown(source)?;
     let patterns = match prompt.take("fileMatchPattern") {
         Some(Value::List(patterns)) => patterns.iter().map(Value::to_string).collect(),
-        single => single.iter().flat_map(|patterns| super::cursor::patterns(&patterns.to_string())).collect(),
+        single => single
+            .iter()
+            .flat_map(|patterns| super::cursor::patterns(&patterns.to_string()))
+            .collect(),
     };
     prompt.start = match prompt.take_text("inclusion").as_deref() {
         Some("manual") => Trigger::Person,

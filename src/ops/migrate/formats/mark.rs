@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::page::one_line;
 use crate::base::paths;
-use crate::skill::Page;
+use crate::skill::PromptFile;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct MadeFrom {
@@ -27,7 +27,7 @@ impl MadeFrom {
         one_line(&paths::slashed(&paths::relative(path, base)))
     }
 
-    pub fn found_in(page: &Page) -> Option<Self> {
+    pub fn found_in(page: &PromptFile) -> Option<Self> {
         let frontmatter = &page.text()[page.frontmatter.block.clone()?];
         let rest = frontmatter.lines().rev().find_map(|line| line.strip_prefix(START))?;
         let (source, version) = rest.trim_end().strip_suffix(')')?.rsplit_once(" (")?;

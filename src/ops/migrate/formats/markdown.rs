@@ -27,17 +27,21 @@ pub fn with_body(format: &Format, mut prompt: Prompt, body: &str) -> Result<Prom
         prompt.check_agent("agent", &Vec::from_iter(unrestricted.iter().map(String::as_str)));
     }
     let fork = format.fork_key.as_ref().and_then(|key| prompt.take(key));
-    prompt.is_forked = fork.and_then(|value| value.as_switch()) == Some(true);
+    prompt.is_forked = fork.and_then(|value| value.as_boolean()) == Some(true);
 
-    let highest = ARGUMENT.captures_iter(body).filter_map(|found| position(&found)).max().unwrap_or(1);
+    let highest =
+        ARGUMENT.captures_iter(body).filter_map(|found| position(&found)).max().unwrap_or(1);
     let mut reader = BodyReader { format, highest, losses: vec![] };
-    prompt.body = if reader.has(Placeholder::BracedInjection) || reader.has(Placeholder::BracedMention) {
-        reader.with_braces(body)?
-    } else {
-        reader.with_injections(body)
-    };
+    prompt.body =
+        if reader.has(Placeholder::BracedInjection) || reader.has(Placeholder::BracedMention) {
+            reader.with_braces(body)?
+        } else {
+            reader.with_injections(body)
+        };
     if reader.has(Placeholder::Turbo) && body.contains("// turbo") {
-        prompt.remarks.push(("turbo", "will ask before its `// turbo` steps, as before any other".into()));
+        prompt
+            .remarks
+            .push(("turbo", "will ask before its `// turbo` steps, as before any other".into()));
     }
     prompt.has_mentions = reader.has(Placeholder::Mention);
     prompt.confirms_commands = reader.has(Placeholder::BracedInjection);
@@ -72,7 +76,9 @@ impl BodyReader<'_> {
             (_, Some(position)) if self.has(Placeholder::Position) => Piece::Position(position),
             (typed, _) => {
                 if typed.starts_with("${") && self.has(Placeholder::ShellExpansion) {
-                    let cause = format!("a skill has no equivalent of `{typed}`, which would stay as typed");
+                    let cause = format!(
+                        "a skill has no equivalent of `{typed}`, which would stay as typed"
+                    );
                     self.losses.push(Loss::new(HoldKind::LostPlaceholder, typed, cause));
                 }
                 Piece::Text(typed.into())
@@ -96,9 +102,12 @@ impl BodyReader<'_> {
     fn with_braces(&mut self, body: &str) -> Result<Vec<Piece>, String> {
         const ARGUMENTS: &str = "{{args}}";
         let (mut pieces, mut rest) = (vec![], body);
-        while let Some((brace, _)) = rest.match_indices('{').find(|(at, _)| rest[..*at].ends_with(['!', '@'])) {
+        while let Some((brace, _)) =
+            rest.match_indices('{').find(|(at, _)| rest[..*at].ends_with(['!', '@']))
+        {
             let (before, opener) = (&rest[..brace - 1], &rest[brace - 1..=brace]);
-            let length = closing_brace(&rest[brace..]).ok_or_else(|| format!("a `{opener}` in it is never closed"))?;
+            let length = closing_brace(&rest[brace..])
+                .ok_or_else(|| format!("a `{opener}` in it is never closed"))?;
             let inner = rest[brace + 1..brace + length].trim();
             pieces.extend(self.with_arguments(before));
             if opener == "@{" {
@@ -115,7 +124,9 @@ impl BodyReader<'_> {
                     let cause = "its agent escapes `{{args}}` inside a command, and a skill would hand it to the shell as typed";
                     self.losses.push(Loss::new(HoldKind::UnescapedArguments, inner, cause));
                 }
-                pieces.push(Piece::Shell(self.with_arguments(&inner.replace(ARGUMENTS, &format!("'{ARGUMENTS}'")))));
+                pieces.push(Piece::Shell(
+                    self.with_arguments(&inner.replace(ARGUMENTS, &format!("'{ARGUMENTS}'"))),
+                ));
             }
             rest = &rest[brace + length + 1..];
         }

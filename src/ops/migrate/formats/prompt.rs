@@ -94,18 +94,24 @@ impl Prompt {
         let (block, body) = split(source)?;
         let keys = match yaml::parse(block).map(|it| it.value) {
             Ok(Value::Map(keys)) => keys,
-            Err(flaw) if flaw.past_limit => return Err(format!("its frontmatter is past a limit: {}", flaw.cause)),
+            Err(flaw) if flaw.past_limit => {
+                return Err(format!("its frontmatter is past a limit: {}", flaw.cause));
+            }
             _ => loose_keys(block)?,
         };
         Ok((Self::with_keys(keys), body))
     }
 
     fn all_pieces(&self) -> impl Iterator<Item = &Piece> {
-        self.body.iter().flat_map(|it| if let Piece::Shell(inner) = it { inner } else { std::slice::from_ref(it) })
+        self.body.iter().flat_map(|it| {
+            if let Piece::Shell(inner) = it { inner } else { std::slice::from_ref(it) }
+        })
     }
 
     pub fn positions(&self) -> impl Iterator<Item = usize> {
-        self.all_pieces().filter_map(|it| if let Piece::Position(position) = it { Some(*position) } else { None })
+        self.all_pieces().filter_map(|it| {
+            if let Piece::Position(position) = it { Some(*position) } else { None }
+        })
     }
 
     /// Each use of a named value, with its hint.
@@ -130,15 +136,22 @@ impl Prompt {
 
     /// Holds the file if `key` names an agent other than those which may use every tool.
     pub fn check_agent(&mut self, key: &str, unrestricted: &[&str]) {
-        if let Some(agent) = self.get(key).map(Value::to_string).filter(|it| !unrestricted.contains(&it.as_str())) {
-            let cause = format!("it runs as the agent `{agent}`, whose limits a skill would not have");
+        if let Some(agent) =
+            self.get(key).map(Value::to_string).filter(|it| !unrestricted.contains(&it.as_str()))
+        {
+            let cause =
+                format!("it runs as the agent `{agent}`, whose limits a skill would not have");
             self.losses.push(Loss::new(HoldKind::LostRestriction, &format!("{key}:"), cause));
         }
     }
 }
 
 /// `source` as text, with what `piece` makes of each match of `pattern`.
-pub fn pieces(source: &str, pattern: &Regex, mut piece: impl FnMut(&Captures) -> Piece) -> Vec<Piece> {
+pub fn pieces(
+    source: &str,
+    pattern: &Regex,
+    mut piece: impl FnMut(&Captures) -> Piece,
+) -> Vec<Piece> {
     let (mut pieces, mut from) = (vec![], 0);
     for found in pattern.captures_iter(source) {
         let span = found.get_match().range();
@@ -158,15 +171,20 @@ static KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([\w-]+)\s*:(.*)"));
 /// The frontmatter, which is empty if there is none, and the body. Unlike in Claude Code, only a whole line closes it.
 pub fn split(source: &str) -> Result<(&str, &str), String> {
     let mut lines = text::lines(source).skip_while(|(_, line)| line.trim().is_empty());
-    let Some((open, _)) = lines.next().filter(|(_, line)| is_fence(line)) else { return Ok(("", source)) };
+    let Some((open, _)) = lines.next().filter(|(_, line)| is_fence(line)) else {
+        return Ok(("", source));
+    };
     let start = text::next_line(source, open);
     let close = lines.find(|(_, line)| is_fence(line)).map(|(close, _)| close);
     let block = &source[start..close.unwrap_or(source.len())];
-    let first = block.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    let first =
+        block.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
     let has_keys = first.is_some_and(|line| KEY.is_match(&line.replace(['"', '\''], "")));
     match close {
         // Rules across the page, with prose between them.
-        _ if !has_keys && (first.is_some() || !block.trim().is_empty() && !block.contains(':')) => Ok(("", source)),
+        _ if !has_keys && (first.is_some() || !block.trim().is_empty() && !block.contains(':')) => {
+            Ok(("", source))
+        }
         None => Err("its frontmatter has no closing `---`".into()),
         Some(_) if block.len() > limits::FRONTMATTER_BYTES => {
             Err(format!("its frontmatter is longer than {} bytes", limits::FRONTMATTER_BYTES))
@@ -177,7 +195,8 @@ pub fn split(source: &str) -> Result<(&str, &str), String> {
 
 /// Frontmatter that need not be YAML. Each key is read alone, and a plain or invalid value is taken as typed.
 pub fn loose_keys(block: &str) -> Result<Vec<(String, Value)>, String> {
-    let mut starts: Vec<usize> = text::lines(block).filter(|(_, line)| KEY.is_match(line)).map(|(at, _)| at).collect();
+    let mut starts: Vec<usize> =
+        text::lines(block).filter(|(_, line)| KEY.is_match(line)).map(|(at, _)| at).collect();
     starts.push(block.len());
     if block[..starts[0]].lines().any(|line| !line.trim().is_empty() && !line.starts_with('#')) {
         return Err("its frontmatter is not one `key: value` a line".into());
@@ -186,7 +205,8 @@ pub fn loose_keys(block: &str) -> Result<Vec<(String, Value)>, String> {
         let lines = &block[ends[0]..ends[1]];
         let (key, rest) = lines.split_once(':').unwrap_or_default();
         let parsed = yaml::parse(lines).ok().and_then(|it| it.value.get(key.trim_end()).cloned());
-        let is_plain = rest.trim_start().starts_with(char::is_alphanumeric) && rest.trim().lines().count() == 1;
+        let is_plain = rest.trim_start().starts_with(char::is_alphanumeric)
+            && rest.trim().lines().count() == 1;
         let value = match parsed {
             Some(Value::Text(_)) if is_plain => None,
             other => other,

@@ -8,11 +8,15 @@ use crate::syntax::yaml::Value;
 
 pub fn read(format: &Format, source: &str) -> Result<Prompt, String> {
     let table: toml::Table = source.parse().map_err(|error: toml::de::Error| {
-        let line = text::line_number(source, error.span().map_or(0, |span| span.start.min(source.len())));
+        let line =
+            text::line_number(source, error.span().map_or(0, |span| span.start.min(source.len())));
         format!("it is not valid TOML at line {line}: {}", error.message())
     })?;
-    let mut prompt = Prompt::with_keys(table.into_iter().map(|(key, it)| (key, value(it))).collect());
-    let Some(Value::Text(body)) = prompt.take("prompt") else { return Err("it has no `prompt` that is text".into()) };
+    let mut prompt =
+        Prompt::with_keys(table.into_iter().map(|(key, it)| (key, value(it))).collect());
+    let Some(Value::Text(body)) = prompt.take("prompt") else {
+        return Err("it has no `prompt` that is text".into());
+    };
     markdown::with_body(format, prompt, &body)
 }
 
@@ -24,6 +28,8 @@ fn value(toml: toml::Value) -> Value {
         toml::Value::Boolean(switch) => Value::Bool(switch),
         toml::Value::Datetime(time) => Value::Text(time.to_string()),
         toml::Value::Array(items) => Value::List(items.into_iter().map(value).collect()),
-        toml::Value::Table(table) => Value::Map(table.into_iter().map(|(key, it)| (key, value(it))).collect()),
+        toml::Value::Table(table) => {
+            Value::Map(table.into_iter().map(|(key, it)| (key, value(it))).collect())
+        }
     }
 }

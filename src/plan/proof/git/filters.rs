@@ -28,7 +28,9 @@ struct FiltersByRepository<'a>(Tree<'a>, HashMap<PathBuf, Filters<'a>>);
 
 impl<'a> FiltersByRepository<'a> {
     fn of(&mut self, repository: &Arc<Repository>) -> &mut Filters<'a> {
-        self.1.entry(repository.top.clone()).or_insert_with(|| Filters::new(self.0, repository.clone()))
+        self.1
+            .entry(repository.top.clone())
+            .or_insert_with(|| Filters::new(self.0, repository.clone()))
     }
 }
 
@@ -41,7 +43,10 @@ pub fn follow_folders(sides: &Sides) -> Differences {
 
 pub fn compare(sides: &Sides) -> Differences {
     let mut proof = FilterProof::new(sides);
-    let files = sides.carried.iter().filter(|moved| matches!(sides.plan.planned(&moved.to), Some(Node::File { .. })));
+    let files = sides
+        .carried
+        .iter()
+        .filter(|moved| matches!(sides.plan.planned(&moved.to), Some(Node::File { .. })));
     files.for_each(|file| proof.follow_file(file));
     proof.finish()
 }
@@ -52,15 +57,17 @@ fn name_of(filter: &Option<Filter>) -> Option<&str> {
 
 impl<'a> FilterProof<'a> {
     fn new(sides: &'a Sides<'a>) -> Self {
-        let [before, after] =
-            [sides.before.tree, sides.after.tree].map(|tree| FiltersByRepository(tree, HashMap::default()));
+        let [before, after] = [sides.before.tree, sides.after.tree]
+            .map(|tree| FiltersByRepository(tree, HashMap::default()));
         Self { sides, before, after, added: BTreeMap::new(), found: Differences::default() }
     }
 
     fn finish(mut self) -> Differences {
         let files = self.added.iter().map(|(folder, lines)| (folder.join(".gitattributes"), lines));
         let editable = files.filter(|(path, _)| self.sides.may_edit(path));
-        self.found.repairs.extend(editable.filter_map(|(path, lines)| self.sides.with_lines(&path, lines)));
+        self.found
+            .repairs
+            .extend(editable.filter_map(|(path, lines)| self.sides.with_lines(&path, lines)));
         self.found
     }
 
@@ -72,7 +79,9 @@ impl<'a> FilterProof<'a> {
         let mut source = self.before.of(&route.source).rules_inside(&folder.real);
         let destination = self.before.of(&route.target).rules_inside(&folder.to);
         // A rule for a filter that has no program there would do nothing.
-        let can_apply = |name: &String| route.kind == RouteKind::WithinRepository || route.target.has_filter(name);
+        let can_apply = |name: &String| {
+            route.kind == RouteKind::WithinRepository || route.target.has_filter(name)
+        };
         source.retain(|rule| rule.effect.as_ref().is_none_or(can_apply));
         let planned = self.after.of(&route.target).rules_inside(&folder.to);
         let rules = git::stricter(&source, &destination, &planned);
@@ -94,9 +103,13 @@ impl<'a> FilterProof<'a> {
 
     fn follow_file(&mut self, file: &Carried) {
         let (sides, route) = (self.sides, self.sides.route(file));
-        let (old, new) = (self.before.of(&route.source).of(&file.real), self.after.of(&route.target).of(&file.to));
+        let (old, new) = (
+            self.before.of(&route.source).of(&file.real),
+            self.after.of(&route.target).of(&file.to),
+        );
         let is_given_up = |name: &str| {
-            let is_unneeded = route.kind == RouteKind::OutOfGit && (name == LFS || sides.plan.intent.is_undo);
+            let is_unneeded =
+                route.kind == RouteKind::OutOfGit && (name == LFS || sides.plan.intent.is_undo());
             is_unneeded || sides.undoes_gain(name, &file.real)
         };
         let old = old.filter(|filter| !filter.name.as_deref().is_some_and(is_given_up));
@@ -105,13 +118,20 @@ impl<'a> FilterProof<'a> {
         let comes_along = route.kind == RouteKind::WithinRepository
             && name_of(&old) == name_of(&new)
             && old.as_ref().is_some_and(is_own);
-        let at_destination =
-            self.before.of(&route.target).of(&file.to).filter(|_| !comes_along && !sides.plan.intent.is_undo);
+        let at_destination = self
+            .before
+            .of(&route.target)
+            .of(&file.to)
+            .filter(|_| !comes_along && !sides.plan.intent.is_undo());
 
         let wanted = match (name_of(&old), name_of(&at_destination)) {
-            (Some(old), Some(other)) if old != other => return self.hold_for_two_filters(file, old, other),
+            (Some(old), Some(other)) if old != other => {
+                return self.hold_for_two_filters(file, old, other);
+            }
             (Some(name), at_destination) if has_no_program(name, &route, at_destination) => {
-                let cause = format!("git would commit its text without the filter `{name}`, which is not set up there");
+                let cause = format!(
+                    "git would commit its text without the filter `{name}`, which is not set up there"
+                );
                 let help = format!(
                     "set that filter up in `{}`, or have git ignore the file there",
                     sides.before.show(&route.target.top)
@@ -129,7 +149,10 @@ impl<'a> FilterProof<'a> {
         }
         let Some(Filter { name: Some(name), attributes, .. }) = wanted else { return };
         if name_of(&new) != Some(name) {
-            self.hold_unless_repaired(file, format!("git would commit its text without the filter `{name}`"));
+            self.hold_unless_repaired(
+                file,
+                format!("git would commit its text without the filter `{name}`"),
+            );
             let bases = old.iter().chain(&new).map(|filter| &*filter.folder);
             let base = self.base_for(&file.to, bases, &route).unwrap_or(paths::parent(&file.to));
             self.add(base, &pattern::literal(&file.to, base), attributes);
@@ -138,27 +161,40 @@ impl<'a> FilterProof<'a> {
 
     /// The folder whose `.gitattributes` gets a line for `path`: of the `bases` above it, the one whose lines win. `None`
     /// if the line belongs in the skill itself.
-    fn base_for<'p>(&self, path: &Path, bases: impl Iterator<Item = &'p Path>, route: &Route) -> Option<&'p Path> {
-        let strongest = bases.filter(|base| path.starts_with(base)).max_by_key(|base| base.as_os_str().len())?;
-        let is_usable =
-            route.kind == RouteKind::WithinRepository && self.sides.may_edit(&strongest.join(".gitattributes"));
+    fn base_for<'p>(
+        &self,
+        path: &Path,
+        bases: impl Iterator<Item = &'p Path>,
+        route: &Route,
+    ) -> Option<&'p Path> {
+        let strongest = bases
+            .filter(|base| path.starts_with(base))
+            .max_by_key(|base| base.as_os_str().len())?;
+        let is_usable = route.kind == RouteKind::WithinRepository
+            && self.sides.may_edit(&strongest.join(".gitattributes"));
         is_usable.then_some(strongest)
     }
 
     fn add(&mut self, base: &Path, pattern: &str, attributes: &str) {
-        let text = format!("/{} {attributes}", pattern.replace("\\ ", " ").replace(' ', "[[:space:]]"));
+        let text =
+            format!("/{} {attributes}", pattern.replace("\\ ", " ").replace(' ', "[[:space:]]"));
         self.added.entry(base.to_owned()).or_default().push(NewLine { after: None, text });
     }
 
     fn hold_unless_repaired(&mut self, moved: &Carried, cause: String) {
-        let help =
-            format!("give `{}` the same attributes, and run the command again", self.sides.before.show(&moved.to));
+        let help = format!(
+            "give `{}` the same attributes, and run the command again",
+            self.sides.before.show(&moved.to)
+        );
         self.found.unless_repaired.push(hold(moved, cause, help));
     }
 
     fn hold_for_two_filters(&mut self, moved: &Carried, old: &str, new: &str) {
-        let cause = format!("git passes it through the filter `{old}`, and its new place has the filter `{new}`");
-        let help = format!("choose one for `{}` in `.gitattributes`", self.sides.before.show(&moved.to));
+        let cause = format!(
+            "git passes it through the filter `{old}`, and its new place has the filter `{new}`"
+        );
+        let help =
+            format!("choose one for `{}` in `.gitattributes`", self.sides.before.show(&moved.to));
         self.found.holds.push(hold(moved, cause, help));
     }
 }

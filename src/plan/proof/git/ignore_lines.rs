@@ -23,7 +23,12 @@ pub struct IgnoreLines<'a> {
 
 impl<'a> IgnoreLines<'a> {
     pub fn new(sides: &'a Sides<'a>, repository: Arc<Repository>) -> Self {
-        Self { sides, after: Ignores::new(sides.after.tree, repository), added: BTreeMap::new(), shareable: None }
+        Self {
+            sides,
+            after: Ignores::new(sides.after.tree, repository),
+            added: BTreeMap::new(),
+            shareable: None,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -31,7 +36,9 @@ impl<'a> IgnoreLines<'a> {
     }
 
     pub fn repairs(&self) -> impl Iterator<Item = Repair> {
-        self.added.iter().filter_map(|(folder, lines)| self.sides.with_lines(&folder.join(".gitignore"), lines))
+        self.added
+            .iter()
+            .filter_map(|(folder, lines)| self.sides.with_lines(&folder.join(".gitignore"), lines))
     }
 
     /// Makes `rules`, which came from this repository, the strongest in `folder`. Each goes after its original, where its
@@ -43,13 +50,16 @@ impl<'a> IgnoreLines<'a> {
             // An edit that the plan has made already may have changed the line numbers.
             let is_as_read = self.sides.plan.planned(&base.join(".gitignore")).is_none();
             // Places sort by strength, since their folders all lie on the way to `folder`.
-            let is_overruled = present.iter().any(|other| other.place > rule.place && other.contradicts(rule));
+            let is_overruled =
+                present.iter().any(|other| other.place > rule.place && other.contradicts(rule));
             folder.starts_with(base) && is_as_read && !is_overruled && self.may_add_to(base)
         };
         if !rules.iter().all(fits) {
             return false;
         }
-        for (rule, (base, number)) in rules.iter().filter_map(|rule| Some((rule, rule.place.clone()?))) {
+        for (rule, (base, number)) in
+            rules.iter().filter_map(|rule| Some((rule, rule.place.clone()?)))
+        {
             let text = format!("/{}/{}", pattern::literal(folder, &base), rule.pattern);
             self.added.entry(base).or_default().push(NewLine { after: Some(number), text });
         }
@@ -64,7 +74,11 @@ impl<'a> IgnoreLines<'a> {
             return;
         }
         let is_new = !self.has_ignore_file(base);
-        let lead = if base == folder { String::new() } else { format!("/{}", pattern::literal(folder, base)) };
+        let lead = if base == folder {
+            String::new()
+        } else {
+            format!("/{}", pattern::literal(folder, base))
+        };
         rules.iter().for_each(|rule| self.add(base, format!("{lead}/{}", rule.pattern)));
         if is_new && is_private {
             self.add(base, "/.gitignore".into());
@@ -76,7 +90,9 @@ impl<'a> IgnoreLines<'a> {
     fn private_base<'p>(&mut self, folder: &'p Path) -> &'p Path {
         let top = self.after.repository.top.clone();
         for base in folder.ancestors().take_while(|base| base.starts_with(&top) && *base != top) {
-            if !self.has_ignore_file(base) || self.after.keeping_out(&base.join(".gitignore")).is_some() {
+            if !self.has_ignore_file(base)
+                || self.after.keeping_out(&base.join(".gitignore")).is_some()
+            {
                 return if self.may_add_to(base) { base } else { folder };
             }
             if self.after.list(base).patterns.iter().any(|pattern| pattern.is_negative()) {
@@ -90,9 +106,15 @@ impl<'a> IgnoreLines<'a> {
     /// `.gitignore` beside the path, so that a rule which was not committed does not become so.
     pub fn ignore(&mut self, path: &Path, kind: FileKind, original: &IgnoreRule) {
         let (is_folder, top) = (kind == FileKind::Folder, &self.after.repository.top);
-        let applies = |base: &&PathBuf| path.starts_with(base) && path != *base && base.starts_with(top);
-        if let Some(base) = original.folder.as_ref().filter(applies).filter(|base| self.may_add_to(base)) {
-            self.add(base, format!("/{}{}", pattern::literal(path, base), if is_folder { "/" } else { "" }));
+        let applies =
+            |base: &&PathBuf| path.starts_with(base) && path != *base && base.starts_with(top);
+        if let Some(base) =
+            original.folder.as_ref().filter(applies).filter(|base| self.may_add_to(base))
+        {
+            self.add(
+                base,
+                format!("/{}{}", pattern::literal(path, base), if is_folder { "/" } else { "" }),
+            );
             if self.after.rule_for(path, is_folder).is_some() {
                 return;
             }
@@ -123,7 +145,9 @@ impl<'a> IgnoreLines<'a> {
     /// Only `skill_folder` stays open, and the other rules still apply inside it.
     pub fn reinclude(&mut self, file: &Path, skill_folder: Option<&Path>) {
         for _ in 0..=limits::FOLDER_DEPTH {
-            let Some(IgnoreRule { path, folder, .. }) = self.after.rule_for(file, false) else { return };
+            let Some(IgnoreRule { path, folder, .. }) = self.after.rule_for(file, false) else {
+                return;
+            };
             let base = folder.unwrap_or_else(|| self.after.repository.top.clone());
             if !self.may_add_to(&base) {
                 return;
@@ -132,7 +156,13 @@ impl<'a> IgnoreLines<'a> {
             self.add(&base, format!("!/{literal}{}", if path == file { "" } else { "/" }));
             let is_skills = skill_folder.is_some_and(|skill| paths::parent(skill) == path);
             if is_skills && self.sides.before.tree.children(&path).is_empty() {
-                if self.sides.plan.intent.shares_skills_folder {
+                if self
+                    .sides
+                    .plan
+                    .intent
+                    .migration()
+                    .is_some_and(|migration| migration.shares_skills_folder)
+                {
                     continue;
                 }
                 self.shareable = Some((base.join(".gitignore"), format!("!/{literal}/")));
@@ -167,7 +197,8 @@ impl<'a> IgnoreLines<'a> {
 
     fn may_add_to(&self, folder: &Path) -> bool {
         let path = folder.join(".gitignore");
-        self.sides.may_edit(&path) && self.sides.after.tree.kind(&path).is_none_or(|kind| kind == FileKind::File)
+        self.sides.may_edit(&path)
+            && self.sides.after.tree.kind(&path).is_none_or(|kind| kind == FileKind::File)
     }
 
     fn add(&mut self, folder: &Path, text: String) {

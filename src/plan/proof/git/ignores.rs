@@ -50,17 +50,23 @@ pub fn compare(sides: &Sides) -> Differences {
     for (path, change) in sides.plan.changes.iter() {
         if change.after.exists() != change.before.exists() || path.ends_with(".gitignore") {
             let repository = sides.before.repository_of(path);
-            changed_paths.entry(repository.top.clone()).or_insert((repository, vec![])).1.push(path);
+            changed_paths
+                .entry(repository.top.clone())
+                .or_insert((repository, vec![]))
+                .1
+                .push(path);
         }
     }
-    let by_destination: HashMap<_, _> = sides.carried.iter().map(|moved| (moved.to.as_os_str(), moved)).collect();
+    let by_destination: HashMap<_, _> =
+        sides.carried.iter().map(|moved| (moved.to.as_os_str(), moved)).collect();
     let mut found = Differences::default();
     for (repository, changed) in changed_paths.into_values() {
         let mut proof = IgnoreProof::new(sides, repository, &mut found);
         let moved = changed.iter().filter_map(|path| by_destination.get(path.as_os_str()));
         moved.filter(|moved| !moved.is_folder).for_each(|file| proof.follow_file(file));
-        if !sides.plan.intent.is_undo {
-            let added = changed.iter().filter(|path| !by_destination.contains_key(path.as_os_str()));
+        if !sides.plan.intent.is_undo() {
+            let added =
+                changed.iter().filter(|path| !by_destination.contains_key(path.as_os_str()));
             added.for_each(|path| proof.follow_added_file(path));
         }
         if proof.lines.is_empty() && changed.iter().any(|path| path.ends_with(".gitignore")) {
@@ -78,25 +84,39 @@ fn stand_in_rule(path: &Path) -> IgnoreRule {
 
 impl<'a> IgnoreProof<'a> {
     fn new(sides: &'a Sides<'a>, repository: Arc<Repository>, found: &'a mut Differences) -> Self {
-        Self { sides, before: GitIgnored::new(sides.before), lines: IgnoreLines::new(sides, repository), found }
+        Self {
+            sides,
+            before: GitIgnored::new(sides.before),
+            lines: IgnoreLines::new(sides, repository),
+            found,
+        }
     }
 
     fn finish(self) {
         self.found.repairs.extend(self.lines.repairs());
         let note = |(file, line): (PathBuf, String)| {
-            let note =
-                Diagnostic::info("each skill gets a line of its own, so git will ignore a skill that you add later");
-            note.code(SKILL_BY_SKILL).file(file).help(format!("to share them all, keep only `{line}` of the new lines"))
+            let note = Diagnostic::info(
+                "each skill gets a line of its own, so git will ignore a skill that you add later",
+            );
+            note.code(SKILL_BY_SKILL)
+                .file(file)
+                .help(format!("to share them all, keep only `{line}` of the new lines"))
         };
         self.found.repair_notes.extend(self.lines.shareable.map(note));
     }
 
     fn follow_folder(&mut self, folder: &Carried) {
         let (from, to, route) = (&folder.real, &folder.to, self.sides.route(folder).kind);
-        let is_unseen = self.sides.before.repository_of(from).is_outside_checkout(&from.join(LATER_FILE));
-        let whole_rule =
-            self.before.around(from).rule_for(from, true).or_else(|| is_unseen.then(|| stand_in_rule(from)));
-        if let Some(rule) = whole_rule.as_ref().filter(|_| self.lines.after.rule_for(to, true).is_none()) {
+        let is_unseen =
+            self.sides.before.repository_of(from).is_outside_checkout(&from.join(LATER_FILE));
+        let whole_rule = self
+            .before
+            .around(from)
+            .rule_for(from, true)
+            .or_else(|| is_unseen.then(|| stand_in_rule(from)));
+        if let Some(rule) =
+            whole_rule.as_ref().filter(|_| self.lines.after.rule_for(to, true).is_none())
+        {
             self.lines.ignore(to, FileKind::Folder, rule);
         }
         let source = self.before.around(from).rules_inside(from);
@@ -104,13 +124,22 @@ impl<'a> IgnoreProof<'a> {
         let mut rules = git::stricter(&source, &destination, &self.lines.after.rules_inside(to));
         // Where nothing is committed, a project's whole list of rules would be clutter.
         if route == RouteKind::OutOfGit || whole_rule.is_some() {
-            let files = self.sides.plan.changes.within(to).map(|(path, change)| (path, change.after.is_folder()));
-            let files = Vec::from_iter(files.filter(|(path, _)| !paths::is_cache(&paths::relative(path, to))));
+            let files = self
+                .sides
+                .plan
+                .changes
+                .within(to)
+                .map(|(path, change)| (path, change.after.is_folder()));
+            let files = Vec::from_iter(
+                files.filter(|(path, _)| !paths::is_cache(&paths::relative(path, to))),
+            );
             rules.retain(|rule| {
                 let mut list = PatternList::new(to, false);
                 list.add_lines(format!("/{}", rule.pattern).as_bytes(), 0);
                 !rule.pattern.starts_with("**")
-                    || files.iter().any(|(path, is_folder)| list.deciding(path, *is_folder).is_some())
+                    || files
+                        .iter()
+                        .any(|(path, is_folder)| list.deciding(path, *is_folder).is_some())
             });
         }
         if route != RouteKind::WithinRepository {
@@ -124,9 +153,12 @@ impl<'a> IgnoreProof<'a> {
 
     fn follow_file(&mut self, file: &Carried) {
         let (sides, route) = (self.sides, self.sides.route(file));
-        let (is_undo, is_mirror) = (sides.plan.intent.is_undo, sides.plan.intent.mirrors.contains(&file.to));
+        let (is_undo, is_mirror) =
+            (sides.plan.intent.is_undo(), sides.plan.intent.mirrors.contains(&file.to));
         let is_exempt = match route.kind {
-            RouteKind::OutOfGit => is_undo || is_mirror || paths::is_cache(&paths::in_skill(&file.to)),
+            RouteKind::OutOfGit => {
+                is_undo || is_mirror || paths::is_cache(&paths::in_skill(&file.to))
+            }
             // An undo returns the file to a place where `git add` never looked.
             _ => is_undo && route.target.is_outside_checkout(&file.to),
         };
@@ -135,7 +167,11 @@ impl<'a> IgnoreProof<'a> {
         }
         if let Some(rule) = self.protection_at_source(file, &route) {
             self.keep_ignored(&file.from, &file.to, &rule);
-            if route.kind == RouteKind::IntoRepository && file.to.ends_with("SKILL.md") && !is_undo && !is_mirror {
+            if route.kind == RouteKind::IntoRepository
+                && file.to.ends_with("SKILL.md")
+                && !is_undo
+                && !is_mirror
+            {
                 self.note_if_ignored(&file.to);
             }
             return;
@@ -145,7 +181,8 @@ impl<'a> IgnoreProof<'a> {
         }
         let rule_at_destination = self.before.rule_for(&file.to);
         let stays_committable = route.kind == RouteKind::WithinRepository && !is_mirror;
-        let is_ignored = rule_at_destination.is_some() || self.lines.after.keeping_out(&file.to).is_some();
+        let is_ignored =
+            rule_at_destination.is_some() || self.lines.after.keeping_out(&file.to).is_some();
         let may_be_reincluded = !(is_ignored && self.has_credentials(&file.to));
         if stays_committable && may_be_reincluded {
             let skill_folder = self.folder_to_open(file);
@@ -183,7 +220,9 @@ impl<'a> IgnoreProof<'a> {
         let is_linked_in = route.kind == RouteKind::IntoRepository
             && self.sides.before.repository_of(&file.from).top == route.target.top
             && !file.real.starts_with(&route.target.top);
-        self.before.rule_for(&file.real).or_else(|| (is_unseen || is_linked_in).then(|| stand_in_rule(&file.real)))
+        self.before
+            .rule_for(&file.real)
+            .or_else(|| (is_unseen || is_linked_in).then(|| stand_in_rule(&file.real)))
     }
 
     /// Markdown does not count: it is the text that the user means to share, and `check` reports a secret in it.
@@ -200,12 +239,17 @@ impl<'a> IgnoreProof<'a> {
     /// The new folder of the skill that `file` belongs to, if the files made beside it were committable too.
     fn folder_to_open<'f>(&mut self, file: &'f Carried) -> Option<&'f Path> {
         let plan = self.sides.plan;
-        let is_new_skill =
-            |folder: &&Path| plan.planned(folder).is_some() && self.sides.after.tree.is_file(&folder.join("SKILL.md"));
+        let is_new_skill = |folder: &&Path| {
+            plan.planned(folder).is_some()
+                && self.sides.after.tree.is_file(&folder.join("SKILL.md"))
+        };
         let folder = paths::folders_above(&file.to).filter(is_new_skill).last()?;
         let old_rule = match plan.intent.origins.get(folder) {
             Some(old_folder) => self.before.around(old_folder).rule_for(old_folder, true),
-            None => self.before.around(&file.real).rule_for(&file.real.with_file_name(LATER_FILE), false),
+            None => self
+                .before
+                .around(&file.real)
+                .rule_for(&file.real.with_file_name(LATER_FILE), false),
         };
         old_rule.is_none().then_some(folder)
     }
@@ -213,12 +257,18 @@ impl<'a> IgnoreProof<'a> {
     /// A file that we add to a skill is ignored if its SKILL.md is, and committable if that is.
     fn follow_added_file(&mut self, file: &Path) {
         let plan = self.sides.plan;
-        if !matches!(plan.planned(file), Some(Node::File { .. })) || paths::file_name(file).starts_with(".git") {
+        if !matches!(plan.planned(file), Some(Node::File { .. }))
+            || paths::file_name(file).starts_with(".git")
+        {
             return;
         }
         let top = self.lines.after.repository.top.clone();
-        let folders = paths::folders_above(file).take_while(|folder| folder.starts_with(&top) && *folder != top);
-        match folders.map(|folder| folder.join("SKILL.md")).find(|main| self.sides.after.tree.is_file(main)) {
+        let folders = paths::folders_above(file)
+            .take_while(|folder| folder.starts_with(&top) && *folder != top);
+        match folders
+            .map(|folder| folder.join("SKILL.md"))
+            .find(|main| self.sides.after.tree.is_file(main))
+        {
             Some(main) if main == file => self.note_if_ignored(file),
             Some(main) => match self.lines.after.keeping_out(&main) {
                 Some(rule) => self.keep_ignored(file, file, &rule),
@@ -239,10 +289,19 @@ impl<'a> IgnoreProof<'a> {
         let main = file.ancestors().nth(name.iter().count()).unwrap_or(file).join("SKILL.md");
         let note = if file.ends_with("SKILL.md") {
             let ignore_file = rule.folder.as_ref().unwrap_or(&root.folder).join(".gitignore");
-            Diagnostic::info(format!("git ignores this skill, because of the rule `{}`", rule.pattern))
-                .help(format!("to share it, add a `!` rule for it to `{}`", self.sides.before.show(&ignore_file)))
+            Diagnostic::info(format!(
+                "git ignores this skill, because of the rule `{}`",
+                rule.pattern
+            ))
+            .help(format!(
+                "to share it, add a `!` rule for it to `{}`",
+                self.sides.before.show(&ignore_file)
+            ))
         } else if self.lines.after.keeping_out(&main).is_none() {
-            Diagnostic::info(format!("git ignores this file of the skill, because of the rule `{}`", rule.pattern))
+            Diagnostic::info(format!(
+                "git ignores this file of the skill, because of the rule `{}`",
+                rule.pattern
+            ))
         } else {
             return;
         };
@@ -261,12 +320,21 @@ impl<'a> IgnoreProof<'a> {
             let hold = Hold::new(HoldKind::GitStatus, Diagnostic::warning(cause).file(source));
             return self.found.holds.push((source.into(), hold));
         }
-        let cause = Diagnostic::warning("git ignores it now, and would commit it in its new place").file(source);
-        let help = format!("have git ignore `{}`, and run the command again", self.sides.before.show(file));
-        self.found.unless_repaired.push((source.into(), Hold::new(HoldKind::GitStatus, cause).by_hand(help)));
+        let cause = Diagnostic::warning("git ignores it now, and would commit it in its new place")
+            .file(source);
+        let help = format!(
+            "have git ignore `{}`, and run the command again",
+            self.sides.before.show(file)
+        );
+        self.found
+            .unless_repaired
+            .push((source.into(), Hold::new(HoldKind::GitStatus, cause).by_hand(help)));
         // When an ignored command becomes a skill, the files that the skill gains later are ignored too.
         let (plan, folder) = (self.sides.plan, paths::parent(file));
-        if file.ends_with("SKILL.md") && plan.planned(folder).is_some() && !plan.intent.origins.contains_key(folder) {
+        if file.ends_with("SKILL.md")
+            && plan.planned(folder).is_some()
+            && !plan.intent.origins.contains_key(folder)
+        {
             self.lines.ignore(folder, FileKind::Folder, rule);
         } else {
             self.lines.ignore(file, FileKind::File, rule);
@@ -289,7 +357,9 @@ impl<'a> IgnoreProof<'a> {
     /// The files that the plan leaves alone stay ignored, whatever it does to the ignore files.
     fn keep_neighbours_ignored(&mut self, changed: &[&PathBuf]) {
         let top = self.lines.after.repository.top.clone();
-        let outermost = changed.iter().filter_map(|path| Some(top.join(path.strip_prefix(&top).ok()?.iter().next()?)));
+        let outermost = changed
+            .iter()
+            .filter_map(|path| Some(top.join(path.strip_prefix(&top).ok()?.iter().next()?)));
         let mut pending: Vec<PathBuf> = outermost.collect::<BTreeSet<_>>().into_iter().collect();
         while let Some(folder) = pending.pop() {
             let is_skipped = [".git", JOURNAL].contains(&paths::file_name(&folder));

@@ -41,10 +41,13 @@ struct NewLine {
 
 impl Sides<'_> {
     fn route(&self, carried: &Carried) -> Route {
-        let (source, target) = (self.before.repository_of(&carried.real), self.before.repository_of(&carried.to));
+        let (source, target) =
+            (self.before.repository_of(&carried.real), self.before.repository_of(&carried.to));
         let kind = if source.top == target.top {
             RouteKind::WithinRepository
-        } else if target.exists() || self.plan.root.is_confined && target.top == self.plan.root.folder {
+        } else if target.exists()
+            || self.plan.root.is_confined && target.top == self.plan.root.folder
+        {
             RouteKind::IntoRepository
         } else {
             RouteKind::OutOfGit
@@ -59,13 +62,18 @@ impl Sides<'_> {
     }
 
     fn undoes_gain(&self, protection: &str, file: &Path) -> bool {
-        self.plan.intent.is_undo && self.plan.intent.known_rules.contains(&self.mark_of_gain(protection, file))
+        self.plan
+            .intent
+            .undo()
+            .is_some_and(|undo| undo.known_rules.contains(&self.mark_of_gain(protection, file)))
     }
 
     /// The file at `path` in the planned tree, with `lines` added.
     fn with_lines(&self, path: &Path, lines: &[NewLine]) -> Option<Repair> {
         let (bytes, mode) = match (self.after.tree.node(path).ok()?, Node::text("")) {
-            (Node::File { bytes, mode }, _) | (Node::Absent, Node::File { bytes, mode }) => (bytes, mode),
+            (Node::File { bytes, mode }, _) | (Node::Absent, Node::File { bytes, mode }) => {
+                (bytes, mode)
+            }
             _ => return None,
         };
         let newline = text::newline(&String::from_utf8_lossy(&bytes));

@@ -7,7 +7,7 @@ use tiny_http::{Header, Request, Response, Server};
 
 use crate::base::error::{Error, Result};
 
-pub struct StandIn {
+pub struct MockServer {
     server: Arc<Server>,
     script: Arc<Mutex<Script>>,
     pub address: String,
@@ -20,18 +20,25 @@ pub struct Script {
     pub requests: Vec<Value>,
 }
 
-impl StandIn {
+impl MockServer {
     pub fn start() -> Result<Self> {
-        let failure = |cause: String| Error::usage(format!("could not listen on loopback: {cause}"));
+        let failure =
+            |cause: String| Error::usage(format!("could not listen on loopback: {cause}"));
         let server = Arc::new(Server::http("127.0.0.1:0").map_err(|it| failure(it.to_string()))?);
         // Other users of the machine cannot guess the path.
-        let secret = format!("/{:x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0));
-        let stand_in =
-            Self { address: format!("http://{}{secret}", server.server_addr()), server, script: Arc::default() };
-        let (server, script) = (stand_in.server.clone(), stand_in.script.clone());
-        let serve = move || server.incoming_requests().for_each(|request| answer(request, &secret, &script));
+        let secret =
+            format!("/{:x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0));
+        let mock_server = Self {
+            address: format!("http://{}{secret}", server.server_addr()),
+            server,
+            script: Arc::default(),
+        };
+        let (server, script) = (mock_server.server.clone(), mock_server.script.clone());
+        let serve = move || {
+            server.incoming_requests().for_each(|request| answer(request, &secret, &script))
+        };
         std::thread::Builder::new().spawn(serve).map_err(|it| failure(it.to_string()))?;
-        Ok(stand_in)
+        Ok(mock_server)
     }
 
     pub fn script(&self) -> MutexGuard<'_, Script> {
@@ -39,14 +46,15 @@ impl StandIn {
     }
 }
 
-impl Drop for StandIn {
+impl Drop for MockServer {
     fn drop(&mut self) {
         self.server.unblock();
     }
 }
 
 fn answer(mut request: Request, secret: &str, script: &Mutex<Script>) {
-    let (is_message, mut bytes) = (request.url().split('?').next() == Some(&format!("{secret}/v1/messages")), vec![]);
+    let (is_message, mut bytes) =
+        (request.url().split('?').next() == Some(&format!("{secret}/v1/messages")), vec![]);
     if !is_message || request.as_reader().read_to_end(&mut bytes).is_err() {
         _ = request.respond(Response::empty(404));
         return;
@@ -59,9 +67,14 @@ fn answer(mut request: Request, secret: &str, script: &Mutex<Script>) {
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
             "tool_use",
         ),
-        None => (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": "ok"}), "end_turn"),
+        None => (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": "ok"}),
+            "end_turn",
+        ),
     };
-    let (usage, id) = (json!({"input_tokens": 1, "output_tokens": 1}), format!("msg_{}", script.requests.len()));
+    let (usage, id) =
+        (json!({"input_tokens": 1, "output_tokens": 1}), format!("msg_{}", script.requests.len()));
     let message = json!({"id": id, "type": "message", "role": "assistant", "model": body["model"], "content": [], "usage": usage});
     let events = [
         json!({"type": "message_start", "message": message}),
@@ -73,8 +86,10 @@ fn answer(mut request: Request, secret: &str, script: &Mutex<Script>) {
     ];
     script.requests.push(body);
     drop(script);
-    let stream: String =
-        events.iter().map(|it| format!("event: {}\ndata: {it}\n\n", it["type"].as_str().unwrap_or_default())).collect();
+    let stream: String = events
+        .iter()
+        .map(|it| format!("event: {}\ndata: {it}\n\n", it["type"].as_str().unwrap_or_default()))
+        .collect();
     let response = Response::from_data(stream);
     // A connection that stays open waits on each small write.
     let headers = [("content-type", "text/event-stream"), ("connection", "close")]
