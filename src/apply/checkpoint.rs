@@ -28,12 +28,12 @@ pub fn defer_interrupts() -> Deferred {
     Deferred
 }
 
-/// What is left is a rollback or a clean-up, and stopping it would help nobody.
+/// Ignores Ctrl-C from now on. Only a rollback or a clean-up remains, and that should finish.
 pub fn ignore_interrupts() {
     STATE.store(CONCLUDING, SeqCst);
 }
 
-/// Lets Ctrl-C end the process while `wait` blocks, which is before anything is written.
+/// Lets Ctrl-C end the process while `wait` blocks. Call this only before anything is written.
 pub fn while_idle<T>(wait: impl FnOnce() -> T) -> T {
     let state = STATE.swap(IDLE, SeqCst);
     let result = wait();

@@ -1,4 +1,4 @@
-//! The journal's folder: its lock, and one folder for each operation, whose name holds its state.
+//! The journal's folder: its lock, and one folder for each operation, whose name gives its state.
 
 use std::fs::{File, TryLockError};
 use std::io::{BufWriter, Write};
@@ -13,14 +13,12 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::{limits, parallel, paths, platform};
 use crate::files::{Node, Root, Tree};
-use crate::plan::{Plan, Proved};
+use crate::plan::Proved;
 
 const LOCK: &str = "lock";
-/// The manifest that is about to take the place of another.
-const PARTIAL: &str = "manifest.partial";
 /// An operation's folder has this name while it is being written or deleted.
 const SCRATCH: &str = "scratch";
-/// Present when the journal's parent was made for it, and so goes with it.
+/// This file marks that `.claude` was created only for the journal, and must be removed with it.
 const MADE_PARENT: &str = "made-parent";
 
 /// The journal, locked.
@@ -29,25 +27,26 @@ pub struct Journal {
     /// Another run held the lock, and may have changed the files.
     pub has_waited: bool,
     keeps_mark_of_parent: bool,
-    /// Taken only when the journal is removed.
+    /// The open lock file. It is `None` only while the journal is being removed.
     lock: Option<File>,
 }
 
-/// Tells one state of the history from another.
+/// A value that changes whenever an operation is added to the history or removed from it.
 pub fn head(journal: &Path) -> String {
     let done = journal
         .read_dir()
         .into_iter()
         .flatten()
         .flatten()
-        .filter(|it| it.path().extension().is_some_and(|it| it == "done"));
+        .filter(|entry| entry.path().extension().is_some_and(|entry| entry == "done"));
     let mut identities: Vec<_> =
-        done.filter_map(|it| Some(platform::identity(&it.metadata().ok()?))).collect();
+        done.filter_map(|entry| Some(platform::identity(&entry.metadata().ok()?))).collect();
     identities.sort();
     identities.concat()
 }
 
-/// A journal that cannot be read may hide an unfinished operation, and must not pass for an empty one.
+/// Fails if the journal cannot be read. It may contain an unfinished operation, so it must not be
+/// treated as empty.
 pub fn check_readable(root: &Root) -> Result<()> {
     match root.journal.read_dir() {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
@@ -57,7 +56,7 @@ pub fn check_readable(root: &Root) -> Result<()> {
     }
     .map_err(|error| {
         error.note(
-            "it belongs to whoever last ran `skill` here, and may hold an unfinished operation",
+            "the journal belongs to whoever last ran `skill` here, and may contain an unfinished operation",
         )
     })
 }
@@ -66,7 +65,7 @@ pub fn is_locked(root: &Root) -> bool {
     let lock = root.journal.join(LOCK);
     lock.is_file()
         && File::open(lock)
-            .is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 impl Journal {
@@ -77,7 +76,7 @@ impl Journal {
             || root.is_confined && !folder.starts_with(&root.folder)
         {
             let message =
-                "the journal's place is behind a link, and nothing is written through one";
+                "the journal's place is behind a symlink, and nothing is written through a symlink";
             return Err(Error::refused(Diagnostic::error(message).file(folder)));
         }
         if path.exists() && !path.is_file() {
@@ -118,8 +117,8 @@ impl Journal {
         ))
     }
 
-    /// For an operation that another journal records. If the lock made this journal's parent, the journal stays while that
-    /// has other files, so that the undo can remove both.
+    /// For the personal journal during a project's operation. If taking the lock created `~/.claude`,
+    /// the empty journal and its [`MADE_PARENT`] mark stay, so that an undo can remove `~/.claude` again.
     pub fn keeping_mark_of_parent(mut self) -> Self {
         self.keeps_mark_of_parent = true;
         self
@@ -138,15 +137,15 @@ impl Journal {
         };
         let makes_parent = !paths::parent(folder).exists();
         let missing: Vec<&Path> =
-            paths::folders_above(folder).take_while(|it| !Tree::DISK.exists(it)).collect();
-        missing.into_iter().rev().try_for_each(|it| {
-            unless_there(platform::create_folder(it, platform::default_mode(true)))
+            paths::folders_above(folder).take_while(|folder| !Tree::DISK.exists(folder)).collect();
+        missing.into_iter().rev().try_for_each(|folder| {
+            unless_there(platform::create_folder(folder, platform::default_mode(true)))
         })?;
         unless_there(platform::create_folder(folder, 0o700))?;
         let opened = (|| {
-            // A full disk or a kill may have left it empty, and a clone may have brought anything.
-            if Tree::DISK.node(&folder.join(".gitignore")).is_ok_and(|it| {
-                it.exists() && !matches!(it, Node::File { bytes, .. } if bytes == "*\n")
+            // Replace a wrong `.gitignore`: a crash may have left it empty, or a clone brought another.
+            if Tree::DISK.node(&folder.join(".gitignore")).is_ok_and(|node| {
+                node.exists() && !matches!(node, Node::File { bytes, .. } if bytes == "*\n")
             }) {
                 fs::remove_file(folder.join(".gitignore"))?;
             }
@@ -163,7 +162,7 @@ impl Journal {
         opened
     }
 
-    /// Records the plan, with the earlier contents of its files. That is enough to clear away what is staged.
+    /// Records the plan and the earlier contents of its files, and flushes that record to the disk.
     pub fn begin(&self, plan: &Proved, undoes: Option<u64>) -> Result<Operation> {
         let id = index(&self.root).last().map_or(1, |(id, _)| id + 1);
         if id > u32::MAX.into() {
@@ -181,7 +180,7 @@ impl Journal {
                     writer.write_all(bytes)?;
                 }
             }
-            // It is closed first, since a share may set its times only then.
+            // Close the file before reading its times: a network share may set them only on close.
             drop(writer.into_inner()?);
             platform::seal(&contents)
         };
@@ -192,6 +191,7 @@ impl Journal {
             let manifest = Manifest { seal: seal?, ..unsealed };
             platform::create_file(&manifest_path, 0o600)?
                 .write_all(&serde_json::to_vec(&manifest)?)?;
+            platform::sync(&[&contents, &manifest_path, &scratch], &[])?;
             Ok(manifest)
         };
         let folder = State::Staging.folder(&self.root, id);
@@ -205,24 +205,11 @@ impl Journal {
         published
     }
 
-    /// Completes the record and makes it durable, so that a rollback or an undo can tell which files are the operation's.
-    pub fn add_hashes(&self, operation: &mut Operation, plan: &Plan) -> Result<()> {
-        operation.manifest.iter_mut().for_each(|manifest| manifest.add_hashes(plan));
-        let manifest = operation.manifest()?;
-        let (path, partial) = (operation.folder.join(MANIFEST), operation.folder.join(PARTIAL));
-        step("write the journal", &self.root.journal, || {
-            platform::create_file(&partial, 0o600)?.write_all(&serde_json::to_vec(manifest)?)?;
-            fs::rename(&partial, &path)
-        })?;
-        let files = [&*operation.folder.join(CONTENTS), &path, &operation.folder];
-        step("flush the journal", &self.root.journal, || platform::sync(&files, &[]))
-    }
-
     pub fn mark(&self, operation: &mut Operation, state: State) -> Result<()> {
         let folder = state.folder(&self.root, operation.id);
         step("update the journal", &folder, || fs::rename(&operation.folder, &folder))?;
         (operation.folder, operation.state) = (folder, state);
-        // If the last mark is lost, the next run repeats a clean-up that has nothing left to do.
+        // The `done` state needs no flush. If it is lost, the next run only repeats the clean-up.
         if state != State::Done {
             platform::sync(&[&self.root.journal], &[])
                 .could_not("flush the journal", &self.root.journal)?;
@@ -230,7 +217,8 @@ impl Journal {
         Ok(())
     }
 
-    /// Files a committed operation as history. An undo leaves none, and takes its target with it.
+    /// Adds a committed operation to the history. An undo is not added: it removes the operation that it
+    /// reverted.
     pub fn finish(&self, mut operation: Operation) -> Result<()> {
         if let Some(undone) = operation.manifest()?.undoes {
             self.discard(&State::Done.folder(&self.root, undone))?;
@@ -247,7 +235,7 @@ impl Journal {
         self.discard(&operation.folder)
     }
 
-    /// Renamed first, so that no operation is ever seen half deleted.
+    /// Deletes an operation's folder. The folder is renamed first, so that no run sees it half deleted.
     fn discard(&self, folder: &Path) -> Result<()> {
         if Tree::DISK.is_occupied(folder) {
             let scratch = self.clear_scratch()?;
@@ -277,7 +265,7 @@ impl Journal {
     }
 }
 
-/// A journal with no history leaves no trace.
+/// Removes the journal's folder if it records no operation.
 impl Drop for Journal {
     fn drop(&mut self) {
         let folder = &self.root.journal;
@@ -293,7 +281,7 @@ impl Drop for Journal {
     }
 }
 
-/// As far as it can: a journal that stays does no harm.
+/// Errors are ignored, because an empty journal that stays does no harm.
 fn remove_journal(folder: &Path, lock: Option<File>) {
     let made_parent = folder.join(MADE_PARENT).exists();
     _ = fs::remove_dir_all(folder.join(SCRATCH));

@@ -9,15 +9,15 @@ use serde::{Deserialize, Serialize};
 use crate::base::platform::Attributes;
 use crate::base::{parallel, paths, platform, text};
 use crate::files::{Node, Tree};
-use crate::plan::{Plan, Proved};
+use crate::plan::Proved;
 
 pub const VERSION: u32 = 3;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Manifest {
     pub version: u32,
-    /// The seal of the file `before`; in version 1, the identity of the manifest's own file. A copy has another, which is
-    /// how one from a clone is told apart.
+    /// File-system metadata of the file `before`, which no copy of that file shares. It shows whether
+    /// the entry was written here or came with a clone. Version 1 used the manifest's own metadata.
     pub seal: String,
     /// Seconds since 1970.
     pub time: u64,
@@ -41,13 +41,13 @@ pub struct Record {
     /// The path that its text moved from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
-    /// Those of something that is removed for good.
+    /// The group and extended attributes of a file that is deleted and not moved, for an undo.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attributes: Option<Attributes>,
     /// The hash of the new text with LF for CRLF, where that differs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub with_lf: Option<String>,
-    /// It is a folder that is staged, or set aside, with all that it holds.
+    /// The path is a folder that is renamed together with its contents.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub whole: bool,
 }
@@ -62,19 +62,24 @@ pub enum Fingerprint {
 }
 
 impl Manifest {
-    /// It has no seal yet, and no hashes.
+    /// The caller fills in the seal, once the file `before` is written.
     pub fn new(plan: &Proved, undoes: Option<u64>) -> Self {
         let moved: HashSet<&PathBuf> = plan.intent.origins.values().collect();
         let from_root = |path: &Path| paths::slashed(&paths::relative(path, &plan.root.folder));
         let record = |(path, change): (&PathBuf, &crate::files::Change)| Record {
             path: from_root(path),
-            before: Fingerprint::with(&change.before, |_| String::new()),
-            after: Fingerprint::with(&change.after, |_| String::new()),
+            before: Fingerprint::of(&change.before),
+            after: Fingerprint::of(&change.after),
             attributes: (!change.after.exists() && !moved.contains(path))
                 .then(|| platform::attributes(path))
-                .filter(|it| *it != Attributes::default()),
+                .filter(|attributes| *attributes != Attributes::default()),
             whole: super::whole::moves_whole(plan, path, change),
-            with_lf: None,
+            with_lf: match &change.after {
+                Node::File { bytes, .. } if bytes.contains(&b'\r') => {
+                    Some(hash(&text::with_line_ending(bytes, b"\n")))
+                }
+                _ => None,
+            },
             from: plan
                 .intent
                 .origins
@@ -93,20 +98,6 @@ impl Manifest {
             changes,
             rules: plan.rule_marks.clone(),
         }
-    }
-
-    /// `plan` is the one that it was made from.
-    pub fn add_hashes(&mut self, plan: &Plan) {
-        parallel::map(self.changes.iter_mut().zip(plan.changes.values()), |(record, change)| {
-            (record.before, record.after) =
-                (Fingerprint::of(&change.before), Fingerprint::of(&change.after));
-            record.with_lf = match &change.after {
-                Node::File { bytes, .. } if memchr::memchr(b'\r', bytes).is_some() => {
-                    Some(hash(&text::with_line_ending(bytes, b"\n")))
-                }
-                _ => None,
-            };
-        });
     }
 }
 
@@ -135,10 +126,6 @@ impl Fingerprint {
     }
 
     pub fn of(node: &Node) -> Self {
-        Self::with(node, hash)
-    }
-
-    fn with(node: &Node, hash: fn(&[u8]) -> String) -> Self {
         match node {
             Node::Absent => Self::Absent,
             Node::File { bytes, mode } => {
@@ -158,7 +145,7 @@ impl Fingerprint {
         }
     }
 
-    /// The node itself. A file's bytes are taken off the front of `contents`.
+    /// Rebuilds the node that this describes. A file's bytes are taken off the front of `contents`.
     pub fn restore(&self, contents: &mut &[u8]) -> Option<Node> {
         let node = match self {
             Self::Absent => Node::Absent,
@@ -183,5 +170,26 @@ impl Fingerprint {
 
     pub fn exists(&self) -> bool {
         *self != Self::Absent
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn earlier_files_are_restored_in_order_and_damage_is_noticed() {
+        let [first, second] = ["one", "two"].map(Node::text);
+        let mut contents = &b"onetwo"[..];
+        assert_eq!(Fingerprint::of(&first).restore(&mut contents), Some(first.clone()));
+        assert_eq!(Fingerprint::of(&second).restore(&mut contents), Some(second));
+        assert_eq!(Fingerprint::of(&first).restore(&mut &b"onx"[..]), None);
+    }
+
+    #[test]
+    fn git_may_convert_line_endings_without_blocking_an_undo() {
+        let written = Fingerprint::of(&Node::text("a\nb\n"));
+        assert!(written.describes_text(&Node::text("a\r\nb\r\n")));
+        assert!(!written.describes_text(&Node::text("a\nc\n")));
     }
 }

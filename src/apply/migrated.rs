@@ -8,8 +8,10 @@ use crate::base::{paths, text};
 use crate::files::{Node, Root};
 use crate::view::migrated::Version;
 
-/// The `command` as it was when `skill`, a SKILL.md, was made from it. If the command was kept, the journal lacks its text.
-/// It may then have the skill as it was made: as the earlier content of a later operation, or by its hash.
+/// The text that `command` had when the SKILL.md `skill` was made from it.
+///
+/// After `migrate --keep` the journal lacks that text, and this returns the SKILL.md as it was first
+/// written. A later operation may have saved that version, or the file may still match its hash.
 pub fn migrated_text(root: &Root, command: &Path, skill: &Path) -> Option<Version> {
     let [command_key, skill_key] =
         [command, skill].map(|path| paths::slashed(&paths::relative(path, &root.folder)));
@@ -18,7 +20,7 @@ pub fn migrated_text(root: &Root, command: &Path, skill: &Path) -> Option<Versio
     let (made, record) =
         operations.iter().enumerate().rev().find_map(|(position, operation)| {
             let manifest = operation.manifest.as_ref().ok()?;
-            // A record has its origin only where that was removed.
+            // A record has a `from` only if the source file was removed.
             let is_from_command = |record: &Record| {
                 record
                     .from

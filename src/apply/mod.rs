@@ -1,4 +1,4 @@
-//! The only code that writes.
+//! The only code that writes to the user's files.
 //!
 //! An operation goes through these states, each of which the journal records before the next begins:
 //!
@@ -9,7 +9,23 @@
 //! | committed | the files that were set aside are deleted | that is finished |
 //! | done | it is history, which `undo` can revert | |
 //!
-//! Until it is committed no old file is deleted, so going back needs no free space and keeps every inode.
+//! No old file is deleted before the commit. So a rollback needs no free space, and keeps every inode.
+//!
+//! For example, migrating `commands/ship.md` to `skills/ship/SKILL.md` takes these steps. `TMP` is a
+//! temporary folder in `.claude`:
+//!
+//! ```text
+//! staging    write  TMP/2.new
+//! swapping   rename commands/ship.md -> TMP/0.old
+//!            mkdir  skills/ship
+//!            rename TMP/2.new -> skills/ship/SKILL.md
+//! committed  delete TMP/0.old
+//! ```
+//!
+//! The journal does not record each step, because the disk shows which steps were taken. If the process
+//! dies after the `mkdir`, the next run finds `TMP/2.new`, so the new file was never placed. It removes
+//! the empty `skills/ship`, finds `TMP/0.old`, and renames that back. A recovery that is itself
+//! interrupted can be repeated in the same way.
 #![allow(clippy::disallowed_methods)]
 
 mod checkpoint;
@@ -45,14 +61,14 @@ use crate::plan::{Plan, Proved};
 /// What became of an operation that an earlier run left unfinished.
 pub struct Recovery {
     pub summary: String,
-    /// It had been committed, so it was finished and not rolled back.
+    /// The operation had been committed, so the recovery finished it instead of rolling it back.
     pub was_finished: bool,
     /// Files that were edited in the meantime, and so were kept.
     pub kept: Vec<Diagnostic>,
 }
 
-/// Makes the plan's changes, wholly or not at all. `head` is the history's when planning began, and `on_wait` is
-/// called if another run holds the lock.
+/// Makes the plan's changes, wholly or not at all. `head` is what [`head`] returned when planning
+/// began. `on_wait` is called if another run has the lock.
 pub fn apply(plan: &Proved, head: &str, on_wait: &dyn Fn()) -> Result<()> {
     run(plan, head, None, on_wait)
 }
@@ -72,7 +88,8 @@ pub fn apply_undo(
     )
 }
 
-/// In the place of an undone operation's number. The first has 1.
+/// Recorded instead of the undone operation's number when that operation must stay in the history.
+/// No operation has this number, since they count from 1.
 const KEEPS_ALL: u64 = 0;
 
 fn run(plan: &Proved, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn()) -> Result<()> {
@@ -91,33 +108,20 @@ fn run(plan: &Proved, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn
     {
         return Err(Error::Overtaken);
     }
-    // A move between scopes changes the personal one and leaves its history as it was.
-    if locked().any(|journal| journal.has_waited) && verify(plan, |_| true).is_err() {
+    // The run that we waited for may have moved a skill from a project to the personal scope. That
+    // changes personal files without changing the personal history, so check the files too.
+    if locked().any(|journal| journal.has_waited) && verify(plan).is_err() {
         return Err(Error::Overtaken);
     }
     let unchanged = |error: Error| error.note("nothing was changed");
-    let is_content =
-        |change: &Change| matches!(change.before, Node::File { .. }) && !change.after.is_folder();
-    verify(plan, |it| !is_content(it))
-        .and_then(|()| refuse_linked_parents(plan.changes.keys()))
-        .map_err(unchanged)?;
+    verify(plan).and_then(|()| refuse_linked_parents(plan.changes.keys())).map_err(unchanged)?;
     visit.iter().try_for_each(Visit::leave_pointer).map_err(unchanged)?;
     let mut operation = journal.begin(plan, undoes).map_err(unchanged)?;
-    let mut swap = Swap::new(&plan.root, &operation)?;
+    let swap = Swap::new(&plan.root, &operation)?;
 
     let mut attempt = || {
-        // Staging and flushing each leave a core idle, which then has time for the files' contents.
-        let size = plan.changes.len();
-        let (verified, staged) =
-            parallel::join(size, || verify(plan, is_content), || swap.stage(plan));
-        verified.and(staged)?;
-        let (hashed, flushed) = parallel::while_waiting(
-            size,
-            || journal.add_hashes(&mut operation, plan),
-            || swap.sync_staged(),
-        );
-        hashed.and(flushed)?;
-        swap.take_hashes(operation.manifest()?);
+        swap.stage(plan)?;
+        swap.sync_staged()?;
         journal.mark(&mut operation, State::Swapping)?;
         swap.swap(plan)?;
         journal.mark(&mut operation, State::Committed)
@@ -137,7 +141,7 @@ fn run(plan: &Proved, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn
     }
 }
 
-/// Takes an operation from any state to the end: forward if it is committed, else back.
+/// Ends an operation in any state: finishes a committed operation, and rolls back any other.
 fn conclude(journal: &Journal, swap: &Swap, mut operation: Operation) -> Result<Vec<Diagnostic>> {
     checkpoint::ignore_interrupts();
     let mut kept = vec![];
@@ -158,12 +162,12 @@ fn unfinished(root: &Root) -> Vec<Operation> {
     operation::operations(root, |state| state != State::Done)
 }
 
-/// `root`, after the projects whose unfinished operations have changed it.
+/// The projects whose unfinished operations have changed files in `root`, and then `root` itself.
 fn with_visitors(root: &Root) -> Vec<Root> {
     [visit::unfinished_visitors(root), vec![root.clone()]].concat()
 }
 
-/// The operations that were cut short, as opposed to being still at work.
+/// The unfinished operations whose process has died. One that still has the lock is still running.
 pub fn interrupted(root: &Root) -> Vec<Operation> {
     with_visitors(root)
         .iter()
@@ -172,7 +176,8 @@ pub fn interrupted(root: &Root) -> Vec<Operation> {
         .collect()
 }
 
-/// Ends what earlier runs left unfinished. An operation that was recorded elsewhere is touched only with `trust`.
+/// Ends the operations that earlier runs left unfinished. A journal entry that came with a clone or a
+/// copy is used only with `trust`.
 pub fn recover(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recovery>> {
     let mut recoveries = vec![];
     for project in visit::unfinished_visitors(root) {
@@ -213,8 +218,8 @@ fn recover_own(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recov
     wanted().into_iter().rev().map(recover).collect()
 }
 
-/// Stops the run unless the path of every change that `is_chosen` is as the plan expects.
-fn verify(plan: &Plan, is_chosen: impl Fn(&Change) -> bool) -> Result<()> {
+/// Fails if any path that the plan changes is no longer as it was when the plan was made.
+fn verify(plan: &Plan) -> Result<()> {
     let check = |(path, change): (&PathBuf, &Change)| {
         let is_in_new_folder = !change.before.exists()
             && plan
@@ -231,35 +236,36 @@ fn verify(plan: &Plan, is_chosen: impl Fn(&Change) -> bool) -> Result<()> {
             };
         if is_expected { Ok(()) } else { Err(changed_meanwhile(path)) }
     };
-    parallel::try_for_each(plan.changes.iter().filter(|(_, change)| is_chosen(change)), check)
+    parallel::try_for_each(plan.changes.iter(), check)
 }
 
 fn changed_meanwhile(path: &Path) -> Error {
     Error::failed(
-        Diagnostic::error("this changed after it was read")
+        Diagnostic::error("this file changed after it was read")
             .file(path)
             .help("run the command again"),
     )
 }
 
-/// Nothing is written or deleted through a link.
+/// Refuses if a folder above any of `paths` is a symlink, since a write through it could land anywhere.
 fn refuse_linked_parents<'a>(paths: impl Iterator<Item = &'a PathBuf> + Clone) -> Result<()> {
-    // A changed path may be a link on one side of the change and a folder on the other.
+    // Skip the changed paths themselves: a plan may replace a symlink with a folder.
     let mut seen: HashSet<_> = paths.clone().map(|path| path.as_os_str()).collect();
     for path in paths {
         if let Some(link) = paths::folders_above(path)
             .take_while(|folder| seen.insert(folder.as_os_str()))
-            .find(|it| it.is_symlink())
+            .find(|folder| folder.is_symlink())
         {
-            return Err(has_become_link(link));
+            return Err(has_become_symlink(link));
         }
     }
     Ok(())
 }
 
-fn has_become_link(link: &Path) -> Error {
-    let diagnostic =
-        Diagnostic::error("a folder has become a link, and nothing is written through one")
-            .file(link);
+fn has_become_symlink(link: &Path) -> Error {
+    let diagnostic = Diagnostic::error(
+        "a folder has become a symlink, and nothing is written through a symlink",
+    )
+    .file(link);
     Error::refused(diagnostic.help("put the folder back, and run the command again"))
 }

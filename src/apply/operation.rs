@@ -1,4 +1,4 @@
-//! Reading the journal's entries, and vetting them, since one may have arrived in a clone.
+//! Reading the journal's entries, and checking them, since an entry may have come with a clone.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -29,7 +29,7 @@ pub struct Operation {
     pub id: u64,
     pub state: State,
     pub(super) folder: PathBuf,
-    /// Or why it cannot be read.
+    /// The error says why the manifest cannot be read.
     pub(super) manifest: Result<Manifest, String>,
 }
 
@@ -57,8 +57,10 @@ pub fn index(root: &Root) -> Vec<(u64, State)> {
     let parse = |entry: fs::DirEntry| {
         let name = entry.file_name();
         let (id, suffix) = name.to_str()?.split_once('.')?;
-        let (id, state) =
-            (id.parse::<u32>().ok()?.into(), *State::ALL.iter().find(|it| it.suffix() == suffix)?);
+        let (id, state) = (
+            id.parse::<u32>().ok()?.into(),
+            *State::ALL.iter().find(|state| state.suffix() == suffix)?,
+        );
         (entry.file_type().ok()?.is_dir() && state.folder(root, id) == entry.path())
             .then_some((id, state))
     };
@@ -80,10 +82,10 @@ pub fn operations(root: &Root, wanted: impl Fn(State) -> bool) -> Vec<Operation>
         .collect()
 }
 
-/// Where a folder cannot be renamed, it is marked before it is deleted in place.
+/// Whether an entry is being deleted. An entry that cannot be renamed gets a marker file first.
 fn is_discarded(folder: &Path) -> bool {
     Tree::DISK.is_occupied(&folder.join(DISCARDED))
-        || Tree::DISK.try_children(folder).is_ok_and(|it| it.is_empty())
+        || Tree::DISK.try_children(folder).is_ok_and(|children| children.is_empty())
 }
 
 fn read_manifest(path: &Path) -> Result<Manifest, String> {
@@ -120,7 +122,7 @@ impl Operation {
         self.manifest.as_ref().ok().map(|manifest| manifest.time)
     }
 
-    /// How many files and links it changed.
+    /// How many files and symlinks the operation changed.
     pub fn files(&self) -> usize {
         let changes = self.manifest.iter().flat_map(|manifest| &manifest.changes);
         changes.filter(|record| !record.before.is_folder() && !record.after.is_folder()).count()
@@ -154,7 +156,7 @@ impl Operation {
     pub(super) fn earlier_nodes(&self) -> Result<Vec<Node>> {
         let path = self.folder.join(CONTENTS);
         if path.is_symlink() {
-            return Err(self.unusable("its contents are a link"));
+            return Err(self.unusable("its saved contents are a symlink"));
         }
         let (contents, _) = Tree::DISK
             .read(&path, limits::PLAN_BYTES)
@@ -169,11 +171,11 @@ impl Operation {
         nodes.ok_or_else(|| self.unusable("it is damaged"))
     }
 
-    /// The absolute path of each change, once it is certain that none is out of bounds or behind a link.
+    /// The absolute path of each change, once it is certain that none is out of bounds or behind a symlink.
     pub(super) fn paths(&self, root: &Root) -> Result<Vec<PathBuf>> {
         let records = &self.manifest()?.changes;
         let found: Vec<PathBuf> =
-            parallel::map(records, |it| paths::normalize(&root.folder.join(&it.path)));
+            parallel::map(records, |record| paths::normalize(&root.folder.join(&record.path)));
         let is_ours = self.is_ours();
         let root = Root {
             is_confined: root.is_confined || !is_ours,
@@ -190,15 +192,16 @@ impl Operation {
         if !found.iter().map(|path| paths::sort_key(path)).is_sorted_by(|a, b| a < b) {
             return Err(self.unusable("its paths are out of order"));
         }
-        // The changed paths above the one at hand, and every changed path that is above another.
+        // `above` is a stack of the changed folders above the current path. `parents` collects every
+        // changed path that has another changed path below it.
         let (mut above, mut parents) = (Vec::<usize>::new(), BTreeSet::new());
         for (index, (path, record)) in found.iter().zip(records).enumerate() {
-            while above.pop_if(|it| paths::below(path, &found[*it]).is_none()).is_some() {}
+            while above.pop_if(|top| paths::below(path, &found[*top]).is_none()).is_some() {}
             let fits_in = |parent: &Record| {
                 (parent.before.is_folder() || !record.before.exists())
                     && (parent.after.is_folder() || !record.after.exists())
             };
-            if !above.iter().all(|it| fits_in(&records[*it])) {
+            if !above.iter().all(|parent| fits_in(&records[*parent])) {
                 return Err(out_of_bounds(record));
             }
             parents.extend(above.last().copied());
@@ -208,7 +211,7 @@ impl Operation {
             let (path, Record { before, after, .. }) = (&found[index], &records[index]);
             let is_unexpected =
                 path.is_symlink() && !(is_ours && (before.is_at(path) || after.is_at(path)));
-            if is_unexpected { Err(super::has_become_link(path)) } else { Ok(()) }
+            if is_unexpected { Err(super::has_become_symlink(path)) } else { Ok(()) }
         })?;
         super::refuse_linked_parents(found.iter())?;
         Ok(found)

@@ -1,4 +1,4 @@
-//! Reversing whatever part of a swap took place. It can be repeated from any point.
+//! Reversing the steps of a swap that were taken. An interrupted rollback can safely be run again.
 
 use super::Operation;
 use super::slot::{MoveMode, Slot};
@@ -8,13 +8,14 @@ use crate::base::error::Result;
 use crate::base::paths;
 use crate::files::Tree;
 
-/// When something that was set aside comes back. The earlier comes first.
+/// The order in which old files and folders are put back.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Turn {
     FolderOrGuard,
-    /// A whole folder too, since it brings files.
+    /// Also a folder that moves as a whole, since files come back with it.
     File,
-    /// What a whole folder did not bring, because its place was taken or a file was lost.
+    /// A path inside a folder that moved as a whole. It needs a step of its own only if the folder's
+    /// place was taken or the file was lost.
     Inside {
         depth: usize,
         is_guarded: bool,
@@ -23,7 +24,7 @@ enum Turn {
 
 impl Turn {
     fn of(slot: &Slot) -> Self {
-        match slot.travel {
+        match slot.move_mode {
             MoveMode::Inside => {
                 Self::Inside { depth: slot.path.components().count(), is_guarded: !slot.is_guard() }
             }
@@ -37,7 +38,7 @@ impl Swap {
     /// Returns a warning for each file that someone has written meanwhile, and that is kept.
     pub fn swap_back(&self, operation: &Operation) -> Result<Vec<Diagnostic>> {
         // The temporary folders look like litter, and someone may have cleared them away.
-        self.make_missing_shelves()?;
+        self.make_missing_temp_dirs()?;
         let mut kept = self.take_away_new()?;
         kept.extend(self.put_back_old(operation)?);
         for slot in self.slots.iter().rev().filter(|slot| slot.before.is_folder()) {
@@ -51,7 +52,7 @@ impl Swap {
             .slots
             .iter()
             .rev()
-            .filter(|it| it.after.exists() && !it.is_replaced_at_once())
+            .filter(|slot| slot.after.exists() && !slot.is_replaced_at_once())
             .collect();
         placed.sort_by_key(|slot| slot.after.is_folder() || slot.is_guard());
         let mut kept = vec![];
@@ -67,9 +68,9 @@ impl Swap {
         slots.sort_by_cached_key(|(_, slot)| Turn::of(slot));
         let (mut kept, mut copies) = (vec![], vec![]);
         for (number, slot) in slots {
-            // Someone has put a link or a file in the place of its folder.
+            // Someone has put a symlink or a file where the path's folder should be.
             let folder = paths::parent(&slot.path);
-            if slot.travel == MoveMode::Inside
+            if slot.move_mode == MoveMode::Inside
                 && !(Tree::DISK.is_folder(folder) && Tree::DISK.real(folder) == folder)
             {
                 continue;

@@ -17,45 +17,47 @@ pub struct Slot {
     pub path: PathBuf,
     pub before: Fingerprint,
     pub after: Fingerprint,
-    /// Where the new file waits.
+    /// The temporary name of the new file, until it is renamed into place.
     pub new: PathBuf,
-    /// Where the old one is set aside.
+    /// The temporary name that the old file gets when it is set aside.
     pub old: PathBuf,
-    pub travel: MoveMode,
+    pub move_mode: MoveMode,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MoveMode {
     Alone,
-    /// It is a folder that takes along all that it holds.
+    /// The path is a folder that is renamed together with its contents.
     Whole,
-    /// It is inside such a folder, and so is its temporary file.
+    /// The path is inside a [`MoveMode::Whole`] folder, and needs no rename of its own.
     Inside,
 }
 
-/// Files whose rules keep others from git or from the model.
+/// A guard is a file whose rules protect other files from git or from the model.
 const GUARDS: [&str; 4] = [".gitignore", ".gitattributes", "settings.json", "settings.local.json"];
 
 impl Slot {
-    /// A folder that comes alone is made in place: one that is empty holds nothing to lose.
+    /// Whether the new content is first written under a temporary name. An empty folder is not: it can
+    /// be made in place, and removed again without loss.
     pub fn is_staged(&self) -> bool {
-        self.after.exists() && (!self.after.is_folder() || self.travel != MoveMode::Alone)
+        self.after.exists() && (!self.after.is_folder() || self.move_mode != MoveMode::Alone)
     }
 
-    /// A folder is empty by then, and a guard outlasts the files that it guards.
+    /// Whether to remove this path after the ordinary files. A folder must be empty first, and a guard
+    /// must stay as long as the files that it protects.
     pub fn goes_last(&self) -> bool {
-        self.travel != MoveMode::Whole && (self.before.is_folder() || self.is_guard())
+        self.move_mode != MoveMode::Whole && (self.before.is_folder() || self.is_guard())
     }
 
     pub fn comes_first(&self) -> bool {
-        self.travel != MoveMode::Whole && (self.after.is_folder() || self.is_guard())
+        self.move_mode != MoveMode::Whole && (self.after.is_folder() || self.is_guard())
     }
 
     pub fn is_guard(&self) -> bool {
         GUARDS.contains(&paths::file_name(&self.path))
     }
 
-    /// A guard that is edited is never missing, even for a moment.
+    /// Whether to replace the file with one atomic rename, so that an edited guard is never missing.
     pub fn is_replaced_at_once(&self) -> bool {
         self.is_guard()
             && matches!(
@@ -64,7 +66,8 @@ impl Slot {
             )
     }
 
-    /// The group and the extended attributes come from what the new file replaces, or takes its text from.
+    /// The group and the extended attributes for the new file. They come from the file that it replaces,
+    /// or else from the file whose text it takes.
     pub fn attributes(&self, plan: &Plan) -> Attributes {
         match plan.intent.origins.get(&self.path) {
             _ if self.before.exists() => platform::attributes(&self.path),
@@ -92,10 +95,10 @@ impl Slot {
                 let to_folder = plan
                     .tree()
                     .is_folder(&paths::normalize(&paths::parent(&self.path).join(target)));
-                let made = step("make a link", &self.path, || {
+                let made = step("make a symlink", &self.path, || {
                     platform::create_link(&self.new, target, to_folder)
                 });
-                let advice = "where links cannot be made, `--copy` gives other agents a copy";
+                let advice = "where symlinks cannot be made, `--copy` gives other agents a copy";
                 made.map_err(|error| if to_folder { error.help(advice) } else { error })
             }
             Node::Folder { mode } => {
@@ -105,14 +108,15 @@ impl Slot {
         }
     }
 
-    /// Called once a staged folder is full, so that what it holds inherits nothing from it.
+    /// Sets a staged folder's attributes. This comes after its files are written, so that they do not
+    /// inherit those attributes.
     pub fn finish_staging(&self, plan: &Plan) -> Result<()> {
         let Fingerprint::Folder { mode } = self.after else { return Ok(()) };
         platform::set_attributes(&self.new, &self.attributes(plan), mode)
             .could_not("create", &self.path)
     }
 
-    /// `attributes` are for a folder.
+    /// Puts the new file or folder in place. `attributes` are for a folder that was not staged.
     pub fn place(&self, attributes: Option<&Attributes>) -> Result<()> {
         step("create", &self.path, || match self.after {
             Fingerprint::Folder { mode } if !self.is_staged() => {
@@ -128,7 +132,8 @@ impl Slot {
     pub fn set_aside(&self, expected: &Node) -> Result<()> {
         step("move this out of its folder", &self.path, || {
             match platform::rename_new(&self.path, &self.old) {
-                // An overlay file system cannot rename a folder that came with the image. It is empty by now, or stays.
+                // In a container, the overlay file system cannot rename a folder that came with the
+                // image. Remove the folder instead, which fails unless it is empty.
                 Err(error)
                     if error.kind() == io::ErrorKind::CrossesDevices && expected.is_folder() =>
                 {
@@ -140,8 +145,8 @@ impl Slot {
         self.check_aside(expected, 0)
     }
 
-    /// It is looked at again once it is out of everyone's way, so that no edit slips in unseen. A folder must hold this
-    /// many `children`.
+    /// Checks the old file again after it was set aside, to catch an edit made just before the rename.
+    /// A folder must contain exactly `children` entries.
     pub fn check_aside(&self, expected: &Node, children: usize) -> Result<()> {
         let is_expected = match expected {
             Node::Folder { .. } => {
@@ -156,7 +161,7 @@ impl Slot {
 
     /// Keeps the old file under a second name, and renames the new one over it.
     pub fn replace(&self, expected: &Node) -> Result<()> {
-        // Where there are no hard links, the journal's copy serves.
+        // If the file system has no hard links, a rollback uses the journal's copy instead.
         step("keep", &self.path, || Ok(fs::hard_link(&self.path, &self.old).is_ok()))?;
         if !Tree::DISK.node(&self.path).is_ok_and(|found| found == *expected) {
             return Err(super::changed_meanwhile(&self.path));
@@ -164,19 +169,20 @@ impl Slot {
         step("replace", &self.path, || fs::rename(&self.new, &self.path))
     }
 
-    /// Takes the new file or folder away, unless it has been edited. Returns whether it has.
+    /// Removes the new file or folder from its place, unless someone has edited it. Returns true if an
+    /// edited file was left.
     pub fn take_away(&self) -> Result<bool> {
         let was_placed = !Tree::DISK.is_occupied(&self.new) && Tree::DISK.is_occupied(&self.path);
         if self.after.is_folder() {
             if was_placed
                 && self.after.is_at(&self.path)
-                && Tree::DISK.try_children(&self.path).is_ok_and(|it| it.is_empty())
+                && Tree::DISK.try_children(&self.path).is_ok_and(|children| children.is_empty())
             {
                 step("remove", &self.path, || fs::remove_dir(&self.path))?;
             }
         } else if was_placed && self.after.is_at(&self.path) {
-            match self.travel {
-                // Its temporary folder has gone, and nothing was here before.
+            match self.move_mode {
+                // The file came with a whole folder, so it has no temporary name to go back to.
                 MoveMode::Inside => delete(&self.path, false)?,
                 _ => step("move back", &self.path, || platform::rename_new(&self.path, &self.new))?,
             }
@@ -193,10 +199,10 @@ impl Slot {
         self.before.exists() && !Tree::DISK.is_occupied(&self.old) && is_gone
     }
 
-    /// Makes what was set aside anew, from the journal's copy.
+    /// Recreates a lost old file from the journal's copy.
     pub fn remake(&self, earlier: &Node) -> Result<()> {
-        // The whole folder that it was in is back in its place by now.
-        let place = if self.travel == MoveMode::Inside { &self.path } else { &self.old };
+        // A folder that moved as a whole has been put back already, so its file goes straight there.
+        let place = if self.move_mode == MoveMode::Inside { &self.path } else { &self.old };
         let partial = self.new.with_extension("partial");
         delete(&partial, false)?;
         step("restore", &self.path, || {
@@ -217,9 +223,11 @@ impl Slot {
         })
     }
 
-    /// Puts what was set aside back. Returns its place, where an edited file has taken its own.
+    /// Renames the old file back. If someone has put another file at its path, the old file gets a name
+    /// beside that one, and this returns the name.
     pub fn put_back(&self) -> Result<Option<PathBuf>> {
-        // Someone has put it back already, perhaps with git. A folder stays aside until its files have left it.
+        // Someone has restored the old file already, perhaps with git, so drop our copy. Our copy of a
+        // folder stays for now, since it may still contain files to put back.
         if self.before.is_at(&self.path) && self.before.is_at(&self.old) {
             return if self.before.is_folder() {
                 Ok(None)
@@ -236,8 +244,8 @@ impl Slot {
         Ok(Some(place).filter(|place| *place != self.path))
     }
 
-    /// Deletes what was set aside. A program that stood in a folder may have written there since: that goes where the
-    /// program meant it to be, with a warning.
+    /// Deletes the old file or folder. A program whose working folder was renamed may have written a
+    /// file into it since. That file is moved to the folder's original path, with a warning.
     pub fn delete_old(&self) -> Result<Vec<Diagnostic>> {
         let is_folder = self.before.is_folder();
         if is_folder && Tree::DISK.kind(&self.old) != Some(FileKind::Folder) {
@@ -270,7 +278,7 @@ fn free_place(path: &Path) -> PathBuf {
 pub fn delete(path: &Path, is_folder: bool) -> Result<()> {
     step("remove", path, || {
         match if is_folder { fs::remove_dir(path) } else { platform::remove_file_or_link(path) } {
-            // A read-only file system says so even of a file that is not there.
+            // A read-only file system reports an error even for a file that does not exist.
             Err(error)
                 if error.kind() == io::ErrorKind::NotFound || !Tree::DISK.is_occupied(path) =>
             {

@@ -1,7 +1,7 @@
 //! Moving an operation's files into place.
 //!
-//! Rules change only while the files that they guard are out of the way, so at no step can git or the model reach more
-//! than before or after.
+//! Ignore rules and settings change only after the old files have left and before the new files arrive.
+//! So there is no moment at which a file lacks the rule that protects it from git or from the model.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::checkpoint::step;
-use super::manifest::{Fingerprint, Manifest};
+use super::manifest::Fingerprint;
 use super::slot::{MoveMode, Slot, delete};
 use super::{Operation, whole};
 use crate::base::diagnostic::Diagnostic;
@@ -19,17 +19,19 @@ use crate::files::{Change, Root, Tree};
 use crate::plan::Plan;
 
 pub struct Swap {
-    /// In path order, so a folder comes before what it holds.
+    /// In path order, so a folder comes before its contents.
     pub(super) slots: Vec<Slot>,
-    /// The nearest folders that the operation leaves alone. Every change is on the file system of one of them.
+    /// For each changed path, the nearest folder above it that does not change. Flushing the file
+    /// systems of these folders flushes every change.
     anchors: Vec<PathBuf>,
-    /// The folders that hold the temporary files, each after the one that it is in.
+    /// The folders that contain the temporary files. A folder comes before its subfolder.
     temp_dirs: Vec<PathBuf>,
 }
 
 impl Swap {
-    /// A path's temporary files are below the nearest folder that the operation leaves alone, so that no rename crosses
-    /// a device. No agent loads them, by their names or their place. They are in a folder called `.git`, which git never adds.
+    /// Works out the temporary names for each changed path. They are below the nearest folder that does
+    /// not change, so that no rename crosses a device. No agent loads a file with such a name, and
+    /// git never adds one, because it is in a folder called `.git`.
     pub fn new(root: &Root, operation: &Operation) -> Result<Self> {
         let (paths, manifest) = (operation.paths(root)?, operation.manifest()?);
         let changed: HashSet<&std::ffi::OsStr> =
@@ -46,62 +48,64 @@ impl Swap {
                 1 => anchor.join(format!("{run}-{number}.{ending}")),
                 _ => paths::join(anchor, format!("{run}/.git/{number}.{ending}")),
             };
-            // A folder that takes it along lies between its anchor and itself.
+            // The path may be inside a folder that moves as a whole, and then it moves with that folder.
             let carrier = last_whole
                 .map(|at| &slots[at])
-                .filter(|it| paths::below(anchor, &it.path).is_none());
-            let (new, old, travel) =
-                match carrier.and_then(|it| Some((it, paths::below(path, &it.path)?))) {
-                    Some((folder, inner)) if folder.after.exists() => {
-                        (paths::join(&folder.new, inner), temporary("old"), MoveMode::Inside)
-                    }
-                    Some((folder, inner)) => {
-                        (temporary("new"), paths::join(&folder.old, inner), MoveMode::Inside)
-                    }
-                    None => (
-                        temporary("new"),
-                        temporary("old"),
-                        if record.whole { MoveMode::Whole } else { MoveMode::Alone },
-                    ),
-                };
-            if travel == MoveMode::Whole {
+                .filter(|folder| paths::below(anchor, &folder.path).is_none());
+            let (new, old, move_mode) = match carrier
+                .and_then(|folder| Some((folder, paths::below(path, &folder.path)?)))
+            {
+                Some((folder, inner)) if folder.after.exists() => {
+                    (paths::join(&folder.new, inner), temporary("old"), MoveMode::Inside)
+                }
+                Some((folder, inner)) => {
+                    (temporary("new"), paths::join(&folder.old, inner), MoveMode::Inside)
+                }
+                None => (
+                    temporary("new"),
+                    temporary("old"),
+                    if record.whole { MoveMode::Whole } else { MoveMode::Alone },
+                ),
+            };
+            if move_mode == MoveMode::Whole {
                 last_whole = Some(number);
             }
             let (before, after) = (record.before.clone(), record.after.clone());
-            slots.push(Slot { path: path.clone(), before, after, new, old, travel });
+            slots.push(Slot { path: path.clone(), before, after, new, old, move_mode });
         }
         let anchors: Vec<PathBuf> = anchors.into_iter().map(PathBuf::from).collect();
         let temp_dirs =
             anchors.iter().filter(|_| manifest.version > 1).map(|anchor| anchor.join(&run));
         let temp_dirs: Vec<PathBuf> =
-            temp_dirs.flat_map(|shelf| [shelf.clone(), shelf.join(".git")]).collect();
+            temp_dirs.flat_map(|temp_dir| [temp_dir.clone(), temp_dir.join(".git")]).collect();
         let swap = Self { slots, anchors, temp_dirs };
         let link = swap
             .temporary_folders()
             .find(|folder| Tree::DISK.is_symlink(folder))
-            .map(super::has_become_link);
+            .map(super::has_become_symlink);
         link.map_or(Ok(swap), Err)
     }
 
     /// The folders that temporary files may lie in.
     fn temporary_folders(&self) -> impl Iterator<Item = &Path> {
-        let is_begun = self.temp_dirs.iter().any(|shelf| Tree::DISK.is_occupied(shelf));
-        let slots = self.slots.iter().filter(move |it| is_begun && it.travel != MoveMode::Alone);
-        let sides = slots.flat_map(|it| [(&it.before, &it.old), (&it.after, &it.new)]);
+        let is_begun = self.temp_dirs.iter().any(|temp_dir| Tree::DISK.is_occupied(temp_dir));
+        let slots =
+            self.slots.iter().filter(move |slot| is_begun && slot.move_mode != MoveMode::Alone);
+        let sides = slots.flat_map(|slot| [(&slot.before, &slot.old), (&slot.after, &slot.new)]);
         self.temp_dirs
             .iter()
             .chain(sides.filter(|(it, _)| it.is_folder()).map(|(_, path)| path))
             .map(PathBuf::as_path)
     }
 
-    pub(super) fn make_missing_shelves(&self) -> Result<()> {
+    pub(super) fn make_missing_temp_dirs(&self) -> Result<()> {
         let is_missing =
             |it: &&PathBuf| !Tree::DISK.is_occupied(it) && Tree::DISK.is_folder(paths::parent(it));
-        self.temp_dirs.iter().filter(is_missing).try_for_each(|shelf| make_shelf(shelf))
+        self.temp_dirs.iter().filter(is_missing).try_for_each(|temp_dir| make_temp_dir(temp_dir))
     }
 
     pub fn stage(&self, plan: &Plan) -> Result<()> {
-        self.temp_dirs.iter().try_for_each(|shelf| make_shelf(shelf))?;
+        self.temp_dirs.iter().try_for_each(|temp_dir| make_temp_dir(temp_dir))?;
         let staged: Vec<_> = self
             .slots
             .iter()
@@ -112,18 +116,11 @@ impl Swap {
         parallel::try_for_each(&staged, |(slot, _)| slot.finish_staging(plan))
     }
 
-    /// From the manifest that this was made from, once that has them.
-    pub fn take_hashes(&mut self, manifest: &Manifest) {
-        for (slot, record) in self.slots.iter_mut().zip(&manifest.changes) {
-            (slot.before, slot.after) = (record.before.clone(), record.after.clone());
-        }
-    }
-
     pub fn sync_staged(&self) -> Result<()> {
         let staged = self
             .slots
             .iter()
-            .filter(|it| it.is_staged() && !matches!(it.after, Fingerprint::Link { .. }));
+            .filter(|slot| slot.is_staged() && !matches!(slot.after, Fingerprint::Link { .. }));
         self.sync(
             staged.map(|slot| &slot.new).chain(&self.temp_dirs).map(PathBuf::as_path).collect(),
         )
@@ -135,13 +132,13 @@ impl Swap {
         let attributes: HashMap<_, _> =
             folders.map(|slot| (slot.path.as_os_str(), slot.attributes(plan))).collect();
 
-        // Each slot, with those that it takes along.
+        // Group each folder that moves as a whole with the slots inside it.
         let groups = changes
-            .chunk_by(|_, (next, _)| next.travel == MoveMode::Inside)
+            .chunk_by(|_, (next, _)| next.move_mode == MoveMode::Inside)
             .map(|group| (group[0], group));
         let going = groups.rev().filter(|((slot, _), _)| slot.before.exists());
         let (last, files): (Vec<_>, Vec<_>) = going.partition(|((slot, _), _)| slot.goes_last());
-        parallel::try_for_each(files, |((slot, change), group)| match slot.travel {
+        parallel::try_for_each(files, |((slot, change), group)| match slot.move_mode {
             MoveMode::Alone => slot.set_aside(&change.before),
             _ => whole::set_aside(group),
         })?;
@@ -155,20 +152,22 @@ impl Swap {
         let coming = changes
             .iter()
             .copied()
-            .filter(|(slot, _)| slot.after.exists() && slot.travel != MoveMode::Inside);
+            .filter(|(slot, _)| slot.after.exists() && slot.move_mode != MoveMode::Inside);
         let (first, files): (Vec<_>, Vec<_>) = coming
             .filter(|(slot, _)| !slot.is_replaced_at_once())
             .partition(|(slot, _)| slot.comes_first());
         parents_first(&first, &|slot, _| slot.place(attributes.get(slot.path.as_os_str())))?;
         parallel::try_for_each(files, |(slot, _)| slot.place(None))?;
-        self.sync_parents(self.slots.iter().filter(|slot| slot.travel != MoveMode::Inside))
+        self.sync_parents(self.slots.iter().filter(|slot| slot.move_mode != MoveMode::Inside))
     }
 
     pub(super) fn sync_parents<'a>(&self, slots: impl Iterator<Item = &'a Slot>) -> Result<()> {
         let mut seen = HashSet::default();
         let folders = slots.map(|slot| paths::parent(&slot.path));
         self.sync(
-            folders.filter(|it| seen.insert(it.as_os_str()) && Tree::DISK.is_folder(it)).collect(),
+            folders
+                .filter(|folder| seen.insert(folder.as_os_str()) && Tree::DISK.is_folder(folder))
+                .collect(),
         )
     }
 
@@ -180,7 +179,7 @@ impl Swap {
         })
     }
 
-    /// Whether all that lies aside is what the journal says it is.
+    /// Whether each old file in the temporary folder has the content that the journal recorded.
     pub fn is_as_recorded(&self) -> bool {
         self.slots
             .iter()
@@ -190,7 +189,7 @@ impl Swap {
     pub fn delete_new(&self) -> Result<()> {
         let mut staged = self.slots.iter().rev().filter(|slot| slot.is_staged());
         staged.try_for_each(|slot| delete(&slot.new, slot.after.is_folder()))?;
-        self.delete_shelves()
+        self.delete_temp_dirs()
     }
 
     /// Returns a warning for each file that someone has made in a folder after it was set aside.
@@ -199,15 +198,15 @@ impl Swap {
         let (folders, files): (Vec<_>, Vec<_>) = aside.partition(|slot| slot.before.is_folder());
         parallel::wait_for_each(&files, |slot| slot.delete_old().map(drop))?;
         let kept = folders.into_iter().map(Slot::delete_old).collect::<Result<Vec<_>>>()?;
-        self.delete_shelves().map(|()| kept.concat())
+        self.delete_temp_dirs().map(|()| kept.concat())
     }
 
-    fn delete_shelves(&self) -> Result<()> {
-        self.temp_dirs.iter().rev().try_for_each(|shelf| delete(shelf, true))
+    fn delete_temp_dirs(&self) -> Result<()> {
+        self.temp_dirs.iter().rev().try_for_each(|temp_dir| delete(temp_dir, true))
     }
 }
 
-/// Each folder comes before what it holds, and need not wait for its neighbours. `slots` are in path order.
+/// Runs `work` on each slot, in parallel, but on a folder before its contents. `slots` are in path order.
 fn parents_first(
     mut slots: &[(&Slot, &Change)],
     work: &(dyn Fn(&Slot, &Change) -> Result<()> + Sync),
@@ -225,6 +224,8 @@ fn parents_first(
     })
 }
 
-fn make_shelf(shelf: &Path) -> Result<()> {
-    step("write in this folder", paths::parent(shelf), || platform::create_folder(shelf, 0o700))
+fn make_temp_dir(temp_dir: &Path) -> Result<()> {
+    step("write in this folder", paths::parent(temp_dir), || {
+        platform::create_folder(temp_dir, 0o700)
+    })
 }

@@ -32,9 +32,9 @@ pub fn plan_undo(
     let Some(operation) = history(&root).pop() else {
         let diagnostic = Diagnostic::error("there is nothing to undo");
         let personal =
-            workspace.personal.as_ref().filter(|it| !history(&workspace.root(it)).is_empty());
-        let helps = personal.map(|it| {
-            format!("for the personal scope, run `{}`", workspace.command(it, &["undo"]))
+            workspace.personal.as_ref().filter(|scope| !history(&workspace.root(scope)).is_empty());
+        let helps = personal.map(|personal| {
+            format!("for the personal scope, run `{}`", workspace.command(personal, &["undo"]))
         });
         return Err(Error::refused(helps.into_iter().fold(diagnostic, Diagnostic::help)));
     };
@@ -47,7 +47,7 @@ pub fn plan_undo(
         return Ok((operation, plan));
     }
     let plan = revert(workspace, &root, &operation)?;
-    if plan.changes.values().all(|it| it.before.is_folder() || it.after.is_folder())
+    if plan.changes.values().all(|change| change.before.is_folder() || change.after.is_folder())
         && operation.files() > 0
     {
         let diagnostic =
@@ -67,11 +67,11 @@ pub fn plan_undo(
         return Err(Error::refused(
             Diagnostic::error(format!("`{}` was not recorded in this folder", operation.summary()))
                 .file(&root.journal)
-                .note("a journal that arrives in a clone or a copy could hold any change")
+                .note("a journal that arrives in a clone or a copy could contain any change")
                 .help(format!("read `{command} --diff`; if that is right, run `{command}`")),
         ));
     }
-    // Going back changes names on purpose, so only what cannot be accepted stops it.
+    // An undo changes slash names on purpose, so accept every hold that `--force` would accept.
     let plan =
         plan.prove_whole(workspace, &format!("undo `{}`", operation.summary()), Some(true))?;
     Ok((operation, plan))
@@ -81,8 +81,10 @@ pub fn plan_undo(
 pub fn plan_recovery(root: &Root, accepts_foreign: bool) -> Result<Vec<(Plan, Operation)>> {
     let mut recoveries = vec![];
     for root in super::with_visitors(root) {
-        for operation in
-            super::unfinished(&root).into_iter().rev().filter(|it| accepts_foreign || it.is_ours())
+        for operation in super::unfinished(&root)
+            .into_iter()
+            .rev()
+            .filter(|operation| accepts_foreign || operation.is_ours())
         {
             recoveries.push((rollback(&root, &operation)?, operation));
         }
@@ -103,9 +105,9 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
     let mut undo = UndoIntent::default();
     for ((path, record), mut earlier) in paths.iter().zip(records).zip(operation.earlier_nodes()?) {
         let is_in_restored_folder =
-            plan.changes.get(paths::parent(path)).is_some_and(|it| !it.before.is_folder());
+            plan.changes.get(paths::parent(path)).is_some_and(|parent| !parent.before.is_folder());
         let now = if is_in_restored_folder { Ok(Node::Absent) } else { Tree::DISK.node(path) };
-        // A mode that was set since is later work too.
+        // If the user has changed the file's mode since, keep the new mode.
         if let (
             Ok(Node::File { mode: now, .. }),
             Fingerprint::File { mode: left, .. },
@@ -121,7 +123,8 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
                     plan.set(path.clone(), Change { before: now, after: earlier });
                 }
             }
-            // On a file system that ignores case, this is the new name and not the old one come back.
+            // After a rename that changed only the case, the old path seems to exist on a file system
+            // that ignores case. It is really the new file.
             Ok(_)
                 if !record.after.exists()
                     && paths.iter().any(|other| Tree::DISK.are_one_file(path, other)) =>
@@ -147,11 +150,11 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
     }
     if edited.is_empty() {
         add_missing_parents(&mut plan)?;
-        let moves = paths.iter().zip(records).rev().filter_map(|(path, it)| {
-            Some((paths::normalize(&root.folder.join(it.from.as_ref()?)), path.clone()))
+        let moves = paths.iter().zip(records).rev().filter_map(|(path, record)| {
+            Some((paths::normalize(&root.folder.join(record.from.as_ref()?)), path.clone()))
         });
         for (to, from) in moves {
-            let stayed = plan.changes.get(&to).is_some_and(|it| it.before.exists());
+            let stayed = plan.changes.get(&to).is_some_and(|change| change.before.exists());
             if stayed || plan.intent.origins.contains_key(&to) {
                 plan.intent.merged.push((from, to));
             } else {
@@ -159,8 +162,9 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
             }
         }
         let kept = paths.iter().zip(records).filter(|_| operation.is_ours());
-        undo.attributes =
-            kept.filter_map(|(path, it)| Some((path.clone(), it.attributes.clone()?))).collect();
+        undo.attributes = kept
+            .filter_map(|(path, record)| Some((path.clone(), record.attributes.clone()?)))
+            .collect();
         undo.known_rules = operation.manifest()?.rules.clone();
         plan.intent.purpose = Purpose::Undo(undo);
         return Ok(plan);
@@ -197,12 +201,14 @@ fn rollback(root: &Root, operation: &Operation) -> Result<Plan> {
     Ok(plan)
 }
 
-/// A new folder that has gained files must stay. That is fine for `skills/`, where a neighbour was added, but
-/// files added inside a skill depend on it: those are returned.
+/// Keeps each folder that the operation created and that has gained files since. A new skill beside
+/// ours in `skills/` is fine. A file that was added inside our skill blocks the undo, and is returned.
 fn keep_folders_in_use(plan: &mut Plan, paths: &[PathBuf], records: &[Record]) -> Vec<PathBuf> {
-    let pages =
-        paths.iter().zip(records).filter(|(_, it)| matches!(it.after, Fingerprint::File { .. }));
-    let own_folders: HashSet<&Path> = pages.map(|(path, _)| paths::parent(path)).collect();
+    let files = paths
+        .iter()
+        .zip(records)
+        .filter(|(_, record)| matches!(record.after, Fingerprint::File { .. }));
+    let own_folders: HashSet<&Path> = files.map(|(path, _)| paths::parent(path)).collect();
     let mut added = vec![];
     for folder in paths.iter().rev() {
         if !plan.changes.get(folder).is_some_and(|change| change.before.is_folder()) {
@@ -215,18 +221,16 @@ fn keep_folders_in_use(plan: &mut Plan, paths: &[PathBuf], records: &[Record]) -
             plan.changes.remove(folder);
         }
         if own_folders.contains(folder.as_path()) {
-            added.extend(
-                staying
-                    .into_iter()
-                    .filter(|it| paths.binary_search(it).is_err() && !it.ends_with(".DS_Store")),
-            );
+            added.extend(staying.into_iter().filter(|child| {
+                paths.binary_search(child).is_err() && !child.ends_with(".DS_Store")
+            }));
         }
     }
     added.sort();
     added
 }
 
-/// A folder that held a removed file may have been deleted since, empty as it was.
+/// Recreates the folders that restored files need. The user may have deleted them once they were empty.
 fn add_missing_parents(plan: &mut Plan) -> Result<()> {
     let restored = plan.changes.iter().filter(|(_, change)| change.after.exists());
     let parents: std::collections::BTreeSet<PathBuf> =

@@ -14,7 +14,7 @@ use crate::base::error::Result;
 use crate::base::{limits, paths, platform};
 use crate::files::{JOURNAL, Root, Tree};
 
-/// A pointer's name starts with this. It contains the project's path.
+/// The start of a pointer file's name. The file contains the project's path.
 const POINTER: &str = "unfinished-in-";
 
 /// The personal scope, locked for an operation of `project`. Take it before the project's lock, as every run does, so that
@@ -39,7 +39,7 @@ impl Visit {
         Ok(Some(Self { project: project.clone(), journal, pointer }))
     }
 
-    /// Call before anything changes.
+    /// Records the project's path in the personal journal. Call this before any file changes.
     pub fn leave_pointer(&self) -> Result<()> {
         step("write the journal", &self.pointer, || {
             _ = fs::remove_file(&self.pointer);

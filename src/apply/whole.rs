@@ -1,4 +1,5 @@
-//! Folders that come or go with all that they hold. One rename then takes the place of one for each file.
+//! Creating or removing a whole `commands` or `skills` folder with one rename, instead of one rename
+//! for each file in it. That saves about a fifth of the time of migrating 1,000 commands.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -13,27 +14,29 @@ use crate::base::{parallel, paths, platform};
 use crate::files::{Change, Node, Tree};
 use crate::plan::Plan;
 
-/// The folders of a scope that agents search for pages.
+/// The folders of a scope in which agents look for command files and skills.
 const PROMPT_FOLDERS: [&str; 2] = ["commands", "skills"];
 
 /// Whether the folder at `path` is staged, or set aside, as a whole.
 pub fn moves_whole(plan: &Plan, path: &Path, change: &Change) -> bool {
-    let is_page_folder = |name: &std::ffi::OsStr| PROMPT_FOLDERS.iter().any(|it| name == *it);
-    // Its files keep their names while it waits beside its place, so no agent may be searching there.
+    let is_prompt_folder =
+        |name: &std::ffi::OsStr| PROMPT_FOLDERS.iter().any(|folder| name == *folder);
+    // While the folder is in the temporary folder, its files keep their names. So the temporary folder
+    // must not be inside a folder that an agent searches.
     let may_wait = || {
         let (parent, scopes) = (paths::parent(path), &plan.intent.surroundings.scopes);
         let mut searched =
-            scopes.iter().flat_map(|it| it.command_paths.iter().chain(&it.skill_paths));
+            scopes.iter().flat_map(|scope| scope.command_paths.iter().chain(&scope.skill_paths));
         let is_scope = parent.ends_with(".claude")
             || !plan.root.is_confined && parent == plan.root.folder
-            || scopes.iter().any(|it| it.folder.as_os_str() == parent.as_os_str());
+            || scopes.iter().any(|scope| scope.folder.as_os_str() == parent.as_os_str());
         is_scope
             && plan.planned(parent).is_none()
-            && !paths::relative(parent, &plan.root.folder).iter().any(is_page_folder)
-            && !searched.any(|it| paths::below(parent, it).is_some())
+            && !paths::relative(parent, &plan.root.folder).iter().any(is_prompt_folder)
+            && !searched.any(|folder| paths::below(parent, folder).is_some())
     };
     if !(platform::RENAMES_FULL_FOLDERS
-        && path.file_name().is_some_and(is_page_folder)
+        && path.file_name().is_some_and(is_prompt_folder)
         && may_wait())
     {
         return false;
@@ -41,7 +44,8 @@ pub fn moves_whole(plan: &Plan, path: &Path, change: &Change) -> bool {
     let inside = || plan.changes.within(path);
     match (&change.before, &change.after) {
         (Node::Absent, Node::Folder { .. }) => true,
-        // A file that cannot be deleted must stop the run before the commit, as a rename of its own does.
+        // Renaming the folder would hide that one of its files cannot be deleted. Such a file must fail
+        // the run before the commit, so its folder is moved file by file.
         (Node::Folder { .. }, Node::Absent) => parallel::try_for_each(inside(), |(path, _)| {
             platform::is_surely_removable(path).then_some(()).ok_or(())
         })
@@ -50,7 +54,8 @@ pub fn moves_whole(plan: &Plan, path: &Path, change: &Change) -> bool {
     }
 }
 
-/// Sets aside the folder that `tree` starts with, and makes sure that it held just what the plan expects.
+/// Renames a folder into the temporary folder, and checks that it contains just what the plan expects.
+/// `tree` is the folder's slot, followed by the slots inside it.
 pub fn set_aside(tree: &[(&Slot, &Change)]) -> Result<()> {
     let Some((top, _)) = tree.first() else { return Ok(()) };
     let renamed = step("move this out of its folder", &top.path, || {
@@ -71,7 +76,8 @@ pub fn set_aside(tree: &[(&Slot, &Change)]) -> Result<()> {
     })
 }
 
-/// An overlay file system cannot rename a folder that came with the image, so its files go into a new one.
+/// In a container, the overlay file system cannot rename a folder that came with the image. So this
+/// makes a new folder and moves the files into it one by one.
 fn set_aside_in_parts(tree: &[(&Slot, &Change)]) -> Result<()> {
     let (folders, mut files): (Vec<_>, Vec<_>) =
         tree.iter().copied().partition(|(slot, _)| slot.before.is_folder());
