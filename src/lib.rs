@@ -1,6 +1,7 @@
 //! The library behind the `skill` command. This API is not stable.
 //!
-//! Each module uses only those above it in this list. The book's architecture page has the code map.
+//! Each module below may use only the modules that are listed above it. The book's architecture
+//! chapter says what each module does.
 
 pub mod base;
 

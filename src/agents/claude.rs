@@ -1,4 +1,4 @@
-//! Facts about Claude Code, as of [`VERSION`].
+//! Facts about how Claude Code behaves, as observed in the release [`VERSION`].
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 pub const VERSION: &str = "2.1.358";
 
-/// The frontmatter keys that it reads. It ignores others without a word.
+/// The frontmatter keys that Claude Code reads. Claude Code silently ignores all other keys.
 pub const KEYS: [&str; 20] = [
     "name",
     "description",
@@ -33,11 +33,14 @@ pub const KEYS: [&str; 20] = [
 
 pub const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 
-/// Characters of `description` and `when_to_use` that one skill gets in the model's listing.
+/// The maximum number of characters of `description` plus `when_to_use` that Claude Code shows the
+/// model for one skill.
 pub const LISTED_DESCRIPTION: usize = 1536;
-/// The share of the context window that the whole listing gets.
+/// The fraction of the context window that Claude Code allows for the skill listing: the list of
+/// skill names and descriptions that the model sees.
 pub const LISTING_SHARE: f64 = 0.01;
-/// The client's own entries in the listing, in order: the name, the description's length, and whether it can be dropped.
+/// The entries that Claude Code itself adds to the skill listing, in order. Each has a name, the
+/// length of its description, and whether the description can be dropped to save space.
 pub const OWN_LISTING: [(&str, usize, bool); 13] = [
     ("dataviz", 1436, false),
     ("update-config", 690, false),
@@ -54,21 +57,23 @@ pub const OWN_LISTING: [(&str, usize, bool); 13] = [
     ("security-review", 71, true),
 ];
 
-/// The bundled skill that stays listed when the others are switched off.
+/// The one bundled skill that Claude Code still lists when bundled skills are disabled.
 pub const ALWAYS_BUNDLED: &str = "plugin-authoring";
 
-/// What depends on the model.
+/// The parts of Claude Code's behaviour that depend on the selected model.
 #[derive(Clone, Copy)]
 pub struct ModelFacts {
-    /// The characters that Claude Code takes the context window to have.
+    /// The size of the model's context window in characters, as Claude Code estimates it.
     pub window_characters: usize,
     pub default_effort: &'static str,
     pub lacks_efforts: &'static [&'static str],
-    /// By how many characters its description of `security-review` is longer than in [`OWN_LISTING`].
+    /// How many characters to add to the lengths in [`OWN_LISTING`]. With some models, Claude Code
+    /// uses a longer description for `security-review`.
     pub longer_own_listing: usize,
 }
 
-/// `id` is a model's full name or an alias, with `[1m]` for the long context.
+/// Returns the facts for the model `id`, which is a full model name or an alias such as `opus`. The
+/// suffix `[1m]` selects the context window of one million tokens.
 pub fn model_facts(id: &str, allows_long_context: bool) -> ModelFacts {
     let is_any = |parts: &[&str]| parts.iter().any(|part| id.contains(part));
     let is_older = is_any(&["claude-3", "-4-5", "-4-6", "sonnet-4"]);
@@ -104,7 +109,7 @@ pub fn model_facts(id: &str, allows_long_context: bool) -> ModelFacts {
     }
 }
 
-/// A slash name that the client brings along.
+/// What a `/name` that is built into Claude Code stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
     Command,
@@ -148,7 +153,7 @@ impl fmt::Display for Builtin {
     }
 }
 
-/// A slash name that the client keeps for itself.
+/// Whether Claude Code reserves `name`, so that a user's skill cannot be invoked by that name.
 pub fn is_reserved_name(name: &str) -> bool {
     ["claude-api", "workflow-authoring"].contains(&name)
         || name
@@ -157,8 +162,8 @@ pub fn is_reserved_name(name: &str) -> bool {
             .is_some_and(|first| first.eq_ignore_ascii_case("anthropic-skills"))
 }
 
-/// `name`, which has only lower-case letters, digits and hyphens, without the words that Claude Code refuses in a third
-/// party's plugin or marketplace.
+/// Removes from `name` the words that Claude Code forbids in the name of a third-party plugin or
+/// marketplace, such as "claude". `name` must have only lower-case letters, digits and hyphens.
 pub fn without_official_words(name: &str) -> String {
     let words = name.trim_start_matches("claude-code").trim_start_matches("cc-plugin-").split('-');
     let words =
@@ -166,12 +171,14 @@ pub fn without_official_words(name: &str) -> String {
     words.collect::<Vec<_>>().join("-")
 }
 
-/// A folder of `skills/` that the client does not load.
+/// Whether Claude Code refuses to load a skill from `skills/<folder>`, because the name is
+/// reserved.
 pub fn is_reserved_folder(folder: &str) -> bool {
     folder.eq_ignore_ascii_case("synced") || is_reserved_name(folder)
 }
 
-/// A rough count that holds for Chinese as well as for English.
+/// Estimates the number of tokens in `text`. Counting bytes, and not characters, makes the estimate
+/// work for Chinese as well as for English.
 pub fn estimated_tokens(text: &str) -> usize {
     text.len().div_ceil(4)
 }

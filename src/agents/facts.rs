@@ -1,55 +1,58 @@
-//! What a file in `agents/` says about an agent. The book's tables of agents and formats are made from those files.
+//! The schema of the TOML files in `agents/`, each of which describes one coding agent. The book's
+//! tables of agents and formats are generated from the same files.
 
 use serde::Deserialize;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Facts {
-    /// What `--agent` calls it: the name of its file.
+    /// The agent's name for the `--agent` flag. It is the data file's name without `.toml`.
     #[serde(skip)]
     pub id: String,
-    /// Other names that `--agent` takes.
+    /// Other names for this agent that the `--agent` flag accepts.
     #[serde(default)]
     pub aliases: Vec<String>,
     pub title: String,
-    /// Its place in lists. Agents without one follow, by name.
+    /// The agent's position in lists of agents. Agents with no rank come last, sorted by `id`.
     pub rank: Option<u8>,
-    /// How these facts are known.
+    /// Where the facts about this agent come from, such as its documentation or a test of the
+    /// agent.
     pub evidence: String,
-    /// The folders of a project whose `skills` it loads. Skills are written to the first.
+    /// The project folders, such as `.claude`, from whose `skills` subfolder the agent loads
+    /// skills. We write new skills to the first folder.
     pub project: Vec<String>,
-    /// The same, in the home folder.
+    /// Like `project`, for personal skills. The paths are relative to the home folder.
     pub personal: Vec<String>,
     pub movable: Option<MovableFolder>,
-    /// Those of its folders in which it reads `skill` as well as `skills`.
+    /// The folders in which the agent reads a `skill` subfolder (singular) as well as `skills`.
     #[serde(default)]
     pub with_singular: Vec<String>,
-    /// Whether it loads a SKILL.md at any depth below a folder of skills.
+    /// Whether the agent also loads nested skills, such as `skills/a/b/SKILL.md`.
     #[serde(default)]
     pub loads_nested: bool,
-    /// If not, sharing gives it a copy.
+    /// Whether the agent loads a symlinked skill. If not, `skill share` gives the agent a copy.
     #[serde(default = "yes")]
     pub follows_symlinks: bool,
-    /// What a repository has where the agent is in use.
+    /// Files and folders whose presence shows that a repository uses this agent.
     pub signs: Vec<String>,
     #[serde(default)]
     pub naming: Naming,
     #[serde(default)]
     pub manual_only: ManualSetting,
-    /// For [`ManualSetting::Permission`].
+    /// The agent's settings file. Only used if `manual_only` is [`ManualSetting::Permission`].
     pub settings: Option<SettingsFile>,
     #[serde(default)]
     pub arguments: Arguments,
-    /// Whether it runs `!` and a backtick span.
+    /// Whether the agent runs injections: shell commands in a skill, written as ``!`command` ``.
     #[serde(default)]
     pub injects: bool,
-    /// Those of Claude Code's own frontmatter keys that it acts on.
+    /// The frontmatter keys specific to Claude Code that this agent also supports.
     #[serde(default)]
     pub honours: Vec<String>,
-    /// It drops a skill that lacks one of these.
+    /// The requirements that a skill must meet, or else the agent does not load the skill.
     #[serde(default)]
     pub needs: Vec<Requirement>,
-    /// The older formats that `migrate --from` reads.
+    /// The agent's older file formats, which `skill migrate --from` can convert into skills.
     #[serde(default)]
     pub formats: Vec<Format>,
 }
@@ -58,56 +61,59 @@ fn yes() -> bool {
     true
 }
 
-/// A folder in the home folder that an environment variable moves.
+/// An agent's folder in the home folder, which the user can relocate with an environment variable.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct MovableFolder {
     pub folder: String,
     pub variable: String,
-    /// The folder's path below the variable's value.
+    /// When the variable is set, the folder is at `$variable/below`.
     pub below: String,
 }
 
-/// `STEM.json` or `STEM.jsonc`, in the project or in its folder `.STEM`.
+/// The location of an agent's settings file. The file is named `<stem>.json` or `<stem>.jsonc`, and
+/// is in the project's root or in the project's `.<stem>` folder.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SettingsFile {
     pub stem: String,
-    /// The folder of the personal one, in the home folder.
+    /// The folder that contains the user's personal settings file, relative to the home folder.
     pub personal: String,
 }
 
-/// What an agent calls a skill.
+/// How an agent decides the name of a skill.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Naming {
-    /// Its `name:`, or else its folder's name.
+    /// The agent uses `name:` from the frontmatter, or the folder's name if there is no `name:`.
     #[default]
     Declared,
-    /// The same, with `-` for each `:`.
+    /// Like `Declared`, but the agent replaces each `:` in the name with `-`.
     DeclaredWithoutColon,
-    /// The same, but the agent's editor needs a standard name that equals the folder's.
+    /// Like `Declared`, but the agent's IDE also requires that `name:` follows the Agent Skills
+    /// standard and equals the folder's name.
     DeclaredAndFolder,
     Folder,
 }
 
-/// The setting that keeps an agent's model from starting a skill.
+/// How an agent marks a skill as manual-only, so that the user can invoke it but the model cannot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ManualSetting {
-    /// `disable-model-invocation: true`
+    /// The frontmatter has `disable-model-invocation: true`.
     Key,
-    /// `triggers: [user]`
+    /// The frontmatter has `triggers: [user]`.
     Triggers,
-    /// `agents/openai.yaml` in the skill.
+    /// A policy in the file `agents/openai.yaml`, inside the skill's folder.
     PolicyFile,
-    /// `permission.skill.<name>` in the agent's settings file.
+    /// The key `permission.skill.<name>` in the agent's settings file.
     Permission,
     #[default]
     None,
 }
 
-/// What `$1` is in a skill. Where it is an argument, `$ARGUMENTS` expands too.
+/// How an agent expands `$1` in a skill: as the second argument (`ZeroBased`), as the first
+/// (`OneBased`), or not at all (`AsTyped`). An agent that expands `$1` also expands `$ARGUMENTS`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Arguments {
@@ -121,54 +127,57 @@ pub enum Arguments {
 #[serde(rename_all = "kebab-case")]
 pub enum Requirement {
     Name,
-    /// `name: 123` is a number.
+    /// `name:` must be a YAML string. For example, `name: 123` fails because it is a number.
     NameAsText,
     AsciiName,
     Description,
-    /// At most 1,024 UTF-16 units.
+    /// The description must be at most 1,024 UTF-16 code units long.
     ShortDescription,
     StrictYaml,
-    /// A hint that is text, and settings that are `true` or `false`.
+    /// `argument-hint` must be a string, and boolean keys must be exactly `true` or `false`.
     PlainValues,
     NoByteOrderMark,
-    /// A symlink to the skill's folder will do, but not one to its SKILL.md.
+    /// SKILL.md must not be a symlink. The skill's folder may be a symlink.
     RealFile,
 }
 
-/// One kind of an agent's older files: its commands, prompts, rules or workflows.
+/// One of an agent's older file formats, such as its commands, prompts, rules or workflows.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Format {
-    /// Where its files are in a project: folders, or single files.
+    /// The folders or single files in a project where the agent looks for this format.
     #[serde(default)]
     pub project: Vec<String>,
-    /// The same, in the home folder.
+    /// Like `project`, for the user's personal files. The paths are relative to the home folder.
     #[serde(default)]
     pub personal: Vec<String>,
     pub setting: Option<FolderSetting>,
     #[serde(default)]
     pub ending: String,
-    /// Whether the agent looks into subfolders.
+    /// Whether the agent also reads files of this format from subfolders.
     #[serde(default)]
     pub nests: bool,
     #[serde(default)]
     pub parser: Parser,
-    /// What the agent expands. All else is text.
+    /// The placeholders that the agent expands in this format. Anything else is literal text.
     #[serde(default)]
     pub placeholders: Vec<Placeholder>,
-    /// The highest `$N` takes all the arguments from there on.
+    /// Whether the highest `$N` in a file receives all the remaining arguments, and not just one.
     #[serde(default)]
     pub last_takes_rest: bool,
-    /// The frontmatter key that runs it in a subagent.
+    /// The frontmatter key that makes the agent run the prompt in a subagent.
     pub fork_key: Option<String>,
-    /// Where `agent:` chooses who runs it, the values that may use every tool.
+    /// If the format has an `agent:` key, the values of that key which allow the prompt to use
+    /// every tool.
     pub unrestricted_agents: Option<Vec<String>>,
-    /// For the book: what a parser of its own carries over.
+    /// Text for the book that says what migration preserves. Used for formats with a special
+    /// parser.
     pub carries: Option<String>,
     pub evidence: String,
 }
 
-/// A key in JSON settings whose value adds folders of a format, as `{"docs/prompts": true}`.
+/// A key in the agent's JSON settings that lists extra folders for a format. The key's value looks
+/// like `{"docs/prompts": true}`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FolderSetting {
@@ -177,16 +186,16 @@ pub struct FolderSetting {
     pub personal: Vec<String>,
 }
 
-/// The code that reads a format. Each is a file of `ops/migrate/formats`.
+/// Selects the parser that reads a format. The parsers are in `src/ops/migrate/formats`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Parser {
-    /// Frontmatter, and a body with the format's placeholders.
+    /// A Markdown file with frontmatter, whose body may contain the format's placeholders.
     #[default]
     Markdown,
-    /// The same, with the body under the key `prompt`.
+    /// A TOML file, in which the key `prompt` contains the body.
     Toml,
-    /// A file that is loaded in every conversation, and so stays.
+    /// A file that the agent loads in every conversation. Such a file is not converted to a skill.
     AlwaysOn,
     Codex,
     Copilot,
@@ -194,7 +203,8 @@ pub enum Parser {
     KiroSteering,
 }
 
-/// Each is spelt in the data as an example of itself.
+/// A kind of placeholder in an agent's prompt files. The data files identify each kind by an
+/// example of its syntax, such as `$ARGUMENTS`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, serde::Serialize)]
 pub enum Placeholder {
     #[serde(rename = "$ARGUMENTS")]
@@ -203,10 +213,10 @@ pub enum Placeholder {
     DollarAt,
     #[serde(rename = "{{args}}")]
     BracedArguments,
-    /// `$1` is the first argument.
+    /// A numbered argument, where `$1` is the first.
     #[serde(rename = "$1")]
     Position,
-    /// The shell's forms, such as `${@:2}` too.
+    /// Shell-style parameter expansion, such as `${1:-default}` or `${@:2}`.
     #[serde(rename = "${1:-default}")]
     ShellExpansion,
     #[serde(rename = "!`command`")]
@@ -217,7 +227,7 @@ pub enum Placeholder {
     Mention,
     #[serde(rename = "@{file}")]
     BracedMention,
-    /// It lets the next step run without a prompt.
+    /// A marker that lets the agent run the next step without asking the user for permission.
     #[serde(rename = "// turbo")]
     Turbo,
 }

@@ -1,4 +1,5 @@
-//! The agents that load skills. Each is one data file in `agents/`, which is embedded in the binary.
+//! The coding agents that load skills. Each agent is described by one data file in `agents/`, which
+//! is embedded in the binary.
 
 pub mod claude;
 mod facts;
@@ -18,7 +19,7 @@ pub use self::facts::{
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/agents");
 
-/// In the order of their ranks, so Claude Code is first.
+/// The facts about every agent, sorted by `rank`. Claude Code is first.
 static FACTS: LazyLock<Vec<Facts>> = LazyLock::new(|| {
     let embedded = FILES
         .files()
@@ -34,7 +35,8 @@ static FACTS: LazyLock<Vec<Facts>> = LazyLock::new(|| {
 });
 static ALL: LazyLock<Vec<Agent>> = LazyLock::new(|| (0..FACTS.len()).map(Agent).collect());
 
-/// For tests, and absent from release builds: `SKILL_AGENT_FILE` names one more data file.
+/// Lets a test add an agent, by setting `SKILL_AGENT_FILE` to the path of an extra data file.
+/// Release builds ignore the variable.
 #[allow(clippy::disallowed_methods)]
 fn made_up_agent() -> Option<(std::path::PathBuf, String)> {
     let path = std::env::var_os("SKILL_AGENT_FILE").filter(|_| cfg!(debug_assertions))?;
@@ -46,7 +48,7 @@ pub struct Agent(usize);
 
 impl Agent {
     pub const CLAUDE: Self = Self(0);
-    /// It stands for all the agents that read `.agents/skills`.
+    /// Codex. It also represents all the other agents that read `.agents/skills`.
     pub const CODEX: Self = Self(1);
 
     pub fn all() -> impl Iterator<Item = Self> + Clone {
@@ -57,7 +59,8 @@ impl Agent {
         &FACTS[self.0]
     }
 
-    /// What it calls the skill in the folder `folder`, whose `name:` is `declared`.
+    /// Returns the name that this agent gives a skill. `folder` is the name of the skill's folder,
+    /// and `declared` is the `name:` in its frontmatter.
     pub fn skill_name(self, folder: &str, declared: Option<&str>) -> String {
         match self.facts().naming {
             Naming::Declared | Naming::DeclaredAndFolder => declared.unwrap_or(folder).to_owned(),
@@ -66,18 +69,19 @@ impl Agent {
         }
     }
 
-    /// What `--agent` calls it.
+    /// Returns the value that selects this agent in the `--agent` flag.
     pub fn flag(self) -> String {
         self.facts().id.clone()
     }
 
-    /// Whether it acts on `key`, which is one of Claude Code's own.
+    /// Whether this agent supports `key`, a frontmatter key that is specific to Claude Code.
     pub fn honours(self, key: &str) -> bool {
         self.facts().honours.iter().any(|honoured| honoured == key)
     }
 }
 
-/// Whether a folder called `name` contains some agent's files. `.github` contains far more, and does not count.
+/// Whether `name` is the configuration folder of some agent, such as `.claude` or `.cursor`.
+/// `.github` is excluded, because most of its files have nothing to do with agents.
 pub fn is_agent_folder(name: &str) -> bool {
     static FOLDERS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
         let of_formats =
@@ -89,7 +93,8 @@ pub fn is_agent_folder(name: &str) -> bool {
     name.starts_with('.') && FOLDERS.contains(name)
 }
 
-/// Whether `agents` is the default, for which nothing need be made portable.
+/// Whether `agents` contains no agent but Claude Code. In that case, skills need not be adapted for
+/// other agents.
 pub fn is_claude_alone(agents: &[Agent]) -> bool {
     agents.iter().all(|agent| *agent == Agent::CLAUDE)
 }

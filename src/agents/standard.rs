@@ -7,17 +7,17 @@ use crate::base::paths;
 pub const KEYS: [&str; 6] =
     ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
 
-/// In characters.
+/// The maximum length of `description`, in characters.
 pub const DESCRIPTION: usize = 1024;
 pub const COMPATIBILITY: usize = 500;
-/// The advised length of a page.
+/// The maximum number of lines that the standard recommends for a SKILL.md.
 pub const ADVISED_LINES: usize = 500;
 
 pub const UPLOAD_BYTES: u64 = 30_000_000;
-/// As users report it.
+/// The maximum number of files in an uploaded skill. This number comes from users' reports.
 pub const UPLOAD_FILES: usize = 200;
 
-/// Why no skill of this name can be uploaded.
+/// Returns the reason why a skill called `name` cannot be uploaded, if there is one.
 pub fn upload_name_problem(name: &str) -> Option<String> {
     let word = ["claude", "anthropic"].into_iter().find(|word| name.contains(word));
     let forbidden =
@@ -25,7 +25,8 @@ pub fn upload_name_problem(name: &str) -> Option<String> {
     (!name.is_ascii()).then(|| "an uploaded skill's name must be ASCII".into()).or(forbidden)
 }
 
-/// Why a file, given by its path in the skill, does not belong in a package.
+/// Returns the reason to leave a file out of a skill's package, or `None` to include the file.
+/// `path` is relative to the skill's folder.
 pub fn why_left_out(path: &str) -> Option<&'static str> {
     let is_clutter = |name: &str| {
         [".git", ".gitignore", ".gitattributes", ".hg", ".svn", ".idea"].contains(&name)
@@ -40,7 +41,8 @@ pub fn why_left_out(path: &str) -> Option<&'static str> {
     }
 }
 
-/// Why a skill with these other files beside its page cannot be uploaded. Each has its path in the skill and its size.
+/// Returns the reason why a skill cannot be uploaded because of its files, if there is one. `files`
+/// gives the relative path and the size of every file except the main SKILL.md.
 pub fn upload_files_problem<'a>(files: impl Iterator<Item = (&'a str, u64)>) -> Option<String> {
     let (mut number, mut bytes) = (1, 0);
     for (path, size) in files {

@@ -1,4 +1,4 @@
-//! Answers that are worked out once for each path, on any thread.
+//! A thread-safe cache that stores one computed value for each path.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 
-/// Its clones share what they know.
+/// A map from paths to computed values. Clones of a cache share the same map.
 #[derive(Clone, Debug)]
 pub struct PathCache<T>(Arc<Mutex<HashMap<OsString, T>>>);
 
@@ -17,7 +17,8 @@ impl<T> Default for PathCache<T> {
 }
 
 impl<T: Clone> PathCache<T> {
-    /// Nothing is locked while `find` runs.
+    /// Returns the cached value for `path`, or calls `find` and caches the result. The cache is not
+    /// locked while `find` runs, so other threads are not blocked.
     pub fn get(&self, path: &Path, find: impl FnOnce() -> T) -> T {
         let answers = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = answers().get(path.as_os_str()).cloned();

@@ -1,4 +1,4 @@
-//! One type for everything that the user is told about: collisions, held commands, notes and failures.
+//! `Diagnostic`, the type of every error, warning and note that is shown to the user.
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -18,7 +18,8 @@ pub enum Severity {
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub severity: Severity,
-    /// A stable name for the kind of finding. Many notes with one code are shown as one.
+    /// A stable identifier for this kind of diagnostic, such as `dead-link`. Notes that share a
+    /// code can be printed as a single message.
     pub code: Option<&'static str>,
     pub message: String,
     pub path: Option<PathBuf>,
@@ -27,15 +28,15 @@ pub struct Diagnostic {
     pub helps: Vec<String>,
 }
 
-/// Part of one source line, with the place that is meant.
+/// The part of a source line that is printed under a diagnostic, with the range to underline.
 #[derive(Clone, Debug)]
 pub struct Excerpt {
-    /// Counted from 1.
+    /// The line number, counted from 1.
     pub line: usize,
-    /// In characters, counted from 1.
+    /// The column, in characters and counted from 1.
     pub column: usize,
     pub text: String,
-    /// Bytes of `text`.
+    /// The byte range of `text` to underline.
     pub span: Range<usize>,
 }
 
@@ -74,12 +75,14 @@ impl Diagnostic {
         self
     }
 
-    /// Points at `span` of `source`, which is the text of the file at `path`.
+    /// Attaches a location: the byte range `span` of `source`, which is the text of the file
+    /// `path`.
     pub fn at(mut self, path: impl Into<PathBuf>, source: &str, span: Range<usize>) -> Self {
         let path = path.into();
         let (name, mut excerpt) =
             (paths::file_name(&path), Excerpt::new(paths::file_name(&path), source, span));
-        // In a credentials file any value may be a secret. Local settings and instructions are masked like any other.
+        // Show no text from a credentials file such as `.env`, because any value there may be a
+        // secret. Files such as `settings.local.json` are shown, with their secrets masked.
         if secrets::has_credentials_name(name) && !name.contains(".local.") {
             (excerpt.text, excerpt.span) = (String::new(), 0..0);
         }
@@ -99,7 +102,8 @@ impl Diagnostic {
 }
 
 impl Excerpt {
-    /// Bytes kept on each side of the span's start, since a line can be as long as its file.
+    /// How many bytes an excerpt shows on each side of the span's start. The limit is needed
+    /// because a whole file can be a single line.
     const REACH: usize = 300;
     const CONTEXT: usize = 4000;
 
@@ -110,7 +114,8 @@ impl Excerpt {
         let from = text::floor_boundary(source, start.saturating_sub(Self::REACH)).max(line.start);
         let to = text::floor_boundary(source, start + Self::REACH).min(line.end);
         let end = text::floor_boundary(source, span.end).clamp(start, to);
-        // A secret may start before the excerpt, or on a line above it.
+        // Mask a wider range than the excerpt shows, because a secret may start before the excerpt,
+        // or on an earlier line.
         let context = text::floor_boundary(source, from.saturating_sub(Self::CONTEXT))
             ..text::floor_boundary(source, to + Self::REACH);
         let masked = secrets::masked_in_file(file_name, &source[context.clone()]);
@@ -123,17 +128,17 @@ impl Excerpt {
     }
 }
 
-/// "1 path", "2 paths".
+/// Formats a number with its noun in the singular or plural: "1 path", "2 paths".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// "`a`, `b` and `c`".
+/// Joins the items into an English list, each in backticks: "`a`, `b` and `c`".
 pub fn quoted_list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     listed(items.into_iter().map(|item| format!("`{}`", item.as_ref())))
 }
 
-/// "a, b and c".
+/// Joins the items into an English list: "a, b and c".
 pub fn listed(items: impl IntoIterator<Item = String>) -> String {
     let items: Vec<String> = items.into_iter().collect();
     match items.split_last() {
@@ -142,7 +147,7 @@ pub fn listed(items: impl IntoIterator<Item = String>) -> String {
     }
 }
 
-/// "a, b, c and 9 more".
+/// Like [`listed`], but shortens a list of more than four items: "a, b, c and 9 more".
 pub fn a_few(items: impl IntoIterator<Item = String>) -> String {
     let mut items: Vec<String> = items.into_iter().collect();
     if items.len() > 4 {

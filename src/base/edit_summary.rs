@@ -1,4 +1,4 @@
-//! A few words on how a file is edited, such as "2 paths, 1 rule".
+//! A short summary of what an edit changes in a file, such as "2 paths, 1 rule".
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use super::diagnostic::count;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct EditSummary {
-    /// Each noun in the singular, with how many.
+    /// How many things of each kind were changed, with the noun in the singular: `(2, "path")`.
     counts: Vec<(usize, &'static str)>,
     phrases: Vec<String>,
 }

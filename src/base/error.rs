@@ -1,4 +1,4 @@
-//! Why a command stopped early, which decides its exit status.
+//! The errors that stop a command early. The kind of error decides the exit status.
 
 use std::io;
 use std::path::Path;
@@ -7,23 +7,25 @@ use crate::base::diagnostic::Diagnostic;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// How a command that ran to its end went.
+/// The outcome of a command that finished without an error.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ExitStatus {
     Done,
-    /// Something was held or found, and the user has been told. Exit status 1.
+    /// The command reported something that needs the user's attention, such as a lint error. Exit
+    /// status 1.
     NeedsUser,
 }
 
 #[derive(Debug)]
 pub enum Error {
-    /// Something needs the user. Exit status 1.
+    /// The command cannot go on until the user fixes or decides something. Exit status 1.
     Refused(Box<Diagnostic>),
-    /// Wrong usage, or a failure. Exit status 2.
+    /// The command line was wrong, or an operation failed. Exit status 2.
     Failed(Box<Diagnostic>),
-    /// Another run changed things while this one was planning. Nothing was written, and it starts again.
+    /// Another `skill` process changed files while this process was planning. Nothing was written,
+    /// and the command is run again from the start.
     Overtaken,
-    /// Ctrl-C. Exit status 130.
+    /// The user pressed Ctrl-C. Exit status 130.
     Interrupted,
 }
 
@@ -36,7 +38,7 @@ impl Error {
         Self::Failed(Box::new(diagnostic))
     }
 
-    /// Wrong usage that a sentence explains.
+    /// Creates an error about wrong command-line usage (exit status 2).
     pub fn usage(message: impl Into<String>) -> Self {
         Self::failed(Diagnostic::error(message))
     }
@@ -48,7 +50,7 @@ impl Error {
         self
     }
 
-    /// Adds a `note:` line to what the user is told.
+    /// Adds a `note:` line to the error message.
     pub fn note(mut self, note: impl Into<String>) -> Self {
         if let Self::Refused(diagnostic) | Self::Failed(diagnostic) = &mut self {
             diagnostic.notes.push(note.into());
@@ -58,7 +60,7 @@ impl Error {
 }
 
 pub trait IoContext<T> {
-    /// Turns an I/O error into "could not {action}: {cause}", pointing at `path`.
+    /// Turns an I/O error into the message "could not {action}: {cause}", shown with `path`.
     fn could_not(self, action: &str, path: &Path) -> Result<T>;
 }
 

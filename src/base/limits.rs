@@ -1,45 +1,46 @@
-//! Every bound on input and history. The book's limits page states the same numbers.
+//! All the limits on input sizes and on the undo history. The book's chapter on limits lists the
+//! same numbers.
 
-/// Claude Code does not load a larger command or SKILL.md.
+/// The maximum size of a command file or SKILL.md. Claude Code does not load a larger one.
 pub const PROMPT_BYTES: u64 = 1_000_000;
-/// Any other file that is searched, edited or moved.
+/// The maximum size of any other file that we search, edit or move.
 pub const FILE_BYTES: u64 = 32_000_000;
-/// Claude Code's `.claude.json`, which lists the user's projects.
+/// The maximum size of Claude Code's `.claude.json`, which lists the user's projects.
 pub const STATE_BYTES: u64 = 500_000_000;
-/// The YAML between a page's `---` lines.
+/// The maximum size of the frontmatter: the YAML between the two `---` lines.
 pub const FRONTMATTER_BYTES: usize = 64_000;
-/// Values in one frontmatter, with its aliases expanded.
+/// The maximum number of YAML values in a file's frontmatter, after aliases are expanded.
 pub const YAML_VALUES: usize = 20_000;
-/// Nested lists and maps in frontmatter.
+/// The maximum nesting depth of lists and maps in frontmatter.
 pub const YAML_DEPTH: usize = 32;
-/// Folders below `commands/`, or within one skill.
+/// The maximum depth of subfolders below `commands/`, or inside one skill.
 pub const FOLDER_DEPTH: usize = 32;
-/// Files and folders in one `commands/` tree or one skill.
+/// The maximum number of files and folders below `commands/`, or inside one skill.
 pub const TREE_ENTRIES: usize = 100_000;
-/// The files of one template.
+/// The maximum number of files in one template.
 pub const TEMPLATE_FILES: usize = 1_000;
-/// All the files of one template, and of the skill that it makes.
+/// The maximum total size of a template's files, and of the skill that is made from them.
 pub const TEMPLATE_BYTES: u64 = 16_000_000;
-/// The questions of one template.
+/// The maximum number of questions that one template may ask.
 pub const TEMPLATE_QUESTIONS: usize = 100;
-/// Tags in one file of a template.
+/// The maximum number of `{{…}}` tags in one file of a template.
 pub const TEMPLATE_TAGS: usize = 1_000;
-/// Conditions within conditions, in a template.
+/// The maximum nesting depth of `{{#if}}` and `{{#unless}}` blocks in a template.
 pub const TEMPLATE_NESTING: usize = 16;
-/// A text that answers a template's question.
+/// The maximum length of a text answer to a template's question.
 pub const ANSWER_CHARACTERS: usize = 1_024;
-/// Paths in one file of a skill that are resolved.
+/// The maximum number of paths that we look up for one file of a skill.
 pub const NEEDS: usize = 20_000;
-/// Operations that `skill undo` can revert.
+/// How many past operations are kept for `skill undo`.
 pub const HISTORY: usize = 20;
-/// The earlier contents of all the files that one operation changes.
+/// The maximum total size of the old file contents that one operation saves for undo.
 pub const PLAN_BYTES: u64 = 100_000_000;
 
-/// Uses of named values, in one of another agent's prompts.
+/// The maximum number of named placeholders in one prompt file that is imported from another agent.
 pub const NAMED_VALUES: usize = 500;
-/// One row of a transcript. A longer one is skipped.
+/// The maximum size of one line of a Claude Code transcript. A longer line is skipped.
 pub const TRANSCRIPT_ROW_BYTES: u64 = 8_000_000;
-/// The past runs that `--list-runs` shows.
+/// The maximum number of past runs of a skill that `--list-runs` shows.
 pub const RUNS: usize = 20;
-/// The text that a past run gives to an example.
+/// The maximum size of the text that is copied from a past run of a skill into an example.
 pub const EXAMPLE_BYTES: usize = 20_000;

@@ -1,4 +1,5 @@
-//! Errors, limits, paths, text, threads, and what differs between platforms.
+//! Basic utilities for all other modules: errors, limits, paths, text, threads and
+//! platform-specific code.
 
 pub mod cache;
 pub mod diagnostic;

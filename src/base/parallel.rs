@@ -1,4 +1,4 @@
-//! Work on many items, on every core where that pays.
+//! Helpers that process items in parallel, when there are enough items to make threads worthwhile.
 
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
@@ -8,18 +8,19 @@ use std::thread;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// Threads cost more than they save on the few files of most projects.
+/// The minimum number of items for which threads are used. With fewer items, starting the threads
+/// takes more time than it saves.
 const WORTH_THREADS: usize = 64;
 const WAITING_THREADS: usize = 15;
 
-/// `None` where no thread can be started.
+/// The shared thread pool, or `None` if the system does not let us start threads.
 static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
 
 fn pool_for(items: usize) -> Option<&'static ThreadPool> {
     (items >= WORTH_THREADS).then(|| POOL.as_ref()).flatten()
 }
 
-/// The results, in order.
+/// Calls `work` on each item, possibly in parallel. The results are in the order of the items.
 pub fn map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync + Send,
@@ -32,11 +33,12 @@ pub fn flat_map<T: Send, R: IntoIterator<Item: Send>>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync + Send,
 ) -> Vec<R::Item> {
-    // Most results are empty, and so cost three words each.
+    // Collect each result into a `Vec` first. That is cheap, because most results are empty and an
+    // empty `Vec` does not allocate.
     map(items, |item| Vec::from_iter(work(item))).into_iter().flatten().collect()
 }
 
-/// Stops at the first error that is met.
+/// Calls `work` on each item, possibly in parallel, and stops at the first error.
 pub fn try_for_each<T: Send, E: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> Result<(), E> + Sync + Send,
@@ -48,7 +50,8 @@ pub fn try_for_each<T: Send, E: Send>(
     }
 }
 
-/// Like [`try_for_each`], for work that mostly waits for the disk, and so gains from more threads than there are cores.
+/// Like [`try_for_each`], for work that mostly waits for the disk. Such work is faster with more
+/// threads than there are cores.
 pub fn wait_for_each<T: Sync, E: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<(), E> + Sync,
@@ -56,7 +59,8 @@ pub fn wait_for_each<T: Sync, E: Send>(
     let next = AtomicUsize::new(0);
     let take_turns =
         || std::iter::from_fn(|| items.get(next.fetch_add(1, Relaxed))).try_for_each(&work);
-    // A pool's idle threads would spin, and take the cores from those that the disk has answered.
+    // Use plain threads and not the pool. Idle pool threads busy-wait, which takes CPU time from
+    // the threads whose disk operation has finished.
     thread::scope(|scope| {
         let wanted = if items.len() >= WORTH_THREADS { WAITING_THREADS } else { 0 };
         let others = Vec::from_iter(
@@ -69,7 +73,8 @@ pub fn wait_for_each<T: Sync, E: Send>(
     })
 }
 
-/// Both results, worked out side by side where `items` are enough for that to pay.
+/// Runs `a` and `b`, and returns both results. They run in parallel if the number of `items` that
+/// they process is large enough.
 pub fn join<A: Send, B: Send>(
     items: usize,
     a: impl FnOnce() -> A + Send,
@@ -81,7 +86,8 @@ pub fn join<A: Send, B: Send>(
     }
 }
 
-/// Like [`join`], where `wait` needs no core, and so takes no thread from the `work`.
+/// Like [`join`], for a `wait` function that blocks without using the CPU. `wait` runs on the
+/// calling thread, so that `work` can use the whole thread pool.
 pub fn while_waiting<A: Send, B>(
     items: usize,
     work: impl FnOnce() -> A + Send,
@@ -96,7 +102,8 @@ pub fn while_waiting<A: Send, B>(
     (done.expect("a scope waits for its work"), waited)
 }
 
-/// Like [`map`], for a few large jobs that each go through this many `items`.
+/// Like [`map`], for a few large `jobs`. Whether to use threads depends on the number of `items`
+/// that each job processes, and not on the number of jobs.
 pub fn map_jobs<T: Send, R: Send>(
     items: usize,
     jobs: impl IntoIterator<Item = T>,

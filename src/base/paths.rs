@@ -1,9 +1,9 @@
-//! Path arithmetic.
+//! Helpers that compute with paths, without reading the disk.
 
 use std::borrow::Cow;
 use std::path::{Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf};
 
-/// Resolves `.` and `..` by reading the path alone.
+/// Removes `.` and `..` from `path` without reading the disk: `a/b/../c` becomes `a/c`.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
@@ -17,8 +17,8 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
-/// `path` with only the platform's own separator. Maps are keyed by a path's bytes, and on Windows a `/` would give one
-/// file two spellings.
+/// Replaces each `/` in `path` with the platform's separator. Our maps use a path's bytes as the
+/// key, so on Windows `a/b` and `a\b` would otherwise be two keys for one file.
 pub fn native(path: &Path) -> Cow<'_, Path> {
     match path.to_str() {
         Some(text) if MAIN_SEPARATOR != '/' && text.contains('/') => {
@@ -28,17 +28,19 @@ pub fn native(path: &Path) -> Cow<'_, Path> {
     }
 }
 
-/// `base`, then `inner`, which may be written with `/`. Use it for every such path that is kept: see [`native`].
+/// Joins `inner` to `base`, and converts each `/` in `inner` to the platform's separator. Use this
+/// function for any path that is stored or used as a map key: see [`native`].
 pub fn join(base: &Path, inner: impl AsRef<Path>) -> PathBuf {
     let inner = native(inner.as_ref());
-    // `Path::join` copies and then grows, which doubles the room that a path takes.
+    // Allocate the exact size. `Path::join` grows its buffer, which can double the memory used.
     let mut path = PathBuf::with_capacity(base.as_os_str().len() + 1 + inner.as_os_str().len());
     path.push(base);
     path.push(inner);
     path
 }
 
-/// The way from the folder `base` to `path`. Both are absolute and normal.
+/// Returns the relative path from the folder `base` to `path`. Both arguments must be absolute and
+/// [normalized](normalize).
 pub fn relative(path: &Path, base: &Path) -> PathBuf {
     let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
     if shared == 0 {
@@ -51,7 +53,8 @@ pub fn relative(path: &Path, base: &Path) -> PathBuf {
         .collect()
 }
 
-/// Where `path` will be, if it or a folder above it moves. `destination` knows the exact paths that move.
+/// Returns the new location of `path`, if `path` or one of its parent folders is moved.
+/// `destination` maps the old path of each moved file or folder to its new path.
 pub fn after_moves<'a>(
     path: &Path,
     destination: impl Fn(&Path) -> Option<&'a Path>,
@@ -61,12 +64,12 @@ pub fn after_moves<'a>(
     })
 }
 
-/// The path as text, with `/` on every platform.
+/// Returns the path as a string, with `/` as the separator on every platform.
 pub fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
-/// The last component as text, or "" where there is none.
+/// Returns the last component of `path` as a string, or "" if the path has no file name.
 pub fn file_name(path: &Path) -> &str {
     split_plain(path).map_or_else(
         || path.file_name().and_then(|name| name.to_str()).unwrap_or_default(),
@@ -74,12 +77,12 @@ pub fn file_name(path: &Path) -> &str {
     )
 }
 
-/// The folder that holds `path`. The root holds itself.
+/// Returns the folder that contains `path`. For the root folder, returns the root folder itself.
 pub fn parent(path: &Path) -> &Path {
     split_plain(path).map_or_else(|| path.parent().unwrap_or(path), |(folder, _)| Path::new(folder))
 }
 
-/// The folders that hold `path`, innermost first.
+/// Iterates over the parent folders of `path`, nearest first: `/a/b/c` gives `/a/b`, `/a`, `/`.
 pub fn folders_above(path: &Path) -> impl Iterator<Item = &Path> + Clone {
     std::iter::successors(Some(path), |path| {
         Some(parent(path)).filter(|it| it.as_os_str() != path.as_os_str())
@@ -87,7 +90,9 @@ pub fn folders_above(path: &Path) -> impl Iterator<Item = &Path> + Clone {
     .skip(1)
 }
 
-/// The folder and the name, where both end plainly. Most paths do, and this spares parsing them, which every page needs often.
+/// A fast way to split `path` into its folder and file name, without parsing every component.
+/// Returns `None` if either part is empty or ends in `/` or `.`. The caller then falls back to the
+/// standard library.
 fn split_plain(path: &Path) -> Option<(&str, &str)> {
     let text = path.to_str().filter(|_| cfg!(unix))?;
     let (folder, name) = text.split_at(text.bytes().rposition(|byte| byte == b'/')?);
@@ -95,13 +100,15 @@ fn split_plain(path: &Path) -> Option<(&str, &str)> {
     (is_plain(folder) && is_plain(name)).then(|| (folder, &name[1..]))
 }
 
-/// The path of `file` from the folder of its skill, which lies in a folder called `skills`. Elsewhere, its name.
+/// Returns the path of `file` relative to its skill's folder: `skills/x/scripts/a.sh` gives
+/// `scripts/a.sh`. For a file that is not in a skill's folder, returns just the file name.
 pub fn in_skill(file: &Path) -> PathBuf {
     let skill = folders_above(file).find(|folder| parent(folder).ends_with("skills"));
     relative(file, skill.unwrap_or(parent(file)))
 }
 
-/// Whether a tool makes the file again by itself, so that deleting it loses nothing. `path` starts at the skill's folder.
+/// Whether `path` is a generated file that is safe to delete, such as a file in `__pycache__`.
+/// `path` is relative to the skill's folder.
 pub fn is_cache(path: &Path) -> bool {
     const NAMES: &str = "node_modules __pycache__ .venv venv .pytest_cache .mypy_cache .ruff_cache .ds_store thumbs.db";
     path.iter().any(|name| {
@@ -112,15 +119,15 @@ pub fn is_cache(path: &Path) -> bool {
     })
 }
 
-/// Where git and other programs keep a user's configuration.
+/// Returns the user's configuration folder: `$XDG_CONFIG_HOME`, or else `~/.config`.
 pub fn config_home() -> Option<PathBuf> {
     let given =
         std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
     given.or_else(|| Some(std::env::home_dir()?.join(".config")))
 }
 
-/// The rest of `path` after `folder`, which is empty where they are one. Both are normal and [`native`], so bytes can
-/// be compared, which is many times quicker than comparing parts.
+/// A faster `path.strip_prefix(folder)`, which compares bytes and not components. Both paths must
+/// be normalized and [`native`]. The result is empty if the paths are equal.
 pub fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
     let (Some(text), Some(start)) = (path.to_str(), folder.to_str()) else {
         return path.strip_prefix(folder).ok();
@@ -130,7 +137,8 @@ pub fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
     (if is_whole_part { Some(rest) } else { rest.strip_prefix(MAIN_SEPARATOR) }).map(Path::new)
 }
 
-/// Bytes that are equal for equal absolute paths, and whose order is that of the paths. They are far quicker to compare.
+/// Returns a byte string that sorts and compares as the absolute `path` does. Comparing these keys
+/// is much faster than comparing paths.
 pub fn sort_key(path: &Path) -> Vec<u8> {
     let bytes = path.as_os_str().as_encoded_bytes();
     let mut key = Vec::with_capacity(bytes.len() + 1);
@@ -142,12 +150,12 @@ pub fn sort_key(path: &Path) -> Vec<u8> {
     key
 }
 
-/// Whether `path` is Markdown, whose links and code blocks are understood.
+/// Whether `path` has a Markdown file extension.
 pub fn is_markdown(path: &Path) -> bool {
     has_ending(path, &["md", "mdx", "mdc", "markdown"])
 }
 
-/// Whether `path` is writing for people or agents, in Markdown or not.
+/// Whether `path` has the extension of a text document, such as `.md`, `.txt` or `.rst`.
 pub fn is_prose(path: &Path) -> bool {
     is_markdown(path) || has_ending(path, &["txt", "rst", "adoc"])
 }

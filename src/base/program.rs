@@ -1,4 +1,5 @@
-//! What this program is called in hints. On Linux, a plain `skill` may be procps' tool, which signals processes.
+//! The command name that hints tell the user to type. The name is not always `skill`, because on
+//! Linux that may run the procps tool of the same name, which kills processes.
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -6,15 +7,18 @@ use std::sync::OnceLock;
 use super::platform;
 
 const SHORT: &str = "skill";
-/// Every way of installing provides this name too, and no other program has it.
+/// The program's second name. Every installer provides this name, and no other program uses it.
 const LONG: &str = "skill-scaffold";
-/// npx and uvx set these. They put the command on the `PATH` for one run only.
+/// Environment variables that show that npx or uvx started us. Those tools put `skill` on the
+/// `PATH` for one run only, so a later `skill` could start another program.
 const RUNNER_VARIABLES: [&str; 2] = ["npm_execpath", "UV"];
 
 static NAME: OnceLock<String> = OnceLock::new();
 
-/// Takes the name from the way that this process was started. `is_read` says that a person or a model reads the hints,
-/// and may paste one. Scripts get the plain name, wherever they keep the program.
+/// Chooses the command name for hints, from the way that this process was started.
+///
+/// `is_read` is true if a person or a model reads the output, and may paste a hint into a shell.
+/// The name then includes the program's path, if a plain `skill` would not start this program.
 pub fn detect_name(is_read: bool) {
     let started = std::env::args_os().next().unwrap_or_default();
     let (started, typed) = (Path::new(&started), started.to_string_lossy());
@@ -31,7 +35,7 @@ pub fn detect_name(is_read: bool) {
     _ = NAME.set(if is_word(name) { name } else { LONG }.to_owned());
 }
 
-/// Whether a shell that is given the short name starts `program`.
+/// Whether typing `skill` in a shell would start `program`, and not another file on the `PATH`.
 fn is_first_on_path(program: &Path) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let first = std::env::split_paths(&path)
@@ -43,12 +47,13 @@ pub fn name() -> &'static str {
     NAME.get().map_or(SHORT, String::as_str)
 }
 
-/// [`name`] without a folder.
+/// Returns [`name`] without any folder: `./bin/skill` gives `skill`.
 pub fn bare_name() -> &'static str {
     name().rsplit('/').next().unwrap_or(SHORT)
 }
 
-/// `text` with [`name`] in each command that is in backticks or is an indented example. Never give it a user's text.
+/// Replaces `skill` with [`name`] in the commands that `text` suggests, whether in backticks or on
+/// an indented line. Pass only our own text, since a user's text must not be altered.
 pub fn hint(text: &str) -> String {
     ["`", "\n  "].iter().fold(text.to_owned(), |text, before| {
         text.replace(&format!("{before}{SHORT} "), &format!("{before}{} ", name()))

@@ -1,4 +1,4 @@
-//! A count of the work done, which any thread adds to and the terminal shows.
+//! Global counters of finished work. Any thread can add to them, and the progress line shows them.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,7 +9,7 @@ pub enum Work {
     Read,
     /// A step changed the disk.
     Write,
-    /// The client was asked something.
+    /// A request was sent to Claude Code.
     Ask,
 }
 

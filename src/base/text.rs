@@ -1,4 +1,4 @@
-//! Bytes to text and back, and finding lines.
+//! Text helpers: decoding and encoding files, and finding lines by byte offset.
 
 use std::ops::Range;
 
@@ -7,14 +7,16 @@ use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use unicase::UniCase;
 use unicode_normalization::UnicodeNormalization;
 
-/// How a file was saved, so that an edit in place can keep it.
+/// The encoding of a file on disk, so that the file can be saved in the same encoding after an
+/// edit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SavedAs {
-    /// The encoding that a byte-order mark named.
+    /// The encoding given by the file's byte-order mark. `None` means UTF-8 with no such mark.
     mark: Option<&'static Encoding>,
 }
 
-/// The text without its byte-order mark, or `None` if it is neither UTF-8 nor marked UTF-16.
+/// Decodes `bytes`, and drops any byte-order mark. Returns `None` unless the bytes are UTF-8, or
+/// UTF-16 with a byte-order mark.
 pub fn decode(bytes: &[u8]) -> Option<(String, SavedAs)> {
     let mark = Encoding::for_bom(bytes);
     let (encoding, start) = mark.unwrap_or((UTF_8, 0));
@@ -22,7 +24,8 @@ pub fn decode(bytes: &[u8]) -> Option<(String, SavedAs)> {
     Some((text.into_owned(), SavedAs { mark: mark.map(|(encoding, _)| encoding) }))
 }
 
-/// Whether a file that starts with these bytes is no text. Only UTF-16 has zero bytes, and it starts with a mark.
+/// Whether a file that starts with the bytes `start` is binary. A zero byte means binary, unless
+/// the file has a byte-order mark, because UTF-16 text contains zero bytes too.
 pub fn is_binary(start: &[u8]) -> bool {
     memchr::memchr(0, start).is_some() && Encoding::for_bom(start).is_none()
 }
@@ -49,18 +52,20 @@ impl SavedAs {
     }
 }
 
-/// The line ending that added lines should have: that of the first line.
+/// Returns the line ending (LF or CRLF) of the first line of `text`, for use in added lines.
 pub fn newline(text: &str) -> &'static str {
     if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
-/// The ending of the line that holds `offset`, which in a file that mixes them is the one to use there.
+/// Returns the line ending (LF or CRLF) of the line that contains `offset`. Text inserted there
+/// should use this ending, since a file may mix both kinds.
 pub fn newline_at(text: &str, offset: usize) -> &'static str {
     let rest = &text[line_at(text, offset).start..];
     newline(if rest.contains('\n') { rest } else { text })
 }
 
-/// Each line with its offset, without its ending.
+/// Iterates over the lines of `text`, giving each line's byte offset and its text without the line
+/// ending.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let last = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
     memchr::memchr_iter(b'\n', text.as_bytes()).chain(last).scan(0, |next, end| {
@@ -69,62 +74,68 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// A search for a few fixed words. Of the kinds, this is quickest to build and gets the vectorised searcher.
+/// Builds a searcher that finds any of `words`. `NoncontiguousNFA` is chosen because it is the
+/// fastest kind to build, and still uses SIMD for a small set of words.
 pub fn finder(words: impl IntoIterator<Item: AsRef<[u8]>>) -> Option<AhoCorasick> {
     let kind = Some(AhoCorasickKind::NoncontiguousNFA);
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).kind(kind).build(words).ok()
 }
 
-/// The line that holds `offset`, without its ending.
+/// Returns the byte range of the line that contains `offset`, without the line ending.
 pub fn line_at(text: &str, offset: usize) -> Range<usize> {
     let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
     start..start + text[start..next_line(text, offset)].trim_end_matches(['\n', '\r']).len()
 }
 
-/// Like [`line_at`], but no more than a screenful of a very long line, so that asking often stays cheap.
+/// Like [`line_at`], but looks at most 2,000 bytes to each side of `offset`. This keeps repeated
+/// calls fast on a very long line.
 pub fn line_near(text: &str, offset: usize) -> Range<usize> {
     let start = floor_boundary(text, offset.saturating_sub(2000));
     let line = line_at(&text[start..floor_boundary(text, offset + 2000)], offset - start);
     start + line.start..(start + line.end).max(offset)
 }
 
-/// Where the line after the one that holds `offset` starts, or the end of the text.
+/// Returns the offset at which the next line after `offset` starts, or the length of `text` if
+/// there is no next line.
 pub fn next_line(text: &str, offset: usize) -> usize {
     text[offset..].find('\n').map_or(text.len(), |end| offset + end + 1)
 }
 
-/// The span of `part`, which must be a slice of `text`.
+/// Returns the byte range that `part` occupies in `text`. `part` must be a slice of `text`.
 pub fn span_of(text: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - text.as_ptr().addr();
     start..start + part.len()
 }
 
-/// Counted from 1.
+/// Returns the number of the line that contains `offset`, counted from 1.
 pub fn line_number(text: &str, offset: usize) -> usize {
     text.as_bytes()[..offset].iter().filter(|byte| **byte == b'\n').count() + 1
 }
 
-/// The last character boundary at or before `offset`.
+/// Rounds `offset` down to a UTF-8 character boundary inside `text`.
 pub fn floor_boundary(text: &str, offset: usize) -> usize {
     (0..=offset.min(text.len())).rfind(|index| text.is_char_boundary(*index)).unwrap_or(0)
 }
 
-/// Where the run of characters that ends at `offset`, and that all pass `keep`, starts.
+/// Moves backwards from `offset` while the characters satisfy `keep`, and returns the offset
+/// reached.
 pub fn run_start(text: &str, offset: usize, keep: impl Fn(char) -> bool) -> usize {
     text[..offset].trim_end_matches(keep).len()
 }
 
-/// Where the run of characters that starts at `offset`, and that all pass `keep`, ends.
+/// Moves forwards from `offset` while the characters satisfy `keep`, and returns the offset
+/// reached.
 pub fn run_end(text: &str, offset: usize, keep: impl Fn(char) -> bool) -> usize {
     text.len() - text[offset..].trim_start_matches(keep).len()
 }
 
-/// Characters that show as nothing, or that reorder what is shown.
+/// Whether `c` is an invisible character, such as a zero-width space or a text-direction control.
 pub fn is_invisible(c: char) -> bool {
     matches!(c, '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
 }
 
-/// A key that is equal for names which are one file on macOS or Windows.
+/// Normalises the letter case and Unicode form of `name`, for comparing names. Two names that would
+/// be the same file on macOS or Windows give the same result.
 pub fn folded(name: &str) -> String {
     if name.is_ascii() {
         return name.to_ascii_lowercase();
@@ -132,7 +143,7 @@ pub fn folded(name: &str) -> String {
     UniCase::new(name.nfd().collect::<String>()).to_folded_case().nfc().collect()
 }
 
-/// `bytes` with `ending` in the place of each LF or CRLF.
+/// Returns `bytes` with every line ending (LF or CRLF) replaced by `ending`.
 pub fn with_line_ending(bytes: &[u8], ending: &[u8]) -> Vec<u8> {
     let lines = bytes.split_inclusive(|byte| *byte == b'\n');
     let ended = |line| {

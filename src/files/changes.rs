@@ -1,4 +1,4 @@
-//! What a plan changes, by path.
+//! The file changes that a plan would make, indexed by path.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
@@ -13,7 +13,8 @@ pub struct Change {
     pub after: Node,
 }
 
-/// In path order, so a folder comes before what it holds. No path has a link among its parents.
+/// A map from each changed path to its change. The map is sorted by path, so a folder comes before
+/// its contents. Symlinks in each path's parent folders are already resolved.
 #[derive(Clone, Debug, Default)]
 pub struct Changes(BTreeMap<Vec<u8>, (PathBuf, Change)>);
 
@@ -38,7 +39,8 @@ impl Changes {
         self.get(path).is_some()
     }
 
-    /// The change to `path`, or else to the nearest folder above it that has one, and whether it is the former.
+    /// Returns the change to `path`, or else the change to its nearest changed parent folder. The
+    /// boolean is true if the change is to `path` itself.
     pub fn nearest(&self, path: &Path) -> Option<(&Change, bool)> {
         let key = sort_key(path);
         let mut ends = memchr::memrchr_iter(0, &key).map(|at| at + 1);
@@ -65,7 +67,7 @@ impl Changes {
         self.iter().map(|(_, change)| change)
     }
 
-    /// The changes at and below `folder`.
+    /// Iterates over the changes to `folder` and to everything inside it.
     pub fn within(&self, folder: &Path) -> impl Iterator<Item = (&PathBuf, &Change)> + use<'_> {
         let start = sort_key(folder);
         let onward = self.0.range::<[u8], _>((Bound::Included(&*start), Bound::Unbounded));

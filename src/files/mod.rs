@@ -1,4 +1,4 @@
-//! The one read-only tree of files, and what git makes of it.
+//! Read-only access to files, and to what git knows about them.
 
 mod changes;
 pub mod git;

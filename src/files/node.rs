@@ -1,4 +1,4 @@
-//! What is at a path, as plain data.
+//! `Node`, an in-memory value for a file, a folder or a symlink.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use crate::base::platform;
 
-/// What is at a path.
+/// The state of one path: a file with its content, a symlink, a folder, or nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Node {
     Absent,
@@ -16,17 +16,17 @@ pub enum Node {
 }
 
 impl Node {
-    /// A new text file.
+    /// Creates a text file node with the default permissions.
     pub fn text(text: impl Into<String>) -> Self {
         Self::File { bytes: Bytes::from(text.into()), mode: platform::default_mode(false) }
     }
 
-    /// A new executable file.
+    /// Creates a text file node with the executable bit set.
     pub fn script(text: impl Into<String>) -> Self {
         Self::File { bytes: Bytes::from(text.into()), mode: platform::default_mode(true) }
     }
 
-    /// A new folder.
+    /// Creates a folder node with the default permissions.
     pub fn folder() -> Self {
         Self::Folder { mode: platform::default_mode(true) }
     }

@@ -1,4 +1,5 @@
-//! Patterns in the syntax of `.gitignore`, which Claude Code's file rules share.
+//! Matches paths against patterns in `.gitignore` syntax. Claude Code's permission rules for files
+//! use the same syntax.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,17 +13,20 @@ use crate::base::paths;
 #[derive(Clone, Debug)]
 pub struct PathPattern {
     glob: gix_glob::Pattern,
-    /// Where it stands among its kind: the line, counted from 1, or the position in a list.
+    /// Identifies where the pattern came from: its line number in a file (counted from 1), or its
+    /// index in a list.
     pub number: usize,
 }
 
-/// Patterns that start from one folder. Of those that match a path, the last decides.
+/// A list of patterns that are relative to the folder `base`. If several patterns match a path, the
+/// last one wins.
 #[derive(Clone, Debug)]
 pub struct PatternList {
     pub base: PathBuf,
     pub patterns: Vec<PathPattern>,
     ignores_case: bool,
-    /// Positions of the patterns that name one path, by that path in lower case. A list may hold thousands.
+    /// An index for fast lookup, since a list may have thousands of patterns. It maps a lower-case
+    /// path to the positions in `patterns` of the wildcard-free patterns for that path.
     exact: HashMap<Vec<u8>, Vec<usize>>,
     others: Vec<usize>,
 }
@@ -52,8 +56,11 @@ impl PathPattern {
         )
     }
 
-    /// What is left of the pattern inside `folder`, which is given from the pattern's base: `a/*/b` leaves `b` inside
-    /// `a/x`. Each result is anchored in that folder. An empty one says that the folder as a whole is matched.
+    /// Rewrites this pattern relative to `folder`: inside `a/x`, the pattern `a/*/b` becomes `b`.
+    /// `folder` is relative to the pattern's base folder.
+    ///
+    /// A pattern with `**` can give several results. An empty string means that the pattern matches
+    /// the whole folder.
     fn within(&self, folder: &[u8], ignores_case: bool) -> BTreeSet<String> {
         let text = format!("{}{}", if self.is_anchored() { "" } else { "**/" }, self.glob.text);
         let parts: Vec<&str> = text.split('/').collect();
@@ -100,7 +107,8 @@ impl PatternList {
         }
     }
 
-    /// Adds the lines of an ignore file. Their numbers count on from `offset`.
+    /// Parses and adds the lines of an ignore file. Each pattern's number is its line number plus
+    /// `offset`.
     pub fn add_lines(&mut self, lines: &[u8], offset: usize) {
         gix_ignore::parse(lines, false)
             .for_each(|(glob, line, _)| self.push(PathPattern::new(glob, offset + line)));
@@ -124,7 +132,7 @@ impl PatternList {
         (!way.is_empty()).then(|| way.iter().map(slash).collect())
     }
 
-    /// The patterns that match `path` itself, last first.
+    /// Returns the patterns that match `path` itself (not its parent folders), last pattern first.
     pub fn matching(&self, path: &Path, is_folder: bool) -> Vec<&PathPattern> {
         let Some(way) = (!self.patterns.is_empty()).then(|| self.way(path)).flatten() else {
             return vec![];
@@ -142,7 +150,8 @@ impl PatternList {
         self.matching(path, is_folder).first().copied()
     }
 
-    /// The pattern that excludes `path` or a folder above it, with the outermost path that is excluded.
+    /// If the list excludes `path` or one of its parent folders, returns the matching pattern and
+    /// the outermost excluded path.
     pub fn excluding<'p>(
         &self,
         path: &'p Path,
@@ -159,7 +168,8 @@ impl PatternList {
         steps.into_iter().rev().find_map(excludes)
     }
 
-    /// Each pattern with what is left of it inside `folder`, as [`PathPattern::within`] gives that.
+    /// Pairs each pattern that can match inside `folder` with its form relative to `folder`. See
+    /// [`PathPattern::within`].
     pub fn within(&self, folder: &Path) -> Vec<(&PathPattern, String)> {
         let Some(way) = self.way(folder).or_else(|| (folder == self.base).then(Vec::new)) else {
             return vec![];
@@ -173,7 +183,8 @@ impl PatternList {
     }
 }
 
-/// The way from `base` to `path`, as a pattern that matches nothing else.
+/// Returns the relative path from `base` to `path` as an ignore pattern, with wildcard characters
+/// escaped so that they match literally.
 pub fn literal(path: &Path, base: &Path) -> String {
     let escape = |c: char| "\\*?[".contains(c).then_some('\\').into_iter().chain([c]);
     let way: String =

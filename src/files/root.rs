@@ -1,4 +1,4 @@
-//! The bounds within which an operation may write.
+//! Defines which folders an operation may write to.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -6,42 +6,46 @@ use std::path::{Path, PathBuf};
 use super::Tree;
 use crate::base::paths;
 
-/// The journal's folder, inside a `.claude`.
+/// The name of the journal's folder inside `.claude`. The journal records operations for undo.
 pub const JOURNAL: &str = ".skill-journal";
 
-/// Where a plan may write, and where it is recorded.
+/// The folder in which a plan may write, and the journal that records the plan.
 #[derive(Clone, Debug)]
 pub struct Root {
-    /// The files as they are before any plan.
+    /// The files in their current state, with no planned changes.
     pub tree: Tree<'static>,
     pub folder: PathBuf,
     pub journal: PathBuf,
-    /// Whether every change must lie inside `folder`. Links in the personal scope are the user's own, and lead out.
+    /// Whether every change must be inside `folder`. False for the personal scope (`~/.claude`),
+    /// where the user's own symlinks may point to files elsewhere.
     pub is_confined: bool,
-    /// The agents' folders in the home, which a move between scopes changes as well.
+    /// The agents' personal folders, such as `~/.claude`. Moving a skill between a project and the
+    /// personal scope changes these folders too.
     pub personal: Vec<PathBuf>,
-    /// Whether changes may lie in those too.
+    /// Whether the plan may also write to the folders in `personal`.
     pub reaches_personal: bool,
-    /// The personal scope's own journal.
+    /// The journal folder of the personal scope (`~/.claude`).
     pub personal_journal: Option<PathBuf>,
 }
 
 impl Root {
-    /// The personal scope, if this is a project.
+    /// If this is a project's root, returns the root of the personal scope (`~/.claude`).
     pub fn personal_root(&self) -> Option<Self> {
         let journal = self.personal_journal.clone().filter(|_| self.is_confined)?;
         let folder = paths::parent(&journal).to_owned();
         Some(Self { folder, journal, is_confined: false, reaches_personal: false, ..self.clone() })
     }
 
-    /// Whether taking the locks makes `folder`, so that a plan need not.
+    /// Whether `folder` is missing now but will be created when the journal is locked, because the
+    /// journal lies inside it. A plan then does not need to create the folder.
     pub fn provides(&self, folder: &Path) -> bool {
         let personal = self.personal_journal.iter().filter(|_| self.reaches_personal);
         personal.chain([&self.journal]).any(|journal| journal.starts_with(folder))
             && !self.tree.is_occupied(folder)
     }
 
-    /// Whether a change to `path` is out of bounds: outside a project, in `.git`, or in the journal.
+    /// Whether a plan must not change `path`, because the path is outside the project, inside
+    /// `.git`, or inside the journal.
     pub fn forbids(&self, path: &Path) -> bool {
         let personal =
             self.personal.iter().filter(|_| self.reaches_personal).find(|it| path.starts_with(it));
@@ -49,7 +53,8 @@ impl Root {
             path.strip_prefix(personal.and_then(|it| it.parent()).unwrap_or(&self.folder)).ok();
         let below =
             inside.map_or_else(|| paths::relative(path, &self.folder).into(), Cow::Borrowed);
-        // Windows ignores trailing dots and spaces, and has short names.
+        // Also catch other spellings of these names on Windows, which ignores trailing dots and
+        // spaces, and accepts the short name `git~1` for `.git`.
         let is_off_limits = |name: &std::ffi::OsStr| {
             let name = name.to_string_lossy();
             [".git", "git~1", JOURNAL]

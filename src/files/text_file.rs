@@ -1,4 +1,4 @@
-//! A file as text, and why one may not be readable.
+//! A decoded text file, and the reasons why a file may not be readable as text.
 
 use std::path::Path;
 use std::{fmt, io};
@@ -15,7 +15,7 @@ pub enum Unreadable {
     TooLarge {
         limit: u64,
     },
-    /// A pipe, a socket, a device or a folder.
+    /// The path is a folder, a pipe, a socket or a device.
     NotAFile,
     Binary,
     UnknownEncoding,
@@ -24,7 +24,7 @@ pub enum Unreadable {
 
 #[derive(Clone, Debug)]
 pub struct TextFile {
-    /// Without a byte-order mark.
+    /// The decoded content, without any byte-order mark.
     pub text: String,
     pub saved_as: SavedAs,
     pub mode: u32,
@@ -35,7 +35,8 @@ impl TextFile {
         Self { text, saved_as: SavedAs::default(), mode }
     }
 
-    /// The file, without a copy of its text.
+    /// Converts the file into a [`Node`]. Unlike [`Self::node`], this avoids copying the text
+    /// unless the file has a byte-order mark.
     pub fn into_node(self) -> Node {
         if self.saved_as.has_mark() {
             self.node()
@@ -54,19 +55,19 @@ impl TextFile {
         }
     }
 
-    /// The file as it is on disk.
+    /// Returns the file as a [`Node`], with the same bytes as on the disk.
     pub fn node(&self) -> Node {
         self.node_with(&self.text)
     }
 
-    /// The file with other text, saved in the same way.
+    /// Returns a [`Node`] that contains `text`, with this file's encoding and permissions.
     pub fn node_with(&self, text: &str) -> Node {
         Node::File { bytes: self.saved_as.encode(text).into(), mode: self.mode }
     }
 }
 
 impl Unreadable {
-    /// The refusal to go on without the file at `path`.
+    /// Creates the error that stops a command because the file at `path` cannot be read.
     pub fn refusal(&self, path: &Path) -> Error {
         Error::refused(Diagnostic::error(format!("could not read a file: {self}")).file(path))
     }

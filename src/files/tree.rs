@@ -1,4 +1,5 @@
-//! All reading goes through a [`Tree`], so the same code answers for the disk and for what a plan would make of it.
+//! All file reads go through a [`Tree`]. The same code can therefore inspect the real disk, or the
+//! disk as it would be after a plan is applied.
 #![allow(clippy::disallowed_methods)]
 
 use std::borrow::Cow;
@@ -10,10 +11,11 @@ use super::{Changes, Node, TextFile, Unreadable};
 use crate::base::progress::Work;
 use crate::base::{limits, paths, platform, progress, text};
 
-/// Read-only files: the disk, or the disk with a plan's changes laid over it. Every path is absolute.
+/// A read-only view of the file system, optionally with a plan's changes applied in memory. All
+/// paths must be absolute.
 #[derive(Clone, Copy, Debug)]
 pub struct Tree<'a> {
-    /// Takes the place of the disk, in tests.
+    /// In-memory files that unit tests use instead of the disk.
     memory: Option<&'static Changes>,
     planned: Option<&'a Changes>,
 }
@@ -27,7 +29,7 @@ pub enum FileKind {
     Special,
 }
 
-/// Where the answer for a path is.
+/// Where to read a path from: an in-memory node, or the disk.
 enum Source<'a, 'p> {
     Node(&'a Node),
     Disk(Cow<'p, Path>),
@@ -39,16 +41,17 @@ enum Wanted {
     Text,
 }
 
-/// How much of a file's start tells whether it is binary.
+/// How many bytes at the start of a file are read to decide whether the file is binary.
 const SAMPLE_BYTES: u64 = 8192;
 
-/// Links in a row, after which Linux gives up too.
+/// The maximum number of symlinks to follow while resolving one path. Linux has the same limit.
 const LINK_HOPS: usize = 40;
 
 impl<'a> Tree<'a> {
     pub const DISK: Tree<'static> = Tree { memory: None, planned: None };
 
-    /// A tree of just these text files, and the folders above them. A text `-> TARGET` makes a link.
+    /// Builds an in-memory tree from (path, text) pairs, and adds their parent folders. The text
+    /// `-> TARGET` creates a symlink.
     #[cfg(test)]
     pub fn in_memory(files: &[(&str, &str)]) -> Tree<'static> {
         let mut nodes = Changes::default();
@@ -73,7 +76,7 @@ impl<'a> Tree<'a> {
         Tree { memory: self.memory, planned: None }
     }
 
-    /// Whether what is read at `path` comes from a plan.
+    /// Whether the plan changes `path`, the file that `path` resolves to, or a symlink on the way.
     pub fn is_planned(self, path: &Path) -> bool {
         let Some(planned) = self.planned.filter(|it| !it.is_empty()) else { return false };
         planned.contains_key(path) || {
@@ -86,7 +89,8 @@ impl<'a> Tree<'a> {
         self.memory.is_none() && self.planned.is_none_or(Changes::is_empty)
     }
 
-    /// `place` has no link among its parents. `None` leaves the answer to the disk.
+    /// Looks up `place` in the plan and in the in-memory files. `None` means that the caller must
+    /// read the disk. Symlinks in the parent folders of `place` must already be resolved.
     fn recorded(self, place: &Path) -> Option<&'a Node> {
         if let Some((change, is_own)) = self.planned.and_then(|planned| planned.nearest(place)) {
             return Some(if is_own { &change.after } else { &Node::Absent });
@@ -110,7 +114,7 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Follows every link in `path`, even one that leads nowhere.
+    /// Resolves every symlink in `path`, including a symlink whose target does not exist.
     fn resolve(self, path: &Path, hops: &mut usize) -> PathBuf {
         if let Some((folder, _)) =
             self.planned.and_then(|it| it.get_key_value(path)).filter(|it| it.1.after.is_folder())
@@ -146,12 +150,12 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// What is at `path`, without following a link there.
+    /// Returns the kind of file at `path`. A symlink is reported as a symlink, and is not followed.
     pub fn kind(self, path: &Path) -> Option<FileKind> {
         self.kind_of(path, false)
     }
 
-    /// Whether anything is at `path`, even a dangling link.
+    /// Whether anything exists at `path`, even a broken symlink.
     pub fn is_occupied(self, path: &Path) -> bool {
         self.kind(path).is_some()
     }
@@ -160,7 +164,8 @@ impl<'a> Tree<'a> {
         self.kind(path) == Some(FileKind::Symlink)
     }
 
-    /// This and the next two follow links.
+    /// Whether `path` exists. Symlinks are followed, as in [`Self::is_file`] and
+    /// [`Self::is_folder`].
     pub fn exists(self, path: &Path) -> bool {
         self.kind_of(path, true).is_some_and(|kind| kind != FileKind::Symlink)
     }
@@ -197,12 +202,13 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// The bytes and mode of the regular file at `path`, following links.
+    /// Reads the bytes and mode of the regular file at `path`, following symlinks. Fails if the
+    /// file is larger than `limit` bytes.
     pub fn read(self, path: &Path, limit: u64) -> Result<(Vec<u8>, u32), Unreadable> {
         self.read_as(path, limit, Wanted::Anything)
     }
 
-    /// Like [`Self::read`], but a large file that starts as a binary one does is not read to its end.
+    /// Like [`Self::read`], but stops early with an error if a large file turns out to be binary.
     pub fn read_unless_binary(self, path: &Path, limit: u64) -> Result<(Vec<u8>, u32), Unreadable> {
         self.read_as(path, limit, Wanted::Text)
     }
@@ -224,7 +230,8 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// A regular file on the disk, to read piece by piece. It is for files that are too large to read whole.
+    /// Opens a regular file on the disk for streaming, for files that are too large to read at
+    /// once.
     pub fn open(self, path: &Path) -> Option<fs::File> {
         let Source::Disk(path) = self.source(path, true) else { return None };
         path.is_file().then(|| fs::File::open(path).ok()).flatten()
@@ -235,7 +242,7 @@ impl<'a> Tree<'a> {
         TextFile::decode(&bytes, mode)
     }
 
-    /// Whether a regular file, of any size, starts as a binary one does.
+    /// Whether the file at `path` looks binary, judging only by its first bytes.
     pub fn looks_binary(self, path: &Path) -> bool {
         match self.source(path, true) {
             Source::Node(Node::File { bytes, .. }) => {
@@ -251,7 +258,7 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// What is at `path`, with its content, and without following a link there.
+    /// Reads the file, folder or symlink at `path` into a [`Node`]. A symlink is not followed.
     pub fn node(self, path: &Path) -> Result<Node, Unreadable> {
         let path = match self.source(path, false) {
             Source::Node(node) => return Ok(node.clone()),
@@ -269,7 +276,8 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// What `folder` holds, in no order. The paths start with `folder` as it is given.
+    /// Lists the entries of `folder`, in no particular order. Each path starts with `folder` as it
+    /// was passed in, with no symlinks resolved.
     pub fn try_children(self, folder: &Path) -> io::Result<Vec<(PathBuf, FileKind)>> {
         let folder = &*paths::native(folder);
         let from_disk = |place: &Path| -> io::Result<Vec<_>> {
@@ -302,7 +310,8 @@ impl<'a> Tree<'a> {
         Ok(children)
     }
 
-    /// What `folder` holds, by name. Nothing, where it is missing or cannot be read.
+    /// Lists the entries of `folder`, sorted by name. The list is empty if the folder is missing or
+    /// unreadable.
     pub fn children(self, folder: &Path) -> Vec<PathBuf> {
         let mut children: Vec<_> =
             self.try_children(folder).into_iter().flatten().map(|(path, _)| path).collect();
@@ -310,9 +319,10 @@ impl<'a> Tree<'a> {
         children
     }
 
-    /// `path` with every link resolved, as far as it exists.
+    /// Returns `path` with every symlink resolved. Trailing components that do not exist are kept
+    /// as they are.
     pub fn real(self, path: &Path) -> PathBuf {
-        // One look rules out a missing path, where resolving it takes one for each part.
+        // Check first that the path exists, because that is cheaper than resolving each component.
         let resolved = match self.is_disk() {
             true => path.exists().then(|| platform::canonicalize(path).ok()).flatten(),
             false => self.exists(path).then(|| self.resolve(path, &mut 0)),
@@ -324,7 +334,7 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Like [`Self::real`], but a link at `path` itself is not followed.
+    /// Like [`Self::real`], but if `path` itself is a symlink, that last symlink is not followed.
     pub fn real_place(self, path: &Path) -> PathBuf {
         match (path.parent(), path.file_name()) {
             (Some(parent), Some(name)) if self.is_disk() => self.real(parent).join(name),
@@ -333,13 +343,14 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// The outermost link on the way from the folder `base` down to `path`.
+    /// Returns the first symlink met when walking from the folder `base` down to `path`.
     pub fn first_symlink(self, base: &Path, path: &Path) -> Option<PathBuf> {
         let below = path.ancestors().take_while(|step| *step != base && step.starts_with(base));
         below.filter(|step| self.is_symlink(step)).last().map(Path::to_owned)
     }
 
-    /// Why the file at `path` on the disk cannot be edited or moved without loss, as the end of a sentence that starts with it.
+    /// Returns the reason why editing or moving the file at `path` would lose something, such as
+    /// its hard links. The reason completes a sentence whose subject is the file.
     pub fn why_irreplaceable(self, path: &Path) -> Option<&'static str> {
         if path.to_str().is_none() {
             return Some("has a path that is not UTF-8");
@@ -349,7 +360,8 @@ impl<'a> Tree<'a> {
         platform::why_irreplaceable(&metadata)
     }
 
-    /// Whether these are two spellings of one file's name, as on a file system that ignores case.
+    /// Whether `a` and `b` are different spellings of the same file, such as `A.md` and `a.md` on a
+    /// case-insensitive file system.
     pub fn are_one_file(self, a: &Path, b: &Path) -> bool {
         let fold = |path: &Path| text::folded(&path.to_string_lossy());
         let identity = |path: &Path| path.symlink_metadata().ok().map(|it| platform::identity(&it));
@@ -380,7 +392,8 @@ impl FileKind {
     }
 }
 
-/// The file is looked at before it is opened, since opening a named pipe blocks.
+/// Reads a regular file. The file type is checked before opening, because opening a named pipe
+/// would block.
 fn read_from_disk(
     path: &Path,
     metadata: &fs::Metadata,
@@ -395,7 +408,8 @@ fn read_from_disk(
         return Err(Unreadable::TooLarge { limit });
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    // Files that the system makes up have no size. For all others, a last read to find the end is a waste.
+    // Read exactly the reported size, which saves the system call that detects the end of the file.
+    // Virtual files, as in `/proc`, report a size of 0, so they are read up to the limit.
     let size = if metadata.len() == 0 { limit } else { metadata.len() };
     let mut file = fs::File::open(path)?.take(size);
     if wanted == Wanted::Text && size > SAMPLE_BYTES {

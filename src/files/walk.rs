@@ -1,4 +1,4 @@
-//! Everything below a folder.
+//! Lists the files below a folder, recursively.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,23 +10,27 @@ use crate::base::error::{Error, Result};
 use crate::base::progress::Work;
 use crate::base::{limits, parallel, paths, progress};
 
-/// What a walk over a repository found. It enters no link and no other repository.
+/// The results of walking a repository's folders. The walk does not follow symlinks or enter nested
+/// repositories.
 #[derive(Debug, Default)]
 pub struct Walk {
     pub files: Vec<PathBuf>,
-    /// Ignored ones too: another tool's link to our commands is often a personal one.
+    /// The symlinks found, including git-ignored ones. A symlink that lets another tool read the
+    /// project's commands is often git-ignored, and we still need to know about it.
     pub links: Vec<PathBuf>,
-    /// Each `.claude`, and each `.claude-plugin` and `commands` that git does not ignore.
+    /// Folders that may contain skills or commands: every `.claude`, and every `.claude-plugin` or
+    /// `commands` folder that is not git-ignored.
     pub scope_marks: Vec<PathBuf>,
-    /// Folders whose path ends in this are not entered.
+    /// If set, the walk skips each folder whose path ends with these components.
     pub skipped: Option<&'static str>,
 }
 
-/// The ignore rules that apply in a folder, weakest first.
+/// The ignore rules that apply in a folder, lowest precedence first.
 type RuleStack = Vec<Arc<PatternList>>;
 
 impl Walk {
-    /// Adds what is at and below `top`, a level at a time, less what `git` ignores.
+    /// Walks `top` breadth-first, and adds what it finds to `self`. If `git` is given, git-ignored
+    /// files are skipped.
     pub fn add(&mut self, tree: Tree, top: &Path, git: Option<&Repository>) {
         if tree.is_file(top) {
             return self.files.push(top.to_owned());
@@ -50,7 +54,8 @@ impl Walk {
         }
     }
 
-    /// What one folder holds, and the folders to enter next.
+    /// Lists one folder. Returns the entries found, and the subfolders to walk next with their
+    /// ignore rules.
     fn list(
         tree: Tree,
         folder: &Path,
@@ -94,7 +99,8 @@ impl Walk {
 }
 
 impl Tree<'_> {
-    /// Everything below `folder`, parents first, without following links.
+    /// Lists all files and folders below `folder`, each folder before its contents. Symlinks are
+    /// not followed.
     pub fn descendants(self, folder: &Path) -> Result<Vec<PathBuf>> {
         let refuse = |message: String| Error::refused(Diagnostic::error(message).file(folder));
         let (mut found, mut pending) = (vec![], vec![(folder.to_owned(), 0)]);
@@ -117,7 +123,8 @@ impl Tree<'_> {
         Ok(found)
     }
 
-    /// The folder `from` and all in it, parents first, each with its place once that folder is `to`.
+    /// Returns the (old path, new path) pairs for moving the folder `from` to `to`. The pairs cover
+    /// the folder and everything in it, each folder before its contents.
     pub fn folder_moves(self, from: &Path, to: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
         let inside = self.descendants(from)?;
         if let Some((path, cause)) =
@@ -135,7 +142,7 @@ impl Tree<'_> {
         Ok([(from.to_owned(), to.to_owned())].into_iter().chain(inside).collect())
     }
 
-    /// Why what is at `path` cannot be carried to another place and recorded in the journal.
+    /// Returns the reason why the file at `path` cannot be moved and recorded for undo, if any.
     fn why_immovable(self, path: &Path) -> Option<String> {
         match self.node(path) {
             _ if path.file_name().and_then(|name| name.to_str()).is_none() => {

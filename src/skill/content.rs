@@ -1,8 +1,8 @@
-//! What kind of text a section of an instruction file contains.
+//! Classifies each section of an instruction file, such as CLAUDE.md, by its kind of content.
 //!
-//! A procedure is steps that the reader carries out in order. Numbers alone do not make one: authors also number their
-//! principles ("1. Keep it simple") and the stages of a program ("1. The client sends a token"). So most steps must start
-//! with a verb of action.
+//! A procedure is a series of steps that the reader carries out in order. A numbered list is not
+//! always a procedure: authors also number principles ("1. Keep it simple") and the stages of a
+//! program ("1. The browser sends a token"). So we require most steps to start with an action verb.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -18,15 +18,15 @@ use crate::syntax::outline::{Block, BlockKind, Outline};
 pub enum ContentKind {
     /// Steps for one task, which only some conversations need.
     Procedure,
-    /// Tables, commands and samples to look things up in.
+    /// Material to look things up in, such as tables, commands and code samples.
     Reference,
-    /// What to do or avoid at all times.
+    /// Instructions on what to do or avoid, which apply in every conversation.
     Rules,
-    /// What the project is, and how it works.
+    /// A description of what the project is and how it works.
     Facts,
 }
 
-/// Steps that are a smaller share of their section than this are an aside.
+/// A section counts as a procedure only if its steps make up at least this fraction of its text.
 const LEAST_STEP_SHARE: f32 = 0.3;
 
 macro_rules! pattern {
@@ -35,7 +35,8 @@ macro_rules! pattern {
     };
 }
 
-/// A step that tells the reader to do something, perhaps after a condition such as "If it fails,".
+/// Matches a step that starts with an action verb, such as "Run the tests". A condition such as "If
+/// it fails," may come before the verb.
 static ACTION: LazyLock<Regex> = pattern!(
     r"(?i)^(?:(?:if|when|once|after|before|in|for|on|from)\s[^,]{1,80},\s)?(?:(?:first|then|next|finally|optionally),?\s)?",
     r"(?:re-?)?(?-u:(?:add|analy[sz]e|append|apply|ask|branch|build|bump|call|cd|change|check|checkout|choose|clean|clear|",
@@ -50,29 +51,30 @@ static ACTION: LazyLock<Regex> = pattern!(
     r"安装|安裝|复制|複製|删除|刪除|注册|註冊|实现|實作|實現|构建|建置|部署|发布|發布|验证|驗證|重启|重啟|启动|啟動|合并|合併|",
     r"定义|定義|编辑|編輯|切换|阅读|查看|拉取|导出|导入|补充)",
 );
-/// A statement of what to prefer.
+/// Matches a line that gives general advice, such as "Prefer tabs" or "Keep it simple".
 static ADVICE: LazyLock<Regex> = pattern!(
     r"(?i)^(?-u:(?:use|prefer|keep|avoid|follow|always|no|only|ensure|be|favou?r|stick|match|treat|all|every)\b)",
     r"|(?-u:\b(?:must|should)\b)|使用|优先|優先|避免|保持|遵循|应该|應該|应当",
 );
-/// A heading over a list whose items all apply at once.
+/// Matches a heading such as "Guidelines", whose list items are rules and not ordered steps.
 static RULES_HEADING: LazyLock<Regex> = pattern!(
     r"(?i)(?-u:\b(?:rules?|principles?|guidelines?|guardrails|conventions?|standards|practices|style|polic(?:y|ies)|",
     r"constraints|philosophy|requirements|don'?ts?|never|always|reminders?|tips|notes|pitfalls|mistakes|gotchas|",
     r"considerations|priorities|anti-patterns)\b)|规则|規則|原则|原則|规范|規範|约定|約定|约束|禁止|注意|要求|最佳",
 );
-/// A heading over what a program does or has, or over what is planned.
+/// Matches a heading such as "Architecture" or "Roadmap", whose section describes the project and
+/// gives no instructions.
 static FACTS_HEADING: LazyLock<Regex> = pattern!(
     r"(?i)(?-u:\b(?:architecture|overview|features|structure|lifecycle|pipeline|algorithm|roadmap|todo|next steps|future|",
     r"examples?|decisions|goals|responsibilities|works)\b|\b(?:data|request|execution|control|auth\w*|message|core) flow\b)",
     r"|架构|架構|概述|结构|結構|数据流|資料流|原理|特性",
 );
-/// A heading that announces a task.
+/// Matches a heading that introduces a task, such as "How to deploy" or "Release process".
 static TASK_HEADING: LazyLock<Regex> = pattern!(
     r"(?i)(?-u:^(?:how to|to|adding|add|creating|cutting|releasing|publishing|deploying|upgrading|updating|setting up)\b",
     r"|\b(?:process|procedure|steps|workflow|runbook|setup)\b)|如何|步骤|步驟|流程|添加|新增",
 );
-/// "Step 2: ", "2. " or "第二步".
+/// Matches the number at the start of a step, such as "Step 2: ", "2. " or "第二步".
 static STEP_NUMBER: LazyLock<Regex> = pattern!(
     r"(?i)^[^\w]*(?:(?<word>(?:step|phase|步骤|步驟|阶段|階段)\s*[0-9一二三四五六七八九]+|第.{1,2}步)|[0-9]+[.)、])[\s:.：、—–-]*",
 );
@@ -87,10 +89,10 @@ impl ContentKind {
         }
     }
 
-    /// The kind of each heading's section, in the order of the headings.
+    /// Classifies the section under each heading. The results are in the order of the headings.
     ///
-    /// A section is a procedure only by its own steps. "Common tasks" with five procedures under it is none, so that each of
-    /// the five can become a skill.
+    /// The steps of a nested procedure do not count for its parent section. So "Common tasks" with
+    /// five procedures under it is not a procedure, and each of the five can become its own skill.
     pub fn of_sections(source: &str, outline: &Outline) -> Vec<Self> {
         let parents = outline.parents();
         let kind_of = |index: usize| {
@@ -113,7 +115,8 @@ impl ContentKind {
     }
 }
 
-/// The first line of each step of the section at `index`, without its markup and number.
+/// Returns the first line of each step in the section whose heading is at `index`, without Markdown
+/// formatting or the step's number.
 pub fn step_titles(source: &str, outline: &Outline, index: usize) -> Vec<String> {
     let section = Section { source, outline, index };
     let mut ways =
@@ -125,7 +128,8 @@ pub fn step_titles(source: &str, outline: &Outline, index: usize) -> Vec<String>
         .collect()
 }
 
-/// One line of Markdown without its list marker, number, emphasis and link targets.
+/// Reduces one line of Markdown to plain text, by removing its list marker, step number, emphasis
+/// and link targets.
 pub fn plain(line: &str) -> String {
     static MARKUP: LazyLock<Regex> =
         pattern!(r"^\s*(?:[-*+#]+\s+)?(?:\[[ x]\]\s+)?|\*\*|`|\]\([^)]*\)|\[");
@@ -150,7 +154,7 @@ struct Step {
 impl Step {
     fn new(text: &str) -> Self {
         let title = plain(text.lines().next().unwrap_or_default());
-        // In "Schema: add the column", the verb follows a label.
+        // Also look for the verb after a label, as in "Schema: add the column".
         let after_label = title
             .split_once([':', '：'])
             .or_else(|| title.split_once(" - "))
@@ -181,7 +185,7 @@ impl Section<'_> {
             ..self.outline.section(self.source, self.index).end
     }
 
-    /// The text above its first subheading.
+    /// Returns the range of the section's own text, between its heading and its first subheading.
     fn own_span(&self) -> Range<usize> {
         let first = self.outline.subheadings(self.index).first();
         self.span().start..first.map_or(self.span().end, |heading| heading.line_start(self.source))
@@ -204,7 +208,7 @@ impl Section<'_> {
         })
     }
 
-    /// Subheadings such as "Step 1: Build".
+    /// Returns the steps that are written as subheadings, such as "Step 1: Build".
     fn step_headings(&self) -> Vec<Step> {
         let subheadings = self.outline.subheadings(self.index);
         let depth = subheadings.first().map(|heading| heading.depth);
@@ -225,7 +229,8 @@ impl Section<'_> {
         steps
     }
 
-    /// The items of its numbered lists. Each counts with what follows it, since authors often do not indent a step's code.
+    /// Returns the steps that are written as numbered list items. Each step extends to the next
+    /// item, because authors often do not indent the code block that belongs to a step.
     fn numbered_items(&self) -> Vec<Step> {
         let span = self.own_span();
         let first = self
@@ -250,7 +255,8 @@ impl Section<'_> {
         steps
     }
 
-    /// Lines such as `# 1. Build` in a shell block, and `**Step 1: Build**`.
+    /// Returns the steps that are written as a shell comment (`# 1. Build`) or as a bold line
+    /// (`**Step 1: Build**`).
     fn numbered_lines(&self) -> Vec<Step> {
         let text = &self.source[self.own_span()];
         let is_step = |line: &&str| line.starts_with(['#', '*']) && STEP_NUMBER.is_match(line);
@@ -261,7 +267,8 @@ impl Section<'_> {
             .collect()
     }
 
-    /// Sentences that are joined by "then" or 然后, under a heading that announces a task.
+    /// Returns the steps that are written as prose, such as "Run the tests, then tag the commit".
+    /// Such prose counts only under a heading that introduces a task.
     fn ordered_prose(&self) -> Vec<Step> {
         static SEQUENCE: LazyLock<Regex> =
             pattern!(r"(?i)(?-u:\b(?:then|finally)\b)|然后|然後|最后|最後|接着");

@@ -1,14 +1,16 @@
-//! Whether a description gives the model something to pick a skill by, and whether the model should pick it at all.
+//! Judges whether a skill's description tells the model enough to choose the skill. Also finds
+//! steps with side effects, which suggest that only the user should invoke the skill.
 
 use super::directives::Directives;
 use crate::syntax::frontmatter::{self, Frontmatter};
 
-/// A description of up to this many words is a title. So is a longer one whose words all have capitals.
+/// A description of at most this many words counts as a mere title. The limit is doubled for a
+/// description in Title Case.
 const TITLE_WORDS: usize = 4;
-/// Chinese and Japanese take about this many characters for a word.
+/// The average number of characters per word in Chinese and Japanese, which have no spaces.
 const CHARACTERS_PER_WORD: usize = 2;
 
-/// Commands whose effect reaches other people, or cannot be taken back.
+/// Shell commands that affect other people, or that cannot be undone.
 pub const SIDE_EFFECTS: [&str; 13] = [
     "npm publish",
     "cargo publish",
@@ -27,14 +29,16 @@ pub const SIDE_EFFECTS: [&str; 13] = [
 const SIDE_EFFECT_VERBS: [&str; 5] = ["push", "deploy", "publish", "delete", "drop"];
 const CHINESE_VERBS: [&str; 6] = ["推送", "部署", "发布", "發布", "删除", "刪除"];
 
-/// Whether it is missing, or only repeats the body's first line as Claude Code would.
+/// Whether the description is missing, or just repeats the first line of the body. Claude Code uses
+/// that line by default, so such a description adds nothing.
 pub fn is_derived(page: &str, frontmatter: &Frontmatter) -> bool {
     let written = frontmatter.text("description");
     written.is_none()
         || written == frontmatter::derived_description(&page[frontmatter.body_start..])
 }
 
-/// Whether the model may pick the skill, and knows of it only a title or the body's first line.
+/// Whether the model may invoke the skill but has too little to choose it by: the description is
+/// only a title or the first line of the body, and there is no `when_to_use`.
 pub fn is_weak(page: &str, frontmatter: &Frontmatter) -> bool {
     let says_little = || {
         is_derived(page, frontmatter)
@@ -56,7 +60,8 @@ fn is_title(description: &str) -> bool {
     !says_when && (length <= TITLE_WORDS || has_capitals && length <= 2 * TITLE_WORDS)
 }
 
-/// The first command or order in `steps` that pushes, deploys or deletes.
+/// Returns the first shell command or instruction verb in `steps` that pushes, deploys or deletes.
+/// Lines that forbid something, such as "Never push", are skipped.
 pub fn side_effect(steps: &str) -> Option<&'static str> {
     steps.lines().filter(|line| !Directives::Prohibitions.are_in(line)).find_map(|line| {
         let lower = line.to_lowercase();

@@ -1,7 +1,8 @@
-//! The sentences of a skill that forbid or demand something.
+//! Finds the directives in a skill: sentences that forbid or demand something, such as "Never push
+//! to main."
 //!
-//! After a compaction only SKILL.md is attached again, and the model may never open another file. So when text moves out,
-//! these sentences stay where they were.
+//! When we move text out of a SKILL.md, the directives stay behind. The model may never open the
+//! other files, and after compacting a conversation Claude Code reloads only the SKILL.md.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -11,12 +12,15 @@ use regex::Regex;
 use crate::base::text;
 use crate::syntax::outline::{Block, BlockKind, Outline};
 
-/// A paragraph, a list item or a table of up to this many lines is never taken apart.
+/// A paragraph, list or table of at most this many lines is kept whole, and is not split into
+/// separate statements.
 const SHORT_LINES: usize = 6;
 
-/// These count even in a code block, where ordinary words belong to the sample.
+/// A regex for emphatic prohibitions, such as "NEVER". Only these count inside a code block, where
+/// a lower-case "don't" is probably just part of the sample code.
 const SHOUTED: &str = r"(?-u:\b(?:NEVER|MUST[\s*]+NOT|DO[\s*]+NOT)\b|\bSTOP:)|严禁|嚴禁|不得";
-/// In small letters, "never" and "do not" count at the start of a clause.
+/// A regex for ordinary prohibitions. Lower-case "never" and "do not" match only at the start of a
+/// clause, so that "Old browsers do not support it" is not a prohibition.
 const FORBIDDING: &str = r"(?x)
     (?-u:\b(?:DON'T|FORBIDDEN|PROHIBITED)\b)
   | (?:^|[^0-9A-Za-z\ ]|(?i-u:\b(?:and|but|so|then|please|should|must|will|you)\s))[^0-9A-Za-z]*
@@ -24,7 +28,8 @@ const FORBIDDING: &str = r"(?x)
   | (?i-u:\b(?:(?:must|shall|should)[\s*]+not|mustn't|under\s+no\s+circumstances)\b)
   | (?i-u:\b(?:is|are)\s+(?:strictly\s+)?(?:forbidden|prohibited|not\s+allowed)\b)
   | 禁止|切勿|请勿|請勿|不要|不准|不允许|不允許|[绝絕][对對]?不|てはいけ|てはなら|ないこと";
-/// "CRITICAL" and its like count as a label, and not as one value among others.
+/// A regex for demands, such as "You MUST run the tests". Words such as "CRITICAL" match only at
+/// the start of a sentence, and not in a list of values such as "(CRITICAL, HIGH)".
 const DEMANDING: &str = r"(?x)
     (?-u:\b(?:MUST|ALWAYS|MANDATORY)\b)
   | (?:^|[.!:;]\s)[^A-Za-z]*(?-u:(?:CRITICAL|IMPORTANT|STOP|Always|Must)\b)
@@ -40,23 +45,24 @@ fn compile(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
-/// Which sentences to look for.
+/// Selects which kinds of directive (a sentence that forbids or demands something) to look for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Directives {
-    /// "Never push to main."
+    /// Only prohibitions, such as "Never push to main."
     Prohibitions,
-    /// Also "You MUST run the tests."
+    /// Prohibitions, and also demands such as "You MUST run the tests."
     All,
 }
 
-/// What is taken of a short list that contains such a sentence.
+/// When a short list contains a directive, whether to return the whole list or only that item.
 #[derive(Clone, Copy, PartialEq)]
 enum ShortLists {
     Whole,
     ByItem,
 }
 
-/// Like [`Directives::passages`] for prohibitions, but a step that forbids something comes without the other steps.
+/// Finds the prohibitions in `span`, like [`Directives::passages`]. If a list item forbids
+/// something, only that item is returned, and not the rest of the list.
 pub fn prohibitions_alone(
     source: &str,
     outline: &Outline,
@@ -65,7 +71,8 @@ pub fn prohibitions_alone(
     Directives::Prohibitions.passages_with(ShortLists::ByItem, source, outline, span)
 }
 
-/// Whether all under this heading is forbidden, though the lines there may not say so again.
+/// Whether the heading `title` introduces a list of forbidden things, as "Anti-patterns" does. The
+/// lines under such a heading need not contain "never" or "do not" themselves.
 pub fn heads_prohibitions(title: &str) -> bool {
     static HEADING: LazyLock<Regex> = LazyLock::new(|| {
         compile(r"(?i)don['’]?ts|(?-u:\b(?:not to|forbidden|prohibited|anti[ -]?patterns|avoid)\b)")
@@ -80,8 +87,9 @@ impl Directives {
             || self == Self::All && DEMANDS.is_match(prose)
     }
 
-    /// The whole lines of `span` that contain one, in order. Each comes with what a reader needs to understand it: the line
-    /// that introduces its list, the list that it introduces, and its subheading.
+    /// Returns the ranges of the lines in `span` that contain a directive, in order. Each range
+    /// includes the context that a reader needs: the subheading above the directive, the line that
+    /// introduces its list, and any list that the directive introduces.
     pub fn passages(
         self,
         source: &str,
@@ -123,7 +131,8 @@ impl Directives {
         joined(source, passages)
     }
 
-    /// Whether a third or more of the statements in `span` are such sentences, and at least three.
+    /// Whether `span` is largely directives: at least three of its statements, and at least a third
+    /// of them, forbid or demand something.
     pub fn dominate(self, source: &str, outline: &Outline, span: &Range<usize>) -> bool {
         let is_prose =
             |block: &&Block| matches!(block.kind, BlockKind::Paragraph | BlockKind::List);
@@ -159,12 +168,13 @@ impl Directives {
                 Vec::from_iter(SHOUTS.is_match(&source[whole.clone()]).then_some(whole))
             }
             _ if !has_one(&whole) => vec![],
-            // In small letters, a cell more often describes than forbids.
+            // In a table, only emphatic words such as "NEVER" count. A lower-case "never" in a cell
+            // usually describes something and does not forbid it.
             BlockKind::Table if !SHOUTS.is_match(&source[whole.clone()]) => vec![],
             BlockKind::List if lists == ShortLists::ByItem => {
                 statements(source, outline, block).into_iter().filter(has_one).collect()
             }
-            // One item of a short list is misleading without the others.
+            // Return a short block whole, because one item can mislead without the others.
             _ if source[whole.clone()].lines().count() <= SHORT_LINES => vec![whole],
             BlockKind::Table => {
                 let header =
@@ -180,7 +190,8 @@ impl Directives {
     }
 }
 
-/// The items of a list, the sentences of a long paragraph, or else the whole block. Each is whole lines.
+/// Splits `block` into statements: the items of a list, or the sentences of a long paragraph. Any
+/// other block is one statement. Splits fall only at line breaks.
 fn statements(source: &str, outline: &Outline, block: &Block) -> Vec<Range<usize>> {
     let whole = block.lines(source);
     let is_long = source[whole.clone()].lines().count() > SHORT_LINES;
@@ -208,7 +219,8 @@ fn line_spans(source: &str, span: Range<usize>) -> impl Iterator<Item = Range<us
     starts.map(|start| start..text::next_line(source, start))
 }
 
-/// Whether `block` is a short line that leads on to the next block, as "Never run these:" and "**Don'ts**" do.
+/// Whether `block` is a short paragraph that introduces the next block, such as "Never run these:"
+/// or "**Don'ts**".
 pub fn introduces(source: &str, block: &Block) -> bool {
     let paragraph = &source[block.span.clone()];
     let is_label = paragraph.starts_with("**")
@@ -220,7 +232,7 @@ pub fn introduces(source: &str, block: &Block) -> bool {
         && (paragraph.trim_end_matches('*').ends_with([':', '：']) || is_label && !is_sentence)
 }
 
-/// `spans` in order, with those that overlap or have only blank lines between them made one.
+/// Sorts `spans`, and merges the spans that overlap or have only white space between them.
 pub fn joined(source: &str, mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
     spans.sort_by_key(|span| span.start);
     spans.dedup_by(|next, last| {

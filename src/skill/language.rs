@@ -1,4 +1,5 @@
-//! The languages that a skill can be written in. Each is a folder of `templates/` with a `language.json`.
+//! The human languages in which we can write a skill. Each language is a folder in `templates/`
+//! that contains a `language.json`.
 
 use std::sync::LazyLock;
 
@@ -14,20 +15,23 @@ use crate::syntax::frontmatter::Frontmatter;
 
 pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
-/// The folder that has every template, and stands in for those that another lacks.
+/// The default language, English. Its folder has every template, and is used when another language
+/// lacks a template.
 const FALLBACK: &str = "en";
 
-/// A language is ruled out by one foreign letter for this many of its words.
+/// A text is not in a language if it has more than one `foreign` letter per this many words. For
+/// example, this keeps Japanese text from being detected as Chinese.
 const WORDS_PER_FOREIGN_LETTER: usize = 5;
 
-/// The fallback, then the others by name. A test holds that none is left out for a mistake.
+/// All the languages: English first, then the others sorted by tag. A folder with an invalid
+/// `language.json` is skipped, so a unit test checks that every folder loads.
 static FOLDERS: LazyLock<Vec<LanguageFolder>> = LazyLock::new(|| {
     let mut folders: Vec<_> = TEMPLATES.dirs().filter_map(LanguageFolder::read).collect();
     folders.sort_by_key(|it| (it.tag != FALLBACK, it.tag));
     folders
 });
 
-/// The language of a page's prose. The default is English.
+/// The human language of a skill's text, as an index into [`FOLDERS`]. The default is English.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ProseLanguage(usize);
 
@@ -36,11 +40,14 @@ pub struct ProseLanguage(usize);
 struct LanguageManifest {
     name: String,
     headings: [String; 6],
-    /// A pattern for one word, or for one character where words have no spaces.
+    /// A regex that matches one word of the language, or one character if the language has no
+    /// spaces.
     word: String,
-    /// A pattern for a letter of another language that shares its words, as Japanese does with Chinese.
+    /// A regex that matches a letter of a different language with an overlapping script. For
+    /// Chinese, it matches Japanese kana.
     foreign: Option<String>,
-    /// Characters that tell it from a language with the same `word`.
+    /// Characters that distinguish this language from another one with the same `word` regex, such
+    /// as Traditional from Simplified Chinese.
     #[serde(default)]
     marks: Vec<String>,
 }
@@ -69,7 +76,8 @@ impl LanguageFolder {
         })
     }
 
-    /// How many words of `text` could be in this language, and how many characters must be.
+    /// Scores how well `text` fits this language. Returns the number of words that match the
+    /// language's `word` regex, and the number of characters that are among its `marks`.
     fn evidence(&self, text: &str) -> (usize, usize) {
         let words = self.word.find_iter(text).count();
         let foreign = self.foreign.as_ref().map_or(0, |it| it.find_iter(text).count());
@@ -85,7 +93,8 @@ impl ProseLanguage {
         (0..FOLDERS.len()).map(Self)
     }
 
-    /// The language that most of some Markdown is in, leaving out code. Of equals, the first.
+    /// Detects the language of most of the text in `markdown`, ignoring code. In a tie, the
+    /// language that is listed first wins.
     pub fn of_text(markdown: &str) -> Self {
         let (mut prose, mut is_code) = (String::new(), false);
         for event in Parser::new(markdown) {
@@ -99,19 +108,20 @@ impl ProseLanguage {
         Self::all().rev().max_by_key(|it| FOLDERS[it.0].evidence(&prose)).unwrap_or_default()
     }
 
-    /// The language of a page's description and body.
+    /// Detects the language of a SKILL.md or command file, from its description and body.
     pub fn of_prompt_file(page: &str) -> Self {
         let frontmatter = Frontmatter::parse(page);
         let description = frontmatter.text("description").unwrap_or_default();
         Self::of_text(&format!("{description}\n\n{}", &page[frontmatter.body_start..]))
     }
 
-    /// The name of its folder, which `--language` takes.
+    /// Returns the language's tag, such as `zh-Hans`. The tag is the name of its folder in
+    /// `templates/`, and the value for `--language`.
     pub fn tag(self) -> &'static str {
         FOLDERS[self.0].tag
     }
 
-    /// What its speakers call it.
+    /// Returns the language's name, written in that language.
     pub fn name(self) -> &'static str {
         &FOLDERS[self.0].name
     }

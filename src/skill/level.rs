@@ -1,4 +1,4 @@
-//! The three levels of a skill, which are read from its files.
+//! A skill's level (1, 2 or 3), which depends on whether the skill has reference files or scripts.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -8,15 +8,16 @@ use crate::files::Tree;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
-    /// SKILL.md alone.
+    /// The skill has only a SKILL.md.
     One = 1,
-    /// Also reference material.
+    /// The skill also has reference files.
     Two = 2,
-    /// Also scripts.
+    /// The skill also has scripts.
     Three = 3,
 }
 
-/// Skills that others made also keep reference material in `reference/` and `examples/`.
+/// The level that a skill reaches by having a file in each of these folders. We create only
+/// `references/`, but other authors also use `reference/` and `examples/`.
 const FOLDERS: [(&str, Level); 4] = [
     ("scripts", Level::Three),
     ("references", Level::Two),
@@ -25,12 +26,12 @@ const FOLDERS: [(&str, Level); 4] = [
 ];
 
 impl Level {
-    /// The level of the skill in `folder`.
+    /// Returns the level of the skill in `folder`.
     pub fn of(tree: Tree, folder: &Path) -> Self {
         Self::among(tree, folder, &tree.children(folder))
     }
 
-    /// Likewise, where the folder's `children` are known.
+    /// Like [`Self::of`], for a caller that has already listed the `children` of `folder`.
     pub fn among<'a>(
         tree: Tree,
         folder: &Path,
@@ -45,7 +46,8 @@ impl Level {
         )
     }
 
-    /// The level of a skill that has these paths within it.
+    /// Returns the level of a skill with these files. The `paths` are relative to the skill's
+    /// folder.
     pub fn of_files(paths: impl Iterator<Item = impl AsRef<str>>) -> Self {
         paths.filter_map(|path| Self::given_by(path.as_ref())).max().unwrap_or(Self::One)
     }

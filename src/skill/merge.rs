@@ -1,4 +1,5 @@
-//! A three-way merge of two versions of a SKILL.md: its frontmatter key by key, and its body line by line.
+//! A three-way merge of two versions of a SKILL.md. The frontmatter is merged key by key, and the
+//! body line by line.
 
 use std::ops::Range;
 
@@ -8,13 +9,14 @@ use crate::base::text;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::splice::Splices;
 
-/// The lines that both sides changed, as each has them.
+/// A merge conflict: each side's version of the lines that both sides changed.
 pub struct Conflict {
     pub ours: String,
     pub theirs: String,
 }
 
-/// `ours`, with the changes that lead from `base` to `theirs`. It keeps the line endings of `ours`.
+/// Applies to `ours` the changes made between `base` and `theirs`, or returns the conflicts. The
+/// result keeps the line endings of `ours`.
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Vec<Conflict>> {
     let newline = text::newline(ours);
     let sides = [base, ours, theirs].map(|page| page.replace("\r\n", "\n"));
@@ -46,7 +48,8 @@ struct Side<'a> {
 }
 
 impl Side<'_> {
-    /// Without the blank lines around it, which are no change that anyone meant.
+    /// Returns the range of the body without its leading and trailing blank lines, so that a
+    /// difference in those lines does not count as a change.
     fn body(&self) -> Range<usize> {
         text::span_of(self.page, self.page[self.frontmatter.body_start..].trim_matches('\n'))
     }
@@ -74,7 +77,8 @@ fn merge_keys(
     for key in theirs.frontmatter.fields.iter().chain(removed).map(|field| &*field.key) {
         let [in_base, in_ours, in_theirs] =
             [base, ours, theirs].map(|side| side.frontmatter.get(key));
-        // A description that was only derived from the body gives way to one that somebody wrote.
+        // If one side's description only repeats the first line of its body, the other side's
+        // description wins without a conflict.
         let is_derived = |side: &Side| {
             key == "description" && super::description::is_derived(side.page, &side.frontmatter)
         };

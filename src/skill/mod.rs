@@ -1,4 +1,4 @@
-//! One skill: its page, name, sections and level, and the editor of its page.
+//! Code about a single skill: parsing and editing its SKILL.md, and its name, sections and level.
 
 pub mod content;
 pub mod description;

@@ -1,14 +1,15 @@
-//! Which names are allowed, when two are the same, and which folder a name gets.
+//! Skill names: which names are valid, which folder a name gets, and which names to suggest.
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::agents::claude;
 use crate::base::text;
 
-/// The Agent Skills standard's limit, in characters.
+/// The maximum length of a name in the Agent Skills standard, in characters.
 const MAX_LENGTH: usize = 64;
 
-/// Why `name` is outside the Agent Skills standard, as the end of a sentence that starts with the name.
+/// Returns the reason why `name` breaks the Agent Skills standard, if it does. The reason completes
+/// a sentence whose subject is the name, such as "is empty".
 pub fn nonstandard(name: &str) -> Option<String> {
     let name: String = name.nfkc().collect();
     if name.is_empty() {
@@ -29,7 +30,8 @@ pub fn nonstandard(name: &str) -> Option<String> {
     }
 }
 
-/// Why no skill should be given this name, as the end of a sentence that starts with the name.
+/// Returns the reason why we refuse to give a skill this `name`, if we do. The reason completes a
+/// sentence whose subject is the name, such as "is reserved by Claude Code".
 pub fn refusal(name: &str) -> Option<String> {
     nonstandard(name)
         .or_else(|| claude::is_reserved_folder(name).then(|| "is reserved by Claude Code".into()))
@@ -46,7 +48,7 @@ pub fn is_windows_device(name: &str) -> bool {
         || port.is_some_and(|number| number.chars().count() == 1 && "123456789¹²³".contains(number))
 }
 
-/// Whether the client takes this `name:` as a slash name.
+/// Whether Claude Code lets the user type this frontmatter `name:` as a slash command.
 pub fn can_be_alias(name: &str) -> bool {
     let is_refused = |c: char| {
         c.is_whitespace() || c.is_control() || c == '<' || c == '>' || text::is_invisible(c)
@@ -54,7 +56,8 @@ pub fn can_be_alias(name: &str) -> bool {
     !name.is_empty() && !name.contains(is_refused) && !claude::is_reserved_name(name)
 }
 
-/// The folder for a slash name: `-` stands for `:` and for all else that Windows forbids.
+/// Returns the folder name for the slash command `name`. Each character that Windows forbids
+/// becomes `-`, so `git:commit` gives `git-commit`.
 pub fn folder_for(name: &str) -> String {
     let mut folder = name.replace(|c: char| c.is_control() || r#"<>:"/\|?*"#.contains(c), "-");
     if folder.ends_with(['.', ' ']) {
@@ -64,7 +67,7 @@ pub fn folder_for(name: &str) -> String {
     folder
 }
 
-/// The nearest standard name: `Git:Commit_all` gives `git-commit-all`.
+/// Converts `name` to a valid Agent Skills name: `Git:Commit_all` gives `git-commit-all`.
 pub fn standardized(name: &str) -> String {
     let lower = name.nfkc().collect::<String>().to_lowercase();
     let words: Vec<&str> =
@@ -73,7 +76,8 @@ pub fn standardized(name: &str) -> String {
     if name.is_empty() { "my-skill".into() } else { name.trim_end_matches('-').to_owned() }
 }
 
-/// A name like `wanted` that is allowed, no built-in's, and not taken. `suffix` is tried first, then numbers.
+/// Suggests a name like `wanted` that is valid, not built into Claude Code, and not taken. Tries
+/// `wanted` itself, then `wanted-<suffix>`, then `wanted-2`, `wanted-3` and so on.
 pub fn suggestion(wanted: &str, suffix: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let base = standardized(wanted);
     let stem: String = base.chars().take(MAX_LENGTH - 12).collect();
@@ -86,12 +90,13 @@ pub fn suggestion(wanted: &str, suffix: &str, is_taken: impl Fn(&str) -> bool) -
         .unwrap_or(base)
 }
 
-/// Up to three of `names` that `typed` could be a slip for.
+/// Returns up to three of `names` that resemble `typed`, for a "did you mean" hint.
 pub fn similar<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     similar::get_close_matches(typed, &names.collect::<Vec<_>>(), 3, 0.6)
 }
 
-/// Whether `typed` is `meant` with two letters swapped or, in a long word, with one added, dropped or changed.
+/// Whether `typed` looks like a typo of `meant`. Two swapped letters always count. One added,
+/// dropped or changed letter counts only if `meant` is at least 8 bytes long.
 pub fn is_slip_for(typed: &str, meant: &str) -> bool {
     let is_one_edit =
         typed.len().abs_diff(meant.len()) <= 1 && strsim::osa_distance(typed, meant) == 1;

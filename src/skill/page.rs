@@ -1,4 +1,4 @@
-//! A command or a SKILL.md, read and parsed.
+//! `PromptFile`: a SKILL.md or a command file, with its frontmatter parsed.
 
 use std::sync::{Arc, LazyLock};
 
@@ -20,7 +20,8 @@ impl PromptFile {
         Self { frontmatter: Frontmatter::parse(&file.text), file }
     }
 
-    /// The file as it is on disk. A plan holds many, so it shares the page's text where it can.
+    /// Returns the file as a [`Node`], with the same bytes as on the disk. The node shares this
+    /// file's text where possible, to save memory in a plan with many files.
     pub fn node(self: &Arc<Self>) -> Node {
         match self.file.saved_as.has_mark() {
             true => self.file.node(),
@@ -48,7 +49,8 @@ impl AsRef<[u8]> for SharedText {
     }
 }
 
-/// A `name:` with a placeholder in it, or another key whose whole value is one.
+/// Matches frontmatter with an unfilled template placeholder, such as `name: {{name}}`. For keys
+/// other than `name`, the placeholder must be the whole value.
 static TEMPLATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
     let placeholder = r"(\{\{.*\}\}|<%.*%>|\{%.*%\}|__[A-Z_]+__)";
     let in_name = format!(r"name:.*({placeholder}|\$\{{\w+\}}|<[\w -]+>|\{{\w+\}})");
@@ -58,7 +60,8 @@ static TEMPLATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 impl PromptFile {
-    /// The first line of the body stays, since Claude Code takes it for a description that is missing.
+    /// Drops the body to save memory, except for its first line. Claude Code uses that line as the
+    /// description if the frontmatter has none.
     pub fn without_body(mut self) -> Self {
         let first_word =
             text::run_end(self.text(), self.frontmatter.body_start, char::is_whitespace);
@@ -66,7 +69,8 @@ impl PromptFile {
         self
     }
 
-    /// Whether it is a form that something else fills in, and so was never meant to load.
+    /// Whether the file is a template for another tool to fill in, as with `name: {{name}}`. Such a
+    /// file is not meant to be loaded as a skill.
     pub fn is_template(&self) -> bool {
         let block = &self.text()[..self.frontmatter.body_start];
         memchr::memchr3_iter(b'{', b'<', b'_', block.as_bytes())

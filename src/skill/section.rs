@@ -1,4 +1,4 @@
-//! The six sections of a skill, and the headings that people give them.
+//! The six standard sections of a SKILL.md, and how to recognise them by their headings.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,8 @@ pub enum Section {
     Verification,
 }
 
-/// The usual heading, then others in lower case, with the commonest first.
+/// The headings that identify each section. The standard heading comes first. The alternatives
+/// follow in lower case, most common first.
 #[rustfmt::skip]
 const TITLES: [(Section, &[&str]); 6] = [
     (Section::Overview, &[
@@ -53,7 +54,7 @@ const TITLES: [(Section, &[&str]); 6] = [
     ]),
 ];
 
-/// Headings that name a section however they go on, as "When to Use This Skill" does.
+/// Prefixes that identify a section whatever follows them, as in "When to Use This Skill".
 const OPENINGS: [(Section, &str); 7] = [
     (Section::WhenToUse, "when to use "),
     (Section::Rationalizations, "common rationalizations "),
@@ -74,7 +75,8 @@ impl Section {
         Self::Verification,
     ];
 
-    /// The section that a heading names, and how far down that section's list of titles it is.
+    /// Returns the section that `heading` identifies, and the heading's rank in [`TITLES`]. A lower
+    /// rank is a better match.
     pub fn named(heading: &str) -> Option<(Self, usize)> {
         let title = bare(heading);
         let rank = |titles: &[&str]| titles.iter().position(|it| it.eq_ignore_ascii_case(&title));
@@ -88,29 +90,32 @@ impl Section {
         })
     }
 
-    /// The section that a heading is, or is a part of: a step belongs to the Process.
+    /// Returns the section that `heading` starts or belongs to. For example, "Step 2: Build"
+    /// belongs to Process.
     pub fn of(heading: &str) -> Option<Self> {
         let is_process = is_step(heading) || is_kind_of_process(heading);
         Self::named(heading).map(|it| it.0).or(is_process.then_some(Self::Process))
     }
 
-    /// Its name in messages.
+    /// Returns the section's standard English heading, for use in messages.
     pub fn title(self) -> &'static str {
         TITLES[self as usize].1[0]
     }
 }
 
-/// Those of the six that a page lacks, in order. A heading counts at any depth, and steps count as a Process.
+/// Returns the standard sections that a SKILL.md lacks, in order. A heading of any level counts,
+/// and headings such as "Step 1" count as the Process section.
 pub fn missing(outline: &Outline) -> Vec<Section> {
     let own = &outline.headings[usize::from(has_title(outline))..];
-    // The title "Release Workflow" names the skill, and the title "Workflow" a section.
+    // The file's title counts as a section only if it is a known section heading. "Workflow"
+    // counts, but "Release Workflow" is just the skill's name.
     let titled = outline.headings.first().and_then(|it| Section::named(&it.title)).map(|it| it.0);
     let present: BTreeSet<_> =
         own.iter().filter_map(|it| Section::of(&it.title)).chain(titled).collect();
     Section::ALL.into_iter().filter(|section| !present.contains(section)).collect()
 }
 
-/// Whether the first heading is the title of the whole page, and not that of a section.
+/// Whether the first heading is the title of the whole file, and not the heading of a section.
 pub fn has_title(outline: &Outline) -> bool {
     let [first, rest @ ..] = outline.headings.as_slice() else { return false };
     let is_alone = rest.iter().all(|heading| heading.depth > 1);
@@ -119,7 +124,7 @@ pub fn has_title(outline: &Outline) -> bool {
         && (is_alone || rest[0].depth > 1 && Section::of(&first.title).is_none())
 }
 
-/// Whether a heading names some kind of process, as "The Review Process" does.
+/// Whether `heading` describes some kind of process, such as "The Review Process".
 pub fn is_kind_of_process(heading: &str) -> bool {
     let title = bare(heading);
     let is_the = heading.to_lowercase().starts_with("the ");
@@ -129,7 +134,7 @@ pub fn is_kind_of_process(heading: &str) -> bool {
         && !["example", "示例"].iter().any(|word| title.contains(word))
 }
 
-/// Whether a heading is that of a numbered step, as "Step 2: Build" and "第二步" are.
+/// Whether `heading` starts a numbered step, such as "Step 2: Build" or "第二步".
 pub fn is_step(heading: &str) -> bool {
     let title = bare(heading);
     let is_number = |rest: &str| {
@@ -155,7 +160,8 @@ pub fn is_step(heading: &str) -> bool {
         || title.strip_prefix('第').is_some_and(|rest| is_number(rest) && rest.contains('步'))
 }
 
-/// A heading in lower case, less its numbering, emoji, article and subtitle.
+/// Normalises `heading` for comparison: converts it to lower case, and removes its numbering,
+/// emoji, leading "the" and subtitle. "2. The Process (in order)" gives "process".
 fn bare(heading: &str) -> String {
     let lower = heading.to_lowercase();
     let unnumbered = lower

@@ -1,4 +1,4 @@
-//! The places in a Markdown page that links name: anchors, reference definitions and footnotes.
+//! Finds the link targets inside a Markdown file: anchors, reference definitions and footnotes.
 
 use std::ops::Range;
 
@@ -10,21 +10,23 @@ use crate::syntax::outline;
 
 #[derive(Default)]
 pub struct Anchors {
-    /// In order.
+    /// The headings and HTML `id` or `name` attributes that `#anchor` links can point to, in order.
     pub anchors: Vec<Anchor>,
-    /// Each use of a label: where it is, and where the label is defined.
+    /// Each reference link (`[text][label]`) and footnote reference, as its offset and the span of
+    /// its definition.
     pub uses: Vec<(usize, Range<usize>)>,
 }
 
 pub struct Anchor {
     pub offset: usize,
-    /// Without the number that tells equal headings apart.
+    /// The anchor's name, without the suffix (`-1`, `-2`) that [`numbered`] adds to repeated
+    /// headings.
     name: String,
     is_heading: bool,
 }
 
 impl Anchors {
-    /// Those of `source[from..]`, with offsets in `source`.
+    /// Finds the anchors and references in `source[from..]`. The offsets are relative to `source`.
     pub fn parse(source: &str, from: usize) -> Self {
         let meant = outline::as_meant(&source[from..]);
         let mut events =
@@ -78,7 +80,8 @@ impl Anchors {
     }
 }
 
-/// The names that GitHub gives `anchors` when they are those of one page: a second `usage` is `usage-1`.
+/// Pairs each of a file's `anchors` with the name that GitHub gives it. Repeated headings get a
+/// number: the second `usage` becomes `usage-1`.
 pub fn numbered<'a>(
     anchors: impl Iterator<Item = &'a Anchor>,
 ) -> impl Iterator<Item = (&'a Anchor, String)> {

@@ -1,4 +1,5 @@
-//! The parts of a page's body that Claude Code expands before the model sees it. Code fences protect none of them.
+//! Finds the placeholders and injected commands in the body of a SKILL.md or command file. Claude
+//! Code expands them before the model sees the text, even inside code blocks.
 
 use std::cell::LazyCell;
 use std::ops::Range;
@@ -17,17 +18,18 @@ pub struct Placeholder {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PlaceholderKind {
-    /// `$ARGUMENTS`
+    /// `$ARGUMENTS`, which expands to all the arguments.
     All,
-    /// `$0`, which is the first argument.
+    /// `$0`, `$1` and so on, where `$0` is the first argument.
     Short(usize),
-    /// `$ARGUMENTS[0]`
+    /// `$ARGUMENTS[0]`, `$ARGUMENTS[1]` and so on, where index 0 is the first argument.
     Indexed(usize),
-    /// `$name`, declared in `arguments`.
+    /// `$name`, where `name` is declared in the frontmatter key `arguments`.
     Named,
 }
 
-/// A shell command that runs before the model sees the page.
+/// A shell command written as ``!`command` ``. Claude Code runs the command and inserts its output
+/// before the model sees the skill.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Injection {
     pub span: Range<usize>,
@@ -36,7 +38,8 @@ pub struct Injection {
 
 pub const SKILL_DIR: &str = "${CLAUDE_SKILL_DIR}";
 
-/// The placeholders in `source[from..]` that arguments replace. `declared` is the page's `arguments`.
+/// Finds the argument placeholders, such as `$0`, in `source[from..]`. `declared` contains the
+/// names from the frontmatter key `arguments`.
 pub fn placeholders(source: &str, from: usize, declared: &[String]) -> Vec<Placeholder> {
     let dollars = memchr::memchr_iter(b'$', &source.as_bytes()[from..]).map(|offset| from + offset);
 
@@ -49,7 +52,8 @@ pub fn placeholders(source: &str, from: usize, declared: &[String]) -> Vec<Place
         .collect()
 }
 
-/// Those of the [`placeholders`] that Claude Code replaces: all but the columns of a plain awk program.
+/// Returns the [`placeholders`] that Claude Code really replaces. Claude Code skips the `$1` in a
+/// simple awk program such as `awk '{print $1}'`.
 pub fn replaced(source: &str, from: usize, declared: &[String]) -> Vec<Placeholder> {
     let in_awk = LazyCell::new(|| awk_columns(source, from));
     placeholders(source, from, declared)
@@ -58,7 +62,8 @@ pub fn replaced(source: &str, from: usize, declared: &[String]) -> Vec<Placehold
         .collect()
 }
 
-/// The backslashes in `source[from..]` that the client drops, since each only keeps a placeholder from expanding.
+/// Returns the offsets of the backslashes that escape a placeholder, as in `\$1`. Claude Code
+/// removes these backslashes from the text that the model sees.
 pub fn escapes<'a>(
     source: &'a str,
     from: usize,
@@ -74,7 +79,8 @@ pub fn escapes<'a>(
         .map(|at| at - 1)
 }
 
-/// Where the dollars of each `awk '{print $1}'` are. Claude Code spares a program as plain as that; other agents do not.
+/// Returns the offset of each `$` in simple awk programs such as `awk '{print $1}'`. Claude Code
+/// does not replace these with arguments, although other agents do.
 fn awk_columns(source: &str, from: usize) -> HashSet<usize> {
     static PLAIN_PRINT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
@@ -118,7 +124,8 @@ fn placeholder(rest: &str, declared: &[String]) -> Option<(usize, PlaceholderKin
     Some((number.len(), PlaceholderKind::Short(index)))
 }
 
-/// The injections in `source[from..]`: `!` and a backtick span after white space, or a fence opened with `!`.
+/// Finds the injected commands in `source[from..]`. An injection is either ``!`command` `` after
+/// white space, or a code block whose opening backticks are followed by `!`.
 pub fn injections(source: &str, from: usize) -> Vec<Injection> {
     let next = |last: &Injection| first_injection(source, last.span.end);
     std::iter::successors(first_injection(source, from), next).collect()
@@ -145,7 +152,9 @@ pub fn first_injection(source: &str, from: usize) -> Option<Injection> {
     })
 }
 
-/// The client pairs the backticks of a line from the left, and skips each pair that follows no `!` or backtick.
+/// Whether Claude Code sees `offset` as inside an ordinary code span, where it runs no injection.
+/// Claude Code pairs a line's backticks from left to right. A pair is an ordinary code span unless
+/// it comes right after `!` or another backtick.
 fn is_in_code_span(source: &str, from: usize, offset: usize) -> bool {
     let mut from = from + text::line_near(&source[from..offset], offset - from).start;
     while let Some(open) = source[from..offset].find('`').map(|at| from + at) {
@@ -162,7 +171,7 @@ fn is_in_code_span(source: &str, from: usize, offset: usize) -> bool {
 mod tests {
     use super::*;
 
-    /// These are the ones that Claude Code 2.1.358 replaced.
+    /// The expected placeholders are the ones that Claude Code 2.1.358 replaced in this text.
     #[test]
     fn placeholders_are_those_that_the_client_replaces() {
         let source = r"$0 $1x $1.00 $2. \$3 \\$4 $$5 ${6} $ARGUMENTSX \$ARGUMENTS $ARGUMENTS[1] $foo-x $foo_x $foo[0] $bar";

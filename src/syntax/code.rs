@@ -1,4 +1,5 @@
-//! Where a Markdown page has code. It reads lines and not the whole grammar, since it runs on every save.
+//! Finds the code blocks and code spans in Markdown. For speed, this module scans lines and does
+//! not use a full Markdown parser, since it may run each time a file is saved.
 
 use std::ops::Range;
 
@@ -6,24 +7,28 @@ use crate::base::text;
 
 #[derive(Debug, Default)]
 pub struct Code<'a> {
-    /// In order, and apart.
+    /// The fenced code blocks, sorted by position. They never overlap.
     pub fences: Vec<Fence<'a>>,
 }
 
 #[derive(Debug)]
 pub struct Fence<'a> {
-    /// From the opening line to the end of the closing one.
+    /// The block's byte range, from the start of its opening line to the end of its closing line.
     pub span: Range<usize>,
     pub language: &'a str,
-    /// The marks of the fences inside it that are as long as its own.
+    /// The spans of the backticks or tildes that open and close code blocks nested in this block.
+    /// Only fences that are at least as long as this block's own fence are listed.
     pub inner: Vec<Range<usize>>,
 }
 
 impl<'a> Code<'a> {
-    /// The fences of `source[from..]`, at any indentation. One that is never closed runs to the end.
+    /// Finds the fenced code blocks in `source[from..]`, at any indentation. A block that is never
+    /// closed runs to the end of the text.
     ///
-    /// People put a `bash` block inside a `markdown` block without making the outer fence longer. By the letter of Markdown
-    /// the inner block's end closes the outer one. Here it does not, as long as the fences pair up.
+    /// People often nest a `bash` block in a `markdown` block without making the outer fence
+    /// longer. In strict Markdown, the end of the inner block would close the outer block. This
+    /// function keeps the outer block open, as the author meant, provided that all the fences pair
+    /// up.
     pub fn find(source: &'a str, from: usize) -> Self {
         let mut code = Self::default();
         if let Some(unclosed) = code.scan(source, from, true) {
@@ -33,7 +38,7 @@ impl<'a> Code<'a> {
         code
     }
 
-    /// Adds the fences that close, and returns the one that does not.
+    /// Adds each closed code block to `self.fences`. Returns the last block if it is never closed.
     fn scan(&mut self, source: &'a str, from: usize, nests: bool) -> Option<Fence<'a>> {
         let (mut open, mut depth) = (None::<(Fence, &str)>, 0);
         for (offset, whole) in text::lines(&source[from..]) {
@@ -74,7 +79,8 @@ impl<'a> Code<'a> {
             .filter(|it| it.span.start <= offset)
     }
 
-    /// The code around `offset`: its line in a fence, or the inside of its backtick span.
+    /// Returns the range of the code at `offset`: the current line inside a code block, or the text
+    /// between the backticks of a code span. Returns `None` if `offset` is not in code.
     pub fn around(&self, source: &str, offset: usize) -> Option<Range<usize>> {
         let line = text::line_near(source, offset);
         if self.fence_at(offset).is_some() {

@@ -1,4 +1,4 @@
-//! Frontmatter as Claude Code reads it, slips and all.
+//! Parses frontmatter the way Claude Code does, including how Claude Code handles invalid YAML.
 
 use std::ops::Range;
 
@@ -10,13 +10,16 @@ use crate::base::{limits, text};
 
 #[derive(Clone, Debug)]
 pub struct Frontmatter {
-    /// The YAML between the fences. It ends where the client's closing `---` starts.
+    /// The byte range of the YAML text. The range ends at the first `---` after the opening line,
+    /// because Claude Code ends the frontmatter there.
     pub block: Option<Range<usize>>,
     pub body_start: usize,
     pub reading: Reading,
-    /// Top-level keys in file order, repeats included, with spans in the whole text.
+    /// The top-level keys in file order, including repeated keys. Their spans are offsets in the
+    /// whole file.
     pub fields: Vec<Field>,
-    /// The edits that make the YAML strict: those of the second try, or else those for YAML 1.1 readers.
+    /// The edits that turn the frontmatter into strictly valid YAML. For invalid YAML, they are the
+    /// edits from [`second_try`]. For valid YAML, they fix what YAML 1.1 parsers would reject.
     pub to_strict: Splices,
     value: Value,
 }
@@ -25,13 +28,14 @@ pub struct Frontmatter {
 pub enum Reading {
     Absent,
     Strict,
-    /// Invalid YAML, which the client rescued by quoting values.
+    /// The YAML is invalid, but Claude Code can read it on a second try, after quoting some values.
     SecondTry(Flaw),
-    /// Invalid YAML: the client drops every key.
+    /// The YAML is invalid even on the second try, so Claude Code ignores every key.
     Invalid(Flaw),
-    /// Something stands above the opening `---`, at this offset, so the client takes it all for the body.
+    /// The opening `---` is at this offset and not on the first line, so Claude Code treats the
+    /// whole file as the body.
     NotFirst(usize),
-    /// No closing `---`, so the client takes it all for the body.
+    /// There is no closing `---`, so Claude Code treats the whole file as the body.
     Unclosed,
 }
 
@@ -112,7 +116,8 @@ impl Frontmatter {
         Ok(())
     }
 
-    /// The value that the client uses: of a repeated key, the last. A key with no value gives `None`.
+    /// Returns the value of `key`, or `None` if the key is missing or has no value. If the key is
+    /// repeated, the last value wins, as in Claude Code.
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.value.get(key).filter(|value| **value != Value::Null)
     }
@@ -121,7 +126,8 @@ impl Frontmatter {
         self.fields.iter().rfind(|field| field.key == key)
     }
 
-    /// A string, number or boolean as trimmed text, unless that is empty.
+    /// Returns the value of `key` as trimmed text, if it is a string, number or boolean. Returns
+    /// `None` for empty text.
     pub fn text(&self, key: &str) -> Option<String> {
         self.get(key)?.scalar().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
     }
@@ -138,7 +144,7 @@ impl Frontmatter {
         !self.is_on("disable-model-invocation")
     }
 
-    /// The names declared in `arguments`.
+    /// Returns the argument names that the `arguments` key declares.
     pub fn arguments(&self) -> Vec<String> {
         match self.get("arguments") {
             Some(Value::List(items)) => {
@@ -149,12 +155,14 @@ impl Frontmatter {
         }
     }
 
-    /// The description that the client shows: the key, or else the body's first line.
+    /// Returns the description that Claude Code shows: the `description` key, or else the first
+    /// line of the body.
     pub fn description(&self, source: &str) -> Option<String> {
         self.text("description").or_else(|| derived_description(&source[self.body_start..]))
     }
 
-    /// Where three dashes inside a line ended the frontmatter before the author's own closing fence.
+    /// Returns the offset of a `---` in the middle of a line that ends the frontmatter too early,
+    /// as in `description: a --- b`. Claude Code stops there, and not at the intended closing line.
     pub fn cut(&self, source: &str) -> Option<usize> {
         let close = self.block.as_ref()?.end;
         let starts_line = source[text::line_at(source, close).start..close].trim().is_empty();
@@ -163,7 +171,8 @@ impl Frontmatter {
 }
 
 impl Field {
-    /// The whole lines that hold the key and its value, with the last one's ending.
+    /// Returns the range of the whole lines that contain this key and its value, including the
+    /// final line ending.
     pub fn lines(&self, source: &str) -> Range<usize> {
         text::line_at(source, self.key_span.start).start
             ..text::next_line(source, self.value_span.end)
@@ -178,7 +187,9 @@ pub fn starts_with_known_key(line: &str) -> bool {
     line.split_once([':', '：']).is_some_and(|(key, _)| claude::KEYS.contains(&key.trim_end()))
 }
 
-/// The offset of a fence that has only blank lines and comments above it, and settings below it.
+/// Finds frontmatter that does not start on the first line, and returns the offset of its opening
+/// `---`. Only blank lines, comments and headings may come before that line, and a known key must
+/// follow it.
 fn misplaced_fence(source: &str) -> Option<usize> {
     let mut rest = source;
     loop {
@@ -196,7 +207,9 @@ fn misplaced_fence(source: &str) -> Option<usize> {
     is_meant.then_some(source.len() - rest.len())
 }
 
-/// The client's rescue: it quotes each top-level one-line value that has YAML punctuation, and expands leading tabs.
+/// Returns the edits that Claude Code makes to invalid YAML before parsing it again. Claude Code
+/// quotes each top-level, one-line value that contains YAML punctuation, and replaces leading tabs
+/// with spaces.
 fn second_try(block: &str) -> Splices {
     let mut edits = Splices::default();
     for (offset, line) in text::lines(block) {
@@ -224,7 +237,8 @@ fn second_try(block: &str) -> Splices {
     edits
 }
 
-/// The first line that is not blank, less its heading marks. The client counts UTF-16 units.
+/// Returns the description that Claude Code uses when the frontmatter has none: the first non-blank
+/// line of `body`, without a heading's `#`. A line of over 100 UTF-16 code units is cut short.
 pub fn derived_description(body: &str) -> Option<String> {
     let line = body.split('\n').map(str::trim).find(|line| !line.is_empty())?;
     let title = line.trim_start_matches('#');
@@ -246,7 +260,7 @@ mod tests {
         Frontmatter::parse(&format!("---\n{yaml}\n---\nBody\n")).get(key).map(Value::to_string)
     }
 
-    /// Each right value here is what Claude Code 2.1.358 read.
+    /// Each expected value is what Claude Code 2.1.358 read from the YAML beside it.
     #[test]
     fn descriptions_are_read_as_the_client_reads_them() {
         for (yaml, expected) in [

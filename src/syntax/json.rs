@@ -1,4 +1,5 @@
-//! Settings and manifests: JSON with byte spans, and edits that keep its formatting.
+//! Parses JSON settings and manifests with byte spans, and edits them without changing their
+//! formatting.
 
 use std::ops::Range;
 
@@ -9,7 +10,8 @@ use super::quote;
 use super::splice::Splices;
 use crate::base::text;
 
-/// The top-level object. Comments and trailing commas are let through, so that no rule is overlooked.
+/// Parses the top-level object, or returns the span of the error. Comments and trailing commas are
+/// accepted, so that we still see the permission rules in a file that has them.
 pub fn parse(source: &str) -> Result<Object<'_>, Range<usize>> {
     match jsonc_parser::parse_to_ast(source, &Default::default(), &Default::default())
         .map(|parsed| parsed.value)
@@ -25,7 +27,7 @@ pub fn span(node: &impl Ranged) -> Range<usize> {
     node.start()..node.end()
 }
 
-/// Of a repeated key the last counts, as in JavaScript.
+/// Looks up `key` in `object`. If the key is repeated, the last one wins, as in JavaScript.
 pub fn property<'a, 'b>(object: &'b Object<'a>, key: &str) -> Option<&'b ObjectProp<'a>> {
     object.properties.iter().rfind(|property| property.name.as_str() == key)
 }
@@ -34,7 +36,7 @@ pub fn object<'a, 'b>(parent: &'b Object<'a>, key: &str) -> Option<&'b Object<'a
     property(parent, key)?.value.as_object()
 }
 
-/// The value of `key` if it is a string, or its items if it is a list.
+/// Returns the strings under `key`, whose value may be one string or a list of strings.
 pub fn strings<'a, 'b>(parent: &'b Object<'a>, key: &str) -> Vec<&'b StringLit<'a>> {
     match property(parent, key).map(|property| &property.value) {
         Some(Value::StringLit(string)) => vec![string],
@@ -45,7 +47,8 @@ pub fn strings<'a, 'b>(parent: &'b Object<'a>, key: &str) -> Vec<&'b StringLit<'
     }
 }
 
-/// Adds `item` after the element or property at `sibling`, laid out as that one is.
+/// Inserts `item` after the array element or property at `sibling`. If the sibling starts its own
+/// line, so does the new item, with the same indentation.
 pub fn add_after(edits: &mut Splices, source: &str, sibling: Range<usize>, item: &str) {
     let gap = &source[text::run_start(source, sibling.start, char::is_whitespace)..sibling.start];
     let separator = match gap.rsplit_once('\n') {
@@ -55,7 +58,8 @@ pub fn add_after(edits: &mut Splices, source: &str, sibling: Range<usize>, item:
     edits.insert(sibling.end, format!(",{separator}{item}"));
 }
 
-/// `source` with the top-level `key` set to `value`, which is JSON. `None` if `source` is not a JSON object.
+/// Returns `source` with the top-level `key` set to `value`, which must be JSON text. Returns
+/// `None` if `source` is not a JSON object.
 pub fn with_property(source: &str, key: &str, value: &str) -> Option<String> {
     let (root, mut edits, item) =
         (parse(source).ok()?, Splices::default(), format!("{}: {value}", quote::json(key)));
@@ -69,13 +73,14 @@ pub fn with_property(source: &str, key: &str, value: &str) -> Option<String> {
     Some(edits.apply(source))
 }
 
-/// Removes the element or property at `item`, with the comma that parts it from a neighbour.
+/// Removes the array element or property at `item`, together with one of the commas next to it.
 pub fn remove(edits: &mut Splices, source: &str, item: Range<usize>) {
     let start = text::run_start(source, item.start, char::is_whitespace);
     let end = text::run_end(source, item.end, |c| c.is_whitespace() || c == ',');
     let has_comma_before =
         source[..start].ends_with(',') && !edits.overlaps(&(start - 1..item.end));
-    // With the comma before it gone and none after it, the list would be left with a trailing one: then it stays.
+    // Remove the comma before the item if possible, or else the comma after it. If another edit
+    // already covers the comma before the last item, keep the item to avoid a trailing comma.
     if has_comma_before {
         edits.replace(start - 1..item.end, "");
     } else if source[item.end..end].contains(',') || !source[..start].ends_with(',') {
@@ -87,7 +92,8 @@ pub fn string<'b>(parent: &'b Object, key: &str) -> Option<&'b str> {
     Some(&property(parent, key)?.value.as_string_lit()?.value)
 }
 
-/// `items` as an object if `model` is one, and else as a list, with the line breaks and indents of `model`.
+/// Formats `items` as a replacement for the JSON value `model`, with the same line breaks and
+/// indentation. The result is an object if `model` is an object, and an array otherwise.
 pub fn laid_out_like(source: &str, model: &Value, items: &[String]) -> String {
     let (brackets, spans): (_, Vec<_>) = match model {
         Value::Object(object) => (["{", "}"], object.properties.iter().map(span).collect()),
@@ -104,10 +110,11 @@ pub fn laid_out_like(source: &str, model: &Value, items: &[String]) -> String {
     format!("{open}{}{close}", items.join(&format!(",{gap}")))
 }
 
-/// Prettier's default.
+/// The default line width of the Prettier formatter.
 const LINE_WIDTH: usize = 80;
 
-/// `after`, in which each list that has outgrown its line since `before` has one item to a line, as Prettier would write it.
+/// Reformats the edited JSON `after` as Prettier would: a list that no longer fits on its line gets
+/// one item per line. Does nothing if the original, `before`, already had such a long list.
 pub fn with_long_lists_wrapped(before: &str, after: &str) -> String {
     let has_long_list = before
         .lines()

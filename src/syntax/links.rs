@@ -1,4 +1,4 @@
-//! Where a Markdown page points at other files.
+//! Finds the links from a Markdown file to local files.
 
 use std::ops::Range;
 
@@ -9,17 +9,19 @@ use crate::base::text;
 /// A link to a local file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Link {
-    /// The path as typed, without its `#anchor`. It is empty for a link within the page.
+    /// The span of the path as written, without its `#anchor`. The span is empty for a link to an
+    /// anchor in the same file.
     pub span: Range<usize>,
-    /// The path with its percent escapes decoded.
+    /// The path with percent escapes decoded, so that `a%20b.md` becomes `a b.md`.
     pub path: String,
-    /// Without the `#`.
+    /// The span of the link's anchor, without the leading `#`.
     pub anchor: Option<Range<usize>>,
 }
 
-/// The targets of inline links, images, reference definitions, `href` and `src`, in order.
+/// Finds the local targets of inline links, images, reference definitions, and HTML `href` and
+/// `src` attributes, sorted by position.
 ///
-/// This reads the text and not its Markdown structure, since the model follows a link inside a code fence as well.
+/// Links inside code blocks are included, because the model follows those links too.
 pub fn links(source: &str) -> Vec<Link> {
     let mut targets = vec![];
     for at in memchr::memchr_iter(b']', source.as_bytes()) {
@@ -50,7 +52,8 @@ pub fn links(source: &str) -> Vec<Link> {
     targets.into_iter().filter_map(|span| local(source, span)).collect()
 }
 
-/// The text up to the longest path that a file system takes, which keeps the search linear.
+/// Cuts `source` off 1,024 bytes after `from`, which leaves enough for any realistic path. Without
+/// this limit, a file full of unclosed links would take quadratic time to search.
 fn window(source: &str, from: usize) -> &str {
     &source[..text::floor_boundary(source, from + 1024)]
 }
@@ -83,7 +86,8 @@ fn local(source: &str, target: Range<usize>) -> Option<Link> {
     })
 }
 
-/// `path` as the target of a Markdown link. Letters of other scripts stay readable.
+/// Percent-encodes `path` for use as the target of a Markdown link. Non-ASCII characters are left
+/// unencoded, so that they stay readable.
 pub fn encode(path: &str) -> String {
     const UNSAFE: &AsciiSet = &CONTROLS
         .add(b' ')

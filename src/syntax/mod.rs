@@ -1,4 +1,5 @@
-//! Text in, values with byte spans out. Nothing here touches the disk, and nothing fails outright.
+//! Parsers for YAML, Markdown, JSON and shell code. They take text, and return values with their
+//! byte spans. No parser reads the disk or aborts the command on bad input.
 
 pub mod anchors;
 pub mod body;

@@ -1,4 +1,5 @@
-//! The headings and numbered lists of a Markdown body. Those inside code, quotes or other lists do not count.
+//! The structure of a Markdown body: its headings, numbered lists and top-level blocks. Headings
+//! and lists that are nested in a code block, a quote or another list are left out.
 
 use std::ops::Range;
 
@@ -10,13 +11,14 @@ use crate::base::text;
 #[derive(Debug, Default)]
 pub struct Outline {
     pub headings: Vec<Heading>,
-    /// A list that goes on counting after an interruption is one list.
+    /// The numbered lists. Two lists count as one if the second continues the first one's
+    /// numbering, for example after a code block.
     pub lists: Vec<Vec<ListItem>>,
-    /// Where the last top-level block starts.
+    /// The offset at which the last top-level block starts.
     pub last_block: usize,
-    /// The top-level blocks, headings included.
+    /// The top-level blocks (paragraphs, lists, headings and so on), in order.
     pub blocks: Vec<Block>,
-    /// Code blocks and code spans at any depth, in order.
+    /// The spans of all code blocks and inline code, including nested ones, in order.
     pub code: Vec<Range<usize>>,
 }
 
@@ -39,9 +41,9 @@ pub enum BlockKind {
 
 #[derive(Debug)]
 pub struct Heading {
-    /// 1 for `#`.
+    /// The heading level: 1 for `#`, 2 for `##` and so on.
     pub depth: usize,
-    /// Without its markup.
+    /// The heading's text, without Markdown formatting.
     pub title: String,
     pub span: Range<usize>,
 }
@@ -49,19 +51,20 @@ pub struct Heading {
 /// An item of a numbered list.
 #[derive(Debug)]
 pub struct ListItem {
-    /// From its number to its last character that is not white space.
+    /// The item's byte range, from its number to its last non-whitespace character.
     pub span: Range<usize>,
-    /// Whether it ends in its own text, and not in a nested list, code or a table.
+    /// Whether the item ends in ordinary text, and not in a nested list, a code block or a table.
     pub ends_in_text: bool,
 }
 
 impl Outline {
-    /// The outline of `source[from..]`, with spans in `source`.
+    /// Parses the outline of `source[from..]`. The spans are offsets in the whole of `source`.
     pub fn parse(source: &str, from: usize) -> Self {
         let mut outline = Self { last_block: from, ..Self::default() };
         let mut open: Vec<Tag> = vec![];
         let mut next_number = 0;
-        // A bare CR ends a line for the parser, but for nothing else here.
+        // Replace each lone CR with a space. The Markdown parser would treat a lone CR as a line
+        // break, but the rest of our code does not.
         let meant = as_meant(&source[from..])
             .split("\r\n")
             .map(|it| it.replace('\r', " "))
@@ -125,7 +128,7 @@ impl Outline {
         outline
     }
 
-    /// For each heading, the position of the one that it is directly under.
+    /// Returns the index of each heading's parent heading, or `None` for a heading with no parent.
     pub fn parents(&self) -> Vec<Option<usize>> {
         let mut open: Vec<usize> = vec![];
         let parent = |(index, heading): (usize, &Heading)| {
@@ -136,14 +139,15 @@ impl Outline {
         self.headings.iter().enumerate().map(parent).collect()
     }
 
-    /// The headings below the one at `index`, at any depth.
+    /// Returns all the subheadings of the heading at `index`, at any depth.
     pub fn subheadings(&self, index: usize) -> &[Heading] {
         let rest = &self.headings[index + 1..];
         &rest
             [..rest.iter().take_while(|heading| heading.depth > self.headings[index].depth).count()]
     }
 
-    /// The lines of the heading at `index`, and of all that is under it.
+    /// Returns the byte range of the section whose heading is at `index`, including the heading
+    /// line and all subsections.
     pub fn section(&self, source: &str, index: usize) -> Range<usize> {
         let next = self.headings.get(index + 1 + self.subheadings(index).len());
         self.headings[index].line_start(source)
@@ -163,7 +167,8 @@ impl Outline {
             .is_some_and(|span| span.contains(&offset))
     }
 
-    /// Whether the page ends in a fence or a comment that is never closed, and so swallows what comes after it.
+    /// Whether `source` ends inside an unclosed code block or HTML comment. Any text appended to
+    /// the file would become part of that block or comment.
     pub fn ends_open(&self, source: &str) -> bool {
         let from = self
             .blocks
@@ -182,7 +187,7 @@ impl Heading {
 }
 
 impl Block {
-    /// Its whole lines, with the last one's ending.
+    /// Returns the range of the block's whole lines, including the final line ending.
     pub fn lines(&self, source: &str) -> Range<usize> {
         text::line_at(source, self.span.start).start..text::next_line(source, self.span.end)
     }
@@ -202,7 +207,8 @@ impl BlockKind {
     }
 }
 
-/// `source` as a Markdown parser must see it to agree with [`Code`]: fences inside fences are blanked out.
+/// Returns `source` with the fences of nested code blocks overwritten by `'` characters. A Markdown
+/// parser then finds the same code blocks as [`Code`] does, and offsets stay valid.
 pub fn as_meant(source: &str) -> String {
     let mut meant = source.to_owned();
     for marks in Code::find(source, 0).fences.into_iter().flat_map(|fence| fence.inner) {
@@ -216,7 +222,8 @@ impl ListItem {
         Self { span: span.clone(), ends_in_text: false }
     }
 
-    /// The columns by which a line is indented to belong to the item.
+    /// Returns the number of columns by which a following line must be indented to belong to this
+    /// item.
     pub fn indent(&self, source: &str) -> usize {
         let line = text::line_at(source, self.span.start);
         let number = text::run_end(source, line.start, |c| c == ' ');
@@ -242,7 +249,8 @@ fn is_text(event: &Event) -> bool {
     )
 }
 
-/// Whether `line` is plain running text, and does not open a heading, a list, a fence or the like.
+/// Whether Markdown reads `line` as ordinary paragraph text, and not as the start of a heading, a
+/// list or a code block.
 pub fn is_paragraph(line: &str) -> bool {
     matches!(Parser::new(line).next(), Some(Event::Start(Tag::Paragraph)))
 }

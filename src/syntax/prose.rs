@@ -1,9 +1,10 @@
-//! Putting text into the body, where the client would expand or run parts of it.
+//! Escapes text for the body of a skill, so that Claude Code does not expand or run any of it.
 
 use crate::syntax::splice::Splices;
 use crate::syntax::{body, outline};
 
-/// `text` as one line of Markdown that means itself. `arguments` are the names that the page declares.
+/// Turns `text` into one line of Markdown that Claude Code passes on literally, by escaping `$1`,
+/// `@file`, injections and the like. `arguments` are the argument names that the skill declares.
 pub fn literal(text: &str, arguments: &[String]) -> String {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let opener =
@@ -15,14 +16,16 @@ pub fn literal(text: &str, arguments: &[String]) -> String {
             '$' => {
                 body::placeholders(rest, 0, arguments).first().is_some_and(|it| it.span.start == 0)
             }
-            // A backslash before the `$` does not protect these.
+            // Escape the `{` in `${CLAUDE_…}`. Claude Code expands such a variable even if a
+            // backslash comes before the `$`.
             '{' => before.ends_with('$') && rest.starts_with("{CLAUDE_"),
             '!' => rest.starts_with("!`") || before.ends_with("```"),
             '@' => !before.ends_with(|c: char| c.is_ascii_alphanumeric()),
             _ => false,
         };
         match is_live || opener == Some(at) {
-            // Two backslashes would cancel.
+            // After an existing backslash, use an HTML entity. A second backslash would only escape
+            // the first.
             true if before.ends_with('\\') => literal += &format!("&#{};", c as u32),
             true => literal.extend(['\\', c]),
             false => literal.push(c),
@@ -31,8 +34,8 @@ pub fn literal(text: &str, arguments: &[String]) -> String {
     literal
 }
 
-/// Markdown that was no skill's, as a body in which the client expands and runs nothing. `would_attach` says so of the
-/// path after an `@`.
+/// Escapes ordinary Markdown for use as a skill's body, so that Claude Code expands and runs
+/// nothing in it. `would_attach` tells whether Claude Code would attach a file for a given `@path`.
 pub fn inert(markdown: &str, would_attach: impl Fn(&str) -> bool) -> String {
     let mut splices = Splices::default();
     let placeholders = body::placeholders(markdown, 0, &[]).into_iter().map(|it| it.span.start);

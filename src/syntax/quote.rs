@@ -1,14 +1,15 @@
-//! Writing users' text so that it stays text.
+//! Quotes a user's text for YAML, JSON, the shell or Markdown, so that the text is read literally.
 
 use std::borrow::Cow;
 use std::fmt::Write;
 
-/// `text` as a YAML scalar that YAML 1.1 readers, YAML 1.2 readers and Claude Code all read back exactly.
+/// Formats `text` as a YAML string, with quotes only if needed. YAML 1.1 parsers, YAML 1.2 parsers
+/// and Claude Code all read the result back as exactly `text`.
 pub fn yaml(text: &str) -> Cow<'_, str> {
     if is_safe_unquoted(text) {
         return text.into();
     }
-    // Prettier wants single quotes where that saves escaping double ones.
+    // Use single quotes if that avoids escaping double quotes, as the Prettier formatter does.
     let quoted = yaml_quoted(text);
     let has_other_escapes = quoted.replace("\\\"", "").contains('\\');
     if text.contains('"') && !has_other_escapes {
@@ -18,7 +19,8 @@ pub fn yaml(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Whether `text` means itself as a one-line value, even when Claude Code reads it a second time.
+/// Whether `text` can be written as a YAML value without quotes and still be read as the same
+/// string. This must also be true when Claude Code re-parses invalid frontmatter.
 pub fn is_safe_unquoted(text: &str) -> bool {
     const NOT_TEXT: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
     text.starts_with(|c: char| c.is_alphabetic() || "_/$(".contains(c))
@@ -28,7 +30,7 @@ pub fn is_safe_unquoted(text: &str) -> bool {
         && !NOT_TEXT.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
-/// `text` in double quotes, on one line.
+/// Formats `text` as a double-quoted YAML string on one line.
 pub fn yaml_quoted(text: &str) -> String {
     let mut quoted = String::from('"');
     for c in text.chars() {
@@ -36,7 +38,8 @@ pub fn yaml_quoted(text: &str) -> String {
             '"' | '\\' => quoted.extend(['\\', c]),
             '\n' => quoted.push_str("\\n"),
             '\t' => quoted.push_str("\\t"),
-            // Claude Code ends the frontmatter at any three dashes, even inside quotes.
+            // Escape the third dash in a row. Claude Code ends the frontmatter at any `---`, even
+            // inside quotes.
             '-' if quoted.ends_with("--") => quoted.push_str("\\x2D"),
             c if needs_escape(c) => _ = write!(quoted, "\\u{:04X}", c as u32),
             c => quoted.push(c),
@@ -45,12 +48,12 @@ pub fn yaml_quoted(text: &str) -> String {
     quoted + "\""
 }
 
-/// Characters that some YAML reader refuses, or takes for a line break.
+/// Whether `c` must be escaped in YAML, because some parsers reject it or read it as a line break.
 pub fn needs_escape(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// `text` as one word of a POSIX shell command.
+/// Quotes `text`, if needed, so that a POSIX shell reads it as one literal word.
 pub fn shell(text: &str) -> Cow<'_, str> {
     if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./:=,+@".contains(c)) {
         return text.into();
@@ -58,19 +61,21 @@ pub fn shell(text: &str) -> Cow<'_, str> {
     format!("'{}'", text.replace('\'', r"'\''")).into()
 }
 
-/// `text` as a JSON string.
+/// Formats `text` as a JSON string, with quotes and escapes.
 pub fn json(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// A Markdown code block that no line of `text` ends.
+/// Wraps `text` in a Markdown code block. The fence is longer than any run of backticks in `text`,
+/// so the text cannot end the block early.
 pub fn code_block(text: &str, language: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
 
-/// A Markdown code span that no backtick in `text` ends.
+/// Wraps `text` in a Markdown code span. The span uses more backticks than any run in `text`, so
+/// the text cannot end the span early.
 pub fn code_span(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (fence, gap) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });

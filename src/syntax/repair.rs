@@ -1,4 +1,5 @@
-//! Fixing frontmatter that the client cannot read into what its author meant. This changes behaviour.
+//! Repairs frontmatter that Claude Code cannot read, by guessing what the author meant. A repair
+//! can change how the skill behaves, because keys that were ignored start to take effect.
 
 use std::ops::Range;
 
@@ -7,7 +8,7 @@ use super::yaml::{Flaw, Value};
 use super::{quote, yaml};
 use crate::base::text;
 
-/// Why the client does not read all that the author wrote as frontmatter.
+/// A mistake that makes Claude Code ignore some or all of a file's frontmatter.
 pub struct Damage {
     pub span: Range<usize>,
     pub cause: String,
@@ -34,7 +35,8 @@ pub fn damage(source: &str, frontmatter: &Frontmatter) -> Option<Damage> {
     }
 }
 
-/// Points at the first key that fails alone, since a parser often stumbles only on the line after a slip.
+/// Finds the location and cause of a YAML error. Prefers the first key that is invalid when parsed
+/// alone, because the parser often reports the line after the real mistake.
 fn explain(source: &str, frontmatter: &Frontmatter, flaw: &Flaw) -> Damage {
     let block = frontmatter.block.clone().unwrap_or_default();
     let fails = |entry: &str| {
@@ -70,7 +72,8 @@ fn explain(source: &str, frontmatter: &Frontmatter, flaw: &Flaw) -> Damage {
     })
 }
 
-/// The page with frontmatter that the client reads whole, or `None` if its meaning cannot be told.
+/// Returns `source` with its frontmatter repaired, so that Claude Code reads all of it. Returns
+/// `None` if we cannot tell what the author meant.
 pub fn repair(source: &str) -> Option<String> {
     if has_bare_returns(source) {
         return repair(&source.replace("\r\n", "\n").replace('\r', "\n"));
@@ -96,7 +99,8 @@ pub fn repair(source: &str) -> Option<String> {
     (Frontmatter::parse(&page).reading == Reading::Strict).then_some(page)
 }
 
-/// The keys, less those `ignored`, that the client reads differently once the page is `repaired`.
+/// Returns the keys whose values, as Claude Code reads them, differ between `before` and the
+/// `repaired` text. The keys in `ignored` are left out.
 pub fn switched_on(before: &Frontmatter, repaired: &str, ignored: &[&str]) -> Vec<String> {
     let after = Frontmatter::parse(repaired);
     let counts = |key: &&str| !ignored.contains(key) && after.get(key) != before.get(key);
@@ -109,7 +113,8 @@ fn has_bare_returns(source: &str) -> bool {
         .is_some_and(|rest| !rest.trim_start_matches('\r').starts_with('\n'))
 }
 
-/// Where the settings give way to the body, if the author forgot the closing fence. A later `---` is then only a rule.
+/// If the author forgot the closing `---`, returns the offset in `block` where the keys end and the
+/// body starts. Any later `---` is then just a horizontal rule in the body.
 fn start_of_prose(block: &str, is_closed: bool) -> Option<usize> {
     let is_prose = |line: &str| {
         starts_entry(line) && !(is_closed && line.starts_with('#')) && split_key(line).is_none()
@@ -123,11 +128,13 @@ fn start_of_prose(block: &str, is_closed: bool) -> Option<usize> {
         .filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'))
         .last();
     let end = last_setting.map_or(0, |(offset, _)| text::next_line(block, offset));
-    // Right below a setting, it is more likely that setting's second line.
+    // If there is a closing `---`, text directly below a key is more likely the second line of that
+    // key's value than the start of the body.
     (!is_closed || end == 0 || end < prose).then_some(end)
 }
 
-/// Splits YAML at each line that starts in the first column.
+/// Splits YAML into its top-level entries, each with its offset. An entry starts at an unindented
+/// line.
 fn entries(block: &str) -> Vec<(usize, &str)> {
     let starts = text::lines(block).filter(|(offset, line)| *offset == 0 || starts_entry(line));
     let starts: Vec<usize> = starts.map(|(offset, _)| offset).chain([block.len()]).collect();
@@ -156,7 +163,8 @@ fn fix(entry: &str, newline: &str) -> Option<String> {
         return Some(ended(entry));
     }
     let Some((key, value)) = split_key(entry) else {
-        // Prose between the fences was never sent to the model; as a comment it still is not.
+        // This entry is prose and has no key. Turn it into a YAML comment: the model did not see
+        // this text before the repair, and should not see it afterwards.
         let comment = |line: &str| {
             format!("# {}{newline}", line.trim_start_matches("# ").replace("---", "- - -"))
         };
@@ -198,7 +206,7 @@ fn fix_nested(line: &str) -> String {
     }
 }
 
-/// The value without quotes that were meant to enclose it, as in `'it's'` and `"C:\dir"`.
+/// Strips the enclosing quotes from a badly quoted value, such as `'it's'` or `"C:\dir"`.
 fn unwrapped(value: &str) -> &str {
     let value = value.trim();
     let inside = |mark: char| value.strip_prefix(mark)?.strip_suffix(mark);

@@ -1,4 +1,4 @@
-//! The strings inside a frontmatter value, such as a hook's command, and editing them in place.
+//! Finds the strings inside a frontmatter value, such as a hook's command, and edits them in place.
 
 use std::ops::Range;
 
@@ -6,23 +6,24 @@ use super::quote;
 use super::splice::Splices;
 use super::yaml::{self, Field, Value};
 
-/// One YAML string.
+/// One string in YAML frontmatter, with its location.
 #[derive(Debug)]
 pub struct Scalar {
-    /// As it is typed, with its quotes.
+    /// The string's byte range in the file, including any quotes.
     pub span: Range<usize>,
-    /// As it is read.
+    /// The string's value, with quotes removed and escapes decoded.
     pub text: String,
-    /// The nearest key before it.
+    /// The nearest YAML key before the string, such as `command`.
     pub key: String,
     is_block: bool,
 }
 
 impl Scalar {
-    /// The strings in the value of `field`, at any depth.
+    /// Returns all the strings in the value of `field`, including those in nested lists and maps.
     pub fn all_in(source: &str, field: &Field) -> Vec<Self> {
         let span = field.value_span.clone();
-        // Claude Code's second try reads some one-line values that are no valid YAML.
+        // Use a plain string value as it is. Parsing it again could fail, because Claude Code
+        // accepts some one-line values that are not valid YAML.
         if let Value::Text(text) = &field.value {
             let is_block = source[span.clone()].starts_with(['|', '>']);
             return vec![Self { span, text: text.clone(), key: field.key.clone(), is_block }];
@@ -39,7 +40,8 @@ impl Scalar {
         scalars
     }
 
-    /// Where `part` of the text is in `source`. `None` if it is typed with escapes.
+    /// Maps the range `part` of `self.text` to its range in the file `source`. Returns `None` if
+    /// that part is written with escapes in the file.
     pub fn locate(&self, source: &str, part: &Range<usize>) -> Option<Range<usize>> {
         let wanted = Some(&self.text[part.clone()]).filter(|wanted| !wanted.is_empty())?;
         let earlier = self.text[..part.end].matches(wanted).count().checked_sub(1)?;
@@ -47,7 +49,8 @@ impl Scalar {
         Some(self.span.start + offset..self.span.start + offset + wanted.len())
     }
 
-    /// The edits to `source` that make the `edits` to the text. Where they would need escapes, it is quoted anew.
+    /// Translates `edits` of `self.text` into edits of the file `source`. If the new text may need
+    /// escaping, the whole string is rewritten with suitable quotes.
     pub fn edited(&self, source: &str, edits: &Splices) -> Vec<(Range<usize>, String)> {
         let in_place = |(part, with): (Range<usize>, &str)| {
             let is_plain = with.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
@@ -59,7 +62,8 @@ impl Scalar {
         edits.iter().map(in_place).collect::<Option<_>>().unwrap_or_else(|| {
             let text = edits.apply(&self.text);
             let was_plain = !source[self.span.clone()].starts_with(['"', '\'']);
-            // Inside brackets, YAML would end a plain string at the first `{` or `,`.
+            // Inside `[…]` or `{…}` the string needs quotes, because YAML would end an unquoted
+            // string at the first `{` or `,`.
             let is_in_brackets = source[..self.span.start].trim_end().ends_with(['[', ','])
                 || source[self.span.end..].trim_start_matches(' ').starts_with([']', '}', ',']);
             let typed = if was_plain && !is_in_brackets && quote::is_safe_unquoted(&text) {

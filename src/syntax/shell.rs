@@ -1,13 +1,15 @@
-//! Just enough of the shell to compare a command with a `Bash(…)` rule.
+//! Checks shell commands against `Bash(…)` permission rules, the way Claude Code does.
 
 use super::tools;
 
-/// The client runs what it takes for read-only without a grant. These it refused, or they plainly are not read-only.
+/// Programs that Claude Code runs only if a permission rule allows them. (Read-only commands need
+/// no rule.) Each program here was either refused in a test, or obviously is not read-only.
 const NEED_A_GRANT: &str = "awk bash bun bundle cargo chmod cp curl deno dotnet gh go gradle kubectl make mkdir mv mvn node \
                             npm npx pip pnpm pytest python python3 rm ruby sh tee terraform touch uv wget yarn";
 const GIT_THAT_WRITES: &str = "add checkout clone commit fetch merge pull push rebase reset switch";
 
-/// The simple commands of a command line, without their redirections.
+/// Splits a command line at `;`, `|`, `&&` and the like, and drops output redirections:
+/// `a | b > out` gives `a` and `b`.
 pub fn commands(line: &str) -> Vec<&str> {
     let (mut quote, mut previous) = (None, ' ');
     let is_separator = |c: char| {
@@ -34,12 +36,14 @@ pub fn commands(line: &str) -> Vec<&str> {
     commands.filter(|command| !command.is_empty() && !command.starts_with('#')).collect()
 }
 
-/// Whether `rule` lets `command` run. The client compares text, so quotes count, except around the program.
+/// Whether the permission `rule` allows `command`. Claude Code compares them as text, so quotes
+/// must match too. Only double quotes around the program's name are ignored.
 pub fn is_granted(rule: &str, command: &str) -> bool {
     let Some(pattern) = tools::specifier(rule, "Bash") else { return rule == "Bash" };
     let is_match =
         |command: &str| match pattern.strip_suffix(":*").or_else(|| pattern.strip_suffix(" *")) {
-            // With a wildcard, a rule is compared with the expanded command.
+            // A wildcard does not work in a rule that contains `$HOME`: Claude Code expands `$HOME`
+            // in the command before matching, but not in the rule. Only the exact command matches.
             prefix if pattern.contains("$HOME") => prefix.unwrap_or(pattern) == command,
             Some(prefix) => matches(prefix, command) || matches(&format!("{prefix} *"), command),
             None => matches(pattern, command),
@@ -47,7 +51,7 @@ pub fn is_granted(rule: &str, command: &str) -> bool {
     is_match(command) || command.starts_with('"') && is_match(&command.replacen('"', "", 2))
 }
 
-/// Whether the client surely refuses `command` unless a rule allows it.
+/// Whether we are sure that Claude Code refuses `command` unless a permission rule allows it.
 pub fn needs_grant(command: &str) -> bool {
     let is_in = |list: &str, word: &str| list.split(' ').any(|it| it == word);
     match command.split_whitespace().collect::<Vec<_>>()[..] {
@@ -63,7 +67,7 @@ pub fn needs_grant(command: &str) -> bool {
     }
 }
 
-/// Whether it is one of the usual commands that the client runs with no rule.
+/// Whether `command` is a common read-only command, which Claude Code runs with no permission rule.
 pub fn only_reads(command: &str) -> bool {
     let programs = [
         "cat",
@@ -82,7 +86,7 @@ pub fn only_reads(command: &str) -> bool {
     programs.iter().any(|it| matches(&format!("{it} *"), command)) && !needs_grant(command)
 }
 
-/// `*` stands for any text.
+/// Whether the whole of `text` matches `pattern`, in which `*` matches any run of characters.
 pub fn matches(pattern: &str, text: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
@@ -94,16 +98,17 @@ pub fn matches(pattern: &str, text: &str) -> bool {
         .is_some()
 }
 
-/// What the client makes of an injected command line.
+/// Whether Claude Code permits a command line that a skill injects with ``!`command` ``.
 #[derive(Debug, PartialEq)]
 pub enum Permission<'a> {
-    /// A rule allows each command that needs one.
+    /// Each command in the line that needs a permission rule has one.
     Granted,
-    /// As far as is known, no command in it needs a rule.
+    /// As far as we know, no command in the line needs a permission rule.
     Unneeded,
-    /// No rule allows this command.
+    /// This command needs a permission rule, and no rule allows it.
     Missing(&'a str),
-    /// It has a `$(…)` or a `${…}`, which no rule with a wildcard covers.
+    /// The line contains `$(…)` or `${…}`. Claude Code does not let a rule such as `Bash(git *)`
+    /// match such a line.
     Substitutes,
 }
 
@@ -134,7 +139,8 @@ pub fn permission<'a, 'r>(
     }
 }
 
-/// The client has replaced its own variables by then.
+/// Whether the shell would expand a `$(…)` or `${…}` in `line`. `${CLAUDE_…}` does not count,
+/// because Claude Code replaces those variables before it checks permissions.
 fn substitutes(line: &str) -> bool {
     let mut quote = None;
     line.char_indices().any(|(at, c)| {
@@ -153,7 +159,7 @@ fn substitutes(line: &str) -> bool {
 mod tests {
     use super::*;
 
-    /// Each verdict is that of Claude Code 2.1.358.
+    /// Each expected result is what Claude Code 2.1.358 decided for that rule and command.
     #[test]
     fn rules_match_as_in_the_client() {
         for (rule, command, expected) in [

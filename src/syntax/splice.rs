@@ -1,15 +1,16 @@
-//! Users' files are edited by replacing byte ranges, so that all else keeps its bytes.
+//! Edits text by replacing byte ranges, so that the rest of a user's file stays exactly as it was.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// Replacements in one text, which never overlap.
+/// A set of pending replacements in one text, keyed by byte range. The ranges never overlap.
 #[derive(Clone, Debug, Default)]
 pub struct Splices(BTreeMap<(usize, usize), String>);
 
 impl Splices {
-    /// Returns false, and changes nothing, if `span` overlaps an earlier replacement.
-    /// Insertions at one offset are kept in the order given.
+    /// Records that `span` is to be replaced by `with`. Returns false, and records nothing, if
+    /// `span` overlaps an earlier replacement. Insertions at the same offset keep the order of the
+    /// calls.
     pub fn replace(&mut self, span: Range<usize>, with: impl AsRef<str>) -> bool {
         if self.overlaps(&span) {
             return false;
@@ -26,7 +27,7 @@ impl Splices {
         self.replace(offset..offset, text)
     }
 
-    /// Takes back the replacements that start in `span`, and counts them.
+    /// Cancels the replacements that start inside `span`, and returns how many there were.
     pub fn remove_within(&mut self, span: &Range<usize>) -> usize {
         let inside =
             Vec::from_iter(self.0.range((span.start, 0)..(span.end, 0)).map(|(key, _)| *key));
@@ -46,7 +47,7 @@ impl Splices {
     }
 
     pub fn apply(&self, text: &str) -> String {
-        // A plan keeps every edited page, so none may hold more room than it needs.
+        // Allocate the exact length, because a plan keeps every edited file in memory.
         let length =
             self.iter().fold(text.len(), |length, (span, with)| length + with.len() - span.len());
         let mut result = String::with_capacity(length);
@@ -59,7 +60,7 @@ impl Splices {
         result + &text[copied..]
     }
 
-    /// The `part` of `text`, with the replacements that lie inside it.
+    /// Returns `text[part]`, after applying only the replacements that lie inside `part`.
     pub fn apply_within(&self, text: &str, part: Range<usize>) -> String {
         let inside = self
             .0
@@ -70,7 +71,8 @@ impl Splices {
         Self(shifted.collect()).apply(&text[part])
     }
 
-    /// The offset in the original text that became `offset`. One inside a replacement gives the replacement's start.
+    /// Maps an `offset` in the edited text back to the original text. An offset inside replaced
+    /// text maps to the start of the replaced range.
     pub fn origin(&self, offset: usize) -> usize {
         let (mut old, mut new) = (0, 0);
         for (span, with) in self.iter() {

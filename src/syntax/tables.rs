@@ -7,10 +7,11 @@ use unicode_width::UnicodeWidthStr;
 use super::splice::Splices;
 use crate::base::text;
 
-/// The fewest dashes under a heading.
+/// The minimum column width: the delimiter row under the header needs at least `---`.
 const LEAST_WIDTH: usize = 3;
 
-/// Adds to `edits` the padding for each table of `source` that they change, if its columns were aligned.
+/// Adds edits that re-pad each table in `source` that `edits` change, so that its columns stay
+/// aligned. A table that was not aligned before is left alone.
 pub fn realign(source: &str, edits: &mut Splices) {
     let is_row = |at: usize| source[text::line_at(source, at)].trim_start().starts_with('|');
     let (starts, mut done_until) = (Vec::from_iter(edits.iter().map(|(span, _)| span.start)), 0);
@@ -74,7 +75,7 @@ fn pad(source: &str, table: Range<usize>, edits: &mut Splices) {
     }
 }
 
-/// What stands between the pipes of a row.
+/// Returns the byte range in `source` of each cell in the table row `line`, without the `|`.
 fn cells(source: &str, line: &str) -> Vec<Range<usize>> {
     let start = text::span_of(source, line).start;
     let pipes = line

@@ -1,8 +1,9 @@
-//! Tool lists, as in `allowed-tools`.
+//! Parses lists of permission rules, such as the value of `allowed-tools`.
 
 use super::yaml::Value;
 
-/// The rules of a YAML list, or of a string that is split at commas and spaces outside parentheses.
+/// Returns the permission rules in `value`, which is a YAML list or a string. A string is split at
+/// commas and spaces outside parentheses: `Read, Bash(git *)` has two rules.
 pub fn rules(value: &Value) -> Vec<String> {
     match value {
         Value::List(items) => items.iter().flat_map(rules).collect(),
@@ -18,7 +19,8 @@ pub fn rules(value: &Value) -> Vec<String> {
     }
 }
 
-/// What stands between the parentheses of a rule for `tool`: `git *` for `Bash(git *)`.
+/// Returns the text inside the parentheses of a permission rule for `tool`: `Bash(git *)` gives
+/// `git *`.
 pub fn specifier<'a>(rule: &'a str, tool: &str) -> Option<&'a str> {
     rule.strip_prefix(tool)?.strip_prefix('(')?.strip_suffix(')')
 }

@@ -1,13 +1,13 @@
-//! Splitting shell code into commands and words, with their spans.
+//! Splits shell code into commands and words, with their byte spans.
 //!
-//! The code comes from Markdown, where it may be a fragment or a sketch. So a quote that its line does not close is taken
-//! for an ordinary character, and nothing is an error.
+//! The code comes from Markdown, so it may be incomplete or pseudo-code. Parsing therefore never
+//! fails. For example, a quote that is not closed on its line is read as an ordinary character.
 
 use std::ops::Range;
 
 use crate::base::text;
 
-/// A simple command: the part between two of `;`, `|`, `&&` and the like.
+/// One shell command with its arguments. Commands are separated by `;`, `|`, `&&` and the like.
 #[derive(Debug, Default)]
 pub struct Command {
     pub words: Vec<Word>,
@@ -15,7 +15,7 @@ pub struct Command {
 
 #[derive(Clone, Debug)]
 pub struct Word {
-    /// With its quotes.
+    /// The word's byte range, including any quotes.
     pub span: Range<usize>,
     pub redirection: Option<Redirection>,
 }
@@ -33,16 +33,17 @@ pub enum Quoting {
     Single,
 }
 
-/// Words that may stand before the program.
+/// Words that may come before the program's name in a command, such as `sudo` or a `$` prompt.
 const LEADERS: [&str; 14] = [
     "$", "!", "{", "if", "then", "elif", "else", "do", "while", "exec", "env", "time", "sudo",
     "nohup",
 ];
-/// Substitutions inside substitutions, beyond which they are not looked into.
+/// The maximum nesting depth of `$(…)` substitutions that we parse.
 const DEPTH: usize = 4;
 
 impl Command {
-    /// The program and its arguments, without assignments and keywords before them, and without redirections.
+    /// Returns the program's name followed by its arguments. Skips redirections, and any leading
+    /// assignments (`A=1`) or keywords (`if`, `sudo`).
     pub fn arguments<'a>(&'a self, source: &'a str) -> impl Iterator<Item = &'a Word> + Clone {
         let is_leader = move |word: &&Word| {
             let typed = &source[word.span.clone()];
@@ -53,7 +54,8 @@ impl Command {
     }
 }
 
-/// The commands in `source[code]`. Those inside a `$(…)` follow the command that contains it.
+/// Parses the commands in `source[code]`. A command inside `$(…)` is listed after the command that
+/// contains it.
 pub fn commands(source: &str, code: Range<usize>) -> Vec<Command> {
     let mut commands = vec![];
     add_commands(&source[..code.end], code.start, DEPTH, &mut commands);
@@ -109,7 +111,8 @@ fn add_commands(source: &str, mut at: usize, depth: usize, commands: &mut Vec<Co
     }
 }
 
-/// Adds the inside of each `$(…)` in the word to `substitutions`.
+/// Returns the end of the shell word that starts at `at`. Also adds the range inside each `$(…)` in
+/// that word to `substitutions`.
 fn word_end(source: &str, mut at: usize, substitutions: &mut Vec<Range<usize>>) -> usize {
     let (bytes, mut open_quote) = (source.as_bytes(), None);
     while let Some(&byte) = bytes.get(at) {
@@ -131,7 +134,8 @@ fn word_end(source: &str, mut at: usize, substitutions: &mut Vec<Range<usize>>) 
             {
                 open_quote = Some(byte);
             }
-            // `$<NAME>` is a misspelt variable, and no redirection.
+            // Keep `$<NAME>` in the word. It is a misspelt variable, and its `<` is not a
+            // redirection.
             (b'$', None) if bytes.get(at + 1) == Some(&b'<') => {
                 at += line().find('>').map_or(0, |close| close + 1)
             }
@@ -143,7 +147,8 @@ fn word_end(source: &str, mut at: usize, substitutions: &mut Vec<Range<usize>>) 
     at.min(source.len())
 }
 
-/// The length of the `(…)` that `text` starts with.
+/// Returns the length of the `(…)` group at the start of `text`, or `None` if the group is not
+/// closed on the same line.
 pub fn balanced_length(text: &str) -> Option<usize> {
     let mut depth = 0;
     let closes = |c: char| {
@@ -153,7 +158,8 @@ pub fn balanced_length(text: &str) -> Option<usize> {
     text.lines().next()?.find(closes).map(|close| close + 1)
 }
 
-/// Which quotes are open at the end of `start`, which is the start of a word.
+/// Given the first part of a shell word, returns which kind of quote is still open at its end. For
+/// example, `"a/b` gives `Double`.
 pub fn quoting_after(start: &str) -> Quoting {
     let (mut quoting, mut characters) = (Quoting::None, start.chars());
     while let Some(c) = characters.next() {

@@ -1,4 +1,5 @@
-//! The one module that knows the YAML parser. It reads values as Claude Code does, within limits.
+//! Parses YAML into the values that Claude Code would read, with limits on size and depth. No other
+//! module uses the YAML parser crate directly.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -15,31 +16,33 @@ use crate::base::{limits, text};
 pub enum Value {
     Null,
     Bool(bool),
-    /// Written as JavaScript writes it.
+    /// A number, formatted as JavaScript would print it: `1.50` is stored as "1.5".
     Number(String),
     Text(String),
     List(Vec<Value>),
     Map(Vec<(String, Value)>),
 }
 
-/// A top-level key.
+/// A top-level key with its value and their locations.
 #[derive(Clone, Debug)]
 pub struct Field {
     pub key: String,
     pub value: Value,
     pub key_span: Range<usize>,
-    /// The value as typed, with its quotes, but not a comment after it. Empty where there is no value.
+    /// The byte range of the value, including its quotes but not a trailing comment. The range is
+    /// empty if the key has no value.
     pub value_span: Range<usize>,
 }
 
 #[derive(Debug)]
 pub struct YamlDocument {
     pub value: Value,
-    /// In file order, repeated keys included.
+    /// The top-level keys in file order, including repeated keys.
     pub fields: Vec<Field>,
-    /// Edits that keep every value, and without which a YAML 1.1 reader fails.
+    /// The edits needed for a YAML 1.1 parser to accept the document. They change no value.
     pub portability: Splices,
-    /// The first `[`, `{`, anchor or tag, which the plainest readers refuse.
+    /// The offset of the first `[`, `{`, anchor or tag. The simplest YAML parsers reject all of
+    /// these.
     pub first_shorthand: Option<usize>,
 }
 
@@ -47,7 +50,7 @@ pub struct YamlDocument {
 pub struct Flaw {
     pub offset: usize,
     pub cause: String,
-    /// The text may be valid, but is past one of our limits.
+    /// True if parsing stopped at one of our size or depth limits. The YAML itself may be valid.
     pub past_limit: bool,
 }
 
@@ -56,7 +59,7 @@ impl Value {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
-    /// The text of a string, number or boolean.
+    /// Returns a string, number or boolean as text. Returns `None` for null, a list or a map.
     pub fn scalar(&self) -> Option<String> {
         match self {
             Self::Text(text) | Self::Number(text) => Some(text.clone()),
@@ -64,7 +67,8 @@ impl Value {
         }
     }
 
-    /// Claude Code takes `yes`, `on`, `1` and `"true"` for true. `None` is a value that is neither.
+    /// Reads the value as a boolean, the way Claude Code does: `yes`, `on`, `1` and `"true"` also
+    /// mean true. Returns `None` if the value means neither true nor false.
     pub fn as_boolean(&self) -> Option<bool> {
         match self.scalar()?.trim().to_ascii_lowercase().as_str() {
             "true" | "yes" | "on" | "1" => Some(true),
@@ -87,7 +91,8 @@ impl Value {
     }
 }
 
-/// The text that Claude Code shows for a value where it wants a string, as in `argument-hint: [a, b]`.
+/// Formats a value as Claude Code shows it where a string is expected. For example,
+/// `argument-hint: [a, b]` is a YAML list, and is shown as "[a, b]".
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -110,7 +115,8 @@ pub fn parse(source: &str) -> Result<YamlDocument, Flaw> {
     parse_plain_pairs(source).map_or_else(|| parse_any(source), Ok)
 }
 
-/// Each key and value in `source`, in order: its span, its text, and whether it is a block such as `|`.
+/// Returns every scalar (key or value) in `source`, in order. Each tuple has the span, the text,
+/// and whether it is a block scalar (`|` or `>`).
 pub(super) fn scalars(source: &str) -> Vec<(Range<usize>, String, bool)> {
     let scalar = |(event, span): (Event, Span)| {
         let Event::Scalar { value, style, .. } = event else { return None };
@@ -121,7 +127,8 @@ pub(super) fn scalars(source: &str) -> Vec<(Range<usize>, String, bool)> {
     Parser::new_from_str(source).map_while(Result::ok).filter_map(scalar).collect()
 }
 
-/// Most frontmatter is only lines of `key: plain words`. Finding those by hand takes a fraction of the parser's time.
+/// A fast path for frontmatter that has only simple `key: plain words` lines, as most does. Returns
+/// `None` for anything else, which then needs the full parser.
 fn parse_plain_pairs(source: &str) -> Option<YamlDocument> {
     let mut reader = Reader { source, ..Reader::default() };
     reader.start(true, false, 0).ok()?;
@@ -173,17 +180,17 @@ fn parse_any(source: &str) -> Result<YamlDocument, Flaw> {
     Ok(reader.into_document())
 }
 
-/// How a scalar is written.
+/// How a YAML scalar is quoted in the source.
 #[derive(Clone, Copy, PartialEq)]
 enum Quoting {
     None,
-    /// It is unquoted, but has the tag `!!str`.
+    /// The scalar has no quotes, but the tag `!!str` makes it a string.
     Tag,
     Quotes,
     Block,
 }
 
-/// A list or map whose end has not come yet.
+/// A list or map that is still being parsed.
 struct Open {
     is_map: bool,
     is_flow: bool,
@@ -192,7 +199,8 @@ struct Open {
     items: Vec<Value>,
 }
 
-/// What a value costs once its aliases are expanded.
+/// The size of a value after its aliases are expanded. It is tracked so that a small file cannot
+/// use aliases to exhaust memory.
 #[derive(Clone, Copy, Default)]
 struct Weight {
     values: usize,
@@ -205,7 +213,7 @@ struct Reader<'a> {
     open: Vec<Open>,
     anchors: HashMap<usize, (Value, Weight)>,
     weight: Weight,
-    /// Where the last token that has text ended.
+    /// The offset at which the last non-empty token ended.
     position: usize,
     key_span: Range<usize>,
     root: Option<Value>,
@@ -359,7 +367,8 @@ impl Reader<'_> {
         self.position = self.position.max(token.end);
     }
 
-    /// YAML 1.1 readers refuse a tab between tokens. One inside a comment does no harm.
+    /// Records edits that replace tabs between tokens with spaces, up to the offset `until`. YAML
+    /// 1.1 parsers reject such tabs. Tabs inside comments are harmless, and are kept.
     fn replace_tabs(&mut self, until: usize) {
         for (offset, line) in text::lines(self.source.get(self.position..until).unwrap_or_default())
         {
@@ -404,7 +413,8 @@ fn value_span(source: &str, key_end: usize, last_token_end: usize) -> Range<usiz
         ..last_token_end
 }
 
-/// Makes a map of alternating keys and values, with `<<` merges put first so that other keys win.
+/// Builds a map from `items`, which alternate between keys and values. Keys merged in with `<<` are
+/// put first, so that the map's own keys override them.
 fn pair_up(items: Vec<Value>) -> Value {
     let (mut merged, mut pairs) = (vec![], Vec::with_capacity(items.len() / 2));
     let mut items = items.into_iter();
@@ -419,7 +429,7 @@ fn pair_up(items: Vec<Value>) -> Value {
     Value::Map(pairs)
 }
 
-/// What an unquoted scalar means in YAML 1.2.
+/// Converts an unquoted scalar to null, a boolean, a number or a string, by the rules of YAML 1.2.
 fn resolve(text: &str) -> Value {
     let in_radix = |prefix, radix| {
         u64::from_str_radix(text.strip_prefix(prefix)?, radix).ok().map(|it| it as f64)
@@ -432,7 +442,7 @@ fn resolve(text: &str) -> Value {
         "true" | "True" | "TRUE" => Value::Bool(true),
         "false" | "False" | "FALSE" => Value::Bool(false),
         _ => match in_radix("0x", 16).or_else(|| in_radix("0o", 8)).or_else(decimal) {
-            // Adding zero turns -0 into 0.
+            // Adding 0.0 turns -0 into 0, which is how JavaScript prints it.
             Some(number) => Value::Number((number + 0.0).to_string()),
             None => Value::Text(text.to_owned()),
         },

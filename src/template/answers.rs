@@ -1,4 +1,4 @@
-//! Reading what a user answers to a template's questions.
+//! Parses and validates the user's answers to a template's questions.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -18,11 +18,12 @@ pub enum Answer {
     Switch(bool),
 }
 
-/// By the question's key.
+/// The answers to a template's questions, indexed by each question's `key`.
 pub type Answers = BTreeMap<String, Answer>;
 
 impl Question {
-    /// The answer that `typed` gives, or why it gives none.
+    /// Parses the text that the user `typed` as an answer to this question, or returns the reason
+    /// why the answer is invalid.
     pub fn read(&self, typed: &str) -> Result<Answer, String> {
         match self.kind {
             QuestionKind::YesNo => match typed.to_ascii_lowercase().as_str() {
@@ -56,7 +57,7 @@ impl Question {
 }
 
 impl TemplateManifest {
-    /// The answers that `--set` gives.
+    /// Parses the answers that were given on the command line as `--set KEY=VALUE`.
     pub fn read_answers(&self, settings: &[(String, String)]) -> Result<Answers> {
         let mut answers = Answers::new();
         for (key, typed) in settings {
@@ -81,7 +82,8 @@ impl TemplateManifest {
         Ok(answers)
     }
 
-    /// Like [`Self::read_answers`], with the default for each question that is left.
+    /// Like [`Self::read_answers`], but uses the default for each unanswered question. Fails if an
+    /// unanswered question has no default.
     pub fn all_answers(&self, settings: &[(String, String)]) -> Result<Answers> {
         let mut answers = self.read_answers(settings)?;
         let mut helps = vec![];
@@ -102,7 +104,7 @@ impl TemplateManifest {
     }
 }
 
-/// As it is typed.
+/// Formats the answer as the user would type it, so a boolean is `yes` or `no`.
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

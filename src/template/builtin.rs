@@ -1,4 +1,4 @@
-//! Rendering the files under `templates/`.
+//! Renders the built-in Handlebars templates, which are embedded from the `templates/` folder.
 
 use handlebars::{Handlebars, handlebars_helper};
 use serde_json::Value;
@@ -8,32 +8,34 @@ use crate::base::error::{Error, Result};
 use crate::skill::language::{ProseLanguage, TEMPLATES};
 use crate::syntax::{prose, quote};
 
-// Text, or a list of texts, as a YAML value on one line.
+// The `yaml` helper formats a string, or a list of strings, as a one-line YAML value.
 handlebars_helper!(yaml: |value: Json| match value {
     Value::String(text) => quote::yaml(text).into_owned(),
     Value::Array(items) => format!("[{}]", items.iter().filter_map(Value::as_str).map(flow_item).collect::<Vec<_>>().join(", ")),
     other => other.to_string(),
 });
-// Text for the body, in which the client expands nothing.
+// The `prose` helper escapes text for a skill's body, so that Claude Code expands nothing in it.
 handlebars_helper!(literal: |text: str, arguments: Vec<String>| prose::literal(text, &arguments));
-// The same, for a cell of a table.
+// The `cell` helper escapes text like `prose`, and also escapes `|` for use in a table cell.
 handlebars_helper!(cell: |text: str, arguments: Vec<String>| prose::literal(text, &arguments).replace('|', r"\|"));
-// The item at `index` of a numbered list.
+// The `step` helper formats `text` as a numbered list item. `index` counts from 0.
 handlebars_helper!(step: |index: u64, text: str| {
     let number = format!("{}. ", index + 1);
     let lines: Vec<&str> = text.trim().lines().collect();
     format!("{number}{}", lines.join(&format!("\n{}", " ".repeat(number.len()))))
 });
-// The names of arguments, as the menu shows them.
+// The `hint` helper formats argument names for `argument-hint`, as in `[file] [branch]`.
 handlebars_helper!(hint: |names: Vec<String>| format!("[{}]", names.join("] [")));
 
-/// Inside brackets, commas and braces end a value too.
+/// Quotes `text` as an item of a YAML `[a, b]` list. Anything but a single word gets quotes,
+/// because a comma or a brace would end an unquoted item.
 fn flow_item(text: &str) -> String {
     let is_word = text.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
     if is_word { quote::yaml(text).into_owned() } else { quote::yaml_quoted(text) }
 }
 
-/// Renders `templates/{language}/{name}.hbs`, or the English one where the language has none.
+/// Renders `templates/{language}/{name}.hbs`. Falls back to the English template if the language
+/// has no such file.
 pub fn render(language: ProseLanguage, name: &str, data: &Value) -> Result<String> {
     let failure = |cause: String| {
         Error::failed(Diagnostic::error(format!("the template `{name}` is broken: {cause}")))
@@ -52,7 +54,8 @@ pub fn render(language: ProseLanguage, name: &str, data: &Value) -> Result<Strin
     engine.register_helper("hint", Box::new(hint));
     engine.register_helper("cell", Box::new(cell));
     let source = source.ok_or_else(|| failure("there is no such text file".into()))?;
-    // Compiling it takes longer than most templates do.
+    // Register the `frontmatter` partial only if the template uses it, because compiling the
+    // partial is slow.
     if source.contains("{{> frontmatter}}") {
         let partial = TEMPLATES
             .get_file("frontmatter.hbs")
@@ -65,7 +68,7 @@ pub fn render(language: ProseLanguage, name: &str, data: &Value) -> Result<Strin
     engine.render_template(source, data).map_err(|error| failure(error.to_string()))
 }
 
-/// Renders a template that is one line, less its line ending.
+/// Renders a one-line template, and removes its trailing line ending.
 pub fn line(language: ProseLanguage, name: &str, data: &Value) -> Result<String> {
     Ok(render(language, name, data)?.trim_end().to_owned())
 }

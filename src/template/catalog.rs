@@ -1,4 +1,4 @@
-//! Where templates are kept, and which one a name means.
+//! Finds the available templates, and looks up a template by name.
 
 use std::path::{Path, PathBuf};
 
@@ -13,13 +13,14 @@ use crate::skill::language::{ProseLanguage, TEMPLATES};
 use crate::skill::name;
 use crate::view::{ScopeKind, Workspace};
 
-/// Beside `skills`, in a project's `.claude` and in the personal one.
+/// The folder for the user's own templates, inside a project's `.claude` or `~/.claude`.
 pub const FOLDER: &str = "skill-templates";
 
-/// What `--template` calls a page of frontmatter and steps. It is made from flags, so it is no starter.
+/// The `--template` value for a SKILL.md with only frontmatter and steps. That file is generated
+/// from command-line flags, so there is no template folder with this name.
 pub const MINIMAL: &str = "minimal";
 
-/// Strongest first.
+/// Where a template comes from, highest precedence first. A starter is a built-in template.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TemplateSource {
@@ -28,18 +29,19 @@ pub enum TemplateSource {
     Starter,
 }
 
-/// A template that has not been read yet.
+/// A template that has been found, but whose files have not been read yet.
 pub struct ListedTemplate {
     pub name: String,
     pub origin: TemplateSource,
-    /// A starter's is within the binary.
+    /// The template's folder. For a built-in template, this is a path among the embedded files.
     pub folder: PathBuf,
-    /// Whether a stronger template has the same name.
+    /// Whether a template with higher precedence has the same name, and so overrides this one.
     pub is_hidden: bool,
 }
 
 impl ListedTemplate {
-    /// A starter is in `language`, as far as that has its files.
+    /// Reads and parses the template. A built-in template uses its translation into `language`, and
+    /// falls back to English for each file that is not translated.
     fn open(&self, tree: Tree, language: ProseLanguage) -> Result<Template> {
         match TEMPLATES.get_dir(&self.folder).filter(|_| self.origin == TemplateSource::Starter) {
             Some(starter) => {
@@ -54,7 +56,8 @@ impl ListedTemplate {
     }
 }
 
-/// Every template that has a name here, strongest first. Among projects the nearest is the strongest.
+/// Lists all the available templates, highest precedence first. Among nested projects, the project
+/// nearest to the working folder comes first.
 fn all(workspace: &Workspace) -> Vec<ListedTemplate> {
     let mut folders = vec![];
     for scope in workspace.folder_scopes_from(&workspace.start) {
@@ -82,7 +85,8 @@ fn all(workspace: &Workspace) -> Vec<ListedTemplate> {
     found
 }
 
-/// The templates that can be used, and a warning for each of the others.
+/// Opens all the available templates. Returns the valid templates, and a warning for each broken
+/// one.
 pub fn open_all(workspace: &Workspace) -> (Vec<(ListedTemplate, Template)>, Vec<Diagnostic>) {
     let (mut templates, mut warnings) = (vec![], vec![]);
     for found in all(workspace) {
@@ -98,13 +102,15 @@ pub fn open_all(workspace: &Workspace) -> (Vec<(ListedTemplate, Template)>, Vec<
     (templates, warnings)
 }
 
-/// Whether `typed` asks for the page that has only steps. A user's own template of that name comes first.
+/// Whether the `--template` value `typed` selects the built-in [`MINIMAL`] layout. False if the
+/// user has their own template with that name.
 pub fn is_minimal(workspace: &Workspace, typed: &str) -> bool {
     text::folded(typed) == MINIMAL
         && all(workspace).iter().all(|found| text::folded(&found.name) != MINIMAL)
 }
 
-/// Opens the template that `--template` names: a folder if it is written as a path, and else one of [`all`].
+/// Opens the template for the `--template` value `typed`. A value such as `./mine` is a path to a
+/// template folder. Any other value is looked up by name in [`all`].
 pub fn find(workspace: &Workspace, typed: &str, language: ProseLanguage) -> Result<Template> {
     let folder = paths::normalize(&workspace.start.join(typed));
     if typed.contains(std::path::is_separator) || [".", ".."].contains(&typed) {
@@ -129,7 +135,7 @@ pub fn find(workspace: &Workspace, typed: &str, language: ProseLanguage) -> Resu
 }
 
 fn open_folder(tree: Tree, folder: &Path) -> Result<Template> {
-    // Asked first, so that a folder named by mistake is not read through.
+    // Check for the manifest first, to avoid reading a whole folder that was given by mistake.
     match (tree.is_folder(folder), tree.is_occupied(&folder.join(MANIFEST))) {
         (false, _) => Err(mistake("there is no such folder", folder)),
         (_, false) => {

@@ -1,4 +1,4 @@
-//! A template's files, read from a folder or from the binary.
+//! Reads a template's files, from a folder on the disk or from the files embedded in the binary.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -12,10 +12,10 @@ use crate::base::paths;
 use crate::files::Tree;
 use crate::skill::name;
 
-/// Contents, by their path within the template.
+/// The content of each file in a template, indexed by its path relative to the template's folder.
 pub type TemplateContents = BTreeMap<String, Vec<u8>>;
 
-/// What tools leave in a folder.
+/// Files and folders that tools create automatically. They are skipped when a template is read.
 const LITTER: [&str; 4] = [".git", ".DS_Store", "Thumbs.db", "__pycache__"];
 
 pub fn read(tree: Tree, folder: &Path) -> Result<TemplateContents> {
@@ -62,7 +62,8 @@ pub fn embedded(top: &Dir) -> TemplateContents {
     files
 }
 
-/// Why a template may not make a file at `target`, beside the skill's page.
+/// Returns the reason why a template may not create the supporting file `target`, if there is one.
+/// `target` is relative to the new skill's folder.
 pub fn objection(target: &str) -> Option<String> {
     let is_unportable = |part: &str| {
         part.is_empty()

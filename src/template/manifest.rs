@@ -1,4 +1,5 @@
-//! `template.json`: what a template is for, what it asks, and which of its files are executable.
+//! Parses `template.json`, which gives a template's description, its questions, and its executable
+//! files.
 
 use std::ops::Range;
 use std::path::Path;
@@ -11,7 +12,8 @@ use crate::base::error::{Error, Result};
 use crate::base::{limits, text};
 use crate::syntax::quote;
 
-/// The newest format that this release reads. Every later release must read this one too.
+/// The newest version of the `template.json` format that this release can read. Later releases must
+/// keep supporting this version.
 const VERSION: u64 = 1;
 
 #[derive(Deserialize)]
@@ -34,7 +36,7 @@ pub struct Question {
     pub kind: QuestionKind,
     #[serde(default)]
     pub choices: Vec<String>,
-    /// Characters that a text may not hold.
+    /// Characters that are not allowed in a text answer.
     #[serde(default)]
     pub forbid: String,
     pub default: Option<Answer>,
@@ -49,7 +51,8 @@ pub enum QuestionKind {
     YesNo,
 }
 
-/// Read before the rest, which a newer format may have changed.
+/// Just the `version` of a manifest. It is parsed first, because the other keys of a newer format
+/// may not parse, and the user should then be told to update.
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
 struct ManifestVersion {
@@ -136,7 +139,8 @@ impl Question {
     }
 }
 
-/// Where the string `value` last stands in a manifest. Of a repeated key, that is the repeat.
+/// Returns the span of the last occurrence of the JSON string `value` in `source`, for an error
+/// message. The last is used so that an error about a duplicate points at the duplicate.
 pub fn span_of(source: &str, value: &str) -> Range<usize> {
     let quoted = quote::json(value);
     source.rfind(&quoted).map_or(0..0, |start| start..start + quoted.len())

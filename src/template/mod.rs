@@ -1,6 +1,7 @@
-//! Skill templates: the starters that are built in, and the folders that teams keep in the same format.
+//! Skill templates: the built-in starters, and the templates that users write in the same format.
 //!
-//! A template may come from anyone, so it is data: it runs nothing, and names no path outside its own folder.
+//! Templates are untrusted, because anyone may have written them. A template therefore cannot run
+//! code, or refer to a path outside its own folder.
 
 mod answers;
 pub mod builtin;
@@ -30,14 +31,15 @@ use crate::syntax::frontmatter::Frontmatter;
 
 const MANIFEST: &str = "template.json";
 const PAGE: &str = "SKILL.md";
-/// Ends the name of a file that is filled in. Any other file is copied.
+/// The suffix of template files whose `{{…}}` tags are filled in. Other files are copied as they
+/// are.
 const SUFFIX: &str = ".hbs";
 
-/// A template in which no mistake was found.
+/// A template that has been parsed and validated.
 pub struct Template {
     pub manifest: TemplateManifest,
     page: TemplateFile,
-    /// The other files, each under the path that it has in a skill.
+    /// The files other than SKILL.md, each with its path relative to the new skill's folder.
     others: Vec<(String, Content)>,
 }
 
@@ -47,7 +49,7 @@ enum Content {
 }
 
 impl Template {
-    /// `folder` is only shown: `files` has all that is read.
+    /// Parses and validates a template from its `files`. `folder` is used only in error messages.
     fn parse(folder: &Path, mut files: TemplateContents) -> Result<Self> {
         let mut take = |name: &str| {
             let bytes = files.remove(name);
@@ -79,7 +81,8 @@ impl Template {
                     decode(&path, &bytes)?,
                     &manifest.questions,
                 )?),
-                // A carriage return in the first line would become part of the interpreter's name.
+                // Convert a script's CRLF line endings to LF. Otherwise the CR in the `#!` line
+                // would become part of the interpreter's name.
                 false if manifest.is_executable(target) => {
                     Content::Copied(decode(&path, &bytes).map_or(bytes, String::into_bytes))
                 }
@@ -102,7 +105,8 @@ impl Template {
         Level::of_files(self.others.iter().map(|(name, _)| name.as_str()))
     }
 
-    /// The page and the other files of a new skill in `folder`. `keys` are set in its frontmatter.
+    /// Renders the template for a new skill in `folder`. Returns the text of the SKILL.md, and the
+    /// other files. `keys` are (key, value) pairs to set in the frontmatter.
     pub fn fill(
         &self,
         folder: &Path,
@@ -111,7 +115,8 @@ impl Template {
     ) -> Result<(String, Vec<(PathBuf, Node)>)> {
         let mut data = serde_json::json!(answers);
         data["name"] = crate::base::paths::file_name(folder).into();
-        // What must be escaped in the body depends on the arguments that the frontmatter declares.
+        // Render SKILL.md twice. The first pass finds the argument names that its frontmatter
+        // declares. The second pass escapes those names (`$name`) in the user's answers.
         let arguments = Frontmatter::parse(&self.page.render(&data, &[])?).arguments();
         let page = page::finish(&self.page, self.page.render(&data, &arguments)?, keys)?;
 
@@ -138,7 +143,7 @@ impl Template {
     }
 }
 
-/// The text of a file, however it was saved, with LF line endings.
+/// Decodes a template file from UTF-8 or UTF-16, and converts its line endings to LF.
 fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
     Ok(TextFile::decode(bytes, 0).map_err(|cause| cause.refusal(path))?.text.replace("\r\n", "\n"))
 }

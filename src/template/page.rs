@@ -1,4 +1,5 @@
-//! The SKILL.md that a template gave: its frontmatter is checked, and the user's flags are put in.
+//! Finishes a SKILL.md that was rendered from a template: validates its frontmatter, and sets the
+//! keys that the user gave as command-line flags.
 
 use super::render::TemplateFile;
 use crate::base::error::Result;
@@ -33,7 +34,8 @@ pub fn finish(file: &TemplateFile, page: String, keys: &[(&str, &str)]) -> Resul
     })
 }
 
-/// The line of `source` that gave `line`: the first of those that start most like it.
+/// Guesses which line of the template `source` produced the rendered `line`, for an error message.
+/// Picks the first line that shares the longest prefix with `line`.
 fn origin(source: &str, line: &str) -> std::ops::Range<usize> {
     let shared = |other: &str| {
         other.bytes().zip(line.bytes()).take_while(|(left, right)| left == right).count()

@@ -1,4 +1,4 @@
-//! A page that every agent reads, and that Claude Code reads as it did.
+//! Adapts a SKILL.md so that other agents can load it, without changing how Claude Code reads it.
 
 use crate::agents;
 use crate::agents::{Agent, Arguments, Requirement, standard};
@@ -12,7 +12,8 @@ use crate::syntax::yaml::Value;
 use crate::syntax::{body, repair};
 use crate::template::builtin;
 
-/// `page` with frontmatter for the strictest reader, and with [`with_notes`]. `folder` is the name of the skill's.
+/// Returns the SKILL.md text `source` adapted for `agents`. The frontmatter becomes strict YAML,
+/// and [`with_notes`] appends any notes. `folder` is the name of the skill's folder.
 pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic>> {
     if agents::is_claude_alone(agents) {
         return Ok(page.to_owned());
@@ -35,7 +36,8 @@ pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Bo
         .filter(|it| !it.trim().is_empty());
     let mut description =
         typed.or_else(|| editor.frontmatter.description(&page)).unwrap_or_else(|| name.clone());
-    // Only Claude Code reads `when_to_use`, and it lists the two just like this.
+    // Merge `when_to_use` into the description, because only Claude Code reads that key. Claude
+    // Code itself shows the two as "description - when_to_use", so its listing does not change.
     let joined = editor
         .frontmatter
         .text("when_to_use")
@@ -72,12 +74,14 @@ pub fn portable(page: &str, folder: &str, agents: &[Agent]) -> Result<String, Bo
     with_notes(&editor.finish().ok_or_else(unreadable)?, agents)
 }
 
-/// `page` with a closing line for each thing in it that one of `agents` leaves as typed, telling the model what to do.
+/// Appends a note to the SKILL.md text `source` for each Claude Code feature that one of `agents`
+/// does not expand, such as `$ARGUMENTS`. The note tells the model how to handle the literal text.
 pub fn with_notes(page: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic>> {
     let frontmatter = Frontmatter::parse(page);
     let mut placeholders =
         body::placeholders(page, frontmatter.body_start, &frontmatter.arguments());
-    // Where no agent expands it, `$1` is most likely awk's, or money.
+    // If none of the agents expands `$1`, then a `$1` in the text is probably an awk column or a
+    // price, and needs no note.
     if agents.iter().all(|agent| agent.facts().arguments == Arguments::AsTyped) {
         placeholders.retain(|it| !matches!(it.kind, body::PlaceholderKind::Short(_)));
     }
@@ -110,7 +114,8 @@ pub fn with_notes(page: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic
         let note = note.map_err(|_| {
             Diagnostic::error(format!("the template `portable/{name}.md` is broken"))
         })?;
-        // A page may have the note from when it was in another language.
+        // Look for the note in every language, since the skill may have been translated after the
+        // note was added.
         let has_note = |other| {
             builtin::line(other, &template, &serde_json::Value::Null)
                 .is_ok_and(|it| page.contains(&it))

@@ -1,4 +1,4 @@
-//! Filling in one file of a template.
+//! Renders one file of a template, by filling in the user's answers.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -15,10 +15,10 @@ use crate::base::error::{Error, Result};
 use crate::base::limits::PROMPT_BYTES;
 use crate::syntax::{prose, quote};
 
-/// Writes an answer for one kind of place.
+/// A function that escapes an answer for one context, such as YAML or the shell.
 type Escape<'a> = &'a (dyn Fn(&Value) -> String + Sync);
 
-/// A file whose tags have been checked.
+/// A template file whose `{{…}}` tags have been validated.
 pub struct TemplateFile {
     path: PathBuf,
     pub source: String,
@@ -54,11 +54,13 @@ impl TemplateFile {
         }
     }
 
-    /// `arguments` are the names that the skill declares.
+    /// Renders the file with the answers in `data`. `arguments` are the argument names that the
+    /// skill declares, which must be escaped (`\$name`) where an answer contains them.
     pub fn render(&self, data: &Value, arguments: &[String]) -> Result<String> {
         let is_page = self.syntax == Syntax::PromptFile;
         let code = |value: &Value| match quote::code_span(&value.render()) {
-            // Behind a word, so that the backticks are not taken for the start of a block.
+            // Put a dummy word before the code span, and remove the word after escaping. Otherwise
+            // leading backticks could be escaped as the start of a code block.
             span if is_page => {
                 prose::literal(&format!("a {span}"), arguments).split_off("a ".len())
             }
@@ -107,7 +109,8 @@ impl TemplateFile {
     }
 }
 
-/// `text` as a part of a YAML value in double quotes. A dash at either end could make `---` with its neighbours.
+/// Escapes `text` for use inside a double-quoted YAML string. A dash at either end is escaped too,
+/// because with adjacent dashes it could form `---` and end the frontmatter.
 fn within_quotes(text: &str) -> String {
     let quoted = quote::yaml_quoted(text);
     let inner = &quoted[1..quoted.len() - 1];
@@ -116,7 +119,8 @@ fn within_quotes(text: &str) -> String {
     inner.strip_suffix('-').map_or_else(|| inner.clone(), |rest| format!(r"{rest}\x2D"))
 }
 
-/// `text` for the middle of a line, where a lone `!` at its end could meet a backtick and start an injection.
+/// Escapes `text` for use in the middle of a Markdown line. A lone `!` at the end is escaped too,
+/// because a backtick after it would make Claude Code run a command.
 fn inline_prose(text: &str, arguments: &[String]) -> String {
     let literal = prose::literal(text, arguments);
     match literal.strip_suffix('!') {

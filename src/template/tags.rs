@@ -1,7 +1,9 @@
-//! The part of Handlebars that a template may use. Every tag is checked, in the branches not taken too.
+//! Validates a template's `{{…}}` tags against the subset of Handlebars that we allow. Every tag is
+//! checked, even inside a condition that is false.
 //!
-//! With no loops, partials or paths, a template cannot recurse or look beyond its answers. Each value is also given the
-//! helper that keeps it text in the place where it stands.
+//! Loops, partials and paths are not allowed, so a template cannot recurse or read anything but its
+//! answers. Each value tag is rewritten to call the helper that escapes the value for its context,
+//! such as YAML or Markdown.
 
 use std::ops::Range;
 
@@ -12,7 +14,7 @@ use crate::base::text;
 use crate::syntax::splice::Splices;
 use crate::syntax::{body, frontmatter};
 
-/// Words that cannot be a question's key, since we or Handlebars give them a meaning.
+/// Words that cannot be a question's key, because they are built-in variables, helpers or keywords.
 pub const RESERVED: [&str; 29] = [
     "name", "code", "shell", "json", "raw", "yaml", "quoted", "prose", "if", "unless", "else",
     "each", "with", "lookup", "log", "eq", "ne", "gt", "gte", "lt", "lte", "and", "or", "not",
@@ -21,7 +23,7 @@ pub const RESERVED: [&str; 29] = [
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
-    /// SKILL.md: YAML, then Markdown that the client expands.
+    /// A SKILL.md: YAML frontmatter, then Markdown in which Claude Code expands placeholders.
     PromptFile,
     Markdown,
     Yaml,
@@ -56,7 +58,8 @@ struct TagChecker<'a> {
     open: Vec<TagBlock<'a>>,
 }
 
-/// `source` as Handlebars is to render it.
+/// Validates the tags in `source`. Returns the text for Handlebars to render, in which each value
+/// tag calls an escaping helper.
 pub fn check(source: &str, syntax: Syntax, questions: &[Question]) -> Result<String, Mistake> {
     let closing_fence = text::lines(source).skip(1).find(|(_, line)| frontmatter::is_fence(line));
     let body_start =
@@ -74,7 +77,8 @@ pub fn check(source: &str, syntax: Syntax, questions: &[Question]) -> Result<Str
             return Err(opening(format!("this file has over {TEMPLATE_TAGS} tags")));
         }
         if source[..start].ends_with('\\') && !source[..start].ends_with(r"\\") {
-            // Handlebars' own escape reaches further than these two braces.
+            // Rewrite `\{{` as a tag that prints `{{`. Handlebars' own handling of `\{{` would
+            // affect more text than these two braces.
             edits.replace(start - 1..start + 2, r#"{{raw "{{"}}"#);
             from = start + 2;
             continue;
@@ -100,7 +104,8 @@ pub fn check(source: &str, syntax: Syntax, questions: &[Question]) -> Result<Str
 }
 
 impl<'a> TagChecker<'a> {
-    /// What is to stand between the braces.
+    /// Validates `inner`, the text between a tag's braces, and returns the text to put in its
+    /// place.
     fn tag(&mut self, inner: &'a str, span: &Range<usize>) -> Result<String, String> {
         let inner = inner.trim();
         let (head, rest) = inner
@@ -194,7 +199,8 @@ impl<'a> TagChecker<'a> {
         Ok(format!("{helper} {key}"))
     }
 
-    /// `None` for the skill's name.
+    /// Returns the question that defines the variable `key`, or an error if there is none. Returns
+    /// `Ok(None)` for the built-in variable `name`, which is the skill's name.
     fn question(&self, key: &str) -> Result<Option<&Question>, String> {
         let question = self.questions.iter().find(|question| question.key == key);
         if question.is_none() && key != "name" {
@@ -219,7 +225,8 @@ impl<'a> TagChecker<'a> {
     }
 }
 
-/// What follows the dashes and the key on a line of YAML.
+/// Given the start of a YAML line, returns the part after `- ` or `key: `. For example,
+/// `description: "Use` gives `"Use`.
 fn value_so_far(line: &str) -> Option<&str> {
     let item = line.trim_start().strip_prefix("- ");
     let rest = item.unwrap_or(line).trim_start();

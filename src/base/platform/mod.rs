@@ -1,21 +1,22 @@
-//! The only code that differs between operating systems.
+//! Code that differs between operating systems. All other modules are platform-independent.
 #![allow(clippy::disallowed_methods)]
 
 pub use os::*;
 
-/// What a file has besides its content and mode.
+/// A file's metadata other than its mode: owner, group and extended attributes.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Attributes {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub group: Option<u32>,
-    /// Extended attributes, access lists among them.
+    /// The name and value of each extended attribute, including access control lists.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub extended: Vec<(String, Vec<u8>)>,
 }
 
-/// A network share may not offer a flush or a lock. That is no failed write.
+/// Turns an "unsupported" error into success. Some network file systems cannot flush or lock a
+/// file, and that must not count as a failed write.
 pub fn unless_unsupported(result: std::io::Result<()>) -> std::io::Result<()> {
     use std::io::ErrorKind::{InvalidInput, Unsupported};
     match result {
@@ -29,10 +30,11 @@ pub fn unless_unsupported(result: std::io::Result<()>) -> std::io::Result<()> {
     }
 }
 
-/// By default glibc grows each thread's heap a page at a time, with a system call that stalls the other threads.
+/// Tells glibc to grow the heap by 32 MB at a time, for speed. By default glibc grows each thread's
+/// heap in small steps, and each step is a system call that stalls the other threads.
 pub fn grow_heap_in_large_steps() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it takes no pointer, and glibc locks what it changes.
+    // SAFETY: `mallopt` takes no pointer, and glibc locks the allocator state that it changes.
     unsafe {
         libc::mallopt(libc::M_TOP_PAD, 32 << 20);
     }
@@ -40,7 +42,8 @@ pub fn grow_heap_in_large_steps() {
 
 pub const HAS_RUN_BITS: bool = cfg!(unix);
 
-/// Windows refuses while any program has a file open in the folder, as a virus scanner has each new one.
+/// Whether renaming a folder that contains files is reliable. Windows refuses the rename while any
+/// program has one of the files open, and virus scanners open every new file.
 pub const RENAMES_FULL_FOLDERS: bool = cfg!(unix);
 
 #[cfg(unix)]
@@ -59,5 +62,5 @@ pub fn look_then_rename(from: &std::path::Path, to: &std::path::Path) -> std::io
     std::fs::rename(from, to)
 }
 
-/// Whether the usual file system finds a name in any letter case.
+/// Whether this platform's default file system ignores letter case in file names.
 pub const MAY_IGNORE_CASE: bool = cfg!(any(windows, target_os = "macos"));

@@ -1,4 +1,4 @@
-//! Linux and macOS.
+//! The platform-specific code for Linux and macOS.
 
 use std::fs::{File, Metadata, OpenOptions, Permissions};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -21,7 +21,7 @@ pub const UNSUPPORTED: [i32; 3] =
 
 static IS_ROOT: LazyLock<bool> = LazyLock::new(|| rustix::process::geteuid().is_root());
 
-/// The groups that we are in. New files get the first.
+/// The group IDs of this process. The first is the effective group, which new files get.
 static GROUPS: LazyLock<Vec<u32>> = LazyLock::new(|| {
     [rustix::process::getegid()]
         .into_iter()
@@ -30,14 +30,16 @@ static GROUPS: LazyLock<Vec<u32>> = LazyLock::new(|| {
         .collect()
 });
 
-/// The mask can only be read by setting it.
+/// The process's umask. The only way to read the umask is to set it, so we set it and then restore
+/// it.
 static UMASK: LazyLock<u32> = LazyLock::new(|| {
     let mask = rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
     rustix::process::umask(mask);
     u64::from(mask.bits()) as u32
 });
 
-/// The mode that any other program would give a new file, or a new script or folder.
+/// Returns the default mode of a new file, with the umask applied. Pass `executable` for a script
+/// or a folder.
 pub fn default_mode(executable: bool) -> u32 {
     (if executable { 0o777 } else { 0o666 }) & !*UMASK
 }
@@ -51,7 +53,8 @@ pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
 }
 
 pub fn is_mount_point(folder: &Path) -> bool {
-    // A bind mount has the device number of the folder above it.
+    // Ask Linux directly. Comparing device numbers, as below, misses a bind mount, which can have
+    // the same device number as its parent folder.
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
@@ -64,7 +67,8 @@ pub fn is_mount_point(folder: &Path) -> bool {
     device(folder) != device(crate::base::paths::parent(folder))
 }
 
-/// Whether `path` is no mount point and has no flag that locks it, and as a folder lets us delete all its files.
+/// Whether deleting `path` is expected to succeed. The path must not be a mount point or have a
+/// locking flag such as "immutable". If it is a folder, we must be allowed to delete its files.
 pub fn is_surely_removable(path: &Path) -> bool {
     use rustix::fs::{Access, AtFlags, CWD, FileType, Mode, accessat};
     #[cfg(target_os = "linux")]
@@ -82,7 +86,8 @@ pub fn is_surely_removable(path: &Path) -> bool {
     };
     #[cfg(not(any(target_os = "linux", target_os = "macos")))]
     let mode = None;
-    // In a sticky folder, each file's owner decides.
+    // In a folder with the sticky bit, only a file's owner may delete the file, so write access to
+    // the folder is not enough.
     let is_open = |mode| {
         !Mode::from_raw_mode(mode).contains(Mode::SVTX)
             && accessat(
@@ -96,14 +101,15 @@ pub fn is_surely_removable(path: &Path) -> bool {
     mode.is_some_and(|mode| FileType::from_raw_mode(mode) != FileType::Directory || is_open(mode))
 }
 
-/// Tells this very file from any copy of it, in a way that no archive or clone can set.
+/// Returns an ID made of the file's inode number and creation time. A copy of the file has a
+/// different ID, even if the copy comes from an archive or a git clone.
 pub fn identity(metadata: &Metadata) -> String {
     let born =
         metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
     format!("{}-{}", metadata.ino(), born.unwrap_or_default().as_nanos())
 }
 
-/// Fails if anything is at `path`, so it never writes through a link.
+/// Creates a new file. Fails if anything exists at `path`, so it never writes through a symlink.
 pub fn create_file(path: &Path, mode: u32) -> io::Result<File> {
     let file = OpenOptions::new().write(true).create_new(true).mode(mode & 0o777).open(path)?;
     if mode & !default_mode(true) != 0 {
@@ -122,7 +128,8 @@ pub fn create_folder(path: &Path, mode: u32) -> io::Result<()> {
     Ok(())
 }
 
-/// What root makes in a user's folder becomes that user's.
+/// When we run as root, gives the new file at `path` the owner and group of its folder. Otherwise
+/// `sudo` would leave root-owned files in the user's project.
 fn give_to_owner(path: &Path) {
     if let Some(folder) = IS_ROOT
         .then(|| path.parent()?.metadata().ok())
@@ -133,12 +140,13 @@ fn give_to_owner(path: &Path) {
     }
 }
 
-/// Those of the file or folder at `path` that a new one of ours would not have by itself.
+/// Reads the attributes of `path` that a copy must be given explicitly, because a newly created
+/// file would not have them by default.
 pub fn attributes(path: &Path) -> Attributes {
     let Some(own) = path.symlink_metadata().ok().filter(|it| !it.is_symlink()) else {
         return Attributes::default();
     };
-    // The system labels a new file by itself.
+    // Skip `security.*` attributes, such as SELinux labels. The system sets them on new files.
     let names = xattr::list(path)
         .into_iter()
         .flatten()
@@ -155,12 +163,13 @@ pub fn attributes(path: &Path) -> Attributes {
     }
 }
 
-/// Gives the new file or folder at `path` these attributes. It ends with `mode`.
+/// Sets `attributes` on the new file or folder at `path`, and leaves its permissions at `mode`.
 pub fn set_attributes(path: &Path, attributes: &Attributes, mode: u32) -> io::Result<()> {
     if *attributes == Attributes::default() {
         return Ok(());
     }
-    // Only a file that can be written takes extended attributes, and a new owner clears some bits.
+    // Make the file writable for now, because setting extended attributes needs write permission.
+    // The real mode is set last, because changing the owner clears the setuid and setgid bits.
     fs::set_permissions(path, Permissions::from_mode(mode | 0o200))?;
     for (name, value) in &attributes.extended {
         super::unless_unsupported(xattr::set(path, name, value))?;
@@ -169,9 +178,10 @@ pub fn set_attributes(path: &Path, attributes: &Attributes, mode: u32) -> io::Re
     fs::set_permissions(path, Permissions::from_mode(mode))
 }
 
-/// What the file would lose if another took its place, as the end of a sentence that starts with the file.
+/// Returns the reason why replacing the file with a new file would lose something, such as its hard
+/// links. The reason completes a sentence whose subject is the file.
 pub fn why_irreplaceable(metadata: &Metadata) -> Option<&'static str> {
-    // A group matters only where it has rights of its own.
+    // Losing the file's group matters only if the group's permissions differ from everyone else's.
     let has_rights = (metadata.mode() >> 3) & 0o7 != metadata.mode() & 0o7;
     if metadata.nlink() > 1 {
         Some("has other hard links, which would drift apart from it")
@@ -181,7 +191,9 @@ pub fn why_irreplaceable(metadata: &Metadata) -> Option<&'static str> {
     }
 }
 
-/// Tells the file at `path`, which is never changed, from any copy of it. No clone or archive can set this.
+/// Returns a fingerprint of the file at `path`, which must never be modified. A copy from a git
+/// clone or an archive has a different fingerprint, so a match proves that this is the original
+/// file.
 pub fn seal(path: &Path) -> io::Result<String> {
     let metadata = path.symlink_metadata()?;
     Ok(
@@ -190,7 +202,8 @@ pub fn seal(path: &Path) -> io::Result<String> {
             .ok()
             .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok())
         {
-            // Some shares number their files anew at each mount. Linux lets nobody set a time of birth.
+            // Prefer the creation time, which no program can set on Linux. The inode number is less
+            // stable: some network file systems renumber their files at each mount.
             Some(born) if cfg!(target_os = "linux") && born.subsec_nanos() > 0 => {
                 format!("born-{}", born.as_nanos())
             }
@@ -210,13 +223,14 @@ pub fn remove_file_or_link(path: &Path) -> io::Result<()> {
     fs::remove_file(path)
 }
 
-/// Renames without replacing anything.
+/// Renames `from` to `to`, and fails if `to` already exists.
 pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     #[cfg(any(target_os = "linux", target_os = "macos"))]
     {
         use rustix::fs::{CWD, RenameFlags, renameat_with};
         match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
-            // Network file systems refuse the flag.
+            // Network file systems reject `NOREPLACE`. Fall back to checking first and then
+            // renaming.
             Err(Errno::INVAL | Errno::NOTSUP | Errno::NOSYS) => {}
             result => return Ok(result?),
         }
@@ -224,10 +238,11 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     super::look_then_rename(from, to)
 }
 
-/// Makes files and folders durable. `anchors`, if any are given, has a path on each of their file systems.
+/// Flushes the files and folders in `paths` to the disk. `anchors` may list one path on each file
+/// system involved, which lets us flush whole file systems at once.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub fn sync(paths: &[&Path], anchors: &[&Path]) -> io::Result<()> {
-    // Past a few dozen, one flush of each file system is faster than one of each file.
+    // With many files, flushing each file system once is faster than flushing each file.
     #[cfg(target_os = "linux")]
     if paths.len() > 32 && !anchors.is_empty() {
         let mut flushed = foldhash::HashSet::default();
@@ -243,7 +258,8 @@ pub fn sync(paths: &[&Path], anchors: &[&Path]) -> io::Result<()> {
     paths.iter().try_for_each(|path| super::unless_unsupported(File::open(path)?.sync_all()))
 }
 
-/// So that [`end_group`] reaches all that the program starts.
+/// Makes `command` start in its own process group, so that [`end_group`] can kill the program
+/// together with its child processes.
 pub fn in_own_group(command: &mut std::process::Command) {
     std::os::unix::process::CommandExt::process_group(command, 0);
 }

@@ -1,4 +1,4 @@
-//! Windows.
+//! The platform-specific code for Windows.
 
 use std::fs::{File, Metadata, OpenOptions};
 use std::os::windows::fs::{FileTypeExt, MetadataExt, symlink_dir, symlink_file};
@@ -8,7 +8,8 @@ use std::{fs, io};
 use super::Attributes;
 pub use super::look_then_rename as rename_new;
 
-/// `ERROR_INVALID_FUNCTION` and `ERROR_NOT_SUPPORTED`.
+/// The Windows error codes for an unsupported operation: `ERROR_INVALID_FUNCTION` and
+/// `ERROR_NOT_SUPPORTED`.
 pub const UNSUPPORTED: [i32; 2] = [1, 50];
 
 const PRIVILEGE_NOT_HELD: i32 = 1314;
@@ -19,12 +20,14 @@ pub fn default_mode(_executable: bool) -> u32 {
     0o666
 }
 
-/// Windows ignores the read-only mark on a folder, and sets it on those with an icon of their own.
+/// Converts the read-only attribute into a Unix mode. Folders always count as writable, because on
+/// a folder Windows uses that attribute only to mark a custom icon.
 pub fn mode(metadata: &Metadata) -> u32 {
     if metadata.permissions().readonly() && !metadata.is_dir() { 0o444 } else { 0o666 }
 }
 
-/// Without the `\\?\` prefix, under which `/` and `..` lose their meaning.
+/// Resolves `path`, and removes the `\\?\` prefix that Windows adds. In a path with that prefix,
+/// Windows does not interpret `/` or `..`.
 pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
     let real = path.canonicalize()?;
     Ok(match real.to_str().and_then(|text| text.strip_prefix(r"\\?\")) {
@@ -35,7 +38,7 @@ pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
     })
 }
 
-/// There a mount point is a link.
+/// Always false: Windows reports a mount point as a symlink, and symlinks are handled separately.
 pub fn is_mount_point(_folder: &Path) -> bool {
     false
 }
@@ -62,7 +65,8 @@ pub fn create_folder(path: &Path, _mode: u32) -> io::Result<()> {
     fs::create_dir(path)
 }
 
-/// There a new file takes its folder's permissions by itself.
+/// Returns no attributes. On Windows a new file inherits its folder's permissions, so there is
+/// nothing to copy.
 pub fn attributes(_path: &Path) -> Attributes {
     Attributes::default()
 }
@@ -75,7 +79,8 @@ pub fn why_irreplaceable(_metadata: &Metadata) -> Option<&'static str> {
     None
 }
 
-/// An archive can set a time of creation there, but not the file's number.
+/// Returns a fingerprint that tells the file at `path` from any copy. The fingerprint uses the file
+/// index, because on Windows an archive can restore the creation time but not the index.
 pub fn seal(path: &Path) -> io::Result<String> {
     let facts = winapi_util::file::information(File::open(path)?)?;
     Ok(format!("{}-{}", facts.file_index(), facts.last_write_time().unwrap_or_default()))
@@ -89,7 +94,7 @@ pub fn create_link(path: &Path, target: &Path, to_folder: bool) -> io::Result<()
         Err(error) if error.raw_os_error() == Some(PRIVILEGE_NOT_HELD) => {
             unsupported("Windows allows links only in Developer Mode")
         }
-        // Wine reports success and makes nothing.
+        // Under Wine, the call reports success without creating the symlink.
         Ok(()) if !path.is_symlink() => unsupported("this system makes no links"),
         other => other,
     }
@@ -103,7 +108,8 @@ pub fn remove_file_or_link(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Windows flushes only what is open for writing, and journals folders by itself.
+/// Flushes the writable files in `paths` to the disk. Windows can flush only a file that is open
+/// for writing. Folders are skipped, because the file system journals their changes.
 pub fn sync(paths: &[&Path], _anchors: &[&Path]) -> io::Result<()> {
     let writable = |path: &&&Path| {
         path.metadata().is_ok_and(|it| it.is_file() && !it.permissions().readonly())
@@ -113,13 +119,15 @@ pub fn sync(paths: &[&Path], _anchors: &[&Path]) -> io::Result<()> {
     })
 }
 
-/// So that Ctrl-C reaches only us, who then end it.
+/// Makes `command` start in its own process group. Ctrl-C then reaches only our process, which
+/// stops the child with [`end_group`].
 pub fn in_own_group(command: &mut std::process::Command) {
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
     std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP);
 }
 
-/// A `.cmd` file starts the real program as its child.
+/// Kills `child` and all its descendants. Killing only `child` is not enough, because a `.cmd`
+/// wrapper runs the real program as a child process.
 pub fn end_group(child: &mut std::process::Child) {
     _ = std::process::Command::new("taskkill")
         .args(["/F", "/T", "/PID", &child.id().to_string()])

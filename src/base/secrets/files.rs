@@ -1,4 +1,4 @@
-//! Files that exist to hold credentials, known by their names or by the logins that are saved in them.
+//! Detects credentials files, such as `.env`, by their names or by the logins saved in them.
 
 use std::sync::LazyLock;
 
@@ -11,21 +11,23 @@ const FILE_NAMES: &str = ".envrc .netrc _netrc .npmrc .pypirc .pgpass .htpasswd 
     kubeconfig credentials id_rsa id_dsa id_ecdsa id_ed25519 secring.gpg .dev.vars .my.cnf .bash_history .zsh_history \
     terraform.tfstate terraform.tfstate.backup terraform.tfvars token.json token.pickle cookies.txt cookies.json \
     cookies.sqlite settings.local.json claude.local.md";
-/// Everything below these folders counts.
+/// Every file inside a folder with one of these names is treated as a credentials file.
 const FOLDER_NAMES: [&str; 4] = [".ssh", ".aws", ".gnupg", ".kube"];
-/// A data file counts if it has one of these names, or lies in a folder that has. Code and prose do not count.
+/// A data file (JSON, YAML and so on) is a credentials file if the file or one of its folders has
+/// one of these names. Source code and documents with these names are not.
 const TOPICS: [&str; 2] = ["credentials", "secrets"];
 const ENDINGS: [&str; 8] = ["env", "p12", "pfx", "jks", "keystore", "ppk", "kdbx", "cookies"];
 const DATA_ENDINGS: [&str; 8] =
     ["json", "jsonc", "yaml", "yml", "toml", "ini", "cfg", "properties"];
-/// A file with one of these words in its path shows what a real one could contain.
+/// A file with one of these words in its path contains sample data, and not real logins.
 const SAMPLE_WORDS: [&str; 8] =
     ["example", "sample", "template", "fixture", "test", "schema", "openapi", "compose"];
 
-/// No file that contains just one key is larger.
+/// The maximum size of a file that contains nothing but one key.
 pub const KEY_BYTES: usize = 8192;
 
-/// `path` starts at the skill's folder, and uses `/`.
+/// Whether `path` is named like a credentials file, such as `.env` or `.ssh/id_rsa`. `path` is
+/// relative to the skill's folder, and uses `/`.
 pub fn has_credentials_name(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
@@ -45,8 +47,9 @@ pub fn has_credentials_name(path: &str) -> bool {
     is_credentials && !is_sample
 }
 
-/// Whether the file is a key with no header: one word under a telling name, or a few raw bytes in a `.key` file. A Keynote
-/// deck is a zip.
+/// Whether the file contains only a secret key, with no header. Examples are one random word in
+/// `token.txt`, and a few raw bytes in `master.key`. Zip files (which start with `PK`) are
+/// excluded, because Keynote presentations also end in `.key`.
 pub fn is_bare_key(path: &str, bytes: &[u8]) -> bool {
     let (path, content) = (path.to_ascii_lowercase(), bytes.trim_ascii());
     if !(16..=KEY_BYTES).contains(&content.len()) || content.starts_with(b"PK") {
@@ -64,7 +67,8 @@ pub fn is_bare_key(path: &str, bytes: &[u8]) -> bool {
     }
 }
 
-/// Whether a file with the name of a credentials file is a script, or a list of variables that have no values yet.
+/// Whether a file that is named like a credentials file is harmless. It is harmless if it is a
+/// script, or a list of variables whose values are all empty or placeholders.
 pub fn is_harmless_namesake(bytes: &[u8]) -> bool {
     let Some((source, _)) = text::decode(bytes).filter(|(source, _)| !source.trim().is_empty())
     else {
@@ -79,8 +83,8 @@ pub fn is_harmless_namesake(bytes: &[u8]) -> bool {
     source.starts_with("#!") || source.lines().map(str::trim).all(is_blank)
 }
 
-/// The passwords, tokens and cookies that a program has saved in the data file at `path`. In such a file a password need
-/// not look random, since people choose their own.
+/// Finds the passwords, tokens and cookies that are saved in the data file at `path`. A password is
+/// reported here even if it does not look random, because people choose their own passwords.
 pub fn saved_logins(path: &str, source: &str) -> Vec<Secret> {
     static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
         let key = r#"((?i-u:passw(?:or)?d|(?:^|[\s"'])(?:token|value)))["']?[ \t]*[:=][ \t]*"#;
@@ -100,7 +104,7 @@ pub fn saved_logins(path: &str, source: &str) -> Vec<Secret> {
     if !is_data || lower_path.split(|c: char| !c.is_alphabetic()).any(is_sample_word) {
         return vec![];
     }
-    // A browser saves each cookie with these keys.
+    // Cookies that are exported from a browser have both a `domain` and a `value` key.
     let has_cookies = source.contains("\"domain\"") && source.contains("\"value\"");
     let mut secrets = vec![];
     for entry in ENTRY.captures_iter(source) {
@@ -124,7 +128,8 @@ fn likely(source: &str, value: &str, description: &'static str) -> Secret {
     Secret { span: text::span_of(source, value), description }
 }
 
-/// A plain word under `password` is a type, a translation or a default such as `postgres`. A name in capitals is a variable.
+/// Whether the `value` of a `password` key looks like a real password. A plain word is more likely
+/// a type name, a translation or a default such as `postgres`. A name in capitals is a variable.
 fn is_chosen_password(value: &str) -> bool {
     let is_word = value.contains(' ')
         || value.chars().count() < 16

@@ -1,4 +1,4 @@
-//! Keys and tokens whose issuer gives them a known prefix.
+//! Detects keys and tokens by their well-known prefixes, such as `ghp_` for GitHub.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -8,7 +8,8 @@ use aho_corasick::AhoCorasick;
 use super::{Secret, values};
 use crate::base::text;
 
-/// Each format's prefix, the least number of characters after it, and what a message calls it.
+/// The known token formats. Each entry has the prefix, the minimum number of characters after the
+/// prefix, and the description to use in messages.
 const FORMATS: [(&str, usize, &str); 31] = [
     ("sk-", 32, "an API key"),
     ("sk_live_", 24, "a Stripe key"),
@@ -49,7 +50,7 @@ const PUTTY_KEY: &str = "Private-Lines: ";
 static PREFIXES: LazyLock<Option<AhoCorasick>> =
     LazyLock::new(|| text::finder(FORMATS.map(|(prefix, ..)| prefix)));
 
-/// The spans leave out the prefix.
+/// Finds the tokens in `source` that have a known prefix. Each span excludes the prefix.
 pub fn find(source: &str) -> impl Iterator<Item = Secret> {
     let prefixes = PREFIXES.iter().flat_map(move |finder| finder.find_iter(source));
     prefixes.filter_map(move |found| {
@@ -59,7 +60,8 @@ pub fn find(source: &str) -> impl Iterator<Item = Secret> {
         }
         let rest = &source[found.end()..text::floor_boundary(source, found.end() + 300)];
         let token = match prefix {
-            // Headers may come before the key, and in JSON the line ends are escapes.
+            // Take the first long word as the key. The key may not come right after the prefix:
+            // header lines can come first, and in JSON the line breaks are written as `\n`.
             PRIVATE_KEY | PGP_KEY | PUTTY_KEY => rest
                 .split("-----")
                 .next()?
@@ -76,8 +78,9 @@ fn is_token_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || "-_+/".contains(c)
 }
 
-/// The other long words on the lines of `secrets`, which are in order. A key often has its other half beside it, and a
-/// private key goes on for many lines.
+/// Finds more text to mask around `secrets`, which must be sorted by position. This covers long
+/// words on the same line, because a key ID often has its secret beside it. It also covers the
+/// remaining lines of a private key.
 pub fn other_parts(source: &str, secrets: &[Secret]) -> Vec<Range<usize>> {
     let (mut spans, mut searched_to) = (vec![], 0);
     for secret in secrets {

@@ -1,4 +1,4 @@
-//! Values that the text around them calls a secret: `API_TOKEN=…`, `Bearer …`, `://user:…@`.
+//! Detects secrets by the label in front of them, as in `API_TOKEN=…`, `Bearer …` and `://user:…@`.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -19,12 +19,14 @@ enum Label {
 const PASSWORD: &str = "(?:(?i-u:passw(?:or)?d|passphrase|[_-]pass|[_-]pwd)|密码)";
 const TOKEN: &str = "(?:(?i-u:(?:[_.?&-]|api ?|account|access|private|secret)key|token|secret|credentials?\
                      |[?&]sig(?:nature)?)(?:_[0-9A-Z_]+)?|密钥)";
-/// What stands between a name and its value, in Markdown or any language, or in a call that gives a variable's default.
+/// A regex for the text between a label and its value, such as `=`, `: ` or `=>`. It also matches
+/// the `", ` in `getenv("API_KEY", "default")`.
 const EQUALS: &str =
     r#"(?:\\?["'`]?\]?(?:\*\*)?(?:: str(?:ing)?)?[ \t]*(?:=>|:=|[:=：])(?:\*\*)?[ \t]*[\\`]?|", )"#;
 const VALUE: &str = "([!#-&*+./0-9=-Z^_a-z~-]{8,})";
 
-/// One pattern for all the ways to label a value, and the label of each of its groups.
+/// One regex that matches every form of labelled secret, and the kind of label that each of its
+/// capture groups stands for.
 static FORMS: LazyLock<(Regex, Vec<Label>)> = LazyLock::new(|| {
     let forms = [
         (Label::Password, format!(r#"{PASSWORD}{EQUALS}["']([^"'\r\n ),;][^"'\r\n]{{5,}})["']"#)),
@@ -56,16 +58,17 @@ static FORMS: LazyLock<(Regex, Vec<Label>)> = LazyLock::new(|| {
     (Regex::new(&patterns.join("|")).expect("the pattern is valid"), labels)
 });
 
-/// Every form contains one of these words. Most lines have none, and so never need the pattern, which is slow to build.
+/// A quick filter: every match of [`FORMS`] contains one of these words. Most lines contain none of
+/// them, so we can often avoid compiling that regex, which is slow.
 static LABEL_WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     let words = "key|token|secret|pass|pwd|credential|bearer |basic |eyj|sig=|signature=| -u |--user |mysql|cookie|://|密";
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words.split('|')).ok()
 });
 
-/// The labelled values that are at least `least` certain.
+/// Finds the labelled secrets in `source` whose certainty is `least` or higher.
 pub fn find(source: &str, least: Certainty) -> Vec<Secret> {
     let (mut secrets, mut from) = (vec![], 0);
-    // A search that ignores case is several times slower than making this copy.
+    // Search a lower-case copy, because a case-insensitive search is several times slower.
     let lower = source.to_ascii_lowercase();
     while let Some(word) = LABEL_WORDS.as_ref().and_then(|words| words.find(&lower[from..])) {
         let line = &source[text::line_at(source, from + word.start())];
@@ -99,7 +102,8 @@ impl Label {
     }
 }
 
-/// `None` if `value` is a variable, a call, a placeholder or a word of prose.
+/// Rates how likely `value` is to be a real secret. Returns `None` if `value` is a variable name, a
+/// function call, a placeholder or an ordinary word.
 fn certainty(label: Label, before: &str, value: &str, after: &str) -> Option<Certainty> {
     let is_name = value.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.".contains(&byte));
     let is_word =
@@ -116,8 +120,9 @@ fn certainty(label: Label, before: &str, value: &str, after: &str) -> Option<Cer
     Some(if is_likely { Certainty::Likely } else { Certainty::Possible })
 }
 
-/// Whether the name at the end of `before` says that its value identifies something, and opens nothing. A plain `token`
-/// or `sig` is more often a cursor or a part of a public URL.
+/// Whether the label at the end of `before` describes a harmless identifier, such as `cache_key` or
+/// `page_token`. A bare `token` or `sig` counts as harmless too, because it is usually a pagination
+/// cursor or part of a public URL.
 fn is_labelled_as_identifier(before: &str) -> bool {
     const IDENTIFIERS: &str = "cache public publickey publishable experiment site anon idempotency primary partition sort object \
                                page next cursor continuation sync file doc node folder parent issue websocket";
@@ -133,14 +138,15 @@ fn is_labelled_as_identifier(before: &str) -> bool {
         || IDENTIFIERS.split(' ').any(|word| owner.trim_end_matches(['_', '-']).ends_with(word))
 }
 
-/// The longer values in the `env` of a settings file, where people keep keys under any name.
+/// Finds the values of 8 or more bytes in the `"env"` object of a settings file. They are masked
+/// whatever their names are, because people keep API keys there under any name.
 pub fn in_settings_env(source: &str) -> Vec<Range<usize>> {
     let mut spans = vec![];
     for start in memchr::memmem::find_iter(source.as_bytes(), "\"env\"") {
         let mut at =
             text::run_end(source, start + "\"env\"".len(), |c| c == ':' || c.is_whitespace());
         let mut is_value = false;
-        // Each turn passes the gap before a string, and the string.
+        // Each iteration reads one JSON string, alternating between a key and a value.
         while source[at..].starts_with(['{', ',', ':']) {
             let open = text::run_end(source, at + 1, char::is_whitespace);
             let Some(inside) = source[open..].strip_prefix('"') else { break };

@@ -1,6 +1,7 @@
-//! The one answer to "is this a secret?", for masking, checking, moving and packing.
+//! Secret detection, shared by all the code that prints, checks, moves or packages users' files.
 //!
-//! A secret is known by its [format](formats), by its [label](labels), or by the [file](files) that contains it.
+//! A secret is recognised by its [prefix](formats), by the [label](labels) in front of it, or by
+//! the [kind of file](files) that contains it.
 
 mod files;
 mod formats;
@@ -15,45 +16,49 @@ use crate::base::text;
 
 pub struct Secret {
     pub span: Range<usize>,
-    /// Completes "this looks like".
+    /// The kind of secret, such as "a GitHub token". Messages print it after "this looks like".
     pub description: &'static str,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Certainty {
-    /// It is labelled as a secret, but looks typed by hand, as in `DB_PASSWORD=hunter2hunter`. Masking it in an excerpt
-    /// costs nothing, whereas reporting it would report every example.
+    /// The value is labelled as a secret but does not look random, as in
+    /// `DB_PASSWORD=hunter2hunter`. Such a value is masked in output, to be safe. It is not
+    /// reported as a finding, because most such values are examples.
     Possible,
     Likely,
 }
 
-/// No secret, with its label, has fewer bytes.
+/// The minimum length in bytes of a secret with its label. Shorter text is not searched.
 const SHORTEST: usize = 11;
 
-/// The secrets in `source`, in order.
+/// Finds the likely secrets in `source`, sorted by position.
 pub fn find(source: &str) -> Vec<Secret> {
     in_order(formats::find(source).chain(labels::find(source, Certainty::Likely)).collect())
 }
 
-/// Like [`find`], with the logins that are saved in a data file. `path` starts at the skill's folder, and uses `/`.
+/// Like [`find`], but also finds the logins that are saved in a data file such as `config.json`.
+/// `path` is relative to the skill's folder, and uses `/`.
 pub fn find_in_file(path: &str, source: &str) -> Vec<Secret> {
     in_order(find(source).into_iter().chain(files::saved_logins(path, source)).collect())
 }
 
-/// Of secrets that overlap, the first stays.
+/// Sorts `secrets` by position. Where two secrets overlap, keeps only the first.
 fn in_order(mut secrets: Vec<Secret>) -> Vec<Secret> {
     secrets.sort_by_key(|secret| secret.span.end);
     secrets.dedup_by(|later, earlier| later.span.start < earlier.span.end);
     secrets
 }
 
-/// Whether the file exists to hold credentials, as `.env` does. `path` is as for [`find_in_file`].
+/// Whether the file's purpose is to store credentials, as with `.env`. `path` is relative to the
+/// skill's folder, and uses `/`.
 pub fn is_credentials_file(path: &str, bytes: &[u8]) -> bool {
     has_credentials_name(path) && !files::is_harmless_namesake(bytes)
         || files::is_bare_key(path, bytes)
 }
 
-/// Whether the file is a credentials file, or contains a secret. `path` is as for [`find_in_file`].
+/// Whether the file is a credentials file, or contains a secret. `path` is relative to the skill's
+/// folder, and uses `/`.
 pub fn is_in_file(path: &str, bytes: &[u8]) -> bool {
     let source = || {
         text::decode(bytes)
@@ -62,13 +67,13 @@ pub fn is_in_file(path: &str, bytes: &[u8]) -> bool {
     is_credentials_file(path, bytes) || !find_in_file(path, &source()).is_empty()
 }
 
-/// `source` with stars in place of each secret, and of each value that may be one. Offsets stay as they are. All text
-/// from users' files passes through here before it is printed.
+/// Returns `source` with each possible secret replaced by `*` characters. The length stays the
+/// same, so byte offsets remain valid. All text from users' files is masked before it is printed.
 pub fn masked(source: &str) -> Cow<'_, str> {
     masked_in_file("", source)
 }
 
-/// Like [`masked`], for text from the file at `path`.
+/// Like [`masked`], for text from the file at `path`. Also masks the logins saved in a data file.
 pub fn masked_in_file<'a>(path: &str, source: &'a str) -> Cow<'a, str> {
     if source.len() < SHORTEST {
         return source.into();

@@ -1,17 +1,20 @@
-//! Telling a generated value from one that a person typed as a sample.
+//! Heuristics that tell a real, randomly generated secret from a made-up example value.
 
 use foldhash::HashSet;
 
 use crate::base::text;
 
-/// Parts of a value that stands for a secret, and is none. The last is from the key in AWS's manuals.
+/// Substrings that mark a value as a placeholder, as in `your-key-here`. `k7mdeng` is part of the
+/// example key in the AWS documentation.
 const PLACEHOLDERS: &str = "example xxxx your placeholder ... … redacted changeme change-me change_me replace dummy todo k7mdeng";
-/// Parts of the passwords and tokens that manuals make up. The last four are "passwo", "secret", "admin" and "user:" in Base64.
+/// Substrings of the made-up passwords and tokens that are common in documentation. The last four
+/// are "passwo", "secret", "admin" and "user:" in lower-cased Base64.
 const SAMPLES: &str = "pass secret admin test sample demo fake mock hunter welcome qwert letmein secure strong \
                        1234 4567 abcd abc123 a1b2c3 550e8400 cgfzc3dv c2vjcmv0 ywrtaw4 dxnlcjp";
 
 pub fn is_placeholder(value: &str) -> bool {
-    // A variable or a path starts this way, and so may a random value.
+    // A leading `$` or `/` suggests a variable or a path, unless the rest of the value looks
+    // random.
     let is_reference = value
         .strip_prefix(['$', '/'])
         .is_some_and(|rest| rest.starts_with(['{', '(']) || !is_random(rest));
@@ -20,7 +23,7 @@ pub fn is_placeholder(value: &str) -> bool {
         || contains_any(value, PLACEHOLDERS)
 }
 
-/// `P@ssw0rd` counts too.
+/// Whether `value` looks like a made-up example, even when disguised as in `P@ssw0rd`.
 pub fn is_sample(value: &str) -> bool {
     let letter_for = |c| match c {
         '@' | '4' => 'a',
@@ -38,7 +41,8 @@ fn contains_any(value: &str, parts: &str) -> bool {
     parts.split_whitespace().any(|part| lower.contains(part))
 }
 
-/// After a known prefix, it is enough that the value is no placeholder and no row of words.
+/// Whether `token`, the text after a known prefix such as `sk-`, could be a real key. The prefix is
+/// already strong evidence, so this test only rules out placeholders and hyphenated phrases.
 pub fn could_follow_a_prefix(token: &str) -> bool {
     let classes = [u8::is_ascii_digit, u8::is_ascii_uppercase, u8::is_ascii_lowercase];
     token.bytes().collect::<HashSet<_>>().len() >= 10
@@ -56,20 +60,21 @@ pub fn is_random_password(value: &str) -> bool {
 }
 
 pub fn is_random_token(value: &str) -> bool {
-    // The first claim of the sample that all manuals of JSON Web Tokens copy.
+    // The start of the payload of the example JSON Web Token that most documentation copies.
     const SAMPLE_CLAIM: &str = ".eyJzdWIiOiIxMjM0NTY3ODkw";
-    // Without its signature, which is its third part, a JSON Web Token opens nothing.
+    // In a JSON Web Token (`eyJ…`), only the third part, the signature, is secret.
     let secret_part =
         if value.starts_with("eyJ") { value.split('.').nth(2).unwrap_or_default() } else { value };
     secret_part.len() >= 16 && is_random_password(secret_part) && !value.contains(SAMPLE_CLAIM)
 }
 
-/// A quick test that every line with a random password or token passes.
+/// A quick filter: returns false only if `line` cannot contain a random password or token.
 pub fn has_random_word(line: &str) -> bool {
     line.split_ascii_whitespace().any(|word| word.len() >= 8 && class_changes(word) >= 3)
 }
 
-/// A random value changes often between digits, small letters and capitals, and little of it can be read as words.
+/// Whether `value` looks randomly generated: it switches often between digits, lower-case letters
+/// and capitals, and little of it can be read as words.
 fn is_random(value: &str) -> bool {
     let changes = class_changes(value);
     let ends_with_year = value
@@ -84,7 +89,8 @@ fn is_random(value: &str) -> bool {
         && (readable * 2 < value.len() || changes * 3 > value.len())
 }
 
-/// A small letter after a capital does not count, since words start that way.
+/// Counts how often `value` switches between digits, lower-case letters and capitals. A capital
+/// followed by a lower-case letter is not counted, because ordinary words start that way.
 fn class_changes(value: &str) -> usize {
     let is_change = |pair: &&[u8]| match **pair {
         [first, second] if first.is_ascii_digit() => second.is_ascii_alphabetic(),
@@ -97,7 +103,8 @@ fn class_changes(value: &str) -> usize {
     value.as_bytes().windows(2).filter(is_change).count()
 }
 
-/// Counts the letters in runs of four or more that could be spoken.
+/// Counts the letters of `value` that belong to pronounceable words. Such a word has four or more
+/// letters, and at most three consonants in a row.
 fn letters_in_words(value: &str) -> usize {
     let (mut letters, mut from) = (0, 0);
     while let Some(start) =

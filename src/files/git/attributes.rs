@@ -1,4 +1,5 @@
-//! Which filter git passes a file through. One that encrypts is all that keeps some text private.
+//! Finds the git filter (`filter=` in `.gitattributes`) that applies to a file. This matters
+//! because an encrypting filter, such as git-crypt, may be all that keeps a committed file secret.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -15,32 +16,36 @@ use crate::files::{PathPattern, PatternList, Tree};
 pub struct Filters<'a> {
     tree: Tree<'a>,
     repository: Arc<Repository>,
-    /// `info/attributes`, which is the strongest, and the user's own file, which is the weakest.
+    /// The two attribute files that are not committed: `.git/info/attributes`, which has the
+    /// highest precedence, and the user's global file, which has the lowest.
     unshared: [AttributeFile; 2],
     files: HashMap<OsString, AttributeFile>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Filter {
-    /// `None` where a line switches it off.
+    /// The filter's name, or `None` if the matching line disables filtering, as `-filter` does.
     pub name: Option<String>,
-    /// All that its line sets.
+    /// All the attributes on the matching line, such as `filter=crypt diff=crypt`.
     pub attributes: String,
-    /// The folder whose `.gitattributes` has that line.
+    /// The folder whose `.gitattributes` contains the matching line.
     pub folder: PathBuf,
 }
 
 struct AttributeFile {
     list: PatternList,
-    /// By the number of their pattern, as typed: `filter=crypt`, `-text`.
+    /// The attributes of each pattern in `list`, indexed by the pattern's `number`. They are stored
+    /// as written, such as `filter=crypt` or `-text`.
     attributes: Vec<Vec<String>>,
     macros: Vec<(String, Vec<String>)>,
 }
 
-/// The one well-known filter that hides nothing: it only keeps large files out of a history.
+/// The name of the Git LFS filter. Unlike an encrypting filter, LFS keeps nothing secret: it only
+/// stores large files outside the repository.
 pub const LFS: &str = "lfs";
 
-/// Macros that name each other would never end.
+/// The maximum depth to which attribute macros are expanded. Without a limit, two macros that refer
+/// to each other would expand forever.
 const MACRO_DEPTH: usize = 8;
 
 impl<'a> Filters<'a> {
@@ -59,7 +64,7 @@ impl<'a> Filters<'a> {
         Self { tree, repository, unshared, files: HashMap::default() }
     }
 
-    /// The files of attributes that reach into `folder`, strongest first.
+    /// Returns the attribute files that apply to `folder`, highest precedence first.
     fn files_for(&mut self, folder: &Path) -> Vec<&AttributeFile> {
         let (tree, repository) = (self.tree, &*self.repository);
         let folders = || {
@@ -81,11 +86,13 @@ impl<'a> Filters<'a> {
             .collect()
     }
 
-    /// The lines that choose a filter for the files in `folder`, weakest first.
+    /// Returns the rules that set or unset a filter for files inside `folder`, lowest precedence
+    /// first.
     pub fn rules_inside(&mut self, folder: &Path) -> Vec<FolderRule<Option<String>>> {
         let (files, mut rules) = (self.files_for(folder), vec![]);
         for (index, file) in files.iter().enumerate().rev() {
-            // Unlike an ignore rule, a line that matches a folder says nothing of its files.
+            // Skip patterns that match only the folder itself. Unlike an ignore rule, an attribute
+            // on a folder does not apply to the files inside the folder.
             for (it, pattern) in
                 file.list.within(folder).into_iter().filter(|(_, rest)| !rest.is_empty())
             {
@@ -97,7 +104,8 @@ impl<'a> Filters<'a> {
         rules
     }
 
-    /// The line that decides the filter of the file at `path`.
+    /// Returns the filter setting for the file at `path`, or `None` if no line sets or unsets a
+    /// filter for the file.
     pub fn of(&mut self, path: &Path) -> Option<Filter> {
         let files = self.files_for(paths::parent(path));
         files.iter().find_map(|file| {
@@ -114,7 +122,8 @@ impl<'a> Filters<'a> {
     }
 }
 
-/// `None` if `attributes` say nothing of the filter.
+/// Reads the filter from one line's `attributes`, expanding macros. Returns `Some(Some(name))` for
+/// `filter=name`, `Some(None)` for `-filter`, and `None` if the line does not mention the filter.
 fn filter_in(
     attributes: &[String],
     files: &[&AttributeFile],

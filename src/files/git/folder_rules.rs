@@ -1,32 +1,35 @@
-//! The ignore rules or filter rules that apply inside one folder, and how to keep their protection when it moves.
+//! Works out which ignore rules and filter rules a folder needs after a move, so that git still
+//! ignores or encrypts the same files inside the folder.
 
 use std::path::PathBuf;
 
-/// A rule as it reads inside a folder: in `skills/crm`, the line `skills/*/data/` reads `data/`.
+/// An ignore rule or filter rule, rewritten relative to one folder. For example, for the folder
+/// `skills/crm`, the pattern `skills/*/data/` becomes `data/`.
 #[derive(Clone, Debug)]
 pub struct FolderRule<E> {
-    /// Anchored in the folder.
+    /// The rule's pattern, relative to the folder.
     pub pattern: String,
     pub effect: E,
-    /// The folder of the file that has the rule, and the rule's number there. `None` for a rule that is not committed,
-    /// such as one in `.git/info/exclude`.
+    /// Where the rule is written: the folder of its `.gitignore` or `.gitattributes`, and the
+    /// rule's number in that file. `None` for a rule that is not committed, as in
+    /// `.git/info/exclude`.
     pub place: Option<(PathBuf, usize)>,
 }
 
 /// What a rule does to the files that it matches.
 pub trait RuleEffect: Clone + PartialEq {
-    /// False for an exception to other rules.
+    /// Whether the rule ignores or filters files. False for an exception such as `!run.log`.
     fn protects(&self) -> bool;
 }
 
-/// Whether an ignore rule ignores.
+/// The effect of an ignore rule: `true` ignores the files, and `false` re-includes them (`!`).
 impl RuleEffect for bool {
     fn protects(&self) -> bool {
         *self
     }
 }
 
-/// The name of the filter that a rule sets.
+/// The effect of a filter rule: the name of the filter to use, or `None` to use no filter.
 impl RuleEffect for Option<String> {
     fn protects(&self) -> bool {
         self.is_some()
@@ -42,12 +45,13 @@ impl<E: RuleEffect> FolderRule<E> {
         rules.iter().rposition(|rule| rule.pattern == self.pattern && rule.effect == self.effect)
     }
 
-    /// Whether some file may match both rules, and get something else from each.
+    /// Whether the two rules have different effects and could match the same file.
     pub fn contradicts(&self, other: &Self) -> bool {
         self.effect != other.effect && may_overlap(&self.pattern, &other.pattern)
     }
 
-    /// Whether `rules` has this rule, and nothing overrules it there but the `exceptions` that it always had.
+    /// Whether `rules` contains this rule, and no later rule there overrides it. An overriding rule
+    /// is tolerated if it is one of the known `exceptions`.
     fn is_in_force(&self, rules: &[Self], exceptions: &[Self]) -> bool {
         let is_harmless =
             |stronger: &Self| !stronger.contradicts(self) || stronger.is_among(exceptions);
@@ -56,26 +60,30 @@ impl<E: RuleEffect> FolderRule<E> {
     }
 }
 
-/// The rules that a moved folder needs, as its strongest, so that every file that it may come to contain gets the stricter
-/// of two verdicts: that of the `source`, and that of the `destination`.
+/// Returns the rules to add to a moved folder, with the highest precedence. With them, each file in
+/// the folder is ignored or filtered if the `source` rules or the `destination` rules say so.
 ///
-/// `planned` are the rules at the new place so far: the destination's, and the folder's own. All lists have the weakest
-/// rule first. No exception is ever added, since it would also cancel the rules that the user writes later. For example:
+/// `planned` contains the rules that would apply at the new location so far: the destination's
+/// rules and the folder's own. All lists have the lowest precedence first.
+///
+/// An exception (`!pattern`) is never added, because it would also cancel rules that the user
+/// writes later. For example:
 ///
 /// | Source | Destination | Added | Why |
 /// |---|---|---|---|
-/// | `data/` | `.env` | `data/` | the destination lacks it |
+/// | `data/` | `.env` | `data/` | the destination lacks the source's rule |
 /// | `*.log` | `*.log`, `!run.log` | `*.log` | the destination has a new exception |
-/// | `*`, `!**` | | | the rule protected nothing |
-/// | `!a.log` | `*.log` | | the destination is stricter |
+/// | `*`, `!**` | | | the source's rules ignored nothing |
+/// | `!a.log` | `*.log` | | the destination is already stricter |
 pub fn stricter<E: RuleEffect>(
     source: &[FolderRule<E>],
     destination: &[FolderRule<E>],
     planned: &[FolderRule<E>],
 ) -> Vec<FolderRule<E>> {
     let mut rules = planned.to_vec();
-    // The folder's own exceptions may go on cancelling the rules that they cancelled at the source. Where the two sides
-    // have different filters for a file that does not exist yet, the source's wins.
+    // First repeat each destination rule that the folder's own exceptions would cancel. A rule that
+    // the source also had is skipped, because the exceptions already applied to that rule. The
+    // source's rules are added last, so the source's filter wins if the two sides disagree.
     let source_protections = source.iter().filter(|rule| rule.effect.protects());
     for (rule, stronger) in protections(destination).filter(|(rule, _)| !rule.is_among(source)) {
         let exceptions = Vec::from_iter(stronger.iter().chain(source_protections.clone()).cloned());
@@ -92,7 +100,8 @@ pub fn stricter<E: RuleEffect>(
     rules.split_off(planned.len())
 }
 
-/// The rules that protect something, each with the rules that are stronger than it.
+/// Returns each rule that ignores or filters files and is not completely cancelled by a later rule.
+/// Each comes with the list of later rules, which take precedence over it.
 fn protections<E: RuleEffect>(
     rules: &[FolderRule<E>],
 ) -> impl Iterator<Item = (&FolderRule<E>, &[FolderRule<E>])> {
@@ -106,7 +115,8 @@ fn protections<E: RuleEffect>(
     })
 }
 
-/// `false` only if no path matches both patterns, going by how their last names start and end.
+/// Whether some path could match both patterns. This cautious test compares only the literal start
+/// and end of each pattern's last component: `*.log` and `*.md` cannot overlap.
 fn may_overlap(one: &str, other: &str) -> bool {
     let last_name = |pattern: &str| {
         pattern.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_lowercase()

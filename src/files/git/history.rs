@@ -1,4 +1,4 @@
-//! The files as an earlier commit has them.
+//! Reads files as they were in earlier git commits.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,14 +13,15 @@ const SYMLINK: &str = "120000";
 const SUBMODULE: &str = "160000";
 const NO_FILE: &str = "000000";
 
-/// What one commit did to a file. `None` is no file.
+/// A file's content before and after one commit. `None` means that the file did not exist.
 pub struct FileChange {
     pub before: Option<Vec<u8>>,
     pub after: Option<Vec<u8>>,
 }
 
 impl Repository {
-    /// The last `most` changes of each of `files`, newest first. A branch that is being merged or rebased counts too.
+    /// Returns up to `most` recent changes to each of `files`, newest first. Includes the commits
+    /// of a merge, rebase or cherry-pick that is in progress.
     pub fn history_of(
         &self,
         files: &[&Path],
@@ -59,7 +60,8 @@ impl Repository {
             .collect())
     }
 
-    /// The changes that turn the work tree into the tree of `revision`. Git-ignored files and submodules stay as they are.
+    /// Returns the changes that would turn the work tree back into `revision`. Git-ignored files
+    /// and submodules are left unchanged.
     pub fn changes_back_to(&self, revision: &str) -> Result<Changes, String> {
         let tree = self.ask(&[
             "rev-parse",
@@ -71,7 +73,8 @@ impl Repository {
         let tree =
             Some(String::from_utf8_lossy(&tree).trim().to_owned()).filter(|tree| !tree.is_empty());
         let tree = tree.ok_or("it has no such commit")?;
-        // To compare a file, git would start its filter's program.
+        // Disable all git filters. Otherwise `git diff` would run each filter's program, and we
+        // never run a program that a repository configures.
         let off = |filter: &String| {
             ["clean=", "process=", "required=false"].map(|key| format!("filter.{filter}.{key}"))
         };
@@ -101,7 +104,8 @@ impl Repository {
             .for_each(|name| changes.insert(path_of(name.trim_end_matches('/')), absent()));
         let differences = String::from_utf8_lossy(&differences);
         for entry in Vec::from_iter(differences.split_terminator('\0')).chunks_exact(2) {
-            // `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS`
+            // Each entry of `git diff --raw` has the form
+            // `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS`.
             match Vec::from_iter(entry[0].trim_start_matches(':').split(' '))[..] {
                 [NO_FILE, ..] => changes.insert(path_of(entry[1]), absent()),
                 [mode, _, id, ..] if mode != SUBMODULE => {
@@ -130,7 +134,8 @@ impl Repository {
         Ok(changes)
     }
 
-    /// The content of each object. One that is past the limit for a skill's file is empty.
+    /// Returns the content of each git object in `names`. An object over twice the size limit of a
+    /// SKILL.md is not read, and is returned as empty.
     pub fn blobs(&self, names: &[&str]) -> Result<Vec<Vec<u8>>, String> {
         let size_in = |header: &[u8]| {
             String::from_utf8_lossy(header).rsplit(' ').next()?.parse::<usize>().ok()

@@ -1,4 +1,4 @@
-//! Which paths of a tree git ignores.
+//! Works out which paths git ignores, either on the disk or after a plan's changes.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -14,21 +14,23 @@ pub struct Ignores<'a> {
     tree: Tree<'a>,
     pub repository: Arc<Repository>,
     unshared: Vec<PatternList>,
-    /// Each folder's `.gitignore`, where that has rules.
+    /// A cache of each folder's parsed `.gitignore`. `None` means that the folder has no rules.
     lists: HashMap<OsString, Option<Box<PatternList>>>,
     no_rules: PatternList,
-    /// The verdicts on folders so far, since many files share them.
+    /// A cache of the rule that ignores each folder, if any. Many files share the same folders.
     folders: HashMap<OsString, Option<Box<IgnoreRule>>>,
-    /// See [`Self::as_if_shared`].
+    /// A file to treat as not git-ignored. See [`Self::as_if_shared`].
     shared_file: Option<PathBuf>,
 }
 
-/// The rule that keeps a path out.
+/// The ignore rule that makes git ignore a path.
 #[derive(Clone, Debug)]
 pub struct IgnoreRule {
-    /// The path itself, or the outermost ignored folder above it.
+    /// The path that the rule matches: the path in question, or its outermost ignored parent
+    /// folder.
     pub path: PathBuf,
-    /// The folder whose `.gitignore` has the rule. `None` for a rule that only this user has.
+    /// The folder whose `.gitignore` contains the rule. `None` for a rule that is not committed,
+    /// such as one in `.git/info/exclude`.
     pub folder: Option<PathBuf>,
     pub pattern: String,
 }
@@ -41,18 +43,22 @@ impl<'a> Ignores<'a> {
         Self { tree, unshared, no_rules, repository, lists, folders, shared_file: None }
     }
 
-    /// Leaves out the rules that ignore `file` or a folder above it. Where git ignores a whole skill, the rules that
-    /// remain without those for its SKILL.md still tell its private files from the others.
+    /// Disregards the rules that ignore `file` or one of its parent folders.
+    ///
+    /// This is for a skill that is git-ignored as a whole. With its SKILL.md as `file`, the
+    /// remaining rules show which files, such as `.env`, would still be ignored if the skill were
+    /// committed.
     pub fn as_if_shared(self, file: &Path) -> Self {
         Self { shared_file: Some(file.to_owned()), folders: HashMap::default(), ..self }
     }
 
-    /// The rule that keeps the file at `path` out of a commit. A file that is tracked has none.
+    /// Returns the ignore rule that keeps the file at `path` from being committed. Returns `None`
+    /// for a tracked file, because ignore rules do not affect tracked files.
     pub fn keeping_out(&mut self, path: &Path) -> Option<IgnoreRule> {
         self.rule_for(path, false).filter(|_| self.repository.tracked(path).is_none())
     }
 
-    /// The rule that ignores `path`, or a folder above it.
+    /// Returns the rule that ignores `path` or one of its parent folders.
     pub fn rule_for(&mut self, path: &Path, is_folder: bool) -> Option<IgnoreRule> {
         if let Some(known) = self.folders.get(path.as_os_str()).filter(|_| is_folder) {
             return known.as_deref().cloned();
@@ -93,7 +99,8 @@ impl<'a> Ignores<'a> {
         shared.or_else(|| self.unshared.iter().find_map(|list| verdict(list, None))).flatten()
     }
 
-    /// The rules that speak of what `folder` holds, weakest first. Their effect is whether they ignore.
+    /// Returns the ignore rules that can match files inside `folder`, lowest precedence first. A
+    /// rule's `effect` is true if it ignores files, and false for a `!` exception.
     pub fn rules_inside(&mut self, folder: &Path) -> Vec<FolderRule<bool>> {
         let inner = |list: &PatternList, is_shared: bool| {
             let rests = list.within(folder).into_iter().filter(|(_, rest)| !rest.is_empty());
@@ -111,7 +118,7 @@ impl<'a> Ignores<'a> {
         rules
     }
 
-    /// The rules of `folder`'s `.gitignore`.
+    /// Returns the rules of the `.gitignore` in `folder`, which is read only once.
     pub fn list(&mut self, folder: &Path) -> &PatternList {
         if !self.lists.contains_key(folder.as_os_str()) {
             let list = Some(self.repository.rules_in(self.tree, folder))
@@ -121,12 +128,13 @@ impl<'a> Ignores<'a> {
         self.lists[folder.as_os_str()].as_deref().unwrap_or(&self.no_rules)
     }
 
-    /// Takes it as known that `folder` has no `.gitignore`.
+    /// Records that `folder` has no `.gitignore`, which saves looking for one on the disk.
     pub fn know_bare(&mut self, folder: &Path) {
         self.lists.insert(folder.into(), None);
     }
 
-    /// Answers from now on as if `line` ended the `.gitignore` of `folder`.
+    /// Makes later queries behave as if `line` were appended to the `.gitignore` in `folder`. The
+    /// file itself is not changed.
     pub fn suppose(&mut self, folder: &Path, line: &str) {
         let known = self.lists.remove(folder.as_os_str()).flatten();
         let mut list =

@@ -1,7 +1,7 @@
-//! What git would commit, and through which filter.
+//! Works out which files git would commit, and which git filter applies to each.
 //!
-//! Git itself reads the configuration and the index. The patterns are matched here, so that a planned tree gets the
-//! same answers as the disk.
+//! We run git to read its configuration and index. We match ignore and attribute patterns
+//! ourselves, because git cannot see planned changes that are not on the disk yet.
 
 mod attributes;
 mod folder_rules;
@@ -22,11 +22,12 @@ pub use self::ignores::{IgnoreRule, Ignores};
 use super::{FileKind, PatternList, Tree};
 use crate::base::{limits, paths};
 
-/// A work tree. A folder that is no repository yet is one with no index and no configuration.
+/// A git work tree. It can also represent a folder that is not a repository yet, which then has no
+/// index and no configuration.
 #[derive(Debug)]
 pub struct Repository {
     pub top: PathBuf,
-    /// `None` where git has not made one.
+    /// The repository's git folders, or `None` if the folder is not a git repository.
     folders: Option<GitFolders>,
     tree: Tree<'static>,
     config: OnceLock<Result<Config, String>>,
@@ -36,7 +37,8 @@ pub struct Repository {
 #[derive(Debug)]
 struct GitFolders {
     own: PathBuf,
-    /// In a linked worktree, that of the main checkout.
+    /// The git folder that all worktrees share. For a linked worktree, this is the main checkout's
+    /// `.git`.
     common: PathBuf,
 }
 
@@ -44,11 +46,11 @@ struct GitFolders {
 struct Config {
     ignores_case: bool,
     is_sparse: bool,
-    /// `core.fileMode` is off.
+    /// True if `core.fileMode` is false, so that git does not record changes to executable bits.
     ignores_modes: bool,
     excludes: Option<PathBuf>,
     attributes: Option<PathBuf>,
-    /// The names of the filters that have a program.
+    /// The names of the filters for which a `clean` or `process` command is configured.
     filters: Vec<String>,
 }
 
@@ -57,8 +59,8 @@ pub enum Tracked {
     Normally {
         is_executable: bool,
     },
-    /// Git overlooks the file in the work tree, while these flags of `git update-index` are set. A file outside a sparse
-    /// checkout has the first.
+    /// The file is tracked, but git does not look for changes to it, because one of these
+    /// `git update-index` flags is set. A file outside a sparse checkout has `skip_worktree`.
     Overlooked {
         skip_worktree: bool,
         assume_unchanged: bool,
@@ -66,16 +68,16 @@ pub enum Tracked {
     Submodule,
 }
 
-/// Opens each repository once.
+/// A cache of repositories, so that each repository is opened only once.
 #[derive(Debug, Default)]
 pub struct Repositories {
     by_top: Mutex<HashMap<PathBuf, Arc<Repository>>>,
-    /// Whether each folder that was asked about is the top of one.
+    /// A cache of whether each folder is the root of a work tree, that is, contains `.git`.
     tops: Mutex<HashMap<std::ffi::OsString, bool>>,
 }
 
 impl Repositories {
-    /// The innermost work tree that holds `path`.
+    /// Returns the innermost git work tree that contains `path`.
     pub fn around(&self, tree: Tree, path: &Path) -> Option<Arc<Repository>> {
         let mut tops = self.tops.lock().unwrap_or_else(PoisonError::into_inner);
         let is_top = |folder: &&Path| match tops.get(folder.as_os_str()) {
@@ -87,7 +89,7 @@ impl Repositories {
         paths::folders_above(path).find(is_top).map(|top| self.at(tree, top))
     }
 
-    /// The work tree whose top is `top`.
+    /// Returns the work tree whose root folder is `top`.
     pub fn at(&self, tree: Tree, top: &Path) -> Arc<Repository> {
         let mut known = self.by_top.lock().unwrap_or_else(PoisonError::into_inner);
         known
@@ -112,29 +114,33 @@ impl Repository {
         Self { top: top.into(), folders, tree, config: OnceLock::new(), index: OnceLock::new() }
     }
 
-    /// The main checkout, if this is a linked worktree of one.
+    /// If this is a linked worktree (from `git worktree add`), returns the main checkout's folder.
     pub fn main_checkout(&self) -> Option<&Path> {
         let GitFolders { own, common } = self.folders.as_ref()?;
         (own != common && common.ends_with(".git")).then(|| paths::parent(common))
     }
 
-    /// False for a folder that is no repository yet.
+    /// Whether the folder is a git repository. A `.git` file that points to a missing repository
+    /// also counts.
     pub fn exists(&self) -> bool {
         self.folders.is_some() || self.leads_nowhere()
     }
 
-    /// Whether `.git` points to a repository that is missing, as in a container that mounts only a worktree.
+    /// Whether `.git` points to a repository that is missing. This happens in a container that
+    /// mounts a linked worktree without its main checkout.
     fn leads_nowhere(&self) -> bool {
         self.folders.is_none()
             && self.tree.kind(&self.top.join(".git")).is_some_and(|kind| kind != FileKind::Folder)
     }
 
-    /// Whether the configuration gives the filter `name` a program. Git skips a filter that has none, without a word.
+    /// Whether git's configuration defines a command for the filter `name`. Git silently skips a
+    /// filter that has no command.
     pub fn has_filter(&self, name: &str) -> bool {
         self.config().filters.iter().any(|filter| filter == name)
     }
 
-    /// Why git gave no answer. What the other methods say is then only a guess.
+    /// Returns the error if git failed to read the configuration or the index. In that case, the
+    /// results of the other methods are only guesses.
     pub fn failure(&self) -> Option<&str> {
         self.try_config().as_ref().err().or(self.index().as_ref().err()).map(String::as_str)
     }
@@ -143,13 +149,15 @@ impl Repository {
         self.index().as_ref().ok()?.get(path.strip_prefix(&self.top).ok()?).copied()
     }
 
-    /// Whether a clone would get `file` without the executable bit, whatever its mode is here.
+    /// Whether `file` would not be executable in a fresh clone, even if it is executable here. This
+    /// happens if `core.fileMode` is false and the index does not record the executable bit.
     pub fn drops_executable_bit(&self, file: &Path) -> bool {
         self.config().ignores_modes
             && matches!(self.tracked(file), None | Some(Tracked::Normally { is_executable: false }))
     }
 
-    /// The tracked files that the work tree lacks and that hold one of `words`, each with its text.
+    /// Searches the tracked files that are missing from the work tree, as in a sparse checkout.
+    /// Returns the path and content of each such file that contains one of `words`.
     pub fn search_absent(&self, words: &[&str]) -> Result<Vec<(PathBuf, Vec<u8>)>, String> {
         let mut overlooked = self
             .index()
@@ -182,7 +190,8 @@ impl Repository {
         names.filter(|name| !self.tree.is_occupied(&self.top.join(name))).map(read).collect()
     }
 
-    /// The tracked paths, in no order.
+    /// Iterates over the paths of all tracked files, in no particular order. Submodules are
+    /// skipped.
     pub fn tracked_files(&self) -> impl Iterator<Item = PathBuf> {
         self.index()
             .iter()
@@ -191,7 +200,7 @@ impl Repository {
             .map(|(path, _)| paths::join(&self.top, path))
     }
 
-    /// Whether `git add` refuses `file`, since it is outside a sparse checkout.
+    /// Whether `file` is outside the sparse checkout, so that `git add` would refuse it.
     pub fn is_outside_checkout(&self, file: &Path) -> bool {
         let Some(folders) = self.folders.as_ref().filter(|_| self.config().is_sparse) else {
             return false;
@@ -206,14 +215,15 @@ impl Repository {
             .is_none_or(|it| it.is_negative())
     }
 
-    /// The ignore rules that are not committed, strongest first: `info/exclude`, and the user's own file.
+    /// Returns the ignore rules that are not committed, highest precedence first:
+    /// `.git/info/exclude`, then the user's global ignore file.
     pub fn unshared_rules(&self) -> Vec<PatternList> {
         let files =
             [Some(self.info_file("exclude")), self.config().excludes.clone()].into_iter().flatten();
         files.map(|file| self.pattern_list(self.tree, &self.top, &file)).collect()
     }
 
-    /// The rules of `folder`'s own `.gitignore`.
+    /// Reads the rules of the `.gitignore` that is directly in `folder`.
     pub fn rules_in(&self, tree: Tree, folder: &Path) -> PatternList {
         let mut list = PatternList::new(folder, self.config().ignores_case);
         list.add_lines(&file_in_work_tree(tree, &folder.join(".gitignore")), 0);
@@ -307,7 +317,8 @@ impl Repository {
         })
     }
 
-    /// Git's output. Only commands that start no program are asked, whatever the repository's configuration names.
+    /// Runs git with `arguments`, and returns its output. Use only git commands that cannot start
+    /// another program, since the repository's configuration is not trusted.
     fn ask(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
         self.ask_with(arguments, "")
     }
@@ -323,7 +334,8 @@ impl Repository {
         let mut git = Command::new("git");
         git.args(["-c", "core.fsmonitor=false", "--no-optional-locks", "--no-pager"])
             .args(arguments);
-        // A partial clone would fetch what it lacks, through a program that it may name.
+        // Forbid fetching. A partial clone would otherwise fetch missing objects, and the
+        // repository's configuration can make a fetch run any program.
         git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
         git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
         git.current_dir(&self.top)
@@ -331,7 +343,8 @@ impl Repository {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         let output = git.spawn().and_then(|mut child| {
-            // Git answers while it reads, so both pipes must be served at once.
+            // Write the input on another thread. Git produces output while it is still reading, so
+            // writing everything first could deadlock.
             let stdin = child.stdin.take().filter(|_| !input.is_empty());
             std::thread::scope(|threads| {
                 stdin.map(|mut stdin| threads.spawn(move || stdin.write_all(input.as_bytes())));
@@ -339,7 +352,7 @@ impl Repository {
             })
         });
         let output = output.map_err(|error| format!("it could not be started: {error}"))?;
-        // A search that finds nothing ends with 1, and says nothing.
+        // Exit status 1 with no error text is not a failure: it means that a search found nothing.
         if output.status.success() || output.status.code() == Some(1) && output.stderr.is_empty() {
             return Ok(output.stdout);
         }
@@ -351,7 +364,8 @@ impl Repository {
     }
 }
 
-/// Git does not follow a link to a `.gitignore` or a `.gitattributes`.
+/// Reads a `.gitignore` or `.gitattributes` file. A symlink is read as empty, because git does not
+/// follow symlinks for these files.
 fn file_in_work_tree(tree: Tree, path: &Path) -> Vec<u8> {
     match tree.node(path) {
         Ok(super::Node::File { bytes, .. }) => bytes.into(),

@@ -1,4 +1,4 @@
-//! Adding a rule to `allowed-tools`, in the form that the list is already in.
+//! Adds a permission rule to `allowed-tools`, in the YAML style that the list already uses.
 
 use std::ops::Range;
 use std::path::Path;
@@ -13,7 +13,8 @@ use crate::syntax::{quote, tools};
 
 const KEY: &str = "allowed-tools";
 
-/// `source`, which is the page at `path`, with `rule` granted and every other setting read as before.
+/// Returns the SKILL.md text `source` with `rule` added to `allowed-tools`. Fails if the edit would
+/// change the value of any other key. `path` is used only in error messages.
 pub fn grant(path: &Path, source: &str, rule: &str) -> Result<String> {
     let before = Frontmatter::parse(source);
     let refuse = |message: &str, span: Range<usize>, help: &str| {
@@ -75,7 +76,8 @@ fn others(frontmatter: &Frontmatter) -> impl Iterator<Item = (&String, &Value)> 
         .map(|field| (&field.key, &field.value))
 }
 
-/// Where the `null` or `~` that stands for no rules ends.
+/// If `allowed-tools` is written as `null` or `~`, returns the offset at which that value ends, so
+/// that the new rule can replace the value.
 fn null_end(frontmatter: &Frontmatter) -> Option<usize> {
     let field = frontmatter
         .field(KEY)
@@ -97,7 +99,8 @@ fn why_unread(frontmatter: &Frontmatter, source: &str) -> Option<(String, usize)
     }
 }
 
-/// Where to insert what, so that `field` also holds `rule`. `item` is the rule as a line of a block list.
+/// Returns the offset and the text to insert in order to add `rule` to `field`. `item` is the same
+/// rule formatted as a YAML list item (`- rule`).
 fn extend(source: &str, field: &Field, rule: &str, item: &str) -> (usize, String) {
     let span = field.value_span.clone();
     let typed = &source[span.clone()];

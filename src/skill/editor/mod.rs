@@ -1,6 +1,8 @@
-//! Every edit of a skill's page. Each changes what is asked, and leaves all other bytes alone.
+//! All the edits that we make to a SKILL.md. Each edit changes only what was asked for, and leaves
+//! every other byte alone.
 //!
-//! This file edits frontmatter, and makes it strict YAML that the client reads as it did before.
+//! This file edits the frontmatter. It can also convert frontmatter to strictly valid YAML, without
+//! changing the values that Claude Code reads.
 
 mod grants;
 mod pointers;
@@ -20,17 +22,20 @@ use crate::syntax::quote;
 use crate::syntax::splice::Splices;
 use crate::syntax::yaml::{Field, Value};
 
-/// The same page with strict YAML between fences of their own, which are added if there are none.
-/// `None` if the client cannot read the frontmatter, or if a value would change.
+/// Returns `source` with strictly valid YAML frontmatter, and with each `---` on its own line. Adds
+/// empty frontmatter if there is none. Returns `None` if Claude Code cannot read the frontmatter,
+/// or if a value would change.
 pub fn strict(source: &str) -> Option<String> {
     strict_of(source, &Frontmatter::parse(source)).map(Cow::into_owned)
 }
 
-/// Like [`strict`], for a page that is parsed already. A page that needs no edit is borrowed.
+/// Like [`strict`], for a file whose frontmatter is already parsed. Returns `source` without
+/// copying it if no edit is needed.
 pub fn strict_of<'a>(source: &'a str, original: &Frontmatter) -> Option<Cow<'a, str>> {
     let newline = text::newline(source);
     let Some(block) = original.block.clone() else {
-        // Prettier wants an empty line there, and Claude Code sends the same text.
+        // Put a blank line after the new frontmatter, as Prettier expects. The blank line does not
+        // change the text that Claude Code sends to the model.
         let gap = if source.lines().next().is_none_or(|line| line.trim().is_empty()) {
             ""
         } else {
@@ -72,7 +77,8 @@ pub fn strict_of<'a>(source: &'a str, original: &Frontmatter) -> Option<Cow<'a, 
         .then_some(page.into())
 }
 
-/// `yes`, `on` and `"true"` become `true`.
+/// Rewrites the values of `disable-model-invocation` and `user-invocable` as plain YAML booleans.
+/// For example, `yes`, `on` and `"true"` become `true`.
 pub fn with_plain_booleans(page: &str) -> Result<String, Box<Diagnostic>> {
     let (frontmatter, mut splices) = (Frontmatter::parse(page), Splices::default());
     let fields = ["disable-model-invocation", "user-invocable"]
@@ -94,7 +100,7 @@ pub fn with_plain_booleans(page: &str) -> Result<String, Box<Diagnostic>> {
     Ok(splices.apply(page))
 }
 
-/// `page` with `note` as its last paragraph, unless it has that note already.
+/// Appends `note` to `source` as a last paragraph, unless `source` already contains the note.
 pub fn with_closing_note(page: &str, note: &str) -> String {
     let newline = text::newline_at(page, page.trim_end().len());
     let ending = if page.ends_with('\n') { "" } else { newline };
@@ -105,12 +111,14 @@ pub fn with_closing_note(page: &str, note: &str) -> String {
     }
 }
 
-/// Changes top-level keys of a page that has a frontmatter block, and leaves every other byte alone.
+/// Edits the top-level keys of a file's frontmatter, and leaves every other byte alone. The file
+/// must already have frontmatter.
 pub struct Editor<'a> {
     source: &'a str,
     pub frontmatter: Cow<'a, Frontmatter>,
     edits: Splices,
-    /// What each changed key must read as afterwards.
+    /// The value that each edited key should have afterwards, or `None` for a removed key.
+    /// [`Self::finish`] checks the result against these values.
     expected: HashMap<String, Option<Value>>,
 }
 
@@ -119,12 +127,13 @@ impl<'a> Editor<'a> {
         Self::of(source, Cow::Owned(Frontmatter::parse(source)))
     }
 
-    /// `frontmatter` is that of `source`.
+    /// Like [`Self::new`], but reuses `frontmatter`, which must have been parsed from `source`.
     pub fn of(source: &'a str, frontmatter: Cow<'a, Frontmatter>) -> Self {
         Self { source, frontmatter, edits: Splices::default(), expected: HashMap::default() }
     }
 
-    /// Gives `key` this text. A new key goes at the top, below any that were added before it.
+    /// Sets `key` to the string `value`. A new key is inserted after `name`, or at the top if there
+    /// is no `name`. Several new keys appear in the order in which they were set.
     pub fn set(&mut self, key: &str, value: &str) {
         let after_name = self.frontmatter.field("name").map(|name| name.lines(self.source).end);
         let kept_name = after_name.filter(|_| self.expected.get("name") != Some(&None));
@@ -132,7 +141,7 @@ impl<'a> Editor<'a> {
         self.write(key, Value::Text(value.to_owned()), top);
     }
 
-    /// Like [`Self::set`], but a new key goes at the end.
+    /// Like [`Self::set`], but a new key is inserted at the end of the frontmatter.
     pub fn set_last(&mut self, key: &str, value: &str) {
         self.write(
             key,
@@ -141,12 +150,12 @@ impl<'a> Editor<'a> {
         );
     }
 
-    /// Makes `key` `true` or `false`. A new key goes at the end.
+    /// Sets `key` to `true` or `false`. A new key is inserted at the end of the frontmatter.
     pub fn set_boolean(&mut self, key: &str, value: bool) {
         self.write(key, Value::Bool(value), self.frontmatter.block.as_ref().map(|block| block.end));
     }
 
-    /// `place` is where the key goes if it is new.
+    /// Sets `key` to `value`. If the key does not exist yet, it is inserted at the offset `place`.
     fn write(&mut self, key: &str, value: Value, place: Option<usize>) {
         let typed = value
             .as_text()
@@ -159,7 +168,9 @@ impl<'a> Editor<'a> {
                 let gap =
                     if self.source[..field.value_span.start].ends_with(':') { " " } else { "" };
                 let colon = self.source[..field.value_span.start].trim_end().len();
-                // A list may start at its key's own depth, where a scalar may not.
+                // If the old value starts on a later line, put the new value on the key's line. The
+                // old value may be an unindented list, and an unindented string there would be
+                // invalid YAML.
                 match self.source[colon..field.value_span.start].contains('\n') {
                     true => self.edits.replace(colon..field.value_span.end, format!(" {typed}")),
                     false => self.edits.replace(field.value_span, format!("{gap}{typed}")),
@@ -173,7 +184,8 @@ impl<'a> Editor<'a> {
         self.expected.insert(key.to_owned(), Some(value));
     }
 
-    /// Whether every YAML reader already takes the field for this text.
+    /// Whether every YAML parser already reads `field` as the string `value`, so that no edit is
+    /// needed. For example, some parsers read an unquoted `no` as a boolean.
     fn is_plainly(&self, field: &Field, value: &str) -> bool {
         let typed = &self.source[field.value_span.clone()];
         let could_be_number_or_date = typed
@@ -189,7 +201,7 @@ impl<'a> Editor<'a> {
         &self.source[text::run_start(self.source, first, |c| c == ' ')..first]
     }
 
-    /// Turns `key` and its value into a comment. Returns whether it was there.
+    /// Turns `key` and its value into a YAML comment. Returns whether the key existed.
     pub fn comment_out(&mut self, key: &str) -> bool {
         let fields: Vec<Field> =
             self.frontmatter.fields.iter().filter(|field| field.key == key).cloned().collect();
@@ -198,7 +210,7 @@ impl<'a> Editor<'a> {
         !fields.is_empty()
     }
 
-    /// Deletes `key`, whose value has gone elsewhere.
+    /// Deletes `key` and its value. Use this only when the value has been moved to another place.
     pub fn remove(&mut self, key: &str) {
         if let Some(field) = self.frontmatter.field(key) {
             self.edits.replace(field.lines(self.source), "");
@@ -206,7 +218,8 @@ impl<'a> Editor<'a> {
         self.expected.insert(key.to_owned(), None);
     }
 
-    /// The client takes the last of a repeated key; strict readers refuse the page.
+    /// Comments out all but the last occurrence of each repeated key. Claude Code uses the last
+    /// one, but strict YAML parsers reject a file that repeats a key.
     pub fn comment_out_repeats(&mut self) {
         let mut seen = HashSet::default();
         let fields = self.frontmatter.fields.iter().rev();
@@ -218,13 +231,15 @@ impl<'a> Editor<'a> {
     fn comment_out_field(&mut self, field: &Field) {
         let lines = field.lines(self.source);
         for (offset, line) in text::lines(&self.source[lines.clone()]) {
-            // A replacement, so that a key which is added at the same offset goes above it.
+            // Replace the line, rather than insert `# ` before it. A new key that is inserted at
+            // the same offset then lands above the comment, and not inside it.
             let start = lines.start + offset;
             self.edits.replace(start..start + line.len(), format!("# {line}").trim_end());
         }
     }
 
-    /// The edited page, or `None` unless it reads back with just the changes that were asked for.
+    /// Applies the edits, and parses the result to check it. Returns `None` unless the edited keys
+    /// have their new values and all other keys are unchanged.
     pub fn finish(self) -> Option<String> {
         let page = self.edits.apply(self.source);
         let result = Frontmatter::parse(&page);

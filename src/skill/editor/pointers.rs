@@ -1,4 +1,5 @@
-//! Putting pointers to a skill's other files among its author's steps. Lines are only ever added.
+//! Inserts pointers into the steps of a SKILL.md. A pointer is a line that tells the model to read
+//! or run another file of the skill. Existing lines are never changed.
 
 use crate::base::text;
 use crate::skill::section;
@@ -8,33 +9,36 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{BlockKind, Heading, ListItem, Outline};
 use crate::syntax::splice::Splices;
 
-/// When in the work a file is needed.
+/// The point in a skill's steps at which the model needs a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     Start,
     End,
-    /// The step with this number, counted from 1.
+    /// At the step with this number, counted from 1.
     Step(usize),
 }
 
-/// One line that sends the model to a file, and says when.
+/// A line that tells the model to read or run one of the skill's files, and the step where the line
+/// belongs.
 pub struct Pointer {
     pub text: String,
     pub moment: Moment,
 }
 
-/// Where some pointers go: after the line that ends at `offset` (0 is above all lines), each behind `prefix`.
+/// A place to insert pointers: after the line that ends at `offset`, or at the very top if `offset`
+/// is 0. Each inserted line starts with `prefix`, such as `- `.
 #[derive(PartialEq)]
 struct InsertionPoint {
     offset: usize,
     prefix: String,
-    /// What comes between that line and the first pointer.
+    /// Text to insert before the first pointer, such as a blank line or a new heading.
     lead: String,
-    /// Whether text that follows must be kept apart by a blank line.
+    /// Whether a blank line must separate the inserted pointers from the text that follows them.
     is_block: bool,
 }
 
-/// `source` with those of `pointers` that it lacks. A page with no steps gets a section called `title` for them.
+/// Returns `source` with each of `pointers` inserted, unless that pointer is already there. If the
+/// skill has no steps, the pointers go in a new section with the heading `title`.
 pub fn add_pointers(source: &str, pointers: &[Pointer], title: &str) -> String {
     let body = Frontmatter::parse(source).body_start;
     let outline = Outline::parse(source, body);
@@ -67,13 +71,15 @@ pub fn add_pointers(source: &str, pointers: &[Pointer], title: &str) -> String {
     splices.apply(source)
 }
 
-/// Whether the skill has a step with this number, at which a pointer can go.
+/// Whether the SKILL.md text `source` has a step with this `number`, where a pointer can be
+/// inserted.
 pub fn has_step(source: &str, number: usize) -> bool {
     let outline = Outline::parse(source, Frontmatter::parse(source).body_start);
     among_steps(source, &outline, Moment::Step(number)).is_some()
 }
 
-/// At the first or the last step, where the steps can be told; else at the head of the Process.
+/// Finds where to insert a pointer in the step that `moment` selects. If the first or last step
+/// cannot be identified, falls back to the top of the Process section.
 fn among_steps(source: &str, outline: &Outline, moment: Moment) -> Option<InsertionPoint> {
     let headings = &outline.headings;
     let list_within = |start: usize, next: Option<&Heading>| {
@@ -113,7 +119,8 @@ fn among_steps(source: &str, outline: &Outline, moment: Moment) -> Option<Insert
         })
 }
 
-/// The position of the heading that best stands for the Process.
+/// Returns the index of the heading that best matches the Process section, which contains the
+/// skill's steps.
 fn process(headings: &[Heading]) -> Option<usize> {
     let rank = |heading: &Heading| match Section::named(&heading.title) {
         Some((Section::Process, rank)) => Some(rank),
@@ -130,7 +137,9 @@ fn process(headings: &[Heading]) -> Option<usize> {
 }
 
 impl Moment {
-    /// `label` gives a step's text, whose first digits are its number. Steps that do not count up are known by their position.
+    /// Picks the step that this moment refers to. `label` returns a step's text, whose first digits
+    /// are taken as the step's number. If the numbers do not increase (1, 1, 1), steps are counted
+    /// by position instead.
     fn pick<'a, T: Copy>(
         self,
         steps: impl Iterator<Item = T>,
@@ -161,7 +170,8 @@ impl InsertionPoint {
         Self { offset: text::line_at(source, offset).end, prefix, lead: lead.into(), is_block }
     }
 
-    /// Right after `pointer`, if that is still a line of its own.
+    /// Returns the place right after the existing `pointer`, if `source` has that pointer on a line
+    /// of its own.
     fn beside(source: &str, pointer: &str) -> Option<Self> {
         let line = text::line_at(source, source.find(pointer)?);
         let prefix = source[line.clone()]
@@ -170,14 +180,16 @@ impl InsertionPoint {
         Some(Self::after_line(source, line.end, "", prefix.into(), false))
     }
 
-    /// At the end of `item`, unless it leads on to something that is not indented under it.
+    /// Returns the place at the end of the list `item`. Returns `None` if the item ends with a
+    /// colon or inside a code block, because its content then continues below.
     fn in_item(source: &str, item: &ListItem) -> Option<Self> {
         let indent = " ".repeat(item.indent(source));
         let last_line =
             source[text::line_at(source, item.span.end)].strip_prefix(&format!("{indent}- "));
         let ends_in_pointer = last_line
             .is_some_and(|it| it.contains("](references/") || it.contains(body::SKILL_DIR));
-        // After the author's own nested list, one more bullet would read as a part of that list.
+        // If the item ends in the author's own nested list, add a paragraph. Another bullet would
+        // look like a part of that list.
         let (lead, prefix) =
             if item.ends_in_text || ends_in_pointer { ("", indent + "- ") } else { ("\n", indent) };
         let place = Self::after_line(source, item.span.end, lead, prefix, false);
@@ -186,7 +198,8 @@ impl InsertionPoint {
         (!leads_on && !is_in_code).then_some(place)
     }
 
-    /// Below the block that `item` leads on to, if that is not indented under it.
+    /// Returns the place after the unindented block, such as a code block, that follows the list
+    /// `item`. If there is no such block, returns the place at the end of the item.
     fn after_item(source: &str, outline: &Outline, item: &ListItem) -> Self {
         let is_last_in_block = outline.blocks.iter().any(|block| block.span.end == item.span.end);
         let next =
@@ -207,7 +220,8 @@ impl InsertionPoint {
         Self::after_line(source, heading.span.end, "\n", "- ".into(), true)
     }
 
-    /// Where a Process would stand: before the sections that follow one, or else at the end.
+    /// Returns the place for pointers in a section of their own, with the heading `title`. A new
+    /// section goes before the sections that normally follow Process, or else at the end.
     fn own_section(source: &str, outline: &Outline, title: &str) -> Self {
         if let Some(earlier) = outline.headings.iter().find(|heading| heading.title == title) {
             return Self::below(source, earlier);

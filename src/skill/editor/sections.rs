@@ -1,4 +1,5 @@
-//! Adding those of the six sections that a page lacks. Lines are only ever added.
+//! Adds the standard sections (Overview, Process and so on) that a SKILL.md lacks. Existing lines
+//! are never changed.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -13,20 +14,25 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{BlockKind, Outline};
 use crate::syntax::splice::Splices;
 
-/// Where a page has room for sections. Each offset starts a line, or ends the page.
+/// The places in a SKILL.md where sections can be inserted. Each offset is the start of a line, or
+/// the end of the file.
 struct Layout {
-    /// That of the page's sections.
+    /// The heading level that the file's sections use, such as 2 for `##`.
     depth: usize,
-    /// An opening paragraph that only lacks the heading Overview.
+    /// The offset of an opening paragraph that can serve as the Overview once it has that heading.
     opener: Option<usize>,
-    /// Where the first sections go.
+    /// The offset at which to insert the sections that come first, up to and including Process.
     top: usize,
-    /// Whether the text at `top` only lacks the heading Process.
+    /// Whether the text at `top` is the skill's steps, which only need a Process heading above
+    /// them.
     has_loose_steps: bool,
 }
 
-/// `source`, which is the page at `path`, with the sections that it lacked, and which those were.
-/// They are copied from `model`, a page with just the six.
+/// Adds the missing standard sections to the SKILL.md text `source`. Returns the new text and the
+/// sections that were added.
+///
+/// The sections are copied from `model`, a SKILL.md that has exactly the six standard sections.
+/// `path` is used only in error messages.
 pub fn add_sections(path: &Path, source: &str, model: &str) -> Result<(String, Vec<Section>)> {
     let refusal = |message: &str, help: &str| {
         Error::refused(Diagnostic::error(message).file(path).help(help))
@@ -86,7 +92,8 @@ pub fn add_sections(path: &Path, source: &str, model: &str) -> Result<(String, V
         splices.insert(offset, addition.replace('\n', text::newline_at(source, offset)));
     }
     let page = splices.apply(source);
-    // The client would take the dashes of a new table for the closing ones.
+    // If the file has an opening `---` but no closing one, Claude Code would mistake the `---` in a
+    // newly added table for the end of the frontmatter.
     if frontmatter.block.is_none() && Frontmatter::parse(&page).block.is_some() {
         return Err(refusal(
             "the frontmatter has no closing `---`",
@@ -103,7 +110,8 @@ impl Layout {
         let depths = headings.iter().map(|heading| heading.depth);
         let depth = depths.clone().next().filter(|first| *first <= 2).or(depths.min()).unwrap_or(2);
         let end = source.len();
-        // With no `description`, the first line of the body stands in for one, and so must stay first.
+        // With no `description`, Claude Code uses the body's first line as the description. In that
+        // case, no heading may be inserted above that line.
         let first_line = text::run_end(source, frontmatter.body_start, char::is_whitespace);
         let is_free =
             |offset: &usize| frontmatter.text("description").is_some() || *offset > first_line;
