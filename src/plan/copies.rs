@@ -1,4 +1,7 @@
-//! Making a copy of a skill, and keeping it in step with whatever a plan does to that skill.
+//! Copies of a skill that other agents read, such as `.agents/skills/deploy`.
+//!
+//! When a plan edits, moves or removes a skill, this module does the same to each copy of the
+//! skill, unless the user has edited that copy.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -15,8 +18,11 @@ use crate::view::copies::{self, CopyRecord, CopyState, RECORD, SkillCopy};
 use crate::view::{Scope, ScopeKind, Workspace};
 
 impl Plan {
-    /// Makes the folder `copy` equal to the skill in `source`, as the plan leaves that, and records it there. The caller has
-    /// made sure that the copy was not edited. Its git-ignored files may be the user's own, so none of them is touched.
+    /// Makes the folder `copy` equal to the skill in `source`, as the skill will be after the plan.
+    /// Also writes the record file that says where the copy came from.
+    ///
+    /// The caller must have checked that the user did not edit the copy. Git-ignored files in the
+    /// copy are left alone, because the user may have put them there.
     pub fn sync_copy(&mut self, workspace: &Workspace, source: &Path, copy: &Path) -> Result<()> {
         let is_new = !self.tree().is_folder(copy);
         let (wanted, present) = {
@@ -44,7 +50,8 @@ impl Plan {
             }
         }
         self.remove_emptied_folders(copy)?;
-        // Nobody else has a skill that is outside the repository, so a copy of one stands alone.
+        // Teammates do not have a source skill that is outside the repository. A record that points
+        // to such a source would be useless, so the copy gets no record.
         if self.root.forbids(source) {
             return Ok(());
         }
@@ -59,7 +66,10 @@ impl Plan {
         Ok(())
     }
 
-    /// `file` is in the folder `skill`. A file that the plan only now makes is git-ignored if that skill is.
+    /// Copies `file`, which is inside the folder `skill`, to the path `to`.
+    ///
+    /// The proof gives the copy the git-ignore status of its origin. A file that this plan creates
+    /// has no status yet, so the skill's SKILL.md counts as the origin.
     fn copy_file(&mut self, skill: &Path, file: &Path, to: &Path) -> Result<()> {
         let node = self.current(file)?;
         let has_past = self.root.tree.is_occupied(file) || self.intent.origins.contains_key(file);
@@ -86,7 +96,8 @@ impl Plan {
         }
     }
 
-    /// Does to each unedited copy what the plan does to its source. Returns those copies, each with what became of it.
+    /// Repeats the plan's changes to a skill in each unedited copy of that skill. Returns the
+    /// folder of each changed copy, with a short summary of the change.
     pub(super) fn update_copies(
         &mut self,
         workspace: &Workspace,
@@ -126,7 +137,8 @@ impl Plan {
                 source.as_ref().map(|source| place_beside(workspace, &scope, &copy.folder, source));
             let kept = source.zip(place.clone()).filter(|(source, place)| source != place);
             if let Some(folder) = folder.filter(|folder| place.as_ref() != Some(folder)) {
-                // The copy moves, and is not made anew: it may have git-ignored files of its own.
+                // Move the existing copy instead of making a fresh copy from the source, because
+                // the copy may contain the user's own git-ignored files.
                 if let Some((_, place)) = &kept {
                     self.copy_folder(&folder, place)?;
                 }
@@ -141,7 +153,8 @@ impl Plan {
         Ok(outcomes)
     }
 
-    /// Where the skill in `folder` will be. `None` if the plan removes it.
+    /// Returns the folder that the skill in `folder` will be in after the plan, or `None` if the
+    /// plan removes the skill. `successors` maps each moved file's old path to its new path.
     fn folder_after(
         &self,
         folder: &Path,
@@ -164,7 +177,11 @@ impl Plan {
     }
 }
 
-/// Where the copy in `folder`, which is in an agent's folder of `scope`, belongs once its skill is in `source`.
+/// Returns the folder where a copy belongs after the original skill has moved to `source`. The copy
+/// is now in `folder`, inside another agent's skills folder in `scope`.
+///
+/// For example, renaming the skill `deploy` to `ship` moves the copy from `.agents/skills/deploy`
+/// to `.agents/skills/ship`.
 fn place_beside(workspace: &Workspace, scope: &Scope, folder: &Path, source: &Path) -> PathBuf {
     let is_personal = workspace
         .personal

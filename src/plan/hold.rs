@@ -1,4 +1,5 @@
-//! Why a part of a change does not go ahead, and the ways forward.
+//! Holds. A hold is a reason to leave part of a change undone until the user decides, together with
+//! the remedies that the user can choose from.
 
 use self::Remedy::{Force, Keep, Merge, Rename, Repair};
 use crate::base::diagnostic::{Diagnostic, Severity};
@@ -8,47 +9,51 @@ use crate::base::program;
 #[derive(Clone, Debug)]
 pub struct Hold {
     pub kind: HoldKind,
-    /// Its message completes "left `/name` where it is: ".
+    /// The warning to show. The message is printed after "left `/name` where it is: ".
     pub diagnostic: Diagnostic,
-    /// The most sensible first, which is the one that `--accept` takes.
+    /// The user's options, with the recommended remedy first. `--accept` picks the first remedy.
     pub remedies: Vec<OfferedRemedy>,
 }
 
+/// A way to resolve a hold. Each remedy has a flag of the same name, such as `--merge`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Remedy {
     Merge,
     Rename,
     Repair,
     Keep,
-    /// Accept the change that was reported.
+    /// Make the change anyway, and accept the consequence that the hold reported.
     Force,
 }
 
 impl Remedy {
-    /// Its purpose where it is taken for many commands, unless that depends on the hold.
+    /// Describes what the remedy does when it is applied to several commands at once. Returns
+    /// `None` for `Force`, whose effect depends on the kind of hold.
     pub fn for_many(self) -> Option<&'static str> {
         match self {
-            Merge => Some("take their changes into their skills"),
-            Rename => Some("give each a free name"),
-            Repair => Some("fix them, which switches their settings on"),
+            Merge => Some("merge the commands' changes into their skills"),
+            Rename => Some("give each skill an unused name"),
+            Repair => Some("fix their frontmatter, which turns its settings on"),
             Keep => Some("make the skills and keep the commands"),
             Force => None,
         }
     }
 }
 
-/// A remedy, and its purpose, which completes "to …, run".
+/// A remedy, with a phrase that says what the remedy does. The phrase is printed in a hint: "keep
+/// both" becomes "to keep both, run …".
 pub type OfferedRemedy = (Remedy, &'static str);
 
 const RENAME: OfferedRemedy = (Rename, "keep both");
-const MERGE: OfferedRemedy = (Merge, "take its changes into the skill");
+const MERGE: OfferedRemedy = (Merge, "merge the command's changes into the skill");
 const KEEP: OfferedRemedy = (Keep, "make the skill and keep the command");
 const ACCEPT: OfferedRemedy = (Force, "accept that");
-const MOVE_ANYWAY: OfferedRemedy = (Force, "move it and fix that yourself");
+const MOVE_ANYWAY: OfferedRemedy = (Force, "move it anyway and fix the reference yourself");
 
 macro_rules! holds {
     ($($(#[doc = $line:literal])+ $kind:ident = $code:literal [$($remedy:expr),*], $cause:literal;)*) => {
-        /// Each one's doc comment is its explanation, in `--explain` and in the book.
+        /// The reasons for a hold. Each variant's doc comment is also shown to users, by
+        /// `--explain` and in the book.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum HoldKind { $($kind,)* }
 
@@ -59,7 +64,8 @@ macro_rules! holds {
                 match self { $(Self::$kind => $code,)* }
             }
 
-            /// Completes "left 12 commands ".
+            /// The reason as a phrase for several commands. The phrase is printed after "left 12
+            /// commands ".
             pub fn cause(self) -> &'static str {
                 match self { $(Self::$kind => $cause,)* }
             }
@@ -76,150 +82,189 @@ macro_rules! holds {
 }
 
 holds! {
-    /// A skill has the same name and overrides the command, so the command never runs. If it is obsolete, delete it. If the
-    /// skill was made from an earlier version of it, `--merge` takes its changes into the skill.
+    /// A skill with the same name overrides the command, so the command never runs. If the command
+    /// is obsolete, delete it. If the skill was made from an earlier version of the command,
+    /// `--merge` merges the command's later changes into the skill.
     HiddenBySkill = "hidden-by-skill" [RENAME],
-        "that a skill of the same name hides";
-    /// Something else is where the skill's folder would be.
+        "that a skill of the same name overrides";
+    /// A file or folder already exists at the path where the skill's folder would be created.
     FolderTaken = "folder-taken" [RENAME],
-        "whose folders are taken";
-    /// With `--merge`: the command and its skill have different changes in the same lines. Make those lines the same in both
-    /// files. Conflict markers are never written into a skill, since the model would read them.
+        "whose skill folders already exist";
+    /// With `--merge`: the command and its skill changed the same lines in different ways. Edit
+    /// those lines to be the same in both files. Conflict markers are never written into a skill,
+    /// because the model would read the markers as instructions.
     MergeConflict = "merge-conflict" [],
-        "whose changes conflict with their skills'";
-    /// Another command would get the same folder, as `git/commit.md` and `git-commit.md` would.
+        "whose changes conflict with changes in their skills";
+    /// Two commands would get the same skill folder. For example, `git/commit.md` and
+    /// `git-commit.md` would both become `skills/git-commit`.
     FolderWanted = "folder-wanted" [(Rename, "migrate both")],
-        "whose folders other commands want";
-    /// A skill already answers to the new name, through its `name:`.
+        "that would get the same skill folder as another command";
+    /// An existing skill already uses the new name in the `name:` field of its frontmatter.
     NameDeclared = "name-declared" [RENAME, ACCEPT],
-        "whose names a skill claims with its `name:`";
-    /// Afterwards a slash name would run something else, or nothing. A skill and a command rank differently against
-    /// other scopes.
+        "whose names a skill already uses in its `name:`";
+    /// After the change, typing a slash name such as `/deploy` would run a different file, or
+    /// nothing. This can happen when another scope uses the same name, because Claude Code gives
+    /// skills and commands different precedence.
     WinnerChanges = "winner-changes" [RENAME, ACCEPT],
-        "whose names would run something else";
-    /// With `--from`: the skill would override one of Claude Code's own commands.
+        "whose slash names would then run a different file";
+    /// With `--from`: the skill would override one of Claude Code's built-in commands.
     HidesBuiltIn = "hides-built-in" [RENAME, ACCEPT],
-        "that would hide built-ins";
-    /// A skill cannot have the command's name, since it is reserved, too long, or no valid `name:`.
+        "that would override built-in commands";
+    /// A skill cannot have the command's name, because the name is reserved, too long, or not valid
+    /// in the `name:` field.
     UnusableName = "unusable-name" [(Rename, "use another name")],
         "whose names a skill cannot have";
-    /// Claude Code cannot read the frontmatter, so all its settings are off. Fixing it switches them on.
-    BrokenFrontmatter = "broken-frontmatter" [(Repair, "fix it")],
+    /// Claude Code cannot parse the command's frontmatter, so Claude Code ignores every setting in
+    /// the frontmatter. Fixing the frontmatter makes those settings take effect.
+    BrokenFrontmatter = "broken-frontmatter" [(Repair, "fix the frontmatter")],
         "whose frontmatter Claude Code cannot read";
-    /// No key can be added to the frontmatter without changing another. Write one `key: value` on each line.
+    /// The frontmatter is laid out in a way that `skill` cannot add a key to without changing
+    /// another key. Rewrite the frontmatter with one `key: value` on each line.
     UnusualFrontmatter = "unusual-frontmatter" [],
         "whose frontmatter cannot be edited";
-    /// The command contains `${CLAUDE_SKILL_DIR}`, which stays as typed in a command and expands in a skill.
+    /// The command contains `${CLAUDE_SKILL_DIR}`. Claude Code leaves that text unchanged in a
+    /// command, but replaces it with a folder path in a skill.
     SkillDir = "skill-dir" [ACCEPT],
         "whose `${CLAUDE_SKILL_DIR}` would start to expand";
-    /// The command's folder moves as a whole, and another command inside it would stop loading.
+    /// The command's whole folder would move into the skill, so another command in that folder
+    /// would stop loading.
     InnerCommand = "inner-command" [ACCEPT, KEEP],
         "that have other commands in their folders";
-    /// A script, a build file or a hook refers to the command's file or reads its folder. `skill` cannot know what that
-    /// program does with the path.
+    /// A script, a build file or a hook refers to the command's file or reads the command's folder.
+    /// `skill` cannot tell what that program does with the path, so the path is not rewritten.
     NamedByProgram = "named-by-program" [KEEP, MOVE_ANYWAY],
-        "that a program uses";
-    /// A hook, an injection or an include would no longer find what it needs, and no other spelling of its path works.
+        "whose files a program uses";
+    /// After the move, a hook, an injection or an `@path` include would no longer find a file that
+    /// it needs. There is no way to rewrite the path so that it works from the new location.
     NeedBreaks = "need-breaks" [KEEP, MOVE_ANYWAY],
         "whose move would break a hook, an injection or an include";
-    /// The skills would push descriptions out of the skill listing. Accepting raises `skillListingBudgetFraction` just enough
-    /// to keep them; in a plugin it accepts the loss. `--portable` often avoids the hold.
+    /// The skill listing that the model sees has a size limit, and the new skills would push some
+    /// descriptions out of the listing. Accepting this hold raises `skillListingBudgetFraction`
+    /// just enough to keep every description. In a plugin, accepting lets the descriptions drop
+    /// out. `--portable` often avoids this hold.
     ListingShrinks = "listing-shrinks" [ACCEPT],
         "whose skills would push descriptions out of the skill listing";
-    /// A file that is not UTF-8 refers to the command's path, and cannot be edited.
+    /// A file refers to the command's path, but `skill` cannot update that file because the file is
+    /// not UTF-8.
     NamedInUnknownEncoding = "named-in-unknown-encoding" [KEEP, MOVE_ANYWAY],
-        "that a file in an unknown encoding names";
-    /// A file that may not be edited refers to the command's path. It is outside the sparse checkout or, with `--global`,
-    /// in the current project.
+        "that a file in an unknown encoding refers to";
+    /// A file refers to the command's path, but `skill` is not allowed to edit that file. Either
+    /// the file is outside the sparse checkout, or you passed `--global` and the file is in the
+    /// current project.
     NamedOutside = "named-outside" [KEEP, MOVE_ANYWAY],
-        "that a file out of reach names";
-    /// A skill or a command would stop loading, start to load, or get another setting. For example, a worktree stops
-    /// loading the main checkout's skills once it has a `skills` folder of its own.
+        "whose paths are in a file that may not be edited";
+    /// As a side effect, a skill or a command would stop loading, start loading, or have a setting
+    /// changed. For example, a git worktree stops loading the main checkout's skills once the
+    /// worktree has its own `skills` folder.
     LoadingChanges = "loading-changes" [ACCEPT],
-        "whose move would change what loads";
-    /// Git would commit git-ignored text, stop committing text, or use another filter, and no rule can be added to prevent
-    /// that. You can accept it only where nothing is exposed.
+        "whose move would change which skills or commands load";
+    /// After the move, git would commit a git-ignored file, ignore a committed file, or apply a
+    /// different filter such as git-crypt. No new line in `.gitignore` or `.gitattributes` can
+    /// prevent that. You can accept this hold only if the move exposes no protected text.
     GitStatus = "git-status" [ACCEPT],
         "that git would treat differently";
-    /// The change brings a secret into a repository, where git would commit it. Remove the secret, or have git ignore its file.
-    Credentials = "credentials" [(Force, "let git commit them")],
+    /// The change would bring a file with a secret into a repository, where git would commit the
+    /// file. Remove the secret, or add the file to `.gitignore`.
+    Credentials = "credentials" [(Force, "let git commit the credentials")],
         "with credentials that git would commit";
-    /// Git is missing or gives no answer, so what it would commit is unknown. Get `git status` to work.
+    /// Git is not installed or has failed, so `skill` cannot tell which files git would commit.
+    /// Make sure that `git status` works in the project.
     GitUnknown = "git-unknown" [ACCEPT],
-        "on which git gave no answer";
-    /// The file is marked skip-worktree or assume-unchanged, so git does not commit its local edits. It would commit them in a
-    /// new file. Run the `git update-index` command that the message shows.
+        "whose git status could not be read";
+    /// The file is marked skip-worktree or assume-unchanged, so git does not commit local edits to
+    /// the file. After a move, the new file has no such mark and git would commit the edits. Run
+    /// the `git update-index` command that the message shows.
     GitOverlooks = "git-overlooks" [KEEP],
-        "whose local edits git overlooks";
-    /// The command belongs to a submodule. Migrate it there.
+        "that are marked skip-worktree or assume-unchanged in git";
+    /// The command belongs to a git submodule. Run the migration inside that submodule.
     OtherRepository = "other-repository" [KEEP],
         "that belong to another repository";
-    /// With `--verify`: your Claude Code treats the skill differently from the command. Please report that.
+    /// With `--verify`: your installed Claude Code treats the new skill differently from the
+    /// original command. Please report this as a bug in `skill`.
     ClientDiffers = "client-differs" [],
-        "that the client would treat differently";
-    /// A symlink points to the command or to its folder, and would dangle.
+        "that Claude Code would treat differently";
+    /// A symlink points to the command or to the command's folder. Moving the command would break
+    /// the symlink.
     LinkedTo = "linked-to" [KEEP, MOVE_ANYWAY],
-        "that a link leads to";
-    /// The command's folder is a symlink, so another tool may share it.
+        "that a symlink points to";
+    /// The command's folder is a symlink, so another tool may be reading the same files.
     LinkedFolder = "linked-folder" [KEEP],
-        "in a linked folder, which another tool may share";
-    /// The command is a symlink, and its text needs an edit. With `--from`: the symlink leads out of the project.
-    LinkedFile = "linked-file" [KEEP, (Force, "take an edited copy of its text")],
-        "that are links";
-    /// The `skills` folder is a symlink, so other tools may load what is written there.
+        "in a symlinked folder, which another tool may share";
+    /// The command file is a symlink, and the migration would have to edit the text that the
+    /// symlink points to. With `--from`: the symlink points outside the project.
+    LinkedFile = "linked-file" [KEEP, (Force, "make the skill from an edited copy of the text")],
+        "that are symlinks";
+    /// The `skills` folder is a symlink, so other tools may also load any skill that is written to
+    /// that folder.
     LinkedSkills = "linked-skills" [(Force, "write there anyway")],
-        "whose skills would be written through a link";
-    /// The file has other hard links, or a group that you cannot give to a new file.
+        "whose skills would be written through a symlink";
+    /// Editing or moving a file replaces it with a new file. The new file would lose this file's
+    /// other hard links, or a Unix group that you are not allowed to assign.
     Irreplaceable = "irreplaceable" [KEEP, ACCEPT],
-        "with other hard links, or a group that is not yours";
-    /// Two names lead to one file, and Claude Code loads only one of them. Remove the symlink.
+        "with other hard links, or owned by a group that you are not in";
+    /// Because of a symlink, two names point to the same file, and Claude Code loads only one of
+    /// the names. Remove the symlink.
     SameFile = "same-file" [],
-        "that share a file with another";
-    /// A setting would stop applying, and its file is outside the scope or cannot be edited. Add the line that the message
-    /// shows. The loss of a deny rule cannot be accepted.
+        "that share a file with another command or skill";
+    /// A setting, such as a permission rule, would stop applying after the change. `skill` cannot
+    /// update the settings file, because the file is outside the scope or cannot be edited. Add the
+    /// line that the message shows. If the setting is a deny rule, no flag overrides this hold.
     OutsideSetting = "outside-setting" [ACCEPT],
-        "for which a setting out of reach would stop applying";
-    /// A setting for the new name would start to apply. Change that setting, or choose another name.
+        "that would lose a setting from a file that may not be edited";
+    /// An existing setting matches the new name, and would start to apply to the skill. Change that
+    /// setting, or choose another name.
     SettingWouldApply = "setting-would-apply" [ACCEPT],
         "for which a setting would start to apply";
-    /// A settings file cannot be read, or refers to the command and is not valid JSON. Fix that file.
+    /// A settings file cannot be read, or the file mentions the command but is not valid JSON. Fix
+    /// the settings file.
     InvalidSettings = "invalid-settings" [],
         "whose settings cannot be read";
-    /// The command is not a readable text file. The message says what to do.
+    /// The command's file cannot be read as text. The hold's message says how to fix the file.
     Unreadable = "unreadable" [],
         "that cannot be read";
-    /// The command is past a limit on size or depth. The message gives the limit.
+    /// The command's file is too large or is nested in too many folders. The hold's message gives
+    /// the limit.
     PastLimit = "past-limit" [],
-        "that are past a limit";
-    /// With `--from`: the file has a skill already, but has changed since. Or that skill needs `skill share` to reach an agent.
+        "that exceed a limit on size or folder depth";
+    /// With `--from`: an earlier run already made a skill from this file, and the file has changed
+    /// since then. Or the skill exists, but one of the agents will not load the skill until you run
+    /// `skill share`.
     MadeEarlier = "made-earlier" [],
-        "whose skills an earlier run made";
-    /// With `--from`: an agent would not load the skill, because of its name or the length of its description.
+        "that an earlier run already made into skills";
+    /// With `--from`: one of the agents would refuse to load the skill, because of the skill's name
+    /// or the length of its description.
     RefusedByAgent = "refused-by-agent" [],
         "that an agent would not load";
-    /// With `--from`: only the user could start the prompt, and one of the agents has no setting that keeps a skill from its
-    /// model.
-    NoManualSetting = "no-manual-switch" [(Force, "let the model decide")],
-        "that an agent's model could start unasked";
-    /// With `--from`: the file has a placeholder that skills lack, or that would not expand where it stands.
+    /// With `--from`: only the user could start the original prompt. One of the agents has no
+    /// setting that stops its model from starting a skill, so that model could start the new skill
+    /// by itself.
+    NoManualSetting = "no-manual-switch" [(Force, "let the model start the skill")],
+        "that an agent's model could start without being asked";
+    /// With `--from`: the file uses a placeholder that skills do not support, or that a skill would
+    /// not expand at that position in the text.
     LostPlaceholder = "lost-placeholder" [ACCEPT],
-        "with a placeholder that a skill lacks";
-    /// With `--from`: the file restricts the model's tools, and one of the agents cannot express that in a skill.
+        "with a placeholder that skills do not support";
+    /// With `--from`: the file limits which tools the model may use, and one of the agents has no
+    /// way to set that limit in a skill.
     LostRestriction = "lost-restriction" [ACCEPT],
-        "with a restriction that a skill lacks";
-    /// With `--from`: Gemini CLI escapes `{{args}}` inside a shell command. A skill hands the shell what was typed.
+        "with a tool restriction that a skill cannot express";
+    /// With `--from`: Gemini CLI escapes `{{args}}` inside a shell command, but a skill passes the
+    /// user's arguments to the shell without escaping them.
     UnescapedArguments = "unescaped-arguments" [ACCEPT],
         "whose arguments would reach a shell unescaped";
-    /// With `--from`: the grant for an injection would allow other commands too, or no rule can cover it.
+    /// With `--from`: an injection needs an `allowed-tools` rule to run. Either that rule would
+    /// also allow other commands, or no rule can match the injection's command.
     InexactGrant = "inexact-grant" [ACCEPT],
-        "whose injections no grant covers exactly";
-    /// With `--from`: the file has text such as `$1`, which cannot be kept as it is for every agent.
+        "with an injection that no `allowed-tools` rule matches exactly";
+    /// With `--from`: the file contains literal text such as `$1` that a skill would treat as a
+    /// placeholder. No way of escaping the text works for every agent.
     TextExpands = "text-expands" [ACCEPT],
-        "with text that a skill would expand";
+        "with literal text that a skill would treat as a placeholder";
 }
 
 impl HoldKind {
-    /// In Markdown: why a command is held, and the flags that resolve that.
+    /// Returns Markdown that explains why a command is held and lists the flags that resolve the
+    /// hold.
     pub fn explanation(self) -> String {
         let why = Vec::from_iter(self.doc_lines().iter().map(|line| line.trim_start())).join("\n");
         let mut remedies = String::new();
@@ -253,7 +298,8 @@ impl Hold {
         Self { diagnostic: self.diagnostic.note(note), ..self }
     }
 
-    /// No flag settles this case of its kind. `help` says what the user can do.
+    /// Removes all remedies, for a hold that no flag can resolve. `help` tells the user what to fix
+    /// manually.
     pub fn by_hand(self, help: impl Into<String>) -> Self {
         Self { diagnostic: self.diagnostic.help(help), remedies: vec![], ..self }
     }
@@ -263,7 +309,8 @@ impl Hold {
         self
     }
 
-    /// Whether all that is left is to go ahead and break something. Only `--force` does that.
+    /// Whether the best remedy left is to move the command anyway and break a reference to it. The
+    /// user must pass `--force` for that; `--accept` is not enough.
     pub fn needs_force(&self) -> bool {
         self.remedies.first() == Some(&MOVE_ANYWAY)
     }
@@ -273,7 +320,8 @@ impl Hold {
         self
     }
 
-    /// The error of a command that this stops. `what` completes "cannot".
+    /// Turns the hold into an error that stops the whole command. The message reads "cannot {what}:
+    /// {the hold's message}", where `what` is a phrase such as "rename `deploy`".
     pub fn refusal(self, what: &str, has_force_flag: bool) -> Error {
         let help =
             (has_force_flag && self.offers(Force)).then_some("to accept that, add `--force`");

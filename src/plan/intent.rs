@@ -1,4 +1,5 @@
-//! What a plan means to change. The proof requires that everything else stays as it was.
+//! The intent of a plan: the changes that the user asked for. The proof checks that nothing else
+//! changes.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -11,18 +12,21 @@ use crate::view::Scope;
 #[derive(Clone, Debug, Default)]
 pub struct Intent {
     pub purpose: Purpose,
-    /// For each new file that takes its text from another file, that other file.
+    /// Maps each new file to the existing file that its text is moved or copied from.
     pub origins: HashMap<PathBuf, PathBuf>,
-    /// Each file whose text goes into a file that has other text too, with that file.
+    /// Pairs of (source file, destination file), where the source's text is merged into a
+    /// destination that also contains other text.
     pub merged: Vec<(PathBuf, PathBuf)>,
-    /// The copies and symlinks that the plan makes for other agents.
+    /// The paths of the copies and symlinks that the plan creates so that other agents can load a
+    /// skill.
     pub(super) mirrors: HashSet<PathBuf>,
-    /// What is meant to happen to a command file or a SKILL.md, by its path before the plan.
+    /// The command files and SKILL.md files, grouped by what the plan intends to do with them. The
+    /// paths are the ones from before the plan.
     fates: HashMap<Fate, HashSet<PathBuf>>,
     pub surroundings: Surroundings,
 }
 
-/// The operations that the proof treats differently from an ordinary edit.
+/// Which operation made the plan. The proof has special cases for a migration and for an undo.
 #[derive(Clone, Debug, Default)]
 pub enum Purpose {
     #[default]
@@ -33,49 +37,59 @@ pub enum Purpose {
 
 #[derive(Clone, Debug, Default)]
 pub struct MigrationIntent {
-    /// The sources are Claude Code's own commands, so a description that the skill listing loses holds the migration.
+    /// Whether the migrated files are Claude Code commands, as opposed to another agent's files. If
+    /// so, the migration is held when it would push a description out of the skill listing.
     pub is_of_commands: bool,
-    /// Slash names that may stop working, because nothing in the repository uses them. They lack a plugin's prefix.
+    /// Slash names that are allowed to stop working, because nothing in the repository uses them.
+    /// The names are stored without the `plugin:` prefix.
     pub unused_names: Vec<String>,
-    /// If an ignore rule covers `skills`, re-include the whole folder and not each skill.
+    /// Whether to re-include the whole `skills` folder in `.gitignore` when git ignores that
+    /// folder. If false, each new skill gets its own `!` line.
     pub shares_skills_folder: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct UndoIntent {
-    /// The owner and the extended attributes of each file that comes back.
+    /// The owner and extended attributes to set on each file that the undo restores.
     pub attributes: HashMap<PathBuf, platform::Attributes>,
-    /// Something else, such as `git stash`, has reverted a part of the operation and may bring it back. So the journal keeps it.
+    /// Whether the journal keeps the operation after the undo. This is set when another tool, such
+    /// as `git stash`, has reverted part of the operation and may reapply that part later.
     pub keeps_history: bool,
-    /// The [`Proved::rule_marks`](super::Proved::rule_marks) of the operation that is undone.
+    /// Hashes of the rules that existed right after the operation that is being undone. See
+    /// [`Proved::rule_marks`](super::Proved::rule_marks).
     pub known_rules: BTreeSet<String>,
 }
 
+/// What a plan intends to do with a command file or a SKILL.md.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fate {
-    /// It gives up its slash names for others.
+    /// The command or skill gets a new slash name, so its old names may stop working.
     Renamed,
-    /// Claude Code could not read its frontmatter, and now can.
+    /// The plan fixes frontmatter that Claude Code could not parse.
     Repaired,
-    /// It goes to another scope.
+    /// The skill moves to another scope, such as from the project to the personal scope.
     ChangesScope,
     Removed,
-    /// It is another agent's file, and the skill made from it must load.
+    /// The file is in another agent's format and is converted to a skill. The proof checks that the
+    /// new skill loads.
     Imported,
 }
 
-/// The places outside the plan's own changes that the proof must look at.
+/// Files and folders that the proof must check even though the plan may not change them.
 #[derive(Clone, Debug, Default)]
 pub struct Surroundings {
-    /// The plugins that a skill leaves or joins. They count as enabled.
+    /// The folders of the plugins that a skill moves into or out of. The proof treats these plugins
+    /// as enabled.
     pub plugins: BTreeSet<PathBuf>,
-    /// The repository's other projects and plugins, since Claude Code may be started in any of them.
+    /// The other projects and plugins in the repository. The proof checks each of them, because the
+    /// user may start Claude Code in any of their folders.
     pub scopes: Vec<Scope>,
-    /// The user's other projects, if the personal scope changes. Only their `.claude` is read, and nothing is written there.
+    /// The user's other projects, which matter only when the plan changes the personal scope. The
+    /// proof reads only each project's `.claude` folder and never writes to these projects.
     pub(super) other_projects: BTreeSet<PathBuf>,
-    /// Settings files that Claude Code may be given with `--settings`, as in CI.
+    /// Extra settings files that may be passed to Claude Code with `--settings`, for example in CI.
     pub settings: Vec<PathBuf>,
-    /// The files that stay, and that may refer to something which moves or is removed.
+    /// Files that do not move, but that may refer to a file that the plan moves or removes.
     pub referrers: HashSet<PathBuf>,
 }
 

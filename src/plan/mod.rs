@@ -1,6 +1,7 @@
-//! Changes as plain data: a path, what is expected there, and what will be there.
+//! A plan is a list of file changes, kept as plain data. Each change has a path, the content
+//! expected at that path now, and the content that the path will have afterwards.
 //!
-//! A dry run, a diff and the real run all come from the same [`Plan`].
+//! A dry run, a diff and the real run all come from the same [`Plan`], so they always agree.
 
 mod copies;
 mod hold;
@@ -23,16 +24,20 @@ use crate::base::error::{Error, Result};
 use crate::base::{limits, paths, platform};
 use crate::files::{Change, Changes, Node, Root, Tree};
 
-/// No path in a plan has a link among its parents.
+/// The file changes that one command will make.
+///
+/// Symlinks in parent folders are resolved before a path is stored, so a file never appears in the
+/// plan under two paths.
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub root: Root,
-    /// What `skill undo --list` calls it, such as "new deploy".
+    /// The description that `skill undo --list` shows for this plan, such as "new deploy".
     pub summary: String,
 
     pub changes: Changes,
     pub intent: Intent,
-    /// The folders that the plan makes, by their bytes, which are far quicker to look up than paths.
+    /// The folders that the plan creates. They are stored as `OsString`, which is much faster to
+    /// hash than `PathBuf`.
     new_folders: HashSet<OsString>,
     real_folders: HashMap<OsString, PathBuf>,
     recorded_bytes: u64,
@@ -51,7 +56,7 @@ impl Plan {
         }
     }
 
-    /// The files as they will be once the plan so far is applied.
+    /// Returns a view of the files as they will be after the changes planned so far.
     pub fn tree(&self) -> Tree<'_> {
         self.root.tree.with(&self.changes)
     }
@@ -60,31 +65,37 @@ impl Plan {
         self.changes.is_empty()
     }
 
-    /// What will be at `path`, if the plan changes it.
+    /// Returns the content that the plan puts at `path`, or `None` if the plan does not change
+    /// `path`.
     pub fn planned(&self, path: &Path) -> Option<&Node> {
         self.changes.get(path).map(|change| &change.after)
     }
 
-    /// What is at `path` once the plan so far is applied.
+    /// Returns the content of `path` after the changes planned so far. For an unchanged path, that
+    /// is the content on disk.
     pub fn current(&self, path: &Path) -> Result<Node> {
         self.tree().node(path).map_err(|cause| cause.refusal(path))
     }
 
-    /// Adds something new, and the folders above it that are missing. Refuses if the path is taken.
+    /// Plans a new file, folder or symlink, along with any missing parent folders. Fails if `path`
+    /// already exists.
     pub fn create(&mut self, path: &Path, node: Node) -> Result<()> {
         self.place(path, node).map(drop)
     }
 
-    /// Like [`Self::create`], for a file that takes over from `origin`.
+    /// Like [`Self::create`], but also records that the new file is moved or copied from `origin`.
+    /// The proof compares the new file with its origin.
     pub fn create_from(&mut self, origin: &Path, path: &Path, node: Node) -> Result<()> {
         let path = self.place(path, node)?;
-        // A file that is only planned stands for the one that it is made from.
+        // If `origin` is itself created by this plan, record the file on disk that `origin` came
+        // from.
         let origin = self.intent.origins.get(origin).map_or(origin, PathBuf::as_path).to_owned();
         self.intent.origins.insert(path, origin);
         Ok(())
     }
 
-    /// Like [`Self::create_from`], for a copy or a link that another agent reads. Git may ignore it.
+    /// Like [`Self::create_from`], for a copy or a symlink that exists so that another agent can
+    /// load a skill. The proof does not insist that git commits such a file.
     pub fn create_mirror(&mut self, origin: &Path, path: &Path, node: Node) -> Result<()> {
         self.create_from(origin, path, node)?;
         let place = self.tree().real_place(path);
@@ -92,12 +103,14 @@ impl Plan {
         Ok(())
     }
 
-    /// Whether anything at or below `folder`, which is a real path, changes.
+    /// Whether the plan changes `folder` or anything inside it. Symlinks in `folder` must already
+    /// be resolved.
     pub fn touches(&self, folder: &Path) -> bool {
         self.changes.within(folder).next().is_some()
     }
 
-    /// Returns where it really goes.
+    /// Plans a new `node` at `path`, and returns `path` with the symlinks in its parent folders
+    /// resolved.
     fn place(&mut self, path: &Path, node: Node) -> Result<PathBuf> {
         let path = self.real_parent(path, true)?;
         let is_taken = match self.planned(&path) {
@@ -110,18 +123,21 @@ impl Plan {
         };
         if is_taken {
             return Err(Error::refused(
-                Diagnostic::error("this path is taken, and nothing is overwritten").file(path),
+                Diagnostic::error("this path already exists, and will not be overwritten")
+                    .file(path),
             ));
         }
         self.record(path.clone(), Node::Absent, node).map(|()| path)
     }
 
-    /// Nothing on the disk is in such a folder.
+    /// Whether the plan creates the folder at `path`. If so, there is no need to look on disk for
+    /// files inside that folder.
     fn makes_folder(&self, path: &Path) -> bool {
         self.new_folders.contains(path.as_os_str())
     }
 
-    /// Changes what is at `path`. `before` is what the planner read there.
+    /// Plans to replace the content of `path` with `after`. `before` is the content that the caller
+    /// read from `path`.
     pub fn replace(&mut self, path: &Path, before: Node, after: Node) -> Result<()> {
         let path = self.real_parent(path, false)?;
         self.record(path, before, after)
@@ -131,7 +147,8 @@ impl Plan {
         self.replace(path, before, Node::Absent)
     }
 
-    /// Removes each folder, from `top` downward, that the plan's removals leave empty.
+    /// Plans to remove each folder that becomes empty through the plan's removals. Only `top` and
+    /// the folders inside `top` are considered.
     pub fn remove_emptied_folders(&mut self, top: &Path) -> Result<()> {
         let removed = self.changes.within(top).filter(|(_, change)| !change.after.exists());
         let folders: HashSet<_> =
@@ -160,7 +177,8 @@ impl Plan {
         Ok(())
     }
 
-    /// Whether `path` only seems taken, because the file system ignores case and the plan removes its twin.
+    /// Whether the plan removes the file at `path` under a different spelling. On a
+    /// case-insensitive file system, removing `Deploy` frees the path `deploy`.
     pub fn frees(&self, path: &Path) -> bool {
         self.changes.iter().any(|(other, change)| {
             !change.after.exists() && self.root.tree.are_one_file(path, other)
@@ -171,7 +189,7 @@ impl Plan {
         if self.root.forbids(&path) {
             return Err(Error::refused(
                 Diagnostic::error(
-                    "this is outside the project's own files, and nothing is written there",
+                    "cannot write to this path, which is outside the project's own files",
                 )
                 .file(path),
             ));
@@ -186,11 +204,13 @@ impl Plan {
         };
         if self.recorded_bytes > limits::PLAN_BYTES {
             let message = format!(
-                "this would change over {} bytes of files, which is more than can be undone",
+                "the command would change over {} bytes of files, which is too much to save for undo",
                 limits::PLAN_BYTES
             );
             return Err(Error::refused(
-                Diagnostic::error(message).file(path).help("do it in parts"),
+                Diagnostic::error(message)
+                    .file(path)
+                    .help("run the command on fewer files at a time"),
             ));
         }
         if matches!(before, Node::File { mode, .. } if mode & 0o200 == 0)
@@ -200,7 +220,7 @@ impl Plan {
             let diagnostic =
                 Diagnostic::error("a file that must be edited is read-only").file(path);
             return Err(Error::refused(
-                diagnostic.help("make it writable, and run the command again"),
+                diagnostic.help("make the file writable, and run the command again"),
             ));
         }
         if before == after {
@@ -211,7 +231,8 @@ impl Plan {
         Ok(())
     }
 
-    /// Records a change that the caller has vetted.
+    /// Records a change without any checks. The caller must already have checked that the change is
+    /// allowed.
     pub fn set(&mut self, path: PathBuf, change: Change) {
         debug_assert_eq!(path.as_os_str(), paths::native(&path).as_os_str());
         match change.after.is_folder() {
@@ -228,7 +249,8 @@ impl Plan {
         }
     }
 
-    /// `path` with the links among its parents resolved.
+    /// Returns `path` with the symlinks in its parent folders resolved. The last component is left
+    /// as it is.
     fn real_parent(&mut self, path: &Path, create_missing: bool) -> Result<PathBuf> {
         let path = &*paths::native(path);
         let (folder, name) = (paths::parent(path), path.file_name().unwrap_or_default());
@@ -243,7 +265,7 @@ impl Plan {
         let real = if is_in_new_folder { folder.to_owned() } else { self.real_folder(folder) };
         if real != folder && self.root.forbids(&real.join(name)) {
             let diagnostic = Diagnostic::error(
-                "a link leads out of the project's own files, and nothing is written there",
+                "cannot write through a symlink that points outside the project's own files",
             );
             return Err(Error::refused(diagnostic.file(real.join(name))));
         }
@@ -255,7 +277,7 @@ impl Plan {
                 || !is_in_new_folder && self.root.tree.node(&real) != Ok(Node::Absent)
             {
                 return Err(Error::refused(
-                    Diagnostic::error("a folder is needed here, and this is not one").file(real),
+                    Diagnostic::error("this path must be a folder, but is not").file(real),
                 ));
             }
             self.create(&real, Node::folder())?;

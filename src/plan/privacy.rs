@@ -1,4 +1,4 @@
-//! Which files of a plan no diff may show.
+//! Finds the files in a plan whose content must not be printed in a diff.
 
 use std::path::Path;
 
@@ -9,6 +9,7 @@ use crate::base::{paths, secrets};
 use crate::files::Node;
 use crate::view::{GitIgnored, Workspace};
 
+/// The reason why a diff must not print a file's content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Privacy {
     Credentials,
@@ -16,8 +17,11 @@ pub enum Privacy {
 }
 
 impl Plan {
-    /// The changed paths whose diff would print a whole private file, since it is deleted, copied or restored. The few
-    /// lines around an edit are shown, with their secrets masked.
+    /// Returns the changed paths whose content a diff must not print, because the file is
+    /// git-ignored or contains credentials.
+    ///
+    /// Only deleted, copied and restored files are returned, since a diff prints those in full. For
+    /// an edited file, a diff shows just a few lines and masks any secrets in them.
     pub fn private_files(&self, workspace: &Workspace) -> HashMap<&Path, Privacy> {
         let (mut ignored, mut private_files) = (GitIgnored::new(workspace), HashMap::default());
         for (path, change) in self.changes.iter() {

@@ -1,4 +1,5 @@
-//! What kind of text a file holds, which decides whether a path in it may be rewritten.
+//! Classifies files as Markdown, settings, programs and so on. A file's [`Role`] decides whether
+//! the mover may rewrite paths in the file.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -13,15 +14,16 @@ use crate::view::manifest::{MANIFEST, MARKETPLACE};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Markdown,
-    /// Other writing for people or agents.
+    /// Plain text that is not Markdown, such as a `.txt` file or `.cursorrules`.
     Prose,
-    /// An agent's settings, or a list of paths.
+    /// An agent's settings file, or a list of paths such as CODEOWNERS.
     Configuration,
-    /// A plugin's manifest or a marketplace, which lists commands and skills apart.
+    /// A `plugin.json` or `marketplace.json`, which has separate lists for commands and skills.
     Manifest,
-    /// Anything else: what it does with a path cannot be known.
+    /// Any other file. The mover treats the file as a program, and cannot tell what the program
+    /// does with a path.
     Program,
-    /// Writing in an unknown encoding.
+    /// A text file in an unknown encoding, which can be searched but not edited.
     Undecodable,
 }
 
@@ -32,7 +34,8 @@ pub struct Document<'a> {
 }
 
 impl Role {
-    /// `None` for a file that is left alone: a changelog or a log tells of the past, and ignore rules have their own pass.
+    /// Classifies the file at `path`. Returns `None` for files that the mover never edits:
+    /// changelogs and logs describe the past, and the proof updates `.gitignore` files.
     pub fn of(workspace: &Workspace, path: &Path) -> Option<Self> {
         let path = &PathBuf::from(&*workspace.inner_path(path).to_string_lossy());
         let name = paths::file_name(path).to_ascii_lowercase();
@@ -71,7 +74,8 @@ impl Role {
 }
 
 impl<'a> Document<'a> {
-    /// Settings that are passed with `--settings`, as in CI, can be anywhere.
+    /// Whether the file looks like Claude Code settings. This goes by content, because a file
+    /// passed with `--settings` can have any name and location.
     pub fn is_settings(&self) -> bool {
         const KEYS: [&str; 3] = ["permissions", "skillOverrides", "hooks"];
         let has_key =
@@ -81,7 +85,8 @@ impl<'a> Document<'a> {
             && json::parse(&self.file.text).is_ok_and(has_key)
     }
 
-    /// `None` for a file that is binary or irrelevant.
+    /// Reads the file at `path`. Returns `None` if the file is binary, or if `is_relevant` returns
+    /// false for its text.
     pub fn read(
         tree: Tree,
         path: &'a Path,

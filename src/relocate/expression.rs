@@ -1,24 +1,39 @@
-//! Reading a path that a program puts together, backwards from its end, in any language's spelling.
+//! Works out a path that a program builds from pieces, without parsing the program's language.
+//!
+//! The search has already found a folder name such as `commands`. From there, this module reads
+//! backwards over quotes, commas, `/` and `+` to collect the earlier pieces, until it reaches a
+//! variable. It then looks up that variable's value and repeats. For example:
+//!
+//! ```text
+//! base = root / ".claude"
+//! os.listdir(base / "commands")
+//!
+//! first reading    start: base    names: commands
+//! second reading   start: root    names: .claude, commands
+//! ```
 
 use foldhash::HashMap;
 
 use super::parts::{Pattern, pattern};
 use crate::base::text;
 
-/// A path such as `join(root, ".claude", name)`.
+/// A path that a program builds from pieces, such as `join(root, ".claude", name)`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct PathExpression {
-    /// The variable or call that it starts at, in lower case. Empty for a plain path.
+    /// The variable or function call at the start of the path, in lower case, such as `root`. Empty
+    /// for a literal path.
     pub start: String,
-    /// The names after that, with `*` for each that is computed.
+    /// The path components after `start`. A component that is computed at run time is stored as
+    /// `*`.
     pub names: Vec<String>,
 }
 
-/// Its group is the value.
+/// Matches an assignment such as `x = value`, or a loop such as `for x in value`. The capture group
+/// is the value.
 static ASSIGNMENT: Pattern =
     pattern!(r"(?m)\w+(?:: ?\w+)?[ \t]*[:?]?=[ \t]*([^=>\s].*)|(?-u:\b)for \w+ in ([^;\n]*)");
 
-/// Where each variable of a program gets its first value.
+/// The first assignment to each variable in a program's source.
 pub struct Variables<'a> {
     source: &'a str,
     assignments: HashMap<&'a str, &'a str>,
@@ -27,7 +42,8 @@ pub struct Variables<'a> {
 impl<'a> Variables<'a> {
     pub fn new(source: &'a str) -> Self {
         let mut assignments = HashMap::default();
-        // Finding groups is slow, and few of the values are ever asked for.
+        // Store the whole assignment, and extract the value only when it is needed. Regex capture
+        // groups are slow, and few values are ever looked up.
         for assignment in ASSIGNMENT.find_iter(source).map(|it| it.as_str()) {
             let is_loop = |it: &&str| !it.trim_start().starts_with(['=', ':', '?']);
             let from_name = assignment.strip_prefix("for ").filter(is_loop).unwrap_or(assignment);
@@ -42,13 +58,15 @@ impl<'a> Variables<'a> {
         groups.get(1).or(groups.get(2)).map(|it| it.as_str())
     }
 
-    /// The path that ends at `end`: as it is written, and then with one more variable filled in each time.
+    /// Returns the possible readings of the path that ends at byte offset `end`. The first reading
+    /// is the path as written. Each later reading replaces one more variable with its value.
     pub fn readings(&self, end: usize) -> Vec<PathExpression> {
         static TWO_VARIABLES: Pattern =
             pattern!(r"^[\w.]*(?:[jJ]oin|resolve|Combine)\((\w+), ?(\w+)\);?\s*$");
         let (mut variable, written) =
             read(&self.source[text::floor_boundary(self.source, end.saturating_sub(300))..end]);
-        // A project may be one of many in a folder, as in `join(templates, language)`.
+        // A path with `.claude` in it starts at a project folder. That folder may itself be built
+        // from two variables, as in `join(templates, language)`.
         let is_project = written.names.iter().any(|it| it == ".claude");
         let mut readings = vec![written];
         while let Some(value) =
@@ -75,12 +93,14 @@ impl<'a> Variables<'a> {
     }
 }
 
-/// The path that `text` ends with, and the name of the variable that it starts at.
+/// Parses the path expression at the end of `text`, reading backwards. Returns the name of the
+/// variable that the path starts with, and the path.
 fn read(mut text: &str) -> (String, PathExpression) {
     static PIECE: Pattern = pattern!(
         r#"(?:\$\{\{[^{}]*\}\}"?|[$#]?\{[^{}\n"']*\}"?|\$\([^()\n]*\)"?|\$[\w:]+"?|[\w./\\*~%-])*$"#
     );
-    // What joins a quoted piece to the one before: an operator, a comma in a call, or a method.
+    // Matches the code that joins a quoted piece to the previous piece: `/` or `+`, a comma between
+    // arguments, or a method such as `.join(`.
     static JOINT: Pattern = pattern!(
         r#"(?:\)?\s*[/+]\s*|,\s*|\)?\s*\.(?:join|joinpath|resolve|glob|rglob)\(|\s\.\s)[rf@]?["'`]$"#
     );
@@ -111,7 +131,8 @@ fn read(mut text: &str) -> (String, PathExpression) {
             if joint.as_str().starts_with(')') { format!("{text})") } else { text.to_owned() };
         let operand = OPERAND.find(&whole).map_or(text.len(), |it| it.start().min(text.len()));
         start = &text[operand..];
-        // One project of many, as in `join(examples, name, ".claude")`.
+        // Two variables before `.claude`, as in `join(examples, name, ".claude")`, mean any project
+        // inside a folder. Treat the second variable as `*`.
         if let Some(first) = FIRST_OF_TWO.captures(&text[..operand]).and_then(|it| it.get(1))
             && piece.starts_with(".claude")
         {
@@ -119,7 +140,8 @@ fn read(mut text: &str) -> (String, PathExpression) {
             pieces.push("*");
             break;
         }
-        // A variable in the middle, as in `join(root, "plugins", name, "commands")`.
+        // Treat a variable between two quoted pieces as `*`, as with `name` in
+        // `join(root, "plugins", name, "commands")`.
         let earlier = text[..operand].trim_end().strip_suffix([',', '/']).map(str::trim_end);
         let Some(earlier) = earlier.and_then(|it| it.strip_suffix(['"', '\''])) else { break };
         (text, start) = (earlier, "");

@@ -1,4 +1,6 @@
-//! Text that tells of the past or shows a sample. Its paths were true when it was written, so they are left as they are.
+//! Recognizes text that describes the past or shows sample data, such as old plans and pasted
+//! command output. The mover leaves the paths in such text unchanged, because they were correct
+//! when the text was written.
 
 use std::path::Path;
 
@@ -8,7 +10,8 @@ use crate::base::{paths, text};
 use crate::syntax::code::Fence;
 use crate::view::needs::INSTRUCTION_FILES;
 
-/// Whether a document is a record of past work, or sample data. `path` starts at the repository.
+/// Whether a document is a record of past work (such as `docs/2026-03-01-notes.md`) or sample data,
+/// judging by its path. `path` is relative to the repository root.
 pub fn is_record(path: &Path) -> bool {
     static FOLDER: Pattern = pattern!(
         r"(?:^|/)[._]?(?:[a-z]+[-_])?(?:history|archived?|archives|done|completed|closed|sessions?|logs?|journals?|reports?|retros?"
@@ -20,7 +23,8 @@ pub fn is_record(path: &Path) -> bool {
         r"(?:19|20)\d\d-?[01]\d-?[0-3]\d|(?:^|/)(?:history|release[-_]notes|releases|news)\."
     );
     let slashed = paths::slashed(path).to_lowercase();
-    // An agent acts on these, whatever their folders are called.
+    // Agents load the files in these folders, so a subfolder's name does not make a file a record.
+    // For example, `commands/plans/a.md` is a command and not an old plan.
     let is_live = |folder: &str| ["commands", "skills", "agents", "rules"].contains(&folder);
     let first_live = slashed.split('/').position(is_live);
     let outer = first_live.map_or(&*slashed, |position| {
@@ -35,7 +39,8 @@ pub fn is_record(path: &Path) -> bool {
     (is_test_data || !is_for_agents) && (FOLDER.is_match(outer) || NAME.is_match(outer))
 }
 
-/// Whether the line at `offset`, which is in `fence`, is what a command printed.
+/// Whether the line at `offset`, inside the code block `fence`, is pasted output from a command
+/// such as `git status`.
 pub fn is_quoted_output(source: &str, fence: &Fence, offset: usize) -> bool {
     static PRINTED: Pattern = pattern!(
         r"^\s*(?:(?:modified|deleted|new file|renamed):|[MADR?]{1,2}\s+\S+$|(?:create|delete) mode|diff --git|(?:---|\+\+\+) [ab]/"

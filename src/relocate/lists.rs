@@ -1,5 +1,7 @@
-//! Keeps the `commands` and `skills` of a manifest or a marketplace true. A listed path follows a rename, and a listed
-//! command that becomes a skill is dropped; the proof then lists the skill where that is needed.
+//! Updates the `commands` and `skills` lists in `plugin.json` and `marketplace.json`.
+//!
+//! A listed path is updated when the file is renamed. A listed command that becomes a skill is
+//! removed from `commands`, and the proof later adds the skill to `skills` if needed.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -12,14 +14,16 @@ use crate::syntax::splice::Splices;
 use crate::syntax::{json, quote};
 use crate::view::manifest::{self, MANIFEST};
 
-/// Where a path goes.
+/// What the plan does to a listed path.
 pub enum PathChange<'a> {
     Moves(&'a Relocation, &'a Path),
-    /// It is a folder, and all that was in it leaves.
+    /// The path is a folder, and everything in the folder is moved or removed.
     Emptied,
 }
 
-/// The lists in the file at `path`. A path in one starts at its plugin, so the search for mentions must skip them.
+/// Returns the byte ranges of the `commands` and `skills` lists in the manifest at `path`. The
+/// general search for paths must skip these ranges, because listed paths are relative to the
+/// plugin's folder.
 pub fn spans(path: &Path, source: &str) -> Vec<Range<usize>> {
     let root = json::parse(source);
     let objects = root.iter().flat_map(|root| manifest::declarations(path, root));
@@ -28,7 +32,9 @@ pub fn spans(path: &Path, source: &str) -> Vec<Range<usize>> {
     lists.flatten().map(json::span).collect()
 }
 
-/// The commands that the file at `path` gives settings beside their `source`, each with the place of those.
+/// Finds the commands to which the manifest gives extra settings, as in
+/// `"deploy": {"source": "./deploy.md", "model": "opus"}`. Returns each command's path and the byte
+/// range of its entry.
 pub fn commands_with_settings(path: &Path, source: &str) -> Vec<(PathBuf, Range<usize>)> {
     let (root, mut found) = (json::parse(source), vec![]);
     for (object, base) in root.iter().flat_map(|root| manifest::declarations(path, root)) {
@@ -44,7 +50,8 @@ pub fn commands_with_settings(path: &Path, source: &str) -> Vec<(PathBuf, Range<
     found
 }
 
-/// Adds the edits to the lists in the file at `path`, and returns how many paths change.
+/// Adds to `splices` the edits that update the lists in the manifest at `path`. Returns the number
+/// of paths that change.
 pub fn follow<'a>(
     path: &Path,
     source: &str,
@@ -55,7 +62,8 @@ pub fn follow<'a>(
     let (root, mut changed) = (json::parse(source), 0);
     for (object, base) in root.iter().flat_map(|root| manifest::declarations(path, root)) {
         let Some(base) = base else { continue };
-        // Without a manifest's `commands` the default folder loads, so the key goes only if there is none.
+        // If `plugin.json` has no `commands` key, Claude Code loads the default `commands` folder.
+        // So keep an emptied `commands` key while that folder exists.
         let default = base.join("commands");
         let keeps_key = path.ends_with(MANIFEST) && exists(&default) && change(&default).is_none();
         let lists = Lists { source, base: &base, change };
@@ -65,7 +73,7 @@ pub fn follow<'a>(
     changed
 }
 
-/// The lists of one plugin.
+/// Updates the `commands` and `skills` lists of one plugin.
 struct Lists<'l, 'a> {
     source: &'l str,
     base: &'l Path,
@@ -103,12 +111,14 @@ impl<'a> Lists<'_, 'a> {
     }
 
     fn change_of(&self, path: &StringLit) -> Option<PathChange<'a>> {
-        // Where the whole plugin moves, its paths stay true.
+        // Listed paths are relative to the plugin, so they need no change when the whole plugin
+        // moves.
         let plugin_moves = matches!((self.change)(self.base), Some(PathChange::Moves(..)));
         (self.change)(&paths::normalize(&self.base.join(&*path.value))).filter(|_| !plugin_moves)
     }
 
-    /// A listed path as it is typed afterwards. `None` if it is dropped.
+    /// Returns the JSON string to write for a listed path after the move, or `None` to remove the
+    /// path from the list.
     fn path(&self, path: &StringLit) -> Option<String> {
         match self.change_of(path) {
             None => Some(self.source[json::span(path)].to_owned()),
@@ -127,7 +137,8 @@ impl<'a> Lists<'_, 'a> {
         }
     }
 
-    /// Like [`Self::path`], for `"name": {"source": …}`.
+    /// Like [`Self::path`], but for an entry of the form `"name": {"source": "./name.md"}`. Also
+    /// updates the name if the command is renamed.
     fn named(&self, command: &ObjectProp) -> Option<String> {
         let (whole, mut splices) = (json::span(command), Splices::default());
         let inner = |span: Range<usize>| span.start - whole.start..span.end - whole.start;

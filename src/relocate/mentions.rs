@@ -1,4 +1,14 @@
-//! Finding paths, in any text, that lead to something which moves.
+//! Finds the paths to moved files in any kind of text. Each such path is a "mention".
+//!
+//! The search looks for the name of a source folder, which is the `commands` or `skills` folder
+//! that a file moves out of. The text before the name tells which folder is meant, and the text
+//! after the name tells which file. For example, when `deploy.md` becomes a skill:
+//!
+//! ```text
+//! See ../.claude/commands/deploy.md for details.
+//!     ^^^^^^^^^^^                     resolved from the current file, and left unchanged
+//!                ^^^^^^^^^^^^^^^^^^   replaced with skills/deploy/SKILL.md
+//! ```
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -12,7 +22,8 @@ use crate::base::{paths, text};
 use crate::view::Workspace;
 
 pub struct Mention {
-    /// From the name of the source folder on, so that whatever leads up to it is kept.
+    /// The byte range to replace. The range normally starts at the source folder's name, so a
+    /// prefix such as `../.claude/` is left unchanged.
     pub span: Range<usize>,
     pub target: Mentioned,
 }
@@ -22,7 +33,7 @@ pub enum Mentioned {
         relocation: usize,
         replacement: String,
     },
-    /// A source folder, or one in it, as a whole.
+    /// The text refers to a whole folder, such as `.claude/commands/`, and not to one moved file.
     Folder(PathBuf),
 }
 
@@ -31,25 +42,31 @@ pub struct Mentions<'a> {
     root: PathBuf,
     folders: HashMap<&'a Path, SourceFolder<'a>>,
     destinations: HashMap<&'a Path, (usize, &'a Path)>,
-    /// The names of the source folders. No path to a moved file can do without one.
+    /// Searches for the names of the source folders, such as `commands`. Every path to a moved file
+    /// contains one of these names.
     folder_names: Option<AhoCorasick>,
-    /// The first word of each path that moves, from its source folder.
+    /// The first component of each moved path, relative to its source folder. For
+    /// `commands/git/commit.md` that is `git`.
     first_names: HashSet<String>,
 }
 
-/// What moves out of one folder of commands or skills, by its path in there.
+/// The files that move out of one `commands` or `skills` folder, keyed by their path inside that
+/// folder.
 #[derive(Default)]
 struct SourceFolder<'a> {
     moves: HashMap<String, (usize, &'a Path)>,
     longest: usize,
-    /// Where the `skills` beside it really is.
+    /// The `skills` folder next to this source folder, with symlinks resolved.
     real_skills: PathBuf,
 }
 
-/// How far a path may reach on each side of the source folder's name.
+/// How many bytes to read before and after a source folder's name when looking for the rest of the
+/// path.
 const REACH: usize = 400;
+/// A file larger than this is assumed to be generated, and gets a stricter, faster search.
 const HAND_WRITTEN_BYTES: usize = 200_000;
-/// In a larger file, this many mentions of a folder as a whole tell all that there is to know.
+/// In a generated file, the most mentions of a whole folder to look at. More mentions would only
+/// slow the search down.
 const WHOLE_MENTIONS: usize = 50;
 
 impl<'a> Mentions<'a> {
@@ -85,7 +102,8 @@ impl<'a> Mentions<'a> {
         self.destinations.get(path).copied()
     }
 
-    /// The words that no path to a moved file can do without.
+    /// Returns the names of the source folders, such as `commands`. A file that contains none of
+    /// these words cannot contain a full path to a moved file.
     pub fn words(&self) -> Vec<&str> {
         self.folders.keys().map(|folder| paths::file_name(folder)).collect()
     }
@@ -95,12 +113,15 @@ impl<'a> Mentions<'a> {
             || path.ancestors().any(|folder| self.folders.contains_key(folder))
     }
 
-    /// Where `source` has the name of a source folder.
+    /// Returns the byte ranges in `source` where a source folder's name, such as `commands`,
+    /// appears.
     pub fn folder_names_in(&self, source: &str) -> Vec<Range<usize>> {
         self.occurrences(source).collect()
     }
 
-    /// In a generated file the word is everywhere, so only what is plainly a path to our files counts.
+    /// Finds the source folders' names in `source`. A large generated file may contain a word like
+    /// `commands` thousands of times. In such a file, a match counts only after `.claude` or before
+    /// the name of a moved file.
     fn occurrences(&self, source: &str) -> impl Iterator<Item = Range<usize>> {
         let names = self
             .folder_names
@@ -126,7 +147,8 @@ impl<'a> Mentions<'a> {
         })
     }
 
-    /// The mentions in the file at `path`. `loosely` also takes paths that a program puts together.
+    /// Returns the mentions of moved files in `source`, which is the text of the file at `path`.
+    /// `search` says whether to include paths that a program builds from pieces.
     pub fn find(&self, path: &Path, source: &str, loosely: bool) -> Vec<Mention> {
         self.folder_names_in(source)
             .into_iter()
@@ -169,7 +191,8 @@ impl<'a> Mentions<'a> {
             self.resolve(path, before, &source[name.clone()], &normal, loosely)?;
         if let Some((key, (relocation, to))) = moving.longest_match(&normal) {
             let length = separator.len() + key.replace('/', separator).len();
-            // Where `skills` is a link, the way through it is the one that people know.
+            // If `skills` is a symlink, write the new path through `skills/` and not through the
+            // symlink's target, because users know that path.
             let (lead, way) = match to.strip_prefix(&moving.real_skills) {
                 Ok(inside) => (0, Path::new("skills").join(inside)),
                 Err(_) => self.way_out(before, separator, paths::parent(folder), to),
@@ -194,13 +217,18 @@ impl<'a> Mentions<'a> {
             fixed
         };
         let inner = paths::normalize(&folder.join(inner.trim_end_matches('.')));
-        // In prose, a bare `commands/` is as likely to be about some other folder.
+        // In prose, a bare `commands/` could mean any folder with that name. Require more evidence,
+        // such as a parent folder or a wildcard.
         let is_certain = loosely || before.ends_with(['/', '\\']) || fixed.len() < typed.len();
         (is_certain && self.workspace.tree.is_folder(&inner))
             .then_some(Mention { span: name, target: Mentioned::Folder(inner) })
     }
 
-    /// For a file that leaves the folder `scope`: how many bytes of `before` go too, and the way from what stays to `to`.
+    /// Works out the new path for a file that moves to `to`, possibly out of the folder `scope`
+    /// (such as `.claude`). `before` is the text in front of the source folder's name.
+    ///
+    /// Returns how many bytes at the end of `before` must also be replaced, and the path to write
+    /// in their place.
     fn way_out(&self, before: &str, separator: &str, scope: &Path, to: &Path) -> (usize, PathBuf) {
         let typed =
             before[text::run_start(before, before.len(), is_path_char)..].trim_start_matches('@');
@@ -224,7 +252,8 @@ impl<'a> Mentions<'a> {
         }
     }
 
-    /// A path in pieces, as in `join(root, ".claude", "commands", "deploy.md")`.
+    /// Recognizes a path that a program builds from quoted pieces, as in
+    /// `join(root, ".claude", "commands", "deploy.md")`.
     fn assembled(
         &self,
         path: &Path,
@@ -248,7 +277,8 @@ impl<'a> Mentions<'a> {
         })
     }
 
-    /// The source folder that the text means by `name`, given what stands `before` it.
+    /// Works out which source folder the word `name` refers to, from the path prefix in `before`.
+    /// Returns `None` for a URL or for an unrelated folder with the same name.
     fn resolve(
         &self,
         path: &Path,
@@ -270,7 +300,8 @@ impl<'a> Mentions<'a> {
             self.folders.get_key_value(folder.as_path()).map(|(folder, moving)| (*folder, moving))
         };
         let lead = typed.replace("\\\\", "/").replace('\\', "/");
-        // Chinese has no spaces, so the path may start in the middle of a run of letters.
+        // Chinese text has no spaces, so a path can directly follow a word. Also try the prefix
+        // without the leading non-ASCII characters.
         let ascii_lead = &lead[text::run_start(&lead, lead.len(), |c| c.is_ascii())..];
         for lead in
             [lead.as_str()].into_iter().chain((ascii_lead.len() < lead.len()).then_some(ascii_lead))
@@ -294,7 +325,8 @@ impl<'a> Mentions<'a> {
             for folder in
                 absolute.into_iter().chain(bases.map(|base| paths::normalize(&base.join(&way))))
             {
-                // A nearer folder that has this very file is the one that is meant.
+                // If a closer folder that is not a source folder contains this file, the text
+                // refers to that closer file, which does not move.
                 let is_elsewhere = || self.workspace.tree.exists(&folder.join(first_piece));
                 match known(folder.clone()) {
                     Some(found) => return Some(found),
@@ -302,7 +334,8 @@ impl<'a> Mentions<'a> {
                     None => {}
                 }
             }
-            // The project may be mounted anywhere when a program runs.
+            // A program may see the project at another absolute path, such as `/app/.claude/` in a
+            // container.
             if loosely && lead.starts_with('/') && lead.ends_with("/.claude/") {
                 return known(self.root.join(".claude").join(name));
             }
@@ -312,8 +345,12 @@ impl<'a> Mentions<'a> {
 }
 
 impl<'a> SourceFolder<'a> {
-    /// For `audit/<name>.md`, which stands for any command in a subfolder: its length, the relocation of one such command,
-    /// and `skills/audit-<name>/SKILL.md`. `None` unless that pattern fits every command that leaves the subfolder.
+    /// Matches a path with a placeholder, such as `audit/<name>.md`, which means any command in the
+    /// subfolder. Returns the length of the match, the index of one such command's relocation, and
+    /// the replacement `skills/audit-<name>/SKILL.md`.
+    ///
+    /// Returns `None` unless the replacement is right for every command that moves out of the
+    /// subfolder.
     fn placeholder_match(&self, rest: &str) -> Option<(usize, usize, String)> {
         static PLACEHOLDER: Pattern = pattern!(r"^((?:[\w-]+/)+)(<[\w-]+>|\{[\w-]+\})\.md");
         let (whole, [subfolder, placeholder]) = PLACEHOLDER.captures(rest)?.extract();
@@ -330,7 +367,8 @@ impl<'a> SourceFolder<'a> {
         Some((whole.len(), first?, format!("skills/{}", skill(placeholder))))
     }
 
-    /// The longest start of `rest` that is a whole path and moves.
+    /// Finds the longest prefix of `rest` that is the complete path of a moved file. For example,
+    /// `deploy.md` matches in "deploy.md for details" but not in "deploy.md.bak".
     fn longest_match<'r>(&self, rest: &'r str) -> Option<(&'r str, (usize, &'a Path))> {
         let ends_at = |end: &usize| {
             let (key, after) = rest.split_at(*end);
@@ -339,7 +377,8 @@ impl<'a> SourceFolder<'a> {
                     || "_-".contains(c)
                     || c.is_alphanumeric() && !key.ends_with(".md")
             };
-            // A wildcard makes it a pattern for other files too. Two stars close an emphasis.
+            // A path followed by a wildcard is a glob that also matches other files, so skip the
+            // path. A trailing `**` is usually the end of Markdown bold text and not a glob.
             let is_pattern = after.starts_with(['*', '['])
                 && (!after.starts_with("**") || after.starts_with("**/"))
                 && after.trim_start_matches('*').starts_with(['/', '.', ')', '[']);

@@ -1,7 +1,26 @@
-//! The one mover. When pages move or change their names, it plans the moves and keeps true all that refers to them:
-//! links, paths, uses of the name and grants. Settings and git's rules follow through the proof.
+//! The mover: plans the move or rename of commands and skills, and updates all references to them.
 //!
-//! [`Mover::holds`] says which relocations would break a reference; [`Mover::plan`] then plans those that go ahead.
+//! Every command that moves a skill uses this module. The caller describes each move as a
+//! [`Relocation`], and then takes three steps:
+//!
+//! 1. [`Mover::new`] reads every file that could refer to a moved file.
+//! 2. [`Mover::holds`] reports the relocations that would break a reference it cannot update.
+//! 3. [`Mover::plan`] adds the remaining moves, and the edits to references, to a plan.
+//!
+//! # Example
+//!
+//! The skill `deploy` is renamed to `ship`:
+//!
+//! | Reference     | Before                        | After                      | Module     |
+//! |---------------|-------------------------------|----------------------------|------------|
+//! | Markdown link | `[a](../deploy/SKILL.md)`     | `[a](../ship/SKILL.md)`    | `relink`   |
+//! | path in text  | `.claude/skills/deploy`       | `.claude/skills/ship`      | `mentions` |
+//! | slash name    | `Run /deploy`                 | `Run /ship`                | `uses`     |
+//! | plugin list   | `"./skills/deploy"`           | `"./skills/ship"`          | `lists`    |
+//!
+//! If a script such as `release.sh` contains the old path, the rename is held, because the mover
+//! cannot tell what a program does with a path. The mover does not update permission rules in
+//! settings files, or `.gitignore`. The proof does that afterwards.
 
 mod document;
 mod expression;
@@ -36,22 +55,26 @@ use crate::view::permissions::PathMove;
 /// One command or skill that moves, changes its name, or both.
 #[derive(Clone, Debug)]
 pub struct Relocation {
-    /// Its position in the view, if it loads.
+    /// The index of the command or skill in the view's `entries`. `None` if the view does not list
+    /// it.
     pub entry: Option<usize>,
     pub scope: Arc<Scope>,
-    /// Where it goes, if that is another scope.
+    /// The destination scope, if the command or skill moves to a different scope.
     pub new_scope: Option<Arc<Scope>>,
-    /// The folder of commands or skills that it is in.
+    /// The `commands` or `skills` folder that contains the command or skill before the move.
     pub source_folder: PathBuf,
-    /// Each file and folder that moves, parents first, from and to.
+    /// The (old path, new path) of each file and folder that moves. A folder comes before the files
+    /// inside it.
     pub moves: Vec<(PathBuf, PathBuf)>,
-    /// The source stays, so what points at it stays true.
+    /// Whether the original files stay in place, as with `--keep`. If so, paths to the original
+    /// files need no update.
     pub keeps_source: bool,
-    /// A command becomes a skill.
+    /// Whether a command becomes a skill.
     pub changes_kind: bool,
     pub before: Claim,
     pub after: Claim,
-    /// Slash names that stop working, each with the one that takes its place in text.
+    /// The (old name, new name) of each slash name that stops working. The mover replaces the old
+    /// name wherever text uses it.
     pub renames: Vec<(String, String)>,
 }
 

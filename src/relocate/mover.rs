@@ -1,4 +1,4 @@
-//! Planning the edits for the relocations that go ahead.
+//! Adds the file moves, and the edits to references, to a plan. This is the mover's last step.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,33 +17,36 @@ use crate::files::{Node, TextFile};
 use crate::plan::{Plan, Proved};
 use crate::syntax::json;
 
-/// The text that a page gets as it moves.
+/// New content that the caller supplies for a command file or SKILL.md that moves.
 pub enum NewText {
-    /// Its references are still to be rewritten.
+    /// The mover must still update the links and paths in this text.
     Edited(TextFile),
-    /// It was written for its new place.
+    /// The text is already correct for the new location, so the mover writes it unchanged.
     Finished(TextFile),
-    /// Its new place has a SKILL.md already, which gets this text.
+    /// The destination already has a SKILL.md, and this merged text replaces that file's content.
     Merged(TextFile),
 }
 
-/// What [`Mover::plan`] did besides the moves.
+/// What [`Mover::plan`] did besides moving files, for the report to the user.
 #[derive(Debug, Default)]
 pub struct Moved {
-    /// Files edited in place, each with a few words on how.
+    /// The files whose references were updated, each with a short summary such as "2 paths".
     pub updated: BTreeMap<PathBuf, EditSummary>,
     pub notes: Vec<Diagnostic>,
-    /// The records of past work that refer to something which moves, and are left as they are.
+    /// Historical documents, such as old plans, that mention a moved file and were deliberately
+    /// left unchanged.
     pub records: BTreeSet<PathBuf>,
-    /// Each line of a program that uses something which moves.
+    /// One warning for each line of a program that still uses the old path of a moved file.
     pub program_lines: Vec<Diagnostic>,
-    /// Pages that got their new text where they are.
+    /// The files that did not move, but were replaced with new text from the caller.
     rewritten: HashSet<PathBuf>,
 }
 
 impl Mover<'_> {
-    /// Plans the relocations that have a flag in `active`.  `pages` has the
-    /// new text of some files, by their old path.
+    /// Adds the moves to `plan`, along with the edits that update references to the moved files.
+    ///
+    /// `active[i]` says whether relocation `i` goes ahead. `new_texts` has replacement content for
+    /// some files, keyed by their old path.
     pub fn plan(
         &self,
         plan: &mut Plan,
@@ -76,7 +79,7 @@ impl Mover<'_> {
         for source in leaving().map(|it| &it.source_folder).collect::<BTreeSet<_>>() {
             plan.remove_emptied_folders(source)?;
         }
-        // A page that stays where it is may change too.
+        // The remaining new texts are for files that do not move, so replace those files in place.
         for (path, NewText::Edited(file) | NewText::Finished(file) | NewText::Merged(file)) in pages
         {
             let text = rewriter.edits(&file.text, &path, &path).splices.apply(&file.text);
@@ -86,7 +89,8 @@ impl Mover<'_> {
         rewriter.finish(plan, moved)
     }
 
-    /// Returns each folder that this empties, with the folder that takes over from it.
+    /// Plans the removal of the moved files from their old paths. Returns a map from each folder
+    /// that becomes empty to the folder that replaces it, such as `commands` to `skills`.
     fn remove_sources<'r>(
         &self,
         plan: &mut Plan,
@@ -111,7 +115,8 @@ impl Mover<'_> {
         }
         let mut emptied = HashMap::default();
         for (source, successor) in successors {
-            // A folder that also receives something is not emptied.
+            // When a skill is renamed within one folder, that folder gets the new files and must
+            // not be removed.
             if source != successor {
                 plan.remove_emptied_folders(source)?;
             }
@@ -125,7 +130,8 @@ impl Mover<'_> {
 }
 
 impl Rewriter<'_> {
-    /// What the file, link or folder at `from` becomes at `to`.
+    /// Returns the content to write at `to` for the file, symlink or folder that moves from `from`.
+    /// References in a text file and the target of a relative symlink are updated.
     fn moved_node(
         &self,
         from: &Path,
@@ -165,7 +171,7 @@ impl Rewriter<'_> {
         Ok((file.into_node(), edits.notes))
     }
 
-    /// Plans the edits to every file that stays.
+    /// Plans the edits to references in all the files that do not move.
     fn finish(&self, plan: &mut Plan, mut moved: Moved) -> Result<Moved> {
         if !self.active.contains(&true) {
             return Ok(moved);
@@ -175,7 +181,7 @@ impl Rewriter<'_> {
         });
         let staying =
             staying.filter(|it| it.role != Role::Undecodable && self.mover.may_edit(&it.path));
-        // The plan may have edited a file already.
+        // Use the planned text of a file that the plan has already edited.
         let planned = |path: &Path| {
             plan.planned(path)
                 .and_then(|_| plan.tree().text(path, crate::base::limits::FILE_BYTES).ok())
@@ -186,17 +192,22 @@ impl Rewriter<'_> {
             (&*it.path, file, edits)
         });
         for (path, file, edits) in edited {
-            // A deny rule must be updated, so a file that cannot be edited then stops the change.
+            // Normally an uneditable file is skipped with a warning. A file with permission rules
+            // is never skipped, because a deny rule could stop applying: the edit is planned
+            // anyway, and a read-only file then stops the whole change.
             let cause =
                 (!edits.splices.is_empty() && edits.rules == 0 && !file.text.contains("Skill("))
                     .then(|| self.mover.why_uneditable(path))
                     .flatten();
             if let Some((cause, (span, _))) = cause.zip(edits.splices.iter().next()) {
                 let warning = Diagnostic::warning(format!(
-                    "a file that refers to it was left as it is, since it {cause}"
+                    "a reference to the old name or path was not updated, because this file {cause}"
                 ));
                 moved.notes.push(
-                    warning.code("not-edited").at(path, &file.text, span).help("update it by hand"),
+                    warning
+                        .code("not-edited")
+                        .at(path, &file.text, span)
+                        .help("update the reference by hand"),
                 );
             } else if !edits.splices.is_empty() {
                 let mut text = edits.splices.apply(&file.text);
@@ -214,16 +225,19 @@ impl Rewriter<'_> {
         }
 
         moved.notes.extend(self.mover.unsearched.iter().map(|(path, cause)| {
-            Diagnostic::warning(format!("a file was not searched for mentions: {cause}"))
-                .code("not-searched")
-                .file(path)
+            Diagnostic::warning(format!(
+                "this file was not searched for old names and paths: {cause}"
+            ))
+            .code("not-searched")
+            .file(path)
         }));
         Ok(moved)
     }
 }
 
 impl Moved {
-    /// Takes over what the proof has to say, so that one file gets one line.
+    /// Moves the proof's repair summaries and notes into this report. A file that both the mover
+    /// and the proof edited is then reported on one line.
     pub fn add_repairs(&mut self, proved: &mut Proved) {
         for (path, how) in std::mem::take(&mut proved.repaired) {
             self.updated.entry(path).or_default().merge(how);

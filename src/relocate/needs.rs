@@ -1,4 +1,15 @@
-//! Rewriting the paths that a skill needs, in the spelling that works at the new place.
+//! Rewrites the paths that a skill needs, such as its scripts, so that they work after a move.
+//!
+//! A path starts with an "anchor", such as `${CLAUDE_SKILL_DIR}`, `~`, or nothing for a relative
+//! path. For each path, the rewrite takes the first of these options that works:
+//!
+//! 1. Leave the path alone, if it still points to the same file.
+//! 2. Keep the anchor and change only the rest of the path.
+//! 3. Switch to the anchor whose folder is closest to the file.
+//!
+//! For example, renaming a skill changes `.claude/skills/deploy/run.sh` to
+//! `.claude/skills/ship/run.sh` (option 2). Moving the skill to the personal scope changes the path
+//! to `${CLAUDE_SKILL_DIR}/run.sh` (option 3), because the skill is no longer inside the project.
 
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
@@ -12,21 +23,23 @@ use crate::view::needs::{
     Anchor, Base, FileRole, PathNeed, Place, Site, Target, Variable, VariableSpelling,
 };
 
-/// A text that goes from one site to another, or that stays while other files move.
+/// The old and new location of a file whose paths are being rewritten. `from` and `to` are the same
+/// if the file stays in place while other files move.
 pub struct SiteMove<'a> {
     pub tree: Tree<'a>,
     pub from: &'a Site,
     pub to: &'a Site,
-    /// Where a file or a folder will be, if it moves.
+    /// Returns the new path of a file or folder, or `None` if it does not move.
     pub destination: &'a dyn Fn(&Path) -> Option<&'a Path>,
 }
 
-/// A span of a need's host, and the text that replaces it.
+/// A byte range in the text that contains the path, and the replacement for that range. The text is
+/// either the whole file or one decoded YAML or JSON string.
 type Edit = (Range<usize>, String);
 
 impl SiteMove<'_> {
-    /// Adds the edits that keep `needs` leading to the same files, and counts them. The proof holds a change that leaves
-    /// a need broken.
+    /// Adds to `splices` the edits that keep each path in `needs` pointing to the same file.
+    /// Returns the number of edits. A path that cannot be fixed is left for the proof to report.
     pub fn rewrite(&self, source: &str, needs: &[PathNeed], splices: &mut Splices) -> usize {
         let scalar_of = |need: &PathNeed| need.host.scalar.as_ref().map(Arc::as_ptr);
         let mut count = 0;
@@ -69,7 +82,8 @@ impl SiteMove<'_> {
         }
     }
 
-    /// What the need leads to now. A file that is not there counts if its folder moves, since a script may write it.
+    /// Returns the file that the path points to before the move. A missing file also counts if its
+    /// folder moves, because a script may create the file later.
     fn target(&self, need: &PathNeed) -> Option<Target> {
         if need.is_vague() {
             return None;
@@ -103,7 +117,9 @@ impl SiteMove<'_> {
             .unwrap_or_else(|| path.to_owned())
     }
 
-    /// Whether `after` is found in as many installations as `before` was.
+    /// Whether the new target `after` is as reliable as the old target `before`. For example, a
+    /// path relative to the project stops being reliable when the skill becomes a personal skill
+    /// that runs in other projects.
     fn is_dependable(&self, before: &Target, after: &Target) -> bool {
         let is_in_project = |target: &Target| {
             self.to.project.as_ref().is_some_and(|top| target.path.starts_with(top))
@@ -116,7 +132,8 @@ impl SiteMove<'_> {
         }
     }
 
-    /// Changes only the path, so that the author's way of writing it stays.
+    /// Tries to fix the path while keeping its anchor, such as `${CLAUDE_PROJECT_DIR}`. This
+    /// preserves the author's style.
     fn with_same_anchor(
         &self,
         text: &str,
@@ -151,7 +168,8 @@ impl SiteMove<'_> {
         })
     }
 
-    /// Starts the path from the innermost folder that has an anchor in this place.
+    /// Rewrites the path with a new anchor, such as `${CLAUDE_SKILL_DIR}`. Of the anchors that work
+    /// at this position in the file, picks the one that gives the shortest remaining path.
     fn with_best_anchor(&self, text: &str, need: &PathNeed, wanted: &Path) -> Option<Edit> {
         let (span, quoting) = match with_its_quotes(text, need) {
             Some(span) => (span, Quoting::None),
@@ -161,7 +179,9 @@ impl SiteMove<'_> {
         for (anchor, typed) in self.anchors(need) {
             let bases =
                 self.to.bases(&PathNeed { anchor, quoting, path: String::new(), ..need.clone() });
-            // A relative path in a command starts at the project. A plugin's reference has no other way to its scripts.
+            // A shell resolves a relative path from the project folder, so in a command only that
+            // base is reliable. Plugins are the exception, because a plugin's reference files have
+            // no other way to refer to the plugin's scripts.
             let is_reliable = |base: &&Base| {
                 anchor != Anchor::None
                     || !need.place.is_command()
@@ -193,16 +213,19 @@ impl SiteMove<'_> {
             }
             (false, _) => format!("{typed}{slash}{path}"),
             (true, true) => format!("\"{typed}{slash}{path}\""),
-            // A rule is compared as text, and its `*` also matches the closing quote of each command.
+            // Leave out the closing quote. Claude Code matches a permission rule as plain text, so
+            // the rule's trailing `*` also matches the command's closing quote.
             (true, false) if need.place == Place::Grant => format!("\"{typed}{slash}{path}"),
             (true, false) => format!("\"{typed}\"{slash}{path}"),
         };
         Some((span, with))
     }
 
-    /// The anchors that may be written in this place, each as it is typed. Of two for one folder, the first is taken.
+    /// Returns the anchors that may be used for this path, each with the text to write. If two
+    /// anchors point to the same folder, the earlier anchor is preferred.
     fn anchors(&self, need: &PathNeed) -> Vec<(Anchor, &'static str)> {
-        // Nothing tells a script where its skill is, and nested code may be in any language.
+        // Offer no anchors in a script or in nested code. Claude Code does not expand its variables
+        // in a script, and nested code may be in any language.
         if self.to.role == FileRole::Script || need.is_nested {
             return vec![];
         }
@@ -214,7 +237,8 @@ impl SiteMove<'_> {
             (Anchor::Tilde, "~"),
             (variable(Variable::Home), "$HOME"),
         ];
-        // A command may run in a subfolder of the project. Any other relative path starts at its top.
+        // In a shell command, use a relative path only as a last resort, because the command may
+        // run in a subfolder. Elsewhere a relative path is reliable, so it ranks higher.
         let is_command = self.to.role == FileRole::Prompt && need.place.is_command();
         anchors.insert(if is_command { anchors.len() } else { 2 }, (Anchor::None, ""));
         anchors.retain(|(anchor, _)| {
@@ -226,8 +250,9 @@ impl SiteMove<'_> {
     }
 }
 
-/// The span of a need with the quotes that enclose nothing else. The new anchor decides which quotes it needs: `~` takes
-/// none, and a hook's variables do not expand in single ones.
+/// Returns the path's byte range including the surrounding quotes, if the quotes contain only the
+/// path. The quotes are replaced too, because each anchor needs its own quoting: `~` does not
+/// expand in any quotes, and a hook's variables do not expand in single quotes.
 fn with_its_quotes(text: &str, need: &PathNeed) -> Option<Range<usize>> {
     let Range { start, end } = need.host.span;
     let quote = text[..start]
@@ -245,7 +270,7 @@ fn with_its_quotes(text: &str, need: &PathNeed) -> Option<Range<usize>> {
     rest_of_word.starts_with(quote).then_some(start - 1..end + 1)
 }
 
-/// As in `"$HOME"/a.sh`.
+/// Whether the quotes close right after the anchor, as in `"$HOME"/a.sh`.
 fn closes_early(text: &str, need: &PathNeed) -> bool {
     text[need.host.span.start..need.host.path_start].ends_with("\"/")
 }
@@ -254,7 +279,8 @@ fn climbs(path: &Path) -> usize {
     path.components().filter(|part| *part == Component::ParentDir).count()
 }
 
-/// `way` with the need's last `/`. `None` if it has a new character that would need quotes or escapes.
+/// Formats the path `way` for writing, with a trailing `/` if the original path had one. Returns
+/// `None` if `way` adds a character that would need quoting or escaping, such as a space.
 fn typed_path(need: &PathNeed, way: &Path) -> Option<String> {
     let path = paths::slashed(way);
     let slash = if need.path.ends_with('/') && !path.is_empty() { "/" } else { "" };

@@ -1,4 +1,5 @@
-//! Which parts of a file act on a path, and which only tell of one: comments, messages, checksums and records.
+//! Tells whether a path in a file is used by code, or only appears in a comment, a message, a
+//! checksum list or generated data.
 
 use std::ops::Range;
 use std::path::Path;
@@ -10,7 +11,10 @@ use crate::base::{paths, text};
 
 pub type Pattern = LazyLock<Regex>;
 
-/// One that searches whole files writes `(?-u:\b)`, since beside other scripts a plain `\b` needs the slowest engine.
+/// Defines a regex that is compiled on first use.
+///
+/// In a regex that searches whole files, write `(?-u:\b)` instead of `\b`. On non-ASCII text, a
+/// plain `\b` makes the regex crate use its slowest engine.
 macro_rules! pattern {
     ($($piece:literal)+) => {
         std::sync::LazyLock::new(|| regex::Regex::new(concat!($($piece),+)).expect("a valid pattern"))
@@ -18,15 +22,15 @@ macro_rules! pattern {
 }
 pub(super) use pattern;
 
-/// How a language writes what is not code.
+/// A family of languages that share the same syntax for comments and strings.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
-    /// Also build files and CI, where a path needs no quotes.
+    /// Shell scripts, and also build and CI files. A path in these files needs no quotes.
     Shell,
     Batch,
-    /// Python and others with `#` comments and quoted paths.
+    /// Python and other languages with `#` comments, where a path is always in quotes.
     Script,
-    /// Those with `//` and `/* */`.
+    /// Languages with `//` and `/* */` comments, such as JavaScript and Go.
     Braces,
     Dashes,
     Markup,
@@ -50,7 +54,8 @@ impl Language {
         }
     }
 
-    /// Matches each string and each comment. [`is_comment_token`] tells them apart.
+    /// Returns a regex that matches every string literal and comment in this language.
+    /// [`is_comment_token`] tells which of the two a match is.
     fn tokens(self) -> &'static Regex {
         static SHELL: Pattern =
             pattern!(r#"(?m)<#[\s\S]*?#>|(?:^|[ \t])@?#.*|"(?:\\.|[^"\\\n])*"|'[^'\n]*'"#);
@@ -59,7 +64,8 @@ impl Language {
             r#"(?m)^[ \t]*r?(?:"""[\s\S]*?"""|'''[\s\S]*?''')|^=begin[\s\S]*?^=end|#.*"#
             r#"|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#
         );
-        // `go:embed` looks like a comment, and is none.
+        // Match `//go:embed` separately. It looks like a comment, but is a Go directive that reads
+        // files.
         static BRACES: Pattern = pattern!(
             r#"//go:embed.*|//.*|/\*[\s\S]*?\*/|\\.|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\[\s\S]|[^`\\])*`"#
         );
@@ -76,14 +82,14 @@ impl Language {
     }
 }
 
-/// A shell command that works on files.
+/// Matches a shell command that reads, copies or runs files, such as `cp` or `cat`.
 pub static FILE_COMMAND: Pattern = pattern!(
     r#"(?:^|[\s"'`(;|&@])(?:cp|mv|ln|ls|cat|cd|rsync|scp|tar|zip|grep|sed|awk|cpy|cpx|ncp|copyfiles|xcopy|robocopy|COPY|ADD"#
     r#"|Copy-Item|Get-ChildItem|Get-Content|wildcard|markdownlint\S*|prettier|bash|sh|node|python3?|npx)\s"#
     r#"|\bfind\s+\S*[/$]|\bclaude\s+-"#
 );
 
-/// The comments and strings of a program.
+/// The positions of the comments and string literals in a program's source.
 pub struct Parts<'a> {
     source: &'a str,
     pub language: Language,
@@ -116,12 +122,14 @@ impl<'a> Parts<'a> {
         around(&self.comments, offset).is_some()
     }
 
-    /// Whether the program may act on the path at `offset`.
+    /// Whether the program may really use the path at `offset`. A path in a comment, a message or a
+    /// checksum list is not used.
     pub fn is_code(&self, offset: usize) -> bool {
         !self.is_comment(offset) && !self.is_message(offset) && !is_checksummed(self.source, offset)
     }
 
-    /// Text for people: it is printed, or it is a sentence.
+    /// Whether the path at `offset` is part of a message for people: either the line prints the
+    /// text, or the string reads like a sentence.
     fn is_message(&self, offset: usize) -> bool {
         static PRINTS: Pattern = pattern!(
             r"(?:^|[\s@(;{])(?:(?:echo|printf|puts|Write-(?:Host|Output|Warning|Error)|print_\w+|log_\w+)\s"
@@ -137,13 +145,14 @@ impl<'a> Parts<'a> {
             return true;
         }
         let Some(string) = around(&self.strings, offset) else { return false };
-        // A string of this length in data is a whole page.
+        // A JSON string this long is an embedded document and not a path.
         if self.language == Language::Json && string.len() > 1000 {
             return true;
         }
         let before = &before[before.len().saturating_sub(offset - string.start)..];
         let near = format!("{before}{}", &after[..after.len().min(string.end - offset)]);
-        // A script of `package.json` may start with any tool's name.
+        // A string with several words may still be a command line. A script in `package.json` can
+        // start with any tool's name, so short JSON strings count as commands too.
         let is_run =
             || FILE_COMMAND.is_match(&near) || near.starts_with("//go:") || near.contains("$(");
         let is_script = || {
@@ -153,7 +162,8 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// Groups could say this too, but finding them is many times slower.
+/// Whether a match from [`Language::tokens`] is a comment or docstring, as opposed to a string
+/// literal. Regex capture groups could tell the two apart, but are many times slower.
 fn is_comment_token(language: Language, source: &str, token: regex::Match) -> bool {
     let text = token.as_str();
     let is_docstring = || {
@@ -177,19 +187,21 @@ fn ending(path: &Path) -> String {
         .map_or_else(String::new, |(_, ending)| ending.to_ascii_lowercase())
 }
 
-/// The line on each side of `offset`, as far as it can matter.
+/// Returns the text of the line before and after `offset`, up to 300 bytes each way.
 pub fn sides(source: &str, offset: usize) -> (&str, &str) {
     let before = &source[text::floor_boundary(source, offset.saturating_sub(300))..offset];
     let after = &source[offset..text::floor_boundary(source, offset + 300)];
     (before.rsplit('\n').next().unwrap_or_default(), after.lines().next().unwrap_or_default())
 }
 
-/// A log tells of the past, so its paths stay true.
+/// Whether the file is a log or a patch, judging by its extension. Such a file describes the past,
+/// so its paths are not updated.
 pub fn is_log(path: &Path) -> bool {
     ["log", "jsonl", "ndjson", "patch", "diff", "har", "cast"].contains(&&*ending(path))
 }
 
-/// Data that a tool wrote, and that nothing runs. `path` starts at the repository.
+/// Whether the file is generated data that no program runs, such as a lock file or a report. `path`
+/// is relative to the repository root.
 pub fn is_record(path: &Path, source: &str) -> bool {
     static NAME: Pattern = pattern!(
         r"(?:^|[/._-])(?:lock|logs?|history|catalog(?:ue)?s?|reports?|results?|cache|checksums?|hashes|sessions?"
@@ -197,9 +209,9 @@ pub fn is_record(path: &Path, source: &str) -> bool {
     );
     static MARK: Pattern =
         pattern!(r#"@generated|DO NOT EDIT|"(?:_?generated\w*|timestamp)"\s*:|[Aa]uto-?generated"#);
-    /// Nobody writes more data than this by hand.
+    /// A data file larger than this is assumed to be generated.
     const HAND_WRITTEN_BYTES: usize = 100_000;
-    /// Nor more than this all on one line.
+    /// A data file that is a single line longer than this is assumed to be generated.
     const HAND_WRITTEN_LINE_BYTES: usize = 2000;
     match &*ending(path) {
         "lock" | "csv" | "tsv" | "sum" | "sha256" | "sha512" | "md5" | "snap" | "map" | "svg"
@@ -216,7 +228,8 @@ pub fn is_record(path: &Path, source: &str) -> bool {
     }
 }
 
-/// A script or a build file, where every path that is not printed is used.
+/// Whether the file is a shell script or a build file. In such a file, any path that is not just
+/// printed is assumed to be used.
 pub fn is_shell_script(path: &Path) -> bool {
     paths::file_name(path).starts_with("Dockerfile")
         || ["", "sh", "bash", "zsh", "fish", "ps1", "psm1", "bat", "cmd", "mk", "cmake", "nix"]
@@ -229,7 +242,8 @@ pub fn is_test(path: &Path) -> bool {
     NAME.is_match(&paths::slashed(path))
 }
 
-/// Whether the path at `offset` stands with a checksum, which a moved and edited file no longer has.
+/// Whether the path at `offset` is listed next to a checksum. Updating only the path would be
+/// wrong, because the move may also change the file's content and checksum.
 pub fn is_checksummed(source: &str, offset: usize) -> bool {
     static BEFORE: Pattern =
         pattern!(r#"\b[0-9a-fA-F]{32,}["']?(?:[ \t*|`]+|,\s*"?\w+"?:\s*"?)[\w./\\-]*$"#);
@@ -239,7 +253,8 @@ pub fn is_checksummed(source: &str, offset: usize) -> bool {
     );
     let before = &source[text::floor_boundary(source, offset.saturating_sub(200))..offset];
     let after = &source[offset..text::floor_boundary(source, offset + 300)];
-    // The patterns are slow, and few texts have a word of this length.
+    // The regexes are slow, so first check for a word that is long enough to be a checksum. Most
+    // text has no such word.
     let has_digest = |text: &str| {
         text.as_bytes().split(|it| !it.is_ascii_alphanumeric()).any(|word| word.len() >= 32)
     };
@@ -247,8 +262,9 @@ pub fn is_checksummed(source: &str, offset: usize) -> bool {
         || (has_digest(after) || after.contains("sha")) && AFTER.is_match(after)
 }
 
-/// Whether the path at `offset` of a document is in a shell line that makes, copies or removes the file. Such a line
-/// depends on the file's name and folder, so a new path alone would break it.
+/// Whether the path at `offset` in a document is part of a shell command that creates, copies or
+/// removes the file, such as `cp deploy.md .claude/commands/deploy.md`. The command relies on the
+/// file's name and folder, so replacing only the path would break the command.
 pub fn is_in_file_operation(source: &str, offset: usize) -> bool {
     const OPERATIONS: &str = "ln cp mv rm curl wget mkdir touch tee rsync scp copy xcopy mklink COPY Copy-Item \
                               Move-Item New-Item Invoke-WebRequest iwr";
@@ -270,17 +286,22 @@ pub fn is_in_file_operation(source: &str, offset: usize) -> bool {
             word => OPERATIONS.split(' ').any(|it| Some(it) == word),
         }
     };
-    // An injected command runs, so it has to follow the file.
+    // Injections (!`command`) do not count. Claude Code really runs them, so their paths must be
+    // updated.
     !outside.ends_with("!`") && line.split([';', '|', '&']).any(is_operation)
 }
 
-/// Whether the path at `offset` is in a rule such as `"Edit(.claude/commands/**)"`. No proof can follow a shell's.
+/// Whether the path at `offset` is inside a `Read`, `Edit` or `Write` permission rule, such as
+/// `"Edit(.claude/commands/**)"`. `Bash` rules do not count, because the proof cannot update a
+/// whole folder's path in a shell command.
 pub fn is_in_permission_rule(source: &str, offset: usize) -> bool {
     static RULE: Pattern = pattern!(r#""(?:Read|Edit|Write)\([^"()]*$"#);
     RULE.is_match(sides(source, offset).0)
 }
 
-/// Where a link to a file repeats the path that ends its label, as in `[commands/a.md](../commands/a.md)`.
+/// Handles a Markdown link whose label is its own path, as in `[commands/a.md](../commands/a.md)`.
+/// Given the path's byte range in the label, returns the range of the same path in the link's
+/// target.
 pub fn repeated_in_link(source: &str, label: &Range<usize>) -> Option<Range<usize>> {
     let after = sides(source, label.end).1;
     let target = after.trim_start_matches('`').strip_prefix("](")?;

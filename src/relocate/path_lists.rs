@@ -1,4 +1,10 @@
-//! Lists of paths, such as CODEOWNERS, ignore files and a package's `files`. What covered a command covers its skill.
+//! Updates lists of path patterns, such as CODEOWNERS, `.dockerignore` and `files` in
+//! `package.json`.
+//!
+//! If a pattern matched a command, the list must also match the skill that the command becomes. For
+//! example, the CODEOWNERS line `/.claude/commands/ @docs` gets the counterpart
+//! `/.claude/skills/ @docs`. If that pattern would also match unrelated skills, each migrated skill
+//! gets its own line instead.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -16,20 +22,21 @@ const KEYS: &str = "files include includes exclude excludes only-include paths p
 
 pub struct PathList<'a> {
     source: &'a str,
-    /// Where its paths start.
+    /// The folder that the patterns in the list are relative to.
     base: PathBuf,
-    /// As in `.gitignore`, a name with no slash in it matches at any depth.
+    /// Whether a pattern without a slash matches in any subfolder, as in `.gitignore`.
     names_float: bool,
     entries: Vec<ListEntry>,
 }
 
 struct ListEntry {
-    /// The pattern, without quotes or `!`.
+    /// The byte range of the pattern, without quotes or a leading `!`.
     glob: Range<usize>,
-    /// What is repeated to add an entry.
+    /// The byte range of the whole entry, including quotes or owners. A new entry is made by
+    /// copying this text and replacing the pattern.
     whole: Range<usize>,
     layout: EntryLayout,
-    /// Entries with the same number are in the same list.
+    /// Identifies the list that contains the entry, since one file can have several lists.
     list: usize,
 }
 
@@ -37,7 +44,7 @@ struct ListEntry {
 enum EntryLayout {
     Line,
     InBrackets,
-    /// One value where a list may stand.
+    /// The entry is a single value in a position that also accepts a list, as in `docs: "docs/**"`.
     Alone,
 }
 
@@ -45,7 +52,7 @@ pub fn matches(glob: &str, path: &str) -> bool {
     gix_glob::wildmatch(glob.into(), path.into(), gix_glob::wildmatch::Mode::NO_MATCH_SLASH_LITERAL)
 }
 
-/// Whether the file has a path on each line.
+/// Whether a file with this name has one path pattern on each line, like CODEOWNERS.
 pub fn is_list_of_lines(name: &str) -> bool {
     ["codeowners", "manifest.in", ".gitattributes"].contains(&name)
         || name.starts_with('.') && name.ends_with("ignore")
@@ -53,7 +60,7 @@ pub fn is_list_of_lines(name: &str) -> bool {
 }
 
 impl<'a> PathList<'a> {
-    /// The entries of all lists in the file at `path`. Most files have none.
+    /// Parses all the path lists in the file at `path`. For most files the result has no entries.
     pub fn new(path: &Path, source: &'a str) -> Self {
         let (name, folder) = (paths::file_name(path).to_ascii_lowercase(), paths::parent(path));
         let hidden = folder
@@ -95,7 +102,8 @@ impl<'a> PathList<'a> {
         })
     }
 
-    /// What stands around an entry's pattern: its owners, its `!`, its verb.
+    /// Returns the text before and after the pattern in an entry, such as a leading `!`, the
+    /// `include` in `MANIFEST.in`, or the owners in CODEOWNERS.
     fn frame(&self, entry: &ListEntry) -> (&str, &str) {
         (
             &self.source[entry.whole.start..entry.glob.start],
@@ -103,7 +111,11 @@ impl<'a> PathList<'a> {
         )
     }
 
-    /// Gives each entry for a folder of commands its counterpart, and counts them. `is_gone` knows emptied folders.
+    /// For each entry that matches a folder of migrating commands, adds entries that match the new
+    /// skills. Returns the number of entries changed.
+    ///
+    /// `is_gone` says whether the plan removes a folder. An old entry for a removed folder is
+    /// dropped.
     pub fn follow(
         &self,
         tree: Tree,
@@ -154,7 +166,8 @@ impl<'a> PathList<'a> {
         changed
     }
 
-    /// The patterns that cover the skills of the commands that `entry` covers, and no other skill.
+    /// Returns the new patterns for `entry`. They match the skills made from the commands that
+    /// `entry` matched, and no other skills.
     fn counterparts(
         &self,
         tree: Tree,
@@ -182,7 +195,8 @@ impl<'a> PathList<'a> {
             _ if rest.ends_with('/') => "/",
             _ => "",
         };
-        // A bare `skills` would match at any depth.
+        // Start the pattern with `/`, because in this kind of file a bare `skills` would match a
+        // folder with that name anywhere.
         let lead = if lead.is_empty() && self.names_float { "/" } else { lead };
         let whole = format!("{lead}skills{end}");
         let folders: BTreeSet<&Path> =
@@ -210,7 +224,7 @@ impl<'a> PathList<'a> {
     }
 }
 
-/// The entries of a file with one on each line. In `MANIFEST.in` a verb comes first.
+/// Parses a file that has one entry on each line.
 fn lines(source: &str, has_verb: bool) -> Vec<ListEntry> {
     static WORD: Pattern = pattern!(r"[^\s!]\S*");
     let entry = |(start, line): (usize, &str)| {
@@ -222,11 +236,12 @@ fn lines(source: &str, has_verb: bool) -> Vec<ListEntry> {
         let (glob, whole) = (start + glob.start()..start + glob.end(), start..start + line.len());
         Some(ListEntry { glob, whole, layout: EntryLayout::Line, list: 0 })
     };
-    // Git's filters are the proof's to follow.
+    // Skip the `filter=` lines of `.gitattributes`, because the proof updates git filters.
     text::lines(source).filter(|(_, line)| !line.contains("filter=")).filter_map(entry).collect()
 }
 
-/// The entries under [`KEYS`], or under any key of a labeler's file.
+/// Parses the path lists in a JSON, YAML or TOML file. Only the values of [`KEYS`] count, except in
+/// the configuration of GitHub's labeler action, where every key has a list of paths.
 fn values(path: &Path, source: &str, is_labeler: bool) -> Vec<ListEntry> {
     static TOKEN: Pattern = pattern!(
         r#"(?m)["']?(?<key>[\w-]+)["']?[ \t]*(?::(?:\s|$)|:\[|=)"#

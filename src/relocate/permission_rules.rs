@@ -1,4 +1,5 @@
-//! Updating permission rules outside settings files: in frontmatter, on a command line, or quoted in docs.
+//! Updates permission rules that are not in a settings file: rules in frontmatter, in command-line
+//! flags such as `--disallowedTools`, and in documentation.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -11,17 +12,17 @@ use crate::view::permissions::lists::{self, RuleList};
 use crate::view::permissions::{CommandRules, PathMove, Renaming, SkillRule};
 use crate::view::settings::Effect;
 
-/// What the relocations that go ahead mean for permission rules.
+/// Updates permission rules for the moves and renames that are being planned.
 pub struct RuleUpdater<'a> {
-    /// The relocations that change a slash name.
+    /// The relocations that change a command's or skill's slash name.
     pub renamed: Vec<&'a Relocation>,
-    /// All the slash names afterwards.
+    /// Every slash name that exists after the move.
     pub names: BTreeSet<&'a str>,
     pub moves: Vec<PathMove>,
     pub command_rules: CommandRules<'a>,
 }
 
-/// A rule to add after another.
+/// A new permission rule, to be inserted after the existing rule at the byte range `after`.
 pub struct Addition {
     pub after: Range<usize>,
     pub rule: String,
@@ -29,7 +30,9 @@ pub struct Addition {
 }
 
 impl Addition {
-    /// Where to insert what. A list in brackets gains an item; any other is split at commas, also inside quotes.
+    /// Returns the byte offset and the text to insert. In an array such as `["A"]`, the rule
+    /// becomes a new quoted item. In a comma-separated list such as `"A,B"`, the rule is added
+    /// after a comma, inside any quotes.
     pub fn insertion(&self, source: &str, role: Role) -> (usize, String) {
         let (before, after) = (&source[..self.after.start], &source[self.after.end..]);
         let is_item = |quote: &&str| {
@@ -57,8 +60,10 @@ pub fn lists_in(source: &str, role: Role) -> Vec<RuleList> {
 }
 
 impl RuleUpdater<'_> {
-    /// Renames each rule that is only for a name which is given up, and counts them. Returns the rules that are needed
-    /// besides. `splices` has the edits to paths already.
+    /// Renames each rule that matches only a name that is going away, such as `Skill(deploy)`.
+    /// Returns the number of renamed rules, and the extra rules that must be added.
+    ///
+    /// `splices` must already contain the edits to paths.
     pub fn update(
         &self,
         source: &str,

@@ -1,4 +1,14 @@
-//! Finds the programs that read a folder of commands as a whole, and would find it empty after a migration.
+//! Finds programs that read a whole folder of commands, and would miss the migrated commands.
+//!
+//! The search finds the word `commands` in a program, and the `expression` module works out the
+//! path that ends there. Patterns in the surrounding code then suggest whether the program reads
+//! from that path. For example:
+//!
+//! ```text
+//! cp .claude/commands/*.md dist/          reads the folder, so its commands are held
+//! mkdir -p "$TARGET/.claude/commands"     writes to another project, so nothing is held
+//! echo "see .claude/commands"             only prints the path, so nothing is held
+//! ```
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -16,11 +26,12 @@ use crate::base::{paths, text};
 use crate::view::ScopeKind;
 
 static HOME: Pattern = pattern!(r"^~|home|userprofile|expanduser|claude_config");
-/// A folder that the program is given, or makes.
+/// Matches variable names such as `target` or `tmp`, which suggest a folder that the program is
+/// given or creates, and not a folder of this repository.
 static ELSEWHERE: Pattern =
     pattern!(r"target|dest|dst|dist\b|dist_|\bout|te?mp(?:[^l]|$)|working|global|user|sandbox");
 static CURRENT: Pattern = pattern!(r"cwd|current_?dir|getwd");
-/// The program's own place.
+/// Matches code that gets the program's own folder, such as `__dirname` or `__file__`.
 static HERE: Pattern = pattern!(
     r"dirname|__file__|__dir__|import\.meta|script_?(?:root|dir)|manifest_dir|bash_source|~dp0|toplevel"
 );
@@ -34,17 +45,18 @@ static READS: Pattern = pattern!(
 static WRITES: Pattern =
     pattern!(r"[mM]k[dD]ir|makedirs|ensureDir|create_dir|[wW]rite_?(?:[fF]ile|text)|New-Item");
 
-/// Most programs have the word only in passing, and need not be read.
+/// A value that is computed on first use. Most programs contain the word `commands` without meaning
+/// a path, and never need to be parsed.
 type Lazy<'a, T> = LazyCell<T, Box<dyn FnOnce() -> T + 'a>>;
 
-/// A program, read far enough to tell what it does with a path.
+/// A program's source, parsed just enough to guess what the program does with a path.
 pub struct Program<'a> {
     mover: &'a Mover<'a>,
     path: &'a Path,
     source: &'a str,
     parts: Lazy<'a, Parts<'a>>,
     variables: Lazy<'a, Variables<'a>>,
-    /// The variables that something lists, copies or opens.
+    /// The variables that appear in code that lists, copies or opens files.
     read: Lazy<'a, HashSet<&'a str>>,
     is_test: bool,
 }
@@ -64,7 +76,8 @@ impl<'a> Program<'a> {
         Self { mover, path, source, parts, variables, read, is_test }
     }
 
-    /// Whether it may act on the file whose path goes on at `offset`. A test makes up most of its paths.
+    /// Whether the program may use the file whose path is at `offset`. Most paths in tests are
+    /// made-up examples, so a test needs stronger evidence than other programs.
     pub fn uses_file(&self, offset: usize) -> bool {
         let is_real = || {
             let readings = self.variables.readings(offset);
@@ -73,7 +86,8 @@ impl<'a> Program<'a> {
         self.parts.is_code(offset) && (!self.is_test || is_real())
     }
 
-    /// Each folder that it reads among `folders` and inside them, with the first place that says so.
+    /// Returns the command folders, and their subfolders, that the program reads. Each folder comes
+    /// with the byte range of the first code that reads it.
     pub fn used_folders(
         &self,
         folders: &CommandFolders,
@@ -83,7 +97,7 @@ impl<'a> Program<'a> {
         for span in self.mover.mentions.folder_names_in(self.source) {
             let after = &self.source[span.end..text::floor_boundary(self.source, span.end + 200)];
             let Some(inner) = inner_folder(after) else { continue };
-            // A part of a longer name is no path.
+            // Skip a match inside a longer identifier, such as `run_commands`, which is not a path.
             let is_word = |c: char| c.is_alphanumeric() || c == '_';
             let is_in_passing =
                 self.source[..span.start].ends_with(is_word) || after.starts_with(is_word);
@@ -108,7 +122,8 @@ impl<'a> Program<'a> {
         used
     }
 
-    /// As in `for folder in ["agents", "commands"]`.
+    /// Whether the line loops over a plugin's standard folders, as in
+    /// `for folder in ["agents", "commands"]`.
     fn loops_over_a_plugins_folders(&self, offset: usize) -> bool {
         static LOOP: Pattern = pattern!(r"\bfor\b.*(?:[dD]ir|[fF]older)\w* (?:in|of) [^/]*$");
         let (before, after) = parts::sides(self.source, offset);
@@ -117,11 +132,13 @@ impl<'a> Program<'a> {
             && (before.contains("agents") || after.contains("agents"))
     }
 
-    /// Whether the path at `offset` is read there, or through the variable that it is given to.
+    /// Whether the program reads the path at `offset`, either directly or through a variable that
+    /// the path is assigned to.
     fn reads(&self, offset: usize) -> bool {
         static ASSIGNED: Pattern = pattern!(r"(\w+)(?:: ?\w+)?\s*:?=[^=]*$");
         let (before, after) = parts::sides(self.source, offset);
-        // A call may have each argument on a line of its own.
+        // Also look at the previous lines, because a call such as `readdir(` may put each argument
+        // on its own line.
         let line_start = offset - before.len();
         let earlier = self.source
             [text::floor_boundary(self.source, line_start.saturating_sub(100))..line_start]
@@ -134,7 +151,8 @@ impl<'a> Program<'a> {
             || ASSIGNED.captures(before).is_some_and(|it| self.read.contains(&it[1]))
     }
 
-    /// Whether the path is one that the program takes files from, and not a place to put them or a mere word.
+    /// Whether the program reads files from the path at `span`. Returns false if the path is where
+    /// the program writes, or if the text is just a word and not a path.
     fn is_input(&self, readings: &[PathExpression], span: &Range<usize>) -> bool {
         static COPIES: Pattern = pattern!(
             r"\b(?:cp|mv|rsync|COPY|Copy-Item)\s+(?:-\S+\s+)*[^-\s;&|]\S*\s+(?:-Destination\s+)?[^\s;&|]*$"
@@ -161,7 +179,8 @@ impl<'a> Program<'a> {
         {
             return false;
         }
-        // A product runs in its user's project, and a repository's script in the repository.
+        // Code under `src` or `lib` is usually shipped to users, so its working directory is a
+        // user's project and not this repository.
         let is_product = || {
             paths::relative(self.path, &self.mover.root).iter().any(|it| it == "src" || it == "lib")
         };
@@ -191,7 +210,8 @@ impl<'a> Program<'a> {
             || self.reads(span.start)
     }
 
-    /// The folders of commands that a path may mean.
+    /// Returns the command folders that a path in the program may refer to. `readings` are the
+    /// possible readings of that one path.
     fn resolve(&self, readings: &[PathExpression], folders: &CommandFolders) -> Vec<PathBuf> {
         let (tree, written) = (self.mover.workspace.tree, &readings[0]);
         let known =
@@ -211,7 +231,9 @@ impl<'a> Program<'a> {
             ways.push(format!(".claude/{}", written.names.join("/")));
             ways.retain(|way| way.contains('/'));
         }
-        // A variable that is filled in may name some other folder. The nearest that exists is the one that is meant.
+        // Try each reading from the program's own folder, and then from each parent folder. The
+        // first folder that exists is the one the program means, even if it is not a command
+        // folder.
         for way in &ways {
             for folder in bases().map(|base| paths::normalize(&base.join(way))) {
                 if way.contains('*') {
@@ -219,7 +241,8 @@ impl<'a> Program<'a> {
                     let inside = |it: &Path| paths::slashed(&paths::relative(it, &self.mover.root));
                     let found = folders.all.iter().filter(|it| matches(&glob, &inside(it)));
                     let found: Vec<_> = found.map(|it| it.to_path_buf()).collect();
-                    // The pattern is for the projects in a folder that exists, so it means no other.
+                    // A pattern such as `examples/*/.claude/commands` means the projects inside
+                    // `examples`. If `examples` exists, stop searching even if nothing matched.
                     let is_settled = way.split_once("/*").is_some_and(|(fixed, _)| {
                         way.ends_with("*/.claude/commands")
                             && !fixed.ends_with("..")
@@ -238,7 +261,8 @@ impl<'a> Program<'a> {
                 }
             }
         }
-        // A table of templates gives each path from a folder that only the program knows.
+        // A literal path such as `python/.claude/commands` may be relative to a folder that we
+        // cannot work out. Match any command folder whose path ends the same way.
         if written.start.is_empty() && written.names.len() > 2 {
             let end = written.names.join("/");
             return folders
@@ -248,7 +272,8 @@ impl<'a> Program<'a> {
                 .map(|it| it.to_path_buf())
                 .collect();
         }
-        // A tool of the repository, and of no one plugin, that is given each plugin in turn.
+        // A script that is outside every plugin and uses a path like `plugin_dir/commands` is
+        // assumed to run on each plugin in the repository.
         let is_shared = is_plugins
             && !bases().any(|base| base != self.mover.root && is_plugin(self.mover, base));
         folders.of_plugins.iter().filter(|_| is_shared).map(|it| it.to_path_buf()).collect()
@@ -263,7 +288,7 @@ fn is_plugin(mover: &Mover, folder: &Path) -> bool {
     mover.workspace.tree.exists(&folder.join(crate::view::manifest::MANIFEST))
 }
 
-/// The folders whose commands become skills.
+/// The `commands` folders from which commands are being migrated to skills.
 pub struct CommandFolders<'a> {
     pub all: BTreeSet<&'a Path>,
     of_plugins: BTreeSet<&'a Path>,
@@ -284,7 +309,9 @@ fn starts_at(readings: &[PathExpression], start: &Pattern) -> bool {
     readings.iter().any(|it| start.is_match(&it.start))
 }
 
-/// The fixed names that follow a folder's name. `None` if the name runs on, or the pattern is for other files.
+/// Returns the literal subfolder that follows a folder's name: for `commands/git/*.md`, `after` is
+/// `/git/*.md` and the result is `git`. Returns `None` if the name is part of a longer word, or if
+/// the path is to a single file or to files that are not Markdown.
 fn inner_folder(after: &str) -> Option<PathBuf> {
     static NEXT_PIECE: Pattern = pattern!(
         r#"^["']\s*[,/]\s*(?:["'][\w.-]+\.md["']|[^;()\n]*\.(?:toml|json|[jt]s|py)["'`])"#

@@ -1,4 +1,5 @@
-//! Finds the references to files that will move, and reports those that cannot be rewritten.
+//! Finds the references to files that will move, and holds each move that would break a reference
+//! that the mover cannot update.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -27,6 +28,7 @@ use crate::view::permissions::SkillRule;
 use crate::view::settings::{Effect, Setting};
 use crate::view::{Inventory, Scope, ScopeKind, View, Workspace};
 
+/// Plans a set of [`Relocation`]s. See the [module documentation](super) for the steps.
 pub struct Mover<'a> {
     pub(super) workspace: &'a Workspace<'a>,
     pub(super) inventory: &'a Inventory,
@@ -37,17 +39,19 @@ pub struct Mover<'a> {
     pub(super) uses: Uses<'a>,
     pub(super) sites: Sites<'a>,
     pub(super) documents: Vec<Document<'a>>,
-    /// Files that could not be searched.
+    /// Files that could not be searched for references, each with the reason.
     pub(super) unsearched: Vec<(PathBuf, Unreadable)>,
-    /// Files of settings, whose rules the proof follows.
+    /// The Claude Code settings files. The proof updates their permission rules, so the mover does
+    /// not.
     pub(super) settings: BTreeSet<PathBuf>,
-    /// Files that git tracks, and that a sparse checkout leaves out.
+    /// Files that git tracks, but that are missing from disk because of a sparse checkout.
     absent: HashSet<PathBuf>,
     configuration: Option<&'a Configuration>,
 }
 
 impl<'a> Mover<'a> {
-    /// Reads, once, every file that could refer to one of the relocations. `scope` is any that is being changed.
+    /// Reads every file that could refer to a moved command or skill. `scope` can be any of the
+    /// scopes that are being changed; it only determines the root folder.
     pub fn new(
         view: &'a View<'a>,
         scope: &Scope,
@@ -136,12 +140,13 @@ impl<'a> Mover<'a> {
         }
     }
 
-    /// The files that `configuration` excludes are not edited.
+    /// Tells the mover not to edit the files that `configuration` excludes.
     pub fn excluding(self, configuration: &'a Configuration) -> Self {
         Self { configuration: Some(configuration), ..self }
     }
 
-    /// Why the file at `path` is left as it is, as the end of a sentence that starts with the file.
+    /// Returns the reason why the file at `path` must not be edited, or `None` if it may be edited.
+    /// The reason is a phrase that follows "this file", such as "is excluded".
     pub(super) fn why_uneditable(&self, path: &Path) -> Option<String> {
         let is_excluded =
             self.configuration.is_some_and(|configuration| configuration.excludes(path));
@@ -150,7 +155,8 @@ impl<'a> Mover<'a> {
             .or_else(|| crate::view::why_uneditable(self.workspace, path))
     }
 
-    /// The files whose needs the proof must compare, besides those that move.
+    /// Returns the files that do not move but may refer to a moved file. The proof checks that the
+    /// paths in these files still work.
     pub(super) fn referrers(&self) -> HashSet<PathBuf> {
         let kept = self
             .relocations
@@ -164,7 +170,8 @@ impl<'a> Mover<'a> {
         staying.map(|document| document.path.to_path_buf()).chain(kept).collect()
     }
 
-    /// Other agents' personal folders lie beside the personal scope, and belong to it.
+    /// Whether the mover may edit the file at `path`. The file must be under the root folder and
+    /// present on disk, or be in the personal scope or the source folder that is being changed.
     pub(super) fn may_edit(&self, path: &Path) -> bool {
         let is_personal = |it: &Relocation| {
             it.scope.kind == ScopeKind::Personal && path.starts_with(&it.scope.folder)
@@ -177,7 +184,8 @@ impl<'a> Mover<'a> {
                 .is_some_and(|it| !it.changes_kind && path.starts_with(&it.source_folder))
     }
 
-    /// Refuses at the first hold, for a change that goes ahead whole or not at all. `what` completes "cannot".
+    /// Fails with the error "cannot {what}: …" if any relocation is held. Use this for a command
+    /// that must make all of its moves or none.
     pub fn refuse_holds(&self, what: &str, force: bool) -> Result<()> {
         let first = self
             .holds()
@@ -187,7 +195,8 @@ impl<'a> Mover<'a> {
         first.map_or(Ok(()), |hold| Err(hold.refusal(what, true)))
     }
 
-    /// Each with the position of its relocation.
+    /// Returns the holds for references that the mover cannot update. Each hold is paired with the
+    /// index of the relocation that it blocks.
     pub fn holds(&self) -> Vec<(usize, Hold)> {
         let all = vec![true; self.relocations.len()];
         let rewriter = LazyLock::new(|| Rewriter::new(self, &all, HashMap::default()));
@@ -221,12 +230,14 @@ impl<'a> Mover<'a> {
         document.role == Role::Program && self.is_data(&document.path, &document.file.text)
     }
 
-    /// Whether a file that looks like a program is only data that a tool wrote.
+    /// Whether a file that was classified as a program is really just generated data, such as a
+    /// lock file.
     pub(super) fn is_data(&self, path: &Path, source: &str) -> bool {
         parts::is_record(Path::new(&*self.workspace.inner_path(path).to_string_lossy()), source)
     }
 
-    /// A program that reads a folder holds every command in it. The first such program is named for all.
+    /// Holds every migrating command whose folder a program reads. If several programs read the
+    /// folder, the hold mentions only the first.
     fn holds_for_folders(&self) -> Vec<(usize, Hold)> {
         let folders = CommandFolders::new(self);
         let programs =
@@ -244,7 +255,7 @@ impl<'a> Mover<'a> {
         for (document, used) in found {
             for (folder, span) in used {
                 users.entry(folder).or_insert_with(|| {
-                    let diagnostic = Diagnostic::warning("a program uses its folder");
+                    let diagnostic = Diagnostic::warning("a program reads the command's folder");
                     Hold::new(
                         HoldKind::NamedByProgram,
                         diagnostic.at(&*document.path, &document.file.text, span),
@@ -263,7 +274,8 @@ impl<'a> Mover<'a> {
         leaving.filter_map(|(index, relocation)| Some((index, user(relocation)?.clone()))).collect()
     }
 
-    /// A deny rule that needs an edit, in a file that may not be edited.
+    /// Returns holds if a deny rule in `document` would need an update. The caller passes only
+    /// documents that the mover may not edit.
     fn holds_for_deny_rules(&self, document: &Document, rewriter: &Rewriter) -> Vec<(usize, Hold)> {
         let (source, mut renamed) = (&document.file.text, Splices::default());
         if self.settings.contains(&*document.path) || document.is_settings() {
@@ -279,13 +291,15 @@ impl<'a> Mover<'a> {
             renamed.overlaps(&rule.span) || additions.iter().any(|it| it.after == rule.span)
         };
         let Some(rule) = deny_rules.find(needs_edit) else { return vec![] };
-        let diagnostic =
-            Diagnostic::warning("a deny rule outside this scope would no longer apply to it");
+        let diagnostic = Diagnostic::warning(
+            "a deny rule outside this scope would no longer apply after the move",
+        );
         let hold = Hold::new(
             HoldKind::OutsideSetting,
             diagnostic.at(&*document.path, source, rule.span.clone()),
         );
-        let hold = hold.by_hand("add a rule for the new name there, and run the command again");
+        let hold =
+            hold.by_hand("add a rule for the new name to that file, and run the command again");
         let is_denied = |relocation: &Relocation| {
             SkillRule::parse(&rule.text)
                 .is_none_or(|rule| rule.covers(&relocation.before, Effect::Deny))
@@ -295,7 +309,10 @@ impl<'a> Mover<'a> {
         denied.map(|(index, _)| (index, hold.clone())).collect()
     }
 
-    /// What a program does with a path cannot be known, unless it is a skill's script and the path is one of its needs.
+    /// Returns a hold for each moved file whose path is in `document` and cannot be updated there.
+    ///
+    /// A path in a program holds the move, because we cannot tell what the program does with the
+    /// path. The exception is a skill's own script, whose paths the mover can often rewrite.
     fn holds_in<'r>(
         &self,
         document: &Document,
@@ -338,7 +355,8 @@ impl<'a> Mover<'a> {
         for mention in mentions {
             let Mentioned::Moved { relocation, .. } = mention.target else { continue };
             let is_run = || match document.role {
-                // A hook's path stays true under a new name, but may not for a file of another kind or scope.
+                // A path in a hook is safe to rewrite for a plain rename. The hook may break if a
+                // command becomes a skill or a skill changes scope.
                 Role::Configuration | Role::Manifest => {
                     let Relocation { changes_kind, new_scope, .. } = &self.relocations[relocation];
                     (*changes_kind || new_scope.is_some())
@@ -347,18 +365,21 @@ impl<'a> Mover<'a> {
                 role => role == Role::Program,
             };
             let (kind, cause) = match document.role {
-                _ if self.absent.contains(path) => {
-                    (HoldKind::NamedOutside, "a file outside the sparse checkout names it")
+                _ if self.absent.contains(path) => (
+                    HoldKind::NamedOutside,
+                    "a file outside the sparse checkout refers to the old path",
+                ),
+                _ if is_outside => {
+                    (HoldKind::NamedOutside, "a file outside this scope refers to the old path")
                 }
-                _ if is_outside => (HoldKind::NamedOutside, "a file outside this scope names it"),
                 Role::Undecodable => (
                     HoldKind::NamedInUnknownEncoding,
-                    "a file that is not UTF-8 names it, and cannot be edited",
+                    "a file that is not UTF-8 refers to the old path, and cannot be edited",
                 ),
                 Role::Configuration | Role::Manifest if is_run() => {
-                    (HoldKind::NamedByProgram, "a hook refers to its path")
+                    (HoldKind::NamedByProgram, "a hook refers to the old path")
                 }
-                _ if is_run() => (HoldKind::NamedByProgram, "a program names its file"),
+                _ if is_run() => (HoldKind::NamedByProgram, "a program refers to the old path"),
                 _ => continue,
             };
             if seen.insert(relocation) {
@@ -369,7 +390,8 @@ impl<'a> Mover<'a> {
         holds
     }
 
-    /// A manifest can give a command a model or tools, and has no such place for a skill.
+    /// Holds the commands that get settings from the plugin's manifest, such as a model or allowed
+    /// tools. A manifest cannot give those settings to a skill.
     fn holds_for_settings(&self, manifest: &Document) -> Vec<(usize, Hold)> {
         let hold = |(command, span): (PathBuf, _)| {
             let (index, _) = self
@@ -377,13 +399,13 @@ impl<'a> Mover<'a> {
                 .destination(&command)
                 .filter(|(it, _)| self.relocations[*it].changes_kind)?;
             let diagnostic = Diagnostic::warning(
-                "its plugin gives it settings that a skill would lose",
+                "the plugin's manifest gives the command settings that a skill would lose",
             )
             .at(&*manifest.path, &manifest.file.text, span);
             Some((
                 index,
                 Hold::new(HoldKind::LoadingChanges, diagnostic)
-                    .note("they can stand in its frontmatter instead"),
+                    .note("you can move those settings into the command's frontmatter"),
             ))
         };
         lists::commands_with_settings(&manifest.path, &manifest.file.text)
@@ -392,7 +414,8 @@ impl<'a> Mover<'a> {
             .collect()
     }
 
-    /// A link to something that moves would be left dangling, and another tool may depend on it.
+    /// Holds each move that would break `symlink`, because another tool may read the moved file
+    /// through the symlink.
     fn holds_behind(
         &self,
         link: &Path,
@@ -405,7 +428,8 @@ impl<'a> Mover<'a> {
         };
         let target =
             self.workspace.tree.real_place(&paths::normalize(&paths::parent(link).join(target)));
-        // A link to a folder that holds it is a loop, and nobody's way in.
+        // Ignore a symlink that points to one of its own parent folders. Such a symlink is a loop,
+        // and no tool relies on it to reach a command.
         let inside = moves
             .range::<&Path, _>(&*target..)
             .take_while(|(from, _)| from.starts_with(&target) && !link.starts_with(&target));
@@ -415,7 +439,7 @@ impl<'a> Mover<'a> {
         let cut_off: BTreeSet<usize> =
             inside.map(|(_, it)| it).filter(is_cut_off).map(|(index, _)| *index).collect();
         let diagnostic =
-            Diagnostic::warning("a link leads to it, and another tool may read it there");
+            Diagnostic::warning("the move would break a symlink that another tool may use");
         cut_off
             .into_iter()
             .map(|index| (index, Hold::new(HoldKind::LinkedTo, diagnostic.clone().file(link))))
@@ -423,7 +447,7 @@ impl<'a> Mover<'a> {
     }
 }
 
-/// Whether `offset` is in the value of a `"command"` key.
+/// Whether `offset` is inside the string value of a JSON `"command"` key, as in a hook.
 pub(super) fn is_hook_command(source: &str, offset: usize) -> bool {
     let before = &source[text::floor_boundary(source, offset.saturating_sub(2000))..offset];
     let value = before

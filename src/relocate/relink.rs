@@ -1,4 +1,4 @@
-//! Keeping a Markdown page's links true.
+//! Updates the Markdown links in a file when the file, or the target of a link, moves.
 
 use std::path::Path;
 
@@ -8,24 +8,27 @@ use crate::syntax::links;
 use crate::syntax::links::Link;
 use crate::syntax::splice::Splices;
 
-/// Text that goes from one file to another, or that stays while others move.
+/// The old and new path of a Markdown file. `from` and `to` are the same if the file stays in place
+/// while other files move.
 #[derive(Clone, Copy)]
 pub struct TextMove<'a> {
     pub tree: Tree<'a>,
     pub from: &'a Path,
     pub to: &'a Path,
-    /// Where a link that starts with `/` starts.
+    /// The folder that a link starting with `/` is relative to.
     pub root: &'a Path,
 }
 
-/// The edits to the links in `source`, when it goes from `from` to `to` and nothing else moves.
+/// Returns the edits that keep the links in `source` working when the text moves from the file
+/// `from` to the file `to`. Assumes that no other file moves.
 pub fn relinked(tree: Tree, source: &str, from: &Path, to: &Path, root: &Path) -> Splices {
     let mut splices = Splices::default();
     relink(tree, &mut splices, source, from, to, root, |_| None);
     splices
 }
 
-/// Fixes the links in `source` and counts them. `destination` says where a file that moves will be.
+/// Adds to `splices` the edits that keep the links in `source` working, and returns the number of
+/// edits. `destination` returns the new path of a file that moves.
 pub fn relink<'d>(
     tree: Tree,
     splices: &mut Splices,
@@ -43,7 +46,8 @@ pub fn relink<'d>(
 }
 
 impl TextMove<'_> {
-    /// What the path of `link` must become, if that changes. A link that was dead stays.
+    /// Returns the new path for `link`, or `None` if the link needs no change. A link that was
+    /// already broken is left unchanged.
     pub fn target<'d>(
         self,
         source: &str,
@@ -61,7 +65,8 @@ impl TextMove<'_> {
             _ if link.path.is_empty() => return None,
             Some(moved) => moved.to_owned(),
             None if from == to || rooted.is_some() => return None,
-            // Behind a link, the author wrote it from where the file really is.
+            // If `from` is a symlink, the author probably wrote the link relative to the real file,
+            // so try that location first.
             None => {
                 [resolve(&tree.real(from)), resolve(from)].into_iter().find(|it| tree.exists(it))?
             }

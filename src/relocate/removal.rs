@@ -1,4 +1,5 @@
-//! What becomes of the references to something that is removed: lists drop it, and the rest is reported.
+//! Handles references to a removed command or skill. Entries in a plugin's lists are deleted, and
+//! every other reference gets a warning.
 
 use std::ops::Range;
 use std::path::Path;
@@ -16,7 +17,9 @@ use crate::syntax::splice::Splices;
 use crate::view::needs::{Needs, PathNeed};
 
 impl Mover<'_> {
-    /// For relocations that stand for removals, which `plan` has made.
+    /// Updates plugin lists and reports the remaining references, after `plan` has removed commands
+    /// or skills. The mover's relocations must describe those removals. Fails if a hook runs a
+    /// removed file, unless `force` is set.
     pub fn after_removal(&self, plan: &mut Plan, force: bool) -> Result<Moved> {
         let (mut moved, active) = (Moved::default(), vec![true; self.relocations.len()]);
         for document in &self.documents {
@@ -52,11 +55,10 @@ impl Mover<'_> {
             if let Some(span) =
                 paths.iter().find(|span| is_settings && is_hook_command(&source, span.start))
             {
-                let diagnostic = Diagnostic::warning("a hook runs one of its files").at(
-                    path,
-                    &source,
-                    span.clone(),
-                );
+                let diagnostic = Diagnostic::warning(
+                    "a hook runs one of the files that would be removed",
+                )
+                .at(path, &source, span.clone());
                 return Err(Hold::new(HoldKind::NeedBreaks, diagnostic).refusal("remove it", true));
             }
             let paths = paths.into_iter().chain(self.first_removed_need(path, &source));
@@ -64,7 +66,7 @@ impl Mover<'_> {
                 paths.chain(uses.iter().map(|(span, _)| span)).min_by_key(|span| span.start)
             {
                 moved.notes.push(
-                    Diagnostic::warning("this still refers to it")
+                    Diagnostic::warning("this file still refers to the removed command or skill")
                         .code("remaining-use")
                         .at(path, &source, span),
                 );

@@ -1,4 +1,5 @@
-//! The edits that keep one text true, for the relocations that go ahead.
+//! Computes all the edits to one file: the links, paths, permission rules and slash names that
+//! refer to a moved command or skill.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -22,33 +23,35 @@ use crate::view::needs::{Anchor, FileRole, MovingNames, Needs, PathNeed, Place, 
 use crate::view::permissions::CommandRules;
 use crate::view::settings::Effect;
 
-/// A message, and what the user can do.
+/// The message and the help text for a path that the mover leaves unchanged.
 type WhyLeft = (&'static str, &'static str);
 
 const SHELL_LINE: WhyLeft = (
     "a shell line still has the old path",
-    "rewrite it by hand: a skill is a folder with a SKILL.md",
+    "rewrite the line by hand: a skill is a folder with a SKILL.md, not a single file",
 );
-/// The most lines of one program that are listed for fixing.
+/// The most lines to report from one program that still uses old paths.
 const PROGRAM_LINES: usize = 500;
 
 pub struct Rewriter<'a> {
     pub mover: &'a Mover<'a>,
-    /// For each relocation, whether it goes ahead.
+    /// For each of the mover's relocations, whether the relocation is being planned (true) or is
+    /// held (false).
     pub active: &'a [bool],
-    /// Folders that go because they are emptied, and the folder that takes over from each.
+    /// Maps each folder that is emptied and removed to the folder that replaces it, such as
+    /// `commands` to `skills`.
     emptied: HashMap<PathBuf, PathBuf>,
-    /// Folders that something moves out of.
+    /// The folders that at least one command or skill moves out of.
     left_folders: HashSet<&'a Path>,
-    /// The commands that become skills.
+    /// The relocations in which a command becomes a skill.
     migrating: Vec<&'a Relocation>,
-    /// Whether a skill goes to another scope.
+    /// Whether any skill moves to a different scope.
     changes_scope: bool,
     moving_names: MovingNames,
     pub rules: RuleUpdater<'a>,
 }
 
-/// The edits to one text.
+/// The edits to one file, with counts of the updated paths, names and rules.
 #[derive(Default)]
 pub struct Edits {
     pub splices: Splices,
@@ -56,7 +59,8 @@ pub struct Edits {
     pub paths: usize,
     pub names: usize,
     pub rules: usize,
-    /// The text is a record of past work, and refers to something that moves.
+    /// Whether the file is a historical document, such as an old plan, that still mentions a moved
+    /// file.
     pub is_record: bool,
     pub program_lines: Vec<Diagnostic>,
 }
@@ -107,7 +111,7 @@ impl<'a> Rewriter<'a> {
         Self { mover, active, emptied, left_folders, migrating, changes_scope, moving_names, rules }
     }
 
-    /// Where `path` will be, if it goes away from where it is.
+    /// Returns the new path of `path`, or `None` if that file or folder does not move.
     pub fn destination(&self, path: &Path) -> Option<&Path> {
         match self.mover.mentions.destination(path) {
             Some((relocation, to)) => self.active[relocation].then_some(to),
@@ -124,7 +128,8 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    /// The edits that keep `source` true, when its file goes from `from` to `to`.
+    /// Returns the edits that update the references in `source`, the text of a file that moves from
+    /// `from` to `to`. For a file that does not move, `from` and `to` are the same.
     pub fn edits(&self, source: &str, from: &Path, to: &Path) -> Edits {
         let (mut edits, tree) = (Edits::default(), self.mover.workspace.tree);
         let Some(role) =
@@ -139,7 +144,8 @@ impl<'a> Rewriter<'a> {
         }
         let is_writing = matches!(role, Role::Markdown | Role::Prose);
         if is_writing && from == to && history::is_record(&self.mover.workspace.inner_path(from)) {
-            // A link is there to be followed, so it is updated. The rest tells of the past.
+            // In a historical document, update only the Markdown links (done above), because
+            // readers still click them. Other paths describe the past and stay unchanged.
             let mut mentions = self.mover.mentions.find(from, source, false).into_iter();
             edits.is_record = mentions.any(|mention| !edits.splices.overlaps(&mention.span));
             tables::realign(source, &mut edits.splices);
@@ -175,7 +181,9 @@ impl<'a> Rewriter<'a> {
         edits
     }
 
-    /// For a file that Claude Code acts on, where the way to write a path depends on its place in the file.
+    /// Rewrites the paths in a file that Claude Code loads or runs, and returns the number of
+    /// edits. These paths need special handling, because the right form depends on the context: a
+    /// hook and an `@path` include resolve paths differently.
     pub fn rewrite_needs(
         &self,
         source: &str,
@@ -215,7 +223,8 @@ impl<'a> Rewriter<'a> {
     fn is_left_to_others(&self, source: &str, need: &PathNeed) -> bool {
         let is_plain_link =
             need.place == Place::Link && matches!(need.anchor, Anchor::None | Anchor::Root);
-        // A script or a shell line may depend on a command being one file.
+        // A script or a shell command may assume that a command is a single file, whereas a skill
+        // is a folder. Replacing only the path could break that code.
         let treats_as_file =
             || need.place == Place::Script || parts::is_in_file_operation(source, need.span.start);
         is_plain_link
@@ -223,7 +232,8 @@ impl<'a> Rewriter<'a> {
             || !self.migrating.is_empty() && !need.place.is_automatic() && treats_as_file()
     }
 
-    /// Paths in any text, found by the name of the folder that something leaves.
+    /// Rewrites plain-text paths to moved files, such as `.claude/commands/deploy.md` in a README.
+    /// Adds a note if a path has to be left for the user to update.
     fn rewrite_mentions(
         &self,
         source: &str,
@@ -250,7 +260,7 @@ impl<'a> Rewriter<'a> {
                 !list.contains(mention.span.start) && !edits.splices.overlaps(&mention.span)
             });
             let line = |mention: &Mention| {
-                Diagnostic::warning("this line uses a moved command").at(
+                Diagnostic::warning("this line uses the old path of a moved command").at(
                     to,
                     source,
                     mention.span.clone(),
@@ -271,9 +281,11 @@ impl<'a> Rewriter<'a> {
             let is_list_of_paths = is_in_list || from.ends_with(".gitattributes");
             match mention.target {
                 _ if listed.iter().any(|list| list.contains(&mention.span.start)) => {}
-                // A link or a need has just been rewritten, and needs no note.
+                // An earlier step already rewrote this path, as a Markdown link or as a path that a
+                // skill needs.
                 _ if edits.splices.overlaps(&mention.span) => {}
-                // A pattern for the repository's files cannot lead out of it.
+                // A list such as CODEOWNERS can only contain paths inside the repository, so do not
+                // write a home or absolute path.
                 Mentioned::Moved { replacement, .. }
                     if is_list_of_paths && replacement.starts_with(['~', '/']) => {}
                 Mentioned::Moved { relocation, mut replacement } if self.active[relocation] => {
@@ -286,11 +298,13 @@ impl<'a> Rewriter<'a> {
                         left.get_or_insert((cause, mention.span));
                         continue;
                     }
-                    // A link that shows its own path changes as a whole, even if it was broken.
+                    // If a link's label repeats the link's path, update both, even if the link was
+                    // already broken.
                     if let Some(target) = parts::repeated_in_link(source, &mention.span) {
                         edits.splices.replace(target, &replacement);
                     }
-                    // A shell does not expand `~` between quotes.
+                    // Write `$HOME` instead of `~` after a double quote, because a shell does not
+                    // expand `~` inside quotes.
                     if role == Role::Markdown
                         && source[..mention.span.start].ends_with('"')
                         && replacement.starts_with('~')
@@ -299,7 +313,8 @@ impl<'a> Rewriter<'a> {
                     }
                     edits.paths += usize::from(edits.splices.replace(mention.span, replacement));
                 }
-                // The proof updates a permission rule in settings.
+                // Skip a folder in a settings file's permission rule, because the proof updates
+                // those rules.
                 Mentioned::Folder(_)
                     if is_settings && parts::is_in_permission_rule(source, mention.span.start) => {}
                 Mentioned::Folder(folder)
@@ -307,17 +322,19 @@ impl<'a> Rewriter<'a> {
                         && folder_note.is_none()
                         && self.left_folders.contains(&*folder) =>
                 {
-                    let message =
-                        format!("`{}` is mentioned as a whole", self.mover.workspace.show(&folder));
+                    let message = format!(
+                        "this text mentions the folder `{}`, which files are moving out of",
+                        self.mover.workspace.show(&folder)
+                    );
                     let note = Diagnostic::info(message).code("folder-mention").at(
                         to,
                         source,
                         mention.span,
                     );
                     folder_note = Some(note.help(if self.migrating.is_empty() {
-                        "check whether it is still right"
+                        "check whether the text is still correct"
                     } else {
-                        "check whether it should now name the skills"
+                        "check whether the text should now refer to the skills folder"
                     }));
                 }
                 _ => {}
@@ -329,7 +346,8 @@ impl<'a> Rewriter<'a> {
         edits.notes.extend(left.or(folder_note));
     }
 
-    /// Whether the path leads to something that moves away.
+    /// Whether the mention will be out of date: it refers to a file that moves, or to a folder that
+    /// files move out of.
     fn is_stale(&self, mention: &Mention) -> bool {
         match &mention.target {
             Mentioned::Moved { relocation, .. } => self.active[*relocation],
@@ -337,8 +355,12 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    /// The code blocks in which no path is rewritten, each with what to tell the user: quoted output, and a shell block that
-    /// would be left half old and half new.
+    /// Returns the byte ranges in code blocks where no path should be rewritten, each with an
+    /// optional note for the user.
+    ///
+    /// Pasted command output is left unchanged without a note. A shell block that copies or creates
+    /// a command file is left unchanged with a note, because a partial update would mix old and new
+    /// paths.
     fn blocks_to_leave(
         &self,
         source: &str,
@@ -366,16 +388,17 @@ impl<'a> Rewriter<'a> {
         let (renamed, additions) = self.rules.update(source, role, &mut edits.splices);
         edits.names += renamed;
         for addition in additions {
-            // A command that migrates keeps its grants as they are, and a missing one costs no more than a prompt.
+            // Do not add allow rules to a command that is being migrated; only suggest the rule. At
+            // worst, a missing allow rule causes a permission prompt.
             if addition.effect == Effect::Allow
                 && to.ends_with("SKILL.md")
                 && !from.ends_with("SKILL.md")
             {
                 let note = Diagnostic::info(
-                    "a grant misses when the model calls that skill by its folder's name",
+                    "this `allowed-tools` rule will not match when the model calls the skill by its folder name",
                 );
                 let note = note.code("grant-misses").at(to, source, addition.after);
-                edits.notes.push(note.help(format!("add `{}` beside it", addition.rule)));
+                edits.notes.push(note.help(format!("add `{}` next to that rule", addition.rule)));
                 continue;
             }
             let (offset, text) = addition.insertion(source, role);
@@ -385,7 +408,8 @@ impl<'a> Rewriter<'a> {
     }
 }
 
-/// Why a new path alone would not keep the text at `offset` true, and what the user can do.
+/// Decides whether the path at `offset` must be left unchanged, because replacing only the path
+/// would not be enough. If so, returns the message and help for the user.
 fn why_left(
     source: &str,
     offset: usize,
@@ -395,11 +419,11 @@ fn why_left(
 ) -> Option<WhyLeft> {
     let is_writing = matches!(role, Role::Markdown | Role::Prose);
     if parts::is_checksummed(source, offset) {
-        Some(("a list of checksums still has the old path", "make the list again"))
+        Some(("a list of checksums still has the old path", "regenerate the list of checksums"))
     } else if is_program {
         Some((
-            "a program or a record still has the old path",
-            "update it by hand, or make it again",
+            "a program or a generated file still has the old path",
+            "update the file by hand, or regenerate it",
         ))
     } else if is_writing && changes_kind && parts::is_in_file_operation(source, offset) {
         Some(SHELL_LINE)

@@ -1,4 +1,14 @@
-//! Moving sections of a page into files of their own. Each leaves its heading, and links follow in both directions.
+//! Moves sections of a Markdown file, such as a SKILL.md, into files of their own.
+//!
+//! The heading stays in the original file, followed by a "pointer": a line that links to the new
+//! file. Links into and out of the moved text are updated. For example:
+//!
+//! ```text
+//! SKILL.md before      SKILL.md after                 references/api.md
+//!
+//! ## API               ## API                         ## API
+//! Run [x](x.sh).       See [API](references/api.md).  Run [x](../x.sh).
+//! ```
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -20,36 +30,39 @@ use crate::syntax::splice::Splices;
 use crate::syntax::{anchors, links};
 
 pub struct SectionMove {
-    /// The heading and all under it.
+    /// The byte range of the section: its heading and all the text under the heading.
     pub span: Range<usize>,
-    /// Where the heading, which also stays, ends.
+    /// The byte offset where the heading ends. The heading is copied to the new file and also stays
+    /// in the original file.
     pub heading_end: usize,
     pub file: PathBuf,
-    /// The line that takes the place of the text.
+    /// The line that replaces the moved text and points the reader to the new file.
     pub pointer: String,
-    /// The pointer goes below the lines that stay and start before this offset.
+    /// A byte offset that positions the pointer line. Kept lines that start before this offset go
+    /// above the pointer, and the other kept lines go below.
     pub pointer_at: usize,
-    /// In order, and apart.
+    /// The lines of the section that stay in the original file. The ranges are sorted and do not
+    /// overlap.
     pub stays: Vec<Stay>,
-    /// The line that marks an [`InFile::Gap`].
+    /// The line that the new file gets in place of kept lines that are marked [`InFile::Gap`].
     pub gap_mark: String,
 }
 
-/// Whole lines of a moved section that stay under its heading.
+/// A range of whole lines that stays in the original file when the rest of the section moves out.
 #[derive(Clone)]
 pub struct Stay {
     pub span: Range<usize>,
     pub in_file: InFile,
 }
 
-/// What the new file has of lines that stay.
+/// What the section's new file gets in place of lines that stay in the original file.
 #[derive(Clone, Copy, PartialEq)]
 pub enum InFile {
-    /// The same lines.
+    /// The new file gets a copy of the lines.
     Repeated,
-    /// A mark in their place.
+    /// The new file gets the line [`SectionMove::gap_mark`] instead of the lines.
     Gap,
-    /// Nothing.
+    /// The new file leaves the lines out without any marker.
     Omitted,
 }
 
@@ -59,28 +72,32 @@ impl SectionMove {
         stay.filter(|stay| stay.span.contains(&offset))
     }
 
-    /// Whether the text at `offset` is in the new file, as the heading is.
+    /// Whether the text at `offset` is written to the section's new file. This includes the heading
+    /// and repeated lines.
     fn takes(&self, offset: usize) -> bool {
         self.span.contains(&offset)
             && self.stay_at(offset).is_none_or(|stay| stay.in_file == InFile::Repeated)
     }
 }
 
-/// Whether the text at `offset` is no longer in the page.
+/// Whether the text at `offset` is removed from the original file.
 fn leaves(moved: &[SectionMove], offset: usize) -> bool {
     let section = moved.get(moved.partition_point(|section| section.span.end <= offset));
     section
         .is_some_and(|section| offset >= section.heading_end && section.stay_at(offset).is_none())
 }
 
-/// Those of `items`, which are in order, whose offset is in `span`.
+/// Returns the items whose offset is inside `span`. `items` must be sorted by offset.
 fn within<'a, T>(items: &'a [T], span: &Range<usize>, offset: impl Fn(&T) -> usize) -> &'a [T] {
     let rest = &items[items.partition_point(|it| offset(it) < span.start)..];
     &rest[..rest.partition_point(|it| offset(it) < span.end)]
 }
 
-/// Plans the new files, and the edits to the links in `others`. Returns the new text of the page at `path`, and the
-/// number of links that change in each of the others. `moved` are in order, and apart.
+/// Plans a new file for each section in `moved`, and updates the links to those sections in the
+/// files `others`. `moved` must be sorted and must not overlap.
+///
+/// Returns the new text for the original file at `path`, and the number of links updated in each of
+/// the other files.
 pub fn plan(
     plan: &mut Plan,
     path: &Path,
@@ -97,7 +114,8 @@ pub fn plan(
             (splitter.remainder(), splitter.pieces(), edits)
         });
     for (section, piece) in moved.iter().zip(pieces) {
-        // What only its owner could read stays so.
+        // Copy the original file's permissions, so that text which only the owner could read does
+        // not become readable by others.
         plan.create_from(
             path,
             &section.file,
@@ -114,7 +132,8 @@ pub fn plan(
     Ok((remainder, relinked))
 }
 
-/// The new text of the file at `path`, and the text of each section for its new place. Nothing is planned.
+/// Returns the new text for the file at `path`, and the text of each moved section's file. Unlike
+/// [`plan()`], this adds nothing to the plan.
 pub fn split(
     plan: &Plan,
     path: &Path,
@@ -152,7 +171,8 @@ fn with_splitter<T>(
     })
 }
 
-/// A link in code is a part of an example, and keeps its text.
+/// Returns the Markdown links from offset `from` on, except links inside code. A link inside code
+/// is an example and must not be rewritten.
 fn prose_links(source: &str, from: usize, outline: &Outline) -> Vec<Link> {
     links::links(source)
         .into_iter()
@@ -160,6 +180,8 @@ fn prose_links(source: &str, from: usize, outline: &Outline) -> Vec<Link> {
         .collect()
 }
 
+/// Maps each anchor's old name, in lower case, to the anchor's file and name after the split. The
+/// name can change because duplicate headings are numbered per file, as in `#usage-1`.
 fn homes<'a>(
     all: &[Anchor],
     path: &'a Path,
@@ -184,23 +206,24 @@ fn homes<'a>(
         .collect()
 }
 
-/// Writes the parts of a page for their new places.
+/// Splits one Markdown file into the text that remains and the text of each moved section.
 struct Splitter<'a> {
     tree: Tree<'a>,
-    /// Where a link that starts with `/` starts.
+    /// The folder that a link starting with `/` is relative to.
     root: &'a Path,
     path: &'a Path,
     source: &'a str,
     moved: &'a [SectionMove],
-    /// The page's links, bar those in code.
+    /// The Markdown links in the original file, except links inside code.
     links: Vec<Link>,
     uses: &'a [(usize, Range<usize>)],
-    /// The file and the name that each of the page's anchors comes to have.
+    /// Maps each `#anchor` in the original file to the anchor's file and name after the split.
     homes: HashMap<String, (&'a Path, String)>,
 }
 
 impl Splitter<'_> {
-    /// The page, with a pointer in the place of each section's text.
+    /// Returns the original file's new text, in which a pointer line replaces each moved section's
+    /// text.
     fn remainder(&self) -> String {
         let source = self.source;
         let needed = self.definitions(&(0..source.len()), |offset| !leaves(self.moved, offset));
@@ -235,7 +258,8 @@ impl Splitter<'_> {
         splices.apply(source)
     }
 
-    /// The lines that stay, with a blank line before each part. Items of one list, and rows of one table, stay together.
+    /// Joins the ranges of lines that stay in the original file, with a blank line before each
+    /// range. No blank line is added between list items or between table rows.
     fn staying_text(&self, stays: &[Stay]) -> String {
         let mut staying = String::new();
         for stay in stays {
@@ -258,7 +282,7 @@ impl Splitter<'_> {
         self.moved.iter().map(|section| self.piece(section)).collect()
     }
 
-    /// The text of a section's file.
+    /// Returns the text of the new file for `section`.
     fn piece(&self, section: &SectionMove) -> String {
         let needed = self.definitions(&section.span, |offset| section.takes(offset));
         let definitions: String =
@@ -285,7 +309,7 @@ impl Splitter<'_> {
         text + &self.with_endings(&format!("{ending}{definitions}"))
     }
 
-    /// The changes to the links of another file.
+    /// Returns the edits that update another file's links to the moved sections.
     fn relink(&self, path: &Path, source: &str) -> Splices {
         let mut splices = Splices::default();
         let links = prose_links(source, 0, &Outline::parse(source, 0));
@@ -297,7 +321,11 @@ impl Splitter<'_> {
         splices
     }
 
-    /// The definitions, in order, that the text at those offsets of `span` that pass `holds` uses and lacks.
+    /// Finds the link and footnote definitions, such as `[id]: url`, that must be copied into an
+    /// output file. The file uses these definitions but does not contain them.
+    ///
+    /// `span` is the range to search, and `contains` says whether the output file contains the text
+    /// at an offset.
     fn definitions(&self, span: &Range<usize>, holds: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
         let mut needed = BTreeMap::new();
         let mut open: Vec<_> =
@@ -306,14 +334,15 @@ impl Splitter<'_> {
             if !holds(definition.start)
                 && needed.insert(definition.start, definition.clone()).is_none()
             {
-                // A footnote may use further definitions.
+                // A footnote's text may use other definitions, which must be copied too.
                 open.extend(within(self.uses, definition, |it| it.0));
             }
         }
         needed.into_values().collect()
     }
 
-    /// A part of the page, with its links as the file at `to` must have them.
+    /// Returns the text in the range `part` of the original file, with its links rewritten to work
+    /// from the file `to`.
     fn copy(&self, part: &Range<usize>, to: &Path) -> String {
         let mut splices = Splices::default();
         let links =
@@ -326,7 +355,8 @@ impl Splitter<'_> {
         splices.apply(&self.source[part.clone()])
     }
 
-    /// The change to a link whose text goes from the file `from` to the file `to`. A link that was dead stays.
+    /// Returns the edit that keeps `link` working when the link moves from the file `from` to the
+    /// file `to`. A link that was already broken is left unchanged.
     fn retarget(
         &self,
         source: &str,

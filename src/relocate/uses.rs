@@ -1,4 +1,13 @@
-//! Carrying a new name to where the old one is used in text, and to nothing that only looks alike.
+//! Replaces an old slash name with the new name wherever text uses the command or skill.
+//!
+//! The same text can also be a path or a web route, so the words around each match decide what
+//! happens. For example, when `deploy` is renamed to `ship`:
+//!
+//! ```text
+//! Run /deploy first     a use of the skill: becomes /ship
+//! POST /deploy          ambiguous: left unchanged, with a warning
+//! src/deploy/main.rs    unrelated: left unchanged
+//! ```
 
 use std::ops::Range;
 use std::path::Path;
@@ -21,7 +30,7 @@ use crate::view::{ScopeKind, View, permissions, switches};
 pub struct Uses<'a> {
     view: &'a View<'a>,
     relocations: &'a [Relocation],
-    /// The relocation, the old name and the new one, for each pattern of `finder`.
+    /// The (relocation index, old name, new name) for each pattern in `finder`, in the same order.
     renames: Vec<(usize, &'a str, &'a str)>,
     finder: Option<AhoCorasick>,
 }
@@ -32,7 +41,8 @@ enum Verdict {
     Unrelated,
 }
 
-/// What kind of text a `/name` stands in, and whether a prompt could stand there.
+/// The kind of text that a `/name` appears in. Each variant also records whether the context
+/// suggests a slash command.
 #[derive(Clone, Copy)]
 enum Medium {
     Prose { is_about_commands: bool },
@@ -40,13 +50,14 @@ enum Medium {
     Program { is_prompt: bool },
 }
 
-/// The languages of code fences in which people show what to type to an agent.
+/// The code block languages that people use to show what to type to an agent.
 const PROMPT_FENCES: [&str; 9] =
     ["", "text", "txt", "bash", "sh", "shell", "console", "markdown", "md"];
-/// Words after which `/name` is a path or a route.
+/// Words that mark the following `/name` as a file path or web route, as in "GET /deploy" or "cd
+/// /deploy".
 const TAKE_A_PATH: &str = "get post put patch delete head cd ls cat rm mkdir cp mv chmod chown curl mount workdir \
                            volume location route routes endpoint endpoints path url directory folder dir page in at under inside into scrape scrapes";
-/// Words before which it is one.
+/// Words that mark the preceding `/name` as a file path or web route, as in "the /deploy endpoint".
 const NAME_A_PATH: &str = "route routes endpoint endpoints path url directory folder dir page api";
 
 impl<'a> Uses<'a> {
@@ -71,7 +82,8 @@ impl<'a> Uses<'a> {
             || source.contains("UserPromptExpansion")
     }
 
-    /// Renames each certain use in `source` and counts them. Each doubtful one gets a note.
+    /// Renames each clear use of an old name in `source`, and returns the number of edits. A match
+    /// that may not mean the command is left unchanged and gets a warning in `notes`.
     pub fn carry(
         &self,
         source: &str,
@@ -97,7 +109,7 @@ impl<'a> Uses<'a> {
                 && source[..need.span.start].ends_with(['`', '"', '\''])
         };
         let calls = Vec::from_iter(names.into_iter().filter(is_quoted_call).map(|need| need.span));
-        // Codex calls a skill as `$name`.
+        // In Codex, a prompt invokes a skill as `$name` instead of `/name`.
         let is_codex_prompt = path.ends_with(switches::POLICY);
         for found in finder.find_overlapping_iter(source) {
             let (relocation, old, new) = self.renames[found.pattern().as_usize()];
@@ -130,7 +142,9 @@ impl<'a> Uses<'a> {
                         is_prompt: is_workflow_prompt(source, path, found.start()),
                     },
                 };
-                // A migration renames a command because another has its name, so an example may mean that one, or none.
+                // A migration only renames a command when something else has the same name. A
+                // generic example such as "e.g. /deploy" may mean that other command, so do not
+                // rewrite the example.
                 let is_generic = self.relocations[relocation].changes_kind
                     && is_generic_example(source, path, found.start());
                 match slash_use(before, old, after, medium) {
@@ -142,11 +156,11 @@ impl<'a> Uses<'a> {
                 Verdict::Use => carried += usize::from(splices.replace(found.range(), new)),
                 Verdict::Ambiguous if notes.len() < 100 => notes.push(
                     Diagnostic::warning(format!(
-                        "left a `/{old}` that may or may not be the command"
+                        "left `/{old}` unchanged here, because it may not refer to the renamed command or skill"
                     ))
                     .code("ambiguous-use")
                     .at(path, source, found.start() - 1..found.end())
-                    .help(format!("if it is, change it to `/{new}`")),
+                    .help(format!("if it does, change the text to `/{new}`")),
                 ),
                 _ => {}
             }
@@ -154,7 +168,8 @@ impl<'a> Uses<'a> {
         carried
     }
 
-    /// Whether the file is written for an agent, where `/name` is a command unless something says otherwise.
+    /// Whether the file is written for an agent, like a SKILL.md or CLAUDE.md. In such a file,
+    /// `/name` is assumed to be a slash command unless the nearby words suggest a path.
     fn is_agents_page(&self, path: &Path) -> bool {
         let inner = self.view.workspace.inner_path(path);
         let is_agents = |part: &str| {
@@ -165,7 +180,9 @@ impl<'a> Uses<'a> {
                 .contains(&paths::file_name(path))
     }
 
-    /// A file means the nearest command of a name: not one in a sibling project, nor one that a nearer one hides.
+    /// Whether `/name` in the file at `path` refers to the relocated command. In a repository with
+    /// several projects, the name may instead refer to a command in a project that is closer to the
+    /// file.
     fn is_visible_from(&self, relocation: usize, name: &str, path: &Path) -> bool {
         let own = &self.relocations[relocation].scope;
         let has_own = |entry: &crate::view::Entry| {
@@ -181,7 +198,8 @@ impl<'a> Uses<'a> {
         own.kind != ScopeKind::Project || !is_outside && !self.view.entries.iter().any(has_own)
     }
 
-    /// Hooks in a page's frontmatter see the folder's name, as those in settings do.
+    /// Updates the matchers of `UserPromptExpansion` hooks in a file's frontmatter. Like hooks in
+    /// settings, these hooks match on the skill's folder name. Returns the number of edits.
     fn carry_hook_matchers(&self, source: &str, active: &[bool], splices: &mut Splices) -> usize {
         if !source.contains("UserPromptExpansion") {
             return 0;
@@ -225,7 +243,7 @@ impl<'a> Uses<'a> {
     }
 }
 
-/// Whether the name at `offset` stands for any command, as in "a command such as /deploy".
+/// Whether the name at `offset` is only a generic example, as in "a command such as /deploy".
 fn is_generic_example(source: &str, path: &Path, offset: usize) -> bool {
     static WORDS: Pattern = pattern!(
         r"(?i-u:\be\.g\.|for (?:example|instance)|such as|\blike\b|\bexamples?:|\byour own\b)|例如|比如"
@@ -248,14 +266,15 @@ fn is_generic_example(source: &str, path: &Path, offset: usize) -> bool {
         || is_in_samples
 }
 
-/// The rest of the line on each side of `span`, as far as it can matter.
+/// Returns the text of the line before and after `span`, up to 200 bytes each way.
 fn surroundings(source: &str, span: Range<usize>) -> (&str, &str) {
     let before = &source[text::floor_boundary(source, span.start.saturating_sub(200))..span.start];
     let after = &source[span.end..text::floor_boundary(source, span.end + 200)];
     (before.rsplit('\n').next().unwrap_or_default(), after.lines().next().unwrap_or_default())
 }
 
-/// Whether the text goes on to a longer name, a file's ending or a deeper path.
+/// Whether the match is only the start of something longer, such as `/deploy-all`, `/deploy.md` or
+/// `/deploy/run`.
 fn continues_name(before: &str, after: &str) -> bool {
     let after = if before.ends_with("_/") { after.trim_start_matches('_') } else { after };
     let joined = after
@@ -268,9 +287,11 @@ fn continues_name(before: &str, after: &str) -> bool {
         })
 }
 
-/// `Skill("name`, `Skill(skill: "name`, and in prose `skill: "name`. A bare `Skill(name)` is a rule.
+/// Whether the text `before` a name starts a call to the Skill tool: `Skill("`, `Skill(skill: "`,
+/// or `skill: "` in Markdown. `Skill(name)` without quotes is a permission rule and not a call.
 fn is_skill_call(before: &str, role: Role) -> bool {
-    // In settings that is a rule, which may have to stay for another command of the name.
+    // In JSON settings, `"Skill(skill:name)"` is a permission rule. Do not rename the rule here,
+    // because another command with the same name may still need it.
     if before.trim_end_matches([' ', '/']).ends_with("\"Skill(skill:") {
         return false;
     }
@@ -287,7 +308,8 @@ fn is_skill_call(before: &str, role: Role) -> bool {
         || lead.is_some_and(|it| it.contains("Skill") || is_quoted && role == Role::Markdown)
 }
 
-/// Whether the line at `offset` is a CI workflow's `prompt:`, or the first line under one.
+/// Whether `offset` is at the start of the value of a `prompt:` key in a YAML file, such as a CI
+/// workflow.
 fn is_workflow_prompt(source: &str, path: &Path, offset: usize) -> bool {
     let before = &source[text::floor_boundary(source, offset.saturating_sub(200))..offset];
     let key = before.trim_end_matches(|c: char| c.is_whitespace() || "/\"'|>-".contains(c));
@@ -295,7 +317,8 @@ fn is_workflow_prompt(source: &str, path: &Path, offset: usize) -> bool {
         && key.ends_with("prompt:")
 }
 
-/// Whether the prose around the name at `span` says that it is a command, and so no web route.
+/// Whether the prose around `span` suggests that the name is a slash command and not a web route.
+/// Words such as "run" or "command" are the evidence.
 fn is_about_commands(source: &str, span: Range<usize>) -> bool {
     static VERB: Pattern = pattern!(
         r"\b(?:(?:[rR]e-?)?[rR]un(?:s|ning)?|[uU]s(?:e|es|ing|age)|[tT]yp(?:e|es|ing)|[iI]nvok\w+|[eE]xecut\w+|[tT]ry)\b"
@@ -321,7 +344,8 @@ fn is_about_commands(source: &str, span: Range<usize>) -> bool {
 
 fn slash_use(before: &str, name: &str, after: &str, medium: Medium) -> Verdict {
     let Some(before) = before.strip_suffix('/') else { return Verdict::Unrelated };
-    // Stars before it are a glob, and a tilde is the home, unless they open an emphasis that closes after it.
+    // A `*` before the slash usually means a glob, and `~` means the home folder. If the same
+    // character also follows the name, it is Markdown emphasis, as in `**/deploy**`.
     let lead = before.trim_end_matches(|c| "*_~".contains(c) && after.contains(c));
     let unquoted = before.trim_end_matches(['"', '\'']);
     let is_symlink = before.ends_with("](")
@@ -338,7 +362,8 @@ fn slash_use(before: &str, name: &str, after: &str, medium: Medium) -> Verdict {
     let is_gap = |c: char| !c.is_alphanumeric();
     let last_word = lead.trim_end_matches([' ', '`', '"', '\'', ':']).rsplit(is_gap).next();
     let next_word = after.trim_start_matches([' ', '`', '"', '\'', '|']).split(is_gap).next();
-    // In Chinese a name can run straight into the next word, and then a longer name looks just the same.
+    // Chinese has no spaces between words, so a name followed by more letters could also be the
+    // start of a longer name.
     let runs_on = !name.is_ascii() && after.starts_with(char::is_alphanumeric)
         || before.ends_with(char::is_alphanumeric)
             && before.trim_end_matches(char::is_alphanumeric).ends_with('/');
@@ -349,7 +374,7 @@ fn slash_use(before: &str, name: &str, after: &str, medium: Medium) -> Verdict {
     };
     let is_certain = match medium {
         _ if runs_on || lead.ends_with(':') => false,
-        // No path and no route has a colon in it.
+        // A name with a colon, such as `/git:commit`, cannot be a path or a web route.
         _ if name.contains(':') || is_claudes_prompt => true,
         Medium::Prose { is_about_commands } => {
             let is_route = |word: &str| {

@@ -1,4 +1,15 @@
-//! A file that the model could not read, edit or run stays that way in its new place.
+//! Checks that permission rules for a file still apply after the file moves.
+//!
+//! A `Read`, `Edit`, `Write` or `Bash` rule that denies or asks contains a path. When the file at
+//! that path moves, the repair adds a rule for the new path to the same settings file. For example,
+//! when `commands/deploy.md` becomes a skill:
+//!
+//! ```text
+//! existing deny rule   Edit(.claude/commands/deploy.md)
+//! added deny rule      Edit(.claude/skills/deploy/SKILL.md)
+//! ```
+//!
+//! If the settings file may not be edited, the move is held instead.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +25,8 @@ use crate::syntax::quote;
 use crate::view::permissions::{CommandRules, FileRules, PathMove};
 use crate::view::settings::{Effect, Setting};
 
-/// A rule that must be added: its pattern is the path `place`, and then `rest`.
+/// A permission rule that must be added. The rule's pattern is the path `place` followed by the
+/// text `rest`, such as `.claude/skills/deploy` followed by `/**`.
 struct Missing<'a> {
     source: &'a Path,
     earlier: &'a Setting,
@@ -49,7 +61,8 @@ pub fn compare(sides: &Sides) -> Differences {
                     break;
                 }
                 let mut missing = for_folders(sides, &earlier, &later);
-                // The rules for a folder are likely to cover its files.
+                // New rules for a folder usually cover the files in that folder too. Add the folder
+                // rules first; the next round finds any files that are still uncovered.
                 if missing.is_empty() || !sides.may_edit_settings(&after) {
                     missing.extend(for_files(sides, &earlier, &later));
                 }
@@ -78,7 +91,8 @@ pub fn compare(sides: &Sides) -> Differences {
     found
 }
 
-/// A `Bash(…)` rule that refers to a script gets a counterpart for the script's new path.
+/// For each `Bash(…)` deny or ask rule that contains the path of a moved script, adds the same rule
+/// with the script's new path.
 fn add_command_rules(sides: &Sides, start: &Path, repair: &mut SettingsRepair) {
     let (rules, moves) = (
         CommandRules { project: start, home: sides.before.home.as_deref() },
@@ -104,7 +118,8 @@ fn add_command_rules(sides: &Sides, start: &Path, repair: &mut SettingsRepair) {
 fn path_moves(sides: &Sides) -> Vec<PathMove> {
     let (origins, mut moves) = (&sides.plan.intent.origins, Vec::<PathMove>::new());
     for Carried { from, to, .. } in sides.carried.iter().filter(|carried| carried.leaves) {
-        // A folder comes right before its files.
+        // `carried` lists each folder directly before the files inside it, so a file in a moved
+        // folder belongs to the last entry of `moves`.
         match moves.last_mut().filter(|_| origins.contains_key(paths::parent(to))) {
             Some(folder) => folder.files.push(paths::relative(to, &folder.to)),
             None => {
@@ -127,7 +142,8 @@ fn is_folder(sides: &Sides, carried: &Carried) -> bool {
             && sides.before.tree.is_folder(&carried.from)
 }
 
-/// A folder takes along every rule that speaks of it or of what it may come to hold.
+/// Returns the rules that the moved folders need at their new paths. A moved folder keeps every
+/// rule that matched the folder itself, or that could match a file created in the folder later.
 fn for_folders<'a>(
     sides: &'a Sides,
     earlier: &'a FileRules,
@@ -167,8 +183,10 @@ fn for_folders<'a>(
     missing
 }
 
+/// Returns the rules that the moved files need at their new paths.
 fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) -> Vec<Missing<'a>> {
-    // By the outermost path that was guarded, and by the folder of skills that its files go to.
+    // Group the missing rules, so that a group can later be replaced with one pattern. The key is
+    // the outermost path that the old rule matched, and the destination `skills` folder.
     let mut groups: BTreeMap<(&Path, &Path), Vec<Missing>> = BTreeMap::new();
     let files = sides
         .carried
@@ -183,7 +201,8 @@ fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) ->
         else {
             continue;
         };
-        // The client checks where a link leads as well.
+        // Claude Code also applies rules to a symlink's target, so a symlink needs no new rule if a
+        // rule matches its target.
         let is_symlink = matches!(sides.plan.planned(to), Some(Node::Symlink(_)));
         if later.matching(to, false).is_none()
             && !(is_symlink
@@ -231,7 +250,12 @@ fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) ->
     groups.into_values().flatten().collect()
 }
 
-/// One rule for a folder of commands stays one rule, where a pattern matches their skills and no `neighbours`.
+/// Returns one pattern that matches all the skills in `group` and no other skills, so that one rule
+/// for a folder of commands does not turn into many rules. `neighbours` lists every name in the
+/// `skills` folder.
+///
+/// For example, `git-commit` and `git-push` give `/git-*/**`, unless a skill such as `git-log`
+/// exists outside the group.
 fn one_pattern_for(group: &[Missing], neighbours: &BTreeSet<String>) -> Option<String> {
     let names: Vec<String> =
         group.iter().map(|it| text::folded(paths::file_name(paths::parent(&it.place)))).collect();

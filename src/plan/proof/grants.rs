@@ -1,4 +1,13 @@
-//! An injection that ran still runs, and a script that a skill's own grant covered is still covered.
+//! Checks that a skill's `allowed-tools` rules (its grants) still match its commands after a move.
+//!
+//! A move can rewrite the path in an injection or in a script call, so that the old grant no longer
+//! matches. The repair adds a grant for exactly the new command. For example:
+//!
+//! ```text
+//! old injection   !`scripts/status.sh`
+//! new injection   !`tools/status.sh`
+//! added grant     Bash(tools/status.sh)
+//! ```
 
 use super::needs::Version;
 use super::{Differences, Repair, Sides};
@@ -12,7 +21,8 @@ use crate::view::needs::{Anchor, InjectionVerdict, Obstacle, PathNeed, Place};
 use crate::view::settings::Effect;
 use crate::view::{ScopeKind, Workspace};
 
-/// Adds the narrowest grants that the new spelling or the new scope makes necessary.
+/// Adds the `allowed-tools` rules that the skill needs because its paths were rewritten or its
+/// scope changed. Each rule is as narrow as possible.
 pub fn compare(sides: &Sides, old: &Version, new: &Version, found: &mut Differences) {
     let (earlier, later) = (verdicts(sides.before, old), verdicts(&sides.after, new));
     let mut rules = grants_for_calls(old, new);
@@ -31,14 +41,16 @@ pub fn compare(sides: &Sides, old: &Version, new: &Version, found: &mut Differen
             Obstacle::Substitutes => "Bash".into(),
         };
         let diagnostic = Diagnostic::warning(
-            "Claude Code would refuse an injection, which stops the whole skill",
+            "Claude Code would refuse to run this injection, which makes the whole skill fail",
         )
         .at(&old.site.file, &old.file.text, before.injection.command.clone())
         .help(format!("add `{rule}` to `allowed-tools`, and run the command again"));
         found
             .unless_repaired
             .push((old.site.file.clone(), Hold::new(HoldKind::NeedBreaks, diagnostic)));
-        // Only the user can decide that any other command may run in every project.
+        // Add a grant automatically only if the move rewrote the command, or the command uses an
+        // anchored path such as `${CLAUDE_SKILL_DIR}/run.sh`. For any other command, the user must
+        // decide whether it may run in every project.
         if *obstacle != Obstacle::Substitutes
             && (is_rewritten || new.needs.paths.iter().any(is_own))
         {
@@ -59,7 +71,9 @@ pub fn compare(sides: &Sides, old: &Version, new: &Version, found: &mut Differen
     }
 }
 
-/// A personal skill or a plugin cannot count on one project's settings.
+/// Returns, for each injection in the file, whether Claude Code would allow the injection to run.
+/// Project settings count only for a project skill, because a personal skill or a plugin also runs
+/// in other projects.
 fn verdicts(side: &Workspace, Version { site, file, needs }: &Version) -> Vec<InjectionVerdict> {
     if !file.text.contains('!') {
         return vec![];
@@ -75,7 +89,8 @@ fn verdicts(side: &Workspace, Version { site, file, needs }: &Version) -> Vec<In
     site.injections(&file.text, &Frontmatter::parse(&file.text), needs, &Vec::from_iter(allowed))
 }
 
-/// The rules for the scripts that the model is told to run, where the skill's grants stop matching.
+/// Returns new `Bash(…)` rules for the scripts that the skill tells the model to run. A script gets
+/// a rule if `allowed-tools` matched the old path but does not match the new path.
 fn grants_for_calls(old: &Version, new: &Version) -> Vec<String> {
     let [earlier, later] = [old, new].map(|version| {
         let calls =
@@ -110,7 +125,8 @@ fn grants_for_calls(old: &Version, new: &Version) -> Vec<String> {
     rules
 }
 
-/// The exact command, up to the word that has its first argument placeholder.
+/// Builds the narrowest `Bash(…)` rule that allows `command`. The rule ends with `*` from the first
+/// argument placeholder on: `git log $1` gives `Bash(git log *)`.
 fn rule_for(command: &str) -> String {
     match body::placeholders(command, 0, &[]).first() {
         Some(argument) => format!(

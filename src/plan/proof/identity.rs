@@ -1,4 +1,7 @@
-//! A file that is edited or moved is replaced by a new one. What a new one cannot have must not be lost without a word.
+//! Holds a change that would silently lose a file's hard links or Unix group.
+//!
+//! Editing or moving a file replaces it with a new file. For example, if `deploy.md` has a second
+//! hard link, that other path would keep the old text.
 
 use super::{Differences, Sides};
 use crate::base::diagnostic::Diagnostic;

@@ -1,4 +1,12 @@
-//! What loaded still loads, and nothing else starts to. A plugin's lists and a worktree's borrowing decide that.
+//! Checks that a plan does not make any skill or command stop or start loading as a side effect.
+//!
+//! This can happen in two ways:
+//!
+//! - A plugin may list its commands and skills by path. If `plugin.json` lists `./extra/deploy.md`
+//!   and that command becomes a skill, the repair adds the skill to the `skills` list.
+//! - A git worktree loads the main checkout's skills only while the worktree has no `skills` folder
+//!   of its own. Creating that folder is held. If the plan removes the emptied folder, the repair
+//!   keeps the folder.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -14,8 +22,10 @@ use crate::plan::Fate;
 use crate::plan::{Hold, HoldKind};
 use crate::view::{Entry, Scope, View};
 
-/// Repairs or holds for the pages that are `unloaded`, though their text is still there, and for those that are
-/// `unexpected`. Returns whether there were any.
+/// Adds repairs or holds for side effects on loading, and returns whether there were any.
+///
+/// `unloaded` are the commands and skills that stop loading. `unexpected` are those that start
+/// loading although the plan does not change them.
 pub fn keep_loading(
     loaded: &Loaded,
     unloaded: &[&Entry],
@@ -40,12 +50,13 @@ pub fn keep_loading(
         if holds.len() < lost.len() {
             let mut hold = hold(cause(entry), &entry.path);
             if !entry.path.starts_with(&sides.plan.root.folder) {
-                hold = hold.note("a worktree borrows the main checkout's skills only while it has none of its own");
+                hold = hold.note("a worktree loads the main checkout's skills only while it has no skills of its own");
             }
             holds.extend(culprits(loaded).map(|it| (it, hold.clone())));
         }
         found.unless_repaired.extend(holds);
-        // A skill that an undo takes out of the plugin is meant to leave it.
+        // When an undo moves a skill out of the plugin, the skill is supposed to stop loading
+        // there, so do not add it to the plugin's list.
         let staying = lost
             .iter()
             .filter(|(entry, page)| !sides.plan.intent.is_undo() || page == entry.real_path());
@@ -56,7 +67,8 @@ pub fn keep_loading(
             loaded.plugin.and_then(|plugin| list_skills(sides, plugin, skills.collect(), found)),
         );
     }
-    // A page that a link to the same file hid is the mover's to report.
+    // Skip a file that was already listed but did not load, because a symlink to the same file
+    // loaded instead. The mover reports that case.
     let strangers: Vec<_> = unexpected
         .iter()
         .filter(|it| !loaded.before.entries.iter().any(|old| old.path == it.path))
@@ -64,7 +76,8 @@ pub fn keep_loading(
     if let Some(entry) = strangers.first() {
         let hold = hold(format!("`/{}` would start to load", entry.slash_name()), &entry.path);
         found.unless_repaired.extend(culprits(loaded).map(|it| (it, hold.clone())));
-        // An empty folder of its own keeps a worktree from borrowing.
+        // Keep the emptied folder. While a worktree has its own folder, even an empty one, the
+        // worktree does not load from the main checkout.
         let own = loaded
             .before
             .entries
@@ -88,7 +101,8 @@ pub fn keep_loading(
     !lost.is_empty() || !strangers.is_empty()
 }
 
-/// A skill that is made in the plugin at hand must load there.
+/// Checks that each skill created in the current plugin will load. If not, adds the skill to the
+/// list in `plugin.json` or `marketplace.json`.
 pub fn load_new_skills(sides: &Sides, found: &mut Differences) {
     let Some(plugin) = sides
         .after
@@ -105,7 +119,8 @@ pub fn load_new_skills(sides: &Sides, found: &mut Differences) {
             && paths::parent(paths::parent(path)) == skills
     });
     let mut pages: Vec<&PathBuf> = pages.map(|(path, _)| path).collect();
-    // A command that the plugin did not publish stays unpublished.
+    // Skip skills made from the plugin's own commands. If the plugin did not list the command, the
+    // plugin should not list the skill either.
     pages.retain(|page| {
         sides.plan.intent.origins.get(*page).is_none_or(|from| {
             !from.starts_with(&plugin.base) || sides.plan.intent.has(Fate::Imported, from)
@@ -114,7 +129,9 @@ pub fn load_new_skills(sides: &Sides, found: &mut Differences) {
     if pages.is_empty() {
         return;
     }
-    // It must load by the manifest alone, and once installed. Of several entries that pick their skills, the first gets it.
+    // The skill must load both from `plugin.json` alone and when the plugin is installed from a
+    // marketplace. If several marketplace entries list their own skills, add the skill to the first
+    // entry.
     let (installed, alone): (Vec<_>, Vec<_>) = Scope::plugins(sides.after.tree, &plugin.base)
         .into_iter()
         .filter(|it| it.layout.flaws.is_empty())
@@ -134,7 +151,8 @@ fn hold(cause: String, path: &Path) -> Hold {
     Hold::new(HoldKind::LoadingChanges, Diagnostic::warning(cause).file(path))
 }
 
-/// Any of the pages that arrive or leave may be the cause.
+/// Returns the files to hold when loading changes: every Markdown file that the plan adds or
+/// removes, since any of them may be the cause.
 fn culprits<'a>(loaded: &'a Loaded) -> impl Iterator<Item = PathBuf> + 'a {
     let plan = loaded.sides.plan;
     let pages =
@@ -146,7 +164,8 @@ fn culprits<'a>(loaded: &'a Loaded) -> impl Iterator<Item = PathBuf> + 'a {
     pages.map(|(path, _)| plan.intent.origins.get(path).unwrap_or(path).clone())
 }
 
-/// Adds `skills` to the plugin's list: their folder where they are all that it holds, and else each by itself.
+/// Returns a repair that adds `skills` to the plugin's `skills` list. If a parent folder contains
+/// only these skills, the parent folder is listed. Otherwise each skill is listed separately.
 fn list_skills(
     sides: &Sides,
     plugin: &Scope,
@@ -154,7 +173,8 @@ fn list_skills(
     found: &Differences,
 ) -> Option<Repair> {
     let tree = sides.after.tree;
-    // A list that picks single pages goes on picking.
+    // If the plugin already lists commands or skills one by one, keep that style and do not list a
+    // whole folder.
     let earlier = Scope::plugins(sides.before.tree, &plugin.base)
         .into_iter()
         .find(|it| it.is_same_plugin(plugin))?;
@@ -173,7 +193,8 @@ fn list_skills(
         skills.iter().map(|it| whole.get(paths::parent(it)).unwrap_or(it)).copied().collect();
     let listed: Vec<&Path> = listed.into_iter().filter(|it| it.starts_with(&plugin.base)).collect();
 
-    // Several entries of one marketplace may each need an edit.
+    // Build on any earlier repair to the same file, because several entries in one
+    // `marketplace.json` may each need an edit.
     let path = tree.real(&plugin.listing_file());
     let repaired = found.repairs.iter().rfind(|it| it.path == path).map(|it| it.node.clone());
     let Node::File { bytes, mode } = repaired.or_else(|| tree.node(&path).ok())? else {

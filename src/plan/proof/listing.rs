@@ -1,4 +1,9 @@
-//! A description that the model was shown in the skill listing is still shown.
+//! Checks that a plan does not push descriptions out of the skill listing.
+//!
+//! The skill listing is the list of names and descriptions that Claude Code shows the model. The
+//! listing has a size budget, and descriptions that do not fit are dropped. For example, migrating
+//! 40 commands may leave the model seeing only the name of `/deploy`. The repair raises
+//! `skillListingBudgetFraction` just enough for the lost descriptions to fit.
 
 use std::path::{Path, PathBuf};
 
@@ -15,14 +20,16 @@ use crate::view::listing::Listing;
 use crate::view::model::{BUDGET_VARIABLE, SHARE_KEY};
 use crate::view::settings::Settings;
 
-/// The descriptions that one listing loses.
+/// Reports that a plan would push descriptions out of one skill listing.
 pub struct ListingLoss {
     pub warning: Diagnostic,
-    /// The edit to the settings that keeps them. `None` where no file in reach decides the budget.
+    /// The settings edit that raises the budget enough to keep the descriptions. `None` if no
+    /// editable settings file controls the budget.
     pub repair: Option<Repair>,
 }
 
-/// For Claude Code when it starts in `start`, or for a plugin alone.
+/// Compares the skill listing before and after the plan, for Claude Code started in the folder
+/// `start`. If `start` is `None`, compares the listing of a single plugin.
 pub fn compare(loaded: &Loaded, start: Option<&Path>) -> Option<ListingLoss> {
     let (sides, folder) = (loaded.sides, start.unwrap_or(&loaded.sides.before.start));
     if sides.plan.intent.is_undo() || sides.plan.intent.surroundings.other_projects.contains(folder)
@@ -56,7 +63,10 @@ pub fn compare(loaded: &Loaded, start: Option<&Path>) -> Option<ListingLoss> {
         true => format!("`{BUDGET_VARIABLE}` set to {}", after.needed),
         false => format!("`\"{SHARE_KEY}\": {share}` in the settings"),
     };
-    Some(ListingLoss { warning: warning.note(format!("they all fit with {setting}")), repair })
+    Some(ListingLoss {
+        warning: warning.note(format!("all the descriptions fit with {setting}")),
+        repair,
+    })
 }
 
 impl ListingLoss {
@@ -71,7 +81,8 @@ impl ListingLoss {
     }
 }
 
-/// In the file that sets the budget now, or else in the scope's `settings.json`.
+/// Returns a repair that sets the skill listing's budget to `share`. The repair edits the settings
+/// file that sets the budget now, or else the scope's `settings.json`.
 fn raise_budget(sides: &Sides, start: &Path, settings: &[Settings], share: f64) -> Option<Repair> {
     let (kind, own): (_, PathBuf) = match sides.plan.root.is_confined {
         true => (ScopeKind::Project, start.join(".claude").join("settings.json")),

@@ -1,7 +1,26 @@
-//! The proof: the view is asked before and after a plan, following each text and name to where the plan takes it.
+//! The proof checks that a plan changes only what the user asked to change.
 //!
-//! A difference that the plan did not declare is repaired with the narrowest rule, and the question is asked again.
-//! What cannot be repaired is held. Only a [`Proved`] plan can be applied.
+//! The proof runs a series of checks. Each check asks one question about the files before the plan
+//! and after the plan, such as "which file does `/deploy` run?". If the answers differ and the
+//! plan's [`Intent`](super::Intent) does not explain why, the check proposes a repair: a small
+//! extra edit that is added to the plan. The check then runs again, to verify the repair. A
+//! difference that cannot be repaired becomes a [`Hold`]. Only a [`Proved`] plan can be applied.
+//!
+//! # Example
+//!
+//! A plan renames the skill `deploy` to `ship`. `settings.json` has the deny rule `Skill(deploy)`,
+//! and `.gitignore` has the line `/.claude/skills/deploy/`.
+//!
+//! | Check          | Round 1                      | Repair                      | Round 2 |
+//! |----------------|------------------------------|-----------------------------|---------|
+//! | `names`        | `/deploy` is gone, as asked  | none                        |         |
+//! | `name_rules`   | no rule denies `ship`        | deny `Skill(ship)`          | passes  |
+//! | `git::ignores` | git would commit the skill   | ignore the new folder       | passes  |
+//!
+//! If the deny rule were in a file that may not be edited, such as managed settings, there would be
+//! no repair and the rename would be held.
+//!
+//! Each submodule is one check, and starts with an example. [`Plan::prove`] sets their order.
 
 mod file_rules;
 mod git;
@@ -29,25 +48,28 @@ use crate::files::Node;
 use crate::view::settings::Settings;
 use crate::view::{Inventory, ScopeKind, Workspace};
 
-/// The code of the note that `.gitignore` re-includes the skills one by one, where one line could share them all.
+/// The diagnostic code of the note that says that `.gitignore` re-includes each skill separately,
+/// although a single line could re-include the whole `skills` folder.
 pub const SKILL_BY_SKILL: &str = "shared-one-by-one";
 
-/// A plan that changes nothing but what it declares.
+/// A plan that has passed the proof, so the plan changes only what the user asked to change.
 #[derive(Debug)]
 pub struct Proved {
     plan: Plan,
-    /// The files that repairs edited, each with a few words on how.
+    /// The files that the proof's repairs edited, each with a short summary such as "1 rule".
     pub repaired: BTreeMap<PathBuf, EditSummary>,
     pub notes: Vec<Diagnostic>,
-    /// A mark for each rule that is in force afterwards, and for each protection that the plan brings about. The journal keeps
-    /// them, so that an undo can tell those rules from newer ones.
+    /// Short hashes ("marks") of each settings rule that exists after the plan, and of each git
+    /// protection that the plan adds. The journal stores the hashes, so that an undo can tell these
+    /// rules from rules that the user added later.
     pub rule_marks: std::collections::BTreeSet<String>,
 }
 
-/// Each with the file that it is about: the source of a text that moves, or else a new file.
+/// A list of holds, each paired with the file that the hold is about. For a move that is the old
+/// path, and for a new file it is the new path.
 pub type Holds = Vec<(PathBuf, Hold)>;
 
-/// The two sides of a plan.
+/// The workspace before a plan and after the plan, which every check compares.
 struct Sides<'a> {
     before: &'a Workspace<'a>,
     after: Workspace<'a>,
@@ -55,28 +77,30 @@ struct Sides<'a> {
     carried: &'a [Carried],
 }
 
-/// A file, link or folder whose content goes to another place.
+/// A file, symlink or folder that the plan moves or copies.
 struct Carried {
-    /// As the plan names it.
+    /// The old path, as the plan recorded it. The path may go through symlinks.
     from: PathBuf,
-    /// Where that content really is.
+    /// The old path with symlinks resolved.
     real: PathBuf,
     to: PathBuf,
     is_folder: bool,
-    /// The source goes away.
+    /// Whether the plan removes the old path: true for a move, false for a copy.
     leaves: bool,
 }
 
+/// What one round of one check found.
 #[derive(Default)]
 struct Differences {
     holds: Holds,
     repairs: Vec<Repair>,
-    /// What is held if the repairs do not help.
+    /// Holds that count only if the repairs do not fix the difference.
     unless_repaired: Holds,
     notes: Vec<Diagnostic>,
-    /// About the repairs. The next round no longer sees what led to them.
+    /// Notes that explain the repairs. They are kept apart from `notes`, which are only taken from
+    /// the last round, when there is nothing left to repair.
     repair_notes: Vec<Diagnostic>,
-    /// For the journal: see [`Proved::rule_marks`].
+    /// Hashes to store in the journal. See [`Proved::rule_marks`].
     marks: Vec<String>,
 }
 
@@ -91,14 +115,16 @@ impl Differences {
     }
 }
 
+/// An extra edit that a check adds to the plan: `path` gets the content `node`.
 struct Repair {
     path: PathBuf,
     node: Node,
-    /// How many of which thing it adds or changes.
+    /// A count and a noun for the summary that the user sees, such as `(2, "rule")`.
     edits: (usize, &'static str),
 }
 
-/// Folders are repaired before their files, and a repair is proved in the round after it.
+/// The most times that one check runs. A check may need several rounds: one to repair folders, one
+/// to repair the files inside them, and one to verify the repairs.
 const ROUNDS: usize = 5;
 
 struct Prover<'a> {
@@ -110,14 +136,16 @@ struct Prover<'a> {
 }
 
 impl Plan {
-    /// Proves the plan, or says what must stay out of it. The user has accepted those holds that pass `is_forced`, as
-    /// far as they can be accepted.
+    /// Runs the proof. Returns the proved plan with its repairs, or the holds that block the plan.
+    ///
+    /// `is_forced` says whether the user has accepted a hold. An accepted hold is dropped only if
+    /// the hold offers [`Remedy::Force`].
     pub fn prove(
         mut self,
         workspace: &Workspace,
         is_forced: impl Fn(&Path, &Hold) -> bool,
     ) -> Result<Result<Proved, Holds>> {
-        // An undo restores the copies along with everything else.
+        // An undo already includes the changes that restore other agents' copies of a skill.
         let copies = if self.is_empty() || self.intent.is_undo() {
             BTreeMap::new()
         } else {
@@ -130,7 +158,8 @@ impl Plan {
             found: Differences::default(),
             edits: BTreeMap::new(),
         };
-        // Settings in any project of the repository may speak of a text that moves.
+        // Find every project in the repository, because any project's settings may have a rule for
+        // a moved file.
         let moves_text = !prover.carried.is_empty() || !prover.plan.intent.merged.is_empty();
         if moves_text
             && prover.plan.intent.surroundings.scopes.is_empty()
@@ -139,7 +168,9 @@ impl Plan {
             prover.plan.intent.surroundings.scopes =
                 Inventory::below(workspace, &prover.plan.root.folder).scopes;
         }
-        // The personal scope loads in every project. A skill that leaves it is meant to be gone from the others.
+        // Personal skills load in every project, so check the user's other projects when the plan
+        // changes the personal scope. A move from the personal scope into a project needs no such
+        // check, because the skill is supposed to disappear from the other projects.
         let personal =
             workspace.personal.as_ref().map(|personal| workspace.tree.real(&personal.skills()));
         let arrives =
@@ -182,8 +213,10 @@ impl Plan {
         }))
     }
 
-    /// Like [`Self::prove`], for a plan that goes ahead whole or not at all. `what` completes "cannot".
-    /// `force` is `None` where the command has no such flag.
+    /// Like [`Self::prove`], but any hold makes the whole command fail with the error "cannot
+    /// {what}: …".
+    ///
+    /// `force` is the value of `--force`, or `None` if the command has no `--force` flag.
     pub fn prove_whole(
         self,
         workspace: &Workspace,
@@ -198,7 +231,7 @@ impl Plan {
 }
 
 impl Proved {
-    /// The plan again, to add to.
+    /// Returns the inner plan, so that the caller can add more changes and prove the plan again.
     pub fn into_plan(self) -> Plan {
         self.plan
     }
@@ -213,7 +246,8 @@ impl std::ops::Deref for Proved {
 }
 
 impl Prover<'_> {
-    /// Asks one question, and repairs, until the answer needs no repair.
+    /// Runs the check `compare` and adds its repairs to the plan. Repeats until the check proposes
+    /// no more repairs, or [`ROUNDS`] is reached.
     fn repair_until_stable(
         &mut self,
         mut compare: impl FnMut(&Sides) -> Differences,
@@ -232,7 +266,9 @@ impl Prover<'_> {
         Ok(())
     }
 
-    /// The budget of the skill listing costs tokens in every session, so it is raised only if the user accepts that.
+    /// Handles descriptions that would drop out of the skill listing. A migration is held, and
+    /// other operations get a warning. The listing's budget is raised only if the user accepts the
+    /// hold, because a larger budget costs tokens in every Claude Code session.
     fn keep_descriptions(
         &mut self,
         losses: Vec<ListingLoss>,
@@ -252,7 +288,8 @@ impl Prover<'_> {
         Ok(())
     }
 
-    /// For repairs that a later question checks.
+    /// Runs the check `compare` once and adds its repairs to the plan. A later check must verify
+    /// those repairs.
     fn repair_once(&mut self, compare: impl FnOnce(&Sides) -> Differences) -> Result<()> {
         let found = compare(&Sides::of(self.workspace, &self.plan, &self.carried));
         self.found.holds.extend(found.holds);
@@ -273,7 +310,7 @@ impl Prover<'_> {
     }
 }
 
-/// In the order of their new places.
+/// Lists everything that the plan moves or copies, sorted by new path.
 fn carried(plan: &Plan) -> Vec<Carried> {
     let (tree, mut folders) = (plan.root.tree, HashMap::default());
     let origins = plan
@@ -301,7 +338,8 @@ impl<'a> Sides<'a> {
         Self { before, after: before.in_tree(plan.tree()).without_planned_bodies(), plan, carried }
     }
 
-    /// The folders that move as a whole, without those inside them. An undo has none: it restores their rules.
+    /// Returns the folders that move as a whole, leaving out their subfolders. Returns nothing for
+    /// an undo, because an undo already restores the folders' old git rules.
     fn moved_folders(&self) -> impl Iterator<Item = &Carried> {
         let is_outermost =
             |it: &&Carried| !self.plan.intent.origins.contains_key(paths::parent(&it.to));
@@ -311,7 +349,8 @@ impl<'a> Sides<'a> {
             .filter(is_outermost)
     }
 
-    /// The folders that Claude Code may start in, as far as that makes a difference.
+    /// Returns the folders that the user may start Claude Code in and that the proof must check:
+    /// each project folder and the repository's root.
     fn starts(&self) -> Vec<PathBuf> {
         let scopes = self
             .plan
@@ -339,7 +378,8 @@ impl<'a> Sides<'a> {
         starts
     }
 
-    /// The files of settings that a client reads in `start`, or that it may be handed there.
+    /// Returns the settings files that Claude Code reads when started in `start`, plus any files
+    /// that may be passed with `--settings`.
     fn settings_paths(&self, start: &Path) -> Vec<(PathBuf, ScopeKind)> {
         let handed = self
             .plan
@@ -357,7 +397,8 @@ impl<'a> Sides<'a> {
         paths
     }
 
-    /// Whether a repair may write to `path`: it really is within what is being changed, and is not read-only.
+    /// Whether a repair may write to `path`. With symlinks resolved, the file must be inside the
+    /// scope that is being changed, be writable, and be safe to replace.
     fn may_edit(&self, path: &Path) -> bool {
         let (root, real) = (&self.plan.root, self.after.tree.real(path));
         let is_writable = self.after.tree.mode(&real).is_none_or(|mode| mode & 0o200 != 0);
@@ -381,8 +422,11 @@ impl<'a> Sides<'a> {
             && self.may_edit(&settings.path)
     }
 
-    /// The same file of settings on both sides. For an undo, the earlier side lacks the rules that were there when
-    /// the operation was made: it restores what they meant then.
+    /// Reads the settings file at `path` before and after the plan.
+    ///
+    /// For an undo, the "before" settings contain only the rules added since the original
+    /// operation. The older rules need no check, because the undo restores them to their earlier
+    /// state.
     fn settings(&self, path: &Path, scope: ScopeKind) -> Option<[Settings; 2]> {
         let mut before = Settings::read(self.before.tree, path, scope).ok()?;
         if let Some(undo) = self.plan.intent.undo() {
@@ -391,7 +435,8 @@ impl<'a> Sides<'a> {
         Some([before, Settings::read(self.after.tree, path, scope).ok()?])
     }
 
-    /// A mark for each rule that is in force afterwards, for a later undo to tell it from a newer one.
+    /// Returns a hash of each settings rule that exists after the plan. A later undo uses the
+    /// hashes to tell these rules from newer rules.
     fn rule_marks(&self) -> std::collections::BTreeSet<String> {
         let starts = if self.carried.is_empty() { vec![] } else { self.starts() };
         let paths: BTreeMap<_, _> = starts
@@ -415,13 +460,14 @@ impl<'a> Sides<'a> {
     }
 }
 
-/// Keeps the rules whose marks pass.
+/// Removes from `settings` each rule for which `passes` returns false. `passes` receives the rule's
+/// hash from [`mark`].
 fn retain_by_mark(settings: &mut Settings, mut passes: impl FnMut(String) -> bool) {
     settings.retain(|rule, effect| passes(mark(effect, rule)));
 }
 
-/// Stands for a rule together with its effect. It is only a short hash, since it goes into the journal and a rule may
-/// contain a secret.
+/// Returns a short hash that identifies a rule and its effect, such as "deny". The journal stores
+/// the hash instead of the rule, because a rule may contain a secret.
 fn mark(effect: &str, rule: &str) -> String {
     blake3::hash(format!("{effect} {rule}").as_bytes()).to_hex()[..12].to_owned()
 }

@@ -1,4 +1,17 @@
-//! What settings say of a name still holds for its text: permission rules, overrides, hooks and OpenCode's switches.
+//! Checks that settings which refer to a skill by name still apply after the name changes.
+//!
+//! The repair edits the settings file that has the old name. For example, renaming `deploy` to
+//! `ship` makes these edits:
+//!
+//! | Setting                            | Before            | After           |
+//! |------------------------------------|-------------------|-----------------|
+//! | permission rule                    | `Skill(deploy)`   | `Skill(ship)`   |
+//! | `skillOverrides`                   | `"deploy": "off"` | `"ship": "off"` |
+//! | `UserPromptExpansion` hook matcher | `deploy`          | `ship`          |
+//!
+//! OpenCode's skill permissions are updated in the same way. If another command or skill still uses
+//! the old name, the old setting stays and the new setting is added next to it. The change is held
+//! if the settings file may not be edited, or if an unrelated setting would start to apply.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -19,12 +32,13 @@ use crate::view::ScopeKind;
 use crate::view::permissions::{Renaming, SkillRule, hook_matcher_with, hook_matches};
 use crate::view::settings::{Effect, Setting, Settings};
 
-/// One file of settings on both sides, and the edits that it needs.
+/// One settings file before and after the plan, with the edits that the file still needs.
 pub(super) struct SettingsRepair<'a> {
     sides: &'a Sides<'a>,
     pub before: &'a Settings,
     pub after: &'a Settings,
-    /// All the settings of the earlier side, by where a client starts.
+    /// A cache of all settings files before the plan, keyed by the folder that Claude Code starts
+    /// in.
     earlier: HashMap<Option<PathBuf>, Vec<Settings>>,
     after_rules: OnceCell<HashMap<(Effect, String), &'a Setting>>,
     found: &'a mut Differences,
@@ -55,8 +69,10 @@ pub fn compare(sides: &Sides, name_changes: &NameChanges) -> Differences {
             && cause != Unreadable::Missing
             && sides.may_edit(&path)
         {
-            let diagnostic =
-                Diagnostic::warning(format!("settings could speak of it, but {cause}")).file(&path);
+            let diagnostic = Diagnostic::warning(format!(
+                "a settings file may refer to the old name, but {cause}"
+            ))
+            .file(&path);
             found
                 .holds
                 .extend(list.values().map(|it| (it.source.clone(), invalid(diagnostic.clone()))));
@@ -100,8 +116,9 @@ impl<'a> SettingsRepair<'a> {
         }
     }
 
-    /// Notes that `item` must be added, for the rule at `span` of the earlier side to go on applying to `source`.
-    /// Returns whether it can be added here.
+    /// Reports that the text `item` must be added to this settings file, so that the old setting at
+    /// `span` still applies to the file `source`. The report becomes a hold unless a repair adds
+    /// `item`. Returns whether this settings file may be edited.
     pub fn needs(
         &mut self,
         source: &Path,
@@ -115,11 +132,12 @@ impl<'a> SettingsRepair<'a> {
             "outside this scope"
         };
         let diagnostic =
-            Diagnostic::warning(format!("a setting {place} would no longer apply to it"));
+            Diagnostic::warning(format!("a setting {place} would no longer apply after the move"));
         let diagnostic = diagnostic.at(&self.before.path, self.before.text(), span.clone());
         let hold = Hold::new(
             HoldKind::OutsideSetting,
-            diagnostic.help(format!("add `{item}` there, and run the command again")),
+            diagnostic
+                .help(format!("add `{item}` to that settings file, and run the command again")),
         );
         self.found
             .unless_repaired
@@ -128,12 +146,13 @@ impl<'a> SettingsRepair<'a> {
     }
 
     fn would_apply(&mut self, source: &Path, name: &str, span: &Range<usize>, is_protective: bool) {
-        let diagnostic =
-            Diagnostic::warning(format!("as `{name}`, a setting would start to apply to it"));
+        let diagnostic = Diagnostic::warning(format!(
+            "an existing setting would start to apply to the new name `{name}`"
+        ));
         let diagnostic = diagnostic.at(&self.after.path, self.after.text(), span.clone());
         let hold = Hold::new(
             HoldKind::SettingWouldApply,
-            diagnostic.help("change that setting, or give it another name"),
+            diagnostic.help("change that setting, or choose another name"),
         );
         self.found
             .holds
@@ -151,7 +170,8 @@ impl<'a> SettingsRepair<'a> {
         self.edits += 1;
     }
 
-    /// Adds `rule` after `neighbour` where the later side still has that, and else at the end of its list.
+    /// Inserts `rule` right after the rule `neighbour`. If the planned settings no longer contain
+    /// `neighbour`, appends `rule` to the list for `effect`.
     pub fn add_rule(&mut self, effect: Effect, neighbour: Option<&Setting>, rule: &str) {
         let rules = self.after_rules.get_or_init(|| {
             self.after
@@ -187,14 +207,13 @@ impl<'a> SettingsRepair<'a> {
     ) {
         let (old, new) = (&it.before.name, &it.after.name);
         if let Some(span) = self.before.flaw.clone().filter(|_| self.before.text().contains(old)) {
-            let diagnostic = Diagnostic::warning("settings that name it are not valid JSON").at(
-                &self.before.path,
-                self.before.text(),
-                span,
-            );
+            let diagnostic =
+                Diagnostic::warning("a settings file that mentions the old name is not valid JSON")
+                    .at(&self.before.path, self.before.text(), span);
             return self.found.holds.push((it.source.clone(), invalid(diagnostic)));
         }
-        // Personal settings also speak of other projects' commands, which cannot be seen from here.
+        // Keep the old setting if another command may still need it. Personal settings also apply
+        // in projects that we cannot see, so a personal setting that restricts is always kept.
         let others_have_old =
             all.names.get(old).is_some_and(|texts| texts.iter().any(|text| *text != it.text));
         let is_personal = self.before.scope == ScopeKind::Personal;
@@ -206,19 +225,21 @@ impl<'a> SettingsRepair<'a> {
         if old == new {
             return;
         }
-        // The client ignores overrides for plugins.
+        // Claude Code ignores `skillOverrides` for a plugin's skills.
         let (before, after) = (self.before.override_for(old), self.after.override_for(new));
         match (before, after) {
             (Some((key, value)), _) if it.joins_plugin && value != "on" => {
                 let diagnostic = Diagnostic::warning("`skillOverrides` does not apply in a plugin")
                     .at(&self.before.path, self.before.text(), key.span.clone());
-                let hold = Hold::new(HoldKind::OutsideSetting, diagnostic)
-                    .by_hand("say that in its frontmatter, or remove the setting");
+                let hold = Hold::new(HoldKind::OutsideSetting, diagnostic).by_hand(
+                    "put the equivalent setting in the skill's frontmatter, or remove the override",
+                );
                 self.found.holds.push((it.source.clone(), hold));
             }
             _ if it.start.is_none() || it.joins_plugin => {}
             (_, Some((key, later))) => {
-                // Where this file is silent on the old name, another may speak, and be overruled under the new one.
+                // If this file has no override for the old name, another settings file may have
+                // one. Compare with the override that was actually in effect.
                 let earlier = before
                     .map_or_else(|| self.override_in_force(it), |(_, value)| value.to_owned());
                 if earlier != later {
@@ -237,7 +258,7 @@ impl<'a> SettingsRepair<'a> {
         }
 
         let runs = |matcher: &Setting, name| hook_matches(&matcher.text, name);
-        // A hook's place among its kind tells which it is.
+        // Pair old and new hooks by index.
         let is_paired = self.before.matchers.len() == self.after.matchers.len();
         for (before, after) in
             self.before.matchers.iter().zip(&self.after.matchers).filter(|_| is_paired)
@@ -257,7 +278,8 @@ impl<'a> SettingsRepair<'a> {
         }
     }
 
-    /// What the strongest settings that override the old name set it to.
+    /// Returns the `skillOverrides` value for the old name, from the settings file with the highest
+    /// precedence that sets one. The default is "on".
     fn override_in_force(&mut self, it: &NameChange) -> String {
         let sides = self.sides;
         let earlier = self.earlier.entry(it.start.clone()).or_insert_with(|| {
@@ -286,7 +308,8 @@ impl<'a> SettingsRepair<'a> {
             near.into_iter().filter_map(|rule| Some((rule, SkillRule::parse(&rule.text)?)))
         };
         let new = &it.after.name;
-        // Of all names, those that a rule with this name or pattern could match.
+        // Returns the slash names that a rule's pattern could match: the names that start with the
+        // text before the pattern's first `*`.
         let names = |typed: &str| {
             let start = typed.split('*').next().unwrap_or_default().to_owned();
             let onward = all.names.range(start.clone()..).map(|(name, _)| name.as_str());
@@ -323,7 +346,8 @@ impl<'a> SettingsRepair<'a> {
         }
     }
 
-    /// Gives `new` the value that `key` of the earlier side has, among `properties` of the later one.
+    /// Makes the planned JSON object `properties` map the name `new` to `value`, as the old `key`
+    /// did. Renames the old key if possible, and otherwise adds a second key.
     fn follow_key(
         &mut self,
         source: &Path,
@@ -361,7 +385,8 @@ pub fn opencode_paths(sides: &Sides) -> Vec<(PathBuf, ScopeKind)> {
         .collect()
 }
 
-/// OpenCode goes by `name:`, and of its rules the last that matches counts.
+/// Updates OpenCode's skill permissions for renamed skills. OpenCode identifies a skill by the
+/// `name:` field, and uses the last rule that matches.
 fn opencode_switches(sides: &Sides, found: &mut Differences) {
     for (path, scope) in opencode_paths(sides) {
         let Some([before, after]) =

@@ -1,4 +1,14 @@
-//! Every slash name still runs the same text, wherever the client starts and however a plugin is installed.
+//! Checks that every slash name, such as `/deploy`, runs the same prompt after the plan as before.
+//!
+//! The check lists what Claude Code loads before and after the plan. It does so for each folder
+//! that Claude Code may start in, and for each way to install a plugin. For each name, the file
+//! that runs afterwards must be the file that ran before, or the moved version of that file.
+//!
+//! For example, a personal command `deploy.md` overrides a project command `deploy.md`. If the
+//! project command became a skill, the skill would take precedence and `/deploy` would run a
+//! different prompt. That migration is held.
+//!
+//! This check also records the names that change, for the `name_rules` check.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,7 +24,7 @@ use crate::plan::{Hold, HoldKind, Remedy};
 use crate::view::names::{Claim, Names};
 use crate::view::{Entry, Scope, ScopeKind, View, Workspace};
 
-/// The keys that no move has a reason to touch.
+/// Frontmatter keys whose values must be the same after a move.
 const SETTINGS: [&str; 9] = [
     "disable-model-invocation",
     "user-invocable",
@@ -26,38 +36,42 @@ const SETTINGS: [&str; 9] = [
     "shell",
     "arguments",
 ];
-/// The keys that protect, and whose paths and names a move may rewrite.
+/// Frontmatter keys that restrict a skill. A move may rewrite paths and names in their values, but
+/// must not add or remove these keys.
 const WITH_PATHS: [&str; 3] = ["hooks", "disallowed-tools", "disallowedTools"];
 
-/// What became of the names, for the rules that speak of them.
+/// The slash names that a plan changes. The `name_rules` check uses this to update settings.
 #[derive(Default)]
 pub struct NameChanges {
     pub list: Vec<NameChange>,
-    /// Every name afterwards, with the texts that ask for it, by where they were.
+    /// Maps every slash name that exists after the plan to the files that use the name. Each file
+    /// is identified by its path before the plan.
     pub names: BTreeMap<String, HashSet<PathBuf>>,
     pub listing_losses: Vec<ListingLoss>,
 }
 
-/// A text whose names change.
+/// A command or skill whose slash names change.
 pub struct NameChange {
-    /// As the plan names it.
+    /// The file's old path, as the plan recorded it. The path may go through symlinks.
     pub source: PathBuf,
-    /// Where it really was.
+    /// The file's old path with symlinks resolved.
     pub text: PathBuf,
     pub before: Claim,
     pub after: Claim,
     pub keeps_source: bool,
     pub joins_plugin: bool,
-    /// Where the client starts. `None` in a plugin, which may be enabled anywhere.
+    /// The folder that Claude Code is started in. `None` for a plugin, which may be enabled in any
+    /// folder.
     pub start: Option<PathBuf>,
 }
 
-/// What one client loads, before and after.
+/// The commands and skills that one Claude Code session loads, before and after the plan.
 pub(super) struct Loaded<'a> {
     pub sides: &'a Sides<'a>,
     pub before: View<'a>,
     pub after: View<'a>,
-    /// The plugin afterwards, where it is loaded alone.
+    /// The plugin as it is after the plan, when this comparison is of a single plugin. Otherwise
+    /// `None`.
     pub plugin: Option<&'a Scope>,
     by_destination: &'a HashMap<&'a std::ffi::OsStr, &'a Carried>,
     pub by_source: &'a HashMap<&'a std::ffi::OsStr, &'a Carried>,
@@ -125,7 +139,8 @@ pub fn compare(sides: &Sides, name_changes: &mut NameChanges) -> Differences {
     found
 }
 
-/// What a client that starts in `start` loads on one side.
+/// Returns the scopes that Claude Code loads when started in `start`. `side` is the workspace
+/// either before or after the plan.
 fn scopes(sides: &Sides, side: &Workspace, start: &Path) -> Vec<Scope> {
     if sides.plan.intent.surroundings.other_projects.contains(start) {
         return [Scope::managed()]
@@ -156,7 +171,8 @@ impl Loaded<'_> {
         self.by_destination.get(entry.real_path().as_os_str()).or_else(by_place).copied()
     }
 
-    /// Where the text of an entry of the later view was before.
+    /// Takes a command or skill from after the plan, and returns the real path that its file had
+    /// before the plan.
     pub fn text_of<'e>(&'e self, entry: &'e Entry) -> &'e Path {
         self.by_destination
             .get(entry.real_path().as_os_str())
@@ -191,7 +207,8 @@ impl Loaded<'_> {
             .rev()
             .map(|(index, it)| ((it.real_path().as_os_str(), &it.scope.namespace), index))
             .collect();
-        // One file may load as a project's and as a plugin's.
+        // The same file can load twice, as a project skill and as a plugin skill. So entries are
+        // matched by path and plugin name, unless the file changes scope.
         let intent = &self.sides.plan.intent;
         let by_text = |text: &Path| {
             self.before
@@ -210,7 +227,8 @@ impl Loaded<'_> {
                 &self.before.entries[claimants[0]],
                 names_after.winner(name).map(|it| &self.after.entries[it]),
             );
-            // Beside other scopes, a plugin's name without its prefix is only a convenience.
+            // When a plugin loads together with other scopes, only its full `/plugin:name` must
+            // keep working. The short `/name` is just a shortcut.
             let is_promised = start.is_none() || name.starts_with(&old.scope.slash_name(""));
             is_promised && new.map(|it| self.text_of(it)) != Some(old.real_path())
         });
@@ -235,7 +253,8 @@ impl Loaded<'_> {
         });
         let is_explained =
             layout::keep_loading(self, &unloaded.collect::<Vec<_>>(), &unexpected, found);
-        // The user cannot see what a name that is given up would run in another project.
+        // A name that the user gives up may start to run a different file in another project. The
+        // user would not notice that from here, so the change is held.
         let is_out_of_sight = start.as_ref().is_some_and(|start| {
             self.sides.plan.intent.surroundings.other_projects.contains(start)
         });
@@ -290,8 +309,12 @@ impl Loaded<'_> {
                 && !self.gives_up_names(old)
             {
                 let diagnostic =
-                    Diagnostic::warning(format!("{} hides it", self.the(rival))).file(&source);
-                let note = format!("as a skill it would start to run, as `/{}`", after.name);
+                    Diagnostic::warning(format!("{} overrides this command", self.the(rival)))
+                        .file(&source);
+                let note = format!(
+                    "once migrated, the command would no longer be overridden and would run as `/{}`",
+                    after.name
+                );
                 found.holds.push((
                     source.clone(),
                     Hold::new(HoldKind::WinnerChanges, diagnostic).note(note),
@@ -312,7 +335,8 @@ impl Loaded<'_> {
         }
     }
 
-    /// A name that a moved text gains, or a setting that it has another value for.
+    /// Describes a side effect of moving a command or skill: an extra slash name, or a changed
+    /// frontmatter setting. Returns `None` if there is no side effect.
     fn unasked_change(
         &self,
         [old, new]: [&Entry; 2],
@@ -323,14 +347,16 @@ impl Loaded<'_> {
             return None;
         }
         let keeps_names = !self.gives_up_names(old) && !intent.leaves_scope(old.real_path());
-        // A project's skill needs its `name:`, even if a plugin publishes it too. The migration says what that adds.
+        // A skill in `.claude/skills` needs its `name:` field even if a plugin also publishes the
+        // skill. The field gives the plugin an extra slash name, which the migration already
+        // reports.
         let is_projects_too = paths::parent(new.folder()).ends_with(".claude/skills")
             && new.scope.kind == ScopeKind::Plugin;
         let is_gained = |alias: &&String| {
             before.names().all(|name| name != *alias) && !(is_projects_too && **alias == new.name)
         };
         if let Some(gained) = after.aliases.iter().filter(|_| keeps_names).find(is_gained) {
-            return Some(format!("it would also answer to `/{gained}`"));
+            return Some(format!("the skill would gain the extra slash name `/{gained}`"));
         }
         let (earlier, later) = (old.frontmatter()?, new.frontmatter()?);
         let is_changed = |key: &&str| {
@@ -339,30 +365,28 @@ impl Loaded<'_> {
         };
         let changed = SETTINGS.into_iter().chain(WITH_PATHS).find(is_changed);
         let changed = changed.or((old.is_dormant() != new.is_dormant()).then_some("paths"))?;
-        Some(format!("its `{changed}` would have another effect"))
+        Some(format!("the frontmatter key `{changed}` would have a different effect"))
     }
 
-    /// `name` went from `old` to `new`: holds the text whose change did that.
+    /// Builds the hold for a slash name that ran `old` and would now run `new`, or nothing. The
+    /// hold is put on the changed file that causes the difference.
     fn blame(&self, name: &str, old: &Entry, new: Option<&Entry>) -> Option<(PathBuf, Hold)> {
         let is_changed = |it: &&Entry| self.sides.after.tree.is_planned(&it.path);
         let taker = new
             .filter(is_changed)
             .map(|it| self.carried_to(it).map_or(&it.path, |carried| &carried.from));
-        let as_what = if new.filter(is_changed).is_none_or(|it| self.carried_to(it).is_some())
-            && self.becomes_skill(taker.unwrap_or(&old.path))
-        {
-            "as a skill "
-        } else {
-            ""
-        };
+        let is_new_skill =
+            new.filter(is_changed).is_none_or(|entry| self.carried_to(entry).is_some())
+                && self.becomes_skill(taker.unwrap_or(&old.path));
+        let subject = if is_new_skill { "the new skill" } else { "the changed file" };
         let (source, cause) = match (taker, new) {
             (Some(source), _) => {
-                (source, format!("{as_what}it would take `/{name}` from {}", self.the(old)))
+                (source, format!("{subject} would take `/{name}` from {}", self.the(old)))
             }
             (None, Some(new)) => {
-                (&old.path, format!("{as_what}it would lose `/{name}` to {}", self.the(new)))
+                (&old.path, format!("{subject} would lose `/{name}` to {}", self.the(new)))
             }
-            (None, None) => (&old.path, format!("{as_what}it would no longer answer to `/{name}`")),
+            (None, None) => (&old.path, format!("{subject} would no longer run as `/{name}`")),
         };
         let hold = Hold::new(HoldKind::WinnerChanges, Diagnostic::warning(cause).file(source));
         Some((source.clone(), if new.is_some() { hold } else { hold.without(Remedy::Rename) }))

@@ -1,4 +1,13 @@
-//! A path that a skill needs leads to the same file afterwards, wherever the skill runs, and its injections still run.
+//! Checks that a skill can still find everything it needs after a move.
+//!
+//! A "need" is something that a skill refers to, such as a script, a linked file or a subagent. The
+//! check resolves each need before and after the plan. Both must point to the same file, allowing
+//! for that file's own move. The mover has already rewritten the paths, so this check catches the
+//! paths that the mover could not fix.
+//!
+//! For example, a project skill has the injection ``!`scripts/status.sh` ``. After a move to the
+//! personal scope, the skill also runs in projects that have no such script, so the move is held. A
+//! path that is only mentioned in prose gets at most a warning.
 
 use std::cell::LazyCell;
 use std::ffi::OsStr;
@@ -17,11 +26,12 @@ use crate::view::needs::{
 };
 use crate::view::{ScopeKind, View, Workspace};
 
-/// Files that a skill may expect in any project.
+/// Files that most projects have. A personal skill or a plugin can refer to these files without a
+/// warning.
 const IN_ANY_PROJECT: &str = "README.md CLAUDE.md AGENTS.md CHANGELOG.md CONTRIBUTING.md package.json tsconfig.json \
                               Cargo.toml pyproject.toml requirements.txt go.mod Makefile .gitignore .git";
 
-/// One file on one side of the plan.
+/// A file and the needs found in the file, either before or after the plan.
 pub struct Version {
     pub site: Site,
     pub file: TextFile,
@@ -31,7 +41,7 @@ pub struct Version {
 struct Comparison<'a> {
     sides: &'a Sides<'a>,
     sites: [Sites<'a>; 2],
-    /// What leaves its place, by that place.
+    /// The files and folders that the plan moves, keyed by their old real path.
     moved: HashMap<&'a OsStr, &'a Carried>,
     moving_names: MovingNames,
 }
@@ -166,7 +176,9 @@ impl Comparison<'_> {
         }
     }
 
-    /// After a `cd` or an unknown variable, a path with the name of something that moves is taken to lead there.
+    /// Handles paths that cannot be resolved, because they come after a `cd` or start with an
+    /// unknown variable. If such a path matches the end of a moved file's path, assume that it
+    /// refers to that file, and hold the move unless the path was updated.
     fn hold_unresolved(
         &self,
         affected: &[&PathNeed],
@@ -199,7 +211,9 @@ impl Comparison<'_> {
         }
     }
 
-    /// A folder of commands has other content once they are skills, and no rewriting makes up for that.
+    /// Holds each migrating command in `folder`, which a hook or an injection reads as a whole. The
+    /// commands would be missing from that folder, and rewriting the path cannot fix that. Returns
+    /// whether any hold was added.
     fn hold_for_emptied_folder(
         &self,
         old: &Version,
@@ -217,7 +231,7 @@ impl Comparison<'_> {
         for carried in leaving.filter(is_migrated).filter(|carried| !carried.to.starts_with(folder))
         {
             let cause = format!(
-                "{} reads `{}`, which it would leave",
+                "{} reads `{}`, and the command would move out of that folder",
                 need.place.with_article(),
                 self.show(folder)
             );
@@ -228,7 +242,9 @@ impl Comparison<'_> {
         found.holds.len() > count
     }
 
-    /// The model can work around a wrong path in prose, so that is only a warning.
+    /// Reports a path that would no longer point to its file. A path that Claude Code uses
+    /// automatically, as in a hook, holds the change. A path in prose gets only a warning, because
+    /// the model can usually find the file anyway.
     fn report_broken(
         &self,
         old: &Version,
@@ -242,7 +258,8 @@ impl Comparison<'_> {
             format!("{} would no longer find `{}`", need.place.with_article(), self.show(wanted));
         let diagnostic =
             Diagnostic::warning(message).at(&old.site.file, &old.file.text, need.span.clone());
-        // The mover has reported what still refers to a removed skill, and what a migration leaves for a person to edit.
+        // Do not report the same path twice. The mover already reports references to a removed
+        // skill, and the paths that a migration leaves for the user to edit.
         let is_news = !is_removed && !self.sides.plan.intent.migrates_commands();
         let is_certain = need.is_run()
             || need.place == Place::Link
@@ -255,7 +272,8 @@ impl Comparison<'_> {
         }
     }
 
-    /// The need still resolves here, but a personal skill and a plugin also run where that file is not.
+    /// Reports a path that still works in this project, but would fail elsewhere. A personal skill
+    /// or a plugin also runs in other projects, which do not have the file.
     fn report_absent_elsewhere(
         &self,
         old: &Version,
@@ -283,7 +301,7 @@ impl Comparison<'_> {
             need.place.with_article(),
             self.show(&target.path)
         );
-        let help = "first move that file into the skill's folder, or move its skill along";
+        let help = "first move that file into the skill's folder, or also move the skill that contains the file";
         if need.place.is_automatic() || is_tooling && need.is_run() {
             let earlier = old.needs.paths.iter().find(|old| {
                 old.place == need.place && old.path.ends_with(paths::file_name(&target.path))
@@ -302,12 +320,13 @@ impl Comparison<'_> {
             found.notes.push(
                 warning
                     .at(&new.site.file, &new.file.text, need.span.clone())
-                    .help("put that file in the skill"),
+                    .help("move that file into the skill's folder"),
             );
         }
     }
 
-    /// A skill, a subagent or an MCP server that the old scope defines does not move with the skill.
+    /// Reports the other skills, subagents and MCP servers that a skill uses by name, and that stay
+    /// behind in the old scope when the skill moves.
     fn compare_names(&self, old: &Version, new: &Version, found: &mut Differences) {
         let before = NameResolver::new(self.sides.before, &old.site.scope);
         let after = NameResolver::new(&self.sides.after, &new.site.scope);
@@ -331,20 +350,22 @@ impl Comparison<'_> {
                 {
                     "only this project has"
                 }
-                NameResolution::Unknown => "it would no longer find",
+                NameResolution::Unknown => "would not be available in the new scope",
                 _ => continue,
             };
             let message =
-                format!("it uses the {} `{}`, which {whose}", need.kind.name(), need.name);
+                format!("the skill uses the {} `{}`, which {whose}", need.kind.name(), need.name);
             let diagnostic =
                 Diagnostic::warning(message).at(&old.site.file, &old.file.text, need.span.clone());
-            let diagnostic = diagnostic
-                .help(format!("give its new scope a copy of what `{}` defines", self.show(&file)));
+            let diagnostic = diagnostic.help(format!(
+                "copy the definition in `{}` to the skill's new scope",
+                self.show(&file)
+            ));
             if need.kind == NameKind::ForkAgent {
                 let hold = Hold::new(HoldKind::NeedBreaks, diagnostic);
                 found.holds.push((
                     old.site.file.clone(),
-                    hold.note("without its subagent, a fork has tools that write"),
+                    hold.note("without that subagent, a `context: fork` skill runs with tools that can write files"),
                 ));
             } else if found.notes.iter().all(|note| note.message != diagnostic.message) {
                 found.notes.push(Diagnostic {
@@ -360,7 +381,8 @@ impl Comparison<'_> {
     }
 }
 
-/// A grant only matters through the commands that it covers.
+/// Whether to compare this path before and after the plan. Vague paths are skipped. So are paths in
+/// `allowed-tools`, because the `grants` check tests those rules against the actual commands.
 fn is_compared(need: &PathNeed) -> bool {
     need.place != Place::Grant && !need.is_vague()
 }

@@ -1,4 +1,8 @@
-//! Claude Code updates an installed plugin that has a `version` only when that version changes.
+//! Reminds a plugin's author to raise the plugin's version.
+//!
+//! If a plugin declares a `version`, Claude Code updates installed copies only when that version
+//! changes. For example, users who installed version 1.0.0 would not get a migrated skill until the
+//! author publishes 1.0.1.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +13,8 @@ use crate::syntax::json;
 use crate::view::Scope;
 use crate::view::manifest::{self, MANIFEST};
 
-/// A note for each such plugin whose commands or skills change.
+/// Returns a note for each plugin that declares a `version` and whose commands or skills the plan
+/// changes.
 pub fn compare(sides: &Sides) -> Differences {
     let plugins = sides
         .plan
@@ -50,6 +55,6 @@ fn note(sides: &Sides, plugin: &Scope) -> Option<Diagnostic> {
             &source,
             json::span(&version.value),
         );
-        Some(note.help("raise `version` before you publish it"))
+        Some(note.help("raise `version` before you publish the plugin"))
     })
 }

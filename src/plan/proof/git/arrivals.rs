@@ -1,4 +1,9 @@
-//! The moves that no ignore rule or filter can make safe.
+//! Holds the moves that no new line in `.gitignore` or `.gitattributes` can make safe:
+//!
+//! - git fails, so there is no way to tell what git would commit;
+//! - the file is marked skip-worktree or assume-unchanged, and the new file would lose that mark;
+//! - the file belongs to another repository, such as a submodule;
+//! - the file contains credentials, and enters a repository that would commit the file.
 
 use super::{Route, RouteKind};
 use crate::base::diagnostic::Diagnostic;
@@ -10,7 +15,8 @@ use crate::plan::{Hold, HoldKind};
 use crate::syntax::quote;
 use crate::view::GitIgnored;
 
-/// This runs after the repairs, which may have made git ignore a file with credentials.
+/// Returns a hold for each unsafe move. Call this after the `.gitignore` repairs, because a file
+/// with credentials is safe once a repair makes git ignore it.
 pub fn compare(sides: &Sides) -> Differences {
     let (mut found, mut ignored_after) = (Differences::default(), GitIgnored::new(&sides.after));
     for file in sides.carried.iter().filter(|moved| !moved.is_folder) {
@@ -32,12 +38,12 @@ fn hold(kind: HoldKind, file: &Carried, cause: impl Into<String>, help: impl Int
 
 fn git_failure(file: &Carried, route: &Route) -> Option<Hold> {
     let cause = route.source.failure().or(route.target.failure())?;
-    let cause = format!("git does not say whether it would commit it: {cause}");
+    let cause = format!("git failed when asked whether it would commit the file: {cause}");
     Some(hold(
         HoldKind::GitUnknown,
         file,
         cause,
-        "see that `git status` works here, and run the command again",
+        "make sure that `git status` works here, and run the command again",
     ))
 }
 
@@ -54,7 +60,8 @@ fn overlooked_edits(sides: &Sides, file: &Carried, route: &Route) -> Option<Hold
             (format!("git -C {}", workspace.shell_word(top)), paths::relative(&file.real, top))
         }
     };
-    // Given both flags at once, git clears only one.
+    // Use a separate command for each flag. When `git update-index` is given both flags at once, it
+    // clears only one of them.
     let flags =
         [(skip_worktree, "--no-skip-worktree"), (assume_unchanged, "--no-assume-unchanged")];
     let command =
@@ -62,11 +69,12 @@ fn overlooked_edits(sides: &Sides, file: &Carried, route: &Route) -> Option<Hold
     let commands: Vec<String> =
         flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| command(flag)).collect();
     let help = format!("to let git see those edits, run `{}`", commands.join(" && "));
-    let cause = "git is told to overlook its edits, and would commit them in a new file";
+    let cause = "git is set to skip local edits to the file, but would commit them after the move";
     file.leaves.then(|| hold(HoldKind::GitOverlooks, file, cause, help))
 }
 
-/// Only a move between scopes is meant to take a file out of its repository.
+/// Holds a move that would take a file out of a nested repository, such as a submodule. Only an
+/// undo or a move between scopes is allowed to take a file out of its repository.
 fn other_repository(sides: &Sides, file: &Carried, route: &Route) -> Option<Hold> {
     let root = &sides.plan.root;
     let is_nearby = file.real.starts_with(&route.target.top) || file.real.starts_with(&root.folder);
@@ -78,10 +86,15 @@ fn other_repository(sides: &Sides, file: &Carried, route: &Route) -> Option<Hold
         && !is_meant)
         .then(|| {
             let cause = format!(
-                "it belongs to the repository in `{}`",
+                "the file belongs to the repository in `{}`",
                 sides.before.show(&route.source.top)
             );
-            hold(HoldKind::OtherRepository, file, cause, "move it in that repository")
+            hold(
+                HoldKind::OtherRepository,
+                file,
+                cause,
+                "move the file from inside that repository",
+            )
         })
 }
 
@@ -101,7 +114,8 @@ fn new_credentials(
             "`{}` contains credentials, and git would commit them",
             sides.before.show(&file.from)
         );
-        let help = format!("take them out, or have git ignore `{}`", sides.before.show(&file.to));
+        let help =
+            format!("remove the credentials, or have git ignore `{}`", sides.before.show(&file.to));
         hold(HoldKind::Credentials, file, cause, help)
     })
 }

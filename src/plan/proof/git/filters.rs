@@ -1,4 +1,15 @@
-//! A file keeps the filter that git passed it through, such as git-crypt's, and gains one that its destination sets.
+//! Checks that a moved file keeps its git filter, such as git-crypt or LFS.
+//!
+//! Without its filter, an encrypted file would be committed as plain text. The repair adds a line
+//! for the new path to `.gitattributes`. For example, when `commands/deploy.md` becomes a skill:
+//!
+//! ```text
+//! existing line   .claude/commands/** filter=git-crypt
+//! added line      /.claude/skills/deploy/SKILL.md filter=git-crypt
+//! ```
+//!
+//! A file that had no filter gets the filter that applies at its destination. If the source and the
+//! destination have different filters, the move is held.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -19,7 +30,7 @@ struct FilterProof<'a> {
     sides: &'a Sides<'a>,
     before: FiltersByRepository<'a>,
     after: FiltersByRepository<'a>,
-    /// By the folder of their `.gitattributes`.
+    /// The lines to add, keyed by the folder of the `.gitattributes` file that gets them.
     added: BTreeMap<PathBuf, Vec<NewLine>>,
     found: Differences,
 }
@@ -34,7 +45,8 @@ impl<'a> FiltersByRepository<'a> {
     }
 }
 
-/// Gives each moved folder the filters for the files that are made in it later.
+/// Copies the filter rules of each moved folder to the folder's new path, so that files created in
+/// the folder later are filtered too.
 pub fn follow_folders(sides: &Sides) -> Differences {
     let mut proof = FilterProof::new(sides);
     sides.moved_folders().for_each(|folder| proof.follow_folder(folder));
@@ -78,7 +90,8 @@ impl<'a> FilterProof<'a> {
         }
         let mut source = self.before.of(&route.source).rules_inside(&folder.real);
         let destination = self.before.of(&route.target).rules_inside(&folder.to);
-        // A rule for a filter that has no program there would do nothing.
+        // Drop the rules for filters that the destination repository has not configured, since git
+        // would ignore those rules.
         let can_apply = |name: &String| {
             route.kind == RouteKind::WithinRepository || route.target.has_filter(name)
         };
@@ -90,7 +103,8 @@ impl<'a> FilterProof<'a> {
         }
         self.hold_unless_repaired(
             folder,
-            "git would commit the files that are made in it later without their filter".into(),
+            "git would commit files added to the moved folder later without their git filter"
+                .into(),
         );
         let bases = source.iter().chain(&planned).filter_map(|rule| Some(&*rule.place.as_ref()?.0));
         let base = self.base_for(&folder.to, bases, &route).unwrap_or(&folder.to);
@@ -113,7 +127,8 @@ impl<'a> FilterProof<'a> {
             is_unneeded || sides.undoes_gain(name, &file.real)
         };
         let old = old.filter(|filter| !filter.name.as_deref().is_some_and(is_given_up));
-        // Within one repository, a skill's own `.gitattributes` goes on overruling the lines above it.
+        // A skill's own `.gitattributes` moves with the skill. Within one repository that file
+        // still overrides the parent folders' lines, so the destination's filter does not matter.
         let is_own = |filter: &Filter| !file.to.starts_with(&filter.folder);
         let comes_along = route.kind == RouteKind::WithinRepository
             && name_of(&old) == name_of(&new)
@@ -130,7 +145,7 @@ impl<'a> FilterProof<'a> {
             }
             (Some(name), at_destination) if has_no_program(name, &route, at_destination) => {
                 let cause = format!(
-                    "git would commit its text without the filter `{name}`, which is not set up there"
+                    "git would commit the file without the filter `{name}`, which the destination repository has not set up"
                 );
                 let help = format!(
                     "set that filter up in `{}`, or have git ignore the file there",
@@ -151,7 +166,7 @@ impl<'a> FilterProof<'a> {
         if name_of(&new) != Some(name) {
             self.hold_unless_repaired(
                 file,
-                format!("git would commit its text without the filter `{name}`"),
+                format!("git would commit the file without the filter `{name}`"),
             );
             let bases = old.iter().chain(&new).map(|filter| &*filter.folder);
             let base = self.base_for(&file.to, bases, &route).unwrap_or(paths::parent(&file.to));
@@ -159,8 +174,9 @@ impl<'a> FilterProof<'a> {
         }
     }
 
-    /// The folder whose `.gitattributes` gets a line for `path`: of the `bases` above it, the one whose lines win. `None`
-    /// if the line belongs in the skill itself.
+    /// Chooses the folder whose `.gitattributes` gets the new line for `path`. The choice is the
+    /// deepest of `bases` that contains `path`, because deeper files take precedence. Returns
+    /// `None` if the line should go in the skill's own folder instead.
     fn base_for<'p>(
         &self,
         path: &Path,
@@ -183,7 +199,7 @@ impl<'a> FilterProof<'a> {
 
     fn hold_unless_repaired(&mut self, moved: &Carried, cause: String) {
         let help = format!(
-            "give `{}` the same attributes, and run the command again",
+            "give `{}` the same git attributes as the old path, and run the command again",
             self.sides.before.show(&moved.to)
         );
         self.found.unless_repaired.push(hold(moved, cause, help));
@@ -191,15 +207,18 @@ impl<'a> FilterProof<'a> {
 
     fn hold_for_two_filters(&mut self, moved: &Carried, old: &str, new: &str) {
         let cause = format!(
-            "git passes it through the filter `{old}`, and its new place has the filter `{new}`"
+            "the file uses the git filter `{old}`, but its new path uses the filter `{new}`"
         );
-        let help =
-            format!("choose one for `{}` in `.gitattributes`", self.sides.before.show(&moved.to));
+        let help = format!(
+            "choose one filter for `{}` in `.gitattributes`",
+            self.sides.before.show(&moved.to)
+        );
         self.found.holds.push(hold(moved, cause, help));
     }
 }
 
-/// Each repository has its own configuration, in which a filter's name may mean nothing.
+/// Whether the file enters a repository that has not configured the filter `name`. Filters are
+/// configured per repository, and git silently skips a filter that has no configuration.
 fn has_no_program(name: &str, route: &Route, at_destination: Option<&str>) -> bool {
     route.kind == RouteKind::IntoRepository
         && !route.target.has_filter(name)

@@ -1,4 +1,26 @@
-//! Choosing the narrowest lines that make git ignore a path, or stop ignoring it.
+//! The ignore repair: chooses the `.gitignore` lines that make git ignore, or stop ignoring, a
+//! path without affecting other paths.
+//!
+//! To ignore a file, the repair adds the file's exact path to the `.gitignore` that ignored the old
+//! path. The original rule may come from a file that is not committed, such as `.git/info/exclude`.
+//! Then the line goes into a `.gitignore` that also ignores itself, so that teammates never see the
+//! file's name:
+//!
+//! ```text
+//! /.gitignore
+//! /notes.md
+//! ```
+//!
+//! To re-include a file, the repair asks which rule ignores the file, cancels that rule with a `!`
+//! line, and repeats until no rule is left. Git never looks inside an ignored folder, so an ignored
+//! parent folder must be re-included first. The folder's other content is then ignored again. For
+//! example, with the rule `.claude/*` and the new file `.claude/skills/deploy/SKILL.md`:
+//!
+//! ```text
+//! !/.claude/skills/           step 1: re-include the ignored parent folder
+//! /.claude/skills/*           step 1: keep everything in that folder ignored
+//! !/.claude/skills/deploy/    step 2: re-include only this skill
+//! ```
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,11 +35,13 @@ use crate::plan::proof::{Repair, Sides};
 /// The lines to add to the ignore files of one repository.
 pub struct IgnoreLines<'a> {
     sides: &'a Sides<'a>,
-    /// The rules once the plan is applied, with the lines that were added so far.
+    /// The ignore rules as they will be after the plan, including the lines added so far.
     pub after: Ignores<'a>,
-    /// By the folder of their `.gitignore`.
+    /// The lines to add, keyed by the folder of the `.gitignore` file that gets them.
     added: BTreeMap<PathBuf, Vec<NewLine>>,
-    /// The file and the one line that would share all of `skills`, where no ignored skill is in there.
+    /// A `.gitignore` path, and the single line that would re-include the whole `skills` folder.
+    /// Used for a hint to the user. Set only if `skills` was empty, so that the line exposes no
+    /// ignored skill.
     pub shareable: Option<(PathBuf, String)>,
 }
 
@@ -41,15 +65,20 @@ impl<'a> IgnoreLines<'a> {
             .filter_map(|(folder, lines)| self.sides.with_lines(&folder.join(".gitignore"), lines))
     }
 
-    /// Makes `rules`, which came from this repository, the strongest in `folder`. Each goes after its original, where its
-    /// readers expect it, if that works for all of them. Returns whether it does.
+    /// Tries to make `rules` apply inside `folder` by inserting each rule right after the
+    /// `.gitignore` line that it was copied from, where people will look for it.
+    ///
+    /// Returns false and adds nothing if any rule cannot go there, for example because a later line
+    /// would override the rule.
     pub fn add_beside_originals(&mut self, folder: &Path, rules: &[FolderRule<bool>]) -> bool {
         let present = self.after.rules_inside(folder);
         let fits = |rule: &FolderRule<bool>| {
             let Some((base, _)) = &rule.place else { return false };
-            // An edit that the plan has made already may have changed the line numbers.
+            // The rule's line number is only valid if the plan has not edited this `.gitignore`
+            // yet.
             let is_as_read = self.sides.plan.planned(&base.join(".gitignore")).is_none();
-            // Places sort by strength, since their folders all lie on the way to `folder`.
+            // A place is a (folder, line number) pair. All these folders are ancestors of `folder`,
+            // so a greater place means a higher precedence.
             let is_overruled =
                 present.iter().any(|other| other.place > rule.place && other.contradicts(rule));
             folder.starts_with(base) && is_as_read && !is_overruled && self.may_add_to(base)
@@ -66,7 +95,9 @@ impl<'a> IgnoreLines<'a> {
         true
     }
 
-    /// Adds `rules` to the `.gitignore` of `folder` itself. Rules that were not committed go into a file that is not.
+    /// Adds `rules` to the `.gitignore` in `folder`. If any rule came from an uncommitted file,
+    /// such as `.git/info/exclude`, the rules go into a `.gitignore` that git does not commit
+    /// either.
     pub fn add_inside(&mut self, folder: &Path, rules: &[FolderRule<bool>]) {
         let is_private = rules.iter().any(|rule| rule.place.is_none());
         let base = if is_private { self.private_base(folder) } else { folder };
@@ -85,8 +116,11 @@ impl<'a> IgnoreLines<'a> {
         }
     }
 
-    /// The nearest folder at or above `folder` whose `.gitignore` is missing or ignored. No file can overrule an exception in
-    /// one below it, so the search ends at one that has any. Then, or if there is none, it is `folder` itself.
+    /// Finds a folder for rules that must not be committed: the nearest folder at or above `folder`
+    /// whose `.gitignore` is missing or is itself git-ignored. Falls back to `folder`.
+    ///
+    /// The search stops at a `.gitignore` that has a `!` line, because a rule in a higher folder
+    /// could not override that line.
     fn private_base<'p>(&mut self, folder: &'p Path) -> &'p Path {
         let top = self.after.repository.top.clone();
         for base in folder.ancestors().take_while(|base| base.starts_with(&top) && *base != top) {
@@ -102,8 +136,11 @@ impl<'a> IgnoreLines<'a> {
         folder
     }
 
-    /// The line goes into the file that has the `original` rule, where that file applies. Otherwise it goes into a
-    /// `.gitignore` beside the path, so that a rule which was not committed does not become so.
+    /// Adds a line that makes git ignore `path`. `original` is the rule that ignored the old path.
+    ///
+    /// The line goes into the same `.gitignore` as `original`, if that file applies to `path`.
+    /// Otherwise the line goes into a git-ignored `.gitignore` near `path`, so that an uncommitted
+    /// rule stays uncommitted.
     pub fn ignore(&mut self, path: &Path, kind: FileKind, original: &IgnoreRule) {
         let (is_folder, top) = (kind == FileKind::Folder, &self.after.repository.top);
         let applies =
@@ -119,7 +156,8 @@ impl<'a> IgnoreLines<'a> {
                 return;
             }
         }
-        // In a file that is committed, the line would give away the name of a private one.
+        // Prefer a `.gitignore` that git does not commit. A committed line would reveal the name of
+        // the git-ignored file.
         let folder = if is_folder { path } else { self.private_base(paths::parent(path)) };
         if !self.may_add_to(folder) {
             return;
@@ -133,16 +171,10 @@ impl<'a> IgnoreLines<'a> {
         self.add(folder, format!("/{}", pattern::literal(path, folder)));
     }
 
-    /// Stops git from ignoring `file`. Git cannot re-include a file in an ignored folder, so each such folder above it is
-    /// opened, and closed again to everything else. With `.claude/*`, that gives:
+    /// Adds `!` lines until git no longer ignores `file`. The top of this file has an example.
     ///
-    /// ```text
-    /// !/.claude/skills/
-    /// /.claude/skills/*
-    /// !/.claude/skills/deploy/
-    /// ```
-    ///
-    /// Only `skill_folder` stays open, and the other rules still apply inside it.
+    /// `skill_folder` is re-included as a whole, although rules such as `*.log` still apply inside
+    /// it. In every other re-included parent folder, the remaining content is ignored again.
     pub fn reinclude(&mut self, file: &Path, skill_folder: Option<&Path>) {
         for _ in 0..=limits::FOLDER_DEPTH {
             let Some(IgnoreRule { path, folder, .. }) = self.after.rule_for(file, false) else {
@@ -174,8 +206,11 @@ impl<'a> IgnoreLines<'a> {
         }
     }
 
-    /// Ignore files below `base` are stronger than the line there that closes `folder`. They may have exceptions that did
-    /// nothing while the folder was ignored as a whole.
+    /// Keeps the content of `folder` ignored after the folder itself is re-included.
+    ///
+    /// A `.gitignore` deeper than `base` may have `!` lines that had no effect while all of
+    /// `folder` was ignored. Those lines would now override our `/folder/*` line in `base`, so
+    /// `folder` gets its own `/*` line.
     fn overrule_exceptions(&mut self, folder: &Path, base: &Path) {
         let mut stronger = folder.ancestors().take_while(|above| *above != base);
         let has_exception = |above: &Path| {
@@ -184,7 +219,8 @@ impl<'a> IgnoreLines<'a> {
         };
         if stronger.any(has_exception) && self.may_add_to(folder) {
             self.add(folder, "/*".into());
-            // The lines that open the folder are committed, so the one that closes it must be.
+            // Git must commit this new `.gitignore`. Otherwise teammates would get the lines that
+            // re-include the folder, but not the line that ignores the folder's content.
             if !self.sides.after.tree.exists(&folder.join(".gitignore")) {
                 self.add(folder, "!/.gitignore".into());
             }

@@ -1,4 +1,16 @@
-//! What git ignored stays ignored, and so does what its destination ignores.
+//! Checks that a move never makes git commit a file that was git-ignored.
+//!
+//! For each moved file, the check compares the old path with the new path:
+//!
+//! | Old path    | New path    | Result |
+//! |-------------|-------------|--------|
+//! | git-ignored | committable | A new `.gitignore` line ignores the new path. |
+//! | committable | git-ignored | Within one repository, a new `!` line re-includes the file. |
+//! | committable | git-ignored | From outside the repository, the file is ignored, with a note. |
+//!
+//! For example, suppose that `.gitignore` lists `.claude/commands/mine.md` and that command becomes
+//! a skill. The repair adds `/.claude/skills/mine/`. A file with credentials is never re-included.
+//! The `ignore_lines` module chooses the exact lines.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -16,7 +28,7 @@ use crate::plan::proof::{Carried, Differences, SKILL_BY_SKILL, Sides};
 use crate::plan::{Hold, HoldKind};
 use crate::view::GitIgnored;
 
-/// Compares the files that arrive in one repository.
+/// Checks the git-ignore status of the files that the plan puts into one repository.
 struct IgnoreProof<'a> {
     sides: &'a Sides<'a>,
     before: GitIgnored<'a>,
@@ -24,12 +36,17 @@ struct IgnoreProof<'a> {
     found: &'a mut Differences,
 }
 
-/// Stands for a file that is made later.
+/// A made-up file name, used to ask whether git would ignore a file that is added to a folder
+/// later.
 const LATER_FILE: &str = "later-file.md";
+/// The label with which the journal records that a move made a file git-ignored.
 const PROTECTION: &str = "ignored";
 
-/// Gives each moved folder the rules that protect the files made in it later. This runs once, before [`compare`], whose
-/// exceptions for single files it would otherwise take back.
+/// Copies the ignore rules of each moved folder to the folder's new path, so that the rules also
+/// cover files created there later.
+///
+/// Call this once, before [`compare`]. If it ran afterwards, the copied rules would override the
+/// `!` lines that `compare` adds for single files.
 pub fn follow_folders(sides: &Sides) -> Differences {
     let mut folders: BTreeMap<PathBuf, (Arc<Repository>, Vec<&Carried>)> = BTreeMap::new();
     for folder in sides.moved_folders() {
@@ -77,7 +94,8 @@ pub fn compare(sides: &Sides) -> Differences {
     found
 }
 
-/// For a path that git leaves out of commits for another reason than an ignore rule.
+/// Makes a placeholder ignore rule for a path that git does not commit for some other reason, such
+/// as skip-worktree or a sparse checkout. The path can then be treated like any git-ignored path.
 fn stand_in_rule(path: &Path) -> IgnoreRule {
     IgnoreRule { path: path.to_owned(), folder: None, pattern: String::new() }
 }
@@ -96,11 +114,11 @@ impl<'a> IgnoreProof<'a> {
         self.found.repairs.extend(self.lines.repairs());
         let note = |(file, line): (PathBuf, String)| {
             let note = Diagnostic::info(
-                "each skill gets a line of its own, so git will ignore a skill that you add later",
+                "`.gitignore` re-includes each new skill separately, so git will ignore any skill that you add later",
             );
             note.code(SKILL_BY_SKILL)
                 .file(file)
-                .help(format!("to share them all, keep only `{line}` of the new lines"))
+                .help(format!("to share all skills, keep only `{line}` of the new lines"))
         };
         self.found.repair_notes.extend(self.lines.shareable.map(note));
     }
@@ -122,7 +140,9 @@ impl<'a> IgnoreProof<'a> {
         let source = self.before.around(from).rules_inside(from);
         let destination = self.before.around(to).rules_inside(to);
         let mut rules = git::stricter(&source, &destination, &self.lines.after.rules_inside(to));
-        // Where nothing is committed, a project's whole list of rules would be clutter.
+        // Git will commit nothing from the new folder, so copying all of the project's general
+        // rules, such as `**/*.log`, would only add clutter. Keep a general rule only if it matches
+        // a file that is in the folder now.
         if route == RouteKind::OutOfGit || whole_rule.is_some() {
             let files = self
                 .sides
@@ -143,7 +163,8 @@ impl<'a> IgnoreProof<'a> {
             });
         }
         if route != RouteKind::WithinRepository {
-            // Another repository's rules are nothing to commit in this one.
+            // Rules that come from another repository should not be committed in this repository. A
+            // rule without a `place` is written to a git-ignored `.gitignore`.
             rules.iter_mut().for_each(|rule| rule.place = None);
         }
         if !self.lines.add_beside_originals(to, &rules) {
@@ -159,7 +180,8 @@ impl<'a> IgnoreProof<'a> {
             RouteKind::OutOfGit => {
                 is_undo || is_mirror || paths::is_cache(&paths::in_skill(&file.to))
             }
-            // An undo returns the file to a place where `git add` never looked.
+            // An undo restores the file to a path outside the sparse checkout, where `git add`
+            // skips the file anyway.
             _ => is_undo && route.target.is_outside_checkout(&file.to),
         };
         if is_exempt || sides.undoes_gain(PROTECTION, &file.real) {
@@ -189,11 +211,13 @@ impl<'a> IgnoreProof<'a> {
             return self.keep_committable(&file.from, &file.to, skill_folder);
         }
         match rule_at_destination {
-            // Neither side ignores the file, though a rule that came along for later files may match it.
+            // Neither the source nor the destination ignores the file. A rule that was copied along
+            // with the folder may still match the file, so re-include the file if needed.
             None if may_be_reincluded && route.source.top != route.target.top => {
                 self.keep_committable(&file.from, &file.to, None)
             }
-            // Neither an exception that comes along, nor one that opens the skill's folder, may cancel this rule.
+            // The destination ignores the file. Keep the file ignored, even if a `!` line moved
+            // along with the skill or was added to re-include the skill's folder.
             Some(rule)
                 if route.kind == RouteKind::IntoRepository
                     || route.kind == RouteKind::WithinRepository && rule.path != file.to =>
@@ -210,13 +234,15 @@ impl<'a> IgnoreProof<'a> {
         }
     }
 
-    /// The rule that keeps `file` out of a commit where it is now. Where git has another reason, a rule stands for that.
+    /// Returns the ignore rule that keeps `file` out of commits at its old path. If git skips the
+    /// file for another reason, such as skip-worktree, returns a placeholder rule.
     fn protection_at_source(&mut self, file: &Carried, route: &Route) -> Option<IgnoreRule> {
         let is_unseen = match route.source.tracked(&file.real) {
             Some(tracked) => matches!(tracked, Tracked::Overlooked { .. }),
             None => route.source.is_outside_checkout(&file.real),
         };
-        // Git committed only the symlink, and never the text that it points to.
+        // The old path was a symlink to a file outside the repository. Git committed only the
+        // symlink, so the text itself must stay out of commits.
         let is_linked_in = route.kind == RouteKind::IntoRepository
             && self.sides.before.repository_of(&file.from).top == route.target.top
             && !file.real.starts_with(&route.target.top);
@@ -225,7 +251,8 @@ impl<'a> IgnoreProof<'a> {
             .or_else(|| (is_unseen || is_linked_in).then(|| stand_in_rule(&file.real)))
     }
 
-    /// Markdown does not count: it is the text that the user means to share, and `check` reports a secret in it.
+    /// Whether the planned `file` contains credentials. A secret inside ordinary Markdown does not
+    /// count here, because the user wants to share that text and `skill check` reports the secret.
     fn has_credentials(&self, file: &Path) -> bool {
         let Some(Node::File { bytes, .. }) = self.sides.plan.planned(file) else { return false };
         let name = paths::slashed(&paths::in_skill(file));
@@ -236,7 +263,9 @@ impl<'a> IgnoreProof<'a> {
         }
     }
 
-    /// The new folder of the skill that `file` belongs to, if the files made beside it were committable too.
+    /// Returns the new skill folder that contains `file`, if that whole folder may be re-included
+    /// in git. That is allowed only if git would also have committed a new file at the old
+    /// location.
     fn folder_to_open<'f>(&mut self, file: &'f Carried) -> Option<&'f Path> {
         let plan = self.sides.plan;
         let is_new_skill = |folder: &&Path| {
@@ -254,7 +283,8 @@ impl<'a> IgnoreProof<'a> {
         old_rule.is_none().then_some(folder)
     }
 
-    /// A file that we add to a skill is ignored if its SKILL.md is, and committable if that is.
+    /// Gives a file that the plan adds to a skill the same git-ignore status as the skill's
+    /// SKILL.md.
     fn follow_added_file(&mut self, file: &Path) {
         let plan = self.sides.plan;
         if !matches!(plan.planned(file), Some(Node::File { .. }))
@@ -279,7 +309,8 @@ impl<'a> IgnoreProof<'a> {
         }
     }
 
-    /// Says that teammates will not get `file`. A skill that is ignored as a whole gets one note, for its SKILL.md.
+    /// Adds a note if git ignores `file`, because teammates will not get the file. If the whole
+    /// skill is git-ignored, only the SKILL.md gets a note.
     fn note_if_ignored(&mut self, file: &Path) {
         let (root, name) = (&self.sides.plan.root, paths::in_skill(file));
         let Some(rule) = self.lines.after.keeping_out(file) else { return };
@@ -294,7 +325,7 @@ impl<'a> IgnoreProof<'a> {
                 rule.pattern
             ))
             .help(format!(
-                "to share it, add a `!` rule for it to `{}`",
+                "to share the skill, add a `!` rule for it to `{}`",
                 self.sides.before.show(&ignore_file)
             ))
         } else if self.lines.after.keeping_out(&main).is_none() {
@@ -314,14 +345,15 @@ impl<'a> IgnoreProof<'a> {
         }
         if self.lines.after.repository.tracked(file).is_some() {
             let cause = format!(
-                "git ignores it now, but tracks `{}`, and would commit its edits",
+                "git ignores the file now, but tracks the new path `{}` and would commit the file there",
                 self.sides.before.show(file)
             );
             let hold = Hold::new(HoldKind::GitStatus, Diagnostic::warning(cause).file(source));
             return self.found.holds.push((source.into(), hold));
         }
-        let cause = Diagnostic::warning("git ignores it now, and would commit it in its new place")
-            .file(source);
+        let cause =
+            Diagnostic::warning("git ignores the file now, but would commit it at its new path")
+                .file(source);
         let help = format!(
             "have git ignore `{}`, and run the command again",
             self.sides.before.show(file)
@@ -329,7 +361,8 @@ impl<'a> IgnoreProof<'a> {
         self.found
             .unless_repaired
             .push((source.into(), Hold::new(HoldKind::GitStatus, cause).by_hand(help)));
-        // When an ignored command becomes a skill, the files that the skill gains later are ignored too.
+        // When a git-ignored command becomes a skill, ignore the whole skill folder, so that files
+        // added to the skill later are ignored too.
         let (plan, folder) = (self.sides.plan, paths::parent(file));
         if file.ends_with("SKILL.md")
             && plan.planned(folder).is_some()
@@ -343,9 +376,9 @@ impl<'a> IgnoreProof<'a> {
 
     fn keep_committable(&mut self, source: &Path, file: &Path, skill_folder: Option<&Path>) {
         let cause = if self.lines.after.repository.is_outside_checkout(file) {
-            "its new place is outside the sparse checkout"
+            "the file's new path is outside the sparse checkout"
         } else if self.lines.after.keeping_out(file).is_some() {
-            "git would ignore it in its new place"
+            "git would ignore the file at its new path"
         } else {
             return;
         };
@@ -354,7 +387,8 @@ impl<'a> IgnoreProof<'a> {
         self.lines.reinclude(file, skill_folder);
     }
 
-    /// The files that the plan leaves alone stay ignored, whatever it does to the ignore files.
+    /// Checks that the plan's edits to `.gitignore` files do not expose other git-ignored files,
+    /// and adds lines to keep those files ignored.
     fn keep_neighbours_ignored(&mut self, changed: &[&PathBuf]) {
         let top = self.lines.after.repository.top.clone();
         let outermost = changed

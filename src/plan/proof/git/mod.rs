@@ -1,7 +1,10 @@
-//! Protection only grows: a file that moves gets the stricter of what it had from git and what its destination says.
+//! Checks that a move never weakens a file's protection in git. Protection here means being
+//! git-ignored, or passing through a filter such as git-crypt. A moved file keeps the protection of
+//! its old path, and also gets the protection of its new path.
 //!
-//! There is one exception. Text that git would commit stays committable while it moves within one repository, and so do
-//! the files that we add to its skill.
+//! There is one exception. A file that git would commit stays committable when the file moves
+//! within one repository, even if an ignore rule matches the new path. The same goes for files that
+//! the plan adds to that skill.
 
 pub mod arrivals;
 pub mod filters;
@@ -16,7 +19,7 @@ use crate::base::{paths, text};
 use crate::files::Node;
 use crate::files::git::Repository;
 
-/// The repositories that a file leaves and enters.
+/// The source repository and the destination repository of a moved file.
 struct Route {
     source: Arc<Repository>,
     target: Arc<Repository>,
@@ -26,15 +29,18 @@ struct Route {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum RouteKind {
     WithinRepository,
-    /// A project counts as a repository even before `git init`.
+    /// The file enters a repository from outside. A project folder counts as a repository even
+    /// before `git init` is run.
     IntoRepository,
-    /// Nothing commits the file there. It keeps its protection all the same, since it may move on.
+    /// The destination is not in any repository, as with most personal skills. The file still keeps
+    /// its ignore rules and filters, because the file may later move into a repository.
     OutOfGit,
 }
 
-/// A line for a `.gitignore` or a `.gitattributes`.
+/// A line to add to a `.gitignore` or `.gitattributes` file.
 struct NewLine {
-    /// The number of the line that it follows. `None` puts it at the end.
+    /// The number of the existing line to insert after, counting from 1. `None` appends the new
+    /// line to the file.
     after: Option<usize>,
     text: String,
 }
@@ -55,8 +61,9 @@ impl Sides<'_> {
         Route { source, target, kind }
     }
 
-    /// Records in the journal that `file` gained its `protection` from the move itself. An undo may take that away again,
-    /// whereas it keeps a protection that the user added later.
+    /// Returns a hash for the journal, which records that the move gave `file` this `protection`
+    /// (an ignore rule or a filter). An undo may remove a protection that has such a record, but
+    /// keeps any protection that the user added later.
     fn mark_of_gain(&self, protection: &str, file: &Path) -> String {
         mark(protection, &paths::slashed(&paths::relative(file, &self.plan.root.folder)))
     }
@@ -68,7 +75,7 @@ impl Sides<'_> {
             .is_some_and(|undo| undo.known_rules.contains(&self.mark_of_gain(protection, file)))
     }
 
-    /// The file at `path` in the planned tree, with `lines` added.
+    /// Returns a repair that adds `lines` to the file at `path`, creating the file if needed.
     fn with_lines(&self, path: &Path, lines: &[NewLine]) -> Option<Repair> {
         let (bytes, mode) = match (self.after.tree.node(path).ok()?, Node::text("")) {
             (Node::File { bytes, mode }, _) | (Node::Absent, Node::File { bytes, mode }) => {
