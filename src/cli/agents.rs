@@ -1,10 +1,10 @@
-//! The flags that say which agents a command is about.
+//! The `--agent` and `--copy` flags, which several commands share.
 
 use crate::agents::Agent;
 
 #[derive(clap::Args, Clone, Default)]
 pub struct Agents {
-    /// The agent to work for, such as codex, copilot or cursor; repeat for more [default: claude]
+    /// The agent to target, such as codex, copilot or cursor; repeat for more [default: claude]
     #[arg(
         long = "agent",
         value_name = "AGENT",
@@ -14,27 +14,29 @@ pub struct Agents {
     pub given: Vec<Agent>,
 }
 
-/// For commands that write for agents.
+/// The flags of commands that write skills for other agents as well as Claude Code.
 #[derive(clap::Args, Clone, Default)]
 pub struct AgentArgs {
     #[command(flatten)]
     pub chosen: Agents,
 
-    /// Give other agents a copy, where links cannot be made
+    /// Give other agents a copy of the skill instead of a symlink
     #[arg(long)]
     pub copy: bool,
 }
 
 impl Agents {
-    /// Those that were given, in a fixed order.
+    /// Returns the agents given with `--agent`, in a fixed order. Empty if the flag was not used.
     pub fn sorted(&self) -> Vec<Agent> {
         Agent::all().filter(|agent| self.given.contains(agent)).collect()
     }
 
-    /// In a fixed order, and never none.
+    /// Returns the agents given with `--agent`, in a fixed order. Defaults to Claude Code.
     pub fn list(&self) -> Vec<Agent> {
         Agent::all()
-            .filter(|it| self.given.contains(it) || self.given.is_empty() && *it == Agent::CLAUDE)
+            .filter(|agent| {
+                self.given.contains(agent) || self.given.is_empty() && *agent == Agent::CLAUDE
+            })
             .collect()
     }
 }
@@ -44,7 +46,7 @@ impl AgentArgs {
         self.chosen.list()
     }
 
-    /// The flags again, for a command line.
+    /// Turns these options back into flags, for use in a command that is suggested to the user.
     pub fn flags(&self) -> Vec<String> {
         let agents = self.chosen.given.iter().flat_map(|agent| ["--agent".into(), agent.flag()]);
         agents.chain(self.copy.then(|| "--copy".into())).collect()

@@ -8,7 +8,7 @@ use crate::check::{CheckOptions, Fixing, Profile, Rule};
 use crate::plan::HoldKind;
 use crate::ui::findings;
 
-/// Say why a skill will not load, fire or run, and fix it
+/// Find out why a skill will not load, trigger or run, and fix it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -17,61 +17,62 @@ Examples:
   skill check skills/ --strict        Check a folder, and fail on warnings too
   skill check --strict --since main   Fail only on what this branch adds
   skill check --fix                   Apply the fixes that keep behaviour
-  skill check --fix --unsafe --diff   See the others as well
-  skill check --explain cut-value     Read about a rule")]
+  skill check --fix --unsafe --diff   Preview all fixes, even unsafe ones
+  skill check --explain cut-value     Read about a lint rule")]
 pub struct CheckArgs {
-    /// Projects, plugins, folders of skills, skills or commands, by path or name [default: the whole repository]
+    /// Projects, plugins, folders of skills, skills or commands, by path or name [default: the
+    /// whole repository]
     #[arg(value_name = "PATH|NAME")]
     paths: Vec<PathBuf>,
 
-    /// Whose rules apply: Claude Code's, the Agent Skills standard's, or those for upload to claude.ai
+    /// Which lint rules to use: for Claude Code, the Agent Skills standard, or upload to claude.ai
     #[arg(long, value_enum, default_value_t)]
     profile: Profile,
 
     #[command(flatten)]
     agents: Agents,
 
-    /// Exit 1 on warnings too
+    /// Exit with status 1 on warnings as well as errors
     #[arg(long)]
     strict: bool,
 
-    /// Report only the findings that this git revision did not have
+    /// Report only the findings that are new since this git revision
     #[arg(long, value_name = "REF", conflicts_with_all = ["fix", "diff", "hook"])]
     since: Option<String>,
 
-    /// Also show advice: what is true, but breaks nothing
+    /// Also show advice: suggestions about things that are not broken
     #[arg(long)]
     advice: bool,
 
-    /// Silence a rule
+    /// Turn off a lint rule
     #[arg(long, value_name = "RULE", value_parser = Rule::named, value_delimiter = ',')]
     allow: Vec<Rule>,
 
-    /// Succeed where there is no skill or command to check
+    /// Succeed even if there is no skill or command to check
     #[arg(long)]
     allow_empty: bool,
 
-    /// Apply the fixes that keep behaviour
+    /// Apply the fixes that do not change how a skill behaves
     #[arg(long)]
     fix: bool,
 
-    /// With --fix: also apply those that change it
+    /// With --fix: also apply the fixes that change how a skill behaves
     #[arg(long = "unsafe", requires = "fix")]
     is_unsafe: bool,
 
-    /// Explain a lint rule, or the code of a held command
+    /// Explain a lint rule, or a code that `skill migrate` printed for a held command
     #[arg(long, value_name = "CODE", value_parser = explanation, conflicts_with_all = ["paths", "fix"])]
     explain: Option<String>,
 
-    /// Run as Claude Code's PostToolUse hook: tell the model of the skill that it edited
+    /// Run as a Claude Code PostToolUse hook: check the skill that the model just edited
     #[arg(long, conflicts_with_all = ["paths", "fix", "explain", "format", "global", "diff", "strict"])]
     hook: bool,
 
-    /// How to report
+    /// The output format
     #[arg(long, value_enum, default_value_t, conflicts_with = "diff")]
     format: CheckFormat,
 
-    /// Work on the personal scope
+    /// Work on your personal skills in ~/.claude, not the project's
     #[arg(short, long)]
     global: bool,
 
@@ -89,7 +90,8 @@ enum CheckFormat {
 }
 
 pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
-    let (Session { workspace, shell, .. }, write) = (session, args.write);
+    let Session { workspace, shell, .. } = session;
+    let write = args.write;
     if let Some(explanation) = args.explain {
         shell.print(&explanation);
         return Ok(ExitStatus::Done);
@@ -121,7 +123,7 @@ pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
     session.carry_out(&report.plan, write)?;
     match args.format {
         CheckFormat::Human => {
-            findings::show_fixed(shell, &report.fixed, write.writes());
+            findings::show_fixed(shell, &report.fixed, write.tense());
             shell.updates(write.verb("Updated", "Update"), &report.updated);
             findings::show(shell, &report.findings);
             findings::offer_fixes(shell, &report.findings);
@@ -143,19 +145,19 @@ pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
     Ok(if fails { ExitStatus::NeedsUser } else { ExitStatus::Done })
 }
 
-/// A few codes are both a lint rule's and a hold's.
+/// Returns the text for `--explain CODE`. A code can belong to a lint rule, to a reason for holding
+/// a command in `skill migrate`, or to both. If it belongs to both, both are explained.
 fn explanation(code: &str) -> Result<String, String> {
     let hold = HoldKind::ALL
         .iter()
         .find(|kind| kind.code() == code)
-        .map(|kind| format!("As a hold: {}", kind.explanation()));
-    let texts = match (Rule::named(code), hold) {
-        (Err(error), None) => return Err(error),
-        (rule, hold) => Vec::from_iter(
-            rule.map(|rule| format!("{}\n\n{}", rule.explanation(), rule.example().trim_end()))
-                .into_iter()
-                .chain(hold),
-        ),
-    };
+        .map(|kind| format!("As a reason to hold a command: {}", kind.explanation()));
+    let mut texts = vec![];
+    match Rule::named(code) {
+        Ok(rule) => texts.push(format!("{}\n\n{}", rule.explanation(), rule.example().trim_end())),
+        Err(error) if hold.is_none() => return Err(error),
+        Err(_) => {}
+    }
+    texts.extend(hold);
     Ok(format!("{code}\n\n{}", texts.join("\n\n")))
 }

@@ -13,11 +13,11 @@ use crate::ui;
 
 #[derive(clap::Args)]
 pub struct ClientArgs {
-    /// The Claude Code to start [default: claude, on the PATH]
+    /// The Claude Code executable to run [default: claude, on the PATH]
     #[arg(long, value_name = "PATH")]
     client: Option<PathBuf>,
 
-    /// How long the client may take for one answer [default: 30]
+    /// How many seconds to wait for each reply from Claude Code [default: 30]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u64>,
 }
@@ -25,7 +25,8 @@ pub struct ClientArgs {
 #[derive(clap::Args)]
 #[command(mut_arg("client", |arg| arg.requires("verify")), mut_arg("timeout", |arg| arg.requires("verify")))]
 pub struct VerifyArgs {
-    /// First have Claude Code run every name, as it is and as planned
+    /// Before writing, check with Claude Code that each slash command works the same after the
+    /// change
     #[arg(long)]
     verify: bool,
 
@@ -45,14 +46,16 @@ impl ClientArgs {
 }
 
 impl VerifyArgs {
-    /// `None` unless it was asked for.
+    /// Has Claude Code run each slash command before and after `plan`, and compares the results.
+    /// Returns `None` if `--verify` was not given.
     pub fn run(&self, session: &Session, plan: &Plan) -> Result<Option<Verification>> {
         self.verify
             .then(|| verify::run(&self.client.find(session)?, session.workspace, plan))
             .transpose()
     }
 
-    /// For a plan that goes ahead whole or not at all. `what` completes "cannot".
+    /// Like [`Self::run`], but fails if any slash command would behave differently. Use this for a
+    /// plan that cannot be applied in part. `what` goes into the error: "cannot {what}: ...".
     pub fn run_whole(
         &self,
         session: &Session,
@@ -68,10 +71,10 @@ impl VerifyArgs {
     }
 }
 
-/// The last line of a run that was verified.
+/// Prints the final "Verified" status line, if `--verify` ran Claude Code.
 pub fn show(session: &Session, verification: Option<Verification>) {
     if let Some(Verification { names, version, .. }) =
-        verification.filter(|it| !it.version.is_empty())
+        verification.filter(|verification| !verification.version.is_empty())
     {
         session
             .shell

@@ -15,25 +15,26 @@ use crate::view::{Scope, View};
 /// Move procedures out of CLAUDE.md, into skills that load only when needed
 #[derive(clap::Args)]
 #[command(after_help = "\
-In a terminal it offers the sections as a tick list. Otherwise, with no --section, it only shows them.
+In a terminal, you tick the sections to move. Without a terminal or --section, the sections are only listed.
 
 Examples:
-  skill extract --dry-run              What is always loaded, and its tokens
-  skill extract --section release      Move the section whose heading has that
+  skill extract --dry-run              List the sections and their token counts
+  skill extract --section release      Move the section headed \"release\"
   skill extract --section ship=release --invoke user")]
 pub struct ExtractArgs {
     /// The instruction file [default: CLAUDE.md, its imports and .claude/rules]
     file: Option<PathBuf>,
 
-    /// A heading, or a unique part of one; repeat for more. A repeated NAME joins sections
+    /// The section to move, by its heading or a unique part of the heading; repeat for more.
+    /// Sections with the same NAME become one skill
     #[arg(long = "section", value_name = "[NAME=]HEADING", allow_hyphen_values = true)]
     sections: Vec<String>,
 
-    /// What the skill does [default: drawn from the section]
+    /// What the skill does [default: taken from the section's text]
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true, requires = "sections")]
     description: Option<String>,
 
-    /// When to use it, in the words that a user would type
+    /// When to use the skill, in the words that a user would type
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, requires = "sections")]
     when: Option<String>,
 
@@ -48,11 +49,12 @@ pub struct ExtractArgs {
     #[arg(short, long)]
     global: bool,
 
-    /// Accept a name that overrides another, or an agent that cannot keep a skill manual-only
+    /// Proceed even if the name overrides another skill or command, or an agent cannot keep the
+    /// skill manual-only
     #[arg(long)]
     force: bool,
 
-    /// How to report
+    /// The output format
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 
@@ -61,7 +63,8 @@ pub struct ExtractArgs {
 }
 
 pub fn run(session: &Session, args: ExtractArgs) -> Result<ExitStatus> {
-    let (Session { workspace, shell, .. }, write) = (session, args.write);
+    let Session { workspace, shell, .. } = session;
+    let write = args.write;
     let file = args.file.as_ref().map(|file| paths::normalize(&workspace.start.join(file)));
     let is_personal = file
         .as_ref()
@@ -116,7 +119,7 @@ pub fn run(session: &Session, args: ExtractArgs) -> Result<ExitStatus> {
 fn apply_flags(args: &ExtractArgs, choices: &mut [Choice]) -> Result<()> {
     if choices.len() > 1 && (args.description.is_some() || args.when.is_some()) {
         return Err(Error::usage(
-            "`--description` and `--when` describe one skill, and this makes several",
+            "`--description` and `--when` describe one skill, but these sections would become several skills",
         ));
     }
     for Choice { options, .. } in choices {
@@ -144,7 +147,10 @@ fn show_survey(
     let tokens: usize = procedures.iter().map(|section| section.tokens).sum();
     let outcome = match procedures.len() {
         _ if survey.files.is_empty() => "there is no CLAUDE.md, AGENTS.md or rule file here".into(),
-        0 => format!("about {} tokens, and no procedure among them", survey.tokens()),
+        0 => format!(
+            "about {} tokens are always loaded; no section is a procedure that could become a skill",
+            survey.tokens()
+        ),
         found => format!(
             "about {} tokens, {tokens} of them in {}",
             survey.tokens(),

@@ -1,4 +1,5 @@
-//! `skill check --hook`: Claude Code's `PostToolUse` input in, and the findings for the model out.
+//! `skill check --hook`: reads the input of a Claude Code `PostToolUse` hook from stdin, and prints
+//! the lint findings for the model to read.
 
 use std::io::{IsTerminal, Read};
 use std::path::PathBuf;
@@ -13,8 +14,9 @@ use crate::check;
 use crate::check::CheckOptions;
 use crate::ui::findings;
 
-/// Findings end in status 0, since the client reads the answer only then. A failure ends in 1, which it shows to the
-/// user: with 2 it would blame the model's edit.
+/// Runs the hook. Exits with 0 even if there are findings, because Claude Code reads a hook's JSON
+/// reply only after status 0. A failure exits with 1, which Claude Code shows to the user. Status 2
+/// is avoided, because Claude Code would report it to the model as a problem with the edit.
 pub fn run(session: &Session, options: CheckOptions) -> Result<ExitStatus> {
     answer(session, options).map(|()| ExitStatus::Done).map_err(|error| match error {
         Error::Failed(diagnostic) => Error::Refused(diagnostic),
@@ -30,7 +32,8 @@ fn answer(Session { workspace, shell, .. }: &Session, options: CheckOptions) -> 
     Ok(())
 }
 
-/// `None` if the tool that ran names no file.
+/// Reads the edited file's path from the hook's JSON on stdin. Returns `None` if the tool call has
+/// no `file_path`.
 fn edited_file() -> Result<Option<PathBuf>> {
     let refusal = |cause: String| {
         let diagnostic =

@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::ops::list;
 use crate::ui::listing;
 
-/// Show every skill and command that loads here, and who wins each name
+/// Show every skill and command that loads here, and which ones override others
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -13,18 +13,19 @@ Examples:
   skill list --agent codex   What Codex loads
   skill list --format json   The same, for a script")]
 pub struct ListArgs {
-    /// Show only the personal scope
+    /// Show only your personal skills and commands
     #[arg(short, long)]
     global: bool,
 
     #[command(flatten)]
     agents: Agents,
 
-    /// Size the model's listing for this model [default: the one in the settings]
+    /// Calculate the skill listing's size limit for this model [default: the model in your
+    /// settings]
     #[arg(long, value_name = "MODEL")]
     model: Option<String>,
 
-    /// How to report
+    /// The output format
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }

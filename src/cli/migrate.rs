@@ -7,62 +7,67 @@ use super::{AgentArgs, ExitStatus};
 use crate::agents::Agent;
 use crate::base::diagnostic::{count, quoted_list};
 use crate::base::error::Result;
+use crate::client::verify::Verification;
 use crate::ops::migrate;
-use crate::ops::migrate::MigrateOptions;
+use crate::ops::migrate::{MigrateOptions, Migration};
 use crate::plan::{HoldKind, SKILL_BY_SKILL};
 use crate::ui;
-use crate::ui::prompt;
+use crate::ui::migration::HoldWarnings;
+use crate::ui::{Tense, prompt};
+use crate::view::Scope;
 
 /// Turn .claude/commands into skills that work the same
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("subject").multiple(true),
-    mut_arg("given", |arg| arg.requires("from").help("With --from: who the skills are for; repeat for more [default: claude]")),
+    mut_arg("given", |arg| arg.requires("from").help("With --from: the agent that will use the skills; repeat for more [default: claude]")),
     mut_arg("copy", |arg| arg.requires("from")),
     after_help = "\
 Examples:
   skill migrate                            Migrate every command
   skill migrate --diff                     See every change first
   skill migrate deploy git:commit          Migrate these two
-  skill migrate --rename audit=audit-old   Settle a collision
-  skill migrate --accept skill-dir         Settle every hold of one cause
-  skill migrate --merge                    Take in edits that a branch made
+  skill migrate --rename audit=audit-old   Resolve a name collision
+  skill migrate --accept skill-dir         Resolve all holds with this code
+  skill migrate --merge                    Merge command edits into skills
   skill migrate --from cursor              Migrate Cursor's commands and rules
-  skill migrate --check                    Fail while commands are left, for CI")]
+  skill migrate --check                    Fail if commands remain, for CI")]
 pub struct MigrateArgs {
     /// The commands to migrate [default: all]
     #[arg(value_name = "NAME", group = "subject")]
     names: Vec<String>,
 
-    /// Give a command a new name, and carry its uses along
+    /// Give a command a new name, and update the references to it
     #[arg(long, value_name = "OLD=NEW", value_parser = super::pair)]
     rename: Vec<(String, String)>,
 
-    /// Give every command a standard name: /git:commit becomes /git-commit
+    /// Give every command a name that the Agent Skills standard allows: /git:commit becomes
+    /// /git-commit
     #[arg(long)]
     portable: bool,
 
-    /// Fix unreadable frontmatter, which switches its settings on
+    /// Fix frontmatter that Claude Code cannot parse; the settings in it then take effect
     #[arg(long)]
     repair: bool,
 
-    /// Take a command's later changes into the skill that was made from it
+    /// Merge later edits of a command file into the skill that was migrated from it
     #[arg(long, conflicts_with = "from")]
     merge: bool,
 
-    /// Make the skills, and leave the commands
+    /// Create the skills, but keep the command files too
     #[arg(long)]
     keep: bool,
 
-    /// Accept the reported change for the named commands or codes; never overwrites
+    /// Migrate the named commands or codes despite the reported change in behaviour; never
+    /// overwrites files
     #[arg(long, requires = "subject")]
     force: bool,
 
-    /// Take the sensible remedy for every command held under CODE; repeat for more
+    /// Apply the recommended remedy to every command that is held with this CODE; repeat for more
     #[arg(long, value_name = "CODE", group = "subject", value_parser = hold_codes(), value_delimiter = ',', hide_possible_values = true)]
     accept: Vec<HoldKind>,
 
-    /// Migrate this agent's older files instead, and leave them in place
+    /// Migrate another agent's commands and rules instead, and keep the original files
     #[arg(long, value_name = "AGENT", value_parser = agents_with_formats(), conflicts_with = "repair")]
     from: Option<Agent>,
 
@@ -73,15 +78,15 @@ pub struct MigrateArgs {
     #[arg(long, conflicts_with = "global")]
     workspace: bool,
 
-    /// Work on the personal scope
+    /// Work on your personal skills in ~/.claude, not the project's
     #[arg(short, long)]
     global: bool,
 
-    /// Write nothing, and exit 1 while any command could still migrate
+    /// Write nothing, and exit with status 1 if any command could still be migrated
     #[arg(long)]
     check: bool,
 
-    /// How to report; markdown is for a pull request
+    /// The output format; markdown is for a pull request description
     #[arg(long, value_enum, default_value_t, conflicts_with = "diff")]
     format: MigrateFormat,
 
@@ -100,58 +105,45 @@ enum MigrateFormat {
     Markdown,
 }
 
+impl MigrateArgs {
+    fn options(&self, write: WriteArgs) -> MigrateOptions {
+        MigrateOptions {
+            names: self.names.clone(),
+            renames: self.rename.iter().cloned().collect(),
+            repair: self.repair,
+            merge: self.merge,
+            shares_skills_folder: false,
+            keep: self.keep,
+            force: self.force,
+            accepted: self.accept.iter().copied().collect(),
+            decisions: Default::default(),
+            held: Default::default(),
+            preview: WriteArgs { yes: false, ..write }.flags(),
+            portable: self.portable,
+            workspace: self.workspace,
+            from: self.from,
+            agents: self.agents.agents(),
+            copy: self.agents.copy,
+        }
+    }
+}
+
 pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
     let Session { workspace, shell, .. } = session;
     let scope = workspace.scope(args.global)?;
-
     let write = WriteArgs { dry_run: args.write.dry_run || args.check, ..args.write };
-    let mut options = MigrateOptions {
-        names: args.names,
-        renames: args.rename.into_iter().collect(),
-        repair: args.repair,
-        merge: args.merge,
-        shares_skills_folder: false,
-        keep: args.keep,
-        force: args.force,
-        accepted: args.accept.into_iter().collect(),
-        decisions: Default::default(),
-        held: Default::default(),
-        preview: WriteArgs { yes: false, ..write }.flags(),
-        portable: args.portable,
-        workspace: args.workspace,
-        from: args.from,
-        agents: args.agents.agents(),
-        copy: args.agents.copy,
-    };
+    let mut options = args.options(write);
     session.prepare(scope, write)?;
     let mut migration = migrate::plan(workspace, scope, &options)?;
 
     let asks = session.asks(write) && write.writes() && args.format == MigrateFormat::Human;
     if asks {
-        let mut settled = ui::holds::Questions::default();
-        while settled.ask(shell, &migration, &mut options)? {
-            migration = migrate::plan(workspace, scope, &options)?;
-        }
-        let is_shared_one_by_one =
-            migration.notes.iter().any(|note| note.code == Some(SKILL_BY_SKILL));
-        if is_shared_one_by_one
-            && prompt::confirm(
-                "Git ignores the skills folder. Share all of it, as you did your commands?",
-                true,
-            )?
-        {
-            options.shares_skills_folder = true;
-            migration = migrate::plan(workspace, scope, &options)?;
-        }
+        ask_decisions(session, scope, &mut options, &mut migration)?;
     }
-    let mut verification = args.verify.run(session, &migration.plan)?;
-    while let Some(found) = verification.as_mut().filter(|it| !it.holds.is_empty()) {
-        options.hold(&migration, std::mem::take(&mut found.holds))?;
-        migration = migrate::plan(workspace, scope, &options)?;
-        verification = args.verify.run(session, &migration.plan)?;
-    }
-    if asks && !migration.plan.is_empty() {
-        ui::migration::show(shell, &migration, false, false);
+    let verification = verify(session, scope, &args.verify, &mut options, &mut migration)?;
+    let shows_preview = asks && !migration.plan.is_empty();
+    if shows_preview {
+        ui::migration::show(shell, &migration, Tense::Planned, HoldWarnings::Omit);
         if !prompt::confirm("Go ahead?", true)? {
             shell.status("Finished", "nothing was written");
             return Ok(ExitStatus::NeedsUser);
@@ -159,31 +151,17 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
     }
     session.carry_out(&migration.plan, write)?;
 
-    if args.format == MigrateFormat::Json {
-        ui::migration::print_json(shell, &migration, write.writes());
-    } else if args.format == MigrateFormat::Markdown {
-        ui::pull_request::print(shell, &migration);
-    } else {
-        match asks && !migration.plan.is_empty() {
-            true => shell.report_all(&ui::holds::warnings(shell, &migration)),
-            false => ui::migration::show(shell, &migration, write.writes(), true),
-        }
-        let tally = match migration.items.is_empty() && !options.names.is_empty() {
-            true => format!("{} migrated already", quoted_list(&options.names)),
-            false => ui::migration::tally(&migration, write.writes()),
-        };
-        session.finish(scope, &migration.plan, write, &tally);
-        if write.writes() && migration.weak_descriptions > 0 {
-            let (skills, command) = (
-                count(migration.weak_descriptions, "skill"),
-                workspace.command(scope, &["upgrade", "--describe"]),
-            );
-            shell.status(
-                "Next",
-                format!(
-                    "the model knows only a title or a first line of {skills}; run `{command}`"
-                ),
-            );
+    match args.format {
+        MigrateFormat::Json => ui::migration::print_json(shell, &migration, write.tense()),
+        MigrateFormat::Markdown => ui::pull_request::print(shell, &migration),
+        MigrateFormat::Human => {
+            if shows_preview {
+                // The preview already showed everything except the held commands.
+                shell.report_all(&ui::holds::warnings(shell, &migration));
+            } else {
+                ui::migration::show(shell, &migration, write.tense(), HoldWarnings::Show);
+            }
+            show_summary(session, scope, &options, &migration, write);
         }
     }
     client::show(session, verification);
@@ -192,13 +170,84 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
     Ok(if needs_user { ExitStatus::NeedsUser } else { ExitStatus::Done })
 }
 
+/// Asks what to do with held commands, and with a git-ignored skills folder. Plans the migration
+/// again after each answer, because one answer can change the remaining questions.
+fn ask_decisions(
+    session: &Session,
+    scope: &Scope,
+    options: &mut MigrateOptions,
+    migration: &mut Migration,
+) -> Result<()> {
+    let mut questions = ui::holds::Questions::default();
+    while questions.ask(&session.shell, migration, options)? {
+        *migration = migrate::plan(session.workspace, scope, options)?;
+    }
+    let is_shared_one_by_one = migration.notes.iter().any(|note| note.code == Some(SKILL_BY_SKILL));
+    let question = "Git ignores the skills folder. Share all of it, as you did your commands?";
+    if is_shared_one_by_one && prompt::confirm(question, true)? {
+        options.shares_skills_folder = true;
+        *migration = migrate::plan(session.workspace, scope, options)?;
+    }
+    Ok(())
+}
+
+/// Runs `--verify`, if given. Holds each command that Claude Code would run differently as a
+/// skill, then plans and verifies again, until the plan changes no command's behaviour.
+fn verify(
+    session: &Session,
+    scope: &Scope,
+    args: &VerifyArgs,
+    options: &mut MigrateOptions,
+    migration: &mut Migration,
+) -> Result<Option<Verification>> {
+    loop {
+        match args.run(session, &migration.plan)? {
+            Some(verification) if !verification.holds.is_empty() => {
+                options.hold(migration, verification.holds)?;
+                *migration = migrate::plan(session.workspace, scope, options)?;
+            }
+            verification => return Ok(verification),
+        }
+    }
+}
+
+/// Prints the "Finished" line, and suggests `skill upgrade --describe` if descriptions are weak.
+fn show_summary(
+    session: &Session,
+    scope: &Scope,
+    options: &MigrateOptions,
+    migration: &Migration,
+    write: WriteArgs,
+) {
+    let tally = if migration.items.is_empty() && !options.names.is_empty() {
+        format!("{} migrated already", quoted_list(&options.names))
+    } else {
+        ui::migration::tally(migration, write.tense())
+    };
+    session.finish(scope, &migration.plan, write, &tally);
+    if write.writes() && migration.weak_descriptions > 0 {
+        let skills = count(migration.weak_descriptions, "skill");
+        let command = session.workspace.command(scope, &["upgrade", "--describe"]);
+        session.shell.status(
+            "Next",
+            format!("the description of {skills} is only a title or a first line; run `{command}`"),
+        );
+    }
+}
+
 fn hold_codes() -> impl TypedValueParser<Value = HoldKind> {
-    PossibleValuesParser::new(HoldKind::ALL.iter().map(|it| it.code())).try_map(|code| {
-        HoldKind::ALL.iter().copied().find(|it| it.code() == code).ok_or("there is no such code")
+    PossibleValuesParser::new(HoldKind::ALL.iter().map(|kind| kind.code())).try_map(|code| {
+        HoldKind::ALL
+            .iter()
+            .copied()
+            .find(|kind| kind.code() == code)
+            .ok_or("there is no such code")
     })
 }
 
 fn agents_with_formats() -> impl TypedValueParser<Value = Agent> {
-    PossibleValuesParser::new(migrate::importable_agents().filter_map(|it| it.to_possible_value()))
-        .try_map(|it| Agent::from_str(&it, false))
+    PossibleValuesParser::new(
+        migrate::importable_agents().filter_map(|agent| agent.to_possible_value()),
+    )
+    .try_map(|name| Agent::from_str(&name, false))
 }

@@ -1,4 +1,5 @@
-//! One small file for each command: arguments in, one call out.
+//! The command line. Each subcommand has one file, which defines its flags, calls the operation and
+//! prints the result.
 
 mod agents;
 mod check;
@@ -35,7 +36,7 @@ use self::session::Session;
 use crate::base::error::{Error, ExitStatus, Result};
 use crate::base::program;
 use crate::ui;
-use crate::ui::{Shell, Verbosity};
+use crate::ui::{Format, Shell, Verbosity};
 use crate::view::Workspace;
 
 /// Create, migrate and grow Agent Skills
@@ -63,14 +64,14 @@ pub struct Cli {
 }
 
 const COMMON: &str = "Common options";
-/// After each command's own options.
+/// A high `display_order`, so that `--help` lists the common options after a command's own options.
 const LAST: usize = 100;
 
 const EXAMPLES: &str = "\
 Examples:
   skill new                        Write a skill, with a wizard
-  skill migrate --dry-run          See what would become of .claude/commands
-  skill upgrade deploy --level 2   Give a skill references/";
+  skill migrate --dry-run          Preview migrating .claude/commands
+  skill upgrade deploy --level 2   Add a references/ folder to a skill";
 
 #[derive(Subcommand)]
 enum Command {
@@ -92,24 +93,20 @@ enum Command {
     Completions(completions::CompletionsArgs),
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Human,
-    Json,
-}
-
 /// Parses an argument such as `OLD=NEW`.
 fn pair(argument: &str) -> Result<(String, String), &'static str> {
-    let (left, right) =
-        argument.split_once('=').filter(|(left, _)| !left.is_empty()).ok_or("it needs an `=`")?;
+    let (left, right) = argument
+        .split_once('=')
+        .filter(|(left, _)| !left.is_empty())
+        .ok_or("expected a name, then `=`, then a value")?;
     Ok((left.to_owned(), right.to_owned()))
 }
 
-/// The command line's definition, whose help names the program as it was started.
+/// Returns the clap definition, with `skill` in the help texts replaced by the name that the user
+/// ran the program with.
 fn definition() -> clap::Command {
     fn named(command: clap::Command) -> clap::Command {
-        let reworded = |text: Option<&StyledStr>| text.map(|it| program::hint(&it.to_string()));
+        let reworded = |text: Option<&StyledStr>| text.map(|text| program::hint(&text.to_string()));
         let hint = |text: Option<&StyledStr>| Resettable::from(reworded(text).map(StyledStr::from));
         let (about, examples) =
             (hint(command.get_about()), reworded(command.get_after_help()).map(fit_examples));
@@ -122,7 +119,8 @@ fn definition() -> clap::Command {
     named(Cli::command()).bin_name(program::name())
 }
 
-/// Where a longer name pushes the explanations past 80 columns, each becomes a comment above its command.
+/// Keeps the examples in `--help` within 80 columns when the program has a long name. If any
+/// example is too wide, every explanation moves to a `#` comment line above its command.
 fn fit_examples(examples: String) -> StyledStr {
     let stacked = |line: &str| match line.trim_start().split_once("  ") {
         Some((command, explanation)) => format!("  # {}\n  {command}", explanation.trim_start()),
@@ -143,18 +141,21 @@ pub fn main() -> ExitCode {
     crate::base::platform::grow_heap_in_large_steps();
     let is_hook = std::env::args_os().any(|argument| argument == "--hook");
     program::detect_name(is_hook || std::io::stderr().is_terminal());
-    // Only help and errors name the program, and rewording all of that takes longer than most runs' own parsing.
+    // Parse with the plain definition first, because `definition()` is slow: it rewrites every help
+    // text with the program's name. That name is only needed to print help or a usage error.
     let matches = Cli::command().try_get_matches().or_else(|_| definition().try_get_matches());
     let matches = match matches {
         Ok(matches) => matches,
-        // With status 2, the client would blame the model's edit.
+        // In a hook, exit with 1 instead of clap's 2. Claude Code would report status 2 to the
+        // model as a problem with the edit.
         Err(error) if is_hook && error.use_stderr() => {
             _ = error.print();
             return ExitCode::from(1);
         }
         Err(error) => error.exit(),
     };
-    // Each retry means that another run has got through, so this ends.
+    // Retry if another `skill` process changed the files while this process was planning. The loop
+    // ends, because each retry means that one competing process has finished.
     loop {
         if let Some(code) =
             attempt(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
@@ -165,7 +166,8 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// `None` if another run overtook this one.
+/// Runs the command once. Returns `None` if the command must be retried, because another `skill`
+/// process changed the files while this process was planning.
 fn attempt(cli: Cli) -> Option<ExitCode> {
     set_color(cli.color);
     let verbosity = match (cli.quiet, cli.verbose) {
@@ -195,7 +197,8 @@ fn attempt(cli: Cli) -> Option<ExitCode> {
     }
 }
 
-/// The process is about to end, and freeing a large result piece by piece would only delay that.
+/// Leaks `result` on purpose. The process is about to exit, and freeing a large value would only
+/// slow the exit down.
 fn skip_drop<T>(result: T) {
     std::mem::forget(result);
 }

@@ -4,18 +4,19 @@ use crate::base::error::{Error, Result};
 use crate::base::program;
 use crate::check::Rule;
 use crate::ops::new;
-use crate::ops::new::{NewRequest, SkillOptions};
+use crate::ops::new::{NewRequest, NewSkill, SkillOptions};
 use crate::template::Template;
-use crate::view::{View, Workspace};
+use crate::view::{Scope, View, Workspace};
 use crate::{check, template, ui};
 
-/// A longer closing command takes over five rows of a terminal, and is printed only with `-v`.
+/// The wizard ends by printing the equivalent `skill new` command. A command wider than this many
+/// columns fills over five terminal rows, so it is printed only with `-v` or after a cancel.
 const SHORT_COMMAND: usize = 385;
 
 /// Create a skill, with a wizard or from flags
 #[derive(clap::Args)]
 #[command(after_help = "\
-In a terminal it asks for whatever the flags leave open. With --yes or no terminal it asks nothing.
+In a terminal, a wizard asks for anything that the flags do not specify. With --yes or without a terminal, no questions are asked.
 
 Examples:
   skill new triage                         Answer a few questions
@@ -25,14 +26,16 @@ Examples:
   skill new report --level 3 --lang node   With references/ and a script
   skill new ship --invoke user --arg env --step 'Deploy to $env.'")]
 pub struct NewArgs {
-    /// The skill's folder and slash name: lower-case letters, digits and hyphens
+    /// The name of the skill's folder and slash command: lower-case letters, digits and hyphens
     pub name: Option<String>,
 
-    /// Start from a template: `minimal`, a name that `skill templates` lists, or a folder such as ./mine
+    /// Start from a template: `minimal`, a name that `skill templates` lists, or a folder such as
+    /// ./mine
     #[arg(short, long, value_name = "NAME|DIR")]
     pub template: Option<String>,
 
-    /// Take the body from a file, or one section of it. A section of CLAUDE.md or AGENTS.md moves
+    /// Take the skill's body from a file, or from one section of the file. A section of CLAUDE.md
+    /// or AGENTS.md is moved, not copied
     #[arg(long, value_name = "FILE[#HEADING]")]
     #[arg(conflicts_with_all = ["template", "steps", "not_for", "excuses", "red_flags", "checks"])]
     pub from: Option<String>,
@@ -52,7 +55,8 @@ pub struct NewArgs {
     #[arg(short, long)]
     pub global: bool,
 
-    /// Accept a name that hides another, or an agent that cannot keep a skill manual-only
+    /// Proceed even if the name overrides another skill or command, or an agent cannot keep the
+    /// skill manual-only
     #[arg(long)]
     pub force: bool,
 
@@ -64,7 +68,8 @@ pub struct NewArgs {
 }
 
 impl NewArgs {
-    /// Opens the template that is named, in the language of the answers. A minimal page needs none.
+    /// Loads the template given with `--template`, in the language that the user's answers are in.
+    /// Returns `None` without `--template`, and for `minimal`, which needs no template files.
     pub fn open_template(&mut self, workspace: &Workspace) -> Result<Option<Template>> {
         let options = &mut self.options;
         options.is_minimal =
@@ -77,7 +82,7 @@ impl NewArgs {
         };
         if let Some(flag) = refused {
             return Err(Error::usage(format!(
-                "`--template` cannot be used with `{flag}`: the template decides that"
+                "`--template` cannot be used with `{flag}`: the template sets that part of the skill"
             )));
         }
         if typed.is_none() && !self.settings.is_empty() {
@@ -89,17 +94,18 @@ impl NewArgs {
         typed.map(|typed| template::find(workspace, typed, language)).transpose()
     }
 
-    /// `more` are further flags for the command line that repeats the request.
+    /// Builds the request for the `new` operation. The request includes the flags that would repeat
+    /// this run, for use in suggested commands. `extra_flags` are appended to those flags.
     fn request<'a>(
         &'a self,
         template: Option<&'a Template>,
-        more: &[&str],
+        extra_flags: &[&str],
     ) -> Result<NewRequest<'a>> {
         let name = self.name.as_ref().ok_or_else(|| {
             Error::usage("the skill needs a name").help(program::hint("run `skill new NAME`"))
         })?;
         let mut flags: Vec<String> =
-            self.template.iter().flat_map(|it| ["--template".into(), it.clone()]).collect();
+            self.template.iter().flat_map(|name| ["--template".into(), name.clone()]).collect();
         flags.extend(
             self.settings
                 .iter()
@@ -108,12 +114,15 @@ impl NewArgs {
         flags.extend(
             self.from
                 .iter()
-                .flat_map(|it| ["--from".into(), it.clone()])
+                .flat_map(|source| ["--from".into(), source.clone()])
                 .chain(self.evals.then(|| "--evals".into())),
         );
         flags.extend([self.options.flags(), self.agents.flags()].concat());
-        flags.extend(self.force.then_some("--force").iter().chain(more).map(ToString::to_string));
-        let (Self { options, settings, .. }, agents) = (self, self.agents.chosen.sorted());
+        flags.extend(
+            self.force.then_some("--force").iter().chain(extra_flags).map(ToString::to_string),
+        );
+        let Self { options, settings, .. } = self;
+        let agents = self.agents.chosen.sorted();
         Ok(NewRequest {
             name,
             options,
@@ -131,13 +140,15 @@ impl NewArgs {
 
 pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
     let Session { workspace, shell, .. } = session;
-    let (write, asks) = (args.write, session.asks(args.write));
+    let write = args.write;
+    let asks = session.asks(write);
     args.options.check().map_err(Error::usage)?;
     let template = args.open_template(workspace)?;
     if asks {
         let scope = workspace.scope(args.global)?;
         let view = View::here(workspace, scope);
-        // A name that will be refused is refused before the questions, not after them.
+        // Check the name first, so that the user does not answer every question and then get an
+        // error.
         if let Ok(request) = args.request(None, &write.flags()) {
             request.check_name(&view, scope)?;
         }
@@ -159,43 +170,23 @@ pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
     };
     let accepted =
         if confirms { wizard::review(session, &mut args, plan)? } else { Some(plan(&mut args)?) };
-    let (scope, request) = (workspace.scope(args.global)?, args.request(None, &["--yes"])?);
+    let scope = workspace.scope(args.global)?;
+    let request = args.request(None, &["--yes"])?;
     let is_accepted = accepted.is_some();
     if let Some(skill) = accepted {
-        let draft = &skill.draft;
         session.carry_out(&skill.plan, write)?;
+        // The wizard's preview has already listed the files.
         if !confirms {
-            shell.statuses(
-                write.verb("Created", "Create"),
-                draft.files.iter().map(|file| workspace.show(file)),
-            );
+            let files = skill.draft.files.iter().map(|file| workspace.show(file));
+            shell.statuses(write.verb("Created", "Create"), files);
         }
-        if let Some((file, prohibitions)) = &skill.shortened {
-            shell.status(
-                write.verb("Updated", "Update"),
-                format!("{} (1 section)", shell.show(file)),
-            );
-            ui::extract::show_prohibitions(shell, *prohibitions, write.tense());
-        }
-        ui::share::show(shell, &draft.shared, write.tense());
-        let path = workspace.tree.real(&draft.files[0]);
-        shell.report_folded(&check::notes_for_agents(scope, &skill.plan, &path, &draft.agents));
-        session.note_findings(scope, &skill.plan, &[Rule::HidesBuiltin]);
-        session.finish(
-            scope,
-            &skill.plan,
-            write,
-            &format!("/{} at level {}", draft.slash_name, skill.level),
-        );
-        if write.writes() {
-            ui::new::show_next(shell, &skill);
-        }
+        report(session, scope, &skill, write);
     } else {
         shell.status("Cancelled", "nothing was written");
     }
     if asks {
         let command = request.command(workspace, scope, request.name);
-        // After a cancel, the command is all that is left of the answers.
+        // After a cancel, always print the command: it is the only record of the user's answers.
         if !is_accepted
             || shell.is_verbose()
             || dialoguer::console::measure_text_width(&command) <= SHORT_COMMAND
@@ -204,4 +195,23 @@ pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
         }
     }
     Ok(if is_accepted { ExitStatus::Done } else { ExitStatus::NeedsUser })
+}
+
+/// Prints the other files that were changed for the new skill, the lint findings, and next steps.
+fn report(session: &Session, scope: &Scope, skill: &NewSkill, write: WriteArgs) {
+    let Session { workspace, shell, .. } = session;
+    let draft = &skill.draft;
+    if let Some((file, prohibitions)) = &skill.shortened {
+        shell.status(write.verb("Updated", "Update"), format!("{} (1 section)", shell.show(file)));
+        ui::extract::show_prohibitions(shell, *prohibitions, write.tense());
+    }
+    ui::share::show(shell, &draft.shared, write.tense());
+    let path = workspace.tree.real(&draft.files[0]);
+    shell.report_folded(&check::notes_for_agents(scope, &skill.plan, &path, &draft.agents));
+    session.note_findings(scope, &skill.plan, &[Rule::HidesBuiltin]);
+    let outcome = format!("/{} at level {}", draft.slash_name, skill.level);
+    session.finish(scope, &skill.plan, write, &outcome);
+    if write.writes() {
+        ui::new::show_next(shell, skill);
+    }
 }

@@ -7,22 +7,22 @@ use crate::ops::package;
 use crate::ui;
 use crate::view::View;
 
-/// Check a skill for upload, and write the zip that claude.ai takes
+/// Check a skill, and pack it as a zip file for upload to claude.ai
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   skill package pdf-forms                   Write pdf-forms.zip here
-  skill package pdf-forms -o dist/a.zip     Write it there
-  skill package skills/pdf-forms -v -n      List what would go in")]
+  skill package pdf-forms -o dist/a.zip     Write the zip to another path
+  skill package skills/pdf-forms -v -n      List the files to be packed")]
 pub struct PackageArgs {
-    /// A skill, or its folder
+    /// The skill's name or folder
     name: String,
 
     /// Where to write the zip [default: NAME.zip]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
-    /// Work on the personal scope
+    /// Work on your personal skills in ~/.claude, not the project's
     #[arg(short, long)]
     global: bool,
 
@@ -31,7 +31,8 @@ pub struct PackageArgs {
 }
 
 pub fn run(session: &Session, args: PackageArgs) -> Result<ExitStatus> {
-    let (Session { workspace, shell, .. }, write) = (session, args.write);
+    let Session { workspace, shell, .. } = session;
+    let write = args.write;
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
     let target = View::here(workspace, scope).find_skill(scope, &args.name)?;
@@ -40,12 +41,15 @@ pub fn run(session: &Session, args: PackageArgs) -> Result<ExitStatus> {
     let Some(package) = package else {
         shell.status(
             "Finished",
-            format!("/{} cannot be uploaded as it is; nothing was written", target.known_name()),
+            format!(
+                "/{} cannot be uploaded until the findings above are fixed; nothing was written",
+                target.known_name()
+            ),
         );
         return Ok(ExitStatus::NeedsUser);
     };
     session.carry_out(&package.plan, write)?;
-    ui::package::show(shell, &package, write.writes());
+    ui::package::show(shell, &package, write.tense());
     session.finish(scope, &package.plan, write, &ui::package::outcome(shell, &package));
     Ok(ExitStatus::Done)
 }

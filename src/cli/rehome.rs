@@ -11,22 +11,23 @@ use crate::ops::rehome::{self, Destination, RehomedSkill};
 #[command(after_help = "\
 Examples:
   skill move standup --to project          Give a personal skill to the team
-  skill move release --to personal         Have it in all your projects
-  skill move release --to plugins/team     Make it part of a plugin")]
+  skill move release --to personal         Use the skill in all your projects
+  skill move release --to plugins/team     Make the skill part of a plugin")]
 pub struct MoveArgs {
     /// The skills, by name or path
     #[arg(value_name = "NAME", required = true)]
     names: Vec<String>,
 
-    /// project, personal, or the folder of a plugin, which is made if need be
+    /// Where to move the skills: project, personal, or a plugin's folder (created if missing)
     #[arg(long, value_name = "PLACE", value_parser = destination)]
     to: Destination,
 
-    /// Accept a reported change, or move what an installer owns; never overwrites
+    /// Move despite a reported change in behaviour, or move a skill that an installer manages;
+    /// never overwrites files
     #[arg(long)]
     force: bool,
 
-    /// The names are those of personal skills
+    /// Look for the named skills in the personal scope
     #[arg(short, long)]
     global: bool,
 
@@ -41,24 +42,25 @@ fn destination(typed: &str) -> Result<Destination, &'static str> {
     match typed {
         "project" => Ok(Destination::Project),
         "personal" => Ok(Destination::Personal),
-        "" | "global" | "user" | "home" => {
-            Err("say `project` or `personal`, or start a folder's path with `./`")
-        }
+        "" | "global" | "user" | "home" => Err(
+            "use `project` or `personal`; for a plugin folder with this name, start the path with `./`",
+        ),
         folder => Ok(Destination::Plugin(folder.into())),
     }
 }
 
 pub fn run(session: &Session, args: MoveArgs) -> Result<ExitStatus> {
-    let (Session { workspace, shell, .. }, write) = (session, args.write);
+    let Session { workspace, shell, .. } = session;
+    let write = args.write;
     let project = workspace.scope(false)?;
     session.prepare(project, write)?;
     session.prepare(workspace.scope(true)?, write)?;
     let moving = rehome::plan(workspace, &args.names, &args.to, args.global, args.force)?;
     if moving.plan.is_empty() {
-        shell.status("Finished", "all of that is there already");
+        shell.status("Finished", "nothing to move: the skills are there already");
         return Ok(ExitStatus::Done);
     }
-    let verification = args.verify.run_whole(session, &moving.plan, "move it")?;
+    let verification = args.verify.run_whole(session, &moving.plan, "move the skill")?;
     session.carry_out(&moving.plan, write)?;
     let line = |RehomedSkill { old, new, folder }: &RehomedSkill| {
         format!(
@@ -83,7 +85,7 @@ pub fn run(session: &Session, args: MoveArgs) -> Result<ExitStatus> {
             paths::slashed(&paths::relative(&marketplace, &workspace.cwd))
         ))
         .into_owned();
-        shell.status("Next", format!("its skills load once it is installed: `claude plugin marketplace add {folder}`, then `claude plugin install {plugin}`"));
+        shell.status("Next", format!("install the plugin to load its skills: `claude plugin marketplace add {folder}`, then `claude plugin install {plugin}`"));
     }
     client::show(session, verification);
     Ok(ExitStatus::Done)

@@ -5,21 +5,22 @@ use crate::base::error::{Error, Result};
 use crate::ops::remove;
 use crate::ui;
 
-/// Remove a skill or command, with its links and switches
+/// Remove a skill or command, along with its symlinks and its entries in settings
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  skill remove release            Remove it, and list what still refers to it
+  skill remove release            Remove a skill, and list leftover references
   skill remove standup --global   Remove a personal skill")]
 pub struct RemoveArgs {
-    /// Its name or its path
+    /// The name or path of the skill or command
     name: String,
 
-    /// Delete git-ignored files too, accept a reported change, or remove what an installer owns
+    /// Remove even if that deletes git-ignored files, causes a reported change in behaviour, or
+    /// affects a skill that an installer manages
     #[arg(long)]
     force: bool,
 
-    /// Work on the personal scope
+    /// Work on your personal skills in ~/.claude, not the project's
     #[arg(short, long)]
     global: bool,
 
@@ -28,7 +29,8 @@ pub struct RemoveArgs {
 }
 
 pub fn run(session: &Session, args: RemoveArgs) -> Result<ExitStatus> {
-    let (Session { workspace, shell, .. }, write) = (session, args.write);
+    let Session { workspace, shell, .. } = session;
+    let write = args.write;
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
     let removal = remove::plan(workspace, scope, &args.name, args.force)?;
@@ -40,7 +42,8 @@ pub fn run(session: &Session, args: RemoveArgs) -> Result<ExitStatus> {
             let command = workspace.command(scope, &["remove", &args.name, "--force"]);
             let refusal = Diagnostic { severity: Severity::Error, ..warning };
             return Err(Error::refused(
-                refusal.help(format!("move away what you need, then run `{command}`")),
+                refusal
+                    .help(format!("move any files that you need elsewhere, then run `{command}`")),
             ));
         } else {
             shell.report(&warning);
@@ -51,14 +54,17 @@ pub fn run(session: &Session, args: RemoveArgs) -> Result<ExitStatus> {
         }
     }
     session.carry_out(&removal.plan, write)?;
-    shell.statuses(write.verb("Removed", "Remove"), removal.places.iter().map(|it| shell.show(it)));
+    shell.statuses(
+        write.verb("Removed", "Remove"),
+        removal.places.iter().map(|place| shell.show(place)),
+    );
     shell.updates(write.verb("Updated", "Update"), &removal.moved.updated);
     shell.report_folded(&removal.moved.notes);
     session.finish(
         scope,
         &removal.plan,
         write,
-        &format!("/{} {}", removal.name, write.verb("is gone", "would go")),
+        &format!("/{} {}", removal.name, write.verb("was removed", "would be removed")),
     );
     Ok(ExitStatus::Done)
 }

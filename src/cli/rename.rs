@@ -4,25 +4,26 @@ use super::session::{Session, WriteArgs};
 use crate::base::error::Result;
 use crate::ops::rename;
 
-/// Rename a skill or command, and carry its uses along
+/// Rename a skill or command, and update the references to it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  skill rename review review-diff      Stop hiding the built-in /review
+  skill rename review review-diff      Stop overriding the built-in /review
   skill rename git:commit git-commit   Give a migrated command a standard name
   skill rename deploy ship --diff      See every change first")]
 pub struct RenameArgs {
-    /// The name that it has
+    /// The current name
     old: String,
 
-    /// The name to give it
+    /// The new name
     new: String,
 
-    /// Accept hiding another name, or a reported change; never overwrites
+    /// Rename even if that overrides another skill or command, or causes a reported change in
+    /// behaviour; never overwrites files
     #[arg(long)]
     force: bool,
 
-    /// Work on the personal scope
+    /// Work on your personal skills in ~/.claude, not the project's
     #[arg(short, long)]
     global: bool,
 
@@ -34,7 +35,8 @@ pub struct RenameArgs {
 }
 
 pub fn run(session: &Session, args: RenameArgs) -> Result<ExitStatus> {
-    let (Session { workspace, shell, .. }, write) = (session, args.write);
+    let Session { workspace, shell, .. } = session;
+    let write = args.write;
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
     let renaming = rename::plan(workspace, scope, &args.old, &args.new, args.force)?;

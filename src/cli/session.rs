@@ -1,4 +1,5 @@
-//! What every command shares: the workspace, the shell, and the way from a plan to the disk.
+//! The state and steps that all commands share: recovering from an interrupted run, applying or
+//! previewing a plan, and printing the final status line.
 
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
@@ -11,14 +12,25 @@ use crate::{apply, check, ui};
 
 pub struct Session<'a> {
     pub workspace: &'a Workspace<'a>,
-    /// The state of the history when planning began.
+    /// Identifies the state of the undo history when planning began. If the history has changed by
+    /// the time the plan is applied, another process wrote files, and the command starts again.
     pub head: std::cell::OnceCell<String>,
-    /// A move between scopes is pending in both, and one warning is enough.
+    /// Whether the warning about an interrupted run was printed. An interrupted move between two
+    /// scopes is found in both scopes, and the user should be warned only once.
     pub has_warned_of_recovery: std::cell::Cell<bool>,
     pub shell: Shell<'a>,
 }
 
-/// The flags of every command that writes.
+/// Which interrupted operations may be recovered.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trust {
+    /// Only operations that were recorded in this folder.
+    OwnJournal,
+    /// Also operations whose journal was copied or cloned here (`skill undo --trust`).
+    AnyJournal,
+}
+
+/// The flags of every command that writes files.
 #[derive(clap::Args, Clone, Copy)]
 #[command(next_help_heading = super::COMMON)]
 pub struct WriteArgs {
@@ -30,7 +42,7 @@ pub struct WriteArgs {
     #[arg(long)]
     pub diff: bool,
 
-    /// Ask nothing, even in a terminal
+    /// Do not ask questions, even in a terminal
     #[arg(short, long)]
     pub yes: bool,
 }
@@ -40,13 +52,14 @@ impl WriteArgs {
         !self.dry_run && !self.diff
     }
 
-    /// The flags again, so that a command suggested during a preview is a preview too.
+    /// Turns these options back into flags. Suggested commands include the flags, so that a command
+    /// suggested during a dry run is also a dry run.
     pub fn flags(self) -> Vec<&'static str> {
         let flags = [(self.dry_run, "--dry-run"), (self.diff, "--diff"), (self.yes, "--yes")];
         flags.into_iter().filter_map(|(is_given, flag)| is_given.then_some(flag)).collect()
     }
 
-    /// The verb for a status line: `done` in a real run, else `would`.
+    /// Picks the verb for a status line: `done` if files are written, and `would` in a dry run.
     pub fn verb<'a>(self, done: &'a str, would: &'a str) -> &'a str {
         self.tense().verb(done, would)
     }
@@ -57,25 +70,26 @@ impl WriteArgs {
 }
 
 impl Session<'_> {
-    /// Whether questions may be asked.
+    /// Whether the command may ask questions: a user is at a terminal, and `--yes` was not given.
     pub fn asks(&self, write: WriteArgs) -> bool {
         !write.yes && self.shell.is_interactive()
     }
 
-    /// Call before reading `scope`: it ends what an earlier run left unfinished, or in a dry run says that one did.
+    /// Finishes or rolls back any operation that was interrupted in `scope`. A dry run only warns
+    /// about the interrupted operation. Call this before reading the files of `scope`.
     pub fn prepare(&self, scope: &Scope, write: WriteArgs) -> Result<()> {
         apply::check_readable(&self.workspace.root(scope))?;
         if write.writes() {
-            self.recover(&self.workspace.root(scope), false)?;
+            self.recover(&self.workspace.root(scope), Trust::OwnJournal)?;
         }
         self.warn_of_unfinished(scope);
         self.head.get_or_init(|| apply::head(&self.workspace.root(scope).journal));
         Ok(())
     }
 
-    /// Returns whether there was anything to recover.
-    pub fn recover(&self, root: &Root, trust: bool) -> Result<bool> {
-        let recoveries = apply::recover(root, trust, &|| self.say_waiting())?;
+    /// Finishes or rolls back interrupted operations under `root`. Returns true if there were any.
+    pub fn recover(&self, root: &Root, trust: Trust) -> Result<bool> {
+        let recoveries = apply::recover(root, trust == Trust::AnyJournal, &|| self.say_waiting())?;
         for recovery in &recoveries {
             let outcome = if recovery.was_finished { "finished" } else { "rolled back" };
             let message =
@@ -98,19 +112,20 @@ impl Session<'_> {
         let warning = if interrupted.iter().any(|operation| operation.is_ours()) {
             let command = self.workspace.command(scope, &["undo"]);
             Diagnostic::warning("a recovery is pending: an earlier run was interrupted")
-                .help(format!("the next command that writes does it, as does `{command}`"))
+                .help(format!("to recover now, run `{command}`; any command that writes files also recovers first"))
         } else {
             let command = self.workspace.command(scope, &["undo", "--trust", "--diff"]);
             Diagnostic::warning("ignored an unfinished operation that was not recorded in this folder")
                 .file(&root.journal)
                 .help(format!(
-                    "if it is yours, read `{command}` and run that without `--diff`; if not, delete that folder"
+                    "if the operation is yours, review it with `{command}`, then run the same command without `--diff`; otherwise delete the folder shown above"
                 ))
         };
         self.shell.report(&warning);
     }
 
-    /// Prints the plan's diff, or applies it, or in a dry run does neither.
+    /// Applies the plan. With `--diff`, prints the plan as a diff instead. With `--dry-run`, does
+    /// nothing.
     pub fn carry_out(&self, plan: &Proved, write: WriteArgs) -> Result<()> {
         self.carry_out_with(plan, write, apply::apply)
     }
@@ -129,7 +144,7 @@ impl Session<'_> {
         }
         ui::handle_interrupts();
         if let Some(personal) = plan.root.personal_root().filter(|_| plan.root.reaches_personal)
-            && self.recover(&personal, false)?
+            && self.recover(&personal, Trust::OwnJournal)?
         {
             return Err(Error::Overtaken);
         }
@@ -137,28 +152,30 @@ impl Session<'_> {
             |error| {
                 if matches!(error, Error::Interrupted) {
                     self.shell.report(&Diagnostic::warning(
-                        "interrupted, and rolled back: nothing was changed",
+                        "the operation was interrupted, and rolled back: nothing was changed",
                     ));
                 }
             },
         )
     }
 
-    /// Says what the rules of `skill check` make of each SKILL.md that the plan writes, less the rules `except`.
+    /// Lints each SKILL.md that the plan writes, and prints the findings. Skips the lint rules in
+    /// `except`.
     pub fn note_findings(&self, scope: &Scope, plan: &Plan, except: &[Rule]) {
         let mut notes = check::notes_on_plan(self.workspace, scope, plan);
         notes.retain(|note| except.iter().all(|rule| note.code != Some(rule.name())));
         self.shell.report_folded(&notes);
     }
 
-    /// Like [`Self::note_findings`], for a change that leaves the text as it was: only what it breaks is news.
+    /// Like [`Self::note_findings`], but prints only warnings and errors. Use this when the skill's
+    /// content is unchanged, as in a rename, where advice about the content would be noise.
     pub fn note_broken_needs(&self, scope: &Scope, plan: &Plan) {
         let mut notes = check::notes_on_plan(self.workspace, scope, plan);
         notes.retain(|note| note.severity > Severity::Note);
         self.shell.report_folded(&notes);
     }
 
-    /// The last line of a command that writes: what it did, and how to take that back.
+    /// Prints the plan's notes, then the "Finished" line: what the command did, and how to undo it.
     pub fn finish(&self, scope: &Scope, plan: &Proved, write: WriteArgs, what: &str) {
         self.shell.updates(write.verb("Updated", "Update"), &plan.repaired);
         self.shell.report_folded(&plan.notes);

@@ -1,4 +1,4 @@
-//! Which skills a command is about, where it takes several names or `--all`.
+//! Selects the skills for commands that accept several names or `--all`.
 
 use foldhash::HashSet;
 
@@ -9,7 +9,8 @@ use crate::base::program;
 use crate::view::configuration::Configuration;
 use crate::view::{Entry, Kind, Scope, ScopeKind, View};
 
-/// Every skill of `scope` and of the repository's plugins, but for those that are excluded or that another tool owns.
+/// Returns the skills that `--all` selects: every skill in `scope` and in the repository's plugins.
+/// Skips skills that the configuration excludes, and skills that another tool manages.
 pub fn all(session: &Session, view: &View, scope: &Scope) -> Result<Vec<Entry>> {
     let workspace = session.workspace;
     let plugins =
@@ -17,32 +18,32 @@ pub fn all(session: &Session, view: &View, scope: &Scope) -> Result<Vec<Entry>> 
     let mut skills = Vec::from_iter(
         view.within_reach(scope).into_iter().cloned().chain(View::of(workspace, &plugins).entries),
     );
-    let (configuration, root) =
-        (Configuration::read(workspace, plugins.iter().chain([scope]))?, workspace.root(scope));
+    let configuration = Configuration::read(workspace, plugins.iter().chain([scope]))?;
+    let root = workspace.root(scope);
     skills.retain(|skill| {
         skill.kind == Kind::Skill
             && !configuration.excludes(&skill.path)
             && !root.forbids(skill.real_path())
     });
-    let (owned, own): (Vec<_>, Vec<_>) =
+    let (managed, editable): (Vec<_>, Vec<_>) =
         distinct(skills).into_iter().partition(|skill| skill.ownership(workspace).is_some());
-    if !owned.is_empty() {
-        let names = a_few(owned.iter().map(|skill| format!("/{}", skill.known_name())));
+    if !managed.is_empty() {
+        let names = a_few(managed.iter().map(|skill| format!("/{}", skill.known_name())));
         session.shell.status(
             "Skipped",
-            format!("{} that another tool writes: {names}", count(owned.len(), "skill")),
+            format!("{} that another tool manages: {names}", count(managed.len(), "skill")),
         );
     }
-    if own.is_empty() && owned.is_empty() {
+    if editable.is_empty() && managed.is_empty() {
         return Err(Error::refused(
             Diagnostic::error("there is no skill here")
                 .help(program::hint("create one with `skill new`")),
         ));
     }
-    Ok(own)
+    Ok(editable)
 }
 
-/// One entry for each file.
+/// Removes duplicates: entries whose paths lead to the same file once symlinks are resolved.
 pub fn distinct(mut entries: Vec<Entry>) -> Vec<Entry> {
     let mut seen = HashSet::default();
     entries.retain(|entry| seen.insert(entry.real_path().to_owned()));

@@ -5,30 +5,30 @@ use crate::ops::share::{self, ShareRequest};
 use crate::view::{Entry, View};
 use crate::{check, ui};
 
-/// Let other agents load a skill, through a link to its one real copy
+/// Let other agents load a skill, by adding symlinks to the skill's folder
 #[derive(clap::Args)]
-#[command(mut_arg("given", |arg| arg.required(true).help("The agent to share it with, such as codex or kiro; repeat for more")), after_help = "\
+#[command(mut_arg("given", |arg| arg.required(true).help("The agent to share the skill with, such as codex or kiro; repeat for more")), after_help = "\
 Examples:
-  skill share release --agent codex           Link it into .agents/skills
-  skill share release --agent cursor,gemini   Several at once
-  skill share notes --agent claude            Link it into .claude/skills")]
+  skill share release --agent codex           Add a symlink in .agents/skills
+  skill share release --agent cursor,gemini   Share with several agents
+  skill share notes --agent claude            Add a symlink in .claude/skills")]
 pub struct ShareArgs {
-    /// Skills, or their folders
+    /// The skills to share, by name or folder
     #[arg(value_name = "NAME", required_unless_present = "all")]
     names: Vec<String>,
 
-    /// Every skill here, but for those that another tool writes
+    /// Share every skill here, except those that another tool manages
     #[arg(long, conflicts_with = "names")]
     all: bool,
 
     #[command(flatten)]
     agents: AgentArgs,
 
-    /// Share a manual-only skill with an agent that has no switch for that
+    /// Share a manual-only skill even with an agent that has no manual-only setting
     #[arg(long)]
     force: bool,
 
-    /// Work on the personal scope
+    /// Work on your personal skills in ~/.claude, not the project's
     #[arg(short, long)]
     global: bool,
 
@@ -37,8 +37,9 @@ pub struct ShareArgs {
 }
 
 pub fn run(session: &Session, args: ShareArgs) -> Result<ExitStatus> {
-    let (Session { workspace, shell, .. }, write, agents) =
-        (session, args.write, args.agents.agents());
+    let Session { workspace, shell, .. } = session;
+    let write = args.write;
+    let agents = args.agents.agents();
     let scope = workspace.scope(args.global)?;
     session.prepare(scope, write)?;
     let view = View::here(workspace, scope);

@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::ops::show;
 use crate::ui;
 
-/// Print what the model is sent for a skill or command, and why it fires or not
+/// Print the text that a skill or command sends to the model, and whether it can trigger
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -12,17 +12,18 @@ Examples:
   skill show deploy 'two words' x  The same, with arguments
   skill show deploy -- --force     An argument that looks like a flag")]
 pub struct ShowArgs {
-    /// The slash name, or the path of a skill
+    /// The name of a skill or command, or the path of a skill
     name: String,
 
-    /// What is typed after the name
+    /// The arguments, as you would type them after the slash command
     arguments: Vec<String>,
 
-    /// Size the model's listing for this model [default: the one in the settings]
+    /// Calculate the skill listing's size limit for this model [default: the model in your
+    /// settings]
     #[arg(long, value_name = "MODEL")]
     model: Option<String>,
 
-    /// How to report
+    /// The output format
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }

@@ -12,7 +12,7 @@ Examples:
   skill templates --verbose       Also what each one asks
   skill templates --format json   The same, for a script")]
 pub struct TemplatesArgs {
-    /// How to report
+    /// The output format
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }

@@ -11,13 +11,13 @@ use crate::client::test::{self, TestResult, Verdict};
 use crate::ui::prompt;
 use crate::ui::test::Reporter;
 
-/// Have your own Claude Code prove that each skill works; it needs no account
+/// Test that each skill works in your installed Claude Code; no account is needed
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   skill test                  Every skill and command in the repository
-  skill test deploy           Just this one
-  skill test release --live   Whether a real model picks it for its evals/")]
+  skill test deploy           Only the deploy skill
+  skill test release --live   Whether the prompts in evals/ trigger the skill")]
 pub struct TestArgs {
     /// The skills and commands to test [default: all]
     #[arg(value_name = "NAME")]
@@ -27,22 +27,22 @@ pub struct TestArgs {
     #[arg(long)]
     live: bool,
 
-    /// With --live: how often to send each prompt
+    /// With --live: how many times to send each prompt
     #[arg(long, value_name = "N", default_value_t = 3, requires = "live", value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
 
-    /// With --live: do not ask first
+    /// With --live: do not ask for confirmation
     #[arg(short, long)]
     yes: bool,
 
     #[command(flatten)]
     client: ClientArgs,
 
-    /// Test the personal scope
+    /// Test your personal skills and commands
     #[arg(short, long)]
     global: bool,
 
-    /// How to report
+    /// The output format
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -56,8 +56,8 @@ pub fn run(session: &Session, args: TestArgs) -> Result<ExitStatus> {
     }
     let unloaded = coverage.other_failures(&groups);
     let total = unloaded.len() + groups.iter().map(|group| group.tested.len()).sum::<usize>();
-    let (mut reporter, mut results) =
-        (Reporter::new(shell, total, args.format == Format::Json), vec![]);
+    let mut reporter = Reporter::new(shell, total, args.format);
+    let mut results = vec![];
     let mut report = |version: &str, result: TestResult| {
         reporter.test(version, &result);
         results.push(result);
@@ -75,7 +75,7 @@ pub fn run(session: &Session, args: TestArgs) -> Result<ExitStatus> {
     }
     if results.iter().all(|result| matches!(result.verdict, Verdict::Ignored(_))) {
         let help = program::hint(
-            "`skill list` shows what there is, and `skill check` why something does not load",
+            "`skill list` shows the skills that load, and `skill check` explains why a skill does not",
         );
         shell.report(&Diagnostic::error("nothing was tested").help(help));
     }
@@ -83,7 +83,8 @@ pub fn run(session: &Session, args: TestArgs) -> Result<ExitStatus> {
 }
 
 fn run_live(session: &Session, groups: &[Group], args: &TestArgs) -> Result<ExitStatus> {
-    let (shell, mut runs) = (&session.shell, vec![]);
+    let shell = &session.shell;
+    let mut runs = vec![];
     for group in groups {
         let trials = live::trials(group, args.runs.into())?;
         if !trials.is_empty() {
@@ -97,9 +98,9 @@ fn run_live(session: &Session, groups: &[Group], args: &TestArgs) -> Result<Exit
             r#"write `evals/triggers.json` in a skill: `[{"query": "…", "should_trigger": true}]`"#;
         return Err(Error::refused(Diagnostic::error("there are no prompts to try").help(help)));
     }
-    let (client, requests) =
-        (args.client.find(session)?, count(total * usize::from(args.runs), "request"));
-    let cost = format!("this makes {requests} to the model, with your own account");
+    let client = args.client.find(session)?;
+    let requests = count(total * usize::from(args.runs), "request");
+    let cost = format!("`--live` makes {requests} to the model, with your own account");
     if !args.yes && !shell.is_interactive() {
         return Err(Error::usage(cost).help("to go ahead, add `--yes`"));
     }
@@ -107,7 +108,7 @@ fn run_live(session: &Session, groups: &[Group], args: &TestArgs) -> Result<Exit
     if !args.yes && !prompt::confirm("Go ahead?", false)? {
         return Ok(ExitStatus::NeedsUser);
     }
-    let mut reporter = Reporter::new(shell, total, args.format == Format::Json);
+    let mut reporter = Reporter::new(shell, total, args.format);
     for (group, trials) in &mut runs {
         live::run(&client, group, trials, |version, trial| reporter.trial(version, trial))?;
     }

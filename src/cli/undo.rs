@@ -1,5 +1,5 @@
 use super::ExitStatus;
-use super::session::{Session, WriteArgs};
+use super::session::{Session, Trust, WriteArgs};
 use crate::base::error::Result;
 use crate::{apply, ui};
 
@@ -7,11 +7,11 @@ use crate::{apply, ui};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  skill undo          Revert the last operation; run it again for the one before
+  skill undo          Revert the last operation; repeat to go further back
   skill undo --list   Show the history, newest first
   skill undo --diff   See what would be reverted")]
 pub struct UndoArgs {
-    /// Show the history, newest first
+    /// Show the history of operations, newest first
     #[arg(long, conflicts_with_all = ["dry_run", "diff", "trust"])]
     list: bool,
 
@@ -19,11 +19,11 @@ pub struct UndoArgs {
     #[arg(long, conflicts_with_all = ["list", "diff"])]
     forget: bool,
 
-    /// Use a journal that was copied or cloned here
+    /// Use an undo history that was recorded in another folder, then copied or cloned here
     #[arg(long)]
     trust: bool,
 
-    /// Work on the personal scope
+    /// Work on your personal skills in ~/.claude, not the project's
     #[arg(short, long)]
     global: bool,
 
@@ -36,8 +36,10 @@ pub fn run(session: &Session, args: UndoArgs) -> Result<ExitStatus> {
     let scope = workspace.scope(args.global)?;
     let root = workspace.root(scope);
     apply::check_readable(&root)?;
-    // Ending an interrupted run is all that is asked: going on would also revert the one before it.
-    if !args.list && args.write.writes() && session.recover(&root, args.trust)? {
+    let trust = if args.trust { Trust::AnyJournal } else { Trust::OwnJournal };
+    // If a run was interrupted, recover from that run and stop. Continuing would also undo the
+    // operation before it, which the user did not ask for.
+    if !args.list && args.write.writes() && session.recover(&root, trust)? {
         return Ok(ExitStatus::Done);
     }
     let recoveries = if args.list { vec![] } else { apply::plan_recovery(&root, args.trust)? };
@@ -71,7 +73,7 @@ pub fn run(session: &Session, args: UndoArgs) -> Result<ExitStatus> {
                 args.write.verb("is", "would be")
             ),
         ),
-        false => ui::undo::show_undone(shell, &operation, &plan, args.write.writes()),
+        false => ui::undo::show_undone(shell, &operation, &plan, args.write.tense()),
     }
     Ok(ExitStatus::Done)
 }

@@ -1,4 +1,4 @@
-//! Diagnostics in the manner of rustc.
+//! Formats errors, warnings and notes the way rustc does.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -11,24 +11,35 @@ use crate::base::diagnostic::{Diagnostic, Excerpt, Severity};
 
 const GUTTER: Style = AnsiColor::BrightBlue.on_default().bold();
 const BOLD: Style = Style::new().bold();
-/// Columns for a source line, so that it fits an 80-column terminal beside its number.
+/// The most columns that a quoted source line may use. With its line number in front, the line then
+/// fits an 80-column terminal.
 const SOURCE_WIDTH: usize = 72;
 
-/// A finding shows its rule, and calls a note advice. Prose is wrapped to `columns`.
+/// How the first line of a diagnostic is labelled.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Heading {
+    /// Only the severity, as in `warning:`.
+    Plain,
+    /// The severity and the code, as in `warning[skill-dir]:`. A note is labelled `advice`.
+    WithCode,
+}
+
+/// Formats `diagnostic` as coloured text, wrapped to `columns`. `show` formats its file path.
 pub fn render(
     diagnostic: &Diagnostic,
-    is_finding: bool,
+    heading: Heading,
     columns: usize,
     show: impl Fn(&Path) -> String,
 ) -> String {
+    let shows_code = heading == Heading::WithCode;
     let (label, color) = match diagnostic.severity {
         Severity::Error => ("error", AnsiColor::Red),
         Severity::Warning => ("warning", AnsiColor::Yellow),
-        Severity::Note => (if is_finding { "advice" } else { "note" }, AnsiColor::Cyan),
+        Severity::Note => (if shows_code { "advice" } else { "note" }, AnsiColor::Cyan),
     };
     let label = diagnostic
         .code
-        .filter(|_| is_finding)
+        .filter(|_| shows_code)
         .map_or_else(|| label.to_owned(), |rule| format!("{label}[{rule}]"));
     let style = color.on_default().bold();
     let mut out = format!(
@@ -42,7 +53,7 @@ pub fn render(
         let place = diagnostic
             .excerpt
             .as_ref()
-            .map(|it| format!(":{}:{}", it.line, it.column))
+            .map(|excerpt| format!(":{}:{}", excerpt.line, excerpt.column))
             .unwrap_or_default();
         _ = writeln!(out, "{margin}{GUTTER}-->{GUTTER:#} {}{place}", printable(&show(path)));
     }
@@ -62,16 +73,19 @@ pub fn render(
     out
 }
 
-/// `text`, which starts at `column`, broken between words. What is in backticks stays on one line, to be pasted.
+/// Word-wraps `text` to `columns`. The first line starts at `column`, and later lines at `indent`.
+/// Text in backticks is never split, so the user can copy and paste a command.
 pub(super) fn wrap(text: &str, mut column: usize, indent: usize, columns: usize) -> String {
-    let (text, mut wrapped, mut is_code) = (printable(text), String::new(), false);
+    let text = printable(text);
+    let mut wrapped = String::new();
+    let mut is_code = false;
     let is_gap = |c: char| {
         is_code ^= c == '`';
         c == ' ' && !is_code
     };
     for (index, word) in text.split(is_gap).enumerate() {
         if index > 0 && column + 1 + width(word) > columns {
-            // A long command gets all the room there is.
+            // If the word is too long for the usual indent, indent it by only 4 columns.
             column = if indent + width(word) > columns { 4 } else { indent };
             wrapped += &format!("\n{}", " ".repeat(column));
         } else if index > 0 {
@@ -84,7 +98,8 @@ pub(super) fn wrap(text: &str, mut column: usize, indent: usize, columns: usize)
     wrapped
 }
 
-/// The text before, in and after the span, cut to [`SOURCE_WIDTH`].
+/// Splits a source line into the text before, inside and after the underlined span. The three parts
+/// are shortened to fit [`SOURCE_WIDTH`] together.
 fn fit(excerpt: &Excerpt) -> [String; 3] {
     let (text, span) = (&excerpt.text, excerpt.span.clone());
     let [before, marked, after] = [&text[..span.start], &text[span.clone()], &text[span.end..]]

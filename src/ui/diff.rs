@@ -1,4 +1,4 @@
-//! A plan as a diff in git's format, so that `git apply` takes it.
+//! Prints a plan as a diff in git's format, which `git apply` accepts.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -17,10 +17,11 @@ use crate::view::Workspace;
 
 pub fn print(shell: &Shell, workspace: &Workspace, plan: &Plan) {
     let was_removed = |path: &Path| plan.planned(path) == Some(&Node::Absent);
-    let moved: HashSet<&Path> =
-        plan.intent.origins.values().map(|it| it.as_path()).filter(|it| was_removed(it)).collect();
+    let origins = plan.intent.origins.values().map(|origin| origin.as_path());
+    let moved: HashSet<&Path> = origins.filter(|origin| was_removed(origin)).collect();
     let private_files = plan.private_files(workspace);
-    let (mut renamed, mut is_masked) = (HashSet::default(), false);
+    let mut renamed = HashSet::default();
+    let mut is_masked = false;
     let name = |path: &Path| paths::slashed(&paths::relative(path, &plan.root.folder));
     for (path, change) in plan.changes.iter().filter(|(path, _)| !moved.contains(path.as_path())) {
         let origin = plan
@@ -28,9 +29,8 @@ pub fn print(shell: &Shell, workspace: &Workspace, plan: &Plan) {
             .origins
             .get(path)
             .filter(|origin| was_removed(origin) && renamed.insert(*origin));
-        let (old_path, before) = origin.map_or((path, &change.before), |it| {
-            (it, plan.changes.get(it).map_or(&change.before, |it| &it.before))
-        });
+        let old_path = origin.unwrap_or(path);
+        let before = &plan.changes.get(old_path).unwrap_or(change).before;
         let (old, new) = (Side::of(before), Side::of(&change.after));
         let (old_name, new_name) = (name(old_path), name(path));
         let mut diff = |old_name: &str, new_name: &str, old, new| {
@@ -44,7 +44,8 @@ pub fn print(shell: &Shell, workspace: &Workspace, plan: &Plan) {
         };
         let text = match (old, new) {
             (None, None) => continue,
-            // Git has no change of type, only a removal and an addition.
+            // A git diff cannot turn a file into a symlink, or the reverse. Write such a change as
+            // a deletion followed by an addition.
             (Some(old), Some(new)) if old.is_symlink() != new.is_symlink() => {
                 diff(&old_name, &old_name, Some(old), None)
                     + &diff(&new_name, &new_name, None, Some(new))
@@ -60,6 +61,7 @@ pub fn print(shell: &Shell, workspace: &Workspace, plan: &Plan) {
     }
 }
 
+/// A file or symlink on one side of a diff: before the change or after it.
 struct Side {
     bytes: Vec<u8>,
     mode: &'static str,
@@ -112,15 +114,16 @@ fn file_diff(
         side.as_ref().map_or("/dev/null".into(), |_| quoted(prefix, name))
     };
     let (old_label, new_label) = (label(&old, "a/", old_name), label(&new, "b/", new_name));
-    let (old, new) =
-        (old.map(|it| it.bytes).unwrap_or_default(), new.map(|it| it.bytes).unwrap_or_default());
+    let old = old.map(|side| side.bytes).unwrap_or_default();
+    let new = new.map(|side| side.bytes).unwrap_or_default();
     let mut hunks = String::new();
     match (std::str::from_utf8(&old), std::str::from_utf8(&new)) {
         _ if old == new => {}
         _ if privacy.is_some() => {
             let kind =
                 if privacy == Some(Privacy::Credentials) { "credentials" } else { "git-ignored" };
-            // Without the first line, `git apply` would take this for an empty file.
+            // The "Files ... differ" line makes `git apply` reject the patch. Without that line,
+            // git would create an empty file.
             _ = writeln!(
                 header,
                 "Files {old_label} and {new_label} differ\nThe content of this {kind} file is not shown"
@@ -137,7 +140,8 @@ fn file_diff(
     header.lines().map(|line| format!("{bold}{line}{bold:#}\n")).collect::<String>() + &hunks
 }
 
-/// Git reads a name with spaces or escapes in it only inside quotes.
+/// Formats a file name for a diff header. Git needs quotes around a name that contains spaces or
+/// escaped characters.
 fn quoted(prefix: &str, name: &str) -> String {
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
@@ -154,7 +158,8 @@ fn quoted(prefix: &str, name: &str) -> String {
     }
 }
 
-/// The lines are compared as they are, and shown masked. `is_masked` is set if one that is shown differs.
+/// Returns the hunks of a unified diff from `old` to `new`. The real lines are compared, but
+/// secrets are masked in the output. Sets `is_masked` if a printed line contained a secret.
 fn unified(file_name: &str, old: &str, new: &str, is_masked: &mut bool) -> String {
     let shown = [old, new].map(|text| secrets::masked_in_file(file_name, text));
     let [old_shown, new_shown] =
@@ -185,7 +190,8 @@ fn unified(file_name: &str, old: &str, new: &str, is_masked: &mut bool) -> Strin
             } else {
                 "\n\\ No newline at end of file\n"
             };
-            // A byte-order mark does no harm to a terminal, and the patch is wrong without it.
+            // Print a byte-order mark unescaped. The mark is harmless in a terminal, and the patch
+            // would not apply without it.
             let (mark, content) =
                 content.split_at(if content.starts_with('\u{feff}') { 3 } else { 0 });
             _ = write!(

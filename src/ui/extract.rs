@@ -1,4 +1,5 @@
-//! What `skill extract` shows: the sections that are always loaded, and what an extraction changed.
+//! The output of `skill extract`: the sections of CLAUDE.md that load in every conversation, and
+//! the files that an extraction changed.
 
 use dialoguer::console::{Alignment, pad_str};
 use serde_json::json;
@@ -9,10 +10,10 @@ use crate::base::diagnostic::count;
 use crate::ops::extract::{Extraction, Survey, SurveyedSection};
 
 const BAR_WIDTH: usize = 10;
-/// With the other columns, a row fits in 80, also behind a tick box.
+/// The width of the heading column. A whole row then fits in 80 columns, even after a checkbox.
 const HEADING_WIDTH: usize = 44;
 
-/// One row for each section: its heading, its tokens, a bar and its kind.
+/// Returns one table row per section: heading, token count, a bar chart of the count, and kind.
 pub fn rows(sections: &[SurveyedSection]) -> Vec<String> {
     let largest = sections.iter().map(|section| section.tokens).max().unwrap_or_default().max(1);
     let row = |section: &SurveyedSection| {
@@ -82,7 +83,9 @@ pub fn show(shell: &Shell, extraction: &Extraction, tense: super::Tense) {
     let Extraction { tokens_before, tokens_after, .. } = extraction;
     shell.status(
         "Estimated",
-        format!("{tokens_before} -> {tokens_after} tokens always loaded, with the skill listing"),
+        format!(
+            "{tokens_before} -> {tokens_after} tokens always loaded, including the skill listing"
+        ),
     );
 }
 
@@ -91,7 +94,7 @@ pub fn show_prohibitions(shell: &Shell, prohibitions: usize, tense: super::Tense
         let kept = count(prohibitions, "prohibition");
         shell.status(
             tense.verb("Kept", "Keep"),
-            format!("{kept} in place too, for when the skill is not loaded"),
+            format!("{kept} in the original file too, to apply even when the skill is not loaded"),
         );
     }
 }

@@ -1,4 +1,5 @@
-//! Showing what `skill check` found: to people, to scripts, to code scanning, to GitHub Actions and to the model.
+//! Prints the findings of `skill check`: as text, as JSON, as SARIF for code scanning, as GitHub
+//! Actions annotations, or as the reply of a Claude Code hook.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -8,20 +9,24 @@ use foldhash::HashMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::Shell;
+use super::diagnostic::Heading;
+use super::{Shell, Tense};
 use crate::base::diagnostic::{Diagnostic, Severity, count};
 use crate::base::{paths, program};
 use crate::check::{CheckReport, Finding, Rule};
 
-/// Findings of one rule past this many become a count, unless `-v` is given.
-const IN_FULL: usize = 10;
-/// The lines that findings may take without `-v`. With the counts, a report stays under 200.
+/// The most findings printed for one lint rule without `-v`. The rest are only counted.
+const FINDINGS_PER_RULE: usize = 10;
+/// The most output lines that findings may use without `-v`. Together with the summary lines, a
+/// report then stays under 200 lines.
 const REPORT_LINES: usize = 170;
-/// Bytes of findings in a hook's answer, which takes room in the model's context after every edit.
-const HOOK_ROOM: usize = 8000;
+/// The most bytes of findings in a hook's reply. The reply is added to the model's context after
+/// every edit, so it must be small.
+const HOOK_REPLY_BYTES: usize = 8000;
 
 pub fn show(shell: &Shell, findings: &[Finding]) {
-    // Each rule gets its first finding shown before any gets its second, and errors come before warnings in each turn.
+    // There may not be room for every finding, so the lint rules take turns: the first finding of
+    // every rule, then the second of every rule, and so on. Within a turn, errors come first.
     let mut seen: HashMap<Rule, usize> = HashMap::default();
     let mut turns = Vec::from_iter(findings.iter().enumerate().map(|(position, finding)| {
         let turn = seen.entry(finding.rule).or_default();
@@ -30,7 +35,7 @@ pub fn show(shell: &Shell, findings: &[Finding]) {
     }));
     turns.sort_unstable();
     let (mut is_shown, mut lines) = (vec![shell.is_verbose(); findings.len()], 0);
-    for (_, _, position) in turns.into_iter().take_while(|(turn, ..)| *turn <= IN_FULL) {
+    for (_, _, position) in turns.into_iter().take_while(|(turn, ..)| *turn <= FINDINGS_PER_RULE) {
         lines += shell.lines_of(&findings[position].diagnostic) + 1;
         is_shown[position] |= lines <= REPORT_LINES;
     }
@@ -49,38 +54,34 @@ pub fn show(shell: &Shell, findings: &[Finding]) {
     );
 }
 
-pub fn show_fixed(shell: &Shell, fixed: &[Finding], is_done: bool) {
+pub fn show_fixed(shell: &Shell, fixed: &[Finding], tense: Tense) {
     let line = |finding: &Finding| {
         let place =
             finding.diagnostic.path.as_ref().map(|path| shell.show(path)).unwrap_or_default();
         format!("{place} ({})", finding.rule.name())
     };
-    let verb = if is_done { "Fixed" } else { "Fix" };
+    let verb = tense.verb("Fixed", "Fix");
     let effect = |finding: &Finding| finding.fix.as_ref().and_then(|fix| fix.effect.clone());
     shell.statuses(verb, fixed.iter().filter(|finding| effect(finding).is_none()).map(line));
-    // No change of behaviour is folded away.
-    fixed.iter().for_each(|it| {
-        effect(it)
-            .into_iter()
-            .for_each(|effect| shell.status(verb, format!("{}: {effect}", line(it))))
-    });
+    // Always print every fix that changes behaviour, however long the list is.
+    for finding in fixed {
+        if let Some(effect) = effect(finding) {
+            shell.status(verb, format!("{}: {effect}", line(finding)));
+        }
+    }
 }
 
 pub fn offer_fixes(shell: &Shell, findings: &[Finding]) {
-    let fixes = |is_safe| {
-        findings
-            .iter()
-            .filter(|it| it.fix.as_ref().is_some_and(|it| it.effect.is_none() == is_safe))
-            .count()
-    };
+    let fixes = findings.iter().filter_map(|finding| finding.fix.as_ref());
+    let safe = fixes.clone().filter(|fix| fix.effect.is_none()).count();
     let offers =
-        [(fixes(true), "`--fix`"), (fixes(false), "`--fix --unsafe`, which changes behaviour")];
+        [(safe, "`--fix`"), (fixes.count() - safe, "`--fix --unsafe`, which changes behaviour")];
     for (number, flags) in offers.into_iter().filter(|(number, _)| *number > 0) {
         shell.status("Fixable", format!("{number} with {flags}"));
     }
 }
 
-/// "3 skills and 1 command: 1 error, 2 warnings".
+/// Returns the summary line, such as "3 skills and 1 command: 1 error, 2 warnings".
 pub fn tally(report: &CheckReport) -> String {
     let some = |parts: &[(usize, &str)]| {
         parts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect::<Vec<_>>()
@@ -120,19 +121,23 @@ pub fn print_json(shell: &Shell, report: &CheckReport) {
     );
 }
 
-/// The answer of a `PostToolUse` hook, errors first. With no findings there is none.
+/// Prints the findings as the JSON reply of a `PostToolUse` hook, errors first. Prints nothing if
+/// there are no findings.
 pub fn print_for_hook(shell: &Shell, report: &CheckReport) {
     if report.findings.is_empty() {
         return;
     }
-    let mut findings: Vec<&Diagnostic> = report.findings.iter().map(|it| &it.diagnostic).collect();
-    findings.sort_by_key(|it| Reverse(it.severity));
+    let mut findings: Vec<&Diagnostic> =
+        report.findings.iter().map(|finding| &finding.diagnostic).collect();
+    findings.sort_by_key(|diagnostic| Reverse(diagnostic.severity));
     let mut text =
         format!("After this edit, `{} check` reports on {}.\n", program::name(), tally(report));
     for (shown, finding) in findings.iter().enumerate() {
-        let styled = super::diagnostic::render(finding, true, usize::MAX, |path| shell.show(path));
+        let styled = super::diagnostic::render(finding, Heading::WithCode, usize::MAX, |path| {
+            shell.show(path)
+        });
         let plain = anstream::adapter::strip_str(&styled).to_string();
-        if text.len() + plain.len() > HOOK_ROOM {
+        if text.len() + plain.len() > HOOK_REPLY_BYTES {
             text += &format!(
                 "\n{} more; `{} check -v` shows them\n",
                 findings.len() - shown,
@@ -147,17 +152,17 @@ pub fn print_for_hook(shell: &Shell, report: &CheckReport) {
     );
 }
 
-/// The whole of a finding as one text.
+/// Joins a finding's message, notes and help lines into one string.
 fn full_message(diagnostic: &Diagnostic) -> String {
     let lines = diagnostic
         .notes
         .iter()
-        .map(|it| format!("\nnote: {it}"))
-        .chain(diagnostic.helps.iter().map(|it| format!("\nhelp: {it}")));
+        .map(|note| format!("\nnote: {note}"))
+        .chain(diagnostic.helps.iter().map(|help| format!("\nhelp: {help}")));
     diagnostic.message.clone() + &lines.collect::<String>()
 }
 
-/// Code scanning and annotations want paths from the repository's root.
+/// Formats `path` relative to the repository root, as SARIF and GitHub annotations require.
 fn in_repository(shell: &Shell, path: &Path) -> String {
     let root =
         shell.workspace.map(|workspace| workspace.repository.as_ref().unwrap_or(&workspace.cwd));
@@ -209,7 +214,7 @@ pub fn print_github(shell: &Shell, findings: &[Finding]) {
         let place = diagnostic
             .excerpt
             .as_ref()
-            .map(|it| format!(",line={},col={}", it.line, it.column))
+            .map(|excerpt| format!(",line={},col={}", excerpt.line, excerpt.column))
             .unwrap_or_default();
         shell.print(&format!(
             "::{level} file={file}{place},title={}::{}",

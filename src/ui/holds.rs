@@ -1,4 +1,5 @@
-//! Held commands by their cause: one warning, and in a terminal one question, for each.
+//! Reports held commands: those that are left unmigrated until the user decides what to do.
+//! Commands that are held for the same cause share one warning and, in a terminal, one question.
 
 use std::path::PathBuf;
 
@@ -23,13 +24,14 @@ pub fn label(shell: &Shell, item: &Item) -> String {
     item.name.as_ref().map_or_else(|| shell.show(&item.path), |name| format!("/{name}"))
 }
 
-/// One for each cause. With `-v`, one for each hold comes before that.
+/// Returns one warning per cause for which commands are held. With `-v`, a separate warning for
+/// each held command comes before the warning for its cause.
 pub fn warnings(shell: &Shell, migration: &Migration) -> Vec<Diagnostic> {
     let mut warnings = vec![];
     for cause in &migration.causes {
         let held = held(migration, cause);
         if shell.is_verbose() && held.len() > 1 {
-            warnings.extend(held.iter().map(|one| warning(shell, cause, &[*one])));
+            warnings.extend(held.iter().map(|command| warning(shell, cause, &[*command])));
         }
         warnings.push(warning(shell, cause, &held));
     }
@@ -39,7 +41,7 @@ pub fn warnings(shell: &Shell, migration: &Migration) -> Vec<Diagnostic> {
 fn warning(shell: &Shell, cause: &Cause, held: &[Held]) -> Diagnostic {
     let (item, Hold { diagnostic: first, remedies, .. }) = held[0];
     if held.len() == 1 {
-        let message = format!("left `{}` where it is: {}", label(shell, item), first.message);
+        let message = format!("held `{}`: {}", label(shell, item), first.message);
         return Diagnostic { message, ..first.clone() };
     }
     let mut notes = vec![a_few(held.iter().map(|(item, _)| label(shell, item)))];
@@ -48,33 +50,34 @@ fn warning(shell: &Shell, cause: &Cause, held: &[Held]) -> Diagnostic {
         .iter()
         .filter(|path| Some(*path) != first.path.as_ref())
         .map(|path| shell.show(path));
-    notes.extend(
-        Some(a_few(others)).filter(|it| !it.is_empty()).map(|files| format!("see also {files}")),
-    );
-    notes.extend(
-        first
-            .notes
-            .iter()
-            .filter(|note| held.iter().all(|(_, it)| it.diagnostic.notes.contains(note)))
-            .cloned(),
-    );
-    let by_hand = first.helps.iter().filter(|_| remedies.is_empty()).cloned();
-    let helps = cause
-        .help
-        .clone()
-        .map_or_else(|| by_hand.chain(["`-v` shows each".into()]).collect(), |it| vec![it]);
-    let message = format!("left {} {}", count(held.len(), "command"), cause.kind.cause());
+    let other_files = a_few(others);
+    if !other_files.is_empty() {
+        notes.push(format!("see also {other_files}"));
+    }
+    let is_on_every_hold =
+        |note: &&String| held.iter().all(|(_, hold)| hold.diagnostic.notes.contains(note));
+    notes.extend(first.notes.iter().filter(is_on_every_hold).cloned());
+    let helps = match &cause.help {
+        Some(help) => vec![help.clone()],
+        None => {
+            let by_hand = first.helps.iter().filter(|_| remedies.is_empty()).cloned();
+            by_hand.chain(["add `-v` to see the details for each command".into()]).collect()
+        }
+    };
+    let message = format!("held {} {}", count(held.len(), "command"), cause.kind.cause());
     Diagnostic { message, notes, helps, ..first.clone() }
 }
 
-/// Remembers which holds the user has answered, so that none is asked twice.
+/// Asks the user what to do with held commands. Remembers the answered questions, so that no
+/// question is asked twice.
 #[derive(Default)]
 pub struct Questions {
     answered: HashSet<(PathBuf, HoldKind, String)>,
 }
 
 impl Questions {
-    /// Asks about the next cause that has choices. Returns whether `options` changed, and the plan must be made again.
+    /// Asks about the next group of held commands for which the user has a choice. Returns true if
+    /// the answer changed `options`. The caller must then plan the migration again.
     pub fn ask(
         &mut self,
         shell: &Shell,
@@ -86,16 +89,17 @@ impl Questions {
             let key = |(item, hold): &Held| {
                 (item.path.clone(), hold.kind, hold.diagnostic.message.clone())
             };
-            held.retain(|it| it.0.can_be_settled() && self.answered.insert(key(it)));
+            held.retain(|command| command.0.can_be_settled() && self.answered.insert(key(command)));
             if held.is_empty() {
                 continue;
             }
             shell.report_coded(&Diagnostic { helps: vec![], ..warning(shell, cause, &held) });
             let Some(remedy) = choose(shell, &held)? else {
-                // What stays needs no answer to its other holds.
+                // The user chose not to migrate these commands, so skip any other questions about
+                // them.
                 self.answered.extend(
                     held.iter()
-                        .flat_map(|(item, _)| item.holds().iter().map(|it| key(&(item, it)))),
+                        .flat_map(|(item, _)| item.holds().iter().map(|hold| key(&(item, hold)))),
                 );
                 continue;
             };
@@ -112,18 +116,20 @@ impl Questions {
 }
 
 fn choose(shell: &Shell, held: &[Held]) -> Result<Option<Remedy>> {
-    let ((item, hold), is_one) = (held[0], held.len() == 1);
-    let choice = |(remedy, purpose): &OfferedRemedy| match remedy
-        .for_many()
-        .filter(|_| !is_one)
-        .unwrap_or(purpose)
-    {
-        purpose if is_one && *remedy == Remedy::Rename => format!("Rename it, to {purpose}"),
-        purpose => purpose[..1].to_uppercase() + &purpose[1..],
+    let (item, hold) = held[0];
+    let is_one = held.len() == 1;
+    let choice = |(remedy, purpose): &OfferedRemedy| {
+        let purpose = remedy.for_many().filter(|_| !is_one).unwrap_or(purpose);
+        if is_one && *remedy == Remedy::Rename {
+            format!("Rename it, to {purpose}")
+        } else {
+            purpose[..1].to_uppercase() + &purpose[1..]
+        }
     };
     let leave = if is_one { "Leave it as it is" } else { "Leave them as they are" };
     let choices: Vec<String> = hold.remedies.iter().map(choice).chain([leave.to_owned()]).collect();
-    // Enter alone never changes what a name does.
+    // Preselect the first remedy only if it is harmless. Just pressing Enter must never change what
+    // a slash command does.
     let is_harmless = matches!(hold.remedies[0].0, Remedy::Keep | Remedy::Merge)
         || hold.kind == HoldKind::HiddenBySkill;
     let subject = if is_one { label(shell, item) } else { count(held.len(), "command") };
@@ -137,7 +143,7 @@ fn choose(shell: &Shell, held: &[Held]) -> Result<Option<Remedy>> {
 
 fn ask_name(item: &Item) -> Result<String> {
     let refusal = |new: &str| {
-        name::refusal(new).or_else(|| Some(format!("would hide {}", claude::builtin(new)?)))
+        name::refusal(new).or_else(|| Some(format!("would override {}", claude::builtin(new)?)))
     };
     let check = |new: &str| refusal(new).map_or(Ok(()), |reason| Err(format!("`{new}` {reason}")));
     prompt::text("New name", item.free_name.as_deref().unwrap_or_default(), check)

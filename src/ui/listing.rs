@@ -1,4 +1,4 @@
-//! Showing what `skill list` found.
+//! The output of `skill list`.
 
 use std::path::PathBuf;
 
@@ -38,7 +38,7 @@ pub fn print_table(shell: &Shell, roster: &Roster, agents: &[Agent]) {
 
     let skills = rows.iter().filter(|row| row.kind == Kind::Skill).count();
     let found = format!("{} and {}", count(skills, "skill"), count(rows.len() - skills, "command"));
-    shell.status("Listed", format!("{found}; tokens are estimates, for one use"));
+    shell.status("Listed", format!("{found}; token counts are estimates for one use of each"));
     if let Some(Listing { needed, own, budget, .. }) = &roster.listing {
         let percent = (needed * 100).div_ceil(budget.characters);
         shell.status("Assumed", assumed(shell, budget));
@@ -46,16 +46,17 @@ pub fn print_table(shell: &Shell, roster: &Roster, agents: &[Agent]) {
             "{needed} of {} characters, {own} of them for Claude Code's own skills",
             budget.characters
         );
-        shell.status("Finished", format!("the model's listing is {percent}% full: {sizes}"));
+        shell.status("Finished", format!("the skill listing is {percent}% full: {sizes}"));
     }
 }
 
-/// "claude-sonnet-4-5, by `model` in .claude/settings.json".
+/// Describes the model and settings that were used to calculate the skill listing's size limit.
+/// Example: "claude-sonnet-4-5, with `model` from .claude/settings.json".
 pub fn assumed(shell: &Shell, budget: &Budget) -> String {
     let setting = |(key, file): &(&str, Option<PathBuf>)| {
         format!(
             ", with `{key}` from {}",
-            file.as_ref().map_or("the environment".into(), |it| shell.show(it))
+            file.as_ref().map_or("the environment".into(), |file| shell.show(file))
         )
     };
     let model = budget
@@ -66,8 +67,8 @@ pub fn assumed(shell: &Shell, budget: &Budget) -> String {
 }
 
 pub fn rivals(shell: &Shell, rivals: &[Rival]) -> Vec<serde_json::Value> {
-    let rival = |it: &Rival| json!({"name": it.name, "what": it.what, "path": it.path.as_ref().map(|it| shell.show(it))});
-    rivals.iter().map(rival).collect()
+    let to_json = |rival: &Rival| json!({"name": rival.name, "what": rival.what, "path": rival.path.as_ref().map(|path| shell.show(path))});
+    rivals.iter().map(to_json).collect()
 }
 
 pub fn invoker(row: &Row) -> &'static str {
@@ -79,18 +80,21 @@ pub fn invoker(row: &Row) -> &'static str {
 }
 
 fn remarks(row: &Row) -> Vec<String> {
-    let of = |rival: &Rival| {
+    let name_prefix = |rival: &Rival| {
         if rival.name == row.name { String::new() } else { format!("/{} ", rival.name) }
     };
-    let hidden =
-        row.hidden_by.iter().map(|rival| format!("{}hidden by a {}", of(rival), rival.what));
-    let hides = row.hides.iter().map(|rival| format!("{}hides a {}", of(rival), rival.what));
+    let hidden = row
+        .hidden_by
+        .iter()
+        .map(|rival| format!("{}overridden by a {}", name_prefix(rival), rival.what));
+    let hides =
+        row.hides.iter().map(|rival| format!("{}overrides a {}", name_prefix(rival), rival.what));
     let rejections = row.rejections.iter().map(|cause| format!("does not load: {cause}"));
     rejections
         .chain(hidden)
         .chain(hides)
-        .chain(row.is_dormant.then(|| "waits for its `paths`".into()))
-        .chain(row.is_dropped.then(|| "description dropped".into()))
+        .chain(row.is_dormant.then(|| "inactive until a file matches `paths`".into()))
+        .chain(row.is_dropped.then(|| "description does not fit in the skill listing".into()))
         .collect()
 }
 

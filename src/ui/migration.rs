@@ -1,44 +1,56 @@
-//! Showing a migration.
+//! The output of `skill migrate`.
 
 use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::{Shell, holds};
+use super::{Shell, Tense, holds};
 use crate::base::diagnostic::{Diagnostic, a_few, count};
 use crate::base::{paths, secrets};
 use crate::ops::migrate::{Item, Migration, Outcome};
 
-/// What a whole report may take without `-v`, less the closing lines.
+/// The most lines that the report may use without `-v`, not counting the final summary.
 const REPORT_LINES: usize = 56;
-/// A list of like lines is shown whole up to this length.
+/// A list of similar status lines is shortened if it has more lines than this.
 const LIST_LINES: usize = 8;
 
-/// What moves, what else is edited, what stays, the notes and last, where they are seen, the holds.
-/// `is_done` picks the tense.
-pub fn show(shell: &Shell, migration: &Migration, is_done: bool, has_holds: bool) {
+/// Whether a report includes the warnings about held commands.
+#[derive(Clone, Copy, PartialEq)]
+pub enum HoldWarnings {
+    Show,
+    /// For the preview in a terminal, where the user has just been asked about the held commands.
+    Omit,
+}
+
+/// Prints the migration report: migrated commands, other edited files, commands left in place, and
+/// notes. Warnings about held commands come after those, where the user will notice them.
+pub fn show(shell: &Shell, migration: &Migration, tense: Tense, hold_warnings: HoldWarnings) {
     let updates =
         migration.updated.iter().map(|(path, how)| format!("{} ({how})", shell.show(path)));
     let staying = migration.items.iter().filter_map(|item| match item.outcome {
         Outcome::Stays(reason) => Some(format!("{} ({reason})", shell.show(&item.path))),
         _ => None,
     });
-    let holds = if has_holds { holds::warnings(shell, migration) } else { vec![] };
-    let mut lines = holds.iter().map(|it| shell.lines_of(it)).sum::<usize>();
+    let holds = match hold_warnings {
+        HoldWarnings::Show => holds::warnings(shell, migration),
+        HoldWarnings::Omit => vec![],
+    };
+    let mut lines = holds.iter().map(|warning| shell.lines_of(warning)).sum::<usize>();
     let limit = if lines > REPORT_LINES / 2 { LIST_LINES / 4 } else { LIST_LINES };
-    lines += shell.statuses_within(
-        limit,
-        if is_done { "Migrated" } else { "Migrate" },
-        moves(shell, migration),
-    );
-    lines += shell.statuses_within(limit, if is_done { "Updated" } else { "Update" }, updates);
+    lines +=
+        shell.statuses_within(limit, tense.verb("Migrated", "Migrate"), moves(shell, migration));
+    lines += shell.statuses_within(limit, tense.verb("Updated", "Update"), updates);
     lines += shell.statuses_within(usize::MAX, "Left", owned(migration));
     lines += shell.statuses_within(limit / 2, "Left", staying);
     let records = migration.records.iter().filter(|_| shell.is_verbose());
     shell.statuses(
         "Left",
-        records
-            .map(|path| format!("{} (a record or a sample, with the old path)", shell.show(path))),
+        records.map(|path| {
+            format!(
+                "{} (a record of past work or a sample, which still mentions the old path)",
+                shell.show(path)
+            )
+        }),
     );
     shell.report_within(REPORT_LINES.saturating_sub(lines), &migration.notes);
     shell.report_all(&holds);
@@ -55,7 +67,7 @@ pub fn show(shell: &Shell, migration: &Migration, is_done: bool, has_holds: bool
     }
 }
 
-/// A line for each tool that owns commands.
+/// Returns one status line per tool that generates command files. Those files are not migrated.
 fn owned(migration: &Migration) -> Vec<String> {
     let mut by_owner = BTreeMap::new();
     for item in &migration.items {
@@ -65,12 +77,13 @@ fn owned(migration: &Migration) -> Vec<String> {
     }
     let line = |((name, way), commands): ((&str, Option<&str>), usize)| {
         let advice = way.map(|way| format!("; for skills, {way}")).unwrap_or_default();
-        format!("{} that {name} writes{advice}", count(commands, "command"))
+        format!("{} that {name} manages{advice}", count(commands, "command"))
     };
     by_owner.into_iter().map(line).collect()
 }
 
-/// A line for each command or, where they are many, for each folder of skills and each command with a new name.
+/// Returns one status line per migrated command. If there are many, returns one line per
+/// destination folder instead. A renamed command always gets its own line.
 fn moves(shell: &Shell, migration: &Migration) -> Vec<String> {
     let is_folded = !shell.is_verbose() && migration.migrated().count() > LIST_LINES;
     let (mut lines, mut folders) = (vec![], BTreeMap::<_, usize>::new());
@@ -101,14 +114,16 @@ fn moves(shell: &Shell, migration: &Migration) -> Vec<String> {
         )],
         false => folders
             .iter()
-            .map(|((it, kept), n)| format!("{} -> {}{kept}", count(*n, "command"), shell.show(it)))
+            .map(|((folder, kept), n)| {
+                format!("{} -> {}{kept}", count(*n, "command"), shell.show(folder))
+            })
             .collect(),
     };
     [summaries, lines].concat()
 }
 
-/// "2 migrated, 12 held, 1 decision left".
-pub fn tally(migration: &Migration, is_done: bool) -> String {
+/// Returns the summary line, such as "2 migrated, 12 held, 1 decision left".
+pub fn tally(migration: &Migration, tense: Tense) -> String {
     let (migrated, held) = (migration.migrated().count(), migration.held().count());
     let earlier = migration
         .items
@@ -116,7 +131,7 @@ pub fn tally(migration: &Migration, is_done: bool) -> String {
         .filter(|item| matches!(item.outcome, Outcome::AlreadyDone { .. }))
         .count();
     let parts = [
-        (migrated, if is_done { "migrated" } else { "to migrate" }),
+        (migrated, tense.verb("migrated", "to migrate")),
         (earlier, "migrated earlier"),
         (held, "held"),
     ];
@@ -128,18 +143,18 @@ pub fn tally(migration: &Migration, is_done: bool) -> String {
     if parts.is_empty() { "no commands to migrate".into() } else { parts.join(", ") }
 }
 
-pub fn print_json(shell: &Shell, migration: &Migration, is_done: bool) {
+pub fn print_json(shell: &Shell, migration: &Migration, tense: Tense) {
     let file = |item: &Item| {
         let (outcome, skill, reason) = match &item.outcome {
             Outcome::Migrated { skill, .. } => ("migrated", Some(skill), None),
             Outcome::AlreadyDone { skill } => {
-                ("done", Some(skill), Some("its skill is there already"))
+                ("done", Some(skill), Some("the command was already migrated to a skill"))
             }
             Outcome::Held(holds) => {
                 ("held", None, holds.first().map(|hold| hold.diagnostic.message.as_str()))
             }
             Outcome::Stays(reason) => ("left", None, Some(*reason)),
-            Outcome::Owned(_) => ("left", None, Some("another tool writes it")),
+            Outcome::Owned(_) => ("left", None, Some("another tool manages the command")),
         };
         let holds = item.holds();
         json!({
@@ -158,7 +173,7 @@ pub fn print_json(shell: &Shell, migration: &Migration, is_done: bool) {
         .iter()
         .map(|(path, what)| json!({"path": shell.show(path), "reason": what}));
     shell.print_json(&json!({
-        "written": is_done && !migration.plan.is_empty(),
+        "written": tense == Tense::Done && !migration.plan.is_empty(),
         "files": migration.items.iter().map(file).collect::<Vec<_>>(),
         "updated": updated.collect::<Vec<_>>(),
         "to_fix": migration.to_fix.iter().map(|line| shell.to_json(line)).collect::<Vec<_>>(),

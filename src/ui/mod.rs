@@ -1,4 +1,4 @@
-//! The only code that prints or prompts. Status goes to stderr and data to stdout.
+//! The only module that prints or asks questions. Status lines go to stderr, and data to stdout.
 
 mod diagnostic;
 pub mod diff;
@@ -28,7 +28,15 @@ pub use shell::{Shell, Verbosity};
 
 use crate::base::{secrets, text};
 
-/// Whether a report tells of what was written, or of what would be.
+/// The value of `--format`, for commands that print either text or JSON.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Human,
+    Json,
+}
+
+/// Whether a report describes changes that were made ("Moved") or a dry run's plan ("Move").
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tense {
     Done,
@@ -41,12 +49,14 @@ impl Tense {
     }
 }
 
-/// Characters that a terminal would act on, or that hide or reorder text.
+/// Whether `c` is unsafe to print: a control character that a terminal would interpret, or an
+/// invisible character that can hide or reorder text.
 fn is_unsafe(c: char) -> bool {
     c.is_control() && c != '\t' || text::is_invisible(c)
 }
 
-/// One line of `text` that is safe to show: secrets are masked, and what a terminal would act on is spelt out.
+/// Makes `text` safe to print as one line: masks secrets, and escapes control characters and
+/// invisible characters.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let text = secrets::masked(text);
     if text.contains(is_unsafe) { spelt_out(&text).into() } else { text }
@@ -64,9 +74,10 @@ fn spelt_out(text: &str) -> String {
     text.chars().fold(String::new(), spell)
 }
 
-/// Makes Ctrl-C roll back a running operation, and otherwise end the process with the cursor showing.
+/// Installs the Ctrl-C handler. If files are being written, Ctrl-C rolls the changes back. If
+/// Claude Code is running, Ctrl-C stops it. Otherwise Ctrl-C restores the cursor and exits.
 pub fn handle_interrupts() {
-    // It fails only when it is already set.
+    // Ignore the error: `set_handler` fails only if the handler is already installed.
     _ = ctrlc::set_handler(|| {
         if !crate::apply::interrupt() && !crate::client::interrupt() {
             progress::stop();

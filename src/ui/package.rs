@@ -1,23 +1,20 @@
-//! What `skill package` reports.
+//! The output of `skill package`.
 
-use super::Shell;
+use super::{Shell, Tense};
 use crate::base::diagnostic::count;
 use crate::ops::package::Package;
 
-pub fn show(shell: &Shell, package: &Package, is_written: bool) {
+pub fn show(shell: &Shell, package: &Package, tense: Tense) {
     shell.statuses(
         "Left out",
         package.left_out.iter().map(|(path, why)| format!("{} ({why})", shell.show(path))),
     );
-    package.adaptations.iter().for_each(|change| {
-        shell.status(
-            if is_written { "Adapted" } else { "Adapt" },
-            format!("in the packed page, {change}"),
-        )
-    });
+    for change in &package.adaptations {
+        shell.status(tense.verb("Adapted", "Adapt"), format!("in the zip's SKILL.md, {change}"));
+    }
     shell.report_folded(&package.warnings);
     if shell.is_verbose() {
-        shell.statuses(if is_written { "Packed" } else { "Pack" }, package.files.iter().cloned());
+        shell.statuses(tense.verb("Packed", "Pack"), package.files.iter().cloned());
     }
 }
 

@@ -1,4 +1,4 @@
-//! One line that shows slow work going on. It gives way to all other output.
+//! A progress line on stderr for slow operations. The line is erased before any other output.
 
 use std::io::{IsTerminal, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -9,13 +9,14 @@ use crate::base::diagnostic::count;
 use crate::base::progress;
 use crate::base::progress::Work;
 
-const PATIENCE: Duration = Duration::from_millis(500);
-const REDRAW: Duration = Duration::from_millis(100);
+const DELAY_BEFORE_SHOWING: Duration = Duration::from_millis(500);
+const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 
 struct Line {
-    /// When something else was last shown. `None` while no line may be drawn.
+    /// When other output was last printed. `None` while the progress line is turned off.
     since: Option<Instant>,
-    /// The work done by then. With none since, the wait is for something else.
+    /// The counts of reads, writes and prompts at the time `since`. If the counts have not grown,
+    /// the program is waiting for something else, and no progress line is drawn.
     work: [usize; 3],
     width: usize,
 }
@@ -30,13 +31,13 @@ fn work() -> [usize; 3] {
     [Work::Read, Work::Write, Work::Ask].map(progress::done)
 }
 
-/// Shows progress until [`stop`], if stderr is a terminal.
+/// Shows the progress line until [`stop`] is called. Does nothing unless stderr is a terminal.
 pub fn start() {
     if std::io::stderr().is_terminal() && line().since.replace(Instant::now()).is_none() {
-        // Without the thread there is no line, which does no harm.
+        // Ignore a failure to start the thread: the user only loses the progress line.
         _ = std::thread::Builder::new().spawn(|| {
             loop {
-                std::thread::sleep(REDRAW);
+                std::thread::sleep(REDRAW_INTERVAL);
                 line().draw();
             }
         });
@@ -49,7 +50,7 @@ pub fn stop() {
     line.show("");
 }
 
-/// Runs `output`, which prints or prompts, with the line out of its way.
+/// Erases the progress line, and keeps it off while `output` prints or asks a question.
 pub(super) fn aside<T>(output: impl FnOnce() -> T) -> T {
     let was_on = line().since.is_some();
     stop();
@@ -60,8 +61,10 @@ pub(super) fn aside<T>(output: impl FnOnce() -> T) -> T {
 
 impl Line {
     fn draw(&mut self) {
-        let Some(waited) =
-            self.since.map(|since| since.elapsed()).filter(|waited| *waited >= PATIENCE)
+        let Some(waited) = self
+            .since
+            .map(|since| since.elapsed())
+            .filter(|waited| *waited >= DELAY_BEFORE_SHOWING)
         else {
             return;
         };
@@ -72,19 +75,20 @@ impl Line {
             (reads, 0) => ("Reading", count(reads, "file")),
             (_, writes) => ("Writing", count(writes, "step")),
         };
-        // So that Ctrl-C wipes the line.
+        // Install the Ctrl-C handler, which erases the progress line before the process exits.
         super::handle_interrupts();
         self.show(&format!("{VERB}{verb:>12}{VERB:#} {done}, {:.1} s", waited.as_secs_f32()));
     }
 
-    /// Spaces wipe the old text, since escape sequences go when colour is off.
+    /// Replaces the progress line with `text`. The old text is overwritten with spaces, because an
+    /// "erase line" escape sequence would be stripped when colour is off.
     #[allow(clippy::disallowed_methods)]
     fn show(&mut self, text: &str) {
         if self.width + text.len() > 0 {
             _ = anstream::stderr()
                 .write_all(format!("\r{}\r{text}", " ".repeat(self.width)).as_bytes());
         }
-        // The terminal may add a `^C`.
+        // Count 2 extra columns, to also erase the `^C` that a terminal prints on Ctrl-C.
         self.width =
             if text.is_empty() { 0 } else { dialoguer::console::measure_text_width(text) + 2 };
     }

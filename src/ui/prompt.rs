@@ -1,4 +1,5 @@
-//! Questions. Ask only where [`Shell::is_interactive`](super::Shell::is_interactive) holds.
+//! Interactive questions. Call these functions only if
+//! [`Shell::is_interactive`](super::Shell::is_interactive) returns true.
 
 use std::io;
 
@@ -12,13 +13,14 @@ use super::printable;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 
-/// Ends an answer that goes on in the user's editor.
+/// The user types this at the end of an answer to continue the answer in their text editor.
 pub const TO_EDITOR: &str = ":e";
 
-/// An earlier answer with more characters than this is changed in the editor.
+/// When the user changes an answer that has more characters than this, the text editor opens.
 const LONG_ANSWER: usize = 240;
 
-/// Asks until `check` accepts the answer. The line starts as `typed`, and a refused answer stays there to be corrected.
+/// Asks `question` until `check` accepts the answer. The input is prefilled with `typed`. After a
+/// rejected answer, the input is prefilled with that answer so the user can correct it.
 pub fn text(
     question: &str,
     typed: &str,
@@ -52,7 +54,7 @@ pub fn text(
                     }
                     Err(dialoguer::Error::IO(error)) => {
                         complain(&format!(
-                            "could not use the editor that VISUAL or EDITOR names: {error}"
+                            "could not run the editor set in VISUAL or EDITOR: {error}"
                         ))?;
                         continue;
                     }
@@ -66,24 +68,26 @@ pub fn text(
     })
 }
 
-/// The start of an answer whose last word is [`TO_EDITOR`]. A Chinese keyboard types the colon wide.
+/// If `answer` ends with the word [`TO_EDITOR`], returns the text before that word. Also accepts
+/// the full-width colon that a Chinese keyboard types.
 fn before_editor_mark(answer: &str) -> Option<&str> {
     let start = answer.strip_suffix(TO_EDITOR).or_else(|| answer.strip_suffix("：e"))?;
     (!start.ends_with(|c: char| c.is_ascii_graphic())).then(|| start.trim_end())
 }
 
-/// Dialoguer's `Input` misdraws edits to wide characters, and repeats the first row of an answer that wraps.
+/// Reads one line with rustyline. Dialoguer's `Input` is not used because it draws wide characters
+/// wrongly during edits, and repeats the first row of an answer that wraps.
 fn read_line(question: &str, typed: &str) -> io::Result<String> {
     let config = Config::builder().behavior(Behavior::PreferTerm).build();
     let line = DefaultEditor::with_config(config)
-        .and_then(|mut it| it.readline_with_initial(question, (typed, "")));
+        .and_then(|mut editor| editor.readline_with_initial(question, (typed, "")));
     line.map_err(|error| match error {
         ReadlineError::Eof | ReadlineError::Interrupted => io::ErrorKind::Interrupted.into(),
         other => io::Error::other(other),
     })
 }
 
-/// The position of the chosen item.
+/// Shows a menu, and returns the index of the chosen item.
 pub fn select(question: &str, items: &[impl AsRef<str>], default: usize) -> Result<usize> {
     let items = items.iter().map(|item| printable(item.as_ref()));
     ask(|| {
@@ -92,7 +96,7 @@ pub fn select(question: &str, items: &[impl AsRef<str>], default: usize) -> Resu
     .ok_or(Error::Interrupted)
 }
 
-/// The positions of the ticked items.
+/// Shows a list of checkboxes, and returns the indexes of the ticked items.
 pub fn select_many(question: &str, items: &[(impl AsRef<str>, bool)]) -> Result<Vec<usize>> {
     let items = items.iter().map(|(item, is_ticked)| (printable(item.as_ref()), *is_ticked));
     ask(|| {
@@ -120,7 +124,7 @@ fn ask<T>(interact: impl FnOnce() -> dialoguer::Result<T>) -> Result<T> {
     })
 }
 
-/// A list hides the cursor, and does not show it again when it is interrupted.
+/// Shows the cursor again. Dialoguer's menus hide the cursor, and leave it hidden after Ctrl-C.
 pub(super) fn restore_terminal() {
     let terminal = Term::stderr();
     if terminal.is_term() {

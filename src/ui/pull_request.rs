@@ -1,11 +1,11 @@
-//! A migration as a pull request's description.
+//! Prints a migration report as Markdown, for use as a pull request description.
 
 use super::{Shell, holds};
 use crate::base::diagnostic::{Diagnostic, Severity, count};
 use crate::ops::migrate::{Migration, Outcome};
 use crate::syntax::quote::code_span;
 
-/// A longer list is folded, so that the description can be read at a glance.
+/// A list with more items than this is collapsed in `<details>`, to keep the description short.
 const LIST_LINES: usize = 15;
 
 pub fn print(shell: &Shell, migration: &Migration) {
@@ -15,10 +15,10 @@ pub fn print(shell: &Shell, migration: &Migration) {
         let label = holds::label(shell, item);
         match &item.outcome {
             Outcome::Migrated { skill, name, keeps_source, .. } => {
-                let renamed = Some(format!("/{name}"))
-                    .filter(|it| *it != label)
-                    .map(|it| format!(", now {}", code_span(&it)));
-                let kept = if *keeps_source { "; its source stays" } else { "" };
+                let new_label = format!("/{name}");
+                let renamed =
+                    (new_label != label).then(|| format!(", now {}", code_span(&new_label)));
+                let kept = if *keeps_source { "; the original file is kept" } else { "" };
                 moved.push(format!(
                     "{} to {}{}{kept}",
                     code_span(&label),
@@ -27,20 +27,23 @@ pub fn print(shell: &Shell, migration: &Migration) {
                 ));
             }
             Outcome::AlreadyDone { skill } => {
-                staying.push(format!("{}: {} has its text", path(&item.path), path(skill)))
+                staying.push(format!("{}: already migrated to {}", path(&item.path), path(skill)))
             }
             Outcome::Stays(reason) => staying.push(format!("{}: {reason}", path(&item.path))),
             Outcome::Owned(owner) => {
-                staying.push(format!("{}: {} writes it", path(&item.path), owner.name))
+                staying.push(format!("{}: managed by {}", path(&item.path), owner.name))
             }
             Outcome::Held(_) => {}
         }
     }
     let held = migration.causes.iter().map(|cause| {
         let names = Vec::from_iter(
-            holds::held(migration, cause).iter().map(|(it, _)| code_span(&holds::label(shell, it))),
+            holds::held(migration, cause)
+                .iter()
+                .map(|(item, _)| code_span(&holds::label(shell, item))),
         );
-        let files = cause.files.iter().map(|it| format!(" See {}.", path(it))).collect::<String>();
+        let files =
+            cause.files.iter().map(|file| format!(" See {}.", path(file))).collect::<String>();
         format!(
             "Commands {} (`{}`): {}.{files}",
             cause.kind.cause(),
@@ -48,26 +51,10 @@ pub fn print(shell: &Shell, migration: &Migration) {
             names.join(", ")
         )
     });
-    let note = |note: &Diagnostic| {
-        let line = note.excerpt.as_ref().map(|it| format!(":{}", it.line)).unwrap_or_default();
-        let place = note
-            .path
-            .as_ref()
-            .map(|it| code_span(&(shell.show(it) + &line)) + ": ")
-            .unwrap_or_default();
-        place
-            + &prose(
-                &[&note.message]
-                    .into_iter()
-                    .chain(note.helps.first())
-                    .cloned()
-                    .collect::<Vec<_>>()
-                    .join("; "),
-            )
-    };
-    let (by_hand, notes): (Vec<_>, Vec<_>) = migration.notes.iter().partition(|it| {
-        it.severity > Severity::Note
-            || it.path.as_ref().is_some_and(|path| migration.to_review.contains(path))
+    let note = |note| note_line(shell, note);
+    let (by_hand, notes): (Vec<_>, Vec<_>) = migration.notes.iter().partition(|note| {
+        note.severity > Severity::Note
+            || note.path.as_ref().is_some_and(|path| migration.to_review.contains(path))
     });
     let edited = migration.updated.iter().map(|(file, how)| format!("{} ({how})", path(file)));
     let title = format!("## Migrate {} to skills\n", count(moved.len(), "command"));
@@ -82,6 +69,18 @@ pub fn print(shell: &Shell, migration: &Migration) {
     shell.print(&(title + &sections.concat()));
 }
 
+/// Formats a note as a list item: its file and line, its message, and its first help line.
+fn note_line(shell: &Shell, note: &Diagnostic) -> String {
+    let line =
+        note.excerpt.as_ref().map(|excerpt| format!(":{}", excerpt.line)).unwrap_or_default();
+    let place = note.path.as_ref().map(|path| code_span(&(shell.show(path) + &line)) + ": ");
+    let text = match note.helps.first() {
+        Some(help) => format!("{}; {help}", note.message),
+        None => note.message.clone(),
+    };
+    place.unwrap_or_default() + &prose(&text)
+}
+
 fn section(heading: &str, items: Vec<String>) -> String {
     let list: String =
         items.iter().map(|item| format!("- {}\n", item.replace(['\n', '\r'], " "))).collect();
@@ -94,7 +93,7 @@ fn section(heading: &str, items: Vec<String>) -> String {
     }
 }
 
-/// A message whose code spans stay, and whose other text cannot become markup.
+/// Escapes Markdown characters in `message`, so they show literally. Code spans are kept as code.
 fn prose(message: &str) -> String {
     let escaped = |c: char| if "\\<[*_&".contains(c) { format!("\\{c}") } else { c.to_string() };
     let part = |(index, part): (usize, &str)| {

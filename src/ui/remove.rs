@@ -1,10 +1,10 @@
-//! What `skill remove` reports.
+//! The output of `skill remove`.
 
 use super::Shell;
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::ops::remove::Removal;
 
-/// A longer list is cut, unless `-v` is given.
+/// The most git-ignored files that the warning lists without `-v`.
 const NAMED_FILES: usize = 10;
 
 pub fn git_ignored(shell: &Shell, removal: &Removal) -> Diagnostic {

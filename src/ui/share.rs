@@ -1,4 +1,4 @@
-//! What sharing a skill with other agents reports.
+//! The output of commands that share a skill with other agents.
 
 use super::{Shell, Tense};
 use crate::agents::Agent;
@@ -20,5 +20,5 @@ pub fn outcome(targets: &[Entry], agents: &[Agent], plan: &Plan) -> String {
         [only] => format!("/{} is", only.known_name()),
         _ => format!("{} skills are", targets.len()),
     };
-    format!("{subject} for {}{already}", listed(agents.iter().map(ToString::to_string)))
+    format!("{subject}{already} available to {}", listed(agents.iter().map(ToString::to_string)))
 }

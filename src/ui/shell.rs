@@ -1,4 +1,5 @@
-//! Printing, in cargo's manner. A reader that has gone away is no error.
+//! Prints status lines, diagnostics and data in cargo's style. A closed pipe, as in
+//! `skill list | head`, is not treated as an error.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -9,7 +10,8 @@ use anstyle::{AnsiColor, Style};
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::{diagnostic, is_unsafe, printable, progress};
+use super::diagnostic::{self, Heading};
+use super::{is_unsafe, printable, progress};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::edit_summary::EditSummary;
 use crate::base::error::{Error, Result};
@@ -18,30 +20,32 @@ use crate::view::Workspace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verbosity {
-    /// Warnings and errors only.
+    /// Print only warnings and errors.
     Quiet,
     Normal,
-    /// Nothing is folded.
+    /// Print every list in full, however long.
     Verbose,
 }
 
 pub struct Shell<'a> {
     pub verbosity: Verbosity,
-    /// Says how paths are shown. `None` only while it is being found.
+    /// Used to shorten paths for display. `None` only if the workspace has not been found.
     pub workspace: Option<&'a Workspace<'a>>,
 }
 
 static STDOUT_FAILURE: std::sync::OnceLock<String> = std::sync::OnceLock::new();
 
 pub(super) const VERB: Style = AnsiColor::Green.on_default().bold();
-/// A list of like status lines is shown whole up to this length.
+/// A list of similar status lines is shortened if it has more lines than this.
 const LINES_IN_FULL: usize = 30;
-/// Likewise for notes and for warnings with one code.
+/// A group of notes with the same code is shortened if it has more notes than this.
 const NOTES_IN_FULL: usize = 2;
+/// A group of warnings with the same code is shortened if it has more warnings than this.
 const WARNINGS_IN_FULL: usize = 6;
 
 impl Shell<'_> {
-    /// Whether a person is there to answer. The prompt library looks only at stderr.
+    /// Whether a user can answer questions: stdin and stderr must both be terminals. Dialoguer
+    /// itself checks only stderr.
     pub fn is_interactive(&self) -> bool {
         std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
     }
@@ -55,12 +59,12 @@ impl Shell<'_> {
             .map_or_else(|| crate::base::paths::slashed(path), |workspace| workspace.show(path))
     }
 
-    /// A verb, right-aligned in 12 columns, and a message.
+    /// Prints a status line as cargo does: `verb` right-aligned in 12 columns, then `message`.
     pub fn status(&self, verb: &str, message: impl AsRef<str>) {
         self.status_within(columns(), verb, message.as_ref());
     }
 
-    /// A status line that is never wrapped, since it is a path or a command to copy.
+    /// Prints a status line without wrapping it, for a path or command that the user may copy.
     pub fn status_unbroken(&self, verb: &str, message: &str) {
         self.status_within(usize::MAX, verb, message);
     }
@@ -74,12 +78,13 @@ impl Shell<'_> {
         }
     }
 
-    /// A status line for each message. A long list is cut short, unless `-v` is given.
+    /// Prints one status line per message. A long list is shortened, unless `-v` is given.
     pub fn statuses(&self, verb: &str, messages: impl IntoIterator<Item = String>) {
         self.statuses_within(LINES_IN_FULL, verb, messages);
     }
 
-    /// Likewise, in at most `limit` lines. Returns how many it took.
+    /// Like [`Self::statuses`], but shortens the list if it has more than `limit` messages. Returns
+    /// the number of lines printed.
     pub fn statuses_within(
         &self,
         limit: usize,
@@ -99,43 +104,47 @@ impl Shell<'_> {
         messages.len().min(shown + 1)
     }
 
-    /// A status line for each file that is edited, with a few words on how.
+    /// Prints one status line per edited file, with a short summary of the edit.
     pub fn updates(&self, verb: &str, files: &BTreeMap<PathBuf, EditSummary>) {
         self.statuses(verb, files.iter().map(|(path, how)| format!("{} ({how})", self.show(path))));
     }
 
+    fn render(&self, diagnostic: &Diagnostic, heading: Heading) -> String {
+        diagnostic::render(diagnostic, heading, columns(), |path| self.show(path))
+    }
+
     pub fn report(&self, diagnostic: &Diagnostic) {
         if self.verbosity > Verbosity::Quiet || diagnostic.severity > Severity::Note {
-            write_err(&diagnostic::render(diagnostic, false, columns(), |path| self.show(path)));
+            write_err(&self.render(diagnostic, Heading::Plain));
         }
     }
 
-    /// Reports what a rule found. A blank line sets it apart, since findings come in numbers.
+    /// Prints a lint finding, then a blank line to separate it from the next finding.
     pub fn report_finding(&self, diagnostic: &Diagnostic) {
-        write_err(
-            &(diagnostic::render(diagnostic, true, columns(), |path| self.show(path)) + "\n"),
-        );
+        write_err(&(self.render(diagnostic, Heading::WithCode) + "\n"));
     }
 
-    /// Reports with the code, as in `warning[skill-dir]`.
+    /// Prints a diagnostic with its code in the heading, as in `warning[skill-dir]`.
     pub fn report_coded(&self, diagnostic: &Diagnostic) {
-        write_err(&diagnostic::render(diagnostic, true, columns(), |path| self.show(path)));
+        write_err(&self.render(diagnostic, Heading::WithCode));
     }
 
     pub fn report_all(&self, diagnostics: &[Diagnostic]) {
-        diagnostics.iter().for_each(|it| self.report_coded(it));
+        diagnostics.iter().for_each(|diagnostic| self.report_coded(diagnostic));
     }
 
     pub fn lines_of(&self, diagnostic: &Diagnostic) -> usize {
-        diagnostic::render(diagnostic, false, columns(), |path| self.show(path)).lines().count()
+        self.render(diagnostic, Heading::Plain).lines().count()
     }
 
-    /// Reports each diagnostic. Many with one code become the first few and a count, unless `-v` is given.
+    /// Prints the diagnostics. If many have the same code, prints only the first few and a count of
+    /// the rest, unless `-v` is given.
     pub fn report_folded<'d>(&self, diagnostics: impl IntoIterator<Item = &'d Diagnostic>) {
         self.report_within(usize::MAX, diagnostics);
     }
 
-    /// Likewise, and folded further where that takes over `lines`: to one of each code, and then to the gravest.
+    /// Like [`Self::report_folded`], but tries to use at most `lines` lines. If the output would be
+    /// longer, prints only one diagnostic per code, most severe first, until the lines are used up.
     pub fn report_within<'d>(
         &self,
         lines: usize,
@@ -151,7 +160,7 @@ impl Shell<'_> {
             groups[position].push(diagnostic);
         }
         if self.is_verbose() {
-            return groups.into_iter().flatten().for_each(|it| self.report(it));
+            return groups.into_iter().flatten().for_each(|diagnostic| self.report(diagnostic));
         }
         let fold = |group: &[&Diagnostic], shown: usize| {
             let mut folded: Vec<Diagnostic> = group[..shown].iter().copied().cloned().collect();
@@ -166,14 +175,14 @@ impl Shell<'_> {
             fold(group, if group.len() <= in_full { group.len() } else { in_full / 2 })
         });
         let first_few: Vec<Diagnostic> = first_few.collect();
-        if first_few.iter().map(|it| self.lines_of(it)).sum::<usize>() <= lines {
-            return first_few.iter().for_each(|it| self.report(it));
+        if first_few.iter().map(|diagnostic| self.lines_of(diagnostic)).sum::<usize>() <= lines {
+            return first_few.iter().for_each(|diagnostic| self.report(diagnostic));
         }
         groups.sort_by_key(|group| std::cmp::Reverse(group[0].severity));
         let (mut room, mut unshown) = (lines, 0);
         for group in &groups {
             let first = Diagnostic { excerpt: None, ..fold(group, 1).swap_remove(0) };
-            // A warning without a code must be seen.
+            // A diagnostic that has no code is always printed, even if there is no room left.
             if self.lines_of(&first) < room || first.code.is_none() {
                 room = room.saturating_sub(self.lines_of(&first));
                 self.report(&first);
@@ -186,12 +195,12 @@ impl Shell<'_> {
         }
     }
 
-    /// Lines of data, on stdout.
+    /// Prints `text` to stdout, with secrets masked and control characters escaped.
     pub fn print(&self, text: &str) {
         self.print_styled(&text.lines().map(|line| printable(line) + "\n").collect::<String>());
     }
 
-    /// Rows of cells, on stdout, in columns. One very wide cell does not push all the others along.
+    /// Prints a table to stdout. A cell of over 40 columns does not widen its whole column.
     pub fn print_table(&self, rows: &[Vec<String>]) {
         let cell = |text| {
             let shown = printable(text);
@@ -199,10 +208,13 @@ impl Shell<'_> {
         };
         let rows = parallel::map(rows, |row| Vec::from_iter(row.iter().map(|text| cell(text))));
         let widest = |column: usize| {
-            rows.iter().filter_map(|row| Some(row.get(column)?.0)).filter(|it| *it <= 40).max()
+            rows.iter()
+                .filter_map(|row| Some(row.get(column)?.0))
+                .filter(|width| *width <= 40)
+                .max()
         };
         let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
-            .map(|it| widest(it).unwrap_or(0))
+            .map(|column| widest(column).unwrap_or(0))
             .collect();
         let mut table = String::new();
         for row in &rows {
@@ -217,13 +229,15 @@ impl Shell<'_> {
         self.print_styled(&table);
     }
 
-    /// Text for stdout that has its own colours, and whose other parts have been made [`printable`].
+    /// Prints `text` to stdout with its colour codes intact. The caller must already have passed
+    /// any text from the user's files through [`printable`].
     #[allow(clippy::disallowed_methods)]
     pub(super) fn print_styled(&self, text: &str) {
         write_out(anstream::stdout(), text);
     }
 
-    /// Text whose secrets are dealt with: byte for byte to a pipe or a file, and made safe for a terminal.
+    /// Prints `text` unchanged if stdout is a pipe or a file, and escapes control characters if
+    /// stdout is a terminal. The caller must already have masked any secrets.
     #[allow(clippy::disallowed_methods)]
     pub(super) fn print_exactly(&self, text: &str) {
         match std::io::stdout().is_terminal() {
@@ -232,7 +246,7 @@ impl Shell<'_> {
         }
     }
 
-    /// Fails if some data did not reach stdout, as on a full disk.
+    /// Returns an error if an earlier write to stdout failed, for example because the disk is full.
     pub fn check_stdout(&self) -> Result<()> {
         STDOUT_FAILURE.get().map_or(Ok(()), |cause| {
             Err(Error::failed(Diagnostic::error(format!("could not write to stdout: {cause}"))))
@@ -298,7 +312,8 @@ fn write_out(mut stdout: impl Write, text: &str) {
     }
 }
 
-/// Only a terminal has a width. Logs and pipes get whole lines.
+/// Returns the terminal's width. If stderr is a file or a pipe, returns `usize::MAX`, so that lines
+/// are not wrapped.
 fn columns() -> usize {
     dialoguer::console::Term::stderr()
         .size_checked()

@@ -1,4 +1,5 @@
-//! Showing what `skill show` found: the text on stdout, and the facts around it on stderr.
+//! The output of `skill show`. The text that the model receives goes to stdout, and facts about the
+//! skill go to stderr.
 
 use serde_json::json;
 
@@ -9,20 +10,20 @@ use crate::base::secrets;
 use crate::ops::list::Rival;
 use crate::ops::show::{NeedStatus, Shown, ShownNeed};
 
-/// What is too long to take in at a glance is cut, unless `-v` is given.
+/// Values that are wider than this many columns are truncated, unless `-v` is given.
 const VALUE_WIDTH: usize = 60;
 
 pub fn print(shell: &Shell, shown: &Shown) {
     let Shown { row, invocation, .. } = shown;
     shell.print_exactly(&text(shell, shown));
     shell.status("File", format!("{}, a {} {}", shell.show(&row.path), row.scope, row.kind));
-    let rival = |it: &Rival| {
+    let describe_rival = |rival: &Rival| {
         let path =
-            it.path.as_ref().map(|path| format!(" {}", shell.show(path))).unwrap_or_default();
-        format!("the {}{path}, as /{}", it.what, it.name)
+            rival.path.as_ref().map(|path| format!(" {}", shell.show(path))).unwrap_or_default();
+        format!("the {}{path}, as /{}", rival.what, rival.name)
     };
-    shell.statuses("Hides", row.hides.iter().map(rival));
-    shell.statuses("Hidden by", row.hidden_by.iter().map(rival));
+    shell.statuses("Hides", row.hides.iter().map(describe_rival));
+    shell.statuses("Hidden by", row.hidden_by.iter().map(describe_rival));
     shown.line.iter().for_each(|line| shell.status("Listed", line));
     shown.why_undescribed.iter().for_each(|why| shell.status("Undescribed", why));
     let who = match (invocation.by_user, invocation.by_model) {
@@ -35,9 +36,9 @@ pub fn print(shell: &Shell, shown: &Shown) {
     let limits = invocation
         .limits
         .iter()
-        .map(|it| format!("; `{}` in {}", it.setting, shell.show(&it.file)));
+        .map(|limit| format!("; `{}` in {}", limit.setting, shell.show(&limit.file)));
     let when = if row.is_dormant && listing::invoker(row) != "nobody" {
-        ", once its `paths` match"
+        ", once a file matches the skill's `paths`"
     } else {
         ""
     };
@@ -47,24 +48,23 @@ pub fn print(shell: &Shell, shown: &Shown) {
     let cut = |value: &str| {
         dialoguer::console::truncate_str(&secrets::masked(value), width, "...").into_owned()
     };
-    let is_news = |key: &str| {
+    let is_worth_showing = |key: &str| {
         shown.why_undescribed.is_some() || !["name", "description", "when_to_use"].contains(&key)
     };
-    let settings = shown.settings.iter().filter(|(key, _)| is_news(key));
+    let settings = shown.settings.iter().filter(|(key, _)| is_worth_showing(key));
     shell.statuses("Setting", settings.map(|(key, value)| format!("{key}: {}", cut(value))));
-    shown
-        .why_unread
-        .iter()
-        .for_each(|why| shell.status("Ignored", format!("every setting, since {why}")));
+    shown.why_unread.iter().for_each(|why| {
+        shell.status("Ignored", format!("every frontmatter setting, because {why}"))
+    });
     if !shown.ignored.is_empty() {
         shell.status("Ignored", quoted_list(&shown.ignored));
     }
-    let injections = shown.injections.iter().map(|it| {
+    let injections = shown.injections.iter().map(|injection| {
         format!(
             "`{}`: {}{}",
-            cut(&it.command),
-            it.reason,
-            if it.is_allowed { "" } else { ", so the invocation stops" }
+            cut(&injection.command),
+            injection.reason,
+            if injection.is_allowed { "" } else { ", so the invocation stops" }
         )
     });
     shell.statuses("Injection", injections);
@@ -100,13 +100,14 @@ fn tokens(shown: &Shown) -> (usize, usize) {
     (shown.line.as_deref().map_or(0, estimated_tokens), estimated_tokens(&shown.text))
 }
 
-/// The text must be exact, so nothing is masked unless it contains a secret.
+/// Returns the text that the model receives. The text is unchanged unless it contains a secret, in
+/// which case the secret is masked and a warning is printed.
 fn text(shell: &Shell, shown: &Shown) -> String {
     if secrets::find(&shown.text).is_empty() {
         return shown.text.clone();
     }
     shell.report(&Diagnostic::warning(
-        "this skill contains a secret: it is masked here, but the model gets it",
+        "this skill contains a secret: the secret is masked here, but the model receives it unmasked",
     ));
     secrets::masked(&shown.text).into_owned()
 }
@@ -116,11 +117,11 @@ pub fn print_json(shell: &Shell, shown: &Shown) {
     let limits = invocation
         .limits
         .iter()
-        .map(|it| json!({"setting": it.setting, "path": shell.show(&it.file)}));
+        .map(|limit| json!({"setting": limit.setting, "path": shell.show(&limit.file)}));
     let injections = shown
         .injections
         .iter()
-        .map(|it| json!({"command": it.command, "allowed": it.is_allowed, "reason": it.reason}));
+        .map(|injection| json!({"command": injection.command, "allowed": injection.is_allowed, "reason": injection.reason}));
     let needs = shown.needs.iter().map(|need| {
         let path = need.path.as_ref().map(|path| shell.show(path));
         json!({"kind": need.kind, "text": need.text, "line": need.line, "status": need.status, "path": path})

@@ -1,4 +1,4 @@
-//! Showing what `skill templates` found.
+//! The output of `skill templates`.
 
 use serde_json::json;
 
@@ -7,8 +7,7 @@ use crate::template::{ListedTemplate, Question, QuestionKind, Template, Template
 
 pub fn print_table(shell: &Shell, templates: &[(ListedTemplate, Template)]) {
     let heading = ["NAME", "LEVEL", "FROM", "DESCRIPTION"].map(String::from).to_vec();
-    let rows =
-        templates.iter().flat_map(|(found, template)| rows(found, template, shell.is_verbose()));
+    let rows = templates.iter().flat_map(|(found, template)| rows(shell, found, template));
     shell.print_table(&[heading].into_iter().chain(rows).collect::<Vec<_>>());
 }
 
@@ -27,21 +26,24 @@ pub fn print_json(shell: &Shell, templates: &[(ListedTemplate, Template)]) {
     shell.print_json(&json!({ "templates": templates.iter().map(describe).collect::<Vec<_>>() }));
 }
 
-fn rows(found: &ListedTemplate, template: &Template, with_questions: bool) -> Vec<Vec<String>> {
+fn rows(shell: &Shell, found: &ListedTemplate, template: &Template) -> Vec<Vec<String>> {
     let from = match found.origin {
         TemplateSource::Project => "project",
         TemplateSource::Personal => "personal",
         TemplateSource::Starter => "starter",
     };
-    let description =
-        if found.is_hidden { "(hidden by the one above)" } else { &template.manifest.description };
+    let description = if found.is_hidden {
+        "(overridden by the template above)"
+    } else {
+        &template.manifest.description
+    };
     let mut rows = vec![vec![
         found.name.clone(),
         template.level().to_string(),
         from.into(),
         description.into(),
     ]];
-    if with_questions && !found.is_hidden {
+    if shell.is_verbose() && !found.is_hidden {
         let row = |question| vec![String::new(), String::new(), String::new(), usage(question)];
         rows.extend(template.manifest.questions.iter().map(row));
     }

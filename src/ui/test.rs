@@ -1,32 +1,33 @@
-//! Showing what `skill test` found, as `cargo test` does.
+//! The output of `skill test`, in the same format as `cargo test`.
 
 use anstyle::AnsiColor;
 use foldhash::HashSet;
 use serde_json::json;
 
-use super::{Shell, Verbosity, printable};
+use super::{Format, Shell, Verbosity, printable};
 use crate::base::diagnostic::count;
 use crate::client::live::Trial;
 use crate::client::test::{TestResult, Verdict};
 
-/// Prints each result as it comes, after a line that names the client.
+/// Prints each test result as it arrives, after an opening line with Claude Code's version.
 pub struct Reporter<'a> {
     shell: &'a Shell<'a>,
-    /// What is about to run, until that has been said.
+    /// The text for the opening "Running" line, such as "3 tests". `None` once that line is
+    /// printed.
     subject: Option<String>,
-    is_json: bool,
-    /// Claude Code's. Empty if it was not started.
+    format: Format,
+    /// Claude Code's version. Empty if Claude Code was not started.
     version: String,
-    /// The names so far. A repeated one is shown with its path.
+    /// The skill names printed so far. If a name appears again, its path is printed too.
     names: HashSet<String>,
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(shell: &'a Shell<'a>, tests: usize, is_json: bool) -> Self {
+    pub fn new(shell: &'a Shell<'a>, tests: usize, format: Format) -> Self {
         Self {
             shell,
             subject: Some(count(tests, "test")),
-            is_json,
+            format,
             version: String::new(),
             names: HashSet::default(),
         }
@@ -41,7 +42,12 @@ impl<'a> Reporter<'a> {
         } else {
             format!("/{} ({})", result.name, self.shell.show(&result.path))
         };
-        self.line(version, &label, word, &reason.map(|it| format!(", {it}")).unwrap_or_default());
+        self.line(
+            version,
+            &label,
+            word,
+            &reason.map(|reason| format!(", {reason}")).unwrap_or_default(),
+        );
     }
 
     pub fn trial(&mut self, version: &str, trial: &Trial) {
@@ -69,7 +75,9 @@ impl<'a> Reporter<'a> {
                 },
             );
         }
-        if !self.is_json && (word == "FAILED" || self.shell.verbosity > Verbosity::Quiet) {
+        if self.format == Format::Human
+            && (word == "FAILED" || self.shell.verbosity > Verbosity::Quiet)
+        {
             self.shell.print_styled(&format!(
                 "test {} ... {}{}\n",
                 printable(label),
@@ -79,51 +87,59 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    /// Returns whether the run is a success.
+    /// Prints the failures and the totals. Returns true if a test passed and none failed.
     pub fn finish_tests(&self, results: &[TestResult]) -> bool {
-        let failure = |it: &TestResult| {
-            if let Verdict::Failed(cause) = &it.verdict { Some((**cause).clone()) } else { None }
+        let failure = |result: &TestResult| {
+            if let Verdict::Failed(cause) = &result.verdict {
+                Some((**cause).clone())
+            } else {
+                None
+            }
         };
         let tally = ["ok", "FAILED", "ignored"]
-            .map(|word| results.iter().filter(|it| outcome(&it.verdict).0 == word).count());
-        let test = |it: &TestResult| {
-            let (word, reason) = outcome(&it.verdict);
-            let failure = failure(it).map(|it| self.shell.to_json(&it));
-            json!({"name": it.name, "path": self.shell.show(&it.path), "outcome": word.to_lowercase(), "reason": reason, "failure": failure})
+            .map(|word| results.iter().filter(|result| outcome(&result.verdict).0 == word).count());
+        let test = |result: &TestResult| {
+            let (word, reason) = outcome(&result.verdict);
+            let failure = failure(result).map(|cause| self.shell.to_json(&cause));
+            json!({"name": result.name, "path": self.shell.show(&result.path), "outcome": word.to_lowercase(), "reason": reason, "failure": failure})
         };
-        if !self.is_json {
+        if self.format == Format::Human {
             self.shell.report_folded(&Vec::from_iter(results.iter().filter_map(failure)));
         }
         self.finish(tally, results.iter().map(test).collect())
     }
 
-    /// Returns whether the run is a success.
+    /// Prints the totals of a `--live` run. Returns true if a prompt passed and none failed.
     pub fn finish_trials(&self, trials: &[Trial]) -> bool {
-        let test = |it: &Trial| {
+        let test = |trial: &Trial| {
             json!({
-                "name": it.name,
-                "query": it.eval.query,
-                "should_trigger": it.eval.should_trigger,
-                "outcome": if it.has_passed() { "ok" } else { "failed" },
-                "runs": it.runs,
-                "triggered": it.triggered,
-                "others": it.rivals,
+                "name": trial.name,
+                "query": trial.eval.query,
+                "should_trigger": trial.eval.should_trigger,
+                "outcome": if trial.has_passed() { "ok" } else { "failed" },
+                "runs": trial.runs,
+                "triggered": trial.triggered,
+                "others": trial.rivals,
             })
         };
-        let passed = trials.iter().filter(|it| it.has_passed()).count();
+        let passed = trials.iter().filter(|trial| trial.has_passed()).count();
         self.finish([passed, trials.len() - passed, 0], trials.iter().map(test).collect())
     }
 
     fn finish(&self, [passed, failed, ignored]: [usize; 3], tests: Vec<serde_json::Value>) -> bool {
         let is_success = failed == 0 && passed > 0;
         let word = styled(if is_success { "ok" } else { "FAILED" });
-        match self.is_json {
-            true => self.shell.print_json(
-                &json!({"client": self.version, "passed": passed, "failed": failed, "ignored": ignored, "tests": tests}),
-            ),
-            false => self
-                .shell
-                .print_styled(&format!("\ntest result: {word}. {passed} passed; {failed} failed; {ignored} ignored\n")),
+        match self.format {
+            Format::Json => self.shell.print_json(&json!({
+                "client": self.version,
+                "passed": passed,
+                "failed": failed,
+                "ignored": ignored,
+                "tests": tests,
+            })),
+            Format::Human => self.shell.print_styled(&format!(
+                "\ntest result: {word}. {passed} passed; {failed} failed; {ignored} ignored\n"
+            )),
         }
         is_success
     }

@@ -1,12 +1,12 @@
-//! What `skill undo` reports.
+//! The output of `skill undo`.
 
-use super::Shell;
+use super::{Shell, Tense};
 use crate::apply::Operation;
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::plan::Plan;
 
 pub fn show_recovery(shell: &Shell, operation: &Operation, plan: &Plan) {
-    show_files(shell, plan, ["Remove", "Restore"]);
+    show_files(shell, plan, Tense::Planned);
     shell.status(
         "Finished",
         format!(
@@ -16,37 +16,35 @@ pub fn show_recovery(shell: &Shell, operation: &Operation, plan: &Plan) {
     );
 }
 
-pub fn show_undone(shell: &Shell, operation: &Operation, plan: &Plan, is_written: bool) {
-    show_files(
-        shell,
-        plan,
-        if is_written { ["Removed", "Restored"] } else { ["Remove", "Restore"] },
-    );
+pub fn show_undone(shell: &Shell, operation: &Operation, plan: &Plan, tense: Tense) {
+    show_files(shell, plan, tense);
     if plan.intent.keeps_history() {
-        let warning =
-            Diagnostic::warning("only a part of the operation is here, so it stays in the history");
-        shell.report(
-            &warning.help("if a stash or another branch brings the rest back, undo it again"),
+        let warning = Diagnostic::warning(
+            "only some of the operation's changes are in the working tree, so the operation stays in the history",
         );
+        shell.report(&warning.help(
+            "if a stash or another branch brings the other changes back, undo the operation again",
+        ));
     }
-    let ending = if is_written { "is undone" } else { "would be undone; nothing was written" };
+    let ending = tense.verb("is undone", "would be undone; nothing was written");
     shell.status("Finished", format!("`{}` {ending}", operation.summary()));
 }
 
-fn show_files(shell: &Shell, plan: &Plan, [removed, restored]: [&str; 2]) {
-    for (verb, stays) in [(removed, false), (restored, true)] {
-        let files =
-            plan.changes.iter().filter(|(_, it)| !it.before.is_folder() && !it.after.is_folder());
-        shell.statuses(
-            verb,
-            files.filter(|(_, it)| it.after.exists() == stays).map(|(path, _)| shell.show(path)),
-        );
+fn show_files(shell: &Shell, plan: &Plan, tense: Tense) {
+    let (mut removed, mut restored) = (vec![], vec![]);
+    for (path, change) in plan.changes.iter() {
+        if !change.before.is_folder() && !change.after.is_folder() {
+            let list = if change.after.exists() { &mut restored } else { &mut removed };
+            list.push(shell.show(path));
+        }
     }
+    shell.statuses(tense.verb("Removed", "Remove"), removed);
+    shell.statuses(tense.verb("Restored", "Restore"), restored);
 }
 
 pub fn print_history(shell: &Shell, history: &[Operation]) {
     if history.is_empty() {
-        shell.status("Finished", "the history is empty");
+        shell.status("Finished", "the undo history is empty");
     }
     history.iter().rev().for_each(|operation| shell.print(&describe(operation)));
 }

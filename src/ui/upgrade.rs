@@ -1,10 +1,10 @@
-//! What `skill upgrade` offers and reports.
+//! The output of `skill upgrade`, and the rows of its menus.
 
 use std::path::PathBuf;
 
 use dialoguer::console::{Alignment, pad_str, truncate_str};
 
-use super::Shell;
+use super::{Shell, Tense};
 use crate::agents::standard::ADVISED_LINES;
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::ops::new::skeleton::EXAMPLE;
@@ -14,7 +14,7 @@ use crate::skill::section::Section;
 use crate::view::runs::Run;
 use crate::view::{Entry, Workspace};
 
-/// Fits a line of 80 columns, behind a tick box or a flag.
+/// Describes an available upgrade. The text fits in 80 columns, even after a checkbox or a flag.
 pub fn label(offer: &Offer) -> String {
     match offer {
         Offer::Split { sections, lines } => {
@@ -23,12 +23,13 @@ pub fn label(offer: &Offer) -> String {
         Offer::Fit { lines } => format!("shorten SKILL.md from {lines} to {ADVISED_LINES} lines"),
         Offer::Sections(missing) if missing.len() <= 2 => format!("add {}", titles(missing)),
         Offer::Sections(missing) => format!("add the {} missing sections", missing.len()),
-        Offer::Level(Level::Three) => "go to level 3: add a script and its grant".into(),
+        Offer::Level(Level::Three) => "go to level 3: add a script and permission to run it".into(),
         Offer::Level(_) => "go to level 2: add an example".into(),
     }
 }
 
-/// The usage error for a run that names no upgrade, and cannot ask for one.
+/// Returns the usage error for when no flag says which upgrade to make, and the user cannot be
+/// asked. The error lists the flags of the available upgrades.
 pub fn no_action(target: &Entry, offers: &[Offer]) -> Diagnostic {
     let error = Diagnostic::error(format!("say how to upgrade `/{}`", target.known_name()));
     let error = offers.iter().fold(error, |error, offer| {
@@ -42,83 +43,95 @@ pub fn no_action(target: &Entry, offers: &[Offer]) -> Diagnostic {
     error.help("`--list-runs`, `--example FILE`, `--reference FILE` or `--script FILE` to use your own material")
 }
 
-pub fn show_changes(shell: &Shell, report: &UpgradeReport, is_written: bool) {
-    let verb = |done, would| if is_written { done } else { would };
+pub fn show_changes(shell: &Shell, report: &UpgradeReport, tense: Tense) {
     let UpgradeReport { split, before, after, .. } = report;
-    let moves = split.moved.iter().map(|it| {
-        format!("\"{}\" ({}) -> {}", it.title, count(it.lines, "line"), shell.show(&it.file))
+    let moves = split.moved.iter().map(|section| {
+        format!(
+            "\"{}\" ({}) -> {}",
+            section.title,
+            count(section.lines, "line"),
+            shell.show(&section.file)
+        )
     });
-    shell.statuses(verb("Moved", "Move"), moves);
-    let kept =
-        split.kept.iter().map(|it| format!("\"{}\" ({} lines): {}", it.title, it.lines, it.pin));
-    shell.statuses(verb("Kept", "Keep"), kept);
+    shell.statuses(tense.verb("Moved", "Move"), moves);
+    let kept = split
+        .kept
+        .iter()
+        .map(|section| format!("\"{}\" ({} lines): {}", section.title, section.lines, section.pin));
+    shell.statuses(tense.verb("Kept", "Keep"), kept);
     if !report.sections.is_empty() {
-        shell.status(verb("Added", "Add"), titles(&report.sections));
+        shell.status(tense.verb("Added", "Add"), titles(&report.sections));
     }
     let is_rewritten = |file: &&PathBuf| {
         report.copies.contains(file) || split.moved.iter().any(|section| section.file == **file)
     };
     let removed = report.removed.iter().filter(|file| !is_rewritten(file));
     shell.statuses(
-        verb("Removed", "Remove"),
-        removed.map(|file| format!("{}, an untouched skeleton", shell.show(file))),
+        tense.verb("Removed", "Remove"),
+        removed
+            .map(|file| format!("{}, a placeholder file that was never edited", shell.show(file))),
     );
     shell.statuses(
-        verb("Created", "Create"),
+        tense.verb("Created", "Create"),
         report.copies.iter().chain(&report.skeletons).map(|file| shell.show(file)),
     );
     let relinked = split
         .relinked
         .iter()
         .map(|(file, links)| format!("{} ({})", shell.show(file), count(*links, "link")));
-    shell.statuses(verb("Updated", "Update"), relinked);
+    shell.statuses(tense.verb("Updated", "Update"), relinked);
     if !split.moved.is_empty() {
         shell.status(
-            verb("Updated", "Update"),
+            tense.verb("Updated", "Update"),
             format!("{} ({} -> {} lines)", shell.show(&report.page), before.lines, after.lines),
         );
         shell.status("Estimated", tokens(report));
     } else if after.lines > before.lines {
         let lines = count(after.lines - before.lines, "new line");
-        shell.status(verb("Updated", "Update"), format!("{} ({lines})", shell.show(&report.page)));
+        shell.status(
+            tense.verb("Updated", "Update"),
+            format!("{} ({lines})", shell.show(&report.page)),
+        );
     } else if report.is_edited {
-        shell.status(verb("Updated", "Update"), shell.show(&report.page));
+        shell.status(tense.verb("Updated", "Update"), shell.show(&report.page));
     }
-    shell.statuses(verb("Allowed", "Allow"), report.rules.iter().cloned());
+    shell.statuses(tense.verb("Allowed", "Allow"), report.rules.iter().cloned());
 }
 
-/// Says what keeps a page from fitting, or how to shorten one that a split leaves long.
+/// If SKILL.md is still longer than `--max-lines`, explains which lines could not be moved out. If
+/// SKILL.md is still long after a plain `--split`, suggests `--max-lines`.
 pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeReport) {
     let lines = report.after.lines;
     if let Some((floor, most)) = report.overflow.as_ref().zip(options.max_lines) {
         let parts = [
             (floor.frontmatter, "of frontmatter"),
             (floor.rules, "of rules, which the model must always see"),
-            (floor.every_use, "that every use needs"),
+            (floor.every_use, "that every use of the skill needs"),
             (floor.body_only, "with arguments, injections or variables that only work in SKILL.md"),
             (floor.generated_or_kept, "in sections that are generated, or that you keep"),
         ];
         let rest = lines.saturating_sub(parts.iter().map(|(number, _)| number).sum());
-        let parts = parts
-            .into_iter()
-            .chain([(rest, "of headings, pointers, and sections too short or unsafe to move")]);
+        let parts = parts.into_iter().chain([(
+            rest,
+            "of headings, links to other files, and sections too short or unsafe to move",
+        )]);
         let warning = Diagnostic::warning(format!(
             "SKILL.md still has {lines} lines, {} over {most}",
             lines - most
         ));
         let warning = parts
-            .filter(|it| it.0 > 0)
+            .filter(|(number, _)| *number > 0)
             .fold(warning.file(&report.page), |warning, (number, what)| {
                 warning.note(format!("{} {what}", count(number, "line")))
             });
         shell.report(
-            &warning.help("shorten those, move a section yourself with `--section HEADING`, or raise `--max-lines`"),
+            &warning.help("shorten those parts, move a section yourself with `--section HEADING`, or raise `--max-lines`"),
         );
     } else if options.split && options.max_lines.is_none() && lines > ADVISED_LINES {
         shell.status(
             "Long",
             format!(
-                "{lines} lines remain; `--max-lines {ADVISED_LINES}` moves the detail of steps too"
+                "SKILL.md still has {lines} lines; `--max-lines {ADVISED_LINES}` also moves the details of steps to references/"
             ),
         );
     }
@@ -135,7 +148,7 @@ pub fn outcome(target: &Entry, options: &UpgradeOptions, report: &UpgradeReport)
     } else if options.split {
         format!("/{name} has nothing to split")
     } else {
-        format!("/{name} already has that")
+        format!("/{name} already has the requested upgrade")
     }
 }
 
@@ -152,7 +165,8 @@ pub fn show_next(shell: &Shell, report: &UpgradeReport, list_runs: &str) {
     }
 }
 
-/// A file that is read at a step is read in most uses, so moving it delays its cost and does not save it.
+/// Describes the token cost before and after a split. Files that a step tells the model to read are
+/// counted separately: the model reads them in most uses, so their cost is delayed, not saved.
 fn tokens(report: &UpgradeReport) -> String {
     let sum = |is_at_step: bool| {
         let sections = report
@@ -169,7 +183,8 @@ fn tokens(report: &UpgradeReport) -> String {
     later.fold(always, |sentence, (tokens, when)| format!("{sentence}, {tokens} {when}"))
 }
 
-/// The rows of the tick list for a split: each heading's position, its label, and whether it is ticked.
+/// Returns the checkbox rows for choosing which sections to move to `references/`. Each row is the
+/// heading's index, the label, and whether the box starts ticked.
 pub fn section_choices(split: &Split) -> Vec<(usize, String, bool)> {
     let label = |title: &str, lines: usize, remark: &str| {
         format!("{} {lines:>4} lines, {remark}", pad_str(title, 36, Alignment::Left, Some("...")))
@@ -188,7 +203,8 @@ pub fn section_choices(split: &Split) -> Vec<(usize, String, bool)> {
     choices
 }
 
-/// A run's date, its request and the first line of its result. They fit in 80 columns.
+/// Summarises a past use of the skill: the date, the user's request and the model's answer. The
+/// request and the answer are cut short, so that the row fits in 80 columns.
 pub fn run_summary(workspace: &Workspace, run: &Run) -> [String; 3] {
     let first_line = |text: &str| {
         let shared = shareable(workspace, text);

@@ -1,4 +1,5 @@
-//! `skill upgrade --describe`: going through the skills that the model knows only by a title or a first line.
+//! `skill upgrade --describe`: helps the user write descriptions for skills whose current
+//! description is only a title or the first line of the body.
 
 use crate::base::diagnostic::count;
 use crate::base::error::{Error, Result};
@@ -13,10 +14,11 @@ use crate::view::Entry;
 const OPENING_LINES: usize = 6;
 
 pub fn is_weak(skill: &Entry) -> bool {
-    skill.page.as_ref().is_ok_and(|page| description::is_weak(page.text(), &page.frontmatter))
+    skill.page.as_ref().is_ok_and(|file| description::is_weak(file.text(), &file.frontmatter))
 }
 
-/// For where nobody can be asked. An agent reads each file, and runs the command with its own words.
+/// Prints each skill with a command that sets its description. This is used when the user cannot be
+/// asked: a coding agent can read each file, fill in the command, and run it.
 pub fn list(session: &Session, skills: &[Entry]) {
     let Session { workspace, shell, .. } = session;
     for skill in skills {
@@ -25,7 +27,7 @@ pub fn list(session: &Session, skills: &[Entry]) {
         let command =
             workspace.command(&skill.scope, &Vec::from_iter(words.iter().map(String::as_str)));
         let effect = side_effect(skill).map(|effect| {
-            format!("\n  # It has `{effect}`. To make it manual-only, add `--invoke user`.")
+            format!("\n  # The skill mentions `{effect}`. To make the skill manual-only, add `--invoke user`.")
         });
         shell.print(&format!(
             "{}: {}\n  {command}{}",
@@ -36,11 +38,15 @@ pub fn list(session: &Session, skills: &[Entry]) {
     }
     shell.status(
         "Finished",
-        format!("{} to describe: read each, and run its command", count(skills.len(), "skill")),
+        format!(
+            "{} to describe: read each SKILL.md, then fill in and run the command below its path",
+            count(skills.len(), "skill")
+        ),
     );
 }
 
-/// The skills that the user describes, each with the answers. Ctrl-C keeps the answers so far.
+/// Asks for a description of each skill. Returns the skills that the user described, each with the
+/// answers as upgrade options. On Ctrl-C, offers to save the answers given so far.
 pub fn ask_all(
     session: &Session,
     skills: Vec<Entry>,
@@ -63,7 +69,8 @@ pub fn ask_all(
     Ok(described)
 }
 
-/// `None` if the user skips the skill. `position` counts from 1.
+/// Asks for one skill's description. Returns `None` if the user skips the skill. `position` counts
+/// from 1, and is shown as in "2 of 5".
 fn ask(
     session: &Session,
     skill: &Entry,
@@ -75,7 +82,7 @@ fn ask(
         "Describing",
         format!("/{} ({position} of {total}), now \"{}\"", skill.known_name(), current(skill)),
     );
-    let body = skill.page.as_ref().map_or("", |page| page.body());
+    let body = skill.page.as_ref().map_or("", |file| file.body());
     for line in
         secrets::masked(body).lines().filter(|line| !line.trim().is_empty()).take(OPENING_LINES)
     {
@@ -104,7 +111,7 @@ fn ask(
 
 fn current(skill: &Entry) -> String {
     let description =
-        skill.page.as_ref().ok().and_then(|page| page.frontmatter.description(page.text()));
+        skill.page.as_ref().ok().and_then(|file| file.frontmatter.description(file.text()));
     secrets::masked(&description.unwrap_or_default()).into_owned()
 }
 

@@ -16,36 +16,38 @@ use crate::ops::upgrade::{OnRefusal, TriggerSettings, Upgrade, UpgradeOptions, U
 use crate::skill::language::ProseLanguage;
 use crate::skill::level::Level;
 use crate::ui;
+use crate::ui::migration::HoldWarnings;
 use crate::view::{Entry, Scope, View, Workspace};
 
-/// Grow or restructure a skill, keeping every line
+/// Add examples, scripts or sections to a skill, or split it up; no text is lost
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("material").multiple(true))]
 #[command(after_help = "\
 Examples:
-  skill upgrade release                     See what applies, and pick
-  skill upgrade release --level 2           Give it an example to follow
-  skill upgrade release --list-runs         See which past runs could be one
+  skill upgrade release                     Pick from the available upgrades
+  skill upgrade release --level 2           Add an example to follow
+  skill upgrade release --list-runs         List past runs to use as examples
   skill upgrade --describe                  Improve each weak description
-  skill upgrade release --script check.py   Bring in a script, and let it run
+  skill upgrade release --script check.py   Add a script, and allow it to run
   skill upgrade release --split --diff      See what would move to references/")]
 pub struct UpgradeArgs {
-    /// Skills, their folders, or commands to migrate first [default: the current skill]
+    /// The skills to upgrade, by name or folder; a command is migrated first [default: the current
+    /// skill]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
 
-    /// Every skill here, but for those that another tool writes
+    /// Upgrade every skill here, except those that another tool manages
     #[arg(long, conflicts_with = "names")]
     all: bool,
 
-    /// Go through the skills whose description is only a title or a first line
+    /// Write descriptions for the skills whose description is only a title or a first line
     #[arg(long, conflicts_with_all = ["material", "list_runs", "description", "when", "not_for", "invoke", "split", "max_lines", "sections"])]
     describe: bool,
 
     #[command(flatten)]
     settings: TriggerSettings,
 
-    /// 2 adds an example in references/, 3 also a script in scripts/
+    /// The level to reach: 2 adds an example in references/, and 3 also adds a script in scripts/
     #[arg(short, long, group = "material", value_parser = Level::parser(&["2", "3"]))]
     level: Option<Level>,
 
@@ -53,7 +55,7 @@ pub struct UpgradeArgs {
     #[arg(long, group = "material", conflicts_with = "script")]
     lang: Option<ScriptLanguage>,
 
-    /// Bring in a worked example of your own; repeat for more
+    /// Copy this file into the skill as a worked example; repeat for more
     #[arg(long, value_name = "FILE", group = "material")]
     example: Vec<PathBuf>,
 
@@ -61,23 +63,23 @@ pub struct UpgradeArgs {
     #[arg(long, conflicts_with_all = ["material", "split", "max_lines", "sections"])]
     list_runs: bool,
 
-    /// Make that past run an example; repeat for more
+    /// Turn run number N from --list-runs into an example; repeat for more
     #[arg(long, value_name = "N", group = "material", value_parser = clap::value_parser!(u16).range(1..))]
     from_run: Vec<u16>,
 
-    /// Bring in reference material that is not an example; repeat for more
+    /// Copy this file into the skill as reference material; repeat for more
     #[arg(long, value_name = "FILE", group = "material")]
     reference: Vec<PathBuf>,
 
-    /// Bring in a script of your own, and let it run; repeat for more
+    /// Copy this script into the skill, and allow it in allowed-tools; repeat for more
     #[arg(long, value_name = "FILE", group = "material")]
     script: Vec<PathBuf>,
 
-    /// Point to the new files from this step
+    /// Mention the new files in step N of SKILL.md
     #[arg(long, value_name = "N", requires = "material")]
     at_step: Option<usize>,
 
-    /// When the model is to use the new files, such as "the rollout fails"
+    /// When the model should use the new files, such as "the rollout fails"
     #[arg(long, value_name = "TEXT", requires = "material")]
     read_when: Option<String>,
 
@@ -85,7 +87,7 @@ pub struct UpgradeArgs {
     #[arg(long)]
     split: bool,
 
-    /// Go on until SKILL.md fits in N lines; implies --split
+    /// Keep moving sections out until SKILL.md fits in N lines; implies --split
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_lines: Option<u32>,
 
@@ -97,19 +99,19 @@ pub struct UpgradeArgs {
     #[arg(long, value_name = "HEADING")]
     keep: Vec<String>,
 
-    /// Add whichever of the six sections are missing
+    /// Add any of the six standard SKILL.md sections that are missing
     #[arg(long)]
     sections: bool,
 
-    /// Edit a skill that an installer owns, and will overwrite
+    /// Edit a skill even if an installer manages it and will overwrite the edit
     #[arg(long)]
     force: bool,
 
-    /// The language of the added text [default: that of the skill]
+    /// The language of the added text [default: the language of the skill]
     #[arg(long, ignore_case = true)]
     language: Option<ProseLanguage>,
 
-    /// Work on the personal scope
+    /// Work on your personal skills in ~/.claude, not the project's
     #[arg(short, long)]
     global: bool,
 
@@ -167,23 +169,15 @@ impl UpgradeArgs {
 }
 
 pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
-    let (Session { workspace, shell, .. }, write) = (session, args.write);
+    let Session { workspace, shell, .. } = session;
+    let write = args.write;
     args.check()?;
     let scope = workspace.scope(args.global)?;
     if !args.list_runs {
         session.prepare(scope, write)?;
     }
     let view = View::here(workspace, scope);
-    let skills = match &args.names[..] {
-        [] if args.all || args.describe => several::all(session, &view, scope)?,
-        [] => vec![questions::skill(
-            session,
-            upgrade::candidates(&view, scope, session.asks(write))?,
-        )?],
-        names => several::distinct(
-            names.iter().map(|name| view.find(scope, name)).collect::<Result<_>>()?,
-        ),
-    };
+    let skills = select_skills(session, &view, scope, &args)?;
     if args.list_runs {
         return Ok(runs::list(session, &view, &skills[0]));
     }
@@ -203,7 +197,7 @@ pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
         ),
         _ if options.flags().is_empty() => {
             return Err(Error::usage(
-                "say how to upgrade them, as with `--sections` or `--invoke user`",
+                "say how to upgrade the skills, for example with `--sections` or `--invoke user`",
             ));
         }
         _ => skills.into_iter().map(|skill| (skill, options.clone())).collect(),
@@ -222,14 +216,35 @@ pub fn run(session: &Session, args: UpgradeArgs) -> Result<ExitStatus> {
     Ok(report(session, scope, &targets, &upgrade, write))
 }
 
-/// The flags, and in a terminal the answers to what they leave open. `None` if the user picks no upgrade.
+/// Returns the named skills, or every skill for `--all` and `--describe`. With neither, returns the
+/// current skill or asks the user to pick one.
+fn select_skills(
+    session: &Session,
+    view: &View,
+    scope: &Scope,
+    args: &UpgradeArgs,
+) -> Result<Vec<Entry>> {
+    if !args.names.is_empty() {
+        let named = args.names.iter().map(|name| view.find(scope, name));
+        Ok(several::distinct(named.collect::<Result<_>>()?))
+    } else if args.all || args.describe {
+        several::all(session, view, scope)
+    } else {
+        let candidates = upgrade::candidates(view, scope, session.asks(args.write))?;
+        Ok(vec![questions::skill(session, candidates)?])
+    }
+}
+
+/// Returns the upgrade options for a single skill. Starts from the flags and, in a terminal, asks
+/// about anything that the flags did not specify. Returns `None` if the user picks no upgrade.
 fn options_for_one(
     session: &Session,
     view: &View,
     target: &Entry,
     args: &UpgradeArgs,
 ) -> Result<Option<UpgradeOptions>> {
-    let (workspace, mut options) = (session.workspace, args.options(session.workspace));
+    let workspace = session.workspace;
+    let mut options = args.options(workspace);
     options.runs = runs::examples(view, target, &args.from_run, &options)?;
     if options.flags().is_empty() {
         questions::upgrade(session, target, &mut options, args.write)?;
@@ -263,7 +278,7 @@ fn report(
 ) -> ExitStatus {
     let Session { workspace, shell, .. } = session;
     if let Upgraded::Command(migration) = &upgrade.origin {
-        ui::migration::show(shell, migration, write.writes(), true);
+        ui::migration::show(shell, migration, write.tense(), HoldWarnings::Show);
     }
     let reports = Vec::from_iter(
         targets
@@ -272,7 +287,7 @@ fn report(
             .filter_map(|(target, report)| Some((target, report.as_ref()?))),
     );
     for (_, report) in &reports {
-        ui::upgrade::show_changes(shell, report, write.writes());
+        ui::upgrade::show_changes(shell, report, write.tense());
     }
     if matches!(upgrade.origin, Upgraded::Skill(_)) {
         session.note_findings(&targets[0].0.scope, upgrade.plan(), &[Rule::HidesBuiltin]);

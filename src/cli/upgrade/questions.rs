@@ -1,4 +1,4 @@
-//! What `skill upgrade` asks in a terminal.
+//! The questions that `skill upgrade` asks in a terminal.
 
 use crate::base::error::{Error, Result};
 use crate::cli::session::{Session, WriteArgs};
@@ -6,7 +6,7 @@ use crate::ops::upgrade::{self, OnRefusal, UpgradeOptions};
 use crate::ui::{self, prompt};
 use crate::view::{Entry, Workspace};
 
-/// The only one of `skills`, or the one that the user picks.
+/// Asks the user to pick one of `skills`. If there is only one skill, returns it without asking.
 pub fn skill(session: &Session, mut skills: Vec<Entry>) -> Result<Entry> {
     let label = |skill: &Entry| {
         format!("/{} (level {})", skill.known_name(), skill.level(session.workspace.tree))
@@ -19,7 +19,7 @@ pub fn skill(session: &Session, mut skills: Vec<Entry>) -> Result<Entry> {
     Ok(skills.swap_remove(index))
 }
 
-/// Fills in `options` with the upgrade that the user picks among those that apply.
+/// Asks the user to pick one of the upgrades available for `target`, and stores it in `options`.
 pub fn upgrade(
     session: &Session,
     target: &Entry,
@@ -31,7 +31,10 @@ pub fn upgrade(
         return Err(Error::failed(ui::upgrade::no_action(target, &offers)));
     }
     if offers.is_empty() {
-        session.shell.status("Checked", "it has scripts, all six sections, and nothing to split");
+        session.shell.status(
+            "Checked",
+            "the skill already has scripts, all six sections, and nothing to split",
+        );
         return Ok(());
     }
     let labels =
@@ -44,7 +47,8 @@ pub fn upgrade(
     Ok(())
 }
 
-/// The positions of the headings whose sections the user lets move. `None` if there is nothing to choose from.
+/// Asks which sections to move to `references/`, and returns the indexes of their headings. Returns
+/// `None` if no section can be moved.
 pub fn sections(
     workspace: &Workspace,
     target: &Entry,

@@ -1,4 +1,5 @@
-//! `--list-runs`, `--from-run`, and the same by questions.
+//! Turns a past use of a skill (a "run") from Claude Code's transcripts into an example. This
+//! implements `--list-runs`, `--from-run`, and the matching interactive questions.
 
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::base::error::{Error, Result};
@@ -11,7 +12,8 @@ use crate::ui::{self, prompt};
 use crate::view::runs::{self, Run};
 use crate::view::{Entry, GitIgnored, View, Workspace};
 
-/// With the question below it, a preview of this many lines fits a terminal of 24.
+/// The most lines of an example to preview. The preview and the question below it then fit in a
+/// terminal with 24 rows.
 const PREVIEW_LINES: usize = 20;
 
 pub fn list_command(workspace: &Workspace, target: &Entry) -> String {
@@ -31,7 +33,8 @@ pub fn list(session: &Session, view: &View, target: &Entry) -> ExitStatus {
     ExitStatus::Done
 }
 
-/// The examples for the runs with these `numbers`, which count from 1. With no number, no transcript is read.
+/// Builds an example from each run given with `--from-run`. The `numbers` count from 1. If
+/// `numbers` is empty, no transcript is read.
 pub fn examples(
     view: &View,
     target: &Entry,
@@ -59,7 +62,8 @@ pub fn examples(
         .collect()
 }
 
-/// Offers to look for past runs, and gives the one that the user picks and approves.
+/// Offers to search the transcripts for past runs of the skill. Returns the example that the user
+/// picks and approves, if any.
 pub fn ask(
     session: &Session,
     view: &View,
@@ -93,7 +97,8 @@ pub fn ask(
     Ok(None)
 }
 
-/// Says what the examples lack, and whether others will see them.
+/// Lists the files that a past run wrote but that were left out of its example. Also warns if git
+/// would commit an example, because the example contains text from the user's conversation.
 pub fn report(session: &Session, examples: &[RunExample], report: &UpgradeReport, plan: &Plan) {
     let Session { workspace, shell, .. } = session;
     let left_out = examples.iter().flat_map(|example| &example.left_out);
@@ -107,7 +112,7 @@ pub fn report(session: &Session, examples: &[RunExample], report: &UpgradeReport
             let warning =
                 Diagnostic::warning("git would commit this text from your conversation").file(file);
             shell.report(&warning.help(
-                "read it first: secrets are masked, but names and other private facts are not",
+                "read the file before you commit: secrets are masked, but names and other personal details are not",
             ));
         }
     }
@@ -122,10 +127,10 @@ fn example(
     RunExample::new(
         workspace,
         run,
-        options.language_for(target.page.as_ref().map_or("", |page| page.text())),
+        options.language_for(target.page.as_ref().map_or("", |file| file.text())),
     )
 }
 
 fn no_runs(target: &Entry) -> String {
-    format!("no transcript of this project has a use of /{}", target.known_name())
+    format!("no Claude Code transcript of this project has a use of /{}", target.known_name())
 }

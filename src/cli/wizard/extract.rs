@@ -1,4 +1,4 @@
-//! What `skill extract` asks in a terminal.
+//! The questions that `skill extract` asks in a terminal.
 
 use super::topic;
 use crate::base::error::Result;
@@ -9,7 +9,9 @@ use crate::skill::content::ContentKind;
 use crate::ui::{self, prompt};
 use crate::view::{Scope, View};
 
-/// The sections that the user ticks, still without names. A subsection goes with its section.
+/// Asks which sections should become skills. The skill name in each returned pair is `None`,
+/// because names are chosen later. A ticked subsection of a ticked section is not returned
+/// separately.
 pub fn tick_sections(
     session: &Session,
     survey: &Survey,
@@ -22,7 +24,7 @@ pub fn tick_sections(
         "Loaded",
         format!("about {} tokens in every conversation, from {files}", survey.tokens()),
     );
-    // Procedures come first, so that all that is ticked is on the first screen.
+    // Procedures start out ticked. List them first, so the user sees them without scrolling.
     let mut rows = Vec::from_iter(sections.iter().zip(ui::extract::rows(sections)));
     rows.retain(|(section, _)| !survey.files[section.id.file].has_pointer(section.id.heading));
     rows.sort_by_key(|(section, _)| section.kind != ContentKind::Procedure);
@@ -40,7 +42,7 @@ pub fn tick_sections(
     Ok(ticked.into_iter().map(|section| (None, section)).collect())
 }
 
-/// Asks for each skill what the flags left open.
+/// Asks for each new skill's name, and for any details that the flags did not specify.
 pub fn describe(
     session: &Session,
     view: &View,

@@ -1,11 +1,12 @@
-//! The course of `skill new` in a terminal: a few questions, then the page, with a way back to every answer.
+//! The interactive wizard of `skill new`. The wizard asks a few questions, then previews SKILL.md
+//! and lets the user change any answer.
 
 pub mod extract;
 mod topic;
 
 pub use topic::script_language;
 
-use self::topic::WizardTopic;
+use self::topic::{WhichQuestions, WizardTopic};
 use super::new::NewArgs;
 use super::session::Session;
 use crate::agents::Agent;
@@ -15,24 +16,33 @@ use crate::ops::new::{Draft, NewSkill};
 use crate::template::{MINIMAL, Template, TemplateSource};
 use crate::ui::{self, prompt};
 
-/// The rows of the menu under the preview, with its question and the cursor.
+/// The terminal rows to keep free below the preview: for the menu, its question and the cursor.
 const MENU_ROWS: usize = 9;
 
+/// What to do about the SKILL.md sections that the first questions do not cover.
 #[derive(Clone, Copy)]
-enum Rest {
+enum OtherSections {
     Ask,
     Leave,
     Drop,
 }
 
-const RESTS: [(Rest, &str); 3] = [
-    (Rest::Ask, "Finish them: four short questions"),
-    (Rest::Leave, "Leave TODOs, to fill in later"),
-    (Rest::Drop, "Leave them out: a minimal skill, with only the steps"),
+const OTHER_SECTIONS_MENU: [(OtherSections, &str); 3] = [
+    (OtherSections::Ask, "Finish them: four short questions"),
+    (OtherSections::Leave, "Leave TODOs, to fill in later"),
+    (OtherSections::Drop, "Leave them out: a minimal skill, with only the steps"),
 ];
 
+/// Whether the user asked to see the templates, or the wizard is deciding whether to offer them.
+#[derive(Clone, Copy, PartialEq)]
+enum TemplateMenu {
+    Requested,
+    IfRelevant,
+}
+
+/// A choice in the menu below the preview.
 #[derive(Clone, Copy)]
-enum Verdict {
+enum ReviewAction {
     Write,
     ShowAll,
     Change(&'static [WizardTopic]),
@@ -41,13 +51,15 @@ enum Verdict {
     Cancel,
 }
 
-/// Asks what the flags left open. `template` is the one that they name.
+/// Asks for anything that the flags did not specify. `template` is the `--template`, if given.
 pub fn ask(session: &Session, args: &mut NewArgs, template: Option<Template>) -> Result<()> {
-    // A wrong `--set` is refused before the first question.
+    // Reject an invalid `--set` value before asking the first question.
     template
         .iter()
         .try_for_each(|template| template.manifest.read_answers(&args.settings).map(drop))?;
-    session.shell.status("New", "skill; answer in English or 中文, and the page follows");
+    session
+        .shell
+        .status("New", "skill; answer in English or 中文, and SKILL.md will use that language");
     session.shell.status(
         "Keys",
         format!(
@@ -63,10 +75,10 @@ pub fn ask(session: &Session, args: &mut NewArgs, template: Option<Template>) ->
             .try_for_each(|topic| topic.ask_if_open(session, args));
     }
     if args.template.is_none() && args.options.flag_against_template().is_none() {
-        choose_template(session, args, false)?;
+        choose_template(session, args, TemplateMenu::IfRelevant)?;
     }
     if let Some(template) = args.open_template(session.workspace)? {
-        topic::ask_questions(&template, &mut args.settings, false)?;
+        topic::ask_questions(&template, &mut args.settings, WhichQuestions::Unanswered)?;
         return WizardTopic::Scope.ask_if_open(session, args);
     }
     for topic in [WizardTopic::What, WizardTopic::When, WizardTopic::Steps] {
@@ -78,25 +90,27 @@ pub fn ask(session: &Session, args: &mut NewArgs, template: Option<Template>) ->
     {
         return Ok(());
     }
-    let rests = &RESTS[..RESTS.len() - usize::from(args.options.section_flag().is_some())];
-    match choose("Limits, excuses, red flags and checks", rests, 0)? {
-        Rest::Ask => {
+    let choices = &OTHER_SECTIONS_MENU
+        [..OTHER_SECTIONS_MENU.len() - usize::from(args.options.section_flag().is_some())];
+    match choose("Limits, excuses, red flags and checks", choices, 0)? {
+        OtherSections::Ask => {
             WizardTopic::SECTIONS.iter().try_for_each(|topic| topic.ask_if_open(session, args))?
         }
-        Rest::Leave => {}
-        Rest::Drop => args.template = Some(MINIMAL.into()),
+        OtherSections::Leave => {}
+        OtherSections::Drop => args.template = Some(MINIMAL.into()),
     }
     Ok(())
 }
 
-/// Shows the skill that `plan` makes of the answers, until the user accepts it or cancels.
+/// Previews the skill that `plan` builds from the answers, and lets the user change the answers.
+/// Repeats until the user accepts the skill or cancels. Returns `None` on cancel.
 pub fn review(
     session: &Session,
     args: &mut NewArgs,
     mut plan: impl FnMut(&mut NewArgs) -> Result<NewSkill>,
 ) -> Result<Option<NewSkill>> {
     loop {
-        // A refusal must not cost the user the answers.
+        // If planning is refused, show the error and stay in the menu, so the answers are not lost.
         let skill = match plan(args) {
             Ok(skill) => Some(skill),
             Err(Error::Refused(refusal)) => {
@@ -105,86 +119,108 @@ pub fn review(
             }
             Err(error) => return Err(error),
         };
-        let add_prompts = program::hint("Add prompts from your answers, for `skill test --live`");
-        let (mut verdicts, mut rest) = (vec![], None);
-        if let Some(skill) = &skill {
-            let Draft { page, files, .. } = &skill.draft;
-            let is_whole = ui::new::preview(&session.shell, page, files.len() + MENU_ROWS);
-            session.shell.statuses("Create", files.iter().map(|file| session.workspace.show(file)));
-            verdicts.push((Verdict::Write, "Yes, write it"));
-            rest = (!is_whole).then_some((Verdict::ShowAll, "Show all of SKILL.md"));
-        }
-        if args.template.is_some() && !args.options.is_minimal {
-            verdicts.push((Verdict::Change(&WizardTopic::OF_TEMPLATE), "Change an answer"));
-        } else {
-            let topics: &[_] = if args.from.is_some() {
-                &[WizardTopic::Name, WizardTopic::What, WizardTopic::When]
-            } else {
-                &WizardTopic::OF_PAGE
-            };
-            verdicts.push((Verdict::Change(topics), "Change an answer"));
-            verdicts.push((
-                Verdict::Change(&WizardTopic::SETTINGS),
-                "More options: who invokes it, level, arguments, tools, scope",
-            ));
-        }
-        if args.options.flag_against_template().is_none() && args.from.is_none() {
-            verdicts.push((Verdict::Template, "Start from a template"));
-        }
-        if args.options.when.is_some() && !args.evals {
-            verdicts.push((Verdict::Evals, &add_prompts));
-        }
-        verdicts.extend(rest);
-        verdicts.push((Verdict::Cancel, "Cancel"));
+        let preview = skill.as_ref().map(|skill| show_preview(session, &skill.draft));
+        let actions = review_menu(args, preview);
         let question = if skill.is_some() { "Write this skill" } else { "What next" };
-        let mut verdict = choose(question, &verdicts, 0)?;
-        while let (Verdict::ShowAll, Some(skill)) = (verdict, &skill) {
+        let mut action = choose(question, &actions, 0)?;
+        while let (ReviewAction::ShowAll, Some(skill)) = (action, &skill) {
             session.shell.print(&format!("\n{}\n", skill.draft.page));
-            verdict = choose(question, &verdicts, 0)?;
+            action = choose(question, &actions, 0)?;
         }
-        match verdict {
-            Verdict::ShowAll => {}
-            Verdict::Write => return Ok(skill),
-            Verdict::Cancel => return Ok(None),
-            Verdict::Evals => args.evals = true,
-            Verdict::Change(topics) => {
+        match action {
+            ReviewAction::ShowAll => {}
+            ReviewAction::Write => return Ok(skill),
+            ReviewAction::Cancel => return Ok(None),
+            ReviewAction::Evals => args.evals = true,
+            ReviewAction::Change(topics) => {
                 let mut choices: Vec<_> =
                     topics.iter().map(|topic| (Some(*topic), topic.summary(args))).collect();
-                choices.push((None, "Back to the page".into()));
+                choices.push((None, "Back to the preview".into()));
                 choose("Change", &choices, 0)?.map(|topic| topic.ask(session, args)).transpose()?;
             }
-            Verdict::Template => {
-                choose_template(session, args, true)?;
+            ReviewAction::Template => {
+                choose_template(session, args, TemplateMenu::Requested)?;
                 WizardTopic::Questions.ask(session, args)?;
             }
         }
     }
 }
 
-/// Unless the user asks, templates are offered only where one has the skill's name, or is the user's own.
-fn choose_template(session: &Session, args: &mut NewArgs, is_asked_for: bool) -> Result<()> {
+/// How much of SKILL.md fitted in the terminal.
+#[derive(Clone, Copy, PartialEq)]
+enum Preview {
+    Whole,
+    Truncated,
+}
+
+/// Prints the start of SKILL.md, and lists the files that would be created.
+fn show_preview(session: &Session, draft: &Draft) -> Preview {
+    let is_whole = ui::new::preview(&session.shell, &draft.page, draft.files.len() + MENU_ROWS);
+    session.shell.statuses("Create", draft.files.iter().map(|file| session.workspace.show(file)));
+    if is_whole { Preview::Whole } else { Preview::Truncated }
+}
+
+/// Returns the menu rows below the preview. `preview` is `None` if the skill could not be planned.
+fn review_menu(args: &NewArgs, preview: Option<Preview>) -> Vec<(ReviewAction, String)> {
+    let mut rows = vec![];
+    let mut add = |action, label: &str| rows.push((action, label.to_owned()));
+    if preview.is_some() {
+        add(ReviewAction::Write, "Yes, write it");
+    }
+    if args.template.is_some() && !args.options.is_minimal {
+        add(ReviewAction::Change(&WizardTopic::OF_TEMPLATE), "Change an answer");
+    } else {
+        let topics: &[_] = if args.from.is_some() {
+            &[WizardTopic::Name, WizardTopic::What, WizardTopic::When]
+        } else {
+            &WizardTopic::OF_SKILL_MD
+        };
+        add(ReviewAction::Change(topics), "Change an answer");
+        add(
+            ReviewAction::Change(&WizardTopic::SETTINGS),
+            "More options: who invokes it, level, arguments, tools, scope",
+        );
+    }
+    if args.options.flag_against_template().is_none() && args.from.is_none() {
+        add(ReviewAction::Template, "Start from a template");
+    }
+    if args.options.when.is_some() && !args.evals {
+        add(
+            ReviewAction::Evals,
+            &program::hint("Add prompts from your answers, for `skill test --live`"),
+        );
+    }
+    if preview == Some(Preview::Truncated) {
+        add(ReviewAction::ShowAll, "Show all of SKILL.md");
+    }
+    add(ReviewAction::Cancel, "Cancel");
+    rows
+}
+
+/// Asks which template to start from. The question is skipped unless the user asked for it, a
+/// template has the same name as the new skill, or the user or project has custom templates.
+fn choose_template(session: &Session, args: &mut NewArgs, menu: TemplateMenu) -> Result<()> {
     let (mut templates, warnings) = crate::template::open_all(session.workspace);
     session.shell.report_folded(&warnings);
     templates.retain(|(found, _)| !found.is_hidden);
     let namesake = templates.iter().position(|(found, _)| Some(&found.name) == args.name.as_ref());
-    if is_asked_for
+    if menu == TemplateMenu::Requested
         || namesake.is_some()
         || templates.iter().any(|(found, _)| found.origin != TemplateSource::Starter)
     {
         let label = |name: &str, description: &str| format!("{name:<15} {description}");
         let mut choices = vec![(None, label("blank", "Your own steps, from a few questions"))];
-        choices.extend(
-            templates.iter().map(|(found, it)| {
-                (Some(&found.name), label(&found.name, &it.manifest.description))
-            }),
-        );
-        args.template = choose("Start from", &choices, namesake.map_or(0, |it| it + 1))?.cloned();
+        choices.extend(templates.iter().map(|(found, template)| {
+            (Some(&found.name), label(&found.name, &template.manifest.description))
+        }));
+        args.template =
+            choose("Start from", &choices, namesake.map_or(0, |index| index + 1))?.cloned();
         args.settings.clear();
     }
     Ok(())
 }
 
-/// Asks only where the repository shows that other agents are in use.
+/// Asks which agents the skill is for, but only if agents other than Claude Code are in use here.
 fn ask_agents(session: &Session, args: &mut NewArgs) -> Result<()> {
     let mut agents = session.workspace.agents_in_use(session.workspace.scope(args.global)?);
     agents.retain(|agent| *agent != Agent::CLAUDE);

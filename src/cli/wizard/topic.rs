@@ -1,4 +1,5 @@
-//! Each thing that the wizard can ask. A question starts from the present answer, so it also serves to change one.
+//! The questions that the wizard can ask. Each question is prefilled with the current answer, so
+//! the same code asks for a first answer and changes an earlier answer.
 
 use std::sync::LazyLock;
 
@@ -34,7 +35,7 @@ const LEVELS: [(Level, &str); 3] = [
     (Level::Three, "3  also a script: for computation, an API or batch work"),
 ];
 
-/// The columns for an answer in a menu, which misdraws a row that wraps.
+/// The most columns of an answer to show in a menu row. Dialoguer draws a row wrongly if it wraps.
 const SUMMARY_WIDTH: usize = 56;
 
 static LIST_MARKER: LazyLock<Option<Regex>> =
@@ -65,9 +66,9 @@ pub enum WizardTopic {
 }
 
 impl WizardTopic {
-    /// Those that a minimal page lacks.
+    /// The topics for the SKILL.md sections that the `minimal` template leaves out.
     pub const SECTIONS: [Self; 4] = [Self::NotFor, Self::Excuses, Self::RedFlags, Self::Checks];
-    pub const OF_PAGE: [Self; 9] = [
+    pub const OF_SKILL_MD: [Self; 9] = [
         Self::Name,
         Self::What,
         Self::When,
@@ -100,11 +101,11 @@ impl WizardTopic {
         Self::Effort,
     ];
 
-    /// Its label, and its present answer, which is empty while it is open.
+    /// Returns the topic's label and its current answer. The answer is empty if none was given yet.
     fn state(self, args: &NewArgs) -> (&'static str, String) {
-        let (options, text) =
-            (&args.options, |answer: &Option<String>| answer.clone().unwrap_or_default());
-        let switch = |is_on: bool| if is_on { "yes" } else { "" }.to_owned();
+        let options = &args.options;
+        let text = |answer: &Option<String>| answer.clone().unwrap_or_default();
+        let yes_or_empty = |is_on: bool| if is_on { "yes" } else { "" }.to_owned();
         match self {
             Self::Name => ("Name", text(&args.name)),
             Self::What => ("What it does", text(&options.description)),
@@ -120,15 +121,19 @@ impl WizardTopic {
             Self::Language => ("Language", options.language(&text(&args.name)).name().into()),
             Self::Questions => (
                 "Its questions",
-                args.settings.iter().map(|it| &*it.1).collect::<Vec<_>>().join("; "),
+                args.settings
+                    .iter()
+                    .map(|(_, value)| value.as_str())
+                    .collect::<Vec<_>>()
+                    .join("; "),
             ),
             Self::Invoke => ("Who invokes it", flag_value(options.invoke.unwrap_or(Invoke::Both))),
             Self::Level => ("Level", options.level().to_string()),
             Self::Arguments => ("Arguments", options.arguments.join(" ")),
-            Self::Scope => ("In all projects", switch(args.global)),
+            Self::Scope => ("In all projects", yes_or_empty(args.global)),
             Self::Allow => ("Allowed tools", options.allow.join(", ")),
             Self::Disallow => ("Forbidden tools", options.disallow.join(", ")),
-            Self::Fork => ("In a subagent", switch(options.fork)),
+            Self::Fork => ("In a subagent", yes_or_empty(options.fork)),
             Self::Paths => ("Only for files", options.paths.join(" ")),
             Self::Model => ("Model", text(&options.model)),
             Self::Effort => ("Effort", text(&options.effort)),
@@ -139,7 +144,7 @@ impl WizardTopic {
         self.state(args).1
     }
 
-    /// Its row in a menu.
+    /// Returns the topic's row in the "Change" menu: the label, then the start of the answer.
     pub fn summary(self, args: &NewArgs) -> String {
         let (label, answer) = self.state(args);
         format!(
@@ -154,7 +159,8 @@ impl WizardTopic {
 
     pub fn ask(self, session: &Session, args: &mut NewArgs) -> Result<()> {
         let (label, now) = self.state(args);
-        let (options, any) = (&mut args.options, |_: &str| Ok(()));
+        let options = &mut args.options;
+        let any = |_: &str| Ok(());
         let explain = |text: &str| session.shell.status(label, text);
         match self {
             Self::Name => args.name = Some(ask_name(session, args, &now)?),
@@ -171,15 +177,10 @@ impl WizardTopic {
             }
             Self::Excuses => {
                 explain("why the model might cut a corner, then = and your answer");
-                session
-                    .shell
-                    .status("Such as", "It is a small change = Small changes break things too");
-                let typed: Vec<_> = options.excuses.iter().map(Excuse::typed).collect();
-                let typed = list("Excuse", &typed, |it| Excuse::parse(it).map(drop))?;
-                options.excuses = typed.iter().flat_map(|it| Excuse::parse(it)).collect();
+                options.excuses = ask_excuses(&session.shell, &options.excuses)?;
             }
             Self::RedFlags => {
-                explain("what must never happen while it runs");
+                explain("what must never happen while the skill runs");
                 options.red_flags = list("Red flag", &options.red_flags, any)?;
             }
             Self::Checks => {
@@ -187,13 +188,14 @@ impl WizardTopic {
                 options.checks = list("Check", &options.checks, any)?;
             }
             Self::Language => {
-                let choices: Vec<_> = ProseLanguage::all().map(|it| (it, it.name())).collect();
-                let present = options.language(args.name.as_deref().unwrap_or_default());
-                options.language = Some(change(label, &choices, present)?);
+                let choices: Vec<_> =
+                    ProseLanguage::all().map(|language| (language, language.name())).collect();
+                let current = options.language(args.name.as_deref().unwrap_or_default());
+                options.language = Some(change(label, &choices, current)?);
             }
             Self::Questions => {
                 if let Some(template) = args.open_template(session.workspace)? {
-                    ask_questions(&template, &mut args.settings, true)?;
+                    ask_questions(&template, &mut args.settings, WhichQuestions::All)?;
                 }
             }
             Self::Invoke => {
@@ -205,57 +207,34 @@ impl WizardTopic {
                 options.lang =
                     (options.level() == Level::Three).then(script_language).transpose()?;
             }
-            Self::Arguments => {
-                let names = |answer: &str| words(&answer.replace([',', '，'], " "));
-                let answer = prompt::text("Arguments (such as: issue branch)", &now, |it| {
-                    check_arguments(&names(it))
-                })?;
-                options.arguments = names(&answer);
-            }
+            Self::Arguments => options.arguments = ask_arguments(&now)?,
             Self::Scope
                 if session.workspace.project.is_none() || session.workspace.personal.is_none() => {}
             Self::Scope => {
-                args.global = change(
-                    "Who is it for",
-                    &[(false, "This project"), (true, "Me, in all my projects")],
-                    args.global,
-                )?
+                let choices = [(false, "This project"), (true, "Me, in all my projects")];
+                args.global = change("Who is it for", &choices, args.global)?;
             }
             Self::Allow => {
-                options.allow = Vec::from_iter(optional(
-                    "Tools that need no prompt (such as: Bash(git diff *))",
-                    &now,
-                    check_rules,
-                )?)
+                let question = "Tools that need no prompt (such as: Bash(git diff *))";
+                options.allow = Vec::from_iter(optional(question, &now, check_rules)?);
             }
             Self::Disallow => {
-                options.disallow = Vec::from_iter(optional(
-                    "Tools to forbid (such as: Edit Write)",
-                    &now,
-                    check_rules,
-                )?)
+                let question = "Tools to forbid (such as: Edit Write)";
+                options.disallow = Vec::from_iter(optional(question, &now, check_rules)?);
             }
             Self::Fork => {
-                options.fork = prompt::confirm(
-                    "Run in a subagent, which does not see the conversation?",
-                    options.fork,
-                )?
+                let question = "Run in a subagent, which does not see the conversation?";
+                options.fork = prompt::confirm(question, options.fork)?;
             }
             Self::Paths => {
                 options.paths =
                     words(&prompt::text("Only for these files (such as: src/**/*.rs)", &now, any)?)
             }
             Self::Model => options.model = optional("Model (such as: haiku)", &now, any)?,
-            Self::Effort => {
-                let efforts = [(None, "as the user has set it")]
-                    .into_iter()
-                    .chain(claude::EFFORTS.map(|it| (Some(it), it)));
-                options.effort =
-                    change(label, &efforts.collect::<Vec<_>>(), options.effort.as_deref())?
-                        .map(str::to_owned);
-            }
+            Self::Effort => options.effort = ask_effort(label, options.effort.as_deref())?,
         }
-        // An answer for one of the other sections brings them all back.
+        // The user filled in a section that the `minimal` template leaves out, so switch back to
+        // the full SKILL.md with all its sections.
         if args.options.is_minimal && args.options.section_flag().is_some() {
             args.template = None;
         }
@@ -263,8 +242,27 @@ impl WizardTopic {
     }
 }
 
+fn ask_excuses(shell: &Shell, earlier: &[Excuse]) -> Result<Vec<Excuse>> {
+    shell.status("Such as", "It is a small change = Small changes break things too");
+    let earlier: Vec<_> = earlier.iter().map(Excuse::typed).collect();
+    let answers = list("Excuse", &earlier, |answer| Excuse::parse(answer).map(drop))?;
+    Ok(answers.iter().flat_map(|answer| Excuse::parse(answer)).collect())
+}
+
+fn ask_arguments(typed: &str) -> Result<Vec<String>> {
+    let names = |answer: &str| words(&answer.replace([',', '，'], " "));
+    let question = "Arguments (such as: issue branch)";
+    Ok(names(&prompt::text(question, typed, |answer| check_arguments(&names(answer)))?))
+}
+
+fn ask_effort(question: &str, current: Option<&str>) -> Result<Option<String>> {
+    let mut choices = vec![(None, "as the user has set it")];
+    choices.extend(claude::EFFORTS.map(|effort| (Some(effort), effort)));
+    Ok(change(question, &choices, current)?.map(str::to_owned))
+}
+
 pub fn ask_what(shell: &Shell, typed: &str, when: Option<&str>) -> Result<Option<String>> {
-    shell.status("Hint", "the model picks skills by this, so put the key words first");
+    shell.status("Hint", "the model picks skills by this description, so put the key words first");
     shell.status("Such as", "Tags a release and writes its changelog");
     optional("What it does", typed, |answer| check_listing(answer, when.unwrap_or_default()))
 }
@@ -277,7 +275,8 @@ pub fn ask_when(shell: &Shell, typed: &str, description: Option<&str>) -> Result
     })
 }
 
-/// Asks about what the steps say: a `$name` that is not declared, and a side effect.
+/// Asks follow-up questions about the steps: whether an undeclared `$name` is an argument, and who
+/// may invoke the skill if a step has a side effect such as a deploy.
 pub fn follow_up_steps(options: &mut SkillOptions) -> Result<()> {
     for name in options.undeclared_arguments() {
         if prompt::confirm(&format!("A step uses `${name}`. Take it as an argument?"), true)? {
@@ -300,12 +299,13 @@ pub fn ask_invoke_if_risky(options: &mut SkillOptions, steps: &str) -> Result<()
 
 fn ask_name(session: &Session, args: &NewArgs, typed: &str) -> Result<String> {
     let scope = session.workspace.scope(args.global)?;
-    let (view, home) = (
-        View::here(session.workspace, scope),
-        session.workspace.home_for(scope, &args.agents.agents()),
-    );
+    let view = View::here(session.workspace, scope);
+    let home = session.workspace.home_for(scope, &args.agents.agents());
     prompt::text("Name", typed, |name| {
-        match view.objection(&home, name, None).filter(|it| !(args.force && it.only_overrides())) {
+        match view
+            .objection(&home, name, None)
+            .filter(|objection| !(args.force && objection.only_overrides()))
+        {
             Some(_) if name.is_empty() => Err("a skill needs a name, such as `fix-bug`".into()),
             Some(objection) => {
                 Err(format!("{}; try `{}`", objection.reason, view.free_name(&home, name, "skill")))
@@ -315,35 +315,45 @@ fn ask_name(session: &Session, args: &NewArgs, typed: &str) -> Result<String> {
     })
 }
 
-/// Puts in `settings` each answer that is not the default. Those that are there are asked only if `again`.
+/// Which of a template's questions to ask.
+#[derive(Clone, Copy, PartialEq)]
+pub enum WhichQuestions {
+    All,
+    Unanswered,
+}
+
+/// Asks the template's questions, and stores each answer that differs from its default in
+/// `settings`. `which` says whether to ask again the questions that `settings` already answers.
 pub fn ask_questions(
     template: &Template,
     settings: &mut Vec<(String, String)>,
-    again: bool,
+    which: WhichQuestions,
 ) -> Result<()> {
     for question in &template.manifest.questions {
         let given = settings
             .iter()
-            .find(|it| it.0 == question.key)
-            .and_then(|it| question.read(&it.1).ok());
-        if given.is_some() && !again {
+            .find(|(key, _)| *key == question.key)
+            .and_then(|(_, value)| question.read(value).ok());
+        if given.is_some() && which == WhichQuestions::Unanswered {
             continue;
         }
-        let (present, label) = (given.or_else(|| question.default.clone()), &question.prompt);
-        let typed = present.as_ref().map(Answer::to_string).unwrap_or_default();
+        let current = given.or_else(|| question.default.clone());
+        let label = &question.prompt;
+        let typed = current.as_ref().map(Answer::to_string).unwrap_or_default();
         let answer = match question.kind {
             QuestionKind::Text => {
-                Answer::Text(prompt::text(label, &typed, |it| question.read(it).map(drop))?)
+                Answer::Text(prompt::text(label, &typed, |answer| question.read(answer).map(drop))?)
             }
             QuestionKind::Choice => {
-                let choices: Vec<_> = question.choices.iter().map(|it| (it, it)).collect();
+                let choices: Vec<_> =
+                    question.choices.iter().map(|choice| (choice, choice)).collect();
                 Answer::Text(change(label, &choices, &typed)?.clone())
             }
             QuestionKind::YesNo => {
-                Answer::Switch(prompt::confirm(label, present == Some(Answer::Switch(true)))?)
+                Answer::Switch(prompt::confirm(label, current == Some(Answer::Switch(true)))?)
             }
         };
-        settings.retain(|it| it.0 != question.key);
+        settings.retain(|(key, _)| *key != question.key);
         if question.default.as_ref() != Some(&answer) {
             settings.push((question.key.clone(), answer.to_string()));
         }
@@ -352,12 +362,15 @@ pub fn ask_questions(
 }
 
 pub fn script_language() -> Result<ScriptLanguage> {
-    let choices: Vec<_> =
-        ScriptLanguage::value_variants().iter().map(|it| (*it, flag_value(*it))).collect();
+    let choices: Vec<_> = ScriptLanguage::value_variants()
+        .iter()
+        .map(|language| (*language, flag_value(*language)))
+        .collect();
     choose("Script language", &choices, 0)
 }
 
-/// Goes through the `earlier` items, of which an emptied one is dropped, then asks for more until Enter.
+/// Asks for a list, one item at a time. First offers each of the `earlier` items for editing;
+/// clearing an item removes it. Then asks for new items until the user enters an empty line.
 fn list(noun: &str, earlier: &[String], check: impl Fn(&str) -> Checked) -> Result<Vec<String>> {
     let (mut answers, mut earlier) = (vec![], earlier.iter());
     loop {
@@ -365,9 +378,9 @@ fn list(noun: &str, earlier: &[String], check: impl Fn(&str) -> Checked) -> Resu
         let hint =
             if typed.is_none() && !answers.is_empty() { " (Enter ends the list)" } else { "" };
         let question = format!("{noun} {}{hint}", answers.len() + 1);
-        let shown = typed.map(|it| it.replace('\n', "\n  ")).unwrap_or_default();
+        let shown = typed.map(|item| item.replace('\n', "\n  ")).unwrap_or_default();
         let answer = prompt::text(&question, &shown, |answer| {
-            items(answer).iter().try_for_each(|it| check(it))
+            items(answer).iter().try_for_each(|item| check(item))
         })?;
         if answer.is_empty() && typed.is_none() {
             return Ok(answers);
@@ -376,7 +389,8 @@ fn list(noun: &str, earlier: &[String], check: impl Fn(&str) -> Checked) -> Resu
     }
 }
 
-/// The items of a list that was pasted or written in the editor: each line that is not indented starts one.
+/// Splits an answer that was pasted or written in the editor into list items. Each unindented line
+/// starts a new item, and a marker such as `1. ` or `- ` is removed.
 fn items(answer: &str) -> Vec<String> {
     let (mut items, mut indent): (Vec<String>, _) = (vec![], None);
     for line in answer.lines() {
@@ -387,8 +401,10 @@ fn items(answer: &str) -> Vec<String> {
                 item.extend(["\n", &line[depth.min(*indent.get_or_insert(depth))..]])
             }
             _ => {
-                let marker =
-                    LIST_MARKER.as_ref().and_then(|it| it.find(line)).map_or(0, |it| it.end());
+                let marker = LIST_MARKER
+                    .as_ref()
+                    .and_then(|regex| regex.find(line))
+                    .map_or(0, |marker| marker.end());
                 items.push(line[marker..].to_owned());
                 indent = None;
             }
@@ -405,13 +421,13 @@ fn optional(
     Ok(Some(prompt::text(question, typed, check)?).filter(|answer| !answer.is_empty()))
 }
 
-/// Offers `choices`, starting at the `present` one.
+/// Shows a menu of `choices`, with the `current` value preselected.
 fn change<T: Copy + PartialEq>(
     question: &str,
     choices: &[(T, impl AsRef<str>)],
-    present: T,
+    current: T,
 ) -> Result<T> {
-    choose(question, choices, choices.iter().position(|it| it.0 == present).unwrap_or(0))
+    choose(question, choices, choices.iter().position(|(value, _)| *value == current).unwrap_or(0))
 }
 
 fn words(answer: &str) -> Vec<String> {
