@@ -20,8 +20,7 @@ pub const UPLOAD_FILES: usize = 200;
 /// Returns the reason why a skill called `name` cannot be uploaded, if there is one.
 pub fn upload_name_problem(name: &str) -> Option<String> {
     let word = ["claude", "anthropic"].into_iter().find(|word| name.contains(word));
-    let forbidden =
-        word.map(|word| format!("an uploaded skill's name may not have `{word}` in it"));
+    let forbidden = word.map(|word| format!("an uploaded skill's name may not contain `{word}`"));
     (!name.is_ascii()).then(|| "an uploaded skill's name must be ASCII".into()).or(forbidden)
 }
 
@@ -35,7 +34,7 @@ pub fn why_left_out(path: &str) -> Option<&'static str> {
     if paths::is_cache(Path::new(path)) || path.split('/').any(is_clutter) {
         Some("junk")
     } else if path.split('/').any(|name| name == ".claude-plugin") {
-        Some("a plugin's manifest, which an upload refuses")
+        Some("a plugin manifest, which is not allowed in an upload")
     } else {
         (path.split('/').next() == Some("evals")).then_some("evaluations")
     }
@@ -47,13 +46,16 @@ pub fn upload_files_problem<'a>(files: impl Iterator<Item = (&'a str, u64)>) -> 
     let (mut number, mut bytes) = (1, 0);
     for (path, size) in files {
         if path.rsplit('/').next().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md")) {
-            return Some(format!("an upload may have only one SKILL.md, and `{path}` is a second"));
+            return Some(format!(
+                "an upload may have only one SKILL.md, but `{path}` is a second one"
+            ));
         }
         (number, bytes) = (number + 1, bytes + size);
     }
-    let too_many = (number > UPLOAD_FILES)
-        .then(|| format!("the skill has {number} files, and an upload may have {UPLOAD_FILES}"));
+    let too_many = (number > UPLOAD_FILES).then(|| {
+        format!("the skill has {number} files, but an upload may have at most {UPLOAD_FILES}")
+    });
     too_many.or((bytes >= UPLOAD_BYTES).then(|| {
-        format!("the skill has {bytes} bytes, and an upload must be under {UPLOAD_BYTES}")
+        format!("the skill has {bytes} bytes, but an upload must be under {UPLOAD_BYTES} bytes")
     }))
 }

@@ -67,9 +67,9 @@ pub fn wait_for_each<T: Sync, E: Send>(
             (0..wanted).map_while(|_| thread::Builder::new().spawn_scoped(scope, take_turns).ok()),
         );
         take_turns()?;
-        others
-            .into_iter()
-            .try_for_each(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        others.into_iter().try_for_each(|thread| {
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     })
 }
 

@@ -85,7 +85,7 @@ pub fn parent(path: &Path) -> &Path {
 /// Iterates over the parent folders of `path`, nearest first: `/a/b/c` gives `/a/b`, `/a`, `/`.
 pub fn folders_above(path: &Path) -> impl Iterator<Item = &Path> + Clone {
     std::iter::successors(Some(path), |path| {
-        Some(parent(path)).filter(|it| it.as_os_str() != path.as_os_str())
+        Some(parent(path)).filter(|folder| folder.as_os_str() != path.as_os_str())
     })
     .skip(1)
 }
@@ -96,7 +96,7 @@ pub fn folders_above(path: &Path) -> impl Iterator<Item = &Path> + Clone {
 fn split_plain(path: &Path) -> Option<(&str, &str)> {
     let text = path.to_str().filter(|_| cfg!(unix))?;
     let (folder, name) = text.split_at(text.bytes().rposition(|byte| byte == b'/')?);
-    let is_plain = |it: &str| !matches!(it.as_bytes(), [] | [.., b'/' | b'.']);
+    let is_plain = |part: &str| !matches!(part.as_bytes(), [] | [.., b'/' | b'.']);
     (is_plain(folder) && is_plain(name)).then(|| (folder, &name[1..]))
 }
 
@@ -173,7 +173,7 @@ mod tests {
     fn the_quick_ways_agree_with_the_standard_library() {
         let parts = ["", "/", ".", "..", "a", "字.md"];
         let longer = |paths: Vec<String>, _| {
-            paths.iter().flat_map(|path| parts.map(|it| format!("{path}{it}"))).collect()
+            paths.iter().flat_map(|path| parts.map(|part| format!("{path}{part}"))).collect()
         };
         for text in (0..6).fold(vec![String::new()], longer) {
             let path = Path::new(&text);
@@ -190,7 +190,7 @@ mod tests {
         };
         assert_eq!(
             ["/", "/a", "/a/b", "/a/bc/d"].map(rest),
-            [Some("a/bc/d"), Some("bc/d"), None, Some("")].map(|it| it.map(String::from))
+            [Some("a/bc/d"), Some("bc/d"), None, Some("")].map(|rest| rest.map(String::from))
         );
     }
 }

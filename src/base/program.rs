@@ -28,7 +28,9 @@ pub fn detect_name(is_read: bool) {
         !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c))
     };
     let name = match name {
-        SHORT if RUNNER_VARIABLES.iter().any(|it| std::env::var_os(it).is_some()) => LONG,
+        SHORT if RUNNER_VARIABLES.iter().any(|variable| std::env::var_os(variable).is_some()) => {
+            LONG
+        }
         SHORT if cfg!(unix) && is_read && typed != SHORT && !is_first_on_path(started) => &typed,
         other => other,
     };

@@ -79,7 +79,7 @@ impl Changes {
 
 impl FromIterator<(PathBuf, Change)> for Changes {
     fn from_iter<I: IntoIterator<Item = (PathBuf, Change)>>(changes: I) -> Self {
-        Self(changes.into_iter().map(|it| (sort_key(&it.0), it)).collect())
+        Self(changes.into_iter().map(|(path, change)| (sort_key(&path), (path, change))).collect())
     }
 }
 
@@ -88,7 +88,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_folder_is_followed_by_all_that_it_holds_and_by_nothing_else() {
+    fn a_folder_is_followed_by_its_contents_and_by_nothing_else() {
         let paths = ["/p/a", "/p/a/b", "/p/a/b/c", "/p/a-b", "/p/a.md", "/p/ab"].map(PathBuf::from);
         let change = Change { before: Node::Absent, after: Node::folder() };
         let changes: Changes =

@@ -44,11 +44,11 @@ impl PathPattern {
         self.glob.mode.contains(Mode::ABSOLUTE) || !self.glob.mode.contains(Mode::NO_SUB_DIR)
     }
 
-    fn matches(&self, way: &[u8], is_folder: bool, ignores_case: bool) -> bool {
-        let name = memchr::memrchr(b'/', way).map(|slash| slash + 1);
+    fn matches(&self, relative: &[u8], is_folder: bool, ignores_case: bool) -> bool {
+        let name = memchr::memrchr(b'/', relative).map(|slash| slash + 1);
         let case = if ignores_case { Case::Fold } else { Case::Sensitive };
         self.glob.matches_repo_relative_path(
-            way.into(),
+            relative.into(),
             name,
             Some(is_folder),
             case,
@@ -126,21 +126,27 @@ impl PatternList {
         self.patterns.push(pattern);
     }
 
-    fn way(&self, path: &Path) -> Option<Vec<u8>> {
-        let way = path.strip_prefix(&self.base).ok()?.as_os_str().as_encoded_bytes();
+    fn relative_bytes(&self, path: &Path) -> Option<Vec<u8>> {
+        let relative = path.strip_prefix(&self.base).ok()?.as_os_str().as_encoded_bytes();
         let slash = |byte: &u8| if *byte == std::path::MAIN_SEPARATOR as u8 { b'/' } else { *byte };
-        (!way.is_empty()).then(|| way.iter().map(slash).collect())
+        (!relative.is_empty()).then(|| relative.iter().map(slash).collect())
     }
 
     /// Returns the patterns that match `path` itself (not its parent folders), last pattern first.
     pub fn matching(&self, path: &Path, is_folder: bool) -> Vec<&PathPattern> {
-        let Some(way) = (!self.patterns.is_empty()).then(|| self.way(path)).flatten() else {
+        let Some(relative) =
+            (!self.patterns.is_empty()).then(|| self.relative_bytes(path)).flatten()
+        else {
             return vec![];
         };
-        let candidates =
-            self.exact.get(&way.to_ascii_lowercase()).into_iter().flatten().chain(&self.others);
+        let candidates = self
+            .exact
+            .get(&relative.to_ascii_lowercase())
+            .into_iter()
+            .flatten()
+            .chain(&self.others);
         let mut found: Vec<_> = candidates
-            .filter(|at| self.patterns[**at].matches(&way, is_folder, self.ignores_case))
+            .filter(|at| self.patterns[**at].matches(&relative, is_folder, self.ignores_case))
             .collect();
         found.sort_unstable();
         found.into_iter().rev().map(|at| &self.patterns[*at]).collect()
@@ -161,7 +167,8 @@ impl PatternList {
             path.ancestors().take_while(|step| step.starts_with(&self.base)).collect();
         let excludes = |step: &'p Path| {
             Some((
-                self.deciding(step, is_folder || step != path).filter(|it| !it.is_negative())?,
+                self.deciding(step, is_folder || step != path)
+                    .filter(|pattern| !pattern.is_negative())?,
                 step,
             ))
         };
@@ -171,11 +178,13 @@ impl PatternList {
     /// Pairs each pattern that can match inside `folder` with its form relative to `folder`. See
     /// [`PathPattern::within`].
     pub fn within(&self, folder: &Path) -> Vec<(&PathPattern, String)> {
-        let Some(way) = self.way(folder).or_else(|| (folder == self.base).then(Vec::new)) else {
+        let Some(relative) =
+            self.relative_bytes(folder).or_else(|| (folder == self.base).then(Vec::new))
+        else {
             return vec![];
         };
         let rests = |pattern| {
-            PathPattern::within(pattern, &way, self.ignores_case)
+            PathPattern::within(pattern, &relative, self.ignores_case)
                 .into_iter()
                 .map(move |rest| (pattern, rest))
         };
@@ -187,9 +196,9 @@ impl PatternList {
 /// escaped so that they match literally.
 pub fn literal(path: &Path, base: &Path) -> String {
     let escape = |c: char| "\\*?[".contains(c).then_some('\\').into_iter().chain([c]);
-    let way: String =
+    let relative: String =
         paths::slashed(&paths::relative(path, base)).chars().flat_map(escape).collect();
-    way.strip_suffix(' ').map_or_else(|| way.clone(), |start| format!("{start}\\ "))
+    relative.strip_suffix(' ').map_or_else(|| relative.clone(), |start| format!("{start}\\ "))
 }
 
 #[cfg(all(test, unix))]
@@ -209,8 +218,8 @@ mod tests {
             let mut list = PatternList::new(Path::new("/p"), false);
             list.add_lines(line.as_bytes(), 0);
             let rests: BTreeSet<_> =
-                list.within(Path::new("/p/a/b")).into_iter().map(|it| it.1).collect();
-            assert_eq!(rests, expected.iter().map(|it| it.to_string()).collect(), "{line}");
+                list.within(Path::new("/p/a/b")).into_iter().map(|(_, rest)| rest).collect();
+            assert_eq!(rests, expected.iter().map(|rest| rest.to_string()).collect(), "{line}");
         }
     }
 }

@@ -47,10 +47,14 @@ impl Root {
     /// Whether a plan must not change `path`, because the path is outside the project, inside
     /// `.git`, or inside the journal.
     pub fn forbids(&self, path: &Path) -> bool {
-        let personal =
-            self.personal.iter().filter(|_| self.reaches_personal).find(|it| path.starts_with(it));
-        let inside =
-            path.strip_prefix(personal.and_then(|it| it.parent()).unwrap_or(&self.folder)).ok();
+        let personal = self
+            .personal
+            .iter()
+            .filter(|_| self.reaches_personal)
+            .find(|folder| path.starts_with(folder));
+        let inside = path
+            .strip_prefix(personal.and_then(|folder| folder.parent()).unwrap_or(&self.folder))
+            .ok();
         let below =
             inside.map_or_else(|| paths::relative(path, &self.folder).into(), Cow::Borrowed);
         // Also catch other spellings of these names on Windows, which ignores trailing dots and
@@ -59,9 +63,9 @@ impl Root {
             let name = name.to_string_lossy();
             [".git", "git~1", JOURNAL]
                 .iter()
-                .any(|it| it.eq_ignore_ascii_case(name.trim_end_matches(['.', ' '])))
+                .any(|reserved| reserved.eq_ignore_ascii_case(name.trim_end_matches(['.', ' '])))
         };
-        self.is_confined && inside.is_none_or(|it| it.as_os_str().is_empty())
+        self.is_confined && inside.is_none_or(|relative| relative.as_os_str().is_empty())
             || below.iter().any(is_off_limits)
     }
 }

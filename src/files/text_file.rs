@@ -85,14 +85,14 @@ impl From<io::Error> for Unreadable {
 impl fmt::Display for Unreadable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Missing => f.write_str("it does not exist"),
-            Self::TooLarge { limit } => write!(f, "it is larger than {limit} bytes"),
-            Self::NotAFile => f.write_str("it is not a regular file"),
-            Self::Binary => f.write_str("it is binary, not text"),
+            Self::Missing => f.write_str("the file does not exist"),
+            Self::TooLarge { limit } => write!(f, "the file is larger than {limit} bytes"),
+            Self::NotAFile => f.write_str("the path is not a regular file"),
+            Self::Binary => f.write_str("the file is binary, not text"),
             Self::UnknownEncoding => {
-                f.write_str("it is not UTF-8, and nothing says which encoding it is")
+                f.write_str("the file is not UTF-8, and its encoding is unknown")
             }
-            Self::Io(error) => write!(f, "it cannot be read: {error}"),
+            Self::Io(error) => write!(f, "the file cannot be read: {error}"),
         }
     }
 }

@@ -35,6 +35,13 @@ enum Source<'a, 'p> {
     Disk(Cow<'p, Path>),
 }
 
+/// Whether to follow a symlink that is the last component of a path.
+#[derive(Clone, Copy, PartialEq)]
+enum LastSymlink {
+    Follow,
+    Keep,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Wanted {
     Anything,
@@ -45,7 +52,7 @@ enum Wanted {
 const SAMPLE_BYTES: u64 = 8192;
 
 /// The maximum number of symlinks to follow while resolving one path. Linux has the same limit.
-const LINK_HOPS: usize = 40;
+const SYMLINK_HOPS: usize = 40;
 
 impl<'a> Tree<'a> {
     pub const DISK: Tree<'static> = Tree { memory: None, planned: None };
@@ -78,7 +85,9 @@ impl<'a> Tree<'a> {
 
     /// Whether the plan changes `path`, the file that `path` resolves to, or a symlink on the way.
     pub fn is_planned(self, path: &Path) -> bool {
-        let Some(planned) = self.planned.filter(|it| !it.is_empty()) else { return false };
+        let Some(planned) = self.planned.filter(|changes| !changes.is_empty()) else {
+            return false;
+        };
         planned.contains_key(path) || {
             let real = self.real(path);
             planned.contains_key(&real) || real != self.unplanned().real(path)
@@ -98,17 +107,18 @@ impl<'a> Tree<'a> {
         Some(self.memory?.get(place).map_or(&Node::Absent, |change| &change.after))
     }
 
-    fn source<'p>(self, path: &'p Path, follows_link: bool) -> Source<'a, 'p> {
+    fn source<'p>(self, path: &'p Path, last: LastSymlink) -> Source<'a, 'p> {
+        let follows = last == LastSymlink::Follow;
         if self.is_disk() {
             return Source::Disk(path.into());
         }
         match self.planned.and_then(|planned| planned.get(path)) {
-            Some(change) if !(follows_link && matches!(change.after, Node::Symlink(_))) => {
+            Some(change) if !(follows && matches!(change.after, Node::Symlink(_))) => {
                 Source::Node(&change.after)
             }
             _ => {
                 let place =
-                    if follows_link { self.resolve(path, &mut 0) } else { self.real_place(path) };
+                    if follows { self.resolve(path, &mut 0) } else { self.real_place(path) };
                 self.recorded(&place).map_or(Source::Disk(place.into()), Source::Node)
             }
         }
@@ -116,8 +126,10 @@ impl<'a> Tree<'a> {
 
     /// Resolves every symlink in `path`, including a symlink whose target does not exist.
     fn resolve(self, path: &Path, hops: &mut usize) -> PathBuf {
-        if let Some((folder, _)) =
-            self.planned.and_then(|it| it.get_key_value(path)).filter(|it| it.1.after.is_folder())
+        if let Some((folder, _)) = self
+            .planned
+            .and_then(|changes| changes.get_key_value(path))
+            .filter(|(_, change)| change.after.is_folder())
         {
             return folder.clone();
         }
@@ -136,15 +148,18 @@ impl<'a> Tree<'a> {
         };
         *hops += usize::from(target.is_some());
         target
-            .filter(|_| *hops <= LINK_HOPS)
+            .filter(|_| *hops <= SYMLINK_HOPS)
             .map_or(place, |target| self.resolve(&folder.join(target), hops))
     }
 
-    fn kind_of(self, path: &Path, follows_link: bool) -> Option<FileKind> {
-        match self.source(path, follows_link) {
+    fn kind_of(self, path: &Path, last: LastSymlink) -> Option<FileKind> {
+        match self.source(path, last) {
             Source::Node(node) => FileKind::of_node(node),
             Source::Disk(path) => {
-                let metadata = if follows_link { path.metadata() } else { path.symlink_metadata() };
+                let metadata = match last {
+                    LastSymlink::Follow => path.metadata(),
+                    LastSymlink::Keep => path.symlink_metadata(),
+                };
                 Some(FileKind::of(metadata.ok()?.file_type()))
             }
         }
@@ -152,7 +167,7 @@ impl<'a> Tree<'a> {
 
     /// Returns the kind of file at `path`. A symlink is reported as a symlink, and is not followed.
     pub fn kind(self, path: &Path) -> Option<FileKind> {
-        self.kind_of(path, false)
+        self.kind_of(path, LastSymlink::Keep)
     }
 
     /// Whether anything exists at `path`, even a broken symlink.
@@ -167,19 +182,19 @@ impl<'a> Tree<'a> {
     /// Whether `path` exists. Symlinks are followed, as in [`Self::is_file`] and
     /// [`Self::is_folder`].
     pub fn exists(self, path: &Path) -> bool {
-        self.kind_of(path, true).is_some_and(|kind| kind != FileKind::Symlink)
+        self.kind_of(path, LastSymlink::Follow).is_some_and(|kind| kind != FileKind::Symlink)
     }
 
     pub fn is_file(self, path: &Path) -> bool {
-        self.kind_of(path, true) == Some(FileKind::File)
+        self.kind_of(path, LastSymlink::Follow) == Some(FileKind::File)
     }
 
     pub fn is_folder(self, path: &Path) -> bool {
-        self.kind_of(path, true) == Some(FileKind::Folder)
+        self.kind_of(path, LastSymlink::Follow) == Some(FileKind::Folder)
     }
 
     pub fn symlink_target(self, path: &Path) -> Option<PathBuf> {
-        match self.source(path, false) {
+        match self.source(path, LastSymlink::Keep) {
             Source::Node(Node::Symlink(target)) => Some(target.clone()),
             Source::Node(_) => None,
             Source::Disk(path) => path.read_link().ok(),
@@ -187,7 +202,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn mode(self, path: &Path) -> Option<u32> {
-        match self.source(path, true) {
+        match self.source(path, LastSymlink::Follow) {
             Source::Node(Node::File { mode, .. } | Node::Folder { mode }) => Some(*mode),
             Source::Node(_) => None,
             Source::Disk(path) => Some(platform::mode(&path.metadata().ok()?)),
@@ -195,7 +210,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn size(self, path: &Path) -> Option<u64> {
-        match self.source(path, true) {
+        match self.source(path, LastSymlink::Follow) {
             Source::Node(Node::File { bytes, .. }) => Some(bytes.len() as u64),
             Source::Node(_) => None,
             Source::Disk(path) => Some(path.metadata().ok()?.len()),
@@ -219,7 +234,7 @@ impl<'a> Tree<'a> {
         limit: u64,
         wanted: Wanted,
     ) -> Result<(Vec<u8>, u32), Unreadable> {
-        match self.source(path, true) {
+        match self.source(path, LastSymlink::Follow) {
             Source::Node(Node::File { bytes, .. }) if bytes.len() as u64 > limit => {
                 Err(Unreadable::TooLarge { limit })
             }
@@ -233,7 +248,7 @@ impl<'a> Tree<'a> {
     /// Opens a regular file on the disk for streaming, for files that are too large to read at
     /// once.
     pub fn open(self, path: &Path) -> Option<fs::File> {
-        let Source::Disk(path) = self.source(path, true) else { return None };
+        let Source::Disk(path) = self.source(path, LastSymlink::Follow) else { return None };
         path.is_file().then(|| fs::File::open(path).ok()).flatten()
     }
 
@@ -244,7 +259,7 @@ impl<'a> Tree<'a> {
 
     /// Whether the file at `path` looks binary, judging only by its first bytes.
     pub fn looks_binary(self, path: &Path) -> bool {
-        match self.source(path, true) {
+        match self.source(path, LastSymlink::Follow) {
             Source::Node(Node::File { bytes, .. }) => {
                 text::is_binary(&bytes[..bytes.len().min(SAMPLE_BYTES as usize)])
             }
@@ -260,7 +275,7 @@ impl<'a> Tree<'a> {
 
     /// Reads the file, folder or symlink at `path` into a [`Node`]. A symlink is not followed.
     pub fn node(self, path: &Path) -> Result<Node, Unreadable> {
-        let path = match self.source(path, false) {
+        let path = match self.source(path, LastSymlink::Keep) {
             Source::Node(node) => return Ok(node.clone()),
             Source::Disk(path) => path,
         };
@@ -281,8 +296,11 @@ impl<'a> Tree<'a> {
     pub fn try_children(self, folder: &Path) -> io::Result<Vec<(PathBuf, FileKind)>> {
         let folder = &*paths::native(folder);
         let from_disk = |place: &Path| -> io::Result<Vec<_>> {
-            let child = |it: fs::DirEntry| {
-                Some((paths::join(folder, it.file_name()), FileKind::of(it.file_type().ok()?)))
+            let child = |entry: fs::DirEntry| {
+                Some((
+                    paths::join(folder, entry.file_name()),
+                    FileKind::of(entry.file_type().ok()?),
+                ))
             };
             Ok(place.read_dir()?.flatten().filter_map(child).collect())
         };
@@ -355,8 +373,10 @@ impl<'a> Tree<'a> {
         if path.to_str().is_none() {
             return Some("has a path that is not UTF-8");
         }
-        let metadata =
-            path.symlink_metadata().ok().filter(|it| self.memory.is_none() && it.is_file())?;
+        let metadata = path
+            .symlink_metadata()
+            .ok()
+            .filter(|metadata| self.memory.is_none() && metadata.is_file())?;
         platform::why_irreplaceable(&metadata)
     }
 
@@ -364,11 +384,13 @@ impl<'a> Tree<'a> {
     /// case-insensitive file system.
     pub fn are_one_file(self, a: &Path, b: &Path) -> bool {
         let fold = |path: &Path| text::folded(&path.to_string_lossy());
-        let identity = |path: &Path| path.symlink_metadata().ok().map(|it| platform::identity(&it));
+        let identity = |path: &Path| {
+            path.symlink_metadata().ok().map(|metadata| platform::identity(&metadata))
+        };
         self.memory.is_none()
             && a != b
             && fold(a) == fold(b)
-            && identity(a).is_some_and(|it| Some(it) == identity(b))
+            && identity(a).is_some_and(|first| Some(first) == identity(b))
     }
 }
 
@@ -428,7 +450,7 @@ mod tests {
     use crate::files::Change;
 
     #[test]
-    fn a_plan_is_seen_through_links_and_hides_what_it_removes() {
+    fn a_plan_is_seen_through_symlinks_and_hides_what_it_removes() {
         let base = Tree::in_memory(&[
             ("/p/old/a", "A"),
             ("/p/kept", "K"),

@@ -38,18 +38,15 @@ impl Walk {
         let unshared = git.into_iter().flat_map(Repository::unshared_rules);
         let mut level = vec![(top.to_owned(), unshared.rev().map(Arc::new).collect())];
         while !level.is_empty() {
-            let list = |(folder, rules): (PathBuf, RuleStack)| {
-                Self::list(tree, &folder, rules, git, folder == top)
-            };
+            let list =
+                |(folder, rules): (PathBuf, RuleStack)| Self::list(tree, &folder, rules, git, top);
             for (mut found, folders) in parallel::map(level.split_off(0), list) {
                 self.files.append(&mut found.files);
                 self.links.append(&mut found.links);
                 self.scope_marks.append(&mut found.scope_marks);
-                level.extend(
-                    folders
-                        .into_iter()
-                        .filter(|(it, _)| self.skipped.is_none_or(|end| !it.ends_with(end))),
-                );
+                level.extend(folders.into_iter().filter(|(subfolder, _)| {
+                    self.skipped.is_none_or(|end| !subfolder.ends_with(end))
+                }));
             }
         }
     }
@@ -61,7 +58,7 @@ impl Walk {
         folder: &Path,
         mut rules: RuleStack,
         git: Option<&Repository>,
-        is_top: bool,
+        top: &Path,
     ) -> (Self, Vec<(PathBuf, RuleStack)>) {
         progress::add(Work::Read);
         let children = tree.try_children(folder).unwrap_or_default();
@@ -69,7 +66,7 @@ impl Walk {
             git.is_some() && children.iter().any(|(child, _)| paths::file_name(child) == name)
         };
         let (mut found, mut folders) = (Self::default(), vec![]);
-        if has(".git") && !is_top {
+        if has(".git") && folder != top {
             return (found, folders);
         }
         rules.extend(
@@ -106,13 +103,13 @@ impl Tree<'_> {
         let (mut found, mut pending) = (vec![], vec![(folder.to_owned(), 0)]);
         while let Some((next, depth)) = pending.pop() {
             let children = self.try_children(&next);
-            for (path, kind) in children
-                .map_err(|error| refuse(format!("could not read all of this folder: {error}")))?
-            {
+            for (path, kind) in children.map_err(|error| {
+                refuse(format!("could not list all the files in this folder: {error}"))
+            })? {
                 if depth >= limits::FOLDER_DEPTH || found.len() >= limits::TREE_ENTRIES {
                     let (depth, entries) = (limits::FOLDER_DEPTH, limits::TREE_ENTRIES);
                     return Err(refuse(format!(
-                        "this folder is over {depth} deep, or holds over {entries} files"
+                        "this folder is nested over {depth} levels deep, or contains over {entries} files"
                     )));
                 }
                 pending.extend((kind == FileKind::Folder).then(|| (path.clone(), depth + 1)));
@@ -131,10 +128,10 @@ impl Tree<'_> {
             inside.iter().find_map(|path| Some((path, self.why_immovable(path)?)))
         {
             let diagnostic =
-                Diagnostic::error(format!("a file in its folder cannot be moved: {cause}"))
+                Diagnostic::error(format!("a file in the skill's folder cannot be moved: {cause}"))
                     .code("unreadable");
             return Err(Error::refused(
-                diagnostic.file(path).help("fix or remove it, and run the command again"),
+                diagnostic.file(path).help("fix or remove the file, and run the command again"),
             ));
         }
         let inside =
@@ -146,11 +143,13 @@ impl Tree<'_> {
     fn why_immovable(self, path: &Path) -> Option<String> {
         match self.node(path) {
             _ if path.file_name().and_then(|name| name.to_str()).is_none() => {
-                Some("its name is not UTF-8".into())
+                Some("the file's name is not UTF-8".into())
             }
-            _ if path.ends_with(".git") => Some("it belongs to git".into()),
+            _ if path.ends_with(".git") => {
+                Some("`.git` contains a git repository's own data".into())
+            }
             Ok(Node::Symlink(target)) if target.to_str().is_none() => {
-                Some("its target is not UTF-8".into())
+                Some("the symlink's target is not UTF-8".into())
             }
             result => result.err().map(|cause| cause.to_string()),
         }

@@ -31,17 +31,17 @@ const CHINESE_VERBS: [&str; 6] = ["推送", "部署", "发布", "發布", "删�
 
 /// Whether the description is missing, or just repeats the first line of the body. Claude Code uses
 /// that line by default, so such a description adds nothing.
-pub fn is_derived(page: &str, frontmatter: &Frontmatter) -> bool {
+pub fn is_derived(source: &str, frontmatter: &Frontmatter) -> bool {
     let written = frontmatter.text("description");
     written.is_none()
-        || written == frontmatter::derived_description(&page[frontmatter.body_start..])
+        || written == frontmatter::derived_description(&source[frontmatter.body_start..])
 }
 
 /// Whether the model may invoke the skill but has too little to choose it by: the description is
 /// only a title or the first line of the body, and there is no `when_to_use`.
-pub fn is_weak(page: &str, frontmatter: &Frontmatter) -> bool {
+pub fn is_weak(source: &str, frontmatter: &Frontmatter) -> bool {
     let says_little = || {
-        is_derived(page, frontmatter)
+        is_derived(source, frontmatter)
             || frontmatter.text("description").is_some_and(|text| is_title(&text))
     };
     frontmatter.model_can_invoke() && frontmatter.text("when_to_use").is_none() && says_little()

@@ -18,7 +18,7 @@ const SHORT_LINES: usize = 6;
 
 /// A regex for emphatic prohibitions, such as "NEVER". Only these count inside a code block, where
 /// a lower-case "don't" is probably just part of the sample code.
-const SHOUTED: &str = r"(?-u:\b(?:NEVER|MUST[\s*]+NOT|DO[\s*]+NOT)\b|\bSTOP:)|严禁|嚴禁|不得";
+const EMPHATIC: &str = r"(?-u:\b(?:NEVER|MUST[\s*]+NOT|DO[\s*]+NOT)\b|\bSTOP:)|严禁|嚴禁|不得";
 /// A regex for ordinary prohibitions. Lower-case "never" and "do not" match only at the start of a
 /// clause, so that "Old browsers do not support it" is not a prohibition.
 const FORBIDDING: &str = r"(?x)
@@ -37,7 +37,7 @@ const DEMANDING: &str = r"(?x)
   | (?i-u:\b(?:you|we)\s+must\b|\bmust\s+(?:always|include|follow|pass|run)\b)
   | 必须|必須|务必|務必";
 
-static SHOUTS: LazyLock<Regex> = LazyLock::new(|| compile(SHOUTED));
+static FORBIDS_EMPHATICALLY: LazyLock<Regex> = LazyLock::new(|| compile(EMPHATIC));
 static FORBIDS: LazyLock<Regex> = LazyLock::new(|| compile(FORBIDDING));
 static DEMANDS: LazyLock<Regex> = LazyLock::new(|| compile(DEMANDING));
 
@@ -82,7 +82,7 @@ pub fn heads_prohibitions(title: &str) -> bool {
 
 impl Directives {
     pub fn are_in(self, prose: &str) -> bool {
-        SHOUTS.is_match(prose)
+        FORBIDS_EMPHATICALLY.is_match(prose)
             || FORBIDS.is_match(prose)
             || self == Self::All && DEMANDS.is_match(prose)
     }
@@ -152,7 +152,7 @@ impl Directives {
         outline: &Outline,
         block: &Block,
     ) -> Vec<Range<usize>> {
-        let has_one = |span: &Range<usize>| {
+        let has_directive = |span: &Range<usize>| {
             let is_in_prose = |(offset, line): (usize, &str)| {
                 let start = span.start + offset + line.len() - line.trim_start().len();
                 let is_in_fence =
@@ -160,30 +160,30 @@ impl Directives {
                 !is_in_fence && self.are_in(line)
             };
             let passage = &source[span.clone()];
-            SHOUTS.is_match(passage) || text::lines(passage).any(is_in_prose)
+            FORBIDS_EMPHATICALLY.is_match(passage) || text::lines(passage).any(is_in_prose)
         };
         let whole = block.lines(source);
         match block.kind {
-            BlockKind::Code => {
-                Vec::from_iter(SHOUTS.is_match(&source[whole.clone()]).then_some(whole))
-            }
-            _ if !has_one(&whole) => vec![],
+            BlockKind::Code => Vec::from_iter(
+                FORBIDS_EMPHATICALLY.is_match(&source[whole.clone()]).then_some(whole),
+            ),
+            _ if !has_directive(&whole) => vec![],
             // In a table, only emphatic words such as "NEVER" count. A lower-case "never" in a cell
             // usually describes something and does not forbid it.
-            BlockKind::Table if !SHOUTS.is_match(&source[whole.clone()]) => vec![],
+            BlockKind::Table if !FORBIDS_EMPHATICALLY.is_match(&source[whole.clone()]) => vec![],
             BlockKind::List if lists == ShortLists::ByItem => {
-                statements(source, outline, block).into_iter().filter(has_one).collect()
+                statements(source, outline, block).into_iter().filter(has_directive).collect()
             }
             // Return a short block whole, because one item can mislead without the others.
             _ if source[whole.clone()].lines().count() <= SHORT_LINES => vec![whole],
             BlockKind::Table => {
                 let header =
                     whole.start..text::next_line(source, text::next_line(source, whole.start));
-                let rows = line_spans(source, header.end..whole.end).filter(has_one);
+                let rows = line_spans(source, header.end..whole.end).filter(has_directive);
                 [header].into_iter().chain(rows).collect()
             }
             BlockKind::Paragraph | BlockKind::List => {
-                statements(source, outline, block).into_iter().filter(has_one).collect()
+                statements(source, outline, block).into_iter().filter(has_directive).collect()
             }
             _ => vec![whole],
         }
@@ -195,7 +195,7 @@ impl Directives {
 fn statements(source: &str, outline: &Outline, block: &Block) -> Vec<Range<usize>> {
     let whole = block.lines(source);
     let is_long = source[whole.clone()].lines().count() > SHORT_LINES;
-    let starts_one = |line: &Range<usize>| match block.kind {
+    let starts_statement = |line: &Range<usize>| match block.kind {
         BlockKind::List => {
             source[line.clone()].starts_with(|c: char| c.is_ascii_digit() || "-*+".contains(c))
                 && !outline.is_code(line.start)
@@ -209,7 +209,7 @@ fn statements(source: &str, outline: &Outline, block: &Block) -> Vec<Range<usize
         }
     };
     let later_starts =
-        line_spans(source, whole.clone()).skip(1).filter(starts_one).map(|line| line.start);
+        line_spans(source, whole.clone()).skip(1).filter(starts_statement).map(|line| line.start);
     let bounds = Vec::from_iter([whole.start].into_iter().chain(later_starts).chain([whole.end]));
     bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }

@@ -27,7 +27,7 @@ const WORDS_PER_FOREIGN_LETTER: usize = 5;
 /// `language.json` is skipped, so a unit test checks that every folder loads.
 static FOLDERS: LazyLock<Vec<LanguageFolder>> = LazyLock::new(|| {
     let mut folders: Vec<_> = TEMPLATES.dirs().filter_map(LanguageFolder::read).collect();
-    folders.sort_by_key(|it| (it.tag != FALLBACK, it.tag));
+    folders.sort_by_key(|folder| (folder.tag != FALLBACK, folder.tag));
     folders
 });
 
@@ -80,7 +80,7 @@ impl LanguageFolder {
     /// language's `word` regex, and the number of characters that are among its `marks`.
     fn evidence(&self, text: &str) -> (usize, usize) {
         let words = self.word.find_iter(text).count();
-        let foreign = self.foreign.as_ref().map_or(0, |it| it.find_iter(text).count());
+        let foreign = self.foreign.as_ref().map_or(0, |foreign| foreign.find_iter(text).count());
         match foreign * WORDS_PER_FOREIGN_LETTER > words {
             true => (0, 0),
             false => (words, text.chars().filter(|c| self.marks.contains(c)).count()),
@@ -105,14 +105,17 @@ impl ProseLanguage {
                 _ => {}
             }
         }
-        Self::all().rev().max_by_key(|it| FOLDERS[it.0].evidence(&prose)).unwrap_or_default()
+        Self::all()
+            .rev()
+            .max_by_key(|language| FOLDERS[language.0].evidence(&prose))
+            .unwrap_or_default()
     }
 
     /// Detects the language of a SKILL.md or command file, from its description and body.
-    pub fn of_prompt_file(page: &str) -> Self {
-        let frontmatter = Frontmatter::parse(page);
+    pub fn of_prompt_file(source: &str) -> Self {
+        let frontmatter = Frontmatter::parse(source);
         let description = frontmatter.text("description").unwrap_or_default();
-        Self::of_text(&format!("{description}\n\n{}", &page[frontmatter.body_start..]))
+        Self::of_text(&format!("{description}\n\n{}", &source[frontmatter.body_start..]))
     }
 
     /// Returns the language's tag, such as `zh-Hans`. The tag is the name of its folder in

@@ -42,7 +42,7 @@ impl Level {
             counts.then(|| tree.children(child)).into_iter().flatten().chain([child.clone()])
         });
         Self::of_files(
-            with_inner.filter_map(|it| Some(paths::slashed(it.strip_prefix(folder).ok()?))),
+            with_inner.filter_map(|path| Some(paths::slashed(path.strip_prefix(folder).ok()?))),
         )
     }
 
@@ -56,13 +56,13 @@ impl Level {
         if let Some((folder, name)) = path.split_once('/') {
             return FOLDERS
                 .iter()
-                .find(|it| it.0 == folder && !name.starts_with('.'))
-                .map(|it| it.1);
+                .find(|(known, _)| *known == folder && !name.starts_with('.'))
+                .map(|(_, level)| *level);
         }
         let upper = path.to_ascii_uppercase();
         let is_other = [".", "SKILL.", "README", "LICENSE", "CHANGELOG"]
             .iter()
-            .any(|it| upper.starts_with(it));
+            .any(|prefix| upper.starts_with(prefix));
         (path.ends_with(".md") && !is_other).then_some(Self::Two)
     }
 }

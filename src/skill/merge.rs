@@ -19,13 +19,13 @@ pub struct Conflict {
 /// result keeps the line endings of `ours`.
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Vec<Conflict>> {
     let newline = text::newline(ours);
-    let sides = [base, ours, theirs].map(|page| page.replace("\r\n", "\n"));
+    let sides = [base, ours, theirs].map(|source| source.replace("\r\n", "\n"));
     let [base, own, theirs] =
-        sides.each_ref().map(|page| Side { page, frontmatter: Frontmatter::parse(page) });
+        sides.each_ref().map(|source| Side { source, frontmatter: Frontmatter::parse(source) });
     let (mut edits, mut conflicts) = (Splices::default(), vec![]);
     merge_keys([&base, &own, &theirs], &mut edits, &mut conflicts);
 
-    let bodies = [&base, &own, &theirs].map(|side| format!("{}\n", &side.page[side.body()]));
+    let bodies = [&base, &own, &theirs].map(|side| format!("{}\n", &side.source[side.body()]));
     let merged = TextMerge::from_lines(&bodies[0], &bodies[1], &bodies[2]);
     let lines = |body: &str, range: Range<usize>| {
         String::from_iter(body.split_inclusive('\n').skip(range.start).take(range.len()))
@@ -38,12 +38,12 @@ pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Vec<Conflic
         return Err(conflicts);
     }
     edits.replace(own.body(), merged.to_string().trim_end_matches('\n'));
-    let page = edits.apply(own.page);
-    Ok(if page == own.page { ours.to_owned() } else { page.replace('\n', newline) })
+    let source = edits.apply(own.source);
+    Ok(if source == own.source { ours.to_owned() } else { source.replace('\n', newline) })
 }
 
 struct Side<'a> {
-    page: &'a str,
+    source: &'a str,
     frontmatter: Frontmatter,
 }
 
@@ -51,15 +51,15 @@ impl Side<'_> {
     /// Returns the range of the body without its leading and trailing blank lines, so that a
     /// difference in those lines does not count as a change.
     fn body(&self) -> Range<usize> {
-        text::span_of(self.page, self.page[self.frontmatter.body_start..].trim_matches('\n'))
+        text::span_of(self.source, self.source[self.frontmatter.body_start..].trim_matches('\n'))
     }
 
     fn lines_of(&self, key: &str) -> Option<Range<usize>> {
-        self.frontmatter.field(key).map(|field| field.lines(self.page))
+        self.frontmatter.field(key).map(|field| field.lines(self.source))
     }
 
     fn text_of(&self, key: &str) -> &str {
-        self.lines_of(key).map_or("", |lines| &self.page[lines])
+        self.lines_of(key).map_or("", |lines| &self.source[lines])
     }
 }
 
@@ -80,7 +80,7 @@ fn merge_keys(
         // If one side's description only repeats the first line of its body, the other side's
         // description wins without a conflict.
         let is_derived = |side: &Side| {
-            key == "description" && super::description::is_derived(side.page, &side.frontmatter)
+            key == "description" && super::description::is_derived(side.source, &side.frontmatter)
         };
         if in_theirs == in_base || in_theirs == in_ours || in_ours != in_base && is_derived(theirs)
         {

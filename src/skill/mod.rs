@@ -10,6 +10,6 @@ pub mod merge;
 pub mod name;
 pub mod section;
 
-mod page;
+mod prompt_file;
 
-pub use self::page::PromptFile;
+pub use self::prompt_file::PromptFile;

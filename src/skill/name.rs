@@ -18,11 +18,11 @@ pub fn nonstandard(name: &str) -> Option<String> {
         Some("is a path, not a name".into())
     } else if let Some(c) = name.chars().find(|c| !c.is_alphanumeric() && *c != '-') {
         let shown = if c == ' ' { "a space".into() } else { format!("`{}`", c.escape_debug()) };
-        Some(format!("has {shown}; a name is lower-case letters, digits and hyphens"))
+        Some(format!("has {shown}; a name may contain only lower-case letters, digits and hyphens"))
     } else if name != name.to_lowercase() {
         Some("has upper-case letters".into())
     } else if name.starts_with('-') || name.ends_with('-') || name.contains("--") {
-        Some("has a hyphen at an end, or two in a row".into())
+        Some("starts or ends with a hyphen, or has two hyphens in a row".into())
     } else if name.chars().count() > MAX_LENGTH {
         Some(format!("is longer than {MAX_LENGTH} characters"))
     } else {
@@ -36,8 +36,9 @@ pub fn refusal(name: &str) -> Option<String> {
     nonstandard(name)
         .or_else(|| claude::is_reserved_folder(name).then(|| "is reserved by Claude Code".into()))
         .or_else(|| {
-            is_windows_device(name)
-                .then(|| "is a device name on Windows, where no folder can have it".into())
+            is_windows_device(name).then(|| {
+                "is a device name on Windows, so no folder there can have that name".into()
+            })
         })
 }
 

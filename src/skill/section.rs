@@ -78,15 +78,19 @@ impl Section {
     /// Returns the section that `heading` identifies, and the heading's rank in [`TITLES`]. A lower
     /// rank is a better match.
     pub fn named(heading: &str) -> Option<(Self, usize)> {
-        let title = bare(heading);
-        let rank = |titles: &[&str]| titles.iter().position(|it| it.eq_ignore_ascii_case(&title));
+        let title = normalized(heading);
+        let rank =
+            |titles: &[&str]| titles.iter().position(|known| known.eq_ignore_ascii_case(&title));
         let listed = TITLES.iter().find_map(|(section, titles)| Some((*section, rank(titles)?)));
         let is_written = |section: &Self| {
-            ProseLanguage::all().any(|it| it.heading(*section).to_lowercase() == title)
+            ProseLanguage::all().any(|language| language.heading(*section).to_lowercase() == title)
         };
         let listed = listed.or_else(|| Some((Self::ALL.into_iter().find(is_written)?, 0)));
         listed.or_else(|| {
-            OPENINGS.iter().find(|it| title.starts_with(it.1)).map(|it| (it.0, usize::MAX))
+            OPENINGS
+                .iter()
+                .find(|(_, prefix)| title.starts_with(prefix))
+                .map(|(section, _)| (*section, usize::MAX))
         })
     }
 
@@ -94,7 +98,7 @@ impl Section {
     /// belongs to Process.
     pub fn of(heading: &str) -> Option<Self> {
         let is_process = is_step(heading) || is_kind_of_process(heading);
-        Self::named(heading).map(|it| it.0).or(is_process.then_some(Self::Process))
+        Self::named(heading).map(|(section, _)| section).or(is_process.then_some(Self::Process))
     }
 
     /// Returns the section's standard English heading, for use in messages.
@@ -109,9 +113,13 @@ pub fn missing(outline: &Outline) -> Vec<Section> {
     let own = &outline.headings[usize::from(has_title(outline))..];
     // The file's title counts as a section only if it is a known section heading. "Workflow"
     // counts, but "Release Workflow" is just the skill's name.
-    let titled = outline.headings.first().and_then(|it| Section::named(&it.title)).map(|it| it.0);
+    let titled = outline
+        .headings
+        .first()
+        .and_then(|heading| Section::named(&heading.title))
+        .map(|(section, _)| section);
     let present: BTreeSet<_> =
-        own.iter().filter_map(|it| Section::of(&it.title)).chain(titled).collect();
+        own.iter().filter_map(|heading| Section::of(&heading.title)).chain(titled).collect();
     Section::ALL.into_iter().filter(|section| !present.contains(section)).collect()
 }
 
@@ -126,7 +134,7 @@ pub fn has_title(outline: &Outline) -> bool {
 
 /// Whether `heading` describes some kind of process, such as "The Review Process".
 pub fn is_kind_of_process(heading: &str) -> bool {
-    let title = bare(heading);
+    let title = normalized(heading);
     let is_the = heading.to_lowercase().starts_with("the ");
     let ends = |endings: &[&str]| endings.iter().any(|ending| title.ends_with(ending));
     (ends(&[" process", " workflow", " procedure", " phases", "流程"])
@@ -136,7 +144,7 @@ pub fn is_kind_of_process(heading: &str) -> bool {
 
 /// Whether `heading` starts a numbered step, such as "Step 2: Build" or "第二步".
 pub fn is_step(heading: &str) -> bool {
-    let title = bare(heading);
+    let title = normalized(heading);
     let is_number = |rest: &str| {
         rest.trim_start().starts_with(|c: char| c.is_numeric() || "一二三四五六七八九".contains(c))
     };
@@ -162,17 +170,17 @@ pub fn is_step(heading: &str) -> bool {
 
 /// Normalises `heading` for comparison: converts it to lower case, and removes its numbering,
 /// emoji, leading "the" and subtitle. "2. The Process (in order)" gives "process".
-fn bare(heading: &str) -> String {
+fn normalized(heading: &str) -> String {
     let lower = heading.to_lowercase();
     let unnumbered = lower
         .split_once('、')
         .filter(|(number, _)| number.chars().count() == 1)
-        .map_or(&*lower, |it| it.1);
+        .map_or(&*lower, |(_, rest)| rest);
     let title = unnumbered.trim_start_matches(|c: char| !c.is_alphabetic());
     let title = title
         .split([':', '：', '(', '（', '—'])
         .next()
-        .and_then(|it| it.split(" - ").next())
+        .and_then(|start| start.split(" - ").next())
         .unwrap_or(title);
     title.trim_start_matches("the ").trim_end_matches(|c: char| !c.is_alphanumeric()).to_owned()
 }
@@ -191,7 +199,11 @@ mod tests {
             "三、执行步骤",
             "Étapes",
         ] {
-            assert_eq!(Section::named(heading).map(|it| it.0), Some(Section::Process), "{heading}");
+            assert_eq!(
+                Section::named(heading).map(|(section, _)| section),
+                Some(Section::Process),
+                "{heading}"
+            );
         }
         assert_eq!(
             Section::named("Red Flags - stop and follow the process"),
@@ -203,7 +215,7 @@ mod tests {
     #[test]
     fn missing_sections_are_told_from_the_outline() {
         use Section::*;
-        for (page, expected) in [
+        for (source, expected) in [
             (
                 "# Release Workflow\n```\n## Overview\n```\n### 验证\n## RED FLAGS",
                 &[Overview, WhenToUse, Process, Rationalizations][..],
@@ -213,7 +225,7 @@ mod tests {
                 &[RedFlags],
             ),
         ] {
-            assert_eq!(missing(&Outline::parse(page, 0)), expected);
+            assert_eq!(missing(&Outline::parse(source, 0)), expected);
         }
     }
 

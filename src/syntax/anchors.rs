@@ -59,7 +59,10 @@ impl Anchors {
                 }
                 Event::Start(Tag::Link { id, .. } | Tag::Image { id, .. }) => {
                     found.uses.extend(
-                        events.reference_definitions().get(&id).map(|it| (offset, whole(&it.span))),
+                        events
+                            .reference_definitions()
+                            .get(&id)
+                            .map(|definition| (offset, whole(&definition.span))),
                     );
                 }
                 Event::FootnoteReference(label) => {

@@ -58,7 +58,7 @@ pub fn replaced(source: &str, from: usize, declared: &[String]) -> Vec<Placehold
     let in_awk = LazyCell::new(|| awk_columns(source, from));
     placeholders(source, from, declared)
         .into_iter()
-        .filter(|it| !in_awk.contains(&it.span.start))
+        .filter(|placeholder| !in_awk.contains(&placeholder.span.start))
         .collect()
 }
 
@@ -91,7 +91,9 @@ fn awk_columns(source: &str, from: usize) -> HashSet<usize> {
     let has_awk = memchr::memmem::find(&source.as_bytes()[from..], b"awk ").is_some();
     let programs = has_awk.then(|| PLAIN_PRINT.find_iter(&source[from..])).into_iter().flatten();
     programs
-        .flat_map(|it| it.as_str().match_indices('$').map(move |(at, _)| from + it.start() + at))
+        .flat_map(|program| {
+            program.as_str().match_indices('$').map(move |(at, _)| from + program.start() + at)
+        })
         .collect()
 }
 
@@ -103,7 +105,8 @@ fn placeholder(rest: &str, declared: &[String]) -> Option<(usize, PlaceholderKin
     let continues = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
     let digits = |rest: &str| text::run_end(rest, 0, |c| c.is_ascii_digit());
     let is_named = |name: &&String| {
-        rest.strip_prefix(name.as_str()).is_some_and(|it| !continues(it) && !it.starts_with('['))
+        rest.strip_prefix(name.as_str())
+            .is_some_and(|after| !continues(after) && !after.starts_with('['))
     };
     if let Some(name) = declared.iter().filter(|name| !name.is_empty()).find(is_named) {
         return Some((name.len(), PlaceholderKind::Named));
@@ -173,11 +176,11 @@ mod tests {
 
     /// The expected placeholders are the ones that Claude Code 2.1.358 replaced in this text.
     #[test]
-    fn placeholders_are_those_that_the_client_replaces() {
+    fn placeholders_are_those_that_claude_code_replaces() {
         let source = r"$0 $1x $1.00 $2. \$3 \\$4 $$5 ${6} $ARGUMENTSX \$ARGUMENTS $ARGUMENTS[1] $foo-x $foo_x $foo[0] $bar";
         let found: Vec<_> = placeholders(source, 0, &["foo".into()])
             .into_iter()
-            .map(|it| &source[it.span])
+            .map(|placeholder| &source[placeholder.span])
             .collect();
         assert_eq!(found, ["$0", "$2", "$4", "$5", "$ARGUMENTS", "$ARGUMENTS[1]", "$foo"]);
     }
@@ -187,7 +190,7 @@ mod tests {
         let source =
             "!`a` b!`c` (!`d`) !`e`\n```!\nf\n```\n``` !\ng\n```\n`x !`h` y`\n`` !`i` ``\n`x` !`j`";
         let found: Vec<_> =
-            injections(source, 0).into_iter().map(|it| &source[it.command]).collect();
+            injections(source, 0).into_iter().map(|injection| &source[injection.command]).collect();
         assert_eq!(found, ["a", "e", "f", "i", "j"]);
     }
 }

@@ -21,6 +21,13 @@ pub struct Fence<'a> {
     pub inner: Vec<Range<usize>>,
 }
 
+/// Whether a fence such as `` ```bash `` inside a code block opens a nested block.
+#[derive(Clone, Copy, PartialEq)]
+enum Nesting {
+    Allowed,
+    Ignored,
+}
+
 impl<'a> Code<'a> {
     /// Finds the fenced code blocks in `source[from..]`, at any indentation. A block that is never
     /// closed runs to the end of the text.
@@ -31,15 +38,15 @@ impl<'a> Code<'a> {
     /// up.
     pub fn find(source: &'a str, from: usize) -> Self {
         let mut code = Self::default();
-        if let Some(unclosed) = code.scan(source, from, true) {
-            let last = code.scan(source, unclosed.span.start, false);
+        if let Some(unclosed) = code.scan(source, from, Nesting::Allowed) {
+            let last = code.scan(source, unclosed.span.start, Nesting::Ignored);
             code.fences.extend(last);
         }
         code
     }
 
     /// Adds each closed code block to `self.fences`. Returns the last block if it is never closed.
-    fn scan(&mut self, source: &'a str, from: usize, nests: bool) -> Option<Fence<'a>> {
+    fn scan(&mut self, source: &'a str, from: usize, nesting: Nesting) -> Option<Fence<'a>> {
         let (mut open, mut depth) = (None::<(Fence, &str)>, 0);
         for (offset, whole) in text::lines(&source[from..]) {
             let line = whole.trim_start_matches([' ', '\t', '>']);
@@ -58,7 +65,8 @@ impl<'a> Code<'a> {
                     )
                 }
                 Some((_, opening))
-                    if !marks.starts_with(*opening) || !nests && !language.is_empty() => {}
+                    if !marks.starts_with(*opening)
+                        || nesting == Nesting::Ignored && !language.is_empty() => {}
                 Some((fence, _)) => {
                     depth += if language.is_empty() { -1 } else { 1 };
                     if depth > 0 {
@@ -76,7 +84,7 @@ impl<'a> Code<'a> {
     pub fn fence_at(&self, offset: usize) -> Option<&Fence<'a>> {
         self.fences
             .get(self.fences.partition_point(|fence| fence.span.end <= offset))
-            .filter(|it| it.span.start <= offset)
+            .filter(|fence| fence.span.start <= offset)
     }
 
     /// Returns the range of the code at `offset`: the current line inside a code block, or the text

@@ -77,7 +77,8 @@ impl Frontmatter {
 
     fn read(&mut self, block: &str, start: usize) -> Result<(), Flaw> {
         if block.len() > limits::FRONTMATTER_BYTES {
-            let cause = format!("it is longer than {} bytes", limits::FRONTMATTER_BYTES);
+            let cause =
+                format!("the frontmatter is longer than {} bytes", limits::FRONTMATTER_BYTES);
             return Err(Flaw { offset: start, cause, past_limit: true });
         }
         let mut requoted = Splices::default();
@@ -102,10 +103,10 @@ impl Frontmatter {
             start + requoted.origin(span.start)..start + requoted.origin(span.end)
         };
         self.fields = (document.fields.into_iter())
-            .map(|it| Field {
-                key_span: in_source(it.key_span),
-                value_span: in_source(it.value_span),
-                ..it
+            .map(|field| Field {
+                key_span: in_source(field.key_span),
+                value_span: in_source(field.value_span),
+                ..field
             })
             .collect();
         self.value = document.value;
@@ -262,7 +263,7 @@ mod tests {
 
     /// Each expected value is what Claude Code 2.1.358 read from the YAML beside it.
     #[test]
-    fn descriptions_are_read_as_the_client_reads_them() {
+    fn descriptions_are_read_as_claude_code_reads_them() {
         for (yaml, expected) in [
             ("description: 1.50", Some("1.5")),
             ("description: 0x1F", Some("31")),
@@ -289,7 +290,7 @@ mod tests {
     }
 
     #[test]
-    fn hints_are_shown_as_the_client_shows_them() {
+    fn hints_are_shown_as_claude_code_shows_them() {
         for (typed, shown) in [
             ("[a,b]", "[a, b]"),
             ("[mode: x]", "[mode: x]"),
@@ -312,7 +313,7 @@ mod tests {
         let typed: Vec<_> = Frontmatter::parse(&source)
             .fields
             .iter()
-            .map(|it| &source[it.value_span.clone()])
+            .map(|field| &source[field.value_span.clone()])
             .collect();
         assert_eq!(typed, ["'x'", "", "[提, b]", "- e", "g", "i: j"]);
         let source = "---\na: |\n  b\n\nc: d\n---\n";

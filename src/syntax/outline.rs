@@ -67,7 +67,7 @@ impl Outline {
         // break, but the rest of our code does not.
         let meant = as_meant(&source[from..])
             .split("\r\n")
-            .map(|it| it.replace('\r', " "))
+            .map(|line| line.replace('\r', " "))
             .collect::<Vec<_>>()
             .join("\r\n");
         for (event, span) in Parser::new_ext(&meant, Options::ENABLE_TABLES).into_offset_iter() {
@@ -264,8 +264,11 @@ mod tests {
         let source =
             "# The `a` *b*\n```\n## code\n```\n> ## quoted\n\nUnderlined\n---\n### 步骤\n# Next\n";
         let outline = Outline::parse(source, 0);
-        let found: Vec<_> =
-            outline.headings.iter().map(|it| (it.depth, it.title.as_str())).collect();
+        let found: Vec<_> = outline
+            .headings
+            .iter()
+            .map(|heading| (heading.depth, heading.title.as_str()))
+            .collect();
         assert_eq!(found, [(1, "The a b"), (2, "Underlined"), (3, "步骤"), (1, "Next")]);
         assert_eq!(outline.subheadings(0).len(), 2);
     }
@@ -275,7 +278,7 @@ mod tests {
         let source =
             "```markdown\n```sh\nx\n```\n## Example\n```\n## Real\n````\n```sh\n````\n## Last\n";
         let titles: Vec<_> =
-            Outline::parse(source, 0).headings.into_iter().map(|it| it.title).collect();
+            Outline::parse(source, 0).headings.into_iter().map(|heading| heading.title).collect();
         assert_eq!(titles, ["Real", "Last"]);
     }
 
@@ -288,7 +291,7 @@ mod tests {
     fn a_list_that_goes_on_counting_is_one_list() {
         let source = "9. a\n   1. inner\n\n```\ncode\n```\n10.\tb\n\ntext\n\n 1) c\n";
         let describe =
-            |it: &ListItem| (&source[it.span.clone()], it.indent(source), it.ends_in_text);
+            |item: &ListItem| (&source[item.span.clone()], item.indent(source), item.ends_in_text);
         let lists = Outline::parse(source, 0).lists;
         let found: Vec<Vec<_>> =
             lists.iter().map(|list| list.iter().map(describe).collect()).collect();

@@ -13,9 +13,9 @@ pub fn literal(text: &str, arguments: &[String]) -> String {
     for (at, c) in text.char_indices() {
         let (before, rest) = text.split_at(at);
         let is_live = match c {
-            '$' => {
-                body::placeholders(rest, 0, arguments).first().is_some_and(|it| it.span.start == 0)
-            }
+            '$' => body::placeholders(rest, 0, arguments)
+                .first()
+                .is_some_and(|placeholder| placeholder.span.start == 0),
             // Escape the `{` in `${CLAUDE_…}`. Claude Code expands such a variable even if a
             // backslash comes before the `$`.
             '{' => before.ends_with('$') && rest.starts_with("{CLAUDE_"),
@@ -38,7 +38,8 @@ pub fn literal(text: &str, arguments: &[String]) -> String {
 /// nothing in it. `would_attach` tells whether Claude Code would attach a file for a given `@path`.
 pub fn inert(markdown: &str, would_attach: impl Fn(&str) -> bool) -> String {
     let mut splices = Splices::default();
-    let placeholders = body::placeholders(markdown, 0, &[]).into_iter().map(|it| it.span.start);
+    let placeholders =
+        body::placeholders(markdown, 0, &[]).into_iter().map(|placeholder| placeholder.span.start);
     let variables = markdown.match_indices("${CLAUDE_").map(|(at, _)| at + 1);
     let starts_word =
         |at: &usize| markdown[..*at].chars().next_back().is_none_or(char::is_whitespace);

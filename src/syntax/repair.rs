@@ -23,14 +23,18 @@ pub fn damage(source: &str, frontmatter: &Frontmatter) -> Option<Damage> {
         (Reading::Invalid(flaw), cut) if flaw.past_limit || cut.is_none() => {
             Some(explain(source, frontmatter, flaw))
         }
-        (_, Some(at)) => dashes(at, "three dashes end the frontmatter, even inside a line"),
+        (_, Some(at)) => dashes(
+            at,
+            "Claude Code ends the frontmatter at any `---`, even in the middle of a line",
+        ),
         (Reading::NotFirst(at), _) => {
-            dashes(*at, "frontmatter counts only when `---` is the very first line")
+            dashes(*at, "frontmatter is read only when `---` is the file's very first line")
         }
-        _ if has_bare_returns(source) => {
-            dashes(0, "its lines end in a bare CR, which Claude Code takes for one line")
-        }
-        (Reading::Unclosed, _) => dashes(0, "no `---` closes the frontmatter"),
+        _ if has_bare_returns(source) => dashes(
+            0,
+            "the file's lines end in CR without LF, so Claude Code reads the file as one line",
+        ),
+        (Reading::Unclosed, _) => dashes(0, "the frontmatter has no closing `---`"),
         _ => None,
     }
 }
@@ -43,7 +47,7 @@ fn explain(source: &str, frontmatter: &Frontmatter, flaw: &Flaw) -> Damage {
         matches!(Frontmatter::parse(&format!("---\n{entry}\n---")).reading, Reading::Invalid(_))
     };
     let mut entries = entries(&source[block.clone()]).into_iter().filter(|_| !flaw.past_limit);
-    let slip = entries.find(|(_, entry)| fails(entry)).and_then(|(offset, entry)| {
+    let mistake = entries.find(|(_, entry)| fails(entry)).and_then(|(offset, entry)| {
         let line = entry.lines().next()?;
         let (key, value) = split_key(line)?;
         let cause = if line[key.len()..].starts_with('：') {
@@ -51,22 +55,22 @@ fn explain(source: &str, frontmatter: &Frontmatter, flaw: &Flaw) -> Damage {
         } else if !value.is_empty() && !value.starts_with([' ', '\t']) {
             "a space must follow the colon"
         } else if value.trim().starts_with(['"', '\'']) {
-            "the quotes must enclose the whole value, and be escaped inside it"
+            "quotes must enclose the whole value, and any quotes inside the value must be escaped"
         } else {
             return None;
         };
         let start = block.start + offset;
         Some(Damage { span: start..start + line.len(), cause: cause.into(), past_limit: false })
     });
-    if !flaw.past_limit && slip.is_none() && yaml::parse(&source[block]).is_ok() {
-        let cause = "it takes the text between the two `---` lines for frontmatter, and never sends that to the model";
+    if !flaw.past_limit && mistake.is_none() && yaml::parse(&source[block]).is_ok() {
+        let cause = "Claude Code treats the text between the two `---` lines as frontmatter, so the model never sees that text";
         return Damage {
             span: text::line_at(source, flaw.offset),
             cause: cause.into(),
             past_limit: false,
         };
     }
-    slip.unwrap_or_else(|| {
+    mistake.unwrap_or_else(|| {
         let span = text::line_at(source, text::floor_boundary(source, flaw.offset));
         Damage { span, cause: flaw.cause.clone(), past_limit: flaw.past_limit }
     })
@@ -79,24 +83,23 @@ pub fn repair(source: &str) -> Option<String> {
         return repair(&source.replace("\r\n", "\n").replace('\r', "\n"));
     }
     let newline = text::newline(source);
-    let (above, page) = match Frontmatter::parse(source).reading {
+    let (above, from_fence) = match Frontmatter::parse(source).reading {
         Reading::NotFirst(at) => source.split_at(at),
         Reading::Invalid(Flaw { past_limit: true, .. }) => return None,
         _ => ("", source),
     };
-    let rest = &page[text::next_line(page, 0)..];
+    let rest = &from_fence[text::next_line(from_fence, 0)..];
     let close = text::lines(rest).find(|(_, line)| is_fence(line)).map(|(offset, _)| offset);
-    let (block, body) =
-        match (close, start_of_prose(&rest[..close.unwrap_or(rest.len())], close.is_some())) {
-            (_, Some(prose)) => rest.split_at(prose),
-            (Some(close), None) => (&rest[..close], &rest[text::next_line(rest, close)..]),
-            (None, None) => (rest, ""),
-        };
+    let (block, body) = match (close, start_of_prose(rest, close)) {
+        (_, Some(prose)) => rest.split_at(prose),
+        (Some(close), None) => (&rest[..close], &rest[text::next_line(rest, close)..]),
+        (None, None) => (rest, ""),
+    };
     let fixed: Option<String> =
         entries(block).into_iter().map(|(_, entry)| fix(entry, newline)).collect();
     let above = above.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-    let page = format!("---{newline}{}---{newline}{above}{body}", fixed?);
-    (Frontmatter::parse(&page).reading == Reading::Strict).then_some(page)
+    let repaired = format!("---{newline}{}---{newline}{above}{body}", fixed?);
+    (Frontmatter::parse(&repaired).reading == Reading::Strict).then_some(repaired)
 }
 
 /// Returns the keys whose values, as Claude Code reads them, differ between `before` and the
@@ -113,9 +116,12 @@ fn has_bare_returns(source: &str) -> bool {
         .is_some_and(|rest| !rest.trim_start_matches('\r').starts_with('\n'))
 }
 
-/// If the author forgot the closing `---`, returns the offset in `block` where the keys end and the
+/// If the author forgot the closing `---`, returns the offset in `rest` where the keys end and the
 /// body starts. Any later `---` is then just a horizontal rule in the body.
-fn start_of_prose(block: &str, is_closed: bool) -> Option<usize> {
+/// `rest` is the text after the opening `---`, and `close` is the offset of the next `---` line.
+fn start_of_prose(rest: &str, close: Option<usize>) -> Option<usize> {
+    let block = &rest[..close.unwrap_or(rest.len())];
+    let is_closed = close.is_some();
     let is_prose = |line: &str| {
         starts_entry(line) && !(is_closed && line.starts_with('#')) && split_key(line).is_none()
     };
@@ -154,7 +160,8 @@ fn split_key(line: &str) -> Option<(&str, &str)> {
 
 fn is_sound(entry: &str) -> bool {
     !entry.contains("---")
-        && yaml::parse(entry).is_ok_and(|it| matches!(it.value, Value::Map(_) | Value::Null))
+        && yaml::parse(entry)
+            .is_ok_and(|document| matches!(document.value, Value::Map(_) | Value::Null))
 }
 
 fn fix(entry: &str, newline: &str) -> Option<String> {
@@ -218,7 +225,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_slip_is_mended_to_what_was_meant() {
+    fn each_mistake_is_repaired_to_what_was_meant() {
         for (broken, fixed) in [
             ("description: \"Quick\" clean-up", "description: \"\\\"Quick\\\" clean-up\""),
             ("description: 'it's'", "description: \"it's\""),
@@ -229,17 +236,17 @@ mod tests {
             ("description: a --- b\nmodel: haiku", "description: \"a --\\x2D b\"\nmodel: haiku"),
             ("allowed-tools:\n  - Read\n  - *x", "allowed-tools:\n  - Read\n  - \"*x\""),
         ] {
-            let page = |yaml| format!("---\n{yaml}\n---\nBody\n");
+            let file = |yaml| format!("---\n{yaml}\n---\nBody\n");
             assert!(
-                damage(&page(broken), &Frontmatter::parse(&page(broken))).is_some(),
+                damage(&file(broken), &Frontmatter::parse(&file(broken))).is_some(),
                 "{broken}"
             );
-            assert_eq!(repair(&page(broken)), Some(page(fixed)));
+            assert_eq!(repair(&file(broken)), Some(file(fixed)));
         }
     }
 
     #[test]
-    fn fences_are_put_where_the_client_looks() {
+    fn fences_are_put_where_claude_code_looks() {
         let fixed = repair("\n<!-- note -->\n---\nmodel: haiku\n---\nBody\n");
         assert_eq!(fixed.as_deref(), Some("---\nmodel: haiku\n---\n<!-- note -->\nBody\n"));
         let fixed = repair("---\nmodel: haiku\n\n# Deploy\n\nNever on Friday.\n\n---\nMore");

@@ -53,7 +53,7 @@ pub fn is_granted(rule: &str, command: &str) -> bool {
 
 /// Whether we are sure that Claude Code refuses `command` unless a permission rule allows it.
 pub fn needs_grant(command: &str) -> bool {
-    let is_in = |list: &str, word: &str| list.split(' ').any(|it| it == word);
+    let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
     match command.split_whitespace().collect::<Vec<_>>()[..] {
         _ if command.contains("$(") && !command.contains('\'') => true,
         ["git", "branch", "-d" | "-D" | "-m", ..] => true,
@@ -83,7 +83,8 @@ pub fn only_reads(command: &str) -> bool {
         "git show",
         "git status",
     ];
-    programs.iter().any(|it| matches(&format!("{it} *"), command)) && !needs_grant(command)
+    programs.iter().any(|program| matches(&format!("{program} *"), command))
+        && !needs_grant(command)
 }
 
 /// Whether the whole of `text` matches `pattern`, in which `*` matches any run of characters.
@@ -117,7 +118,9 @@ pub fn permission<'a, 'r>(
     rules: impl Iterator<Item = &'r String> + Clone,
 ) -> Permission<'a> {
     if rules.clone().any(|rule| {
-        rule == "Bash" || tools::specifier(rule, "Bash").is_some_and(|it| it == "*" || it == line)
+        rule == "Bash"
+            || tools::specifier(rule, "Bash")
+                .is_some_and(|pattern| pattern == "*" || pattern == line)
     }) {
         return Permission::Granted;
     }
@@ -161,7 +164,7 @@ mod tests {
 
     /// Each expected result is what Claude Code 2.1.358 decided for that rule and command.
     #[test]
-    fn rules_match_as_in_the_client() {
+    fn rules_match_as_in_claude_code() {
         for (rule, command, expected) in [
             ("Bash", "touch x", true),
             ("Bash(touch:*)", "touch x", true),

@@ -131,7 +131,7 @@ pub(super) fn scalars(source: &str) -> Vec<(Range<usize>, String, bool)> {
 /// `None` for anything else, which then needs the full parser.
 fn parse_plain_pairs(source: &str) -> Option<YamlDocument> {
     let mut reader = Reader { source, ..Reader::default() };
-    reader.start(true, false, 0).ok()?;
+    reader.start(Collection::Map, StructureStyle::Block, 0).ok()?;
     for (start, line) in text::lines(source) {
         let (key, value) = line.split_once(':')?;
         let value = value.strip_prefix(' ')?;
@@ -142,7 +142,7 @@ fn parse_plain_pairs(source: &str) -> Option<YamlDocument> {
         let is_value =
             value.chars().all(is_plain) && !value.contains(": ") && !value.contains(" #");
         let has_plain_ends =
-            |it: &str| it.starts_with(char::is_alphanumeric) && !it.ends_with([' ', ':']);
+            |part: &str| part.starts_with(char::is_alphanumeric) && !part.ends_with([' ', ':']);
         let end = start + line.len();
         if !(is_key && is_value && has_plain_ends(key) && has_plain_ends(value))
             || source[end..].starts_with("\r\r")
@@ -153,7 +153,7 @@ fn parse_plain_pairs(source: &str) -> Option<YamlDocument> {
         reader.scalar(value.into(), Quoting::None, 0, end - value.len()..end).ok()?;
     }
     reader.end(source.len());
-    Some(reader.into_document()).filter(|it| !it.fields.is_empty())
+    Some(reader.into_document()).filter(|document| !document.fields.is_empty())
 }
 
 fn parse_any(source: &str) -> Result<YamlDocument, Flaw> {
@@ -188,6 +188,12 @@ enum Quoting {
     Tag,
     Quotes,
     Block,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Collection {
+    List,
+    Map,
 }
 
 /// A list or map that is still being parsed.
@@ -246,7 +252,7 @@ impl Reader<'_> {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let quoting = match style {
                     ScalarStyle::Plain { .. }
-                        if tag.is_some_and(|it| it.is_yaml_core_schema_tag("str")) =>
+                        if tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str")) =>
                     {
                         Quoting::Tag
                     }
@@ -269,8 +275,12 @@ impl Reader<'_> {
                     self.anchors.get(&anchor_id).map_or(Value::Null, |(value, _)| value.clone());
                 self.finish(value, 0, weight, range.start);
             }
-            Event::SequenceStart { anchor_id, .. } => self.start(false, is_flow, anchor_id)?,
-            Event::MappingStart { anchor_id, .. } => self.start(true, is_flow, anchor_id)?,
+            Event::SequenceStart { style, anchor_id, .. } => {
+                self.start(Collection::List, style, anchor_id)?
+            }
+            Event::MappingStart { style, anchor_id, .. } => {
+                self.start(Collection::Map, style, anchor_id)?
+            }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(range.start),
             _ => {}
         }
@@ -315,9 +325,16 @@ impl Reader<'_> {
         self.finish(value, open.anchor, weight, at);
     }
 
-    fn start(&mut self, is_map: bool, is_flow: bool, anchor: usize) -> Result<(), String> {
+    fn start(
+        &mut self,
+        kind: Collection,
+        style: StructureStyle,
+        anchor: usize,
+    ) -> Result<(), String> {
+        let is_map = kind == Collection::Map;
+        let is_flow = matches!(style, StructureStyle::Flow);
         if self.open.len() >= limits::YAML_DEPTH {
-            return Err(format!("it nests more than {} deep", limits::YAML_DEPTH));
+            return Err(format!("the YAML is nested more than {} levels deep", limits::YAML_DEPTH));
         }
 
         self.open.push(Open { is_map, is_flow, anchor, weight_before: self.weight, items: vec![] });
@@ -328,10 +345,10 @@ impl Reader<'_> {
         self.weight.values += weight.values;
         self.weight.bytes += weight.bytes;
         if self.weight.values > limits::YAML_VALUES {
-            return Err(format!("it expands to more than {} values", limits::YAML_VALUES));
+            return Err(format!("the YAML expands to more than {} values", limits::YAML_VALUES));
         }
         if self.weight.bytes as u64 > limits::PROMPT_BYTES {
-            return Err(format!("it expands to more than {} bytes", limits::PROMPT_BYTES));
+            return Err(format!("the YAML expands to more than {} bytes", limits::PROMPT_BYTES));
         }
         Ok(())
     }
@@ -432,7 +449,7 @@ fn pair_up(items: Vec<Value>) -> Value {
 /// Converts an unquoted scalar to null, a boolean, a number or a string, by the rules of YAML 1.2.
 fn resolve(text: &str) -> Value {
     let in_radix = |prefix, radix| {
-        u64::from_str_radix(text.strip_prefix(prefix)?, radix).ok().map(|it| it as f64)
+        u64::from_str_radix(text.strip_prefix(prefix)?, radix).ok().map(|number| number as f64)
     };
     let decimal = || {
         text.bytes().all(|byte| b"0123456789+-.eE".contains(&byte)).then(|| text.parse().ok())?

@@ -12,7 +12,7 @@ use crate::base::limits::ANSWER_CHARACTERS;
 use crate::syntax::quote;
 
 #[derive(Clone, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(untagged, expecting = "a default is a string, `true` or `false`")]
+#[serde(untagged, expecting = "a default must be a string, `true` or `false`")]
 pub enum Answer {
     Text(String),
     Switch(bool),
@@ -35,7 +35,7 @@ impl Question {
                 Ok(Answer::Text(typed.into()))
             }
             QuestionKind::Choice => {
-                Err(format!("`{typed}` is not among {}", quoted_list(&self.choices)))
+                Err(format!("`{typed}` is not one of the choices: {}", quoted_list(&self.choices)))
             }
             QuestionKind::Text => self.read_text(typed.trim()),
         }
@@ -43,13 +43,16 @@ impl Question {
 
     fn read_text(&self, text: &str) -> Result<Answer, String> {
         if text.is_empty() && self.default != Some(Answer::Text(String::new())) {
-            Err("it cannot be empty".into())
+            Err("the answer cannot be empty".into())
         } else if text.chars().count() > ANSWER_CHARACTERS {
-            Err(format!("it has over {ANSWER_CHARACTERS} characters"))
+            Err(format!("the answer has over {ANSWER_CHARACTERS} characters"))
         } else if text.contains(quote::needs_escape) {
-            Err("it must be one line, with no control characters".into())
+            Err("the answer must be one line, with no control characters".into())
         } else if let Some(forbidden) = text.chars().find(|c| self.forbid.contains(*c)) {
-            Err(format!("it cannot hold `{forbidden}`, or any of {}", self.forbid))
+            Err(format!(
+                "the answer cannot contain `{forbidden}`; the forbidden characters are {}",
+                self.forbid
+            ))
         } else {
             Ok(Answer::Text(text.into()))
         }
@@ -71,12 +74,13 @@ impl TemplateManifest {
                     ),
                 };
                 return Err(Error::failed(
-                    wrong("the template has no such question").note(format!("it asks {asked}")),
+                    wrong("the template has no such question")
+                        .note(format!("the template asks {asked}")),
                 ));
             };
             let answer = question.read(typed).map_err(|reason| Error::failed(wrong(&reason)))?;
             if answers.insert(key.clone(), answer).is_some() {
-                return Err(Error::failed(wrong("it is given twice")));
+                return Err(Error::failed(wrong("the question is answered twice")));
             }
         }
         Ok(answers)

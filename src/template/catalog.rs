@@ -67,7 +67,9 @@ fn all(workspace: &Workspace) -> Vec<ListedTemplate> {
             _ => continue,
         };
         let mut kept = workspace.tree.children(&scope.folder.join(FOLDER));
-        kept.retain(|it| workspace.tree.is_folder(it) && !paths::file_name(it).starts_with('.'));
+        kept.retain(|folder| {
+            workspace.tree.is_folder(folder) && !paths::file_name(folder).starts_with('.')
+        });
         folders.extend(kept.into_iter().map(|folder| (origin, folder)));
     }
     let starters = TEMPLATES.get_dir(format!("{}/starters", ProseLanguage::default().tag()));
@@ -94,7 +96,9 @@ pub fn open_all(workspace: &Workspace) -> (Vec<(ListedTemplate, Template)>, Vec<
             Ok(template) => templates.push((found, template)),
             Err(Error::Refused(mistake) | Error::Failed(mistake)) => {
                 let warning = Diagnostic { severity: Severity::Warning, ..*mistake };
-                warnings.push(warning.note(format!("the template `{}` is left out", found.name)));
+                warnings.push(
+                    warning.note(format!("the template `{}` is left out of the list", found.name)),
+                );
             }
             Err(_) => {}
         }
@@ -122,13 +126,16 @@ pub fn find(workspace: &Workspace, typed: &str, language: ProseLanguage) -> Resu
     }
     let similar = name::similar(
         typed,
-        all.iter().filter(|it| !it.is_hidden).map(|it| it.name.as_str()).chain([MINIMAL]),
+        all.iter()
+            .filter(|listed| !listed.is_hidden)
+            .map(|listed| listed.name.as_str())
+            .chain([MINIMAL]),
     );
     let help = match similar.as_slice() {
         _ if workspace.tree.exists(&folder.join(MANIFEST)) => {
-            format!("for the folder of that name, write `./{typed}`")
+            format!("to use the folder of that name as the template, write `./{typed}`")
         }
-        [] => program::hint("`skill templates` lists them"),
+        [] => program::hint("run `skill templates` to list the templates"),
         names => format!("did you mean {}?", quoted_list(names)),
     };
     Err(Error::refused(Diagnostic::error(format!("there is no template `{typed}`")).help(help)))

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use include_dir::{Dir, DirEntry};
 
-use super::{PAGE, mistake};
+use super::{SKILL_MD, mistake};
 use crate::base::error::Result;
 use crate::base::limits::{TEMPLATE_BYTES, TEMPLATE_FILES};
 use crate::base::paths;
@@ -16,20 +16,23 @@ use crate::skill::name;
 pub type TemplateContents = BTreeMap<String, Vec<u8>>;
 
 /// Files and folders that tools create automatically. They are skipped when a template is read.
-const LITTER: [&str; 4] = [".git", ".DS_Store", "Thumbs.db", "__pycache__"];
+const TOOL_FILES: [&str; 4] = [".git", ".DS_Store", "Thumbs.db", "__pycache__"];
 
 pub fn read(tree: Tree, folder: &Path) -> Result<TemplateContents> {
     let (mut files, mut size) = (TemplateContents::new(), 0);
     for path in tree.descendants(folder)? {
         let within = paths::relative(&path, folder);
-        if is_litter(&within) {
+        if is_tool_file(&within) {
             continue;
         }
         if tree.is_symlink(&path) {
-            return Err(mistake("a template cannot hold a link: put the file itself here", &path));
+            return Err(mistake(
+                "a template cannot contain a symlink: replace the symlink with a copy of the file",
+                &path,
+            ));
         }
         if within.to_str().is_none() {
-            return Err(mistake("this name is not UTF-8", &path));
+            return Err(mistake("this file's name is not UTF-8", &path));
         }
         if tree.is_folder(&path) {
             continue;
@@ -52,7 +55,7 @@ pub fn embedded(top: &Dir) -> TemplateContents {
     while let Some(entry) = pending.pop() {
         let within = paths::relative(entry.path(), top.path());
         match entry {
-            _ if is_litter(&within) => {}
+            _ if is_tool_file(&within) => {}
             DirEntry::Dir(folder) => pending.extend(folder.entries()),
             DirEntry::File(file) => {
                 _ = files.insert(paths::slashed(&within), file.contents().to_vec())
@@ -72,16 +75,16 @@ pub fn objection(target: &str) -> Option<String> {
             || name::is_windows_device(part)
     };
     if target.contains("{{") {
-        Some("a file's name is not filled in: give it a fixed name".into())
+        Some("tags in file names are not filled in: give the file a fixed name".into())
     } else if target.split('/').any(is_unportable) {
-        Some(format!("`{target}` cannot name a file on every system"))
-    } else if target.split('/').any(|part| part.eq_ignore_ascii_case(PAGE)) {
-        Some("an agent could load this as a skill: a template's one page is `SKILL.md.hbs`, at its top".into())
+        Some(format!("`{target}` is not a valid file name on every operating system"))
+    } else if target.split('/').any(|part| part.eq_ignore_ascii_case(SKILL_MD)) {
+        Some("an agent could load this file as a skill: a template's only SKILL.md must be `SKILL.md.hbs`, in its top folder".into())
     } else {
         None
     }
 }
 
-fn is_litter(path: &Path) -> bool {
-    path.iter().any(|part| LITTER.iter().any(|litter| part == *litter))
+fn is_tool_file(path: &Path) -> bool {
+    path.iter().any(|part| TOOL_FILES.iter().any(|name| part == *name))
 }

@@ -73,12 +73,12 @@ impl TemplateManifest {
         let ManifestVersion { version } = serde_json::from_str(source).map_err(misread)?;
         if version != VERSION {
             let message = format!(
-                "this template has version {version}, and this `skill` reads version {VERSION}"
+                "this template has format version {version}, but this release of `skill` reads version {VERSION}"
             );
             let help = if version > VERSION {
-                "update `skill` to use it"
+                "update `skill` to use this template"
             } else {
-                "the first version is 1"
+                "set `version` to 1"
             };
             return Err(Error::refused(at(message, span_of(source, "version")).help(help)));
         }
@@ -108,10 +108,10 @@ impl Question {
             && self.key.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_');
         let flaw = match (self.kind, &self.default) {
             _ if !is_word => {
-                "needs another key: a letter from a to z, then such letters, digits or `_`"
+                "needs another key: a key must start with a letter from a to z, and contain only a to z, digits and `_`"
             }
             _ if tags::RESERVED.contains(&self.key.as_str()) => {
-                "needs another key: this one has a meaning in tags"
+                "needs another key: this key is a reserved word in template tags"
             }
             _ if earlier.iter().any(|other| other.key == self.key) => "is asked twice",
             (QuestionKind::Choice, _) if self.choices.is_empty() => "needs `choices`",
@@ -131,7 +131,7 @@ impl Question {
                 return self
                     .read(default)
                     .err()
-                    .map(|reason| format!("has a wrong default: {reason}"));
+                    .map(|reason| format!("has an invalid default: {reason}"));
             }
             _ => return None,
         };

@@ -8,9 +8,9 @@ pub mod builtin;
 mod catalog;
 mod files;
 mod manifest;
-mod page;
 pub mod portable;
 mod render;
+mod skill_md;
 mod tags;
 
 use std::collections::BTreeSet;
@@ -30,7 +30,7 @@ use crate::skill::level::Level;
 use crate::syntax::frontmatter::Frontmatter;
 
 const MANIFEST: &str = "template.json";
-const PAGE: &str = "SKILL.md";
+const SKILL_MD: &str = "SKILL.md";
 /// The suffix of template files whose `{{…}}` tags are filled in. Other files are copied as they
 /// are.
 const SUFFIX: &str = ".hbs";
@@ -38,7 +38,7 @@ const SUFFIX: &str = ".hbs";
 /// A template that has been parsed and validated.
 pub struct Template {
     pub manifest: TemplateManifest,
-    page: TemplateFile,
+    skill_md: TemplateFile,
     /// The files other than SKILL.md, each with its path relative to the new skill's folder.
     others: Vec<(String, Content)>,
 }
@@ -57,10 +57,15 @@ impl Template {
                 .ok_or_else(|| mistake(format!("a template needs a file `{name}`"), folder))?;
             decode(&folder.join(name), &bytes)
         };
-        let (manifest_text, page_name) = (take(MANIFEST)?, format!("{PAGE}{SUFFIX}"));
+        let (manifest_text, skill_md_name) = (take(MANIFEST)?, format!("{SKILL_MD}{SUFFIX}"));
         let manifest_path = folder.join(MANIFEST);
         let manifest = TemplateManifest::parse(&manifest_path, &manifest_text)?;
-        let page = TemplateFile::parse(folder, &page_name, take(&page_name)?, &manifest.questions)?;
+        let skill_md = TemplateFile::parse(
+            folder,
+            &skill_md_name,
+            take(&skill_md_name)?,
+            &manifest.questions,
+        )?;
 
         let (mut others, mut taken) = (vec![], BTreeSet::new());
         for (name, bytes) in files {
@@ -70,7 +75,7 @@ impl Template {
             }
             if !taken.insert(text::folded(target)) {
                 return Err(mistake(
-                    format!("another file of the template also becomes `{target}`"),
+                    format!("two files of the template would both create `{target}`"),
                     &path,
                 ));
             }
@@ -90,15 +95,19 @@ impl Template {
             };
             others.push((target.to_owned(), content));
         }
-        if let Some(missing) =
-            manifest.executable.iter().find(|it| !others.iter().any(|(name, _)| name == *it))
+        if let Some(missing) = manifest
+            .executable
+            .iter()
+            .find(|wanted| !others.iter().any(|(name, _)| name == *wanted))
         {
-            let error = Diagnostic::error(format!("the template makes no file `{missing}`"))
-                .at(manifest_path, &manifest_text, manifest::span_of(&manifest_text, missing))
-                .help("give its path within the new skill, without `.hbs`");
+            let error = Diagnostic::error(format!(
+                "`executable` lists `{missing}`, but the template creates no such file"
+            ))
+            .at(manifest_path, &manifest_text, manifest::span_of(&manifest_text, missing))
+            .help("give the file's path within the new skill, without `.hbs`");
             return Err(Error::refused(error));
         }
-        Ok(Self { manifest, page, others })
+        Ok(Self { manifest, skill_md, others })
     }
 
     pub fn level(&self) -> Level {
@@ -117,10 +126,11 @@ impl Template {
         data["name"] = crate::base::paths::file_name(folder).into();
         // Render SKILL.md twice. The first pass finds the argument names that its frontmatter
         // declares. The second pass escapes those names (`$name`) in the user's answers.
-        let arguments = Frontmatter::parse(&self.page.render(&data, &[])?).arguments();
-        let page = page::finish(&self.page, self.page.render(&data, &arguments)?, keys)?;
+        let arguments = Frontmatter::parse(&self.skill_md.render(&data, &[])?).arguments();
+        let skill_md =
+            skill_md::finish(&self.skill_md, self.skill_md.render(&data, &arguments)?, keys)?;
 
-        let (mut files, mut size) = (vec![], page.len());
+        let (mut files, mut size) = (vec![], skill_md.len());
         for (target, content) in &self.others {
             let bytes = match content {
                 Content::Copied(bytes) => bytes.clone(),
@@ -139,7 +149,7 @@ impl Template {
             let mode = platform::default_mode(self.manifest.is_executable(target));
             files.push((paths::join(folder, target), Node::File { bytes: bytes.into(), mode }));
         }
-        Ok((page, files))
+        Ok((skill_md, files))
     }
 }
 

@@ -9,7 +9,7 @@ use handlebars::{
 use serde_json::Value;
 
 use super::tags::{Mistake, Syntax};
-use super::{PAGE, Question, SUFFIX, mistake, tags};
+use super::{Question, SKILL_MD, SUFFIX, mistake, tags};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::limits::PROMPT_BYTES;
@@ -36,12 +36,12 @@ impl TemplateFile {
         let (path, target) = (folder.join(name), name.trim_end_matches(SUFFIX));
         if source.len() as u64 > PROMPT_BYTES {
             return Err(mistake(
-                format!("a file that is filled in may have {PROMPT_BYTES} bytes at most"),
+                format!("a template's `.hbs` file may have {PROMPT_BYTES} bytes at most"),
                 &path,
             ));
         }
         let syntax = match target.rsplit_once('.') {
-            _ if target == PAGE => Syntax::PromptFile,
+            _ if target == SKILL_MD => Syntax::PromptFile,
             Some((_, "md")) => Syntax::Markdown,
             Some((_, "yaml" | "yml")) => Syntax::Yaml,
             _ => Syntax::Other,
@@ -57,11 +57,11 @@ impl TemplateFile {
     /// Renders the file with the answers in `data`. `arguments` are the argument names that the
     /// skill declares, which must be escaped (`\$name`) where an answer contains them.
     pub fn render(&self, data: &Value, arguments: &[String]) -> Result<String> {
-        let is_page = self.syntax == Syntax::PromptFile;
+        let is_skill_md = self.syntax == Syntax::PromptFile;
         let code = |value: &Value| match quote::code_span(&value.render()) {
             // Put a dummy word before the code span, and remove the word after escaping. Otherwise
             // leading backticks could be escaped as the start of a code block.
-            span if is_page => {
+            span if is_skill_md => {
                 prose::literal(&format!("a {span}"), arguments).split_off("a ".len())
             }
             span => span,
@@ -84,7 +84,9 @@ impl TemplateFile {
                                _: &Context,
                                _: &mut RenderContext,
                                out: &mut dyn Output| {
-                Ok(out.write(&call.param(0).map(|it| write(it.value())).unwrap_or_default())?)
+                Ok(out.write(
+                    &call.param(0).map(|parameter| write(parameter.value())).unwrap_or_default(),
+                )?)
             };
             engine.register_helper(name, Box::new(helper));
         }
@@ -92,12 +94,14 @@ impl TemplateFile {
         let mut room = buffer.as_mut_slice();
         engine.render_template_to_write(&self.checked, data, &mut room).map_err(
             |error| match error.reason() {
-                RenderErrorReason::IOError(_) => {
-                    mistake(format!("this file would be over {PROMPT_BYTES} bytes"), &self.path)
-                }
-                reason => {
-                    mistake(format!("this file could not be filled in: {reason}"), &self.path)
-                }
+                RenderErrorReason::IOError(_) => mistake(
+                    format!("this template file would be over {PROMPT_BYTES} bytes once filled in"),
+                    &self.path,
+                ),
+                reason => mistake(
+                    format!("this template file could not be filled in: {reason}"),
+                    &self.path,
+                ),
             },
         )?;
         let length = PROMPT_BYTES as usize - room.len();

@@ -74,7 +74,7 @@ pub fn check(source: &str, syntax: Syntax, questions: &[Question]) -> Result<Str
         let opening = |message: String| Mistake { span: start..start + 2, message };
         count += 1;
         if count > TEMPLATE_TAGS {
-            return Err(opening(format!("this file has over {TEMPLATE_TAGS} tags")));
+            return Err(opening(format!("this template file has over {TEMPLATE_TAGS} tags")));
         }
         if source[..start].ends_with('\\') && !source[..start].ends_with(r"\\") {
             // Rewrite `\{{` as a tag that prints `{{`. Handlebars' own handling of `\{{` would
@@ -86,7 +86,9 @@ pub fn check(source: &str, syntax: Syntax, questions: &[Question]) -> Result<Str
         let close = if source[start..].starts_with("{{!--") { "--}}" } else { "}}" };
         let length = source[start + 2..].find(close);
         let length = length.ok_or_else(|| {
-            opening(format!(r"no `{close}` closes this; write `\{{{{` for the braces"))
+            opening(format!(
+                r"this tag has no closing `{close}`; for literal braces, write `\{{{{`"
+            ))
         })?;
         let span = start..start + 2 + length + close.len();
         let inner = &source[start + 2..start + 2 + length];
@@ -97,7 +99,7 @@ pub fn check(source: &str, syntax: Syntax, questions: &[Question]) -> Result<Str
     }
     match checker.open.pop() {
         Some(TagBlock { name, span, .. }) => {
-            Err(Mistake { span, message: format!("no `{{{{/{name}}}}}` closes this") })
+            Err(Mistake { span, message: format!("this block has no closing `{{{{/{name}}}}}`") })
         }
         None => Ok(edits.apply(source)),
     }
@@ -116,7 +118,7 @@ impl<'a> TagChecker<'a> {
             ("#if" | "#unless", condition) => {
                 let condition = self.condition(condition)?;
                 if self.open.len() == TEMPLATE_NESTING {
-                    return Err(format!("conditions are nested over {TEMPLATE_NESTING} deep"));
+                    return Err(format!("conditions are nested over {TEMPLATE_NESTING} levels deep"));
                 }
                 self.open.push(TagBlock { name: &head[1..], span: span.clone(), has_else: false });
                 Ok(format!("{head} {condition}"))
@@ -126,15 +128,15 @@ impl<'a> TagChecker<'a> {
                     block.has_else = true;
                     Ok(head.into())
                 }
-                None => Err("this `else` has no `#if` of its own".into()),
+                None => Err("this `else` has no matching `#if`".into()),
             },
             ("/if" | "/unless", "") => match self.open.pop() {
                 Some(block) if block.name == &head[1..] => Ok(head.into()),
-                _ => Err(format!("this closes no `#{}`", &head[1..])),
+                _ => Err(format!("this closing tag has no matching `#{}`", &head[1..])),
             },
             ("code" | "shell" | "json" | "raw", key) if !key.is_empty() => self.value(Some(head), key, span),
             (key, "") if key.starts_with(char::is_alphabetic) => self.value(None, key, span),
-            _ => Err(r"a tag is a value, `#if`, `#unless`, `else` or a comment; write `\{{` for the braces".into()),
+            _ => Err(r"a tag must be a variable, `#if`, `#unless`, `else` or a comment; for literal braces, write `\{{`".into()),
         }
     }
 
@@ -142,17 +144,21 @@ impl<'a> TagChecker<'a> {
         let Some(call) = condition.strip_prefix('(') else {
             return self.question(condition).map(|_| condition.into());
         };
-        let parts =
-            call.strip_prefix("eq ").and_then(|it| it.strip_suffix(')')?.trim().split_once(' '));
+        let parts = call
+            .strip_prefix("eq ")
+            .and_then(|operands| operands.strip_suffix(')')?.trim().split_once(' '));
         let parts = parts
             .and_then(|(key, quoted)| Some((key, serde_json::from_str::<String>(quoted).ok()?)));
-        let (key, choice) = parts.ok_or(r#"a condition is `KEY` or `(eq KEY "CHOICE")`"#)?;
+        let (key, choice) = parts.ok_or(r#"a condition must be `KEY` or `(eq KEY "CHOICE")`"#)?;
         match self.question(key)?.filter(|question| question.kind == QuestionKind::Choice) {
             Some(question) if question.choices.contains(&choice) => Ok(condition.into()),
-            Some(question) => {
-                Err(format!("`{choice}` is not among {}", quoted_list(&question.choices)))
-            }
-            None => Err(format!("`eq` needs a choice, and `{key}` is not one")),
+            Some(question) => Err(format!(
+                "`{choice}` is not one of the choices: {}",
+                quoted_list(&question.choices)
+            )),
+            None => Err(format!(
+                "`eq` works only on a question of type `choice`, and `{key}` has another type"
+            )),
         }
     }
 
@@ -172,14 +178,16 @@ impl<'a> TagChecker<'a> {
         let helper = match (self.place(span.start), helper) {
             (TagPosition::Injection, _) if is_free_text => {
                 return Err(format!(
-                    "`{key}` is free text, and would run here: ask for a choice, or use a script"
+                    "`{key}` is free text, and would run as part of a shell command here: make the question a `choice`, or use a script"
                 ));
             }
             (TagPosition::Markdown, Some(helper @ "code"))
             | (TagPosition::Other, Some(helper @ ("shell" | "json"))) => helper,
             (_, Some("raw")) => "raw",
             (_, Some(helper)) => {
-                return Err(format!("`{helper}` does not apply here: write `{{{{{key}}}}}`"));
+                return Err(format!(
+                    "the helper `{helper}` cannot be used here: write `{{{{{key}}}}}`"
+                ));
             }
             (TagPosition::Yaml, None) if is_in_double_quotes(before) => "quoted",
             (TagPosition::Yaml, None) if is_whole_value(before, after) => "yaml",
@@ -192,7 +200,7 @@ impl<'a> TagChecker<'a> {
             }
             (_, None) => {
                 return Err(format!(
-                    "say how `{key}` is quoted here: `shell {key}`, `json {key}` or `raw {key}`"
+                    "this tag must say how to quote `{key}`: write `shell {key}`, `json {key}` or `raw {key}`"
                 ));
             }
         };
@@ -207,7 +215,10 @@ impl<'a> TagChecker<'a> {
             let keys = ["name"]
                 .into_iter()
                 .chain(self.questions.iter().map(|question| question.key.as_str()));
-            return Err(format!("there is no variable `{key}`, only {}", quoted_list(keys)));
+            return Err(format!(
+                "there is no variable `{key}`; the template has only {}",
+                quoted_list(keys)
+            ));
         }
         Ok(question)
     }
@@ -215,7 +226,9 @@ impl<'a> TagChecker<'a> {
     fn place(&self, offset: usize) -> TagPosition {
         match self.syntax {
             Syntax::PromptFile if offset < self.body_start => TagPosition::Yaml,
-            Syntax::PromptFile if self.injections.iter().any(|it| it.span.contains(&offset)) => {
+            Syntax::PromptFile
+                if self.injections.iter().any(|injection| injection.span.contains(&offset)) =>
+            {
                 TagPosition::Injection
             }
             Syntax::PromptFile | Syntax::Markdown => TagPosition::Markdown,

@@ -22,7 +22,7 @@ pub fn unless_unsupported(result: std::io::Result<()>) -> std::io::Result<()> {
     match result {
         Err(error)
             if [Unsupported, InvalidInput].contains(&error.kind())
-                || error.raw_os_error().is_some_and(|it| UNSUPPORTED.contains(&it)) =>
+                || error.raw_os_error().is_some_and(|code| UNSUPPORTED.contains(&code)) =>
         {
             Ok(())
         }
@@ -40,6 +40,7 @@ pub fn grow_heap_in_large_steps() {
     }
 }
 
+/// Whether files have an executable bit on this platform.
 pub const HAS_RUN_BITS: bool = cfg!(unix);
 
 /// Whether renaming a folder that contains files is reliable. Windows refuses the rename while any

@@ -26,7 +26,7 @@ static GROUPS: LazyLock<Vec<u32>> = LazyLock::new(|| {
     [rustix::process::getegid()]
         .into_iter()
         .chain(rustix::process::getgroups().unwrap_or_default())
-        .map(|it| it.as_raw())
+        .map(|group| group.as_raw())
         .collect()
 });
 
@@ -77,12 +77,18 @@ pub fn is_surely_removable(path: &Path) -> bool {
         let locks =
             StatxAttributes::IMMUTABLE | StatxAttributes::APPEND | StatxAttributes::MOUNT_ROOT;
         let status = statx(CWD, path, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::BASIC_STATS).ok();
-        status.filter(|it| !it.stx_attributes.intersects(locks)).map(|it| it.stx_mode.into())
+        status
+            .filter(|status| !status.stx_attributes.intersects(locks))
+            .map(|status| status.stx_mode.into())
     };
     #[cfg(target_os = "macos")]
     let mode = {
-        let is_unflagged = |it: &Metadata| std::os::macos::fs::MetadataExt::st_flags(it) == 0;
-        path.symlink_metadata().ok().filter(is_unflagged).and_then(|it| it.mode().try_into().ok())
+        let is_unflagged =
+            |metadata: &Metadata| std::os::macos::fs::MetadataExt::st_flags(metadata) == 0;
+        path.symlink_metadata()
+            .ok()
+            .filter(is_unflagged)
+            .and_then(|metadata| metadata.mode().try_into().ok())
     };
     #[cfg(not(any(target_os = "linux", target_os = "macos")))]
     let mode = None;
@@ -134,7 +140,7 @@ fn give_to_owner(path: &Path) {
     if let Some(folder) = IS_ROOT
         .then(|| path.parent()?.metadata().ok())
         .flatten()
-        .filter(|it| it.uid() | it.gid() != 0)
+        .filter(|folder| folder.uid() | folder.gid() != 0)
     {
         _ = std::os::unix::fs::lchown(path, Some(folder.uid()), Some(folder.gid()));
     }
@@ -143,15 +149,15 @@ fn give_to_owner(path: &Path) {
 /// Reads the attributes of `path` that a copy must be given explicitly, because a newly created
 /// file would not have them by default.
 pub fn attributes(path: &Path) -> Attributes {
-    let Some(own) = path.symlink_metadata().ok().filter(|it| !it.is_symlink()) else {
+    let Some(own) = path.symlink_metadata().ok().filter(|metadata| !metadata.is_symlink()) else {
         return Attributes::default();
     };
     // Skip `security.*` attributes, such as SELinux labels. The system sets them on new files.
     let names = xattr::list(path)
         .into_iter()
         .flatten()
-        .filter_map(|it| it.into_string().ok())
-        .filter(|it| !it.starts_with("security."));
+        .filter_map(|name| name.into_string().ok())
+        .filter(|name| !name.starts_with("security."));
     Attributes {
         owner: Some(own.uid()).filter(|owner| *IS_ROOT && *owner != 0),
         group: Some(own.gid())
@@ -184,10 +190,11 @@ pub fn why_irreplaceable(metadata: &Metadata) -> Option<&'static str> {
     // Losing the file's group matters only if the group's permissions differ from everyone else's.
     let has_rights = (metadata.mode() >> 3) & 0o7 != metadata.mode() & 0o7;
     if metadata.nlink() > 1 {
-        Some("has other hard links, which would drift apart from it")
+        Some("has other hard links, which would not get the change")
     } else {
-        (has_rights && !*IS_ROOT && !GROUPS.contains(&metadata.gid()))
-            .then_some("belongs to a group that you cannot give a file")
+        (has_rights && !*IS_ROOT && !GROUPS.contains(&metadata.gid())).then_some(
+            "belongs to a group that you are not in, so a rewritten file would lose that group",
+        )
     }
 }
 
@@ -246,7 +253,7 @@ pub fn sync(paths: &[&Path], anchors: &[&Path]) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     if paths.len() > 32 && !anchors.is_empty() {
         let mut flushed = foldhash::HashSet::default();
-        for path in anchors.iter().filter(|it| it.exists()) {
+        for path in anchors.iter().filter(|anchor| anchor.exists()) {
             if flushed.insert(path.metadata()?.dev()) {
                 super::unless_unsupported(
                     rustix::fs::syncfs(File::open(path)?).map_err(Into::into),

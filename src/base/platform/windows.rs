@@ -92,10 +92,10 @@ pub fn create_link(path: &Path, target: &Path, to_folder: bool) -> io::Result<()
     let unsupported = |why| Err(io::Error::new(io::ErrorKind::Unsupported, why));
     match made {
         Err(error) if error.raw_os_error() == Some(PRIVILEGE_NOT_HELD) => {
-            unsupported("Windows allows links only in Developer Mode")
+            unsupported("Windows allows symlinks only in Developer Mode")
         }
         // Under Wine, the call reports success without creating the symlink.
-        Ok(()) if !path.is_symlink() => unsupported("this system makes no links"),
+        Ok(()) if !path.is_symlink() => unsupported("this system cannot create symlinks"),
         other => other,
     }
 }
@@ -112,7 +112,8 @@ pub fn remove_file_or_link(path: &Path) -> io::Result<()> {
 /// for writing. Folders are skipped, because the file system journals their changes.
 pub fn sync(paths: &[&Path], _anchors: &[&Path]) -> io::Result<()> {
     let writable = |path: &&&Path| {
-        path.metadata().is_ok_and(|it| it.is_file() && !it.permissions().readonly())
+        path.metadata()
+            .is_ok_and(|metadata| metadata.is_file() && !metadata.permissions().readonly())
     };
     paths.iter().filter(writable).try_for_each(|path| {
         super::unless_unsupported(OpenOptions::new().write(true).open(path)?.sync_all())

@@ -61,7 +61,7 @@ pub fn is_bare_key(path: &str, bytes: &[u8]) -> bool {
         Some((word, _)) => {
             let has_telling_name = ["key", "token", "secret", "password", "credential"]
                 .iter()
-                .any(|it| path.contains(it));
+                .any(|hint| path.contains(hint));
             path.ends_with(".key") || has_telling_name && values::is_random_token(&word)
         }
     }
@@ -69,7 +69,7 @@ pub fn is_bare_key(path: &str, bytes: &[u8]) -> bool {
 
 /// Whether a file that is named like a credentials file is harmless. It is harmless if it is a
 /// script, or a list of variables whose values are all empty or placeholders.
-pub fn is_harmless_namesake(bytes: &[u8]) -> bool {
+pub fn is_script_or_blank(bytes: &[u8]) -> bool {
     let Some((source, _)) = text::decode(bytes).filter(|(source, _)| !source.trim().is_empty())
     else {
         return false;

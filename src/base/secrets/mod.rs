@@ -53,7 +53,7 @@ fn in_order(mut secrets: Vec<Secret>) -> Vec<Secret> {
 /// Whether the file's purpose is to store credentials, as with `.env`. `path` is relative to the
 /// skill's folder, and uses `/`.
 pub fn is_credentials_file(path: &str, bytes: &[u8]) -> bool {
-    has_credentials_name(path) && !files::is_harmless_namesake(bytes)
+    has_credentials_name(path) && !files::is_script_or_blank(bytes)
         || files::is_bare_key(path, bytes)
 }
 

@@ -68,9 +68,9 @@ impl<'a> Filters<'a> {
     fn files_for(&mut self, folder: &Path) -> Vec<&AttributeFile> {
         let (tree, repository) = (self.tree, &*self.repository);
         let folders = || {
-            folder
-                .ancestors()
-                .take_while(|it| it.as_os_str().len() >= repository.top.as_os_str().len())
+            folder.ancestors().take_while(|ancestor| {
+                ancestor.as_os_str().len() >= repository.top.as_os_str().len()
+            })
         };
         for folder in folders() {
             if !self.files.contains_key(folder.as_os_str()) {
@@ -81,7 +81,7 @@ impl<'a> Filters<'a> {
         let [info, own] = &self.unshared;
         [info]
             .into_iter()
-            .chain(folders().map(|it| &self.files[it.as_os_str()]))
+            .chain(folders().map(|ancestor| &self.files[ancestor.as_os_str()]))
             .chain([own])
             .collect()
     }
@@ -93,11 +93,11 @@ impl<'a> Filters<'a> {
         for (index, file) in files.iter().enumerate().rev() {
             // Skip patterns that match only the folder itself. Unlike an ignore rule, an attribute
             // on a folder does not apply to the files inside the folder.
-            for (it, pattern) in
+            for (rule, pattern) in
                 file.list.within(folder).into_iter().filter(|(_, rest)| !rest.is_empty())
             {
-                let place = (index > 0).then(|| (file.list.base.clone(), it.number));
-                let filter = filter_in(&file.attributes[it.number], &files, MACRO_DEPTH);
+                let place = (index > 0).then(|| (file.list.base.clone(), rule.number));
+                let filter = filter_in(&file.attributes[rule.number], &files, MACRO_DEPTH);
                 rules.extend(filter.map(|effect| FolderRule { pattern, effect, place }));
             }
         }
@@ -146,11 +146,13 @@ impl AttributeFile {
         let list = PatternList::new(folder, repository.config().ignores_case);
         let mut file = Self { list, attributes: vec![], macros: vec![] };
         for (kind, assignments, _) in gix_attributes::parse(bytes).flatten() {
-            let typed = |it: gix_attributes::AssignmentRef| match it.state {
-                StateRef::Set => it.name.as_str().to_owned(),
-                StateRef::Unset => format!("-{}", it.name.as_str()),
-                StateRef::Unspecified => format!("!{}", it.name.as_str()),
-                StateRef::Value(value) => format!("{}={}", it.name.as_str(), value.as_bstr()),
+            let typed = |assignment: gix_attributes::AssignmentRef| match assignment.state {
+                StateRef::Set => assignment.name.as_str().to_owned(),
+                StateRef::Unset => format!("-{}", assignment.name.as_str()),
+                StateRef::Unspecified => format!("!{}", assignment.name.as_str()),
+                StateRef::Value(value) => {
+                    format!("{}={}", assignment.name.as_str(), value.as_bstr())
+                }
             };
             let attributes = assignments.flatten().map(typed).collect();
             match kind {

@@ -32,7 +32,7 @@ impl Repository {
         });
         let options = "log --stdin --raw -z --format= --no-abbrev --no-renames --no-ext-diff --no-show-signature --full-history \
                        --date-order --ignore-missing HEAD MERGE_HEAD REBASE_HEAD CHERRY_PICK_HEAD";
-        let log = self.ask_with(
+        let log = self.run_git_with_input(
             &Vec::from_iter(options.split_whitespace()),
             &format!("--\n{}", String::from_iter(names)),
         )?;
@@ -63,7 +63,7 @@ impl Repository {
     /// Returns the changes that would turn the work tree back into `revision`. Git-ignored files
     /// and submodules are left unchanged.
     pub fn changes_back_to(&self, revision: &str) -> Result<Changes, String> {
-        let tree = self.ask(&[
+        let tree = self.run_git(&[
             "rev-parse",
             "--quiet",
             "--verify",
@@ -72,7 +72,7 @@ impl Repository {
         ])?;
         let tree =
             Some(String::from_utf8_lossy(&tree).trim().to_owned()).filter(|tree| !tree.is_empty());
-        let tree = tree.ok_or("it has no such commit")?;
+        let tree = tree.ok_or("the repository has no such commit")?;
         // Disable all git filters. Otherwise `git diff` would run each filter's program, and we
         // never run a program that a repository configures.
         let off = |filter: &String| {
@@ -92,8 +92,8 @@ impl Repository {
             "--",
         ]);
         let (differences, untracked) = (
-            self.ask(&arguments)?,
-            self.ask(&["ls-files", "-z", "--others", "--exclude-standard"])?,
+            self.run_git(&arguments)?,
+            self.run_git(&["ls-files", "-z", "--others", "--exclude-standard"])?,
         );
 
         let (mut changes, mut earlier) = (Changes::default(), vec![]);
@@ -146,17 +146,18 @@ impl Repository {
         if names.is_empty() {
             return Ok(vec![]);
         }
-        let headers = self.ask_with(&["cat-file", "--batch-check"], &lines(&mut names.iter()))?;
+        let headers =
+            self.run_git_with_input(&["cat-file", "--batch-check"], &lines(&mut names.iter()))?;
         let sizes = headers
             .split(|byte| *byte == b'\n')
             .take(names.len())
             .map(size_in)
             .collect::<Option<Vec<_>>>();
-        let sizes = sizes.ok_or("this clone lacks some of its files")?;
+        let sizes = sizes.ok_or("this clone lacks some of the commit's files")?;
         let is_read = |size: &usize| *size as u64 <= limits::PROMPT_BYTES * 2;
         let mut wanted =
             names.iter().zip(&sizes).filter(|(_, size)| is_read(size)).map(|(name, _)| name);
-        let output = self.ask_with(&["cat-file", "--batch"], &lines(&mut wanted))?;
+        let output = self.run_git_with_input(&["cat-file", "--batch"], &lines(&mut wanted))?;
         let mut rest = &output[..];
         let next = |size: &usize| {
             if !is_read(size) {
@@ -171,6 +172,6 @@ impl Repository {
             .iter()
             .map(next)
             .collect::<Option<_>>()
-            .ok_or_else(|| "its answer was cut short".into())
+            .ok_or_else(|| "git's output ended early".into())
     }
 }

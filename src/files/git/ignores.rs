@@ -104,15 +104,15 @@ impl<'a> Ignores<'a> {
     pub fn rules_inside(&mut self, folder: &Path) -> Vec<FolderRule<bool>> {
         let inner = |list: &PatternList, is_shared: bool| {
             let rests = list.within(folder).into_iter().filter(|(_, rest)| !rest.is_empty());
-            Vec::from_iter(rests.map(|(it, pattern)| {
-                let place = is_shared.then(|| (list.base.clone(), it.number));
-                FolderRule { pattern, effect: !it.is_negative(), place }
+            Vec::from_iter(rests.map(|(rule, pattern)| {
+                let place = is_shared.then(|| (list.base.clone(), rule.number));
+                FolderRule { pattern, effect: !rule.is_negative(), place }
             }))
         };
         let mut rules =
             Vec::from_iter(self.unshared.iter().rev().flat_map(|list| inner(list, false)));
         let folders = Vec::from_iter(
-            folder.ancestors().take_while(|it| it.starts_with(&self.repository.top)),
+            folder.ancestors().take_while(|ancestor| ancestor.starts_with(&self.repository.top)),
         );
         folders.into_iter().rev().for_each(|above| rules.extend(inner(self.list(above), true)));
         rules
@@ -122,7 +122,7 @@ impl<'a> Ignores<'a> {
     pub fn list(&mut self, folder: &Path) -> &PatternList {
         if !self.lists.contains_key(folder.as_os_str()) {
             let list = Some(self.repository.rules_in(self.tree, folder))
-                .filter(|it| !it.patterns.is_empty());
+                .filter(|list| !list.patterns.is_empty());
             self.lists.insert(folder.into(), list.map(Box::new));
         }
         self.lists[folder.as_os_str()].as_deref().unwrap_or(&self.no_rules)

@@ -123,12 +123,12 @@ impl Repository {
     /// Whether the folder is a git repository. A `.git` file that points to a missing repository
     /// also counts.
     pub fn exists(&self) -> bool {
-        self.folders.is_some() || self.leads_nowhere()
+        self.folders.is_some() || self.is_git_dir_missing()
     }
 
     /// Whether `.git` points to a repository that is missing. This happens in a container that
     /// mounts a linked worktree without its main checkout.
-    fn leads_nowhere(&self) -> bool {
+    fn is_git_dir_missing(&self) -> bool {
         self.folders.is_none()
             && self.tree.kind(&self.top.join(".git")).is_some_and(|kind| kind != FileKind::Folder)
     }
@@ -178,13 +178,13 @@ impl Repository {
             "-IlzF",
         ];
         arguments.extend(words.iter().flat_map(|word| ["-e", word]));
-        let names = self.ask(&arguments)?;
+        let names = self.run_git(&arguments)?;
         let names =
             names.split(|byte| *byte == 0).filter_map(|name| std::str::from_utf8(name).ok());
         let read = |name: &str| {
             Ok((
                 paths::join(&self.top, name),
-                self.ask(&["cat-file", "blob", &format!(":0:{name}")])?,
+                self.run_git(&["cat-file", "blob", &format!(":0:{name}")])?,
             ))
         };
         names.filter(|name| !self.tree.is_occupied(&self.top.join(name))).map(read).collect()
@@ -196,7 +196,7 @@ impl Repository {
         self.index()
             .iter()
             .flatten()
-            .filter(|(_, it)| **it != Tracked::Submodule)
+            .filter(|(_, tracked)| **tracked != Tracked::Submodule)
             .map(|(path, _)| paths::join(&self.top, path))
     }
 
@@ -212,7 +212,7 @@ impl Repository {
         );
         file.ancestors()
             .find_map(|step| list.deciding(step, step != file))
-            .is_none_or(|it| it.is_negative())
+            .is_none_or(|pattern| pattern.is_negative())
     }
 
     /// Returns the ignore rules that are not committed, highest precedence first:
@@ -239,7 +239,7 @@ impl Repository {
     fn info_file(&self, name: &str) -> PathBuf {
         self.folders
             .as_ref()
-            .map_or_else(|| self.top.join(".git"), |it| it.common.clone())
+            .map_or_else(|| self.top.join(".git"), |folders| folders.common.clone())
             .join("info")
             .join(name)
     }
@@ -258,19 +258,21 @@ impl Repository {
 
     fn try_config(&self) -> &Result<Config, String> {
         self.config.get_or_init(|| {
-            let listed = self.ask(&["config", "-z", "--get-regexp", r"^(core|filter)\."])?;
+            let listed = self.run_git(&["config", "-z", "--get-regexp", r"^(core|filter)\."])?;
             let listed = String::from_utf8_lossy(&listed);
-            let values: HashMap<_, _> =
-                listed.split('\0').map(|it| it.split_once('\n').unwrap_or((it, "true"))).collect();
+            let values: HashMap<_, _> = listed
+                .split('\0')
+                .map(|entry| entry.split_once('\n').unwrap_or((entry, "true")))
+                .collect();
             let is_on = |key| {
-                values.get(key).is_some_and(|it| {
-                    !["false", "no", "off", "0", ""].contains(&&*it.to_lowercase())
+                values.get(key).is_some_and(|value| {
+                    !["false", "no", "off", "0", ""].contains(&&*value.to_lowercase())
                 })
             };
             let file = |key: &str, default: &str| -> Result<_, String> {
                 Ok(match values.get(key) {
                     Some(typed) if typed.starts_with(['~', '%']) => {
-                        let expanded = self.ask(&["config", "--type=path", "--get", key])?;
+                        let expanded = self.run_git(&["config", "--type=path", "--get", key])?;
                         Some(paths::join(
                             &self.top,
                             String::from_utf8_lossy(&expanded).trim_end_matches('\n'),
@@ -310,7 +312,7 @@ impl Repository {
                 Some((std::str::from_utf8(&path[1..]).ok()?.into(), tracked))
             };
             Ok(self
-                .ask(&["ls-files", "-z", "-v", "--stage"])?
+                .run_git(&["ls-files", "-z", "-v", "--stage"])?
                 .split(|byte| *byte == 0)
                 .filter_map(entry)
                 .collect())
@@ -319,13 +321,13 @@ impl Repository {
 
     /// Runs git with `arguments`, and returns its output. Use only git commands that cannot start
     /// another program, since the repository's configuration is not trusted.
-    fn ask(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
-        self.ask_with(arguments, "")
+    fn run_git(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
+        self.run_git_with_input(arguments, "")
     }
 
     #[allow(clippy::disallowed_methods)]
-    fn ask_with(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>, String> {
-        if self.leads_nowhere() {
+    fn run_git_with_input(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>, String> {
+        if self.is_git_dir_missing() {
             return Err("`.git` points to a repository that is missing".into());
         }
         if self.folders.is_none() {
@@ -351,7 +353,7 @@ impl Repository {
                 child.wait_with_output()
             })
         });
-        let output = output.map_err(|error| format!("it could not be started: {error}"))?;
+        let output = output.map_err(|error| format!("git could not be started: {error}"))?;
         // Exit status 1 with no error text is not a failure: it means that a search found nothing.
         if output.status.success() || output.status.code() == Some(1) && output.stderr.is_empty() {
             return Ok(output.stdout);
@@ -359,7 +361,7 @@ impl Repository {
         Err(String::from_utf8_lossy(&output.stderr)
             .lines()
             .next()
-            .unwrap_or("it failed")
+            .unwrap_or("git failed with no error message")
             .to_owned())
     }
 }

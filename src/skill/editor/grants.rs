@@ -19,15 +19,15 @@ pub fn grant(path: &Path, source: &str, rule: &str) -> Result<String> {
     let before = Frontmatter::parse(source);
     let refuse = |message: &str, span: Range<usize>, help: &str| {
         Error::refused(
-            Diagnostic::error(format!("cannot grant the script: {message}"))
+            Diagnostic::error(format!("cannot add the script to `{KEY}`: {message}"))
                 .at(path, source, span)
                 .help(help),
         )
     };
     if let Some((cause, offset)) = why_unread(&before, source) {
-        let help = "fix that and run this again; until then, those settings are off";
+        let help = "fix the frontmatter, and run the command again; until then, Claude Code ignores its settings";
         return Err(refuse(
-            &format!("Claude Code cannot read the frontmatter, as {cause}"),
+            &format!("Claude Code cannot read the frontmatter, because {cause}"),
             offset..offset,
             help,
         ));
@@ -54,9 +54,11 @@ pub fn grant(path: &Path, source: &str, rule: &str) -> Result<String> {
     let after = Frontmatter::parse(&edited);
     if rules(&after) != wanted || !others(&after).eq(others(&before)) {
         let span = before.field(KEY).map_or(offset..offset, |field| field.value_span.clone());
-        let help = format!("write `{KEY}` as a YAML list, one rule to a line, and run this again");
+        let help = format!(
+            "write `{KEY}` as a YAML list, one permission rule per line, and run the command again"
+        );
         return Err(refuse(
-            "a rule added here would change how the frontmatter is read",
+            "adding a permission rule here would change how the rest of the frontmatter is read",
             span,
             &help,
         ));
@@ -87,14 +89,17 @@ fn null_end(frontmatter: &Frontmatter) -> Option<usize> {
 
 fn why_unread(frontmatter: &Frontmatter, source: &str) -> Option<(String, usize)> {
     match &frontmatter.reading {
-        _ if frontmatter.cut(source).is_some() => {
-            Some(("three dashes end it early".into(), frontmatter.cut(source)?))
-        }
+        _ if frontmatter.cut(source).is_some() => Some((
+            "a `---` in the middle of a line ends the frontmatter early".into(),
+            frontmatter.cut(source)?,
+        )),
         Reading::Invalid(flaw) => {
-            Some((format!("it is not valid YAML: {}", flaw.cause), flaw.offset))
+            Some((format!("the YAML is invalid: {}", flaw.cause), flaw.offset))
         }
-        Reading::NotFirst(offset) => Some(("something stands above it".into(), *offset)),
-        Reading::Unclosed => Some(("it has no closing `---`".into(), 0)),
+        Reading::NotFirst(offset) => {
+            Some(("there is text above the opening `---`".into(), *offset))
+        }
+        Reading::Unclosed => Some(("the closing `---` is missing".into(), 0)),
         Reading::Absent | Reading::Strict | Reading::SecondTry(_) => None,
     }
 }
@@ -181,14 +186,14 @@ mod tests {
             (" Read, RULE", " Read, RULE"),
         ] {
             for newline in ["\n", "\r\n"] {
-                let page = |value: &str| {
+                let skill_md = |value: &str| {
                     format!("---\n{KEY}:{value}\nmodel: x\n---\nBody\n")
                         .replace("RULE", RULE)
                         .replace('\n', newline)
                 };
                 assert_eq!(
-                    grant(Path::new(""), &page(value), RULE).ok(),
-                    Some(page(expected)),
+                    grant(Path::new(""), &skill_md(value), RULE).ok(),
+                    Some(skill_md(expected)),
                     "{value}"
                 );
             }

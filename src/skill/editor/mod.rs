@@ -58,56 +58,56 @@ pub fn strict_of<'a>(source: &'a str, original: &Frontmatter) -> Option<Cow<'a, 
     let mut keys = HashSet::default();
     if edits.is_empty()
         && original.reading == Reading::Strict
-        && original.fields.iter().all(|it| keys.insert(&it.key))
+        && original.fields.iter().all(|field| keys.insert(&field.key))
     {
         return Some(source.into());
     }
-    let mut page = edits.apply(source);
+    let mut edited = edits.apply(source);
     if original.reading != Reading::Strict {
-        page = Frontmatter::parse(&page).to_strict.apply(&page);
+        edited = Frontmatter::parse(&edited).to_strict.apply(&edited);
     }
-    let mut editor = Editor::new(&page);
+    let mut editor = Editor::new(&edited);
     editor.comment_out_repeats();
-    let page = editor.finish()?;
-    let result = Frontmatter::parse(&page);
+    let edited = editor.finish()?;
+    let result = Frontmatter::parse(&edited);
     original
         .fields
         .iter()
         .all(|field| original.get(&field.key) == result.get(&field.key))
-        .then_some(page.into())
+        .then_some(edited.into())
 }
 
 /// Rewrites the values of `disable-model-invocation` and `user-invocable` as plain YAML booleans.
 /// For example, `yes`, `on` and `"true"` become `true`.
-pub fn with_plain_booleans(page: &str) -> Result<String, Box<Diagnostic>> {
-    let (frontmatter, mut splices) = (Frontmatter::parse(page), Splices::default());
+pub fn with_plain_booleans(source: &str) -> Result<String, Box<Diagnostic>> {
+    let (frontmatter, mut splices) = (Frontmatter::parse(source), Splices::default());
     let fields = ["disable-model-invocation", "user-invocable"]
         .iter()
         .filter_map(|key| frontmatter.field(key));
     for Field { key, value, value_span, .. } in
-        fields.filter(|it| !matches!(it.value, Value::Bool(_) | Value::Null))
+        fields.filter(|field| !matches!(field.value, Value::Bool(_) | Value::Null))
     {
         let unclear = || {
             Diagnostic::error(format!(
-                "Claude Code reads `{key}` as `{value}`, which is not a switch"
+                "Claude Code reads `{key}` as `{value}`, which is neither true nor false"
             ))
         };
-        let switch = value
-            .as_boolean()
-            .ok_or_else(|| unclear().help("write `true` or `false`, with no comment after it"))?;
-        splices.replace(value_span.clone(), switch.to_string());
+        let boolean = value.as_boolean().ok_or_else(|| {
+            unclear().help("write `true` or `false`, with no comment after the value")
+        })?;
+        splices.replace(value_span.clone(), boolean.to_string());
     }
-    Ok(splices.apply(page))
+    Ok(splices.apply(source))
 }
 
 /// Appends `note` to `source` as a last paragraph, unless `source` already contains the note.
-pub fn with_closing_note(page: &str, note: &str) -> String {
-    let newline = text::newline_at(page, page.trim_end().len());
-    let ending = if page.ends_with('\n') { "" } else { newline };
-    if page.contains(note) {
-        page.to_owned()
+pub fn with_closing_note(source: &str, note: &str) -> String {
+    let newline = text::newline_at(source, source.trim_end().len());
+    let ending = if source.ends_with('\n') { "" } else { newline };
+    if source.contains(note) {
+        source.to_owned()
     } else {
-        format!("{page}{ending}{newline}{note}{newline}")
+        format!("{source}{ending}{newline}{note}{newline}")
     }
 }
 
@@ -191,9 +191,9 @@ impl<'a> Editor<'a> {
         let could_be_number_or_date = typed
             .starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
             && !typed.contains(|c: char| c.is_alphabetic() && !"eExXoObBTZ".contains(c));
-        let could_be_switch =
+        let could_be_boolean =
             typed.len() <= 3 && typed.is_ascii() && !quote::is_safe_unquoted(typed);
-        field.value.as_text() == Some(value) && !could_be_number_or_date && !could_be_switch
+        field.value.as_text() == Some(value) && !could_be_number_or_date && !could_be_boolean
     }
 
     fn indent(&self) -> &'a str {
@@ -241,8 +241,8 @@ impl<'a> Editor<'a> {
     /// Applies the edits, and parses the result to check it. Returns `None` unless the edited keys
     /// have their new values and all other keys are unchanged.
     pub fn finish(self) -> Option<String> {
-        let page = self.edits.apply(self.source);
-        let result = Frontmatter::parse(&page);
+        let edited = self.edits.apply(self.source);
+        let result = Frontmatter::parse(&edited);
         let untouched =
             self.frontmatter.fields.iter().filter(|field| !self.expected.contains_key(&field.key));
         let is_right = (result.reading == Reading::Strict
@@ -251,7 +251,7 @@ impl<'a> Editor<'a> {
                 .into_iter()
                 .all(|field| self.frontmatter.get(&field.key) == result.get(&field.key))
             && self.expected.iter().all(|(key, value)| result.get(key) == value.as_ref());
-        is_right.then_some(page)
+        is_right.then_some(edited)
     }
 }
 

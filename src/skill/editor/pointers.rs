@@ -33,8 +33,14 @@ struct InsertionPoint {
     prefix: String,
     /// Text to insert before the first pointer, such as a blank line or a new heading.
     lead: String,
-    /// Whether a blank line must separate the inserted pointers from the text that follows them.
-    is_block: bool,
+    spacing: Spacing,
+}
+
+/// Whether a blank line must separate the inserted pointers from the text that follows them.
+#[derive(Clone, Copy, PartialEq)]
+enum Spacing {
+    Tight,
+    BlankLine,
 }
 
 /// Returns `source` with each of `pointers` inserted, unless that pointer is already there. If the
@@ -54,7 +60,7 @@ pub fn add_pointers(source: &str, pointers: &[Pointer], title: &str) -> String {
         }
     }
     let mut splices = Splices::default();
-    for (InsertionPoint { offset, prefix, lead, is_block }, lines) in groups {
+    for (InsertionPoint { offset, prefix, lead, spacing }, lines) in groups {
         let lines: String = lines.iter().map(|line| format!("\n{prefix}{line}")).collect();
         let is_crowded =
             source[offset..].lines().nth(1).is_some_and(|next| !next.trim().is_empty());
@@ -64,7 +70,9 @@ pub fn add_pointers(source: &str, pointers: &[Pointer], title: &str) -> String {
                 lead.trim_start(),
                 if source.is_empty() { "" } else { "\n" }
             ),
-            _ => lead + &lines + if is_block && is_crowded { "\n" } else { "" },
+            _ => {
+                lead + &lines + if spacing == Spacing::BlankLine && is_crowded { "\n" } else { "" }
+            }
         };
         splices.insert(offset, addition.replace('\n', text::newline_at(source, offset)));
     }
@@ -87,7 +95,7 @@ fn among_steps(source: &str, outline: &Outline, moment: Moment) -> Option<Insert
         let mut lists = outline
             .lists
             .iter()
-            .filter(|list| list.first().is_some_and(|it| span.contains(&it.span.start)));
+            .filter(|list| list.first().is_some_and(|item| span.contains(&item.span.start)));
         let only = lists.next().filter(|_| lists.next().is_none())?;
         let item = moment.pick(only.iter(), |item| &source[item.span.clone()])?;
         let is_asked_for = matches!(moment, Moment::Step(_));
@@ -132,7 +140,7 @@ fn process(headings: &[Heading]) -> Option<usize> {
     let ranked = headings
         .iter()
         .enumerate()
-        .filter_map(|(index, it)| Some((it.depth.max(2), rank(it)?, index)));
+        .filter_map(|(index, heading)| Some((heading.depth.max(2), rank(heading)?, index)));
     ranked.min().map(|(.., index)| index)
 }
 
@@ -166,8 +174,14 @@ impl Moment {
 }
 
 impl InsertionPoint {
-    fn after_line(source: &str, offset: usize, lead: &str, prefix: String, is_block: bool) -> Self {
-        Self { offset: text::line_at(source, offset).end, prefix, lead: lead.into(), is_block }
+    fn after_line(
+        source: &str,
+        offset: usize,
+        lead: &str,
+        prefix: String,
+        spacing: Spacing,
+    ) -> Self {
+        Self { offset: text::line_at(source, offset).end, prefix, lead: lead.into(), spacing }
     }
 
     /// Returns the place right after the existing `pointer`, if `source` has that pointer on a line
@@ -176,8 +190,8 @@ impl InsertionPoint {
         let line = text::line_at(source, source.find(pointer)?);
         let prefix = source[line.clone()]
             .strip_suffix(pointer)
-            .filter(|it| ["", "-"].contains(&it.trim()))?;
-        Some(Self::after_line(source, line.end, "", prefix.into(), false))
+            .filter(|prefix| ["", "-"].contains(&prefix.trim()))?;
+        Some(Self::after_line(source, line.end, "", prefix.into(), Spacing::Tight))
     }
 
     /// Returns the place at the end of the list `item`. Returns `None` if the item ends with a
@@ -187,12 +201,12 @@ impl InsertionPoint {
         let last_line =
             source[text::line_at(source, item.span.end)].strip_prefix(&format!("{indent}- "));
         let ends_in_pointer = last_line
-            .is_some_and(|it| it.contains("](references/") || it.contains(body::SKILL_DIR));
+            .is_some_and(|line| line.contains("](references/") || line.contains(body::SKILL_DIR));
         // If the item ends in the author's own nested list, add a paragraph. Another bullet would
         // look like a part of that list.
         let (lead, prefix) =
             if item.ends_in_text || ends_in_pointer { ("", indent + "- ") } else { ("\n", indent) };
-        let place = Self::after_line(source, item.span.end, lead, prefix, false);
+        let place = Self::after_line(source, item.span.end, lead, prefix, Spacing::Tight);
         let leads_on = source[item.span.clone()].trim_end_matches('*').ends_with([':', '：']);
         let is_in_code = source[item.span.clone()].matches("```").count() % 2 == 1;
         (!leads_on && !is_in_code).then_some(place)
@@ -205,19 +219,21 @@ impl InsertionPoint {
         let next =
             outline.blocks_in(&(item.span.end..source.len())).first().filter(|_| is_last_in_block);
         match next.filter(|block| block.kind != BlockKind::Heading) {
-            Some(block) => Self::after_line(source, block.span.end, "\n", String::new(), true),
+            Some(block) => {
+                Self::after_line(source, block.span.end, "\n", String::new(), Spacing::BlankLine)
+            }
             None => Self::after_line(
                 source,
                 item.span.end,
                 "",
                 " ".repeat(item.indent(source)) + "- ",
-                false,
+                Spacing::Tight,
             ),
         }
     }
 
     fn below(source: &str, heading: &Heading) -> Self {
-        Self::after_line(source, heading.span.end, "\n", "- ".into(), true)
+        Self::after_line(source, heading.span.end, "\n", "- ".into(), Spacing::BlankLine)
     }
 
     /// Returns the place for pointers in a section of their own, with the heading `title`. A new
@@ -227,7 +243,7 @@ impl InsertionPoint {
             return Self::below(source, earlier);
         }
         let follows = |heading: &&Heading| {
-            Section::named(&heading.title).is_some_and(|it| it.0 > Section::Process)
+            Section::named(&heading.title).is_some_and(|(section, _)| section > Section::Process)
         };
         let next = outline.headings.iter().filter(|heading| heading.depth <= 2).find(follows);
         let (before, depth) = match next {
@@ -237,8 +253,8 @@ impl InsertionPoint {
         };
         let lead = format!("\n\n{} {title}\n", "#".repeat(depth));
         match text::run_start(source, before, char::is_whitespace) {
-            0 => Self { offset: 0, prefix: "- ".into(), lead, is_block: true },
-            end => Self::after_line(source, end, &lead, "- ".into(), true),
+            0 => Self { offset: 0, prefix: "- ".into(), lead, spacing: Spacing::BlankLine },
+            end => Self::after_line(source, end, &lead, "- ".into(), Spacing::BlankLine),
         }
     }
 }
@@ -320,7 +336,7 @@ mod tests {
             let source = lines.join("\n");
             let edited = add_pointers(&source, &pointers(), "Files");
             let mut kept = edited.lines().map(|line| line.trim_end_matches('\r'));
-            prop_assert!(source.lines().all(|line| kept.any(|it| it == line.trim_end_matches('\r'))), "{edited:?}");
+            prop_assert!(source.lines().all(|line| kept.any(|kept_line| kept_line == line.trim_end_matches('\r'))), "{edited:?}");
             prop_assert_eq!([edited.matches("FIRST").count(), edited.matches("LAST").count()], [1, 1]);
             prop_assert_eq!(add_pointers(&edited, &pointers(), "Files"), edited);
         }

@@ -3,6 +3,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 use crate::base::diagnostic::Diagnostic;
@@ -28,6 +29,19 @@ struct Layout {
     has_loose_steps: bool,
 }
 
+/// A standard section that the SKILL.md already has.
+struct Existing {
+    section: Section,
+    span: Range<usize>,
+}
+
+/// Where to insert a missing section.
+struct Placement {
+    offset: usize,
+    /// Whether the section's text is already at `offset`, so that only its heading is inserted.
+    needs_only_heading: bool,
+}
+
 /// Adds the missing standard sections to the SKILL.md text `source`. Returns the new text and the
 /// sections that were added.
 ///
@@ -40,47 +54,35 @@ pub fn add_sections(path: &Path, source: &str, model: &str) -> Result<(String, V
     let frontmatter = Frontmatter::parse(source);
     let outline = Outline::parse(source, frontmatter.body_start);
     let missing = section::missing(&outline);
-    let layout = Layout::of(source, &frontmatter, &outline, missing.contains(&Section::Process));
+    let layout = Layout::of(source, &frontmatter, &outline, &missing);
     let peers =
         outline.headings.iter().enumerate().filter(|(_, heading)| heading.depth == layout.depth);
     let present: Vec<_> = peers
-        .filter_map(|(index, it)| Some((Section::of(&it.title)?, outline.section(source, index))))
+        .filter_map(|(index, heading)| {
+            Some(Existing {
+                section: Section::of(&heading.title)?,
+                span: outline.section(source, index),
+            })
+        })
         .collect();
 
     let model_outline = Outline::parse(model, Frontmatter::parse(model).body_start);
     let mut additions: BTreeMap<usize, Vec<String>> = BTreeMap::new();
-    let mut floor = 0;
+    let mut insert_at = 0;
     for &section in &missing {
-        let before = present.iter().filter(|it| it.0 < section);
-        let (offset, is_written) = match section {
-            Section::Overview => (layout.opener.unwrap_or(layout.top), layout.opener.is_some()),
-            _ if section <= Section::Process && layout.has_loose_steps => {
-                (layout.top, section == Section::Process)
-            }
-            _ if section <= Section::Process => {
-                (before.min_by_key(|it| Reverse(it.0)).map_or(layout.top, |it| it.1.end), false)
-            }
-            _ => {
-                let last = before.max_by_key(|it| it.1.end);
-                let next = present
-                    .iter()
-                    .find(|it| it.0 > section && last.is_none_or(|last| it.1.start >= last.1.end));
-                let after_peer = last.filter(|it| it.0 > Section::Process).map(|it| it.1.end);
-                (next.map(|it| it.1.start).or(after_peer).unwrap_or(source.len()), false)
-            }
-        };
+        let Placement { offset, needs_only_heading } =
+            layout.place(section, &present, source.len());
         let wording = &model[model_outline.section(model, section as usize)];
-        let wording = if is_written { "" } else { &wording[text::next_line(wording, 0)..] };
-        floor = offset.max(floor);
+        let wording = if needs_only_heading { "" } else { &wording[text::next_line(wording, 0)..] };
+        insert_at = offset.max(insert_at);
         let title = &model_outline.headings[section as usize].title;
         let addition = format!("{} {title}\n{wording}", "#".repeat(layout.depth));
-        additions.entry(floor).or_default().push(addition.trim_end().to_owned());
+        additions.entry(insert_at).or_default().push(addition.trim_end().to_owned());
     }
 
     if additions.contains_key(&source.len()) && outline.ends_open(source) {
-        let message =
-            "the page's last fence or comment is never closed, and would swallow the new sections";
-        return Err(refusal(message, "close it, and run this again"));
+        let message = "the last code block or comment in the SKILL.md is never closed, so the new sections would end up inside it";
+        return Err(refusal(message, "close the code block or comment, and run the command again"));
     }
     let mut splices = Splices::default();
     for (offset, parts) in additions {
@@ -91,20 +93,49 @@ pub fn add_sections(path: &Path, source: &str, model: &str) -> Result<(String, V
         let addition = format!("{}{}{trail}", "\n".repeat(lead), parts.join("\n\n"));
         splices.insert(offset, addition.replace('\n', text::newline_at(source, offset)));
     }
-    let page = splices.apply(source);
+    let edited = splices.apply(source);
     // If the file has an opening `---` but no closing one, Claude Code would mistake the `---` in a
     // newly added table for the end of the frontmatter.
-    if frontmatter.block.is_none() && Frontmatter::parse(&page).block.is_some() {
+    if frontmatter.block.is_none() && Frontmatter::parse(&edited).block.is_some() {
         return Err(refusal(
             "the frontmatter has no closing `---`",
-            "add that line, and run this again",
+            "add a `---` line after the frontmatter, and run the command again",
         ));
     }
-    Ok((page, missing))
+    Ok((edited, missing))
 }
 
 impl Layout {
-    fn of(source: &str, frontmatter: &Frontmatter, outline: &Outline, lacks_process: bool) -> Self {
+    /// Chooses where to insert the missing `section`, so that the standard sections stay in their
+    /// usual order. `end` is the length of the file.
+    fn place(&self, section: Section, present: &[Existing], end: usize) -> Placement {
+        if section == Section::Overview {
+            let offset = self.opener.unwrap_or(self.top);
+            return Placement { offset, needs_only_heading: self.opener.is_some() };
+        }
+        if section <= Section::Process && self.has_loose_steps {
+            return Placement { offset: self.top, needs_only_heading: section == Section::Process };
+        }
+        let earlier = present.iter().filter(|existing| existing.section < section);
+        let offset = if section <= Section::Process {
+            let previous = earlier.min_by_key(|existing| Reverse(existing.section));
+            previous.map_or(self.top, |previous| previous.span.end)
+        } else {
+            let previous = earlier.max_by_key(|existing| existing.span.end);
+            let search_from = previous.map_or(0, |previous| previous.span.end);
+            let next = present
+                .iter()
+                .find(|existing| existing.section > section && existing.span.start >= search_from);
+            match (next, previous) {
+                (Some(next), _) => next.span.start,
+                (None, Some(previous)) if previous.section > Section::Process => previous.span.end,
+                _ => end,
+            }
+        };
+        Placement { offset, needs_only_heading: false }
+    }
+
+    fn of(source: &str, frontmatter: &Frontmatter, outline: &Outline, missing: &[Section]) -> Self {
         let line_start = |offset| text::line_at(source, offset).start;
         let (title, headings) = outline.headings.split_at(usize::from(section::has_title(outline)));
         let depths = headings.iter().map(|heading| heading.depth);
@@ -115,14 +146,16 @@ impl Layout {
         let first_line = text::run_end(source, frontmatter.body_start, char::is_whitespace);
         let is_free =
             |offset: &usize| frontmatter.text("description").is_some() || *offset > first_line;
-        let mut starts =
-            headings.iter().filter(|it| it.depth <= depth).map(|it| it.line_start(source));
+        let mut starts = headings
+            .iter()
+            .filter(|heading| heading.depth <= depth)
+            .map(|heading| heading.line_start(source));
 
-        let lead = title.first().map_or(frontmatter.body_start, |it| it.span.end)
+        let lead = title.first().map_or(frontmatter.body_start, |heading| heading.span.end)
             ..starts.clone().next().unwrap_or(end);
         let blocks = outline.blocks_in(&lead);
         let has_list = outline.lists.iter().flatten().any(|item| lead.contains(&item.span.start));
-        let is_process = lacks_process && (headings.is_empty() || has_list);
+        let is_process = missing.contains(&Section::Process) && (headings.is_empty() || has_list);
         let opener = blocks.first().filter(|block| {
             let leads_on = source[block.span.clone()].ends_with([':', '：']);
             block.kind == BlockKind::Paragraph && !leads_on && !(is_process && blocks.len() == 1)

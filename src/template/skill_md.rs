@@ -8,9 +8,9 @@ use crate::skill::editor::Editor;
 use crate::syntax::frontmatter::{Frontmatter, Reading};
 use crate::syntax::repair;
 
-pub fn finish(file: &TemplateFile, page: String, keys: &[(&str, &str)]) -> Result<String> {
-    let frontmatter = Frontmatter::parse(&page);
-    let flaw = match (repair::damage(&page, &frontmatter), &frontmatter.reading) {
+pub fn finish(file: &TemplateFile, skill_md: String, keys: &[(&str, &str)]) -> Result<String> {
+    let frontmatter = Frontmatter::parse(&skill_md);
+    let flaw = match (repair::damage(&skill_md, &frontmatter), &frontmatter.reading) {
         (Some(damage), _) => Some((damage.span.start, damage.cause)),
         (_, Reading::SecondTry(flaw)) => {
             Some((flaw.offset, format!("{}; quote the value", flaw.cause)))
@@ -19,18 +19,18 @@ pub fn finish(file: &TemplateFile, page: String, keys: &[(&str, &str)]) -> Resul
         _ => None,
     };
     if let Some((offset, cause)) = flaw {
-        let line = origin(&file.source, &page[text::line_at(&page, offset)]);
+        let line = origin(&file.source, &skill_md[text::line_at(&skill_md, offset)]);
         return Err(file.error_at(line, format!("the frontmatter is not valid: {cause}")));
     }
 
-    let mut editor = Editor::new(&page);
+    let mut editor = Editor::new(&skill_md);
     for &(key, value) in keys {
-        if frontmatter.get(key).and_then(|it| it.as_text()) != Some(value) {
+        if frontmatter.get(key).and_then(|current| current.as_text()) != Some(value) {
             editor.set(key, value);
         }
     }
     editor.finish().ok_or_else(|| {
-        file.error_at(0..3, "the name or a flag cannot be set in this frontmatter".into())
+        file.error_at(0..3, "the template's frontmatter cannot be edited to set the skill's name or the values of your flags".into())
     })
 }
 
