@@ -1,4 +1,5 @@
-//! What Claude Code would load from here, and who has which name.
+//! Gathers the data for `skill list`: the skills and commands that an agent loads in the current
+//! folder, and which of them wins each slash name.
 
 use std::path::PathBuf;
 
@@ -14,33 +15,33 @@ use crate::view::{Kind, ScopeKind, View, Workspace, switches};
 
 pub struct Row {
     pub agent: Agent,
-    /// The slash name that the menu shows.
+    /// The slash name that Claude Code's `/` menu shows.
     pub name: String,
-    /// Every slash name that runs it.
+    /// Every slash name that runs this skill or command.
     pub answers_to: Vec<String>,
     pub kind: Kind,
     pub scope: ScopeKind,
     pub path: PathBuf,
-    /// `None` for a command that is one file.
+    /// The skill's level. `None` for a command that is a single file with no folder.
     pub level: Option<Level>,
     pub user_can_invoke: bool,
     pub model_can_invoke: bool,
-    /// `paths` keeps it away until a matching file is touched.
+    /// Whether the skill's `paths:` key keeps the skill inactive until a matching file is touched.
     pub is_dormant: bool,
-    /// An estimate of what one use sends.
+    /// The estimated number of tokens that one invocation sends to the model.
     pub tokens: usize,
     pub hides: Vec<Rival>,
     pub hidden_by: Vec<Rival>,
-    /// Why the agent does not load it.
+    /// The reasons why the agent refuses to load the skill. Empty if the skill loads.
     pub rejections: Vec<String>,
-    /// Whether the model gets its description.
+    /// Whether the skill listing gives the model this skill's description.
     pub is_described: bool,
-    /// It would, if the listing had room.
+    /// Whether the description is dropped from the skill listing because the listing is full.
     pub is_dropped: bool,
 }
 
 impl Row {
-    /// Takes in another way in which the same file loads.
+    /// Merges `other` into this row. Both rows describe the same file, which loads in two ways.
     fn absorb(&mut self, other: Self) {
         if !other.answers_to.is_empty() {
             self.user_can_invoke |= other.user_can_invoke;
@@ -54,23 +55,25 @@ impl Row {
     }
 }
 
-/// Something else that asks for the same slash name.
+/// Another skill, command or built-in that has the same slash name.
 pub struct Rival {
     pub name: String,
-    /// "personal skill", "built-in command".
+    /// The kind of rival in words, such as "personal skill" or "built-in command".
     pub what: String,
     pub path: Option<PathBuf>,
 }
 
 pub struct Roster {
     pub rows: Vec<Row>,
-    /// Claude Code's, if it is among the agents.
+    /// Claude Code's skill listing. `None` if Claude Code is not among the requested agents.
     pub listing: Option<Listing>,
-    /// On files that Claude Code cannot use, and descriptions that it drops.
+    /// Warnings about files that Claude Code cannot use, and about descriptions that are dropped
+    /// from the skill listing.
     pub warnings: Vec<Diagnostic>,
 }
 
-/// What each of `agents` loads. `model` takes the place of the one in the settings.
+/// Lists the skills and commands that each of `agents` loads. `model` overrides the model in Claude
+/// Code's settings.
 pub fn run(
     workspace: &Workspace,
     agents: &[Agent],
@@ -93,21 +96,25 @@ pub fn run(
     roster
 }
 
-/// One row for each file that loads, in order of name, and strongest first.
+/// Builds one row for each file that Claude Code loads, sorted by name. Among rows with the same
+/// name, the row that wins the name comes first.
 fn rows(view: &View, settings: &[Settings], listing: &Listing) -> Vec<Row> {
     let (mut rows, mut by_file) = (Vec::<Row>::new(), foldhash::HashMap::default());
     let names = view.names();
     let loaded = parallel::flat_map(view.entries.iter().enumerate(), |(index, entry)| {
         let claim = view.claim(index)?;
         let line = listing.line(index);
-        let (is_described, is_dropped) =
-            (line.is_some_and(|it| it.is_described()), line.is_some_and(|it| it.is_dropped));
+        let (is_described, is_dropped) = (
+            line.is_some_and(|line| line.is_described()),
+            line.is_some_and(|line| line.is_dropped),
+        );
         Some((entry, Row { is_described, is_dropped, ..row(view, names, index, claim, settings) }))
     });
     for (entry, row) in loaded {
-        // The commands that are written in a manifest share its path.
+        // Commands written inline in a plugin manifest all have the manifest's path, so their names
+        // tell them apart.
         let inline_name = (!entry.scope.layout.inline_commands.is_empty()
-            && entry.path.extension().is_some_and(|it| it == "json"))
+            && entry.path.extension().is_some_and(|extension| extension == "json"))
         .then_some(&entry.name);
         let position =
             *by_file.entry((entry.real_path().as_os_str(), inline_name)).or_insert(rows.len());
@@ -120,24 +127,27 @@ fn rows(view: &View, settings: &[Settings], listing: &Listing) -> Vec<Row> {
     rows
 }
 
-/// One row for each skill that `agent`, which is not Claude Code, finds in the project and the personal scope.
+/// Builds one row for each project or personal skill that `agent` finds. `agent` is any agent
+/// except Claude Code.
 fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
     let (mut rows, mut seen) = (vec![], foldhash::HashSet::default());
     for scope in [&workspace.project, &workspace.personal].into_iter().flatten() {
         let view = View::of(workspace, &workspace.agent_scopes_in_depth(scope, agent));
-        let none = Names::resolve(&[], &scope.base);
-        for (index, entry) in view
-            .entries
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.kind == Kind::Skill && seen.insert(it.real_path().to_owned()))
-        {
+        let no_names = Names::resolve(&[], &scope.base);
+        for (index, entry) in view.entries.iter().enumerate().filter(|(_, entry)| {
+            entry.kind == Kind::Skill && seen.insert(entry.real_path().to_owned())
+        }) {
             let name = agent.skill_name(
                 &entry.name,
-                entry.frontmatter().and_then(|it| it.text("name")).as_deref(),
+                entry.frontmatter().and_then(|frontmatter| frontmatter.text("name")).as_deref(),
             );
-            let base =
-                row(&view, &none, index, &Claim::new(&entry.scope, Kind::Skill, &name, None), &[]);
+            let base = row(
+                &view,
+                &no_names,
+                index,
+                &Claim::new(&entry.scope, Kind::Skill, &name, None),
+                &[],
+            );
             let model_can_invoke = match agent.facts().manual_only {
                 ManualSetting::Key => base.model_can_invoke,
                 ManualSetting::PolicyFile => !switches::has_policy(workspace.tree, entry.folder()),
@@ -147,7 +157,7 @@ fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
                     &name,
                 ),
                 ManualSetting::Triggers => {
-                    !entry.page.as_ref().is_ok_and(|page| switches::has_user_trigger(page.text()))
+                    !entry.page.as_ref().is_ok_and(|file| switches::has_user_trigger(file.text()))
                 }
                 ManualSetting::None => true,
             };
@@ -189,13 +199,14 @@ pub(super) fn row(
                 let is_rival =
                     |other: &&usize| name.starts_with(&view.entries[**other].scope.slash_name(""));
                 hides.extend(losers.iter().filter(is_rival).map(rival));
-                hides.extend(claude::builtin(name).map(|it| Rival {
+                hides.extend(claude::builtin(name).map(|builtin| Rival {
                     name: name.clone(),
-                    what: it.kind().into(),
+                    what: builtin.kind().into(),
                     path: None,
                 }));
             }
-            // A plugin's name without its prefix is only a convenience.
+            // Only losing the full `plugin:name` counts as being overridden. A plugin skill's name
+            // without the prefix is only a shortcut.
             Some((winner, _)) if name.starts_with(&entry.scope.slash_name("")) => {
                 hidden_by.push(rival(winner))
             }
@@ -220,7 +231,7 @@ pub(super) fn row(
         user_can_invoke: invocation.by_user,
         model_can_invoke: invocation.by_model,
         is_dormant: entry.is_dormant(),
-        tokens: entry.page.as_ref().map_or(0, |page| claude::estimated_tokens(page.body())),
+        tokens: entry.page.as_ref().map_or(0, |file| claude::estimated_tokens(file.body())),
         hides,
         hidden_by,
         rejections: vec![],

@@ -1,4 +1,4 @@
-//! A planner for each operation. Planners neither write nor print.
+//! One planner for each operation. A planner returns a plan, and never writes files or prints.
 
 pub mod extract;
 pub mod list;

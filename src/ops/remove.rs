@@ -1,4 +1,5 @@
-//! A skill or a command goes, with its links and its switches.
+//! Plans `skill remove`, which deletes a skill or command, the symlinks to it, and the settings
+//! about it.
 
 use std::path::{Path, PathBuf};
 
@@ -19,10 +20,10 @@ use crate::view::{Entry, GitIgnored, Inventory, Kind, Scope, ScopeKind, View, Wo
 pub struct Removal {
     pub plan: Proved,
     pub name: String,
-    /// The folder or the file, and each link to it.
+    /// The skill's folder or the command's file, and each symlink to that folder or file.
     pub places: Vec<PathBuf>,
     pub moved: Moved,
-    /// The deleted files that git ignores, and so has no copy of.
+    /// The deleted files that are git-ignored. Git cannot restore these files.
     pub git_ignored: Vec<PathBuf>,
 }
 
@@ -58,20 +59,28 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
             changes_kind: false,
             before: claim.clone(),
             after: claim.clone(),
-            renames: claim.names().filter(is_meant).map(|it| (it.clone(), String::new())).collect(),
+            renames: claim
+                .names()
+                .filter(is_meant)
+                .map(|name| (name.clone(), String::new()))
+                .collect(),
         });
     }
     let mut moved =
         Mover::new(&view, scope, &inventory, &relocations).after_removal(&mut plan, force)?;
-    let is_rival =
-        |it: &&Entry| it.real_path() != entry.real_path() && it.answers_to(&entry.slash_name());
+    let is_rival = |other: &&Entry| {
+        other.real_path() != entry.real_path() && other.answers_to(&entry.slash_name())
+    };
     match view.entries.iter().find(is_rival) {
-        // The switches speak of that one too.
+        // Keep the settings about this name, because they also apply to the other skill or command.
         Some(other) => moved.notes.push(
-            Diagnostic::info(format!("another {} has its name, and stays", other.describe()))
-                .file(&other.path),
+            Diagnostic::info(format!(
+                "another {} has the same name, and is not removed",
+                other.describe()
+            ))
+            .file(&other.path),
         ),
-        None => remove_switches(workspace, scope, &entry, &mut plan, &mut moved)?,
+        None => remove_settings(workspace, scope, &entry, &mut plan, &mut moved)?,
     }
     plan.intent.expect(Fate::Removed, [entry.real_path().to_owned()]);
     plan.intent.surroundings.scopes = inventory.scopes;
@@ -83,7 +92,8 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
     Ok(Removal { plan, name: entry.known_name(), places, moved, git_ignored })
 }
 
-/// Caches do not count, nor does an ignore file. Where git gives no answer, every file does.
+/// The git-ignored files that `plan` deletes, except caches and `.gitignore` files. If git cannot
+/// tell whether a file is ignored, the file is included.
 fn git_ignored(workspace: &Workspace, plan: &Plan) -> Vec<PathBuf> {
     let mut ignored = GitIgnored::new(workspace);
     let deleted = plan
@@ -96,7 +106,9 @@ fn git_ignored(workspace: &Workspace, plan: &Plan) -> Vec<PathBuf> {
     files
 }
 
-/// What a link leads to goes only where it lies among the scope's own skills.
+/// The paths to delete: the skill's folder or the command's file, and symlinks to the skill. If the
+/// skill is itself a symlink, the target is deleted only if it is in one of this scope's own skills
+/// folders.
 fn places(
     view: &View,
     scope: &Scope,
@@ -109,12 +121,16 @@ fn places(
     if entry.is_plugin_root()
         || entry.kind == Kind::Command && entry.has_folder && own == entry.command_folder()
     {
-        return refuse("its folder holds more than this one skill, so remove its files by hand");
+        return refuse(
+            "the folder contains more than this one skill, so remove the skill's files by hand",
+        );
     }
     if entry.kind == Kind::Command {
-        let is_behind_link = entry.link.as_ref().is_some_and(|link| link != own);
-        return if is_behind_link {
-            refuse("it is behind a link, and nothing is deleted through one")
+        let is_behind_symlink = entry.link.as_ref().is_some_and(|symlink| symlink != own);
+        return if is_behind_symlink {
+            refuse(
+                "the command is in a symlinked folder, and files are never deleted through a symlink",
+            )
         } else {
             Ok(vec![own.into()])
         };
@@ -123,19 +139,27 @@ fn places(
     let scopes =
         view.workspace.other_agents_scopes(scope).into_iter().chain([Scope::clone(&entry.scope)]);
     let is_own = !tree.is_symlink(own)
-        || scopes.flat_map(|it| it.skill_paths).any(|it| tree.real(&it) == paths::parent(&real));
+        || scopes
+            .flat_map(|scope| scope.skill_paths)
+            .any(|folder| tree.real(&folder) == paths::parent(&real));
 
-    let mut links = inventory.take_symlinks_to(tree, &real);
-    links.retain(|link| scope.kind != ScopeKind::Personal || !is_in_project(view.workspace, link));
-    Ok(is_own.then_some(real).into_iter().chain(links).collect())
+    let mut symlinks = inventory.take_symlinks_to(tree, &real);
+    symlinks.retain(|symlink| {
+        scope.kind != ScopeKind::Personal || !is_in_project(view.workspace, symlink)
+    });
+    Ok(is_own.then_some(real).into_iter().chain(symlinks).collect())
 }
 
 fn is_in_project(workspace: &Workspace, path: &Path) -> bool {
-    workspace.project.as_ref().is_some_and(|it| path.starts_with(workspace.root_folder(it)))
+    workspace
+        .project
+        .as_ref()
+        .is_some_and(|project| path.starts_with(workspace.root_folder(project)))
 }
 
-/// Its `skillOverrides`, and its rule in OpenCode's settings. Denials stay, since they can do no harm.
-fn remove_switches(
+/// Removes the skill's `skillOverrides` entry, and its permission rule in OpenCode's settings. Deny
+/// rules are kept, because a leftover deny rule is harmless.
+fn remove_settings(
     workspace: &Workspace,
     scope: &Scope,
     entry: &Entry,
@@ -150,8 +174,8 @@ fn remove_switches(
     let (root, names) = (plan.root.clone(), [entry.name.clone(), entry.known_name()]);
     for path in own
         .chain(workspace.agent_settings_paths(scope))
-        .map(|it| workspace.tree.real(&it))
-        .filter(|it| !root.forbids(it))
+        .map(|path| workspace.tree.real(&path))
+        .filter(|path| !root.forbids(path))
     {
         let Ok(settings) = Settings::read(plan.tree(), &path, scope.kind) else { continue };
         let mut splices = Splices::default();

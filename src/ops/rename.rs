@@ -1,4 +1,5 @@
-//! A skill or a command gets a new name, and its uses follow.
+//! Plans `skill rename`, which gives a skill or command a new name and updates the references to
+//! the old name.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -21,17 +22,18 @@ use crate::view::{Clash, Entry, Inventory, Kind, Scope, View, Workspace};
 
 pub struct Renaming {
     pub plan: Proved,
-    /// Slash names.
+    /// The slash name before the rename. `new` is the slash name afterwards.
     pub old: String,
     pub new: String,
-    /// Where the skill or command ends up.
+    /// The skill's new folder, or the command's new file.
     pub place: PathBuf,
-    /// Other files that are edited, each with a few words on how.
+    /// The other files that the rename edits, each with a short summary of the edit.
     pub updated: BTreeMap<PathBuf, EditSummary>,
     pub notes: Vec<Diagnostic>,
 }
 
-/// `force` accepts hiding another name, and any reported change that lifts no denial.
+/// Plans renaming `old` to `new`. With `force`, the new name may override another skill or command,
+/// and any reported change is accepted unless it weakens a deny rule.
 pub fn plan(
     workspace: &Workspace,
     scope: &Scope,
@@ -45,42 +47,45 @@ pub fn plan(
     let found = view.find(scope, old)?;
     let index = view.position(&found).ok_or_else(|| {
         Error::refused(
-            Diagnostic::error("no agent loads this skill from here, so it has no name to change")
+            Diagnostic::error("no agent loads this skill from the current folder, so the skill has no name to change")
                 .file(&found.path),
         )
     })?;
     let entry = &view.entries[index];
     entry.check_owned(workspace, force)?;
     let new = new.trim_start_matches('/');
-    // A path stands for the name that it gives.
+    // If the user typed a path instead of a name, use the name of the skill at that path.
     let old =
         if entry.answers_to(old) && !entry.is_named_by_frontmatter() { old } else { &entry.name };
     let again = workspace.command(&entry.scope, &["rename", old, new, "--force"]);
-    if let Some(objection) =
-        view.objection(&entry.scope, new, Some(entry)).filter(|it| !(force && it.only_overrides()))
+    if let Some(objection) = view
+        .objection(&entry.scope, new, Some(entry))
+        .filter(|objection| !(force && objection.only_overrides()))
     {
-        let mut diagnostic = objection
-            .diagnostic()
-            .help(format!("`{}` is free", view.free_name(&entry.scope, new, "skill")));
+        let mut diagnostic = objection.diagnostic().help(format!(
+            "the name `{}` is available",
+            view.free_name(&entry.scope, new, "skill")
+        ));
         let is_beside = |other: &Entry| other.scope == entry.scope && other.kind == entry.kind;
         let would_overwrite =
             matches!(objection.clash, Clash::Claimed(other) if is_beside(&view.entries[other]));
         diagnostic.helps.extend(
             (objection.only_overrides() && !would_overwrite)
-                .then(|| format!("to accept that, run `{again}`")),
+                .then(|| format!("to let one override the other, run `{again}`")),
         );
         return Err(Error::refused(diagnostic));
     }
 
-    let page = entry.page.as_ref().map_err(|cause| cause.refusal(&entry.path))?;
-    let declared = page.frontmatter.text("name");
-    // A `name:` of its own, which the user did not ask to change, stays.
+    let file = entry.page.as_ref().map_err(|cause| cause.refusal(&entry.path))?;
+    let declared = file.frontmatter.text("name");
+    // Change `name:` only if it matches the folder's name, or is the name that the user typed. Any
+    // other `name:` is a separate alias, and stays.
     let is_meant =
         |declared: &String| name::folder_for(declared) == entry.name || !entry.is_called(old);
     let is_declared = entry.is_named_by_frontmatter()
-        || declared
-            .as_ref()
-            .is_some_and(|it| *it == entry.name || entry.kind == Kind::Skill && is_meant(it));
+        || declared.as_ref().is_some_and(|declared| {
+            *declared == entry.name || entry.kind == Kind::Skill && is_meant(declared)
+        });
     let before = Claim::new(&entry.scope, entry.kind, &entry.name, declared.as_deref());
     let after = Claim::new(
         &entry.scope,
@@ -104,7 +109,7 @@ pub fn plan(
         after,
         renames,
     };
-    let (relocations, page_move) = relocations(workspace, &inventory, entry, new, own)?;
+    let (relocations, file_move) = relocations(workspace, &inventory, entry, new, own)?;
 
     let mover = Mover::new(&view, scope, &inventory, &relocations);
     if let Some((_, hold)) =
@@ -112,28 +117,29 @@ pub fn plan(
     {
         let help = hold
             .offers(Remedy::Force)
-            .then(|| format!("to rename it and fix that yourself, run `{again}`"));
+            .then(|| format!("to rename anyway and fix the problem yourself, run `{again}`"));
         let refusal = hold.refusal(&format!("rename `/{}`", entry.slash_name()), false);
         return Err(help.into_iter().fold(refusal, Error::help));
     }
-    let mut pages = HashMap::default();
+    let mut new_texts = HashMap::default();
     if is_declared {
-        let mut editor = Editor::new(page.text());
+        let mut editor = Editor::new(file.text());
         editor.set("name", new);
         let text = editor
             .finish()
-            .filter(|_| !workspace.tree.is_symlink(&page_move.0))
+            .filter(|_| !workspace.tree.is_symlink(&file_move.0))
             .ok_or_else(|| {
                 Error::refused(
-                    Diagnostic::error("`name:` cannot be edited here; change it by hand first")
-                        .file(&page_move.0),
+                    Diagnostic::error("`name:` in this file cannot be edited safely; change `name:` by hand first")
+                        .file(&file_move.0),
                 )
             })?;
-        pages.insert(page_move.0.clone(), NewText::Edited(TextFile { text, ..page.file.clone() }));
+        new_texts
+            .insert(file_move.0.clone(), NewText::Edited(TextFile { text, ..file.file.clone() }));
     }
 
     let mut plan = Plan::new(workspace.root(scope), format!("rename {old} {new}"));
-    let mut moved = mover.plan(&mut plan, &vec![true; relocations.len()], pages)?;
+    let mut moved = mover.plan(&mut plan, &vec![true; relocations.len()], new_texts)?;
     plan.intent.expect(Fate::Renamed, [entry.real_path().to_owned()]);
     let mut plan =
         plan.prove_whole(workspace, &format!("rename `/{}`", entry.slash_name()), Some(force))?;
@@ -141,31 +147,24 @@ pub fn plan(
     let Moved { updated, mut notes, .. } = moved;
     notes.extend(workspace.notes_on_copies(entry, plan.tree()));
     for (old, _) in &relocations[0].renames {
-        notes.extend(
-            view.names()
-                .claimants(old)
-                .iter()
-                .find(|other| **other != index)
-                .map(|other| &view.entries[*other])
-                .map(|other| {
-                    Diagnostic::info(format!(
-                        "`/{old}` now runs the {} that it hid",
-                        other.describe()
-                    ))
-                    .file(&other.path)
-                }),
-        );
+        if let Some(other) = view.names().claimants(old).iter().find(|other| **other != index) {
+            let other = &view.entries[*other];
+            let message = format!("`/{old}` now runs the {} that was overridden", other.describe());
+            notes.push(Diagnostic::info(message).file(&other.path));
+        }
     }
     let old = if entry.is_called(old) {
         entry.slash_name()
     } else {
         old.trim_start_matches('/').to_owned()
     };
-    let place = if entry.has_folder { paths::parent(&page_move.1).to_owned() } else { page_move.1 };
+    let place = if entry.has_folder { paths::parent(&file_move.1).to_owned() } else { file_move.1 };
     Ok(Renaming { plan, old, new: entry.scope.slash_name(new), place, updated, notes })
 }
 
-/// The entry's own relocation, then one for each link to its folder; and where its page goes, from and to.
+/// Returns the relocations for the rename: first the skill or command itself, then each symlink to
+/// its folder and each unedited copy. Also returns the old and new path of its SKILL.md or command
+/// file.
 fn relocations(
     workspace: &Workspace,
     inventory: &Inventory,
@@ -174,11 +173,11 @@ fn relocations(
     mut own: Relocation,
 ) -> Result<(Vec<Relocation>, (PathBuf, PathBuf))> {
     if entry.kind == Kind::Command {
-        if let Some(link) = entry.link.as_ref().filter(|link| **link != entry.path) {
+        if let Some(symlink) = entry.link.as_ref().filter(|symlink| **symlink != entry.path) {
             let diagnostic = Diagnostic::error(
-                "the command is behind a link, and nothing is written through one",
+                "the command is in a symlinked folder, and files are never written through a symlink",
             );
-            return Err(Error::refused(diagnostic.file(link)));
+            return Err(Error::refused(diagnostic.file(symlink)));
         }
         own.source_folder = entry.command_folder().to_owned();
     }
@@ -193,19 +192,19 @@ fn relocations(
     }
     if workspace.root(&entry.scope).forbids(&source) {
         return Err(Error::refused(
-            Diagnostic::error("the skill is a link that leads out of the project")
+            Diagnostic::error("the skill is a symlink that points outside the project")
                 .file(entry.folder()),
         ));
     }
     let target =
         own.source_folder.join(if entry.has_folder { new.to_owned() } else { format!("{new}.md") });
-    let page = |place: &Path| {
+    let main_file = |place: &Path| {
         if entry.has_folder { place.join(paths::file_name(&entry.path)) } else { place.to_owned() }
     };
-    let page_move = (page(&source), page(&target));
+    let file_move = (main_file(&source), main_file(&target));
 
     if source == target {
-        return Ok((vec![own], page_move));
+        return Ok((vec![own], file_move));
     }
     own.moves = if entry.has_folder {
         workspace.tree.folder_moves(&source, &target)?
@@ -213,21 +212,21 @@ fn relocations(
         vec![(source.clone(), target)]
     };
 
-    // Other agents reach a skill through links to its folder, which take the new name too.
-    let is_twin = |link: &&PathBuf| {
+    // Other agents load the skill through symlinks to its folder. Rename those symlinks too.
+    let is_twin = |symlink: &&PathBuf| {
         entry.kind == Kind::Skill
-            && workspace.tree.real(link) == source
-            && !link.starts_with(&source)
+            && workspace.tree.real(symlink) == source
+            && !symlink.starts_with(&source)
     };
-    let twins = inventory.links.iter().filter(is_twin).map(|link| Relocation {
-        source_folder: paths::parent(link).to_owned(),
-        moves: vec![(link.clone(), link.with_file_name(new))],
+    let twins = inventory.links.iter().filter(is_twin).map(|symlink| Relocation {
+        source_folder: paths::parent(symlink).to_owned(),
+        moves: vec![(symlink.clone(), symlink.with_file_name(new))],
         before: own.after.clone(),
         renames: vec![],
         ..own.clone()
     });
     let mut twins: Vec<Relocation> = twins.collect();
-    // So do its unedited copies, and paths to them are updated likewise.
+    // Also rename the skill's unedited copies, and update the paths that refer to them.
     let copies = workspace.copies_of(&workspace.owner(&entry.scope), &source).into_iter();
     for copy in copies.filter(|copy| copy.state(workspace) != CopyState::Edited) {
         twins.push(Relocation {
@@ -238,5 +237,5 @@ fn relocations(
             ..own.clone()
         });
     }
-    Ok(([own].into_iter().chain(twins).collect(), page_move))
+    Ok(([own].into_iter().chain(twins).collect(), file_move))
 }

@@ -1,4 +1,4 @@
-//! Which sections become which skills, and what those are called.
+//! Decides which sections of an instruction file become which skills, and names those skills.
 
 use super::Survey;
 use crate::base::diagnostic::Diagnostic;
@@ -8,19 +8,20 @@ use crate::ops::new::from::{self, SectionId};
 use crate::skill::{content, name};
 use crate::view::{Scope, View};
 
-/// A name that is drawn from a heading has at most this many words.
+/// A skill name that is made from a heading has at most this many words.
 const NAME_WORDS: usize = 4;
 const FILLER_WORDS: [&str; 14] =
     ["a", "an", "the", "how", "to", "when", "for", "of", "in", "with", "and", "your", "new", "on"];
 
-/// A skill to make.
+/// A skill to create, and the sections that go into the skill.
 pub struct Choice {
     pub name: String,
     pub sections: Vec<SectionId>,
     pub options: SkillOptions,
 }
 
-/// Reads each `--section`, which is `HEADING` or `NAME=HEADING`. Sections with the same NAME make one skill.
+/// Parses each `--section` value, which is `HEADING` or `NAME=HEADING`. Sections with the same NAME
+/// go into one skill.
 pub fn choose(
     view: &View,
     scope: &Scope,
@@ -39,7 +40,8 @@ pub fn choose(
     named(view, scope, survey, wanted)
 }
 
-/// Gives a free name to each section that has none.
+/// Groups the `wanted` sections into skills by name. A section with no name gets an unused skill
+/// name, made from its heading.
 pub fn named(
     view: &View,
     scope: &Scope,
@@ -72,7 +74,8 @@ pub fn title(survey: &Survey, section: SectionId) -> &str {
     &survey.files[section.file].outline.headings[section.heading].title
 }
 
-/// What to type after `--section` to get `section`.
+/// The text to type after `--section` to select `section`. If two sections share a title, the
+/// parent heading is added, as in `Backend > Testing`.
 pub fn spelling(survey: &Survey, section: SectionId) -> String {
     let (title, outline) = (title(survey, section), &survey.files[section.file].outline);
     match outline.parents()[section.heading] {
@@ -83,12 +86,14 @@ pub fn spelling(survey: &Survey, section: SectionId) -> String {
     }
 }
 
-/// Whether `inner` is `outer`, or one of its subsections.
+/// Whether `inner` is the section `outer`, or a subsection of `outer`.
 pub fn contains(survey: &Survey, outer: SectionId, inner: SectionId) -> bool {
     let below = survey.files[outer.file].outline.subheadings(outer.heading).len();
     outer.file == inner.file && (outer.heading..=outer.heading + below).contains(&inner.heading)
 }
 
+/// Refuses a section that is chosen twice, is inside another chosen section, or was already moved
+/// to a skill.
 fn check_apart(survey: &Survey, mut sections: Vec<SectionId>) -> Result<()> {
     sections.sort();
     let refuse = |section: SectionId, message: String, help: &str| {
@@ -99,10 +104,10 @@ fn check_apart(survey: &Survey, mut sections: Vec<SectionId>) -> Result<()> {
     if let Some(pair) = sections.windows(2).find(|pair| contains(survey, pair[0], pair[1])) {
         let [outer, inner] = [pair[0], pair[1]].map(|section| title(survey, section));
         let message = match pair[0] == pair[1] {
-            true => format!("`{outer}` is named twice"),
-            false => format!("`{inner}` is a subsection of `{outer}`"),
+            true => format!("the section `{outer}` is chosen twice"),
+            false => format!("the section `{inner}` is a subsection of `{outer}`"),
         };
-        return refuse(pair[0], message, "leave out one of the two");
+        return refuse(pair[0], message, "leave out one of the two sections");
     }
     match sections
         .into_iter()
@@ -110,14 +115,14 @@ fn check_apart(survey: &Survey, mut sections: Vec<SectionId>) -> Result<()> {
     {
         Some(moved) => refuse(
             moved,
-            format!("`{}` is a skill already", title(survey, moved)),
-            "edit that skill",
+            format!("the section `{}` was already moved to a skill", title(survey, moved)),
+            "edit the skill that the section points to",
         ),
         None => Ok(()),
     }
 }
 
-/// "3. Adding a new endpoint (REST)" gives `adding-endpoint`.
+/// Makes a skill name from a heading: "3. Adding a new endpoint (REST)" gives `adding-endpoint`.
 fn name_for(heading: &str) -> String {
     let title = content::plain(heading);
     let before_aside = title.split(['(', '（']).next().unwrap_or_default();

@@ -1,4 +1,5 @@
-//! Plans moving sections of the always-loaded instruction files into skills.
+//! Plans `skill extract`, which moves sections of always-loaded instruction files, such as
+//! `CLAUDE.md`, into skills.
 
 pub mod choice;
 mod survey;
@@ -23,7 +24,8 @@ use crate::view::{GitIgnored, Scope, View, Workspace};
 
 pub struct ExtractRequest<'a> {
     pub choices: &'a [Choice],
-    /// If empty, each skill is for the agents that read its file.
+    /// The agents that the new skills are for. If empty, each skill is for the agents that read the
+    /// file that its sections come from.
     pub agents: &'a [Agent],
     pub copy: bool,
     pub force: bool,
@@ -31,18 +33,21 @@ pub struct ExtractRequest<'a> {
 
 pub struct Extraction {
     pub plan: Proved,
-    /// One for each choice.
+    /// The new skills, in the same order as the request's choices.
     pub skills: Vec<Draft>,
-    /// The files that sections have left, each with how many.
+    /// Each instruction file that loses sections, with the number of sections moved out.
     pub shortened: BTreeMap<PathBuf, usize>,
-    /// How many passages stay in those files, because they forbid something.
+    /// The number of prohibitions, such as "Never push to main", that stay in the instruction files
+    /// so that they are always loaded.
     pub prohibitions: usize,
     pub tokens_before: usize,
-    /// With what the new skills add to the skill listing.
+    /// The estimated tokens that every conversation loads after the change, including the new
+    /// skills' entries in the skill listing.
     pub tokens_after: usize,
 }
 
-/// The skills go to `scope` itself. A plugin's `CLAUDE.md` is for those who work on it, so the plugin does not get them.
+/// Plans the extraction. The new skills go to `scope` itself, never into a plugin: a plugin's
+/// `CLAUDE.md` is written for the plugin's developers, not its users.
 pub fn plan(
     workspace: &Workspace,
     scope: &Scope,
@@ -115,7 +120,8 @@ fn check_name(view: &View, scope: &Scope, choice: &Choice, request: &ExtractRequ
     ))
 }
 
-/// Plans the edit to each file, and returns the text of each section that leaves. `sites` are those of `choices`.
+/// Plans removing the chosen sections from each instruction file, and returns the text of each
+/// removed section. `sites[i]` is the location of the skill for `choices[i]`.
 fn move_sections(
     workspace: &Workspace,
     plan: &mut Plan,
@@ -139,9 +145,11 @@ fn move_sections(
     for (file, mut transfers) in by_file {
         let source = &survey.files[file];
         if !source.path.starts_with(&plan.root.folder) {
-            let diagnostic =
-                Diagnostic::error("this file is outside the project, and others may load it too");
-            let help = "run this in the file's own project, or for a personal file add `--global`";
+            let diagnostic = Diagnostic::error(
+                "the instruction file is outside the project, so other projects may load it too",
+            );
+            let help =
+                "run the command in the file's own project, or add `--global` for a personal file";
             return Err(Error::refused(diagnostic.file(&source.path).help(help)));
         }
         transfers.sort_by_key(|transfer| transfer.heading);
@@ -157,7 +165,8 @@ fn move_sections(
     Ok(excerpts)
 }
 
-/// One skill's sections as one text. If any comes from a git-ignored file, the skill is git-ignored too.
+/// Joins one skill's sections into one text. If any section comes from a git-ignored file, that
+/// file is recorded as the source, which makes the skill git-ignored too.
 fn joined(workspace: &Workspace, excerpts: impl Iterator<Item = Excerpt>) -> Option<Excerpt> {
     let mut ignored = GitIgnored::new(workspace);
     excerpts.reduce(|mut all, next| {
@@ -169,7 +178,8 @@ fn joined(workspace: &Workspace, excerpts: impl Iterator<Item = Excerpt>) -> Opt
     })
 }
 
-/// A file that only a moved section imported is no longer loaded.
+/// Estimates the tokens that every conversation loads once `plan` is applied. A file is no longer
+/// counted if only a moved section imported it with `@path`.
 fn tokens_after(
     workspace: &Workspace,
     scope: &Scope,
@@ -183,12 +193,12 @@ fn tokens_after(
         .flat_map(|source| workspace.imports(scope, &source.path, &source.file.text));
     let imported: foldhash::HashSet<_> =
         imports.map(|(_, target)| workspace.tree.real(&target)).collect();
-    let by_themselves = workspace.in_tree(plan.tree()).always_loaded(scope);
-    let tops = survey.files.iter().map(|source| source.path.clone());
-    let tops = Vec::from_iter(
-        tops.filter(|path| !imported.contains(path) || by_themselves.contains(path)),
+    let loaded_directly = workspace.in_tree(plan.tree()).always_loaded(scope);
+    let top_files = survey.files.iter().map(|source| source.path.clone());
+    let top_files = Vec::from_iter(
+        top_files.filter(|path| !imported.contains(path) || loaded_directly.contains(path)),
     );
-    let loaded = workspace.in_tree(plan.tree()).with_imports(scope, &tops);
+    let loaded = workspace.in_tree(plan.tree()).with_imports(scope, &top_files);
     let texts = loaded.iter().filter_map(|path| plan.tree().text(path, limits::PROMPT_BYTES).ok());
     let listed = skills.iter().map(|skill| {
         let frontmatter = Frontmatter::parse(&skill.page);

@@ -1,4 +1,4 @@
-//! The sections of the instruction files, each with its size and its kind.
+//! Lists the sections of the instruction files, with each section's size and kind of content.
 
 use std::path::Path;
 
@@ -14,30 +14,33 @@ use crate::view::{Scope, Workspace};
 
 pub struct Survey {
     pub files: Vec<SourceFile>,
-    /// About files that could not be read.
+    /// Warnings about instruction files that could not be read.
     pub warnings: Vec<Diagnostic>,
 }
 
 pub struct SurveyedSection<'a> {
     pub id: SectionId,
     pub heading: &'a str,
-    /// How many listed sections it is inside.
+    /// The number of listed sections that contain this section, which is 0 at the top level.
     pub nesting: usize,
     pub kind: ContentKind,
-    /// With its subsections.
+    /// The estimated tokens in the section, including its subsections.
     pub tokens: usize,
 }
 
 impl Survey {
-    /// Reads `file` and what it imports, or else all that `scope` loads in every conversation.
+    /// Reads `file` and the files that `file` imports. With no `file`, reads every instruction file
+    /// that `scope` loads in each conversation.
     pub fn read(workspace: &Workspace, scope: &Scope, file: Option<&Path>) -> Result<Self> {
         let read = |path: &Path| SourceFile::read(workspace, path, FileRole::Instructions);
         if let Some(file) = file {
             let real = read(file)?.path;
             if Sites::new(workspace, []).of(&real).is_some_and(|site| site.role == FileRole::Prompt)
             {
-                let diagnostic =
-                    Diagnostic::error("this file is loaded only when it is used").file(real);
+                let diagnostic = Diagnostic::error(
+                    "the file is a skill or command, which Claude Code loads only when it is used",
+                )
+                .file(real);
                 return Err(Error::refused(
                     diagnostic.help(program::hint("to shorten a skill, run `skill upgrade`")),
                 ));
@@ -53,7 +56,8 @@ impl Survey {
                 Ok(file) => survey.files.push(file),
                 Err(Error::Refused(cause) | Error::Failed(cause)) => {
                     survey.warnings.push(
-                        Diagnostic::warning(format!("skipped: {}", cause.message)).file(path),
+                        Diagnostic::warning(format!("skipped the file: {}", cause.message))
+                            .file(path),
                     );
                 }
                 Err(other) => return Err(other),
@@ -66,7 +70,8 @@ impl Survey {
         self.files.iter().map(|source| claude::estimated_tokens(&source.file.text)).sum()
     }
 
-    /// In the order of the files. The steps of a procedure are not listed, nor is a title over a whole file.
+    /// Lists the sections in file order. Leaves out the subsections of a procedure, which are its
+    /// steps, and a title heading that covers a whole file.
     pub fn sections(&self) -> Vec<SurveyedSection<'_>> {
         parallel::map(0..self.files.len(), |file| self.sections_of(file))
             .into_iter()
@@ -77,7 +82,7 @@ impl Survey {
     fn sections_of(&self, file: usize) -> Vec<SurveyedSection<'_>> {
         let source = &self.files[file];
         let (text, outline) = (&source.file.text, &source.outline);
-        // An imported file may be code, whose comments look like headings.
+        // An imported file may be source code, where a `# comment` looks like a heading.
         let is_prose = source.path.extension().is_none() || paths::is_prose(&source.path);
         let kinds = if is_prose { ContentKind::of_sections(text, outline) } else { vec![] };
         let (mut sections, mut open_depths, mut heading) = (vec![], vec![], 0);

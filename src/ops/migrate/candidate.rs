@@ -1,4 +1,5 @@
-//! One command on its way to being a skill, and the checks that need nothing but the command itself.
+//! A command that is being considered for migration, and the checks that look at that command
+//! alone.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -19,39 +20,45 @@ use crate::view::{Entry, Kind, ScopeKind};
 
 pub struct Candidate<'a> {
     pub entry: &'a Entry,
-    /// Its position in the view.
+    /// The index of `entry` in the view's entries.
     pub index: usize,
-    /// Its slash name afterwards, without a plugin's prefix.
+    /// The slash name after the migration, without a plugin's prefix.
     pub name: String,
-    /// What `name:` says afterwards, if there is one.
+    /// The value of `name:` in the new SKILL.md. `None` if the SKILL.md gets no `name:`.
     pub declared: Option<String>,
     /// The skill's folder.
     pub skill: PathBuf,
     pub form: Form,
     pub relocation: Relocation,
     pub holds: Vec<Hold>,
-    /// Its skill is there already: a copy by hand, or from a run that kept the source.
+    /// Whether the command's skill already exists, because someone copied the command by hand or an
+    /// earlier migration kept the command file.
     pub is_already_done: bool,
-    /// The skill that has its folder was made from an earlier version of it.
+    /// Whether the skill in the destination folder was made from an earlier version of this
+    /// command.
     pub has_own_skill: bool,
-    /// The kinds of change that the user accepts.
+    /// The kinds of hold that the user has overridden, for example with `--force`.
     pub forced: BTreeSet<HoldKind>,
 }
 
+/// What the new SKILL.md is made from.
 pub enum Form {
-    /// `switched_on` is set if the frontmatter was repaired, and lists the keys that now count.
+    /// The command's own text, converted. `dormant` lists the keys that were commented out.
+    /// `switched_on` is `Some` if the frontmatter was repaired, and lists the keys that the repair
+    /// brings into effect.
     PromptFile { text: String, dormant: Vec<&'static str>, switched_on: Option<Vec<String>> },
-    /// A page written from another agent's file. Each remark is a code, and the end of a sentence about it.
+    /// A SKILL.md converted from another agent's file. Each remark describes a harmless difference,
+    /// as a diagnostic code and a phrase to print after the skill's name.
     Imported { text: String, remarks: Vec<(&'static str, String)> },
-    /// Its skill's SKILL.md, with its changes merged in.
+    /// The existing SKILL.md, with the command's later changes merged in.
     Merged(TextFile),
-    /// A link to the same file as before.
-    Link,
-    /// It is held, so it has none.
+    /// The command is a symlink, and the SKILL.md will be a symlink to the same file.
+    Symlink,
+    /// No SKILL.md was made, because the command is held.
     None,
 }
 
-/// The longest file name that common file systems take, in bytes.
+/// The longest file name that common file systems accept, in bytes.
 const NAME_BYTES: usize = 255;
 
 impl<'a> Candidate<'a> {
@@ -62,12 +69,14 @@ impl<'a> Candidate<'a> {
         let folder = folder_name(entry, &name);
         let skill = inputs.real_skills(scope).join(&folder);
         let declared_before = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
-        // In a plugin `name:` was live, and in a folder of the same name it gives the same aliases.
-        let is_live = |it: &String| {
-            scope.kind == ScopeKind::Plugin && folder == entry.name && name::can_be_alias(it)
+        // In a plugin, a command's `name:` already adds aliases. Keep that `name:` if the skill's
+        // folder is named like the command, because the aliases then stay the same.
+        let is_live = |declared: &String| {
+            scope.kind == ScopeKind::Plugin && folder == entry.name && name::can_be_alias(declared)
         };
         let declared = declared_before.clone().filter(is_live).or_else(|| match scope.kind {
-            // There a `name:` with no colon adds a slash name without the plugin's prefix.
+            // In a plugin, a `name:` with no colon would add a slash name that lacks the plugin's
+            // prefix. So write `name:` only when needed, and with the prefix.
             ScopeKind::Plugin if inputs.import.is_none() && !name.contains(':') => {
                 (folder != name).then(|| scope.slash_name(&name))
             }
@@ -75,7 +84,8 @@ impl<'a> Candidate<'a> {
         });
 
         let after = Claim::new(scope, Kind::Skill, &folder, declared.as_deref());
-        // Claude Code's settings never spoke of another agent's command, so none must follow it.
+        // Claude Code's settings never referred to another agent's command. Using the new name as
+        // the old name means that no setting is updated.
         let before = match inputs.import {
             Some(_) => after.clone(),
             None => Claim::new(scope, Kind::Command, &entry.name, declared_before.as_deref()),
@@ -111,15 +121,15 @@ impl<'a> Candidate<'a> {
             forced: options.forced(entry),
         };
         match &entry.page {
-            Ok(page) => {
+            Ok(file) => {
                 match &inputs.import {
-                    Some(import) => import.convert(&mut candidate, inputs, options, page),
-                    None => candidate.convert(inputs, page, options.repairs(entry)),
+                    Some(import) => import.convert(&mut candidate, inputs, options, file),
+                    None => candidate.convert(inputs, file, options.repairs(entry)),
                 }
                 if candidate.has_skill() {
                     return candidate;
                 }
-                candidate.check_links(inputs, page);
+                candidate.check_symlinks(inputs, file);
                 candidate.check_name();
                 candidate.take_folder(inputs);
             }
@@ -132,12 +142,13 @@ impl<'a> Candidate<'a> {
         self.holds.is_empty()
     }
 
-    /// Whether an earlier run made its skill, so that no check is of any use.
+    /// Whether a skill was already made from this command. If so, the other checks are skipped.
     pub fn has_skill(&self) -> bool {
         self.is_already_done || self.is_held_for(HoldKind::MadeEarlier)
     }
 
-    /// In a plugin, `commands/ce/plan.md` with `name: ce:plan` also answers to `ce:ce:plan`, which nobody meant.
+    /// Returns an alias that the command has only by accident. In a plugin, `commands/ce/plan.md`
+    /// with `name: ce:plan` can also be run as `ce:ce:plan`.
     pub fn accidental_alias(&self) -> Option<String> {
         let (folder, _) = self.entry.name.rsplit_once(':')?;
         let alias = format!("{folder}:{}", self.entry.frontmatter()?.text("name")?);
@@ -146,16 +157,18 @@ impl<'a> Candidate<'a> {
         .then_some(alias)
     }
 
-    pub fn page(&self) -> PathBuf {
+    pub fn skill_md(&self) -> PathBuf {
         self.skill.join("SKILL.md")
     }
 
-    /// Adds `hold`, unless the user has accepted it or one of its kind is there.
+    /// Adds `hold`, unless the user has forced that kind of hold, or the command already has a hold
+    /// of that kind.
     pub fn hold(&mut self, hold: Hold) {
         if !(self.forced.contains(&hold.kind) && hold.offers(Remedy::Force)
             || self.is_held_for(hold.kind))
         {
-            // In a plugin a command overrides its skill, so keeping it would achieve nothing.
+            // In a plugin, a command overrides the skill of the same name. Keeping the command file
+            // would leave the new skill unused, so do not offer that remedy.
             let is_plugin =
                 self.entry.scope.kind == ScopeKind::Plugin && self.entry.scope.is_for_claude;
             self.holds.push(if is_plugin && hold.offers(Remedy::Force) {
@@ -170,44 +183,42 @@ impl<'a> Candidate<'a> {
         self.holds.iter().any(|hold| hold.kind == kind)
     }
 
-    /// A hold that points at the command's file.
+    /// Builds a hold whose warning gives `cause` and the path of the command's file.
     pub fn because(&self, kind: HoldKind, cause: impl Into<String>) -> Hold {
         Hold::new(kind, Diagnostic::warning(cause).file(&self.entry.path))
     }
 
     pub fn hold_too_large(&mut self) {
         let cause = format!(
-            "as a skill it would be larger than {} bytes, and not load",
+            "the SKILL.md would be larger than {} bytes, so Claude Code would not load it",
             limits::PROMPT_BYTES
         );
         self.hold(
-            self.because(HoldKind::PastLimit, cause)
-                .by_hand("shorten it, and run the command again"),
+            self.because(HoldKind::PastLimit, cause).by_hand("shorten the file, and migrate again"),
         );
     }
 
     fn hold_unreadable(&mut self, cause: &Unreadable) {
         let (cause, help) = match cause {
             Unreadable::Missing => {
-                ("it is a link that leads nowhere".into(), "fix or remove the link")
+                ("the command file is a broken symlink".into(), "fix or remove the symlink")
             }
             Unreadable::TooLarge { .. } => {
-                (format!("{cause}, so Claude Code does not load it"), "shorten it")
+                (format!("{cause}, so Claude Code does not load the file"), "shorten the file")
             }
-            Unreadable::UnknownEncoding => (cause.to_string(), "save it as UTF-8"),
-            _ => (cause.to_string(), "fix or remove it"),
+            Unreadable::UnknownEncoding => (cause.to_string(), "save the file as UTF-8"),
+            _ => (cause.to_string(), "fix or remove the file"),
         };
         self.hold(
-            self.because(HoldKind::Unreadable, cause)
-                .by_hand(format!("{help}, and run the command again")),
+            self.because(HoldKind::Unreadable, cause).by_hand(format!("{help}, and migrate again")),
         );
     }
 
-    fn check_links(&mut self, inputs: &MigrationInputs, page: &PromptFile) {
+    fn check_symlinks(&mut self, inputs: &MigrationInputs, file: &PromptFile) {
         let (entry, show) = (self.entry, |path: &Path| inputs.workspace.show(path));
         if let Some(link) = inputs.link_to_skills(&entry.scope) {
             let diagnostic = Diagnostic::warning(format!(
-                "`{}` is a link, and nothing is written through one",
+                "`{}` is a symlink, and files are not written through a symlink by default",
                 show(link)
             ));
             let real = paths::parent(&self.skill);
@@ -215,7 +226,9 @@ impl<'a> Candidate<'a> {
                 .note(format!("other tools may load what is in `{}`", show(real)));
             let is_out_of_bounds = inputs.workspace.root(&entry.scope).forbids(real);
             self.hold(if is_out_of_bounds {
-                hold.by_hand("it leads out of the project; replace it with a folder")
+                hold.by_hand(
+                    "the symlink points outside the project; replace the symlink with a folder",
+                )
             } else {
                 hold
             });
@@ -225,7 +238,10 @@ impl<'a> Candidate<'a> {
             return;
         };
         if *link != entry.path {
-            let cause = format!("`{}` is a link, which another tool may share", show(link));
+            let cause = format!(
+                "`{}` is a symlink to a folder that another tool may also read",
+                show(link)
+            );
             return self.hold(self.because(HoldKind::LinkedFolder, cause));
         }
         let needs_edit = match &self.form {
@@ -235,12 +251,12 @@ impl<'a> Candidate<'a> {
             _ => return,
         };
         let has_own_name =
-            page.frontmatter.text("name").is_none_or(|declared| Some(declared) == self.declared);
+            file.frontmatter.text("name").is_none_or(|declared| Some(declared) == self.declared);
         if !needs_edit && has_own_name && paths::file_name(&self.skill) == self.name {
-            self.form = Form::Link;
+            self.form = Form::Symlink;
         } else {
             self.hold(
-                self.because(HoldKind::LinkedFile, "it is a link, and as a skill it needs an edit"),
+                self.because(HoldKind::LinkedFile, "the command is a symlink, and the file it points to needs an edit to become a skill"),
             );
         }
     }
@@ -248,18 +264,19 @@ impl<'a> Candidate<'a> {
     fn check_name(&mut self) {
         let folder = paths::file_name(&self.skill);
         let problem = if claude::is_reserved_name(&self.name) {
-            "its name is reserved by Claude Code"
+            "the command's name is reserved by Claude Code"
         } else if folder.len() > NAME_BYTES {
-            "its name is too long for a folder"
+            "the command's name is too long for a folder name"
         } else if folder != self.name && !name::can_be_alias(&self.name) {
-            "a skill cannot have its name"
+            "the command's name is not a valid name for a skill"
         } else {
             return;
         };
         self.hold(self.because(HoldKind::UnusableName, problem));
     }
 
-    /// `commands/pack/SKILL.md` is a skill already, so its folder moves whole.
+    /// Handles a command such as `commands/pack/SKILL.md`, which is already laid out as a skill.
+    /// The whole `pack` folder moves, not only the one file.
     fn take_folder(&mut self, inputs: &MigrationInputs) {
         let (entry, folder) = (self.entry, self.entry.folder());
         if !entry.has_folder {
@@ -268,33 +285,38 @@ impl<'a> Candidate<'a> {
         if folder == self.relocation.source_folder {
             let hold = self.because(
                 HoldKind::UnusableName,
-                "it makes one skill of the whole folder, and hides the commands beside it",
+                "this SKILL.md makes the whole commands folder one skill, so the commands beside it do not load",
             );
-            return self
-                .hold(hold.by_hand("move it into a folder of its own, and run the command again"));
+            return self.hold(
+                hold.by_hand("move the SKILL.md into a folder of its own, and migrate again"),
+            );
         }
-        let page = self.page();
+        let skill_md = self.skill_md();
         match inputs.workspace.tree.folder_moves(folder, &self.skill) {
             Ok(moves) => self.relocation.moves = moves,
-            Err(Error::Refused(it) | Error::Failed(it)) => {
-                let kind =
-                    if it.code.is_some() { HoldKind::Unreadable } else { HoldKind::PastLimit };
-                return self.hold(Hold::new(kind, *it));
+            Err(Error::Refused(diagnostic) | Error::Failed(diagnostic)) => {
+                let kind = if diagnostic.code.is_some() {
+                    HoldKind::Unreadable
+                } else {
+                    HoldKind::PastLimit
+                };
+                return self.hold(Hold::new(kind, *diagnostic));
             }
             Err(_) => return,
         }
-        // A command's page may be spelt `skill.md`, and a skill's may not.
+        // In a command folder the main file may be spelt `skill.md`. A skill needs exactly
+        // `SKILL.md`.
         self.relocation
             .moves
             .iter_mut()
             .filter(|(from, _)| *from == entry.path)
-            .for_each(|(_, to)| to.clone_from(&page));
-        let is_inside = |it: &&Entry| it.path != entry.path && it.scope == entry.scope;
+            .for_each(|(_, to)| to.clone_from(&skill_md));
+        let is_inside = |other: &&Entry| other.path != entry.path && other.scope == entry.scope;
         if let Some(inner) =
             inputs.entries_below(folder).find(is_inside).filter(|_| !self.relocation.keeps_source)
         {
             let cause = format!(
-                "`/{}` is in its folder, and would stop being a command",
+                "`/{}` is inside this command's folder, and would stop being a command",
                 inner.slash_name()
             );
             self.hold(Hold::new(
@@ -330,7 +352,8 @@ impl<'a> Candidate<'a> {
 }
 
 fn new_name(entry: &Entry, options: &MigrateOptions) -> String {
-    // Other agents disagree on a name that is not standard, and nobody can type one with a space.
+    // Use a standard name if other agents will load the skill, because they disagree on how to read
+    // other names. Also use one if an imported name cannot be typed, such as a name with a space.
     let needs_standard = !agents::is_claude_alone(&options.agents)
         || options.from.is_some() && !name::can_be_alias(&entry.name);
     match options.new_name(entry) {
@@ -342,7 +365,9 @@ fn new_name(entry: &Entry, options: &MigrateOptions) -> String {
     }
 }
 
-/// The name with `-` for `:`, unless the client or Windows would not take that, or it would newly hide a built-in.
+/// The skill's folder name, which is `name` with each `:` replaced by `-`. The folder name is
+/// altered, usually by adding `-skill`, if Claude Code or Windows reserves it, or if it would newly
+/// override a built-in command.
 fn folder_name(entry: &Entry, name: &str) -> String {
     let folder = name::folder_for(name);
     let is_plugin = entry.scope.kind == ScopeKind::Plugin;

@@ -1,4 +1,5 @@
-//! Collisions: over a folder, and over who wins a name.
+//! Holds commands that collide with something else, either over a skill folder or over a slash
+//! name.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use crate::base::{paths, text};
 use crate::plan::HoldKind;
 use crate::view::{Clash, Entry, Kind, NameObjection};
 
-/// Holds each command whose folder is taken, by what is there or by another command.
+/// Holds each command whose skill folder already exists, or is also wanted by another command.
 pub fn hold_for_folders(
     inputs: &MigrationInputs,
     options: &MigrateOptions,
@@ -24,18 +25,22 @@ pub fn hold_for_folders(
         candidates.iter().map(|candidate| paths::parent(&candidate.skill)).collect();
     let present = parents.into_iter().flat_map(|parent| inputs.workspace.tree.children(parent));
     let present: HashMap<_, PathBuf> = present.map(|child| (key(&child), child)).collect();
-    // Another agent's skill is a rival only where that agent may load the new one too.
+    // Another agent's skill can collide with a new skill only if that agent may load the new skill
+    // too.
     let is_shared = inputs.import.is_some() || !crate::agents::is_claude_alone(&options.agents);
-    let skills = inputs.view.entries.iter().filter(|it| {
-        it.kind == Kind::Skill && !it.scope.is_read_only && (it.scope.is_for_claude || is_shared)
+    let skills = inputs.view.entries.iter().filter(|entry| {
+        entry.kind == Kind::Skill
+            && !entry.scope.is_read_only
+            && (entry.scope.is_for_claude || is_shared)
     });
     let declared: HashMap<_, &Entry> = skills
-        .filter_map(|it| {
-            Some(((&it.scope.base, it.scope.kind, it.frontmatter()?.text("name")?), it))
+        .filter_map(|entry| {
+            Some(((&entry.scope.base, entry.scope.kind, entry.frontmatter()?.text("name")?), entry))
         })
         .collect();
 
-    // A command whose own name is the folder's has the better claim.
+    // When two commands want one folder, the exact name goes first: `git-push` gets
+    // `skills/git-push` before `git:push` does.
     let mut order =
         Vec::from_iter((0..candidates.len()).filter(|index| !candidates[*index].has_own_skill));
     order.sort_by_key(|index| {
@@ -47,52 +52,70 @@ pub fn hold_for_folders(
         let (entry, show) = (candidate.entry, |path| inputs.workspace.show(path));
 
         let names = [candidate.name.as_str(), paths::file_name(&candidate.skill)];
-        // A real name beats an alias, before and after.
+        // A command that keeps its name still wins over another skill's `name:`, because Claude
+        // Code prefers a file or folder name to an alias.
         let keeps_winning = !is_shared && names == [&entry.name; 2];
-        let hold = if let Some(path) = present.get(&key(&candidate.skill)) {
-            match inputs.workspace.tree.exists(&path.join("SKILL.md")) {
-                true if paths::file_name(path) == entry.name
-                    && entry.scope.namespace.is_none()
-                    && entry.scope.is_for_claude =>
-                {
-                    candidate
-                        .because(HoldKind::HiddenBySkill, "a skill of that name exists")
-                        .note(format!("`{}` wins, so this command never runs", show(path)))
+        let hold =
+            if let Some(path) = present.get(&key(&candidate.skill)) {
+                match inputs.workspace.tree.exists(&path.join("SKILL.md")) {
+                    true if paths::file_name(path) == entry.name
+                        && entry.scope.namespace.is_none()
+                        && entry.scope.is_for_claude =>
+                    {
+                        candidate
+                            .because(HoldKind::HiddenBySkill, "a skill with the same name exists")
+                            .note(format!(
+                                "`{}` overrides this command, so the command never runs",
+                                show(path)
+                            ))
+                    }
+                    true => candidate.because(
+                        HoldKind::FolderTaken,
+                        format!(
+                            "the skill `{}` already uses the folder that this command needs",
+                            show(path)
+                        ),
+                    ),
+                    false => candidate.because(
+                        HoldKind::FolderTaken,
+                        format!("`{}` is in the way of the new skill's folder", show(path)),
+                    ),
                 }
-                true => candidate.because(
-                    HoldKind::FolderTaken,
-                    format!("the skill `{}` has its folder", show(path)),
-                ),
-                false => candidate
-                    .because(HoldKind::FolderTaken, format!("`{}` is in the way", show(path))),
-            }
-        } else if let Some(other) = wanted.get(&key(&candidate.skill)) {
-            let cause = format!("`/{other}` wants the same folder, `{}`", show(&candidate.skill));
-            candidate.because(HoldKind::FolderWanted, cause)
-        } else if let Some(skill) = names
-            .iter()
-            .filter(|_| !keeps_winning)
-            .find_map(|it| declared.get(&(&entry.scope.base, entry.scope.kind, it.to_string())))
-        {
-            let cause =
-                format!("the skill `{}` claims that name with its `name:`", show(skill.folder()));
-            candidate.because(HoldKind::NameDeclared, cause)
-        } else {
-            wanted.insert(key(&candidate.skill), entry.slash_name());
-            continue;
-        };
+            } else if let Some(other) = wanted.get(&key(&candidate.skill)) {
+                let cause = format!(
+                    "`/{other}` would migrate to the same folder, `{}`",
+                    show(&candidate.skill)
+                );
+                candidate.because(HoldKind::FolderWanted, cause)
+            } else if let Some(skill) = names.iter().filter(|_| !keeps_winning).find_map(|name| {
+                declared.get(&(&entry.scope.base, entry.scope.kind, name.to_string()))
+            }) {
+                let cause = format!(
+                    "the skill `{}` already has this command's name in its `name:`",
+                    show(skill.folder())
+                );
+                candidate.because(HoldKind::NameDeclared, cause)
+            } else {
+                wanted.insert(key(&candidate.skill), entry.slash_name());
+                continue;
+            };
         candidate.hold(hold);
         wanted.entry(key(&candidate.skill)).or_insert_with(|| entry.slash_name());
     }
     hold_shared_files(inputs, candidates);
 }
 
-/// A name that is new to Claude Code, as an import's or a renamed command's is, must be free.
+/// Holds each imported or renamed command whose new name is already in use in Claude Code.
 pub fn hold_for_new_names(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
-    let is_renamed = |it: &Candidate| it.name != it.entry.name;
-    let given_up: HashSet<usize> =
-        candidates.iter().filter(|it| is_renamed(it)).map(|it| it.index).collect();
-    for candidate in candidates.iter_mut().filter(|it| inputs.import.is_some() || is_renamed(it)) {
+    let is_renamed = |candidate: &Candidate| candidate.name != candidate.entry.name;
+    let given_up: HashSet<usize> = candidates
+        .iter()
+        .filter(|candidate| is_renamed(candidate))
+        .map(|candidate| candidate.index)
+        .collect();
+    for candidate in
+        candidates.iter_mut().filter(|candidate| inputs.import.is_some() || is_renamed(candidate))
+    {
         let (scope, view) = (&candidate.entry.scope, &inputs.view);
         if candidate.is_held_for(HoldKind::FolderTaken)
             || candidate.is_held_for(HoldKind::NameDeclared)
@@ -100,7 +123,8 @@ pub fn hold_for_new_names(inputs: &MigrationInputs, candidates: &mut [Candidate]
             continue;
         }
         let rival = |name| {
-            view.claimant(scope, name, Some(candidate.entry)).filter(|it| !given_up.contains(it))
+            view.claimant(scope, name, Some(candidate.entry))
+                .filter(|index| !given_up.contains(index))
         };
         let taken = candidate
             .relocation
@@ -111,13 +135,14 @@ pub fn hold_for_new_names(inputs: &MigrationInputs, candidates: &mut [Candidate]
             .objection(scope, &candidate.name, Some(candidate.entry))
             .filter(|_| inputs.import.is_none());
         let (kind, cause) = match (taken, objection) {
-            (_, Some(NameObjection { clash: Clash::PathTaken, path: Some(path), .. })) => {
-                (HoldKind::FolderTaken, format!("`{}` has its name", inputs.workspace.show(&path)))
-            }
+            (_, Some(NameObjection { clash: Clash::PathTaken, path: Some(path), .. })) => (
+                HoldKind::FolderTaken,
+                format!("`{}` already has the new skill's name", inputs.workspace.show(&path)),
+            ),
             (Some((name, owner)), _) => (
                 HoldKind::WinnerChanges,
                 format!(
-                    "`/{name}` is the {} `{}`",
+                    "`/{name}` is already the name of the {} `{}`",
                     owner.describe(),
                     inputs.workspace.show(&owner.path)
                 ),
@@ -130,7 +155,8 @@ pub fn hold_for_new_names(inputs: &MigrationInputs, candidates: &mut [Candidate]
     }
 }
 
-/// Two names for one file load as one command. Moving either would bring the other to life.
+/// Holds commands that are two paths to the same file, such as a file and a symlink to that file.
+/// Claude Code loads only one of the two, so migrating either would make both load.
 fn hold_shared_files(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
     let entries = &inputs.view.entries;
     let pairs =
@@ -138,12 +164,14 @@ fn hold_shared_files(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
     let twins: HashMap<usize, usize> = pairs.flat_map(|(a, b)| [(a, b), (b, a)]).collect();
     for candidate in candidates {
         if let Some(twin) = twins.get(&candidate.index) {
-            let cause =
-                format!("it is the same file as `{}`", inputs.workspace.show(&entries[*twin].path));
+            let cause = format!(
+                "the command is the same file as `{}`",
+                inputs.workspace.show(&entries[*twin].path)
+            );
             let hold = candidate
                 .because(HoldKind::SameFile, cause)
                 .note("Claude Code loads such a file under one name only");
-            candidate.hold(hold.by_hand("remove the link, and run the command again"));
+            candidate.hold(hold.by_hand("remove the symlink, and migrate again"));
         }
     }
 }

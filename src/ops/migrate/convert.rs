@@ -1,4 +1,4 @@
-//! One command's text becomes a SKILL.md that the client reads in the same way.
+//! Converts a command's text into a SKILL.md that Claude Code reads in the same way.
 
 use std::borrow::Cow;
 
@@ -13,24 +13,26 @@ use crate::skill::{PromptFile, editor};
 use crate::syntax::{body, repair};
 
 impl Candidate<'_> {
-    /// Gives it its page, and a hold for each thing that would change.
-    pub fn convert(&mut self, inputs: &MigrationInputs, page: &PromptFile, may_repair: bool) {
-        let (path, source) = (&self.entry.path, page.text());
-        let damage = repair::damage(source, &page.frontmatter);
+    /// Makes the text of this command's SKILL.md. Adds a hold for each behaviour that the
+    /// conversion would change.
+    pub fn convert(&mut self, inputs: &MigrationInputs, file: &PromptFile, may_repair: bool) {
+        let (path, source) = (&self.entry.path, file.text());
+        let damage = repair::damage(source, &file.frontmatter);
         let repaired = damage.as_ref().and_then(|_| repair::repair(source));
         let switched_on = repaired
             .as_deref()
-            .map(|repaired| repair::switched_on(&page.frontmatter, repaired, &["name", "paths"]));
+            .map(|repaired| repair::switched_on(&file.frontmatter, repaired, &["name", "paths"]));
         let is_renamed = self.name != self.entry.name
-            && page.frontmatter.text("name").as_ref() == Some(&self.entry.name);
+            && file.frontmatter.text("name").as_ref() == Some(&self.entry.name);
         let fallback = self.entry.blank_description();
-        // With a description, a plugin would start to offer it to the model.
+        // Claude Code does not offer the model a plugin command that has no description. Adding a
+        // fallback description would change that, so such a command normally gets none.
         let fallback = (!self.entry.is_undescribed_in_plugin()
-            || switched_on.as_ref().is_some_and(|it| !it.is_empty()))
+            || switched_on.as_ref().is_some_and(|keys| !keys.is_empty()))
         .then_some(fallback);
         let repaired = repaired.map(|text| PromptFile::new(TextFile::utf8(text, 0)));
         let converted = convert(
-            repaired.as_ref().unwrap_or(page),
+            repaired.as_ref().unwrap_or(file),
             self.declared.as_deref(),
             is_renamed,
             fallback,
@@ -39,25 +41,33 @@ impl Candidate<'_> {
 
         if let Some(damage) = damage.filter(|_| !(may_repair && repaired.is_some())) {
             let (kind, cause) = match damage.past_limit {
-                true => (HoldKind::PastLimit, "its frontmatter is past a limit"),
-                false => (HoldKind::BrokenFrontmatter, "Claude Code cannot read its frontmatter"),
+                true => (
+                    HoldKind::PastLimit,
+                    "the command's frontmatter is too large or too complex to read",
+                ),
+                false => (
+                    HoldKind::BrokenFrontmatter,
+                    "Claude Code cannot read the command's frontmatter",
+                ),
             };
             let hold = Hold::new(kind, Diagnostic::warning(cause).at(path, source, damage.span))
                 .note(damage.cause);
             return self.hold(match switched_on {
                 Some(keys) if keys.is_empty() => hold,
-                Some(keys) => hold.note(format!("fixing it switches on {}", quoted_list(keys))),
-                None => hold.by_hand("fix it by hand, and run the command again"),
+                Some(keys) => {
+                    hold.note(format!("fixing the frontmatter turns on {}", quoted_list(keys)))
+                }
+                None => hold.by_hand("fix the frontmatter by hand, and migrate again"),
             });
         }
         let Some(Converted { text, dormant }) = converted else {
             let hold = self.because(
                 HoldKind::UnusualFrontmatter,
-                "its frontmatter cannot be edited without changing it",
+                "the command's frontmatter cannot be edited without changing its meaning",
             );
-            return self.hold(
-                hold.by_hand("write it as one `key: value` a line, and run the command again"),
-            );
+            return self.hold(hold.by_hand(
+                "write the frontmatter with one `key: value` on each line, and migrate again",
+            ));
         };
         if text.len() as u64 > limits::PROMPT_BYTES {
             self.hold_too_large();
@@ -66,7 +76,7 @@ impl Candidate<'_> {
             .filter(|_| !self.entry.has_folder)
         {
             let cause = format!(
-                "`{}` stays as typed in a command, and would expand in a skill",
+                "`{}` is plain text in a command, but would expand to a path in a skill",
                 body::SKILL_DIR
             );
             let diagnostic =
@@ -76,32 +86,35 @@ impl Candidate<'_> {
         self.form = Form::PromptFile { text, dormant, switched_on };
     }
 
-    /// The SKILL.md for another version of the command.
-    pub fn converted_text(&self, page: &PromptFile) -> Option<String> {
+    /// Converts `file`, which is any version of this command, into the text of a SKILL.md.
+    pub fn converted_text(&self, file: &PromptFile) -> Option<String> {
         let fallback =
             (!self.entry.is_undescribed_in_plugin()).then(|| self.entry.blank_description());
-        convert(page, self.declared.as_deref(), false, fallback).map(|converted| converted.text)
+        convert(file, self.declared.as_deref(), false, fallback).map(|converted| converted.text)
     }
 }
 
 struct Converted {
     text: String,
-    /// Keys that did nothing in the command and would in a skill. They are now comments.
+    /// Keys that had no effect in the command but would have one in a skill. These keys are
+    /// commented out in `text`.
     dormant: Vec<&'static str>,
 }
 
-/// `name` is what `name:` must say. `fallback` is the client's description of a command with no text at all;
-/// without one, the page gains no description.
-/// `None` if the result would not read back as it should.
+/// Rewrites a command's frontmatter for a SKILL.md. Returns `None` if the edited frontmatter would
+/// not parse to the intended values.
+///
+/// `name` is the value to give `name:`. `fallback` is the description that Claude Code shows for an
+/// empty command. If `fallback` is `None`, no description is added.
 fn convert(
-    page: &PromptFile,
+    file: &PromptFile,
     name: Option<&str>,
     is_renamed: bool,
     fallback: Option<&str>,
 ) -> Option<Converted> {
-    let strict = editor::strict_of(page.text(), &page.frontmatter)?;
+    let strict = editor::strict_of(file.text(), &file.frontmatter)?;
     let mut editor = match &strict {
-        Cow::Borrowed(unchanged) => Editor::of(unchanged, Cow::Borrowed(&page.frontmatter)),
+        Cow::Borrowed(unchanged) => Editor::of(unchanged, Cow::Borrowed(&file.frontmatter)),
         Cow::Owned(edited) => Editor::new(edited),
     };
     let mut dormant = vec![];
@@ -123,7 +136,8 @@ fn convert(
     {
         Some((Some(typed), Some(_))) => editor.set("description", &typed),
         unusable => {
-            // A list or a map was never shown, but the author wrote it.
+            // Claude Code ignores a description that is a list or a map. Keep the author's text as
+            // a comment.
             if matches!(unusable, Some((None, _))) {
                 editor.comment_out("description");
             }
@@ -139,9 +153,9 @@ fn convert(
     if editor.frontmatter.get("paths").is_some() && editor.comment_out("paths") {
         dormant.push("paths");
     }
-    let gains_no_key = page.frontmatter.block.is_none() && name.is_none() && fallback.is_none();
+    let gains_no_key = file.frontmatter.block.is_none() && name.is_none() && fallback.is_none();
     Some(Converted {
-        text: if gains_no_key { page.text().to_owned() } else { editor.finish()? },
+        text: if gains_no_key { file.text().to_owned() } else { editor.finish()? },
         dormant,
     })
 }

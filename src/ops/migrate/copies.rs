@@ -1,4 +1,5 @@
-//! Commands whose skill is there already: a copy by hand, or from a run that kept the source.
+//! Finds commands whose skill already exists, because someone copied the command by hand or an
+//! earlier migration kept the command file.
 
 use std::path::Path;
 
@@ -12,7 +13,7 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::repair;
 use crate::view::{Kind, View};
 
-/// The holds that another name settles.
+/// The kinds of hold that are resolved by giving the skill a different name.
 const ABOUT_A_NAME: [HoldKind; 6] = [
     HoldKind::HiddenBySkill,
     HoldKind::FolderTaken,
@@ -22,28 +23,33 @@ const ABOUT_A_NAME: [HoldKind; 6] = [
     HoldKind::WinnerChanges,
 ];
 
-/// The positions of a view's skills, by their scope's folder and their body.
+/// Maps a scope's folder and a skill's body text to that skill's index in the view.
 struct SkillBodies<'v>(HashMap<(&'v Path, String), usize>);
 
 impl<'v> SkillBodies<'v> {
     fn new(view: &'v View) -> Self {
-        let skills = view.entries.iter().enumerate().filter(|(_, it)| it.kind == Kind::Skill);
-        let keyed = skills.filter_map(|(index, it)| {
-            Some(((&*it.scope.folder, body(it.page.as_ref().ok()?.text())), index))
+        let skills = view.entries.iter().enumerate().filter(|(_, entry)| entry.kind == Kind::Skill);
+        let keyed = skills.filter_map(|(index, entry)| {
+            Some(((&*entry.scope.folder, body(entry.page.as_ref().ok()?.text())), index))
         });
         Self(keyed.filter(|((_, body), _)| !body.is_empty()).collect())
     }
 }
 
-/// Marks as done each command that needs another name, and whose body a skill of its scope has under any name.
-/// The others are not looked up, since two real commands may share a body.
+/// Marks a command as already migrated if the command needs a different name, and a skill in the
+/// same scope has the same body. Commands that can keep their names are not compared, because two
+/// distinct commands may have the same body.
 pub fn find_under_other_names(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
-    let needs_name = |it: &Candidate| {
-        it.name != it.entry.name || ABOUT_A_NAME.iter().any(|kind| it.is_held_for(*kind))
+    let needs_name = |candidate: &Candidate| {
+        candidate.name != candidate.entry.name
+            || ABOUT_A_NAME.iter().any(|kind| candidate.is_held_for(*kind))
     };
     let mut skills = None;
-    for candidate in candidates.iter_mut().filter(|it| {
-        inputs.import.is_none() && !it.is_already_done && !it.has_own_skill && needs_name(it)
+    for candidate in candidates.iter_mut().filter(|candidate| {
+        inputs.import.is_none()
+            && !candidate.is_already_done
+            && !candidate.has_own_skill
+            && needs_name(candidate)
     }) {
         let skills = skills.get_or_insert_with(|| SkillBodies::new(&inputs.view));
         let scope = &*candidate.entry.scope.folder;
@@ -59,27 +65,34 @@ pub fn find_under_other_names(inputs: &MigrationInputs, candidates: &mut [Candid
 }
 
 impl Candidate<'_> {
-    /// Whether the skill that has its folder has its body.
+    /// Whether the destination folder already contains a skill with the same body as this command.
     pub fn was_copied(&self, inputs: &MigrationInputs) -> bool {
         inputs
             .workspace
-            .page(&self.page())
+            .page(&self.skill_md())
             .is_ok_and(|existing| self.bodies(inputs).contains(&body(existing.text())))
     }
 
-    /// The bodies that a copy may have: as it is, with its links fixed, and with its frontmatter repaired.
+    /// The bodies that a copy of this command may have: the original body, the body with its
+    /// Markdown links updated, and the body after the frontmatter is repaired.
     fn bodies(&self, inputs: &MigrationInputs) -> Vec<String> {
-        let Ok(page) = &self.entry.page else { return vec![] };
-        let (source, root) = (page.text(), inputs.workspace.root_folder(&self.entry.scope));
-        let relinked =
-            relocate::relinked(inputs.workspace.tree, source, &self.entry.path, &self.page(), root);
-        let repaired = repair::repair(source).map(|it| body(&it));
+        let Ok(file) = &self.entry.page else { return vec![] };
+        let (source, root) = (file.text(), inputs.workspace.root_folder(&self.entry.scope));
+        let relinked = relocate::relinked(
+            inputs.workspace.tree,
+            source,
+            &self.entry.path,
+            &self.skill_md(),
+            root,
+        );
+        let repaired = repair::repair(source).map(|repaired| body(&repaired));
         [body(source), body(&relinked.apply(source))].into_iter().chain(repaired).collect()
     }
 }
 
-/// The text under the frontmatter, without the spaces and line endings that an editor may change.
-fn body(page: &str) -> String {
-    let body = &page[Frontmatter::parse(page).body_start..];
+/// The text below the frontmatter, normalised for comparison. Trailing spaces and line endings are
+/// dropped, because an editor may change them.
+fn body(text: &str) -> String {
+    let body = &text[Frontmatter::parse(text).body_start..];
     body.trim().lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
 }

@@ -1,4 +1,6 @@
-//! What differs when the commands are another agent's: they are rewritten, they stay, and the skills may be shared.
+//! The parts of a migration that apply only to `--from`, which imports another agent's commands.
+//! The text is converted, the source files are kept, and the new skills may be shared between
+//! agents.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -7,8 +9,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::candidate::{Candidate, Form};
-use super::formats::page::Conversion;
-use super::formats::{MadeFrom, Prompt, SourceFile, Trigger, page};
+use super::formats::skill_md::Conversion;
+use super::formats::{MadeFrom, Prompt, SourceFile, Trigger, skill_md};
 use super::inputs::MigrationInputs;
 use super::{MigrateOptions, formats};
 use crate::agents::{Agent, ManualSetting, claude};
@@ -25,30 +27,32 @@ use crate::view::{Entry, Inventory, Kind, Scope, ScopeKind, Stray, View, Workspa
 
 pub const ALWAYS_ON: &str = "always on";
 
-/// The files of another agent, as entries that claim no name yet.
+/// Another agent's files. They are added to the view as entries, but have no slash name in Claude
+/// Code yet.
 #[derive(Default)]
 pub struct Import {
-    /// The scopes of those entries, whose `skills` is where the new skills go.
+    /// The scopes of the imported entries. The new skills go in each scope's `skills` folder.
     pub targets: Vec<Scope>,
-    /// The project or the personal scope of each target, by the target's folder.
+    /// The project or personal scope that each target imports from, keyed by the target's folder.
     origins: HashMap<PathBuf, Origin>,
-    /// The repository's projects that are left out, each with how many files it has.
+    /// The repository's other projects, which this run skips, each with its number of files to
+    /// import.
     pub elsewhere: Vec<(Scope, usize)>,
-    /// By position in the view.
+    /// Each file's parsed prompt or parse error, keyed by the file's index in the view.
     prompts: HashMap<usize, Result<Prompt, String>>,
-    /// Those that are not to become skills, each with why.
+    /// The files that must not become skills, keyed by index in the view, each with the reason.
     pub staying: HashMap<usize, &'static str>,
 }
 
 struct Origin {
     scope: Scope,
-    /// The skills that earlier runs made, by their source.
+    /// The skills that earlier imports made, keyed by the path of their source file.
     earlier: HashMap<String, Vec<(MadeFrom, PathBuf)>>,
     base: PathBuf,
 }
 
 impl Import {
-    /// Adds the files to `view`.
+    /// Finds the files of the agent `origin`, and adds them to `view` as command entries.
     pub fn read(
         workspace: &Workspace,
         scope: &Scope,
@@ -65,13 +69,15 @@ impl Import {
         let places = [&inventory.files[..], &inventory.links].concat();
         let mut projects = formats::projects(origin, &places);
         projects.retain(|_| scope.kind != ScopeKind::Personal);
-        // An agent reads the folder that it is started in, which need not have a `.claude`.
+        // Import from the nearest folder that has the agent's files. An agent reads the folder that
+        // it starts in, even if that folder has no `.claude`.
         let nearest = projects
             .iter()
-            .rfind(|it| workspace.start.starts_with(it))
-            .filter(|it| it.starts_with(&scope.base));
-        let current = nearest.map_or_else(|| scope.clone(), |it| Scope::project(it));
-        let others = projects.into_iter().filter(|it| *it != current.base).map(Scope::project);
+            .rfind(|project| workspace.start.starts_with(project))
+            .filter(|project| project.starts_with(&scope.base));
+        let current = nearest.map_or_else(|| scope.clone(), |project| Scope::project(project));
+        let others =
+            projects.into_iter().filter(|project| *project != current.base).map(Scope::project);
         let mut import = Self::default();
         import.add(&current, origin, &options.agents, view)?;
         for other in others {
@@ -111,7 +117,7 @@ impl Import {
                 why_it_stays(workspace, &source, &commands)
                     .map(|reason| (view.entries.len(), reason)),
             );
-            let SourceFile { path, name, page, prompt } = source;
+            let SourceFile { path, name, file, prompt } = source;
             self.prompts.insert(view.entries.len(), prompt);
             let (kind, scope) = (Kind::Command, shared.clone());
             view.entries.push(Entry {
@@ -123,7 +129,7 @@ impl Import {
                 link: None,
                 symlink_target: None,
                 same_file_as: None,
-                page,
+                page: file,
             });
         }
         view.strays.extend(found.strays.into_iter().map(|path| Stray { path, problem: None }));
@@ -137,7 +143,8 @@ impl Import {
         &self.origins[&candidate.entry.scope.folder]
     }
 
-    /// Gives `candidate` its page, and a hold for each thing that would change.
+    /// Makes the text of the SKILL.md for `candidate`. Adds a hold for each behaviour that the
+    /// conversion would change.
     pub fn convert(
         &self,
         candidate: &mut Candidate,
@@ -145,42 +152,48 @@ impl Import {
         options: &MigrateOptions,
         source: &PromptFile,
     ) {
-        let (path, agents, origin) =
-            (&candidate.entry.path, &options.agents, self.origin(candidate));
+        let path = &candidate.entry.path;
+        let agents = &options.agents;
+        let origin = self.origin(candidate);
         let prompt = match &self.prompts[&candidate.index] {
             Ok(prompt) => prompt,
             Err(cause) => {
                 return candidate.hold(
                     candidate
                         .because(HoldKind::Unreadable, cause)
-                        .by_hand("fix it, and run the command again"),
+                        .by_hand("fix the file, and migrate again"),
                 );
             }
         };
         let mark = MadeFrom::of(path, source.text(), &origin.base);
         if let Some(earlier) = origin.earlier.get(&mark.source) {
             candidate.skill.clone_from(&earlier[0].1);
-            return self.meet_earlier(candidate, inputs.workspace, agents, earlier, &mark);
+            return self.compare_with_earlier_import(
+                candidate,
+                inputs.workspace,
+                agents,
+                earlier,
+                &mark,
+            );
         }
         let root = inputs.workspace.root(&self.origin(candidate).scope);
         if root.is_confined && root.forbids(&inputs.workspace.tree.real(path)) {
-            let hold = candidate
-                .because(HoldKind::LinkedFile, "it is behind a link that leads out of the project");
+            let hold = candidate.because(
+                HoldKind::LinkedFile,
+                "the file is reached through a symlink that points outside the project",
+            );
             candidate.hold(hold.without(Remedy::Keep));
         }
-        let (name, page) = (&candidate.name, &candidate.page());
-        let written = page::write(
-            prompt,
-            &Conversion {
-                tree: inputs.workspace.tree,
-                name,
-                agents,
-                source: path,
-                page,
-                mark: &mark,
-                project: &origin.base,
-            },
-        );
+        let conversion = Conversion {
+            tree: inputs.workspace.tree,
+            name: &candidate.name,
+            agents,
+            source: path,
+            skill_md: &candidate.skill_md(),
+            mark: &mark,
+            project: &origin.base,
+        };
+        let written = skill_md::write(prompt, &conversion);
         let text = match crate::template::portable::portable(
             &written.text,
             paths::file_name(&candidate.skill),
@@ -192,7 +205,8 @@ impl Import {
                 return candidate.hold(Hold::new(HoldKind::RefusedByAgent, refusal.file(path)));
             }
         };
-        // Only the first of a kind is shown, and finding its place reads the source.
+        // Keep only the first loss of each kind. The others are never shown, and locating a loss
+        // means searching the source text.
         let mut kinds = HashSet::default();
         for loss in written.losses.into_iter().filter(|loss| kinds.insert(loss.kind)) {
             let diagnostic = Diagnostic::warning(loss.cause).file(path);
@@ -205,23 +219,13 @@ impl Import {
         }
         self.check_readers(candidate, inputs, agents, &text);
         let mut remarks = written.remarks;
-        let bystanders = inputs
-            .workspace
-            .readers(&origin.scope, &candidate.skill, agents)
-            .into_iter()
-            .skip(agents.len());
-        let mut unbound =
-            bystanders.filter(|agent| agent.facts().manual_only == ManualSetting::None);
-        if let Some(agent) = unbound.next().filter(|_| prompt.start == Trigger::Person) {
-            let remark = format!(
-                "also loads in {agent}, which has no manual-only setting, so its model can start it"
-            );
-            remarks.push(("no-manual-switch", remark));
+        if prompt.start == Trigger::Person {
+            remarks.extend(manual_only_remark(inputs.workspace, &origin.scope, candidate, agents));
         }
         candidate.form = Form::Imported { text, remarks };
     }
 
-    fn meet_earlier(
+    fn compare_with_earlier_import(
         &self,
         candidate: &mut Candidate,
         workspace: &Workspace,
@@ -238,10 +242,13 @@ impl Import {
         });
         let missing = missing.map(|agent| agent.flag()).collect::<Vec<_>>().join(",");
         let (cause, help) = if earlier.iter().all(|(mark, _)| mark != now) {
-            ("and it has changed since", "to make it anew, delete that skill".to_owned())
+            (
+                "and the file has changed since",
+                "to import the file again, delete that skill first".to_owned(),
+            )
         } else if !missing.is_empty() {
             (
-                "for other agents",
+                "but for other agents",
                 format!(
                     "run `{}`",
                     workspace.command(
@@ -255,7 +262,10 @@ impl Import {
         };
         candidate.hold(
             candidate
-                .because(HoldKind::MadeEarlier, format!("`{shown}` was made from it, {cause}"))
+                .because(
+                    HoldKind::MadeEarlier,
+                    format!("`{shown}` was made from this file, {cause}"),
+                )
                 .by_hand(help),
         );
     }
@@ -279,20 +289,21 @@ impl Import {
         if let Some(place) =
             places.find(|place| *place != candidate.skill && workspace.tree.is_occupied(place))
         {
-            let cause = format!("`{}` has its name", workspace.show(&place));
+            let cause = format!("`{}` already has the new skill's name", workspace.show(&place));
             candidate.hold(candidate.because(HoldKind::FolderTaken, cause));
         }
         if let Some(builtin) =
             claude::builtin(&candidate.name).filter(|_| agents.contains(&Agent::CLAUDE))
         {
-            candidate.hold(
-                candidate
-                    .because(HoldKind::HidesBuiltIn, format!("as a skill it would hide {builtin}")),
-            );
+            candidate.hold(candidate.because(
+                HoldKind::HidesBuiltIn,
+                format!("the new skill would override {builtin}"),
+            ));
         }
     }
 
-    /// Plans the links and the manual-only switches for the skill of `candidate`.
+    /// Plans the symlinks or copies that let each agent load the skill of `candidate`, and the
+    /// settings that keep the skill manual-only.
     pub fn share(
         &self,
         candidate: &Candidate,
@@ -314,22 +325,41 @@ impl Import {
             &options.agents,
             options.copy,
         )?;
-        updated.extend(shared.symlinks.into_iter().map(|place| (place, "a link".into())));
+        updated.extend(shared.symlinks.into_iter().map(|place| (place, "a symlink".into())));
         updated.extend(
             shared.copies.into_iter().map(|place| (place, "a copy".into())).chain(shared.updated),
         );
         let findings = check::notes_for_agents(
             &candidate.entry.scope,
             plan,
-            &candidate.page(),
+            &candidate.skill_md(),
             &options.agents,
         );
-        let about_it = |it: Diagnostic| it.code("read-differently").file(candidate.page());
-        Ok(findings.into_iter().map(about_it).collect())
+        let about_skill =
+            |note: Diagnostic| note.code("read-differently").file(candidate.skill_md());
+        Ok(findings.into_iter().map(about_skill).collect())
     }
 }
 
-/// How many of the files of `origin` a run for Claude Code would look at for the first time.
+/// Returns a remark if an agent other than `agents` also loads the new skill, and cannot stop its
+/// model from triggering the skill.
+fn manual_only_remark(
+    workspace: &Workspace,
+    scope: &Scope,
+    candidate: &Candidate,
+    agents: &[Agent],
+) -> Option<(&'static str, String)> {
+    let readers = workspace.readers(scope, &candidate.skill, agents);
+    let mut other_readers = readers.into_iter().skip(agents.len());
+    let agent = other_readers.find(|agent| agent.facts().manual_only == ManualSetting::None)?;
+    let remark = format!(
+        "also loads in {agent}, which has no manual-only setting, so its model can start the skill"
+    );
+    Some(("no-manual-switch", remark))
+}
+
+/// Counts the files of the agent `origin` that could be imported into Claude Code, and have not
+/// been imported yet.
 pub fn count_new(workspace: &Workspace, scope: &Scope, view: &View, origin: Agent) -> usize {
     let sources = formats::find(origin, workspace, scope).unwrap_or_default().sources;
     if sources.is_empty() {
@@ -337,11 +367,12 @@ pub fn count_new(workspace: &Workspace, scope: &Scope, view: &View, origin: Agen
     }
     let (commands, earlier, base) =
         (real_commands(view), earlier(view, scope), formats::base(workspace, scope));
-    let is_new = |it: &&SourceFile| !earlier.contains_key(&MadeFrom::source_of(&it.path, base));
+    let is_new =
+        |source: &&SourceFile| !earlier.contains_key(&MadeFrom::source_of(&source.path, base));
     let is_users = |source: &&SourceFile| Ownership::of(workspace, &source.path).is_none();
     sources
         .iter()
-        .filter(|it| why_it_stays(workspace, it, &commands).is_none())
+        .filter(|source| why_it_stays(workspace, source, &commands).is_none())
         .filter(is_new)
         .filter(is_users)
         .count()
@@ -351,11 +382,12 @@ fn real_commands(view: &View) -> HashSet<PathBuf> {
     view.entries
         .iter()
         .filter(|entry| entry.kind == Kind::Command)
-        .map(|it| it.real_path().to_owned())
+        .map(|entry| entry.real_path().to_owned())
         .collect()
 }
 
-/// One folder of commands often serves several agents, through links.
+/// The reason not to import `source`, if there is one. Either the file is an always-on rule, or it
+/// is already among Claude Code's `commands` because agents share a folder through symlinks.
 fn why_it_stays(
     workspace: &Workspace,
     source: &SourceFile,
@@ -369,15 +401,16 @@ fn why_it_stays(
     }
 }
 
-/// The real folder of each skill in or beside `scope` that was made from another agent's file, by that file.
+/// Finds the skills that earlier imports made in the same project or personal scope as `scope`.
+/// Maps each source file's path to its skills' marks and real folders.
 fn earlier(view: &View, scope: &Scope) -> HashMap<String, Vec<(MadeFrom, PathBuf)>> {
-    let is_beside = |it: &&Entry| {
-        it.scope.kind == scope.kind
-            && (scope.kind == ScopeKind::Personal || it.scope.base == scope.base)
+    let is_beside = |entry: &&Entry| {
+        entry.scope.kind == scope.kind
+            && (scope.kind == ScopeKind::Personal || entry.scope.base == scope.base)
     };
     let mut earlier: HashMap<_, Vec<_>> = HashMap::default();
     for skill in view.entries.iter().filter(is_beside) {
-        if let Some(mark) = skill.page.as_ref().ok().and_then(|page| MadeFrom::found_in(page)) {
+        if let Some(mark) = skill.page.as_ref().ok().and_then(|file| MadeFrom::found_in(file)) {
             earlier
                 .entry(mark.source.clone())
                 .or_default()

@@ -1,4 +1,4 @@
-//! All that a migration reads before anything is decided.
+//! Everything that a migration reads before making any decision.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -19,15 +19,18 @@ pub struct MigrationInputs<'a> {
     /// The scopes whose commands migrate.
     pub targets: Vec<Scope>,
     pub inventory: Inventory,
-    /// The targets, and every scope that could compete with them for a name.
+    /// The skills and commands of the target scopes, and of every scope that could have the same
+    /// slash names.
     pub view: View<'a>,
     pub configuration: Configuration,
     pub import: Option<Import>,
-    /// By the command's path. Git is asked once, and only if a command has a skill already.
+    /// The merge base of each command, keyed by the command's path. Read from git at most once, and
+    /// only if some command already has a skill.
     pub merge_bases: OnceLock<HashMap<PathBuf, MergeBase>>,
-    /// For each target's folder: where its `skills` really is, and the link that leads there.
+    /// Keyed by each target scope's folder: the real path of its `skills` folder, and the symlink
+    /// on the way to that folder, if any.
     skills: HashMap<PathBuf, (PathBuf, Option<PathBuf>)>,
-    /// The positions of the entries that are anywhere below each folder.
+    /// Maps each folder to the view indexes of all the entries below that folder, at any depth.
     below: OnceLock<HashMap<OsString, Vec<usize>>>,
 }
 
@@ -63,14 +66,10 @@ impl<'a> MigrationInputs<'a> {
             targets.clone_from(&import.targets);
         }
 
-        let locate = |it: &Scope| {
-            (
-                it.folder.clone(),
-                (
-                    workspace.tree.real(&it.skills()),
-                    workspace.tree.first_symlink(&it.base, &it.skills()),
-                ),
-            )
+        let locate = |target: &Scope| {
+            let real_path = workspace.tree.real(&target.skills());
+            let symlink = workspace.tree.first_symlink(&target.base, &target.skills());
+            (target.folder.clone(), (real_path, symlink))
         };
         let skills = targets.iter().map(locate).collect();
         Ok(Self {
@@ -86,7 +85,8 @@ impl<'a> MigrationInputs<'a> {
         })
     }
 
-    /// Whether a plugin's manifest lists the command, though it is in a project's folder.
+    /// Whether a plugin's manifest lists `command`, even though the command is in a project's
+    /// folder.
     pub fn is_published(&self, command: &Entry) -> bool {
         let plugins = self.inventory.scopes.iter().filter(|scope| scope.namespace.is_some());
         plugins
@@ -94,7 +94,8 @@ impl<'a> MigrationInputs<'a> {
             .any(|listed| command.path.starts_with(listed))
     }
 
-    /// Where the skills of the target `scope` really are.
+    /// The real path of the `skills` folder of `scope`, with symlinks resolved. `scope` must be one
+    /// of the targets.
     pub fn real_skills(&self, scope: &Scope) -> &Path {
         &self.skills[&scope.folder].0
     }
@@ -108,14 +109,14 @@ impl<'a> MigrationInputs<'a> {
             let mut below = HashMap::<_, Vec<_>>::default();
             for (index, entry) in self.view.entries.iter().enumerate() {
                 paths::folders_above(&entry.path)
-                    .for_each(|it| below.entry(it.into()).or_default().push(index));
+                    .for_each(|ancestor| below.entry(ancestor.into()).or_default().push(index));
             }
             below
         });
         below.get(folder.as_os_str()).into_iter().flatten().map(|index| &self.view.entries[*index])
     }
 
-    /// Those of `names` that no file of the repository contains.
+    /// Filters `names` down to the names that appear in no file of the repository.
     pub fn unused(&self, mut names: Vec<String>) -> Vec<String> {
         let Some(finder) = text::finder(&names).filter(|_| !names.is_empty()) else {
             return vec![];

@@ -1,4 +1,4 @@
-//! A command that has changed since its skill was made from it.
+//! Handles a command that has changed since a skill was made from that command.
 
 use foldhash::HashMap;
 
@@ -15,12 +15,13 @@ use crate::skill::merge::{self, Conflict};
 use crate::view::migrated::{self, MergeBase, Version};
 use crate::view::{GitIgnored, ScopeKind};
 
-/// How much of the conflicts a hold shows.
+/// Limits on a hold's message: the number of conflicts, and the lines from each side of a conflict.
 const CONFLICTS_SHOWN: usize = 3;
 const LINES_SHOWN: usize = 6;
 
-/// Merges each of the `candidates` whose skill was made from it, or holds it with an offer to do so.
-pub fn meet_skills(
+/// For each candidate that was migrated before, merges the command's later changes into its skill.
+/// If the user did not ask to merge, holds the command and offers `--merge`.
+pub fn merge_into_skills(
     inputs: &MigrationInputs,
     options: &MigrateOptions,
     candidates: &mut [Candidate],
@@ -29,12 +30,12 @@ pub fn meet_skills(
         matches!(candidate.form, Form::PromptFile { .. })
             && candidate.name == candidate.entry.name
             && !candidate.entry.has_folder
-            && inputs.workspace.page(&candidate.page()).is_ok()
+            && inputs.workspace.page(&candidate.skill_md()).is_ok()
     };
     let pairs = candidates
         .iter()
         .filter(|candidate| has_skill(candidate))
-        .map(|candidate| (candidate.entry, candidate.page()));
+        .map(|candidate| (candidate.entry, candidate.skill_md()));
     let bases: &HashMap<_, _> = inputs
         .merge_bases
         .get_or_init(|| migrated::bases(inputs.workspace, &Vec::from_iter(pairs)));
@@ -42,26 +43,27 @@ pub fn meet_skills(
         .iter_mut()
         .filter(|candidate| bases.contains_key(&candidate.entry.path) && has_skill(candidate))
     {
-        candidate.meet_skill(inputs, options, &bases[&candidate.entry.path]);
+        candidate.merge_into_skill(inputs, options, &bases[&candidate.entry.path]);
     }
 }
 
 impl Candidate<'_> {
-    fn meet_skill(
+    fn merge_into_skill(
         &mut self,
         inputs: &MigrationInputs,
         options: &MigrateOptions,
         base: &MergeBase,
     ) -> Option<()> {
         let (skill, command) =
-            (inputs.workspace.page(&self.page()).ok()?, self.entry.page.as_ref().ok()?);
+            (inputs.workspace.page(&self.skill_md()).ok()?, self.entry.page.as_ref().ok()?);
         let theirs = self.as_skill(inputs, command.text())?;
         let migrated = match &base.migrated {
             Version::Command(text) => self.as_skill(inputs, text)?,
             Version::Skill(text) => text.clone(),
         };
         let is_unchanged = migrated.replace('\r', "") == theirs.replace('\r', "");
-        // An earlier merge moves the base forward.
+        // If the skill already contains a later version of the command from an earlier merge, use
+        // that version as the merge base.
         let is_in_skill = |later: &String| {
             merge::merge(&migrated, skill.text(), later).is_ok_and(|merged| merged == skill.text())
         };
@@ -81,7 +83,8 @@ impl Candidate<'_> {
             && !self.relocation.keeps_source
             && (!is_unchanged || !options.names.is_empty());
         if brings_nothing && !is_to_go {
-            // In a plugin the command overrides its skill, so the skill's own changes would never count.
+            // In a plugin the command overrides its skill, so the migration is not done until the
+            // command is removed.
             self.is_already_done |= !is_plugin;
             return None;
         }
@@ -99,13 +102,20 @@ impl Candidate<'_> {
         Some(())
     }
 
-    /// A version of the command, as a migration would write it.
+    /// Converts `command`, the text of one version of the command, into the SKILL.md text that a
+    /// migration would write.
     fn as_skill(&self, inputs: &MigrationInputs, command: &str) -> Option<String> {
         let text = self.converted_text(&PromptFile::new(TextFile::utf8(command.to_owned(), 0)))?;
         let root = inputs.workspace.root_folder(&self.entry.scope);
         Some(
-            relocate::relinked(inputs.workspace.tree, &text, &self.entry.path, &self.page(), root)
-                .apply(&text),
+            relocate::relinked(
+                inputs.workspace.tree,
+                &text,
+                &self.entry.path,
+                &self.skill_md(),
+                root,
+            )
+            .apply(&text),
         )
     }
 
@@ -114,19 +124,19 @@ impl Candidate<'_> {
             self.entry.scope.namespace.is_none() && self.skill.ends_with(&self.entry.name);
         let kind = if overrides { HoldKind::HiddenBySkill } else { HoldKind::FolderTaken };
         let cause = format!(
-            "it has changed since `{}` was made from it",
+            "the command has changed since the skill `{}` was made from it",
             inputs.workspace.show(&self.skill)
         );
         self.hold(self.because(kind, cause).offering_merge());
     }
 
     fn check_merge_target(&mut self, inputs: &MigrationInputs) {
-        let (workspace, page) = (inputs.workspace, self.page());
+        let (workspace, skill_md) = (inputs.workspace, self.skill_md());
         let mut ignored = GitIgnored::new(workspace);
-        if ignored.may_contain(&self.entry.path) && !ignored.contains(&page) {
+        if ignored.may_contain(&self.entry.path) && !ignored.contains(&skill_md) {
             let hold = self.because(
                 HoldKind::GitStatus,
-                "git ignores it, and would commit its text in the skill",
+                "the command is git-ignored, but git would commit its text once merged into the skill",
             );
             self.hold(hold.by_hand(
                 "copy the lines that may be shared into the skill, and delete the command",
@@ -134,10 +144,11 @@ impl Candidate<'_> {
         }
         let linked = workspace
             .tree
-            .first_symlink(&self.entry.scope.base, &page)
-            .map(|_| "is behind a symlink".to_owned());
-        if let Some(cause) = linked.or_else(|| crate::view::why_uneditable(workspace, &page)) {
-            let hold = self.because(HoldKind::MergeConflict, format!("its skill {cause}"));
+            .first_symlink(&self.entry.scope.base, &skill_md)
+            .map(|_| "is reached through a symlink".to_owned());
+        if let Some(cause) = linked.or_else(|| crate::view::why_uneditable(workspace, &skill_md)) {
+            let hold =
+                self.because(HoldKind::MergeConflict, format!("the command's skill {cause}"));
             self.hold(
                 hold.by_hand("make the change at the skill's source, and delete the command"),
             );
@@ -159,10 +170,11 @@ impl Candidate<'_> {
         };
         let notes = conflicts.iter().take(CONFLICTS_SHOWN).flat_map(both);
         let places = crate::base::diagnostic::count(conflicts.len(), "place");
-        let diagnostic =
-            Diagnostic::warning(format!("it and its skill have different changes in {places}"))
-                .file(self.page());
+        let diagnostic = Diagnostic::warning(format!(
+            "the command and its skill have conflicting changes in {places}"
+        ))
+        .file(self.skill_md());
         let hold = Hold::new(HoldKind::MergeConflict, notes.fold(diagnostic, Diagnostic::note));
-        hold.by_hand("make those lines the same in both files, and run the command again")
+        hold.by_hand("make those lines the same in both files, and migrate again")
     }
 }

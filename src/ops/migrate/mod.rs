@@ -1,7 +1,9 @@
-//! Commands become skills. Afterwards every slash name works as before and sends the model the same text.
+//! Plans `skill migrate`, which turns commands into skills. Afterwards every slash name works as
+//! before and sends the model the same text.
 //!
-//! Each command becomes a [`Candidate`]. Checks add holds to those that cannot move safely: their own first, then
-//! what surrounds them, then collisions. The rest go into one plan.
+//! Each command becomes a [`Candidate`]. Checks add a hold to each candidate that cannot move
+//! safely: first checks on the command itself, then on collisions, then on the files that refer to
+//! the command. The candidates with no hold go into one plan.
 
 mod candidate;
 mod collisions;
@@ -42,47 +44,51 @@ pub struct Migration {
     pub plan: Proved,
     /// Every file that was considered.
     pub items: Vec<Item>,
-    /// Other files that are edited, each with a few words on how.
+    /// The other files that the migration edits, each with a short summary of the edit.
     pub updated: BTreeMap<PathBuf, EditSummary>,
     pub notes: Vec<Diagnostic>,
-    /// The files that refer to what moved in a way that only a person can judge. The likeliest to matter come first.
+    /// Files that refer to a moved command in a way that cannot be updated automatically. The files
+    /// most likely to need an edit come first.
     pub to_review: Vec<PathBuf>,
-    /// The records of past work that refer to what moved, and are left as they are.
+    /// Historical files, such as old plans, that refer to a moved command and are left unchanged.
     pub records: BTreeSet<PathBuf>,
-    /// The lines of programs that still use a moved command, after `--force`.
+    /// Lines in scripts and other programs that still use a moved command's path. Filled only when
+    /// the user forced the move.
     pub to_fix: Vec<Diagnostic>,
     /// How many of the new skills have only a title or their first line as a description.
     pub weak_descriptions: usize,
-    /// The holds again, by what causes them.
+    /// The holds, grouped by their cause.
     pub causes: Vec<Cause>,
 }
 
 pub struct Item {
     pub path: PathBuf,
-    /// The slash name. `None` for a file that is no command.
+    /// The slash name. `None` for a file that is not a command.
     pub name: Option<String>,
-    /// Its position in the view.
+    /// The file's index in the view's entries.
     entry: Option<usize>,
-    /// The name to offer, where another name settles a hold.
+    /// An unused name to suggest, if renaming the skill would resolve a hold.
     pub free_name: Option<String>,
     pub outcome: Outcome,
 }
 
 pub enum Outcome {
-    /// `skill` is the new folder, and `name` the slash name there.
+    /// `skill` is the new skill's folder, and `name` is the new skill's slash name.
     Migrated { skill: PathBuf, name: String, keeps_source: bool, is_merged: bool },
-    /// Its skill is there already.
+    /// The command's skill already exists.
     AlreadyDone { skill: PathBuf },
-    /// It stays and keeps working. The first hold is the one to settle first.
+    /// The command is not migrated, and keeps working. The user should resolve the first hold
+    /// first.
     Held(Vec<Hold>),
-    /// It is not meant to be a command.
+    /// The file is not meant to become a skill. The string gives the reason.
     Stays(&'static str),
-    /// Another tool writes it, and would write it again.
+    /// Another tool generates the file, and would recreate the file after a migration.
     Owned(&'static Owner),
 }
 
 impl Migration {
-    /// Whether something is held or, where the run only checks, could still migrate.
+    /// Whether the user has something to do: a command is held or, with `--check`, a command could
+    /// still be migrated.
     pub fn needs_user(&self, is_check: bool) -> bool {
         self.held().next().is_some() || is_check && self.migrated().next().is_some()
     }
@@ -98,7 +104,8 @@ impl Migration {
     }
 }
 
-/// Plans the migration of `scope`, and of the plugin at hand where that is nearer; or of another agent's files there.
+/// Plans the migration of the commands in `scope`, including the current plugin's if the user is
+/// inside a plugin. With `--from`, plans importing another agent's files instead.
 pub fn plan(workspace: &Workspace, scope: &Scope, options: &MigrateOptions) -> Result<Migration> {
     let inputs = MigrationInputs::read(workspace, scope, options)?;
     let (chosen, others) = select::commands(&inputs, options)?;
@@ -127,14 +134,16 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &MigrateOptions) -> R
     Ok(migration)
 }
 
-/// Adds the holds that would come to light once the present ones are settled, so that one suggestion settles all.
+/// Adds the holds that would appear only after the current holds are resolved. The suggested
+/// command can then resolve all of them in one run.
 fn add_later_holds(
     inputs: &MigrationInputs,
     scope: &Scope,
     mut options: MigrateOptions,
     migration: &mut Migration,
 ) -> Result<()> {
-    let open = migration.held().filter(|(_, holds)| holds.iter().all(|it| !it.remedies.is_empty()));
+    let open =
+        migration.held().filter(|(_, holds)| holds.iter().all(|hold| !hold.remedies.is_empty()));
     let chosen: Vec<usize> = open.filter_map(|(item, _)| item.entry).collect();
     let mut goes_on = !chosen.is_empty() && options.settle(migration, |_| true);
     while goes_on {
@@ -144,7 +153,7 @@ fn add_later_holds(
             if let (Outcome::Held(holds), Some(later)) = (&mut item.outcome, later.get(&item.entry))
             {
                 let new = Vec::from_iter(
-                    later.iter().filter(|it| holds.iter().all(|known| known.kind != it.kind)),
+                    later.iter().filter(|hold| holds.iter().all(|known| known.kind != hold.kind)),
                 );
                 holds.extend(new.into_iter().cloned());
             }
@@ -155,7 +164,8 @@ fn add_later_holds(
     Ok(())
 }
 
-/// Plans the commands at these positions of the view, with what is decided so far.
+/// Plans the migration once, with the decisions made so far in `options`. `chosen` lists the
+/// commands as indexes into the view.
 fn attempt(
     inputs: &MigrationInputs,
     scope: &Scope,
@@ -165,7 +175,7 @@ fn attempt(
     let mut items = vec![];
     let mut candidates: Vec<Candidate> =
         parallel::map(chosen, |entry| Candidate::new(inputs, options, *entry));
-    merge::meet_skills(inputs, options, &mut candidates);
+    merge::merge_into_skills(inputs, options, &mut candidates);
     let mut notes = vec![];
     let mut set_aside_done = |candidates: &mut Vec<Candidate>| {
         copies::find_under_other_names(inputs, candidates);
@@ -195,12 +205,13 @@ fn attempt(
         candidates[index].hold(hold);
     }
     let (plan, moved) = prove(inputs, &mover, scope, options, &mut candidates)?;
-    // Only now is every hold for a name known. What is held is not in the plan, so the plan stays true.
+    // Look again for commands that were already migrated under another name, because only now are
+    // all the holds about names known. Held commands are not in the plan, so the plan stays valid.
     let mut held: Vec<Candidate> =
         candidates.extract_if(.., |candidate| !candidate.moves()).collect();
     set_aside_done(&mut held);
-    let (updated, to_review, records) =
-        (moved.updated, notes::to_review(inputs.workspace, &moved.notes), moved.records);
+    let to_review = notes::to_review(inputs.workspace, &moved.notes);
+    let (updated, records) = (moved.updated, moved.records);
     let is_forced =
         candidates.iter().any(|candidate| candidate.forced.contains(&HoldKind::NamedByProgram));
     let to_fix = if is_forced { moved.program_lines } else { vec![] };
@@ -223,7 +234,8 @@ fn attempt(
     })
 }
 
-/// Plans the candidates that move, and again without each that the proof holds, until it holds none.
+/// Builds a plan for the candidates with no hold, and runs the proof on the plan. If the proof
+/// holds some candidates, repeats without them until the proof passes.
 fn prove(
     inputs: &MigrationInputs,
     mover: &Mover,
@@ -231,23 +243,19 @@ fn prove(
     options: &MigrateOptions,
     candidates: &mut [Candidate],
 ) -> Result<(Proved, Moved)> {
-    let sources = candidates.iter().enumerate().flat_map(|(index, it)| {
-        it.relocation.moves.iter().map(move |(from, _)| (from.clone(), index))
+    let sources = candidates.iter().enumerate().flat_map(|(index, candidate)| {
+        candidate.relocation.moves.iter().map(move |(from, _)| (from.clone(), index))
     });
     let owners: HashMap<PathBuf, usize> = sources.collect();
     loop {
         let mut plan = Plan::new(inputs.workspace.root(scope), options.summary());
         let mut moved = build(inputs, mover, options, candidates, &mut plan)?;
         let is_forced = |path: &Path, hold: &Hold| {
-            owners.get(path).map_or_else(
-                || {
-                    candidates
-                        .iter()
-                        .filter(|it| it.moves())
-                        .all(|it| it.forced.contains(&hold.kind))
-                },
-                |index| candidates[*index].forced.contains(&hold.kind),
-            )
+            let forces_hold = |candidate: &Candidate| candidate.forced.contains(&hold.kind);
+            match owners.get(path) {
+                Some(index) => forces_hold(&candidates[*index]),
+                None => candidates.iter().filter(|candidate| candidate.moves()).all(forces_hold),
+            }
         };
         let holds = match plan.prove(inputs.workspace, is_forced)? {
             Ok(mut proved) => {
@@ -256,15 +264,16 @@ fn prove(
             }
             Err(holds) => holds,
         };
-        let (own, others): (Vec<_>, Vec<_>) = holds
-            .into_iter()
-            .partition(|(path, _)| owners.get(path).is_some_and(|it| candidates[*it].moves()));
-        // A difference that no one command explains could come from any of them.
+        let (own, others): (Vec<_>, Vec<_>) = holds.into_iter().partition(|(path, _)| {
+            owners.get(path).is_some_and(|index| candidates[*index].moves())
+        });
+        // If the proof cannot blame a particular command, any command could be the cause, so hold
+        // them all.
         if let Some((_, hold)) = others.first().filter(|_| own.is_empty()) {
             candidates
                 .iter_mut()
-                .filter(|it| it.moves())
-                .for_each(|it| it.holds.push(hold.clone()));
+                .filter(|candidate| candidate.moves())
+                .for_each(|candidate| candidate.holds.push(hold.clone()));
         }
         own.into_iter().for_each(|(path, hold)| candidates[owners[&path]].hold(hold));
     }
@@ -278,25 +287,27 @@ fn build(
     plan: &mut Plan,
 ) -> Result<Moved> {
     let active: Vec<bool> = candidates.iter().map(Candidate::moves).collect();
-    let pages = candidates
+    let new_texts = candidates
         .iter_mut()
-        .filter(|it| it.moves())
-        .filter_map(|it| Some((it.entry.path.clone(), new_page(it, inputs, options)?)))
+        .filter(|candidate| candidate.moves())
+        .filter_map(|candidate| {
+            Some((candidate.entry.path.clone(), new_skill_md(candidate, inputs, options)?))
+        })
         .collect();
     let moving: Vec<&Candidate> = candidates.iter().filter(|candidate| candidate.moves()).collect();
     for candidate in moving.iter().filter(|candidate| !candidate.has_own_skill) {
-        private_folder(inputs.workspace.tree, candidate)
+        restricted_folder(inputs.workspace.tree, candidate)
             .map(|folder| plan.create(&candidate.skill, folder))
             .transpose()?;
     }
-    let mut moved = mover.plan(plan, &active, pages)?;
+    let mut moved = mover.plan(plan, &active, new_texts)?;
 
     plan.intent.expect(
         Fate::Renamed,
         moving
             .iter()
-            .filter(|it| it.name != it.entry.name || it.has_own_skill)
-            .map(|it| it.entry.path.clone()),
+            .filter(|candidate| candidate.name != candidate.entry.name || candidate.has_own_skill)
+            .map(|candidate| candidate.entry.path.clone()),
     );
     plan.intent.purpose = Purpose::Migration(MigrationIntent {
         is_of_commands: inputs.import.is_none(),
@@ -304,12 +315,14 @@ fn build(
             .unused(moving.iter().filter_map(|candidate| candidate.accidental_alias()).collect()),
         shares_skills_folder: options.shares_skills_folder,
     });
-    let is_repaired = |it: &&&Candidate| {
-        matches!(it.form, Form::PromptFile { switched_on: Some(_), .. })
-            || it.entry.page.as_ref().is_ok_and(|page| page.file.saved_as.is_utf16())
+    let is_repaired = |candidate: &&&Candidate| {
+        matches!(candidate.form, Form::PromptFile { switched_on: Some(_), .. })
+            || candidate.entry.page.as_ref().is_ok_and(|file| file.file.saved_as.is_utf16())
     };
-    plan.intent
-        .expect(Fate::Repaired, moving.iter().filter(is_repaired).map(|it| it.entry.path.clone()));
+    plan.intent.expect(
+        Fate::Repaired,
+        moving.iter().filter(is_repaired).map(|candidate| candidate.entry.path.clone()),
+    );
     if let Some(import) = &inputs.import {
         for candidate in moving {
             plan.intent.expect(Fate::Imported, [candidate.entry.path.clone()]);
@@ -325,34 +338,38 @@ fn build(
     Ok(moved)
 }
 
-/// A command in a folder that others may not enter gets a skill that they may not enter.
-fn private_folder(tree: Tree, candidate: &Candidate) -> Option<Node> {
+/// If other users cannot open the command's folder, returns a skill folder with equally strict file
+/// permissions. `None` if the default permissions will do.
+fn restricted_folder(tree: Tree, candidate: &Candidate) -> Option<Node> {
     let folders = paths::folders_above(&candidate.entry.path)
-        .take_while(|it| it.starts_with(&candidate.relocation.source_folder));
+        .take_while(|folder| folder.starts_with(&candidate.relocation.source_folder));
     let usual = platform::default_mode(true);
-    let mode = folders.filter_map(|it| tree.mode(it)).fold(usual, |mode, it| mode & (it | 0o722));
+    let mode = folders
+        .filter_map(|folder| tree.mode(folder))
+        .fold(usual, |mode, folder_mode| mode & (folder_mode | 0o722));
     (mode != usual && !candidate.entry.has_folder)
         .then_some(Node::Folder { mode: mode & !((!mode & 0o044) >> 1) })
 }
 
-/// The SKILL.md, unless it is a link, which moves like any other.
-fn new_page(
+/// The text of the candidate's SKILL.md. `None` if the command is a symlink, which is moved without
+/// editing.
+fn new_skill_md(
     candidate: &mut Candidate,
     inputs: &MigrationInputs,
     options: &MigrateOptions,
 ) -> Option<NewText> {
-    let page = candidate.entry.page.as_ref().ok()?;
-    let mode = page.file.mode;
+    let file = candidate.entry.page.as_ref().ok()?;
+    let mode = file.file.mode;
     if matches!(&candidate.form, Form::PromptFile { text, .. } if text.is_empty()) {
-        candidate.convert(inputs, page, options.repairs(candidate.entry));
+        candidate.convert(inputs, file, options.repairs(candidate.entry));
     }
     match &mut candidate.form {
-        // Taken, so that a large migration holds one copy less of every page.
+        // Move the text out instead of cloning it, to save memory in a large migration.
         Form::PromptFile { text, .. } => {
             Some(NewText::Edited(TextFile::utf8(std::mem::take(text), mode)))
         }
         Form::Imported { text, .. } => Some(NewText::Finished(TextFile::utf8(text.clone(), mode))),
         Form::Merged(file) => Some(NewText::Merged(file.clone())),
-        Form::Link | Form::None => None,
+        Form::Symlink | Form::None => None,
     }
 }

@@ -1,4 +1,4 @@
-//! What the user should know about a migration, though it holds nothing.
+//! Notes and warnings that the user should see after a migration. None of them holds a command.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -15,78 +15,87 @@ use crate::skill::{PromptFile, description};
 use crate::view::needs::INSTRUCTION_FILES;
 use crate::view::{Kind, Scope, ScopeKind, Workspace};
 
-/// Notes on one command that migrates. They point into its new page.
+/// The notes about one migrated command. Each note gives the path of the new SKILL.md.
 pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic> {
-    let (entry, page, mut notes) = (candidate.entry, candidate.page(), vec![]);
+    let (entry, skill_md, mut notes) = (candidate.entry, candidate.skill_md(), vec![]);
     let name = entry.scope.slash_name(&candidate.name);
     if let Some(ownership) = entry.ownership(inputs.workspace) {
-        let message =
-            format!("`/{name}` {}, and the skill will not get its updates", ownership.describe());
-        notes.push(Diagnostic::warning(message).code("owned").file(&page));
+        let message = format!(
+            "`/{name}` {}, and the skill will not get that tool's updates",
+            ownership.describe()
+        );
+        notes.push(Diagnostic::warning(message).code("owned").file(&skill_md));
     }
     let gains_name =
         entry.frontmatter().is_none_or(|frontmatter| frontmatter.get("name").is_none())
             && !name.contains(':');
     if entry.scope.kind == ScopeKind::Project && gains_name && inputs.is_published(entry) {
         let note = Diagnostic::info(format!(
-            "a plugin publishes `/{name}`, whose `name:` lets its users leave out the prefix"
+            "a plugin publishes `/{name}`, and the new `name:` lets the plugin's users run the skill without the plugin's prefix"
         ));
-        notes.push(note.code("bare-name").file(&page).help("if they should not, delete `name:`"));
+        notes.push(
+            note.code("bare-name").file(&skill_md).help("to require the prefix, delete `name:`"),
+        );
     }
     if let Form::PromptFile { dormant, switched_on, .. } = &candidate.form {
         for key in dormant {
             let effect = if *key == "name" {
                 "add a slash name"
             } else {
-                "hide it until a matching file is touched"
+                "keep the skill inactive until a matching file is touched"
             };
             let note =
-                Diagnostic::info(format!("`{key}:` in `/{name}` is now a comment")).file(&page);
+                Diagnostic::info(format!("`{key}:` in `/{name}` is now a comment")).file(&skill_md);
             let code = if *key == "name" { "dormant-name" } else { "dormant-paths" };
             notes.push(
-                note.code(code)
-                    .note(format!("it did nothing in a command; in a skill it would {effect}")),
+                note.code(code).note(format!(
+                    "the key had no effect in a command; in a skill it would {effect}"
+                )),
             );
         }
         if let Some(keys) = switched_on {
             let effect = if keys.is_empty() { "nothing".into() } else { quoted_list(keys) };
 
             notes.push(
-                Diagnostic::warning(format!("repairing `/{name}` switches on {effect}"))
+                Diagnostic::warning(format!("repairing `/{name}` turns on {effect}"))
                     .code("switched-on")
-                    .file(&page),
+                    .file(&skill_md),
             );
         }
     }
     if let Form::Imported { remarks, .. } = &candidate.form {
         notes.extend(remarks.iter().map(|(code, remark)| match *code {
-            "runs-unasked" => Diagnostic::warning(format!("`/{name}` {remark}")).file(&page),
-            _ => Diagnostic::info(format!("`/{name}` {remark}")).code(code).file(&page),
+            "runs-unasked" => Diagnostic::warning(format!("`/{name}` {remark}")).file(&skill_md),
+            _ => Diagnostic::info(format!("`/{name}` {remark}")).code(code).file(&skill_md),
         }));
     }
-    if entry.page.as_ref().is_ok_and(|page| page.file.saved_as.is_utf16())
+    if entry.page.as_ref().is_ok_and(|file| file.file.saved_as.is_utf16())
         && matches!(candidate.form, Form::PromptFile { .. })
     {
         let keys: Vec<_> = claude::KEYS
             .iter()
-            .filter(|key| entry.frontmatter().is_some_and(|it| it.get(key).is_some()))
+            .filter(|key| {
+                entry.frontmatter().is_some_and(|frontmatter| frontmatter.get(key).is_some())
+            })
             .collect();
         let warning = Diagnostic::warning(format!(
-            "`/{name}` was UTF-16, which Claude Code cannot read; it is now UTF-8"
+            "`/{name}` was UTF-16, which Claude Code cannot read; the SKILL.md is UTF-8"
         ));
-        let effect = (!keys.is_empty()).then(|| format!("that switches on {}", quoted_list(keys)));
-        notes.push(effect.into_iter().fold(warning.file(&page), Diagnostic::note));
+        let effect = (!keys.is_empty())
+            .then(|| format!("converting the file turns on {}", quoted_list(keys)));
+        notes.push(effect.into_iter().fold(warning.file(&skill_md), Diagnostic::note));
     }
     notes
 }
 
 pub fn has_weak_description(candidate: &Candidate) -> bool {
-    let is_weak = |page: &Arc<PromptFile>| description::is_weak(page.text(), &page.frontmatter);
+    let is_weak = |file: &Arc<PromptFile>| description::is_weak(file.text(), &file.frontmatter);
     matches!(candidate.form, Form::PromptFile { .. })
         && candidate.entry.page.as_ref().is_ok_and(is_weak)
 }
 
-/// The files of `notes` that are worth a look: first what may be broken, then the documents that people start from.
+/// Picks the files in `notes` that the user should review, most urgent first. Files that may be
+/// broken come first. Documents that people read first, such as a README, come last.
 pub fn to_review(workspace: &Workspace, notes: &[Diagnostic]) -> Vec<PathBuf> {
     let rank = |note: &Diagnostic| {
         let path = note.path.as_ref()?;
@@ -104,29 +113,31 @@ pub fn to_review(workspace: &Workspace, notes: &[Diagnostic]) -> Vec<PathBuf> {
         };
         Some((urgency, depth, path.clone()))
     };
-    let (ranked, mut seen) =
-        (notes.iter().filter_map(rank).collect::<BTreeSet<_>>(), BTreeSet::new());
+    let ranked: BTreeSet<_> = notes.iter().filter_map(rank).collect();
+    let mut seen = BTreeSet::new();
     ranked.into_iter().map(|(.., path)| path).filter(|path| seen.insert(path.clone())).collect()
 }
 
-/// A source whose skill is there already, and that no link explains.
+/// A note that suggests deleting a command whose skill already exists. There is no note if the
+/// command is a symlink, or is being kept on purpose.
 pub fn about_leftover(candidate: &Candidate) -> Option<Diagnostic> {
     let note = Diagnostic::info(format!(
-        "`/{}` has a skill with the same text already",
+        "`/{}` already has a skill with the same text",
         candidate.entry.slash_name()
     ));
     let wins = (candidate.entry.scope.kind == ScopeKind::Plugin).then_some(
-        "in a plugin the command wins, so the skill's frontmatter counts only once it is gone",
+        "in a plugin the command overrides the skill, so the skill's frontmatter has no effect until the command is deleted",
     );
     let note = wins.into_iter().fold(note, Diagnostic::note);
     let note = note
         .code("kept-source")
         .file(&candidate.entry.path)
-        .help("once nothing else needs this file, delete it");
+        .help("delete the command file once nothing else needs it");
     (!candidate.relocation.keeps_source && candidate.entry.link.is_none()).then_some(note)
 }
 
-/// The repository's other commands. Some are templates for other people, so they migrate only on request.
+/// A note about commands in the repository's other projects and plugins. Some of those commands are
+/// templates for other people, so they migrate only on request.
 pub fn about_others(
     inputs: &MigrationInputs,
     scope: &Scope,
@@ -134,7 +145,11 @@ pub fn about_others(
 ) -> Vec<Diagnostic> {
     let mut others: BTreeMap<_, (&Scope, usize)> = BTreeMap::new();
     let is_migrating = |path: &std::path::Path| {
-        inputs.targets.iter().flat_map(|it| &it.command_paths).any(|it| path.starts_with(it))
+        inputs
+            .targets
+            .iter()
+            .flat_map(|target| &target.command_paths)
+            .any(|folder| path.starts_with(folder))
     };
     for entry in
         inputs.view.entries.iter().filter(|entry| entry.kind == Kind::Command && options.is_plain())
@@ -152,7 +167,7 @@ pub fn about_others(
         Some(_) => inputs
             .import
             .iter()
-            .flat_map(|it| &it.elsewhere)
+            .flat_map(|import| &import.elsewhere)
             .map(|(scope, files)| (scope, *files))
             .collect(),
         None => others.into_values().collect(),
@@ -168,24 +183,25 @@ pub fn about_others(
         _ => format!(
             "{} other projects and plugins have {} too",
             others.len(),
-            count(others.iter().map(|it| it.1).sum(), "command")
+            count(others.iter().map(|(_, commands)| commands).sum(), "command")
         ),
     };
     let mut note = Diagnostic::info(message).code("other-scope");
     if others.len() > 1 {
-        note = note.note(a_few(others.iter().map(|(it, _)| inputs.workspace.show(&it.base))));
+        note = note.note(a_few(others.iter().map(|(other, _)| inputs.workspace.show(&other.base))));
     }
     let flags = options.lasting_flags();
     let words = Vec::from_iter(
         ["migrate", "--workspace"].into_iter().chain(flags.iter().map(String::as_str)),
     );
     vec![note.help(format!(
-        "to migrate all, run `{}`; `-C DIR` picks one",
+        "to migrate all, run `{}`; to migrate one project or plugin, use `-C DIR`",
         inputs.workspace.command(scope, &words)
     ))]
 }
 
-/// Where always-on rules belong, and in a plain run which other agents have files that could migrate.
+/// Notes about other agents' files: where the text of an always-on rule belongs, whether rulesync
+/// would delete the new skills, and which agents have files that could be imported.
 pub fn about_formats(
     inputs: &MigrationInputs,
     scope: &Scope,
@@ -195,9 +211,10 @@ pub fn about_formats(
     let mut notes = vec![];
     if items.iter().any(|item| matches!(item.outcome, Outcome::Stays(import::ALWAYS_ON))) {
         let file = if agents::is_claude_alone(&options.agents) { "CLAUDE.md" } else { "AGENTS.md" };
-        let note =
-            Diagnostic::info("a rule that is always on is no skill, since a skill loads on demand");
-        notes.push(note.code("always-on").help(format!("its text belongs in `{file}`")));
+        let note = Diagnostic::info(
+            "an always-on rule cannot become a skill, because a skill loads only on demand",
+        );
+        notes.push(note.code("always-on").help(format!("the rule's text belongs in `{file}`")));
     }
     let rulesync = ["rulesync.jsonc", "rulesync.json"].map(|name| scope.base.join(name));
     let deletes = |file: &&PathBuf| {

@@ -1,4 +1,5 @@
-//! What the user asked for, and decided.
+//! The options of a migration: the flags that the user passed, and the user's decisions about held
+//! commands.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -14,31 +15,36 @@ use crate::view::Entry;
 
 #[derive(Clone, Debug, Default)]
 pub struct MigrateOptions {
-    /// The commands to migrate, as typed. None means all.
+    /// The commands to migrate, as the user typed them. An empty list means all commands.
     pub names: Vec<String>,
-    /// From the old name, as typed, to the new.
+    /// The `--rename` pairs: maps each old name, as the user typed it, to the new name.
     pub renames: BTreeMap<String, String>,
     pub repair: bool,
     pub merge: bool,
     pub keep: bool,
     pub force: bool,
-    /// The causes whose commands get the most sensible remedy.
+    /// The kinds of hold passed to `--accept`. Each such hold is resolved with its first,
+    /// recommended remedy.
     pub accepted: BTreeSet<HoldKind>,
-    /// What was decided for single commands, by their paths.
+    /// The remedies chosen for individual commands, keyed by the command's path.
     pub decisions: HashMap<PathBuf, Decision>,
-    /// The commands that the client has been seen to treat differently as skills, by their paths.
+    /// Holds for commands that behaved differently as skills when Claude Code was run on them,
+    /// keyed by the command's path.
     pub held: HashMap<PathBuf, Hold>,
-    /// The flags that make the run a preview, which its suggestions keep.
+    /// The flags that make this run a preview, such as `--dry-run`. Suggested command lines repeat
+    /// these flags.
     pub preview: Vec<&'static str>,
     pub portable: bool,
-    /// Every project and plugin in the repository.
+    /// Whether to migrate every project and plugin in the repository.
     pub workspace: bool,
-    /// The agent whose older files migrate, in place of Claude Code's commands.
+    /// The agent whose older files are imported (`--from`). `None` migrates Claude Code's commands.
     pub from: Option<Agent>,
-    /// With `from`: who the skills are for, and whether they get copies in place of links.
+    /// The agents that imported skills are for. Used only with `from`.
     pub agents: Vec<Agent>,
+    /// Whether those agents get copies of an imported skill instead of symlinks.
     pub copy: bool,
-    /// Whether one line of `.gitignore` shares all of `skills`, in place of a line for each skill.
+    /// Whether to re-include the whole `skills` folder with one `.gitignore` line, instead of one
+    /// line for each skill.
     pub shares_skills_folder: bool,
 }
 
@@ -48,12 +54,14 @@ pub struct Decision {
     repair: bool,
     merge: bool,
     keep: bool,
-    /// Accepting one change accepts no other.
+    /// The kinds of hold that are forced for this command. Forcing one kind does not force the
+    /// others.
     forced: BTreeSet<HoldKind>,
 }
 
 impl MigrateOptions {
-    /// Applies `remedy` to the hold of this `kind` on `item`. Returns whether that is news.
+    /// Records `remedy` as the decision for the hold of `kind` on `item`. Returns whether the
+    /// decision changed.
     pub fn choose(
         &mut self,
         item: &Item,
@@ -75,7 +83,8 @@ impl MigrateOptions {
         *decision != before
     }
 
-    /// Takes the most sensible remedy for each hold of a kind that is wanted. Returns whether there was a new one.
+    /// Chooses the first, recommended remedy for each hold whose kind passes `is_wanted`. Returns
+    /// whether any decision changed.
     pub(super) fn settle(
         &mut self,
         migration: &Migration,
@@ -90,10 +99,11 @@ impl MigrateOptions {
         remedies.filter(|(item, kind, remedy)| self.choose(item, *kind, *remedy, None)).count() > 0
     }
 
-    /// Takes in `holds` that were found in the plan of `migration`. Where none is about a command that moves, any of
-    /// them could be the cause, so nothing goes ahead.
+    /// Records `holds` that were found by testing the plan of `migration`. Refuses the whole
+    /// migration if none of the holds is about a migrating command, because any command could then
+    /// be the cause.
     pub fn hold(&mut self, migration: &Migration, holds: Holds) -> Result<()> {
-        let moving: HashSet<&PathBuf> = migration.migrated().map(|it| &it.path).collect();
+        let moving: HashSet<&PathBuf> = migration.migrated().map(|item| &item.path).collect();
         let (own, others): (Holds, Holds) =
             holds.into_iter().partition(|(path, _)| moving.contains(path));
         match others.into_iter().next().filter(|_| own.is_empty()) {
@@ -106,7 +116,7 @@ impl MigrateOptions {
     }
 
     pub(super) fn repairs(&self, entry: &Entry) -> bool {
-        self.repair || self.decisions.get(&entry.path).is_some_and(|it| it.repair)
+        self.repair || self.decisions.get(&entry.path).is_some_and(|decision| decision.repair)
     }
 
     pub(super) fn merges(&self, entry: &Entry) -> bool {
@@ -114,21 +124,25 @@ impl MigrateOptions {
     }
 
     pub(super) fn keeps(&self, entry: &Entry) -> bool {
-        self.keep || self.decisions.get(&entry.path).is_some_and(|it| it.keep)
+        self.keep || self.decisions.get(&entry.path).is_some_and(|decision| decision.keep)
     }
 
-    /// The kinds of change that the user accepts for `entry`.
+    /// The kinds of hold that the user has forced for `entry`. `--force` with named commands forces
+    /// every kind.
     pub(super) fn forced(&self, entry: &Entry) -> BTreeSet<HoldKind> {
         match self.force && !self.names.is_empty() {
             true => HoldKind::ALL.iter().copied().collect(),
-            false => {
-                self.decisions.get(&entry.path).map(|it| it.forced.clone()).unwrap_or_default()
-            }
+            false => self
+                .decisions
+                .get(&entry.path)
+                .map(|decision| decision.forced.clone())
+                .unwrap_or_default(),
         }
     }
 
     pub(super) fn new_name(&self, entry: &Entry) -> Option<&str> {
-        let decided = self.decisions.get(&entry.path).and_then(|it| it.new_name.as_deref());
+        let decided =
+            self.decisions.get(&entry.path).and_then(|decision| decision.new_name.as_deref());
         decided.or_else(|| {
             self.renames.iter().find(|(old, _)| entry.is_called(old)).map(|(_, new)| new.as_str())
         })
@@ -136,17 +150,18 @@ impl MigrateOptions {
 
     /// The remedies that are already chosen for `entry`.
     pub(super) fn chosen(&self, entry: &Entry) -> Vec<Remedy> {
-        let switches = [
+        let remedies = [
             (self.merges(entry), Remedy::Merge),
             (self.repairs(entry), Remedy::Repair),
             (self.keeps(entry), Remedy::Keep),
             (!self.forced(entry).is_empty(), Remedy::Force),
         ];
-        let switches = switches.into_iter().filter_map(|(is_on, remedy)| is_on.then_some(remedy));
-        self.new_name(entry).map(|_| Remedy::Rename).into_iter().chain(switches).collect()
+        let remedies = remedies.into_iter().filter_map(|(is_on, remedy)| is_on.then_some(remedy));
+        self.new_name(entry).map(|_| Remedy::Rename).into_iter().chain(remedies).collect()
     }
 
-    /// Whether it is about all of Claude Code's commands.
+    /// Whether this run migrates all of Claude Code's commands: no names were given, and no
+    /// `--from`.
     pub(super) fn is_plain(&self) -> bool {
         self.names.is_empty() && self.from.is_none()
     }
@@ -156,7 +171,8 @@ impl MigrateOptions {
         self.from.is_none() || self.agents.contains(&Agent::CLAUDE)
     }
 
-    /// The flags that say where the commands come from and where they go.
+    /// The flags that give the migration's source and destination: `--from`, `--agent` and
+    /// `--copy`.
     pub(super) fn route(&self) -> Vec<String> {
         let from = self.from.iter().flat_map(|origin| ["--from".into(), origin.flag()]);
         let agents = self.agents.iter().filter(|_| !agents::is_claude_alone(&self.agents));
@@ -164,37 +180,37 @@ impl MigrateOptions {
         from.chain(agents).chain(self.copy.then(|| "--copy".into())).collect()
     }
 
-    /// The flags that every suggested command keeps.
+    /// The flags of this run that every suggested command line must repeat.
     pub(super) fn lasting_flags(&self) -> Vec<String> {
-        let switches =
+        let flags =
             self.portable.then_some("--portable").into_iter().chain(self.preview.iter().copied());
-        self.route().into_iter().chain(switches.map(String::from)).collect()
+        self.route().into_iter().chain(flags.map(String::from)).collect()
     }
 
-    /// The arguments of this run, with `more` causes accepted.
+    /// The command-line arguments that repeat this run, with an extra `--accept` for each kind in
+    /// `more`.
     pub(super) fn arguments(&self, more: impl IntoIterator<Item = HoldKind>) -> Vec<String> {
         let renames =
             self.renames.iter().flat_map(|(old, new)| ["--rename".into(), format!("{old}={new}")]);
-        let switches = [
+        let flags = [
             (self.workspace, "--workspace"),
             (self.merge, "--merge"),
             (self.repair, "--repair"),
             (self.keep, "--keep"),
             (self.force, "--force"),
         ];
-        let switches =
-            switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
+        let flags = flags.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
         let kinds = self
             .accepted
             .iter()
             .copied()
-            .chain(more.into_iter().filter(|it| !self.accepted.contains(it)));
+            .chain(more.into_iter().filter(|kind| !self.accepted.contains(kind)));
         let accepts = kinds.flat_map(|kind| ["--accept".into(), kind.code().into()]);
         self.names
             .iter()
             .cloned()
             .chain(renames)
-            .chain(switches)
+            .chain(flags)
             .chain(accepts)
             .chain(self.lasting_flags())
             .collect()

@@ -1,4 +1,4 @@
-//! Which scopes and commands a migration is about.
+//! Selects the commands that a migration covers.
 
 use std::path::Path;
 
@@ -14,7 +14,8 @@ use crate::skill::name;
 use crate::syntax::quote;
 use crate::view::{Clash, Entry, Kind, ScopeKind};
 
-/// The view's positions of the commands to migrate, and the files that are no candidates.
+/// Returns the view indexes of the commands to migrate, and an item for each file that is skipped
+/// or cannot be read.
 pub fn commands(
     inputs: &MigrationInputs,
     options: &MigrateOptions,
@@ -23,7 +24,8 @@ pub fn commands(
     let mut commands: Vec<usize> = (0..entries.len())
         .filter(|index| entries[*index].kind == Kind::Command && inputs.is_target(&entries[*index]))
         .collect();
-    // A plugin may publish a project's commands. They migrate once, as the project's.
+    // A plugin may publish a project's commands, so one file can have two entries. Keep only the
+    // project's entry.
     commands.sort_by_key(|index| entries[*index].scope.kind);
     let mut seen = HashSet::default();
     commands.retain(|index| seen.insert(&entries[*index].path));
@@ -31,8 +33,8 @@ pub fn commands(
 
     let packs: HashSet<&Path> = commands
         .iter()
-        .map(|it| &entries[*it])
-        .filter(|it| it.has_folder)
+        .map(|index| &entries[*index])
+        .filter(|entry| entry.has_folder)
         .map(Entry::folder)
         .collect();
     let is_in_pack = |path: &Path| paths::folders_above(path).any(|folder| packs.contains(folder));
@@ -67,10 +69,17 @@ pub fn commands(
         }
     }
     let is_in_target = |path: &Path| {
-        inputs.targets.iter().flat_map(|it| &it.command_paths).any(|it| path.starts_with(it))
+        inputs
+            .targets
+            .iter()
+            .flat_map(|target| &target.command_paths)
+            .any(|folder| path.starts_with(folder))
     };
-    let strays =
-        inputs.view.strays.iter().filter(|it| options.names.is_empty() && is_in_target(&it.path));
+    let strays = inputs
+        .view
+        .strays
+        .iter()
+        .filter(|stray| options.names.is_empty() && is_in_target(&stray.path));
     for stray in strays.filter(|stray| seen.insert(&stray.path) && !is_in_pack(&stray.path)) {
         let outcome = match &stray.problem {
             _ if inputs.configuration.excludes(&stray.path) => Outcome::Stays("excluded"),
@@ -79,7 +88,7 @@ pub fn commands(
             Some(problem) => {
                 let hold =
                     Hold::new(HoldKind::Unreadable, Diagnostic::warning(problem).file(&stray.path));
-                Outcome::Held(vec![hold.by_hand("fix or remove it, and run the command again")])
+                Outcome::Held(vec![hold.by_hand("fix or remove the file, and migrate again")])
             }
         };
         items.push(Item {
@@ -99,21 +108,23 @@ fn is_meant(inputs: &MigrationInputs, entry: &Entry, typed: &str) -> bool {
             && paths::normalize(&inputs.workspace.start.join(typed)) == entry.path
 }
 
-/// The client loads these as commands too, but nobody wrote them to be run.
+/// The reason to skip a file that Claude Code loads as a command, but that was not written to be
+/// run, such as a README.
 fn why_it_stays(entry: &Entry) -> Option<&'static str> {
     let last = entry.name.rsplit(':').next().unwrap_or_default();
     if entry.name.split(':').any(|part| part.starts_with('_')) {
         Some("a partial")
     } else if !entry.has_folder && (last.eq_ignore_ascii_case("readme") || last == "CLAUDE") {
         Some("documentation")
-    } else if entry.page.as_ref().is_ok_and(|page| page.is_template()) {
+    } else if entry.page.as_ref().is_ok_and(|file| file.is_template()) {
         Some("a template")
     } else {
         None
     }
 }
 
-/// Refuses a name that is neither a command nor, from an earlier run, a skill; and a new name that is not allowed.
+/// Checks the names on the command line. Refuses a name that is neither a command nor an already
+/// migrated skill, and refuses a `--rename` to a name that is not allowed.
 fn check_names(
     inputs: &MigrationInputs,
     options: &MigrateOptions,
@@ -121,9 +132,9 @@ fn check_names(
 ) -> Result<()> {
     let entries = &inputs.view.entries;
     let is_skill = |typed: &str| {
-        entries
-            .iter()
-            .any(|it| it.kind == Kind::Skill && inputs.is_target(it) && it.answers_to(typed))
+        entries.iter().any(|entry| {
+            entry.kind == Kind::Skill && inputs.is_target(entry) && entry.answers_to(typed)
+        })
     };
     for typed in options.names.iter().chain(options.renames.keys()) {
         let is_command = commands.iter().any(|index| is_meant(inputs, &entries[*index], typed));
@@ -133,8 +144,10 @@ fn check_names(
             .filter(|new| !is_command && is_skill(typed) && !is_skill(new))
         {
             let command = inputs.workspace.command(&inputs.targets[0], &["rename", typed, new]);
-            let diagnostic = Diagnostic::error(format!("`{typed}` is a skill already"));
-            return Err(Error::refused(diagnostic.help(format!("to rename it, run `{command}`"))));
+            let diagnostic = Diagnostic::error(format!("`{typed}` is already a skill"));
+            return Err(Error::refused(
+                diagnostic.help(format!("to rename the skill, run `{command}`")),
+            ));
         }
         let was_migrated = is_skill(typed)
             || options.renames.get(typed).is_some_and(|new| is_skill(new))
@@ -144,11 +157,11 @@ fn check_names(
         }
         let mut diagnostic = Diagnostic::error(format!("there is no command `{typed}` to migrate"));
         let near = name::similar(typed, commands.iter().map(|index| entries[*index].name.as_str()));
-        if let Some(other) = entries.iter().find(|it| {
-            it.kind == Kind::Command
-                && it.is_called(typed)
-                && it.scope.kind != ScopeKind::Managed
-                && !it.scope.is_read_only
+        if let Some(other) = entries.iter().find(|entry| {
+            entry.kind == Kind::Command
+                && entry.is_called(typed)
+                && entry.scope.kind != ScopeKind::Managed
+                && !entry.scope.is_read_only
         }) {
             let command = match other.scope.kind {
                 ScopeKind::Personal => inputs.workspace.command(&other.scope, &["migrate", typed]),
@@ -162,18 +175,22 @@ fn check_names(
             diagnostic = diagnostic
                 .help(format!("for the {} of that name, run `{command}`", other.describe()));
         } else if !near.is_empty() {
-            diagnostic = diagnostic.help(format!("there is {}", quoted_list(near)));
+            diagnostic = diagnostic.help(format!("did you mean {}?", quoted_list(near)));
         }
         return Err(Error::refused(diagnostic));
     }
     for new in options.renames.values() {
         let objection = inputs.view.objection(&inputs.targets[0], new, None);
-        // A name that something else has holds just the one command.
-        if let Some(objection) = objection.filter(|it| {
-            it.clash == Clash::NotAllowed || it.clash == Clash::Builtin && !options.force
+        // Do not refuse a new name merely because another skill or command has it. That clash holds
+        // only the renamed command, and the rest still migrate.
+        if let Some(objection) = objection.filter(|objection| {
+            objection.clash == Clash::NotAllowed
+                || objection.clash == Clash::Builtin && !options.force
         }) {
             let free = inputs.view.free_name(&inputs.targets[0], new, "skill");
-            return Err(Error::refused(objection.diagnostic().help(format!("`{free}` is free"))));
+            return Err(Error::refused(
+                objection.diagnostic().help(format!("the name `{free}` is available")),
+            ));
         }
     }
     Ok(())

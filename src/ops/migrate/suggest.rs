@@ -1,4 +1,4 @@
-//! Holds by their cause, and the command lines that settle them.
+//! Groups holds by their cause, and builds the command lines that resolve them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -12,14 +12,15 @@ use crate::plan::{Hold, HoldKind, Remedy};
 use crate::skill::name;
 use crate::view::{Entry, Scope, ScopeKind, Workspace};
 
-/// One decision: the commands that are held under one code.
+/// The commands that are held for the same kind of reason, so that the user can decide on them
+/// together.
 pub struct Cause {
     pub kind: HoldKind,
-    /// Positions among the migration's items.
+    /// The held commands, as indexes into the migration's items.
     pub items: Vec<usize>,
-    /// The files, other than the commands, that hold them.
+    /// The other files that cause these holds, such as a script that refers to a command's path.
     pub files: BTreeSet<PathBuf>,
-    /// How to go on.
+    /// A hint with the command line that resolves these holds, if there is one.
     pub help: Option<String>,
 }
 
@@ -32,7 +33,7 @@ impl Item {
         self.holds().iter().find(|hold| hold.kind == kind)
     }
 
-    /// Whether choices can settle every hold.
+    /// Whether every hold has a remedy to choose, so that nothing must be fixed by hand.
     pub fn can_be_settled(&self) -> bool {
         self.holds().iter().all(|hold| !hold.remedies.is_empty())
     }
@@ -49,40 +50,55 @@ pub fn causes(
         item.holds().iter().for_each(|hold| by_kind.entry(hold.kind).or_default().push(index));
     }
     let cause = |(kind, items): (HoldKind, Vec<usize>)| {
-        let held = || items.iter().map(|index| &migration.items[*index]);
-        let files = held().filter_map(|it| {
-            it.hold(kind)?.diagnostic.path.clone().filter(|path| *path != it.path)
+        let held: Vec<&Item> = items.iter().map(|index| &migration.items[*index]).collect();
+        let files = held.iter().filter_map(|item| {
+            item.hold(kind)?.diagnostic.path.clone().filter(|path| *path != item.path)
         });
-        let open = || held().filter(|item| item.can_be_settled());
-        let others: BTreeSet<HoldKind> =
-            open().flat_map(Item::holds).map(|it| it.kind).filter(|it| *it != kind).collect();
-        let needs_force = !options.force && open().flat_map(Item::holds).any(Hold::needs_force);
-        let is_new =
-            needs_force || others.iter().chain([&kind]).any(|it| !options.accepted.contains(it));
-        let remedy =
-            open().find_map(|item| item.hold(kind)?.remedies.first().copied()).filter(|_| is_new);
-        let help = remedy.map(|(remedy, purpose)| {
-            let arguments = match remedy {
-                Remedy::Merge => MigrateOptions { merge: true, ..options.clone() }.arguments(others),
-                _ => MigrateOptions { force: options.force || needs_force, ..options.clone() }
-                    .arguments([kind].into_iter().chain(others)),
-            };
-            let words = Vec::from_iter(["migrate"].into_iter().chain(arguments.iter().map(String::as_str)));
-            let help =
-                format!("to {}, run `{}`", remedy.for_many().unwrap_or(purpose), workspace.command(scope, &words));
-            let is_nested =
-                |item: &Item| item.entry.is_some() && item.name.as_ref().is_some_and(|name| name.contains(':'));
-            match kind == HoldKind::ListingShrinks && !options.portable && held().any(is_nested) {
-                true => format!("{help}; or add `--portable`, which lists each nested command under one name only"),
-                false => help,
-            }
-        });
+        let help = help_for_cause(workspace, scope, options, kind, &held);
         Cause { kind, files: files.collect(), items, help }
     };
     by_kind.into_iter().map(cause).collect()
 }
 
-/// Gives each item whose hold another name would settle a name that is free, and that no other item is offered.
+/// The hint that resolves the holds of `kind` on the `held` items, together with their other holds.
+/// `None` if no remedy applies, or if the hint would only repeat this run's flags.
+fn help_for_cause(
+    workspace: &Workspace,
+    scope: &Scope,
+    options: &MigrateOptions,
+    kind: HoldKind,
+    held: &[&Item],
+) -> Option<String> {
+    let resolvable = || held.iter().copied().filter(|item| item.can_be_settled());
+    let holds = || resolvable().flat_map(Item::holds);
+    let other_kinds: BTreeSet<HoldKind> =
+        holds().map(|hold| hold.kind).filter(|other| *other != kind).collect();
+    let needs_force = !options.force && holds().any(Hold::needs_force);
+    let is_accepted = options.accepted.contains(&kind) && other_kinds.is_subset(&options.accepted);
+    if is_accepted && !needs_force {
+        return None;
+    }
+    let (remedy, purpose) =
+        resolvable().find_map(|item| item.hold(kind)?.remedies.first().copied())?;
+    let arguments = match remedy {
+        Remedy::Merge => MigrateOptions { merge: true, ..options.clone() }.arguments(other_kinds),
+        _ => MigrateOptions { force: options.force || needs_force, ..options.clone() }
+            .arguments([kind].into_iter().chain(other_kinds)),
+    };
+    let words = Vec::from_iter(["migrate"].into_iter().chain(arguments.iter().map(String::as_str)));
+    let purpose = remedy.for_many().unwrap_or(purpose);
+    let mut help = format!("to {purpose}, run `{}`", workspace.command(scope, &words));
+    let is_nested = |item: &&Item| {
+        item.entry.is_some() && item.name.as_ref().is_some_and(|name| name.contains(':'))
+    };
+    if kind == HoldKind::ListingShrinks && !options.portable && held.iter().any(is_nested) {
+        help += "; or add `--portable`, which lists each nested command under one name only";
+    }
+    Some(help)
+}
+
+/// Suggests a new name for each item whose hold a rename would resolve. Each suggested name is
+/// unused, and is offered to only one item.
 pub fn offer_names(inputs: &MigrationInputs, items: &mut [Item]) {
     let mut offered = HashSet::default();
     for item in items {
@@ -98,17 +114,18 @@ pub fn offer_names(inputs: &MigrationInputs, items: &mut [Item]) {
             _ => "skill",
         };
         let own_folder = text::folded(&name::folder_for(&entry.name));
-        let free = name::suggestion(&entry.name, suffix, |it| {
-            it == own_folder
-                || offered.contains(&(&entry.scope.folder, it.to_owned()))
-                || inputs.view.objection(&entry.scope, it, None).is_some()
+        let free = name::suggestion(&entry.name, suffix, |suggested| {
+            suggested == own_folder
+                || offered.contains(&(&entry.scope.folder, suggested.to_owned()))
+                || inputs.view.objection(&entry.scope, suggested, None).is_some()
         });
         offered.insert((&entry.scope.folder, free.clone()));
         item.free_name = Some(free);
     }
 }
 
-/// Gives each remedy the command that applies it to its one item.
+/// Adds a hint to each hold for each of its remedies. The hint gives the command line that applies
+/// the remedy to that one command.
 pub fn add_commands(inputs: &MigrationInputs, options: &MigrateOptions, items: &mut [Item]) {
     for item in items {
         let Outcome::Held(holds) = &mut item.outcome else { continue };
@@ -126,7 +143,7 @@ pub fn add_commands(inputs: &MigrationInputs, options: &MigrateOptions, items: &
                     entry,
                     item.free_name.as_deref(),
                     *remedy,
-                    all.iter().filter(|it| it.kind != hold.kind),
+                    all.iter().filter(|other| other.kind != hold.kind),
                 );
                 let words = Vec::from_iter(
                     ["migrate"].into_iter().chain(arguments.iter().map(String::as_str)),
@@ -138,7 +155,8 @@ pub fn add_commands(inputs: &MigrationInputs, options: &MigrateOptions, items: &
     }
 }
 
-/// Those that apply `remedy` and settle the other `holds` too, so that the command works when it is pasted.
+/// The command-line arguments that apply `remedy` to `entry`. They also resolve the command's other
+/// `holds`, so that the suggested command line works when pasted.
 fn arguments<'h>(
     options: &MigrateOptions,
     entry: &Entry,
@@ -149,14 +167,18 @@ fn arguments<'h>(
     let mut remedies = vec![remedy];
     remedies.extend(options.chosen(entry).into_iter().filter(|chosen| *chosen != remedy));
     for hold in holds {
-        // `--force` takes the last resort too, which is not what a suggestion for another hold may do.
-        if !remedies.iter().any(|it| hold.offers(*it) && *it != Remedy::Force) {
+        // Do not let `--force` count as resolving another hold. Forcing is the last resort, so
+        // suggest that hold's recommended remedy too.
+        if !remedies.iter().any(|chosen| hold.offers(*chosen) && *chosen != Remedy::Force) {
             remedies.extend(
-                hold.remedies.first().map(|(first, _)| *first).filter(|it| !remedies.contains(it)),
+                hold.remedies
+                    .first()
+                    .map(|(first, _)| *first)
+                    .filter(|first| !remedies.contains(first)),
             );
         }
     }
-    // A name must not look like a flag.
+    // Write a name that starts with `-` as `/-name`, so that it is not parsed as a flag.
     let name =
         if entry.name.starts_with('-') { format!("/{}", entry.name) } else { entry.name.clone() };
     let new_name = options

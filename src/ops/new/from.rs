@@ -1,4 +1,4 @@
-//! `skill new --from`, and finding the section that a user means.
+//! Implements `skill new --from`, and finds a section from the heading that the user typed.
 
 use std::path::Path;
 
@@ -13,13 +13,14 @@ use crate::plan::Plan;
 use crate::view::needs::{FileRole, INSTRUCTION_FILES, Site, Sites};
 use crate::view::{Scope, ScopeKind, Workspace};
 
-/// The text that `--from` names, and whether it has left its file.
+/// The text that `--from` refers to, and whether that text is removed from its source file.
 pub struct Taken {
     pub excerpt: Excerpt,
     pub has_moved: bool,
 }
 
-/// `typed` is `FILE` or `FILE#HEADING`. A section of an instruction file moves, and that edit is added to `plan`.
+/// Reads the text for `--from`. `typed` is `FILE` or `FILE#HEADING`. A section of an instruction
+/// file such as `CLAUDE.md` is moved, by an edit added to `plan`. Any other text is copied.
 pub fn take(
     workspace: &Workspace,
     plan: &mut Plan,
@@ -59,11 +60,13 @@ pub fn take(
     Ok(Taken { excerpt: excerpts.remove(0), has_moved })
 }
 
-/// Who must get the skill `name` when its text leaves `source`: Claude Code, and for `AGENTS.md` its other readers.
+/// The agents that need the skill `name` once its text is moved out of `source`. Claude Code always
+/// does. If `source` is `AGENTS.md`, so do the other agents that read that file.
 pub fn readers_of(workspace: &Workspace, scope: &Scope, source: &Path, name: &str) -> Vec<Agent> {
     let mut agents = vec![Agent::CLAUDE];
     if scope.kind == ScopeKind::Project && workspace.is_agents_md(scope, source) {
-        // Codex leaves no sign but `AGENTS.md`, and most other agents read its folder of skills.
+        // Always add Codex: `AGENTS.md` is the only sign that a project uses Codex, and most other
+        // agents read Codex's skills folder too.
         agents.push(Agent::CODEX);
         agents.extend(workspace.agents_in_use(scope));
     }
@@ -74,14 +77,15 @@ pub fn readers_of(workspace: &Workspace, scope: &Scope, source: &Path, name: &st
     agents
 }
 
-/// A section, by the positions of its file and of its heading.
+/// Identifies a section by the index of its file, and the index of its heading in that file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SectionId {
     pub file: usize,
     pub heading: usize,
 }
 
-/// The sections whose heading is `typed`, whatever its case and punctuation.
+/// The sections whose heading is `typed`. If no heading matches exactly, case and punctuation are
+/// ignored.
 pub fn sections_called(files: &[SourceFile], typed: &str) -> Vec<SectionId> {
     let exact = sections_where(files, |title| title == typed.trim());
     let wanted = comparable(typed);
@@ -92,7 +96,8 @@ pub fn sections_called(files: &[SourceFile], typed: &str) -> Vec<SectionId> {
     }
 }
 
-/// The one section whose heading is `typed`, or else contains it. `PARENT > HEADING` tells equal headings apart.
+/// Finds the single section whose heading equals `typed`, or else contains `typed`. The user can
+/// write `PARENT > HEADING` to choose between sections with the same heading.
 pub fn find_section(files: &[SourceFile], typed: &str, workspace: &Workspace) -> Result<SectionId> {
     let title = |id: &SectionId| &files[id.file].outline.headings[id.heading].title;
     let parent = |id: &SectionId| {
@@ -129,12 +134,12 @@ pub fn find_section(files: &[SourceFile], typed: &str, workspace: &Workspace) ->
             };
             let is_in_one_file = found.iter().all(|id| id.file == first.file);
             let help = if is_in_one_file {
-                "write one of those"
+                "type one of those headings"
             } else {
-                "write one of those, or name the file"
+                "type one of those headings, or give the file's path"
             };
             Diagnostic::error(format!(
-                "`{typed}` fits several sections: {}",
+                "`{typed}` matches several sections: {}",
                 a_few(found.iter().map(describe))
             ))
             .help(help)

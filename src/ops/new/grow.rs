@@ -1,4 +1,5 @@
-//! What each level adds to a skill: its files, the pointers to them, and the grant for each script.
+//! Adds what each level brings to a skill: new files, the lines in SKILL.md that point to those
+//! files ("pointers"), and an `allowed-tools` rule for each script.
 
 use std::path::{Path, PathBuf};
 
@@ -19,12 +20,13 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::links;
 use crate::template::builtin;
 
-/// A text that starts or ends with one of these says "when" by itself.
+/// A `--when` text that starts or ends with one of these words is already a condition, so no "When"
+/// is added.
 const CLAUSE_STARTS: [&str; 7] =
     ["when ", "whenever ", "if ", "before ", "after ", "once ", "while "];
 const CLAUSE_ENDS: [char; 5] = ['时', '時', '前', '后', '後'];
 
-/// A move from one level to another.
+/// Raises a skill from one level to a higher level.
 pub struct Growth<'a> {
     pub slash_name: &'a str,
     pub from: Level,
@@ -34,7 +36,8 @@ pub struct Growth<'a> {
     pub placement: &'a Placement,
 }
 
-/// Where the new pointers go, and what they say, if the user has decided that.
+/// The user's choice of where the new pointer lines go (`--step`), and of the condition that they
+/// state (`--when`).
 #[derive(Clone, Default)]
 pub struct Placement {
     pub step: Option<usize>,
@@ -42,20 +45,21 @@ pub struct Placement {
 }
 
 pub struct Grown {
-    /// The new text of SKILL.md, which the caller puts in the plan.
-    pub page: String,
-    /// The skeleton files.
+    /// The new text of SKILL.md. The caller must add this text to the plan.
+    pub skill_md: String,
+    /// The skeleton files that were added to the plan.
     pub files: Vec<PathBuf>,
-    /// The new rules in `allowed-tools`.
+    /// The permission rules that were added to `allowed-tools`.
     pub rules: Vec<String>,
 }
 
-/// The user's own files, which take the place of the skeletons. Paths are within the skill.
+/// Files that the user supplied, which are used instead of skeleton files. Paths are relative to
+/// the skill's folder.
 #[derive(Default)]
 pub struct OwnFiles {
     pub examples: Vec<String>,
     pub references: Vec<String>,
-    /// Each with the program that runs it.
+    /// Each script's path, and the interpreter that runs the script.
     pub scripts: Vec<(String, String)>,
 }
 
@@ -64,18 +68,26 @@ impl Growth<'_> {
         self.from < level && level <= self.to
     }
 
-    /// Adds the skeletons to `plan`, beside the SKILL.md at `path`, whose text is `page`. The caller plans the `own` files.
-    pub fn plan(&self, plan: &mut Plan, path: &Path, page: &str, own: &OwnFiles) -> Result<Grown> {
-        if let Some(step) = self.placement.step.filter(|step| !editor::has_step(page, *step)) {
+    /// Adds skeleton files to `plan`, and returns `skill_md` with pointer lines and permission
+    /// rules added. `path` is the path of the SKILL.md. The caller must add the `own` files to
+    /// the plan.
+    pub fn plan(
+        &self,
+        plan: &mut Plan,
+        path: &Path,
+        skill_md: &str,
+        own: &OwnFiles,
+    ) -> Result<Grown> {
+        if let Some(step) = self.placement.step.filter(|step| !editor::has_step(skill_md, *step)) {
             let error = Diagnostic::error(format!("the skill has no step {step}")).file(path);
             return Err(Error::refused(
                 error.help("steps are a numbered list, or headings such as \"Step 1\""),
             ));
         }
-        let frontmatter = Frontmatter::parse(page);
+        let frontmatter = Frontmatter::parse(skill_md);
         let (skeleton, body) =
-            (Skeleton::new(self.slash_name, &frontmatter), &page[frontmatter.body_start..]);
-        let mut grown = Grown { page: page.to_owned(), files: vec![], rules: vec![] };
+            (Skeleton::new(self.slash_name, &frontmatter), &skill_md[frontmatter.body_start..]);
+        let mut grown = Grown { skill_md: skill_md.to_owned(), files: vec![], rules: vec![] };
         let mut add = |file: &str, node: fn(String) -> Node| {
             let target = paths::join(paths::parent(path), file);
             grown.files.push(target.clone());
@@ -87,13 +99,14 @@ impl Growth<'_> {
         for (file, wording, moment) in
             [(EXAMPLE, "example", Moment::Start), (STYLE_GUIDE, "style-guide", Moment::End)]
         {
-            let is_for_it =
+            let takes_placement =
                 file == EXAMPLE && !has_material && !adds_script && own.scripts.is_empty();
-            let placement = if is_for_it { self.placement } else { &unplaced };
+            let placement = if takes_placement { self.placement } else { &unplaced };
             let pointer =
                 self.pointer(wording, link_data(file), moment, placement, &frontmatter)?;
             let is_added = self.reaches(Level::Two) && !has_material;
-            // A pointer that an earlier upgrade left shows the next one where to go.
+            // Also keep a pointer line from an earlier upgrade in the list, so that new pointers
+            // are placed next to that line.
             if is_added || body.contains(&pointer.text) {
                 pointers.push(pointer);
             }
@@ -142,12 +155,12 @@ impl Growth<'_> {
                     &frontmatter,
                 )?);
             }
-            let granted = editor::grant(path, &grown.page, &rule)?;
-            grown.rules.extend((granted != grown.page).then_some(rule));
-            grown.page = granted;
+            let granted = editor::grant(path, &grown.skill_md, &rule)?;
+            grown.rules.extend((granted != grown.skill_md).then_some(rule));
+            grown.skill_md = granted;
         }
         let heading = builtin::line(self.language, "pointers/heading.md", &json!({}))?;
-        grown.page = editor::add_pointers(&grown.page, &pointers, &heading);
+        grown.skill_md = editor::add_pointers(&grown.skill_md, &pointers, &heading);
         Ok(grown)
     }
 
@@ -171,7 +184,8 @@ impl Placement {
         self.step.is_some() || self.when.is_some()
     }
 
-    /// "the rollout fails" as "When the rollout fails".
+    /// Turns the `--when` text into the start of a sentence: "the rollout fails" gives "When the
+    /// rollout fails".
     pub fn clause(
         &self,
         language: ProseLanguage,
@@ -194,27 +208,29 @@ impl Placement {
     }
 }
 
-/// Takes skeletons out of a skill where its author has not touched them, nor the lines that point to them.
+/// Removes skeleton files from a skill. A skeleton is removed only if the author has edited neither
+/// the file nor the lines in SKILL.md that point to the file.
 pub struct SkeletonRemover<'a> {
     pub plan: &'a mut Plan,
-    /// That of SKILL.md.
+    /// The path of SKILL.md.
     pub path: &'a Path,
     pub slash_name: &'a str,
-    /// The text of SKILL.md, which loses the pointers.
-    pub page: String,
+    /// The text of SKILL.md. Pointer lines are removed from this text.
+    pub skill_md: String,
     pub removed: Vec<PathBuf>,
-    /// The grants that take the place of a skeleton's.
+    /// The permission rules that replace the rules of removed skeleton scripts.
     pub rules: Vec<String>,
 }
 
 impl SkeletonRemover<'_> {
-    /// Returns whether the skeleton at `file`, within the skill, was removed.
+    /// Removes the skeleton `file`, a path relative to the skill's folder, if it is unedited.
+    /// Returns whether the file was removed.
     pub fn remove(&mut self, file: &str) -> Result<bool> {
         let target = paths::join(paths::parent(self.path), file);
         let Ok(content) = self.plan.tree().text(&target, limits::PROMPT_BYTES) else {
             return Ok(false);
         };
-        let is_untouched = Skeleton::new(self.slash_name, &Frontmatter::parse(&self.page))
+        let is_untouched = Skeleton::new(self.slash_name, &Frontmatter::parse(&self.skill_md))
             .is_untouched(file, &content.text);
         if !is_untouched || self.plan.tree().is_symlink(&target) || !self.remove_pointers(file) {
             return Ok(false);
@@ -224,7 +240,8 @@ impl SkeletonRemover<'_> {
         Ok(true)
     }
 
-    /// Removes the lines that point to `file`, if all of them still have the wording that they were added with.
+    /// Removes the lines of SKILL.md that refer to `file`. If the author has reworded any of those
+    /// lines, removes nothing and returns `false`.
     pub fn remove_pointers(&mut self, file: &str) -> bool {
         let mut data = link_data(file);
         (data["when"], data["is_at_step"]) = (Value::Null, json!(false));
@@ -239,15 +256,17 @@ impl SkeletonRemover<'_> {
             true => line.contains("TODO: ") && !line.trim_start().starts_with(char::is_numeric),
             false => stock.iter().any(|pointer| pointer == line.trim().trim_start_matches("- ")),
         };
-        let body_start = Frontmatter::parse(&self.page).body_start;
-        let lines = text::lines(&self.page[body_start..]).filter(|(_, line)| line.contains(file));
+        let body_start = Frontmatter::parse(&self.skill_md).body_start;
+        let lines =
+            text::lines(&self.skill_md[body_start..]).filter(|(_, line)| line.contains(file));
         let starts = lines.map(|(offset, line)| is_stock(line).then_some(body_start + offset));
         let Some(starts) = starts.collect::<Option<Vec<_>>>() else { return false };
-        starts.into_iter().rev().for_each(|start| remove_line(&mut self.page, start));
+        starts.into_iter().rev().for_each(|start| remove_line(&mut self.skill_md, start));
         true
     }
 
-    /// Removes a skeleton script, and passes its grant on to the script `file`, which `interpreter` runs.
+    /// Removes any unedited skeleton script, and rewrites that script's `allowed-tools` rule to
+    /// allow running `file` with `interpreter`.
     pub fn replace_script(&mut self, file: &str, interpreter: &str) -> Result<()> {
         for (old_file, old_interpreter) in
             ScriptLanguage::value_variants().iter().map(|language| language.script())
@@ -255,16 +274,17 @@ impl SkeletonRemover<'_> {
             if !self.remove(old_file)? {
                 continue;
             }
-            // The rule's quote marks may be escaped, so its two parts are replaced one by one.
-            let head = &self.page[..Frontmatter::parse(&self.page).body_start];
+            // Replace the rule's file and interpreter separately, because the quote marks between
+            // them may be escaped in YAML.
+            let head = &self.skill_md[..Frontmatter::parse(&self.skill_md).body_start];
             let old_start = format!("Bash({old_interpreter} ");
             let at_file = head.find(old_file);
             if let Some((at_file, at_start)) =
                 at_file.and_then(|at| Some((at, head[..at].rfind(&old_start)?)))
             {
                 self.rules.push(command_and_grant(file, interpreter)?.1);
-                self.page.replace_range(at_file..at_file + old_file.len(), file);
-                self.page.replace_range(
+                self.skill_md.replace_range(at_file..at_file + old_file.len(), file);
+                self.skill_md.replace_range(
                     at_start..at_start + old_start.len(),
                     &format!("Bash({interpreter} "),
                 );
@@ -274,13 +294,14 @@ impl SkeletonRemover<'_> {
     }
 }
 
-/// Removes the line at `start`, and the blank line that was added to keep it apart.
-fn remove_line(page: &mut String, start: usize) {
-    let end = text::next_line(page, start);
-    let above = start.checked_sub(1).map(|before| text::line_at(page, before).start);
-    let is_blank = |at: usize| page[text::line_at(page, at)].trim().is_empty();
-    let is_own_paragraph = !page[start..end].trim_start().starts_with("- ") || is_blank(end);
-    page.replace_range(
+/// Removes the line that begins at byte `start`, and the blank line that was inserted above that
+/// line.
+fn remove_line(skill_md: &mut String, start: usize) {
+    let end = text::next_line(skill_md, start);
+    let above = start.checked_sub(1).map(|before| text::line_at(skill_md, before).start);
+    let is_blank = |at: usize| skill_md[text::line_at(skill_md, at)].trim().is_empty();
+    let is_own_paragraph = !skill_md[start..end].trim_start().starts_with("- ") || is_blank(end);
+    skill_md.replace_range(
         above.filter(|above| is_blank(*above) && is_own_paragraph).unwrap_or(start)..end,
         "",
     );
@@ -290,7 +311,8 @@ fn link_data(file: &str) -> Value {
     json!({"path": file, "link": links::encode(file)})
 }
 
-/// How the skill calls a script, and the rule that lets that call run without a prompt.
+/// The shell command with which the skill runs a script, and the permission rule that lets the
+/// command run without a prompt.
 fn command_and_grant(file: &str, interpreter: &str) -> Result<(String, String)> {
     let line = |name, data| builtin::line(ProseLanguage::default(), name, &data);
     let command = line("pointers/command", json!({"path": file, "interpreter": interpreter}))?;

@@ -1,6 +1,8 @@
-//! Plans a new skill, and holds what `upgrade` shares with that: the templates, and what each level adds.
+//! Plans `skill new`. Also contains the code that `skill upgrade` shares: the templates, and what
+//! each level adds.
 //!
-//! A new skill is rendered at Level 1 and then grown, so it is the same as one that was upgraded.
+//! A new skill is rendered at Level 1 and then raised to the requested level. The result is
+//! therefore the same as from `skill new` followed by `skill upgrade`.
 
 mod grow;
 
@@ -32,48 +34,54 @@ use crate::template::portable::portable;
 use crate::view::needs::Site;
 use crate::view::{Scope, ScopeKind, View, Workspace};
 
-/// The skill that a user asks for.
+/// The user's request for a new skill.
 #[derive(Clone)]
 pub struct NewRequest<'a> {
     pub name: &'a str,
-    /// They have passed [`SkillOptions::check`].
+    /// The skill's options, which must already have passed [`SkillOptions::check`].
     pub options: &'a SkillOptions,
     pub template: Option<&'a Template>,
     /// The answers to the template's questions.
     pub settings: &'a [(String, String)],
-    /// `FILE` or `FILE#HEADING`, whose text becomes the body.
+    /// The `--from` value, `FILE` or `FILE#HEADING`. The text that it refers to becomes the skill's
+    /// body.
     pub from: Option<&'a str>,
     /// Whether to write prompts for `skill test --live`.
     pub evals: bool,
-    /// If empty, Claude Code and whoever reads the file that the text leaves.
+    /// The agents that the skill is for. If empty, the skill is for Claude Code, and for any agent
+    /// that reads the file that `from` moves text out of.
     pub agents: Vec<Agent>,
     pub copy: bool,
     pub force: bool,
-    /// The flags that ask for all this again.
+    /// The command-line flags that reproduce this request, for use in hints.
     pub flags: Vec<String>,
 }
 
-/// One skill in a plan.
+/// A new skill that has been added to a plan.
 pub struct Draft {
-    /// What a user types after the slash, which in a plugin starts with the plugin's name.
+    /// The name that a user types after the `/`. In a plugin, the name starts with the plugin's
+    /// prefix.
     pub slash_name: String,
     /// The text of SKILL.md.
     pub page: String,
-    /// Every file, SKILL.md first.
+    /// The paths of all the skill's files, with SKILL.md first.
     pub files: Vec<PathBuf>,
     pub agents: Vec<Agent>,
     pub shared: Shared,
-    /// Who loses a name that is forced, and which flags the steps call for.
+    /// Notes for the user: what a forced name overrides, and which flags the skill's steps seem to
+    /// need.
     pub notes: Vec<Diagnostic>,
 }
 
 pub struct NewSkill {
     pub plan: Proved,
     pub draft: Draft,
-    /// The file that a section has left, and how many prohibitions stay in it.
+    /// The instruction file that a section was moved out of, and the number of prohibitions that
+    /// stay in that file.
     pub shortened: Option<(PathBuf, usize)>,
     pub level: Level,
-    /// A running Claude Code does not watch a `skills` folder that was missing when it started.
+    /// Whether Claude Code must reload to see the skill. A running Claude Code does not watch a
+    /// `skills` folder that did not exist at startup.
     pub needs_reload: bool,
 }
 
@@ -94,7 +102,7 @@ impl<'a> NewRequest<'a> {
         }
     }
 
-    /// The command line that makes this skill under `name`.
+    /// The `skill new` command line that repeats this request with the skill named `name`.
     pub fn command(&self, workspace: &Workspace, scope: &Scope, name: &str) -> String {
         let words: Vec<&str> =
             ["new", name].into_iter().chain(self.flags.iter().map(String::as_str)).collect();
@@ -105,27 +113,30 @@ impl<'a> NewRequest<'a> {
         let home = view.workspace.home_for(scope, &self.agents);
         let Some(objection) = view
             .objection(&home, self.name, None)
-            .filter(|it| !(self.force && it.only_overrides()))
+            .filter(|objection| !(self.force && objection.only_overrides()))
         else {
             return Ok(());
         };
         let instead =
             self.command(view.workspace, scope, &view.free_name(&home, self.name, "skill"));
         let mut diagnostic =
-            objection.diagnostic().help(format!("for a free name, run `{instead}`"));
+            objection.diagnostic().help(format!("to use an available name, run `{instead}`"));
         diagnostic.helps.extend(
-            objection.only_overrides().then(|| "to let one hide the other, add `--force`".into()),
+            objection
+                .only_overrides()
+                .then(|| "to let one override the other, add `--force`".into()),
         );
         Err(Error::refused(diagnostic))
     }
 
-    /// Plans every file but the page at `path`. Gives the page's text, and the other files.
+    /// Adds all the skill's files to `plan`, except the SKILL.md at `path`. Returns the text of
+    /// SKILL.md, and the paths of the other files.
     fn plan_files(
         &self,
         plan: &mut Plan,
         path: &Path,
         slash_name: &str,
-        extract: Option<&Excerpt>,
+        excerpt: Option<&Excerpt>,
     ) -> Result<(String, Vec<PathBuf>)> {
         let Self { name, options, .. } = self;
         let Some(template) = self.template else {
@@ -137,27 +148,30 @@ impl<'a> NewRequest<'a> {
                 lang: options.lang.unwrap_or_default(),
                 language: options
                     .language
-                    .or(extract.map(|it| ProseLanguage::of_text(&it.body)))
+                    .or(excerpt.map(|excerpt| ProseLanguage::of_text(&excerpt.body)))
                     .unwrap_or(options.language(name)),
             };
-            let page = match extract {
-                Some(extract) => {
-                    let description = options.description.clone().or(extract.description.clone());
-                    extract.under(&SkillOptions { description, ..(*options).clone() }.page(name)?)
+            let skill_md = match excerpt {
+                Some(excerpt) => {
+                    let description = options.description.clone().or(excerpt.description.clone());
+                    excerpt
+                        .under(&SkillOptions { description, ..(*options).clone() }.skill_md(name)?)
                 }
-                None => options.page(name)?,
+                None => options.skill_md(name)?,
             };
-            let grown = growth.plan(plan, path, &page, &OwnFiles::default())?;
-            return Ok((grown.page, grown.files));
+            let grown = growth.plan(plan, path, &skill_md, &OwnFiles::default())?;
+            return Ok((grown.skill_md, grown.files));
         };
         let answers = template.manifest.all_answers(self.settings)?;
-        let (page, files) = template.fill(paths::parent(path), &options.keys(name), &answers)?;
+        let (skill_md, files) =
+            template.fill(paths::parent(path), &options.keys(name), &answers)?;
         let files = files.into_iter().map(|(file, node)| plan.create(&file, node).map(|()| file));
-        let page = options.with_invoke(page);
-        Ok((page, files.collect::<Result<_>>()?))
+        let skill_md = options.with_invoke(skill_md);
+        Ok((skill_md, files.collect::<Result<_>>()?))
     }
 
-    /// Adds the skill to `plan`. `home` gets its files, and `scope` is the one that the user works on.
+    /// Adds the skill to `plan`. The files go in the scope `home`. `scope` is the scope that the
+    /// user chose, which differs from `home` for a plugin or for another agent's folder.
     pub fn add_to(
         &self,
         plan: &mut Plan,
@@ -169,36 +183,41 @@ impl<'a> NewRequest<'a> {
         let (Self { name, agents, .. }, workspace) = (self, view.workspace);
         let (folder, slash_name) = (home.skills().join(name), home.slash_name(name));
         let path = folder.join("SKILL.md");
-        let (page, mut files) = self.plan_files(plan, &path, &slash_name, excerpt)?;
+        let (skill_md, mut files) = self.plan_files(plan, &path, &slash_name, excerpt)?;
         if self.evals {
             files.push(folder.join("evals/triggers.json"));
             plan.create(&folder.join("evals/triggers.json"), Node::text(self.options.evals()))?;
         }
-        let page = portable(&page, name, agents).map_err(Error::Refused)?;
+        let skill_md = portable(&skill_md, name, agents).map_err(Error::Refused)?;
         match excerpt {
-            // Text that was git-ignored, or that only its owner could read, stays so.
+            // Keep the source's protection: if the source was git-ignored or readable only by its
+            // owner, the SKILL.md is too.
             Some(Excerpt { source, mode, .. }) => {
                 let mode = (mode | 0o600) & platform::default_mode(false);
-                plan.create_from(source, &path, Node::File { bytes: page.clone().into(), mode })?;
+                plan.create_from(
+                    source,
+                    &path,
+                    Node::File { bytes: skill_md.clone().into(), mode },
+                )?;
             }
-            None => plan.create(&path, Node::text(&page))?,
+            None => plan.create(&path, Node::text(&skill_md))?,
         }
         let mut shared = Shared::default();
         if !crate::agents::is_claude_alone(agents) {
             if let Some(refusal) =
-                share::refusal(workspace, scope, &folder, &page, agents).filter(|_| !self.force)
+                share::refusal(workspace, scope, &folder, &skill_md, agents).filter(|_| !self.force)
             {
                 return Err(Error::refused(
-                    refusal.help("to let its model start the skill, add `--force`"),
+                    refusal.help("to let that agent's model start the skill, add `--force`"),
                 ));
             }
-            shared = share::reach(plan, workspace, scope, &folder, &page, agents, self.copy)?;
+            shared = share::reach(plan, workspace, scope, &folder, &skill_md, agents, self.copy)?;
         }
         let mut notes = Vec::from_iter(view.forced_name_warning(home, name));
         notes.extend(self.flags_to_add(excerpt, &slash_name));
         Ok(Draft {
             slash_name,
-            page,
+            page: skill_md,
             files: [vec![path], files].concat(),
             agents: agents.clone(),
             shared,
@@ -206,7 +225,8 @@ impl<'a> NewRequest<'a> {
         })
     }
 
-    /// What the steps call for and the flags leave out.
+    /// Notes about flags that the skill's steps seem to need: `--arg` for an undeclared `$name`,
+    /// and `--invoke user` for steps with side effects.
     fn flags_to_add(&self, excerpt: Option<&Excerpt>, slash_name: &str) -> Vec<Diagnostic> {
         let mut notes = vec![];
         let undeclared = self.options.undeclared_arguments();
@@ -214,9 +234,10 @@ impl<'a> NewRequest<'a> {
             let used = quoted_list(undeclared.iter().map(|name| format!("${name}")));
             let flags =
                 Vec::from_iter(undeclared.iter().map(|name| format!("--arg {name}"))).join(" ");
-            let note =
-                Diagnostic::info(format!("the steps use {used}, which no argument replaces"));
-            notes.push(note.help(format!("to take that from the user, add `{flags}`")));
+            let note = Diagnostic::info(format!(
+                "the steps use {used}, but the skill declares no such argument"
+            ));
+            notes.push(note.help(format!("to let the user supply the value, add `{flags}`")));
         }
         let steps =
             excerpt.map_or_else(|| self.options.steps.join("\n"), |excerpt| excerpt.body.clone());
@@ -224,7 +245,7 @@ impl<'a> NewRequest<'a> {
             description::side_effect(&steps).filter(|_| self.options.invoke.is_none())
         {
             let note = Diagnostic::info(format!(
-                "the model can start `/{slash_name}` by itself, and its steps say `{effect}`"
+                "the model can start `/{slash_name}` by itself, and the skill's steps say `{effect}`"
             ));
             notes.push(
                 note.code("side-effects").help("to make it manual-only, add `--invoke user`"),

@@ -1,4 +1,5 @@
-//! What a user can choose about a new skill. Each field is a flag, a question of the wizard and a template's variable.
+//! The options for a new skill. Each field is a command-line flag, a question in the wizard, and a
+//! template variable.
 
 use std::sync::LazyLock;
 
@@ -18,25 +19,25 @@ use crate::syntax::tools;
 use crate::syntax::yaml::Value;
 use crate::template::builtin;
 
-/// The Agent Skills standard's limit, in characters.
+/// The longest description that the Agent Skills standard allows, in characters.
 const MAX_DESCRIPTION: usize = 1024;
 const MORE: &str = "More options";
 
-/// What is wrong with an answer, as a sentence.
+/// The result of validating an option or a wizard answer. The error is the message to show.
 pub type Checked = Result<(), String>;
 
 #[derive(Clone, Debug, Default, Serialize, clap::Args)]
 #[group(skip)]
 pub struct SkillOptions {
-    /// What the skill does, key words first
+    /// What the skill does, with the key words first
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub description: Option<String>,
 
-    /// When to use it, in the words that a user would type
+    /// When to use the skill, in the words that a user would type
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub when: Option<String>,
 
-    /// Who may invoke it [default: both]
+    /// Who may invoke the skill [default: both]
     #[arg(long, value_name = "WHO")]
     pub invoke: Option<Invoke>,
 
@@ -53,15 +54,15 @@ pub struct SkillOptions {
     #[arg(long = "arg", value_name = "NAME")]
     pub arguments: Vec<String>,
 
-    /// A step of the process; repeat for more
+    /// A step of the skill's process; repeat for more
     #[arg(long = "step", value_name = "TEXT", allow_hyphen_values = true)]
     pub steps: Vec<String>,
 
-    /// A request that the skill should leave alone; repeat for more
+    /// A request that the skill should not be used for; repeat for more
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub not_for: Vec<String>,
 
-    /// An excuse for cutting a corner, and the answer to it; repeat for more
+    /// An excuse for skipping a step, and your answer; repeat for more
     #[arg(long = "excuse", value_name = "EXCUSE=ANSWER", value_parser = Excuse::parse, allow_hyphen_values = true)]
     pub excuses: Vec<Excuse>,
 
@@ -73,12 +74,12 @@ pub struct SkillOptions {
     #[arg(long = "verify", value_name = "TEXT", allow_hyphen_values = true)]
     pub checks: Vec<String>,
 
-    /// The language of the page [default: that of your answers]
+    /// The language of SKILL.md [default: the language of your answers]
     #[arg(long, ignore_case = true)]
     #[serde(skip)]
     pub language: Option<ProseLanguage>,
 
-    /// Whether the page is only frontmatter and steps.
+    /// Whether SKILL.md has only frontmatter and steps, with no other sections.
     #[arg(skip)]
     pub is_minimal: bool,
 
@@ -98,7 +99,7 @@ pub struct SkillOptions {
     #[arg(long, value_name = "GLOB", help_heading = MORE)]
     pub paths: Vec<String>,
 
-    /// The model to run it with, such as haiku
+    /// The model to run the skill with, such as haiku
     #[arg(long, help_heading = MORE)]
     pub model: Option<String>,
 
@@ -126,7 +127,8 @@ impl Invoke {
     }
 }
 
-/// A row of Common Rationalizations.
+/// One row of the skill's "Common Rationalizations" table: an excuse for skipping a step, and the
+/// answer.
 #[derive(Clone, Debug, Serialize)]
 pub struct Excuse {
     pub excuse: String,
@@ -134,18 +136,19 @@ pub struct Excuse {
 }
 
 impl Excuse {
-    /// Splits at the first equals sign, which a Chinese keyboard may type wide.
+    /// Parses `EXCUSE=ANSWER`, splitting at the first equals sign. The full-width `＝` of Chinese
+    /// keyboards also counts.
     pub fn parse(typed: &str) -> Result<Self, String> {
         match typed.split_once(['=', '＝']).map(|(excuse, answer)| (excuse.trim(), answer.trim()))
         {
             Some((excuse, answer)) if !excuse.is_empty() && !answer.is_empty() => {
                 Ok(Self { excuse: excuse.into(), answer: answer.into() })
             }
-            _ => Err("write the excuse, then `=`, then the answer to it".into()),
+            _ => Err("write the excuse, then `=`, then your answer to the excuse".into()),
         }
     }
 
-    /// As it is typed.
+    /// The excuse as the user types it on the command line: `EXCUSE=ANSWER`.
     pub fn typed(&self) -> String {
         format!("{}={}", self.excuse, self.answer)
     }
@@ -154,10 +157,10 @@ impl Excuse {
 impl Level {
     pub const ALL: [Self; 3] = [Self::One, Self::Two, Self::Three];
 
-    /// Reads a `--level` that is one of `numbers`.
+    /// A parser for `--level` that accepts only the given `numbers`.
     pub fn parser(numbers: &'static [&'static str]) -> impl TypedValueParser<Value = Self> {
         let level = |number: String| {
-            Self::ALL.into_iter().find(|it| it.to_string() == number).ok_or("no such level")
+            Self::ALL.into_iter().find(|level| level.to_string() == number).ok_or("no such level")
         };
         PossibleValuesParser::new(numbers).try_map(level)
     }
@@ -168,7 +171,8 @@ impl SkillOptions {
         self.level.unwrap_or(if self.lang.is_some() { Level::Three } else { Level::One })
     }
 
-    /// The language that was asked for, or else that of the answers, or with none that of the skill's `name`.
+    /// The language to write SKILL.md in. Uses `--language` if given, or else detects the language
+    /// from the user's answers. With no answers, detects it from the skill's `name`.
     pub fn language(&self, name: &str) -> ProseLanguage {
         let lists = [
             self.description.as_slice(),
@@ -184,7 +188,7 @@ impl SkillOptions {
         self.language.unwrap_or_else(|| ProseLanguage::of_text(&text))
     }
 
-    /// The first given flag that fills a section which a minimal page lacks.
+    /// The first flag given that needs a section which a minimal SKILL.md does not have.
     pub fn section_flag(&self) -> Option<&'static str> {
         let counts = [
             ("--not-for", self.not_for.len()),
@@ -192,10 +196,11 @@ impl SkillOptions {
             ("--red-flag", self.red_flags.len()),
             ("--verify", self.checks.len()),
         ];
-        counts.into_iter().find(|it| it.1 > 0).map(|it| it.0)
+        counts.into_iter().find(|(_, count)| *count > 0).map(|(flag, _)| flag)
     }
 
-    /// The first given flag for something that a template decides for itself.
+    /// The first flag given that conflicts with using a template, because the template decides that
+    /// part of the skill.
     pub fn flag_against_template(&self) -> Option<&'static str> {
         let given = [
             ("--level", self.level.is_some()),
@@ -207,7 +212,11 @@ impl SkillOptions {
             ("--fork", self.fork),
             ("--paths", !self.paths.is_empty()),
         ];
-        given.into_iter().find(|it| it.1).map(|it| it.0).or_else(|| self.section_flag())
+        given
+            .into_iter()
+            .find(|(_, is_given)| *is_given)
+            .map(|(flag, _)| flag)
+            .or_else(|| self.section_flag())
     }
 
     pub fn check(&self) -> Checked {
@@ -220,8 +229,10 @@ impl SkillOptions {
             ("red-flag", &self.red_flags),
             ("verify", &self.checks),
         ];
-        if let Some((flag, _)) =
-            texts.iter().chain(&lists).find(|it| it.1.iter().any(|text| text.trim().is_empty()))
+        if let Some((flag, _)) = texts
+            .iter()
+            .chain(&lists)
+            .find(|(_, values)| values.iter().any(|text| text.trim().is_empty()))
         {
             return Err(format!("`--{flag}` is empty"));
         }
@@ -234,7 +245,7 @@ impl SkillOptions {
         check_language(self.lang, self.level())
     }
 
-    /// The flags that give these options, less those that only repeat a default.
+    /// The command-line flags that reproduce these options. Flags with default values are left out.
     pub fn flags(&self) -> Vec<String> {
         let mut flags = vec![];
         let mut add = |flag: &str, values: &[String]| {
@@ -247,10 +258,16 @@ impl SkillOptions {
         };
         add("description", self.description.as_slice());
         add("when", self.when.as_slice());
-        add("invoke", self.invoke.filter(|it| *it != Invoke::Both).map(flag_value).as_slice());
+        add(
+            "invoke",
+            self.invoke.filter(|invoke| *invoke != Invoke::Both).map(flag_value).as_slice(),
+        );
         add(
             "level",
-            Some(self.level()).filter(|it| *it > Level::One).map(|it| it.to_string()).as_slice(),
+            Some(self.level())
+                .filter(|level| *level > Level::One)
+                .map(|level| level.to_string())
+                .as_slice(),
         );
         add("lang", self.lang.map(flag_value).as_slice());
         add("arg", &self.arguments);
@@ -269,8 +286,8 @@ impl SkillOptions {
         flags
     }
 
-    /// The Level 1 page of a skill called `name`.
-    pub fn page(&self, name: &str) -> crate::base::error::Result<String> {
+    /// Renders the Level 1 SKILL.md for a skill called `name`.
+    pub fn skill_md(&self, name: &str) -> crate::base::error::Result<String> {
         let single = |lists: &[String]| lists.iter().flat_map(|rules| split_rules(rules)).collect();
         let mut data = serde_json::json!(Self {
             allow: single(&self.allow),
@@ -285,16 +302,16 @@ impl SkillOptions {
         crate::template::builtin::render(language, "skill/SKILL.md", &data)
     }
 
-    /// A template's SKILL.md, with `--invoke` in its frontmatter.
-    pub(super) fn with_invoke(&self, page: String) -> String {
-        let Some(invoke) = self.invoke else { return page };
-        let mut editor = Editor::new(&page);
+    /// Applies `--invoke` to the frontmatter of a SKILL.md that came from a template.
+    pub(super) fn with_invoke(&self, skill_md: String) -> String {
+        let Some(invoke) = self.invoke else { return skill_md };
+        let mut editor = Editor::new(&skill_md);
         invoke.set_in(&mut editor);
-        editor.finish().unwrap_or(page)
+        editor.finish().unwrap_or(skill_md)
     }
 
-    /// The names after a `$` in the steps that are not declared. Those in capitals are taken for the shell's variables, as
-    /// are those that a step sets.
+    /// Finds each `$name` in the steps that no `--arg` declares. Skips likely shell variables:
+    /// names in capitals, and names that a step assigns.
     pub fn undeclared_arguments(&self) -> Vec<String> {
         static NAME: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?:^|[^\\$])\$([a-z][a-z0-9_]*)(?-u:\b)").expect("the pattern is valid")
@@ -316,7 +333,9 @@ impl SkillOptions {
         names
     }
 
-    /// Prompts that should and should not trigger it, in skill-creator's form. Where an answer quotes requests, those.
+    /// The text of `evals/triggers.json`, in skill-creator's format: prompts that should trigger
+    /// the skill (from `--when`) and prompts that should not (from `--not-for`). If an answer
+    /// contains quoted requests, only the quoted parts become prompts.
     pub(super) fn evals(&self) -> String {
         let evals = |answers: &[String], should_trigger: bool| {
             let queries = answers.iter().flat_map(|answer| {
@@ -325,8 +344,8 @@ impl SkillOptions {
                 if quoted.is_empty() { answer.split([';', '；']).collect() } else { quoted }
             });
             let queries = queries
-                .map(|it| it.trim().trim_start_matches(['/', '!']))
-                .filter(|it| !it.is_empty());
+                .map(|query| query.trim().trim_start_matches(['/', '!']))
+                .filter(|query| !query.is_empty());
             Vec::from_iter(
                 queries.map(
                     |query| serde_json::json!({"query": query, "should_trigger": should_trigger}),
@@ -341,7 +360,7 @@ impl SkillOptions {
         )
     }
 
-    /// The frontmatter keys that flags set over a template's own.
+    /// The frontmatter keys and values that come from flags. These override the template's values.
     pub(super) fn keys<'a>(&'a self, name: &'a str) -> Vec<(&'a str, &'a str)> {
         let keys = [
             ("description", &self.description),
@@ -351,13 +370,16 @@ impl SkillOptions {
         ];
         [("name", name)]
             .into_iter()
-            .chain(keys.into_iter().filter_map(|(key, it)| Some((key, it.as_deref()?))))
+            .chain(keys.into_iter().filter_map(|(key, value)| Some((key, value.as_deref()?))))
             .collect()
     }
 }
 
-/// The value of `when_to_use`: the situations, and then what the skill is not for. The model sees that before it chooses, and
-/// the body only after. What `earlier` has stays, unless `when` replaces its situations.
+/// Builds the value of `when_to_use`: the situations to use the skill in, then a sentence on what
+/// the skill is not for. Both belong here because the model sees this key before choosing a skill,
+/// and sees the body only afterwards.
+///
+/// `earlier` is the existing value. Its text is kept, except that `when` replaces its situations.
 pub fn when_to_use(
     earlier: Option<String>,
     when: Option<&str>,
@@ -397,12 +419,13 @@ pub fn when_to_use(
     Ok(Some(format!("{situations}{joint}{}", sentence(language, &requests.join("; "))?)))
 }
 
-/// How a choice is typed after its flag.
+/// The text that selects `choice` on the command line, such as `python` in `--lang python`.
 pub fn flag_value(choice: impl ValueEnum) -> String {
     choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
-/// Checks the two texts that the model is shown in its list of skills.
+/// Checks the lengths of `description` and `when_to_use`, the two texts that the model sees in the
+/// skill listing.
 pub fn check_listing(description: &str, when: &str) -> Checked {
     let length = description.chars().count();
     if length > MAX_DESCRIPTION {
@@ -418,7 +441,7 @@ pub fn check_listed_length(description: &str, when: &str) -> Checked {
         (description.chars().count() + when.chars().count(), claude::LISTED_DESCRIPTION);
     if length > limit {
         return Err(format!(
-            "what it does and when to use it have {length} characters, and the model sees {limit}"
+            "the description and `when_to_use` have {length} characters together, and the model sees only the first {limit}"
         ));
     }
     Ok(())
@@ -437,12 +460,12 @@ pub fn check_arguments(names: &[String]) -> Checked {
             || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
         {
             return Err(format!(
-                "`{name}` cannot name an argument: use a letter, then letters, digits, `-` or `_`"
+                "`{name}` is not a valid argument name: use a letter, then letters, digits, `-` or `_`"
             ));
         }
         if name.starts_with("ARGUMENTS") {
             return Err(format!(
-                "`{name}` cannot name an argument: `$ARGUMENTS` stands for all of them"
+                "`{name}` is not a valid argument name: `$ARGUMENTS` stands for all the arguments"
             ));
         }
         if names[..index].contains(name) {
@@ -459,7 +482,7 @@ pub fn check_rules(rules: &str) -> Checked {
     };
     match split_rules(rules).iter().find(|rule| !is_whole(rule)) {
         Some(rule) => Err(format!(
-            "`{rule}` is not a rule: write a tool, as `Read`, or a pattern, as `Bash(git diff *)`"
+            "`{rule}` is not a permission rule: write a tool, such as `Read`, or a pattern, such as `Bash(git diff *)`"
         )),
         None => Ok(()),
     }

@@ -1,4 +1,5 @@
-//! The files that Levels 2 and 3 start with where the author has no material yet. They invent nothing.
+//! Skeleton files: the placeholder references and script that Levels 2 and 3 add when the author
+//! has no material yet. A skeleton contains no made-up content.
 
 use serde::Serialize;
 use serde_json::json;
@@ -12,7 +13,8 @@ use crate::template::builtin;
 pub const EXAMPLE: &str = "references/example.md";
 pub const STYLE_GUIDE: &str = "references/style-guide.md";
 
-/// The hashes of the invented samples that 0.2.0 wrote. Real material replaces those too.
+/// Hashes of the made-up sample files that version 0.2.0 wrote. An unedited sample is treated like
+/// a skeleton, so the user's own files replace it.
 const EARLIER_SAMPLES: &str = "5699aca6edbf 56af3b5ac596 d70022faebe2 d89f148f9421 7209d9c243db \
                                9351d7e151c2 e5b3d7603022 1e70a7e5c388 6076fea29a2a";
 
@@ -26,10 +28,11 @@ pub enum ScriptLanguage {
 }
 
 impl ScriptLanguage {
-    /// The script's path in the skill, and the program that runs it.
+    /// The script's path in the skill, and the interpreter that runs the script.
     ///
-    /// The script is not named after its skill, since `json.py` would override Python's own module. It is run through its
-    /// interpreter, since archives and Windows lose the executable bit.
+    /// The script is not named after its skill, because a script called `json.py` would shadow
+    /// Python's own module. The skill calls the interpreter explicitly, because archives and
+    /// Windows lose the executable bit.
     pub fn script(self) -> (&'static str, &'static str) {
         match self {
             Self::Bash => ("scripts/run.sh", "bash"),
@@ -39,20 +42,20 @@ impl ScriptLanguage {
     }
 }
 
-/// What the skeleton files know of their skill.
+/// The facts about a skill that are filled into its skeleton files.
 pub struct Skeleton {
     name: String,
     hint: String,
     parameters: Vec<Parameter>,
-    /// Whether the skill takes arguments that have no name.
+    /// Whether the skill also takes unnamed arguments.
     takes_more: bool,
 }
 
 #[derive(Serialize)]
 struct Parameter {
-    /// A variable's name in all three languages.
+    /// The variable name in the script, which is valid in Bash, Python and JavaScript.
     name: String,
-    /// As `--help` shows it.
+    /// The parameter as the script's `--help` shows it, such as `VERSION`.
     label: String,
     is_required: bool,
     shell_value: String,
@@ -97,13 +100,14 @@ impl Skeleton {
         Vec::from_iter(self.parameters.iter().map(word).chain(more)).join(" ")
     }
 
-    /// The text of the skeleton file at `path`, within the skill.
+    /// Renders the skeleton file at `path`, which is relative to the skill's folder.
     pub fn render(&self, path: &str, language: ProseLanguage) -> Result<String> {
         let data = json!({
             "request": quote::code_block(&format!("/{} {}", self.name, self.hint), "text"),
             "is_skeleton": true,
             "files": [],
-            // A script has the name in a comment or a string, which no other character may end.
+            // The script has the skill's name inside a comment or a string. Replace any character
+            // that could end the comment or string.
             "skill": self.name.replace(|c: char| !c.is_alphanumeric() && !"-_:".contains(c), "-"),
             "usage": self.usage(),
             "parameters": self.parameters,
@@ -113,7 +117,8 @@ impl Skeleton {
         builtin::render(language, &format!("skill/{path}"), &data)
     }
 
-    /// Whether `content` is still what was written at `path`. The skill may have been renamed since.
+    /// Whether `content` is still the unedited skeleton for `path`. Differences in the skill's name
+    /// are ignored, because the skill may have been renamed.
     pub fn is_untouched(&self, path: &str, content: &str) -> bool {
         let content = content.replace("\r\n", "\n");
         let is_same_line = |(written, found): (&str, &str)| {
@@ -134,7 +139,8 @@ impl Skeleton {
     }
 }
 
-/// The leading `<name>` and `[name]` of a hint, each with whether it is required, and whether the hint has anything else.
+/// Parses the leading `<required>` and `[optional]` names of an `argument-hint`. Returns each name
+/// with whether it is required, and whether the skill may take further arguments.
 fn names_in_hint(hint: &str) -> (Vec<(String, bool)>, bool) {
     let (mut names, mut rest) = (vec![], hint.trim());
     while let Some((name, after)) =

@@ -1,4 +1,5 @@
-//! A skill's body from text that exists: a file, or sections of it. `skill extract` and `skill new --from` both come here.
+//! Makes a skill's body from existing text: a whole file, or sections of a file. Used by both
+//! `skill extract` and `skill new --from`.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -25,40 +26,42 @@ use crate::template::builtin;
 use crate::view::Workspace;
 use crate::view::needs::{FileRole, Needs, PathNeed, Place, Site};
 
-/// The keys that are not taken from the file, since the new skill has its own.
+/// Frontmatter keys that are not copied from the source file, because the new skill has its own
+/// values.
 const OWN_KEYS: [&str; 2] = ["name", "description"];
-/// A description that is drawn from a section stays under this many characters.
+/// The longest description to generate from a section, in characters.
 const SUMMARY_LENGTH: usize = 220;
 
-/// A file that text is taken from.
+/// A file whose text is copied or moved into a skill.
 pub struct SourceFile {
-    /// Its real path.
+    /// The file's real path, with symlinks resolved.
     pub path: PathBuf,
     pub file: TextFile,
     pub outline: Outline,
-    /// [`FileRole::Instructions`], [`FileRole::Prompt`], or [`FileRole::Reference`] for any other file.
+    /// [`FileRole::Instructions`] for a file such as `CLAUDE.md`, [`FileRole::Prompt`] for a skill
+    /// or command, and [`FileRole::Reference`] for any other file.
     pub role: FileRole,
 }
 
-/// A section, and the skill that gets it.
+/// A section to move, and the skill that the section moves into.
 pub struct Transfer<'a> {
-    /// The position of the section's heading.
+    /// The index of the section's heading in the file's outline.
     pub heading: usize,
     pub skill: &'a Site,
     pub slash_name: &'a str,
     pub invoke: Invoke,
 }
 
-/// Text for a skill's body.
+/// Text taken from a source file, ready to be a skill's body.
 pub struct Excerpt {
     pub source: PathBuf,
     pub body: String,
-    /// For where the author gives none.
+    /// A generated description, used if the author gives none.
     pub description: Option<String>,
-    /// The file's other frontmatter keys, each with its lines.
+    /// The frontmatter keys to copy from the source file, each with its original lines of text.
     settings: Vec<(String, String)>,
     pub mode: u32,
-    /// How many passages also stay in the file, because they forbid something.
+    /// The number of prohibitions, such as "Never push to main", that also stay in the source file.
     pub prohibitions: usize,
 }
 
@@ -77,7 +80,8 @@ impl SourceFile {
         Self { path, file, outline, role }
     }
 
-    /// A command or a skill at the site `from`, with the paths of its injections and hooks spelt for the site `to`.
+    /// Rewrites the paths in a command's or skill's injections and hooks, so that they still work
+    /// when the text moves from the location `from` to the location `to`.
     pub fn respelt(self, workspace: &Workspace, from: &Site, to: &Site) -> Self {
         let text =
             with_needs_kept(workspace, &self.file.text, from, to, |need| need.place != Place::Link);
@@ -88,7 +92,8 @@ impl SourceFile {
         self.outline.section(&self.file.text, heading)
     }
 
-    /// Whether the section at `heading` has moved already, and left a line that refers to its skill.
+    /// Whether the section at `heading` was already moved to a skill. Such a section contains the
+    /// pointer line that refers to the skill.
     pub fn has_pointer(&self, heading: usize) -> bool {
         let section = self.section(heading);
         let end =
@@ -106,7 +111,7 @@ impl SourceFile {
         })
     }
 
-    /// The whole body, for the skill at the site `skill`.
+    /// Takes the file's whole body as an excerpt for the skill at the location `skill`.
     pub fn whole(&self, workspace: &Workspace, plan: &Plan, skill: &Site) -> Excerpt {
         let (tree, frontmatter) = (workspace.tree, Frontmatter::parse(&self.file.text));
         let body = &self.file.text[frontmatter.body_start..];
@@ -119,7 +124,8 @@ impl SourceFile {
         }
     }
 
-    /// The file's text once the sections have left, and an excerpt for each. `transfers` are in order, and apart.
+    /// Cuts the sections out of the file. Returns the remaining text, and one excerpt for each
+    /// section. `transfers` must be in file order and must not overlap.
     pub fn split(
         &self,
         workspace: &Workspace,
@@ -151,8 +157,9 @@ impl SourceFile {
         Ok((remainder, transfers.iter().zip(&moves).zip(&pieces).map(excerpt).collect()))
     }
 
-    /// The lines of a section that the model must see even when it does not load the skill. An import of a file that
-    /// forbids something is such a line too.
+    /// Finds the prohibitions in a section. These lines stay in the file, because the model must
+    /// see them even when the skill is not loaded. A line that imports a file with prohibitions
+    /// counts too.
     fn prohibitions(&self, workspace: &Workspace, transfer: &Transfer) -> Vec<Range<usize>> {
         let (source, scope) = (&self.file.text, &transfer.skill.scope);
         let heading = &self.outline.headings[transfer.heading];
@@ -180,7 +187,8 @@ impl SourceFile {
         directives::joined(source, passages)
     }
 
-    /// The heading, and then the section's opening sentence or else its first steps.
+    /// Generates a skill description from a section: its heading, then its opening sentence and
+    /// first step titles, up to the length limit.
     pub fn description(&self, heading: usize) -> String {
         let (source, title) =
             (&self.file.text, content::plain(&self.outline.headings[heading].title));
@@ -198,15 +206,16 @@ impl SourceFile {
 
         let is_chinese =
             ProseLanguage::of_text(&source[self.section(heading)]) != ProseLanguage::default();
-        let (stop, mut description) =
-            (if is_chinese { "。" } else { ". " }, title.trim_end_matches([':', '.']).to_owned());
+        let stop = if is_chinese { "。" } else { ". " };
+        let mut description = title.trim_end_matches([':', '.']).to_owned();
         let first_sentence = |text: &str| {
             let sentence =
                 text.split(". ").next().unwrap_or_default().split('。').next().unwrap_or_default();
             sentence.trim_end_matches(['.', ':', '：', ' ']).to_owned()
         };
         for sentence in candidates.map(|candidate| first_sentence(&candidate)) {
-            // The listing is not expanded, and is no place for a secret.
+            // Skip a sentence with a placeholder or a secret. The description goes into the skill
+            // listing, where placeholders are not expanded.
             let is_unfit = sentence.is_empty()
                 || sentence.contains(['$', '<'])
                 || secrets::masked(&sentence) != sentence;
@@ -221,9 +230,11 @@ impl SourceFile {
         description + stop.trim_end()
     }
 
-    /// `body` is text of this file, with its links already spelt for the skill.
+    /// Builds an excerpt from `body`, a part of this file whose Markdown links are already
+    /// rewritten for the skill's location.
     fn excerpt(&self, workspace: &Workspace, plan: &Plan, body: &str, skill: &Site) -> Excerpt {
-        // In an instruction file an `@` was meant to bring a file in, and it still does.
+        // Escape an `@path` that would newly attach a file in a skill. In an instruction file
+        // `@path` already imports the file, so it is left as it is.
         let would_attach = |path: &str| {
             let exists = |path: &str| {
                 !path.is_empty() && workspace.tree.exists(&plan.root.folder.join(path))
@@ -233,7 +244,8 @@ impl SourceFile {
                 && (path.starts_with("~/") || exists(path) || exists(without_punctuation))
         };
         let body = body.trim_start_matches(['\r', '\n']).trim_end();
-        // The text of a command or a skill stays live, with its placeholders, injections and hooks.
+        // Text from a command or skill keeps its working placeholders and injections. Other text is
+        // escaped, so that nothing in it starts to run or expand.
         let body = if self.role == FileRole::Prompt {
             body.to_owned()
         } else {
@@ -241,7 +253,8 @@ impl SourceFile {
         };
         let mut body = body.replace("\r\n", "\n") + "\n";
         if self.role == FileRole::Instructions {
-            // There an `@path` starts from the file's own folder, and in a skill from the project's.
+            // Rewrite each `@path`. In an instruction file the path is relative to that file's
+            // folder, but in a skill it is relative to the project.
             let site =
                 Site { file: self.path.clone(), role: self.role, skill: None, ..skill.clone() };
             body = with_needs_kept(workspace, &body, &site, skill, |need| {
@@ -262,7 +275,7 @@ impl SourceFile {
 }
 
 impl Excerpt {
-    /// Adds a further section of the same skill.
+    /// Appends another section that goes into the same skill.
     pub fn append(&mut self, other: Self) {
         self.body.extend(["\n", &other.body]);
         self.mode &= other.mode;
@@ -274,10 +287,11 @@ impl Excerpt {
         }
     }
 
-    /// The text under the frontmatter of `page`, which also gets the settings that it lacks.
-    pub fn under(&self, page: &str) -> String {
-        let frontmatter = Frontmatter::parse(page);
-        let (keys, fence) = page[..frontmatter.body_start]
+    /// Builds a SKILL.md from the frontmatter of `skill_md` and this excerpt's body. The source
+    /// file's frontmatter keys are added unless `skill_md` already sets them.
+    pub fn under(&self, skill_md: &str) -> String {
+        let frontmatter = Frontmatter::parse(skill_md);
+        let (keys, fence) = skill_md[..frontmatter.body_start]
             .split_at(frontmatter.block.as_ref().map_or(0, |block| block.end));
         let lacking = self.settings.iter().filter(|(key, _)| frontmatter.get(key).is_none());
         format!(
@@ -288,12 +302,14 @@ impl Excerpt {
     }
 }
 
-/// The line that a section leaves behind. The model cannot start a manual-only skill, so it is told to ask.
+/// The line that replaces a moved section and points to the new skill. For a manual-only skill, the
+/// line tells the model to ask the user to run the skill.
 fn pointer(language: ProseLanguage, slash_name: &str, invoke: Invoke) -> Result<String> {
     builtin::line(language, "pointers/extracted.md", &json!({"name": slash_name, "invoke": invoke}))
 }
 
-/// `text`, with those of its needs that are wanted spelt for the site `to`.
+/// Rewrites the paths in `text` that pass `is_wanted`, so that they lead to the same files when the
+/// text moves from the location `from` to the location `to`.
 fn with_needs_kept(
     workspace: &Workspace,
     text: &str,
@@ -311,7 +327,8 @@ fn with_needs_kept(
     splices.apply(text)
 }
 
-/// Without them, a text that was manual-only or restricted would lose that.
+/// The frontmatter keys of `source` to copy into the new skill, each with its lines. Without these
+/// keys, a manual-only or restricted command would lose its restriction.
 fn settings(source: &str) -> Vec<(String, String)> {
     let strict = editor::strict(source).unwrap_or_default();
     let is_taken = |key: &str| {

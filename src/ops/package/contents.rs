@@ -1,4 +1,4 @@
-//! Which of a skill's files go into its package.
+//! Decides which of a skill's files go into its zip package.
 
 use std::path::{Path, PathBuf};
 
@@ -14,36 +14,38 @@ use crate::syntax::{body, links};
 use crate::view::Workspace;
 
 pub struct Contents {
-    /// All but the page.
+    /// The files to pack, except SKILL.md.
     pub files: Vec<PackedFile>,
     pub left_out: Vec<(PathBuf, &'static str)>,
-    /// The read bits of those who may enter the skill's folder.
+    /// The most open file mode that the zip may have. Group and others get access only if they can
+    /// enter the skill's folder.
     pub folder_mode: u32,
 }
 
 pub struct PackedFile {
-    /// Its path in the skill.
+    /// The file's path relative to the skill's folder.
     pub name: String,
     pub bytes: Vec<u8>,
     pub mode: u32,
 }
 
-const IGNORED: &str = "git ignores it";
-const LEADS_OUT: &str = "a link that leads out of the skill";
-const HOLDS_A_SECRET: &str = "it contains a secret";
+const IGNORED: &str = "git ignores the file";
+const LEADS_OUT: &str = "a symlink that is broken or points outside the skill";
+const CONTAINS_A_SECRET: &str = "the file contains a secret";
 
 impl Contents {
-    /// `folder` is a real path.
+    /// Reads the skill's files, and sorts them into packed and left out. `folder` must be a real
+    /// path, with symlinks resolved.
     pub fn read(
         workspace: &Workspace,
         folder: &Path,
         output: &Path,
-        page: &PromptFile,
+        skill_md: &PromptFile,
     ) -> Result<Self> {
-        let (tree, page_path) = (workspace.tree, folder.join("SKILL.md"));
-        let mut ignores = Ignores::new(tree, workspace.repository_of(&page_path));
-        if ignores.keeping_out(&page_path).is_some() {
-            ignores = ignores.as_if_shared(&page_path);
+        let (tree, skill_md_path) = (workspace.tree, folder.join("SKILL.md"));
+        let mut ignores = Ignores::new(tree, workspace.repository_of(&skill_md_path));
+        if ignores.keeping_out(&skill_md_path).is_some() {
+            ignores = ignores.as_if_shared(&skill_md_path);
         }
 
         let enters = if crate::base::platform::HAS_RUN_BITS {
@@ -60,23 +62,23 @@ impl Contents {
         for path in tree
             .descendants(folder)?
             .into_iter()
-            .filter(|path| path != output && *path != page_path)
+            .filter(|path| path != output && *path != skill_md_path)
         {
             if contents.left_out.last().is_some_and(|(above, _)| path.starts_with(above)) {
                 continue;
             }
             let real = tree.real(&path);
             let by_name =
-                [&path, &real].into_iter().find_map(|it| standard::why_left_out(&inside(it)));
+                [&path, &real].into_iter().find_map(|file| standard::why_left_out(&inside(file)));
             let reason = if !real.starts_with(folder) || !tree.exists(&real) {
                 LEADS_OUT
             } else if paths::relative(&path, folder).to_str().is_none() {
-                "its name is not UTF-8"
+                "the file's name is not UTF-8"
             } else if let Some(reason) = by_name {
                 reason
             } else if tree.is_folder(&real) {
-                if path == real { continue } else { "a link to a folder" }
-            } else if [&path, &real].into_iter().any(|it| ignores.keeping_out(it).is_some()) {
+                if path == real { continue } else { "a symlink to a folder" }
+            } else if [&path, &real].into_iter().any(|file| ignores.keeping_out(file).is_some()) {
                 IGNORED
             } else {
                 let (bytes, mode) =
@@ -92,24 +94,25 @@ impl Contents {
                     contents.files.push(PackedFile { name: inside(&path), bytes, mode });
                     continue;
                 }
-                if page.text().contains(&inside(&path)) {
+                if skill_md.text().contains(&inside(&path)) {
                     let diagnostic =
                         Diagnostic::error("the skill needs a file that contains a secret")
                             .file(&path);
-                    return Err(Error::refused(
-                        diagnostic.help("revoke it, and read it from the environment"),
-                    ));
+                    return Err(Error::refused(diagnostic.help(
+                        "revoke the secret, and read the new one from an environment variable",
+                    )));
                 }
-                HOLDS_A_SECRET
+                CONTAINS_A_SECRET
             };
             contents.left_out.push((path, reason));
         }
         Ok(contents)
     }
 
-    /// Refuses what the upload would, and a secret in the page, whichever rules are silenced.
-    pub fn check(&self, path: &Path, page: &PromptFile) -> Result<()> {
-        let secret = secrets::find(page.text())
+    /// Refuses files that claude.ai would reject on upload, and a secret in SKILL.md. These checks
+    /// apply even if the matching lint rules are turned off.
+    pub fn check(&self, path: &Path, skill_md: &PromptFile) -> Result<()> {
+        let secret = secrets::find(skill_md.text())
             .first()
             .map(|secret| format!("SKILL.md contains what looks like {}", secret.description));
         let sizes = self.files.iter().map(|file| (file.name.as_str(), file.bytes.len() as u64));
@@ -117,30 +120,33 @@ impl Contents {
         problem.map_or(Ok(()), |problem| Err(Error::refused(Diagnostic::error(problem).file(path))))
     }
 
-    /// A warning for each file that the page links to or names, and that is not in the package.
-    pub fn links_out(&self, folder: &Path, page: &PromptFile, path: &Path) -> Vec<Diagnostic> {
+    /// Returns a warning for each file that SKILL.md links to or mentions, but that is not in the
+    /// package.
+    pub fn links_out(&self, folder: &Path, skill_md: &PromptFile, path: &Path) -> Vec<Diagnostic> {
         let warning = |name: &str, span| {
             let warning =
                 Diagnostic::warning(format!("`{name}` is not in the package")).code("not-packed");
-            warning.at(path, page.text(), span)
+            warning.at(path, skill_md.text(), span)
         };
         let mut linked = HashSet::default();
         let warn = |link: links::Link| {
             let typed = link
                 .path
                 .strip_prefix(body::SKILL_DIR)
-                .map_or(&*link.path, |it| it.trim_start_matches('/'));
+                .map_or(&*link.path, |rest| rest.trim_start_matches('/'));
             let target = paths::normalize(&folder.join(typed));
             let is_missing = !target.starts_with(folder)
                 || self.left_out.iter().any(|(above, _)| target.starts_with(above));
             linked.insert(target);
             is_missing.then(|| {
-                warning(&link.path, link.span).help("copy it into the skill, if the skill needs it")
+                warning(&link.path, link.span)
+                    .help("copy the file into the skill, if the skill needs it")
             })
         };
         let mut warnings: Vec<_> =
-            links::links(page.text()).into_iter().take(2000).filter_map(warn).collect();
-        // A page names junk and credentials as things of the user's project, not as its own files.
+            links::links(skill_md.text()).into_iter().take(2000).filter_map(warn).collect();
+        // Warn only about git-ignored files and outside symlinks. When SKILL.md mentions a name
+        // such as `.env` or `node_modules`, it means the user's project, not the skill's own files.
         let own = self
             .left_out
             .iter()
@@ -148,8 +154,10 @@ impl Contents {
         for (file, why) in own.take(2000) {
             let name = paths::slashed(&paths::relative(file, folder));
             let named =
-                page.text().find(&name).map(|start| warning(&name, start..start + name.len()));
-            warnings.extend(named.map(|it| it.note(format!("it was left out: {why}"))));
+                skill_md.text().find(&name).map(|start| warning(&name, start..start + name.len()));
+            warnings.extend(
+                named.map(|warning| warning.note(format!("left out of the package: {why}"))),
+            );
         }
         warnings
     }

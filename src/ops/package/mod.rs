@@ -1,7 +1,8 @@
-//! The zip that claude.ai takes. The same files give the same bytes, on any machine and at any time.
+//! Plans `skill package`, which builds the zip that claude.ai accepts for upload. The same files
+//! always give the same zip bytes, on any machine.
 
 mod contents;
-mod page;
+mod skill_md;
 
 use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
@@ -25,14 +26,15 @@ pub struct Package {
     /// The paths in the zip.
     pub files: Vec<String>,
     pub bytes: usize,
-    /// What is not in it, and why.
+    /// The files that are left out of the zip, each with the reason.
     pub left_out: Vec<(PathBuf, &'static str)>,
-    /// How the packed page differs from the author's.
+    /// The ways in which the packed SKILL.md differs from the author's.
     pub adaptations: Vec<String>,
     pub warnings: Vec<Diagnostic>,
 }
 
-/// What `skill check` says of the files that are packed, and the package unless that forbids the upload.
+/// Checks the skill's files and builds the package. Returns the findings of `skill check`, and the
+/// package unless a finding is an error or a secret.
 pub fn plan(
     workspace: &Workspace,
     scope: &Scope,
@@ -45,13 +47,15 @@ pub fn plan(
     let (folder, path) = (tree.real(skill.folder()), skill.real_path());
     if !path.starts_with(&folder) {
         return Err(Error::refused(
-            Diagnostic::error("SKILL.md is a link that leads out of the skill").file(&skill.path),
+            Diagnostic::error("SKILL.md is a symlink that points outside the skill")
+                .file(&skill.path),
         ));
     }
     let source = skill.page.as_ref().map_err(|cause| cause.refusal(&skill.path))?;
     let contents = Contents::read(workspace, &folder, &output, source)?;
 
-    // The standard's own rules are met by adapting the page.
+    // Findings about the Agent Skills standard are dropped below, because the packed SKILL.md is
+    // adapted to meet the standard.
     let options = CheckOptions {
         paths: vec![skill.folder().to_owned()],
         profile: Profile::Upload,
@@ -61,17 +65,17 @@ pub fn plan(
     let is_left_out = |path: &PathBuf| {
         contents.left_out.iter().any(|(above, _)| tree.real_place(path).starts_with(above))
     };
-    findings.retain(|it| {
-        it.rule.group() != Group::Standard && !it.diagnostic.path.as_ref().is_some_and(is_left_out)
+    findings.retain(|finding| {
+        finding.rule.group() != Group::Standard
+            && !finding.diagnostic.path.as_ref().is_some_and(is_left_out)
     });
-    if findings
-        .iter()
-        .any(|it| it.diagnostic.severity == Severity::Error || it.rule == Rule::Secret)
-    {
+    if findings.iter().any(|finding| {
+        finding.diagnostic.severity == Severity::Error || finding.rule == Rule::Secret
+    }) {
         return Ok((findings, None));
     }
-    let page =
-        page::adapt(source, &skill.name).map_err(|it| Error::refused(it.file(&skill.path)))?;
+    let skill_md = skill_md::adapt(source, &skill.name)
+        .map_err(|refusal| Error::refused(refusal.file(&skill.path)))?;
     contents.check(&skill.path, source)?;
 
     let (mut zip, mut files) = (ZipWriter::new(Cursor::new(vec![])), vec![]);
@@ -79,24 +83,24 @@ pub fn plan(
         contents.files.iter().map(|file| (file.name.as_str(), file.bytes.as_slice(), file.mode));
     let mut mode = platform::default_mode(false) & contents.folder_mode;
     for (name, bytes, own_mode) in
-        [("SKILL.md", page.text.as_bytes(), source.file.mode)].into_iter().chain(others)
+        [("SKILL.md", skill_md.text.as_bytes(), source.file.mode)].into_iter().chain(others)
     {
-        let entry = format!("{}/{name}", page.name);
+        let entry = format!("{}/{name}", skill_md.name);
         add(&mut zip, &entry, bytes, own_mode).could_not("pack", &folder.join(name))?;
         files.push(entry);
-        // Whoever may not read one of its files may not read the zip.
+        // The zip's permissions are as strict as those of the strictest file inside.
         mode &= own_mode | 0o600;
     }
     let bytes = zip.finish().map_err(std::io::Error::from).could_not("pack", &folder)?.into_inner();
     let (mut plan, size) = (Plan::new(root, format!("package {}", skill.name)), bytes.len());
     if plan.root.forbids(&tree.real(&output)) {
         let diagnostic =
-            Diagnostic::error("this is outside the project, and nothing is written there")
+            Diagnostic::error("the output path is outside the project, where no files are written")
                 .file(output);
-        return Err(Error::refused(diagnostic.help("give `--output` a path inside it")));
+        return Err(Error::refused(diagnostic.help("give `--output` a path inside the project")));
     }
     if let Ok(earlier @ Node::File { .. }) = tree.node(&output)
-        && matches!(&earlier, Node::File { bytes, .. } if is_package_of(&page.name, bytes))
+        && matches!(&earlier, Node::File { bytes, .. } if is_package_of(&skill_md.name, bytes))
     {
         plan.remove(&output, earlier)?;
     }
@@ -105,10 +109,8 @@ pub fn plan(
         &output,
         Node::File { bytes: bytes.into(), mode },
     )?;
-    let (plan, warnings) = (
-        plan.prove_whole(workspace, "pack it", None)?,
-        contents.links_out(&folder, source, &skill.path),
-    );
+    let plan = plan.prove_whole(workspace, "pack the skill", None)?;
+    let warnings = contents.links_out(&folder, source, &skill.path);
     Ok((
         findings,
         Some(Package {
@@ -117,13 +119,14 @@ pub fn plan(
             files,
             bytes: size,
             left_out: contents.left_out,
-            adaptations: page.changes,
+            adaptations: skill_md.changes,
             warnings,
         }),
     ))
 }
 
-/// The packed file whose protection from git the zip gets: one that git encrypts, or else SKILL.md, which is at `path`.
+/// Picks the packed file whose git protection (ignore rules and filters) the zip should inherit.
+/// That is a file that a git filter encrypts, if there is one, or else the SKILL.md at `path`.
 fn most_protected(workspace: &Workspace, path: &Path, contents: &Contents) -> PathBuf {
     let mut filters = Filters::new(workspace.tree, workspace.repository_of(path));
     let is_filtered = |file: &PathBuf| {
@@ -145,7 +148,8 @@ fn add(
     let options = SimpleFileOptions::default()
         .compression_method(CompressionMethod::Deflated)
         .system(System::Unix);
-    // Where files have no run bit, a script still needs one on the machine that unpacks it.
+    // Windows has no executable bit. There, mark a file that starts with `#!` as executable, for
+    // the machine that unpacks the zip.
     let runs = if platform::HAS_RUN_BITS { mode & 0o100 != 0 } else { bytes.starts_with(b"#!") };
     let options = options.last_modified_time(DateTime::default()).unix_permissions(if runs {
         0o755

@@ -1,4 +1,4 @@
-//! Skills move between the project, the personal scope and plugins.
+//! Plans `skill move`, which moves skills between the project, the personal scope and plugins.
 
 mod plugin;
 
@@ -22,7 +22,7 @@ use crate::view::{Clash, Entry, Inventory, Kind, Scope, ScopeKind, View, Workspa
 pub enum Destination {
     Project,
     Personal,
-    /// As it was typed.
+    /// A plugin's folder, as the user typed it.
     Plugin(PathBuf),
 }
 
@@ -31,19 +31,22 @@ pub struct Rehoming {
     pub skills: Vec<RehomedSkill>,
     pub scope: Scope,
     pub moved: Moved,
-    /// The plugin's `NAME@MARKETPLACE`, and the marketplace's folder, unless it is enabled already.
+    /// What to install: the plugin's `NAME@MARKETPLACE`, and the marketplace's folder. `None` if
+    /// the plugin is already enabled, or the destination is not a plugin.
     pub to_install: Option<(String, PathBuf)>,
 }
 
 pub struct RehomedSkill {
-    /// Slash names.
+    /// The slash name before the move. `new` is the slash name afterwards.
     pub old: String,
     pub new: String,
     pub folder: PathBuf,
 }
 
-/// It is recorded in the project's journal, so that one `undo` from here reverts it. With `only_personal`, `names` are
-/// personal skills.
+/// Plans moving the skills called `names` to `destination`. With `only_personal`, the names are
+/// looked up only among personal skills.
+///
+/// The move is recorded in the project's journal, so one `skill undo` in the project reverts it.
 pub fn plan(
     workspace: &Workspace,
     names: &[String],
@@ -69,47 +72,48 @@ pub fn plan(
     for name in names {
         let entry = find(&view, [project, personal], &scope, name, only_personal)?;
         entries.extend(
-            (entry.scope.folder != scope.folder && entries.iter().all(|it| it.path != entry.path))
-                .then_some(entry),
+            (entry.scope.folder != scope.folder
+                && entries.iter().all(|chosen| chosen.path != entry.path))
+            .then_some(entry),
         );
     }
-    if entries.iter().any(|it| it.scope.kind == ScopeKind::Personal) {
+    if entries.iter().any(|entry| entry.scope.kind == ScopeKind::Personal) {
         inventory.add(Inventory::take(workspace, personal));
     }
     plan.root.reaches_personal = entries
         .iter()
-        .map(|it| &*it.scope)
+        .map(|entry| &*entry.scope)
         .chain([&scope])
-        .any(|it| it.kind == ScopeKind::Personal);
+        .any(|scope| scope.kind == ScopeKind::Personal);
 
-    let (mut relocations, mut links) = (vec![], vec![]);
+    let (mut relocations, mut symlinks) = (vec![], vec![]);
     for entry in &entries {
         entry.check_owned(workspace, force)?;
         let (source, folder) =
             (tree.real(entry.folder()), tree.real(&scope.skills()).join(&entry.name));
         relocations.push(relocation(&view, entry, &scope, &folder, force)?);
-        links.push((inventory.take_symlinks_to(tree, &source), source, folder));
+        symlinks.push((inventory.take_symlinks_to(tree, &source), source, folder));
     }
     plugin::list(
         &mut plan,
         &scope,
-        &Vec::from_iter(links.iter().map(|(_, _, folder)| folder.as_path())),
+        &Vec::from_iter(symlinks.iter().map(|(_, _, folder)| folder.as_path())),
     )?;
-    let files = plan.changes.iter().filter(|(_, it)| !it.after.is_folder());
-    let plugin_files = Vec::from_iter(files.map(|(path, it)| {
-        (path.clone(), if it.before.exists() { "1 plugin" } else { "new" }.into())
+    let files = plan.changes.iter().filter(|(_, change)| !change.after.is_folder());
+    let plugin_files = Vec::from_iter(files.map(|(path, change)| {
+        (path.clone(), if change.before.exists() { "1 plugin" } else { "new" }.into())
     }));
     let what = format!("move {}", crate::base::diagnostic::quoted_list(names));
     let mover = Mover::new(&view, project, &inventory, &relocations);
     mover.refuse_holds(&what, force)?;
     let mut moved = mover.plan(&mut plan, &vec![true; relocations.len()], HashMap::default())?;
-    for (entry, (links, source, folder)) in entries.iter().zip(&links) {
+    for (entry, (symlinks, source, folder)) in entries.iter().zip(&symlinks) {
         relink(
             workspace,
             &mut plan,
             &workspace.owner(&entry.scope),
             &scope,
-            links,
+            symlinks,
             [source, folder],
         )?;
         plan.intent.expect(Fate::ChangesScope, [entry.real_path().to_owned()]);
@@ -120,8 +124,8 @@ pub fn plan(
         plan.intent.surroundings.plugins.extend(
             [&*entry.scope, &scope]
                 .into_iter()
-                .filter(|it| it.kind == ScopeKind::Plugin)
-                .map(|it| it.base.clone()),
+                .filter(|scope| scope.kind == ScopeKind::Plugin)
+                .map(|scope| scope.base.clone()),
         );
     }
     if scope.kind == ScopeKind::Personal {
@@ -145,14 +149,15 @@ pub fn plan(
     };
     Ok(Rehoming {
         plan,
-        skills: entries.iter().zip(links).map(skill).collect(),
+        skills: entries.iter().zip(symlinks).map(skill).collect(),
         scope,
         moved,
         to_install,
     })
 }
 
-/// A skill that is not in `destination` comes before one that is; a plugin's is named with its prefix.
+/// Finds the skill that `name` refers to. If several match, prefers a skill that is not already in
+/// `destination`. A plugin's skill can be given by its path or its prefixed name.
 fn find(
     view: &View,
     [project, personal]: [&Scope; 2],
@@ -163,13 +168,15 @@ fn find(
     if only_personal {
         return view.find_skill(personal, name);
     }
-    let is_in_plugin = |it: &&Entry| {
-        it.kind == Kind::Skill && !it.scope.is_read_only && it.scope.kind == ScopeKind::Plugin
+    let is_in_plugin = |entry: &&Entry| {
+        entry.kind == Kind::Skill
+            && !entry.scope.is_read_only
+            && entry.scope.kind == ScopeKind::Plugin
     };
     let (tree, in_plugins) = (view.workspace.tree, view.entries.iter().filter(is_in_plugin));
     let typed = tree.real(&paths::normalize(&view.workspace.start.join(name)));
-    let is_at_path = |it: &&Entry| {
-        name.contains('/') && (it.real_path() == typed || tree.real(it.folder()) == typed)
+    let is_at_path = |entry: &&Entry| {
+        name.contains('/') && (entry.real_path() == typed || tree.real(entry.folder()) == typed)
     };
     if let Some(entry) = in_plugins.clone().find(is_at_path) {
         return Ok(entry.clone());
@@ -179,9 +186,9 @@ fn find(
         .find_skill(personal, name)
         .ok()
         .into_iter()
-        .chain(in_plugins.filter(|it| it.answers_to(name)).cloned());
+        .chain(in_plugins.filter(|entry| entry.answers_to(name)).cloned());
     let mut found: Vec<Entry> = first.as_ref().ok().cloned().into_iter().chain(others).collect();
-    found.sort_by_key(|it| it.scope.folder == destination.folder);
+    found.sort_by_key(|entry| entry.scope.folder == destination.folder);
     found.into_iter().next().map_or(first, Ok)
 }
 
@@ -195,28 +202,30 @@ fn relocation(
     let (tree, source) = (view.workspace.tree, view.workspace.tree.real(entry.folder()));
     if entry.is_plugin_root() {
         return Err(Error::refused(
-            Diagnostic::error("this skill's folder is the whole plugin").file(&entry.path),
+            Diagnostic::error("the skill cannot move, because its folder is the whole plugin")
+                .file(&entry.path),
         ));
     }
-    let is_news = |clash| match clash {
+    let blocks_move = |clash| match clash {
         Clash::PathTaken => true,
         Clash::Claimed(other) => view.entries[other].scope.folder == scope.folder && !force,
         Clash::NotAllowed | Clash::Builtin => false,
     };
-    if let Some(objection) =
-        view.objection(scope, &entry.name, Some(entry)).filter(|it| is_news(it.clash))
+    if let Some(objection) = view
+        .objection(scope, &entry.name, Some(entry))
+        .filter(|objection| blocks_move(objection.clash))
     {
         let rename = view.workspace.command(
             &entry.scope,
             &["rename", &entry.name, &view.free_name(scope, &entry.name, "skill")],
         );
         return Err(Error::refused(
-            objection.diagnostic().help(format!("to keep both, first run `{rename}`")),
+            objection.diagnostic().help(format!("to keep both skills, first run `{rename}`")),
         ));
     }
-    let declared = entry.frontmatter().and_then(|it| it.text("name"));
+    let declared = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
     let [before, after] = [&*entry.scope, scope]
-        .map(|it| Claim::new(it, Kind::Skill, &entry.name, declared.as_deref()));
+        .map(|scope| Claim::new(scope, Kind::Skill, &entry.name, declared.as_deref()));
     let (index, prefix) = (view.position(entry), entry.scope.slash_name(""));
     let renamed = |old: &String| {
         Some((old.clone(), scope.slash_name(old.strip_prefix(&prefix)?)))
@@ -224,7 +233,7 @@ fn relocation(
     };
     let renames = before
         .names()
-        .filter(|old| index.is_some_and(|it| view.is_meant_by(it, old)))
+        .filter(|old| index.is_some_and(|index| view.is_meant_by(index, old)))
         .filter_map(renamed)
         .collect();
     Ok(Relocation {
@@ -241,25 +250,28 @@ fn relocation(
     })
 }
 
-/// Each other agent that reached the skill reaches it afterwards, from the scope that it goes to.
+/// Replaces the `symlinks` to the moved skill. Each other agent that could load the skill before
+/// gets a symlink in the destination scope.
 fn relink(
     workspace: &Workspace,
     plan: &mut Plan,
     from: &Scope,
     to: &Scope,
-    links: &[PathBuf],
+    symlinks: &[PathBuf],
     [source, folder]: [&PathBuf; 2],
 ) -> Result<()> {
     let project = workspace.scope(false)?;
-    let [from, to] = [from, to].map(|it| if it.kind == ScopeKind::Plugin { project } else { it });
-    for link in links {
-        plan.remove(link, plan.current(link)?)?;
+    let [from, to] =
+        [from, to].map(|scope| if scope.kind == ScopeKind::Plugin { project } else { scope });
+    for symlink in symlinks {
+        plan.remove(symlink, plan.current(symlink)?)?;
     }
     let had_own_way = |agent: &Agent| {
         let places = workspace.places_for(from, *agent, source);
-        places.first() == Some(source) || places.iter().any(|place| links.contains(place))
+        places.first() == Some(source) || places.iter().any(|place| symlinks.contains(place))
     };
-    // Many agents read a project's `.agents`. One that has its own folder at home gets a link only if it is used there.
+    // Many agents share a project's `.agents` folder but have their own personal folder. Add a
+    // symlink to such a personal folder only if the user uses that agent.
     let in_use = workspace.agents_in_use(to);
     let is_wanted = |agent: &Agent| {
         let facts = agent.facts();
@@ -277,10 +289,11 @@ fn relink(
             Node::Symlink(paths::relative(folder, paths::parent(&place))),
         )?;
     }
-    links.iter().try_for_each(|link| plan.remove_emptied_folders(paths::parent(link)))
+    symlinks.iter().try_for_each(|symlink| plan.remove_emptied_folders(paths::parent(symlink)))
 }
 
-/// A warning if `file` is shared with the team, and now has the path of one of the `moved` skills, which are personal.
+/// Returns a warning if `file` is shared with the team, and now contains the path of one of the
+/// `moved` skills, which have become personal.
 fn personal_path(plan: &Plan, moved: &[Entry], file: &Path) -> Option<Diagnostic> {
     let is_shared =
         file.starts_with(&plan.root.folder) && !paths::file_name(file).contains(".local.");
@@ -290,7 +303,7 @@ fn personal_path(plan: &Plan, moved: &[Entry], file: &Path) -> Option<Diagnostic
         source.find(&end).map(|at| at..at + end.len())
     })?;
     let warning = Diagnostic::warning(
-        "this now leads to a personal skill, which others in the project do not have",
+        "this path now points to a personal skill, which others in the project do not have",
     );
     Some(warning.code("personal-path").at(file, &source, span))
 }

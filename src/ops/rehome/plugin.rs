@@ -1,4 +1,4 @@
-//! Making a folder a plugin that the client can install.
+//! Turns a folder into a plugin that Claude Code can install.
 
 use std::path::{Path, PathBuf};
 
@@ -16,8 +16,9 @@ use crate::syntax::{json, quote};
 use crate::view::manifest::{MANIFEST, MARKETPLACE};
 use crate::view::{Scope, ScopeKind, Workspace};
 
-/// Plans the manifest and the marketplace entry, where they are missing. Gives the plugin's scope and, unless it is
-/// enabled here, what to install and the folder of its marketplace.
+/// Plans the plugin manifest and the marketplace entry for the folder `base`, if they are missing.
+/// Returns the plugin's scope. If the plugin is not enabled yet, also returns its
+/// `NAME@MARKETPLACE` and the marketplace's folder, for the install hint.
 pub fn prepare(
     workspace: &Workspace,
     plan: &mut Plan,
@@ -29,7 +30,7 @@ pub fn prepare(
         return Err(refuse("a plugin's folder must be in this repository", base));
     }
     if base.ends_with(".claude") || base.ends_with("skills") {
-        return Err(refuse("a folder stands for a plugin, which gets a `skills` of its own", base)
+        return Err(refuse("a folder given to `--to` must be a plugin's own folder, not a `.claude` or `skills` folder", base)
             .help("`--to` also takes `project` and `personal`"));
     }
     if Scope::plugin(plan.tree(), base).is_none() {
@@ -42,16 +43,17 @@ pub fn prepare(
         return Err(refuse(&format!("this plugin does not load: {}", flaw.cause), &flaw.file));
     }
     let name = scope.namespace.clone().unwrap_or_default();
-    let listed = Scope::plugins(plan.tree(), base).into_iter().find_map(|it| it.layout.entry);
+    let listed =
+        Scope::plugins(plan.tree(), base).into_iter().find_map(|plugin| plugin.layout.entry);
     let (file, entry) = match listed {
         Some(listed) => listed,
         None => {
             let mut places = base
                 .ancestors()
-                .take_while(|it| it.starts_with(&top))
-                .map(|it| paths::join(it, MARKETPLACE));
+                .take_while(|folder| folder.starts_with(&top))
+                .map(|folder| paths::join(folder, MARKETPLACE));
             let file = places
-                .find(|it| workspace.tree.exists(it))
+                .find(|file| workspace.tree.exists(file))
                 .unwrap_or_else(|| paths::join(&top, MARKETPLACE));
             add_entry(plan, &file, &name, base)?;
             (file, name.clone())
@@ -61,10 +63,12 @@ pub fn prepare(
         plan.tree().text(&file, limits::FILE_BYTES).map_err(|cause| cause.refusal(&file))?.text;
     let marketplace = json::parse(&text)
         .ok()
-        .and_then(|it| json::string(&it, "name").map(str::to_owned))
+        .and_then(|root| json::string(&root, "name").map(str::to_owned))
         .unwrap_or_default();
-    let is_enabled =
-        workspace.scopes_from(&workspace.start).iter().any(|it| it.namespace == scope.namespace);
+    let is_enabled = workspace
+        .scopes_from(&workspace.start)
+        .iter()
+        .any(|loaded| loaded.namespace == scope.namespace);
     Ok((
         scope,
         (!is_enabled).then(|| {
@@ -73,7 +77,8 @@ pub fn prepare(
     ))
 }
 
-/// Adds `folders` to the plugin's list of skills, where it loads only those that it lists.
+/// Adds `folders` to the plugin's list of skills. Does nothing if the plugin already loads its
+/// whole `skills` folder.
 pub fn list(plan: &mut Plan, scope: &Scope, folders: &[&Path]) -> Result<()> {
     if scope.kind != ScopeKind::Plugin || scope.skill_paths.contains(&scope.skills()) {
         return Ok(());
@@ -89,11 +94,13 @@ fn add_entry(plan: &mut Plan, path: &Path, name: &str, base: &Path) -> Result<()
     let folder = paths::parent(paths::parent(path));
     let source = format!("./{}", paths::slashed(&paths::relative(base, folder)));
     if !plan.tree().exists(path) {
-        // A user can add only one marketplace of each name.
-        let shop = unique_name(&plain_name(folder).unwrap_or_else(|| "plugins".into()), folder);
+        // Make the name unique, because Claude Code lets a user add only one marketplace with a
+        // given name.
+        let marketplace =
+            unique_name(&plain_name(folder).unwrap_or_else(|| "plugins".into()), folder);
         return plan.create(
             path,
-            document(&json!({"name": shop, "owner": {"name": shop}, "plugins": [{"name": name, "source": source}]})),
+            document(&json!({"name": marketplace, "owner": {"name": marketplace}, "plugins": [{"name": name, "source": source}]})),
         );
     }
     let file = plan.tree().text(path, limits::FILE_BYTES).map_err(|cause| cause.refusal(path))?;
@@ -101,14 +108,14 @@ fn add_entry(plan: &mut Plan, path: &Path, name: &str, base: &Path) -> Result<()
         format!("{{ \"name\": {}, \"source\": {} }}", quote::json(name), quote::json(&source));
     let refuse = |message: String| Error::refused(Diagnostic::error(message).file(path));
     let root = json::parse(&file.text).ok();
-    let plugins = root.as_ref().and_then(|it| json::property(it, "plugins")?.value.as_array());
+    let plugins = root.as_ref().and_then(|root| json::property(root, "plugins")?.value.as_array());
     let plugins = plugins
         .ok_or_else(|| refuse("the marketplace is not JSON with a list of `plugins`".into()))?;
     if plugins
         .elements
         .iter()
-        .filter_map(|it| it.as_object())
-        .any(|it| json::string(it, "name") == Some(name))
+        .filter_map(|plugin| plugin.as_object())
+        .any(|plugin| json::string(plugin, "name") == Some(name))
     {
         return Err(refuse(format!("the marketplace has another plugin called `{name}`")));
     }
@@ -120,7 +127,8 @@ fn add_entry(plan: &mut Plan, path: &Path, name: &str, base: &Path) -> Result<()
     plan.replace(path, file.node(), file.node_with(&splices.apply(&file.text)))
 }
 
-/// The folder's name, as far as Claude Code takes it: plain letters, digits and hyphens, and nothing that sounds official.
+/// The folder's name, reduced to what Claude Code accepts as a plugin or marketplace name: ASCII
+/// letters, digits and hyphens, with no words that sound official.
 fn plain_name(folder: &Path) -> Option<String> {
     let plain = name::standardized(
         &paths::file_name(folder).replace(|c: char| !c.is_ascii_alphanumeric(), "-"),
@@ -128,7 +136,7 @@ fn plain_name(folder: &Path) -> Option<String> {
     Some(claude::without_official_words(&plain)).filter(|name| !name.is_empty())
 }
 
-/// `name` with a few digits that tell `folder` from others.
+/// Adds a short hash of the path `folder` to `name`, so that different folders get different names.
 fn unique_name(name: &str, folder: &Path) -> String {
     format!("{name}-{}", &blake3::hash(folder.as_os_str().as_encoded_bytes()).to_hex()[..6])
 }

@@ -1,6 +1,8 @@
-//! One skill for several agents: one real copy, links to its folder, and each agent's own manual-only switch.
+//! Plans `skill share`, which lets several agents load one skill. The skill keeps one real folder,
+//! and other agents get symlinks or copies. A manual-only skill also gets each agent's own
+//! manual-only setting.
 
-pub mod switches;
+pub mod manual_only;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -20,13 +22,13 @@ use crate::template::portable::portable;
 use crate::view::copies::{self, CopyState};
 use crate::view::{Entry, Scope, ScopeKind, Workspace};
 
-/// What [`reach`] planned.
+/// The changes that [`reach`] added to the plan.
 #[derive(Clone, Debug, Default)]
 pub struct Shared {
     pub symlinks: Vec<PathBuf>,
-    /// The copies that are made, refreshed or adopted.
+    /// The copies that are created, updated, or recorded as copies for the first time.
     pub copies: Vec<PathBuf>,
-    /// Files that are edited or made, each with a few words on how.
+    /// The files that are edited or created, each with a short summary of the change.
     pub updated: BTreeMap<PathBuf, EditSummary>,
 }
 
@@ -42,16 +44,17 @@ impl FromIterator<Self> for Shared {
     }
 }
 
-/// Why the skill in `folder`, whose page is `page`, should not be shared: only a person may start it, and an agent
-/// that would load it has no switch for that.
+/// Returns an error if the skill is manual-only, but sharing would let an agent with no manual-only
+/// setting load the skill. `skill_md` is the text of the SKILL.md in `folder`.
 pub fn refusal(
     workspace: &Workspace,
     scope: &Scope,
     folder: &Path,
-    page: &str,
+    skill_md: &str,
     agents: &[Agent],
 ) -> Option<Diagnostic> {
-    // An agent that reads Claude Code's own folder loads every skill there, shared or not.
+    // An agent that reads `.claude/skills` loads every skill there anyway, so sharing changes
+    // nothing for that agent.
     let reads_it_anyway = |agent: &Agent| match workspace.tree.exists(folder) {
         true => workspace.agent_reaches(scope, *agent, folder),
         false => {
@@ -65,46 +68,48 @@ pub fn refusal(
         .into_iter()
         .find(|agent| agent.facts().manual_only == ManualSetting::None && is_new(agent))?;
     let diagnostic = Diagnostic::error(format!(
-        "only a person may start it, and {agent} has no switch for that"
+        "only a person may start the skill, but {agent} has no manual-only setting"
     ))
     .code("no-manual-switch");
     let why = (!agents.contains(&agent))
         .then(|| format!("{agent} is in use here, and reads the same folder"));
-    (!Frontmatter::parse(page).model_can_invoke())
+    (!Frontmatter::parse(skill_md).model_can_invoke())
         .then(|| why.into_iter().fold(diagnostic, Diagnostic::note))
 }
 
-/// Plans all that `agents` need to load the skill in `folder`, which is on disk or in the plan, and whose page is `page`.
+/// Plans everything that `agents` need to load the skill in `folder`: symlinks, copies and
+/// manual-only settings. The skill may be on disk or only in the plan. `skill_md` is the text of
+/// its SKILL.md.
 pub fn reach(
     plan: &mut Plan,
     workspace: &Workspace,
     scope: &Scope,
     folder: &Path,
-    page: &str,
+    skill_md: &str,
     agents: &[Agent],
     copy: bool,
 ) -> Result<Shared> {
     let (folder, mut shared) = (&workspace.tree.real(folder), Shared::default());
-    let frontmatter = Frontmatter::parse(page);
+    let frontmatter = Frontmatter::parse(skill_md);
     for agent in workspace
         .readers(scope, folder, agents)
         .into_iter()
         .filter(|_| !frontmatter.model_can_invoke())
     {
         let name = frontmatter.text("name").unwrap_or_else(|| paths::file_name(folder).to_owned());
-        let switched = match agent.facts().manual_only {
-            ManualSetting::PolicyFile => switches::set_policy(plan, folder)?,
-            ManualSetting::Permission => switches::set_permission(
+        let edited_file = match agent.facts().manual_only {
+            ManualSetting::PolicyFile => manual_only::set_policy(plan, folder)?,
+            ManualSetting::Permission => manual_only::set_permission(
                 plan,
                 &workspace.agent_settings(scope, agent).unwrap_or_default(),
                 &name,
             )?,
-            ManualSetting::Triggers => switches::set_user_trigger(plan, folder)?,
+            ManualSetting::Triggers => manual_only::set_user_trigger(plan, folder)?,
             ManualSetting::Key | ManualSetting::None => None,
         };
         shared
             .updated
-            .extend(switched.map(|path| (path, format!("manual only in {agent}").into())));
+            .extend(edited_file.map(|path| (path, format!("manual only in {agent}").into())));
     }
 
     let copies = existing_copies(workspace, scope, folder, agents)?;
@@ -127,9 +132,11 @@ pub fn reach(
             plan.remove(&place, plan.current(&place)?)?;
         } else if workspace.tree.is_occupied(&place) {
             let diagnostic =
-                Diagnostic::error("something else has this name, and nothing is overwritten")
+                Diagnostic::error("a different file or folder already has the skill's name, and will not be overwritten")
                     .file(place);
-            return Err(Error::refused(diagnostic.help("rename or remove one of the two")));
+            return Err(Error::refused(
+                diagnostic.help("rename the skill, or rename or remove what is at this path"),
+            ));
         }
         if is_copy {
             plan.sync_copy(workspace, folder, &place)?;
@@ -143,7 +150,8 @@ pub fn reach(
     Ok(shared)
 }
 
-/// The recorded copies of the skill in `folder`, and the identical ones without a record that `agents` read.
+/// Finds the copies of the skill in `folder` that should be kept in sync: recorded copies that are
+/// unedited, and identical unrecorded folders that `agents` read.
 fn existing_copies(
     workspace: &Workspace,
     scope: &Scope,
@@ -157,10 +165,12 @@ fn existing_copies(
         if copy.state(workspace) != CopyState::Edited {
             found.insert(copy.folder);
         } else if places.contains(&copy.folder) {
-            let diagnostic = Diagnostic::error("this copy was edited, and is never overwritten")
-                .file(copy.folder);
+            let diagnostic = Diagnostic::error(
+                "this copy of the skill was edited, so it will not be overwritten",
+            )
+            .file(copy.folder);
             let help = format!(
-                "move its edits to `{}`, delete the copy, and run this again",
+                "move the copy's edits to `{}`, delete the copy, and run the command again",
                 workspace.show(folder)
             );
             return Err(Error::refused(diagnostic.help(help)));
@@ -177,20 +187,27 @@ fn existing_copies(
     Ok(found)
 }
 
-/// In a page that was written for other agents, `$1` is text or the first argument.
-fn misread_by_claude(path: &Path, page: &str) -> Option<Diagnostic> {
-    let found = body::placeholders(page, Frontmatter::parse(page).body_start, &[]);
-    if found.iter().any(|it| it.kind == PlaceholderKind::Short(0)) {
+/// Returns an error if Claude Code would misread a `$1` in a skill written for other agents. There
+/// `$1` is plain text or the first argument, but in Claude Code it is the second argument.
+fn misread_by_claude(path: &Path, skill_md: &str) -> Option<Diagnostic> {
+    let found = body::placeholders(skill_md, Frontmatter::parse(skill_md).body_start, &[]);
+    if found.iter().any(|placeholder| placeholder.kind == PlaceholderKind::Short(0)) {
         return None;
     }
-    let span = found.into_iter().find(|it| matches!(it.kind, PlaceholderKind::Short(_)))?.span;
-    let message =
-        format!("Claude Code would replace `{}`, and counts arguments from 0", &page[span.clone()]);
-    let diagnostic = Diagnostic::error(message).at(path, page, span);
-    Some(diagnostic.help("write `$ARGUMENTS`, or for text put a `\\` before it; or add `--force`"))
+    let span = found
+        .into_iter()
+        .find(|placeholder| matches!(placeholder.kind, PlaceholderKind::Short(_)))?
+        .span;
+    let message = format!(
+        "Claude Code would replace `{}`, and counts arguments from 0",
+        &skill_md[span.clone()]
+    );
+    let diagnostic = Diagnostic::error(message).at(path, skill_md, span);
+    Some(diagnostic.help("write `$ARGUMENTS`, or put a `\\` before the `$` to keep it as plain text; or add `--force`"))
 }
 
-/// Gives the other agents that load the skill in `folder` their own setting for manual-only. Warns of each that has none.
+/// Sets the manual-only setting of each other agent that loads the skill in `folder`. Returns a
+/// warning for each agent that has no such setting.
 pub fn keep_manual(
     plan: &mut Plan,
     workspace: &Workspace,
@@ -200,30 +217,30 @@ pub fn keep_manual(
     let (real, mut agents) = (workspace.tree.real(folder), workspace.agents_in_use(scope));
     agents.extend(Some(Agent::CODEX).filter(|codex| !agents.contains(codex)));
     agents.retain(|agent| workspace.agent_reaches(scope, *agent, &real));
-    let page = plan
+    let skill_md = plan
         .tree()
         .text(&real.join("SKILL.md"), limits::PROMPT_BYTES)
         .map_err(|cause| cause.refusal(&real))?;
-    reach(plan, workspace, scope, &real, &page.text, &agents, false)?;
+    reach(plan, workspace, scope, &real, &skill_md.text, &agents, false)?;
     let lacking = agents.iter().filter(|agent| agent.facts().manual_only == ManualSetting::None);
     Ok(lacking
         .map(|agent| {
             Diagnostic::warning(format!(
-                "{agent} has no manual-only setting, so its model can still start this"
+                "{agent} has no manual-only setting, so its model can still start the skill"
             ))
             .file(folder)
         })
         .collect())
 }
 
-/// What `skill share` is asked for.
+/// The options of `skill share`.
 pub struct ShareRequest<'a> {
     pub agents: &'a [Agent],
     pub copy: bool,
     pub force: bool,
 }
 
-/// Plans sharing the existing skills `targets`, as one change.
+/// Plans sharing all the skills in `targets`, in a single plan.
 pub fn plan(
     workspace: &Workspace,
     scope: &Scope,
@@ -237,16 +254,22 @@ pub fn plan(
     );
     let (mut plan, mut all) = (Plan::new(workspace.root(scope), format!("share {names}")), vec![]);
     for target in targets {
-        let name_it = |error: Error| {
+        let add_skill_name = |error: Error| {
             if targets.len() > 1 {
-                error.note(format!("that is `/{}`; nothing was changed", target.known_name()))
+                error.note(format!(
+                    "this error is about `/{}`; nothing was changed",
+                    target.known_name()
+                ))
             } else {
                 error
             }
         };
-        all.push(add_skill(&mut plan, workspace, scope, target, request).map_err(name_it)?);
+        all.push(add_skill(&mut plan, workspace, scope, target, request).map_err(add_skill_name)?);
     }
-    Ok((plan.prove_whole(workspace, "share it", Some(request.force))?, all.into_iter().collect()))
+    Ok((
+        plan.prove_whole(workspace, "share the skill", Some(request.force))?,
+        all.into_iter().collect(),
+    ))
 }
 
 fn add_skill(
@@ -258,10 +281,11 @@ fn add_skill(
 ) -> Result<Shared> {
     let ShareRequest { agents, copy, force } = *request;
     if target.scope.kind == ScopeKind::Project && target.scope.base != scope.base {
-        let help = format!("run this with `-C {}`", workspace.shell_word(&target.scope.base));
+        let help =
+            format!("run the command with `-C {}`", workspace.shell_word(&target.scope.base));
         return Err(Error::refused(
             Diagnostic::error(format!(
-                "`/{}` belongs to a project above this one",
+                "`/{}` belongs to a project in a parent folder",
                 target.known_name()
             ))
             .help(help),
@@ -276,7 +300,7 @@ fn add_skill(
         && !workspace.missing_places(scope, &folder, agents).is_empty()
     {
         let diagnostic = Diagnostic::error(
-            "the skill is outside the repository, so a link to it would be dead for everyone else",
+            "the skill is outside the repository, so a symlink to it would be broken for everyone else",
         );
         return Err(Error::refused(
             diagnostic
@@ -287,10 +311,13 @@ fn add_skill(
     }
     let path = folder.join("SKILL.md");
     if workspace.tree.is_symlink(&path) {
-        let diagnostic =
-            Diagnostic::error("SKILL.md is a link, which Codex skips and which cannot be edited")
-                .file(path);
-        return Err(Error::refused(diagnostic.help("replace the link with the page itself")));
+        let diagnostic = Diagnostic::error(
+            "SKILL.md is a symlink, which Codex skips and which cannot be edited",
+        )
+        .file(path);
+        return Err(Error::refused(
+            diagnostic.help("replace the symlink with the file that it points to"),
+        ));
     }
     let file =
         workspace.tree.text(&path, limits::PROMPT_BYTES).map_err(|cause| cause.refusal(&path))?;
@@ -304,24 +331,25 @@ fn add_skill(
     {
         return Err(Error::refused(refusal));
     }
-    let page = portable(&file.text, paths::file_name(&folder), &readers)
-        .map_err(|it| Error::refused(it.file(&path)))?;
-    if let Some(refusal) = refusal(workspace, scope, &folder, &page, agents).filter(|_| !force) {
+    let skill_md = portable(&file.text, paths::file_name(&folder), &readers)
+        .map_err(|refusal| Error::refused(refusal.file(&path)))?;
+    if let Some(refusal) = refusal(workspace, scope, &folder, &skill_md, agents).filter(|_| !force)
+    {
         return Err(Error::refused(
-            refusal.file(&path).help("to let its model start the skill, add `--force`"),
+            refusal.file(&path).help("to let that agent's model start the skill, add `--force`"),
         ));
     }
     let after = if agents::is_claude_alone(agents) {
         file.node()
     } else {
-        Node::File { bytes: page.clone().into(), mode: file.mode }
+        Node::File { bytes: skill_md.clone().into(), mode: file.mode }
     };
     let is_edited = after != file.node();
     if is_edited {
         target.check_owned(workspace, force)?;
         plan.replace(&path, file.node(), after)?;
     }
-    let mut shared = reach(plan, workspace, scope, &folder, &page, agents, copy)?;
-    shared.updated.extend(is_edited.then(|| (path, "for stricter readers".into())));
+    let mut shared = reach(plan, workspace, scope, &folder, &skill_md, agents, copy)?;
+    shared.updated.extend(is_edited.then(|| (path, "adapted for other agents".into())));
     Ok(shared)
 }

@@ -1,4 +1,5 @@
-//! What the client makes of one name: the text that it sends, and all that decides whether it does.
+//! Gathers the data for `skill show`: the text that Claude Code sends for one slash name, and
+//! everything that decides whether the skill can run.
 
 mod needs;
 
@@ -20,15 +21,15 @@ pub struct Shown {
     pub row: Row,
     pub text: String,
     pub invocation: Invocation,
-    /// Its line in the model's listing.
+    /// The skill's line in the skill listing that the model sees.
     pub line: Option<String>,
-    /// Why the model does not get its description.
+    /// The reason why the skill listing omits the skill's description, if it does.
     pub why_undescribed: Option<String>,
-    /// The keys that the client reads, with their values.
+    /// The frontmatter keys that Claude Code reads, with their values.
     pub settings: Vec<(String, String)>,
-    /// The keys that it ignores.
+    /// The frontmatter keys that Claude Code ignores.
     pub ignored: Vec<String>,
-    /// Why it reads no key at all.
+    /// The reason why Claude Code cannot read the frontmatter at all, if it cannot.
     pub why_unread: Option<&'static str>,
     pub injections: Vec<ShownInjection>,
     pub needs: Vec<ShownNeed>,
@@ -40,7 +41,7 @@ pub struct ShownInjection {
     pub reason: &'static str,
 }
 
-/// `name` is a slash name, or else a path.
+/// Describes the skill or command `name`, which is a slash name or a path.
 pub fn run(
     workspace: &Workspace,
     scope: &Scope,
@@ -60,11 +61,14 @@ pub fn run(
     )
 }
 
-/// The position of the entry that `name` runs. A page that does not load from here is added to `view`.
+/// The index in `view` of the skill or command that `name` runs. If that file is not loaded in the
+/// current folder, it is added to `view`.
 pub fn find(view: &mut View, scope: &Scope, name: &str) -> Result<usize> {
     let bare = name.trim_start_matches('/');
-    if let Some(index) =
-        view.names().winner(bare).or_else(|| view.entries.iter().position(|it| it.is_called(name)))
+    if let Some(index) = view
+        .names()
+        .winner(bare)
+        .or_else(|| view.entries.iter().position(|entry| entry.is_called(name)))
     {
         return Ok(index);
     }
@@ -74,7 +78,7 @@ pub fn find(view: &mut View, scope: &Scope, name: &str) -> Result<usize> {
         ))));
     }
     let entry = view.find(scope, name)?;
-    // A plugin that is not enabled here is shown as it loads once it is.
+    // If the skill's plugin is not enabled, rebuild the view as if the plugin were enabled.
     if entry.scope.kind == ScopeKind::Plugin && view.position(&entry).is_none() {
         let mut scopes = view.workspace.scopes_from(&view.workspace.start);
         scopes.push(Scope::clone(&entry.scope));
@@ -86,7 +90,7 @@ pub fn find(view: &mut View, scope: &Scope, name: &str) -> Result<usize> {
     }))
 }
 
-/// The entry at `index`, invoked with `typed` after its name.
+/// Describes the view's entry at `index`, as if the user invoked it with the arguments `typed`.
 pub fn describe(
     view: &View,
     settings: &[Settings],
@@ -95,13 +99,11 @@ pub fn describe(
     typed: &str,
 ) -> Result<Shown> {
     let entry = &view.entries[index];
-    let page = entry.page.as_ref().map_err(|cause| cause.clone().refusal(&entry.path))?;
+    let file = entry.page.as_ref().map_err(|cause| cause.clone().refusal(&entry.path))?;
     let claim = Claim::of_any(entry);
-    let (row, invocation) = (
-        list::row(view, view.names(), index, &claim, settings),
-        Invocation::of(entry, &claim, settings),
-    );
-    let frontmatter = &page.frontmatter;
+    let row = list::row(view, view.names(), index, &claim, settings);
+    let invocation = Invocation::of(entry, &claim, settings);
+    let frontmatter = &file.frontmatter;
 
     let site = Site::of_prompt(
         view.workspace,
@@ -109,28 +111,32 @@ pub fn describe(
         &entry.path,
         entry.has_folder.then(|| entry.folder()),
     );
-    let needs = Needs::in_prompt(page.text(), frontmatter);
+    let needs = Needs::in_prompt(file.text(), frontmatter);
     let rules = |effect| {
         settings.iter().flat_map(move |file| file.rules_with(effect)).map(|rule| &rule.text)
     };
     let verdicts = site.injections(
-        page.text(),
+        file.text(),
         frontmatter,
         &needs,
         &Vec::from_iter(rules(Effect::Allow).cloned()),
     );
     let injection = |InjectionVerdict { injection, obstacle, is_granted }| {
-        let command = &page.text()[injection.command];
+        let command = &file.text()[injection.command];
         let is_denied = |rule: &String| {
             shell::commands(command).iter().any(|part| shell::is_granted(rule, part))
         };
         let (is_allowed, reason) = match obstacle {
-            _ if rules(Effect::Deny).any(is_denied) => (false, "the settings deny it"),
-            None if is_granted => (true, "a grant covers it"),
-            None => (true, "no grant covers it, and it seems to need none"),
-            Some(Obstacle::Ungranted(_)) => (false, "no grant covers it"),
-            Some(Obstacle::Substitutes) => (false, "no grant covers its substitution"),
-            Some(Obstacle::ReadsOutside(_)) => (false, "no grant lets it read outside the project"),
+            _ if rules(Effect::Deny).any(is_denied) => {
+                (false, "a deny rule in the settings blocks the command")
+            }
+            None if is_granted => (true, "a grant covers the command"),
+            None => (true, "no grant covers the command, and none seems to be needed"),
+            Some(Obstacle::Ungranted(_)) => (false, "no grant covers the command"),
+            Some(Obstacle::Substitutes) => (false, "no grant covers the command substitution"),
+            Some(Obstacle::ReadsOutside(_)) => {
+                (false, "no grant lets the command read outside the project")
+            }
         };
         ShownInjection { command: command.into(), is_allowed, reason }
     };
@@ -138,17 +144,18 @@ pub fn describe(
     frontmatter
         .fields
         .iter()
-        .for_each(|it| keys.extend(Some(&*it.key).filter(|key| !keys.contains(key))));
+        .for_each(|field| keys.extend(Some(&*field.key).filter(|key| !keys.contains(key))));
     let (read, ignored): (Vec<&str>, Vec<&str>) =
         keys.into_iter().partition(|key| entry.reads(key));
     let line = listing.line(index);
     Ok(Shown {
-        text: expansion::expand(view.workspace, settings, entry, page, typed),
-        line: line.map(|it| it.text()),
+        text: expansion::expand(view.workspace, settings, entry, file, typed),
+        line: line.map(|line| line.text()),
         why_undescribed: match line {
-            Some(line) if line.is_dropped => {
-                Some(format!("the listing has no room for its description: {}", listing.remedy()))
-            }
+            Some(line) if line.is_dropped => Some(format!(
+                "the skill listing has no room for the description: {}",
+                listing.remedy()
+            )),
             Some(line) if line.is_described() => None,
             _ => Some(why_unlisted(entry, &row, &invocation).into()),
         },
@@ -158,13 +165,13 @@ pub fn describe(
             .collect(),
         ignored: ignored.into_iter().map(Into::into).collect(),
         why_unread: match frontmatter.reading {
-            Reading::Invalid(_) => Some("its frontmatter is not valid YAML"),
-            Reading::NotFirst(_) => Some("something stands above its opening `---`"),
-            Reading::Unclosed => Some("its frontmatter has no closing `---`"),
+            Reading::Invalid(_) => Some("the frontmatter is not valid YAML"),
+            Reading::NotFirst(_) => Some("there is text above the frontmatter's opening `---`"),
+            Reading::Unclosed => Some("the frontmatter has no closing `---`"),
             _ => None,
         },
         injections: verdicts.into_iter().map(injection).collect(),
-        needs: needs::list(view, &site, page.text(), &needs),
+        needs: needs::list(view, &site, file.text(), &needs),
         row,
         invocation,
     })
@@ -172,16 +179,16 @@ pub fn describe(
 
 fn why_unlisted(entry: &Entry, row: &Row, invocation: &Invocation) -> &'static str {
     if !row.hidden_by.is_empty() {
-        "something else has its name"
+        "another skill or command with the same name overrides it"
     } else if row.answers_to.is_empty() {
-        "Claude Code does not load it from here"
+        "Claude Code does not load the skill in the current folder"
     } else if entry.is_dormant() {
-        "it waits until a file that matches its `paths` is touched"
+        "the skill is inactive until a file that matches its `paths` is touched"
     } else if entry.is_undescribed_in_plugin() {
-        "a plugin lists only what has a description"
+        "a plugin's skill or command is listed only if it has a description"
     } else if invocation.listing == Listed::ByName {
-        "`skillOverrides` lists only its name"
+        "`skillOverrides` lists only the skill's name"
     } else {
-        "the model may not invoke it"
+        "the model may not invoke the skill"
     }
 }

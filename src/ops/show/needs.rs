@@ -1,4 +1,5 @@
-//! The needs that `show` lists, each with what it resolves to.
+//! Lists a skill's needs for `skill show`: the files, scripts and names that the skill refers to,
+//! and what each resolves to.
 
 use std::path::PathBuf;
 
@@ -14,11 +15,12 @@ use crate::view::needs::{
 
 pub struct ShownNeed {
     pub kind: &'static str,
-    /// As the skill has it.
+    /// The path or name, as written in the skill.
     pub text: String,
     pub line: usize,
     pub status: NeedStatus,
-    /// The file that it leads to or that defines it, or the file that is missing.
+    /// The file that the need resolves to, the file that defines the name, or the file that is
+    /// missing.
     pub path: Option<PathBuf>,
 }
 
@@ -30,11 +32,12 @@ pub enum NeedStatus {
     Missing,
     NotExpanded,
     LacksPrefix,
-    /// It depends on the project or the machine where the skill runs.
+    /// Whether the need resolves depends on the project or machine where the skill runs.
     Unknown,
 }
 
-/// In the order of the text, and each once. What only looks like a path or a name is left out.
+/// Lists each need once, in the order of the text. Text that only resembles a path or a name is
+/// left out.
 pub fn list(view: &View, site: &Site, source: &str, needs: &Needs) -> Vec<ShownNeed> {
     let names = NameResolver::new(view.workspace, &site.scope);
     let paths = needs.paths.iter().filter_map(|need| {

@@ -1,4 +1,5 @@
-//! The text that leaves SKILL.md for one file, and the lines of it that stay.
+//! A "cut" is the text that moves from SKILL.md into one reference file, together with the lines of
+//! that text that must also stay in SKILL.md.
 
 use std::ops::Range;
 
@@ -9,65 +10,69 @@ use crate::relocate::sections::{InFile, Stay};
 use crate::skill::directives::{self, Directives};
 use crate::syntax::outline::BlockKind;
 
-/// A paragraph or a list of up to this many lines is never taken apart.
+/// A paragraph or list with at most this many lines moves or stays as a whole.
 const SHORT_BLOCK: usize = 12;
-/// The most lines of a paragraph that says what a step does.
+/// The most lines that a section's opening paragraph may have to stay in SKILL.md as its summary.
 const SUMMARY_LINES: usize = 3;
 
-/// The most places in a moved section from which a sentence stays.
+/// The most separate passages of a moved section that may stay behind in SKILL.md.
 const MOST_FRAGMENTS: usize = 3;
 
 pub struct Cut {
-    /// The position of its heading.
+    /// The index of the section's heading.
     pub index: usize,
-    /// From the heading on. It may stop short of the subheadings.
+    /// The byte range of the text, starting at the heading. The range may end before the section's
+    /// subheadings.
     pub span: Range<usize>,
-    /// In order, and apart.
+    /// The passages that stay in SKILL.md, in file order and not overlapping.
     pub stays: Vec<Stay>,
-    /// The pointer goes below the lines that stay and start before this offset.
+    /// Where the pointer to the new file goes: below every staying passage that starts before this
+    /// byte offset.
     pub pointer_at: usize,
     pub topic: Topic,
 }
 
 impl Cut {
-    /// For the whole section at `index`.
-    pub fn of_section(page: &SectionedSkill, index: usize) -> Self {
+    /// A cut that moves the whole section with the heading at `index`.
+    pub fn of_section(skill: &SectionedSkill, index: usize) -> Self {
         Self::new(
-            page,
+            skill,
             index,
-            page.span(index),
-            Topic::of(page.title(index)).unwrap_or(Topic::Lookup),
+            skill.span(index),
+            Topic::of(skill.title(index)).unwrap_or(Topic::Lookup),
         )
     }
 
-    /// `span` starts with the heading at `index`.
-    pub fn new(page: &SectionedSkill, index: usize, span: Range<usize>, topic: Topic) -> Self {
-        let below = page.outline.headings[index].span.end..span.end;
+    /// A cut that moves the text in `span`, which must start with the heading at `index`.
+    pub fn new(skill: &SectionedSkill, index: usize, span: Range<usize>, topic: Topic) -> Self {
+        let below = skill.outline.headings[index].span.end..span.end;
         let stays = |spans: Vec<Range<usize>>, in_file| {
             spans.into_iter().map(move |span| Stay { span, in_file })
         };
-        // Where the user moves a section of rules by name, its subsections go too.
+        // A pinned subsection stays, unless the section itself is pinned for the same reason. So if
+        // the user moves a section of rules with `--section`, its subsections move too.
         let is_pinned = |inner: &usize| {
-            page.own_pin(*inner).is_some() && page.own_pin(*inner) != page.own_pin(index)
+            skill.own_pin(*inner).is_some() && skill.own_pin(*inner) != skill.own_pin(index)
         };
-        let subsections = page.inner(index).filter(is_pinned).map(|inner| page.span(inner));
+        let subsections = skill.inner(index).filter(is_pinned).map(|inner| skill.span(inner));
         let subsections = subsections.filter(|inner| inner.start < span.end).collect();
         let summary =
-            summary(page, &below).filter(|_| !matches!(topic, Topic::Examples | Topic::Result));
+            summary(skill, &below).filter(|_| !matches!(topic, Topic::Examples | Topic::Result));
         let pointer_at = summary.as_ref().map_or(below.start, |summary| summary.end);
 
         let mut cut = Self { index, span, stays: vec![], pointer_at, topic };
         cut.add_stays(stays(subsections, InFile::Omitted));
-        cut.add_stays(stays(body_only_lines(page, &below), InFile::Gap));
+        cut.add_stays(stays(body_only_lines(skill, &below), InFile::Gap));
         cut.add_stays(stays(
-            Directives::All.passages(page.source, &page.outline, &below),
+            Directives::All.passages(skill.source, &skill.outline, &below),
             InFile::Repeated,
         ));
         cut.add_stays(stays(Vec::from_iter(summary), InFile::Repeated));
         cut
     }
 
-    /// Lines that stay already keep their way of doing so, and the new ones go around them.
+    /// Adds passages that stay in SKILL.md. Where a new passage overlaps an existing one, the
+    /// existing passage is kept, and only the rest of the new passage is added.
     pub fn add_stays(&mut self, stays: impl IntoIterator<Item = Stay>) {
         for Stay { mut span, in_file } in stays {
             let mut position = self.stays.partition_point(|stay| stay.span.end <= span.start);
@@ -86,22 +91,25 @@ impl Cut {
         }
     }
 
-    /// By how many lines SKILL.md gets shorter. A blank line goes before the pointer, and before each part that stays.
-    pub fn saving(&self, page: &SectionedSkill) -> usize {
-        let lines = |span: Range<usize>| page.source[span].lines().count();
-        let below = text::next_line(page.source, page.outline.headings[self.index].span.end)
+    /// The number of lines by which this cut shortens SKILL.md. Allows for the blank line that is
+    /// added before the pointer, and before each passage that stays.
+    pub fn saving(&self, skill: &SectionedSkill) -> usize {
+        let lines = |span: Range<usize>| skill.source[span].lines().count();
+        let below = text::next_line(skill.source, skill.outline.headings[self.index].span.end)
             .min(self.span.end);
-        let is_crowded =
-            page.source[self.span.end..].lines().next().is_some_and(|next| !next.trim().is_empty());
-        let parts = self.stays.iter().map(|stay| page.source[stay.span.clone()].trim());
+        let is_crowded = skill.source[self.span.end..]
+            .lines()
+            .next()
+            .is_some_and(|next| !next.trim().is_empty());
+        let parts = self.stays.iter().map(|stay| skill.source[stay.span.clone()].trim());
         let staying: usize =
             parts.filter(|part| !part.is_empty()).map(|part| part.lines().count() + 1).sum();
         lines(below..self.span.end).saturating_sub(2 + staying + usize::from(is_crowded))
     }
 
-    /// The lines of the new file.
-    pub fn lines(&self, page: &SectionedSkill) -> usize {
-        let lines = |span: &Range<usize>| page.source[span.clone()].lines().count();
+    /// The number of lines in the new reference file.
+    pub fn lines(&self, skill: &SectionedSkill) -> usize {
+        let lines = |span: &Range<usize>| skill.source[span.clone()].lines().count();
         let absent = self.stays.iter().filter(|stay| stay.in_file != InFile::Repeated);
         lines(&self.span) - absent.map(|stay| lines(&stay.span)).sum::<usize>()
     }
@@ -110,21 +118,23 @@ impl Cut {
         self.stays.iter().filter(|stay| stay.in_file == InFile::Gap).count()
     }
 
-    /// Whether the lines that stay are few enough to make sense without the rest. If not, the section is better left whole.
-    pub fn is_clean(&self, page: &SectionedSkill) -> bool {
+    /// Whether the cut leaves a readable SKILL.md: few passages stay behind, and they make sense
+    /// without the moved text. If not, the section should not move.
+    pub fn is_clean(&self, skill: &SectionedSkill) -> bool {
         let is_fragment =
             |stay: &&Stay| stay.in_file == InFile::Repeated && stay.span.start >= self.pointer_at;
         let is_numbered = |stay: &Stay| {
-            page.source[stay.span.clone()]
+            skill.source[stay.span.clone()]
                 .lines()
                 .next()
                 .is_some_and(|line| line.contains(char::is_numeric))
         };
         let tears_a_series =
             self.stays.iter().any(|stay| stay.in_file == InFile::Omitted && is_numbered(stay));
-        // A part of a step looks like the whole step. So does a subheading or a command without its neighbours.
+        // A leftover part of a step would be mistaken for the whole step. A leftover subheading or
+        // code block would mislead in the same way.
         let misleads = |stay: &Stay| {
-            let mut blocks = page.outline.blocks_in(&stay.span).iter();
+            let mut blocks = skill.outline.blocks_in(&stay.span).iter();
             self.topic == Topic::Step
                 || blocks.any(|block| matches!(block.kind, BlockKind::Heading | BlockKind::Code))
         };
@@ -133,31 +143,38 @@ impl Cut {
             && fragments().count() <= MOST_FRAGMENTS
             && !fragments().any(misleads)
             && self.gaps() == 0
-            && self.saving(page) * 3 >= self.lines(page) * 2
-            && !self.breaks_markup(page)
+            && self.saving(skill) * 3 >= self.lines(skill) * 2
+            && !self.breaks_markup(skill)
     }
 
-    /// Whether it would part the two ends of a fence, a comment or a pair of tags.
-    pub fn breaks_markup(&self, page: &SectionedSkill) -> bool {
-        page.is_unclosed(&self.span) || self.stays.iter().any(|stay| page.is_unclosed(&stay.span))
+    /// Whether the cut would separate the two ends of a code fence, an HTML comment or a pair of
+    /// tags.
+    pub fn breaks_markup(&self, skill: &SectionedSkill) -> bool {
+        skill.is_unclosed(&self.span) || self.stays.iter().any(|stay| skill.is_unclosed(&stay.span))
     }
 }
 
-/// The short paragraph that opens a section. With it, SKILL.md still says what a step does, or when a section applies.
-fn summary(page: &SectionedSkill, below: &Range<usize>) -> Option<Range<usize>> {
-    let first =
-        page.outline.blocks_in(below).first().filter(|block| block.kind == BlockKind::Paragraph)?;
-    let is_short = page.source[first.span.clone()].lines().count() <= SUMMARY_LINES;
-    (is_short && !directives::introduces(page.source, first)).then(|| first.lines(page.source))
+/// The section's opening paragraph, if it is short. The paragraph stays in SKILL.md, to say what
+/// the step does or when the section applies.
+fn summary(skill: &SectionedSkill, below: &Range<usize>) -> Option<Range<usize>> {
+    let first = skill
+        .outline
+        .blocks_in(below)
+        .first()
+        .filter(|block| block.kind == BlockKind::Paragraph)?;
+    let is_short = skill.source[first.span.clone()].lines().count() <= SUMMARY_LINES;
+    (is_short && !directives::introduces(skill.source, first)).then(|| first.lines(skill.source))
 }
 
-/// The whole lines of `span` that contain what only works in the body, with as much around them as they need.
-pub fn body_only_lines(page: &SectionedSkill, span: &Range<usize>) -> Vec<Range<usize>> {
+/// The lines in `span` that must stay because they contain something that works only in SKILL.md,
+/// such as `$ARGUMENTS`. Includes the surrounding paragraph or list item, and any line that
+/// introduces it.
+pub fn body_only_lines(skill: &SectionedSkill, span: &Range<usize>) -> Vec<Range<usize>> {
     let (source, marks, blocks) =
-        (page.source, page.body_only_in(span), page.outline.blocks_in(span));
-    let has_mark = |span: &Range<usize>| !page.body_only_in(span).is_empty();
+        (skill.source, skill.body_only_in(span), skill.outline.blocks_in(span));
+    let has_mark = |span: &Range<usize>| !skill.body_only_in(span).is_empty();
     let is_inside_something = |at: usize| {
-        page.outline.is_code(at) && page.outline.is_code(at - 1)
+        skill.outline.is_code(at) && skill.outline.is_code(at - 1)
             || marks[..marks.partition_point(|mark| mark.start < at)]
                 .last()
                 .is_some_and(|mark| mark.end > at)

@@ -1,4 +1,5 @@
-//! All the upgrades of one skill, in the order in which they build on each other.
+//! Applies all the requested upgrades to one skill, in order, because later upgrades build on
+//! earlier ones.
 
 use std::path::{Path, PathBuf};
 
@@ -19,12 +20,12 @@ use crate::skill::section::Section;
 use crate::template::portable;
 
 pub struct SkillEdit<'a> {
-    /// That of SKILL.md.
+    /// The path of SKILL.md.
     pub path: &'a Path,
     pub slash_name: &'a str,
     pub level: Level,
     pub options: &'a UpgradeOptions,
-    /// Files that may link to SKILL.md.
+    /// The project's files, which may contain Markdown links to sections of SKILL.md.
     pub project_files: &'a [PathBuf],
     /// Whether other agents load the skill too.
     pub is_shared: bool,
@@ -33,7 +34,8 @@ pub struct SkillEdit<'a> {
 }
 
 impl SkillEdit<'_> {
-    /// What is added after the split takes lines too, so a SKILL.md that ends up too long is split again with less room.
+    /// Plans the upgrades. Text that is added after the split can push SKILL.md back over
+    /// `--max-lines`. In that case, the split is retried with a lower line limit.
     pub fn plan(&self, plan: &mut Plan) -> Result<UpgradeReport> {
         let Some(most) = self.options.max_lines else { return self.plan_within(plan, None) };
         let trial = SkillEdit { project_files: &[], ..*self };
@@ -49,7 +51,9 @@ impl SkillEdit<'_> {
         self.plan_within(plan, Some(room))
     }
 
-    /// Splits first, so that a refusal points at the author's own lines, and adds pointers last, so that they find a Process.
+    /// Plans the upgrades, splitting SKILL.md down to `room` lines if given. The split comes first,
+    /// so that an error's line numbers match the author's file. Pointers are added last, so that
+    /// they can go in a newly added Process section.
     fn plan_within(&self, plan: &mut Plan, room: Option<usize>) -> Result<UpgradeReport> {
         let Self { path, options, slash_name, .. } = *self;
         let (file, folder) = (read(plan, path)?, paths::parent(path));
@@ -59,7 +63,7 @@ impl SkillEdit<'_> {
             options.level.is_some() && !options.brings_material() && self.can_read_references;
         let has_sample = may_move_sample
             && sample::find(&split::sectioned(plan, path, &file.text, options)?).is_some();
-        let SkeletonRemover { page: text, removed, rules, .. } =
+        let SkeletonRemover { skill_md: text, removed, rules, .. } =
             self.remove_skeletons(plan, &file.text, &imports, has_sample)?;
         imports.add_runs(plan.tree(), folder, &options.runs);
 
@@ -68,11 +72,14 @@ impl SkillEdit<'_> {
         let coming = [&imports.own.examples[..], &imports.own.references].concat();
         let surroundings =
             Surroundings { coming: &coming, project_files: self.project_files, room, moves_sample };
-        let (page, split) =
+        let (skill_md, split) =
             split::plan(plan, path, &TextFile { text, ..file.clone() }, options, &surroundings)?;
-        let (page, sections) =
-            if options.sections { add_sections(path, &page, language)? } else { (page, vec![]) };
-        let page = options.settings.apply(path, &page, language)?;
+        let (skill_md, sections) = if options.sections {
+            add_sections(path, &skill_md, language)?
+        } else {
+            (skill_md, vec![])
+        };
+        let skill_md = options.settings.apply(path, &skill_md, language)?;
         let copies = imports.plan(plan)?;
         let sample_file = split.moved.iter().find(|section| section.file.ends_with(EXAMPLE));
         imports.own.examples.extend(
@@ -81,48 +88,50 @@ impl SkillEdit<'_> {
         let from = if split.moved.is_empty() { self.level } else { self.level.max(Level::Two) };
         let (to, placement) = (options.level.unwrap_or(from), &options.placement);
         let growth = Growth { slash_name, from, to, lang: options.lang, language, placement };
-        let mut grown = growth.plan(plan, path, &page, &imports.own)?;
+        let mut grown = growth.plan(plan, path, &skill_md, &imports.own)?;
         if self.is_shared && !grown.rules.is_empty() {
-            grown.page = portable::with_notes(&grown.page, &Vec::from_iter(Agent::all()))
+            grown.skill_md = portable::with_notes(&grown.skill_md, &Vec::from_iter(Agent::all()))
                 .map_err(Error::Refused)?;
         }
-        if file.saved_as.encode(&grown.page).len() as u64 > limits::PROMPT_BYTES {
+        if file.saved_as.encode(&grown.skill_md).len() as u64 > limits::PROMPT_BYTES {
             let message = format!(
-                "SKILL.md would be larger than {} bytes, and not load",
+                "SKILL.md would be larger than {} bytes, so Claude Code would not load it",
                 limits::PROMPT_BYTES
             );
-            return Err(refusal(path, &message, "shorten it, and run this again"));
+            return Err(refusal(path, &message, "shorten SKILL.md, and run the command again"));
         }
-        if grown.page != file.text {
-            plan.replace(path, file.node(), file.node_with(&grown.page))?;
+        if grown.skill_md != file.text {
+            plan.replace(path, file.node(), file.node_with(&grown.skill_md))?;
         }
 
-        let is_over = options.max_lines.is_some_and(|most| grown.page.lines().count() > most);
+        let is_over = options.max_lines.is_some_and(|most| grown.skill_md.lines().count() > most);
         let overflow =
-            is_over.then(|| split::sectioned(plan, path, &grown.page, options)).transpose()?;
+            is_over.then(|| split::sectioned(plan, path, &grown.skill_md, options)).transpose()?;
         Ok(UpgradeReport {
             overflow: overflow.as_ref().map(Floor::of),
             page: path.to_owned(),
             before: Size::of(&file.text),
-            after: Size::of(&grown.page),
+            after: Size::of(&grown.skill_md),
             level_before: self.level,
             level: Level::of(plan.tree(), folder).max(self.level),
-            has_new_todo: grown.page.matches("TODO").count() > file.text.matches("TODO").count(),
+            has_new_todo: grown.skill_md.matches("TODO").count()
+                > file.text.matches("TODO").count(),
             split,
             sections,
             copies,
             skeletons: grown.files,
             removed,
             rules: [rules, grown.rules].concat(),
-            is_edited: grown.page != file.text,
+            is_edited: grown.skill_md != file.text,
         })
     }
 
-    /// Real material replaces a skeleton that is still untouched.
+    /// Removes the unedited skeleton files that the user's own examples, references or scripts
+    /// replace.
     fn remove_skeletons<'p>(
         &'p self,
         plan: &'p mut Plan,
-        page: &str,
+        skill_md: &str,
         imports: &Imports,
         has_sample: bool,
     ) -> Result<SkeletonRemover<'p>> {
@@ -134,7 +143,7 @@ impl SkillEdit<'_> {
             plan,
             path: self.path,
             slash_name: self.slash_name,
-            page: page.into(),
+            skill_md: skill_md.into(),
             removed: vec![],
             rules: vec![],
         };
@@ -148,7 +157,7 @@ impl SkillEdit<'_> {
         {
             remover.replace_script(script, interpreter)?;
         }
-        // A pointer that the user places anew leaves its old place.
+        // If the user chose a new place for the pointers, remove the old pointer lines.
         let scripts = own.scripts.iter().map(|(script, _)| script);
         for file in own
             .examples
@@ -163,7 +172,7 @@ impl SkillEdit<'_> {
     }
 }
 
-/// The added sections have the wording of a new skill.
+/// Adds the standard sections that `source` lacks, with the same text as in a new skill.
 fn add_sections(
     path: &Path,
     source: &str,
@@ -172,26 +181,26 @@ fn add_sections(
     editor::add_sections(
         path,
         source,
-        &SkillOptions { language: Some(language), ..SkillOptions::default() }.page("")?,
+        &SkillOptions { language: Some(language), ..SkillOptions::default() }.skill_md("")?,
     )
 }
 
-/// The page at `path`, as `plan` leaves it.
+/// Reads the SKILL.md at `path`, including any changes already in `plan`.
 fn read(plan: &Plan, path: &Path) -> Result<TextFile> {
     if plan.tree().is_symlink(path) {
         let message =
-            "SKILL.md is a link, and the new files would not be beside the page that it leads to";
+            "SKILL.md is a symlink, so the new files would not be beside the real SKILL.md";
         return Err(refusal(
             path,
             message,
-            "replace the link with a copy, or link the skill's whole folder",
+            "replace the symlink with a copy, or symlink the skill's whole folder",
         ));
     }
     match plan.tree().text(path, limits::PROMPT_BYTES).map_err(|cause| cause.refusal(path))? {
         file if file.saved_as.is_utf16() => Err(refusal(
             path,
             "SKILL.md is UTF-16, which Claude Code cannot read",
-            "save it as UTF-8, and run this again",
+            "save SKILL.md as UTF-8, and run the command again",
         )),
         file => Ok(file),
     }
@@ -206,17 +215,18 @@ mod tests {
     use crate::files::{Node, Root, Tree};
     use crate::syntax::frontmatter::Frontmatter;
 
-    /// The headings, and the author's own lines, which are in lower case.
+    /// Adds the missing sections to `source`, and returns only the headings and the author's own
+    /// lines. The tests write the author's lines in lower case.
     fn skeleton(source: &str) -> String {
-        let (page, _) = add_sections(Path::new(""), source, ProseLanguage::default()).unwrap();
+        let (skill_md, _) = add_sections(Path::new(""), source, ProseLanguage::default()).unwrap();
         assert_eq!(
-            add_sections(Path::new(""), &page, ProseLanguage::default()).unwrap(),
-            (page.clone(), vec![])
+            add_sections(Path::new(""), &skill_md, ProseLanguage::default()).unwrap(),
+            (skill_md.clone(), vec![])
         );
         let is_shown = |line: &&str| {
             line.starts_with('#') || !line.is_empty() && line.to_lowercase() == **line
         };
-        let lines = page[Frontmatter::parse(&page).body_start..].lines().filter(is_shown);
+        let lines = skill_md[Frontmatter::parse(&skill_md).body_start..].lines().filter(is_shown);
         lines.filter(|line| !line.starts_with('|')).collect::<Vec<_>>().join("|")
     }
 
@@ -266,10 +276,10 @@ mod tests {
             let [first, second] = [(); 2].map(|()| {
                 let edit = SkillEdit { path: &path, slash_name: "a", level: Level::One, options: &options, project_files: &[], is_shared: false, can_read_references: true };
                 edit.plan(&mut plan).unwrap();
-                plan.changes.keys().filter_map(|it| Some(read(&plan, it).ok()?.text)).collect::<Vec<_>>().join("\n")
+                plan.changes.keys().filter_map(|path| Some(read(&plan, path).ok()?.text)).collect::<Vec<_>>().join("\n")
             });
-            let count = |text: &str, line: &str| text.lines().filter(|it| it.trim_end() == line.trim_end()).count();
-            prop_assert!(source.lines().all(|it| it.is_empty() || count(&first, it) >= count(&source, it)), "{first:?}");
+            let count = |text: &str, line: &str| text.lines().filter(|other| other.trim_end() == line.trim_end()).count();
+            prop_assert!(source.lines().all(|line| line.is_empty() || count(&first, line) >= count(&source, line)), "{first:?}");
             prop_assert!(first == second || max_lines.is_some() && options.sections, "{first:?} {second:?}");
         }
     }

@@ -1,4 +1,5 @@
-//! What else moves out of a SKILL.md that must fit in some number of lines. The least needed text goes first.
+//! Chooses more sections to move out of SKILL.md, until the file fits in `--max-lines`. The text
+//! that the model needs least often moves first.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,31 +10,32 @@ use super::movable::{Pin, SectionedSkill};
 use crate::skill::directives::{self, Directives};
 use crate::skill::section::Section;
 
-/// A file that saves fewer lines is not worth a read.
+/// A section must shorten SKILL.md by at least this many lines to be worth an extra file read.
 const LEAST_SAVING: usize = 15;
 
-/// A skill in more pieces than this needs its author, and no tool.
+/// The most reference files to split a skill into. A skill that needs more should be restructured
+/// by its author.
 const MOST_FILES: usize = 12;
 
-/// When the model needs the text under a heading.
+/// How often the model needs the text under a heading, which decides whether the text may move.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     EveryUse,
     /// The section that lists the steps.
     Process,
     Topic(Topic),
-    /// Neither its heading nor its place tells.
+    /// Neither the heading's words nor its position say when the text is needed.
     Unknown,
 }
 
-/// The earlier moves first.
+/// The order in which sections move out: reference material first, then the details of steps.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Priority {
     Reference,
     StepDetail,
 }
 
-/// The lines that no split takes out of SKILL.md, by the reason.
+/// The number of lines that no split can move out of SKILL.md, for each reason.
 pub struct Floor {
     pub frontmatter: usize,
     pub rules: usize,
@@ -42,16 +44,18 @@ pub struct Floor {
     pub generated_or_kept: usize,
 }
 
-/// `cuts`, and as many more as bring SKILL.md down to `most` lines, or all that there are. Both are in order, and apart.
-pub fn fit(page: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cut> {
+/// Adds cuts to `cuts` until SKILL.md has at most `most` lines, or no more sections can move. Both
+/// `cuts` and the result are in file order and do not overlap.
+pub fn fit(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cut> {
     let mut chosen: BTreeMap<_, _> =
-        cuts.into_iter().map(|cut| (cut.span.start, (cut.saving(page), cut))).collect();
-    let (asked, mut added): (BTreeSet<_>, _) = (chosen.keys().copied().collect(), vec![]);
+        cuts.into_iter().map(|cut| (cut.span.start, (cut.saving(skill), cut))).collect();
+    let asked: BTreeSet<_> = chosen.keys().copied().collect();
+    let mut added = vec![];
     let mut saved: usize = chosen.values().map(|(saving, _)| saving).sum();
-    let earlier_files = page.indices().filter(|index| page.is_pointer(*index)).count();
-    let excess = page.source.lines().count().saturating_sub(most);
+    let earlier_files = skill.indices().filter(|index| skill.is_pointer(*index)).count();
+    let excess = skill.source.lines().count().saturating_sub(most);
     let mut candidates =
-        Vec::from_iter(candidates(page).map(|(priority, cut)| (priority, cut.saving(page), cut)));
+        Vec::from_iter(candidates(skill).map(|(priority, cut)| (priority, cut.saving(skill), cut)));
     candidates.sort_by_key(|(priority, saving, _)| (*priority, Reverse(*saving)));
     for (_, saving, cut) in candidates {
         if saved >= excess || chosen.len() + earlier_files >= MOST_FILES {
@@ -68,7 +72,8 @@ pub fn fit(page: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cut> {
             chosen.insert(cut.span.start, (saving, cut));
         }
     }
-    // The last cut may leave room to spare. The texts that are most needed, and the shortest, then stay after all.
+    // The last cut may save more lines than needed. If so, drop the cuts that are now unnecessary,
+    // starting with the most needed and shortest sections.
     for start in added.iter().rev() {
         if let Some(saving) =
             chosen.get(start).map(|(saving, _)| *saving).filter(|saving| saved >= excess + saving)
@@ -80,54 +85,59 @@ pub fn fit(page: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cut> {
     chosen.into_values().map(|(_, cut)| cut).collect()
 }
 
-/// For each heading, its whole section if that can move, and else the text above its first subheading.
-fn candidates<'a>(page: &'a SectionedSkill) -> impl Iterator<Item = (Priority, Cut)> + 'a {
-    let roles = roles(page);
-    let body_lines = page.source[page.frontmatter.body_start..].lines().count();
-    page.indices()
-        .filter(|index| page.own_pin(*index).is_none() && !page.is_pointer(*index))
+/// The possible cuts. For each heading, the cut is the whole section if that can move, or else the
+/// text above the section's first subheading.
+fn candidates<'a>(skill: &'a SectionedSkill) -> impl Iterator<Item = (Priority, Cut)> + 'a {
+    let roles = roles(skill);
+    let body_lines = skill.source[skill.frontmatter.body_start..].lines().count();
+    skill
+        .indices()
+        .filter(|index| skill.own_pin(*index).is_none() && !skill.is_pointer(*index))
         .filter_map(move |index| {
             let (priority, topic) = match roles[index] {
                 Role::EveryUse | Role::Process => return None,
                 Role::Topic(Topic::Step) => (Priority::StepDetail, Topic::Step),
                 Role::Topic(topic) => (Priority::Reference, topic),
-                Role::Unknown if page.is_reference(index) => (Priority::Reference, Topic::Lookup),
+                Role::Unknown if skill.is_reference(index) => (Priority::Reference, Topic::Lookup),
                 Role::Unknown => return None,
             };
-            // A pointer that moved would make the model read one file to find another.
+            // Among other things, an earlier pointer must not move, or the model would have to read
+            // one file to find another.
             let must_stay = |inner: usize| {
                 let is_needed = matches!(roles[inner], Role::EveryUse | Role::Process)
-                    && page.own_pin(inner).is_none();
+                    && skill.own_pin(inner).is_none();
                 let is_own_step = roles[inner] == Role::Topic(Topic::Step) && topic != Topic::Step;
                 is_needed
                     || is_own_step
-                    || page.is_pointer(inner)
-                    || !page.body_only_in(&page.own_span(inner)).is_empty()
+                    || skill.is_pointer(inner)
+                    || !skill.body_only_in(&skill.own_span(inner)).is_empty()
             };
-            // Text that is most of the skill is what the skill is for, so every use would read the file.
-            let is_most =
-                |cut: &Cut| priority != Priority::Reference && cut.lines(page) * 3 > body_lines * 2;
-            let whole = (!page.inner(index).any(must_stay))
-                .then(|| Cut::new(page, index, page.span(index), topic));
-            let is_worthwhile = |cut: &Cut| cut.is_clean(page) && !is_most(cut);
+            // Do not move a step that is over two thirds of the skill. Every use would have to read
+            // the new file, so nothing would be saved.
+            let is_most = |cut: &Cut| {
+                priority != Priority::Reference && cut.lines(skill) * 3 > body_lines * 2
+            };
+            let whole = (!skill.inner(index).any(must_stay))
+                .then(|| Cut::new(skill, index, skill.span(index), topic));
+            let is_worthwhile = |cut: &Cut| cut.is_clean(skill) && !is_most(cut);
             let own =
-                || Some(Cut::new(page, index, page.own_span(index), topic)).filter(is_worthwhile);
+                || Some(Cut::new(skill, index, skill.own_span(index), topic)).filter(is_worthwhile);
             let cut = whole.filter(is_worthwhile).or_else(own)?;
             let has_argument_in_heading =
-                !page.body_only_in(&page.outline.headings[index].span).is_empty();
+                !skill.body_only_in(&skill.outline.headings[index].span).is_empty();
             (!has_argument_in_heading).then_some((priority, cut))
         })
 }
 
-fn roles(page: &SectionedSkill) -> Vec<Role> {
+fn roles(skill: &SectionedSkill) -> Vec<Role> {
     let mut roles: Vec<Role> = vec![];
-    for index in page.indices() {
-        let (title, essential) = (page.title(index), page.essential[index]);
-        let parent = page.parents[index].filter(|parent| !page.is_title(*parent));
+    for index in skill.indices() {
+        let (title, essential) = (skill.title(index), skill.essential[index]);
+        let parent = skill.parents[index].filter(|parent| !skill.is_title(*parent));
         let (outer, own) = (parent.map_or(Role::Unknown, |parent| roles[parent]), Topic::of(title));
         let is_step = essential == Some(Section::Process) && headings::is_numbered_step(title);
         roles.push(match (outer, own) {
-            _ if page.is_title(index) || page.is_index(&page.own_span(index)) => Role::EveryUse,
+            _ if skill.is_title(index) || skill.is_index(&skill.own_span(index)) => Role::EveryUse,
             (Role::Topic(Topic::Step), Some(topic @ (Topic::Examples | Topic::Trouble))) => {
                 Role::Topic(topic)
             }
@@ -147,7 +157,7 @@ fn roles(page: &SectionedSkill) -> Vec<Role> {
             (_, Some(topic)) => Role::Topic(topic),
             _ if headings::is_numbered_step(title) => Role::Topic(Topic::Step),
             (Role::EveryUse, _) => outer,
-            _ if page.gives_orders(&page.own_span(index)) => Role::EveryUse,
+            _ if skill.gives_orders(&skill.own_span(index)) => Role::EveryUse,
             _ => Role::Unknown,
         });
     }
@@ -155,33 +165,33 @@ fn roles(page: &SectionedSkill) -> Vec<Role> {
 }
 
 impl Floor {
-    pub fn of(page: &SectionedSkill) -> Self {
-        let (start, roles) = (page.frontmatter.body_start, roles(page));
+    pub fn of(skill: &SectionedSkill) -> Self {
+        let (start, roles) = (skill.frontmatter.body_start, roles(skill));
         let lines = |spans: Vec<_>| {
-            directives::joined(page.source, spans)
+            directives::joined(skill.source, spans)
                 .into_iter()
-                .map(|span| page.source[span].lines().count())
+                .map(|span| skill.source[span].lines().count())
                 .sum::<usize>()
         };
         let first_heading =
-            page.outline.headings.first().map_or(page.source.len(), |heading| heading.span.start);
+            skill.outline.headings.first().map_or(skill.source.len(), |heading| heading.span.start);
         let (mut rules, mut every_use, mut body_only, mut generated_or_kept) =
             (vec![], vec![], vec![], vec![]);
         every_use.push(start..first_heading);
-        for index in page.indices() {
-            let span = page.own_span(index);
-            match (page.own_pin(index), roles[index]) {
+        for index in skill.indices() {
+            let span = skill.own_span(index);
+            match (skill.own_pin(index), roles[index]) {
                 (Some(Pin::Rules), _) => rules.push(span),
                 (Some(_), _) => generated_or_kept.push(span),
                 (None, Role::EveryUse | Role::Process) => every_use.push(span),
-                (None, _) if page.body_only_in(&span).is_empty() => {
-                    rules.extend(Directives::All.passages(page.source, &page.outline, &span));
+                (None, _) if skill.body_only_in(&span).is_empty() => {
+                    rules.extend(Directives::All.passages(skill.source, &skill.outline, &span));
                 }
-                (None, _) => body_only.extend(cut::body_only_lines(page, &span)),
+                (None, _) => body_only.extend(cut::body_only_lines(skill, &span)),
             }
         }
         Self {
-            frontmatter: page.source[..start].trim_end().lines().count(),
+            frontmatter: skill.source[..start].trim_end().lines().count(),
             rules: lines(rules),
             every_use: lines(every_use),
             body_only: lines(body_only),

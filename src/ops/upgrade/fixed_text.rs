@@ -1,4 +1,4 @@
-//! The parts of a SKILL.md that would not work in another file.
+//! Finds the parts of a SKILL.md that would stop working if moved to another file.
 
 use std::ops::Range;
 use std::path::Path;
@@ -10,7 +10,8 @@ use crate::syntax::body;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::Outline;
 
-/// Arguments, escaped arguments, injections, Claude Code's variables and `@file`, in order.
+/// The byte ranges of text that Claude Code acts on only in SKILL.md, in file order: arguments,
+/// escaped arguments, injections, `${CLAUDE_...}` variables and `@file` mentions.
 pub fn body_only(
     tree: Tree,
     source: &str,
@@ -18,14 +19,15 @@ pub fn body_only(
     project: &Path,
 ) -> Vec<Range<usize>> {
     let from = frontmatter.body_start;
-    // Claude Code takes the backslash off `\$1`, which in another file would stay.
+    // Count an escaped `\$1` too. Claude Code removes the backslash in SKILL.md, but would not in
+    // another file.
     let unescaped = source.replace("\\$", " $");
     let arguments = body::placeholders(&unescaped, from, &frontmatter.arguments())
         .into_iter()
-        .map(|it| it.span);
-    let arguments =
-        arguments.map(|it| it.start - usize::from(source[..it.start].ends_with('\\'))..it.end);
-    let injections = body::injections(source, from).into_iter().map(|it| it.span);
+        .map(|placeholder| placeholder.span);
+    let arguments = arguments
+        .map(|span| span.start - usize::from(source[..span.start].ends_with('\\'))..span.end);
+    let injections = body::injections(source, from).into_iter().map(|injection| injection.span);
     let starts = |mark: &'static str| {
         source[from..].match_indices(mark).map(move |(offset, _)| from + offset)
     };
@@ -47,7 +49,8 @@ pub fn body_only(
     found
 }
 
-/// Whether what follows an `@` could be a file in some project, unlike `param`, `scope/package` or `app.get("/")`.
+/// Whether `word`, the text after an `@`, could be a file path. `@param`, `@scope/package` and
+/// `@app.get("/")` are not paths.
 fn is_file(tree: Tree, word: &str, project: &Path) -> bool {
     let path = word
         .split('#')
@@ -59,7 +62,8 @@ fn is_file(tree: Tree, word: &str, project: &Path) -> bool {
     !path.is_empty() && (looks_like_one && !path.contains('(') || tree.exists(&project.join(path)))
 }
 
-/// The blocks that a program writes between marker comments, in order. It would write them into SKILL.md again.
+/// The byte ranges of generated blocks, which a program writes between marker comments. Moving such
+/// a block is pointless, because the program would write it into SKILL.md again.
 pub fn generated(source: &str, outline: &Outline) -> Vec<Range<usize>> {
     let (mut blocks, mut open) = (vec![], None);
     let comments = source
@@ -80,14 +84,14 @@ pub fn generated(source: &str, outline: &Outline) -> Vec<Range<usize>> {
             open = open.or(Some((start, false)));
         }
     }
-    // With no end marker, all that follows is generated.
+    // If a "generated" marker has no end marker, the rest of the file counts as generated.
     blocks.extend(
         open.filter(|(_, is_certain)| *is_certain).map(|(opening, _)| opening..source.len()),
     );
     blocks
 }
 
-/// The name of each tag, with 1 if it opens and -1 if it closes.
+/// The name of each HTML tag in `text`, with 1 for an opening tag and -1 for a closing tag.
 pub fn tags(text: &str) -> impl Iterator<Item = (&str, i64)> {
     text.split('<').skip(1).map(|rest| {
         let (rest, step) = rest.strip_prefix('/').map_or((rest, 1), |rest| (rest, -1));

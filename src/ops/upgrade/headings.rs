@@ -1,4 +1,4 @@
-//! What a heading says about the text under it.
+//! Guesses the kind of text under a heading from the heading's words.
 
 use std::collections::BTreeMap;
 
@@ -7,20 +7,23 @@ use serde::Serialize;
 use crate::skill::section;
 use crate::syntax::outline::Outline;
 
-/// The fewest like headings that make a series.
+/// The fewest similar headings, such as "Case 1" and "Case 2", that count as a series.
 const SERIES: usize = 3;
 
-/// Words of a numbered series whose parts are done in turn, or all apply.
+/// Words that mark numbered headings as a sequence, as in "Task 2" or "Rule 3". The model needs
+/// every part of a sequence, so these headings do not count as a series of references.
 const IN_TURN: &str = "task|part|round|pass|gate|wave|rule|check|action|fase|etapa|parte|teil|partie|adım|krok|stap|bước|этап|\
                        階段|任务|任務|規則|フェーズ|手順|第";
 
-/// Words of a heading over rules. They outweigh all others.
+/// Words that mark a heading as a section of rules. These words take precedence over the other word
+/// lists.
 const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidelines|guardrails|boundaries|policy|must|always|\
                      never|cannot|do not|don t|don ts|donts|not to|critical|important|mandatory|safety|forbidden|prohibited|\
                      restrictions|warning|warnings|non negotiable|non negotiables|hard gate|red flags|\
                      禁止|原则|规则|必须|原則|規則|必須|约束|注意|红线|铁律|ルール|制約";
 
-/// Words of a heading over what every use needs, unless it is a part of one step.
+/// Words that mark a section as needed on every use of the skill, unless the section is inside a
+/// single step.
 const EVERY_USE: &str = "requirements|checklist|core|required|security|output|report|instructions|steps|task|behavior|\
                          behaviors|usage|quick start|quick reference|run|mistakes|pitfalls|anti patterns|best practices|\
                          gotchas|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
@@ -40,14 +43,15 @@ const TOPICS: [(Topic, &str); 4] = [
     ),
 ];
 
-/// The kind of text that moves, which decides when the model is told to read it.
+/// The kind of text that moves to a reference file. The topic decides when the pointer tells the
+/// model to read the file.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Topic {
     Trouble,
     Examples,
     Lookup,
-    /// The detail of one step.
+    /// The detailed instructions for one step.
     Step,
     /// A sample of what the skill produces.
     Result,
@@ -58,7 +62,8 @@ impl Topic {
         TOPICS.iter().find(|(_, words)| mentions(heading, words)).map(|(topic, _)| *topic)
     }
 
-    /// Whether a use that gets that far must read the file. Otherwise the model reads it only if it needs to.
+    /// Whether the model must read the file on reaching a certain step. For other topics, the model
+    /// reads the file only when needed.
     pub fn is_read_at_a_step(self) -> bool {
         matches!(self, Self::Step | Self::Result)
     }
@@ -76,7 +81,8 @@ pub fn is_numbered_step(heading: &str) -> bool {
     section::is_step(heading) || heading.starts_with(char::is_numeric)
 }
 
-/// For each heading, whether several under the same parent have the same words before a number, as "Case 3" has.
+/// For each heading, whether it is part of a series: several sibling headings with the same words
+/// before a number, such as "Case 1", "Case 2" and "Case 3".
 pub fn in_series(outline: &Outline) -> Vec<bool> {
     let is_number = |c: char| c.is_numeric() || "一二三四五六七八九十".contains(c);
     let (mut keys, mut counts) = (vec![], BTreeMap::new());
@@ -91,7 +97,8 @@ pub fn in_series(outline: &Outline) -> Vec<bool> {
     keys.iter().map(|key| key.is_some() && counts[key] >= SERIES).collect()
 }
 
-/// Whether one of `words`, which `|` separates, is in `heading`. It must be a whole word where the script has spaces.
+/// Whether `heading` contains any of the `|`-separated `words`. An ASCII word must match as a whole
+/// word. Other words may match anywhere, because Chinese and Japanese have no spaces.
 pub fn mentions(heading: &str, words: &str) -> bool {
     let spaced =
         format!(" {} ", heading.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " "));

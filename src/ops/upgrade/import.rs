@@ -1,4 +1,4 @@
-//! Bringing the user's own examples, references and scripts into a skill.
+//! Copies the user's own examples, references and scripts into a skill.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use crate::ops::new::skeleton::EXAMPLE;
 use crate::plan::Plan;
 use crate::skill::name;
 
-/// For a script with no `#!` line: the program, and the endings that it runs.
+/// The interpreter for each file extension, used for a script that has no `#!` line.
 const INTERPRETERS: [(&str, &[&str]); 8] = [
     ("python3", &["py"]),
     ("bash", &["sh", "bash"]),
@@ -29,9 +29,9 @@ pub struct Imports {
     copies: Vec<ImportedFile>,
 }
 
-/// A file from outside the skill.
+/// A file to copy into the skill.
 struct ImportedFile {
-    /// `None` for a past run.
+    /// The file's original path. `None` for an example that is generated from a past run.
     source: Option<PathBuf>,
     path: PathBuf,
     bytes: Vec<u8>,
@@ -39,7 +39,8 @@ struct ImportedFile {
 }
 
 impl Imports {
-    /// Reads the files that `options` name, for the skill in `folder`. One that is in there already stays where it is.
+    /// Reads the files that `options` lists, to add them to the skill in `folder`. A file that is
+    /// already inside the skill is not copied.
     pub fn read(tree: Tree, folder: &Path, options: &UpgradeOptions) -> Result<Self> {
         let mut imports = Self::default();
         imports.own.examples = imports.read_references(tree, folder, &options.examples)?;
@@ -48,7 +49,8 @@ impl Imports {
             let file =
                 tree.text(source, limits::FILE_BYTES).map_err(|cause| cause.refusal(source))?;
             let interpreter = interpreter(source, &file.text)?;
-            // A shell takes a byte-order mark or a carriage return for a part of a command.
+            // Save the script with no byte-order mark and no carriage returns, which a shell would
+            // read as part of a command.
             let path = imports.place(
                 tree,
                 folder,
@@ -63,7 +65,8 @@ impl Imports {
         Ok(imports)
     }
 
-    /// Gives their paths within the skill.
+    /// Reads `sources` for copying into `references/`. Returns their paths relative to the skill's
+    /// folder.
     fn read_references(
         &mut self,
         tree: Tree,
@@ -74,7 +77,7 @@ impl Imports {
         for source in sources {
             let (bytes, _) =
                 tree.read(source, limits::FILE_BYTES).map_err(|cause| cause.refusal(source))?;
-            // Claude Code cannot read UTF-16.
+            // Convert UTF-16 to UTF-8, because Claude Code cannot read UTF-16.
             let recoded = text::decode(&bytes).filter(|(_, saved_as)| saved_as.is_utf16());
             let path = self.place(
                 tree,
@@ -90,7 +93,8 @@ impl Imports {
         Ok(paths)
     }
 
-    /// Each run gets the first name that is free, unless the skill has that run already.
+    /// Adds each past run as an example file, under the first unused name: `example.md`,
+    /// `example-2.md` and so on. A run that the skill already contains is not added again.
     pub fn add_runs(&mut self, tree: Tree, folder: &Path, runs: &[RunExample]) {
         for run in runs {
             let names = [EXAMPLE.to_owned()]
@@ -117,7 +121,8 @@ impl Imports {
         }
     }
 
-    /// Whether a file of the skill is one that the user has named.
+    /// Whether the user passed `file`, a file that is already inside the skill, as an example,
+    /// reference or script.
     pub fn points_at(&self, folder: &Path, file: &str) -> bool {
         let scripts = self.own.scripts.iter().map(|(script, _)| script);
         let is_named = self
@@ -130,7 +135,8 @@ impl Imports {
         is_named && self.copies.iter().all(|copy| copy.path != paths::join(folder, file))
     }
 
-    /// The path within the skill that `source` will have.
+    /// Chooses the path of `source` inside the skill, and schedules a copy if `source` is outside
+    /// the skill. Returns the path relative to the skill's folder.
     fn place(
         &mut self,
         tree: Tree,
@@ -148,17 +154,19 @@ impl Imports {
         {
             return Err(refusal(
                 source,
-                "a skill cannot hold another file of this name",
-                "rename it, and run this again",
+                "a file with this name cannot be added to a skill",
+                "rename the file, and run the command again",
             ));
         }
-        // Anything else could mean something to a shell, a permission rule, a link or the client.
+        // Refuse other ASCII characters, because they could have a special meaning in a shell
+        // command, a permission rule, a Markdown link or Claude Code's placeholders.
         if let Some(odd) = path
             .chars()
             .find(|c| c.is_ascii() && !c.is_ascii_alphanumeric() && !"/._-+ ".contains(*c))
         {
-            let message = format!("SKILL.md cannot safely name a file with {odd:?} in its path");
-            return Err(refusal(source, &message, "rename it, and run this again"));
+            let message =
+                format!("SKILL.md cannot safely refer to a file with {odd:?} in its path");
+            return Err(refusal(source, &message, "rename the file, and run the command again"));
         }
         if inside.is_none() {
             let (source, is_executable) = (Some(real), subfolder == "scripts");
@@ -172,7 +180,7 @@ impl Imports {
         Ok(path)
     }
 
-    /// Adds the copies that the skill lacks to `plan`, and gives their paths.
+    /// Adds to `plan` each copy that the skill does not already have. Returns the new files' paths.
     pub fn plan(&self, plan: &mut Plan) -> Result<Vec<PathBuf>> {
         let mut created = vec![];
         for ImportedFile { source, path, bytes, is_executable } in &self.copies {
@@ -183,12 +191,11 @@ impl Imports {
             match (plan.tree().read(path, limits::FILE_BYTES), source) {
                 (Ok((present, _)), _) if is_same(&present, bytes) => continue,
                 (Ok(_), _) => {
-                    let message =
-                        "the skill has a different file of this name, and nothing is overwritten";
+                    let message = "the skill already has a different file with this name, which will not be overwritten";
                     return Err(refusal(
                         path,
                         message,
-                        "rename yours, or delete this one, and run this again",
+                        "rename your file, or delete the skill's file, and run the command again",
                     ));
                 }
                 (Err(_), Some(source)) => plan.create_from(source, path, node)?,
@@ -200,15 +207,18 @@ impl Imports {
     }
 }
 
-/// Git may have given the earlier copy other line endings.
+/// Compares two files' bytes and ignores carriage returns, because git may have changed the line
+/// endings of the earlier copy.
 fn is_same(earlier: &[u8], bytes: &[u8]) -> bool {
     earlier.iter().filter(|byte| **byte != b'\r').eq(bytes.iter().filter(|byte| **byte != b'\r'))
 }
 
-/// The command that runs a script: that of its `#!` line without the folder, or else the usual one for its ending.
+/// The command that runs a script. This is the `#!` line without the interpreter's folder, or else
+/// the usual interpreter for the file extension.
 fn interpreter(path: &Path, script: &str) -> Result<String> {
     let command = declared_interpreter(path, script);
-    // Python itself would not install the dependencies of a PEP 723 block.
+    // Use `uv run` for a script with inline dependencies (PEP 723), because plain Python would not
+    // install them.
     let has_inline_dependencies = script.lines().any(|line| line.trim_end() == "# /// script");
     match command {
         Ok(command) if !has_inline_dependencies || !command.starts_with("python") => Ok(command),
@@ -223,11 +233,11 @@ fn declared_interpreter(path: &Path, script: &str) -> Result<String> {
         let ending = path.extension().unwrap_or_default();
         let known = INTERPRETERS
             .iter()
-            .find(|(_, endings)| endings.iter().any(|it| ending.eq_ignore_ascii_case(it)));
-        let help = "give it a first line such as `#!/usr/bin/env python3`";
+            .find(|(_, endings)| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)));
+        let help = "give the script a first line such as `#!/usr/bin/env python3`";
         return known
-            .map(|it| it.0.to_owned())
-            .ok_or_else(|| refusal(path, "nothing says which program runs this script", help));
+            .map(|(program, _)| (*program).to_owned())
+            .ok_or_else(|| refusal(path, "cannot tell which program runs this script", help));
     };
     let mut words =
         line.split_whitespace().skip_while(|word| word.ends_with("/env") || *word == "-S");
@@ -236,7 +246,7 @@ fn declared_interpreter(path: &Path, script: &str) -> Result<String> {
     let is_plain = command.chars().all(|c| c.is_ascii_alphanumeric() || " ._-=".contains(c));
     if !is_plain || !program.starts_with(|c: char| c.is_ascii_alphabetic()) || program.contains('=')
     {
-        let help = "keep it to a program and plain options, as in `#!/usr/bin/env -S uv run`";
+        let help = "use only a program and plain options in the `#!` line, as in `#!/usr/bin/env -S uv run`";
         return Err(refusal(
             path,
             "this script's `#!` line cannot be written as a permission rule",

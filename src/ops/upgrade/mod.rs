@@ -1,4 +1,5 @@
-//! Plans growing and restructuring a skill. A command is migrated first, in the same plan.
+//! Plans `skill upgrade`, which raises a skill's level or restructures its SKILL.md. A command is
+//! first migrated to a skill, in the same plan.
 
 mod cut;
 mod edit;
@@ -45,7 +46,7 @@ use crate::view::{Entry, Inventory, Kind, Workspace};
 pub struct UpgradeOptions {
     pub level: Option<Level>,
     pub lang: ScriptLanguage,
-    /// That of the added text, if not the skill's own.
+    /// The language of the added text. `None` uses the language of the skill.
     pub language: Option<ProseLanguage>,
     pub examples: Vec<PathBuf>,
     pub runs: Vec<RunExample>,
@@ -53,28 +54,29 @@ pub struct UpgradeOptions {
     pub scripts: Vec<PathBuf>,
     pub placement: Placement,
     pub settings: TriggerSettings,
-    /// Move the long reference sections.
+    /// Whether to move long reference sections into `references/`.
     pub split: bool,
-    /// Go on moving text until SKILL.md has no more lines than this.
+    /// Keep moving sections out until SKILL.md has at most this many lines.
     pub max_lines: Option<usize>,
-    /// Move the sections with these headings.
+    /// The headings of sections to move into `references/`.
     pub headings: Vec<String>,
-    /// Leave the sections with these headings where they are.
+    /// The headings of sections that must stay in SKILL.md.
     pub keep: Vec<String>,
-    /// The positions of the headings that the user has ticked in a list. Only those sections move.
+    /// The indexes of the headings that the user ticked in the wizard. If set, only those sections
+    /// move.
     pub ticked: Option<Vec<usize>>,
-    /// Add those of the six sections that are missing.
+    /// Whether to add any missing standard sections, such as Overview and Verification.
     pub sections: bool,
 }
 
 pub struct Upgrade {
     pub origin: Upgraded,
-    /// One for each target. `None` where its command is held, or it is skipped.
+    /// One report for each target. `None` if the target is a held command, or was skipped.
     pub reports: Vec<Option<UpgradeReport>>,
     pub warnings: Vec<Diagnostic>,
 }
 
-/// What was upgraded, with the one plan that does it all.
+/// The upgrade's single plan. If any target was a command, the plan is part of a migration.
 pub enum Upgraded {
     Skill(Box<Proved>),
     Command(Box<Migration>),
@@ -84,49 +86,49 @@ pub struct UpgradeReport {
     pub page: PathBuf,
     pub before: Size,
     pub after: Size,
-    /// The level that the skill ends at.
+    /// The skill's level after the upgrade.
     pub level: Level,
     pub level_before: Level,
     pub split: Split,
-    /// What is left of a page that is still over `max_lines`.
+    /// If SKILL.md is still longer than `max_lines`, the counts of the lines that could not move.
     pub overflow: Option<Floor>,
     pub sections: Vec<Section>,
     pub copies: Vec<PathBuf>,
     pub skeletons: Vec<PathBuf>,
-    /// The skeletons that real material replaces.
+    /// The skeleton files that were removed, because the user's own files replace them.
     pub removed: Vec<PathBuf>,
-    /// The new rules in `allowed-tools`.
+    /// The permission rules that were added to `allowed-tools`.
     pub rules: Vec<String>,
     /// Whether SKILL.md changes.
     pub is_edited: bool,
-    /// Whether the page gains something for its author to fill in.
+    /// Whether SKILL.md gains a `TODO` for its author to fill in.
     pub has_new_todo: bool,
 }
 
-/// The size of a page.
+/// The size of a SKILL.md.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Size {
     pub lines: usize,
-    /// An estimate for the body, which is what an invocation sends.
+    /// The estimated tokens in the body, which is the part that an invocation sends to the model.
     pub tokens: usize,
 }
 
 impl UpgradeOptions {
-    /// The language of what is added to `page`.
-    pub fn language_for(&self, page: &str) -> ProseLanguage {
-        self.language.unwrap_or_else(|| ProseLanguage::of_prompt_file(page))
+    /// The language for text that is added to `skill_md`.
+    pub fn language_for(&self, skill_md: &str) -> ProseLanguage {
+        self.language.unwrap_or_else(|| ProseLanguage::of_prompt_file(skill_md))
     }
 
     pub fn splits(&self) -> bool {
         self.split || !self.headings.is_empty()
     }
 
-    /// Whether the user has named something to put in `references/`.
+    /// Whether the user passed any example, past run or reference to put in `references/`.
     pub fn brings_material(&self) -> bool {
         !self.examples.is_empty() || !self.runs.is_empty() || !self.references.is_empty()
     }
 
-    /// The flags that ask for these upgrades, without their files and headings.
+    /// The command-line flags for these upgrades, without their file and heading values.
     pub fn flags(&self) -> Vec<String> {
         let others = [
             ("--example", !self.examples.is_empty()),
@@ -137,7 +139,8 @@ impl UpgradeOptions {
             ("--section", !self.headings.is_empty()),
             ("--sections", self.sections),
         ];
-        let others = others.into_iter().filter(|it| it.1).map(|it| it.0.to_owned());
+        let others =
+            others.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag.to_owned());
         self.level
             .map(|level| format!("--level {level}"))
             .into_iter()
@@ -157,9 +160,9 @@ impl Upgrade {
 }
 
 impl Size {
-    fn of(page: &str) -> Self {
-        let body = &page[Frontmatter::parse(page).body_start..];
-        Self { lines: page.lines().count(), tokens: claude::estimated_tokens(body) }
+    fn of(skill_md: &str) -> Self {
+        let body = &skill_md[Frontmatter::parse(skill_md).body_start..];
+        Self { lines: skill_md.lines().count(), tokens: claude::estimated_tokens(body) }
     }
 }
 
@@ -170,7 +173,8 @@ pub enum OnRefusal {
     Skip,
 }
 
-/// Upgrades all `targets` in one plan. They are in one repository, or all personal.
+/// Plans upgrading all `targets` in one plan. The targets must all be in one repository, or all be
+/// personal.
 pub fn plan(
     workspace: &Workspace,
     targets: &[(Entry, UpgradeOptions)],
@@ -178,8 +182,11 @@ pub fn plan(
 ) -> Result<Upgrade> {
     let (scope, options) = (&*targets[0].0.scope, &targets[0].1);
     let names = a_few(targets.iter().map(|(target, _)| target.known_name()));
-    let what =
-        if targets.len() == 1 { format!("upgrade `/{names}`") } else { "upgrade them".into() };
+    let what = if targets.len() == 1 {
+        format!("upgrade `/{names}`")
+    } else {
+        "upgrade the skills".into()
+    };
     let may_move_text = options.splits() || options.level.is_some();
     let project_files =
         if may_move_text { Inventory::take(workspace, scope).files } else { vec![] };
@@ -206,7 +213,8 @@ pub fn plan(
         };
         let planner =
             Planner { workspace, target, path: &path, options, project_files: &project_files };
-        // A refusal can come after a part of the change is planned, so a skill that may be skipped is tried on its own first.
+        // Try a skill that may be skipped on a scratch plan first. A refusal can come midway, which
+        // would leave half of that skill's changes in the real plan.
         let trial = (on_refusal == OnRefusal::Skip)
             .then(|| planner.plan(&mut Plan::new(workspace.root(scope), ""), &mut vec![]));
         if let Some(Err(Error::Refused(cause))) = trial {
@@ -217,7 +225,8 @@ pub fn plan(
             reports.push(None);
             continue;
         }
-        // The SKILL.md that a refusal points at was never written.
+        // For a command, an error refers to a SKILL.md that was never written. Add a note to say
+        // so.
         let as_command = |error: Error| match target.kind {
             Kind::Command => error.note(format!(
                 "`/{}` is still a command; nothing was changed",
@@ -235,7 +244,8 @@ pub fn plan(
     Ok(Upgrade { origin, reports, warnings })
 }
 
-/// `None` for a command that is held.
+/// The path of the target's SKILL.md after any migration. `None` for a command that is not
+/// migrated.
 fn skill_file(target: &Entry, migration: Option<&Migration>) -> Option<PathBuf> {
     if target.kind == Kind::Skill {
         return Some(target.path.clone());
@@ -248,11 +258,13 @@ fn skill_file(target: &Entry, migration: Option<&Migration>) -> Option<PathBuf> 
     }
 }
 
-/// Upgrades one skill, and looks after what surrounds it: permission rules, and other agents.
+/// Upgrades one skill. Also checks that permission rules let the model read the new files, and
+/// updates other agents' manual-only settings.
 struct Planner<'a> {
     workspace: &'a Workspace<'a>,
     target: &'a Entry,
-    /// That of its SKILL.md, which a command gets in the same plan.
+    /// The path of the skill's SKILL.md. For a command, the migration creates this file in the same
+    /// plan.
     path: &'a Path,
     options: &'a UpgradeOptions,
     project_files: &'a [PathBuf],
@@ -283,7 +295,7 @@ impl Planner<'_> {
             return Err(refusal(
                 &target.path,
                 &message,
-                "let the model read the skill's `references/`, or keep it in one file",
+                "let the model read the skill's `references/`, or keep the skill in one file",
             ));
         }
         let adds_references =

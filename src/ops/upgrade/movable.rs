@@ -1,4 +1,5 @@
-//! Which sections of a SKILL.md may move out, and which of those are long reference material.
+//! Decides which sections of a SKILL.md can move out, and which sections are long reference
+//! material.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -15,71 +16,75 @@ use crate::skill::section::Section;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{Block, BlockKind, Outline};
 
-/// A section of more lines than this is long.
+/// A section with more lines than this counts as long.
 const LONG: usize = 50;
-/// So is one of a series, such as "Case 3", that has more than this.
+/// A section in a series, such as "Case 3", counts as long with more lines than this.
 const LONG_IN_SERIES: usize = 20;
-/// A bulleted list of this many lines is a catalogue.
+/// A bulleted list with at least this many lines counts as reference data.
 const LONG_LIST: usize = 20;
 const ORDERS: [&str; 2] = ["Run this", "- [ ]"];
 
-/// Why a section stays in SKILL.md.
+/// The reason why a section is "pinned", which means that the section stays in SKILL.md.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pin {
     Title,
     Essential(Section),
     Contains(Section),
-    /// Text that Claude Code acts on in the body, and not in other files.
+    /// The section contains this text, such as `$ARGUMENTS`, which Claude Code acts on only in
+    /// SKILL.md.
     BodyOnly(String),
     Unclosed,
     Generated,
-    /// The user said so.
+    /// The user asked to keep the section, with `--keep`.
     Kept,
-    /// The user can overrule this, by naming the section.
+    /// The section states rules. The user can still move the section with `--section`.
     Rules,
-    /// The user can overrule this too.
+    /// The section does not look like reference material. The user can still move the section with
+    /// `--section`.
     NotReference,
 }
 
-/// A long section that stays.
+/// A long section that stays in SKILL.md.
 pub struct Kept {
-    /// The position of its heading.
+    /// The index of the section's heading.
     pub index: usize,
     pub title: String,
     pub lines: usize,
     pub pin: Pin,
 }
 
-/// A SKILL.md whose sections are known by the position of their heading.
+/// A parsed SKILL.md. Each section is identified by the index of its heading.
 pub struct SectionedSkill<'a> {
     pub source: &'a str,
     pub frontmatter: Frontmatter,
     pub outline: Outline,
     pub has_title: bool,
-    /// For each heading, the one that it is under.
+    /// For each heading, the index of its parent heading.
     pub parents: Vec<Option<usize>>,
-    /// For each heading, which of the six it is. An "Overview" deep inside a skill that has its own is none of them.
+    /// For each heading, the standard section (Overview, Process and so on) that it starts, if any.
+    /// A deeply nested "Overview" does not count if the skill has a top-level Overview.
     pub essential: Vec<Option<Section>>,
-    /// For each heading, whether it is one of a numbered series.
+    /// For each heading, whether the heading is part of a numbered series, such as "Case 3".
     in_series: Vec<bool>,
-    /// For each heading, whether its section is rules, or is within a section of rules.
+    /// For each heading, whether its section states rules, or is inside a section that does.
     is_rules: Vec<bool>,
-    /// The sections that `--keep` names.
+    /// The indexes of the sections that the user passed to `--keep`.
     pub kept: Vec<usize>,
-    /// In order, and apart.
+    /// The byte ranges of text that works only in SKILL.md, in file order and not overlapping.
     body_only: Vec<Range<usize>>,
     generated: Vec<Range<usize>>,
-    /// The names of the tags that come in pairs, unlike `<br>` or `<your name>`.
+    /// The names of HTML tags that are closed somewhere in the file, unlike `<br>` or
+    /// `<your name>`.
     closed_tags: BTreeSet<&'a str>,
 }
 
 impl<'a> SectionedSkill<'a> {
-    /// `project` is where an `@file` is looked for.
+    /// Parses the text of a SKILL.md. `@file` mentions are resolved from the folder `project`.
     pub fn parse(tree: Tree, source: &'a str, project: &Path) -> Self {
         let frontmatter = Frontmatter::parse(source);
         let outline = Outline::parse(source, frontmatter.body_start);
         let has_title = section::has_title(&outline);
-        let mut page = Self {
+        let mut skill = Self {
             source,
             has_title,
             parents: outline.parents(),
@@ -93,26 +98,26 @@ impl<'a> SectionedSkill<'a> {
             frontmatter,
             outline,
         };
-        for index in page.indices() {
-            let is_inherited = page.parents[index].is_some_and(|parent| page.is_rules[parent]);
-            let is_announced = headings::announces_rules(page.title(index));
+        for index in skill.indices() {
+            let is_inherited = skill.parents[index].is_some_and(|parent| skill.is_rules[parent]);
+            let is_announced = headings::announces_rules(skill.title(index));
             let is_rules = is_announced
-                || Directives::All.dominate(source, &page.outline, &page.own_span(index));
-            page.is_rules.push(!page.is_title(index) && (is_inherited || is_rules));
+                || Directives::All.dominate(source, &skill.outline, &skill.own_span(index));
+            skill.is_rules.push(!skill.is_title(index) && (is_inherited || is_rules));
         }
-        page
+        skill
     }
 
     pub fn indices(&self) -> Range<usize> {
         0..self.outline.headings.len()
     }
 
-    /// The positions of the subheadings, at any depth.
+    /// The indexes of all subheadings of the heading at `index`, at any depth.
     pub fn inner(&self, index: usize) -> Range<usize> {
         index + 1..index + 1 + self.outline.subheadings(index).len()
     }
 
-    /// The heading at `index`, and those that it is under.
+    /// The heading index `index`, followed by the indexes of its parent, grandparent and so on.
     pub fn with_ancestors(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(index), |inner| self.parents[*inner])
     }
@@ -125,12 +130,13 @@ impl<'a> SectionedSkill<'a> {
         index == 0 && self.has_title
     }
 
-    /// The heading and all under it, without a horizontal rule that parts it from the next section.
+    /// The byte range of a section, including its heading and subsections. A horizontal rule at the
+    /// section's end is left out.
     pub fn span(&self, index: usize) -> Range<usize> {
         self.trimmed(self.outline.section(self.source, index))
     }
 
-    /// Like [`Self::span`], up to the first subheading.
+    /// The byte range of a section's own text, from its heading up to its first subheading.
     pub fn own_span(&self, index: usize) -> Range<usize> {
         let headings = &self.outline.headings;
         let start = |index: usize| {
@@ -151,7 +157,7 @@ impl<'a> SectionedSkill<'a> {
         self.source[self.span(index)].lines().count()
     }
 
-    /// Why the section stays even if the one around it moves.
+    /// The reason why the section must stay in SKILL.md even if its parent section moves, if any.
     pub fn own_pin(&self, index: usize) -> Option<Pin> {
         if self.with_ancestors(index).any(|above| self.kept.contains(&above)) {
             Some(Pin::Kept)
@@ -162,7 +168,7 @@ impl<'a> SectionedSkill<'a> {
         }
     }
 
-    /// Why the section cannot move as a whole.
+    /// The reason why the section cannot move as a whole, or `None` if it can.
     pub fn pin(&self, index: usize) -> Option<Pin> {
         let span = self.span(index);
         if self.is_title(index) {
@@ -191,13 +197,14 @@ impl<'a> SectionedSkill<'a> {
         !overlapping(&self.generated, span).is_empty()
     }
 
-    /// Whether `span` contains just one end of a fence, a comment or a pair of tags.
+    /// Whether `span` contains only one end of a code fence, an HTML comment or a pair of tags.
     pub fn is_unclosed(&self, span: &Range<usize>) -> bool {
         span.contains(&self.outline.last_block) && self.outline.ends_open(self.source)
             || self.cuts_a_tag(span)
     }
 
-    /// The long reference sections that can move, and the other long ones except the six.
+    /// Returns the indexes of the long reference sections that can move, and the other long
+    /// sections, which stay. Standard sections such as Overview are in neither list.
     pub fn long_references(&self) -> (Vec<usize>, Vec<Kept>) {
         let (mut movable, mut kept) = (vec![], vec![]);
         let (mut index, mut reported) = (usize::from(self.has_title), 0);
@@ -228,7 +235,8 @@ impl<'a> SectionedSkill<'a> {
         (movable, kept)
     }
 
-    /// Whether the section is what an earlier split left: a pointer, the line before it, and the text that had to stay.
+    /// Whether an earlier split already moved this section. All that is left then is the pointer to
+    /// the reference file, a summary, and any text that had to stay.
     pub fn is_pointer(&self, index: usize) -> bool {
         let span = self.own_span(index);
         let blocks = self.outline.blocks_in(&span);
@@ -245,7 +253,9 @@ impl<'a> SectionedSkill<'a> {
         blocks[position + 1..].last().is_none_or(had_to_stay)
     }
 
-    /// Its heading says so, it is or contains a series, or it is mostly code, tables and long lists.
+    /// Whether the section is reference material. It is if its heading has a word such as
+    /// "Reference", if it is part of a series or mostly a series, or if it is mostly code, tables
+    /// and long lists.
     pub fn is_reference(&self, index: usize) -> bool {
         let (title, span) = (self.title(index), self.span(index));
         if headings::is_for_every_use(title)
@@ -258,7 +268,8 @@ impl<'a> SectionedSkill<'a> {
             self.source[span.clone()].lines().filter(|line| !line.trim().is_empty()).count()
         };
         let is_data = |block: &&Block| match block.kind {
-            // A fence with no language often contains advice or a dialogue.
+            // Do not count a code block with no language, which often contains advice or a dialogue
+            // instead of data.
             BlockKind::Code => !self.source[block.span.clone()]
                 .trim_start_matches(['`', '~'])
                 .starts_with(['\r', '\n']),
@@ -282,7 +293,8 @@ impl<'a> SectionedSkill<'a> {
         Topic::of(title).is_some() || is_material && !self.gives_orders(&span)
     }
 
-    /// Whether it tells the model of the skill's other files. If it moved, the model would read one file to find another.
+    /// Whether the text in `span` is a list of the skill's reference files. Such a list must stay,
+    /// or the model would have to read one file to find another.
     pub fn is_index(&self, span: &Range<usize>) -> bool {
         let mentions = self.source[span.clone()]
             .lines()
@@ -303,7 +315,8 @@ impl<'a> SectionedSkill<'a> {
         })
     }
 
-    /// Whether it is numbered, has numbered parts, or opens with a numbered list.
+    /// Whether the section looks like steps: its heading or a subheading starts with a number, or
+    /// its own text has a numbered list.
     fn has_steps(&self, index: usize) -> bool {
         let own = self.own_span(index);
         (index..self.inner(index).end).any(|part| self.title(part).starts_with(char::is_numeric))
@@ -315,7 +328,8 @@ impl<'a> SectionedSkill<'a> {
                 .any(|item| own.contains(&item.span.start))
     }
 
-    /// Whether a pair of tags that start lines, such as `<details>`, has just one end in `span`.
+    /// Whether `span` contains only one tag of a pair, such as `<details>` without `</details>`.
+    /// Only tags at the start of a line count.
     fn cuts_a_tag(&self, span: &Range<usize>) -> bool {
         let part = &self.source[span.clone()];
         let prose =
@@ -346,14 +360,15 @@ fn essential_sections(outline: &Outline, has_title: bool) -> Vec<Option<Section>
     essential
 }
 
-/// Those of `spans`, which are in order and apart, that overlap `span`.
+/// The ranges in `spans` that overlap `span`. `spans` must be sorted, and must not overlap each
+/// other.
 fn overlapping<'s>(spans: &'s [Range<usize>], span: &Range<usize>) -> &'s [Range<usize>] {
     let rest = &spans[spans.partition_point(|other| other.end <= span.start)..];
     &rest[..rest.partition_point(|other| other.start < span.end)]
 }
 
 impl Pin {
-    /// Whether the section moves all the same when the user names it.
+    /// Whether the user can move the section anyway, with `--section`.
     pub fn can_be_overruled(&self) -> bool {
         matches!(self, Self::Rules | Self::NotReference)
     }
@@ -362,25 +377,27 @@ impl Pin {
 impl fmt::Display for Pin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Title => f.write_str("it is the skill's title"),
+            Self::Title => f.write_str("the section is the skill's title"),
             Self::Essential(Section::Process) | Self::Contains(Section::Process) => {
-                f.write_str("it contains steps")
+                f.write_str("the section contains steps")
             }
-            Self::Essential(section) => write!(f, "it is the skill's {} section", section.title()),
+            Self::Essential(section) => {
+                write!(f, "the section is the skill's {} section", section.title())
+            }
             Self::Contains(section) => {
-                write!(f, "it contains the skill's {} section", section.title())
+                write!(f, "the section contains the skill's {} section", section.title())
             }
             Self::BodyOnly(text) if text.contains('`') => {
                 f.write_str("an injection only works in SKILL.md")
             }
             Self::BodyOnly(text) => write!(f, "`{text}` only works in SKILL.md"),
             Self::Unclosed => {
-                f.write_str("a fence, comment or tag does not both open and close in it")
+                f.write_str("the section has only one end of a code fence, comment or tag pair")
             }
-            Self::Generated => f.write_str("a program generates it"),
-            Self::Kept => f.write_str("`--keep` names it"),
-            Self::Rules => f.write_str("it states rules"),
-            Self::NotReference => f.write_str("every use may need it"),
+            Self::Generated => f.write_str("a program generates the section"),
+            Self::Kept => f.write_str("the section was passed to `--keep`"),
+            Self::Rules => f.write_str("the section states rules"),
+            Self::NotReference => f.write_str("every use of the skill may need the section"),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Which skill to upgrade, and the upgrades that would change it.
+//! Finds the skills that the user may want to upgrade, and the upgrades to offer for each skill.
 
 use foldhash::HashSet;
 
@@ -18,7 +18,7 @@ pub enum Offer {
         sections: usize,
         lines: usize,
     },
-    /// For a SKILL.md that is longer than Claude Code's documentation advises.
+    /// Shorten a SKILL.md that is longer than Claude Code's documentation advises.
     Fit {
         lines: usize,
     },
@@ -42,14 +42,14 @@ pub fn offers(workspace: &Workspace, target: &Entry) -> Result<Vec<Offer>> {
         .tree
         .text(&target.path, limits::PROMPT_BYTES)
         .map_err(|cause| cause.refusal(&target.path))?;
-    let page =
+    let skill =
         SectionedSkill::parse(workspace.tree, &file.text, &workspace.root(&target.scope).folder);
-    let (long, _) = page.long_references();
+    let (long, _) = skill.long_references();
     let split = Offer::Split {
         sections: long.len(),
-        lines: long.iter().map(|index| page.lines(*index)).sum(),
+        lines: long.iter().map(|index| skill.lines(*index)).sum(),
     };
-    let missing = section::missing(&page.outline);
+    let missing = section::missing(&skill.outline);
     let lines = file.text.lines().count();
     let restructures = [
         (!long.is_empty()).then_some(split),
@@ -63,16 +63,17 @@ pub fn offers(workspace: &Workspace, target: &Entry) -> Result<Vec<Offer>> {
     Ok(restructures.into_iter().flatten().chain(levels).collect())
 }
 
-/// Names that an error lists before it gives a count.
+/// The most skill names that an error lists as examples.
 const NAMES_SHOWN: usize = 5;
 
-/// The skills that a user could mean by no name: never none, and several only if `can_ask`.
+/// The skills that the user could mean when no name is given. Fails if there are none. Also fails
+/// if there are several and the user cannot be prompted to choose.
 pub fn candidates(view: &View, scope: &Scope, can_ask: bool) -> Result<Vec<Entry>> {
     if let Some(entry) = view.skill_at_hand(scope) {
         return Ok(vec![entry]);
     }
     let (mut skills, mut seen) = (view.within_reach(scope), HashSet::default());
-    skills.retain(|it| it.kind == Kind::Skill && seen.insert(it.real_path().to_owned()));
+    skills.retain(|skill| skill.kind == Kind::Skill && seen.insert(skill.real_path().to_owned()));
     match skills.len() {
         0 => {
             let help = program::hint(
@@ -81,9 +82,10 @@ pub fn candidates(view: &View, scope: &Scope, can_ask: bool) -> Result<Vec<Entry
             Err(Error::refused(Diagnostic::error("there is no skill here").help(help)))
         }
         number @ 2.. if !can_ask => {
-            let names = quoted_list(skills.iter().take(NAMES_SHOWN).map(|it| it.known_name()));
+            let names =
+                quoted_list(skills.iter().take(NAMES_SHOWN).map(|skill| skill.known_name()));
             let help = format!(
-                "name one of them{} {names}",
+                "name one of the skills{} {names}",
                 if number > NAMES_SHOWN { ", such as" } else { ":" }
             );
             Err(Error::usage(format!("there are {number} skills here")).help(help))

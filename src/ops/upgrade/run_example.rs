@@ -1,4 +1,5 @@
-//! A past run as the text of an example: with its secrets masked, its paths relative, and within a size.
+//! Turns a past run of a skill into an example file. Secrets are masked, paths are made relative,
+//! and the size is limited.
 
 use std::path::Path;
 
@@ -12,16 +13,17 @@ use crate::template::builtin;
 use crate::view::runs::{self, Run};
 use crate::view::{GitIgnored, Workspace};
 
-/// The most of [`limits::EXAMPLE_BYTES`] that the request takes, and then the answer.
+/// The most bytes of an example that the user's request and the model's answer may take. Both count
+/// towards [`limits::EXAMPLE_BYTES`].
 const REQUEST_BYTES: usize = 2_000;
 const ANSWER_BYTES: usize = 12_000;
-/// The start of a file that is shorter than this shows nothing.
+/// If fewer bytes than this are left for a file, leave the file out instead of truncating it.
 const LEAST_FILE_BYTES: usize = 500;
 
 #[derive(Clone)]
 pub struct RunExample {
     pub text: String,
-    /// The files that the run wrote and the example lacks, each with why.
+    /// The files that the run wrote but that the example leaves out, each with the reason.
     pub left_out: Vec<(String, &'static str)>,
 }
 
@@ -36,16 +38,16 @@ impl RunExample {
             let path = paths::normalize(&runs::project_folder(workspace).join(path));
             let name = shareable(workspace, &path.to_string_lossy()).replace(char::is_control, " ");
             let why_not = if !path.starts_with(runs::project_folder(workspace)) {
-                Some("it is outside the project")
+                Some("the file is outside the project")
             } else if secrets::is_credentials_file(&paths::slashed(&path), content.as_bytes()) {
-                Some("it contains credentials")
+                Some("the file contains credentials")
             } else if ignored.may_contain(&path) {
-                Some("it is git-ignored")
+                Some("the file is git-ignored")
             } else if text::is_binary(content.as_bytes()) {
-                Some("it is not text")
+                Some("the file is not text")
             } else {
                 (room < content.len().min(LEAST_FILE_BYTES))
-                    .then_some("the example has no room for it")
+                    .then_some("the example has no room for the file")
             };
             if let Some(why) = why_not {
                 left_out.push((name, why));
@@ -74,7 +76,8 @@ impl RunExample {
     }
 }
 
-/// `source` with its secrets masked, and with no path that only the author's machine has.
+/// Makes `source` safe to share: masks secrets, and replaces the project's path with `.` and the
+/// home folder with `~`.
 pub fn shareable(workspace: &Workspace, source: &str) -> String {
     let mut shared = source.replace("\r\n", "\n");
     let places = [(Some(runs::project_folder(workspace)), "."), (workspace.home.as_deref(), "~")];
@@ -86,7 +89,8 @@ pub fn shareable(workspace: &Workspace, source: &str) -> String {
     secrets::masked(&shared).into_owned()
 }
 
-/// Replaces `folder` where it is a whole path or the start of one. The project's `./` is left out.
+/// Replaces the path `folder` with `short` wherever it is a whole path or starts a path. A leading
+/// `./` is dropped, so `/repo/src` becomes `src`.
 fn with_folder_as(source: &str, folder: &str, short: &str) -> String {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
     let (mut replaced, mut from) = (String::new(), 0);
@@ -108,7 +112,8 @@ fn with_folder_as(source: &str, folder: &str, short: &str) -> String {
     replaced + &source[from..]
 }
 
-/// Whole lines of `source` up to `most` bytes, and then `mark`.
+/// Truncates `source` at the end of a line so that it fits in `most` bytes, and appends `mark`.
+/// Text that already fits is returned unchanged.
 fn shortened(source: &str, most: usize, mark: &str) -> String {
     if source.len() <= most {
         return source.to_owned();

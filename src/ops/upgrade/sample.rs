@@ -1,4 +1,5 @@
-//! The sample of its result that a skill already has in SKILL.md. It becomes the Level 2 example.
+//! Finds a sample of the skill's output in SKILL.md. Upgrading to Level 2 moves that sample to
+//! `references/example.md`.
 
 use std::cmp::Reverse;
 
@@ -9,67 +10,70 @@ use crate::relocate::sections::{InFile, Stay};
 use crate::skill::directives::{self, Directives};
 use crate::syntax::outline::{Block, BlockKind};
 
-/// A shorter block is a hint, and costs less than reading a file does.
+/// The fewest lines in a sample that is worth moving. A shorter block costs fewer tokens than
+/// reading a file.
 const LEAST_LINES: usize = 6;
-/// The least that an example in plain prose saves.
+/// The fewest lines that moving an example with no code block must save.
 const LEAST_PROSE_LINES: usize = 10;
 
 const EXAMPLE_WORDS: &str = "example|examples|sample|samples|示例|範例|范例|例子|例|예시|ejemplo|ejemplos|exemple|exemples|beispiel";
 const RESULT_WORDS: &str = "output|outputs|report|result|results|deliverable|输出|輸出|报告|報告|出力|salida|sortie|ausgabe";
 const TEMPLATE_WORDS: &str = "template|templates|format|模板|範本|格式|テンプレート";
-/// A heading with one of these is over a counter-example, or over what a program prints.
+/// Heading words that mark a counter-example, an input or a program's output, instead of a sample
+/// of the model's own output.
 const NOT_THE_MODELS_RESULT: &str =
     "bad|wrong|incorrect|anti|input|expected|analyze|analyzing|reading|parse|parsing|interpreting";
-/// The model passes such a template on in a prompt, where a pointer would lead nowhere.
+/// Words that mark a template for a subagent's prompt. Such a template must stay, because the
+/// subagent could not follow a pointer to the skill's file.
 const FOR_A_SUBAGENT: &str = "subagent|subagents|sub agent|sub agents";
-/// A sample of this many lines is preferred to any shorter one.
+/// A sample with at least this many lines is preferred over any shorter sample.
 const LONG_LINES: usize = 20;
-/// The languages of a fence that shows a document, and not a program.
+/// The code block languages that indicate a document instead of a program.
 const DOCUMENTS: [&str; 11] =
     ["", "markdown", "md", "text", "txt", "plaintext", "json", "yaml", "xml", "csv", "diff"];
 const SHELLS: [&str; 6] = ["bash", "sh", "shell", "zsh", "console", "powershell"];
 
-/// What a heading promises. The earlier makes the better example.
+/// The kind of sample that a heading announces. Earlier variants make better examples.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Promise {
+enum SampleKind {
     ExampleResult,
     Result,
     Example,
     Template,
 }
 
-/// The cut that moves the best sample, if there is one.
-pub fn find(page: &SectionedSkill) -> Option<Cut> {
+/// Returns the cut that moves the best sample out of SKILL.md, if there is a sample.
+pub fn find(skill: &SectionedSkill) -> Option<Cut> {
     let candidates =
-        page.indices().filter(|index| !page.is_title(*index) && page.own_pin(*index).is_none());
+        skill.indices().filter(|index| !skill.is_title(*index) && skill.own_pin(*index).is_none());
     let cuts = candidates.filter_map(|index| {
-        let promise = Promise::of(page.title(index))?;
-        let cut = if promise == Promise::Example {
-            whole_example(page, index)?
+        let sample_kind = SampleKind::of(skill.title(index))?;
+        let cut = if sample_kind == SampleKind::Example {
+            whole_example(skill, index)?
         } else {
-            samples_in(page, index, promise)?
+            samples_in(skill, index, sample_kind)?
         };
-        let has_document = page
+        let has_document = skill
             .outline
             .blocks_in(&cut.span)
             .iter()
-            .any(|block| is_sample(page, block, Promise::Result));
+            .any(|block| is_sample(skill, block, SampleKind::Result));
         let rank = (
             !has_document,
-            cut.lines(page) < LONG_LINES,
-            promise,
-            page.outline.headings[index].depth,
-            Reverse(cut.lines(page)),
+            cut.lines(skill) < LONG_LINES,
+            sample_kind,
+            skill.outline.headings[index].depth,
+            Reverse(cut.lines(skill)),
         );
-        let is_passed_on = promise != Promise::Example
-            && mentions(&page.source[cut.span.start..cut.pointer_at], FOR_A_SUBAGENT);
-        (!is_passed_on && !cut.breaks_markup(page) && !page.is_generated(&cut.span))
+        let is_passed_on = sample_kind != SampleKind::Example
+            && mentions(&skill.source[cut.span.start..cut.pointer_at], FOR_A_SUBAGENT);
+        (!is_passed_on && !cut.breaks_markup(skill) && !skill.is_generated(&cut.span))
             .then_some((rank, cut))
     });
     cuts.min_by_key(|(rank, _)| *rank).map(|(_, cut)| cut)
 }
 
-impl Promise {
+impl SampleKind {
     fn of(heading: &str) -> Option<Self> {
         if mentions(heading, NOT_THE_MODELS_RESULT) {
             return None;
@@ -84,61 +88,69 @@ impl Promise {
     }
 }
 
-/// A section of examples moves whole, since the text around its samples belongs to them.
-fn whole_example(page: &SectionedSkill, index: usize) -> Option<Cut> {
-    if page.pin(index).is_some() || (index..page.inner(index).end).any(|part| page.is_pointer(part))
+/// A cut that moves a whole section of examples. The text around the samples explains them, so that
+/// text moves too.
+fn whole_example(skill: &SectionedSkill, index: usize) -> Option<Cut> {
+    if skill.pin(index).is_some()
+        || (index..skill.inner(index).end).any(|part| skill.is_pointer(part))
     {
         return None;
     }
-    let mut span = page.span(index);
-    // Closing words after a lone sample, or at the end of the skill, are instructions and no part of the example.
-    if page.inner(index).is_empty() || page.inner(index).end == page.indices().end {
-        let blocks = page.outline.blocks_in(&span);
+    let mut span = skill.span(index);
+    // Leave behind the paragraphs that follow a single sample or end the skill. They are
+    // instructions, not part of the example.
+    if skill.inner(index).is_empty() || skill.inner(index).end == skill.indices().end {
+        let blocks = skill.outline.blocks_in(&span);
         let last = blocks
             .iter()
             .rposition(|block| !matches!(block.kind, BlockKind::Paragraph | BlockKind::Rule))?;
         if blocks[last].kind != BlockKind::Heading {
-            span.end = blocks[last].lines(page.source).end;
+            span.end = blocks[last].lines(skill.source).end;
         }
     }
-    let cut = Cut::new(page, index, span, Topic::Examples);
-    let blocks = page.outline.blocks_in(&cut.span);
+    let cut = Cut::new(skill, index, span, Topic::Examples);
+    let blocks = skill.outline.blocks_in(&cut.span);
     let is_told_in_prose = blocks.iter().all(|block| block.kind != BlockKind::Code)
-        && page.inner(index).len() > 1
-        && cut.saving(page) >= LEAST_PROSE_LINES;
-    (is_told_in_prose || blocks.iter().any(|block| is_sample(page, block, Promise::Example)))
+        && skill.inner(index).len() > 1
+        && cut.saving(skill) >= LEAST_PROSE_LINES;
+    (is_told_in_prose || blocks.iter().any(|block| is_sample(skill, block, SampleKind::Example)))
         .then_some(cut)
 }
 
-/// In a section on the output, the text before and after the samples gives instructions, and stays.
-fn samples_in(page: &SectionedSkill, index: usize, promise: Promise) -> Option<Cut> {
-    let span = page.span(index);
-    let blocks = page.outline.blocks_in(&span);
+/// A cut that moves only the samples out of a section about the skill's output. The text before and
+/// after the samples gives instructions, so that text stays.
+fn samples_in(skill: &SectionedSkill, index: usize, sample_kind: SampleKind) -> Option<Cut> {
+    let span = skill.span(index);
+    let blocks = skill.outline.blocks_in(&span);
     let (start, last) =
-        announced_example(page, blocks).or_else(|| fenced_samples(page, blocks, promise))?;
-    let moving = start.lines(page.source).start..blocks[last].lines(page.source).end;
-    let is_inside = |inner: &usize| moving.contains(&page.outline.headings[*inner].span.start);
-    let mut inner = page.inner(index).filter(is_inside);
-    if !page.body_only_in(&moving).is_empty()
-        || inner.any(|inner| page.essential[inner].is_some() || page.is_pointer(inner))
+        announced_example(skill, blocks).or_else(|| fenced_samples(skill, blocks, sample_kind))?;
+    let moving = start.lines(skill.source).start..blocks[last].lines(skill.source).end;
+    let is_inside = |inner: &usize| moving.contains(&skill.outline.headings[*inner].span.start);
+    let mut inner = skill.inner(index).filter(is_inside);
+    if !skill.body_only_in(&moving).is_empty()
+        || inner.any(|inner| skill.essential[inner].is_some() || skill.is_pointer(inner))
     {
         return None;
     }
-    let mut cut = Cut::new(page, index, span.start..moving.end, Topic::Result);
-    let instructions = blocks[0].lines(page.source).end..moving.start;
+    let mut cut = Cut::new(skill, index, span.start..moving.end, Topic::Result);
+    let instructions = blocks[0].lines(skill.source).end..moving.start;
     cut.stays.retain(|stay| stay.span.end > moving.start);
     cut.stays.iter_mut().for_each(|stay| stay.span.start = stay.span.start.max(moving.start));
     cut.add_stays([Stay { span: instructions, in_file: InFile::Omitted }]);
     cut.pointer_at = moving.start;
-    (cut.saving(page) >= LEAST_LINES - 2 && page.body_only_in(&blocks[0].span).is_empty())
+    (cut.saving(skill) >= LEAST_LINES - 2 && skill.body_only_in(&blocks[0].span).is_empty())
         .then_some(cut)
 }
 
-/// The first block and the position of the last, where a line such as "Example output:" leads on to a sample with headings.
-fn announced_example<'b>(page: &SectionedSkill, blocks: &'b [Block]) -> Option<(&'b Block, usize)> {
+/// Finds a sample that has its own headings and follows a line such as "Example output:". Returns
+/// the sample's first block, and the index of its last block.
+fn announced_example<'b>(
+    skill: &SectionedSkill,
+    blocks: &'b [Block],
+) -> Option<(&'b Block, usize)> {
     let is_announcement = |pair: &&[Block]| {
-        let line = &page.source[pair[0].span.clone()];
-        directives::introduces(page.source, &pair[0])
+        let line = &skill.source[pair[0].span.clone()];
+        directives::introduces(skill.source, &pair[0])
             && mentions(line, EXAMPLE_WORDS)
             && mentions(line, RESULT_WORDS)
             && pair[1].kind == BlockKind::Heading
@@ -147,27 +159,28 @@ fn announced_example<'b>(page: &SectionedSkill, blocks: &'b [Block]) -> Option<(
     blocks[..=own_blocks].windows(2).find(is_announcement).map(|pair| (&pair[1], blocks.len() - 1))
 }
 
-/// Likewise for the first sample. Samples that each have a subheading go together.
+/// Finds the first sample that is a code block or a quote. Returns its first block, and the index
+/// of its last block. If the samples are under subheadings, the range covers all of them.
 fn fenced_samples<'b>(
-    page: &SectionedSkill,
+    skill: &SectionedSkill,
     blocks: &'b [Block],
-    promise: Promise,
+    sample_kind: SampleKind,
 ) -> Option<(&'b Block, usize)> {
-    let first = blocks.iter().position(|block| is_sample(page, block, promise))?;
+    let first = blocks.iter().position(|block| is_sample(skill, block, sample_kind))?;
     let is_subheading = |block: &&Block| block.kind == BlockKind::Heading;
     let Some(start) = blocks[1..first].iter().rfind(is_subheading) else {
         return Some((&blocks[first], first));
     };
-    let last = blocks.iter().rposition(|block| is_sample(page, block, promise))?;
+    let last = blocks.iter().rposition(|block| is_sample(skill, block, sample_kind))?;
     Some((
         start,
         last + blocks[last + 1..].iter().take_while(|block| !is_subheading(block)).count(),
     ))
 }
 
-fn is_sample(page: &SectionedSkill, block: &Block, promise: Promise) -> bool {
-    let source = &page.source[block.span.clone()];
-    if source.lines().count() < LEAST_LINES + 2 || !page.body_only_in(&block.span).is_empty() {
+fn is_sample(skill: &SectionedSkill, block: &Block, sample_kind: SampleKind) -> bool {
+    let source = &skill.source[block.span.clone()];
+    if source.lines().count() < LEAST_LINES + 2 || !skill.body_only_in(&block.span).is_empty() {
         return false;
     }
     if block.kind != BlockKind::Code {
@@ -181,11 +194,12 @@ fn is_sample(page: &SectionedSkill, block: &Block, promise: Promise) -> bool {
     let is_usage_hint =
         content.iter().filter(|line| line.starts_with('/') && !line.starts_with("//")).count() * 2
             > content.len();
-    // A shell block that starts with a prompt is a session, with what came of the commands.
+    // A shell block that starts with `$ ` shows commands with their output, so it counts as a
+    // sample. Any other shell block is only a list of commands.
     let is_command_list =
         SHELLS.contains(&language) && !content.first().is_some_and(|line| line.starts_with("$ "));
     !is_usage_hint
         && !is_command_list
-        && (!matches!(promise, Promise::Result | Promise::Template)
+        && (!matches!(sample_kind, SampleKind::Result | SampleKind::Template)
             || DOCUMENTS.contains(&language))
 }

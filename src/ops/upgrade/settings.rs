@@ -1,4 +1,4 @@
-//! The frontmatter keys that decide when a skill triggers, as `skill new` would have set them.
+//! Sets the frontmatter keys that decide when a skill triggers, in the same way as `skill new`.
 
 use std::path::Path;
 
@@ -13,25 +13,25 @@ use crate::syntax::repair;
 #[derive(Clone, Default, clap::Args)]
 #[group(skip)]
 pub struct TriggerSettings {
-    /// What the skill does, key words first
+    /// What the skill does, with the key words first
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub description: Option<String>,
 
-    /// When to use it, in the words that a user would type
+    /// When to use the skill, in the words that a user would type
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub when: Option<String>,
 
-    /// A request that the skill should leave alone; repeat for more
+    /// A request that the skill should not be used for; repeat for more
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub not_for: Vec<String>,
 
-    /// Who may invoke it
+    /// Who may invoke the skill
     #[arg(long, value_name = "WHO")]
     pub invoke: Option<Invoke>,
 }
 
 impl TriggerSettings {
-    /// The flags that are given, without their values.
+    /// The flags that the user passed, without their values.
     pub fn flags(&self) -> impl Iterator<Item = &'static str> {
         let given = [
             ("--description", self.description.is_some()),
@@ -53,18 +53,25 @@ impl TriggerSettings {
         empty.map_or(Ok(()), |(flag, _)| Err(format!("`--{flag}` is empty")))
     }
 
-    /// `page`, which is at `path`, with these keys set and no other changed.
-    pub(super) fn apply(&self, path: &Path, page: &str, language: ProseLanguage) -> Result<String> {
+    /// Returns `skill_md` with these keys set, and every other key unchanged. `path` is used in
+    /// errors.
+    pub(super) fn apply(
+        &self,
+        path: &Path,
+        skill_md: &str,
+        language: ProseLanguage,
+    ) -> Result<String> {
         if self.flags().next().is_none() {
-            return Ok(page.to_owned());
+            return Ok(skill_md.to_owned());
         }
         let uneditable = || {
-            let help = crate::base::program::hint("`skill check` says what is wrong with it");
+            let help =
+                crate::base::program::hint("`skill check` says what is wrong with the frontmatter");
             refusal(path, "the frontmatter cannot be edited without changing its other keys", &help)
         };
-        let is_whole = repair::damage(page, &Frontmatter::parse(page))
-            .is_none_or(|damage| self.replaces(page, damage.span.start));
-        let strict = editor::strict(page).filter(|_| is_whole).ok_or_else(uneditable)?;
+        let is_whole = repair::damage(skill_md, &Frontmatter::parse(skill_md))
+            .is_none_or(|damage| self.replaces(skill_md, damage.span.start));
+        let strict = editor::strict(skill_md).filter(|_| is_whole).ok_or_else(uneditable)?;
         let mut editor = Editor::new(&strict);
         let description = self
             .description
@@ -83,7 +90,9 @@ impl TriggerSettings {
                 .and_then(|()| {
                     options::check_listed_length(&description, when.as_deref().unwrap_or_default())
                 })
-                .map_err(|cause| refusal(path, &cause, "shorten it, and run this again"))?;
+                .map_err(|cause| {
+                    refusal(path, &cause, "shorten the text, and run the command again")
+                })?;
         }
         if let Some(description) = &self.description {
             editor.set("description", description.trim());
@@ -95,12 +104,13 @@ impl TriggerSettings {
         editor.finish().ok_or_else(uneditable)
     }
 
-    /// Whether the flaw at `offset` is in a description that is about to go.
-    fn replaces(&self, page: &str, offset: usize) -> bool {
-        let frontmatter = Frontmatter::parse(page);
+    /// Whether the frontmatter error at byte `offset` is inside a description that `--description`
+    /// is about to replace.
+    fn replaces(&self, skill_md: &str, offset: usize) -> bool {
+        let frontmatter = Frontmatter::parse(skill_md);
         self.description.is_some()
             && frontmatter
                 .field("description")
-                .is_some_and(|field| field.lines(page).contains(&offset))
+                .is_some_and(|field| field.lines(skill_md).contains(&offset))
     }
 }

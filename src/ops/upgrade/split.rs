@@ -1,4 +1,5 @@
-//! Which sections move into `references/`, under which names, and the pointer that each leaves.
+//! Splits a SKILL.md: chooses the sections that move into `references/`, names their files, and
+//! writes the pointer line that replaces each section.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -26,23 +27,25 @@ use crate::syntax::links;
 use crate::syntax::outline::Outline;
 use crate::template::builtin;
 
-/// Names that the samples have, or that an agent would load by itself where case is ignored.
+/// File names that a moved section must not get. The skeleton files use the first two. On a
+/// case-insensitive file system, an agent would load the others as `SKILL.md`, `CLAUDE.md` or
+/// `AGENTS.md`.
 const RESERVED: [&str; 5] = ["example", "style-guide", "skill", "claude", "agents"];
 /// The most words of a heading that go into a file's name.
 const NAME_WORDS: usize = 7;
-/// Subheadings that a pointer lists.
+/// The most subheadings that a pointer line lists.
 const PARTS_SHOWN: usize = 12;
 
 #[derive(Default)]
 pub struct Split {
     pub moved: Vec<MovedSection>,
     pub kept: Vec<Kept>,
-    /// The skill's other files, with the number of links that change in each.
+    /// The other files whose Markdown links are updated, each with the number of changed links.
     pub relinked: BTreeMap<PathBuf, usize>,
 }
 
 pub struct MovedSection {
-    /// The position of its heading.
+    /// The index of the section's heading.
     pub index: usize,
     pub title: String,
     pub lines: usize,
@@ -51,19 +54,20 @@ pub struct MovedSection {
     pub file: PathBuf,
 }
 
-/// What a split must heed beyond SKILL.md.
+/// What a split must know besides the text of SKILL.md.
 pub struct Surroundings<'a> {
-    /// Paths within the skill to keep free.
+    /// Paths inside the skill that the user's imported files will use, so that no section may take
+    /// them.
     pub coming: &'a [String],
-    /// Files that may link to SKILL.md.
+    /// The project's files, which may contain Markdown links to sections of SKILL.md.
     pub project_files: &'a [PathBuf],
-    /// The lines that SKILL.md may keep.
+    /// The most lines that SKILL.md may have after the split.
     pub room: Option<usize>,
-    /// Whether the skill's own sample is to become its example.
+    /// Whether to move a sample of the skill's output to `references/example.md`.
     pub moves_sample: bool,
 }
 
-/// Puts the new files in `plan`, and gives the new text of the SKILL.md at `path`.
+/// Adds the new reference files to `plan`, and returns the new text of the SKILL.md at `path`.
 pub fn plan(
     plan: &mut Plan,
     path: &Path,
@@ -76,10 +80,10 @@ pub fn plan(
     }
     let (folder, language) = (paths::parent(path), options.language_for(&file.text));
     let (files, mut others) = other_files(plan, path)?;
-    let page = sectioned(plan, path, &file.text, options)?;
-    let sample = surroundings.moves_sample.then(|| sample::find(&page)).flatten();
+    let skill = sectioned(plan, path, &file.text, options)?;
+    let sample = surroundings.moves_sample.then(|| sample::find(&skill)).flatten();
     let sample_start = sample.as_ref().map(|cut| cut.span.clone());
-    let (cuts, kept) = choose(&page, path, options, surroundings.room, sample, &others)?;
+    let (cuts, kept) = choose(&skill, path, options, surroundings.room, sample, &others)?;
 
     let taken = files.iter().map(|file| paths::slashed(&paths::relative(file, folder)));
     let mut taken = taken
@@ -89,14 +93,14 @@ pub fn plan(
     let gap_mark = builtin::line(language, "pointers/gap.md", &json!({}))?;
     let (mut moved, mut sections) = (vec![], vec![]);
     for cut in cuts {
-        let heading = &page.outline.headings[cut.index];
+        let heading = &skill.outline.headings[cut.index];
         let is_example = Some(&cut.span) == sample_start.as_ref()
             && !files.contains(&paths::join(folder, EXAMPLE));
         let file = paths::join(
             folder,
             if is_example { EXAMPLE.into() } else { free_path(&heading.title, &mut taken) },
         );
-        let (title, lines) = (heading.title.clone(), cut.lines(&page));
+        let (title, lines) = (heading.title.clone(), cut.lines(&skill));
         moved.push(MovedSection {
             index: cut.index,
             title,
@@ -107,7 +111,7 @@ pub fn plan(
         });
         sections.push(SectionMove {
             heading_end: heading.span.end,
-            pointer: pointer(&page, path, &cut, &file, language, &options.placement)?,
+            pointer: pointer(&skill, path, &cut, &file, language, &options.placement)?,
             pointer_at: cut.pointer_at,
             stays: cut.stays,
             gap_mark: gap_mark.clone(),
@@ -119,7 +123,7 @@ pub fn plan(
         others.extend(linking_files(plan, path, surroundings.project_files));
     }
     let (remainder, relinked) =
-        sections::plan(plan, path, file, &page.outline, &sections, &others)?;
+        sections::plan(plan, path, file, &skill.outline, &sections, &others)?;
     for section in &mut moved {
         let written = plan.tree().text(&section.file, limits::FILE_BYTES);
         section.tokens = written.map_or(0, |file| claude::estimated_tokens(&file.text));
@@ -127,52 +131,55 @@ pub fn plan(
     Ok((remainder, Split { moved, kept, relinked }))
 }
 
-/// The sections of `source`, of which those that `--keep` names are pinned.
+/// Parses `source` into sections, and pins the sections that the user passed to `--keep`.
 pub fn sectioned<'a>(
     plan: &Plan,
     path: &Path,
     source: &'a str,
     options: &UpgradeOptions,
 ) -> Result<SectionedSkill<'a>> {
-    let mut page = SectionedSkill::parse(plan.root.tree, source, &plan.root.folder);
+    let mut skill = SectionedSkill::parse(plan.root.tree, source, &plan.root.folder);
     for typed in &options.keep {
-        let mut found = with_title(&page, typed);
+        let mut found = with_title(&skill, typed);
         if found.is_empty() {
             found.extend(
-                page.indices().filter(|index| {
-                    folded_title(page.title(*index)).contains(&folded_title(typed))
+                skill.indices().filter(|index| {
+                    folded_title(skill.title(*index)).contains(&folded_title(typed))
                 }),
             );
         }
         if found.is_empty() {
-            return Err(Error::refused(no_such_section(&page, path, typed)));
+            return Err(Error::refused(no_such_section(&skill, path, typed)));
         }
-        page.kept.extend(found);
+        skill.kept.extend(found);
     }
-    Ok(page)
+    Ok(skill)
 }
 
-/// The cuts to make, in order and apart, and the long sections that stay.
+/// Chooses the cuts to make, in file order and not overlapping. Also returns the long sections that
+/// stay.
 fn choose(
-    page: &SectionedSkill,
+    skill: &SectionedSkill,
     path: &Path,
     options: &UpgradeOptions,
     room: Option<usize>,
     sample: Option<Cut>,
     others: &BTreeMap<PathBuf, TextFile>,
 ) -> Result<(Vec<Cut>, Vec<Kept>)> {
-    let (long, mut kept) = if options.split { page.long_references() } else { Default::default() };
-    let mut cuts = Vec::from_iter(long.into_iter().map(|index| Cut::of_section(page, index)));
-    for cut in cuts.extract_if(.., |cut| !cut.is_clean(page)) {
+    let (long, mut kept) = if options.split { skill.long_references() } else { Default::default() };
+    let mut cuts = Vec::from_iter(long.into_iter().map(|index| Cut::of_section(skill, index)));
+    for cut in cuts.extract_if(.., |cut| !cut.is_clean(skill)) {
         kept.push(Kept {
             index: cut.index,
-            title: page.title(cut.index).into(),
-            lines: page.lines(cut.index),
+            title: skill.title(cut.index).into(),
+            lines: skill.lines(cut.index),
             pin: Pin::Rules,
         });
     }
     for heading in &options.headings {
-        cuts.extend(named(path, page, heading, others)?.map(|index| Cut::of_section(page, index)));
+        cuts.extend(
+            named(path, skill, heading, others)?.map(|index| Cut::of_section(skill, index)),
+        );
     }
     let overruled = kept.iter().filter(|section| {
         options.ticked.as_ref().is_some_and(|ticked| ticked.contains(&section.index))
@@ -180,13 +187,13 @@ fn choose(
     cuts.extend(
         overruled
             .filter(|section| section.pin.can_be_overruled())
-            .map(|section| Cut::of_section(page, section.index)),
+            .map(|section| Cut::of_section(skill, section.index)),
     );
     cuts.splice(..0, sample);
     cuts.sort_by_key(|cut| (cut.span.start, Reverse(cut.span.end)));
     cuts.dedup_by(|inner, outer| inner.span.start < outer.span.end);
     if let Some(room) = room {
-        cuts = fit::fit(page, cuts, room);
+        cuts = fit::fit(skill, cuts, room);
         kept.retain(|section| section.pin == Pin::Unclosed);
     }
     cuts.retain(|cut| options.ticked.as_ref().is_none_or(|ticked| ticked.contains(&cut.index)));
@@ -198,32 +205,33 @@ fn folded_title(title: &str) -> String {
     text::folded(title.replace(['`', '*'], "").trim_start_matches('#').trim())
 }
 
-fn with_title(page: &SectionedSkill, typed: &str) -> Vec<usize> {
+fn with_title(skill: &SectionedSkill, typed: &str) -> Vec<usize> {
     let wanted = folded_title(typed);
-    page.indices().filter(|index| folded_title(page.title(*index)) == wanted).collect()
+    skill.indices().filter(|index| folded_title(skill.title(*index)) == wanted).collect()
 }
 
-fn no_such_section(page: &SectionedSkill, path: &Path, typed: &str) -> Diagnostic {
+fn no_such_section(skill: &SectionedSkill, path: &Path, typed: &str) -> Diagnostic {
     let movable =
-        page.indices().filter(|index| page.pin(*index).is_none() && !page.is_pointer(*index));
-    let titles: BTreeSet<_> = movable.map(|index| page.title(index)).take(PARTS_SHOWN).collect();
+        skill.indices().filter(|index| skill.pin(*index).is_none() && !skill.is_pointer(*index));
+    let titles: BTreeSet<_> = movable.map(|index| skill.title(index)).take(PARTS_SHOWN).collect();
     let error = Diagnostic::error(format!("there is no section called `{typed}`")).file(path);
     if titles.is_empty() {
         error
     } else {
-        error.help(format!("among those that can move: {}", quoted_list(titles)))
+        error.help(format!("sections that can move include {}", quoted_list(titles)))
     }
 }
 
-/// The section that the user calls `typed`, or `None` if it has moved already.
+/// Finds the section with the heading `typed`, and checks that the section can move. Returns `None`
+/// if an earlier split already moved the section.
 fn named(
     path: &Path,
-    page: &SectionedSkill,
+    skill: &SectionedSkill,
     typed: &str,
     others: &BTreeMap<PathBuf, TextFile>,
 ) -> Result<Option<usize>> {
     let (mut found, headings, wanted) =
-        (with_title(page, typed), &page.outline.headings, folded_title(typed));
+        (with_title(skill, typed), &skill.outline.headings, folded_title(typed));
     let shallowest = found.iter().map(|index| headings[*index].depth).min();
     found.retain(|index| Some(headings[*index].depth) == shallowest);
     let is_elsewhere = || {
@@ -237,65 +245,68 @@ fn named(
         })
     };
     let at = |index: usize, message: String| {
-        Diagnostic::error(message).at(path, page.source, headings[index].span.clone())
+        Diagnostic::error(message).at(path, skill.source, headings[index].span.clone())
     };
     let diagnostic = match found[..] {
         [] if is_elsewhere() => return Ok(None),
-        [index] if page.is_pointer(index) && Cut::of_section(page, index).saving(page) <= 2 => {
+        [index] if skill.is_pointer(index) && Cut::of_section(skill, index).saving(skill) <= 2 => {
             return Ok(None);
         }
-        [index] => match page.pin(index).filter(|pin| !pin.can_be_overruled()) {
+        [index] => match skill.pin(index).filter(|pin| !pin.can_be_overruled()) {
             None => return Ok(Some(index)),
-            Some(pin) => at(index, format!("`{typed}` cannot move: {pin}")),
+            Some(pin) => at(index, format!("the section `{typed}` cannot move: {pin}")),
         },
         [_, second, ..] => at(second, format!("{} sections are called `{typed}`", found.len()))
-            .help("give the one to move a heading of its own, and run this again"),
-        [] => no_such_section(page, path, typed),
+            .help("give the section that you want to move a unique heading, and run the command again"),
+        [] => no_such_section(skill, path, typed),
     };
     Err(Error::refused(diagnostic))
 }
 
-/// All that the skill holds as `plan` leaves it, and the text of its Markdown files, bar the page at `path`.
+/// Returns every path in the skill's folder, and the text of each Markdown file except the SKILL.md
+/// at `path`. Includes changes already in `plan`.
 fn other_files(plan: &Plan, path: &Path) -> Result<(Vec<PathBuf>, BTreeMap<PathBuf, TextFile>)> {
-    let (tree, mut pages) = (plan.tree(), BTreeMap::new());
+    let (tree, mut markdown_files) = (plan.tree(), BTreeMap::new());
     let files = tree.descendants(paths::parent(path))?;
     let is_markdown = |file: &&PathBuf| paths::is_markdown(file);
     for other in files
         .iter()
         .filter(is_markdown)
-        .filter(|it| *it != path && tree.kind(it) == Some(FileKind::File))
+        .filter(|file| *file != path && tree.kind(file) == Some(FileKind::File))
     {
         let (bytes, mode) =
             tree.read(other, limits::FILE_BYTES).map_err(|cause| cause.refusal(other))?;
         match TextFile::decode(&bytes, mode) {
-            Ok(file) => _ = pages.insert(other.clone(), file),
+            Ok(file) => _ = markdown_files.insert(other.clone(), file),
             Err(cause) if String::from_utf8_lossy(&bytes).contains("SKILL.md#") => {
                 return Err(cause.refusal(other));
             }
             Err(_) => {}
         }
     }
-    Ok((files, pages))
+    Ok((files, markdown_files))
 }
 
-/// Those of `files` that are Markdown outside the skill, and may link to an anchor of the page at `path`.
+/// The Markdown files outside the skill that may link to a section of the SKILL.md at `path`, with
+/// their text.
 fn linking_files(plan: &Plan, path: &Path, files: &[PathBuf]) -> Vec<(PathBuf, TextFile)> {
     let is_markdown = |file: &&PathBuf| paths::is_markdown(file);
     let (tree, folder) = (plan.tree(), plan.tree().real(paths::parent(path)));
     let outside = files
         .iter()
         .filter(is_markdown)
-        .filter(|it| !it.starts_with(&folder) && !plan.root.forbids(it));
+        .filter(|file| !file.starts_with(&folder) && !plan.root.forbids(file));
     let texts =
-        outside.filter_map(|it| Some((it.clone(), tree.text(it, limits::FILE_BYTES).ok()?)));
+        outside.filter_map(|file| Some((file.clone(), tree.text(file, limits::FILE_BYTES).ok()?)));
     texts.filter(|(_, file)| file.text.contains("SKILL.md#")).collect()
 }
 
-/// A path within the skill for the section called `title`. It joins the case-folded paths in `taken`, each of which
-/// has the last number that was put behind it.
+/// Makes an unused path in `references/` from the section heading `title`, and adds the path to
+/// `taken`. `taken` maps each case-folded path to the last number appended to it, as in `api-2.md`.
 fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
     let lower = title.to_lowercase();
-    // A remark in brackets, and the second half of "A and B", would make the name long.
+    // Keep the name short: drop any remark in brackets, and cut a long heading at a word such as
+    // "and".
     let short =
         lower.split(['(', '（']).next().filter(|start| !start.trim().is_empty()).unwrap_or(&lower);
     let mut words =
@@ -329,14 +340,14 @@ fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
 }
 
 fn pointer(
-    page: &SectionedSkill,
+    skill: &SectionedSkill,
     path: &Path,
     cut: &Cut,
     file: &Path,
     language: ProseLanguage,
     placement: &Placement,
 ) -> Result<String> {
-    let inner = page.outline.subheadings(cut.index);
+    let inner = skill.outline.subheadings(cut.index);
     let stays = |offset: usize| {
         cut.stays.iter().any(|stay| stay.in_file == InFile::Omitted && stay.span.contains(&offset))
     };
@@ -348,7 +359,8 @@ fn pointer(
     let mut parts = Vec::from_iter(
         outermost.map(|heading| without_number(&heading.title).trim_end_matches([':', '.'])),
     );
-    // One subheading, or the first few of many, would say less than the title does.
+    // List no subheadings if there is only one, or too many to show. The section's title then says
+    // more.
     if parts.len() > PARTS_SHOWN || parts.len() == 1 && cut.topic != Topic::Result {
         parts.clear();
     }
@@ -357,10 +369,10 @@ fn pointer(
         "link": links::encode(&path),
         "path": path,
         "topic": cut.topic,
-        "when": placement.clause(language, &page.frontmatter)?,
+        "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
         "parts": parts.join("; "),
-        "arguments": page.frontmatter.arguments(),
+        "arguments": skill.frontmatter.arguments(),
     });
     builtin::line(language, "pointers/moved.md", &data)
 }

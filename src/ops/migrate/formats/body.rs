@@ -1,4 +1,5 @@
-//! A prompt's pieces in the syntax of the agents that will read it. What was text stays text.
+//! Writes the body of an imported prompt in the syntax of the agents that will load the skill.
+//! Plain text is escaped where a skill would otherwise run or expand that text.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -6,9 +7,9 @@ use std::sync::LazyLock;
 use foldhash::HashSet;
 use regex::Regex;
 
-use super::page::Conversion;
 use super::prompt;
 use super::prompt::{Loss, Piece, Prompt};
+use super::skill_md::Conversion;
 use crate::agents::{Agent, Arguments};
 use crate::base::paths;
 use crate::plan::HoldKind;
@@ -19,14 +20,15 @@ use crate::{agents, relocate};
 #[derive(Default)]
 pub struct Body {
     pub text: String,
-    /// What `arguments:` declares.
+    /// The argument names to list under `arguments:` in the frontmatter.
     pub arguments: Vec<String>,
-    /// What `allowed-tools:` needs for the injections to run.
+    /// The permission rules to list under `allowed-tools:`, so that the body's injections can run.
     pub grants: Vec<String>,
     pub losses: Vec<Loss>,
-    /// Some text has gained a character that keeps it from being run or expanded.
+    /// Whether a backslash or a space was inserted to stop plain text from being run or expanded.
     pub is_defused: bool,
-    /// Where each placeholder, injection and file mention starts that is meant as one.
+    /// The byte offsets in `text` of the intended placeholders, injections and `@file` mentions.
+    /// Anything else that looks like one of these is plain text, and must be escaped.
     live: HashSet<usize>,
     placeholders: Vec<Range<usize>>,
 }
@@ -49,7 +51,7 @@ impl Body {
 
     fn push_all(&mut self, pieces: &[Piece], conversion: &Conversion) {
         for (index, piece) in pieces.iter().enumerate() {
-            let next = pieces[index + 1..].iter().find_map(|it| match it {
+            let next = pieces[index + 1..].iter().find_map(|later| match later {
                 Piece::Text(text) => (!text.is_empty()).then_some(text.as_str()),
                 _ => Some("$"),
             });
@@ -64,7 +66,7 @@ impl Body {
                     conversion.tree,
                     text,
                     conversion.source,
-                    conversion.page,
+                    conversion.skill_md,
                     conversion.project,
                 );
                 self.text += &links.apply(text);
@@ -73,7 +75,8 @@ impl Body {
             Piece::Position(position) => self.push_argument(position - 1, next, conversion),
             Piece::Input { .. } if self.arguments.is_empty() => self.push_placeholder("$ARGUMENTS"),
             Piece::Input { name, .. } => {
-                let index = self.arguments.iter().position(|it| *it == argument_name(name));
+                let index =
+                    self.arguments.iter().position(|argument| *argument == argument_name(name));
                 self.push_argument(index.unwrap_or_default(), next, conversion);
             }
             Piece::Shell(pieces) => self.push_injection(pieces, conversion),
@@ -82,8 +85,9 @@ impl Body {
                 self.push_mention(beside_source(path, conversion).as_ref().unwrap_or(path), next)
             }
             Piece::LinkToProject => {
-                let way = paths::relative(conversion.project, paths::parent(conversion.page));
-                self.text += &format!("]({}/", paths::slashed(&way));
+                let relative_path =
+                    paths::relative(conversion.project, paths::parent(conversion.skill_md));
+                self.text += &format!("]({}/", paths::slashed(&relative_path));
             }
             Piece::ProjectFolder if agents::is_claude_alone(conversion.agents) => {
                 self.live.insert(self.text.len());
@@ -109,7 +113,8 @@ impl Body {
         self.text += placeholder;
     }
 
-    /// Mentions and injections count only after white space.
+    /// Adds a space if needed, because Claude Code recognises an `@file` mention or an injection
+    /// only after white space. Then records that an intended mention or injection starts here.
     fn start_word(&mut self) {
         if self.text.ends_with(|c: char| !c.is_whitespace()) {
             self.text.push(' ');
@@ -120,7 +125,8 @@ impl Body {
     fn push_mention(&mut self, path: &str, next: &str) {
         self.start_word();
         let runs_on = {
-            // The client ends a path at the last letter before white space, and what follows `next` may have one.
+            // Claude Code reads an unquoted path up to the last letter before white space. Quote
+            // the path if the text after it could be read as part of the path.
             let word = next.split(char::is_whitespace).next().unwrap_or_default();
             word.contains(char::is_alphanumeric) || !word.is_empty() && word == next
         };
@@ -130,8 +136,9 @@ impl Body {
 
     fn push_injection(&mut self, pieces: &[Piece], conversion: &Conversion) {
         self.start_word();
-        let is_fenced =
-            pieces.iter().any(|it| matches!(it, Piece::Text(text) if text.contains(['`', '\n'])));
+        let is_fenced = pieces
+            .iter()
+            .any(|piece| matches!(piece, Piece::Text(text) if text.contains(['`', '\n'])));
         self.text += if is_fenced { "```!\n" } else { "!`" };
         let start = self.text.len();
         self.push_all(pieces, conversion);
@@ -144,12 +151,15 @@ impl Body {
         }
     }
 
-    /// `command` is a part of `line`, which starts at `start`.
+    /// Adds the `allowed-tools` rule that lets `command` run, and records a loss if no rule matches
+    /// exactly. `command` is part of the shell line `line`, which starts at byte `start` of the
+    /// body.
     fn grant(&mut self, command: &str, line: &str, start: usize) {
         let start = start + line.find(command).unwrap_or_default();
-        let next = self.placeholders.get(self.placeholders.partition_point(|it| it.start < start));
-        let first = next.filter(|it| it.start < start + command.len());
-        let fixed = &command[..first.map_or(command.len(), |it| it.start - start)];
+        let next =
+            self.placeholders.get(self.placeholders.partition_point(|span| span.start < start));
+        let first = next.filter(|span| span.start < start + command.len());
+        let fixed = &command[..first.map_or(command.len(), |span| span.start - start)];
         let rule = format!("Bash({fixed}{})", if first.is_some() { "*" } else { "" });
         let is_wide = fixed.contains('*') || first.is_some();
         if is_wide && shell::only_reads(command) {
@@ -158,14 +168,16 @@ impl Body {
         let cause = if fixed.trim().is_empty()
             || tools::rules(&yaml::Value::Text(rule.clone())) != [rule.as_str()]
         {
-            "no rule in `allowed-tools` can name its command, so your settings must allow that"
+            "no permission rule in `allowed-tools` can match the prompt's shell command, so your settings must allow that command"
                 .to_owned()
         } else {
             self.grants.push(rule.clone());
             if !is_wide {
                 return;
             }
-            format!("its command needs the grant `{rule}`, which allows others too")
+            format!(
+                "the prompt's shell command needs the permission rule `{rule}`, which allows other commands too"
+            )
         };
         self.losses.push(Loss::new(HoldKind::InexactGrant, fixed.trim(), cause));
     }
@@ -175,46 +187,53 @@ impl Body {
         self.defuse(prompt, conversion, &mut splices);
         if conversion.agents.iter().any(|agent| agent.facts().arguments != Arguments::AsTyped) {
             let found = body::placeholders(&self.text, 0, &self.arguments);
-            let spans: HashSet<_> = found.iter().map(|it| it.span.clone()).collect();
+            let spans: HashSet<_> =
+                found.iter().map(|placeholder| placeholder.span.clone()).collect();
             let is_lost = |span: &&Range<usize>| {
                 !spans.contains(span) && numbering(conversion.agents) != Some(Arguments::OneBased)
             };
             if let Some(span) = self.placeholders.iter().find(is_lost) {
                 let cause = format!(
-                    "`{}` would not expand beside the text around it",
+                    "the placeholder `{}` would not expand, because of the text next to it",
                     &self.text[span.clone()]
                 );
                 self.losses.push(Loss::new(HoldKind::LostPlaceholder, "", cause));
             }
             if let Some(escaped) =
-                ESCAPED.find(&self.text).filter(|it| !self.live.contains(&(it.start() + 1)))
+                ESCAPED.find(&self.text).filter(|found| !self.live.contains(&(found.start() + 1)))
             {
-                let cause = format!("`{}` is text, and would lose its backslash", escaped.as_str());
+                let cause = format!(
+                    "`{}` is plain text in the prompt, but a skill would drop its backslash",
+                    escaped.as_str()
+                );
                 self.losses.push(Loss::new(HoldKind::TextExpands, escaped.as_str(), cause));
             }
-            // OpenCode replaces even the start of `$5.00`.
+            // OpenCode numbers arguments from 1, and replaces the `$5` even in a price such as
+            // `$5.00`.
             let has_one_based = conversion
                 .agents
                 .iter()
                 .any(|agent| agent.facts().arguments == Arguments::OneBased);
             if let Some(number) = NUMBER
                 .find_iter(&self.text)
-                .find(|it| has_one_based && !self.live.contains(&it.start()))
+                .find(|found| has_one_based && !self.live.contains(&found.start()))
             {
                 let cause = format!(
-                    "`{}` is text, and an agent that counts arguments from 1 would replace it",
+                    "`{}` is plain text in the prompt, but an agent that counts arguments from 1 would replace it with an argument",
                     number.as_str()
                 );
                 self.losses.push(Loss::new(HoldKind::TextExpands, number.as_str(), cause));
             }
-            for span in
-                found.into_iter().map(|it| it.span).filter(|span| !self.live.contains(&span.start))
+            for span in found
+                .into_iter()
+                .map(|placeholder| placeholder.span)
+                .filter(|span| !self.live.contains(&span.start))
             {
                 splices.insert(span.start, "\\");
                 if !agents::is_claude_alone(conversion.agents) {
                     let typed = &self.text[span];
                     let cause = format!(
-                        "`{typed}` is text, and only Claude Code is known to read `\\{typed}` as that"
+                        "`{typed}` is plain text in the prompt, and only Claude Code is known to understand the escaped form `\\{typed}`"
                     );
                     self.losses.push(Loss::new(HoldKind::TextExpands, typed, cause));
                 }
@@ -223,30 +242,31 @@ impl Body {
         Self { text: splices.apply(&self.text), ..self }
     }
 
-    /// Breaks up text that would run, expand or bring in a file. No escape for these vanishes when the page is read.
+    /// Inserts a backslash or a space into plain text that a skill would run, expand or read as an
+    /// `@file` mention. The model sees the inserted character, because these forms have no escape
+    /// that is removed on loading.
     fn defuse(&mut self, prompt: &Prompt, conversion: &Conversion, splices: &mut Splices) {
         let is_text = |at: &usize| !self.live.contains(at);
-        // What looked like the inside of one may be the start of another.
+        // After escaping a false injection, search again from just inside it, because another
+        // injection may start there.
         let mut from = 0;
         while let Some(found) = body::first_injection(&self.text, from) {
-            let (start, is_fenced) =
-                (found.span.start, self.text[found.span.start..].starts_with('`'));
-            from = if is_text(&start) {
-                start + if is_fenced { 4 } else { 1 }
+            let start = found.span.start;
+            let is_fenced = self.text[start..].starts_with('`');
+            if !is_text(&start) {
+                from = found.span.end;
+            } else if is_fenced {
+                splices.insert(start + "```".len(), " ");
+                from = start + "```!".len();
             } else {
-                found.span.end
-            };
-            if is_text(&start) {
-                splices.insert(
-                    start + if is_fenced { 3 } else { 0 },
-                    if is_fenced { " " } else { "\\" },
-                );
+                splices.insert(start, "\\");
+                from = start + 1;
             }
         }
         let mut moved = vec![];
         for found in MENTION
             .captures_iter(&self.text)
-            .filter(|_| conversion.agents.iter().any(|it| it.facts().injects))
+            .filter(|_| conversion.agents.iter().any(|agent| agent.facts().injects))
         {
             let (Some(sign), Some(path)) = (found.get(1), found.get(2).or(found.get(3))) else {
                 continue;
@@ -257,7 +277,8 @@ impl Body {
             ) {
                 (false, true) if is_text(&sign.start()) => _ = splices.insert(sign.start(), "\\"),
                 (true, false) => moved.extend(
-                    beside_source(path.as_str(), conversion).map(|way| (path.range(), way)),
+                    beside_source(path.as_str(), conversion)
+                        .map(|new_path| (path.range(), new_path)),
                 ),
                 _ => {}
             }
@@ -265,15 +286,16 @@ impl Body {
         let variables =
             VARIABLE.find_iter(&self.text).filter(|_| conversion.agents.contains(&Agent::CLAUDE));
         variables
-            .map(|it| it.start())
+            .map(|variable| variable.start())
             .filter(is_text)
             .for_each(|at| _ = splices.insert(at + 1, "\\"));
         self.is_defused = !splices.is_empty();
-        moved.into_iter().for_each(|(span, way)| _ = splices.replace(span, way));
+        moved.into_iter().for_each(|(span, new_path)| _ = splices.replace(span, new_path));
     }
 }
 
-/// The way from the project's folder to the file that `path` names from the source's, if there is one.
+/// Resolves `path` from the folder of the prompt's file, and returns the result relative to the
+/// project's folder. `None` if there is no such file.
 fn beside_source(path: &str, conversion: &Conversion) -> Option<String> {
     let file = paths::normalize(&paths::parent(conversion.source).join(path));
     conversion
@@ -282,8 +304,9 @@ fn beside_source(path: &str, conversion: &Conversion) -> Option<String> {
         .then(|| paths::slashed(&paths::relative(&file, conversion.project)))
 }
 
-/// How `agents` number arguments, if numbers suit them better than names. Claude Code leaves a number as typed where
-/// its argument is missing, and empties a name, as the older formats do.
+/// The argument numbering that all of `agents` share, or `None` if the skill should use named
+/// arguments. Claude Code always gets names: a missing `$name` becomes empty, as in the older
+/// formats, while a missing `$1` stays in the text.
 pub fn numbering(agents: &[Agent]) -> Option<Arguments> {
     let first = agents.first()?.facts().arguments;
     let is_shared =
@@ -296,7 +319,8 @@ fn argument_names(prompt: &Prompt, conversion: &Conversion) -> Vec<String> {
     for name in prompt.inputs().map(|(name, _)| argument_name(name)) {
         names.extend((!names.contains(&name)).then_some(name));
     }
-    // A lone value takes all that is typed, and needs no quotes.
+    // A single named value needs no declaration. It becomes `$ARGUMENTS`, so the user can type
+    // several words without quotes.
     if names.len() == 1 && prompt.positions().next().is_none() {
         return vec![];
     }
@@ -306,7 +330,7 @@ fn argument_names(prompt: &Prompt, conversion: &Conversion) -> Vec<String> {
     names
 }
 
-/// A name that `$name` can stand for.
+/// Turns `typed` into a name that is valid in a `$name` placeholder: `file-path` gives `file_path`.
 pub fn argument_name(typed: &str) -> String {
     let name = typed.replace(|c: char| !c.is_alphanumeric(), "_");
     if name.starts_with(char::is_alphabetic) && name != "ARGUMENTS" {

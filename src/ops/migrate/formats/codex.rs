@@ -1,4 +1,4 @@
-//! Codex's custom prompts.
+//! Reads Codex's custom prompts.
 
 use std::sync::LazyLock;
 
@@ -24,16 +24,16 @@ pub fn read(source: &str) -> Result<Prompt, String> {
             if prompt
                 .body
                 .iter()
-                .any(|it| matches!(it, Piece::Position(_) | Piece::AllArguments)) =>
+                .any(|piece| matches!(piece, Piece::Position(_) | Piece::AllArguments)) =>
         {
-            let cause =
-                "it takes arguments both by name and by position, and a skill only by position";
+            let cause = "the prompt takes arguments both by name and by position, but a skill takes them only by position";
             prompt.losses.push(Loss::new(HoldKind::LostPlaceholder, &format!("${name}"), cause));
         }
         Some(name) => {
-            prompt
-                .remarks
-                .push(("by-value", format!("takes the value alone, and not `{name}=value`")));
+            prompt.remarks.push((
+                "by-value",
+                format!("now takes just the value as its argument, not `{name}=value`"),
+            ));
         }
         None => {}
     }

@@ -1,4 +1,4 @@
-//! Copilot's prompt files.
+//! Reads Copilot's prompt files.
 
 use std::sync::LazyLock;
 
@@ -19,11 +19,11 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// Something that a prompt may be able to do.
+/// A kind of action that a prompt's `tools:` list can allow, such as editing files.
 struct Ability {
-    /// Copilot's tools and tool sets that give it.
+    /// The Copilot tools and tool sets that give this ability.
     given_by: &'static [&'static str],
-    /// Claude Code's tools for it.
+    /// The Claude Code tools that give the same ability.
     tools: &'static [&'static str],
 }
 
@@ -45,12 +45,14 @@ const RUNNING: Ability = Ability {
 };
 const BROWSING: Ability =
     Ability { given_by: &["web", "fetch", "websearch"], tools: &["WebFetch", "WebSearch"] };
-/// Without it, a subagent could do what the prompt may not.
+/// Starting subagents must be restricted too, or a subagent could use the tools that the prompt may
+/// not.
 const DELEGATING: Ability = Ability { given_by: &["agent", "runSubagent"], tools: &["Agent"] };
 
 pub fn read(source: &str) -> Result<Prompt, String> {
     let (mut prompt, body) = Prompt::markdown(source)?;
-    // A title such as "Review the code" cannot be typed after a slash.
+    // Use `name:` only if it can be typed as a slash name. A title such as "Review the code"
+    // cannot.
     if prompt.get("name").is_some_and(|name| name::can_be_alias(&name.to_string())) {
         prompt.name = prompt.take_text("name");
     }
@@ -72,13 +74,15 @@ pub fn read(source: &str) -> Result<Prompt, String> {
     if uses_editor {
         prompt.remarks.push((
             "in-words",
-            "says in words what only the editor filled in, such as the selection".into(),
+            "now has a description in place of each editor variable, such as the selected text"
+                .into(),
         ));
     }
     Ok(prompt)
 }
 
-/// Reads `tools:`, which lists all that a prompt may use, and `agent:`, which older files spell `mode:`.
+/// Turns the prompt's tool limits into a list of disallowed Claude Code tools. The limits come from
+/// `tools:`, which lists every allowed tool, and from `agent:` (`mode:` in older files).
 fn restrict(prompt: &mut Prompt) {
     let mode = ["agent", "mode"].iter().find_map(|key| prompt.get(key)).map(Value::to_string);
     let listed = match (prompt.get("tools"), mode.as_deref()) {
@@ -97,14 +101,15 @@ fn restrict(prompt: &mut Prompt) {
     let Some(listed) = listed.filter(|listed| listed.iter().all(|tool| tool != "*")) else {
         return;
     };
-    // `runCommands/terminalSelection` is one tool of a set, and only reads.
+    // Compare the last part of each name. `runCommands/terminalSelection` is a single read-only
+    // tool, so it must not count as the whole `runCommands` set.
     let has = |ability: &Ability| {
         let mut names =
             listed.iter().filter_map(|tool| tool.trim_end_matches("/*").rsplit('/').next());
         names.any(|name| ability.given_by.contains(&name))
     };
     if has(&EDITING) && has(&RUNNING) {
-        let remark = "could already edit files and run commands; now the tools that it did not list are available too";
+        let remark = "could already edit files and run commands; now the tools that its `tools:` did not list are available too";
         return prompt.remarks.push(("more-tools", remark.into()));
     }
     let lacking =
@@ -113,7 +118,8 @@ fn restrict(prompt: &mut Prompt) {
         lacking.flat_map(|ability| ability.tools).map(|tool| (*tool).to_owned()).collect();
 }
 
-/// What a model can act on in the place of `#tool:x` or `${selection}`.
+/// Replaces a Copilot variable with words that a model can act on. For example, `#tool:search`
+/// becomes "the search tool".
 fn in_words(body: &str, found: &Captures) -> String {
     let (before, after) = (&body[..found.get_match().start()], &body[found.get_match().end()..]);
     let is_in_code = before.ends_with('`') || after.starts_with('`');
@@ -137,7 +143,7 @@ fn in_words(body: &str, found: &Captures) -> String {
         variable if variable.ends_with("Extname") => "extension of the user's current file",
         _ => "file that the user has open or names",
     };
-    // Inside a path or a command, plain words would run into the text around them.
+    // Inside code or a path, put the words in `<...>` to separate them from the text around them.
     let is_joined = before.ends_with(['/', '-', '_', '.', '='])
         || after
             .trim_start_matches('.')

@@ -1,4 +1,4 @@
-//! Cursor's rules.
+//! Reads Cursor's rule files.
 
 use std::sync::LazyLock;
 
@@ -14,13 +14,16 @@ pub fn read_rule(source: &str) -> Result<Prompt, String> {
     let (block, body) = prompt::split(source)?;
     let mut prompt = Prompt::with_keys(prompt::loose_keys(block)?);
     let globs = match prompt.take("globs") {
-        Some(Value::List(globs)) => globs.iter().flat_map(|it| patterns(&it.to_string())).collect(),
+        Some(Value::List(globs)) => {
+            globs.iter().flat_map(|glob| patterns(&glob.to_string())).collect()
+        }
         Some(globs) => patterns(&globs.to_string()),
         None => vec![],
     };
-    prompt.start = match prompt.take("alwaysApply").and_then(|it| it.as_boolean()) {
+    prompt.start = match prompt.take("alwaysApply").and_then(|value| value.as_boolean()) {
         Some(true) => Trigger::Always,
-        // Such a rule applies only where a person mentions it.
+        // Cursor applies a rule with no globs and no description only when the user mentions the
+        // rule.
         _ if globs.is_empty() && prompt.description.is_none() => Trigger::Person,
         _ => Trigger::Model(globs),
     };
@@ -32,19 +35,21 @@ pub fn read_rule(source: &str) -> Result<Prompt, String> {
     Ok(Prompt { body, has_mentions: true, ..prompt })
 }
 
-/// A list as people type it, with or without brackets and quotes. A comma inside braces belongs to the pattern.
+/// Splits a hand-typed list of globs, with or without brackets and quotes. A comma inside braces,
+/// as in `*.{js,ts}`, is part of the glob.
 pub fn patterns(typed: &str) -> Vec<String> {
     let typed = typed.split_once(" # ").map_or(typed, |(patterns, _comment)| patterns.trim_end());
     let typed = typed
         .strip_prefix('[')
-        .and_then(|it| it.strip_suffix(']'))
-        .filter(|it| it.find(']').is_none_or(|close| it[..close].contains('[')))
+        .and_then(|inner| inner.strip_suffix(']'))
+        .filter(|inner| inner.find(']').is_none_or(|close| inner[..close].contains('[')))
         .unwrap_or(typed);
     let mut depth = 0;
     let ends_pattern = |c: char| {
         depth += i32::from(c == '{') - i32::from(c == '}');
         c == '\n' || c == ',' && depth <= 0
     };
-    let bare = |it: &str| it.trim().trim_start_matches("- ").trim_matches(['"', '\'']).to_owned();
-    typed.split(ends_pattern).map(bare).filter(|it| !it.is_empty()).collect()
+    let bare =
+        |glob: &str| glob.trim().trim_start_matches("- ").trim_matches(['"', '\'']).to_owned();
+    typed.split(ends_pattern).map(bare).filter(|glob| !glob.is_empty()).collect()
 }

@@ -1,4 +1,4 @@
-//! Finding and reading the files of one agent's older formats.
+//! Finds and reads the files that an agent keeps in its older formats, such as prompts and rules.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -16,23 +16,24 @@ use crate::view::{Scope, ScopeKind, Workspace};
 
 pub struct SourceFile {
     pub path: PathBuf,
-    /// Its slash name, with `:` after each folder.
+    /// The file's slash name, with `:` after each folder: `git/commit.toml` gives `git:commit`.
     pub name: String,
-    pub page: Result<std::sync::Arc<PromptFile>, Unreadable>,
-    /// The error says why the text is not of its format.
+    pub file: Result<std::sync::Arc<PromptFile>, Unreadable>,
+    /// The parsed prompt, or a message that says why the file is not valid in its format.
     pub prompt: Result<Prompt, String>,
 }
 
 #[derive(Default)]
 pub struct SourceFiles {
-    /// The folders, or single files, that they are in.
+    /// The folders, or single files, in which the sources were found.
     pub places: Vec<PathBuf>,
     pub sources: Vec<SourceFile>,
-    /// Files among them that the agent does not load.
+    /// Files in `places` that the agent does not load.
     pub strays: Vec<PathBuf>,
 }
 
-/// The folder that the formats' paths start from.
+/// The folder that a format's paths are relative to: the home folder for the personal scope, or
+/// else the project's folder.
 pub fn base<'a>(workspace: &'a Workspace<'a>, scope: &'a Scope) -> &'a Path {
     workspace.home.as_ref().filter(|_| scope.kind == ScopeKind::Personal).unwrap_or(&scope.base)
 }
@@ -41,7 +42,8 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
     let mut found = SourceFiles::default();
     let mut taken = HashSet::default();
     for format in &agent.facts().formats {
-        // `.agent` is often a symlink to `.agents`.
+        // Skip a folder that was already read under another path. For example, `.agent` is often a
+        // symlink to `.agents`.
         let mut seen = HashSet::default();
         for top in places(format, workspace, scope) {
             if !workspace.tree.exists(&top) || !seen.insert(workspace.tree.real(&top)) {
@@ -58,15 +60,14 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
             found.places.extend(Some(top).filter(|top| !found.places.contains(top)));
         }
     }
-    // Two formats may share a folder.
+    // Two formats may share a folder. A file is a stray only if no format loads the file.
     found.strays.retain(|path| taken.insert(path.clone()));
-    // A command and a rule may share a name, and each must be one that the user can choose.
+    // A command and a rule may have the same name. Number the duplicates (`name-2`), so that the
+    // user can select each file by name.
     let mut names = HashSet::default();
-    for source in found
-        .sources
-        .iter_mut()
-        .filter(|it| !it.prompt.as_ref().is_ok_and(|it| it.start == Trigger::Always))
-    {
+    for source in found.sources.iter_mut().filter(|source| {
+        !source.prompt.as_ref().is_ok_and(|prompt| prompt.start == Trigger::Always)
+    }) {
         let numbered = (2..).map(|number| format!("{}-{number}", source.name));
         let free = [source.name.clone()]
             .into_iter()
@@ -77,7 +78,8 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
     Ok(found)
 }
 
-/// Where the files of `format` may be in `scope`: its own places, and then those that the agent's settings add.
+/// The paths where files of `format` may be in `scope`: first the format's default paths, then the
+/// folders that the agent's settings add.
 fn places(format: &Format, workspace: &Workspace, scope: &Scope) -> Vec<PathBuf> {
     let (base, is_personal) = (base(workspace, scope), scope.kind == ScopeKind::Personal);
     let place = |path: &String| {
@@ -93,11 +95,13 @@ fn places(format: &Format, workspace: &Workspace, scope: &Scope) -> Vec<PathBuf>
         .flat_map(|home| setting.personal.iter().map(|path| paths::join(home, path)));
     let files = setting.project.iter().filter(|_| !is_personal).map(place).chain(personal);
     for folder in files.flat_map(|file| enabled_folders(workspace.tree, &file, &setting.key)) {
-        // A relative folder is in each project, and any other is the user's own.
-        let own = folder.strip_prefix("~/").or(Path::new(&folder).is_absolute().then_some(&folder));
+        // A relative folder belongs to the project scope. An absolute or `~/` folder belongs to the
+        // personal scope.
+        let personal_folder =
+            folder.strip_prefix("~/").or(Path::new(&folder).is_absolute().then_some(&folder));
         places.extend(
-            (own.is_some() == is_personal)
-                .then(|| paths::normalize(&base.join(own.unwrap_or(&folder)))),
+            (personal_folder.is_some() == is_personal)
+                .then(|| paths::normalize(&base.join(personal_folder.unwrap_or(&folder)))),
         );
     }
     places
@@ -112,11 +116,12 @@ fn enabled_folders(tree: Tree, settings: &Path, key: &str) -> Vec<String> {
     enabled.map(|folder| folder.name.as_str().trim_end_matches(['*', '/']).to_owned()).collect()
 }
 
-/// The files at and below `top`. An agent that looks into folders follows links to them, but not in a circle.
-fn files(tree: Tree, top: &Path, follows_links: bool) -> Result<Vec<PathBuf>> {
+/// Lists the files at or below `top`. With `follows_symlinks`, symlinks to folders are entered too,
+/// except where that would loop.
+fn files(tree: Tree, top: &Path, follows_symlinks: bool) -> Result<Vec<PathBuf>> {
     let (mut files, mut pending, mut seen) = (vec![], vec![top.to_owned()], HashSet::default());
     while let Some(next) = pending.pop() {
-        if !tree.is_folder(&next) || next != top && !follows_links {
+        if !tree.is_folder(&next) || next != top && !follows_symlinks {
             files.push(next);
         } else if (next == top || !tree.real(top).starts_with(tree.real(&next)))
             && seen.insert(tree.real(&next))
@@ -124,7 +129,7 @@ fn files(tree: Tree, top: &Path, follows_links: bool) -> Result<Vec<PathBuf>> {
             pending.extend(
                 tree.descendants(&next)?
                     .into_iter()
-                    .filter(|it| tree.is_symlink(it) || !tree.is_folder(it)),
+                    .filter(|path| tree.is_symlink(path) || !tree.is_folder(path)),
             );
         }
     }
@@ -132,38 +137,43 @@ fn files(tree: Tree, top: &Path, follows_links: bool) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// The folders in which `agent` would find some of `files`, if it were started there.
+/// The project folders that `files` belong to, as `agent` sees them. For example,
+/// `web/.cursor/rules/a.mdc` gives `web`.
 pub fn projects(agent: Agent, files: &[PathBuf]) -> BTreeSet<&Path> {
     let places = Vec::from_iter(
         agent.facts().formats.iter().flat_map(|format| &format.project).map(Path::new),
     );
-    let ways = files.iter().flat_map(|file| file.ancestors());
-    ways.filter_map(|way| {
-        way.ancestors().nth(places.iter().find(|place| way.ends_with(place))?.iter().count())
-    })
-    .collect()
+    let project_of = |path| {
+        let path: &Path = path;
+        let place = places.iter().find(|place| path.ends_with(place))?;
+        path.ancestors().nth(place.iter().count())
+    };
+    files.iter().flat_map(|file| file.ancestors()).filter_map(project_of).collect()
 }
 
 fn name(format: &Format, top: &Path, path: &Path) -> Option<String> {
-    let way = paths::relative(path, if path == top { paths::parent(top) } else { top });
-    let parts: Vec<&str> = way.iter().map(|part| part.to_str()).collect::<Option<_>>()?;
+    let relative_path = paths::relative(path, if path == top { paths::parent(top) } else { top });
+    let parts: Vec<&str> = relative_path.iter().map(|part| part.to_str()).collect::<Option<_>>()?;
     let name = parts.join(":").strip_suffix(&format.ending)?.to_owned();
     (!name.is_empty() && !name.ends_with(':') && (format.nests || parts.len() == 1)).then_some(name)
 }
 
 impl SourceFile {
     fn read(workspace: &Workspace, format: &Format, path: PathBuf, name: String) -> Self {
-        let page = workspace.page(&path);
-        let prompt = page
+        let file = workspace.page(&path);
+        let prompt = file
             .as_ref()
             .map_err(ToString::to_string)
-            .and_then(|page| super::read(format, page.text()));
+            .and_then(|file| super::read(format, file.text()));
         let prompt =
             prompt.and_then(|prompt| match prompt.inputs().count() > limits::NAMED_VALUES {
-                true => Err(format!("it uses named values over {} times", limits::NAMED_VALUES)),
+                true => Err(format!(
+                    "the prompt uses named arguments more than {} times",
+                    limits::NAMED_VALUES
+                )),
                 false => Ok(prompt),
             });
         let name = prompt.as_ref().ok().and_then(|prompt| prompt.name.clone()).unwrap_or(name);
-        Self { path, name, page, prompt }
+        Self { path, name, file, prompt }
     }
 }

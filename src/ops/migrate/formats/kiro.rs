@@ -1,4 +1,4 @@
-//! Kiro's steering files.
+//! Reads Kiro's steering files.
 
 use std::sync::LazyLock;
 

@@ -1,17 +1,18 @@
-//! The comment by which a later run knows the page that was made from a source, however that page is edited.
+//! The `# Made from ...` comment in an imported SKILL.md. A later migration uses the comment to
+//! recognise the skill's source file, even after the skill is edited.
 
 use std::fmt;
 use std::path::Path;
 
-use super::page::one_line;
+use super::skill_md::one_line;
 use crate::base::paths;
 use crate::skill::PromptFile;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct MadeFrom {
-    /// The source's path, from the project's folder or the home folder.
+    /// The source file's path, relative to the project's folder or the home folder.
     pub source: String,
-    /// A short hash of the source's text, whatever its line endings.
+    /// A short hash of the source file's text. Line endings do not affect the hash.
     version: String,
 }
 
@@ -27,8 +28,8 @@ impl MadeFrom {
         one_line(&paths::slashed(&paths::relative(path, base)))
     }
 
-    pub fn found_in(page: &PromptFile) -> Option<Self> {
-        let frontmatter = &page.text()[page.frontmatter.block.clone()?];
+    pub fn found_in(skill_md: &PromptFile) -> Option<Self> {
+        let frontmatter = &skill_md.text()[skill_md.frontmatter.block.clone()?];
         let rest = frontmatter.lines().rev().find_map(|line| line.strip_prefix(START))?;
         let (source, version) = rest.trim_end().strip_suffix(')')?.rsplit_once(" (")?;
         Some(Self { source: source.into(), version: version.into() })

@@ -1,4 +1,5 @@
-//! The reader for every format that its agent's data file describes in full: frontmatter, and a body with placeholders.
+//! Reads the formats that need no code of their own: frontmatter, then a body with the placeholders
+//! that the agent's data file lists.
 
 use std::sync::LazyLock;
 
@@ -8,7 +9,8 @@ use super::prompt::{self, Loss, Piece, Prompt};
 use crate::agents::{Format, Placeholder};
 use crate::plan::HoldKind;
 
-/// Whoever writes `$100` or `$1.50` means money.
+/// Matches argument placeholders. Prices such as `$100` and `$1.50` also match, but outside the
+/// capture group, so that they are not mistaken for `$1`.
 static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
     prompt::pattern(
         r"\$ARGUMENTS|\$@|\{\{args\}\}|\$\{(?:[0-9]+|@|ARGUMENTS):[^}]*\}|\$[0-9]{2,}|\$[0-9]\.[0-9]|\$([1-9])",
@@ -21,7 +23,8 @@ pub fn read(format: &Format, source: &str) -> Result<Prompt, String> {
     with_body(format, prompt, body)
 }
 
-/// `prompt` has the file's keys, and gets the pieces of `body`.
+/// Parses `body` into pieces and adds them to `prompt`, which already has the file's frontmatter
+/// keys.
 pub fn with_body(format: &Format, mut prompt: Prompt, body: &str) -> Result<Prompt, String> {
     if let Some(unrestricted) = &format.unrestricted_agents {
         prompt.check_agent("agent", &Vec::from_iter(unrestricted.iter().map(String::as_str)));
@@ -39,9 +42,10 @@ pub fn with_body(format: &Format, mut prompt: Prompt, body: &str) -> Result<Prom
             reader.with_injections(body)
         };
     if reader.has(Placeholder::Turbo) && body.contains("// turbo") {
-        prompt
-            .remarks
-            .push(("turbo", "will ask before its `// turbo` steps, as before any other".into()));
+        prompt.remarks.push((
+            "turbo",
+            "will now ask permission before its `// turbo` steps, like any other step".into(),
+        ));
     }
     prompt.has_mentions = reader.has(Placeholder::Mention);
     prompt.confirms_commands = reader.has(Placeholder::BracedInjection);
@@ -56,7 +60,7 @@ fn position(found: &Captures) -> Option<usize> {
 
 struct BodyReader<'a> {
     format: &'a Format,
-    /// The highest `$N` in the body.
+    /// The highest N of any `$N` placeholder in the body.
     highest: usize,
     losses: Vec<Loss>,
 }
@@ -71,7 +75,8 @@ impl BodyReader<'_> {
             ("$ARGUMENTS", _) if self.has(Placeholder::Arguments) => Piece::AllArguments,
             ("$@", _) if self.has(Placeholder::DollarAt) => Piece::AllArguments,
             ("{{args}}", _) if self.has(Placeholder::BracedArguments) => Piece::AllArguments,
-            // Where the highest position takes the rest, a lone `$1` takes all the arguments.
+            // In some formats the highest `$N` takes all remaining arguments. If `$1` is the only
+            // position used, `$1` then means all the arguments.
             (_, Some(_)) if self.format.last_takes_rest && self.highest == 1 => Piece::AllArguments,
             (_, Some(position)) if self.has(Placeholder::Position) => Piece::Position(position),
             (typed, _) => {
@@ -98,7 +103,7 @@ impl BodyReader<'_> {
         pieces
     }
 
-    /// For `!{command}` and `@{file}`, whose braces may nest.
+    /// Parses a body that uses `!{command}` and `@{file}`. The braces may be nested.
     fn with_braces(&mut self, body: &str) -> Result<Vec<Piece>, String> {
         const ARGUMENTS: &str = "{{args}}";
         let (mut pieces, mut rest) = (vec![], body);
@@ -107,7 +112,7 @@ impl BodyReader<'_> {
         {
             let (before, opener) = (&rest[..brace - 1], &rest[brace - 1..=brace]);
             let length = closing_brace(&rest[brace..])
-                .ok_or_else(|| format!("a `{opener}` in it is never closed"))?;
+                .ok_or_else(|| format!("a `{opener}` in the prompt is never closed"))?;
             let inner = rest[brace + 1..brace + length].trim();
             pieces.extend(self.with_arguments(before));
             if opener == "@{" {
@@ -121,7 +126,7 @@ impl BodyReader<'_> {
                 }
             } else if !inner.is_empty() {
                 if inner.contains(ARGUMENTS) {
-                    let cause = "its agent escapes `{{args}}` inside a command, and a skill would hand it to the shell as typed";
+                    let cause = "the original agent escapes `{{args}}` in a shell command, but a skill would pass the arguments to the shell unescaped";
                     self.losses.push(Loss::new(HoldKind::UnescapedArguments, inner, cause));
                 }
                 pieces.push(Piece::Shell(
@@ -135,7 +140,7 @@ impl BodyReader<'_> {
     }
 }
 
-/// Where the brace that `text` starts with is closed.
+/// The byte offset of the `}` that closes the `{` at the start of `text`.
 fn closing_brace(text: &str) -> Option<usize> {
     let mut depth = 0;
     text.bytes().position(|byte| {

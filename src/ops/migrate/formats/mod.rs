@@ -1,4 +1,5 @@
-//! Other agents' older formats. Each reader turns one file into a [`Prompt`], which [`page`] writes as a SKILL.md.
+//! Imports other agents' older formats. Each format's reader parses one file into a [`Prompt`], and
+//! [`skill_md`] writes that prompt as a SKILL.md.
 
 mod body;
 mod codex;
@@ -8,8 +9,8 @@ mod find;
 mod kiro;
 mod mark;
 mod markdown;
-pub mod page;
 mod prompt;
+pub mod skill_md;
 mod toml_file;
 
 pub use self::find::{SourceFile, base, find, projects};
@@ -17,17 +18,19 @@ pub use self::mark::MadeFrom;
 pub use self::prompt::{Prompt, Trigger};
 use crate::agents::{Agent, Format, Parser};
 
-/// The agents that `--from` takes.
+/// The agents that `--from` accepts.
 pub fn agents() -> impl Iterator<Item = Agent> {
     Agent::all().filter(|agent| !agent.facts().formats.is_empty())
 }
 
-/// Whether `agent` keeps any of its older files in a project.
+/// Whether `agent` has an older format whose files are in a project, and not only in the home
+/// folder.
 pub fn has_project_files(agent: Agent) -> bool {
     agent.facts().formats.iter().any(|format| !format.project.is_empty())
 }
 
-/// The error says why `source` is not of this format.
+/// Parses `source` with the reader for `format`. The error says why `source` is not valid in that
+/// format.
 fn read(format: &Format, source: &str) -> Result<Prompt, String> {
     match format.parser {
         Parser::Markdown => markdown::read(format, source),

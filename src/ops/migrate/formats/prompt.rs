@@ -1,4 +1,4 @@
-//! What a file of any older format says, in no agent's syntax.
+//! The parsed form of a file in any older format, independent of any agent's syntax.
 
 use std::sync::LazyLock;
 
@@ -13,33 +13,36 @@ use crate::syntax::yaml::Value;
 #[derive(Clone, Debug, Default)]
 pub struct Prompt {
     pub start: Trigger,
-    /// The slash name, where the file gives one.
+    /// The slash name, if the file declares one.
     pub name: Option<String>,
     pub description: Option<String>,
-    /// It runs in a subagent.
+    /// Whether the prompt runs in a subagent.
     pub is_forked: bool,
-    /// Claude Code's tools for what it may not do.
+    /// The Claude Code tools that the prompt must not use.
     pub disallowed: Vec<String>,
-    /// The keys that no reader took. They become comments.
+    /// The frontmatter keys that the format's reader did not use. These keys become comments in the
+    /// SKILL.md.
     pub keys: Vec<(String, Value)>,
     pub body: Vec<Piece>,
-    /// The highest [`Piece::Position`] takes all the arguments from there on.
+    /// Whether the highest [`Piece::Position`] also takes all the arguments after that position.
     pub last_takes_rest: bool,
-    /// `@path` in its text brings in a file.
+    /// Whether `@path` in the prompt's text includes a file.
     pub has_mentions: bool,
-    /// The agent asks before it runs a [`Piece::Shell`].
+    /// Whether the original agent asks the user before running a [`Piece::Shell`].
     pub confirms_commands: bool,
     pub losses: Vec<Loss>,
-    /// Harmless differences: a code, and the end of a sentence that starts with the name.
+    /// Harmless differences to tell the user about. Each is a diagnostic code and a phrase to print
+    /// after the skill's name.
     pub remarks: Vec<(&'static str, String)>,
 }
 
-/// What brings it before the model.
+/// What triggers a prompt.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Trigger {
     #[default]
     Person,
-    /// The model, by its description; with patterns, only when a matching file is touched.
+    /// The model triggers the prompt, based on its description. If there are glob patterns, a
+    /// matching file must be touched first.
     Model(Vec<String>),
     Always,
 }
@@ -48,30 +51,32 @@ pub enum Trigger {
 pub enum Piece {
     Text(String),
     AllArguments,
-    /// Counted from 1.
+    /// The argument at this position, counted from 1.
     Position(usize),
-    /// A value that the user gives by name, and what it is for.
+    /// A named argument, with an optional hint that says what the argument is for.
     Input {
         name: String,
         hint: Option<String>,
     },
-    /// The output of a command.
+    /// A shell command whose output is inserted into the prompt.
     Shell(Vec<Piece>),
-    /// The content of a file, by its path from the project's folder.
+    /// A file to include, with a path relative to the project's folder.
     File(String),
-    /// The same, by its path from the source's folder.
+    /// A file to include, with a path relative to the folder of the prompt's own file.
     NearFile(String),
-    /// The way from the page to the project's folder, as the start of a link.
+    /// The start of a Markdown link whose target is relative to the project's folder. Written as
+    /// `](../../../`, the path from the SKILL.md up to that folder.
     LinkToProject,
     ProjectFolder,
 }
 
-/// A change of meaning, which holds the file until the user accepts it.
+/// A change in behaviour that the conversion would cause. The file is held until the user accepts
+/// the change.
 #[derive(Clone, Debug)]
 pub struct Loss {
     pub kind: HoldKind,
     pub cause: String,
-    /// The text in the source to point at.
+    /// The text in the source file that the warning underlines.
     pub typed: String,
 }
 
@@ -89,13 +94,16 @@ impl Prompt {
         prompt
     }
 
-    /// A Markdown file's frontmatter, and the text below it.
+    /// Parses a Markdown file's frontmatter into a prompt. Also returns the body, unparsed.
     pub fn markdown(source: &str) -> Result<(Self, &str), String> {
         let (block, body) = split(source)?;
-        let keys = match yaml::parse(block).map(|it| it.value) {
+        let keys = match yaml::parse(block).map(|document| document.value) {
             Ok(Value::Map(keys)) => keys,
             Err(flaw) if flaw.past_limit => {
-                return Err(format!("its frontmatter is past a limit: {}", flaw.cause));
+                return Err(format!(
+                    "the frontmatter is too large or too complex to read: {}",
+                    flaw.cause
+                ));
             }
             _ => loose_keys(block)?,
         };
@@ -103,18 +111,18 @@ impl Prompt {
     }
 
     fn all_pieces(&self) -> impl Iterator<Item = &Piece> {
-        self.body.iter().flat_map(|it| {
-            if let Piece::Shell(inner) = it { inner } else { std::slice::from_ref(it) }
+        self.body.iter().flat_map(|piece| {
+            if let Piece::Shell(inner) = piece { inner } else { std::slice::from_ref(piece) }
         })
     }
 
     pub fn positions(&self) -> impl Iterator<Item = usize> {
-        self.all_pieces().filter_map(|it| {
-            if let Piece::Position(position) = it { Some(*position) } else { None }
+        self.all_pieces().filter_map(|piece| {
+            if let Piece::Position(position) = piece { Some(*position) } else { None }
         })
     }
 
-    /// Each use of a named value, with its hint.
+    /// Each use of a named argument in the body, as its name and its hint.
     pub fn inputs(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
         self.all_pieces().filter_map(|piece| match piece {
             Piece::Input { name, hint } => Some((name.as_str(), hint.as_deref())),
@@ -134,19 +142,24 @@ impl Prompt {
         Some(self.take(key)?.to_string().trim().to_owned()).filter(|text| !text.is_empty())
     }
 
-    /// Holds the file if `key` names an agent other than those which may use every tool.
+    /// Records a loss if the frontmatter key `key` selects an agent with limited tools.
+    /// `unrestricted` lists the agents that may use every tool.
     pub fn check_agent(&mut self, key: &str, unrestricted: &[&str]) {
-        if let Some(agent) =
-            self.get(key).map(Value::to_string).filter(|it| !unrestricted.contains(&it.as_str()))
+        if let Some(agent) = self
+            .get(key)
+            .map(Value::to_string)
+            .filter(|agent| !unrestricted.contains(&agent.as_str()))
         {
-            let cause =
-                format!("it runs as the agent `{agent}`, whose limits a skill would not have");
+            let cause = format!(
+                "the prompt runs as the agent `{agent}`, and a skill would not have that agent's limits"
+            );
             self.losses.push(Loss::new(HoldKind::LostRestriction, &format!("{key}:"), cause));
         }
     }
 }
 
-/// `source` as text, with what `piece` makes of each match of `pattern`.
+/// Splits `source` into pieces. The function `piece` converts each match of `pattern`, and the text
+/// between matches becomes [`Piece::Text`].
 pub fn pieces(
     source: &str,
     pattern: &Regex,
@@ -168,7 +181,8 @@ pub fn pattern(source: &str) -> Regex {
 
 static KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([\w-]+)\s*:(.*)"));
 
-/// The frontmatter, which is empty if there is none, and the body. Unlike in Claude Code, only a whole line closes it.
+/// Splits `source` into its frontmatter, which may be empty, and its body. Only a whole line of
+/// `---` closes the frontmatter, whereas Claude Code accepts `---` anywhere.
 pub fn split(source: &str) -> Result<(&str, &str), String> {
     let mut lines = text::lines(source).skip_while(|(_, line)| line.trim().is_empty());
     let Some((open, _)) = lines.next().filter(|(_, line)| is_fence(line)) else {
@@ -181,30 +195,33 @@ pub fn split(source: &str) -> Result<(&str, &str), String> {
         block.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
     let has_keys = first.is_some_and(|line| KEY.is_match(&line.replace(['"', '\''], "")));
     match close {
-        // Rules across the page, with prose between them.
+        // The `---` lines are horizontal rules with prose between them, not frontmatter.
         _ if !has_keys && (first.is_some() || !block.trim().is_empty() && !block.contains(':')) => {
             Ok(("", source))
         }
-        None => Err("its frontmatter has no closing `---`".into()),
+        None => Err("the frontmatter has no closing `---`".into()),
         Some(_) if block.len() > limits::FRONTMATTER_BYTES => {
-            Err(format!("its frontmatter is longer than {} bytes", limits::FRONTMATTER_BYTES))
+            Err(format!("the frontmatter is longer than {} bytes", limits::FRONTMATTER_BYTES))
         }
         Some(close) => Ok((block, &source[text::next_line(source, close)..])),
     }
 }
 
-/// Frontmatter that need not be YAML. Each key is read alone, and a plain or invalid value is taken as typed.
+/// Parses frontmatter that may not be valid YAML. Each key is parsed separately. An unquoted or
+/// invalid value is kept exactly as written.
 pub fn loose_keys(block: &str) -> Result<Vec<(String, Value)>, String> {
     let mut starts: Vec<usize> =
         text::lines(block).filter(|(_, line)| KEY.is_match(line)).map(|(at, _)| at).collect();
     starts.push(block.len());
     if block[..starts[0]].lines().any(|line| !line.trim().is_empty() && !line.starts_with('#')) {
-        return Err("its frontmatter is not one `key: value` a line".into());
+        return Err("the frontmatter does not have one `key: value` on each line".into());
     }
     let read = |ends: &[usize]| {
         let lines = &block[ends[0]..ends[1]];
         let (key, rest) = lines.split_once(':').unwrap_or_default();
-        let parsed = yaml::parse(lines).ok().and_then(|it| it.value.get(key.trim_end()).cloned());
+        let parsed = yaml::parse(lines)
+            .ok()
+            .and_then(|document| document.value.get(key.trim_end()).cloned());
         let is_plain = rest.trim_start().starts_with(char::is_alphanumeric)
             && rest.trim().lines().count() == 1;
         let value = match parsed {

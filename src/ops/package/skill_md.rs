@@ -1,4 +1,5 @@
-//! The packed page: the author's, adapted to the Agent Skills standard.
+//! Adapts the author's SKILL.md to the Agent Skills standard, for the copy that goes into the
+//! package.
 
 use crate::agents::{Agent, standard};
 use crate::base::diagnostic::{Diagnostic, quoted_list};
@@ -9,49 +10,54 @@ use crate::syntax::tools;
 use crate::syntax::yaml::{self, Value};
 use crate::template::portable;
 
-pub struct PackedPage {
+pub struct PackedSkillMd {
     pub name: String,
     pub text: String,
-    /// Each completes "in the packed page, ".
+    /// The changes that were made. Each is a phrase that completes "in the zip's SKILL.md,".
     pub changes: Vec<String>,
 }
 
-/// Keys that forbid something. An upload has no such keys, so without them the skill could do more.
+/// Frontmatter keys that restrict a skill. claude.ai does not support these keys, so an uploaded
+/// skill would lose the restriction.
 const RESTRICTIONS: [&str; 3] = ["disallowed-tools", "disallowedTools", "hooks"];
 
-/// `folder` is the name of the skill's. Refuses where the skill would become unsafe, or lose a part of its description.
-pub fn adapt(page: &PromptFile, folder: &str) -> Result<PackedPage, Box<Diagnostic>> {
-    let own = &page.frontmatter;
+/// Adapts `skill_md` for upload. `folder` is the name of the skill's folder. Refuses if the skill
+/// would lose a restriction, or part of its description.
+pub fn adapt(skill_md: &PromptFile, folder: &str) -> Result<PackedSkillMd, Box<Diagnostic>> {
+    let own = &skill_md.frontmatter;
     let restriction = RESTRICTIONS.into_iter().find(|key| own.get(key).is_some());
     if let Some(key) =
         restriction.or((!own.model_can_invoke()).then_some("disable-model-invocation"))
     {
         let diagnostic = Diagnostic::error(format!(
-            "an upload has no `{key}`, and without it the skill could do more"
+            "claude.ai does not support `{key}`, so the uploaded skill would lose that restriction"
         ));
-        return Err(diagnostic.help("if the skill is safe without it, remove that key").into());
+        return Err(diagnostic
+            .help("if the skill is safe without the restriction, remove that key")
+            .into());
     }
     let name = name::standardized(folder);
     if let Some(problem) = standard::upload_name_problem(&name) {
         return Err(Diagnostic::error(problem)
-            .help(program::hint("give it another name with `skill rename`"))
+            .help(program::hint("give the skill another name with `skill rename`"))
             .into());
     }
-    // Like claude.ai, Codex expands and runs nothing, so the same closing lines serve.
-    let text = portable::portable(page.text(), folder, &[Agent::CODEX])?;
+    // Convert as for Codex. Like claude.ai, Codex expands no placeholders and runs no injections,
+    // so the same explanatory lines at the end work for both.
+    let text = portable::portable(skill_md.text(), folder, &[Agent::CODEX])?;
     let mut editor = Editor::new(&text);
     let description = editor.frontmatter.text("description").unwrap_or_default();
     let is_too_long = editor.frontmatter.text("when_to_use").is_some()
         || description.chars().count() > standard::DESCRIPTION;
     let compatibility = own.get("compatibility").map(one_line).filter(|text| !text.is_empty());
     if is_too_long
-        || compatibility.as_ref().is_some_and(|it| it.chars().count() > standard::COMPATIBILITY)
+        || compatibility.as_ref().is_some_and(|text| text.chars().count() > standard::COMPATIBILITY)
     {
         let (description, compatibility) = (standard::DESCRIPTION, standard::COMPATIBILITY);
         let message = format!(
-            "an upload takes {description} characters of what it does and when, and {compatibility} of `compatibility`"
+            "claude.ai allows at most {description} characters for the description and `when_to_use` together, and {compatibility} for `compatibility`"
         );
-        return Err(Diagnostic::error(message).help("shorten it").into());
+        return Err(Diagnostic::error(message).help("shorten the text that is too long").into());
     }
 
     let mut changes = vec![];
@@ -60,11 +66,13 @@ pub fn adapt(page: &PromptFile, folder: &str) -> Result<PackedPage, Box<Diagnost
     changes.extend(
         own.text("description").is_none().then(|| "the first line is the description".into()),
     );
-    changes.extend(own.text("when_to_use").map(|_| "`when_to_use` joins the description".into()));
+    changes.extend(
+        own.text("when_to_use").map(|_| "`when_to_use` is added to the description".into()),
+    );
     editor.set("name", &name);
     if description.contains(['<', '>']) {
         editor.set("description", &description.replace('<', "‹").replace('>', "›"));
-        changes.push("the description has `‹` and `›` for `<` and `>`".into());
+        changes.push("the description has `‹` and `›` in place of `<` and `>`".into());
     }
     if own.get("compatibility").is_some_and(|value| value.as_text().is_none()) {
         match &compatibility {
@@ -73,32 +81,34 @@ pub fn adapt(page: &PromptFile, folder: &str) -> Result<PackedPage, Box<Diagnost
         }
         changes.push("`compatibility` is one string".into());
     }
-    // The standard's validator takes no brackets.
+    // The standard's validator rejects a YAML list in brackets, so write the rules as one string.
     if let Some(list @ Value::List(_)) = editor.frontmatter.get("allowed-tools").cloned() {
         editor.set("allowed-tools", &tools::rules(&list).join(" "));
     }
     let has_shorthand = |field: &&yaml::Field| {
         field.key == "metadata"
-            && yaml::parse(&text[field.lines(&text)]).is_ok_and(|it| it.first_shorthand.is_some())
+            && yaml::parse(&text[field.lines(&text)])
+                .is_ok_and(|document| document.first_shorthand.is_some())
     };
     let others = editor
         .frontmatter
         .fields
         .iter()
-        .filter(|it| !standard::KEYS.contains(&&*it.key) || has_shorthand(it));
+        .filter(|field| !standard::KEYS.contains(&&*field.key) || has_shorthand(field));
     let others: Vec<String> = others.map(|field| field.key.clone()).collect();
     others.iter().for_each(|key| _ = editor.comment_out(key));
     changes
         .extend((!others.is_empty()).then(|| format!("{} became a comment", quoted_list(&others))));
     let body = &text[editor.frontmatter.body_start..];
     changes.extend(
-        (body.trim() != page.body().trim())
-            .then(|| "a closing line tells the model what the client would have expanded".into()),
+        (body.trim() != skill_md.body().trim())
+            .then(|| "a closing line tells the model what Claude Code would have expanded".into()),
     );
     let text = editor.finish().ok_or_else(|| {
-        Diagnostic::error("its frontmatter cannot be edited").help("write one `key: value` a line")
+        Diagnostic::error("the skill's frontmatter cannot be edited safely")
+            .help("write one `key: value` on each line")
     })?;
-    Ok(PackedPage { name, text, changes })
+    Ok(PackedSkillMd { name, text, changes })
 }
 
 fn one_line(value: &Value) -> String {

@@ -1,4 +1,4 @@
-//! A prompt as a SKILL.md.
+//! Writes an imported prompt as a SKILL.md.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -19,26 +19,28 @@ use crate::syntax::frontmatter::derived_description;
 use crate::syntax::quote;
 use crate::syntax::yaml::Value;
 
-/// Where a prompt comes from, and who will read the page.
+/// The context for converting one prompt: its source file, the SKILL.md to write, and the agents
+/// that will load the skill.
 pub struct Conversion<'a> {
     pub tree: Tree<'a>,
     pub name: &'a str,
     pub agents: &'a [Agent],
     pub source: &'a Path,
-    pub page: &'a Path,
+    pub skill_md: &'a Path,
     pub mark: &'a MadeFrom,
-    /// The project's folder, or the home folder.
+    /// The project's folder, or the home folder for a personal prompt.
     pub project: &'a Path,
 }
 
 pub struct ConvertedPrompt {
     pub text: String,
     pub losses: Vec<Loss>,
-    /// As in [`Prompt::remarks`].
+    /// Harmless differences from the source, in the same form as [`Prompt::remarks`].
     pub remarks: Vec<(&'static str, String)>,
 }
 
-/// Even in a comment, three dashes would end the frontmatter.
+/// Makes `text` safe for a one-line frontmatter comment, by quoting it if needed. A `---` would end
+/// the frontmatter even inside a comment.
 pub(super) fn one_line(text: &str) -> String {
     if text.contains("---") || text.contains(quote::needs_escape) {
         quote::yaml_quoted(text)
@@ -49,7 +51,8 @@ pub(super) fn one_line(text: &str) -> String {
 
 pub fn write(prompt: &Prompt, conversion: &Conversion) -> ConvertedPrompt {
     let mut prompt = prompt.clone();
-    // Where values have names, the hint must give their order.
+    // A skill takes arguments by position. If the prompt has named arguments, replace its hint with
+    // a hint that shows their order.
     let old_hint = prompt.take_text("argument-hint");
     let hint = hint(&prompt).or(old_hint.clone());
     let replaced = old_hint.filter(|old| Some(old) != hint.as_ref());
@@ -58,12 +61,13 @@ pub fn write(prompt: &Prompt, conversion: &Conversion) -> ConvertedPrompt {
         && !prompt.disallowed.is_empty()
     {
         let cause = format!(
-            "it may not both edit files and run commands, and {agent} cannot keep a skill from that"
+            "the prompt is not allowed to both edit files and run commands, but {agent} cannot enforce that limit on a skill"
         );
         prompt.losses.push(Loss::new(HoldKind::LostRestriction, "tools:", cause));
     }
     let body = Body::write(&prompt, conversion);
-    // The list of tools has its own remark or hold, and stays as a comment for the reader.
+    // Leave `tools:` out of this remark, because that key has its own remark or hold. The key is
+    // still kept as a comment in the SKILL.md.
     let keys = quoted_list(
         prompt.keys.iter().filter(|(key, _)| key != "tools").map(|(key, _)| format!("{key}:")),
     );
@@ -72,43 +76,49 @@ pub fn write(prompt: &Prompt, conversion: &Conversion) -> ConvertedPrompt {
         frontmatter(&prompt, hint, &body, conversion).replace('\n', text::newline(&body.text));
 
     if prompt.inputs().next().is_some() && body.arguments.len() > 1 {
-        prompt
-            .remarks
-            .push(("by-position", "takes its values in order; quote one that has spaces".into()));
+        prompt.remarks.push((
+            "by-position",
+            "now takes its arguments in order; quote an argument that has spaces".into(),
+        ));
     }
     let Prompt { mut losses, mut remarks, .. } = prompt;
     losses.extend(body.losses);
     if !keys.is_empty() {
-        remarks.push(("no-equivalent", format!("keeps {keys} only as a comment")));
+        remarks.push((
+            "no-equivalent",
+            format!("keeps {keys} only as a comment, because skills have no equivalent"),
+        ));
     }
     if prompt.confirms_commands && !body.grants.is_empty() {
         remarks.push((
             "runs-unasked",
-            format!("runs its commands without asking, by {}", quoted_list(body.grants)),
+            format!(
+                "now runs its shell commands without asking, allowed by {}",
+                quoted_list(body.grants)
+            ),
         ));
     }
     if body.is_defused {
         remarks.push((
             "defused",
-            "has text that a skill would run or expand; a `\\` or a space keeps it text".into(),
+            "has text that a skill would run or expand; a `\\` or a space was added to keep it as plain text".into(),
         ));
     }
     ConvertedPrompt { text: frontmatter + &body.text, losses, remarks }
 }
 
-/// A skill's last argument is one word, so the model is given the others too.
+/// Handles formats in which the highest `$N` takes all remaining arguments. In a skill `$N` is one
+/// word, so a last line is added that gives the model all the arguments.
 fn pass_on_the_rest(prompt: &mut Prompt, conversion: &Conversion) {
     let Some(last) = prompt.positions().max().filter(|_| prompt.last_takes_rest) else { return };
     if body::numbering(conversion.agents) == Some(Arguments::OneBased) {
         return;
     }
-    if prompt
-        .body
-        .iter()
-        .any(|it| matches!(it, Piece::Shell(command) if command.contains(&Piece::Position(last))))
-    {
+    if prompt.body.iter().any(
+        |piece| matches!(piece, Piece::Shell(command) if command.contains(&Piece::Position(last))),
+    ) {
         let cause = format!(
-            "`${last}` hands a command all the remaining arguments, and in a skill it would hand it one"
+            "`${last}` passes all the remaining arguments to a shell command, but in a skill it would pass only one"
         );
         prompt.losses.push(Loss::new(HoldKind::LostPlaceholder, &format!("${last}"), cause));
     }
@@ -116,7 +126,7 @@ fn pass_on_the_rest(prompt: &mut Prompt, conversion: &Conversion) {
         .body
         .iter()
         .rev()
-        .find_map(|it| if let Piece::Text(text) = it { Some(text) } else { None });
+        .find_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
     let ending = ending.map_or("", String::as_str);
     let gap = text::newline(ending).repeat(if ending.ends_with('\n') { 1 } else { 2 });
     let line = format!(
@@ -129,7 +139,7 @@ fn pass_on_the_rest(prompt: &mut Prompt, conversion: &Conversion) {
     ]);
     prompt.remarks.push((
         "remaining-arguments",
-        format!("gains a last line, since `${last}` took all the rest"),
+        format!("gains a last line that gives the model all the arguments, because `${last}` used to take all the remaining ones"),
     ));
 }
 
@@ -143,7 +153,7 @@ fn frontmatter(
     let mut set = |key: &str, value: &str| _ = writeln!(block, "{key}:{value}");
     let scalar = |text: &str| format!(" {}", quote::yaml(text));
     let list = |items: &[String]| {
-        items.iter().map(|it| format!("\n  - {}", quote::yaml(it))).collect::<String>()
+        items.iter().map(|item| format!("\n  - {}", quote::yaml(item))).collect::<String>()
     };
 
     set("name", &scalar(conversion.name));
@@ -181,7 +191,8 @@ fn frontmatter(
     format!("{block}{}\n---\n", conversion.mark)
 }
 
-/// The author's description, or else the first line. The model sees it unexpanded, so it holds no placeholder.
+/// The author's description, or else the body's first line. Placeholders are removed, because the
+/// model sees a description without expansion.
 fn description(prompt: &Prompt) -> Option<String> {
     static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
         super::prompt::pattern(
@@ -199,14 +210,15 @@ fn description(prompt: &Prompt) -> Option<String> {
     };
     let text = prompt.description.clone().or_else(first_line)?;
     let text = PLACEHOLDER.replace_all(&text, |found: &regex::Captures| {
-        found.name("name").map_or("…", |it| it.as_str()).to_owned()
+        found.name("name").map_or("…", |name| name.as_str()).to_owned()
     });
     let text =
         if text.ends_with('…') { text.trim_end_matches(['…', ' ', ':', '：']) } else { &text };
     (!text.is_empty()).then(|| text.to_owned())
 }
 
-/// Each named value in order, with what its author said of it.
+/// Builds the `argument-hint`: each named argument in order, with the author's hint for that
+/// argument, as in `[file: the file to review] [tone]`.
 fn hint(prompt: &Prompt) -> Option<String> {
     let mut inputs: Vec<(&str, Option<&str>)> = vec![];
     for (name, hint) in prompt.inputs() {
@@ -219,7 +231,7 @@ fn hint(prompt: &Prompt) -> Option<String> {
         }
     }
     let show = |(name, hint): &(&str, Option<&str>)| {
-        hint.map_or(format!("[{name}]"), |it| format!("[{name}: {it}]"))
+        hint.map_or(format!("[{name}]"), |hint| format!("[{name}: {hint}]"))
     };
     (!inputs.is_empty()).then(|| inputs.iter().map(show).collect::<Vec<_>>().join(" "))
 }

@@ -1,4 +1,5 @@
-//! Setting Codex's and OpenCode's own switches, which keep a skill from the model.
+//! Writes the settings with which other agents, such as Codex and OpenCode, stop their model from
+//! triggering a manual-only skill.
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +16,8 @@ use crate::syntax::splice::Splices;
 use crate::syntax::{json, quote, yaml};
 use crate::view::switches::{POLICY, denies, forbids, has_user_trigger};
 
-/// Returns the file, if it had to change.
+/// Turns off implicit invocation in the skill's Codex policy file. Returns the file's path if the
+/// file changed.
 pub fn set_policy(plan: &mut Plan, folder: &Path) -> Result<Option<PathBuf>> {
     let policy = crate::template::builtin::render(
         ProseLanguage::default(),
@@ -37,25 +39,27 @@ pub fn set_policy(plan: &mut Plan, folder: &Path) -> Result<Option<PathBuf>> {
     )
 }
 
-/// Returns the skill's SKILL.md, if it had to change.
+/// Adds `triggers: [user]` to the skill's frontmatter. Returns the path of SKILL.md if the file
+/// changed.
 pub fn set_user_trigger(plan: &mut Plan, folder: &Path) -> Result<Option<PathBuf>> {
-    edit(plan, &folder.join("SKILL.md"), "`triggers: [user]`", has_user_trigger, |page| {
-        let frontmatter = Frontmatter::parse(page);
-        let (keys, rest) = page.split_at(frontmatter.block.as_ref()?.end);
+    edit(plan, &folder.join("SKILL.md"), "`triggers: [user]`", has_user_trigger, |skill_md| {
+        let frontmatter = Frontmatter::parse(skill_md);
+        let (keys, rest) = skill_md.split_at(frontmatter.block.as_ref()?.end);
         frontmatter
             .get("triggers")
             .is_none()
-            .then(|| format!("{keys}triggers: [user]{}{rest}", text::newline(page)))
+            .then(|| format!("{keys}triggers: [user]{}{rest}", text::newline(skill_md)))
     })
 }
 
-/// Returns the file, if it had to change. A new rule goes last, where it counts.
+/// Adds a deny rule for the skill `name` to OpenCode's `settings` file. The rule goes last, because
+/// the last matching rule wins. Returns the file's path if the file changed.
 pub fn set_permission(plan: &mut Plan, settings: &Path, name: &str) -> Result<Option<PathBuf>> {
     edit(
         plan,
         settings,
         &format!("`permission.skill.{name}` to \"deny\", as the last rule"),
-        |it| denies(it, name),
+        |source| denies(source, name),
         |source| {
             if source.trim().is_empty() {
                 let settings = serde_json::json!({"permission": {"skill": {name: "deny"}}});
@@ -70,10 +74,8 @@ pub fn set_permission(plan: &mut Plan, settings: &Path, name: &str) -> Result<Op
             };
             let mut object = &root;
             for (depth, key) in keys.iter().enumerate() {
-                let (property, value) = (
-                    format!("{}: {}", quote::json(key), nested(&keys[depth + 1..])),
-                    json::property(object, key).map(|it| &it.value),
-                );
+                let property = format!("{}: {}", quote::json(key), nested(&keys[depth + 1..]));
+                let value = json::property(object, key).map(|existing| &existing.value);
                 match (value, object.properties.last()) {
                     (Some(Value::Object(inner)), _) if depth < 2 => {
                         object = inner;
@@ -82,7 +84,8 @@ pub fn set_permission(plan: &mut Plan, settings: &Path, name: &str) -> Result<Op
                     (Some(value), _) if depth == 2 => {
                         _ = splices.replace(json::span(value), "\"deny\"")
                     }
-                    // One word stands for every case, and goes on doing so.
+                    // A single string such as `"allow"` applies to every case. Keep that meaning by
+                    // turning the string into `{ "*": "allow", ... }`.
                     (Some(value), _) => {
                         let all = format!("{{ \"*\": {},", &source[json::span(value)]);
                         splices.replace(
@@ -104,7 +107,8 @@ pub fn set_permission(plan: &mut Plan, settings: &Path, name: &str) -> Result<Op
     )
 }
 
-/// Edits the file at `path`, as the plan leaves it, unless `is_set` holds. The result is read back.
+/// Plans applying `change` to the file at `path`, unless `is_set` says that the file already has
+/// the setting. Refuses if `is_set` is still false after the change.
 fn edit(
     plan: &mut Plan,
     path: &Path,
@@ -127,7 +131,9 @@ fn edit(
                 "the skill must stay manual-only, and this file cannot be edited safely",
             );
             Error::refused(
-                diagnostic.file(path).help(format!("set {what} there, and run the command again")),
+                diagnostic
+                    .file(path)
+                    .help(format!("set {what} in that file, and run the command again")),
             )
         })?;
     match &file {
