@@ -1,5 +1,6 @@
-//! The scratch copy that a client runs on: the pages, and those settings that decide how they load. Nothing in it can
-//! run a program, read a file or redirect a request.
+//! The temporary copy that Claude Code is run on. The copy contains the command files, the SKILL.md
+//! files, and the settings that affect how they load. It is sanitized so that nothing in it can run
+//! a program, read a file or redirect a request.
 #![allow(clippy::disallowed_methods)]
 
 use std::fs;
@@ -11,6 +12,7 @@ use serde_json::{Map, Value, json};
 use super::process::InUse;
 use crate::base::error::{IoContext, Result};
 use crate::base::{limits, paths, platform};
+use crate::skill::PromptFile;
 use crate::syntax::splice::Splices;
 use crate::view::manifest::MANIFEST;
 use crate::view::model::{KEYS, VARIABLES};
@@ -18,7 +20,8 @@ use crate::view::plugin_options::PluginOption;
 use crate::view::settings::{Effect, Settings};
 use crate::view::{Entry, Scope, ScopeKind, View};
 
-/// What would run a command if the client took frontmatter for text, and what takes its place in the copy.
+/// Sequences that would start a shell injection if Claude Code treated broken frontmatter as body
+/// text, each with the harmless lookalike that replaces it in the copy.
 const DEFUSED: [(&str, &str); 3] =
     [("!`", "\u{a71d}`"), ("```!", "```\u{a71d}"), ("!$", "\u{a71d}$")];
 
@@ -26,13 +29,21 @@ pub struct ScratchCopy {
     _folder: tempfile::TempDir,
     _in_use: InUse,
     top: PathBuf,
-    /// Each real folder, with its copy. A plugin's has the plugin's name.
-    places: Vec<(PathBuf, PathBuf, Option<String>)>,
+    folders: Vec<CopiedFolder>,
     start: PathBuf,
 }
 
+/// One of the user's folders, and its location in the scratch copy.
+struct CopiedFolder {
+    real: PathBuf,
+    copy: PathBuf,
+    /// The plugin's name, if the folder is a plugin.
+    plugin: Option<String>,
+}
+
 impl ScratchCopy {
-    /// Of the pages in `view` that pass `is_wanted`.
+    /// Copies the skills and commands in `view` whose scope passes `is_wanted`, and the harmless
+    /// parts of `settings`.
     pub fn of(
         view: &View,
         settings: &[Settings],
@@ -43,29 +54,29 @@ impl ScratchCopy {
             .prefix("skill-test-")
             .tempdir()
             .could_not("write in", &std::env::temp_dir())?;
-        // Other users may enter the temporary folder, and personal skills are not for them to read.
+        // Use a subfolder with mode 700, because other users may be able to enter the temporary
+        // folder and must not read personal skills.
         let top =
             platform::canonicalize(folder.path()).could_not("find", folder.path())?.join("private");
         platform::create_folder(&top, 0o700).could_not("create", &top)?;
         let projects = view
             .entries
             .iter()
-            .filter(|it| it.scope.kind == ScopeKind::Project)
-            .map(|it| &it.scope.base);
+            .filter(|entry| entry.scope.kind == ScopeKind::Project)
+            .map(|entry| &entry.scope.base);
         let root = projects
             .chain(&workspace.repository)
             .chain([&workspace.start])
-            .min_by_key(|it| it.as_os_str().len());
+            .min_by_key(|folder| folder.as_os_str().len());
         let root = root.unwrap_or(&workspace.start).clone();
         let start = top.join("project").join(paths::relative(&workspace.start, &root));
-        let mut copy = Self { _folder: folder, _in_use: in_use, places: vec![], start, top };
-        copy.places.extend(
-            workspace
-                .personal
-                .iter()
-                .map(|it| (it.folder.clone(), copy.top.join("home/.claude"), None)),
-        );
-        copy.places.push((root.clone(), copy.top.join("project"), None));
+        let mut folders = vec![];
+        if let Some(personal) = &workspace.personal {
+            let copy = top.join("home/.claude");
+            folders.push(CopiedFolder { real: personal.folder.clone(), copy, plugin: None });
+        }
+        folders.push(CopiedFolder { real: root.clone(), copy: top.join("project"), plugin: None });
+        let mut copy = Self { _folder: folder, _in_use: in_use, folders, start, top };
         for folder in [
             &copy.start,
             &copy.top.join("home"),
@@ -76,19 +87,21 @@ impl ScratchCopy {
         }
         write(&copy.top.join("project/.git/HEAD"), b"ref: refs/heads/main\n")?;
 
-        let is_copied = |it: &&Entry| {
-            it.scope.is_for_claude
-                && it.scope.kind != ScopeKind::Managed
-                && it.same_file_as.is_none()
+        let is_copied = |entry: &&Entry| {
+            entry.scope.is_for_claude
+                && entry.scope.kind != ScopeKind::Managed
+                && entry.same_file_as.is_none()
         };
-        for entry in view.entries.iter().filter(is_copied).filter(|it| is_wanted(&it.scope)) {
-            copy.add_page(view, settings, entry)?;
+        for entry in view.entries.iter().filter(is_copied).filter(|entry| is_wanted(&entry.scope)) {
+            copy.add_entry(view, settings, entry)?;
         }
-        for file in settings.iter().filter(|it| it.scope != ScopeKind::Managed && it.flaw.is_none())
+        for file in
+            settings.iter().filter(|file| file.scope != ScopeKind::Managed && file.flaw.is_none())
         {
             let path = match file.scope {
                 ScopeKind::Personal => copy.top.join("home/.claude/settings.json"),
-                // A worktree reads the main checkout's.
+                // A settings file outside `root` is the main checkout's `settings.local.json`,
+                // which a git worktree also reads.
                 _ => copy.top.join("project").join(
                     file.path
                         .strip_prefix(&root)
@@ -102,93 +115,79 @@ impl ScratchCopy {
         Ok(copy)
     }
 
-    fn add_page(&mut self, view: &View, settings: &[Settings], entry: &Entry) -> Result<()> {
-        let (scope, tree) = (&*entry.scope, view.workspace.tree);
+    /// Copies the command file or SKILL.md of `entry`, with its hooks and injections disabled.
+    fn add_entry(&mut self, view: &View, settings: &[Settings], entry: &Entry) -> Result<()> {
+        let scope = &*entry.scope;
         let mut listed = scope.skill_paths.iter().chain(&scope.command_paths);
-        let (real, name) = match scope.kind {
-            ScopeKind::Project if scope.is_read_only => (
-                listed
-                    .find(|it| entry.path.starts_with(it))
-                    .map_or(&*scope.folder, |it| paths::parent(it)),
-                None,
-            ),
+        let (real, plugin) = match scope.kind {
+            // A git worktree loads these files from the main checkout's `.claude` folder.
+            ScopeKind::Project if scope.is_read_only => {
+                let container = listed.find(|folder| entry.path.starts_with(folder));
+                (container.map_or(&*scope.folder, |folder| paths::parent(folder)), None)
+            }
             _ => (&*scope.folder, scope.namespace.clone()),
         };
-        let known =
-            self.places.iter().find(|it| it.0 == real && it.2 == name).map(|it| it.1.clone());
-        let folder = match (known, scope.kind) {
-            (Some(folder), _)
-                if scope.kind != ScopeKind::Project || folder.ends_with(".claude") =>
-            {
-                folder
-            }
-            (_, ScopeKind::Plugin) => {
-                let folder = self
-                    .top
-                    .join(format!("plugins/{}", self.places.len()))
-                    .join(paths::file_name(real));
-                write(
-                    &folder.join(MANIFEST),
-                    manifest(view, settings, scope).to_string().as_bytes(),
-                )?;
-                self.places.push((real.into(), folder.clone(), name));
-                folder
-            }
-            _ => {
-                let (root, copy, _) = self
-                    .places
-                    .iter()
-                    .find(|it| it.1.ends_with("project"))
-                    .cloned()
-                    .unwrap_or_default();
-                let folder = copy.join(paths::relative(&scope.folder, &root));
-                self.places.push((real.into(), folder.clone(), None));
-                folder
-            }
-        };
-        // Only Markdown is copied: a manifest could name any file as a command, and one written in it has none.
+        let folder = self.copy_of_folder(view, settings, scope, real, plugin)?;
+        // Copy only Markdown files, because a manifest could list any file as a command. This also
+        // skips a command that is written inline in the manifest and has no file.
         let inside = entry
             .path
             .strip_prefix(real)
             .ok()
-            .filter(|it| it.extension().is_some_and(|it| it == "md"));
-        let (Some(inside), Ok((bytes, _))) = (inside, tree.read(&entry.path, limits::PROMPT_BYTES))
-        else {
-            return Ok(());
-        };
+            .filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+        let read = view.workspace.tree.read(&entry.path, limits::PROMPT_BYTES);
+        let (Some(inside), Ok((bytes, _))) = (inside, read) else { return Ok(()) };
         let text = match &entry.page {
-            Ok(page) if !page.file.saved_as.is_utf16() => {
-                let (head, body) = page.text().split_at(page.frontmatter.body_start);
-                let mut splices = Splices::default();
-                // YAML's merge key can bring hooks in from elsewhere, where an escape may spell the word.
-                let may_merge_hooks = head.contains("hooks") || head.contains('\\');
-                let is_live = |key: &str| key == "hooks" || key == "<<" && may_merge_hooks;
-                for field in page.frontmatter.fields.iter().filter(|it| is_live(&it.key)) {
-                    splices.replace(field.key_span.clone(), "no-hooks");
-                }
-                let head = DEFUSED
-                    .iter()
-                    .fold(splices.apply(head), |text, (live, inert)| text.replace(live, inert));
-                format!(
-                    "{}{head}{}",
-                    if page.file.saved_as.has_mark() { "\u{feff}" } else { "" },
-                    defused(body)
-                )
-            }
+            Ok(file) if !file.file.saved_as.is_utf16() => defused_prompt(file),
             _ => defused(&String::from_utf8_lossy(&bytes)).replace("hooks", "no-hooks"),
         };
         write(&folder.join(inside), text.as_bytes())
     }
 
-    /// Has `command` start in the copy, with its plugins, and with hooks and injections off. `permissions` joins the settings.
+    /// The location in the scratch copy of `real`, a folder of `scope`. The first call for a plugin
+    /// also writes the plugin's manifest.
+    fn copy_of_folder(
+        &mut self,
+        view: &View,
+        settings: &[Settings],
+        scope: &Scope,
+        real: &Path,
+        plugin: Option<String>,
+    ) -> Result<PathBuf> {
+        let known =
+            self.folders.iter().find(|folder| folder.real == real && folder.plugin == plugin);
+        if let Some(known) = known
+            && (scope.kind != ScopeKind::Project || known.copy.ends_with(".claude"))
+        {
+            return Ok(known.copy.clone());
+        }
+        let (copy, plugin) = if scope.kind == ScopeKind::Plugin {
+            let copy = self
+                .top
+                .join(format!("plugins/{}", self.folders.len()))
+                .join(paths::file_name(real));
+            write(&copy.join(MANIFEST), manifest(view, settings, scope).to_string().as_bytes())?;
+            (copy, plugin)
+        } else {
+            let project = self.folders.iter().find(|folder| folder.copy.ends_with("project"));
+            let project = project.expect("`Self::of` adds the project's folder");
+            (project.copy.join(paths::relative(&scope.folder, &project.real)), None)
+        };
+        self.folders.push(CopiedFolder { real: real.into(), copy: copy.clone(), plugin });
+        Ok(copy)
+    }
+
+    /// Configures `command` to start Claude Code in the copy, with the copied plugins, and with
+    /// hooks and injections disabled. `permissions` is added to Claude Code's settings.
     pub fn enter(&self, command: &mut Command, permissions: Value) -> Result<()> {
-        // On Windows, `claude.cmd` would mangle JSON in an argument.
+        // Pass the settings in a file, because on Windows `claude.cmd` would mangle JSON in an
+        // argument.
         let settings = json!({"disableAllHooks": true, "disableSkillShellExecution": true, "permissions": permissions});
         let file = self.top.join("settings.json");
         write(&file, settings.to_string().as_bytes())?;
         command.current_dir(&self.start).arg("--settings").arg(file);
-        for (_, folder, _) in self.places.iter().filter(|it| it.2.is_some()) {
-            command.arg("--plugin-dir").arg(folder);
+        for folder in self.folders.iter().filter(|folder| folder.plugin.is_some()) {
+            command.arg("--plugin-dir").arg(&folder.copy);
         }
         Ok(())
     }
@@ -197,10 +196,11 @@ impl ScratchCopy {
         self.top.join("home")
     }
 
-    /// `text`, which came from the copy, as it would be from the real files.
+    /// Converts `text` that Claude Code produced from the copy into what the real files would give:
+    /// restores `!` and `@`, and replaces the copy's paths with the real paths.
     pub fn restored(&self, text: &str) -> String {
         let mut text = text.replace('\u{a71d}', "!").replace('\u{a71e}', "@");
-        for (real, copy, _) in self.places.iter().rev() {
+        for CopiedFolder { real, copy, .. } in self.folders.iter().rev() {
             text = text.replace(&paths::slashed(copy), &paths::slashed(real));
             if cfg!(windows) {
                 text = text.replace(&*copy.to_string_lossy(), &real.to_string_lossy());
@@ -210,10 +210,11 @@ impl ScratchCopy {
     }
 }
 
-/// Every `path` starts in the copy, so without `..` it stays there.
+/// Writes a file in the scratch copy. Every `path` starts with the copy's folder, so rejecting `..`
+/// keeps the write inside the copy.
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    if path.components().any(|it| it == Component::ParentDir) {
-        return Err(std::io::Error::other("it leads out of the scratch copy"))
+    if path.components().any(|component| component == Component::ParentDir) {
+        return Err(std::io::Error::other("the path is outside the temporary copy"))
             .could_not("write", path);
     }
     fs::create_dir_all(paths::parent(path))
@@ -221,13 +222,33 @@ fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         .could_not("write", path)
 }
 
-/// Every `!` goes, since a placeholder that expands to nothing could bring one next to a backtick.
-/// The rare letters that stand in are printable, since the client blanks private characters in its listing.
+/// The text of a command file or SKILL.md, with its hooks, injections and includes disabled.
+fn defused_prompt(prompt: &PromptFile) -> String {
+    let (head, body) = prompt.text().split_at(prompt.frontmatter.body_start);
+    // YAML's merge key (`<<`) can pull in a `hooks` key from elsewhere in the frontmatter, and
+    // backslash escapes can disguise the word "hooks".
+    let may_merge_hooks = head.contains("hooks") || head.contains('\\');
+    let is_live = |key: &str| key == "hooks" || key == "<<" && may_merge_hooks;
+    let mut splices = Splices::default();
+    for field in prompt.frontmatter.fields.iter().filter(|field| is_live(&field.key)) {
+        splices.replace(field.key_span.clone(), "no-hooks");
+    }
+    let head =
+        DEFUSED.iter().fold(splices.apply(head), |text, (live, inert)| text.replace(live, inert));
+    let byte_order_mark = if prompt.file.saved_as.has_mark() { "\u{feff}" } else { "" };
+    format!("{byte_order_mark}{head}{}", defused(body))
+}
+
+/// Replaces every `!` and `@` with a rare letter, so that `text` has no injections or includes.
+///
+/// Every `!` is replaced, because an empty placeholder could put any `!` next to a backtick. The
+/// replacements are printable letters, because Claude Code removes private-use characters from the
+/// skill listing.
 fn defused(text: &str) -> String {
     text.replace('!', "\u{a71d}").replace('@', "\u{a71e}")
 }
 
-/// Only the keys that are known to run nothing.
+/// The part of `settings` that is safe to copy: only keys that are known not to run any program.
 fn harmless(settings: &Settings) -> Value {
     let typed = |text: &str| {
         serde_json::from_str(text)
@@ -245,24 +266,28 @@ fn harmless(settings: &Settings) -> Value {
         .overrides
         .iter()
         .map(|(key, value)| (key.text.clone(), json!(value.trim_matches('"'))));
-    let denials = settings
+    let deny_rules = settings
         .rules_with(Effect::Deny)
-        .map(|it| &it.text)
+        .map(|rule| &rule.text)
         .filter(|rule| rule.split('(').next() == Some("Skill"));
     keys.insert("env".into(), Map::from_iter(variables).into());
     keys.insert("skillOverrides".into(), Map::from_iter(overrides).into());
-    keys.insert("permissions".into(), json!({"deny": denials.collect::<Vec<_>>()}));
+    keys.insert("permissions".into(), json!({"deny": deny_rules.collect::<Vec<_>>()}));
     keys.into()
 }
 
-/// A manifest that lists the plugin's pages, and no hook, server or agent.
+/// Builds a `plugin.json` for the copy of a plugin. The manifest lists the plugin's skills,
+/// commands and options, but no hooks, servers or subagents.
 fn manifest(view: &View, settings: &[Settings], scope: &Scope) -> Value {
     let typed =
         |path: &PathBuf| format!("./{}", paths::slashed(&paths::relative(path, &scope.base)));
-    let own = || view.entries.iter().filter(|it| *it.scope == *scope);
+    let own = || view.entries.iter().filter(|entry| *entry.scope == *scope);
     let listed = |folders: &[PathBuf]| {
         Vec::from_iter(
-            folders.iter().filter(|folder| own().any(|it| it.path.starts_with(folder))).map(typed),
+            folders
+                .iter()
+                .filter(|folder| own().any(|entry| entry.path.starts_with(folder)))
+                .map(typed),
         )
     };
     let sources = scope

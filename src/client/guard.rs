@@ -1,4 +1,4 @@
-//! Settings under which Claude Code must not be started, since they beat the flags that make a test safe.
+//! Refuses to start Claude Code when a setting would override the flags that make a test safe.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::view::model::is_truthy;
 use crate::view::settings::Settings;
 use crate::view::{ScopeKind, Workspace};
 
-/// Who answers Claude Code's requests.
+/// The API server that Claude Code sends its requests to.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Endpoint {
     Mock,
@@ -19,11 +19,11 @@ pub enum Endpoint {
     Live,
 }
 
-/// The variables that switch to another provider.
+/// The prefix of the variables that select another API provider, such as `CLAUDE_CODE_USE_BEDROCK`.
 const PROVIDER_PREFIX: &str = "CLAUDE_CODE_USE_";
 const PROVIDERS: [&str; 6] = ["BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "GATEWAY"];
 const PROXIES: [&str; 4] = ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"];
-/// The settings that decide whose account pays, besides the provider.
+/// The settings, other than the provider, that decide which account is billed.
 const ACCOUNT: [&str; 8] = [
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
@@ -35,11 +35,12 @@ const ACCOUNT: [&str; 8] = [
     "apiKeyHelper",
 ];
 
-/// Refuses, with the file and the setting, if a test that is started in `start` would not do what it says.
+/// Fails if a setting would make a test that starts in `start` unsafe or misleading. The error
+/// gives the file and the setting.
 pub fn check(workspace: &Workspace, start: &Path, endpoint: Endpoint) -> Result<()> {
     let mut files = workspace.settings_paths(start);
     if endpoint == Endpoint::Live {
-        // Claude Code keeps a copy of the managed settings that come from a server.
+        // Claude Code caches managed settings from a server in `remote-settings.json`.
         files.extend(
             workspace
                 .personal
@@ -57,20 +58,22 @@ pub fn check(workspace: &Workspace, start: &Path, endpoint: Endpoint) -> Result<
             Ok(settings) => settings,
             Err(cause) if cause == Unreadable::Missing || scope != ScopeKind::Managed => continue,
             Err(cause) => {
-                return Err(refuse(format!("the managed settings are unknown, since {cause}")));
+                return Err(refuse(format!(
+                    "the managed settings file could not be read, because {cause}"
+                )));
             }
         };
         match (scope, endpoint) {
             (ScopeKind::Managed, _) => {
                 let cause = obstacle(&settings, endpoint);
                 let help = program::hint(
-                    "run this where no managed settings apply, as in CI; `skill check` and `skill show` work here",
+                    "run the command where no managed settings apply, such as in CI; `skill check` and `skill show` still work here",
                 );
                 cause.map_or(Ok(()), |cause| Err(refuse(cause).help(help)))?;
             }
             (ScopeKind::Project, Endpoint::Live) => account_setting(&settings).map_or(Ok(()), |key| {
                 let cause = format!(
-                    "the project sets `{key}`, which `--live` does not take from it, so another account could be billed"
+                    "the project sets `{key}`, but `--live` ignores that project setting, so a different account could be billed"
                 );
                 Err(refuse(cause).help("export the same variables in your shell, and run the command again"))
             })?,
@@ -105,9 +108,12 @@ fn obstacle(managed: &Settings, endpoint: Endpoint) -> Option<String> {
             .into_iter()
             .find(|event| hooks.is_some_and(|hooks| json::property(hooks, event).is_some()));
         let key = ["allowManagedPermissionRulesOnly"].into_iter().find(is_set).map(str::to_owned);
-        (key.or(approving.map(|event| format!("hooks.{event}")))?, "could let the model's tool run")
+        (
+            key.or(approving.map(|event| format!("hooks.{event}")))?,
+            "could let the model's tool calls run during the test",
+        )
     } else if let Some(key) = ["forceLoginMethod", "forceLoginOrgUUID"].into_iter().find(is_set) {
-        (key.to_owned(), "refuses the placeholder key that a test uses")
+        (key.to_owned(), "refuses the placeholder API key that a test uses")
     } else {
         let spares_loopback = ["NO_PROXY", "no_proxy"]
             .iter()
@@ -117,7 +123,7 @@ fn obstacle(managed: &Settings, endpoint: Endpoint) -> Option<String> {
         let key = ["ANTHROPIC_BASE_URL"].into_iter().chain(proxy).find(is_set).map(str::to_owned);
         (
             key.or_else(|| provider(managed))?,
-            "would send the requests elsewhere than to the mock API server",
+            "would send requests to a server other than the mock API server",
         )
     };
     Some(format!("the managed setting `{key}` {effect}"))
@@ -128,7 +134,8 @@ fn provider(settings: &Settings) -> Option<String> {
     keys.find(|key| settings.scalar(key).is_some_and(is_truthy))
 }
 
-/// One that the user's shell does not have too. A project's own cannot be passed on, since it may come from anyone.
+/// Finds an account setting that the project sets and the user's shell does not set to the same
+/// value. The project's value is never passed to Claude Code, because a project may be untrusted.
 fn account_setting(project: &Settings) -> Option<String> {
     let mut keys = ACCOUNT.into_iter().map(str::to_owned).chain(provider(project));
     keys.find(|key| {

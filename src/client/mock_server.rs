@@ -1,4 +1,5 @@
-//! A stand-in for the model, on loopback. It records what it is sent, and answers "ok".
+//! A mock API server on the loopback interface. The server records each request and replies "ok",
+//! or with a scripted call of the Skill tool.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -10,26 +11,28 @@ use crate::base::error::{Error, Result};
 pub struct MockServer {
     server: Arc<Server>,
     script: Arc<Mutex<Script>>,
-    pub address: String,
+    pub url: String,
 }
 
 #[derive(Default)]
 pub struct Script {
-    /// The input of a call of the Skill tool, with which to answer next.
+    /// If set, the server's next reply is a call of the Skill tool with this input.
     pub call: Option<Value>,
     pub requests: Vec<Value>,
 }
 
 impl MockServer {
     pub fn start() -> Result<Self> {
-        let failure =
-            |cause: String| Error::usage(format!("could not listen on loopback: {cause}"));
-        let server = Arc::new(Server::http("127.0.0.1:0").map_err(|it| failure(it.to_string()))?);
-        // Other users of the machine cannot guess the path.
+        let failure = |cause: String| {
+            Error::usage(format!("could not start the mock API server on 127.0.0.1: {cause}"))
+        };
+        let server =
+            Arc::new(Server::http("127.0.0.1:0").map_err(|error| failure(error.to_string()))?);
+        // Serve under a random URL path, so that other users of the machine cannot send requests.
         let secret =
             format!("/{:x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0));
         let mock_server = Self {
-            address: format!("http://{}{secret}", server.server_addr()),
+            url: format!("http://{}{secret}", server.server_addr()),
             server,
             script: Arc::default(),
         };
@@ -37,7 +40,7 @@ impl MockServer {
         let serve = move || {
             server.incoming_requests().for_each(|request| answer(request, &secret, &script))
         };
-        std::thread::Builder::new().spawn(serve).map_err(|it| failure(it.to_string()))?;
+        std::thread::Builder::new().spawn(serve).map_err(|error| failure(error.to_string()))?;
         Ok(mock_server)
     }
 
@@ -53,8 +56,8 @@ impl Drop for MockServer {
 }
 
 fn answer(mut request: Request, secret: &str, script: &Mutex<Script>) {
-    let (is_message, mut bytes) =
-        (request.url().split('?').next() == Some(&format!("{secret}/v1/messages")), vec![]);
+    let is_message = request.url().split('?').next() == Some(&format!("{secret}/v1/messages"));
+    let mut bytes = vec![];
     if !is_message || request.as_reader().read_to_end(&mut bytes).is_err() {
         _ = request.respond(Response::empty(404));
         return;
@@ -73,8 +76,8 @@ fn answer(mut request: Request, secret: &str, script: &Mutex<Script>) {
             "end_turn",
         ),
     };
-    let (usage, id) =
-        (json!({"input_tokens": 1, "output_tokens": 1}), format!("msg_{}", script.requests.len()));
+    let usage = json!({"input_tokens": 1, "output_tokens": 1});
+    let id = format!("msg_{}", script.requests.len());
     let message = json!({"id": id, "type": "message", "role": "assistant", "model": body["model"], "content": [], "usage": usage});
     let events = [
         json!({"type": "message_start", "message": message}),
@@ -88,10 +91,13 @@ fn answer(mut request: Request, secret: &str, script: &Mutex<Script>) {
     drop(script);
     let stream: String = events
         .iter()
-        .map(|it| format!("event: {}\ndata: {it}\n\n", it["type"].as_str().unwrap_or_default()))
+        .map(|event| {
+            format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
+        })
         .collect();
     let response = Response::from_data(stream);
-    // A connection that stays open waits on each small write.
+    // Close the connection after each response, because small writes are delayed on a connection
+    // that stays open.
     let headers = [("content-type", "text/event-stream"), ("connection", "close")]
         .map(|(name, value)| Header::from_bytes(name, value));
     _ = request.respond(headers.into_iter().flatten().fold(response, Response::with_header));

@@ -1,6 +1,8 @@
-//! Running the user's own Claude Code on a scratch copy, to see what it really does.
+//! Runs the user's own Claude Code on a temporary copy of the skills, to observe what Claude Code
+//! really does.
 //!
-//! This is the one module besides `apply` that writes, and it writes only to a temporary folder.
+//! Besides `apply`, this is the only module that writes files, and it writes only to a temporary
+//! folder.
 
 mod copy;
 pub mod guard;

@@ -1,4 +1,5 @@
-//! What the client really sends the model, for one tree.
+//! Observes what Claude Code really sends to the model for one set of skills, by running Claude
+//! Code against the mock API server.
 
 use serde_json::{Value, json};
 
@@ -8,17 +9,19 @@ use super::mock_server::MockServer;
 use super::process::{Client, Process};
 use crate::base::error::Result;
 use crate::base::progress::{self, Work};
+use crate::view::invocation::Invocation;
 use crate::view::settings::Settings;
 use crate::view::{View, model};
 
-/// What every name is invoked with.
+/// The arguments that every tested skill or command is invoked with.
 pub const ARGUMENTS: &str = "alpha \"beta gamma\" delta";
 const LISTING_HEADING: &str = "The following skills are available for use with the Skill tool:\n\n";
-/// What a program needs to start at all on Windows.
+/// The environment variables that Claude Code needs in order to start on Windows.
 const SYSTEM_VARIABLES: [&str; 4] =
     ["SystemRoot", "ComSpec", "PATHEXT", "CLAUDE_CODE_GIT_BASH_PATH"];
 
-/// The client ends before its copy is deleted, since fields are dropped in order.
+/// A running Claude Code with its mock API server and scratch copy. Fields are dropped in order, so
+/// `process` must come before `copy`: Claude Code ends before its files are deleted.
 pub struct Observer {
     process: Process,
     mock_server: MockServer,
@@ -27,18 +30,20 @@ pub struct Observer {
     conversation: Conversation,
 }
 
-/// What has been said since the last `/clear`. Clearing costs Claude Code as much as a test does, so tests share a conversation.
+/// The state of the conversation since the last `/clear`. A `/clear` takes as long as a test does,
+/// so several tests share one conversation.
 #[derive(Default)]
 struct Conversation {
     turns: usize,
-    /// The size of the skills so far.
+    /// The total size of the skill texts sent in this conversation.
     bytes: usize,
-    /// The last prompt was a skill that ran in this conversation, and the model answered it.
+    /// Whether the next test may reuse this conversation. True if the last prompt ran a skill in
+    /// the main conversation, and not in a fork.
     is_open: bool,
 }
 
 impl Conversation {
-    /// Each request repeats the conversation, so a long one is slower than clearing it.
+    /// Each request resends the whole conversation, so beyond these limits clearing is faster.
     const MOST_TURNS: usize = 12;
     const MOST_BYTES: usize = 100_000;
 
@@ -47,7 +52,32 @@ impl Conversation {
     }
 }
 
-/// One invocation.
+/// Who invokes a skill in a test.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Invoker {
+    /// The model calls the Skill tool.
+    Model,
+    /// The user types `/name`.
+    User,
+}
+
+impl Invoker {
+    /// The user if `name` can be typed as a slash command, and otherwise the model.
+    pub fn for_name(name: &str) -> Self {
+        if name.contains(' ') { Self::Model } else { Self::User }
+    }
+
+    /// Who can invoke `name`, preferring the user. `None` if neither the user nor the model can.
+    pub fn permitted(name: &str, invocation: &Invocation) -> Option<Self> {
+        if invocation.by_user && Self::for_name(name) == Self::User {
+            Some(Self::User)
+        } else {
+            invocation.by_model.then_some(Self::Model)
+        }
+    }
+}
+
+/// What Claude Code sent to the API for one invocation of a skill or command.
 #[derive(PartialEq)]
 pub struct Sent {
     pub text: String,
@@ -57,8 +87,8 @@ pub struct Sent {
 impl Observer {
     pub fn start(client: &Client, view: &View, settings: &[Settings]) -> Result<Self> {
         guard::check(view.workspace, &view.workspace.start, Endpoint::Mock)?;
-        let (copy, mock_server) =
-            (ScratchCopy::of(view, settings, |_| true)?, MockServer::start()?);
+        let copy = ScratchCopy::of(view, settings, |_| true)?;
+        let mock_server = MockServer::start()?;
         let mut command = client.command("Skill");
         let inherited = model::VARIABLES
             .iter()
@@ -66,11 +96,10 @@ impl Observer {
             .filter_map(|name| Some((name, std::env::var_os(name)?)));
         command.env_clear().envs(inherited).env("PATH", &client.path);
         command.envs(["HOME", "USERPROFILE", "TMPDIR", "TEMP"].map(|name| (name, copy.home())));
-        // With a folder of its own, the client does not look for an account in the system's keychain.
+        // When `CLAUDE_CONFIG_DIR` is set, Claude Code does not look up the user's account in the
+        // system keychain.
         command.env("CLAUDE_CONFIG_DIR", copy.home().join(".claude"));
-        command
-            .env("ANTHROPIC_BASE_URL", &mock_server.address)
-            .env("ANTHROPIC_API_KEY", "placeholder");
+        command.env("ANTHROPIC_BASE_URL", &mock_server.url).env("ANTHROPIC_API_KEY", "placeholder");
         command
             .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
             .env("DISABLE_AUTOUPDATER", "1");
@@ -86,11 +115,11 @@ impl Observer {
         if texts.is_empty() {
             return Err(observer
                 .process
-                .failure("sent nothing to the stand-in")
-                .note("managed settings may send it elsewhere"));
+                .failure("sent no request to the mock API server")
+                .note("managed settings may redirect its requests to another server"));
         }
         let listing =
-            texts.iter().find_map(|it| it.split_once(LISTING_HEADING)?.1.split("\n\n").next());
+            texts.iter().find_map(|text| text.split_once(LISTING_HEADING)?.1.split("\n\n").next());
         observer.listing = listing.unwrap_or_default().to_owned();
         Ok(observer)
     }
@@ -99,7 +128,7 @@ impl Observer {
         &self.process.version
     }
 
-    /// The line that the model's listing has for `name`, or for the skill whose alias that is.
+    /// The line in the observed skill listing for the skill that has `name` as its name or alias.
     pub fn listed(&self, name: &str) -> Option<&str> {
         self.listing.lines().find(|line| {
             let head =
@@ -107,21 +136,24 @@ impl Observer {
             head == name
                 || head
                     .strip_suffix(')')
-                    .and_then(|it| it.rsplit_once(" ("))
+                    .and_then(|head| head.rsplit_once(" ("))
                     .is_some_and(|(own, alias)| own == name || alias == name)
         })
     }
 
-    /// What is sent when a user types `/name`, or else when the model calls it. `None` if it does not run.
-    pub fn invoke(&mut self, name: &str, is_typed: bool) -> Result<Option<Sent>> {
+    /// Invokes the skill `name` in a fresh conversation, and returns what Claude Code sent to the
+    /// model. `None` if the skill did not run.
+    pub fn invoke(&mut self, name: &str, invoker: Invoker) -> Result<Option<Sent>> {
         self.conversation.is_open = false;
-        self.invoke_next(name, is_typed)
+        self.invoke_next(name, invoker)
     }
 
-    /// Like [`Self::invoke`], but quicker, since it may share a conversation with earlier skills. Those may change what is
-    /// sent, so only an expected answer can be trusted.
-    pub fn invoke_next(&mut self, name: &str, is_typed: bool) -> Result<Option<Sent>> {
+    /// Like [`Self::invoke`], but faster, because it may reuse the conversation of earlier skills.
+    /// Earlier skills can change what is sent, so confirm any unexpected result with
+    /// [`Self::invoke`].
+    pub fn invoke_next(&mut self, name: &str, invoker: Invoker) -> Result<Option<Sent>> {
         progress::add(Work::Ask);
+        let is_typed = invoker == Invoker::User;
         self.mock_server.script().call =
             (!is_typed).then(|| json!({"skill": name, "args": ARGUMENTS}));
         let prompt = if is_typed { format!("/{name} {ARGUMENTS}") } else { "go".into() };
@@ -132,11 +164,12 @@ impl Observer {
                 || *text == prompt
         };
         let announced = texts.iter().position(|text| text.starts_with("<command-message>"));
-        // A fork's text comes with no announcement.
+        // The skill's text normally follows a `<command-message>`. A forked skill has no such
+        // message, so fall back to the first text that is not our prompt or a reminder.
         let position = announced
             .map(|at| at + 1)
             .filter(|at| *at < texts.len())
-            .or_else(|| texts.iter().position(|it| !is_ours(it)));
+            .or_else(|| texts.iter().position(|text| !is_ours(text)));
         let sent = position
             .filter(|at| !texts[*at].contains(LISTING_HEADING))
             .map(|at| Sent { text: texts.swap_remove(at), model });
@@ -146,7 +179,8 @@ impl Observer {
         Ok(sent)
     }
 
-    /// The texts of the first request that follows from `prompt` alone, and its model.
+    /// Sends `prompt`, and returns the new texts and the model name in the resulting API request.
+    /// If a Skill call is scripted, the request after that call is used.
     fn exchange(&mut self, prompt: &str) -> Result<(Vec<String>, String)> {
         let skipped = usize::from(self.mock_server.script().call.is_some());
         let events = if self.conversation.has_room() {
@@ -159,18 +193,23 @@ impl Observer {
             .into_iter()
             .nth(skipped)
             .unwrap_or_default();
-        let session =
-            events.last().and_then(|it| it["session_id"].as_str()).filter(|it| !it.is_empty());
+        let session = events
+            .last()
+            .and_then(|event| event["session_id"].as_str())
+            .filter(|id| !id.is_empty());
         let restored = |text: &str| {
             let text = self.copy.restored(text);
             session.map(|id| text.replace(id, "${CLAUDE_SESSION_ID}")).unwrap_or(text)
         };
-        // Only what follows the model's last answer or call is news.
+        // Each request repeats the whole conversation. Keep only the messages after the last
+        // assistant message.
         let messages = request["messages"].as_array().map_or(&[][..], Vec::as_slice);
-        let news =
+        let new_messages =
             messages.rsplit(|message| message["role"] == "assistant").next().unwrap_or_default();
-        let texts = news.iter().flat_map(|message| match &message["content"] {
-            Value::Array(blocks) => blocks.iter().filter_map(|it| it["text"].as_str()).collect(),
+        let texts = new_messages.iter().flat_map(|message| match &message["content"] {
+            Value::Array(blocks) => {
+                blocks.iter().filter_map(|block| block["text"].as_str()).collect()
+            }
             other => Vec::from_iter(other.as_str()),
         });
         Ok((texts.map(restored).collect(), request["model"].as_str().unwrap_or_default().into()))

@@ -1,4 +1,5 @@
-//! One running client, spoken to in lines of JSON. It never outlives its owner.
+//! A Claude Code child process, controlled through JSON lines on stdin and stdout. The process is
+//! killed when its `Process` value is dropped.
 #![allow(clippy::disallowed_methods)]
 
 use std::ffi::OsString;
@@ -20,16 +21,17 @@ use crate::view::{View, Workspace};
 
 static IN_USE: AtomicUsize = AtomicUsize::new(0);
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
-/// How soon Ctrl-C is noticed.
+/// How often to check for Ctrl-C while waiting for Claude Code.
 const POLL: Duration = Duration::from_millis(50);
 
-/// Asks the running clients to stop. Returns false if there is nothing to clean up, so that the process may just end.
+/// Asks all running Claude Code processes to stop. Returns false if nothing needs cleaning up, in
+/// which case `skill` may exit immediately.
 pub fn interrupt() -> bool {
     IS_INTERRUPTED.store(true, SeqCst);
     IN_USE.load(SeqCst) > 0
 }
 
-/// While one exists, Ctrl-C waits for the clean-up.
+/// A guard. While any `InUse` exists, Ctrl-C lets `skill` clean up before it exits.
 pub(super) struct InUse(());
 
 impl InUse {
@@ -45,45 +47,52 @@ impl Drop for InUse {
     }
 }
 
-/// The program to start.
+/// The Claude Code executable, and how to start it.
 pub struct Client {
     program: PathBuf,
-    /// The folders of the PATH that are not the project's, since the client may need `node` and `git`.
+    /// The `PATH` for Claude Code, which may need `node` and `git`. Folders inside the project are
+    /// removed.
     pub(super) path: OsString,
-    /// How long one answer may take.
-    patience: Duration,
+    /// The timeout for one answer from Claude Code.
+    timeout: Duration,
 }
 
 impl Client {
-    /// `given`, or else `claude` on the PATH. One that the project brings along is never taken unasked.
-    pub fn find(workspace: &Workspace, given: Option<&Path>, patience: Duration) -> Result<Self> {
+    /// Finds Claude Code: the path `given` with `--client`, or else `claude` on the `PATH`. `PATH`
+    /// folders inside the project are skipped, because the project may be untrusted.
+    pub fn find(workspace: &Workspace, given: Option<&Path>, timeout: Duration) -> Result<Self> {
         let (tree, all) = (workspace.tree, std::env::var_os("PATH").unwrap_or_default());
-        // An unpacked archive has no repository, and a home folder that is one holds the user's own programs.
-        let current = workspace.project.iter().chain(&workspace.plugin).map(|it| &it.base);
+        // Distrust the project and plugin folders as well as the repository, because an unpacked
+        // archive has no repository. Trust the home folder even if it is a repository, because the
+        // user's own programs are installed there.
+        let current = workspace.project.iter().chain(&workspace.plugin).map(|scope| &scope.base);
         let is_home =
             |top: &PathBuf| workspace.home.as_ref().is_some_and(|home| home.starts_with(top));
         let tops: Vec<_> =
             workspace.repository.iter().chain(current).filter(|top| !is_home(top)).collect();
         let is_foreign =
             |folder: &PathBuf| tops.iter().any(|top| tree.real(folder).starts_with(top));
-        let folders: Vec<PathBuf> =
-            std::env::split_paths(&all).filter(|it| it.is_absolute() && !is_foreign(it)).collect();
+        let folders: Vec<PathBuf> = std::env::split_paths(&all)
+            .filter(|folder| folder.is_absolute() && !is_foreign(folder))
+            .collect();
         let names: &[&str] =
             if cfg!(windows) { &["claude.exe", "claude.cmd"] } else { &["claude"] };
         let on_path = || {
             folders
                 .iter()
                 .flat_map(|folder| names.iter().map(|name| folder.join(name)))
-                .find(|it| tree.is_file(it))
+                .find(|path| tree.is_file(path))
         };
-        let program = given.map(|it| workspace.cwd.join(it)).or_else(on_path).ok_or_else(|| {
-            Error::usage("there is no `claude` on the PATH")
-                .help("install Claude Code, or name it with `--client PATH`")
-        })?;
-        Ok(Self { program, path: std::env::join_paths(folders).unwrap_or_default(), patience })
+        let program =
+            given.map(|path| workspace.cwd.join(path)).or_else(on_path).ok_or_else(|| {
+                Error::usage("there is no `claude` on the PATH")
+                    .help("install Claude Code, or give its location with `--client PATH`")
+            })?;
+        Ok(Self { program, path: std::env::join_paths(folders).unwrap_or_default(), timeout })
     }
 
-    /// With the flags that keep a project's servers from starting, and all tools but `tools` from the model.
+    /// The command that starts Claude Code with no MCP servers, and with only the comma-separated
+    /// `tools` available to the model.
     pub(super) fn command(&self, tools: &str) -> Command {
         let mut command = Command::new(&self.program);
         command.args([
@@ -111,50 +120,52 @@ pub(super) struct Process {
     events: Receiver<Value>,
     errors: Receiver<String>,
     program: PathBuf,
-    patience: Duration,
+    timeout: Duration,
     command: Command,
-    /// Whether `/clear` is the client's own. Where a page has that name, only a new process starts afresh.
+    /// Whether `/clear` is Claude Code's built-in command. If a skill or command overrides
+    /// `/clear`, a fresh conversation needs a new process.
     can_clear: bool,
-    /// As the client gives it, once it has answered.
+    /// The version that Claude Code reports. Empty until its first answer.
     pub version: String,
 }
 
 impl Process {
     pub fn start(client: &Client, command: Command, view: &View) -> Result<Self> {
-        Self::spawn(command, client.patience, view.names().winner("clear").is_none())
+        Self::spawn(command, client.timeout, view.names().winner("clear").is_none())
     }
 
-    fn spawn(mut command: Command, patience: Duration, can_clear: bool) -> Result<Self> {
+    fn spawn(mut command: Command, timeout: Duration, can_clear: bool) -> Result<Self> {
         let program = PathBuf::from(command.get_program());
         platform::in_own_group(
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()),
         );
-        let mut child = command.spawn().could_not("start the client", &program)?;
+        let mut child = command.spawn().could_not("start Claude Code", &program)?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let ((input, lines), (event, events), (error, errors)) =
-            (mpsc::channel::<String>(), mpsc::channel(), mpsc::channel());
+        let (input, lines) = mpsc::channel::<String>();
+        let (event, events) = mpsc::channel();
+        let (error, errors) = mpsc::channel();
         let process = Self {
             child,
             input,
             events,
             errors,
             program,
-            patience,
+            timeout,
             command,
             can_clear,
             version: String::new(),
         };
         let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
-            return Err(process.failure("has no pipes"));
+            return Err(process.failure("started without pipes for its input and output"));
         };
-        // Each pipe has a thread, so that a client which hangs blocks nothing.
+        // Serve each pipe on its own thread, so that `skill` is not blocked if Claude Code hangs.
         let threads: [Box<dyn FnOnce() + Send>; 3] = [
             Box::new(move || _ = lines.iter().try_for_each(|line| writeln!(stdin, "{line}"))),
             Box::new(move || {
                 let lines = BufReader::new(stdout).split(b'\n').map_while(io::Result::ok);
                 _ = lines
                     .filter_map(|line| serde_json::from_slice(&line).ok())
-                    .try_for_each(|it| event.send(it));
+                    .try_for_each(|value| event.send(value));
             }),
             Box::new(move || {
                 let mut start = vec![];
@@ -166,29 +177,30 @@ impl Process {
         threads
             .into_iter()
             .try_for_each(|work| thread::Builder::new().spawn(work).map(drop))
-            .could_not("listen to", &process.program)?;
+            .could_not("read Claude Code's output", &process.program)?;
         Ok(process)
     }
 
-    /// Types `prompt` into a fresh conversation, and gives all that the client reports. The result comes last.
+    /// Sends `prompt` in a fresh conversation, and returns all the events that Claude Code prints.
+    /// The last event is the `result`.
     pub fn say(&mut self, prompt: &str) -> Result<Vec<Value>> {
         match (self.version.is_empty(), self.can_clear) {
             (true, _) => {}
             (false, true) => drop(self.exchange("/clear")?),
             (false, false) => {
                 let command = std::mem::replace(&mut self.command, Command::new(&self.program));
-                *self = Self::spawn(command, self.patience, false)?;
+                *self = Self::spawn(command, self.timeout, false)?;
             }
         }
         self.go_on(prompt)
     }
 
-    /// Like [`Self::say`], in the conversation so far.
+    /// Like [`Self::say`], but continues the current conversation.
     pub fn go_on(&mut self, prompt: &str) -> Result<Vec<Value>> {
         let events = self.exchange(prompt)?;
         self.version = events
             .iter()
-            .find_map(|it| it["claude_code_version"].as_str())
+            .find_map(|event| event["claude_code_version"].as_str())
             .unwrap_or("of an unknown version")
             .into();
         Ok(events)
@@ -199,12 +211,12 @@ impl Process {
             json!({"type": "user", "message": {"role": "user", "content": prompt}}).to_string(),
         );
         let (start, mut events) = (Instant::now(), Vec::<Value>::new());
-        while events.last().is_none_or(|it| it["type"] != "result") {
+        while events.last().is_none_or(|event| event["type"] != "result") {
             if IS_INTERRUPTED.load(SeqCst) {
                 return Err(Error::Interrupted);
-            } else if start.elapsed() > self.patience {
+            } else if start.elapsed() > self.timeout {
                 let failure =
-                    self.failure(&format!("gave no answer in {} seconds", self.patience.as_secs()));
+                    self.failure(&format!("gave no answer in {} seconds", self.timeout.as_secs()));
                 return Err(failure.help("to wait longer, add `--timeout SECONDS`"));
             }
             match self.events.recv_timeout(POLL) {
@@ -225,19 +237,20 @@ impl Process {
         Ok(events)
     }
 
-    /// A version manager's shim finds the real program through the home folder, and a test has a scratch one.
+    /// Advice for when Claude Code exits at startup. A version manager's shim needs the home folder
+    /// to find the real program, but tests run with a temporary home folder.
     fn shim_help(&self) -> String {
         let path = self.program.to_string_lossy().to_lowercase();
         match ["mise", "asdf", "volta", "nodenv"].into_iter().find(|manager| path.contains(manager)) {
             Some(manager) => {
                 format!("{manager}'s shim needs your home folder; add `--client \"$({manager} which claude)\"`")
             }
-            None => "if that is a version manager's shim, pass the program that it starts, with `--client PATH`".into(),
+            None => "if this `claude` is a version manager's shim, pass the real program with `--client PATH`".into(),
         }
     }
 
     pub fn failure(&self, what: &str) -> Error {
-        Error::failed(Diagnostic::error(format!("the client {what}")).file(&self.program))
+        Error::failed(Diagnostic::error(format!("Claude Code {what}")).file(&self.program))
     }
 }
 

@@ -1,4 +1,5 @@
-//! What `skill test` covers, in groups that one Claude Code can load together.
+//! Selects the skills and commands that `skill test` covers, and splits them into groups that one
+//! Claude Code process can load together.
 
 use std::path::{Path, PathBuf};
 
@@ -15,32 +16,33 @@ use crate::view::{Entry, Scope, ScopeKind, View, Workspace};
 
 /// The projects and plugins to test, before their files are read.
 pub struct Coverage<'a> {
-    /// For each group: where Claude Code starts, and what it loads there.
+    /// For each group: the workspace that Claude Code starts in, and the scopes that it loads.
     starts: Vec<(Workspace<'a>, Vec<Scope>)>,
     tested: Tested,
-    /// The errors of `skill check` for files that do not load, and that are in no group.
+    /// Errors, mostly from `skill check`, about files that Claude Code does not load.
     pub unloaded: Vec<Diagnostic>,
-    /// How many skills are in no project and no plugin.
+    /// The number of skills that are outside every project and plugin, and so cannot be tested.
     pub loose_skills: usize,
 }
 
 enum Tested {
-    /// The files that the user named.
+    /// The files of the skills and commands that the user listed on the command line.
     Files(Vec<PathBuf>),
     Scopes(Vec<Scope>, Configuration),
 }
 
-/// Skills and commands that are loaded together.
+/// Skills and commands that one Claude Code process loads together.
 pub struct Group<'a> {
     pub view: View<'a>,
     pub settings: Vec<Settings>,
-    /// The positions in the view of those to test.
+    /// The indexes in `view.entries` of the entries to test.
     pub tested: Vec<usize>,
 }
 
 impl<'a> Coverage<'a> {
-    /// With no `names`, what `skill check` covers: the whole repository, or else the personal `scope`. The `names`
-    /// may also be folders of projects and plugins.
+    /// Selects what to test. `names` are either skill and command names, or project and plugin
+    /// folders. With no `names`, selects what `skill check` covers: the whole repository, or the
+    /// personal scope if that is `scope`.
     pub fn new(workspace: &'a Workspace<'a>, scope: &Scope, names: &[String]) -> Result<Self> {
         let here = workspace.scopes_from(&workspace.start);
         let mut coverage = Self {
@@ -122,7 +124,10 @@ impl<'a> Coverage<'a> {
             let entry = &view.entries[index];
             if view.claim(index).is_none() && entry.same_file_as.is_none() {
                 self.unloaded.push(
-                    Diagnostic::error("Claude Code does not load it from here").file(&entry.path),
+                    Diagnostic::error(
+                        "Claude Code does not load this file when started in this folder",
+                    )
+                    .file(&entry.path),
                 );
             }
             files.push(entry.path.clone());
@@ -135,7 +140,8 @@ impl<'a> Coverage<'a> {
         Ok(scopes)
     }
 
-    /// Each skill or command is tested in the first group that loads it.
+    /// Reads the files and builds the groups. Each skill or command is tested only in the first
+    /// group that loads it.
     pub fn groups(&self) -> Vec<Group<'_>> {
         let (mut seen, mut groups) = (HashSet::default(), vec![]);
         for (workspace, scopes) in &self.starts {
@@ -154,7 +160,8 @@ impl<'a> Coverage<'a> {
             });
             tested.sort_by_cached_key(|index| (view.entries[*index].known_name(), *index));
             let mut settings = workspace.settings_from(&workspace.start);
-            // A plugin's users do not have its repository's settings.
+            // Test plugins without the project's settings, because a plugin's users do not have
+            // those settings.
             settings.retain(|file| {
                 file.scope != ScopeKind::Project
                     || scopes.iter().any(|scope| scope.kind != ScopeKind::Plugin)
@@ -164,7 +171,7 @@ impl<'a> Coverage<'a> {
         groups
     }
 
-    /// Those of [`Self::unloaded`] that no test in `groups` reports.
+    /// The errors in [`Self::unloaded`] about files that no test in `groups` covers.
     pub fn other_failures(&self, groups: &[Group]) -> Vec<&Diagnostic> {
         let tested = groups
             .iter()
@@ -177,8 +184,9 @@ impl<'a> Coverage<'a> {
     }
 }
 
-/// Plugins are installed one by one. They share a Claude Code only as far as that changes nothing: their names differ, and
-/// all their descriptions fit.
+/// Groups plugins into batches that can share one Claude Code process. Each plugin must behave as
+/// if installed alone, so the plugins in a batch have different names, and all their descriptions
+/// fit in the skill listing.
 fn batches(workspace: &Workspace, plugins: Vec<Scope>) -> Vec<Vec<Scope>> {
     let mut settings = workspace.settings_from(&workspace.start);
     settings.retain(|file| file.scope != ScopeKind::Project);

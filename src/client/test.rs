@@ -1,10 +1,11 @@
-//! `skill test`: each page loads, wins its name, reaches the model and expands as `skill show` says.
+//! `skill test`: checks that each skill and command loads, is not overridden, reaches the model,
+//! and expands to the text that `skill show` predicts.
 
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 
-use super::observer::{ARGUMENTS, Observer};
+use super::observer::{ARGUMENTS, Invoker, Observer};
 use super::process::Client;
 use super::suite::Group;
 use crate::agents::claude;
@@ -17,9 +18,10 @@ use crate::view::invocation::Listed;
 use crate::view::listing::{Listing, ListingLine};
 
 const DISAGREEMENT: &str = "disagreement";
-/// Each Claude Code takes a few hundred megabytes.
+/// The most Claude Code processes to run at once. Each uses a few hundred megabytes of memory.
 const MOST_CLIENTS: usize = 6;
-/// Starting a Claude Code takes about as long as this many tests.
+/// The fewest tests worth starting another Claude Code process for. Starting a process takes about
+/// as long as this many tests.
 const WORTH_A_CLIENT: usize = 30;
 
 pub struct TestResult {
@@ -30,14 +32,14 @@ pub struct TestResult {
 
 pub enum Verdict {
     Passed,
-    /// With why there is nothing to test.
+    /// The entry was not tested. The field is the reason.
     Ignored(&'static str),
-    /// The code says which of the checks failed.
+    /// The diagnostic's code tells which check failed.
     Failed(Box<Diagnostic>),
 }
 
 impl TestResult {
-    /// For an error of `skill check` on a file that does not load.
+    /// A failed result for a file that does not load, made from the `error` about that file.
     pub fn unloaded(error: &Diagnostic, workspace: &Workspace) -> Self {
         let path = error.path.clone().unwrap_or_default();
         let name = match paths::file_name(&path) {
@@ -50,7 +52,8 @@ impl TestResult {
     }
 }
 
-/// Tests every group, with a Claude Code for each core. `report` gets Claude Code's version and each result, in order.
+/// Tests every group, running one Claude Code process for each CPU core. `report` is called with
+/// Claude Code's version and each result, in order.
 pub fn run(
     client: &Client,
     groups: &[Group],
@@ -73,7 +76,8 @@ pub fn run(
     let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = || {
         while let Some((group, tested, sender)) = next_job() {
-            // Once a failure has been reported nobody listens, and the other jobs end too.
+            // After an error, discard the remaining jobs. The main thread stops receiving at the
+            // error, which also ends the running jobs.
             if let Err(error) =
                 test_share(client, group, tested, |result| sender.send(Ok(result)).is_ok())
             {
@@ -95,7 +99,8 @@ pub fn run(
     })
 }
 
-/// Tests the entries `tested` of `group` with one Claude Code, for as long as `send` returns true.
+/// Tests the entries at the indexes `tested` in one Claude Code process. Passes each result to
+/// `send`, and stops early if `send` returns false.
 fn test_share(
     client: &Client,
     group: &Group,
@@ -103,8 +108,8 @@ fn test_share(
     send: impl Fn((String, TestResult)) -> bool,
 ) -> Result<()> {
     let Group { view, settings, .. } = group;
-    let (mut observer, listing) =
-        (Observer::start(client, view, settings)?, Listing::of(view, settings, None));
+    let mut observer = Observer::start(client, view, settings)?;
+    let listing = Listing::of(view, settings, None);
     for index in tested {
         let entry = &view.entries[*index];
         let mut verdict = test_entry(&mut observer, group, &listing, *index)?;
@@ -131,12 +136,16 @@ fn test_entry(
 ) -> Result<Verdict> {
     let (Group { view, settings, .. }, entry) = (group, &group.view.entries[index]);
     Ok(match &entry.page {
-        _ if entry.same_file_as.is_some() => Verdict::Ignored("it is another name for one file"),
-        Ok(_) if entry.is_dormant() => Verdict::Ignored("it waits for its `paths`"),
-        Ok(_) if !entry.loads() => failed("not-loaded", "Claude Code keeps this name for itself"),
+        _ if entry.same_file_as.is_some() => {
+            Verdict::Ignored("the same file already loads under another name")
+        }
+        Ok(_) if entry.is_dormant() => Verdict::Ignored(
+            "the skill loads only after a file that matches its `paths` is touched",
+        ),
+        Ok(_) if !entry.loads() => failed("not-loaded", "Claude Code reserves this name"),
         Ok(_) => {
-            let (shown, name) =
-                (show::describe(view, settings, listing, index, ARGUMENTS)?, entry.slash_name());
+            let shown = show::describe(view, settings, listing, index, ARGUMENTS)?;
+            let name = entry.slash_name();
             let namesakes = view
                 .names()
                 .claimants(&name)
@@ -146,15 +155,18 @@ fn test_entry(
                 namesakes.filter_map(|other| listing.line(*other)).next().map(ListingLine::text);
             judge(observer, &shown, &name, line.as_deref(), view.workspace)?
         }
-        Err(cause) => failed("not-loaded", format!("Claude Code cannot use it: {cause}")),
+        Err(cause) => failed("not-loaded", format!("Claude Code cannot use the file: {cause}")),
     })
 }
 
 fn blame(version: &str) -> String {
     match version == claude::VERSION {
-        true => "Claude Code is right, and this is a bug in `skill`: please report it".into(),
+        true => {
+            "`skill` predicted Claude Code's behaviour wrongly; please report this bug in `skill`"
+                .into()
+        }
         false => format!(
-            "this is Claude Code {version}, and `skill` models {}, which may differ; go by Claude Code",
+            "you have Claude Code {version}, but `skill` predicts the behaviour of version {}; trust Claude Code's result",
             claude::VERSION
         ),
     }
@@ -164,7 +176,9 @@ fn failed(code: &'static str, message: impl Into<String>) -> Verdict {
     Verdict::Failed(Box::new(Diagnostic::error(message).code(code)))
 }
 
-/// `own_name` is the one that its path gives it, and `expected_line` is what the skill listing should have for that name.
+/// Runs one skill or command in Claude Code, and compares the result with the prediction in
+/// `shown`. `own_name` is the entry's path-derived name. `expected_line` is the predicted line for
+/// that name in the skill listing.
 fn judge(
     observer: &mut Observer,
     shown: &Shown,
@@ -173,75 +187,92 @@ fn judge(
     workspace: &Workspace,
 ) -> Result<Verdict> {
     let Shown { row, invocation, .. } = shown;
-    let is_typed = invocation.by_user && !row.name.contains(' ');
-    if !is_typed && !invocation.by_model {
-        return Ok(Verdict::Ignored("nobody may invoke it"));
-    }
+    let Some(invoker) = Invoker::permitted(&row.name, invocation) else {
+        return Ok(Verdict::Ignored("neither the user nor the model may invoke it"));
+    };
     if let Some(rival) = row.hidden_by.first() {
         let is_lost = observer
-            .invoke(&rival.name, !rival.name.contains(' '))?
+            .invoke(&rival.name, Invoker::for_name(&rival.name))?
             .is_none_or(|sent| sent.text != shown.text);
-        let path =
-            rival.path.as_ref().map(|it| format!(" `{}`", workspace.show(it))).unwrap_or_default();
+        let path = rival
+            .path
+            .as_ref()
+            .map(|path| format!(" `{}`", workspace.show(path)))
+            .unwrap_or_default();
         let cause = format!("`/{}` runs the {}{path}", rival.name, rival.what);
-        // Two commands with one text cannot be told apart.
+        // If two commands have the same text, the test cannot tell which one ran, so trust the
+        // prediction.
         let is_unclear = row.kind == crate::view::Kind::Command;
         return Ok(if is_lost || is_unclear {
             failed("hidden", cause)
         } else {
-            disagreement("who has its name", &cause, "it runs this file")
+            disagreement("which file the name runs", &cause, "the name runs this file")
         });
     }
     if row.answers_to.is_empty() {
-        return Ok(failed("not-loaded", "Claude Code does not load it from here"));
+        return Ok(failed(
+            "not-loaded",
+            "Claude Code does not load this file when started in this folder",
+        ));
     }
-    let mut sent = observer.invoke_next(&row.name, is_typed)?;
+    let mut sent = observer.invoke_next(&row.name, invoker)?;
     if sent.as_ref().is_none_or(|sent| sent.text != shown.text) {
-        sent = observer.invoke(&row.name, is_typed)?;
+        sent = observer.invoke(&row.name, invoker)?;
     }
     let Some(sent) = sent else {
-        return Ok(disagreement("whether it loads", "it loads", "it does not run"));
+        return Ok(disagreement(
+            "whether the file loads",
+            "the file loads",
+            "the file does not run",
+        ));
     };
     if sent.text != shown.text {
-        return Ok(disagreement("its text", &shown.text, &sent.text));
+        return Ok(disagreement("the text sent to the model", &shown.text, &sent.text));
     }
     let line = observer.listed(own_name);
     if line != expected_line {
         return Ok(disagreement(
-            "its line in the listing",
+            "its line in the skill listing",
             expected_line.unwrap_or("none"),
             line.unwrap_or("none"),
         ));
     }
-    let is_meant = !invocation.by_model || invocation.listing == Listed::ByName;
-    Ok(match (&shown.why_undescribed, shown.why_unread) {
-        (_, Some(why)) => {
-            failed("undescribed", format!("its description and settings are not read, since {why}"))
-        }
-        (Some(why), _) if !is_meant => Verdict::Failed(Box::new(
-            Diagnostic::error("the model does not get its description")
+    Ok(description_verdict(shown))
+}
+
+/// Fails if the model is not shown the skill's description, unless a setting asks for that.
+fn description_verdict(shown: &Shown) -> Verdict {
+    let invocation = &shown.invocation;
+    let is_intended = !invocation.by_model || invocation.listing == Listed::ByName;
+    match (&shown.why_undescribed, shown.why_unread) {
+        (_, Some(why)) => failed(
+            "undescribed",
+            format!("Claude Code ignores the file's description and settings, since {why}"),
+        ),
+        (Some(why), _) if !is_intended => Verdict::Failed(Box::new(
+            Diagnostic::error("the model is not shown the skill's description")
                 .code("undescribed")
                 .note(why),
         )),
         _ => Verdict::Passed,
-    })
+    }
 }
 
 fn disagreement(what: &str, ours: &str, theirs: &str) -> Verdict {
     let [ours, theirs] = first_difference([ours, theirs]);
     let diagnostic =
-        Diagnostic::error(format!("the client and `skill` disagree on {what}")).code(DISAGREEMENT);
+        Diagnostic::error(format!("Claude Code and `skill` disagree on {what}")).code(DISAGREEMENT);
     let diagnostic =
-        diagnostic.note(format!("expected: {ours}")).note(format!("the client: {theirs}"));
+        diagnostic.note(format!("expected: {ours}")).note(format!("Claude Code: {theirs}"));
     Verdict::Failed(Box::new(diagnostic))
 }
 
-/// Each text from a little before the two part.
+/// An excerpt of each text around the first byte at which the two differ, with secrets masked.
 pub(super) fn first_difference(texts: [&str; 2]) -> [String; 2] {
     let shared = texts[0].bytes().zip(texts[1].bytes()).take_while(|(a, b)| a == b).count();
-    texts.map(|it| crate::base::secrets::masked(it)).map(|it| {
-        it[text::floor_boundary(&it, shared.saturating_sub(30))
-            ..text::floor_boundary(&it, shared + 70)]
+    texts.map(|text| crate::base::secrets::masked(text)).map(|masked| {
+        masked[text::floor_boundary(&masked, shared.saturating_sub(30))
+            ..text::floor_boundary(&masked, shared + 70)]
             .to_owned()
     })
 }

@@ -1,11 +1,12 @@
-//! `--verify`: every name is run on the tree as it is and as it is planned, and the two are compared.
+//! `--verify`: runs every slash name in Claude Code before and after the planned changes, and
+//! compares the results.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::observer::{ARGUMENTS, Observer, Sent};
+use super::observer::{ARGUMENTS, Invoker, Observer, Sent};
 use super::process::Client;
 use super::test::first_difference;
 use crate::base::diagnostic::Diagnostic;
@@ -19,25 +20,36 @@ use crate::view::{Entry, Scope, ScopeKind, View, Workspace, expansion};
 
 #[derive(Default)]
 pub struct Verification {
-    /// How many names do the same afterwards.
+    /// The number of slash names that behave the same after the plan.
     pub names: usize,
-    /// The client's. Empty where there was nothing to ask.
+    /// Claude Code's version. Empty if there were no names to verify.
     pub version: String,
-    /// For each name that does not, by the page that it ran.
+    /// A hold for each slash name whose behaviour would change, keyed by the file that the name
+    /// runs now.
     pub holds: Holds,
 }
 
-/// One name on one side.
+/// The result of invoking one slash name, either before or after the plan.
 struct Run {
     sent: Option<Sent>,
     is_listed: bool,
-    /// Whether the text is what the view says.
+    /// Whether the sent text equals the text that `expansion::expand` predicts.
     is_as_expected: bool,
+}
+
+/// One slash name to invoke before and after the plan.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Case<'a> {
+    /// The file that the name runs before the plan.
+    path: &'a Path,
+    /// The name before the plan, then the name after the plan.
+    names: [String; 2],
+    invoker: Invoker,
 }
 
 pub fn run(client: &Client, workspace: &Workspace, plan: &Plan) -> Result<Verification> {
     let is_touched = |scope: &&Scope| {
-        scope.skill_paths.iter().chain(&scope.command_paths).any(|it| plan.touches(it))
+        scope.skill_paths.iter().chain(&scope.command_paths).any(|folder| plan.touches(folder))
     };
     let (plugins, projects): (Vec<&Scope>, Vec<_>) = plan
         .intent
@@ -45,15 +57,20 @@ pub fn run(client: &Client, workspace: &Workspace, plan: &Plan) -> Result<Verifi
         .scopes
         .iter()
         .filter(is_touched)
-        .partition(|it| it.kind == ScopeKind::Plugin);
-    let plugins: BTreeSet<&PathBuf> =
-        plugins.into_iter().map(|it| &it.base).chain(&plan.intent.surroundings.plugins).collect();
-    let others = projects
+        .partition(|scope| scope.kind == ScopeKind::Plugin);
+    let plugins: BTreeSet<&PathBuf> = plugins
         .into_iter()
-        .filter(|it| it.kind == ScopeKind::Project && !workspace.start.starts_with(&it.base));
+        .map(|scope| &scope.base)
+        .chain(&plan.intent.surroundings.plugins)
+        .collect();
+    let others = projects.into_iter().filter(|scope| {
+        scope.kind == ScopeKind::Project && !workspace.start.starts_with(&scope.base)
+    });
     let mut verification = Verification::default();
-    for start in
-        [&workspace.start].into_iter().chain(others.map(|it| &it.base)).filter(|_| !plan.is_empty())
+    for start in [&workspace.start]
+        .into_iter()
+        .chain(others.map(|scope| &scope.base))
+        .filter(|_| !plan.is_empty())
     {
         let (mut before, mut after) = (workspace.clone(), workspace.in_tree(plan.tree()));
         (before.start, after.start) = (start.clone(), start.clone());
@@ -64,23 +81,29 @@ pub fn run(client: &Client, workspace: &Workspace, plan: &Plan) -> Result<Verifi
                 .iter()
                 .filter(|_| is_first)
                 .flat_map(|base| Scope::plugins_by_name(side.tree, base));
-            scopes.extend(more.filter(|it| !scopes.contains(it)).collect::<Vec<_>>());
+            scopes.extend(more.filter(|scope| !scopes.contains(scope)).collect::<Vec<_>>());
             scopes
         };
         let views = [View::of(&before, &scopes(&before)), View::of(&after, &scopes(&after))];
-        // What lies above a subproject was run from there.
-        compare(client, plan, &views, |it| is_first || it.scope.base == *start, &mut verification)?;
+        // For a subproject, compare only its own entries. Entries of parent projects were already
+        // compared in the first pass.
+        compare(
+            client,
+            plan,
+            &views,
+            |entry| is_first || entry.scope.base == *start,
+            &mut verification,
+        )?;
     }
     Ok(verification)
 }
 
-fn compare(
-    client: &Client,
+/// The slash names that the plan must preserve, among the entries that pass `is_wanted`, sorted.
+fn cases<'v>(
     plan: &Plan,
-    [before, after]: &[View; 2],
+    [before, after]: &'v [View; 2],
     is_wanted: impl Fn(&Entry) -> bool,
-    verification: &mut Verification,
-) -> Result<()> {
+) -> Vec<Case<'v>> {
     let origin = |entry: &Entry| {
         plan.intent
             .origins
@@ -88,9 +111,9 @@ fn compare(
             .map_or(entry.real_path().to_owned(), Clone::clone)
     };
     let successors: HashMap<PathBuf, &Entry> =
-        after.entries.iter().rev().map(|it| (origin(it), it)).collect();
+        after.entries.iter().rev().map(|entry| (origin(entry), entry)).collect();
     let settings = before.workspace.settings_from(&before.workspace.start);
-    let mut names: Vec<(&Path, [String; 2], bool)> = vec![];
+    let mut cases = vec![];
     for (name, claimants) in before.names().iter() {
         let entry = &before.entries[claimants[0]];
         let Some(invocation) =
@@ -98,51 +121,61 @@ fn compare(
         else {
             continue;
         };
-        let is_typed = invocation.by_user && !name.contains(' ');
+        let Some(invoker) = Invoker::permitted(name, &invocation) else { continue };
         let is_promised = name.starts_with(&entry.scope.slash_name(""))
             && !entry.scope.is_read_only
             && !entry.is_dormant();
-        if is_promised && is_wanted(entry) && (is_typed || invocation.by_model) {
-            let is_renamed =
-                [&*entry.path, entry.real_path()].iter().any(|it| plan.intent.gives_up_names(it));
+        if is_promised && is_wanted(entry) {
+            let is_renamed = [&*entry.path, entry.real_path()]
+                .iter()
+                .any(|path| plan.intent.gives_up_names(path));
             let new = successors
                 .get(entry.real_path())
                 .filter(|_| is_renamed)
-                .map_or(name.to_owned(), |it| it.known_name());
-            names.push((&entry.path, [name.to_owned(), new], is_typed));
+                .map_or(name.to_owned(), |successor| successor.known_name());
+            cases.push(Case { path: &entry.path, names: [name.to_owned(), new], invoker });
         }
     }
-    names.sort();
-    if names.is_empty() {
+    cases.sort();
+    cases
+}
+
+/// Invokes each name in the views before and after the plan, and adds the results to
+/// `verification`.
+fn compare(
+    client: &Client,
+    plan: &Plan,
+    views: &[View; 2],
+    is_wanted: impl Fn(&Entry) -> bool,
+    verification: &mut Verification,
+) -> Result<()> {
+    let [before, after] = views;
+    let cases = cases(plan, views, is_wanted);
+    if cases.is_empty() {
         return Ok(());
     }
     let observe = |side: usize, view: &View| -> Result<(String, Vec<Run>)> {
         let settings = view.workspace.settings_from(&view.workspace.start);
         let mut observer = Observer::start(client, view, &settings)?;
-        let run = |(_, name, is_typed): &(_, [String; 2], bool)| {
-            let (sent, entry) = (
-                observer.invoke(&name[side], *is_typed)?,
-                view.names().winner(&name[side]).map(|it| &view.entries[it]),
-            );
-            let expected = entry.and_then(|it| {
-                Some(expansion::expand(
-                    view.workspace,
-                    &settings,
-                    it,
-                    it.page.as_ref().ok()?,
-                    ARGUMENTS,
-                ))
+        let run = |case: &Case| {
+            let name = &case.names[side];
+            let sent = observer.invoke(name, case.invoker)?;
+            let entry = view.names().winner(name).map(|index| &view.entries[index]);
+            let expected = entry.and_then(|entry| {
+                let file = entry.page.as_ref().ok()?;
+                Some(expansion::expand(view.workspace, &settings, entry, file, ARGUMENTS))
             });
             let is_as_expected =
-                sent.as_ref().is_some_and(|it| Some(&it.text) == expected.as_ref());
-            Ok(Run { sent, is_listed: observer.listed(&name[side]).is_some(), is_as_expected })
+                sent.as_ref().is_some_and(|sent| Some(&sent.text) == expected.as_ref());
+            Ok(Run { sent, is_listed: observer.listed(name).is_some(), is_as_expected })
         };
-        let runs = names.iter().map(run).collect::<Result<_>>()?;
+        let runs = cases.iter().map(run).collect::<Result<_>>()?;
         Ok((observer.version().to_owned(), runs))
     };
     let (earlier, later) = parallel::join(usize::MAX, || observe(0, before), || observe(1, after));
     let ((version, earlier), (_, later)) = (earlier?, later?);
-    for ((path, [name, _], _), (old, new)) in names.iter().zip(earlier.iter().zip(&later)) {
+    for (case, (old, new)) in cases.iter().zip(earlier.iter().zip(&later)) {
+        let Case { path, names: [name, _], .. } = case;
         match difference(old, new, plan.intent.has(Fate::Repaired, path)) {
             None => verification.names += usize::from(old.sent.is_some()),
             Some((what, sides)) => {
@@ -163,30 +196,36 @@ fn compare(
     Ok(())
 }
 
-/// What would change, with both sides of it. A text may differ by the plan's own edits, and a repair switches settings on.
+/// Describes how a name's behaviour would change, with the values before and after. `None` if there
+/// is no unintended change. The plan's own edits to the text are intended. So are the effects of
+/// repairing frontmatter, which makes its settings apply.
 fn difference(old: &Run, new: &Run, is_repaired: bool) -> Option<(&'static str, [String; 2])> {
     let body = |sent: &Sent| {
         let rest = sent
             .text
             .strip_prefix("Base directory for this skill: ")
-            .and_then(|it| it.split_once("\n\n"));
+            .and_then(|rest| rest.split_once("\n\n"));
         rest.map_or(&*sent.text, |(_, rest)| rest)
             .trim_start_matches('\u{feff}')
             .trim_start()
             .to_owned()
     };
-    let said = |is_so: bool, what: &str| format!("it is {}{what}", if is_so { "" } else { "not " });
+    let said =
+        |is_so: bool, what: &str| format!("the name is {}{what}", if is_so { "" } else { "not " });
     match (&old.sent, &new.sent) {
         (None, _) => None,
-        (Some(_), None) => Some(("no longer run", [true, false].map(|it| said(it, "loaded")))),
+        (Some(_), None) => {
+            Some(("no longer run", [true, false].map(|is_loaded| said(is_loaded, "loaded"))))
+        }
         _ if is_repaired && new.is_as_expected => None,
         (Some(a), Some(b)) if body(a) != body(b) && !(old.is_as_expected && new.is_as_expected) => {
-            Some(("send another text", [body(a), body(b)]))
+            Some(("send different text to the model", [body(a), body(b)]))
         }
         (Some(a), Some(b)) if a.model != b.model => {
-            Some(("use another model", [a.model.clone(), b.model.clone()]))
+            Some(("use a different model", [a.model.clone(), b.model.clone()]))
         }
-        _ => (old.is_listed != new.is_listed)
-            .then(|| ("be listed differently", [old, new].map(|it| said(it.is_listed, "listed")))),
+        _ => (old.is_listed != new.is_listed).then(|| {
+            ("be listed differently", [old, new].map(|run| said(run.is_listed, "listed")))
+        }),
     }
 }

@@ -1,4 +1,4 @@
-//! Where other agents load skills from, and which of them are in use.
+//! Where agents other than Claude Code load skills from, and which agents the user has.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,8 @@ use crate::base::paths;
 use crate::files::{Tree, Walk};
 
 impl Workspace<'_> {
-    /// The scopes that `agent` loads beside `scope`, which is a project or the personal one. The first is written to.
+    /// The scopes that `agent` loads in the project or home folder that `scope` belongs to. New
+    /// skills are written to the first scope in the list.
     pub fn agent_scopes(&self, scope: &Scope, agent: Agent) -> Vec<Scope> {
         let folders = match scope.kind {
             ScopeKind::Personal if agent != Agent::CLAUDE => &agent.facts().personal,
@@ -20,7 +21,8 @@ impl Workspace<'_> {
         folders.iter().map(|name| self.agent_scope(scope, name)).collect()
     }
 
-    /// Where an agent's folder `name` is, beside `scope`. `None` for a scope that other agents know nothing of.
+    /// The base folder (project or home) of `scope`, and the path of the agent folder `name` there,
+    /// such as `.agents`. `None` for plugin and managed scopes, which only Claude Code has.
     fn agent_folder<'s>(&'s self, scope: &'s Scope, name: &str) -> Option<(&'s Path, PathBuf)> {
         match scope.kind {
             ScopeKind::Personal => {
@@ -31,7 +33,8 @@ impl Workspace<'_> {
         }
     }
 
-    /// The scope in an agent's folder `name`, which is `scope` itself if the two folders are one.
+    /// The scope for the agent folder `name`, such as `.agents`. Returns `scope` itself if both are
+    /// the same folder on disk, as through a symlink.
     fn agent_scope(&self, scope: &Scope, name: &str) -> Scope {
         let Some((base, folder)) = self.agent_folder(scope, name) else { return scope.clone() };
         if folder == scope.folder
@@ -47,7 +50,8 @@ impl Workspace<'_> {
         other
     }
 
-    /// Like [`Self::agent_scopes`], with the nested skills that `agent` finds there.
+    /// Like [`Self::agent_scopes`], but also includes skills in subfolders, such as
+    /// `skills/team/lint/`, if `agent` loads nested skills.
     pub fn agent_scopes_in_depth(&self, scope: &Scope, agent: Agent) -> Vec<Scope> {
         let mut scopes = self.agent_scopes(scope, agent);
         for scope in scopes.iter_mut().filter(|_| agent.facts().loads_nested) {
@@ -55,19 +59,23 @@ impl Workspace<'_> {
             for child in scope.skill_paths.iter().flat_map(|folder| self.tree.children(folder)) {
                 walk.add(self.tree, &child, None);
             }
-            let pages = walk
+            let skill_folders = walk
                 .files
                 .iter()
                 .filter(|file| file.ends_with("SKILL.md"))
-                .map(|page| paths::parent(page).to_owned());
-            let links =
-                walk.links.iter().filter(|link| self.tree.is_file(&link.join("SKILL.md"))).cloned();
-            scope.skill_paths.extend(pages.chain(links));
+                .map(|skill_md| paths::parent(skill_md).to_owned());
+            let symlinks = walk
+                .links
+                .iter()
+                .filter(|symlink| self.tree.is_file(&symlink.join("SKILL.md")))
+                .cloned();
+            scope.skill_paths.extend(skill_folders.chain(symlinks));
         }
         scopes
     }
 
-    /// Where an agent's `path` in the home folder is, since the environment may move its folder.
+    /// Resolves an agent's `path`, which is relative to the home folder. An environment variable
+    /// such as `CODEX_HOME` can move the agent's folder elsewhere.
     pub fn in_home(&self, home: &Path, path: &str) -> PathBuf {
         let moved = |(name, place): &(&str, PathBuf)| {
             Some(place.iter().chain(Path::new(path).strip_prefix(name).ok()?).collect())
@@ -75,7 +83,7 @@ impl Workspace<'_> {
         self.moved_folders.iter().find_map(moved).unwrap_or_else(|| paths::join(home, path))
     }
 
-    /// Every scope beside `scope` that some agent loads and Claude Code does not.
+    /// The existing scopes that only other agents load, in the project or home folder of `scope`.
     pub fn other_agents_scopes(&self, scope: &Scope) -> Vec<Scope> {
         let of_agent = |agent: Agent| match scope.kind {
             ScopeKind::Personal => &agent.facts().personal,
@@ -89,16 +97,18 @@ impl Workspace<'_> {
             Vec::from_iter(names.into_iter().map(|name| self.agent_scope(scope, name)));
         scopes.dedup();
         scopes.retain(|other| {
-            other != scope && other.skill_paths.iter().any(|it| self.tree.exists(it))
+            other != scope && other.skill_paths.iter().any(|folder| self.tree.exists(folder))
         });
         scopes
     }
 
-    /// The agents that have left their own files in the project, or in the home folder.
+    /// The agents that the user appears to use, because their files exist in the project (or in the
+    /// home folder, for the personal scope).
     pub fn agents_in_use(&self, scope: &Scope) -> Vec<Agent> {
         let is_in_use = |agent: &Agent| match scope.kind {
             ScopeKind::Personal => {
-                // A folder that several agents read is a sign only of its owner.
+                // Several agents may read one folder. Such a folder counts as evidence only for the
+                // first agent that lists it, and the shared `.agents` counts for no agent.
                 let is_others = |folder: &str| {
                     let others = Agent::all().filter(|other| other < agent);
                     folder == ".agents"
@@ -111,15 +121,14 @@ impl Workspace<'_> {
                     own.into_iter().any(|folder| self.tree.exists(&self.in_home(home, folder)))
                 })
             }
-            _ => [Some(&scope.base), self.repository.as_ref()]
-                .into_iter()
-                .flatten()
-                .any(|base| agent.facts().signs.iter().any(|it| self.tree.exists(&base.join(it)))),
+            _ => [Some(&scope.base), self.repository.as_ref()].into_iter().flatten().any(|base| {
+                agent.facts().signs.iter().any(|sign| self.tree.exists(&base.join(sign)))
+            }),
         };
         Agent::all().filter(is_in_use).collect()
     }
 
-    /// Whether `agent` loads the skill that is really in `folder`, there or through a link of the same name.
+    /// Whether `agent` loads the skill in `folder`, directly or through a symlink of the same name.
     pub fn agent_reaches(&self, scope: &Scope, agent: Agent, folder: &Path) -> bool {
         let real = self.tree.real(folder);
         let leads_there = |place: &PathBuf| {
@@ -129,12 +138,13 @@ impl Workspace<'_> {
         let is_in_plugin = self
             .plugin
             .as_ref()
-            .is_some_and(|it| self.tree.real(&it.skills()) == paths::parent(&real));
+            .is_some_and(|plugin| self.tree.real(&plugin.skills()) == paths::parent(&real));
         agent == Agent::CLAUDE && is_in_plugin
             || self.places_for(scope, agent, folder).iter().any(leads_there)
     }
 
-    /// Whether an agent other than Claude Code reaches the skill in `folder` through a folder of its own.
+    /// Whether another agent's folder has the skill in `folder`, directly, as a symlink or as a
+    /// recorded copy.
     pub fn is_shared(&self, scope: &Scope, folder: &Path) -> bool {
         let (name, real) = (folder.file_name().unwrap_or_default(), self.tree.real(folder));
         let scope = self.owner(scope);
@@ -144,20 +154,25 @@ impl Workspace<'_> {
             || !self.copies_of(&scope, &real).is_empty()
     }
 
-    /// A note for each skill of the same name in another agent's folder that is still there in the tree `after`.
+    /// Returns a note for each separate skill that has the name of `entry` in another agent's
+    /// folder, and still exists in the planned tree `after`.
     pub fn notes_on_copies(&self, entry: &Entry, after: Tree) -> Vec<Diagnostic> {
         let scopes = self.other_agents_scopes(&self.owner(&entry.scope));
-        let pages = scopes.iter().map(|it| it.skills().join(&entry.name).join("SKILL.md"));
-        let copies =
-            pages.filter(|it| after.is_file(it) && self.tree.real(it) != entry.real_path());
-        copies
-            .map(|it| {
-                Diagnostic::info("other agents have a skill of this name, which stays").file(it)
+        scopes
+            .iter()
+            .map(|scope| scope.skills().join(&entry.name).join("SKILL.md"))
+            .filter(|file| after.is_file(file) && self.tree.real(file) != entry.real_path())
+            .map(|file| {
+                Diagnostic::info(
+                    "another agent has its own skill of this name, which is not changed",
+                )
+                .file(file)
             })
             .collect()
     }
 
-    /// The scope of Claude Code's that another agent's `scope` lies beside.
+    /// Maps another agent's scope to Claude Code's scope in the same project or home folder, as
+    /// `.agents` to `.claude`. Any other scope is returned unchanged.
     pub fn owner(&self, scope: &Scope) -> Scope {
         match (scope.is_for_claude, scope.kind) {
             (false, ScopeKind::Personal) => self.personal.as_ref().unwrap_or(scope).clone(),
@@ -166,7 +181,8 @@ impl Workspace<'_> {
         }
     }
 
-    /// The scope that holds the one real copy of a new skill for `agents`.
+    /// The scope in which to create a new skill for `agents`. The other agents get symlinks or
+    /// copies.
     pub fn home_for(&self, scope: &Scope, agents: &[Agent]) -> Scope {
         match agents.iter().copied().min() {
             None | Some(Agent::CLAUDE) => self.destination(scope),
@@ -174,11 +190,12 @@ impl Workspace<'_> {
         }
     }
 
-    /// The fewest places that must lead to `folder` for all of `agents` to load it.
+    /// The fewest paths at which to add a symlink or a copy, so that all of `agents` load the skill
+    /// in `folder`.
     pub fn missing_places(&self, scope: &Scope, folder: &Path, agents: &[Agent]) -> Vec<PathBuf> {
         let mut places: Vec<PathBuf> = vec![];
-        for agent in
-            Agent::all().filter(|it| agents.contains(it) && !self.agent_reaches(scope, *it, folder))
+        for agent in Agent::all()
+            .filter(|agent| agents.contains(agent) && !self.agent_reaches(scope, *agent, folder))
         {
             let own = self.places_for(scope, agent, folder);
             if !own.iter().any(|place| places.contains(place)) {
@@ -188,21 +205,22 @@ impl Workspace<'_> {
         places
     }
 
-    /// Where `agent` would look for a skill with the name of `folder`.
+    /// The paths at which `agent` would look for a skill with the same name as `folder`.
     pub fn places_for(&self, scope: &Scope, agent: Agent, folder: &Path) -> Vec<PathBuf> {
         let name = folder.file_name().unwrap_or_default();
         self.agent_scopes(scope, agent)
             .iter()
-            .map(|it| self.tree.real(&it.skills()).join(name))
+            .map(|scope| self.tree.real(&scope.skills()).join(name))
             .collect()
     }
 
-    /// Who loads the skill in `folder` once `agents` do: they, and the agents in use that read the same places.
+    /// The agents that will load the skill in `folder` once it is shared with `agents`: `agents`
+    /// themselves, plus any other agent in use that reads the same folders.
     pub fn readers(&self, scope: &Scope, folder: &Path, agents: &[Agent]) -> Vec<Agent> {
         let places = self.missing_places(scope, folder, agents);
         let will_load = |agent: &Agent| {
             self.agent_reaches(scope, *agent, folder)
-                || self.places_for(scope, *agent, folder).iter().any(|it| places.contains(it))
+                || self.places_for(scope, *agent, folder).iter().any(|place| places.contains(place))
         };
         let bystanders = self
             .agents_in_use(scope)
@@ -211,7 +229,8 @@ impl Workspace<'_> {
         agents.iter().copied().chain(bystanders).collect()
     }
 
-    /// Every settings file in which another agent may have permission rules for the skills of `scope`.
+    /// Every settings file in which another agent may have permission rules for the skills of
+    /// `scope`.
     pub fn agent_settings_paths(&self, scope: &Scope) -> Vec<PathBuf> {
         let mut files = vec![];
         for agent in Agent::all() {
@@ -227,7 +246,8 @@ impl Workspace<'_> {
         files
     }
 
-    /// The settings file of `agent` for `scope`: the one that is there, or else the one to make.
+    /// The settings file of `agent` for `scope`: the `.jsonc` file if it exists, and otherwise the
+    /// `.json` file, which may not exist yet.
     pub fn agent_settings(&self, scope: &Scope, agent: Agent) -> Option<PathBuf> {
         let settings = agent.facts().settings.as_ref()?;
         let folder = match &self.home {

@@ -1,4 +1,4 @@
-//! Whether a name is free, for every command that gives one out.
+//! Checks whether a skill name is free. Every command that names or renames a skill asks here.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -12,10 +12,10 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::{paths, text};
 use crate::skill::name;
 
-/// Why a name is not free.
+/// The reason why a skill cannot be given a name.
 pub struct NameObjection {
     pub clash: Clash,
-    /// A sentence about the name.
+    /// The reason as a full sentence, for the error message.
     pub reason: String,
     pub path: Option<PathBuf>,
 }
@@ -24,24 +24,27 @@ pub struct NameObjection {
 pub enum Clash {
     NotAllowed,
     PathTaken,
-    /// The entry at this position has the slash name.
+    /// Another skill or command has the slash name. The number is its index in `View::entries`.
     Claimed(usize),
     Builtin,
 }
 
 type ByFoldedName<T> = HashMap<String, Vec<T>>;
 
-/// Built when first needed, since the wizard and a migration ask about many names.
+/// Lookup tables of the names in use, keyed by case-folded name. Each table is built on first use
+/// and kept, because the wizard and a migration check many names.
 #[derive(Default)]
 pub(super) struct UsedNames {
-    /// Positions of entries.
+    /// For each slash name, the indexes in `View::entries` of the entries that have the name.
     claims: OnceLock<ByFoldedName<usize>>,
-    /// For each scope's folder: all that is in its `skills` and in other agents' beside it, whether it loads or not.
+    /// For each scope's folder: every path in its `skills` folder and in the other agents' `skills`
+    /// folders, including paths that do not load as skills.
     folders: Mutex<HashMap<PathBuf, Arc<ByFoldedName<PathBuf>>>>,
 }
 
 impl NameObjection {
-    /// Whether `--force` overrules it: one of the two would hide the other, and nothing is overwritten.
+    /// Whether `--force` can overrule the objection. That is safe when one skill would only
+    /// override the other, and no file is overwritten.
     pub fn only_overrides(&self) -> bool {
         matches!(self.clash, Clash::Claimed(_) | Clash::Builtin)
     }
@@ -52,7 +55,8 @@ impl NameObjection {
 }
 
 impl View<'_> {
-    /// Why something in `scope` may not be called `wanted`. `own` is the entry that would take the name, if it exists.
+    /// Why a skill in `scope` cannot be named `wanted`, or `None` if the name is free. `own` is the
+    /// existing entry that would get the name, which does not clash with itself.
     pub fn objection(
         &self,
         scope: &Scope,
@@ -66,16 +70,16 @@ impl View<'_> {
             return object(Clash::NotAllowed, format!("the name `{wanted}` {cause}"), None);
         }
         let (tree, slash_name) = (self.workspace.tree, scope.slash_name(wanted));
-        let exists = format!("`{wanted}` already exists, and nothing is overwritten");
+        let exists = format!("`{wanted}` already exists, and will not be overwritten");
         let is_own = |folder: &PathBuf| {
-            own.is_some_and(|it| it.has_folder && tree.real(it.folder()) == tree.real(folder))
+            own.is_some_and(|own| own.has_folder && tree.real(own.folder()) == tree.real(folder))
         };
         if let Some(folder) = self
             .skill_folders(scope)
             .get(&text::folded(wanted))
             .into_iter()
             .flatten()
-            .find(|it| !is_own(it))
+            .find(|folder| !is_own(folder))
         {
             return object(Clash::PathTaken, exists, Some(folder));
         }
@@ -95,7 +99,8 @@ impl View<'_> {
         }
     }
 
-    /// The position of an entry other than `own` that asks for `slash_name`, in any case, where `scope` is loaded.
+    /// The index of an entry, other than `own`, that has `slash_name` (ignoring case) and that
+    /// Claude Code loads together with `scope`.
     pub fn claimant(&self, scope: &Scope, slash_name: &str, own: Option<&Entry>) -> Option<usize> {
         self.claimants_by_folded_name().get(&text::folded(slash_name))?.iter().copied().find(
             |index| {
@@ -108,12 +113,14 @@ impl View<'_> {
         )
     }
 
-    /// A name like `wanted` that is free in `scope`. `suffix` is tried first, then numbers.
+    /// Suggests a name similar to `wanted` that is free in `scope`. Tries appending `suffix` first,
+    /// then numbers.
     pub fn free_name(&self, scope: &Scope, wanted: &str, suffix: &str) -> String {
         name::suggestion(wanted, suffix, |name| self.objection(scope, name, None).is_some())
     }
 
-    /// Who loses a name that is forced on a new skill: its owner, or the new skill itself.
+    /// The warning for creating a skill with `--force` under a name that is taken. The warning says
+    /// whether the new skill overrides the existing one, or the reverse.
     pub fn forced_name_warning(&self, scope: &Scope, wanted: &str) -> Option<Diagnostic> {
         let (start, slash_name) = (&self.workspace.start, scope.slash_name(wanted));
         self.objection(scope, wanted, None)?;
@@ -123,13 +130,14 @@ impl View<'_> {
         let Some(other) =
             names.claimants(&slash_name).iter().find_map(|index| self.entries.get(*index))
         else {
-            return claude::builtin(&slash_name)
-                .map(|it| Diagnostic::warning(format!("the new `/{slash_name}` hides {it}")));
+            return claude::builtin(&slash_name).map(|builtin| {
+                Diagnostic::warning(format!("the new `/{slash_name}` overrides {builtin}"))
+            });
         };
         let message = match names.winner(&slash_name) == Some(self.entries.len()) {
-            true => format!("the new `/{slash_name}` hides a {}", other.describe()),
+            true => format!("the new `/{slash_name}` overrides a {}", other.describe()),
             false => format!(
-                "`/{slash_name}` still runs a {}, which hides the new one here",
+                "`/{slash_name}` still runs a {}, which overrides the new skill here",
                 other.describe()
             ),
         };
@@ -139,15 +147,11 @@ impl View<'_> {
     fn claimants_by_folded_name(&self) -> &ByFoldedName<usize> {
         self.used_names.claims.get_or_init(|| {
             let mut claimants = ByFoldedName::default();
-            for (index, claim) in self
-                .entries
-                .iter()
-                .enumerate()
-                .filter_map(|(index, it)| Some((index, Claim::of(it)?)))
-            {
-                claim
-                    .names()
-                    .for_each(|name| claimants.entry(text::folded(name)).or_default().push(index));
+            for (index, entry) in self.entries.iter().enumerate() {
+                let Some(claim) = Claim::of(entry) else { continue };
+                for name in claim.names() {
+                    claimants.entry(text::folded(name)).or_default().push(index);
+                }
             }
             claimants
         })
@@ -155,11 +159,14 @@ impl View<'_> {
 
     fn skill_folders(&self, scope: &Scope) -> Arc<ByFoldedName<PathBuf>> {
         let list = || {
-            // Another agent may load both folders.
+            // Include the other agents' folders, because an agent may load its own folder and this
+            // scope's, and would then see two skills with one name.
             let owner = self.workspace.owner(scope);
             let scopes = [vec![scope.clone()], self.workspace.other_agents_scopes(&owner)].concat();
             let mut folders = ByFoldedName::default();
-            for path in scopes.iter().flat_map(|it| self.workspace.tree.children(&it.skills())) {
+            for path in
+                scopes.iter().flat_map(|scope| self.workspace.tree.children(&scope.skills()))
+            {
                 folders.entry(text::folded(paths::file_name(&path))).or_default().push(path);
             }
             Arc::new(folders)
@@ -185,7 +192,9 @@ mod tests {
         let workspace = Workspace::new(tree, "/p".into(), Some("/home".into()), None);
         let scope = workspace.scope(false).unwrap();
         let view = View::here(&workspace, scope);
-        let clash = |name, own: Option<&Entry>| view.objection(scope, name, own).map(|it| it.clash);
+        let clash = |name, own: Option<&Entry>| {
+            view.objection(scope, name, own).map(|objection| objection.clash)
+        };
         assert_eq!(
             ["deploy", "lint", "ship", "review", "A b", "free"].map(|name| clash(name, None)),
             [

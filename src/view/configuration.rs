@@ -1,4 +1,4 @@
-//! `skill-check.json`: the lint rules that a scope silences, and the paths that it leaves to others.
+//! Reads `skill-check.json`, which turns off lint rules and excludes paths from checking.
 
 use std::path::{Path, PathBuf};
 
@@ -10,12 +10,12 @@ use crate::base::{limits, paths};
 use crate::files::{PatternList, Tree, Unreadable};
 use crate::syntax::json;
 
-/// In a project's or a plugin's `.claude`, or in the personal scope.
+/// This file is in the `.claude` folder of a project or plugin, or in the personal scope's folder.
 const FILE: &str = "skill-check.json";
 const VERSION: &str = "1";
 const KEYS: [&str; 3] = ["version", "allow", "exclude"];
 
-/// The files that apply to some scopes.
+/// All the `skill-check.json` files that apply to a set of scopes.
 #[derive(Default)]
 pub struct Configuration {
     pub files: Vec<ConfigurationFile>,
@@ -24,15 +24,16 @@ pub struct Configuration {
 pub struct ConfigurationFile {
     pub path: PathBuf,
     pub source: String,
-    /// It applies to all that is in this folder.
+    /// The configuration applies to every file under this folder.
     pub base: PathBuf,
-    /// The codes of lint rules.
+    /// The codes of the lint rules that are turned off.
     pub allow: Vec<Setting>,
     exclude: PatternList,
 }
 
 impl Configuration {
-    /// For `scopes`, and for the projects that contain the current folder.
+    /// Reads the `skill-check.json` of each of `scopes`, and of each project that contains the
+    /// current folder.
     pub fn read<'s>(
         workspace: &Workspace,
         scopes: impl IntoIterator<Item = &'s Scope>,
@@ -49,7 +50,8 @@ impl Configuration {
         places.sort();
         places.dedup();
         let mut configuration = Self::default();
-        // What is excluded may have a broken file of its own, so the outer files are read first.
+        // Read the outer files first. An excluded folder may contain an invalid `skill-check.json`,
+        // which must be skipped and not reported.
         places.sort_by_key(|(_, base)| base.as_os_str().len());
         for (path, base) in places {
             if !configuration.excludes(&path) {
@@ -76,11 +78,15 @@ impl ConfigurationFile {
         let invalid = |span, message: &str| {
             Error::failed(Diagnostic::error(message).at(&path, &source, span))
         };
-        let root = json::parse(&source).map_err(|span| invalid(span, "this is not valid JSON"))?;
+        let root =
+            json::parse(&source).map_err(|span| invalid(span, "the file is not valid JSON"))?;
         if let Some(version) = json::property(&root, "version")
             .filter(|version| source[json::span(&version.value)] != *VERSION)
         {
-            return Err(invalid(json::span(version), "this format version needs a newer `skill`"));
+            return Err(invalid(
+                json::span(version),
+                "the file's format version needs a newer release of `skill`",
+            ));
         }
         if let Some(other) =
             root.properties.iter().find(|property| !KEYS.contains(&property.name.as_str()))

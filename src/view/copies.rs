@@ -1,6 +1,8 @@
-//! Copies of a skill for agents that cannot use a symlink, and whether each is still in step with its source.
+//! Copies of a skill, made for agents that cannot use a symlink, and whether each copy is up to
+//! date with its source.
 //!
-//! A copy contains a record of its source and of each file as it was copied. Comparing the three tells the states apart:
+//! Each copy contains a record (`.skill-copy.json`) with the path of its source and a hash of each
+//! file as it was copied. Comparing the copy with the source and the record gives its state:
 //!
 //! | The copy equals | State |
 //! |---|---|
@@ -8,7 +10,8 @@
 //! | the record, and not its source | [`CopyState::Stale`] |
 //! | neither | [`CopyState::Edited`] |
 //!
-//! The answer must be the same in every clone. So line endings and file modes do not count, nor do git-ignored files.
+//! The state must be the same in every clone of the repository. The comparison therefore ignores
+//! line endings, file modes and git-ignored files.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -21,13 +24,13 @@ use crate::files::{Node, Tree};
 
 pub const RECORD: &str = ".skill-copy.json";
 
-/// A short hash of each file, by its path in the skill.
+/// A short hash of each file of a skill, keyed by the file's path relative to the skill's folder.
 pub type Contents = BTreeMap<String, String>;
 
 #[derive(Serialize, Deserialize, PartialEq)]
 pub struct CopyRecord {
     version: u32,
-    /// The way from the copy's folder to the skill's.
+    /// The relative path from the copy's folder to the original skill's folder.
     source: String,
     files: Contents,
 }
@@ -37,11 +40,11 @@ pub enum CopyState {
     InStep,
     Stale,
     Edited,
-    /// Its source is gone.
+    /// The original skill no longer exists.
     Orphaned,
 }
 
-/// Both folders are real paths.
+/// A copy of a skill. `folder` (the copy) and `source` (the original) have symlinks resolved.
 pub struct SkillCopy {
     pub folder: PathBuf,
     pub source: PathBuf,
@@ -61,7 +64,8 @@ impl CopyRecord {
 }
 
 impl SkillCopy {
-    /// `None` if `folder` has no record that this version can read.
+    /// Reads the copy in `folder`. `None` if the folder has no `.skill-copy.json` that this version
+    /// of `skill` can read.
     pub fn at(tree: Tree, folder: &Path) -> Option<Self> {
         let record = tree
             .text(&folder.join(RECORD), limits::PROMPT_BYTES)
@@ -93,7 +97,8 @@ impl SkillCopy {
     }
 }
 
-/// The files and symlinks of the skill in `folder` that every clone has, if it has the skill.
+/// Hashes the files and symlinks of the skill in `folder`. Git-ignored files are skipped because
+/// other clones lack them, unless the SKILL.md itself is git-ignored.
 pub fn contents(workspace: &Workspace, folder: &Path) -> Contents {
     let mut ignored = GitIgnored::new(workspace);
     let is_shared = !ignored.contains(&folder.join("SKILL.md"));
@@ -118,10 +123,12 @@ pub fn contents(workspace: &Workspace, folder: &Path) -> Contents {
 }
 
 impl Workspace<'_> {
-    /// The recorded copies in the agents' folders of `scope`. A record cannot make a source of what is outside the repository.
+    /// The skill copies in all the agents' folders of `scope`. A copy is left out if it or its
+    /// recorded source is outside the repository.
     pub fn copies(&self, scope: &Scope) -> Vec<SkillCopy> {
         let mut scopes = self.other_agents_scopes(scope);
-        // Claude Code's own folder has a copy only of a skill that lives in another agent's.
+        // Search Claude Code's own folder only if another agent's folder exists, because the source
+        // of a copy in `.claude` is always in another agent's folder.
         scopes.extend((!scopes.is_empty()).then(|| scope.clone()));
         let folders = scopes.iter().flat_map(|scope| self.tree.children(&scope.skills()));
         let mut copies =
@@ -133,7 +140,7 @@ impl Workspace<'_> {
         copies
     }
 
-    /// The recorded copies of the skill whose real folder is `source`.
+    /// The copies of the skill in the folder `source`, which must have symlinks resolved.
     pub fn copies_of(&self, scope: &Scope, source: &Path) -> Vec<SkillCopy> {
         let scopes = self.other_agents_scopes(scope).into_iter().chain([scope.clone()]);
         let places =

@@ -1,4 +1,5 @@
-//! The text that Claude Code sends the model for `/name arguments`. Injections and `@file` stay as they are written.
+//! Builds the text that Claude Code sends to the model when a user types `/name arguments`. Shell
+//! injections and `@file` includes are left unexpanded.
 
 use std::sync::LazyLock;
 
@@ -13,25 +14,26 @@ use crate::skill::PromptFile;
 use crate::syntax::body::{self, PlaceholderKind};
 use crate::syntax::splice::Splices;
 
-/// `typed` is all that follows the name. `${CLAUDE_SESSION_ID}` stays, since no session has begun.
+/// Expands the prompt of `entry`. `typed` is everything that the user typed after the name.
+/// `${CLAUDE_SESSION_ID}` is left unexpanded, because there is no session.
 pub fn expand(
     workspace: &Workspace,
     settings: &[Settings],
     entry: &Entry,
-    page: &PromptFile,
+    prompt_file: &PromptFile,
     typed: &str,
 ) -> String {
-    let (source, is_space) = (page.text(), |c: char| c.is_whitespace() || c == '\u{feff}');
-    let body = match &page.frontmatter.block {
+    let (source, is_space) = (prompt_file.text(), |c: char| c.is_whitespace() || c == '\u{feff}');
+    let body = match &prompt_file.frontmatter.block {
         Some(block) => source[block.end + "---".len()..].trim_start_matches(is_space),
         None => source,
     };
     let mut text =
-        with_arguments(body, typed.trim_matches(is_space), &page.frontmatter.arguments());
-    if page.frontmatter.block.is_none() && page.file.saved_as.has_mark() {
+        with_arguments(body, typed.trim_matches(is_space), &prompt_file.frontmatter.arguments());
+    if prompt_file.frontmatter.block.is_none() && prompt_file.file.saved_as.has_mark() {
         text.insert(0, '\u{feff}');
     }
-    for (name, value) in variables(workspace, settings, entry, page) {
+    for (name, value) in variables(workspace, settings, entry, prompt_file) {
         text = text.replace(&format!("${{CLAUDE_{name}}}"), &value);
     }
     if entry.scope.kind == ScopeKind::Plugin && text.contains("${user_config.") {
@@ -50,18 +52,23 @@ fn variables(
     workspace: &Workspace,
     settings: &[Settings],
     entry: &Entry,
-    page: &PromptFile,
+    prompt_file: &PromptFile,
 ) -> Vec<(&'static str, String)> {
-    let effort = SettingReader::new(settings)
-        .effort(page.frontmatter.text("model").as_deref(), page.frontmatter.text("effort"));
+    let effort = SettingReader::new(settings).effort(
+        prompt_file.frontmatter.text("model").as_deref(),
+        prompt_file.frontmatter.text("effort"),
+    );
     let mut variables = vec![("PROJECT_DIR", paths::slashed(&workspace.start)), ("EFFORT", effort)];
     variables.extend(entry.has_folder.then(|| ("SKILL_DIR", paths::slashed(entry.folder()))));
     if let (ScopeKind::Plugin, Some(name)) = (entry.scope.kind, &entry.scope.namespace) {
-        // An installed plugin lies in `MARKETPLACE/NAME/VERSION`.
+        // Plugins are installed in `MARKETPLACE/NAME/VERSION`, so the marketplace is two folders
+        // up.
         let origin = entry.scope.base.ancestors().nth(2).filter(|_| entry.scope.is_read_only);
         let id = format!("{name}-{}", origin.map_or("inline", paths::file_name));
-        let data =
-            workspace.personal.as_ref().map(|it| paths::join(&it.folder, "plugins/data").join(id));
+        let data = workspace
+            .personal
+            .as_ref()
+            .map(|personal| paths::join(&personal.folder, "plugins/data").join(id));
         variables.push(("PLUGIN_ROOT", paths::slashed(&entry.scope.base)));
         variables.extend(data.map(|data| ("PLUGIN_DATA", paths::slashed(&data))));
     }
@@ -85,7 +92,7 @@ fn with_arguments(body: &str, typed: &str, declared: &[String]) -> String {
         };
         let lead = body[..placeholder.span.start].strip_suffix('!');
         let would_inject = value.starts_with('`')
-            && lead.is_some_and(|it| it.chars().next_back().is_none_or(char::is_whitespace));
+            && lead.is_some_and(|lead| lead.chars().next_back().is_none_or(char::is_whitespace));
         is_taken |=
             splices.replace(placeholder.span, " ".repeat(would_inject.into()) + &defused(value));
     }
@@ -98,14 +105,15 @@ fn with_arguments(body: &str, typed: &str, declared: &[String]) -> String {
     }
 }
 
-/// An argument in a form that cannot start an injection.
+/// Escapes `!` in an argument, so that the argument cannot start a shell injection.
 fn defused(value: &str) -> String {
     static LEADING_MARK: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(^|\s)!").expect("the pattern is valid"));
     LEADING_MARK.replace_all(&value.replace("`!", "` !").replace("!`", "! `"), r"$1\!").into_owned()
 }
 
-/// Split at spaces. A quote counts only if it is closed, and a backslash only before a space.
+/// Splits typed arguments at whitespace, as Claude Code does. A quote groups words only if it is
+/// closed. A backslash escapes only a space.
 fn words(typed: &str) -> Vec<String> {
     static PART: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?s)"((?:\\.|[^"\\])*)"|'([^']*)'|\\( )|([ \t\r\n]+)|(.)"#)
@@ -117,13 +125,13 @@ fn words(typed: &str) -> Vec<String> {
             Some(_) => words.extend(word.take()),
             None => word
                 .get_or_insert_default()
-                .extend(part.iter().skip(1).flatten().map(|it| it.as_str())),
+                .extend(part.iter().skip(1).flatten().map(|group| group.as_str())),
         }
     }
     words.into_iter().chain(word).collect()
 }
 
-/// What a user types after the name to pass `arguments`.
+/// Joins `arguments` into the text that a user would type after `/name`, quoting where needed.
 pub fn typed(arguments: &[String]) -> String {
     let quoted = |word: &String| match word.contains('"') {
         _ if !word.is_empty() && !word.contains([' ', '\t', '\n']) => word.clone(),

@@ -1,4 +1,5 @@
-//! Which files git ignores, in whichever repository each one lies.
+//! Tells whether git ignores a file, using the ignore rules of the repository that contains the
+//! file.
 
 use std::path::{Path, PathBuf};
 
@@ -7,10 +8,11 @@ use foldhash::HashMap;
 use super::Workspace;
 use crate::files::git::{IgnoreRule, Ignores};
 
-/// It remembers the ignore files that it has read, so keep one for many questions.
+/// Answers whether files are git-ignored. It caches the ignore files that it reads, so reuse one
+/// value for many files.
 pub struct GitIgnored<'a> {
     workspace: &'a Workspace<'a>,
-    /// By the top of their repository.
+    /// The ignore rules of each repository, keyed by the repository's root folder.
     repositories: HashMap<PathBuf, Ignores<'a>>,
 }
 
@@ -19,7 +21,7 @@ impl<'a> GitIgnored<'a> {
         Self { workspace, repositories: HashMap::default() }
     }
 
-    /// The rules of the repository that contains `path`.
+    /// The ignore rules of the repository that contains `path`.
     pub fn around(&mut self, path: &Path) -> &mut Ignores<'a> {
         let repository = self.workspace.repository_of(path);
         self.repositories
@@ -27,7 +29,8 @@ impl<'a> GitIgnored<'a> {
             .or_insert_with(|| Ignores::new(self.workspace.tree, repository))
     }
 
-    /// The rule that keeps `file` out of a commit. A tracked file has none.
+    /// The ignore rule that keeps `file` out of commits. `None` for a tracked file, because ignore
+    /// rules do not apply to tracked files.
     pub fn rule_for(&mut self, file: &Path) -> Option<IgnoreRule> {
         self.around(file).keeping_out(file)
     }
@@ -36,7 +39,8 @@ impl<'a> GitIgnored<'a> {
         self.rule_for(file).is_some()
     }
 
-    /// Also true where git gives no answer.
+    /// Whether `file` may be git-ignored: like [`Self::contains`], but also true if running git
+    /// failed.
     pub fn may_contain(&mut self, file: &Path) -> bool {
         self.contains(file) || self.around(file).repository.failure().is_some()
     }

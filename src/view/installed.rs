@@ -1,4 +1,5 @@
-//! The plugins that a client loads unasked: installed ones, and those that lie in a folder of skills.
+//! The plugins that Claude Code loads without `--plugin-dir`: installed plugins, and plugins inside
+//! a `skills` folder.
 
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
@@ -32,15 +33,19 @@ impl Workspace<'_> {
         }
     }
 
-    /// The plugins that are switched on for a client that starts in `start`.
+    /// The plugins that are enabled when Claude Code starts in the folder `start`.
     pub(super) fn enabled_plugins(&self, start: &Path) -> Vec<Scope> {
         let settings = LazyCell::new(|| self.settings_from(start));
-        let is_enabled = |id: &str| settings.iter().find_map(|it| it.enables_plugin(id));
+        let is_enabled = |id: &str| settings.iter().find_map(|file| file.enables_plugin(id));
         let project = self.has_project_folder(start).then(|| Scope::project(start));
-        let mut plugins: Vec<Scope> =
-            self.personal.iter().chain(&project).flat_map(|it| self.plugins_inside(it)).collect();
-        plugins.retain(|it| {
-            is_enabled(&format!("{}@skills-dir", it.namespace.as_deref().unwrap_or_default()))
+        let mut plugins: Vec<Scope> = self
+            .personal
+            .iter()
+            .chain(&project)
+            .flat_map(|scope| self.plugins_inside(scope))
+            .collect();
+        plugins.retain(|plugin| {
+            is_enabled(&format!("{}@skills-dir", plugin.namespace.as_deref().unwrap_or_default()))
                 != Some(false)
         });
 
@@ -63,7 +68,9 @@ impl Workspace<'_> {
         plugins
     }
 
-    /// `id` is `plugin@marketplace`, and `records` has one installation of it, or a list of them.
+    /// The scope of the installed plugin `id`, which has the form `plugin@marketplace`. `records`
+    /// is the plugin's value in `installed_plugins.json`: one installation, or a list of
+    /// installations.
     fn installed_plugin(
         &self,
         start: &Path,
@@ -76,21 +83,22 @@ impl Workspace<'_> {
             value
                 .as_str()
                 .map(PathBuf::from)
-                .filter(|it| it.is_absolute())
-                .map(|it| self.tree.real(&it))
+                .filter(|path| path.is_absolute())
+                .map(|path| self.tree.real(&path))
         };
         let records = records.as_array().map_or(std::slice::from_ref(records), Vec::as_slice);
-        let for_project = records
-            .iter()
-            .find(|it| path(&it["projectPath"]).is_some_and(|it| start.starts_with(it)));
-        let record =
-            for_project.or_else(|| records.iter().find(|it| it["projectPath"].is_null()))?;
+        let for_project = records.iter().find(|record| {
+            path(&record["projectPath"]).is_some_and(|project| start.starts_with(project))
+        });
+        let record = for_project
+            .or_else(|| records.iter().find(|record| record["projectPath"].is_null()))?;
 
         let known = &marketplaces[marketplace];
         let location = path(&known["installLocation"]);
         let marketplace = location.as_ref().and_then(|folder| Marketplace::read(self.tree, folder));
-        let entry = marketplace.as_ref().and_then(|it| it.entry(name));
-        // A marketplace that is a folder on this disk is read in place, and not from the copy.
+        let entry = marketplace.as_ref().and_then(|marketplace| marketplace.entry(name));
+        // If the marketplace is a local folder, Claude Code reads the plugin from that folder, and
+        // not from the installed copy.
         let in_place = entry
             .and_then(|(_, source)| source)
             .filter(|_| known["source"]["source"] == "directory");

@@ -8,16 +8,20 @@ use crate::base::{limits, paths};
 use crate::files::Walk;
 use crate::syntax::frontmatter::Frontmatter;
 
-/// Claude Code follows a chain of this many `@path` imports, and no more.
+/// Claude Code follows `@path` imports at most this many levels deep.
 const IMPORT_DEPTH: usize = 4;
 
 impl Workspace<'_> {
-    /// The real paths of `CLAUDE.md` and its kin, of the rule files without `paths`, and of what those import.
-    /// `AGENTS.md` counts too: Claude Code reads it where there is no `CLAUDE.md`, and other agents always do.
+    /// The real paths of the instruction files that load in every conversation: `CLAUDE.md`,
+    /// `CLAUDE.local.md`, rule files without `paths:`, and the files that they import.
+    ///
+    /// `AGENTS.md` is included too. Claude Code reads it when there is no `CLAUDE.md`, and other
+    /// agents always read it.
     pub fn always_loaded(&self, scope: &Scope) -> Vec<PathBuf> {
         let mut files = vec![];
         if scope.kind != ScopeKind::Personal {
-            // Claude Code also reads the files of each folder between the project and the one that it starts in.
+            // Claude Code also reads the instruction files in every folder from the project's root
+            // down to the folder that it starts in.
             let folders = self
                 .start
                 .ancestors()
@@ -33,7 +37,8 @@ impl Workspace<'_> {
         self.with_imports(scope, &files)
     }
 
-    /// The real paths of those `files` that exist, each followed by what it imports.
+    /// The real path of each existing file in `files`, followed by the files that it imports with
+    /// `@path`.
     pub fn with_imports(&self, scope: &Scope, files: &[PathBuf]) -> Vec<PathBuf> {
         let mut found = vec![];
         let mut seen = foldhash::HashSet::default();
@@ -54,7 +59,8 @@ impl Workspace<'_> {
         found
     }
 
-    /// The offset and the target of each `@path` in the instruction file `file`, whose text is `text`.
+    /// The byte offset and target file of each `@path` import in `text`, which is the content of
+    /// the instruction file `file`.
     pub fn imports(&self, scope: &Scope, file: &Path, text: &str) -> Vec<(usize, PathBuf)> {
         let site = Site {
             role: FileRole::Instructions,
@@ -71,7 +77,8 @@ impl Workspace<'_> {
             .collect()
     }
 
-    /// Whether `file` is what other agents read as `AGENTS.md`. `file` is a real path.
+    /// Whether `file` is an `AGENTS.md`, or the target of an `AGENTS.md` symlink. `file` must have
+    /// symlinks resolved.
     pub fn is_agents_md(&self, scope: &Scope, file: &Path) -> bool {
         [paths::parent(file), &scope.base]
             .iter()

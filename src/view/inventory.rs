@@ -1,4 +1,5 @@
-//! One walk over a repository: the files that could mention a command, its links, and its other scopes.
+//! Walks a repository once to list its files (which could mention a command), its symlinks, and its
+//! projects and plugins.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -18,7 +19,8 @@ pub struct Inventory {
     pub scopes: Vec<Scope>,
 }
 
-/// What Claude Code reads in a `.claude`, whether or not git ignores it. The rest of a personal one is history.
+/// The files and folders in `.claude` that Claude Code reads, even if git ignores them. The rest of
+/// `~/.claude` is session history, which is not scanned.
 const CONFIGURATION: [&str; 9] = [
     "commands",
     "skills",
@@ -32,21 +34,23 @@ const CONFIGURATION: [&str; 9] = [
 ];
 
 impl Inventory {
-    /// Looks at all that changes to `scope` could affect. It enters no link, no other repository, and nothing that
-    /// git ignores except agent configuration.
+    /// Lists everything that a change to `scope` could affect. The walk skips symlinked folders,
+    /// nested repositories and git-ignored files, but includes git-ignored agent configuration.
     pub fn take(workspace: &Workspace, scope: &Scope) -> Self {
-        // A change to the personal scope can break the project at hand too.
-        let current = workspace
-            .project
-            .as_ref()
-            .filter(|it| workspace.repository.is_some() || workspace.tree.exists(&it.folder));
+        // A change to the personal scope can also break the current project, so walk that project
+        // too.
+        let current = workspace.project.as_ref().filter(|project| {
+            workspace.repository.is_some() || workspace.tree.exists(&project.folder)
+        });
         let project = if scope.kind == ScopeKind::Personal { current } else { Some(scope) };
-        let Self { files, links, scopes } =
-            project.map(|it| Self::below(workspace, workspace.root_folder(it))).unwrap_or_default();
+        let Self { files, links, scopes } = project
+            .map(|project| Self::below(workspace, workspace.root_folder(project)))
+            .unwrap_or_default();
 
         let mut walk = Walk { files, links, ..Walk::default() };
         if let Some(top) = workspace.repository.as_ref().filter(|_| project.is_some()) {
-            // A file that was added by force is part of the repository, whatever the rules say.
+            // Add the tracked files that the walk skipped: a file added with `git add --force` is
+            // in the repository even though an ignore rule matches it.
             let found: HashSet<_> = walk.files.iter().map(|path| path.as_os_str()).collect();
             let forced = workspace
                 .git(top)
@@ -59,13 +63,14 @@ impl Inventory {
             };
             walk.files.extend(forced.into_iter().filter(is_plain));
         }
-        let projects = scopes.iter().filter(|it| it.kind == ScopeKind::Project && *it != scope);
+        let projects =
+            scopes.iter().filter(|other| other.kind == ScopeKind::Project && *other != scope);
         for scope in projects.chain([scope]).chain(&workspace.other_agents_scopes(scope)) {
             let beside =
                 ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"].map(|name| scope.base.join(name));
             for path in CONFIGURATION.iter().map(|name| scope.folder.join(name)).chain(beside) {
                 match workspace.tree.first_symlink(&scope.base, &path) {
-                    Some(link) => walk.links.push(link),
+                    Some(symlink) => walk.links.push(symlink),
                     None => walk.add(workspace.tree, &path, None),
                 }
             }
@@ -73,13 +78,14 @@ impl Inventory {
         for list in [&mut walk.files, &mut walk.links] {
             list.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
             list.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
-            // A joined path has room to spare, and a repository has many.
+            // Save memory: `join` leaves spare capacity in each path, and a repository has many
+            // paths.
             list.iter_mut().for_each(PathBuf::shrink_to_fit);
         }
         Self { files: walk.files, links: walk.links, scopes }
     }
 
-    /// Takes in the files and links of `other`.
+    /// Merges the files and symlinks of `other` into this inventory.
     pub fn add(&mut self, other: Self) {
         for (list, more) in [(&mut self.files, other.files), (&mut self.links, other.links)] {
             list.extend(more);
@@ -88,22 +94,24 @@ impl Inventory {
         }
     }
 
-    /// Takes out the links that lead to `folder`, which is a real path, from a folder of skills.
+    /// Removes and returns the symlinks in `skills` folders that point to `folder`. `folder` must
+    /// have symlinks resolved.
     pub fn take_symlinks_to(&mut self, tree: Tree, folder: &Path) -> Vec<PathBuf> {
-        let is_twin = |link: &mut PathBuf| {
-            paths::parent(link).ends_with("skills")
-                && tree.real(link) == folder
-                && !link.starts_with(folder)
+        let points_to_folder = |symlink: &mut PathBuf| {
+            paths::parent(symlink).ends_with("skills")
+                && tree.real(symlink) == folder
+                && !symlink.starts_with(folder)
         };
-        self.links.extract_if(.., is_twin).collect()
+        self.links.extract_if(.., points_to_folder).collect()
     }
 
-    /// What is below `top`, as far as git does not ignore it.
+    /// Lists everything under the folder `top` that git does not ignore.
     pub fn below(workspace: &Workspace, top: &Path) -> Self {
         Self::walked(workspace, top, Walk::default())
     }
 
-    /// The same, less what is in the projects' folders of skills, for a caller that reads those by their scopes.
+    /// Like [`Self::below`], but skips the contents of `.claude/skills` folders. Use this when the
+    /// skills are read separately, through their scopes.
     pub fn around_skills(workspace: &Workspace, top: &Path) -> Self {
         Self::walked(workspace, top, Walk { skipped: Some(".claude/skills"), ..Walk::default() })
     }
@@ -118,16 +126,16 @@ impl Inventory {
             .filter(|base| workspace.has_project_folder(base));
         let mut bases: BTreeSet<PathBuf> =
             others.into_iter().map(|mark| paths::parent(mark).to_owned()).collect();
-        // A plugin that a marketplace lists needs no mark of its own.
+        // A folder that a marketplace lists is a plugin even if it has no `.claude-plugin` folder.
         let marketplaces: Vec<_> =
             bases.iter().filter_map(|base| Marketplace::read(workspace.tree, base)).collect();
-        let listed = marketplaces.iter().flat_map(|it| it.by_source.keys());
+        let listed = marketplaces.iter().flat_map(|marketplace| marketplace.by_source.keys());
         bases.extend(
             listed
-                .filter(|it| {
-                    it.starts_with(top)
-                        && workspace.tree.is_folder(it)
-                        && workspace.tree.first_symlink(top, it).is_none()
+                .filter(|source| {
+                    source.starts_with(top)
+                        && workspace.tree.is_folder(source)
+                        && workspace.tree.first_symlink(top, source).is_none()
                 })
                 .cloned(),
         );

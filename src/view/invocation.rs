@@ -1,4 +1,5 @@
-//! Who may invoke a page, and what the model is told of it, once settings have had their say.
+//! Whether the user and the model may invoke a skill or command, and how it appears in the skill
+//! listing, after frontmatter and settings are applied.
 
 use std::path::PathBuf;
 
@@ -12,18 +13,18 @@ pub struct Invocation {
     pub by_user: bool,
     pub by_model: bool,
     pub listing: Listed,
-    /// Each setting that takes something of this away.
+    /// Each setting that restricts who may invoke the skill, or what the skill listing shows.
     pub limits: Vec<Limit>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Limit {
-    /// As its file would spell it.
+    /// The setting as text for messages, such as `user-invocable: false`.
     pub setting: String,
     pub file: PathBuf,
 }
 
-/// How a page appears in the model's listing. The earlier tells the model less.
+/// How a skill appears in the model's skill listing, ordered from least to most information.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Listed {
     Not,
@@ -32,7 +33,8 @@ pub enum Listed {
 }
 
 impl Invocation {
-    /// `settings` has the strongest first.
+    /// Works out who may invoke `entry`. `settings` must be ordered from highest to lowest
+    /// precedence.
     pub fn of(entry: &Entry, claim: &Claim, settings: &[Settings]) -> Self {
         let is_listed = !entry.is_undescribed_in_plugin() && !entry.is_dormant();
         let listing = if is_listed { Listed::Described } else { Listed::Not };
@@ -44,14 +46,14 @@ impl Invocation {
                 invocation.listing = invocation.listing.min(listing);
                 invocation.limits.push(Limit { setting, file: file.clone() });
             };
-        if entry.frontmatter().is_some_and(|it| !it.model_can_invoke()) {
+        if entry.frontmatter().is_some_and(|frontmatter| !frontmatter.model_can_invoke()) {
             limit("disable-model-invocation: true".into(), &entry.path, [true, false], Listed::Not);
         }
-        if entry.frontmatter().is_some_and(|it| !it.user_can_invoke()) {
+        if entry.frontmatter().is_some_and(|frontmatter| !frontmatter.user_can_invoke()) {
             limit("user-invocable: false".into(), &entry.path, [false, true], Listed::Described);
         }
         let overridden =
-            settings.iter().find_map(|it| Some((it.override_for(&entry.name)?.1, &it.path)));
+            settings.iter().find_map(|file| Some((file.override_for(&entry.name)?.1, &file.path)));
         if let Some((value, file)) = overridden.filter(|_| entry.scope.kind != ScopeKind::Plugin) {
             let setting = format!("skillOverrides: {value}");
             match value {
@@ -64,7 +66,7 @@ impl Invocation {
         let denies_tool = |rule: &str| ["Skill", "Skill(*)"].contains(&rule.trim());
         let denies = |rule: &str| {
             denies_tool(rule)
-                || SkillRule::parse(rule).is_some_and(|it| it.covers(claim, Effect::Deny))
+                || SkillRule::parse(rule).is_some_and(|rule| rule.covers(claim, Effect::Deny))
         };
         for file in settings {
             for rule in file
@@ -80,7 +82,7 @@ impl Invocation {
     }
 }
 
-/// "both", "user", "model" or "nobody".
+/// Names who may invoke a skill: "both", "user", "model" or "nobody".
 pub fn invoker(by_user: bool, by_model: bool) -> &'static str {
     match (by_user, by_model) {
         (true, true) => "both",

@@ -1,4 +1,5 @@
-//! The projects that the user has opened Claude Code in. Personal skills load in all of them.
+//! The projects in which the user has opened Claude Code. Personal skills load in all of these
+//! projects.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -9,16 +10,17 @@ use serde::de::IgnoredAny;
 use super::Workspace;
 use crate::base::limits;
 
-/// `.claude.json` also has the user's account and history, so nothing but these keys is kept.
+/// The part of `.claude.json` that lists projects. The file also contains the user's account and
+/// history, so only the project paths are kept.
 #[derive(Deserialize)]
 struct ClaudeState {
     projects: BTreeMap<PathBuf, IgnoredAny>,
 }
 
 impl Workspace<'_> {
-    /// The real paths of those that have a `.claude` folder.
+    /// The real paths of the projects that `.claude.json` lists and that have a `.claude` folder.
     pub fn known_projects(&self) -> Vec<PathBuf> {
-        // The file is in the home folder, unless `CLAUDE_CONFIG_DIR` moves it into the personal scope.
+        // `.claude.json` is in the home folder, or in `CLAUDE_CONFIG_DIR` if that variable is set.
         let folders = self.personal.iter().map(|personal| &personal.folder).chain(&self.home);
         let files = folders.filter_map(|folder| {
             self.tree.text(&folder.join(".claude.json"), limits::STATE_BYTES).ok()

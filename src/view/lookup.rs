@@ -1,4 +1,4 @@
-//! Which skill or command a user means by a name or a path.
+//! Finds the skill or command that a user means by a name or a path.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -11,8 +11,8 @@ use crate::base::paths;
 use crate::skill::name;
 
 impl View<'_> {
-    /// What a command that works on `scope` can be about: first what is at hand, and of that the skills. A project
-    /// includes the projects above it.
+    /// The entries that a subcommand working on `scope` may act on. Entries of the current project
+    /// or plugin come first, then entries of parent projects. Skills come before commands.
     pub fn within_reach(&self, scope: &Scope) -> Vec<&Entry> {
         let (current, start) = (self.workspace.current_scopes(scope), &self.workspace.start);
         let is_reached = |entry: &&Entry| match entry.scope.kind {
@@ -30,17 +30,20 @@ impl View<'_> {
         entries
     }
 
-    /// The entry that `typed` means: its own name comes first, then a skill's `name:`, then a path. The folder of a
-    /// skill will do even where no agent loads it.
+    /// Finds the entry that the user means by `typed`. Tries path-derived names first, then skills'
+    /// `name:` fields, then file paths. The path of a skill's folder is accepted even if no agent
+    /// loads that skill.
     pub fn find(&self, scope: &Scope, typed: &str) -> Result<Entry> {
         let entries = self.within_reach(scope);
         let path = paths::normalize(&self.workspace.start.join(typed));
         let tests: [&dyn Fn(&Entry) -> bool; 3] =
-            [&|it| it.is_called(typed), &|it| it.answers_to(typed), &|it| it.path == path];
+            [&|entry| entry.is_called(typed), &|entry| entry.answers_to(typed), &|entry| {
+                entry.path == path
+            }];
         let entry = tests
             .iter()
-            .find_map(|is_it| entries.iter().find(|entry| is_it(entry)))
-            .map(|it| Entry::clone(it));
+            .find_map(|matches| entries.iter().find(|entry| matches(entry)))
+            .map(|entry| Entry::clone(entry));
         let folder = if path.ends_with("SKILL.md") { paths::parent(&path) } else { &path };
         let found = entry.or_else(|| self.skill_in(scope, folder));
         match found {
@@ -52,7 +55,8 @@ impl View<'_> {
         }
     }
 
-    /// The entry of any plugin in the repository that `typed` or `path` means. Without its prefix, the name must be unique.
+    /// Searches every plugin in the repository for the entry named `typed` or located at `path`.
+    /// Fails if the name has no plugin prefix and several plugins have that name.
     fn in_plugins(&self, scope: &Scope, typed: &str, path: &Path) -> Result<Option<Entry>> {
         let plugins = if scope.kind == ScopeKind::Personal {
             vec![]
@@ -65,7 +69,8 @@ impl View<'_> {
                 || entry.path == path
                 || entry.has_folder && entry.folder() == path
         });
-        // In one plugin a skill comes first. Of a plugin that is kept in two folders, the nearer counts.
+        // Keep one match for each plugin name. A skill wins over a command, and if a plugin exists
+        // in two folders, the folder with the shorter path wins.
         entries.sort_by_key(|entry| {
             (entry.scope.namespace.clone(), entry.scope.base.as_os_str().len())
         });
@@ -75,52 +80,56 @@ impl View<'_> {
         if entries.len() > 1 {
             let names = a_few(entries.iter().map(|entry| format!("`{}`", entry.known_name())));
             return Err(Error::refused(
-                Diagnostic::error(format!("several plugins have `{typed}`"))
-                    .help(format!("write one of {names}")),
+                Diagnostic::error(format!(
+                    "several plugins have a skill or command named `{typed}`"
+                ))
+                .help(format!("use one of the full names: {names}")),
             ));
         }
         Ok(entries.pop())
     }
 
-    /// Like [`Self::find`], but a command will not do.
+    /// Like [`Self::find`], but fails if `typed` is a command and not a skill.
     pub fn find_skill(&self, scope: &Scope, typed: &str) -> Result<Entry> {
         let entry = self.find(scope, typed)?;
         if entry.kind == Kind::Skill {
             return Ok(entry);
         }
         let help = format!(
-            "make it a skill with `{}`",
+            "migrate the command to a skill with `{}`",
             self.workspace.command(scope, &["migrate", typed])
         );
         Err(Error::refused(
-            Diagnostic::error(format!("`/{}` is a command", entry.slash_name())).help(help),
+            Diagnostic::error(format!("`/{}` is a command, not a skill", entry.slash_name()))
+                .help(help),
         ))
     }
 
-    /// The skill that the user stands in.
+    /// The skill whose folder contains the current folder.
     pub fn skill_at_hand(&self, scope: &Scope) -> Option<Entry> {
         let root = self.workspace.root_folder(scope);
         let folders = self.workspace.start.ancestors();
         folders
-            .take_while(|it| it.starts_with(root) || scope.kind == ScopeKind::Personal)
-            .find_map(|it| self.skill_in(scope, it))
+            .take_while(|folder| folder.starts_with(root) || scope.kind == ScopeKind::Personal)
+            .find_map(|folder| self.skill_in(scope, folder))
     }
 
-    /// The position in `entries` of what [`Self::find`] gave. `None` for a skill that no agent loads.
+    /// The index in `entries` of an entry that [`Self::find`] returned. `None` for a skill that no
+    /// agent loads.
     pub fn position(&self, entry: &Entry) -> Option<usize> {
-        self.entries.iter().position(|it| it.path == entry.path && it.scope == entry.scope)
+        self.entries.iter().position(|other| other.path == entry.path && other.scope == entry.scope)
     }
 
     fn skill_in(&self, scope: &Scope, folder: &Path) -> Option<Entry> {
         let tree = self.workspace.tree;
         let folder = tree.real(folder);
         let path = Some(folder.join("SKILL.md")).filter(|path| tree.is_file(path))?;
-        let is_there = |it: &&Entry| {
-            it.has_folder
-                && if it.link.is_some() {
-                    tree.real(it.folder()) == folder
+        let is_there = |entry: &&Entry| {
+            entry.has_folder
+                && if entry.link.is_some() {
+                    tree.real(entry.folder()) == folder
                 } else {
-                    it.folder() == folder
+                    entry.folder() == folder
                 }
         };
         Some(self.within_reach(scope).into_iter().find(is_there).cloned().unwrap_or_else(|| {
@@ -129,10 +138,8 @@ impl View<'_> {
                 command_paths: vec![],
                 ..scope.clone()
             };
-            let (name, link) = (
-                paths::file_name(&folder).to_owned(),
-                tree.is_symlink(&path).then(|| path.clone()),
-            );
+            let name = paths::file_name(&folder).to_owned();
+            let link = tree.is_symlink(&path).then(|| path.clone());
             ScannedFile { kind: Kind::Skill, name, path, has_folder: true, link }
                 .read(self.workspace, Arc::new(scope))
         }))
@@ -146,26 +153,26 @@ impl View<'_> {
         let elsewhere = self
             .entries
             .iter()
-            .find(|it| it.answers_to(typed) && it.scope.kind != ScopeKind::Managed);
+            .find(|entry| entry.answers_to(typed) && entry.scope.kind != ScopeKind::Managed);
         let close = name::similar(
             typed,
             self.within_reach(scope).into_iter().map(|entry| entry.name.as_str()),
         );
         diagnostic.help(match elsewhere.map(|entry| &entry.scope) {
             Some(other) if other.is_read_only => {
-                "the one that loads here is installed or borrowed; change it where it is kept"
+                "that name loads from an installed plugin or the main checkout; change the skill there"
                     .into()
             }
             Some(other) if other.kind == ScopeKind::Personal => {
-                "for the personal one, add `--global`".into()
+                "for the personal skill or command of that name, add `--global`".into()
             }
             Some(_) if scope.kind == ScopeKind::Personal => {
-                "for the project's, leave out `--global`".into()
+                "for the project's skill or command of that name, leave out `--global`".into()
             }
-            Some(other) => format!("there is one in `{}`", self.workspace.show(&other.base)),
-            None if !close.is_empty() => format!("there is {}", quoted_list(close)),
+            Some(other) => format!("a skill or command of that name is in `{}`", self.workspace.show(&other.base)),
+            None if !close.is_empty() => format!("a similar name exists: {}", quoted_list(close)),
             None => format!(
-                "to create it, run `{}`",
+                "to create the skill, run `{}`",
                 self.workspace.command(scope, &["new", &self.free_name(scope, typed, "skill")])
             ),
         })

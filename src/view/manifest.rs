@@ -1,4 +1,5 @@
-//! What a plugin's manifest, or its entry in a marketplace, says of commands and skills.
+//! Reads the commands and skills that a plugin declares in `plugin.json`, or in its entry in
+//! `marketplace.json`.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -15,20 +16,22 @@ use crate::syntax::json;
 pub const MANIFEST: &str = ".claude-plugin/plugin.json";
 pub const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
 
-/// The keys whose strings are paths in the plugin.
+/// The manifest keys whose values are paths inside the plugin.
 const COMPONENTS: [&str; 7] =
     ["commands", "skills", "agents", "hooks", "outputStyles", "mcpServers", "lspServers"];
 
-/// A manifest, or an entry of a marketplace. Its paths are as typed.
+/// A plugin's `plugin.json`, or its entry in `marketplace.json`. Paths are kept as they are written
+/// in the file.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Declaration {
     pub file: PathBuf,
     pub name: String,
     pub commands: Option<Vec<DeclaredCommand>>,
-    /// The names in `commands` that are given a description, with that.
+    /// The (name, description) of each command that has a description in the `commands` object.
     pub descriptions: Vec<(String, String)>,
     pub skills: Option<Vec<String>>,
-    /// An entry with `"strict": false` that lists components, which no manifest may stand beside.
+    /// True for a marketplace entry that has `"strict": false` and lists components. Claude Code
+    /// refuses such a plugin if the plugin also has a manifest.
     pub stands_alone: bool,
     pub flaw: Option<PluginFlaw>,
 }
@@ -40,7 +43,7 @@ pub(super) enum DeclaredCommand {
     Inline { name: String, content: String },
 }
 
-/// Why nothing of a plugin loads.
+/// An error that makes Claude Code refuse to load the whole plugin.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PluginFlaw {
     pub file: PathBuf,
@@ -48,15 +51,16 @@ pub struct PluginFlaw {
     pub cause: String,
 }
 
-/// The entries of one marketplace.
+/// The plugin entries of one `marketplace.json`.
 #[derive(Default)]
 pub(super) struct Marketplace {
     pub by_source: HashMap<PathBuf, Vec<Declaration>>,
-    /// Those whose plugin is fetched from elsewhere.
+    /// The entries whose plugin is downloaded, and is not in a local folder.
     pub remote: Vec<Declaration>,
 }
 
-/// The objects in the file at `path` that declare a plugin, each with the plugin's folder if it is on this disk.
+/// The JSON objects that declare a plugin in the manifest or marketplace file at `path`. Each
+/// object comes with the plugin's folder, or `None` for a remote plugin.
 pub fn declarations<'a, 'b>(
     path: &Path,
     root: &'b Object<'a>,
@@ -66,20 +70,21 @@ pub fn declarations<'a, 'b>(
         return vec![(root, Some(folder.into()))];
     }
     let prefix = json::object(root, "metadata")
-        .and_then(|it| json::string(it, "pluginRoot"))
+        .and_then(|metadata| json::string(metadata, "pluginRoot"))
         .unwrap_or_default();
     let base = |source: &str| {
         paths::normalize(
             &folder.join(if source.starts_with('.') { "" } else { prefix }).join(source),
         )
     };
-    let entries = json::property(root, "plugins").and_then(|it| it.value.as_array());
-    let entries = entries.into_iter().flat_map(|it| &it.elements).filter_map(|it| it.as_object());
+    let entries = json::property(root, "plugins").and_then(|plugins| plugins.value.as_array());
+    let entries =
+        entries.into_iter().flat_map(|array| &array.elements).filter_map(|entry| entry.as_object());
     entries.map(|entry| (entry, json::string(entry, "source").map(base))).collect()
 }
 
 impl Declaration {
-    /// The manifest of the plugin in `base`, if it has one.
+    /// Reads the manifest of the plugin in the folder `base`. `None` if there is no manifest.
     pub fn manifest(tree: Tree, base: &Path) -> Option<Self> {
         let file = Some(paths::join(base, MANIFEST)).filter(|file| tree.is_file(file))?;
         let text = tree.text(&file, limits::FILE_BYTES).map(|file| file.text).unwrap_or_default();
@@ -93,7 +98,7 @@ impl Declaration {
                 text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
             let at =
                 crate::base::text::floor_boundary(&text, line + error.column().saturating_sub(1));
-            manifest.flaw = flaw(at..at, "its manifest is not JSON");
+            manifest.flaw = flaw(at..at, "its manifest is not valid JSON");
         } else if manifest.name.is_empty() || manifest.name.contains(' ') {
             manifest.flaw = flaw(0..0, "its manifest needs a `name` without spaces");
         } else if let Some((span, cause)) =
@@ -109,11 +114,12 @@ impl Declaration {
 
     fn of(file: &Path, object: &Object) -> Self {
         let listed = |key| {
-            let strings = json::strings(object, key).into_iter().map(|it| it.value.to_string());
+            let strings =
+                json::strings(object, key).into_iter().map(|string| string.value.to_string());
             json::property(object, key).map(|_| strings.collect::<Vec<_>>())
         };
-        let named = |it: &jsonc_parser::ast::ObjectProp| {
-            let (name, command) = (it.name.as_str().to_owned(), it.value.as_object()?);
+        let named = |property: &jsonc_parser::ast::ObjectProp| {
+            let (name, command) = (property.name.as_str().to_owned(), property.value.as_object()?);
             Some(match json::string(command, "source") {
                 Some(source) => DeclaredCommand::Named { name, source: source.into() },
                 None => DeclaredCommand::Inline {
@@ -124,24 +130,23 @@ impl Declaration {
         };
         let commands = match json::object(object, "commands") {
             Some(commands) => Some(commands.properties.iter().filter_map(named).collect()),
-            None => {
-                listed("commands").map(|it| it.into_iter().map(DeclaredCommand::Path).collect())
-            }
+            None => listed("commands")
+                .map(|paths| paths.into_iter().map(DeclaredCommand::Path).collect()),
         };
-        let described = |it: &jsonc_parser::ast::ObjectProp| {
+        let described = |property: &jsonc_parser::ast::ObjectProp| {
             Some((
-                it.name.as_str().into(),
-                json::string(it.value.as_object()?, "description")?.into(),
+                property.name.as_str().into(),
+                json::string(property.value.as_object()?, "description")?.into(),
             ))
         };
         let descriptions = json::object(object, "commands")
             .into_iter()
-            .flat_map(|it| &it.properties)
+            .flat_map(|commands| &commands.properties)
             .filter_map(described)
             .collect();
         let is_strict = json::property(object, "strict")
-            .and_then(|it| it.value.as_boolean_lit())
-            .is_none_or(|it| it.value);
+            .and_then(|strict| strict.value.as_boolean_lit())
+            .is_none_or(|literal| literal.value);
         Self {
             file: file.into(),
             name: json::string(object, "name").unwrap_or_default().into(),
@@ -155,18 +160,19 @@ impl Declaration {
     }
 }
 
-/// The first path for which the client refuses the whole manifest.
+/// Finds the first invalid path in `manifest`, and returns its span and the reason. One invalid
+/// path makes Claude Code refuse the whole manifest.
 fn bad_path(base: &Path, manifest: &Object) -> Option<(Range<usize>, String)> {
     let judge = |key: &str, path: &StringLit| {
         let cause = match &*path.value {
             typed if key == "mcpServers" && typed.contains("://") => return None,
             typed if !paths::normalize(&base.join(typed)).starts_with(base) => {
-                "leads out of the plugin"
+                "points outside the plugin"
             }
             typed if !(typed.starts_with("./") || key == "skills" && typed == ".") => {
                 "does not start with `./`"
             }
-            typed if key == "agents" && !typed.ends_with(".md") => "is no Markdown file",
+            typed if key == "agents" && !typed.ends_with(".md") => "is not a Markdown file",
             _ => return None,
         };
         Some((json::span(path), format!("a path in `{key}` {cause}")))
@@ -185,10 +191,11 @@ fn bad_path(base: &Path, manifest: &Object) -> Option<(Range<usize>, String)> {
 }
 
 impl Marketplace {
-    /// The marketplace in `folder`, if there is one.
+    /// Reads `.claude-plugin/marketplace.json` in `folder`. `None` if the file cannot be read.
     pub fn read(tree: Tree, folder: &Path) -> Option<Rc<Self>> {
         thread_local! {
-            /// Each of a marketplace's plugins asks for it in turn, so the last one is kept parsed.
+            /// A cache of the last parsed marketplace (path, text, result), because each of its
+            /// plugins reads the same file in turn.
             static LAST: RefCell<(PathBuf, String, Rc<Marketplace>)> = RefCell::default();
         }
         let file = paths::join(folder, MARKETPLACE);
@@ -209,17 +216,21 @@ impl Marketplace {
                 Some(base) => marketplace.by_source.entry(base).or_default(),
                 None => &mut marketplace.remote,
             };
-            entries.extend(Some(Declaration::of(file, entry)).filter(|it| !it.name.is_empty()));
+            entries
+                .extend(Some(Declaration::of(file, entry)).filter(|entry| !entry.name.is_empty()));
         }
         marketplace
     }
 
-    /// The entry called `name`, with its plugin's folder if that is on this disk.
+    /// The entry called `name`, with the plugin's folder, or `None` as the folder of a remote
+    /// plugin.
     pub fn entry(&self, name: &str) -> Option<(&Declaration, Option<&Path>)> {
         let local = self
             .by_source
             .iter()
-            .flat_map(|(base, all)| all.iter().map(move |it| (it, Some(&**base))));
-        local.chain(self.remote.iter().map(|it| (it, None))).find(|(entry, _)| entry.name == name)
+            .flat_map(|(base, all)| all.iter().map(move |entry| (entry, Some(&**base))));
+        local
+            .chain(self.remote.iter().map(|entry| (entry, None)))
+            .find(|(entry, _)| entry.name == name)
     }
 }

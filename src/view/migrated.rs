@@ -1,4 +1,5 @@
-//! The text that a command had when its skill was made from it. That is the base for merging the command's later changes.
+//! Finds the text that a command had when it was migrated to a skill. That text is the merge base
+//! for merging the command's later changes into the skill.
 
 use std::path::{Path, PathBuf};
 
@@ -11,29 +12,34 @@ use crate::files::Root;
 use crate::files::git::FileChange;
 use crate::syntax::frontmatter::Frontmatter;
 
-/// Older versions of a command than this many are not compared.
+/// At most this many past versions of a command are compared with the skill.
 const VERSIONS: usize = 50;
-/// A skill was made from a command only if it contains this share of the command's lines.
+/// A skill counts as migrated from a command only if it contains at least this fraction of the
+/// command's lines.
 const LEAST_SHARE: f32 = 0.5;
 
-/// Gives the text that the journal of a root knows for a command and its SKILL.md. The journal is in a layer above this one.
+/// Looks up, in the journal, the text from which a command (first path) was migrated to a SKILL.md
+/// (second path). This is a function pointer because `view` may not depend on `apply`, which owns
+/// the journal.
 pub type JournalReader = fn(&Root, &Path, &Path) -> Option<Version>;
 
 #[derive(Clone)]
 pub enum Version {
     Command(String),
-    /// The SKILL.md as it was made, where the command's own text was not kept.
+    /// The SKILL.md as the migration wrote it. Used when the command's own text was not saved.
     Skill(String),
 }
 
 #[derive(Clone)]
 pub struct MergeBase {
     pub migrated: Version,
-    /// The command's committed versions since then, oldest first. The skill may have taken some of them in already.
+    /// The versions of the command that were committed after the migration, oldest first. The skill
+    /// may already contain some of these changes.
     pub later: Vec<String>,
 }
 
-/// For each command of `pairs` whose SKILL.md was made from an earlier version of it: the base, by the command's path.
+/// Finds the merge base for each (command, SKILL.md path) pair, keyed by the command's path. A pair
+/// is left out if the SKILL.md was not migrated from a version of the command.
 pub fn bases(workspace: &Workspace, pairs: &[(&Entry, PathBuf)]) -> HashMap<PathBuf, MergeBase> {
     let mut by_repository: HashMap<PathBuf, Vec<&(&Entry, PathBuf)>> = HashMap::default();
     for pair in pairs {
@@ -63,7 +69,8 @@ pub fn bases(workspace: &Workspace, pairs: &[(&Entry, PathBuf)]) -> HashMap<Path
                     workspace.read_journal?(&workspace.root(&command.scope), &command.path, skill)?;
                 Some(MergeBase { migrated, later: vec![] })
             };
-            // Only git knows where a branch forked, and only the journal knows a text that was never committed.
+            // Prefer git if the SKILL.md is committed, because only git knows where a branch
+            // forked. Otherwise prefer the journal, because only the journal has uncommitted text.
             let base = if as_made.is_some() {
                 in_git().or_else(in_journal)
             } else {
@@ -79,13 +86,15 @@ fn decoded(bytes: &[u8]) -> Option<String> {
     text::decode(bytes).map(|(text, _)| text.replace("\r\n", "\n"))
 }
 
-/// The committed versions that led to `current`, newest first. An edit that only another branch has is not among them: taking it
-/// for the base would make the merge revert it.
+/// The committed versions of a command that led to the text `current`, newest first. Versions from
+/// other branches are left out, because using one as the merge base would revert that branch's
+/// edit.
 fn earlier_versions(changes: &[FileChange], current: &str) -> Vec<String> {
     let current = current.replace("\r\n", "\n");
     let is_current =
         |change: &FileChange| change.after.as_deref().and_then(decoded).as_ref() == Some(&current);
-    // If a later commit builds on that version, the current text is a new edit that happens to restore it.
+    // A commit with the current text counts only if no later commit changed that text. Otherwise,
+    // the current text is a new edit that happens to restore an old version.
     let is_tip = |position: &usize| {
         changes[..*position].iter().all(|later| later.before != changes[*position].after)
     };
@@ -101,14 +110,15 @@ fn earlier_versions(changes: &[FileChange], current: &str) -> Vec<String> {
     versions.into_iter().filter_map(|bytes| decoded(bytes)).collect()
 }
 
-/// Of equally close versions it takes the oldest, so that no change is mistaken for one that the skill has.
+/// Picks the version of the command that is most similar to `skill` as the merge base. On a tie the
+/// oldest version wins, so that a later change is not wrongly treated as already merged.
 fn closest(mut versions: Vec<String>, skill: &str) -> Option<MergeBase> {
     let skill = skill.replace("\r\n", "\n");
     let likeness = |version: &str, part: fn(&str) -> &str| {
         TextDiff::from_lines(part(version), part(&skill)).ratio()
     };
-    fn body(page: &str) -> &str {
-        page[Frontmatter::parse(page).body_start..].trim()
+    fn body(text: &str) -> &str {
+        text[Frontmatter::parse(text).body_start..].trim()
     }
     let scores =
         versions.iter().map(|version| (likeness(version, body), likeness(version, str::trim)));
@@ -117,7 +127,8 @@ fn closest(mut versions: Vec<String>, skill: &str) -> Option<MergeBase> {
     versions.truncate(position + 1);
     let migrated = versions.pop()?;
     versions.reverse();
-    // Text that was added to the skill does not count against it.
+    // Count only how many of the command's lines the skill kept. Lines added to the skill do not
+    // lower the score.
     let diff = TextDiff::from_lines(body(&migrated), body(&skill));
     let kept = diff.iter_all_changes().filter(|change| change.tag() == ChangeTag::Equal).count();
     let is_source = kept as f32 >= LEAST_SHARE * body(&migrated).lines().count() as f32;

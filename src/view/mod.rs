@@ -1,6 +1,7 @@
-//! What the agents make of a tree: which pages load, under which names, and who wins each.
+//! How agents see a file tree: which skills and commands load, under which names, and which one
+//! wins when names clash.
 //!
-//! Every command asks here, so that one question has one answer.
+//! Every subcommand gets these answers from this module, so that all subcommands agree.
 
 mod agents;
 mod availability;
@@ -52,10 +53,10 @@ use crate::base::parallel;
 use crate::files::TextFile;
 use crate::skill::PromptFile;
 
-/// The commands and skills of some scopes, read and parsed.
+/// The commands and skills of a set of scopes, read and parsed.
 pub struct View<'a> {
     pub workspace: &'a Workspace<'a>,
-    /// Skills come first, and each kind is in the order of the scopes.
+    /// All skills, then all commands. Each group is in the order of the scopes.
     pub entries: Vec<Entry>,
     pub strays: Vec<Stray>,
     claims: OnceLock<Vec<Option<Claim>>>,
@@ -64,25 +65,27 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    /// What any agent finds when it starts here, and in `scope`.
+    /// The view of everything that Claude Code loads in the current folder, plus `scope` and the
+    /// other agents' folders next to `scope`.
     pub fn here(workspace: &'a Workspace<'a>, scope: &Scope) -> Self {
         Self::around(workspace, scope, &[])
     }
 
-    /// All that Claude Code loads when it starts here.
+    /// The view of everything that Claude Code loads when it starts in the current folder.
     pub fn loaded(workspace: &'a Workspace<'a>) -> Self {
         Self::loading(workspace, &workspace.loaded_scopes())
     }
 
-    /// All that Claude Code loads from `scopes`.
+    /// The view of everything that Claude Code loads from `scopes`, including commands that are
+    /// written inline in a plugin's manifest.
     pub fn loading(workspace: &'a Workspace<'a>, scopes: &[Scope]) -> Self {
         Self::of(workspace, scopes).with_inline_commands(scopes)
     }
 
-    /// Like [`Self::here`], with `others` too.
+    /// Like [`Self::here`], but also includes the scopes `others`.
     pub fn around(workspace: &'a Workspace<'a>, scope: &Scope, others: &[Scope]) -> Self {
-        let (mut scopes, other_agents) =
-            (workspace.loaded_scopes(), workspace.other_agents_scopes(scope));
+        let mut scopes = workspace.loaded_scopes();
+        let other_agents = workspace.other_agents_scopes(scope);
         for other in [scope].into_iter().chain(others).chain(&other_agents) {
             if !scopes.contains(other) {
                 scopes.push(other.clone());
@@ -93,18 +96,23 @@ impl<'a> View<'a> {
 
     pub fn of(workspace: &'a Workspace<'a>, scopes: &[Scope]) -> Self {
         let (mut files, mut strays) = (Vec::<(Arc<Scope>, ScannedFile)>::new(), vec![]);
-        // A plugin that is being worked on takes the place of its installed self.
-        let current: HashSet<&String> =
-            scopes.iter().filter(|it| !it.is_read_only).flat_map(|it| &it.namespace).collect();
-        let is_replaced = |it: &Scope| {
-            it.is_read_only && it.namespace.as_ref().is_some_and(|name| current.contains(name))
+        // If a plugin is both installed and being edited here, use the edited plugin and skip the
+        // installed copy.
+        let current: HashSet<&String> = scopes
+            .iter()
+            .filter(|scope| !scope.is_read_only)
+            .flat_map(|scope| &scope.namespace)
+            .collect();
+        let is_replaced = |scope: &Scope| {
+            scope.is_read_only
+                && scope.namespace.as_ref().is_some_and(|name| current.contains(name))
         };
-        for scope in scopes.iter().filter(|it| !is_replaced(it)) {
+        for scope in scopes.iter().filter(|scope| !is_replaced(scope)) {
             let (scan, scope) = (Scan::of(workspace, scope), Arc::new(scope.clone()));
-            files.extend(scan.pages.into_iter().map(|it| (scope.clone(), it)));
+            files.extend(scan.files.into_iter().map(|file| (scope.clone(), file)));
             strays.extend(scan.strays);
         }
-        drop_shared_root_pages(&mut files);
+        drop_duplicate_root_skills(&mut files);
         files.sort_by_key(|(_, file)| file.kind == Kind::Command);
         let mut entries = parallel::map(files, |(scope, file)| file.read(workspace, scope));
         mark_same_files(&mut entries);
@@ -118,10 +126,14 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Adds the commands whose text is in a plugin's manifest. They can only be listed, since they have no file.
+    /// Adds the commands whose text is written inline in a plugin's manifest. These commands have
+    /// no file of their own, so they can be listed but not edited.
     fn with_inline_commands(mut self, scopes: &[Scope]) -> Self {
-        for scope in
-            scopes.iter().filter(|it| !it.layout.inline_commands.is_empty()).cloned().map(Arc::new)
+        for scope in scopes
+            .iter()
+            .filter(|scope| !scope.layout.inline_commands.is_empty())
+            .cloned()
+            .map(Arc::new)
         {
             self.entries.extend(scope.layout.inline_commands.iter().map(|(file, name, text)| {
                 Entry {
@@ -140,7 +152,8 @@ impl<'a> View<'a> {
         Self { claims: OnceLock::new(), names: OnceLock::new(), ..self }
     }
 
-    /// Who has which name for a client that starts here. The numbers are positions in `entries`.
+    /// Which entry each slash name runs when Claude Code starts in the current folder. The numbers
+    /// in the result are indexes into `entries`.
     pub fn names(&self) -> &Names {
         let start = &self.workspace.start;
         self.names.get_or_init(|| {
@@ -150,7 +163,8 @@ impl<'a> View<'a> {
         })
     }
 
-    /// The claim of the entry at `index`, wherever a client starts. One that is added later does not load, and has none.
+    /// The slash names that the entry at `index` claims, regardless of where Claude Code starts.
+    /// `None` if the entry does not load, or was pushed onto `entries` after the first call.
     pub fn claim(&self, index: usize) -> Option<&Claim> {
         self.claims
             .get_or_init(|| self.entries.iter().map(Claim::of).collect())
@@ -164,13 +178,15 @@ impl<'a> View<'a> {
             .filter(|_| scope.kind != ScopeKind::Project || folder.starts_with(&scope.base))
     }
 
-    /// Each entry's claim, or `None` where a client that starts in `folder` does not load it.
+    /// Each entry's claim, or `None` for an entry that Claude Code does not load when it starts in
+    /// `folder`.
     pub fn claims_from(&self, folder: &Path) -> Vec<Option<Claim>> {
         (0..self.entries.len()).map(|index| self.claim_from(index, folder).cloned()).collect()
     }
 
-    /// Whether text in the scope of the entry at `index` means that entry by `/name`. It does unless something that
-    /// everyone who reads it has, such as a skill beside it, wins the name.
+    /// Whether `/name`, written in the scope of the entry at `index`, refers to that entry. False
+    /// if the entry is overridden for every reader, as by a skill in the same project. An override
+    /// in one user's personal scope does not count.
     pub fn is_meant_by(&self, index: usize, name: &str) -> bool {
         let is_shared = |other: &&usize| {
             **other == index || self.entries[**other].scope.kind >= self.entries[index].scope.kind
@@ -178,20 +194,20 @@ impl<'a> View<'a> {
         self.names().claimants(name).iter().find(is_shared).is_none_or(|first| *first == index)
     }
 
-    /// What cannot be read, or does not load, though it stands where a page would.
+    /// A warning for each file in a `skills` or `commands` folder that cannot be read or loaded.
     pub fn problems(&self) -> Vec<Diagnostic> {
-        let pages = self
+        let unreadable = self
             .entries
             .iter()
             .filter_map(|entry| Some((&entry.path, entry.page.as_ref().err()?.to_string())));
         let strays =
             self.strays.iter().filter_map(|stray| Some((&stray.path, stray.problem.clone()?)));
         let warning = |(path, cause)| {
-            Diagnostic::warning(format!("a file is of no use to Claude Code: {cause}"))
+            Diagnostic::warning(format!("Claude Code cannot use this file: {cause}"))
                 .code("unreadable")
                 .file(path)
         };
-        pages.chain(strays).map(warning).collect()
+        unreadable.chain(strays).map(warning).collect()
     }
 }
 
@@ -201,8 +217,8 @@ fn mark_same_files(entries: &mut [Entry]) {
     }
     let mut by_file: HashMap<_, Vec<(usize, Arc<Scope>)>> = HashMap::default();
     let entries = entries.iter_mut().enumerate();
-    for (index, entry) in
-        entries.filter(|(_, it)| it.scope.kind != ScopeKind::Plugin && it.scope.is_for_claude)
+    for (index, entry) in entries
+        .filter(|(_, entry)| entry.scope.kind != ScopeKind::Plugin && entry.scope.is_for_claude)
     {
         let earlier = by_file.entry(entry.real_path().to_owned()).or_default();
         entry.same_file_as = earlier
@@ -213,8 +229,9 @@ fn mark_same_files(entries: &mut [Entry]) {
     }
 }
 
-/// The SKILL.md at the root of a plugin in `.claude/skills` loads as that folder's skill, and not again as the plugin's.
-fn drop_shared_root_pages(files: &mut Vec<(Arc<Scope>, ScannedFile)>) {
+/// Removes duplicates caused by a plugin inside `.claude/skills`. The SKILL.md at that plugin's
+/// root loads once as an ordinary skill, and not again as the plugin's skill.
+fn drop_duplicate_root_skills(files: &mut Vec<(Arc<Scope>, ScannedFile)>) {
     let is_root = |scope: &Scope, file: &ScannedFile| {
         scope.kind == ScopeKind::Plugin && file.path.parent() == Some(&scope.base)
     };

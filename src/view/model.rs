@@ -1,4 +1,5 @@
-//! The model that Claude Code would use, and the settings that decide what it is shown.
+//! Works out which model Claude Code would use, and reads the settings that affect what the model
+//! is shown.
 
 use std::path::PathBuf;
 
@@ -8,10 +9,11 @@ use crate::agents::claude::{self, ModelFacts};
 pub const BUDGET_VARIABLE: &str = "SLASH_COMMAND_TOOL_CHAR_BUDGET";
 pub const SHARE_KEY: &str = "skillListingBudgetFraction";
 
-/// Every key of the settings that changes the skill listing or a skill's text.
+/// Every settings key that affects the skill listing or a skill's expanded text.
 pub const KEYS: [&str; 5] =
     ["model", "effortLevel", SHARE_KEY, "skillListingMaxDescChars", "disableBundledSkills"];
-/// Likewise for variables, which come from a settings file's `env` or from the environment.
+/// Every variable that affects the skill listing or a skill's expanded text. A variable is set in
+/// the `env` of a settings file, or in the environment.
 pub const VARIABLES: [&str; 9] = [
     "ANTHROPIC_MODEL",
     "ANTHROPIC_DEFAULT_OPUS_MODEL",
@@ -24,16 +26,17 @@ pub const VARIABLES: [&str; 9] = [
     BUDGET_VARIABLE,
 ];
 
-/// Reads [`KEYS`] and [`VARIABLES`], and remembers which were set.
+/// Reads the values of [`KEYS`] and [`VARIABLES`], and records which of them were set.
 pub struct SettingReader<'a> {
-    /// The strongest first.
+    /// The settings files, from highest to lowest precedence.
     settings: &'a [Settings],
-    /// Each with its file. One from the environment has none.
+    /// Each key that was read and had a value, with the file that sets it. The file is `None` for
+    /// an environment variable.
     pub used: Vec<(&'static str, Option<PathBuf>)>,
 }
 
 pub struct Model {
-    /// As it was asked for. `None` for Claude Code's default.
+    /// The model's name as the user, skill or settings gave it. `None` for Claude Code's default.
     pub name: Option<String>,
     pub facts: ModelFacts,
 }
@@ -64,13 +67,14 @@ impl<'a> SettingReader<'a> {
         self.text(key).is_some_and(|value| is_truthy(&value))
     }
 
-    /// `asked` is the user's or the skill's own choice, which beats any setting.
+    /// The model that Claude Code would use. `asked` is a model chosen by the user or by the skill,
+    /// which overrides the settings.
     pub fn model(&mut self, asked: Option<&str>) -> Model {
         let name = asked
             .map(str::to_owned)
             .or_else(|| self.text("ANTHROPIC_MODEL"))
             .or_else(|| self.text("model"));
-        // The default is the largest Opus, with its long context.
+        // Claude Code's default model is Opus with the 1M-token context window.
         let typed = name.as_deref().unwrap_or("opus[1m]");
         let (alias, long_context) =
             typed.strip_suffix("[1m]").map_or((typed, ""), |alias| (alias, "[1m]"));
@@ -88,7 +92,7 @@ impl<'a> SettingReader<'a> {
         }
     }
 
-    /// What `${CLAUDE_EFFORT}` expands to, in a skill with this `model` and `effort`.
+    /// The value of `${CLAUDE_EFFORT}` in a skill whose frontmatter has this `model` and `effort`.
     pub fn effort(&mut self, model: Option<&str>, effort: Option<String>) -> String {
         let facts = self.model(model.filter(|model| *model != "inherit")).facts;
         let asked = self.text("CLAUDE_CODE_EFFORT_LEVEL").or(effort);
@@ -99,7 +103,7 @@ impl<'a> SettingReader<'a> {
     }
 }
 
-/// How Claude Code reads a variable that switches something on.
+/// Whether Claude Code treats this value of an environment variable as true.
 pub fn is_truthy(value: &str) -> bool {
     ["1", "true", "yes", "on"].contains(&&*value.to_lowercase())
 }

@@ -1,4 +1,5 @@
-//! Who wins a slash name. This is the only place that knows the order.
+//! Decides which skill or command a slash name runs when several have the name. The precedence
+//! rules are defined only here.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -10,42 +11,46 @@ use crate::agents::claude;
 use crate::agents::claude::Builtin;
 use crate::skill::name;
 
-/// The names that one command or skill asks for.
+/// The slash names that one command or skill claims. Another entry with higher precedence may win
+/// any of the names.
 #[derive(Clone, Debug)]
 pub struct Claim {
-    /// The name that its path gives it.
+    /// The name that comes from the file's path, including a plugin's prefix.
     pub name: String,
-    /// The names that its `name:` gives it, which are weaker than a real name.
+    /// Extra names that come from `name:` in the frontmatter. An alias loses to another entry's
+    /// path-derived name.
     pub aliases: Vec<String>,
     rank: Rank,
 }
 
-/// The smaller wins. The fields are in the order in which they count.
+/// The precedence of a claim: the smaller rank wins. Fields are compared from top to bottom.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
-    /// A skill with `paths` is not there until a matching file is touched.
+    /// A skill with `paths:` is dormant: it stays inactive until a matching file is touched.
     is_dormant: bool,
     is_plugin: bool,
-    /// A skill beats a command, except in a plugin.
+    /// A skill wins over a command, except in a plugin, where the command wins.
     is_weaker_kind: bool,
     scope: ScopeKind,
     nearness: Reverse<usize>,
 }
 
 impl Rank {
-    /// Whether it is in a project above the folder `start`.
+    /// Whether the claim comes from a project in a parent folder of `start`.
     fn is_above(self, start: &Path) -> bool {
         self.scope == ScopeKind::Project && self.nearness.0 < start.components().count()
     }
 
-    /// Against an alias, kind does not count.
+    /// Whether this rank wins on scope and nearness alone. A clash with an alias ignores whether
+    /// the entries are skills or commands.
     fn outranks_scope(self, other: Self) -> bool {
         (self.scope, self.nearness) < (other.scope, other.nearness)
     }
 }
 
 impl Claim {
-    /// `declared` is the page's `name:`.
+    /// `path_name` is the name that comes from the file's path. `declared` is the `name:` in the
+    /// frontmatter.
     pub fn new(scope: &Scope, kind: Kind, path_name: &str, declared: Option<&str>) -> Self {
         let is_plugin = scope.kind == ScopeKind::Plugin;
         let name = scope.slash_name(path_name);
@@ -54,9 +59,11 @@ impl Claim {
             Some(declared) if kind == Kind::Skill => vec![declared.to_owned()],
             _ => vec![],
         };
-        // A built-in's own name beats any alias. A built-in's alias beats only a plugin's.
+        // Drop the aliases that lose to a built-in command. A built-in's main name wins over any
+        // alias. A built-in's alias wins only over a plugin's alias.
         let yields = |alias| {
-            claude::builtin(alias).is_some_and(|it| is_plugin || !matches!(it, Builtin::AliasOf(_)))
+            claude::builtin(alias)
+                .is_some_and(|builtin| is_plugin || !matches!(builtin, Builtin::AliasOf(_)))
         };
         aliases =
             aliases.iter().filter(|alias| **alias != name && !yields(alias)).cloned().collect();
@@ -70,7 +77,7 @@ impl Claim {
         Self { name, aliases, rank }
     }
 
-    /// `None` for an entry that the client does not load.
+    /// The claim of `entry`, or `None` if Claude Code does not load the entry.
     pub fn of(entry: &Entry) -> Option<Self> {
         let declared = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
         let mut claim = Self::new(&entry.scope, entry.kind, &entry.name, declared.as_deref());
@@ -78,13 +85,14 @@ impl Claim {
         (entry.loads() && entry.scope.is_for_claude).then_some(claim)
     }
 
-    /// Like [`Self::of`], but an entry that does not load still has the name of its path.
+    /// Like [`Self::of`], but an entry that does not load gets a claim with only its path-derived
+    /// name.
     pub fn of_any(entry: &Entry) -> Self {
         Self::of(entry).unwrap_or_else(|| Self::new(&entry.scope, entry.kind, &entry.name, None))
     }
 
-    /// The alias by which menus and the skill listing know it. A plugin's name without its prefix works, and is not shown.
-    /// `position` is the claim's in `names`.
+    /// The alias that the `/` menu and the skill listing show. A plugin's alias without the
+    /// plugin's prefix also works, but is never shown. `position` is this claim's index in `names`.
     pub fn shown_alias(&self, scope: &Scope, names: &Names, position: usize) -> Option<&String> {
         self.aliases.first().filter(|alias| {
             alias.starts_with(&scope.slash_name("")) && names.winner(alias) == Some(position)
@@ -100,7 +108,8 @@ impl Claim {
     }
 }
 
-/// In a plugin `name:` is live in commands too, and a name without a colon also works without the prefix.
+/// The aliases that `name:` gives a plugin's entry. In a plugin, `name:` applies to commands as
+/// well as skills. A name without a colon also works without the plugin's prefix.
 fn plugin_aliases(scope: &Scope, kind: Kind, path_name: &str, declared: &str) -> Vec<String> {
     if declared.starts_with(&scope.slash_name("")) {
         return vec![declared.to_owned()];
@@ -116,7 +125,8 @@ fn plugin_aliases(scope: &Scope, kind: Kind, path_name: &str, declared: &str) ->
 }
 
 impl Entry {
-    /// Whether `paths` keeps it out of the menu until a matching file is touched.
+    /// Whether this skill has `paths:`, which keeps the skill out of the `/` menu until a matching
+    /// file is touched.
     pub fn is_dormant(&self) -> bool {
         use crate::syntax::yaml::Value;
         let limits = |pattern: &str| !["", "**"].contains(&pattern.trim());
@@ -129,12 +139,13 @@ impl Entry {
     }
 }
 
-/// Every slash name that some claims ask for, with those who ask, strongest first.
+/// Maps each slash name to the indexes of the entries that claim it, winner first.
 #[derive(Debug)]
 pub struct Names(HashMap<String, Vec<usize>>);
 
 impl Names {
-    /// The names for a client that starts in the folder `start`. The numbers in the result are positions in `claims`.
+    /// Resolves `claims` for Claude Code started in the folder `start`. The numbers in the result
+    /// are indexes into `claims`.
     pub fn resolve(claims: &[Option<Claim>], start: &Path) -> Self {
         Self::among(
             claims
@@ -146,15 +157,17 @@ impl Names {
         )
     }
 
-    /// Likewise, for claims that come with their numbers.
+    /// Like [`Self::resolve`], but each claim is given together with its index.
     pub fn among(mut ordered: Vec<(usize, &Claim)>, start: &Path) -> Self {
         ordered.sort_by_key(|(index, claim)| (claim.rank, *index));
-        // In a project above the start, whatever asks for a name that a stronger scope's skill declares is dropped whole.
+        // Claude Code drops an entry of a parent project entirely, if any of the entry's names is
+        // the `name:` of a skill in a scope with higher precedence.
         let mut declared: HashMap<&String, Rank> = HashMap::default();
         let mut dropped = vec![];
         ordered.retain(|(index, claim)| {
-            let is_lost =
-                |name: &&String| declared.get(name).is_some_and(|it| it.outranks_scope(claim.rank));
+            let is_lost = |name: &&String| {
+                declared.get(name).is_some_and(|rank| rank.outranks_scope(claim.rank))
+            };
             let lost = claim.names().find(is_lost).filter(|_| claim.rank.is_above(start));
             match lost {
                 Some(name) => dropped.push((*index, name)),
@@ -171,7 +184,7 @@ impl Names {
             let real = same_state.iter().map(|(index, claim)| (*index, &claim.name));
             let aliases = same_state
                 .iter()
-                .flat_map(|(index, claim)| claim.aliases.iter().map(|it| (*index, it)));
+                .flat_map(|(index, claim)| claim.aliases.iter().map(|alias| (*index, alias)));
             real.chain(aliases)
                 .for_each(|(index, name)| claimants.entry(name.clone()).or_default().push(index));
         }

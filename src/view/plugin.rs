@@ -1,4 +1,5 @@
-//! What a plugin loads, in each way that it can be loaded.
+//! Which skills and commands a plugin loads. The answer can differ between loading by its manifest
+//! and loading by a marketplace entry.
 
 use std::path::{Path, PathBuf};
 
@@ -9,44 +10,48 @@ use crate::files::Tree;
 use crate::syntax::splice::Splices;
 use crate::syntax::{json, quote};
 
-/// What only a plugin's scope has.
+/// The fields of a [`Scope`] that only plugins use.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PluginLayout {
-    /// The marketplace and the name of the entry that it is installed by.
+    /// The marketplace file and the name of the entry through which the plugin is installed.
     pub entry: Option<(PathBuf, String)>,
-    /// Whether a skill must be listed in that entry, since the manifest is missing or overruled.
+    /// Whether skills must be listed in the marketplace entry, because the plugin has no manifest
+    /// or the entry overrides the manifest.
     is_listed_by_entry: bool,
-    /// The files that `commands` gives a name.
+    /// The (file, name) of each command that is given an explicit name in the `commands` object.
     pub command_names: Vec<(PathBuf, String)>,
-    /// The commands that have no file: the file that declares each, its name and its text.
+    /// The commands written inline in JSON, as (declaring file, name, text).
     pub inline_commands: Vec<(PathBuf, String, String)>,
-    /// The commands, by name, that are described there and not in their pages.
+    /// The (name, description) of each command that the manifest or marketplace entry describes.
     pub descriptions: Vec<(String, String)>,
     pub flaws: Vec<PluginFlaw>,
 }
 
 impl Scope {
-    /// Each way in which the plugin in `base` can be loaded: by its manifest alone, and by each entry of a marketplace.
+    /// One scope for each way to load the plugin in `base`: by its manifest alone, and by each
+    /// marketplace entry that lists the plugin.
     pub fn plugins(tree: Tree, base: &Path) -> Vec<Self> {
         let manifest = Declaration::manifest(tree, base);
-        let mut ways =
-            Vec::from_iter(manifest.as_ref().map(|it| Self::declared(tree, base, Some(it), None)));
+        let mut ways = Vec::from_iter(
+            manifest.as_ref().map(|manifest| Self::declared(tree, base, Some(manifest), None)),
+        );
         for (folder, marketplace) in
-            base.ancestors().filter_map(|it| Some((it, Marketplace::read(tree, it)?)))
+            base.ancestors().filter_map(|folder| Some((folder, Marketplace::read(tree, folder)?)))
         {
             let entries = marketplace.by_source.get(base).into_iter().flatten();
-            ways.extend(entries.map(|it| {
-                Self::declared(tree, base, manifest.as_ref(), Some((it, folder == base)))
+            ways.extend(entries.map(|entry| {
+                Self::declared(tree, base, manifest.as_ref(), Some((entry, folder == base)))
             }));
         }
         ways
     }
 
-    /// One scope for each name of the plugin in `base`, with all that loads under that name in any way.
+    /// Like [`Self::plugins`], but merges the scopes that have the same plugin name.
     pub fn plugins_by_name(tree: Tree, base: &Path) -> Vec<Self> {
         let mut merged: Vec<Self> = vec![];
         for way in Self::plugins(tree, base) {
-            let Some(first) = merged.iter_mut().find(|it| it.namespace == way.namespace) else {
+            let Some(first) = merged.iter_mut().find(|scope| scope.namespace == way.namespace)
+            else {
                 merged.push(way);
                 continue;
             };
@@ -60,48 +65,56 @@ impl Scope {
         merged
     }
 
-    /// The plugin in `base`, if there is one: it has a manifest, or a marketplace above it lists it.
+    /// The plugin in the folder `base`. A folder is a plugin if it has a manifest, or if a
+    /// marketplace in that folder or a parent folder lists it.
     pub fn plugin(tree: Tree, base: &Path) -> Option<Self> {
         Self::plugins_by_name(tree, base).into_iter().next()
     }
 
-    /// `entry` comes with whether its source is the marketplace's own folder.
+    /// Builds a plugin's scope from its manifest and its marketplace entry. The `bool` in `entry`
+    /// is true if the entry's `source` is the marketplace's own folder.
     pub(super) fn declared(
         tree: Tree,
         base: &Path,
         manifest: Option<&Declaration>,
         entry: Option<(&Declaration, bool)>,
     ) -> Self {
-        let (shares_root, entry) =
-            (entry.is_some_and(|(_, is_root)| is_root), entry.map(|(entry, _)| entry));
+        let shares_root = entry.is_some_and(|(_, is_root)| is_root);
+        let entry = entry.map(|(entry, _)| entry);
         let mut scope = Self::new(ScopeKind::Plugin, base.into(), base.into());
-        scope.namespace =
-            Some(manifest.or(entry).map_or(paths::file_name(base), |it| &it.name).into());
-        scope.layout.entry = entry.map(|it| (it.file.clone(), it.name.clone()));
+        scope.namespace = Some(
+            manifest
+                .or(entry)
+                .map_or(paths::file_name(base), |declaration| &declaration.name)
+                .into(),
+        );
+        scope.layout.entry = entry.map(|entry| (entry.file.clone(), entry.name.clone()));
 
         let conflict =
-            entry.filter(|it| it.stands_alone && manifest.is_some()).map(|entry| PluginFlaw {
+            entry.filter(|entry| entry.stands_alone && manifest.is_some()).map(|entry| PluginFlaw {
                 file: entry.file.clone(),
                 span: 0..0,
                 cause: format!(
-                    "the entry `{}` lists components with `\"strict\": false`, beside a manifest",
+                    "the marketplace entry `{}` lists components with `\"strict\": false`, but the plugin also has a manifest",
                     entry.name
                 ),
             });
-        if let Some(flaw) = manifest.and_then(|it| it.flaw.clone()).or(conflict) {
+        if let Some(flaw) = manifest.and_then(|manifest| manifest.flaw.clone()).or(conflict) {
             scope.layout.flaws.push(flaw);
             return Self { skill_paths: vec![], command_paths: vec![], ..scope };
         }
 
         let inside = |typed: &String| {
-            Some(paths::normalize(&base.join(typed))).filter(|it| it.starts_with(base))
+            Some(paths::normalize(&base.join(typed))).filter(|path| path.starts_with(base))
         };
-        let skills = |it: Option<&Declaration>| -> Vec<PathBuf> {
-            it.into_iter().flat_map(|it| it.skills.iter().flatten()).filter_map(inside).collect()
+        let skills = |declaration: Option<&Declaration>| -> Vec<PathBuf> {
+            let listed = declaration.and_then(|declaration| declaration.skills.as_ref());
+            listed.into_iter().flatten().filter_map(inside).collect()
         };
         let (own, listed) = (skills(manifest), skills(entry));
-        // Entries that share the marketplace's folder each pick their skills. Anywhere else a list only adds.
-        let picks = shares_root && listed.iter().any(|it| tree.exists(it));
+        // If the entry's source is the marketplace's own folder, the entry's `skills` list replaces
+        // the default `skills` folder. In every other case, a list adds to that folder.
+        let picks = shares_root && listed.iter().any(|path| tree.exists(path));
         scope.layout.is_listed_by_entry = picks || manifest.is_none();
         if picks {
             scope.skill_paths.clear();
@@ -112,36 +125,47 @@ impl Scope {
         }
         add_new(&mut scope.skill_paths, listed);
 
-        // A manifest's commands replace the default folder, and an entry's add to it.
-        if manifest.is_some_and(|it| it.commands.is_some()) {
+        // `commands` in a manifest replaces the default `commands` folder. `commands` in a
+        // marketplace entry adds to the folder.
+        if manifest.is_some_and(|manifest| manifest.commands.is_some()) {
             scope.command_paths.clear();
         }
         for declaration in manifest.into_iter().chain(entry) {
-            scope.layout.descriptions.extend(declaration.descriptions.iter().cloned());
-            for command in declaration.commands.iter().flatten() {
-                match command {
-                    DeclaredCommand::Path(path) => scope.command_paths.extend(inside(path)),
-                    DeclaredCommand::Named { name, source } => {
-                        scope.command_paths.extend(inside(source));
-                        scope
-                            .layout
-                            .command_names
-                            .extend(inside(source).map(|path| (path, name.clone())));
-                    }
-                    DeclaredCommand::Inline { name, content } => {
-                        scope.layout.inline_commands.push((
-                            declaration.file.clone(),
-                            name.clone(),
-                            content.clone(),
-                        ));
-                    }
-                }
-            }
+            scope.add_commands(declaration, inside);
         }
         scope
     }
 
-    /// Whether both are one plugin, loaded in one way, in two trees.
+    /// Adds the commands that `declaration` lists. `inside` resolves a listed path, and returns
+    /// `None` for a path outside the plugin.
+    fn add_commands(
+        &mut self,
+        declaration: &Declaration,
+        inside: impl Fn(&String) -> Option<PathBuf>,
+    ) {
+        self.layout.descriptions.extend(declaration.descriptions.iter().cloned());
+        for command in declaration.commands.iter().flatten() {
+            match command {
+                DeclaredCommand::Path(path) => self.command_paths.extend(inside(path)),
+                DeclaredCommand::Named { name, source } => {
+                    self.command_paths.extend(inside(source));
+                    self.layout
+                        .command_names
+                        .extend(inside(source).map(|path| (path, name.clone())));
+                }
+                DeclaredCommand::Inline { name, content } => {
+                    self.layout.inline_commands.push((
+                        declaration.file.clone(),
+                        name.clone(),
+                        content.clone(),
+                    ));
+                }
+            }
+        }
+    }
+
+    /// Whether both scopes are the same plugin, loaded in the same way. Used to match a plugin
+    /// before and after a plan.
     pub fn is_same_plugin(&self, other: &Self) -> bool {
         (&self.base, &self.namespace, &self.layout.entry)
             == (&other.base, &other.namespace, &other.layout.entry)
@@ -151,13 +175,14 @@ impl Scope {
         self.layout.entry.as_ref().filter(|_| self.layout.is_listed_by_entry)
     }
 
-    /// The file that lists this plugin's skills.
+    /// The file that lists this plugin's skills: its `plugin.json`, or a `marketplace.json`.
     pub fn listing_file(&self) -> PathBuf {
         self.listing_entry()
             .map_or_else(|| paths::join(&self.base, MANIFEST), |(file, _)| file.clone())
     }
 
-    /// `source`, which is the text of that file, with `folders` added to the list. `None` if that adds nothing.
+    /// Adds `folders` to the `skills` list in `source`, the text of [`Self::listing_file`], and
+    /// returns the new text. `None` if all the folders are listed already, or the file is invalid.
     pub fn with_skills(&self, source: &str, folders: &[&Path]) -> Option<String> {
         let root = json::parse(source).ok().filter(|_| self.layout.flaws.is_empty())?;
         let (object, _) = manifest::declarations(&self.listing_file(), &root).into_iter().find(
@@ -170,7 +195,7 @@ impl Scope {
         )?;
         let present = json::strings(object, "skills");
         let listed: foldhash::HashSet<PathBuf> =
-            present.iter().map(|it| paths::normalize(&self.base.join(&*it.value))).collect();
+            present.iter().map(|path| paths::normalize(&self.base.join(&*path.value))).collect();
         let typed = |folder: &&Path| {
             quote::json(&format!(
                 "./{}",
@@ -178,10 +203,10 @@ impl Scope {
             ))
         };
         let added: Vec<String> =
-            folders.iter().filter(|it| !listed.contains(**it)).map(typed).collect();
+            folders.iter().filter(|folder| !listed.contains(**folder)).map(typed).collect();
         added.first()?;
         let items: Vec<String> =
-            present.iter().map(|it| source[json::span(*it)].to_owned()).chain(added).collect();
+            present.iter().map(|path| source[json::span(*path)].to_owned()).chain(added).collect();
         let mut splices = Splices::default();
         match json::property(object, "skills") {
             Some(skills) => {
@@ -206,7 +231,7 @@ impl Scope {
 
 fn add_new<T: PartialEq>(list: &mut Vec<T>, more: Vec<T>) {
     if *list != more {
-        let new: Vec<T> = more.into_iter().filter(|it| !list.contains(it)).collect();
+        let new: Vec<T> = more.into_iter().filter(|item| !list.contains(item)).collect();
         list.extend(new);
     }
 }

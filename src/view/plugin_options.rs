@@ -9,12 +9,14 @@ use crate::base::{limits, paths};
 
 pub struct PluginOption {
     pub name: String,
-    /// The user's, or else the default. `None` for a sensitive option, which no skill is given.
+    /// The value that the user set, or else the default. `None` for a sensitive option, because
+    /// Claude Code never puts such a value in a skill's text.
     pub value: Option<String>,
 }
 
 impl PluginOption {
-    /// The options of `plugin` that a skill's text does not keep as typed.
+    /// The options of `plugin` whose placeholders Claude Code replaces: options that have a value
+    /// or are sensitive.
     pub fn all(workspace: &Workspace, settings: &[Settings], plugin: &Scope) -> Vec<Self> {
         let parse = |text: &str| serde_json::from_str::<Value>(text).ok();
         let manifest =
@@ -42,7 +44,7 @@ impl PluginOption {
         manifest["userConfig"].as_object().into_iter().flatten().filter_map(option).collect()
     }
 
-    /// What takes the place of its placeholder.
+    /// The text that replaces `${user_config.NAME}` for this option.
     pub fn text(&self) -> String {
         self.value.clone().unwrap_or_else(|| {
             format!("[sensitive option '{}' not available in skill content]", self.name)

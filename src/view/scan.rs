@@ -12,7 +12,7 @@ use crate::base::{limits, parallel, paths};
 use crate::files::{FileKind, Tree};
 use crate::skill::PromptFile;
 
-/// A page that has been found but not read.
+/// A command file or SKILL.md that has been found but not yet read.
 pub struct ScannedFile {
     pub kind: Kind,
     pub name: String,
@@ -24,10 +24,10 @@ pub struct ScannedFile {
 pub struct Scan<'a> {
     workspace: &'a Workspace<'a>,
     tree: Tree<'a>,
-    pub pages: Vec<ScannedFile>,
+    pub files: Vec<ScannedFile>,
     pub strays: Vec<Stray>,
     visited: usize,
-    /// The real paths of the linked folders that the walk is inside.
+    /// The real paths of the symlinked folders that the walk is currently inside, to detect loops.
     followed: Vec<PathBuf>,
 }
 
@@ -40,10 +40,11 @@ impl ScannedFile {
         Some(Self { kind: Kind::Skill, name, path, has_folder: true, link })
     }
 
-    /// A skill at a plugin's root, or one whose own folder the manifest lists, is called by its `name:`.
+    /// Renames the skill after its `name:` field. Claude Code does this for a skill at a plugin's
+    /// root, and for a skill whose own folder is listed in the manifest.
     fn take_declared_name(&mut self, tree: Tree, scope: &Scope) {
-        let page = tree.text(&self.path, limits::PROMPT_BYTES).map(PromptFile::new);
-        if let Some(declared) = page.ok().and_then(|page| page.frontmatter.text("name")) {
+        let file = tree.text(&self.path, limits::PROMPT_BYTES).map(PromptFile::new);
+        if let Some(declared) = file.ok().and_then(|file| file.frontmatter.text("name")) {
             let bare = declared.strip_prefix(&scope.slash_name("")).unwrap_or(&declared);
             self.name = bare.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
         }
@@ -71,7 +72,7 @@ impl<'a> Scan<'a> {
     pub fn of(workspace: &'a Workspace<'a>, scope: &Scope) -> Self {
         let tree = workspace.tree;
         let mut scan =
-            Self { workspace, tree, pages: vec![], strays: vec![], visited: 0, followed: vec![] };
+            Self { workspace, tree, files: vec![], strays: vec![], visited: 0, followed: vec![] };
         for folder in &scope.skill_paths {
             let link = tree.first_symlink(&scope.base, folder);
             if *folder != scope.skills() && tree.exists(&folder.join("SKILL.md")) {
@@ -81,7 +82,7 @@ impl<'a> Scan<'a> {
                 if let Some(skill) = skill.as_mut().filter(|_| is_named_by_itself) {
                     skill.take_declared_name(tree, scope);
                 }
-                scan.pages.extend(skill);
+                scan.files.extend(skill);
                 continue;
             }
             let takes_reserved = !scope.reserves_names();
@@ -89,10 +90,10 @@ impl<'a> Scan<'a> {
                 let link =
                     link.clone().or_else(|| (kind == FileKind::Symlink).then(|| path.clone()));
                 ScannedFile::skill(workspace, &path, link)
-                    .filter(|it| takes_reserved || !claude::is_reserved_folder(&it.name))
+                    .filter(|skill| takes_reserved || !claude::is_reserved_folder(&skill.name))
             };
             let children = scan.children(folder);
-            scan.pages.extend(parallel::map(children, skill).into_iter().flatten());
+            scan.files.extend(parallel::map(children, skill).into_iter().flatten());
         }
         let names: HashMap<_, _> =
             scope.layout.command_names.iter().map(|(path, name)| (path, name)).collect();
@@ -100,7 +101,7 @@ impl<'a> Scan<'a> {
             let link = tree.first_symlink(&scope.base, path);
             if tree.is_file(path) {
                 match names.get(path) {
-                    Some(name) => scan.pages.push(ScannedFile {
+                    Some(name) => scan.files.push(ScannedFile {
                         kind: Kind::Command,
                         name: name.to_string(),
                         path: path.clone(),
@@ -113,22 +114,24 @@ impl<'a> Scan<'a> {
                 scan.commands(path, &mut vec![], link.as_deref());
             }
         }
-        // A page that is both listed and found in a listed folder loads once.
+        // A file can be listed directly and also be inside a listed folder. Such a file loads only
+        // once.
         if scope.skill_paths.len() > 1 || scope.command_paths.len() > 1 {
             let mut seen = HashSet::default();
-            scan.pages.retain(|page| seen.insert(page.path.clone()));
+            scan.files.retain(|file| seen.insert(file.path.clone()));
         }
         scan
     }
 
-    /// In the order in which the client takes them, which decides between two claims to one `name:`.
+    /// The contents of `folder`, in the order in which Claude Code reads them. The order decides
+    /// the winner when two skills have the same `name:`.
     fn children(&mut self, folder: &Path) -> Vec<(PathBuf, FileKind)> {
-        let known = self.workspace.children(folder).map(|it| it.to_vec());
+        let known = self.workspace.children(folder).map(|children| children.to_vec());
         let entries = match known.map_or_else(|| self.tree.try_children(folder), Ok) {
             Ok(entries) => entries,
             Err(_) if !self.tree.is_folder(folder) => return vec![],
             Err(error) => {
-                self.stray(folder, format!("it cannot be read: {error}"));
+                self.stray(folder, format!("the folder cannot be read: {error}"));
                 return vec![];
             }
         };
@@ -136,7 +139,10 @@ impl<'a> Scan<'a> {
         let mut children = entries;
         self.visited += children.len();
         if children.len() > room {
-            self.stray(folder, format!("the tree has more than {} files", limits::TREE_ENTRIES));
+            self.stray(
+                folder,
+                format!("the folder tree has more than {} files", limits::TREE_ENTRIES),
+            );
             return vec![];
         }
         children.sort_by_cached_key(|(path, _)| {
@@ -151,36 +157,36 @@ impl<'a> Scan<'a> {
 
     fn commands(&mut self, folder: &Path, namespace: &mut Vec<String>, link: Option<&Path>) {
         let children = self.children(folder);
-        let is_skill_page = |path: &Path| paths::file_name(path).eq_ignore_ascii_case("skill.md");
-        let page = children
+        let is_skill_md = |path: &Path| paths::file_name(path).eq_ignore_ascii_case("skill.md");
+        let skill_md = children
             .iter()
             .map(|(path, _)| path)
-            .find(|path| is_skill_page(path) && self.tree.is_file(path))
+            .find(|path| is_skill_md(path) && self.tree.is_file(path))
             .cloned();
         for (path, file_type) in children {
             let link = link
                 .map(Path::to_owned)
                 .or_else(|| (file_type == FileKind::Symlink).then(|| path.clone()));
             if path.file_name().and_then(|name| name.to_str()).is_none() {
-                self.stray(&path, "its name is not UTF-8".into());
+                self.stray(&path, "the file's name is not UTF-8".into());
             } else if file_type == FileKind::Folder
                 || (file_type == FileKind::Symlink) && self.tree.is_folder(&path)
             {
-                self.descend(&path, file_type == FileKind::Symlink, namespace, link.as_deref());
-            } else if page.as_ref() == Some(&path) {
+                self.descend(&path, file_type, namespace, link.as_deref());
+            } else if skill_md.as_ref() == Some(&path) {
                 let name = if namespace.is_empty() {
                     paths::file_name(folder).into()
                 } else {
                     namespace.join(":")
                 };
-                self.pages.push(ScannedFile {
+                self.files.push(ScannedFile {
                     kind: Kind::Command,
                     name,
                     path,
                     has_folder: true,
                     link,
                 });
-            } else if page.is_none() {
+            } else if skill_md.is_none() {
                 self.command(path, namespace, link);
             }
         }
@@ -189,20 +195,24 @@ impl<'a> Scan<'a> {
     fn descend(
         &mut self,
         folder: &Path,
-        is_symlink: bool,
+        kind: FileKind,
         namespace: &mut Vec<String>,
         link: Option<&Path>,
     ) {
         if namespace.len() >= limits::FOLDER_DEPTH {
-            return self
-                .stray(folder, format!("it is more than {} folders deep", limits::FOLDER_DEPTH));
+            return self.stray(
+                folder,
+                format!("the folder is nested more than {} folders deep", limits::FOLDER_DEPTH),
+            );
         }
+        let is_symlink = kind == FileKind::Symlink;
         if is_symlink {
             let real = self.tree.real(folder);
             if self.tree.real(paths::parent(folder)).starts_with(&real)
                 || self.followed.contains(&real)
             {
-                return self.stray(folder, "it is a link to a folder that holds it".into());
+                return self
+                    .stray(folder, "the symlink points to one of its own parent folders".into());
             }
             self.followed.push(real);
         }
@@ -219,10 +229,10 @@ impl<'a> Scan<'a> {
             paths::file_name(&path).strip_suffix(".md").filter(|stem| !stem.is_empty())
         else {
             let problem =
-                (!self.tree.exists(&path)).then(|| "it is a link that leads nowhere".into());
+                (!self.tree.exists(&path)).then(|| "the symlink's target does not exist".into());
             return self.strays.push(Stray { path, problem });
         };
         let name = namespace.iter().map(String::as_str).chain([stem]).collect::<Vec<_>>().join(":");
-        self.pages.push(ScannedFile { kind: Kind::Command, name, path, has_folder: false, link });
+        self.files.push(ScannedFile { kind: Kind::Command, name, path, has_folder: false, link });
     }
 }

@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::plugin::PluginLayout;
 use crate::base::{paths, platform};
 
-/// In order of strength, where two scopes have a name of one kind.
+/// The kinds of scope, from highest to lowest precedence. The order decides between two skills, or
+/// two commands, that have the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ScopeKind {
@@ -20,19 +21,22 @@ pub enum ScopeKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scope {
     pub kind: ScopeKind,
-    /// The project's or the plugin's folder, or the personal scope's own.
+    /// The root folder of the project or plugin. For the personal scope, this is `~/.claude`
+    /// itself.
     pub base: PathBuf,
-    /// The folder that holds `commands` and `skills`.
+    /// The folder that contains `commands` and `skills`, such as a project's `.claude`.
     pub folder: PathBuf,
-    /// Folders of commands. A plugin's manifest may also name single files.
+    /// The folders to load commands from. A plugin's manifest may also list single command files.
     pub command_paths: Vec<PathBuf>,
-    /// Folders of skills. A plugin's manifest may also name single skills.
+    /// The folders to load skills from. A plugin's manifest may also list the folder of a single
+    /// skill.
     pub skill_paths: Vec<PathBuf>,
-    /// The plugin's name.
+    /// The plugin's name, which prefixes its slash names. `None` if the scope is not a plugin.
     pub namespace: Option<String>,
     /// False for a folder that only other agents load.
     pub is_for_claude: bool,
-    /// An installed plugin, or what a worktree borrows: it loads here, and is kept elsewhere.
+    /// True if the files load here but must be edited elsewhere: an installed plugin, or the skills
+    /// and commands that a git worktree loads from the main checkout.
     pub is_read_only: bool,
     pub layout: PluginLayout,
 }
@@ -67,12 +71,13 @@ impl Scope {
         Self::new(ScopeKind::Project, base.into(), base.join(".claude"))
     }
 
-    /// A folder such as `.agents`.
+    /// A scope that only other agents load, such as `.agents`.
     pub fn of_other_agents(kind: ScopeKind, base: &Path, folder: PathBuf) -> Self {
         Self { command_paths: vec![], is_for_claude: false, ..Self::new(kind, base.into(), folder) }
     }
 
-    /// A folder of skills that is no part of any scope, as in a repository that publishes them.
+    /// A scope for a standalone folder of skills that is in no project or plugin, as in a
+    /// repository that publishes skills.
     pub fn of_skills(folder: &Path) -> Self {
         let base = paths::parent(folder);
         Self {
@@ -82,31 +87,32 @@ impl Scope {
         }
     }
 
-    /// Likewise for a folder of commands.
+    /// A scope for a standalone folder of commands that is in no project or plugin.
     pub fn of_commands(folder: &Path) -> Self {
         Self { command_paths: vec![folder.into()], skill_paths: vec![], ..Self::of_skills(folder) }
     }
 
-    /// Whether one client can load both. Of two projects, one must hold the other.
+    /// Whether one Claude Code session can load both scopes. Two projects load together only if one
+    /// project contains the other.
     pub fn loads_with(&self, other: &Self) -> bool {
         [self, other].iter().any(|scope| scope.kind != ScopeKind::Project)
             || self.base.starts_with(&other.base)
             || other.base.starts_with(&self.base)
     }
 
-    /// Whether the names that Claude Code keeps for itself are out of bounds here. A plugin's have its prefix, and a folder
-    /// that is no scope may yet become one.
+    /// Whether Claude Code's reserved names are forbidden in this scope. They are allowed in a
+    /// plugin, whose names have a prefix, and in a standalone folder, which may become a plugin.
     pub fn reserves_names(&self) -> bool {
         let is_loose = self.kind == ScopeKind::Project && self.folder == self.base;
         self.is_for_claude && self.namespace.is_none() && !is_loose
     }
 
-    /// Where new skills go.
+    /// The `skills` folder, where new skills are created.
     pub fn skills(&self) -> PathBuf {
         self.folder.join("skills")
     }
 
-    /// What a user types after the slash for `name`.
+    /// The name that a user types after the slash: `name`, or `plugin:name` in a plugin.
     pub fn slash_name(&self, name: &str) -> String {
         self.namespace.as_ref().map_or_else(|| name.to_owned(), |plugin| format!("{plugin}:{name}"))
     }

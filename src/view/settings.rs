@@ -1,4 +1,4 @@
-//! Claude Code's settings: which files apply where, and what they say of skills.
+//! Claude Code's settings files: which files apply in a folder, and what they say about skills.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -14,49 +14,53 @@ use crate::base::{limits, paths};
 use crate::files::{Node, TextFile, Tree, Unreadable};
 use crate::syntax::json;
 
-/// One file of settings.
+/// One parsed settings file, such as `.claude/settings.json`.
 #[derive(Debug)]
 pub struct Settings {
     pub path: PathBuf,
     pub scope: ScopeKind,
-    /// What is not UTF-8 in it is replaced, as the client does.
+    /// The file's text. Invalid UTF-8 is replaced with U+FFFD, as Claude Code does.
     pub file: TextFile,
-    /// The bytes that each replacement character in the text stands for.
+    /// The original bytes of each U+FFFD in the text, so that an edit can write them back
+    /// unchanged.
     replaced: Vec<Vec<u8>>,
-    /// Where it stops being JSON.
+    /// The location of the syntax error, if the file is not valid JSON.
     pub flaw: Option<Range<usize>>,
     pub rules: Vec<(Effect, Setting)>,
-    /// `skillOverrides`: each whole property, with its key, and its value as typed.
+    /// The properties of `skillOverrides`. Each pair has the key (with the span of the whole
+    /// property) and the value as raw JSON text.
     pub overrides: Vec<(Setting, String)>,
-    /// OpenCode's `permission.skill`, in the same form.
+    /// The properties of OpenCode's `permission.skill`, in the same form as `overrides`.
     pub switches: Vec<(Setting, String)>,
     /// The matchers of `UserPromptExpansion` hooks.
     pub matchers: Vec<Setting>,
-    /// `enabledPlugins`, in the form of `overrides`.
+    /// The properties of `enabledPlugins`, in the same form as `overrides`.
     plugins: Vec<(Setting, String)>,
-    /// The keys whose values are a string, a number or a switch, and the variables of `env`.
+    /// The top-level keys whose value is not an object or array, plus the variables in `env`.
     scalars: Vec<(Setting, String)>,
     index: OnceLock<NameIndex>,
 }
 
-/// Where the rules and overrides for each name are, since there may be one for every skill.
+/// An index for finding permission rules and overrides by skill name. A file may have a rule for
+/// every skill, which would make linear searches slow.
 #[derive(Debug, Default)]
 struct NameIndex {
-    /// By the name, or the start of names, that they give.
+    /// Indexes into `Settings::rules`, keyed by the name or name prefix in each `Skill(…)` rule.
     rules: HashMap<String, Vec<usize>>,
-    /// The other rules for skills, which may match any name.
+    /// The indexes of the remaining `Skill` rules, such as wildcards, which could match any name.
     patterns: Vec<usize>,
     overrides: HashMap<String, usize>,
 }
 
-/// A string in settings, and its place.
+/// A string in a settings file, and its byte range in that file.
 #[derive(Clone, Debug)]
 pub struct Setting {
     pub text: String,
     pub span: Range<usize>,
 }
 
-/// What a permission rule does. The later one wins.
+/// What a permission rule does. If several rules match, `Deny` wins over `Ask`, and `Ask` wins over
+/// `Allow`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effect {
     Allow,
@@ -65,20 +69,25 @@ pub enum Effect {
 }
 
 impl Workspace<'_> {
-    /// The settings files, there or not, of a client that starts in `start`. The strongest comes first.
+    /// The paths of the settings files that apply when Claude Code starts in `start`, from highest
+    /// to lowest precedence. The files may not exist.
     pub fn settings_paths(&self, start: &Path) -> Vec<(PathBuf, ScopeKind)> {
         let managed = Scope::managed().base;
         let mut parts = self.tree.children(&managed.join("managed-settings.d"));
         parts.retain(|path| {
-            path.extension().is_some_and(|it| it == "json")
+            path.extension().is_some_and(|extension| extension == "json")
                 && !paths::file_name(path).starts_with('.')
         });
         let managed = parts.into_iter().rev().chain([managed.join("managed-settings.json")]);
 
-        // Local settings are the repository's, and in a worktree the main checkout's too.
+        // `settings.local.json` is also read from the repository's root and, in a git worktree,
+        // from the main checkout.
         let repository =
             self.repository.as_ref().filter(|top| start.starts_with(top)).map(|top| self.git(top));
-        let tops = repository.iter().flat_map(|it| [Some(&*it.top), it.main_checkout()]).flatten();
+        let tops = repository
+            .iter()
+            .flat_map(|repository| [Some(&*repository.top), repository.main_checkout()])
+            .flatten();
         let local = [start]
             .into_iter()
             .chain(tops)
@@ -95,7 +104,8 @@ impl Workspace<'_> {
         kinds.chain(personal.map(|path| (path, ScopeKind::Personal))).collect()
     }
 
-    /// The settings that a client which starts in `start` can read, the strongest first.
+    /// Reads the settings files that apply when Claude Code starts in `start`, from highest to
+    /// lowest precedence. Unreadable files are skipped.
     pub fn settings_from(&self, start: &Path) -> Vec<Settings> {
         self.settings_paths(start)
             .into_iter()
@@ -110,8 +120,10 @@ impl Settings {
         let exact = TextFile::decode(&bytes, mode).ok();
         let chunks = bytes.utf8_chunks().filter(|_| exact.is_none());
         let replaced = chunks
-            .flat_map(|it| it.valid().matches('\u{fffd}').map(str::as_bytes).chain([it.invalid()]))
-            .filter(|it| !it.is_empty());
+            .flat_map(|chunk| {
+                chunk.valid().matches('\u{fffd}').map(str::as_bytes).chain([chunk.invalid()])
+            })
+            .filter(|bytes| !bytes.is_empty());
         let replaced = replaced.map(<[u8]>::to_vec).collect();
         let file = exact
             .unwrap_or_else(|| TextFile::utf8(String::from_utf8_lossy(&bytes).into_owned(), mode));
@@ -120,34 +132,34 @@ impl Settings {
         let inner =
             |keys: &[&str]| keys.iter().fold(root, |object, key| json::object(object?, key));
         let strings = |object: Option<&Object>, key| -> Vec<Setting> {
-            let strings = object.map(|it| json::strings(it, key)).unwrap_or_default();
+            let strings = object.map(|object| json::strings(object, key)).unwrap_or_default();
             strings
                 .into_iter()
-                .map(|it| Setting { text: it.value.to_string(), span: json::span(it) })
+                .map(|string| Setting { text: string.value.to_string(), span: json::span(string) })
                 .collect()
         };
         let properties = |object: Option<&Object>| {
-            let property = |it: &jsonc_parser::ast::ObjectProp| {
+            let property = |property: &jsonc_parser::ast::ObjectProp| {
                 (
-                    Setting { text: it.name.as_str().into(), span: json::span(it) },
-                    source[json::span(&it.value)].to_owned(),
+                    Setting { text: property.name.as_str().into(), span: json::span(property) },
+                    source[json::span(&property.value)].to_owned(),
                 )
             };
-            object.into_iter().flat_map(|it| &it.properties).map(property).collect()
+            object.into_iter().flat_map(|object| &object.properties).map(property).collect()
         };
         let lists = [(Effect::Allow, "allow"), (Effect::Ask, "ask"), (Effect::Deny, "deny")];
         let rules = lists.into_iter().flat_map(|(effect, key)| {
-            strings(inner(&["permissions"]), key).into_iter().map(move |it| (effect, it))
+            strings(inner(&["permissions"]), key).into_iter().map(move |rule| (effect, rule))
         });
         let groups = inner(&["hooks"])
             .and_then(|hooks| json::property(hooks, "UserPromptExpansion")?.value.as_array());
         let matchers = groups
             .into_iter()
-            .flat_map(|it| &it.elements)
+            .flat_map(|array| &array.elements)
             .flat_map(|group| strings(group.as_object(), "matcher"));
         let (rules, matchers) = (rules.collect(), matchers.collect());
-        let (overrides, switches) =
-            (properties(inner(&["skillOverrides"])), properties(inner(&["permission", "skill"])));
+        let overrides = properties(inner(&["skillOverrides"]));
+        let switches = properties(inner(&["permission", "skill"]));
         let plugins = properties(inner(&["enabledPlugins"]));
         let mut scalars: Vec<(Setting, String)> = properties(root);
         scalars.retain(|(_, value)| !value.starts_with(['{', '[']));
@@ -169,7 +181,8 @@ impl Settings {
         })
     }
 
-    /// The file with other text, in which what was not UTF-8 has its bytes again.
+    /// The settings file with its content replaced by `text`. Any invalid UTF-8 bytes of the
+    /// original file are restored, in place of their U+FFFD characters.
     pub fn node_with(&self, text: &str) -> Node {
         let text = &json::with_long_lists_wrapped(self.text(), text);
         if self.replaced.is_empty() {
@@ -186,12 +199,13 @@ impl Settings {
         Node::File { bytes, mode: self.file.mode }
     }
 
-    /// Whether it switches the plugin `name@marketplace` on or off.
+    /// Whether this file enables the plugin `id` (`name@marketplace`). `None` if the file does not
+    /// mention the plugin.
     pub fn enables_plugin(&self, id: &str) -> Option<bool> {
         self.plugins.iter().rfind(|(key, _)| key.text == id).map(|(_, value)| value != "false")
     }
 
-    /// The value of a top-level key or of a variable, without its quotes.
+    /// The value of a top-level key or of a variable in `env`, without its quotes.
     pub fn scalar(&self, key: &str) -> Option<&str> {
         self.scalars
             .iter()
@@ -207,7 +221,8 @@ impl Settings {
         self.rules.iter().filter(move |(other, _)| *other == effect).map(|(_, rule)| rule)
     }
 
-    /// Those of the [rules](Self::rules_with) that could speak of a skill with one of these `names`, in order.
+    /// The rules with `effect` that might match one of `names`, in file order. This is a fast
+    /// pre-filter: the caller must still test each rule.
     pub fn rules_near<'n>(
         &self,
         effect: Effect,
@@ -216,11 +231,14 @@ impl Settings {
         let index = self.index();
         let starts = names.filter(|_| !index.rules.is_empty());
         let starts = starts.flat_map(|name| (0..=name.len()).filter_map(|end| name.get(..end)));
-        let near: BTreeSet<_> =
-            starts.filter_map(|it| index.rules.get(it)).flatten().chain(&index.patterns).collect();
+        let near: BTreeSet<_> = starts
+            .filter_map(|start| index.rules.get(start))
+            .flatten()
+            .chain(&index.patterns)
+            .collect();
         near.into_iter()
             .map(|at| &self.rules[*at])
-            .filter(|(it, _)| *it == effect)
+            .filter(|(other, _)| *other == effect)
             .map(|(_, rule)| rule)
             .collect()
     }
@@ -229,9 +247,9 @@ impl Settings {
         self.index.get_or_init(|| {
             let mut index = NameIndex::default();
             for (at, (_, rule)) in
-                self.rules.iter().enumerate().filter(|(_, (_, it))| it.text.contains("Skill"))
+                self.rules.iter().enumerate().filter(|(_, (_, rule))| rule.text.contains("Skill"))
             {
-                match SkillRule::parse(&rule.text).filter(|it| !it.name.contains('*')) {
+                match SkillRule::parse(&rule.text).filter(|rule| !rule.name.contains('*')) {
                     Some(rule) => index.rules.entry(rule.name.into()).or_default().push(at),
                     None => index.patterns.push(at),
                 }
@@ -246,7 +264,9 @@ impl Settings {
         })
     }
 
-    /// Keeps the rules, overrides, switches and matchers that pass, each given with what it does.
+    /// Keeps only the permission rules, overrides, OpenCode permissions and hook matchers for which
+    /// `keeps` returns true. `keeps` gets the item's text and its effect, such as
+    /// `("Skill(deploy)", "Deny")`.
     pub fn retain(&mut self, mut keeps: impl FnMut(&str, &str) -> bool) {
         self.rules.retain(|(effect, rule)| keeps(&rule.text, &format!("{effect:?}")));
         self.matchers.retain(|matcher| keeps(&matcher.text, "hook"));
@@ -255,7 +275,8 @@ impl Settings {
         self.index = OnceLock::new();
     }
 
-    /// The `skillOverrides` property for the skill with this folder's name, and its value without the quotes.
+    /// The `skillOverrides` property for the skill whose folder is called `name`, and the
+    /// property's value without quotes.
     pub fn override_for(&self, name: &str) -> Option<(&Setting, &str)> {
         let (key, value) = &self.overrides[*self.index().overrides.get(name)?];
         Some((key, value.trim_matches('"')))

@@ -11,13 +11,14 @@ use crate::skill::PromptFile;
 use crate::syntax::json;
 
 pub struct Subagent {
-    /// Without a plugin's prefix.
+    /// The subagent's name, without a plugin's prefix.
     pub name: String,
     pub path: PathBuf,
     pub page: Arc<PromptFile>,
 }
 
-/// Those in `agents`, at any depth, and those that a plugin's manifest lists.
+/// The subagents of `scope`: the Markdown files at any depth in its `agents` folder, and the files
+/// that a plugin's manifest lists.
 pub fn subagents(workspace: &Workspace, scope: &Scope) -> Vec<Subagent> {
     let (tree, is_plugin) = (workspace.tree, scope.kind == ScopeKind::Plugin);
     let (mut files, mut folders) = (vec![], vec![scope.folder.join("agents")]);
@@ -33,7 +34,7 @@ pub fn subagents(workspace: &Workspace, scope: &Scope) -> Vec<Subagent> {
         files.extend(
             json::strings(&root, "agents")
                 .iter()
-                .map(|it| paths::normalize(&scope.base.join(&*it.value))),
+                .map(|path| paths::normalize(&scope.base.join(&*path.value))),
         );
     }
     files.sort();

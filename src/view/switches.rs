@@ -1,4 +1,5 @@
-//! Codex's and OpenCode's own ways of keeping a skill from the model.
+//! The settings with which other agents, such as Codex and OpenCode, stop the model from invoking a
+//! skill.
 
 use std::path::Path;
 
@@ -6,6 +7,7 @@ use crate::base::limits;
 use crate::files::Tree;
 use crate::syntax::{json, shell, yaml};
 
+/// The file, in a skill's folder, that tells Codex whether the model may invoke the skill.
 pub const POLICY: &str = "agents/openai.yaml";
 
 pub fn has_policy(tree: Tree, folder: &Path) -> bool {
@@ -14,17 +16,17 @@ pub fn has_policy(tree: Tree, folder: &Path) -> bool {
 }
 
 pub fn forbids(policy: &str) -> bool {
-    let switch = |it: yaml::YamlDocument| {
-        it.value.get("policy")?.get("allow_implicit_invocation")?.as_boolean()
+    let allows_implicit = |document: yaml::YamlDocument| {
+        document.value.get("policy")?.get("allow_implicit_invocation")?.as_boolean()
     };
-    yaml::parse(policy).ok().and_then(switch) == Some(false)
+    yaml::parse(policy).ok().and_then(allows_implicit) == Some(false)
 }
 
 pub fn has_permission(tree: Tree, settings: &Path, name: &str) -> bool {
     tree.text(settings, limits::PROMPT_BYTES).is_ok_and(|file| denies(&file.text, name))
 }
 
-/// Of OpenCode's rules the last that matches counts.
+/// Whether OpenCode's `settings` deny the skill `name`. In OpenCode, the last matching rule wins.
 pub fn denies(settings: &str, name: &str) -> bool {
     let denies = |settings| {
         let rules = &json::object(json::object(&settings, "permission")?, "skill")?.properties;
@@ -34,8 +36,8 @@ pub fn denies(settings: &str, name: &str) -> bool {
     json::parse(settings).ok().and_then(denies) == Some(true)
 }
 
-/// Whether the frontmatter of `page` has `triggers: [user]`.
-pub fn has_user_trigger(page: &str) -> bool {
-    let frontmatter = crate::syntax::frontmatter::Frontmatter::parse(page);
+/// Whether the frontmatter in the SKILL.md text `skill_md` has `triggers: [user]`.
+pub fn has_user_trigger(skill_md: &str) -> bool {
+    let frontmatter = crate::syntax::frontmatter::Frontmatter::parse(skill_md);
     frontmatter.get("triggers") == Some(&yaml::Value::List(vec![yaml::Value::Text("user".into())]))
 }

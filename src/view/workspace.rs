@@ -1,4 +1,4 @@
-//! Where a run takes place: the repository, the project, the plugin and the personal scope.
+//! Where `skill` is running: the current repository, project and plugin, and the personal scope.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,38 +18,39 @@ use crate::syntax::quote;
 
 type Children = Arc<[(PathBuf, FileKind)]>;
 
-/// Every path is absolute.
+/// The folders and scopes that one run of `skill` works in. Every path is absolute.
 #[derive(Clone, Debug)]
 pub struct Workspace<'a> {
     pub tree: Tree<'a>,
-    /// Where the user stands. Paths are shown relative to it.
+    /// The user's working directory. Messages show paths relative to this folder.
     pub cwd: PathBuf,
-    /// The folder of `-C`, or else `cwd`.
+    /// The folder that `skill` acts in: the value of `-C`, or else `cwd`.
     pub start: PathBuf,
     pub home: Option<PathBuf>,
     pub repository: Option<PathBuf>,
     pub personal: Option<Scope>,
-    /// `None` in the home folder and inside the personal scope.
+    /// The current project. `None` if `start` is the home folder or is inside the personal scope.
     pub project: Option<Scope>,
-    /// The plugin whose folder holds `start`.
+    /// The plugin whose folder contains `start`.
     pub plugin: Option<Scope>,
-    /// Other agents' folders in the home folder that the environment moves, each with its place.
+    /// Other agents' personal folders that an environment variable has moved, as (default name,
+    /// actual path). For example, `CODEX_HOME` moves `.codex`.
     pub(super) moved_folders: Vec<(&'static str, PathBuf)>,
-    /// The pages that were read from the tree as it is before any plan.
-    pages: PathCache<Result<Arc<PromptFile>, Unreadable>>,
-    /// Likewise, what each skill's folder holds.
+    /// A cache of parsed command files and SKILL.md files. Files that a plan writes are not cached.
+    prompt_files: PathCache<Result<Arc<PromptFile>, Unreadable>>,
+    /// A cache of the directory listings of skill folders on disk.
     folders: PathCache<Option<Children>>,
-    /// Likewise, the plugins in each `.claude/skills`.
+    /// A cache of the plugins found in each `.claude/skills` folder on disk.
     pub(super) inner_plugins: PathCache<Vec<Scope>>,
     repositories: Arc<Repositories>,
     pub(super) owners: Arc<OwnerCache>,
     pub read_journal: Option<JournalReader>,
-    /// Whether a page that comes from a plan keeps its body.
+    /// Whether [`Self::page`] keeps the body of a file that a plan writes, or only its frontmatter.
     keeps_planned_bodies: bool,
 }
 
 impl<'t> Workspace<'t> {
-    /// The workspace of this process, on the disk. `directory` is that of `-C`.
+    /// Finds the workspace of this process on the real disk. `directory` is the value of `-C`.
     pub fn find(directory: Option<&Path>) -> Result<Self> {
         let (tree, here) = (Tree::DISK, Path::new("."));
         let cwd = platform::canonicalize(here).could_not("find the current folder", here)?;
@@ -72,7 +73,7 @@ impl<'t> Workspace<'t> {
         Ok(Self { cwd, moved_folders, ..workspace })
     }
 
-    /// `configured` takes the place of `.claude` in the home folder.
+    /// `configured` is the value of `CLAUDE_CONFIG_DIR`, which replaces `~/.claude`.
     pub fn new(
         tree: Tree<'t>,
         start: PathBuf,
@@ -82,7 +83,7 @@ impl<'t> Workspace<'t> {
         let personal = configured
             .or_else(|| Some(tree.real(&home.as_ref()?.join(".claude"))))
             .map(Scope::personal);
-        let (cwd, pages) = (start.clone(), PathCache::default());
+        let (cwd, prompt_files) = (start.clone(), PathCache::default());
         let mut workspace = Self {
             tree,
             cwd,
@@ -93,7 +94,7 @@ impl<'t> Workspace<'t> {
             project: None,
             plugin: None,
             moved_folders: vec![],
-            pages,
+            prompt_files,
             folders: PathCache::default(),
             inner_plugins: PathCache::default(),
             repositories: Arc::default(),
@@ -103,7 +104,7 @@ impl<'t> Workspace<'t> {
         };
         let repository = workspace
             .upward(&workspace.start)
-            .find(|it| tree.exists(&it.join(".git")))
+            .find(|folder| tree.exists(&folder.join(".git")))
             .map(Into::into);
         workspace.repository = repository;
         let project = workspace.find_project().map(Scope::project);
@@ -112,7 +113,7 @@ impl<'t> Workspace<'t> {
         Self { project, plugin, ..workspace }
     }
 
-    /// The same place in another tree, such as the one that a plan would leave.
+    /// This workspace, but reading files from `tree`, such as the tree that results from a plan.
     pub fn in_tree<'p>(&self, tree: Tree<'p>) -> Workspace<'p> {
         let Self {
             cwd,
@@ -122,7 +123,7 @@ impl<'t> Workspace<'t> {
             personal,
             project,
             moved_folders,
-            pages,
+            prompt_files,
             folders,
             inner_plugins,
             repositories,
@@ -141,7 +142,7 @@ impl<'t> Workspace<'t> {
             project,
             plugin,
             moved_folders,
-            pages,
+            prompt_files,
             folders,
             inner_plugins,
             repositories,
@@ -151,7 +152,7 @@ impl<'t> Workspace<'t> {
         }
     }
 
-    /// The same tree, for a Claude Code that starts in the project `base`.
+    /// This workspace, but as if Claude Code were started in the project folder `base`.
     pub fn starting_in(&self, base: &Path) -> Self {
         Self {
             start: base.to_owned(),
@@ -170,18 +171,20 @@ impl<'t> Workspace<'t> {
         found.into_iter().flatten().filter(|scope| scope.kind == ScopeKind::Plugin).collect()
     }
 
-    /// For questions that frontmatter answers. It saves a copy of every page that a plan writes.
+    /// Makes the workspace drop the body of each file that a plan writes, to save memory. Use this
+    /// when only frontmatter is needed.
     pub fn without_planned_bodies(self) -> Self {
         Self { keeps_planned_bodies: false, ..self }
     }
 
-    /// The work tree whose top is `top`.
+    /// The git work tree whose root folder is `top`.
     pub fn git(&self, top: &Path) -> Arc<Repository> {
         self.repositories.at(self.tree, top)
     }
 
-    /// The innermost work tree that contains `path`. Where there is none, it is the project, the personal scope or the home
-    /// folder, which could become one.
+    /// The innermost git work tree that contains `path`. If `path` is in no work tree, the project,
+    /// personal scope or home folder is treated as one, because the user could run `git init`
+    /// there.
     pub fn repository_of(&self, path: &Path) -> Arc<Repository> {
         self.repositories.around(self.tree, path).unwrap_or_else(|| {
             let project = self.project.as_ref().map(|project| self.root_folder(project));
@@ -195,36 +198,41 @@ impl<'t> Workspace<'t> {
         })
     }
 
-    /// The page at `path`, which is parsed only once however often it is asked for.
+    /// Reads and parses the command file or SKILL.md at `path`. The result is cached, unless a plan
+    /// writes the file.
     pub fn page(&self, path: &Path) -> Result<Arc<PromptFile>, Unreadable> {
         let read = || self.tree.text(path, limits::PROMPT_BYTES).map(PromptFile::new);
         if self.tree.is_planned(path) {
-            return read().map(|page| {
-                Arc::new(if self.keeps_planned_bodies { page } else { page.without_body() })
+            return read().map(|file| {
+                Arc::new(if self.keeps_planned_bodies { file } else { file.without_body() })
             });
         }
-        self.pages.get(path, || read().map(Arc::new))
+        self.prompt_files.get(path, || read().map(Arc::new))
     }
 
-    /// What a skill's `folder`, or a folder of skills, holds, in no order. One listing answers all that is asked about it.
+    /// The unsorted contents of `folder`, which is a skill's folder or a folder of skills. The
+    /// listing is cached, so the folder is read from disk only once.
     pub fn children(&self, folder: &Path) -> Option<Children> {
         let list = || self.tree.try_children(folder).ok().map(Arc::from);
         if self.tree.is_disk() { self.folders.get(folder, list) } else { list() }
     }
 
-    /// What is called `name` in a skill's `folder`.
+    /// The kind of the file or folder called `name` in a skill's `folder`. `None` if it does not
+    /// exist.
     pub fn child(&self, folder: &Path, name: &str) -> Option<FileKind> {
         let ask = || self.tree.kind(&folder.join(name));
         let Some(children) = self.tree.is_disk().then(|| self.children(folder)).flatten() else {
             return ask();
         };
-        // Only the file system knows whether another case will do.
+        // If the name differs only in letter case, ask the file system, which may or may not be
+        // case-sensitive.
         let (path, kind) =
             children.iter().find(|(path, _)| paths::file_name(path).eq_ignore_ascii_case(name))?;
         if paths::file_name(path) == name { Some(*kind) } else { ask() }
     }
 
-    /// `path`, which starts at `folder`, with each name in the letter case that it has on the disk.
+    /// Corrects the letter case of `path`, which is relative to `folder`, to match the names on
+    /// disk. `None` if the path does not exist in any case.
     pub fn real_case(&self, folder: &Path, path: &str) -> Option<String> {
         let (mut folder, mut names) = (folder.to_owned(), vec![]);
         for typed in path.split('/') {
@@ -244,7 +252,8 @@ impl<'t> Workspace<'t> {
         Some(names.join("/"))
     }
 
-    /// `from` and its parents, up to the repository's root, and short of the home folder and the personal scope.
+    /// `from` and its parent folders, up to the repository's root. Stops before the home folder and
+    /// the personal scope's folder.
     fn upward<'a>(&'a self, from: &'a Path) -> impl Iterator<Item = &'a Path> {
         from.ancestors().take_while(|folder| {
             self.home.as_deref() != Some(folder)
@@ -259,10 +268,11 @@ impl<'t> Workspace<'t> {
         nearest.or(self.repository.as_deref()).or((!is_outside).then_some(&self.start))
     }
 
-    /// Whether `folder` has a `.claude` that is not the personal one.
+    /// Whether `folder` has a project's `.claude` folder. The personal `~/.claude` does not count.
     pub fn has_project_folder(&self, folder: &Path) -> bool {
         let claude = folder.join(".claude");
-        // A plan leaves it to the journal to make that folder.
+        // A plan does not list `.claude` itself, because writing the journal creates that folder.
+        // In a planned tree, check for `.claude/skills` too.
         (self.tree.is_folder(&claude)
             || !self.tree.is_disk() && self.tree.is_folder(&claude.join("skills")))
             && self
@@ -275,24 +285,27 @@ impl<'t> Workspace<'t> {
         self.personal.as_ref().is_some_and(|personal| self.start.starts_with(&personal.folder))
     }
 
-    /// The scope that a command works on: the personal one with `--global` or from inside it, else the project.
+    /// The scope that a subcommand works on: the personal scope with `--global` or when run inside
+    /// that scope, and otherwise the project.
     pub fn scope(&self, global: bool) -> Result<&Scope> {
         match (&self.project, &self.personal) {
             (Some(project), _) if !global => Ok(project),
             (_, Some(personal)) if global || self.stands_in_personal_scope() => Ok(personal),
             (_, None) => Err(Error::failed(
-                Diagnostic::error("there is no personal scope")
+                Diagnostic::error("could not find the folder for personal skills")
                     .help("set `HOME` or `CLAUDE_CONFIG_DIR`"),
             )),
             _ => Err(Error::refused(
                 Diagnostic::error("the home folder is not a project")
                     .help("for your personal skills, add `--global`")
-                    .help("for a project, go to its folder or name it with `-C`"),
+                    .help("for a project, go to its folder or pass that folder with `-C`"),
             )),
         }
     }
 
-    /// What a user who stands here means by `scope`: inside a plugin's folder the plugin, and both where they coincide.
+    /// The scopes that a subcommand acts on for `scope`, given the current folder. Inside a
+    /// plugin's folder, the plugin replaces the project. If the plugin and the project have the
+    /// same root folder, both are returned.
     pub fn current_scopes(&self, scope: &Scope) -> Vec<Scope> {
         match self.plugin.as_ref().filter(|_| scope.kind == ScopeKind::Project) {
             Some(plugin) if plugin.base == scope.base => {
@@ -308,29 +321,33 @@ impl<'t> Workspace<'t> {
         }
     }
 
-    /// Every scope that Claude Code loads when it starts here.
+    /// Every scope that Claude Code loads when it starts in the current folder, plus the plugin
+    /// that contains the current folder.
     pub fn loaded_scopes(&self) -> Vec<Scope> {
         let mut scopes = self.scopes_from(&self.start);
         let current = self.current_plugins();
-        scopes.retain(|it| !current.contains(it));
+        scopes.retain(|scope| !current.contains(scope));
         scopes.extend(current);
         scopes
     }
 
-    /// The plugin that the user stands in, under each of its names.
+    /// The plugin that contains the current folder, as one scope for each name that the plugin has.
     fn current_plugins(&self) -> Vec<Scope> {
-        self.plugin.iter().flat_map(|it| Scope::plugins_by_name(self.tree, &it.base)).collect()
+        self.plugin
+            .iter()
+            .flat_map(|plugin| Scope::plugins_by_name(self.tree, &plugin.base))
+            .collect()
     }
 
-    /// All that a client loads when it starts in `folder`.
+    /// Every scope that Claude Code loads when it starts in `folder`.
     pub fn scopes_from(&self, folder: &Path) -> Vec<Scope> {
         let mut scopes = self.folder_scopes_from(folder);
-        scopes.extend(self.borrowed(folder));
+        scopes.extend(self.main_checkout_scope(folder));
         scopes.extend(self.enabled_plugins(folder));
         scopes
     }
 
-    /// The managed and personal scopes, and each project from `folder` upward.
+    /// The managed scope, the personal scope, and each project in `folder` or its parent folders.
     pub fn folder_scopes_from(&self, folder: &Path) -> Vec<Scope> {
         let projects = self
             .upward(folder)
@@ -339,11 +356,13 @@ impl<'t> Workspace<'t> {
         [Scope::managed()].into_iter().chain(self.personal.clone()).chain(projects).collect()
     }
 
-    /// A worktree takes the main checkout's `skills`, and its `commands`, while it has no such folder, not even an empty one.
-    fn borrowed(&self, folder: &Path) -> Option<Scope> {
+    /// The scope that a git worktree loads from the main checkout. Claude Code uses the main
+    /// checkout's `skills` folder if the worktree has none, and likewise for `commands`. An empty
+    /// folder in the worktree turns this off.
+    fn main_checkout_scope(&self, folder: &Path) -> Option<Scope> {
         let repository = self.git(self.repository.as_ref().filter(|top| folder.starts_with(top))?);
-        let (own, main) =
-            (Scope::project(&repository.top), Scope::project(repository.main_checkout()?));
+        let own = Scope::project(&repository.top);
+        let main = Scope::project(repository.main_checkout()?);
         let lacking = |name| {
             Vec::from_iter(
                 (!self.tree.exists(&own.folder.join(name))).then(|| main.folder.join(name)),
@@ -353,7 +372,8 @@ impl<'t> Workspace<'t> {
         Some(Scope { skill_paths, command_paths, is_read_only: true, ..own })
     }
 
-    /// Where changes to `scope` may go, and where they are recorded. One repository has one journal.
+    /// The folder that changes to `scope` must stay inside, and the journal that records the
+    /// changes. All scopes in a repository share one journal.
     pub fn root(&self, scope: &Scope) -> Root {
         let (tree, is_confined) = (self.tree.unplanned(), scope.kind != ScopeKind::Personal);
         let folder = self.root_folder(scope).to_owned();
@@ -364,9 +384,12 @@ impl<'t> Workspace<'t> {
             others.filter(|name| *name != ".claude").collect();
         let others =
             self.home.iter().flat_map(|home| others.iter().map(|name| self.in_home(home, name)));
-        let own = self.personal.iter().flat_map(|it| [it.folder.clone(), tree.real(&it.skills())]);
-        let (personal, personal_journal) =
-            (own.chain(others).collect(), self.personal.as_ref().map(|it| it.folder.join(JOURNAL)));
+        let own = self
+            .personal
+            .iter()
+            .flat_map(|scope| [scope.folder.clone(), tree.real(&scope.skills())]);
+        let personal = own.chain(others).collect();
+        let personal_journal = self.personal.as_ref().map(|scope| scope.folder.join(JOURNAL));
         Root {
             tree,
             folder,
@@ -378,22 +401,26 @@ impl<'t> Workspace<'t> {
         }
     }
 
-    /// The repository, or else the outermost project or plugin at hand; for a personal scope, its own folder.
+    /// The root folder for `scope`: the repository, or else the outermost current project or
+    /// plugin. The personal scope's root is its own folder.
     pub fn root_folder<'a>(&'a self, scope: &'a Scope) -> &'a Path {
         if scope.kind == ScopeKind::Personal {
             return &self.personal.as_ref().unwrap_or(scope).folder;
         }
-        let bases = [&self.project, &self.plugin].into_iter().flatten().map(|it| &it.base);
+        let bases = [&self.project, &self.plugin].into_iter().flatten().map(|scope| &scope.base);
         self.repository
             .as_ref()
             .or(bases.min_by_key(|base| base.as_os_str().len()))
             .unwrap_or(&scope.base)
     }
 
-    /// The part of `path` that tells what kind of file it is. The folders above a repository tell nothing.
+    /// `path` relative to its project, personal scope or home folder, for classifying the file.
+    /// Folder names above the repository must not affect the classification.
     pub fn inner_path(&self, path: &Path) -> PathBuf {
-        let project =
-            self.project.as_ref().and_then(|it| path.strip_prefix(self.root_folder(it)).ok());
+        let project = self
+            .project
+            .as_ref()
+            .and_then(|project| path.strip_prefix(self.root_folder(project)).ok());
         let personal = || {
             Some(
                 Path::new(".claude").join(path.strip_prefix(&self.personal.as_ref()?.folder).ok()?),
@@ -407,10 +434,15 @@ impl<'t> Workspace<'t> {
             .unwrap_or_else(|| paths::file_name(path).into())
     }
 
-    /// Where a new skill for `scope` goes. Where a project and a plugin coincide, it is the plugin's, unless the user
-    /// stands in `.claude`, or the project has pages of its own and the user does not stand among the plugin's.
+    /// The scope in which to create a new skill for `scope`.
+    ///
+    /// If a project and a plugin have the same root folder, the skill goes to the plugin, with two
+    /// exceptions. The project is used if the current folder is inside `.claude`. The project is
+    /// also used if it has a `skills` or `commands` folder, and the current folder is not inside
+    /// one of the plugin's.
     pub fn destination(&self, scope: &Scope) -> Scope {
-        let folders = |it: &Scope| [it.skill_paths.clone(), it.command_paths.clone()].concat();
+        let folders =
+            |scope: &Scope| [scope.skill_paths.clone(), scope.command_paths.clone()].concat();
         match &self.current_scopes(scope)[..] {
             [project, plugin, ..]
                 if project.kind == ScopeKind::Project
@@ -418,8 +450,8 @@ impl<'t> Workspace<'t> {
             {
                 let is_in_plugin = folders(plugin)
                     .iter()
-                    .any(|it| *it != plugin.base && self.start.starts_with(it));
-                if is_in_plugin || !folders(project).iter().any(|it| self.tree.exists(it)) {
+                    .any(|folder| *folder != plugin.base && self.start.starts_with(folder));
+                if is_in_plugin || !folders(project).iter().any(|folder| self.tree.exists(folder)) {
                     plugin
                 } else {
                     project
@@ -431,7 +463,8 @@ impl<'t> Workspace<'t> {
         .clone()
     }
 
-    /// `path` as the user would type it.
+    /// Formats `path` for a message: relative to the working directory if it is nearby, and
+    /// otherwise starting with `~/` or `/`.
     pub fn show(&self, path: &Path) -> String {
         let project_root =
             self.repository.as_ref().or(self.project.as_ref().map(|project| &project.base));
@@ -446,21 +479,22 @@ impl<'t> Workspace<'t> {
         }
     }
 
-    /// A command line that works on `scope` when it is pasted where the user stands. `words` are quoted as needed.
+    /// Builds a `skill` command line for a hint. Adds `--global` or `-C` as needed, so that the
+    /// command acts on `scope` from the user's working directory. `words` are quoted as needed.
     pub fn command(&self, scope: &Scope, words: &[&str]) -> String {
         let mut line = words
             .iter()
             .fold(program::name().to_owned(), |line, word| line + " " + &quote::shell(word));
-        let is_at_hand = [&self.project, &self.plugin]
-            .iter()
-            .flat_map(|it| it.iter())
-            .any(|it| it.base == scope.base);
+        let is_current = [&self.project, &self.plugin]
+            .into_iter()
+            .flatten()
+            .any(|current| current.base == scope.base);
         let directory = match scope.kind {
             ScopeKind::Personal => {
                 line += " --global";
                 None
             }
-            _ if is_at_hand => Some(&self.start).filter(|start| **start != self.cwd),
+            _ if is_current => Some(&self.start).filter(|start| **start != self.cwd),
             _ => Some(&scope.base),
         };
         match directory {
@@ -469,7 +503,7 @@ impl<'t> Workspace<'t> {
         }
     }
 
-    /// `path` as one word of a shell command.
+    /// Formats `path` as one shell argument, quoted as needed.
     pub fn shell_word(&self, path: &Path) -> String {
         let shown = self.show(path);
         match shown.strip_prefix("~/") {

@@ -1,4 +1,5 @@
-//! Whether Claude Code lets an injection run. One that it refuses stops the whole invocation.
+//! Decides whether Claude Code permits a shell injection (``!`command` ``) to run. If Claude Code
+//! refuses one injection, the whole skill invocation fails.
 
 use std::path::Path;
 
@@ -13,22 +14,24 @@ use crate::view::ScopeKind;
 pub struct InjectionVerdict {
     pub injection: Injection,
     pub obstacle: Option<Obstacle>,
-    /// Whether a rule covers it. Some commands need none.
+    /// Whether an allow rule matches the command. Some commands run without any rule.
     pub is_granted: bool,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Obstacle {
-    /// No rule allows this command.
+    /// No permission rule allows the command in this field.
     Ungranted(String),
-    /// It has a `$(…)` or a `${…}`, which no rule with a wildcard covers.
+    /// The command contains `$(…)` or `${…}`, and a wildcard rule never allows such a command.
     Substitutes,
-    /// It reads a file outside the project, which takes this `Read(…)` rule.
+    /// The command reads a file outside the project. The field is the `Read(…)` rule that is
+    /// needed.
     ReadsOutside(String),
 }
 
 impl Site {
-    /// `allowed_in_settings` are the allow rules besides the file's own `allowed-tools`.
+    /// Decides for each injection in `source` whether it may run. `allowed_in_settings` are the
+    /// allow rules from settings files, which apply in addition to the file's `allowed-tools`.
     pub fn injections(
         &self,
         source: &str,
@@ -85,7 +88,8 @@ impl Site {
                     .is_none_or(|project| !target.path.starts_with(project)) =>
             {
                 let names = Vec::from_iter(need.path.split('/').take(3));
-                // Claude Code lets some of its own folders be read.
+                // Report nothing for a path that is too short to suggest a rule for, or that is in
+                // `~/.claude` outside `skills`. Claude Code allows reading some of those folders.
                 if names.len() < 3 || names[0] == ".claude" && names[1] != "skills" {
                     return None;
                 } else {
@@ -100,7 +104,8 @@ impl Site {
         (!rules.any(covers)).then(|| format!("Read({folder}/**)"))
     }
 
-    /// In a `Read(…)` rule an absolute path starts with two slashes, so a variable needs one before it.
+    /// Whether the `pattern` of a `Read(…)` rule matches `path`. In such a rule, an absolute path
+    /// starts with `//`, so a variable is written with a slash before it: `/${CLAUDE_SKILL_DIR}`.
     fn covers(&self, pattern: &str, path: &Path) -> bool {
         let starts = [
             ("/${CLAUDE_SKILL_DIR}", Base::Skill),

@@ -1,10 +1,11 @@
-//! What a skill needs: the files, scripts, subagents and tools that it refers to, and that must be there when it runs.
+//! A skill's needs: the files, scripts, subagents and tools that the skill refers to, which must
+//! exist when the skill runs.
 //!
-//! [`Needs::find`] is the one parser, and a [`Site`] the one resolver. `check` reports a need that does not resolve, the
-//! mover rewrites a need for its new place, and the proof requires that it still leads to the same file. For example, in
-//! the project skill `tidy`:
+//! [`Needs::find`] parses the needs out of a file, and a [`Site`] resolves each need to a file.
+//! `check` reports needs that do not resolve. `relocate` rewrites needs when files move. The proof
+//! checks that each need still resolves to the same file. For example, in the project skill `tidy`:
 //!
-//! | Text | [`Place`] | [`Anchor`] | Leads to |
+//! | Text | [`Place`] | [`Anchor`] | Resolves to |
 //! |---|---|---|---|
 //! | ``!`sh "${CLAUDE_SKILL_DIR}/a.sh"` `` | `Injection` | `SkillDir` | `.claude/skills/tidy/a.sh` |
 //! | `command: sh "${CLAUDE_SKILL_DIR}/a.sh"` | `Hook` | `SkillDir` | nothing: hooks lack that variable |
@@ -30,10 +31,10 @@ pub use self::site::{FileRole, INSTRUCTION_FILES, Site, Sites};
 use crate::syntax::scalars::Scalar;
 use crate::syntax::words::Quoting;
 
-/// The needs in one file.
+/// The paths and names that one file refers to.
 #[derive(Debug, Default)]
 pub struct Needs {
-    /// In the order of the text.
+    /// The paths, in the order in which they appear in the file.
     pub paths: Vec<PathNeed>,
     pub names: Vec<NameNeed>,
 }
@@ -41,75 +42,82 @@ pub struct Needs {
 /// A path that a file of a skill refers to.
 #[derive(Clone, Debug)]
 pub struct PathNeed {
-    /// In the file. In frontmatter with escapes, it is the whole string.
+    /// The path's byte range in the file. If the path is in a frontmatter string that has escapes,
+    /// this is the range of the whole string.
     pub span: Range<usize>,
     pub place: Place,
     pub usage: Usage,
     pub anchor: Anchor,
-    /// What follows the anchor, without a leading `/`.
+    /// The path after the anchor, without a leading `/`: `a.sh` in `${CLAUDE_SKILL_DIR}/a.sh`.
     pub path: String,
-    /// False if the last name goes on with a wildcard, a placeholder or a space.
+    /// False if only the start of the path is known, because a wildcard, placeholder or space
+    /// follows, as in `docs/*.md`.
     pub is_whole: bool,
-    /// The quotes that are open at its start.
+    /// The kind of shell quotes that the path starts inside.
     pub quoting: Quoting,
-    /// It is in code that is passed as one word, as to `sh -c`, whose quoting is not known.
+    /// Whether the path is inside code that is passed as one argument, as in `sh -c "cat a.md"`.
+    /// The quoting inside such code is not known.
     pub is_nested: bool,
-    /// It follows a `cd`, so its working folder is not known.
+    /// Whether the path comes after a `cd` command, so that its working directory is not known.
     pub follows_cd: bool,
-    /// The command that it is a word of, up to the end of that word.
+    /// The range of the shell command that contains the path, from the program's name to the end of
+    /// the path's argument.
     pub call: Option<Range<usize>>,
     pub host: Host,
 }
 
-/// The text that [`PathNeed::call`] and the spans here are in: a string of the frontmatter, or else the file.
+/// The text that contains a path: a decoded frontmatter string (`scalar`), or else the whole file.
+/// [`PathNeed::call`] and the offsets in this struct are relative to that text.
 #[derive(Clone, Debug)]
 pub struct Host {
     pub scalar: Option<Arc<Scalar>>,
-    /// The whole need.
+    /// The range of the whole path, including its anchor.
     pub span: Range<usize>,
-    /// Where [`PathNeed::path`] starts.
+    /// The offset at which [`PathNeed::path`] starts, after the anchor.
     pub path_start: usize,
 }
 
-/// Where a need is written, which decides who reads it.
+/// The context in which a path is written. The context decides whether Claude Code, a shell or the
+/// model resolves the path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     /// A Markdown link.
     Link,
-    /// Running text, or code in another language than the shell's.
+    /// Ordinary prose, or a code block in a language other than shell.
     Prose,
-    /// Alone between backticks.
+    /// Inline code that contains only the path.
     CodeSpan,
-    /// `@path`
+    /// An `@path` include, which Claude Code replaces with the file's content.
     Include,
-    /// A command for the model to run.
+    /// A shell command that the text tells the model to run, in a code block or inline code.
     Shell,
     Injection,
     /// A hook's `command`, which a shell runs.
     Hook,
-    /// The `command` and the `args` of a hook that has both, which no shell sees.
+    /// The `command` or `args` of a hook that has `args`. Such a hook runs without a shell.
     HookArgument,
     /// A `Bash(…)` rule in `allowed-tools`.
     Grant,
-    /// Anywhere in a script.
+    /// Anywhere in a script file that is part of a skill.
     Script,
 }
 
 /// What a command does with a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Usage {
-    /// It is the program.
+    /// The path is the program that is run, as in `./build.sh`.
     Executed,
-    /// An interpreter runs it.
+    /// The path is a script that an interpreter runs, as in `python3 build.py`.
     Interpreted,
-    /// A command whose paths Claude Code checks, such as `cat`, reads it.
+    /// The file is read by a command such as `cat`, for which Claude Code checks read permission.
     Read,
     Written,
     Other,
 }
 
 impl Place {
-    /// Whether Claude Code acts on it by itself, so that no model can work around a wrong path.
+    /// Whether Claude Code resolves a path in this place itself. The model then has no chance to
+    /// work around a wrong path.
     pub fn is_automatic(self) -> bool {
         matches!(self, Self::Include | Self::Injection | Self::Hook | Self::HookArgument)
     }
@@ -118,7 +126,7 @@ impl Place {
         matches!(self, Self::Hook | Self::HookArgument)
     }
 
-    /// Whether it is a command line, or a rule that must match one.
+    /// Whether this place is a command line, or a permission rule that must match a command line.
     pub fn is_command(self) -> bool {
         matches!(
             self,
@@ -126,7 +134,7 @@ impl Place {
         )
     }
 
-    /// Whether a space would end the path, unless it is quoted.
+    /// Whether an unquoted space ends a path in this place.
     pub fn splits_at_spaces(self) -> bool {
         matches!(
             self,
@@ -138,7 +146,7 @@ impl Place {
         format!("{} {}", if self.name().starts_with('i') { "an" } else { "a" }, self.name())
     }
 
-    /// The word for it in messages and in JSON.
+    /// The name of this place in messages and in JSON output.
     pub fn name(self) -> &'static str {
         match self {
             Self::Link => "link",
@@ -162,18 +170,20 @@ impl PathNeed {
         self.usage == Usage::Written
     }
 
-    /// Whether it is a bare name such as `README.md`, which may mean any file of that name.
+    /// Whether the path is only a mention of a file name, such as `README.md` in prose, which could
+    /// mean any file with that name.
     pub fn is_vague(&self) -> bool {
         let is_acted_on = self.place.is_automatic() || self.place == Place::Link || self.is_run();
         self.anchor == Anchor::None && !self.path.contains('/') && !is_acted_on
     }
 
-    /// The text that its host's spans are in. `source` is the file's.
+    /// The text that the offsets in `self.host` refer to. `source` is the text of the whole file.
     pub fn host_text<'a>(&'a self, source: &'a str) -> &'a str {
         self.host.scalar.as_ref().map_or(source, |scalar| &scalar.text)
     }
 
-    /// The anchor and the path, without the quote that may stand between them.
+    /// The path as written, including its anchor. A quote between the two, as in `"$HOME"/a.sh`, is
+    /// removed.
     pub fn typed(&self, source: &str) -> String {
         self.host_text(source)[self.host.span.clone()].replace("\"/", "/")
     }

@@ -20,26 +20,27 @@ pub struct NameNeed {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameKind {
-    /// `/name`
+    /// A slash command in the text, such as `/deploy`.
     SlashCommand,
-    /// A name in quotes, on a line that speaks of the Skill tool.
+    /// A quoted skill name, on a line that mentions the Skill tool.
     SkillCall,
-    /// The `agent:` of a fork.
+    /// The subagent in the `agent:` field of a skill that has `context: fork`.
     ForkAgent,
-    /// `subagent_type: name`
+    /// A subagent that the text refers to with `subagent_type: name`.
     Subagent,
-    /// `mcp__server__tool`
+    /// An MCP tool's name, such as `mcp__server__tool`.
     McpTool,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum NameResolution {
-    /// The file that defines it, and the kind of its scope.
+    /// The name is defined. The fields are the defining file and the kind of that file's scope.
     Found(PathBuf, ScopeKind),
     BuiltIn,
-    /// The plugin has it under this name, which has the plugin's prefix.
+    /// The skill's own plugin defines the name, but the plugin's prefix is missing. The field is
+    /// the correct, prefixed name.
     LacksPrefix(String),
-    /// Nothing here has the name. It may be installed where the skill runs.
+    /// The name is not defined here. It may still be installed on the machine where the skill runs.
     Unknown,
 }
 
@@ -47,7 +48,7 @@ const BUILT_IN_SUBAGENTS: [&str; 6] =
     ["general-purpose", "Explore", "Plan", "claude", "claude-code-guide", "statusline-setup"];
 
 impl NameKind {
-    /// The word for it in messages and in JSON.
+    /// The name of this kind in messages and in JSON output.
     pub fn name(self) -> &'static str {
         match self {
             Self::SlashCommand | Self::SkillCall => "skill",
@@ -112,7 +113,8 @@ pub(super) fn find(source: &str, frontmatter: &Frontmatter) -> Vec<NameNeed> {
     needs
 }
 
-/// Resolves the names in the skills of one scope. It reads the subagents and the servers once, when first asked.
+/// Resolves the skill, subagent and MCP tool names that the skills of one scope refer to. Subagents
+/// and MCP servers are read on first use and cached.
 pub struct NameResolver<'a> {
     pub workspace: &'a Workspace<'a>,
     scope: &'a Scope,
@@ -122,9 +124,10 @@ pub struct NameResolver<'a> {
 
 /// A subagent or an MCP server.
 struct Definition {
-    /// What it answers to.
+    /// The full name that Claude Code accepts, including a plugin's prefix.
     name: String,
-    /// What its own plugin calls it. `None` unless that is the plugin of the scope.
+    /// The name without the plugin's prefix. Set only if the definition is in the same plugin as
+    /// the skills being resolved.
     short_name: Option<String>,
     file: PathBuf,
     scope_kind: ScopeKind,
@@ -135,7 +138,7 @@ impl<'a> NameResolver<'a> {
         Self { workspace, scope, subagents: OnceLock::new(), servers: OnceLock::new() }
     }
 
-    /// Skills are looked up in `view`. Without one, they are not known.
+    /// Resolves `need`. Skill names are looked up in `view`, and are `Unknown` if there is no view.
     pub fn resolve(&self, need: &NameNeed, view: Option<&View>) -> NameResolution {
         let (definitions, name) = match need.kind {
             NameKind::SlashCommand | NameKind::SkillCall => {
@@ -153,7 +156,8 @@ impl<'a> NameResolver<'a> {
             NameKind::ForkAgent | NameKind::Subagent => (self.subagents(), &*need.name),
             NameKind::McpTool => (self.servers(), need.name.split("__").nth(1).unwrap_or_default()),
         };
-        // A plugin cannot count on the project that its author has open.
+        // Prefer the plugin's own definition over a project's definition of the same name, because
+        // the plugin's users will not have the author's project.
         let own =
             definitions.iter().find(|definition| definition.short_name.as_deref() == Some(name));
         match (own, definitions.iter().find(|definition| definition.name == name)) {
@@ -163,7 +167,7 @@ impl<'a> NameResolver<'a> {
         }
     }
 
-    /// The position in `view` of the skill or command that `name` means in this scope.
+    /// The index in `view` of the skill or command that `name` refers to in this scope.
     pub fn skill(&self, view: &View, name: &str) -> Option<usize> {
         view.names().winner(&self.scope.slash_name(name)).or_else(|| view.names().winner(name))
     }
@@ -215,7 +219,8 @@ impl<'a> NameResolver<'a> {
                         continue;
                     };
                     let Ok(root) = json::parse(&content.text) else { continue };
-                    // A plugin's `.mcp.json` may list its servers at the top.
+                    // A plugin's `.mcp.json` may list its servers at the top level, without
+                    // `mcpServers`.
                     let servers = json::object(&root, "mcpServers")
                         .or(file.ends_with(".mcp.json").then_some(&root));
                     for server in servers

@@ -1,4 +1,5 @@
-//! The parser of needs: which part of a file each path stands in, and what a command does with it.
+//! Parses the needs of a file: finds each path, its context (link, hook, shell command and so on),
+//! and how a command uses the path.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,18 +17,19 @@ use crate::syntax::{body, links};
 const SHELL_FENCES: [&str; 6] = ["", "bash", "sh", "zsh", "shell", "console"];
 const INTERPRETERS: &str =
     "bash sh zsh python python3 node ruby perl bun deno tsx pwsh run source .";
-/// Claude Code checks that the paths of these commands are readable, whatever `Bash(…)` rule allows the command.
+/// For these commands, Claude Code also checks read permission for each path argument, even if a
+/// `Bash(…)` rule allows the command.
 const READERS: &str =
     "awk base64 cat cd cut diff file find grep head jq ls nl sed sort stat tail wc";
 const WRITERS: [&str; 4] = ["mkdir", "touch", "tee", "rm"];
-/// Later words of a command tell nothing of how it uses a path.
+/// At most this many arguments of a command are examined to decide how the command uses a path.
 const ARGUMENTS: usize = 64;
 const RUN_VERBS: [&str; 12] = [
     "run", "execute", "call", "invoke", "bash", "sh", "python", "python3", "node", "运行", "执行",
     "執行",
 ];
 
-/// Collects the paths of one text: the file, or a string in its frontmatter.
+/// Collects the paths in one text: either the whole file, or one string of its frontmatter.
 struct Collector<'a> {
     source: &'a str,
     scalar: Option<Arc<Scalar>>,
@@ -42,7 +44,7 @@ impl Needs {
         }
     }
 
-    /// For a command or a SKILL.md whose frontmatter is parsed already.
+    /// Like [`Self::find`], for a command file or SKILL.md whose frontmatter is already parsed.
     pub fn in_prompt(source: &str, frontmatter: &Frontmatter) -> Self {
         let mut paths = vec![];
         for field in ["allowed-tools", "hooks"].into_iter().filter_map(|key| frontmatter.field(key))
@@ -75,7 +77,8 @@ impl Collector<'_> {
         self.scalar.as_ref().map_or(self.source, |scalar| &scalar.text)
     }
 
-    /// `value` is that of the top-level key which has the string.
+    /// Collects the paths in the current frontmatter string. `value` is the value of the top-level
+    /// key (`hooks` or `allowed-tools`) that contains the string.
     fn frontmatter_string(&mut self, value: &Value) {
         let Some(scalar) = self.scalar.clone() else { return };
         let whole = 0..scalar.text.len();
@@ -113,7 +116,8 @@ impl Collector<'_> {
         let injections =
             if role == FileRole::Prompt { body::injections(source, from) } else { vec![] };
         let (code, links) = (Code::find(source, from), links::links(source));
-        // Code is parsed once, at its first path.
+        // A code block or link is parsed whole when its first path is reached. `parsed_to` marks
+        // its end, so that its other paths are skipped.
         let mut parsed_to = from;
         for word in words.into_iter().take(limits::NEEDS) {
             let start = word.span.start;
@@ -146,7 +150,8 @@ impl Collector<'_> {
             } else if let Some(fence) = fence.filter(|fence| {
                 SHELL_FENCES.contains(&fence.language) && !is_sketch(&source[fence.span.clone()])
             }) {
-                // An injection in the fence ends the part that the model runs.
+                // If the code block contains an injection, only the text before the injection is
+                // treated as a command for the model to run.
                 parsed_to = injection
                     .map_or(fence.span.end, |injection| injection.span.start.min(fence.span.end))
                     .max(start);
@@ -159,24 +164,26 @@ impl Collector<'_> {
                 parsed_to = span.end;
                 self.code_span(span);
             } else {
-                let is_file = source[word.span.clone()]
-                    .rsplit_once('/')
-                    .is_some_and(|(_, name)| name.contains('.'));
-                let usage = if is_file && says_to_run(source, start) {
-                    Usage::Interpreted
-                } else {
-                    Usage::Other
-                };
-                self.add(word, Place::Prose, |need| need.usage = usage);
+                self.prose(word);
             }
         }
+    }
+
+    /// Adds a path in ordinary prose. A file after a verb, as in "run scripts/a.sh", counts as run.
+    fn prose(&mut self, word: PathWord) {
+        let last_name = self.source[word.span.clone()].rsplit_once('/').map(|(_, name)| name);
+        let is_file = last_name.is_some_and(|name| name.contains('.'));
+        let is_run = is_file && says_to_run(self.source, word.span.start);
+        let usage = if is_run { Usage::Interpreted } else { Usage::Other };
+        self.add(word, Place::Prose, |need| need.usage = usage);
     }
 
     fn last_end(&self) -> usize {
         self.needs.last().map_or(0, |need| need.span.end)
     }
 
-    /// A link's target may contain spaces and escapes, which the search for words does not know.
+    /// Adds the path of a Markdown link. The parsed `link` is preferred over `word`, because a
+    /// link's target may contain spaces and escapes that `paths::find` does not handle.
     fn link(&mut self, word: PathWord, link: &links::Link) {
         if word.anchor != Anchor::None && word.anchor != Anchor::Root {
             return self.add(word, Place::Link, |_| {});
@@ -191,7 +198,8 @@ impl Collector<'_> {
         });
     }
 
-    /// A path alone between backticks names a file, unless the sentence says to run it.
+    /// Adds the paths in inline code. A path that is alone between backticks is a mention of a file
+    /// and not a command, unless a word such as "run" comes before it.
     fn code_span(&mut self, span: Range<usize>) {
         let (source, first) = (self.source, self.needs.len());
         self.shell(span.clone(), Place::Shell);
@@ -213,7 +221,8 @@ impl Collector<'_> {
             return;
         }
         let commands = words::commands(source, code);
-        // By their starts. Of the words around a path the last is the innermost, since a substitution starts later.
+        // Sort the shell words by start offset. Of the words that contain a path, the last is then
+        // the innermost, because a `$(…)` starts after the word around it.
         let mut spans = Vec::from_iter(
             commands
                 .iter()
@@ -230,7 +239,7 @@ impl Collector<'_> {
             let Some((around, command)) =
                 earlier.iter().rev().take(8).find(|(around, _)| word.span.end <= around.span.end)
             else {
-                // It is in a comment or a here-document.
+                // The path is in no shell word, so it is in a comment or a here-document.
                 self.add(word, if place == Place::Script { place } else { Place::Prose }, |_| {});
                 continue;
             };
@@ -243,22 +252,15 @@ impl Collector<'_> {
             let usage = if is_own_word { usage(source, command, around) } else { Usage::Other };
             let is_nested = quoting != Quoting::None
                 && source[around.span.start..word.span.start].contains([' ', '(']);
-            // Between quotes, a name goes on over spaces and other characters that end a path in prose.
+            let is_quoted = quoting != Quoting::None && !is_nested;
             let rest = source[word.span.end..around.span.end].trim_end_matches(['"', '\'']);
-            let is_literal = !rest.contains(|c| "$*{<[`\"'\\".contains(c)) && rest.len() < 200;
-            if quoting != Quoting::None && !is_nested && !rest.is_empty() && place != Place::Script
-            {
-                word.is_whole &= is_literal
-                    && matches!(word.anchor, Anchor::Variable(..))
-                    && place != Place::Grant;
-                word.span.end += if word.is_whole { rest.len() } else { 0 };
+            if is_quoted && !rest.is_empty() && place != Place::Script {
+                extend_over_quoted(&mut word, rest, place);
             }
-            // A module's name may lack its file's ending.
-            let is_module = place == Place::Script
-                && !source[word.span.clone()]
-                    .rsplit('/')
-                    .next()
-                    .is_some_and(|name| name.contains('.'));
+            // A script may import a module without its file extension, as in `require("./util")`.
+            let file_name = source[word.span.clone()].rsplit('/').next();
+            let is_module =
+                place == Place::Script && !file_name.is_some_and(|name| name.contains('.'));
             word.is_whole &=
                 !(rest.starts_with(['@', '%', '=']) || is_module && word.anchor == Anchor::None);
             let follows_cd =
@@ -298,7 +300,20 @@ impl Collector<'_> {
     }
 }
 
-/// Whether the hook with this `command` has `args`, and so is started without a shell.
+/// Inside shell quotes, a path continues past spaces and other characters that would end it in
+/// prose. Extends `word` over `rest`, the remaining quoted text, if `rest` is certainly part of the
+/// path. Otherwise marks the path as incomplete.
+fn extend_over_quoted(word: &mut PathWord, rest: &str, place: Place) {
+    let is_literal = !rest.contains(|c| "$*{<[`\"'\\".contains(c)) && rest.len() < 200;
+    word.is_whole &=
+        is_literal && matches!(word.anchor, Anchor::Variable(..)) && place != Place::Grant;
+    if word.is_whole {
+        word.span.end += rest.len();
+    }
+}
+
+/// Whether the hook with this `command` also has `args`. Claude Code starts such a hook without a
+/// shell.
 fn has_arguments(hooks: &Value, command: &str) -> bool {
     match hooks {
         _ if hooks.get("command").and_then(Value::as_text) == Some(command) => {
@@ -322,12 +337,12 @@ fn says_to_run(source: &str, offset: usize) -> bool {
     RUN_VERBS.iter().any(is_last_word)
 }
 
-/// A fence with no language may be a drawing of folders.
+/// Whether a code block is a drawing of a folder tree, and not shell commands.
 fn is_sketch(fence: &str) -> bool {
     fence[..text::floor_boundary(fence, 600)].contains(['├', '└', '│'])
 }
 
-/// Whether `command` is a `cd` to any folder but the project's.
+/// Whether `command` is a `cd` or `pushd` to a folder other than the project's root.
 fn leaves_project(source: &str, command: &Command) -> bool {
     let mut arguments = command.arguments(source);
     let is_cd = arguments
@@ -342,7 +357,8 @@ fn leaves_project(source: &str, command: &Command) -> bool {
             .any(|folder| paths::find(source, folder.span.clone()).first().is_some_and(is_project))
 }
 
-/// Whether `word` is a pattern that names are compared with, as in `find -name a.md`. No file is opened by it.
+/// Whether `word` is a file name pattern, as in `find -name a.md`. A pattern does not refer to one
+/// particular file.
 fn is_name_pattern(source: &str, command: &Command, word: &words::Word) -> bool {
     const PATTERN_FLAGS: &str =
         "-name -iname -path -ipath -wholename -regex --include --exclude --exclude-dir --glob";

@@ -1,25 +1,25 @@
-//! Finding the words that look like paths, and what each one starts from.
+//! Finds the words in a text that look like paths, and each path's anchor (its starting point).
 
 use std::ops::Range;
 
 use crate::base::text;
 use crate::syntax::words;
 
-/// What a path starts with.
+/// The starting point of a path, such as `/`, `~/` or a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Anchor {
-    /// It is relative.
+    /// The path is relative.
     None,
-    /// `/`
+    /// The path is absolute: it starts with `/`.
     Root,
-    /// `~/`
+    /// The path starts with `~/`.
     Tilde,
     Variable(Variable, VariableSpelling),
-    /// `$PWD`, or `$(git rev-parse --show-toplevel)`.
+    /// The path starts with `$PWD` or `$(git rev-parse --show-toplevel)`.
     WorkingFolder,
-    /// `$(dirname "$0")`, or a variable that is set to that.
+    /// The path starts with the script's own folder: `$(dirname "$0")`, or a variable set to that.
     ScriptFolder,
-    /// Any other variable.
+    /// The path starts with a variable whose value is not known.
     Unknown,
 }
 
@@ -32,24 +32,25 @@ pub enum Variable {
     Home,
 }
 
-/// Claude Code replaces only the first. A shell takes the first three.
+/// How a variable is written. Claude Code substitutes only `Braces`. A shell expands every form
+/// except `Angles`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VariableSpelling {
-    /// `${NAME}`
+    /// With braces: `${NAME}`.
     Braces,
-    /// `$NAME`
+    /// Without braces: `$NAME`.
     Bare,
-    /// `${NAME:-default}`
+    /// With a default value: `${NAME:-default}`.
     WithDefault,
-    /// `$<NAME>`
+    /// With angle brackets, which nothing expands: `$<NAME>`.
     Angles,
 }
 
-/// A path in a text.
+/// A word that looks like a path, located by byte offsets in the searched text.
 pub struct PathWord {
     pub span: Range<usize>,
     pub anchor: Anchor,
-    /// Where the part after the anchor and its `/` starts.
+    /// The offset at which the path continues after the anchor and the anchor's `/`.
     pub path_start: usize,
     pub is_whole: bool,
 }
@@ -69,12 +70,14 @@ impl Variable {
     }
 }
 
-/// No file system takes a longer path.
+/// A word of this many bytes or more is not treated as a path.
 const LONGEST: usize = 1024;
-/// A script works out its own folder near its top.
+/// Only this many bytes at the top of a script are searched for an assignment such as
+/// `DIR=$(dirname "$0")`.
 const ASSIGNMENTS_BYTES: usize = 4000;
 
-/// The paths in `source[part]`: words with an anchor, a `/` or a file's ending.
+/// Finds the paths in `source[part]`. A word counts as a path if it has an anchor, a `/` or a file
+/// extension.
 pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
     let (whole, source, mut at, mut found) = (source, &source[..part.end], part.start, vec![]);
     while let Some(mark) =
@@ -89,7 +92,7 @@ pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
             let (start, anchor, anchor_end) = plain_start(source, start, mark);
             (start, Some(anchor), anchor_end)
         };
-        // A quote may close between a variable and its path.
+        // Skip a closing quote between a variable and the rest of the path, as in `"$HOME"/a.sh`.
         let slash = anchor_end + usize::from(source[anchor_end..].starts_with("\"/"));
         let path_start = if anchor == Some(Anchor::None) {
             start
@@ -105,7 +108,8 @@ pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
             anchor_end
         };
 
-        // It continues a URL, a wildcard, a placeholder or an unknown variable.
+        // The word is not a path if it is only the tail of a URL, wildcard, placeholder or unknown
+        // variable, such as `/a.md` in `<dir>/a.md`.
         let is_continuation = source[..start].ends_with(['*', '}', ']', '\\', '%'])
             || anchor == Some(Anchor::Root)
                 && source[..start].ends_with([':', '>', '<', ')', '"'])
@@ -131,7 +135,8 @@ pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
     found
 }
 
-/// The imports of files such as `@Makefile`, which only their `@` marks as paths.
+/// Finds imports such as `@Makefile`, which have no `/` or extension, so that only the `@` shows
+/// that they are paths.
 pub fn bare_imports(source: &str) -> impl Iterator<Item = PathWord> {
     let names = source
         .match_indices('@')
@@ -146,9 +151,10 @@ fn is_path_char(c: char) -> bool {
     c.is_alphanumeric() || "/._-+".contains(c)
 }
 
-/// The start, the anchor and the anchor's end, of a run of path characters that has its first `/` or `.` at `mark`.
+/// For a path that does not start with a variable, returns (start, anchor, end of the anchor).
+/// `start` is where the run of path characters begins, and `mark` is its first `/` or `.`.
 fn plain_start(source: &str, start: usize, mark: usize) -> (usize, Anchor, usize) {
-    // Chinese has no spaces, so a path may start right after a word.
+    // Chinese is written without spaces, so skip any Chinese word that directly precedes the path.
     let ascii_start = start + text::run_start(&source[start..], mark - start, |c| c.is_ascii());
     let starts_path =
         ascii_start < mark || source[mark..].starts_with('.') && is_dot_folder(&source[mark..]);
@@ -160,12 +166,13 @@ fn plain_start(source: &str, start: usize, mark: usize) -> (usize, Anchor, usize
     }
 }
 
-/// Whether `text` starts as `./`, `../` and `.claude/` do.
+/// Whether `text`, which starts with a dot, starts with a folder such as `./`, `../` or `.claude/`.
 fn is_dot_folder(text: &str) -> bool {
     text[text::run_end(text, 0, |c| c.is_ascii_alphanumeric() || c == '.')..].starts_with('/')
 }
 
-/// Without the full stop that ends a sentence, and without the Chinese that goes on right after a file's ending.
+/// Removes trailing text that is not part of the path: a sentence's final period, or Chinese text
+/// that directly follows the file extension.
 fn trimmed(path: &str) -> &str {
     let last_dot = path.rfind('.').filter(|dot| !path[*dot..].contains('/'));
     let path =
@@ -185,15 +192,15 @@ fn is_path(anchor: Anchor, path: &str) -> bool {
     });
     match anchor {
         Anchor::None => path.contains('/') || has_ending,
-        // A single name is a slash command.
+        // A single name after a slash, such as `/deploy`, is a slash command and not a path.
         Anchor::Root => path.contains('/') && !path.starts_with('/'),
         Anchor::Unknown => !path.is_empty(),
         _ => true,
     }
 }
 
-/// The variable or the substitution that `text` starts with, if it is a known anchor, and its length. `source` may assign
-/// the variable.
+/// Parses the variable or `$(…)` at the start of `text`, and returns its anchor (if it is one) and
+/// its length. `source` is the whole file, which is searched for an assignment to the variable.
 fn variable(source: &str, text: &str) -> (Option<Anchor>, usize) {
     if text.starts_with("$(") {
         let Some(length) = words::balanced_length(&text[1..]) else { return (None, 1) };

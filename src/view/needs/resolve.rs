@@ -1,4 +1,4 @@
-//! What a path leads to, as Claude Code, the shell and the model would work it out.
+//! Resolves a path in a skill to a file, in the way that Claude Code, the shell or the model would.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use crate::view::ScopeKind;
 /// The folder that a path is resolved from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Base {
-    /// That of the file which has the path.
+    /// The folder of the file in which the path is written.
     File,
     Skill,
     Plugin,
@@ -28,18 +28,19 @@ pub struct Target {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Resolution {
-    /// For a path that is not whole, this may be the folder that it is in.
+    /// The target exists. If only the start of the path is known, as in `docs/*.md`, the target may
+    /// be the containing folder.
     Found(Target),
-    /// It is where the path would lead from its first base.
+    /// The target does not exist. The field is the first location that was tried.
     Missing(Target),
-    /// Its variable or its `~` stays as typed here.
+    /// The path's variable or `~` is not expanded in this context, and stays literal text.
     Unexpanded,
-    /// That depends on something that is not known, such as the working folder.
+    /// The target depends on something that is not known, such as the working directory.
     Unknown,
 }
 
 impl Base {
-    /// Whose files a path from here refers to, for messages.
+    /// A name for this base folder in messages, as in "the skill has no `a.md`".
     pub fn owner(self) -> &'static str {
         match self {
             Self::File | Self::Skill => "the skill",
@@ -75,7 +76,8 @@ impl Site {
         }
     }
 
-    /// Where `need` may lead, the first choice first. It reads no file. `None` if its anchor is not expanded here.
+    /// The locations that `need` may refer to, most likely first. Does not check whether they
+    /// exist. `None` if the path's variable or `~` is not expanded in this context.
     pub fn candidates(&self, need: &PathNeed) -> Option<Vec<Target>> {
         let target = |base: &Base| {
             Some(Target {
@@ -97,10 +99,11 @@ impl Site {
         }
     }
 
-    /// `None` if the anchor is not expanded here.
+    /// The folders to resolve `need` from, most likely first. `None` if the path's variable or `~`
+    /// is not expanded in this context.
     pub fn bases(&self, need: &PathNeed) -> Option<&'static [Base]> {
         Some(match (need.anchor, need.place) {
-            // On GitHub, such a link starts at the top of the repository.
+            // On GitHub, a Markdown link that starts with `/` is relative to the repository's root.
             (Anchor::Root, Place::Link) => &[Base::Project, Base::Root],
             (Anchor::Root, _) => &[Base::Root],
             (Anchor::Tilde, place)
@@ -134,7 +137,8 @@ impl Site {
             }
             (Anchor::None, Place::Script) => &[Base::Project],
             (Anchor::None, Place::Link) => &[Base::File, Base::Skill, Base::Project, Base::Plugin],
-            // The model is told the skill's folder, and looks there too.
+            // Claude Code tells the model the skill's folder, so the model also looks for the file
+            // there.
             (Anchor::None, Place::Shell) => &[Base::Project, Base::Skill, Base::Plugin],
             (Anchor::None, _) if self.role == FileRole::Reference => {
                 &[Base::Skill, Base::File, Base::Project, Base::Plugin]
@@ -157,7 +161,7 @@ impl Site {
         } else {
             need.place == Place::HookArgument && is_exact
         };
-        // Claude Code puts its variables into the text, whatever quotes are around them.
+        // Claude Code substitutes `${NAME}` in a prompt's text even inside shell quotes.
         let in_text = is_exact && self.role == FileRole::Prompt && !need.place.is_hook();
         let is_plugin = self.scope.kind == ScopeKind::Plugin;
         Some(match variable {
@@ -168,7 +172,7 @@ impl Site {
                 &[Base::Home]
             }
             Variable::SkillDir if in_text && self.skill.is_some() => &[Base::Skill],
-            // A script has these variables when a hook runs it.
+            // A script that is run by a hook inherits the hook's environment variables.
             Variable::PluginRoot
                 if is_plugin && (in_text || in_hook || need.place == Place::Script) =>
             {
@@ -192,7 +196,8 @@ impl Site {
             Variable::ProjectDir if in_text || in_hook || need.place == Place::Script => {
                 &[Base::Project]
             }
-            // The default is the working folder, which is the project.
+            // The model's shell lacks this variable, so `${CLAUDE_PROJECT_DIR:-.}` falls back to
+            // the working directory, which is the project.
             Variable::ProjectDir
                 if spelling == VariableSpelling::WithDefault && need.place == Place::Shell =>
             {
@@ -202,7 +207,8 @@ impl Site {
         })
     }
 
-    /// Whether `target` is there wherever the skill runs. A plugin is installed as a copy of its own folder.
+    /// Whether `target` is available wherever the skill runs. A personal or plugin skill cannot
+    /// rely on a project's files. An installed plugin has only the files inside its own folder.
     pub fn always_has(&self, target: &Target) -> bool {
         match (self.scope.kind, target.base) {
             (ScopeKind::Project, _) => true,
@@ -221,7 +227,7 @@ mod tests {
     use crate::view::needs::Needs;
     use crate::view::{Scope, Workspace};
 
-    /// Each right result is what Claude Code 2.1.358 did.
+    /// The expected results were observed in Claude Code 2.1.358.
     #[test]
     fn a_variable_means_one_thing_in_the_body_and_another_in_a_hook() {
         let (skill, script) = (Path::new("/p/.claude/skills/tidy"), "/p/.claude/skills/tidy/a.sh");

@@ -1,4 +1,5 @@
-//! Where a file of a skill is installed, and which project it runs in.
+//! The context for resolving a file's paths: where the file is installed, and which project its
+//! skill runs in.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -12,34 +13,36 @@ use crate::view::{Scope, ScopeKind, Workspace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileRole {
-    /// A SKILL.md, a command or a subagent, in which Claude Code expands variables and runs hooks.
+    /// A SKILL.md, command file or subagent file. Claude Code expands variables in these files and
+    /// runs their hooks.
     Prompt,
-    /// Another Markdown file of a skill, which the model reads as it is.
+    /// A skill's Markdown file other than SKILL.md. The model reads it with no variables expanded.
     Reference,
-    /// Any other file of a skill.
+    /// A skill's file that is not Markdown.
     Script,
-    /// A `CLAUDE.md` or its kin, whose includes start from its own folder.
+    /// An instruction file such as `CLAUDE.md`. Its `@path` imports are relative to its own folder.
     Instructions,
 }
 
-/// All that the meaning of a path depends on.
+/// The context of one file: everything needed to resolve the paths written in that file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Site {
     pub file: PathBuf,
     pub role: FileRole,
     pub scope: Arc<Scope>,
-    /// `None` for a file that is in no skill's folder.
+    /// The folder of the skill that contains the file. `None` if the file is not part of a skill.
     pub skill: Option<PathBuf>,
-    /// The project that it runs in now. A personal skill and a plugin also run in others.
+    /// The project that the skill currently runs in. A personal or plugin skill also runs in other
+    /// projects.
     pub project: Option<PathBuf>,
     pub home: Option<PathBuf>,
 }
 
-/// What an agent reads in every session.
+/// The instruction files that an agent reads at the start of every session.
 pub const INSTRUCTION_FILES: [&str; 3] = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
 
 impl Site {
-    /// For the command or the SKILL.md at `file`.
+    /// The site of the command file or SKILL.md at `file`. `skill` is the skill's folder, if any.
     pub fn of_prompt(
         workspace: &Workspace,
         scope: &Arc<Scope>,
@@ -61,7 +64,7 @@ impl Site {
         }
     }
 
-    /// For another file of the same skill.
+    /// The site of `file`, which is another file of the same skill.
     pub fn of_file(&self, file: &Path) -> Self {
         let role = if paths::is_markdown(file) { FileRole::Reference } else { FileRole::Script };
         Self { file: file.to_owned(), role, ..self.clone() }
@@ -72,32 +75,34 @@ impl Site {
     }
 }
 
-/// Finds the site of any file.
+/// Looks up the [`Site`] of any file, from the scope folder that contains the file.
 pub struct Sites<'a> {
     workspace: &'a Workspace<'a>,
-    /// By real path.
+    /// The scope of each known folder and what the folder contains, keyed by the folder's real
+    /// path.
     folders: HashMap<OsString, (Arc<Scope>, Contents)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Contents {
-    /// It may also be one skill's own folder.
+    /// A folder of skills, or the folder of a single skill.
     Skills,
-    /// Commands or subagents.
+    /// A folder of commands or subagents.
     Prompts,
-    /// It is a project or the personal scope as a whole.
+    /// The root folder of a project or of the personal scope.
     Anything,
 }
 
 impl<'a> Sites<'a> {
-    /// For the scopes that load here, and `others`.
+    /// Indexes the scopes that load in the current folder, plus the scopes `others`.
     pub fn new(workspace: &'a Workspace<'a>, others: impl IntoIterator<Item = Scope>) -> Self {
         let own = || [&workspace.project, &workspace.personal].into_iter().flatten();
         let mut scopes = Vec::from_iter(
             others.into_iter().chain(own().cloned()).chain(workspace.loaded_scopes()),
         );
         scopes.extend(own().flat_map(|scope| workspace.other_agents_scopes(scope)));
-        // Of scopes that share a folder, a project counts before a plugin that publishes it.
+        // If several scopes share a folder, the first scope wins. Sort so that a project wins over
+        // a plugin that publishes the same folder.
         scopes.sort_by_key(|scope| (!scope.is_for_claude, scope.kind));
         let mut folders = HashMap::default();
         for scope in scopes.into_iter().map(Arc::new) {
@@ -122,7 +127,8 @@ impl<'a> Sites<'a> {
         Self { workspace, folders }
     }
 
-    /// `None` for a file that Claude Code does not act on. `file` is a real path.
+    /// The site of `file`, which must have symlinks resolved. `None` if the file is not part of a
+    /// skill, and is not a command, subagent or instruction file.
     pub fn of(&self, file: &Path) -> Option<Site> {
         let (top, (scope, contents)) =
             file.ancestors().find_map(|top| Some((top, self.folders.get(top.as_os_str())?)))?;
@@ -133,7 +139,7 @@ impl<'a> Sites<'a> {
         };
         let mut folders = paths::folders_above(file).take_while(|folder| folder.starts_with(top));
         let skill = match contents {
-            // In a folder of skills only the outermost SKILL.md loads.
+            // If SKILL.md files are nested, Claude Code loads only the outermost.
             Contents::Skills => Some(folders.filter(is_skill).last()?),
             Contents::Prompts => folders.find(is_skill),
             Contents::Anything => None,

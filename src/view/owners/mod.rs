@@ -1,4 +1,5 @@
-//! Which commands and skills another tool owns. It writes them again at its next update, so a change to them is lost.
+//! Detects commands and skills that another tool, such as spec-kit, installs or generates. That
+//! tool rewrites its files at its next update, so edits to those files would be lost.
 
 mod record;
 mod table;
@@ -17,19 +18,20 @@ use crate::base::error::{Error, Result};
 use crate::base::{limits, paths};
 use crate::skill::PromptFile;
 
-/// The folders, in an agent's own, that contain prompt files.
+/// The subfolders of an agent's folder (such as `.claude`) that contain command files.
 const COMMAND_FOLDERS: [&str; 5] = ["commands", "command", "prompts", "workflows", "rules"];
 const GENERATED: [&str; 3] = ["generated", "managed by", "overwritten"];
 
 pub struct Ownership {
     pub owner: &'static Owner,
-    /// Where the file was installed from.
+    /// The package or repository that the file was installed from, if known.
     pub source: Option<String>,
-    /// The file or folder that shows who owns it.
+    /// The file or folder that shows that the tool owns the file, such as the tool's lock file.
     pub evidence: PathBuf,
 }
 
-/// What was read of the tools' files, since every command of a project asks the same.
+/// A cache of the tools' lock files, and of which marker paths exist. The same files are checked
+/// for every command in a project.
 #[derive(Default)]
 pub struct OwnerCache {
     records: Mutex<HashMap<PathBuf, Arc<Record>>>,
@@ -42,20 +44,21 @@ impl std::fmt::Debug for OwnerCache {
     }
 }
 
-/// A command file or a skill's folder, in an agent's folder.
+/// A command file or skill folder inside an agent's folder, such as `.claude`, whose owner is being
+/// looked up.
 struct Installed<'a> {
     workspace: &'a Workspace<'a>,
-    /// The project, or the home folder.
+    /// The project's root or the home folder, whichever contains the agent's folder.
     base: &'a Path,
     path: &'a Path,
-    /// From `commands`, `prompts` or `skills`.
+    /// The path relative to the `commands`, `prompts` or `skills` folder, such as `git/commit.md`.
     name: String,
     is_skill: bool,
     is_personal: bool,
 }
 
 impl Ownership {
-    /// That of the command at `path`, or of the skill that contains the file there.
+    /// Finds the tool that owns the command file at `path`, or the skill that contains `path`.
     pub fn of(workspace: &Workspace, path: &Path) -> Option<Self> {
         let installed = Installed::at(workspace, path)?;
         OWNERS.iter().find_map(|owner| {
@@ -64,7 +67,8 @@ impl Ownership {
         })
     }
 
-    /// The end of a sentence that starts with the file.
+    /// Describes the ownership for a message. The text follows the file's name, as in "is written
+    /// by spec-kit".
     pub fn describe(&self) -> String {
         match &self.source {
             Some(source) => format!("was installed from `{source}` by `{}`", self.owner.name),
@@ -74,7 +78,9 @@ impl Ownership {
 }
 
 impl<'a> Installed<'a> {
-    /// A `skills` or `commands` folder that is in no agent's folder is published, and not installed.
+    /// The installed command or skill that `file` belongs to. `None` if its `skills` or `commands`
+    /// folder is not inside an agent's folder, because such files are sources and not installed
+    /// copies.
     fn at(workspace: &'a Workspace<'a>, file: &'a Path) -> Option<Self> {
         let personal = workspace.personal.as_ref().map(|personal| &*personal.folder);
         let is_agents =
@@ -106,11 +112,12 @@ impl<'a> Installed<'a> {
         if self.is_skill { self.path.join("SKILL.md") } else { self.path.to_owned() }
     }
 
-    fn page(&self) -> Option<Arc<PromptFile>> {
+    fn parsed(&self) -> Option<Arc<PromptFile>> {
         self.workspace.page(&self.prompt_file()).ok()
     }
 
-    /// The path, if it exists.
+    /// Resolves `inner` from the project's root or the home folder. `None` if the path does not
+    /// exist.
     fn beside(&self, inner: &str) -> Option<PathBuf> {
         let path = match inner.strip_prefix("$XDG_STATE_HOME/") {
             Some(rest) => paths::join(
@@ -135,17 +142,18 @@ impl<'a> Installed<'a> {
             .clone()
     }
 
-    /// The evidence and the source, if the sign applies.
+    /// Tests whether `sign` matches this file. If so, returns the file that proves the ownership,
+    /// and the install source if known.
     fn shows(&self, sign: &Sign) -> Option<(PathBuf, Option<String>)> {
         let tree = self.workspace.tree;
         let evidence = match sign {
-            // BMAD spares `bmad-os-*` when it cleans up.
+            // BMAD does not delete `bmad-os-*` files when it updates, so it does not own them.
             Sign::Named { .. } if self.name.starts_with("bmad-os-") => None,
             Sign::Named { prefixes, beside, words } => {
                 prefixes.iter().find(|prefix| self.name.starts_with(*prefix))?;
                 let has_word = || {
-                    self.page()
-                        .is_some_and(|page| words.iter().any(|word| page.text().contains(word)))
+                    self.parsed()
+                        .is_some_and(|file| words.iter().any(|word| file.text().contains(word)))
                 };
                 beside
                     .iter()
@@ -173,7 +181,7 @@ impl<'a> Installed<'a> {
             Sign::BmadTwin => self.bmad_twin(),
             Sign::Metadata { key } => {
                 let source = self
-                    .page()
+                    .parsed()
                     .filter(|_| self.is_skill)?
                     .frontmatter
                     .get("metadata")?
@@ -183,7 +191,7 @@ impl<'a> Installed<'a> {
             }
             Sign::OpeningComment => {
                 let comment = self
-                    .page()?
+                    .parsed()?
                     .body()
                     .trim_start()
                     .strip_prefix("<!--")?
@@ -201,7 +209,7 @@ impl<'a> Installed<'a> {
             RecordKey::Path => [self.path, &self.prompt_file()]
                 .map(|own| Some(paths::slashed(&paths::relative(own, self.base)))),
             RecordKey::SkillName if self.is_skill => {
-                [Some(self.name.clone()), self.page()?.frontmatter.text("name")]
+                [Some(self.name.clone()), self.parsed()?.frontmatter.text("name")]
             }
             RecordKey::SkillName => return None,
         };
@@ -247,33 +255,35 @@ impl Entry {
         real.into_iter().chain([&*self.path]).find_map(|path| Ownership::of(workspace, path))
     }
 
-    /// Refuses to change a skill that another tool owns, unless that is forced.
+    /// Fails if another tool owns this skill, unless `force` is set.
     pub fn check_owned(&self, workspace: &Workspace, force: bool) -> Result<()> {
         let Some(ownership) = self.ownership(workspace).filter(|_| !force && self.has_folder)
         else {
             return Ok(());
         };
         let message = format!(
-            "`/{}` {}, which would revert this at its next update",
+            "`/{}` {}, which would revert this change at its next update",
             self.known_name(),
             ownership.describe()
         );
         Err(Error::refused(
             Diagnostic::error(message)
                 .file(ownership.evidence)
-                .help("change it at its source, or add `--force`"),
+                .help("change the skill at its source, or add `--force`"),
         ))
     }
 }
 
-/// Whether the file at `path` is in the folder of a tool that writes commands.
+/// Whether the file at `path` belongs to a tool that generates commands, because the file is in the
+/// tool's own folder or is owned by the tool.
 pub fn is_a_tools_file(workspace: &Workspace, path: &Path) -> bool {
     let inner = format!("/{}", paths::slashed(&workspace.inner_path(path)));
     TOOL_FOLDERS.iter().any(|folder| inner.contains(&format!("/{folder}")))
         || Ownership::of(workspace, path).is_some()
 }
 
-/// Why an edit in passing to the file at `path` would be lost, as the end of a sentence that starts with the file.
+/// Why the file at `path` must not be edited as a side effect of another change, or `None` if it
+/// may be. The text follows the file's name in a message, as in "is written by spec-kit".
 pub fn why_uneditable(workspace: &Workspace, path: &Path) -> Option<String> {
     let owned = || Ownership::of(workspace, path).map(|ownership| ownership.describe());
     workspace.tree.why_irreplaceable(path).map(str::to_owned).or_else(owned)

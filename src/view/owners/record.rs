@@ -1,4 +1,4 @@
-//! What a tool's lock file or manifest lists.
+//! Reads which files and skills a tool's lock file or manifest lists.
 
 use std::path::Path;
 
@@ -8,11 +8,12 @@ use serde_json::Value as Json;
 use crate::base::limits;
 use crate::files::Tree;
 
-/// The keys under which records list paths or names, as a list or as the keys of a map.
+/// The JSON keys under which lock files list paths or names, either as an array or as the keys of
+/// an object.
 const LISTS: [&str; 4] = ["files", "hashes", "skills", "paths"];
 const APM_LISTS: [&str; 2] = ["deployed_files:", "local_deployed_files:"];
 
-/// Each listed path or name, with where it was installed from if the record says so.
+/// Maps each path or name in a lock file to where it was installed from, if the lock file says.
 #[derive(Default)]
 pub struct Record(pub HashMap<String, Option<String>>);
 
@@ -38,7 +39,7 @@ impl Record {
     }
 
     fn add_json(&mut self, root: &Json) {
-        // Trellis once had its paths at the top.
+        // Older versions of Trellis store the paths as top-level keys.
         root.as_object()
             .into_iter()
             .flatten()
@@ -57,7 +58,8 @@ impl Record {
         }
     }
 
-    /// The lock is read by lines, since it can be far larger than the frontmatter that our YAML reader is bounded for.
+    /// Reads apm's YAML lock file line by line. The file can be far larger than the size limit of
+    /// our YAML parser, which is meant for frontmatter.
     fn add_apm_lock(&mut self, source: &str) {
         let (mut repository, mut is_in_list) = (None, false);
         for line in source.lines().map(str::trim) {
@@ -76,10 +78,11 @@ impl Record {
                 is_in_list = false;
             }
         }
-        // A skill may be listed by its files alone.
-        let pages = self.0.iter().filter_map(|(path, source)| {
+        // The lock file may list only a skill's files, so also add the folder of each listed
+        // SKILL.md.
+        let skill_folders = self.0.iter().filter_map(|(path, source)| {
             Some((path.strip_suffix("/SKILL.md")?.to_owned(), source.clone()))
         });
-        self.0.extend(Vec::from_iter(pages));
+        self.0.extend(Vec::from_iter(skill_folders));
     }
 }

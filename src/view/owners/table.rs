@@ -1,46 +1,51 @@
 //! The tools that write commands and skills, and how to recognise their files.
 
-/// A tool that writes its files again at each update.
+/// A tool that rewrites its commands and skills at each update.
 #[derive(Debug)]
 pub struct Owner {
     pub name: &'static str,
-    /// One of them is enough.
+    /// The ways to recognise the tool's files. One matching sign is enough.
     pub signs: &'static [Sign],
-    /// The tool's own way to get skills. It completes "for skills, ".
+    /// Advice on getting skills in place of commands from this tool. Messages print it after "for
+    /// skills, ".
     pub way_to_skills: Option<&'static str>,
-    /// Its own package's names. In that repository, the files are the source.
+    /// The tool's package names. In the tool's own repository, the files are sources and not
+    /// installed copies, so they may be edited.
     pub packages: &'static [&'static str],
 }
 
-/// Paths start from the project or the home folder. A file's name starts from `commands`, `prompts` or `skills`.
+/// A way to recognise a tool's file. Paths are relative to the project's root or the home folder. A
+/// file's "name" is its path relative to `commands`, `prompts` or `skills`.
 #[derive(Debug)]
 pub enum Sign {
-    /// The name has one of the prefixes, one of the paths `beside` exists, and the text has one of the `words`. An empty list
-    /// asks for nothing.
+    /// The file's name starts with one of `prefixes`, one of the paths in `beside` exists, and the
+    /// file's text contains one of `words`. If `words` is empty, the text is not checked.
     Named {
         prefixes: &'static [&'static str],
         beside: &'static [&'static str],
         words: &'static [&'static str],
     },
-    /// The name has this prefix, and the file is in the personal scope.
+    /// The file's name starts with `prefix`, and the file is in the personal scope.
     Personal { prefix: &'static str },
-    /// A JSON or YAML file lists it. A path that ends in `/` stands for the files in that folder.
+    /// One of the JSON or YAML lock files in `records` lists the file. A path that ends in `/`
+    /// means every lock file in that folder.
     Listed { records: &'static [&'static str], key: RecordKey },
-    /// It is generated from the file or folder of the same name in this folder.
+    /// The tool generates the file from a source of the same name in its own `commands` or `skills`
+    /// folder.
     Twin { commands: Option<&'static str>, skills: &'static str },
     /// BMAD v4 copies `.bmad-PACK/agents/NAME.md` to `BMad/agents/NAME.md`.
     BmadTwin,
-    /// Its frontmatter has this key under `metadata`, whose value says where it came from.
+    /// The skill's frontmatter has `key` under `metadata`. The value is the skill's install source.
     Metadata { key: &'static str },
-    /// Its body opens with a comment that says that it is generated.
+    /// The file's body starts with an HTML comment which says that the file is generated.
     OpeningComment,
 }
 
-/// How a record refers to a file.
+/// How a lock file identifies the files that it lists.
 #[derive(Debug)]
 pub enum RecordKey {
     Path,
-    /// By the skill's folder name, or by its `name:`.
+    /// The lock file lists the skill's folder name or its `name:`.
     SkillName,
 }
 
@@ -52,7 +57,8 @@ const fn listed(records: &'static [&'static str]) -> Sign {
     Sign::Listed { records, key: RecordKey::Path }
 }
 
-/// The tools' own folders. A program in one of them uses that tool's files, and none of the user's.
+/// The tools' own folders. A script in one of these folders is assumed to refer only to that tool's
+/// files, and not to the user's commands.
 pub const TOOL_FOLDERS: [&str; 10] = [
     ".specify",
     "_bmad",
@@ -173,7 +179,7 @@ pub static OWNERS: [Owner; 18] = [
     Owner {
         name: "apm",
         signs: &[listed(&["apm.lock.yaml", "apm.lock", ".apm/apm.lock.yaml", ".apm/apm.lock"])],
-        way_to_skills: Some("run `apm install`, if the package has any"),
+        way_to_skills: Some("run `apm install`, if the package has skills"),
         packages: &[],
     },
     Owner {
@@ -210,7 +216,7 @@ pub static OWNERS: [Owner; 18] = [
     Owner {
         name: "a generator",
         signs: &[Sign::OpeningComment],
-        way_to_skills: Some("change what it generates"),
+        way_to_skills: Some("change the generator's output"),
         packages: &[],
     },
 ];

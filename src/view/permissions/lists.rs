@@ -1,4 +1,5 @@
-//! Lists of permission rules outside settings files: in frontmatter, on a command line, or in a program.
+//! Finds lists of permission rules outside settings files: in frontmatter, on a command line, or in
+//! source code.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,12 +11,14 @@ use crate::syntax::words;
 use crate::view::settings::{Effect, Setting};
 
 pub struct RuleList {
-    /// `None` for a rule that is only mentioned.
+    /// Whether the list allows or denies. `None` for a rule that is only mentioned, and is in no
+    /// list.
     pub effect: Option<Effect>,
     pub rules: Vec<Setting>,
 }
 
-/// The word that opens a list, as in `disallowed-tools:`, `--allowedTools` or `DENIED=`.
+/// Matches the keyword that starts a list of rules, as in `disallowed-tools:`, `--allowedTools` or
+/// `DENIED=`.
 static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)(?:dis)?allowed[-_]?tools|\b(?:deny|denied)(?:[-_]?(?:tools|rules|list))?\\?[\x22']? ?[:=]")
         .expect("the pattern is valid")
@@ -23,7 +26,8 @@ static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
 static RULE_START: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u:\b)(?:Skill|Bash)\(").expect("it is valid"));
 
-/// The `Skill(…)` and `Bash(…)` rules in `source`. From `prose_start` on it is prose, where only a flag opens a list.
+/// Finds the `Skill(…)` and `Bash(…)` rules in `source`, grouped by list. The text after the offset
+/// `prose_start` is prose, where only a flag such as `--allowedTools` starts a list.
 pub fn find(source: &str, prose_start: usize) -> Vec<RuleList> {
     let rules = Vec::from_iter(
         RULE_START.find_iter(source).filter_map(|start| rule_at(source, start.range())),
@@ -56,7 +60,7 @@ pub fn find(source: &str, prose_start: usize) -> Vec<RuleList> {
     lists
 }
 
-/// `opening` is the tool's name with its `(`.
+/// Reads one rule up to its closing parenthesis. `opening` is the range of `Skill(` or `Bash(`.
 fn rule_at(source: &str, opening: Range<usize>) -> Option<Setting> {
     let length = words::balanced_length(
         &source[opening.end - 1..text::floor_boundary(source, opening.end + 500)],
@@ -65,7 +69,8 @@ fn rule_at(source: &str, opening: Range<usize>) -> Option<Setting> {
     Some(Setting { text: source[span.clone()].to_owned(), span })
 }
 
-/// A list takes the rest of its line, and each further line that is continued, a comment, or starts with a tool.
+/// The offset at which the list that begins at `start` ends. The list includes the rest of its
+/// line, and each next line that follows a `\`, is a comment, or starts with a tool's name.
 fn list_end(source: &str, start: usize) -> usize {
     let mut end = text::next_line(source, start);
     while end < source.len() {

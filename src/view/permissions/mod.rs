@@ -13,7 +13,7 @@ use crate::base::paths;
 use crate::files::PatternList;
 use crate::syntax::{shell, tools};
 
-/// A `Skill(…)` rule that names something.
+/// A parsed `Skill(name)` permission rule.
 #[derive(Clone, Copy)]
 pub struct SkillRule<'a> {
     typed: &'a str,
@@ -24,19 +24,20 @@ pub struct SkillRule<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum RuleForm {
     Exact,
-    /// It ends in `:*` or ` *`, and then matches every name that merely starts with `name`.
+    /// The rule ends in `:*` or ` *`, and matches every skill name that starts with `name`.
     Prefix,
-    /// `skill:` and a pattern, in which `*` is any text.
+    /// The rule has the form `Skill(skill:PATTERN)`, where `*` in the pattern matches any text.
     Wildcard,
 }
 
-/// The `Read` or the `Edit` rules of one list in one file of settings.
+/// The rules for one file tool (such as `Read`) and one effect (such as deny) in one settings file.
 pub struct FileRules<'a> {
     pub tool: &'static str,
     pub effect: Effect,
-    /// By the numbers of the patterns.
+    /// The rules, indexed by the line numbers of their patterns in `lists`.
     pub rules: Vec<&'a Setting>,
-    /// One for each folder that patterns start from, with what a rule starts with to mean that folder.
+    /// The rules' patterns, grouped by base folder. The string is the prefix that selects that
+    /// folder in a rule: `//`, `~/`, `/` or `./`.
     pub lists: Vec<(&'static str, PatternList)>,
 }
 
@@ -66,18 +67,20 @@ impl<'a> SkillRule<'a> {
         }
     }
 
-    /// A denial holds under any of a skill's names. Other rules must match the one that the model is shown first.
+    /// Whether the rule applies to the skill with `claim`. A deny rule applies if it matches the
+    /// skill's name or any alias. Allow and ask rules must match the path-derived name.
     pub fn covers(&self, claim: &Claim, effect: Effect) -> bool {
         self.matches(&claim.name)
             || effect == Effect::Deny && claim.aliases.iter().any(|alias| self.matches(alias))
     }
 
-    /// Whether, of all `names`, it matches none but `name`.
+    /// Whether the rule matches no name in `names` other than `name`.
     pub fn is_only_for<'n>(&self, name: &str, mut names: impl Iterator<Item = &'n str>) -> bool {
         names.all(|other| other == name || !self.matches(other))
     }
 
-    /// The same rule for another name, or the exact one where that would also catch others of `names`.
+    /// The text of this rule, rewritten for the skill `name`. If a wildcard would then also match
+    /// other `names`, returns the exact rule `Skill(name)`.
     pub fn renamed<'n>(&self, name: &str, names: impl Iterator<Item = &'n str>) -> String {
         if !self.is_exact() && !(SkillRule { name, ..*self }).is_only_for(name, names) {
             return format!("Skill({name})");
@@ -90,7 +93,8 @@ impl<'a> SkillRule<'a> {
 impl<'a> FileRules<'a> {
     pub const TOOLS: [&'static str; 3] = ["Read", "Edit", "Write"];
 
-    /// The rules as a client that starts in `start` reads them. It ignores case, and takes `a/**` for `a`.
+    /// Reads the rules as Claude Code does when it starts in `start`. Claude Code ignores letter
+    /// case, and treats `a/**` like `a`.
     pub fn new(
         workspace: &Workspace,
         settings: &'a Settings,
@@ -106,7 +110,8 @@ impl<'a> FileRules<'a> {
         Self::among(workspace, settings.rules_with(effect), [start, own], tool, effect)
     }
 
-    /// A pattern starts from `start`, or from `own` if it begins with one slash.
+    /// Compiles the `rules` for `tool`. A relative pattern is resolved from `start`. A pattern with
+    /// one leading slash is resolved from `own`.
     fn among(
         workspace: &Workspace,
         rules: impl Iterator<Item = &'a Setting>,
@@ -147,7 +152,8 @@ impl<'a> FileRules<'a> {
         found
     }
 
-    /// The rule that matches `path`, the list that it is in, and the outermost folder that it matches, or else `path`.
+    /// Finds a rule that matches `path`. Returns the rule, its index in `lists`, and the outermost
+    /// parent folder that the rule matches (or else `path` itself).
     pub fn matching<'p>(
         &self,
         path: &'p Path,
@@ -160,7 +166,8 @@ impl<'a> FileRules<'a> {
     }
 }
 
-/// The rule that keeps the model from reading `file` while it uses `entry`, in words.
+/// Describes the deny rule that stops the model from reading `file` while it uses `entry`. `None`
+/// if no rule does.
 pub fn why_unreadable(workspace: &Workspace, entry: &Entry, file: &Path) -> Option<String> {
     let start = &*workspace.start;
     let is_blanket = |rule: &&Setting| ["Read", "*"].contains(&rule.text.trim());
@@ -172,7 +179,7 @@ pub fn why_unreadable(workspace: &Workspace, entry: &Entry, file: &Path) -> Opti
     if let Some(rule) =
         own.iter().find(is_blanket).or(own_rules.matching(file, false).map(|(rule, ..)| rule))
     {
-        return Some(format!("`{}` in its `disallowed-tools`", rule.text));
+        return Some(format!("`{}` in the skill's `disallowed-tools`", rule.text));
     }
     workspace.settings_from(start).iter().find_map(|settings| {
         let matching =
@@ -185,7 +192,8 @@ pub fn why_unreadable(workspace: &Workspace, entry: &Entry, file: &Path) -> Opti
     })
 }
 
-/// Whether a hook with this matcher runs for `name`. `None` if the pattern cannot be evaluated here.
+/// Whether a hook with this `matcher` runs for the skill `name`. `None` if the matcher is a regular
+/// expression that the `regex` crate cannot parse.
 pub fn hook_matches(matcher: &str, name: &str) -> Option<bool> {
     if matcher.is_empty() || matcher == "*" {
         Some(true)
@@ -196,12 +204,14 @@ pub fn hook_matches(matcher: &str, name: &str) -> Option<bool> {
     }
 }
 
-/// A matcher of plain names is compared exactly. Any other is a regular expression, and not anchored.
+/// Whether `matcher` is a list of plain names such as `a|b`, which Claude Code compares exactly.
+/// Any other matcher is an unanchored regular expression.
 fn is_name_list(matcher: &str) -> bool {
     matcher.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c))
 }
 
-/// `matcher`, changed to match `new` as well. With `drops_old`, an alternative that is just `old` makes way.
+/// Rewrites a hook's `matcher` so that it also matches the name `new`. If `drops_old` is true, an
+/// alternative that is exactly `old` is replaced by `new`.
 pub fn hook_matcher_with(matcher: &str, old: &str, new: &str, drops_old: bool) -> String {
     let anchored = |name: &str| format!("^{}$", regex::escape(name).replace("\\-", "-"));
     if !is_name_list(matcher) {

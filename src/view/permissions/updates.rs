@@ -1,4 +1,5 @@
-//! How a list of permission rules must change when a name or a script moves. Every kind of list is updated from here.
+//! Works out how a list of permission rules must change when a skill is renamed or a script moves.
+//! Settings files, frontmatter and command lines all use this code.
 
 use std::path::{Path, PathBuf};
 
@@ -12,21 +13,22 @@ use crate::view::settings::{Effect, Setting};
 pub struct Renaming<'a> {
     pub before: &'a Claim,
     pub after: &'a Claim,
-    /// Something still answers to the old name, so the rules for that name stay.
+    /// True if the old name still runs something, so the rules for the old name must be kept.
     pub keeps_old_rules: bool,
 }
 
-/// The edits that make a list cover the new name.
+/// The edits that make a list of permission rules apply to a skill's new name.
 #[derive(Default)]
 pub struct NameUpdate<'a> {
-    /// Each rule that was only for a name which is given up, with its new text.
+    /// Each rule that matched only a name that no longer exists, with the rule's new text.
     pub renamed: Vec<(&'a Setting, String)>,
-    /// The rule to add, where none is renamed and none matches the new name.
+    /// A new rule to add, if no rule was renamed and no existing rule matches the new name.
     pub added: Option<String>,
 }
 
 impl Renaming<'_> {
-    /// For a list of `rules` that covered the old name. `names_from` gives the names afterwards that start with a text.
+    /// Works out the edits for a list of `rules` that applied to the old name. `names_from(prefix)`
+    /// returns the slash names that start with `prefix` after the rename.
     pub fn update<'a, 'n, N: Iterator<Item = &'n str>>(
         &self,
         rules: impl Iterator<Item = (&'a Setting, SkillRule<'a>)>,
@@ -34,7 +36,8 @@ impl Renaming<'_> {
     ) -> NameUpdate<'a> {
         let (new, mut update, mut is_matched) = (&self.after.name, NameUpdate::default(), false);
         for (setting, rule) in rules {
-            // A deny rule for an alias ends once any command has that name, so only the folder's name counts.
+            // Test only the path-derived name. A deny rule for an alias is not enough, because the
+            // rule stops protecting the skill once any command takes that name.
             is_matched |= rule.matches(new);
             let is_own = self.before.names().any(|name| name == rule.name)
                 && !rule.covers(self.after, Effect::Deny);
@@ -47,23 +50,26 @@ impl Renaming<'_> {
     }
 }
 
-/// A command file or a skill's folder that moves, as a `Bash(…)` rule could refer to it.
+/// A command file or skill folder that moves. `Bash(…)` rules that refer to its path may need
+/// updating.
 pub struct PathMove {
     pub from: PathBuf,
     pub to: PathBuf,
-    /// The files in a folder, from that folder.
+    /// The files in the moved folder, relative to that folder. Empty for a command file.
     pub files: Vec<PathBuf>,
-    /// The skill's own commands are rewritten, so the model may type the path in another way than before.
+    /// True if the skill moves to another scope. Its shell commands are then rewritten, so the
+    /// model may spell the path differently than before.
     pub changes_scope: bool,
 }
 
-/// Compares `Bash(…)` rules with the ways in which a command can give a path.
+/// Matches `Bash(…)` rules against each way that a shell command can spell a path: relative, with
+/// `~/`, or absolute.
 pub struct CommandRules<'a> {
     pub project: &'a Path,
     pub home: Option<&'a Path>,
 }
 
-/// A `Bash(…)` rule, split around one of its words.
+/// A `Bash(…)` rule's pattern, split into one `word` and the text before and after that word.
 struct RuleWord<'a> {
     lead: &'a str,
     word: &'a str,
@@ -71,7 +77,9 @@ struct RuleWord<'a> {
 }
 
 impl CommandRules<'_> {
-    /// The rules that `later` lacks, to match at its new place each file that `rule` matched.
+    /// The rules to add so that each moved file that `rule` matched is still matched at its new
+    /// path. `later` is the list of rules after the move. Each new rule comes with the old path of
+    /// its move.
     pub fn missing(
         &self,
         rule: &str,
@@ -82,9 +90,11 @@ impl CommandRules<'_> {
         for word in RuleWord::all_in(rule) {
             for moved in moves {
                 let is_matched = |inner: &&PathBuf| {
-                    self.spellings(&joined(&moved.from, inner)).any(|it| word.matches(&it))
+                    self.spellings(&joined(&moved.from, inner))
+                        .any(|spelling| word.matches(&spelling))
                 };
-                // A rule that matches any name in a folder stays one rule.
+                // If the rule matches every file in the folder, add one wildcard rule and not one
+                // rule for each file.
                 let any_name = PathBuf::from(if moved.files.is_empty() { "" } else { "*" });
                 let matched = match is_matched(&&any_name) {
                     true => vec![&any_name],
@@ -96,7 +106,7 @@ impl CommandRules<'_> {
                 {
                     let path = format!(
                         "*{}*",
-                        paths::slashed(&joined(&telling_end(&moved.to), inner))
+                        paths::slashed(&joined(&distinctive_suffix(&moved.to), inner))
                             .trim_end_matches('*')
                     );
                     missing.push((
@@ -122,13 +132,15 @@ impl CommandRules<'_> {
         let mut wanted = pairs.filter(|(old, _)| moved.changes_scope || word.matches(old));
         let is_matched =
             |path: &str| later.iter().any(|rule| shell::is_granted(rule, &word.command_with(path)));
-        // An installed plugin is a copy, in a folder that Claude Code chooses.
+        // Claude Code installs a plugin by copying it to a folder of its choice, so the rule must
+        // match under any parent folder.
         let installed =
-            format!("/anywhere/{}", paths::slashed(&joined(&telling_end(&moved.to), inner)));
+            format!("/anywhere/{}", paths::slashed(&joined(&distinctive_suffix(&moved.to), inner)));
         wanted.all(|(_, new)| is_matched(new)) && (!moved.changes_scope || is_matched(&installed))
     }
 
-    /// Always in one order, so that those of two paths can be paired.
+    /// Each way that a shell command can spell `path`. The order is fixed, so that the spellings of
+    /// an old and a new path can be zipped.
     fn spellings(&self, path: &Path) -> impl Iterator<Item = String> {
         let absolute = paths::slashed(path);
         let from = |base: Option<&Path>, start: &str| {
@@ -148,7 +160,7 @@ impl CommandRules<'_> {
 }
 
 impl<'a> RuleWord<'a> {
-    /// The words that could be a path.
+    /// Each word of `rule` that could be a path.
     fn all_in(rule: &'a str) -> impl Iterator<Item = Self> {
         let pattern = tools::specifier(rule, "Bash").unwrap_or_default();
         let words = pattern.strip_suffix(":*").unwrap_or(pattern).split(' ');
@@ -164,24 +176,25 @@ impl<'a> RuleWord<'a> {
         shell::matches(self.word, path)
     }
 
-    /// A command that the rule would match if `path` stood in the place of the word.
+    /// A sample command that follows the rule's pattern, with `path` in place of the word.
     fn command_with(&self, path: &str) -> String {
         format!("{}{path}{}", self.lead, self.rest_after_wildcard()).replace('*', "x")
     }
 
-    /// A closing wildcard adds nothing after a word that ends in one.
+    /// The text after the word, without a final `:*` or ` *`. That wildcard is redundant once the
+    /// word itself ends in `*`.
     fn rest_after_wildcard(&self) -> &str {
         if [":*", " *"].contains(&self.rest) { "" } else { self.rest }
     }
 }
 
-/// The last names of `path`, from its folder of skills or of commands.
-fn telling_end(path: &Path) -> PathBuf {
+/// The end of `path`, starting at its `skills` or `commands` folder, such as `skills/deploy`.
+fn distinctive_suffix(path: &Path) -> PathBuf {
     let names = if path.ends_with("SKILL.md") { 3 } else { 2 };
     paths::relative(path, path.ancestors().nth(names).unwrap_or(path))
 }
 
-/// Joining nothing would add a `/`.
+/// Like `top.join(inner)`, but adds no trailing `/` when `inner` is empty.
 fn joined(top: &Path, inner: &Path) -> PathBuf {
     top.iter().chain(inner).collect()
 }

@@ -1,7 +1,7 @@
 //! A skill's past runs, from Claude Code's transcripts.
 //!
-//! Transcripts are private, so they are read only when the user asks for that. Their format is not documented, so a row that is
-//! not understood is skipped.
+//! Transcripts are sensitive, so they are read only when the user asks for it. Their format is not
+//! documented, so any row that cannot be parsed is skipped.
 
 mod outcome;
 mod rows;
@@ -18,25 +18,26 @@ use super::names::Claim;
 use super::{Entry, View, Workspace};
 use crate::base::{parallel, paths};
 
-/// Claude Code cuts a longer folder name here, and adds a hash.
+/// Claude Code names a project's transcript folder after the project's path. A longer name is
+/// truncated to this length, and a hash is appended.
 const FOLDER_NAME_LENGTH: usize = 200;
 
 /// One use of a skill.
 pub struct Run {
-    /// In UTC, as `2027-01-31T09:30:00.000Z`.
+    /// When the run started, in UTC, such as `2027-01-31T09:30:00.000Z`.
     pub time: String,
-    /// What the user typed.
+    /// The prompt that the user typed to start the run.
     pub request: String,
     pub outcome: Outcome,
 }
 
-/// The project whose transcripts count.
+/// The folder of the current project. Only conversations in this folder are searched for runs.
 pub fn project_folder<'a>(workspace: &'a Workspace) -> &'a Path {
     let project = workspace.project.as_ref().map(|project| &project.base);
     workspace.repository.as_ref().or(project).unwrap_or(&workspace.start)
 }
 
-/// The `most` newest uses of `entry` in the current project, newest first.
+/// The latest runs of `entry` in the current project, newest first. Returns at most `most` runs.
 pub fn newest(view: &View, entry: &Entry, most: usize) -> Vec<Run> {
     let (workspace, names) = (view.workspace, names_of(view, entry));
     let runs = Mutex::new(BTreeMap::new());
@@ -46,7 +47,8 @@ pub fn newest(view: &View, entry: &Entry, most: usize) -> Vec<Run> {
     parallel::map_jobs(megabytes as usize, transcripts, |path| {
         Session::new(workspace.tree, &path, project_folder(workspace), &names).read(|run| {
             let mut runs = runs.lock().unwrap_or_else(PoisonError::into_inner);
-            // A resumed conversation repeats the rows of the first, with their times.
+            // Key by time and request to remove duplicates: a resumed conversation's transcript
+            // repeats the original's rows, with the same timestamps.
             runs.insert((Reverse(run.time.clone()), run.request.clone()), run);
             if runs.len() > most {
                 runs.pop_last();
@@ -56,7 +58,8 @@ pub fn newest(view: &View, entry: &Entry, most: usize) -> Vec<Run> {
     runs.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().collect()
 }
 
-/// The names that it has, and those that it had as a command or before it moved into a plugin.
+/// The names that `entry` may have in transcripts: its current names, and the names that it had as
+/// a command or before it moved into a plugin.
 fn names_of(view: &View, entry: &Entry) -> Vec<String> {
     let mut names = Vec::from_iter(Claim::of_any(entry).names().cloned());
     names.extend([entry.name.clone(), entry.name.replace('-', ":")]);
@@ -67,7 +70,8 @@ fn names_of(view: &View, entry: &Entry) -> Vec<String> {
     names
 }
 
-/// The transcripts of conversations that may have started in the project. Their rows tell for certain.
+/// The transcripts whose folder name suggests that the conversation started in the project. Folder
+/// names are ambiguous, so each row's `cwd` is checked later.
 fn transcripts(workspace: &Workspace) -> Vec<PathBuf> {
     let units = project_folder(workspace)
         .to_string_lossy()

@@ -1,4 +1,4 @@
-//! What came of one run: its final answer, and the files that it wrote.
+//! The result of one run of a skill: the model's final answer, and the files that the model wrote.
 
 use std::path::PathBuf;
 
@@ -7,18 +7,20 @@ use serde_json::Value;
 use super::rows::Row;
 use crate::base::{limits, text};
 
-/// A text is kept up to this length. That is more than an example takes, so no secret is cut before it is masked.
+/// Answers and files are truncated to this length. The limit is larger than an example's, so that a
+/// secret in the part that is used stays whole and can be masked.
 const KEPT_BYTES: usize = 3 * limits::EXAMPLE_BYTES;
 const MOST_FILES: usize = 12;
 
 #[derive(Clone, Default)]
 pub struct Outcome {
     pub answer: String,
-    /// With their content after the run's last edit.
+    /// Each file that the run wrote, with its content after the run's last edit.
     pub files: Vec<(PathBuf, String)>,
-    /// The message that the answer is from. One message can take several rows.
+    /// The ID of the message that `answer` came from. One message can span several transcript rows.
     answer_id: Option<String>,
-    /// The calls that write, until their results say whether they did.
+    /// The `Write` and `Edit` tool calls that are waiting for a result, which tells whether they
+    /// succeeded.
     pending: Vec<Value>,
 }
 
@@ -61,7 +63,8 @@ impl Outcome {
         }
     }
 
-    /// An edit counts only for a file that the run wrote whole. The rest of any other file is not its work.
+    /// Applies a successful `Write` or `Edit` call. An edit is applied only to a file that this run
+    /// wrote in full, because the rest of any other file is not the run's output.
     fn write(&mut self, input: &Value) -> Option<()> {
         let path = PathBuf::from(input["file_path"].as_str()?);
         if let Some(content) = input["content"].as_str() {
@@ -71,10 +74,8 @@ impl Outcome {
         }
         let (_, content) = self.files.iter_mut().find(|(written, _)| *written == path)?;
         for edit in input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice) {
-            let (old, new) = (
-                edit["old_string"].as_str().filter(|old| !old.is_empty())?,
-                edit["new_string"].as_str()?,
-            );
+            let old = edit["old_string"].as_str().filter(|old| !old.is_empty())?;
+            let new = edit["new_string"].as_str()?;
             let times =
                 if edit["replace_all"] == true { KEPT_BYTES / new.len().max(1) + 1 } else { 1 };
             *content = kept(&content.replacen(old, new, times));

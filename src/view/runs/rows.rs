@@ -1,4 +1,4 @@
-//! The rows of a transcript, read one at a time, since a file can have gigabytes.
+//! Reads a transcript one row (JSON line) at a time, because a transcript can be gigabytes long.
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -22,7 +22,8 @@ pub struct Row {
     pub is_meta: bool,
     pub is_compact_summary: bool,
     pub is_api_error_message: bool,
-    /// The skill during whose use the model wrote the row. Older versions lack it.
+    /// The skill that was active when the model wrote this row. Older versions of Claude Code do
+    /// not record this field.
     pub attribution_skill: Option<String>,
     pub message: Message,
     /// The text of a `system` row.
@@ -34,7 +35,7 @@ pub struct Row {
 pub struct Message {
     pub id: Option<String>,
     pub model: Option<String>,
-    /// A text, or a list of blocks.
+    /// Either a string, or an array of content blocks.
     content: Value,
 }
 
@@ -52,7 +53,8 @@ impl Row {
             .filter(move |block| block["type"] == kind)
     }
 
-    /// What the user or the model wrote, without what Claude Code added to it.
+    /// The text that the user or the model wrote, without the system reminders and IDE context that
+    /// Claude Code adds.
     pub fn text(&self) -> String {
         let texts = self
             .message
@@ -66,7 +68,8 @@ impl Row {
     }
 }
 
-/// Tells whether a row has a key with a value, much faster than parsing it does.
+/// Tests whether a row contains `"key": "value"` by searching the raw bytes, which is much faster
+/// than parsing the JSON.
 pub struct FieldFinder {
     key: String,
     value: Finder<'static>,
@@ -80,7 +83,8 @@ impl FieldFinder {
         }
     }
 
-    /// Quote marks in a string are escaped, so no text is taken for a field.
+    /// Whether `line` has the field. Text inside a JSON string cannot match by accident, because
+    /// quotes are escaped there.
     pub fn is_in(&self, line: &[u8]) -> bool {
         self.value
             .find_iter(line)
@@ -94,7 +98,8 @@ pub fn files_in(tree: Tree, folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// A line that is too long arrives in pieces, none of which is a row.
+/// Calls `visit` for each line of the file. An over-long line is passed in several pieces, which
+/// fail to parse as rows and are skipped.
 pub fn for_each_line(tree: Tree, path: &Path, mut visit: impl FnMut(&[u8])) {
     let Some(file) = tree.open(path) else { return };
     let (mut reader, mut line) = (BufReader::with_capacity(BUFFER_BYTES, file), vec![]);

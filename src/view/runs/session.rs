@@ -3,8 +3,8 @@
 //! | A run starts with | Its answer is in |
 //! |---|---|
 //! | a user's row with `<command-name>` | the model's rows, up to the user's next prompt |
-//! | the model's `Skill` call, after a prompt | the same |
-//! | either of those, for a skill with `context: fork` | a transcript in `SESSION/subagents/` |
+//! | the model's `Skill` call, after a prompt | the model's rows, up to the user's next prompt |
+//! | either start, for a skill with `context: fork` | a transcript in `SESSION/subagents/` |
 
 use std::cell::OnceCell;
 use std::path::Path;
@@ -14,7 +14,8 @@ use super::outcome::{self, Outcome};
 use super::rows::{self, FieldFinder, Row};
 use crate::files::Tree;
 
-/// Rows of the user's that start so come from Claude Code.
+/// A user row that starts with one of these prefixes was written by Claude Code, and not typed by
+/// the user.
 const NOT_TYPED: [&str; 4] =
     ["<local-command-", "<task-notification>", "<bash-", "[Request interrupted"];
 
@@ -26,19 +27,23 @@ pub struct Session<'a> {
     /// The user's last prompt, if it was typed in the project.
     prompt: Option<String>,
     current: Option<OpenRun>,
-    /// The skill's forks, each with the time at which it began.
+    /// The runs of the skill in a subagent (`context: fork`), each with its start time.
     forks: OnceCell<Vec<(String, Outcome)>>,
 }
 
 struct OpenRun {
     run: Run,
-    /// The model's `Skill` call, until its result comes.
+    /// The ID of the model's `Skill` tool call, used to find the call's result. `None` if the user
+    /// typed the skill's name.
     call_id: Option<String>,
-    /// Whether a row has named the skill. If so, rows that do not name it are not a part of the run.
+    /// Whether a row's `attributionSkill` has referred to this skill. From then on, rows without
+    /// that attribution are not part of the run.
     is_attributed: bool,
-    /// The user has typed again. The run goes on only if that was a reply to it.
+    /// Whether the user has typed another prompt. The run continues only if the model's next row is
+    /// still attributed to this skill.
     is_paused: bool,
-    /// A fork has answered, and what follows is the main conversation's.
+    /// Whether the skill's subagent (`context: fork`) has answered. Later rows belong to the main
+    /// conversation.
     has_fork_result: bool,
 }
 
@@ -77,7 +82,8 @@ impl<'a> Session<'a> {
         self.names.iter().any(|own| own == name.trim_start_matches('/'))
     }
 
-    /// Each of the three `add` functions gives the run that the row has ended, if any.
+    /// Processes a user row. Like `add_model_row` and `add_system_row`, returns the run that this
+    /// row ends, if any.
     fn add_user_row(&mut self, row: &Row) -> Option<Run> {
         if row.blocks("tool_result").next().is_some() {
             self.add_results(row);
@@ -155,7 +161,8 @@ impl<'a> Session<'a> {
         None
     }
 
-    /// A fork that the user started prints its answer as a local command does.
+    /// When the user invokes a `context: fork` skill, its answer is in a system row, inside
+    /// `<local-command-stdout>`.
     fn add_system_row(&mut self, row: &Row) -> Option<Run> {
         let current = self.current.as_mut().filter(|current| current.run.outcome.is_empty())?;
         current.run.outcome.set_answer(tag(row.content.as_str()?, "local-command-stdout")?);
@@ -173,7 +180,8 @@ impl<'a> Session<'a> {
         });
     }
 
-    /// `None` if nothing came of the run. `time` is that of the row which ends it.
+    /// Ends the current run and returns it, or `None` if the run produced no answer and no files.
+    /// `time` is the timestamp of the row that ends the run.
     fn end(&mut self, time: Option<&str>) -> Option<Run> {
         let OpenRun { mut run, is_attributed, .. } = self.current.take()?;
         if !is_attributed {
@@ -195,7 +203,9 @@ impl<'a> Session<'a> {
         forks
     }
 
-    /// A fork starts with the skill's text, and any other subagent with a prompt.
+    /// Reads the start time and outcome of a forked skill from a subagent's transcript. A fork's
+    /// first row is the skill's text (`isMeta`). Any other subagent starts with a prompt, and is
+    /// skipped.
     fn read_fork(&self, file: &Path) -> Option<(String, Outcome)> {
         let (mut start, mut outcome, mut may_be_ours) = (None, Outcome::default(), true);
         rows::for_each_line(self.tree, file, |line| {
