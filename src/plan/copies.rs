@@ -72,9 +72,13 @@ impl Plan {
     /// has no status yet, so the skill's SKILL.md counts as the origin.
     fn copy_file(&mut self, skill: &Path, file: &Path, to: &Path) -> Result<()> {
         let node = self.current(file)?;
-        let has_past = self.root.tree.is_occupied(file) || self.intent.origins.contains_key(file);
-        let origin =
-            if has_past || node.is_folder() { file.to_owned() } else { skill.join("SKILL.md") };
+        let existed_before =
+            self.root.tree.is_occupied(file) || self.intent.origins.contains_key(file);
+        let origin = if existed_before || node.is_folder() {
+            file.to_owned()
+        } else {
+            skill.join("SKILL.md")
+        };
         self.create_mirror(&origin, to, node)
     }
 

@@ -8,6 +8,8 @@ mod hold;
 mod intent;
 mod privacy;
 mod proof;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -41,6 +43,13 @@ pub struct Plan {
     new_folders: HashSet<OsString>,
     real_folders: HashMap<OsString, PathBuf>,
     recorded_bytes: u64,
+}
+
+/// What to do when a parent folder of a planned path does not exist.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum MissingFolders {
+    Create,
+    Refuse,
 }
 
 impl Plan {
@@ -112,7 +121,7 @@ impl Plan {
     /// Plans a new `node` at `path`, and returns `path` with the symlinks in its parent folders
     /// resolved.
     fn place(&mut self, path: &Path, node: Node) -> Result<PathBuf> {
-        let path = self.real_parent(path, true)?;
+        let path = self.real_parent(path, MissingFolders::Create)?;
         let is_taken = match self.planned(&path) {
             Some(planned) => planned.exists(),
             None => {
@@ -139,7 +148,7 @@ impl Plan {
     /// Plans to replace the content of `path` with `after`. `before` is the content that the caller
     /// read from `path`.
     pub fn replace(&mut self, path: &Path, before: Node, after: Node) -> Result<()> {
-        let path = self.real_parent(path, false)?;
+        let path = self.real_parent(path, MissingFolders::Refuse)?;
         self.record(path, before, after)
     }
 
@@ -153,10 +162,13 @@ impl Plan {
         let removed = self.changes.within(top).filter(|(_, change)| !change.after.exists());
         let folders: HashSet<_> =
             removed.map(|(path, _)| paths::parent(path).as_os_str()).collect();
-        let parents = folders
+        let parents: BTreeSet<PathBuf> = folders
             .into_iter()
-            .flat_map(|it| Path::new(it).ancestors().take_while(|it| it.starts_with(top)));
-        let parents: BTreeSet<PathBuf> = parents.map(Path::to_owned).collect();
+            .flat_map(|folder| {
+                Path::new(folder).ancestors().take_while(|parent| parent.starts_with(top))
+            })
+            .map(Path::to_owned)
+            .collect();
         for folder in parents.iter().rev() {
             if self.planned(folder) == Some(&Node::Absent) {
                 continue;
@@ -251,7 +263,7 @@ impl Plan {
 
     /// Returns `path` with the symlinks in its parent folders resolved. The last component is left
     /// as it is.
-    fn real_parent(&mut self, path: &Path, create_missing: bool) -> Result<PathBuf> {
+    fn real_parent(&mut self, path: &Path, missing: MissingFolders) -> Result<PathBuf> {
         let path = &*paths::native(path);
         let (folder, name) = (paths::parent(path), path.file_name().unwrap_or_default());
         if self.makes_folder(folder) {
@@ -273,7 +285,7 @@ impl Plan {
             && !self.makes_folder(&real)
             && (is_in_new_folder || !self.root.tree.is_folder(&real))
         {
-            if !create_missing
+            if missing == MissingFolders::Refuse
                 || !is_in_new_folder && self.root.tree.node(&real) != Ok(Node::Absent)
             {
                 return Err(Error::refused(

@@ -78,9 +78,10 @@ impl<'a> Document<'a> {
     /// passed with `--settings` can have any name and location.
     pub fn is_settings(&self) -> bool {
         const KEYS: [&str; 3] = ["permissions", "skillOverrides", "hooks"];
-        let has_key =
-            |it: jsonc_parser::ast::Object| KEYS.iter().any(|key| json::object(&it, key).is_some());
-        self.path.extension().is_some_and(|it| it == "json")
+        let has_key = |root: jsonc_parser::ast::Object| {
+            KEYS.iter().any(|key| json::object(&root, key).is_some())
+        };
+        self.path.extension().is_some_and(|extension| extension == "json")
             && KEYS.iter().any(|key| self.file.text.contains(key))
             && json::parse(&self.file.text).is_ok_and(has_key)
     }

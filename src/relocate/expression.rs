@@ -44,8 +44,8 @@ impl<'a> Variables<'a> {
         let mut assignments = HashMap::default();
         // Store the whole assignment, and extract the value only when it is needed. Regex capture
         // groups are slow, and few values are ever looked up.
-        for assignment in ASSIGNMENT.find_iter(source).map(|it| it.as_str()) {
-            let is_loop = |it: &&str| !it.trim_start().starts_with(['=', ':', '?']);
+        for assignment in ASSIGNMENT.find_iter(source).map(|found| found.as_str()) {
+            let is_loop = |rest: &&str| !rest.trim_start().starts_with(['=', ':', '?']);
             let from_name = assignment.strip_prefix("for ").filter(is_loop).unwrap_or(assignment);
             let name = from_name.split([' ', '\t', ':', '?', '=']).next().unwrap_or_default();
             assignments.entry(name).or_insert(assignment);
@@ -55,7 +55,7 @@ impl<'a> Variables<'a> {
 
     fn value(&self, variable: &str) -> Option<&'a str> {
         let groups = ASSIGNMENT.captures(self.assignments.get(variable)?)?;
-        groups.get(1).or(groups.get(2)).map(|it| it.as_str())
+        groups.get(1).or(groups.get(2)).map(|group| group.as_str())
     }
 
     /// Returns the possible readings of the path that ends at byte offset `end`. The first reading
@@ -67,10 +67,10 @@ impl<'a> Variables<'a> {
             read(&self.source[text::floor_boundary(self.source, end.saturating_sub(300))..end]);
         // A path with `.claude` in it starts at a project folder. That folder may itself be built
         // from two variables, as in `join(templates, language)`.
-        let is_project = written.names.iter().any(|it| it == ".claude");
+        let is_project = written.names.iter().any(|name| name == ".claude");
         let mut readings = vec![written];
         while let Some(value) =
-            self.value(&variable).filter(|it| it.len() < 300 && readings.len() < 5)
+            self.value(&variable).filter(|value| value.len() < 300 && readings.len() < 5)
         {
             let bare =
                 value.trim_end_matches(|c: char| c.is_whitespace() || ";,)\"'`/".contains(c));
@@ -85,7 +85,7 @@ impl<'a> Variables<'a> {
                 } else {
                     (String::new(), PathExpression { start: value.to_lowercase(), names: vec![] })
                 };
-            reading.names.extend(readings.last().into_iter().flat_map(|it| it.names.clone()));
+            reading.names.extend(readings.last().into_iter().flat_map(|last| last.names.clone()));
             readings.push(reading);
             variable = next;
         }
@@ -112,10 +112,10 @@ fn read(mut text: &str) -> (String, PathExpression) {
     static FIRST_OF_TWO: Pattern = pattern!(r"\((\w+),\s*$");
     let (mut pieces, mut start, mut second) = (vec![], "", "");
     loop {
-        let piece = PIECE.find(text).map_or("", |it| it.as_str());
+        let piece = PIECE.find(text).map_or("", |found| found.as_str());
         pieces.push(piece);
         text = &text[..text.len() - piece.len()];
-        if let Some(variable) = JOIN_PATH.captures(text).and_then(|it| it.get(1)) {
+        if let Some(variable) = JOIN_PATH.captures(text).and_then(|groups| groups.get(1)) {
             start = variable.as_str();
         }
         let Some(joint) = JOINT.find(text) else { break };
@@ -129,11 +129,13 @@ fn read(mut text: &str) -> (String, PathExpression) {
         }
         let whole =
             if joint.as_str().starts_with(')') { format!("{text})") } else { text.to_owned() };
-        let operand = OPERAND.find(&whole).map_or(text.len(), |it| it.start().min(text.len()));
+        let operand =
+            OPERAND.find(&whole).map_or(text.len(), |found| found.start().min(text.len()));
         start = &text[operand..];
         // Two variables before `.claude`, as in `join(examples, name, ".claude")`, mean any project
         // inside a folder. Treat the second variable as `*`.
-        if let Some(first) = FIRST_OF_TWO.captures(&text[..operand]).and_then(|it| it.get(1))
+        if let Some(first) =
+            FIRST_OF_TWO.captures(&text[..operand]).and_then(|groups| groups.get(1))
             && piece.starts_with(".claude")
         {
             (start, second) = (first.as_str(), start);
@@ -143,7 +145,7 @@ fn read(mut text: &str) -> (String, PathExpression) {
         // Treat a variable between two quoted pieces as `*`, as with `name` in
         // `join(root, "plugins", name, "commands")`.
         let earlier = text[..operand].trim_end().strip_suffix([',', '/']).map(str::trim_end);
-        let Some(earlier) = earlier.and_then(|it| it.strip_suffix(['"', '\''])) else { break };
+        let Some(earlier) = earlier.and_then(|text| text.strip_suffix(['"', '\''])) else { break };
         (text, start) = (earlier, "");
         pieces.push("*");
     }

@@ -38,9 +38,11 @@ pub fn spans(path: &Path, source: &str) -> Vec<Range<usize>> {
 pub fn commands_with_settings(path: &Path, source: &str) -> Vec<(PathBuf, Range<usize>)> {
     let (root, mut found) = (json::parse(source), vec![]);
     for (object, base) in root.iter().flat_map(|root| manifest::declarations(path, root)) {
-        let commands = json::object(object, "commands").into_iter().flat_map(|it| &it.properties);
+        let commands =
+            json::object(object, "commands").into_iter().flat_map(|commands| &commands.properties);
         found.extend(commands.filter_map(|property| {
-            let command = property.value.as_object().filter(|it| it.properties.len() > 1)?;
+            let command =
+                property.value.as_object().filter(|command| command.properties.len() > 1)?;
             Some((
                 paths::normalize(&base.as_ref()?.join(json::string(command, "source")?)),
                 json::span(property),
@@ -52,7 +54,7 @@ pub fn commands_with_settings(path: &Path, source: &str) -> Vec<(PathBuf, Range<
 
 /// Adds to `splices` the edits that update the lists in the manifest at `path`. Returns the number
 /// of paths that change.
-pub fn follow<'a>(
+pub fn update<'a>(
     path: &Path,
     source: &str,
     exists: &dyn Fn(&Path) -> bool,
@@ -67,8 +69,8 @@ pub fn follow<'a>(
         let default = base.join("commands");
         let keeps_key = path.ends_with(MANIFEST) && exists(&default) && change(&default).is_none();
         let lists = Lists { source, base: &base, change };
-        changed += lists.follow(object, "skills", true, splices)
-            + lists.follow(object, "commands", keeps_key, splices);
+        changed += lists.update(object, "skills", true, splices)
+            + lists.update(object, "commands", keeps_key, splices);
     }
     changed
 }
@@ -81,19 +83,25 @@ struct Lists<'l, 'a> {
 }
 
 impl<'a> Lists<'_, 'a> {
-    fn follow(&self, object: &Object, key: &str, keeps_key: bool, splices: &mut Splices) -> usize {
+    fn update(&self, object: &Object, key: &str, keeps_key: bool, splices: &mut Splices) -> usize {
         let Some(list) = json::property(object, key) else { return 0 };
         let text = |span: Range<usize>| self.source[span].to_owned();
-        let item = |it: &Value| {
-            it.as_string_lit().map_or_else(|| Some(text(json::span(it))), |path| self.path(path))
+        let item = |element: &Value| {
+            element
+                .as_string_lit()
+                .map_or_else(|| Some(text(json::span(element))), |path| self.path(path))
         };
         let items: Vec<(String, Option<String>)> = match &list.value {
-            Value::Object(all) => {
-                all.properties.iter().map(|it| (text(json::span(it)), self.named(it))).collect()
-            }
-            Value::Array(all) => {
-                all.elements.iter().map(|it| (text(json::span(it)), item(it))).collect()
-            }
+            Value::Object(all) => all
+                .properties
+                .iter()
+                .map(|element| (text(json::span(element)), self.named(element)))
+                .collect(),
+            Value::Array(all) => all
+                .elements
+                .iter()
+                .map(|element| (text(json::span(element)), item(element)))
+                .collect(),
             only => vec![(text(json::span(only)), item(only))],
         };
         let changed = items.iter().filter(|(before, after)| after.as_ref() != Some(before)).count();
@@ -143,7 +151,7 @@ impl<'a> Lists<'_, 'a> {
         let (whole, mut splices) = (json::span(command), Splices::default());
         let inner = |span: Range<usize>| span.start - whole.start..span.end - whole.start;
         if let Some(path) =
-            command.value.as_object().and_then(|it| json::strings(it, "source").pop())
+            command.value.as_object().and_then(|object| json::strings(object, "source").pop())
         {
             splices.replace(inner(json::span(path)), self.path(path)?);
             if let Some(PathChange::Moves(relocation, _)) = self.change_of(path)

@@ -17,6 +17,7 @@ use aho_corasick::AhoCorasick;
 use foldhash::{HashMap, HashSet};
 
 use super::Relocation;
+use super::document::Role;
 use super::parts::{Pattern, pattern};
 use crate::base::{paths, text};
 use crate::view::Workspace;
@@ -35,6 +36,21 @@ pub enum Mentioned {
     },
     /// The text refers to a whole folder, such as `.claude/commands/`, and not to one moved file.
     Folder(PathBuf),
+}
+
+/// Which paths a search for mentions finds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Search {
+    /// Only paths that are written out in one piece, which the mover can rewrite.
+    Literal,
+    /// Also paths that a program builds from pieces, such as `join(".claude", "commands")`.
+    Loose,
+}
+
+impl Search {
+    pub fn for_role(role: Role) -> Self {
+        if role == Role::Program { Self::Loose } else { Self::Literal }
+    }
 }
 
 pub struct Mentions<'a> {
@@ -73,7 +89,8 @@ impl<'a> Mentions<'a> {
     pub fn new(workspace: &'a Workspace<'a>, root: &Path, relocations: &'a [Relocation]) -> Self {
         let (mut folders, mut destinations) =
             (HashMap::<&Path, SourceFolder>::default(), HashMap::default());
-        for (index, relocation) in relocations.iter().enumerate().filter(|(_, it)| !it.keeps_source)
+        for (index, relocation) in
+            relocations.iter().enumerate().filter(|(_, relocation)| !relocation.keeps_source)
         {
             let folder = folders.entry(&relocation.source_folder).or_insert_with(|| SourceFolder {
                 real_skills: workspace
@@ -91,7 +108,7 @@ impl<'a> Mentions<'a> {
         let names: std::collections::BTreeSet<&str> =
             folders.keys().map(|folder| paths::file_name(folder)).collect();
         let folder_names = text::finder(names.into_iter().filter(|name| !name.is_empty()));
-        let keys = folders.values().flat_map(|it| it.moves.keys());
+        let keys = folders.values().flat_map(|folder| folder.moves.keys());
         let first_names = keys
             .filter_map(|key| Some(key.split(|c| !is_path_char(c) || c == '/').next()?.to_owned()))
             .collect();
@@ -136,11 +153,11 @@ impl<'a> Mentions<'a> {
             let rest = source[name.end..text::floor_boundary(source, name.end + REACH)]
                 .strip_prefix(['/', '\\']);
             let first = rest
-                .map(|it| it.trim_start_matches('\\'))
-                .and_then(|it| it.split(|c| !is_path_char(c) || "/\\".contains(c)).next());
+                .map(|rest| rest.trim_start_matches('\\'))
+                .and_then(|rest| rest.split(|c| !is_path_char(c) || "/\\".contains(c)).next());
             let before = &source.as_bytes()[name.start.saturating_sub(16)..name.start];
-            first.is_some_and(|it| self.first_names.contains(it.trim_end_matches('.')))
-                || before.windows(7).any(|it| it == b".claude") && {
+            first.is_some_and(|name| self.first_names.contains(name.trim_end_matches('.')))
+                || before.windows(7).any(|bytes| bytes == b".claude") && {
                     as_a_whole += 1;
                     as_a_whole <= WHOLE_MENTIONS
                 }
@@ -149,10 +166,10 @@ impl<'a> Mentions<'a> {
 
     /// Returns the mentions of moved files in `source`, which is the text of the file at `path`.
     /// `search` says whether to include paths that a program builds from pieces.
-    pub fn find(&self, path: &Path, source: &str, loosely: bool) -> Vec<Mention> {
+    pub fn find(&self, path: &Path, source: &str, search: Search) -> Vec<Mention> {
         self.folder_names_in(source)
             .into_iter()
-            .filter_map(|name| self.mention(path, source, name, loosely))
+            .filter_map(|name| self.mention(path, source, name, search))
             .collect()
     }
 
@@ -161,20 +178,18 @@ impl<'a> Mentions<'a> {
         path: &Path,
         source: &str,
         name: Range<usize>,
-        loosely: bool,
+        search: Search,
     ) -> Option<Mention> {
         let from = text::floor_boundary(source, name.start.saturating_sub(REACH));
-        let (before, after) = (
-            &source[from..name.start],
-            &source[name.end..text::floor_boundary(source, name.end + REACH)],
-        );
+        let before = &source[from..name.start];
+        let after = &source[name.end..text::floor_boundary(source, name.end + REACH)];
         let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
         if before.ends_with(|c| is_word(c) || c == '.') || after.starts_with(is_word) {
             return None;
         }
         let separator =
             ["/", "\\\\", "\\"].into_iter().find(|separator| after.starts_with(separator));
-        if let Some(assembled) = loosely
+        if let Some(assembled) = (search == Search::Loose)
             .then(|| self.assembled(path, [before, &source[name.clone()], after], name.clone()))
             .flatten()
         {
@@ -188,7 +203,7 @@ impl<'a> Mentions<'a> {
             after.strip_prefix(separator).and_then(|rest| rest.lines().next()).unwrap_or_default();
         let normal = if separator == "/" { rest.into() } else { rest.replace(separator, "/") };
         let (folder, moving) =
-            self.resolve(path, before, &source[name.clone()], &normal, loosely)?;
+            self.resolve(path, before, &source[name.clone()], &normal, search)?;
         if let Some((key, (relocation, to))) = moving.longest_match(&normal) {
             let length = separator.len() + key.replace('/', separator).len();
             // If `skills` is a symlink, write the new path through `skills/` and not through the
@@ -204,7 +219,7 @@ impl<'a> Mentions<'a> {
             });
         }
         if let Some((length, relocation, replacement)) =
-            moving.placeholder_match(rest).filter(|_| !loosely)
+            moving.placeholder_match(rest).filter(|_| search == Search::Literal)
         {
             let span = name.start..name.end + separator.len() + length;
             return Some(Mention { span, target: Mentioned::Moved { relocation, replacement } });
@@ -219,7 +234,8 @@ impl<'a> Mentions<'a> {
         let inner = paths::normalize(&folder.join(inner.trim_end_matches('.')));
         // In prose, a bare `commands/` could mean any folder with that name. Require more evidence,
         // such as a parent folder or a wildcard.
-        let is_certain = loosely || before.ends_with(['/', '\\']) || fixed.len() < typed.len();
+        let is_certain =
+            search == Search::Loose || before.ends_with(['/', '\\']) || fixed.len() < typed.len();
         (is_certain && self.workspace.tree.is_folder(&inner))
             .then_some(Mention { span: name, target: Mentioned::Folder(inner) })
     }
@@ -247,7 +263,7 @@ impl<'a> Mentions<'a> {
             (_, Err(_)) => {
                 let in_home =
                     self.workspace.home.as_ref().and_then(|home| to.strip_prefix(home).ok());
-                (typed.len(), in_home.map_or(to.to_owned(), |it| Path::new("~").join(it)))
+                (typed.len(), in_home.map_or(to.to_owned(), |inside| Path::new("~").join(inside)))
             }
         }
     }
@@ -265,11 +281,11 @@ impl<'a> Mentions<'a> {
             after.trim_start_matches('/').strip_prefix(quotes)?.split(quotes).skip(1).step_by(2);
         let rest =
             pieces.take(4).map(|piece| piece.trim_matches('/')).collect::<Vec<_>>().join("/");
-        let lead = match before.strip_suffix(quotes).and_then(|it| it.rsplit_once(quotes)) {
+        let lead = match before.strip_suffix(quotes).and_then(|text| text.rsplit_once(quotes)) {
             Some((earlier, _)) if earlier.trim_end_matches('/').ends_with(".claude") => ".claude/",
             _ => before,
         };
-        let (_, moving) = self.resolve(path, lead, folder, &rest, true)?;
+        let (_, moving) = self.resolve(path, lead, folder, &rest, Search::Loose)?;
         let (_, (relocation, _)) = moving.longest_match(&rest)?;
         Some(Mention {
             span: name,
@@ -285,7 +301,7 @@ impl<'a> Mentions<'a> {
         before: &str,
         name: &str,
         rest: &str,
-        loosely: bool,
+        search: Search,
     ) -> Option<(&'a Path, &SourceFolder<'a>)> {
         let (outside, typed) = before.split_at(text::run_start(before, before.len(), is_path_char));
         if outside
@@ -336,7 +352,7 @@ impl<'a> Mentions<'a> {
             }
             // A program may see the project at another absolute path, such as `/app/.claude/` in a
             // container.
-            if loosely && lead.starts_with('/') && lead.ends_with("/.claude/") {
+            if search == Search::Loose && lead.starts_with('/') && lead.ends_with("/.claude/") {
                 return known(self.root.join(".claude").join(name));
             }
         }

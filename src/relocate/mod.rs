@@ -38,6 +38,8 @@ mod relink;
 mod removal;
 mod rewriter;
 pub mod sections;
+#[cfg(test)]
+mod tests;
 mod uses;
 
 use std::path::PathBuf;

@@ -51,11 +51,16 @@ impl Mover<'_> {
         &self,
         plan: &mut Plan,
         active: &[bool],
-        mut pages: HashMap<PathBuf, NewText>,
+        mut new_texts: HashMap<PathBuf, NewText>,
     ) -> Result<Moved> {
-        let going: Vec<&Relocation> =
-            self.relocations.iter().zip(active).filter(|(_, it)| **it).map(|(it, _)| it).collect();
-        let leaving = || going.iter().copied().filter(|it| !it.keeps_source);
+        let going: Vec<&Relocation> = self
+            .relocations
+            .iter()
+            .zip(active)
+            .filter(|(_, goes)| **goes)
+            .map(|(relocation, _)| relocation)
+            .collect();
+        let leaving = || going.iter().copied().filter(|relocation| !relocation.keeps_source);
         let emptied = self.remove_sources(plan, leaving())?;
         plan.intent.surroundings.scopes.clone_from(&self.inventory.scopes);
         plan.intent.surroundings.settings = self.settings.iter().cloned().collect();
@@ -64,23 +69,27 @@ impl Mover<'_> {
 
         let (mut moved, mut moves) = (Moved::default(), vec![]);
         for (from, to) in going.iter().flat_map(|relocation| &relocation.moves) {
-            match pages.remove(from) {
-                Some(NewText::Merged(file)) => _ = pages.insert(to.clone(), NewText::Merged(file)),
-                page => moves.push((from, to, page)),
+            match new_texts.remove(from) {
+                Some(NewText::Merged(file)) => {
+                    _ = new_texts.insert(to.clone(), NewText::Merged(file))
+                }
+                new_text => moves.push((from, to, new_text)),
             }
         }
-        for (from, to, result) in
-            parallel::map(moves, |(from, to, page)| (from, to, rewriter.moved_node(from, to, page)))
-        {
+        for (from, to, result) in parallel::map(moves, |(from, to, new_text)| {
+            (from, to, rewriter.moved_node(from, to, new_text))
+        }) {
             let (node, notes) = result?;
             plan.create_from(from, to, node)?;
             moved.notes.extend(notes);
         }
-        for source in leaving().map(|it| &it.source_folder).collect::<BTreeSet<_>>() {
+        for source in leaving().map(|relocation| &relocation.source_folder).collect::<BTreeSet<_>>()
+        {
             plan.remove_emptied_folders(source)?;
         }
         // The remaining new texts are for files that do not move, so replace those files in place.
-        for (path, NewText::Edited(file) | NewText::Finished(file) | NewText::Merged(file)) in pages
+        for (path, NewText::Edited(file) | NewText::Finished(file) | NewText::Merged(file)) in
+            new_texts
         {
             let text = rewriter.edits(&file.text, &path, &path).splices.apply(&file.text);
             plan.replace(&path, plan.current(&path)?, file.node_with(&text))?;
@@ -96,21 +105,23 @@ impl Mover<'_> {
         plan: &mut Plan,
         leaving: impl Iterator<Item = &'r Relocation>,
     ) -> Result<HashMap<PathBuf, PathBuf>> {
-        let pages = self.view.entries.iter().filter(|entry| entry.link.is_none());
-        let pages: HashMap<_, _> =
-            pages.filter_map(|it| Some((it.path.as_os_str(), it.page.as_ref().ok()?))).collect();
+        let loaded_files = self.view.entries.iter().filter(|entry| entry.link.is_none());
+        let loaded_files: HashMap<_, _> = loaded_files
+            .filter_map(|entry| Some((entry.path.as_os_str(), entry.page.as_ref().ok()?)))
+            .collect();
         let mut successors: BTreeMap<&Path, &Path> = BTreeMap::new();
         for relocation in leaving {
             for (from, _) in &relocation.moves {
-                let before = pages
+                let before = loaded_files
                     .get(from.as_os_str())
-                    .map_or_else(|| self.workspace.tree.node(from), |page| Ok(page.node()));
+                    .map_or_else(|| self.workspace.tree.node(from), |file| Ok(file.node()));
                 plan.remove(from, before.map_err(|cause| cause.refusal(from))?)?;
             }
-            let page = relocation.moves.iter().find(|(_, to)| to.ends_with("SKILL.md"));
+            let skill_md = relocation.moves.iter().find(|(_, to)| to.ends_with("SKILL.md"));
             successors.insert(
                 &relocation.source_folder,
-                page.map_or(&relocation.source_folder, |(_, to)| paths::parent(paths::parent(to))),
+                skill_md
+                    .map_or(&relocation.source_folder, |(_, to)| paths::parent(paths::parent(to))),
             );
         }
         let mut emptied = HashMap::default();
@@ -136,10 +147,10 @@ impl Rewriter<'_> {
         &self,
         from: &Path,
         to: &Path,
-        page: Option<NewText>,
+        new_text: Option<NewText>,
     ) -> Result<(Node, Vec<Diagnostic>)> {
         let tree = self.mover.workspace.tree;
-        let mut file = match page {
+        let mut file = match new_text {
             Some(NewText::Finished(file) | NewText::Merged(file)) => {
                 return Ok((file.into_node(), vec![]));
             }
@@ -176,20 +187,22 @@ impl Rewriter<'_> {
         if !self.active.contains(&true) {
             return Ok(moved);
         }
-        let staying = self.mover.documents.iter().filter(|it| {
-            plan.planned(&it.path) != Some(&Node::Absent) && !moved.rewritten.contains(&*it.path)
+        let staying = self.mover.documents.iter().filter(|document| {
+            plan.planned(&document.path) != Some(&Node::Absent)
+                && !moved.rewritten.contains(&*document.path)
         });
-        let staying =
-            staying.filter(|it| it.role != Role::Undecodable && self.mover.may_edit(&it.path));
+        let staying = staying.filter(|document| {
+            document.role != Role::Undecodable && self.mover.may_edit(&document.path)
+        });
         // Use the planned text of a file that the plan has already edited.
         let planned = |path: &Path| {
             plan.planned(path)
                 .and_then(|_| plan.tree().text(path, crate::base::limits::FILE_BYTES).ok())
         };
-        let edited = parallel::map(staying, |it| {
-            let file = planned(&it.path).map_or(Cow::Borrowed(&*it.file), Cow::Owned);
-            let edits = self.edits(&file.text, &it.path, &it.path);
-            (&*it.path, file, edits)
+        let edited = parallel::map(staying, |document| {
+            let file = planned(&document.path).map_or(Cow::Borrowed(&*document.file), Cow::Owned);
+            let edits = self.edits(&file.text, &document.path, &document.path);
+            (&*document.path, file, edits)
         });
         for (path, file, edits) in edited {
             // Normally an uneditable file is skipped with a warning. A file with permission rules

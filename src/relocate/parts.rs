@@ -256,7 +256,7 @@ pub fn is_checksummed(source: &str, offset: usize) -> bool {
     // The regexes are slow, so first check for a word that is long enough to be a checksum. Most
     // text has no such word.
     let has_digest = |text: &str| {
-        text.as_bytes().split(|it| !it.is_ascii_alphanumeric()).any(|word| word.len() >= 32)
+        text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()).any(|word| word.len() >= 32)
     };
     has_digest(before) && BEFORE.is_match(before)
         || (has_digest(after) || after.contains("sha")) && AFTER.is_match(after)
@@ -270,8 +270,9 @@ pub fn is_in_file_operation(source: &str, offset: usize) -> bool {
                               Move-Item New-Item Invoke-WebRequest iwr";
     let before = &source[text::floor_boundary(source, offset.saturating_sub(400))..offset];
     let is_continued = |end: usize| before[..end].trim_end_matches('\r').ends_with('\\');
-    let start =
-        before.rmatch_indices(['\n', '`']).find(|(at, it)| *it == "`" || !is_continued(*at));
+    let start = before
+        .rmatch_indices(['\n', '`'])
+        .find(|(at, delimiter)| *delimiter == "`" || !is_continued(*at));
     let (outside, line) = before.split_at(start.map_or(0, |(at, _)| at + 1));
     let is_operation = |command: &str| {
         let is_lead = |word: &&str| ["$", ">", "-", "*", "sudo", "git", "RUN"].contains(word);
@@ -283,7 +284,7 @@ pub fn is_in_file_operation(source: &str, offset: usize) -> bool {
                     !earlier.trim().is_empty() && !file.trim_start().contains(' ')
                 })
             }
-            word => OPERATIONS.split(' ').any(|it| Some(it) == word),
+            word => OPERATIONS.split(' ').any(|operation| Some(operation) == word),
         }
     };
     // Injections (!`command`) do not count. Claude Code really runs them, so their paths must be
@@ -306,7 +307,7 @@ pub fn repeated_in_link(source: &str, label: &Range<usize>) -> Option<Range<usiz
     let after = sides(source, label.end).1;
     let target = after.trim_start_matches('`').strip_prefix("](")?;
     let start = label.end + after.len() - target.len();
-    let path = target.split([')', '#', ' ']).next().filter(|it| !it.contains("//"))?;
+    let path = target.split([')', '#', ' ']).next().filter(|path| !path.contains("//"))?;
     let lead = path.strip_suffix(&source[label.clone()])?;
     Some(start + lead.len()..start + path.len())
 }

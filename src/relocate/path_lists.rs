@@ -25,7 +25,7 @@ pub struct PathList<'a> {
     /// The folder that the patterns in the list are relative to.
     base: PathBuf,
     /// Whether a pattern without a slash matches in any subfolder, as in `.gitignore`.
-    names_float: bool,
+    matches_at_any_depth: bool,
     entries: Vec<ListEntry>,
 }
 
@@ -48,6 +48,23 @@ enum EntryLayout {
     Alone,
 }
 
+/// Where the pattern is on each line of a list file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LineLayout {
+    PatternFirst,
+    /// The pattern is the second word, as in `include docs/*.md` in `MANIFEST.in`.
+    VerbFirst,
+}
+
+/// Which keys of a JSON, YAML or TOML file have path lists as their values.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ListKeys {
+    /// Only the keys in [`KEYS`].
+    Known,
+    /// Every key, as in the configuration of GitHub's labeler action.
+    Any,
+}
+
 pub fn matches(glob: &str, path: &str) -> bool {
     gix_glob::wildmatch(glob.into(), path.into(), gix_glob::wildmatch::Mode::NO_MATCH_SLASH_LITERAL)
 }
@@ -66,38 +83,48 @@ impl<'a> PathList<'a> {
         let hidden = folder
             .ancestors()
             .take(2)
-            .find(|it| it.ends_with(".github") || it.ends_with(".gitlab"));
+            .find(|parent| parent.ends_with(".github") || parent.ends_with(".gitlab"));
         let base = hidden.or((name == "codeowners" && folder.ends_with("docs")).then_some(folder));
         let entries = match name.rsplit('.').next() {
-            _ if is_list_of_lines(&name) => lines(source, name == "manifest.in"),
+            _ if name == "manifest.in" => lines(source, LineLayout::VerbFirst),
+            _ if is_list_of_lines(&name) => lines(source, LineLayout::PatternFirst),
             Some("json" | "jsonc" | "yml" | "yaml" | "toml")
                 if !parts::is_record(Path::new(&name), source) =>
             {
-                values(path, source, name.contains("labeler"))
+                values(
+                    path,
+                    source,
+                    if name.contains("labeler") { ListKeys::Any } else { ListKeys::Known },
+                )
             }
             _ => vec![],
         };
-        let names_float =
+        let matches_at_any_depth =
             is_list_of_lines(&name) && name != "manifest.in" && !name.ends_with(".dockerignore");
-        Self { source, base: base.map_or(folder, paths::parent).to_owned(), names_float, entries }
+        Self {
+            source,
+            base: base.map_or(folder, paths::parent).to_owned(),
+            matches_at_any_depth,
+            entries,
+        }
     }
 
     pub fn contains(&self, offset: usize) -> bool {
-        let next = self.entries.partition_point(|it| it.glob.end <= offset);
-        self.entries.get(next).is_some_and(|it| it.glob.contains(&offset))
+        let next = self.entries.partition_point(|entry| entry.glob.end <= offset);
+        self.entries.get(next).is_some_and(|entry| entry.glob.contains(&offset))
     }
 
     fn covers(&self, glob: &str, path: &Path) -> bool {
         let Ok(path) = path.strip_prefix(&self.base) else { return false };
         let glob = glob.trim_end_matches('/');
-        let floats = self.names_float && !glob.contains('/');
+        let is_at_any_depth = self.matches_at_any_depth && !glob.contains('/');
         let glob = glob.trim_start_matches("./").trim_start_matches('/');
-        let mut places = path.ancestors().filter(|it| !it.as_os_str().is_empty());
-        places.any(|it| {
-            if floats {
-                matches(glob, paths::file_name(it))
+        let mut places = path.ancestors().filter(|place| !place.as_os_str().is_empty());
+        places.any(|place| {
+            if is_at_any_depth {
+                matches(glob, paths::file_name(place))
             } else {
-                matches(glob, &paths::slashed(it))
+                matches(glob, &paths::slashed(place))
             }
         })
     }
@@ -116,7 +143,7 @@ impl<'a> PathList<'a> {
     ///
     /// `is_gone` says whether the plan removes a folder. An old entry for a removed folder is
     /// dropped.
-    pub fn follow(
+    pub fn update(
         &self,
         tree: Tree,
         going: &[&Relocation],
@@ -127,7 +154,7 @@ impl<'a> PathList<'a> {
             return 0;
         }
         let words: BTreeSet<&str> =
-            going.iter().map(|it| paths::file_name(&it.source_folder)).collect();
+            going.iter().map(|relocation| paths::file_name(&relocation.source_folder)).collect();
         let mut changed = 0;
         for entry in &self.entries {
             let glob = &self.source[entry.glob.clone()];
@@ -146,11 +173,15 @@ impl<'a> PathList<'a> {
             let fixed: Vec<&str> =
                 glob.split('/').take_while(|name| !name.contains(['*', '?', '['])).collect();
             let folder = paths::normalize(&self.base.join(fixed.join("/").trim_start_matches('/')));
-            let floats = self.names_float && !glob.trim_end_matches('/').contains('/');
-            let kept = (floats || !is_gone(&folder)).then(|| glob.to_owned());
+            let is_at_any_depth =
+                self.matches_at_any_depth && !glob.trim_end_matches('/').contains('/');
+            let kept = (is_at_any_depth || !is_gone(&folder)).then(|| glob.to_owned());
             let (before, after) = self.frame(entry);
-            let all: Vec<_> =
-                kept.into_iter().chain(added).map(|it| format!("{before}{it}{after}")).collect();
+            let all: Vec<_> = kept
+                .into_iter()
+                .chain(added)
+                .map(|pattern| format!("{before}{pattern}{after}"))
+                .collect();
             let newline = text::newline(self.source);
             let indent = parts::sides(self.source, entry.whole.start).0;
             let new = match entry.layout {
@@ -180,13 +211,14 @@ impl<'a> PathList<'a> {
         let alike = self
             .entries
             .iter()
-            .filter(|it| it.list == entry.list && self.frame(it) == self.frame(entry));
-        let alike: Vec<&str> = alike.map(|it| &self.source[it.glob.clone()]).collect();
-        let is_covered = |page: &Path| alike.iter().any(|glob| self.covers(glob, page));
-        let pages =
-            going.iter().filter_map(|it| it.moves.iter().find(|(_, to)| to.ends_with("SKILL.md")));
+            .filter(|other| other.list == entry.list && self.frame(other) == self.frame(entry));
+        let alike: Vec<&str> = alike.map(|other| &self.source[other.glob.clone()]).collect();
+        let is_covered = |skill_md: &Path| alike.iter().any(|glob| self.covers(glob, skill_md));
+        let moves = going.iter().filter_map(|relocation| {
+            relocation.moves.iter().find(|(_, to)| to.ends_with("SKILL.md"))
+        });
         let (wanted, others): (Vec<_>, Vec<_>) =
-            pages.partition(|(from, _)| self.covers(glob, from));
+            moves.partition(|(from, _)| self.covers(glob, from));
         let wanted: Vec<&Path> =
             wanted.iter().map(|(_, to)| &**to).filter(|to| !is_covered(to)).collect();
         let end = match rest {
@@ -197,27 +229,30 @@ impl<'a> PathList<'a> {
         };
         // Start the pattern with `/`, because in this kind of file a bare `skills` would match a
         // folder with that name anywhere.
-        let lead = if lead.is_empty() && self.names_float { "/" } else { lead };
+        let lead = if lead.is_empty() && self.matches_at_any_depth { "/" } else { lead };
         let whole = format!("{lead}skills{end}");
         let folders: BTreeSet<&Path> =
-            wanted.iter().map(|it| paths::parent(paths::parent(it))).collect();
+            wanted.iter().map(|skill_md| paths::parent(paths::parent(skill_md))).collect();
         let earlier =
-            folders.iter().flat_map(|it| tree.children(it)).filter(|it| tree.is_folder(it));
-        let mut strangers =
-            earlier.map(|it| it.join("SKILL.md")).chain(others.iter().map(|(_, to)| to.clone()));
+            folders.iter().flat_map(|path| tree.children(path)).filter(|path| tree.is_folder(path));
+        let mut unrelated_skills = earlier
+            .map(|folder| folder.join("SKILL.md"))
+            .chain(others.iter().map(|(_, to)| to.clone()));
         if wanted.is_empty() {
             return vec![];
         }
-        if wanted.iter().all(|it| self.covers(&whole, it))
-            && !strangers.any(|it| self.covers(&whole, &it) && !is_covered(&it))
+        if wanted.iter().all(|skill_md| self.covers(&whole, skill_md))
+            && !unrelated_skills
+                .any(|skill_md| self.covers(&whole, &skill_md) && !is_covered(&skill_md))
         {
             return vec![whole];
         }
-        let start = ["./", "/"].into_iter().find(|it| glob.starts_with(it)).unwrap_or_default();
-        let one = |page: &&Path| {
+        let start =
+            ["./", "/"].into_iter().find(|prefix| glob.starts_with(prefix)).unwrap_or_default();
+        let one = |skill_md: &&Path| {
             format!(
                 "{start}{}{end}",
-                paths::slashed(&paths::relative(paths::parent(page), &self.base))
+                paths::slashed(&paths::relative(paths::parent(skill_md), &self.base))
             )
         };
         wanted.iter().map(one).collect()
@@ -225,13 +260,13 @@ impl<'a> PathList<'a> {
 }
 
 /// Parses a file that has one entry on each line.
-fn lines(source: &str, has_verb: bool) -> Vec<ListEntry> {
+fn lines(source: &str, layout: LineLayout) -> Vec<ListEntry> {
     static WORD: Pattern = pattern!(r"[^\s!]\S*");
     let entry = |(start, line): (usize, &str)| {
         let line = line.trim_end_matches(['\r', '\n']);
         let glob = WORD
             .find_iter(line)
-            .nth(usize::from(has_verb))
+            .nth(usize::from(layout == LineLayout::VerbFirst))
             .filter(|_| !line.trim_start().starts_with('#'))?;
         let (glob, whole) = (start + glob.start()..start + glob.end(), start..start + line.len());
         Some(ListEntry { glob, whole, layout: EntryLayout::Line, list: 0 })
@@ -242,7 +277,8 @@ fn lines(source: &str, has_verb: bool) -> Vec<ListEntry> {
 
 /// Parses the path lists in a JSON, YAML or TOML file. Only the values of [`KEYS`] count, except in
 /// the configuration of GitHub's labeler action, where every key has a list of paths.
-fn values(path: &Path, source: &str, is_labeler: bool) -> Vec<ListEntry> {
+fn values(path: &Path, source: &str, keys: ListKeys) -> Vec<ListEntry> {
+    let is_labeler = keys == ListKeys::Any;
     static TOKEN: Pattern = pattern!(
         r#"(?m)["']?(?<key>[\w-]+)["']?[ \t]*(?::(?:\s|$)|:\[|=)"#
         r#"|^[ \t]*- +["']?!?(?<line>[^\s"':]+)["']?[ \t]*(?:#[^\r\n]*)?\r?$"#
@@ -250,11 +286,13 @@ fn values(path: &Path, source: &str, is_labeler: bool) -> Vec<ListEntry> {
     );
     let (parts, mut entries, mut list) = (Parts::new(path, source), vec![], None);
     for token in TOKEN.captures_iter(source) {
-        let Some(all) = token.get(0).filter(|it| !parts.is_comment(it.start())) else { continue };
+        let Some(all) = token.get(0).filter(|found| !parts.is_comment(found.start())) else {
+            continue;
+        };
         let whole = all.start()..all.start() + all.as_str().trim_end().len();
         if let Some(key) = token.name("key") {
-            list =
-                (is_labeler || KEYS.split(' ').any(|it| it == key.as_str())).then_some(key.start());
+            list = (is_labeler || KEYS.split(' ').any(|known| known == key.as_str()))
+                .then_some(key.start());
         }
         let glob = ["line", "double", "single"].into_iter().find_map(|name| token.name(name));
         let Some((glob, list)) = glob.zip(list).filter(|(glob, _)| !glob.as_str().contains(' '))

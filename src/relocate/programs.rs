@@ -68,7 +68,9 @@ impl<'a> Program<'a> {
         let read: Lazy<_> = LazyCell::new(Box::new(move || {
             let lines = source.lines().filter(|line| line.len() < 300 && READS.is_match(line));
             let subjects = lines.flat_map(|line| SUBJECT.captures_iter(line));
-            subjects.filter_map(|it| Some(it.iter().skip(1).flatten().next()?.as_str())).collect()
+            subjects
+                .filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.as_str()))
+                .collect()
         }));
         let parts: Lazy<_> = LazyCell::new(Box::new(move || Parts::new(path, source)));
         let variables: Lazy<_> = LazyCell::new(Box::new(move || Variables::new(source)));
@@ -144,11 +146,11 @@ impl<'a> Program<'a> {
             [text::floor_boundary(self.source, line_start.saturating_sub(100))..line_start]
             .rsplit([';', ')', '{', '}'])
             .next()
-            .filter(|it| it.contains('('));
-        [before, after].iter().any(|it| READS.is_match(it))
-            || earlier.is_some_and(|it| READS.is_match(it))
+            .filter(|code| code.contains('('));
+        [before, after].iter().any(|code| READS.is_match(code))
+            || earlier.is_some_and(|code| READS.is_match(code))
             || FILE_COMMAND.is_match(before)
-            || ASSIGNED.captures(before).is_some_and(|it| self.read.contains(&it[1]))
+            || ASSIGNED.captures(before).is_some_and(|groups| self.read.contains(&groups[1]))
     }
 
     /// Whether the program reads files from the path at `span`. Returns false if the path is where
@@ -182,13 +184,18 @@ impl<'a> Program<'a> {
         // Code under `src` or `lib` is usually shipped to users, so its working directory is a
         // user's project and not this repository.
         let is_product = || {
-            paths::relative(self.path, &self.mover.root).iter().any(|it| it == "src" || it == "lib")
+            paths::relative(self.path, &self.mover.root)
+                .iter()
+                .any(|folder| folder == "src" || folder == "lib")
         };
         if starts_at(readings, &ELSEWHERE) || starts_at(readings, &CURRENT) && is_product() {
             return false;
         }
         let is_shell = matches!(self.parts.language, Language::Shell | Language::Batch);
-        let is_data = self.path.extension().is_some_and(|it| it == "yml" || it == "yaml");
+        let is_data = self
+            .path
+            .extension()
+            .is_some_and(|extension| extension == "yml" || extension == "yaml");
         if self.is_test {
             return starts_at(readings, &HERE)
                 || is_shell && readings[0].start.is_empty() && self.reads(span.start);
@@ -216,7 +223,7 @@ impl<'a> Program<'a> {
         let (tree, written) = (self.mover.workspace.tree, &readings[0]);
         let known =
             |folder: PathBuf| Vec::from_iter(folders.all.contains(&*folder).then_some(folder));
-        if let Some(reading) = readings.iter().find(|it| HOME.is_match(&it.start)) {
+        if let Some(reading) = readings.iter().find(|reading| HOME.is_match(&reading.start)) {
             let home = self.mover.workspace.home.as_ref();
             return home
                 .map_or(vec![], |home| known(tree.real(&home.join(reading.names.join("/")))));
@@ -224,7 +231,8 @@ impl<'a> Program<'a> {
         let bases = || {
             paths::folders_above(self.path).take_while(|base| base.starts_with(&self.mover.root))
         };
-        let mut ways: Vec<String> = readings.iter().rev().map(|it| it.names.join("/")).collect();
+        let mut ways: Vec<String> =
+            readings.iter().rev().map(|reading| reading.names.join("/")).collect();
         let is_in_variable = written.names.len() == 1 || written.names[0] == "*";
         let is_plugins = is_in_variable && written.start.contains("plugin");
         if is_in_variable && written.start.contains("claude") && !is_plugins {
@@ -238,20 +246,21 @@ impl<'a> Program<'a> {
             for folder in bases().map(|base| paths::normalize(&base.join(way))) {
                 if way.contains('*') {
                     let glob = paths::slashed(&paths::relative(&folder, &self.mover.root));
-                    let inside = |it: &Path| paths::slashed(&paths::relative(it, &self.mover.root));
-                    let found = folders.all.iter().filter(|it| matches(&glob, &inside(it)));
-                    let found: Vec<_> = found.map(|it| it.to_path_buf()).collect();
+                    let inside =
+                        |path: &Path| paths::slashed(&paths::relative(path, &self.mover.root));
+                    let found = folders.all.iter().filter(|path| matches(&glob, &inside(path)));
+                    let found: Vec<_> = found.map(|path| path.to_path_buf()).collect();
                     // A pattern such as `examples/*/.claude/commands` means the projects inside
                     // `examples`. If `examples` exists, stop searching even if nothing matched.
-                    let is_settled = way.split_once("/*").is_some_and(|(fixed, _)| {
+                    let is_conclusive = way.split_once("/*").is_some_and(|(fixed, _)| {
                         way.ends_with("*/.claude/commands")
                             && !fixed.ends_with("..")
                             && folder
                                 .ancestors()
-                                .find(|it| !paths::slashed(it).contains('*'))
-                                .is_some_and(|it| tree.is_folder(it))
+                                .find(|parent| !paths::slashed(parent).contains('*'))
+                                .is_some_and(|parent| tree.is_folder(parent))
                     });
-                    if !found.is_empty() || is_settled {
+                    if !found.is_empty() || is_conclusive {
                         return found;
                     }
                 } else if tree.is_folder(&folder)
@@ -268,15 +277,15 @@ impl<'a> Program<'a> {
             return folders
                 .all
                 .iter()
-                .filter(|it| it.ends_with(&end))
-                .map(|it| it.to_path_buf())
+                .filter(|folder| folder.ends_with(&end))
+                .map(|folder| folder.to_path_buf())
                 .collect();
         }
         // A script that is outside every plugin and uses a path like `plugin_dir/commands` is
         // assumed to run on each plugin in the repository.
         let is_shared = is_plugins
             && !bases().any(|base| base != self.mover.root && is_plugin(self.mover, base));
-        folders.of_plugins.iter().filter(|_| is_shared).map(|it| it.to_path_buf()).collect()
+        folders.of_plugins.iter().filter(|_| is_shared).map(|folder| folder.to_path_buf()).collect()
     }
 
     fn is_in_plugin(&self, folder: &Path) -> bool {
@@ -296,17 +305,22 @@ pub struct CommandFolders<'a> {
 
 impl<'a> CommandFolders<'a> {
     pub fn new(mover: &Mover<'a>) -> Self {
-        let leaving = || mover.relocations.iter().filter(|it| it.changes_kind && !it.keeps_source);
-        let of_plugins = leaving().filter(|it| it.scope.kind == ScopeKind::Plugin);
+        let leaving = || {
+            mover
+                .relocations
+                .iter()
+                .filter(|relocation| relocation.changes_kind && !relocation.keeps_source)
+        };
+        let of_plugins = leaving().filter(|relocation| relocation.scope.kind == ScopeKind::Plugin);
         Self {
-            all: leaving().map(|it| &*it.source_folder).collect(),
-            of_plugins: of_plugins.map(|it| &*it.source_folder).collect(),
+            all: leaving().map(|relocation| &*relocation.source_folder).collect(),
+            of_plugins: of_plugins.map(|relocation| &*relocation.source_folder).collect(),
         }
     }
 }
 
 fn starts_at(readings: &[PathExpression], start: &Pattern) -> bool {
-    readings.iter().any(|it| start.is_match(&it.start))
+    readings.iter().any(|reading| start.is_match(&reading.start))
 }
 
 /// Returns the literal subfolder that follows a folder's name: for `commands/git/*.md`, `after` is
@@ -324,7 +338,7 @@ fn inner_folder(after: &str) -> Option<PathBuf> {
     let typed =
         &after[..text::run_end(after, 0, |c| c.is_alphanumeric() || "/\\._-*${}%".contains(c))];
     let ending = typed.rsplit_once("*.").map(|(_, ending)| ending);
-    if ending.is_some_and(|it| !it.starts_with("md") && !it.starts_with(['{', '*'])) {
+    if ending.is_some_and(|ending| !ending.starts_with("md") && !ending.starts_with(['{', '*'])) {
         return None;
     }
     let names = typed.split(['/', '\\']).filter(|name| !["", "."].contains(name));

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use foldhash::{HashMap, HashSet};
 
 use super::document::{Document, Role};
-use super::mentions::{Mentioned, Mentions};
+use super::mentions::{Mentioned, Mentions, Search};
 use super::path_lists::PathList;
 use super::programs::{CommandFolders, Program};
 use super::rewriter::Rewriter;
@@ -62,8 +62,8 @@ impl<'a> Mover<'a> {
         let root = workspace.root_folder(scope).to_owned();
         let mentions = Mentions::new(workspace, &root, relocations);
         let uses = Uses::new(view, relocations);
-        let pages = view.entries.iter().filter(|entry| entry.link.is_none());
-        let known: HashMap<&Path, &TextFile> = pages
+        let entries = view.entries.iter().filter(|entry| entry.link.is_none());
+        let known: HashMap<&Path, &TextFile> = entries
             .filter_map(|entry| Some((entry.path.as_path(), &entry.page.as_ref().ok()?.file)))
             .collect();
 
@@ -96,31 +96,11 @@ impl<'a> Mover<'a> {
                 Err(path) => unsearched.push(path),
             }
         }
-        let mut absent = HashSet::default();
-        if let Some(top) = &workspace.repository {
-            match workspace.git(top).search_absent(&mentions.words()) {
-                Ok(files) => {
-                    for (path, bytes) in files {
-                        let Some((role, file)) =
-                            Role::of(workspace, &path).zip(TextFile::decode(&bytes, 0).ok())
-                        else {
-                            continue;
-                        };
-                        absent.insert(path.clone());
-                        documents.push(Document {
-                            path: path.into(),
-                            role,
-                            file: Cow::Owned(file),
-                        });
-                    }
-                }
-                Err(cause) => unsearched.push((top.clone(), Unreadable::Io(cause))),
-            }
-        }
+        let absent = read_absent_files(workspace, &mentions, &mut documents, &mut unsearched);
         let settings = documents
             .iter()
-            .filter(|it| it.path.starts_with(&root) && it.is_settings())
-            .map(|it| it.path.to_path_buf())
+            .filter(|document| document.path.starts_with(&root) && document.is_settings())
+            .map(|document| document.path.to_path_buf())
             .collect();
         let sites = Sites::new(workspace, inventory.scopes.iter().cloned());
         Self {
@@ -173,15 +153,15 @@ impl<'a> Mover<'a> {
     /// Whether the mover may edit the file at `path`. The file must be under the root folder and
     /// present on disk, or be in the personal scope or the source folder that is being changed.
     pub(super) fn may_edit(&self, path: &Path) -> bool {
-        let is_personal = |it: &Relocation| {
-            it.scope.kind == ScopeKind::Personal && path.starts_with(&it.scope.folder)
+        let is_personal = |relocation: &Relocation| {
+            relocation.scope.kind == ScopeKind::Personal
+                && path.starts_with(&relocation.scope.folder)
         };
         path.starts_with(&self.root) && !self.absent.contains(path)
             || self.relocations.first().is_some_and(is_personal)
-            || self
-                .relocations
-                .first()
-                .is_some_and(|it| !it.changes_kind && path.starts_with(&it.source_folder))
+            || self.relocations.first().is_some_and(|relocation| {
+                !relocation.changes_kind && path.starts_with(&relocation.source_folder)
+            })
     }
 
     /// Fails with the error "cannot {what}: …" if any relocation is held. Use this for a command
@@ -209,18 +189,22 @@ impl<'a> Mover<'a> {
         holds.extend(
             self.documents
                 .iter()
-                .filter(|it| it.role == Role::Manifest)
-                .flat_map(|it| self.holds_for_settings(it)),
+                .filter(|document| document.role == Role::Manifest)
+                .flat_map(|document| self.holds_for_settings(document)),
         );
         holds.extend(self.holds_for_folders());
         if !self.inventory.links.is_empty() {
-            let leaving = self.relocations.iter().enumerate().filter(|(_, it)| !it.keeps_source);
-            let moves = leaving.flat_map(|(index, it)| {
-                it.moves.iter().map(move |(from, to)| (&**from, (index, &**to)))
+            let leaving = self
+                .relocations
+                .iter()
+                .enumerate()
+                .filter(|(_, relocation)| !relocation.keeps_source);
+            let moves = leaving.flat_map(|(index, relocation)| {
+                relocation.moves.iter().map(move |(from, to)| (&**from, (index, &**to)))
             });
             let moves: BTreeMap<&Path, (usize, &Path)> = moves.collect();
-            holds.extend(parallel::flat_map(&self.inventory.links, |link| {
-                self.holds_behind(link, &moves)
+            holds.extend(parallel::flat_map(&self.inventory.links, |symlink| {
+                self.holds_for_symlink(symlink, &moves)
             }));
         }
         holds
@@ -240,11 +224,14 @@ impl<'a> Mover<'a> {
     /// folder, the hold mentions only the first.
     fn holds_for_folders(&self) -> Vec<(usize, Hold)> {
         let folders = CommandFolders::new(self);
-        let programs =
-            self.documents.iter().filter(|it| it.role == Role::Program && !folders.all.is_empty());
+        let programs = self
+            .documents
+            .iter()
+            .filter(|document| document.role == Role::Program && !folders.all.is_empty());
         let found = parallel::map(
-            programs.filter(|it| {
-                !self.is_record(it) && !owners::is_a_tools_file(self.workspace, &it.path)
+            programs.filter(|document| {
+                !self.is_record(document)
+                    && !owners::is_a_tools_file(self.workspace, &document.path)
             }),
             |document| {
                 let lists = PathList::new(&document.path, &document.file.text);
@@ -267,9 +254,11 @@ impl<'a> Mover<'a> {
             .relocations
             .iter()
             .enumerate()
-            .filter(|(_, it)| it.changes_kind && !it.keeps_source);
-        let user = |it: &Relocation| {
-            paths::folders_above(&it.moves.first()?.0).filter_map(|it| users.get(it)).last()
+            .filter(|(_, relocation)| relocation.changes_kind && !relocation.keeps_source);
+        let user = |relocation: &Relocation| {
+            paths::folders_above(&relocation.moves.first()?.0)
+                .filter_map(|folder| users.get(folder))
+                .last()
         };
         leaving.filter_map(|(index, relocation)| Some((index, user(relocation)?.clone()))).collect()
     }
@@ -288,7 +277,8 @@ impl<'a> Mover<'a> {
             .filter(|list| list.effect == Some(Effect::Deny))
             .flat_map(|list| &list.rules);
         let needs_edit = |rule: &&Setting| {
-            renamed.overlaps(&rule.span) || additions.iter().any(|it| it.after == rule.span)
+            renamed.overlaps(&rule.span)
+                || additions.iter().any(|addition| addition.after == rule.span)
         };
         let Some(rule) = deny_rules.find(needs_edit) else { return vec![] };
         let diagnostic = Diagnostic::warning(
@@ -323,23 +313,23 @@ impl<'a> Mover<'a> {
         if matches!(document.role, Role::Markdown | Role::Prose) && !is_outside {
             return vec![];
         }
-        let mut mentions = self.mentions.find(path, source, true);
+        let mut mentions = self.mentions.find(path, source, Search::Loose);
         let lists = if document.role == Role::Manifest && !is_outside {
             lists::spans(path, source)
         } else {
             vec![]
         };
-        mentions.retain(|it| !lists.iter().any(|list| list.contains(&it.span.start)));
+        mentions.retain(|mention| !lists.iter().any(|list| list.contains(&mention.span.start)));
         if document.role == Role::Program && !mentions.is_empty() {
             if self.is_record(document) {
                 return vec![];
             }
             let (program, lists) = (Program::new(self, document), PathList::new(path, source));
-            mentions.retain(|it| {
-                if lists.contains(it.span.start) {
+            mentions.retain(|mention| {
+                if lists.contains(mention.span.start) {
                     is_outside
                 } else {
-                    program.uses_file(it.span.start)
+                    program.uses_file(mention.span.start)
                 }
             });
             let mut rewritten = Splices::default();
@@ -397,7 +387,7 @@ impl<'a> Mover<'a> {
             let (index, _) = self
                 .mentions
                 .destination(&command)
-                .filter(|(it, _)| self.relocations[*it].changes_kind)?;
+                .filter(|(index, _)| self.relocations[*index].changes_kind)?;
             let diagnostic = Diagnostic::warning(
                 "the plugin's manifest gives the command settings that a skill would lose",
             )
@@ -416,35 +406,62 @@ impl<'a> Mover<'a> {
 
     /// Holds each move that would break `symlink`, because another tool may read the moved file
     /// through the symlink.
-    fn holds_behind(
+    fn holds_for_symlink(
         &self,
-        link: &Path,
+        symlink: &Path,
         moves: &BTreeMap<&Path, (usize, &Path)>,
     ) -> Vec<(usize, Hold)> {
         let (Some(target), None) =
-            (self.workspace.tree.symlink_target(link), self.mentions.destination(link))
+            (self.workspace.tree.symlink_target(symlink), self.mentions.destination(symlink))
         else {
             return vec![];
         };
         let target =
-            self.workspace.tree.real_place(&paths::normalize(&paths::parent(link).join(target)));
+            self.workspace.tree.real_place(&paths::normalize(&paths::parent(symlink).join(target)));
         // Ignore a symlink that points to one of its own parent folders. Such a symlink is a loop,
         // and no tool relies on it to reach a command.
         let inside = moves
             .range::<&Path, _>(&*target..)
-            .take_while(|(from, _)| from.starts_with(&target) && !link.starts_with(&target));
+            .take_while(|(from, _)| from.starts_with(&target) && !symlink.starts_with(&target));
         let is_cut_off = |(index, to): &&(usize, &Path)| {
             target.starts_with(&self.relocations[*index].source_folder) && !to.starts_with(&target)
         };
         let cut_off: BTreeSet<usize> =
-            inside.map(|(_, it)| it).filter(is_cut_off).map(|(index, _)| *index).collect();
+            inside.map(|(_, moved)| moved).filter(is_cut_off).map(|(index, _)| *index).collect();
         let diagnostic =
             Diagnostic::warning("the move would break a symlink that another tool may use");
         cut_off
             .into_iter()
-            .map(|index| (index, Hold::new(HoldKind::LinkedTo, diagnostic.clone().file(link))))
+            .map(|index| (index, Hold::new(HoldKind::LinkedTo, diagnostic.clone().file(symlink))))
             .collect()
     }
+}
+
+/// Adds to `documents` the tracked files that a sparse checkout leaves off the disk and that may
+/// refer to a moved file. Returns the paths of those files.
+fn read_absent_files(
+    workspace: &Workspace,
+    mentions: &Mentions,
+    documents: &mut Vec<Document>,
+    unsearched: &mut Vec<(PathBuf, Unreadable)>,
+) -> HashSet<PathBuf> {
+    let mut absent = HashSet::default();
+    let Some(top) = &workspace.repository else { return absent };
+    match workspace.git(top).search_absent(&mentions.words()) {
+        Ok(files) => {
+            for (path, bytes) in files {
+                let Some((role, file)) =
+                    Role::of(workspace, &path).zip(TextFile::decode(&bytes, 0).ok())
+                else {
+                    continue;
+                };
+                absent.insert(path.clone());
+                documents.push(Document { path: path.into(), role, file: Cow::Owned(file) });
+            }
+        }
+        Err(cause) => unsearched.push((top.clone(), Unreadable::Io(cause))),
+    }
+    absent
 }
 
 /// Whether `offset` is inside the string value of a JSON `"command"` key, as in a hook.

@@ -58,7 +58,8 @@ impl TextMove<'_> {
         let rooted = link.path.strip_prefix('/');
         let resolve = |file: &Path| {
             paths::normalize(
-                &rooted.map_or_else(|| paths::parent(file).join(&link.path), |it| root.join(it)),
+                &rooted
+                    .map_or_else(|| paths::parent(file).join(&link.path), |path| root.join(path)),
             )
         };
         let target = match destination(&resolve(from)) {
@@ -67,9 +68,9 @@ impl TextMove<'_> {
             None if from == to || rooted.is_some() => return None,
             // If `from` is a symlink, the author probably wrote the link relative to the real file,
             // so try that location first.
-            None => {
-                [resolve(&tree.real(from)), resolve(from)].into_iter().find(|it| tree.exists(it))?
-            }
+            None => [resolve(&tree.real(from)), resolve(from)]
+                .into_iter()
+                .find(|path| tree.exists(path))?,
         };
         if resolve(to) == target {
             return None;

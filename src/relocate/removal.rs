@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::document::Role;
 use super::lists::{self, PathChange};
-use super::mentions::Mentioned;
+use super::mentions::{Mentioned, Search};
 use super::references::is_hook_command;
 use super::{Moved, Mover};
 use crate::base::diagnostic::Diagnostic;
@@ -28,12 +28,12 @@ impl Mover<'_> {
                 continue;
             }
             if document.role == Role::Manifest && self.may_edit(path) {
-                let (mut splices, exists) =
-                    (Splices::default(), |it: &Path| self.workspace.tree.exists(it));
-                let change = |it: &Path| {
-                    plan.planned(it).filter(|node| !node.exists()).map(|_| PathChange::Emptied)
+                let mut splices = Splices::default();
+                let exists = |listed: &Path| self.workspace.tree.exists(listed);
+                let change = |listed: &Path| {
+                    plan.planned(listed).filter(|node| !node.exists()).map(|_| PathChange::Emptied)
                 };
-                let dropped = lists::follow(path, &source, &exists, &change, &mut splices);
+                let dropped = lists::update(path, &source, &exists, &change, &mut splices);
                 if dropped > 0 {
                     source = splices.apply(&source);
                     plan.replace(path, document.file.node(), document.file.node_with(&source))?;
@@ -43,12 +43,12 @@ impl Mover<'_> {
                 }
             }
             let mut uses = Splices::default();
-            self.uses.carry(&source, path, document.role, &active, &mut uses, &mut vec![]);
+            self.uses.rename(&source, path, document.role, &active, &mut uses, &mut vec![]);
             let mentions =
-                self.mentions.find(path, &source, document.role == Role::Program).into_iter();
+                self.mentions.find(path, &source, Search::for_role(document.role)).into_iter();
             let paths = mentions
-                .filter(|it| matches!(it.target, Mentioned::Moved { .. }))
-                .map(|it| it.span);
+                .filter(|mention| matches!(mention.target, Mentioned::Moved { .. }))
+                .map(|mention| mention.span);
             let paths = Vec::from_iter(paths);
             let is_settings =
                 matches!(document.role, Role::Configuration | Role::Manifest) && !force;

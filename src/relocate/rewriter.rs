@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::document::Role;
 use super::lists::{self, PathChange};
-use super::mentions::{Mention, Mentioned};
+use super::mentions::{Mention, Mentioned, Search};
 use super::needs::SiteMove;
 use super::path_lists::PathList;
 use super::permission_rules::RuleUpdater;
@@ -82,14 +82,14 @@ impl<'a> Rewriter<'a> {
         let leaving = || going().filter(|relocation| !relocation.keeps_source);
         let left = leaving().filter_map(|relocation| relocation.moves.first());
         let left_folders = left
-            .flat_map(|(from, to)| from.ancestors().take_while(|it| !to.starts_with(it)))
+            .flat_map(|(from, to)| from.ancestors().take_while(|folder| !to.starts_with(folder)))
             .collect();
         let moving: HashSet<usize> = leaving().filter_map(|relocation| relocation.entry).collect();
         let staying = mover
             .view
             .names()
             .iter()
-            .filter(|(_, claimants)| !claimants.iter().all(|it| moving.contains(it)));
+            .filter(|(_, claimants)| !claimants.iter().all(|index| moving.contains(index)));
         let new_names = going().flat_map(|relocation| relocation.after.names()).map(String::as_str);
         let project = mover.workspace.project.as_ref().map_or(&mover.root, |project| &project.base);
         let rules = RuleUpdater {
@@ -146,7 +146,7 @@ impl<'a> Rewriter<'a> {
         if is_writing && from == to && history::is_record(&self.mover.workspace.inner_path(from)) {
             // In a historical document, update only the Markdown links (done above), because
             // readers still click them. Other paths describe the past and stay unchanged.
-            let mut mentions = self.mover.mentions.find(from, source, false).into_iter();
+            let mut mentions = self.mover.mentions.find(from, source, Search::Literal).into_iter();
             edits.is_record = mentions.any(|mention| !edits.splices.overlaps(&mention.span));
             tables::realign(source, &mut edits.splices);
             return edits;
@@ -155,19 +155,19 @@ impl<'a> Rewriter<'a> {
         if role == Role::Manifest {
             let exists = |path: &Path| tree.exists(path);
             edits.paths +=
-                lists::follow(from, source, &exists, &|path| self.change(path), &mut edits.splices);
+                lists::update(from, source, &exists, &|path| self.change(path), &mut edits.splices);
         }
-        let (path_list, is_settings) =
-            (PathList::new(from, source), self.mover.settings.contains(from));
+        let path_list = PathList::new(from, source);
+        let is_settings = self.mover.settings.contains(from);
         self.rewrite_mentions(source, role, [from, to], &path_list, &mut edits);
         if role != Role::Manifest && !is_settings {
             let is_gone = |folder: &Path| self.emptied.contains_key(folder);
-            edits.paths += path_list.follow(tree, &self.migrating, &is_gone, &mut edits.splices);
+            edits.paths += path_list.update(tree, &self.migrating, &is_gone, &mut edits.splices);
         }
         if !is_settings {
             self.update_rules(source, role, from, to, &mut edits);
         }
-        edits.names += self.mover.uses.carry(
+        edits.names += self.mover.uses.rename(
             source,
             from,
             role,
@@ -214,13 +214,13 @@ impl<'a> Rewriter<'a> {
 
         let mut needs = Needs::find(source, old_site.role).paths;
         needs.retain(|need| leaves_scope || self.moving_names.may_affect(need, from != to));
-        needs.retain(|need| !self.is_left_to_others(source, need));
+        needs.retain(|need| !self.must_not_rewrite(source, need));
         let tree = self.mover.workspace.tree;
         SiteMove { tree, from: &old_site, to: &new_site, destination: &destination }
             .rewrite(source, &needs, splices)
     }
 
-    fn is_left_to_others(&self, source: &str, need: &PathNeed) -> bool {
+    fn must_not_rewrite(&self, source: &str, need: &PathNeed) -> bool {
         let is_plain_link =
             need.place == Place::Link && matches!(need.anchor, Anchor::None | Anchor::Root);
         // A script or a shell command may assume that a command is a single file, whereas a skill
@@ -243,30 +243,17 @@ impl<'a> Rewriter<'a> {
         edits: &mut Edits,
     ) {
         let listed = if role == Role::Manifest { lists::spans(from, source) } else { vec![] };
-        let (mut left, mut folder_note, is_settings) =
-            (None, None, self.mover.settings.contains(from));
-        let mentions = self.mover.mentions.find(from, source, role == Role::Program);
+        let is_settings = self.mover.settings.contains(from);
+        let (mut left, mut folder_note) = (None, None);
+        let mentions = self.mover.mentions.find(from, source, Search::for_role(role));
         let untouched =
             if role == Role::Markdown { self.blocks_to_leave(source, &mentions) } else { vec![] };
         for (block, _) in &untouched {
             edits.paths -= edits.splices.remove_within(block).min(edits.paths);
         }
         if role == Role::Program && !mentions.is_empty() && !self.mover.is_data(from, source) {
-            let parts = parts::Parts::new(from, source);
-            let used = mentions
-                .iter()
-                .filter(|mention| self.is_stale(mention) && parts.is_code(mention.span.start));
-            let used = used.filter(|mention| {
-                !list.contains(mention.span.start) && !edits.splices.overlaps(&mention.span)
-            });
-            let line = |mention: &Mention| {
-                Diagnostic::warning("this line uses the old path of a moved command").at(
-                    to,
-                    source,
-                    mention.span.clone(),
-                )
-            };
-            edits.program_lines = used.take(PROGRAM_LINES).map(line).collect();
+            edits.program_lines =
+                self.program_lines(source, [from, to], &mentions, list, &edits.splices);
         }
         for mention in mentions {
             if let Some((_, cause)) =
@@ -288,7 +275,7 @@ impl<'a> Rewriter<'a> {
                 // write a home or absolute path.
                 Mentioned::Moved { replacement, .. }
                     if is_list_of_paths && replacement.starts_with(['~', '/']) => {}
-                Mentioned::Moved { relocation, mut replacement } if self.active[relocation] => {
+                Mentioned::Moved { relocation, replacement } if self.active[relocation] => {
                     let changes_kind = self.mover.relocations[relocation].changes_kind;
                     let is_program =
                         role == Role::Program && (!is_in_list || replacement.is_empty());
@@ -298,20 +285,13 @@ impl<'a> Rewriter<'a> {
                         left.get_or_insert((cause, mention.span));
                         continue;
                     }
-                    // If a link's label repeats the link's path, update both, even if the link was
-                    // already broken.
-                    if let Some(target) = parts::repeated_in_link(source, &mention.span) {
-                        edits.splices.replace(target, &replacement);
-                    }
-                    // Write `$HOME` instead of `~` after a double quote, because a shell does not
-                    // expand `~` inside quotes.
-                    if role == Role::Markdown
-                        && source[..mention.span.start].ends_with('"')
-                        && replacement.starts_with('~')
-                    {
-                        replacement.replace_range(..1, "$HOME");
-                    }
-                    edits.paths += usize::from(edits.splices.replace(mention.span, replacement));
+                    edits.paths += usize::from(replace_path(
+                        source,
+                        role,
+                        mention.span,
+                        replacement,
+                        &mut edits.splices,
+                    ));
                 }
                 // Skip a folder in a settings file's permission rule, because the proof updates
                 // those rules.
@@ -322,20 +302,7 @@ impl<'a> Rewriter<'a> {
                         && folder_note.is_none()
                         && self.left_folders.contains(&*folder) =>
                 {
-                    let message = format!(
-                        "this text mentions the folder `{}`, which files are moving out of",
-                        self.mover.workspace.show(&folder)
-                    );
-                    let note = Diagnostic::info(message).code("folder-mention").at(
-                        to,
-                        source,
-                        mention.span,
-                    );
-                    folder_note = Some(note.help(if self.migrating.is_empty() {
-                        "check whether the text is still correct"
-                    } else {
-                        "check whether the text should now refer to the skills folder"
-                    }));
+                    folder_note = Some(self.folder_note(&folder).at(to, source, mention.span));
                 }
                 _ => {}
             }
@@ -344,6 +311,45 @@ impl<'a> Rewriter<'a> {
             Diagnostic::info(message).code("not-rewritten").at(to, source, span).help(help)
         });
         edits.notes.extend(left.or(folder_note));
+    }
+
+    /// Returns a warning for each line of a program that uses an old path which `splices` does not
+    /// rewrite.
+    fn program_lines(
+        &self,
+        source: &str,
+        [from, to]: [&Path; 2],
+        mentions: &[Mention],
+        list: &PathList,
+        splices: &Splices,
+    ) -> Vec<Diagnostic> {
+        let parts = parts::Parts::new(from, source);
+        let used = mentions
+            .iter()
+            .filter(|mention| self.is_stale(mention) && parts.is_code(mention.span.start));
+        let used = used.filter(|mention| {
+            !list.contains(mention.span.start) && !splices.overlaps(&mention.span)
+        });
+        let line = |mention: &Mention| {
+            Diagnostic::warning("this line uses the old path of a moved command").at(
+                to,
+                source,
+                mention.span.clone(),
+            )
+        };
+        used.take(PROGRAM_LINES).map(line).collect()
+    }
+
+    /// Builds the note for text that mentions a whole `folder` that files move out of.
+    fn folder_note(&self, folder: &Path) -> Diagnostic {
+        let folder = self.mover.workspace.show(folder);
+        let message =
+            format!("this text mentions the folder `{folder}`, which files are moving out of");
+        Diagnostic::info(message).code("folder-mention").help(if self.migrating.is_empty() {
+            "check whether the text is still correct"
+        } else {
+            "check whether the text should now refer to the skills folder"
+        })
     }
 
     /// Whether the mention will be out of date: it refers to a file that moves, or to a folder that
@@ -406,6 +412,28 @@ impl<'a> Rewriter<'a> {
             edits.rules += 1;
         }
     }
+}
+
+/// Replaces the path at `span` with `replacement`. Returns whether the edit was made.
+fn replace_path(
+    source: &str,
+    role: Role,
+    span: Range<usize>,
+    mut replacement: String,
+    splices: &mut Splices,
+) -> bool {
+    // If a link's label repeats the link's path, update both, even if the link was
+    // already broken.
+    if let Some(target) = parts::repeated_in_link(source, &span) {
+        splices.replace(target, &replacement);
+    }
+    // Write `$HOME` instead of `~` after a double quote, because a shell does not
+    // expand `~` inside quotes.
+    if role == Role::Markdown && source[..span.start].ends_with('"') && replacement.starts_with('~')
+    {
+        replacement.replace_range(..1, "$HOME");
+    }
+    splices.replace(span, replacement)
 }
 
 /// Decides whether the path at `offset` must be left unchanged, because replacing only the path

@@ -89,8 +89,8 @@ fn leaves(moved: &[SectionMove], offset: usize) -> bool {
 
 /// Returns the items whose offset is inside `span`. `items` must be sorted by offset.
 fn within<'a, T>(items: &'a [T], span: &Range<usize>, offset: impl Fn(&T) -> usize) -> &'a [T] {
-    let rest = &items[items.partition_point(|it| offset(it) < span.start)..];
-    &rest[..rest.partition_point(|it| offset(it) < span.end)]
+    let rest = &items[items.partition_point(|item| offset(item) < span.start)..];
+    &rest[..rest.partition_point(|item| offset(item) < span.end)]
 }
 
 /// Plans a new file for each section in `moved`, and updates the links to those sections in the
@@ -101,13 +101,13 @@ fn within<'a, T>(items: &'a [T], span: &Range<usize>, offset: impl Fn(&T) -> usi
 pub fn plan(
     plan: &mut Plan,
     path: &Path,
-    page: &TextFile,
+    original: &TextFile,
     outline: &Outline,
     moved: &[SectionMove],
     others: &BTreeMap<PathBuf, TextFile>,
 ) -> Result<(String, BTreeMap<PathBuf, usize>)> {
     let (remainder, pieces, edits) =
-        with_splitter(plan, path, &page.text, outline, moved, |splitter| {
+        with_splitter(plan, path, &original.text, outline, moved, |splitter| {
             let edits = Vec::from_iter(
                 others.iter().map(|(other, file)| splitter.relink(other, &file.text)),
             );
@@ -119,7 +119,7 @@ pub fn plan(
         plan.create_from(
             path,
             &section.file,
-            Node::File { bytes: piece.into(), mode: page.mode & platform::default_mode(false) },
+            Node::File { bytes: piece.into(), mode: original.mode & platform::default_mode(false) },
         )?;
     }
     let mut relinked = BTreeMap::new();
@@ -176,7 +176,7 @@ fn with_splitter<T>(
 fn prose_links(source: &str, from: usize, outline: &Outline) -> Vec<Link> {
     links::links(source)
         .into_iter()
-        .filter(|it| it.span.start >= from && !outline.is_code(it.span.start))
+        .filter(|link| link.span.start >= from && !outline.is_code(link.span.start))
         .collect()
 }
 
@@ -187,16 +187,17 @@ fn homes<'a>(
     path: &'a Path,
     moved: &'a [SectionMove],
 ) -> HashMap<String, (&'a Path, String)> {
-    let staying = anchors::numbered(all.iter().filter(|it| !leaves(moved, it.offset)))
+    let staying = anchors::numbered(all.iter().filter(|anchor| !leaves(moved, anchor.offset)))
         .map(|(anchor, name)| (anchor, path, name));
     let leaving = moved.iter().flat_map(|section| {
-        let inside =
-            within(all, &section.span, |it| it.offset).iter().filter(|it| section.takes(it.offset));
+        let inside = within(all, &section.span, |anchor| anchor.offset)
+            .iter()
+            .filter(|anchor| section.takes(anchor.offset));
         anchors::numbered(inside).map(|(anchor, name)| (anchor, &*section.file, name))
     });
     let mut homes: HashMap<_, _> = staying
         .chain(leaving)
-        .map(|(it, file, name)| (std::ptr::from_ref(it), (file, name)))
+        .map(|(anchor, file, name)| (std::ptr::from_ref(anchor), (file, name)))
         .collect();
     let old_names = anchors::numbered(all.iter());
     old_names
@@ -229,7 +230,7 @@ impl Splitter<'_> {
         let needed = self.definitions(&(0..source.len()), |offset| !leaves(self.moved, offset));
         let mut splices = Splices::default();
         for section in self.moved {
-            let definitions = within(&needed, &section.span, |it| it.start).iter();
+            let definitions = within(&needed, &section.span, |definition| definition.start).iter();
             let definitions: String =
                 definitions.map(|span| format!("\n{}\n", self.copy(span, self.path))).collect();
             let is_crowded = source[section.span.end..]
@@ -326,16 +327,22 @@ impl Splitter<'_> {
     ///
     /// `span` is the range to search, and `contains` says whether the output file contains the text
     /// at an offset.
-    fn definitions(&self, span: &Range<usize>, holds: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+    fn definitions(
+        &self,
+        span: &Range<usize>,
+        contains: impl Fn(usize) -> bool,
+    ) -> Vec<Range<usize>> {
         let mut needed = BTreeMap::new();
-        let mut open: Vec<_> =
-            within(self.uses, span, |it| it.0).iter().filter(|it| holds(it.0)).collect();
+        let mut open: Vec<_> = within(self.uses, span, |usage| usage.0)
+            .iter()
+            .filter(|usage| contains(usage.0))
+            .collect();
         while let Some((_, definition)) = open.pop() {
-            if !holds(definition.start)
+            if !contains(definition.start)
                 && needed.insert(definition.start, definition.clone()).is_none()
             {
                 // A footnote's text may use other definitions, which must be copied too.
-                open.extend(within(self.uses, definition, |it| it.0));
+                open.extend(within(self.uses, definition, |usage| usage.0));
             }
         }
         needed.into_values().collect()
@@ -346,7 +353,7 @@ impl Splitter<'_> {
     fn copy(&self, part: &Range<usize>, to: &Path) -> String {
         let mut splices = Splices::default();
         let links =
-            self.links[self.links.partition_point(|it| it.span.start < part.start)..].iter();
+            self.links[self.links.partition_point(|link| link.span.start < part.start)..].iter();
         let links = links.take_while(|link| link.span.start < part.end);
         let changes = links.filter_map(|link| self.retarget(self.source, link, self.path, to));
         for (span, target) in changes.filter(|(span, _)| span.end <= part.end) {
@@ -373,9 +380,9 @@ impl Splitter<'_> {
             None if link.path.is_empty() => from.to_owned(),
             None => paths::parent(from).join(&link.path),
         });
-        let is_page =
+        let is_original_file =
             || target == self.path || self.tree.real(&target) == self.tree.real(self.path);
-        if let Some(anchor) = link.anchor.clone().filter(|_| is_page()) {
+        if let Some(anchor) = link.anchor.clone().filter(|_| is_original_file()) {
             let typed =
                 percent_decode_str(&source[anchor.clone()]).decode_utf8_lossy().to_lowercase();
             if let Some((file, name)) = self.homes.get(&typed) {

@@ -55,17 +55,18 @@ const PROMPT_FENCES: [&str; 9] =
     ["", "text", "txt", "bash", "sh", "shell", "console", "markdown", "md"];
 /// Words that mark the following `/name` as a file path or web route, as in "GET /deploy" or "cd
 /// /deploy".
-const TAKE_A_PATH: &str = "get post put patch delete head cd ls cat rm mkdir cp mv chmod chown curl mount workdir \
+const WORDS_BEFORE_PATH: &str = "get post put patch delete head cd ls cat rm mkdir cp mv chmod chown curl mount workdir \
                            volume location route routes endpoint endpoints path url directory folder dir page in at under inside into scrape scrapes";
 /// Words that mark the preceding `/name` as a file path or web route, as in "the /deploy endpoint".
-const NAME_A_PATH: &str = "route routes endpoint endpoints path url directory folder dir page api";
+const WORDS_AFTER_PATH: &str =
+    "route routes endpoint endpoints path url directory folder dir page api";
 
 impl<'a> Uses<'a> {
     pub fn new(view: &'a View<'a>, relocations: &'a [Relocation]) -> Self {
         let all = relocations.iter().enumerate();
         let renames: Vec<_> = all
-            .flat_map(|(index, it)| {
-                it.renames.iter().map(move |(old, new)| (index, &**old, &**new))
+            .flat_map(|(index, relocation)| {
+                relocation.renames.iter().map(move |(old, new)| (index, &**old, &**new))
             })
             .collect();
         let finder = (!renames.is_empty())
@@ -84,7 +85,7 @@ impl<'a> Uses<'a> {
 
     /// Renames each clear use of an old name in `source`, and returns the number of edits. A match
     /// that may not mean the command is left unchanged and gets a warning in `notes`.
-    pub fn carry(
+    pub fn rename(
         &self,
         source: &str,
         path: &Path,
@@ -93,22 +94,14 @@ impl<'a> Uses<'a> {
         splices: &mut Splices,
         notes: &mut Vec<Diagnostic>,
     ) -> usize {
-        let mut carried = self.carry_hook_matchers(source, active, splices);
-        let Some(finder) = &self.finder else { return carried };
+        let mut renamed = self.update_hook_matchers(source, active, splices);
+        let Some(finder) = &self.finder else { return renamed };
         let frontmatter = Frontmatter::parse(source);
         let skills_list =
             frontmatter.field("skills").map(|field| field.value_span.clone()).unwrap_or_default();
         let code = if role == Role::Markdown { Code::find(source, 0) } else { Code::default() };
-        let is_agents_page = self.is_agents_page(path);
-        let has_calls =
-            role == Role::Markdown && source.contains("Skill") && source.contains(" tool")
-                || source.contains("Skill 工具");
-        let names = if has_calls { Needs::in_prompt(source, &frontmatter).names } else { vec![] };
-        let is_quoted_call = |need: &NameNeed| {
-            need.kind == NameKind::SkillCall
-                && source[..need.span.start].ends_with(['`', '"', '\''])
-        };
-        let calls = Vec::from_iter(names.into_iter().filter(is_quoted_call).map(|need| need.span));
+        let is_written_for_agent = self.is_written_for_agent(path);
+        let calls = quoted_skill_calls(source, role, &frontmatter);
         // In Codex, a prompt invokes a skill as `$name` instead of `/name`.
         let is_codex_prompt = path.ends_with(switches::POLICY);
         for found in finder.find_overlapping_iter(source) {
@@ -135,25 +128,17 @@ impl<'a> Uses<'a> {
                         Medium::Example { is_prompt: PROMPT_FENCES.contains(language) }
                     }
                     (Role::Markdown | Role::Prose, None) => Medium::Prose {
-                        is_about_commands: is_agents_page
+                        is_about_commands: is_written_for_agent
                             || is_about_commands(source, found.range()),
                     },
                     _ => Medium::Program {
                         is_prompt: is_workflow_prompt(source, path, found.start()),
                     },
                 };
-                // A migration only renames a command when something else has the same name. A
-                // generic example such as "e.g. /deploy" may mean that other command, so do not
-                // rewrite the example.
-                let is_generic = self.relocations[relocation].changes_kind
-                    && is_generic_example(source, path, found.start());
-                match slash_use(before, old, after, medium) {
-                    Verdict::Use if is_generic => Verdict::Ambiguous,
-                    verdict => verdict,
-                }
+                self.slash_verdict(source, path, found.range(), relocation, medium)
             };
             match verdict {
-                Verdict::Use => carried += usize::from(splices.replace(found.range(), new)),
+                Verdict::Use => renamed += usize::from(splices.replace(found.range(), new)),
                 Verdict::Ambiguous if notes.len() < 100 => notes.push(
                     Diagnostic::warning(format!(
                         "left `/{old}` unchanged here, because it may not refer to the renamed command or skill"
@@ -165,12 +150,33 @@ impl<'a> Uses<'a> {
                 _ => {}
             }
         }
-        carried
+        renamed
+    }
+
+    /// Decides whether the old name at `span` is used as the slash name of the relocated command.
+    fn slash_verdict(
+        &self,
+        source: &str,
+        path: &Path,
+        span: Range<usize>,
+        relocation: usize,
+        medium: Medium,
+    ) -> Verdict {
+        let (before, after) = surroundings(source, span.clone());
+        // A migration only renames a command when something else has the same name. A
+        // generic example such as "e.g. /deploy" may mean that other command, so do not
+        // rewrite the example.
+        let is_generic = self.relocations[relocation].changes_kind
+            && is_generic_example(source, path, span.start);
+        match slash_use(before, &source[span], after, medium) {
+            Verdict::Use if is_generic => Verdict::Ambiguous,
+            verdict => verdict,
+        }
     }
 
     /// Whether the file is written for an agent, like a SKILL.md or CLAUDE.md. In such a file,
     /// `/name` is assumed to be a slash command unless the nearby words suggest a path.
-    fn is_agents_page(&self, path: &Path) -> bool {
+    fn is_written_for_agent(&self, path: &Path) -> bool {
         let inner = self.view.workspace.inner_path(path);
         let is_agents = |part: &str| {
             crate::agents::is_agent_folder(part) || ["commands", "skills", "agents"].contains(&part)
@@ -192,22 +198,22 @@ impl<'a> Uses<'a> {
                 && !own.base.starts_with(&entry.scope.base)
         };
         let is_outside = !path.starts_with(&own.base)
-            && self.view.entries.iter().any(|it| {
-                it.name == name && it.scope != *own && it.scope.kind == ScopeKind::Project
+            && self.view.entries.iter().any(|entry| {
+                entry.name == name && entry.scope != *own && entry.scope.kind == ScopeKind::Project
             });
         own.kind != ScopeKind::Project || !is_outside && !self.view.entries.iter().any(has_own)
     }
 
     /// Updates the matchers of `UserPromptExpansion` hooks in a file's frontmatter. Like hooks in
     /// settings, these hooks match on the skill's folder name. Returns the number of edits.
-    fn carry_hook_matchers(&self, source: &str, active: &[bool], splices: &mut Splices) -> usize {
+    fn update_hook_matchers(&self, source: &str, active: &[bool], splices: &mut Splices) -> usize {
         if !source.contains("UserPromptExpansion") {
             return 0;
         }
         let frontmatter = Frontmatter::parse(source);
         let Some(field) = frontmatter.field("hooks") else { return 0 };
         let Some(Value::List(groups)) = field.value.get("UserPromptExpansion") else { return 0 };
-        let mut carried = 0;
+        let mut renamed = 0;
         for typed in groups.iter().filter_map(|group| group.get("matcher")?.as_text()) {
             let mut matcher = typed.to_owned();
             for (relocation, _) in
@@ -232,15 +238,27 @@ impl<'a> Uses<'a> {
                     && value.trim().trim_matches(['"', '\'']) == typed
                 {
                     let start = field.value_span.start + offset + lead.len() + "matcher:".len();
-                    carried += usize::from(splices.replace(
+                    renamed += usize::from(splices.replace(
                         start..start + value.len(),
                         format!(" {}", quote::yaml(&matcher)),
                     ));
                 }
             }
         }
-        carried
+        renamed
     }
+}
+
+/// Returns the byte range of each quoted skill name in a sentence such as "use the Skill tool with
+/// `deploy`".
+fn quoted_skill_calls(source: &str, role: Role, frontmatter: &Frontmatter) -> Vec<Range<usize>> {
+    let has_calls = role == Role::Markdown && source.contains("Skill") && source.contains(" tool")
+        || source.contains("Skill 工具");
+    let names = if has_calls { Needs::in_prompt(source, frontmatter).names } else { vec![] };
+    let is_quoted_call = |need: &NameNeed| {
+        need.kind == NameKind::SkillCall && source[..need.span.start].ends_with(['`', '"', '\''])
+    };
+    names.into_iter().filter(is_quoted_call).map(|need| need.span).collect()
 }
 
 /// Whether the name at `offset` is only a generic example, as in "a command such as /deploy".
@@ -305,7 +323,7 @@ fn is_skill_call(before: &str, role: Role) -> bool {
         .and_then(|key| key.strip_suffix("skill"))
         .filter(|lead| !lead.ends_with(|c: char| c.is_alphanumeric() || c == '_'));
     is_quoted && unquoted.ends_with("Skill(")
-        || lead.is_some_and(|it| it.contains("Skill") || is_quoted && role == Role::Markdown)
+        || lead.is_some_and(|lead| lead.contains("Skill") || is_quoted && role == Role::Markdown)
 }
 
 /// Whether `offset` is at the start of the value of a `prompt:` key in a YAML file, such as a CI
@@ -348,16 +366,16 @@ fn slash_use(before: &str, name: &str, after: &str, medium: Medium) -> Verdict {
     // character also follows the name, it is Markdown emphasis, as in `**/deploy**`.
     let lead = before.trim_end_matches(|c| "*_~".contains(c) && after.contains(c));
     let unquoted = before.trim_end_matches(['"', '\'']);
-    let is_symlink = before.ends_with("](")
+    let is_link_target = before.ends_with("](")
         || before.ends_with("]: ")
-        || ["href=", "src=", "to="].iter().any(|it| unquoted.ends_with(it));
-    if is_symlink
+        || ["href=", "src=", "to="].iter().any(|attribute| unquoted.ends_with(attribute));
+    if is_link_target
         || lead.ends_with(|c: char| c.is_ascii_alphanumeric() || "/\\._-~})]<%*".contains(c))
     {
         return Verdict::Unrelated;
     }
     let is_in = |words: &str, word: Option<&str>| {
-        word.is_some_and(|word| words.split(' ').any(|it| it.eq_ignore_ascii_case(word)))
+        word.is_some_and(|word| words.split(' ').any(|known| known.eq_ignore_ascii_case(word)))
     };
     let is_gap = |c: char| !c.is_alphanumeric();
     let last_word = lead.trim_end_matches([' ', '`', '"', '\'', ':']).rsplit(is_gap).next();
@@ -381,8 +399,8 @@ fn slash_use(before: &str, name: &str, after: &str, medium: Medium) -> Verdict {
                 is_in("GET POST PUT PATCH DELETE", Some(word)) && word == word.to_uppercase()
             };
             (is_about_commands || name.contains('-'))
-                && !is_in(TAKE_A_PATH, last_word)
-                && !is_in(NAME_A_PATH, next_word)
+                && !is_in(WORDS_BEFORE_PATH, last_word)
+                && !is_in(WORDS_AFTER_PATH, next_word)
                 && !next_word.is_some_and(is_route)
         }
         Medium::Example { is_prompt } => {

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use super::name_rules::SettingsRepair;
+use super::name_rules::{Loss, SettingsRepair};
 use super::{Carried, Differences, Sides};
 use crate::base::{paths, text};
 use crate::files::{Node, pattern};
@@ -41,10 +41,9 @@ pub fn compare(sides: &Sides) -> Differences {
     let home = sides.before.home.clone().filter(|_| !sides.plan.root.is_confined);
     let moves_text = !sides.carried.is_empty() || !sides.plan.intent.merged.is_empty();
     for start in sides.starts().into_iter().chain(home).filter(|_| moves_text) {
-        sides
-            .settings_paths(&start)
-            .into_iter()
-            .for_each(|file| files.entry(file).or_default().push(start.clone()));
+        for file in sides.settings_paths(&start) {
+            files.entry(file).or_default().push(start.clone());
+        }
     }
     for ((path, scope), starts) in files {
         let Some([before, after]) = sides.settings(&path, scope) else { continue };
@@ -56,7 +55,7 @@ pub fn compare(sides: &Sides) -> Differences {
             let mut added = HashSet::default();
             for start in &starts {
                 let [earlier, later] = [&before, &after]
-                    .map(|it| FileRules::new(sides.before, it, start, tool, effect));
+                    .map(|settings| FileRules::new(sides.before, settings, start, tool, effect));
                 if earlier.rules.is_empty() {
                     break;
                 }
@@ -76,7 +75,7 @@ pub fn compare(sides: &Sides) -> Differences {
                     };
                     let lead = if lead == "./" && !old.text.contains("(./") { "" } else { lead };
                     let rule = format!("{tool}({lead}{}{rest})", pattern::literal(&place, base));
-                    if repair.needs(source, &old.span, &quote::json(&rule), true)
+                    if repair.needs(source, &old.span, &quote::json(&rule), Loss::Refused)
                         && is_below
                         && added.insert(rule.clone())
                     {
@@ -85,7 +84,9 @@ pub fn compare(sides: &Sides) -> Differences {
                 }
             }
         }
-        starts.first().into_iter().for_each(|start| add_command_rules(sides, start, &mut repair));
+        if let Some(start) = starts.first() {
+            add_command_rules(sides, start, &mut repair);
+        }
         repair.finish();
     }
     found
@@ -94,10 +95,8 @@ pub fn compare(sides: &Sides) -> Differences {
 /// For each `Bash(…)` deny or ask rule that contains the path of a moved script, adds the same rule
 /// with the script's new path.
 fn add_command_rules(sides: &Sides, start: &Path, repair: &mut SettingsRepair) {
-    let (rules, moves) = (
-        CommandRules { project: start, home: sides.before.home.as_deref() },
-        LazyCell::new(|| path_moves(sides)),
-    );
+    let rules = CommandRules { project: start, home: sides.before.home.as_deref() };
+    let moves = LazyCell::new(|| path_moves(sides));
     for effect in [Effect::Deny, Effect::Ask] {
         let later = Vec::from_iter(repair.after.rules_with(effect).map(|rule| &*rule.text));
         let mut added = HashSet::default();
@@ -105,7 +104,7 @@ fn add_command_rules(sides: &Sides, start: &Path, repair: &mut SettingsRepair) {
             repair.before.rules_with(effect).filter(|rule| rule.text.starts_with("Bash("))
         {
             for (source, rule) in rules.missing(&earlier.text, &later, &moves) {
-                if repair.needs(&source, &earlier.span, &quote::json(&rule), true)
+                if repair.needs(&source, &earlier.span, &quote::json(&rule), Loss::Refused)
                     && added.insert(rule.clone())
                 {
                     repair.add_rule(effect, Some(earlier), &rule);
@@ -116,7 +115,8 @@ fn add_command_rules(sides: &Sides, start: &Path, repair: &mut SettingsRepair) {
 }
 
 fn path_moves(sides: &Sides) -> Vec<PathMove> {
-    let (origins, mut moves) = (&sides.plan.intent.origins, Vec::<PathMove>::new());
+    let origins = &sides.plan.intent.origins;
+    let mut moves = Vec::<PathMove>::new();
     for Carried { from, to, .. } in sides.carried.iter().filter(|carried| carried.leaves) {
         // `carried` lists each folder directly before the files inside it, so a file in a moved
         // folder belongs to the last entry of `moves`.
@@ -150,29 +150,30 @@ fn for_folders<'a>(
     later: &FileRules,
 ) -> Vec<Missing<'a>> {
     let mut missing = vec![];
-    let outermost = sides.carried.iter().filter(|it| {
-        is_folder(sides, it) && !sides.plan.intent.origins.contains_key(paths::parent(&it.to))
+    let outermost = sides.carried.iter().filter(|carried| {
+        is_folder(sides, carried)
+            && !sides.plan.intent.origins.contains_key(paths::parent(&carried.to))
     });
     for Carried { from, real, to, .. } in
-        outermost.filter(|it| later.matching(&it.to, true).is_none())
+        outermost.filter(|carried| later.matching(&carried.to, true).is_none())
     {
         let mut add = |earlier, list, rest| {
             missing.push(Missing { source: from, earlier, list, place: to.clone(), rest })
         };
         if let Some((rule, list, _)) =
-            [from, real].into_iter().find_map(|it| earlier.matching(it, true))
+            [from, real].into_iter().find_map(|path| earlier.matching(path, true))
         {
             add(rule, list, "/**".into());
             continue;
         }
         let present = later.lists.iter().flat_map(|(_, list)| list.within(to));
         let mut present: BTreeSet<String> =
-            present.filter(|(it, _)| !it.is_negative()).map(|(_, rest)| rest).collect();
+            present.filter(|(pattern, _)| !pattern.is_negative()).map(|(_, rest)| rest).collect();
         for (index, (_, list)) in earlier.lists.iter().enumerate() {
             for (pattern, rest) in list
                 .within(real)
                 .into_iter()
-                .filter(|(it, rest)| !it.is_negative() && !rest.is_empty())
+                .filter(|(pattern, rest)| !pattern.is_negative() && !rest.is_empty())
             {
                 if present.insert(rest.clone()) {
                     add(earlier.rules[pattern.number - 1], index, format!("/{rest}"));
@@ -191,32 +192,25 @@ fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) ->
     let files = sides
         .carried
         .iter()
-        .filter(|it| !is_folder(sides, it))
-        .map(|it| (&it.from, &it.real, &it.to));
+        .filter(|carried| !is_folder(sides, carried))
+        .map(|carried| (&carried.from, &carried.real, &carried.to));
     for (from, real, to) in
         files.chain(sides.plan.intent.merged.iter().map(|(from, to)| (from, from, to)))
     {
         let Some((rule, list, guarded)) =
-            [from, real].into_iter().find_map(|it| earlier.matching(it, false))
+            [from, real].into_iter().find_map(|path| earlier.matching(path, false))
         else {
             continue;
         };
         // Claude Code also applies rules to a symlink's target, so a symlink needs no new rule if a
         // rule matches its target.
+        let is_target_covered = || {
+            let tree = sides.after.tree;
+            let target = tree.real(to).join(if tree.is_folder(to) { "SKILL.md" } else { "" });
+            later.matching(&target, false).is_some()
+        };
         let is_symlink = matches!(sides.plan.planned(to), Some(Node::Symlink(_)));
-        if later.matching(to, false).is_none()
-            && !(is_symlink
-                && later
-                    .matching(
-                        &sides.after.tree.real(to).join(if sides.after.tree.is_folder(to) {
-                            "SKILL.md"
-                        } else {
-                            ""
-                        }),
-                        false,
-                    )
-                    .is_some())
-        {
+        if later.matching(to, false).is_none() && !(is_symlink && is_target_covered()) {
             let missing = Missing {
                 source: from,
                 earlier: rule,
@@ -228,23 +222,18 @@ fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) ->
         }
     }
     let mut neighbours = HashMap::default();
-    for ((_, skills), group) in groups
-        .iter_mut()
-        .filter(|(_, it)| it.len() > 1 && it.iter().all(|it| it.place.ends_with("SKILL.md")))
-    {
+    for ((_, skills), group) in &mut groups {
+        if group.len() < 2 || !group.iter().all(|missing| missing.place.ends_with("SKILL.md")) {
+            continue;
+        }
         let neighbours = neighbours.entry(*skills).or_insert_with(|| {
-            sides
-                .after
-                .tree
-                .children(skills)
-                .iter()
-                .map(|it| text::folded(paths::file_name(it)))
-                .collect::<BTreeSet<_>>()
+            let children = sides.after.tree.children(skills);
+            BTreeSet::from_iter(children.iter().map(|child| text::folded(paths::file_name(child))))
         });
-        if let Some(rest) = one_pattern_for(group, neighbours) {
-            group
-                .iter_mut()
-                .for_each(|it| (it.place, it.rest) = (skills.to_path_buf(), rest.clone()));
+        let Some(rest) = one_pattern_for(group, neighbours) else { continue };
+        for missing in group {
+            missing.place = skills.to_path_buf();
+            missing.rest = rest.clone();
         }
     }
     groups.into_values().flatten().collect()
@@ -257,8 +246,10 @@ fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) ->
 /// For example, `git-commit` and `git-push` give `/git-*/**`, unless a skill such as `git-log`
 /// exists outside the group.
 fn one_pattern_for(group: &[Missing], neighbours: &BTreeSet<String>) -> Option<String> {
-    let names: Vec<String> =
-        group.iter().map(|it| text::folded(paths::file_name(paths::parent(&it.place)))).collect();
+    let names: Vec<String> = group
+        .iter()
+        .map(|missing| text::folded(paths::file_name(paths::parent(&missing.place))))
+        .collect();
     let ends = names[0].rmatch_indices('-').map(|(at, _)| at + 1).chain([0]);
     let prefix = ends
         .map(|end| &names[0][..end])

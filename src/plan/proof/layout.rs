@@ -32,73 +32,85 @@ pub fn keep_loading(
     unexpected: &[&Entry],
     found: &mut Differences,
 ) -> bool {
+    let any_stopped = report_stopped(loaded, unloaded, found);
+    let any_started = report_started(loaded, unexpected, found);
+    any_stopped || any_started
+}
+
+/// Handles the commands and skills that stop loading although their files still exist. Returns
+/// whether there were any.
+fn report_stopped(loaded: &Loaded, unloaded: &[&Entry], found: &mut Differences) -> bool {
     let (sides, tree) = (loaded.sides, loaded.sides.after.tree);
     let place = |entry: &Entry| {
         loaded
             .by_source
             .get(entry.real_path().as_os_str())
-            .map_or(entry.real_path(), |it| &it.to)
+            .map_or(entry.real_path(), |moved| &moved.to)
             .to_owned()
     };
-    let lost: Vec<(&Entry, PathBuf)> =
-        unloaded.iter().map(|it| (*it, place(it))).filter(|(_, page)| tree.exists(page)).collect();
-    if let Some((entry, _)) = lost.first() {
-        let cause = |entry: &Entry| format!("`/{}` would no longer load", entry.slash_name());
-        let moved = lost.iter().filter(|(entry, page)| page != entry.real_path());
-        let mut holds: Holds =
-            moved.map(|(it, _)| (it.path.clone(), hold(cause(it), &it.path))).collect();
-        if holds.len() < lost.len() {
-            let mut hold = hold(cause(entry), &entry.path);
-            if !entry.path.starts_with(&sides.plan.root.folder) {
-                hold = hold.note("a worktree loads the main checkout's skills only while it has no skills of its own");
-            }
-            holds.extend(culprits(loaded).map(|it| (it, hold.clone())));
+    let lost: Vec<(&Entry, PathBuf)> = unloaded
+        .iter()
+        .map(|entry| (*entry, place(entry)))
+        .filter(|(_, file)| tree.exists(file))
+        .collect();
+    let Some((entry, _)) = lost.first() else { return false };
+    let cause = |entry: &Entry| format!("`/{}` would no longer load", entry.slash_name());
+    let moved = lost.iter().filter(|(entry, file)| file != entry.real_path());
+    let mut holds: Holds =
+        moved.map(|(entry, _)| (entry.path.clone(), hold(cause(entry), &entry.path))).collect();
+    if holds.len() < lost.len() {
+        let mut hold = hold(cause(entry), &entry.path);
+        if !entry.path.starts_with(&sides.plan.root.folder) {
+            hold = hold.note("a worktree loads the main checkout's skills only while it has no skills of its own");
         }
-        found.unless_repaired.extend(holds);
-        // When an undo moves a skill out of the plugin, the skill is supposed to stop loading
-        // there, so do not add it to the plugin's list.
-        let staying = lost
-            .iter()
-            .filter(|(entry, page)| !sides.plan.intent.is_undo() || page == entry.real_path());
-        let skills = staying
-            .filter(|(_, page)| page.ends_with("SKILL.md"))
-            .map(|(_, page)| paths::parent(page));
-        found.repairs.extend(
-            loaded.plugin.and_then(|plugin| list_skills(sides, plugin, skills.collect(), found)),
-        );
+        holds.extend(possible_causes(loaded).map(|file| (file, hold.clone())));
     }
+    found.unless_repaired.extend(holds);
+    // When an undo moves a skill out of the plugin, the skill is supposed to stop loading
+    // there, so do not add it to the plugin's list.
+    let staying = lost
+        .iter()
+        .filter(|(entry, file)| !sides.plan.intent.is_undo() || file == entry.real_path());
+    let skills =
+        staying.filter(|(_, file)| file.ends_with("SKILL.md")).map(|(_, file)| paths::parent(file));
+    found.repairs.extend(
+        loaded.plugin.and_then(|plugin| list_skills(sides, plugin, skills.collect(), found)),
+    );
+    true
+}
+
+/// Handles the commands and skills that start to load. Returns whether there were any.
+fn report_started(loaded: &Loaded, unexpected: &[&Entry], found: &mut Differences) -> bool {
+    let sides = loaded.sides;
     // Skip a file that was already listed but did not load, because a symlink to the same file
     // loaded instead. The mover reports that case.
-    let strangers: Vec<_> = unexpected
+    let is_newly_listed =
+        |entry: &&&Entry| !loaded.before.entries.iter().any(|old| old.path == entry.path);
+    let Some(entry) = unexpected.iter().find(is_newly_listed) else { return false };
+    let hold = hold(format!("`/{}` would start to load", entry.slash_name()), &entry.path);
+    found.unless_repaired.extend(possible_causes(loaded).map(|file| (file, hold.clone())));
+    // Keep the emptied folder. While a worktree has its own folder, even an empty one, the
+    // worktree does not load from the main checkout.
+    let own = loaded
+        .before
+        .entries
         .iter()
-        .filter(|it| !loaded.before.entries.iter().any(|old| old.path == it.path))
-        .collect();
-    if let Some(entry) = strangers.first() {
-        let hold = hold(format!("`/{}` would start to load", entry.slash_name()), &entry.path);
-        found.unless_repaired.extend(culprits(loaded).map(|it| (it, hold.clone())));
-        // Keep the emptied folder. While a worktree has its own folder, even an empty one, the
-        // worktree does not load from the main checkout.
-        let own = loaded
-            .before
-            .entries
-            .iter()
-            .flat_map(|it| it.scope.command_paths.iter().chain(&it.scope.skill_paths));
-        for folder in own.collect::<BTreeSet<_>>().into_iter().filter(|_| loaded.plugin.is_none()) {
-            if let Some(change) = sides
-                .plan
-                .changes
-                .get(folder)
-                .filter(|it| it.before.is_folder() && !it.after.exists())
-            {
-                found.repairs.push(Repair {
-                    path: folder.clone(),
-                    node: change.before.clone(),
-                    edits: (0, ""),
-                });
-            }
+        .flat_map(|entry| entry.scope.command_paths.iter().chain(&entry.scope.skill_paths));
+    for folder in own.collect::<BTreeSet<_>>().into_iter().filter(|_| loaded.plugin.is_none()) {
+        if let Some(change) = sides
+            .plan
+            .changes
+            .get(folder)
+            .filter(|change| change.before.is_folder() && !change.after.exists())
+        {
+            found.repairs.push(Repair {
+                path: folder.clone(),
+                node: change.before.clone(),
+                edits: (0, ""),
+            });
         }
     }
-    !lost.is_empty() || !strangers.is_empty()
+    true
 }
 
 /// Checks that each skill created in the current plugin will load. If not, adds the skill to the
@@ -113,20 +125,20 @@ pub fn load_new_skills(sides: &Sides, found: &mut Differences) {
         return;
     };
     let skills = sides.after.tree.real(&plugin.skills());
-    let pages = sides.plan.changes.iter().filter(|(path, change)| {
+    let files = sides.plan.changes.iter().filter(|(path, change)| {
         path.ends_with("SKILL.md")
             && !change.before.exists()
             && paths::parent(paths::parent(path)) == skills
     });
-    let mut pages: Vec<&PathBuf> = pages.map(|(path, _)| path).collect();
+    let mut files: Vec<&PathBuf> = files.map(|(path, _)| path).collect();
     // Skip skills made from the plugin's own commands. If the plugin did not list the command, the
     // plugin should not list the skill either.
-    pages.retain(|page| {
-        sides.plan.intent.origins.get(*page).is_none_or(|from| {
+    files.retain(|file| {
+        sides.plan.intent.origins.get(*file).is_none_or(|from| {
             !from.starts_with(&plugin.base) || sides.plan.intent.has(Fate::Imported, from)
         })
     });
-    if pages.is_empty() {
+    if files.is_empty() {
         return;
     }
     // The skill must load both from `plugin.json` alone and when the plugin is installed from a
@@ -134,15 +146,15 @@ pub fn load_new_skills(sides: &Sides, found: &mut Differences) {
     // entry.
     let (installed, alone): (Vec<_>, Vec<_>) = Scope::plugins(sides.after.tree, &plugin.base)
         .into_iter()
-        .filter(|it| it.layout.flaws.is_empty())
-        .partition(|it| it.layout.entry.is_some());
+        .filter(|scope| scope.layout.flaws.is_empty())
+        .partition(|scope| scope.layout.entry.is_some());
     for ways in [alone, installed].iter().filter(|ways| !ways.is_empty()) {
         let view = View::of(&sides.after, ways);
         let loading: HashSet<&Path> = view.entries.iter().map(Entry::real_path).collect();
-        let missing = pages
+        let missing = files
             .iter()
-            .filter(|page| !loading.contains(page.as_path()))
-            .map(|page| paths::parent(page));
+            .filter(|file| !loading.contains(file.as_path()))
+            .map(|file| paths::parent(file));
         found.repairs.extend(list_skills(sides, &ways[0], missing.collect(), found));
     }
 }
@@ -153,15 +165,17 @@ fn hold(cause: String, path: &Path) -> Hold {
 
 /// Returns the files to hold when loading changes: every Markdown file that the plan adds or
 /// removes, since any of them may be the cause.
-fn culprits<'a>(loaded: &'a Loaded) -> impl Iterator<Item = PathBuf> + 'a {
+fn possible_causes<'a>(loaded: &'a Loaded) -> impl Iterator<Item = PathBuf> + 'a {
     let plan = loaded.sides.plan;
-    let pages =
-        plan.changes.iter().filter(|(path, _)| path.extension().is_some_and(|it| it == "md"));
-    let pages = pages.filter(|(path, change)| {
+    let files = plan
+        .changes
+        .iter()
+        .filter(|(path, _)| path.extension().is_some_and(|extension| extension == "md"));
+    let files = files.filter(|(path, change)| {
         change.before.exists() != change.after.exists()
-            && loaded.plugin.is_none_or(|it| path.starts_with(&it.base))
+            && loaded.plugin.is_none_or(|plugin| path.starts_with(&plugin.base))
     });
-    pages.map(|(path, _)| plan.intent.origins.get(path).unwrap_or(path).clone())
+    files.map(|(path, _)| plan.intent.origins.get(path).unwrap_or(path).clone())
 }
 
 /// Returns a repair that adds `skills` to the plugin's `skills` list. If a parent folder contains
@@ -177,26 +191,36 @@ fn list_skills(
     // whole folder.
     let earlier = Scope::plugins(sides.before.tree, &plugin.base)
         .into_iter()
-        .find(|it| it.is_same_plugin(plugin))?;
-    let picks = earlier.command_paths.iter().any(|it| sides.before.tree.is_file(it))
+        .find(|scope| scope.is_same_plugin(plugin))?;
+    let lists_one_by_one = earlier.command_paths.iter().any(|path| sides.before.tree.is_file(path))
         || earlier
             .skill_paths
             .iter()
-            .any(|it| *it != plugin.base && sides.before.tree.is_file(&it.join("SKILL.md")));
-    let parents: BTreeSet<&Path> =
-        skills.iter().filter(|it| **it != plugin.base).map(|it| paths::parent(it)).collect();
+            .any(|path| *path != plugin.base && sides.before.tree.is_file(&path.join("SKILL.md")));
+    let parents: BTreeSet<&Path> = skills
+        .iter()
+        .filter(|skill| **skill != plugin.base)
+        .map(|skill| paths::parent(skill))
+        .collect();
     let whole: BTreeSet<&Path> = parents
         .into_iter()
-        .filter(|it| !picks && tree.children(it).iter().all(|it| skills.contains(&**it)))
+        .filter(|parent| {
+            !lists_one_by_one && tree.children(parent).iter().all(|child| skills.contains(&**child))
+        })
         .collect();
-    let listed: BTreeSet<&Path> =
-        skills.iter().map(|it| whole.get(paths::parent(it)).unwrap_or(it)).copied().collect();
-    let listed: Vec<&Path> = listed.into_iter().filter(|it| it.starts_with(&plugin.base)).collect();
+    let listed: BTreeSet<&Path> = skills
+        .iter()
+        .map(|skill| whole.get(paths::parent(skill)).unwrap_or(skill))
+        .copied()
+        .collect();
+    let listed: Vec<&Path> =
+        listed.into_iter().filter(|skill| skill.starts_with(&plugin.base)).collect();
 
     // Build on any earlier repair to the same file, because several entries in one
     // `marketplace.json` may each need an edit.
     let path = tree.real(&plugin.listing_file());
-    let repaired = found.repairs.iter().rfind(|it| it.path == path).map(|it| it.node.clone());
+    let repaired =
+        found.repairs.iter().rfind(|repair| repair.path == path).map(|repair| repair.node.clone());
     let Node::File { bytes, mode } = repaired.or_else(|| tree.node(&path).ok())? else {
         return None;
     };

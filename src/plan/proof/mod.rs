@@ -158,29 +158,7 @@ impl Plan {
             found: Differences::default(),
             edits: BTreeMap::new(),
         };
-        // Find every project in the repository, because any project's settings may have a rule for
-        // a moved file.
-        let moves_text = !prover.carried.is_empty() || !prover.plan.intent.merged.is_empty();
-        if moves_text
-            && prover.plan.intent.surroundings.scopes.is_empty()
-            && prover.plan.root.is_confined
-        {
-            prover.plan.intent.surroundings.scopes =
-                Inventory::below(workspace, &prover.plan.root.folder).scopes;
-        }
-        // Personal skills load in every project, so check the user's other projects when the plan
-        // changes the personal scope. A move from the personal scope into a project needs no such
-        // check, because the skill is supposed to disappear from the other projects.
-        let personal =
-            workspace.personal.as_ref().map(|personal| workspace.tree.real(&personal.skills()));
-        let arrives =
-            |moved: &Carried| personal.as_ref().is_some_and(|skills| moved.to.starts_with(skills));
-        if moves_text && (!prover.plan.root.is_confined || prover.carried.iter().any(arrives)) {
-            let nearby = Sides::of(workspace, &prover.plan, &prover.carried).starts();
-            let others =
-                workspace.known_projects().into_iter().filter(|project| !nearby.contains(project));
-            prover.plan.intent.surroundings.other_projects = others.collect();
-        }
+        prover.find_surroundings();
         if !prover.plan.is_empty() {
             let mut name_changes = names::NameChanges::default();
             prover.repair_until_stable(|sides| names::compare(sides, &mut name_changes))?;
@@ -189,9 +167,9 @@ impl Plan {
             prover.repair_until_stable(needs::compare)?;
             prover.keep_descriptions(name_changes.listing_losses, &is_forced)?;
             prover.repair_until_stable(plugin_version::compare)?;
-            prover.repair_once(git::ignores::follow_folders)?;
+            prover.repair_once(git::ignores::repair_folders)?;
             prover.repair_until_stable(git::ignores::compare)?;
-            prover.repair_until_stable(git::filters::follow_folders)?;
+            prover.repair_until_stable(git::filters::repair_folders)?;
             prover.repair_until_stable(git::filters::compare)?;
             prover.repair_until_stable(git::arrivals::compare)?;
             prover.repair_until_stable(identity::compare)?;
@@ -246,6 +224,33 @@ impl std::ops::Deref for Proved {
 }
 
 impl Prover<'_> {
+    /// Records the other projects that the checks must look at. Only a move can affect them.
+    fn find_surroundings(&mut self) {
+        if self.carried.is_empty() && self.plan.intent.merged.is_empty() {
+            return;
+        }
+        let workspace = self.workspace;
+        // Find every project in the repository, because any project's settings may have a rule for
+        // a moved file.
+        if self.plan.intent.surroundings.scopes.is_empty() && self.plan.root.is_confined {
+            self.plan.intent.surroundings.scopes =
+                Inventory::below(workspace, &self.plan.root.folder).scopes;
+        }
+        // Personal skills load in every project, so check the user's other projects when the plan
+        // changes the personal scope. A move from the personal scope into a project needs no such
+        // check, because the skill is supposed to disappear from the other projects.
+        let personal =
+            workspace.personal.as_ref().map(|personal| workspace.tree.real(&personal.skills()));
+        let arrives =
+            |moved: &Carried| personal.as_ref().is_some_and(|skills| moved.to.starts_with(skills));
+        if !self.plan.root.is_confined || self.carried.iter().any(arrives) {
+            let nearby = Sides::of(workspace, &self.plan, &self.carried).starts();
+            let others =
+                workspace.known_projects().into_iter().filter(|project| !nearby.contains(project));
+            self.plan.intent.surroundings.other_projects = others.collect();
+        }
+    }
+
     /// Runs the check `compare` and adds its repairs to the plan. Repeats until the check proposes
     /// no more repairs, or [`ROUNDS`] is reached.
     fn repair_until_stable(
@@ -323,11 +328,13 @@ fn carried(plan: &Plan) -> Vec<Carried> {
             .or_insert_with(|| tree.real(paths::parent(from)));
         let place = folder.join(from.file_name().unwrap_or_default());
         let change = plan.changes.get(&place);
-        let is_symlink = change
-            .map_or_else(|| tree.is_symlink(&place), |it| matches!(it.before, Node::Symlink(_)));
+        let is_symlink = change.map_or_else(
+            || tree.is_symlink(&place),
+            |change| matches!(change.before, Node::Symlink(_)),
+        );
         let real =
             if is_symlink && !matches!(node, Node::Symlink(_)) { tree.real(&place) } else { place };
-        let leaves = change.is_some_and(|it| !it.after.exists());
+        let leaves = change.is_some_and(|change| !change.after.exists());
         Carried { from: from.clone(), real, to: to.clone(), is_folder: node.is_folder(), leaves }
     };
     origins.filter(|(.., node)| node.exists()).map(carry).collect()
@@ -342,10 +349,10 @@ impl<'a> Sides<'a> {
     /// an undo, because an undo already restores the folders' old git rules.
     fn moved_folders(&self) -> impl Iterator<Item = &Carried> {
         let is_outermost =
-            |it: &&Carried| !self.plan.intent.origins.contains_key(paths::parent(&it.to));
+            |carried: &&Carried| !self.plan.intent.origins.contains_key(paths::parent(&carried.to));
         self.carried
             .iter()
-            .filter(|it| it.is_folder && !self.plan.intent.is_undo())
+            .filter(|carried| carried.is_folder && !self.plan.intent.is_undo())
             .filter(is_outermost)
     }
 
@@ -360,12 +367,20 @@ impl<'a> Sides<'a> {
             .iter()
             .cloned()
             .chain(self.before.folder_scopes_from(&self.before.start));
-        let mut starts: Vec<PathBuf> =
-            scopes.filter(|it| it.kind == ScopeKind::Project).map(|it| it.base).collect();
+        let mut starts: Vec<PathBuf> = scopes
+            .filter(|scope| scope.kind == ScopeKind::Project)
+            .map(|scope| scope.base)
+            .collect();
         starts.retain(|start| {
             !self.plan.root.is_confined || start.starts_with(&self.plan.root.folder)
         });
-        starts.push(self.before.project.as_ref().map_or(&self.before.start, |it| &it.base).clone());
+        starts.push(
+            self.before
+                .project
+                .as_ref()
+                .map_or(&self.before.start, |project| &project.base)
+                .clone(),
+        );
         starts.extend(
             self.before
                 .repository
@@ -381,7 +396,7 @@ impl<'a> Sides<'a> {
     /// Returns the settings files that Claude Code reads when started in `start`, plus any files
     /// that may be passed with `--settings`.
     fn settings_paths(&self, start: &Path) -> Vec<(PathBuf, ScopeKind)> {
-        let handed = self
+        let passed = self
             .plan
             .intent
             .surroundings
@@ -390,8 +405,8 @@ impl<'a> Sides<'a> {
             .map(|path| (path.clone(), ScopeKind::Project));
         let mut paths = self.before.settings_paths(start);
         paths.extend(
-            handed
-                .filter(|it| self.plan.root.folder == start && !paths.contains(it))
+            passed
+                .filter(|file| self.plan.root.folder == start && !paths.contains(file))
                 .collect::<Vec<_>>(),
         );
         paths

@@ -28,9 +28,9 @@ use crate::files::Unreadable;
 use crate::plan::{Hold, HoldKind, Remedy};
 use crate::syntax::splice::Splices;
 use crate::syntax::{json, quote, shell};
-use crate::view::ScopeKind;
 use crate::view::permissions::{Renaming, SkillRule, hook_matcher_with, hook_matches};
 use crate::view::settings::{Effect, Setting, Settings};
+use crate::view::{ScopeKind, Workspace};
 
 /// One settings file before and after the plan, with the edits that the file still needs.
 pub(super) struct SettingsRepair<'a> {
@@ -46,13 +46,36 @@ pub(super) struct SettingsRepair<'a> {
     edits: usize,
 }
 
+/// Whether the user may accept, with `--force`, that a setting no longer has its old effect.
+#[derive(Clone, Copy)]
+pub(super) enum Loss {
+    Acceptable,
+    /// The setting is a restriction, such as a deny rule, and no flag may lift a restriction.
+    Refused,
+}
+
+impl Loss {
+    fn refused_if(is_restriction: bool) -> Self {
+        if is_restriction { Self::Refused } else { Self::Acceptable }
+    }
+
+    fn restrict(self, hold: Hold) -> Hold {
+        match self {
+            Self::Acceptable => hold,
+            Self::Refused => hold.without(Remedy::Force),
+        }
+    }
+}
+
 pub fn compare(sides: &Sides, name_changes: &NameChanges) -> Differences {
     let mut found = Differences::default();
     let mut files: BTreeMap<(PathBuf, ScopeKind), BTreeMap<_, &NameChange>> = BTreeMap::new();
     let starts = if name_changes.list.is_empty() { vec![] } else { sides.starts() };
     for start in &starts {
-        let here =
-            name_changes.list.iter().filter(|it| it.start.as_ref().is_none_or(|it| it == start));
+        let here = name_changes
+            .list
+            .iter()
+            .filter(|change| change.start.as_ref().is_none_or(|folder| folder == start));
         for file in sides
             .settings_paths(start)
             .into_iter()
@@ -61,7 +84,7 @@ pub fn compare(sides: &Sides, name_changes: &NameChanges) -> Differences {
             files
                 .entry(file)
                 .or_default()
-                .extend(here.clone().map(|it| ((&it.source, &it.after.name), it)));
+                .extend(here.clone().map(|change| ((&change.source, &change.after.name), change)));
         }
     }
     for ((path, scope), list) in files {
@@ -73,22 +96,22 @@ pub fn compare(sides: &Sides, name_changes: &NameChanges) -> Differences {
                 "a settings file may refer to the old name, but {cause}"
             ))
             .file(&path);
-            found
-                .holds
-                .extend(list.values().map(|it| (it.source.clone(), invalid(diagnostic.clone()))));
+            found.holds.extend(
+                list.values().map(|change| (change.source.clone(), invalid(diagnostic.clone()))),
+            );
         }
         let Some([before, after]) = sides.settings(&path, scope) else { continue };
         let mut repair = SettingsRepair::new(sides, &before, &after, &mut found);
         let mut matchers = BTreeMap::new();
         for name_change in list.into_values() {
-            repair.follow(name_change, name_changes, &mut matchers);
+            repair.update(name_change, name_changes, &mut matchers);
         }
         for ((start, end), matcher) in matchers {
             repair.replace(start..end, &quote::json(&matcher));
         }
         repair.finish();
     }
-    opencode_switches(sides, &mut found);
+    update_opencode_permissions(sides, &mut found);
     found
 }
 
@@ -119,13 +142,7 @@ impl<'a> SettingsRepair<'a> {
     /// Reports that the text `item` must be added to this settings file, so that the old setting at
     /// `span` still applies to the file `source`. The report becomes a hold unless a repair adds
     /// `item`. Returns whether this settings file may be edited.
-    pub fn needs(
-        &mut self,
-        source: &Path,
-        span: &Range<usize>,
-        item: &str,
-        is_protective: bool,
-    ) -> bool {
+    pub fn needs(&mut self, source: &Path, span: &Range<usize>, item: &str, loss: Loss) -> bool {
         let place = if self.sides.may_edit_settings(self.after) {
             "that cannot be rewritten"
         } else {
@@ -139,13 +156,11 @@ impl<'a> SettingsRepair<'a> {
             diagnostic
                 .help(format!("add `{item}` to that settings file, and run the command again")),
         );
-        self.found
-            .unless_repaired
-            .push((source.into(), if is_protective { hold.without(Remedy::Force) } else { hold }));
+        self.found.unless_repaired.push((source.into(), loss.restrict(hold)));
         self.sides.may_edit_settings(self.after)
     }
 
-    fn would_apply(&mut self, source: &Path, name: &str, span: &Range<usize>, is_protective: bool) {
+    fn would_apply(&mut self, source: &Path, name: &str, span: &Range<usize>, loss: Loss) {
         let diagnostic = Diagnostic::warning(format!(
             "an existing setting would start to apply to the new name `{name}`"
         ));
@@ -154,9 +169,7 @@ impl<'a> SettingsRepair<'a> {
             HoldKind::SettingWouldApply,
             diagnostic.help("change that setting, or choose another name"),
         );
-        self.found
-            .holds
-            .push((source.into(), if is_protective { hold.without(Remedy::Force) } else { hold }));
+        self.found.holds.push((source.into(), loss.restrict(hold)));
     }
 
     fn replace(&mut self, span: Range<usize>, with: &str) -> bool {
@@ -181,7 +194,8 @@ impl<'a> SettingsRepair<'a> {
                 .map(|(effect, rule)| ((*effect, rule.text.clone()), rule))
                 .collect()
         });
-        let same = neighbour.and_then(|it| rules.get(&(effect, it.text.clone())).copied());
+        let same =
+            neighbour.and_then(|neighbour| rules.get(&(effect, neighbour.text.clone())).copied());
         let last =
             || self.after.rules.iter().rfind(|(other, _)| *other == effect).map(|(_, rule)| rule);
         if let Some(neighbour) = same.or_else(last) {
@@ -199,28 +213,28 @@ impl<'a> SettingsRepair<'a> {
         }
     }
 
-    fn follow(
+    fn update(
         &mut self,
-        it: &NameChange,
+        change: &NameChange,
         all: &NameChanges,
         matchers: &mut BTreeMap<(usize, usize), String>,
     ) {
-        let (old, new) = (&it.before.name, &it.after.name);
+        let (old, new) = (&change.before.name, &change.after.name);
         if let Some(span) = self.before.flaw.clone().filter(|_| self.before.text().contains(old)) {
             let diagnostic =
                 Diagnostic::warning("a settings file that mentions the old name is not valid JSON")
                     .at(&self.before.path, self.before.text(), span);
-            return self.found.holds.push((it.source.clone(), invalid(diagnostic)));
+            return self.found.holds.push((change.source.clone(), invalid(diagnostic)));
         }
         // Keep the old setting if another command may still need it. Personal settings also apply
         // in projects that we cannot see, so a personal setting that restricts is always kept.
         let others_have_old =
-            all.names.get(old).is_some_and(|texts| texts.iter().any(|text| *text != it.text));
+            all.names.get(old).is_some_and(|texts| texts.iter().any(|text| *text != change.text));
         let is_personal = self.before.scope == ScopeKind::Personal;
         let must_stay =
-            |is_protective| it.keeps_source || others_have_old || is_personal && is_protective;
+            |is_protective| change.keeps_source || others_have_old || is_personal && is_protective;
         for effect in [Effect::Allow, Effect::Ask, Effect::Deny] {
-            self.follow_rules(it, all, effect, must_stay(effect != Effect::Allow));
+            self.update_rules(change, all, effect, must_stay(effect != Effect::Allow));
         }
         if old == new {
             return;
@@ -228,26 +242,31 @@ impl<'a> SettingsRepair<'a> {
         // Claude Code ignores `skillOverrides` for a plugin's skills.
         let (before, after) = (self.before.override_for(old), self.after.override_for(new));
         match (before, after) {
-            (Some((key, value)), _) if it.joins_plugin && value != "on" => {
+            (Some((key, value)), _) if change.joins_plugin && value != "on" => {
                 let diagnostic = Diagnostic::warning("`skillOverrides` does not apply in a plugin")
                     .at(&self.before.path, self.before.text(), key.span.clone());
                 let hold = Hold::new(HoldKind::OutsideSetting, diagnostic).by_hand(
                     "put the equivalent setting in the skill's frontmatter, or remove the override",
                 );
-                self.found.holds.push((it.source.clone(), hold));
+                self.found.holds.push((change.source.clone(), hold));
             }
-            _ if it.start.is_none() || it.joins_plugin => {}
+            _ if change.start.is_none() || change.joins_plugin => {}
             (_, Some((key, later))) => {
                 // If this file has no override for the old name, another settings file may have
                 // one. Compare with the override that was actually in effect.
                 let earlier = before
-                    .map_or_else(|| self.override_in_force(it), |(_, value)| value.to_owned());
+                    .map_or_else(|| self.override_in_force(change), |(_, value)| value.to_owned());
                 if earlier != later {
-                    self.would_apply(&it.source, new, &key.span, earlier != "on" && later != "off");
+                    self.would_apply(
+                        &change.source,
+                        new,
+                        &key.span,
+                        Loss::refused_if(earlier != "on" && later != "off"),
+                    );
                 }
             }
-            (Some((key, value)), None) => self.follow_key(
-                &it.source,
+            (Some((key, value)), None) => self.update_key(
+                &change.source,
                 key,
                 &self.after.overrides,
                 new,
@@ -256,7 +275,18 @@ impl<'a> SettingsRepair<'a> {
             ),
             (None, None) => {}
         }
+        self.update_matchers(change, matchers, must_stay(true));
+    }
 
+    /// Makes each hook matcher that matched the old name match the new name. `matchers` collects
+    /// the new text of each matcher by its byte range, because several renames may edit one matcher.
+    fn update_matchers(
+        &mut self,
+        change: &NameChange,
+        matchers: &mut BTreeMap<(usize, usize), String>,
+        must_stay: bool,
+    ) {
+        let (old, new) = (&change.before.name, &change.after.name);
         let runs = |matcher: &Setting, name| hook_matches(&matcher.text, name);
         // Pair old and new hooks by index.
         let is_paired = self.before.matchers.len() == self.after.matchers.len();
@@ -265,25 +295,30 @@ impl<'a> SettingsRepair<'a> {
         {
             match (runs(before, old), runs(after, new)) {
                 (Some(true), Some(false))
-                    if self.needs(&it.source, &before.span, &format!("|{new}"), true) =>
+                    if self.needs(
+                        &change.source,
+                        &before.span,
+                        &format!("|{new}"),
+                        Loss::Refused,
+                    ) =>
                 {
                     let matcher = matchers
                         .entry((after.span.start, after.span.end))
                         .or_insert(after.text.clone());
-                    *matcher = hook_matcher_with(matcher, old, new, !must_stay(true));
+                    *matcher = hook_matcher_with(matcher, old, new, !must_stay);
                 }
                 (Some(true), Some(_)) | (Some(false), Some(false)) => {}
-                _ => self.would_apply(&it.source, new, &after.span, false),
+                _ => self.would_apply(&change.source, new, &after.span, Loss::Acceptable),
             }
         }
     }
 
     /// Returns the `skillOverrides` value for the old name, from the settings file with the highest
     /// precedence that sets one. The default is "on".
-    fn override_in_force(&mut self, it: &NameChange) -> String {
+    fn override_in_force(&mut self, change: &NameChange) -> String {
         let sides = self.sides;
-        let earlier = self.earlier.entry(it.start.clone()).or_insert_with(|| {
-            let files = it.start.iter().flat_map(|start| sides.settings_paths(start));
+        let earlier = self.earlier.entry(change.start.clone()).or_insert_with(|| {
+            let files = change.start.iter().flat_map(|start| sides.settings_paths(start));
             files
                 .filter_map(|(path, scope)| sides.settings(&path, scope))
                 .map(|[before, _]| before)
@@ -291,23 +326,24 @@ impl<'a> SettingsRepair<'a> {
         });
         earlier
             .iter()
-            .find_map(|before| before.override_for(&it.before.name))
+            .find_map(|before| before.override_for(&change.before.name))
             .map_or("on", |(_, value)| value)
             .into()
     }
 
-    fn follow_rules(
+    fn update_rules(
         &mut self,
-        it: &NameChange,
+        change: &NameChange,
         all: &NameChanges,
         effect: Effect,
         must_stay: bool,
     ) {
         let rules = |settings: &'a Settings| {
-            let near = settings.rules_near(effect, it.before.names().chain(it.after.names()));
+            let near =
+                settings.rules_near(effect, change.before.names().chain(change.after.names()));
             near.into_iter().filter_map(|rule| Some((rule, SkillRule::parse(&rule.text)?)))
         };
-        let new = &it.after.name;
+        let new = &change.after.name;
         // Returns the slash names that a rule's pattern could match: the names that start with the
         // text before the pattern's first `*`.
         let names = |typed: &str| {
@@ -315,22 +351,27 @@ impl<'a> SettingsRepair<'a> {
             let onward = all.names.range(start.clone()..).map(|(name, _)| name.as_str());
             onward.take_while(move |name| name.starts_with(&start))
         };
-        let covering = rules(self.after).find(|(_, rule)| rule.covers(&it.after, effect));
+        let covering = rules(self.after).find(|(_, rule)| rule.covers(&change.after, effect));
         let Some((earlier, _)) =
-            rules(self.before).find(|(_, rule)| rule.covers(&it.before, effect))
+            rules(self.before).find(|(_, rule)| rule.covers(&change.before, effect))
         else {
-            return covering
-                .into_iter()
-                .for_each(|(rule, _)| self.would_apply(&it.source, new, &rule.span, false));
+            return covering.into_iter().for_each(|(rule, _)| {
+                self.would_apply(&change.source, new, &rule.span, Loss::Acceptable)
+            });
         };
         let item = format!("Skill({new})");
         if covering.is_none()
-            && !self.needs(&it.source, &earlier.span, &quote::json(&item), effect != Effect::Allow)
+            && !self.needs(
+                &change.source,
+                &earlier.span,
+                &quote::json(&item),
+                Loss::refused_if(effect != Effect::Allow),
+            )
         {
             return;
         }
         let renaming =
-            Renaming { before: &it.before, after: &it.after, keeps_old_rules: must_stay };
+            Renaming { before: &change.before, after: &change.after, keeps_old_rules: must_stay };
         let update = renaming.update(rules(self.after), names);
         let mut is_covered = rules(self.after).any(|(_, rule)| rule.matches(new));
         for (setting, renamed) in update.renamed {
@@ -348,7 +389,7 @@ impl<'a> SettingsRepair<'a> {
 
     /// Makes the planned JSON object `properties` map the name `new` to `value`, as the old `key`
     /// did. Renames the old key if possible, and otherwise adds a second key.
-    fn follow_key(
+    fn update_key(
         &mut self,
         source: &Path,
         key: &Setting,
@@ -358,7 +399,8 @@ impl<'a> SettingsRepair<'a> {
         must_stay: bool,
     ) {
         let item = format!("{}: {value}", quote::json(new));
-        if !self.needs(source, &key.span, &item, !["\"on\"", "\"allow\""].contains(&value)) {
+        let loss = Loss::refused_if(!["\"on\"", "\"allow\""].contains(&value));
+        if !self.needs(source, &key.span, &item, loss) {
             return;
         }
         let own = properties
@@ -366,9 +408,9 @@ impl<'a> SettingsRepair<'a> {
             .rfind(|(other, _)| other.text == key.text && !must_stay)
             .map(|(own, _)| own);
         let name = own.map(|own| {
-            own.span.start
-                ..own.span.start
-                    + self.after.text()[own.span.start + 1..].find('"').map_or(0, |at| at + 2)
+            let start = own.span.start;
+            let quoted_length = self.after.text()[start + 1..].find('"').map_or(0, |at| at + 2);
+            start..start + quoted_length
         });
         if !name.is_some_and(|name| self.replace(name, &quote::json(new))) {
             properties.last().into_iter().for_each(|(last, _)| self.add_after(last, &item));
@@ -387,7 +429,7 @@ pub fn opencode_paths(sides: &Sides) -> Vec<(PathBuf, ScopeKind)> {
 
 /// Updates OpenCode's skill permissions for renamed skills. OpenCode identifies a skill by the
 /// `name:` field, and uses the last rule that matches.
-fn opencode_switches(sides: &Sides, found: &mut Differences) {
+fn update_opencode_permissions(sides: &Sides, found: &mut Differences) {
     for (path, scope) in opencode_paths(sides) {
         let Some([before, after]) =
             sides.settings(&path, scope).filter(|[before, _]| !before.switches.is_empty())
@@ -397,35 +439,33 @@ fn opencode_switches(sides: &Sides, found: &mut Differences) {
         let mut repair = SettingsRepair::new(sides, &before, &after, found);
         for to in sides.plan.changes.keys().filter(|path| path.ends_with("SKILL.md")) {
             let from = sides.plan.intent.origins.get(to).unwrap_or(to);
-            let [old, new] = [(sides.before, from), (&sides.after, to)].map(
-                |(side, page): (&crate::view::Workspace, _)| {
-                    let declared = side
-                        .page(page)
-                        .ok()
-                        .filter(|_| page.ends_with("SKILL.md"))?
-                        .frontmatter
-                        .text("name");
-                    Some(
-                        declared
-                            .unwrap_or_else(|| paths::file_name(paths::parent(page)).to_owned()),
-                    )
-                },
-            );
+            let old = opencode_name(sides.before, from);
+            let new = opencode_name(&sides.after, to);
             let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new) else { continue };
-            let [earlier, later] = [(&before, &old), (&after, &new)].map(|(it, name)| {
-                it.switches.iter().rfind(|(key, _)| shell::matches(&key.text, name))
+            let [earlier, later] = [(&before, &old), (&after, &new)].map(|(settings, name)| {
+                settings.switches.iter().rfind(|(key, _)| shell::matches(&key.text, name))
             });
             match (earlier, later) {
                 (Some((key, value)), _) if later.is_none_or(|(_, later)| later != value) => {
                     let must_stay = key.text != old
-                        || later.is_some_and(|(it, _)| it.span.start > key.span.start)
+                        || later
+                            .is_some_and(|(later_key, _)| later_key.span.start > key.span.start)
                         || scope == ScopeKind::Personal;
-                    repair.follow_key(from, key, &after.switches, &new, value, must_stay);
+                    repair.update_key(from, key, &after.switches, &new, value, must_stay);
                 }
-                (None, Some((key, _))) => repair.would_apply(from, &new, &key.span, false),
+                (None, Some((key, _))) => {
+                    repair.would_apply(from, &new, &key.span, Loss::Acceptable)
+                }
                 _ => {}
             }
         }
         repair.finish();
     }
+}
+
+/// Returns the name that OpenCode uses for a skill: its `name:` field, or else its folder's name.
+fn opencode_name(workspace: &Workspace, skill_md: &Path) -> Option<String> {
+    let file = workspace.page(skill_md).ok().filter(|_| skill_md.ends_with("SKILL.md"))?;
+    let folder_name = || paths::file_name(paths::parent(skill_md)).to_owned();
+    Some(file.frontmatter.text("name").unwrap_or_else(folder_name))
 }

@@ -80,13 +80,14 @@ pub(super) struct Loaded<'a> {
 pub fn compare(sides: &Sides, name_changes: &mut NameChanges) -> Differences {
     let (mut found, tree) = (Differences::default(), sides.after.tree);
     *name_changes = NameChanges::default();
-    let by_destination = sides.carried.iter().map(|it| (it.to.as_os_str(), it)).collect();
+    let by_destination =
+        sides.carried.iter().map(|carried| (carried.to.as_os_str(), carried)).collect();
     let by_source = sides
         .carried
         .iter()
         .rev()
-        .filter(|it| !sides.plan.intent.mirrors.contains(&it.to))
-        .map(|it| (it.real.as_os_str(), it))
+        .filter(|carried| !sides.plan.intent.mirrors.contains(&carried.to))
+        .map(|carried| (carried.real.as_os_str(), carried))
         .collect();
 
     let starts = sides.starts().into_iter().map(|start| {
@@ -99,7 +100,7 @@ pub fn compare(sides: &Sides, name_changes: &mut NameChanges) -> Differences {
         .scopes
         .iter()
         .chain(&sides.before.plugin)
-        .map(|it| &it.base)
+        .map(|scope| &scope.base)
         .collect::<Vec<_>>();
     plugins.sort();
     plugins.dedup();
@@ -108,7 +109,7 @@ pub fn compare(sides: &Sides, name_changes: &mut NameChanges) -> Differences {
         Scope::plugins(sides.before.tree, base).into_iter().map(move |before| {
             let after = afterwards
                 .iter()
-                .filter(|it| it.is_same_plugin(&before))
+                .filter(|plugin| plugin.is_same_plugin(&before))
                 .take(1)
                 .cloned()
                 .collect();
@@ -116,10 +117,13 @@ pub fn compare(sides: &Sides, name_changes: &mut NameChanges) -> Differences {
         })
     });
     for (before, after, start) in starts.chain(plugins) {
-        let folders = before.iter().flat_map(|it| it.skill_paths.iter().chain(&it.command_paths));
+        let folders =
+            before.iter().flat_map(|scope| scope.skill_paths.iter().chain(&scope.command_paths));
         if before == after
             && start.is_some()
-            && !folders.into_iter().any(|it| sides.plan.touches(&sides.before.tree.real(it)))
+            && !folders
+                .into_iter()
+                .any(|folder| sides.plan.touches(&sides.before.tree.real(folder)))
         {
             continue;
         }
@@ -159,7 +163,7 @@ fn scopes(sides: &Sides, side: &Workspace, start: &Path) -> Vec<Scope> {
             .iter()
             .filter_map(|base| Scope::plugin(side.tree, base)),
     );
-    scopes.retain(|it| !plugins.contains(it));
+    scopes.retain(|scope| !plugins.contains(scope));
     [scopes, plugins].concat()
 }
 
@@ -176,7 +180,7 @@ impl Loaded<'_> {
     pub fn text_of<'e>(&'e self, entry: &'e Entry) -> &'e Path {
         self.by_destination
             .get(entry.real_path().as_os_str())
-            .map_or(entry.real_path(), |it| &it.real)
+            .map_or(entry.real_path(), |carried| &carried.real)
     }
 
     fn gives_up_names(&self, entry: &Entry) -> bool {
@@ -185,7 +189,7 @@ impl Loaded<'_> {
             .any(|file| self.sides.plan.intent.gives_up_names(file))
     }
 
-    fn the(&self, entry: &Entry) -> String {
+    fn describe(&self, entry: &Entry) -> String {
         format!("the {} `{}`", entry.describe(), self.sides.before.show(&entry.path))
     }
 
@@ -205,7 +209,7 @@ impl Loaded<'_> {
             self.before.entries.iter().enumerate().filter(|(index, _)| claims[0][*index].is_some());
         let earlier: HashMap<_, usize> = loading
             .rev()
-            .map(|(index, it)| ((it.real_path().as_os_str(), &it.scope.namespace), index))
+            .map(|(index, entry)| ((entry.real_path().as_os_str(), &entry.scope.namespace), index))
             .collect();
         // The same file can load twice, as a project skill and as a plugin skill. So entries are
         // matched by path and plugin name, unless the file changes scope.
@@ -214,62 +218,29 @@ impl Loaded<'_> {
             self.before
                 .entries
                 .iter()
-                .position(|it| it.loads() && it.scope.is_for_claude && it.real_path() == text)
+                .position(|old| old.loads() && old.scope.is_for_claude && old.real_path() == text)
         };
         let earlier = |entry: &Entry| match self.text_of(entry) {
             text if intent.leaves_scope(text) => by_text(text),
             text => earlier.get(&(text.as_os_str(), &entry.scope.namespace)).copied(),
         };
 
-        let (mut lost, mut names) = (vec![], names_before.iter().collect::<Vec<_>>());
-        names.retain(|(name, claimants)| {
-            let (old, new) = (
-                &self.before.entries[claimants[0]],
-                names_after.winner(name).map(|it| &self.after.entries[it]),
-            );
-            // When a plugin loads together with other scopes, only its full `/plugin:name` must
-            // keep working. The short `/name` is just a shortcut.
-            let is_promised = start.is_none() || name.starts_with(&old.scope.slash_name(""));
-            is_promised && new.map(|it| self.text_of(it)) != Some(old.real_path())
-        });
-        names.sort();
-        for (name, claimants) in names {
-            let (old, new) = (
-                &self.before.entries[claimants[0]],
-                names_after.winner(name).map(|it| &self.after.entries[it]),
-            );
-            lost.push((name, old, new));
-        }
-        let unexpected = self.after.entries.iter().filter(|it| {
-            it.loads() && earlier(it).is_none() && !self.sides.after.tree.is_planned(&it.path)
-        });
-        let unexpected: Vec<&Entry> = unexpected.collect();
+        let unexpected = Vec::from_iter(self.after.entries.iter().filter(|entry| {
+            entry.loads()
+                && earlier(entry).is_none()
+                && !self.sides.after.tree.is_planned(&entry.path)
+        }));
         let still_loaded: HashSet<&Path> =
-            self.after.entries.iter().map(|it| self.text_of(it)).collect();
-        let unloaded = self.before.entries.iter().filter(|it| {
-            it.loads()
-                && !still_loaded.contains(it.real_path())
-                && !intent.leaves_scope(it.real_path())
+            self.after.entries.iter().map(|entry| self.text_of(entry)).collect();
+        let unloaded = self.before.entries.iter().filter(|entry| {
+            entry.loads()
+                && !still_loaded.contains(entry.real_path())
+                && !intent.leaves_scope(entry.real_path())
         });
         let is_explained =
             layout::keep_loading(self, &unloaded.collect::<Vec<_>>(), &unexpected, found);
-        // A name that the user gives up may start to run a different file in another project. The
-        // user would not notice that from here, so the change is held.
-        let is_out_of_sight = start.as_ref().is_some_and(|start| {
-            self.sides.plan.intent.surroundings.other_projects.contains(start)
-        });
-        for (name, old, new) in lost.into_iter().filter(|_| !is_explained) {
-            let is_unused = self
-                .sides
-                .plan
-                .intent
-                .migration()
-                .into_iter()
-                .flat_map(|migration| &migration.unused_names)
-                .any(|unused| old.scope.slash_name(unused) == name);
-            if !self.gives_up_names(old) && !is_unused || is_out_of_sight && new.is_some() {
-                found.holds.extend(self.blame(name, old, new));
-            }
+        if !is_explained {
+            self.hold_lost_names(start.as_deref(), [&names_before, &names_after], found);
         }
 
         for (index, entry) in self.after.entries.iter().enumerate() {
@@ -282,12 +253,12 @@ impl Loaded<'_> {
                     .insert(self.text_of(entry).to_owned());
             }
             let Some((old_index, before)) =
-                earlier(entry).and_then(|it| Some((it, claims[0][it].as_ref()?)))
+                earlier(entry).and_then(|index| Some((index, claims[0][index].as_ref()?)))
             else {
                 continue;
             };
             let (old, carried) = (&self.before.entries[old_index], self.carried_to(entry));
-            let source = carried.map_or(&old.path, |it| &it.from).clone();
+            let source = carried.map_or(&old.path, |carried| &carried.from).clone();
             if let Some(cause) =
                 carried.and_then(|_| self.unasked_change([old, entry], [before, after]))
             {
@@ -298,30 +269,18 @@ impl Loaded<'_> {
             if before.names().eq(after.names()) {
                 continue;
             }
-            let rival = names_before
-                .winner(&before.name)
-                .filter(|it| *it != old_index)
-                .map(|it| &self.before.entries[it]);
-            if let Some(rival) =
-                rival.filter(|it| it.scope.kind != ScopeKind::Project || it.scope == old.scope)
-                && names_after.winner(&after.name) == Some(index)
+            let is_winner_afterwards = names_after.winner(&after.name) == Some(index);
+            if is_winner_afterwards
                 && after.name != before.name
-                && !self.gives_up_names(old)
+                && let Some(winner) =
+                    names_before.winner(&before.name).filter(|winner| *winner != old_index)
             {
-                let diagnostic =
-                    Diagnostic::warning(format!("{} overrides this command", self.the(rival)))
-                        .file(&source);
-                let note = format!(
-                    "once migrated, the command would no longer be overridden and would run as `/{}`",
-                    after.name
-                );
-                found.holds.push((
-                    source.clone(),
-                    Hold::new(HoldKind::WinnerChanges, diagnostic).note(note),
-                ));
+                let hold =
+                    self.hold_if_was_overridden(old, &self.before.entries[winner], after, &source);
+                found.holds.extend(hold.map(|hold| (source.clone(), hold)));
             }
             let (text, keeps_source) =
-                (old.real_path().to_owned(), carried.is_some_and(|it| !it.leaves));
+                (old.real_path().to_owned(), carried.is_some_and(|carried| !carried.leaves));
             name_changes.list.push(NameChange {
                 source,
                 text,
@@ -333,6 +292,62 @@ impl Loaded<'_> {
                 start: start.clone(),
             });
         }
+    }
+
+    /// Holds the changes that make a slash name run a different file, or nothing, unless the user
+    /// asked for that.
+    fn hold_lost_names(
+        &self,
+        start: Option<&Path>,
+        [names_before, names_after]: [&Names; 2],
+        found: &mut Differences,
+    ) {
+        let intent = &self.sides.plan.intent;
+        let mut lost = vec![];
+        for (name, claimants) in names_before.iter() {
+            let old = &self.before.entries[claimants[0]];
+            let new = names_after.winner(name).map(|winner| &self.after.entries[winner]);
+            // When a plugin loads together with other scopes, only its full `/plugin:name` must
+            // keep working. The short `/name` is just a shortcut.
+            let is_promised = start.is_none() || name.starts_with(&old.scope.slash_name(""));
+            if is_promised && new.map(|entry| self.text_of(entry)) != Some(old.real_path()) {
+                lost.push((name, old, new));
+            }
+        }
+        lost.sort_by_key(|(name, ..)| *name);
+        // A name that the user gives up may start to run a different file in another project. The
+        // user would not notice that from here, so the change is held.
+        let is_other_project =
+            start.is_some_and(|start| intent.surroundings.other_projects.contains(start));
+        let unused_names = intent.migration().map_or(&[][..], |migration| &migration.unused_names);
+        for (name, old, new) in lost {
+            let is_unused = unused_names.iter().any(|unused| old.scope.slash_name(unused) == name);
+            if !self.gives_up_names(old) && !is_unused || is_other_project && new.is_some() {
+                found.holds.extend(self.blame(name, old, new));
+            }
+        }
+    }
+
+    /// Holds the command `old`, which never ran because `rival` overrides it, but would start to
+    /// run under a new name.
+    fn hold_if_was_overridden(
+        &self,
+        old: &Entry,
+        rival: &Entry,
+        after: &Claim,
+        source: &Path,
+    ) -> Option<Hold> {
+        let is_in_another_project =
+            rival.scope.kind == ScopeKind::Project && rival.scope != old.scope;
+        if is_in_another_project || self.gives_up_names(old) {
+            return None;
+        }
+        let cause = format!("{} overrides this command", self.describe(rival));
+        let note = format!(
+            "once migrated, the command would no longer be overridden and would run as `/{}`",
+            after.name
+        );
+        Some(Hold::new(HoldKind::WinnerChanges, Diagnostic::warning(cause).file(source)).note(note))
     }
 
     /// Describes a side effect of moving a command or skill: an extra slash name, or a changed
@@ -371,20 +386,20 @@ impl Loaded<'_> {
     /// Builds the hold for a slash name that ran `old` and would now run `new`, or nothing. The
     /// hold is put on the changed file that causes the difference.
     fn blame(&self, name: &str, old: &Entry, new: Option<&Entry>) -> Option<(PathBuf, Hold)> {
-        let is_changed = |it: &&Entry| self.sides.after.tree.is_planned(&it.path);
+        let is_changed = |entry: &&Entry| self.sides.after.tree.is_planned(&entry.path);
         let taker = new
             .filter(is_changed)
-            .map(|it| self.carried_to(it).map_or(&it.path, |carried| &carried.from));
+            .map(|entry| self.carried_to(entry).map_or(&entry.path, |carried| &carried.from));
         let is_new_skill =
             new.filter(is_changed).is_none_or(|entry| self.carried_to(entry).is_some())
                 && self.becomes_skill(taker.unwrap_or(&old.path));
         let subject = if is_new_skill { "the new skill" } else { "the changed file" };
         let (source, cause) = match (taker, new) {
             (Some(source), _) => {
-                (source, format!("{subject} would take `/{name}` from {}", self.the(old)))
+                (source, format!("{subject} would take `/{name}` from {}", self.describe(old)))
             }
             (None, Some(new)) => {
-                (&old.path, format!("{subject} would lose `/{name}` to {}", self.the(new)))
+                (&old.path, format!("{subject} would lose `/{name}` to {}", self.describe(new)))
             }
             (None, None) => (&old.path, format!("{subject} would no longer run as `/{name}`")),
         };
@@ -394,6 +409,9 @@ impl Loaded<'_> {
 
     fn becomes_skill(&self, source: &Path) -> bool {
         !source.ends_with("SKILL.md")
-            && self.by_source.get(source.as_os_str()).is_none_or(|it| it.to.ends_with("SKILL.md"))
+            && self
+                .by_source
+                .get(source.as_os_str())
+                .is_none_or(|carried| carried.to.ends_with("SKILL.md"))
     }
 }

@@ -60,7 +60,9 @@ pub fn compare(sides: &Sides) -> Differences {
         .iter()
         .filter(|path| sides.plan.planned(path) != Some(&Node::Absent));
     let mut files = Vec::from_iter(
-        carried().filter(|carried| !carried.is_folder).map(|it| (&*it.real, &*it.to)),
+        carried()
+            .filter(|carried| !carried.is_folder)
+            .map(|carried| (&*carried.real, &*carried.to)),
     );
     files.extend(staying.map(|path| (&**path, &**path)));
     if intent.is_undo() || files.is_empty() {
@@ -260,14 +262,14 @@ impl Comparison<'_> {
             Diagnostic::warning(message).at(&old.site.file, &old.file.text, need.span.clone());
         // Do not report the same path twice. The mover already reports references to a removed
         // skill, and the paths that a migration leaves for the user to edit.
-        let is_news = !is_removed && !self.sides.plan.intent.migrates_commands();
+        let is_unreported = !is_removed && !self.sides.plan.intent.migrates_commands();
         let is_certain = need.is_run()
             || need.place == Place::Link
             || need.anchor == Anchor::ScriptFolder
             || need.place == Place::Script && need.path.starts_with("../");
-        if need.place.is_automatic() || is_news && is_certain {
+        if need.place.is_automatic() || is_unreported && is_certain {
             found.holds.push((cause.to_owned(), Hold::new(HoldKind::NeedBreaks, diagnostic)));
-        } else if is_news && found.notes.is_empty() {
+        } else if is_unreported && found.notes.is_empty() {
             found.notes.push(diagnostic.code("lost-path").help("update the path by hand"));
         }
     }

@@ -47,9 +47,9 @@ impl<'a> FiltersByRepository<'a> {
 
 /// Copies the filter rules of each moved folder to the folder's new path, so that files created in
 /// the folder later are filtered too.
-pub fn follow_folders(sides: &Sides) -> Differences {
+pub fn repair_folders(sides: &Sides) -> Differences {
     let mut proof = FilterProof::new(sides);
-    sides.moved_folders().for_each(|folder| proof.follow_folder(folder));
+    sides.moved_folders().for_each(|folder| proof.repair_folder(folder));
     proof.finish()
 }
 
@@ -59,7 +59,7 @@ pub fn compare(sides: &Sides) -> Differences {
         .carried
         .iter()
         .filter(|moved| matches!(sides.plan.planned(&moved.to), Some(Node::File { .. })));
-    files.for_each(|file| proof.follow_file(file));
+    files.for_each(|file| proof.compare_file(file));
     proof.finish()
 }
 
@@ -83,7 +83,7 @@ impl<'a> FilterProof<'a> {
         self.found
     }
 
-    fn follow_folder(&mut self, folder: &Carried) {
+    fn repair_folder(&mut self, folder: &Carried) {
         let route = self.sides.route(folder);
         if route.kind == RouteKind::OutOfGit {
             return;
@@ -115,12 +115,10 @@ impl<'a> FilterProof<'a> {
         }
     }
 
-    fn follow_file(&mut self, file: &Carried) {
+    fn compare_file(&mut self, file: &Carried) {
         let (sides, route) = (self.sides, self.sides.route(file));
-        let (old, new) = (
-            self.before.of(&route.source).of(&file.real),
-            self.after.of(&route.target).of(&file.to),
-        );
+        let old = self.before.of(&route.source).of(&file.real);
+        let new = self.after.of(&route.target).of(&file.to);
         let is_given_up = |name: &str| {
             let is_unneeded =
                 route.kind == RouteKind::OutOfGit && (name == LFS || sides.plan.intent.is_undo());

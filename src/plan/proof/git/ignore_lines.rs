@@ -99,8 +99,8 @@ impl<'a> IgnoreLines<'a> {
     /// such as `.git/info/exclude`, the rules go into a `.gitignore` that git does not commit
     /// either.
     pub fn add_inside(&mut self, folder: &Path, rules: &[FolderRule<bool>]) {
-        let is_private = rules.iter().any(|rule| rule.place.is_none());
-        let base = if is_private { self.private_base(folder) } else { folder };
+        let is_uncommitted = rules.iter().any(|rule| rule.place.is_none());
+        let base = if is_uncommitted { self.uncommitted_base(folder) } else { folder };
         if !self.may_add_to(base) {
             return;
         }
@@ -111,7 +111,7 @@ impl<'a> IgnoreLines<'a> {
             format!("/{}", pattern::literal(folder, base))
         };
         rules.iter().for_each(|rule| self.add(base, format!("{lead}/{}", rule.pattern)));
-        if is_new && is_private {
+        if is_new && is_uncommitted {
             self.add(base, "/.gitignore".into());
         }
     }
@@ -121,7 +121,7 @@ impl<'a> IgnoreLines<'a> {
     ///
     /// The search stops at a `.gitignore` that has a `!` line, because a rule in a higher folder
     /// could not override that line.
-    fn private_base<'p>(&mut self, folder: &'p Path) -> &'p Path {
+    fn uncommitted_base<'p>(&mut self, folder: &'p Path) -> &'p Path {
         let top = self.after.repository.top.clone();
         for base in folder.ancestors().take_while(|base| base.starts_with(&top) && *base != top) {
             if !self.has_ignore_file(base)
@@ -158,7 +158,7 @@ impl<'a> IgnoreLines<'a> {
         }
         // Prefer a `.gitignore` that git does not commit. A committed line would reveal the name of
         // the git-ignored file.
-        let folder = if is_folder { path } else { self.private_base(paths::parent(path)) };
+        let folder = if is_folder { path } else { self.uncommitted_base(paths::parent(path)) };
         if !self.may_add_to(folder) {
             return;
         }

@@ -47,7 +47,7 @@ const PROTECTION: &str = "ignored";
 ///
 /// Call this once, before [`compare`]. If it ran afterwards, the copied rules would override the
 /// `!` lines that `compare` adds for single files.
-pub fn follow_folders(sides: &Sides) -> Differences {
+pub fn repair_folders(sides: &Sides) -> Differences {
     let mut folders: BTreeMap<PathBuf, (Arc<Repository>, Vec<&Carried>)> = BTreeMap::new();
     for folder in sides.moved_folders() {
         let repository = sides.before.repository_of(&folder.to);
@@ -56,7 +56,7 @@ pub fn follow_folders(sides: &Sides) -> Differences {
     let mut found = Differences::default();
     for (repository, folders) in folders.into_values() {
         let mut proof = IgnoreProof::new(sides, repository, &mut found);
-        folders.into_iter().for_each(|folder| proof.follow_folder(folder));
+        folders.into_iter().for_each(|folder| proof.repair_folder(folder));
         proof.finish();
     }
     found
@@ -80,11 +80,11 @@ pub fn compare(sides: &Sides) -> Differences {
     for (repository, changed) in changed_paths.into_values() {
         let mut proof = IgnoreProof::new(sides, repository, &mut found);
         let moved = changed.iter().filter_map(|path| by_destination.get(path.as_os_str()));
-        moved.filter(|moved| !moved.is_folder).for_each(|file| proof.follow_file(file));
+        moved.filter(|moved| !moved.is_folder).for_each(|file| proof.compare_file(file));
         if !sides.plan.intent.is_undo() {
             let added =
                 changed.iter().filter(|path| !by_destination.contains_key(path.as_os_str()));
-            added.for_each(|path| proof.follow_added_file(path));
+            added.for_each(|path| proof.compare_added_file(path));
         }
         if proof.lines.is_empty() && changed.iter().any(|path| path.ends_with(".gitignore")) {
             proof.keep_neighbours_ignored(&changed);
@@ -96,7 +96,7 @@ pub fn compare(sides: &Sides) -> Differences {
 
 /// Makes a placeholder ignore rule for a path that git does not commit for some other reason, such
 /// as skip-worktree or a sparse checkout. The path can then be treated like any git-ignored path.
-fn stand_in_rule(path: &Path) -> IgnoreRule {
+fn placeholder_rule(path: &Path) -> IgnoreRule {
     IgnoreRule { path: path.to_owned(), folder: None, pattern: String::new() }
 }
 
@@ -123,7 +123,7 @@ impl<'a> IgnoreProof<'a> {
         self.found.repair_notes.extend(self.lines.shareable.map(note));
     }
 
-    fn follow_folder(&mut self, folder: &Carried) {
+    fn repair_folder(&mut self, folder: &Carried) {
         let (from, to, route) = (&folder.real, &folder.to, self.sides.route(folder).kind);
         let is_unseen =
             self.sides.before.repository_of(from).is_outside_checkout(&from.join(LATER_FILE));
@@ -131,7 +131,7 @@ impl<'a> IgnoreProof<'a> {
             .before
             .around(from)
             .rule_for(from, true)
-            .or_else(|| is_unseen.then(|| stand_in_rule(from)));
+            .or_else(|| is_unseen.then(|| placeholder_rule(from)));
         if let Some(rule) =
             whole_rule.as_ref().filter(|_| self.lines.after.rule_for(to, true).is_none())
         {
@@ -172,7 +172,7 @@ impl<'a> IgnoreProof<'a> {
         }
     }
 
-    fn follow_file(&mut self, file: &Carried) {
+    fn compare_file(&mut self, file: &Carried) {
         let (sides, route) = (self.sides, self.sides.route(file));
         let (is_undo, is_mirror) =
             (sides.plan.intent.is_undo(), sides.plan.intent.mirrors.contains(&file.to));
@@ -248,7 +248,7 @@ impl<'a> IgnoreProof<'a> {
             && !file.real.starts_with(&route.target.top);
         self.before
             .rule_for(&file.real)
-            .or_else(|| (is_unseen || is_linked_in).then(|| stand_in_rule(&file.real)))
+            .or_else(|| (is_unseen || is_linked_in).then(|| placeholder_rule(&file.real)))
     }
 
     /// Whether the planned `file` contains credentials. A secret inside ordinary Markdown does not
@@ -285,7 +285,7 @@ impl<'a> IgnoreProof<'a> {
 
     /// Gives a file that the plan adds to a skill the same git-ignore status as the skill's
     /// SKILL.md.
-    fn follow_added_file(&mut self, file: &Path) {
+    fn compare_added_file(&mut self, file: &Path) {
         let plan = self.sides.plan;
         if !matches!(plan.planned(file), Some(Node::File { .. }))
             || paths::file_name(file).starts_with(".git")
@@ -297,10 +297,10 @@ impl<'a> IgnoreProof<'a> {
             .take_while(|folder| folder.starts_with(&top) && *folder != top);
         match folders
             .map(|folder| folder.join("SKILL.md"))
-            .find(|main| self.sides.after.tree.is_file(main))
+            .find(|skill_md| self.sides.after.tree.is_file(skill_md))
         {
-            Some(main) if main == file => self.note_if_ignored(file),
-            Some(main) => match self.lines.after.keeping_out(&main) {
+            Some(skill_md) if skill_md == file => self.note_if_ignored(file),
+            Some(skill_md) => match self.lines.after.keeping_out(&skill_md) {
                 Some(rule) => self.keep_ignored(file, file, &rule),
                 None if self.has_credentials(file) => {}
                 None => self.keep_committable(file, file, None),
@@ -317,7 +317,7 @@ impl<'a> IgnoreProof<'a> {
         if !root.is_confined || !file.starts_with(&root.folder) || paths::is_cache(&name) {
             return;
         }
-        let main = file.ancestors().nth(name.iter().count()).unwrap_or(file).join("SKILL.md");
+        let skill_md = file.ancestors().nth(name.iter().count()).unwrap_or(file).join("SKILL.md");
         let note = if file.ends_with("SKILL.md") {
             let ignore_file = rule.folder.as_ref().unwrap_or(&root.folder).join(".gitignore");
             Diagnostic::info(format!(
@@ -328,7 +328,7 @@ impl<'a> IgnoreProof<'a> {
                 "to share the skill, add a `!` rule for it to `{}`",
                 self.sides.before.show(&ignore_file)
             ))
-        } else if self.lines.after.keeping_out(&main).is_none() {
+        } else if self.lines.after.keeping_out(&skill_md).is_none() {
             Diagnostic::info(format!(
                 "git ignores this file of the skill, because of the rule `{}`",
                 rule.pattern
