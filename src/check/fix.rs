@@ -1,4 +1,4 @@
-//! Fixes: what a rule offers, and applying them until the page has no more to give.
+//! The fixes that lint rules offer, and the loop that applies them to a file until none is left.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use crate::view::copies::SkillCopy;
 
 #[derive(Clone, Debug)]
 pub struct Fix {
-    /// How it changes behaviour. `None` for a safe fix.
+    /// How the fix changes the skill's behaviour. `None` for a safe fix.
     pub effect: Option<String>,
     action: Action,
 }
@@ -23,9 +23,10 @@ pub struct Fix {
 #[derive(Clone, Debug)]
 enum Action {
     Edit(Vec<(Range<usize>, String)>),
-    /// Save the page as UTF-8, without a byte-order mark.
+    /// Save the file as UTF-8, without a byte-order mark.
     Reencode,
-    /// Move the page, with its folder if it has one.
+    /// Move the file to this path. If the skill has its own folder, the folder's other files move
+    /// too.
     Move(PathBuf),
     MakeExecutable(PathBuf),
     UseLineFeeds(PathBuf),
@@ -35,7 +36,8 @@ enum Action {
     },
 }
 
-/// A rule that still finds something after this many rounds is left to the user.
+/// The most times that a file is fixed and checked again. Findings that remain after that are left
+/// to the user.
 const ROUNDS: usize = 20;
 
 impl Fix {
@@ -51,7 +53,8 @@ impl Fix {
         Self::safe(Action::Edit(edits))
     }
 
-    /// One edit that spans just what differs.
+    /// Creates a fix that turns `old` into `new`. The edit leaves out the start and the end that
+    /// both texts share.
     pub(super) fn rewrite(old: &str, new: &str) -> Self {
         let shared = |a: &mut dyn Iterator<Item = (char, char)>| {
             a.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
@@ -65,8 +68,8 @@ impl Fix {
         Self::safe(Action::Reencode)
     }
 
-    pub(super) fn move_to(page: &Path) -> Self {
-        Self::safe(Action::Move(page.to_owned()))
+    pub(super) fn move_to(prompt_file: &Path) -> Self {
+        Self::safe(Action::Move(prompt_file.to_owned()))
     }
 
     pub(super) fn make_executable(script: &Path) -> Self {
@@ -81,26 +84,27 @@ impl Fix {
         Self::safe(Action::RefreshCopy { source, copy })
     }
 
-    /// Where it moves the page to.
+    /// The file's new path, if this fix is a move.
     pub(super) fn destination(&self) -> Option<&Path> {
         if let Action::Move(to) = &self.action { Some(to) } else { None }
     }
 
-    /// Makes it an unsafe fix.
+    /// Marks the fix as unsafe. `effect` tells the user how the skill's behaviour will change.
     pub(super) fn changing(self, effect: impl Into<String>) -> Self {
         Self { effect: Some(effect.into()), ..self }
     }
 }
 
-/// What is left of one target's findings, and what its page has become.
+/// The result of fixing one file: the remaining findings, the fixed findings and the edited text.
 pub struct FixedFile {
     findings: Vec<Finding>,
     fixed: Vec<Finding>,
-    /// `None` until an edit is applied.
+    /// The file after the edits. `None` if no edit was applied.
     edited: Option<Box<PromptFile>>,
 }
 
-/// Applies the wanted edits of `findings` that do not overlap, and checks the page again, until none is offered.
+/// Applies the fixes that `options` asks for, in rounds. Each round applies the edits that do not
+/// overlap, then checks the file again. Stops when no edit is left.
 pub fn fix(
     workspace: &Workspace,
     target: &CheckTarget,
@@ -113,13 +117,16 @@ pub fn fix(
     let is_wanted = |fix: &&Fix| {
         options.fixing == Fixing::All || options.fixing == Fixing::Safe && fix.effect.is_none()
     };
-    // A copy gets its fixes from its source.
-    let is_others = || {
+    // Do not fix a file that may not be edited, or a copy that `skill share` made. A copy gets the
+    // fixes when it is refreshed from the original.
+    let is_maintained_elsewhere = || {
         crate::view::why_uneditable(workspace, target.path).is_some()
             || SkillCopy::at(workspace.tree, crate::base::paths::parent(target.path)).is_some()
     };
-    let is_linked = target.is_linked || options.fixing != Fixing::None && is_others();
-    for _ in 0..if is_linked || original.is_none() { 0 } else { ROUNDS } {
+    let is_off_limits =
+        target.is_linked || options.fixing != Fixing::None && is_maintained_elsewhere();
+    let rounds = if is_off_limits || original.is_none() { 0 } else { ROUNDS };
+    for _ in 0..rounds {
         let mut splices = Splices::default();
         for finding in &result.findings {
             if let Some(Fix { action: Action::Edit(edits), .. }) =
@@ -135,18 +142,22 @@ pub fn fix(
         if splices.is_empty() {
             break;
         }
-        let edit = |page: &PromptFile| {
-            PromptFile::new(TextFile { text: splices.apply(page.text()), ..page.file.clone() })
+        let edit = |prompt_file: &PromptFile| {
+            PromptFile::new(TextFile {
+                text: splices.apply(prompt_file.text()),
+                ..prompt_file.file.clone()
+            })
         };
         result.edited = result.edited.as_deref().or(original).map(edit).map(Box::new);
         result.findings = result.edited.as_deref().map(&check).unwrap_or_default();
     }
-    let is_on_disk = |it: &mut Finding| {
-        it.fix.as_ref().filter(is_wanted).is_some_and(|it| !matches!(it.action, Action::Edit(_)))
+    let has_file_fix = |finding: &mut Finding| {
+        let fix = finding.fix.as_ref().filter(is_wanted);
+        fix.is_some_and(|fix| !matches!(fix.action, Action::Edit(_)))
     };
-    match is_linked {
+    match is_off_limits {
         true => result.findings.iter_mut().for_each(|finding| finding.fix = None),
-        false => result.fixed.extend(result.findings.extract_if(.., is_on_disk)),
+        false => result.fixed.extend(result.findings.extract_if(.., has_file_fix)),
     }
     result
 }
@@ -167,15 +178,15 @@ impl FixedFile {
     }
 
     fn plan(&self, workspace: &Workspace, plan: &mut Plan, target: &CheckTarget) -> Result<()> {
-        let Ok(page) = target.page else { return Ok(()) };
+        let Ok(prompt_file) = target.page else { return Ok(()) };
         let actions =
             || self.fixed.iter().filter_map(|finding| Some(&finding.fix.as_ref()?.action));
-        let text = self.edited.as_deref().unwrap_or(page).text();
+        let text = self.edited.as_deref().unwrap_or(prompt_file).text();
         let after = match actions().any(|action| matches!(action, Action::Reencode)) {
-            true => Node::File { bytes: text.to_owned().into(), mode: page.file.mode },
-            false => page.file.node_with(text),
+            true => Node::File { bytes: text.to_owned().into(), mode: prompt_file.file.mode },
+            false => prompt_file.file.node_with(text),
         };
-        plan.replace(target.path, page.file.node(), after)?;
+        plan.replace(target.path, prompt_file.file.node(), after)?;
         for action in actions() {
             let (Action::MakeExecutable(path) | Action::UseLineFeeds(path)) = action else {
                 continue;

@@ -1,4 +1,4 @@
-//! One cause in one file is one finding.
+//! Merges the findings that have the same cause in the same file into one finding.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -7,25 +7,27 @@ use foldhash::HashMap;
 
 use super::Finding;
 
-/// How many of the other lines a finding names.
+/// The most line numbers that the "also on lines …" note lists.
 const NAMED_LINES: usize = 8;
 
-/// Keeps the first finding of each cause, with a note on where the others are. Fixes are planned before this.
+/// Keeps the first finding of each cause, and adds a note with the line numbers of the others. Call
+/// this only after the fixes are planned, because it drops the other findings' fixes.
 pub fn fold(findings: Vec<Finding>) -> Vec<Finding> {
     fold_by(findings, |_| None)
 }
 
-/// The same for what was fixed, where no change of behaviour is folded away.
+/// Like [`fold`], for fixed findings. Fixes with different effects stay separate, so that the user
+/// sees every change of behaviour.
 pub fn fold_fixed(fixed: Vec<Finding>) -> Vec<Finding> {
-    fold_by(fixed, |it| it.fix.as_ref()?.effect.as_deref())
+    fold_by(fixed, |finding| finding.fix.as_ref()?.effect.as_deref())
 }
 
 fn fold_by(mut findings: Vec<Finding>, effect: impl Fn(&Finding) -> Option<&str>) -> Vec<Finding> {
-    let line = |finding: &Finding| finding.diagnostic.excerpt.as_ref().map(|it| it.line);
+    let line = |finding: &Finding| finding.diagnostic.excerpt.as_ref().map(|excerpt| excerpt.line);
     let (mut positions, mut repeats) = (HashMap::default(), vec![]);
     for (index, finding @ Finding { rule, diagnostic, .. }) in findings.iter().enumerate() {
         let subject = (!rule.has_one_cause()).then_some(&diagnostic.message);
-        // Without a line, only its notes tell one finding from another.
+        // Findings without a line number may differ only in their notes, so compare the notes too.
         let detail = line(finding).is_none().then_some(&diagnostic.notes);
         let path = diagnostic.path.as_deref().map(Path::as_os_str);
         let key = (*rule, path, diagnostic.severity as u8, subject, detail, effect(finding));
@@ -35,10 +37,10 @@ fn fold_by(mut findings: Vec<Finding>, effect: impl Fn(&Finding) -> Option<&str>
     let mut other_lines = HashMap::<usize, BTreeSet<usize>>::default();
     let mut is_kept = vec![true; findings.len()];
     for (first, repeat) in repeats {
-        other_lines
-            .entry(first)
-            .or_default()
-            .extend(line(&findings[repeat]).filter(|it| Some(*it) != line(&findings[first])));
+        other_lines.entry(first).or_default().extend(
+            line(&findings[repeat])
+                .filter(|other_line| Some(*other_line) != line(&findings[first])),
+        );
         findings[first].fix = findings[first].fix.take().or(findings[repeat].fix.take());
         is_kept[repeat] = false;
     }
@@ -54,7 +56,7 @@ fn fold_by(mut findings: Vec<Finding>, effect: impl Fn(&Finding) -> Option<&str>
 
 fn also_on(lines: &BTreeSet<usize>) -> String {
     let named: Vec<String> = lines.iter().take(NAMED_LINES).map(usize::to_string).collect();
-    let rest = if lines.len() > NAMED_LINES { ", and further on" } else { "" };
+    let rest = if lines.len() > NAMED_LINES { ", and more" } else { "" };
     format!(
         "also on {} {}{rest}",
         if lines.len() == 1 { "line" } else { "lines" },

@@ -1,4 +1,5 @@
-//! Which scopes and folders of skills the arguments, or a whole repository, stand for.
+//! Finds the scopes and skill folders to check, from the command's arguments or by searching the
+//! repository.
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -12,7 +13,8 @@ use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::view::{Inventory, Scope, ScopeKind, View, Workspace};
 
-/// The path that each argument means. One that is no existing path is a name, as is every one with `--global`.
+/// Turns each argument into a path. An argument that is not an existing path is looked up as the
+/// name of a skill or command. With `--global`, every argument is looked up that way.
 pub fn given_paths(
     workspace: &Workspace,
     scope: &Scope,
@@ -28,85 +30,101 @@ pub fn given_paths(
         match view.find(scope, &name) {
             Ok(entry) if !options.global || view.position(&entry).is_some() => Ok(entry.path),
             Ok(_) => Err(Error::failed(
-                Diagnostic::error("this is no personal skill")
+                Diagnostic::error("this is not a personal skill")
                     .file(path)
                     .help("leave out `--global`"),
             )),
-            // Finding nothing by this argument is wrong usage, and no finding.
+            // An unknown name is wrong usage (exit code 2), not a problem in a skill (exit code 1).
             Err(Error::Refused(cause)) if options.global || !name.contains(['/', '\\', '.']) => {
                 Err(Error::Failed(cause))
             }
             Err(_) => Err(Error::failed(
-                Diagnostic::error("there is no such file, folder or name").file(path),
+                Diagnostic::error("there is no file, folder, skill or command with this name")
+                    .file(path),
             )),
         }
     };
     options.paths.iter().map(path_of).collect()
 }
 
-/// The scopes that hold `path` or lie below it, and the folders of skills there that belong to none.
+/// Returns the scopes that contain `path` or are below it. Also returns the skill folders there
+/// that belong to no scope.
 pub fn locate(workspace: &Workspace, path: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
     let tree = workspace.tree;
-    let holds = |scope: &Scope, path: &Path| {
-        scope.skill_paths.iter().chain(&scope.command_paths).any(|it| path.starts_with(it))
+    let contains = |scope: &Scope, path: &Path| {
+        scope.skill_paths.iter().chain(&scope.command_paths).any(|folder| path.starts_with(folder))
     };
     let at = |folder: &Path| {
         let project = workspace.has_project_folder(folder).then(|| Scope::project(folder));
         project.into_iter().chain(Scope::plugins_by_name(workspace.tree, folder))
     };
     let above = workspace.personal.iter().cloned().chain(paths::folders_above(path).flat_map(at));
-    let holders = above.filter(|scope| {
-        holds(scope, path)
+    let enclosing = above.filter(|scope| {
+        contains(scope, path)
             || scope.folder == path
-            || scope.layout.flaws.iter().any(|it| it.file == path)
+            || scope.layout.flaws.iter().any(|flaw| flaw.file == path)
     });
-    // The innermost, since a plugin may lie in a folder of skills.
-    if let Some(scope) = holders.min_by_key(|it| std::cmp::Reverse(it.base.as_os_str().len())) {
-        let inner =
-            workspace.plugins_inside(&scope).into_iter().filter(|it| it.base.starts_with(path));
+    // Choose the innermost scope, because a plugin may be nested inside another scope's `skills`
+    // folder.
+    if let Some(scope) =
+        enclosing.min_by_key(|scope| std::cmp::Reverse(scope.base.as_os_str().len()))
+    {
+        let inner = workspace
+            .plugins_inside(&scope)
+            .into_iter()
+            .filter(|plugin| plugin.base.starts_with(path));
         return ([scope].into_iter().chain(inner).collect(), vec![]);
     }
-    let has_page = |folder: &&Path| {
+    let has_skill_md = |folder: &&Path| {
         ["SKILL.md", "skill.md"].iter().any(|name| tree.exists(&folder.join(name)))
     };
-    let inside = path.ancestors().take_while(|it| *it == path || tree.is_file(path)).find(has_page);
+    let inside = path
+        .ancestors()
+        .take_while(|ancestor| *ancestor == path || tree.is_file(path))
+        .find(has_skill_md);
     if let Some(skill) = inside.filter(|skill| at(skill).next().is_none()) {
         return (vec![], vec![paths::parent(skill).to_owned()]);
     }
     let top = workspace.repository.as_deref().unwrap_or(&workspace.start);
     if let Some(folder) = path
         .ancestors()
-        .take_while(|it| *it == path || it.starts_with(top))
-        .find(|it| holds_commands(it))
+        .take_while(|ancestor| *ancestor == path || ancestor.starts_with(top))
+        .find(|ancestor| is_commands_folder(ancestor))
     {
         return (vec![], vec![folder.to_owned()]);
     }
     search(workspace, path)
 }
 
-/// The scopes at and below `top`, and the folders of skills there that belong to none.
+/// Returns the scopes in `top` and its subfolders. Also returns the skill folders there that belong
+/// to no scope.
 pub fn search(workspace: &Workspace, top: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
     let Inventory { files, mut scopes, .. } = Inventory::around_skills(workspace, top);
-    // A repository may hold the home folder, whose installed plugins are not its own.
+    // The repository may contain the home folder, as a dotfiles repository does. Skip the personal
+    // skills and installed plugins there, because they are not part of the project.
     let is_personal = |path: &Path| {
-        workspace
-            .personal
-            .as_ref()
-            .is_some_and(|it| path.starts_with(&it.folder) && !top.starts_with(&it.folder))
+        workspace.personal.as_ref().is_some_and(|personal| {
+            path.starts_with(&personal.folder) && !top.starts_with(&personal.folder)
+        })
     };
     scopes.retain(|scope| scope.kind != ScopeKind::Personal && !is_personal(&scope.base));
-    let inner: Vec<Scope> = scopes.iter().flat_map(|it| workspace.plugins_inside(it)).collect();
+    let inner: Vec<Scope> =
+        scopes.iter().flat_map(|scope| workspace.plugins_inside(scope)).collect();
     scopes.extend(inner);
 
-    let held: HashSet<&Path> = scopes
+    let scope_folders: HashSet<&Path> = scopes
         .iter()
-        .flat_map(|it| it.skill_paths.iter().chain(&it.command_paths))
-        .map(|it| &**it)
+        .flat_map(|scope| scope.skill_paths.iter().chain(&scope.command_paths))
+        .map(|folder| &**folder)
         .collect();
-    let pages = files.iter().filter(|file| is_loose_page(workspace, file) && !is_personal(file));
-    let pages = pages.filter(|page| !page.ancestors().any(|it| held.contains(it)));
-    let mut folders: BTreeSet<PathBuf> =
-        pages.map(|page| paths::parent(paths::parent(page)).to_owned()).collect();
+    let prompt_files =
+        files.iter().filter(|file| is_loose_skill_md(workspace, file) && !is_personal(file));
+    let prompt_files = prompt_files.filter(|prompt_file| {
+        !prompt_file.ancestors().any(|ancestor| scope_folders.contains(ancestor))
+    });
+    let mut folders: BTreeSet<PathBuf> = prompt_files
+        .map(|prompt_file| paths::parent(paths::parent(prompt_file)).to_owned())
+        .collect();
     folders.extend(top.ends_with("skills").then(|| top.to_owned()));
 
     let is_other_agents = |folder: &PathBuf| {
@@ -118,22 +136,24 @@ pub fn search(workspace: &Workspace, top: &Path) -> (Vec<Scope>, Vec<PathBuf>) {
     };
     let (others, loose): (Vec<_>, Vec<_>) = folders.into_iter().partition(is_other_agents);
     let others = others.iter().map(|skills| paths::parent(skills));
-    scopes
-        .extend(others.map(|it| {
-            Scope::of_other_agents(ScopeKind::Project, paths::parent(it), it.to_owned())
-        }));
+    scopes.extend(others.map(|folder| {
+        Scope::of_other_agents(ScopeKind::Project, paths::parent(folder), folder.to_owned())
+    }));
     (scopes, loose)
 }
 
-/// Whether `file` is meant as a skill's page, though it is in no scope. A manual may have a `skill.md` too.
-pub fn is_loose_page(workspace: &Workspace, file: &Path) -> bool {
+/// Whether `file`, which is outside every scope, is meant as a SKILL.md. The name alone is not
+/// enough, because documentation may also have a file called `skill.md`.
+pub fn is_loose_skill_md(workspace: &Workspace, file: &Path) -> bool {
     let name = paths::file_name(file);
     name.eq_ignore_ascii_case("skill.md")
         && (name.starts_with("SKILL")
             || paths::parent(paths::parent(file)).ends_with("skills")
-            || workspace.page(file).is_ok_and(|page| page.frontmatter.get("name").is_some()))
+            || workspace
+                .page(file)
+                .is_ok_and(|prompt_file| prompt_file.frontmatter.get("name").is_some()))
 }
 
-pub fn holds_commands(folder: &Path) -> bool {
+pub fn is_commands_folder(folder: &Path) -> bool {
     paths::file_name(folder).ends_with("commands")
 }

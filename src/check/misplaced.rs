@@ -1,4 +1,4 @@
-//! Pages that were meant as skills, and lie where the client does not look.
+//! Finds files that were meant as skills, but are in a place where Claude Code does not look.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -6,19 +6,19 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::locate::is_loose_page;
+use super::locate::is_loose_skill_md;
 use crate::base::paths;
-use crate::files::Unreadable;
+use crate::files::{Tree, Unreadable};
 use crate::skill::PromptFile;
 use crate::view::{Scope, Workspace};
 
-/// A page where the client does not look.
+/// A skill file that Claude Code does not load, because of its location or name.
 pub struct Misplaced {
     pub path: PathBuf,
     pub scope: Arc<Scope>,
     pub name: String,
     pub fault: Misplacement,
-    /// Where it would load.
+    /// The path from which Claude Code would load the file.
     pub right_place: PathBuf,
     pub page: Result<std::sync::Arc<PromptFile>, Unreadable>,
 }
@@ -32,16 +32,18 @@ pub enum Misplacement {
 }
 
 impl Misplaced {
-    /// Whether it is a file beside the skills that has no frontmatter, and so may be no skill at all.
+    /// Whether the file is directly in `skills/` and has no frontmatter. Such a file may be a note
+    /// rather than a skill.
     pub fn is_note(&self) -> bool {
         self.fault == Misplacement::Flat
-            && !self.page.as_ref().is_ok_and(|page| {
-                page.frontmatter.reading != crate::syntax::frontmatter::Reading::Absent
+            && !self.page.as_ref().is_ok_and(|prompt_file| {
+                prompt_file.frontmatter.reading != crate::syntax::frontmatter::Reading::Absent
             })
     }
 }
 
-/// The pages at or in `path`, which is in a folder of skills but is no skill that loads.
+/// Returns the misplaced skill files at or below `path`. `path` is a file or folder in a `skills`
+/// folder that does not load as a skill.
 pub fn misplacements(
     workspace: &Workspace,
     scope: &Scope,
@@ -50,32 +52,35 @@ pub fn misplacements(
     loaded: &HashSet<&OsStr>,
 ) -> Vec<Misplaced> {
     let (tree, skills, name) = (workspace.tree, paths::parent(path), paths::file_name(path));
-    let found = |page: &Path, name: &str, fault| Misplaced {
-        path: page.to_owned(),
+    let found = |prompt_file: &Path, name: &str, fault| Misplaced {
+        path: prompt_file.to_owned(),
         scope: Arc::new(scope.clone()),
         name: name.to_owned(),
         fault,
         right_place: skills.join(name).join("SKILL.md"),
-        page: workspace.page(page),
+        page: workspace.page(prompt_file),
     };
     if !tree.is_folder(path) {
-        // Names in capitals are for people, as README.md is.
+        // Skip files that are not meant as skills: names in capitals such as `README.md`, and names
+        // that start with `_` or `.`.
         let is_meant = |stem: &&str| {
             !stem.starts_with(['_', '.']) && (*stem != stem.to_uppercase() || !stem.is_ascii())
         };
         let stem = name
             .strip_suffix(".md")
             .filter(is_meant)
-            .filter(|it| !it.eq_ignore_ascii_case("readme"));
+            .filter(|stem| !stem.eq_ignore_ascii_case("readme"));
         let stem = stem.filter(|_| !is_loose || skills.ends_with("skills"));
         return stem.map(|stem| found(path, stem, Misplacement::Flat)).into_iter().collect();
     }
-    let page_in = |folder: &Path| {
-        let has_frontmatter = |page: &Path| {
-            workspace.page(page).is_ok_and(|page| page.frontmatter.get("description").is_some())
+    let skill_md_in = |folder: &Path| {
+        let has_frontmatter = |prompt_file: &Path| {
+            workspace
+                .page(prompt_file)
+                .is_ok_and(|prompt_file| prompt_file.frontmatter.get("description").is_some())
         };
-        let is_page = |path: &PathBuf| match paths::file_name(path).to_lowercase() {
-            file if file == "skill.md" => !is_loose || is_loose_page(workspace, path),
+        let is_skill_md = |path: &PathBuf| match paths::file_name(path).to_lowercase() {
+            file if file == "skill.md" => !is_loose || is_loose_skill_md(workspace, path),
             file => {
                 ["skill.md.txt", "skills.md", "skill.txt", &format!("{name}.md")]
                     .contains(&file.as_str())
@@ -83,35 +88,40 @@ pub fn misplacements(
                     && has_frontmatter(path)
             }
         };
-        tree.children(folder).into_iter().find(is_page)
+        tree.children(folder).into_iter().find(is_skill_md)
     };
-    if let Some(page) = page_in(path) {
+    if let Some(prompt_file) = skill_md_in(path) {
         return vec![found(
-            &page,
+            &prompt_file,
             name,
-            if page.ends_with("SKILL.md") {
+            if prompt_file.ends_with("SKILL.md") {
                 Misplacement::Reserved
             } else {
                 Misplacement::PageName
             },
         )];
     }
-    // Claude Code keeps its own skills in `synced`, other tools theirs in hidden folders, and people an `_archive`.
+    // Do not look for nested skills in folders that are set apart on purpose: Claude Code's own
+    // `synced`, other tools' hidden folders, and names such as `_archive`.
     if is_loose || name.starts_with(['.', '_']) || name == "synced" {
         return vec![];
     }
-    let (mut level, mut nested) = (tree.children(path), vec![]);
+    let nested = nested_skills(tree, path, loaded).into_iter();
+    nested
+        .map(|skill| found(&skill.join("SKILL.md"), paths::file_name(&skill), Misplacement::Nested))
+        .collect()
+}
+
+/// Returns the skill folders up to three levels below `group` that are not in `loaded`.
+fn nested_skills(tree: Tree, group: &Path, loaded: &HashSet<&OsStr>) -> Vec<PathBuf> {
+    let (mut level, mut nested) = (tree.children(group), vec![]);
     for _ in 0..3 {
-        let folders = level.into_iter().filter(|it| {
-            tree.is_folder(it) && !tree.is_symlink(it) && !loaded.contains(it.as_os_str())
+        let folders = level.into_iter().filter(|child| {
+            tree.is_folder(child) && !tree.is_symlink(child) && !loaded.contains(child.as_os_str())
         });
         let (skills, others): (Vec<_>, Vec<_>) =
             folders.partition(|folder| tree.exists(&folder.join("SKILL.md")));
-        nested.extend(
-            skills
-                .iter()
-                .map(|it| found(&it.join("SKILL.md"), paths::file_name(it), Misplacement::Nested)),
-        );
+        nested.extend(skills);
         level = others.iter().flat_map(|folder| tree.children(folder)).collect();
     }
     nested

@@ -1,5 +1,6 @@
-//! Says why a skill will not load, fire or run, and plans the fixes.
+//! `skill check`: finds the reasons why a skill will not load, trigger or run, and plans the fixes.
 
+mod checked_file;
 mod fix;
 mod fold;
 mod locate;
@@ -7,7 +8,6 @@ mod misplaced;
 mod moves;
 mod needs;
 mod notes;
-mod page;
 mod purpose;
 mod rule;
 mod rules;
@@ -22,9 +22,9 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
+use self::checked_file::{CheckContext, CheckedFile};
 pub use self::fix::Fix;
 pub use self::notes::{notes_for_agents, notes_on_plan, rejections};
-use self::page::{CheckContext, CheckedFile};
 use self::purpose::Purpose;
 use self::rule::Check;
 pub use self::rule::Group;
@@ -43,7 +43,8 @@ use crate::view::needs::NameResolver;
 use crate::view::settings::Effect;
 use crate::view::{Kind, Scope, Workspace};
 
-/// Whose rules apply. `Upload` is the standard, and what claude.ai and the API add to it.
+/// Which set of lint rules applies: Claude Code's, or the Agent Skills standard's. `Upload` is the
+/// standard plus the extra requirements of claude.ai and the API.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Profile {
     #[default]
@@ -57,36 +58,39 @@ pub enum Profile {
 pub enum Fixing {
     #[default]
     None,
-    /// Those that keep behaviour.
+    /// Only the fixes that do not change how a skill behaves.
     Safe,
     All,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct CheckOptions {
-    /// Paths, or names of skills and commands.
+    /// What to check: paths, or names of skills and commands. If empty, the whole repository or
+    /// scope is checked.
     pub paths: Vec<PathBuf>,
     pub global: bool,
     pub profile: Profile,
-    /// None means Claude Code.
+    /// The agents to check for. An empty list means Claude Code only.
     pub agents: Vec<Agent>,
     pub advice: bool,
     pub allow: Vec<Rule>,
     pub fixing: Fixing,
-    /// A git revision, whose findings are left out.
+    /// A git revision. Findings that already existed at that revision are left out.
     pub since: Option<String>,
-    /// Having nothing to check is no error.
+    /// If true, finding no skills or commands to check is not an error.
     pub allows_empty: bool,
-    /// The agents follow from a folder, and were not asked about. So only what they reject is told.
+    /// True if `agents` was inferred from a folder such as `.agents/skills`, not chosen by the
+    /// user. Of the rules about other agents, only `agent-rejects` then applies.
     pub is_for_other_agents: bool,
-    /// Nobody named the paths, so a page among them counts only as it would in a check of the whole repository.
+    /// True if `paths` came from the after-edit hook, not from the user. Excluded files and
+    /// fixtures are then treated as in a check of the whole repository.
     pub is_unasked: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub rule: Rule,
-    /// Advice has the severity of a note.
+    /// The message and its position. Advice uses the severity `Note`.
     pub diagnostic: Diagnostic,
     pub fix: Option<Fix>,
 }
@@ -95,35 +99,42 @@ pub struct CheckReport<P = Proved> {
     pub skills: usize,
     pub commands: usize,
     pub coverage: Coverage,
-    /// What is left once the plan is applied, in order of file and line.
+    /// The findings that remain after the plan is applied, sorted by file and line.
     pub findings: Vec<Finding>,
-    /// What the plan fixes.
+    /// The findings that the plan fixes.
     pub fixed: Vec<Finding>,
-    /// Other files that the plan edits, each with a few words on how.
+    /// Other files that the plan edits, such as files that refer to a moved skill. Each has a short
+    /// summary of the edit.
     pub updated: BTreeMap<PathBuf, EditSummary>,
     pub plan: P,
 }
 
-/// What was checked, for `skill test` to cover the same.
+/// Describes what was checked, so that `skill test` can test the same skills.
 #[derive(Default)]
 pub struct Coverage {
-    /// Without those that are examples or fixtures.
+    /// The checked scopes, except for scopes that are examples or test fixtures.
     pub scopes: Vec<Scope>,
-    /// How many skills are in no project and no plugin.
+    /// How many of the checked skills are outside the scopes that Claude Code loads.
     pub loose_skills: usize,
 }
 
 impl CheckOptions {
-    /// The scope whose journal records the fixes: the personal one with `--global`, or where all paths lie in it.
+    /// Returns the scope whose undo journal records the fixes. That is the personal scope if
+    /// `--global` is given, or if all the given paths are in the personal scope.
     pub fn scope<'a>(&self, workspace: &'a Workspace) -> Result<&'a Scope> {
         let real = |path| workspace.tree.real(&workspace.start.join(path));
-        let is_personal =
-            |path| workspace.personal.as_ref().is_some_and(|it| real(path).starts_with(&it.folder));
+        let is_personal = |path| {
+            workspace
+                .personal
+                .as_ref()
+                .is_some_and(|personal| real(path).starts_with(&personal.folder))
+        };
         let are_personal = workspace.project.is_none() || self.paths.iter().all(is_personal);
         workspace.scope(self.global || !self.paths.is_empty() && are_personal)
     }
 
-    /// The options for the pages of `scope`. A folder that only other agents load is held to what they need.
+    /// Returns the options for checking the files in `scope`. A folder that only other agents load
+    /// is checked against their requirements instead of Claude Code's.
     fn within(&self, workspace: &Workspace, scope: &Scope) -> Self {
         let mut options = Self { paths: vec![], ..self.clone() };
         if !scope.is_for_claude
@@ -136,7 +147,7 @@ impl CheckOptions {
         options
     }
 
-    /// Whether Claude Code's own rules apply.
+    /// Whether the lint rules that are specific to Claude Code apply.
     fn is_for_claude(&self) -> bool {
         self.profile == Profile::Claude
             && !self.is_for_other_agents
@@ -145,13 +156,14 @@ impl CheckOptions {
 }
 
 impl CheckReport {
-    /// Whether an error is left, or with `is_strict` a warning. What a plan would fix is left until it is applied.
+    /// Whether the check fails: there is an error, or a warning if `is_strict`. Findings that the
+    /// plan would fix still count unless `is_applied`.
     pub fn fails(&self, is_strict: bool, is_applied: bool) -> bool {
         let least = if is_strict { Severity::Warning } else { Severity::Error };
         self.findings
             .iter()
             .chain(self.fixed.iter().filter(|_| !is_applied))
-            .any(|it| it.diagnostic.severity >= least)
+            .any(|finding| finding.diagnostic.severity >= least)
     }
 
     pub fn count(&self, severity: Severity) -> usize {
@@ -177,7 +189,7 @@ impl Finding {
         Self { diagnostic: self.diagnostic.at(path, source, span), ..self }
     }
 
-    /// Why it matters.
+    /// Adds a note that explains why the finding matters.
     fn note(mut self, note: impl Into<String>) -> Self {
         self.diagnostic.notes.push(note.into());
         self
@@ -193,7 +205,7 @@ impl Finding {
         self
     }
 
-    /// What is true but harmless is advice.
+    /// Lowers the finding to advice if `is_harmless`.
     fn advice_if(mut self, is_harmless: bool) -> Self {
         if is_harmless {
             self.diagnostic.severity = Severity::Note;
@@ -201,7 +213,8 @@ impl Finding {
         self
     }
 
-    /// An error is certain. Where this case of it is not, it is a warning.
+    /// Lowers an error to a warning unless `is_certain`. Errors are only for cases that are certain
+    /// to fail.
     fn certain_if(mut self, is_certain: bool) -> Self {
         if !is_certain {
             self.diagnostic.severity = self.diagnostic.severity.min(Severity::Warning);
@@ -214,7 +227,8 @@ pub fn run(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Resu
     check_found(workspace, scope, options, CheckTargets::find(workspace, scope, options)?)
 }
 
-/// Checks the skill or command that the edited `file` belongs to. `None` if it belongs to none.
+/// Checks the skill or command that the edited `file` belongs to. Returns `None` if the file
+/// belongs to no skill or command.
 pub fn after_edit(
     workspace: &Workspace,
     file: &Path,
@@ -224,8 +238,9 @@ pub fn after_edit(
     if !workspace.tree.is_file(&file) {
         return Ok(None);
     }
-    // The workspace knows its folders by their real paths, and the client may have come by a link.
-    let top = file.ancestors().find(|it| workspace.tree.real(it) == workspace.start);
+    // Claude Code may report the file by a path that goes through a symlink, but the workspace uses
+    // real paths. So make the path relative to the start folder.
+    let top = file.ancestors().find(|ancestor| workspace.tree.real(ancestor) == workspace.start);
     let file = top.and_then(|top| file.strip_prefix(top).ok()).unwrap_or(&file);
     let options = CheckOptions { paths: vec![file.to_owned()], is_unasked: true, ..options };
     let scope = options.scope(workspace)?;
@@ -268,7 +283,7 @@ fn check_found(
     })
 }
 
-/// Every finding, also where one cause has several.
+/// Returns every finding, without merging the findings that have the same cause.
 fn unfolded(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Result<Vec<Finding>> {
     Ok(apply_rules(workspace, scope, options, &CheckTargets::find(workspace, scope, options)?)?
         .findings)
@@ -280,13 +295,11 @@ fn apply_rules(
     options: &CheckOptions,
     found: &CheckTargets,
 ) -> Result<CheckReport<Plan>> {
-    let is_for = |scope: &Scope, most: Purpose| found.purpose_of(&scope.base) <= most;
-    let configuration = Configuration::read(
-        workspace,
-        found.scopes.iter().filter(|scope| is_for(scope, Purpose::Example)).chain([scope]),
-    )?;
+    let is_configured = |scope: &&Scope| found.purpose_of(&scope.base) <= Purpose::Example;
+    let configured = found.scopes.iter().filter(is_configured).chain([scope]);
+    let configuration = Configuration::read(workspace, configured)?;
     let silenced = Silenced::new(&configuration, &options.allow)?;
-    // What the user names is checked, even if it is excluded.
+    // A path that the user gave explicitly is checked even if the configuration excludes it.
     let is_excluded = |file: &Path| {
         configuration.excludes(file)
             && (options.is_unasked || !found.is_named(file, &configuration))
@@ -297,13 +310,8 @@ fn apply_rules(
     let shown = |options: &CheckOptions, mut findings: Vec<Finding>| {
         findings.retain(|finding| !finding.diagnostic.path.as_deref().is_some_and(is_excluded));
         for finding in &mut findings {
-            finding
-                .diagnostic
-                .path
-                .as_deref()
-                .map(|path| found.purpose_of(path))
-                .unwrap_or_default()
-                .soften(finding);
+            let purpose = finding.diagnostic.path.as_deref().map(|path| found.purpose_of(path));
+            purpose.unwrap_or_default().soften(finding);
         }
         silenced.apply(options, findings)
     };
@@ -317,62 +325,58 @@ fn apply_rules(
             )
         });
     }
-    let check = |target: &CheckTarget, page: &PromptFile| {
+    let check = |target: &CheckTarget, prompt_file: &PromptFile| {
         let (options, granted, names) = &by_scope[target.scope.folder.as_os_str()];
         let context = CheckContext {
             view: Some(&found.view),
             granted_in_settings: granted,
             ..CheckContext::new(scope, options, names)
         };
-        check_file(&CheckedFile::new(&context, target, page), target.has_folder)
+        let extent = if target.has_folder { Extent::WholeFolder } else { Extent::FileOnly };
+        check_file(&CheckedFile::new(&context, target, prompt_file), extent)
     };
-    let (mut by_path, about_pages) = parallel::join(
+    let (mut by_path, text_findings) = parallel::join(
         found.view.entries.len().max(targets.len()),
         || check_targets(found, options),
-        || parallel::map(&targets, |it| it.page.map(|page| check(it, page)).unwrap_or_default()),
+        || {
+            parallel::map(&targets, |target| {
+                target.page.map(|prompt_file| check(target, prompt_file)).unwrap_or_default()
+            })
+        },
     );
-    let about_places =
-        targets.iter().map(|it| by_path.remove(it.path.as_os_str()).unwrap_or_default());
+    let location_findings =
+        targets.iter().map(|target| by_path.remove(target.path.as_os_str()).unwrap_or_default());
     let results = parallel::map(
-        targets.iter().zip(about_places).zip(about_pages),
-        |((target, mut place), mut first)| {
+        targets.iter().zip(location_findings).zip(text_findings),
+        |((target, mut findings), mut from_text)| {
             let options = &by_scope[target.scope.folder.as_os_str()].0;
-            let show =
-                |page: Option<&PromptFile>, findings| shown(options, fit_to_show(page, findings));
-            let lasting = if options.fixing == Fixing::None { vec![] } else { place.clone() };
-            place.append(&mut first);
-            let again = |page: &PromptFile| {
-                show(Some(page), [lasting.clone(), check(target, page)].concat())
+            let show = |prompt_file: Option<&PromptFile>, findings| {
+                shown(options, redact_and_silence(prompt_file, findings))
             };
-            fix::fix(workspace, target, options, show(target.page.ok(), place), again)
+            let from_location =
+                if options.fixing == Fixing::None { vec![] } else { findings.clone() };
+            findings.append(&mut from_text);
+            let check_again = |prompt_file: &PromptFile| {
+                show(
+                    Some(prompt_file),
+                    [from_location.clone(), check(target, prompt_file)].concat(),
+                )
+            };
+            fix::fix(workspace, target, options, show(target.page.ok(), findings), check_again)
         },
     );
 
     let mut report = CheckReport {
         skills: targets.iter().filter(|target| target.kind == Kind::Skill).count(),
         commands: targets.iter().filter(|target| target.kind == Kind::Command).count(),
-        coverage: Coverage {
-            scopes: found
-                .scopes
-                .iter()
-                .filter(|scope| is_for(scope, Purpose::InUse))
-                .cloned()
-                .collect(),
-            loose_skills: targets
-                .iter()
-                .filter(|target| target.is_loose || !target.scope.is_for_claude)
-                .count(),
-        },
+        coverage: coverage(found, &targets),
         findings: shown(options, by_path.into_values().flatten().collect()),
         fixed: vec![],
         updated: BTreeMap::new(),
         plan: Plan::new(workspace.root(scope), "check --fix"),
     };
     if is_empty && !options.allows_empty && report.findings.is_empty() {
-        let personal =
-            if options.global { "" } else { ", or add `--global` for your personal ones" };
-        let help = format!("name a folder that holds skills{personal}");
-        return Err(Error::refused(Diagnostic::error("there is nothing to check here").help(help)));
+        return Err(nothing_to_check(options));
     }
     for (target, result) in targets.iter().zip(results) {
         result.add_to(workspace, &mut report, target)?;
@@ -380,7 +384,24 @@ fn apply_rules(
     Ok(report)
 }
 
-/// The findings that come from where pages lie, by the path that each is about.
+fn coverage(found: &CheckTargets, targets: &[CheckTarget]) -> Coverage {
+    let is_in_use = |scope: &&Scope| found.purpose_of(&scope.base) == Purpose::InUse;
+    let is_loose = |target: &&CheckTarget| target.is_loose || !target.scope.is_for_claude;
+    Coverage {
+        scopes: found.scopes.iter().filter(is_in_use).cloned().collect(),
+        loose_skills: targets.iter().filter(is_loose).count(),
+    }
+}
+
+fn nothing_to_check(options: &CheckOptions) -> Error {
+    let personal =
+        if options.global { "" } else { ", or add `--global` to check your personal skills" };
+    let help = format!("give the path of a folder that contains skills{personal}");
+    Error::refused(Diagnostic::error("there are no skills or commands to check here").help(help))
+}
+
+/// Runs the checks that look at all targets together, such as name conflicts. Returns the findings
+/// grouped by the path that each is about.
 fn check_targets(
     targets: &CheckTargets,
     options: &CheckOptions,
@@ -402,26 +423,42 @@ fn check_targets(
     by_path
 }
 
-fn check_file(page: &CheckedFile, with_folder: bool) -> Vec<Finding> {
+/// Whether to check only the SKILL.md or command file, or the other files in its folder too.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    FileOnly,
+    WholeFolder,
+}
+
+fn check_file(prompt_file: &CheckedFile, extent: Extent) -> Vec<Finding> {
     let mut findings = vec![];
-    for check in checks(page.options) {
+    for check in checks(prompt_file.options) {
         match check {
-            Check::Text(check) => check(page, &mut findings),
-            Check::Settings(check) if page.damage.is_none() => check(page, &mut findings),
-            Check::Folder(check) if with_folder => check(page, &mut findings),
+            Check::Text(check) => check(prompt_file, &mut findings),
+            Check::Settings(check) if prompt_file.damage.is_none() => {
+                check(prompt_file, &mut findings)
+            }
+            Check::Folder(check) if extent == Extent::WholeFolder => {
+                check(prompt_file, &mut findings)
+            }
             _ => {}
         }
     }
     findings
 }
 
-/// Takes out secrets, and what `page` silences.
-fn fit_to_show(page: Option<&PromptFile>, mut findings: Vec<Finding>) -> Vec<Finding> {
-    let Some(page) = page.filter(|_| !findings.is_empty()) else { return findings };
+/// Removes secrets from the findings' excerpts, and drops the findings that a
+/// `# skill-check: allow` comment in the file silences.
+fn redact_and_silence(
+    prompt_file: Option<&PromptFile>,
+    mut findings: Vec<Finding>,
+) -> Vec<Finding> {
+    let Some(prompt_file) = prompt_file.filter(|_| !findings.is_empty()) else { return findings };
     silence::redact(&mut findings);
-    let allowed: HashSet<&str> = page::allowed_names(page.text(), &page.frontmatter)
-        .map(|span| &page.text()[span])
-        .collect();
+    let allowed: HashSet<&str> =
+        checked_file::allowed_names(prompt_file.text(), &prompt_file.frontmatter)
+            .map(|span| &prompt_file.text()[span])
+            .collect();
     findings.retain(|finding| !allowed.contains(finding.rule.name()));
     findings
 }
@@ -432,15 +469,18 @@ fn checks(options: &CheckOptions) -> impl Iterator<Item = Check> {
     files.flat_map(|(_, checks)| checks.iter().copied())
 }
 
-/// The allow rules of every settings file that applies here, or in the project that `scope` is.
+/// Returns the allow rules from all settings files that apply. If `scope` is a project, that
+/// project's settings are used. Otherwise the current project's are.
 fn granted_in_settings(workspace: &Workspace, scope: &Scope) -> Vec<String> {
-    let own = Some(scope)
-        .filter(|it| it.kind == crate::view::ScopeKind::Project && it.folder.ends_with(".claude"));
-    let settings = workspace
-        .settings_from(own.or(workspace.project.as_ref()).map_or(&workspace.start, |it| &it.base));
+    let own = Some(scope).filter(|scope| {
+        scope.kind == crate::view::ScopeKind::Project && scope.folder.ends_with(".claude")
+    });
+    let settings = workspace.settings_from(
+        own.or(workspace.project.as_ref()).map_or(&workspace.start, |project| &project.base),
+    );
     settings
         .iter()
-        .flat_map(|it| it.rules_with(Effect::Allow))
+        .flat_map(|file| file.rules_with(Effect::Allow))
         .map(|rule| rule.text.clone())
         .collect()
 }

@@ -1,8 +1,9 @@
-//! The needs of a checked file, resolved once for all the lint rules that read them.
+//! The paths that a checked file refers to. Each path is resolved once, and all lint rules share
+//! the result.
 
 use std::path::{Path, PathBuf};
 
-use super::page::CheckedFile;
+use super::checked_file::CheckedFile;
 use super::{Finding, Rule};
 use crate::base::{paths, platform, text};
 use crate::view::ScopeKind;
@@ -11,24 +12,26 @@ use crate::view::needs::{Anchor, Base, PathNeed, Place, Resolution, Target};
 const SCRIPT_ENDINGS: [&str; 10] =
     ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "ps1"];
 
-/// A path of a SKILL.md or a command, with what it leads to.
+/// A path that is written in a SKILL.md or command file, together with what the path resolves to.
 #[derive(Clone, Copy)]
 pub struct CheckedNeed<'a, 'p> {
-    pub page: &'a CheckedFile<'p>,
+    pub checked_file: &'a CheckedFile<'p>,
     pub need: &'a PathNeed,
     pub resolution: &'a Resolution,
 }
 
 impl<'a> CheckedNeed<'a, '_> {
     pub fn finding(self, rule: Rule, message: impl Into<String>) -> Finding {
-        self.page.at(rule, self.need.span.clone(), message)
+        self.checked_file.at(rule, self.need.span.clone(), message)
     }
 
     pub fn found(self) -> Option<&'a Target> {
         if let Resolution::Found(target) = self.resolution { Some(target) } else { None }
     }
 
-    /// Where the file should be, if it is not there. A file that the command writes need not be.
+    /// If the path's file is missing, returns where the file was expected. Returns `None` for a
+    /// placeholder, for a file that the command itself writes, and for a path that is only in the
+    /// wrong case.
     pub fn missing(self) -> Option<&'a Target> {
         let Resolution::Missing(target) = self.resolution else { return None };
         (self.need.is_whole
@@ -38,7 +41,9 @@ impl<'a> CheckedNeed<'a, '_> {
         .then_some(target)
     }
 
-    /// As in `path/to/a.md`, `SCRIPTS/a.py` and `scripts/NAME.py`. Documents, unlike scripts, are often named in capitals.
+    /// Whether the path is a placeholder, such as `path/to/a.md` or `scripts/NAME.py`. Capitals
+    /// mark a placeholder only in a script's path, because real documents often have names like
+    /// `README.md`.
     fn is_placeholder(self) -> bool {
         let is_capitals =
             |name: &str| name.len() > 2 && name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
@@ -48,12 +53,14 @@ impl<'a> CheckedNeed<'a, '_> {
         has_capitals || path.contains("...") || path.starts_with("path/")
     }
 
-    /// The path as the disk has it, if that differs in letter case.
+    /// Returns the path as it is spelt on disk, if that differs from the written path in upper and
+    /// lower case.
     pub fn in_real_case(self) -> Option<String> {
-        let (site, path) = (self.page.site(), &self.need.path);
+        let (site, path) = (self.checked_file.site(), &self.need.path);
         let may_differ =
             matches!(self.resolution, Resolution::Missing(_)) || platform::MAY_IGNORE_CASE;
-        // A bare name may be that of any project's file, and `skill.md` is how people write of SKILL.md.
+        // Skip a bare word with no extension, which could mean a file in any project. Also skip
+        // `skill.md`, which is a common way to write SKILL.md in prose.
         let is_file = (path.contains('.') || self.need.anchor != Anchor::None)
             && !path.eq_ignore_ascii_case("skill.md");
         let bases = site
@@ -64,37 +71,43 @@ impl<'a> CheckedNeed<'a, '_> {
         let mut bases = bases
             .filter(|base| self.knows(*base) && (!self.need.is_vague() || *base == Base::Skill));
         bases
-            .find_map(|base| self.page.context.workspace.real_case(site.folder(base)?, path))
+            .find_map(|base| {
+                self.checked_file.context.workspace.real_case(site.folder(base)?, path)
+            })
             .filter(|real| real != path)
     }
 
-    /// An injection in an example runs all the same, and `example-injection` reports that.
+    /// Whether the path is only part of an example. Hooks always run, so they are never examples.
+    /// An injection counts as an example only in a code block, where the `example-injection` rule
+    /// reports it.
     pub fn is_example(self) -> bool {
         let start = self.need.span.start;
         match self.need.place {
             Place::Hook | Place::HookArgument => false,
             Place::Injection => {
-                self.page.code().fence_at(start).is_some() && self.page.is_example(start)
+                self.checked_file.code().fence_at(start).is_some()
+                    && self.checked_file.is_example(start)
             }
-            _ => self.page.is_example(start),
+            _ => self.checked_file.is_example(start),
         }
     }
 
-    /// In a skill about writing skills, a path into the plugin is a sample for the reader's own.
+    /// Whether the path is a sample in a skill that teaches how to write plugins, skills or hooks.
+    /// There, a path into the plugin means the reader's plugin, not this plugin.
     pub fn is_sample(self, target: &Target) -> bool {
         let is_topic = |word: &str| {
             ["plugin", "skill", "hook", "command", "agent"].contains(&word.trim_end_matches('s'))
         };
         target.base == Base::Plugin
             && !self.need.place.is_automatic()
-            && self.page.target.name.split('-').any(is_topic)
+            && self.checked_file.target.name.split('-').any(is_topic)
     }
 
     pub fn line(self) -> &'a str {
-        self.page.line(self.need.span.start)
+        self.checked_file.line(self.need.span.start)
     }
 
-    /// The relative path without its `./`.
+    /// Returns the path without a leading `./`.
     pub fn path(self) -> &'a str {
         self.need.path.trim_start_matches("./")
     }
@@ -105,16 +118,20 @@ impl<'a> CheckedNeed<'a, '_> {
         name.rsplit_once('.').map_or(is_program, |(_, ending)| SCRIPT_ENDINGS.contains(&ending))
     }
 
-    /// The file of this relative path in the skill's own folder, if there is one.
+    /// If the path is relative and exists inside the skill's folder, returns that file.
     pub fn own_file(self) -> Option<PathBuf> {
-        let file =
-            self.page.folder().filter(|_| self.need.anchor == Anchor::None)?.join(self.path());
-        self.page.tree.is_file(&file).then_some(file)
+        let file = self
+            .checked_file
+            .folder()
+            .filter(|_| self.need.anchor == Anchor::None)?
+            .join(self.path());
+        self.checked_file.tree.is_file(&file).then_some(file)
     }
 
-    /// Whether what the path starts from is known. A personal skill, a plugin and a loose skill run in any project.
+    /// Whether the check knows which folder `base` will be when the skill runs. The project folder
+    /// is known only for a project's own skill, because any other skill can run in any project.
     pub fn knows(self, base: Base) -> bool {
-        let own = self.page.target;
+        let own = self.checked_file.target;
         match base {
             Base::File | Base::Skill | Base::Plugin => true,
             Base::Project => own.scope.kind == ScopeKind::Project && !own.is_loose,
@@ -122,7 +139,8 @@ impl<'a> CheckedNeed<'a, '_> {
         }
     }
 
-    /// Whether its line says that the file is optional, an example, or yet to be written.
+    /// Whether the path's line suggests that the file is optional, is an example or will be
+    /// created.
     pub fn may_be_absent(self) -> bool {
         const WORDS: &str = "exist exists present available optional example examples create creates created write writes \
                              save generate generates generated add move";
@@ -138,40 +156,42 @@ impl<'a> CheckedNeed<'a, '_> {
     pub fn is_said_to_be_written(self) -> bool {
         const VERBS: [&str; 7] = ["create", "write", "written", "save", "generate", "生成", "保存"];
         let mut lines = self
-            .page
+            .checked_file
             .find(paths::file_name(Path::new(self.path())))
             .take(20)
-            .map(|at| self.page.line(at));
+            .map(|at| self.checked_file.line(at));
         lines.any(|line| {
             line.split_whitespace()
                 .any(|word| VERBS.iter().any(|verb| word.to_lowercase().starts_with(verb)))
         })
     }
 
-    /// Whether the command tests for the file, or goes on without it.
+    /// Whether the command handles a missing file, for example with `test -f` or `||`.
     pub fn has_fallback(self) -> bool {
-        let host = self.need.host_text(self.page.text);
+        let host = self.need.host_text(self.checked_file.text);
         let command = if self.need.host.scalar.is_some() { host } else { self.code_around() };
         ["||", "[ -", "test -", "2>/dev/null"].iter().any(|mark| command.contains(mark))
     }
 
-    /// Its fence, or else its line.
+    /// Returns the code block that contains the path, or the path's line if it is not in a code
+    /// block.
     pub fn code_around(self) -> &'a str {
-        let (source, start) = (self.page.text, self.need.span.start);
+        let (source, start) = (self.checked_file.text, self.need.span.start);
         &source[self
-            .page
+            .checked_file
             .code()
             .fence_at(start)
             .map_or_else(|| text::line_near(source, start), |fence| fence.span.clone())]
     }
 
-    /// What follows from the fault, where that is worse than a failed step.
+    /// If the path is in a hook or an injection, adds a note about what happens when that command
+    /// fails.
     pub fn with_consequence(self, finding: Finding) -> Finding {
         match self.need.place {
             Place::Hook | Place::HookArgument => {
-                finding.note("a hook that fails lets everything through, without a word")
+                finding.note("a hook that fails to run blocks nothing, and shows no error")
             }
-            Place::Injection => finding.note("an injection that fails stops the whole invocation"),
+            Place::Injection => finding.note("if an injection fails, the whole skill does not run"),
             _ => finding,
         }
     }

@@ -1,13 +1,16 @@
-//! What the lint rules say to other commands, of the skills that those write or list.
+//! Runs lint rules for other commands, such as `skill new` and `skill list`, on the skills that
+//! those commands write or list.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::page::{CheckContext, CheckedFile};
+use super::checked_file::{CheckContext, CheckedFile};
 use super::targets::CheckTarget;
-use super::{CheckOptions, Finding, check_file, fit_to_show, granted_in_settings, rules};
+use super::{
+    CheckOptions, Extent, Finding, check_file, granted_in_settings, redact_and_silence, rules,
+};
 use crate::agents::Agent;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::parallel;
@@ -16,47 +19,52 @@ use crate::plan::Plan;
 use crate::view::needs::{FileRole, NameResolver, Site, Sites};
 use crate::view::{Entry, Kind, Scope, Workspace};
 
-/// What `agents` will ignore or read differently in the SKILL.md at `path`, as `plan` leaves it.
+/// Returns warnings about what `agents` will reject, ignore or read differently in the SKILL.md at
+/// `path`, once `plan` is applied.
 pub fn notes_for_agents(
     scope: &Scope,
     plan: &Plan,
     path: &Path,
     agents: &[Agent],
 ) -> Vec<Diagnostic> {
-    let (workspace, scope) =
-        (Workspace::new(plan.tree(), scope.base.clone(), None, None), Arc::new(scope.clone()));
-    let Ok(page) = workspace.page(path) else { return vec![] };
-    let (options, mut findings) =
-        (CheckOptions { agents: agents.to_vec(), ..CheckOptions::default() }, vec![]);
+    let workspace = Workspace::new(plan.tree(), scope.base.clone(), None, None);
+    let scope = Arc::new(scope.clone());
+    let Ok(prompt_file) = workspace.page(path) else { return vec![] };
+    let options = CheckOptions { agents: agents.to_vec(), ..CheckOptions::default() };
     let names = NameResolver::new(&workspace, &scope);
-    let (context, target) =
-        (CheckContext::new(&scope, &options, &names), CheckTarget::skill(&scope, path, Ok(&page)));
-    rules::check_for_agents(&CheckedFile::new(&context, &target, &page), &mut findings);
-    // A lost restriction is more than a note, and none is folded away.
+    let context = CheckContext::new(&scope, &options, &names);
+    let target = CheckTarget::skill(&scope, path, Ok(&prompt_file));
+    let mut findings = vec![];
+    rules::check_for_agents(&CheckedFile::new(&context, &target, &prompt_file), &mut findings);
+    // Report each finding as a warning, not a note. Notes may be folded into a summary, and the
+    // user must see every restriction that an agent ignores.
     let severity = Severity::Warning;
-    let warning = |it: Finding| Diagnostic {
+    let warning = |finding: Finding| Diagnostic {
         severity,
         code: None,
         excerpt: None,
         path: None,
-        ..it.diagnostic
+        ..finding.diagnostic
     };
     findings.into_iter().map(warning).collect()
 }
 
-/// Why `agent` does not load `entry`.
+/// Returns the reasons why `agent` does not load `entry`. The list is empty if the agent loads it.
 pub fn rejections(workspace: &Workspace, entry: &Entry, agent: Agent) -> Vec<String> {
-    let (target, options) =
-        (CheckTarget::of(workspace.tree, entry, false), CheckOptions::default());
+    let target = CheckTarget::of(workspace.tree, entry, false);
+    let options = CheckOptions::default();
     let names = NameResolver::new(workspace, &entry.scope);
     let context = CheckContext::new(&entry.scope, &options, &names);
     match &entry.page {
-        Ok(page) => rules::rejections(&CheckedFile::new(&context, &target, page), agent),
+        Ok(prompt_file) => {
+            rules::rejections(&CheckedFile::new(&context, &target, prompt_file), agent)
+        }
         Err(cause) => vec![cause.to_string()],
     }
 }
 
-/// The findings in each SKILL.md that `plan` writes. A need that fails is mentioned only if it did not fail before.
+/// Returns the findings in each SKILL.md that `plan` writes. A broken reference, such as a missing
+/// script, is reported only if the plan adds findings of that rule.
 pub fn notes_on_plan(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Vec<Diagnostic> {
     let planned = workspace.in_tree(plan.tree());
     let [old_sites, new_sites] = [workspace, &planned].map(|side| {
@@ -95,7 +103,7 @@ pub fn notes_on_plan(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Vec<D
     })
 }
 
-/// Runs the lint rules on single files of one scope.
+/// Runs the lint rules on one file at a time, for the files of one scope.
 struct Linter<'a> {
     names: NameResolver<'a>,
     granted: Vec<String>,
@@ -110,24 +118,22 @@ impl<'a> Linter<'a> {
     }
 
     fn findings(&self, site: &Site) -> Vec<Finding> {
-        let (Ok(page), options) = (self.names.workspace.page(&site.file), CheckOptions::default())
-        else {
-            return vec![];
-        };
+        let Ok(prompt_file) = self.names.workspace.page(&site.file) else { return vec![] };
+        let options = CheckOptions::default();
         let (kind, has_folder) =
             if site.skill.is_some() { (Kind::Skill, true) } else { (Kind::Command, false) };
         let target = CheckTarget {
             kind,
             has_folder,
-            ..CheckTarget::skill(&site.scope, &site.file, Ok(&page))
+            ..CheckTarget::skill(&site.scope, &site.file, Ok(&prompt_file))
         };
         let context = CheckContext {
             granted_in_settings: &self.granted,
             ..CheckContext::new(&site.scope, &options, &self.names)
         };
-        let mut findings = fit_to_show(
-            Some(&page),
-            check_file(&CheckedFile::new(&context, &target, &page), false),
+        let mut findings = redact_and_silence(
+            Some(&prompt_file),
+            check_file(&CheckedFile::new(&context, &target, &prompt_file), Extent::FileOnly),
         );
         findings.retain(|Finding { rule, diagnostic, .. }| {
             rule.is_worth_a_note()

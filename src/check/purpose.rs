@@ -1,4 +1,5 @@
-//! What a page is for. Only one that is meant to load where it lies can have an error.
+//! Tells real skills from examples and test fixtures. Only a skill that is meant to load from its
+//! current location can get an error.
 
 use std::path::Path;
 
@@ -9,9 +10,10 @@ use crate::base::diagnostic::Severity;
 pub enum Purpose {
     #[default]
     InUse,
-    /// It is copied to other projects, and may be changed on the way.
+    /// An example or template. People copy it to other projects, and may change it first.
     Example,
-    /// A fixture, a draft, a form or someone else's copy. It may be wrong on purpose.
+    /// A test fixture, a draft, a file with unfilled template fields, or vendored code. It may be
+    /// wrong on purpose.
     SetAside,
 }
 
@@ -21,12 +23,13 @@ const SET_ASIDE: &str = "test tests testdata test-data test_data fixture fixture
                          in-progress archive archived deprecated disabled backup backups vendor third_party third-party";
 
 impl Purpose {
-    /// What the folders of a relative path say of all that lies in them.
+    /// Guesses the purpose of the files below a relative path from its folder names, such as
+    /// `examples` or `tests`.
     pub fn of_folders(path: &Path) -> Self {
         let of_name = |name: &std::ffi::OsStr| {
             let name = name.to_string_lossy().to_lowercase();
             let is_in =
-                |names: &str| names.split(' ').any(|it| it == name.trim_matches(['_', '.']));
+                |names: &str| names.split(' ').any(|known| known == name.trim_matches(['_', '.']));
             if is_in(SET_ASIDE) || name.ends_with("fixtures") {
                 Self::SetAside
             } else if is_in(EXAMPLES) {
@@ -38,15 +41,17 @@ impl Purpose {
         path.iter().map(of_name).max().unwrap_or_default()
     }
 
-    /// Lowers a finding to what it can be here, and takes its fix away. A secret is one wherever it lies.
+    /// Lowers the severity of a finding in an example or a fixture, and removes its fix. A `secret`
+    /// finding is never lowered, because a secret leaks from any folder.
     pub fn soften(self, finding: &mut Finding) {
         let (severity, note) = match (self, finding.diagnostic.severity) {
             (Self::InUse, _) => return,
             _ if finding.rule == Rule::Secret => return,
-            (Self::Example, Severity::Error) => {
-                (Severity::Warning, "this is an error where the page is put to use")
-            }
-            _ => (Severity::Note, "this page does not seem meant to load here"),
+            (Self::Example, Severity::Error) => (
+                Severity::Warning,
+                "this file seems to be an example; in real use, this would be an error",
+            ),
+            _ => (Severity::Note, "this file seems to be an example, a draft or a test fixture"),
         };
         (finding.diagnostic.severity, finding.fix) = (severity, None);
         finding.diagnostic.notes.push(note.into());

@@ -1,8 +1,8 @@
-//! What a rule is: its code, level, group, explanation and checks.
+//! The definition of a lint rule: its code, level, group, explanation and check functions.
 
 use include_dir::{Dir, include_dir};
 
-use super::page::CheckedFile;
+use super::checked_file::CheckedFile;
 use super::rules::RULES;
 use super::targets::CheckTargets;
 use super::{CheckOptions, Finding, Rule};
@@ -22,16 +22,18 @@ pub enum Group {
     Standard,
 }
 
-/// A function that finds faults, by what it needs.
+/// A function that looks for problems. The variant says what input the function needs.
 #[derive(Clone, Copy)]
 pub(super) enum Check {
-    /// Where pages lie, and what lies beside them. It runs once.
+    /// Looks at all the targets together, such as their locations and names. Runs once per check.
     Targets(fn(&CheckTargets, &CheckOptions, &mut Vec<Finding>)),
-    /// A page's text.
+    /// Looks at the text of one SKILL.md or command file.
     Text(fn(&CheckedFile, &mut Vec<Finding>)),
-    /// A page's settings. It is skipped where the frontmatter cannot be read.
+    /// Looks at the settings in one file's frontmatter. Skipped if the frontmatter cannot be
+    /// parsed.
     Settings(fn(&CheckedFile, &mut Vec<Finding>)),
-    /// A page and the other files in its folder. It is skipped for commands without one, and for notes.
+    /// Looks at a SKILL.md and the other files in its folder. Skipped for a command that has no
+    /// folder, and when other commands ask for notes on a plan.
     Folder(fn(&CheckedFile, &mut Vec<Finding>)),
 }
 
@@ -44,17 +46,20 @@ pub(super) struct RuleInfo {
 }
 
 pub(super) struct RuleFlags {
-    /// It holds for any agent, and so under every profile.
+    /// The rule is true of every agent, so it applies under every profile.
     pub is_universal: bool,
-    /// Commands that write a page do not mention it. A fresh page's TODOs are no news, nor is a grant just chosen.
+    /// Only `skill check` reports the rule, and commands such as `skill new` do not. For example,
+    /// the user already knows that a new skill has TODOs.
     pub is_only_for_check: bool,
-    /// A command that changes a skill mentions only those of its findings that the change creates.
+    /// The rule is about something that the skill needs, such as a file. A command that changes a
+    /// skill reports the rule only if the change adds findings.
     pub is_about_needs: bool,
-    /// All its findings in one file have one cause, even where their messages differ.
+    /// The rule's findings in one file are merged into one, even if their messages differ.
     pub has_one_cause: bool,
 }
 
-/// Defines a file's rules as `Variant = "code", Level, Group, flags;`. A rule's doc comment is its explanation.
+/// Defines the lint rules of one file. Write each rule as `Variant = "code", Level, Group, flags;`.
+/// A rule's doc comment becomes its text in `--explain` and in the book.
 macro_rules! define_rules {
     (checks: [$($kind:ident($check:ident)),+];
      $($(#[doc = $line:literal])+ $rule:ident = $name:literal, $severity:ident, $group:ident $(, $flag:ident)*;)+) => {
@@ -81,8 +86,8 @@ impl Rule {
     pub fn named(name: &str) -> Result<Self, String> {
         Self::all().find(|rule| rule.name() == name).ok_or_else(|| {
             match crate::skill::name::similar(name, Self::all().map(Self::name)).first() {
-                Some(near) => format!("there is no rule `{name}`; did you mean `{near}`?"),
-                None => format!("there is no rule `{name}`"),
+                Some(near) => format!("there is no lint rule `{name}`; did you mean `{near}`?"),
+                None => format!("there is no lint rule `{name}`"),
             }
         })
     }
@@ -95,7 +100,7 @@ impl Rule {
         self.info().name
     }
 
-    /// The most that a finding can be.
+    /// The rule's highest severity. A single finding may be lowered from this severity.
     pub fn severity(self) -> Severity {
         self.info().severity
     }
@@ -104,14 +109,16 @@ impl Rule {
         self.info().group
     }
 
-    /// In Markdown. The first paragraph gives its level, and the second sums it up.
+    /// Returns the rule's explanation in Markdown. The first paragraph gives the level. The second
+    /// paragraph starts with a one-sentence summary.
     pub fn explanation(self) -> String {
         let lines =
             self.info().explanation.iter().map(|line| line.strip_prefix(' ').unwrap_or(line));
         program::hint(&lines.collect::<Vec<_>>().join("\n"))
     }
 
-    /// In Markdown: files that the rule reports, and the same files put right. A test runs both.
+    /// Returns a bad and a good example for the rule, in Markdown. A test runs the check on both
+    /// examples.
     pub fn example(self) -> &'static str {
         static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/check/examples");
         EXAMPLES
@@ -126,7 +133,7 @@ impl Rule {
         paragraph.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
     }
 
-    /// Whether it is reported under these options' profile and agents.
+    /// Whether the rule applies to the profile and the agents in `options`.
     pub(super) fn applies(self, options: &CheckOptions) -> bool {
         if options.is_for_other_agents {
             return self.info().flags.is_universal
@@ -145,7 +152,8 @@ impl Rule {
         self.info().flags.is_about_needs
     }
 
-    /// Whether a command that writes a page should mention it.
+    /// Whether commands that write a SKILL.md, such as `skill new`, should report this rule's
+    /// findings.
     pub(super) fn is_worth_a_note(self) -> bool {
         self.severity() > Severity::Note && !self.info().flags.is_only_for_check
     }

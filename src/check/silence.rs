@@ -1,4 +1,5 @@
-//! Which findings are shown: by profile, by level, and by what the user has silenced. Secrets never are.
+//! Decides which findings are shown, by profile, by level and by the rules that the user silenced.
+//! Also removes secrets from the findings.
 
 use std::path::PathBuf;
 
@@ -11,7 +12,7 @@ use crate::view::configuration::Configuration;
 
 pub struct Silenced {
     everywhere: Vec<Rule>,
-    /// Rules, and the folder below which they are silenced.
+    /// For each configuration file: its folder, and the lint rules that it silences in that folder.
     below: Vec<(PathBuf, Vec<Rule>)>,
 }
 
@@ -35,9 +36,11 @@ impl Silenced {
             let is_below =
                 |base| diagnostic.path.as_ref().is_some_and(|path| path.starts_with(base));
             let is_silenced = self.everywhere.contains(rule)
-                || self.below.iter().any(|(base, it)| it.contains(rule) && is_below(base));
+                || self.below.iter().any(|(base, rules)| rules.contains(rule) && is_below(base));
 
-            // Under the standard, only what its validator rejects is an error.
+            // Under the `standard` and `upload` profiles, errors remain only in these three groups.
+            // Every other error becomes a warning, because the standard's validator would accept
+            // the skill.
             if options.profile != Profile::Claude
                 && ![Group::Standard, Group::Agents, Group::Loading].contains(&rule.group())
             {
@@ -51,20 +54,23 @@ impl Silenced {
     }
 }
 
-/// Takes the lines that hold a secret out of the findings, whichever rule they come from.
+/// Blanks the source excerpt of every finding on a line that contains a secret, whichever rule the
+/// finding comes from.
 pub fn redact(findings: &mut [Finding]) {
-    let place =
-        |it: &Finding| Some((it.diagnostic.path.clone(), it.diagnostic.excerpt.as_ref()?.line));
+    let place = |finding: &Finding| {
+        Some((finding.diagnostic.path.clone(), finding.diagnostic.excerpt.as_ref()?.line))
+    };
     let lines: HashSet<_> =
-        findings.iter().filter(|it| it.rule == Rule::Secret).filter_map(place).collect();
+        findings.iter().filter(|finding| finding.rule == Rule::Secret).filter_map(place).collect();
     for finding in findings {
-        // An excerpt may hold only the middle of a secret, so nothing of its line is shown.
+        // Blank the whole excerpt. A shortened excerpt may contain only part of a secret, which
+        // could not be recognised and masked.
         let is_on_secret_line = place(finding).is_some_and(|place| lines.contains(&place));
         finding
             .diagnostic
             .excerpt
             .iter_mut()
             .filter(|_| is_on_secret_line)
-            .for_each(|it| (it.text, it.span) = (String::new(), 0..0));
+            .for_each(|excerpt| (excerpt.text, excerpt.span) = (String::new(), 0..0));
     }
 }

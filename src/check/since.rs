@@ -1,4 +1,4 @@
-//! `--since`: leaving out the findings that an earlier tree had too.
+//! `--since`: leaves out the findings that already existed at an earlier git revision.
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
@@ -12,24 +12,26 @@ use crate::base::{limits, paths};
 use crate::files::{Changes, Tree};
 use crate::view::{Scope, Workspace};
 
-/// A line that more files than this have, such as `---`, does not tell where a file came from.
+/// When moved files are matched by their lines, a line that appears in more files than this limit
+/// is ignored. A common line such as `---` does not identify a file.
 const COMMON_LINE_FILES: usize = 20;
 
-/// The changes that turn the repository of `scope` into what it was at `revision`.
+/// Returns the changes that would turn the repository of `scope` back into its state at `revision`.
 pub fn changes_back(workspace: &Workspace, scope: &Scope, revision: &str) -> Result<Changes> {
     let repository = workspace.repository_of(&scope.folder.join("skills"));
     if !repository.exists() {
         return Err(Error::usage("`--since` needs a git repository"));
     }
     repository.changes_back_to(revision).map_err(|cause| {
-        let help = "in CI, fetch it first: a checkout often has only the last commit";
+        let help = "in CI, fetch that revision first: a checkout often has only the last commit";
         Error::failed(
             Diagnostic::error(format!("git cannot read `{revision}`: {cause}")).help(help),
         )
     })
 }
 
-/// Takes out of `findings` those that the tree with `changes` has too.
+/// Keeps only the new findings. `changes` turns the current files into the earlier revision, and
+/// findings that exist there too are removed.
 pub fn retain_new(
     workspace: &Workspace,
     scope: &Scope,
@@ -38,12 +40,15 @@ pub fn retain_new(
     findings: &mut Vec<Finding>,
 ) {
     let earlier = workspace.in_tree(workspace.tree.with(changes));
-    // A skill that is named now may have had another name or place.
+    // Check the whole earlier revision, not only the given paths. A skill may have had another name
+    // or location then.
     let options = CheckOptions { paths: vec![], since: None, advice: true, ..options.clone() };
     let old = super::unfolded(&earlier, scope, &options).unwrap_or_default();
     let origins = origins([earlier.tree, workspace.tree], [&old, findings]);
 
-    // Lines move, and a rename changes messages, so a pair needs only one of the two to agree. The surest pairs go first.
+    // Pair each current finding with an old one, by message and by the text of its line. An edit
+    // can change the line and a rename can change the message, so one match is enough. Pairs that
+    // match in both are made first.
     let mut old: Vec<Option<&Finding>> = old.iter().map(Some).collect();
     for (by_message, by_line) in [(true, true), (true, false), (false, true)] {
         let key = |finding: &Finding, file: &Path| {
@@ -74,7 +79,8 @@ fn file_of(finding: &Finding) -> &Path {
     finding.diagnostic.path.as_deref().unwrap_or(Path::new(""))
 }
 
-/// For each new file with findings, the file that it was moved from: one that is gone, and had half of its lines.
+/// Detects moved files. Maps each new file that has findings to a deleted file with which it shares
+/// at least half of the shorter file's lines.
 fn origins(
     [old_tree, new_tree]: [Tree; 2],
     [old, new]: [&[Finding]; 2],
@@ -92,26 +98,26 @@ fn origins(
     let (gone, arrived) =
         (texts_only_in(old, old_tree, new_tree), texts_only_in(new, new_tree, old_tree));
     let mut files_with: HashMap<&str, Vec<usize>> = HashMap::default();
-    let old_lines = Vec::from_iter(gone.iter().map(|(_, text)| telling_lines(text)));
+    let old_lines = Vec::from_iter(gone.iter().map(|(_, text)| distinctive_lines(text)));
     for (position, lines) in old_lines.iter().enumerate() {
         lines.iter().for_each(|line| files_with.entry(line).or_default().push(position));
     }
     let (mut origins, mut taken) = (HashMap::default(), HashSet::default());
     for (file, text) in &arrived {
-        let lines = telling_lines(text);
+        let lines = distinctive_lines(text);
         let rarest =
             lines.iter().filter_map(|line| files_with.get(line)).min_by_key(|files| files.len());
         let rare = lines
             .iter()
             .filter_map(|line| files_with.get(line))
             .filter(|files| files.len() <= COMMON_LINE_FILES);
-        // A file with no text, such as a picture, is known by its name.
-        let namesakes = (0..gone.len()).filter(|position| {
+        // A file without text, such as an image, is matched by its file name instead.
+        let same_name = (0..gone.len()).filter(|position| {
             old_lines[*position].is_empty()
                 && paths::file_name(&gone[*position].0) == paths::file_name(file)
         });
         let candidates: HashSet<usize> = match lines.is_empty() {
-            true => namesakes.collect(),
+            true => same_name.collect(),
             false => rare.chain(rarest).flatten().copied().collect(),
         };
         let scored = candidates.into_iter().filter(|position| !taken.contains(position));
@@ -128,7 +134,7 @@ fn origins(
     origins
 }
 
-fn telling_lines(text: &str) -> HashSet<&str> {
+fn distinctive_lines(text: &str) -> HashSet<&str> {
     text.lines()
         .map(str::trim)
         .filter(|line| line.contains(char::is_alphanumeric) && !line.starts_with("name:"))

@@ -1,4 +1,5 @@
-//! What there is to check: the pages that load, and those that were meant to.
+//! Collects the files to check: the skills and commands that load, and the misplaced files that
+//! were meant to load.
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
@@ -8,7 +9,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::CheckOptions;
-use super::locate::{given_paths, holds_commands, locate, search};
+use super::locate::{given_paths, is_commands_folder, locate, search};
 use super::misplaced::{Misplaced, Misplacement, misplacements};
 use super::purpose::Purpose;
 use crate::agents::Agent;
@@ -24,46 +25,51 @@ pub struct CheckTarget<'a> {
     pub path: &'a Path,
     pub scope: &'a Arc<Scope>,
     pub kind: Kind,
-    /// The name that its path gives it.
+    /// The name that comes from the skill's folder or the command's file, not from `name:`.
     pub name: &'a str,
     pub has_folder: bool,
     pub page: Result<&'a PromptFile, &'a Unreadable>,
-    /// It lies in a folder that is no scope, so it is not known how it will be installed.
+    /// True if the file is outside every project, plugin and personal scope. It is then unknown how
+    /// the skill will be installed.
     pub is_loose: bool,
-    /// It is behind a link, and so is never fixed.
+    /// True if the file is reached through a symlink. Such a file is never fixed.
     pub is_linked: bool,
 }
 
 pub struct CheckTargets<'a> {
-    /// All that competes for names with what is checked.
+    /// The checked skills and commands, plus all the others whose names could conflict with theirs.
     pub view: View<'a>,
     /// Skills outside any scope.
     loose: View<'a>,
-    /// The position of each entry to check, and whether that is in `loose`.
+    /// The entries to check. Each is an index, plus `true` if the index is into `loose` rather than
+    /// `view`.
     chosen: Vec<(usize, bool)>,
     pub misplaced: Vec<Misplaced>,
-    /// Links in a folder of skills that lead nowhere.
+    /// Symlinks in a `skills` folder whose targets do not exist.
     pub dangling: Vec<PathBuf>,
     /// The scopes that are checked.
     pub scopes: Vec<Scope>,
-    /// By their folders.
+    /// Maps a scope's folder to the indexes in `scopes` that have that folder.
     scope_positions: HashMap<OsString, Vec<usize>>,
-    /// Only Claude Code knows its commands.
+    /// Whether command files are checked too. Only Claude Code loads them, so they are skipped for
+    /// other agents and profiles.
     has_commands: bool,
-    /// Empty where whole scopes are checked.
+    /// The paths that the user asked to check. Empty if whole scopes are checked.
     paths: Vec<PathBuf>,
     /// The folder that was searched, when no path was given.
     top: Option<PathBuf>,
-    /// By folder or page. The innermost decides.
+    /// Marks folders and files as in use, examples or fixtures. For a given file, the entry with
+    /// the closest enclosing path applies.
     purposes: HashMap<PathBuf, Purpose>,
 }
 
 impl<'a> CheckTarget<'a> {
-    /// A skill that is in no view: it is misplaced, or only planned.
+    /// Creates a target for a skill that is not loaded, because it is misplaced or exists only in a
+    /// plan.
     pub fn skill(
         scope: &'a Arc<Scope>,
         path: &'a Path,
-        page: Result<&'a PromptFile, &'a Unreadable>,
+        prompt_file: Result<&'a PromptFile, &'a Unreadable>,
     ) -> Self {
         let name = paths::file_name(paths::parent(path));
         Self {
@@ -72,15 +78,16 @@ impl<'a> CheckTarget<'a> {
             kind: Kind::Skill,
             name,
             has_folder: true,
-            page,
+            page: prompt_file,
             is_loose: false,
             is_linked: false,
         }
     }
 
     pub fn of(tree: Tree, entry: &'a Entry, is_loose: bool) -> Self {
-        let Entry { path, scope, kind, name, has_folder, page, link, .. } = entry;
-        // A link to a skill's whole folder leads to where it is kept, and that is where it is fixed.
+        let Entry { path, scope, kind, name, has_folder, page: prompt_file, link, .. } = entry;
+        // A skill whose whole folder is a symlink can still be fixed, at the folder's real
+        // location. A symlinked SKILL.md or command file cannot.
         let is_linked = link.is_some() && (tree.is_symlink(path) || *kind == Kind::Command);
         Self {
             path,
@@ -88,7 +95,7 @@ impl<'a> CheckTarget<'a> {
             kind: *kind,
             name,
             has_folder: *has_folder,
-            page: page.as_deref(),
+            page: prompt_file.as_deref(),
             is_loose,
             is_linked,
         }
@@ -96,13 +103,14 @@ impl<'a> CheckTarget<'a> {
 }
 
 impl<'w> CheckTargets<'w> {
-    /// With no paths, that is the whole repository, or the personal scope.
+    /// Finds the files to check. If `options` has no paths, that means the whole repository, or the
+    /// personal scope.
     pub fn find(
         workspace: &'w Workspace<'w>,
         scope: &Scope,
         options: &CheckOptions,
     ) -> Result<Self> {
-        let (tree, paths) = (workspace.tree, given_paths(workspace, scope, options)?);
+        let paths = given_paths(workspace, scope, options)?;
         let mut checked = if paths.is_empty() { workspace.current_scopes(scope) } else { vec![] };
         let top = (paths.is_empty() && scope.kind != ScopeKind::Personal)
             .then(|| workspace.root_folder(scope).to_owned());
@@ -110,7 +118,7 @@ impl<'w> CheckTargets<'w> {
             checked.extend(workspace.other_agents_scopes(scope));
         }
         let inner: Vec<Scope> =
-            checked.iter().flat_map(|it| workspace.plugins_inside(it)).collect();
+            checked.iter().flat_map(|scope| workspace.plugins_inside(scope)).collect();
         checked.extend(inner);
         let mut loose_folders = BTreeSet::new();
         let searched = top.iter().map(|top| search(workspace, top));
@@ -118,8 +126,9 @@ impl<'w> CheckTargets<'w> {
             checked.extend(scopes);
             loose_folders.extend(loose);
         }
-        // A manual has a folder called `commands` too.
-        loose_folders.retain(|folder| !(options.is_unasked && holds_commands(folder)));
+        // After an edit, skip a `commands` folder that is outside every scope. It may just be
+        // documentation.
+        loose_folders.retain(|folder| !(options.is_unasked && is_commands_folder(folder)));
         let mut scopes = workspace.loaded_scopes();
         let mut seen = HashSet::default();
         checked.retain(|scope| seen.insert((scope.folder.clone(), scope.namespace.clone())));
@@ -128,9 +137,13 @@ impl<'w> CheckTargets<'w> {
 
         let loose: Vec<Scope> = loose_folders
             .iter()
-            .map(
-                |it| if holds_commands(it) { Scope::of_commands(it) } else { Scope::of_skills(it) },
-            )
+            .map(|folder| {
+                if is_commands_folder(folder) {
+                    Scope::of_commands(folder)
+                } else {
+                    Scope::of_skills(folder)
+                }
+            })
             .collect();
         let (view, loose_view) = (View::of(workspace, &scopes), View::of(workspace, &loose));
         let mut scope_positions = HashMap::<_, Vec<_>>::default();
@@ -150,22 +163,37 @@ impl<'w> CheckTargets<'w> {
             top,
             purposes: HashMap::default(),
         };
-        let loaded = found
+        let (misplaced, dangling) = found.find_unloaded(&loose);
+        let found = Self { chosen: found.find_chosen(), misplaced, dangling, ..found };
+        Ok(Self { purposes: found.find_purposes(&loose, options), ..found })
+    }
+
+    /// Returns the misplaced skill files and the dangling symlinks in the checked `skills` folders.
+    fn find_unloaded(&self, loose: &[Scope]) -> (Vec<Misplaced>, Vec<PathBuf>) {
+        let workspace = self.view.workspace;
+        let tree = workspace.tree;
+        let loaded = self
             .view
             .entries
             .iter()
-            .chain(&found.loose.entries)
+            .chain(&self.loose.entries)
             .filter(|entry| entry.kind == Kind::Skill);
-        let loaded: HashSet<&OsStr> = loaded.map(|it| it.folder().as_os_str()).collect();
-        // On a disk that ignores case `skill.md` loads, and then fails for the rest of the team.
+        let loaded: HashSet<&OsStr> = loaded.map(|entry| entry.folder().as_os_str()).collect();
+        // Require the exact name `SKILL.md`. On a case-insensitive disk `skill.md` loads too, but
+        // it fails for teammates on Linux.
         let is_in_place = |folder: &Path| {
-            let is_page = |(path, _): &(PathBuf, _)| paths::file_name(path) == "SKILL.md";
+            let is_skill_md = |(path, _): &(PathBuf, _)| paths::file_name(path) == "SKILL.md";
             loaded.contains(folder.as_os_str())
-                && workspace.children(folder).is_none_or(|it| it.iter().any(is_page))
+                && workspace
+                    .children(folder)
+                    .is_none_or(|children| children.iter().any(is_skill_md))
         };
         let (mut misplaced, mut dangling) = (vec![], vec![]);
-        for (scope, is_loose) in
-            found.scopes.iter().map(|it| (it, false)).chain(loose.iter().map(|it| (it, true)))
+        for (scope, is_loose) in self
+            .scopes
+            .iter()
+            .map(|scope| (scope, false))
+            .chain(loose.iter().map(|scope| (scope, true)))
         {
             let folders =
                 scope.skill_paths.iter().filter(|folder| !loaded.contains(folder.as_os_str()));
@@ -181,7 +209,7 @@ impl<'w> CheckTargets<'w> {
                 if tree.exists(&path.join(MANIFEST)) {
                     continue;
                 }
-                if is_loose && !found.is_in_reach(&path) {
+                if is_loose && !self.is_in_searched_folder(&path) {
                     continue;
                 }
                 let is_loose = is_loose || !scope.is_for_claude;
@@ -193,29 +221,32 @@ impl<'w> CheckTargets<'w> {
                 }
             }
         }
-        misplaced.retain(|it| found.is_wanted(&it.path, it.fault != Misplacement::Flat));
-        dangling.retain(|path| found.is_wanted(path, false));
-        let found = Self { chosen: found.find_chosen(), misplaced, dangling, ..found };
-        Ok(Self { purposes: found.find_purposes(&loose, options), ..found })
+        misplaced.retain(|file| self.is_wanted(&file.path, file.fault != Misplacement::Flat));
+        dangling.retain(|path| self.is_wanted(path, false));
+        (misplaced, dangling)
     }
 
     fn find_purposes(&self, loose: &[Scope], options: &CheckOptions) -> HashMap<PathBuf, Purpose> {
         let workspace = self.view.workspace;
-        // The folders that the user names or stands in are asked for, whatever they are called.
+        // Ignore the folder names in the current folder's path and in the paths that the user gave.
+        // For example, `skill check examples/` checks those skills as real skills.
         let named = if options.is_unasked { &[] } else { self.paths.as_slice() };
         let by_folders = |folder: &Path| {
-            let is_asked = |it: &&Path| {
-                named.iter().chain([&workspace.start]).any(|given| given.starts_with(it))
+            let is_asked = |ancestor: &&Path| {
+                named.iter().chain([&workspace.start]).any(|given| given.starts_with(ancestor))
             };
             let asked = folder.ancestors().find(is_asked).unwrap_or(folder);
             Purpose::of_folders(folder.strip_prefix(asked).unwrap_or(folder))
         };
         let mut purposes = HashMap::default();
-        for folder in loose.iter().flat_map(|it| it.skill_paths.iter().chain(&it.command_paths)) {
+        for folder in
+            loose.iter().flat_map(|scope| scope.skill_paths.iter().chain(&scope.command_paths))
+        {
             purposes.insert(folder.clone(), by_folders(folder));
         }
-        for scope in self.scopes.iter().filter(|it| it.kind != ScopeKind::Personal) {
-            // A plugin is published if its marketplace is.
+        for scope in self.scopes.iter().filter(|scope| scope.kind != ScopeKind::Personal) {
+            // For a plugin in a marketplace, go by the marketplace's folder. A real marketplace
+            // publishes its plugins even from a folder such as `examples`.
             let place = scope
                 .layout
                 .entry
@@ -223,14 +254,18 @@ impl<'w> CheckTargets<'w> {
                 .map_or(&*scope.base, |(marketplace, _)| paths::parent(marketplace));
             purposes.insert(scope.base.clone(), by_folders(place));
         }
-        for page in self.misplaced.iter().filter(|it| it.fault == Misplacement::Nested) {
-            let (folder, skills) =
-                (paths::parent(&page.path), paths::parent(paths::parent(&page.right_place)));
-            let (group, listed) = (paths::parent(folder), &page.scope.skill_paths);
-            // A manifest that lists nested skills leaves the others out by choice, unless one beside them was forgotten.
-            let by_manifest = if listed.iter().any(|it| it.parent() == Some(group)) {
+        for prompt_file in self.misplaced.iter().filter(|file| file.fault == Misplacement::Nested) {
+            let (folder, skills) = (
+                paths::parent(&prompt_file.path),
+                paths::parent(paths::parent(&prompt_file.right_place)),
+            );
+            let (group, listed) = (paths::parent(folder), &prompt_file.scope.skill_paths);
+            // If the manifest lists some nested skills, it probably leaves this skill out on
+            // purpose. But if it lists a skill in the same subfolder, this skill may have been
+            // forgotten, so it still gets a warning.
+            let by_manifest = if listed.iter().any(|path| path.parent() == Some(group)) {
                 Purpose::Example
-            } else if listed.iter().any(|it| it != skills && it.starts_with(skills)) {
+            } else if listed.iter().any(|path| path != skills && path.starts_with(skills)) {
                 Purpose::SetAside
             } else {
                 Purpose::InUse
@@ -239,15 +274,18 @@ impl<'w> CheckTargets<'w> {
             let by_group = if by_group == Purpose::InUse { by_group } else { Purpose::SetAside };
             purposes.insert(
                 folder.to_owned(),
-                by_manifest.max(by_group).max(by_folders(&page.scope.base)),
+                by_manifest.max(by_group).max(by_folders(&prompt_file.scope.base)),
             );
         }
-        for form in self.list().iter().filter(|it| it.page.is_ok_and(PromptFile::is_template)) {
-            let place = if form.has_folder { paths::parent(form.path) } else { form.path };
+        for template in
+            self.list().iter().filter(|target| target.page.is_ok_and(PromptFile::is_template))
+        {
+            let place =
+                if template.has_folder { paths::parent(template.path) } else { template.path };
             purposes.insert(place.to_owned(), Purpose::SetAside);
         }
-        // Then no finding needs a search.
-        if purposes.values().all(|it| *it == Purpose::InUse) {
+        // If everything is in use, return an empty map, so that `purpose_of` can skip its lookups.
+        if purposes.values().all(|purpose| *purpose == Purpose::InUse) {
             HashMap::default()
         } else {
             purposes
@@ -257,17 +295,19 @@ impl<'w> CheckTargets<'w> {
     pub fn purpose_of(&self, path: &Path) -> Purpose {
         path.ancestors()
             .take_while(|_| !self.purposes.is_empty())
-            .find_map(|it| self.purposes.get(it))
+            .find_map(|ancestor| self.purposes.get(ancestor))
             .copied()
             .unwrap_or_default()
     }
 
-    /// A repository that is one skill has neighbours, and they are none of its business.
-    fn is_in_reach(&self, path: &Path) -> bool {
+    /// Whether `path` is inside the searched folder. If the repository itself is one skill, this
+    /// keeps the repository's sibling folders out of the check.
+    fn is_in_searched_folder(&self, path: &Path) -> bool {
         self.top.as_ref().is_none_or(|top| path.starts_with(top))
     }
 
-    /// Whether the page at `path` was asked for: it is below a given path, or a given path is in its folder.
+    /// Whether the user asked to check the file at `path`. That is so if no paths were given, if
+    /// the file is below a given path, or if a given path is in the skill's folder.
     pub fn is_wanted(&self, path: &Path, has_folder: bool) -> bool {
         let is_given = |given: &PathBuf| {
             path.starts_with(given) || has_folder && given.starts_with(paths::parent(path))
@@ -275,7 +315,8 @@ impl<'w> CheckTargets<'w> {
         self.paths.is_empty() || self.paths.iter().any(is_given)
     }
 
-    /// Whether the user gave a path that leads to `file`, and that is excluded itself.
+    /// Whether the user explicitly gave an excluded path that covers `file`. The file is then
+    /// checked despite the exclusion.
     pub fn is_named(&self, file: &Path, configuration: &Configuration) -> bool {
         let leads_there = |given: &&PathBuf| {
             file.starts_with(given)
@@ -298,7 +339,8 @@ impl<'w> CheckTargets<'w> {
         self.checks(&entry.scope) && self.is_wanted(&entry.path, entry.has_folder)
     }
 
-    /// Each file once, though a plugin may publish a project's pages, and links may lead to them.
+    /// Chooses the entries to check, with each real file only once. One file can load several
+    /// times, through symlinks or through a plugin that publishes a project's skills.
     fn find_chosen(&self) -> Vec<(usize, bool)> {
         let mut own: Vec<_> = self
             .view
@@ -313,10 +355,13 @@ impl<'w> CheckTargets<'w> {
             .entries
             .iter()
             .enumerate()
-            .filter(|(_, it)| self.is_wanted(&it.path, it.has_folder));
-        let loose = loose.filter(|(_, entry)| self.is_in_reach(&entry.path));
+            .filter(|(_, entry)| self.is_wanted(&entry.path, entry.has_folder));
+        let loose = loose.filter(|(_, entry)| self.is_in_searched_folder(&entry.path));
         let mut seen = HashSet::default();
-        let entries = own.into_iter().map(|it| (it, false)).chain(loose.map(|it| (it, true)));
+        let entries = own
+            .into_iter()
+            .map(|indexed| (indexed, false))
+            .chain(loose.map(|indexed| (indexed, true)));
         let entries = entries.filter(|((_, entry), _)| seen.insert(entry.real_path().as_os_str()));
         entries.map(|((index, _), is_loose)| (index, is_loose)).collect()
     }
@@ -328,27 +373,29 @@ impl<'w> CheckTargets<'w> {
             .chosen
             .iter()
             .map(|&(index, is_loose)| (&views[usize::from(is_loose)].entries[index], is_loose));
-        let misplaced = self.misplaced.iter().map(|it| CheckTarget {
-            name: &it.name,
-            has_folder: it.fault != Misplacement::Flat,
-            is_linked: tree.is_symlink(&it.path),
-            ..CheckTarget::skill(&it.scope, &it.path, it.page.as_deref())
+        let misplaced = self.misplaced.iter().map(|file| CheckTarget {
+            name: &file.name,
+            has_folder: file.fault != Misplacement::Flat,
+            is_linked: tree.is_symlink(&file.path),
+            ..CheckTarget::skill(&file.scope, &file.path, file.page.as_deref())
         });
         let all = entries
             .map(|(entry, is_loose)| CheckTarget::of(tree, entry, is_loose))
             .chain(misplaced);
-        all.filter(|it| self.has_commands || it.kind == Kind::Skill).collect()
+        all.filter(|target| self.has_commands || target.kind == Kind::Skill).collect()
     }
 }
 
-/// The agents that a skill in `scope` must suit, where that is a folder of other agents.
+/// Returns the agent to check against when `scope` is another agent's folder, such as
+/// `.agents/skills`. The list has at most one agent.
 pub fn readers(workspace: &Workspace, scope: &Scope) -> Vec<Agent> {
     let reads = |agent: &Agent| {
         agent.facts().project.iter().any(|folder| folder == paths::file_name(&scope.folder))
     };
     let mut readers: Vec<Agent> = Agent::all().filter(reads).collect();
     let in_use = workspace.agents_in_use(scope);
-    // Many agents share one folder. One of them stands for all, so that a fault is told once.
+    // Several agents may read the same folder. Keep only one, preferably an agent that is in use,
+    // so that each problem is reported once.
     readers.sort_by_key(|agent| !in_use.contains(agent));
     readers.truncate(1);
     readers

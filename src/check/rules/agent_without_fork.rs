@@ -5,23 +5,28 @@ define_rules! {
 
     /// Warning.
     ///
-    /// `agent` names the subagent that a fork runs in, so without `context: fork` it does nothing. It is reported where it names
-    /// a subagent that would differ from the main one. Other tools give the key other meanings.
+    /// The frontmatter sets `agent`, but not `context: fork`. `agent` chooses the subagent that a
+    /// forked skill runs in. Without `context: fork`, Claude Code ignores `agent` and runs the
+    /// skill in the main conversation.
+    ///
+    /// The rule applies only if the value is the name of a known subagent other than
+    /// `general-purpose` or `claude`, because other tools use the `agent` key for other purposes.
     AgentWithoutFork = "agent-without-fork", Warning, Frontmatter;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    // Any other `context` is an invalid value, and is reported as that.
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    // If `context` is set at all, this rule is skipped. The `invalid-value` rule reports a wrong
+    // `context`.
     let Some(agent) =
-        page.frontmatter.text("agent").filter(|_| page.frontmatter.get("context").is_none())
+        file.frontmatter.text("agent").filter(|_| file.frontmatter.get("context").is_none())
     else {
         return;
     };
     let (scope, is_general) =
-        (page.target.scope, ["general-purpose", "claude"].contains(&agent.as_str()));
+        (file.target.scope, ["general-purpose", "claude"].contains(&agent.as_str()));
     let is_named = |name: &str| name == agent || name == scope.slash_name(&agent);
-    if !is_general && page.context.names.subagent_names().any(is_named) {
-        let finding = page.at_value(
+    if !is_general && file.context.names.subagent_names().any(is_named) {
+        let finding = file.at_value(
             Rule::AgentWithoutFork,
             "agent",
             "`agent` does nothing without `context: fork`",

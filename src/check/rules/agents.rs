@@ -1,4 +1,4 @@
-//! What other agents reject, ignore or read differently.
+//! Lint rules for what agents other than Claude Code reject, ignore or read differently.
 
 use super::prelude::*;
 use crate::agents::{Agent, Arguments, ManualSetting, Naming, Requirement, standard};
@@ -10,63 +10,77 @@ use crate::view::switches;
 define_rules! {
     checks: [Folder(check_file), Folder(check_place)];
 
-    /// Error. Unsafe fix, for most causes: makes the page fit, as `skill share` does.
+    /// Error. Unsafe fix, for most causes: adapts the SKILL.md to the agent, as `skill share` does.
     ///
-    /// The agent does not load the skill, because it lacks something that this agent requires, such as a `name` or strict YAML.
-    /// The book's table of agents lists what each requires.
+    /// The skill lacks something that another agent requires, such as a `name` or strictly valid
+    /// YAML. That agent does not load the skill. The book's table of agents lists what each agent
+    /// requires.
     AgentRejects = "agent-rejects", Error, Agents;
 
     /// Warning.
     ///
-    /// The skill lies in no folder that the agent reads. `skill share` links it into one.
+    /// The skill is not in any folder that the agent loads skills from. The agent therefore never
+    /// finds the skill. `skill share` adds a symlink to the skill in the agent's folder.
     AgentCannotSee = "agent-cannot-see", Warning, Agents;
 
     /// Warning.
     ///
-    /// The agent ignores a key that matters, such as `disallowed-tools`. That includes `disable-model-invocation`, unless the
-    /// agent's own switch is set.
+    /// The skill sets a frontmatter key that another agent ignores, such as `disallowed-tools`. A
+    /// restriction that works in Claude Code then has no effect in that agent.
+    ///
+    /// This includes `disable-model-invocation`, unless the skill also has that agent's own setting
+    /// for manual-only skills.
     AgentIgnores = "agent-ignores", Warning, Agents;
 
-    /// Warning. Unsafe fix, for what stays as typed: adds a line that tells the model what to do.
+    /// Warning. Unsafe fix, for text that the agent does not expand: adds a line that tells the
+    /// model how to read that text.
     ///
-    /// The agent reads the page differently. It may leave arguments, injections and `${CLAUDE_SKILL_DIR}` as they are typed, count
-    /// arguments from 1, or call the skill by another name.
+    /// Another agent reads the SKILL.md differently from Claude Code. The skill may then do
+    /// something else in that agent. For example, the agent may not expand arguments, injections or
+    /// `${CLAUDE_SKILL_DIR}`. It may also count arguments from 1, or give the skill another name.
     AgentDiffers = "agent-differs", Warning, Agents;
 }
 
-/// The findings that need nothing but the page.
-pub fn check_file(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    for agent in page
+/// Checks the SKILL.md itself against each agent's requirements. The skill's location plays no part
+/// here.
+pub fn check_file(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    for agent in checked_file
         .options
         .agents
         .iter()
-        .filter(|agent| **agent != Agent::CLAUDE && page.target.has_folder)
+        .filter(|agent| **agent != Agent::CLAUDE && checked_file.target.has_folder)
     {
-        let readers: Vec<Agent> =
-            is_for_claude(page).then_some(Agent::CLAUDE).into_iter().chain([*agent]).collect();
+        let readers: Vec<Agent> = is_for_claude(checked_file)
+            .then_some(Agent::CLAUDE)
+            .into_iter()
+            .chain([*agent])
+            .collect();
         let portable = || {
-            crate::template::portable::portable(page.text, page.target.name, &readers)
-                .ok()
-                .filter(|fixed| fixed != page.text)
+            crate::template::portable::portable(
+                checked_file.text,
+                checked_file.target.name,
+                &readers,
+            )
+            .ok()
+            .filter(|fixed| fixed != checked_file.text)
         };
         let fix = || {
             portable().map(|fixed| {
-                Fix::rewrite(page.text, &fixed).changing(format!(
-                    "it is made fit for {agent}, as by `{} share`",
+                Fix::rewrite(checked_file.text, &fixed).changing(format!(
+                    "the SKILL.md is adapted to {agent}, as `{} share` does",
                     program::name()
                 ))
             })
         };
-        for (need, key, cause) in agent
-            .facts()
-            .needs
-            .iter()
-            .filter_map(|need| unmet(page, *need).map(|(key, cause)| (need, key, cause)))
+        for (need, key, cause) in
+            agent.facts().needs.iter().filter_map(|need| {
+                unmet(checked_file, *need).map(|(key, cause)| (need, key, cause))
+            })
         {
-            let finding = page.at_value(
+            let finding = checked_file.at_value(
                 Rule::AgentRejects,
                 key,
-                format!("{agent} does not load this: {cause}"),
+                format!("{agent} does not load this skill: {cause}"),
             );
             findings.push(match need {
                 Requirement::NoByteOrderMark => finding.fix(Fix::reencode()),
@@ -76,49 +90,48 @@ pub fn check_file(page: &CheckedFile, findings: &mut Vec<Finding>) {
                 _ => finding.fix(fix()),
             });
         }
-        let own_keys = Agent::CLAUDE.facts().honours.iter().map(String::as_str);
-        let ignored = Vec::from_iter(
-            own_keys.filter(|key| page.frontmatter.get(key).is_some() && !agent.honours(key)),
-        );
-        if let Some(first) = ignored.first() {
-            findings.push(page.at_value(
-                Rule::AgentIgnores,
-                first,
-                format!("{agent} ignores {}", quoted_list(&ignored)),
-            ));
-        }
-        if crate::template::portable::with_notes(page.text, &readers)
-            .is_ok_and(|noted| noted != page.text)
+        findings.extend(ignored_keys(checked_file, *agent));
+        if crate::template::portable::with_notes(checked_file.text, &readers)
+            .is_ok_and(|noted| noted != checked_file.text)
         {
-            let finding = page.finding(
+            let finding = checked_file.finding(
                 Rule::AgentDiffers,
-                format!(
-                    "{agent} leaves this page's arguments, commands or paths as they are typed"
-                ),
+                format!("{agent} does not expand this skill's arguments, injections or variables"),
             );
             findings.push(
                 finding
                     .help(program::hint(
-                        "`skill share` adds a line that tells the model what to do",
+                        "`skill share` adds a line that tells the model how to read them",
                     ))
                     .fix(fix()),
             );
         }
-        findings.extend(differences(page, *agent));
+        findings.extend(differences(checked_file, *agent));
     }
 }
 
-fn is_for_claude(page: &CheckedFile) -> bool {
-    page.options.agents.contains(&Agent::CLAUDE) || page.target.scope.is_for_claude
+fn ignored_keys(checked_file: &CheckedFile, agent: Agent) -> Option<Finding> {
+    let claude_keys = Agent::CLAUDE.facts().honours.iter().map(String::as_str);
+    let is_ignored =
+        |key: &&str| checked_file.frontmatter.get(key).is_some() && !agent.honours(key);
+    let ignored = Vec::from_iter(claude_keys.filter(is_ignored));
+    let first = ignored.first()?;
+    let message = format!("{agent} ignores {}", quoted_list(&ignored));
+    Some(checked_file.at_value(Rule::AgentIgnores, first, message))
 }
 
-pub fn rejections(page: &CheckedFile, agent: Agent) -> Vec<String> {
-    agent.facts().needs.iter().filter_map(|need| Some(unmet(page, *need)?.1)).collect()
+fn is_for_claude(checked_file: &CheckedFile) -> bool {
+    checked_file.options.agents.contains(&Agent::CLAUDE) || checked_file.target.scope.is_for_claude
 }
 
-/// The key that fails `need`, and how.
-fn unmet(page: &CheckedFile, need: Requirement) -> Option<(&'static str, String)> {
-    let frontmatter = &page.frontmatter;
+pub fn rejections(checked_file: &CheckedFile, agent: Agent) -> Vec<String> {
+    agent.facts().needs.iter().filter_map(|need| Some(unmet(checked_file, *need)?.1)).collect()
+}
+
+/// If the skill does not meet the requirement, returns the frontmatter key at fault and the reason.
+/// The key is empty if no single key is at fault.
+fn unmet(checked_file: &CheckedFile, need: Requirement) -> Option<(&'static str, String)> {
+    let frontmatter = &checked_file.frontmatter;
     let units = || frontmatter.text("description").unwrap_or_default().encode_utf16().count();
     let is_not = |key: &&str, right: fn(&Value) -> bool| {
         frontmatter.get(key).is_some_and(|value| !right(value))
@@ -127,11 +140,15 @@ fn unmet(page: &CheckedFile, need: Requirement) -> Option<(&'static str, String)
         Requirement::Name if frontmatter.get("name").is_none() => {
             ("name", "it has no `name`".into())
         }
-        Requirement::NameAsText if is_not(&"name", |it| it.as_text().is_some()) => {
-            ("name", "`name` must be quoted, to be text".into())
+        Requirement::NameAsText if is_not(&"name", |value| value.as_text().is_some()) => {
+            ("name", "`name` must be a string, so put it in quotes".into())
         }
         Requirement::AsciiName
-            if !frontmatter.text("name").as_deref().unwrap_or(page.target.name).is_ascii() =>
+            if !frontmatter
+                .text("name")
+                .as_deref()
+                .unwrap_or(checked_file.target.name)
+                .is_ascii() =>
         {
             ("name", "its name is not ASCII".into())
         }
@@ -143,112 +160,126 @@ fn unmet(page: &CheckedFile, need: Requirement) -> Option<(&'static str, String)
             format!("its description has over {} characters", standard::DESCRIPTION),
         ),
         Requirement::StrictYaml
-            if matches!(frontmatter.reading, Reading::SecondTry(_)) || page.damage.is_some() =>
+            if matches!(frontmatter.reading, Reading::SecondTry(_))
+                || checked_file.damage.is_some() =>
         {
             ("", "its frontmatter is not valid YAML".into())
         }
-        Requirement::PlainValues if is_not(&"argument-hint", |it| it.as_text().is_some()) => {
-            ("argument-hint", "the hint must be quoted, to be text".into())
+        Requirement::PlainValues if is_not(&"argument-hint", |value| value.as_text().is_some()) => {
+            ("argument-hint", "`argument-hint` must be a string, so put it in quotes".into())
         }
         Requirement::PlainValues => {
             let key = ["disable-model-invocation", "user-invocable"]
                 .into_iter()
-                .find(|key| is_not(key, |it| matches!(it, Value::Bool(_))))?;
+                .find(|key| is_not(key, |value| matches!(value, Value::Bool(_))))?;
             (key, format!("`{key}` must be `true` or `false`"))
         }
-        Requirement::NoByteOrderMark if page.file.saved_as.has_mark() => {
+        Requirement::NoByteOrderMark if checked_file.file.saved_as.has_mark() => {
             ("", "it starts with a byte-order mark".into())
         }
-        Requirement::RealFile if page.tree.is_symlink(page.target.path) => {
-            ("", "SKILL.md is a link; link the whole folder".into())
+        Requirement::RealFile if checked_file.tree.is_symlink(checked_file.target.path) => {
+            ("", "SKILL.md is a symlink; symlink the skill's whole folder instead".into())
         }
         _ => return None,
     })
 }
 
-fn differences(page: &CheckedFile, agent: Agent) -> Vec<Finding> {
+fn differences(checked_file: &CheckedFile, agent: Agent) -> Vec<Finding> {
     let mut findings = vec![];
-    let placeholders = body::placeholders(page.text, page.frontmatter.body_start, &[]);
-    if let Some(first) = placeholders.iter().find(|it| matches!(it.kind, PlaceholderKind::Short(_)))
+    let placeholders =
+        body::placeholders(checked_file.text, checked_file.frontmatter.body_start, &[]);
+    if let Some(first) = placeholders
+        .iter()
+        .find(|placeholder| matches!(placeholder.kind, PlaceholderKind::Short(_)))
         && agent.facts().arguments == Arguments::OneBased
-        && is_for_claude(page)
+        && is_for_claude(checked_file)
     {
-        let finding = page.at(
+        let finding = checked_file.at(
             Rule::AgentDiffers,
             first.span.clone(),
             format!("{agent} counts arguments from 1, and Claude Code from 0"),
         );
         findings.push(finding.help("use `$ARGUMENTS`"));
     }
-    let declared = page
-        .frontmatter
-        .text("name")
-        .filter(|declared| declared != page.target.name || name::nonstandard(declared).is_some());
+    let declared = checked_file.frontmatter.text("name").filter(|declared| {
+        declared != checked_file.target.name || name::nonstandard(declared).is_some()
+    });
     let effect = declared.and_then(|declared| match agent.facts().naming {
         Naming::DeclaredWithoutColon if declared.contains(':') => {
-            Some(format!("{agent} calls this `{}`", declared.replace(':', "-")))
+            Some(format!("{agent} calls this skill `{}`", declared.replace(':', "-")))
         }
-        Naming::Folder if declared != page.target.name => {
-            Some(format!("{agent} calls this `{}`, after its folder", page.target.name))
-        }
-        Naming::DeclaredAndFolder => {
-            Some(format!("{agent} in VS Code needs a standard name that equals the folder"))
-        }
+        Naming::Folder if declared != checked_file.target.name => Some(format!(
+            "{agent} calls this skill `{}`, after its folder",
+            checked_file.target.name
+        )),
+        Naming::DeclaredAndFolder => Some(format!(
+            "{agent} in VS Code needs a standard `name` that equals the folder's name"
+        )),
         _ => None,
     });
-    findings.extend(effect.map(|effect| page.at_value(Rule::AgentDiffers, "name", effect)));
+    findings.extend(effect.map(|effect| checked_file.at_value(Rule::AgentDiffers, "name", effect)));
     findings
 }
 
-/// The findings that depend on where the skill lies, and on the files around it.
-fn check_place(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let Some(folder) = page.folder().filter(|_| page.is_skill()) else { return };
-    let (workspace, scope) = (page.context.workspace, page.context.scope);
-    let is_installed = !page.target.is_loose
-        && page.target.scope.kind == scope.kind
+/// Checks that each agent finds the skill, and that a manual-only skill is manual-only in that
+/// agent too.
+fn check_place(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let Some(folder) = checked_file.folder().filter(|_| checked_file.is_skill()) else { return };
+    let (workspace, scope) = (checked_file.context.workspace, checked_file.context.scope);
+    let is_installed = !checked_file.target.is_loose
+        && checked_file.target.scope.kind == scope.kind
         && scope.kind != ScopeKind::Plugin;
-    for agent in &page.options.agents {
-        let share =
-            || workspace.command(scope, &["share", page.target.name, "--agent", &agent.flag()]);
+    for agent in &checked_file.options.agents {
+        let share = || {
+            workspace.command(scope, &["share", checked_file.target.name, "--agent", &agent.flag()])
+        };
         let has_own = || {
-            workspace
-                .agent_scopes(scope, *agent)
-                .iter()
-                .any(|it| page.tree.exists(&it.skills().join(page.target.name).join("SKILL.md")))
+            workspace.agent_scopes(scope, *agent).iter().any(|agent_scope| {
+                checked_file
+                    .tree
+                    .exists(&agent_scope.skills().join(checked_file.target.name).join("SKILL.md"))
+            })
         };
         if is_installed
-            && (*agent != Agent::CLAUDE || !page.target.scope.is_for_claude)
+            && (*agent != Agent::CLAUDE || !checked_file.target.scope.is_for_claude)
             && !has_own()
         {
-            let finding =
-                page.finding(Rule::AgentCannotSee, format!("{agent} does not look in this folder"));
+            let finding = checked_file.finding(
+                Rule::AgentCannotSee,
+                format!("{agent} does not look for skills in this folder"),
+            );
             findings.push(finding.help(format!("run `{}`", share())));
         }
-        let name = page.frontmatter.text("name").unwrap_or_else(|| page.target.name.to_owned());
+        let name = checked_file
+            .frontmatter
+            .text("name")
+            .unwrap_or_else(|| checked_file.target.name.to_owned());
         let help = match agent.facts().manual_only {
-            _ if page.frontmatter.model_can_invoke() => continue,
-            ManualSetting::PolicyFile if !switches::has_policy(page.tree, folder) => {
-                format!("`{}` sets its own switch", share())
+            _ if checked_file.frontmatter.model_can_invoke() => continue,
+            ManualSetting::PolicyFile if !switches::has_policy(checked_file.tree, folder) => {
+                format!("`{}` adds that agent's own manual-only setting", share())
             }
             ManualSetting::Permission
                 if !switches::has_permission(
-                    page.tree,
+                    checked_file.tree,
                     &workspace.agent_settings(scope, *agent).unwrap_or_default(),
                     &name,
                 ) =>
             {
-                format!("`{}` sets its own switch", share())
+                format!("`{}` adds that agent's own manual-only setting", share())
             }
-            ManualSetting::Triggers if !switches::has_user_trigger(page.text) => {
-                format!("`{}` sets its own switch", share())
+            ManualSetting::Triggers if !switches::has_user_trigger(checked_file.text) => {
+                format!("`{}` adds that agent's own manual-only setting", share())
             }
-            ManualSetting::None => "it has no such switch".into(),
+            ManualSetting::None => "that agent has no setting for manual-only skills".into(),
             _ => continue,
         };
         let message =
-            format!("{agent} ignores `disable-model-invocation`, so its model can start this");
+            format!("{agent} ignores `disable-model-invocation`, so its model can run this skill");
         findings.push(
-            page.at_value(Rule::AgentIgnores, "disable-model-invocation", message).help(help),
+            checked_file
+                .at_value(Rule::AgentIgnores, "disable-model-invocation", message)
+                .help(help),
         );
     }
 }

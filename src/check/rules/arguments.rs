@@ -1,4 +1,5 @@
-//! `$1` and its kin, which the client replaces wherever they stand.
+//! Lint rules for `$0`, `$1` and so on. Claude Code replaces these placeholders with the skill's
+//! arguments, even inside code blocks.
 
 use super::prelude::*;
 use crate::syntax::body;
@@ -9,166 +10,199 @@ define_rules! {
 
     /// Warning. Unsafe fix: renumbers the arguments.
     ///
-    /// The skill uses `$1` but not `$0`. Arguments count from zero, in commands too, so `$1` is the second. Older documentation
-    /// said otherwise. A `$1` that stands only in code counts where the skill has an `argument-hint`. There is no fix if any
-    /// `$N` in the file may or may not be an argument.
+    /// The skill uses `$1` but not `$0`. Claude Code counts arguments from zero, in skills and in
+    /// commands, although older documentation said otherwise. So `$1` is the second argument, and
+    /// the first argument is never used.
+    ///
+    /// A `$1` that appears only in a code block or inline code is reported only if the skill has an
+    /// `argument-hint`. No fix is offered if it is unclear whether some `$N` in the file is an
+    /// argument.
     OneBasedArgument = "one-based-argument", Warning, Body, has_one_cause;
 
-    /// Warning. Unsafe fix: escapes it.
+    /// Warning. Unsafe fix: escapes the `$` with a backslash.
     ///
-    /// A `$1` that belongs to awk, SQL, a shell function or a price will be replaced by an argument. Fences and quotes do not
-    /// protect it; `\$1` does. A number that the arguments are unlikely to reach, as in `$20`, is not reported, nor is what
-    /// Claude Code leaves alone: `$1,200`, `$1.50` and a plain `awk '{print $1}'`. There is no fix if any `$N` in the file may
-    /// or may not be an argument.
+    /// The text has a `$1` or similar that belongs to awk, SQL, a shell function or a price. Claude
+    /// Code replaces it with one of the skill's arguments, so the model reads the wrong code or
+    /// price. Code fences and quotes do not prevent that. Write `\$1` instead.
+    ///
+    /// A high number such as `$20` is not reported, because users rarely pass so many arguments.
+    /// Text that Claude Code does not replace is not reported either: `$1,200`, `$1.50` and a plain
+    /// `awk '{print $1}'`. No fix is offered if it is unclear whether some `$N` in the file is an
+    /// argument.
     ReplacedDollar = "replaced-dollar", Warning, Body, has_one_cause;
 }
 
-/// Keeps the work for each file bounded.
+/// The most placeholders that are examined in one file, so that a huge file stays fast to check.
 const MAX_DOLLARS: usize = 2000;
-/// Languages in which `$1` is the code's own, and no skill's argument.
+/// Code block languages that have their own `$1` syntax. In such a block, `$1` is probably not a
+/// skill argument.
 const OWN_DOLLARS: &str = "sql pgsql postgresql awk perl nginx js javascript ts typescript tsx go ruby swift php rust \
                            python py java kotlin csharp jsx regex sed apache powershell lua elixir";
-/// In the same piece of code, in lower case.
+/// Words that mark code as SQL, where `$1` is a query parameter. They are compared in lower case.
 const SQL_WORDS: [&str; 5] = ["select ", "where ", "values (", "values(", "insert into"];
-/// `sed` is not among them, since it writes `\1`.
+/// Words that suggest a regex replacement, where `$1` is a back-reference. `sed` is not listed,
+/// because sed writes back-references as `\1`.
 const PATTERN_WORDS: [&str; 4] = ["regex", ".replace(", "perl ", "rewrite "];
-/// In the same fence: only a script reads its parameters so.
+/// Text that marks a code block as a whole shell script, where `$1` is the script's own parameter.
 const SCRIPT_MARKS: [&str; 9] =
     ["\n#!", "$#", "$@", "${1", "${2", "\nshift", " shift\n", "case \"$1\"", "local "];
 const BEFORE_A_PRICE: &str =
     "cost costs price budget pay fee charge spend worth over under is nearest";
 const AFTER_A_PRICE: [&str; 8] =
     [" per ", " a month", " a year", " each", " total", " USD", " million", " billion"];
-/// What a price is for, as in `$1/month`.
+/// Units that can follow a price after a slash, such as `month` in `$1/month`.
 const UNITS: &str = "mo month yr year hr hour min minute sec day week user seat request req call image token tokens mtok \
                      gb tb mb m k million unit lead click page 月 年 天 次";
 
-/// What a `$N` is meant as.
+/// What the author meant by a `$N`: a skill argument, or something else such as a price.
 #[derive(Clone, Copy, PartialEq)]
 enum Meaning {
     Argument,
-    /// It stands in code, and nothing says whether it is the code's own.
+    /// The `$N` is inside code, and nothing shows whether it belongs to that code or is a skill
+    /// argument.
     ProbablyArgument,
-    /// With the words for whose it is.
+    /// The `$N` is not a skill argument. The string describes it in the message, as in "the price".
     Other(&'static str),
-    /// In a skill that takes arguments, it could be one of them too.
+    /// Like `Other`, but less sure: if the skill takes numbered arguments, the `$N` could be one.
     ProbablyOther(&'static str),
 }
 
-/// The two fixes are one decision for the file: every `$N` is renumbered or escaped, or none is.
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let has_hint = page.frontmatter.get("argument-hint").is_some();
-    let all = body::replaced(page.text, page.frontmatter.body_start, &page.frontmatter.arguments());
-    let dollars = Vec::from_iter(
-        all.iter().take(MAX_DOLLARS).map(|dollar| (dollar, meaning(page, dollar, has_hint))),
-    );
-    let is_argument =
-        |meaning: Meaning| matches!(meaning, Meaning::Argument | Meaning::ProbablyArgument);
+type Dollar<'a> = (&'a Placeholder, Meaning);
+
+/// The `$` placeholders of one file, sorted by what the author meant.
+struct Dollars<'a> {
+    /// The placeholders that are meant as skill arguments.
+    arguments: Vec<Dollar<'a>>,
+    /// The placeholders that are meant as something else, such as prices.
+    others: Vec<Dollar<'a>>,
+    /// Whether the skill has an `argument-hint` or uses a numbered argument.
+    takes_numbered: bool,
+    /// Whether the meaning of every placeholder is clear. If not, neither rule offers a fix,
+    /// because a half-fixed file would be worse.
+    is_clear: bool,
+}
+
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let all = body::replaced(file.text, file.frontmatter.body_start, &file.frontmatter.arguments());
     let (arguments, others): (Vec<_>, Vec<_>) =
-        dollars.iter().copied().partition(|(_, meaning)| is_argument(*meaning));
-    let takes_numbered = has_hint || arguments.iter().any(|(dollar, _)| index(dollar).is_some());
-    let is_unclear = |(_, meaning): &(_, Meaning)| match meaning {
+        all.iter().take(MAX_DOLLARS).map(|dollar| (dollar, meaning(file, dollar))).partition(
+            |(_, meaning)| matches!(meaning, Meaning::Argument | Meaning::ProbablyArgument),
+        );
+    let takes_numbered =
+        has_hint(file) || arguments.iter().any(|(dollar, _)| index(dollar).is_some());
+    let is_unclear = |(_, meaning): &Dollar| match meaning {
         Meaning::ProbablyArgument => true,
         Meaning::ProbablyOther(_) => takes_numbered,
         Meaning::Argument | Meaning::Other(_) => false,
     };
-    // A number past a gap is something else.
-    let has_index =
-        |number: usize| arguments.iter().any(|(dollar, _)| index(dollar) == Some(number));
-    let last = (1..).take_while(|number| has_index(*number)).count();
-    let is_clear = all.len() <= MAX_DOLLARS && !dollars.iter().any(is_unclear);
+    let is_clear = all.len() <= MAX_DOLLARS && !arguments.iter().chain(&others).any(is_unclear);
+    let dollars = Dollars { arguments, others, takes_numbered, is_clear };
+    check_replaced(file, &dollars, findings);
+    check_one_based(file, &dollars, findings);
+}
 
-    let reach =
-        if has_hint || arguments.iter().any(|(dollar, _)| dollar.kind == PlaceholderKind::All) {
-            9
-        } else {
-            2
-        };
-    // `$2+` is as likely to mean the rest of the arguments.
+fn has_hint(file: &CheckedFile) -> bool {
+    file.frontmatter.get("argument-hint").is_some()
+}
+
+fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Finding>) {
+    let &Dollars { ref arguments, ref others, takes_numbered, is_clear } = dollars;
+    let takes_arguments =
+        has_hint(file) || arguments.iter().any(|(dollar, _)| dollar.kind == PlaceholderKind::All);
+    let highest_reported = if takes_arguments { 9 } else { 2 };
+    // In a skill that takes numbered arguments, a doubtful price is not reported. For example,
+    // `$2+` may mean "argument 2 and the rest".
     let is_reported = |(dollar, meaning): &&(&Placeholder, Meaning)| {
-        index(dollar) <= Some(reach)
+        index(dollar) <= Some(highest_reported)
             && !(takes_numbered && *meaning == Meaning::ProbablyOther("the price"))
     };
     if let Some((first, Meaning::Other(whose) | Meaning::ProbablyOther(whose))) =
         others.iter().find(is_reported)
     {
-        let typed = &page.text[first.span.clone()];
+        let typed = &file.text[first.span.clone()];
         let escapes = others
             .iter()
             .map(|(dollar, _)| (dollar.span.start..dollar.span.start, "\\".to_owned()));
         let fix = is_clear.then(|| {
-            Fix::edits(escapes.collect()).changing(format!("`{typed}` stays as it is typed"))
+            Fix::edits(escapes.collect())
+                .changing(format!("`{typed}` is no longer replaced by an argument"))
         });
-        let finding = page.at(
+        let finding = file.at(
             Rule::ReplacedDollar,
             first.span.clone(),
             format!("an argument will replace {whose} `{typed}`"),
         );
         let help = format!(
             "write `\\{typed}`{}",
-            if others.len() > 1 { ", and likewise the others" } else { "" }
+            if others.len() > 1 { ", and escape the other `$N` in the same way" } else { "" }
         );
         let is_in_usage = |dollar: &Placeholder| {
-            page.line(dollar.span.start).to_lowercase().contains("usage: $0")
+            file.line(dollar.span.start).to_lowercase().contains("usage: $0")
         };
-        // Without a hint, a skill that uses `$ARGUMENTS` takes any number of words.
-        let hinted = match page.frontmatter.get("argument-hint") {
+        // The lowest `$N` that users are unlikely to pass an argument for. A skill that uses
+        // `$ARGUMENTS` and has no `argument-hint` may get any number of arguments.
+        let first_unlikely = match file.frontmatter.get("argument-hint") {
             Some(hint) => hint.to_string().split_whitespace().count() + 1,
-            None => {
-                if reach == 2 {
-                    2
-                } else {
-                    usize::MAX
-                }
-            }
+            None if takes_arguments => usize::MAX,
+            None => 2,
         };
         let is_harmless =
             others.iter().filter(is_reported).all(|(dollar, meaning)| match meaning {
                 Meaning::ProbablyOther("the placeholder") => true,
-                // Few requests have a third word, unless the skill asks for one.
+                // A price such as `$2` is replaced only if the user passes a third argument. That
+                // is rare, unless `argument-hint` asks for so many.
                 Meaning::Other("the price") | Meaning::ProbablyOther("the price") => {
-                    index(dollar) >= Some(hinted.max(2))
+                    index(dollar) >= Some(first_unlikely.max(2))
                 }
                 _ => is_in_usage(dollar),
             });
         findings.push(
             finding
-                .note("code fences and quotes do not protect it")
+                .note("Claude Code replaces `$N` even inside code fences and quotes")
                 .help(help)
                 .fix(fix)
                 .advice_if(is_harmless),
         );
     }
+}
 
+fn check_one_based(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Finding>) {
+    let &Dollars { ref arguments, is_clear, .. } = dollars;
+    let has_index =
+        |number: usize| arguments.iter().any(|(dollar, _)| index(dollar) == Some(number));
+    // Find the end of the unbroken run `$1`, `$2`, and so on. A number after a gap, such as a lone
+    // `$5`, is probably not an argument.
+    let last = (1..).take_while(|number| has_index(*number)).count();
     let takes_first =
         has_index(0) || arguments.iter().any(|(dollar, _)| dollar.kind == PlaceholderKind::Named);
     let is_second = |(dollar, meaning): &&(&Placeholder, Meaning)| {
         index(dollar) == Some(1)
-            && !page.is_example(dollar.span.start)
-            && (has_hint || *meaning == Meaning::Argument)
+            && !file.is_example(dollar.span.start)
+            && (has_hint(file) || *meaning == Meaning::Argument)
     };
     if let Some((second, _)) = arguments.iter().find(is_second).filter(|_| !takes_first) {
         let renumbered = arguments.iter().filter_map(|(dollar, _)| {
-            let (typed, index) = (&page.text[dollar.span.clone()], index(dollar)?);
+            let (typed, index) = (&file.text[dollar.span.clone()], index(dollar)?);
             Some((dollar.span.clone(), typed.replace(&index.to_string(), &(index - 1).to_string())))
         });
         let has_no_gap = arguments.iter().all(|(dollar, _)| index(dollar) <= Some(last));
-        // The hint says how many arguments there are. Without one, `$ARGUMENTS` may be the only way that they are used.
-        let is_expected = match page.frontmatter.get("argument-hint") {
+        // Renumber only if `argument-hint` lists enough arguments. Without a hint, do not renumber
+        // if the skill also uses `$ARGUMENTS`, because the `$1` may then be no argument at all.
+        let is_expected = match file.frontmatter.get("argument-hint") {
             Some(hint) => last <= hint.to_string().split_whitespace().count(),
             None => arguments.iter().all(|(dollar, _)| dollar.kind != PlaceholderKind::All),
         };
         let fix = (is_clear && has_no_gap && is_expected).then(|| {
             Fix::edits(renumbered.collect())
-                .changing("each numbered argument becomes the one before it")
+                .changing("`$1` becomes `$0`, `$2` becomes `$1`, and so on")
         });
         let message = format!(
-            "`{}` is the second argument, and nothing takes the first",
-            &page.text[second.span.clone()]
+            "`{}` is the second argument, and the first argument is never used",
+            &file.text[second.span.clone()]
         );
         findings.push(
-            page.at(Rule::OneBasedArgument, second.span.clone(), message)
-                .help("the first is `$0`")
+            file.at(Rule::OneBasedArgument, second.span.clone(), message)
+                .help("the first argument is `$0`")
                 .fix(fix),
         );
     }
@@ -181,20 +215,20 @@ fn index(dollar: &Placeholder) -> Option<usize> {
     }
 }
 
-fn meaning(page: &CheckedFile, dollar: &Placeholder, has_hint: bool) -> Meaning {
+fn meaning(file: &CheckedFile, dollar: &Placeholder) -> Meaning {
     let start = dollar.span.start;
-    other_meaning(page, dollar).unwrap_or_else(|| {
-        let is_plain = page.is_injected(start)
+    other_meaning(file, dollar).unwrap_or_else(|| {
+        let is_plain = file.is_injected(start)
             || !matches!(dollar.kind, PlaceholderKind::Short(_))
-            || page
+            || file
                 .code()
-                .around(page.text, start)
-                .is_none_or(|code| code == dollar.span && has_hint);
-        let is_in_shell = page
+                .around(file.text, start)
+                .is_none_or(|code| code == dollar.span && has_hint(file));
+        let is_in_shell = file
             .code()
             .fence_at(start)
             .is_none_or(|fence| ["", "bash", "sh"].contains(&fence.language));
-        if is_plain || has_hint && is_in_shell && !page.line(start).contains('=') {
+        if is_plain || has_hint(file) && is_in_shell && !file.line(start).contains('=') {
             Meaning::Argument
         } else {
             Meaning::ProbablyArgument
@@ -202,54 +236,38 @@ fn meaning(page: &CheckedFile, dollar: &Placeholder, has_hint: bool) -> Meaning 
     })
 }
 
-/// `None` if nothing suggests that it is no argument.
-fn other_meaning(page: &CheckedFile, placeholder: &Placeholder) -> Option<Meaning> {
+/// Returns what the placeholder means if its surroundings suggest something other than a skill
+/// argument, such as SQL or a price. Otherwise returns `None`.
+fn other_meaning(file: &CheckedFile, placeholder: &Placeholder) -> Option<Meaning> {
     let PlaceholderKind::Short(number) = placeholder.kind else { return None };
     let at = placeholder.span.start;
-    let line = text::line_near(page.text, at);
+    let line = text::line_near(file.text, at);
     let (before, after) = (
-        &page.text[line.start..at],
-        &page.text[placeholder.span.end..line.end.max(placeholder.span.end)],
+        &file.text[line.start..at],
+        &file.text[placeholder.span.end..line.end.max(placeholder.span.end)],
     );
-    let fence = page.code().fence_at(at);
-    // What a fence has shown so far, as far as it can matter.
+    let fence = file.code().fence_at(at);
+    // The text before the placeholder: up to 3,000 bytes of its code block, or else the start of
+    // its line.
     let above = fence.map_or(before, |fence| {
-        &page.text
-            [text::floor_boundary(page.text, at.saturating_sub(3000)).max(fence.span.start)..at]
+        &file.text
+            [text::floor_boundary(file.text, at.saturating_sub(3000)).max(fence.span.start)..at]
     });
     let is_in_awk =
         above.rsplit_once("awk").is_some_and(|(_, program)| program.matches('\'').count() == 1);
     let is_in_function = above
         .rsplit_once("() {")
         .is_some_and(|(_, inside)| !inside.contains("\n}") && !inside.contains("; }"));
-    let last_word =
-        before.trim_end_matches([' ', ':']).rsplit(' ').next().unwrap_or_default().to_lowercase();
-    let unit = after
-        .strip_prefix('/')
-        .map(|rest| rest[..text::run_end(rest, 0, char::is_alphanumeric)].to_lowercase());
-    let is_price = AFTER_A_PRICE.iter().any(|words| after.starts_with(words))
-        || unit.is_some_and(|unit| {
-            unit.starts_with(|c: char| c.is_ascii_digit())
-                || UNITS.split(' ').any(|known| known == unit)
-        })
-        || is_in_a_pair_of_prices(before, number, after)
-        || before.ends_with('~')
+    let is_price = is_price(before, number, after)
         || fence.is_none_or(|fence| fence.language.is_empty())
             && has_amount(before, after)
-            && before.contains(['|', '│'])
-        || number >= 10;
-    let may_be_price = BEFORE_A_PRICE.split(' ').any(|word| word == last_word)
-        || after.starts_with('+')
-        || number > 0 && has_amount(before, after)
-        || [" fee", " budget", " limit", " credit"].iter().any(|word| after.starts_with(word))
-        || after.strip_prefix(['-', '–']).is_some_and(|rest| {
-            rest.trim_start_matches('$').starts_with(|c: char| c.is_ascii_digit())
-        });
-    let lower = page.text[line].to_lowercase();
-    let code = page.code().around(page.text, at).filter(|_| !page.is_injected(at));
-    let code = code.map(|span| page.text[span].to_lowercase()).unwrap_or_default();
+            && before.contains(['|', '│']);
+    let may_be_price = may_be_price(before, number, after);
+    let lower = file.text[line].to_lowercase();
+    let code = file.code().around(file.text, at).filter(|_| !file.is_injected(at));
+    let code = code.map(|span| file.text[span].to_lowercase()).unwrap_or_default();
     let is_in_script = fence.is_some_and(|fence| {
-        let below = &page.text[at..text::floor_boundary(page.text, fence.span.end.min(at + 3000))];
+        let below = &file.text[at..text::floor_boundary(file.text, fence.span.end.min(at + 3000))];
         SCRIPT_MARKS.iter().any(|mark| above.contains(mark) || below.contains(mark))
     });
     let is_in_path = before.ends_with('/') || after.starts_with('/');
@@ -257,7 +275,8 @@ fn other_meaning(page: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
         && SQL_WORDS
             .iter()
             .any(|word| code.contains(word) || before.contains(&word.to_uppercase()));
-    // A back-reference follows its group, or stands in the quoted replacement of a pattern that is elsewhere.
+    // A regex back-reference comes after a `(group)` on the same line, or is inside a quoted
+    // replacement string.
     let may_refer_back = before.contains(')')
         || before.contains('(') && before.contains(['"', '\''])
         || !is_in_path && before.trim_start().starts_with(['"', '\'']);
@@ -273,7 +292,7 @@ fn other_meaning(page: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
     let is_own_language =
         fence.is_some_and(|fence| OWN_DOLLARS.split(' ').any(|own| own == fence.language));
     Some(match () {
-        // SQL does not quote its parameters.
+        // SQL parameters are never quoted, so `'$1'` in SQL is probably a skill argument.
         _ if is_sql && before.ends_with(['"', '\'']) => Meaning::ProbablyArgument,
         _ if is_sql => Meaning::Other("the SQL parameter"),
         _ if is_in_awk => Meaning::Other("awk's"),
@@ -284,20 +303,49 @@ fn other_meaning(page: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
         }
         _ if before.contains("dirname")
             && number == 0
-            && page.frontmatter.get("argument-hint").is_none() =>
+            && file.frontmatter.get("argument-hint").is_none() =>
         {
             Meaning::Other("this code's own")
         }
-        _ if before.contains("placeholder") && page.code().around(page.text, at).is_some() => {
+        _ if before.contains("placeholder") && file.code().around(file.text, at).is_some() => {
             Meaning::ProbablyOther("the placeholder")
         }
-        _ if is_price && !page.is_injected(at) => Meaning::Other("the price"),
-        _ if may_be_price && !page.is_injected(at) => Meaning::ProbablyOther("the price"),
+        _ if is_price && !file.is_injected(at) => Meaning::Other("the price"),
+        _ if may_be_price && !file.is_injected(at) => Meaning::ProbablyOther("the price"),
         _ => return None,
     })
 }
 
-/// Whether the rest of the line has what can only be money, such as `$10` or `$0.01`.
+/// Whether `$number` is clearly a price, judging by the text before and after it on its line.
+fn is_price(before: &str, number: usize, after: &str) -> bool {
+    let unit = after
+        .strip_prefix('/')
+        .map(|rest| rest[..text::run_end(rest, 0, char::is_alphanumeric)].to_lowercase());
+    AFTER_A_PRICE.iter().any(|words| after.starts_with(words))
+        || unit.is_some_and(|unit| {
+            unit.starts_with(|c: char| c.is_ascii_digit())
+                || UNITS.split(' ').any(|known| known == unit)
+        })
+        || is_in_a_pair_of_prices(before, number, after)
+        || before.ends_with('~')
+        || number >= 10
+}
+
+/// Like [`is_price`], for weaker signs such as the word "cost" before the placeholder.
+fn may_be_price(before: &str, number: usize, after: &str) -> bool {
+    let last_word =
+        before.trim_end_matches([' ', ':']).rsplit(' ').next().unwrap_or_default().to_lowercase();
+    BEFORE_A_PRICE.split(' ').any(|word| word == last_word)
+        || after.starts_with('+')
+        || number > 0 && has_amount(before, after)
+        || [" fee", " budget", " limit", " credit"].iter().any(|word| after.starts_with(word))
+        || after.strip_prefix(['-', '–']).is_some_and(|rest| {
+            rest.trim_start_matches('$').starts_with(|c: char| c.is_ascii_digit())
+        })
+}
+
+/// Whether the text before or after the placeholder contains an obvious amount of money, such as
+/// `$10` or `$0.01`.
 fn has_amount(before: &str, after: &str) -> bool {
     let is_amount = |rest: &str| match rest.as_bytes() {
         [first, b'.', third, ..] => first.is_ascii_digit() && third.is_ascii_digit(),
@@ -307,7 +355,8 @@ fn has_amount(before: &str, after: &str) -> bool {
     [before, after].iter().any(|part| part.split('$').skip(1).any(is_amount))
 }
 
-/// As in `$1/$5`. Two arguments in a path, as in `$1/$2`, have numbers that follow each other.
+/// Whether the placeholder is one of two prices, as in `$1/$5`. Numbers that are close together, as
+/// in `$1/$2`, are taken for two arguments in a path.
 fn is_in_a_pair_of_prices(before: &str, number: usize, after: &str) -> bool {
     let next = after
         .strip_prefix("/$")

@@ -1,4 +1,4 @@
-//! Paths that work only where the author has the skill.
+//! The lint rule for paths that work only if the skill is installed where its author keeps it.
 
 use super::prelude::*;
 
@@ -7,24 +7,28 @@ define_rules! {
 
     /// Error.
     ///
-    /// A skill refers to its own file by a path that assumes where it is installed. A plugin has no
-    /// `plugins/kit/skills/NAME/…` in its users' projects, and a project's skill is not in `~/.claude/skills/NAME/…`. An
-    /// injection or a hook then fails. Elsewhere the model may work it out, so that is a warning.
+    /// A skill refers to one of its own files by a path that assumes the wrong install location.
+    /// For example, a plugin's users have no `plugins/kit/skills/NAME/…` in their projects, and a
+    /// project's skill is not in `~/.claude/skills/NAME/…`.
+    ///
+    /// This is an error in an injection, a hook or an `@path`, because Claude Code uses the path as
+    /// written and fails. Elsewhere it is a warning, because the model may still find the file.
     AssumedInstall = "assumed-install", Error, Files, is_about_needs;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    if page.target.is_loose || !page.target.scope.is_for_claude {
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    if file.target.is_loose || !file.target.scope.is_for_claude {
         return;
     }
-    let assumptions = page
+    let assumptions = file
         .paths()
         .filter_map(|path| Some((path, assumption(path).filter(|_| !path.is_example())?)));
-    // One finding tells it all: the first that Claude Code acts on by itself, or else the first.
+    // Report only one path per file. Prefer a path that Claude Code uses directly, as in a hook or
+    // an injection, because that is certain to fail.
     if let Some((path, message)) =
         assumptions.min_by_key(|(path, _)| !path.need.place.is_automatic())
     {
-        let anchor = if path.need.place.is_hook() || page.folder().is_none() {
+        let anchor = if path.need.place.is_hook() || file.folder().is_none() {
             "${CLAUDE_PLUGIN_ROOT}"
         } else {
             SKILL_DIR
@@ -33,26 +37,27 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
             path.finding(Rule::AssumedInstall, message).certain_if(path.need.place.is_automatic());
         findings.push(
             path.with_consequence(finding)
-                .help(format!("start it from `{anchor}`, in `allowed-tools` too")),
+                .help(format!("start the path with `{anchor}`, here and in `allowed-tools`")),
         );
     }
 }
 
 fn assumption(path: CheckedNeed) -> Option<&'static str> {
-    let (page, need, site) = (path.page, path.need, path.page.site());
+    let (file, need, site) = (path.checked_file, path.need, path.checked_file.site());
     let (Resolution::Found(target) | Resolution::Missing(target)) = path.resolution else {
         return None;
     };
     let is_own_file = || {
         let inside = need
             .path
-            .split_once(&format!("skills/{}/", page.target.name))
+            .split_once(&format!("skills/{}/", file.target.name))
             .map(|(_, inside)| inside);
-        page.folder()
+        file.folder()
             .zip(inside)
-            .is_some_and(|(folder, inside)| page.tree.is_file(&folder.join(inside)))
+            .is_some_and(|(folder, inside)| file.tree.is_file(&folder.join(inside)))
     };
-    // A plugin at the top of its repository may mean the user's own `scripts/build.sh`.
+    // Whether the path leads into the plugin. A plugin at the root of its repository is exempt,
+    // because there `scripts/build.sh` may mean a script in the user's project.
     let is_in_plugin = || {
         path.found().is_some()
             && site.plugin().is_some_and(|plugin| {
@@ -64,12 +69,14 @@ fn assumption(path: CheckedNeed) -> Option<&'static str> {
         (Base::Home, ScopeKind::Project | ScopeKind::Plugin)
             if need.path.starts_with(".claude/skills/") && is_own_file() =>
         {
-            Some("this skill is not in the home folder")
+            Some("this path points into the home folder, but the skill is not installed there")
         }
         (Base::Project, ScopeKind::Personal | ScopeKind::Plugin)
             if is_acted_on && (is_own_file() || is_in_plugin()) =>
         {
-            Some("this path starts from the user's project, and the skill is installed elsewhere")
+            Some(
+                "this path is relative to the user's project, but the skill is installed elsewhere",
+            )
         }
         _ => None,
     }

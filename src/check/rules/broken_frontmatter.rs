@@ -4,11 +4,14 @@ use crate::syntax::repair;
 define_rules! {
     checks: [Text(check)];
 
-    /// Error. Unsafe fix: repairs it, which switches its settings on.
+    /// Error. Unsafe fix: repairs the frontmatter, so that its settings take effect.
     ///
-    /// Claude Code cannot read the frontmatter, and drops every key without a word. That includes `disable-model-invocation` and
-    /// `disallowed-tools`. The causes are invalid YAML that a second try does not rescue, anything above the first `---`, and no
-    /// closing `---`.
+    /// Claude Code cannot parse the frontmatter. It then silently ignores every key, including
+    /// restrictions such as `disable-model-invocation` and `disallowed-tools`.
+    ///
+    /// There are three causes: text above the first `---`, a missing closing `---`, or YAML that is
+    /// still invalid after Claude Code retries with the values quoted. Frontmatter that exceeds
+    /// this tool's own limits is not checked, and gets a warning.
     ///
     /// ```yaml
     /// description: "Quick" clean-up       # broken
@@ -17,28 +20,34 @@ define_rules! {
     BrokenFrontmatter = "broken-frontmatter", Error, Frontmatter;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let CheckedFile { text, frontmatter, .. } = page;
-    let Some(damage) = &page.damage else { return };
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let CheckedFile { text, frontmatter, .. } = file;
+    let Some(damage) = &file.damage else { return };
     let fix = repair::repair(text).map(|repaired| {
         let keys = repair::switched_on(frontmatter, &repaired, &[]);
         Fix::rewrite(text, &repaired).changing(format!(
-            "it switches on {}",
-            if keys.is_empty() { "nothing".into() } else { quoted_list(keys) }
+            "Claude Code starts to apply {}",
+            if keys.is_empty() { "no new setting".into() } else { quoted_list(keys) }
         ))
     });
     let span = damage.span.clone();
     let finding = match (frontmatter.cut(text), damage.past_limit) {
-        (_, true) => page
-            .at(Rule::BrokenFrontmatter, span, "this frontmatter is past a limit, and was not read")
+        (_, true) => file
+            .at(
+                Rule::BrokenFrontmatter,
+                span,
+                "this frontmatter exceeds a limit, so it was not checked",
+            )
             .certain_if(false),
-        (Some(_), _) => {
-            page.at(Rule::CutValue, span, "the frontmatter ends here, and the rest becomes body")
-        }
-        (None, _) => page.at(
+        (Some(_), _) => file.at(
+            Rule::CutValue,
+            span,
+            "the frontmatter ends here, so the remaining keys are read as body text",
+        ),
+        (None, _) => file.at(
             Rule::BrokenFrontmatter,
             span,
-            "Claude Code cannot read this frontmatter, so every setting is off",
+            "Claude Code cannot read this frontmatter, so it ignores every setting",
         ),
     };
     findings.push(finding.note(&damage.cause).fix(fix));

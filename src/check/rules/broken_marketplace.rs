@@ -11,8 +11,8 @@ define_rules! {
 
     /// Error.
     ///
-    /// A marketplace offers a plugin that cannot be installed. The file is not JSON, or an entry's `source` is a folder that does
-    /// not exist.
+    /// A `marketplace.json` is not valid JSON, or the `source` of one of its plugins is a folder
+    /// that does not exist. Users then cannot add the marketplace, or cannot install that plugin.
     BrokenMarketplace = "broken-marketplace", Error, Loading;
 }
 
@@ -21,12 +21,13 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
     let bases = targets
         .scopes
         .iter()
-        .filter(|it| it.kind != ScopeKind::Personal)
-        .map(|it| paths::join(&it.base, MARKETPLACE));
-    let listing = targets.scopes.iter().filter_map(|it| Some(it.layout.entry.as_ref()?.0.clone()));
+        .filter(|scope| scope.kind != ScopeKind::Personal)
+        .map(|scope| paths::join(&scope.base, MARKETPLACE));
+    let listing =
+        targets.scopes.iter().filter_map(|scope| Some(scope.layout.entry.as_ref()?.0.clone()));
     let here = (!options.global).then(|| paths::join(&workspace.start, MARKETPLACE));
     let files: BTreeSet<_> = bases.chain(listing).chain(here).collect();
-    for file in files.iter().filter(|it| targets.is_wanted(it, false)) {
+    for file in files.iter().filter(|file| targets.is_wanted(file, false)) {
         if let Ok(content) = workspace.tree.text(file, limits::FILE_BYTES) {
             check_file(workspace.tree, file, &content.text, findings);
         }
@@ -40,12 +41,15 @@ fn check_file(tree: Tree, file: &Path, source: &str, findings: &mut Vec<Finding>
             Rule::BrokenMarketplace,
             "this marketplace cannot be added: it is not a JSON object",
         );
-        return findings
-            .push(finding.file(file).help("JSON has no comments and no trailing commas"));
+        return findings.push(
+            finding
+                .file(file)
+                .help("look for comments and trailing commas, which JSON does not allow"),
+        );
     };
     let absent = manifest::declarations(file, &root)
         .into_iter()
-        .filter(|(_, base)| base.as_ref().is_some_and(|it| !tree.exists(it)));
+        .filter(|(_, base)| base.as_ref().is_some_and(|folder| !tree.exists(folder)));
     for typed in absent.flat_map(|(entry, _)| json::strings(entry, "source")).take(MAX_FINDINGS) {
         let message =
             format!("this plugin cannot be installed: there is no folder `{}`", typed.value);

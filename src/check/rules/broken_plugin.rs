@@ -1,4 +1,4 @@
-//! Plugins that the client refuses whole.
+//! The lint rule for plugins that Claude Code refuses to load at all.
 
 use super::prelude::*;
 use crate::base::limits;
@@ -8,8 +8,13 @@ define_rules! {
 
     /// Error.
     ///
-    /// Nothing of a plugin loads. Its manifest is not JSON, has no `name`, lists a folder in `agents`, or has a path that does
-    /// not start with `./` or leads out of the plugin; or a marketplace's entry with `"strict": false` lists components beside it.
+    /// A plugin's manifest, `plugin.json`, has a fault that makes Claude Code reject the whole
+    /// plugin. None of the plugin's skills or commands load.
+    ///
+    /// The manifest must be valid JSON, and must have a `name` without spaces. Its `agents` may not
+    /// list a folder. Each of its paths must start with `./` and stay inside the plugin. If the
+    /// plugin has a manifest, a marketplace entry with `"strict": false` may not also list the
+    /// plugin's components.
     BrokenPlugin = "broken-plugin", Error, Loading;
 }
 
@@ -17,9 +22,9 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
     for flaw in targets.scopes.iter().flat_map(|scope| &scope.layout.flaws) {
         let finding = Finding::new(
             Rule::BrokenPlugin,
-            format!("nothing of this plugin loads: {}", flaw.cause),
+            format!("this plugin does not load at all: {}", flaw.cause),
         )
-        .help("fix that, and run the check again for its skills");
+        .help("fix the plugin, then run the check again to check its skills");
         findings.push(match targets.view.workspace.tree.text(&flaw.file, limits::FILE_BYTES) {
             Ok(file) if flaw.span.end > 0 => finding.at(&flaw.file, &file.text, flaw.span.clone()),
             _ => finding.file(&flaw.file),

@@ -7,13 +7,18 @@ define_rules! {
 
     /// Warning.
     ///
-    /// The skill's `agents/openai.yaml` disagrees with its SKILL.md. One of the two lets the model trigger the skill and the
-    /// other does not, or the `default_prompt` calls the skill by a name that it does not have.
+    /// The skill's settings for Codex, in `agents/openai.yaml`, disagree with its SKILL.md. Either
+    /// one file lets the model trigger the skill and the other forbids that, or `default_prompt`
+    /// calls the skill by the wrong name. The skill then behaves differently in Codex and in Claude
+    /// Code.
     CodexDisagrees = "codex-disagrees", Warning, Files, is_universal, is_about_needs;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let Some(file) = page.file_named(POLICY).filter(|_| page.damage.is_none()) else { return };
+fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let Some(file) = checked_file.file_named(POLICY).filter(|_| checked_file.damage.is_none())
+    else {
+        return;
+    };
     let Some(source) = file.content.as_ref().map(|content| &content.text) else { return };
     let at = |word: &str, message: String| {
         let start = source.find(word).unwrap_or_default();
@@ -24,23 +29,26 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
         )
     };
     const KEY: &str = "allow_implicit_invocation";
-    match (page.frontmatter.model_can_invoke(), forbids(source)) {
-        // With `--agent codex`, `agent-ignores` says that.
-        (false, false) if !page.options.agents.contains(&Agent::CODEX) => findings.push(
+    match (checked_file.frontmatter.model_can_invoke(), forbids(source)) {
+        // With `--agent codex`, the `agent-ignores` rule already reports this case.
+        (false, false) if !checked_file.options.agents.contains(&Agent::CODEX) => findings.push(
             at(KEY, "SKILL.md is manual-only, but Codex's model may trigger the skill".into())
                 .help(format!("set `policy.{KEY}: false`")),
         ),
-        (true, true) if page.target.scope.is_for_claude => findings.push(
+        (true, true) if checked_file.target.scope.is_for_claude => findings.push(
             at(
                 KEY,
                 "the skill is manual-only in Codex, but Claude Code's model may trigger it".into(),
             )
             .help("add `disable-model-invocation: true` to SKILL.md")
-            .advice_if(page.target.is_loose),
+            .advice_if(checked_file.target.is_loose),
         ),
         _ => {}
     }
-    let own = page.frontmatter.text("name").unwrap_or_else(|| page.target.name.to_owned());
+    let own = checked_file
+        .frontmatter
+        .text("name")
+        .unwrap_or_else(|| checked_file.target.name.to_owned());
     let prompt = source
         .lines()
         .find(|line| line.trim_start().starts_with("default_prompt:"))
@@ -55,7 +63,7 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     {
         let finding = at(
             &format!("${only}"),
-            format!("the default prompt calls `${only}`, but the skill is `{own}`"),
+            format!("the default prompt calls `${only}`, but the skill's name is `{own}`"),
         );
         findings.push(finding.help(format!("write `${own}`")));
     }

@@ -6,12 +6,14 @@ define_rules! {
 
     /// Warning. Safe fix: refreshes the copy.
     ///
-    /// The skill has changed since `skill share` copied it, so another agent still runs the old text.
+    /// The skill has changed since `skill share` copied it into another agent's folder. That agent
+    /// still runs the old version.
     StaleCopy = "stale-copy", Warning, Files, is_universal;
 
     /// Warning.
     ///
-    /// A copy that `skill share` made was edited, or its source is gone. No command overwrites it, so it is no longer kept in step.
+    /// A copy that `skill share` made was edited, or the original skill no longer exists. No
+    /// command overwrites such a copy, so the copy no longer gets updates from the original.
     EditedCopy = "edited-copy", Warning, Files, is_universal;
 }
 
@@ -38,14 +40,22 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
         let (source, folder) = (workspace.show(&copy.source), workspace.show(&copy.folder));
         let finding = match copy.state(workspace) {
             CopyState::InStep => continue,
-            CopyState::Stale => Finding::new(Rule::StaleCopy, format!("the copy in `{folder}` is out of date"))
-                .fix(Fix::refresh_copy(copy.source, copy.folder)),
-            CopyState::Edited => Finding::new(Rule::EditedCopy, format!("the copy in `{folder}` was edited"))
-                .help(format!("move its edits to `{source}`, delete the copy, and share the skill again")),
-            CopyState::Orphaned => {
-                Finding::new(Rule::EditedCopy, format!("this is a copy of `{source}`, which is gone"))
-                    .help("delete the copy; or to keep it as a skill of its own, delete its `.skill-copy.json`")
+            CopyState::Stale => {
+                Finding::new(Rule::StaleCopy, format!("the copy in `{folder}` is out of date"))
+                    .fix(Fix::refresh_copy(copy.source, copy.folder))
             }
+            CopyState::Edited => {
+                Finding::new(Rule::EditedCopy, format!("the copy in `{folder}` was edited")).help(
+                    format!(
+                        "move the edits to `{source}`, delete the copy, and share the skill again"
+                    ),
+                )
+            }
+            CopyState::Orphaned => Finding::new(
+                Rule::EditedCopy,
+                format!("this skill is a copy of `{source}`, which no longer exists"),
+            )
+            .help("delete the copy, or delete its `.skill-copy.json` to keep it as a skill"),
         };
         findings.push(finding.file(path));
     }

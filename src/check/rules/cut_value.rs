@@ -6,17 +6,20 @@ define_rules! {
 
     /// Error. Unsafe fix: quotes the whole value.
     ///
-    /// A value ends early, at ` #` or at `---`. `description: Fix issue #12` is read as `Fix issue`. Three dashes end the whole
-    /// frontmatter, even inside quotes; write them as `"--\x2D"`. A `#` with a space after it may be a comment, and is a warning.
+    /// A frontmatter value is cut short by ` #` or `---`, so Claude Code reads only its start. ` #`
+    /// starts a YAML comment: `description: Fix issue #12` is read as `Fix issue`. Three dashes end
+    /// the whole frontmatter, even inside quotes. Write them as `"--\x2D"`.
+    ///
+    /// A `#` with a space after it may be an intended comment, so that case is only a warning.
     CutValue = "cut-value", Error, Frontmatter;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    findings.extend(page.frontmatter.fields.iter().filter_map(|field| cut_value(page, field)));
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    findings.extend(file.frontmatter.fields.iter().filter_map(|field| cut_value(file, field)));
 }
 
-fn cut_value(page: &CheckedFile, field: &Field) -> Option<Finding> {
-    let (text, span) = (page.text, field.value_span.clone());
+fn cut_value(file: &CheckedFile, field: &Field) -> Option<Finding> {
+    let (text, span) = (file.text, field.value_span.clone());
     let line_end = text::line_at(text, span.end).end.max(span.end);
     let rest = text[span.end..line_end].trim_end();
     let comment = rest.trim_start().strip_prefix('#')?;
@@ -32,13 +35,14 @@ fn cut_value(page: &CheckedFile, field: &Field) -> Option<Finding> {
             &text[whole.clone()].lines().map(str::trim).collect::<Vec<_>>().join(" "),
         ),
     )
-    .changing(format!("all of `{}` is read", field.key));
-    let finding = page.at(
+    .changing(format!("Claude Code reads the whole value of `{}`", field.key));
+    let finding = file.at(
         Rule::CutValue,
         whole.end - comment.len() - 1..whole.end,
         format!("` #` starts a comment, so `{}` ends here", field.key),
     );
-    // `# like this` may be a comment on purpose; `#12` is not.
+    // `# like this` may be an intended comment, so it is only a warning. `#12` is surely part of
+    // the value, so it is an error.
     Some(
         finding
             .help("quote the value")

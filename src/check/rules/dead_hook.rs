@@ -5,8 +5,9 @@ define_rules! {
 
     /// Error.
     ///
-    /// A hook in the frontmatter never runs, and Claude Code does not say so. Its event is misspelt, its matcher fits no
-    /// tool, or it lacks a part of this shape:
+    /// A hook in the frontmatter is written wrongly, so it never runs. Claude Code shows no error,
+    /// so you may rely on a check that never happens. The event's name is misspelt, the matcher
+    /// matches no tool, or the hook does not have this structure:
     ///
     /// ```yaml
     /// hooks:
@@ -19,7 +20,8 @@ define_rules! {
     DeadHook = "dead-hook", Error, Frontmatter, is_about_needs;
 }
 
-/// Claude Code has more, so only a slip for one of these is reported.
+/// Common hook events. Claude Code has more events, so an unknown name is reported only if it looks
+/// like a typo of a name in this list.
 const EVENTS: [&str; 12] = [
     "PreToolUse",
     "PostToolUse",
@@ -34,16 +36,16 @@ const EVENTS: [&str; 12] = [
     "SessionStart",
     "SessionEnd",
 ];
-/// Real events that are close to one of [`EVENTS`].
+/// Real hook events that must not be mistaken for typos of a name in [`EVENTS`].
 const NEAR_EVENTS: [&str; 3] = ["PostCompact", "Setup", "StopFailure"];
 const TOOLS: [&str; 9] =
     ["Bash", "Read", "Edit", "Write", "Glob", "Grep", "WebFetch", "WebSearch", "Skill"];
 
-/// The word to point at, what is wrong, and what to do.
+/// A mistake in a hook: the text to underline, the cause for the message, and the help line.
 struct Fault<'a>(&'a str, String, String);
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let Some(field) = page.frontmatter.field("hooks") else { return };
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let Some(field) = file.frontmatter.field("hooks") else { return };
     let faults = match &field.value {
         Value::Map(events) => {
             events.iter().filter_map(|(event, groups)| event_fault(event, groups)).collect()
@@ -52,16 +54,16 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
             vec![Fault(
                 "",
                 "`hooks` is a list".into(),
-                "make it a map from each event to its matchers".into(),
+                "make `hooks` a map from each event to its matchers".into(),
             )]
         }
         _ => vec![],
     };
     for Fault(word, cause, help) in faults {
         let start = field.value_span.start
-            + page.text[field.value_span.clone()].find(word).unwrap_or_default();
+            + file.text[field.value_span.clone()].find(word).unwrap_or_default();
         findings.push(
-            page.at(
+            file.at(
                 Rule::DeadHook,
                 start..start + word.len(),
                 format!("this hook never runs: {cause}"),
@@ -73,10 +75,10 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
 
 fn event_fault<'a>(event: &'a str, groups: &'a Value) -> Option<Fault<'a>> {
     let letters = |name: &str| name.replace(['_', '-'], "").to_lowercase();
-    let is_slip =
+    let is_typo =
         |known: &&str| letters(known) == letters(event) || name::is_slip_for(event, known);
     if !EVENTS.contains(&event) {
-        let meant = EVENTS.into_iter().find(is_slip).filter(|_| !NEAR_EVENTS.contains(&event))?;
+        let meant = EVENTS.into_iter().find(is_typo).filter(|_| !NEAR_EVENTS.contains(&event))?;
         return Some(Fault(
             event,
             format!("there is no event `{event}`"),
@@ -87,7 +89,7 @@ fn event_fault<'a>(event: &'a str, groups: &'a Value) -> Option<Fault<'a>> {
     let groups = match groups {
         Value::List(groups) => groups,
         Value::Null => return None,
-        _ => return fault("its event has no list", "start each matcher with `- `"),
+        _ => return fault("the value of its event is not a list", "start each matcher with `- `"),
     };
     for group in groups {
         let Some(Value::List(hooks)) = group.get("hooks") else {
@@ -99,21 +101,21 @@ fn event_fault<'a>(event: &'a str, groups: &'a Value) -> Option<Fault<'a>> {
         if matches!(group.get("matcher"), Some(Value::List(_))) {
             return fault(
                 "its `matcher` is a list",
-                "write the names as one string, as in `Edit|Write`",
+                "write the tool names as one string, as in `Edit|Write`",
             );
         }
         for hook in hooks {
             match hook.get("type").and_then(Value::as_text) {
                 None => return fault("it has no `type`", "add `type: command`"),
                 Some("command") if hook.get("command").is_none() => {
-                    return fault("it has no `command`", "add one");
+                    return fault("it has no `command`", "add a `command:` line");
                 }
                 Some("shell" | "bash" | "script" | "cmd" | "Command") => {
-                    return fault("there is no such `type`", "write `type: command`");
+                    return fault("its `type` is not a valid hook type", "write `type: command`");
                 }
                 _ if hook.get("timeout").is_some_and(|timeout| timeout.as_text().is_some()) => {
                     return fault(
-                        "its `timeout` is no number",
+                        "its `timeout` is not a number",
                         "give the seconds, with no unit and no quotes",
                     );
                 }
@@ -125,7 +127,7 @@ fn event_fault<'a>(event: &'a str, groups: &'a Value) -> Option<Fault<'a>> {
                 {
                     return fault(
                         "with `args`, no shell removes the quotes from `command`",
-                        "remove them",
+                        "remove the quotes",
                     );
                 }
                 _ => {}
@@ -136,7 +138,8 @@ fn event_fault<'a>(event: &'a str, groups: &'a Value) -> Option<Fault<'a>> {
     matchers.find_map(matcher_fault).filter(|_| event.contains("ToolUse"))
 }
 
-/// A matcher is compared with the tool's name alone, and case counts.
+/// Finds a matcher such as `bash` or `Bash(git *)` that never matches. Claude Code compares a
+/// matcher with only the tool's name, and case matters.
 fn matcher_fault(matcher: &str) -> Option<Fault<'_>> {
     let name = matcher.split_once('(').map_or(matcher, |(name, _)| name);
     let tool = TOOLS.into_iter().find(|tool| tool.eq_ignore_ascii_case(name))?;

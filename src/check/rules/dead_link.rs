@@ -1,4 +1,4 @@
-//! Files to read or to include that do not exist.
+//! Lint rules for links, paths and `@path` includes that refer to missing files.
 
 use std::cell::LazyCell;
 
@@ -11,35 +11,45 @@ define_rules! {
 
     /// Error.
     ///
-    /// A link or a path leads to a file that does not exist. It is an error where SKILL.md links into `references/`,
-    /// `scripts/` or the like. A plain path counts where it can only mean a file of the skill, of its plugin or of the
-    /// project's `.claude`. Placeholders are not followed.
+    /// A Markdown link or a path refers to a file that does not exist. The model is told to read
+    /// the file, and continues without it.
+    ///
+    /// It is an error if SKILL.md links into one of the skill's usual folders, such as
+    /// `references/` or `scripts/`, or if a hook or an injection reads a missing file of the skill.
+    /// Less certain cases are warnings or advice. A path outside a link is reported only if it
+    /// clearly means a file of the skill, its plugin or the project. Placeholders such as
+    /// `path/to/file.md` are not reported.
     DeadLink = "dead-link", Error, Files, is_universal, is_about_needs;
 
     /// Warning.
     ///
-    /// `@path` refers to a file that the project does not have, so nothing is included. The path starts from the project's
-    /// folder, also in a skill. In a plugin or a personal skill, it is reported only for one of the skill's own files.
+    /// An `@path` refers to a file that does not exist, so Claude Code includes nothing. The path
+    /// is relative to the project's folder, even when it is written in a skill.
+    ///
+    /// A plugin or a personal skill can run in any project. There, the rule reports only paths that
+    /// are meant as files of the skill or the plugin.
     MissingInclude = "missing-include", Warning, Files, is_about_needs;
 
     /// Warning. Safe fix: corrects the case.
     ///
-    /// A path differs from its file's name in letter case. That works on macOS and Windows, and fails on Linux.
+    /// A path differs from the file's real name in upper and lower case. The path works on macOS
+    /// and Windows, but the file is not found on Linux.
     WrongCase = "wrong-case", Warning, Files, is_universal, is_about_needs;
 }
 
-/// Folders whose files can only be meant as the skill's own.
+/// The usual subfolders of a skill. A link into one of these folders is taken to mean the skill's
+/// own file.
 const OWN_FOLDERS: [&str; 6] =
     ["references", "reference", "scripts", "assets", "examples", "templates"];
-const GOES_ON: &str = "the model is sent to read it, and goes on without it";
+const SKIPPED_FILE_NOTE: &str = "the model is told to read the file, and continues without it";
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let found = page.paths().filter_map(|path| {
+fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let found = checked_file.paths().filter_map(|path| {
         wrong_case(path).or_else(|| {
             let target = path.missing()?;
             match path.need.place {
                 Place::Include => missing_include(path, target),
-                Place::Link if page.folder().is_some() => dead_link(path),
+                Place::Link if checked_file.folder().is_some() => dead_link(path),
                 Place::Link | Place::Grant => None,
                 _ if path.is_script() || path.is_example() || path.is_sample(target) => None,
                 _ => missing_file(path, target),
@@ -52,35 +62,41 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
 fn wrong_case(path: CheckedNeed) -> Option<Finding> {
     let real = path.in_real_case()?;
     let span = path.need.span.end.checked_sub(real.len())?..path.need.span.end;
-    let fix =
-        (path.page.text.get(span.clone()) == Some(&path.need.path)).then(|| Fix::edit(span, &real));
+    let fix = (path.checked_file.text.get(span.clone()) == Some(&path.need.path))
+        .then(|| Fix::edit(span, &real));
     let finding = path.finding(Rule::WrongCase, format!("the file is called `{real}`")).fix(fix);
-    (!path.is_example())
-        .then(|| finding.note("on Linux it is not found").help(format!("write `{real}`")))
+    (!path.is_example()).then(|| {
+        finding
+            .note("on Linux, a path in the wrong case does not find the file")
+            .help(format!("write `{real}`"))
+    })
 }
 
 fn missing_include(path: CheckedNeed, target: &Target) -> Option<Finding> {
-    let (page, typed) = (path.page, path.need.typed(path.page.text));
-    // Packages and people have an `@` too, and other files are often there in some checkouts only.
+    let (checked_file, typed) = (path.checked_file, path.need.typed(path.checked_file.text));
+    // `@scope/package` and `@username` are not includes, and many other files exist only in some
+    // checkouts. So report only `.md` files, and paths that start with a variable.
     let is_file = typed.ends_with(".md") || matches!(path.need.anchor, Anchor::Variable(..));
-    let is_quoted = page.code().around(page.text, path.need.span.start).is_some();
-    if !is_file || !page.target.scope.is_for_claude || is_quoted || path.is_example() {
+    let is_quoted = checked_file.code().around(checked_file.text, path.need.span.start).is_some();
+    if !is_file || !checked_file.target.scope.is_for_claude || is_quoted || path.is_example() {
         return None;
     }
     let help = if path.own_file().is_some() && (path.knows(target.base) || typed.contains('/')) {
-        format!("the path starts from the project; write `@{SKILL_DIR}/{}`", path.path())
+        format!("an `@path` is relative to the project; write `@{SKILL_DIR}/{}`", path.path())
     } else if path.knows(target.base) && !path.may_be_absent() {
-        migrated_path(path).map_or("add it, or fix the path".into(), |new| {
-            format!("it is a skill now; write `@{new}`")
+        migrated_path(path).map_or("add the file, or fix the path".into(), |new| {
+            format!("that command is now a skill; write `@{new}`")
         })
     } else {
         return None;
     };
     let message = format!("{} has no `{}` to include", target.base.owner(), path.need.path);
-    // In a table or a heading it is an entry of an index, and the model finds the skill's own file by itself.
+    // In a table or a heading, the `@path` only lists one of the skill's files. The model can find
+    // that file anyway, so the finding is only advice.
     let is_index = path.own_file().is_some() && path.line().trim_start().starts_with(['|', '#']);
     Some(
-        page.at(Rule::MissingInclude, path.need.span.start - 1..path.need.span.end, message)
+        checked_file
+            .at(Rule::MissingInclude, path.need.span.start - 1..path.need.span.end, message)
             .help(help)
             .advice_if(is_index),
     )
@@ -90,13 +106,14 @@ fn dead_link(path: CheckedNeed) -> Option<Finding> {
     let is_own = is_in_own_folder(path.path());
     let is_certain = is_own && !path.is_example() && !path.line().contains("![");
     let finding = || {
-        path.finding(Rule::DeadLink, format!("`{}` does not exist", path.need.path)).note(GOES_ON)
+        path.finding(Rule::DeadLink, format!("`{}` does not exist", path.need.path))
+            .note(SKIPPED_FILE_NOTE)
     };
     let is_output = || !is_own && path.is_said_to_be_written();
-    (is_followed(path.need) && !is_output()).then(|| finding().certain_if(is_certain))
+    (is_checked_link(path.need) && !is_output()).then(|| finding().certain_if(is_certain))
 }
 
-fn is_followed(link: &PathNeed) -> bool {
+fn is_checked_link(link: &PathNeed) -> bool {
     let is_readable =
         is_in_own_folder(link.path.trim_start_matches("./")) || link.path.ends_with(".md");
     link.is_whole
@@ -109,9 +126,10 @@ fn is_in_own_folder(path: &str) -> bool {
     OWN_FOLDERS.contains(&path.split('/').next().unwrap_or_default())
 }
 
-/// A path outside a link. The file may be one that the skill writes, so it must plainly be for reading.
+/// Reports a missing file whose path is not in a Markdown link. The skill might create the file
+/// itself, so the path is reported only if the file is clearly meant to be read.
 fn missing_file(path: CheckedNeed, target: &Target) -> Option<Finding> {
-    let (page, need) = (path.page, path.need);
+    let (checked_file, need) = (path.checked_file, path.need);
     let is_read = need.place.is_automatic() && need.usage == Usage::Read;
     if path.may_be_absent() || need.place.is_command() && path.has_fallback() {
         return None;
@@ -119,41 +137,47 @@ fn missing_file(path: CheckedNeed, target: &Target) -> Option<Finding> {
     let finding = |message: String| path.with_consequence(path.finding(Rule::DeadLink, message));
     if let Some(new) = migrated_path(path) {
         let finding = finding(format!("`{}` does not exist", path.path())).certain_if(is_read);
-        return Some(finding.help(format!("it is a skill now; write `{new}`")));
+        return Some(finding.help(format!("that command is now a skill; write `{new}`")));
     }
     if matches!(need.anchor, Anchor::Variable(..))
         && matches!(target.base, Base::Skill | Base::Plugin)
     {
         let is_own = need.path.starts_with("reference") || need.path.starts_with("assets/");
         let finding = finding(format!("{} has no `{}`", target.base.owner(), need.path))
-            .help("add it, or fix the path");
+            .help("add the file, or fix the path");
         return (is_read || is_own || need.path.ends_with(".md"))
             .then(|| finding.certain_if(is_read || is_own));
     }
     if is_read
         && path.knows(target.base)
         && path.own_file().is_none()
-        && page.tree.is_folder(paths::parent(&target.path))
+        && checked_file.tree.is_folder(paths::parent(&target.path))
     {
         return Some(finding(format!("the project has no `{}`", path.path())).certain_if(false));
     }
-    // In a skill that lacks the folder too, the path is as likely to be one of the user's project.
+    // If the skill does not have the path's folder either, the path may refer to the user's
+    // project. The finding is then only advice.
     let has_folder = || {
-        page.tree.is_folder(paths::parent(&target.path))
+        checked_file.tree.is_folder(paths::parent(&target.path))
             || path.path().matches('/').count() == 1 && path.path().starts_with("references/")
     };
-    let finding =
-        || finding(format!("`{}` does not exist", path.path())).note(GOES_ON).certain_if(false);
+    let finding = || {
+        finding(format!("`{}` does not exist", path.path()))
+            .note(SKIPPED_FILE_NOTE)
+            .certain_if(false)
+    };
     is_own_reference(path).then(|| finding().advice_if(!has_folder()))
 }
 
 fn is_own_reference(path: CheckedNeed) -> bool {
-    let (page, start) = (path.page, path.need.span.start);
+    let (checked_file, start) = (path.checked_file, path.need.span.start);
     let is_reference =
         ["references/", "reference/"].iter().any(|folder| path.path().starts_with(folder));
-    // The label of a link is reported as that link, and a link between backticks is a sample.
-    let is_label = page.text[path.need.span.end..].trim_start_matches('`').starts_with("](")
-        || page.text[..start].ends_with("](");
+    // Skip a path that is part of a Markdown link. A real link is reported by `dead_link`, and a
+    // link inside backticks is only an example.
+    let is_label =
+        checked_file.text[path.need.span.end..].trim_start_matches('`').starts_with("](")
+            || checked_file.text[..start].ends_with("](");
     if !is_reference
         || !path.path().ends_with(".md")
         || path.need.anchor != Anchor::None
@@ -161,56 +185,73 @@ fn is_own_reference(path: CheckedNeed) -> bool {
     {
         return false;
     }
-    // It may be another skill's, which the line or the one above then mentions, or a sample in a skill about skills.
-    let above =
-        text::line_near(page.text, start).start.saturating_sub(2).max(page.frontmatter.body_start);
-    let nearby = [path.line(), page.line(text::floor_boundary(page.text, above)), page.target.name];
-    let repository = page.context.workspace.repository.as_ref();
-    let is_a_neighbours = |skills: &Path| {
+    // Skip the path if "skill" appears on its line, on the line above or in this skill's name. The
+    // path may then belong to another skill, or be an example in a skill about writing skills.
+    let above = text::line_near(checked_file.text, start)
+        .start
+        .saturating_sub(2)
+        .max(checked_file.frontmatter.body_start);
+    let nearby = [
+        path.line(),
+        checked_file.line(text::floor_boundary(checked_file.text, above)),
+        checked_file.target.name,
+    ];
+    let repository = checked_file.context.workspace.repository.as_ref();
+    let is_in_sibling_skill = |skills: &Path| {
         let mut words = path
             .line()
             .split(|c: char| !c.is_alphanumeric() && c != '-')
             .filter(|word| !word.is_empty());
-        words.any(|word| page.tree.exists(&skills.join(word).join(path.path())))
+        words.any(|word| checked_file.tree.exists(&skills.join(word).join(path.path())))
     };
-    page.folder().is_some_and(|folder| !is_a_neighbours(paths::parent(folder)))
-        && page.code().fence_at(start).is_none()
+    checked_file.folder().is_some_and(|folder| !is_in_sibling_skill(paths::parent(folder)))
+        && checked_file.code().fence_at(start).is_none()
         && !nearby.iter().any(|text| text.to_lowercase().contains("skill"))
-        && !repository.is_some_and(|top| page.tree.exists(&top.join(path.path())))
+        && !repository.is_some_and(|top| checked_file.tree.exists(&top.join(path.path())))
 }
 
-/// The path of the skill that took the place of the command file which `path` refers to.
+/// If `path` refers to a command file that was migrated to a skill, returns the path of the new
+/// SKILL.md.
 fn migrated_path(path: CheckedNeed) -> Option<String> {
     let (scope, command) = path.need.path.strip_suffix(".md")?.split_once("commands/")?;
     let skill = format!("{scope}skills/{}/SKILL.md", command.replace('/', "-"));
     let moved = PathNeed { path: skill.clone(), ..path.need.clone() };
-    let anchor = path.need.typed(path.page.text).strip_suffix(&path.need.path)?.to_owned();
-    path.page.site().resolve(path.page.tree, &moved).found().map(|_| anchor + &skill)
+    let anchor = path.need.typed(path.checked_file.text).strip_suffix(&path.need.path)?.to_owned();
+    path.checked_file
+        .site()
+        .resolve(path.checked_file.tree, &moved)
+        .found()
+        .map(|_| anchor + &skill)
 }
 
-fn check_references(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    for (file, source) in
-        page.references().filter(|(_, source)| source.contains("](") || source.contains("]:"))
+fn check_references(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    for (file, source) in checked_file
+        .references()
+        .filter(|(_, source)| source.contains("](") || source.contains("]:"))
     {
-        let (site, code) = (page.site().of_file(file), LazyCell::new(|| Code::find(source, 0)));
+        let (site, code) =
+            (checked_file.site().of_file(file), LazyCell::new(|| Code::find(source, 0)));
         let links = Needs::find(source, FileRole::Reference).paths.into_iter();
-        let dead =
-            links.filter(|need| need.place == Place::Link && is_followed(need)).filter(|link| {
-                // The model reads no picture of a sample page.
+        let dead = links.filter(|need| need.place == Place::Link && is_checked_link(need)).filter(
+            |link| {
+                // Skip lines with an image (`![…](…)`), because the model does not need to read
+                // images.
                 !source[text::line_near(source, link.span.start)].contains("![")
-                    && matches!(site.resolve(page.tree, link), Resolution::Missing(_))
+                    && matches!(site.resolve(checked_file.tree, link), Resolution::Missing(_))
                     && code.around(source, link.span.start).is_none()
-            });
+            },
+        );
         findings.extend(dead.take(MAX_FINDINGS).map(|link| {
-            // A reference that was copied from elsewhere keeps the links to its old neighbours.
+            // A reference file that was copied from other documentation often still links to files
+            // there. Such a link is only advice.
             let is_copied = !is_in_own_folder(link.path.trim_start_matches("./"))
-                && page.find(paths::file_name(Path::new(&link.path))).next().is_none();
+                && checked_file.find(paths::file_name(Path::new(&link.path))).next().is_none();
             let finding = Finding::new(Rule::DeadLink, format!("`{}` does not exist", link.path))
                 .at(file, source, link.span.clone());
             let line = &source[text::line_near(source, link.span.start)];
             let is_sample = paths::file_name(file).contains("example")
                 || line.trim_start_matches(['-', '>', ' ']).starts_with('"');
-            finding.note(GOES_ON).certain_if(false).advice_if(is_copied || is_sample)
+            finding.note(SKIPPED_FILE_NOTE).certain_if(false).advice_if(is_copied || is_sample)
         }));
     }
 }

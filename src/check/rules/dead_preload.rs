@@ -12,26 +12,31 @@ define_rules! {
 
     /// Error.
     ///
-    /// A subagent's `skills` names a skill that is manual or does not exist, so the subagent starts without it. A missing one is
-    /// a warning, since it may be installed elsewhere.
+    /// A subagent's `skills` list has a skill that is manual-only or does not exist. Claude Code
+    /// cannot preload that skill, so the subagent starts without its instructions.
+    ///
+    /// A manual-only skill (`disable-model-invocation: true`) is an error. A skill that was not
+    /// found is a warning, because it may be installed elsewhere.
     DeadPreload = "dead-preload", Error, Names;
 }
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let by_name = LazyCell::new(|| {
         let mut by_name = HashMap::<String, Vec<&Entry>>::default();
-        for entry in targets.view.entries.iter().filter(|it| it.scope.is_for_claude) {
-            let declared = entry.frontmatter().and_then(|it| it.text("name"));
+        for entry in targets.view.entries.iter().filter(|entry| entry.scope.is_for_claude) {
+            let declared = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
             for name in [entry.name.clone(), entry.slash_name()].into_iter().chain(declared) {
                 by_name.entry(name).or_default().push(entry);
             }
         }
         by_name
     });
-    for scope in targets.scopes.iter().filter(|it| it.is_for_claude && it.layout.flaws.is_empty()) {
+    for scope in
+        targets.scopes.iter().filter(|scope| scope.is_for_claude && scope.layout.flaws.is_empty())
+    {
         for agent in subagents(targets.view.workspace, scope)
             .iter()
-            .filter(|it| targets.is_wanted(&it.path, false))
+            .filter(|agent| targets.is_wanted(&agent.path, false))
         {
             let frontmatter = &agent.page.frontmatter;
             let Some((field, value)) = frontmatter.field("skills").zip(frontmatter.get("skills"))
@@ -42,11 +47,13 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
             for name in tools::rules(value).into_iter().take(MAX_FINDINGS) {
                 let is_foreign = name
                     .split_once(':')
-                    .is_some_and(|(it, _)| scope.namespace.as_deref() != Some(it));
+                    .is_some_and(|(plugin, _)| scope.namespace.as_deref() != Some(plugin));
                 match by_name.get(&name) {
                     Some(all)
-                        if all.iter().all(|it| {
-                            it.frontmatter().is_some_and(|it| !it.model_can_invoke())
+                        if all.iter().all(|entry| {
+                            entry
+                                .frontmatter()
+                                .is_some_and(|frontmatter| !frontmatter.model_can_invoke())
                         }) =>
                     {
                         manual.push(name)
@@ -55,8 +62,9 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
                     _ => {}
                 }
             }
-            for (names, is_manual) in
-                [(manual, true), (missing, false)].into_iter().filter(|(it, _)| !it.is_empty())
+            for (names, is_manual) in [(manual, true), (missing, false)]
+                .into_iter()
+                .filter(|(names, _)| !names.is_empty())
             {
                 let (cause, help) = match is_manual {
                     true => (
@@ -66,7 +74,7 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
                     false => ("there is no skill", "add the skill, or fix the name"),
                 };
                 let message = format!(
-                    "this subagent starts without a skill: {cause} {}",
+                    "this subagent cannot preload a skill: {cause} {}",
                     quoted_list(names.iter().map(String::as_str))
                 );
                 let finding = Finding::new(Rule::DeadPreload, message).at(

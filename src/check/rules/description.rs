@@ -1,4 +1,4 @@
-//! The description, which is all that the model knows of a skill until it picks it.
+//! Lint rules for the description. The model decides from the description whether to use a skill.
 
 use super::prelude::*;
 use crate::agents::claude::LISTED_DESCRIPTION;
@@ -9,22 +9,30 @@ define_rules! {
 
     /// Warning.
     ///
-    /// The description is still a TODO, so the model has nothing to pick the skill by.
+    /// The description is still a TODO. The model chooses skills by their descriptions, so it
+    /// cannot tell when to use this skill.
     TodoDescription = "todo-description", Warning, Description, is_universal, is_only_for_check;
 
     /// Advice.
     ///
-    /// The description is only a title or the body's first line, or it does not say when to use the skill. The last is judged
-    /// only in English and Chinese. `skill upgrade --describe` goes through the first two kinds.
+    /// The description does not say when to use the skill, or is only a title or a copy of the
+    /// body's first line. The model chooses skills by their descriptions, so it may not trigger
+    /// this skill when it should.
+    ///
+    /// Only English and Chinese descriptions are checked for saying when.
+    /// `skill upgrade --describe` helps you rewrite descriptions that are only a title or a first
+    /// line.
     VagueDescription = "vague-description", Note, Description, is_universal;
 
     /// Warning.
     ///
-    /// `description` and `when_to_use` have more than 1,536 characters together, and the model's listing cuts them there.
+    /// `description` and `when_to_use` together have more than 1,536 characters. Claude Code cuts
+    /// the text at that length in the skill listing, so the model never sees the rest.
     LongDescription = "long-description", Warning, Description;
 }
 
-/// Words with which a description says when. Text that has none of a language's `COMMON` words is not judged.
+/// Words that show that an English description says when to use the skill. A description counts as
+/// English only if it has a word from `ENGLISH_COMMON`.
 const ENGLISH_WHEN: [&str; 14] = [
     "when", "whenever", "if", "before", "after", "while", "during", "use", "used", "trigger",
     "triggers", "asks", "asked", "for",
@@ -33,8 +41,8 @@ const ENGLISH_COMMON: [&str; 9] =
     ["the", "and", "of", "with", "this", "from", "that", "into", "your"];
 const CHINESE_WHEN: [&str; 9] = ["时", "当", "用于", "适用", "使用", "触发", "需要", "時", "當"];
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let frontmatter = &page.frontmatter;
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let frontmatter = &file.frontmatter;
     let Some(description) = frontmatter.text("description") else { return };
     let when = frontmatter.text("when_to_use");
     let length = description.chars().count() + when.as_ref().map_or(0, |when| when.chars().count());
@@ -43,31 +51,34 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
         || description.contains(" TODO:")
     {
         let finding =
-            page.at_value(Rule::TodoDescription, "description", "the description is still a TODO");
+            file.at_value(Rule::TodoDescription, "description", "the description is still a TODO");
         findings.push(finding.note("the model picks a skill by its description alone"));
     } else if frontmatter.model_can_invoke() && length > LISTED_DESCRIPTION {
-        let message =
-            format!("the model sees only {LISTED_DESCRIPTION} of these {length} characters");
-        findings.push(
-            page.at_value(Rule::LongDescription, "description", message)
-                .help("put the key words first, and move the rest to the body"),
+        let message = format!(
+            "the model sees only {LISTED_DESCRIPTION} of the description's {length} characters"
         );
-    } else if page.options.advice
-        && page.is_skill()
+        findings.push(
+            file.at_value(Rule::LongDescription, "description", message)
+                .help("put the most important words first, and move the rest to the body"),
+        );
+    } else if file.options.advice
+        && file.is_skill()
         && frontmatter.model_can_invoke()
         && when.is_none()
-        && (says_when(&description) == Some(false) || description::is_weak(page.text, frontmatter))
+        && (says_when(&description) == Some(false) || description::is_weak(file.text, frontmatter))
     {
-        let finding = page.at_value(
+        let finding = file.at_value(
             Rule::VagueDescription,
             "description",
             "the description does not say when to use the skill",
         );
-        findings.push(finding.help("add the situations, in the words that a user would type"));
+        findings
+            .push(finding.help("say when to use the skill, in the words that a user would type"));
     }
 }
 
-/// `None` for a language that is not known here.
+/// Whether the description says when to use the skill. Returns `None` if the description is neither
+/// English nor Chinese.
 fn says_when(description: &str) -> Option<bool> {
     let lower = description.to_lowercase();
     let has = |words: &[&str]| {

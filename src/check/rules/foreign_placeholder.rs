@@ -3,11 +3,15 @@ use super::prelude::*;
 define_rules! {
     checks: [Text(check)];
 
-    /// Error. Unsafe fix: writes Claude Code's own.
+    /// Error. Unsafe fix: replaces the placeholder with Claude Code's equivalent.
     ///
-    /// The page has another tool's placeholder, such as `{baseDir}` or `{{args}}`, which Claude Code sends as it is typed. An
-    /// injection then fails. Elsewhere the model may work it out, so that is a warning. It is advice where the
-    /// page only names a file, in no command, since the model is told the skill's folder.
+    /// The skill or command uses another tool's placeholder, such as `{baseDir}` or `{{args}}`.
+    /// Claude Code does not expand the placeholder, so the model or the shell gets the literal
+    /// text.
+    ///
+    /// This is an error in an injection, because the command fails. Elsewhere it is a warning,
+    /// because the model may guess what was meant. It is advice for a file path outside any
+    /// command, because Claude Code tells the model where the skill's folder is.
     ForeignPlaceholder = "foreign-placeholder", Error, Body;
 }
 
@@ -20,59 +24,64 @@ const PLACEHOLDERS: [(&str, &str); 6] = [
     ("{{ARGUMENTS}}", "$ARGUMENTS"),
 ];
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    if !page.target.scope.is_for_claude || page.find("{").next().is_none() {
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    if !file.target.scope.is_for_claude || file.find("{").next().is_none() {
         return;
     }
     for (typed, right) in PLACEHOLDERS {
         let is_used = |at: &usize| {
-            let (before, after) = (&page.text[..*at], &page.text[at + typed.len()..]);
+            let (before, after) = (&file.text[..*at], &file.text[at + typed.len()..]);
             let is_own_file = || {
                 let path = &after[..text::run_end(after, 0, |c| {
                     c.is_ascii_alphanumeric() || "/._-".contains(c)
                 })];
                 path.len() > 1
-                    && page
-                        .folder()
-                        .is_some_and(|it| page.tree.exists(&it.join(path.trim_matches(['/', '.']))))
+                    && file.folder().is_some_and(|folder| {
+                        file.tree.exists(&folder.join(path.trim_matches(['/', '.'])))
+                    })
             };
             !before.ends_with(['{', '$'])
-                && !page.is_example(*at)
+                && !file.is_example(*at)
                 && if right == SKILL_DIR {
                     is_own_file()
                 } else {
-                    page.is_injected(*at) || page.code().around(page.text, *at).is_none()
+                    file.is_injected(*at) || file.code().around(file.text, *at).is_none()
                 }
         };
-        let uses: Vec<usize> = page.find(typed).take(200).filter(is_used).collect();
-        let is_only_named = |at: usize| {
+        let uses: Vec<usize> = file.find(typed).take(200).filter(is_used).collect();
+        let is_only_mentioned = |at: usize| {
             let is_alone =
-                |code: std::ops::Range<usize>| !page.text[code].contains(char::is_whitespace);
+                |code: std::ops::Range<usize>| !file.text[code].contains(char::is_whitespace);
             right == SKILL_DIR
-                && !page.is_injected(at)
-                && page.code().around(page.text, at).is_none_or(is_alone)
+                && !file.is_injected(at)
+                && file.code().around(file.text, at).is_none_or(is_alone)
         };
-        let Some(&at) = uses.iter().min_by_key(|at| (!page.is_injected(**at), is_only_named(**at)))
+        let Some(&at) =
+            uses.iter().min_by_key(|at| (!file.is_injected(**at), is_only_mentioned(**at)))
         else {
             continue;
         };
-        // A page that has it alone in backticks explains it.
-        if page.find(&format!("`{typed}`")).next().is_some() && !page.is_injected(at) {
+        // If the file has the placeholder alone in backticks, the file is probably explaining the
+        // placeholder rather than using it.
+        if file.find(&format!("`{typed}`")).next().is_some() && !file.is_injected(at) {
             continue;
         }
-        // A grant for the old text would stop matching, and an argument in an injection runs.
-        let is_fixable = !page.grants.iter().any(|it| it.contains(typed))
-            && (right == SKILL_DIR || !page.is_injected(at));
+        // Offer no fix if `allowed-tools` contains the placeholder, because that permission rule
+        // would stop matching. Also never put `$ARGUMENTS` into an injection, because the shell
+        // would run what the user types.
+        let is_fixable = !file.grants.iter().any(|grant| grant.contains(typed))
+            && (right == SKILL_DIR || !file.is_injected(at));
         let fix =
             Fix::edits(uses.iter().map(|at| (*at..at + typed.len(), right.to_owned())).collect());
-        let fix = is_fixable.then(|| fix.changing(format!("`{right}` starts to expand")));
-        let finding = page.at(
+        let fix =
+            is_fixable.then(|| fix.changing(format!("Claude Code starts to expand `{right}`")));
+        let finding = file.at(
             Rule::ForeignPlaceholder,
             at..at + typed.len(),
             format!("Claude Code does not expand `{typed}`"),
         );
         let finding =
-            finding.help(format!("write `{right}`")).fix(fix).certain_if(page.is_injected(at));
-        findings.push(finding.advice_if(is_only_named(at)));
+            finding.help(format!("write `{right}`")).fix(fix).certain_if(file.is_injected(at));
+        findings.push(finding.advice_if(is_only_mentioned(at)));
     }
 }

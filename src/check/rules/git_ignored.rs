@@ -6,36 +6,43 @@ define_rules! {
 
     /// Warning.
     ///
-    /// A general rule such as `build/` makes git ignore a skill whose neighbours it tracks. The skill works for its author, and
-    /// is missing for everyone else. A rule that names `.claude`, `skills` or `commands`, or that is not shared, is taken as meant.
-    /// The exception is `skills/*` in a file that shares the commands as a whole.
+    /// A general ignore rule such as `build/` happens to match a skill or command, so git does not
+    /// commit it. The skill works for its author, but is missing for everyone who clones the
+    /// repository.
+    ///
+    /// Nothing is reported if git ignores all of the repository's skills and commands. An ignore
+    /// rule is also taken as intended if it is not in a `.gitignore` file, or if it mentions
+    /// `.claude`, `skills` or `commands`. The exception is `skills/*` in a `.gitignore` that
+    /// re-includes `commands`, because that rule ignores commands once they are migrated.
     GitIgnored = "git-ignored", Warning, Loading;
 }
 
 fn check<'t>(targets: &'t CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let Some(top) = &targets.view.workspace.repository else { return };
-    let pages = targets
+    let prompt_files = targets
         .list()
         .into_iter()
         .filter(|target| target.path.starts_with(top))
         .map(|target| target.path);
     let mut ignores = Ignores::new(targets.view.workspace.tree, targets.view.workspace.git(top));
-    let rule = |page: &'t Path| {
-        let folder = paths::parent(page);
-        if page.ends_with("SKILL.md")
+    let rule = |prompt_file: &'t Path| {
+        let folder = paths::parent(prompt_file);
+        if prompt_file.ends_with("SKILL.md")
             && targets.view.workspace.child(folder, ".gitignore").is_none()
         {
             ignores.know_bare(folder);
         }
-        (page, ignores.keeping_out(page))
+        (prompt_file, ignores.keeping_out(prompt_file))
     };
-    let (ignored, others): (Vec<_>, Vec<_>) = pages.map(rule).partition(|(_, rule)| rule.is_some());
+    let (ignored, others): (Vec<_>, Vec<_>) =
+        prompt_files.map(rule).partition(|(_, rule)| rule.is_some());
     for (path, rule) in ignored.into_iter().filter(|_| !others.is_empty()) {
         let Some(IgnoreRule { folder: Some(folder), pattern: rule, .. }) = rule else { continue };
         let is_named = |name: &&str| {
             rule.contains(name) || paths::relative(&folder, top).iter().any(|part| part == *name)
         };
-        // Such a rule stays behind a migration where the commands were shared as a whole, and the skills one by one.
+        // A `.gitignore` may re-include all commands, but ignore `skills/*`. A command that was
+        // migrated to a skill is then ignored by accident, so that rule is still reported.
         let mut shares_commands = || {
             ignores
                 .list(&folder)
@@ -49,13 +56,13 @@ fn check<'t>(targets: &'t CheckTargets, _: &CheckOptions, findings: &mut Vec<Fin
         }
         let finding = Finding::new(
             Rule::GitIgnored,
-            format!("git ignores this, because of the rule `{rule}`"),
+            format!("git ignores this file, because of the ignore rule `{rule}`"),
         );
         findings.push(
             finding
                 .file(path)
-                .note("its neighbours reach everyone who clones; this does not")
-                .help("add a `!` rule for it to `.gitignore`"),
+                .note("people who clone the repository get the other skills, but not this one")
+                .help("re-include the file with a `!` rule in `.gitignore`"),
         );
     }
 }

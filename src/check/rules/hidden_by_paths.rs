@@ -6,27 +6,31 @@ define_rules! {
 
     /// Warning.
     ///
-    /// A manual skill has `paths`. Only a user can invoke it, and `/name` fails until a matching file is touched.
+    /// A manual-only skill (`disable-model-invocation: true`) also sets `paths`. Claude Code makes
+    /// a skill with `paths` available only after it has worked on a matching file. Until then,
+    /// typing `/name` fails, and that is the only way to run this skill.
     HiddenByPaths = "hidden-by-paths", Warning, Frontmatter;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let frontmatter = page.frontmatter;
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let frontmatter = file.frontmatter;
     let is_limited = || {
-        frontmatter.get("paths").is_some_and(|it| tools::rules(it).iter().any(|glob| glob != "**"))
+        frontmatter
+            .get("paths")
+            .is_some_and(|globs| tools::rules(globs).iter().any(|glob| glob != "**"))
     };
-    if page.is_skill()
+    if file.is_skill()
         && !frontmatter.model_can_invoke()
         && frontmatter.user_can_invoke()
         && is_limited()
     {
         let message = format!(
-            "`/{}` fails until a matching file is touched",
-            page.target.scope.slash_name(page.target.name)
+            "`/{}` fails until Claude Code works on a file that matches `paths`",
+            file.target.scope.slash_name(file.target.name)
         );
         findings.push(
-            page.at_value(Rule::HiddenByPaths, "paths", message)
-                .help("remove `paths`, or `disable-model-invocation`"),
+            file.at_value(Rule::HiddenByPaths, "paths", message)
+                .help("remove either `paths` or `disable-model-invocation`"),
         );
     }
 }

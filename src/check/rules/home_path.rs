@@ -10,38 +10,46 @@ define_rules! {
 
     /// Warning.
     ///
-    /// A path leads into one person's home folder, and works for nobody else. Outside SKILL.md and the scripts that it calls, it is
-    /// mostly sample output, and is advice.
+    /// A path points into one person's home folder, such as `/Users/maria/`. The path does not work
+    /// for anyone else.
+    ///
+    /// This is a warning in the SKILL.md or command file, and in the scripts that the SKILL.md
+    /// mentions. It is advice in examples, in comments and in other files, where such a path is
+    /// usually sample output.
     HomePath = "home-path", Warning, Safety, is_universal;
 }
 
 const HOMES: [&str; 3] = ["/Users/", "/home/", ":\\Users\\"];
-/// Folder names that stand for anyone.
+/// User names that are placeholders or common service accounts. A path such as `/home/user/` is not
+/// reported.
 const ANYONE: &str = "user users username you  me name example foo john jane alice bob dev developer \
                       runner node app ubuntu vscode linuxbrew shared public claude test someone jdoe johndoe agent admin xxx sandbox jovyan";
 
 static HOME_STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| text::finder(HOMES));
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
+fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
     check_text(
-        page.target.path,
-        page.text,
+        checked_file.target.path,
+        checked_file.text,
         &|at| {
-            page.is_example(at)
-                || page.code().fence_at(at).is_some_and(|it| ["", "text"].contains(&it.language))
+            checked_file.is_example(at)
+                || checked_file
+                    .code()
+                    .fence_at(at)
+                    .is_some_and(|fence| ["", "text"].contains(&fence.language))
         },
         findings,
     );
 }
 
-fn check_files(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    for (file, text) in page.text_files() {
+fn check_files(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    for (file, text) in checked_file.text_files() {
         check_text(
             &file.path,
             text,
             &|_| {
                 !file.name.starts_with("scripts/")
-                    || !page.text.contains(paths::file_name(&file.path))
+                    || !checked_file.text.contains(paths::file_name(&file.path))
             },
             findings,
         );
@@ -66,7 +74,7 @@ fn check_text(
             at(Rule::HomePath, span, "this path exists only on its author's machine".into());
         finding
             .advice_if(is_harmless)
-            .help("start it from `~`, the project or `${CLAUDE_SKILL_DIR}`")
+            .help("start the path from `~`, the project's folder or `${CLAUDE_SKILL_DIR}`")
     }));
 }
 

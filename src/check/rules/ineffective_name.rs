@@ -7,40 +7,50 @@ define_rules! {
 
     /// Warning.
     ///
-    /// `name:` asks for a slash name that it does not get. It is ignored in a command, cannot have spaces, and loses to anything
-    /// that really has that name. It is advice where `name:` is only a title, which the page never calls by a slash.
+    /// The `name:` key gives a name that does not work as a slash command. Typing `/name` then
+    /// fails, or runs something else. Claude Code ignores `name:` in a command file outside a
+    /// plugin. It also ignores a name that has spaces, or that already belongs to a built-in or to
+    /// another skill or command.
+    ///
+    /// This is only advice if `name:` seems to be just a title, because the file never mentions
+    /// `/name`.
     IneffectiveName = "ineffective-name", Warning, Names;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let (target, declared) = (page.target, page.frontmatter.text("name"));
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let (target, declared) = (file.target, file.frontmatter.text("name"));
     let claim = Claim::new(target.scope, target.kind, target.name, declared.as_deref());
-    let Some(declared) = declared.filter(|it| {
-        it != target.name && *it != claim.name && target.scope.slash_name(it) != claim.name
+    let Some(declared) = declared.filter(|declared| {
+        declared != target.name
+            && *declared != claim.name
+            && target.scope.slash_name(declared) != claim.name
     }) else {
         return;
     };
     let why = match target.kind {
         _ if !claim.aliases.is_empty() => return,
-        // A title such as "Fix Issue" for `fix-issue`, or `commit` for `git:commit`, promises no other name.
+        // Skip a `name:` that only restates the real name, such as "Fix Issue" for `fix-issue`, or
+        // `commit` for `git:commit`.
         _ if name::standardized(target.name).ends_with(&name::standardized(&declared)) => return,
         Kind::Command if target.scope.kind != ScopeKind::Plugin => {
-            "in a command `name:` is ignored"
+            "Claude Code ignores `name:` in a command file"
         }
-        _ if claude::builtin(&declared).is_some() => "a built-in has that name",
+        _ if claude::builtin(&declared).is_some() => {
+            "a built-in command or skill already has that name"
+        }
         _ => "a slash name cannot have spaces, `<`, `>` or invisible characters",
     };
-    let message = format!("`/{declared}` will not work; this is `/{}`", claim.name);
-    let is_called = page.text.match_indices(&format!("/{declared}")).any(|(at, call)| {
+    let message = format!("`/{declared}` will not work; type `/{}` instead", claim.name);
+    let is_called = file.text.match_indices(&format!("/{declared}")).any(|(at, call)| {
         let is_in_name = |c: char| c.is_alphanumeric() || "-_/:".contains(c);
-        !page.text[..at].ends_with(|c| is_in_name(c) || c == '.')
-            && !page.text[at + call.len()..].starts_with(is_in_name)
+        !file.text[..at].ends_with(|c| is_in_name(c) || c == '.')
+            && !file.text[at + call.len()..].starts_with(is_in_name)
     });
     let is_wanted = is_called
-        || page.is_skill()
+        || file.is_skill()
             && target.scope.kind != ScopeKind::Plugin
             && claude::builtin(&declared).is_some();
     findings.push(
-        page.at_value(Rule::IneffectiveName, "name", message).note(why).advice_if(!is_wanted),
+        file.at_value(Rule::IneffectiveName, "name", message).note(why).advice_if(!is_wanted),
     );
 }

@@ -1,4 +1,5 @@
-//! Paths whose start is not expanded, or that the shell splits.
+//! Lint rules for paths that start with a variable or `~`: the start is not expanded, or the shell
+//! splits the path at a space.
 
 use super::prelude::*;
 use crate::base::program;
@@ -11,20 +12,29 @@ define_rules! {
 
     /// Error.
     ///
-    /// A variable stands where it does not expand. `${CLAUDE_SKILL_DIR}` is empty in `hooks:`, which is an error. It stays as
-    /// typed in references and in commands, as `${CLAUDE_PLUGIN_ROOT}` does outside a plugin; those are warnings. A shell
-    /// expands no `~` between quotes, and no variable between single quotes.
+    /// A path starts with a variable or `~` in a place where that is not expanded. The path then
+    /// does not lead to the file.
+    ///
+    /// In `hooks:`, `${CLAUDE_SKILL_DIR}` is empty, and a variable between single quotes is not
+    /// expanded. Both are errors. So is a quoted `~` in a hook or an injection.
+    ///
+    /// The other cases are warnings. `${CLAUDE_SKILL_DIR}` is not expanded in reference files,
+    /// scripts or command files. `${CLAUDE_PLUGIN_ROOT}` is not expanded in the body of a skill
+    /// that is outside a plugin.
     InertVariable = "inert-variable", Error, Files, is_about_needs;
 
     /// Error.
     ///
-    /// A path that starts with a variable has no quotes, so the shell splits it where a folder's name has a space. It is an
-    /// error where that is so on this machine. Otherwise it is a warning in a hook, and advice elsewhere.
+    /// A path in a shell command starts with a variable, and has no quotes. If the variable's value
+    /// contains a space, the shell splits the path in two and the command fails.
+    ///
+    /// This is an error in a hook or an injection if the folder's path contains a space on your
+    /// computer. Otherwise it is a warning in a hook, and advice elsewhere.
     UnquotedPath = "unquoted-path", Error, Files, is_about_needs, has_one_cause;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let found = page.paths().filter_map(|path| match path.resolution {
+fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let found = checked_file.paths().filter_map(|path| match path.resolution {
         Resolution::Unexpanded if !path.is_example() => {
             inert(path).map(|finding| path.with_consequence(finding))
         }
@@ -33,13 +43,14 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     });
     findings.extend(found.take(MAX_FINDINGS));
     const OPTION: &str = "${user_config.";
-    let is_installed_alone = page.target.scope.kind != ScopeKind::Plugin && !page.target.is_loose;
-    if let Some(start) = page
+    let is_installed_alone =
+        checked_file.target.scope.kind != ScopeKind::Plugin && !checked_file.target.is_loose;
+    if let Some(start) = checked_file
         .find(OPTION)
         .take(MAX_FINDINGS)
-        .find(|start| is_installed_alone && !page.is_example(*start))
+        .find(|start| is_installed_alone && !checked_file.is_example(*start))
     {
-        let finding = page.at(
+        let finding = checked_file.at(
             Rule::InertVariable,
             start..start + OPTION.len(),
             "`${user_config.…}` expands only in a plugin",
@@ -48,9 +59,10 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     }
 }
 
-/// `misspelt-variable` has the other spellings in the body.
+/// Reports a path whose variable or `~` is not expanded where it is written. A wrong spelling in
+/// the body, such as `$CLAUDE_SKILL_DIR`, is left to the `misspelt-variable` rule.
 fn inert(path: CheckedNeed) -> Option<Finding> {
-    let (need, target) = (path.need, path.page.target);
+    let (need, target) = (path.need, path.checked_file.target);
     let finding = |message: String| path.finding(Rule::InertVariable, message);
     let Anchor::Variable(variable, spelling) = need.anchor else {
         let finding = finding("`~` is not expanded here".into()).help("write `\"$HOME/…\"`");
@@ -62,7 +74,8 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
     };
     let name = format!("`${{{}}}`", variable.name());
     if need.place.is_hook() {
-        let root = if path.page.folder().is_some() || target.scope.kind == ScopeKind::Plugin {
+        let root = if path.checked_file.folder().is_some() || target.scope.kind == ScopeKind::Plugin
+        {
             Variable::PluginRoot
         } else {
             Variable::ProjectDir
@@ -70,7 +83,8 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
         let help = format!("write `\"${{{}}}/…\"`", root.name());
         return match variable {
             Variable::SkillDir => Some(finding(format!("in `hooks:`, {name} is empty")).help(help)),
-            // An inner shell may expand it.
+            // The single-quoted text may be passed to another shell, as in `sh -c '…'`, which
+            // expands the variable.
             _ if need.quoting == Quoting::Single && need.usage == Usage::Other => None,
             _ if need.quoting == Quoting::Single => Some(
                 finding(format!("{name} is not expanded between single quotes"))
@@ -92,7 +106,9 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
         {
             return None;
         }
-        Variable::SkillDir => ("a skill", program::hint("make it one, with `skill migrate`")),
+        Variable::SkillDir => {
+            ("a skill", program::hint("turn the command into a skill with `skill migrate`"))
+        }
         Variable::PluginRoot | Variable::PluginData if !target.is_loose => {
             ("a plugin", format!("start the path from `{SKILL_DIR}` or `${{CLAUDE_PROJECT_DIR}}`"))
         }
@@ -107,33 +123,36 @@ fn unquoted(path: CheckedNeed, target: &Target) -> Option<Finding> {
         && need.place != Place::Grant
         && need.quoting == Quoting::None
         && !need.is_nested;
-    // The shell does not split the value of an assignment.
-    let is_assigned = need.host_text(path.page.text)[..need.host.span.start].ends_with('=');
+    // The shell does not split the value in an assignment such as `DIR=$HOME/x`, so no quotes are
+    // needed.
+    let is_assigned = need.host_text(path.checked_file.text)[..need.host.span.start].ends_with('=');
     if !is_split
         || is_assigned
         || !matches!(need.anchor, Anchor::Variable(..) | Anchor::WorkingFolder)
     {
         return None;
     }
-    let has_space = paths::slashed(path.page.site().folder(target.base)?).contains(' ');
+    let has_space = paths::slashed(path.checked_file.site().folder(target.base)?).contains(' ');
     let cause = if has_space {
-        "its folder has a space, where the path is split"
+        "the shell splits it at the space in its folder's name"
     } else {
-        "it is split if its folder has a space"
+        "the shell will split it if a folder's name has a space"
     };
     let finding = path.finding(Rule::UnquotedPath, format!("this path has no quotes, and {cause}"));
-    let finding =
-        path.with_consequence(finding).help(format!("write `\"{}\"`", need.typed(path.page.text)));
+    let finding = path
+        .with_consequence(finding)
+        .help(format!("write `\"{}\"`", need.typed(path.checked_file.text)));
     let is_harmless = !(need.place.is_hook() || has_space && need.place.is_automatic());
     Some(finding.certain_if(has_space).advice_if(is_harmless))
 }
 
-fn check_references(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    for (file, source) in page.references().filter(|(_, source)| source.contains(SKILL_DIR)) {
+fn check_references(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    for (file, source) in checked_file.references().filter(|(_, source)| source.contains(SKILL_DIR))
+    {
         let would_work = |need: &PathNeed| {
             need.anchor == Anchor::Variable(Variable::SkillDir, VariableSpelling::Braces)
                 && !need.path.is_empty()
-                && page.site().resolve(page.tree, need).found().is_some()
+                && checked_file.site().resolve(checked_file.tree, need).found().is_some()
         };
         if let Some(need) =
             Needs::find(source, FileRole::Reference).paths.into_iter().find(would_work)
@@ -145,8 +164,8 @@ fn check_references(page: &CheckedFile, findings: &mut Vec<Finding>) {
             let finding = finding.at(file, source, need.span).certain_if(false);
             findings.push(
                 finding
-                    .note("other files are read as they are")
-                    .help("give the command in SKILL.md"),
+                    .note("Claude Code expands no variables in the skill's other files")
+                    .help("move the command or path into SKILL.md"),
             );
         }
     }

@@ -1,4 +1,5 @@
-//! Shell commands that run before the model sees the page.
+//! Lint rules for injections: shell commands, marked with `!`, that Claude Code runs before the
+//! model sees the skill.
 
 use super::prelude::*;
 use crate::syntax::body::{self, Injection, Placeholder, PlaceholderKind};
@@ -9,80 +10,88 @@ define_rules! {
 
     /// Warning.
     ///
-    /// A command injected with `!` stands in an example or a comment, and runs all the same. Files in `references/` are read as
-    /// they are, so such examples belong there.
+    /// An injection (a shell command marked with `!`) is inside an example or an HTML comment.
+    /// Claude Code still runs the command each time the skill is invoked. Move such examples to a
+    /// file in `references/`, where Claude Code runs nothing.
     ExampleInjection = "example-injection", Warning, Body;
 
     /// Warning.
     ///
-    /// An injected command is not read-only, and neither `allowed-tools` nor the settings here allow it. That stops the whole
-    /// invocation. So does a command such as `cat` that reads a file outside the project, unless a `Read(…)` rule allows that.
+    /// An injection runs a command that is not read-only, and neither `allowed-tools` nor your
+    /// settings allow that command. Claude Code then refuses to run the whole skill. The same
+    /// happens if a command such as `cat` reads a file outside the project, unless a `Read(…)`
+    /// permission rule allows that.
     UngrantedInjection = "ungranted-injection", Warning, Body, is_about_needs;
 
     /// Warning.
     ///
-    /// An injection contains an argument. Claude Code puts it in as it was typed, so a quote mark can stop the invocation, and
-    /// whatever the model passes reaches the shell. Where only the user can invoke the skill, this is advice.
+    /// An injection contains an argument placeholder, such as `$ARGUMENTS`. Claude Code inserts the
+    /// argument into the shell command without escaping it. A quote mark in the argument can stop
+    /// the skill from running, and whatever the model passes reaches the shell.
+    ///
+    /// This is only advice if the model cannot invoke the skill.
     InjectedArgument = "injected-argument", Warning, Safety, is_only_for_check;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    if page.injections.is_empty() {
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    if file.injections.is_empty() {
         return;
     }
-    let verdicts = page.site().injections(
-        page.text,
-        page.frontmatter,
-        page.needs(),
-        page.context.granted_in_settings,
+    let verdicts = file.site().injections(
+        file.text,
+        file.frontmatter,
+        file.needs(),
+        file.context.granted_in_settings,
     );
     for InjectionVerdict { injection, obstacle, .. } in verdicts.iter().take(MAX_FINDINGS) {
         let at = injection.span.start;
-        let fence = page.code().fence_at(at).filter(|fence| fence.language != "!");
-        let before = &page.text[text::floor_boundary(page.text, at.saturating_sub(2000))..at];
+        let fence = file.code().fence_at(at).filter(|fence| fence.language != "!");
+        let before = &file.text[text::floor_boundary(file.text, at.saturating_sub(2000))..at];
         let is_commented = before.rfind("<!--").is_some_and(|open| !before[open..].contains("-->"));
-        if is_commented || fence.is_some() && page.is_example(at) {
+        if is_commented || fence.is_some() && file.is_example(at) {
             let place = if is_commented { "a comment" } else { "an example" };
-            let finding = page.at(
+            let finding = file.at(
                 Rule::ExampleInjection,
                 injection.span.clone(),
                 format!("this command runs, though it is in {place}"),
             );
             findings.push(
                 finding
-                    .note("if it is refused or fails, the whole invocation stops")
+                    .note("if the command is refused or fails, the whole skill does not run")
                     .help("move the example into a file in `references/`"),
             );
             continue;
         }
-        check_arguments(page, injection, findings);
-        // Where the frontmatter is not read, that is the cause, and its grants may be right.
-        let Some(obstacle) = obstacle.as_ref().filter(|_| page.damage.is_none()) else { continue };
+        check_arguments(file, injection, findings);
+        // If the frontmatter is broken, its `allowed-tools` may well be right. Leave that case to
+        // the `broken-frontmatter` rule.
+        let Some(obstacle) = obstacle.as_ref().filter(|_| file.damage.is_none()) else { continue };
         let (message, help) = match obstacle {
             Obstacle::Substitutes => (
-                "no rule with `*` covers a `$(…)` or a `${…}`".into(),
-                "write it without one, or move it into a script".into(),
+                "no permission rule with `*` matches a command that has `$(…)` or `${…}`".into(),
+                "remove the substitution, or move the command into a script".into(),
             ),
             Obstacle::ReadsOutside(rule) => (
-                "nothing allows it to read a file outside the project".into(),
+                "no permission rule allows this command to read a file outside the project".into(),
                 format!("add `{rule}` to `allowed-tools`"),
             ),
             Obstacle::Ungranted(command) => {
                 let start = start_of(command);
                 (
-                    format!("nothing allows `{start}` to run"),
+                    format!("no permission rule allows `{start}` to run"),
                     format!("add `Bash({start} *)` to `allowed-tools`"),
                 )
             }
         };
-        let finding = page.at(Rule::UngrantedInjection, injection.command.clone(), message);
+        let finding = file.at(Rule::UngrantedInjection, injection.command.clone(), message);
         findings.push(
-            finding.note("a command that is not allowed stops the whole invocation").help(help),
+            finding.note("if an injection is not allowed, the whole skill does not run").help(help),
         );
     }
 }
 
-/// The program, with its subcommand or its script.
+/// Returns the start of a command: the program, plus its subcommand or script if it has one. For
+/// example, `git log -5` gives `git log`.
 fn start_of(command: &str) -> String {
     let mut words = command.split_whitespace();
     let program = words.next().unwrap_or_default();
@@ -92,28 +101,29 @@ fn start_of(command: &str) -> String {
     second.map_or(program.to_owned(), |second| format!("{program} {second}"))
 }
 
-fn check_arguments(page: &CheckedFile, injection: &Injection, findings: &mut Vec<Finding>) {
-    let up_to_end = &page.text[..injection.command.end];
-    // A bare number there is more often awk's own, and another rule's matter.
-    let is_meant = |it: &Placeholder| {
-        !matches!(it.kind, PlaceholderKind::Short(_))
+fn check_arguments(file: &CheckedFile, injection: &Injection, findings: &mut Vec<Finding>) {
+    let up_to_end = &file.text[..injection.command.end];
+    // In an awk command, `$1` is usually an awk column and not an argument. The `replaced-dollar`
+    // rule handles that case.
+    let is_meant = |placeholder: &Placeholder| {
+        !matches!(placeholder.kind, PlaceholderKind::Short(_))
             || !up_to_end[injection.command.start..].contains("awk")
     };
     if let Some(argument) =
-        body::placeholders(up_to_end, injection.command.start, &page.frontmatter.arguments())
+        body::placeholders(up_to_end, injection.command.start, &file.frontmatter.arguments())
             .into_iter()
             .find(is_meant)
     {
-        let finding = page.at(
+        let finding = file.at(
             Rule::InjectedArgument,
             argument.span,
             "what the user types here becomes part of a shell command",
         );
         findings.push(
             finding
-                .note("a quote mark in it stops the invocation")
-                .help("tell the model to run the command, in place of injecting it")
-                .advice_if(!page.frontmatter.model_can_invoke()),
+                .note("a quote mark in the argument stops the skill from running")
+                .help("tell the model to run the command, instead of injecting it")
+                .advice_if(!file.frontmatter.model_can_invoke()),
         );
     }
 }

@@ -3,23 +3,88 @@ use super::prelude::*;
 define_rules! {
     checks: [Settings(check)];
 
-    /// Error. Unsafe fix, where it is plain what was meant.
+    /// Error. Unsafe fix, if the intended value is clear: writes that value.
     ///
-    /// A value has the wrong type, or is none of those that its key takes. Claude Code ignores it, except that any such
-    /// `user-invocable` counts as false. It is advice where that comes to what was meant, or where the key serves another tool.
+    /// A frontmatter value has the wrong type, or is not one of the values that its key accepts.
+    /// Claude Code ignores the value, so the setting has no effect. The exception is
+    /// `user-invocable`, where an invalid value counts as `false`.
+    ///
+    /// This is a warning for `effort`, `model` and `allowed-tools` if the intended value is
+    /// unclear, because the skill still runs. It is advice if the result is what the author meant
+    /// anyway, or if the key is probably for another tool.
     InvalidValue = "invalid-value", Error, Frontmatter;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     findings.extend(
-        claude::KEYS.iter().filter_map(|key| invalid_value(page, page.frontmatter.field(key)?)),
+        claude::KEYS.iter().filter_map(|key| invalid_value(file, file.frontmatter.field(key)?)),
     );
 }
 
-fn invalid_value(page: &CheckedFile, field: &Field) -> Option<Finding> {
+fn invalid_value(file: &CheckedFile, field: &Field) -> Option<Finding> {
     let (key, value) = (field.key.as_str(), &field.value);
     let typed = value.scalar().unwrap_or_default();
-    let choices: &[&str] = match key {
+    let choices = unmet_choices(key, value);
+    let expected = match (key, value) {
+        (_, Value::Null) if key != "user-invocable" => return None,
+        _ if !choices.is_empty() => quoted_list(choices).replace(" and ", " or "),
+        (
+            "name" | "description" | "when_to_use" | "model" | "agent",
+            Value::List(_) | Value::Map(_),
+        ) => "text".into(),
+        (
+            "allowed-tools" | "disallowed-tools" | "arguments" | "paths",
+            Value::Map(_) | Value::Bool(_),
+        ) => "a list or text".into(),
+        ("hooks", Value::List(_) | Value::Text(_) | Value::Bool(_)) => "a map of events".into(),
+        _ => return None,
+    };
+    let effect = if key == "user-invocable" {
+        "so Claude Code treats this value as `false`"
+    } else {
+        "so Claude Code ignores this value"
+    };
+    let finding = file.at(
+        Rule::InvalidValue,
+        field.value_span.clone(),
+        format!("`{key}` must be {expected}, {effect}"),
+    );
+    let first_word = typed.split([' ', '#']).next().unwrap_or_default().to_lowercase();
+    let meant = choices
+        .iter()
+        .find(|choice| **choice == first_word || name::is_slip_for(&first_word, choice));
+    let is_harmless = match (key, meant.copied()) {
+        ("disable-model-invocation" | "user-invocable" | "background", Some("false")) => true,
+        ("shell", meant) => meant != Some("powershell") && first_word != "pwsh",
+        ("context", None) => !typed.to_lowercase().contains("fork"),
+        ("name" | "arguments", _) => true,
+        ("agent", _) => file.frontmatter.get("context").is_none(),
+        _ => false,
+    };
+    // The skill still runs when Claude Code ignores one of these keys, so a wrong value is only a
+    // warning.
+    let is_tuning = meant.is_none() && ["effort", "model", "allowed-tools"].contains(&key);
+    let finding = finding.certain_if(!is_tuning).advice_if(is_harmless);
+    let comment = typed.find(" #").map_or("", |at| &typed[at..]);
+    // Keep a trailing `# comment` only if the frontmatter is valid YAML. In invalid YAML, Claude
+    // Code quotes the values and retries, which would make the comment part of the value.
+    let comment = if file.frontmatter.reading == Reading::Strict { comment } else { "" };
+    Some(match (meant, expected.as_str()) {
+        (Some(meant), _) => {
+            let fix = Fix::edit(field.value_span.clone(), format!("{meant}{comment}"))
+                .changing(format!("`{key}` becomes `{meant}`"));
+            finding.help(format!("write `{meant}`")).fix(fix)
+        }
+        (None, "text") => finding.help("quote the value"),
+        _ => finding,
+    })
+}
+
+/// If `key` accepts only certain values and `value` is not among them, returns the accepted values.
+/// Otherwise returns an empty list.
+fn unmet_choices(key: &str, value: &Value) -> &'static [&'static str] {
+    let typed = value.scalar().unwrap_or_default();
+    match key {
         "disable-model-invocation" | "user-invocable" | "background"
             if value.as_boolean().is_none() =>
         {
@@ -36,56 +101,5 @@ fn invalid_value(page: &CheckedFile, field: &Field) -> Option<Finding> {
             &["bash", "powershell"]
         }
         _ => &[],
-    };
-    let expected = match (key, value) {
-        (_, Value::Null) if key != "user-invocable" => return None,
-        _ if !choices.is_empty() => quoted_list(choices).replace(" and ", " or "),
-        (
-            "name" | "description" | "when_to_use" | "model" | "agent",
-            Value::List(_) | Value::Map(_),
-        ) => "text".into(),
-        (
-            "allowed-tools" | "disallowed-tools" | "arguments" | "paths",
-            Value::Map(_) | Value::Bool(_),
-        ) => "a list or text".into(),
-        ("hooks", Value::List(_) | Value::Text(_) | Value::Bool(_)) => "a map of events".into(),
-        _ => return None,
-    };
-    let effect = if key == "user-invocable" {
-        "so Claude Code takes it for `false`"
-    } else {
-        "so Claude Code ignores it"
-    };
-    let finding = page.at(
-        Rule::InvalidValue,
-        field.value_span.clone(),
-        format!("`{key}` must be {expected}, {effect}"),
-    );
-    let first_word = typed.split([' ', '#']).next().unwrap_or_default().to_lowercase();
-    let meant = choices
-        .iter()
-        .find(|choice| **choice == first_word || name::is_slip_for(&first_word, choice));
-    let is_harmless = match (key, meant.copied()) {
-        ("disable-model-invocation" | "user-invocable" | "background", Some("false")) => true,
-        ("shell", meant) => meant != Some("powershell") && first_word != "pwsh",
-        ("context", None) => !typed.to_lowercase().contains("fork"),
-        ("name" | "arguments", _) => true,
-        ("agent", _) => page.frontmatter.get("context").is_none(),
-        _ => false,
-    };
-    // These only tune a skill that runs all the same.
-    let is_tuning = meant.is_none() && ["effort", "model", "allowed-tools"].contains(&key);
-    let finding = finding.certain_if(!is_tuning).advice_if(is_harmless);
-    let comment = typed.find(" #").map_or("", |at| &typed[at..]);
-    // Under a second try, a comment after the value becomes a part of it.
-    let comment = if page.frontmatter.reading == Reading::Strict { comment } else { "" };
-    Some(match (meant, expected.as_str()) {
-        (Some(meant), _) => {
-            let fix = Fix::edit(field.value_span.clone(), format!("{meant}{comment}"))
-                .changing(format!("`{key}` becomes `{meant}`"));
-            finding.help(format!("write `{meant}`")).fix(fix)
-        }
-        (None, "text") => finding.help("quote it"),
-        _ => finding,
-    })
+    }
 }

@@ -3,18 +3,22 @@ use super::prelude::*;
 define_rules! {
     checks: [Text(check)];
 
-    /// Warning. Unsafe fix: removes them.
+    /// Warning. Unsafe fix: removes the characters.
     ///
-    /// The page has zero-width, direction-changing or tag characters. The model reads them, and a reviewer does not see them.
+    /// The file contains invisible Unicode characters: zero-width, direction-changing or tag
+    /// characters. The model reads them but a human reviewer does not see them, so they can carry
+    /// hidden instructions.
     InvisibleCharacter = "invisible-character", Warning, Safety, is_universal;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let source = page.text;
-    // Every such character starts with one of these bytes.
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let source = file.text;
+    // In UTF-8, every invisible character that this rule reports starts with one of these three
+    // bytes.
     let starts = memchr::memchr3_iter(0xE2, 0xEF, 0xF3, source.as_bytes())
         .filter_map(|at| Some((at, source[at..].chars().next()?)));
-    // The flags of England, Scotland and Wales are spelt with tag characters.
+    // The emoji flags of England, Scotland and Wales are a black flag followed by tag characters.
+    // Do not report those tags.
     let is_flag = |at: usize| {
         source[text::floor_boundary(source, at.saturating_sub(28))..at].contains('\u{1f3f4}')
     };
@@ -23,20 +27,20 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
         .map(|(at, c)| at..at + c.len_utf8())
         .collect();
     if let Some(first) = found.first() {
-        let finding = page.at(
+        let finding = file.at(
             Rule::InvisibleCharacter,
             first.clone(),
             format!(
-                "this page has {}",
+                "this file has {}",
                 crate::base::diagnostic::count(found.len(), "invisible character")
             ),
         );
         let fix = Fix::edits(found.into_iter().map(|span| (span, String::new())).collect())
-            .changing("the model no longer reads them");
+            .changing("the model no longer reads the invisible characters");
         findings.push(
             finding
-                .note("the model reads what a reviewer does not see")
-                .help("remove them")
+                .note("the model reads these characters, but a reviewer does not see them")
+                .help("remove the invisible characters")
                 .fix(fix),
         );
     }

@@ -6,8 +6,9 @@ define_rules! {
 
     /// Error.
     ///
-    /// A file holds only the path that a link would lead to. Git checks links out so where `core.symlinks` is off, as it often is
-    /// on Windows, and what the link stood for does not load.
+    /// A symlink was checked out as a plain text file that contains only the target's path. The
+    /// skill or command that the symlink pointed to does not load. Git does this when
+    /// `core.symlinks` is off, which is common on Windows.
     LinkAsText = "link-as-text", Error, Loading, is_universal;
 }
 
@@ -29,18 +30,19 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
         );
     }
     let is_short = |text: &str| text.len() < LONGEST_LINK && !text.contains('\n');
-    let pages = targets
-        .view
-        .entries
-        .iter()
-        .filter(|it| it.page.as_ref().is_ok_and(|page| is_short(page.text())));
-    files.extend(pages.filter(|it| targets.is_checked(it)).map(|it| it.path.clone()));
+    let prompt_files =
+        targets.view.entries.iter().filter(|entry| {
+            entry.page.as_ref().is_ok_and(|prompt_file| is_short(prompt_file.text()))
+        });
+    files.extend(
+        prompt_files.filter(|entry| targets.is_checked(entry)).map(|entry| entry.path.clone()),
+    );
     files.sort();
     files.dedup();
     findings.extend(
         files
             .iter()
-            .filter(|it| targets.is_wanted(it, false))
+            .filter(|file| targets.is_wanted(file, false))
             .filter_map(|file| link_as_text(tree, file)),
     );
 }
@@ -50,9 +52,9 @@ fn link_as_text(tree: Tree, file: &Path) -> Option<Finding> {
     let is_symlink = target.contains(['/', '.'])
         && !target.starts_with('/')
         && tree.exists(&paths::parent(file).join(target.trim_end()));
-    is_symlink.then(|| {
-        Finding::new(Rule::LinkAsText, format!("this is text, where a link to `{}` was meant", target.trim_end()))
-            .file(file)
-            .help("run `git config core.symlinks true`, delete the file and check it out again; or replace it with a copy")
-    })
+    let message =
+        format!("this is a text file, but should be a symlink to `{}`", target.trim_end());
+    let help = "run `git config core.symlinks true`, delete the file and check it out again; \
+                or replace the file with a copy of its target";
+    is_symlink.then(|| Finding::new(Rule::LinkAsText, message).file(file).help(help))
 }

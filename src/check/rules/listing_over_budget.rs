@@ -7,8 +7,12 @@ define_rules! {
 
     /// Warning.
     ///
-    /// The model's listing has no room for some descriptions, so those skills rarely fire. Its budget depends on the model
-    /// and the settings; `skill list` shows it. Only what a client that starts here loads is counted.
+    /// The descriptions of all skills together do not fit in the skill listing, which tells the
+    /// model what skills exist. Claude Code leaves out some descriptions, so the model rarely
+    /// triggers those skills.
+    ///
+    /// The listing's size limit depends on the model and the settings, and `skill list` shows it.
+    /// Only the skills that Claude Code loads when started in the current folder are counted.
     ListingOverBudget = "listing-over-budget", Warning, Description;
 }
 
@@ -18,7 +22,7 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
     let Some(scope) = targets
         .scopes
         .iter()
-        .find(|it| loaded.contains(it) && targets.is_wanted(&it.folder, false))
+        .find(|scope| loaded.contains(scope) && targets.is_wanted(&scope.folder, false))
     else {
         return;
     };
@@ -26,13 +30,15 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
     let warning = |view: &View| Listing::of(view, &settings, None).warning(view);
     let is_separate = |scope: &Scope| scope.layout.entry.is_some() && !scope.is_read_only;
     let (plugins, others): (Vec<Scope>, Vec<Scope>) = loaded.iter().cloned().partition(is_separate);
-    // The checked view also contains what loads only elsewhere. Where it does not, it need not be read again.
+    // `targets.view` may include skills that do not load in the current folder. If it includes
+    // none, reuse that view instead of reading all the skills again.
     let is_same = targets.scopes.iter().all(|scope| !scope.is_for_claude || loaded.contains(scope))
         && loaded.iter().all(|scope| scope.layout.inline_commands.is_empty());
     let warning = match plugins.len() {
         0 | 1 if is_same => warning(&targets.view),
         0 | 1 => warning(&View::loaded(workspace)),
-        // The entries of a marketplace are installed one by one, though they share a folder.
+        // A marketplace's plugins are installed separately, even if they share a folder. So measure
+        // the listing with one plugin at a time.
         _ => plugins.iter().find_map(|plugin| {
             warning(&View::loading(
                 workspace,

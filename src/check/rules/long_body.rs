@@ -7,23 +7,26 @@ define_rules! {
 
     /// Advice.
     ///
-    /// The body has more than 500 lines. All of it is sent on every use, and after compaction only the first 5,000 tokens are kept.
+    /// The body has more than 500 lines. The whole body is sent to the model each time the skill is
+    /// used, which fills the context. After Claude Code compacts the conversation, it keeps only
+    /// the skill's first 5,000 tokens.
     LongBody = "long-body", Note, Body, is_universal;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let body = &page.text[page.frontmatter.body_start..];
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let body = &file.text[file.frontmatter.body_start..];
     let lines =
         memchr::memchr_iter(b'\n', body.as_bytes()).count() + usize::from(!body.ends_with('\n'));
     if lines > ADVISED_LINES {
-        let finding = page.finding(
+        let finding = file.finding(
             Rule::LongBody,
-            format!("the body has {lines} lines, and under {ADVISED_LINES} is advised"),
+            format!("the body has {lines} lines; the advised limit is {ADVISED_LINES}"),
         );
-        let finding = finding
-            .note("all of it is sent on every use, and after compaction only its start is kept");
-        findings.push(
-            finding.help(program::hint("`skill upgrade --split` moves reference material out")),
+        let finding = finding.note(
+            "the model gets the whole body on every use, and compaction keeps only its start",
         );
+        findings.push(finding.help(program::hint(
+            "`skill upgrade --split` moves reference material into separate files",
+        )));
     }
 }

@@ -5,38 +5,44 @@ use crate::syntax::yaml;
 define_rules! {
     checks: [Settings(check)];
 
-    /// Warning. Safe fix: quotes what the second try quotes.
+    /// Warning. Safe fix: adds the quotes that Claude Code adds when it retries.
     ///
-    /// The frontmatter is invalid YAML that Claude Code rescues by quoting values. Other agents reject it. The rescue also
-    /// changes the neighbours: beside `argument-hint: [a] [b]`, `disable-model-invocation: true # manual` is not true.
-    /// In a command with no such neighbour, this is advice.
+    /// The frontmatter is invalid YAML that Claude Code reads only by retrying with the values
+    /// quoted. Other agents reject the file. The retry can also change other values. For example,
+    /// if `argument-hint: [a] [b]` causes a retry, then `disable-model-invocation: true # manual`
+    /// is no longer read as `true`.
+    ///
+    /// For a command file with no ` #` in its frontmatter, this is only advice.
     LooseYaml = "loose-yaml", Warning, Frontmatter;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let CheckedFile { text, frontmatter, .. } = page;
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let CheckedFile { text, frontmatter, .. } = file;
     if let Reading::SecondTry(_) = &frontmatter.reading {
         let span = frontmatter
             .to_strict
             .iter()
             .map(|(span, _)| span)
-            .find(|span| !is_yaml(page, span.start));
-        let finding = page.at(
+            .find(|span| !is_yaml(file, span.start));
+        let finding = file.at(
             Rule::LooseYaml,
             span.unwrap_or_default(),
-            "this is not valid YAML; Claude Code reads it only on a second try",
+            "this line is not valid YAML; Claude Code reads it only by adding quotes",
         );
         let finding = finding
-            .note("other agents reject it, and one more slip drops every setting")
+            .note(
+                "other agents reject invalid YAML, and one more mistake can disable every setting",
+            )
             .help("quote the value");
-        // No other agent reads a command, and only a `#` reads differently on the second try.
+        // This is harmless in a command file without ` #`. Other agents do not read command files,
+        // and Claude Code's retry changes only values that have a `#` comment.
         let finding =
-            finding.advice_if(!page.is_skill() && !text[..frontmatter.body_start].contains(" #"));
+            finding.advice_if(!file.is_skill() && !text[..frontmatter.body_start].contains(" #"));
         findings.push(finding.fix(editor::strict(text).map(|strict| Fix::rewrite(text, &strict))));
     }
 }
 
-/// Whether the line at `offset` is valid by itself.
-fn is_yaml(page: &CheckedFile, offset: usize) -> bool {
-    yaml::parse(page.line(offset)).is_ok() && !page.line(offset).starts_with('\t')
+/// Whether the line at `offset` is valid YAML when parsed alone.
+fn is_yaml(file: &CheckedFile, offset: usize) -> bool {
+    yaml::parse(file.line(offset)).is_ok() && !file.line(offset).starts_with('\t')
 }

@@ -1,4 +1,4 @@
-//! Pages that lie where the client does not look.
+//! Lint rules for skill files that are in a place where Claude Code does not look.
 
 use super::prelude::*;
 use crate::base::paths;
@@ -8,77 +8,88 @@ use crate::view::Workspace;
 define_rules! {
     checks: [Targets(check)];
 
-    /// Error. Unsafe fix: moves it.
+    /// Error. Unsafe fix: moves the file into a folder of its own.
     ///
-    /// A Markdown file lies directly in `skills/`. A skill is a folder, so `skills/x.md` does not load, and nothing says so. It
-    /// belongs at `skills/x/SKILL.md`. A file without frontmatter may be a shared note, and is only a warning, or
-    /// advice beside skills that load.
+    /// A Markdown file is directly in `skills/`. A skill must be a folder, so Claude Code silently
+    /// skips `skills/x.md`. The file belongs at `skills/x/SKILL.md`.
+    ///
+    /// A file without frontmatter may be a note that several skills share. Such a file gets a
+    /// warning, or only advice if the folder also contains real skills.
     FlatFile = "flat-file", Error, Loading;
 
-    /// Error. Unsafe fix: renames it.
+    /// Error. Unsafe fix: renames the file.
     ///
-    /// The page is not called exactly `SKILL.md`. `skill.md` may load on macOS or Windows, but not on Linux; `SKILL.md.txt` and
-    /// `x/x.md` load nowhere.
+    /// A skill's main file is not named exactly `SKILL.md`. `skill.md` may load on macOS or
+    /// Windows, but does not load on Linux. Names such as `SKILL.md.txt` and `x/x.md` never load.
     PageName = "page-name", Error, Loading;
 
-    /// Error. Unsafe fix: moves it up.
+    /// Error. Unsafe fix: moves the skill directly into `skills/`.
     ///
-    /// A skill lies deeper than `skills/<name>/`. Skills cannot be grouped in folders, unless a plugin's manifest lists the group.
-    /// Drafts, and groups that a manifest leaves out, get advice.
+    /// A skill is nested deeper than `skills/<name>/`, so Claude Code does not load it. Skills can
+    /// be grouped in subfolders only in a plugin whose manifest lists those subfolders.
+    ///
+    /// This is only advice for a skill in a folder such as `drafts/`, and for a group that the
+    /// plugin's manifest seems to leave out on purpose.
     NestedSkill = "nested-skill", Error, Loading;
 }
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let mut claimed = HashSet::default();
-    let pages = targets.misplaced.iter().filter(|it| it.fault != Misplacement::Reserved);
+    let prompt_files = targets.misplaced.iter().filter(|file| file.fault != Misplacement::Reserved);
     let tree = targets.view.workspace.tree;
     let mut has_skills = foldhash::HashMap::default();
-    findings.extend(pages.map(|it| {
-        let folder = paths::parent(&it.path);
+    findings.extend(prompt_files.map(|file| {
+        let folder = paths::parent(&file.path);
         let contains_a_skill =
             || tree.children(folder).iter().any(|child| tree.exists(&child.join("SKILL.md")));
         let is_shared_note =
-            it.is_note() && *has_skills.entry(folder).or_insert_with(contains_a_skill);
-        misplaced(targets.view.workspace, it, claimed.insert(&it.right_place))
+            file.is_note() && *has_skills.entry(folder).or_insert_with(contains_a_skill);
+        misplaced(targets.view.workspace, file, claimed.insert(&file.right_place))
             .advice_if(is_shared_note)
     }));
 }
 
-fn misplaced(workspace: &Workspace, page: &Misplaced, is_first: bool) -> Finding {
-    let right = workspace.show(&page.right_place);
-    let finding = match page.fault {
+fn misplaced(workspace: &Workspace, skill: &Misplaced, is_first: bool) -> Finding {
+    let right = workspace.show(&skill.right_place);
+    let finding = match skill.fault {
         Misplacement::Flat => {
             let finding = Finding::new(Rule::FlatFile, "a file directly in `skills` does not load");
-            // Without frontmatter it may be a note that the skills share.
-            if page.is_note() {
+            // A file without frontmatter may be a note that several skills share, so offer no fix.
+            if skill.is_note() {
                 return finding
                     .certain_if(false)
-                    .file(&page.path)
-                    .help(format!("if it is a skill, move it to `{right}`"));
+                    .file(&skill.path)
+                    .help(format!("if the file is a skill, move it to `{right}`"));
             }
             finding
         }
-        Misplacement::Nested => {
-            Finding::new(Rule::NestedSkill, "a skill loads only from directly below `skills`")
-        }
-        _ => Finding::new(Rule::PageName, "only a page named exactly `SKILL.md` loads everywhere"),
+        Misplacement::Nested => Finding::new(
+            Rule::NestedSkill,
+            "a skill loads only if its folder is directly in `skills`",
+        ),
+        _ => Finding::new(
+            Rule::PageName,
+            "a skill's file must be named exactly `SKILL.md` to load everywhere",
+        ),
     };
-    // Paths out of a nested skill may lead to others that move too.
+    // Do not move a nested skill that mentions `../` or `skills/`. Those paths may point to other
+    // nested skills, which would move too.
     let has_paths = |text: &str| {
-        page.fault == Misplacement::Nested && (text.contains("../") || text.contains("skills/"))
+        skill.fault == Misplacement::Nested && (text.contains("../") || text.contains("skills/"))
     };
-    // On a disk that ignores case, `skill.md` itself takes the right place, and a plan cannot tell the two apart.
-    let needed = if page.fault == Misplacement::PageName {
-        &page.right_place
+    // The path that must be free for the move. On a case-insensitive disk, `skill.md` already
+    // occupies the path `SKILL.md`, so no fix is offered there.
+    let needed = if skill.fault == Misplacement::PageName {
+        &skill.right_place
     } else {
-        paths::parent(&page.right_place)
+        paths::parent(&skill.right_place)
     };
     let is_free = !workspace.tree.is_occupied(needed);
-    let is_free = is_free && page.page.as_ref().is_ok_and(|page| !has_paths(page.text()));
-    let fix = (is_free && is_first && !claude::is_reserved_folder(&page.name))
-        .then(|| Fix::move_to(&page.right_place));
+    let is_free = is_free && skill.page.as_ref().is_ok_and(|skill| !has_paths(skill.text()));
+    let fix = (is_free && is_first && !claude::is_reserved_folder(&skill.name))
+        .then(|| Fix::move_to(&skill.right_place));
     finding
-        .file(&page.path)
-        .help(format!("move it to `{right}`"))
-        .fix(fix.map(|it| it.changing(format!("`/{}` starts to load", page.name))))
+        .file(&skill.path)
+        .help(format!("move the file to `{right}`"))
+        .fix(fix.map(|fix| fix.changing(format!("`/{}` starts to load", skill.name))))
 }

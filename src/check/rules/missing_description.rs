@@ -5,24 +5,30 @@ define_rules! {
 
     /// Warning.
     ///
-    /// There is no description, so the first line of the body stands in. In a plugin the model is not told of the skill at all.
-    /// For a command, or a skill that only users invoke, this is advice.
+    /// The frontmatter has no `description`. Claude Code uses the body's first line instead, which
+    /// rarely tells the model when to use the skill. In a plugin, the model is not told about the
+    /// skill at all.
+    ///
+    /// This is only advice for a command, or for a skill that only users can invoke.
     MissingDescription = "missing-description", Warning, Description;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let frontmatter = page.frontmatter;
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let frontmatter = file.frontmatter;
     let is_described =
         frontmatter.get("description").is_some() || frontmatter.text("when_to_use").is_some();
-    if is_described || page.damage.is_some() || page.is_skill() && !page.target.has_folder {
+    if is_described || file.damage.is_some() || file.is_skill() && !file.target.has_folder {
         return;
     }
-    let note = match page.target.scope.kind {
-        ScopeKind::Plugin => "a plugin does not offer it to the model at all",
-        _ => "the menu and the model get the body's first line",
+    let note = match file.target.scope.kind {
+        ScopeKind::Plugin => "the model is not told about a plugin's skill that has no description",
+        _ => "the `/` menu and the model get the body's first line instead",
     };
-    let finding = page.finding(Rule::MissingDescription, "there is no description").note(note);
-    // A command is mostly typed, and its first line often serves.
-    let finding = finding.advice_if(!page.is_skill() || !frontmatter.model_can_invoke());
-    findings.push(finding.help("add `description:`, with what it does and when to use it"));
+    let finding =
+        file.finding(Rule::MissingDescription, "this file has no `description`").note(note);
+    // Commands and manual-only skills are usually typed by the user, so the first line is often
+    // description enough.
+    let finding = finding.advice_if(!file.is_skill() || !frontmatter.model_can_invoke());
+    findings
+        .push(finding.help("add `description:`, saying what the skill does and when to use it"));
 }

@@ -7,26 +7,29 @@ define_rules! {
 
     /// Advice.
     ///
-    /// The body lacks some of Overview, When to Use, Process, Common Rationalizations, Red Flags and Verification.
+    /// The body lacks one or more of the recommended sections: Overview, When to Use, Process,
+    /// Common Rationalizations, Red Flags and Verification. The skill works without them, but they
+    /// tell the model which steps to follow and how to check the result.
     MissingSection = "missing-section", Note, Body, is_universal;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    if !page.options.advice || !page.is_skill() {
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    if !file.options.advice || !file.is_skill() {
         return;
     }
-    let missing = section::missing(&Outline::parse(page.text, page.frontmatter.body_start));
+    let missing = section::missing(&Outline::parse(file.text, file.frontmatter.body_start));
     if !missing.is_empty() {
         let message = format!(
-            "the body lacks {}",
+            "the body has no section for {}",
             quoted_list(missing.iter().map(|section| section.title()))
         );
-        let command = page
+        let command = file
             .context
             .workspace
-            .command(page.target.scope, &["upgrade", page.target.name, "--sections"]);
+            .command(file.target.scope, &["upgrade", file.target.name, "--sections"]);
         findings.push(
-            page.finding(Rule::MissingSection, message).help(format!("`{command}` adds them")),
+            file.finding(Rule::MissingSection, message)
+                .help(format!("`{command}` adds the missing sections")),
         );
     }
 }

@@ -3,19 +3,23 @@ use super::prelude::*;
 define_rules! {
     checks: [Settings(check)];
 
-    /// Error. Unsafe fix: corrects it, which switches it on.
+    /// Error. Unsafe fix: corrects the key, so that its setting takes effect.
     ///
-    /// A key is nearly one that Claude Code knows, and so is ignored. `allowed_tools` and `disableModelInvocation` are common.
-    /// Keys that resemble none, such as `version`, are left alone, as is `disallowedTools`, which works. It is advice
-    /// where the value is the default anyway.
+    /// A frontmatter key is a misspelling of a key that Claude Code knows, such as `allowed_tools`
+    /// or `disableModelInvocation`. Claude Code silently ignores the key, so the setting has no
+    /// effect.
+    ///
+    /// Unrelated keys such as `version` are not reported. Nor is `disallowedTools`, which works. A
+    /// possible typo in a short key is only a warning. It is advice if the value is the default
+    /// anyway, or if the key is a word that other tools use, such as `agents`.
     MisspeltKey = "misspelt-key", Error, Frontmatter;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    findings.extend(page.frontmatter.fields.iter().filter_map(|field| misspelt_key(page, field)));
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    findings.extend(file.frontmatter.fields.iter().filter_map(|field| misspelt_key(file, field)));
 }
 
-fn misspelt_key(page: &CheckedFile, field: &Field) -> Option<Finding> {
+fn misspelt_key(file: &CheckedFile, field: &Field) -> Option<Finding> {
     if claude::KEYS.contains(&field.key.as_str())
         || field.key == "disallowedTools"
         || field.key.len() > 40
@@ -27,30 +31,31 @@ fn misspelt_key(page: &CheckedFile, field: &Field) -> Option<Finding> {
     let same = claude::KEYS.into_iter().find(|key| bare(key) == typed);
     let meant = same
         .or_else(|| claude::KEYS.into_iter().find(|key| name::is_slip_for(&typed, &bare(key))))?;
-    // Beside the right key, it is there for some other tool.
-    if page.frontmatter.field(meant).is_some() {
+    // If the correct key is present too, the other spelling is probably there for another tool.
+    if file.frontmatter.field(meant).is_some() {
         return None;
     }
-    let finding = page.at(
+    let finding = file.at(
         Rule::MisspeltKey,
         field.key_span.clone(),
-        format!("Claude Code ignores `{}` without a word", field.key),
+        format!("Claude Code silently ignores the key `{}`", field.key),
     );
-    let fix =
-        Fix::edit(field.key_span.clone(), meant).changing(format!("it switches on `{meant}`"));
+    let fix = Fix::edit(field.key_span.clone(), meant)
+        .changing(format!("Claude Code starts to apply `{meant}`"));
     let is_default = match meant {
         "user-invocable" => field.value.as_boolean() == Some(true),
         "disable-model-invocation" => field.value.as_boolean() == Some(false),
         _ => matches!(field.value, Value::Null),
     };
-    // `agents`, `path` and their like are words of their own, which other tools read.
+    // Keys such as `agents` and `path` differ from a known key only by an `s`. Other tools use
+    // those keys, so they are only advice.
     let is_other_word = same.is_none()
         && meant.len() < 10
         && typed.trim_end_matches('s') == meant.trim_end_matches('s');
     Some(
         finding
             .advice_if(is_default || is_other_word)
-            .help(format!("the key is `{meant}`"))
+            .help(format!("the correct key is `{meant}`"))
             .fix(fix)
             .certain_if(
                 (same.is_some() || meant.len() >= 10)

@@ -4,11 +4,16 @@ use crate::view::needs::VariableSpelling;
 define_rules! {
     checks: [Text(check)];
 
-    /// Error. Unsafe fix: corrects it.
+    /// Error. Unsafe fix: corrects the spelling.
     ///
-    /// A variable is written in a way that does not expand. Only `${CLAUDE_SKILL_DIR}` does: not `$CLAUDE_SKILL_DIR`,
-    /// `${CLAUDE_SKILL_DIR:-.}`, `$<CLAUDE_SKILL_DIR>` or `${SKILL_DIR}`. Likewise `$ARGUMENTS`, and not `${ARGUMENTS}`. It is an error where it is
-    /// injected or leads to one of the skill's files.
+    /// A variable is spelt in a way that Claude Code does not expand. The model or the shell then
+    /// gets the literal text instead of the value. Write exactly `${CLAUDE_SKILL_DIR}`, and not
+    /// `$CLAUDE_SKILL_DIR`, `${CLAUDE_SKILL_DIR:-.}`, `$<CLAUDE_SKILL_DIR>` or `${SKILL_DIR}`.
+    /// Write `$ARGUMENTS`, and not `${ARGUMENTS}`.
+    ///
+    /// This is an error in an injection, or if a misspelt `CLAUDE_SKILL_DIR` starts the path of one
+    /// of the skill's files. Other cases are warnings, including a guessed name such as
+    /// `${SKILL_DIR}` outside an injection.
     MisspeltVariable = "misspelt-variable", Error, Body;
 }
 
@@ -21,7 +26,7 @@ const KNOWN: [&str; 7] = [
     "CLAUDE_PLUGIN_DATA",
     "ARGUMENTS",
 ];
-/// What people guess that `CLAUDE_SKILL_DIR` is called.
+/// Wrong names that authors often write instead of `CLAUDE_SKILL_DIR`.
 const GUESSES: [&str; 7] = [
     "SKILL_DIR",
     "SKILL_ROOT",
@@ -32,38 +37,40 @@ const GUESSES: [&str; 7] = [
     "CLAUDE_SKILL_DIRECTORY",
 ];
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let paths = &page.needs().paths;
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let paths = &file.needs().paths;
     let is_path = |start: &usize| {
         let position = paths.binary_search_by_key(start, |need| need.span.start);
         position.is_ok_and(|position| paths[position].anchor != Anchor::Unknown)
     };
     let in_names =
-        page.dollars().filter_map(|start| variable(page, start).filter(|_| !is_path(&start)));
-    findings.extend(page.paths().filter_map(in_path).chain(in_names).take(MAX_FINDINGS));
+        file.dollars().filter_map(|start| variable(file, start).filter(|_| !is_path(&start)));
+    findings.extend(file.paths().filter_map(in_path).chain(in_names).take(MAX_FINDINGS));
 }
 
-/// The name is right, but Claude Code replaces only `${NAME}`, and no shell but a hook's has the variable.
+/// Reports a path whose variable has the right name but the wrong form, such as
+/// `$CLAUDE_SKILL_DIR/x`. Claude Code replaces only `${NAME}`. The shell cannot expand the variable
+/// either, because it is set only for hooks.
 fn in_path(path: CheckedNeed) -> Option<Finding> {
-    let (page, need) = (path.page, path.need);
+    let (file, need) = (path.checked_file, path.need);
     let Anchor::Variable(variable, spelling) = need.anchor else { return None };
     let right =
         PathNeed { anchor: Anchor::Variable(variable, VariableSpelling::Braces), ..need.clone() };
     if *path.resolution != Resolution::Unexpanded
         || need.place.is_hook()
-        || page.site().bases(&right).is_none()
+        || file.site().bases(&right).is_none()
     {
         return None;
     }
-    let typed = page
+    let typed = file
         .text
         .get(need.span.start..need.span.end - need.path.len())?
         .trim_end_matches(['/', '"']);
-    // A default that is a real path may well work.
+    // `${CLAUDE_SKILL_DIR:-some/path}` falls back to a real path, so it may work.
     let has_real_default = spelling == VariableSpelling::WithDefault && typed.contains('/');
     let is_used = need.place == Place::Injection
-        || !need.path.is_empty() && page.site().resolve(page.tree, &right).found().is_some();
-    let is_set = page.text.contains(&format!("{}=", variable.name()));
+        || !need.path.is_empty() && file.site().resolve(file.tree, &right).found().is_some();
+    let is_set = file.text.contains(&format!("{}=", variable.name()));
     if has_real_default
         || is_set
         || path.is_example()
@@ -74,13 +81,14 @@ fn in_path(path: CheckedNeed) -> Option<Finding> {
     }
     let (span, right) =
         (need.span.start..need.span.start + typed.len(), format!("${{{}}}", variable.name()));
-    let finding = page.at(
+    let finding = file.at(
         Rule::MisspeltVariable,
         span.clone(),
         format!("Claude Code does not expand `{typed}`"),
     );
-    let fix = Fix::edit(span, &right).changing(format!("`{right}` starts to expand"));
-    // The model can often work out the project's or the plugin's folder.
+    let fix = Fix::edit(span, &right).changing(format!("Claude Code starts to expand `{right}`"));
+    // The model can often guess the project's or the plugin's folder. So outside an injection, only
+    // a misspelt `CLAUDE_SKILL_DIR` is an error.
     let is_certain = need.place == Place::Injection || is_used && variable.name() == KNOWN[0];
     Some(
         path.with_consequence(finding)
@@ -90,8 +98,8 @@ fn in_path(path: CheckedNeed) -> Option<Finding> {
     )
 }
 
-fn variable(page: &CheckedFile, at: usize) -> Option<Finding> {
-    let source = page.text;
+fn variable(file: &CheckedFile, at: usize) -> Option<Finding> {
+    let source = file.text;
     let open = source[at + 1..].chars().next().filter(|c| "{<".contains(*c));
     let start = at + 1 + usize::from(open.is_some());
     let name_end = text::run_end(source, start, |c| c.is_ascii_alphabetic() || c == '_');
@@ -110,44 +118,47 @@ fn variable(page: &CheckedFile, at: usize) -> Option<Finding> {
     } else {
         KNOWN
             .into_iter()
-            .find(|it| *it == upper || typed == upper && name::is_slip_for(typed, it))?
+            .find(|known| *known == upper || typed == upper && name::is_slip_for(typed, known))?
     };
     let right =
         if meant == "ARGUMENTS" { "$ARGUMENTS".to_owned() } else { format!("${{{meant}}}") };
     if source[span.clone()] == right {
         return None;
     }
-    // Hooks and the shell have these others in their environment, and a page may set a variable of its own.
+    // Skip a plain `$NAME` other than `$CLAUDE_SKILL_DIR`, because a hook or the shell may have it
+    // in the environment. Also skip a variable that the file defines itself.
     let is_in_environment = open.is_none() && typed == meant && meant != KNOWN[0];
     let is_own = source.contains(&format!("{typed}="))
         || is_guess && ["", "$"].iter().any(|sign| source.contains(&format!("`{sign}{typed}`")))
-        || page.frontmatter.arguments().iter().any(|name| name == typed);
+        || file.frontmatter.arguments().iter().any(|name| name == typed);
     if is_in_environment
         || is_own
-        || meant == "ARGUMENTS" && page.code().fence_at(at).is_some() && typed != upper
-        || page.is_example(at)
+        || meant == "ARGUMENTS" && file.code().fence_at(at).is_some() && typed != upper
+        || file.is_example(at)
     {
         return None;
     }
-    // Followed by a path that is there, or injected, it is surely in use, and not merely spoken of.
+    // The variable is really used, and not just mentioned, if it starts the path of an existing
+    // file or is in an injection.
     let path = &source
         [span.end..text::run_end(source, span.end, |c| c.is_alphanumeric() || "/._-".contains(c))];
     let is_used = path.len() > 1
-        && page
+        && file
             .folder()
-            .is_some_and(|it| page.tree.exists(&it.join(path.trim_matches(['/', '.']))))
-        || page.is_injected(at);
-    let finding = page.at(
+            .is_some_and(|folder| file.tree.exists(&folder.join(path.trim_matches(['/', '.']))))
+        || file.is_injected(at);
+    let finding = file.at(
         Rule::MisspeltVariable,
         span.clone(),
         format!("Claude Code does not expand `{}`", &source[span.clone()]),
     );
-    let fix = (page.target.has_folder || meant != KNOWN[0])
-        .then(|| Fix::edit(span, &right).changing(format!("`{right}` starts to expand")));
+    let fix = (file.target.has_folder || meant != KNOWN[0]).then(|| {
+        Fix::edit(span, &right).changing(format!("Claude Code starts to expand `{right}`"))
+    });
     Some(
         finding
             .help(format!("write `{right}`"))
             .fix(fix)
-            .certain_if(is_used && (!is_guess || page.is_injected(at))),
+            .certain_if(is_used && (!is_guess || file.is_injected(at))),
     )
 }

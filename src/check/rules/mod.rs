@@ -1,9 +1,10 @@
-//! The rules. To add one, write its file with `define_rules!` and add a line to the list below.
+//! The lint rules. To add a rule, write its file with `define_rules!` and add a line to the
+//! `register!` list below.
 
 pub(super) use self::agents::{check_file as check_for_agents, rejections};
 use super::rule::{Check, RuleInfo};
 
-/// What many rules use.
+/// Imports that most rule files need.
 mod prelude {
     pub(super) use std::path::Path;
 
@@ -12,8 +13,8 @@ mod prelude {
     pub(super) use crate::agents::claude;
     pub(super) use crate::base::diagnostic::quoted_list;
     pub(super) use crate::base::{paths, text};
+    pub(super) use crate::check::checked_file::{CheckedFile, MAX_FINDINGS};
     pub(super) use crate::check::needs::CheckedNeed;
-    pub(super) use crate::check::page::{CheckedFile, MAX_FINDINGS};
     pub(super) use crate::check::rule::define_rules;
     pub(super) use crate::check::targets::CheckTargets;
     pub(super) use crate::check::{CheckOptions, Finding, Fix, Rule};
@@ -34,12 +35,13 @@ macro_rules! register {
         pub enum Rule { $($($rule,)+)* }
 
         pub(super) const RULES: &[(Rule, RuleInfo)] = &[$($((Rule::$rule, $file::$rule),)+)*];
-        /// Each file's rules, and the functions that find them.
+        /// For each rule file: the rules that it defines, and the functions that check them.
         pub(super) const CHECKS: &[(&[Rule], &[Check])] = &[$((&[$(Rule::$rule),+], $file::CHECKS),)*];
     };
 }
 
-// Findings at one place are shown in this order. `cargo fmt` does not see these files: run `rustfmt` on them.
+// Findings at the same position are shown in the order of this list. `cargo fmt` does not find
+// modules that a macro declares, so run `rustfmt` on the rule files directly.
 register! {
     misplaced: FlatFile, PageName, NestedSkill;
     reserved_name: ReservedName;

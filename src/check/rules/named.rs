@@ -1,4 +1,4 @@
-//! The subagents, skills and tools that a skill calls by name.
+//! Lint rules for the subagents, skills and tools that a skill calls by name.
 
 use super::prelude::*;
 use crate::view::needs::{NameKind, NameNeed, NameResolution};
@@ -8,29 +8,38 @@ define_rules! {
 
     /// Error.
     ///
-    /// A fork's `agent` is no subagent. The fork runs all the same, with tools that write. A plugin's subagent is called with
-    /// its prefix, as `kit:reader`. It is a warning where no name is close, since the subagent may be installed elsewhere.
+    /// A skill with `context: fork` sets `agent` to a subagent that does not exist. Claude Code
+    /// still runs the skill, in a subagent whose tools can write files. Any tool restrictions of
+    /// the intended subagent are lost.
+    ///
+    /// This is an error if the intended subagent is clear: the name has a typo, has the wrong case,
+    /// or lacks its plugin's prefix (`reader` for `kit:reader`). Otherwise it is a warning, because
+    /// the subagent may be installed elsewhere. An unknown name with another plugin's prefix is not
+    /// reported.
     MissingAgent = "missing-agent", Error, Frontmatter, is_about_needs;
 
     /// Warning. Unsafe fix: adds the prefix.
     ///
-    /// A plugin's skill calls the plugin's own subagent or MCP server without the plugin's prefix. Once it is installed, the
-    /// subagent answers only to `kit:reader`, and the server's tools are `mcp__plugin_kit_SERVER__TOOL`.
+    /// A plugin's skill calls the plugin's own subagent or MCP tool without the plugin's prefix.
+    /// The call fails once the plugin is installed. In a plugin named `kit`, the subagent `reader`
+    /// is called `kit:reader`, and MCP tools are called `mcp__plugin_kit_SERVER__TOOL`.
     MissingPrefix = "missing-prefix", Warning, Body, is_about_needs;
 
     /// Warning.
     ///
-    /// The skill tells the model to call the Skill tool with a skill that has `disable-model-invocation: true`. The call is
-    /// refused.
+    /// The skill tells the model to call another skill through the Skill tool, but that skill has
+    /// `disable-model-invocation: true`. Claude Code refuses the call.
     ManualCall = "manual-call", Warning, Body;
 
     /// Warning.
     ///
-    /// A skill with `context: fork` tells the model to use `AskUserQuestion`. A fork does not have that tool.
+    /// A skill with `context: fork` tells the model to use `AskUserQuestion`. A forked skill runs
+    /// in a subagent that does not have that tool, so the user is never asked.
     ForkAsksUser = "fork-asks-user", Warning, Body, is_about_needs;
 }
 
-/// Words of a line that warns against a call.
+/// Phrases which show that a line warns against a call, rather than telling the model to make the
+/// call.
 const AGAINST: [&str; 12] = [
     "do not",
     "must not",
@@ -46,37 +55,37 @@ const AGAINST: [&str; 12] = [
     "unavailable",
 ];
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     let mut reported = HashSet::default();
-    for need in page.needs().names.iter().filter(|_| page.target.scope.is_for_claude) {
+    for need in file.needs().names.iter().filter(|_| file.target.scope.is_for_claude) {
         let finding = match need.kind {
-            NameKind::ForkAgent if !page.target.is_loose => missing_agent(page, need),
+            NameKind::ForkAgent if !file.target.is_loose => missing_agent(file, need),
             NameKind::Subagent | NameKind::McpTool
-                if page.target.scope.kind == ScopeKind::Plugin =>
+                if file.target.scope.kind == ScopeKind::Plugin =>
             {
-                missing_prefix(page, need)
+                missing_prefix(file, need)
             }
-            NameKind::SkillCall => manual_call(page, need).filter(|_| reported.insert(&need.name)),
+            NameKind::SkillCall => manual_call(file, need).filter(|_| reported.insert(&need.name)),
             _ => None,
         };
         findings.extend(finding);
     }
 }
 
-fn missing_agent(page: &CheckedFile, need: &NameNeed) -> Option<Finding> {
-    let (names, agent) = (page.context.names, &need.name);
+fn missing_agent(file: &CheckedFile, need: &NameNeed) -> Option<Finding> {
+    let (names, agent) = (file.context.names, &need.name);
     let is_foreign = agent
         .split_once(':')
-        .is_some_and(|(plugin, _)| page.target.scope.namespace.as_deref() != Some(plugin));
+        .is_some_and(|(plugin, _)| file.target.scope.namespace.as_deref() != Some(plugin));
     let meant = match names.resolve(need, None) {
         NameResolution::LacksPrefix(prefixed) => Some(prefixed),
         NameResolution::Unknown if !is_foreign && !agent.is_empty() => {
-            let prefixed = page.target.scope.slash_name(agent);
+            let prefixed = file.target.scope.slash_name(agent);
             let is_meant = |known: &&str| {
                 known.eq_ignore_ascii_case(&prefixed) || known.eq_ignore_ascii_case(agent)
             };
-            let slip = || names.subagent_names().find(|known| name::is_slip_for(agent, known));
-            names.subagent_names().find(is_meant).or_else(slip).map(str::to_owned)
+            let typo = || names.subagent_names().find(|known| name::is_slip_for(agent, known));
+            names.subagent_names().find(is_meant).or_else(typo).map(str::to_owned)
         }
         _ => return None,
     };
@@ -84,60 +93,65 @@ fn missing_agent(page: &CheckedFile, need: &NameNeed) -> Option<Finding> {
         .as_ref()
         .map_or("add the subagent, or remove `agent`".into(), |meant| format!("write `{meant}`"));
     let finding =
-        page.at(Rule::MissingAgent, need.span.clone(), format!("there is no subagent `{agent}`"));
+        file.at(Rule::MissingAgent, need.span.clone(), format!("there is no subagent `{agent}`"));
     Some(
         finding
-            .note("the fork runs all the same, with tools that write")
+            .note("the skill still runs, in a subagent whose tools can write files")
             .help(help)
             .certain_if(meant.is_some()),
     )
 }
 
-fn missing_prefix(page: &CheckedFile, need: &NameNeed) -> Option<Finding> {
-    let NameResolution::LacksPrefix(prefixed) = page.context.names.resolve(need, None) else {
+fn missing_prefix(file: &CheckedFile, need: &NameNeed) -> Option<Finding> {
+    let NameResolution::LacksPrefix(prefixed) = file.context.names.resolve(need, None) else {
         return None;
     };
-    // Some skills give both spellings, to work with and without the plugin.
-    if page.text.contains(&prefixed) && need.kind == NameKind::McpTool
-        || page.line(need.span.start).contains(&prefixed)
+    // Some skills give the name both with and without the prefix, so that they work inside and
+    // outside the plugin. Do not report those skills.
+    if file.text.contains(&prefixed) && need.kind == NameKind::McpTool
+        || file.line(need.span.start).contains(&prefixed)
     {
         return None;
     }
     let message =
         format!("this plugin's own {} is called without the plugin's prefix", need.kind.name());
-    let fix = Fix::edit(need.span.clone(), &prefixed).changing(format!("`{prefixed}` is found"));
+    let fix = Fix::edit(need.span.clone(), &prefixed)
+        .changing(format!("the call starts to reach `{prefixed}`"));
     Some(
-        page.at(Rule::MissingPrefix, need.span.clone(), message)
+        file.at(Rule::MissingPrefix, need.span.clone(), message)
             .help(format!("write `{prefixed}`"))
             .fix(fix),
     )
 }
 
-fn manual_call(page: &CheckedFile, need: &NameNeed) -> Option<Finding> {
-    let view = page.context.view?;
-    let called = &view.entries[page.context.names.skill(view, &need.name)?];
+fn manual_call(file: &CheckedFile, need: &NameNeed) -> Option<Finding> {
+    let view = file.context.view?;
+    let called = &view.entries[file.context.names.skill(view, &need.name)?];
     let is_manual = called.frontmatter().is_some_and(|frontmatter| !frontmatter.model_can_invoke());
-    let message = format!("the model cannot invoke `{}`, which is manual", need.name);
-    (is_manual && called.path != page.target.path && is_instruction(page, need.span.start)).then(
+    let message = format!("the model cannot invoke `{}`, which is manual-only", need.name);
+    (is_manual && called.path != file.target.path && is_instruction(file, need.span.start)).then(
         || {
-            page.at(Rule::ManualCall, need.span.clone(), message)
-                .help("remove its `disable-model-invocation`, or have the user type it")
+            file.at(Rule::ManualCall, need.span.clone(), message)
+                .help("remove `disable-model-invocation` from that skill, or have the user run it")
         },
     )
 }
 
-fn check_fork(page: &CheckedFile, findings: &mut Vec<Finding>) {
+fn check_fork(file: &CheckedFile, findings: &mut Vec<Finding>) {
     const TOOL: &str = "AskUserQuestion";
-    if page.frontmatter.text("context").as_deref() == Some("fork")
-        && let Some(start) = page.find(TOOL).take(200).find(|start| is_instruction(page, *start))
+    if file.frontmatter.text("context").as_deref() == Some("fork")
+        && let Some(start) = file.find(TOOL).take(200).find(|start| is_instruction(file, *start))
     {
-        let finding =
-            page.at(Rule::ForkAsksUser, start..start + TOOL.len(), "a fork cannot ask the user");
+        let finding = file.at(
+            Rule::ForkAsksUser,
+            start..start + TOOL.len(),
+            "a skill with `context: fork` cannot ask the user",
+        );
         findings.push(finding.help("remove `context: fork`, or take the answer as an argument"));
     }
 }
 
-fn is_instruction(page: &CheckedFile, offset: usize) -> bool {
-    let line = page.line(offset).to_lowercase();
-    !page.is_example(offset) && !AGAINST.iter().any(|word| line.contains(word))
+fn is_instruction(file: &CheckedFile, offset: usize) -> bool {
+    let line = file.line(offset).to_lowercase();
+    !file.is_example(offset) && !AGAINST.iter().any(|word| line.contains(word))
 }

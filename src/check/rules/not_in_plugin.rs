@@ -11,9 +11,12 @@ define_rules! {
 
     /// Error.
     ///
-    /// A skill or a command lies in a plugin, and the plugin never loads it. It is an error inside `.claude-plugin/`, which
-    /// contains only the manifest. It is a warning for a command that the manifest's `commands` leaves out, and for a skill
-    /// at the plugin's root or one that no marketplace entry lists, since that may be meant.
+    /// A skill or command is inside a plugin's folder, but in a place that the plugin does not load
+    /// from. The plugin's users never get that skill or command.
+    ///
+    /// This is an error inside `.claude-plugin/`, which is only for the manifest. Other cases may
+    /// be intended, so they are warnings: a command that the manifest's `commands` list leaves out,
+    /// a skill at the plugin's root, or a skill that no marketplace entry lists.
     NotInPlugin = "not-in-plugin", Error, Loading;
 }
 
@@ -47,7 +50,8 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
     }
 }
 
-/// The files that look like the plugin's skills and commands.
+/// Returns the files that look like skills or commands, but are outside the folders that the plugin
+/// normally loads from.
 fn candidates(tree: Tree, plugin: &Scope) -> Vec<PathBuf> {
     let (base, beside_manifest) = (&plugin.base, plugin.base.join(".claude-plugin"));
     let mut skill_folders =
@@ -91,10 +95,10 @@ fn finding(plugin: &Scope, file: &Path) -> Finding {
     };
     let list = paths::file_name(&plugin.listing_file()).to_owned();
     let help = match inside.starts_with(".claude-plugin/") {
-        true => format!("move it to the plugin's `{kind}s` folder"),
+        true => format!("move the {kind} to the plugin's `{kind}s` folder"),
         false => format!("add `\"./{listed}\"` to `{kind}s` in `{list}`"),
     };
-    let finding = Finding::new(Rule::NotInPlugin, format!("its plugin never loads this {kind}"))
+    let finding = Finding::new(Rule::NotInPlugin, format!("the plugin never loads this {kind}"))
         .file(file)
         .help(help);
     finding.certain_if(inside.starts_with(".claude-plugin/"))

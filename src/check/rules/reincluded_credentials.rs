@@ -6,21 +6,24 @@ define_rules! {
 
     /// Warning.
     ///
-    /// A `.gitignore` in the skill has an exception for credentials, such as `!/**/.env` or `!*.pem`. It cancels the
-    /// repository's own ignore rule, so git commits those files. `skill move`, `share --copy` and `migrate` wrote such lines
-    /// in version 0.2.0.
+    /// A `.gitignore` in the skill re-includes credentials files, with a line such as `!/**/.env`
+    /// or `!*.pem`. That line overrides the repository's own ignore rules, so git can commit the
+    /// credentials. In version 0.2.0, `skill move`, `share --copy` and `migrate` wrote such lines.
     ReincludedCredentials = "reincluded-credentials", Warning, Safety, is_universal, has_one_cause;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    for (file, source) in page.text_files().filter(|(file, _)| file.path.ends_with(".gitignore")) {
+fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    for (file, source) in
+        checked_file.text_files().filter(|(file, _)| file.path.ends_with(".gitignore"))
+    {
         for (start, line) in text::lines(source) {
             let Some(pattern) =
                 line.trim_end().strip_prefix('!').filter(|pattern| is_for_credentials(pattern))
             else {
                 continue;
             };
-            // `skill move` overrules such an exception by repeating the rule below it.
+            // Skip a `!` line if a later line ignores the same files again. `skill move` adds such
+            // lines to cancel a `!` line.
             if source[start..].lines().any(|later| {
                 later.trim_end().ends_with(pattern.trim_start_matches(['/', '*']))
                     && !later.starts_with(['!', '#'])
@@ -30,23 +33,25 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
             }
             let finding = Finding::new(
                 Rule::ReincludedCredentials,
-                format!("this lets git commit `{pattern}`"),
+                format!("this line lets git commit `{pattern}`"),
             );
             let finding = finding.at(&file.path, source, start..start + line.len());
             let finding =
-                finding.note("it cancels the repository's own ignore rule for those files");
+                finding.note("the line overrides the repository's own ignore rule for those files");
             findings.push(finding.help(
-                "delete this line, and see with `git ls-files` whether such a file was committed",
+                "delete this line, and check with `git ls-files` whether such a file was committed",
             ));
         }
     }
 }
 
-/// Tries a few names that the pattern matches.
+/// Whether a `.gitignore` pattern matches credentials files. This is tested on a few sample names
+/// that the pattern would match.
 fn is_for_credentials(pattern: &str) -> bool {
     let is_folder = pattern.ends_with('/');
     let pattern = pattern.trim_matches('/');
-    // A folder is judged by a data file in it, and a key by its name alone, since there is no content to look at.
+    // There is no file content to inspect, so go by names. Test the path as a file, as a folder
+    // that contains `login.json`, and for a key file's extension.
     let is_credentials = |path: String| {
         secrets::has_credentials_name(&path) && !(is_folder && path.ends_with(".env"))
             || secrets::has_credentials_name(&format!("{path}/login.json"))

@@ -6,33 +6,34 @@ use crate::skill::editor::Editor;
 define_rules! {
     checks: [Settings(check)];
 
-    /// Warning. Safe fix: turns the earlier ones into comments.
+    /// Warning. Safe fix: comments out all but the last occurrence.
     ///
-    /// A key is given twice. Claude Code takes the last, and strict readers reject the page.
+    /// A key appears more than once in the frontmatter. Claude Code uses only the last value, and
+    /// agents with a strict YAML parser reject the file.
     RepeatedKey = "repeated-key", Warning, Frontmatter;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     let last: HashMap<&str, &Field> =
-        page.frontmatter.fields.iter().map(|field| (&*field.key, field)).collect();
-    for field in page
+        file.frontmatter.fields.iter().map(|field| (&*field.key, field)).collect();
+    for field in file
         .frontmatter
         .fields
         .iter()
         .filter(|field| last[&*field.key].key_span != field.key_span)
         .take(MAX_FINDINGS)
     {
-        let mut editor = Editor::new(page.text);
+        let mut editor = Editor::new(file.text);
         editor.comment_out_repeats();
-        let finding = page.at(
+        let finding = file.at(
             Rule::RepeatedKey,
             field.key_span.clone(),
-            format!("`{}` comes again, and only the last counts", field.key),
+            format!("the key `{}` is repeated, and only its last value counts", field.key),
         );
         findings.push(
             finding
-                .help("keep one")
-                .fix(editor.finish().map(|fixed| Fix::rewrite(page.text, &fixed))),
+                .help("keep only one of the repeated keys")
+                .fix(editor.finish().map(|fixed| Fix::rewrite(file.text, &fixed))),
         );
     }
 }

@@ -1,33 +1,40 @@
-//! Names that two pages claim.
+//! Lint rules for two skills or commands that have the same name.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::prelude::*;
 use crate::view::names::Names;
-use crate::view::{Entry, Kind, View, migrated};
+use crate::view::{Entry, Kind, View, Workspace, migrated};
 
 define_rules! {
     checks: [Targets(check)];
 
     /// Warning.
     ///
-    /// Another scope has the same name, and wins it. This is often so on one person's machine only.
+    /// A skill or command in another scope has the same name, and overrides this one. Typing the
+    /// name runs the other one. A common case is a personal skill that overrides a project's skill,
+    /// which affects only that person's computer.
     Hidden = "hidden", Warning, Names;
 
     /// Error.
     ///
-    /// A command and a skill in one scope have one name, so typing it runs only one of them. The skill wins, except in a
-    /// plugin. If the winner has `disable-model-invocation`, the model runs the other. Two with
-    /// the same text and settings, as `migrate --keep` leaves them, are not reported. Nor are two of which one only tells the
-    /// model to read the other.
+    /// A command and a skill in the same scope have the same name, so typing the name runs only one
+    /// of them. The skill wins, except in a plugin. If the winner has
+    /// `disable-model-invocation: true`, the user runs the winner but the model runs the other.
+    ///
+    /// Two harmless cases are not reported. In the first, both have the same text and settings, as
+    /// after `migrate --keep`. In the second, one is a short wrapper that tells the model to read
+    /// the other.
     DuplicateName = "duplicate-name", Error, Names;
 }
 
 fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Finding>) {
     let View { workspace, entries, .. } = &targets.view;
-    // A repository may have thousands of projects, and each meets only those above it.
+    // Group the names by scope and by project. A repository may contain thousands of projects, and
+    // a project's names compete only with the projects in its parent folders.
     let (mut by_scope, mut by_project) =
         (HashMap::<_, Vec<_>>::default(), HashMap::<_, Vec<_>>::default());
     for (index, entry) in entries.iter().enumerate() {
@@ -45,9 +52,14 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
         }
         let from_there =
             (scope.kind == ScopeKind::Project && scope.base != workspace.start).then(|| {
-                let projects = scope.base.ancestors().map(|it| Some(it.as_os_str())).chain([None]);
+                let projects =
+                    scope.base.ancestors().map(|folder| Some(folder.as_os_str())).chain([None]);
                 Names::among(
-                    projects.filter_map(|it| by_project.get(&it)).flatten().copied().collect(),
+                    projects
+                        .filter_map(|project| by_project.get(&project))
+                        .flatten()
+                        .copied()
+                        .collect(),
                     &scope.base,
                 )
             });
@@ -58,11 +70,13 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
         {
             let Some((first, others)) = names.claimants(name).split_first() else { continue };
             let (winner, loser) = (&entries[*first], &entries[*index]);
-            // An edit is told of the page that it has put out of use.
+            // After an edit, also report a file that the edited file now overrides, although that
+            // file was not itself selected for checking.
             let is_cause =
                 || options.is_unasked && *winner.scope == *scope && targets.is_checked(winner);
             let has_lost = name.starts_with(&prefix) && others.contains(index);
-            // A plugin that is kept in two folders is installed from one of them.
+            // Two folders with the same plugin do not conflict, because a user installs only one of
+            // them.
             let is_twin = scope.kind == ScopeKind::Plugin
                 && winner.scope.namespace == scope.namespace
                 && winner.scope.base != scope.base;
@@ -82,6 +96,16 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
             }
         }
     }
+    suggest_merges(workspace, duplicates, findings);
+}
+
+/// Suggests `migrate --merge` where a command was migrated to the skill that it now duplicates.
+/// Each duplicate is the index of its finding, the command, and the skill's path.
+fn suggest_merges(
+    workspace: &Workspace,
+    duplicates: Vec<(usize, (&Entry, PathBuf))>,
+    findings: &mut [Finding],
+) {
     let (positions, pairs): (Vec<_>, Vec<_>) = duplicates.into_iter().unzip();
     let bases = migrated::bases(workspace, &pairs);
     for (position, (command, _)) in positions
@@ -103,29 +127,30 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
     if loser.slash_name() != name {
         Finding::new(
             Rule::IneffectiveName,
-            format!("`name:` asks for `/{name}`, but that runs {rival}"),
+            format!("`name:` asks for `/{name}`, but that name runs {rival}"),
         )
         .help("change or remove `name:`")
         .advice_if(loser.scope.kind == ScopeKind::Plugin && loser.scope == winner.scope)
     } else if loser.scope == winner.scope && is_left_to_the_model(loser, winner) {
         let message =
             format!("typing `/{name}` runs {rival}, but the model still runs this {}", loser.kind);
-        Finding::new(Rule::DuplicateName, message).help("delete or rename one of them")
+        Finding::new(Rule::DuplicateName, message).help("delete or rename one of the two")
     } else if loser.scope == winner.scope {
         Finding::new(
             Rule::DuplicateName,
             format!("this {} never runs: `/{name}` runs {rival}", loser.kind),
         )
-        .help("delete or rename one of them")
+        .help("delete or rename one of the two")
     } else {
         let free = view.free_name(&loser.scope, &loser.name, "old");
         let rename = view.workspace.command(&loser.scope, &["rename", &loser.name, &free]);
-        Finding::new(Rule::Hidden, format!("`/{name}` runs {rival}, not this"))
+        Finding::new(Rule::Hidden, format!("`/{name}` runs {rival}, not this {}", loser.kind))
             .help(format!("to have both, run `{rename}`"))
     }
 }
 
-/// `disable-model-invocation` makes the model pass over the `winner`, to the next one with that name.
+/// Whether the model runs `loser` although `winner` has the name. That happens when only `winner`
+/// has `disable-model-invocation`, because the model skips it.
 fn is_left_to_the_model(loser: &Entry, winner: &Entry) -> bool {
     let is_manual = |entry: &Entry| {
         entry.frontmatter().is_some_and(|frontmatter| !frontmatter.model_can_invoke())
@@ -133,7 +158,8 @@ fn is_left_to_the_model(loser: &Entry, winner: &Entry) -> bool {
     is_manual(winner) && !is_manual(loser)
 }
 
-/// Whether one of the two is a short wrapper that refers to the other's file, as plugins for several agents have.
+/// Whether one of the two entries is a short wrapper that refers to the other's file. Plugins that
+/// support several agents often have such wrappers.
 fn delegates(a: &Entry, b: &Entry) -> bool {
     const WRAPPER_LINES: usize = 40;
     let wraps = |wrapper: &Entry, other: &Entry| {
@@ -144,17 +170,20 @@ fn delegates(a: &Entry, b: &Entry) -> bool {
     a.scope == b.scope && a.kind != b.kind && (wraps(a, b) || wraps(b, a))
 }
 
-/// `migrate --keep` leaves a command beside a skill with its text, and it does not matter which of them runs, unless
-/// `a`, which loses, has a setting that `b` lacks.
+/// Whether a command and a skill are the same, as after `migrate --keep`, so that it does not
+/// matter which one runs. They must have the same body, and `a` (the overridden one) must have no
+/// setting that `b` lacks.
 fn is_copy(a: &Entry, b: &Entry) -> bool {
     let words = |entry: &Entry| {
-        let page = entry.page.as_ref().ok()?;
-        let (body, mut splices) = (page.body().trim(), crate::syntax::splice::Splices::default());
+        let prompt_file = entry.page.as_ref().ok()?;
+        let (body, mut splices) =
+            (prompt_file.body().trim(), crate::syntax::splice::Splices::default());
         links::links(body).into_iter().for_each(|link| _ = splices.replace(link.span, ""));
         Some(splices.apply(body))
     };
     let has_own_setting = |key: &&str| {
-        let [lost, kept] = [a, b].map(|it| it.frontmatter().and_then(|it| it.get(key)));
+        let [lost, kept] =
+            [a, b].map(|entry| entry.frontmatter().and_then(|frontmatter| frontmatter.get(key)));
         lost.is_some() && kept.is_none()
     };
     let loses_settings = [

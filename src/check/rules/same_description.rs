@@ -8,20 +8,25 @@ define_rules! {
 
     /// Warning.
     ///
-    /// Two skills of one scope do different things under one description, so the model has only their names to choose by.
+    /// Two skills in the same scope have the same description but different bodies. The model
+    /// chooses skills by their descriptions, so it can tell these two apart only by name.
     SameDescription = "same-description", Warning, Description;
 }
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let mut first_with = HashMap::default();
-    for entry in targets.view.entries.iter().filter(|it| it.kind == Kind::Skill && it.loads()) {
-        let Some(page) = entry.page.as_ref().ok().filter(|it| it.frontmatter.model_can_invoke())
+    for entry in
+        targets.view.entries.iter().filter(|entry| entry.kind == Kind::Skill && entry.loads())
+    {
+        let Some(prompt_file) =
+            entry.page.as_ref().ok().filter(|file| file.frontmatter.model_can_invoke())
         else {
             continue;
         };
-        let frontmatter = &page.frontmatter;
-        let Some(description) =
-            frontmatter.text("description").filter(|it| !it.is_empty() && !it.contains("TODO"))
+        let frontmatter = &prompt_file.frontmatter;
+        let Some(description) = frontmatter
+            .text("description")
+            .filter(|text| !text.is_empty() && !text.contains("TODO"))
         else {
             continue;
         };
@@ -32,8 +37,8 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
             frontmatter.text("when_to_use"),
             frontmatter.text("paths"),
         );
-        let (first, body) = *first_with.entry(key).or_insert((entry, page.body()));
-        if body.trim() != page.body().trim()
+        let (first, body) = *first_with.entry(key).or_insert((entry, prompt_file.body()));
+        if body.trim() != prompt_file.body().trim()
             && first.name != entry.name
             && targets.is_checked(entry)
             && let Some(field) = frontmatter.field("description")
@@ -44,8 +49,8 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
             );
             findings.push(
                 finding
-                    .at(&entry.path, page.text(), field.value_span.clone())
-                    .help("say when to use which"),
+                    .at(&entry.path, prompt_file.text(), field.value_span.clone())
+                    .help("make each description say when to use that skill"),
             );
         }
     }

@@ -1,4 +1,4 @@
-//! A skill's scripts, and how its page calls them.
+//! Lint rules for a skill's scripts, and for how the SKILL.md calls them.
 
 use super::prelude::*;
 use crate::base::{limits, platform};
@@ -10,37 +10,52 @@ define_rules! {
 
     /// Error.
     ///
-    /// A script does not exist. It is an error where the path starts from `${CLAUDE_SKILL_DIR}` or `${CLAUDE_PLUGIN_ROOT}`,
-    /// and in a hook or an injection. It is a warning for `scripts/x.py`, where the skill has other scripts but not that one.
+    /// The skill refers to a script that does not exist, so the step that runs the script fails.
+    ///
+    /// This is an error if a hook or an injection runs the script, or if the skill runs it by a
+    /// path that starts with `${CLAUDE_SKILL_DIR}` or `${CLAUDE_PLUGIN_ROOT}`. It is a warning if
+    /// such a path is only mentioned. It is also a warning for a relative path such as
+    /// `scripts/x.py`, if the skill calls other scripts in its own `scripts/` folder.
     MissingScript = "missing-script", Error, Files, is_about_needs;
 
     /// Error. Unsafe fix: starts the path from `${CLAUDE_SKILL_DIR}`.
     ///
-    /// A file of the skill is given as `scripts/x.py`, which the shell looks up in the working folder. An injection or a hook
-    /// then fails. Elsewhere it is advice, since the model is told the skill's folder.
+    /// The skill refers to one of its own files by a relative path, such as `scripts/x.py`. The
+    /// shell looks for that path in the working folder, not in the skill's folder.
+    ///
+    /// This is an error in an injection or a hook, because the command fails. Elsewhere it is
+    /// advice, because Claude Code tells the model where the skill's folder is.
     RelativeScript = "relative-script", Error, Files, is_about_needs;
 
     /// Error. Safe fix: sets the executable bit.
     ///
-    /// A script is run directly, but lacks the executable bit, on the disk or in git's index. With `core.fileMode` off, as on
-    /// Windows, git does not see `chmod`, and every clone gets a script that cannot run.
+    /// The skill runs a script directly, but the script lacks the executable bit on disk or in
+    /// git's index. Running the script then fails with "permission denied".
+    ///
+    /// When `core.fileMode` is off, as on Windows, git does not notice `chmod`. Every clone then
+    /// gets a script that cannot run, until you run `git add --chmod=+x` on it.
     NotExecutable = "not-executable", Error, Files, is_about_needs;
 
     /// Error.
     ///
-    /// A `.js` script uses `require`, and a `package.json` above it says `"type": "module"`. Node then refuses to run it.
+    /// A `.js` script uses CommonJS features such as `require`, but the nearest `package.json` has
+    /// `"type": "module"`. Node then treats the script as an ES module, and the script fails.
     CommonjsScript = "commonjs-script", Error, Files, is_about_needs;
 
-    /// Error. Safe fix: saves it with LF.
+    /// Error. Safe fix: saves the script with LF line endings.
     ///
-    /// A script's `#!` line ends in CRLF, so outside Windows its interpreter is not found. It is an error where the script is
-    /// run directly.
+    /// A script's `#!` line ends in CRLF, the Windows line ending. Other systems take the carriage
+    /// return as part of the interpreter's name, and cannot start the script.
+    ///
+    /// This is an error if the skill runs the script directly. It is a warning for other shell
+    /// scripts.
     CrlfShebang = "crlf-shebang", Error, Files, is_universal;
 
     /// Warning.
     ///
-    /// `allowed-tools` names a script, but in other words than the call, so the call prompts. They are compared as text, and
-    /// quotes count.
+    /// `allowed-tools` has a permission rule for a script, but the rule does not match the command
+    /// that runs the script. Claude Code then still asks the user for permission. The rule and the
+    /// command are compared as text, so even their quotes must match:
     ///
     /// ```yaml
     /// allowed-tools:
@@ -49,9 +64,9 @@ define_rules! {
     GrantMismatch = "grant-mismatch", Warning, Files, is_about_needs;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
+fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
     let (mut found, mut seen) = (vec![], HashSet::default());
-    for path in page
+    for path in checked_file
         .paths()
         .filter(|path| path.need.place != Place::Grant && path.need.place != Place::Link)
     {
@@ -59,8 +74,9 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
         let Some(script) = path.found().filter(|_| path.need.is_run() && path.need.is_whole) else {
             continue;
         };
-        // How a project runs its own scripts is not the skill's matter, unless Claude Code runs them for it.
-        let is_own = page.folder().is_some_and(|folder| script.path.starts_with(folder))
+        // Check the skill's and the plugin's own scripts. Check a project's script only if Claude
+        // Code runs it directly, in a hook or an injection.
+        let is_own = checked_file.folder().is_some_and(|folder| script.path.starts_with(folder))
             || script.base == Base::Plugin;
         if (is_own || path.need.place.is_automatic() && path.knows(script.base))
             && seen.insert((&script.path, path.need.usage))
@@ -68,7 +84,7 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
             found.extend(
                 not_executable(path, &script.path).or_else(|| commonjs(path, &script.path)),
             );
-            found.extend(inside_shell_script(page, &script.path));
+            found.extend(inside_shell_script(checked_file, &script.path));
         }
         found.extend(grant_mismatch(path).filter(|_| is_own));
     }
@@ -82,7 +98,7 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
     let finding = |owner: &str| {
         let finding =
             path.finding(Rule::MissingScript, format!("{owner} has no `{}`", path.path()));
-        Some(path.with_consequence(finding).help("add it, or fix the path"))
+        Some(path.with_consequence(finding).help("add the script, or fix the path"))
     };
     match target.base {
         _ if is_optional
@@ -94,7 +110,8 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
         Base::Skill | Base::Plugin if need.anchor != Anchor::None => {
             Some(finding(target.base.owner())?.certain_if(need.is_run()))
         }
-        // A tool may have to install or build it first.
+        // A script in a cache or build folder may not exist until the project is installed or
+        // built.
         _ if paths::is_cache(Path::new(&need.path))
             || ["dist/", "build/", "target/"].iter().any(|made| need.path.contains(made)) =>
         {
@@ -110,28 +127,30 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
     }
 }
 
-/// Whether a relative path can only mean the skill's own script.
+/// Whether a relative path clearly means a script of the skill, rather than a script of the user's
+/// project.
 fn is_meant_as_own(path: CheckedNeed, target: &Target) -> bool {
-    let (page, name) = (path.page, path.path());
+    let (checked_file, name) = (path.checked_file, path.path());
     if target.base == Base::Project
-        && page.folder().is_some_and(|folder| target.path.starts_with(folder))
+        && checked_file.folder().is_some_and(|folder| target.path.starts_with(folder))
     {
         return !path.may_be_absent();
     }
-    // Among a project's own tools, it is the script of the user's project.
+    // Next to commands such as `npm` or `pytest`, the path probably means a script of the user's
+    // project.
     let is_projects = ["pytest", "docker ", "kubectl ", "npm ", "make "]
         .iter()
         .any(|tool| path.code_around().contains(tool));
     let is_placeholder =
         ["_name.", "-name.", "/my", "/your"].iter().any(|word| name.contains(word));
-    let is_in_repository = page
+    let is_in_repository = checked_file
         .context
         .workspace
         .repository
         .as_ref()
-        .is_some_and(|top| page.tree.exists(&top.join(name)));
+        .is_some_and(|top| checked_file.tree.exists(&top.join(name)));
     let calls_own_scripts = || {
-        page.paths().any(|other| {
+        checked_file.paths().any(|other| {
             other.path().starts_with("scripts/")
                 && other.found().is_some_and(|found| found.base == Base::Skill)
         })
@@ -142,7 +161,7 @@ fn is_meant_as_own(path: CheckedNeed, target: &Target) -> bool {
 }
 
 fn relative(path: CheckedNeed) -> Option<Finding> {
-    let (page, need) = (path.page, path.need);
+    let (checked_file, need) = (path.checked_file, path.need);
     let is_relative = match need.place {
         Place::Shell => {
             need.is_run()
@@ -157,8 +176,8 @@ fn relative(path: CheckedNeed) -> Option<Finding> {
     if !is_relative || path.own_file().is_none() || path.is_example() {
         return None;
     }
-    let quote = if page.text[..need.span.start].ends_with(['"', '\'']) { "" } else { "\"" };
-    let anchored = match page.site().plugin().zip(page.folder()) {
+    let quote = if checked_file.text[..need.span.start].ends_with(['"', '\'']) { "" } else { "\"" };
+    let anchored = match checked_file.site().plugin().zip(checked_file.folder()) {
         _ if !need.place.is_hook() => format!("{quote}{SKILL_DIR}/{}{quote}", path.path()),
         Some((plugin, skill)) => format!(
             "\"${{CLAUDE_PLUGIN_ROOT}}/{}\"",
@@ -166,15 +185,16 @@ fn relative(path: CheckedNeed) -> Option<Finding> {
         ),
         None => format!("\"${{CLAUDE_PLUGIN_ROOT}}/{}\"", path.path()),
     };
-    // A grant for the old path would stop matching, so that is left to the author.
+    // Offer no fix in a hook. Offer none either if `allowed-tools` contains the old path, because
+    // that permission rule would stop matching.
     let is_fixable =
-        !need.place.is_hook() && !page.grants.iter().any(|rule| rule.contains(path.path()));
+        !need.place.is_hook() && !checked_file.grants.iter().any(|rule| rule.contains(path.path()));
     let fix = is_fixable.then(|| {
         Fix::edit(need.span.clone(), &anchored).changing("the script is found from any folder")
     });
     let finding = path.finding(
         Rule::RelativeScript,
-        "this path is looked up in the working folder, not in the skill's",
+        "this path is looked up in the working folder, not in the skill's folder",
     );
     Some(
         path.with_consequence(finding)
@@ -185,9 +205,10 @@ fn relative(path: CheckedNeed) -> Option<Finding> {
 }
 
 fn not_executable(path: CheckedNeed, script: &Path) -> Option<Finding> {
-    let (page, name) = (path.page, path.path());
+    let (checked_file, name) = (path.checked_file, path.path());
     let is_for_windows = [".ps1", ".bat", ".cmd"].iter().any(|ending| name.ends_with(ending));
-    // `scripts/a.sh` at the start of a line may be a listing of files.
+    // A bare `scripts/a.sh` at the start of a line may be an entry in a list of files, not a
+    // command.
     let is_direct = path.need.usage == Usage::Executed
         && (path.need.anchor != Anchor::None
             || path.need.path.starts_with('.')
@@ -195,23 +216,23 @@ fn not_executable(path: CheckedNeed, script: &Path) -> Option<Finding> {
     if !is_direct
         || is_for_windows
         || !path.is_script()
-        || !page.tree.is_file(script)
-        || page.find("chmod ").next().is_some()
+        || !checked_file.tree.is_file(script)
+        || checked_file.find("chmod ").next().is_some()
     {
         return None;
     }
-    let (workspace, real) = (page.context.workspace, page.tree.real(script));
+    let (workspace, real) = (checked_file.context.workspace, checked_file.tree.real(script));
     let finding = |lack: &str| {
         path.with_consequence(
             path.finding(Rule::NotExecutable, format!("`{name}` is run directly, but {lack}")),
         )
     };
     let shown = crate::syntax::quote::shell(&workspace.show(&real)).into_owned();
-    if platform::HAS_RUN_BITS && page.tree.mode(script)? & 0o111 == 0 {
-        let fix = (!page.tree.is_symlink(script)).then(|| Fix::make_executable(script));
+    if platform::HAS_RUN_BITS && checked_file.tree.mode(script)? & 0o111 == 0 {
+        let fix = (!checked_file.tree.is_symlink(script)).then(|| Fix::make_executable(script));
         return Some(
             finding("is not executable")
-                .help(format!("run `chmod +x {shown}`, or call it through its interpreter"))
+                .help(format!("run `chmod +x {shown}`, or call the script through its interpreter"))
                 .fix(fix),
         );
     }
@@ -223,9 +244,12 @@ fn not_executable(path: CheckedNeed, script: &Path) -> Option<Finding> {
 }
 
 fn commonjs(path: CheckedNeed, script: &Path) -> Option<Finding> {
-    let (tree, site) = (path.page.tree, path.page.site());
-    let call =
-        path.need.call.clone().map_or("node", |call| &path.need.host_text(path.page.text)[call]);
+    let (tree, site) = (path.checked_file.tree, path.checked_file.site());
+    let call = path
+        .need
+        .call
+        .clone()
+        .map_or("node", |call| &path.need.host_text(path.checked_file.text)[call]);
     let source = tree
         .text(Some(script).filter(|_| path.path().ends_with(".js"))?, limits::PROMPT_BYTES)
         .ok()?
@@ -242,8 +266,12 @@ fn commonjs(path: CheckedNeed, script: &Path) -> Option<Finding> {
             .unwrap_or_default();
         ["require(", "module.exports", "__dirname"].iter().any(|name| code.contains(name))
     };
-    // Only what is installed with the skill counts.
-    let top = if path.page.target.is_loose { path.page.folder()? } else { &site.scope.base };
+    // Look for `package.json` only in the folders that are installed together with the skill.
+    let top = if path.checked_file.target.is_loose {
+        path.checked_file.folder()?
+    } else {
+        &site.scope.base
+    };
     let folders = paths::folders_above(script).take_while(|folder| folder.starts_with(top));
     let manifest =
         folders.map(|folder| folder.join("package.json")).find(|file| tree.is_file(file))?;
@@ -251,19 +279,20 @@ fn commonjs(path: CheckedNeed, script: &Path) -> Option<Finding> {
     let says_module =
         json::parse(&settings).is_ok_and(|root| json::string(&root, "type") == Some("module"));
     (is_node && says_module && !is_module && source.lines().any(is_commonjs)).then(|| {
-        let message = format!("`{}` is a CommonJS script, which Node refuses here", path.path());
+        let message =
+            format!("`{}` is a CommonJS script, but Node runs it as an ES module", path.path());
         let note = format!(
             "`{}` says `\"type\": \"module\"`",
-            path.page.context.workspace.show(&manifest)
+            path.checked_file.context.workspace.show(&manifest)
         );
         path.with_consequence(path.finding(Rule::CommonjsScript, message).note(note))
-            .help("give the script the ending `.cjs`")
+            .help("change the script's extension to `.cjs`")
     })
 }
 
-/// The first script that a shell script cannot find.
-fn inside_shell_script(page: &CheckedFile, script: &Path) -> Option<Finding> {
-    let source = page
+/// Looks inside a `.sh` script for the first call to another script that will not be found.
+fn inside_shell_script(checked_file: &CheckedFile, script: &Path) -> Option<Finding> {
+    let source = checked_file
         .tree
         .text(
             Some(script).filter(|file| file.extension().is_some_and(|ending| ending == "sh"))?,
@@ -271,7 +300,7 @@ fn inside_shell_script(page: &CheckedFile, script: &Path) -> Option<Finding> {
         )
         .ok()?
         .text;
-    let site = page.site().of_file(script);
+    let site = checked_file.site().of_file(script);
     let is_sure = |need: &&PathNeed| {
         need.is_run()
             && need.is_whole
@@ -284,7 +313,7 @@ fn inside_shell_script(page: &CheckedFile, script: &Path) -> Option<Finding> {
         .take(MAX_FINDINGS)
         .filter(is_sure)
         .find_map(|need| {
-            let finding = match (need.anchor, site.resolve(page.tree, need)) {
+            let finding = match (need.anchor, site.resolve(checked_file.tree, need)) {
                 (Anchor::ScriptFolder, Resolution::Missing(_)) => Finding::new(
                     Rule::MissingScript,
                     format!("there is no `{}` beside this script", need.path),
@@ -296,7 +325,7 @@ fn inside_shell_script(page: &CheckedFile, script: &Path) -> Option<Finding> {
                     ),
                     _,
                 ) if !source.contains("CLAUDE_SKILL_DIR=")
-                    && !page.text.contains("CLAUDE_SKILL_DIR=") =>
+                    && !checked_file.text.contains("CLAUDE_SKILL_DIR=") =>
                 {
                     Finding::new(
                         Rule::InertVariable,
@@ -311,34 +340,40 @@ fn inside_shell_script(page: &CheckedFile, script: &Path) -> Option<Finding> {
 }
 
 fn grant_mismatch(path: CheckedNeed) -> Option<Finding> {
-    let (page, need) = (path.page, path.need);
+    let (checked_file, need) = (path.checked_file, path.need);
     let is_anchored =
         need.anchor != Anchor::None && matches!(need.place, Place::Shell | Place::Injection);
     let call = need.call.clone().filter(|_| is_anchored)?;
-    let rule =
-        page.grants.iter().find(|rule| rule.contains(paths::file_name(Path::new(&need.path))))?;
-    let rest_of_line =
-        page.text[call.start..text::line_near(page.text, call.end).end].split('`').next()?;
-    let (command, call) = (shell::commands(rest_of_line).into_iter().next()?, &page.text[call]);
+    let rule = checked_file
+        .grants
+        .iter()
+        .find(|rule| rule.contains(paths::file_name(Path::new(&need.path))))?;
+    let rest_of_line = checked_file.text
+        [call.start..text::line_near(checked_file.text, call.end).end]
+        .split('`')
+        .next()?;
+    let (command, call) =
+        (shell::commands(rest_of_line).into_iter().next()?, &checked_file.text[call]);
     let is_granted = |rule: &String| {
         shell::is_granted(rule, command) || shell::is_granted(rule, &format!("{command} x"))
     };
-    // Alone in a sentence, the path may only tell which script is meant.
-    let is_only_named = need.usage == Usage::Executed
+    // A path with no arguments, outside a code block, may only mention the script rather than run
+    // it.
+    let is_only_mentioned = need.usage == Usage::Executed
         && command == call
-        && page.code().fence_at(need.span.start).is_none();
-    (!is_only_named && !page.grants.iter().any(is_granted)).then(|| {
+        && checked_file.code().fence_at(need.span.start).is_none();
+    (!is_only_mentioned && !checked_file.grants.iter().any(is_granted)).then(|| {
         path.finding(
             Rule::GrantMismatch,
-            format!("`{rule}` does not match this call, so it prompts"),
+            format!("`{rule}` does not match this command, so Claude Code asks for permission"),
         )
-        .note("a rule and a command are compared as text, quotes included")
-        .help(format!("make the rule `Bash({call} *)`"))
+        .note("a permission rule and a command are compared as text, quotes included")
+        .help(format!("change the permission rule to `Bash({call} *)`"))
     })
 }
 
-fn check_line_ends(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    for (file, source) in page.text_files() {
+fn check_line_ends(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    for (file, source) in checked_file.text_files() {
         let first_line = source.split_inclusive('\n').next().unwrap_or_default();
         if !first_line.starts_with("#!") || !first_line.ends_with("\r\n") {
             continue;
@@ -346,14 +381,22 @@ fn check_line_ends(page: &CheckedFile, findings: &mut Vec<Finding>) {
         let is_this =
             |path: CheckedNeed| path.found().is_some_and(|script| script.path == file.path);
         let is_executed =
-            page.paths().any(|path| path.need.usage == Usage::Executed && is_this(path));
+            checked_file.paths().any(|path| path.need.usage == Usage::Executed && is_this(path));
         if is_executed || file.name.ends_with(".sh") || first_line.trim_end().ends_with("sh") {
-            let finding = Finding::new(Rule::CrlfShebang, "this script has Windows line ends")
-                .file(&file.path);
             let finding =
-                finding.note("outside Windows the carriage return counts as a part of each line, the first included");
-            let fix = (!page.tree.is_symlink(&file.path)).then(|| Fix::use_line_feeds(&file.path));
-            findings.push(finding.help("save it with LF").fix(fix).certain_if(is_executed));
+                Finding::new(Rule::CrlfShebang, "this script has Windows line endings (CRLF)")
+                    .file(&file.path);
+            let finding = finding.note(
+                "other systems read the carriage return as part of each line, even the `#!` line",
+            );
+            let fix = (!checked_file.tree.is_symlink(&file.path))
+                .then(|| Fix::use_line_feeds(&file.path));
+            findings.push(
+                finding
+                    .help("save the script with LF line endings")
+                    .fix(fix)
+                    .certain_if(is_executed),
+            );
         }
     }
 }

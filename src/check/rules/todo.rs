@@ -6,23 +6,27 @@ define_rules! {
 
     /// Warning.
     ///
-    /// The body has a `TODO:` outside code, which the model takes for an instruction. So does a reference that
-    /// the skill points to, or a script that is still a skeleton. The first in each file is shown.
+    /// The skill still has an unfinished `TODO:`. The model may take the TODO for an instruction.
+    ///
+    /// The rule looks in the body outside code, and in the reference files that the body mentions.
+    /// It also reports a generated script that still has its placeholder TODO. Only the first TODO
+    /// in each file is shown.
     Todo = "todo", Warning, Body, is_universal, is_only_for_check;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    // A skill about TODO comments mentions the word; only `TODO:` at the start of a sentence, outside code, is a mark.
+fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    // A skill may talk about TODO comments. So count only a `TODO:` that starts a sentence and is
+    // outside code.
     let is_mark = |at: &usize| {
-        page.code().around(page.text, *at).is_none()
-            && !page.text[..*at]
+        checked_file.code().around(checked_file.text, *at).is_none()
+            && !checked_file.text[..*at]
                 .trim_end_matches(' ')
                 .ends_with(|c: char| c.is_alphanumeric() || "\"'“/(".contains(c))
     };
-    let mut marks = page.find("TODO:").filter(is_mark);
+    let mut marks = checked_file.find("TODO:").filter(is_mark);
     if let Some(at) = marks.next() {
-        let finding = page.at(Rule::Todo, at..at + 4, "this is not written yet");
-        let finding = finding.note("the model takes it for an instruction");
+        let finding = checked_file.at(Rule::Todo, at..at + 4, "this TODO is not filled in yet");
+        let finding = finding.note("the model may take the TODO for an instruction");
         findings.push(match marks.count() {
             0 => finding,
             more => finding.note(format!("the file has {more} more")),
@@ -30,14 +34,16 @@ fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
     }
 }
 
-/// How the mark starts in a skeleton script, and in the sample script of 0.2.0.
+/// The placeholder TODOs in generated scripts: the current text, and the text that version 0.2.0
+/// wrote.
 const SCRIPT_MARKS: [&str; 2] = ["TODO: do the work here", "TODO: replace this with the work"];
 
-/// A finished script often has a `TODO:` too, and so does a template in `assets/`. Those are not reported.
-fn check_files(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    for (file, source) in page
+/// Reports TODOs in reference files, and the placeholder TODO in generated scripts. Other TODOs are
+/// normal in finished scripts and in templates, so they are not reported.
+fn check_files(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    for (file, source) in checked_file
         .text_files()
-        .filter(|(file, source)| source.contains("TODO:") && page.text.contains(&file.name))
+        .filter(|(file, source)| source.contains("TODO:") && checked_file.text.contains(&file.name))
     {
         let mark = if file.name.starts_with("reference") && file.name.ends_with(".md") {
             let code = Code::find(source, 0);
@@ -50,8 +56,12 @@ fn check_files(page: &CheckedFile, findings: &mut Vec<Finding>) {
             SCRIPT_MARKS.iter().find_map(|mark| source.find(mark))
         };
         let finding = |at: usize| {
-            Finding::new(Rule::Todo, "this is not written yet").at(&file.path, source, at..at + 4)
+            Finding::new(Rule::Todo, "this TODO is not filled in yet").at(
+                &file.path,
+                source,
+                at..at + 4,
+            )
         };
-        findings.extend(mark.map(|at| finding(at).note("the skill sends the model to this file")));
+        findings.extend(mark.map(|at| finding(at).note("SKILL.md refers the model to this file")));
     }
 }

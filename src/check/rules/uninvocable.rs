@@ -5,17 +5,18 @@ define_rules! {
 
     /// Error.
     ///
-    /// `user-invocable: false` and `disable-model-invocation: true` together leave nobody who can invoke it.
+    /// The frontmatter has both `user-invocable: false` and `disable-model-invocation: true`.
+    /// Neither the user nor the model can invoke the skill, so it never runs.
     Uninvocable = "uninvocable", Error, Frontmatter;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    if !page.frontmatter.user_can_invoke() && !page.frontmatter.model_can_invoke() {
-        let finding = page.at_value(
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    if !file.frontmatter.user_can_invoke() && !file.frontmatter.model_can_invoke() {
+        let finding = file.at_value(
             Rule::Uninvocable,
             "user-invocable",
-            "neither a user nor the model can invoke this",
+            "neither a user nor the model can invoke this skill",
         );
-        findings.push(finding.help("remove `user-invocable`, or `disable-model-invocation`"));
+        findings.push(finding.help("remove either `user-invocable` or `disable-model-invocation`"));
     }
 }

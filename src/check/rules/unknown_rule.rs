@@ -5,16 +5,17 @@ define_rules! {
 
     /// Warning.
     ///
-    /// A `# skill-check: allow` comment names a rule that does not exist.
+    /// A `# skill-check: allow` comment refers to a lint rule that does not exist. The name is
+    /// probably misspelt, so the rule that you meant is not silenced.
     UnknownRule = "unknown-rule", Warning, Frontmatter, is_universal, is_only_for_check;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    for span in crate::check::page::allowed_names(page.text, page.frontmatter) {
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
+    for span in crate::check::checked_file::allowed_names(file.text, file.frontmatter) {
         findings.extend(
-            Rule::named(&page.text[span.clone()])
+            Rule::named(&file.text[span.clone()])
                 .err()
-                .map(|message| page.at(Rule::UnknownRule, span, message)),
+                .map(|message| file.at(Rule::UnknownRule, span, message)),
         );
     }
 }

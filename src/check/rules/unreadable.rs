@@ -1,4 +1,4 @@
-//! Pages and links that cannot be read, or load as garbage.
+//! Lint rules for files and symlinks that cannot be read, or that load as garbled text.
 
 use super::prelude::*;
 use crate::base::limits;
@@ -10,23 +10,27 @@ define_rules! {
 
     /// Error.
     ///
-    /// The page is larger than 1,000,000 bytes, and does not load.
+    /// The SKILL.md or command file is larger than 1,000,000 bytes. Claude Code does not load a
+    /// file of that size.
     TooLarge = "too-large", Error, Loading, is_universal;
 
     /// Error.
     ///
-    /// A link to a skill, a command or one of a skill's files leads nowhere.
+    /// A symlink points to a file or folder that does not exist. The skill, command or supporting
+    /// file that it should provide is missing.
     DanglingLink = "dangling-link", Error, Loading, is_universal;
 
     /// Error. Unsafe fix: saves UTF-16 as UTF-8.
     ///
-    /// The page is not UTF-8. Claude Code reads it as UTF-8 all the same, which garbles all of UTF-16, settings included, and
-    /// every other encoding's letters beyond ASCII.
+    /// The SKILL.md or command file is not encoded as UTF-8, but Claude Code reads it as UTF-8
+    /// anyway. A UTF-16 file is garbled completely, including its settings. In other encodings, the
+    /// characters outside ASCII are garbled.
     Encoding = "encoding", Error, Loading, is_universal;
 
     /// Error.
     ///
-    /// What stands in a page's place is no regular file, or may not be read.
+    /// The SKILL.md or command file cannot be read, so it does not load. Either it is not a regular
+    /// file, or you do not have permission to read it.
     Unreadable = "unreadable", Error, Loading, is_universal;
 }
 
@@ -34,7 +38,7 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
     let tree = targets.view.workspace.tree;
     findings.extend(targets.dangling.iter().map(|link| dangling(tree, link)));
     let is_checked = |path: &Path| {
-        targets.scopes.iter().any(|it| path.starts_with(&it.folder))
+        targets.scopes.iter().any(|scope| path.starts_with(&scope.folder))
             && targets.is_wanted(path, false)
     };
     for stray in targets
@@ -45,26 +49,35 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
     {
         findings.extend(stray.problem.as_ref().map(|problem| {
             match tree.exists(&stray.path) {
-                true => Finding::new(Rule::Unreadable, format!("this was not read: {problem}"))
-                    .file(&stray.path)
-                    .certain_if(false),
+                true => Finding::new(
+                    Rule::Unreadable,
+                    format!("this path could not be read: {problem}"),
+                )
+                .file(&stray.path)
+                .certain_if(false),
                 false => dangling(tree, &stray.path).certain_if(false),
             }
         }));
     }
-    findings
-        .extend(targets.list().iter().filter_map(|it| Some(unreadable(tree, it)?.file(it.path))));
+    findings.extend(
+        targets
+            .list()
+            .iter()
+            .filter_map(|target| Some(unreadable(tree, target)?.file(target.path))),
+    );
 }
 
-fn check_files(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    for file in page
+fn check_files(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    for file in checked_file
         .files()
         .iter()
-        .filter(|file| page.tree.is_symlink(&file.path) && !page.tree.exists(&file.path))
+        .filter(|file| {
+            checked_file.tree.is_symlink(&file.path) && !checked_file.tree.exists(&file.path)
+        })
         .take(MAX_FINDINGS)
     {
         findings.push(
-            Finding::new(Rule::DanglingLink, "this link leads nowhere")
+            Finding::new(Rule::DanglingLink, "this symlink's target does not exist")
                 .file(&file.path)
                 .certain_if(false),
         );
@@ -74,28 +87,31 @@ fn check_files(page: &CheckedFile, findings: &mut Vec<Finding>) {
 fn dangling(tree: Tree, link: &Path) -> Finding {
     let target =
         tree.symlink_target(link).map(|target| paths::slashed(&target)).unwrap_or_default();
-    Finding::new(Rule::DanglingLink, format!("this link leads to `{target}`, which is not there"))
-        .file(link)
-        .help("fix or remove it")
+    Finding::new(
+        Rule::DanglingLink,
+        format!("this symlink points to `{target}`, which does not exist"),
+    )
+    .file(link)
+    .help("fix or remove the symlink")
 }
 
 fn unreadable(tree: Tree, target: &CheckTarget) -> Option<Finding> {
     let garbage = |cause: &str| {
         Finding::new(Rule::Encoding, format!("{cause}, so its text reaches the model garbled"))
-            .help("save it as UTF-8")
+            .help("save the file as UTF-8")
     };
     Some(match target.page {
-        Ok(page) if page.file.saved_as.is_utf16() => garbage("this file is UTF-16")
-            .fix(Fix::reencode().changing("its text and its settings start to count")),
+        Ok(checked_file) if checked_file.file.saved_as.is_utf16() => garbage("this file is UTF-16")
+            .fix(Fix::reencode().changing("the file's text and settings take effect")),
         Ok(_) => return None,
         Err(Cause::Missing) => dangling(tree, target.path),
         Err(Cause::UnknownEncoding | Cause::Binary) => garbage("this file is not UTF-8"),
         Err(Cause::TooLarge { .. }) => Finding::new(
             Rule::TooLarge,
-            format!("a page of over {} bytes does not load", limits::PROMPT_BYTES),
+            format!("a file of over {} bytes does not load", limits::PROMPT_BYTES),
         )
-        .help("move most of it into `references/`"),
-        Err(cause) => Finding::new(Rule::Unreadable, format!("this does not load: {cause}"))
-            .help("fix or remove it"),
+        .help("move most of the text into `references/`"),
+        Err(cause) => Finding::new(Rule::Unreadable, format!("this file does not load: {cause}"))
+            .help("fix or remove the file"),
     })
 }

@@ -5,19 +5,22 @@ define_rules! {
 
     /// Advice.
     ///
-    /// `allowed-tools` has `Bash` with no pattern, so any command runs without a prompt while the skill is active.
+    /// `allowed-tools` lists `Bash` without a command pattern. While the skill is active, the model
+    /// can run any shell command without asking for permission.
     UnrestrictedBash = "unrestricted-bash", Note, Safety, is_only_for_check;
 }
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
+fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     let is_unrestricted =
         |rule: &&String| ["Bash", "Bash(*)", "Bash(:*)", "Bash(*:*)", "*"].contains(&rule.as_str());
-    if let Some(rule) = page.grants.iter().find(is_unrestricted) {
-        let finding = page.at_value(
+    if let Some(rule) = file.grants.iter().find(is_unrestricted) {
+        let finding = file.at_value(
             Rule::UnrestrictedBash,
             "allowed-tools",
             format!("`{rule}` lets any command run without a prompt"),
         );
-        findings.push(finding.help("name the commands, as in `Bash(git diff *)`"));
+        findings.push(
+            finding.help("list only the commands that the skill needs, as in `Bash(git diff *)`"),
+        );
     }
 }

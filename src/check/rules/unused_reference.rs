@@ -1,57 +1,63 @@
 use super::prelude::*;
 use crate::base::limits;
-use crate::check::page::SkillFile;
+use crate::check::checked_file::SkillFile;
 
 define_rules! {
     checks: [Folder(check)];
 
     /// Advice.
     ///
-    /// Nothing in the skill, nor a subagent or a command beside it, refers to a file in `references/` or to its folder, so the
-    /// model is unlikely to open it. Nothing breaks, and the file may be meant for people. A pattern such as
-    /// `references/dev-<type>.md` refers to all files that it fits.
+    /// Nothing refers to a file in `references/`, so the model is unlikely to open it. Nothing
+    /// breaks, and the file may be meant for people.
+    ///
+    /// The rule searches the skill's own files, and the subagents and commands in the same scope. A
+    /// mention of the file's folder counts as referring to the file. So does a pattern that matches
+    /// the file, such as `references/dev-<type>.md`.
     UnusedReference = "unused-reference", Note, Files, is_universal;
 }
 
-/// Keeps the work for each skill bounded.
-const MAX_NEIGHBOURS: usize = 100;
+/// The most files outside the skill that are searched for a mention, so that a big project stays
+/// fast to check.
+const MAX_SCOPE_FILES: usize = 100;
 
-fn check(page: &CheckedFile, findings: &mut Vec<Finding>) {
-    let neighbours = std::cell::LazyCell::new(|| neighbours(page));
-    let is_named_outside =
-        |file: &SkillFile| neighbours.iter().any(|text| text.contains(&file.name));
+fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
+    let scope_texts = std::cell::LazyCell::new(|| scope_texts(checked_file));
+    let is_mentioned_outside =
+        |file: &SkillFile| scope_texts.iter().any(|text| text.contains(&file.name));
     findings.extend(
-        page.files()
+        checked_file
+            .files()
             .iter()
             .take(1000)
-            .filter(|file| is_unused(page, file) && !is_named_outside(file))
+            .filter(|file| is_unused(checked_file, file) && !is_mentioned_outside(file))
             .take(MAX_FINDINGS)
             .map(|file| {
                 let finding =
-                    Finding::new(Rule::UnusedReference, "nothing in the skill points to this file")
+                    Finding::new(Rule::UnusedReference, "nothing in the skill refers to this file")
                         .file(&file.path);
                 finding
-                    .note("the model opens a file only when it is sent there")
-                    .help("link it from SKILL.md, and say when to read it")
+                    .note("the model opens a file only when it is told to")
+                    .help("link to the file from SKILL.md, and say when to read it")
             }),
     );
 }
 
-/// The text of the subagents, commands and instructions beside the skill, which may send the model to its files.
-fn neighbours(page: &CheckedFile) -> Vec<String> {
-    let scope = page.target.scope;
+/// Returns the text of the scope's subagents, commands and top-level Markdown files such as
+/// `CLAUDE.md`. Any of these may refer to the skill's files.
+fn scope_texts(checked_file: &CheckedFile) -> Vec<String> {
+    let scope = checked_file.target.scope;
     let folders = [scope.base.clone(), scope.folder.join("agents"), scope.folder.join("commands")];
-    let files = folders.iter().flat_map(|folder| page.tree.children(folder));
+    let files = folders.iter().flat_map(|folder| checked_file.tree.children(folder));
     let files = files.filter(|file| {
-        file.extension().is_some_and(|it| it == "md") && !file.ends_with("README.md")
+        file.extension().is_some_and(|extension| extension == "md") && !file.ends_with("README.md")
     });
     files
-        .take(MAX_NEIGHBOURS)
-        .filter_map(|file| Some(page.tree.text(&file, limits::PROMPT_BYTES).ok()?.text))
+        .take(MAX_SCOPE_FILES)
+        .filter_map(|file| Some(checked_file.tree.text(&file, limits::PROMPT_BYTES).ok()?.text))
         .collect()
 }
 
-fn is_unused(page: &CheckedFile, file: &SkillFile) -> bool {
+fn is_unused(checked_file: &CheckedFile, file: &SkillFile) -> bool {
     let name = paths::file_name(&file.path);
     let Some((folder, _)) = file
         .name
@@ -61,13 +67,14 @@ fn is_unused(page: &CheckedFile, file: &SkillFile) -> bool {
         return false;
     };
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let is_folder_named = |source: &str, folder: &str| {
+    let mentions_folder = |source: &str, folder: &str| {
         let ends_there = |(at, _): (usize, &str)| {
             !source[at + folder.len() + 1..].starts_with(|c: char| c.is_alphanumeric())
         };
         source.match_indices(&format!("{folder}/")).any(ends_there)
     };
-    // As `references/dev-<type>.md` does, or `references/dev-*.md`.
+    // Whether the text has a pattern that matches the file, such as `references/dev-<type>.md` or
+    // `references/dev-*.md`.
     let has_pattern = |source: &str| {
         source.match_indices(&format!("{folder}/")).any(|(at, found)| {
             let rest = &source[at + found.len()..];
@@ -82,10 +89,13 @@ fn is_unused(page: &CheckedFile, file: &SkillFile) -> bool {
             || source.contains(&links::encode(name))
             || source.contains(&format!("`{stem}`"))
             || source.contains(&format!("{folder}/{stem}"))
-            || Path::new(folder).ancestors().any(|it| {
-                !it.as_os_str().is_empty() && is_folder_named(source, &paths::slashed(it))
+            || Path::new(folder).ancestors().any(|ancestor| {
+                !ancestor.as_os_str().is_empty()
+                    && mentions_folder(source, &paths::slashed(ancestor))
             })
     };
-    !points(page.text)
-        && !page.text_files().any(|(other, source)| other.name != file.name && points(source))
+    !points(checked_file.text)
+        && !checked_file
+            .text_files()
+            .any(|(other, source)| other.name != file.name && points(source))
 }

@@ -5,8 +5,9 @@ define_rules! {
 
     /// Warning.
     ///
-    /// A skill's folder or a command's file has a name that Windows refuses, such as `a:b` or `aux`. It loads elsewhere, but the
-    /// repository cannot be checked out there.
+    /// A skill's folder or a command's file has a name that Windows does not allow, such as `a:b`
+    /// or `aux`. The skill works on other systems, but git cannot check out the repository on
+    /// Windows.
     WindowsName = "windows-name", Warning, Names, is_universal;
 }
 
@@ -16,18 +17,16 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
             || part.ends_with(['.', ' '])
             || name::is_windows_device(part)
     };
-    for target in targets.list().iter().filter(|it| it.scope.kind != ScopeKind::Personal) {
+    for target in targets.list().iter().filter(|target| target.scope.kind != ScopeKind::Personal) {
         let inside = paths::below(target.path, &target.scope.folder).unwrap_or(Path::new(""));
-        if let Some(part) = inside.iter().filter_map(|it| it.to_str()).find(is_refused) {
+        if let Some(part) = inside.iter().filter_map(|part| part.to_str()).find(is_refused) {
             let finding = Finding::new(
                 Rule::WindowsName,
-                format!("Windows cannot check out a repository that holds `{part}`"),
+                format!("Windows cannot check out a repository that contains `{part}`"),
             );
-            findings.push(
-                finding
-                    .file(target.path)
-                    .help("rename it; a skill's `name:` can keep a slash name with a colon"),
-            );
+            findings.push(finding.file(target.path).help(
+                "rename the file or folder; a skill's `name:` key may still contain a colon",
+            ));
         }
     }
 }

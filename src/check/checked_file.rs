@@ -1,4 +1,5 @@
-//! One page, parsed once for all the rules that read it.
+//! The SKILL.md or command file that is being checked. The file is parsed once, and all lint rules
+//! share the result.
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -17,17 +18,18 @@ use crate::syntax::{body, repair, tools};
 use crate::view::needs::{NameResolver, Needs, Resolution, Site};
 use crate::view::{Kind, Scope, View, Workspace};
 
-/// What is the same for every page of a run.
+/// The inputs that the checked files of one scope share.
 pub struct CheckContext<'a> {
     pub workspace: &'a Workspace<'a>,
     /// The scope that the command works on.
     pub scope: &'a Scope,
     pub options: &'a CheckOptions,
-    /// `None` for notes, which rarely need one.
+    /// All loaded skills and commands. `None` when another command only asks for notes, because
+    /// that rarely needs the view.
     pub view: Option<&'a View<'a>>,
-    /// The allow rules in settings.
+    /// The permission rules in the `allow` lists of the settings files.
     pub granted_in_settings: &'a [String],
-    /// For the scope of the checked file.
+    /// Looks up skill, subagent and MCP tool names from the checked file's scope.
     pub names: &'a NameResolver<'a>,
 }
 
@@ -39,32 +41,34 @@ pub struct CheckedFile<'a> {
     pub file: &'a TextFile,
     pub text: &'a str,
     pub frontmatter: &'a Frontmatter,
-    /// Why Claude Code does not read the frontmatter.
+    /// Why Claude Code cannot parse the frontmatter, or `None` if it can.
     pub damage: Option<Damage>,
     code: OnceCell<Code<'a>>,
     pub injections: Vec<Injection>,
-    /// The page's own `allowed-tools`.
+    /// The permission rules in this file's `allowed-tools`.
     pub grants: Vec<String>,
     files: OnceCell<Vec<SkillFile>>,
     site: OnceCell<Site>,
     needs: OnceCell<Needs>,
-    /// In the order of the needs' paths.
+    /// What each path in `needs` resolves to, in the same order as those paths.
     resolutions: OnceCell<Vec<Resolution>>,
 }
 
 pub struct SkillFile {
     pub path: PathBuf,
-    /// From the skill's folder, with `/`.
+    /// The path relative to the skill's folder, with `/` as the separator.
     pub name: String,
-    /// `None` unless it is text of a page's size.
+    /// The file's text. `None` if the file cannot be read as text, or is larger than a SKILL.md may
+    /// be.
     pub content: Option<TextFile>,
 }
 
-/// Of one rule in one page, more findings than this tell nothing new.
+/// The most findings that one rule reports in one file. More would only repeat the same problem.
 pub const MAX_FINDINGS: usize = 20;
-/// Keeps the work for each file bounded.
+/// The most paths that are resolved in one file, so that a huge file stays fast to check.
 const MAX_PATHS: usize = 1000;
-/// A comment in frontmatter, which the model never sees.
+/// The start of a comment that silences lint rules for one file. The comment goes in the
+/// frontmatter, so the model never sees it.
 const ALLOW_COMMENT: &str = "# skill-check: allow ";
 
 impl<'a> CheckContext<'a> {
@@ -86,14 +90,18 @@ impl<'a> CheckContext<'a> {
 }
 
 impl<'a> CheckedFile<'a> {
-    pub fn new(context: &'a CheckContext, target: &'a CheckTarget, page: &'a PromptFile) -> Self {
-        let (text, frontmatter) = (page.text(), &page.frontmatter);
+    pub fn new(
+        context: &'a CheckContext,
+        target: &'a CheckTarget,
+        prompt_file: &'a PromptFile,
+    ) -> Self {
+        let (text, frontmatter) = (prompt_file.text(), &prompt_file.frontmatter);
         Self {
             context,
             target,
             tree: context.workspace.tree,
             options: context.options,
-            file: &page.file,
+            file: &prompt_file.file,
             text,
             frontmatter,
             damage: repair::damage(text, frontmatter),
@@ -122,14 +130,15 @@ impl<'a> CheckedFile<'a> {
         self.needs.get_or_init(|| Needs::in_prompt(self.text, self.frontmatter))
     }
 
-    /// The first [`MAX_PATHS`] of the needs' paths, with what each leads to.
+    /// Returns the paths that the file refers to, each with what it resolves to. Stops after
+    /// [`MAX_PATHS`] paths.
     pub fn paths(&self) -> impl Iterator<Item = CheckedNeed<'_, 'a>> {
         let needs = &self.needs().paths[..self.needs().paths.len().min(MAX_PATHS)];
         let resolutions = self.resolutions.get_or_init(|| {
             needs.iter().map(|need| self.site().resolve(self.tree, need)).collect()
         });
         needs.iter().zip(resolutions).map(|(need, resolution)| CheckedNeed {
-            page: self,
+            checked_file: self,
             need,
             resolution,
         })
@@ -139,7 +148,8 @@ impl<'a> CheckedFile<'a> {
         self.code.get_or_init(|| Code::find(self.text, self.frontmatter.body_start))
     }
 
-    /// The skill's other files by name, less dependencies and version control.
+    /// Returns the skill's files other than SKILL.md, sorted by name. Folders such as `.git` and
+    /// `node_modules` are skipped.
     pub fn files(&self) -> &[SkillFile] {
         self.files.get_or_init(|| {
             self.folder()
@@ -159,7 +169,7 @@ impl<'a> CheckedFile<'a> {
         self.files().iter().filter_map(|file| Some((file, file.content.as_ref()?.text.as_str())))
     }
 
-    /// The path and text of each Markdown reference.
+    /// Returns the path and text of each Markdown reference file, such as `references/api.md`.
     pub fn references(&self) -> impl Iterator<Item = (&Path, &str)> {
         let is_reference = |name: &str| name.starts_with("reference") && name.ends_with(".md");
         self.text_files()
@@ -167,7 +177,8 @@ impl<'a> CheckedFile<'a> {
             .map(|(file, text)| (&*file.path, text))
     }
 
-    /// The offset of each `$` where variables expand: in `allowed-tools` and in the body.
+    /// Returns the offset of each `$` in `allowed-tools` and in the body, the two places where
+    /// Claude Code expands variables.
     pub fn dollars(&self) -> impl Iterator<Item = usize> {
         let grants = self
             .frontmatter
@@ -184,12 +195,13 @@ impl<'a> CheckedFile<'a> {
         self.target.kind == Kind::Skill
     }
 
-    /// The folder that `${CLAUDE_SKILL_DIR}` stands for.
+    /// The skill's folder, which `${CLAUDE_SKILL_DIR}` expands to. `None` for a command without a
+    /// folder.
     pub fn folder(&self) -> Option<&'a Path> {
         self.target.has_folder.then(|| paths::parent(self.target.path))
     }
 
-    /// A finding about the page as a whole.
+    /// Creates a finding about the whole file, with no line number.
     pub fn finding(&self, rule: Rule, message: impl Into<String>) -> Finding {
         Finding::new(rule, message).file(self.target.path)
     }
@@ -198,7 +210,8 @@ impl<'a> CheckedFile<'a> {
         Finding::new(rule, message).at(self.target.path, self.text, span)
     }
 
-    /// A finding that points at the value of `key`, or at the page where the key is only inherited.
+    /// Creates a finding that points at the value of `key`. If the frontmatter has no line for
+    /// `key`, the finding is about the whole file.
     pub fn at_value(&self, rule: Rule, key: &str, message: impl Into<String>) -> Finding {
         match self.frontmatter.field(key) {
             Some(field) => self.at(rule, field.value_span.clone(), message),
@@ -206,7 +219,7 @@ impl<'a> CheckedFile<'a> {
         }
     }
 
-    /// The offsets in the body at which `needle` stands.
+    /// Returns the file offset of each occurrence of `needle` in the body.
     pub fn find<'s>(&'s self, needle: &'s str) -> impl Iterator<Item = usize> + 's {
         let start = self.frontmatter.body_start;
         memchr::memmem::find_iter(&self.text.as_bytes()[start..], needle)
@@ -222,14 +235,15 @@ impl<'a> CheckedFile<'a> {
         self.injections.get(next).is_some_and(|injection| injection.span.start <= offset)
     }
 
-    /// Whether `offset` is in something that shows what another file could hold, or that is called an example.
+    /// Whether the text at `offset` is only an example. That is so in a code block that quotes a
+    /// file, such as YAML or JSON, and near words such as "for example".
     pub fn is_example(&self, offset: usize) -> bool {
         let quotes_a_file = |language: &str| {
             ["markdown", "md", "yaml", "yml", "json", "jsonc", "toml", "diff"].contains(&language)
         };
         let fence = self.code().fence_at(offset);
-        let above = fence.map_or("", |it| {
-            self.line(text::run_start(self.text, it.span.start, char::is_whitespace))
+        let above = fence.map_or("", |fence| {
+            self.line(text::run_start(self.text, fence.span.start, char::is_whitespace))
         });
         let line = format!("{above}\n{}", self.line(offset)).to_lowercase();
         fence.is_some_and(|fence| quotes_a_file(fence.language))
@@ -254,7 +268,9 @@ fn read_files(workspace: &Workspace, folder: &Path) -> Vec<SkillFile> {
     let tree = workspace.tree;
     let (mut files, mut folders) = (vec![], vec![(folder.to_owned(), 0)]);
     while let Some((next, depth)) = folders.pop().filter(|_| files.len() < limits::TREE_ENTRIES) {
-        for (path, kind) in workspace.children(&next).iter().flat_map(|it| it.iter().cloned()) {
+        for (path, kind) in
+            workspace.children(&next).iter().flat_map(|children| children.iter().cloned())
+        {
             let name = paths::file_name(&path);
             if depth == 0 && name.eq_ignore_ascii_case("skill.md")
                 || [".git", "node_modules", ".venv", "venv", "__pycache__"].contains(&name)
@@ -274,12 +290,12 @@ fn read_files(workspace: &Workspace, folder: &Path) -> Vec<SkillFile> {
     files
 }
 
-/// Where a page's own comments name a rule to silence.
+/// Returns the byte range of each rule name in the frontmatter's `# skill-check: allow` comments.
 pub fn allowed_names(text: &str, frontmatter: &Frontmatter) -> impl Iterator<Item = Range<usize>> {
     let lines = text[frontmatter.block.clone().unwrap_or_default()].lines();
     let names = lines
         .filter_map(|line| line.trim_start().strip_prefix(ALLOW_COMMENT))
-        .flat_map(|it| it.split([',', ' ']));
+        .flat_map(|list| list.split([',', ' ']));
     let start = |name: &str| name.as_ptr() as usize - text.as_ptr() as usize;
     names.filter(|name| !name.is_empty()).map(move |name| start(name)..start(name) + name.len())
 }
