@@ -15,7 +15,7 @@ use crate::plan::Fate;
 use crate::plan::{Plan, Proved, Remedy};
 use crate::relocate::{Moved, Mover, NewText, Relocation};
 use crate::skill::editor::Editor;
-use crate::skill::name;
+use crate::skill::{PromptFile, name};
 use crate::view::copies::CopyState;
 use crate::view::names::Claim;
 use crate::view::{Clash, Entry, Inventory, Kind, Scope, View, Workspace};
@@ -58,23 +58,7 @@ pub fn plan(
     let old =
         if entry.answers_to(old) && !entry.is_named_by_frontmatter() { old } else { &entry.name };
     let again = workspace.command(&entry.scope, &["rename", old, new, "--force"]);
-    if let Some(objection) = view
-        .objection(&entry.scope, new, Some(entry))
-        .filter(|objection| !(force && objection.only_overrides()))
-    {
-        let mut diagnostic = objection.diagnostic().help(format!(
-            "the name `{}` is available",
-            view.free_name(&entry.scope, new, "skill")
-        ));
-        let is_beside = |other: &Entry| other.scope == entry.scope && other.kind == entry.kind;
-        let would_overwrite =
-            matches!(objection.clash, Clash::Claimed(other) if is_beside(&view.entries[other]));
-        diagnostic.helps.extend(
-            (objection.only_overrides() && !would_overwrite)
-                .then(|| format!("to let one override the other, run `{again}`")),
-        );
-        return Err(Error::refused(diagnostic));
-    }
+    check_new_name(&view, entry, new, force, &again)?;
 
     let file = entry.page.as_ref().map_err(|cause| cause.refusal(&entry.path))?;
     let declared = file.frontmatter.text("name");
@@ -86,29 +70,10 @@ pub fn plan(
         || declared.as_ref().is_some_and(|declared| {
             *declared == entry.name || entry.kind == Kind::Skill && is_meant(declared)
         });
+    let declared_after = if is_declared { Some(new) } else { declared.as_deref() };
     let before = Claim::new(&entry.scope, entry.kind, &entry.name, declared.as_deref());
-    let after = Claim::new(
-        &entry.scope,
-        entry.kind,
-        new,
-        if is_declared { Some(new) } else { declared.as_deref() },
-    );
-    let given_up = before
-        .names()
-        .filter(|old| after.names().all(|kept| kept != *old) && view.is_meant_by(index, old));
-    let renames = given_up.map(|old| (old.clone(), after.name.clone())).collect();
-    let own = Relocation {
-        entry: Some(index),
-        scope: entry.scope.clone(),
-        new_scope: None,
-        source_folder: PathBuf::new(),
-        moves: vec![],
-        keeps_source: false,
-        changes_kind: false,
-        before,
-        after,
-        renames,
-    };
+    let after = Claim::new(&entry.scope, entry.kind, new, declared_after);
+    let own = name_change(&view, index, before, after);
     let (relocations, file_move) = relocations(workspace, &inventory, entry, new, own)?;
 
     let mover = Mover::new(&view, scope, &inventory, &relocations);
@@ -123,17 +88,7 @@ pub fn plan(
     }
     let mut new_texts = HashMap::default();
     if is_declared {
-        let mut editor = Editor::new(file.text());
-        editor.set("name", new);
-        let text = editor
-            .finish()
-            .filter(|_| !workspace.tree.is_symlink(&file_move.0))
-            .ok_or_else(|| {
-                Error::refused(
-                    Diagnostic::error("`name:` in this file cannot be edited safely; change `name:` by hand first")
-                        .file(&file_move.0),
-                )
-            })?;
+        let text = with_name(workspace, file, &file_move.0, new)?;
         new_texts
             .insert(file_move.0.clone(), NewText::Edited(TextFile { text, ..file.file.clone() }));
     }
@@ -160,6 +115,64 @@ pub fn plan(
     };
     let place = if entry.has_folder { paths::parent(&file_move.1).to_owned() } else { file_move.1 };
     Ok(Renaming { plan, old, new: entry.scope.slash_name(new), place, updated, notes })
+}
+
+/// The text of `file`, which is at `path`, with `name:` set to `new`.
+fn with_name(workspace: &Workspace, file: &PromptFile, path: &Path, new: &str) -> Result<String> {
+    let mut editor = Editor::new(file.text());
+    editor.set("name", new);
+    editor.finish().filter(|_| !workspace.tree.is_symlink(path)).ok_or_else(|| {
+        Error::refused(
+            Diagnostic::error(
+                "`name:` in this file cannot be edited safely; change `name:` by hand first",
+            )
+            .file(path),
+        )
+    })
+}
+
+/// A relocation that changes the names of the view's entry at `index`, and moves no files yet.
+fn name_change(view: &View, index: usize, before: Claim, after: Claim) -> Relocation {
+    let entry = &view.entries[index];
+    let given_up = before
+        .names()
+        .filter(|old| after.names().all(|kept| kept != *old) && view.is_meant_by(index, old));
+    let renames = given_up.map(|old| (old.clone(), after.name.clone())).collect();
+    Relocation {
+        entry: Some(index),
+        scope: entry.scope.clone(),
+        new_scope: None,
+        source_folder: PathBuf::new(),
+        moves: vec![],
+        keeps_source: false,
+        changes_kind: false,
+        before,
+        after,
+        renames,
+    }
+}
+
+/// Refuses a `new` name that is not allowed or is already in use. `again` is the command line that
+/// repeats the rename with `--force`.
+fn check_new_name(view: &View, entry: &Entry, new: &str, force: bool, again: &str) -> Result<()> {
+    if let Some(objection) = view
+        .objection(&entry.scope, new, Some(entry))
+        .filter(|objection| !(force && objection.only_overrides()))
+    {
+        let mut diagnostic = objection.diagnostic().help(format!(
+            "the name `{}` is available",
+            view.free_name(&entry.scope, new, "skill")
+        ));
+        let is_beside = |other: &Entry| other.scope == entry.scope && other.kind == entry.kind;
+        let would_overwrite =
+            matches!(objection.clash, Clash::Claimed(other) if is_beside(&view.entries[other]));
+        diagnostic.helps.extend(
+            (objection.only_overrides() && !would_overwrite)
+                .then(|| format!("to let one override the other, run `{again}`")),
+        );
+        return Err(Error::refused(diagnostic));
+    }
+    Ok(())
 }
 
 /// Returns the relocations for the rename: first the skill or command itself, then each symlink to

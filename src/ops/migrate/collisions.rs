@@ -10,7 +10,7 @@ use super::MigrateOptions;
 use super::candidate::Candidate;
 use super::inputs::MigrationInputs;
 use crate::base::{paths, text};
-use crate::plan::HoldKind;
+use crate::plan::{Hold, HoldKind};
 use crate::view::{Clash, Entry, Kind, NameObjection};
 
 /// Holds each command whose skill folder already exists, or is also wanted by another command.
@@ -57,30 +57,7 @@ pub fn hold_for_folders(
         let keeps_winning = !is_shared && names == [&entry.name; 2];
         let hold =
             if let Some(path) = present.get(&key(&candidate.skill)) {
-                match inputs.workspace.tree.exists(&path.join("SKILL.md")) {
-                    true if paths::file_name(path) == entry.name
-                        && entry.scope.namespace.is_none()
-                        && entry.scope.is_for_claude =>
-                    {
-                        candidate
-                            .because(HoldKind::HiddenBySkill, "a skill with the same name exists")
-                            .note(format!(
-                                "`{}` overrides this command, so the command never runs",
-                                show(path)
-                            ))
-                    }
-                    true => candidate.because(
-                        HoldKind::FolderTaken,
-                        format!(
-                            "the skill `{}` already uses the folder that this command needs",
-                            show(path)
-                        ),
-                    ),
-                    false => candidate.because(
-                        HoldKind::FolderTaken,
-                        format!("`{}` is in the way of the new skill's folder", show(path)),
-                    ),
-                }
+                hold_for_existing_path(inputs, candidate, path)
             } else if let Some(other) = wanted.get(&key(&candidate.skill)) {
                 let cause = format!(
                     "`/{other}` would migrate to the same folder, `{}`",
@@ -103,6 +80,30 @@ pub fn hold_for_folders(
         wanted.entry(key(&candidate.skill)).or_insert_with(|| entry.slash_name());
     }
     hold_shared_files(inputs, candidates);
+}
+
+/// The hold for a command whose skill folder, `path`, already exists.
+fn hold_for_existing_path(inputs: &MigrationInputs, candidate: &Candidate, path: &Path) -> Hold {
+    let entry = candidate.entry;
+    let shown = inputs.workspace.show(path);
+    match inputs.workspace.tree.exists(&path.join("SKILL.md")) {
+        true if paths::file_name(path) == entry.name
+            && entry.scope.namespace.is_none()
+            && entry.scope.is_for_claude =>
+        {
+            candidate
+                .because(HoldKind::HiddenBySkill, "a skill with the same name exists")
+                .note(format!("`{}` overrides this command, so the command never runs", shown))
+        }
+        true => candidate.because(
+            HoldKind::FolderTaken,
+            format!("the skill `{}` already uses the folder that this command needs", shown),
+        ),
+        false => candidate.because(
+            HoldKind::FolderTaken,
+            format!("`{}` is in the way of the new skill's folder", shown),
+        ),
+    }
 }
 
 /// Holds each imported or renamed command whose new name is already in use in Claude Code.

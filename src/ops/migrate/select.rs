@@ -12,7 +12,7 @@ use crate::base::{paths, program};
 use crate::plan::{Hold, HoldKind};
 use crate::skill::name;
 use crate::syntax::quote;
-use crate::view::{Clash, Entry, Kind, ScopeKind};
+use crate::view::{Clash, Entry, Kind, ScopeKind, Stray};
 
 /// Returns the view indexes of the commands to migrate, and an item for each file that is skipped
 /// or cannot be read.
@@ -81,25 +81,24 @@ pub fn commands(
         .iter()
         .filter(|stray| options.names.is_empty() && is_in_target(&stray.path));
     for stray in strays.filter(|stray| seen.insert(&stray.path) && !is_in_pack(&stray.path)) {
-        let outcome = match &stray.problem {
-            _ if inputs.configuration.excludes(&stray.path) => Outcome::Stays("excluded"),
-            None if inputs.import.is_some() => Outcome::Stays("not of this format"),
-            None => Outcome::Stays("not Markdown"),
-            Some(problem) => {
-                let hold =
-                    Hold::new(HoldKind::Unreadable, Diagnostic::warning(problem).file(&stray.path));
-                Outcome::Held(vec![hold.by_hand("fix or remove the file, and migrate again")])
-            }
-        };
-        items.push(Item {
-            path: stray.path.clone(),
-            name: None,
-            entry: None,
-            free_name: None,
-            outcome,
-        });
+        items.push(stray_item(inputs, stray));
     }
     Ok((chosen, items))
+}
+
+/// The item for a file that is in a commands folder, but does not load as a command.
+fn stray_item(inputs: &MigrationInputs, stray: &Stray) -> Item {
+    let outcome = match &stray.problem {
+        _ if inputs.configuration.excludes(&stray.path) => Outcome::Stays("excluded"),
+        None if inputs.import.is_some() => Outcome::Stays("not of this format"),
+        None => Outcome::Stays("not Markdown"),
+        Some(problem) => {
+            let hold =
+                Hold::new(HoldKind::Unreadable, Diagnostic::warning(problem).file(&stray.path));
+            Outcome::Held(vec![hold.by_hand("fix or remove the file, and migrate again")])
+        }
+    };
+    Item { path: stray.path.clone(), name: None, entry: None, free_name: None, outcome }
 }
 
 fn is_meant(inputs: &MigrationInputs, entry: &Entry, typed: &str) -> bool {

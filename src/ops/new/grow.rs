@@ -114,25 +114,7 @@ impl Growth<'_> {
                 add(file, Node::text)?;
             }
         }
-        let linked = links::links(body);
-        let is_unlinked =
-            |file: &&String| !linked.iter().any(|link| link.path.trim_start_matches("./") == *file);
-        for (files, wording) in [(&own.examples, "example"), (&own.references, "reference")] {
-            for file in files.iter().filter(|file| self.placement.is_given() || is_unlinked(file)) {
-                let (wording, moment) = if file == STYLE_GUIDE {
-                    ("style-guide", Moment::End)
-                } else {
-                    (wording, Moment::Start)
-                };
-                pointers.push(self.pointer(
-                    wording,
-                    link_data(file),
-                    moment,
-                    self.placement,
-                    &frontmatter,
-                )?);
-            }
-        }
+        pointers.extend(self.pointers_to_own_files(own, body, &frontmatter)?);
 
         let mut scripts = Vec::from_iter(
             own.scripts.iter().map(|(file, runner)| (&**file, &**runner, "own-script")),
@@ -162,6 +144,37 @@ impl Growth<'_> {
         let heading = builtin::line(self.language, "pointers/heading.md", &json!({}))?;
         grown.skill_md = editor::add_pointers(&grown.skill_md, &pointers, &heading);
         Ok(grown)
+    }
+
+    /// The pointer lines for the user's own examples and references. A file that `body` already
+    /// links to gets a new pointer only if the user chose a placement.
+    fn pointers_to_own_files(
+        &self,
+        own: &OwnFiles,
+        body: &str,
+        frontmatter: &Frontmatter,
+    ) -> Result<Vec<Pointer>> {
+        let mut pointers = vec![];
+        let linked = links::links(body);
+        let is_unlinked =
+            |file: &&String| !linked.iter().any(|link| link.path.trim_start_matches("./") == *file);
+        for (files, wording) in [(&own.examples, "example"), (&own.references, "reference")] {
+            for file in files.iter().filter(|file| self.placement.is_given() || is_unlinked(file)) {
+                let (wording, moment) = if file == STYLE_GUIDE {
+                    ("style-guide", Moment::End)
+                } else {
+                    (wording, Moment::Start)
+                };
+                pointers.push(self.pointer(
+                    wording,
+                    link_data(file),
+                    moment,
+                    self.placement,
+                    frontmatter,
+                )?);
+            }
+        }
+        Ok(pointers)
     }
 
     fn pointer(

@@ -54,21 +54,7 @@ pub fn plan(
     let source = skill.page.as_ref().map_err(|cause| cause.refusal(&skill.path))?;
     let contents = Contents::read(workspace, &folder, &output, source)?;
 
-    // Findings about the Agent Skills standard are dropped below, because the packed SKILL.md is
-    // adapted to meet the standard.
-    let options = CheckOptions {
-        paths: vec![skill.folder().to_owned()],
-        profile: Profile::Upload,
-        ..Default::default()
-    };
-    let mut findings = check::run(workspace, scope, &options)?.findings;
-    let is_left_out = |path: &PathBuf| {
-        contents.left_out.iter().any(|(above, _)| tree.real_place(path).starts_with(above))
-    };
-    findings.retain(|finding| {
-        finding.rule.group() != Group::Standard
-            && !finding.diagnostic.path.as_ref().is_some_and(is_left_out)
-    });
+    let findings = check_packed_files(workspace, scope, skill, &contents)?;
     if findings.iter().any(|finding| {
         finding.diagnostic.severity == Severity::Error || finding.rule == Rule::Secret
     }) {
@@ -123,6 +109,32 @@ pub fn plan(
             warnings,
         }),
     ))
+}
+
+/// Runs `skill check` with the upload rules, and keeps the findings about files that are packed.
+fn check_packed_files(
+    workspace: &Workspace,
+    scope: &Scope,
+    skill: &Entry,
+    contents: &Contents,
+) -> Result<Vec<Finding>> {
+    let tree = workspace.tree;
+    // Findings about the Agent Skills standard are dropped below, because the packed SKILL.md is
+    // adapted to meet the standard.
+    let options = CheckOptions {
+        paths: vec![skill.folder().to_owned()],
+        profile: Profile::Upload,
+        ..Default::default()
+    };
+    let mut findings = check::run(workspace, scope, &options)?.findings;
+    let is_left_out = |path: &PathBuf| {
+        contents.left_out.iter().any(|(above, _)| tree.real_place(path).starts_with(above))
+    };
+    findings.retain(|finding| {
+        finding.rule.group() != Group::Standard
+            && !finding.diagnostic.path.as_ref().is_some_and(is_left_out)
+    });
+    Ok(findings)
 }
 
 /// Picks the packed file whose git protection (ignore rules and filters) the zip should inherit.

@@ -6,6 +6,7 @@ use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::program;
 use crate::skill::editor::Editor;
 use crate::skill::{PromptFile, name};
+use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::tools;
 use crate::syntax::yaml::{self, Value};
 use crate::template::portable;
@@ -25,17 +26,7 @@ const RESTRICTIONS: [&str; 3] = ["disallowed-tools", "disallowedTools", "hooks"]
 /// would lose a restriction, or part of its description.
 pub fn adapt(skill_md: &PromptFile, folder: &str) -> Result<PackedSkillMd, Box<Diagnostic>> {
     let own = &skill_md.frontmatter;
-    let restriction = RESTRICTIONS.into_iter().find(|key| own.get(key).is_some());
-    if let Some(key) =
-        restriction.or((!own.model_can_invoke()).then_some("disable-model-invocation"))
-    {
-        let diagnostic = Diagnostic::error(format!(
-            "claude.ai does not support `{key}`, so the uploaded skill would lose that restriction"
-        ));
-        return Err(diagnostic
-            .help("if the skill is safe without the restriction, remove that key")
-            .into());
-    }
+    check_restrictions(own)?;
     let name = name::standardized(folder);
     if let Some(problem) = standard::upload_name_problem(&name) {
         return Err(Diagnostic::error(problem)
@@ -85,17 +76,7 @@ pub fn adapt(skill_md: &PromptFile, folder: &str) -> Result<PackedSkillMd, Box<D
     if let Some(list @ Value::List(_)) = editor.frontmatter.get("allowed-tools").cloned() {
         editor.set("allowed-tools", &tools::rules(&list).join(" "));
     }
-    let has_shorthand = |field: &&yaml::Field| {
-        field.key == "metadata"
-            && yaml::parse(&text[field.lines(&text)])
-                .is_ok_and(|document| document.first_shorthand.is_some())
-    };
-    let others = editor
-        .frontmatter
-        .fields
-        .iter()
-        .filter(|field| !standard::KEYS.contains(&&*field.key) || has_shorthand(field));
-    let others: Vec<String> = others.map(|field| field.key.clone()).collect();
+    let others = unsupported_keys(&editor.frontmatter, &text);
     others.iter().for_each(|key| _ = editor.comment_out(key));
     changes
         .extend((!others.is_empty()).then(|| format!("{} became a comment", quoted_list(&others))));
@@ -109,6 +90,36 @@ pub fn adapt(skill_md: &PromptFile, folder: &str) -> Result<PackedSkillMd, Box<D
             .help("write one `key: value` on each line")
     })?;
     Ok(PackedSkillMd { name, text, changes })
+}
+
+/// The frontmatter keys of the SKILL.md `text` that the standard's validator would reject.
+fn unsupported_keys(frontmatter: &Frontmatter, text: &str) -> Vec<String> {
+    let has_shorthand = |field: &&yaml::Field| {
+        field.key == "metadata"
+            && yaml::parse(&text[field.lines(&text)])
+                .is_ok_and(|document| document.first_shorthand.is_some())
+    };
+    let others = frontmatter
+        .fields
+        .iter()
+        .filter(|field| !standard::KEYS.contains(&&*field.key) || has_shorthand(field));
+    others.map(|field| field.key.clone()).collect()
+}
+
+/// Refuses a skill that has a restriction which claude.ai would ignore.
+fn check_restrictions(own: &Frontmatter) -> Result<(), Box<Diagnostic>> {
+    let restriction = RESTRICTIONS.into_iter().find(|key| own.get(key).is_some());
+    if let Some(key) =
+        restriction.or((!own.model_can_invoke()).then_some("disable-model-invocation"))
+    {
+        let diagnostic = Diagnostic::error(format!(
+            "claude.ai does not support `{key}`, so the uploaded skill would lose that restriction"
+        ));
+        return Err(diagnostic
+            .help("if the skill is safe without the restriction, remove that key")
+            .into());
+    }
+    Ok(())
 }
 
 fn one_line(value: &Value) -> String {

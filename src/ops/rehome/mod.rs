@@ -116,17 +116,7 @@ pub fn plan(
             symlinks,
             [source, folder],
         )?;
-        plan.intent.expect(Fate::ChangesScope, [entry.real_path().to_owned()]);
-        plan.intent.expect(
-            Fate::Renamed,
-            (entry.scope.namespace != scope.namespace).then(|| entry.real_path().to_owned()),
-        );
-        plan.intent.surroundings.plugins.extend(
-            [&*entry.scope, &scope]
-                .into_iter()
-                .filter(|scope| scope.kind == ScopeKind::Plugin)
-                .map(|scope| scope.base.clone()),
-        );
+        expect_move(&mut plan, entry, &scope);
     }
     if scope.kind == ScopeKind::Personal {
         let edited = moved.updated.keys();
@@ -139,14 +129,8 @@ pub fn plan(
         .extend(entries.iter().flat_map(|entry| workspace.notes_on_copies(entry, plan.tree())));
     moved.add_repairs(&mut plan);
     moved.updated.extend(plugin_files);
-    let skill = |(entry, (_, _, folder)): (&Entry, (_, _, PathBuf))| {
-        let old = entry.known_name();
-        RehomedSkill {
-            new: scope.slash_name(old.strip_prefix(&entry.scope.slash_name("")).unwrap_or(&old)),
-            old,
-            folder,
-        }
-    };
+    let skill =
+        |(entry, (_, _, folder)): (&Entry, (_, _, PathBuf))| rehomed_skill(entry, &scope, folder);
     Ok(Rehoming {
         plan,
         skills: entries.iter().zip(symlinks).map(skill).collect(),
@@ -154,6 +138,31 @@ pub fn plan(
         moved,
         to_install,
     })
+}
+
+fn rehomed_skill(entry: &Entry, scope: &Scope, folder: PathBuf) -> RehomedSkill {
+    let old = entry.known_name();
+    RehomedSkill {
+        new: scope.slash_name(old.strip_prefix(&entry.scope.slash_name("")).unwrap_or(&old)),
+        old,
+        folder,
+    }
+}
+
+/// Tells the proof that `entry` is meant to move to `destination`, and to be renamed if its plugin
+/// prefix changes.
+fn expect_move(plan: &mut Plan, entry: &Entry, destination: &Scope) {
+    plan.intent.expect(Fate::ChangesScope, [entry.real_path().to_owned()]);
+    plan.intent.expect(
+        Fate::Renamed,
+        (entry.scope.namespace != destination.namespace).then(|| entry.real_path().to_owned()),
+    );
+    plan.intent.surroundings.plugins.extend(
+        [&*entry.scope, destination]
+            .into_iter()
+            .filter(|scope| scope.kind == ScopeKind::Plugin)
+            .map(|scope| scope.base.clone()),
+    );
 }
 
 /// Finds the skill that `name` refers to. If several match, prefers a skill that is not already in

@@ -280,35 +280,8 @@ fn add_skill(
     request: &ShareRequest,
 ) -> Result<Shared> {
     let ShareRequest { agents, copy, force } = *request;
-    if target.scope.kind == ScopeKind::Project && target.scope.base != scope.base {
-        let help =
-            format!("run the command with `-C {}`", workspace.shell_word(&target.scope.base));
-        return Err(Error::refused(
-            Diagnostic::error(format!(
-                "`/{}` belongs to a project in a parent folder",
-                target.known_name()
-            ))
-            .help(help),
-        ));
-    }
+    check_location(workspace, scope, target, request)?;
     let folder = workspace.tree.real(target.folder());
-    let root = workspace.root(scope);
-    if root.is_confined
-        && !folder.starts_with(&root.folder)
-        && !copy
-        && agents.iter().any(|agent| agent.facts().follows_symlinks)
-        && !workspace.missing_places(scope, &folder, agents).is_empty()
-    {
-        let diagnostic = Diagnostic::error(
-            "the skill is outside the repository, so a symlink to it would be broken for everyone else",
-        );
-        return Err(Error::refused(
-            diagnostic
-                .file(&folder)
-                .help("to put a copy in the repository, add `--copy`")
-                .help("to share a personal skill among your own agents, add `--global`"),
-        ));
-    }
     let path = folder.join("SKILL.md");
     if workspace.tree.is_symlink(&path) {
         let diagnostic = Diagnostic::error(
@@ -352,4 +325,45 @@ fn add_skill(
     let mut shared = reach(plan, workspace, scope, &folder, &skill_md, agents, copy)?;
     shared.updated.extend(is_edited.then(|| (path, "adapted for other agents".into())));
     Ok(shared)
+}
+
+/// Refuses a skill that belongs to a parent project, or that would need a symlink to outside the
+/// repository.
+fn check_location(
+    workspace: &Workspace,
+    scope: &Scope,
+    target: &Entry,
+    request: &ShareRequest,
+) -> Result<()> {
+    let ShareRequest { agents, copy, .. } = *request;
+    if target.scope.kind == ScopeKind::Project && target.scope.base != scope.base {
+        let help =
+            format!("run the command with `-C {}`", workspace.shell_word(&target.scope.base));
+        return Err(Error::refused(
+            Diagnostic::error(format!(
+                "`/{}` belongs to a project in a parent folder",
+                target.known_name()
+            ))
+            .help(help),
+        ));
+    }
+    let folder = workspace.tree.real(target.folder());
+    let root = workspace.root(scope);
+    if root.is_confined
+        && !folder.starts_with(&root.folder)
+        && !copy
+        && agents.iter().any(|agent| agent.facts().follows_symlinks)
+        && !workspace.missing_places(scope, &folder, agents).is_empty()
+    {
+        let diagnostic = Diagnostic::error(
+            "the skill is outside the repository, so a symlink to it would be broken for everyone else",
+        );
+        return Err(Error::refused(
+            diagnostic
+                .file(&folder)
+                .help("to put a copy in the repository, add `--copy`")
+                .help("to share a personal skill among your own agents, add `--global`"),
+        ));
+    }
+    Ok(())
 }

@@ -8,6 +8,7 @@ use super::list::{self, Row};
 use crate::agents::claude;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
+use crate::skill::PromptFile;
 use crate::syntax::frontmatter::Reading;
 use crate::syntax::shell;
 use crate::view::invocation::{Invocation, Listed};
@@ -112,34 +113,7 @@ pub fn describe(
         entry.has_folder.then(|| entry.folder()),
     );
     let needs = Needs::in_prompt(file.text(), frontmatter);
-    let rules = |effect| {
-        settings.iter().flat_map(move |file| file.rules_with(effect)).map(|rule| &rule.text)
-    };
-    let verdicts = site.injections(
-        file.text(),
-        frontmatter,
-        &needs,
-        &Vec::from_iter(rules(Effect::Allow).cloned()),
-    );
-    let injection = |InjectionVerdict { injection, obstacle, is_granted }| {
-        let command = &file.text()[injection.command];
-        let is_denied = |rule: &String| {
-            shell::commands(command).iter().any(|part| shell::is_granted(rule, part))
-        };
-        let (is_allowed, reason) = match obstacle {
-            _ if rules(Effect::Deny).any(is_denied) => {
-                (false, "a deny rule in the settings blocks the command")
-            }
-            None if is_granted => (true, "a grant covers the command"),
-            None => (true, "no grant covers the command, and none seems to be needed"),
-            Some(Obstacle::Ungranted(_)) => (false, "no grant covers the command"),
-            Some(Obstacle::Substitutes) => (false, "no grant covers the command substitution"),
-            Some(Obstacle::ReadsOutside(_)) => {
-                (false, "no grant lets the command read outside the project")
-            }
-        };
-        ShownInjection { command: command.into(), is_allowed, reason }
-    };
+    let injections = shown_injections(&site, file, &needs, settings);
     let mut keys: Vec<&str> = vec![];
     frontmatter
         .fields
@@ -170,16 +144,54 @@ pub fn describe(
             Reading::Unclosed => Some("the frontmatter has no closing `---`"),
             _ => None,
         },
-        injections: verdicts.into_iter().map(injection).collect(),
+        injections,
         needs: needs::list(view, &site, file.text(), &needs),
         row,
         invocation,
     })
 }
 
+/// Each injection in `file`, with whether Claude Code would let its command run, and why.
+fn shown_injections(
+    site: &Site,
+    file: &PromptFile,
+    needs: &Needs,
+    settings: &[Settings],
+) -> Vec<ShownInjection> {
+    let rules = |effect| {
+        settings.iter().flat_map(move |file| file.rules_with(effect)).map(|rule| &rule.text)
+    };
+    let verdicts = site.injections(
+        file.text(),
+        &file.frontmatter,
+        needs,
+        &Vec::from_iter(rules(Effect::Allow).cloned()),
+    );
+    let injection = |InjectionVerdict { injection, obstacle, is_granted }| {
+        let command = &file.text()[injection.command];
+        let is_denied = |rule: &String| {
+            shell::commands(command).iter().any(|part| shell::is_granted(rule, part))
+        };
+        let (is_allowed, reason) = match obstacle {
+            _ if rules(Effect::Deny).any(is_denied) => {
+                (false, "a deny rule in the settings blocks the command")
+            }
+            None if is_granted => (true, "a grant covers the command"),
+            None => (true, "no grant covers the command, and none seems to be needed"),
+            Some(Obstacle::Ungranted(_)) => (false, "no grant covers the command"),
+            Some(Obstacle::Substitutes) => (false, "no grant covers the command substitution"),
+            Some(Obstacle::ReadsOutside(_)) => {
+                (false, "no grant lets the command read outside the project")
+            }
+        };
+        ShownInjection { command: command.into(), is_allowed, reason }
+    };
+    verdicts.into_iter().map(injection).collect()
+}
+
 fn why_unlisted(entry: &Entry, row: &Row, invocation: &Invocation) -> &'static str {
     if !row.hidden_by.is_empty() {
-        "another skill or command with the same name overrides it"
+        "another skill or command with the same name overrides this skill"
     } else if row.answers_to.is_empty() {
         "Claude Code does not load the skill in the current folder"
     } else if entry.is_dormant() {

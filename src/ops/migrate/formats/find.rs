@@ -139,12 +139,11 @@ fn files(tree: Tree, top: &Path, follows_symlinks: bool) -> Result<Vec<PathBuf>>
 
 /// The project folders that `files` belong to, as `agent` sees them. For example,
 /// `web/.cursor/rules/a.mdc` gives `web`.
-pub fn projects(agent: Agent, files: &[PathBuf]) -> BTreeSet<&Path> {
+pub fn projects<'a>(agent: Agent, files: &'a [PathBuf]) -> BTreeSet<&'a Path> {
     let places = Vec::from_iter(
         agent.facts().formats.iter().flat_map(|format| &format.project).map(Path::new),
     );
-    let project_of = |path| {
-        let path: &Path = path;
+    let project_of = |path: &'a Path| {
         let place = places.iter().find(|place| path.ends_with(place))?;
         path.ancestors().nth(place.iter().count())
     };
