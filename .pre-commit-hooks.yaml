@@ -1,7 +1,7 @@
 - id: skill-check
   name: skill check
   description: Say why a skill or command will not load, trigger or run
-  entry: skill-scaffold check
+  entry: skill-scaffold check --allow-empty
   language: rust
   # Names and the listing's budget depend on all the skills, so the whole project is checked.
   pass_filenames: false

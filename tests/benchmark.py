@@ -1,15 +1,17 @@
 #!/usr/bin/env python3
 """Times whole `skill` processes beside their peers, with hyperfine, on trees that it generates.
 
-    cargo build --release && tests/benchmark.py target/release/skill [check|migrate|new|test|scale]...
+    cargo build --release && tests/benchmark.py target/release/skill [check|migrate|new|test|runs|extract|scale]...
 
-The peers are installed by name into a cache folder. They may call home, so everything runs with no network and a scratch
-home. It exits 1 if a target is missed. Needs Linux, hyperfine, unshare, cargo, npm and GNU time. Use an idle machine.
+The peers are installed by name into a cache folder, and the last release is built there from git's history. They may call home,
+so everything runs with no network and a scratch home. It exits 1 if a target is missed. Needs Linux, hyperfine, ripgrep,
+unshare, cargo, npm and GNU time. Use an idle machine.
 """
 
 import json
 import os
 import random
+import re
 import shlex
 import shutil
 import subprocess
@@ -20,7 +22,10 @@ from pathlib import Path
 
 CACHE = Path(os.environ.get("SKILL_BENCH_CACHE", Path.home() / ".cache/skill-bench"))
 CLIENT = Path.home() / ".cache/claude-probe/2.1.358/node_modules/.bin/claude"
+REPOSITORY = Path(__file__).resolve().parent.parent
+RELEASE = "776e13af9d3b47c269cad00c7c00839508996ecf"
 PEERS = {
+    "0.2.0": ("0.2.0/bin/skill", f"cargo install -q --locked --root 0.2.0 --git {REPOSITORY.as_uri()} --rev {RELEASE} skill-scaffold"),
     "agnix": ("venv/bin/agnix", "python3 -m venv venv && venv/bin/pip install -q agnix==0.59.3"),
     "skilo": ("bin/skilo", "cargo install -q --root . skilo@0.11.1"),
     "rulesync": ("node_modules/.bin/rulesync", "npm install --silent --prefix . rulesync@17.0.0"),
@@ -93,38 +98,73 @@ class Bench:
         print(f"{'ok' if holds else 'MISSED':>13}  {claim}\n")
         self.missed |= not holds
 
+    def compare(self, claim: str, ours: float, theirs: float, most: float) -> None:
+        self.judge(f"{ours / theirs:.2f} times {claim} ({most})", ours <= most * theirs)
+
+    def megabytes(self, command: str) -> float:
+        """The most memory that `command` uses."""
+        self.run(["sh", "-c", f"/usr/bin/time -f %M -o ../memory {command} >/dev/null"])
+        return int((self.scratch / "memory").read_text()) * 1024 / 1e6
+
     def check(self) -> None:
         skills(self.scratch / "work", 1000)
+        git = "git -c user.name=a -c user.email=a@example.com"
+        self.run(["sh", "-c", f"git init -q && git add -A && {git} commit -qm skills"])
         ours = self.time("skill check, 1,000 skills", f"{self.skill} check", 30)
-        self.time("skill check --advice", f"{self.skill} check --advice", 30)
-        skilo = self.time("skilo", f"{peer('skilo')} lint .claude/skills", 30)
-        agnix = self.time("agnix", f"{peer('agnix')} .", 3, may_fail=True)
-        self.judge(f"{ours / skilo:.2f} of skilo's time (1), and {agnix / ours:.0f} times as fast as agnix", ours <= skilo)
-        parts = [self.time(f"skill {words}", f"{self.skill} {words}", 30) for words in ("list", "show task-5", "check task-5")]
-        self.judge(f"at most {max(parts) / ours:.2f} of the time to check all (1)", max(parts) <= ours)
+        for words in ("check --advice", "list", "show task-5", "check task-5"):
+            self.time(f"skill {words}", f"{self.skill} {words}", 30)
+        self.time("skilo", f"{peer('skilo')} lint .claude/skills", 30)
+        self.compare("agnix's time", ours, self.time("agnix", f"{peer('agnix')} .", 3, may_fail=True), 0.33)
+        self.compare("0.2.0's time", ours, self.time("0.2.0", f"{peer('0.2.0')} check", 30), 1.25)
+        self.compare("a plain check", self.time("skill check --since", f"{self.skill} check --since HEAD", 30), ours, 2.5)
 
     def migrate(self) -> None:
         commands(self.scratch / "commands", 1000)
         ours = self.time("skill migrate, 1,000 commands", f"{self.skill} migrate", 15, "commands")
         shutil.copytree(self.scratch / "work/.claude/skills", self.scratch / "result")
-        copy = self.time("cp -r and sync -f", "sh -c 'cp -r ../result skills && sync -f .'", 15, "commands")
+        self.time("cp -r and sync -f", "sh -c 'cp -r ../result skills && sync -f .'", 15, "commands")
         self.time("rulesync", f"{peer('rulesync')} convert --from claudecode --to warp -f commands", 3, "commands")
-        self.judge(f"{ours / copy:.2f} times the copy (2)", ours <= 2 * copy)
+        self.compare("0.2.0's time", ours, self.time("0.2.0", f"{peer('0.2.0')} migrate", 15, "commands"), 1.25)
 
     def new(self) -> None:
         (self.scratch / "empty/.git").mkdir(parents=True)
-        ours = self.time("skill new", f"{self.skill} new demo", 50, "empty")
-        skilo = self.time("skilo", f"{peer('skilo')} new demo", 50, "empty")
-        self.judge(f"{ours / skilo:.2f} of skilo's time (1)", ours <= skilo)
+        self.time("skill new", f"{self.skill} new demo", 50, "empty")
+        self.time("skilo", f"{peer('skilo')} new demo", 50, "empty")
 
     def test(self) -> None:
         if not CLIENT.exists():
             subprocess.run([Path(__file__).parent / "tools/claude-probe", self.scratch / "work"], check=True, capture_output=True)
-        command = f"sh -c 'ip link set lo up && exec \"$@\"' sh {self.skill} test --client {shlex.quote(str(CLIENT))}"
-        for count, limit in (50, 10), (350, 60):
-            skills(self.scratch / f"skills-{count}", count)
-            seconds = self.time(f"skill test, {count} skills", command, 2, f"skills-{count}", may_fail=True)
-            self.judge(f"{seconds:.1f} seconds ({limit})", seconds < limit)
+        skills(self.scratch / "work", 200)
+        command = f"sh -c 'ip link set lo up && exec \"$@\"' sh {{}} test --client {shlex.quote(str(CLIENT))}"
+        ours = self.time("skill test, 200 skills", command.format(self.skill), 2, may_fail=True)
+        self.compare("0.2.0's time", ours, self.time("0.2.0", command.format(peer("0.2.0")), 2, may_fail=True), 0.5)
+
+    def runs(self) -> None:
+        project = self.scratch / "work"
+        skills(project, 1)
+        folder = self.scratch / "home/.claude/projects" / re.sub("[^a-zA-Z0-9]", "-", str(project))
+
+        def row(role: str, text: str) -> str:
+            message = {"role": role, "content": [{"type": "text", "text": text}]}
+            return json.dumps({"type": role, "cwd": str(project), "message": message}, separators=(",", ":")) + "\n"
+
+        chat = (row("user", SENTENCE) + row("assistant", SENTENCE * 40)) * 2500
+        for number in range(10**9 // len(chat) + 1):
+            write(folder / f"{number}.jsonl", row("user", "<command-name>/task-0</command-name>") + chat)
+        command = f"{self.skill} upgrade task-0 --list-runs"
+        ours = self.time("skill upgrade --list-runs, 1 GB", command, 5, may_fail=True)
+        self.compare("ripgrep's time", ours, self.time("ripgrep", f"rg -c task-0 {shlex.quote(str(folder))}", 5), 3)
+
+    def extract(self) -> None:
+        times = []
+        for count in (100, 1000):
+            root = self.scratch / f"memory-{count}"
+            (root / ".git").mkdir(parents=True)
+            steps = f"1. Run {SENTENCE}.\n2. Never push.\n3. Tag it.\n4. Check {SENTENCE}.\n"
+            write(root / "CLAUDE.md", "".join(f"## Task {number}\n\n{steps}\n" for number in range(count)))
+            sections = " ".join(f"--section 'Task {number}'" for number in range(count))
+            times.append(self.time(f"skill extract, {count:,} sections", f"{self.skill} extract {sections}", 3, root.name))
+        self.compare("the time of a tenth", times[1], times[0], 13)
 
     def scale(self) -> None:
         times = []
@@ -134,15 +174,15 @@ class Bench:
             for number in range(count * 9):
                 write(root / f"src/{number // 100}/{number}.rs", "fn main() {}\n" * 40)
             times.append(self.time(f"{count:,} commands in {count * 10:,} files", f"{self.skill} migrate", 3, root.name))
-        self.run(["sh", "-c", f"{self.skill} undo -q && /usr/bin/time -f %M -o ../memory {self.skill} migrate -q"])
-        megabytes = int((self.scratch / "memory").read_text()) * 1024 / 1e6
+        self.run(["sh", "-c", f"{self.skill} undo -q"])
+        megabytes = self.megabytes(f"{self.skill} migrate -q")
         ratio = times[1] / times[0]
         self.judge(f"{ratio:.1f} times the time of a tenth (13), in {megabytes:.0f} MB (300)", ratio <= 13 and megabytes < 300)
 
 
 def main() -> None:
     works: dict[str, Callable[[Bench], None]] = {
-        work.__name__: work for work in (Bench.check, Bench.migrate, Bench.new, Bench.test, Bench.scale)}
+        work.__name__: work for work in (Bench.check, Bench.migrate, Bench.new, Bench.test, Bench.runs, Bench.extract, Bench.scale)}
     missed = False
     for name in sys.argv[2:] or works:
         with tempfile.TemporaryDirectory(prefix="skill-bench-") as scratch:

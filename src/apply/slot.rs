@@ -96,7 +96,7 @@ impl Slot {
                     .tree()
                     .is_folder(&paths::normalize(&paths::parent(&self.path).join(target)));
                 let made = step("make a symlink", &self.path, || {
-                    platform::create_link(&self.new, target, to_folder)
+                    platform::create_symlink(&self.new, target, to_folder)
                 });
                 let advice = "where symlinks cannot be made, `--copy` gives other agents a copy";
                 made.map_err(|error| if to_folder { error.help(advice) } else { error })
@@ -211,7 +211,7 @@ impl Slot {
                 Node::File { bytes, mode } => {
                     platform::create_file(&partial, *mode)?.write_all(bytes)?
                 }
-                Node::Symlink(target) => platform::create_link(
+                Node::Symlink(target) => platform::create_symlink(
                     &partial,
                     target,
                     Tree::DISK.is_folder(&self.path.with_file_name(target)),

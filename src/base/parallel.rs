@@ -86,22 +86,6 @@ pub fn join<A: Send, B: Send>(
     }
 }
 
-/// Like [`join`], for a `wait` function that blocks without using the CPU. `wait` runs on the
-/// calling thread, so that `work` can use the whole thread pool.
-pub fn while_waiting<A: Send, B>(
-    items: usize,
-    work: impl FnOnce() -> A + Send,
-    wait: impl FnOnce() -> B,
-) -> (A, B) {
-    let Some(pool) = pool_for(items) else { return (work(), wait()) };
-    let mut done = None;
-    let waited = pool.in_place_scope(|scope| {
-        scope.spawn(|_| done = Some(work()));
-        wait()
-    });
-    (done.expect("a scope waits for its work"), waited)
-}
-
 /// Like [`map`], for a few large `jobs`. Whether to use threads depends on the number of `items`
 /// that each job processes, and not on the number of jobs.
 pub fn map_jobs<T: Send, R: Send>(

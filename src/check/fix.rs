@@ -112,7 +112,7 @@ pub fn fix(
     findings: Vec<Finding>,
     check: impl Fn(&PromptFile) -> Vec<Finding>,
 ) -> FixedFile {
-    let original = target.page.ok();
+    let original = target.prompt_file.ok();
     let mut result = FixedFile { findings, fixed: vec![], edited: None };
     let is_wanted = |fix: &&Fix| {
         options.fixing == Fixing::All || options.fixing == Fixing::Safe && fix.effect.is_none()
@@ -178,7 +178,7 @@ impl FixedFile {
     }
 
     fn plan(&self, workspace: &Workspace, plan: &mut Plan, target: &CheckTarget) -> Result<()> {
-        let Ok(prompt_file) = target.page else { return Ok(()) };
+        let Ok(prompt_file) = target.prompt_file else { return Ok(()) };
         let actions =
             || self.fixed.iter().filter_map(|finding| Some(&finding.fix.as_ref()?.action));
         let text = self.edited.as_deref().unwrap_or(prompt_file).text();

@@ -150,7 +150,7 @@ pub fn is_loose_skill_md(workspace: &Workspace, file: &Path) -> bool {
         && (name.starts_with("SKILL")
             || paths::parent(paths::parent(file)).ends_with("skills")
             || workspace
-                .page(file)
+                .prompt_file(file)
                 .is_ok_and(|prompt_file| prompt_file.frontmatter.get("name").is_some()))
 }
 

@@ -20,7 +20,7 @@ pub struct Misplaced {
     pub fault: Misplacement,
     /// The path from which Claude Code would load the file.
     pub right_place: PathBuf,
-    pub page: Result<std::sync::Arc<PromptFile>, Unreadable>,
+    pub prompt_file: Result<std::sync::Arc<PromptFile>, Unreadable>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +36,7 @@ impl Misplaced {
     /// rather than a skill.
     pub fn is_note(&self) -> bool {
         self.fault == Misplacement::Flat
-            && !self.page.as_ref().is_ok_and(|prompt_file| {
+            && !self.prompt_file.as_ref().is_ok_and(|prompt_file| {
                 prompt_file.frontmatter.reading != crate::syntax::frontmatter::Reading::Absent
             })
     }
@@ -58,7 +58,7 @@ pub fn misplacements(
         name: name.to_owned(),
         fault,
         right_place: skills.join(name).join("SKILL.md"),
-        page: workspace.page(prompt_file),
+        prompt_file: workspace.prompt_file(prompt_file),
     };
     if !tree.is_folder(path) {
         // Skip files that are not meant as skills: names in capitals such as `README.md`, and names
@@ -76,7 +76,7 @@ pub fn misplacements(
     let skill_md_in = |folder: &Path| {
         let has_frontmatter = |prompt_file: &Path| {
             workspace
-                .page(prompt_file)
+                .prompt_file(prompt_file)
                 .is_ok_and(|prompt_file| prompt_file.frontmatter.get("description").is_some())
         };
         let is_skill_md = |path: &PathBuf| match paths::file_name(path).to_lowercase() {

@@ -340,7 +340,7 @@ fn apply_rules(
         || check_targets(found, options),
         || {
             parallel::map(&targets, |target| {
-                target.page.map(|prompt_file| check(target, prompt_file)).unwrap_or_default()
+                target.prompt_file.map(|prompt_file| check(target, prompt_file)).unwrap_or_default()
             })
         },
     );
@@ -362,7 +362,13 @@ fn apply_rules(
                     [from_location.clone(), check(target, prompt_file)].concat(),
                 )
             };
-            fix::fix(workspace, target, options, show(target.page.ok(), findings), check_again)
+            fix::fix(
+                workspace,
+                target,
+                options,
+                show(target.prompt_file.ok(), findings),
+                check_again,
+            )
         },
     );
 

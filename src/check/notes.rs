@@ -29,7 +29,7 @@ pub fn notes_for_agents(
 ) -> Vec<Diagnostic> {
     let workspace = Workspace::new(plan.tree(), scope.base.clone(), None, None);
     let scope = Arc::new(scope.clone());
-    let Ok(prompt_file) = workspace.page(path) else { return vec![] };
+    let Ok(prompt_file) = workspace.prompt_file(path) else { return vec![] };
     let options = CheckOptions { agents: agents.to_vec(), ..CheckOptions::default() };
     let names = NameResolver::new(&workspace, &scope);
     let context = CheckContext::new(&scope, &options, &names);
@@ -55,7 +55,7 @@ pub fn rejections(workspace: &Workspace, entry: &Entry, agent: Agent) -> Vec<Str
     let options = CheckOptions::default();
     let names = NameResolver::new(workspace, &entry.scope);
     let context = CheckContext::new(&entry.scope, &options, &names);
-    match &entry.page {
+    match &entry.prompt_file {
         Ok(prompt_file) => {
             rules::rejections(&CheckedFile::new(&context, &target, prompt_file), agent)
         }
@@ -118,7 +118,7 @@ impl<'a> Linter<'a> {
     }
 
     fn findings(&self, site: &Site) -> Vec<Finding> {
-        let Ok(prompt_file) = self.names.workspace.page(&site.file) else { return vec![] };
+        let Ok(prompt_file) = self.names.workspace.prompt_file(&site.file) else { return vec![] };
         let options = CheckOptions::default();
         let (kind, has_folder) =
             if site.skill.is_some() { (Kind::Skill, true) } else { (Kind::Command, false) };

@@ -18,6 +18,7 @@ use crate::base::{parallel, paths};
 use crate::files::{Tree, Unreadable};
 use crate::skill::PromptFile;
 use crate::view::configuration::Configuration;
+use crate::view::copies::SkillCopy;
 use crate::view::manifest::MANIFEST;
 use crate::view::{Entry, Kind, Scope, ScopeKind, View, Workspace};
 
@@ -28,7 +29,7 @@ pub struct CheckTarget<'a> {
     /// The name that comes from the skill's folder or the command's file, not from `name:`.
     pub name: &'a str,
     pub has_folder: bool,
-    pub page: Result<&'a PromptFile, &'a Unreadable>,
+    pub prompt_file: Result<&'a PromptFile, &'a Unreadable>,
     /// True if the file is outside every project, plugin and personal scope. It is then unknown how
     /// the skill will be installed.
     pub is_loose: bool,
@@ -78,14 +79,14 @@ impl<'a> CheckTarget<'a> {
             kind: Kind::Skill,
             name,
             has_folder: true,
-            page: prompt_file,
+            prompt_file,
             is_loose: false,
             is_linked: false,
         }
     }
 
     pub fn of(tree: Tree, entry: &'a Entry, is_loose: bool) -> Self {
-        let Entry { path, scope, kind, name, has_folder, page: prompt_file, link, .. } = entry;
+        let Entry { path, scope, kind, name, has_folder, prompt_file, link, .. } = entry;
         // A skill whose whole folder is a symlink can still be fixed, at the folder's real
         // location. A symlinked SKILL.md or command file cannot.
         let is_linked = link.is_some() && (tree.is_symlink(path) || *kind == Kind::Command);
@@ -95,7 +96,7 @@ impl<'a> CheckTarget<'a> {
             kind: *kind,
             name,
             has_folder: *has_folder,
-            page: prompt_file.as_deref(),
+            prompt_file: prompt_file.as_deref(),
             is_loose,
             is_linked,
         }
@@ -277,8 +278,10 @@ impl<'w> CheckTargets<'w> {
                 by_manifest.max(by_group).max(by_folders(&prompt_file.scope.base)),
             );
         }
-        for template in
-            self.list().iter().filter(|target| target.page.is_ok_and(PromptFile::is_template))
+        for template in self
+            .list()
+            .iter()
+            .filter(|target| target.prompt_file.is_ok_and(PromptFile::is_template))
         {
             let place =
                 if template.has_folder { paths::parent(template.path) } else { template.path };
@@ -349,6 +352,7 @@ impl<'w> CheckTargets<'w> {
             .enumerate()
             .filter(|(_, entry)| self.is_checked(entry))
             .collect();
+        own.retain(|(_, entry)| !self.paths.is_empty() || !self.is_unedited_copy(entry));
         own.sort_by_key(|(_, entry)| (entry.scope.kind, !entry.scope.is_for_claude));
         let loose = self
             .loose
@@ -366,6 +370,16 @@ impl<'w> CheckTargets<'w> {
         entries.map(|((index, _), is_loose)| (index, is_loose)).collect()
     }
 
+    /// An unedited copy would only repeat the findings of its source.
+    fn is_unedited_copy(&self, entry: &Entry) -> bool {
+        let workspace = self.view.workspace;
+        let copy =
+            (!entry.scope.is_for_claude).then(|| SkillCopy::at(workspace.tree, entry.folder()));
+        copy.flatten().is_some_and(|copy| {
+            !workspace.root(&entry.scope).forbids(&copy.source) && copy.is_unedited(workspace)
+        })
+    }
+
     pub fn list(&self) -> Vec<CheckTarget<'_>> {
         let tree = self.view.workspace.tree;
         let views = [&self.view, &self.loose];
@@ -377,7 +391,7 @@ impl<'w> CheckTargets<'w> {
             name: &file.name,
             has_folder: file.fault != Misplacement::Flat,
             is_linked: tree.is_symlink(&file.path),
-            ..CheckTarget::skill(&file.scope, &file.path, file.page.as_deref())
+            ..CheckTarget::skill(&file.scope, &file.path, file.prompt_file.as_deref())
         });
         let all = entries
             .map(|(entry, is_loose)| CheckTarget::of(tree, entry, is_loose))

@@ -7,6 +7,7 @@ use crate::base::diagnostic::{Diagnostic, a_few, count};
 use crate::base::error::{Error, Result};
 use crate::base::program;
 use crate::view::configuration::Configuration;
+use crate::view::copies::SkillCopy;
 use crate::view::{Entry, Kind, Scope, ScopeKind, View};
 
 /// Returns the skills that `--all` selects: every skill in `scope` and in the repository's plugins.
@@ -24,6 +25,7 @@ pub fn all(session: &Session, view: &View, scope: &Scope) -> Result<Vec<Entry>> 
         skill.kind == Kind::Skill
             && !configuration.excludes(&skill.path)
             && !root.forbids(skill.real_path())
+            && SkillCopy::at(workspace.tree, skill.folder()).is_none()
     });
     let (managed, editable): (Vec<_>, Vec<_>) =
         distinct(skills).into_iter().partition(|skill| skill.ownership(workspace).is_some());

@@ -137,7 +137,7 @@ impl ScratchCopy {
             .filter(|path| path.extension().is_some_and(|extension| extension == "md"));
         let read = view.workspace.tree.read(&entry.path, limits::PROMPT_BYTES);
         let (Some(inside), Ok((bytes, _))) = (inside, read) else { return Ok(()) };
-        let text = match &entry.page {
+        let text = match &entry.prompt_file {
             Ok(file) if !file.file.saved_as.is_utf16() => defused_prompt(file),
             _ => defused(&String::from_utf8_lossy(&bytes)).replace("hooks", "no-hooks"),
         };

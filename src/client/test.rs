@@ -135,7 +135,7 @@ fn test_entry(
     index: usize,
 ) -> Result<Verdict> {
     let (Group { view, settings, .. }, entry) = (group, &group.view.entries[index]);
-    Ok(match &entry.page {
+    Ok(match &entry.prompt_file {
         _ if entry.same_file_as.is_some() => {
             Verdict::Ignored("the same file already loads under another name")
         }

@@ -162,7 +162,7 @@ fn compare(
             let sent = observer.invoke(name, case.invoker)?;
             let entry = view.names().winner(name).map(|index| &view.entries[index]);
             let expected = entry.and_then(|entry| {
-                let file = entry.page.as_ref().ok()?;
+                let file = entry.prompt_file.as_ref().ok()?;
                 Some(expansion::expand(view.workspace, &settings, entry, file, ARGUMENTS))
             });
             let is_as_expected =

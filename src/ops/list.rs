@@ -156,9 +156,10 @@ fn rows_of(workspace: &Workspace, agent: Agent) -> Vec<Row> {
                     &workspace.agent_settings(scope, agent).unwrap_or_default(),
                     &name,
                 ),
-                ManualSetting::Triggers => {
-                    !entry.page.as_ref().is_ok_and(|file| switches::has_user_trigger(file.text()))
-                }
+                ManualSetting::Triggers => !entry
+                    .prompt_file
+                    .as_ref()
+                    .is_ok_and(|file| switches::has_user_trigger(file.text())),
                 ManualSetting::None => true,
             };
             let rejections = crate::check::rejections(workspace, entry, agent);
@@ -231,7 +232,7 @@ pub(super) fn row(
         user_can_invoke: invocation.by_user,
         model_can_invoke: invocation.by_model,
         is_dormant: entry.is_dormant(),
-        tokens: entry.page.as_ref().map_or(0, |file| claude::estimated_tokens(file.body())),
+        tokens: entry.prompt_file.as_ref().map_or(0, |file| claude::estimated_tokens(file.body())),
         hides,
         hidden_by,
         rejections: vec![],

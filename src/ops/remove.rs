@@ -13,6 +13,7 @@ use crate::plan::{Plan, Proved};
 use crate::relocate::{Moved, Mover, Relocation};
 use crate::syntax::json;
 use crate::syntax::splice::Splices;
+use crate::view::copies::SkillCopy;
 use crate::view::names::Claim;
 use crate::view::settings::Settings;
 use crate::view::{Entry, GitIgnored, Inventory, Kind, Scope, ScopeKind, View, Workspace};
@@ -69,7 +70,11 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
     let mut moved =
         Mover::new(&view, scope, &inventory, &relocations).after_removal(&mut plan, force)?;
     let is_rival = |other: &&Entry| {
-        other.real_path() != entry.real_path() && other.answers_to(&entry.slash_name())
+        let is_copy =
+            || SkillCopy::at(tree, other.folder()).is_some_and(|copy| copy.is_unedited(workspace));
+        other.real_path() != entry.real_path()
+            && other.answers_to(&entry.slash_name())
+            && !is_copy()
     };
     match view.entries.iter().find(is_rival) {
         // Keep the settings about this name, because they also apply to the other skill or command.

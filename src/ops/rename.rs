@@ -16,7 +16,6 @@ use crate::plan::{Plan, Proved, Remedy};
 use crate::relocate::{Moved, Mover, NewText, Relocation};
 use crate::skill::editor::Editor;
 use crate::skill::{PromptFile, name};
-use crate::view::copies::CopyState;
 use crate::view::names::Claim;
 use crate::view::{Clash, Entry, Inventory, Kind, Scope, View, Workspace};
 
@@ -60,7 +59,7 @@ pub fn plan(
     let again = workspace.command(&entry.scope, &["rename", old, new, "--force"]);
     check_new_name(&view, entry, new, force, &again)?;
 
-    let file = entry.page.as_ref().map_err(|cause| cause.refusal(&entry.path))?;
+    let file = entry.prompt_file.as_ref().map_err(|cause| cause.refusal(&entry.path))?;
     let declared = file.frontmatter.text("name");
     // Change `name:` only if it matches the folder's name, or is the name that the user typed. Any
     // other `name:` is a separate alias, and stays.
@@ -241,7 +240,7 @@ fn relocations(
     let mut twins: Vec<Relocation> = twins.collect();
     // Also rename the skill's unedited copies, and update the paths that refer to them.
     let copies = workspace.copies_of(&workspace.owner(&entry.scope), &source).into_iter();
-    for copy in copies.filter(|copy| copy.state(workspace) != CopyState::Edited) {
+    for copy in copies.filter(|copy| copy.is_unedited(workspace)) {
         twins.push(Relocation {
             source_folder: paths::parent(&copy.folder).to_owned(),
             moves: workspace.tree.folder_moves(&copy.folder, &copy.folder.with_file_name(new))?,

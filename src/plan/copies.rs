@@ -14,7 +14,7 @@ use crate::base::edit_summary::EditSummary;
 use crate::base::error::Result;
 use crate::base::{paths, text};
 use crate::files::Node;
-use crate::view::copies::{self, CopyRecord, CopyState, RECORD, SkillCopy};
+use crate::view::copies::{self, CopyRecord, RECORD, SkillCopy};
 use crate::view::{Scope, ScopeKind, Workspace};
 
 impl Plan {
@@ -24,11 +24,20 @@ impl Plan {
     /// The caller must have checked that the user did not edit the copy. Git-ignored files in the
     /// copy are left alone, because the user may have put them there.
     pub fn sync_copy(&mut self, workspace: &Workspace, source: &Path, copy: &Path) -> Result<()> {
+        self.sync_copy_except(source, copy, &copies::local_files(workspace, [source, copy]))
+    }
+
+    /// Like [`Self::sync_copy`]. The git-ignored files, `local`, must be found on disk: in the plan,
+    /// a moved file has no ignore rule until the proof adds one.
+    fn sync_copy_except(
+        &mut self,
+        source: &Path,
+        copy: &Path,
+        local: &BTreeSet<String>,
+    ) -> Result<()> {
         let is_new = !self.tree().is_folder(copy);
-        let (wanted, present) = {
-            let after = workspace.in_tree(self.tree());
-            (copies::contents(&after, source), copies::contents(&after, copy))
-        };
+        let [wanted, present] =
+            [source, copy].map(|folder| copies::contents(self.tree(), folder, local));
         if is_new {
             self.copy_folder(source, copy)?;
         }
@@ -121,10 +130,7 @@ impl Plan {
             Vec::from_iter(workspace.copies(scope).into_iter().map(|copy| (scope.clone(), copy)))
         };
         let mut affected = Vec::from_iter(scopes.into_iter().flat_map(with_scope));
-        let is_unedited = |copy: &SkillCopy| {
-            matches!(copy.state(workspace), CopyState::InStep | CopyState::Stale)
-        };
-        affected.retain(|(_, copy)| self.touches(&copy.source) && is_unedited(copy));
+        affected.retain(|(_, copy)| self.touches(&copy.source) && copy.is_unedited(workspace));
 
         let moves = self
             .intent
@@ -150,7 +156,8 @@ impl Plan {
                 outcomes.insert(folder, "a copy, removed".into());
             }
             if let Some((source, place)) = kept {
-                self.sync_copy(workspace, &source, &place)?;
+                let local = copies::local_files(workspace, [&copy.source, &copy.folder]);
+                self.sync_copy_except(&source, &place, &local)?;
                 outcomes.insert(place, "a copy".into());
             }
         }

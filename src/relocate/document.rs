@@ -54,7 +54,7 @@ impl Role {
             }
             "json" if path.ends_with(MANIFEST) || path.ends_with(MARKETPLACE) => Self::Manifest,
             "gitignore" => return None,
-            _ if is_in(&[JOURNAL]) => return None,
+            _ if is_in(&[JOURNAL, crate::view::copies::RECORD]) => return None,
             _ if parts::is_log(path) => return None,
             _ if paths::is_markdown(path) => Self::Markdown,
             "txt" if ["cmakelists.txt", "robots.txt"].contains(&name.as_str()) => Self::Program,

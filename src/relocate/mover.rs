@@ -107,7 +107,7 @@ impl Mover<'_> {
     ) -> Result<HashMap<PathBuf, PathBuf>> {
         let loaded_files = self.view.entries.iter().filter(|entry| entry.link.is_none());
         let loaded_files: HashMap<_, _> = loaded_files
-            .filter_map(|entry| Some((entry.path.as_os_str(), entry.page.as_ref().ok()?)))
+            .filter_map(|entry| Some((entry.path.as_os_str(), entry.prompt_file.as_ref().ok()?)))
             .collect();
         let mut successors: BTreeMap<&Path, &Path> = BTreeMap::new();
         for relocation in leaving {

@@ -64,7 +64,9 @@ impl<'a> Mover<'a> {
         let uses = Uses::new(view, relocations);
         let entries = view.entries.iter().filter(|entry| entry.link.is_none());
         let known: HashMap<&Path, &TextFile> = entries
-            .filter_map(|entry| Some((entry.path.as_path(), &entry.page.as_ref().ok()?.file)))
+            .filter_map(|entry| {
+                Some((entry.path.as_path(), &entry.prompt_file.as_ref().ok()?.file))
+            })
             .collect();
 
         let read = |path: &'a PathBuf| {

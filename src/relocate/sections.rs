@@ -66,6 +66,23 @@ pub enum InFile {
     Omitted,
 }
 
+/// Adds passages that stay in their file. Where a new passage overlaps an existing one, the
+/// existing passage is kept, and only the rest of the new passage is added.
+pub fn add_stays(stays: &mut Vec<Stay>, added: impl IntoIterator<Item = Stay>) {
+    for Stay { mut span, in_file } in added {
+        let mut position = stays.partition_point(|stay| stay.span.end <= span.start);
+        while !span.is_empty() {
+            let next = stays.get(position).map_or(span.end..span.end, |stay| stay.span.clone());
+            if span.start < next.start {
+                stays
+                    .insert(position, Stay { span: span.start..next.start.min(span.end), in_file });
+                position += 1;
+            }
+            (span.start, position) = (next.end, position + 1);
+        }
+    }
+}
+
 impl SectionMove {
     fn stay_at(&self, offset: usize) -> Option<&Stay> {
         let stay = self.stays.get(self.stays.partition_point(|stay| stay.span.end <= offset));

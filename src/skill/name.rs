@@ -98,7 +98,7 @@ pub fn similar<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a
 
 /// Whether `typed` looks like a typo of `meant`. Two swapped letters always count. One added,
 /// dropped or changed letter counts only if `meant` is at least 8 bytes long.
-pub fn is_slip_for(typed: &str, meant: &str) -> bool {
+pub fn is_typo_for(typed: &str, meant: &str) -> bool {
     let is_one_edit =
         typed.len().abs_diff(meant.len()) <= 1 && strsim::osa_distance(typed, meant) == 1;
     is_one_edit && (meant.len() >= 8 || strsim::levenshtein(typed, meant) == 2)

@@ -15,7 +15,7 @@ use crate::syntax::quote;
 #[serde(untagged, expecting = "a default must be a string, `true` or `false`")]
 pub enum Answer {
     Text(String),
-    Switch(bool),
+    YesNo(bool),
 }
 
 /// The answers to a template's questions, indexed by each question's `key`.
@@ -27,8 +27,8 @@ impl Question {
     pub fn read(&self, typed: &str) -> Result<Answer, String> {
         match self.kind {
             QuestionKind::YesNo => match typed.to_ascii_lowercase().as_str() {
-                "yes" | "y" | "true" => Ok(Answer::Switch(true)),
-                "no" | "n" | "false" => Ok(Answer::Switch(false)),
+                "yes" | "y" | "true" => Ok(Answer::YesNo(true)),
+                "no" | "n" | "false" => Ok(Answer::YesNo(false)),
                 _ => Err(format!("`{typed}` is neither `yes` nor `no`")),
             },
             QuestionKind::Choice if self.choices.iter().any(|choice| choice == typed) => {
@@ -113,8 +113,8 @@ impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Text(text) => text,
-            Self::Switch(true) => "yes",
-            Self::Switch(false) => "no",
+            Self::YesNo(true) => "yes",
+            Self::YesNo(false) => "no",
         })
     }
 }

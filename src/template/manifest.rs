@@ -124,7 +124,7 @@ impl Question {
             (QuestionKind::YesNo, Some(Answer::Text(_))) => {
                 "needs `true` or `false` as its default"
             }
-            (QuestionKind::Text | QuestionKind::Choice, Some(Answer::Switch(_))) => {
+            (QuestionKind::Text | QuestionKind::Choice, Some(Answer::YesNo(_))) => {
                 "needs a string as its default"
             }
             (_, Some(Answer::Text(default))) => {

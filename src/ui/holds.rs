@@ -89,7 +89,9 @@ impl Questions {
             let key = |(item, hold): &Held| {
                 (item.path.clone(), hold.kind, hold.diagnostic.message.clone())
             };
-            held.retain(|command| command.0.can_be_settled() && self.answered.insert(key(command)));
+            held.retain(|command| {
+                command.0.can_be_resolved() && self.answered.insert(key(command))
+            });
             if held.is_empty() {
                 continue;
             }

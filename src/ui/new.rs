@@ -10,13 +10,13 @@ use crate::syntax::frontmatter::Frontmatter;
 
 pub fn show_next(shell: &Shell, skill: &NewSkill) {
     let (draft, agent) = (&skill.draft, skill.draft.agents[0]);
-    let frontmatter = Frontmatter::parse(&draft.page);
+    let frontmatter = Frontmatter::parse(&draft.prompt_file);
     let trial = match frontmatter.user_can_invoke() {
         false => format!("give {agent} a task that needs the skill"),
         true if agent == Agent::CLAUDE => format!("type /{} in {agent}", draft.slash_name),
         true => format!("try the skill in {agent}"),
     };
-    let first = if draft.page.contains("TODO") { "fill in each TODO, then " } else { "" };
+    let first = if draft.prompt_file.contains("TODO") { "fill in each TODO, then " } else { "" };
     shell.status("Next", format!("{first}{trial}"));
     if frontmatter.get("paths").is_some() {
         shell.report(&Diagnostic::info(

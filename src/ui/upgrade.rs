@@ -83,17 +83,22 @@ pub fn show_changes(shell: &Shell, report: &UpgradeReport, tense: Tense) {
     if !split.moved.is_empty() {
         shell.status(
             tense.verb("Updated", "Update"),
-            format!("{} ({} -> {} lines)", shell.show(&report.page), before.lines, after.lines),
+            format!(
+                "{} ({} -> {} lines)",
+                shell.show(&report.prompt_file),
+                before.lines,
+                after.lines
+            ),
         );
         shell.status("Estimated", tokens(report));
     } else if after.lines > before.lines {
         let lines = count(after.lines - before.lines, "new line");
         shell.status(
             tense.verb("Updated", "Update"),
-            format!("{} ({lines})", shell.show(&report.page)),
+            format!("{} ({lines})", shell.show(&report.prompt_file)),
         );
     } else if report.is_edited {
-        shell.status(tense.verb("Updated", "Update"), shell.show(&report.page));
+        shell.status(tense.verb("Updated", "Update"), shell.show(&report.prompt_file));
     }
     shell.statuses(tense.verb("Allowed", "Allow"), report.rules.iter().cloned());
 }
@@ -121,7 +126,7 @@ pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeRepo
         ));
         let warning = parts
             .filter(|(number, _)| *number > 0)
-            .fold(warning.file(&report.page), |warning, (number, what)| {
+            .fold(warning.file(&report.prompt_file), |warning, (number, what)| {
                 warning.note(format!("{} {what}", count(number, "line")))
             });
         shell.report(

@@ -13,7 +13,7 @@
 //! The state must be the same in every clone of the repository. The comparison therefore ignores
 //! line endings, file modes and git-ignored files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,8 @@ pub enum CopyState {
     Edited,
     /// The original skill no longer exists.
     Orphaned,
+    /// Git ignores the original skill but not the copy, so a refresh would publish private text.
+    SourceIgnored,
 }
 
 /// A copy of a skill. `folder` (the copy) and `source` (the original) have symlinks resolved.
@@ -82,14 +84,27 @@ impl SkillCopy {
         })
     }
 
+    /// Whether commands may overwrite the copy.
+    pub fn is_unedited(&self, workspace: &Workspace) -> bool {
+        matches!(self.state(workspace), CopyState::InStep | CopyState::Stale)
+    }
+
     pub fn state(&self, workspace: &Workspace) -> CopyState {
         if !workspace.tree.is_file(&self.source.join("SKILL.md")) {
             return CopyState::Orphaned;
         }
-        let copied = contents(workspace, &self.folder);
-        if copied == contents(workspace, &self.source) {
+        let mut ignored = GitIgnored::new(workspace);
+        let [source_ignored, copy_ignored] =
+            [&self.source, &self.folder].map(|folder| ignored.contains(&folder.join("SKILL.md")));
+        if source_ignored && !copy_ignored {
+            return CopyState::SourceIgnored;
+        }
+        let local = local_files(workspace, [&self.source, &self.folder]);
+        let copied = contents(workspace.tree, &self.folder, &local);
+        let recorded = self.record.files.iter().filter(|(name, _)| !local.contains(*name));
+        if copied == contents(workspace.tree, &self.source, &local) {
             CopyState::InStep
-        } else if copied == self.record.files {
+        } else if copied.iter().eq(recorded) {
             CopyState::Stale
         } else {
             CopyState::Edited
@@ -97,27 +112,37 @@ impl SkillCopy {
     }
 }
 
-/// Hashes the files and symlinks of the skill in `folder`. Git-ignored files are skipped because
-/// other clones lack them, unless the SKILL.md itself is git-ignored.
-pub fn contents(workspace: &Workspace, folder: &Path) -> Contents {
-    let mut ignored = GitIgnored::new(workspace);
-    let is_shared = !ignored.contains(&folder.join("SKILL.md"));
+/// Paths inside a skill that git ignores in either of `folders`, such as `.env`. Other clones lack
+/// these files, so they are never compared or refreshed. A folder whose SKILL.md is git-ignored too
+/// contributes none.
+pub fn local_files(workspace: &Workspace, folders: [&Path; 2]) -> BTreeSet<String> {
+    let (mut ignored, mut local) = (GitIgnored::new(workspace), BTreeSet::new());
+    for folder in folders {
+        if !ignored.contains(&folder.join("SKILL.md")) {
+            let files = workspace.tree.descendants(folder).unwrap_or_default().into_iter();
+            let files = files.filter(|file| ignored.contains(file));
+            local.extend(files.map(|file| paths::slashed(&paths::relative(&file, folder))));
+        }
+    }
+    local
+}
+
+/// Hashes the files and symlinks of the skill in `folder`, except caches and the `local` files.
+pub fn contents(tree: Tree, folder: &Path, local: &BTreeSet<String>) -> Contents {
     let mut contents = Contents::new();
-    for path in workspace.tree.descendants(folder).unwrap_or_default() {
+    for path in tree.descendants(folder).unwrap_or_default() {
         let inner = paths::relative(&path, folder);
-        if inner == Path::new(RECORD)
-            || paths::is_cache(&inner)
-            || is_shared && ignored.contains(&path)
-        {
+        let name = paths::slashed(&inner);
+        if name == RECORD || paths::is_cache(&inner) || local.contains(&name) {
             continue;
         }
-        let bytes = match workspace.tree.node(&path) {
+        let bytes = match tree.node(&path) {
             Ok(Node::File { bytes, .. }) if text::is_binary(&bytes) => bytes.to_vec(),
             Ok(Node::File { bytes, .. }) => text::with_line_ending(&bytes, b"\n"),
             Ok(Node::Symlink(target)) => paths::slashed(&target).into_bytes(),
             _ => continue,
         };
-        contents.insert(paths::slashed(&inner), blake3::hash(&bytes).to_hex()[..16].to_owned());
+        contents.insert(name, blake3::hash(&bytes).to_hex()[..16].to_owned());
     }
     contents
 }

@@ -39,7 +39,7 @@ pub struct Entry {
     /// The index of an earlier entry that is the same file on disk. Claude Code loads only the
     /// earlier entry.
     pub same_file_as: Option<usize>,
-    pub page: Result<Arc<PromptFile>, Unreadable>,
+    pub prompt_file: Result<Arc<PromptFile>, Unreadable>,
 }
 
 /// A path in a `commands` or `skills` folder that is neither a command file nor a SKILL.md.
@@ -127,7 +127,7 @@ impl Entry {
     }
 
     pub fn frontmatter(&self) -> Option<&Frontmatter> {
-        self.page.as_ref().ok().map(|file| &file.frontmatter)
+        self.prompt_file.as_ref().ok().map(|file| &file.frontmatter)
     }
 
     /// Whether Claude Code loads this entry. A file in an unknown encoding does load, as garbled
@@ -135,7 +135,10 @@ impl Entry {
     pub fn loads(&self) -> bool {
         self.same_file_as.is_none()
             && !(self.scope.reserves_names() && crate::agents::claude::is_reserved_name(&self.name))
-            && matches!(self.page, Ok(_) | Err(Unreadable::Binary | Unreadable::UnknownEncoding))
+            && matches!(
+                self.prompt_file,
+                Ok(_) | Err(Unreadable::Binary | Unreadable::UnknownEncoding)
+            )
     }
 
     /// Whether this plugin entry is missing from the skill listing only because it has no

@@ -77,12 +77,11 @@ impl Workspace<'_> {
             .collect()
     }
 
-    /// Whether `file` is an `AGENTS.md`, or the target of an `AGENTS.md` symlink. `file` must have
-    /// symlinks resolved.
-    pub fn is_agents_md(&self, scope: &Scope, file: &Path) -> bool {
-        [paths::parent(file), &scope.base]
-            .iter()
-            .any(|folder| self.tree.real(&folder.join("AGENTS.md")) == file)
+    /// Whether the instruction file called `name` is `file`, is a symlink to it, or imports it.
+    /// `name` is looked for in the project and beside `file`, which must have symlinks resolved.
+    pub fn is_loaded_through(&self, scope: &Scope, name: &str, file: &Path) -> bool {
+        let tops = [paths::parent(file), &scope.base].map(|folder| folder.join(name));
+        self.with_imports(scope, &tops).iter().any(|loaded| loaded == file)
     }
 
     fn unconditional_rules(&self, scope: &Scope) -> Vec<PathBuf> {

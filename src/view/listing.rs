@@ -254,7 +254,7 @@ impl Listing {
 /// The text that the listing shows for `entry`: `description - when_to_use` on one line, truncated
 /// to `limit` UTF-16 units.
 fn description(entry: &Entry, limit: usize) -> String {
-    let Ok(file) = &entry.page else { return String::new() };
+    let Ok(file) = &entry.prompt_file else { return String::new() };
     let first = entry
         .manifest_description()
         .map(str::to_owned)

@@ -106,7 +106,7 @@ impl View<'_> {
     }
 
     /// The skill whose folder contains the current folder.
-    pub fn skill_at_hand(&self, scope: &Scope) -> Option<Entry> {
+    pub fn current_skill(&self, scope: &Scope) -> Option<Entry> {
         let root = self.workspace.root_folder(scope);
         let folders = self.workspace.start.ancestors();
         folders

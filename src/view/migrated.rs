@@ -55,7 +55,9 @@ pub fn bases(workspace: &Workspace, pairs: &[(&Entry, PathBuf)]) -> HashMap<Path
         let history = workspace.git(&top).history_of(&files, VERSIONS).unwrap_or_default();
         let changes = |path: &Path| history.get(path).map_or(&[][..], Vec::as_slice);
         for (command, skill) in pairs {
-            let (Ok(now), Ok(made)) = (&command.page, workspace.page(skill)) else { continue };
+            let (Ok(now), Ok(made)) = (&command.prompt_file, workspace.prompt_file(skill)) else {
+                continue;
+            };
             let first_commit = changes(skill).iter().find(|change| change.before.is_none());
             let as_made = first_commit.and_then(|change| decoded(change.after.as_ref()?));
             let in_git = || {

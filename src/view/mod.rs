@@ -145,7 +145,7 @@ impl<'a> View<'a> {
                     link: None,
                     symlink_target: None,
                     same_file_as: None,
-                    page: Ok(Arc::new(PromptFile::new(TextFile::utf8(text.clone(), 0)))),
+                    prompt_file: Ok(Arc::new(PromptFile::new(TextFile::utf8(text.clone(), 0)))),
                 }
             }));
         }
@@ -199,7 +199,7 @@ impl<'a> View<'a> {
         let unreadable = self
             .entries
             .iter()
-            .filter_map(|entry| Some((&entry.path, entry.page.as_ref().err()?.to_string())));
+            .filter_map(|entry| Some((&entry.path, entry.prompt_file.as_ref().err()?.to_string())));
         let strays =
             self.strays.iter().filter_map(|stray| Some((&stray.path, stray.problem.clone()?)));
         let warning = |(path, cause)| {

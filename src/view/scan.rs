@@ -53,7 +53,7 @@ impl ScannedFile {
     pub fn read(self, workspace: &Workspace, scope: Arc<Scope>) -> Entry {
         let Self { kind, name, path, has_folder, link } = self;
         let symlink_target = link.as_ref().map(|_| workspace.tree.real(&path));
-        let page = workspace.page(symlink_target.as_ref().unwrap_or(&path));
+        let prompt_file = workspace.prompt_file(symlink_target.as_ref().unwrap_or(&path));
         Entry {
             kind,
             scope,
@@ -63,7 +63,7 @@ impl ScannedFile {
             link,
             symlink_target,
             same_file_as: None,
-            page,
+            prompt_file,
         }
     }
 }

@@ -14,7 +14,7 @@ pub struct Subagent {
     /// The subagent's name, without a plugin's prefix.
     pub name: String,
     pub path: PathBuf,
-    pub page: Arc<PromptFile>,
+    pub prompt_file: Arc<PromptFile>,
 }
 
 /// The subagents of `scope`: the Markdown files at any depth in its `agents` folder, and the files
@@ -41,9 +41,10 @@ pub fn subagents(workspace: &Workspace, scope: &Scope) -> Vec<Subagent> {
     files.dedup();
     let read = |path: PathBuf| {
         let stem = paths::file_name(&path).strip_suffix(".md")?;
-        let page = workspace.page(&path).ok()?;
-        let name = page.frontmatter.text("name").or_else(|| is_plugin.then(|| stem.to_owned()))?;
-        Some(Subagent { name, path, page })
+        let prompt_file = workspace.prompt_file(&path).ok()?;
+        let name =
+            prompt_file.frontmatter.text("name").or_else(|| is_plugin.then(|| stem.to_owned()))?;
+        Some(Subagent { name, path, prompt_file })
     };
     files.into_iter().filter_map(read).collect()
 }

@@ -45,7 +45,7 @@ pub struct Workspace<'a> {
     repositories: Arc<Repositories>,
     pub(super) owners: Arc<OwnerCache>,
     pub read_journal: Option<JournalReader>,
-    /// Whether [`Self::page`] keeps the body of a file that a plan writes, or only its frontmatter.
+    /// Whether [`Self::prompt_file`] keeps the body of a file that a plan writes, or only its frontmatter.
     keeps_planned_bodies: bool,
 }
 
@@ -200,7 +200,7 @@ impl<'t> Workspace<'t> {
 
     /// Reads and parses the command file or SKILL.md at `path`. The result is cached, unless a plan
     /// writes the file.
-    pub fn page(&self, path: &Path) -> Result<Arc<PromptFile>, Unreadable> {
+    pub fn prompt_file(&self, path: &Path) -> Result<Arc<PromptFile>, Unreadable> {
         let read = || self.tree.text(path, limits::PROMPT_BYTES).map(PromptFile::new);
         if self.tree.is_planned(path) {
             return read().map(|file| {

@@ -78,7 +78,7 @@ fn what_is_excluded_is_left_alone_unless_it_is_named() {
     assert_eq!(findings(&sandbox, "check"), NONE);
     assert_eq!(findings(&sandbox, "check .claude"), NONE);
     assert_eq!(findings(&sandbox, "check theirs"), ["warning dead-link"]);
-    sandbox.skill("migrate").ok().says("since it is excluded");
+    sandbox.skill("migrate").ok().says("because this file is excluded");
     assert_eq!(sandbox.read(THEIRS), text);
     sandbox.skill("migrate --check").ok();
     sandbox.skill("migrate vendor:sync").ok().says("1 migrated");

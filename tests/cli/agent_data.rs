@@ -27,7 +27,7 @@ fn a_made_up_agent_needs_only_its_data_file() {
     assert!(sandbox.read(".claude/skills/ship/SKILL.md").ends_with("Ship $ARGUMENTS for \\$1.\n"));
     skill("share ship --agent acme").ok().says("Copied .acme/skills/ship");
     assert!(skill("list --agent acme").ok().stdout.contains("ship"));
-    skill("check --agent acme").exits(1).says("Acme does not load this: it has no `name`");
+    skill("check --agent acme").exits(1).says("Acme does not load this skill: it has no `name`");
 }
 
 #[test]
@@ -148,6 +148,6 @@ fn the_books_tables_are_the_data() {
     let header = "| `--agent` | Project | Personal, in `~` | Manual-only setting | `$1` is | Injections run | Requires | Evidence |\n\
                   |---|---|---|---|---|---|---|---|\n";
     assert_current(&folder.join("agents.md"), header.to_owned() + &rows(agent_row));
-    let header = "| `--from` | Files | With `--global`, in `~` | Carried over, beside the text | Evidence |\n|---|---|---|---|---|\n";
+    let header = "| `--from` | Files | With `--global`, in `~` | MovedFile over, beside the text | Evidence |\n|---|---|---|---|---|\n";
     assert_current(&folder.join("formats.md"), header.to_owned() + &rows(format_rows));
 }

@@ -83,10 +83,10 @@ fn sharing_makes_the_page_fit_once_and_says_what_is_still_lost() {
     )]);
     sandbox.skill("share a --agent codex,copilot").ok().stderr_is(str![[r#"
       Linked .agents/skills/a
-     Updated .claude/skills/a/SKILL.md (for stricter readers)
+     Updated .claude/skills/a/SKILL.md (adapted for other agents)
 warning: Codex ignores `disallowed-tools`
 warning: Copilot ignores `disallowed-tools`
-    Finished /a is for Codex and Copilot; `skill undo` reverts this
+    Finished /a is available to Codex and Copilot; `skill undo` reverts this
 
 "#]]);
     snapbox::assert_data_eq!(
@@ -161,14 +161,14 @@ fn manual_only_stays_so_through_each_agents_own_switch() {
 #[cfg_attr(windows, ignore = "needs links")]
 fn an_agent_with_no_switch_is_refused_named_or_not() {
     let sandbox = manual();
-    sandbox.skill("share a --agent gemini").exits(1).says("Gemini CLI has no switch");
+    sandbox.skill("share a --agent gemini").exits(1).says("Gemini CLI has no manual-only setting");
     sandbox.write("GEMINI.md", "");
     let before = sandbox.snapshot();
     sandbox.skill("share a --agent codex").exits(1).stderr_is(str![[r#"
-error: only a person may start it, and Gemini CLI has no switch for that
+error: only a person may start the skill, but Gemini CLI has no manual-only setting
  --> .claude/skills/a/SKILL.md
   = note: Gemini CLI is in use here, and reads the same folder
-  = help: to let its model start the skill, add `--force`
+  = help: to let that agent's model start the skill, add `--force`
 
 "#]]);
     sandbox.skill("new b --invoke user --agent cursor").exits(1).says("Gemini CLI is in use here");
@@ -185,7 +185,7 @@ fn what_an_agent_would_reject_or_what_is_in_the_way_is_refused() {
         (".claude/commands/c.md", "C"),
     ]);
     let before = sandbox.snapshot();
-    sandbox.skill("share a --agent codex").exits(1).says("nothing is overwritten");
+    sandbox.skill("share a --agent codex").exits(1).says("will not be overwritten");
     sandbox.skill("share c --agent codex").exits(1).says("is a command");
     sandbox.skill("new 提交 --agent copilot").exits(1).says("only ASCII names");
     sandbox.skill("share a").exits(2);
@@ -203,7 +203,7 @@ fn where_links_cannot_be_made_a_copy_is_offered() {
     failing.env("SKILL_FAULT", "fail:5");
     Run::of(failing)
         .exits(2)
-        .says("could not make a link")
+        .says("could not make a symlink")
         .says("`--copy` gives other agents a copy");
     sandbox.skill("share a --agent codex --copy").ok().says("Copied .agents/skills/a");
     assert!(
@@ -223,7 +223,7 @@ fn share_links_or_says_why_not_and_its_copy_is_undone() {
     if link(&sandbox, ".agents/skills/a").is_some() {
         sandbox.skill("undo").ok();
     } else {
-        run.exits(2).says("could not make a link").says("`--copy` gives other agents a copy");
+        run.exits(2).says("could not make a symlink").says("`--copy` gives other agents a copy");
     }
     assert_eq!(sandbox.snapshot(), before);
     sandbox.skill("share a --agent codex --copy").ok();
@@ -303,5 +303,8 @@ fn the_wizard_offers_the_agents_that_the_repository_uses() {
 fn a_switch_that_claude_code_misreads_is_not_made_false() {
     let text = page("argument-hint: [a] [b]\ndisable-model-invocation: true # manual", "Go");
     let sandbox = Sandbox::with(&[(".claude/skills/x/SKILL.md", &text)]);
-    sandbox.skill("share x --agent gemini").exits(1).says("`true # manual`, which is not a switch");
+    sandbox
+        .skill("share x --agent gemini")
+        .exits(1)
+        .says("`true # manual`, which is neither true nor false");
 }

@@ -85,3 +85,16 @@ fn every_example_shows_real_output() {
         assert_current(&path, with_fresh_output(&std::fs::read_to_string(&path).unwrap()));
     }
 }
+
+#[test]
+fn the_readmes_picture_shows_real_output() {
+    let (sandbox, mut shown) = (repository(), String::new());
+    for line in ["skill migrate", "skill upgrade deploy --level 2", "skill new triage --yes"] {
+        let output = run_line(&sandbox, &format!("{line} --color always")).ok().stdout;
+        shown += &format!("$ {line}\n{output}");
+    }
+    let picture = anstyle_svg::Term::new().render_svg(&shown);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src/demo.svg");
+    let stored = snapbox::Data::read_from(&path, Some(snapbox::data::DataFormat::Text));
+    snapbox::assert_data_eq!(picture, stored.raw());
+}

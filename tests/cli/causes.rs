@@ -21,7 +21,7 @@ fn with_many(count: usize, text: &str) -> Sandbox {
 fn one_cause_is_one_message_and_one_command() {
     let sandbox = with_many(12, EXPANDS);
     let run = sandbox.skill("migrate").exits(1).stderr_is(str![[r#"
-warning[skill-dir]: left 12 commands whose `${CLAUDE_SKILL_DIR}` would start to expand
+warning[skill-dir]: held 12 commands whose `${CLAUDE_SKILL_DIR}` would start to expand
  --> .claude/commands/task-00.md:1:6
 1 | Read ${CLAUDE_SKILL_DIR}/notes.md
   |      ^^^^^^^^^^^^^^^^^^^
@@ -36,20 +36,20 @@ warning: the skill has no `notes.md`
  --> .claude/skills/task-00/SKILL.md:6:6
 6 | Read ${CLAUDE_SKILL_DIR}/notes.md
   |      ^^^^^^^^^^^^^^^^^^^^^^^^^^^^
-  = help: add it, or fix the path
+  = help: add the file, or fix the path
 warning: the skill has no `notes.md`
  --> .claude/skills/task-01/SKILL.md:6:6
 6 | Read ${CLAUDE_SKILL_DIR}/notes.md
   |      ^^^^^^^^^^^^^^^^^^^^^^^^^^^^
-  = help: add it, or fix the path
+  = help: add the file, or fix the path
 warning: the skill has no `notes.md`
  --> .claude/skills/task-02/SKILL.md:6:6
 6 | Read ${CLAUDE_SKILL_DIR}/notes.md
   |      ^^^^^^^^^^^^^^^^^^^^^^^^^^^^
   = note: 9 more like this; `-v` shows them
-  = help: add it, or fix the path
+  = help: add the file, or fix the path
     Finished 12 migrated; `skill undo` reverts this
-        Next the model knows only a title or a first line of 12 skills; run `skill upgrade --describe`
+        Next the description of 12 skills is only a title or a first line; run `skill upgrade --describe`
 
 "#]]);
 }
@@ -203,7 +203,7 @@ fn markdown_describes_the_pull_request() {
 
 ### To look at by hand
 
-- `README.md:1`: `.claude/commands` is mentioned as a whole; check whether it should now name the skills
+- `README.md:1`: this text mentions the folder `.claude/commands`, which files are moving out of; check whether the text should now refer to the skills folder
 
 ### Held
 

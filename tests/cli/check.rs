@@ -28,16 +28,16 @@ error[cut-value]: ` #` starts a comment, so `description` ends here
   |                         ^^^
   = help: quote the value
 
-warning[invalid-value]: `effort` must be `low`, `medium`, `high`, `xhigh` or `max`, so Claude Code ignores it
+warning[invalid-value]: `effort` must be `low`, `medium`, `high`, `xhigh` or `max`, so Claude Code ignores this value
  --> .claude/skills/a b/SKILL.md:3:9
 3 | effort: huge
   |         ^^^^
 
-warning[repeated-key]: `owner` comes again, and only the last counts
+warning[repeated-key]: the key `owner` is repeated, and only its last value counts
  --> .claude/skills/a b/SKILL.md:4:1
 4 | owner: a
   | ^^^^^
-  = help: keep one
+  = help: keep only one of the repeated keys
 
      Fixable 1 with `--fix`
      Fixable 1 with `--fix --unsafe`, which changes behaviour
@@ -56,8 +56,11 @@ fn errors_fail_warnings_fail_when_strict_and_nothing_is_no_pass() {
         .ok()
         .says("advice[missing-section]");
     sandbox.skill("check missing").exits(2);
-    Sandbox::new().skill("check").exits(1).says("there is nothing to check");
-    Sandbox::with(&[("README.md", "")]).skill("check .").exits(1).says("there is nothing to check");
+    Sandbox::new().skill("check").exits(1).says("there are no skills or commands to check");
+    Sandbox::with(&[("README.md", "")])
+        .skill("check .")
+        .exits(1)
+        .says("there are no skills or commands to check");
 }
 
 #[test]
@@ -110,7 +113,7 @@ fn a_name_is_taken_as_other_commands_take_it() {
     assert_eq!(findings(&sandbox, "check git:commit"), ["warning invalid-value"]);
     assert_eq!(findings(&sandbox, "check mine --global"), ["warning todo"]);
     sandbox.skill("check mine").exits(2).says("add `--global`");
-    sandbox.skill("check tidyy").exits(2).says("there is `tidy`");
+    sandbox.skill("check tidyy").exits(2).says("a similar name exists: `tidy`");
     sandbox.skill("check .claude/skills/tidy --global").exits(2);
     // A path that exists comes first.
     sandbox.write("tidy/SKILL.md", GOOD);
@@ -128,8 +131,8 @@ fn formats_for_machines() {
     let sandbox = flawed();
     sandbox.skill("check --format github").exits(1).stdout_is(str![[r#"
 ::error file=.claude/skills/a b/SKILL.md,line=2,col=23,title=cut-value::` #` starts a comment, so `description` ends here%0Ahelp: quote the value
-::warning file=.claude/skills/a b/SKILL.md,line=3,col=9,title=invalid-value::`effort` must be `low`, `medium`, `high`, `xhigh` or `max`, so Claude Code ignores it
-::warning file=.claude/skills/a b/SKILL.md,line=4,col=1,title=repeated-key::`owner` comes again, and only the last counts%0Ahelp: keep one
+::warning file=.claude/skills/a b/SKILL.md,line=3,col=9,title=invalid-value::`effort` must be `low`, `medium`, `high`, `xhigh` or `max`, so Claude Code ignores this value
+::warning file=.claude/skills/a b/SKILL.md,line=4,col=1,title=repeated-key::the key `owner` is repeated, and only its last value counts%0Ahelp: keep only one of the repeated keys
 
 "#]]);
     sandbox.skill("check --format json --allow repeated-key,invalid-value").exits(1).stdout_is(
@@ -141,7 +144,7 @@ fn formats_for_machines() {
       "code": "cut-value",
       "column": 23,
       "fix": {
-        "effect": "all of `description` is read",
+        "effect": "Claude Code reads the whole value of `description`",
         "safe": false
       },
       "help": [
@@ -184,7 +187,7 @@ fn safe_fixes_come_first_unsafe_ones_say_what_changes_and_undo_reverts_both() {
     let text = text.replace("owner: a", "# owner: a");
     assert_eq!(sandbox.read(path), text);
     sandbox.skill("check --fix --unsafe --allow invalid-value").ok().stderr_is(str![[r#"
-       Fixed .claude/skills/a b/SKILL.md (cut-value): all of `description` is read
+       Fixed .claude/skills/a b/SKILL.md (cut-value): Claude Code reads the whole value of `description`
     Finished 2 skills: no findings; `skill undo` reverts this
 
 "#]]);
@@ -227,7 +230,7 @@ fn rules_are_silenced_per_project_and_per_skill() {
     assert_eq!(findings(&sandbox, "check"), ["warning invalid-value", "warning unknown-rule"]);
     for (settings, cause) in [
         (r#"{"allow": ["tood"]}"#, "did you mean `todo`?"),
-        (r#"{"version": 2}"#, "a newer `skill`"),
+        (r#"{"version": 2}"#, "a newer release of `skill`"),
     ] {
         sandbox.write(".claude/skill-check.json", settings);
         sandbox.skill("check").exits(2).says(cause).says("skill-check.json:1:");
@@ -266,7 +269,8 @@ uninvocable
 
 Error.
 
-`user-invocable: false` and `disable-model-invocation: true` together leave nobody who can invoke it.
+The frontmatter has both `user-invocable: false` and `disable-model-invocation: true`.
+Neither the user nor the model can invoke the skill, so it never runs.
 
 Bad:
 
@@ -349,7 +353,10 @@ fn a_package_is_reproducible_and_leaves_out_junk_and_links() {
         sandbox.link(".claude/skills/good/out.txt", "../../../outside.txt");
         sandbox.link(".claude/skills/good/env.txt", ".env");
         sandbox.link(".claude/skills/good/in.txt", "assets/a.txt");
-        sandbox.skill("package good").ok().says("out.txt (a link that leads out of the skill)");
+        sandbox
+            .skill("package good")
+            .ok()
+            .says("out.txt (a symlink that is broken or points outside the skill)");
         sandbox.skill("package good").ok().says("is up to date");
         std::fs::read(sandbox.path("good.zip")).unwrap()
     };
@@ -367,8 +374,8 @@ fn a_skill_that_cannot_be_uploaded_is_not_packed_and_nothing_is_overwritten() {
         ("good.zip", "mine"),
     ]);
     let before = sandbox.snapshot();
-    sandbox.skill("package claude-x").exits(1).says("may not have `claude`");
-    sandbox.skill("package good").exits(1).says("nothing is overwritten");
+    sandbox.skill("package claude-x").exits(1).says("may not contain `claude`");
+    sandbox.skill("package good").exits(1).says("will not be overwritten");
     assert_eq!(sandbox.snapshot(), before);
 }
 

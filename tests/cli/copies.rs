@@ -86,7 +86,7 @@ fn only_share_adopts_a_copy_that_was_made_by_hand() {
     let sandbox = Sandbox::repository(&[(SKILL, &text), (COPY, &text)]);
     sandbox.skill("upgrade tidy --level 2").ok();
     assert_eq!(sandbox.read(COPY), text);
-    sandbox.skill("share tidy --agent kiro").exits(1).says("nothing is overwritten");
+    sandbox.skill("share tidy --agent kiro").exits(1).says("will not be overwritten");
     sandbox.skill("undo").ok();
     sandbox.skill("share tidy --agent kiro").ok();
     sandbox.skill("upgrade tidy --level 2").ok();
@@ -103,4 +103,34 @@ fn a_record_cannot_bring_in_files_from_outside_the_repository() {
         .write(record, sandbox.read(record).replace("\"../../../.claude/skills/tidy\"", &outside));
     sandbox.skill("check --fix");
     assert!(!sandbox.read(COPY).contains("Private."));
+}
+
+#[test]
+fn a_copy_keeps_its_own_git_ignored_files_wherever_it_goes() {
+    for (line, copy) in [
+        ("rename tidy mop", ".kiro/skills/mop"),
+        ("move tidy --to personal", "~/.kiro/skills/tidy"),
+        ("move tidy --to kit", ".kiro/skills/tidy"),
+    ] {
+        let sandbox = shared();
+        sandbox.write(".gitignore", "/.claude/skills/tidy/local.cfg\n/.kiro/skills/tidy/*.cfg\n");
+        for name in ["local.cfg", "more.cfg"] {
+            sandbox.write(&format!(".kiro/skills/tidy/{name}"), "the copy's\n");
+        }
+        sandbox.skill(line).ok();
+        for name in ["local.cfg", "more.cfg"] {
+            assert_eq!(sandbox.read(&format!("{copy}/{name}")), "the copy's\n", "{line}");
+        }
+    }
+}
+
+#[test]
+fn a_skill_that_became_git_ignored_does_not_reach_its_shared_copy() {
+    let sandbox = shared();
+    sandbox.write(".gitignore", "/.claude/skills/tidy/\n");
+    append(&sandbox, SKILL, "Private.\n");
+    for line in ["check --fix", "share tidy --agent kiro", "upgrade --all --level 2"] {
+        sandbox.skill(line);
+        assert!(!sandbox.read(COPY).contains("Private."), "{line}");
+    }
 }

@@ -111,7 +111,10 @@ fn an_exact_path_in_personal_settings_holds_a_rename() {
     let sandbox = Sandbox::with_vault();
     sandbox.write(".claude/skills/vault/.env", "DB=x\n");
     sandbox.deny(PERSONAL, &["Read(./.claude/skills/vault/.env)"]);
-    sandbox.is_held("rename vault safe", r#"add `"Read(./.claude/skills/safe/.env)"` there"#);
+    sandbox.is_held(
+        "rename vault safe",
+        r#"add `"Read(./.claude/skills/safe/.env)"` to that settings file"#,
+    );
 }
 
 #[test]
@@ -130,7 +133,7 @@ fn settings_that_are_not_utf8_count_and_are_edited_in_place() {
     assert_eq!(std::fs::read(sandbox.path(SETTINGS)).unwrap(), settings("ship"));
 
     sandbox.write(PERSONAL, settings("ship"));
-    sandbox.is_held("rename ship send", r#"add `"Skill(send)"` there"#);
+    sandbox.is_held("rename ship send", r#"add `"Skill(send)"` to that settings file"#);
 }
 
 #[test]
@@ -150,7 +153,7 @@ fn the_main_checkouts_local_settings_hold_a_rename_in_a_worktree() {
     }
     sandbox.deny(LOCAL, &["Skill(deploy)"]);
     sandbox.project.set_file_name("second");
-    sandbox.is_held("rename deploy ship", r#"add `"Skill(ship)"` there"#);
+    sandbox.is_held("rename deploy ship", r#"add `"Skill(ship)"` to that settings file"#);
 }
 
 #[test]
@@ -159,7 +162,7 @@ fn an_override_of_the_new_name_in_stronger_settings_holds_a_rename() {
         let sandbox = Sandbox::with_commands(&["deploy"]);
         sandbox.write(SETTINGS, json!({"skillOverrides": {"deploy": "off"}}).to_string());
         sandbox.write(LOCAL, json!({"skillOverrides": {"ship": value}}).to_string());
-        sandbox.is_held("rename deploy ship", "a setting would start to apply");
+        sandbox.is_held("rename deploy ship", "an existing setting would start to apply");
     }
 }
 

@@ -130,19 +130,26 @@ fn joined_sections_leave_only_their_prohibitions() {
     for leaves in ["Install it.", "@docs/front.md"] {
         assert!(!rest.contains(leaves) && skill.contains(leaves), "{leaves}: {rest}");
     }
-    sandbox.run(&["extract", "--section", "back > setup"]).exits(1).says("is a skill already");
+    sandbox
+        .run(&["extract", "--section", "back > setup"])
+        .exits(1)
+        .says("was already moved to a skill");
     sandbox.skill("undo").ok();
     assert_eq!(sandbox.snapshot(), before);
 }
 
 #[test]
-fn a_skill_with_any_git_ignored_section_is_git_ignored() {
+fn a_git_ignored_section_makes_a_git_ignored_skill_and_joins_no_shared_one() {
     let sandbox = Sandbox::repository(&[
         ("CLAUDE.md", "## Build\n\nRun make.\n"),
         ("CLAUDE.local.md", "## Staging\n\nLog in to my box.\n"),
         (".gitignore", "CLAUDE.local.md\n"),
     ]);
-    sandbox.skill("extract --section ship=build --section ship=staging").ok();
+    sandbox
+        .skill("extract --section ship=build --section ship=staging")
+        .exits(1)
+        .says("cannot be joined");
+    sandbox.skill("extract --section ship=staging").ok();
     assert!(sandbox.read(".gitignore").contains("/.claude/skills/ship/"));
 }
 
@@ -157,4 +164,35 @@ fn new_says_which_flags_the_steps_call_for() {
         sandbox.frontmatter(".claude/skills/ship/SKILL.md")["when_to_use"],
         "Not for: hotfixes."
     );
+}
+
+#[test]
+fn comments_and_half_a_pair_of_tags_stay_behind() {
+    let source = "<team>\n\n## Release\n\n1. Tag it.\n\n<!-- off:\nNEVER ship -->\n\n<note>\nMind it.\n</note>\n</team>\n";
+    let sandbox = Sandbox::with(&[("CLAUDE.md", source)]);
+    sandbox.skill("extract --section release").ok();
+    let (rest, skill) = (sandbox.read("CLAUDE.md"), sandbox.read(PAGE));
+    for stays in ["<!-- off:\nNEVER ship -->", "</team>"] {
+        assert!(rest.contains(stays) && !skill.contains(stays), "{rest}\n{skill}");
+    }
+    assert!(skill.contains("<note>\nMind it.\n</note>") && !skill.contains("NEVER"), "{skill}");
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "needs symlinks")]
+fn a_file_is_followed_through_symlinks_and_imports() {
+    let section = "## Release\n\nTag it.\n";
+    let sandbox = Sandbox::with(&[
+        ("~/dot/CLAUDE.md", section),
+        ("CLAUDE.md", section),
+        ("GEMINI.md", "@CLAUDE.md\n"),
+    ]);
+    sandbox.link("~/.claude/CLAUDE.md", "../dot/CLAUDE.md");
+    let before = sandbox.snapshot();
+    sandbox.skill("extract --global --section mine=release").ok();
+    assert!(sandbox.read("~/dot/CLAUDE.md").contains("`/mine`"));
+    sandbox.skill("undo --global").ok();
+    assert_eq!(sandbox.snapshot(), before);
+    sandbox.skill("extract --section release").ok();
+    assert!(sandbox.has(".agents/skills/release/SKILL.md"));
 }

@@ -72,7 +72,7 @@ fn a_gemini_command_keeps_its_placeholders_and_its_text() {
     sandbox
         .skill("migrate --from gemini")
         .ok()
-        .says("runs its commands without asking")
+        .says("runs its shell commands without asking")
         .says("keeps `extra:`");
     snapbox::assert_data_eq!(
         skill(&sandbox, "git-fix").replace(&blake3::hash(toml.as_bytes()).to_hex()[..8], "VERSION"),
@@ -98,7 +98,7 @@ Fix $ARGUMENTS for \$1.
 fn text_in_a_cursor_command_neither_expands_nor_runs() {
     let text = "$1 $ARGUMENTS ${CLAUDE_SKILL_DIR} !`rm a !`rm b`\n```!\nrm c\n```\n@.env @nobody";
     let sandbox = Sandbox::with(&[(".cursor/commands/x.md", text), (".env", "")]);
-    sandbox.skill("migrate --from cursor").ok().says("keeps it text");
+    sandbox.skill("migrate --from cursor").ok().says("keep it as plain text");
     let expected = "\\$1 \\$ARGUMENTS $\\{CLAUDE_SKILL_DIR} \\!`rm a \\!`rm b`\n``` !\nrm c\n```\n\\@.env @nobody";
     assert_eq!(body(&skill(&sandbox, "x")), expected);
 }
@@ -213,7 +213,7 @@ fn a_taken_name_is_held_and_a_rename_is_remembered() {
         sandbox
             .skill("migrate --from cursor")
             .exits(1)
-            .says("was made from it, and it has changed since");
+            .says("was made from this file, and the file has changed since");
     }
 }
 
@@ -317,9 +317,9 @@ fn a_skill_stays_made_and_manual_as_it_is_shared_grown_and_renamed() {
     }
     sandbox.skill("migrate --from opencode --agent codex").ok().says("1 migrated earlier");
     assert!(sandbox.read("opencode.json").contains("\"ship\": \"deny\""));
-    sandbox.skill("share ship --agent gemini").exits(1).says("has no switch");
+    sandbox.skill("share ship --agent gemini").exits(1).says("has no manual-only setting");
     sandbox.write("opencode.json", r#"{"permission": {"skill": {"ship": "deny", "*": "allow"}}}"#);
-    sandbox.skill("check --agent opencode").says("its model can start this");
+    sandbox.skill("check --agent opencode").says("its model can run this skill");
 }
 
 #[cfg(unix)]
@@ -359,7 +359,7 @@ fn what_is_private_stays_private_in_links_and_copies() {
     }
     let sandbox = Sandbox::with(&[("~/secret", "Secret")]);
     sandbox.link(".cursor/commands/x.md", sandbox.path("~/secret").to_str().unwrap());
-    sandbox.skill("migrate --from cursor").exits(1).says("leads out of the project");
+    sandbox.skill("migrate --from cursor").exits(1).says("points outside the project");
 }
 
 #[test]

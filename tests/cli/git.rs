@@ -170,7 +170,7 @@ fn local_edits_behind_skip_worktree_hold_the_move() {
     sandbox.commit();
     sandbox.git(&format!("update-index --skip-worktree {DEPLOY}"));
     sandbox.write(DEPLOY, described("HUSH"));
-    sandbox.skill("migrate").exits(1).says("overlook");
+    sandbox.skill("migrate").exits(1).says("skip local edits");
     sandbox.assert_private("HUSH");
 }
 
@@ -276,7 +276,7 @@ fn commands_in_a_submodule_are_held() {
 fn a_git_that_gives_no_answer_holds_the_move() {
     let sandbox = Sandbox::repository(&[(DEPLOY, &described("Go."))]);
     sandbox.write(".git/index", "damaged");
-    sandbox.skill("migrate").exits(1).says("git does not say");
+    sandbox.skill("migrate").exits(1).says("git failed when asked");
     assert!(sandbox.has(DEPLOY));
 }
 

@@ -65,23 +65,23 @@ fn a_hold_gives_its_cause_and_the_way_forward() {
     ]);
     let before = sandbox.snapshot();
     sandbox.skill("migrate").exits(1).stderr_is(str![[r#"
-warning[hidden-by-skill]: left `/audit` where it is: a skill of that name exists
+warning[hidden-by-skill]: held `/audit`: a skill with the same name exists
  --> .claude/commands/audit.md
-  = note: `.claude/skills/audit` wins, so this command never runs
+  = note: `.claude/skills/audit` overrides this command, so the command never runs
   = help: to keep both, run `skill migrate audit --rename audit=audit-old`
-warning[broken-frontmatter]: left `/quoted` where it is: Claude Code cannot read its frontmatter
+warning[broken-frontmatter]: held `/quoted`: Claude Code cannot read the command's frontmatter
  --> .claude/commands/quoted.md:2:1
 2 | description: "Quick" clean-up
   | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
-  = note: the quotes must enclose the whole value, and be escaped inside it
-  = note: fixing it switches on `description` and `allowed-tools`
-  = help: to fix it, run `skill migrate quoted --repair`
-warning[named-by-program]: left `/release` where it is: a program names its file
+  = note: quotes must enclose the whole value, and any quotes inside the value must be escaped
+  = note: fixing the frontmatter turns on `description` and `allowed-tools`
+  = help: to fix the frontmatter, run `skill migrate quoted --repair`
+warning[named-by-program]: held `/release`: a program refers to the old path
  --> notes.sh:1:13
 1 | cat .claude/commands/release.md
   |             ^^^^^^^^^^^^^^^^^^^
   = help: to make the skill and keep the command, run `skill migrate release --keep`
-  = help: to move it and fix that yourself, run `skill migrate release --force`
+  = help: to move it anyway and fix the reference yourself, run `skill migrate release --force`
     Finished 3 held, 3 decisions left
 
 "#]]);
@@ -89,10 +89,10 @@ warning[named-by-program]: left `/release` where it is: a program names its file
     assert_eq!(sandbox.snapshot(), before);
     sandbox.skill("migrate quoted --repair").ok().stderr_is(str![[r#"
     Migrated /quoted -> .claude/skills/quoted
-warning: repairing `/quoted` switches on `description` and `allowed-tools`
+warning: repairing `/quoted` turns on `description` and `allowed-tools`
  --> .claude/skills/quoted/SKILL.md
     Finished 1 migrated; `skill undo` reverts this
-        Next the model knows only a title or a first line of 1 skill; run `skill upgrade --describe`
+        Next the description of 1 skill is only a title or a first line; run `skill upgrade --describe`
 
 "#]]);
     assert_eq!(
@@ -162,7 +162,7 @@ fn a_personal_command_may_not_take_or_lose_a_name_either() {
     let run = sandbox
         .skill("migrate --global")
         .exits(1)
-        .says("it would take `/a` from the project skill");
+        .says("the new skill would take `/a` from the project skill");
     paste_suggestion(&sandbox, &run).ok();
     assert!(sandbox.has("~/.claude/skills/a-personal/SKILL.md"));
 }
@@ -194,7 +194,7 @@ fn in_a_terminal_each_hold_offers_its_choices() {
         .answer("New name", "\x15Bad Name\r")
         .answer("has a space", "")
         .answer("New name: Bad Name", "\x15旧审计\r")
-        .answer("Fix it", &format!("{UP}\r"))
+        .answer("Fix the frontmatter", &format!("{UP}\r"))
         .answer("Go ahead?", "\r")
         .exits(0);
     assert_eq!(sandbox.frontmatter(".claude/skills/旧审计/SKILL.md")["name"], "旧审计");
@@ -228,7 +228,10 @@ fn a_personal_command_that_the_project_names_is_held() {
         ("~/.claude/commands/a.md", "A"),
         ("CLAUDE.md", "@~/.claude/commands/a.md"),
     ]);
-    sandbox.skill("migrate --global").exits(1).says("a file outside this scope names it");
+    sandbox
+        .skill("migrate --global")
+        .exits(1)
+        .says("a file outside this scope refers to the old path");
 }
 
 #[test]

@@ -236,7 +236,10 @@ fn a_real_signal_rolls_back() {
     Run::of(signal).ok();
     assert_eq!(
         resume(child),
-        (Some(130), "warning: interrupted, and rolled back: nothing was changed\n".into())
+        (
+            Some(130),
+            "warning: the operation was interrupted, and rolled back: nothing was changed\n".into()
+        )
     );
     assert_eq!(sandbox.snapshot(), states(Folders::Whole).0);
 }
@@ -373,7 +376,7 @@ fn a_whole_folder_that_was_set_aside_is_not_emptied_through_a_link() {
         r#"old=$(echo .claude/.skill-*/.git/0.old/git); mv "$old" kept; ln -s "$PWD/kept" "$old""#,
     ]);
     Run::of(relink).ok();
-    sandbox.skill("undo").exits(1).says("a folder has become a link");
+    sandbox.skill("undo").exits(1).says("a folder has become a symlink");
     assert!(sandbox.has("kept/commit.md"));
 }
 

@@ -102,8 +102,8 @@ fn what_the_upload_refuses_or_would_make_unsafe_is_refused() {
         ("", &["examples/inner/SKILL.md".to_owned()][..], "", "only one SKILL.md"),
         ("", &many, "", "201 files"),
         ("", &["call.py".to_owned()], KEY, "needs a file that contains a secret"),
-        ("\ndisable-model-invocation: true", &[], "", "could do more"),
-        ("\ndisallowed-tools: Bash", &[], "", "could do more"),
+        ("\ndisable-model-invocation: true", &[], "", "would lose that restriction"),
+        ("\ndisallowed-tools: Bash", &[], "", "would lose that restriction"),
     ] {
         let sandbox = with_skill(keys, "Run call.py.");
         files.iter().for_each(|name| sandbox.write(&format!(".claude/skills/api/{name}"), text));
@@ -123,7 +123,7 @@ fn the_packed_page_is_adapted_and_the_authors_is_not() {
     sandbox
         .skill("package api")
         .ok()
-        .says("`when_to_use` joins")
+        .says("`when_to_use` is added")
         .says("`../../../list.md` is not in the package");
     let keys = "name: api\ndescription: Calls it. - When asked.\nallowed-tools: Read Bash(ls *)\n# model: haiku";
     assert_eq!(
@@ -172,7 +172,7 @@ fn an_ignored_file_that_the_page_names_gets_a_warning() {
         .skill("package api")
         .ok()
         .says("`data/prices.csv` is not in the package")
-        .says("git ignores it");
+        .says("git ignores the file");
 }
 
 #[test]
@@ -187,6 +187,6 @@ fn a_name_that_is_not_utf8_is_left_out_and_not_changed() {
         )
         .unwrap();
     }
-    sandbox.skill("package api").ok().says("its name is not UTF-8");
+    sandbox.skill("package api").ok().says("the file's name is not UTF-8");
     assert_eq!(Vec::from_iter(zipped(&sandbox, "api.zip").into_keys()), ["api/SKILL.md"]);
 }

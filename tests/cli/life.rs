@@ -71,7 +71,7 @@ fn skills_become_a_plugin_and_their_uses_and_denials_follow() {
      Updated README.md (1 path)
      Updated plugins/team/.claude-plugin/plugin.json (new)
     Finished 2 moved; `skill undo` reverts this
-        Next its skills load once it is installed: `claude plugin marketplace add ./`, then `claude plugin install team@project-HASH`
+        Next install the plugin to load its skills: `claude plugin marketplace add ./`, then `claude plugin install team@project-HASH`
 
 "#]]);
         assert!(
@@ -139,11 +139,11 @@ fn remove_takes_links_and_switches_and_lists_the_uses() {
      Removed .agents/skills/lint
      Updated .claude/settings.json (1 setting)
      Updated opencode.json (1 setting)
-warning: this still refers to it
+warning: this file still refers to the removed command or skill
  --> CLAUDE.md:1:6
 1 | Run /lint before a commit.
   |      ^^^^
-    Finished /lint is gone; `skill undo` reverts this
+    Finished /lint was removed; `skill undo` reverts this
 
 "#]]);
         assert_eq!(sandbox.read(SETTINGS), r#"{"skillOverrides": {"other": "off"}}"#);
@@ -159,7 +159,7 @@ fn remove_keeps_what_is_not_its_own() {
         (SETTINGS, r#"{"skillOverrides": {"lint": "off"}}"#),
     ]);
     sandbox.link(".claude/skills/lint", "../../vendor/lint");
-    sandbox.skill("remove lint").ok().says("another personal command has its name");
+    sandbox.skill("remove lint").ok().says("another personal command has the same name");
     assert!(
         sandbox.has("vendor/lint/SKILL.md")
             && sandbox.read(SETTINGS).contains("off")
@@ -204,7 +204,7 @@ fn an_installed_skill_is_changed_only_by_force() {
         ] {
             sandbox.skill(line).exits(1).says("installed from `team/skills`");
         }
-        sandbox.skill("rename other another").ok().says("was left as it is");
+        sandbox.skill("rename other another").ok().says("was not updated");
         sandbox.skill("upgrade lint --level 2 --force").ok();
     }
 }
@@ -222,7 +222,10 @@ fn other_agents_keep_their_way_in_and_unused_ones_get_none() {
         });
     }
     let sandbox = Sandbox::with(&[(LINT, "Lint."), (".agents/skills/lint/SKILL.md", "Lint.")]);
-    sandbox.skill("move lint --to plugins/team").ok().says("a skill of this name, which stays");
+    sandbox
+        .skill("move lint --to plugins/team")
+        .ok()
+        .says("its own skill of this name, which is not changed");
 }
 
 #[test]
@@ -265,7 +268,7 @@ fn ties_to_the_old_place_are_reported() {
         .exits(1)
         .says("a script would no longer find `docs/rules.md`");
     assert_undone(&sandbox, "move lint --to personal --force", |run| {
-        _ = run.says("now leads to a personal skill")
+        _ = run.says("now points to a personal skill")
     });
     sandbox
         .skill("move lint --to plugins/team --force")
@@ -283,5 +286,9 @@ fn undo_takes_a_skill_out_of_a_plugin_that_is_the_whole_repository() {
 #[test]
 fn a_rename_names_the_copy_that_stays() {
     let sandbox = Sandbox::with(&[(LINT, "Lint."), (".agents/skills/lint/SKILL.md", "Lint.")]);
-    sandbox.skill("rename lint tidy").ok().says("which stays").says(".agents/skills/lint/SKILL.md");
+    sandbox
+        .skill("rename lint tidy")
+        .ok()
+        .says("which is not changed")
+        .says(".agents/skills/lint/SKILL.md");
 }

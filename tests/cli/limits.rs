@@ -31,7 +31,7 @@ fn files_that_are_no_pages() {
     assert_refused("big.md", "larger than 1000000 bytes", |sandbox, path| {
         std::fs::File::create(sandbox.path(path)).unwrap().set_len(4_000_000_000).unwrap();
     });
-    assert_refused("edge.md", "as a skill it would be larger", |sandbox, path| {
+    assert_refused("edge.md", "the SKILL.md would be larger", |sandbox, path| {
         sandbox.write(path, "x\n".repeat(499_999))
     });
     assert_refused("image.md", "binary", |sandbox, path| sandbox.write(path, b"\x89PNG\0\0"));
@@ -47,11 +47,11 @@ fn files_that_are_no_pages() {
 #[test]
 fn links_and_folders_without_end() {
     assert_refused("self.md", "cannot be read", |sandbox, path| sandbox.link(path, "self.md"));
-    assert_refused("gone.md", "leads nowhere", |sandbox, path| sandbox.link(path, "missing.md"));
-    assert_refused("here", "a link to a folder that holds it", |sandbox, path| {
+    assert_refused("gone.md", "broken symlink", |sandbox, path| sandbox.link(path, "missing.md"));
+    assert_refused("here", "points to one of its own parent folders", |sandbox, path| {
         sandbox.link(path, ".")
     });
-    assert_refused("up", "a link to a folder that holds it", |sandbox, path| {
+    assert_refused("up", "points to one of its own parent folders", |sandbox, path| {
         sandbox.link(path, "..")
     });
     assert_refused("d", "more than 32 folders deep", |sandbox, path| {
@@ -63,7 +63,7 @@ fn links_and_folders_without_end() {
 #[test]
 fn a_name_that_is_not_utf8() {
     use std::os::unix::ffi::OsStrExt;
-    assert_refused("caf", "its name is not UTF-8", |sandbox, _| {
+    assert_refused("caf", "the file's name is not UTF-8", |sandbox, _| {
         let name = std::ffi::OsStr::from_bytes(b"caf\xe9.md");
         std::fs::write(sandbox.path(".claude/commands").join(name), "Latin-1").unwrap();
     });
@@ -77,8 +77,8 @@ fn yaml_without_end() {
     for (yaml, cause) in [
         (bomb, "more than 20000 values"),
         (wide, "more than 1000000 bytes"),
-        (format!("a:\n {}x", "- ".repeat(20_000)), "nests more than 32 deep"),
-        (format!("a: {}{}", "[".repeat(100), "]".repeat(100)), "nests more than 32 deep"),
+        (format!("a:\n {}x", "- ".repeat(20_000)), "nested more than 32 levels deep"),
+        (format!("a: {}{}", "[".repeat(100), "]".repeat(100)), "nested more than 32 levels deep"),
         ("a: b\n".repeat(20_000), "longer than 64000 bytes"),
     ] {
         assert_refused("yaml.md", cause, |sandbox, path| sandbox.write(path, page(&yaml, "Body")));

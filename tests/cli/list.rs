@@ -28,16 +28,16 @@ fn the_table_shows_who_hides_whom() {
         .stdout_is(str![[r#"
 NAME         SCOPE     LEVEL    INVOKED BY  TOKENS
 /git:commit  project   1        user        ~2
-/plan        project   2        model       ~2      hides a built-in command
-/ship        personal  command  both        ~4      hides a project command
-/ship        project   command  nobody      ~4      hidden by a personal command
-/样式        project   1        both        ~4      waits for its `paths`
+/plan        project   2        model       ~2      overrides a built-in command
+/ship        personal  command  both        ~4      overrides a project command
+/ship        project   command  nobody      ~4      overridden by a personal command
+/样式        project   1        both        ~4      inactive until a file matches `paths`
 
 "#]])
         .stderr_is(str![[r#"
-      Listed 3 skills and 2 commands; tokens are estimates, for one use
+      Listed 3 skills and 2 commands; token counts are estimates for one use of each
      Assumed the default model of Claude Code 2.1.358
-    Finished the model's listing is 22% full: 6486 of 30000 characters, 6451 of them for Claude Code's own skills
+    Finished the skill listing is 22% full: 6486 of 30000 characters, 6451 of them for Claude Code's own skills
 
 "#]]);
 }

@@ -38,7 +38,7 @@ fn commands_become_skills_and_a_second_run_changes_nothing() {
     Migrated /git:commit -> .claude/skills/git-commit
      Updated CLAUDE.md (2 paths)
     Finished 2 migrated; `skill undo` reverts this
-        Next the model knows only a title or a first line of 2 skills; run `skill upgrade --describe`
+        Next the description of 2 skills is only a title or a first line; run `skill upgrade --describe`
 
 "#]]);
     let deploy = "---\nname: deploy\ndescription: Deploy it\n---\n\n# Deploy it\n\nTo $ARGUMENTS";
@@ -143,7 +143,7 @@ fn what_is_no_command_stays_and_is_reported() {
         Left .claude/commands/db/_rules.md (a partial)
         Left .claude/commands/db/index.sh (not Markdown)
     Finished 1 migrated; `skill undo` reverts this
-        Next the model knows only a title or a first line of 1 skill; run `skill upgrade --describe`
+        Next the description of 1 skill is only a title or a first line; run `skill upgrade --describe`
 
 "#]]);
     assert_eq!(
@@ -188,22 +188,22 @@ fn notes_say_what_was_dormant_or_surprising() {
     Migrated /review -> .claude/skills/review
 note: `name:` in `/review` is now a comment
  --> .claude/skills/review/SKILL.md
-  = note: it did nothing in a command; in a skill it would add a slash name
+  = note: the key had no effect in a command; in a skill it would add a slash name
 note: `paths:` in `/review` is now a comment
  --> .claude/skills/review/SKILL.md
-  = note: it did nothing in a command; in a skill it would hide it until a matching file is touched
-note: `/review` hides an alias of the built-in `/code-review`
+  = note: the key had no effect in a command; in a skill it would keep the skill inactive until a matching file is touched
+note: `/review` overrides an alias of the built-in `/code-review`
  --> .claude/skills/review/SKILL.md
   = help: to have both, run `skill rename review review-custom`
-note: `$1` is the second argument, and nothing takes the first
+note: `$1` is the second argument, and the first argument is never used
  --> .claude/skills/review/SKILL.md:7:6
 7 | Move $1 to $2.
   |      ^^
-  = help: the first is `$0`
+  = help: the first argument is `$0`
 note: the project in `starter` has 1 command too
-  = help: to migrate all, run `skill migrate --workspace`; `-C DIR` picks one
+  = help: to migrate all, run `skill migrate --workspace`; to migrate one project or plugin, use `-C DIR`
     Finished 1 migrated; `skill undo` reverts this
-        Next the model knows only a title or a first line of 1 skill; run `skill upgrade --describe`
+        Next the description of 1 skill is only a title or a first line; run `skill upgrade --describe`
 
 "#]]);
     assert!(sandbox.has("starter/.claude/commands/hello.md"));
@@ -279,7 +279,7 @@ fn json_gives_every_outcome_and_reason() {
             "to accept that, run `skill migrate b --force`"
           ],
           "line": 1,
-          "message": "`${CLAUDE_SKILL_DIR}` stays as typed in a command, and would expand in a skill",
+          "message": "`${CLAUDE_SKILL_DIR}` is plain text in a command, but would expand to a path in a skill",
           "notes": [],
           "path": ".claude/commands/b.md",
           "severity": "warning"
@@ -290,7 +290,7 @@ fn json_gives_every_outcome_and_reason() {
       "outcome": "held",
       "owner": null,
       "path": ".claude/commands/b.md",
-      "reason": "`${CLAUDE_SKILL_DIR}` stays as typed in a command, and would expand in a skill",
+      "reason": "`${CLAUDE_SKILL_DIR}` is plain text in a command, but would expand to a path in a skill",
       "skill": null
     },
     {
@@ -321,7 +321,7 @@ fn names_pick_commands_and_a_slip_gets_a_hint() {
     ]);
     sandbox.skill("migrate deplyo").exits(1).stderr_is(str![[r#"
 error: there is no command `deplyo` to migrate
-  = help: there is `deploy`
+  = help: did you mean `deploy`?
 
 "#]]);
     sandbox.skill("migrate --force").exits(2);
@@ -368,16 +368,15 @@ fn the_workspace_is_every_project_and_plugin() {
         ("plug/commands/ns/go.md", &page("description: Go", "Go")),
     ]);
     // Started in pkg/, the root's skill would beat the nearer command.
-    sandbox
-        .skill("migrate")
-        .exits(1)
-        .says("it would take `/test` from the project command `pkg/.claude/commands/test.md`");
+    sandbox.skill("migrate").exits(1).says(
+        "the new skill would take `/test` from the project command `pkg/.claude/commands/test.md`",
+    );
     sandbox.skill("migrate --workspace").ok().stderr_is(str![[r#"
     Migrated /test -> .claude/skills/test
     Migrated /test -> pkg/.claude/skills/test
     Migrated /p:ns:go -> plug/skills/ns-go
     Finished 3 migrated; `skill undo` reverts this
-        Next the model knows only a title or a first line of 3 skills; run `skill upgrade --describe`
+        Next the description of 3 skills is only a title or a first line; run `skill upgrade --describe`
 
 "#]]);
 }

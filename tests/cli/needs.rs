@@ -72,7 +72,7 @@ error: cannot move `tidy`: a hook needs `.claude/hooks/guard.sh`, which other pr
  --> .claude/skills/tidy/SKILL.md:8:23
 8 |           command: sh .claude/hooks/guard.sh
   |                       ^^^^^^^^^^^^^^^^^^^^^^
-  = help: first move that file into the skill's folder, or move its skill along
+  = help: first move that file into the skill's folder, or also move the skill that contains the file
   = help: to accept that, add `--force`
 
 "#]]);
@@ -116,7 +116,7 @@ fn remove_names_the_skills_that_link_to_it() {
         (".claude/skills/api/SKILL.md", "Go."),
         (TIDY, "Read [it](../api/SKILL.md)."),
     ]);
-    sandbox.skill("remove api").ok().says("still refers to it").says(TIDY);
+    sandbox.skill("remove api").ok().says("still refers to the removed").says(TIDY);
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn an_injection_that_lists_the_commands_holds_them_all() {
         (".claude/commands/all.md", "!`ls .claude/commands/`"),
         (".claude/commands/a.md", "A"),
     ]);
-    sandbox.skill("migrate").exits(1).says("[need-breaks]: left 2 commands");
+    sandbox.skill("migrate").exits(1).says("[need-breaks]: held 2 commands");
     sandbox.skill("migrate --accept need-breaks").ok();
     assert!(sandbox.has(".claude/commands/a.md") && sandbox.has(".claude/skills/a/SKILL.md"));
 }
@@ -207,10 +207,10 @@ fn a_migration_keeps_every_description_in_the_listing() {
         sandbox.write(&format!(".claude/commands/operations/roll-out-service-{number}.md"), text);
     }
     sandbox.skill("migrate").exits(1).stderr_is(str![[r#"
-warning[listing-shrinks]: left 150 commands whose skills would push descriptions out of the skill listing
+warning[listing-shrinks]: held 150 commands whose skills would push descriptions out of the skill listing
   = note: /operations:roll-out-service-0, /operations:roll-out-service-1, /operations:roll-out-service-10 and 147 more
   = note: the model would see only the name of /operations:roll-out-service-62, /operations:roll-out-service-63, /operations:roll-out-service-64 and 37 more
-  = note: they all fit with `"skillListingBudgetFraction": 0.012` in the settings
+  = note: all the descriptions fit with `"skillListingBudgetFraction": 0.012` in the settings
   = help: to raise the budget in the settings, run `skill migrate --accept listing-shrinks`; or add `--portable`, which lists each nested command under one name only
     Finished 150 held, 1 decision left
 
@@ -318,7 +318,7 @@ fn a_called_skill_and_a_hook_in_settings_are_needs_too() {
             r#"{"hooks": {"Stop": [{"hooks": [{"command": "sh .claude/skills/api/a.sh"}]}]}}"#,
         ),
     ]);
-    sandbox.skill("remove api").exits(1).says("a hook runs one of its files");
+    sandbox.skill("remove api").exits(1).says("a hook runs one of the files");
     sandbox.skill("rename api web").ok();
     assert!(sandbox.read(SETTINGS).contains("sh .claude/skills/web/a.sh"));
     sandbox

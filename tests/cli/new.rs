@@ -174,26 +174,26 @@ fn a_name_that_can_never_work_is_refused_even_with_force() {
     snapbox::assert_data_eq!(
         said.concat(),
         str![[r#"
-error: the name `My_Skill` has `_`; a name is lower-case letters, digits and hyphens
-  = help: for a free name, run `skill new my-skill --force`
+error: the name `My_Skill` has `_`; a name may contain only lower-case letters, digits and hyphens
+  = help: to use an available name, run `skill new my-skill --force`
 error: the name `../up` is a path, not a name
-  = help: for a free name, run `skill new up --force`
-error: the name `a--b` has a hyphen at an end, or two in a row
-  = help: for a free name, run `skill new a-b --force`
+  = help: to use an available name, run `skill new up --force`
+error: the name `a--b` starts or ends with a hyphen, or has two hyphens in a row
+  = help: to use an available name, run `skill new a-b --force`
 error: the name `` is empty
-  = help: for a free name, run `skill new my-skill --force`
+  = help: to use an available name, run `skill new my-skill --force`
 error: the name `aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa` is longer than 64 characters
-  = help: for a free name, run `skill new aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa --force`
+  = help: to use an available name, run `skill new aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa --force`
 error: the name `synced` is reserved by Claude Code
-  = help: for a free name, run `skill new synced-skill --force`
-error: the name `con` is a device name on Windows, where no folder can have it
-  = help: for a free name, run `skill new con-skill --force`
-error: `notes` already exists, and nothing is overwritten
+  = help: to use an available name, run `skill new synced-skill --force`
+error: the name `con` is a device name on Windows, so no folder there can have that name
+  = help: to use an available name, run `skill new con-skill --force`
+error: `notes` already exists, and will not be overwritten
  --> .claude/skills/Notes
-  = help: for a free name, run `skill new notes-skill --force`
-error: `file` already exists, and nothing is overwritten
+  = help: to use an available name, run `skill new notes-skill --force`
+error: `file` already exists, and will not be overwritten
  --> .claude/skills/file
-  = help: for a free name, run `skill new file-skill --force`
+  = help: to use an available name, run `skill new file-skill --force`
 
 "#]]
         .raw()
@@ -219,31 +219,31 @@ fn a_name_in_use_in_any_scope_needs_force() {
         str![[r#"
 error: `/ship` is already a project command
  --> .claude/commands/ship.md
-  = help: for a free name, run `skill new ship-2 --level 2`
-  = help: to let one hide the other, add `--force`
-warning: the new `/ship` hides a project command
+  = help: to use an available name, run `skill new ship-2 --level 2`
+  = help: to let one override the other, add `--force`
+warning: the new `/ship` overrides a project command
  --> .claude/commands/ship.md
 error: `/alias` is already a project skill
  --> .claude/skills/other/SKILL.md
-  = help: for a free name, run `skill new alias-skill`
-  = help: to let one hide the other, add `--force`
-warning: the new `/alias` hides a project skill
+  = help: to use an available name, run `skill new alias-skill`
+  = help: to let one override the other, add `--force`
+warning: the new `/alias` overrides a project skill
  --> .claude/skills/other/SKILL.md
 error: `/mine` is already a personal skill
  --> ~/.claude/skills/mine/SKILL.md
-  = help: for a free name, run `skill new mine-skill`
-  = help: to let one hide the other, add `--force`
-warning: `/mine` still runs a personal skill, which hides the new one here
+  = help: to use an available name, run `skill new mine-skill`
+  = help: to let one override the other, add `--force`
+warning: `/mine` still runs a personal skill, which overrides the new skill here
  --> ~/.claude/skills/mine/SKILL.md
 error: `/init` is a built-in command in Claude Code
-  = help: for a free name, run `skill new init-skill`
-  = help: to let one hide the other, add `--force`
-warning: the new `/init` hides a built-in command
+  = help: to use an available name, run `skill new init-skill`
+  = help: to let one override the other, add `--force`
+warning: the new `/init` overrides a built-in command
 error: `/other` is already a project skill
  --> .claude/skills/other/SKILL.md
-  = help: for a free name, run `skill new other-skill --global`
-  = help: to let one hide the other, add `--force`
-warning: the new `/other` hides a project skill
+  = help: to use an available name, run `skill new other-skill --global`
+  = help: to let one override the other, add `--force`
+warning: the new `/other` overrides a project skill
  --> .claude/skills/other/SKILL.md
 
 "#]]
@@ -273,8 +273,8 @@ error: the skill needs a name
   = help: run `skill new NAME`
 error: `--description` is empty
 error: the description has 1025 characters, and the limit is 1024
-error: `1st` cannot name an argument: use a letter, then letters, digits, `-` or `_`
-error: `Bash(git` is not a rule: write a tool, as `Read`, or a pattern, as `Bash(git diff *)`
+error: `1st` is not a valid argument name: use a letter, then letters, digits, `-` or `_`
+error: `Bash(git` is not a permission rule: write a tool, such as `Read`, or a pattern, such as `Bash(git diff *)`
 error: `--lang` needs `--level 3`: a skill at level 2 has no script
 
 "#]]
@@ -315,7 +315,7 @@ fn nothing_is_written_through_a_link_that_leaves_the_project() {
     let sandbox = Sandbox::with(&[("~/elsewhere/keep", "")]);
     sandbox.link(".claude/skills", "../../home/elsewhere");
     let before = sandbox.snapshot();
-    sandbox.skill("new demo").exits(1).says("a link leads out of the project");
+    sandbox.skill("new demo").exits(1).says("a symlink that points outside the project");
     assert_eq!(sandbox.snapshot(), before);
 }
 

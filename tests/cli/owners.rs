@@ -54,7 +54,7 @@ fn each_owners_commands_are_left_and_the_users_own_migrate() {
             (evidence, content),
             (".claude/commands/speckle.md", "Ours"),
         ]);
-        sandbox.skill("migrate").ok().says(&format!("that {owner} writes"));
+        sandbox.skill("migrate").ok().says(&format!("that {owner} manages"));
         assert!(sandbox.has(&theirs) && sandbox.has(".claude/skills/speckle"), "{command}");
         let report = sandbox.skill("migrate --check --format json").ok().json();
         assert_eq!(
@@ -64,7 +64,7 @@ fn each_owners_commands_are_left_and_the_users_own_migrate() {
         sandbox
             .skill(&format!("migrate {} --force", command.replace('/', ":")))
             .ok()
-            .says("will not get its updates");
+            .says("will not get that tool's updates");
     }
 }
 
@@ -98,9 +98,9 @@ fn all_and_from_skip_what_is_owned() {
         (".github/prompts/speckit.tasks.prompt.md", "Tasks."),
     ]);
     assert!(!sandbox.skill("migrate").ok().stderr.contains("--from"));
-    sandbox.skill("migrate --from copilot").ok().says("1 command that spec-kit writes");
+    sandbox.skill("migrate --from copilot").ok().says("1 command that spec-kit manages");
     sandbox.skill("upgrade speckit-plan --level 2").exits(1).says("spec-kit");
-    sandbox.skill("upgrade --all --invoke user").ok().says("1 skill that another tool writes");
+    sandbox.skill("upgrade --all --invoke user").ok().says("1 skill that another tool manages");
     sandbox.skill("share --all --agent codex").ok();
     assert_eq!(sandbox.read(".claude/skills/speckit-plan/SKILL.md"), "Plan.");
     assert!(

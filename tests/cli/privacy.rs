@@ -92,7 +92,7 @@ fn two_different_filters_hold_the_change() {
     sandbox
         .skill("rename api web --force")
         .exits(1)
-        .says("the filter `crypt`, and its new place has the filter `lfs`");
+        .says("filter `crypt`, but its new path uses the filter `lfs`");
 }
 
 #[test]
@@ -220,7 +220,7 @@ fn package_obeys_a_files_own_rule_inside_an_ignored_skill() {
         with_skill(PROJECT, &files)
             .skill("package api")
             .ok()
-            .says("a.local.md (git ignores it)")
+            .says("a.local.md (git ignores the file)")
             .says("2 files");
     }
 }
@@ -236,7 +236,7 @@ fn remove_asks_before_it_deletes_git_ignored_files() {
     sandbox.skill("remove api --yes").exits(1).stderr_is(str![[r#"
 error: removing `/api` deletes 1 git-ignored file, which git cannot restore
   = note: .claude/skills/api/data/notes.txt
-  = help: move away what you need, then run `skill remove api --force`
+  = help: move any files that you need elsewhere, then run `skill remove api --force`
 
 "#]]);
     Terminal::start(&sandbox, &["remove", "api"]).answer("Delete them too?", "\n").exits(1);

@@ -1,6 +1,6 @@
-//! What 0.1.0 left in users' projects is still read whole.
+//! What earlier releases left in users' projects is still read whole.
 //!
-//! Each sample in `fixtures/released-0.1.0` lists a project as that release left it, so never regenerate one.
+//! Each sample in `fixtures/released-VERSION` lists a project as that release left it, so never regenerate one.
 //! Samples are JSON because a checkout keeps neither empty folders nor exact modes.
 
 use std::fs;
@@ -18,8 +18,12 @@ enum SampleEntry {
 }
 
 fn sample(name: &str) -> Sandbox {
+    sample_of("0.1.0", name)
+}
+
+fn sample_of(version: &str, name: &str) -> Sandbox {
     let file = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join(format!("tests/cli/fixtures/released-0.1.0/{name}.json"));
+        .join(format!("tests/cli/fixtures/released-{version}/{name}.json"));
     let entries: Vec<SampleEntry> = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
     let sandbox = Sandbox::new();
     let set_mode = |path: &str, octal: &str| {
@@ -67,7 +71,7 @@ fn an_import_is_known_to_be_done_until_its_source_changes() {
     sandbox.skill("migrate --from cursor").ok().says("1 migrated earlier");
     assert_eq!(sandbox.snapshot(), before);
     sandbox.write(".cursor/commands/ship.md", "Changed.\n");
-    sandbox.skill("migrate --from cursor").exits(1).says("it has changed since");
+    sandbox.skill("migrate --from cursor").exits(1).says("the file has changed since");
 }
 
 #[test]
@@ -88,4 +92,30 @@ fn a_silenced_rule_stays_silent() {
     assert!(!is_reported());
     fs::remove_file(sandbox.path(".claude/skill-check.json")).unwrap();
     assert!(is_reported());
+}
+
+/// 0.2.0 renamed `commands` and `skills` as whole folders. The interrupted run was killed with the
+/// old files set aside, `skills` in place, and `CLAUDE.md` still missing.
+#[test]
+fn a_whole_folder_migration_is_undone_exactly_also_if_it_was_interrupted() {
+    for (name, outcome) in [("migrated", "is undone"), ("interrupted", "rolled back")] {
+        let sandbox = sample_of("0.2.0", name);
+        sandbox.skill("undo --trust").ok().says(outcome);
+        assert_eq!(sandbox.snapshot(), sample_of("0.2.0", "before-migration").snapshot());
+    }
+}
+
+#[test]
+fn a_move_between_scopes_is_undone_exactly() {
+    let sandbox = sample_of("0.2.0", "moved");
+    // Only an entry that was written in this very folder may change the personal scope, so give
+    // the sample the seal that it would have had here.
+    let entry = ".claude/.skill-journal/1.done";
+    let seal = skill_scaffold::base::platform::seal(&sandbox.path(&format!("{entry}/before")));
+    let file = format!("{entry}/manifest.json");
+    let mut manifest: serde_json::Value = sandbox.read(&file).parse().unwrap();
+    manifest["seal"] = seal.unwrap().into();
+    sandbox.write(&file, manifest.to_string());
+    sandbox.skill("undo").ok();
+    assert_eq!(sandbox.snapshot(), sample_of("0.2.0", "before-move").snapshot());
 }

@@ -60,16 +60,16 @@ fn what_is_ambiguous_is_listed_and_left() {
     let sandbox = Sandbox::with(&[(".claude/skills/deploy/SKILL.md", "D"), files[0], files[1]]);
     sandbox.skill("rename deploy ship").ok().stderr_is(str![[r#"
      Renamed /deploy -> /ship (.claude/skills/ship)
-warning: left a `/deploy` that may or may not be the command
+warning: left `/deploy` unchanged here, because it may not refer to the renamed command or skill
  --> api.md:1:6
 1 | POST /deploy
   |      ^^^^^^^
-  = help: if it is, change it to `/ship`
-warning: left a `/deploy` that may or may not be the command
+  = help: if it does, change the text to `/ship`
+warning: left `/deploy` unchanged here, because it may not refer to the renamed command or skill
  --> app.js:1:10
 1 | app.get('/deploy')
   |          ^^^^^^^
-  = help: if it is, change it to `/ship`
+  = help: if it does, change the text to `/ship`
     Finished 1 renamed; `skill undo` reverts this
 
 "#]]);
@@ -208,7 +208,7 @@ fn paths_routes_and_source_code_are_never_rewritten() {
     ];
     let sandbox = Sandbox::with(&files);
     sandbox.write(".claude/commands/deploy.md", "D");
-    sandbox.skill("rename deploy ship").ok().says("may or may not be the command");
+    sandbox.skill("rename deploy ship").ok().says("may not refer to the renamed command or skill");
     files.iter().for_each(|(path, text)| assert_eq!(sandbox.read(path), *text));
 }
 
@@ -243,7 +243,7 @@ fn portable_names_equal_their_folders_and_rename_gets_there_later() {
      Updated .claude/settings.json (1 setting)
      Updated README.md (1 name)
     Finished 2 migrated; `skill undo` reverts this
-        Next the model knows only a title or a first line of 2 skills; run `skill upgrade --describe`
+        Next the description of 2 skills is only a title or a first line; run `skill upgrade --describe`
 
 "#]]);
     assert_eq!(at_once.read("README.md"), "/git-commit");
@@ -260,14 +260,14 @@ fn a_name_that_is_not_free_is_refused() {
     let before = sandbox.snapshot();
     sandbox.skill("rename a plan").exits(1).stderr_is(str![[r#"
 error: `/plan` is a built-in command in Claude Code
-  = help: `plan-skill` is free
-  = help: to accept that, run `skill rename a plan --force`
+  = help: the name `plan-skill` is available
+  = help: to let one override the other, run `skill rename a plan --force`
 
 "#]]);
     sandbox.skill("rename a b").exits(1).stderr_is(str![[r#"
-error: `b` already exists, and nothing is overwritten
+error: `b` already exists, and will not be overwritten
  --> .claude/skills/b
-  = help: `b-skill` is free
+  = help: the name `b-skill` is available
 
 "#]]);
     for line in ["rename a b --force", "rename a ../x --force", "rename nothing c"] {

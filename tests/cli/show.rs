@@ -21,10 +21,10 @@ fn the_text_is_exact_and_the_facts_name_their_files() {
      Setting arguments: [place]
      Setting allowed-tools: Bash(touch *)
      Ignored `colour`
-   Injection `touch ran`: a grant covers it
-   Injection `npm test`: no grant covers it, so the invocation stops
-   Injection `ls`: no grant covers it, and it seems to need none
-   Injection `touch $(pwd)`: no grant covers its substitution, so the invocation stops
+   Injection `touch ran`: a grant covers the command
+   Injection `npm test`: no grant covers the command, so the invocation stops
+   Injection `ls`: no grant covers the command, and none seems to be needed
+   Injection `touch $(pwd)`: no grant covers the command substitution, so the invocation stops
        Costs about 4 tokens in every session, and 19 for each use
 
 "#]]);
@@ -52,20 +52,20 @@ fn it_says_why_the_model_gets_no_description() {
     sandbox
         .skill("show waits")
         .ok()
-        .says("it waits until")
-        .says("by the model, once its `paths` match");
+        .says("the skill is inactive until")
+        .says("by the model, once a file matches the skill's `paths`");
     sandbox.skill("show hidden").ok().says("a personal skill").says("Hides the project skill");
     sandbox
         .skill("show .claude/skills/hidden")
         .ok()
-        .says("something else has its name")
+        .says("with the same name overrides this skill")
         .says("Invoked by nobody");
     assert_eq!(
         sandbox.skill("show .claude/skills/hidden --format json").json()["invoked_by"],
         "nobody"
     );
-    sandbox.skill("show broken").ok().says("every setting, since");
-    sandbox.skill("show manul").exits(1).says("there is `manual`");
+    sandbox.skill("show broken").ok().says("every frontmatter setting, because");
+    sandbox.skill("show manul").exits(1).says("a similar name exists: `manual`");
     sandbox.skill("show help").exits(1).says("built-in");
 }
 

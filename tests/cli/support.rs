@@ -62,7 +62,8 @@ impl Sandbox {
     pub fn link(&self, path: &str, target: &str) {
         let path = self.path_with_parents(path);
         let to_folder = path.with_file_name(target).is_dir();
-        skill_scaffold::base::platform::create_link(&path, Path::new(target), to_folder).unwrap();
+        skill_scaffold::base::platform::create_symlink(&path, Path::new(target), to_folder)
+            .unwrap();
     }
 
     #[track_caller]

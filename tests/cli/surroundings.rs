@@ -65,13 +65,13 @@ fn the_folder_as_a_whole_is_listed_and_a_link_to_it_is_fixed() {
     sandbox.skill("migrate").ok().stderr_is(str![[r#"
     Migrated /my notes -> .claude/skills/my notes
      Updated README.md (2 paths)
-note: `.claude/commands` is mentioned as a whole
+note: this text mentions the folder `.claude/commands`, which files are moving out of
  --> lint.md:1:20
 1 | All are in .claude/commands/*.md for now.
   |                    ^^^^^^^^
-  = help: check whether it should now name the skills
+  = help: check whether the text should now refer to the skills folder
     Finished 1 migrated; `skill undo` reverts this
-        Next the model knows only a title or a first line of 1 skill; run `skill upgrade --describe`
+        Next the description of 1 skill is only a title or a first line; run `skill upgrade --describe`
 
 "#]]);
     assert_eq!(
@@ -102,11 +102,11 @@ fn a_setting_outside_the_scope_holds_the_command_and_force_switches_nothing_on()
     ]);
     let before = sandbox.snapshot();
     sandbox.skill("migrate git:commit --force").exits(1).stderr_is(str![[r#"
-warning[outside-setting]: left `/git:commit` where it is: a setting outside this scope would no longer apply to it
+warning[outside-setting]: held `/git:commit`: a setting outside this scope would no longer apply after the move
  --> ~/.claude/settings.json:1:21
 1 | {"skillOverrides": {"git:commit": "off"}}
   |                     ^^^^^^^^^^^^^^^^^^^
-  = help: add `"git-commit": "off"` there, and run the command again
+  = help: add `"git-commit": "off"` to that settings file, and run the command again
     Finished 1 held, 1 decision left
 
 "#]]);
@@ -126,7 +126,7 @@ fn a_setting_that_would_start_to_apply_holds_the_command() {
         r#"{"skillOverrides": {"git-commit": "off"}}"#,
     ] {
         let sandbox = Sandbox::with(&[COMMIT, (".claude/settings.json", settings)]);
-        sandbox.skill("migrate").exits(1).says("a setting would start to apply");
+        sandbox.skill("migrate").exits(1).says("an existing setting would start to apply");
     }
 }
 
@@ -197,7 +197,7 @@ fn a_linked_command_becomes_a_link_unless_it_needs_an_edit() {
     let sandbox = Sandbox::with(&[("prompts/a.md", "A"), ("prompts/b.md", "B")]);
     sandbox.link(".claude/commands/a.md", "../../prompts/a.md");
     sandbox.link(".claude/commands/ns/b.md", "../../../prompts/b.md");
-    sandbox.skill("migrate").exits(1).says("it is a link, and as a skill it needs an edit");
+    sandbox.skill("migrate").exits(1).says("the file it points to needs an edit to become a skill");
     assert_eq!(
         sandbox.path(".claude/skills/a/SKILL.md").read_link().unwrap().to_str(),
         Some("../../../prompts/a.md")
@@ -240,7 +240,10 @@ fn nothing_is_written_through_a_linked_skills_folder() {
     let sandbox = Sandbox::with(&[COMMIT, ("~/elsewhere/x", "")]);
     sandbox.link(".claude/skills", "../../home/elsewhere");
     let before = sandbox.snapshot();
-    sandbox.skill("migrate git:commit --force").exits(1).says("it leads out of the project");
+    sandbox
+        .skill("migrate git:commit --force")
+        .exits(1)
+        .says("the symlink points outside the project");
     assert_eq!(sandbox.snapshot(), before);
 }
 
@@ -302,7 +305,7 @@ fn in_a_plugin_a_declared_name_stays_live() {
     sandbox
         .skill("migrate -C p")
         .exits(1)
-        .says("left `/p:ns:b` where it is: as a skill it would no longer answer to `/p:ns:y`");
+        .says("held `/p:ns:b`: the new skill would no longer run as `/p:ns:y`");
     assert_eq!(
         sandbox.read("p/skills/a/SKILL.md"),
         page("name: z\ndescription: A", "See ${CLAUDE_PLUGIN_ROOT}/skills/a/SKILL.md")
@@ -485,7 +488,10 @@ fn a_route_keeps_its_name_when_a_command_is_renamed() {
     let text = |name| format!("{routes}{}", uses.replace('%', name));
     let sandbox =
         Sandbox::with(&[(".claude/commands/health.md", "Check."), ("docs/a.md", &text("health"))]);
-    sandbox.skill("rename health vitals").ok().says("may or may not be the command");
+    sandbox
+        .skill("rename health vitals")
+        .ok()
+        .says("may not refer to the renamed command or skill");
     assert_eq!(sandbox.read("docs/a.md"), text("vitals"));
 }
 
@@ -556,6 +562,6 @@ fn a_permission_rule_that_follows_needs_no_note() {
     let settings =
         (".claude/settings.json", r#"{"permissions": {"deny": ["Edit(.claude/commands/**)"]}}"#);
     let sandbox = Sandbox::with(&[COMMIT, settings]);
-    assert!(!sandbox.skill("migrate").ok().stderr.contains("as a whole"));
+    assert!(!sandbox.skill("migrate").ok().stderr.contains("mentions the folder"));
     assert!(sandbox.read(settings.0).contains("Edit(.claude/skills/git-commit/SKILL.md)"));
 }

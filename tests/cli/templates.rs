@@ -79,7 +79,7 @@ fn the_test_command_gets_one_narrow_grant() {
     sandbox
         .run(&["new", "demo", "-t", "fix-bug", "--set", "test_command=x), Bash(*"])
         .exits(2)
-        .says("cannot hold `)`");
+        .says("cannot contain `)`");
     sandbox
         .run(&["new", "demo", "-t", "fix-bug", "--set", "test_command=pytest -m \"not slow\""])
         .ok();
@@ -192,10 +192,10 @@ fn wrong_and_missing_answers_are_explained() {
     let sandbox = with_template(MANIFEST, &page("name: other", "Hello"));
     for (flags, cause) in [
         ("--set text=a", "needs `--template`"),
-        ("-t ./t --set txt=a", "it asks for `text` and `pick`"),
-        ("-t ./t --set pick=z", "`z` is not among `x` and `y`"),
+        ("-t ./t --set txt=a", "the template asks for `text` and `pick`"),
+        ("-t ./t --set pick=z", "`z` is not one of the choices: `x` and `y`"),
         ("-t ./t --set text=", "cannot be empty"),
-        ("-t ./t --set text=a --set text=b", "given twice"),
+        ("-t ./t --set text=a --set text=b", "answered twice"),
         (&format!("-t ./t --set text={}", "字".repeat(1025)), "over 1024 characters"),
     ] {
         sandbox.skill(&format!("new demo {flags}")).exits(2).says(cause);
@@ -213,17 +213,17 @@ fn a_mistake_in_a_tag_has_its_line() {
         ("{{txet}}", "there is no variable `txet`"),
         ("{{#if txet}}{{/if}}", "there is no variable `txet`"),
         ("{{#unless text}}{{#if txet}}{{/if}}{{/unless}}", "there is no variable `txet`"),
-        ("{{#if (eq pick \"z\")}}{{/if}}", "`z` is not among"),
-        ("{{#if text}}", "no `{{/if}}` closes this"),
-        ("{{#if text}}{{/unless}}", "closes no `#unless`"),
-        ("{{else}}", "no `#if` of its own"),
-        ("{{text", "no `}}` closes this"),
-        ("{{> SKILL.md}}", "a tag is a value"),
-        ("{{#*inline \"a\"}}{{> a}}{{/inline}}", "a tag is a value"),
-        ("{{#each text}}{{/each}}", "a tag is a value"),
-        ("{{{text}}}", "a tag is a value"),
-        ("{{../text}}", "a tag is a value"),
-        ("!`echo {{shell text}}`", "would run here"),
+        ("{{#if (eq pick \"z\")}}{{/if}}", "`z` is not one of the choices"),
+        ("{{#if text}}", "has no closing `{{/if}}`"),
+        ("{{#if text}}{{/unless}}", "has no matching `#unless`"),
+        ("{{else}}", "no matching `#if`"),
+        ("{{text", "has no closing `}}`"),
+        ("{{> SKILL.md}}", "a tag must be a variable"),
+        ("{{#*inline \"a\"}}{{> a}}{{/inline}}", "a tag must be a variable"),
+        ("{{#each text}}{{/each}}", "a tag must be a variable"),
+        ("{{{text}}}", "a tag must be a variable"),
+        ("{{../text}}", "a tag must be a variable"),
+        ("!`echo {{shell text}}`", "would run as part of a shell command here"),
         (&"{{#if text}}".repeat(17), "nested over 16"),
         (&"{{text}}".repeat(1001), "over 1000 tags"),
     ] {
@@ -249,10 +249,16 @@ fn a_mistake_in_a_tag_has_its_line() {
 #[test]
 fn a_mistake_in_the_manifest_has_its_line() {
     for (rest, cause) in [
-        (r#""version": 2, "hooks": []"#, "has version 2, and this `skill` reads version 1"),
+        (
+            r#""version": 2, "hooks": []"#,
+            "has format version 2, but this release of `skill` reads version 1",
+        ),
         (r#""version": 1, "hooks": []"#, "unknown field `hooks`"),
         (r#""version": 1,"#, "trailing comma"),
-        (r#""version": 1, "executable": ["../run"]"#, "makes no file `../run`"),
+        (
+            r#""version": 1, "executable": ["../run"]"#,
+            "lists `../run`, but the template creates no such file",
+        ),
         (r#""version": 1, "questions": [{"key": "name", "prompt": "?"}]"#, "needs another key"),
         (
             r#""version": 1, "questions": [{"key": "a", "prompt": "?", "type": "choice"}]"#,
@@ -274,11 +280,11 @@ fn a_mistake_in_the_manifest_has_its_line() {
 #[test]
 fn a_template_stays_within_its_folder_and_its_limits() {
     for (file, content, cause) in [
-        ("t/{{name}}.md", "", "is not filled in"),
-        ("t/SKILL.md", "", "could load this as a skill"),
-        ("t/a/skill.md.hbs", "", "could load this as a skill"),
-        ("t/...hbs", "a", "cannot name a file"),
-        ("t/run.sh.hbs", "echo {{text}}", "say how `text` is quoted"),
+        ("t/{{name}}.md", "", "are not filled in"),
+        ("t/SKILL.md", "", "could load this file as a skill"),
+        ("t/a/skill.md.hbs", "", "could load this file as a skill"),
+        ("t/...hbs", "a", "is not a valid file name"),
+        ("t/run.sh.hbs", "echo {{text}}", "say how to quote `text`"),
         ("t/big.md.hbs", &"a".repeat(1_000_001), "1000000 bytes at most"),
     ] {
         let sandbox = with_template(MANIFEST, &page("description: d", ""));
@@ -295,7 +301,7 @@ fn a_template_stays_within_its_folder_and_its_limits() {
         let sandbox = with_template(MANIFEST, &page("description: d", ""));
         sandbox.write("secret", "secret");
         sandbox.link("t/link", target);
-        assert_refused(&sandbox, "t/link", "cannot hold a link");
+        assert_refused(&sandbox, "t/link", "cannot contain a symlink");
     }
 }
 

@@ -141,7 +141,7 @@ fn a_journal_from_elsewhere_opens_but_is_applied_only_on_request() {
     sandbox.skill("undo").exits(1).stderr_is(str![[r#"
 error: `migrate` was not recorded in this folder
  --> .claude/.skill-journal
-  = note: a journal that arrives in a clone or a copy could hold any change
+  = note: a journal that arrives in a clone or a copy could contain any change
   = help: read `skill undo --trust --diff`; if that is right, run `skill undo --trust`
 
 "#]]);
@@ -208,7 +208,7 @@ fn a_journal_behind_a_link_is_not_written_to() {
         let sandbox = Sandbox::new();
         sandbox.link(link, target);
         let before = sandbox.snapshot();
-        sandbox.skill("new a").exits(1).says("behind a link");
+        sandbox.skill("new a").exits(1).says("behind a symlink");
         assert_eq!(sandbox.snapshot(), before);
     }
 }

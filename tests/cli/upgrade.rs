@@ -40,7 +40,7 @@ note: ` #` starts a comment, so `description` ends here
 2 | description: Ship it # short
   |                      ^^^^^^^
   = help: quote the value
-note: the model can start this by itself, and it runs `git push`
+note: the model can trigger this skill by itself, and the skill runs `git push`
  --> .claude/skills/demo/SKILL.md:3:27
 3 | ...ools: Read, Bash(git push *), Bash(node "${CLAUDE_SKILL_DIR}/scrip...
   |                     ^^^^^^^^
@@ -122,10 +122,10 @@ fn the_level_is_read_from_the_files() {
      Created .claude/skills/demo/scripts/run.sh
      Updated .claude/skills/demo/SKILL.md (5 new lines)
      Allowed Bash(bash "${CLAUDE_SKILL_DIR}/scripts/run.sh" *)
-note: there is no description
+note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
-  = note: the menu and the model get the body's first line
-  = help: add `description:`, with what it does and when to use it
+  = note: the `/` menu and the model get the body's first line instead
+  = help: add `description:`, saying what the skill does and when to use it
     Finished /demo from level 2 to 3; `skill undo` reverts this
         Next fill in each TODO, in the script and in SKILL.md
 
@@ -176,16 +176,16 @@ fn a_skill_is_found_by_name_alias_path_or_place() {
         said.concat(),
         str![[r#"
 error: there are 2 skills here
-  = help: name one of them: `demo` and `git:commit`
+  = help: name one of the skills: `demo` and `git:commit`
 error: `--lang` needs `--level 3`: a skill at level 2 has no script
 error: there is no project skill or command named `mine`
-  = help: for the personal one, add `--global`
+  = help: for the personal skill or command of that name, add `--global`
 error: there is no personal skill or command named `demo`
-  = help: for the project's, leave out `--global`
+  = help: for the project's skill or command of that name, leave out `--global`
 error: there is no project skill or command named `dem`
-  = help: there is `demo`
+  = help: a similar name exists: `demo`
 error: there is no project skill or command named `Other`
-  = help: to create it, run `skill new other`
+  = help: to create the skill, run `skill new other`
 
 "#]]
         .raw()
@@ -214,34 +214,34 @@ fn what_cannot_be_done_safely_is_refused_with_its_cause() {
         run.stderr
     });
     snapbox::assert_data_eq!(said.concat(), str![[r#"
-error: cannot grant the script: Claude Code cannot read the frontmatter, as it is not valid YAML: invalid trailing content after double-quoted scalar
+error: cannot add the script to `allowed-tools`: Claude Code cannot read the frontmatter, because the YAML is invalid: invalid trailing content after double-quoted scalar
  --> .claude/skills/demo/SKILL.md:2:23
 2 | description: "Quoted" then more
   |                       ^
-  = help: fix that and run this again; until then, those settings are off
-error: cannot grant the script: Claude Code cannot read the frontmatter, as something stands above it
+  = help: fix the frontmatter, and run the command again; until then, Claude Code ignores its settings
+error: cannot add the script to `allowed-tools`: Claude Code cannot read the frontmatter, because there is text above the opening `---`
  --> .claude/skills/demo/SKILL.md:2:1
 2 | ---
   | ^
-  = help: fix that and run this again; until then, those settings are off
-error: cannot grant the script: Claude Code cannot read the frontmatter, as three dashes end it early
+  = help: fix the frontmatter, and run the command again; until then, Claude Code ignores its settings
+error: cannot add the script to `allowed-tools`: Claude Code cannot read the frontmatter, because a `---` in the middle of a line ends the frontmatter early
  --> .claude/skills/demo/SKILL.md:2:16
 2 | description: a --- b
   |                ^
-  = help: fix that and run this again; until then, those settings are off
-error: cannot grant the script: a rule added here would change how the frontmatter is read
+  = help: fix the frontmatter, and run the command again; until then, Claude Code ignores its settings
+error: cannot add the script to `allowed-tools`: adding a permission rule here would change how the rest of the frontmatter is read
  --> .claude/skills/demo/SKILL.md:2:16
 2 | allowed-tools: {Read: yes}
   |                ^^^^^^^^^^^
-  = help: write `allowed-tools` as a YAML list, one rule to a line, and run this again
-error: could not read a file: it is not UTF-8, and nothing says which encoding it is
+  = help: write `allowed-tools` as a YAML list, one permission rule per line, and run the command again
+error: could not read a file: the file is not UTF-8, and its encoding is unknown
  --> .claude/skills/demo/SKILL.md
 error: SKILL.md is UTF-16, which Claude Code cannot read
  --> .claude/skills/demo/SKILL.md
-  = help: save it as UTF-8, and run this again
-error: SKILL.md would be larger than 1000000 bytes, and not load
+  = help: save SKILL.md as UTF-8, and run the command again
+error: SKILL.md would be larger than 1000000 bytes, so Claude Code would not load it
  --> .claude/skills/demo/SKILL.md
-  = help: shorten it, and run this again
+  = help: shorten SKILL.md, and run the command again
 
 "#]].raw());
 }
@@ -257,7 +257,7 @@ fn a_linked_folder_is_upgraded_where_it_lives_and_a_linked_page_is_not() {
         sandbox.has("shared/demo/references/example.md")
             && sandbox.path(".claude/skills/demo").is_symlink()
     );
-    sandbox.skill("upgrade page --level 2").exits(1).says("SKILL.md is a link");
+    sandbox.skill("upgrade page --level 2").exits(1).says("SKILL.md is a symlink");
     assert_eq!(sandbox.read("shared/page.md"), "Go.");
 }
 

@@ -32,10 +32,10 @@ fn own_files_take_the_place_of_the_samples_and_come_in_once() {
      Updated .claude/skills/demo/SKILL.md (8 new lines)
      Allowed Bash(python3 "${CLAUDE_SKILL_DIR}/scripts/count.py" *)
      Allowed Bash(sh -e "${CLAUDE_SKILL_DIR}/scripts/lint" *)
-note: there is no description
+note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
-  = note: the menu and the model get the body's first line
-  = help: add `description:`, with what it does and when to use it
+  = note: the `/` menu and the model get the body's first line instead
+  = help: add `description:`, saying what the skill does and when to use it
     Finished /demo from level 1 to 3; `skill undo` reverts this
         Next fill in each TODO in SKILL.md
 
@@ -113,22 +113,22 @@ fn a_file_that_cannot_come_in_is_refused_with_its_cause() {
     snapbox::assert_data_eq!(
         said.concat(),
         str![[r#"
-error: the skill has a different file of this name, and nothing is overwritten
+error: the skill already has a different file with this name, which will not be overwritten
  --> .claude/skills/demo/references/a.md
-  = help: rename yours, or delete this one, and run this again
-error: the skill has a different file of this name, and nothing is overwritten
+  = help: rename your file, or delete the skill's file, and run the command again
+error: the skill already has a different file with this name, which will not be overwritten
  --> .claude/skills/demo/references/b.md
-  = help: rename yours, or delete this one, and run this again
-error: could not read a file: it does not exist
+  = help: rename your file, or delete the skill's file, and run the command again
+error: could not read a file: the file does not exist
  --> gone.md
-error: could not read a file: it is not a regular file
+error: could not read a file: the path is not a regular file
  --> one
-error: SKILL.md cannot safely name a file with '$' in its path
+error: SKILL.md cannot safely refer to a file with '$' in its path
  --> $(x).sh
-  = help: rename it, and run this again
-error: nothing says which program runs this script
+  = help: rename the file, and run the command again
+error: cannot tell which program runs this script
  --> tool.ts
-  = help: give it a first line such as `#!/usr/bin/env python3`
+  = help: give the script a first line such as `#!/usr/bin/env python3`
 
 "#]]
         .raw()
@@ -147,7 +147,7 @@ error: say how to upgrade `/demo`
   = help: `--split` to move 1 long section (62 lines) to references/
   = help: `--sections` to add the 6 missing sections
   = help: `--level 2` to go to level 2: add an example
-  = help: `--level 3` to go to level 3: add a script and its grant
+  = help: `--level 3` to go to level 3: add a script and permission to run it
   = help: `--list-runs`, `--example FILE`, `--reference FILE` or `--script FILE` to use your own material
 
 "#]]);
@@ -180,5 +180,5 @@ fn a_terminal_offers_what_applies() {
     start().answer("leave it", "\r").answer("node", &format!("{DOWN}\r")).exits(0);
     told.skill("upgrade --split --sections --level 3 --lang python").ok();
     assert_eq!(asked.snapshot(), told.snapshot());
-    assert!(start().exits(0).contains("it has scripts, all six sections, and nothing to split"));
+    assert!(start().exits(0).contains("the skill already has scripts"));
 }

@@ -139,7 +139,7 @@ fn an_example_has_the_request_the_answer_and_the_files_and_nothing_private() {
     );
     sandbox.skill("upgrade notes --level 2").ok();
     let run = sandbox.skill("upgrade notes --from-run 1 --from-run 1").ok();
-    run.says("private/a.md, which the run wrote: it is git-ignored")
+    run.says("private/a.md, which the run wrote: the file is git-ignored")
         .says("git would commit this text");
     assert!(!sandbox.read(EXAMPLE).contains(&token[8..]));
     snapbox::assert_data_eq!(

@@ -68,10 +68,10 @@ fn links_anchors_and_definitions_follow_in_both_directions() {
      Updated .claude/skills/demo/references/old.md (2 links)
      Updated .claude/skills/demo/SKILL.md (129 -> 24 lines)
    Estimated 228 -> 196 tokens always read, 201 read on demand
-note: there is no description
+note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
-  = note: the menu and the model get the body's first line
-  = help: add `description:`, with what it does and when to use it
+  = note: the `/` menu and the model get the body's first line instead
+  = help: add `description:`, saying what the skill does and when to use it
     Finished /demo upgraded; `skill undo` reverts this
 
 "#]]);
@@ -141,7 +141,7 @@ ROWS
     sandbox
         .skill("upgrade --section troubleshooting --section Limits")
         .ok()
-        .says("/demo already has that");
+        .says("/demo already has the requested upgrade");
     assert_eq!(sandbox.snapshot(), split);
     sandbox.skill("undo").ok();
     assert_eq!(sandbox.snapshot(), before);
@@ -197,10 +197,10 @@ fn what_must_stay_is_kept_and_cannot_be_picked() {
         Kept "Reference" (54 lines): `${CLAUDE_SESSION_ID}` only works in SKILL.md
         Kept "Reference" (54 lines): `@docs/a.md.` only works in SKILL.md
         Kept "Reference" (54 lines): `@Makefile` only works in SKILL.md
-        Kept "Reference" (54 lines): it contains steps
-        Kept "Reference" (54 lines): it contains the skill's Verification section
-        Kept "Reference" (54 lines): a fence, comment or tag does not both open and close in it
-        Kept "Reference" (55 lines): a fence, comment or tag does not both open and close in it
+        Kept "Reference" (54 lines): the section contains steps
+        Kept "Reference" (54 lines): the section contains the skill's Verification section
+        Kept "Reference" (54 lines): the section has only one end of a code fence, comment or tag pair
+        Kept "Reference" (55 lines): the section has only one end of a code fence, comment or tag pair
 "#]]
         .raw()
     );
@@ -215,16 +215,16 @@ fn only_long_reference_material_moves_unasked() {
     sandbox.skill("upgrade --split --level 2").ok().stderr_is(str![[r#"
        Moved "Queries" (54 lines) -> .claude/skills/demo/references/queries.md
        Moved "Example" (51 lines) -> .claude/skills/demo/references/example-section.md
-        Kept "Rules" (53 lines): it states rules
-        Kept "Background" (51 lines): every use may need it
-        Kept "Setup" (54 lines): every use may need it
+        Kept "Rules" (53 lines): the section states rules
+        Kept "Background" (51 lines): every use of the skill may need the section
+        Kept "Setup" (54 lines): every use of the skill may need the section
         Kept "Tools" (53 lines): `$0` only works in SKILL.md
      Updated .claude/skills/demo/SKILL.md (320 -> 223 lines)
    Estimated 348 -> 286 tokens always read, 118 read on demand
-note: there is no description
+note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
-  = note: the menu and the model get the body's first line
-  = help: add `description:`, with what it does and when to use it
+  = note: the `/` menu and the model get the body's first line instead
+  = help: add `description:`, saying what the skill does and when to use it
     Finished /demo from level 1 to 2; `skill undo` reverts this
 
 "#]]);
@@ -236,10 +236,10 @@ note: there is no description
        Moved "Glossary" (2 lines) -> .claude/skills/demo/references/glossary.md
      Updated .claude/skills/demo/SKILL.md (223 -> 179 lines)
    Estimated 286 -> 283 tokens always read, 59 read on demand
-note: there is no description
+note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
-  = note: the menu and the model get the body's first line
-  = help: add `description:`, with what it does and when to use it
+  = note: the `/` menu and the model get the body's first line instead
+  = help: add `description:`, saying what the skill does and when to use it
     Finished /demo upgraded; `skill undo` reverts this
 
 "#]]);
@@ -255,17 +255,17 @@ fn a_heading_that_is_unknown_or_repeated_is_refused() {
         str![[r#"
 error: there is no section called `Note`
  --> .claude/skills/demo/SKILL.md
-  = help: among those that can move: `Notes`
+  = help: sections that can move include `Notes`
 error: 2 sections are called `Notes`
  --> .claude/skills/demo/SKILL.md:3:1
 3 | ## Notes
   | ^^^^^^^^
-  = help: give the one to move a heading of its own, and run this again
-error: `Demo` cannot move: it is the skill's title
+  = help: give the section that you want to move a unique heading, and run the command again
+error: the section `Demo` cannot move: the section is the skill's title
  --> .claude/skills/demo/SKILL.md:1:1
 1 | # Demo
   | ^^^^^^
-error: `Workflow` cannot move: it contains steps
+error: the section `Workflow` cannot move: the section contains steps
  --> .claude/skills/demo/SKILL.md:4:1
 4 | ## Workflow
   | ^^^^^^^^^^^

@@ -120,7 +120,7 @@ fn describe_goes_through_the_weak_descriptions() {
         (SHIP, "# Ship Command\n\n1. Push the tag.\n"),
         (".claude/commands/bump.md", &good),
     ]);
-    sandbox.skill("migrate").ok().says("of 1 skill; run `skill upgrade --describe`");
+    sandbox.skill("migrate").ok().says("a first line; run `skill upgrade --describe`");
     let listed = sandbox.skill("upgrade --describe").ok().stdout;
     assert!(
         listed.contains("skill upgrade ship --description WHAT --when WHEN")

@@ -21,7 +21,7 @@ const CTRL_U: &str = "\x15";
 fn go_back(terminal: &mut Terminal, menu: usize, row: usize) -> &mut Terminal {
     terminal
         .answer("Write this skill", &format!("{}\r", DOWN.repeat(menu)))
-        .answer("Back to the page", &format!("{}\r", DOWN.repeat(row)))
+        .answer("Back to the preview", &format!("{}\r", DOWN.repeat(row)))
 }
 
 fn answer_all<'a>(terminal: &'a mut Terminal, questions: &[(&str, &str)]) -> &'a mut Terminal {
@@ -99,7 +99,7 @@ fn a_template_with_the_skills_name_is_offered_first() {
     let shown = Terminal::start(&Sandbox::new(), &["new", "fix-bug"])
         .answer("in a subagent", "\r")
         .answer("runs the tests", "a; b\r")
-        .answer("cannot hold `;`", "")
+        .answer("cannot contain `;`", "")
         .answer("a; b", &format!("{CTRL_U}npm test\r"))
         .answer("all my projects", "\r")
         .answer("Write this skill", "\r")

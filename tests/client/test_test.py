@@ -61,8 +61,8 @@ class Test(ClientTest):
         self.write(".claude/commands/a.md", "Hidden")
         said = self.with_client("test", status=1)
         self.assertIn("test result: FAILED. 2 passed; 2 failed", said.stdout)
-        self.assertIn("`/c`: the model does not get its description", said.stderr)
-        self.assertIn("the listing has no room", said.stderr)
+        self.assertIn("`/c`: the model is not shown the skill's description", said.stderr)
+        self.assertIn("the skill listing has no room", said.stderr)
         self.assertIn("`/a` runs the project skill", said.stderr)
 
     def test_every_project_and_plugin_of_the_repository_is_tested(self):
@@ -169,10 +169,10 @@ class Test(ClientTest):
             self.write(f".claude/commands/{name}.md", name)
         odd = self.script(f"test -d .claude/skills/a && echo more >>.claude/skills/a/SKILL.md; exec '{CLIENT}' \"$@\"")
         said = self.with_client("migrate", "--verify", client=odd, status=1).stderr
-        self.assertIn("`/a` would send another text", said)
+        self.assertIn("`/a` would send different text", said)
         self.assertEqual([it.name for it in (self.project / ".claude/skills").iterdir()], ["b"])
         self.skill("migrate")
-        self.assertIn("Claude Code is right", self.with_client("test", client=odd, status=1).stderr)
+        self.assertIn("please report this bug", self.with_client("test", client=odd, status=1).stderr)
 
     def test_live_stops_at_the_first_choice(self):
         mark, log = self.trap(), self.home.parent / "log"

@@ -1,8 +1,8 @@
 #![no_main]
 
 use skill_scaffold::base::diagnostic::Excerpt;
-use skill_scaffold::syntax::frontmatter::Frontmatter;
 use skill_scaffold::skill::editor;
+use skill_scaffold::syntax::frontmatter::Frontmatter;
 use skill_scaffold::syntax::repair;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
@@ -10,7 +10,11 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         let frontmatter = Frontmatter::parse(&source);
         frontmatter.description(&source);
         for field in &frontmatter.fields {
-            _ = (&source[field.key_span.clone()], &source[field.value_span.clone()], &source[field.lines(&source)]);
+            _ = (
+                &source[field.key_span.clone()],
+                &source[field.value_span.clone()],
+                &source[field.lines(&source)],
+            );
         }
         if let Some(damage) = repair::damage(&source, &frontmatter) {
             Excerpt::new(&source, damage.span);

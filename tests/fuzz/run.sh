@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes one parser with libFuzzer, on stable Rust. An input that takes over two seconds counts as a hang.
 #
-#     tests/fuzz/run.sh frontmatter|body [SECONDS]
+#     tests/fuzz/run.sh frontmatter|body|needs|owners|transcript [SECONDS]
 set -euo pipefail
 cd "$(dirname "$0")"
 host=$(rustc -vV | sed -n 's/^host: //p')

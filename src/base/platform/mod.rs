@@ -41,7 +41,7 @@ pub fn grow_heap_in_large_steps() {
 }
 
 /// Whether files have an executable bit on this platform.
-pub const HAS_RUN_BITS: bool = cfg!(unix);
+pub const HAS_EXECUTABLE_BITS: bool = cfg!(unix);
 
 /// Whether renaming a folder that contains files is reliable. Windows refuses the rename while any
 /// program has one of the files open, and virus scanners open every new file.

@@ -222,7 +222,7 @@ pub fn seal(path: &Path) -> io::Result<String> {
     )
 }
 
-pub fn create_link(path: &Path, target: &Path, _to_folder: bool) -> io::Result<()> {
+pub fn create_symlink(path: &Path, target: &Path, _to_folder: bool) -> io::Result<()> {
     std::os::unix::fs::symlink(target, path).map(|()| give_to_owner(path))
 }
 

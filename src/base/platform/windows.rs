@@ -86,7 +86,7 @@ pub fn seal(path: &Path) -> io::Result<String> {
     Ok(format!("{}-{}", facts.file_index(), facts.last_write_time().unwrap_or_default()))
 }
 
-pub fn create_link(path: &Path, target: &Path, to_folder: bool) -> io::Result<()> {
+pub fn create_symlink(path: &Path, target: &Path, to_folder: bool) -> io::Result<()> {
     let target: PathBuf = target.components().collect();
     let made = if to_folder { symlink_dir(target, path) } else { symlink_file(target, path) };
     let unsupported = |why| Err(io::Error::new(io::ErrorKind::Unsupported, why));

@@ -52,7 +52,7 @@ const AFTER_A_PRICE: [&str; 8] =
     [" per ", " a month", " a year", " each", " total", " USD", " million", " billion"];
 /// Units that can follow a price after a slash, such as `month` in `$1/month`.
 const UNITS: &str = "mo month yr year hr hour min minute sec day week user seat request req call image token tokens mtok \
-                     gb tb mb m k million unit lead click page 月 年 天 次";
+                     gb tb mb m k million unit lead click prompt_file 月 年 天 次";
 
 /// What the author meant by a `$N`: a skill argument, or something else such as a price.
 #[derive(Clone, Copy, PartialEq)]

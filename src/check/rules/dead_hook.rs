@@ -76,7 +76,7 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
 fn event_fault<'a>(event: &'a str, groups: &'a Value) -> Option<Fault<'a>> {
     let letters = |name: &str| name.replace(['_', '-'], "").to_lowercase();
     let is_typo =
-        |known: &&str| letters(known) == letters(event) || name::is_slip_for(event, known);
+        |known: &&str| letters(known) == letters(event) || name::is_typo_for(event, known);
     if !EVENTS.contains(&event) {
         let meant = EVENTS.into_iter().find(is_typo).filter(|_| !NEAR_EVENTS.contains(&event))?;
         return Some(Fault(

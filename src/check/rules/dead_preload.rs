@@ -38,7 +38,7 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
             .iter()
             .filter(|agent| targets.is_wanted(&agent.path, false))
         {
-            let frontmatter = &agent.page.frontmatter;
+            let frontmatter = &agent.prompt_file.frontmatter;
             let Some((field, value)) = frontmatter.field("skills").zip(frontmatter.get("skills"))
             else {
                 continue;
@@ -79,7 +79,7 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
                 );
                 let finding = Finding::new(Rule::DeadPreload, message).at(
                     &agent.path,
-                    agent.page.text(),
+                    agent.prompt_file.text(),
                     field.value_span.clone(),
                 );
                 findings.push(finding.help(help).certain_if(is_manual));

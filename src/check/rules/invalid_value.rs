@@ -52,7 +52,7 @@ fn invalid_value(file: &CheckedFile, field: &Field) -> Option<Finding> {
     let first_word = typed.split([' ', '#']).next().unwrap_or_default().to_lowercase();
     let meant = choices
         .iter()
-        .find(|choice| **choice == first_word || name::is_slip_for(&first_word, choice));
+        .find(|choice| **choice == first_word || name::is_typo_for(&first_word, choice));
     let is_harmless = match (key, meant.copied()) {
         ("disable-model-invocation" | "user-invocable" | "background", Some("false")) => true,
         ("shell", meant) => meant != Some("powershell") && first_word != "pwsh",

@@ -30,10 +30,9 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
         );
     }
     let is_short = |text: &str| text.len() < LONGEST_LINK && !text.contains('\n');
-    let prompt_files =
-        targets.view.entries.iter().filter(|entry| {
-            entry.page.as_ref().is_ok_and(|prompt_file| is_short(prompt_file.text()))
-        });
+    let prompt_files = targets.view.entries.iter().filter(|entry| {
+        entry.prompt_file.as_ref().is_ok_and(|prompt_file| is_short(prompt_file.text()))
+    });
     files.extend(
         prompt_files.filter(|entry| targets.is_checked(entry)).map(|entry| entry.path.clone()),
     );

@@ -85,7 +85,7 @@ fn misplaced(workspace: &Workspace, skill: &Misplaced, is_first: bool) -> Findin
         paths::parent(&skill.right_place)
     };
     let is_free = !workspace.tree.is_occupied(needed);
-    let is_free = is_free && skill.page.as_ref().is_ok_and(|skill| !has_paths(skill.text()));
+    let is_free = is_free && skill.prompt_file.as_ref().is_ok_and(|skill| !has_paths(skill.text()));
     let fix = (is_free && is_first && !claude::is_reserved_folder(&skill.name))
         .then(|| Fix::move_to(&skill.right_place));
     finding

@@ -30,7 +30,7 @@ fn misspelt_key(file: &CheckedFile, field: &Field) -> Option<Finding> {
     let typed = bare(&field.key);
     let same = claude::KEYS.into_iter().find(|key| bare(key) == typed);
     let meant = same
-        .or_else(|| claude::KEYS.into_iter().find(|key| name::is_slip_for(&typed, &bare(key))))?;
+        .or_else(|| claude::KEYS.into_iter().find(|key| name::is_typo_for(&typed, &bare(key))))?;
     // If the correct key is present too, the other spelling is probably there for another tool.
     if file.frontmatter.field(meant).is_some() {
         return None;

@@ -118,7 +118,7 @@ fn variable(file: &CheckedFile, at: usize) -> Option<Finding> {
     } else {
         KNOWN
             .into_iter()
-            .find(|known| *known == upper || typed == upper && name::is_slip_for(typed, known))?
+            .find(|known| *known == upper || typed == upper && name::is_typo_for(typed, known))?
     };
     let right =
         if meant == "ARGUMENTS" { "$ARGUMENTS".to_owned() } else { format!("${{{meant}}}") };

@@ -84,7 +84,7 @@ fn missing_agent(file: &CheckedFile, need: &NameNeed) -> Option<Finding> {
             let is_meant = |known: &&str| {
                 known.eq_ignore_ascii_case(&prefixed) || known.eq_ignore_ascii_case(agent)
             };
-            let typo = || names.subagent_names().find(|known| name::is_slip_for(agent, known));
+            let typo = || names.subagent_names().find(|known| name::is_typo_for(agent, known));
             names.subagent_names().find(is_meant).or_else(typo).map(str::to_owned)
         }
         _ => return None,

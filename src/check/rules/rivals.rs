@@ -164,7 +164,7 @@ fn delegates(a: &Entry, b: &Entry) -> bool {
     const WRAPPER_LINES: usize = 40;
     let wraps = |wrapper: &Entry, other: &Entry| {
         let way = paths::slashed(&paths::relative(&other.path, &other.scope.folder));
-        let body = wrapper.page.as_ref().map_or("", |file| file.body());
+        let body = wrapper.prompt_file.as_ref().map_or("", |file| file.body());
         body.contains(&way) && body.lines().count() <= WRAPPER_LINES
     };
     a.scope == b.scope && a.kind != b.kind && (wraps(a, b) || wraps(b, a))
@@ -175,7 +175,7 @@ fn delegates(a: &Entry, b: &Entry) -> bool {
 /// setting that `b` lacks.
 fn is_copy(a: &Entry, b: &Entry) -> bool {
     let words = |entry: &Entry| {
-        let prompt_file = entry.page.as_ref().ok()?;
+        let prompt_file = entry.prompt_file.as_ref().ok()?;
         let (body, mut splices) =
             (prompt_file.body().trim(), crate::syntax::splice::Splices::default());
         links::links(body).into_iter().for_each(|link| _ = splices.replace(link.span, ""));

@@ -19,7 +19,7 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
         targets.view.entries.iter().filter(|entry| entry.kind == Kind::Skill && entry.loads())
     {
         let Some(prompt_file) =
-            entry.page.as_ref().ok().filter(|file| file.frontmatter.model_can_invoke())
+            entry.prompt_file.as_ref().ok().filter(|file| file.frontmatter.model_can_invoke())
         else {
             continue;
         };

@@ -228,7 +228,7 @@ fn not_executable(path: CheckedNeed, script: &Path) -> Option<Finding> {
         )
     };
     let shown = crate::syntax::quote::shell(&workspace.show(&real)).into_owned();
-    if platform::HAS_RUN_BITS && checked_file.tree.mode(script)? & 0o111 == 0 {
+    if platform::HAS_EXECUTABLE_BITS && checked_file.tree.mode(script)? & 0o111 == 0 {
         let fix = (!checked_file.tree.is_symlink(script)).then(|| Fix::make_executable(script));
         return Some(
             finding("is not executable")

@@ -100,7 +100,7 @@ fn unreadable(tree: Tree, target: &CheckTarget) -> Option<Finding> {
         Finding::new(Rule::Encoding, format!("{cause}, so its text reaches the model garbled"))
             .help("save the file as UTF-8")
     };
-    Some(match target.page {
+    Some(match target.prompt_file {
         Ok(checked_file) if checked_file.file.saved_as.is_utf16() => garbage("this file is UTF-16")
             .fix(Fix::reencode().changing("the file's text and settings take effect")),
         Ok(_) => return None,

@@ -14,7 +14,10 @@ use crate::view::Entry;
 const OPENING_LINES: usize = 6;
 
 pub fn is_weak(skill: &Entry) -> bool {
-    skill.page.as_ref().is_ok_and(|file| description::is_weak(file.text(), &file.frontmatter))
+    skill
+        .prompt_file
+        .as_ref()
+        .is_ok_and(|file| description::is_weak(file.text(), &file.frontmatter))
 }
 
 /// Prints each skill with a command that sets its description. This is used when the user cannot be
@@ -82,7 +85,7 @@ fn ask(
         "Describing",
         format!("/{} ({position} of {total}), now \"{}\"", skill.known_name(), current(skill)),
     );
-    let body = skill.page.as_ref().map_or("", |file| file.body());
+    let body = skill.prompt_file.as_ref().map_or("", |file| file.body());
     for line in
         secrets::masked(body).lines().filter(|line| !line.trim().is_empty()).take(OPENING_LINES)
     {
@@ -111,10 +114,10 @@ fn ask(
 
 fn current(skill: &Entry) -> String {
     let description =
-        skill.page.as_ref().ok().and_then(|file| file.frontmatter.description(file.text()));
+        skill.prompt_file.as_ref().ok().and_then(|file| file.frontmatter.description(file.text()));
     secrets::masked(&description.unwrap_or_default()).into_owned()
 }
 
 fn side_effect(skill: &Entry) -> Option<&'static str> {
-    description::side_effect(skill.page.as_ref().ok()?.body())
+    description::side_effect(skill.prompt_file.as_ref().ok()?.body())
 }

@@ -127,7 +127,7 @@ fn example(
     RunExample::new(
         workspace,
         run,
-        options.language_for(target.page.as_ref().map_or("", |file| file.text())),
+        options.language_for(target.prompt_file.as_ref().map_or("", |file| file.text())),
     )
 }
 

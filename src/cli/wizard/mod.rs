@@ -124,7 +124,7 @@ pub fn review(
         let question = if skill.is_some() { "Write this skill" } else { "What next" };
         let mut action = choose(question, &actions, 0)?;
         while let (ReviewAction::ShowAll, Some(skill)) = (action, &skill) {
-            session.shell.print(&format!("\n{}\n", skill.draft.page));
+            session.shell.print(&format!("\n{}\n", skill.draft.prompt_file));
             action = choose(question, &actions, 0)?;
         }
         match action {
@@ -155,7 +155,8 @@ enum Preview {
 
 /// Prints the start of SKILL.md, and lists the files that would be created.
 fn show_preview(session: &Session, draft: &Draft) -> Preview {
-    let is_whole = ui::new::preview(&session.shell, &draft.page, draft.files.len() + MENU_ROWS);
+    let is_whole =
+        ui::new::preview(&session.shell, &draft.prompt_file, draft.files.len() + MENU_ROWS);
     session.shell.statuses("Create", draft.files.iter().map(|file| session.workspace.show(file)));
     if is_whole { Preview::Whole } else { Preview::Truncated }
 }

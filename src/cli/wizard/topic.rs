@@ -350,7 +350,7 @@ pub fn ask_questions(
                 Answer::Text(change(label, &choices, &typed)?.clone())
             }
             QuestionKind::YesNo => {
-                Answer::Switch(prompt::confirm(label, current == Some(Answer::Switch(true)))?)
+                Answer::YesNo(prompt::confirm(label, current == Some(Answer::YesNo(true)))?)
             }
         };
         settings.retain(|(key, _)| *key != question.key);

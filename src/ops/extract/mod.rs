@@ -83,8 +83,8 @@ pub fn plan(
         agents.dedup();
         let excerpt = joined(
             workspace,
-            choice.sections.iter().filter_map(|section| excerpts.remove(section)),
-        );
+            choice.sections.iter().filter_map(|section| excerpts.remove(section)).collect(),
+        )?;
         prohibitions += excerpt.as_ref().map_or(0, |excerpt| excerpt.prohibitions);
         let new = NewRequest {
             agents,
@@ -144,7 +144,13 @@ fn move_sections(
     let mut excerpts = BTreeMap::new();
     for (file, mut transfers) in by_file {
         let source = &survey.files[file];
-        if !source.path.starts_with(&plan.root.folder) {
+        // A personal CLAUDE.md is often a symlink into a folder of dotfiles.
+        let is_personal = || {
+            let personal = workspace.personal.as_ref().filter(|_| !plan.root.is_confined);
+            personal
+                .is_some_and(|personal| workspace.always_loaded(personal).contains(&source.path))
+        };
+        if !source.path.starts_with(&plan.root.folder) && !is_personal() {
             let diagnostic = Diagnostic::error(
                 "the instruction file is outside the project, so other projects may load it too",
             );
@@ -165,17 +171,25 @@ fn move_sections(
     Ok(excerpts)
 }
 
-/// Joins one skill's sections into one text. If any section comes from a git-ignored file, that
-/// file is recorded as the source, which makes the skill git-ignored too.
-fn joined(workspace: &Workspace, excerpts: impl Iterator<Item = Excerpt>) -> Option<Excerpt> {
+/// Joins one skill's sections into one text. Git must ignore all of their files or none: otherwise
+/// the skill would either publish private text, or take the team's text out of git.
+fn joined(workspace: &Workspace, excerpts: Vec<Excerpt>) -> Result<Option<Excerpt>> {
     let mut ignored = GitIgnored::new(workspace);
-    excerpts.reduce(|mut all, next| {
-        if ignored.contains(&next.source) {
-            all.source = next.source.clone();
-        }
+    let (private, shared): (Vec<_>, Vec<_>) =
+        excerpts.iter().partition(|excerpt| ignored.contains(&excerpt.source));
+    if let Some((private, shared)) = private.first().zip(shared.first()) {
+        let message = format!(
+            "git ignores this file but not `{}`, so their sections cannot be joined",
+            workspace.show(&shared.source)
+        );
+        return Err(Error::refused(
+            Diagnostic::error(message).file(&private.source).help("make a skill of each section"),
+        ));
+    }
+    Ok(excerpts.into_iter().reduce(|mut all, next| {
         all.append(next);
         all
-    })
+    }))
 }
 
 /// Estimates the tokens that every conversation loads once `plan` is applied. A file is no longer
@@ -201,7 +215,7 @@ fn tokens_after(
     let loaded = workspace.in_tree(plan.tree()).with_imports(scope, &top_files);
     let texts = loaded.iter().filter_map(|path| plan.tree().text(path, limits::PROMPT_BYTES).ok());
     let listed = skills.iter().map(|skill| {
-        let frontmatter = Frontmatter::parse(&skill.page);
+        let frontmatter = Frontmatter::parse(&skill.prompt_file);
         let entry = ["name", "description", "when_to_use"]
             .map(|key| frontmatter.text(key).unwrap_or_default());
         if frontmatter.model_can_invoke() { entry.join(" ") } else { String::new() }

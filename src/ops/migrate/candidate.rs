@@ -120,7 +120,7 @@ impl<'a> Candidate<'a> {
             has_own_skill: false,
             forced: options.forced(entry),
         };
-        match &entry.page {
+        match &entry.prompt_file {
             Ok(file) => {
                 match &inputs.import {
                     Some(import) => import.convert(&mut candidate, inputs, options, file),

@@ -30,7 +30,7 @@ impl<'v> SkillBodies<'v> {
     fn new(view: &'v View) -> Self {
         let skills = view.entries.iter().enumerate().filter(|(_, entry)| entry.kind == Kind::Skill);
         let keyed = skills.filter_map(|(index, entry)| {
-            Some(((&*entry.scope.folder, body(entry.page.as_ref().ok()?.text())), index))
+            Some(((&*entry.scope.folder, body(entry.prompt_file.as_ref().ok()?.text())), index))
         });
         Self(keyed.filter(|((_, body), _)| !body.is_empty()).collect())
     }
@@ -69,14 +69,14 @@ impl Candidate<'_> {
     pub fn was_copied(&self, inputs: &MigrationInputs) -> bool {
         inputs
             .workspace
-            .page(&self.skill_md())
+            .prompt_file(&self.skill_md())
             .is_ok_and(|existing| self.bodies(inputs).contains(&body(existing.text())))
     }
 
     /// The bodies that a copy of this command may have: the original body, the body with its
     /// Markdown links updated, and the body after the frontmatter is repaired.
     fn bodies(&self, inputs: &MigrationInputs) -> Vec<String> {
-        let Ok(file) = &self.entry.page else { return vec![] };
+        let Ok(file) = &self.entry.prompt_file else { return vec![] };
         let (source, root) = (file.text(), inputs.workspace.root_folder(&self.entry.scope));
         let relinked = relocate::relinked(
             inputs.workspace.tree,

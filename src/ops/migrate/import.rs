@@ -129,7 +129,7 @@ impl Import {
                 link: None,
                 symlink_target: None,
                 same_file_as: None,
-                page: file,
+                prompt_file: file,
             });
         }
         view.strays.extend(found.strays.into_iter().map(|path| Stray { path, problem: None }));
@@ -410,7 +410,9 @@ fn earlier(view: &View, scope: &Scope) -> HashMap<String, Vec<(MadeFrom, PathBuf
     };
     let mut earlier: HashMap<_, Vec<_>> = HashMap::default();
     for skill in view.entries.iter().filter(is_beside) {
-        if let Some(mark) = skill.page.as_ref().ok().and_then(|file| MadeFrom::found_in(file)) {
+        if let Some(mark) =
+            skill.prompt_file.as_ref().ok().and_then(|file| MadeFrom::found_in(file))
+        {
             earlier
                 .entry(mark.source.clone())
                 .or_default()

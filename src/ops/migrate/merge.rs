@@ -30,7 +30,7 @@ pub fn merge_into_skills(
         matches!(candidate.form, Form::PromptFile { .. })
             && candidate.name == candidate.entry.name
             && !candidate.entry.has_folder
-            && inputs.workspace.page(&candidate.skill_md()).is_ok()
+            && inputs.workspace.prompt_file(&candidate.skill_md()).is_ok()
     };
     let pairs = candidates
         .iter()
@@ -54,8 +54,10 @@ impl Candidate<'_> {
         options: &MigrateOptions,
         base: &MergeBase,
     ) -> Option<()> {
-        let (skill, command) =
-            (inputs.workspace.page(&self.skill_md()).ok()?, self.entry.page.as_ref().ok()?);
+        let (skill, command) = (
+            inputs.workspace.prompt_file(&self.skill_md()).ok()?,
+            self.entry.prompt_file.as_ref().ok()?,
+        );
         let theirs = self.as_skill(inputs, command.text())?;
         let migrated = match &base.migrated {
             Version::Command(text) => self.as_skill(inputs, text)?,

@@ -317,7 +317,7 @@ fn build(
     });
     let is_repaired = |candidate: &&&Candidate| {
         matches!(candidate.form, Form::PromptFile { switched_on: Some(_), .. })
-            || candidate.entry.page.as_ref().is_ok_and(|file| file.file.saved_as.is_utf16())
+            || candidate.entry.prompt_file.as_ref().is_ok_and(|file| file.file.saved_as.is_utf16())
     };
     plan.intent.expect(
         Fate::Repaired,
@@ -358,7 +358,7 @@ fn new_skill_md(
     inputs: &MigrationInputs,
     options: &MigrateOptions,
 ) -> Option<NewText> {
-    let file = candidate.entry.page.as_ref().ok()?;
+    let file = candidate.entry.prompt_file.as_ref().ok()?;
     let mode = file.file.mode;
     if matches!(&candidate.form, Form::PromptFile { text, .. } if text.is_empty()) {
         candidate.convert(inputs, file, options.repairs(candidate.entry));

@@ -69,7 +69,7 @@ pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic>
             _ => Diagnostic::info(format!("`/{name}` {remark}")).code(code).file(&skill_md),
         }));
     }
-    if entry.page.as_ref().is_ok_and(|file| file.file.saved_as.is_utf16())
+    if entry.prompt_file.as_ref().is_ok_and(|file| file.file.saved_as.is_utf16())
         && matches!(candidate.form, Form::PromptFile { .. })
     {
         let keys: Vec<_> = claude::KEYS
@@ -91,7 +91,7 @@ pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic>
 pub fn has_weak_description(candidate: &Candidate) -> bool {
     let is_weak = |file: &Arc<PromptFile>| description::is_weak(file.text(), &file.frontmatter);
     matches!(candidate.form, Form::PromptFile { .. })
-        && candidate.entry.page.as_ref().is_ok_and(is_weak)
+        && candidate.entry.prompt_file.as_ref().is_ok_and(is_weak)
 }
 
 /// Picks the files in `notes` that the user should review, most urgent first. Files that may be

@@ -115,7 +115,7 @@ fn why_it_stays(entry: &Entry) -> Option<&'static str> {
         Some("a partial")
     } else if !entry.has_folder && (last.eq_ignore_ascii_case("readme") || last == "CLAUDE") {
         Some("documentation")
-    } else if entry.page.as_ref().is_ok_and(|file| file.is_template()) {
+    } else if entry.prompt_file.as_ref().is_ok_and(|file| file.is_template()) {
         Some("a template")
     } else {
         None

@@ -34,7 +34,7 @@ impl Item {
     }
 
     /// Whether every hold has a remedy to choose, so that nothing must be fixed by hand.
-    pub fn can_be_settled(&self) -> bool {
+    pub fn can_be_resolved(&self) -> bool {
         self.holds().iter().all(|hold| !hold.remedies.is_empty())
     }
 }
@@ -69,7 +69,7 @@ fn help_for_cause(
     kind: HoldKind,
     held: &[&Item],
 ) -> Option<String> {
-    let resolvable = || held.iter().copied().filter(|item| item.can_be_settled());
+    let resolvable = || held.iter().copied().filter(|item| item.can_be_resolved());
     let holds = || resolvable().flat_map(Item::holds);
     let other_kinds: BTreeSet<HoldKind> =
         holds().map(|hold| hold.kind).filter(|other| *other != kind).collect();

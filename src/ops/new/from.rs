@@ -61,10 +61,17 @@ pub fn take(
 }
 
 /// The agents that need the skill `name` once its text is moved out of `source`. Claude Code always
-/// does. If `source` is `AGENTS.md`, so do the other agents that read that file.
+/// does. So does each other agent that reads `source`, as most read `AGENTS.md`.
 pub fn readers_of(workspace: &Workspace, scope: &Scope, source: &Path, name: &str) -> Vec<Agent> {
     let mut agents = vec![Agent::CLAUDE];
-    if scope.kind == ScopeKind::Project && workspace.is_agents_md(scope, source) {
+    let loads_source = |name: &str| {
+        scope.kind == ScopeKind::Project && workspace.is_loaded_through(scope, name, source)
+    };
+    // An agent's own instruction file, such as `GEMINI.md`, is among the signs that it is in use.
+    agents.extend(Agent::all().skip(1).filter(|agent| {
+        agent.facts().signs.iter().any(|sign| sign.ends_with(".md") && loads_source(sign))
+    }));
+    if loads_source("AGENTS.md") {
         // Always add Codex: `AGENTS.md` is the only sign that a project uses Codex, and most other
         // agents read Codex's skills folder too.
         agents.push(Agent::CODEX);

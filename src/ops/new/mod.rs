@@ -63,7 +63,7 @@ pub struct Draft {
     /// prefix.
     pub slash_name: String,
     /// The text of SKILL.md.
-    pub page: String,
+    pub prompt_file: String,
     /// The paths of all the skill's files, with SKILL.md first.
     pub files: Vec<PathBuf>,
     pub agents: Vec<Agent>,
@@ -217,7 +217,7 @@ impl<'a> NewRequest<'a> {
         notes.extend(self.flags_to_add(excerpt, &slash_name));
         Ok(Draft {
             slash_name,
-            page: skill_md,
+            prompt_file: skill_md,
             files: [vec![path], files].concat(),
             agents: agents.clone(),
             shared,

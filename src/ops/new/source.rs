@@ -136,13 +136,22 @@ impl SourceFile {
         let mut moves = vec![];
         for transfer in transfers {
             let span = self.section(transfer.heading);
-            let stays = self.prohibitions(workspace, transfer).into_iter();
+            let mut stays = vec![];
+            let prohibitions = self.prohibitions(workspace, transfer);
+            for (spans, in_file) in
+                [(self.markers(&span), InFile::Omitted), (prohibitions, InFile::Repeated)]
+            {
+                sections::add_stays(
+                    &mut stays,
+                    spans.into_iter().map(|span| Stay { span, in_file }),
+                );
+            }
             moves.push(SectionMove {
                 heading_end: self.outline.headings[transfer.heading].span.end,
                 file: workspace.tree.real(&transfer.skill.file),
                 pointer: pointer(language, transfer.slash_name, transfer.invoke)?,
                 pointer_at: span.start,
-                stays: stays.map(|span| Stay { span, in_file: InFile::Repeated }).collect(),
+                stays,
                 gap_mark: String::new(),
                 span,
             });
@@ -151,10 +160,49 @@ impl SourceFile {
             sections::split(plan, &self.path, &self.file.text, &self.outline, &moves);
         let excerpt = |((transfer, moved), piece): ((&Transfer, &SectionMove), &String)| Excerpt {
             description: Some(self.description(transfer.heading)),
-            prohibitions: moved.stays.len(),
+            prohibitions: moved
+                .stays
+                .iter()
+                .filter(|stay| stay.in_file == InFile::Repeated)
+                .count(),
             ..self.excerpt(workspace, plan, piece, transfer.skill)
         };
         Ok((remainder, transfers.iter().zip(&moves).zip(&pieces).map(excerpt).collect()))
+    }
+
+    /// Finds the lines of `section` that belong to the instruction file and not to the skill:
+    ///
+    /// - HTML comments. Claude Code removes them from `CLAUDE.md`, but sends them with a skill.
+    /// - A tag such as `</important>`, if the other half of its pair is outside the section.
+    fn markers(&self, section: &Range<usize>) -> Vec<Range<usize>> {
+        let (source, mut markers) = (&self.file.text, vec![]);
+        let section_text = &source[section.clone()];
+        let mut start = section.start;
+        while start < section.end && self.role == FileRole::Instructions {
+            let mut end = text::next_line(source, start);
+            let line = source[start..end].trim();
+            let is_prose = !self.outline.is_code(start + source[start..end].find('<').unwrap_or(0));
+            let tag = line
+                .strip_prefix('<')
+                .and_then(|rest| rest.strip_suffix('>'))
+                .filter(|tag| !tag.contains('<'));
+            let name = tag.and_then(|tag| tag.trim_start_matches('/').split(' ').next());
+            let is_half = name.is_some_and(|name| {
+                let (opening, closing) = (format!("<{name}"), format!("</{name}>"));
+                source.contains(&closing)
+                    && section_text.contains(&opening) != section_text.contains(&closing)
+            });
+            let comment_end =
+                line.starts_with("<!--").then(|| source[start..section.end].find("-->")).flatten();
+            if let Some(length) = comment_end.filter(|_| is_prose) {
+                end = text::next_line(source, start + length);
+                markers.push(start..end);
+            } else if is_half && is_prose {
+                markers.push(start..end);
+            }
+            start = end;
+        }
+        markers
     }
 
     /// Finds the prohibitions in a section. These lines stay in the file, because the model must

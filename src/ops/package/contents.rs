@@ -48,7 +48,7 @@ impl Contents {
             ignores = ignores.as_if_shared(&skill_md_path);
         }
 
-        let enters = if crate::base::platform::HAS_RUN_BITS {
+        let enters = if crate::base::platform::HAS_EXECUTABLE_BITS {
             tree.mode(folder).unwrap_or(0) & 0o011
         } else {
             0o011

@@ -51,7 +51,7 @@ pub fn plan(
                 .file(&skill.path),
         ));
     }
-    let source = skill.page.as_ref().map_err(|cause| cause.refusal(&skill.path))?;
+    let source = skill.prompt_file.as_ref().map_err(|cause| cause.refusal(&skill.path))?;
     let contents = Contents::read(workspace, &folder, &output, source)?;
 
     let findings = check_packed_files(workspace, scope, skill, &contents)?;
@@ -162,7 +162,8 @@ fn add(
         .system(System::Unix);
     // Windows has no executable bit. There, mark a file that starts with `#!` as executable, for
     // the machine that unpacks the zip.
-    let runs = if platform::HAS_RUN_BITS { mode & 0o100 != 0 } else { bytes.starts_with(b"#!") };
+    let runs =
+        if platform::HAS_EXECUTABLE_BITS { mode & 0o100 != 0 } else { bytes.starts_with(b"#!") };
     let options = options.last_modified_time(DateTime::default()).unix_permissions(if runs {
         0o755
     } else {

@@ -96,7 +96,7 @@ pub fn adapt(skill_md: &PromptFile, folder: &str) -> Result<PackedSkillMd, Box<D
 fn unsupported_keys(frontmatter: &Frontmatter, text: &str) -> Vec<String> {
     let has_shorthand = |field: &&yaml::Field| {
         field.key == "metadata"
-            && yaml::parse(&text[field.lines(&text)])
+            && yaml::parse(&text[field.lines(text)])
                 .is_ok_and(|document| document.first_shorthand.is_some())
     };
     let others = frontmatter

@@ -162,9 +162,17 @@ fn existing_copies(
     let places =
         Vec::from_iter(agents.iter().flat_map(|agent| workspace.places_for(scope, *agent, folder)));
     for copy in workspace.copies_of(scope, folder) {
-        if copy.state(workspace) != CopyState::Edited {
+        let is_wanted = places.contains(&copy.folder);
+        if copy.is_unedited(workspace) {
             found.insert(copy.folder);
-        } else if places.contains(&copy.folder) {
+        } else if is_wanted && copy.state(workspace) == CopyState::SourceIgnored {
+            let diagnostic = Diagnostic::error(
+                "git ignores the skill but not this copy, so the copy is not refreshed",
+            );
+            return Err(Error::refused(
+                diagnostic.file(copy.folder).help("have git ignore the copy too, or delete it"),
+            ));
+        } else if is_wanted {
             let diagnostic = Diagnostic::error(
                 "this copy of the skill was edited, so it will not be overwritten",
             )
@@ -179,9 +187,10 @@ fn existing_copies(
     let is_identical = |place: &PathBuf| {
         let is_other_skill =
             place != folder && !tree.is_symlink(place) && tree.is_file(&place.join("SKILL.md"));
-        is_other_skill
-            && !root.forbids(place)
-            && copies::contents(workspace, place) == copies::contents(workspace, folder)
+        is_other_skill && !root.forbids(place) && {
+            let local = copies::local_files(workspace, [folder, place]);
+            copies::contents(tree, place, &local) == copies::contents(tree, folder, &local)
+        }
     };
     found.extend(places.into_iter().filter(is_identical));
     Ok(found)

@@ -100,7 +100,7 @@ pub fn describe(
     typed: &str,
 ) -> Result<Shown> {
     let entry = &view.entries[index];
-    let file = entry.page.as_ref().map_err(|cause| cause.clone().refusal(&entry.path))?;
+    let file = entry.prompt_file.as_ref().map_err(|cause| cause.clone().refusal(&entry.path))?;
     let claim = Claim::of_any(entry);
     let row = list::row(view, view.names(), index, &claim, settings);
     let invocation = Invocation::of(entry, &claim, settings);

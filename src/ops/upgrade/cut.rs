@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::headings::Topic;
 use super::movable::SectionedSkill;
 use crate::base::text;
-use crate::relocate::sections::{InFile, Stay};
+use crate::relocate::sections::{self, InFile, Stay};
 use crate::skill::directives::{self, Directives};
 use crate::syntax::outline::BlockKind;
 
@@ -18,6 +18,7 @@ const SUMMARY_LINES: usize = 3;
 /// The most separate passages of a moved section that may stay behind in SKILL.md.
 const MOST_FRAGMENTS: usize = 3;
 
+#[derive(Clone)]
 pub struct Cut {
     /// The index of the section's heading.
     pub index: usize,
@@ -61,34 +62,14 @@ impl Cut {
         let pointer_at = summary.as_ref().map_or(below.start, |summary| summary.end);
 
         let mut cut = Self { index, span, stays: vec![], pointer_at, topic };
-        cut.add_stays(stays(subsections, InFile::Omitted));
-        cut.add_stays(stays(body_only_lines(skill, &below), InFile::Gap));
-        cut.add_stays(stays(
-            Directives::All.passages(skill.source, &skill.outline, &below),
-            InFile::Repeated,
-        ));
-        cut.add_stays(stays(Vec::from_iter(summary), InFile::Repeated));
+        sections::add_stays(&mut cut.stays, stays(subsections, InFile::Omitted));
+        sections::add_stays(&mut cut.stays, stays(body_only_lines(skill, &below), InFile::Gap));
+        sections::add_stays(
+            &mut cut.stays,
+            stays(Directives::All.passages(skill.source, &skill.outline, &below), InFile::Repeated),
+        );
+        sections::add_stays(&mut cut.stays, stays(Vec::from_iter(summary), InFile::Repeated));
         cut
-    }
-
-    /// Adds passages that stay in SKILL.md. Where a new passage overlaps an existing one, the
-    /// existing passage is kept, and only the rest of the new passage is added.
-    pub fn add_stays(&mut self, stays: impl IntoIterator<Item = Stay>) {
-        for Stay { mut span, in_file } in stays {
-            let mut position = self.stays.partition_point(|stay| stay.span.end <= span.start);
-            while !span.is_empty() {
-                let next =
-                    self.stays.get(position).map_or(span.end..span.end, |stay| stay.span.clone());
-                if span.start < next.start {
-                    self.stays.insert(
-                        position,
-                        Stay { span: span.start..next.start.min(span.end), in_file },
-                    );
-                    position += 1;
-                }
-                (span.start, position) = (next.end, position + 1);
-            }
-        }
     }
 
     /// The number of lines by which this cut shortens SKILL.md. Allows for the blank line that is
@@ -133,16 +114,20 @@ impl Cut {
             self.stays.iter().any(|stay| stay.in_file == InFile::Omitted && is_numbered(stay));
         // A leftover part of a step would be mistaken for the whole step. A leftover subheading or
         // code block would mislead in the same way.
-        let misleads = |stay: &Stay| {
+        let has_heading_or_code = |stay: &Stay| {
             let mut blocks = skill.outline.blocks_in(&stay.span).iter();
-            self.topic == Topic::Step
-                || blocks.any(|block| matches!(block.kind, BlockKind::Heading | BlockKind::Code))
+            blocks.any(|block| matches!(block.kind, BlockKind::Heading | BlockKind::Code))
         };
+        let misleads = |stay: &Stay| self.topic == Topic::Step || has_heading_or_code(stay);
         let fragments = || self.stays.iter().filter(is_fragment);
         !tears_a_series
             && fragments().count() <= MOST_FRAGMENTS
             && !fragments().any(misleads)
-            && self.gaps() == 0
+            && self.gaps() <= usize::from(fragments().count() == 0)
+            && !self
+                .stays
+                .iter()
+                .any(|stay| stay.in_file == InFile::Gap && has_heading_or_code(stay))
             && self.saving(skill) * 3 >= self.lines(skill) * 2
             && !self.breaks_markup(skill)
     }

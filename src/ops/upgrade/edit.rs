@@ -109,7 +109,7 @@ impl SkillEdit<'_> {
             is_over.then(|| split::sectioned(plan, path, &grown.skill_md, options)).transpose()?;
         Ok(UpgradeReport {
             overflow: overflow.as_ref().map(Floor::of),
-            page: path.to_owned(),
+            prompt_file: path.to_owned(),
             before: Size::of(&file.text),
             after: Size::of(&grown.skill_md),
             level_before: self.level,

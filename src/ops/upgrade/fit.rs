@@ -46,7 +46,20 @@ pub struct Floor {
 
 /// Adds cuts to `cuts` until SKILL.md has at most `most` lines, or no more sections can move. Both
 /// `cuts` and the result are in file order and do not overlap.
+///
+/// The details of a step are needed on every use, so they move only if SKILL.md then fits.
 pub fn fit(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cut> {
+    let with_steps = fit_with(skill, cuts.clone(), most, Priority::StepDetail);
+    let saved: usize = with_steps.iter().map(|cut| cut.saving(skill)).sum();
+    if skill.source.lines().count() <= most + saved {
+        with_steps
+    } else {
+        fit_with(skill, cuts, most, Priority::Reference)
+    }
+}
+
+/// Like [`fit`], with only the cuts up to the priority `last`.
+fn fit_with(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize, last: Priority) -> Vec<Cut> {
     let mut chosen: BTreeMap<_, _> =
         cuts.into_iter().map(|cut| (cut.span.start, (cut.saving(skill), cut))).collect();
     let asked: BTreeSet<_> = chosen.keys().copied().collect();
@@ -56,6 +69,7 @@ pub fn fit(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cut> {
     let excess = skill.source.lines().count().saturating_sub(most);
     let mut candidates =
         Vec::from_iter(candidates(skill).map(|(priority, cut)| (priority, cut.saving(skill), cut)));
+    candidates.retain(|(priority, ..)| *priority <= last);
     candidates.sort_by_key(|(priority, saving, _)| (*priority, Reverse(*saving)));
     for (_, saving, cut) in candidates {
         if saved >= excess || chosen.len() + earlier_files >= MOST_FILES {

@@ -27,7 +27,7 @@ const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidel
 const EVERY_USE: &str = "requirements|checklist|core|required|security|output|report|instructions|steps|task|behavior|\
                          behaviors|usage|quick start|quick reference|run|mistakes|pitfalls|anti patterns|best practices|\
                          gotchas|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
-                         philosophy|scope|roles|personas|routing|execution|mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|要求|输出|輸出|安全";
+                         philosophy|preferred|recommended|default|scope|roles|personas|routing|execution|mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|要求|输出|輸出|安全";
 
 const TOPICS: [(Topic, &str); 4] = [
     (Topic::Result, "template|templates|plantilla|模板|テンプレート"),

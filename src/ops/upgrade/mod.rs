@@ -83,7 +83,7 @@ pub enum Upgraded {
 }
 
 pub struct UpgradeReport {
-    pub page: PathBuf,
+    pub prompt_file: PathBuf,
     pub before: Size,
     pub after: Size,
     /// The skill's level after the upgrade.

@@ -69,7 +69,7 @@ const NAMES_SHOWN: usize = 5;
 /// The skills that the user could mean when no name is given. Fails if there are none. Also fails
 /// if there are several and the user cannot be prompted to choose.
 pub fn candidates(view: &View, scope: &Scope, can_ask: bool) -> Result<Vec<Entry>> {
-    if let Some(entry) = view.skill_at_hand(scope) {
+    if let Some(entry) = view.current_skill(scope) {
         return Ok(vec![entry]);
     }
     let (mut skills, mut seen) = (view.within_reach(scope), HashSet::default());

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use super::cut::Cut;
 use super::headings::{Topic, mentions};
 use super::movable::SectionedSkill;
-use crate::relocate::sections::{InFile, Stay};
+use crate::relocate::sections::{self, InFile, Stay};
 use crate::skill::directives::{self, Directives};
 use crate::syntax::outline::{Block, BlockKind};
 
@@ -136,7 +136,7 @@ fn samples_in(skill: &SectionedSkill, index: usize, sample_kind: SampleKind) -> 
     let instructions = blocks[0].lines(skill.source).end..moving.start;
     cut.stays.retain(|stay| stay.span.end > moving.start);
     cut.stays.iter_mut().for_each(|stay| stay.span.start = stay.span.start.max(moving.start));
-    cut.add_stays([Stay { span: instructions, in_file: InFile::Omitted }]);
+    sections::add_stays(&mut cut.stays, [Stay { span: instructions, in_file: InFile::Omitted }]);
     cut.pointer_at = moving.start;
     (cut.saving(skill) >= LEAST_LINES - 2 && skill.body_only_in(&blocks[0].span).is_empty())
         .then_some(cut)

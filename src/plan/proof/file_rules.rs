@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::name_rules::{Loss, SettingsRepair};
-use super::{Carried, Differences, Sides};
+use super::{Differences, MovedFile, Sides};
 use crate::base::{paths, text};
 use crate::files::{Node, pattern};
 use crate::syntax::quote;
@@ -117,7 +117,7 @@ fn add_command_rules(sides: &Sides, start: &Path, repair: &mut SettingsRepair) {
 fn path_moves(sides: &Sides) -> Vec<PathMove> {
     let origins = &sides.plan.intent.origins;
     let mut moves = Vec::<PathMove>::new();
-    for Carried { from, to, .. } in sides.carried.iter().filter(|carried| carried.leaves) {
+    for MovedFile { from, to, .. } in sides.carried.iter().filter(|carried| carried.leaves) {
         // `carried` lists each folder directly before the files inside it, so a file in a moved
         // folder belongs to the last entry of `moves`.
         match moves.last_mut().filter(|_| origins.contains_key(paths::parent(to))) {
@@ -136,7 +136,7 @@ fn path_moves(sides: &Sides) -> Vec<PathMove> {
     moves
 }
 
-fn is_folder(sides: &Sides, carried: &Carried) -> bool {
+fn is_folder(sides: &Sides, carried: &MovedFile) -> bool {
     carried.is_folder
         || matches!(sides.plan.planned(&carried.to), Some(Node::Symlink(_)))
             && sides.before.tree.is_folder(&carried.from)
@@ -154,7 +154,7 @@ fn for_folders<'a>(
         is_folder(sides, carried)
             && !sides.plan.intent.origins.contains_key(paths::parent(&carried.to))
     });
-    for Carried { from, real, to, .. } in
+    for MovedFile { from, real, to, .. } in
         outermost.filter(|carried| later.matching(&carried.to, true).is_none())
     {
         let mut add = |earlier, list, rest| {

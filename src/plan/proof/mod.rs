@@ -74,11 +74,11 @@ struct Sides<'a> {
     before: &'a Workspace<'a>,
     after: Workspace<'a>,
     plan: &'a Plan,
-    carried: &'a [Carried],
+    carried: &'a [MovedFile],
 }
 
 /// A file, symlink or folder that the plan moves or copies.
-struct Carried {
+struct MovedFile {
     /// The old path, as the plan recorded it. The path may go through symlinks.
     from: PathBuf,
     /// The old path with symlinks resolved.
@@ -130,7 +130,7 @@ const ROUNDS: usize = 5;
 struct Prover<'a> {
     workspace: &'a Workspace<'a>,
     plan: Plan,
-    carried: Vec<Carried>,
+    carried: Vec<MovedFile>,
     found: Differences,
     edits: BTreeMap<PathBuf, EditSummary>,
 }
@@ -241,8 +241,9 @@ impl Prover<'_> {
         // check, because the skill is supposed to disappear from the other projects.
         let personal =
             workspace.personal.as_ref().map(|personal| workspace.tree.real(&personal.skills()));
-        let arrives =
-            |moved: &Carried| personal.as_ref().is_some_and(|skills| moved.to.starts_with(skills));
+        let arrives = |moved: &MovedFile| {
+            personal.as_ref().is_some_and(|skills| moved.to.starts_with(skills))
+        };
         if !self.plan.root.is_confined || self.carried.iter().any(arrives) {
             let nearby = Sides::of(workspace, &self.plan, &self.carried).starts();
             let others =
@@ -316,7 +317,7 @@ impl Prover<'_> {
 }
 
 /// Lists everything that the plan moves or copies, sorted by new path.
-fn carried(plan: &Plan) -> Vec<Carried> {
+fn carried(plan: &Plan) -> Vec<MovedFile> {
     let (tree, mut folders) = (plan.root.tree, HashMap::default());
     let origins = plan
         .changes
@@ -335,21 +336,22 @@ fn carried(plan: &Plan) -> Vec<Carried> {
         let real =
             if is_symlink && !matches!(node, Node::Symlink(_)) { tree.real(&place) } else { place };
         let leaves = change.is_some_and(|change| !change.after.exists());
-        Carried { from: from.clone(), real, to: to.clone(), is_folder: node.is_folder(), leaves }
+        MovedFile { from: from.clone(), real, to: to.clone(), is_folder: node.is_folder(), leaves }
     };
     origins.filter(|(.., node)| node.exists()).map(carry).collect()
 }
 
 impl<'a> Sides<'a> {
-    fn of(before: &'a Workspace<'a>, plan: &'a Plan, carried: &'a [Carried]) -> Self {
+    fn of(before: &'a Workspace<'a>, plan: &'a Plan, carried: &'a [MovedFile]) -> Self {
         Self { before, after: before.in_tree(plan.tree()).without_planned_bodies(), plan, carried }
     }
 
     /// Returns the folders that move as a whole, leaving out their subfolders. Returns nothing for
     /// an undo, because an undo already restores the folders' old git rules.
-    fn moved_folders(&self) -> impl Iterator<Item = &Carried> {
-        let is_outermost =
-            |carried: &&Carried| !self.plan.intent.origins.contains_key(paths::parent(&carried.to));
+    fn moved_folders(&self) -> impl Iterator<Item = &MovedFile> {
+        let is_outermost = |carried: &&MovedFile| {
+            !self.plan.intent.origins.contains_key(paths::parent(&carried.to))
+        };
         self.carried
             .iter()
             .filter(|carried| carried.is_folder && !self.plan.intent.is_undo())

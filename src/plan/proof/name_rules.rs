@@ -465,7 +465,7 @@ fn update_opencode_permissions(sides: &Sides, found: &mut Differences) {
 
 /// Returns the name that OpenCode uses for a skill: its `name:` field, or else its folder's name.
 fn opencode_name(workspace: &Workspace, skill_md: &Path) -> Option<String> {
-    let file = workspace.page(skill_md).ok().filter(|_| skill_md.ends_with("SKILL.md"))?;
+    let file = workspace.prompt_file(skill_md).ok().filter(|_| skill_md.ends_with("SKILL.md"))?;
     let folder_name = || paths::file_name(paths::parent(skill_md)).to_owned();
     Some(file.frontmatter.text("name").unwrap_or_else(folder_name))
 }

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::listing::{self, ListingLoss};
-use super::{Carried, Differences, Sides, layout};
+use super::{Differences, MovedFile, Sides, layout};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::paths;
 use crate::plan::Fate;
@@ -73,8 +73,8 @@ pub(super) struct Loaded<'a> {
     /// The plugin as it is after the plan, when this comparison is of a single plugin. Otherwise
     /// `None`.
     pub plugin: Option<&'a Scope>,
-    by_destination: &'a HashMap<&'a std::ffi::OsStr, &'a Carried>,
-    pub by_source: &'a HashMap<&'a std::ffi::OsStr, &'a Carried>,
+    by_destination: &'a HashMap<&'a std::ffi::OsStr, &'a MovedFile>,
+    pub by_source: &'a HashMap<&'a std::ffi::OsStr, &'a MovedFile>,
 }
 
 pub fn compare(sides: &Sides, name_changes: &mut NameChanges) -> Differences {
@@ -168,7 +168,7 @@ fn scopes(sides: &Sides, side: &Workspace, start: &Path) -> Vec<Scope> {
 }
 
 impl Loaded<'_> {
-    fn carried_to(&self, entry: &Entry) -> Option<&Carried> {
+    fn carried_to(&self, entry: &Entry) -> Option<&MovedFile> {
         let place = || self.sides.after.tree.real_place(&entry.path);
         let by_place =
             || entry.link.as_ref().and_then(|_| self.by_destination.get(place().as_os_str()));

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::{Carried, Differences, Sides, grants};
+use super::{Differences, MovedFile, Sides, grants};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{limits, parallel, paths};
 use crate::files::{Node, TextFile};
@@ -42,13 +42,13 @@ struct Comparison<'a> {
     sides: &'a Sides<'a>,
     sites: [Sites<'a>; 2],
     /// The files and folders that the plan moves, keyed by their old real path.
-    moved: HashMap<&'a OsStr, &'a Carried>,
+    moved: HashMap<&'a OsStr, &'a MovedFile>,
     moving_names: MovingNames,
 }
 
 pub fn compare(sides: &Sides) -> Differences {
     let (intent, mut found) = (&sides.plan.intent, Differences::default());
-    let whole = |carried: &&Carried| {
+    let whole = |carried: &&MovedFile| {
         carried.leaves || intent.surroundings.referrers.contains(&carried.from)
     };
     let carried = || {
@@ -193,7 +193,7 @@ impl Comparison<'_> {
         };
         for need in affected.iter().filter(is_unresolved).filter(|need| need.path.contains('/')) {
             let leads_to =
-                |carried: &&&Carried| carried.real.ends_with(need.path.trim_start_matches("./"));
+                |carried: &&&MovedFile| carried.real.ends_with(need.path.trim_start_matches("./"));
             let Some(carried) =
                 self.moved.values().filter(leads_to).min_by_key(|carried| &carried.to)
             else {
@@ -224,7 +224,7 @@ impl Comparison<'_> {
         found: &mut Differences,
     ) -> bool {
         let (changes, count) = (self.sides.plan.changes.within(folder), found.holds.len());
-        let is_migrated = |carried: &&&Carried| {
+        let is_migrated = |carried: &&&MovedFile| {
             carried.to.ends_with("SKILL.md") && !carried.from.ends_with("SKILL.md")
         };
         let leaving = changes
@@ -392,7 +392,7 @@ fn is_compared(need: &PathNeed) -> bool {
 fn read(side: &Workspace, site: &Site) -> Option<TextFile> {
     match site.role {
         FileRole::Prompt if !side.tree.is_planned(&site.file) => {
-            Some(side.page(&site.file).ok()?.file.clone())
+            Some(side.prompt_file(&site.file).ok()?.file.clone())
         }
         _ => side.tree.text(&site.file, limits::PROMPT_BYTES).ok(),
     }

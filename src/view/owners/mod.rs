@@ -113,7 +113,7 @@ impl<'a> Installed<'a> {
     }
 
     fn parsed(&self) -> Option<Arc<PromptFile>> {
-        self.workspace.page(&self.prompt_file()).ok()
+        self.workspace.prompt_file(&self.prompt_file()).ok()
     }
 
     /// Resolves `inner` from the project's root or the home folder. `None` if the path does not
@@ -238,7 +238,8 @@ impl<'a> Installed<'a> {
     fn is_in_source_of(&self, owner: &Owner) -> bool {
         let manifests =
             ["package.json", "pyproject.toml"].into_iter().filter(|_| !owner.packages.is_empty());
-        let mut texts = manifests.filter_map(|name| self.workspace.page(&self.beside(name)?).ok());
+        let mut texts =
+            manifests.filter_map(|name| self.workspace.prompt_file(&self.beside(name)?).ok());
         texts.any(|manifest| {
             let line = manifest
                 .text()

@@ -159,7 +159,7 @@ fn name(format: &Format, top: &Path, path: &Path) -> Option<String> {
 
 impl SourceFile {
     fn read(workspace: &Workspace, format: &Format, path: PathBuf, name: String) -> Self {
-        let file = workspace.page(&path);
+        let file = workspace.prompt_file(&path);
         let prompt = file
             .as_ref()
             .map_err(ToString::to_string)

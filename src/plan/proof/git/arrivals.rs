@@ -10,7 +10,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::{paths, secrets};
 use crate::files::Node;
 use crate::files::git::Tracked;
-use crate::plan::proof::{Carried, Differences, Sides};
+use crate::plan::proof::{Differences, MovedFile, Sides};
 use crate::plan::{Hold, HoldKind};
 use crate::syntax::quote;
 use crate::view::GitIgnored;
@@ -32,11 +32,16 @@ pub fn compare(sides: &Sides) -> Differences {
     found
 }
 
-fn hold(kind: HoldKind, file: &Carried, cause: impl Into<String>, help: impl Into<String>) -> Hold {
+fn hold(
+    kind: HoldKind,
+    file: &MovedFile,
+    cause: impl Into<String>,
+    help: impl Into<String>,
+) -> Hold {
     Hold::new(kind, Diagnostic::warning(cause).file(&file.from).help(help))
 }
 
-fn git_failure(file: &Carried, route: &Route) -> Option<Hold> {
+fn git_failure(file: &MovedFile, route: &Route) -> Option<Hold> {
     let cause = route.source.failure().or(route.target.failure())?;
     let cause = format!("git failed when asked whether it would commit the file: {cause}");
     Some(hold(
@@ -47,7 +52,7 @@ fn git_failure(file: &Carried, route: &Route) -> Option<Hold> {
     ))
 }
 
-fn overlooked_edits(sides: &Sides, file: &Carried, route: &Route) -> Option<Hold> {
+fn overlooked_edits(sides: &Sides, file: &MovedFile, route: &Route) -> Option<Hold> {
     let Tracked::Overlooked { skip_worktree, assume_unchanged } =
         route.source.tracked(&file.real)?
     else {
@@ -75,7 +80,7 @@ fn overlooked_edits(sides: &Sides, file: &Carried, route: &Route) -> Option<Hold
 
 /// Holds a move that would take a file out of a nested repository, such as a submodule. Only an
 /// undo or a move between scopes is allowed to take a file out of its repository.
-fn other_repository(sides: &Sides, file: &Carried, route: &Route) -> Option<Hold> {
+fn other_repository(sides: &Sides, file: &MovedFile, route: &Route) -> Option<Hold> {
     let root = &sides.plan.root;
     let is_nearby = file.real.starts_with(&route.target.top) || file.real.starts_with(&root.folder);
     let is_meant = sides.plan.intent.is_undo() || root.reaches_personal;
@@ -100,7 +105,7 @@ fn other_repository(sides: &Sides, file: &Carried, route: &Route) -> Option<Hold
 
 fn new_credentials(
     sides: &Sides,
-    file: &Carried,
+    file: &MovedFile,
     route: &Route,
     ignored_after: &mut GitIgnored,
 ) -> Option<Hold> {

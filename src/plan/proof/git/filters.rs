@@ -22,7 +22,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::paths;
 use crate::files::git::{self, Filter, Filters, LFS, Repository};
 use crate::files::{Node, Tree, pattern};
-use crate::plan::proof::{Carried, Differences, Sides};
+use crate::plan::proof::{Differences, MovedFile, Sides};
 use crate::plan::{Hold, HoldKind};
 use crate::view::GitIgnored;
 
@@ -83,7 +83,7 @@ impl<'a> FilterProof<'a> {
         self.found
     }
 
-    fn repair_folder(&mut self, folder: &Carried) {
+    fn repair_folder(&mut self, folder: &MovedFile) {
         let route = self.sides.route(folder);
         if route.kind == RouteKind::OutOfGit {
             return;
@@ -115,7 +115,7 @@ impl<'a> FilterProof<'a> {
         }
     }
 
-    fn compare_file(&mut self, file: &Carried) {
+    fn compare_file(&mut self, file: &MovedFile) {
         let (sides, route) = (self.sides, self.sides.route(file));
         let old = self.before.of(&route.source).of(&file.real);
         let new = self.after.of(&route.target).of(&file.to);
@@ -195,7 +195,7 @@ impl<'a> FilterProof<'a> {
         self.added.entry(base.to_owned()).or_default().push(NewLine { after: None, text });
     }
 
-    fn hold_unless_repaired(&mut self, moved: &Carried, cause: String) {
+    fn hold_unless_repaired(&mut self, moved: &MovedFile, cause: String) {
         let help = format!(
             "give `{}` the same git attributes as the old path, and run the command again",
             self.sides.before.show(&moved.to)
@@ -203,7 +203,7 @@ impl<'a> FilterProof<'a> {
         self.found.unless_repaired.push(hold(moved, cause, help));
     }
 
-    fn hold_for_two_filters(&mut self, moved: &Carried, old: &str, new: &str) {
+    fn hold_for_two_filters(&mut self, moved: &MovedFile, old: &str, new: &str) {
         let cause = format!(
             "the file uses the git filter `{old}`, but its new path uses the filter `{new}`"
         );
@@ -223,7 +223,7 @@ fn has_no_program(name: &str, route: &Route, at_destination: Option<&str>) -> bo
         && (route.source.has_filter(name) || at_destination.is_none())
 }
 
-fn hold(moved: &Carried, cause: String, help: String) -> (PathBuf, Hold) {
+fn hold(moved: &MovedFile, cause: String, help: String) -> (PathBuf, Hold) {
     let diagnostic = Diagnostic::warning(cause).file(&moved.from);
     (moved.from.clone(), Hold::new(HoldKind::GitStatus, diagnostic).by_hand(help))
 }

@@ -24,7 +24,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::{paths, secrets};
 use crate::files::git::{self, IgnoreRule, Repository, Tracked};
 use crate::files::{FileKind, JOURNAL, Node, PatternList};
-use crate::plan::proof::{Carried, Differences, SKILL_BY_SKILL, Sides};
+use crate::plan::proof::{Differences, MovedFile, SKILL_BY_SKILL, Sides};
 use crate::plan::{Hold, HoldKind};
 use crate::view::GitIgnored;
 
@@ -48,7 +48,7 @@ const PROTECTION: &str = "ignored";
 /// Call this once, before [`compare`]. If it ran afterwards, the copied rules would override the
 /// `!` lines that `compare` adds for single files.
 pub fn repair_folders(sides: &Sides) -> Differences {
-    let mut folders: BTreeMap<PathBuf, (Arc<Repository>, Vec<&Carried>)> = BTreeMap::new();
+    let mut folders: BTreeMap<PathBuf, (Arc<Repository>, Vec<&MovedFile>)> = BTreeMap::new();
     for folder in sides.moved_folders() {
         let repository = sides.before.repository_of(&folder.to);
         folders.entry(repository.top.clone()).or_insert((repository, vec![])).1.push(folder);
@@ -123,7 +123,7 @@ impl<'a> IgnoreProof<'a> {
         self.found.repair_notes.extend(self.lines.shareable.map(note));
     }
 
-    fn repair_folder(&mut self, folder: &Carried) {
+    fn repair_folder(&mut self, folder: &MovedFile) {
         let (from, to, route) = (&folder.real, &folder.to, self.sides.route(folder).kind);
         let is_unseen =
             self.sides.before.repository_of(from).is_outside_checkout(&from.join(LATER_FILE));
@@ -172,7 +172,7 @@ impl<'a> IgnoreProof<'a> {
         }
     }
 
-    fn compare_file(&mut self, file: &Carried) {
+    fn compare_file(&mut self, file: &MovedFile) {
         let (sides, route) = (self.sides, self.sides.route(file));
         let (is_undo, is_mirror) =
             (sides.plan.intent.is_undo(), sides.plan.intent.mirrors.contains(&file.to));
@@ -236,7 +236,7 @@ impl<'a> IgnoreProof<'a> {
 
     /// Returns the ignore rule that keeps `file` out of commits at its old path. If git skips the
     /// file for another reason, such as skip-worktree, returns a placeholder rule.
-    fn protection_at_source(&mut self, file: &Carried, route: &Route) -> Option<IgnoreRule> {
+    fn protection_at_source(&mut self, file: &MovedFile, route: &Route) -> Option<IgnoreRule> {
         let is_unseen = match route.source.tracked(&file.real) {
             Some(tracked) => matches!(tracked, Tracked::Overlooked { .. }),
             None => route.source.is_outside_checkout(&file.real),
@@ -266,7 +266,7 @@ impl<'a> IgnoreProof<'a> {
     /// Returns the new skill folder that contains `file`, if that whole folder may be re-included
     /// in git. That is allowed only if git would also have committed a new file at the old
     /// location.
-    fn folder_to_open<'f>(&mut self, file: &'f Carried) -> Option<&'f Path> {
+    fn folder_to_open<'f>(&mut self, file: &'f MovedFile) -> Option<&'f Path> {
         let plan = self.sides.plan;
         let is_new_skill = |folder: &&Path| {
             plan.planned(folder).is_some()

@@ -14,7 +14,7 @@ pub mod ignores;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Carried, Repair, Sides, mark};
+use super::{MovedFile, Repair, Sides, mark};
 use crate::base::{paths, text};
 use crate::files::Node;
 use crate::files::git::Repository;
@@ -46,7 +46,7 @@ struct NewLine {
 }
 
 impl Sides<'_> {
-    fn route(&self, carried: &Carried) -> Route {
+    fn route(&self, carried: &MovedFile) -> Route {
         let (source, target) =
             (self.before.repository_of(&carried.real), self.before.repository_of(&carried.to));
         let kind = if source.top == target.top {
