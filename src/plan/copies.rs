@@ -27,8 +27,9 @@ impl Plan {
         self.sync_copy_except(source, copy, &copies::local_files(workspace, [source, copy]))
     }
 
-    /// Like [`Self::sync_copy`]. The git-ignored files, `local`, must be found on disk: in the plan,
-    /// a moved file has no ignore rule until the proof adds one.
+    /// Like [`Self::sync_copy`]. `local` lists the git-ignored files, which are left alone. Compute
+    /// that list from the disk and not from the plan: the ignore rules for a moved file's new path
+    /// are added to the plan only later, so the file would not look git-ignored yet.
     fn sync_copy_except(
         &mut self,
         source: &Path,
@@ -59,8 +60,9 @@ impl Plan {
             }
         }
         self.remove_emptied_folders(copy)?;
-        // Teammates do not have a source skill that is outside the repository. A record that points
-        // to such a source would be useless, so the copy gets no record.
+        // The record file is committed with the copy, and contains the source skill's path. If the
+        // source is outside the repository, teammates do not have that path, so write no record
+        // file.
         if self.root.forbids(source) {
             return Ok(());
         }
@@ -77,8 +79,9 @@ impl Plan {
 
     /// Copies `file`, which is inside the folder `skill`, to the path `to`.
     ///
-    /// The proof gives the copy the git-ignore status of its origin. A file that this plan creates
-    /// has no status yet, so the skill's SKILL.md counts as the origin.
+    /// Git must ignore the copy if git ignores the original, so the plan records the original's
+    /// path. If this plan only just created `file`, git has no status for it yet, and the copy
+    /// takes the status of the skill's SKILL.md instead.
     fn copy_file(&mut self, skill: &Path, file: &Path, to: &Path) -> Result<()> {
         let node = self.current(file)?;
         let existed_before =

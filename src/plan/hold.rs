@@ -9,7 +9,7 @@ use crate::base::program;
 #[derive(Clone, Debug)]
 pub struct Hold {
     pub kind: HoldKind,
-    /// The warning to show. The message is printed after "left `/name` where it is: ".
+    /// The warning to show. The message is printed after "held `/name`: ".
     pub diagnostic: Diagnostic,
     /// The user's options, with the recommended remedy first. `--accept` picks the first remedy.
     pub remedies: Vec<OfferedRemedy>,
@@ -33,7 +33,7 @@ impl Remedy {
         match self {
             Merge => Some("merge the commands' changes into their skills"),
             Rename => Some("give each skill an unused name"),
-            Repair => Some("fix their frontmatter, which turns its settings on"),
+            Repair => Some("fix the commands' frontmatter, so that its settings take effect"),
             Keep => Some("make the skills and keep the commands"),
             Force => None,
         }
@@ -134,14 +134,16 @@ holds! {
     /// `skill` cannot tell what that program does with the path, so the path is not rewritten.
     NamedByProgram = "named-by-program" [KEEP, MOVE_ANYWAY],
         "whose files a program uses";
-    /// After the move, a hook, an injection or an `@path` include would no longer find a file that
-    /// it needs. There is no way to rewrite the path so that it works from the new location.
+    /// After the move, a hook, a shell injection (!`command`) or an `@path` include would no longer
+    /// find a file that it needs. There is no way to rewrite the path so that it works from the new
+    /// location.
     NeedBreaks = "need-breaks" [KEEP, MOVE_ANYWAY],
         "whose move would break a hook, an injection or an include";
     /// The skill listing that the model sees has a size limit, and the new skills would push some
     /// descriptions out of the listing. Accepting this hold raises `skillListingBudgetFraction`
-    /// just enough to keep every description. In a plugin, accepting lets the descriptions drop
-    /// out. `--portable` often avoids this hold.
+    /// just enough to keep every description. A plugin cannot change that setting, so in a plugin,
+    /// accepting lets the descriptions drop out. `--portable` often avoids this hold, because it
+    /// lists each nested command under one name instead of two.
     ListingShrinks = "listing-shrinks" [ACCEPT],
         "whose skills would push descriptions out of the skill listing";
     /// A file refers to the command's path, but `skill` cannot update that file because the file is
@@ -149,8 +151,8 @@ holds! {
     NamedInUnknownEncoding = "named-in-unknown-encoding" [KEEP, MOVE_ANYWAY],
         "that a file in an unknown encoding refers to";
     /// A file refers to the command's path, but `skill` is not allowed to edit that file. Either
-    /// the file is outside the sparse checkout, or you passed `--global` and the file is in the
-    /// current project.
+    /// the file is outside the sparse checkout, or the file is in the current project while you
+    /// passed `--global`, which edits only your personal files.
     NamedOutside = "named-outside" [KEEP, MOVE_ANYWAY],
         "whose paths are in a file that may not be edited";
     /// As a side effect, a skill or a command would stop loading, start loading, or have a setting
@@ -160,7 +162,8 @@ holds! {
         "whose move would change which skills or commands load";
     /// After the move, git would commit a git-ignored file, ignore a committed file, or apply a
     /// different filter such as git-crypt. No new line in `.gitignore` or `.gitattributes` can
-    /// prevent that. You can accept this hold only if the move exposes no protected text.
+    /// prevent that. You can accept this hold only if git would not commit ignored or unfiltered
+    /// text as a result.
     GitStatus = "git-status" [ACCEPT],
         "that git would treat differently";
     /// The change would bring a file with a secret into a repository, where git would commit the
@@ -207,8 +210,9 @@ holds! {
     SameFile = "same-file" [],
         "that share a file with another command or skill";
     /// A setting, such as a permission rule, would stop applying after the change. `skill` cannot
-    /// update the settings file, because the file is outside the scope or cannot be edited. Add the
-    /// line that the message shows. If the setting is a deny rule, no flag overrides this hold.
+    /// update the settings file, because the file cannot be edited or is outside the scope (project
+    /// or personal) that you are changing. Add the line that the message shows. If the setting is a
+    /// deny rule, no flag overrides this hold.
     OutsideSetting = "outside-setting" [ACCEPT],
         "that would lose a setting from a file that may not be edited";
     /// An existing setting matches the new name, and would start to apply to the skill. Change that
@@ -226,34 +230,35 @@ holds! {
     /// the limit.
     PastLimit = "past-limit" [],
         "that exceed a limit on size or folder depth";
-    /// With `--from`: an earlier run already made a skill from this file, and the file has changed
-    /// since then. Or the skill exists, but one of the agents will not load the skill until you run
-    /// `skill share`.
+    /// With `--from`: an earlier `skill migrate` already made a skill from this file. Either the
+    /// file has changed since then, or one of the target agents will not load the existing skill
+    /// until you run `skill share`.
     MadeEarlier = "made-earlier" [],
-        "that an earlier run already made into skills";
-    /// With `--from`: one of the agents would refuse to load the skill, because of the skill's name
-    /// or the length of its description.
+        "that an earlier migration already made into skills";
+    /// With `--from`: one of the agents that the skill is for would refuse to load the skill,
+    /// because of the skill's name or the length of its description.
     RefusedByAgent = "refused-by-agent" [],
         "that an agent would not load";
-    /// With `--from`: only the user could start the original prompt. One of the agents has no
-    /// setting that stops its model from starting a skill, so that model could start the new skill
-    /// by itself.
+    /// With `--from`: the original prompt ran only when the user invoked it. One of the agents that
+    /// the skill is for has no setting that stops its model from starting a skill, so that model
+    /// could start the new skill by itself.
     NoManualSetting = "no-manual-switch" [(Force, "let the model start the skill")],
         "that an agent's model could start without being asked";
     /// With `--from`: the file uses a placeholder that skills do not support, or that a skill would
     /// not expand at that position in the text.
     LostPlaceholder = "lost-placeholder" [ACCEPT],
         "with a placeholder that skills do not support";
-    /// With `--from`: the file limits which tools the model may use, and one of the agents has no
-    /// way to set that limit in a skill.
+    /// With `--from`: the file limits which tools the model may use, and one of the agents that the
+    /// skill is for has no way to set that limit in a skill.
     LostRestriction = "lost-restriction" [ACCEPT],
         "with a tool restriction that a skill cannot express";
     /// With `--from`: Gemini CLI escapes `{{args}}` inside a shell command, but a skill passes the
     /// user's arguments to the shell without escaping them.
     UnescapedArguments = "unescaped-arguments" [ACCEPT],
         "whose arguments would reach a shell unescaped";
-    /// With `--from`: an injection needs an `allowed-tools` rule to run. Either that rule would
-    /// also allow other commands, or no rule can match the injection's command.
+    /// With `--from`: a shell injection (!`command`) runs only if an `allowed-tools` rule permits
+    /// its command. Either that rule would also allow other commands, or no rule can match the
+    /// injection's command.
     InexactGrant = "inexact-grant" [ACCEPT],
         "with an injection that no `allowed-tools` rule matches exactly";
     /// With `--from`: the file contains literal text such as `$1` that a skill would treat as a
@@ -309,8 +314,8 @@ impl Hold {
         self
     }
 
-    /// Whether the best remedy left is to move the command anyway and break a reference to it. The
-    /// user must pass `--force` for that; `--accept` is not enough.
+    /// Whether the first remedy on offer is to move the command anyway, which breaks a reference to
+    /// the command. The user must pass `--force` for that; `--accept` is not enough.
     pub fn needs_force(&self) -> bool {
         self.remedies.first() == Some(&MOVE_ANYWAY)
     }

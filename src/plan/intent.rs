@@ -1,5 +1,5 @@
-//! The intent of a plan: the changes that the user asked for. The proof checks that nothing else
-//! changes.
+//! The intent of a plan: the changes that the user asked for. Before a plan is applied, a set of
+//! checks (the `proof` module) verifies that nothing else changes.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -38,7 +38,8 @@ pub enum Purpose {
 #[derive(Clone, Debug, Default)]
 pub struct MigrationIntent {
     /// Whether the migrated files are Claude Code commands, as opposed to another agent's files. If
-    /// so, the migration is held when it would push a description out of the skill listing.
+    /// so, a migration that would push a description out of the model's skill listing waits for the
+    /// user's decision. Otherwise the user gets only a warning.
     pub is_of_commands: bool,
     /// Slash names that are allowed to stop working, because nothing in the repository uses them.
     /// The names are stored without the `plugin:` prefix.
@@ -52,11 +53,13 @@ pub struct MigrationIntent {
 pub struct UndoIntent {
     /// The owner and extended attributes to set on each file that the undo restores.
     pub attributes: HashMap<PathBuf, platform::Attributes>,
-    /// Whether the journal keeps the operation after the undo. This is set when another tool, such
-    /// as `git stash`, has reverted part of the operation and may reapply that part later.
+    /// Whether the operation stays in the undo journal after being undone. This is set when another
+    /// tool, such as `git stash`, has reverted part of the operation. That tool may reapply the
+    /// part later, and the user would then need to undo it again.
     pub keeps_history: bool,
-    /// Hashes of the rules that existed right after the operation that is being undone. See
-    /// [`Proved::rule_marks`](super::Proved::rule_marks).
+    /// Hashes of the settings rules and git rules that existed right after the operation that is
+    /// being undone. A rule that is not in this set was added later, and must still apply after the
+    /// undo. See [`Proved::rule_marks`](super::Proved::rule_marks).
     pub known_rules: BTreeSet<String>,
 }
 
@@ -78,14 +81,15 @@ pub enum Fate {
 /// Files and folders that the proof must check even though the plan may not change them.
 #[derive(Clone, Debug, Default)]
 pub struct Surroundings {
-    /// The folders of the plugins that a skill moves into or out of. The proof treats these plugins
-    /// as enabled.
+    /// The folders of the plugins that a skill moves into or out of. The checks assume that these
+    /// plugins are enabled in Claude Code, whatever the settings say.
     pub plugins: BTreeSet<PathBuf>,
     /// The other projects and plugins in the repository. The proof checks each of them, because the
     /// user may start Claude Code in any of their folders.
     pub scopes: Vec<Scope>,
-    /// The user's other projects, which matter only when the plan changes the personal scope. The
-    /// proof reads only each project's `.claude` folder and never writes to these projects.
+    /// The user's other projects. Personal skills load in all of them, so they are checked when the
+    /// plan changes the personal scope. Their `.claude` folders are read, and nothing in them is
+    /// ever written.
     pub(super) other_projects: BTreeSet<PathBuf>,
     /// Extra settings files that may be passed to Claude Code with `--settings`, for example in CI.
     pub settings: Vec<PathBuf>,

@@ -104,7 +104,8 @@ impl Plan {
     }
 
     /// Like [`Self::create_from`], for a copy or a symlink that exists so that another agent can
-    /// load a skill. The proof does not insist that git commits such a file.
+    /// load a skill. If an ignore rule matches `path`, no `!` line is added to make git commit the
+    /// file.
     pub fn create_mirror(&mut self, origin: &Path, path: &Path, node: Node) -> Result<()> {
         self.create_from(origin, path, node)?;
         let place = self.tree().real_place(path);
@@ -139,8 +140,8 @@ impl Plan {
         self.record(path.clone(), Node::Absent, node).map(|()| path)
     }
 
-    /// Whether the plan creates the folder at `path`. If so, there is no need to look on disk for
-    /// files inside that folder.
+    /// Whether the plan creates the folder at `path`. Such a folder does not exist on disk yet, so
+    /// callers can skip looking on disk for files inside it.
     fn makes_folder(&self, path: &Path) -> bool {
         self.new_folders.contains(path.as_os_str())
     }
@@ -201,7 +202,7 @@ impl Plan {
         if self.root.forbids(&path) {
             return Err(Error::refused(
                 Diagnostic::error(
-                    "cannot write to this path, which is outside the project's own files",
+                    "cannot write to this path, which is outside the project, or inside `.git` or the undo journal",
                 )
                 .file(path),
             ));
@@ -277,7 +278,7 @@ impl Plan {
         let real = if is_in_new_folder { folder.to_owned() } else { self.real_folder(folder) };
         if real != folder && self.root.forbids(&real.join(name)) {
             let diagnostic = Diagnostic::error(
-                "cannot write through a symlink that points outside the project's own files",
+                "cannot write through a symlink that points outside the project, or into `.git` or the undo journal",
             );
             return Err(Error::refused(diagnostic.file(real.join(name))));
         }

@@ -1,4 +1,5 @@
-//! Small examples of how to build a plan and prove it. All the files are in memory.
+//! Small examples of how to build a plan and run its safety checks (`prove`). All the files are in
+//! memory.
 
 use std::path::{Path, PathBuf};
 
@@ -23,7 +24,8 @@ fn move_file(plan: &mut Plan, from: &str, to: &str) {
     plan.create_from(Path::new(from), Path::new(to), content).unwrap();
 }
 
-/// Proves a plan that renames the skill `deploy` to `ship`, in a project with one other file.
+/// Runs the safety checks on a plan that renames the skill `deploy` to `ship`, in a project with
+/// one other file.
 fn prove_rename(other_file: (&str, &str)) -> Proved {
     let (workspace, mut plan) = project(&[(DEPLOY, SKILL), other_file]);
     move_file(&mut plan, DEPLOY, SHIP);

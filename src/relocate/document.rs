@@ -1,5 +1,5 @@
 //! Classifies files as Markdown, settings, programs and so on. A file's [`Role`] decides whether
-//! the mover may rewrite paths in the file.
+//! paths in the file may be rewritten when a command or skill moves.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -20,8 +20,8 @@ pub enum Role {
     Configuration,
     /// A `plugin.json` or `marketplace.json`, which has separate lists for commands and skills.
     Manifest,
-    /// Any other file. The mover treats the file as a program, and cannot tell what the program
-    /// does with a path.
+    /// Any other file. It is assumed to be a program. We cannot tell what a program does with a
+    /// path, so its paths are normally reported instead of rewritten.
     Program,
     /// A text file in an unknown encoding, which can be searched but not edited.
     Undecodable,
@@ -34,8 +34,9 @@ pub struct Document<'a> {
 }
 
 impl Role {
-    /// Classifies the file at `path`. Returns `None` for files that the mover never edits:
-    /// changelogs and logs describe the past, and the proof updates `.gitignore` files.
+    /// Classifies the file at `path`. Returns `None` for files whose paths this module never
+    /// rewrites: changelogs and logs describe the past, and `.gitignore` files are updated later,
+    /// by `plan::proof`.
     pub fn of(workspace: &Workspace, path: &Path) -> Option<Self> {
         let path = &PathBuf::from(&*workspace.inner_path(path).to_string_lossy());
         let name = paths::file_name(path).to_ascii_lowercase();

@@ -1,6 +1,6 @@
 //! Works out a path that a program builds from pieces, without parsing the program's language.
 //!
-//! The search has already found a folder name such as `commands`. From there, this module reads
+//! The caller has already found a folder name such as `commands`. From there, this module reads
 //! backwards over quotes, commas, `/` and `+` to collect the earlier pieces, until it reaches a
 //! variable. It then looks up that variable's value and repeats. For example:
 //!
@@ -58,15 +58,17 @@ impl<'a> Variables<'a> {
         groups.get(1).or(groups.get(2)).map(|group| group.as_str())
     }
 
-    /// Returns the possible readings of the path that ends at byte offset `end`. The first reading
-    /// is the path as written. Each later reading replaces one more variable with its value.
+    /// Returns the possible readings (interpretations) of the path expression that ends at byte
+    /// offset `end`. The first reading is the path as written. Each later reading replaces one more
+    /// variable with its value.
     pub fn readings(&self, end: usize) -> Vec<PathExpression> {
         static TWO_VARIABLES: Pattern =
             pattern!(r"^[\w.]*(?:[jJ]oin|resolve|Combine)\((\w+), ?(\w+)\);?\s*$");
         let (mut variable, written) =
             read(&self.source[text::floor_boundary(self.source, end.saturating_sub(300))..end]);
-        // A path with `.claude` in it starts at a project folder. That folder may itself be built
-        // from two variables, as in `join(templates, language)`.
+        // If the path contains `.claude`, the variable before `.claude` is a project folder. For
+        // such a variable, the loop below also accepts a value that is built from two other
+        // variables, as in `join(templates, language)`.
         let is_project = written.names.iter().any(|name| name == ".claude");
         let mut readings = vec![written];
         while let Some(value) =
@@ -132,8 +134,9 @@ fn read(mut text: &str) -> (String, PathExpression) {
         let operand =
             OPERAND.find(&whole).map_or(text.len(), |found| found.start().min(text.len()));
         start = &text[operand..];
-        // Two variables before `.claude`, as in `join(examples, name, ".claude")`, mean any project
-        // inside a folder. Treat the second variable as `*`.
+        // Two variables before `.claude`, as in `join(examples, name, ".claude")`, usually mean
+        // each project inside the first variable's folder. Treat the second variable as the
+        // wildcard `*`.
         if let Some(first) =
             FIRST_OF_TWO.captures(&text[..operand]).and_then(|groups| groups.get(1))
             && piece.starts_with(".claude")

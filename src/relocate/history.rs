@@ -1,6 +1,6 @@
 //! Recognizes text that describes the past or shows sample data, such as old plans and pasted
-//! command output. The mover leaves the paths in such text unchanged, because they were correct
-//! when the text was written.
+//! command output. When a file moves, its old path is left unchanged in such text, because the path
+//! was correct when the text was written.
 
 use std::path::Path;
 
@@ -23,8 +23,9 @@ pub fn is_record(path: &Path) -> bool {
         r"(?:19|20)\d\d-?[01]\d-?[0-3]\d|(?:^|/)(?:history|release[-_]notes|releases|news)\."
     );
     let slashed = paths::slashed(path).to_lowercase();
-    // Agents load the files in these folders, so a subfolder's name does not make a file a record.
-    // For example, `commands/plans/a.md` is a command and not an old plan.
+    // Agents load the files in these folders, so such a file is never a record of past work,
+    // whatever its subfolder is called. For example, `commands/plans/a.md` is a command and not an
+    // old plan.
     let is_live = |folder: &str| ["commands", "skills", "agents", "rules"].contains(&folder);
     let first_live = slashed.split('/').position(is_live);
     let outer = first_live.map_or(&*slashed, |position| {

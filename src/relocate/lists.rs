@@ -1,7 +1,7 @@
 //! Updates the `commands` and `skills` lists in `plugin.json` and `marketplace.json`.
 //!
 //! A listed path is updated when the file is renamed. A listed command that becomes a skill is
-//! removed from `commands`, and the proof later adds the skill to `skills` if needed.
+//! removed from `commands`, and `plan::proof` later adds the skill to `skills` if needed.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -22,8 +22,8 @@ pub enum PathChange<'a> {
 }
 
 /// Returns the byte ranges of the `commands` and `skills` lists in the manifest at `path`. The
-/// general search for paths must skip these ranges, because listed paths are relative to the
-/// plugin's folder.
+/// general search for paths must skip these ranges, because this module updates them itself: listed
+/// paths are relative to the plugin's folder, and not to the manifest.
 pub fn spans(path: &Path, source: &str) -> Vec<Range<usize>> {
     let root = json::parse(source);
     let objects = root.iter().flat_map(|root| manifest::declarations(path, root));
@@ -65,7 +65,8 @@ pub fn update<'a>(
     for (object, base) in root.iter().flat_map(|root| manifest::declarations(path, root)) {
         let Some(base) = base else { continue };
         // If `plugin.json` has no `commands` key, Claude Code loads the default `commands` folder.
-        // So keep an emptied `commands` key while that folder exists.
+        // Removing a key whose list became empty could therefore make unlisted commands load, so
+        // keep the key while that folder exists.
         let default = base.join("commands");
         let keeps_key = path.ends_with(MANIFEST) && exists(&default) && change(&default).is_none();
         let lists = Lists { source, base: &base, change };

@@ -41,7 +41,7 @@ pub enum Mentioned {
 /// Which paths a search for mentions finds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Search {
-    /// Only paths that are written out in one piece, which the mover can rewrite.
+    /// Only paths that are written out in one piece, and so can be rewritten.
     Literal,
     /// Also paths that a program builds from pieces, such as `join(".claude", "commands")`.
     Loose,
@@ -79,10 +79,11 @@ struct SourceFolder<'a> {
 /// How many bytes to read before and after a source folder's name when looking for the rest of the
 /// path.
 const REACH: usize = 400;
-/// A file larger than this is assumed to be generated, and gets a stricter, faster search.
+/// A file larger than this is assumed to be generated. To save time, the search in such a file
+/// skips matches that are unlikely to be paths.
 const HAND_WRITTEN_BYTES: usize = 200_000;
-/// In a generated file, the most mentions of a whole folder to look at. More mentions would only
-/// slow the search down.
+/// In a generated file, the maximum number of references to a whole folder, such as
+/// `.claude/commands/`, to look at. More mentions would only slow the search down.
 const WHOLE_MENTIONS: usize = 50;
 
 impl<'a> Mentions<'a> {
@@ -206,8 +207,8 @@ impl<'a> Mentions<'a> {
             self.resolve(path, before, &source[name.clone()], &normal, search)?;
         if let Some((key, (relocation, to))) = moving.longest_match(&normal) {
             let length = separator.len() + key.replace('/', separator).len();
-            // If `skills` is a symlink, write the new path through `skills/` and not through the
-            // symlink's target, because users know that path.
+            // If `skills` is a symlink, spell the new path with `skills/` instead of the symlink's
+            // target, because `skills/` is the spelling that users know.
             let (lead, way) = match to.strip_prefix(&moving.real_skills) {
                 Ok(inside) => (0, Path::new("skills").join(inside)),
                 Err(_) => self.way_out(before, separator, paths::parent(folder), to),
@@ -293,8 +294,9 @@ impl<'a> Mentions<'a> {
         })
     }
 
-    /// Works out which source folder the word `name` refers to, from the path prefix in `before`.
-    /// Returns `None` for a URL or for an unrelated folder with the same name.
+    /// `name` is a word such as `commands`. Works out, from the path prefix in `before`, which of
+    /// the folders that files move out of is meant. Returns `None` for a URL or for an unrelated
+    /// folder with the same name.
     fn resolve(
         &self,
         path: &Path,
@@ -341,8 +343,9 @@ impl<'a> Mentions<'a> {
             for folder in
                 absolute.into_iter().chain(bases.map(|base| paths::normalize(&base.join(&way))))
             {
-                // If a closer folder that is not a source folder contains this file, the text
-                // refers to that closer file, which does not move.
+                // Candidate folders are tried nearest first. If nothing moves out of this candidate
+                // but it does contain the named file, the text refers to that file, and needs no
+                // update.
                 let is_elsewhere = || self.workspace.tree.exists(&folder.join(first_piece));
                 match known(folder.clone()) {
                     Some(found) => return Some(found),

@@ -18,9 +18,10 @@
 //! | slash name    | `Run /deploy`                 | `Run /ship`                | `uses`     |
 //! | plugin list   | `"./skills/deploy"`           | `"./skills/ship"`          | `lists`    |
 //!
-//! If a script such as `release.sh` contains the old path, the rename is held, because the mover
-//! cannot tell what a program does with a path. The mover does not update permission rules in
-//! settings files, or `.gitignore`. The proof does that afterwards.
+//! If a script such as `release.sh` contains the old path, the rename is held (left undone until
+//! the user decides), because the mover cannot tell what a program does with a path. The mover does
+//! not update permission rules in settings files, or `.gitignore`. The checks in `plan::proof` do
+//! that afterwards.
 
 mod document;
 mod expression;

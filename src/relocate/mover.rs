@@ -19,7 +19,7 @@ use crate::syntax::json;
 
 /// New content that the caller supplies for a command file or SKILL.md that moves.
 pub enum NewText {
-    /// The mover must still update the links and paths in this text.
+    /// The links and paths in this text are still those for the old location, and must be updated.
     Edited(TextFile),
     /// The text is already correct for the new location, so the mover writes it unchanged.
     Finished(TextFile),
@@ -239,7 +239,7 @@ impl Rewriter<'_> {
 
         moved.notes.extend(self.mover.unsearched.iter().map(|(path, cause)| {
             Diagnostic::warning(format!(
-                "this file was not searched for old names and paths: {cause}"
+                "this file was not searched for references to the moved commands or skills: {cause}"
             ))
             .code("not-searched")
             .file(path)
@@ -249,8 +249,8 @@ impl Rewriter<'_> {
 }
 
 impl Moved {
-    /// Moves the proof's repair summaries and notes into this report. A file that both the mover
-    /// and the proof edited is then reported on one line.
+    /// Takes the summaries of the extra edits that [`Plan::prove`] made, and its notes, and adds
+    /// them to this report. A file that both steps edited is then reported on one line.
     pub fn add_repairs(&mut self, proved: &mut Proved) {
         for (path, how) in std::mem::take(&mut proved.repaired) {
             self.updated.entry(path).or_default().merge(how);

@@ -39,7 +39,8 @@ type Edit = (Range<usize>, String);
 
 impl SiteMove<'_> {
     /// Adds to `splices` the edits that keep each path in `needs` pointing to the same file.
-    /// Returns the number of edits. A path that cannot be fixed is left for the proof to report.
+    /// Returns the number of edits. A path that cannot be fixed is left unchanged, and
+    /// `Plan::prove` reports it later.
     pub fn rewrite(&self, source: &str, needs: &[PathNeed], splices: &mut Splices) -> usize {
         let scalar_of = |need: &PathNeed| need.host.scalar.as_ref().map(Arc::as_ptr);
         let mut count = 0;
@@ -132,8 +133,8 @@ impl SiteMove<'_> {
         }
     }
 
-    /// Tries to fix the path while keeping its anchor, such as `${CLAUDE_PROJECT_DIR}`. This
-    /// preserves the author's style.
+    /// Tries to fix the path while keeping its anchor: the prefix that it starts from, such as
+    /// `${CLAUDE_PROJECT_DIR}`. This preserves the author's style.
     fn with_same_anchor(
         &self,
         text: &str,
@@ -168,8 +169,9 @@ impl SiteMove<'_> {
         })
     }
 
-    /// Rewrites the path with a new anchor, such as `${CLAUDE_SKILL_DIR}`. Of the anchors that work
-    /// at this position in the file, picks the one that gives the shortest remaining path.
+    /// Rewrites the path with a new anchor: the prefix that it starts from, such as
+    /// `${CLAUDE_SKILL_DIR}`. Of the anchors that work at this position in the file, picks the one
+    /// that gives the shortest remaining path.
     fn with_best_anchor(&self, text: &str, need: &PathNeed, wanted: &Path) -> Option<Edit> {
         let (span, quoting) = match with_its_quotes(text, need) {
             Some(span) => (span, Quoting::None),
@@ -179,9 +181,10 @@ impl SiteMove<'_> {
         for (anchor, typed) in self.anchors(need) {
             let bases =
                 self.to.bases(&PathNeed { anchor, quoting, path: String::new(), ..need.clone() });
-            // A shell resolves a relative path from the project folder, so in a command only that
-            // base is reliable. Plugins are the exception, because a plugin's reference files have
-            // no other way to refer to the plugin's scripts.
+            // Shell commands run in the project folder, so a relative path in a command must be
+            // relative to that folder. In a plugin, accept other folders too: variables are not
+            // expanded in a plugin's supporting Markdown files, which leaves a relative path as
+            // their only way to refer to the plugin's scripts.
             let is_reliable = |base: &&Base| {
                 anchor != Anchor::None
                     || !need.place.is_command()
@@ -213,19 +216,22 @@ impl SiteMove<'_> {
             }
             (false, _) => format!("{typed}{slash}{path}"),
             (true, true) => format!("\"{typed}{slash}{path}\""),
-            // Leave out the closing quote. Claude Code matches a permission rule as plain text, so
-            // the rule's trailing `*` also matches the command's closing quote.
+            // In an `allowed-tools` rule whose path ends in `*`, leave out the closing quote.
+            // Claude Code compares the rule with the command character by character, so the `*`
+            // matches the rest of the path and the command's closing quote.
             (true, false) if need.place == Place::Grant => format!("\"{typed}{slash}{path}"),
             (true, false) => format!("\"{typed}\"{slash}{path}"),
         };
         Some((span, with))
     }
 
-    /// Returns the anchors that may be used for this path, each with the text to write. If two
-    /// anchors point to the same folder, the earlier anchor is preferred.
+    /// Returns the anchors (prefixes such as `${CLAUDE_SKILL_DIR}` or `~`) that this path may start
+    /// with, each with the text to write. If two anchors point to the same folder, the earlier
+    /// anchor is preferred.
     fn anchors(&self, need: &PathNeed) -> Vec<(Anchor, &'static str)> {
-        // Offer no anchors in a script or in nested code. Claude Code does not expand its variables
-        // in a script, and nested code may be in any language.
+        // Never give a new prefix to a path in a script file, or in code that is nested inside a
+        // shell command. Claude Code does not expand `${CLAUDE_SKILL_DIR}` and the like in a
+        // script, and nested code may be in a language with different syntax for variables.
         if self.to.role == FileRole::Script || need.is_nested {
             return vec![];
         }
@@ -251,7 +257,7 @@ impl SiteMove<'_> {
 }
 
 /// Returns the path's byte range including the surrounding quotes, if the quotes contain only the
-/// path. The quotes are replaced too, because each anchor needs its own quoting: `~` does not
+/// path. The quotes are replaced too, because each path prefix needs its own quoting: `~` does not
 /// expand in any quotes, and a hook's variables do not expand in single quotes.
 fn with_its_quotes(text: &str, need: &PathNeed) -> Option<Range<usize>> {
     let Range { start, end } = need.host.span;
@@ -270,7 +276,7 @@ fn with_its_quotes(text: &str, need: &PathNeed) -> Option<Range<usize>> {
     rest_of_word.starts_with(quote).then_some(start - 1..end + 1)
 }
 
-/// Whether the quotes close right after the anchor, as in `"$HOME"/a.sh`.
+/// Whether the quotes close right after the path's leading variable, as in `"$HOME"/a.sh`.
 fn closes_early(text: &str, need: &PathNeed) -> bool {
     text[need.host.span.start..need.host.path_start].ends_with("\"/")
 }

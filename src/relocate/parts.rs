@@ -13,8 +13,8 @@ pub type Pattern = LazyLock<Regex>;
 
 /// Defines a regex that is compiled on first use.
 ///
-/// In a regex that searches whole files, write `(?-u:\b)` instead of `\b`. On non-ASCII text, a
-/// plain `\b` makes the regex crate use its slowest engine.
+/// In a regex that searches whole files, write `(?-u:\b)` instead of `\b`. On non-ASCII text, the
+/// default, Unicode-aware `\b` makes the regex crate use its slowest engine.
 macro_rules! pattern {
     ($($piece:literal)+) => {
         std::sync::LazyLock::new(|| regex::Regex::new(concat!($($piece),+)).expect("a valid pattern"))
@@ -151,8 +151,9 @@ impl<'a> Parts<'a> {
         }
         let before = &before[before.len().saturating_sub(offset - string.start)..];
         let near = format!("{before}{}", &after[..after.len().min(string.end - offset)]);
-        // A string with several words may still be a command line. A script in `package.json` can
-        // start with any tool's name, so short JSON strings count as commands too.
+        // A string with several words may be a command line instead of a sentence. Commands are
+        // normally recognized by their first word, such as `cp`. A script in `package.json` can
+        // start with any tool's name, so every short JSON string counts as a command too.
         let is_run =
             || FILE_COMMAND.is_match(&near) || near.starts_with("//go:") || near.contains("$(");
         let is_script = || {
@@ -287,14 +288,14 @@ pub fn is_in_file_operation(source: &str, offset: usize) -> bool {
             word => OPERATIONS.split(' ').any(|operation| Some(operation) == word),
         }
     };
-    // Injections (!`command`) do not count. Claude Code really runs them, so their paths must be
-    // updated.
+    // Shell injections (!`command`) do not count. Claude Code really runs them, so their paths must
+    // be updated.
     !outside.ends_with("!`") && line.split([';', '|', '&']).any(is_operation)
 }
 
 /// Whether the path at `offset` is inside a `Read`, `Edit` or `Write` permission rule, such as
-/// `"Edit(.claude/commands/**)"`. `Bash` rules do not count, because the proof cannot update a
-/// whole folder's path in a shell command.
+/// `"Edit(.claude/commands/**)"`. `plan::proof` updates such rules later. It cannot update a whole
+/// folder's path in a `Bash` rule, so this returns false for those.
 pub fn is_in_permission_rule(source: &str, offset: usize) -> bool {
     static RULE: Pattern = pattern!(r#""(?:Read|Edit|Write)\([^"()]*$"#);
     RULE.is_match(sides(source, offset).0)

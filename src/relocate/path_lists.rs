@@ -227,8 +227,8 @@ impl<'a> PathList<'a> {
             _ if rest.ends_with('/') => "/",
             _ => "",
         };
-        // Start the pattern with `/`, because in this kind of file a bare `skills` would match a
-        // folder with that name anywhere.
+        // Start the pattern with `/` in a file with `.gitignore` syntax, where a bare `skills`
+        // would match a folder with that name anywhere.
         let lead = if lead.is_empty() && self.matches_at_any_depth { "/" } else { lead };
         let whole = format!("{lead}skills{end}");
         let folders: BTreeSet<&Path> =
@@ -271,7 +271,8 @@ fn lines(source: &str, layout: LineLayout) -> Vec<ListEntry> {
         let (glob, whole) = (start + glob.start()..start + glob.end(), start..start + line.len());
         Some(ListEntry { glob, whole, layout: EntryLayout::Line, list: 0 })
     };
-    // Skip the `filter=` lines of `.gitattributes`, because the proof updates git filters.
+    // Skip the `filter=` lines of `.gitattributes`, because `plan::proof` updates those lines
+    // later.
     text::lines(source).filter(|(_, line)| !line.contains("filter=")).filter_map(entry).collect()
 }
 

@@ -60,8 +60,9 @@ pub fn lists_in(source: &str, role: Role) -> Vec<RuleList> {
 }
 
 impl RuleUpdater<'_> {
-    /// Renames each rule that matches only a name that is going away, such as `Skill(deploy)`.
-    /// Returns the number of renamed rules, and the extra rules that must be added.
+    /// Renames each permission rule whose sole match is a slash name that is going away, such as
+    /// `Skill(deploy)` when `deploy` is renamed. Returns the number of renamed rules, and the extra
+    /// rules that must be added.
     ///
     /// `splices` must already contain the edits to paths.
     pub fn update(

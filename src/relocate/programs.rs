@@ -5,9 +5,9 @@
 //! from that path. For example:
 //!
 //! ```text
-//! cp .claude/commands/*.md dist/          reads the folder, so its commands are held
-//! mkdir -p "$TARGET/.claude/commands"     writes to another project, so nothing is held
-//! echo "see .claude/commands"             only prints the path, so nothing is held
+//! cp .claude/commands/*.md dist/          reads the folder, so its commands are not migrated
+//! mkdir -p "$TARGET/.claude/commands"     writes to another project, and blocks nothing
+//! echo "see .claude/commands"             only prints the path, and blocks nothing
 //! ```
 
 use std::cell::LazyCell;
@@ -45,8 +45,8 @@ static READS: Pattern = pattern!(
 static WRITES: Pattern =
     pattern!(r"[mM]k[dD]ir|makedirs|ensureDir|create_dir|[wW]rite_?(?:[fF]ile|text)|New-Item");
 
-/// A value that is computed on first use. Most programs contain the word `commands` without meaning
-/// a path, and never need to be parsed.
+/// A value that is computed on first use. In most programs the word `commands` turns out not to be
+/// a path, and then the cost of parsing the program is saved.
 type Lazy<'a, T> = LazyCell<T, Box<dyn FnOnce() -> T + 'a>>;
 
 /// A program's source, parsed just enough to guess what the program does with a path.
@@ -79,7 +79,8 @@ impl<'a> Program<'a> {
     }
 
     /// Whether the program may use the file whose path is at `offset`. Most paths in tests are
-    /// made-up examples, so a test needs stronger evidence than other programs.
+    /// made-up examples, so in a test file the path counts only if it starts from the test's own
+    /// folder or the test reads it.
     pub fn uses_file(&self, offset: usize) -> bool {
         let is_real = || {
             let readings = self.variables.readings(offset);
@@ -181,8 +182,9 @@ impl<'a> Program<'a> {
         {
             return false;
         }
-        // Code under `src` or `lib` is usually shipped to users, so its working directory is a
-        // user's project and not this repository.
+        // Code under `src` or `lib` is usually shipped to users and run in their projects. A path
+        // from its working directory therefore means a user's `commands` folder, and not this
+        // repository's.
         let is_product = || {
             paths::relative(self.path, &self.mover.root)
                 .iter()
@@ -217,8 +219,8 @@ impl<'a> Program<'a> {
             || self.reads(span.start)
     }
 
-    /// Returns the command folders that a path in the program may refer to. `readings` are the
-    /// possible readings of that one path.
+    /// Returns the command folders that a path in the program may refer to. `readings` are versions
+    /// of that one path, each with one more variable replaced by its value.
     fn resolve(&self, readings: &[PathExpression], folders: &CommandFolders) -> Vec<PathBuf> {
         let (tree, written) = (self.mover.workspace.tree, &readings[0]);
         let known =
@@ -239,9 +241,9 @@ impl<'a> Program<'a> {
             ways.push(format!(".claude/{}", written.names.join("/")));
             ways.retain(|way| way.contains('/'));
         }
-        // Try each reading from the program's own folder, and then from each parent folder. The
-        // first folder that exists is the one the program means, even if it is not a command
-        // folder.
+        // Resolve each candidate path from the program's own folder, and then from each parent
+        // folder. The first folder that exists is the one the program means, even if it is not a
+        // command folder.
         for way in &ways {
             for folder in bases().map(|base| paths::normalize(&base.join(way))) {
                 if way.contains('*') {

@@ -1,5 +1,5 @@
-//! Finds the references to files that will move, and holds each move that would break a reference
-//! that the mover cannot update.
+//! Finds the references to files that will move, and holds a move (leaves it for the user to
+//! decide) if it would break a reference that cannot be updated.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -41,8 +41,8 @@ pub struct Mover<'a> {
     pub(super) documents: Vec<Document<'a>>,
     /// Files that could not be searched for references, each with the reason.
     pub(super) unsearched: Vec<(PathBuf, Unreadable)>,
-    /// The Claude Code settings files. The proof updates their permission rules, so the mover does
-    /// not.
+    /// The Claude Code settings files. Their permission rules are left alone here, because
+    /// `plan::proof` updates them later.
     pub(super) settings: BTreeSet<PathBuf>,
     /// Files that git tracks, but that are missing from disk because of a sparse checkout.
     absent: HashSet<PathBuf>,
@@ -51,7 +51,8 @@ pub struct Mover<'a> {
 
 impl<'a> Mover<'a> {
     /// Reads every file that could refer to a moved command or skill. `scope` can be any of the
-    /// scopes that are being changed; it only determines the root folder.
+    /// scopes that are being changed; it only determines the top folder, such as the repository's
+    /// root, under which files may be edited.
     pub fn new(
         view: &'a View<'a>,
         scope: &Scope,
@@ -128,17 +129,17 @@ impl<'a> Mover<'a> {
     }
 
     /// Returns the reason why the file at `path` must not be edited, or `None` if it may be edited.
-    /// The reason is a phrase that follows "this file", such as "is excluded".
+    /// The reason is a phrase that follows "this file", such as "is excluded …".
     pub(super) fn why_uneditable(&self, path: &Path) -> Option<String> {
         let is_excluded =
             self.configuration.is_some_and(|configuration| configuration.excludes(path));
         is_excluded
-            .then(|| "is excluded".into())
+            .then(|| "is excluded in `skill-check.json`".into())
             .or_else(|| crate::view::why_uneditable(self.workspace, path))
     }
 
-    /// Returns the files that do not move but may refer to a moved file. The proof checks that the
-    /// paths in these files still work.
+    /// Returns the files that do not move but may refer to a moved file. `Plan::prove` later checks
+    /// that the paths in these files still work.
     pub(super) fn referrers(&self) -> HashSet<PathBuf> {
         let kept = self
             .relocations
@@ -152,8 +153,9 @@ impl<'a> Mover<'a> {
         staying.map(|document| document.path.to_path_buf()).chain(kept).collect()
     }
 
-    /// Whether the mover may edit the file at `path`. The file must be under the root folder and
-    /// present on disk, or be in the personal scope or the source folder that is being changed.
+    /// Whether the mover may edit the file at `path`. The file must be present on disk under
+    /// `self.root`, which is normally the repository's root. Files in the personal scope, or in the
+    /// `skills` folder that a skill moves out of, also qualify when that is what is being changed.
     pub(super) fn may_edit(&self, path: &Path) -> bool {
         let is_personal = |relocation: &Relocation| {
             relocation.scope.kind == ScopeKind::Personal
@@ -222,8 +224,9 @@ impl<'a> Mover<'a> {
         parts::is_record(Path::new(&*self.workspace.inner_path(path).to_string_lossy()), source)
     }
 
-    /// Holds every migrating command whose folder a program reads. If several programs read the
-    /// folder, the hold mentions only the first.
+    /// Holds the migration of every command whose folder a program reads, because the program would
+    /// no longer find the command there. If several programs read the folder, the hold mentions
+    /// only the first.
     fn holds_for_folders(&self) -> Vec<(usize, Hold)> {
         let folders = CommandFolders::new(self);
         let programs = self
@@ -244,7 +247,7 @@ impl<'a> Mover<'a> {
         for (document, used) in found {
             for (folder, span) in used {
                 users.entry(folder).or_insert_with(|| {
-                    let diagnostic = Diagnostic::warning("a program reads the command's folder");
+                    let diagnostic = Diagnostic::warning("a program reads the command's folder, and would no longer find the command there");
                     Hold::new(
                         HoldKind::NamedByProgram,
                         diagnostic.at(&*document.path, &document.file.text, span),
@@ -265,8 +268,8 @@ impl<'a> Mover<'a> {
         leaving.filter_map(|(index, relocation)| Some((index, user(relocation)?.clone()))).collect()
     }
 
-    /// Returns holds if a deny rule in `document` would need an update. The caller passes only
-    /// documents that the mover may not edit.
+    /// `document` is a file that may not be edited. If one of its deny rules would stop applying
+    /// unless it is updated, returns a hold for each move that the rule covers.
     fn holds_for_deny_rules(&self, document: &Document, rewriter: &Rewriter) -> Vec<(usize, Hold)> {
         let (source, mut renamed) = (&document.file.text, Splices::default());
         if self.settings.contains(&*document.path) || document.is_settings() {
@@ -284,7 +287,7 @@ impl<'a> Mover<'a> {
         };
         let Some(rule) = deny_rules.find(needs_edit) else { return vec![] };
         let diagnostic = Diagnostic::warning(
-            "a deny rule outside this scope would no longer apply after the move",
+            "a deny rule outside the scope being changed would no longer apply after the move",
         );
         let hold = Hold::new(
             HoldKind::OutsideSetting,
@@ -303,8 +306,9 @@ impl<'a> Mover<'a> {
 
     /// Returns a hold for each moved file whose path is in `document` and cannot be updated there.
     ///
-    /// A path in a program holds the move, because we cannot tell what the program does with the
-    /// path. The exception is a skill's own script, whose paths the mover can often rewrite.
+    /// A move is held if a program contains the file's path, because we cannot tell what the
+    /// program does with the path. The exception is a skill's own script, whose paths the mover can
+    /// often rewrite.
     fn holds_in<'r>(
         &self,
         document: &Document,
@@ -347,8 +351,8 @@ impl<'a> Mover<'a> {
         for mention in mentions {
             let Mentioned::Moved { relocation, .. } = mention.target else { continue };
             let is_run = || match document.role {
-                // A path in a hook is safe to rewrite for a plain rename. The hook may break if a
-                // command becomes a skill or a skill changes scope.
+                // A path in a hook is safe to rewrite when a skill is only renamed. The hook may
+                // break if a command becomes a skill or a skill changes scope.
                 Role::Configuration | Role::Manifest => {
                     let Relocation { changes_kind, new_scope, .. } = &self.relocations[relocation];
                     (*changes_kind || new_scope.is_some())
@@ -361,9 +365,10 @@ impl<'a> Mover<'a> {
                     HoldKind::NamedOutside,
                     "a file outside the sparse checkout refers to the old path",
                 ),
-                _ if is_outside => {
-                    (HoldKind::NamedOutside, "a file outside this scope refers to the old path")
-                }
+                _ if is_outside => (
+                    HoldKind::NamedOutside,
+                    "a file outside the scope being changed refers to the old path, and may not be edited",
+                ),
                 Role::Undecodable => (
                     HoldKind::NamedInUnknownEncoding,
                     "a file that is not UTF-8 refers to the old path, and cannot be edited",
@@ -382,8 +387,8 @@ impl<'a> Mover<'a> {
         holds
     }
 
-    /// Holds the commands that get settings from the plugin's manifest, such as a model or allowed
-    /// tools. A manifest cannot give those settings to a skill.
+    /// Holds the migration of commands that get settings from the plugin's manifest, such as a
+    /// model or allowed tools. A manifest cannot give those settings to a skill.
     fn holds_for_settings(&self, manifest: &Document) -> Vec<(usize, Hold)> {
         let hold = |(command, span): (PathBuf, _)| {
             let (index, _) = self

@@ -27,7 +27,7 @@ use crate::view::settings::Effect;
 type WhyLeft = (&'static str, &'static str);
 
 const SHELL_LINE: WhyLeft = (
-    "a shell line still has the old path",
+    "a shell line that creates, copies or removes the command's file still has the old path",
     "rewrite the line by hand: a skill is a folder with a SKILL.md, not a single file",
 );
 /// The most lines to report from one program that still uses old paths.
@@ -36,7 +36,7 @@ const PROGRAM_LINES: usize = 500;
 pub struct Rewriter<'a> {
     pub mover: &'a Mover<'a>,
     /// For each of the mover's relocations, whether the relocation is being planned (true) or is
-    /// held (false).
+    /// held for the user to decide (false).
     pub active: &'a [bool],
     /// Maps each folder that is emptied and removed to the folder that replaces it, such as
     /// `commands` to `skills`.
@@ -232,8 +232,9 @@ impl<'a> Rewriter<'a> {
             || !self.migrating.is_empty() && !need.place.is_automatic() && treats_as_file()
     }
 
-    /// Rewrites plain-text paths to moved files, such as `.claude/commands/deploy.md` in a README.
-    /// Adds a note if a path has to be left for the user to update.
+    /// Rewrites the paths to moved files that appear in ordinary text, such as
+    /// `.claude/commands/deploy.md` in a README. Adds a note if a path has to be left for the user
+    /// to update.
     fn rewrite_mentions(
         &self,
         source: &str,
@@ -293,8 +294,8 @@ impl<'a> Rewriter<'a> {
                         &mut edits.splices,
                     ));
                 }
-                // Skip a folder in a settings file's permission rule, because the proof updates
-                // those rules.
+                // Add no note about a folder's path inside a settings file's permission rule,
+                // because `plan::proof` updates those rules later.
                 Mentioned::Folder(_)
                     if is_settings && parts::is_in_permission_rule(source, mention.span.start) => {}
                 Mentioned::Folder(folder)
@@ -401,7 +402,7 @@ impl<'a> Rewriter<'a> {
                 && !from.ends_with("SKILL.md")
             {
                 let note = Diagnostic::info(
-                    "this `allowed-tools` rule will not match when the model calls the skill by its folder name",
+                    "this `allowed-tools` rule uses a migrated command's old name, and will not match when the model calls the new skill by its folder name",
                 );
                 let note = note.code("grant-misses").at(to, source, addition.after);
                 edits.notes.push(note.help(format!("add `{}` next to that rule", addition.rule)));

@@ -38,13 +38,15 @@ pub struct SectionMove {
     pub file: PathBuf,
     /// The line that replaces the moved text and points the reader to the new file.
     pub pointer: String,
-    /// A byte offset that positions the pointer line. Kept lines that start before this offset go
-    /// above the pointer, and the other kept lines go below.
+    /// A byte offset that says where the `pointer` line, which links to the new file, goes among
+    /// the lines in `stays`. Lines that start before this offset go above the link, and the others
+    /// go below.
     pub pointer_at: usize,
     /// The lines of the section that stay in the original file. The ranges are sorted and do not
     /// overlap.
     pub stays: Vec<Stay>,
-    /// The line that the new file gets in place of kept lines that are marked [`InFile::Gap`].
+    /// The line that the new file gets in place of lines that stay behind in the original file with
+    /// [`InFile::Gap`].
     pub gap_mark: String,
 }
 
@@ -66,8 +68,9 @@ pub enum InFile {
     Omitted,
 }
 
-/// Adds passages that stay in their file. Where a new passage overlaps an existing one, the
-/// existing passage is kept, and only the rest of the new passage is added.
+/// Adds to `stays`, the sorted list of passages that remain in the original file when their section
+/// moves out. Where a new passage overlaps an existing one, the existing passage is kept, and only
+/// the rest of the new passage is added.
 pub fn add_stays(stays: &mut Vec<Stay>, added: impl IntoIterator<Item = Stay>) {
     for Stay { mut span, in_file } in added {
         let mut position = stays.partition_point(|stay| stay.span.end <= span.start);
@@ -89,8 +92,8 @@ impl SectionMove {
         stay.filter(|stay| stay.span.contains(&offset))
     }
 
-    /// Whether the text at `offset` is written to the section's new file. This includes the heading
-    /// and repeated lines.
+    /// Whether the text at `offset` is written to the section's new file. This includes text that
+    /// also stays in the original file: the heading, and lines that are [`InFile::Repeated`].
     fn takes(&self, offset: usize) -> bool {
         self.span.contains(&offset)
             && self.stay_at(offset).is_none_or(|stay| stay.in_file == InFile::Repeated)
@@ -197,8 +200,8 @@ fn prose_links(source: &str, from: usize, outline: &Outline) -> Vec<Link> {
         .collect()
 }
 
-/// Maps each anchor's old name, in lower case, to the anchor's file and name after the split. The
-/// name can change because duplicate headings are numbered per file, as in `#usage-1`.
+/// Maps each `#anchor`'s old name, in lower case, to the anchor's file and name after the split.
+/// The name can change because duplicate headings are numbered per file, as in `#usage-1`.
 fn homes<'a>(
     all: &[Anchor],
     path: &'a Path,
@@ -240,8 +243,8 @@ struct Splitter<'a> {
 }
 
 impl Splitter<'_> {
-    /// Returns the original file's new text, in which a pointer line replaces each moved section's
-    /// text.
+    /// Returns the original file's new text, in which a link to the new file replaces each moved
+    /// section's text.
     fn remainder(&self) -> String {
         let source = self.source;
         let needed = self.definitions(&(0..source.len()), |offset| !leaves(self.moved, offset));

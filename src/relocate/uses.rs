@@ -163,9 +163,9 @@ impl<'a> Uses<'a> {
         medium: Medium,
     ) -> Verdict {
         let (before, after) = surroundings(source, span.clone());
-        // A migration only renames a command when something else has the same name. A
-        // generic example such as "e.g. /deploy" may mean that other command, so do not
-        // rewrite the example.
+        // When a migration renames a command, the reason is usually that another command or skill
+        // has the same name. A generic example such as "e.g. /deploy" may mean that other one, so
+        // do not rewrite the example.
         let is_generic = self.relocations[relocation].changes_kind
             && is_generic_example(source, path, span.start);
         match slash_use(before, &source[span], after, medium) {
@@ -291,8 +291,8 @@ fn surroundings(source: &str, span: Range<usize>) -> (&str, &str) {
     (before.rsplit('\n').next().unwrap_or_default(), after.lines().next().unwrap_or_default())
 }
 
-/// Whether the match is only the start of something longer, such as `/deploy-all`, `/deploy.md` or
-/// `/deploy/run`.
+/// Whether the matched name is just the start of something longer, such as `/deploy-all`,
+/// `/deploy.md` or `/deploy/run`.
 fn continues_name(before: &str, after: &str) -> bool {
     let after = if before.ends_with("_/") { after.trim_start_matches('_') } else { after };
     let joined = after
@@ -308,8 +308,8 @@ fn continues_name(before: &str, after: &str) -> bool {
 /// Whether the text `before` a name starts a call to the Skill tool: `Skill("`, `Skill(skill: "`,
 /// or `skill: "` in Markdown. `Skill(name)` without quotes is a permission rule and not a call.
 fn is_skill_call(before: &str, role: Role) -> bool {
-    // In JSON settings, `"Skill(skill:name)"` is a permission rule. Do not rename the rule here,
-    // because another command with the same name may still need it.
+    // In JSON settings, `"Skill(skill:name)"` is a permission rule. Leave it to the code that
+    // updates permission rules, which keeps the old rule if another command still has that name.
     if before.trim_end_matches([' ', '/']).ends_with("\"Skill(skill:") {
         return false;
     }

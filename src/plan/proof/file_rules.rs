@@ -1,7 +1,7 @@
 //! Checks that permission rules for a file still apply after the file moves.
 //!
-//! A `Read`, `Edit`, `Write` or `Bash` rule that denies or asks contains a path. When the file at
-//! that path moves, the repair adds a rule for the new path to the same settings file. For example,
+//! A deny or ask rule for `Read`, `Edit`, `Write` or `Bash` may contain a path. When the file at
+//! that path moves, this check adds a rule for the new path to the same settings file. For example,
 //! when `commands/deploy.md` becomes a skill:
 //!
 //! ```text
@@ -61,7 +61,8 @@ pub fn compare(sides: &Sides) -> Differences {
                 }
                 let mut missing = for_folders(sides, &earlier, &later);
                 // New rules for a folder usually cover the files in that folder too. Add the folder
-                // rules first; the next round finds any files that are still uncovered.
+                // rules first; this check then runs again, and finds any files that are still
+                // uncovered.
                 if missing.is_empty() || !sides.may_edit_settings(&after) {
                     missing.extend(for_files(sides, &earlier, &later));
                 }
@@ -118,8 +119,9 @@ fn path_moves(sides: &Sides) -> Vec<PathMove> {
     let origins = &sides.plan.intent.origins;
     let mut moves = Vec::<PathMove>::new();
     for MovedFile { from, to, .. } in sides.carried.iter().filter(|carried| carried.leaves) {
-        // `carried` lists each folder directly before the files inside it, so a file in a moved
-        // folder belongs to the last entry of `moves`.
+        // `sides.carried` lists each moved folder directly before the files inside it. So if this
+        // file's parent folder also moves, that folder is the entry most recently pushed to
+        // `moves`.
         match moves.last_mut().filter(|_| origins.contains_key(paths::parent(to))) {
             Some(folder) => folder.files.push(paths::relative(to, &folder.to)),
             None => {
@@ -142,8 +144,8 @@ fn is_folder(sides: &Sides, carried: &MovedFile) -> bool {
             && sides.before.tree.is_folder(&carried.from)
 }
 
-/// Returns the rules that the moved folders need at their new paths. A moved folder keeps every
-/// rule that matched the folder itself, or that could match a file created in the folder later.
+/// Returns the permission rules to add for the new paths of moved folders. One is added for every
+/// old rule that matched the folder itself, or that could match a file created in the folder later.
 fn for_folders<'a>(
     sides: &'a Sides,
     earlier: &'a FileRules,
@@ -184,7 +186,8 @@ fn for_folders<'a>(
     missing
 }
 
-/// Returns the rules that the moved files need at their new paths.
+/// Returns the permission rules to add, so that each moved file is as restricted at its new path as
+/// at its old path.
 fn for_files<'a>(sides: &'a Sides, earlier: &'a FileRules, later: &FileRules) -> Vec<Missing<'a>> {
     // Group the missing rules, so that a group can later be replaced with one pattern. The key is
     // the outermost path that the old rule matched, and the destination `skills` folder.

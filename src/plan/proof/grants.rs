@@ -1,7 +1,8 @@
 //! Checks that a skill's `allowed-tools` rules (its grants) still match its commands after a move.
 //!
-//! A move can rewrite the path in an injection or in a script call, so that the old grant no longer
-//! matches. The repair adds a grant for exactly the new command. For example:
+//! A move can rewrite the path in a shell injection (!`command`) or in a script call, so that the
+//! old grant no longer matches. This check then adds a grant for exactly the new command. For
+//! example:
 //!
 //! ```text
 //! old injection   !`scripts/status.sh`
@@ -41,16 +42,17 @@ pub fn compare(sides: &Sides, old: &Version, new: &Version, found: &mut Differen
             Obstacle::Substitutes => "Bash".into(),
         };
         let diagnostic = Diagnostic::warning(
-            "Claude Code would refuse to run this injection, which makes the whole skill fail",
+            "Claude Code would refuse to run this shell injection after the move, which makes the whole skill fail",
         )
         .at(&old.site.file, &old.file.text, before.injection.command.clone())
         .help(format!("add `{rule}` to `allowed-tools`, and run the command again"));
         found
             .unless_repaired
             .push((old.site.file.clone(), Hold::new(HoldKind::NeedBreaks, diagnostic)));
-        // Add a grant automatically only if the move rewrote the command, or the command uses an
-        // anchored path such as `${CLAUDE_SKILL_DIR}/run.sh`. For any other command, the user must
-        // decide whether it may run in every project.
+        // Add an `allowed-tools` rule automatically only if the move rewrote the command, or the
+        // command's path starts from a fixed folder, as in `${CLAUDE_SKILL_DIR}/run.sh`. Any other
+        // command was permitted only by the old scope's settings, and the user must decide whether
+        // to permit it wherever the skill now runs.
         if *obstacle != Obstacle::Substitutes
             && (is_rewritten || new.needs.paths.iter().any(is_own))
         {
@@ -71,9 +73,9 @@ pub fn compare(sides: &Sides, old: &Version, new: &Version, found: &mut Differen
     }
 }
 
-/// Returns, for each injection in the file, whether Claude Code would allow the injection to run.
-/// Project settings count only for a project skill, because a personal skill or a plugin also runs
-/// in other projects.
+/// Returns, for each shell injection (!`command`) in the file, whether Claude Code would allow the
+/// command to run. For a personal skill or a plugin, the project's allow rules are ignored, because
+/// the skill also runs in projects that lack those rules.
 fn verdicts(side: &Workspace, Version { site, file, needs }: &Version) -> Vec<InjectionVerdict> {
     if !file.text.contains('!') {
         return vec![];
@@ -125,8 +127,8 @@ fn grants_for_calls(old: &Version, new: &Version) -> Vec<String> {
     rules
 }
 
-/// Builds the narrowest `Bash(…)` rule that allows `command`. The rule ends with `*` from the first
-/// argument placeholder on: `git log $1` gives `Bash(git log *)`.
+/// Builds the narrowest `Bash(…)` rule that allows `command`. The first argument placeholder and
+/// everything after it become `*`: `git log $1` gives `Bash(git log *)`.
 fn rule_for(command: &str) -> String {
     match body::placeholders(command, 0, &[]).first() {
         Some(argument) => format!(

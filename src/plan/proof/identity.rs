@@ -1,4 +1,5 @@
-//! Holds a change that would silently lose a file's hard links or Unix group.
+//! Holds a change (leaves it for the user to decide) if the change would silently lose a file's
+//! hard links or Unix group.
 //!
 //! Editing or moving a file replaces it with a new file. For example, if `deploy.md` has a second
 //! hard link, that other path would keep the old text.

@@ -5,8 +5,8 @@
 //! - A plugin may list its commands and skills by path. If `plugin.json` lists `./extra/deploy.md`
 //!   and that command becomes a skill, the repair adds the skill to the `skills` list.
 //! - A git worktree loads the main checkout's skills only while the worktree has no `skills` folder
-//!   of its own. Creating that folder is held. If the plan removes the emptied folder, the repair
-//!   keeps the folder.
+//!   of its own. A plan that creates that folder would hide those skills, and is held. A plan that
+//!   removes the emptied folder would make them load, so the repair keeps the folder.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -61,7 +61,7 @@ fn report_stopped(loaded: &Loaded, unloaded: &[&Entry], found: &mut Differences)
     if holds.len() < lost.len() {
         let mut hold = hold(cause(entry), &entry.path);
         if !entry.path.starts_with(&sides.plan.root.folder) {
-            hold = hold.note("a worktree loads the main checkout's skills only while it has no skills of its own");
+            hold = hold.note("once a git worktree has skills of its own, Claude Code stops loading the main checkout's skills there");
         }
         holds.extend(possible_causes(loaded).map(|file| (file, hold.clone())));
     }
@@ -82,15 +82,16 @@ fn report_stopped(loaded: &Loaded, unloaded: &[&Entry], found: &mut Differences)
 /// Handles the commands and skills that start to load. Returns whether there were any.
 fn report_started(loaded: &Loaded, unexpected: &[&Entry], found: &mut Differences) -> bool {
     let sides = loaded.sides;
-    // Skip a file that was already listed but did not load, because a symlink to the same file
-    // loaded instead. The mover reports that case.
+    // Skip a file that Claude Code found before the plan too, but had not loaded because a symlink
+    // to the same file loaded instead. The `relocate` module reports that case.
     let is_newly_listed =
         |entry: &&&Entry| !loaded.before.entries.iter().any(|old| old.path == entry.path);
     let Some(entry) = unexpected.iter().find(is_newly_listed) else { return false };
     let hold = hold(format!("`/{}` would start to load", entry.slash_name()), &entry.path);
     found.unless_repaired.extend(possible_causes(loaded).map(|file| (file, hold.clone())));
-    // Keep the emptied folder. While a worktree has its own folder, even an empty one, the
-    // worktree does not load from the main checkout.
+    // Cancel the removal of an emptied `commands` or `skills` folder. In a git worktree without
+    // that folder, Claude Code would start to load the main checkout's commands or skills. Even an
+    // empty folder prevents that.
     let own = loaded
         .before
         .entries
@@ -163,8 +164,8 @@ fn hold(cause: String, path: &Path) -> Hold {
     Hold::new(HoldKind::LoadingChanges, Diagnostic::warning(cause).file(path))
 }
 
-/// Returns the files to hold when loading changes: every Markdown file that the plan adds or
-/// removes, since any of them may be the cause.
+/// Returns the files whose changes must be blocked when something else would stop or start loading.
+/// The exact cause is unknown, so this is every Markdown file that the plan adds or removes.
 fn possible_causes<'a>(loaded: &'a Loaded) -> impl Iterator<Item = PathBuf> + 'a {
     let plan = loaded.sides.plan;
     let files = plan

@@ -2,8 +2,8 @@
 //!
 //! The skill listing is the list of names and descriptions that Claude Code shows the model. The
 //! listing has a size budget, and descriptions that do not fit are dropped. For example, migrating
-//! 40 commands may leave the model seeing only the name of `/deploy`. The repair raises
-//! `skillListingBudgetFraction` just enough for the lost descriptions to fit.
+//! 40 commands may leave the model seeing only the name of `/deploy`. If the user agrees, this
+//! check raises `skillListingBudgetFraction` just enough for the lost descriptions to fit.
 
 use std::path::{Path, PathBuf};
 
@@ -51,7 +51,7 @@ pub fn compare(loaded: &Loaded, start: Option<&Path>) -> Option<ListingLoss> {
     let names =
         a_few(lost.iter().map(|index| format!("/{}", loaded.after.entries[*index].known_name())));
     let warning = Diagnostic::warning(format!(
-        "the skill listing would have no room for {}",
+        "the skill listing that Claude Code shows the model would have no room for {}",
         count(lost.len(), "description")
     ))
     .code("listing-shrinks")
@@ -64,7 +64,9 @@ pub fn compare(loaded: &Loaded, start: Option<&Path>) -> Option<ListingLoss> {
         false => format!("`\"{SHARE_KEY}\": {share}` in the settings"),
     };
     Some(ListingLoss {
-        warning: warning.note(format!("all the descriptions fit with {setting}")),
+        warning: warning.note(format!(
+            "the skill listing would have room for all the descriptions with {setting}"
+        )),
         repair,
     })
 }
@@ -73,16 +75,21 @@ impl ListingLoss {
     pub fn hold(&self) -> Hold {
         let hold = Hold::new(HoldKind::ListingShrinks, self.warning.clone());
         match self.repair {
-            Some(_) => {
-                Hold { remedies: vec![(Remedy::Force, "raise the budget in the settings")], ..hold }
-            }
+            Some(_) => Hold {
+                remedies: vec![(
+                    Remedy::Force,
+                    "raise the skill listing's size limit in the settings",
+                )],
+                ..hold
+            },
             None => hold,
         }
     }
 }
 
-/// Returns a repair that sets the skill listing's budget to `share`. The repair edits the settings
-/// file that sets the budget now, or else the scope's `settings.json`.
+/// Returns an edit that sets `skillListingBudgetFraction`, the skill listing's size limit, to
+/// `share`. The edit goes into the settings file that sets the budget now, or else the scope's
+/// `settings.json`.
 fn raise_budget(sides: &Sides, start: &Path, settings: &[Settings], share: f64) -> Option<Repair> {
     let (kind, own): (_, PathBuf) = match sides.plan.root.is_confined {
         true => (ScopeKind::Project, start.join(".claude").join("settings.json")),

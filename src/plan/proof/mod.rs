@@ -4,7 +4,8 @@
 //! and after the plan, such as "which file does `/deploy` run?". If the answers differ and the
 //! plan's [`Intent`](super::Intent) does not explain why, the check proposes a repair: a small
 //! extra edit that is added to the plan. The check then runs again, to verify the repair. A
-//! difference that cannot be repaired becomes a [`Hold`]. Only a [`Proved`] plan can be applied.
+//! difference that cannot be repaired becomes a [`Hold`], which leaves the change undone until the
+//! user decides. Only a [`Proved`] plan can be applied.
 //!
 //! # Example
 //!
@@ -48,25 +49,27 @@ use crate::files::Node;
 use crate::view::settings::Settings;
 use crate::view::{Inventory, ScopeKind, Workspace};
 
-/// The diagnostic code of the note that says that `.gitignore` re-includes each skill separately,
-/// although a single line could re-include the whole `skills` folder.
+/// The diagnostic code of a note about `.gitignore`. The note appears when git ignores the whole
+/// `skills` folder and each new skill got its own `!` line, although one line could re-include the
+/// whole folder.
 pub const SKILL_BY_SKILL: &str = "shared-one-by-one";
 
-/// A plan that has passed the proof, so the plan changes only what the user asked to change.
+/// A plan that has passed every check in this module. The checks verify that the plan changes only
+/// what the user asked to change.
 #[derive(Debug)]
 pub struct Proved {
     plan: Plan,
     /// The files that the proof's repairs edited, each with a short summary such as "1 rule".
     pub repaired: BTreeMap<PathBuf, EditSummary>,
     pub notes: Vec<Diagnostic>,
-    /// Short hashes ("marks") of each settings rule that exists after the plan, and of each git
-    /// protection that the plan adds. The journal stores the hashes, so that an undo can tell these
-    /// rules from rules that the user added later.
+    /// Short hashes ("marks") of each settings rule that exists after the plan, and of each ignore
+    /// rule or git filter that starts to apply to a moved file. The undo journal stores the hashes,
+    /// so that an undo can tell these rules from rules that the user added later.
     pub rule_marks: std::collections::BTreeSet<String>,
 }
 
-/// A list of holds, each paired with the file that the hold is about. For a move that is the old
-/// path, and for a new file it is the new path.
+/// A list of holds (reasons to leave a change undone), each paired with the file that the hold is
+/// about. A moved file is identified by its old path.
 pub type Holds = Vec<(PathBuf, Hold)>;
 
 /// The workspace before a plan and after the plan, which every check compares.
@@ -89,18 +92,21 @@ struct MovedFile {
     leaves: bool,
 }
 
-/// What one round of one check found.
+/// What one check found in a single comparison of the files before and after the plan.
 #[derive(Default)]
 struct Differences {
     holds: Holds,
     repairs: Vec<Repair>,
-    /// Holds that count only if the repairs do not fix the difference.
+    /// Problems that the edits in `repairs` should fix. They block the plan only if the check still
+    /// finds them when it runs for the last time.
     unless_repaired: Holds,
     notes: Vec<Diagnostic>,
-    /// Notes that explain the repairs. They are kept apart from `notes`, which are only taken from
-    /// the last round, when there is nothing left to repair.
+    /// Notes that explain the repairs. A check repeats until it finds nothing to repair, and only
+    /// the `notes` of that last round are shown. These notes come from earlier rounds, so they need
+    /// their own list.
     repair_notes: Vec<Diagnostic>,
-    /// Hashes to store in the journal. See [`Proved::rule_marks`].
+    /// Hashes that tell a later undo which files this plan made git-ignored or filtered. See
+    /// [`Proved::rule_marks`].
     marks: Vec<String>,
 }
 
@@ -136,16 +142,18 @@ struct Prover<'a> {
 }
 
 impl Plan {
-    /// Runs the proof. Returns the proved plan with its repairs, or the holds that block the plan.
+    /// Checks that the plan changes only what the user asked to change. Returns the plan with any
+    /// extra edits that this required, or the holds that block the plan.
     ///
-    /// `is_forced` says whether the user has accepted a hold. An accepted hold is dropped only if
-    /// the hold offers [`Remedy::Force`].
+    /// `is_forced` says whether the user has accepted a hold. Accepting has an effect only on a
+    /// hold that offers [`Remedy::Force`]; any other hold still blocks the plan.
     pub fn prove(
         mut self,
         workspace: &Workspace,
         is_forced: impl Fn(&Path, &Hold) -> bool,
     ) -> Result<Result<Proved, Holds>> {
-        // An undo already includes the changes that restore other agents' copies of a skill.
+        // Repeat the plan's changes in other agents' copies of the skill. Skip that for an undo,
+        // whose plan already restores those copies.
         let copies = if self.is_empty() || self.intent.is_undo() {
             BTreeMap::new()
         } else {
@@ -209,7 +217,8 @@ impl Plan {
 }
 
 impl Proved {
-    /// Returns the inner plan, so that the caller can add more changes and prove the plan again.
+    /// Returns the inner plan, so that the caller can add more changes and call [`Plan::prove`]
+    /// again.
     pub fn into_plan(self) -> Plan {
         self.plan
     }
@@ -224,7 +233,8 @@ impl std::ops::Deref for Proved {
 }
 
 impl Prover<'_> {
-    /// Records the other projects that the checks must look at. Only a move can affect them.
+    /// Records the other projects that the checks must look at. A plan that moves, copies and
+    /// merges no files cannot affect other projects, so nothing is recorded for it.
     fn find_surroundings(&mut self) {
         if self.carried.is_empty() && self.plan.intent.merged.is_empty() {
             return;
@@ -272,9 +282,10 @@ impl Prover<'_> {
         Ok(())
     }
 
-    /// Handles descriptions that would drop out of the skill listing. A migration is held, and
-    /// other operations get a warning. The listing's budget is raised only if the user accepts the
-    /// hold, because a larger budget costs tokens in every Claude Code session.
+    /// Handles descriptions that would drop out of the skill listing. A migration waits for the
+    /// user's decision (a hold), and other operations get a warning. The listing's size limit is
+    /// raised only if the user accepts the hold, because a larger listing costs tokens in every
+    /// Claude Code session.
     fn keep_descriptions(
         &mut self,
         losses: Vec<ListingLoss>,
@@ -346,8 +357,9 @@ impl<'a> Sides<'a> {
         Self { before, after: before.in_tree(plan.tree()).without_planned_bodies(), plan, carried }
     }
 
-    /// Returns the folders that move as a whole, leaving out their subfolders. Returns nothing for
-    /// an undo, because an undo already restores the folders' old git rules.
+    /// Returns the folders that move as a whole, leaving out their subfolders. Callers copy these
+    /// folders' git rules to the new paths. For an undo the result is empty, because the undo
+    /// already restores the old rules.
     fn moved_folders(&self) -> impl Iterator<Item = &MovedFile> {
         let is_outermost = |carried: &&MovedFile| {
             !self.plan.intent.origins.contains_key(paths::parent(&carried.to))
@@ -441,9 +453,9 @@ impl<'a> Sides<'a> {
 
     /// Reads the settings file at `path` before and after the plan.
     ///
-    /// For an undo, the "before" settings contain only the rules added since the original
-    /// operation. The older rules need no check, because the undo restores them to their earlier
-    /// state.
+    /// For an undo, rules that already existed right after the original operation are left out of
+    /// the "before" settings. The undo itself reverts that operation's edits to them, so only rules
+    /// that the user added since need checking.
     fn settings(&self, path: &Path, scope: ScopeKind) -> Option<[Settings; 2]> {
         let mut before = Settings::read(self.before.tree, path, scope).ok()?;
         if let Some(undo) = self.plan.intent.undo() {
@@ -483,8 +495,8 @@ fn retain_by_mark(settings: &mut Settings, mut passes: impl FnMut(String) -> boo
     settings.retain(|rule, effect| passes(mark(effect, rule)));
 }
 
-/// Returns a short hash that identifies a rule and its effect, such as "deny". The journal stores
-/// the hash instead of the rule, because a rule may contain a secret.
+/// Returns a short hash that identifies a rule and its effect, such as "deny". The undo journal
+/// stores the hash instead of the rule, because a rule may contain a secret.
 fn mark(effect: &str, rule: &str) -> String {
     blake3::hash(format!("{effect} {rule}").as_bytes()).to_hex()[..12].to_owned()
 }

@@ -93,7 +93,7 @@ pub fn compare(sides: &Sides, name_changes: &NameChanges) -> Differences {
             && sides.may_edit(&path)
         {
             let diagnostic = Diagnostic::warning(format!(
-                "a settings file may refer to the old name, but {cause}"
+                "cannot check a settings file for the old name, because {cause}"
             ))
             .file(&path);
             found.holds.extend(
@@ -144,9 +144,9 @@ impl<'a> SettingsRepair<'a> {
     /// `item`. Returns whether this settings file may be edited.
     pub fn needs(&mut self, source: &Path, span: &Range<usize>, item: &str, loss: Loss) -> bool {
         let place = if self.sides.may_edit_settings(self.after) {
-            "that cannot be rewritten"
+            "that cannot be updated automatically"
         } else {
-            "outside this scope"
+            "outside the scope being changed"
         };
         let diagnostic =
             Diagnostic::warning(format!("a setting {place} would no longer apply after the move"));
@@ -226,8 +226,9 @@ impl<'a> SettingsRepair<'a> {
                     .at(&self.before.path, self.before.text(), span);
             return self.found.holds.push((change.source.clone(), invalid(diagnostic)));
         }
-        // Keep the old setting if another command may still need it. Personal settings also apply
-        // in projects that we cannot see, so a personal setting that restricts is always kept.
+        // Keep the old setting if another command may still need it. A restriction in the personal
+        // settings, such as a deny rule, is always kept: it also applies in projects that we cannot
+        // see, which may have a command with the old name.
         let others_have_old =
             all.names.get(old).is_some_and(|texts| texts.iter().any(|text| *text != change.text));
         let is_personal = self.before.scope == ScopeKind::Personal;
@@ -243,7 +244,7 @@ impl<'a> SettingsRepair<'a> {
         let (before, after) = (self.before.override_for(old), self.after.override_for(new));
         match (before, after) {
             (Some((key, value)), _) if change.joins_plugin && value != "on" => {
-                let diagnostic = Diagnostic::warning("`skillOverrides` does not apply in a plugin")
+                let diagnostic = Diagnostic::warning("the skill would lose this setting, because `skillOverrides` does not apply in a plugin")
                     .at(&self.before.path, self.before.text(), key.span.clone());
                 let hold = Hold::new(HoldKind::OutsideSetting, diagnostic).by_hand(
                     "put the equivalent setting in the skill's frontmatter, or remove the override",
@@ -387,8 +388,9 @@ impl<'a> SettingsRepair<'a> {
         }
     }
 
-    /// Makes the planned JSON object `properties` map the name `new` to `value`, as the old `key`
-    /// did. Renames the old key if possible, and otherwise adds a second key.
+    /// In a settings object that is keyed by skill name, such as `skillOverrides`, gives the name
+    /// `new` the `value` that the old `key` had. `properties` is that object's planned content.
+    /// Renames the old key if possible, and otherwise adds a second key.
     fn update_key(
         &mut self,
         source: &Path,

@@ -6,7 +6,7 @@
 //!
 //! For example, a personal command `deploy.md` overrides a project command `deploy.md`. If the
 //! project command became a skill, the skill would take precedence and `/deploy` would run a
-//! different prompt. That migration is held.
+//! different prompt. That migration is held: it is left undone until the user decides.
 //!
 //! This check also records the names that change, for the `name_rules` check.
 
@@ -211,8 +211,10 @@ impl Loaded<'_> {
             .rev()
             .map(|(index, entry)| ((entry.real_path().as_os_str(), &entry.scope.namespace), index))
             .collect();
-        // The same file can load twice, as a project skill and as a plugin skill. So entries are
-        // matched by path and plugin name, unless the file changes scope.
+        // Pair each entry after the plan with its entry before the plan. The path alone is not
+        // enough, because one file can load both as a project skill and as a plugin skill, so match
+        // the plugin name too. A file that changes scope may change its plugin name, and is matched
+        // by path alone.
         let intent = &self.sides.plan.intent;
         let by_text = |text: &Path| {
             self.before
@@ -307,16 +309,17 @@ impl Loaded<'_> {
         for (name, claimants) in names_before.iter() {
             let old = &self.before.entries[claimants[0]];
             let new = names_after.winner(name).map(|winner| &self.after.entries[winner]);
-            // When a plugin loads together with other scopes, only its full `/plugin:name` must
-            // keep working. The short `/name` is just a shortcut.
+            // When a plugin loads alongside project and personal skills, require only its full
+            // `/plugin:name` to keep working. Any of those skills may take the short `/name`.
             let is_promised = start.is_none() || name.starts_with(&old.scope.slash_name(""));
             if is_promised && new.map(|entry| self.text_of(entry)) != Some(old.real_path()) {
                 lost.push((name, old, new));
             }
         }
         lost.sort_by_key(|(name, ..)| *name);
-        // A name that the user gives up may start to run a different file in another project. The
-        // user would not notice that from here, so the change is held.
+        // Renaming or removing a skill is meant to free its old name. But in another project, that
+        // name may then run a different file that was overridden until now. The user would not
+        // notice that from the current project, so hold the change.
         let is_other_project =
             start.is_some_and(|start| intent.surroundings.other_projects.contains(start));
         let unused_names = intent.migration().map_or(&[][..], |migration| &migration.unused_names);
@@ -328,8 +331,8 @@ impl Loaded<'_> {
         }
     }
 
-    /// Holds the command `old`, which never ran because `rival` overrides it, but would start to
-    /// run under a new name.
+    /// Returns a hold for the move of the command `old`. The command never ran, because `rival`
+    /// overrides it, but under its new name the command would start to run.
     fn hold_if_was_overridden(
         &self,
         old: &Entry,
@@ -362,9 +365,9 @@ impl Loaded<'_> {
             return None;
         }
         let keeps_names = !self.gives_up_names(old) && !intent.leaves_scope(old.real_path());
-        // A skill in `.claude/skills` needs its `name:` field even if a plugin also publishes the
-        // skill. The field gives the plugin an extra slash name, which the migration already
-        // reports.
+        // A skill in `.claude/skills` may also be published by a plugin. The project needs the
+        // skill's `name:` field, and in the plugin that same field adds an extra slash name. The
+        // migration already reports that name, so do not report it here.
         let is_projects_too = paths::parent(new.folder()).ends_with(".claude/skills")
             && new.scope.kind == ScopeKind::Plugin;
         let is_gained = |alias: &&String| {
@@ -380,7 +383,9 @@ impl Loaded<'_> {
         };
         let changed = SETTINGS.into_iter().chain(WITH_PATHS).find(is_changed);
         let changed = changed.or((old.is_dormant() != new.is_dormant()).then_some("paths"))?;
-        Some(format!("the frontmatter key `{changed}` would have a different effect"))
+        Some(format!(
+            "the frontmatter key `{changed}` would have a different effect after the move"
+        ))
     }
 
     /// Builds the hold for a slash name that ran `old` and would now run `new`, or nothing. The

@@ -1,13 +1,13 @@
 //! Checks that a skill can still find everything it needs after a move.
 //!
 //! A "need" is something that a skill refers to, such as a script, a linked file or a subagent. The
-//! check resolves each need before and after the plan. Both must point to the same file, allowing
-//! for that file's own move. The mover has already rewritten the paths, so this check catches the
-//! paths that the mover could not fix.
+//! check resolves each need before and after the plan. Both results must be the same file, at its
+//! new path if that file moves too. The `relocate` module has already rewritten the paths that it
+//! could, and this check catches the rest.
 //!
-//! For example, a project skill has the injection ``!`scripts/status.sh` ``. After a move to the
-//! personal scope, the skill also runs in projects that have no such script, so the move is held. A
-//! path that is only mentioned in prose gets at most a warning.
+//! For example, a project skill has the shell injection ``!`scripts/status.sh` ``. After a move to
+//! the personal scope, the skill also runs in projects that have no such script, so the move is
+//! held. A path that is only mentioned in prose gets at most a warning.
 
 use std::cell::LazyCell;
 use std::ffi::OsStr;
@@ -26,12 +26,13 @@ use crate::view::needs::{
 };
 use crate::view::{ScopeKind, View, Workspace};
 
-/// Files that most projects have. A personal skill or a plugin can refer to these files without a
-/// warning.
+/// Files that most projects have. A personal skill or a plugin runs in many projects, and normally
+/// gets a warning for referring to a project's file. These files are exempt.
 const IN_ANY_PROJECT: &str = "README.md CLAUDE.md AGENTS.md CHANGELOG.md CONTRIBUTING.md package.json tsconfig.json \
                               Cargo.toml pyproject.toml requirements.txt go.mod Makefile .gitignore .git";
 
-/// A file and the needs found in the file, either before or after the plan.
+/// A file and everything that it refers to, such as scripts and subagents (its `needs`), either
+/// before or after the plan.
 pub struct Version {
     pub site: Site,
     pub file: TextFile,
@@ -213,9 +214,9 @@ impl Comparison<'_> {
         }
     }
 
-    /// Holds each migrating command in `folder`, which a hook or an injection reads as a whole. The
-    /// commands would be missing from that folder, and rewriting the path cannot fix that. Returns
-    /// whether any hold was added.
+    /// Holds the migration of each command in `folder`, because a hook or a shell injection
+    /// (!`command`) reads that whole folder. The commands would be missing from that folder, and
+    /// rewriting the path cannot fix that. Returns whether any hold was added.
     fn hold_for_emptied_folder(
         &self,
         old: &Version,
@@ -244,9 +245,9 @@ impl Comparison<'_> {
         found.holds.len() > count
     }
 
-    /// Reports a path that would no longer point to its file. A path that Claude Code uses
-    /// automatically, as in a hook, holds the change. A path in prose gets only a warning, because
-    /// the model can usually find the file anyway.
+    /// Reports a path that would no longer point to its file. If Claude Code uses the path
+    /// automatically, as in a hook, the change is held for the user to decide. A path in prose gets
+    /// only a warning, because the model can usually find the file anyway.
     fn report_broken(
         &self,
         old: &Version,
@@ -260,8 +261,8 @@ impl Comparison<'_> {
             format!("{} would no longer find `{}`", need.place.with_article(), self.show(wanted));
         let diagnostic =
             Diagnostic::warning(message).at(&old.site.file, &old.file.text, need.span.clone());
-        // Do not report the same path twice. The mover already reports references to a removed
-        // skill, and the paths that a migration leaves for the user to edit.
+        // Do not report the same path twice. The `relocate` module already reports references to a
+        // removed skill, and the paths that a migration leaves for the user to edit.
         let is_unreported = !is_removed && !self.sides.plan.intent.migrates_commands();
         let is_certain = need.is_run()
             || need.place == Place::Link
@@ -296,7 +297,7 @@ impl Comparison<'_> {
         let lacking = if target.base == Base::Project {
             "other projects do"
         } else {
-            "an installed plugin does"
+            "an installed copy of the plugin does"
         };
         let message = format!(
             "{} needs `{}`, which {lacking} not have",
@@ -367,7 +368,7 @@ impl Comparison<'_> {
                 let hold = Hold::new(HoldKind::NeedBreaks, diagnostic);
                 found.holds.push((
                     old.site.file.clone(),
-                    hold.note("without that subagent, a `context: fork` skill runs with tools that can write files"),
+                    hold.note("without that subagent, Claude Code runs this `context: fork` skill in its default subagent, whose tools can write files"),
                 ));
             } else if found.notes.iter().all(|note| note.message != diagnostic.message) {
                 found.notes.push(Diagnostic {
@@ -383,8 +384,9 @@ impl Comparison<'_> {
     }
 }
 
-/// Whether to compare this path before and after the plan. Vague paths are skipped. So are paths in
-/// `allowed-tools`, because the `grants` check tests those rules against the actual commands.
+/// Whether to compare this path before and after the plan. A bare file name in prose, such as
+/// `README.md`, is skipped because it could mean any file. So are paths in `allowed-tools`, because
+/// the `grants` check tests those rules against the actual commands.
 fn is_compared(need: &PathNeed) -> bool {
     need.place != Place::Grant && !need.is_vague()
 }

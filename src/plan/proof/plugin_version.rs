@@ -47,7 +47,7 @@ fn note(sides: &Sides, plugin: &Scope) -> Option<Diagnostic> {
             declarations.find(|(_, base)| base.as_ref() == Some(&plugin.base))?;
         let version = json::property(declaration, "version")?;
         let message = format!(
-            "installed copies of `{}` get this change only with a new version",
+            "users who installed the plugin `{}` will not get this change until its version changes",
             plugin.namespace.as_ref()?
         );
         let note = Diagnostic::info(message).code("plugin-version").at(

@@ -1,4 +1,5 @@
-//! Holds the moves that no new line in `.gitignore` or `.gitattributes` can make safe:
+//! Holds (leaves for the user to decide) each move that no new line in `.gitignore` or
+//! `.gitattributes` can make safe:
 //!
 //! - git fails, so there is no way to tell what git would commit;
 //! - the file is marked skip-worktree or assume-unchanged, and the new file would lose that mark;
@@ -73,7 +74,10 @@ fn overlooked_edits(sides: &Sides, file: &MovedFile, route: &Route) -> Option<Ho
         |flag| format!("{git} update-index {flag} -- {}", quote::shell(&paths::slashed(&path)));
     let commands: Vec<String> =
         flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| command(flag)).collect();
-    let help = format!("to let git see those edits, run `{}`", commands.join(" && "));
+    let help = format!(
+        "to make git stop skipping local edits to the file, run `{}`",
+        commands.join(" && ")
+    );
     let cause = "git is set to skip local edits to the file, but would commit them after the move";
     file.leaves.then(|| hold(HoldKind::GitOverlooks, file, cause, help))
 }
@@ -91,14 +95,14 @@ fn other_repository(sides: &Sides, file: &MovedFile, route: &Route) -> Option<Ho
         && !is_meant)
         .then(|| {
             let cause = format!(
-                "the file belongs to the repository in `{}`",
+                "the file belongs to the repository in `{}`, and the move would take it out of that repository",
                 sides.before.show(&route.source.top)
             );
             hold(
                 HoldKind::OtherRepository,
                 file,
                 cause,
-                "move the file from inside that repository",
+                "run the command again from inside that repository",
             )
         })
 }

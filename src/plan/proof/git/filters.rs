@@ -103,7 +103,7 @@ impl<'a> FilterProof<'a> {
         }
         self.hold_unless_repaired(
             folder,
-            "git would commit files added to the moved folder later without their git filter"
+            "if you later add files to the moved folder, git would commit them without the filter that applied at the old path"
                 .into(),
         );
         let bases = source.iter().chain(&planned).filter_map(|rule| Some(&*rule.place.as_ref()?.0));
@@ -125,8 +125,9 @@ impl<'a> FilterProof<'a> {
             is_unneeded || sides.undoes_gain(name, &file.real)
         };
         let old = old.filter(|filter| !filter.name.as_deref().is_some_and(is_given_up));
-        // A skill's own `.gitattributes` moves with the skill. Within one repository that file
-        // still overrides the parent folders' lines, so the destination's filter does not matter.
+        // A skill's own `.gitattributes` moves with the skill. That file takes precedence over the
+        // `.gitattributes` of parent folders. So if it sets the filter, and the move stays within
+        // one repository, disregard any filter that those parent folders set for the new path.
         let is_own = |filter: &Filter| !file.to.starts_with(&filter.folder);
         let comes_along = route.kind == RouteKind::WithinRepository
             && name_of(&old) == name_of(&new)
@@ -146,7 +147,7 @@ impl<'a> FilterProof<'a> {
                     "git would commit the file without the filter `{name}`, which the destination repository has not set up"
                 );
                 let help = format!(
-                    "set that filter up in `{}`, or have git ignore the file there",
+                    "configure that git filter in the repository `{}`, or have git ignore the file there",
                     sides.before.show(&route.target.top)
                 );
                 if !GitIgnored::new(&sides.after).contains(&file.to) {
@@ -164,7 +165,7 @@ impl<'a> FilterProof<'a> {
         if name_of(&new) != Some(name) {
             self.hold_unless_repaired(
                 file,
-                format!("git would commit the file without the filter `{name}`"),
+                format!("at its new path, git would commit the file without the filter `{name}`"),
             );
             let bases = old.iter().chain(&new).map(|filter| &*filter.folder);
             let base = self.base_for(&file.to, bases, &route).unwrap_or(paths::parent(&file.to));
@@ -205,7 +206,7 @@ impl<'a> FilterProof<'a> {
 
     fn hold_for_two_filters(&mut self, moved: &MovedFile, old: &str, new: &str) {
         let cause = format!(
-            "the file uses the git filter `{old}`, but its new path uses the filter `{new}`"
+            "the file uses the git filter `{old}`, but its new path uses the filter `{new}`, and git can apply only one"
         );
         let help = format!(
             "choose one filter for `{}` in `.gitattributes`",

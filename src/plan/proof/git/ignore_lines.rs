@@ -1,17 +1,17 @@
-//! The ignore repair: chooses the `.gitignore` lines that make git ignore, or stop ignoring, a
-//! path without affecting other paths.
+//! Chooses the `.gitignore` lines that make git ignore, or stop ignoring, a path without affecting
+//! other paths.
 //!
-//! To ignore a file, the repair adds the file's exact path to the `.gitignore` that ignored the old
-//! path. The original rule may come from a file that is not committed, such as `.git/info/exclude`.
-//! Then the line goes into a `.gitignore` that also ignores itself, so that teammates never see the
-//! file's name:
+//! To ignore a file, this module adds the file's exact path to the `.gitignore` that ignored the
+//! old path. The original rule may come from a file that is not committed, such as
+//! `.git/info/exclude`. Then the line goes into a `.gitignore` that also ignores itself, so that
+//! teammates never see the file's name:
 //!
 //! ```text
 //! /.gitignore
 //! /notes.md
 //! ```
 //!
-//! To re-include a file, the repair asks which rule ignores the file, cancels that rule with a `!`
+//! To re-include a file, this module asks which rule ignores the file, cancels that rule with a `!`
 //! line, and repeats until no rule is left. Git never looks inside an ignored folder, so an ignored
 //! parent folder must be re-included first. The folder's other content is then ignored again. For
 //! example, with the rule `.claude/*` and the new file `.claude/skills/deploy/SKILL.md`:
@@ -40,8 +40,8 @@ pub struct IgnoreLines<'a> {
     /// The lines to add, keyed by the folder of the `.gitignore` file that gets them.
     added: BTreeMap<PathBuf, Vec<NewLine>>,
     /// A `.gitignore` path, and the single line that would re-include the whole `skills` folder.
-    /// Used for a hint to the user. Set only if `skills` was empty, so that the line exposes no
-    /// ignored skill.
+    /// Used for a hint to the user. Set only if `skills` was empty before the plan, because
+    /// otherwise the line would also make git commit the ignored skills that are already there.
     pub shareable: Option<(PathBuf, String)>,
 }
 
@@ -77,8 +77,9 @@ impl<'a> IgnoreLines<'a> {
             // The rule's line number is only valid if the plan has not edited this `.gitignore`
             // yet.
             let is_as_read = self.sides.plan.planned(&base.join(".gitignore")).is_none();
-            // A place is a (folder, line number) pair. All these folders are ancestors of `folder`,
-            // so a greater place means a higher precedence.
+            // A rule's `place` is its `.gitignore`'s folder and its line number. Git prefers deeper
+            // folders, then later lines. These folders are all ancestors of `folder`, so a deeper
+            // one sorts later, and the greater `place` takes precedence.
             let is_overruled =
                 present.iter().any(|other| other.place > rule.place && other.contradicts(rule));
             folder.starts_with(base) && is_as_read && !is_overruled && self.may_add_to(base)
@@ -116,8 +117,8 @@ impl<'a> IgnoreLines<'a> {
         }
     }
 
-    /// Finds a folder for rules that must not be committed: the nearest folder at or above `folder`
-    /// whose `.gitignore` is missing or is itself git-ignored. Falls back to `folder`.
+    /// Finds a folder for ignore rules that must not be committed: the nearest folder at or above
+    /// `folder` whose `.gitignore` is missing or is itself git-ignored. Falls back to `folder`.
     ///
     /// The search stops at a `.gitignore` that has a `!` line, because a rule in a higher folder
     /// could not override that line.

@@ -39,7 +39,7 @@ struct IgnoreProof<'a> {
 /// A made-up file name, used to ask whether git would ignore a file that is added to a folder
 /// later.
 const LATER_FILE: &str = "later-file.md";
-/// The label with which the journal records that a move made a file git-ignored.
+/// The label that the undo journal uses to record that a move made a file git-ignored.
 const PROTECTION: &str = "ignored";
 
 /// Copies the ignore rules of each moved folder to the folder's new path, so that the rules also
@@ -114,11 +114,11 @@ impl<'a> IgnoreProof<'a> {
         self.found.repairs.extend(self.lines.repairs());
         let note = |(file, line): (PathBuf, String)| {
             let note = Diagnostic::info(
-                "`.gitignore` re-includes each new skill separately, so git will ignore any skill that you add later",
+                "an ignore rule covers the whole skills folder, and the new `.gitignore` lines re-include only the new skills, so git will ignore any skill that you add later",
             );
-            note.code(SKILL_BY_SKILL)
-                .file(file)
-                .help(format!("to share all skills, keep only `{line}` of the new lines"))
+            note.code(SKILL_BY_SKILL).file(file).help(format!(
+                "to let git commit every skill, replace the new `.gitignore` lines with `{line}`"
+            ))
         };
         self.found.repair_notes.extend(self.lines.shareable.map(note));
     }
@@ -140,9 +140,10 @@ impl<'a> IgnoreProof<'a> {
         let source = self.before.around(from).rules_inside(from);
         let destination = self.before.around(to).rules_inside(to);
         let mut rules = git::stricter(&source, &destination, &self.lines.after.rules_inside(to));
-        // Git will commit nothing from the new folder, so copying all of the project's general
-        // rules, such as `**/*.log`, would only add clutter. Keep a general rule only if it matches
-        // a file that is in the folder now.
+        // The new folder is outside any repository, or is git-ignored as a whole. Git commits
+        // nothing from it, so copying all of the project's general ignore rules, such as
+        // `**/*.log`, would only add clutter. Keep a general rule only if it matches a file that is
+        // in the folder now.
         if route == RouteKind::OutOfGit || whole_rule.is_some() {
             let files = self
                 .sides
@@ -163,8 +164,9 @@ impl<'a> IgnoreProof<'a> {
             });
         }
         if route != RouteKind::WithinRepository {
-            // Rules that come from another repository should not be committed in this repository. A
-            // rule without a `place` is written to a git-ignored `.gitignore`.
+            // Ignore rules that come from another repository should not be committed in this one.
+            // Clear each rule's `place` (the file and line it came from), because a rule without a
+            // `place` is written to a `.gitignore` that is itself git-ignored.
             rules.iter_mut().for_each(|rule| rule.place = None);
         }
         if !self.lines.add_beside_originals(to, &rules) {
@@ -180,8 +182,8 @@ impl<'a> IgnoreProof<'a> {
             RouteKind::OutOfGit => {
                 is_undo || is_mirror || paths::is_cache(&paths::in_skill(&file.to))
             }
-            // An undo restores the file to a path outside the sparse checkout, where `git add`
-            // skips the file anyway.
+            // If an undo restores the file to a path outside the sparse checkout, the file needs no
+            // ignore rule, because `git add` skips such a path anyway.
             _ => is_undo && route.target.is_outside_checkout(&file.to),
         };
         if is_exempt || sides.undoes_gain(PROTECTION, &file.real) {
@@ -241,8 +243,9 @@ impl<'a> IgnoreProof<'a> {
             Some(tracked) => matches!(tracked, Tracked::Overlooked { .. }),
             None => route.source.is_outside_checkout(&file.real),
         };
-        // The old path was a symlink to a file outside the repository. Git committed only the
-        // symlink, so the text itself must stay out of commits.
+        // If the old path was a symlink to a file outside the repository, git committed the symlink
+        // but never the file's text. The move copies that text into the repository, so treat it as
+        // git-ignored.
         let is_linked_in = route.kind == RouteKind::IntoRepository
             && self.sides.before.repository_of(&file.from).top == route.target.top
             && !file.real.starts_with(&route.target.top);
@@ -264,8 +267,8 @@ impl<'a> IgnoreProof<'a> {
     }
 
     /// Returns the new skill folder that contains `file`, if that whole folder may be re-included
-    /// in git. That is allowed only if git would also have committed a new file at the old
-    /// location.
+    /// in git. Re-including the folder makes git commit files that are added to it later. So it is
+    /// allowed only if git would also have committed a new file at the old location.
     fn folder_to_open<'f>(&mut self, file: &'f MovedFile) -> Option<&'f Path> {
         let plan = self.sides.plan;
         let is_new_skill = |folder: &&Path| {

@@ -61,9 +61,9 @@ impl Sides<'_> {
         Route { source, target, kind }
     }
 
-    /// Returns a hash for the journal, which records that the move gave `file` this `protection`
-    /// (an ignore rule or a filter). An undo may remove a protection that has such a record, but
-    /// keeps any protection that the user added later.
+    /// Returns a hash for the undo journal. The hash records that the move gave `file` this
+    /// `protection` (an ignore rule or a filter). An undo may remove a protection that has such a
+    /// record, but keeps any protection that the user added later.
     fn mark_of_gain(&self, protection: &str, file: &Path) -> String {
         mark(protection, &paths::slashed(&paths::relative(file, &self.plan.root.folder)))
     }
