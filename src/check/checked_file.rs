@@ -21,11 +21,11 @@ use crate::view::{Kind, Scope, View, Workspace};
 /// The inputs that the checked files of one scope share.
 pub struct CheckContext<'a> {
     pub workspace: &'a Workspace<'a>,
-    /// The scope that the command works on.
+    /// The scope (project, personal or plugin) that the `skill` subcommand was asked to work on.
     pub scope: &'a Scope,
     pub options: &'a CheckOptions,
-    /// All loaded skills and commands. `None` when another command only asks for notes, because
-    /// that rarely needs the view.
+    /// All loaded skills and commands. `None` when a subcommand other than `check` lints just the
+    /// files that it writes, because loading every skill is rarely needed for that.
     pub view: Option<&'a View<'a>>,
     /// The permission rules in the `allow` lists of the settings files.
     pub granted_in_settings: &'a [String],
@@ -63,9 +63,11 @@ pub struct SkillFile {
     pub content: Option<TextFile>,
 }
 
-/// The most findings that one rule reports in one file. More would only repeat the same problem.
+/// The maximum number of findings that one rule reports in one file. More would only repeat the
+/// same problem.
 pub const MAX_FINDINGS: usize = 20;
-/// The most paths that are resolved in one file, so that a huge file stays fast to check.
+/// The maximum number of paths that are resolved in one file, so that a huge file stays fast to
+/// check.
 const MAX_PATHS: usize = 1000;
 /// The start of a comment that silences lint rules for one file. The comment goes in the
 /// frontmatter, so the model never sees it.

@@ -1,4 +1,4 @@
-//! The fixes that lint rules offer, and the loop that applies them to a file until none is left.
+//! The fixes that lint rules offer, and the loop that applies them to a file until no fix is left.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -36,8 +36,8 @@ enum Action {
     },
 }
 
-/// The most times that a file is fixed and checked again. Findings that remain after that are left
-/// to the user.
+/// The maximum number of times that a file is fixed and checked again. Findings that remain after
+/// that are left to the user.
 const ROUNDS: usize = 20;
 
 impl Fix {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::Finding;
 
-/// The most line numbers that the "also on lines …" note lists.
+/// The maximum number of line numbers that the "also on lines …" note lists.
 const NAMED_LINES: usize = 8;
 
 /// Keeps the first finding of each cause, and adds a note with the line numbers of the others. Call

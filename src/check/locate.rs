@@ -64,8 +64,8 @@ pub fn locate(workspace: &Workspace, path: &Path) -> (Vec<Scope>, Vec<PathBuf>) 
             || scope.folder == path
             || scope.layout.flaws.iter().any(|flaw| flaw.file == path)
     });
-    // Choose the innermost scope, because a plugin may be nested inside another scope's `skills`
-    // folder.
+    // Several scopes may contain the path, because a plugin can be nested inside another scope's
+    // `skills` folder. Choose the innermost one.
     if let Some(scope) =
         enclosing.min_by_key(|scope| std::cmp::Reverse(scope.base.as_os_str().len()))
     {

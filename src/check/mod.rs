@@ -82,15 +82,17 @@ pub struct CheckOptions {
     /// True if `agents` was inferred from a folder such as `.agents/skills`, not chosen by the
     /// user. Of the rules about other agents, only `agent-rejects` then applies.
     pub is_for_other_agents: bool,
-    /// True if `paths` came from the after-edit hook, not from the user. Excluded files and
-    /// fixtures are then treated as in a check of the whole repository.
+    /// True if `paths` came from the after-edit hook, not from the user. Naming a path normally
+    /// forces a full check of it. With this flag, excluded files and test fixtures keep the
+    /// exemptions that they have in a check of the whole repository.
     pub is_unasked: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub rule: Rule,
-    /// The message and its position. Advice uses the severity `Note`.
+    /// The message, its position and its severity. The lowest severity, which users see as
+    /// "advice", is stored as `Severity::Note`.
     pub diagnostic: Diagnostic,
     pub fix: Option<Fix>,
 }
@@ -156,8 +158,8 @@ impl CheckOptions {
 }
 
 impl CheckReport {
-    /// Whether the check fails: there is an error, or a warning if `is_strict`. Findings that the
-    /// plan would fix still count unless `is_applied`.
+    /// Whether the check fails: there is an error, or a warning if `is_strict`. A finding that
+    /// `--fix` can repair still counts, unless `is_applied` says that the fixes were written.
     pub fn fails(&self, is_strict: bool, is_applied: bool) -> bool {
         let least = if is_strict { Severity::Warning } else { Severity::Error };
         self.findings
@@ -205,7 +207,7 @@ impl Finding {
         self
     }
 
-    /// Lowers the finding to advice if `is_harmless`.
+    /// Lowers the finding's severity to advice, the level below a warning, if `is_harmless`.
     fn advice_if(mut self, is_harmless: bool) -> Self {
         if is_harmless {
             self.diagnostic.severity = Severity::Note;
@@ -239,7 +241,8 @@ pub fn after_edit(
         return Ok(None);
     }
     // Claude Code may report the file by a path that goes through a symlink, but the workspace uses
-    // real paths. So make the path relative to the start folder.
+    // real paths, so the two would not match. Find the ancestor that resolves to the start folder,
+    // and make the path relative to that ancestor.
     let top = file.ancestors().find(|ancestor| workspace.tree.real(ancestor) == workspace.start);
     let file = top.and_then(|top| file.strip_prefix(top).ok()).unwrap_or(&file);
     let options = CheckOptions { paths: vec![file.to_owned()], is_unasked: true, ..options };

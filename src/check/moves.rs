@@ -15,8 +15,9 @@ use crate::relocate::{Mover, Relocation};
 use crate::view::names::Claim;
 use crate::view::{Clash, Inventory, Kind, Scope, View, Workspace};
 
-/// Adds the report's move fixes to the plan, after its text edits, and proves that the whole plan
-/// is safe. If a move cannot be made safely, its finding is reported as unfixed.
+/// Adds the report's move fixes to the plan, after its text edits, and verifies that the whole plan
+/// causes no unintended change in behaviour. If a move cannot be made safely, its finding is
+/// reported as unfixed.
 pub fn plan(
     workspace: &Workspace,
     scope: &Scope,
@@ -33,8 +34,9 @@ pub fn plan(
         let CheckReport { skills, commands, coverage, findings, fixed, updated, .. } = report;
         CheckReport { skills, commands, coverage, findings, fixed, updated, plan }
     };
-    // With no moves, only the edits need proving. The proof is forced, because a fix that changes
-    // behaviour is an unsafe fix, which the user asked for.
+    // With no moves, the plan has only edits. `prove_whole` normally refuses a plan that changes a
+    // skill's behaviour. Pass `Some(true)` to allow that, because such a fix is in the plan only if
+    // the user passed `--unsafe`.
     if fixes.is_empty() {
         let plan = std::mem::replace(&mut report.plan, Plan::new(workspace.root(scope), ""));
         return Ok(finish(report, plan.prove_whole(workspace, "apply the fixes", Some(true))?));
@@ -124,7 +126,8 @@ fn relocations(
     Ok(relocations)
 }
 
-/// Returns a hold, with the relocation's index, for each move whose destination is already in use.
+/// Finds the moves whose destination is already in use. Returns each one's index in `relocations`,
+/// with a `Hold` that explains why the move is blocked.
 fn taken_folders(view: &View, relocations: &[Relocation]) -> Vec<(usize, Hold)> {
     let mut holds = vec![];
     for (index, relocation) in relocations.iter().enumerate() {

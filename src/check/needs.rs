@@ -30,8 +30,8 @@ impl<'a> CheckedNeed<'a, '_> {
     }
 
     /// If the path's file is missing, returns where the file was expected. Returns `None` for a
-    /// placeholder, for a file that the command itself writes, and for a path that is only in the
-    /// wrong case.
+    /// placeholder, for a file that the command itself writes, and for a file that does exist under
+    /// different upper and lower case.
     pub fn missing(self) -> Option<&'a Target> {
         let Resolution::Missing(target) = self.resolution else { return None };
         (self.need.is_whole
@@ -41,9 +41,9 @@ impl<'a> CheckedNeed<'a, '_> {
         .then_some(target)
     }
 
-    /// Whether the path is a placeholder, such as `path/to/a.md` or `scripts/NAME.py`. Capitals
-    /// mark a placeholder only in a script's path, because real documents often have names like
-    /// `README.md`.
+    /// Whether the path is a placeholder, such as `path/to/a.md` or `scripts/NAME.py`. A name in
+    /// capitals counts as a placeholder if the path is a script's. For other files it does not,
+    /// because real documents often have names like `README.md`.
     fn is_placeholder(self) -> bool {
         let is_capitals =
             |name: &str| name.len() > 2 && name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
@@ -77,9 +77,9 @@ impl<'a> CheckedNeed<'a, '_> {
             .filter(|real| real != path)
     }
 
-    /// Whether the path is only part of an example. Hooks always run, so they are never examples.
-    /// An injection counts as an example only in a code block, where the `example-injection` rule
-    /// reports it.
+    /// Whether the path is only part of an example. Hooks always run, so they are never examples. A
+    /// path in a shell injection (!`command`) counts as an example only inside a code block. The
+    /// `example-injection` rule already reports such an injection.
     pub fn is_example(self) -> bool {
         let start = self.need.span.start;
         match self.need.place {
@@ -184,14 +184,16 @@ impl<'a> CheckedNeed<'a, '_> {
             .map_or_else(|| text::line_near(source, start), |fence| fence.span.clone())]
     }
 
-    /// If the path is in a hook or an injection, adds a note about what happens when that command
-    /// fails.
+    /// If the path is in a hook or a shell injection (!`command`), adds a note about what happens
+    /// when that command fails.
     pub fn with_consequence(self, finding: Finding) -> Finding {
         match self.need.place {
             Place::Hook | Place::HookArgument => {
                 finding.note("a hook that fails to run blocks nothing, and shows no error")
             }
-            Place::Injection => finding.note("if an injection fails, the whole skill does not run"),
+            Place::Injection => {
+                finding.note("if a !`command` injection fails, the whole skill does not run")
+            }
             _ => finding,
         }
     }

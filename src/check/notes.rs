@@ -1,5 +1,5 @@
-//! Runs lint rules for other commands, such as `skill new` and `skill list`, on the skills that
-//! those commands write or list.
+//! Runs lint rules on behalf of subcommands other than `check`, such as `skill new` and
+//! `skill list`, on the skills that those commands write or list.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -64,7 +64,8 @@ pub fn rejections(workspace: &Workspace, entry: &Entry, agent: Agent) -> Vec<Str
 }
 
 /// Returns the findings in each SKILL.md that `plan` writes. A broken reference, such as a missing
-/// script, is reported only if the plan adds findings of that rule.
+/// script, is reported only if its lint rule has more findings after the plan than before. This
+/// leaves out problems that the plan did not cause.
 pub fn notes_on_plan(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Vec<Diagnostic> {
     let planned = workspace.in_tree(plan.tree());
     let [old_sites, new_sites] = [workspace, &planned].map(|side| {

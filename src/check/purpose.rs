@@ -1,5 +1,5 @@
-//! Tells real skills from examples and test fixtures. Only a skill that is meant to load from its
-//! current location can get an error.
+//! Tells real skills from examples and test fixtures. Problems in examples and fixtures are
+//! reported with a lower severity, because those skills are not meant to load from where they are.
 
 use std::path::Path;
 
@@ -49,7 +49,7 @@ impl Purpose {
             _ if finding.rule == Rule::Secret => return,
             (Self::Example, Severity::Error) => (
                 Severity::Warning,
-                "this file seems to be an example; in real use, this would be an error",
+                "this is only a warning because the file seems to be an example; in a real skill, it would be an error",
             ),
             _ => (Severity::Note, "this file seems to be an example, a draft or a test fixture"),
         };

@@ -25,7 +25,8 @@ pub enum Group {
 /// A function that looks for problems. The variant says what input the function needs.
 #[derive(Clone, Copy)]
 pub(super) enum Check {
-    /// Looks at all the targets together, such as their locations and names. Runs once per check.
+    /// Looks at all the targets together, such as their locations and names. Runs once per
+    /// `skill check`, not once per file.
     Targets(fn(&CheckTargets, &CheckOptions, &mut Vec<Finding>)),
     /// Looks at the text of one SKILL.md or command file.
     Text(fn(&CheckedFile, &mut Vec<Finding>)),
@@ -33,7 +34,7 @@ pub(super) enum Check {
     /// parsed.
     Settings(fn(&CheckedFile, &mut Vec<Finding>)),
     /// Looks at a SKILL.md and the other files in its folder. Skipped for a command that has no
-    /// folder, and when other commands ask for notes on a plan.
+    /// folder, and when a subcommand such as `skill new` lints the files that it is about to write.
     Folder(fn(&CheckedFile, &mut Vec<Finding>)),
 }
 
@@ -46,13 +47,15 @@ pub(super) struct RuleInfo {
 }
 
 pub(super) struct RuleFlags {
-    /// The rule is true of every agent, so it applies under every profile.
+    /// The problem affects every coding agent, not just Claude Code, so the rule applies under
+    /// every `--profile`.
     pub is_universal: bool,
     /// Only `skill check` reports the rule, and commands such as `skill new` do not. For example,
     /// the user already knows that a new skill has TODOs.
     pub is_only_for_check: bool,
-    /// The rule is about something that the skill needs, such as a file. A command that changes a
-    /// skill reports the rule only if the change adds findings.
+    /// The rule reports a broken reference to something that the skill depends on, such as a file.
+    /// A subcommand that changes a skill, such as `skill move`, shows these findings only if there
+    /// are more of them after the change than before.
     pub is_about_needs: bool,
     /// The rule's findings in one file are merged into one, even if their messages differ.
     pub has_one_cause: bool,

@@ -38,9 +38,9 @@ impl Silenced {
             let is_silenced = self.everywhere.contains(rule)
                 || self.below.iter().any(|(base, rules)| rules.contains(rule) && is_below(base));
 
-            // Under the `standard` and `upload` profiles, errors remain only in these three groups.
-            // Every other error becomes a warning, because the standard's validator would accept
-            // the skill.
+            // Under the `standard` and `upload` profiles, only rules in the three groups below may
+            // report errors. Errors from other rules become warnings, because the standard's
+            // validator does not reject a skill for those problems.
             if options.profile != Profile::Claude
                 && ![Group::Standard, Group::Agents, Group::Loading].contains(&rule.group())
             {

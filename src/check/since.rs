@@ -23,7 +23,7 @@ pub fn changes_back(workspace: &Workspace, scope: &Scope, revision: &str) -> Res
         return Err(Error::usage("`--since` needs a git repository"));
     }
     repository.changes_back_to(revision).map_err(|cause| {
-        let help = "in CI, fetch that revision first: a checkout often has only the last commit";
+        let help = "in CI, fetch that revision first: a CI checkout often has only the last commit";
         Error::failed(
             Diagnostic::error(format!("git cannot read `{revision}`: {cause}")).help(help),
         )
@@ -47,8 +47,8 @@ pub fn retain_new(
     let origins = origins([earlier.tree, workspace.tree], [&old, findings]);
 
     // Pair each current finding with an old one, by message and by the text of its line. An edit
-    // can change the line and a rename can change the message, so one match is enough. Pairs that
-    // match in both are made first.
+    // can change the line and a rename can change the message, so it is enough if either one is
+    // equal. Findings for which both are equal are paired first.
     let mut old: Vec<Option<&Finding>> = old.iter().map(Some).collect();
     for (by_message, by_line) in [(true, true), (true, false), (false, true)] {
         let key = |finding: &Finding, file: &Path| {

@@ -59,14 +59,14 @@ pub struct CheckTargets<'a> {
     paths: Vec<PathBuf>,
     /// The folder that was searched, when no path was given.
     top: Option<PathBuf>,
-    /// Marks folders and files as in use, examples or fixtures. For a given file, the entry with
-    /// the closest enclosing path applies.
+    /// Records whether a folder or file is in real use, an example or a test fixture. A file that
+    /// has no entry takes the purpose of its nearest ancestor that has one.
     purposes: HashMap<PathBuf, Purpose>,
 }
 
 impl<'a> CheckTarget<'a> {
-    /// Creates a target for a skill that is not loaded, because it is misplaced or exists only in a
-    /// plan.
+    /// Creates a target for a skill that is not loaded, because it is misplaced or has not been
+    /// written to disk yet.
     pub fn skill(
         scope: &'a Arc<Scope>,
         path: &'a Path,
@@ -127,8 +127,8 @@ impl<'w> CheckTargets<'w> {
             checked.extend(scopes);
             loose_folders.extend(loose);
         }
-        // After an edit, skip a `commands` folder that is outside every scope. It may just be
-        // documentation.
+        // In the after-edit hook, skip a `commands` folder that is outside every scope. It may just
+        // be documentation.
         loose_folders.retain(|folder| !(options.is_unasked && is_commands_folder(folder)));
         let mut scopes = workspace.loaded_scopes();
         let mut seen = HashSet::default();
@@ -229,7 +229,8 @@ impl<'w> CheckTargets<'w> {
 
     fn find_purposes(&self, loose: &[Scope], options: &CheckOptions) -> HashMap<PathBuf, Purpose> {
         let workspace = self.view.workspace;
-        // Ignore the folder names in the current folder's path and in the paths that the user gave.
+        // A folder name such as `examples` lowers the severity of the findings below it. Ignore
+        // such a name if it is part of the current folder's path or of a path that the user gave.
         // For example, `skill check examples/` checks those skills as real skills.
         let named = if options.is_unasked { &[] } else { self.paths.as_slice() };
         let by_folders = |folder: &Path| {
@@ -246,8 +247,9 @@ impl<'w> CheckTargets<'w> {
             purposes.insert(folder.clone(), by_folders(folder));
         }
         for scope in self.scopes.iter().filter(|scope| scope.kind != ScopeKind::Personal) {
-            // For a plugin in a marketplace, go by the marketplace's folder. A real marketplace
-            // publishes its plugins even from a folder such as `examples`.
+            // To decide whether a marketplace's plugin is only an example, look at the
+            // marketplace's path, not the plugin's. Users can install every plugin that a real
+            // marketplace lists, even one in a folder such as `examples`.
             let place = scope
                 .layout
                 .entry
@@ -303,8 +305,9 @@ impl<'w> CheckTargets<'w> {
             .unwrap_or_default()
     }
 
-    /// Whether `path` is inside the searched folder. If the repository itself is one skill, this
-    /// keeps the repository's sibling folders out of the check.
+    /// Whether `path` is inside the searched folder. If the repository itself is one skill, its
+    /// parent folder is treated as a folder of skills. This test keeps that parent's other
+    /// subfolders out of the check.
     fn is_in_searched_folder(&self, path: &Path) -> bool {
         self.top.as_ref().is_none_or(|top| path.starts_with(top))
     }
@@ -318,8 +321,8 @@ impl<'w> CheckTargets<'w> {
         self.paths.is_empty() || self.paths.iter().any(is_given)
     }
 
-    /// Whether the user explicitly gave an excluded path that covers `file`. The file is then
-    /// checked despite the exclusion.
+    /// Whether `file` is at or below a command-line path that the configuration excludes. The user
+    /// asked for that path explicitly, so the file is checked despite the exclusion.
     pub fn is_named(&self, file: &Path, configuration: &Configuration) -> bool {
         let leads_there = |given: &&PathBuf| {
             file.starts_with(given)
@@ -370,7 +373,8 @@ impl<'w> CheckTargets<'w> {
         entries.map(|((index, _), is_loose)| (index, is_loose)).collect()
     }
 
-    /// An unedited copy would only repeat the findings of its source.
+    /// Whether `entry` is a copy that `skill share` made and nobody has edited. Such a copy is
+    /// skipped, because it would only repeat the findings of the original skill.
     fn is_unedited_copy(&self, entry: &Entry) -> bool {
         let workspace = self.view.workspace;
         let copy =

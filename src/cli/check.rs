@@ -60,7 +60,8 @@ pub struct CheckArgs {
     #[arg(long = "unsafe", requires = "fix")]
     is_unsafe: bool,
 
-    /// Explain a lint rule, or a code that `skill migrate` printed for a held command
+    /// Explain a lint rule, or the code that `skill migrate` printed for a command that it held
+    /// back
     #[arg(long, value_name = "CODE", value_parser = explanation, conflicts_with_all = ["paths", "fix"])]
     explain: Option<String>,
 
@@ -145,8 +146,9 @@ pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
     Ok(if fails { ExitStatus::NeedsUser } else { ExitStatus::Done })
 }
 
-/// Returns the text for `--explain CODE`. A code can belong to a lint rule, to a reason for holding
-/// a command in `skill migrate`, or to both. If it belongs to both, both are explained.
+/// Returns the text for `--explain CODE`. A code can belong to a lint rule, to a reason why
+/// `skill migrate` leaves a command unmigrated, or to both. If it belongs to both, both are
+/// explained.
 fn explanation(code: &str) -> Result<String, String> {
     let hold = HoldKind::ALL
         .iter()

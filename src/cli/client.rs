@@ -54,8 +54,9 @@ impl VerifyArgs {
             .transpose()
     }
 
-    /// Like [`Self::run`], but fails if any slash command would behave differently. Use this for a
-    /// plan that cannot be applied in part. `what` goes into the error: "cannot {what}: ...".
+    /// Like [`Self::run`], but fails if any slash command would behave differently. Use this for an
+    /// all-or-nothing operation such as a rename, which cannot just skip the affected command.
+    /// `what` goes into the error: "cannot {what}: ...".
     pub fn run_whole(
         &self,
         session: &Session,

@@ -152,7 +152,7 @@ fn show_survey(
             survey.tokens()
         ),
         found => format!(
-            "about {} tokens, {tokens} of them in {}",
+            "about {} tokens are always loaded, {tokens} of them in {}",
             survey.tokens(),
             count(found, "procedure")
         ),

@@ -58,8 +58,8 @@ pub struct MigrateArgs {
     #[arg(long)]
     keep: bool,
 
-    /// Migrate the named commands or codes despite the reported change in behaviour; never
-    /// overwrites files
+    /// Migrate the commands given by NAME or --accept, despite the reported change in behaviour;
+    /// never overwrites files
     #[arg(long, requires = "subject")]
     force: bool,
 
@@ -183,7 +183,8 @@ fn ask_decisions(
         *migration = migrate::plan(session.workspace, scope, options)?;
     }
     let is_shared_one_by_one = migration.notes.iter().any(|note| note.code == Some(SKILL_BY_SKILL));
-    let question = "Git ignores the skills folder. Share all of it, as you did your commands?";
+    let question =
+        "Git ignores the skills folder. Let git commit all of it, as it does your commands?";
     if is_shared_one_by_one && prompt::confirm(question, true)? {
         options.shares_skills_folder = true;
         *migration = migrate::plan(session.workspace, scope, options)?;
@@ -191,8 +192,9 @@ fn ask_decisions(
     Ok(())
 }
 
-/// Runs `--verify`, if given. Holds each command that Claude Code would run differently as a
-/// skill, then plans and verifies again, until the plan changes no command's behaviour.
+/// Runs `--verify`, if given. If Claude Code would run a command differently as a skill, leaves
+/// that command unmigrated (held), then plans and verifies again, until the plan changes no
+/// command's behaviour.
 fn verify(
     session: &Session,
     scope: &Scope,

@@ -141,8 +141,9 @@ pub fn main() -> ExitCode {
     crate::base::platform::grow_heap_in_large_steps();
     let is_hook = std::env::args_os().any(|argument| argument == "--hook");
     program::detect_name(is_hook || std::io::stderr().is_terminal());
-    // Parse with the plain definition first, because `definition()` is slow: it rewrites every help
-    // text with the program's name. That name is only needed to print help or a usage error.
+    // Parse with clap's unmodified definition first, because `definition()` is slow: it rewrites
+    // every help text with the program's name. That name is only needed to print help or a usage
+    // error.
     let matches = Cli::command().try_get_matches().or_else(|_| definition().try_get_matches());
     let matches = match matches {
         Ok(matches) => matches,
@@ -155,7 +156,7 @@ pub fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     // Retry if another `skill` process changed the files while this process was planning. The loop
-    // ends, because each retry means that one competing process has finished.
+    // cannot run for ever, because each retry means that one competing process has finished.
     loop {
         if let Some(code) =
             attempt(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))

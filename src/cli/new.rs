@@ -9,8 +9,8 @@ use crate::template::Template;
 use crate::view::{Scope, View, Workspace};
 use crate::{check, template, ui};
 
-/// The wizard ends by printing the equivalent `skill new` command. A command wider than this many
-/// columns fills over five terminal rows, so it is printed only with `-v` or after a cancel.
+/// The wizard ends by printing the equivalent `skill new` command. If the command is longer than
+/// this many characters (about five terminal rows), it is printed only with `-v` or after a cancel.
 const SHORT_COMMAND: usize = 385;
 
 /// Create a skill, with a wizard or from flags
@@ -95,7 +95,8 @@ impl NewArgs {
     }
 
     /// Builds the request for the `new` operation. The request includes the flags that would repeat
-    /// this run, for use in suggested commands. `extra_flags` are appended to those flags.
+    /// this invocation of `skill new`, for use in suggested commands. `extra_flags` are appended to
+    /// those flags.
     fn request<'a>(
         &'a self,
         template: Option<&'a Template>,
@@ -186,7 +187,8 @@ pub fn run(session: &Session, mut args: NewArgs) -> Result<ExitStatus> {
     }
     if asks {
         let command = request.command(workspace, scope, request.name);
-        // After a cancel, always print the command: it is the only record of the user's answers.
+        // After a cancel, always print the equivalent `skill new` command, however long: it is the
+        // only record of the user's answers.
         if !is_accepted
             || shell.is_verbose()
             || dialoguer::console::measure_text_width(&command) <= SHORT_COMMAND

@@ -43,7 +43,7 @@ fn destination(typed: &str) -> Result<Destination, &'static str> {
         "project" => Ok(Destination::Project),
         "personal" => Ok(Destination::Personal),
         "" | "global" | "user" | "home" => Err(
-            "use `project` or `personal`; for a plugin folder with this name, start the path with `./`",
+            "use `project` or `personal`; if you mean a plugin folder with this name, start the path with `./`",
         ),
         folder => Ok(Destination::Plugin(folder.into())),
     }

@@ -12,16 +12,19 @@ use crate::{apply, check, ui};
 
 pub struct Session<'a> {
     pub workspace: &'a Workspace<'a>,
-    /// Identifies the state of the undo history when planning began. If the history has changed by
-    /// the time the plan is applied, another process wrote files, and the command starts again.
+    /// Identifies the state of the undo history when this command began to plan its changes. If the
+    /// history has changed by the time the plan is applied, another process wrote files, and the
+    /// command starts again.
     pub head: std::cell::OnceCell<String>,
-    /// Whether the warning about an interrupted run was printed. An interrupted move between two
-    /// scopes is found in both scopes, and the user should be warned only once.
+    /// Whether the warning about an interrupted run was printed. An interrupted move between the
+    /// project and the personal scope is detected once in each scope, but the user should be warned
+    /// only once.
     pub has_warned_of_recovery: std::cell::Cell<bool>,
     pub shell: Shell<'a>,
 }
 
-/// Which interrupted operations may be recovered.
+/// Which interrupted operations may be finished or rolled back, depending on where their undo
+/// journal was written.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trust {
     /// Only operations that were recorded in this folder.
@@ -87,7 +90,8 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// Finishes or rolls back interrupted operations under `root`. Returns true if there were any.
+    /// Finishes or rolls back the interrupted operations in the undo journal of `root`. Returns
+    /// true if there were any.
     pub fn recover(&self, root: &Root, trust: Trust) -> Result<bool> {
         let recoveries = apply::recover(root, trust == Trust::AnyJournal, &|| self.say_waiting())?;
         for recovery in &recoveries {
@@ -111,11 +115,11 @@ impl Session<'_> {
         }
         let warning = if interrupted.iter().any(|operation| operation.is_ours()) {
             let command = self.workspace.command(scope, &["undo"]);
-            Diagnostic::warning("a recovery is pending: an earlier run was interrupted")
+            Diagnostic::warning("a recovery is pending: an earlier run was interrupted, so its changes may be half applied")
                 .help(format!("to recover now, run `{command}`; any command that writes files also recovers first"))
         } else {
             let command = self.workspace.command(scope, &["undo", "--trust", "--diff"]);
-            Diagnostic::warning("ignored an unfinished operation that was not recorded in this folder")
+            Diagnostic::warning("ignored an unfinished operation in the undo history, because it was not recorded in this folder")
                 .file(&root.journal)
                 .help(format!(
                     "if the operation is yours, review it with `{command}`, then run the same command without `--diff`; otherwise delete the folder shown above"

@@ -68,7 +68,7 @@ pub fn run(session: &Session, args: TestArgs) -> Result<ExitStatus> {
     unloaded.into_iter().for_each(|error| report("", TestResult::unloaded(error, workspace)));
     if coverage.loose_skills > 0 {
         let note = Diagnostic::info(format!(
-            "left out {} that no project or plugin loads in Claude Code",
+            "did not test {} that no project or plugin loads in Claude Code",
             count(coverage.loose_skills, "skill")
         ));
         shell.report(&note);

@@ -37,8 +37,8 @@ pub fn run(session: &Session, args: UndoArgs) -> Result<ExitStatus> {
     let root = workspace.root(scope);
     apply::check_readable(&root)?;
     let trust = if args.trust { Trust::AnyJournal } else { Trust::OwnJournal };
-    // If a run was interrupted, recover from that run and stop. Continuing would also undo the
-    // operation before it, which the user did not ask for.
+    // If an earlier operation was interrupted, finish it or roll it back, and then stop. Continuing
+    // would go on to undo a completed operation, which the user did not ask for.
     if !args.list && args.write.writes() && session.recover(&root, trust)? {
         return Ok(ExitStatus::Done);
     }

@@ -11,8 +11,8 @@ use crate::base::diagnostic::{Diagnostic, Excerpt, Severity};
 
 const GUTTER: Style = AnsiColor::BrightBlue.on_default().bold();
 const BOLD: Style = Style::new().bold();
-/// The most columns that a quoted source line may use. With its line number in front, the line then
-/// fits an 80-column terminal.
+/// The maximum number of columns that a quoted source line may use. With its line number in front,
+/// the line then fits an 80-column terminal.
 const SOURCE_WIDTH: usize = 72;
 
 /// How the first line of a diagnostic is labelled.

@@ -122,8 +122,9 @@ fn file_diff(
         _ if privacy.is_some() => {
             let kind =
                 if privacy == Some(Privacy::Credentials) { "credentials" } else { "git-ignored" };
-            // The "Files ... differ" line makes `git apply` reject the patch. Without that line,
-            // git would create an empty file.
+            // This file's content is private, so the diff leaves it out. The "Files ... differ"
+            // line makes `git apply` reject the incomplete patch. Without that line, git would
+            // create an empty file.
             _ = writeln!(
                 header,
                 "Files {old_label} and {new_label} differ\nThe content of this {kind} file is not shown"

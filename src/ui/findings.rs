@@ -15,13 +15,14 @@ use crate::base::diagnostic::{Diagnostic, Severity, count};
 use crate::base::{paths, program};
 use crate::check::{CheckReport, Finding, Rule};
 
-/// The most findings printed for one lint rule without `-v`. The rest are only counted.
+/// The maximum number of findings printed for one lint rule without `-v`. The rest are only
+/// counted.
 const FINDINGS_PER_RULE: usize = 10;
-/// The most output lines that findings may use without `-v`. Together with the summary lines, a
-/// report then stays under 200 lines.
+/// The maximum number of output lines that findings may use without `-v`. Together with the summary
+/// lines, a report then stays under 200 lines.
 const REPORT_LINES: usize = 170;
-/// The most bytes of findings in a hook's reply. The reply is added to the model's context after
-/// every edit, so it must be small.
+/// The maximum size, in bytes, of the findings in the reply of `skill check --hook`. The reply is
+/// added to the model's context after every edit, so it must be small.
 const HOOK_REPLY_BYTES: usize = 8000;
 
 pub fn show(shell: &Shell, findings: &[Finding]) {

@@ -24,8 +24,8 @@ pub fn label(shell: &Shell, item: &Item) -> String {
     item.name.as_ref().map_or_else(|| shell.show(&item.path), |name| format!("/{name}"))
 }
 
-/// Returns one warning per cause for which commands are held. With `-v`, a separate warning for
-/// each held command comes before the warning for its cause.
+/// Returns one warning for each reason why commands are held (left unmigrated). With `-v`, each of
+/// those warnings is preceded by a separate warning for every command that it covers.
 pub fn warnings(shell: &Shell, migration: &Migration) -> Vec<Diagnostic> {
     let mut warnings = vec![];
     for cause in &migration.causes {
@@ -68,8 +68,8 @@ fn warning(shell: &Shell, cause: &Cause, held: &[Held]) -> Diagnostic {
     Diagnostic { message, notes, helps, ..first.clone() }
 }
 
-/// Asks the user what to do with held commands. Remembers the answered questions, so that no
-/// question is asked twice.
+/// Asks the user what to do with held (not yet migrated) commands. Remembers the answered
+/// questions, so that no question is asked twice.
 #[derive(Default)]
 pub struct Questions {
     answered: HashSet<(PathBuf, HoldKind, String)>,
@@ -130,8 +130,8 @@ fn choose(shell: &Shell, held: &[Held]) -> Result<Option<Remedy>> {
     };
     let leave = if is_one { "Leave it as it is" } else { "Leave them as they are" };
     let choices: Vec<String> = hold.remedies.iter().map(choice).chain([leave.to_owned()]).collect();
-    // Preselect the first remedy only if it is harmless. Just pressing Enter must never change what
-    // a slash command does.
+    // Just pressing Enter must never change what a slash command does. So preselect the first
+    // remedy only if it keeps the behaviour, and otherwise preselect "Leave it as it is".
     let is_harmless = matches!(hold.remedies[0].0, Remedy::Keep | Remedy::Merge)
         || hold.kind == HoldKind::HiddenBySkill;
     let subject = if is_one { label(shell, item) } else { count(held.len(), "command") };

@@ -9,7 +9,8 @@ use crate::base::diagnostic::{Diagnostic, a_few, count};
 use crate::base::{paths, secrets};
 use crate::ops::migrate::{Item, Migration, Outcome};
 
-/// The most lines that the report may use without `-v`, not counting the final summary.
+/// The maximum number of lines that the report may use without `-v`, not counting the final
+/// summary.
 const REPORT_LINES: usize = 56;
 /// A list of similar status lines is shortened if it has more lines than this.
 const LIST_LINES: usize = 8;
@@ -18,7 +19,8 @@ const LIST_LINES: usize = 8;
 #[derive(Clone, Copy, PartialEq)]
 pub enum HoldWarnings {
     Show,
-    /// For the preview in a terminal, where the user has just been asked about the held commands.
+    /// Leave the warnings out. The preview in a terminal uses this, because the user has just seen
+    /// each warning with its question.
     Omit,
 }
 
@@ -47,7 +49,7 @@ pub fn show(shell: &Shell, migration: &Migration, tense: Tense, hold_warnings: H
         "Left",
         records.map(|path| {
             format!(
-                "{} (a record of past work or a sample, which still mentions the old path)",
+                "{} (still mentions the old path; not edited, because it is a sample or a record of past work)",
                 shell.show(path)
             )
         }),
@@ -76,7 +78,7 @@ fn owned(migration: &Migration) -> Vec<String> {
         }
     }
     let line = |((name, way), commands): ((&str, Option<&str>), usize)| {
-        let advice = way.map(|way| format!("; for skills, {way}")).unwrap_or_default();
+        let advice = way.map(|way| format!("; to get skills instead, {way}")).unwrap_or_default();
         format!("{} that {name} manages{advice}", count(commands, "command"))
     };
     by_owner.into_iter().map(line).collect()

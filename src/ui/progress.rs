@@ -15,8 +15,8 @@ const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 struct Line {
     /// When other output was last printed. `None` while the progress line is turned off.
     since: Option<Instant>,
-    /// The counts of reads, writes and prompts at the time `since`. If the counts have not grown,
-    /// the program is waiting for something else, and no progress line is drawn.
+    /// How many file reads, file writes and model prompts had been done at the time `since`. If
+    /// these counts have not grown, there is no progress to show, and no line is drawn.
     work: [usize; 3],
     width: usize,
 }

@@ -4,7 +4,7 @@ use super::Shell;
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::ops::remove::Removal;
 
-/// The most git-ignored files that the warning lists without `-v`.
+/// The maximum number of git-ignored files that the warning lists without `-v`.
 const NAMED_FILES: usize = 10;
 
 pub fn git_ignored(shell: &Shell, removal: &Removal) -> Diagnostic {

@@ -182,7 +182,8 @@ impl Shell<'_> {
         let (mut room, mut unshown) = (lines, 0);
         for group in &groups {
             let first = Diagnostic { excerpt: None, ..fold(group, 1).swap_remove(0) };
-            // A diagnostic that has no code is always printed, even if there is no room left.
+            // A diagnostic without a code (such as `dead-link`) is always printed, even if the line
+            // limit has been reached.
             if self.lines_of(&first) < room || first.code.is_none() {
                 room = room.saturating_sub(self.lines_of(&first));
                 self.report(&first);

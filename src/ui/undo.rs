@@ -10,7 +10,7 @@ pub fn show_recovery(shell: &Shell, operation: &Operation, plan: &Plan) {
     shell.status(
         "Finished",
         format!(
-            "the interrupted `{}` would be recovered; nothing was written",
+            "the interrupted `{}` would be finished or rolled back; nothing was written",
             operation.summary()
         ),
     );
@@ -20,7 +20,7 @@ pub fn show_undone(shell: &Shell, operation: &Operation, plan: &Plan, tense: Ten
     show_files(shell, plan, tense);
     if plan.intent.keeps_history() {
         let warning = Diagnostic::warning(
-            "only some of the operation's changes are in the working tree, so the operation stays in the history",
+            "only some of the operation's changes are in the working tree, so the operation stays in the history for you to undo the rest later",
         );
         shell.report(&warning.help(
             "if a stash or another branch brings the other changes back, undo the operation again",

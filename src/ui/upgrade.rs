@@ -104,16 +104,22 @@ pub fn show_changes(shell: &Shell, report: &UpgradeReport, tense: Tense) {
 }
 
 /// If SKILL.md is still longer than `--max-lines`, explains which lines could not be moved out. If
-/// SKILL.md is still long after a plain `--split`, suggests `--max-lines`.
+/// SKILL.md is still long after `--split` without `--max-lines`, suggests `--max-lines`.
 pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeReport) {
     let lines = report.after.lines;
     if let Some((floor, most)) = report.overflow.as_ref().zip(options.max_lines) {
         let parts = [
             (floor.frontmatter, "of frontmatter"),
-            (floor.rules, "of rules, which the model must always see"),
+            (floor.rules, "of rules for the model, which it must always see"),
             (floor.every_use, "that every use of the skill needs"),
-            (floor.body_only, "with arguments, injections or variables that only work in SKILL.md"),
-            (floor.generated_or_kept, "in sections that are generated, or that you keep"),
+            (
+                floor.body_only,
+                "with arguments, !`command` injections or variables that only work in SKILL.md",
+            ),
+            (
+                floor.generated_or_kept,
+                "in sections that are generated, or that you chose to keep in SKILL.md",
+            ),
         ];
         let rest = lines.saturating_sub(parts.iter().map(|(number, _)| number).sum());
         let parts = parts.into_iter().chain([(
@@ -121,7 +127,7 @@ pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeRepo
             "of headings, links to other files, and sections too short or unsafe to move",
         )]);
         let warning = Diagnostic::warning(format!(
-            "SKILL.md still has {lines} lines, {} over {most}",
+            "SKILL.md still has {lines} lines, {} over the limit of {most}",
             lines - most
         ));
         let warning = parts
@@ -161,7 +167,9 @@ pub fn show_next(shell: &Shell, report: &UpgradeReport, list_runs: &str) {
     if report.skeletons.iter().any(|file| file.ends_with(EXAMPLE)) {
         shell.status(
             "Next",
-            format!("fill in each TODO, or take the example from a past run: `{list_runs}`"),
+            format!(
+                "fill in each TODO, or take the example from a past use of the skill: `{list_runs}`"
+            ),
         );
     } else if !report.skeletons.is_empty() {
         shell.status("Next", "fill in each TODO, in the script and in SKILL.md");

@@ -36,13 +36,14 @@ define_rules! {
     /// model how to read that text.
     ///
     /// Another agent reads the SKILL.md differently from Claude Code. The skill may then do
-    /// something else in that agent. For example, the agent may not expand arguments, injections or
-    /// `${CLAUDE_SKILL_DIR}`. It may also count arguments from 1, or give the skill another name.
+    /// something else in that agent. For example, the agent may not expand arguments, shell
+    /// injections (!`command`) or `${CLAUDE_SKILL_DIR}`. It may also count arguments from 1, or
+    /// give the skill another name.
     AgentDiffers = "agent-differs", Warning, Agents;
 }
 
-/// Checks the SKILL.md itself against each agent's requirements. The skill's location plays no part
-/// here.
+/// Checks the SKILL.md itself against each agent's requirements. Whether the agent can find the
+/// skill is checked by `check_place`.
 pub fn check_file(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
     for agent in checked_file
         .options
@@ -96,12 +97,12 @@ pub fn check_file(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
         {
             let finding = checked_file.finding(
                 Rule::AgentDiffers,
-                format!("{agent} does not expand this skill's arguments, injections or variables"),
+                format!("{agent} does not expand this skill's arguments, !`command` injections or variables"),
             );
             findings.push(
                 finding
                     .help(program::hint(
-                        "`skill share` adds a line that tells the model how to read them",
+                        "`skill share` adds a line that tells the model how to read the unexpanded text",
                     ))
                     .fix(fix()),
             );
@@ -209,7 +210,7 @@ fn differences(checked_file: &CheckedFile, agent: Agent) -> Vec<Finding> {
             Some(format!("{agent} calls this skill `{}`", declared.replace(':', "-")))
         }
         Naming::Folder if declared != checked_file.target.name => Some(format!(
-            "{agent} calls this skill `{}`, after its folder",
+            "{agent} ignores `name:` and calls this skill `{}`, after its folder",
             checked_file.target.name
         )),
         Naming::DeclaredAndFolder => Some(format!(

@@ -26,13 +26,14 @@ define_rules! {
     /// price. Code fences and quotes do not prevent that. Write `\$1` instead.
     ///
     /// A high number such as `$20` is not reported, because users rarely pass so many arguments.
-    /// Text that Claude Code does not replace is not reported either: `$1,200`, `$1.50` and a plain
-    /// `awk '{print $1}'`. No fix is offered if it is unclear whether some `$N` in the file is an
-    /// argument.
+    /// Text that Claude Code does not replace is not reported either: `$1,200`, `$1.50` and the
+    /// `$1` in `awk '{print $1}'`. No fix is offered if it is unclear whether some `$N` in the file
+    /// is an argument.
     ReplacedDollar = "replaced-dollar", Warning, Body, has_one_cause;
 }
 
-/// The most placeholders that are examined in one file, so that a huge file stays fast to check.
+/// The maximum number of `$N` placeholders that are examined in one file, so that a huge file stays
+/// fast to check.
 const MAX_DOLLARS: usize = 2000;
 /// Code block languages that have their own `$1` syntax. In such a block, `$1` is probably not a
 /// skill argument.
@@ -61,7 +62,8 @@ enum Meaning {
     /// The `$N` is inside code, and nothing shows whether it belongs to that code or is a skill
     /// argument.
     ProbablyArgument,
-    /// The `$N` is not a skill argument. The string describes it in the message, as in "the price".
+    /// The `$N` is not a skill argument. The string says what it is instead, such as "the price",
+    /// and is inserted into the finding's message.
     Other(&'static str),
     /// Like `Other`, but less sure: if the skill takes numbered arguments, the `$N` could be one.
     ProbablyOther(&'static str),
@@ -77,8 +79,9 @@ struct Dollars<'a> {
     others: Vec<Dollar<'a>>,
     /// Whether the skill has an `argument-hint` or uses a numbered argument.
     takes_numbered: bool,
-    /// Whether the meaning of every placeholder is clear. If not, neither rule offers a fix,
-    /// because a half-fixed file would be worse.
+    /// Whether the meaning of every placeholder is clear. If not, `one-based-argument` and
+    /// `replaced-dollar` offer no fix, because fixing only some placeholders would leave the file
+    /// inconsistent.
     is_clear: bool,
 }
 
@@ -110,8 +113,9 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
     let takes_arguments =
         has_hint(file) || arguments.iter().any(|(dollar, _)| dollar.kind == PlaceholderKind::All);
     let highest_reported = if takes_arguments { 9 } else { 2 };
-    // In a skill that takes numbered arguments, a doubtful price is not reported. For example,
-    // `$2+` may mean "argument 2 and the rest".
+    // In a skill that takes numbered arguments, do not report a `$N` that only might be a price,
+    // because it could be one of those arguments. For example, `$2+` may mean "argument 2 and the
+    // rest".
     let is_reported = |(dollar, meaning): &&(&Placeholder, Meaning)| {
         index(dollar) <= Some(highest_reported)
             && !(takes_numbered && *meaning == Meaning::ProbablyOther("the price"))
@@ -139,8 +143,9 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
         let is_in_usage = |dollar: &Placeholder| {
             file.line(dollar.span.start).to_lowercase().contains("usage: $0")
         };
-        // The lowest `$N` that users are unlikely to pass an argument for. A skill that uses
-        // `$ARGUMENTS` and has no `argument-hint` may get any number of arguments.
+        // Claude Code replaces `$N` only if the user passes that many arguments. Estimate the
+        // lowest N that users will not reach. There is no such N if the skill uses `$ARGUMENTS`
+        // without an `argument-hint`, because it may get any number of arguments.
         let first_unlikely = match file.frontmatter.get("argument-hint") {
             Some(hint) => hint.to_string().split_whitespace().count() + 1,
             None if takes_arguments => usize::MAX,
@@ -170,8 +175,8 @@ fn check_one_based(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Fin
     let &Dollars { ref arguments, is_clear, .. } = dollars;
     let has_index =
         |number: usize| arguments.iter().any(|(dollar, _)| index(dollar) == Some(number));
-    // Find the end of the unbroken run `$1`, `$2`, and so on. A number after a gap, such as a lone
-    // `$5`, is probably not an argument.
+    // Count how many consecutive numbers the skill uses: `$1`, `$2`, and so on. A number after a
+    // gap, such as a lone `$5`, is probably not an argument.
     let last = (1..).take_while(|number| has_index(*number)).count();
     let takes_first =
         has_index(0) || arguments.iter().any(|(dollar, _)| dollar.kind == PlaceholderKind::Named);
@@ -187,7 +192,8 @@ fn check_one_based(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Fin
         });
         let has_no_gap = arguments.iter().all(|(dollar, _)| index(dollar) <= Some(last));
         // Renumber only if `argument-hint` lists enough arguments. Without a hint, do not renumber
-        // if the skill also uses `$ARGUMENTS`, because the `$1` may then be no argument at all.
+        // if the skill also uses `$ARGUMENTS`, because the skill then already gets its arguments,
+        // and `$1` may mean something else.
         let is_expected = match file.frontmatter.get("argument-hint") {
             Some(hint) => last <= hint.to_string().split_whitespace().count(),
             None => arguments.iter().all(|(dollar, _)| dollar.kind != PlaceholderKind::All),

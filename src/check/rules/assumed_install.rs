@@ -11,8 +11,9 @@ define_rules! {
     /// For example, a plugin's users have no `plugins/kit/skills/NAME/…` in their projects, and a
     /// project's skill is not in `~/.claude/skills/NAME/…`.
     ///
-    /// This is an error in an injection, a hook or an `@path`, because Claude Code uses the path as
-    /// written and fails. Elsewhere it is a warning, because the model may still find the file.
+    /// The finding is an error if the path is in a shell injection (!`command`), a hook or an
+    /// `@path`, because Claude Code uses the path as written and fails. For a path anywhere else it
+    /// is a warning, because the model may still find the file.
     AssumedInstall = "assumed-install", Error, Files, is_about_needs;
 }
 
@@ -24,7 +25,7 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         .paths()
         .filter_map(|path| Some((path, assumption(path).filter(|_| !path.is_example())?)));
     // Report only one path per file. Prefer a path that Claude Code uses directly, as in a hook or
-    // an injection, because that is certain to fail.
+    // a shell injection, because a wrong path there is certain to fail.
     if let Some((path, message)) =
         assumptions.min_by_key(|(path, _)| !path.need.place.is_automatic())
     {
@@ -56,8 +57,9 @@ fn assumption(path: CheckedNeed) -> Option<&'static str> {
             .zip(inside)
             .is_some_and(|(folder, inside)| file.tree.is_file(&folder.join(inside)))
     };
-    // Whether the path leads into the plugin. A plugin at the root of its repository is exempt,
-    // because there `scripts/build.sh` may mean a script in the user's project.
+    // Whether the path leads into the plugin. This is false for a plugin at the root of its
+    // repository. There, any relative path such as `scripts/build.sh` leads into the plugin, even
+    // if the author meant a script in the user's project.
     let is_in_plugin = || {
         path.found().is_some()
             && site.plugin().is_some_and(|plugin| {

@@ -10,8 +10,8 @@ define_rules! {
     /// restrictions such as `disable-model-invocation` and `disallowed-tools`.
     ///
     /// There are three causes: text above the first `---`, a missing closing `---`, or YAML that is
-    /// still invalid after Claude Code retries with the values quoted. Frontmatter that exceeds
-    /// this tool's own limits is not checked, and gets a warning.
+    /// still invalid after Claude Code retries with the values quoted. If the frontmatter is too
+    /// large or complex for this tool to parse, the rule reports a warning that it was not checked.
     ///
     /// ```yaml
     /// description: "Quick" clean-up       # broken
@@ -36,7 +36,7 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
             .at(
                 Rule::BrokenFrontmatter,
                 span,
-                "this frontmatter exceeds a limit, so it was not checked",
+                "this frontmatter is too large or complex to parse, so it was not checked",
             )
             .certain_if(false),
         (Some(_), _) => file.at(

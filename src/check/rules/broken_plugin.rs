@@ -24,7 +24,7 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
             Rule::BrokenPlugin,
             format!("this plugin does not load at all: {}", flaw.cause),
         )
-        .help("fix the plugin, then run the check again to check its skills");
+        .help("the plugin's skills were not checked; fix the plugin, then check again");
         findings.push(match targets.view.workspace.tree.text(&flaw.file, limits::FILE_BYTES) {
             Ok(file) if flaw.span.end > 0 => finding.at(&flaw.file, &file.text, flaw.span.clone()),
             _ => finding.file(&flaw.file),

@@ -32,8 +32,12 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
     match (checked_file.frontmatter.model_can_invoke(), forbids(source)) {
         // With `--agent codex`, the `agent-ignores` rule already reports this case.
         (false, false) if !checked_file.options.agents.contains(&Agent::CODEX) => findings.push(
-            at(KEY, "SKILL.md is manual-only, but Codex's model may trigger the skill".into())
-                .help(format!("set `policy.{KEY}: false`")),
+            at(
+                KEY,
+                "SKILL.md makes the skill manual-only, but Codex's model may trigger the skill"
+                    .into(),
+            )
+            .help(format!("set `policy.{KEY}: false`")),
         ),
         (true, true) if checked_file.target.scope.is_for_claude => findings.push(
             at(

@@ -55,7 +55,7 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
                 Rule::EditedCopy,
                 format!("git ignores the skill but not its copy in `{folder}`"),
             )
-            .help("have git ignore the copy too, or delete it; until then it is not refreshed"),
+            .help("have git ignore the copy too, or delete it; until then the copy is not updated from the skill"),
             CopyState::Orphaned => Finding::new(
                 Rule::EditedCopy,
                 format!("this skill is a copy of `{source}`, which no longer exists"),

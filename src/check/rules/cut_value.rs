@@ -10,7 +10,8 @@ define_rules! {
     /// starts a YAML comment: `description: Fix issue #12` is read as `Fix issue`. Three dashes end
     /// the whole frontmatter, even inside quotes. Write them as `"--\x2D"`.
     ///
-    /// A `#` with a space after it may be an intended comment, so that case is only a warning.
+    /// A `#` with a space after it may be an intended comment, so that case is reported as a
+    /// warning, not an error.
     CutValue = "cut-value", Error, Frontmatter;
 }
 
@@ -41,8 +42,8 @@ fn cut_value(file: &CheckedFile, field: &Field) -> Option<Finding> {
         whole.end - comment.len() - 1..whole.end,
         format!("` #` starts a comment, so `{}` ends here", field.key),
     );
-    // `# like this` may be an intended comment, so it is only a warning. `#12` is surely part of
-    // the value, so it is an error.
+    // `# like this` may be an intended comment, so report it as a warning. `#12` was surely meant
+    // as part of the value, so report it as an error.
     Some(
         finding
             .help("quote the value")

@@ -116,7 +116,7 @@ fn event_fault<'a>(event: &'a str, groups: &'a Value) -> Option<Fault<'a>> {
                 _ if hook.get("timeout").is_some_and(|timeout| timeout.as_text().is_some()) => {
                     return fault(
                         "its `timeout` is not a number",
-                        "give the seconds, with no unit and no quotes",
+                        "write `timeout` as a number of seconds, with no unit and no quotes",
                     );
                 }
                 _ if hook.get("args").is_some()

@@ -14,11 +14,11 @@ define_rules! {
     /// A Markdown link or a path refers to a file that does not exist. The model is told to read
     /// the file, and continues without it.
     ///
-    /// It is an error if SKILL.md links into one of the skill's usual folders, such as
-    /// `references/` or `scripts/`, or if a hook or an injection reads a missing file of the skill.
-    /// Less certain cases are warnings or advice. A path outside a link is reported only if it
-    /// clearly means a file of the skill, its plugin or the project. Placeholders such as
-    /// `path/to/file.md` are not reported.
+    /// The finding is an error if SKILL.md links into one of the skill's usual folders, such as
+    /// `references/` or `scripts/`, or if a hook or a shell injection (!`command`) reads a missing
+    /// file of the skill. Where the path might mean something else, the finding is a warning or
+    /// advice. A path outside a link is reported only if it clearly means a file of the skill, its
+    /// plugin or the project. Placeholders such as `path/to/file.md` are not reported.
     DeadLink = "dead-link", Error, Files, is_universal, is_about_needs;
 
     /// Warning.
@@ -26,8 +26,9 @@ define_rules! {
     /// An `@path` refers to a file that does not exist, so Claude Code includes nothing. The path
     /// is relative to the project's folder, even when it is written in a skill.
     ///
-    /// A plugin or a personal skill can run in any project. There, the rule reports only paths that
-    /// are meant as files of the skill or the plugin.
+    /// A plugin or a personal skill can run in any project, so the rule cannot know which project
+    /// files exist. For those, it reports an `@path` only if the path is meant as a file of the
+    /// skill or the plugin.
     MissingInclude = "missing-include", Warning, Files, is_about_needs;
 
     /// Warning. Safe fix: corrects the case.
@@ -74,8 +75,9 @@ fn wrong_case(path: CheckedNeed) -> Option<Finding> {
 
 fn missing_include(path: CheckedNeed, target: &Target) -> Option<Finding> {
     let (checked_file, typed) = (path.checked_file, path.need.typed(path.checked_file.text));
-    // `@scope/package` and `@username` are not includes, and many other files exist only in some
-    // checkouts. So report only `.md` files, and paths that start with a variable.
+    // `@scope/package` and `@username` are not includes, and a file that is not Markdown is often
+    // generated or local to one checkout. To avoid false alarms, report a missing file only if it
+    // ends in `.md` or its path starts with a variable.
     let is_file = typed.ends_with(".md") || matches!(path.need.anchor, Anchor::Variable(..));
     let is_quoted = checked_file.code().around(checked_file.text, path.need.span.start).is_some();
     if !is_file || !checked_file.target.scope.is_for_claude || is_quoted || path.is_example() {
@@ -91,8 +93,9 @@ fn missing_include(path: CheckedNeed, target: &Target) -> Option<Finding> {
         return None;
     };
     let message = format!("{} has no `{}` to include", target.base.owner(), path.need.path);
-    // In a table or a heading, the `@path` only lists one of the skill's files. The model can find
-    // that file anyway, so the finding is only advice.
+    // In a table or a heading, an `@path` to one of the skill's files is an index entry, not meant
+    // as an include. The model can find that file anyway, so lower the finding's severity to
+    // advice.
     let is_index = path.own_file().is_some() && path.line().trim_start().starts_with(['|', '#']);
     Some(
         checked_file
@@ -155,8 +158,8 @@ fn missing_file(path: CheckedNeed, target: &Target) -> Option<Finding> {
     {
         return Some(finding(format!("the project has no `{}`", path.path())).certain_if(false));
     }
-    // If the skill does not have the path's folder either, the path may refer to the user's
-    // project. The finding is then only advice.
+    // If the file's parent folder is missing from the skill too, the path may refer to the user's
+    // project. In that case, lower the finding's severity to advice.
     let has_folder = || {
         checked_file.tree.is_folder(paths::parent(&target.path))
             || path.path().matches('/').count() == 1 && path.path().starts_with("references/")
@@ -243,7 +246,8 @@ fn check_references(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
         );
         findings.extend(dead.take(MAX_FINDINGS).map(|link| {
             // A reference file that was copied from other documentation often still links to files
-            // there. Such a link is only advice.
+            // there. The skill does not depend on those files, so report such a link at the lowest
+            // severity, advice.
             let is_copied = !is_in_own_folder(link.path.trim_start_matches("./"))
                 && checked_file.find(paths::file_name(Path::new(&link.path))).next().is_none();
             let finding = Finding::new(Rule::DeadLink, format!("`{}` does not exist", link.path))

@@ -15,8 +15,9 @@ define_rules! {
     /// A subagent's `skills` list has a skill that is manual-only or does not exist. Claude Code
     /// cannot preload that skill, so the subagent starts without its instructions.
     ///
-    /// A manual-only skill (`disable-model-invocation: true`) is an error. A skill that was not
-    /// found is a warning, because it may be installed elsewhere.
+    /// The finding is an error if the listed skill is manual-only
+    /// (`disable-model-invocation: true`). It is a warning if the skill was not found, because the
+    /// skill may be installed elsewhere.
     DeadPreload = "dead-preload", Error, Names;
 }
 

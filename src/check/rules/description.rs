@@ -19,9 +19,9 @@ define_rules! {
     /// body's first line. The model chooses skills by their descriptions, so it may not trigger
     /// this skill when it should.
     ///
-    /// Only English and Chinese descriptions are checked for saying when.
-    /// `skill upgrade --describe` helps you rewrite descriptions that are only a title or a first
-    /// line.
+    /// The rule can recognise a phrase such as "Use when…" only in English and Chinese, so it does
+    /// not require one in other languages. `skill upgrade --describe` helps you rewrite
+    /// descriptions that are only a title or a first line.
     VagueDescription = "vague-description", Note, Description, is_universal;
 
     /// Warning.
@@ -31,8 +31,8 @@ define_rules! {
     LongDescription = "long-description", Warning, Description;
 }
 
-/// Words that show that an English description says when to use the skill. A description counts as
-/// English only if it has a word from `ENGLISH_COMMON`.
+/// Words that show that an English description says when to use the skill. (`ENGLISH_COMMON` is
+/// used to detect that a description is in English.)
 const ENGLISH_WHEN: [&str; 14] = [
     "when", "whenever", "if", "before", "after", "while", "during", "use", "used", "trigger",
     "triggers", "asks", "asked", "for",

@@ -9,9 +9,10 @@ define_rules! {
     /// Claude Code does not expand the placeholder, so the model or the shell gets the literal
     /// text.
     ///
-    /// This is an error in an injection, because the command fails. Elsewhere it is a warning,
-    /// because the model may guess what was meant. It is advice for a file path outside any
-    /// command, because Claude Code tells the model where the skill's folder is.
+    /// The finding is an error if the placeholder is in a shell injection (!`command`), because the
+    /// command fails. Elsewhere it is a warning, because the model may guess what was meant. It is
+    /// only advice if the placeholder starts a file path outside any command, because Claude Code
+    /// tells the model where the skill's folder is.
     ForeignPlaceholder = "foreign-placeholder", Error, Body;
 }
 
@@ -66,9 +67,10 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         if file.find(&format!("`{typed}`")).next().is_some() && !file.is_injected(at) {
             continue;
         }
-        // Offer no fix if `allowed-tools` contains the placeholder, because that permission rule
-        // would stop matching. Also never put `$ARGUMENTS` into an injection, because the shell
-        // would run what the user types.
+        // The fix edits only the body. Offer no fix if a rule in `allowed-tools` also contains the
+        // placeholder, because that rule would no longer match the edited command. Also never put
+        // `$ARGUMENTS` into a shell injection (!`command`), because the shell would run what the
+        // user types.
         let is_fixable = !file.grants.iter().any(|grant| grant.contains(typed))
             && (right == SKILL_DIR || !file.is_injected(at));
         let fix =

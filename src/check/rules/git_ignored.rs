@@ -12,8 +12,11 @@ define_rules! {
     ///
     /// Nothing is reported if git ignores all of the repository's skills and commands. An ignore
     /// rule is also taken as intended if it is not in a `.gitignore` file, or if it mentions
-    /// `.claude`, `skills` or `commands`. The exception is `skills/*` in a `.gitignore` that
-    /// re-includes `commands`, because that rule ignores commands once they are migrated.
+    /// `.claude`, `skills` or `commands`.
+    ///
+    /// One such rule is still reported: `skills/*` in a `.gitignore` that re-includes `commands`.
+    /// The author wants the commands committed, but migrating a command moves it into `skills/`,
+    /// where git ignores it.
     GitIgnored = "git-ignored", Warning, Loading;
 }
 

@@ -8,7 +8,8 @@ define_rules! {
     ///
     /// A manual-only skill (`disable-model-invocation: true`) also sets `paths`. Claude Code makes
     /// a skill with `paths` available only after it has worked on a matching file. Until then,
-    /// typing `/name` fails, and that is the only way to run this skill.
+    /// typing `/name` fails. The model cannot invoke a manual-only skill either, so nobody can run
+    /// it.
     HiddenByPaths = "hidden-by-paths", Warning, Frontmatter;
 }
 

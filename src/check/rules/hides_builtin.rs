@@ -10,8 +10,9 @@ define_rules! {
     /// their aliases. Yours overrides the built-in, so typing that name no longer runs the
     /// built-in.
     ///
-    /// For an alias this is only advice, because the built-in still works under its main name. For
-    /// a bundled skill it is also advice, because replacing one is usually intended.
+    /// The finding is only advice if you override an alias, because the built-in still works under
+    /// its main name. It is also advice if you override a bundled skill, because that is usually
+    /// intended.
     HidesBuiltin = "hides-built-in", Warning, Names;
 }
 

@@ -13,9 +13,9 @@ define_rules! {
     /// A path points into one person's home folder, such as `/Users/maria/`. The path does not work
     /// for anyone else.
     ///
-    /// This is a warning in the SKILL.md or command file, and in the scripts that the SKILL.md
-    /// mentions. It is advice in examples, in comments and in other files, where such a path is
-    /// usually sample output.
+    /// The finding is a warning if the path is in the SKILL.md or command file, or in a script that
+    /// the SKILL.md mentions. It is only advice if the path is in an example, a comment or another
+    /// file, where such a path is usually sample output.
     HomePath = "home-path", Warning, Safety, is_universal;
 }
 

@@ -12,8 +12,8 @@ define_rules! {
     /// plugin. It also ignores a name that has spaces, or that already belongs to a built-in or to
     /// another skill or command.
     ///
-    /// This is only advice if `name:` seems to be just a title, because the file never mentions
-    /// `/name`.
+    /// If the file never mentions `/name`, then `name:` is probably meant as a title, and the
+    /// finding is only advice.
     IneffectiveName = "ineffective-name", Warning, Names;
 }
 

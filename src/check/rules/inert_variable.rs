@@ -1,5 +1,5 @@
-//! Lint rules for paths that start with a variable or `~`: the start is not expanded, or the shell
-//! splits the path at a space.
+//! Lint rules for paths that start with a variable or `~`. They report two problems: the variable
+//! or `~` is not expanded, or the shell splits the path at a space.
 
 use super::prelude::*;
 use crate::base::program;
@@ -16,11 +16,12 @@ define_rules! {
     /// does not lead to the file.
     ///
     /// In `hooks:`, `${CLAUDE_SKILL_DIR}` is empty, and a variable between single quotes is not
-    /// expanded. Both are errors. So is a quoted `~` in a hook or an injection.
+    /// expanded. Both are reported as errors. So is a quoted `~` in a hook or a shell injection
+    /// (!`command`).
     ///
-    /// The other cases are warnings. `${CLAUDE_SKILL_DIR}` is not expanded in reference files,
-    /// scripts or command files. `${CLAUDE_PLUGIN_ROOT}` is not expanded in the body of a skill
-    /// that is outside a plugin.
+    /// Two other cases are reported as warnings. `${CLAUDE_SKILL_DIR}` is not expanded in reference
+    /// files, scripts or command files. `${CLAUDE_PLUGIN_ROOT}` is not expanded in the body of a
+    /// skill that is outside a plugin.
     InertVariable = "inert-variable", Error, Files, is_about_needs;
 
     /// Error.
@@ -28,8 +29,9 @@ define_rules! {
     /// A path in a shell command starts with a variable, and has no quotes. If the variable's value
     /// contains a space, the shell splits the path in two and the command fails.
     ///
-    /// This is an error in a hook or an injection if the folder's path contains a space on your
-    /// computer. Otherwise it is a warning in a hook, and advice elsewhere.
+    /// The finding is an error if the path is in a hook or a shell injection (!`command`), and the
+    /// variable's value contains a space on your computer. Any other unquoted path is reported as a
+    /// warning if it is in a hook, and as advice if it is not.
     UnquotedPath = "unquoted-path", Error, Files, is_about_needs, has_one_cause;
 }
 
@@ -91,7 +93,9 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
                     .help("use double quotes"),
             ),
             _ if need.place == Place::HookArgument && spelling != VariableSpelling::Braces => {
-                Some(finding(format!("in `args`, only {name} is expanded")))
+                Some(finding(format!(
+                    "in a hook's `args`, the variable is expanded only if it is written as {name}"
+                )))
             }
             Variable::PluginRoot if !target.is_loose => {
                 Some(finding(format!("in a command's `hooks:`, {name} is empty")).help(help))

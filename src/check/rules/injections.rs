@@ -17,19 +17,21 @@ define_rules! {
 
     /// Warning.
     ///
-    /// An injection runs a command that is not read-only, and neither `allowed-tools` nor your
-    /// settings allow that command. Claude Code then refuses to run the whole skill. The same
-    /// happens if a command such as `cat` reads a file outside the project, unless a `Read(…)`
-    /// permission rule allows that.
+    /// A shell injection (!`command`) runs a command that is not read-only, and neither
+    /// `allowed-tools` nor your settings allow that command. Claude Code then refuses to run the
+    /// whole skill. The same happens if a command such as `cat` reads a file outside the project,
+    /// unless a `Read(…)` permission rule allows that.
     UngrantedInjection = "ungranted-injection", Warning, Body, is_about_needs;
 
     /// Warning.
     ///
-    /// An injection contains an argument placeholder, such as `$ARGUMENTS`. Claude Code inserts the
-    /// argument into the shell command without escaping it. A quote mark in the argument can stop
-    /// the skill from running, and whatever the model passes reaches the shell.
+    /// A shell injection (!`command`) contains an argument placeholder, such as `$ARGUMENTS`.
+    /// Claude Code inserts the argument into the shell command without escaping it. A quote mark in
+    /// the argument can stop the skill from running, and whatever the model passes reaches the
+    /// shell.
     ///
-    /// This is only advice if the model cannot invoke the skill.
+    /// If the model cannot invoke the skill, only the user supplies the argument, so the finding is
+    /// lowered to advice.
     InjectedArgument = "injected-argument", Warning, Safety, is_only_for_check;
 }
 
@@ -63,8 +65,8 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
             continue;
         }
         check_arguments(file, injection, findings);
-        // If the frontmatter is broken, its `allowed-tools` may well be right. Leave that case to
-        // the `broken-frontmatter` rule.
+        // Broken frontmatter makes Claude Code ignore `allowed-tools`, even if that list allows the
+        // command. The `broken-frontmatter` rule reports the real cause, so skip this finding.
         let Some(obstacle) = obstacle.as_ref().filter(|_| file.damage.is_none()) else { continue };
         let (message, help) = match obstacle {
             Obstacle::Substitutes => (
@@ -85,7 +87,9 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         };
         let finding = file.at(Rule::UngrantedInjection, injection.command.clone(), message);
         findings.push(
-            finding.note("if an injection is not allowed, the whole skill does not run").help(help),
+            finding
+                .note("if a !`command` injection is not allowed, the whole skill does not run")
+                .help(help),
         );
     }
 }
@@ -122,7 +126,7 @@ fn check_arguments(file: &CheckedFile, injection: &Injection, findings: &mut Vec
         findings.push(
             finding
                 .note("a quote mark in the argument stops the skill from running")
-                .help("tell the model to run the command, instead of injecting it")
+                .help("tell the model to run the command, instead of injecting it with !`command`")
                 .advice_if(!file.frontmatter.model_can_invoke()),
         );
     }

@@ -9,9 +9,10 @@ define_rules! {
     /// Claude Code ignores the value, so the setting has no effect. The exception is
     /// `user-invocable`, where an invalid value counts as `false`.
     ///
-    /// This is a warning for `effort`, `model` and `allowed-tools` if the intended value is
-    /// unclear, because the skill still runs. It is advice if the result is what the author meant
-    /// anyway, or if the key is probably for another tool.
+    /// For `effort`, `model` and `allowed-tools`, the skill still runs without the setting, so the
+    /// finding is a warning unless the value is an obvious typo. For any key, it is only advice if
+    /// ignoring the value gives the result that the author meant, or if the key is probably for
+    /// another tool.
     InvalidValue = "invalid-value", Error, Frontmatter;
 }
 
@@ -61,8 +62,8 @@ fn invalid_value(file: &CheckedFile, field: &Field) -> Option<Finding> {
         ("agent", _) => file.frontmatter.get("context").is_none(),
         _ => false,
     };
-    // The skill still runs when Claude Code ignores one of these keys, so a wrong value is only a
-    // warning.
+    // The skill still runs when Claude Code ignores one of these keys, so report a wrong value as a
+    // warning, not an error.
     let is_tuning = meant.is_none() && ["effort", "model", "allowed-tools"].contains(&key);
     let finding = finding.certain_if(!is_tuning).advice_if(is_harmless);
     let comment = typed.find(" #").map_or("", |at| &typed[at..]);

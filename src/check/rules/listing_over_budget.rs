@@ -30,15 +30,15 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
     let warning = |view: &View| Listing::of(view, &settings, None).warning(view);
     let is_separate = |scope: &Scope| scope.layout.entry.is_some() && !scope.is_read_only;
     let (plugins, others): (Vec<Scope>, Vec<Scope>) = loaded.iter().cloned().partition(is_separate);
-    // `targets.view` may include skills that do not load in the current folder. If it includes
-    // none, reuse that view instead of reading all the skills again.
+    // `targets.view` may include skills that do not load in the current folder. If all of its
+    // skills do load here, reuse that view instead of reading all the skills again.
     let is_same = targets.scopes.iter().all(|scope| !scope.is_for_claude || loaded.contains(scope))
         && loaded.iter().all(|scope| scope.layout.inline_commands.is_empty());
     let warning = match plugins.len() {
         0 | 1 if is_same => warning(&targets.view),
         0 | 1 => warning(&View::loaded(workspace)),
-        // A marketplace's plugins are installed separately, even if they share a folder. So measure
-        // the listing with one plugin at a time.
+        // A marketplace's plugins are installed separately, even if they share a folder. A user may
+        // have only one of them, so measure the skill listing with one plugin at a time.
         _ => plugins.iter().find_map(|plugin| {
             warning(&View::loading(
                 workspace,

@@ -12,7 +12,8 @@ define_rules! {
     /// if `argument-hint: [a] [b]` causes a retry, then `disable-model-invocation: true # manual`
     /// is no longer read as `true`.
     ///
-    /// For a command file with no ` #` in its frontmatter, this is only advice.
+    /// The finding is only advice for a command file with no ` #` in its frontmatter. Other agents
+    /// do not read command files, and the retry changes only values that have a `#` comment.
     LooseYaml = "loose-yaml", Warning, Frontmatter;
 }
 
@@ -34,8 +35,9 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
                 "other agents reject invalid YAML, and one more mistake can disable every setting",
             )
             .help("quote the value");
-        // This is harmless in a command file without ` #`. Other agents do not read command files,
-        // and Claude Code's retry changes only values that have a `#` comment.
+        // Invalid YAML that only lacks quotes is harmless in a command file without ` #`. Other
+        // agents do not read command files, and Claude Code's retry changes only values that have a
+        // `#` comment.
         let finding =
             finding.advice_if(!file.is_skill() && !text[..frontmatter.body_start].contains(" #"));
         findings.push(finding.fix(editor::strict(text).map(|strict| Fix::rewrite(text, &strict))));

@@ -13,8 +13,8 @@ define_rules! {
     /// A Markdown file is directly in `skills/`. A skill must be a folder, so Claude Code silently
     /// skips `skills/x.md`. The file belongs at `skills/x/SKILL.md`.
     ///
-    /// A file without frontmatter may be a note that several skills share. Such a file gets a
-    /// warning, or only advice if the folder also contains real skills.
+    /// A file without frontmatter may be a note that several skills share. Such a file is reported
+    /// as a warning, or as advice if the folder also contains real skills.
     FlatFile = "flat-file", Error, Loading;
 
     /// Error. Unsafe fix: renames the file.
@@ -28,8 +28,8 @@ define_rules! {
     /// A skill is nested deeper than `skills/<name>/`, so Claude Code does not load it. Skills can
     /// be grouped in subfolders only in a plugin whose manifest lists those subfolders.
     ///
-    /// This is only advice for a skill in a folder such as `drafts/`, and for a group that the
-    /// plugin's manifest seems to leave out on purpose.
+    /// The finding is only advice if the skill is in a folder such as `drafts/`, or in a subfolder
+    /// that the plugin's manifest seems to leave out on purpose.
     NestedSkill = "nested-skill", Error, Loading;
 }
 
@@ -73,7 +73,7 @@ fn misplaced(workspace: &Workspace, skill: &Misplaced, is_first: bool) -> Findin
         ),
     };
     // Do not move a nested skill that mentions `../` or `skills/`. Those paths may point to other
-    // nested skills, which would move too.
+    // nested skills. The fix moves those skills too, which would break the paths.
     let has_paths = |text: &str| {
         skill.fault == Misplacement::Nested && (text.contains("../") || text.contains("skills/"))
     };

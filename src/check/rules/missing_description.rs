@@ -9,7 +9,8 @@ define_rules! {
     /// rarely tells the model when to use the skill. In a plugin, the model is not told about the
     /// skill at all.
     ///
-    /// This is only advice for a command, or for a skill that only users can invoke.
+    /// For a command, or a skill that only users can invoke, the finding is lowered to advice.
+    /// Users usually run those by typing the name, so the description matters less.
     MissingDescription = "missing-description", Warning, Description;
 }
 
@@ -26,8 +27,8 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     };
     let finding =
         file.finding(Rule::MissingDescription, "this file has no `description`").note(note);
-    // Commands and manual-only skills are usually typed by the user, so the first line is often
-    // description enough.
+    // Commands and manual-only skills are usually typed by the user, so the body's first line,
+    // which Claude Code shows in place of a description, is often enough.
     let finding = finding.advice_if(!file.is_skill() || !frontmatter.model_can_invoke());
     findings
         .push(finding.help("add `description:`, saying what the skill does and when to use it"));

@@ -10,8 +10,9 @@ define_rules! {
     /// effect.
     ///
     /// Unrelated keys such as `version` are not reported. Nor is `disallowedTools`, which works. A
-    /// possible typo in a short key is only a warning. It is advice if the value is the default
-    /// anyway, or if the key is a word that other tools use, such as `agents`.
+    /// possible typo in a short key is reported as a warning, because it may be a different word.
+    /// The finding is only advice if the value is the default anyway, or if the key is a word that
+    /// other tools use, such as `agents`.
     MisspeltKey = "misspelt-key", Error, Frontmatter;
 }
 
@@ -48,7 +49,7 @@ fn misspelt_key(file: &CheckedFile, field: &Field) -> Option<Finding> {
         _ => matches!(field.value, Value::Null),
     };
     // Keys such as `agents` and `path` differ from a known key only by an `s`. Other tools use
-    // those keys, so they are only advice.
+    // those keys, so they may not be typos. Report them at the lowest severity, advice.
     let is_other_word = same.is_none()
         && meant.len() < 10
         && typed.trim_end_matches('s') == meant.trim_end_matches('s');

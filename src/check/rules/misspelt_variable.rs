@@ -11,9 +11,9 @@ define_rules! {
     /// `$CLAUDE_SKILL_DIR`, `${CLAUDE_SKILL_DIR:-.}`, `$<CLAUDE_SKILL_DIR>` or `${SKILL_DIR}`.
     /// Write `$ARGUMENTS`, and not `${ARGUMENTS}`.
     ///
-    /// This is an error in an injection, or if a misspelt `CLAUDE_SKILL_DIR` starts the path of one
-    /// of the skill's files. Other cases are warnings, including a guessed name such as
-    /// `${SKILL_DIR}` outside an injection.
+    /// The finding is an error if the variable is in a shell injection (!`command`), or if a
+    /// misspelt `CLAUDE_SKILL_DIR` starts the path of one of the skill's files. Other cases are
+    /// reported as warnings, including a made-up name such as `${SKILL_DIR}` outside an injection.
     MisspeltVariable = "misspelt-variable", Error, Body;
 }
 
@@ -87,8 +87,9 @@ fn in_path(path: CheckedNeed) -> Option<Finding> {
         format!("Claude Code does not expand `{typed}`"),
     );
     let fix = Fix::edit(span, &right).changing(format!("Claude Code starts to expand `{right}`"));
-    // The model can often guess the project's or the plugin's folder. So outside an injection, only
-    // a misspelt `CLAUDE_SKILL_DIR` is an error.
+    // In a shell injection (!`command`), any unexpanded variable breaks the command, so it is an
+    // error. Elsewhere the model reads the path, and can often guess the project's or the plugin's
+    // folder. There, only a misspelt `CLAUDE_SKILL_DIR` is an error.
     let is_certain = need.place == Place::Injection || is_used && variable.name() == KNOWN[0];
     Some(
         path.with_consequence(finding)
@@ -125,8 +126,9 @@ fn variable(file: &CheckedFile, at: usize) -> Option<Finding> {
     if source[span.clone()] == right {
         return None;
     }
-    // Skip a plain `$NAME` other than `$CLAUDE_SKILL_DIR`, because a hook or the shell may have it
-    // in the environment. Also skip a variable that the file defines itself.
+    // Skip a `$NAME` without braces, because the shell may expand it from the environment. The
+    // exception is `$CLAUDE_SKILL_DIR`, which is never in the environment. Also skip a variable
+    // that the file defines itself.
     let is_in_environment = open.is_none() && typed == meant && meant != KNOWN[0];
     let is_own = source.contains(&format!("{typed}="))
         || is_guess && ["", "$"].iter().any(|sign| source.contains(&format!("`{sign}{typed}`")))
@@ -139,7 +141,7 @@ fn variable(file: &CheckedFile, at: usize) -> Option<Finding> {
         return None;
     }
     // The variable is really used, and not just mentioned, if it starts the path of an existing
-    // file or is in an injection.
+    // file or is in a shell injection (!`command`).
     let path = &source
         [span.end..text::run_end(source, span.end, |c| c.is_alphanumeric() || "/._-".contains(c))];
     let is_used = path.len() > 1

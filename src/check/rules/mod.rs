@@ -41,7 +41,7 @@ macro_rules! register {
 }
 
 // Findings at the same position are shown in the order of this list. `cargo fmt` does not find
-// modules that a macro declares, so run `rustfmt` on the rule files directly.
+// modules that a macro declares, so to format the rule files, run `rustfmt` on them directly.
 register! {
     misplaced: FlatFile, PageName, NestedSkill;
     reserved_name: ReservedName;

@@ -12,10 +12,10 @@ define_rules! {
     /// still runs the skill, in a subagent whose tools can write files. Any tool restrictions of
     /// the intended subagent are lost.
     ///
-    /// This is an error if the intended subagent is clear: the name has a typo, has the wrong case,
-    /// or lacks its plugin's prefix (`reader` for `kit:reader`). Otherwise it is a warning, because
-    /// the subagent may be installed elsewhere. An unknown name with another plugin's prefix is not
-    /// reported.
+    /// The finding is an error if the intended subagent is clear: the name has a typo, has the
+    /// wrong case, or lacks its plugin's prefix (`reader` for `kit:reader`). Otherwise it is a
+    /// warning, because the subagent may be installed elsewhere. An unknown name with another
+    /// plugin's prefix is not reported.
     MissingAgent = "missing-agent", Error, Frontmatter, is_about_needs;
 
     /// Warning. Unsafe fix: adds the prefix.
@@ -116,7 +116,7 @@ fn missing_prefix(file: &CheckedFile, need: &NameNeed) -> Option<Finding> {
     let message =
         format!("this plugin's own {} is called without the plugin's prefix", need.kind.name());
     let fix = Fix::edit(need.span.clone(), &prefixed)
-        .changing(format!("the call starts to reach `{prefixed}`"));
+        .changing(format!("the skill now calls `{prefixed}`, which exists"));
     Some(
         file.at(Rule::MissingPrefix, need.span.clone(), message)
             .help(format!("write `{prefixed}`"))

@@ -14,9 +14,10 @@ define_rules! {
     /// A skill or command is inside a plugin's folder, but in a place that the plugin does not load
     /// from. The plugin's users never get that skill or command.
     ///
-    /// This is an error inside `.claude-plugin/`, which is only for the manifest. Other cases may
-    /// be intended, so they are warnings: a command that the manifest's `commands` list leaves out,
-    /// a skill at the plugin's root, or a skill that no marketplace entry lists.
+    /// The finding is an error if the file is inside `.claude-plugin/`, which is only for the
+    /// manifest. Other cases may be intended, so they are reported as warnings: a command that the
+    /// manifest's `commands` list leaves out, a skill at the plugin's root, or a skill that no
+    /// marketplace entry lists.
     NotInPlugin = "not-in-plugin", Error, Loading;
 }
 

@@ -50,8 +50,9 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
 fn is_for_credentials(pattern: &str) -> bool {
     let is_folder = pattern.ends_with('/');
     let pattern = pattern.trim_matches('/');
-    // There is no file content to inspect, so go by names. Test the path as a file, as a folder
-    // that contains `login.json`, and for a key file's extension.
+    // A pattern has no file content to inspect, so judge by name alone. The path counts if it is a
+    // credentials file's name, if it is a folder in which `login.json` would be a credentials file,
+    // or if it ends in `.pem` or `.key`.
     let is_credentials = |path: String| {
         secrets::has_credentials_name(&path) && !(is_folder && path.ends_with(".env"))
             || secrets::has_credentials_name(&format!("{path}/login.json"))

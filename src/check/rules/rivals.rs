@@ -22,8 +22,9 @@ define_rules! {
     /// Error.
     ///
     /// A command and a skill in the same scope have the same name, so typing the name runs only one
-    /// of them. The skill wins, except in a plugin. If the winner has
-    /// `disable-model-invocation: true`, the user runs the winner but the model runs the other.
+    /// of them. The skill wins, except in a plugin. If the one that wins has
+    /// `disable-model-invocation: true`, the model skips it and runs the other one, so the user and
+    /// the model get different instructions.
     ///
     /// Two harmless cases are not reported. In the first, both have the same text and settings, as
     /// after `migrate --keep`. In the second, one is a short wrapper that tells the model to read
@@ -33,8 +34,9 @@ define_rules! {
 
 fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Finding>) {
     let View { workspace, entries, .. } = &targets.view;
-    // Group the names by scope and by project. A repository may contain thousands of projects, and
-    // a project's names compete only with the projects in its parent folders.
+    // Group the skill and command names by scope and by project, to avoid comparing every pair. A
+    // repository may contain thousands of projects, but a name can conflict only with names in the
+    // same project, in its parent folders, or outside any project.
     let (mut by_scope, mut by_project) =
         (HashMap::<_, Vec<_>>::default(), HashMap::<_, Vec<_>>::default());
     for (index, entry) in entries.iter().enumerate() {
@@ -70,13 +72,13 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
         {
             let Some((first, others)) = names.claimants(name).split_first() else { continue };
             let (winner, loser) = (&entries[*first], &entries[*index]);
-            // After an edit, also report a file that the edited file now overrides, although that
-            // file was not itself selected for checking.
+            // The after-edit hook checks only the edited file. If that file now overrides another
+            // skill or command with the same name, report the overridden one too.
             let is_cause =
                 || options.is_unasked && *winner.scope == *scope && targets.is_checked(winner);
             let has_lost = name.starts_with(&prefix) && others.contains(index);
-            // Two folders with the same plugin do not conflict, because a user installs only one of
-            // them.
+            // Two folders that contain plugins with the same name do not conflict, because a user
+            // installs only one of them.
             let is_twin = scope.kind == ScopeKind::Plugin
                 && winner.scope.namespace == scope.namespace
                 && winner.scope.base != scope.base;
@@ -118,7 +120,7 @@ fn suggest_merges(
         findings[position]
             .diagnostic
             .helps
-            .insert(0, format!("to take the command's changes into the skill, run `{merge}`"));
+            .insert(0, format!("to merge the command's changes into the skill, run `{merge}`"));
     }
 }
 

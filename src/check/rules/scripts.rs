@@ -12,10 +12,11 @@ define_rules! {
     ///
     /// The skill refers to a script that does not exist, so the step that runs the script fails.
     ///
-    /// This is an error if a hook or an injection runs the script, or if the skill runs it by a
-    /// path that starts with `${CLAUDE_SKILL_DIR}` or `${CLAUDE_PLUGIN_ROOT}`. It is a warning if
-    /// such a path is only mentioned. It is also a warning for a relative path such as
-    /// `scripts/x.py`, if the skill calls other scripts in its own `scripts/` folder.
+    /// The finding is an error if a hook or a shell injection (!`command`) runs the script, or if
+    /// the skill runs it by a path that starts with `${CLAUDE_SKILL_DIR}` or
+    /// `${CLAUDE_PLUGIN_ROOT}`. It is a warning if such a path is only mentioned. It is also a
+    /// warning for a relative path such as `scripts/x.py`, if the skill calls other scripts in its
+    /// own `scripts/` folder.
     MissingScript = "missing-script", Error, Files, is_about_needs;
 
     /// Error. Unsafe fix: starts the path from `${CLAUDE_SKILL_DIR}`.
@@ -23,8 +24,9 @@ define_rules! {
     /// The skill refers to one of its own files by a relative path, such as `scripts/x.py`. The
     /// shell looks for that path in the working folder, not in the skill's folder.
     ///
-    /// This is an error in an injection or a hook, because the command fails. Elsewhere it is
-    /// advice, because Claude Code tells the model where the skill's folder is.
+    /// The finding is an error if the path is in a shell injection (!`command`) or a hook, because
+    /// the command fails. Elsewhere it is only advice, because Claude Code tells the model where
+    /// the skill's folder is.
     RelativeScript = "relative-script", Error, Files, is_about_needs;
 
     /// Error. Safe fix: sets the executable bit.
@@ -47,8 +49,8 @@ define_rules! {
     /// A script's `#!` line ends in CRLF, the Windows line ending. Other systems take the carriage
     /// return as part of the interpreter's name, and cannot start the script.
     ///
-    /// This is an error if the skill runs the script directly. It is a warning for other shell
-    /// scripts.
+    /// The finding is an error if the skill runs the script directly, as in `./run.sh`. For any
+    /// other shell script it is a warning.
     CrlfShebang = "crlf-shebang", Error, Files, is_universal;
 
     /// Warning.
@@ -75,7 +77,7 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
             continue;
         };
         // Check the skill's and the plugin's own scripts. Check a project's script only if Claude
-        // Code runs it directly, in a hook or an injection.
+        // Code runs it directly, in a hook or a shell injection (!`command`).
         let is_own = checked_file.folder().is_some_and(|folder| script.path.starts_with(folder))
             || script.base == Base::Plugin;
         if (is_own || path.need.place.is_automatic() && path.knows(script.base))
@@ -185,12 +187,14 @@ fn relative(path: CheckedNeed) -> Option<Finding> {
         ),
         None => format!("\"${{CLAUDE_PLUGIN_ROOT}}/{}\"", path.path()),
     };
-    // Offer no fix in a hook. Offer none either if `allowed-tools` contains the old path, because
-    // that permission rule would stop matching.
+    // The fix rewrites the path in the body only, so a path in a hook gets no fix. Offer none
+    // either if a rule in `allowed-tools` contains the old path, because that rule would no longer
+    // match the rewritten command.
     let is_fixable =
         !need.place.is_hook() && !checked_file.grants.iter().any(|rule| rule.contains(path.path()));
     let fix = is_fixable.then(|| {
-        Fix::edit(need.span.clone(), &anchored).changing("the script is found from any folder")
+        Fix::edit(need.span.clone(), &anchored)
+            .changing("the script is found whatever the working folder is")
     });
     let finding = path.finding(
         Rule::RelativeScript,

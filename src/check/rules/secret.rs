@@ -16,8 +16,8 @@ define_rules! {
     ///
     /// `skill package` leaves credentials files and other files with a secret out of the zip, and
     /// packs the rest. It refuses to pack the skill only if the secret is in SKILL.md, or in a file
-    /// that SKILL.md refers to. A credentials file or a git-ignored file is just left out, even if
-    /// SKILL.md refers to it.
+    /// that SKILL.md refers to. A credentials file or a git-ignored file never stops the packing:
+    /// it is left out, even if SKILL.md refers to it.
     Secret = "secret", Warning, Safety, is_universal;
 }
 

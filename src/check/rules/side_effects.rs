@@ -9,10 +9,11 @@ define_rules! {
     /// The model can trigger a skill that pushes, publishes, deploys or deletes. The model could
     /// then do something irreversible that the user did not ask for.
     ///
-    /// This is a warning if the skill runs such a command in an injection, or allows it in
-    /// `allowed-tools`. Outside an injection, it is only advice in these cases: Claude Code still
-    /// asks for permission, the line mentions a confirmation or a dry run, the skill has
-    /// `user-invocable: false`, or the command is the everyday `git push` or `rm -rf`.
+    /// The finding is a warning if the skill runs such a command in a shell injection (!`command`),
+    /// or allows it in `allowed-tools`. For a command outside an injection, the finding is lowered
+    /// to advice in any of these cases: Claude Code still asks for permission, the line mentions a
+    /// confirmation or a dry run, the skill has `user-invocable: false`, or the command is the
+    /// everyday `git push` or `rm -rf`.
     SideEffects = "side-effects", Warning, Safety;
 }
 
@@ -24,9 +25,9 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     }
 }
 
-/// Finds the first command with side effects that the skill injects or allows in `allowed-tools`.
-/// If the skill's name ends in a word such as `deploy`, a command in the body's instructions counts
-/// too.
+/// Finds the first command with side effects that the skill runs in a shell injection (!`command`)
+/// or allows in `allowed-tools`. If the skill's name ends in a word such as `deploy`, a command in
+/// the body's instructions counts too.
 fn side_effects(file: &CheckedFile) -> Option<Finding> {
     let last_word = file.target.name.rsplit([':', '-', '_']).next();
     let is_about_it = matches!(last_word, Some("deploy" | "release" | "publish" | "ship"));

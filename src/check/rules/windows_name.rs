@@ -25,7 +25,7 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
                 format!("Windows cannot check out a repository that contains `{part}`"),
             );
             findings.push(finding.file(target.path).help(
-                "rename the file or folder; a skill's `name:` key may still contain a colon",
+                "rename the file or folder; to keep a colon in a skill's name, put the name in its `name:` key",
             ));
         }
     }

@@ -20,8 +20,9 @@ pub fn is_weak(skill: &Entry) -> bool {
         .is_ok_and(|file| description::is_weak(file.text(), &file.frontmatter))
 }
 
-/// Prints each skill with a command that sets its description. This is used when the user cannot be
-/// asked: a coding agent can read each file, fill in the command, and run it.
+/// Prints each skill's path, followed by a `skill upgrade` command that sets its description. This
+/// is used when the user cannot be asked: a coding agent can read each file, fill in the command,
+/// and run it.
 pub fn list(session: &Session, skills: &[Entry]) {
     let Session { workspace, shell, .. } = session;
     for skill in skills {
@@ -99,7 +100,9 @@ fn ask(
     }
     let when = prompt::text("When to use it", "", |answer| options::check_listing(&what, answer))?;
     let question = side_effect(skill).map(|effect| {
-        format!("It has `{effect}`. Make it manual-only, so that only you can start it?")
+        format!(
+            "The skill mentions `{effect}`. Make it manual-only, so that only you can start it?"
+        )
     });
     let is_manual =
         question.map(|question| prompt::confirm(&question, true)).transpose()? == Some(true);

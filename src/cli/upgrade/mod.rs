@@ -63,7 +63,7 @@ pub struct UpgradeArgs {
     #[arg(long, conflicts_with_all = ["material", "split", "max_lines", "sections"])]
     list_runs: bool,
 
-    /// Turn run number N from --list-runs into an example; repeat for more
+    /// Turn the past use numbered N in --list-runs into an example; repeat for more
     #[arg(long, value_name = "N", group = "material", value_parser = clap::value_parser!(u16).range(1..))]
     from_run: Vec<u16>,
 

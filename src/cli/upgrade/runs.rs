@@ -12,8 +12,8 @@ use crate::ui::{self, prompt};
 use crate::view::runs::{self, Run};
 use crate::view::{Entry, GitIgnored, View, Workspace};
 
-/// The most lines of an example to preview. The preview and the question below it then fit in a
-/// terminal with 24 rows.
+/// The maximum number of lines of an example to preview. The preview and the question below it then
+/// fit in a terminal with 24 rows.
 const PREVIEW_LINES: usize = 20;
 
 pub fn list_command(workspace: &Workspace, target: &Entry) -> String {
@@ -29,12 +29,15 @@ pub fn list(session: &Session, view: &View, target: &Entry) -> ExitStatus {
     ui::upgrade::show_runs(&session.shell, session.workspace, &runs);
     let command =
         session.workspace.command(&target.scope, &["upgrade", &name, "--from-run", "1", "--diff"]);
-    session.shell.status("Next", format!("to see a run as an example, run `{command}`"));
+    session.shell.status(
+        "Next",
+        format!("to preview the example that past run number 1 would give, run `{command}`"),
+    );
     ExitStatus::Done
 }
 
-/// Builds an example from each run given with `--from-run`. The `numbers` count from 1. If
-/// `numbers` is empty, no transcript is read.
+/// Builds an example from each past use of the skill that was selected with `--from-run`. The
+/// `numbers` count from 1. If `numbers` is empty, no transcript is read.
 pub fn examples(
     view: &View,
     target: &Entry,
@@ -46,7 +49,10 @@ pub fn examples(
     };
     let runs = runs::newest(view, target, limits::RUNS);
     if runs.len() < highest {
-        let error = Diagnostic::error(format!("`/{}` has no run {highest}", target.known_name()));
+        let error = Diagnostic::error(format!(
+            "`/{}` has no past run number {highest}",
+            target.known_name()
+        ));
         return Err(Error::refused(match runs.len() {
             0 => error.note(no_runs(target)),
             found => error.help(format!(
@@ -97,14 +103,16 @@ pub fn ask(
     Ok(None)
 }
 
-/// Lists the files that a past run wrote but that were left out of its example. Also warns if git
-/// would commit an example, because the example contains text from the user's conversation.
+/// Lists the files that the model wrote during a past use of the skill, but that were left out of
+/// the example made from it. Also warns if git would commit an example, because the example
+/// contains text from the user's conversation.
 pub fn report(session: &Session, examples: &[RunExample], report: &UpgradeReport, plan: &Plan) {
     let Session { workspace, shell, .. } = session;
     let left_out = examples.iter().flat_map(|example| &example.left_out);
     shell.statuses(
         "Skipped",
-        left_out.map(|(name, why)| format!("{name}, which the run wrote: {why}")),
+        left_out
+            .map(|(name, why)| format!("{name}, which the model wrote in that past run: {why}")),
     );
     let after = workspace.in_tree(plan.tree());
     for file in report.copies.iter().filter(|file| !plan.intent.origins.contains_key(*file)) {

@@ -110,7 +110,8 @@ pub fn review(
     mut plan: impl FnMut(&mut NewArgs) -> Result<NewSkill>,
 ) -> Result<Option<NewSkill>> {
     loop {
-        // If planning is refused, show the error and stay in the menu, so the answers are not lost.
+        // If these answers cannot make a skill, for example because the name is taken, show the
+        // error and stay in the menu, so the answers are not lost.
         let skill = match plan(args) {
             Ok(skill) => Some(skill),
             Err(Error::Refused(refusal)) => {

@@ -35,7 +35,8 @@ const LEVELS: [(Level, &str); 3] = [
     (Level::Three, "3  also a script: for computation, an API or batch work"),
 ];
 
-/// The most columns of an answer to show in a menu row. Dialoguer draws a row wrongly if it wraps.
+/// The maximum number of columns of an answer to show in a menu row. Dialoguer draws a row wrongly
+/// if it wraps.
 const SUMMARY_WIDTH: usize = 56;
 
 static LIST_MARKER: LazyLock<Option<Regex>> =
@@ -176,7 +177,9 @@ impl WizardTopic {
                 options.not_for = list("Not for", &options.not_for, any)?;
             }
             Self::Excuses => {
-                explain("why the model might cut a corner, then = and your answer");
+                explain(
+                    "type an excuse that the model might give for skipping a step, then `=`, then your reply",
+                );
                 options.excuses = ask_excuses(&session.shell, &options.excuses)?;
             }
             Self::RedFlags => {
