@@ -39,8 +39,9 @@ pub const LISTED_DESCRIPTION: usize = 1536;
 /// The fraction of the context window that Claude Code allows for the skill listing: the list of
 /// skill names and descriptions that the model sees.
 pub const LISTING_SHARE: f64 = 0.01;
-/// The entries that Claude Code itself adds to the skill listing, in order. Each has a name, the
-/// length of its description, and whether the description can be dropped to save space.
+/// The built-in skills and commands that Claude Code adds to the skill listing that the model sees.
+/// Each entry has a name, the length of its description, and whether Claude Code may drop that
+/// description when the listing is too long.
 pub const OWN_LISTING: [(&str, usize, bool); 13] = [
     ("dataviz", 1436, false),
     ("update-config", 690, false),
@@ -67,8 +68,8 @@ pub struct ModelFacts {
     pub window_characters: usize,
     pub default_effort: &'static str,
     pub lacks_efforts: &'static [&'static str],
-    /// How many characters to add to the lengths in [`OWN_LISTING`]. With some models, Claude Code
-    /// uses a longer description for `security-review`.
+    /// With some models, Claude Code gives its built-in `security-review` a longer description than
+    /// the length recorded in [`OWN_LISTING`]. This is the number of extra characters.
     pub longer_own_listing: usize,
 }
 
@@ -177,8 +178,9 @@ pub fn is_reserved_folder(folder: &str) -> bool {
     folder.eq_ignore_ascii_case("synced") || is_reserved_name(folder)
 }
 
-/// Estimates the number of tokens in `text`. Counting bytes, and not characters, makes the estimate
-/// work for Chinese as well as for English.
+/// Estimates the number of tokens in `text`, at four bytes per token. Bytes are counted instead of
+/// characters, because a Chinese character uses more tokens than an English letter, and also takes
+/// more bytes.
 pub fn estimated_tokens(text: &str) -> usize {
     text.len().div_ceil(4)
 }

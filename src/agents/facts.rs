@@ -21,10 +21,12 @@ pub struct Facts {
     /// The project folders, such as `.claude`, from whose `skills` subfolder the agent loads
     /// skills. We write new skills to the first folder.
     pub project: Vec<String>,
-    /// Like `project`, for personal skills. The paths are relative to the home folder.
+    /// The folders from whose `skills` subfolder the agent loads the user's personal skills. The
+    /// paths are relative to the home folder.
     pub personal: Vec<String>,
     pub movable: Option<MovableFolder>,
-    /// The folders in which the agent reads a `skill` subfolder (singular) as well as `skills`.
+    /// The agent's configuration folders from which it loads skills in a subfolder named `skill`
+    /// (singular), in addition to the usual `skills`.
     #[serde(default)]
     pub with_singular: Vec<String>,
     /// Whether the agent also loads nested skills, such as `skills/a/b/SKILL.md`.
@@ -39,7 +41,8 @@ pub struct Facts {
     pub naming: Naming,
     #[serde(default)]
     pub manual_only: ManualSetting,
-    /// The agent's settings file. Only used if `manual_only` is [`ManualSetting::Permission`].
+    /// The agent's settings file. It is needed only for an agent that uses this file to record
+    /// which skills the model may not invoke ([`ManualSetting::Permission`]).
     pub settings: Option<SettingsFile>,
     #[serde(default)]
     pub arguments: Arguments,
@@ -67,7 +70,8 @@ fn yes() -> bool {
 pub struct MovableFolder {
     pub folder: String,
     pub variable: String,
-    /// When the variable is set, the folder is at `$variable/below`.
+    /// The folder's path relative to the value of the environment variable. When the variable is
+    /// set, the folder is at `$variable/below`.
     pub below: String,
 }
 
@@ -104,9 +108,10 @@ pub enum ManualSetting {
     Key,
     /// The frontmatter has `triggers: [user]`.
     Triggers,
-    /// A policy in the file `agents/openai.yaml`, inside the skill's folder.
+    /// A setting in the skill's own `agents/openai.yaml` file stops the model from invoking the
+    /// skill.
     PolicyFile,
-    /// The key `permission.skill.<name>` in the agent's settings file.
+    /// The agent's settings file has a `permission.skill.<name>` entry that restricts the skill.
     Permission,
     #[default]
     None,
@@ -148,7 +153,8 @@ pub struct Format {
     /// The folders or single files in a project where the agent looks for this format.
     #[serde(default)]
     pub project: Vec<String>,
-    /// Like `project`, for the user's personal files. The paths are relative to the home folder.
+    /// The folders or single files where the agent looks for the user's personal files of this
+    /// format. The paths are relative to the home folder.
     #[serde(default)]
     pub personal: Vec<String>,
     pub setting: Option<FolderSetting>,
@@ -162,16 +168,17 @@ pub struct Format {
     /// The placeholders that the agent expands in this format. Anything else is literal text.
     #[serde(default)]
     pub placeholders: Vec<Placeholder>,
-    /// Whether the highest `$N` in a file receives all the remaining arguments, and not just one.
+    /// Whether the highest-numbered placeholder in a file receives all the remaining arguments. If
+    /// so, a file with `$1` and `$2` that is invoked with `a b c` gets `b c` for `$2`.
     #[serde(default)]
     pub last_takes_rest: bool,
     /// The frontmatter key that makes the agent run the prompt in a subagent.
     pub fork_key: Option<String>,
-    /// If the format has an `agent:` key, the values of that key which allow the prompt to use
-    /// every tool.
+    /// In some formats, the frontmatter key `agent:` selects a mode that may limit which tools the
+    /// prompt can use. These are the values of `agent:` that allow every tool.
     pub unrestricted_agents: Option<Vec<String>>,
-    /// Text for the book that says what migration preserves. Used for formats with a special
-    /// parser.
+    /// A sentence for the user guide that says which parts of such a file are kept when the file is
+    /// converted to a skill. Only formats with their own [`Parser`] need it.
     pub carries: Option<String>,
     pub evidence: String,
 }
@@ -227,7 +234,8 @@ pub enum Placeholder {
     Mention,
     #[serde(rename = "@{file}")]
     BracedMention,
-    /// A marker that lets the agent run the next step without asking the user for permission.
+    /// The comment `// turbo` in a workflow, which lets the agent run the step below the comment
+    /// without asking the user for permission.
     #[serde(rename = "// turbo")]
     Turbo,
 }

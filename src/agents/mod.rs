@@ -48,7 +48,8 @@ pub struct Agent(usize);
 
 impl Agent {
     pub const CLAUDE: Self = Self(0);
-    /// Codex. It also represents all the other agents that read `.agents/skills`.
+    /// Codex. Several other agents also load skills from `.agents/skills`, so this constant is also
+    /// used to mean any agent that reads that folder.
     pub const CODEX: Self = Self(1);
 
     pub fn all() -> impl Iterator<Item = Self> + Clone {

@@ -14,7 +14,8 @@ pub const COMPATIBILITY: usize = 500;
 pub const ADVISED_LINES: usize = 500;
 
 pub const UPLOAD_BYTES: u64 = 30_000_000;
-/// The maximum number of files in an uploaded skill. This number comes from users' reports.
+/// The maximum number of files in an uploaded skill. The limit is taken from users' reports of
+/// rejected uploads.
 pub const UPLOAD_FILES: usize = 200;
 
 /// Returns the reason why a skill called `name` cannot be uploaded, if there is one.

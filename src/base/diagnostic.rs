@@ -82,7 +82,8 @@ impl Diagnostic {
         let (name, mut excerpt) =
             (paths::file_name(&path), Excerpt::new(paths::file_name(&path), source, span));
         // Show no text from a credentials file such as `.env`, because any value there may be a
-        // secret. Files such as `settings.local.json` are shown, with their secrets masked.
+        // secret. A `*.local.*` file, such as `settings.local.json`, is an exception: it mostly
+        // contains ordinary settings, so its line is shown with any secrets masked.
         if secrets::has_credentials_name(name) && !name.contains(".local.") {
             (excerpt.text, excerpt.span) = (String::new(), 0..0);
         }
@@ -114,8 +115,8 @@ impl Excerpt {
         let from = text::floor_boundary(source, start.saturating_sub(Self::REACH)).max(line.start);
         let to = text::floor_boundary(source, start + Self::REACH).min(line.end);
         let end = text::floor_boundary(source, span.end).clamp(start, to);
-        // Mask a wider range than the excerpt shows, because a secret may start before the excerpt,
-        // or on an earlier line.
+        // Search for secrets in more text than the excerpt shows. A secret that starts before the
+        // excerpt, or on an earlier line, would otherwise not be recognised and masked.
         let context = text::floor_boundary(source, from.saturating_sub(Self::CONTEXT))
             ..text::floor_boundary(source, to + Self::REACH);
         let masked = secrets::masked_in_file(file_name, &source[context.clone()]);

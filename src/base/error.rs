@@ -22,8 +22,8 @@ pub enum Error {
     Refused(Box<Diagnostic>),
     /// The command line was wrong, or an operation failed. Exit status 2.
     Failed(Box<Diagnostic>),
-    /// Another `skill` process changed files while this process was planning. Nothing was written,
-    /// and the command is run again from the start.
+    /// Another `skill` process changed files while this process was working out its own changes, so
+    /// those changes may be out of date. Nothing was written, and the command restarts.
     Overtaken,
     /// The user pressed Ctrl-C. Exit status 130.
     Interrupted,

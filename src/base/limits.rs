@@ -3,7 +3,7 @@
 
 /// The maximum size of a command file or SKILL.md. Claude Code does not load a larger one.
 pub const PROMPT_BYTES: u64 = 1_000_000;
-/// The maximum size of any other file that we search, edit or move.
+/// The maximum size of a file that we search, edit or move, other than a command file or SKILL.md.
 pub const FILE_BYTES: u64 = 32_000_000;
 /// The maximum size of Claude Code's `.claude.json`, which lists the user's projects.
 pub const STATE_BYTES: u64 = 500_000_000;
@@ -29,7 +29,8 @@ pub const TEMPLATE_TAGS: usize = 1_000;
 pub const TEMPLATE_NESTING: usize = 16;
 /// The maximum length of a text answer to a template's question.
 pub const ANSWER_CHARACTERS: usize = 1_024;
-/// The maximum number of paths that we look up for one file of a skill.
+/// The maximum number of references to paths, or to other skills, that we check in one file of a
+/// skill. Any further references are skipped.
 pub const NEEDS: usize = 20_000;
 /// How many past operations are kept for `skill undo`.
 pub const HISTORY: usize = 20;
@@ -40,7 +41,9 @@ pub const PLAN_BYTES: u64 = 100_000_000;
 pub const NAMED_VALUES: usize = 500;
 /// The maximum size of one line of a Claude Code transcript. A longer line is skipped.
 pub const TRANSCRIPT_ROW_BYTES: u64 = 8_000_000;
-/// The maximum number of past runs of a skill that `--list-runs` shows.
+/// The maximum number of a skill's past invocations that `--list-runs` shows. They are found in
+/// Claude Code's transcripts.
 pub const RUNS: usize = 20;
-/// The maximum size of the text that is copied from a past run of a skill into an example.
+/// The maximum size of an example that is copied into a skill from the transcript of an earlier
+/// conversation that used the skill.
 pub const EXAMPLE_BYTES: usize = 20_000;

@@ -33,8 +33,8 @@ pub fn flat_map<T: Send, R: IntoIterator<Item: Send>>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync + Send,
 ) -> Vec<R::Item> {
-    // Collect each result into a `Vec` first. That is cheap, because most results are empty and an
-    // empty `Vec` does not allocate.
+    // Collect the iterator from each `work` call into its own `Vec`, and flatten them afterwards.
+    // That is cheap, because most calls yield no items and an empty `Vec` does not allocate.
     map(items, |item| Vec::from_iter(work(item))).into_iter().flatten().collect()
 }
 
@@ -59,8 +59,8 @@ pub fn wait_for_each<T: Sync, E: Send>(
     let next = AtomicUsize::new(0);
     let take_turns =
         || std::iter::from_fn(|| items.get(next.fetch_add(1, Relaxed))).try_for_each(&work);
-    // Use plain threads and not the pool. Idle pool threads busy-wait, which takes CPU time from
-    // the threads whose disk operation has finished.
+    // Start new threads instead of using the rayon pool. Idle rayon threads busy-wait, which takes
+    // CPU time from the threads whose disk operation has finished.
     thread::scope(|scope| {
         let wanted = if items.len() >= WORTH_THREADS { WAITING_THREADS } else { 0 };
         let others = Vec::from_iter(

@@ -17,8 +17,8 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
-/// Replaces each `/` in `path` with the platform's separator. Our maps use a path's bytes as the
-/// key, so on Windows `a/b` and `a\b` would otherwise be two keys for one file.
+/// Replaces each `/` in `path` with the platform's separator. Our hash maps compare paths byte by
+/// byte. Without this conversion, `a/b` and `a\b` would be two keys for one file on Windows.
 pub fn native(path: &Path) -> Cow<'_, Path> {
     match path.to_str() {
         Some(text) if MAIN_SEPARATOR != '/' && text.contains('/') => {

@@ -9,16 +9,18 @@ use super::platform;
 const SHORT: &str = "skill";
 /// The program's second name. Every installer provides this name, and no other program uses it.
 const LONG: &str = "skill-scaffold";
-/// Environment variables that show that npx or uvx started us. Those tools put `skill` on the
-/// `PATH` for one run only, so a later `skill` could start another program.
+/// Environment variables that show that npx or uvx started this program. Those tools put our
+/// `skill` on the `PATH` only until it exits. If the user then typed `skill` from a hint, a
+/// different program with that name could start.
 const RUNNER_VARIABLES: [&str; 2] = ["npm_execpath", "UV"];
 
 static NAME: OnceLock<String> = OnceLock::new();
 
 /// Chooses the command name for hints, from the way that this process was started.
 ///
-/// `is_read` is true if a person or a model reads the output, and may paste a hint into a shell.
-/// The name then includes the program's path, if a plain `skill` would not start this program.
+/// `is_read` is true if a person or a model reads the output, and may paste a hint into a shell. In
+/// that case, if typing just `skill` would not start this program, hints use the path by which the
+/// program was started, such as `./bin/skill`.
 pub fn detect_name(is_read: bool) {
     let started = std::env::args_os().next().unwrap_or_default();
     let (started, typed) = (Path::new(&started), started.to_string_lossy());
@@ -54,8 +56,9 @@ pub fn bare_name() -> &'static str {
     name().rsplit('/').next().unwrap_or(SHORT)
 }
 
-/// Replaces `skill` with [`name`] in the commands that `text` suggests, whether in backticks or on
-/// an indented line. Pass only our own text, since a user's text must not be altered.
+/// Rewrites each `skill …` command that `text` suggests, in backticks or on an indented line, to
+/// use the name by which the user can start this program ([`name`]). Do not pass text from the
+/// user's files, because it would be rewritten too.
 pub fn hint(text: &str) -> String {
     ["`", "\n  "].iter().fold(text.to_owned(), |text, before| {
         text.replace(&format!("{before}{SHORT} "), &format!("{before}{} ", name()))

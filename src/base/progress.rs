@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 pub enum Work {
     /// A file or a folder was read.
     Read,
-    /// A step changed the disk.
+    /// One change was written to the disk, such as creating or renaming a file.
     Write,
     /// A request was sent to Claude Code.
     Ask,

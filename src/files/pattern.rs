@@ -56,8 +56,9 @@ impl PathPattern {
         )
     }
 
-    /// Rewrites this pattern relative to `folder`: inside `a/x`, the pattern `a/*/b` becomes `b`.
-    /// `folder` is relative to the pattern's base folder.
+    /// Rewrites this pattern to be relative to `folder`. For example, for the folder `a/x`, the
+    /// pattern `a/*/b` becomes `b`. The `folder` argument is relative to the folder of the
+    /// `.gitignore` (or other list) that contains the pattern.
     ///
     /// A pattern with `**` can give several results. An empty string means that the pattern matches
     /// the whole folder.

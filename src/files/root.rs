@@ -9,7 +9,8 @@ use crate::base::paths;
 /// The name of the journal's folder inside `.claude`. The journal records operations for undo.
 pub const JOURNAL: &str = ".skill-journal";
 
-/// The folder in which a plan may write, and the journal that records the plan.
+/// The folder in which a plan (a command's set of file changes) may write, and the journal that
+/// records those changes for undo.
 #[derive(Clone, Debug)]
 pub struct Root {
     /// The files in their current state, with no planned changes.
@@ -19,8 +20,8 @@ pub struct Root {
     /// Whether every change must be inside `folder`. False for the personal scope (`~/.claude`),
     /// where the user's own symlinks may point to files elsewhere.
     pub is_confined: bool,
-    /// The agents' personal folders, such as `~/.claude`. Moving a skill between a project and the
-    /// personal scope changes these folders too.
+    /// The agents' folders in the user's home, such as `~/.claude`. They are outside the project,
+    /// but a plan that moves a skill between the project and the home folder must write to them.
     pub personal: Vec<PathBuf>,
     /// Whether the plan may also write to the folders in `personal`.
     pub reaches_personal: bool,
@@ -29,15 +30,17 @@ pub struct Root {
 }
 
 impl Root {
-    /// If this is a project's root, returns the root of the personal scope (`~/.claude`).
+    /// If `self` is for a project, returns the corresponding [`Root`] for the user's personal
+    /// folder (`~/.claude`).
     pub fn personal_root(&self) -> Option<Self> {
         let journal = self.personal_journal.clone().filter(|_| self.is_confined)?;
         let folder = paths::parent(&journal).to_owned();
         Some(Self { folder, journal, is_confined: false, reaches_personal: false, ..self.clone() })
     }
 
-    /// Whether `folder` is missing now but will be created when the journal is locked, because the
-    /// journal lies inside it. A plan then does not need to create the folder.
+    /// Whether `folder` is missing now, but will exist before any planned change is written.
+    /// Locking the undo journal creates the journal's folder and its parents, such as `.claude`, so
+    /// a plan need not create them.
     pub fn provides(&self, folder: &Path) -> bool {
         let personal = self.personal_journal.iter().filter(|_| self.reaches_personal);
         personal.chain([&self.journal]).any(|journal| journal.starts_with(folder))
@@ -57,8 +60,9 @@ impl Root {
             .ok();
         let below =
             inside.map_or_else(|| paths::relative(path, &self.folder).into(), Cow::Borrowed);
-        // Also catch other spellings of these names on Windows, which ignores trailing dots and
-        // spaces, and accepts the short name `git~1` for `.git`.
+        // A plan must never write inside `.git` or the undo journal. Check for the other spellings
+        // that Windows accepts too: it ignores trailing dots and spaces, and treats the short name
+        // `git~1` as `.git`.
         let is_off_limits = |name: &std::ffi::OsStr| {
             let name = name.to_string_lossy();
             [".git", "git~1", JOURNAL]

@@ -83,7 +83,8 @@ impl<'a> Tree<'a> {
         Tree { memory: self.memory, planned: None }
     }
 
-    /// Whether the plan changes `path`, the file that `path` resolves to, or a symlink on the way.
+    /// Whether the planned changes affect `path`: they change the path itself, the file that it
+    /// resolves to, or a symlink that is followed to reach that file.
     pub fn is_planned(self, path: &Path) -> bool {
         let Some(planned) = self.planned.filter(|changes| !changes.is_empty()) else {
             return false;
@@ -340,7 +341,8 @@ impl<'a> Tree<'a> {
     /// Returns `path` with every symlink resolved. Trailing components that do not exist are kept
     /// as they are.
     pub fn real(self, path: &Path) -> PathBuf {
-        // Check first that the path exists, because that is cheaper than resolving each component.
+        // Resolving a path's symlinks is slow, and fails if the path is missing. So first run the
+        // cheaper check that the path exists.
         let resolved = match self.is_disk() {
             true => path.exists().then(|| platform::canonicalize(path).ok()).flatten(),
             false => self.exists(path).then(|| self.resolve(path, &mut 0)),
@@ -368,7 +370,8 @@ impl<'a> Tree<'a> {
     }
 
     /// Returns the reason why editing or moving the file at `path` would lose something, such as
-    /// its hard links. The reason completes a sentence whose subject is the file.
+    /// its hard links. The caller prints the reason after the file's name, as in "a.md has other
+    /// hard links".
     pub fn why_irreplaceable(self, path: &Path) -> Option<&'static str> {
         if path.to_str().is_none() {
             return Some("has a path that is not UTF-8");

@@ -15,8 +15,8 @@ use crate::base::{limits, parallel, paths, progress};
 #[derive(Debug, Default)]
 pub struct Walk {
     pub files: Vec<PathBuf>,
-    /// The symlinks found, including git-ignored ones. A symlink that lets another tool read the
-    /// project's commands is often git-ignored, and we still need to know about it.
+    /// The symlinks found, including git-ignored ones. Users often git-ignore a symlink through
+    /// which another tool reads the project's commands, and moving those commands would break it.
     pub links: Vec<PathBuf>,
     /// Folders that may contain skills or commands: every `.claude`, and every `.claude-plugin` or
     /// `commands` folder that is not git-ignored.
@@ -109,7 +109,7 @@ impl Tree<'_> {
                 if depth >= limits::FOLDER_DEPTH || found.len() >= limits::TREE_ENTRIES {
                     let (depth, entries) = (limits::FOLDER_DEPTH, limits::TREE_ENTRIES);
                     return Err(refuse(format!(
-                        "this folder is nested over {depth} levels deep, or contains over {entries} files"
+                        "this folder is too large to process: it has over {depth} levels of subfolders, or over {entries} files"
                     )));
                 }
                 pending.extend((kind == FileKind::Folder).then(|| (path.clone(), depth + 1)));
@@ -146,7 +146,7 @@ impl Tree<'_> {
                 Some("the file's name is not UTF-8".into())
             }
             _ if path.ends_with(".git") => {
-                Some("`.git` contains a git repository's own data".into())
+                Some("it is the `.git` of a nested git repository".into())
             }
             Ok(Node::Symlink(target)) if target.to_str().is_none() => {
                 Some("the symlink's target is not UTF-8".into())

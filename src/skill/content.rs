@@ -51,7 +51,7 @@ static ACTION: LazyLock<Regex> = pattern!(
     r"安装|安裝|复制|複製|删除|刪除|注册|註冊|实现|實作|實現|构建|建置|部署|发布|發布|验证|驗證|重启|重啟|启动|啟動|合并|合併|",
     r"定义|定義|编辑|編輯|切换|阅读|查看|拉取|导出|导入|补充)",
 );
-/// Matches a line that gives general advice, such as "Prefer tabs" or "Keep it simple".
+/// Matches a line that states a general guideline, such as "Prefer tabs" or "Keep it simple".
 static ADVICE: LazyLock<Regex> = pattern!(
     r"(?i)^(?-u:(?:use|prefer|keep|avoid|follow|always|no|only|ensure|be|favou?r|stick|match|treat|all|every)\b)",
     r"|(?-u:\b(?:must|should)\b)|使用|优先|優先|避免|保持|遵循|应该|應該|应当",
@@ -91,8 +91,9 @@ impl ContentKind {
 
     /// Classifies the section under each heading. The results are in the order of the headings.
     ///
-    /// The steps of a nested procedure do not count for its parent section. So "Common tasks" with
-    /// five procedures under it is not a procedure, and each of the five can become its own skill.
+    /// Steps in a subsection count only for that subsection, and not for the section above it. For
+    /// example, a "Common tasks" section with five step-by-step subsections is not classified as
+    /// one procedure. Each of the five is, and can become its own skill.
     pub fn of_sections(source: &str, outline: &Outline) -> Vec<Self> {
         let parents = outline.parents();
         let kind_of = |index: usize| {

@@ -4,8 +4,8 @@
 use super::directives::Directives;
 use crate::syntax::frontmatter::{self, Frontmatter};
 
-/// A description of at most this many words counts as a mere title. The limit is doubled for a
-/// description in Title Case.
+/// A description of at most this many words is treated as just a title, too short to tell the model
+/// when to use the skill. The limit is doubled for a description in Title Case.
 const TITLE_WORDS: usize = 4;
 /// The average number of characters per word in Chinese and Japanese, which have no spaces.
 const CHARACTERS_PER_WORD: usize = 2;
@@ -37,8 +37,9 @@ pub fn is_derived(source: &str, frontmatter: &Frontmatter) -> bool {
         || written == frontmatter::derived_description(&source[frontmatter.body_start..])
 }
 
-/// Whether the model may invoke the skill but has too little to choose it by: the description is
-/// only a title or the first line of the body, and there is no `when_to_use`.
+/// Whether the model is allowed to invoke the skill, but is not told when to do so. That is the
+/// case if there is no `when_to_use`, and the description is just a title or the first line of the
+/// body.
 pub fn is_weak(source: &str, frontmatter: &Frontmatter) -> bool {
     let says_little = || {
         is_derived(source, frontmatter)

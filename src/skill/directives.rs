@@ -1,8 +1,9 @@
 //! Finds the directives in a skill: sentences that forbid or demand something, such as "Never push
 //! to main."
 //!
-//! When we move text out of a SKILL.md, the directives stay behind. The model may never open the
-//! other files, and after compacting a conversation Claude Code reloads only the SKILL.md.
+//! When we move text from a SKILL.md into a reference file, we keep its directives in the SKILL.md,
+//! so that the model always sees them. The model may never open a reference file, and after
+//! compacting a conversation Claude Code reloads only the SKILL.md.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -12,8 +13,8 @@ use regex::Regex;
 use crate::base::text;
 use crate::syntax::outline::{Block, BlockKind, Outline};
 
-/// A paragraph, list or table of at most this many lines is kept whole, and is not split into
-/// separate statements.
+/// If a paragraph, list or table of at most this many lines contains a directive (such as "Never
+/// push"), the whole block is selected. From a longer block, only the directives are selected.
 const SHORT_LINES: usize = 6;
 
 /// A regex for emphatic prohibitions, such as "NEVER". Only these count inside a code block, where
@@ -54,7 +55,8 @@ pub enum Directives {
     All,
 }
 
-/// When a short list contains a directive, whether to return the whole list or only that item.
+/// What to return when one item of a short list forbids or demands something: the whole list, or
+/// just that item.
 #[derive(Clone, Copy, PartialEq)]
 enum ShortLists {
     Whole,
@@ -174,7 +176,8 @@ impl Directives {
             BlockKind::List if lists == ShortLists::ByItem => {
                 statements(source, outline, block).into_iter().filter(has_directive).collect()
             }
-            // Return a short block whole, because one item can mislead without the others.
+            // If a short list, table or paragraph contains a directive, return all of it. The
+            // directive could be misunderstood without the lines around it.
             _ if source[whole.clone()].lines().count() <= SHORT_LINES => vec![whole],
             BlockKind::Table => {
                 let header =

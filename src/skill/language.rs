@@ -19,12 +19,14 @@ pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 /// lacks a template.
 const FALLBACK: &str = "en";
 
-/// A text is not in a language if it has more than one `foreign` letter per this many words. For
-/// example, this keeps Japanese text from being detected as Chinese.
+/// Rules out a language if the text has more than one letter from a different script (see
+/// `LanguageManifest::foreign`) per this many words. For example, Japanese shares characters with
+/// Chinese, but its kana keep it from being detected as Chinese.
 const WORDS_PER_FOREIGN_LETTER: usize = 5;
 
 /// All the languages: English first, then the others sorted by tag. A folder with an invalid
-/// `language.json` is skipped, so a unit test checks that every folder loads.
+/// `language.json` is silently skipped. To catch that mistake, a unit test checks that every folder
+/// loads.
 static FOLDERS: LazyLock<Vec<LanguageFolder>> = LazyLock::new(|| {
     let mut folders: Vec<_> = TEMPLATES.dirs().filter_map(LanguageFolder::read).collect();
     folders.sort_by_key(|folder| (folder.tag != FALLBACK, folder.tag));
@@ -43,8 +45,8 @@ struct LanguageManifest {
     /// A regex that matches one word of the language, or one character if the language has no
     /// spaces.
     word: String,
-    /// A regex that matches a letter of a different language with an overlapping script. For
-    /// Chinese, it matches Japanese kana.
+    /// A regex for letters which show that a text is in a different language that shares this one's
+    /// script. For Chinese, the regex matches Japanese kana.
     foreign: Option<String>,
     /// Characters that distinguish this language from another one with the same `word` regex, such
     /// as Traditional from Simplified Chinese.
@@ -76,8 +78,9 @@ impl LanguageFolder {
         })
     }
 
-    /// Scores how well `text` fits this language. Returns the number of words that match the
-    /// language's `word` regex, and the number of characters that are among its `marks`.
+    /// Scores how likely `text` is to be in this language. Returns the number of words that match
+    /// the language's `word` regex and, as a tie-breaker, the number of characters that are
+    /// distinctive of the language (`marks`).
     fn evidence(&self, text: &str) -> (usize, usize) {
         let words = self.word.find_iter(text).count();
         let foreign = self.foreign.as_ref().map_or(0, |foreign| foreign.find_iter(text).count());

@@ -16,8 +16,9 @@ pub enum Level {
     Three = 3,
 }
 
-/// The level that a skill reaches by having a file in each of these folders. We create only
-/// `references/`, but other authors also use `reference/` and `examples/`.
+/// The subfolders that raise a skill's level if they contain a file: scripts make it level 3, and
+/// reference files make it level 2. We put reference files in `references/`, but other authors also
+/// use `reference/` and `examples/`.
 const FOLDERS: [(&str, Level); 4] = [
     ("scripts", Level::Three),
     ("references", Level::Two),

@@ -77,8 +77,9 @@ fn merge_keys(
     for key in theirs.frontmatter.fields.iter().chain(removed).map(|field| &*field.key) {
         let [in_base, in_ours, in_theirs] =
             [base, ours, theirs].map(|side| side.frontmatter.get(key));
-        // If one side's description only repeats the first line of its body, the other side's
-        // description wins without a conflict.
+        // A description that just repeats the first line of the body is the same as Claude Code's
+        // default, so nothing is lost by replacing it. If one side has such a description, take the
+        // other side's without reporting a conflict.
         let is_derived = |side: &Side| {
             key == "description" && super::description::is_derived(side.source, &side.frontmatter)
         };

@@ -8,8 +8,8 @@ use crate::base::text;
 /// The maximum length of a name in the Agent Skills standard, in characters.
 const MAX_LENGTH: usize = 64;
 
-/// Returns the reason why `name` breaks the Agent Skills standard, if it does. The reason completes
-/// a sentence whose subject is the name, such as "is empty".
+/// Returns the reason why `name` breaks the Agent Skills standard, if it does. The reason, such as
+/// "is empty", is worded to be printed after the name.
 pub fn nonstandard(name: &str) -> Option<String> {
     let name: String = name.nfkc().collect();
     if name.is_empty() {
@@ -30,8 +30,8 @@ pub fn nonstandard(name: &str) -> Option<String> {
     }
 }
 
-/// Returns the reason why we refuse to give a skill this `name`, if we do. The reason completes a
-/// sentence whose subject is the name, such as "is reserved by Claude Code".
+/// Returns the reason why we refuse to give a skill this `name`, if we do. The reason, such as "is
+/// reserved by Claude Code", is worded to be printed after the name.
 pub fn refusal(name: &str) -> Option<String> {
     nonstandard(name)
         .or_else(|| claude::is_reserved_folder(name).then(|| "is reserved by Claude Code".into()))
@@ -97,7 +97,8 @@ pub fn similar<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a
 }
 
 /// Whether `typed` looks like a typo of `meant`. Two swapped letters always count. One added,
-/// dropped or changed letter counts only if `meant` is at least 8 bytes long.
+/// dropped or changed letter counts only if `meant` is at least 8 bytes long, because short words
+/// often differ by one letter by chance.
 pub fn is_typo_for(typed: &str, meant: &str) -> bool {
     let is_one_edit =
         typed.len().abs_diff(meant.len()) <= 1 && strsim::osa_distance(typed, meant) == 1;

@@ -111,8 +111,9 @@ impl Section {
 /// and headings such as "Step 1" count as the Process section.
 pub fn missing(outline: &Outline) -> Vec<Section> {
     let own = &outline.headings[usize::from(has_title(outline))..];
-    // The file's title counts as a section only if it is a known section heading. "Workflow"
-    // counts, but "Release Workflow" is just the skill's name.
+    // The first heading may be the title of the whole file. Count it as a section only if it
+    // matches a known section heading: "Workflow" counts as Process, but "Release Workflow" is just
+    // the skill's name.
     let titled = outline
         .headings
         .first()

@@ -1,5 +1,6 @@
-//! Finds the placeholders and injected commands in the body of a SKILL.md or command file. Claude
-//! Code expands them before the model sees the text, even inside code blocks.
+//! Finds the placeholders (`$ARGUMENTS`) and shell injections (``!`command` ``) in the body of a
+//! SKILL.md or command file. Claude Code expands them before the model sees the text, even inside
+//! code blocks.
 
 use std::cell::LazyCell;
 use std::ops::Range;
@@ -155,9 +156,9 @@ pub fn first_injection(source: &str, from: usize) -> Option<Injection> {
     })
 }
 
-/// Whether Claude Code sees `offset` as inside an ordinary code span, where it runs no injection.
-/// Claude Code pairs a line's backticks from left to right. A pair is an ordinary code span unless
-/// it comes right after `!` or another backtick.
+/// Whether Claude Code sees `offset` as inside an ordinary Markdown code span, where it does not
+/// run shell injections (``!`command` ``). Claude Code pairs a line's backticks from left to right.
+/// A pair is an ordinary code span unless it comes right after `!` or another backtick.
 fn is_in_code_span(source: &str, from: usize, offset: usize) -> bool {
     let mut from = from + text::line_near(&source[from..offset], offset - from).start;
     while let Some(open) = source[from..offset].find('`').map(|at| from + at) {

@@ -18,8 +18,9 @@ pub struct Frontmatter {
     /// The top-level keys in file order, including repeated keys. Their spans are offsets in the
     /// whole file.
     pub fields: Vec<Field>,
-    /// The edits that turn the frontmatter into strictly valid YAML. For invalid YAML, they are the
-    /// edits from [`second_try`]. For valid YAML, they fix what YAML 1.1 parsers would reject.
+    /// The edits that turn the frontmatter into strictly valid YAML. For invalid YAML, they add the
+    /// quotes that Claude Code adds before it retries parsing (see [`second_try`]). For valid YAML
+    /// 1.2, they fix what an older YAML 1.1 parser would reject.
     pub to_strict: Splices,
     value: Value,
 }
@@ -28,9 +29,11 @@ pub struct Frontmatter {
 pub enum Reading {
     Absent,
     Strict,
-    /// The YAML is invalid, but Claude Code can read it on a second try, after quoting some values.
+    /// The YAML is invalid, but Claude Code still reads it: after a parse error, Claude Code puts
+    /// quotes around some values and parses the YAML again.
     SecondTry(Flaw),
-    /// The YAML is invalid even on the second try, so Claude Code ignores every key.
+    /// The YAML is still invalid after Claude Code quotes its values and parses it again, so Claude
+    /// Code ignores every key.
     Invalid(Flaw),
     /// The opening `---` is at this offset and not on the first line, so Claude Code treats the
     /// whole file as the body.

@@ -79,8 +79,9 @@ pub fn remove(edits: &mut Splices, source: &str, item: Range<usize>) {
     let end = text::run_end(source, item.end, |c| c.is_whitespace() || c == ',');
     let has_comma_before =
         source[..start].ends_with(',') && !edits.overlaps(&(start - 1..item.end));
-    // Remove the comma before the item if possible, or else the comma after it. If another edit
-    // already covers the comma before the last item, keep the item to avoid a trailing comma.
+    // Remove the comma before the item if possible, or else the comma after it. The last item has
+    // no comma after it. If another edit already covers the comma before the last item, leave that
+    // item in place, because removing it alone could leave a trailing comma, which is invalid JSON.
     if has_comma_before {
         edits.replace(start - 1..item.end, "");
     } else if source[item.end..end].contains(',') || !source[..start].ends_with(',') {
@@ -114,7 +115,8 @@ pub fn laid_out_like(source: &str, model: &Value, items: &[String]) -> String {
 const LINE_WIDTH: usize = 80;
 
 /// Reformats the edited JSON `after` as Prettier would: a list that no longer fits on its line gets
-/// one item per line. Does nothing if the original, `before`, already had such a long list.
+/// one item per line. Does nothing if the original, `before`, already had such a long list, because
+/// that shows that the file is not formatted with Prettier.
 pub fn with_long_lists_wrapped(before: &str, after: &str) -> String {
     let has_long_list = before
         .lines()

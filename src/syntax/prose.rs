@@ -4,7 +4,8 @@ use crate::syntax::splice::Splices;
 use crate::syntax::{body, outline};
 
 /// Turns `text` into one line of Markdown that Claude Code passes on literally, by escaping `$1`,
-/// `@file`, injections and the like. `arguments` are the argument names that the skill declares.
+/// `@file`, ``!`command` `` and the like. `arguments` are the argument names that the skill
+/// declares.
 pub fn literal(text: &str, arguments: &[String]) -> String {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let opener =
@@ -16,16 +17,17 @@ pub fn literal(text: &str, arguments: &[String]) -> String {
             '$' => body::placeholders(rest, 0, arguments)
                 .first()
                 .is_some_and(|placeholder| placeholder.span.start == 0),
-            // Escape the `{` in `${CLAUDE_…}`. Claude Code expands such a variable even if a
-            // backslash comes before the `$`.
+            // To stop Claude Code from expanding `${CLAUDE_…}`, put the backslash before the `{`. A
+            // backslash before the `$` would not stop it.
             '{' => before.ends_with('$') && rest.starts_with("{CLAUDE_"),
             '!' => rest.starts_with("!`") || before.ends_with("```"),
             '@' => !before.ends_with(|c: char| c.is_ascii_alphanumeric()),
             _ => false,
         };
         match is_live || opener == Some(at) {
-            // After an existing backslash, use an HTML entity. A second backslash would only escape
-            // the first.
+            // If the text already has a backslash before this character, write the character as an
+            // HTML entity. Adding our own backslash would give `\\`, which leaves the character
+            // unescaped.
             true if before.ends_with('\\') => literal += &format!("&#{};", c as u32),
             true => literal.extend(['\\', c]),
             false => literal.push(c),

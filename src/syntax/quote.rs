@@ -20,7 +20,8 @@ pub fn yaml(text: &str) -> Cow<'_, str> {
 }
 
 /// Whether `text` can be written as a YAML value without quotes and still be read as the same
-/// string. This must also be true when Claude Code re-parses invalid frontmatter.
+/// string. The value must also survive if the frontmatter is invalid elsewhere, which makes Claude
+/// Code add quotes to values and parse it again.
 pub fn is_safe_unquoted(text: &str) -> bool {
     const NOT_TEXT: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
     text.starts_with(|c: char| c.is_alphabetic() || "_/$(".contains(c))

@@ -51,9 +51,9 @@ fn explain(source: &str, frontmatter: &Frontmatter, flaw: &Flaw) -> Damage {
         let line = entry.lines().next()?;
         let (key, value) = split_key(line)?;
         let cause = if line[key.len()..].starts_with('：') {
-            "a key needs an ASCII colon, not a full-width one"
+            "a frontmatter key must be followed by an ASCII colon (`:`), not a full-width one (`：`)"
         } else if !value.is_empty() && !value.starts_with([' ', '\t']) {
-            "a space must follow the colon"
+            "a space must follow the colon after a key, as in `key: value`"
         } else if value.trim().starts_with(['"', '\'']) {
             "quotes must enclose the whole value, and any quotes inside the value must be escaped"
         } else {
@@ -170,8 +170,9 @@ fn fix(entry: &str, newline: &str) -> Option<String> {
         return Some(ended(entry));
     }
     let Some((key, value)) = split_key(entry) else {
-        // This entry is prose and has no key. Turn it into a YAML comment: the model did not see
-        // this text before the repair, and should not see it afterwards.
+        // This entry is prose and has no key. Turn it into a YAML comment, and do not move it to
+        // the body. The model never sees text inside the frontmatter, and a repair should not add
+        // to what the model reads.
         let comment = |line: &str| {
             format!("# {}{newline}", line.trim_start_matches("# ").replace("---", "- - -"))
         };

@@ -22,8 +22,9 @@ impl Scalar {
     /// Returns all the strings in the value of `field`, including those in nested lists and maps.
     pub fn all_in(source: &str, field: &Field) -> Vec<Self> {
         let span = field.value_span.clone();
-        // Use a plain string value as it is. Parsing it again could fail, because Claude Code
-        // accepts some one-line values that are not valid YAML.
+        // If the field's whole value is one string, use the text that was already parsed. Parsing
+        // it again could fail, because Claude Code accepts some one-line values that are not valid
+        // YAML.
         if let Value::Text(text) = &field.value {
             let is_block = source[span.clone()].starts_with(['|', '>']);
             return vec![Self { span, text: text.clone(), key: field.key.clone(), is_block }];

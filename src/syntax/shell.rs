@@ -3,7 +3,8 @@
 use super::tools;
 
 /// Programs that Claude Code runs only if a permission rule allows them. (Read-only commands need
-/// no rule.) Each program here was either refused in a test, or obviously is not read-only.
+/// no rule.) A program is listed if Claude Code refused to run it without a rule when we tested it,
+/// or if it obviously can write files.
 const NEED_A_GRANT: &str = "awk bash bun bundle cargo chmod cp curl deno dotnet gh go gradle kubectl make mkdir mv mvn node \
                             npm npx pip pnpm pytest python python3 rm ruby sh tee terraform touch uv wget yarn";
 const GIT_THAT_WRITES: &str = "add checkout clone commit fetch merge pull push rebase reset switch";
@@ -42,8 +43,9 @@ pub fn is_granted(rule: &str, command: &str) -> bool {
     let Some(pattern) = tools::specifier(rule, "Bash") else { return rule == "Bash" };
     let is_match =
         |command: &str| match pattern.strip_suffix(":*").or_else(|| pattern.strip_suffix(" *")) {
-            // A wildcard does not work in a rule that contains `$HOME`: Claude Code expands `$HOME`
-            // in the command before matching, but not in the rule. Only the exact command matches.
+            // In a permission rule that contains `$HOME`, a wildcard never matches, because Claude
+            // Code expands `$HOME` in the command but not in the rule. Such a rule allows only a
+            // command with exactly the same text.
             prefix if pattern.contains("$HOME") => prefix.unwrap_or(pattern) == command,
             Some(prefix) => matches(prefix, command) || matches(&format!("{prefix} *"), command),
             None => matches(pattern, command),

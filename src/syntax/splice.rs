@@ -47,7 +47,8 @@ impl Splices {
     }
 
     pub fn apply(&self, text: &str) -> String {
-        // Allocate the exact length, because a plan keeps every edited file in memory.
+        // Allocate the exact length. Every edited file stays in memory until all the changes are
+        // written, so spare capacity would add up.
         let length =
             self.iter().fold(text.len(), |length, (span, with)| length + with.len() - span.len());
         let mut result = String::with_capacity(length);

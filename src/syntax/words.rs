@@ -134,8 +134,8 @@ fn word_end(source: &str, mut at: usize, substitutions: &mut Vec<Range<usize>>) 
             {
                 open_quote = Some(byte);
             }
-            // Keep `$<NAME>` in the word. It is a misspelt variable, and its `<` is not a
-            // redirection.
+            // Authors sometimes write `$<NAME>` by mistake for `${NAME}`. Keep it inside the
+            // current word, and do not read its `<` and `>` as redirections.
             (b'$', None) if bytes.get(at + 1) == Some(&b'<') => {
                 at += line().find('>').map_or(0, |close| close + 1)
             }

@@ -41,8 +41,8 @@ pub struct YamlDocument {
     pub fields: Vec<Field>,
     /// The edits needed for a YAML 1.1 parser to accept the document. They change no value.
     pub portability: Splices,
-    /// The offset of the first `[`, `{`, anchor or tag. The simplest YAML parsers reject all of
-    /// these.
+    /// The offset of the first `[…]` list, `{…}` map, `&anchor` or `!tag`. These are valid YAML,
+    /// but the Agent Skills standard's validator rejects them.
     pub first_shorthand: Option<usize>,
 }
 
@@ -171,7 +171,8 @@ fn parse_any(source: &str) -> Result<YamlDocument, Flaw> {
         if documents > 1 {
             return Err(Flaw {
                 offset,
-                cause: "a second YAML document starts here".into(),
+                cause: "a second YAML document starts here, but frontmatter may contain only one"
+                    .into(),
                 past_limit: false,
             });
         }
@@ -345,10 +346,16 @@ impl Reader<'_> {
         self.weight.values += weight.values;
         self.weight.bytes += weight.bytes;
         if self.weight.values > limits::YAML_VALUES {
-            return Err(format!("the YAML expands to more than {} values", limits::YAML_VALUES));
+            return Err(format!(
+                "the YAML has more than {} values once its aliases are expanded",
+                limits::YAML_VALUES
+            ));
         }
         if self.weight.bytes as u64 > limits::PROMPT_BYTES {
-            return Err(format!("the YAML expands to more than {} bytes", limits::PROMPT_BYTES));
+            return Err(format!(
+                "the YAML has more than {} bytes once its aliases are expanded",
+                limits::PROMPT_BYTES
+            ));
         }
         Ok(())
     }

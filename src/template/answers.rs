@@ -102,7 +102,9 @@ impl TemplateManifest {
             true => Ok(answers),
             false => Err(Error::failed(Diagnostic {
                 helps,
-                ..Diagnostic::error("the template needs more answers")
+                ..Diagnostic::error(
+                    "some of the template's questions have no answer and no default",
+                )
             })),
         }
     }

@@ -53,7 +53,9 @@ pub fn render(language: ProseLanguage, name: &str, data: &Value) -> Result<Strin
     engine.register_helper("step", Box::new(step));
     engine.register_helper("hint", Box::new(hint));
     engine.register_helper("cell", Box::new(cell));
-    let source = source.ok_or_else(|| failure("there is no such text file".into()))?;
+    let source = source.ok_or_else(|| {
+        failure("its file is missing from this build of the program, or is not UTF-8".into())
+    })?;
     // Register the `frontmatter` partial only if the template uses it, because compiling the
     // partial is slow.
     if source.contains("{{> frontmatter}}") {

@@ -20,7 +20,8 @@ pub const FOLDER: &str = "skill-templates";
 /// from command-line flags, so there is no template folder with this name.
 pub const MINIMAL: &str = "minimal";
 
-/// Where a template comes from, highest precedence first. A starter is a built-in template.
+/// Where a template comes from, highest precedence first. `Starter` means a template that is built
+/// into this program.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TemplateSource {
@@ -96,9 +97,10 @@ pub fn open_all(workspace: &Workspace) -> (Vec<(ListedTemplate, Template)>, Vec<
             Ok(template) => templates.push((found, template)),
             Err(Error::Refused(mistake) | Error::Failed(mistake)) => {
                 let warning = Diagnostic { severity: Severity::Warning, ..*mistake };
-                warnings.push(
-                    warning.note(format!("the template `{}` is left out of the list", found.name)),
-                );
+                warnings.push(warning.note(format!(
+                    "the template `{}` is not listed because of this problem",
+                    found.name
+                )));
             }
             Err(_) => {}
         }
@@ -142,9 +144,10 @@ pub fn find(workspace: &Workspace, typed: &str, language: ProseLanguage) -> Resu
 }
 
 fn open_folder(tree: Tree, folder: &Path) -> Result<Template> {
-    // Check for the manifest first, to avoid reading a whole folder that was given by mistake.
+    // Check that `template.json` exists before reading any other file. If the user gave the wrong
+    // folder, this avoids reading everything in it.
     match (tree.is_folder(folder), tree.is_occupied(&folder.join(MANIFEST))) {
-        (false, _) => Err(mistake("there is no such folder", folder)),
+        (false, _) => Err(mistake("the template's folder does not exist", folder)),
         (_, false) => {
             Err(mistake(format!("this folder is not a template: it has no `{MANIFEST}`"), folder))
         }

@@ -42,7 +42,9 @@ pub fn read(tree: Tree, folder: &Path) -> Result<TemplateContents> {
         files.insert(paths::slashed(&within), bytes);
         if size > TEMPLATE_BYTES || files.len() > TEMPLATE_FILES {
             return Err(mistake(
-                format!("this template has over {TEMPLATE_FILES} files or {TEMPLATE_BYTES} bytes"),
+                format!(
+                    "this template is too large: it has over {TEMPLATE_FILES} files or {TEMPLATE_BYTES} bytes"
+                ),
                 folder,
             ));
         }
@@ -75,11 +77,11 @@ pub fn objection(target: &str) -> Option<String> {
             || name::is_windows_device(part)
     };
     if target.contains("{{") {
-        Some("tags in file names are not filled in: give the file a fixed name".into())
+        Some("a template's `{{…}}` tags are not filled in inside file names: give the file a fixed name".into())
     } else if target.split('/').any(is_unportable) {
         Some(format!("`{target}` is not a valid file name on every operating system"))
     } else if target.split('/').any(|part| part.eq_ignore_ascii_case(SKILL_MD)) {
-        Some("an agent could load this file as a skill: a template's only SKILL.md must be `SKILL.md.hbs`, in its top folder".into())
+        Some("an agent could load this file as a skill, because it is named SKILL.md: rename or remove it, and keep the template's skill text in `SKILL.md.hbs` in its top folder".into())
     } else {
         None
     }

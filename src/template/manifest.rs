@@ -51,8 +51,9 @@ pub enum QuestionKind {
     YesNo,
 }
 
-/// Just the `version` of a manifest. It is parsed first, because the other keys of a newer format
-/// may not parse, and the user should then be told to update.
+/// Just the `version` key of a `template.json`, which is checked before the other keys are parsed.
+/// A template in a newer format then gives the error "update `skill`", and not a confusing error
+/// about an unknown key.
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
 struct ManifestVersion {
@@ -113,19 +114,23 @@ impl Question {
             _ if tags::RESERVED.contains(&self.key.as_str()) => {
                 "needs another key: this key is a reserved word in template tags"
             }
-            _ if earlier.iter().any(|other| other.key == self.key) => "is asked twice",
-            (QuestionKind::Choice, _) if self.choices.is_empty() => "needs `choices`",
+            _ if earlier.iter().any(|other| other.key == self.key) => {
+                "is asked twice: each question needs a different `key`"
+            }
+            (QuestionKind::Choice, _) if self.choices.is_empty() => {
+                "needs `choices`, a list of the allowed answers, because its `type` is `choice`"
+            }
             (QuestionKind::Text | QuestionKind::YesNo, _) if !self.choices.is_empty() => {
-                "has `choices`, so its `type` must be `choice`"
+                "has `choices`, which is allowed only if its `type` is `choice`"
             }
             (QuestionKind::Choice | QuestionKind::YesNo, _) if !self.forbid.is_empty() => {
-                "has `forbid`, so its `type` must be `text`"
+                "has `forbid`, which is allowed only if its `type` is `text`"
             }
             (QuestionKind::YesNo, Some(Answer::Text(_))) => {
-                "needs `true` or `false` as its default"
+                "needs `true` or `false` as its default, because its `type` is `yes-no`"
             }
             (QuestionKind::Text | QuestionKind::Choice, Some(Answer::YesNo(_))) => {
-                "needs a string as its default"
+                "needs a string as its default, because its `type` is not `yes-no`"
             }
             (_, Some(Answer::Text(default))) => {
                 return self
@@ -140,7 +145,8 @@ impl Question {
 }
 
 /// Returns the span of the last occurrence of the JSON string `value` in `source`, for an error
-/// message. The last is used so that an error about a duplicate points at the duplicate.
+/// message. If a question's key is repeated, the error then underlines the repeat and not the
+/// original.
 pub fn span_of(source: &str, value: &str) -> Range<usize> {
     let quoted = quote::json(value);
     source.rfind(&quoted).map_or(0..0, |start| start..start + quoted.len())

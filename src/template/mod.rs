@@ -124,8 +124,9 @@ impl Template {
     ) -> Result<(String, Vec<(PathBuf, Node)>)> {
         let mut data = serde_json::json!(answers);
         data["name"] = crate::base::paths::file_name(folder).into();
-        // Render SKILL.md twice. The first pass finds the argument names that its frontmatter
-        // declares. The second pass escapes those names (`$name`) in the user's answers.
+        // Render SKILL.md twice. If its frontmatter declares an argument `file`, Claude Code would
+        // expand any `$file` in the user's answers. The first pass finds the declared names, and
+        // the second pass escapes them in the answers.
         let arguments = Frontmatter::parse(&self.skill_md.render(&data, &[])?).arguments();
         let skill_md =
             skill_md::finish(&self.skill_md, self.skill_md.render(&data, &arguments)?, keys)?;
@@ -142,7 +143,10 @@ impl Template {
             size += bytes.len();
             if size as u64 > limits::TEMPLATE_BYTES {
                 return Err(mistake(
-                    format!("the skill would be over {} bytes", limits::TEMPLATE_BYTES),
+                    format!(
+                        "the skill made from this template would be over the limit of {} bytes",
+                        limits::TEMPLATE_BYTES
+                    ),
                     folder,
                 ));
             }

@@ -13,7 +13,8 @@ use crate::syntax::{body, repair};
 use crate::template::builtin;
 
 /// Returns the SKILL.md text `source` adapted for `agents`. The frontmatter becomes strict YAML,
-/// and [`with_notes`] appends any notes. `folder` is the name of the skill's folder.
+/// and a note is appended for each Claude Code feature that an agent lacks (see [`with_notes`]).
+/// `folder` is the name of the skill's folder.
 pub fn portable(source: &str, folder: &str, agents: &[Agent]) -> Result<String, Box<Diagnostic>> {
     if agents::is_claude_alone(agents) {
         return Ok(source.to_owned());
@@ -38,8 +39,9 @@ pub fn portable(source: &str, folder: &str, agents: &[Agent]) -> Result<String, 
         .filter(|text| !text.trim().is_empty());
     let mut description =
         typed.or_else(|| editor.frontmatter.description(&source)).unwrap_or_else(|| name.clone());
-    // Merge `when_to_use` into the description, because only Claude Code reads that key. Claude
-    // Code itself shows the two as "description - when_to_use", so its listing does not change.
+    // Other agents do not read `when_to_use`, so append its text to the description. Claude Code
+    // already shows the model "description - when_to_use", so joining them in that form changes
+    // nothing for Claude Code.
     let joined = editor
         .frontmatter
         .text("when_to_use")
@@ -83,7 +85,7 @@ pub fn with_notes(source: &str, agents: &[Agent]) -> Result<String, Box<Diagnost
     let mut placeholders =
         body::placeholders(source, frontmatter.body_start, &frontmatter.arguments());
     // If none of the agents expands `$1`, then a `$1` in the text is probably an awk column or a
-    // price, and needs no note.
+    // price, and not an argument. Do not add the note that explains arguments because of it.
     if agents.iter().all(|agent| agent.facts().arguments == Arguments::AsTyped) {
         placeholders
             .retain(|placeholder| !matches!(placeholder.kind, body::PlaceholderKind::Short(_)));
@@ -118,8 +120,8 @@ pub fn with_notes(source: &str, agents: &[Agent]) -> Result<String, Box<Diagnost
         let note = note.map_err(|_| {
             Diagnostic::error(format!("the template `portable/{name}.md` is broken"))
         })?;
-        // Look for the note in every language, since the skill may have been translated after the
-        // note was added.
+        // Do not add the note twice. Look for an existing copy in every language, because the
+        // skill's text may have been translated after the note was added.
         let has_note = |other| {
             builtin::line(other, &template, &serde_json::Value::Null)
                 .is_ok_and(|line| source.contains(&line))

@@ -59,8 +59,9 @@ impl TemplateFile {
     pub fn render(&self, data: &Value, arguments: &[String]) -> Result<String> {
         let is_skill_md = self.syntax == Syntax::PromptFile;
         let code = |value: &Value| match quote::code_span(&value.render()) {
-            // Put a dummy word before the code span, and remove the word after escaping. Otherwise
-            // leading backticks could be escaped as the start of a code block.
+            // `prose::literal` escapes backticks at the start of a line if they could open a code
+            // block, which would break this code span. Prevent that by putting the dummy word "a"
+            // first, and removing it afterwards.
             span if is_skill_md => {
                 prose::literal(&format!("a {span}"), arguments).split_off("a ".len())
             }
@@ -123,8 +124,9 @@ fn within_quotes(text: &str) -> String {
     inner.strip_suffix('-').map_or_else(|| inner.clone(), |rest| format!(r"{rest}\x2D"))
 }
 
-/// Escapes `text` for use in the middle of a Markdown line. A lone `!` at the end is escaped too,
-/// because a backtick after it would make Claude Code run a command.
+/// Escapes `text` for use in the middle of a Markdown line. A lone `!` at the end is escaped too:
+/// if the template continues with a code span, the two would form ``!`command` ``, which Claude
+/// Code runs.
 fn inline_prose(text: &str, arguments: &[String]) -> String {
     let literal = prose::literal(text, arguments);
     match literal.strip_suffix('!') {

@@ -30,7 +30,7 @@ pub fn finish(file: &TemplateFile, skill_md: String, keys: &[(&str, &str)]) -> R
         }
     }
     editor.finish().ok_or_else(|| {
-        file.error_at(0..3, "the template's frontmatter cannot be edited to set the skill's name or the values of your flags".into())
+        file.error_at(0..3, "could not write the skill's name and your command-line options into this template's frontmatter".into())
     })
 }
 

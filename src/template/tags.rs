@@ -1,9 +1,9 @@
 //! Validates a template's `{{…}}` tags against the subset of Handlebars that we allow. Every tag is
 //! checked, even inside a condition that is false.
 //!
-//! Loops, partials and paths are not allowed, so a template cannot recurse or read anything but its
-//! answers. Each value tag is rewritten to call the helper that escapes the value for its context,
-//! such as YAML or Markdown.
+//! Loops, partials and paths such as `../x` are not allowed. This keeps a template from recursing,
+//! and from reading anything but the user's answers. Each value tag is rewritten to call the helper
+//! that escapes the value for its context, such as YAML or Markdown.
 
 use std::ops::Range;
 
@@ -74,11 +74,14 @@ pub fn check(source: &str, syntax: Syntax, questions: &[Question]) -> Result<Str
         let opening = |message: String| Mistake { span: start..start + 2, message };
         count += 1;
         if count > TEMPLATE_TAGS {
-            return Err(opening(format!("this template file has over {TEMPLATE_TAGS} tags")));
+            return Err(opening(format!(
+                "this template file has over {TEMPLATE_TAGS} tags, which is the limit"
+            )));
         }
         if source[..start].ends_with('\\') && !source[..start].ends_with(r"\\") {
-            // Rewrite `\{{` as a tag that prints `{{`. Handlebars' own handling of `\{{` would
-            // affect more text than these two braces.
+            // `\{{` stands for literal braces. Rewrite it as a tag that prints `{{`, because
+            // Handlebars' own handling of `\{{` would also treat some of the following text as
+            // literal.
             edits.replace(start - 1..start + 2, r#"{{raw "{{"}}"#);
             from = start + 2;
             continue;
@@ -178,7 +181,7 @@ impl<'a> TagChecker<'a> {
         let helper = match (self.place(span.start), helper) {
             (TagPosition::Injection, _) if is_free_text => {
                 return Err(format!(
-                    "`{key}` is free text, and would run as part of a shell command here: make the question a `choice`, or use a script"
+                    "the answer to `{key}` can be any text, and here it would run as part of a shell command: give the question the type `choice`, or move the command into a script"
                 ));
             }
             (TagPosition::Markdown, Some(helper @ "code"))
@@ -186,7 +189,7 @@ impl<'a> TagChecker<'a> {
             (_, Some("raw")) => "raw",
             (_, Some(helper)) => {
                 return Err(format!(
-                    "the helper `{helper}` cannot be used here: write `{{{{{key}}}}}`"
+                    "the helper `{helper}` cannot be used here, because it quotes for a different kind of text: write `{{{{{key}}}}}`"
                 ));
             }
             (TagPosition::Yaml, None) if is_in_double_quotes(before) => "quoted",
@@ -195,12 +198,12 @@ impl<'a> TagChecker<'a> {
             (TagPosition::Markdown, None) => "prose",
             (TagPosition::Yaml, None) => {
                 return Err(format!(
-                    "`{key}` could break this YAML: put the value in double quotes"
+                    "the answer to `{key}` can be any text, which could make this YAML invalid: put the value in double quotes"
                 ));
             }
             (_, None) => {
                 return Err(format!(
-                    "this tag must say how to quote `{key}`: write `shell {key}`, `json {key}` or `raw {key}`"
+                    "this tag must say how to quote `{key}`, because the file is not Markdown or YAML: write `shell {key}`, `json {key}` or `raw {key}`"
                 ));
             }
         };

@@ -185,9 +185,10 @@ pub fn set_attributes(path: &Path, attributes: &Attributes, mode: u32) -> io::Re
 }
 
 /// Returns the reason why replacing the file with a new file would lose something, such as its hard
-/// links. The reason completes a sentence whose subject is the file.
+/// links. The caller prints the reason after the file's name, as in "a.md has other hard links".
 pub fn why_irreplaceable(metadata: &Metadata) -> Option<&'static str> {
-    // Losing the file's group matters only if the group's permissions differ from everyone else's.
+    // A replacement file cannot be given a group that the user is not in. That matters only if the
+    // group's permissions on the file differ from everyone else's.
     let has_rights = (metadata.mode() >> 3) & 0o7 != metadata.mode() & 0o7;
     if metadata.nlink() > 1 {
         Some("has other hard links, which would not get the change")
@@ -198,9 +199,9 @@ pub fn why_irreplaceable(metadata: &Metadata) -> Option<&'static str> {
     }
 }
 
-/// Returns a fingerprint of the file at `path`, which must never be modified. A copy from a git
-/// clone or an archive has a different fingerprint, so a match proves that this is the original
-/// file.
+/// Returns a fingerprint that distinguishes the file at `path` from any copy, such as one from a
+/// git clone or an archive. The undo journal uses it to check that its files were written on this
+/// computer. The fingerprint stays the same only while the file is not modified.
 pub fn seal(path: &Path) -> io::Result<String> {
     let metadata = path.symlink_metadata()?;
     Ok(
@@ -209,8 +210,9 @@ pub fn seal(path: &Path) -> io::Result<String> {
             .ok()
             .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok())
         {
-            // Prefer the creation time, which no program can set on Linux. The inode number is less
-            // stable: some network file systems renumber their files at each mount.
+            // Prefer the creation time: no program can set it on Linux, so a copy cannot have the
+            // same one. The inode number is less stable, because some network file systems renumber
+            // their files at each mount.
             Some(born) if cfg!(target_os = "linux") && born.subsec_nanos() > 0 => {
                 format!("born-{}", born.as_nanos())
             }
@@ -245,8 +247,9 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     super::look_then_rename(from, to)
 }
 
-/// Flushes the files and folders in `paths` to the disk. `anchors` may list one path on each file
-/// system involved, which lets us flush whole file systems at once.
+/// Flushes the files and folders in `paths` to the disk. `anchors` is either empty, or has one path
+/// on each file system that `paths` use. With anchors, Linux can flush each whole file system in
+/// one call.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub fn sync(paths: &[&Path], anchors: &[&Path]) -> io::Result<()> {
     // With many files, flushing each file system once is faster than flushing each file.

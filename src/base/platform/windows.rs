@@ -108,8 +108,9 @@ pub fn remove_file_or_link(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Flushes the writable files in `paths` to the disk. Windows can flush only a file that is open
-/// for writing. Folders are skipped, because the file system journals their changes.
+/// Flushes the files in `paths` to the disk. Read-only files are skipped, because Windows can flush
+/// only a file that is open for writing. Folders are skipped, because the file system's own journal
+/// protects their changes.
 pub fn sync(paths: &[&Path], _anchors: &[&Path]) -> io::Result<()> {
     let writable = |path: &&&Path| {
         path.metadata()

@@ -47,9 +47,9 @@ pub fn has_credentials_name(path: &str) -> bool {
     is_credentials && !is_sample
 }
 
-/// Whether the file contains only a secret key, with no header. Examples are one random word in
-/// `token.txt`, and a few raw bytes in `master.key`. Zip files (which start with `PK`) are
-/// excluded, because Keynote presentations also end in `.key`.
+/// Whether the file's whole content is one secret key, with no header or label. Examples are one
+/// random word in `token.txt`, and a few raw bytes in `master.key`. Keynote presentations also end
+/// in `.key`, but they are zip files, so content with the zip signature `PK` is excluded.
 pub fn is_bare_key(path: &str, bytes: &[u8]) -> bool {
     let (path, content) = (path.to_ascii_lowercase(), bytes.trim_ascii());
     if !(16..=KEY_BYTES).contains(&content.len()) || content.starts_with(b"PK") {
@@ -128,8 +128,9 @@ fn likely(source: &str, value: &str, description: &'static str) -> Secret {
     Secret { span: text::span_of(source, value), description }
 }
 
-/// Whether the `value` of a `password` key looks like a real password. A plain word is more likely
-/// a type name, a translation or a default such as `postgres`. A name in capitals is a variable.
+/// Whether the `value` of a `password` key looks like a real password. An ordinary word does not
+/// count, because it is more likely a type name, a translated label or a default such as
+/// `postgres`. Nor does a name in capitals, which is probably an environment variable.
 fn is_chosen_password(value: &str) -> bool {
     let is_word = value.contains(' ')
         || value.chars().count() < 16

@@ -60,8 +60,9 @@ pub fn find(source: &str) -> impl Iterator<Item = Secret> {
         }
         let rest = &source[found.end()..text::floor_boundary(source, found.end() + 300)];
         let token = match prefix {
-            // Take the first long word as the key. The key may not come right after the prefix:
-            // header lines can come first, and in JSON the line breaks are written as `\n`.
+            // Take the first long word after the `BEGIN PRIVATE KEY` line (or its equivalent) as
+            // the key. Other text may come first: header lines, or a line break written as `\n` in
+            // JSON.
             PRIVATE_KEY | PGP_KEY | PUTTY_KEY => rest
                 .split("-----")
                 .next()?

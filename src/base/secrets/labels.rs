@@ -121,8 +121,8 @@ fn certainty(label: Label, before: &str, value: &str, after: &str) -> Option<Cer
 }
 
 /// Whether the label at the end of `before` describes a harmless identifier, such as `cache_key` or
-/// `page_token`. A bare `token` or `sig` counts as harmless too, because it is usually a pagination
-/// cursor or part of a public URL.
+/// `page_token`. A label that is exactly `token` or `sig` counts as harmless too, because its value
+/// is usually a pagination cursor or part of a public URL.
 fn is_labelled_as_identifier(before: &str) -> bool {
     const IDENTIFIERS: &str = "cache public publickey publishable experiment site anon idempotency primary partition sort object \
                                prompt_file next cursor continuation sync file doc node folder parent issue websocket";
@@ -138,8 +138,9 @@ fn is_labelled_as_identifier(before: &str) -> bool {
         || IDENTIFIERS.split(' ').any(|word| owner.trim_end_matches(['_', '-']).ends_with(word))
 }
 
-/// Finds the values of 8 or more bytes in the `"env"` object of a settings file. They are masked
-/// whatever their names are, because people keep API keys there under any name.
+/// Finds the values of 8 or more bytes in the `"env"` object of a settings file, so that they can
+/// be masked. The variables' names are not checked, because people store API keys there under any
+/// name.
 pub fn in_settings_env(source: &str) -> Vec<Range<usize>> {
     let mut spans = vec![];
     for start in memchr::memmem::find_iter(source.as_bytes(), "\"env\"") {

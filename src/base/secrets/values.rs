@@ -13,8 +13,8 @@ const SAMPLES: &str = "pass secret admin test sample demo fake mock hunter welco
                        1234 4567 abcd abc123 a1b2c3 550e8400 cgfzc3dv c2vjcmv0 ywrtaw4 dxnlcjp";
 
 pub fn is_placeholder(value: &str) -> bool {
-    // A leading `$` or `/` suggests a variable or a path, unless the rest of the value looks
-    // random.
+    // A value that starts with `$` or `/` is usually a variable or a path, and so is not a secret.
+    // But a generated secret can start that way too, so check that the rest does not look random.
     let is_reference = value
         .strip_prefix(['$', '/'])
         .is_some_and(|rest| rest.starts_with(['{', '(']) || !is_random(rest));
@@ -60,7 +60,8 @@ pub fn is_random_password(value: &str) -> bool {
 }
 
 pub fn is_random_token(value: &str) -> bool {
-    // The start of the payload of the example JSON Web Token that most documentation copies.
+    // Most documentation copies the same example JSON Web Token, which is not a real secret. This
+    // is the start of that token's payload.
     const SAMPLE_CLAIM: &str = ".eyJzdWIiOiIxMjM0NTY3ODkw";
     // In a JSON Web Token (`eyJ…`), only the third part, the signature, is secret.
     let secret_part =

@@ -17,7 +17,7 @@ pub struct Filters<'a> {
     tree: Tree<'a>,
     repository: Arc<Repository>,
     /// The two attribute files that are not committed: `.git/info/attributes`, which has the
-    /// highest precedence, and the user's global file, which has the lowest.
+    /// highest precedence, and the user's global attributes file, which has the lowest.
     unshared: [AttributeFile; 2],
     files: HashMap<OsString, AttributeFile>,
 }

@@ -50,8 +50,8 @@ impl<E: RuleEffect> FolderRule<E> {
         self.effect != other.effect && may_overlap(&self.pattern, &other.pattern)
     }
 
-    /// Whether `rules` contains this rule, and no later rule there overrides it. An overriding rule
-    /// is tolerated if it is one of the known `exceptions`.
+    /// Whether this rule takes effect in the list `rules`: the list contains it, and no later rule
+    /// in the list contradicts it. Later rules that are also in `exceptions` are disregarded.
     fn is_in_force(&self, rules: &[Self], exceptions: &[Self]) -> bool {
         let is_harmless =
             |stronger: &Self| !stronger.contradicts(self) || stronger.is_among(exceptions);
@@ -60,8 +60,9 @@ impl<E: RuleEffect> FolderRule<E> {
     }
 }
 
-/// Returns the rules to add to a moved folder, with the highest precedence. With them, each file in
-/// the folder is ignored or filtered if the `source` rules or the `destination` rules say so.
+/// Returns the git rules to add to a folder that is being moved. With them, git ignores or filters
+/// each file that it would ignore or filter at either the old location (`source`) or the new one
+/// (`destination`). The returned rules must take precedence over all others.
 ///
 /// `planned` contains the rules that would apply at the new location so far: the destination's
 /// rules and the folder's own. All lists have the lowest precedence first.
@@ -81,9 +82,10 @@ pub fn stricter<E: RuleEffect>(
     planned: &[FolderRule<E>],
 ) -> Vec<FolderRule<E>> {
     let mut rules = planned.to_vec();
-    // First repeat each destination rule that the folder's own exceptions would cancel. A rule that
-    // the source also had is skipped, because the exceptions already applied to that rule. The
-    // source's rules are added last, so the source's filter wins if the two sides disagree.
+    // The moved folder may have its own `!pattern` exceptions, which would cancel ignore or filter
+    // rules at the destination. Add those destination rules again, after the exceptions. Skip a
+    // rule that the old location also had, because the exceptions overrode it there too. The old
+    // location's rules are added last, so its filter wins if the two locations disagree.
     let source_protections = source.iter().filter(|rule| rule.effect.protects());
     for (rule, stronger) in protections(destination).filter(|(rule, _)| !rule.is_among(source)) {
         let exceptions = Vec::from_iter(stronger.iter().chain(source_protections.clone()).cloned());
@@ -115,8 +117,9 @@ fn protections<E: RuleEffect>(
     })
 }
 
-/// Whether some path could match both patterns. This cautious test compares only the literal start
-/// and end of each pattern's last component: `*.log` and `*.md` cannot overlap.
+/// Whether some path could match both patterns. Only the text before the first wildcard and after
+/// the last one is compared, in each pattern's last component. So `*.log` and `*.md` give false,
+/// and any doubtful case gives true.
 fn may_overlap(one: &str, other: &str) -> bool {
     let last_name = |pattern: &str| {
         pattern.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_lowercase()

@@ -153,7 +153,8 @@ impl Repository {
             .take(names.len())
             .map(size_in)
             .collect::<Option<Vec<_>>>();
-        let sizes = sizes.ok_or("this clone lacks some of the commit's files")?;
+        let sizes =
+            sizes.ok_or("some of the commit's files have not been downloaded to this clone")?;
         let is_read = |size: &usize| *size as u64 <= limits::PROMPT_BYTES * 2;
         let mut wanted =
             names.iter().zip(&sizes).filter(|(_, size)| is_read(size)).map(|(name, _)| name);
@@ -172,6 +173,6 @@ impl Repository {
             .iter()
             .map(next)
             .collect::<Option<_>>()
-            .ok_or_else(|| "git's output ended early".into())
+            .ok_or_else(|| "git stopped before it had printed all the requested files".into())
     }
 }

@@ -26,8 +26,8 @@ pub struct Ignores<'a> {
 /// The ignore rule that makes git ignore a path.
 #[derive(Clone, Debug)]
 pub struct IgnoreRule {
-    /// The path that the rule matches: the path in question, or its outermost ignored parent
-    /// folder.
+    /// The path that the rule matches. This is either the queried path itself, or the outermost of
+    /// its parent folders that git ignores.
     pub path: PathBuf,
     /// The folder whose `.gitignore` contains the rule. `None` for a rule that is not committed,
     /// such as one in `.git/info/exclude`.
@@ -45,9 +45,9 @@ impl<'a> Ignores<'a> {
 
     /// Disregards the rules that ignore `file` or one of its parent folders.
     ///
-    /// This is for a skill that is git-ignored as a whole. With its SKILL.md as `file`, the
-    /// remaining rules show which files, such as `.env`, would still be ignored if the skill were
-    /// committed.
+    /// Use this for a skill whose whole folder is git-ignored, and pass its SKILL.md as `file`.
+    /// Later queries then tell which of the skill's files, such as `.env`, git would still ignore
+    /// if the user started to commit the skill.
     pub fn as_if_shared(self, file: &Path) -> Self {
         Self { shared_file: Some(file.to_owned()), folders: HashMap::default(), ..self }
     }

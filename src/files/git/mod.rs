@@ -319,8 +319,9 @@ impl Repository {
         })
     }
 
-    /// Runs git with `arguments`, and returns its output. Use only git commands that cannot start
-    /// another program, since the repository's configuration is not trusted.
+    /// Runs git with `arguments`, and returns its output. A repository's configuration can make
+    /// some git commands run any program, such as a filter or a diff driver. We do not trust that
+    /// configuration, so do not use those commands here.
     fn run_git(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
         self.run_git_with_input(arguments, "")
     }

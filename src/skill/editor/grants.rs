@@ -25,7 +25,7 @@ pub fn grant(path: &Path, source: &str, rule: &str) -> Result<String> {
         )
     };
     if let Some((cause, offset)) = why_unread(&before, source) {
-        let help = "fix the frontmatter, and run the command again; until then, Claude Code ignores its settings";
+        let help = "fix the frontmatter, and run the command again; until it is fixed, Claude Code ignores the settings in it";
         return Err(refuse(
             &format!("Claude Code cannot read the frontmatter, because {cause}"),
             offset..offset,

@@ -22,9 +22,9 @@ use crate::syntax::quote;
 use crate::syntax::splice::Splices;
 use crate::syntax::yaml::{Field, Value};
 
-/// Returns `source` with strictly valid YAML frontmatter, and with each `---` on its own line. Adds
-/// empty frontmatter if there is none. Returns `None` if Claude Code cannot read the frontmatter,
-/// or if a value would change.
+/// Returns `source` with its frontmatter rewritten as strictly valid YAML, and with each `---` on
+/// its own line. Adds empty frontmatter if there is none. Returns `None` if Claude Code cannot read
+/// the frontmatter, or if the rewrite would change a value that Claude Code reads.
 pub fn strict(source: &str) -> Option<String> {
     strict_of(source, &Frontmatter::parse(source)).map(Cow::into_owned)
 }
@@ -77,8 +77,8 @@ pub fn strict_of<'a>(source: &'a str, original: &Frontmatter) -> Option<Cow<'a, 
         .then_some(edited.into())
 }
 
-/// Rewrites the values of `disable-model-invocation` and `user-invocable` as plain YAML booleans.
-/// For example, `yes`, `on` and `"true"` become `true`.
+/// Rewrites the values of `disable-model-invocation` and `user-invocable` as an unquoted `true` or
+/// `false`. For example, `yes`, `on` and `"true"` become `true`.
 pub fn with_plain_booleans(source: &str) -> Result<String, Box<Diagnostic>> {
     let (frontmatter, mut splices) = (Frontmatter::parse(source), Splices::default());
     let fields = ["disable-model-invocation", "user-invocable"]
@@ -231,8 +231,9 @@ impl<'a> Editor<'a> {
     fn comment_out_field(&mut self, field: &Field) {
         let lines = field.lines(self.source);
         for (offset, line) in text::lines(&self.source[lines.clone()]) {
-            // Replace the line, rather than insert `# ` before it. A new key that is inserted at
-            // the same offset then lands above the comment, and not inside it.
+            // Replace the whole line, rather than insert `# ` before it. Insertions at one offset
+            // are joined in call order, so a new key inserted here later would land after the `# `
+            // and be commented out. A replacement always comes after the insertions.
             let start = lines.start + offset;
             self.edits.replace(start..start + line.len(), format!("# {line}").trim_end());
         }

@@ -9,7 +9,8 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{BlockKind, Heading, ListItem, Outline};
 use crate::syntax::splice::Splices;
 
-/// The point in a skill's steps at which the model needs a file.
+/// Which of a skill's steps should tell the model to read or run a file: the first, the last, or a
+/// numbered one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     Start,
@@ -25,26 +26,28 @@ pub struct Pointer {
     pub moment: Moment,
 }
 
-/// A place to insert pointers: after the line that ends at `offset`, or at the very top if `offset`
-/// is 0. Each inserted line starts with `prefix`, such as `- `.
+/// A place in a SKILL.md to insert pointers (lines that tell the model to read or run a file). They
+/// go after the line that ends at `offset`, or at the very top if `offset` is 0. Each inserted line
+/// starts with `prefix`, such as `- `.
 #[derive(PartialEq)]
 struct InsertionPoint {
     offset: usize,
     prefix: String,
-    /// Text to insert before the first pointer, such as a blank line or a new heading.
+    /// Text to insert before the first new line, such as a blank line or a new heading.
     lead: String,
     spacing: Spacing,
 }
 
-/// Whether a blank line must separate the inserted pointers from the text that follows them.
+/// Whether a blank line must separate the inserted lines from the text that follows them.
 #[derive(Clone, Copy, PartialEq)]
 enum Spacing {
     Tight,
     BlankLine,
 }
 
-/// Returns `source` with each of `pointers` inserted, unless that pointer is already there. If the
-/// skill has no steps, the pointers go in a new section with the heading `title`.
+/// Inserts `pointers` (lines that tell the model to read or run a file) into the steps of the
+/// SKILL.md text `source`, skipping any that it already has. If the skill has no steps, the lines
+/// go in a new section with the heading `title`.
 pub fn add_pointers(source: &str, pointers: &[Pointer], title: &str) -> String {
     let body = Frontmatter::parse(source).body_start;
     let outline = Outline::parse(source, body);
@@ -79,15 +82,15 @@ pub fn add_pointers(source: &str, pointers: &[Pointer], title: &str) -> String {
     splices.apply(source)
 }
 
-/// Whether the SKILL.md text `source` has a step with this `number`, where a pointer can be
-/// inserted.
+/// Whether the SKILL.md text `source` has a step with this `number`, in which a line such as "Read
+/// references/api.md" can be inserted.
 pub fn has_step(source: &str, number: usize) -> bool {
     let outline = Outline::parse(source, Frontmatter::parse(source).body_start);
     among_steps(source, &outline, Moment::Step(number)).is_some()
 }
 
-/// Finds where to insert a pointer in the step that `moment` selects. If the first or last step
-/// cannot be identified, falls back to the top of the Process section.
+/// Finds where to insert a new line in the step that `moment` selects. If `moment` is the first or
+/// last step and the steps cannot be identified, returns the top of the "Process" section.
 fn among_steps(source: &str, outline: &Outline, moment: Moment) -> Option<InsertionPoint> {
     let headings = &outline.headings;
     let list_within = |start: usize, next: Option<&Heading>| {
@@ -145,9 +148,9 @@ fn process(headings: &[Heading]) -> Option<usize> {
 }
 
 impl Moment {
-    /// Picks the step that this moment refers to. `label` returns a step's text, whose first digits
-    /// are taken as the step's number. If the numbers do not increase (1, 1, 1), steps are counted
-    /// by position instead.
+    /// Picks the first, the last or the numbered one of `steps`, as `self` specifies. `label`
+    /// returns a step's text, whose first digits are taken as the step's number. If the numbers do
+    /// not increase (1, 1, 1), steps are counted by position instead.
     fn pick<'a, T: Copy>(
         self,
         steps: impl Iterator<Item = T>,
@@ -184,8 +187,8 @@ impl InsertionPoint {
         Self { offset: text::line_at(source, offset).end, prefix, lead: lead.into(), spacing }
     }
 
-    /// Returns the place right after the existing `pointer`, if `source` has that pointer on a line
-    /// of its own.
+    /// If the text `pointer` is already a line of its own in `source`, returns the place right
+    /// after that line, so that similar lines stay together.
     fn beside(source: &str, pointer: &str) -> Option<Self> {
         let line = text::line_at(source, source.find(pointer)?);
         let prefix = source[line.clone()]
@@ -202,8 +205,9 @@ impl InsertionPoint {
             source[text::line_at(source, item.span.end)].strip_prefix(&format!("{indent}- "));
         let ends_in_pointer = last_line
             .is_some_and(|line| line.contains("](references/") || line.contains(body::SKILL_DIR));
-        // If the item ends in the author's own nested list, add a paragraph. Another bullet would
-        // look like a part of that list.
+        // Normally the new line is added as a bullet under the step. But if the step already ends
+        // in a nested list that the author wrote, add a paragraph, because a bullet would look like
+        // part of that list.
         let (lead, prefix) =
             if item.ends_in_text || ends_in_pointer { ("", indent + "- ") } else { ("\n", indent) };
         let place = Self::after_line(source, item.span.end, lead, prefix, Spacing::Tight);
@@ -236,8 +240,9 @@ impl InsertionPoint {
         Self::after_line(source, heading.span.end, "\n", "- ".into(), Spacing::BlankLine)
     }
 
-    /// Returns the place for pointers in a section of their own, with the heading `title`. A new
-    /// section goes before the sections that normally follow Process, or else at the end.
+    /// Returns the place for the new lines in a separate section with the heading `title`. If that
+    /// section does not exist yet, it goes before any standard section that normally follows
+    /// "Process" (such as "Verification"), or else at the end of the file.
     fn own_section(source: &str, outline: &Outline, title: &str) -> Self {
         if let Some(earlier) = outline.headings.iter().find(|heading| heading.title == title) {
             return Self::below(source, earlier);

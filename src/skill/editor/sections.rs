@@ -20,12 +20,14 @@ use crate::syntax::splice::Splices;
 struct Layout {
     /// The heading level that the file's sections use, such as 2 for `##`.
     depth: usize,
-    /// The offset of an opening paragraph that can serve as the Overview once it has that heading.
+    /// The offset of the body's introductory paragraph, if any. Inserting an "Overview" heading
+    /// above that paragraph turns it into the Overview section.
     opener: Option<usize>,
-    /// The offset at which to insert the sections that come first, up to and including Process.
+    /// The offset at which to insert the first three standard sections: "Overview", "When to Use"
+    /// and "Process".
     top: usize,
-    /// Whether the text at `top` is the skill's steps, which only need a Process heading above
-    /// them.
+    /// Whether the skill's steps start at `top` with no heading above them. If so, inserting a
+    /// "Process" heading there turns them into the Process section.
     has_loose_steps: bool,
 }
 
@@ -142,7 +144,8 @@ impl Layout {
         let depth = depths.clone().next().filter(|first| *first <= 2).or(depths.min()).unwrap_or(2);
         let end = source.len();
         // With no `description`, Claude Code uses the body's first line as the description. In that
-        // case, no heading may be inserted above that line.
+        // case, insert no heading above that line, because the heading would become the
+        // description.
         let first_line = text::run_end(source, frontmatter.body_start, char::is_whitespace);
         let is_free =
             |offset: &usize| frontmatter.text("description").is_some() || *offset > first_line;
