@@ -1,5 +1,5 @@
 //! Gathers the data for `skill list`: the skills and commands that an agent loads in the current
-//! folder, and which of them wins each slash name.
+//! folder, and which one runs when several have the same slash name.
 
 use std::path::PathBuf;
 
@@ -22,7 +22,8 @@ pub struct Row {
     pub kind: Kind,
     pub scope: ScopeKind,
     pub path: PathBuf,
-    /// The skill's level. `None` for a command that is a single file with no folder.
+    /// The skill's level: 1 is SKILL.md alone, 2 adds `references/`, and 3 adds `scripts/`. `None`
+    /// for a command that is a single file with no folder.
     pub level: Option<Level>,
     pub user_can_invoke: bool,
     pub model_can_invoke: bool,
@@ -41,7 +42,8 @@ pub struct Row {
 }
 
 impl Row {
-    /// Merges `other` into this row. Both rows describe the same file, which loads in two ways.
+    /// Merges `other` into this row. Both rows describe the same file, which Claude Code loads
+    /// twice, for example from the project and from a plugin.
     fn absorb(&mut self, other: Self) {
         if !other.answers_to.is_empty() {
             self.user_can_invoke |= other.user_can_invoke;
@@ -97,7 +99,7 @@ pub fn run(
 }
 
 /// Builds one row for each file that Claude Code loads, sorted by name. Among rows with the same
-/// name, the row that wins the name comes first.
+/// name, the one that Claude Code runs comes first.
 fn rows(view: &View, settings: &[Settings], listing: &Listing) -> Vec<Row> {
     let (mut rows, mut by_file) = (Vec::<Row>::new(), foldhash::HashMap::default());
     let names = view.names();
@@ -111,8 +113,8 @@ fn rows(view: &View, settings: &[Settings], listing: &Listing) -> Vec<Row> {
         Some((entry, Row { is_described, is_dropped, ..row(view, names, index, claim, settings) }))
     });
     for (entry, row) in loaded {
-        // Commands written inline in a plugin manifest all have the manifest's path, so their names
-        // tell them apart.
+        // Rows with the same path are merged below. Commands written inline in a plugin manifest
+        // all have the manifest's path, so add their names to the key to keep them separate.
         let inline_name = (!entry.scope.layout.inline_commands.is_empty()
             && entry.path.extension().is_some_and(|extension| extension == "json"))
         .then_some(&entry.name);
@@ -206,8 +208,8 @@ pub(super) fn row(
                     path: None,
                 }));
             }
-            // Only losing the full `plugin:name` counts as being overridden. A plugin skill's name
-            // without the prefix is only a shortcut.
+            // A plugin's skill counts as overridden only if `/plugin:name` runs something else. If
+            // just the short `/name` does, the skill can still be run by its full name.
             Some((winner, _)) if name.starts_with(&entry.scope.slash_name("")) => {
                 hidden_by.push(rival(winner))
             }

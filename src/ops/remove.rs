@@ -77,7 +77,8 @@ pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Re
             && !is_copy()
     };
     match view.entries.iter().find(is_rival) {
-        // Keep the settings about this name, because they also apply to the other skill or command.
+        // Another skill or command has the same name. Keep the settings about that name, because
+        // they still apply to it.
         Some(other) => moved.notes.push(
             Diagnostic::info(format!(
                 "another {} has the same name, and is not removed",
@@ -127,7 +128,7 @@ fn places(
         || entry.kind == Kind::Command && entry.has_folder && own == entry.command_folder()
     {
         return refuse(
-            "the folder contains more than this one skill, so remove the skill's files by hand",
+            "the skill's folder is a whole plugin or commands folder, so it will not be deleted; remove the skill's files by hand",
         );
     }
     if entry.kind == Kind::Command {
@@ -162,8 +163,8 @@ fn is_in_project(workspace: &Workspace, path: &Path) -> bool {
         .is_some_and(|project| path.starts_with(workspace.root_folder(project)))
 }
 
-/// Removes the skill's `skillOverrides` entry, and its permission rule in OpenCode's settings. Deny
-/// rules are kept, because a leftover deny rule is harmless.
+/// Removes the skill's `skillOverrides` entry, and its permission rule in OpenCode's settings.
+/// Claude Code's deny rules are kept, because a leftover deny rule is harmless.
 fn remove_settings(
     workspace: &Workspace,
     scope: &Scope,

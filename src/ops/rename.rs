@@ -32,7 +32,8 @@ pub struct Renaming {
 }
 
 /// Plans renaming `old` to `new`. With `force`, the new name may override another skill or command,
-/// and any reported change is accepted unless it weakens a deny rule.
+/// and side effects that would normally stop the rename are accepted, except for weakening a deny
+/// rule.
 pub fn plan(
     workspace: &Workspace,
     scope: &Scope,
@@ -46,7 +47,7 @@ pub fn plan(
     let found = view.find(scope, old)?;
     let index = view.position(&found).ok_or_else(|| {
         Error::refused(
-            Diagnostic::error("no agent loads this skill from the current folder, so the skill has no name to change")
+            Diagnostic::error("cannot rename this skill from here: an agent started in the current folder would not load it")
                 .file(&found.path),
         )
     })?;
@@ -103,7 +104,10 @@ pub fn plan(
     for (old, _) in &relocations[0].renames {
         if let Some(other) = view.names().claimants(old).iter().find(|other| **other != index) {
             let other = &view.entries[*other];
-            let message = format!("`/{old}` now runs the {} that was overridden", other.describe());
+            let message = format!(
+                "`/{old}` now runs a different {}, which was overridden until this rename",
+                other.describe()
+            );
             notes.push(Diagnostic::info(message).file(&other.path));
         }
     }
@@ -165,10 +169,9 @@ fn check_new_name(view: &View, entry: &Entry, new: &str, force: bool, again: &st
         let is_beside = |other: &Entry| other.scope == entry.scope && other.kind == entry.kind;
         let would_overwrite =
             matches!(objection.clash, Clash::Claimed(other) if is_beside(&view.entries[other]));
-        diagnostic.helps.extend(
-            (objection.only_overrides() && !would_overwrite)
-                .then(|| format!("to let one override the other, run `{again}`")),
-        );
+        diagnostic.helps.extend((objection.only_overrides() && !would_overwrite).then(|| {
+            format!("to use the name anyway and let one override the other, run `{again}`")
+        }));
         return Err(Error::refused(diagnostic));
     }
     Ok(())

@@ -116,7 +116,7 @@ fn check_apart(survey: &Survey, mut sections: Vec<SectionId>) -> Result<()> {
         Some(moved) => refuse(
             moved,
             format!("the section `{}` was already moved to a skill", title(survey, moved)),
-            "edit the skill that the section points to",
+            "edit the skill that now contains the section's text",
         ),
         None => Ok(()),
     }

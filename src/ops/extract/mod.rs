@@ -46,8 +46,9 @@ pub struct Extraction {
     pub tokens_after: usize,
 }
 
-/// Plans the extraction. The new skills go to `scope` itself, never into a plugin: a plugin's
-/// `CLAUDE.md` is written for the plugin's developers, not its users.
+/// Plans the extraction. The new skills go to `scope` itself, never into a plugin. A plugin's
+/// skills are sent to its users, but the `CLAUDE.md` in a plugin's repository is written for its
+/// developers.
 pub fn plan(
     workspace: &Workspace,
     scope: &Scope,
@@ -144,7 +145,8 @@ fn move_sections(
     let mut excerpts = BTreeMap::new();
     for (file, mut transfers) in by_file {
         let source = &survey.files[file];
-        // A personal CLAUDE.md is often a symlink into a folder of dotfiles.
+        // Allow editing the user's personal CLAUDE.md wherever its real file is, because it is
+        // often a symlink into a folder of dotfiles.
         let is_personal = || {
             let personal = workspace.personal.as_ref().filter(|_| !plan.root.is_confined);
             personal
@@ -152,7 +154,7 @@ fn move_sections(
         };
         if !source.path.starts_with(&plan.root.folder) && !is_personal() {
             let diagnostic = Diagnostic::error(
-                "the instruction file is outside the project, so other projects may load it too",
+                "cannot move sections out of this file: it is outside the project, and other projects may load it too",
             );
             let help =
                 "run the command in the file's own project, or add `--global` for a personal file";
@@ -171,19 +173,22 @@ fn move_sections(
     Ok(excerpts)
 }
 
-/// Joins one skill's sections into one text. Git must ignore all of their files or none: otherwise
-/// the skill would either publish private text, or take the team's text out of git.
+/// Joins one skill's sections into one text. Refuses if some sections come from a git-ignored file
+/// and others from a committed file. Committing that skill would publish private text, and ignoring
+/// it would take the team's text out of git.
 fn joined(workspace: &Workspace, excerpts: Vec<Excerpt>) -> Result<Option<Excerpt>> {
     let mut ignored = GitIgnored::new(workspace);
     let (private, shared): (Vec<_>, Vec<_>) =
         excerpts.iter().partition(|excerpt| ignored.contains(&excerpt.source));
     if let Some((private, shared)) = private.first().zip(shared.first()) {
         let message = format!(
-            "git ignores this file but not `{}`, so their sections cannot be joined",
+            "git ignores this file but not `{}`, so their sections cannot be joined into one skill",
             workspace.show(&shared.source)
         );
         return Err(Error::refused(
-            Diagnostic::error(message).file(&private.source).help("make a skill of each section"),
+            Diagnostic::error(message)
+                .file(&private.source)
+                .help("extract each section into a separate skill"),
         ));
     }
     Ok(excerpts.into_iter().reduce(|mut all, next| {
@@ -192,8 +197,9 @@ fn joined(workspace: &Workspace, excerpts: Vec<Excerpt>) -> Result<Option<Excerp
     }))
 }
 
-/// Estimates the tokens that every conversation loads once `plan` is applied. A file is no longer
-/// counted if only a moved section imported it with `@path`.
+/// Estimates the tokens that every conversation loads once `plan` is applied. A file that a moved
+/// section imports with `@path` is left out of the count, unless something else still loads that
+/// file.
 fn tokens_after(
     workspace: &Workspace,
     scope: &Scope,

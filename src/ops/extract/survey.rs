@@ -38,7 +38,7 @@ impl Survey {
             if Sites::new(workspace, []).of(&real).is_some_and(|site| site.role == FileRole::Prompt)
             {
                 let diagnostic = Diagnostic::error(
-                    "the file is a skill or command, which Claude Code loads only when it is used",
+                    "there is nothing to extract: the file is a skill or command, which Claude Code already loads only when it is used",
                 )
                 .file(real);
                 return Err(Error::refused(
@@ -70,8 +70,8 @@ impl Survey {
         self.files.iter().map(|source| claude::estimated_tokens(&source.file.text)).sum()
     }
 
-    /// Lists the sections in file order. Leaves out the subsections of a procedure, which are its
-    /// steps, and a title heading that covers a whole file.
+    /// Lists the sections in file order. Two kinds of heading are left out: the steps inside a
+    /// how-to section, and a title that covers the whole file.
     pub fn sections(&self) -> Vec<SurveyedSection<'_>> {
         parallel::map(0..self.files.len(), |file| self.sections_of(file))
             .into_iter()
@@ -82,7 +82,8 @@ impl Survey {
     fn sections_of(&self, file: usize) -> Vec<SurveyedSection<'_>> {
         let source = &self.files[file];
         let (text, outline) = (&source.file.text, &source.outline);
-        // An imported file may be source code, where a `# comment` looks like a heading.
+        // Look for sections only in prose files. CLAUDE.md can also import source code, where a
+        // `# comment` would be mistaken for a heading.
         let is_prose = source.path.extension().is_none() || paths::is_prose(&source.path);
         let kinds = if is_prose { ContentKind::of_sections(text, outline) } else { vec![] };
         let (mut sections, mut open_depths, mut heading) = (vec![], vec![], 0);

@@ -37,24 +37,27 @@ pub struct Candidate<'a> {
     /// Whether the skill in the destination folder was made from an earlier version of this
     /// command.
     pub has_own_skill: bool,
-    /// The kinds of hold that the user has overridden, for example with `--force`.
+    /// The kinds of hold (reasons not to migrate) that the user has overridden, for example with
+    /// `--force`.
     pub forced: BTreeSet<HoldKind>,
 }
 
 /// What the new SKILL.md is made from.
 pub enum Form {
-    /// The command's own text, converted. `dormant` lists the keys that were commented out.
-    /// `switched_on` is `Some` if the frontmatter was repaired, and lists the keys that the repair
-    /// brings into effect.
+    /// The command's own text, converted. `dormant` lists the frontmatter keys that were commented
+    /// out, because they do nothing in a command but would take effect in a skill. `switched_on` is
+    /// `Some` if the frontmatter was repaired, and lists the keys that the repair brings into
+    /// effect.
     PromptFile { text: String, dormant: Vec<&'static str>, switched_on: Option<Vec<String>> },
-    /// A SKILL.md converted from another agent's file. Each remark describes a harmless difference,
-    /// as a diagnostic code and a phrase to print after the skill's name.
+    /// A SKILL.md converted from another agent's file. `remarks` lists harmless ways in which the
+    /// skill behaves differently from that file. Each is a diagnostic code, and a phrase to print
+    /// after the skill's name.
     Imported { text: String, remarks: Vec<(&'static str, String)> },
     /// The existing SKILL.md, with the command's later changes merged in.
     Merged(TextFile),
     /// The command is a symlink, and the SKILL.md will be a symlink to the same file.
     Symlink,
-    /// No SKILL.md was made, because the command is held.
+    /// No SKILL.md was made, because the command is held (left unmigrated until the user decides).
     None,
 }
 
@@ -69,8 +72,9 @@ impl<'a> Candidate<'a> {
         let folder = folder_name(entry, &name);
         let skill = inputs.real_skills(scope).join(&folder);
         let declared_before = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
-        // In a plugin, a command's `name:` already adds aliases. Keep that `name:` if the skill's
-        // folder is named like the command, because the aliases then stay the same.
+        // In a plugin, a command's `name:` gives the command extra slash names. Copy that `name:`
+        // to the skill if the skill's folder has the command's name, because the skill then gets
+        // exactly the same slash names.
         let is_live = |declared: &String| {
             scope.kind == ScopeKind::Plugin && folder == entry.name && name::can_be_alias(declared)
         };
@@ -84,8 +88,9 @@ impl<'a> Candidate<'a> {
         });
 
         let after = Claim::new(scope, Kind::Skill, &folder, declared.as_deref());
-        // Claude Code's settings never referred to another agent's command. Using the new name as
-        // the old name means that no setting is updated.
+        // Settings are updated wherever the names `before` and `after` differ. A command imported
+        // from another agent is not in Claude Code's settings, so make the two equal, and nothing
+        // is updated.
         let before = match inputs.import {
             Some(_) => after.clone(),
             None => Claim::new(scope, Kind::Command, &entry.name, declared_before.as_deref()),
@@ -147,8 +152,8 @@ impl<'a> Candidate<'a> {
         self.is_already_done || self.is_held_for(HoldKind::MadeEarlier)
     }
 
-    /// Returns an alias that the command has only by accident. In a plugin, `commands/ce/plan.md`
-    /// with `name: ce:plan` can also be run as `ce:ce:plan`.
+    /// Returns an extra slash name that the command's author probably did not intend. In a plugin,
+    /// `commands/ce/plan.md` with `name: ce:plan` can also be run as `ce:ce:plan`.
     pub fn accidental_alias(&self) -> Option<String> {
         let (folder, _) = self.entry.name.rsplit_once(':')?;
         let alias = format!("{folder}:{}", self.entry.frontmatter()?.text("name")?);
@@ -161,14 +166,14 @@ impl<'a> Candidate<'a> {
         self.skill.join("SKILL.md")
     }
 
-    /// Adds `hold`, unless the user has forced that kind of hold, or the command already has a hold
-    /// of that kind.
+    /// Records `hold` as a reason not to migrate this command. Does nothing if the user has
+    /// overridden that kind of hold, or if the command already has one of that kind.
     pub fn hold(&mut self, hold: Hold) {
         if !(self.forced.contains(&hold.kind) && hold.offers(Remedy::Force)
             || self.is_held_for(hold.kind))
         {
             // In a plugin, a command overrides the skill of the same name. Keeping the command file
-            // would leave the new skill unused, so do not offer that remedy.
+            // would leave the new skill unused, so do not suggest `--keep`.
             let is_plugin =
                 self.entry.scope.kind == ScopeKind::Plugin && self.entry.scope.is_for_claude;
             self.holds.push(if is_plugin && hold.offers(Remedy::Force) {
@@ -183,7 +188,8 @@ impl<'a> Candidate<'a> {
         self.holds.iter().any(|hold| hold.kind == kind)
     }
 
-    /// Builds a hold whose warning gives `cause` and the path of the command's file.
+    /// Builds a hold (a reason not to migrate this command) whose warning gives `cause` and the
+    /// path of the command's file.
     pub fn because(&self, kind: HoldKind, cause: impl Into<String>) -> Hold {
         Hold::new(kind, Diagnostic::warning(cause).file(&self.entry.path))
     }
@@ -285,7 +291,7 @@ impl<'a> Candidate<'a> {
         if folder == self.relocation.source_folder {
             let hold = self.because(
                 HoldKind::UnusableName,
-                "this SKILL.md makes the whole commands folder one skill, so the commands beside it do not load",
+                "this SKILL.md is directly in the commands folder, so Claude Code treats that whole folder as one skill and does not load the other commands in it",
             );
             return self.hold(
                 hold.by_hand("move the SKILL.md into a folder of its own, and migrate again"),
@@ -316,7 +322,7 @@ impl<'a> Candidate<'a> {
             inputs.entries_below(folder).find(is_inside).filter(|_| !self.relocation.keeps_source)
         {
             let cause = format!(
-                "`/{}` is inside this command's folder, and would stop being a command",
+                "`/{}` is inside this command's folder; moving the folder to `skills` would stop it from loading as a command",
                 inner.slash_name()
             );
             self.hold(Hold::new(
@@ -352,8 +358,9 @@ impl<'a> Candidate<'a> {
 }
 
 fn new_name(entry: &Entry, options: &MigrateOptions) -> String {
-    // Use a standard name if other agents will load the skill, because they disagree on how to read
-    // other names. Also use one if an imported name cannot be typed, such as a name with a space.
+    // If other agents will load the skill, convert its name to the Agent Skills standard (lowercase
+    // letters, digits and hyphens), because agents treat non-standard names differently. Also
+    // convert it if an imported name cannot be typed, such as a name with a space.
     let needs_standard = !agents::is_claude_alone(&options.agents)
         || options.from.is_some() && !name::can_be_alias(&entry.name);
     match options.new_name(entry) {

@@ -1,5 +1,4 @@
-//! Holds commands that collide with something else, either over a skill folder or over a slash
-//! name.
+//! Holds (leaves unmigrated) each command whose new skill folder or slash name is already taken.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +12,8 @@ use crate::base::{paths, text};
 use crate::plan::{Hold, HoldKind};
 use crate::view::{Clash, Entry, Kind, NameObjection};
 
-/// Holds each command whose skill folder already exists, or is also wanted by another command.
+/// Holds (leaves unmigrated) each command whose skill folder already exists, or is also wanted by
+/// another command.
 pub fn hold_for_folders(
     inputs: &MigrationInputs,
     options: &MigrateOptions,
@@ -25,7 +25,7 @@ pub fn hold_for_folders(
         candidates.iter().map(|candidate| paths::parent(&candidate.skill)).collect();
     let present = parents.into_iter().flat_map(|parent| inputs.workspace.tree.children(parent));
     let present: HashMap<_, PathBuf> = present.map(|child| (key(&child), child)).collect();
-    // Another agent's skill can collide with a new skill only if that agent may load the new skill
+    // Check for name clashes with other agents' skills only if those agents may load the new skills
     // too.
     let is_shared = inputs.import.is_some() || !crate::agents::is_claude_alone(&options.agents);
     let skills = inputs.view.entries.iter().filter(|entry| {
@@ -39,8 +39,8 @@ pub fn hold_for_folders(
         })
         .collect();
 
-    // When two commands want one folder, the exact name goes first: `git-push` gets
-    // `skills/git-push` before `git:push` does.
+    // If two commands would migrate to the same folder, prefer the one whose name is exactly the
+    // folder's name: `skills/git-push` goes to `git-push`, not to `git:push`.
     let mut order =
         Vec::from_iter((0..candidates.len()).filter(|index| !candidates[*index].has_own_skill));
     order.sort_by_key(|index| {
@@ -52,8 +52,9 @@ pub fn hold_for_folders(
         let (entry, show) = (candidate.entry, |path| inputs.workspace.show(path));
 
         let names = [candidate.name.as_str(), paths::file_name(&candidate.skill)];
-        // A command that keeps its name still wins over another skill's `name:`, because Claude
-        // Code prefers a file or folder name to an alias.
+        // If the new skill's folder has the command's name, another skill with that name in its
+        // `name:` is not a clash. Claude Code matches file and folder names before `name:`, so the
+        // slash name runs the same text before and after the migration.
         let keeps_winning = !is_shared && names == [&entry.name; 2];
         let hold =
             if let Some(path) = present.get(&key(&candidate.skill)) {
@@ -82,7 +83,8 @@ pub fn hold_for_folders(
     hold_shared_files(inputs, candidates);
 }
 
-/// The hold for a command whose skill folder, `path`, already exists.
+/// Builds the hold (the reason not to migrate) for a command whose skill folder, `path`, already
+/// exists.
 fn hold_for_existing_path(inputs: &MigrationInputs, candidate: &Candidate, path: &Path) -> Hold {
     let entry = candidate.entry;
     let shown = inputs.workspace.show(path);
@@ -106,7 +108,8 @@ fn hold_for_existing_path(inputs: &MigrationInputs, candidate: &Candidate, path:
     }
 }
 
-/// Holds each imported or renamed command whose new name is already in use in Claude Code.
+/// Holds (leaves unmigrated) each imported or renamed command whose new name is already in use in
+/// Claude Code.
 pub fn hold_for_new_names(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
     let is_renamed = |candidate: &Candidate| candidate.name != candidate.entry.name;
     let given_up: HashSet<usize> = candidates
@@ -156,8 +159,9 @@ pub fn hold_for_new_names(inputs: &MigrationInputs, candidates: &mut [Candidate]
     }
 }
 
-/// Holds commands that are two paths to the same file, such as a file and a symlink to that file.
-/// Claude Code loads only one of the two, so migrating either would make both load.
+/// Holds (leaves unmigrated) commands that are two paths to the same file, such as a file and a
+/// symlink to it. Claude Code notices the duplicate and loads only one. Migrating either would turn
+/// them into two different files, and both would then load.
 fn hold_shared_files(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
     let entries = &inputs.view.entries;
     let pairs =
@@ -171,7 +175,7 @@ fn hold_shared_files(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
             );
             let hold = candidate
                 .because(HoldKind::SameFile, cause)
-                .note("Claude Code loads such a file under one name only");
+                .note("when two paths lead to the same file, Claude Code loads only one of them");
             candidate.hold(hold.by_hand("remove the symlink, and migrate again"));
         }
     }

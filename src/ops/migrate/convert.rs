@@ -13,8 +13,8 @@ use crate::skill::{PromptFile, editor};
 use crate::syntax::{body, repair};
 
 impl Candidate<'_> {
-    /// Makes the text of this command's SKILL.md. Adds a hold for each behaviour that the
-    /// conversion would change.
+    /// Makes the text of this command's SKILL.md. If the skill would behave differently from the
+    /// command, holds the command (leaves it unmigrated).
     pub fn convert(&mut self, inputs: &MigrationInputs, file: &PromptFile, may_repair: bool) {
         let (path, source) = (&self.entry.path, file.text());
         let damage = repair::damage(source, &file.frontmatter);
@@ -26,7 +26,8 @@ impl Candidate<'_> {
             && file.frontmatter.text("name").as_ref() == Some(&self.entry.name);
         let fallback = self.entry.blank_description();
         // Claude Code does not offer the model a plugin command that has no description. Adding a
-        // fallback description would change that, so such a command normally gets none.
+        // description would let the model start the skill, so add none, unless a frontmatter repair
+        // is already turning keys on.
         let fallback = (!self.entry.is_undescribed_in_plugin()
             || switched_on.as_ref().is_some_and(|keys| !keys.is_empty()))
         .then_some(fallback);
@@ -86,7 +87,8 @@ impl Candidate<'_> {
         self.form = Form::PromptFile { text, dormant, switched_on };
     }
 
-    /// Converts `file`, which is any version of this command, into the text of a SKILL.md.
+    /// Converts `file`, which is the current or an earlier version of this command, into the text
+    /// of a SKILL.md.
     pub fn converted_text(&self, file: &PromptFile) -> Option<String> {
         let fallback =
             (!self.entry.is_undescribed_in_plugin()).then(|| self.entry.blank_description());

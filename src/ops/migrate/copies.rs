@@ -13,7 +13,7 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::repair;
 use crate::view::{Kind, View};
 
-/// The kinds of hold that are resolved by giving the skill a different name.
+/// The kinds of hold (reasons not to migrate) that go away if the skill gets a different name.
 const ABOUT_A_NAME: [HoldKind; 6] = [
     HoldKind::HiddenBySkill,
     HoldKind::FolderTaken,
@@ -36,9 +36,9 @@ impl<'v> SkillBodies<'v> {
     }
 }
 
-/// Marks a command as already migrated if the command needs a different name, and a skill in the
-/// same scope has the same body. Commands that can keep their names are not compared, because two
-/// distinct commands may have the same body.
+/// Finds commands that were already migrated under another name, by looking for a skill in the same
+/// scope with the same body. Only commands that cannot keep their own name are checked. For any
+/// other command, an equal body may be a coincidence.
 pub fn find_under_other_names(inputs: &MigrationInputs, candidates: &mut [Candidate]) {
     let needs_name = |candidate: &Candidate| {
         candidate.name != candidate.entry.name

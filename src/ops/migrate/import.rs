@@ -27,16 +27,17 @@ use crate::view::{Entry, Inventory, Kind, Scope, ScopeKind, Stray, View, Workspa
 
 pub const ALWAYS_ON: &str = "always on";
 
-/// Another agent's files. They are added to the view as entries, but have no slash name in Claude
-/// Code yet.
+/// Another agent's files. They are added to the [`View`] as if they were commands, so that the
+/// usual migration can handle them, although Claude Code does not load them.
 #[derive(Default)]
 pub struct Import {
     /// The scopes of the imported entries. The new skills go in each scope's `skills` folder.
     pub targets: Vec<Scope>,
-    /// The project or personal scope that each target imports from, keyed by the target's folder.
+    /// For each scope in `targets`, keyed by its folder, the project or personal scope that its
+    /// files are imported from.
     origins: HashMap<PathBuf, Origin>,
-    /// The repository's other projects, which this run skips, each with its number of files to
-    /// import.
+    /// The repository's other projects, which are skipped without `--workspace`, each with its
+    /// number of files to import.
     pub elsewhere: Vec<(Scope, usize)>,
     /// Each file's parsed prompt or parse error, keyed by the file's index in the view.
     prompts: HashMap<usize, Result<Prompt, String>>,
@@ -69,8 +70,9 @@ impl Import {
         let places = [&inventory.files[..], &inventory.links].concat();
         let mut projects = formats::projects(origin, &places);
         projects.retain(|_| scope.kind != ScopeKind::Personal);
-        // Import from the nearest folder that has the agent's files. An agent reads the folder that
-        // it starts in, even if that folder has no `.claude`.
+        // Import from the nearest folder, at or above the current one, that has the other agent's
+        // files. That may be a subfolder of Claude Code's project, because the other agent does not
+        // need a `.claude` folder.
         let nearest = projects
             .iter()
             .rfind(|project| workspace.start.starts_with(project))
@@ -143,8 +145,8 @@ impl Import {
         &self.origins[&candidate.entry.scope.folder]
     }
 
-    /// Makes the text of the SKILL.md for `candidate`. Adds a hold for each behaviour that the
-    /// conversion would change.
+    /// Makes the text of the SKILL.md for `candidate`. If the skill would behave differently from
+    /// its source file, holds the file (leaves it unmigrated).
     pub fn convert(
         &self,
         candidate: &mut Candidate,
@@ -205,8 +207,8 @@ impl Import {
                 return candidate.hold(Hold::new(HoldKind::RefusedByAgent, refusal.file(path)));
             }
         };
-        // Keep only the first loss of each kind. The others are never shown, and locating a loss
-        // means searching the source text.
+        // Report only the first change in behaviour of each kind. Later ones would not be shown,
+        // and finding each one's position in the source text is slow.
         let mut kinds = HashSet::default();
         for loss in written.losses.into_iter().filter(|loss| kinds.insert(loss.kind)) {
             let diagnostic = Diagnostic::warning(loss.cause).file(path);
@@ -243,12 +245,16 @@ impl Import {
         let missing = missing.map(|agent| agent.flag()).collect::<Vec<_>>().join(",");
         let (cause, help) = if earlier.iter().all(|(mark, _)| mark != now) {
             (
-                "and the file has changed since",
+                format!(
+                    "the skill `{shown}` was made from this file, and the file has changed since"
+                ),
                 "to import the file again, delete that skill first".to_owned(),
             )
         } else if !missing.is_empty() {
             (
-                "but for other agents",
+                format!(
+                    "the skill `{shown}` was already made from this file, but some of the requested agents cannot load it"
+                ),
                 format!(
                     "run `{}`",
                     workspace.command(
@@ -260,14 +266,7 @@ impl Import {
         } else {
             return candidate.is_already_done = true;
         };
-        candidate.hold(
-            candidate
-                .because(
-                    HoldKind::MadeEarlier,
-                    format!("`{shown}` was made from this file, {cause}"),
-                )
-                .by_hand(help),
-        );
+        candidate.hold(candidate.because(HoldKind::MadeEarlier, cause).by_hand(help));
     }
 
     fn check_readers(
@@ -386,8 +385,8 @@ fn real_commands(view: &View) -> HashSet<PathBuf> {
         .collect()
 }
 
-/// The reason not to import `source`, if there is one. Either the file is an always-on rule, or it
-/// is already among Claude Code's `commands` because agents share a folder through symlinks.
+/// The reason not to import `source`, if there is one. Either the file is an always-on rule, or
+/// Claude Code already loads it as one of `commands`, through a symlink.
 fn why_it_stays(
     workspace: &Workspace,
     source: &SourceFile,
@@ -402,7 +401,8 @@ fn why_it_stays(
 }
 
 /// Finds the skills that earlier imports made in the same project or personal scope as `scope`.
-/// Maps each source file's path to its skills' marks and real folders.
+/// Maps each source file's path to the skills made from it, each as its `# Made from` comment and
+/// its real folder.
 fn earlier(view: &View, scope: &Scope) -> HashMap<String, Vec<(MadeFrom, PathBuf)>> {
     let is_beside = |entry: &&Entry| {
         entry.scope.kind == scope.kind

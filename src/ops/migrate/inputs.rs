@@ -24,8 +24,9 @@ pub struct MigrationInputs<'a> {
     pub view: View<'a>,
     pub configuration: Configuration,
     pub import: Option<Import>,
-    /// The merge base of each command, keyed by the command's path. Read from git at most once, and
-    /// only if some command already has a skill.
+    /// For each command, keyed by its path, the version from which its skill was made. That version
+    /// is the base of a three-way merge. Read from git at most once, and only if some command
+    /// already has a skill.
     pub merge_bases: OnceLock<HashMap<PathBuf, MergeBase>>,
     /// Keyed by each target scope's folder: the real path of its `skills` folder, and the symlink
     /// on the way to that folder, if any.
@@ -85,8 +86,7 @@ impl<'a> MigrationInputs<'a> {
         })
     }
 
-    /// Whether a plugin's manifest lists `command`, even though the command is in a project's
-    /// folder.
+    /// Whether `command`, which belongs to a project, is also listed in a plugin's manifest.
     pub fn is_published(&self, command: &Entry) -> bool {
         let plugins = self.inventory.scopes.iter().filter(|scope| scope.namespace.is_some());
         plugins

@@ -15,12 +15,13 @@ use crate::skill::merge::{self, Conflict};
 use crate::view::migrated::{self, MergeBase, Version};
 use crate::view::{GitIgnored, ScopeKind};
 
-/// Limits on a hold's message: the number of conflicts, and the lines from each side of a conflict.
+/// How much a merge-conflict warning shows: the number of conflicts, and the number of lines from
+/// each side of a conflict.
 const CONFLICTS_SHOWN: usize = 3;
 const LINES_SHOWN: usize = 6;
 
 /// For each candidate that was migrated before, merges the command's later changes into its skill.
-/// If the user did not ask to merge, holds the command and offers `--merge`.
+/// If the user did not ask to merge, leaves the command unmigrated and suggests `--merge`.
 pub fn merge_into_skills(
     inputs: &MigrationInputs,
     options: &MigrateOptions,
@@ -85,8 +86,9 @@ impl Candidate<'_> {
             && !self.relocation.keeps_source
             && (!is_unchanged || !options.names.is_empty());
         if brings_nothing && !is_to_go {
-            // In a plugin the command overrides its skill, so the migration is not done until the
-            // command is removed.
+            // There is nothing to merge, so the command counts as already migrated, except in a
+            // plugin. There a command overrides the skill of the same name, so the command must
+            // still be removed.
             self.is_already_done |= !is_plugin;
             return None;
         }
@@ -141,7 +143,7 @@ impl Candidate<'_> {
                 "the command is git-ignored, but git would commit its text once merged into the skill",
             );
             self.hold(hold.by_hand(
-                "copy the lines that may be shared into the skill, and delete the command",
+                "copy the lines that are safe to commit into the skill by hand, and delete the command",
             ));
         }
         let linked = workspace
@@ -149,10 +151,12 @@ impl Candidate<'_> {
             .first_symlink(&self.entry.scope.base, &skill_md)
             .map(|_| "is reached through a symlink".to_owned());
         if let Some(cause) = linked.or_else(|| crate::view::why_uneditable(workspace, &skill_md)) {
-            let hold =
-                self.because(HoldKind::MergeConflict, format!("the command's skill {cause}"));
+            let hold = self.because(
+                HoldKind::MergeConflict,
+                format!("cannot merge the command's changes: its skill {cause}"),
+            );
             self.hold(
-                hold.by_hand("make the change at the skill's source, and delete the command"),
+                hold.by_hand("copy the command's changes by hand to wherever the skill is maintained, and delete the command"),
             );
         }
     }

@@ -1,9 +1,10 @@
 //! Plans `skill migrate`, which turns commands into skills. Afterwards every slash name works as
 //! before and sends the model the same text.
 //!
-//! Each command becomes a [`Candidate`]. Checks add a hold to each candidate that cannot move
-//! safely: first checks on the command itself, then on collisions, then on the files that refer to
-//! the command. The candidates with no hold go into one plan.
+//! Each command becomes a [`Candidate`]. A candidate that cannot move safely gets a hold: a reason
+//! to leave it unmigrated until the user decides. The checks look first at the command itself, then
+//! at name and folder collisions, then at the files that refer to the command. The candidates with
+//! no hold go into one plan.
 
 mod candidate;
 mod collisions;
@@ -50,14 +51,15 @@ pub struct Migration {
     /// Files that refer to a moved command in a way that cannot be updated automatically. The files
     /// most likely to need an edit come first.
     pub to_review: Vec<PathBuf>,
-    /// Historical files, such as old plans, that refer to a moved command and are left unchanged.
+    /// Files that refer to a moved command but are left unchanged, because they record the past, as
+    /// an old design document does.
     pub records: BTreeSet<PathBuf>,
     /// Lines in scripts and other programs that still use a moved command's path. Filled only when
     /// the user forced the move.
     pub to_fix: Vec<Diagnostic>,
     /// How many of the new skills have only a title or their first line as a description.
     pub weak_descriptions: usize,
-    /// The holds, grouped by their cause.
+    /// The commands that were left unmigrated, grouped by the reason.
     pub causes: Vec<Cause>,
 }
 
@@ -67,7 +69,7 @@ pub struct Item {
     pub name: Option<String>,
     /// The file's index in the view's entries.
     entry: Option<usize>,
-    /// An unused name to suggest, if renaming the skill would resolve a hold.
+    /// An unused name to suggest, if the command could be migrated under a different name.
     pub free_name: Option<String>,
     pub outcome: Outcome,
 }
@@ -77,8 +79,8 @@ pub enum Outcome {
     Migrated { skill: PathBuf, name: String, keeps_source: bool, is_merged: bool },
     /// The command's skill already exists.
     AlreadyDone { skill: PathBuf },
-    /// The command is not migrated, and keeps working. The user should resolve the first hold
-    /// first.
+    /// The command is not migrated, and keeps working. The holds give the reasons, in the order in
+    /// which the user should resolve them.
     Held(Vec<Hold>),
     /// The file is not meant to become a skill. The string gives the reason.
     Stays(&'static str),
@@ -87,8 +89,8 @@ pub enum Outcome {
 }
 
 impl Migration {
-    /// Whether the user has something to do: a command is held or, with `--check`, a command could
-    /// still be migrated.
+    /// Whether the user has something to do: a command could not be migrated or, with `--check`, a
+    /// command could still be migrated.
     pub fn needs_user(&self, is_check: bool) -> bool {
         self.held().next().is_some() || is_check && self.migrated().next().is_some()
     }
@@ -134,8 +136,9 @@ pub fn plan(workspace: &Workspace, scope: &Scope, options: &MigrateOptions) -> R
     Ok(migration)
 }
 
-/// Adds the holds that would appear only after the current holds are resolved. The suggested
-/// command can then resolve all of them in one run.
+/// Finds the holds (reasons not to migrate) that the user would meet next, by planning again as if
+/// the current holds were resolved. The command line that we suggest can then resolve all of them
+/// at once.
 fn add_later_holds(
     inputs: &MigrationInputs,
     scope: &Scope,
@@ -205,8 +208,9 @@ fn attempt(
         candidates[index].hold(hold);
     }
     let (plan, moved) = prove(inputs, &mover, scope, options, &mut candidates)?;
-    // Look again for commands that were already migrated under another name, because only now are
-    // all the holds about names known. Held commands are not in the plan, so the plan stays valid.
+    // Look again for commands that were already migrated under another name. That search covers
+    // only commands with a name clash, and the checks above may have found more clashes. Such
+    // commands are not in the plan, so the plan needs no change.
     let mut held: Vec<Candidate> =
         candidates.extract_if(.., |candidate| !candidate.moves()).collect();
     set_aside_done(&mut held);
@@ -234,8 +238,9 @@ fn attempt(
     })
 }
 
-/// Builds a plan for the candidates with no hold, and runs the proof on the plan. If the proof
-/// holds some candidates, repeats without them until the proof passes.
+/// Builds a plan for the candidates that can migrate, and runs the proof, which checks that the
+/// plan changes no behaviour by accident. If the proof rejects some candidates, repeats without
+/// them until it passes.
 fn prove(
     inputs: &MigrationInputs,
     mover: &Mover,
@@ -267,8 +272,8 @@ fn prove(
         let (own, others): (Vec<_>, Vec<_>) = holds.into_iter().partition(|(path, _)| {
             owners.get(path).is_some_and(|index| candidates[*index].moves())
         });
-        // If the proof cannot blame a particular command, any command could be the cause, so hold
-        // them all.
+        // If the check found a problem but could not trace it to one command, any command could be
+        // the cause, so leave them all unmigrated.
         if let Some((_, hold)) = others.first().filter(|_| own.is_empty()) {
             candidates
                 .iter_mut()
@@ -351,8 +356,8 @@ fn restricted_folder(tree: Tree, candidate: &Candidate) -> Option<Node> {
         .then_some(Node::Folder { mode: mode & !((!mode & 0o044) >> 1) })
 }
 
-/// The text of the candidate's SKILL.md. `None` if the command is a symlink, which is moved without
-/// editing.
+/// The text of the candidate's SKILL.md. `None` if the command file is a symlink, because a symlink
+/// is moved without editing its target.
 fn new_skill_md(
     candidate: &mut Candidate,
     inputs: &MigrationInputs,

@@ -1,4 +1,5 @@
-//! Notes and warnings that the user should see after a migration. None of them holds a command.
+//! Notes and warnings that the user should see after a migration. None of them stops a command from
+//! migrating.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -21,7 +22,7 @@ pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic>
     let name = entry.scope.slash_name(&candidate.name);
     if let Some(ownership) = entry.ownership(inputs.workspace) {
         let message = format!(
-            "`/{name}` {}, and the skill will not get that tool's updates",
+            "the command `/{name}` {}, and the skill made from it will not get that tool's updates",
             ownership.describe()
         );
         notes.push(Diagnostic::warning(message).code("owned").file(&skill_md));
@@ -31,7 +32,7 @@ pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic>
             && !name.contains(':');
     if entry.scope.kind == ScopeKind::Project && gains_name && inputs.is_published(entry) {
         let note = Diagnostic::info(format!(
-            "a plugin publishes `/{name}`, and the new `name:` lets the plugin's users run the skill without the plugin's prefix"
+            "`/{name}` is also part of a plugin; the `name:` added to its SKILL.md lets the plugin's users run it without typing the plugin's prefix"
         ));
         notes.push(
             note.code("bare-name").file(&skill_md).help("to require the prefix, delete `name:`"),
@@ -44,8 +45,10 @@ pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic>
             } else {
                 "keep the skill inactive until a matching file is touched"
             };
-            let note =
-                Diagnostic::info(format!("`{key}:` in `/{name}` is now a comment")).file(&skill_md);
+            let note = Diagnostic::info(format!(
+                "`{key}:` in the frontmatter of `/{name}` is now a comment"
+            ))
+            .file(&skill_md);
             let code = if *key == "name" { "dormant-name" } else { "dormant-paths" };
             notes.push(
                 note.code(code).note(format!(
@@ -57,9 +60,11 @@ pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic>
             let effect = if keys.is_empty() { "nothing".into() } else { quoted_list(keys) };
 
             notes.push(
-                Diagnostic::warning(format!("repairing `/{name}` turns on {effect}"))
-                    .code("switched-on")
-                    .file(&skill_md),
+                Diagnostic::warning(format!(
+                    "repairing the frontmatter of `/{name}` turns on {effect}"
+                ))
+                .code("switched-on")
+                .file(&skill_md),
             );
         }
     }
@@ -81,8 +86,12 @@ pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic>
         let warning = Diagnostic::warning(format!(
             "`/{name}` was UTF-16, which Claude Code cannot read; the SKILL.md is UTF-8"
         ));
-        let effect = (!keys.is_empty())
-            .then(|| format!("converting the file turns on {}", quoted_list(keys)));
+        let effect = (!keys.is_empty()).then(|| {
+            format!(
+                "now that Claude Code can read the file, these frontmatter keys take effect: {}",
+                quoted_list(keys)
+            )
+        });
         notes.push(effect.into_iter().fold(warning.file(&skill_md), Diagnostic::note));
     }
     notes
@@ -94,8 +103,9 @@ pub fn has_weak_description(candidate: &Candidate) -> bool {
         && candidate.entry.prompt_file.as_ref().is_ok_and(is_weak)
 }
 
-/// Picks the files in `notes` that the user should review, most urgent first. Files that may be
-/// broken come first. Documents that people read first, such as a README, come last.
+/// Picks the files in `notes` that the user should review, most urgent first. Files that the
+/// migration may have broken are at the top. Prominent documents that merely mention the commands
+/// folder, such as a README, are at the bottom.
 pub fn to_review(workspace: &Workspace, notes: &[Diagnostic]) -> Vec<PathBuf> {
     let rank = |note: &Diagnostic| {
         let path = note.path.as_ref()?;
@@ -175,13 +185,13 @@ pub fn about_others(
     let message = match &others[..] {
         [] => return vec![],
         [(only, commands)] => format!(
-            "the {} in `{}` has {} too",
+            "the {} in `{}` has {} that could migrate too",
             only.kind,
             inputs.workspace.show(&only.base),
             count(*commands, "command")
         ),
         _ => format!(
-            "{} other projects and plugins have {} too",
+            "{} other projects and plugins have {} that could migrate too",
             others.len(),
             count(others.iter().map(|(_, commands)| commands).sum(), "command")
         ),
@@ -212,7 +222,7 @@ pub fn about_formats(
     if items.iter().any(|item| matches!(item.outcome, Outcome::Stays(import::ALWAYS_ON))) {
         let file = if agents::is_claude_alone(&options.agents) { "CLAUDE.md" } else { "AGENTS.md" };
         let note = Diagnostic::info(
-            "an always-on rule cannot become a skill, because a skill loads only on demand",
+            "a rule that the other agent loads in every conversation cannot become a skill, because a skill loads only on demand",
         );
         notes.push(note.code("always-on").help(format!("the rule's text belongs in `{file}`")));
     }
@@ -229,7 +239,7 @@ pub fn about_formats(
     };
     if let Some(file) = rulesync.iter().find(deletes) {
         let warning = Diagnostic::warning(
-            "`rulesync generate` deletes each skill that has no source in `.rulesync`",
+            "this project's rulesync settings make `rulesync generate` delete each skill that has no source in `.rulesync`, including newly migrated skills",
         );
         notes.push(warning.code("owned").file(file).help("copy your skills to `.rulesync/skills`"));
     }

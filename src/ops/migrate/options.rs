@@ -1,5 +1,5 @@
 //! The options of a migration: the flags that the user passed, and the user's decisions about held
-//! commands.
+//! commands (those that cannot migrate without a decision).
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -23,16 +23,17 @@ pub struct MigrateOptions {
     pub merge: bool,
     pub keep: bool,
     pub force: bool,
-    /// The kinds of hold passed to `--accept`. Each such hold is resolved with its first,
-    /// recommended remedy.
+    /// The kinds of hold (reasons not to migrate) passed to `--accept`. For each such hold, the
+    /// recommended fix is applied without asking.
     pub accepted: BTreeSet<HoldKind>,
-    /// The remedies chosen for individual commands, keyed by the command's path.
+    /// The fixes, such as renaming or merging, that were chosen for individual commands, keyed by
+    /// the command's path.
     pub decisions: HashMap<PathBuf, Decision>,
-    /// Holds for commands that behaved differently as skills when Claude Code was run on them,
-    /// keyed by the command's path.
+    /// The commands to leave unmigrated because a test in Claude Code showed that their skills
+    /// behave differently. Maps each command's path to the reason.
     pub held: HashMap<PathBuf, Hold>,
-    /// The flags that make this run a preview, such as `--dry-run`. Suggested command lines repeat
-    /// these flags.
+    /// The flags that make this invocation a preview, such as `--dry-run`. Suggested command lines
+    /// repeat these flags.
     pub preview: Vec<&'static str>,
     pub portable: bool,
     /// Whether to migrate every project and plugin in the repository.
@@ -54,14 +55,14 @@ pub struct Decision {
     repair: bool,
     merge: bool,
     keep: bool,
-    /// The kinds of hold that are forced for this command. Forcing one kind does not force the
-    /// others.
+    /// The kinds of hold (reasons not to migrate) that the user has overridden for this command.
+    /// Any other kind still stops the command from migrating.
     forced: BTreeSet<HoldKind>,
 }
 
 impl MigrateOptions {
-    /// Records `remedy` as the decision for the hold of `kind` on `item`. Returns whether the
-    /// decision changed.
+    /// Records that the user chose `remedy` to fix the problem `kind`, which keeps `item` from
+    /// migrating. Returns whether the decision changed.
     pub fn choose(
         &mut self,
         item: &Item,
@@ -83,8 +84,8 @@ impl MigrateOptions {
         *decision != before
     }
 
-    /// Chooses the first, recommended remedy for each hold whose kind passes `is_wanted`. Returns
-    /// whether any decision changed.
+    /// Chooses the recommended fix for each hold (reason not to migrate) whose kind passes
+    /// `is_wanted`. Returns whether any decision changed.
     pub(super) fn settle(
         &mut self,
         migration: &Migration,
@@ -99,9 +100,9 @@ impl MigrateOptions {
         remedies.filter(|(item, kind, remedy)| self.choose(item, *kind, *remedy, None)).count() > 0
     }
 
-    /// Records `holds` that were found by testing the plan of `migration`. Refuses the whole
-    /// migration if none of the holds is about a migrating command, because any command could then
-    /// be the cause.
+    /// Records `holds`, the problems found by testing the plan of `migration`, so that the affected
+    /// commands stay unmigrated. Refuses the whole migration if no problem can be traced to a
+    /// migrating command, because any command could then be the cause.
     pub fn hold(&mut self, migration: &Migration, holds: Holds) -> Result<()> {
         let moving: HashSet<&PathBuf> = migration.migrated().map(|item| &item.path).collect();
         let (own, others): (Holds, Holds) =
@@ -127,8 +128,8 @@ impl MigrateOptions {
         self.keep || self.decisions.get(&entry.path).is_some_and(|decision| decision.keep)
     }
 
-    /// The kinds of hold that the user has forced for `entry`. `--force` with named commands forces
-    /// every kind.
+    /// The kinds of hold (reasons not to migrate) that the user has overridden for `entry`. Passing
+    /// `--force` together with command names overrides every kind.
     pub(super) fn forced(&self, entry: &Entry) -> BTreeSet<HoldKind> {
         match self.force && !self.names.is_empty() {
             true => HoldKind::ALL.iter().copied().collect(),
@@ -148,7 +149,7 @@ impl MigrateOptions {
         })
     }
 
-    /// The remedies that are already chosen for `entry`.
+    /// The fixes, such as renaming or merging, that are already chosen for `entry`.
     pub(super) fn chosen(&self, entry: &Entry) -> Vec<Remedy> {
         let remedies = [
             (self.merges(entry), Remedy::Merge),
@@ -160,7 +161,7 @@ impl MigrateOptions {
         self.new_name(entry).map(|_| Remedy::Rename).into_iter().chain(remedies).collect()
     }
 
-    /// Whether this run migrates all of Claude Code's commands: no names were given, and no
+    /// Whether this invocation migrates all of Claude Code's commands: no names were given, and no
     /// `--from`.
     pub(super) fn is_plain(&self) -> bool {
         self.names.is_empty() && self.from.is_none()
@@ -180,15 +181,15 @@ impl MigrateOptions {
         from.chain(agents).chain(self.copy.then(|| "--copy".into())).collect()
     }
 
-    /// The flags of this run that every suggested command line must repeat.
+    /// The flags of this invocation that every suggested command line must repeat.
     pub(super) fn lasting_flags(&self) -> Vec<String> {
         let flags =
             self.portable.then_some("--portable").into_iter().chain(self.preview.iter().copied());
         self.route().into_iter().chain(flags.map(String::from)).collect()
     }
 
-    /// The command-line arguments that repeat this run, with an extra `--accept` for each kind in
-    /// `more`.
+    /// The command-line arguments that repeat this invocation, with an extra `--accept` for each
+    /// kind in `more`.
     pub(super) fn arguments(&self, more: impl IntoIterator<Item = HoldKind>) -> Vec<String> {
         let renames =
             self.renames.iter().flat_map(|(old, new)| ["--rename".into(), format!("{old}={new}")]);

@@ -180,8 +180,8 @@ fn check_names(
     }
     for new in options.renames.values() {
         let objection = inputs.view.objection(&inputs.targets[0], new, None);
-        // Do not refuse a new name merely because another skill or command has it. That clash holds
-        // only the renamed command, and the rest still migrate.
+        // Do not refuse a new name merely because another skill or command has it. That clash is
+        // reported later, and leaves just the renamed command unmigrated while the rest migrate.
         if let Some(objection) = objection.filter(|objection| {
             objection.clash == Clash::NotAllowed
                 || objection.clash == Clash::Builtin && !options.force

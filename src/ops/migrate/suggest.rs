@@ -1,4 +1,5 @@
-//! Groups holds by their cause, and builds the command lines that resolve them.
+//! Groups holds (reasons why commands were left unmigrated) by their cause, and builds the command
+//! lines that resolve them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -12,15 +13,16 @@ use crate::plan::{Hold, HoldKind, Remedy};
 use crate::skill::name;
 use crate::view::{Entry, Scope, ScopeKind, Workspace};
 
-/// The commands that are held for the same kind of reason, so that the user can decide on them
-/// together.
+/// The commands that are left unmigrated for the same kind of reason, so that the user can decide
+/// on them together.
 pub struct Cause {
     pub kind: HoldKind,
-    /// The held commands, as indexes into the migration's items.
+    /// The unmigrated commands, as indexes into the migration's items.
     pub items: Vec<usize>,
-    /// The other files that cause these holds, such as a script that refers to a command's path.
+    /// The other files that keep these commands from migrating, such as a script that refers to a
+    /// command's path.
     pub files: BTreeSet<PathBuf>,
-    /// A hint with the command line that resolves these holds, if there is one.
+    /// A hint with the command line that lets these commands migrate, if there is one.
     pub help: Option<String>,
 }
 
@@ -33,7 +35,8 @@ impl Item {
         self.holds().iter().find(|hold| hold.kind == kind)
     }
 
-    /// Whether every hold has a remedy to choose, so that nothing must be fixed by hand.
+    /// Whether every problem that keeps this item from migrating can be fixed with a flag, so that
+    /// nothing must be fixed by hand.
     pub fn can_be_resolved(&self) -> bool {
         self.holds().iter().all(|hold| !hold.remedies.is_empty())
     }
@@ -60,8 +63,9 @@ pub fn causes(
     by_kind.into_iter().map(cause).collect()
 }
 
-/// The hint that resolves the holds of `kind` on the `held` items, together with their other holds.
-/// `None` if no remedy applies, or if the hint would only repeat this run's flags.
+/// A hint with one command line that lets the `held` (unmigrated) items migrate, by fixing the
+/// problem `kind` and any other problems they have. `None` if no flag can fix the problem, or if
+/// the user already passed those flags.
 fn help_for_cause(
     workspace: &Workspace,
     scope: &Scope,
@@ -92,13 +96,13 @@ fn help_for_cause(
         item.entry.is_some() && item.name.as_ref().is_some_and(|name| name.contains(':'))
     };
     if kind == HoldKind::ListingShrinks && !options.portable && held.iter().any(is_nested) {
-        help += "; or add `--portable`, which lists each nested command under one name only";
+        help += "; or add `--portable`, which renames a nested command such as `git:push` to `git-push`, so that the skill listing shows one name for it instead of two";
     }
     Some(help)
 }
 
-/// Suggests a new name for each item whose hold a rename would resolve. Each suggested name is
-/// unused, and is offered to only one item.
+/// Suggests a new name for each item that could migrate under a different name. Each suggested name
+/// is unused, and is offered to only one item.
 pub fn offer_names(inputs: &MigrationInputs, items: &mut [Item]) {
     let mut offered = HashSet::default();
     for item in items {
@@ -124,8 +128,8 @@ pub fn offer_names(inputs: &MigrationInputs, items: &mut [Item]) {
     }
 }
 
-/// Adds a hint to each hold for each of its remedies. The hint gives the command line that applies
-/// the remedy to that one command.
+/// Adds hints to each unmigrated command's warnings, one for each possible fix. A hint gives the
+/// command line that applies the fix to that one command.
 pub fn add_commands(inputs: &MigrationInputs, options: &MigrateOptions, items: &mut [Item]) {
     for item in items {
         let Outcome::Held(holds) = &mut item.outcome else { continue };
@@ -134,7 +138,7 @@ pub fn add_commands(inputs: &MigrationInputs, options: &MigrateOptions, items: &
             if options.accepted.contains(&hold.kind) {
                 hold.diagnostic
                     .notes
-                    .push(format!("`--accept {}` has no safe remedy here", hold.kind.code()));
+                    .push(format!("`--accept {}` was given, but this command's problem has no safe remedy that can be applied automatically", hold.kind.code()));
             }
             let Some(entry) = item.entry.map(|index| &inputs.view.entries[index]) else { continue };
             for (remedy, purpose) in &hold.remedies {
@@ -155,8 +159,8 @@ pub fn add_commands(inputs: &MigrationInputs, options: &MigrateOptions, items: &
     }
 }
 
-/// The command-line arguments that apply `remedy` to `entry`. They also resolve the command's other
-/// `holds`, so that the suggested command line works when pasted.
+/// The command-line arguments that apply `remedy` to `entry`. They also fix the command's other
+/// problems, `holds`, so that the suggested command line works when pasted.
 fn arguments<'h>(
     options: &MigrateOptions,
     entry: &Entry,
@@ -167,8 +171,8 @@ fn arguments<'h>(
     let mut remedies = vec![remedy];
     remedies.extend(options.chosen(entry).into_iter().filter(|chosen| *chosen != remedy));
     for hold in holds {
-        // Do not let `--force` count as resolving another hold. Forcing is the last resort, so
-        // suggest that hold's recommended remedy too.
+        // Add this problem's recommended fix, unless a fix that is already chosen solves it too.
+        // `--force` does not count as such a fix, because it only overrides the problem.
         if !remedies.iter().any(|chosen| hold.offers(*chosen) && *chosen != Remedy::Force) {
             remedies.extend(
                 hold.remedies

@@ -60,20 +60,22 @@ pub fn take(
     Ok(Taken { excerpt: excerpts.remove(0), has_moved })
 }
 
-/// The agents that need the skill `name` once its text is moved out of `source`. Claude Code always
-/// does. So does each other agent that reads `source`, as most read `AGENTS.md`.
+/// The agents that need the skill `name` once its text is moved out of `source`. These are Claude
+/// Code, and each other agent that reads `source` and would otherwise lose the text. For example,
+/// most agents read `AGENTS.md`.
 pub fn readers_of(workspace: &Workspace, scope: &Scope, source: &Path, name: &str) -> Vec<Agent> {
     let mut agents = vec![Agent::CLAUDE];
     let loads_source = |name: &str| {
         scope.kind == ScopeKind::Project && workspace.is_loaded_through(scope, name, source)
     };
-    // An agent's own instruction file, such as `GEMINI.md`, is among the signs that it is in use.
+    // Add each agent whose own instruction file, such as `GEMINI.md`, loads `source`. Those file
+    // names are the `.md` entries in the agent's `signs`.
     agents.extend(Agent::all().skip(1).filter(|agent| {
         agent.facts().signs.iter().any(|sign| sign.ends_with(".md") && loads_source(sign))
     }));
     if loads_source("AGENTS.md") {
-        // Always add Codex: `AGENTS.md` is the only sign that a project uses Codex, and most other
-        // agents read Codex's skills folder too.
+        // Assume that Codex is in use, because Codex needs no project file besides `AGENTS.md` by
+        // which to detect it. Most other agents read Codex's skills folder too.
         agents.push(Agent::CODEX);
         agents.extend(workspace.agents_in_use(scope));
     }
@@ -141,9 +143,9 @@ pub fn find_section(files: &[SourceFile], typed: &str, workspace: &Workspace) ->
             };
             let is_in_one_file = found.iter().all(|id| id.file == first.file);
             let help = if is_in_one_file {
-                "type one of those headings"
+                "type the full heading of the section that you mean"
             } else {
-                "type one of those headings, or give the file's path"
+                "type the full heading of the section that you mean, or give the path of its file"
             };
             Diagnostic::error(format!(
                 "`{typed}` matches several sections: {}",

@@ -20,8 +20,8 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::links;
 use crate::template::builtin;
 
-/// A `--when` text that starts or ends with one of these words is already a condition, so no "When"
-/// is added.
+/// A `--when` text that starts or ends with one of these words already reads as a condition, so the
+/// sentence built from it is not prefixed with "When".
 const CLAUSE_STARTS: [&str; 7] =
     ["when ", "whenever ", "if ", "before ", "after ", "once ", "while "];
 const CLAUSE_ENDS: [char; 5] = ['时', '時', '前', '后', '後'];
@@ -36,8 +36,8 @@ pub struct Growth<'a> {
     pub placement: &'a Placement,
 }
 
-/// The user's choice of where the new pointer lines go (`--step`), and of the condition that they
-/// state (`--when`).
+/// The user's choice for the lines in SKILL.md that point to the new files: which step they go in
+/// (`--step`), and when they tell the model to use the file (`--when`).
 #[derive(Clone, Default)]
 pub struct Placement {
     pub step: Option<usize>,
@@ -47,14 +47,14 @@ pub struct Placement {
 pub struct Grown {
     /// The new text of SKILL.md. The caller must add this text to the plan.
     pub skill_md: String,
-    /// The skeleton files that were added to the plan.
+    /// The skeleton (placeholder) files that were added to the plan.
     pub files: Vec<PathBuf>,
     /// The permission rules that were added to `allowed-tools`.
     pub rules: Vec<String>,
 }
 
-/// Files that the user supplied, which are used instead of skeleton files. Paths are relative to
-/// the skill's folder.
+/// Files that the user supplied, which are used instead of skeleton (placeholder) files. Paths are
+/// relative to the skill's folder.
 #[derive(Default)]
 pub struct OwnFiles {
     pub examples: Vec<String>,
@@ -68,9 +68,9 @@ impl Growth<'_> {
         self.from < level && level <= self.to
     }
 
-    /// Adds skeleton files to `plan`, and returns `skill_md` with pointer lines and permission
-    /// rules added. `path` is the path of the SKILL.md. The caller must add the `own` files to
-    /// the plan.
+    /// Adds skeleton (placeholder) files to `plan`. Returns `skill_md` with a line that points to
+    /// each new file, and a permission rule for each script. `path` is the path of the SKILL.md.
+    /// The caller must add the `own` files to the plan.
     pub fn plan(
         &self,
         plan: &mut Plan,
@@ -105,8 +105,8 @@ impl Growth<'_> {
             let pointer =
                 self.pointer(wording, link_data(file), moment, placement, &frontmatter)?;
             let is_added = self.reaches(Level::Two) && !has_material;
-            // Also keep a pointer line from an earlier upgrade in the list, so that new pointers
-            // are placed next to that line.
+            // If an earlier upgrade already wrote the line that points to this file, list it
+            // anyway. `add_pointers` then places the new lines next to it.
             if is_added || body.contains(&pointer.text) {
                 pointers.push(pointer);
             }
@@ -146,8 +146,8 @@ impl Growth<'_> {
         Ok(grown)
     }
 
-    /// The pointer lines for the user's own examples and references. A file that `body` already
-    /// links to gets a new pointer only if the user chose a placement.
+    /// The lines to add to SKILL.md that point to the user's own examples and references. A file
+    /// that `body` already links to gets a new line only if the user passed `--step` or `--when`.
     fn pointers_to_own_files(
         &self,
         own: &OwnFiles,
@@ -221,17 +221,18 @@ impl Placement {
     }
 }
 
-/// Removes skeleton files from a skill. A skeleton is removed only if the author has edited neither
-/// the file nor the lines in SKILL.md that point to the file.
+/// Removes skeleton (placeholder) files from a skill. A skeleton is removed only if the author has
+/// edited neither the file nor the lines in SKILL.md that point to the file.
 pub struct SkeletonRemover<'a> {
     pub plan: &'a mut Plan,
     /// The path of SKILL.md.
     pub path: &'a Path,
     pub slash_name: &'a str,
-    /// The text of SKILL.md. Pointer lines are removed from this text.
+    /// The text of SKILL.md. The lines that point to a removed file are deleted from this text.
     pub skill_md: String,
     pub removed: Vec<PathBuf>,
-    /// The permission rules that replace the rules of removed skeleton scripts.
+    /// The new `allowed-tools` rules for the user's scripts, which replace the rules for the
+    /// removed placeholder scripts.
     pub rules: Vec<String>,
 }
 
@@ -287,8 +288,8 @@ impl SkeletonRemover<'_> {
             if !self.remove(old_file)? {
                 continue;
             }
-            // Replace the rule's file and interpreter separately, because the quote marks between
-            // them may be escaped in YAML.
+            // Replace the rule's file and interpreter separately. A search for the whole rule could
+            // fail, because YAML may have escaped the quote marks between the two.
             let head = &self.skill_md[..Frontmatter::parse(&self.skill_md).body_start];
             let old_start = format!("Bash({old_interpreter} ");
             let at_file = head.find(old_file);

@@ -41,15 +41,15 @@ pub struct NewRequest<'a> {
     /// The skill's options, which must already have passed [`SkillOptions::check`].
     pub options: &'a SkillOptions,
     pub template: Option<&'a Template>,
-    /// The answers to the template's questions.
+    /// The user's answers to the template's questions.
     pub settings: &'a [(String, String)],
     /// The `--from` value, `FILE` or `FILE#HEADING`. The text that it refers to becomes the skill's
     /// body.
     pub from: Option<&'a str>,
     /// Whether to write prompts for `skill test --live`.
     pub evals: bool,
-    /// The agents that the skill is for. If empty, the skill is for Claude Code, and for any agent
-    /// that reads the file that `from` moves text out of.
+    /// The agents that the skill is for. If empty, the skill is for Claude Code, and, if `from`
+    /// moves text out of a file such as `AGENTS.md`, for each agent that reads that file.
     pub agents: Vec<Agent>,
     pub copy: bool,
     pub force: bool,
@@ -68,16 +68,16 @@ pub struct Draft {
     pub files: Vec<PathBuf>,
     pub agents: Vec<Agent>,
     pub shared: Shared,
-    /// Notes for the user: what a forced name overrides, and which flags the skill's steps seem to
-    /// need.
+    /// Notes for the user: which skill or command the new skill overrides under `--force`, and
+    /// which flags the user may have forgotten, judging by the skill's steps.
     pub notes: Vec<Diagnostic>,
 }
 
 pub struct NewSkill {
     pub plan: Proved,
     pub draft: Draft,
-    /// The instruction file that a section was moved out of, and the number of prohibitions that
-    /// stay in that file.
+    /// The instruction file that a section was moved out of, and the number of prohibitions, such
+    /// as "Never push to main", that were left in that file.
     pub shortened: Option<(PathBuf, usize)>,
     pub level: Level,
     /// Whether Claude Code must reload to see the skill. A running Claude Code does not watch a
@@ -121,11 +121,9 @@ impl<'a> NewRequest<'a> {
             self.command(view.workspace, scope, &view.free_name(&home, self.name, "skill"));
         let mut diagnostic =
             objection.diagnostic().help(format!("to use an available name, run `{instead}`"));
-        diagnostic.helps.extend(
-            objection
-                .only_overrides()
-                .then(|| "to let one override the other, add `--force`".into()),
-        );
+        diagnostic.helps.extend(objection.only_overrides().then(|| {
+            "to use the name anyway and let one override the other, add `--force`".into()
+        }));
         Err(Error::refused(diagnostic))
     }
 
@@ -171,7 +169,8 @@ impl<'a> NewRequest<'a> {
     }
 
     /// Adds the skill to `plan`. The files go in the scope `home`. `scope` is the scope that the
-    /// user chose, which differs from `home` for a plugin or for another agent's folder.
+    /// user chose, project or personal. `home` differs from it when the skill goes in a plugin, or
+    /// in another agent's skills folder.
     pub fn add_to(
         &self,
         plan: &mut Plan,
@@ -245,10 +244,11 @@ impl<'a> NewRequest<'a> {
             description::side_effect(&steps).filter(|_| self.options.invoke.is_none())
         {
             let note = Diagnostic::info(format!(
-                "the model can start `/{slash_name}` by itself, and the skill's steps say `{effect}`"
+                "the model can start `/{slash_name}` by itself, although the skill's steps seem to have side effects: they say `{effect}`"
             ));
             notes.push(
-                note.code("side-effects").help("to make it manual-only, add `--invoke user`"),
+                note.code("side-effects")
+                    .help("to let only the user start the skill, add `--invoke user`"),
             );
         }
         notes

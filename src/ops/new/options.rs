@@ -144,7 +144,7 @@ impl Excuse {
             Some((excuse, answer)) if !excuse.is_empty() && !answer.is_empty() => {
                 Ok(Self { excuse: excuse.into(), answer: answer.into() })
             }
-            _ => Err("write the excuse, then `=`, then your answer to the excuse".into()),
+            _ => Err("write an excuse that the model might give for skipping a step, then `=`, then your answer to it".into()),
         }
     }
 
@@ -188,7 +188,8 @@ impl SkillOptions {
         self.language.unwrap_or_else(|| ProseLanguage::of_text(&text))
     }
 
-    /// The first flag given that needs a section which a minimal SKILL.md does not have.
+    /// The first flag that the user passed whose text goes in an optional section, such as Red
+    /// Flags. A minimal SKILL.md has no such sections.
     pub fn section_flag(&self) -> Option<&'static str> {
         let counts = [
             ("--not-for", self.not_for.len()),
@@ -334,8 +335,8 @@ impl SkillOptions {
     }
 
     /// The text of `evals/triggers.json`, in skill-creator's format: prompts that should trigger
-    /// the skill (from `--when`) and prompts that should not (from `--not-for`). If an answer
-    /// contains quoted requests, only the quoted parts become prompts.
+    /// the skill (from `--when`) and prompts that should not (from `--not-for`). If a flag's value
+    /// contains text in quotes, only that text becomes a prompt.
     pub(super) fn evals(&self) -> String {
         let evals = |answers: &[String], should_trigger: bool| {
             let queries = answers.iter().flat_map(|answer| {
@@ -379,7 +380,8 @@ impl SkillOptions {
 /// the skill is not for. Both belong here because the model sees this key before choosing a skill,
 /// and sees the body only afterwards.
 ///
-/// `earlier` is the existing value. Its text is kept, except that `when` replaces its situations.
+/// `earlier` is the existing value. Its text is kept, except that `when`, if given, replaces the
+/// part that says when to use the skill.
 pub fn when_to_use(
     earlier: Option<String>,
     when: Option<&str>,
@@ -465,7 +467,7 @@ pub fn check_arguments(names: &[String]) -> Checked {
         }
         if name.starts_with("ARGUMENTS") {
             return Err(format!(
-                "`{name}` is not a valid argument name: `$ARGUMENTS` stands for all the arguments"
+                "`{name}` is not a valid argument name: a name cannot start with `ARGUMENTS`, because `$ARGUMENTS` stands for all the arguments"
             ));
         }
         if names[..index].contains(name) {

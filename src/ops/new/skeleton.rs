@@ -13,8 +13,8 @@ use crate::template::builtin;
 pub const EXAMPLE: &str = "references/example.md";
 pub const STYLE_GUIDE: &str = "references/style-guide.md";
 
-/// Hashes of the made-up sample files that version 0.2.0 wrote. An unedited sample is treated like
-/// a skeleton, so the user's own files replace it.
+/// Hashes of the made-up sample files that version 0.2.0 wrote. A file with one of these hashes is
+/// an unedited placeholder, and is removed when the user adds a real file of that kind.
 const EARLIER_SAMPLES: &str = "5699aca6edbf 56af3b5ac596 d70022faebe2 d89f148f9421 7209d9c243db \
                                9351d7e151c2 e5b3d7603022 1e70a7e5c388 6076fea29a2a";
 
@@ -30,8 +30,8 @@ pub enum ScriptLanguage {
 impl ScriptLanguage {
     /// The script's path in the skill, and the interpreter that runs the script.
     ///
-    /// The script is not named after its skill, because a script called `json.py` would shadow
-    /// Python's own module. The skill calls the interpreter explicitly, because archives and
+    /// The script is not named after its skill: for a skill called `json`, a script `json.py` would
+    /// shadow Python's own module. The skill calls the interpreter explicitly, because archives and
     /// Windows lose the executable bit.
     pub fn script(self) -> (&'static str, &'static str) {
         match self {
@@ -42,7 +42,7 @@ impl ScriptLanguage {
     }
 }
 
-/// The facts about a skill that are filled into its skeleton files.
+/// The facts about a skill that are filled into its skeleton (placeholder) files.
 pub struct Skeleton {
     name: String,
     hint: String,

@@ -80,8 +80,8 @@ impl SourceFile {
         Self { path, file, outline, role }
     }
 
-    /// Rewrites the paths in a command's or skill's injections and hooks, so that they still work
-    /// when the text moves from the location `from` to the location `to`.
+    /// Rewrites the paths in a command's or skill's shell injections (!`command`) and hooks, so
+    /// that they still work when the text moves from the location `from` to the location `to`.
     pub fn respelt(self, workspace: &Workspace, from: &Site, to: &Site) -> Self {
         let text =
             with_needs_kept(workspace, &self.file.text, from, to, |need| need.place != Place::Link);
@@ -93,7 +93,7 @@ impl SourceFile {
     }
 
     /// Whether the section at `heading` was already moved to a skill. Such a section contains the
-    /// pointer line that refers to the skill.
+    /// generated line that tells the model to use that skill.
     pub fn has_pointer(&self, heading: usize) -> bool {
         let section = self.section(heading);
         let end =
@@ -205,9 +205,9 @@ impl SourceFile {
         markers
     }
 
-    /// Finds the prohibitions in a section. These lines stay in the file, because the model must
-    /// see them even when the skill is not loaded. A line that imports a file with prohibitions
-    /// counts too.
+    /// Finds the prohibitions in a section, such as "Never push to main". These lines stay in the
+    /// instruction file, because the model must see them even when the skill is not loaded. A line
+    /// that imports a file with prohibitions counts too.
     fn prohibitions(&self, workspace: &Workspace, transfer: &Transfer) -> Vec<Range<usize>> {
         let (source, scope) = (&self.file.text, &transfer.skill.scope);
         let heading = &self.outline.headings[transfer.heading];
@@ -262,8 +262,8 @@ impl SourceFile {
             sentence.trim_end_matches(['.', ':', '：', ' ']).to_owned()
         };
         for sentence in candidates.map(|candidate| first_sentence(&candidate)) {
-            // Skip a sentence with a placeholder or a secret. The description goes into the skill
-            // listing, where placeholders are not expanded.
+            // Skip a sentence with a placeholder or a secret, because a description is sent to the
+            // model in every conversation, exactly as written.
             let is_unfit = sentence.is_empty()
                 || sentence.contains(['$', '<'])
                 || secrets::masked(&sentence) != sentence;
@@ -281,8 +281,9 @@ impl SourceFile {
     /// Builds an excerpt from `body`, a part of this file whose Markdown links are already
     /// rewritten for the skill's location.
     fn excerpt(&self, workspace: &Workspace, plan: &Plan, body: &str, skill: &Site) -> Excerpt {
-        // Escape an `@path` that would newly attach a file in a skill. In an instruction file
-        // `@path` already imports the file, so it is left as it is.
+        // In a skill, `@path` attaches a file. If the text comes from an ordinary document, where
+        // `@path` did nothing, escape it. If it comes from a file such as CLAUDE.md, `@path`
+        // already imported the file, so leave it.
         let would_attach = |path: &str| {
             let exists = |path: &str| {
                 !path.is_empty() && workspace.tree.exists(&plan.root.folder.join(path))
@@ -292,8 +293,8 @@ impl SourceFile {
                 && (path.starts_with("~/") || exists(path) || exists(without_punctuation))
         };
         let body = body.trim_start_matches(['\r', '\n']).trim_end();
-        // Text from a command or skill keeps its working placeholders and injections. Other text is
-        // escaped, so that nothing in it starts to run or expand.
+        // Text from a command or skill keeps its working placeholders and shell injections
+        // (!`command`). Other text is escaped, so that nothing in it starts to run or expand.
         let body = if self.role == FileRole::Prompt {
             body.to_owned()
         } else {

@@ -95,9 +95,10 @@ impl Contents {
                     continue;
                 }
                 if skill_md.text().contains(&inside(&path)) {
-                    let diagnostic =
-                        Diagnostic::error("the skill needs a file that contains a secret")
-                            .file(&path);
+                    let diagnostic = Diagnostic::error(
+                        "cannot package the skill: it needs a file that contains a secret",
+                    )
+                    .file(&path);
                     return Err(Error::refused(diagnostic.help(
                         "revoke the secret, and read the new one from an environment variable",
                     )));
@@ -125,7 +126,7 @@ impl Contents {
     pub fn links_out(&self, folder: &Path, skill_md: &PromptFile, path: &Path) -> Vec<Diagnostic> {
         let warning = |name: &str, span| {
             let warning =
-                Diagnostic::warning(format!("`{name}` is not in the package")).code("not-packed");
+                Diagnostic::warning(format!("SKILL.md refers to a file that will be missing after upload: `{name}` is not in the package")).code("not-packed");
             warning.at(path, skill_md.text(), span)
         };
         let mut linked = HashSet::default();
@@ -145,8 +146,10 @@ impl Contents {
         };
         let mut warnings: Vec<_> =
             links::links(skill_md.text()).into_iter().take(2000).filter_map(warn).collect();
-        // Warn only about git-ignored files and outside symlinks. When SKILL.md mentions a name
-        // such as `.env` or `node_modules`, it means the user's project, not the skill's own files.
+        // Next, warn about left-out files that SKILL.md mentions without a link, but only if they
+        // are git-ignored or are symlinks to outside the skill. Other files were left out for names
+        // such as `.env` or `node_modules`, and a mention of such a name usually means the one in
+        // the user's project.
         let own = self
             .left_out
             .iter()

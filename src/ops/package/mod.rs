@@ -111,7 +111,8 @@ pub fn plan(
     ))
 }
 
-/// Runs `skill check` with the upload rules, and keeps the findings about files that are packed.
+/// Runs `skill check` with the lint rules for uploading to claude.ai, and keeps the findings about
+/// files that are packed.
 fn check_packed_files(
     workspace: &Workspace,
     scope: &Scope,
@@ -137,8 +138,9 @@ fn check_packed_files(
     Ok(findings)
 }
 
-/// Picks the packed file whose git protection (ignore rules and filters) the zip should inherit.
-/// That is a file that a git filter encrypts, if there is one, or else the SKILL.md at `path`.
+/// The zip must not expose to git what its files hide, so it inherits the ignore rules and git
+/// filters of one packed file. Picks that file: one that a filter such as git-crypt encrypts, if
+/// there is one, or else the SKILL.md at `path`.
 fn most_protected(workspace: &Workspace, path: &Path, contents: &Contents) -> PathBuf {
     let mut filters = Filters::new(workspace.tree, workspace.repository_of(path));
     let is_filtered = |file: &PathBuf| {

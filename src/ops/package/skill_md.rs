@@ -33,8 +33,9 @@ pub fn adapt(skill_md: &PromptFile, folder: &str) -> Result<PackedSkillMd, Box<D
             .help(program::hint("give the skill another name with `skill rename`"))
             .into());
     }
-    // Convert as for Codex. Like claude.ai, Codex expands no placeholders and runs no injections,
-    // so the same explanatory lines at the end work for both.
+    // Reuse the conversion for Codex, which appends lines that tell the model how to handle
+    // placeholders and shell injections (!`command`) itself. claude.ai needs the same lines,
+    // because it does not expand those either.
     let text = portable::portable(skill_md.text(), folder, &[Agent::CODEX])?;
     let mut editor = Editor::new(&text);
     let description = editor.frontmatter.text("description").unwrap_or_default();
@@ -55,7 +56,9 @@ pub fn adapt(skill_md: &PromptFile, folder: &str) -> Result<PackedSkillMd, Box<D
     changes
         .extend((own.text("name").as_ref() != Some(&name)).then(|| format!("`name` is `{name}`")));
     changes.extend(
-        own.text("description").is_none().then(|| "the first line is the description".into()),
+        own.text("description")
+            .is_none()
+            .then(|| "the body's first line is used as the missing `description`".into()),
     );
     changes.extend(
         own.text("when_to_use").map(|_| "`when_to_use` is added to the description".into()),
@@ -70,7 +73,7 @@ pub fn adapt(skill_md: &PromptFile, folder: &str) -> Result<PackedSkillMd, Box<D
             Some(text) => editor.set("compatibility", text),
             None => editor.remove("compatibility"),
         }
-        changes.push("`compatibility` is one string".into());
+        changes.push("`compatibility` is converted to a single string".into());
     }
     // The standard's validator rejects a YAML list in brackets, so write the rules as one string.
     if let Some(list @ Value::List(_)) = editor.frontmatter.get("allowed-tools").cloned() {
@@ -78,12 +81,15 @@ pub fn adapt(skill_md: &PromptFile, folder: &str) -> Result<PackedSkillMd, Box<D
     }
     let others = unsupported_keys(&editor.frontmatter, &text);
     others.iter().for_each(|key| _ = editor.comment_out(key));
-    changes
-        .extend((!others.is_empty()).then(|| format!("{} became a comment", quoted_list(&others))));
+    changes.extend(
+        (!others.is_empty()).then(|| {
+            format!("the unsupported frontmatter {} became a comment", quoted_list(&others))
+        }),
+    );
     let body = &text[editor.frontmatter.body_start..];
     changes.extend(
         (body.trim() != skill_md.body().trim())
-            .then(|| "a closing line tells the model what Claude Code would have expanded".into()),
+            .then(|| "a line added at the end explains the placeholders and shell commands that only Claude Code expands".into()),
     );
     let text = editor.finish().ok_or_else(|| {
         Diagnostic::error("the skill's frontmatter cannot be edited safely")

@@ -46,7 +46,8 @@ pub struct RehomedSkill {
 /// Plans moving the skills called `names` to `destination`. With `only_personal`, the names are
 /// looked up only among personal skills.
 ///
-/// The move is recorded in the project's journal, so one `skill undo` in the project reverts it.
+/// The whole move, including changes to personal files, is recorded in the project's undo journal,
+/// so one `skill undo` in the project reverts it.
 pub fn plan(
     workspace: &Workspace,
     names: &[String],
@@ -149,8 +150,8 @@ fn rehomed_skill(entry: &Entry, scope: &Scope, folder: PathBuf) -> RehomedSkill 
     }
 }
 
-/// Tells the proof that `entry` is meant to move to `destination`, and to be renamed if its plugin
-/// prefix changes.
+/// Records that `entry` is meant to move to `destination`, and to be renamed if its plugin prefix
+/// changes. The plan's safety check (the proof) would otherwise reject those changes as accidents.
 fn expect_move(plan: &mut Plan, entry: &Entry, destination: &Scope) {
     plan.intent.expect(Fate::ChangesScope, [entry.real_path().to_owned()]);
     plan.intent.expect(
@@ -279,8 +280,9 @@ fn relink(
         let places = workspace.places_for(from, *agent, source);
         places.first() == Some(source) || places.iter().any(|place| symlinks.contains(place))
     };
-    // Many agents share a project's `.agents` folder but have their own personal folder. Add a
-    // symlink to such a personal folder only if the user uses that agent.
+    // In a project, many agents read the one `.agents` folder, but in the home folder each has its
+    // own. To avoid creating all of those, put a symlink in an agent's own folder only if the user
+    // uses that agent.
     let in_use = workspace.agents_in_use(to);
     let is_wanted = |agent: &Agent| {
         let facts = agent.facts();

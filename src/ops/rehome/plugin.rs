@@ -31,7 +31,7 @@ pub fn prepare(
     }
     if base.ends_with(".claude") || base.ends_with("skills") {
         return Err(refuse("a folder given to `--to` must be a plugin's own folder, not a `.claude` or `skills` folder", base)
-            .help("`--to` also takes `project` and `personal`"));
+            .help("to move the skill to the project's or your personal skills, use `--to project` or `--to personal`"));
     }
     if Scope::plugin(plan.tree(), base).is_none() {
         let name = plain_name(base).unwrap_or_else(|| unique_name("plugin", base));
@@ -110,7 +110,7 @@ fn add_entry(plan: &mut Plan, path: &Path, name: &str, base: &Path) -> Result<()
     let root = json::parse(&file.text).ok();
     let plugins = root.as_ref().and_then(|root| json::property(root, "plugins")?.value.as_array());
     let plugins = plugins
-        .ok_or_else(|| refuse("the marketplace is not JSON with a list of `plugins`".into()))?;
+        .ok_or_else(|| refuse("cannot add the plugin to this marketplace file: it is not valid JSON, or has no `plugins` list".into()))?;
     if plugins
         .elements
         .iter()
@@ -128,7 +128,7 @@ fn add_entry(plan: &mut Plan, path: &Path, name: &str, base: &Path) -> Result<()
 }
 
 /// The folder's name, reduced to what Claude Code accepts as a plugin or marketplace name: ASCII
-/// letters, digits and hyphens, with no words that sound official.
+/// letters, digits and hyphens, without the words that Claude Code reserves for official plugins.
 fn plain_name(folder: &Path) -> Option<String> {
     let plain = name::standardized(
         &paths::file_name(folder).replace(|c: char| !c.is_ascii_alphanumeric(), "-"),

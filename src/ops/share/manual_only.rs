@@ -84,8 +84,9 @@ pub fn set_permission(plan: &mut Plan, settings: &Path, name: &str) -> Result<Op
                     (Some(value), _) if depth == 2 => {
                         _ = splices.replace(json::span(value), "\"deny\"")
                     }
-                    // A single string such as `"allow"` applies to every case. Keep that meaning by
-                    // turning the string into `{ "*": "allow", ... }`.
+                    // The existing value is a single string such as `"allow"`, which applies to
+                    // every tool or skill. Keep that meaning by turning the string into
+                    // `{ "*": "allow", ... }`.
                     (Some(value), _) => {
                         let all = format!("{{ \"*\": {},", &source[json::span(value)]);
                         splices.replace(
@@ -128,7 +129,7 @@ fn edit(
         .filter(|changed| is_set(changed) && !plan.tree().is_symlink(path))
         .ok_or_else(|| {
             let diagnostic = Diagnostic::error(
-                "the skill must stay manual-only, and this file cannot be edited safely",
+                "this file needs a setting that stops another agent's model from starting the manual-only skill, but the file cannot be edited safely",
             );
             Error::refused(
                 diagnostic

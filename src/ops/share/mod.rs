@@ -26,7 +26,8 @@ use crate::view::{Entry, Scope, ScopeKind, Workspace};
 #[derive(Clone, Debug, Default)]
 pub struct Shared {
     pub symlinks: Vec<PathBuf>,
-    /// The copies that are created, updated, or recorded as copies for the first time.
+    /// The copies of the skill that are created or updated, and existing identical folders that are
+    /// tracked as copies from now on.
     pub copies: Vec<PathBuf>,
     /// The files that are edited or created, each with a short summary of the change.
     pub updated: BTreeMap<PathBuf, EditSummary>,
@@ -53,8 +54,8 @@ pub fn refusal(
     skill_md: &str,
     agents: &[Agent],
 ) -> Option<Diagnostic> {
-    // An agent that reads `.claude/skills` loads every skill there anyway, so sharing changes
-    // nothing for that agent.
+    // Do not refuse because of an agent that would load the skill even without sharing, such as one
+    // that reads `.claude/skills` directly.
     let reads_it_anyway = |agent: &Agent| match workspace.tree.exists(folder) {
         true => workspace.agent_reaches(scope, *agent, folder),
         false => {
@@ -68,11 +69,11 @@ pub fn refusal(
         .into_iter()
         .find(|agent| agent.facts().manual_only == ManualSetting::None && is_new(agent))?;
     let diagnostic = Diagnostic::error(format!(
-        "only a person may start the skill, but {agent} has no manual-only setting"
+        "only a person may start the skill, but {agent} has no manual-only setting, so its model could start it"
     ))
     .code("no-manual-switch");
     let why = (!agents.contains(&agent))
-        .then(|| format!("{agent} is in use here, and reads the same folder"));
+        .then(|| format!("{agent} is in use here, and would load the skill too because it reads the same skills folder"));
     (!Frontmatter::parse(skill_md).model_can_invoke())
         .then(|| why.into_iter().fold(diagnostic, Diagnostic::note))
 }
@@ -150,8 +151,9 @@ pub fn reach(
     Ok(shared)
 }
 
-/// Finds the copies of the skill in `folder` that should be kept in sync: recorded copies that are
-/// unedited, and identical unrecorded folders that `agents` read.
+/// Finds the copies of the skill in `folder` that should be kept in sync: copies that `skill share`
+/// made and nobody has edited, and identical copies that were made by hand in a folder that
+/// `agents` read.
 fn existing_copies(
     workspace: &Workspace,
     scope: &Scope,
@@ -167,7 +169,7 @@ fn existing_copies(
             found.insert(copy.folder);
         } else if is_wanted && copy.state(workspace) == CopyState::SourceIgnored {
             let diagnostic = Diagnostic::error(
-                "git ignores the skill but not this copy, so the copy is not refreshed",
+                "the copy is not refreshed: git ignores the original skill but not this copy, so refreshing it could get private text committed",
             );
             return Err(Error::refused(
                 diagnostic.file(copy.folder).help("have git ignore the copy too, or delete it"),
@@ -208,7 +210,7 @@ fn misread_by_claude(path: &Path, skill_md: &str) -> Option<Diagnostic> {
         .find(|placeholder| matches!(placeholder.kind, PlaceholderKind::Short(_)))?
         .span;
     let message = format!(
-        "Claude Code would replace `{}`, and counts arguments from 0",
+        "Claude Code would replace `{}` with an argument, and counts arguments from 0, so `$1` is the second one",
         &skill_md[span.clone()]
     );
     let diagnostic = Diagnostic::error(message).at(path, skill_md, span);
@@ -294,7 +296,7 @@ fn add_skill(
     let path = folder.join("SKILL.md");
     if workspace.tree.is_symlink(&path) {
         let diagnostic = Diagnostic::error(
-            "SKILL.md is a symlink, which Codex skips and which cannot be edited",
+            "cannot share the skill: its SKILL.md is a symlink, which Codex does not load and this command does not edit",
         )
         .file(path);
         return Err(Error::refused(

@@ -151,7 +151,8 @@ pub fn describe(
     })
 }
 
-/// Each injection in `file`, with whether Claude Code would let its command run, and why.
+/// Each shell injection (!`command`) in `file`, with whether Claude Code would let its command run,
+/// and why.
 fn shown_injections(
     site: &Site,
     file: &PromptFile,
@@ -176,12 +177,16 @@ fn shown_injections(
             _ if rules(Effect::Deny).any(is_denied) => {
                 (false, "a deny rule in the settings blocks the command")
             }
-            None if is_granted => (true, "a grant covers the command"),
-            None => (true, "no grant covers the command, and none seems to be needed"),
-            Some(Obstacle::Ungranted(_)) => (false, "no grant covers the command"),
-            Some(Obstacle::Substitutes) => (false, "no grant covers the command substitution"),
+            None if is_granted => (true, "a permission rule allows the command"),
+            None => {
+                (true, "no permission rule allows the command, but it does not seem to need one")
+            }
+            Some(Obstacle::Ungranted(_)) => (false, "no permission rule allows the command"),
+            Some(Obstacle::Substitutes) => {
+                (false, "no permission rule allows the command substitution, `$(...)`")
+            }
             Some(Obstacle::ReadsOutside(_)) => {
-                (false, "no grant lets the command read outside the project")
+                (false, "no permission rule lets the command read outside the project")
             }
         };
         ShownInjection { command: command.into(), is_allowed, reason }
@@ -199,7 +204,7 @@ fn why_unlisted(entry: &Entry, row: &Row, invocation: &Invocation) -> &'static s
     } else if entry.is_undescribed_in_plugin() {
         "a plugin's skill or command is listed only if it has a description"
     } else if invocation.listing == Listed::ByName {
-        "`skillOverrides` lists only the skill's name"
+        "the `skillOverrides` setting shows the model this skill's name without its description"
     } else {
         "the model may not invoke the skill"
     }

@@ -19,8 +19,8 @@ pub struct ShownNeed {
     pub text: String,
     pub line: usize,
     pub status: NeedStatus,
-    /// The file that the need resolves to, the file that defines the name, or the file that is
-    /// missing.
+    /// For a path, the file that it leads to, even if that file is missing. For a name, the file
+    /// that defines it.
     pub path: Option<PathBuf>,
 }
 
@@ -32,12 +32,12 @@ pub enum NeedStatus {
     Missing,
     NotExpanded,
     LacksPrefix,
-    /// Whether the need resolves depends on the project or machine where the skill runs.
+    /// Whether the file or name exists depends on the project or machine where the skill runs.
     Unknown,
 }
 
-/// Lists each need once, in the order of the text. Text that only resembles a path or a name is
-/// left out.
+/// Lists each file, script or name that the skill refers to, once, in the order of the text. Text
+/// that only resembles a path or a name is left out.
 pub fn list(view: &View, site: &Site, source: &str, needs: &Needs) -> Vec<ShownNeed> {
     let names = NameResolver::new(view.workspace, &site.scope);
     let paths = needs.paths.iter().filter_map(|need| {

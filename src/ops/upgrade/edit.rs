@@ -34,8 +34,9 @@ pub struct SkillEdit<'a> {
 }
 
 impl SkillEdit<'_> {
-    /// Plans the upgrades. Text that is added after the split can push SKILL.md back over
-    /// `--max-lines`. In that case, the split is retried with a lower line limit.
+    /// Plans the upgrades. The split moves sections out to `references/`, but later upgrades add
+    /// text, which can push SKILL.md back over `--max-lines`. In that case, the split is retried
+    /// with a lower line limit.
     pub fn plan(&self, plan: &mut Plan) -> Result<UpgradeReport> {
         let Some(most) = self.options.max_lines else { return self.plan_within(plan, None) };
         let trial = SkillEdit { project_files: &[], ..*self };
@@ -52,8 +53,8 @@ impl SkillEdit<'_> {
     }
 
     /// Plans the upgrades, splitting SKILL.md down to `room` lines if given. The split comes first,
-    /// so that an error's line numbers match the author's file. Pointers are added last, so that
-    /// they can go in a newly added Process section.
+    /// so that an error's line numbers match the author's file. The lines that point to new files
+    /// are added last, so that they can go in a newly added Process section.
     fn plan_within(&self, plan: &mut Plan, room: Option<usize>) -> Result<UpgradeReport> {
         let Self { path, options, slash_name, .. } = *self;
         let (file, folder) = (read(plan, path)?, paths::parent(path));
@@ -126,8 +127,8 @@ impl SkillEdit<'_> {
         })
     }
 
-    /// Removes the unedited skeleton files that the user's own examples, references or scripts
-    /// replace.
+    /// Removes the unedited skeleton (placeholder) files that the user's own examples, references
+    /// or scripts replace.
     fn remove_skeletons<'p>(
         &'p self,
         plan: &'p mut Plan,
@@ -157,7 +158,8 @@ impl SkillEdit<'_> {
         {
             remover.replace_script(script, interpreter)?;
         }
-        // If the user chose a new place for the pointers, remove the old pointer lines.
+        // With `--step` or `--when`, new lines that point to these files are written later, so
+        // remove the old ones.
         let scripts = own.scripts.iter().map(|(script, _)| script);
         for file in own
             .examples
@@ -188,8 +190,7 @@ fn add_sections(
 /// Reads the SKILL.md at `path`, including any changes already in `plan`.
 fn read(plan: &Plan, path: &Path) -> Result<TextFile> {
     if plan.tree().is_symlink(path) {
-        let message =
-            "SKILL.md is a symlink, so the new files would not be beside the real SKILL.md";
+        let message = "cannot upgrade the skill: SKILL.md is a symlink, and new files would be created beside the symlink instead of beside the real file";
         return Err(refusal(
             path,
             message,

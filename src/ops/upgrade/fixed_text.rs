@@ -11,7 +11,8 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::Outline;
 
 /// The byte ranges of text that Claude Code acts on only in SKILL.md, in file order: arguments,
-/// escaped arguments, injections, `${CLAUDE_...}` variables and `@file` mentions.
+/// escaped arguments, shell injections (!`command`), `${CLAUDE_...}` variables and `@file`
+/// mentions.
 pub fn body_only(
     tree: Tree,
     source: &str,

@@ -31,7 +31,8 @@ pub struct Imports {
 
 /// A file to copy into the skill.
 struct ImportedFile {
-    /// The file's original path. `None` for an example that is generated from a past run.
+    /// The file's original path. `None` for an example that is generated from a past run of the
+    /// skill.
     source: Option<PathBuf>,
     path: PathBuf,
     bytes: Vec<u8>,
@@ -93,8 +94,9 @@ impl Imports {
         Ok(paths)
     }
 
-    /// Adds each past run as an example file, under the first unused name: `example.md`,
-    /// `example-2.md` and so on. A run that the skill already contains is not added again.
+    /// Adds each past run of the skill as an example file, under the first unused name:
+    /// `example.md`, `example-2.md` and so on. A run that the skill already contains is not added
+    /// again.
     pub fn add_runs(&mut self, tree: Tree, folder: &Path, runs: &[RunExample]) {
         for run in runs {
             let names = [EXAMPLE.to_owned()]
@@ -154,12 +156,13 @@ impl Imports {
         {
             return Err(refusal(
                 source,
-                "a file with this name cannot be added to a skill",
+                "this file cannot be added to a skill, because its name is empty, is `SKILL.md`, or is reserved on Windows",
                 "rename the file, and run the command again",
             ));
         }
-        // Refuse other ASCII characters, because they could have a special meaning in a shell
-        // command, a permission rule, a Markdown link or Claude Code's placeholders.
+        // Refuse a path with ASCII punctuation other than `/._-+`, because such a character could
+        // have a special meaning in a shell command, a permission rule, a Markdown link or Claude
+        // Code's placeholders.
         if let Some(odd) = path
             .chars()
             .find(|c| c.is_ascii() && !c.is_ascii_alphanumeric() && !"/._-+ ".contains(*c))
@@ -217,7 +220,7 @@ fn is_same(earlier: &[u8], bytes: &[u8]) -> bool {
 /// the usual interpreter for the file extension.
 fn interpreter(path: &Path, script: &str) -> Result<String> {
     let command = declared_interpreter(path, script);
-    // Use `uv run` for a script with inline dependencies (PEP 723), because plain Python would not
+    // Use `uv run` for a script with inline dependencies (PEP 723), because `python3` would not
     // install them.
     let has_inline_dependencies = script.lines().any(|line| line.trim_end() == "# /// script");
     match command {
@@ -246,10 +249,10 @@ fn declared_interpreter(path: &Path, script: &str) -> Result<String> {
     let is_plain = command.chars().all(|c| c.is_ascii_alphanumeric() || " ._-=".contains(c));
     if !is_plain || !program.starts_with(|c: char| c.is_ascii_alphabetic()) || program.contains('=')
     {
-        let help = "use only a program and plain options in the `#!` line, as in `#!/usr/bin/env -S uv run`";
+        let help = "use only a program and its options in the `#!` line, with no variables or special characters, as in `#!/usr/bin/env -S uv run`";
         return Err(refusal(
             path,
-            "this script's `#!` line cannot be written as a permission rule",
+            "the command in this script's `#!` line cannot be turned into an `allowed-tools` rule that lets the skill run the script",
             help,
         ));
     }

@@ -71,7 +71,8 @@ pub struct UpgradeOptions {
 
 pub struct Upgrade {
     pub origin: Upgraded,
-    /// One report for each target. `None` if the target is a held command, or was skipped.
+    /// One report for each target. `None` if the target was skipped, or is a command that could not
+    /// be migrated.
     pub reports: Vec<Option<UpgradeReport>>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -95,7 +96,8 @@ pub struct UpgradeReport {
     pub sections: Vec<Section>,
     pub copies: Vec<PathBuf>,
     pub skeletons: Vec<PathBuf>,
-    /// The skeleton files that were removed, because the user's own files replace them.
+    /// The skeleton (placeholder) files that were removed, because the user's own files replace
+    /// them.
     pub removed: Vec<PathBuf>,
     /// The permission rules that were added to `allowed-tools`.
     pub rules: Vec<String>,
@@ -213,8 +215,9 @@ pub fn plan(
         };
         let planner =
             Planner { workspace, target, path: &path, options, project_files: &project_files };
-        // Try a skill that may be skipped on a scratch plan first. A refusal can come midway, which
-        // would leave half of that skill's changes in the real plan.
+        // If skills that cannot be upgraded are to be skipped, try each one on a throwaway plan
+        // first. An upgrade can fail midway, which would leave half of that skill's changes in the
+        // real plan.
         let trial = (on_refusal == OnRefusal::Skip)
             .then(|| planner.plan(&mut Plan::new(workspace.root(scope), ""), &mut vec![]));
         if let Some(Err(Error::Refused(cause))) = trial {
@@ -225,8 +228,9 @@ pub fn plan(
             reports.push(None);
             continue;
         }
-        // For a command, an error refers to a SKILL.md that was never written. Add a note to say
-        // so.
+        // If the target is a command, an error gives the path of the SKILL.md that the migration
+        // would have created. That file does not exist, so add a note that the target is still a
+        // command.
         let as_command = |error: Error| match target.kind {
             Kind::Command => error.note(format!(
                 "`/{}` is still a command; nothing was changed",

@@ -77,7 +77,7 @@ pub fn candidates(view: &View, scope: &Scope, can_ask: bool) -> Result<Vec<Entry
     match skills.len() {
         0 => {
             let help = program::hint(
-                "name a command to migrate and upgrade, or create a skill with `skill new`",
+                "pass the name of a command to migrate and upgrade it, or create a skill with `skill new`",
             );
             Err(Error::refused(Diagnostic::error("there is no skill here").help(help)))
         }
@@ -88,7 +88,10 @@ pub fn candidates(view: &View, scope: &Scope, can_ask: bool) -> Result<Vec<Entry
                 "name one of the skills{} {names}",
                 if number > NAMES_SHOWN { ", such as" } else { ":" }
             );
-            Err(Error::usage(format!("there are {number} skills here")).help(help))
+            Err(Error::usage(format!(
+                "no skill name was given, and there are {number} skills here"
+            ))
+            .help(help))
         }
         _ => Ok(skills.into_iter().cloned().collect()),
     }

@@ -17,13 +17,15 @@ use crate::view::{GitIgnored, Workspace};
 /// towards [`limits::EXAMPLE_BYTES`].
 const REQUEST_BYTES: usize = 2_000;
 const ANSWER_BYTES: usize = 12_000;
-/// If fewer bytes than this are left for a file, leave the file out instead of truncating it.
+/// If the example's size limit leaves fewer bytes than this for a file, leave the file out instead
+/// of truncating it.
 const LEAST_FILE_BYTES: usize = 500;
 
 #[derive(Clone)]
 pub struct RunExample {
     pub text: String,
-    /// The files that the run wrote but that the example leaves out, each with the reason.
+    /// The files that the skill's past run wrote but that the example leaves out, each with the
+    /// reason.
     pub left_out: Vec<(String, &'static str)>,
 }
 

@@ -10,10 +10,11 @@ use crate::relocate::sections::{self, InFile, Stay};
 use crate::skill::directives::{self, Directives};
 use crate::syntax::outline::{Block, BlockKind};
 
-/// The fewest lines in a sample that is worth moving. A shorter block costs fewer tokens than
-/// reading a file.
+/// The fewest lines in a sample that is worth moving. Keeping a shorter sample in SKILL.md costs
+/// fewer tokens than the tool call that would read it from a file.
 const LEAST_LINES: usize = 6;
-/// The fewest lines that moving an example with no code block must save.
+/// An example with no code block is moved only if that shortens SKILL.md by at least this many
+/// lines.
 const LEAST_PROSE_LINES: usize = 10;
 
 const EXAMPLE_WORDS: &str = "example|examples|sample|samples|示例|範例|范例|例子|例|예시|ejemplo|ejemplos|exemple|exemples|beispiel";
@@ -23,8 +24,9 @@ const TEMPLATE_WORDS: &str = "template|templates|format|模板|範本|格式|テ
 /// of the model's own output.
 const NOT_THE_MODELS_RESULT: &str =
     "bad|wrong|incorrect|anti|input|expected|analyze|analyzing|reading|parse|parsing|interpreting";
-/// Words that mark a template for a subagent's prompt. Such a template must stay, because the
-/// subagent could not follow a pointer to the skill's file.
+/// Words that mark a template for a subagent's prompt. Such a template must stay in SKILL.md.
+/// Otherwise the subagent's prompt would contain only a link to the skill's file, which the
+/// subagent could not resolve.
 const FOR_A_SUBAGENT: &str = "subagent|subagents|sub agent|sub agents";
 /// A sample with at least this many lines is preferred over any shorter sample.
 const LONG_LINES: usize = 20;
@@ -42,7 +44,8 @@ enum SampleKind {
     Template,
 }
 
-/// Returns the cut that moves the best sample out of SKILL.md, if there is a sample.
+/// Finds the best sample of the skill's output in SKILL.md, if there is one. Returns the [`Cut`]:
+/// the range of text to move out.
 pub fn find(skill: &SectionedSkill) -> Option<Cut> {
     let candidates =
         skill.indices().filter(|index| !skill.is_title(*index) && skill.own_pin(*index).is_none());
@@ -88,8 +91,8 @@ impl SampleKind {
     }
 }
 
-/// A cut that moves a whole section of examples. The text around the samples explains them, so that
-/// text moves too.
+/// Selects a whole section of examples to move out of SKILL.md. The text around the samples
+/// explains them, so that text moves too.
 fn whole_example(skill: &SectionedSkill, index: usize) -> Option<Cut> {
     if skill.pin(index).is_some()
         || (index..skill.inner(index).end).any(|part| skill.is_pointer(part))
@@ -97,8 +100,8 @@ fn whole_example(skill: &SectionedSkill, index: usize) -> Option<Cut> {
         return None;
     }
     let mut span = skill.span(index);
-    // Leave behind the paragraphs that follow a single sample or end the skill. They are
-    // instructions, not part of the example.
+    // If the section has no subsections, or is the last in the file, leave its closing paragraphs
+    // in SKILL.md. They are usually instructions, not part of the example.
     if skill.inner(index).is_empty() || skill.inner(index).end == skill.indices().end {
         let blocks = skill.outline.blocks_in(&span);
         let last = blocks
@@ -117,8 +120,8 @@ fn whole_example(skill: &SectionedSkill, index: usize) -> Option<Cut> {
         .then_some(cut)
 }
 
-/// A cut that moves only the samples out of a section about the skill's output. The text before and
-/// after the samples gives instructions, so that text stays.
+/// In a section about the skill's output, selects just the samples to move out of SKILL.md. The
+/// text before and after the samples gives instructions, so that text stays.
 fn samples_in(skill: &SectionedSkill, index: usize, sample_kind: SampleKind) -> Option<Cut> {
     let span = skill.span(index);
     let blocks = skill.outline.blocks_in(&span);

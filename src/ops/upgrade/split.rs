@@ -1,5 +1,5 @@
 //! Splits a SKILL.md: chooses the sections that move into `references/`, names their files, and
-//! writes the pointer line that replaces each section.
+//! writes the line that replaces each section and points to its file.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -27,13 +27,13 @@ use crate::syntax::links;
 use crate::syntax::outline::Outline;
 use crate::template::builtin;
 
-/// File names that a moved section must not get. The skeleton files use the first two. On a
-/// case-insensitive file system, an agent would load the others as `SKILL.md`, `CLAUDE.md` or
-/// `AGENTS.md`.
+/// File names that a moved section must not get. The first two are used by the placeholder files
+/// that Level 2 adds. On a case-insensitive file system, an agent would load the others as
+/// `SKILL.md`, `CLAUDE.md` or `AGENTS.md`.
 const RESERVED: [&str; 5] = ["example", "style-guide", "skill", "claude", "agents"];
 /// The most words of a heading that go into a file's name.
 const NAME_WORDS: usize = 7;
-/// The most subheadings that a pointer line lists.
+/// The most subheadings to list in the line of SKILL.md that points to a moved section.
 const PARTS_SHOWN: usize = 12;
 
 #[derive(Default)]
@@ -56,8 +56,8 @@ pub struct MovedSection {
 
 /// What a split must know besides the text of SKILL.md.
 pub struct Surroundings<'a> {
-    /// Paths inside the skill that the user's imported files will use, so that no section may take
-    /// them.
+    /// The paths in the skill where the user's own files are about to be copied. A moved section
+    /// must not be given one of these paths.
     pub coming: &'a [String],
     /// The project's files, which may contain Markdown links to sections of SKILL.md.
     pub project_files: &'a [PathBuf],
@@ -131,7 +131,8 @@ pub fn plan(
     Ok((remainder, Split { moved, kept, relinked }))
 }
 
-/// Parses `source` into sections, and pins the sections that the user passed to `--keep`.
+/// Parses `source` into sections, and marks the sections that the user passed to `--keep` as
+/// unmovable.
 pub fn sectioned<'a>(
     plan: &Plan,
     path: &Path,
@@ -156,8 +157,8 @@ pub fn sectioned<'a>(
     Ok(skill)
 }
 
-/// Chooses the cuts to make, in file order and not overlapping. Also returns the long sections that
-/// stay.
+/// Chooses the ranges of text to move out of SKILL.md, in file order and not overlapping. Also
+/// returns the long sections that stay in SKILL.md.
 fn choose(
     skill: &SectionedSkill,
     path: &Path,
@@ -359,8 +360,8 @@ fn pointer(
     let mut parts = Vec::from_iter(
         outermost.map(|heading| without_number(&heading.title).trim_end_matches([':', '.'])),
     );
-    // List no subheadings if there is only one, or too many to show. The section's title then says
-    // more.
+    // The line that points to the moved section lists its subheadings. Omit that list if there are
+    // too many, or just one, because the section's own heading then describes it better.
     if parts.len() > PARTS_SHOWN || parts.len() == 1 && cut.topic != Topic::Result {
         parts.clear();
     }

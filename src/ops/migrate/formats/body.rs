@@ -1,5 +1,5 @@
-//! Writes the body of an imported prompt in the syntax of the agents that will load the skill.
-//! Plain text is escaped where a skill would otherwise run or expand that text.
+//! Writes the body of an imported prompt in the syntax of the agents that will load the skill. Text
+//! that was literal in the prompt, such as `$1`, is escaped if a skill would run or expand it.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -22,13 +22,15 @@ pub struct Body {
     pub text: String,
     /// The argument names to list under `arguments:` in the frontmatter.
     pub arguments: Vec<String>,
-    /// The permission rules to list under `allowed-tools:`, so that the body's injections can run.
+    /// The permission rules to list under `allowed-tools:`, so that the body's shell injections
+    /// (!`command`) can run.
     pub grants: Vec<String>,
     pub losses: Vec<Loss>,
-    /// Whether a backslash or a space was inserted to stop plain text from being run or expanded.
+    /// Whether a backslash or a space was inserted to stop literal text from being run or expanded.
     pub is_defused: bool,
-    /// The byte offsets in `text` of the intended placeholders, injections and `@file` mentions.
-    /// Anything else that looks like one of these is plain text, and must be escaped.
+    /// The byte offsets in `text` of the placeholders, shell injections (!`command`) and `@file`
+    /// mentions that are meant to expand. Anything else that looks like one of these is literal
+    /// text, and must be escaped.
     live: HashSet<usize>,
     placeholders: Vec<Range<usize>>,
 }
@@ -113,8 +115,9 @@ impl Body {
         self.text += placeholder;
     }
 
-    /// Adds a space if needed, because Claude Code recognises an `@file` mention or an injection
-    /// only after white space. Then records that an intended mention or injection starts here.
+    /// Adds a space if needed, because Claude Code recognises an `@file` mention or a shell
+    /// injection (!`command`) only after white space. Then records the offset, so that the mention
+    /// or injection written next is not escaped as literal text.
     fn start_word(&mut self) {
         if self.text.ends_with(|c: char| !c.is_whitespace()) {
             self.text.push(' ');
@@ -151,9 +154,9 @@ impl Body {
         }
     }
 
-    /// Adds the `allowed-tools` rule that lets `command` run, and records a loss if no rule matches
-    /// exactly. `command` is part of the shell line `line`, which starts at byte `start` of the
-    /// body.
+    /// Adds the `allowed-tools` rule that lets `command` run, and reports a change in behaviour (a
+    /// [`Loss`]) if no rule can allow exactly that command. `command` is part of the shell line
+    /// `line`, which starts at byte `start` of the body.
     fn grant(&mut self, command: &str, line: &str, start: usize) {
         let start = start + line.find(command).unwrap_or_default();
         let next =
@@ -194,7 +197,7 @@ impl Body {
             };
             if let Some(span) = self.placeholders.iter().find(is_lost) {
                 let cause = format!(
-                    "the placeholder `{}` would not expand, because of the text next to it",
+                    "the placeholder `{}` would not be replaced with its argument in a skill, because of the characters right before or after it",
                     &self.text[span.clone()]
                 );
                 self.losses.push(Loss::new(HoldKind::LostPlaceholder, "", cause));
@@ -208,8 +211,8 @@ impl Body {
                 );
                 self.losses.push(Loss::new(HoldKind::TextExpands, escaped.as_str(), cause));
             }
-            // OpenCode numbers arguments from 1, and replaces the `$5` even in a price such as
-            // `$5.00`.
+            // Report literal text such as the price `$5.00` if the skill is for an agent like
+            // OpenCode, which would replace the `$5` with the fifth argument.
             let has_one_based = conversion
                 .agents
                 .iter()
@@ -242,13 +245,13 @@ impl Body {
         Self { text: splices.apply(&self.text), ..self }
     }
 
-    /// Inserts a backslash or a space into plain text that a skill would run, expand or read as an
-    /// `@file` mention. The model sees the inserted character, because these forms have no escape
-    /// that is removed on loading.
+    /// Inserts a backslash or a space into literal text that a skill would run, expand or read as
+    /// an `@file` mention. The model sees the inserted character, because Claude Code has no escape
+    /// syntax for these forms and does not remove it.
     fn defuse(&mut self, prompt: &Prompt, conversion: &Conversion, splices: &mut Splices) {
         let is_text = |at: &usize| !self.live.contains(at);
-        // After escaping a false injection, search again from just inside it, because another
-        // injection may start there.
+        // Escape literal text that looks like a shell injection (!`command`). Then resume the
+        // search right after its opening, because the text inside may look like another injection.
         let mut from = 0;
         while let Some(found) = body::first_injection(&self.text, from) {
             let start = found.span.start;
@@ -305,8 +308,8 @@ fn beside_source(path: &str, conversion: &Conversion) -> Option<String> {
 }
 
 /// The argument numbering that all of `agents` share, or `None` if the skill should use named
-/// arguments. Claude Code always gets names: a missing `$name` becomes empty, as in the older
-/// formats, while a missing `$1` stays in the text.
+/// arguments. A skill for Claude Code always uses names. If the user omits an argument, Claude Code
+/// replaces `$name` with nothing, as the source formats do, but leaves `$1` in the text.
 pub fn numbering(agents: &[Agent]) -> Option<Arguments> {
     let first = agents.first()?.facts().arguments;
     let is_shared =
@@ -319,8 +322,8 @@ fn argument_names(prompt: &Prompt, conversion: &Conversion) -> Vec<String> {
     for name in prompt.inputs().map(|(name, _)| argument_name(name)) {
         names.extend((!names.contains(&name)).then_some(name));
     }
-    // A single named value needs no declaration. It becomes `$ARGUMENTS`, so the user can type
-    // several words without quotes.
+    // If the prompt has just one named argument, declare no names and use `$ARGUMENTS` instead.
+    // That takes everything the user types, so several words need no quotes.
     if names.len() == 1 && prompt.positions().next().is_none() {
         return vec![];
     }

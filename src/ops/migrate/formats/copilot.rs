@@ -45,8 +45,8 @@ const RUNNING: Ability = Ability {
 };
 const BROWSING: Ability =
     Ability { given_by: &["web", "fetch", "websearch"], tools: &["WebFetch", "WebSearch"] };
-/// Starting subagents must be restricted too, or a subagent could use the tools that the prompt may
-/// not.
+/// The ability to start subagents. It is restricted too, because otherwise a restricted skill could
+/// have a subagent use the forbidden tools.
 const DELEGATING: Ability = Ability { given_by: &["agent", "runSubagent"], tools: &["Agent"] };
 
 pub fn read(source: &str) -> Result<Prompt, String> {
@@ -74,7 +74,7 @@ pub fn read(source: &str) -> Result<Prompt, String> {
     if uses_editor {
         prompt.remarks.push((
             "in-words",
-            "now has a description in place of each editor variable, such as the selected text"
+            "used Copilot's editor variables, such as `${selection}`, which skills lack; each is now replaced with words that describe it"
                 .into(),
         ));
     }
@@ -101,15 +101,15 @@ fn restrict(prompt: &mut Prompt) {
     let Some(listed) = listed.filter(|listed| listed.iter().all(|tool| tool != "*")) else {
         return;
     };
-    // Compare the last part of each name. `runCommands/terminalSelection` is a single read-only
-    // tool, so it must not count as the whole `runCommands` set.
+    // Compare only the part of each tool name after the last `/`. `runCommands/terminalSelection`
+    // is a single read-only tool, so it must not count as the whole `runCommands` set.
     let has = |ability: &Ability| {
         let mut names =
             listed.iter().filter_map(|tool| tool.trim_end_matches("/*").rsplit('/').next());
         names.any(|name| ability.given_by.contains(&name))
     };
     if has(&EDITING) && has(&RUNNING) {
-        let remark = "could already edit files and run commands; now the tools that its `tools:` did not list are available too";
+        let remark = "is no longer limited to the tools in its `tools:` list; that list already allowed editing files and running commands";
         return prompt.remarks.push(("more-tools", remark.into()));
     }
     let lacking =

@@ -23,7 +23,7 @@ pub fn read_rule(source: &str) -> Result<Prompt, String> {
     prompt.start = match prompt.take("alwaysApply").and_then(|value| value.as_boolean()) {
         Some(true) => Trigger::Always,
         // Cursor applies a rule with no globs and no description only when the user mentions the
-        // rule.
+        // rule, so the skill becomes manual-only.
         _ if globs.is_empty() && prompt.description.is_none() => Trigger::Person,
         _ => Trigger::Model(globs),
     };

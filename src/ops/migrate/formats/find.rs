@@ -60,7 +60,8 @@ pub fn find(agent: Agent, workspace: &Workspace, scope: &Scope) -> Result<Source
             found.places.extend(Some(top).filter(|top| !found.places.contains(top)));
         }
     }
-    // Two formats may share a folder. A file is a stray only if no format loads the file.
+    // Two formats may share a folder. List a file as a stray (not loaded by the agent) only if none
+    // of the formats loads it.
     found.strays.retain(|path| taken.insert(path.clone()));
     // A command and a rule may have the same name. Number the duplicates (`name-2`), so that the
     // user can select each file by name.
@@ -95,8 +96,9 @@ fn places(format: &Format, workspace: &Workspace, scope: &Scope) -> Vec<PathBuf>
         .flat_map(|home| setting.personal.iter().map(|path| paths::join(home, path)));
     let files = setting.project.iter().filter(|_| !is_personal).map(place).chain(personal);
     for folder in files.flat_map(|file| enabled_folders(workspace.tree, &file, &setting.key)) {
-        // A relative folder belongs to the project scope. An absolute or `~/` folder belongs to the
-        // personal scope.
+        // The agent's settings can list both kinds of folder. Use a relative folder only when
+        // importing a project's files, and an absolute or `~/` folder only when importing personal
+        // files.
         let personal_folder =
             folder.strip_prefix("~/").or(Path::new(&folder).is_absolute().then_some(&folder));
         places.extend(
@@ -137,8 +139,8 @@ fn files(tree: Tree, top: &Path, follows_symlinks: bool) -> Result<Vec<PathBuf>>
     Ok(files)
 }
 
-/// The project folders that `files` belong to, as `agent` sees them. For example,
-/// `web/.cursor/rules/a.mdc` gives `web`.
+/// The project folders that contain the prompt or rule files of `agent`, among `files`. For
+/// example, `web/.cursor/rules/a.mdc` gives `web`.
 pub fn projects<'a>(agent: Agent, files: &'a [PathBuf]) -> BTreeSet<&'a Path> {
     let places = Vec::from_iter(
         agent.facts().formats.iter().flat_map(|format| &format.project).map(Path::new),
@@ -167,7 +169,7 @@ impl SourceFile {
         let prompt =
             prompt.and_then(|prompt| match prompt.inputs().count() > limits::NAMED_VALUES {
                 true => Err(format!(
-                    "the prompt uses named arguments more than {} times",
+                    "the prompt is too large to convert: it uses named arguments more than {} times",
                     limits::NAMED_VALUES
                 )),
                 false => Ok(prompt),

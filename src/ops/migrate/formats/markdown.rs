@@ -1,5 +1,5 @@
-//! Reads the formats that need no code of their own: frontmatter, then a body with the placeholders
-//! that the agent's data file lists.
+//! The generic reader for other agents' Markdown prompts: frontmatter, then a body. Each agent's
+//! [`Format`] lists the placeholders that the body may use.
 
 use std::sync::LazyLock;
 
@@ -9,8 +9,8 @@ use super::prompt::{self, Loss, Piece, Prompt};
 use crate::agents::{Format, Placeholder};
 use crate::plan::HoldKind;
 
-/// Matches argument placeholders. Prices such as `$100` and `$1.50` also match, but outside the
-/// capture group, so that they are not mistaken for `$1`.
+/// Matches argument placeholders. Prices such as `$100` and `$1.50` have their own alternatives,
+/// which capture nothing, so that their start is not mistaken for `$1`.
 static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
     prompt::pattern(
         r"\$ARGUMENTS|\$@|\{\{args\}\}|\$\{(?:[0-9]+|@|ARGUMENTS):[^}]*\}|\$[0-9]{2,}|\$[0-9]\.[0-9]|\$([1-9])",
@@ -44,7 +44,7 @@ pub fn with_body(format: &Format, mut prompt: Prompt, body: &str) -> Result<Prom
     if reader.has(Placeholder::Turbo) && body.contains("// turbo") {
         prompt.remarks.push((
             "turbo",
-            "will now ask permission before its `// turbo` steps, like any other step".into(),
+            "has steps marked `// turbo`, which used to run without asking; they now ask for permission like any other step".into(),
         ));
     }
     prompt.has_mentions = reader.has(Placeholder::Mention);
@@ -82,7 +82,7 @@ impl BodyReader<'_> {
             (typed, _) => {
                 if typed.starts_with("${") && self.has(Placeholder::ShellExpansion) {
                     let cause = format!(
-                        "a skill has no equivalent of `{typed}`, which would stay as typed"
+                        "skills do not support the placeholder `{typed}`, so it would reach the model as literal text"
                     );
                     self.losses.push(Loss::new(HoldKind::LostPlaceholder, typed, cause));
                 }
@@ -121,7 +121,7 @@ impl BodyReader<'_> {
                     self.losses.push(Loss::new(
                         HoldKind::LostPlaceholder,
                         inner,
-                        "`{{args}}` would not expand in a path",
+                        "the prompt uses `{{args}}` in the path of an included file, where a skill would not replace it with the arguments",
                     ));
                 }
             } else if !inner.is_empty() {

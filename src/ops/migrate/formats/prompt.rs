@@ -70,8 +70,8 @@ pub enum Piece {
     ProjectFolder,
 }
 
-/// A change in behaviour that the conversion would cause. The file is held until the user accepts
-/// the change.
+/// A change in behaviour that the conversion would cause. The file is not imported until the user
+/// accepts the change.
 #[derive(Clone, Debug)]
 pub struct Loss {
     pub kind: HoldKind,
@@ -142,8 +142,9 @@ impl Prompt {
         Some(self.take(key)?.to_string().trim().to_owned()).filter(|text| !text.is_empty())
     }
 
-    /// Records a loss if the frontmatter key `key` selects an agent with limited tools.
-    /// `unrestricted` lists the agents that may use every tool.
+    /// Reports a change in behaviour (a [`Loss`]) if the frontmatter key `key` runs the prompt as
+    /// an agent with limited tools, because the skill would not keep those limits. `unrestricted`
+    /// lists the agents that may use every tool.
     pub fn check_agent(&mut self, key: &str, unrestricted: &[&str]) {
         if let Some(agent) = self
             .get(key)
@@ -151,7 +152,7 @@ impl Prompt {
             .filter(|agent| !unrestricted.contains(&agent.as_str()))
         {
             let cause = format!(
-                "the prompt runs as the agent `{agent}`, and a skill would not have that agent's limits"
+                "the prompt runs as the agent `{agent}`, and a skill would lose any limits on the tools that this agent may use"
             );
             self.losses.push(Loss::new(HoldKind::LostRestriction, &format!("{key}:"), cause));
         }

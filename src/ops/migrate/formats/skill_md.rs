@@ -51,8 +51,8 @@ pub(super) fn one_line(text: &str) -> String {
 
 pub fn write(prompt: &Prompt, conversion: &Conversion) -> ConvertedPrompt {
     let mut prompt = prompt.clone();
-    // A skill takes arguments by position. If the prompt has named arguments, replace its hint with
-    // a hint that shows their order.
+    // A skill takes arguments by position, so users must know their order. If the prompt has named
+    // arguments, replace its `argument-hint` with one that lists them in order.
     let old_hint = prompt.take_text("argument-hint");
     let hint = hint(&prompt).or(old_hint.clone());
     let replaced = old_hint.filter(|old| Some(old) != hint.as_ref());
@@ -61,13 +61,13 @@ pub fn write(prompt: &Prompt, conversion: &Conversion) -> ConvertedPrompt {
         && !prompt.disallowed.is_empty()
     {
         let cause = format!(
-            "the prompt is not allowed to both edit files and run commands, but {agent} cannot enforce that limit on a skill"
+            "the prompt restricts editing files or running commands, but {agent} cannot enforce that restriction on a skill"
         );
         prompt.losses.push(Loss::new(HoldKind::LostRestriction, "tools:", cause));
     }
     let body = Body::write(&prompt, conversion);
-    // Leave `tools:` out of this remark, because that key has its own remark or hold. The key is
-    // still kept as a comment in the SKILL.md.
+    // List the frontmatter keys that skills have no equivalent for, to tell the user. Leave out
+    // `tools:`, which is reported separately. The key is still kept as a comment in the SKILL.md.
     let keys = quoted_list(
         prompt.keys.iter().filter(|(key, _)| key != "tools").map(|(key, _)| format!("{key}:")),
     );
@@ -86,14 +86,14 @@ pub fn write(prompt: &Prompt, conversion: &Conversion) -> ConvertedPrompt {
     if !keys.is_empty() {
         remarks.push((
             "no-equivalent",
-            format!("keeps {keys} only as a comment, because skills have no equivalent"),
+            format!("keeps {keys} only as a comment in its frontmatter, because skills have no equivalent key"),
         ));
     }
     if prompt.confirms_commands && !body.grants.is_empty() {
         remarks.push((
             "runs-unasked",
             format!(
-                "now runs its shell commands without asking, allowed by {}",
+                "now runs its shell commands without asking, because its `allowed-tools` has {}",
                 quoted_list(body.grants)
             ),
         ));
@@ -139,7 +139,7 @@ fn pass_on_the_rest(prompt: &mut Prompt, conversion: &Conversion) {
     ]);
     prompt.remarks.push((
         "remaining-arguments",
-        format!("gains a last line that gives the model all the arguments, because `${last}` used to take all the remaining ones"),
+        format!("now ends with a line that shows the model all the arguments, because `${last}` used to take all the remaining arguments, but takes only one in a skill"),
     ));
 }
 
@@ -191,8 +191,8 @@ fn frontmatter(
     format!("{block}{}\n---\n", conversion.mark)
 }
 
-/// The author's description, or else the body's first line. Placeholders are removed, because the
-/// model sees a description without expansion.
+/// The author's description, or else the body's first line. Placeholders are removed, because they
+/// are not expanded in a description.
 fn description(prompt: &Prompt) -> Option<String> {
     static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
         super::prompt::pattern(
