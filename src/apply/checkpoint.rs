@@ -1,4 +1,5 @@
-//! The points between steps at which an operation can stop.
+//! Handles Ctrl-C while files are being changed. An operation stops only between two writes, so
+//! that it can roll back.
 
 use std::io;
 use std::sync::atomic::AtomicU8;
@@ -15,14 +16,16 @@ const CONCLUDING: u8 = 3;
 
 static STATE: AtomicU8 = AtomicU8::new(IDLE);
 
-/// Asks the running operation to roll back. Returns false if none is running, so that the process may just end.
+/// Asks the running operation to roll back. Returns false if none is running, so that the process
+/// may just end.
 pub fn interrupt() -> bool {
     STATE.compare_exchange(WORKING, INTERRUPTED, SeqCst, SeqCst) != Err(IDLE)
 }
 
 pub struct Deferred;
 
-/// Until the result is dropped, Ctrl-C takes effect only at a step.
+/// Until the returned guard is dropped, Ctrl-C does not end the process. It makes the next call of
+/// [`step`] fail instead.
 pub fn defer_interrupts() -> Deferred {
     STATE.store(WORKING, SeqCst);
     Deferred
@@ -47,7 +50,8 @@ impl Drop for Deferred {
     }
 }
 
-/// Takes one step that changes the disk.
+/// Runs `take`, which makes one change on disk, unless the user has pressed Ctrl-C. `action` and
+/// `path` are for the error message.
 pub fn step<T>(
     action: &str,
     path: &std::path::Path,
@@ -62,8 +66,9 @@ pub fn step<T>(
     take().could_not(action, path)
 }
 
-/// For tests, and absent from release builds: `SKILL_FAULT=kill:7` ends the process at the seventh step.
-/// `fail` makes that step fail, `interrupt` acts as Ctrl-C, and `pause` waits there for a line on stdin.
+/// For tests, and absent from release builds: `SKILL_FAULT=kill:7` ends the process at the seventh
+/// step. `fail` makes that step fail, `interrupt` acts as Ctrl-C, and `pause` waits there for a
+/// line on stdin.
 #[cfg(debug_assertions)]
 fn injected_fault() -> io::Result<()> {
     static STEPS: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(1);

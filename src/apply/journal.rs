@@ -1,4 +1,6 @@
-//! The journal's folder: its lock, and one folder for each operation, whose name gives its state.
+//! The journal, which records each operation for `undo` and for crash recovery. The journal is a
+//! folder with a lock file and one subfolder for each operation. A subfolder's name gives the
+//! operation's number and state, as in `3.done`.
 
 use std::fs::{File, TryLockError};
 use std::io::{BufWriter, Write};
@@ -21,10 +23,11 @@ const SCRATCH: &str = "scratch";
 /// This file marks that `.claude` was created only for the journal, and must be removed with it.
 const MADE_PARENT: &str = "made-parent";
 
-/// The journal, locked.
+/// A journal whose lock this process holds.
 pub struct Journal {
     pub root: Root,
-    /// Another run held the lock, and may have changed the files.
+    /// True if this process had to wait for the lock. The other `skill` process may have changed
+    /// files in the meantime.
     pub has_waited: bool,
     keeps_mark_of_parent: bool,
     /// The open lock file. It is `None` only while the journal is being removed.
@@ -45,8 +48,8 @@ pub fn head(journal: &Path) -> String {
     identities.concat()
 }
 
-/// Fails if the journal cannot be read. It may contain an unfinished operation, so it must not be
-/// treated as empty.
+/// Fails if the journal cannot be read. Treating such a journal as empty would be unsafe, because
+/// it may record an interrupted operation that needs a rollback.
 pub fn check_readable(root: &Root) -> Result<()> {
     match root.journal.read_dir() {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
@@ -56,7 +59,7 @@ pub fn check_readable(root: &Root) -> Result<()> {
     }
     .map_err(|error| {
         error.note(
-            "the journal belongs to whoever last ran `skill` here, and may contain an unfinished operation",
+            "another user may own the journal (the undo history); `skill` must read it to check for an unfinished operation",
         )
     })
 }
@@ -75,19 +78,19 @@ impl Journal {
             || path.is_symlink()
             || root.is_confined && !folder.starts_with(&root.folder)
         {
-            let message =
-                "the journal's place is behind a symlink, and nothing is written through a symlink";
+            let message = "cannot write the journal (the undo history): its path contains a symlink, and `skill` never writes through a symlink";
             return Err(Error::refused(Diagnostic::error(message).file(folder)));
         }
         if path.exists() && !path.is_file() {
             return Err(Error::failed(
-                Diagnostic::error("the journal's lock is not a regular file")
+                Diagnostic::error("cannot lock the journal (the undo history), because its lock is not a regular file")
                     .file(path)
-                    .help("delete it"),
+                    .help("delete it, and run the command again"),
             ));
         }
         let mut has_waited = false;
-        // The run that held the lock may have removed the journal, and its lock file with it.
+        // Retry in a loop, because the process that held the lock may have deleted the journal,
+        // including the lock file that we were waiting on.
         for _ in 0..100 {
             let lock = match Self::open(folder) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
@@ -113,12 +116,13 @@ impl Journal {
             }
         }
         Err(Error::failed(
-            Diagnostic::error("could not lock the journal: it keeps vanishing").file(path),
+            Diagnostic::error("could not lock the journal (the undo history): another process keeps deleting the lock file").file(path),
         ))
     }
 
-    /// For the personal journal during a project's operation. If taking the lock created `~/.claude`,
-    /// the empty journal and its [`MADE_PARENT`] mark stay, so that an undo can remove `~/.claude` again.
+    /// Use this when a project's operation locks the personal scope's journal. If locking created
+    /// `~/.claude`, the journal and its [`MADE_PARENT`] file are kept even when the journal is
+    /// empty. That file tells a later undo to remove `~/.claude` again.
     pub fn keeping_mark_of_parent(mut self) -> Self {
         self.keeps_mark_of_parent = true;
         self
@@ -143,7 +147,8 @@ impl Journal {
         })?;
         unless_there(platform::create_folder(folder, 0o700))?;
         let opened = (|| {
-            // Replace a wrong `.gitignore`: a crash may have left it empty, or a clone brought another.
+            // The journal's `.gitignore` must contain exactly `*`. Replace any other content, which
+            // may come from a crash or from a cloned repository.
             if Tree::DISK.node(&folder.join(".gitignore")).is_ok_and(|node| {
                 node.exists() && !matches!(node, Node::File { bytes, .. } if bytes == "*\n")
             }) {
@@ -166,9 +171,11 @@ impl Journal {
     pub fn begin(&self, plan: &Proved, undoes: Option<u64>) -> Result<Operation> {
         let id = index(&self.root).last().map_or(1, |(id, _)| id + 1);
         if id > u32::MAX.into() {
-            let diagnostic = Diagnostic::error("a journal entry has the highest number there is")
+            let diagnostic = Diagnostic::error("cannot record this change for undo: the journal's entries are numbered, and one already has the highest possible number")
                 .file(&self.root.journal);
-            return Err(Error::failed(diagnostic.help("delete that entry's folder")));
+            return Err(Error::failed(
+                diagnostic.help("delete the journal's subfolder that has the highest number"),
+            ));
         }
         let scratch = self.clear_scratch()?;
         let (contents, manifest_path) = (scratch.join(CONTENTS), scratch.join(MANIFEST));
@@ -180,7 +187,8 @@ impl Journal {
                     writer.write_all(bytes)?;
                 }
             }
-            // Close the file before reading its times: a network share may set them only on close.
+            // Close the file before `seal` reads its timestamps, because a network file system may
+            // update them only on close.
             drop(writer.into_inner()?);
             platform::seal(&contents)
         };
@@ -209,7 +217,8 @@ impl Journal {
         let folder = state.folder(&self.root, operation.id);
         step("update the journal", &folder, || fs::rename(&operation.folder, &folder))?;
         (operation.folder, operation.state) = (folder, state);
-        // The `done` state needs no flush. If it is lost, the next run only repeats the clean-up.
+        // The `done` state need not be flushed to disk. If a crash loses it, the operation is still
+        // `committed`, and the next `skill` command only repeats the clean-up.
         if state != State::Done {
             platform::sync(&[&self.root.journal], &[])
                 .could_not("flush the journal", &self.root.journal)?;
@@ -217,8 +226,8 @@ impl Journal {
         Ok(())
     }
 
-    /// Adds a committed operation to the history. An undo is not added: it removes the operation that it
-    /// reverted.
+    /// Adds a committed operation to the history. An undo is not added: it removes the operation
+    /// that it reverted.
     pub fn finish(&self, mut operation: Operation) -> Result<()> {
         if let Some(undone) = operation.manifest()?.undoes {
             self.discard(&State::Done.folder(&self.root, undone))?;
@@ -235,12 +244,14 @@ impl Journal {
         self.discard(&operation.folder)
     }
 
-    /// Deletes an operation's folder. The folder is renamed first, so that no run sees it half deleted.
+    /// Deletes an operation's folder. The folder is renamed first, so that no other `skill` process
+    /// sees it half deleted.
     fn discard(&self, folder: &Path) -> Result<()> {
         if Tree::DISK.is_occupied(folder) {
             let scratch = self.clear_scratch()?;
             let rename = || match fs::rename(folder, &scratch) {
-                // An overlay file system cannot rename a folder that came with the image.
+                // A container's overlay file system cannot rename a folder that is part of the
+                // container image. Mark the folder as discarded, and delete it in place.
                 Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
                     _ = platform::create_file(&folder.join(DISCARDED), 0o600);
                     [MANIFEST, CONTENTS]
@@ -281,7 +292,7 @@ impl Drop for Journal {
     }
 }
 
-/// Errors are ignored, because an empty journal that stays does no harm.
+/// Deletes an empty journal. Errors are ignored, because a leftover empty journal does no harm.
 fn remove_journal(folder: &Path, lock: Option<File>) {
     let made_parent = folder.join(MADE_PARENT).exists();
     _ = fs::remove_dir_all(folder.join(SCRATCH));

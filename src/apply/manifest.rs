@@ -16,8 +16,9 @@ pub const VERSION: u32 = 3;
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Manifest {
     pub version: u32,
-    /// File-system metadata of the file `before`, which no copy of that file shares. It shows whether
-    /// the entry was written here or came with a clone. Version 1 used the manifest's own metadata.
+    /// File-system metadata of the entry's backup file (named `before`). Copying the file changes
+    /// this metadata, so a mismatch shows that the entry was cloned or copied here. Format version
+    /// 1 used the manifest file's metadata instead.
     pub seal: String,
     /// Seconds since 1970.
     pub time: u64,
@@ -25,26 +26,31 @@ pub struct Manifest {
     /// The operation that this one reverts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub undoes: Option<u64>,
-    /// In path order. The earlier contents of its files lie end to end, in this order, in the file `before`.
+    /// The changes, in path order. The old contents of the changed files are concatenated, in this
+    /// order, in the entry's backup file (named `before`).
     pub changes: Vec<Record>,
-    /// Short hashes of the rules in settings that were in force afterwards, so that an undo can tell newer ones.
+    /// Short hashes of the rules that the settings files had after the operation. An undo uses them
+    /// to recognise rules that were added later.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub rules: BTreeSet<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record {
-    /// Relative to the root, with `/`.
+    /// The path relative to the repository, project or personal folder that the journal belongs to,
+    /// with `/` as the separator.
     pub path: String,
     pub before: Fingerprint,
     pub after: Fingerprint,
-    /// The path that its text moved from.
+    /// The file's previous path, if the operation moved the file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
-    /// The group and extended attributes of a file that is deleted and not moved, for an undo.
+    /// The Unix group and extended attributes of a deleted file, so that an undo can restore them.
+    /// Not set for a moved file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attributes: Option<Attributes>,
-    /// The hash of the new text with LF for CRLF, where that differs.
+    /// The hash of the new content after converting CRLF to LF. Set only if the content contains a
+    /// CR.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub with_lf: Option<String>,
     /// The path is a folder that is renamed together with its contents.
@@ -62,7 +68,8 @@ pub enum Fingerprint {
 }
 
 impl Manifest {
-    /// The caller fills in the seal, once the file `before` is written.
+    /// Builds the manifest for `plan`. `seal` is left empty, because it depends on the backup file,
+    /// which the caller writes.
     pub fn new(plan: &Proved, undoes: Option<u64>) -> Self {
         let moved: HashSet<&PathBuf> = plan.intent.origins.values().collect();
         let from_root = |path: &Path| paths::slashed(&paths::relative(path, &plan.root.folder));
@@ -102,7 +109,8 @@ impl Manifest {
 }
 
 impl Record {
-    /// Whether `node` is what the operation left, but for line endings, which git converts by itself.
+    /// Whether `node` still has the content that the operation wrote. Line endings are ignored,
+    /// because git may convert them.
     pub fn was_left_as(&self, node: &Node) -> bool {
         self.after.describes_text(node)
             || matches!((node, &self.with_lf), (Node::File { bytes, .. }, Some(lf)) if hash(&text::with_line_ending(bytes, b"\n")) == *lf)
@@ -114,7 +122,7 @@ fn hash(bytes: &[u8]) -> String {
 }
 
 impl Fingerprint {
-    /// Like [`Self::describes`], but either line ending will do.
+    /// Like [`Self::describes`], but treats LF and CRLF as equal.
     pub fn describes_text(&self, node: &Node) -> bool {
         let is_converted = |ending: &&[u8]| match (self, node) {
             (Self::File { blake3, .. }, Node::File { bytes, .. }) => {
@@ -136,7 +144,8 @@ impl Fingerprint {
         }
     }
 
-    /// Whether `node` has this content. Modes are left out, since not every file system keeps them.
+    /// Whether `node` has this content. File permissions are not compared, since not every file
+    /// system keeps them.
     pub fn describes(&self, node: &Node) -> bool {
         match (self, Self::of(node)) {
             (Self::File { blake3, .. }, Self::File { blake3: found, .. }) => *blake3 == found,
@@ -145,7 +154,8 @@ impl Fingerprint {
         }
     }
 
-    /// Rebuilds the node that this describes. A file's bytes are taken off the front of `contents`.
+    /// Rebuilds the file, folder or symlink that this fingerprint describes. A file's bytes are
+    /// consumed from the start of `contents`.
     pub fn restore(&self, contents: &mut &[u8]) -> Option<Node> {
         let node = match self {
             Self::Absent => Node::Absent,
@@ -159,7 +169,7 @@ impl Fingerprint {
         self.describes(&node).then_some(node)
     }
 
-    /// Whether this is what is at `path` now.
+    /// Whether the current content of `path` matches this fingerprint.
     pub fn is_at(&self, path: &Path) -> bool {
         Tree::DISK.node(path).is_ok_and(|node| self.describes(&node))
     }

@@ -1,4 +1,4 @@
-//! What the journal knows of the text that a skill was made from.
+//! Looks up, in the journal, the text that a command had when it was migrated to a skill.
 
 use std::path::Path;
 
@@ -10,8 +10,9 @@ use crate::view::migrated::Version;
 
 /// The text that `command` had when the SKILL.md `skill` was made from it.
 ///
-/// After `migrate --keep` the journal lacks that text, and this returns the SKILL.md as it was first
-/// written. A later operation may have saved that version, or the file may still match its hash.
+/// `migrate --keep` leaves the command file unchanged, so the journal has no backup of it. In that
+/// case, returns the SKILL.md as the migration wrote it. That version comes from a later
+/// operation's backup, or from the disk if the file is unchanged.
 pub fn migrated_text(root: &Root, command: &Path, skill: &Path) -> Option<Version> {
     let [command_key, skill_key] =
         [command, skill].map(|path| paths::slashed(&paths::relative(path, &root.folder)));
@@ -20,7 +21,8 @@ pub fn migrated_text(root: &Root, command: &Path, skill: &Path) -> Option<Versio
     let (made, record) =
         operations.iter().enumerate().rev().find_map(|(position, operation)| {
             let manifest = operation.manifest.as_ref().ok()?;
-            // A record has a `from` only if the source file was removed.
+            // A record has a `from` path only if the operation removed the source file. `migrate
+            // --keep` does not, so recognise that case by the operation's summary.
             let is_from_command = |record: &Record| {
                 record
                     .from

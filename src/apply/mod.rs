@@ -1,6 +1,7 @@
 //! The only code that writes to the user's files.
 //!
-//! An operation goes through these states, each of which the journal records before the next begins:
+//! An operation goes through these states, each of which the journal records before the next
+//! begins:
 //!
 //! | State | What has happened | After a crash |
 //! |---|---|---|
@@ -9,10 +10,11 @@
 //! | committed | the files that were set aside are deleted | that is finished |
 //! | done | it is history, which `undo` can revert | |
 //!
-//! No old file is deleted before the commit. So a rollback needs no free space, and keeps every inode.
+//! No old file is deleted before the `committed` state. A rollback therefore only renames files,
+//! which needs no free disk space and keeps every inode.
 //!
-//! For example, migrating `commands/ship.md` to `skills/ship/SKILL.md` takes these steps. `TMP` is a
-//! temporary folder in `.claude`:
+//! For example, migrating `commands/ship.md` to `skills/ship/SKILL.md` takes these steps. `TMP` is
+//! a temporary folder in `.claude`:
 //!
 //! ```text
 //! staging    write  TMP/2.new
@@ -22,10 +24,10 @@
 //! committed  delete TMP/0.old
 //! ```
 //!
-//! The journal does not record each step, because the disk shows which steps were taken. If the process
-//! dies after the `mkdir`, the next run finds `TMP/2.new`, so the new file was never placed. It removes
-//! the empty `skills/ship`, finds `TMP/0.old`, and renames that back. A recovery that is itself
-//! interrupted can be repeated in the same way.
+//! The journal does not record each step, because the disk shows which steps were taken. If the
+//! process dies after the `mkdir`, the next `skill` command finds `TMP/2.new`, so the new file was
+//! never placed. It removes the empty `skills/ship`, finds `TMP/0.old`, and renames that back. A
+//! recovery that is itself interrupted can be repeated in the same way.
 #![allow(clippy::disallowed_methods)]
 
 mod checkpoint;
@@ -58,7 +60,7 @@ use crate::base::{parallel, paths};
 use crate::files::{Change, Node, Root, Tree};
 use crate::plan::{Plan, Proved};
 
-/// What became of an operation that an earlier run left unfinished.
+/// The result of recovering an operation that an earlier `skill` process left unfinished.
 pub struct Recovery {
     pub summary: String,
     /// The operation had been committed, so the recovery finished it instead of rolling it back.
@@ -68,7 +70,7 @@ pub struct Recovery {
 }
 
 /// Makes the plan's changes, wholly or not at all. `head` is what [`head`] returned when planning
-/// began. `on_wait` is called if another run has the lock.
+/// began. `on_wait` is called if another `skill` process holds the journal's lock.
 pub fn apply(plan: &Proved, head: &str, on_wait: &dyn Fn()) -> Result<()> {
     run(plan, head, None, on_wait)
 }
@@ -108,8 +110,9 @@ fn run(plan: &Proved, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn
     {
         return Err(Error::Overtaken);
     }
-    // The run that we waited for may have moved a skill from a project to the personal scope. That
-    // changes personal files without changing the personal history, so check the files too.
+    // The process that held the lock may have moved a skill from a project to the personal scope.
+    // Such a move is recorded only in that project's journal, so the `head` check above misses it.
+    // Compare the files themselves too.
     if locked().any(|journal| journal.has_waited) && verify(plan).is_err() {
         return Err(Error::Overtaken);
     }
@@ -132,11 +135,11 @@ fn run(plan: &Proved, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn
         (Ok(()), Ok(_)) => Ok(()),
         (Err(error), Ok(_)) if is_committed => Err(error.note("the change itself is complete")),
         (_, Err(error)) if is_committed => {
-            Err(error.note("the change itself is complete; the next run tidies up"))
+            Err(error.note("the change itself is complete; the next `skill` command removes the leftover temporary files"))
         }
         (Err(error), Ok(_)) => Err(unchanged(error)),
         (Err(Error::Interrupted) | Ok(()), Err(error)) | (Err(error), Err(_)) => {
-            Err(error.note("rolling back failed; the next run tries again"))
+            Err(error.note("rolling back failed; the next `skill` command tries again"))
         }
     }
 }
@@ -162,12 +165,14 @@ fn unfinished(root: &Root) -> Vec<Operation> {
     operation::operations(root, |state| state != State::Done)
 }
 
-/// The projects whose unfinished operations have changed files in `root`, and then `root` itself.
+/// `root`, preceded by each project that has an unfinished operation which changes files in `root`.
+/// Only the personal scope can have such projects.
 fn with_visitors(root: &Root) -> Vec<Root> {
     [visit::unfinished_visitors(root), vec![root.clone()]].concat()
 }
 
-/// The unfinished operations whose process has died. One that still has the lock is still running.
+/// The unfinished operations whose process has died. An operation in a locked journal is left out,
+/// because its process is still running.
 pub fn interrupted(root: &Root) -> Vec<Operation> {
     with_visitors(root)
         .iter()
@@ -176,8 +181,8 @@ pub fn interrupted(root: &Root) -> Vec<Operation> {
         .collect()
 }
 
-/// Ends the operations that earlier runs left unfinished. A journal entry that came with a clone or a
-/// copy is used only with `trust`.
+/// Finishes or rolls back the operations that earlier `skill` processes left unfinished. A journal
+/// entry that was cloned or copied from another folder is used only if `trust` is true.
 pub fn recover(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recovery>> {
     let mut recoveries = vec![];
     for project in visit::unfinished_visitors(root) {
@@ -207,9 +212,9 @@ fn recover_own(root: &Root, trust: bool, on_wait: &dyn Fn()) -> Result<Vec<Recov
     let recover = |operation: Operation| {
         let swap = Swap::new(root, &operation)?;
         if !operation.is_ours() && !swap.is_as_recorded() {
-            return Err(
-                operation.unusable("the files that it set aside are not those that it recorded")
-            );
+            return Err(operation.unusable(
+                "the backup files on disk differ from the files that the entry recorded",
+            ));
         }
         let (summary, was_finished) =
             (operation.summary().to_owned(), operation.state == State::Committed);
@@ -247,9 +252,11 @@ fn changed_meanwhile(path: &Path) -> Error {
     )
 }
 
-/// Refuses if a folder above any of `paths` is a symlink, since a write through it could land anywhere.
+/// Refuses if a folder above any of `paths` is a symlink, since a write through it could land
+/// anywhere.
 fn refuse_linked_parents<'a>(paths: impl Iterator<Item = &'a PathBuf> + Clone) -> Result<()> {
-    // Skip the changed paths themselves: a plan may replace a symlink with a folder.
+    // Do not check the paths that the plan itself changes, because a plan may replace a symlink
+    // with a folder.
     let mut seen: HashSet<_> = paths.clone().map(|path| path.as_os_str()).collect();
     for path in paths {
         if let Some(link) = paths::folders_above(path)
@@ -264,8 +271,10 @@ fn refuse_linked_parents<'a>(paths: impl Iterator<Item = &'a PathBuf> + Clone) -
 
 fn has_become_symlink(link: &Path) -> Error {
     let diagnostic = Diagnostic::error(
-        "a folder has become a symlink, and nothing is written through a symlink",
+        "a folder has become a symlink, and `skill` never writes through a symlink",
     )
     .file(link);
-    Error::refused(diagnostic.help("put the folder back, and run the command again"))
+    Error::refused(
+        diagnostic.help("replace the symlink with the real folder, and run the command again"),
+    )
 }

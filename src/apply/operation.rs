@@ -1,4 +1,5 @@
-//! Reading the journal's entries, and checking them, since an entry may have come with a clone.
+//! Reads and validates the journal's entries. An entry is not trusted, because it may have come
+//! with a cloned repository.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -82,7 +83,8 @@ pub fn operations(root: &Root, wanted: impl Fn(State) -> bool) -> Vec<Operation>
         .collect()
 }
 
-/// Whether an entry is being deleted. An entry that cannot be renamed gets a marker file first.
+/// Whether a journal entry is partly deleted, and must be ignored: its folder is empty or contains
+/// the [`DISCARDED`] marker file.
 fn is_discarded(folder: &Path) -> bool {
     Tree::DISK.is_occupied(&folder.join(DISCARDED))
         || Tree::DISK.try_children(folder).is_ok_and(|children| children.is_empty())
@@ -96,9 +98,11 @@ fn read_manifest(path: &Path) -> Result<Manifest, String> {
     let (bytes, _) = Tree::DISK.read(path, MANIFEST_BYTES).map_err(|cause| cause.to_string())?;
     match serde_json::from_slice(&bytes) {
         Ok(Versioned { version }) if !(1..=manifest::VERSION).contains(&version) => {
-            Err(format!("it has format version {version}, which needs a newer `skill`"))
+            Err(format!("the entry has format version {version}, which needs a newer `skill`"))
         }
-        _ => serde_json::from_slice(&bytes).map_err(|error| format!("it is damaged: {error}")),
+        _ => {
+            serde_json::from_slice(&bytes).map_err(|error| format!("the entry is damaged: {error}"))
+        }
     }
 }
 
@@ -108,8 +112,10 @@ impl Operation {
     }
 
     pub(super) fn unusable(&self, cause: &str) -> Error {
-        let diagnostic = Diagnostic::error(format!("a journal entry cannot be used: {cause}"))
-            .file(&self.folder);
+        let diagnostic = Diagnostic::error(format!(
+            "an entry in the journal (the undo history) cannot be used: {cause}"
+        ))
+        .file(&self.folder);
         Error::failed(diagnostic.help("to drop the entry, delete its folder"))
     }
 
@@ -128,7 +134,8 @@ impl Operation {
         changes.filter(|record| !record.before.is_folder() && !record.after.is_folder()).count()
     }
 
-    /// Whether it changes something outside the folder whose journal records it.
+    /// Whether the operation changes a path outside the project or personal folder that its journal
+    /// belongs to.
     pub(super) fn leaves_root(&self) -> bool {
         let mut changes = self.manifest.iter().flat_map(|manifest| &manifest.changes);
         self.is_ours()
@@ -137,7 +144,8 @@ impl Operation {
             })
     }
 
-    /// Whether it was recorded in this very folder, and did not arrive in a clone, an archive or a copy.
+    /// Whether the operation was recorded in this folder, as opposed to arriving in a clone, an
+    /// archive or a copy.
     pub fn is_ours(&self) -> bool {
         self.manifest.as_ref().is_ok_and(|manifest| {
             let seal = match manifest.version {
@@ -152,11 +160,11 @@ impl Operation {
         })
     }
 
-    /// What was at each changed path before.
+    /// The content that each changed path had before the operation.
     pub(super) fn earlier_nodes(&self) -> Result<Vec<Node>> {
         let path = self.folder.join(CONTENTS);
         if path.is_symlink() {
-            return Err(self.unusable("its saved contents are a symlink"));
+            return Err(self.unusable("the entry's backup file is a symlink"));
         }
         let (contents, _) = Tree::DISK
             .read(&path, limits::PLAN_BYTES)
@@ -168,10 +176,11 @@ impl Operation {
             .iter()
             .map(|record| record.before.restore(&mut rest))
             .collect();
-        nodes.ok_or_else(|| self.unusable("it is damaged"))
+        nodes.ok_or_else(|| self.unusable("the entry is damaged"))
     }
 
-    /// The absolute path of each change, once it is certain that none is out of bounds or behind a symlink.
+    /// The absolute path of each change. Fails if a path is outside the folders that `skill` may
+    /// write to, or passes through a symlink.
     pub(super) fn paths(&self, root: &Root) -> Result<Vec<PathBuf>> {
         let records = &self.manifest()?.changes;
         let found: Vec<PathBuf> =
@@ -183,17 +192,17 @@ impl Operation {
             ..root.clone()
         };
         let out_of_bounds = |record: &Record| {
-            self.unusable(&format!("it would write to `{}`, which is out of bounds", record.path))
+            self.unusable(&format!("the entry would write to `{}`, which is outside the folders that `skill` may change", record.path))
         };
         let vet = |(path, record): (&PathBuf, _)| {
             if root.forbids(path) { Err(out_of_bounds(record)) } else { Ok(()) }
         };
         parallel::try_for_each(found.iter().zip(records), vet)?;
         if !found.iter().map(|path| paths::sort_key(path)).is_sorted_by(|a, b| a < b) {
-            return Err(self.unusable("its paths are out of order"));
+            return Err(self.unusable("the entry is damaged: its list of paths is not sorted"));
         }
-        // `above` is a stack of the changed folders above the current path. `parents` collects every
-        // changed path that has another changed path below it.
+        // `above` is a stack of the changed folders above the current path. `parents` collects
+        // every changed path that has another changed path below it.
         let (mut above, mut parents) = (Vec::<usize>::new(), BTreeSet::new());
         for (index, (path, record)) in found.iter().zip(records).enumerate() {
             while above.pop_if(|top| paths::below(path, &found[*top]).is_none()).is_some() {}

@@ -1,4 +1,5 @@
-//! Reversing the steps of a swap that were taken. An interrupted rollback can safely be run again.
+//! Rolls back a partly applied operation, by reversing the renames that were already done. An
+//! interrupted rollback can safely be repeated.
 
 use super::Operation;
 use super::slot::{MoveMode, Slot};
@@ -12,10 +13,11 @@ use crate::files::Tree;
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Turn {
     FolderOrGuard,
-    /// Also a folder that moves as a whole, since files come back with it.
+    /// An ordinary file, or a folder that is renamed back together with its files.
     File,
-    /// A path inside a folder that moved as a whole. It needs a step of its own only if the folder's
-    /// place was taken or the file was lost.
+    /// A path inside a folder that was renamed with its contents. Renaming the folder back normally
+    /// restores this path too. The path is restored separately only if the folder's original name
+    /// is taken, or the file's backup is missing.
     Inside {
         depth: usize,
         is_guarded: bool,
@@ -35,9 +37,11 @@ impl Turn {
 }
 
 impl Swap {
-    /// Returns a warning for each file that someone has written meanwhile, and that is kept.
+    /// Restores the old files. A file that someone has written since the operation began is kept,
+    /// and a warning is returned for it.
     pub fn swap_back(&self, operation: &Operation) -> Result<Vec<Diagnostic>> {
-        // The temporary folders look like litter, and someone may have cleared them away.
+        // The rollback needs the temporary folders. Recreate them, in case someone deleted them
+        // after the crash.
         self.make_missing_temp_dirs()?;
         let mut kept = self.take_away_new()?;
         kept.extend(self.put_back_old(operation)?);
@@ -68,7 +72,7 @@ impl Swap {
         slots.sort_by_cached_key(|(_, slot)| Turn::of(slot));
         let (mut kept, mut copies) = (vec![], vec![]);
         for (number, slot) in slots {
-            // Someone has put a symlink or a file where the path's folder should be.
+            // Skip the path if its parent folder has been replaced with a symlink or a file.
             let folder = paths::parent(&slot.path);
             if slot.move_mode == MoveMode::Inside
                 && !(Tree::DISK.is_folder(folder) && Tree::DISK.real(folder) == folder)
@@ -85,7 +89,7 @@ impl Swap {
                 && let Some(place) = slot.put_back()?
             {
                 kept.push(edited(slot).note(format!(
-                    "the earlier one is beside it, as `{}`",
+                    "the file's earlier version is saved in the same folder, as `{}`",
                     paths::file_name(&place)
                 )));
             }
@@ -95,5 +99,6 @@ impl Swap {
 }
 
 fn edited(slot: &Slot) -> Diagnostic {
-    Diagnostic::warning("kept a file that was edited after the interruption").file(&slot.path)
+    Diagnostic::warning("kept this file, because it was edited after `skill` was interrupted")
+        .file(&slot.path)
 }

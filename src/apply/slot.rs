@@ -1,4 +1,6 @@
-//! One path that an operation changes, and the steps that put its new content in place or take it back.
+//! The steps that change one path on disk: write the new file under a temporary name (stage it),
+//! rename the old file to a temporary name (set it aside), and rename the new file into place. Also
+//! the steps that reverse these.
 
 use std::fs;
 use std::io::{self, Write};
@@ -19,7 +21,7 @@ pub struct Slot {
     pub after: Fingerprint,
     /// The temporary name of the new file, until it is renamed into place.
     pub new: PathBuf,
-    /// The temporary name that the old file gets when it is set aside.
+    /// The temporary name of the old file, which is kept until the operation is committed.
     pub old: PathBuf,
     pub move_mode: MoveMode,
 }
@@ -33,18 +35,20 @@ pub enum MoveMode {
     Inside,
 }
 
-/// A guard is a file whose rules protect other files from git or from the model.
+/// The names of "guard" files. Their rules protect other files from being committed to git or read
+/// by the model.
 const GUARDS: [&str; 4] = [".gitignore", ".gitattributes", "settings.json", "settings.local.json"];
 
 impl Slot {
-    /// Whether the new content is first written under a temporary name. An empty folder is not: it can
-    /// be made in place, and removed again without loss.
+    /// Whether the new content is first written under a temporary name. That is not needed for an
+    /// empty folder, which a rollback can remove without losing data.
     pub fn is_staged(&self) -> bool {
         self.after.exists() && (!self.after.is_folder() || self.move_mode != MoveMode::Alone)
     }
 
-    /// Whether to remove this path after the ordinary files. A folder must be empty first, and a guard
-    /// must stay as long as the files that it protects.
+    /// Whether to remove this path after the ordinary files. A folder can be removed only once it
+    /// is empty, and a guard file such as `.gitignore` must stay as long as the files that it
+    /// protects.
     pub fn goes_last(&self) -> bool {
         self.move_mode != MoveMode::Whole && (self.before.is_folder() || self.is_guard())
     }
@@ -57,7 +61,8 @@ impl Slot {
         GUARDS.contains(&paths::file_name(&self.path))
     }
 
-    /// Whether to replace the file with one atomic rename, so that an edited guard is never missing.
+    /// Whether to replace the file with one atomic rename. This is done for guard files such as
+    /// `.gitignore`, so that their rules are never missing, even briefly.
     pub fn is_replaced_at_once(&self) -> bool {
         self.is_guard()
             && matches!(
@@ -66,8 +71,8 @@ impl Slot {
             )
     }
 
-    /// The group and the extended attributes for the new file. They come from the file that it replaces,
-    /// or else from the file whose text it takes.
+    /// The Unix group and extended attributes for the new file. They are copied from the file that
+    /// it replaces, or else from the file that it was moved or copied from.
     pub fn attributes(&self, plan: &Plan) -> Attributes {
         match plan.intent.origins.get(&self.path) {
             _ if self.before.exists() => platform::attributes(&self.path),
@@ -98,7 +103,7 @@ impl Slot {
                 let made = step("make a symlink", &self.path, || {
                     platform::create_symlink(&self.new, target, to_folder)
                 });
-                let advice = "where symlinks cannot be made, `--copy` gives other agents a copy";
+                let advice = "if symlinks cannot be made here, add `--copy` to give other agents a copy of the skill";
                 made.map_err(|error| if to_folder { error.help(advice) } else { error })
             }
             Node::Folder { mode } => {
@@ -108,15 +113,17 @@ impl Slot {
         }
     }
 
-    /// Sets a staged folder's attributes. This comes after its files are written, so that they do not
-    /// inherit those attributes.
+    /// Sets the Unix group and extended attributes of a new folder that still has its temporary
+    /// name. Call this after writing the folder's files, or the files would inherit those
+    /// attributes.
     pub fn finish_staging(&self, plan: &Plan) -> Result<()> {
         let Fingerprint::Folder { mode } = self.after else { return Ok(()) };
         platform::set_attributes(&self.new, &self.attributes(plan), mode)
             .could_not("create", &self.path)
     }
 
-    /// Puts the new file or folder in place. `attributes` are for a folder that was not staged.
+    /// Renames the new file or folder to its final path. An empty folder has no temporary name, and
+    /// is created directly, with `attributes`.
     pub fn place(&self, attributes: Option<&Attributes>) -> Result<()> {
         step("create", &self.path, || match self.after {
             Fingerprint::Folder { mode } if !self.is_staged() => {
@@ -132,8 +139,9 @@ impl Slot {
     pub fn set_aside(&self, expected: &Node) -> Result<()> {
         step("move this out of its folder", &self.path, || {
             match platform::rename_new(&self.path, &self.old) {
-                // In a container, the overlay file system cannot rename a folder that came with the
-                // image. Remove the folder instead, which fails unless it is empty.
+                // A container's overlay file system cannot rename a folder that is part of the
+                // container image. Remove the folder instead. That loses nothing, because
+                // `remove_dir` fails unless the folder is empty.
                 Err(error)
                     if error.kind() == io::ErrorKind::CrossesDevices && expected.is_folder() =>
                 {
@@ -145,8 +153,8 @@ impl Slot {
         self.check_aside(expected, 0)
     }
 
-    /// Checks the old file again after it was set aside, to catch an edit made just before the rename.
-    /// A folder must contain exactly `children` entries.
+    /// Checks the old file again after it was renamed to its temporary name, to catch an edit made
+    /// just before the rename. A folder must contain exactly `children` entries.
     pub fn check_aside(&self, expected: &Node, children: usize) -> Result<()> {
         let is_expected = match expected {
             Node::Folder { .. } => {
@@ -159,9 +167,11 @@ impl Slot {
         if is_expected { Ok(()) } else { Err(super::changed_meanwhile(&self.path)) }
     }
 
-    /// Keeps the old file under a second name, and renames the new one over it.
+    /// Hard-links the old file to its temporary name as a backup, then renames the new file over
+    /// the old one.
     pub fn replace(&self, expected: &Node) -> Result<()> {
-        // If the file system has no hard links, a rollback uses the journal's copy instead.
+        // Ignore a failure to hard-link: a rollback can also restore the old file from the copy in
+        // the journal.
         step("keep", &self.path, || Ok(fs::hard_link(&self.path, &self.old).is_ok()))?;
         if !Tree::DISK.node(&self.path).is_ok_and(|found| found == *expected) {
             return Err(super::changed_meanwhile(&self.path));
@@ -169,8 +179,8 @@ impl Slot {
         step("replace", &self.path, || fs::rename(&self.new, &self.path))
     }
 
-    /// Removes the new file or folder from its place, unless someone has edited it. Returns true if an
-    /// edited file was left.
+    /// For a rollback: removes the new file or folder from its final path, unless someone has
+    /// edited it. Returns true if the file was edited, and is therefore kept.
     pub fn take_away(&self) -> Result<bool> {
         let was_placed = !Tree::DISK.is_occupied(&self.new) && Tree::DISK.is_occupied(&self.path);
         if self.after.is_folder() {
@@ -182,7 +192,8 @@ impl Slot {
             }
         } else if was_placed && self.after.is_at(&self.path) {
             match self.move_mode {
-                // The file came with a whole folder, so it has no temporary name to go back to.
+                // The file was put in place by renaming its parent folder. Its temporary path no
+                // longer exists, so delete the file instead of renaming it back.
                 MoveMode::Inside => delete(&self.path, false)?,
                 _ => step("move back", &self.path, || platform::rename_new(&self.path, &self.new))?,
             }
@@ -192,16 +203,17 @@ impl Slot {
         Ok(false)
     }
 
-    /// Whether the old file is neither in its place nor aside.
+    /// Whether the old file is missing from both its original path and its temporary path.
     pub fn is_lost(&self) -> bool {
         let is_gone = !Tree::DISK.is_occupied(&self.path)
             || self.is_replaced_at_once() && self.after.is_at(&self.path);
         self.before.exists() && !Tree::DISK.is_occupied(&self.old) && is_gone
     }
 
-    /// Recreates a lost old file from the journal's copy.
+    /// Recreates the old file from the copy in the journal, when [`Self::is_lost`] is true.
     pub fn remake(&self, earlier: &Node) -> Result<()> {
-        // A folder that moved as a whole has been put back already, so its file goes straight there.
+        // If the file was moved by renaming its parent folder, the rollback has already renamed
+        // that folder back. So write the file at its original path.
         let place = if self.move_mode == MoveMode::Inside { &self.path } else { &self.old };
         let partial = self.new.with_extension("partial");
         delete(&partial, false)?;
@@ -223,11 +235,11 @@ impl Slot {
         })
     }
 
-    /// Renames the old file back. If someone has put another file at its path, the old file gets a name
-    /// beside that one, and this returns the name.
+    /// Renames the old file back to its original path. If another file is now at that path, the old
+    /// file is renamed to `NAME.orig1` or similar, and that path is returned.
     pub fn put_back(&self) -> Result<Option<PathBuf>> {
-        // Someone has restored the old file already, perhaps with git, so drop our copy. Our copy of a
-        // folder stays for now, since it may still contain files to put back.
+        // Someone has already restored the old file, perhaps with git, so delete our backup. Keep
+        // the backup of a folder for now, because it may contain files that still need restoring.
         if self.before.is_at(&self.path) && self.before.is_at(&self.old) {
             return if self.before.is_folder() {
                 Ok(None)
@@ -244,8 +256,9 @@ impl Slot {
         Ok(Some(place).filter(|place| *place != self.path))
     }
 
-    /// Deletes the old file or folder. A program whose working folder was renamed may have written a
-    /// file into it since. That file is moved to the folder's original path, with a warning.
+    /// Deletes the backup of the old file or folder. A program that was running inside the folder
+    /// may have created a file there after the folder became a backup. Such a file is moved to the
+    /// folder's original path, with a warning.
     pub fn delete_old(&self) -> Result<Vec<Diagnostic>> {
         let is_folder = self.before.is_folder();
         if is_folder && Tree::DISK.kind(&self.old) != Some(FileKind::Folder) {
@@ -260,14 +273,18 @@ impl Slot {
                 fs::create_dir_all(folder).and_then(|()| platform::rename_new(&stray, &place))
             })?;
             kept.push(
-                Diagnostic::warning("kept a file that was made after the interruption").file(place),
+                Diagnostic::warning(
+                    "kept this file, because it was created after `skill` was interrupted",
+                )
+                .file(place),
             );
         }
         delete(&self.old, is_folder).map(|()| kept)
     }
 }
 
-/// `path`, or else the first free name beside it.
+/// `path` if nothing exists there. Otherwise the first unused name of `path.orig1`, `path.orig2`
+/// and so on.
 fn free_place(path: &Path) -> PathBuf {
     let beside =
         |number: usize| path.with_file_name(format!("{}.orig{number}", paths::file_name(path)));

@@ -1,7 +1,8 @@
 //! Moving an operation's files into place.
 //!
-//! Ignore rules and settings change only after the old files have left and before the new files arrive.
-//! So there is no moment at which a file lacks the rule that protects it from git or from the model.
+//! The order is: remove the old files, update `.gitignore` and settings files, then add the new
+//! files. Old files thus stay under the old ignore and deny rules, and new files are under the new
+//! rules from the start.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -29,9 +30,10 @@ pub struct Swap {
 }
 
 impl Swap {
-    /// Works out the temporary names for each changed path. They are below the nearest folder that does
-    /// not change, so that no rename crosses a device. No agent loads a file with such a name, and
-    /// git never adds one, because it is in a folder called `.git`.
+    /// Works out the temporary names for each changed path. They are inside the nearest parent
+    /// folder that the operation does not change, so that no rename crosses file systems. A name
+    /// such as `.skill-ID/.git/2.new` is safe: no agent loads a `.new` file, and git never adds
+    /// anything inside a `.git` folder.
     pub fn new(root: &Root, operation: &Operation) -> Result<Self> {
         let (paths, manifest) = (operation.paths(root)?, operation.manifest()?);
         let changed: HashSet<&std::ffi::OsStr> =
@@ -48,7 +50,8 @@ impl Swap {
                 1 => anchor.join(format!("{run}-{number}.{ending}")),
                 _ => paths::join(anchor, format!("{run}/.git/{number}.{ending}")),
             };
-            // The path may be inside a folder that moves as a whole, and then it moves with that folder.
+            // If the path is inside a folder that is renamed with its contents, the path needs no
+            // rename of its own.
             let carrier = last_whole
                 .map(|at| &slots[at])
                 .filter(|folder| paths::below(anchor, &folder.path).is_none());
@@ -86,7 +89,7 @@ impl Swap {
         link.map_or(Ok(swap), Err)
     }
 
-    /// The folders that temporary files may lie in.
+    /// The folders that may contain temporary files.
     fn temporary_folders(&self) -> impl Iterator<Item = &Path> {
         let is_begun = self.temp_dirs.iter().any(|temp_dir| Tree::DISK.is_occupied(temp_dir));
         let slots =
@@ -132,7 +135,8 @@ impl Swap {
         let attributes: HashMap<_, _> =
             folders.map(|slot| (slot.path.as_os_str(), slot.attributes(plan))).collect();
 
-        // Group each folder that moves as a whole with the slots inside it.
+        // Group each folder that is renamed with its contents together with the paths inside that
+        // folder.
         let groups = changes
             .chunk_by(|_, (next, _)| next.move_mode == MoveMode::Inside)
             .map(|group| (group[0], group));
@@ -192,7 +196,8 @@ impl Swap {
         self.delete_temp_dirs()
     }
 
-    /// Returns a warning for each file that someone has made in a folder after it was set aside.
+    /// Deletes the backups of the old files. A file that someone created inside a backup folder is
+    /// kept, and a warning is returned for it.
     pub fn delete_old(&self) -> Result<Vec<Diagnostic>> {
         let aside = self.slots.iter().rev().filter(|slot| slot.before.exists());
         let (folders, files): (Vec<_>, Vec<_>) = aside.partition(|slot| slot.before.is_folder());
@@ -206,7 +211,8 @@ impl Swap {
     }
 }
 
-/// Runs `work` on each slot, in parallel, but on a folder before its contents. `slots` are in path order.
+/// Runs `work` on each slot, in parallel, but on a folder before its contents. `slots` are in path
+/// order.
 fn parents_first(
     mut slots: &[(&Slot, &Change)],
     work: &(dyn Fn(&Slot, &Change) -> Result<()> + Sync),

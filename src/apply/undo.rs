@@ -1,4 +1,5 @@
-//! Undo is an ordinary plan: an operation's changes, reversed.
+//! Plans an undo. An undo is an ordinary plan, whose changes are the reverse of a recorded
+//! operation's.
 
 use std::path::{Path, PathBuf};
 
@@ -20,8 +21,9 @@ pub fn history(root: &Root) -> Vec<Operation> {
     operation::operations(root, |state| state == State::Done)
 }
 
-/// The last operation in `scope`, and the plan that reverts it. One that was recorded in another folder is refused,
-/// unless `accepts_foreign`. With `forgets` the plan is empty, and only takes it out of the history.
+/// Returns the last operation in `scope`, and the plan that reverts it. An operation whose journal
+/// was cloned or copied from another folder is refused, unless `accepts_foreign` is true. If
+/// `forgets` is true, the plan changes no files, and only removes the operation from the history.
 pub fn plan_undo(
     workspace: &Workspace,
     scope: &Scope,
@@ -50,15 +52,17 @@ pub fn plan_undo(
     if plan.changes.values().all(|change| change.before.is_folder() || change.after.is_folder())
         && operation.files() > 0
     {
-        let diagnostic =
-            Diagnostic::error(format!("the changes of `{}` are not here now", operation.summary()));
+        let diagnostic = Diagnostic::error(format!(
+            "cannot undo `{}`: its changes are no longer in the files",
+            operation.summary()
+        ));
         let help = format!(
-            "to drop it from the history, run `{}`",
+            "to drop the operation from the undo history, run `{}`",
             workspace.command(scope, &["undo", "--forget"])
         );
         return Err(Error::refused(
             diagnostic
-                .note("a stash or another branch may have them, so the history is kept")
+                .note("the changes may be in a git stash or on another branch, so the operation stays in the undo history")
                 .help(help),
         ));
     }
@@ -67,17 +71,19 @@ pub fn plan_undo(
         return Err(Error::refused(
             Diagnostic::error(format!("`{}` was not recorded in this folder", operation.summary()))
                 .file(&root.journal)
-                .note("a journal that arrives in a clone or a copy could contain any change")
-                .help(format!("read `{command} --diff`; if that is right, run `{command}`")),
+                .note("an undo history that was cloned or copied from elsewhere is not trusted, because it could make any change to your files")
+                .help(format!("review the changes with `{command} --diff`; to accept them, run `{command}`")),
         ));
     }
-    // An undo changes slash names on purpose, so accept every hold that `--force` would accept.
+    // The safety checks object when a slash name stops working, but an undo may cause that on
+    // purpose. So override the checks as `--force` would.
     let plan =
         plan.prove_whole(workspace, &format!("undo `{}`", operation.summary()), Some(true))?;
     Ok((operation, plan))
 }
 
-/// Each interrupted operation that a recovery would end, newest first, with what that would change.
+/// Each interrupted operation that a recovery would finish or roll back, newest first, with a plan
+/// that shows the file changes of that recovery.
 pub fn plan_recovery(root: &Root, accepts_foreign: bool) -> Result<Vec<(Plan, Operation)>> {
     let mut recoveries = vec![];
     for root in super::with_visitors(root) {
@@ -123,8 +129,8 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
                     plan.set(path.clone(), Change { before: now, after: earlier });
                 }
             }
-            // After a rename that changed only the case, the old path seems to exist on a file system
-            // that ignores case. It is really the new file.
+            // The operation may have changed only a name's letter case. On a case-insensitive file
+            // system, the old path then seems to exist, but is really the renamed file.
             Ok(_)
                 if !record.after.exists()
                     && paths.iter().any(|other| Tree::DISK.are_one_file(path, other)) =>
@@ -144,7 +150,8 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
     edited.extend(
         keep_folders_in_use(&mut plan, &paths, records).into_iter().map(|path| (path, "was added")),
     );
-    // Version 0.2.0 recorded the making of `~/.claude`, which now contains the lock that the undo takes.
+    // Never delete `~/.claude`, even though `skill` 0.2.0 recorded creating it as a change. The
+    // undo's own lock file is in that folder.
     if let Some(personal) = root.personal_root().filter(|_| reaches_personal) {
         plan.changes.remove(&personal.folder);
     }
@@ -177,7 +184,7 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
     let notes = edited.iter().map(|(path, what)| format!("`{}` {what}", workspace.show(path)));
     let diagnostic = notes.fold(Diagnostic::error(message), Diagnostic::note);
     Err(Error::refused(diagnostic.help(
-        "nothing was changed; to undo, first revert those edits and move the additions away",
+        "nothing was changed; to undo, first revert the listed edits and move the added files away",
     )))
 }
 
@@ -201,8 +208,9 @@ fn rollback(root: &Root, operation: &Operation) -> Result<Plan> {
     Ok(plan)
 }
 
-/// Keeps each folder that the operation created and that has gained files since. A new skill beside
-/// ours in `skills/` is fine. A file that was added inside our skill blocks the undo, and is returned.
+/// Changes the undo `plan` to keep each folder that the operation created and that has gained files
+/// since, such as a `skills` folder with another skill in it. Returns the files that were added
+/// next to the operation's own files. Those files block the undo.
 fn keep_folders_in_use(plan: &mut Plan, paths: &[PathBuf], records: &[Record]) -> Vec<PathBuf> {
     let files = paths
         .iter()
@@ -230,7 +238,8 @@ fn keep_folders_in_use(plan: &mut Plan, paths: &[PathBuf], records: &[Record]) -
     added
 }
 
-/// Recreates the folders that restored files need. The user may have deleted them once they were empty.
+/// Recreates the missing parent folders of the files that the undo restores. The user may have
+/// deleted those folders after the operation emptied them.
 fn add_missing_parents(plan: &mut Plan) -> Result<()> {
     let restored = plan.changes.iter().filter(|(_, change)| change.after.exists());
     let parents: std::collections::BTreeSet<PathBuf> =

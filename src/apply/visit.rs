@@ -1,7 +1,8 @@
 //! A project's operation that also changes the personal scope, as `skill move` does.
 //!
-//! The project's journal records it. While it runs, it also holds the personal scope's lock, and leaves a pointer in that
-//! journal, so that after a crash a command in either scope finds the pending recovery.
+//! The operation is recorded in the project's journal. While it runs, it also locks the personal
+//! scope's journal, and writes a "pointer" file there that contains the project's path. After a
+//! crash, a command in either scope can then find the operation and recover it.
 
 use std::fs;
 use std::io::Write;
@@ -14,11 +15,12 @@ use crate::base::error::Result;
 use crate::base::{limits, paths, platform};
 use crate::files::{JOURNAL, Root, Tree};
 
-/// The start of a pointer file's name. The file contains the project's path.
+/// The name prefix of a file in the personal journal that contains the path of a project with an
+/// unfinished operation.
 const POINTER: &str = "unfinished-in-";
 
-/// The personal scope, locked for an operation of `project`. Take it before the project's lock, as every run does, so that
-/// no two wait for each other.
+/// The lock on the personal scope's journal, held for an operation of `project`. To avoid a
+/// deadlock, always take this lock before the project's lock.
 pub struct Visit {
     project: Root,
     pub journal: Journal,
@@ -26,7 +28,8 @@ pub struct Visit {
 }
 
 impl Visit {
-    /// `None` where the personal scope's journal is the project's own, or there is none.
+    /// Locks the personal scope's journal. `None` if there is no personal scope, or if it shares
+    /// the project's journal.
     pub fn begin(project: &Root, on_wait: &dyn Fn()) -> Result<Option<Self>> {
         let Some(personal) =
             project.personal_root().filter(|personal| personal.journal != project.journal)

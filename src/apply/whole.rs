@@ -1,5 +1,5 @@
-//! Creating or removing a whole `commands` or `skills` folder with one rename, instead of one rename
-//! for each file in it. That saves about a fifth of the time of migrating 1,000 commands.
+//! Creating or removing a whole `commands` or `skills` folder with one rename, instead of one
+//! rename for each file in it. That saves about a fifth of the time of migrating 1,000 commands.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -17,12 +17,13 @@ use crate::plan::Plan;
 /// The folders of a scope in which agents look for command files and skills.
 const PROMPT_FOLDERS: [&str; 2] = ["commands", "skills"];
 
-/// Whether the folder at `path` is staged, or set aside, as a whole.
+/// Whether the folder at `path` can be created or removed, with all its contents, by one rename.
 pub fn moves_whole(plan: &Plan, path: &Path, change: &Change) -> bool {
     let is_prompt_folder =
         |name: &std::ffi::OsStr| PROMPT_FOLDERS.iter().any(|folder| name == *folder);
-    // While the folder is in the temporary folder, its files keep their names. So the temporary folder
-    // must not be inside a folder that an agent searches.
+    // Files that move with their folder keep their real names, such as `SKILL.md`, in the temporary
+    // folder. An agent would load them if the temporary folder were inside a folder that the agent
+    // searches, so rule that out.
     let may_wait = || {
         let (parent, scopes) = (paths::parent(path), &plan.intent.surroundings.scopes);
         let mut searched =
@@ -44,8 +45,9 @@ pub fn moves_whole(plan: &Plan, path: &Path, change: &Change) -> bool {
     let inside = || plan.changes.within(path);
     match (&change.before, &change.after) {
         (Node::Absent, Node::Folder { .. }) => true,
-        // Renaming the folder would hide that one of its files cannot be deleted. Such a file must fail
-        // the run before the commit, so its folder is moved file by file.
+        // A folder can be renamed even if one of its files cannot be deleted, and the error would
+        // then come too late for a rollback. Move such a folder file by file, so that the error
+        // comes before the operation is committed.
         (Node::Folder { .. }, Node::Absent) => parallel::try_for_each(inside(), |(path, _)| {
             platform::is_surely_removable(path).then_some(()).ok_or(())
         })
@@ -54,8 +56,8 @@ pub fn moves_whole(plan: &Plan, path: &Path, change: &Change) -> bool {
     }
 }
 
-/// Renames a folder into the temporary folder, and checks that it contains just what the plan expects.
-/// `tree` is the folder's slot, followed by the slots inside it.
+/// Renames a folder into the temporary folder, and checks that it contains just what the plan
+/// expects. `tree` is the folder's slot, followed by the slots inside it.
 pub fn set_aside(tree: &[(&Slot, &Change)]) -> Result<()> {
     let Some((top, _)) = tree.first() else { return Ok(()) };
     let renamed = step("move this out of its folder", &top.path, || {
@@ -76,8 +78,8 @@ pub fn set_aside(tree: &[(&Slot, &Change)]) -> Result<()> {
     })
 }
 
-/// In a container, the overlay file system cannot rename a folder that came with the image. So this
-/// makes a new folder and moves the files into it one by one.
+/// The fallback for a container's overlay file system, which cannot rename a folder that is part of
+/// the container image. Creates a new folder, and moves the files into it one by one.
 fn set_aside_in_parts(tree: &[(&Slot, &Change)]) -> Result<()> {
     let (folders, mut files): (Vec<_>, Vec<_>) =
         tree.iter().copied().partition(|(slot, _)| slot.before.is_folder());

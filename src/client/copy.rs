@@ -20,8 +20,8 @@ use crate::view::plugin_options::PluginOption;
 use crate::view::settings::{Effect, Settings};
 use crate::view::{Entry, Scope, ScopeKind, View};
 
-/// Sequences that would start a shell injection if Claude Code treated broken frontmatter as body
-/// text, each with the harmless lookalike that replaces it in the copy.
+/// Sequences that would start a shell injection (``!`command` ``) if Claude Code treated broken
+/// frontmatter as body text, each with the harmless lookalike that replaces it in the copy.
 const DEFUSED: [(&str, &str); 3] =
     [("!`", "\u{a71d}`"), ("```!", "```\u{a71d}"), ("!$", "\u{a71d}$")];
 
@@ -115,7 +115,8 @@ impl ScratchCopy {
         Ok(copy)
     }
 
-    /// Copies the command file or SKILL.md of `entry`, with its hooks and injections disabled.
+    /// Copies the command file or SKILL.md of `entry`, with its hooks and shell injections
+    /// disabled.
     fn add_entry(&mut self, view: &View, settings: &[Settings], entry: &Entry) -> Result<()> {
         let scope = &*entry.scope;
         let mut listed = scope.skill_paths.iter().chain(&scope.command_paths);
@@ -178,7 +179,7 @@ impl ScratchCopy {
     }
 
     /// Configures `command` to start Claude Code in the copy, with the copied plugins, and with
-    /// hooks and injections disabled. `permissions` is added to Claude Code's settings.
+    /// hooks and shell injections disabled. `permissions` is added to Claude Code's settings.
     pub fn enter(&self, command: &mut Command, permissions: Value) -> Result<()> {
         // Pass the settings in a file, because on Windows `claude.cmd` would mangle JSON in an
         // argument.
@@ -197,7 +198,8 @@ impl ScratchCopy {
     }
 
     /// Converts `text` that Claude Code produced from the copy into what the real files would give:
-    /// restores `!` and `@`, and replaces the copy's paths with the real paths.
+    /// restores the `!` and `@` that were replaced in the copy, and replaces the copy's paths with
+    /// the real paths.
     pub fn restored(&self, text: &str) -> String {
         let mut text = text.replace('\u{a71d}', "!").replace('\u{a71e}', "@");
         for CopiedFolder { real, copy, .. } in self.folders.iter().rev() {
@@ -222,11 +224,12 @@ fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         .could_not("write", path)
 }
 
-/// The text of a command file or SKILL.md, with its hooks, injections and includes disabled.
+/// The text of a command file or SKILL.md, with its hooks, shell injections and `@path` includes
+/// disabled.
 fn defused_prompt(prompt: &PromptFile) -> String {
     let (head, body) = prompt.text().split_at(prompt.frontmatter.body_start);
-    // YAML's merge key (`<<`) can pull in a `hooks` key from elsewhere in the frontmatter, and
-    // backslash escapes can disguise the word "hooks".
+    // Disable YAML's merge key (`<<`) too if it might pull in a `hooks` key from elsewhere in the
+    // frontmatter. Any backslash counts, because escapes can disguise the word "hooks".
     let may_merge_hooks = head.contains("hooks") || head.contains('\\');
     let is_live = |key: &str| key == "hooks" || key == "<<" && may_merge_hooks;
     let mut splices = Splices::default();
@@ -239,11 +242,12 @@ fn defused_prompt(prompt: &PromptFile) -> String {
     format!("{byte_order_mark}{head}{}", defused(body))
 }
 
-/// Replaces every `!` and `@` with a rare letter, so that `text` has no injections or includes.
+/// Replaces every `!` and `@` with a rare letter, so that `text` has no shell injections
+/// (``!`command` ``) or `@path` includes.
 ///
-/// Every `!` is replaced, because an empty placeholder could put any `!` next to a backtick. The
-/// replacements are printable letters, because Claude Code removes private-use characters from the
-/// skill listing.
+/// Every `!` is replaced, because a placeholder such as `$1` between `!` and a backtick could
+/// expand to nothing, and so form an injection. The replacements are printable letters, because
+/// Claude Code removes private-use characters from the skill listing.
 fn defused(text: &str) -> String {
     text.replace('!', "\u{a71d}").replace('@', "\u{a71e}")
 }

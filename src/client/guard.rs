@@ -73,7 +73,7 @@ pub fn check(workspace: &Workspace, start: &Path, endpoint: Endpoint) -> Result<
             }
             (ScopeKind::Project, Endpoint::Live) => account_setting(&settings).map_or(Ok(()), |key| {
                 let cause = format!(
-                    "the project sets `{key}`, but `--live` ignores that project setting, so a different account could be billed"
+                    "the project sets `{key}`, which chooses the account to bill, but `--live` ignores that project setting and could bill a different account"
                 );
                 Err(refuse(cause).help("export the same variables in your shell, and run the command again"))
             })?,
@@ -113,7 +113,7 @@ fn obstacle(managed: &Settings, endpoint: Endpoint) -> Option<String> {
             "could let the model's tool calls run during the test",
         )
     } else if let Some(key) = ["forceLoginMethod", "forceLoginOrgUUID"].into_iter().find(is_set) {
-        (key.to_owned(), "refuses the placeholder API key that a test uses")
+        (key.to_owned(), "makes Claude Code refuse the placeholder API key that a test uses")
     } else {
         let spares_loopback = ["NO_PROXY", "no_proxy"]
             .iter()

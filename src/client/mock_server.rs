@@ -1,5 +1,5 @@
 //! A mock API server on the loopback interface. The server records each request and replies "ok",
-//! or with a scripted call of the Skill tool.
+//! or with a Skill tool call that the test has set up.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 

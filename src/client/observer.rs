@@ -20,8 +20,9 @@ const LISTING_HEADING: &str = "The following skills are available for use with t
 const SYSTEM_VARIABLES: [&str; 4] =
     ["SystemRoot", "ComSpec", "PATHEXT", "CLAUDE_CODE_GIT_BASH_PATH"];
 
-/// A running Claude Code with its mock API server and scratch copy. Fields are dropped in order, so
-/// `process` must come before `copy`: Claude Code ends before its files are deleted.
+/// A running Claude Code, with its mock API server and its temporary copy of the skills. Fields are
+/// dropped in order, so `process` must come before `copy`: Claude Code must end before its files
+/// are deleted.
 pub struct Observer {
     process: Process,
     mock_server: MockServer,
@@ -43,7 +44,8 @@ struct Conversation {
 }
 
 impl Conversation {
-    /// Each request resends the whole conversation, so beyond these limits clearing is faster.
+    /// The conversation is cleared once it reaches one of these limits. Each request resends the
+    /// whole conversation, so a long conversation is slower than a `/clear`.
     const MOST_TURNS: usize = 12;
     const MOST_BYTES: usize = 100_000;
 
@@ -180,7 +182,8 @@ impl Observer {
     }
 
     /// Sends `prompt`, and returns the new texts and the model name in the resulting API request.
-    /// If a Skill call is scripted, the request after that call is used.
+    /// If the mock API server was told to reply with a Skill tool call, the request that follows
+    /// that call is used.
     fn exchange(&mut self, prompt: &str) -> Result<(Vec<String>, String)> {
         let skipped = usize::from(self.mock_server.script().call.is_some());
         let events = if self.conversation.has_room() {

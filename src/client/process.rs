@@ -31,7 +31,8 @@ pub fn interrupt() -> bool {
     IN_USE.load(SeqCst) > 0
 }
 
-/// A guard. While any `InUse` exists, Ctrl-C lets `skill` clean up before it exits.
+/// While any `InUse` value exists, Ctrl-C does not end `skill` at once, so that `skill` can first
+/// stop Claude Code and delete its temporary files.
 pub(super) struct InUse(());
 
 impl InUse {
@@ -62,9 +63,9 @@ impl Client {
     /// folders inside the project are skipped, because the project may be untrusted.
     pub fn find(workspace: &Workspace, given: Option<&Path>, timeout: Duration) -> Result<Self> {
         let (tree, all) = (workspace.tree, std::env::var_os("PATH").unwrap_or_default());
-        // Distrust the project and plugin folders as well as the repository, because an unpacked
-        // archive has no repository. Trust the home folder even if it is a repository, because the
-        // user's own programs are installed there.
+        // A `PATH` folder is untrusted if it is in the repository, project or plugin. Checking the
+        // repository alone would miss a project unpacked from an archive. The home folder is
+        // trusted even if it is a repository, because the user's own programs are there.
         let current = workspace.project.iter().chain(&workspace.plugin).map(|scope| &scope.base);
         let is_home =
             |top: &PathBuf| workspace.home.as_ref().is_some_and(|home| home.starts_with(top));
@@ -237,13 +238,14 @@ impl Process {
         Ok(events)
     }
 
-    /// Advice for when Claude Code exits at startup. A version manager's shim needs the home folder
-    /// to find the real program, but tests run with a temporary home folder.
+    /// The help message for when Claude Code exits at startup. A likely cause is that `claude` is a
+    /// version manager's shim: a shim needs the real home folder to find the program, but tests use
+    /// a temporary one.
     fn shim_help(&self) -> String {
         let path = self.program.to_string_lossy().to_lowercase();
         match ["mise", "asdf", "volta", "nodenv"].into_iter().find(|manager| path.contains(manager)) {
             Some(manager) => {
-                format!("{manager}'s shim needs your home folder; add `--client \"$({manager} which claude)\"`")
+                format!("this `claude` is a {manager} shim, which fails in the test's temporary home folder; add `--client \"$({manager} which claude)\"`")
             }
             None => "if this `claude` is a version manager's shim, pass the real program with `--client PATH`".into(),
         }

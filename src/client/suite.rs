@@ -21,7 +21,8 @@ pub struct Coverage<'a> {
     tested: Tested,
     /// Errors, mostly from `skill check`, about files that Claude Code does not load.
     pub unloaded: Vec<Diagnostic>,
-    /// The number of skills that are outside every project and plugin, and so cannot be tested.
+    /// The number of skills that are outside every project and plugin. Claude Code does not load
+    /// such skills, so they cannot be tested.
     pub loose_skills: usize,
 }
 

@@ -200,8 +200,8 @@ fn judge(
             .map(|path| format!(" `{}`", workspace.show(path)))
             .unwrap_or_default();
         let cause = format!("`/{}` runs the {}{path}", rival.name, rival.what);
-        // If two commands have the same text, the test cannot tell which one ran, so trust the
-        // prediction.
+        // If two commands have the same text, the output does not show which one ran. For a
+        // command, therefore, trust `skill`'s prediction that it is overridden.
         let is_unclear = row.kind == crate::view::Kind::Command;
         return Ok(if is_lost || is_unclear {
             failed("hidden", cause)
@@ -240,7 +240,8 @@ fn judge(
     Ok(description_verdict(shown))
 }
 
-/// Fails if the model is not shown the skill's description, unless a setting asks for that.
+/// Fails the test if the model is not shown the skill's description, unless the user hid the
+/// description on purpose with a setting.
 fn description_verdict(shown: &Shown) -> Verdict {
     let invocation = &shown.invocation;
     let is_intended = !invocation.by_model || invocation.listing == Listed::ByName;

@@ -24,8 +24,8 @@ pub struct Verification {
     pub names: usize,
     /// Claude Code's version. Empty if there were no names to verify.
     pub version: String,
-    /// A hold for each slash name whose behaviour would change, keyed by the file that the name
-    /// runs now.
+    /// For each slash name whose behaviour would change: the file that the name runs now, and the
+    /// reason to hold (not apply) the change to that file.
     pub holds: Holds,
 }
 
@@ -196,9 +196,9 @@ fn compare(
     Ok(())
 }
 
-/// Describes how a name's behaviour would change, with the values before and after. `None` if there
-/// is no unintended change. The plan's own edits to the text are intended. So are the effects of
-/// repairing frontmatter, which makes its settings apply.
+/// Describes how a slash name's behaviour would change, with the values before and after. `None` if
+/// nothing changes, or if the change is intended. Two kinds of change are intended: the plan's own
+/// edits to the text, and settings that take effect because the plan repairs invalid frontmatter.
 fn difference(old: &Run, new: &Run, is_repaired: bool) -> Option<(&'static str, [String; 2])> {
     let body = |sent: &Sent| {
         let rest = sent

@@ -143,8 +143,8 @@ impl Workspace<'_> {
             || self.places_for(scope, agent, folder).iter().any(leads_there)
     }
 
-    /// Whether another agent's folder has the skill in `folder`, directly, as a symlink or as a
-    /// recorded copy.
+    /// Whether another agent's folder has the skill in `folder`, directly, as a symlink, or as a
+    /// copy that `skill` made.
     pub fn is_shared(&self, scope: &Scope, folder: &Path) -> bool {
         let (name, real) = (folder.file_name().unwrap_or_default(), self.tree.real(folder));
         let scope = self.owner(scope);

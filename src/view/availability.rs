@@ -43,8 +43,8 @@ pub(super) struct UsedNames {
 }
 
 impl NameObjection {
-    /// Whether `--force` can overrule the objection. That is safe when one skill would only
-    /// override the other, and no file is overwritten.
+    /// Whether `--force` can allow the name anyway. That is safe when the only problem is that two
+    /// skills or commands would share a slash name, because no file is overwritten.
     pub fn only_overrides(&self) -> bool {
         matches!(self.clash, Clash::Claimed(_) | Clash::Builtin)
     }

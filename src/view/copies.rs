@@ -42,7 +42,8 @@ pub enum CopyState {
     Edited,
     /// The original skill no longer exists.
     Orphaned,
-    /// Git ignores the original skill but not the copy, so a refresh would publish private text.
+    /// Git ignores the original skill but not the copy, so updating the copy would put git-ignored
+    /// text where it can be committed.
     SourceIgnored,
 }
 
@@ -84,7 +85,7 @@ impl SkillCopy {
         })
     }
 
-    /// Whether commands may overwrite the copy.
+    /// Whether the copy has no edits of its own, so that `skill` may overwrite it.
     pub fn is_unedited(&self, workspace: &Workspace) -> bool {
         matches!(self.state(workspace), CopyState::InStep | CopyState::Stale)
     }
@@ -113,8 +114,8 @@ impl SkillCopy {
 }
 
 /// Paths inside a skill that git ignores in either of `folders`, such as `.env`. Other clones lack
-/// these files, so they are never compared or refreshed. A folder whose SKILL.md is git-ignored too
-/// contributes none.
+/// these files, so they are never compared or refreshed. A folder is skipped if its SKILL.md is
+/// git-ignored, because the whole skill is then ignored.
 pub fn local_files(workspace: &Workspace, folders: [&Path; 2]) -> BTreeSet<String> {
     let (mut ignored, mut local) = (GitIgnored::new(workspace), BTreeSet::new());
     for folder in folders {

@@ -61,8 +61,8 @@ fn variables(
     let mut variables = vec![("PROJECT_DIR", paths::slashed(&workspace.start)), ("EFFORT", effort)];
     variables.extend(entry.has_folder.then(|| ("SKILL_DIR", paths::slashed(entry.folder()))));
     if let (ScopeKind::Plugin, Some(name)) = (entry.scope.kind, &entry.scope.namespace) {
-        // Plugins are installed in `MARKETPLACE/NAME/VERSION`, so the marketplace is two folders
-        // up.
+        // Plugins are installed in `MARKETPLACE/NAME/VERSION`, so the marketplace's name is the
+        // name of the folder two levels up.
         let origin = entry.scope.base.ancestors().nth(2).filter(|_| entry.scope.is_read_only);
         let id = format!("{name}-{}", origin.map_or("inline", paths::file_name));
         let data = workspace
@@ -105,7 +105,8 @@ fn with_arguments(body: &str, typed: &str, declared: &[String]) -> String {
     }
 }
 
-/// Escapes `!` in an argument, so that the argument cannot start a shell injection.
+/// Escapes `!` in an argument, so that the argument cannot start a shell injection (``!`command`
+/// ``).
 fn defused(value: &str) -> String {
     static LEADING_MARK: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(^|\s)!").expect("the pattern is valid"));

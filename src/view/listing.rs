@@ -187,8 +187,8 @@ impl Listing {
         };
         let line = |(index, entry): (usize, &Entry)| {
             let claim = view.claim(index)?;
-            // When several skills share a name, the listing shows the first that the model may
-            // see, even if another skill overrides that one.
+            // When several skills share a name, the listing shows the highest-precedence skill that
+            // is not hidden from the model, even if the name runs a hidden skill.
             let first_listed =
                 names.claimants(&claim.name).iter().find_map(|claimant| listed_as(*claimant));
             let (_, listed) = first_listed.filter(|(claimant, _)| *claimant == index)?;
@@ -214,7 +214,7 @@ impl Listing {
         self.budget.share_for(self.lines.get(&index).map_or(self.needed, |line| line.fits_in))
     }
 
-    /// Advice on how to make every description fit in the budget.
+    /// A help message on how to make every description fit in the budget.
     pub fn remedy(&self) -> String {
         let characters = &self.budget.characters;
         let raise = match self.budget.is_fixed() {
@@ -281,8 +281,8 @@ fn description(entry: &Entry, limit: usize) -> String {
     String::from_utf16_lossy(&text.encode_utf16().take(limit - 1).collect::<Vec<_>>()) + "…"
 }
 
-/// Replaces each run of newlines, tabs and invisible characters with one space. Ordinary spaces are
-/// kept.
+/// Replaces each sequence of newlines, tabs and invisible characters with one space. Ordinary
+/// spaces are kept.
 fn with_spaces_for_unprintable(source: &str) -> String {
     let is_unprintable = |c: char| {
         c.is_control()

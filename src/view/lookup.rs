@@ -160,7 +160,7 @@ impl View<'_> {
         );
         diagnostic.help(match elsewhere.map(|entry| &entry.scope) {
             Some(other) if other.is_read_only => {
-                "that name loads from an installed plugin or the main checkout; change the skill there"
+                "that skill belongs to an installed plugin, or to this git worktree's main checkout; change the skill there"
                     .into()
             }
             Some(other) if other.kind == ScopeKind::Personal => {

@@ -112,8 +112,9 @@ fn earlier_versions(changes: &[FileChange], current: &str) -> Vec<String> {
     versions.into_iter().filter_map(|bytes| decoded(bytes)).collect()
 }
 
-/// Picks the version of the command that is most similar to `skill` as the merge base. On a tie the
-/// oldest version wins, so that a later change is not wrongly treated as already merged.
+/// Picks the version of the command that is most similar to `skill` as the merge base. If several
+/// are equally similar, the oldest version wins, so that a later change is not wrongly treated as
+/// already merged.
 fn closest(mut versions: Vec<String>, skill: &str) -> Option<MergeBase> {
     let skill = skill.replace("\r\n", "\n");
     let likeness = |version: &str, part: fn(&str) -> &str| {

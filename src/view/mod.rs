@@ -163,8 +163,9 @@ impl<'a> View<'a> {
         })
     }
 
-    /// The slash names that the entry at `index` claims, regardless of where Claude Code starts.
-    /// `None` if the entry does not load, or was pushed onto `entries` after the first call.
+    /// The slash names that the entry at `index` would answer to if nothing overrode it, regardless
+    /// of where Claude Code starts. `None` if the entry does not load, or was pushed onto `entries`
+    /// after the first call.
     pub fn claim(&self, index: usize) -> Option<&Claim> {
         self.claims
             .get_or_init(|| self.entries.iter().map(Claim::of).collect())
@@ -178,15 +179,16 @@ impl<'a> View<'a> {
             .filter(|_| scope.kind != ScopeKind::Project || folder.starts_with(&scope.base))
     }
 
-    /// Each entry's claim, or `None` for an entry that Claude Code does not load when it starts in
-    /// `folder`.
+    /// Each entry's slash names and precedence, or `None` for an entry that Claude Code does not
+    /// load when it starts in `folder`.
     pub fn claims_from(&self, folder: &Path) -> Vec<Option<Claim>> {
         (0..self.entries.len()).map(|index| self.claim_from(index, folder).cloned()).collect()
     }
 
     /// Whether `/name`, written in the scope of the entry at `index`, refers to that entry. False
-    /// if the entry is overridden for every reader, as by a skill in the same project. An override
-    /// in one user's personal scope does not count.
+    /// if the entry is overridden for every user, for example by a skill in the same project. A
+    /// personal skill that overrides a project's entry does not count, because it affects only one
+    /// user.
     pub fn is_meant_by(&self, index: usize, name: &str) -> bool {
         let is_shared = |other: &&usize| {
             **other == index || self.entries[**other].scope.kind >= self.entries[index].scope.kind

@@ -11,8 +11,8 @@ use crate::agents::claude;
 use crate::agents::claude::Builtin;
 use crate::skill::name;
 
-/// The slash names that one command or skill claims. Another entry with higher precedence may win
-/// any of the names.
+/// The slash names that one command or skill asks for (its "claim"). If another entry with higher
+/// precedence asks for the same name, that name runs the other entry.
 #[derive(Clone, Debug)]
 pub struct Claim {
     /// The name that comes from the file's path, including a plugin's prefix.
@@ -23,7 +23,8 @@ pub struct Claim {
     rank: Rank,
 }
 
-/// The precedence of a claim: the smaller rank wins. Fields are compared from top to bottom.
+/// The precedence of a skill or command when names clash: the smaller rank wins. Fields are
+/// compared from top to bottom.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     /// A skill with `paths:` is dormant: it stays inactive until a matching file is touched.
@@ -36,13 +37,13 @@ struct Rank {
 }
 
 impl Rank {
-    /// Whether the claim comes from a project in a parent folder of `start`.
+    /// Whether the skill or command comes from a project in a parent folder of `start`.
     fn is_above(self, start: &Path) -> bool {
         self.scope == ScopeKind::Project && self.nearness.0 < start.components().count()
     }
 
-    /// Whether this rank wins on scope and nearness alone. A clash with an alias ignores whether
-    /// the entries are skills or commands.
+    /// Whether this rank wins when only the scope and the project's depth are compared. Used for a
+    /// clash with an alias, where Claude Code does not prefer skills to commands.
     fn outranks_scope(self, other: Self) -> bool {
         (self.scope, self.nearness) < (other.scope, other.nearness)
     }
@@ -77,7 +78,7 @@ impl Claim {
         Self { name, aliases, rank }
     }
 
-    /// The claim of `entry`, or `None` if Claude Code does not load the entry.
+    /// The slash names and precedence of `entry`, or `None` if Claude Code does not load the entry.
     pub fn of(entry: &Entry) -> Option<Self> {
         let declared = entry.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
         let mut claim = Self::new(&entry.scope, entry.kind, &entry.name, declared.as_deref());
@@ -85,8 +86,8 @@ impl Claim {
         (entry.loads() && entry.scope.is_for_claude).then_some(claim)
     }
 
-    /// Like [`Self::of`], but an entry that does not load gets a claim with only its path-derived
-    /// name.
+    /// Like [`Self::of`], but an entry that does not load still gets its path-derived name, without
+    /// aliases.
     pub fn of_any(entry: &Entry) -> Self {
         Self::of(entry).unwrap_or_else(|| Self::new(&entry.scope, entry.kind, &entry.name, None))
     }
@@ -139,13 +140,13 @@ impl Entry {
     }
 }
 
-/// Maps each slash name to the indexes of the entries that claim it, winner first.
+/// Maps each slash name to the indexes of the entries that have that name, winner first.
 #[derive(Debug)]
 pub struct Names(HashMap<String, Vec<usize>>);
 
 impl Names {
-    /// Resolves `claims` for Claude Code started in the folder `start`. The numbers in the result
-    /// are indexes into `claims`.
+    /// Decides which entry each slash name runs, for Claude Code started in the folder `start`. The
+    /// numbers in the result are indexes into `claims`.
     pub fn resolve(claims: &[Option<Claim>], start: &Path) -> Self {
         Self::among(
             claims

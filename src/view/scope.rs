@@ -101,7 +101,8 @@ impl Scope {
     }
 
     /// Whether Claude Code's reserved names are forbidden in this scope. They are allowed in a
-    /// plugin, whose names have a prefix, and in a standalone folder, which may become a plugin.
+    /// plugin, because the plugin's prefix prevents a clash. They are also allowed in a standalone
+    /// folder of skills, which may be published as a plugin.
     pub fn reserves_names(&self) -> bool {
         let is_loose = self.kind == ScopeKind::Project && self.folder == self.base;
         self.is_for_claude && self.namespace.is_none() && !is_loose

@@ -45,7 +45,8 @@ pub struct Workspace<'a> {
     repositories: Arc<Repositories>,
     pub(super) owners: Arc<OwnerCache>,
     pub read_journal: Option<JournalReader>,
-    /// Whether [`Self::prompt_file`] keeps the body of a file that a plan writes, or only its frontmatter.
+    /// Whether [`Self::prompt_file`] keeps the body of a file that a plan writes, or only its
+    /// frontmatter.
     keeps_planned_bodies: bool,
 }
 
@@ -271,8 +272,9 @@ impl<'t> Workspace<'t> {
     /// Whether `folder` has a project's `.claude` folder. The personal `~/.claude` does not count.
     pub fn has_project_folder(&self, folder: &Path) -> bool {
         let claude = folder.join(".claude");
-        // A plan does not list `.claude` itself, because writing the journal creates that folder.
-        // In a planned tree, check for `.claude/skills` too.
+        // In a tree with planned changes, a new `.claude/skills` can exist without its parent
+        // `.claude`. Plans omit `.claude` because it is created earlier, for the journal. So check
+        // for `.claude/skills` too.
         (self.tree.is_folder(&claude)
             || !self.tree.is_disk() && self.tree.is_folder(&claude.join("skills")))
             && self
@@ -414,8 +416,8 @@ impl<'t> Workspace<'t> {
             .unwrap_or(&scope.base)
     }
 
-    /// `path` relative to its project, personal scope or home folder, for classifying the file.
-    /// Folder names above the repository must not affect the classification.
+    /// `path` relative to its project, personal scope or home folder, for classifying the file. The
+    /// outer folders are removed so that their names cannot affect the classification.
     pub fn inner_path(&self, path: &Path) -> PathBuf {
         let project = self
             .project

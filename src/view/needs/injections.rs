@@ -30,8 +30,9 @@ pub enum Obstacle {
 }
 
 impl Site {
-    /// Decides for each injection in `source` whether it may run. `allowed_in_settings` are the
-    /// allow rules from settings files, which apply in addition to the file's `allowed-tools`.
+    /// Decides for each shell injection (``!`command` ``) in `source` whether it may run.
+    /// `allowed_in_settings` are the allow rules from settings files, which apply in addition to
+    /// the file's `allowed-tools`.
     pub fn injections(
         &self,
         source: &str,
@@ -88,8 +89,9 @@ impl Site {
                     .is_none_or(|project| !target.path.starts_with(project)) =>
             {
                 let names = Vec::from_iter(need.path.split('/').take(3));
-                // Report nothing for a path that is too short to suggest a rule for, or that is in
-                // `~/.claude` outside `skills`. Claude Code allows reading some of those folders.
+                // Suggest no `Read(…)` rule if the path has too few folders to build a narrow rule
+                // from. Also suggest none inside `~/.claude` (except `skills`), because Claude Code
+                // can read some folders there without a rule.
                 if names.len() < 3 || names[0] == ".claude" && names[1] != "skills" {
                     return None;
                 } else {

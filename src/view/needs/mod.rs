@@ -2,8 +2,9 @@
 //! exist when the skill runs.
 //!
 //! [`Needs::find`] parses the needs out of a file, and a [`Site`] resolves each need to a file.
-//! `check` reports needs that do not resolve. `relocate` rewrites needs when files move. The proof
-//! checks that each need still resolves to the same file. For example, in the project skill `tidy`:
+//! `check` reports needs that do not resolve. `relocate` rewrites needs when files move. Before a
+//! change is applied, `skill` checks that each need will still resolve to the same file. For
+//! example, in the project skill `tidy`:
 //!
 //! | Text | [`Place`] | [`Anchor`] | Resolves to |
 //! |---|---|---|---|
@@ -71,9 +72,9 @@ pub struct PathNeed {
 #[derive(Clone, Debug)]
 pub struct Host {
     pub scalar: Option<Arc<Scalar>>,
-    /// The range of the whole path, including its anchor.
+    /// The range of the whole path, including a leading variable or `~/`.
     pub span: Range<usize>,
-    /// The offset at which [`PathNeed::path`] starts, after the anchor.
+    /// The offset at which [`PathNeed::path`] starts, after any leading variable or `~/`.
     pub path_start: usize,
 }
 
@@ -116,8 +117,8 @@ pub enum Usage {
 }
 
 impl Place {
-    /// Whether Claude Code resolves a path in this place itself. The model then has no chance to
-    /// work around a wrong path.
+    /// Whether a path in this context is used without the model's involvement, as in a hook. The
+    /// model then has no chance to work around a wrong path.
     pub fn is_automatic(self) -> bool {
         matches!(self, Self::Include | Self::Injection | Self::Hook | Self::HookArgument)
     }
@@ -182,8 +183,8 @@ impl PathNeed {
         self.host.scalar.as_ref().map_or(source, |scalar| &scalar.text)
     }
 
-    /// The path as written, including its anchor. A quote between the two, as in `"$HOME"/a.sh`, is
-    /// removed.
+    /// The path as written, including a leading variable or `~/`. A quote after the variable, as in
+    /// `"$HOME"/a.sh`, is removed.
     pub fn typed(&self, source: &str) -> String {
         self.host_text(source)[self.host.span.clone()].replace("\"/", "/")
     }

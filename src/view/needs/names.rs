@@ -156,8 +156,8 @@ impl<'a> NameResolver<'a> {
             NameKind::ForkAgent | NameKind::Subagent => (self.subagents(), &*need.name),
             NameKind::McpTool => (self.servers(), need.name.split("__").nth(1).unwrap_or_default()),
         };
-        // Prefer the plugin's own definition over a project's definition of the same name, because
-        // the plugin's users will not have the author's project.
+        // Prefer the plugin's own subagent or MCP server over one of the same name in the current
+        // project, because the plugin's users will not have that project.
         let own =
             definitions.iter().find(|definition| definition.short_name.as_deref() == Some(name));
         match (own, definitions.iter().find(|definition| definition.name == name)) {

@@ -1,5 +1,5 @@
-//! Parses the needs of a file: finds each path, its context (link, hook, shell command and so on),
-//! and how a command uses the path.
+//! Finds what a file refers to: each path, its context (link, hook, shell command and so on), and
+//! how a command uses the path.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -150,8 +150,8 @@ impl Collector<'_> {
             } else if let Some(fence) = fence.filter(|fence| {
                 SHELL_FENCES.contains(&fence.language) && !is_sketch(&source[fence.span.clone()])
             }) {
-                // If the code block contains an injection, only the text before the injection is
-                // treated as a command for the model to run.
+                // If the code block contains a shell injection (``!`command` ``), only the text
+                // before the injection is treated as a command for the model to run.
                 parsed_to = injection
                     .map_or(fence.span.end, |injection| injection.span.start.min(fence.span.end))
                     .max(start);
@@ -169,7 +169,8 @@ impl Collector<'_> {
         }
     }
 
-    /// Adds a path in ordinary prose. A file after a verb, as in "run scripts/a.sh", counts as run.
+    /// Adds a path in ordinary prose. A file after a verb, as in "run scripts/a.sh", is recorded as
+    /// a script that gets executed.
     fn prose(&mut self, word: PathWord) {
         let last_name = self.source[word.span.clone()].rsplit_once('/').map(|(_, name)| name);
         let is_file = last_name.is_some_and(|name| name.contains('.'));
@@ -221,8 +222,8 @@ impl Collector<'_> {
             return;
         }
         let commands = words::commands(source, code);
-        // Sort the shell words by start offset. Of the words that contain a path, the last is then
-        // the innermost, because a `$(…)` starts after the word around it.
+        // Sort the shell words by start offset. Words nest when one contains a `$(…)`, and an inner
+        // word starts later. The last word that contains a path is therefore the innermost.
         let mut spans = Vec::from_iter(
             commands
                 .iter()

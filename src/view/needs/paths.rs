@@ -50,7 +50,7 @@ pub enum VariableSpelling {
 pub struct PathWord {
     pub span: Range<usize>,
     pub anchor: Anchor,
-    /// The offset at which the path continues after the anchor and the anchor's `/`.
+    /// The offset of the rest of the path, after its starting point (such as `~/` or `${HOME}/`).
     pub path_start: usize,
     pub is_whole: bool,
 }
@@ -76,8 +76,8 @@ const LONGEST: usize = 1024;
 /// `DIR=$(dirname "$0")`.
 const ASSIGNMENTS_BYTES: usize = 4000;
 
-/// Finds the paths in `source[part]`. A word counts as a path if it has an anchor, a `/` or a file
-/// extension.
+/// Finds the paths in `source[part]`. A word counts as a path if it has an [`Anchor`] such as `~/`,
+/// a `/` or a file extension.
 pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
     let (whole, source, mut at, mut found) = (source, &source[..part.end], part.start, vec![]);
     while let Some(mark) =
@@ -152,9 +152,10 @@ fn is_path_char(c: char) -> bool {
 }
 
 /// For a path that does not start with a variable, returns (start, anchor, end of the anchor).
-/// `start` is where the run of path characters begins, and `mark` is its first `/` or `.`.
+/// `start` is where the sequence of path characters begins, and `mark` is its first `/` or `.`.
 fn plain_start(source: &str, start: usize, mark: usize) -> (usize, Anchor, usize) {
-    // Chinese is written without spaces, so skip any Chinese word that directly precedes the path.
+    // Chinese has no spaces between words, so a Chinese word directly before the path looks like
+    // part of the path. Skip that word.
     let ascii_start = start + text::run_start(&source[start..], mark - start, |c| c.is_ascii());
     let starts_path =
         ascii_start < mark || source[mark..].starts_with('.') && is_dot_folder(&source[mark..]);

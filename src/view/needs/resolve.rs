@@ -196,8 +196,8 @@ impl Site {
             Variable::ProjectDir if in_text || in_hook || need.place == Place::Script => {
                 &[Base::Project]
             }
-            // The model's shell lacks this variable, so `${CLAUDE_PROJECT_DIR:-.}` falls back to
-            // the working directory, which is the project.
+            // `CLAUDE_PROJECT_DIR` is not set in the model's Bash tool, so
+            // `${CLAUDE_PROJECT_DIR:-.}` falls back to the working directory, which is the project.
             Variable::ProjectDir
                 if spelling == VariableSpelling::WithDefault && need.place == Place::Shell =>
             {

@@ -42,7 +42,8 @@ pub struct Site {
 pub const INSTRUCTION_FILES: [&str; 3] = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
 
 impl Site {
-    /// The site of the command file or SKILL.md at `file`. `skill` is the skill's folder, if any.
+    /// The context for resolving paths in the command file or SKILL.md at `file`. `skill` is the
+    /// skill's folder, if any.
     pub fn of_prompt(
         workspace: &Workspace,
         scope: &Arc<Scope>,
@@ -64,7 +65,7 @@ impl Site {
         }
     }
 
-    /// The site of `file`, which is another file of the same skill.
+    /// The context for resolving paths in `file`, which is another file of the same skill.
     pub fn of_file(&self, file: &Path) -> Self {
         let role = if paths::is_markdown(file) { FileRole::Reference } else { FileRole::Script };
         Self { file: file.to_owned(), role, ..self.clone() }
@@ -75,7 +76,8 @@ impl Site {
     }
 }
 
-/// Looks up the [`Site`] of any file, from the scope folder that contains the file.
+/// Looks up the [`Site`] (the context for resolving paths) of any file, from the scope folder that
+/// contains the file.
 pub struct Sites<'a> {
     workspace: &'a Workspace<'a>,
     /// The scope of each known folder and what the folder contains, keyed by the folder's real
@@ -127,8 +129,8 @@ impl<'a> Sites<'a> {
         Self { workspace, folders }
     }
 
-    /// The site of `file`, which must have symlinks resolved. `None` if the file is not part of a
-    /// skill, and is not a command, subagent or instruction file.
+    /// The context for resolving paths in `file`, which must have symlinks resolved. `None` if the
+    /// file is not part of a skill, and is not a command, subagent or instruction file.
     pub fn of(&self, file: &Path) -> Option<Site> {
         let (top, (scope, contents)) =
             file.ancestors().find_map(|top| Some((top, self.folders.get(top.as_os_str())?)))?;

@@ -30,8 +30,9 @@ pub struct Ownership {
     pub evidence: PathBuf,
 }
 
-/// A cache of the tools' lock files, and of which marker paths exist. The same files are checked
-/// for every command in a project.
+/// A cache of the tools' lock files, and of whether the paths that reveal a tool (such as
+/// `.specify`) exist. Without the cache, the same files would be read for every command in a
+/// project.
 #[derive(Default)]
 pub struct OwnerCache {
     records: Mutex<HashMap<PathBuf, Arc<Record>>>,
@@ -79,8 +80,8 @@ impl Ownership {
 
 impl<'a> Installed<'a> {
     /// The installed command or skill that `file` belongs to. `None` if its `skills` or `commands`
-    /// folder is not inside an agent's folder, because such files are sources and not installed
-    /// copies.
+    /// folder is not inside an agent's folder, because a tool installs only into agents' folders,
+    /// such as `.claude`.
     fn at(workspace: &'a Workspace<'a>, file: &'a Path) -> Option<Self> {
         let personal = workspace.personal.as_ref().map(|personal| &*personal.folder);
         let is_agents =
@@ -142,12 +143,13 @@ impl<'a> Installed<'a> {
             .clone()
     }
 
-    /// Tests whether `sign` matches this file. If so, returns the file that proves the ownership,
-    /// and the install source if known.
+    /// Tests whether `sign` matches this file. If so, returns the file that shows the tool's
+    /// ownership, and the install source if known.
     fn shows(&self, sign: &Sign) -> Option<(PathBuf, Option<String>)> {
         let tree = self.workspace.tree;
         let evidence = match sign {
-            // BMAD does not delete `bmad-os-*` files when it updates, so it does not own them.
+            // BMAD's updates leave `bmad-os-*` files alone, so edits to them are safe, and they do
+            // not count as BMAD's files.
             Sign::Named { .. } if self.name.starts_with("bmad-os-") => None,
             Sign::Named { prefixes, beside, words } => {
                 prefixes.iter().find(|prefix| self.name.starts_with(*prefix))?;

@@ -6,11 +6,12 @@ pub struct Owner {
     pub name: &'static str,
     /// The ways to recognise the tool's files. One matching sign is enough.
     pub signs: &'static [Sign],
-    /// Advice on getting skills in place of commands from this tool. Messages print it after "for
-    /// skills, ".
+    /// How to make this tool generate skills instead of commands. Messages print this text after
+    /// "for skills, ".
     pub way_to_skills: Option<&'static str>,
-    /// The tool's package names. In the tool's own repository, the files are sources and not
-    /// installed copies, so they may be edited.
+    /// The tool's names on npm or PyPI. A project with one of these package names is the tool's own
+    /// repository. The commands there are the originals and not installed copies, so they may be
+    /// edited.
     pub packages: &'static [&'static str],
 }
 
@@ -216,7 +217,7 @@ pub static OWNERS: [Owner; 18] = [
     Owner {
         name: "a generator",
         signs: &[Sign::OpeningComment],
-        way_to_skills: Some("change the generator's output"),
+        way_to_skills: Some("change the generator so that it writes skills"),
         packages: &[],
     },
 ];

@@ -67,8 +67,9 @@ impl<'a> SkillRule<'a> {
         }
     }
 
-    /// Whether the rule applies to the skill with `claim`. A deny rule applies if it matches the
-    /// skill's name or any alias. Allow and ask rules must match the path-derived name.
+    /// Whether the rule applies to the skill whose slash names are in `claim`. A deny rule applies
+    /// if it matches the skill's name or any alias. Allow and ask rules must match the path-derived
+    /// name.
     pub fn covers(&self, claim: &Claim, effect: Effect) -> bool {
         self.matches(&claim.name)
             || effect == Effect::Deny && claim.aliases.iter().any(|alias| self.matches(alias))
@@ -204,7 +205,7 @@ pub fn hook_matches(matcher: &str, name: &str) -> Option<bool> {
     }
 }
 
-/// Whether `matcher` is a list of plain names such as `a|b`, which Claude Code compares exactly.
+/// Whether `matcher` is a list of literal names such as `a|b`, which Claude Code compares exactly.
 /// Any other matcher is an unanchored regular expression.
 fn is_name_list(matcher: &str) -> bool {
     matcher.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c))

@@ -36,8 +36,9 @@ impl Renaming<'_> {
     ) -> NameUpdate<'a> {
         let (new, mut update, mut is_matched) = (&self.after.name, NameUpdate::default(), false);
         for (setting, rule) in rules {
-            // Test only the path-derived name. A deny rule for an alias is not enough, because the
-            // rule stops protecting the skill once any command takes that name.
+            // Test the rule against the skill's folder name, and not its aliases. A deny rule that
+            // matches only an alias is not enough: a command added later could take over that
+            // alias, and the rule would then no longer apply to the skill.
             is_matched |= rule.matches(new);
             let is_own = self.before.names().any(|name| name == rule.name)
                 && !rule.covers(self.after, Effect::Deny);
@@ -77,9 +78,9 @@ struct RuleWord<'a> {
 }
 
 impl CommandRules<'_> {
-    /// The rules to add so that each moved file that `rule` matched is still matched at its new
-    /// path. `later` is the list of rules after the move. Each new rule comes with the old path of
-    /// its move.
+    /// Returns the rules to add, so that each moved file that `rule` matched is still matched at
+    /// its new path. `later` is the list of rules after the move. Each new rule is paired with the
+    /// old path of the skill or command that moves.
     pub fn missing(
         &self,
         rule: &str,

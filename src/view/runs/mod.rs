@@ -1,4 +1,4 @@
-//! A skill's past runs, from Claude Code's transcripts.
+//! A skill's past uses ("runs"), read from Claude Code's transcripts.
 //!
 //! Transcripts are sensitive, so they are read only when the user asks for it. Their format is not
 //! documented, so any row that cannot be parsed is skipped.
@@ -31,13 +31,15 @@ pub struct Run {
     pub outcome: Outcome,
 }
 
-/// The folder of the current project. Only conversations in this folder are searched for runs.
+/// The folder of the current project. Only conversations in this folder are searched for past uses
+/// of a skill.
 pub fn project_folder<'a>(workspace: &'a Workspace) -> &'a Path {
     let project = workspace.project.as_ref().map(|project| &project.base);
     workspace.repository.as_ref().or(project).unwrap_or(&workspace.start)
 }
 
-/// The latest runs of `entry` in the current project, newest first. Returns at most `most` runs.
+/// The latest uses of the skill `entry` in the current project, newest first. Returns at most
+/// `most` runs.
 pub fn newest(view: &View, entry: &Entry, most: usize) -> Vec<Run> {
     let (workspace, names) = (view.workspace, names_of(view, entry));
     let runs = Mutex::new(BTreeMap::new());
@@ -70,8 +72,8 @@ fn names_of(view: &View, entry: &Entry) -> Vec<String> {
     names
 }
 
-/// The transcripts whose folder name suggests that the conversation started in the project. Folder
-/// names are ambiguous, so each row's `cwd` is checked later.
+/// The transcripts whose folder name suggests that the conversation started in the project.
+/// Different project paths can give the same folder name, so each row's `cwd` is checked later.
 fn transcripts(workspace: &Workspace) -> Vec<PathBuf> {
     let units = project_folder(workspace)
         .to_string_lossy()

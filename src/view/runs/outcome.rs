@@ -7,8 +7,9 @@ use serde_json::Value;
 use super::rows::Row;
 use crate::base::{limits, text};
 
-/// Answers and files are truncated to this length. The limit is larger than an example's, so that a
-/// secret in the part that is used stays whole and can be masked.
+/// Answers and files are truncated to this length when they are read. They are cut again, to
+/// `EXAMPLE_BYTES`, after secrets are masked. The margin keeps this first cut from splitting a
+/// secret in the final text, which would stop the secret from being recognised.
 const KEPT_BYTES: usize = 3 * limits::EXAMPLE_BYTES;
 const MOST_FILES: usize = 12;
 
@@ -63,8 +64,9 @@ impl Outcome {
         }
     }
 
-    /// Applies a successful `Write` or `Edit` call. An edit is applied only to a file that this run
-    /// wrote in full, because the rest of any other file is not the run's output.
+    /// Applies a successful `Write` or `Edit` call. An `Edit` is ignored unless this use of the
+    /// skill wrote the whole file earlier. Any other file is mostly text that the skill did not
+    /// produce.
     fn write(&mut self, input: &Value) -> Option<()> {
         let path = PathBuf::from(input["file_path"].as_str()?);
         if let Some(content) = input["content"].as_str() {

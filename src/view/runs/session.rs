@@ -1,4 +1,4 @@
-//! Finding the runs of one skill in one conversation.
+//! Finds the past uses ("runs") of one skill in one conversation.
 //!
 //! | A run starts with | Its answer is in |
 //! |---|---|
