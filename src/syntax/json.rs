@@ -79,12 +79,11 @@ pub fn remove(edits: &mut Splices, source: &str, item: Range<usize>) {
     let end = text::run_end(source, item.end, |c| c.is_whitespace() || c == ',');
     let has_comma_before =
         source[..start].ends_with(',') && !edits.overlaps(&(start - 1..item.end));
-    // Remove the comma before the item if possible, or else the comma after it. The last item has
-    // no comma after it. If another edit already covers the comma before the last item, leave that
-    // item in place, because removing it alone could leave a trailing comma, which is invalid JSON.
+    // Remove the comma before the item. If there is none, or it goes with the previous item, this
+    // item is the first one left, so remove the comma after it.
     if has_comma_before {
         edits.replace(start - 1..item.end, "");
-    } else if source[item.end..end].contains(',') || !source[..start].ends_with(',') {
+    } else {
         edits.replace(item.start..end, "");
     }
 }
@@ -144,4 +143,24 @@ pub fn with_long_lists_wrapped(before: &str, after: &str) -> String {
         }
     }
     edits.apply(after)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_choice_of_properties_can_be_removed() {
+        let source = r#"{"a": 1, "b": 2, "c": 3}"#;
+        for choice in 0..8_u8 {
+            let mut edits = Splices::default();
+            for (index, property) in parse(source).unwrap().properties.iter().enumerate() {
+                if choice >> index & 1 == 1 {
+                    remove(&mut edits, source, span(property));
+                }
+            }
+            let left: serde_json::Value = edits.apply(source).parse().unwrap();
+            assert_eq!(left.as_object().unwrap().len(), 3 - choice.count_ones() as usize);
+        }
+    }
 }

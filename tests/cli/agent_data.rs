@@ -10,24 +10,26 @@ use crate::support::{Run, Sandbox};
 #[test]
 #[cfg_attr(not(debug_assertions), ignore = "a release build reads no further data file")]
 fn a_made_up_agent_needs_only_its_data_file() {
-    let facts = "title = 'Acme'\nevidence = 'made up'\nproject = ['.acme']\npersonal = ['.acme']\nsigns = ['.acme']\n\
+    let facts = "title = 'Madeup'\nevidence = 'made up'\nproject = ['.madeup']\npersonal = ['.madeup']\nsigns = ['.madeup']\n\
                  follows_symlinks = false\nmanual_only = 'key'\nneeds = ['name']\n\
-                 [[formats]]\nproject = ['.acme/macros']\nending = '.txt'\nplaceholders = ['$@']\nevidence = 'made up'\n";
+                 [[formats]]\nproject = ['.madeup/macros']\nending = '.txt'\nplaceholders = ['$@']\nevidence = 'made up'\n";
     let sandbox = Sandbox::with(&[
-        ("acme.toml", facts),
-        (".acme/macros/ship.txt", "Ship $@ for $1.\n"),
-        (".acme/skills/nameless/SKILL.md", "---\ndescription: Has no name.\n---\n"),
+        ("madeup.toml", facts),
+        (".madeup/macros/ship.txt", "Ship $@ for $1.\n"),
+        (".madeup/skills/nameless/SKILL.md", "---\ndescription: Has no name.\n---\n"),
     ]);
     let skill = |line: &str| {
         let mut command = sandbox.command(&Vec::from_iter(line.split(' ')));
-        command.env("SKILL_AGENT_FILE", sandbox.path("acme.toml"));
+        command.env("SKILL_AGENT_FILE", sandbox.path("madeup.toml"));
         Run::of(command)
     };
-    skill("migrate --from acme").ok();
+    skill("migrate --from madeup").ok();
     assert!(sandbox.read(".claude/skills/ship/SKILL.md").ends_with("Ship $ARGUMENTS for \\$1.\n"));
-    skill("share ship --agent acme").ok().says("Copied .acme/skills/ship");
-    assert!(skill("list --agent acme").ok().stdout.contains("ship"));
-    skill("check --agent acme").exits(1).says("Acme does not load this skill: it has no `name`");
+    skill("share ship --agent madeup").ok().says("Copied .madeup/skills/ship");
+    assert!(skill("list --agent madeup").ok().stdout.contains("ship"));
+    skill("check --agent madeup")
+        .exits(1)
+        .says("Madeup does not load this skill: it has no `name`");
 }
 
 #[test]
@@ -148,6 +150,6 @@ fn the_books_tables_are_the_data() {
     let header = "| `--agent` | Project | Personal, in `~` | Manual-only setting | `$1` is | Injections run | Requires | Evidence |\n\
                   |---|---|---|---|---|---|---|---|\n";
     assert_current(&folder.join("agents.md"), header.to_owned() + &rows(agent_row));
-    let header = "| `--from` | Files | With `--global`, in `~` | MovedFile over, beside the text | Evidence |\n|---|---|---|---|---|\n";
+    let header = "| `--from` | Files | With `--global`, in `~` | Carried over, beside the text | Evidence |\n|---|---|---|---|---|\n";
     assert_current(&folder.join("formats.md"), header.to_owned() + &rows(format_rows));
 }

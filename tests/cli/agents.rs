@@ -165,9 +165,9 @@ fn an_agent_with_no_switch_is_refused_named_or_not() {
     sandbox.write("GEMINI.md", "");
     let before = sandbox.snapshot();
     sandbox.skill("share a --agent codex").exits(1).stderr_is(str![[r#"
-error: only a person may start the skill, but Gemini CLI has no manual-only setting
+error: only a person may start the skill, but Gemini CLI has no manual-only setting, so its model could start it
  --> .claude/skills/a/SKILL.md
-  = note: Gemini CLI is in use here, and reads the same folder
+  = note: Gemini CLI is in use here, and would load the skill too because it reads the same skills folder
   = help: to let that agent's model start the skill, add `--force`
 
 "#]]);
@@ -204,7 +204,7 @@ fn where_links_cannot_be_made_a_copy_is_offered() {
     Run::of(failing)
         .exits(2)
         .says("could not make a symlink")
-        .says("`--copy` gives other agents a copy");
+        .says("add `--copy` to give other agents a copy");
     sandbox.skill("share a --agent codex --copy").ok().says("Copied .agents/skills/a");
     assert!(
         link(&sandbox, ".agents/skills/a").is_none()
@@ -223,7 +223,9 @@ fn share_links_or_says_why_not_and_its_copy_is_undone() {
     if link(&sandbox, ".agents/skills/a").is_some() {
         sandbox.skill("undo").ok();
     } else {
-        run.exits(2).says("could not make a symlink").says("`--copy` gives other agents a copy");
+        run.exits(2)
+            .says("could not make a symlink")
+            .says("add `--copy` to give other agents a copy");
     }
     assert_eq!(sandbox.snapshot(), before);
     sandbox.skill("share a --agent codex --copy").ok();

@@ -222,7 +222,10 @@ fn imports_are_read_where_their_agents_read_them() {
     ]);
     sandbox.link(".gemini/commands/git", "../../prompts");
     sandbox.link("prompts/loop", ".");
-    sandbox.skill("migrate --from gemini").ok().says("the project in `pkg` has 1 command too");
+    sandbox
+        .skill("migrate --from gemini")
+        .ok()
+        .says("the project in `pkg` has 1 command that could migrate too");
     assert_eq!(
         sandbox.frontmatter(".claude/skills/git-fix/SKILL.md")["description"],
         "Fix … with care"

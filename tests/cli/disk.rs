@@ -61,7 +61,7 @@ fn the_history_outlasts_a_stash() {
         sandbox.skill("undo").says(if stash == "stash -q" {
             "stays in the history"
         } else {
-            "the history is kept"
+            "stays in the undo history"
         });
         git(&sandbox, "stash pop -q");
         sandbox.skill("undo").ok();

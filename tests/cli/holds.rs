@@ -89,7 +89,7 @@ warning[named-by-program]: held `/release`: a program refers to the old path
     assert_eq!(sandbox.snapshot(), before);
     sandbox.skill("migrate quoted --repair").ok().stderr_is(str![[r#"
     Migrated /quoted -> .claude/skills/quoted
-warning: repairing `/quoted` turns on `description` and `allowed-tools`
+warning: repairing the frontmatter of `/quoted` turns on `description` and `allowed-tools`
  --> .claude/skills/quoted/SKILL.md
     Finished 1 migrated; `skill undo` reverts this
         Next the description of 1 skill is only a title or a first line; run `skill upgrade --describe`
@@ -231,7 +231,7 @@ fn a_personal_command_that_the_project_names_is_held() {
     sandbox
         .skill("migrate --global")
         .exits(1)
-        .says("a file outside this scope refers to the old path");
+        .says("a file outside the scope being changed refers to the old path");
 }
 
 #[test]

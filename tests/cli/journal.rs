@@ -161,7 +161,11 @@ fn recovery_keeps_a_file_that_was_edited_after_the_kill() {
             .unwrap()
             .0;
         sandbox.write("README.md", "Later work");
-        sandbox.skill("undo").ok().says("rolled back").says("kept a file that was edited");
+        sandbox
+            .skill("undo")
+            .ok()
+            .says("rolled back")
+            .says("kept this file, because it was edited");
         assert_eq!(sandbox.read("README.md"), "Later work");
         assert_eq!(sandbox.read("README.md.orig1"), "See .claude/commands/git/commit.md\r\n");
     }
@@ -252,8 +256,7 @@ fn a_crash_that_arrives_in_a_copy_is_recovered_only_on_request() {
     fs_extra::dir::copy(crashed.path(".claude"), &copy.project, &Default::default()).unwrap();
     let torn = copy.snapshot();
     assert_ne!(torn, before);
-    copy.skill(RECOVER)
-        .says("ignored an unfinished operation that was not recorded in this folder");
+    copy.skill(RECOVER).says("ignored an unfinished operation in the undo history");
     assert_eq!(copy.snapshot(), torn);
     copy.skill("undo --trust").ok().says("rolled back");
     assert_eq!(copy.snapshot(), before);
@@ -282,7 +285,7 @@ fn recovery_needs_no_temporary_file_and_minds_none_that_was_put_back() {
                         .skill("undo --dry-run")
                         .ok()
                         .stderr
-                        .ends_with("would be recovered; nothing was written\n")
+                        .ends_with("would be finished or rolled back; nothing was written\n")
                 );
                 sandbox.skill("undo").ok().stderr_is(
                     "warning: recovered from an interrupted `migrate`: it was rolled back\n",

@@ -174,7 +174,7 @@ fn an_installed_plugin_is_listed_while_enabled_and_never_edited() {
     put(&sandbox, "~/.claude/settings.json", json!({"enabledPlugins": {"docs@shop": true}}));
     assert_eq!(names(&sandbox, "."), ["docs:go", "docs:pdf"]);
     let before = sandbox.snapshot();
-    sandbox.skill("rename docs:pdf x").exits(1).says("an installed plugin or the main checkout");
+    sandbox.skill("rename docs:pdf x").exits(1).says("belongs to an installed plugin");
     sandbox.skill("migrate --global --workspace");
     assert_eq!(sandbox.snapshot(), before);
     put(&sandbox, ".claude/settings.local.json", json!({"enabledPlugins": {"docs@shop": false}}));

@@ -273,7 +273,7 @@ fn ties_to_the_old_place_are_reported() {
     sandbox
         .skill("move lint --to plugins/team --force")
         .ok()
-        .says("which an installed plugin does not have");
+        .says("which an installed copy of the plugin does not have");
 }
 
 #[test]

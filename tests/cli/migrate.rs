@@ -186,10 +186,10 @@ fn notes_say_what_was_dormant_or_surprising() {
     ]);
     sandbox.skill("migrate").ok().stderr_is(str![[r#"
     Migrated /review -> .claude/skills/review
-note: `name:` in `/review` is now a comment
+note: `name:` in the frontmatter of `/review` is now a comment
  --> .claude/skills/review/SKILL.md
   = note: the key had no effect in a command; in a skill it would add a slash name
-note: `paths:` in `/review` is now a comment
+note: `paths:` in the frontmatter of `/review` is now a comment
  --> .claude/skills/review/SKILL.md
   = note: the key had no effect in a command; in a skill it would keep the skill inactive until a matching file is touched
 note: `/review` overrides an alias of the built-in `/code-review`
@@ -200,7 +200,7 @@ note: `$1` is the second argument, and the first argument is never used
 7 | Move $1 to $2.
   |      ^^
   = help: the first argument is `$0`
-note: the project in `starter` has 1 command too
+note: the project in `starter` has 1 command that could migrate too
   = help: to migrate all, run `skill migrate --workspace`; to migrate one project or plugin, use `-C DIR`
     Finished 1 migrated; `skill undo` reverts this
         Next the description of 1 skill is only a title or a first line; run `skill upgrade --describe`

@@ -174,3 +174,22 @@ fn a_manual_skill_does_not_keep_the_model_from_a_command_of_its_name() {
     ]);
     sandbox.skill("check").exits(1).says("the model still runs this command");
 }
+
+#[test]
+fn a_caller_or_a_folder_is_not_taken_for_a_called_skill() {
+    for (body, is_call) in [
+        ("This is invoked through the Skill tool by `start`.", false),
+        ("Read `../start/notes`, then use the Skill tool.", false),
+        ("Call `start` with the Skill tool.", true),
+    ] {
+        let sandbox = project("", body);
+        let manual =
+            page("description: Starts it. Use when asked.\ndisable-model-invocation: true", "Go.");
+        sandbox.write(".claude/skills/start/SKILL.md", manual);
+        assert_eq!(
+            findings(&sandbox, "check").join(" ").contains("manual-call"),
+            is_call,
+            "{body}"
+        );
+    }
+}

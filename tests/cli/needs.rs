@@ -158,7 +158,7 @@ fn a_deny_rule_on_a_command_line_out_of_reach_holds_the_change() {
     sandbox
         .skill("rename db store --global --force")
         .exits(1)
-        .says("a deny rule outside this scope")
+        .says("a deny rule outside the scope being changed")
         .says("ci.sh");
 }
 
@@ -195,7 +195,7 @@ fn a_plugins_command_gains_no_bare_name_and_a_version_is_mentioned() {
         (MANIFEST, r#"{"name": "kit", "version": "1.0.0"}"#),
         ("commands/sweep.md", &skill("", "Go.")),
     ]);
-    sandbox.skill("migrate").ok().says("only with a new version");
+    sandbox.skill("migrate").ok().says("until its version changes");
     assert_eq!(sandbox.read("skills/sweep/SKILL.md"), skill("", "Go."));
 }
 
@@ -210,8 +210,8 @@ fn a_migration_keeps_every_description_in_the_listing() {
 warning[listing-shrinks]: held 150 commands whose skills would push descriptions out of the skill listing
   = note: /operations:roll-out-service-0, /operations:roll-out-service-1, /operations:roll-out-service-10 and 147 more
   = note: the model would see only the name of /operations:roll-out-service-62, /operations:roll-out-service-63, /operations:roll-out-service-64 and 37 more
-  = note: all the descriptions fit with `"skillListingBudgetFraction": 0.012` in the settings
-  = help: to raise the budget in the settings, run `skill migrate --accept listing-shrinks`; or add `--portable`, which lists each nested command under one name only
+  = note: the skill listing would have room for all the descriptions with `"skillListingBudgetFraction": 0.012` in the settings
+  = help: to raise the skill listing's size limit in the settings, run `skill migrate --accept listing-shrinks`; or add `--portable`, which renames a nested command such as `git:push` to `git-push`, so that the skill listing shows one name for it instead of two
     Finished 150 held, 1 decision left
 
 "#]]);
@@ -225,7 +225,7 @@ warning[listing-shrinks]: held 150 commands whose skills would push descriptions
     sandbox
         .run(&["new", "a", "--description", &"word ".repeat(200)])
         .ok()
-        .says("the skill listing would have no room");
+        .says("shows the model would have no room");
 }
 
 #[test]

@@ -261,7 +261,7 @@ fn a_name_that_is_not_free_is_refused() {
     sandbox.skill("rename a plan").exits(1).stderr_is(str![[r#"
 error: `/plan` is a built-in command in Claude Code
   = help: the name `plan-skill` is available
-  = help: to let one override the other, run `skill rename a plan --force`
+  = help: to use the name anyway and let one override the other, run `skill rename a plan --force`
 
 "#]]);
     sandbox.skill("rename a b").exits(1).stderr_is(str![[r#"

@@ -21,10 +21,10 @@ fn the_text_is_exact_and_the_facts_name_their_files() {
      Setting arguments: [place]
      Setting allowed-tools: Bash(touch *)
      Ignored `colour`
-   Injection `touch ran`: a grant covers the command
-   Injection `npm test`: no grant covers the command, so the invocation stops
-   Injection `ls`: no grant covers the command, and none seems to be needed
-   Injection `touch $(pwd)`: no grant covers the command substitution, so the invocation stops
+   Injection `touch ran`: a permission rule allows the command
+   Injection `npm test`: no permission rule allows the command, so the invocation stops
+   Injection `ls`: no permission rule allows the command, but it does not seem to need one
+   Injection `touch $(pwd)`: no permission rule allows the command substitution, `$(...)`, so the invocation stops
        Costs about 4 tokens in every session, and 19 for each use
 
 "#]]);

@@ -102,7 +102,7 @@ fn a_setting_outside_the_scope_holds_the_command_and_force_switches_nothing_on()
     ]);
     let before = sandbox.snapshot();
     sandbox.skill("migrate git:commit --force").exits(1).stderr_is(str![[r#"
-warning[outside-setting]: held `/git:commit`: a setting outside this scope would no longer apply after the move
+warning[outside-setting]: held `/git:commit`: a setting outside the scope being changed would no longer apply after the move
  --> ~/.claude/settings.json:1:21
 1 | {"skillOverrides": {"git:commit": "off"}}
   |                     ^^^^^^^^^^^^^^^^^^^

@@ -223,7 +223,7 @@ fn a_mistake_in_a_tag_has_its_line() {
         ("{{#each text}}{{/each}}", "a tag must be a variable"),
         ("{{{text}}}", "a tag must be a variable"),
         ("{{../text}}", "a tag must be a variable"),
-        ("!`echo {{shell text}}`", "would run as part of a shell command here"),
+        ("!`echo {{shell text}}`", "would run as part of a shell command"),
         (&"{{#if text}}".repeat(17), "nested over 16"),
         (&"{{text}}".repeat(1001), "over 1000 tags"),
     ] {
@@ -342,5 +342,5 @@ fn the_project_beats_the_user_who_beats_the_starters() {
 
     sandbox.write(".claude/skill-templates/research/template.json", "{");
     sandbox.skill("new demo -t research").exits(1).says("template.json:1:");
-    sandbox.skill("templates").exits(1).says("the template `research` is left out");
+    sandbox.skill("templates").exits(1).says("the template `research` is not listed");
 }

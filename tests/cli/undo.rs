@@ -57,7 +57,7 @@ error: cannot undo `migrate`: 3 files changed since
   = note: `.claude/commands/c.md` was added
   = note: `.claude/skills/a/SKILL.md` was edited
   = note: `.claude/skills/b/notes.md` was added
-  = help: nothing was changed; to undo, first revert those edits and move the additions away
+  = help: nothing was changed; to undo, first revert the listed edits and move the added files away
 
 "#]]);
     assert_eq!(sandbox.snapshot(), edited);
@@ -141,8 +141,8 @@ fn a_journal_from_elsewhere_opens_but_is_applied_only_on_request() {
     sandbox.skill("undo").exits(1).stderr_is(str![[r#"
 error: `migrate` was not recorded in this folder
  --> .claude/.skill-journal
-  = note: a journal that arrives in a clone or a copy could contain any change
-  = help: read `skill undo --trust --diff`; if that is right, run `skill undo --trust`
+  = note: an undo history that was cloned or copied from elsewhere is not trusted, because it could make any change to your files
+  = help: review the changes with `skill undo --trust --diff`; to accept them, run `skill undo --trust`
 
 "#]]);
     assert!(sandbox.skill("undo --diff").ok().stdout.contains("+old") && !sandbox.has("docs"));
@@ -195,7 +195,7 @@ fn a_journal_cannot_make_a_link_and_then_write_through_it() {
         let link = json!({"path": "out", "before": {"kind": "link", "target": "../home"}, "after": {"kind": "absent"}});
         manifest["changes"].as_array_mut().unwrap().insert(0, link);
     });
-    sandbox.skill("undo --trust").exits(2).says("out of bounds");
+    sandbox.skill("undo --trust").exits(2).says("outside the folders that `skill` may change");
     assert!(!sandbox.has("~/x"));
 }
 
@@ -208,7 +208,7 @@ fn a_journal_behind_a_link_is_not_written_to() {
         let sandbox = Sandbox::new();
         sandbox.link(link, target);
         let before = sandbox.snapshot();
-        sandbox.skill("new a").exits(1).says("behind a symlink");
+        sandbox.skill("new a").exits(1).says("its path contains a symlink");
         assert_eq!(sandbox.snapshot(), before);
     }
 }
@@ -221,6 +221,6 @@ fn a_newer_or_damaged_journal_is_refused_with_the_cause() {
     plant(&sandbox, "1.done", "a.md", |manifest| {
         manifest["changes"][0]["before"]["size"] = 2.into()
     });
-    sandbox.skill("undo --trust").exits(2).says("it is damaged");
+    sandbox.skill("undo --trust").exits(2).says("the entry is damaged");
     assert!(!sandbox.has("a.md"));
 }

@@ -46,7 +46,7 @@ note: the model can trigger this skill by itself, and the skill runs `git push`
   |                     ^^^^^^^^
   = help: add `disable-model-invocation: true`
     Finished /demo from level 1 to 3; `skill undo` reverts this
-        Next fill in each TODO, or take the example from a past run: `skill upgrade demo --list-runs`
+        Next fill in each TODO, or take the example from a past use of the skill: `skill upgrade demo --list-runs`
 
 "#]]);
     snapbox::assert_data_eq!(sandbox.read(PAGE), str![[r#"
@@ -175,7 +175,7 @@ fn a_skill_is_found_by_name_alias_path_or_place() {
     snapbox::assert_data_eq!(
         said.concat(),
         str![[r#"
-error: there are 2 skills here
+error: no skill name was given, and there are 2 skills here
   = help: name one of the skills: `demo` and `git:commit`
 error: `--lang` needs `--level 3`: a skill at level 2 has no script
 error: there is no project skill or command named `mine`
@@ -218,17 +218,17 @@ error: cannot add the script to `allowed-tools`: Claude Code cannot read the fro
  --> .claude/skills/demo/SKILL.md:2:23
 2 | description: "Quoted" then more
   |                       ^
-  = help: fix the frontmatter, and run the command again; until then, Claude Code ignores its settings
+  = help: fix the frontmatter, and run the command again; until it is fixed, Claude Code ignores the settings in it
 error: cannot add the script to `allowed-tools`: Claude Code cannot read the frontmatter, because there is text above the opening `---`
  --> .claude/skills/demo/SKILL.md:2:1
 2 | ---
   | ^
-  = help: fix the frontmatter, and run the command again; until then, Claude Code ignores its settings
+  = help: fix the frontmatter, and run the command again; until it is fixed, Claude Code ignores the settings in it
 error: cannot add the script to `allowed-tools`: Claude Code cannot read the frontmatter, because a `---` in the middle of a line ends the frontmatter early
  --> .claude/skills/demo/SKILL.md:2:16
 2 | description: a --- b
   |                ^
-  = help: fix the frontmatter, and run the command again; until then, Claude Code ignores its settings
+  = help: fix the frontmatter, and run the command again; until it is fixed, Claude Code ignores the settings in it
 error: cannot add the script to `allowed-tools`: adding a permission rule here would change how the rest of the frontmatter is read
  --> .claude/skills/demo/SKILL.md:2:16
 2 | allowed-tools: {Read: yes}

@@ -127,14 +127,20 @@ fn rules_and_generated_blocks_stay_whatever_the_limit() {
                 ## Notes\n\n- Never a.\n- Do not b.\n- 严禁 c。\n- d\n\n## API\n\nROWS\n### Hard rules\n\nkept\n\n\
                 ## Step 1\n\nBuilds it.\n\nROWS\nIf it fails:\n\n- Retry.\n- NEVER force it.\n\n## Step 2\n\nROWS";
     let sandbox = skill("", text, 60);
-    let run = sandbox
-        .run(&["upgrade", "--max-lines", "20", "--keep", "step 2", "--section", "step 1"])
-        .exits(1);
+    let run = sandbox.run(&["upgrade", "--max-lines", "20", "--keep", "step 2"]).exits(1);
     run.stderr_is(str![[r#"
-error: the section `step 1` cannot move: the section contains steps
-   --> .claude/skills/demo/SKILL.md:270:1
-270 | ## Step 1
-    | ^^^^^^^^^
+       Moved "API" (63 lines) -> .claude/skills/demo/references/api.md
+     Updated .claude/skills/demo/SKILL.md (402 -> 343 lines)
+   Estimated 422 -> 382 tokens always read, 63 read on demand
+warning: SKILL.md still has 343 lines, 323 over the limit of 20
+ --> .claude/skills/demo/SKILL.md
+  = note: 4 lines of frontmatter
+  = note: 77 lines of rules for the model, which it must always see
+  = note: 62 lines that every use of the skill needs
+  = note: 126 lines in sections that are generated, or that you chose to keep in SKILL.md
+  = note: 74 lines of headings, links to other files, and sections too short or unsafe to move
+  = help: shorten those parts, move a section yourself with `--section HEADING`, or raise `--max-lines`
+    Finished /demo from level 1 to 2; `skill undo` reverts this
 
 "#]]);
     snapbox::assert_data_eq!(
@@ -163,7 +169,7 @@ ROWS
 
 ## API
 
-ROWS
+When the task involves this topic, read [references/api.md](references/api.md).
 
 ### Hard rules
 
@@ -188,11 +194,8 @@ ROWS
 "#]]
         .raw()
     );
-    assert!(
-        sandbox
-            .read(".claude/skills/demo/references/step-1.md")
-            .ends_with("- Retry.\n- NEVER force it.\n")
-    );
+    // Moving a step would cost a read on every use, and SKILL.md would still not fit.
+    assert!(!sandbox.has(".claude/skills/demo/references/step-1.md"));
 }
 
 #[test]

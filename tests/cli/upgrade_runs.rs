@@ -106,7 +106,7 @@ fn runs_are_listed_newest_first_and_only_this_skills() {
         ["1 2027-01-05 /notes v5", "2 2027-01-03 写说明 第一行", "3 2027-01-01 /notes v1"]
     );
     assert!(run.stdout.contains("Done") && !run.stdout.contains("Later"), "{}", run.stdout);
-    sandbox.skill("upgrade notes --from-run 4").exits(1).says("has no run 4");
+    sandbox.skill("upgrade notes --from-run 4").exits(1).says("has no past run number 4");
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn an_example_has_the_request_the_answer_and_the_files_and_nothing_private() {
     );
     sandbox.skill("upgrade notes --level 2").ok();
     let run = sandbox.skill("upgrade notes --from-run 1 --from-run 1").ok();
-    run.says("private/a.md, which the run wrote: the file is git-ignored")
+    run.says("private/a.md, which the model wrote in that past run: the file is git-ignored")
         .says("git would commit this text");
     assert!(!sandbox.read(EXAMPLE).contains(&token[8..]));
     snapbox::assert_data_eq!(

@@ -447,7 +447,11 @@ ROWS
     assert_eq!(sandbox.snapshot(), split);
     sandbox.skill("undo").ok();
     assert_eq!(sandbox.snapshot(), before);
-    sandbox.skill("upgrade --max-lines 10").exits(1).says("over 10").says("only work in SKILL.md");
+    sandbox
+        .skill("upgrade --max-lines 10")
+        .exits(1)
+        .says("over the limit of 10")
+        .says("only work in SKILL.md");
 }
 
 #[test]

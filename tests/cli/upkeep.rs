@@ -22,7 +22,7 @@ fn what_tells_of_the_past_is_left_and_a_shell_block_is_not_half_rewritten() {
         "README.md",
         format!("| File                     | Use |\n| ------------------------ | --- |\n| {SHIP} | Go  |\n"),
     );
-    sandbox.skill("migrate -v").ok().says("docs/plans/a.md (a record");
+    sandbox.skill("migrate -v").ok().says("docs/plans/a.md (still mentions");
     files.iter().for_each(|(path, text)| assert_eq!(sandbox.read(path), *text));
     let table = sandbox.read("README.md");
     assert!(
@@ -88,7 +88,7 @@ fn a_shared_commands_folder_can_become_a_shared_skills_folder() {
     std::fs::remove_dir_all(sandbox.path(".claude/skills/later")).unwrap();
     sandbox.skill("undo").ok();
     crate::terminal::Terminal::start(&sandbox, &["migrate"])
-        .answer("Share all", "\r")
+        .answer("Let git commit all", "\r")
         .answer("Go ahead", "\r")
         .exits(0);
     assert_eq!(sandbox.read(".gitignore"), format!("{rules}!/.claude/skills/\n"));

@@ -6,7 +6,7 @@ use crate::base::text;
 
 /// Substrings that mark a value as a placeholder, as in `your-key-here`. `k7mdeng` is part of the
 /// example key in the AWS documentation.
-const PLACEHOLDERS: &str = "example xxxx your placeholder ... … redacted changeme change-me change_me replace dummy todo k7mdeng";
+const PLACEHOLDERS: &str = "example xxxx your placeholder ... … redacted changeme change-me change_me replace dummy todo _xxx not-a-real k7mdeng";
 /// Substrings of the made-up passwords and tokens that are common in documentation. The last four
 /// are "passwo", "secret", "admin" and "user:" in lower-cased Base64.
 const SAMPLES: &str = "pass secret admin test sample demo fake mock hunter welcome qwert letmein secure strong \

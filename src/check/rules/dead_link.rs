@@ -253,8 +253,9 @@ fn check_references(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
             let finding = Finding::new(Rule::DeadLink, format!("`{}` does not exist", link.path))
                 .at(file, source, link.span.clone());
             let line = &source[text::line_near(source, link.span.start)];
-            let is_sample = paths::file_name(file).contains("example")
-                || line.trim_start_matches(['-', '>', ' ']).starts_with('"');
+            let is_sample =
+                ["example", "template"].iter().any(|word| paths::file_name(file).contains(word))
+                    || line.trim_start_matches(['-', '>', ' ']).starts_with('"');
             finding.note(SKIPPED_FILE_NOTE).certain_if(false).advice_if(is_copied || is_sample)
         }));
     }

@@ -118,11 +118,11 @@ impl Cut {
             let mut blocks = skill.outline.blocks_in(&stay.span).iter();
             blocks.any(|block| matches!(block.kind, BlockKind::Heading | BlockKind::Code))
         };
-        let misleads = |stay: &Stay| self.topic == Topic::Step || has_heading_or_code(stay);
+        let most_fragments = if self.topic == Topic::Step { 1 } else { MOST_FRAGMENTS };
         let fragments = || self.stays.iter().filter(is_fragment);
         !tears_a_series
-            && fragments().count() <= MOST_FRAGMENTS
-            && !fragments().any(misleads)
+            && fragments().count() <= most_fragments
+            && !fragments().any(has_heading_or_code)
             && self.gaps() <= usize::from(fragments().count() == 0)
             && !self
                 .stays

@@ -8,7 +8,7 @@ use super::cut::{self, Cut};
 use super::headings::{self, Topic};
 use super::movable::{Pin, SectionedSkill};
 use crate::skill::directives::{self, Directives};
-use crate::skill::section::Section;
+use crate::skill::section::{self, Section};
 
 /// A section must shorten SKILL.md by at least this many lines to be worth an extra file read.
 const LEAST_SAVING: usize = 15;
@@ -47,11 +47,13 @@ pub struct Floor {
 /// Adds cuts to `cuts` until SKILL.md has at most `most` lines, or no more sections can move. Both
 /// `cuts` and the result are in file order and do not overlap.
 ///
-/// The details of a step are needed on every use, so they move only if SKILL.md then fits.
+/// The details of a step are needed on every use, so moving them costs the model an extra
+/// read. They move only if SKILL.md then fits, or at least loses half of its lines.
 pub fn fit(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cut> {
     let with_steps = fit_with(skill, cuts.clone(), most, Priority::StepDetail);
     let saved: usize = with_steps.iter().map(|cut| cut.saving(skill)).sum();
-    if skill.source.lines().count() <= most + saved {
+    let lines = skill.source.lines().count();
+    if lines <= most + saved || saved * 2 >= lines {
         with_steps
     } else {
         fit_with(skill, cuts, most, Priority::Reference)
@@ -109,6 +111,7 @@ fn candidates<'a>(skill: &'a SectionedSkill) -> impl Iterator<Item = (Priority, 
         .filter(|index| skill.own_pin(*index).is_none() && !skill.is_pointer(*index))
         .filter_map(move |index| {
             let (priority, topic) = match roles[index] {
+                _ if skill.is_index(&skill.span(index)) => return None,
                 Role::EveryUse | Role::Process => return None,
                 Role::Topic(Topic::Step) => (Priority::StepDetail, Topic::Step),
                 Role::Topic(topic) => (Priority::Reference, topic),
@@ -169,8 +172,13 @@ fn roles(skill: &SectionedSkill) -> Vec<Role> {
             (_, Some(Topic::Examples)) => Role::Topic(Topic::Examples),
             _ if headings::is_for_every_use(title) => Role::EveryUse,
             (_, Some(topic)) => Role::Topic(topic),
-            _ if headings::is_numbered_step(title) => Role::Topic(Topic::Step),
             (Role::EveryUse, _) => outer,
+            // Outside the Process section, "4. Testing" is more often a chapter than a step.
+            _ if section::is_step(title) => Role::Topic(Topic::Step),
+            _ if headings::is_numbered_step(title) && skill.gives_orders(&skill.span(index)) => {
+                Role::Topic(Topic::Step)
+            }
+            _ if headings::is_numbered_step(title) => Role::Topic(Topic::Lookup),
             _ if skill.gives_orders(&skill.own_span(index)) => Role::EveryUse,
             _ => Role::Unknown,
         });

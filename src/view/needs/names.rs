@@ -105,7 +105,10 @@ pub(super) fn find(source: &str, frontmatter: &Frontmatter) -> Vec<NameNeed> {
     lines.dedup();
     for line in lines {
         for (offset, mark) in source[line.clone()].match_indices(['`', '"', '\'', '/', '(']) {
-            if mark != "/" || !source[..line.start + offset].ends_with(is_name) {
+            let before = &source[..line.start + offset];
+            let is_in_path = mark == "/" && before.ends_with(|c| is_name(c) || c == '.');
+            // In "invoked through the Skill tool by `start`", `start` is the caller.
+            if !is_in_path && !before.ends_with(" by ") {
                 add(line.start + offset + 1, NameKind::SkillCall);
             }
         }
