@@ -15,8 +15,8 @@ Examples:
   skill check                         Check the whole repository
   skill check release                 Check one skill or command
   skill check skills/ --strict        Check a folder, and fail on warnings too
-  skill check --strict --since main   Fail only on what this branch adds
-  skill check --fix                   Apply the fixes that keep behaviour
+  skill check --strict --since main   Fail only on this branch's new findings
+  skill check --fix                   Apply fixes that change no behaviour
   skill check --fix --unsafe --diff   Preview all fixes, even unsafe ones
   skill check --explain cut-value     Read about a lint rule")]
 pub struct CheckArgs {
@@ -60,8 +60,8 @@ pub struct CheckArgs {
     #[arg(long = "unsafe", requires = "fix")]
     is_unsafe: bool,
 
-    /// Explain a lint rule, or the code that `skill migrate` printed for a command that it held
-    /// back
+    /// Explain a lint rule, or a hold code: the reason why `skill migrate` left a command
+    /// unmigrated
     #[arg(long, value_name = "CODE", value_parser = explanation, conflicts_with_all = ["paths", "fix"])]
     explain: Option<String>,
 
@@ -150,10 +150,9 @@ pub fn run(session: &Session, args: CheckArgs) -> Result<ExitStatus> {
 /// `skill migrate` leaves a command unmigrated, or to both. If it belongs to both, both are
 /// explained.
 fn explanation(code: &str) -> Result<String, String> {
-    let hold = HoldKind::ALL
-        .iter()
-        .find(|kind| kind.code() == code)
-        .map(|kind| format!("As a reason to hold a command: {}", kind.explanation()));
+    let hold = HoldKind::ALL.iter().find(|kind| kind.code() == code).map(|kind| {
+        format!("As a reason to hold a command (leave it unmigrated): {}", kind.explanation())
+    });
     let mut texts = vec![];
     match Rule::named(code) {
         Ok(rule) => texts.push(format!("{}\n\n{}", rule.explanation(), rule.example().trim_end())),

@@ -77,8 +77,9 @@ pub fn show(session: &Session, verification: Option<Verification>) {
     if let Some(Verification { names, version, .. }) =
         verification.filter(|verification| !verification.version.is_empty())
     {
-        session
-            .shell
-            .status("Verified", format!("{} with Claude Code {version}", count(names, "name")));
+        session.shell.status(
+            "Verified",
+            format!("{} with Claude Code {version}", count(names, "slash command")),
+        );
     }
 }

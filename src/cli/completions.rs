@@ -12,7 +12,7 @@ use crate::check::Rule;
 #[command(after_help = "\
 Examples:
   skill completions bash   Print the script, to save in a completions folder
-  skill completions zsh    The same, for zsh")]
+  skill completions zsh    Print the script for zsh")]
 pub struct CompletionsArgs {
     /// The shell to print the completion script for
     shell: clap_complete::Shell,

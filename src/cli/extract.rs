@@ -15,18 +15,19 @@ use crate::view::{Scope, View};
 /// Move procedures out of CLAUDE.md, into skills that load only when needed
 #[derive(clap::Args)]
 #[command(after_help = "\
-In a terminal, you tick the sections to move. Without a terminal or --section, the sections are only listed.
+Choose the sections to move with --section, or tick them in a terminal. With neither, this command \
+only lists the sections.
 
 Examples:
   skill extract --dry-run              List the sections and their token counts
   skill extract --section release      Move the section headed \"release\"
   skill extract --section ship=release --invoke user")]
 pub struct ExtractArgs {
-    /// The instruction file [default: CLAUDE.md, its imports and .claude/rules]
+    /// The file to move sections out of [default: CLAUDE.md, its imports and .claude/rules]
     file: Option<PathBuf>,
 
-    /// The section to move, by its heading or a unique part of the heading; repeat for more.
-    /// Sections with the same NAME become one skill
+    /// The section to move, by its heading or a unique part of the heading; repeat for more. NAME
+    /// names the new skill, and sections with the same NAME become one skill
     #[arg(long = "section", value_name = "[NAME=]HEADING", allow_hyphen_values = true)]
     sections: Vec<String>,
 
@@ -49,8 +50,8 @@ pub struct ExtractArgs {
     #[arg(short, long)]
     global: bool,
 
-    /// Proceed even if the name overrides another skill or command, or an agent cannot keep the
-    /// skill manual-only
+    /// Proceed even if the new skill overrides another skill or command, or if only you should
+    /// invoke it but a target agent cannot enforce that
     #[arg(long)]
     force: bool,
 
@@ -148,11 +149,12 @@ fn show_survey(
     let outcome = match procedures.len() {
         _ if survey.files.is_empty() => "there is no CLAUDE.md, AGENTS.md or rule file here".into(),
         0 => format!(
-            "about {} tokens are always loaded; no section is a procedure that could become a skill",
+            "about {} tokens load in every conversation; no section is a procedure that could \
+             become a skill",
             survey.tokens()
         ),
         found => format!(
-            "about {} tokens are always loaded, {tokens} of them in {}",
+            "about {} tokens load in every conversation, {tokens} of them in {}",
             survey.tokens(),
             count(found, "procedure")
         ),

@@ -11,7 +11,7 @@ Examples:
   skill list                 What Claude Code loads when it starts here
   skill list --global        Only your personal skills and commands
   skill list --agent codex   What Codex loads
-  skill list --format json   The same, for a script")]
+  skill list --format json   What Claude Code loads, as JSON")]
 pub struct ListArgs {
     /// Show only your personal skills and commands
     #[arg(short, long)]
@@ -20,8 +20,8 @@ pub struct ListArgs {
     #[command(flatten)]
     agents: Agents,
 
-    /// Calculate the skill listing's size limit for this model [default: the model in your
-    /// settings]
+    /// Use this model's size limit for the skill listing (the list of skills that a model sees)
+    /// [default: the model in your settings]
     #[arg(long, value_name = "MODEL")]
     model: Option<String>,
 

@@ -28,8 +28,8 @@ Examples:
   skill migrate --diff                     See every change first
   skill migrate deploy git:commit          Migrate these two
   skill migrate --rename audit=audit-old   Resolve a name collision
-  skill migrate --accept skill-dir         Resolve all holds with this code
-  skill migrate --merge                    Merge command edits into skills
+  skill migrate --accept skill-dir         Resolve every skill-dir warning
+  skill migrate --merge                    Update skills from edited commands
   skill migrate --from cursor              Migrate Cursor's commands and rules
   skill migrate --check                    Fail if commands remain, for CI")]
 pub struct MigrateArgs {
@@ -46,11 +46,11 @@ pub struct MigrateArgs {
     #[arg(long)]
     portable: bool,
 
-    /// Fix frontmatter that Claude Code cannot parse; the settings in it then take effect
+    /// Fix frontmatter that Claude Code cannot parse, so that its ignored settings take effect
     #[arg(long)]
     repair: bool,
 
-    /// Merge later edits of a command file into the skill that was migrated from it
+    /// If a command file was edited after its migration, merge those edits into its skill
     #[arg(long, conflicts_with = "from")]
     merge: bool,
 
@@ -58,16 +58,18 @@ pub struct MigrateArgs {
     #[arg(long)]
     keep: bool,
 
-    /// Migrate the commands given by NAME or --accept, despite the reported change in behaviour;
-    /// never overwrites files
+    /// Migrate the commands that NAME or --accept selects, even if a warning says that their
+    /// behaviour will change; never overwrites files
     #[arg(long, requires = "subject")]
     force: bool,
 
-    /// Apply the recommended remedy to every command that is held with this CODE; repeat for more
+    /// Apply the recommended fix to every command that is held (left unmigrated) with this CODE, as
+    /// in warning[CODE]; repeat for more
     #[arg(long, value_name = "CODE", group = "subject", value_parser = hold_codes(), value_delimiter = ',', hide_possible_values = true)]
     accept: Vec<HoldKind>,
 
-    /// Migrate another agent's commands and rules instead, and keep the original files
+    /// Migrate another agent's commands and rules instead of Claude Code's, and keep the original
+    /// files
     #[arg(long, value_name = "AGENT", value_parser = agents_with_formats(), conflicts_with = "repair")]
     from: Option<Agent>,
 
@@ -184,7 +186,7 @@ fn ask_decisions(
     }
     let is_shared_one_by_one = migration.notes.iter().any(|note| note.code == Some(SKILL_BY_SKILL));
     let question =
-        "Git ignores the skills folder. Let git commit all of it, as it does your commands?";
+        "Git ignores the skills folder. Un-ignore the whole folder, not just the new skills?";
     if is_shared_one_by_one && prompt::confirm(question, true)? {
         options.shares_skills_folder = true;
         *migration = migrate::plan(session.workspace, scope, options)?;

@@ -58,7 +58,7 @@ pub struct Cli {
     #[arg(short, long, global = true, conflicts_with = "verbose", help_heading = COMMON, display_order = LAST + 2)]
     quiet: bool,
 
-    /// Print every line of a long list
+    /// Print long lists in full, instead of shortening them
     #[arg(short, long, global = true, help_heading = COMMON, display_order = LAST + 3)]
     verbose: bool,
 }

@@ -20,9 +20,9 @@ In a terminal, a wizard asks for anything that the flags do not specify. With --
 
 Examples:
   skill new triage                         Answer a few questions
-  skill new triage --yes                   A Level 1 skill, with TODOs
+  skill new triage --yes                   Only a SKILL.md, with TODOs
   skill new tidy --template minimal        Only frontmatter and steps
-  skill new fix-bug --template fix-bug     A complete skill
+  skill new fix-bug --template fix-bug     A complete skill, from a template
   skill new report --level 3 --lang node   With references/ and a script
   skill new ship --invoke user --arg env --step 'Deploy to $env.'")]
 pub struct NewArgs {
@@ -40,7 +40,8 @@ pub struct NewArgs {
     #[arg(conflicts_with_all = ["template", "steps", "not_for", "excuses", "red_flags", "checks"])]
     pub from: Option<String>,
 
-    /// Also write evals/triggers.json from --when and --not-for, for `skill test --live`
+    /// Also turn --when and --not-for into sample requests for `skill test --live`, saved in
+    /// evals/triggers.json
     #[arg(long, requires = "when")]
     pub evals: bool,
 
@@ -55,8 +56,8 @@ pub struct NewArgs {
     #[arg(short, long)]
     pub global: bool,
 
-    /// Proceed even if the name overrides another skill or command, or an agent cannot keep the
-    /// skill manual-only
+    /// Proceed even if the new skill overrides another skill or command, or if only you should
+    /// invoke it but a target agent cannot enforce that
     #[arg(long)]
     pub force: bool,
 

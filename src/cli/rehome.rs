@@ -6,7 +6,7 @@ use crate::base::paths;
 use crate::check::Rule;
 use crate::ops::rehome::{self, Destination, RehomedSkill};
 
-/// Move skills to the project, the personal scope or a plugin
+/// Move skills to the project, to your personal skills in ~/.claude, or to a plugin
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -22,12 +22,12 @@ pub struct MoveArgs {
     #[arg(long, value_name = "PLACE", value_parser = destination)]
     to: Destination,
 
-    /// Move despite a reported change in behaviour, or move a skill that an installer manages;
-    /// never overwrites files
+    /// Move a skill even if that changes behaviour, or if another tool manages the skill; never
+    /// overwrites files
     #[arg(long)]
     force: bool,
 
-    /// Look for the named skills in the personal scope
+    /// Look for the named skills among your personal skills in ~/.claude
     #[arg(short, long)]
     global: bool,
 
@@ -57,7 +57,7 @@ pub fn run(session: &Session, args: MoveArgs) -> Result<ExitStatus> {
     session.prepare(workspace.scope(true)?, write)?;
     let moving = rehome::plan(workspace, &args.names, &args.to, args.global, args.force)?;
     if moving.plan.is_empty() {
-        shell.status("Finished", "nothing to move: the skills are there already");
+        shell.status("Finished", "nothing to move: the skills are already at the destination");
         return Ok(ExitStatus::Done);
     }
     let verification = args.verify.run_whole(session, &moving.plan, "move the skill")?;

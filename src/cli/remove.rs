@@ -15,8 +15,8 @@ pub struct RemoveArgs {
     /// The name or path of the skill or command
     name: String,
 
-    /// Remove even if that deletes git-ignored files, causes a reported change in behaviour, or
-    /// affects a skill that an installer manages
+    /// Remove even if that deletes git-ignored files, changes other behaviour, or affects a skill
+    /// that another tool manages
     #[arg(long)]
     force: bool,
 
@@ -47,7 +47,7 @@ pub fn run(session: &Session, args: RemoveArgs) -> Result<ExitStatus> {
             ));
         } else {
             shell.report(&warning);
-            if !ui::prompt::confirm("Delete them too?", false)? {
+            if !ui::prompt::confirm("Delete these git-ignored files too?", false)? {
                 shell.status("Finished", "nothing was written");
                 return Ok(ExitStatus::NeedsUser);
             }

@@ -9,7 +9,7 @@ use crate::ops::rename;
 #[command(after_help = "\
 Examples:
   skill rename review review-diff      Stop overriding the built-in /review
-  skill rename git:commit git-commit   Give a migrated command a standard name
+  skill rename git:commit git-commit   Drop the colon, for other agents
   skill rename deploy ship --diff      See every change first")]
 pub struct RenameArgs {
     /// The current name
@@ -18,7 +18,7 @@ pub struct RenameArgs {
     /// The new name
     new: String,
 
-    /// Rename even if that overrides another skill or command, or causes a reported change in
+    /// Rename even if the new name overrides another skill or command, or the rename changes
     /// behaviour; never overwrites files
     #[arg(long)]
     force: bool,

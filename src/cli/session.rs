@@ -115,11 +115,18 @@ impl Session<'_> {
         }
         let warning = if interrupted.iter().any(|operation| operation.is_ours()) {
             let command = self.workspace.command(scope, &["undo"]);
-            Diagnostic::warning("a recovery is pending: an earlier run was interrupted, so its changes may be half applied")
-                .help(format!("to recover now, run `{command}`; any command that writes files also recovers first"))
+            Diagnostic::warning(
+                "a recovery is pending: an earlier command was interrupted, so its changes may be \
+                 half applied",
+            )
+            .help(format!(
+                "run `{command}` to finish or roll back those changes; any command that writes \
+                 files also does this first"
+            ))
         } else {
             let command = self.workspace.command(scope, &["undo", "--trust", "--diff"]);
-            Diagnostic::warning("ignored an unfinished operation in the undo history, because it was not recorded in this folder")
+            Diagnostic::warning("ignored an unfinished operation in the undo history, because the \
+                operation was not recorded in this folder")
                 .file(&root.journal)
                 .help(format!(
                     "if the operation is yours, review it with `{command}`, then run the same command without `--diff`; otherwise delete the folder shown above"
@@ -194,6 +201,6 @@ impl Session<'_> {
     }
 
     fn say_waiting(&self) {
-        self.shell.status("Blocking", "waiting for another `skill` to finish");
+        self.shell.status("Blocking", "waiting for another `skill` process to finish");
     }
 }

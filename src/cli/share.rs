@@ -24,7 +24,8 @@ pub struct ShareArgs {
     #[command(flatten)]
     agents: AgentArgs,
 
-    /// Share a manual-only skill even with an agent that has no manual-only setting
+    /// Share a skill that only you should invoke, even with an agent that cannot stop its model
+    /// from invoking the skill
     #[arg(long)]
     force: bool,
 

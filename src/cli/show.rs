@@ -4,12 +4,12 @@ use crate::base::error::Result;
 use crate::ops::show;
 use crate::ui;
 
-/// Print the text that a skill or command sends to the model, and whether it can trigger
+/// Print the text that a skill or command sends to the model, and who can invoke it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   skill show deploy                What /deploy sends
-  skill show deploy 'two words' x  The same, with arguments
+  skill show deploy 'two words' x  What /deploy sends, given two arguments
   skill show deploy -- --force     An argument that looks like a flag")]
 pub struct ShowArgs {
     /// The name of a skill or command, or the path of a skill
@@ -18,8 +18,8 @@ pub struct ShowArgs {
     /// The arguments, as you would type them after the slash command
     arguments: Vec<String>,
 
-    /// Calculate the skill listing's size limit for this model [default: the model in your
-    /// settings]
+    /// Use this model's size limit for the skill listing (the list of skills that a model sees)
+    /// [default: the model in your settings]
     #[arg(long, value_name = "MODEL")]
     model: Option<String>,
 

@@ -8,9 +8,9 @@ use crate::{template, ui};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  skill templates                 The starters, and your team's own
-  skill templates --verbose       Also what each one asks
-  skill templates --format json   The same, for a script")]
+  skill templates                 Built-in, team and personal templates
+  skill templates --verbose       Also show each template's questions
+  skill templates --format json   List the templates as JSON")]
 pub struct TemplatesArgs {
     /// The output format
     #[arg(long, value_enum, default_value_t)]

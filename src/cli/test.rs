@@ -17,17 +17,17 @@ use crate::ui::test::Reporter;
 Examples:
   skill test                  Every skill and command in the repository
   skill test deploy           Only the deploy skill
-  skill test release --live   Whether the prompts in evals/ trigger the skill")]
+  skill test release --live   Whether sample requests trigger the skill")]
 pub struct TestArgs {
     /// The skills and commands to test [default: all]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
 
-    /// Send the prompts in evals/ to a real model, with your own account
+    /// Send each skill's sample requests (in evals/) to a real model, using your own account
     #[arg(long)]
     live: bool,
 
-    /// With --live: how many times to send each prompt
+    /// With --live: how many times to send each sample request
     #[arg(long, value_name = "N", default_value_t = 3, requires = "live", value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
 
@@ -68,14 +68,15 @@ pub fn run(session: &Session, args: TestArgs) -> Result<ExitStatus> {
     unloaded.into_iter().for_each(|error| report("", TestResult::unloaded(error, workspace)));
     if coverage.loose_skills > 0 {
         let note = Diagnostic::info(format!(
-            "did not test {} that no project or plugin loads in Claude Code",
+            "did not test {} outside any project or plugin: Claude Code does not load such skills",
             count(coverage.loose_skills, "skill")
         ));
         shell.report(&note);
     }
     if results.iter().all(|result| matches!(result.verdict, Verdict::Ignored(_))) {
         let help = program::hint(
-            "`skill list` shows the skills that load, and `skill check` explains why a skill does not",
+            "run `skill list` to see what loads, and `skill check` to see why something does not \
+             load",
         );
         shell.report(&Diagnostic::error("nothing was tested").help(help));
     }
@@ -96,7 +97,9 @@ fn run_live(session: &Session, groups: &[Group], args: &TestArgs) -> Result<Exit
     if total == 0 {
         let help =
             r#"write `evals/triggers.json` in a skill: `[{"query": "…", "should_trigger": true}]`"#;
-        return Err(Error::refused(Diagnostic::error("there are no prompts to try").help(help)));
+        return Err(Error::refused(
+            Diagnostic::error("there are no sample requests to send to the model").help(help),
+        ));
     }
     let client = args.client.find(session)?;
     let requests = count(total * usize::from(args.runs), "request");

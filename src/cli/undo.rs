@@ -3,7 +3,7 @@ use super::session::{Session, Trust, WriteArgs};
 use crate::base::error::Result;
 use crate::{apply, ui};
 
-/// Revert the last operation, byte for byte
+/// Revert the last change that this tool made to your files, byte for byte
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

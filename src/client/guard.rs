@@ -71,12 +71,18 @@ pub fn check(workspace: &Workspace, start: &Path, endpoint: Endpoint) -> Result<
                 );
                 cause.map_or(Ok(()), |cause| Err(refuse(cause).help(help)))?;
             }
-            (ScopeKind::Project, Endpoint::Live) => account_setting(&settings).map_or(Ok(()), |key| {
-                let cause = format!(
-                    "the project sets `{key}`, which chooses the account to bill, but `--live` ignores that project setting and could bill a different account"
-                );
-                Err(refuse(cause).help("export the same variables in your shell, and run the command again"))
-            })?,
+            (ScopeKind::Project, Endpoint::Live) => {
+                account_setting(&settings).map_or(Ok(()), |key| {
+                    let cause = format!(
+                        "the project's settings choose the account to bill with `{key}`; `--live` \
+                         ignores that setting, so it could bill a different account"
+                    );
+                    Err(refuse(cause).help(
+                        "export the project's account variables in your shell, with the same \
+                         values, and run the command again",
+                    ))
+                })?
+            }
             _ => {}
         }
     }
@@ -100,7 +106,7 @@ fn obstacle(managed: &Settings, endpoint: Endpoint) -> Option<String> {
     {
         (
             "strictPluginOnlyCustomization".to_owned(),
-            "keeps skills outside installed plugins from loading",
+            "lets Claude Code load skills only from installed plugins",
         )
     } else if endpoint == Endpoint::Live {
         let hooks = json::object(&root, "hooks");

@@ -83,7 +83,7 @@ fn evals(tree: Tree, path: &Path) -> Result<Vec<Eval>> {
     let text = tree.text(path, limits::PROMPT_BYTES).map_err(|cause| cause.refusal(path))?.text;
     let refuse = |cause: String| {
         Error::refused(
-            Diagnostic::error(format!("the test prompts in this file cannot be used: {cause}"))
+            Diagnostic::error(format!("the sample requests in this file cannot be used: {cause}"))
                 .file(path),
         )
     };
@@ -97,7 +97,8 @@ fn evals(tree: Tree, path: &Path) -> Result<Vec<Eval>> {
         eval.query.trim_start().starts_with(['/', '!']) || eval.query.trim().is_empty()
     }) {
         Some(eval) => Err(refuse(format!(
-            "the prompt `{}` is empty or starts with `/` or `!`, which leaves the model no choice of skill",
+            "the request `{}` is empty or starts with `/` or `!`, so the model would not get to \
+             choose a skill",
             eval.query
         ))),
         None => Ok(evals),

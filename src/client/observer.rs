@@ -118,7 +118,7 @@ impl Observer {
             return Err(observer
                 .process
                 .failure("sent no request to the mock API server")
-                .note("managed settings may redirect its requests to another server"));
+                .note("managed settings may redirect Claude Code's requests to another server"));
         }
         let listing =
             texts.iter().find_map(|text| text.split_once(LISTING_HEADING)?.1.split("\n\n").next());

@@ -140,7 +140,7 @@ fn test_entry(
             Verdict::Ignored("the same file already loads under another name")
         }
         Ok(_) if entry.is_dormant() => Verdict::Ignored(
-            "the skill loads only after a file that matches its `paths` is touched",
+            "the skill loads only after Claude Code reads or edits a file that matches `paths`",
         ),
         Ok(_) if !entry.loads() => failed("not-loaded", "Claude Code reserves this name"),
         Ok(_) => {
@@ -206,7 +206,11 @@ fn judge(
         return Ok(if is_lost || is_unclear {
             failed("hidden", cause)
         } else {
-            disagreement("which file the name runs", &cause, "the name runs this file")
+            disagreement(
+                "which file the slash command runs",
+                &cause,
+                "the slash command runs this file",
+            )
         });
     }
     if row.answers_to.is_empty() {
@@ -232,7 +236,7 @@ fn judge(
     let line = observer.listed(own_name);
     if line != expected_line {
         return Ok(disagreement(
-            "its line in the skill listing",
+            "this file's line in the skill listing",
             expected_line.unwrap_or("none"),
             line.unwrap_or("none"),
         ));

@@ -210,8 +210,9 @@ fn difference(old: &Run, new: &Run, is_repaired: bool) -> Option<(&'static str, 
             .trim_start()
             .to_owned()
     };
-    let said =
-        |is_so: bool, what: &str| format!("the name is {}{what}", if is_so { "" } else { "not " });
+    let said = |is_so: bool, what: &str| {
+        format!("the slash command is {}{what}", if is_so { "" } else { "not " })
+    };
     match (&old.sent, &new.sent) {
         (None, _) => None,
         (Some(_), None) => {
@@ -225,7 +226,10 @@ fn difference(old: &Run, new: &Run, is_repaired: bool) -> Option<(&'static str, 
             Some(("use a different model", [a.model.clone(), b.model.clone()]))
         }
         _ => (old.is_listed != new.is_listed).then(|| {
-            ("be listed differently", [old, new].map(|run| said(run.is_listed, "listed")))
+            (
+                "appear differently in the skill listing",
+                [old, new].map(|run| said(run.is_listed, "listed")),
+            )
         }),
     }
 }

@@ -80,7 +80,7 @@ impl TemplateManifest {
             };
             let answer = question.read(typed).map_err(|reason| Error::failed(wrong(&reason)))?;
             if answers.insert(key.clone(), answer).is_some() {
-                return Err(Error::failed(wrong("the question is answered twice")));
+                return Err(Error::failed(wrong("this key is given more than once")));
             }
         }
         Ok(answers)

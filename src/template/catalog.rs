@@ -135,7 +135,7 @@ pub fn find(workspace: &Workspace, typed: &str, language: ProseLanguage) -> Resu
     );
     let help = match similar.as_slice() {
         _ if workspace.tree.exists(&folder.join(MANIFEST)) => {
-            format!("to use the folder of that name as the template, write `./{typed}`")
+            format!("to use the folder `{typed}` as the template, write `./{typed}`")
         }
         [] => program::hint("run `skill templates` to list the templates"),
         names => format!("did you mean {}?", quoted_list(names)),

@@ -81,7 +81,12 @@ pub fn objection(target: &str) -> Option<String> {
     } else if target.split('/').any(is_unportable) {
         Some(format!("`{target}` is not a valid file name on every operating system"))
     } else if target.split('/').any(|part| part.eq_ignore_ascii_case(SKILL_MD)) {
-        Some("an agent could load this file as a skill, because it is named SKILL.md: rename or remove it, and keep the template's skill text in `SKILL.md.hbs` in its top folder".into())
+        Some(
+            "an agent could load this file as a skill, because it is named SKILL.md: rename or \
+             remove the file; the new skill's SKILL.md comes from `SKILL.md.hbs` in the template's \
+             top folder"
+                .into(),
+        )
     } else {
         None
     }

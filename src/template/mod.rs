@@ -104,7 +104,10 @@ impl Template {
                 "`executable` lists `{missing}`, but the template creates no such file"
             ))
             .at(manifest_path, &manifest_text, manifest::span_of(&manifest_text, missing))
-            .help("give the file's path within the new skill, without `.hbs`");
+            .help(
+                "in `executable`, write the file's path relative to the new skill's folder, \
+                 without `.hbs`",
+            );
             return Err(Error::refused(error));
         }
         Ok(Self { manifest, skill_md, others })

@@ -189,7 +189,8 @@ impl<'a> TagChecker<'a> {
             (_, Some("raw")) => "raw",
             (_, Some(helper)) => {
                 return Err(format!(
-                    "the helper `{helper}` cannot be used here, because it quotes for a different kind of text: write `{{{{{key}}}}}`"
+                    "the helper `{helper}` cannot be used here, because its quoting does not suit \
+                     this part of the file: write `{{{{{key}}}}}`"
                 ));
             }
             (TagPosition::Yaml, None) if is_in_double_quotes(before) => "quoted",

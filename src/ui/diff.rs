@@ -55,8 +55,8 @@ pub fn print(shell: &Shell, workspace: &Workspace, plan: &Plan) {
         shell.print_styled(&text);
     }
     if is_masked {
-        let message =
-            "this diff leaves out secrets or git-ignored text, so `git apply` cannot take it";
+        let message = "this diff leaves out secrets or git-ignored text, so it cannot be used with \
+            `git apply`";
         shell.report(&Diagnostic::warning(message));
     }
 }

@@ -84,7 +84,8 @@ pub fn show(shell: &Shell, extraction: &Extraction, tense: super::Tense) {
     shell.status(
         "Estimated",
         format!(
-            "{tokens_before} -> {tokens_after} tokens always loaded, including the skill listing"
+            "{tokens_before} -> {tokens_after} tokens in every conversation, including the skill \
+             listing"
         ),
     );
 }
@@ -94,7 +95,10 @@ pub fn show_prohibitions(shell: &Shell, prohibitions: usize, tense: super::Tense
         let kept = count(prohibitions, "prohibition");
         shell.status(
             tense.verb("Kept", "Keep"),
-            format!("{kept} in the original file too, to apply even when the skill is not loaded"),
+            format!(
+                "{kept} (such as \"Never push\") in the original file too, to apply even when the \
+                 skill is not loaded"
+            ),
         );
     }
 }

@@ -49,9 +49,9 @@ pub fn show(shell: &Shell, findings: &[Finding]) {
     }
     shell.statuses(
         "Found",
-        folded
-            .into_iter()
-            .map(|(rule, more)| format!("{more} more of `{}`; `-v` shows them", rule.name())),
+        folded.into_iter().map(|(rule, more)| {
+            format!("{more} more from the lint rule `{}`; `-v` shows them", rule.name())
+        }),
     );
 }
 

@@ -17,7 +17,7 @@ pub fn print_table(shell: &Shell, roster: &Roster, agents: &[Agent]) {
     if rows.is_empty() {
         return shell.status(
             "Finished",
-            program::hint("no skills or commands load here; `skill new` writes one"),
+            program::hint("no skills or commands load here; to create a skill, run `skill new`"),
         );
     }
     let cells = |row: &Row| {
@@ -38,7 +38,7 @@ pub fn print_table(shell: &Shell, roster: &Roster, agents: &[Agent]) {
 
     let skills = rows.iter().filter(|row| row.kind == Kind::Skill).count();
     let found = format!("{} and {}", count(skills, "skill"), count(rows.len() - skills, "command"));
-    shell.status("Listed", format!("{found}; token counts are estimates for one use of each"));
+    shell.status("Listed", format!("{found}; TOKENS is the estimated cost of one use"));
     if let Some(Listing { needed, own, budget, .. }) = &roster.listing {
         let percent = (needed * 100).div_ceil(budget.characters);
         shell.status("Assumed", assumed(shell, budget));

@@ -49,7 +49,8 @@ pub fn show(shell: &Shell, migration: &Migration, tense: Tense, hold_warnings: H
         "Left",
         records.map(|path| {
             format!(
-                "{} (still mentions the old path; not edited, because it is a sample or a record of past work)",
+                "{} (still mentions a command's old path; not edited, because the file is a sample \
+                 or a record of past work)",
                 shell.show(path)
             )
         }),
@@ -65,7 +66,7 @@ pub fn show(shell: &Shell, migration: &Migration, tense: Tense, hold_warnings: H
     to_fix.iter().for_each(|line| shell.status_unbroken("Fix", line));
     if migration.to_review.len() > 1 {
         let files = a_few(migration.to_review.iter().map(|path| shell.show(path)));
-        shell.status("Review", format!("{files}, by hand"));
+        shell.status("Review", format!("{files} by hand, for references to moved commands"));
     }
 }
 

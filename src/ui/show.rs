@@ -22,8 +22,8 @@ pub fn print(shell: &Shell, shown: &Shown) {
             rival.path.as_ref().map(|path| format!(" {}", shell.show(path))).unwrap_or_default();
         format!("the {}{path}, as /{}", rival.what, rival.name)
     };
-    shell.statuses("Hides", row.hides.iter().map(describe_rival));
-    shell.statuses("Hidden by", row.hidden_by.iter().map(describe_rival));
+    shell.statuses("Overrides", row.hides.iter().map(describe_rival));
+    shell.statuses("Loses to", row.hidden_by.iter().map(describe_rival));
     shown.line.iter().for_each(|line| shell.status("Listed", line));
     shown.why_undescribed.iter().for_each(|why| shell.status("Undescribed", why));
     let who = match (invocation.by_user, invocation.by_model) {
@@ -64,7 +64,7 @@ pub fn print(shell: &Shell, shown: &Shown) {
             "`{}`: {}{}",
             cut(&injection.command),
             injection.reason,
-            if injection.is_allowed { "" } else { ", so the invocation stops" }
+            if injection.is_allowed { "" } else { ", so invoking the skill fails" }
         )
     });
     shell.statuses("Injection", injections);
@@ -91,7 +91,9 @@ fn outcome(shell: &Shell, need: &ShownNeed) -> String {
         NeedStatus::Missing => format!(" -> {path}, which is missing"),
         NeedStatus::BuiltIn => ", which is built in".into(),
         NeedStatus::NotExpanded => ", which fails: its variable or `~` is not expanded".into(),
-        NeedStatus::LacksPrefix => ", which lacks the plugin's prefix".into(),
+        NeedStatus::LacksPrefix => {
+            ", which needs the plugin's name as a prefix (`plugin:name`)".into()
+        }
         NeedStatus::Unknown => ", which depends on where the skill runs".into(),
     }
 }
@@ -107,7 +109,8 @@ fn text(shell: &Shell, shown: &Shown) -> String {
         return shown.text.clone();
     }
     shell.report(&Diagnostic::warning(
-        "this skill contains a secret: the secret is masked here, but the model receives it unmasked",
+        "this skill contains a secret: the secret is masked in this output, but the model receives \
+         it unmasked",
     ));
     secrets::masked(&shown.text).into_owned()
 }

@@ -60,7 +60,12 @@ impl<'a> Reporter<'a> {
         let rivals: String =
             trial.rivals.iter().map(|(other, times)| format!(", /{other} in {times}")).collect();
         let word = if trial.has_passed() { "ok" } else { "FAILED" };
-        self.line(version, &label, word, &format!(" (picked in {triggered} of {runs}{rivals})"));
+        self.line(
+            version,
+            &label,
+            word,
+            &format!(" (picked in {triggered} of {runs} runs{rivals})"),
+        );
     }
 
     fn line(&mut self, version: &str, label: &str, word: &str, rest: &str) {

@@ -20,7 +20,8 @@ pub fn show_undone(shell: &Shell, operation: &Operation, plan: &Plan, tense: Ten
     show_files(shell, plan, tense);
     if plan.intent.keeps_history() {
         let warning = Diagnostic::warning(
-            "only some of the operation's changes are in the working tree, so the operation stays in the history for you to undo the rest later",
+            "only some of the operation's changes are in the working tree; the operation stays in \
+             the undo history, so you can undo the rest later",
         );
         shell.report(&warning.help(
             "if a stash or another branch brings the other changes back, undo the operation again",

@@ -22,7 +22,7 @@ pub fn label(offer: &Offer) -> String {
         }
         Offer::Fit { lines } => format!("shorten SKILL.md from {lines} to {ADVISED_LINES} lines"),
         Offer::Sections(missing) if missing.len() <= 2 => format!("add {}", titles(missing)),
-        Offer::Sections(missing) => format!("add the {} missing sections", missing.len()),
+        Offer::Sections(missing) => format!("add the {} missing standard sections", missing.len()),
         Offer::Level(Level::Three) => "go to level 3: add a script and permission to run it".into(),
         Offer::Level(_) => "go to level 2: add an example".into(),
     }
@@ -110,7 +110,7 @@ pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeRepo
     if let Some((floor, most)) = report.overflow.as_ref().zip(options.max_lines) {
         let parts = [
             (floor.frontmatter, "of frontmatter"),
-            (floor.rules, "of rules for the model, which it must always see"),
+            (floor.rules, "of rules that the model must always see"),
             (floor.every_use, "that every use of the skill needs"),
             (
                 floor.body_only,
@@ -142,7 +142,8 @@ pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeRepo
         shell.status(
             "Long",
             format!(
-                "SKILL.md still has {lines} lines; `--max-lines {ADVISED_LINES}` also moves the details of steps to references/"
+                "SKILL.md still has {lines} lines; `--max-lines {ADVISED_LINES}` would also move \
+                 the details of steps to references/"
             ),
         );
     }
@@ -189,10 +190,11 @@ fn tokens(report: &UpgradeReport) -> String {
             .filter(|section| section.topic.is_read_at_a_step() == is_at_step);
         sections.map(|section| section.tokens).sum::<usize>()
     };
-    let later = [(sum(true), "read at a step"), (sum(false), "read on demand")]
+    let later = [(sum(true), "read when a step says to"), (sum(false), "read only if needed")]
         .into_iter()
         .filter(|(tokens, _)| *tokens > 0);
-    let always = format!("{} -> {} tokens always read", report.before.tokens, report.after.tokens);
+    let always =
+        format!("{} -> {} tokens read on every use", report.before.tokens, report.after.tokens);
     later.fold(always, |sentence, (tokens, when)| format!("{sentence}, {tokens} {when}"))
 }
 
@@ -203,8 +205,11 @@ pub fn section_choices(split: &Split) -> Vec<(usize, String, bool)> {
         format!("{} {lines:>4} lines, {remark}", pad_str(title, 36, Alignment::Left, Some("...")))
     };
     let moving = split.moved.iter().map(|section| {
-        let when =
-            if section.topic.is_read_at_a_step() { "read at a step" } else { "read on demand" };
+        let when = if section.topic.is_read_at_a_step() {
+            "read when a step says to"
+        } else {
+            "read only if needed"
+        };
         (section.index, label(&section.title, section.lines, when), true)
     });
     let staying = split.kept.iter().filter(|section| section.pin == Pin::NotReference);

@@ -164,7 +164,8 @@ impl Workspace<'_> {
             .filter(|file| after.is_file(file) && self.tree.real(file) != entry.real_path())
             .map(|file| {
                 Diagnostic::info(
-                    "another agent has its own skill of this name, which is not changed",
+                    "another agent has a separate skill with the same name; this command does not \
+                     change that agent's skill",
                 )
                 .file(file)
             })

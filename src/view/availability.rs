@@ -137,7 +137,7 @@ impl View<'_> {
         let message = match names.winner(&slash_name) == Some(self.entries.len()) {
             true => format!("the new `/{slash_name}` overrides a {}", other.describe()),
             false => format!(
-                "`/{slash_name}` still runs a {}, which overrides the new skill here",
+                "in this folder, `/{slash_name}` still runs a {}, which overrides the new skill",
                 other.describe()
             ),
         };

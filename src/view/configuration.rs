@@ -93,7 +93,7 @@ impl ConfigurationFile {
         {
             return Err(invalid(
                 json::span(other),
-                "the only keys are `version`, `allow` and `exclude`",
+                "the only valid keys are `version`, `allow` and `exclude`",
             ));
         }
         let mut exclude = PatternList::new(paths::parent(paths::parent(&path)), false);

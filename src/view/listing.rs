@@ -226,7 +226,8 @@ impl Listing {
         };
         let excess = count(self.needed.saturating_sub(*characters), "character");
         format!(
-            "shorten the descriptions by {excess}, set `disable-model-invocation: true` on skills that only users invoke, or {raise}"
+            "shorten the descriptions by {excess} in total, set `disable-model-invocation: true` \
+             on skills that only users invoke, or {raise}"
         )
     }
 
@@ -241,7 +242,8 @@ impl Listing {
             count(self.dropped.len(), "description")
         );
         let sizes = format!(
-            "the listing needs {} characters, but its budget is {}",
+            "the listing (the list of skills that the model sees) needs {} characters, but its \
+             limit is {}",
             self.needed, self.budget.characters
         );
         let warning = Diagnostic::warning(message)

@@ -160,7 +160,8 @@ impl View<'_> {
         );
         diagnostic.help(match elsewhere.map(|entry| &entry.scope) {
             Some(other) if other.is_read_only => {
-                "that skill belongs to an installed plugin, or to this git worktree's main checkout; change the skill there"
+                "a skill with this name comes from an installed plugin, or from this git \
+                 worktree's main checkout; change the skill at its source"
                     .into()
             }
             Some(other) if other.kind == ScopeKind::Personal => {
@@ -169,7 +170,10 @@ impl View<'_> {
             Some(_) if scope.kind == ScopeKind::Personal => {
                 "for the project's skill or command of that name, leave out `--global`".into()
             }
-            Some(other) => format!("a skill or command of that name is in `{}`", self.workspace.show(&other.base)),
+            Some(other) => format!(
+                "a skill or command of that name is in `{}`",
+                self.workspace.show(&other.base)
+            ),
             None if !close.is_empty() => format!("a similar name exists: {}", quoted_list(close)),
             None => format!(
                 "to create the skill, run `{}`",

@@ -158,7 +158,9 @@ impl Names {
         )
     }
 
-    /// Like [`Self::resolve`], but each claim is given together with its index.
+    /// Decides which skill or command each slash name runs, for Claude Code started in the folder
+    /// `start`. Each pair in `ordered` is the index of one skill or command, and its slash names
+    /// and precedence. The result uses those indexes, so the caller can pass just some entries.
     pub fn among(mut ordered: Vec<(usize, &Claim)>, start: &Path) -> Self {
         ordered.sort_by_key(|(index, claim)| (claim.rank, *index));
         // Claude Code drops an entry of a parent project entirely, if any of the entry's names is

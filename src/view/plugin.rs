@@ -90,15 +90,17 @@ impl Scope {
         );
         scope.layout.entry = entry.map(|entry| (entry.file.clone(), entry.name.clone()));
 
-        let conflict =
-            entry.filter(|entry| entry.stands_alone && manifest.is_some()).map(|entry| PluginFlaw {
+        let conflict = entry.filter(|entry| entry.stands_alone && manifest.is_some()).map(
+            |entry| PluginFlaw {
                 file: entry.file.clone(),
                 span: 0..0,
                 cause: format!(
-                    "the marketplace entry `{}` lists components with `\"strict\": false`, but the plugin also has a manifest",
+                    "the marketplace entry `{}` sets `\"strict\": false` and lists the plugin's \
+                     components, which conflicts with the plugin's own `plugin.json`",
                     entry.name
                 ),
-            });
+            },
+        );
         if let Some(flaw) = manifest.and_then(|manifest| manifest.flaw.clone()).or(conflict) {
             scope.layout.flaws.push(flaw);
             return Self { skill_paths: vec![], command_paths: vec![], ..scope };
@@ -112,8 +114,10 @@ impl Scope {
             listed.into_iter().flatten().filter_map(inside).collect()
         };
         let (own, listed) = (skills(manifest), skills(entry));
-        // If the entry's source is the marketplace's own folder, the entry's `skills` list replaces
-        // the default `skills` folder. In every other case, a list adds to that folder.
+        // Paths listed under `skills`, in the manifest or in the marketplace entry, normally load
+        // in addition to the plugin's `skills/` folder. The exception is an entry whose `source` is
+        // the marketplace's own folder: if any path in that entry's list exists, only the entry's
+        // paths load.
         let picks = shares_root && listed.iter().any(|path| tree.exists(path));
         scope.layout.is_listed_by_entry = picks || manifest.is_none();
         if picks {

@@ -300,7 +300,7 @@ impl<'t> Workspace<'t> {
             _ => Err(Error::refused(
                 Diagnostic::error("the home folder is not a project")
                     .help("for your personal skills, add `--global`")
-                    .help("for a project, go to its folder or pass that folder with `-C`"),
+                    .help("to work on a project, `cd` into the project or add `-C DIR`"),
             )),
         }
     }

@@ -31,7 +31,10 @@ pub fn list(session: &Session, skills: &[Entry]) {
         let command =
             workspace.command(&skill.scope, &Vec::from_iter(words.iter().map(String::as_str)));
         let effect = side_effect(skill).map(|effect| {
-            format!("\n  # The skill mentions `{effect}`. To make the skill manual-only, add `--invoke user`.")
+            format!(
+                "\n  # The skill mentions `{effect}`. To stop the model from invoking the skill, \
+                 add `--invoke user`."
+            )
         });
         shell.print(&format!(
             "{}: {}\n  {command}{}",
@@ -84,7 +87,11 @@ fn ask(
     let shell = &session.shell;
     shell.status(
         "Describing",
-        format!("/{} ({position} of {total}), now \"{}\"", skill.known_name(), current(skill)),
+        format!(
+            "/{} ({position} of {total}), currently described as \"{}\"",
+            skill.known_name(),
+            current(skill)
+        ),
     );
     let body = skill.prompt_file.as_ref().map_or("", |file| file.body());
     for line in
@@ -101,7 +108,8 @@ fn ask(
     let when = prompt::text("When to use it", "", |answer| options::check_listing(&what, answer))?;
     let question = side_effect(skill).map(|effect| {
         format!(
-            "The skill mentions `{effect}`. Make it manual-only, so that only you can start it?"
+            "The skill mentions `{effect}`. Make the skill manual-only, so that only you can start \
+             it?"
         )
     });
     let is_manual =

@@ -25,14 +25,14 @@ use crate::view::{Entry, Scope, View, Workspace};
 #[command(after_help = "\
 Examples:
   skill upgrade release                     Pick from the available upgrades
-  skill upgrade release --level 2           Add an example to follow
+  skill upgrade release --level 2           Add an example for the model
   skill upgrade release --list-runs         List past runs to use as examples
-  skill upgrade --describe                  Improve each weak description
+  skill upgrade --describe                  Rewrite title-only descriptions
   skill upgrade release --script check.py   Add a script, and allow it to run
   skill upgrade release --split --diff      See what would move to references/")]
 pub struct UpgradeArgs {
-    /// The skills to upgrade, by name or folder; a command is migrated first [default: the current
-    /// skill]
+    /// The skills to upgrade, by name or folder. If NAME is a command, it is migrated to a skill
+    /// first [default: the skill whose folder you are in]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
 
@@ -40,7 +40,8 @@ pub struct UpgradeArgs {
     #[arg(long, conflicts_with = "names")]
     all: bool,
 
-    /// Write descriptions for the skills whose description is only a title or a first line
+    /// Ask you for a new description of each skill whose description is only a title or the first
+    /// line of its body
     #[arg(long, conflicts_with_all = ["material", "list_runs", "description", "when", "not_for", "invoke", "split", "max_lines", "sections"])]
     describe: bool,
 
@@ -63,7 +64,8 @@ pub struct UpgradeArgs {
     #[arg(long, conflicts_with_all = ["material", "split", "max_lines", "sections"])]
     list_runs: bool,
 
-    /// Turn the past use numbered N in --list-runs into an example; repeat for more
+    /// Turn a past use of the skill into an example; N is its number in --list-runs; repeat for
+    /// more
     #[arg(long, value_name = "N", group = "material", value_parser = clap::value_parser!(u16).range(1..))]
     from_run: Vec<u16>,
 
@@ -79,7 +81,7 @@ pub struct UpgradeArgs {
     #[arg(long, value_name = "N", requires = "material")]
     at_step: Option<usize>,
 
-    /// When the model should use the new files, such as "the rollout fails"
+    /// The situation in which the model should use the new files, such as "the rollout fails"
     #[arg(long, value_name = "TEXT", requires = "material")]
     read_when: Option<String>,
 
@@ -99,15 +101,15 @@ pub struct UpgradeArgs {
     #[arg(long, value_name = "HEADING")]
     keep: Vec<String>,
 
-    /// Add any of the six standard SKILL.md sections that are missing
+    /// Add whichever of the six standard sections SKILL.md lacks, such as "When to Use"
     #[arg(long)]
     sections: bool,
 
-    /// Edit a skill even if an installer manages it and will overwrite the edit
+    /// Edit a skill even if another tool manages the skill and will overwrite your edit
     #[arg(long)]
     force: bool,
 
-    /// The language of the added text [default: the language of the skill]
+    /// The human language of the added text [default: the language that the skill is written in]
     #[arg(long, ignore_case = true)]
     language: Option<ProseLanguage>,
 

@@ -33,7 +33,7 @@ pub fn upgrade(
     if offers.is_empty() {
         session.shell.status(
             "Checked",
-            "the skill already has scripts, all six sections, and nothing to split",
+            "the skill already has scripts and all six standard sections, and has nothing to split",
         );
         return Ok(());
     }
@@ -63,6 +63,6 @@ pub fn sections(
         return Ok(None);
     }
     let items = Vec::from_iter(choices.iter().map(|(_, label, is_ticked)| (label, *is_ticked)));
-    let ticked = prompt::select_many("Move to references/ (Space ticks, Enter goes on)", &items)?;
+    let ticked = prompt::select_many("Move to references/ (Space ticks, Enter confirms)", &items)?;
     Ok(Some(ticked.into_iter().map(|position| choices[position].0).collect()))
 }

@@ -31,7 +31,7 @@ pub fn list(session: &Session, view: &View, target: &Entry) -> ExitStatus {
         session.workspace.command(&target.scope, &["upgrade", &name, "--from-run", "1", "--diff"]);
     session.shell.status(
         "Next",
-        format!("to preview the example that past run number 1 would give, run `{command}`"),
+        format!("to preview an example made from run 1 in this list, run `{command}`"),
     );
     ExitStatus::Done
 }
@@ -87,7 +87,7 @@ pub fn ask(
     let summaries =
         runs.iter().map(|run| ui::upgrade::run_summary(session.workspace, run).join("  "));
     let labels = Vec::from_iter(summaries.chain(["none of these".into()]));
-    while let Some(run) = runs.get(prompt::select("Run", &labels, 0)?) {
+    while let Some(run) = runs.get(prompt::select("Past run to use as the example", &labels, 0)?) {
         let example = example(session.workspace, target, run, options)?;
         let lines = Vec::from_iter(example.text.lines());
         session.shell.print(&lines[..lines.len().min(PREVIEW_LINES)].join("\n"));
@@ -117,8 +117,10 @@ pub fn report(session: &Session, examples: &[RunExample], report: &UpgradeReport
     let after = workspace.in_tree(plan.tree());
     for file in report.copies.iter().filter(|file| !plan.intent.origins.contains_key(*file)) {
         if workspace.repository_of(file).exists() && !GitIgnored::new(&after).contains(file) {
-            let warning =
-                Diagnostic::warning("git would commit this text from your conversation").file(file);
+            let warning = Diagnostic::warning(
+                "this file contains text from your conversation, and git would commit the file",
+            )
+            .file(file);
             shell.report(&warning.help(
                 "read the file before you commit: secrets are masked, but names and other personal details are not",
             ));

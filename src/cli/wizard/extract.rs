@@ -35,7 +35,7 @@ pub fn tick_sections(
         return Ok(vec![]);
     }
     let ticked =
-        prompt::select_many("Sections that become skills (Space ticks, Enter goes on)", &items)?;
+        prompt::select_many("Sections that become skills (Space ticks, Enter confirms)", &items)?;
     let mut ticked = Vec::from_iter(ticked.into_iter().map(|position| rows[position].0.id));
     ticked.sort();
     ticked.dedup_by(|inner, outer| choice::contains(survey, *outer, *inner));
@@ -67,7 +67,7 @@ pub fn describe(
             match view.objection(scope, name, None) {
                 Some(objection) => Err(objection.reason),
                 None if is_chosen(name) => {
-                    Err(format!("`{name}` is the name of another of these skills"))
+                    Err(format!("another skill that you are extracting is already named `{name}`"))
                 }
                 None => Ok(()),
             }

@@ -28,7 +28,7 @@ enum OtherSections {
 }
 
 const OTHER_SECTIONS_MENU: [(OtherSections, &str); 3] = [
-    (OtherSections::Ask, "Finish them: four short questions"),
+    (OtherSections::Ask, "Fill them in: four short questions"),
     (OtherSections::Leave, "Leave TODOs, to fill in later"),
     (OtherSections::Drop, "Leave them out: a minimal skill, with only the steps"),
 ];
@@ -62,10 +62,7 @@ pub fn ask(session: &Session, args: &mut NewArgs, template: Option<Template>) ->
         .status("New", "skill; answer in English or 中文, and SKILL.md will use that language");
     session.shell.status(
         "Keys",
-        format!(
-            "Enter skips, {} opens your editor, Ctrl-C leaves nothing behind",
-            prompt::TO_EDITOR
-        ),
+        format!("Enter skips a question, {} opens your editor, Ctrl-C cancels", prompt::TO_EDITOR),
     );
     WizardTopic::Name.ask_if_open(session, args)?;
     ask_agents(session, args)?;
@@ -92,7 +89,7 @@ pub fn ask(session: &Session, args: &mut NewArgs, template: Option<Template>) ->
     }
     let choices = &OTHER_SECTIONS_MENU
         [..OTHER_SECTIONS_MENU.len() - usize::from(args.options.section_flag().is_some())];
-    match choose("Limits, excuses, red flags and checks", choices, 0)? {
+    match choose("Other sections (when not to use it, excuses, red flags, checks)", choices, 0)? {
         OtherSections::Ask => {
             WizardTopic::SECTIONS.iter().try_for_each(|topic| topic.ask_if_open(session, args))?
         }
@@ -189,7 +186,7 @@ fn review_menu(args: &NewArgs, preview: Option<Preview>) -> Vec<(ReviewAction, S
     if args.options.when.is_some() && !args.evals {
         add(
             ReviewAction::Evals,
-            &program::hint("Add prompts from your answers, for `skill test --live`"),
+            &program::hint("Create sample requests for `skill test --live`, based on your answers"),
         );
     }
     if preview == Some(Preview::Truncated) {
@@ -230,7 +227,7 @@ fn ask_agents(session: &Session, args: &mut NewArgs) -> Result<()> {
         agents.insert(0, Agent::CLAUDE);
         let items: Vec<_> =
             agents.iter().map(|agent| (agent.to_string(), *agent == Agent::CLAUDE)).collect();
-        let ticked = prompt::select_many("For which agents (Space ticks, Enter goes on)", &items)?;
+        let ticked = prompt::select_many("For which agents (Space ticks, Enter confirms)", &items)?;
         args.agents.chosen.given = if ticked == [0] {
             vec![]
         } else {

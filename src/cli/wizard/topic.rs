@@ -31,7 +31,7 @@ const INVOKERS: [(Invoke, &str); 3] = [
 
 const LEVELS: [(Level, &str); 3] = [
     (Level::One, "1  SKILL.md alone: start here, and upgrade when you need to"),
-    (Level::Two, "2  also an example and a style guide: when the format matters"),
+    (Level::Two, "2  also an example and a style guide: when the output's format matters"),
     (Level::Three, "3  also a script: for computation, an API or batch work"),
 ];
 
@@ -121,7 +121,7 @@ impl WizardTopic {
             Self::Checks => ("Checks", options.checks.join("; ")),
             Self::Language => ("Language", options.language(&text(&args.name)).name().into()),
             Self::Questions => (
-                "Its questions",
+                "Template answers",
                 args.settings
                     .iter()
                     .map(|(_, value)| value.as_str())
@@ -173,7 +173,7 @@ impl WizardTopic {
             }
             Self::Steps => options.steps = list("Step", &options.steps, any)?,
             Self::NotFor => {
-                explain("similar requests that this skill should leave alone");
+                explain("similar requests that this skill should not be used for");
                 options.not_for = list("Not for", &options.not_for, any)?;
             }
             Self::Excuses => {
@@ -187,7 +187,7 @@ impl WizardTopic {
                 options.red_flags = list("Red flag", &options.red_flags, any)?;
             }
             Self::Checks => {
-                explain("what proves that the result is right");
+                explain("what the model should check, to prove that its result is right");
                 options.checks = list("Check", &options.checks, any)?;
             }
             Self::Language => {
@@ -218,7 +218,7 @@ impl WizardTopic {
                 args.global = change("Who is it for", &choices, args.global)?;
             }
             Self::Allow => {
-                let question = "Tools that need no prompt (such as: Bash(git diff *))";
+                let question = "Tools to allow without asking (such as: Bash(git diff *))";
                 options.allow = Vec::from_iter(optional(question, &now, check_rules)?);
             }
             Self::Disallow => {
@@ -230,8 +230,11 @@ impl WizardTopic {
                 options.fork = prompt::confirm(question, options.fork)?;
             }
             Self::Paths => {
-                options.paths =
-                    words(&prompt::text("Only for these files (such as: src/**/*.rs)", &now, any)?)
+                options.paths = words(&prompt::text(
+                    "Offer the skill only for these files (such as: src/**/*.rs)",
+                    &now,
+                    any,
+                )?)
             }
             Self::Model => options.model = optional("Model (such as: haiku)", &now, any)?,
             Self::Effort => options.effort = ask_effort(label, options.effort.as_deref())?,
@@ -254,12 +257,12 @@ fn ask_excuses(shell: &Shell, earlier: &[Excuse]) -> Result<Vec<Excuse>> {
 
 fn ask_arguments(typed: &str) -> Result<Vec<String>> {
     let names = |answer: &str| words(&answer.replace([',', '，'], " "));
-    let question = "Arguments (such as: issue branch)";
+    let question = "Argument names (such as: issue branch)";
     Ok(names(&prompt::text(question, typed, |answer| check_arguments(&names(answer)))?))
 }
 
 fn ask_effort(question: &str, current: Option<&str>) -> Result<Option<String>> {
-    let mut choices = vec![(None, "as the user has set it")];
+    let mut choices = vec![(None, "the session's effort level")];
     choices.extend(claude::EFFORTS.map(|effort| (Some(effort), effort)));
     Ok(change(question, &choices, current)?.map(str::to_owned))
 }
@@ -282,7 +285,10 @@ pub fn ask_when(shell: &Shell, typed: &str, description: Option<&str>) -> Result
 /// may invoke the skill if a step has a side effect such as a deploy.
 pub fn follow_up_steps(options: &mut SkillOptions) -> Result<()> {
     for name in options.undeclared_arguments() {
-        if prompt::confirm(&format!("A step uses `${name}`. Take it as an argument?"), true)? {
+        if prompt::confirm(
+            &format!("A step uses `${name}`. Make `${name}` an argument of the skill?"),
+            true,
+        )? {
             options.arguments.push(name);
         }
     }

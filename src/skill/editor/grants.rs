@@ -25,7 +25,8 @@ pub fn grant(path: &Path, source: &str, rule: &str) -> Result<String> {
         )
     };
     if let Some((cause, offset)) = why_unread(&before, source) {
-        let help = "fix the frontmatter, and run the command again; until it is fixed, Claude Code ignores the settings in it";
+        let help = "fix the frontmatter, and run the command again; Claude Code ignores every \
+            setting in broken frontmatter";
         return Err(refuse(
             &format!("Claude Code cannot read the frontmatter, because {cause}"),
             offset..offset,

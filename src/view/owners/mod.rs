@@ -265,7 +265,7 @@ impl Entry {
             return Ok(());
         };
         let message = format!(
-            "`/{}` {}, which would revert this change at its next update",
+            "`/{}` {}; that tool's next update would revert your change",
             self.known_name(),
             ownership.describe()
         );

@@ -173,7 +173,8 @@ pub static OWNERS: [Owner; 18] = [
         name: "rulesync",
         signs: &[Sign::Twin { commands: Some(".rulesync/commands"), skills: ".rulesync/skills" }],
         way_to_skills: Some(
-            "move each source to `.rulesync/skills/NAME/SKILL.md`, then run `rulesync generate`",
+            "move each command's source file to `.rulesync/skills/NAME/SKILL.md`, then run \
+             `rulesync generate`",
         ),
         packages: &[],
     },
