@@ -85,7 +85,7 @@ impl Journal {
             return Err(Error::failed(
                 Diagnostic::error("cannot lock the journal (the undo history), because its lock is not a regular file")
                     .file(path)
-                    .help("delete it, and run the command again"),
+                    .help("delete what is at this path, and run the command again"),
             ));
         }
         let mut has_waited = false;

@@ -133,14 +133,18 @@ fn run(plan: &Proved, expected_head: &str, undoes: Option<u64>, on_wait: &dyn Fn
     let is_committed = operation.state == State::Committed;
     match (outcome, conclude(&journal, &swap, operation)) {
         (Ok(()), Ok(_)) => Ok(()),
-        (Err(error), Ok(_)) if is_committed => Err(error.note("the change itself is complete")),
-        (_, Err(error)) if is_committed => {
-            Err(error.note("the change itself is complete; the next `skill` command removes the leftover temporary files"))
+        (Err(error), Ok(_)) if is_committed => {
+            Err(error.note("despite this error, all the changes were made"))
         }
+        (_, Err(error)) if is_committed => Err(error.note(
+            "despite this error, all the changes were made; the next `skill` command removes \
+             the leftover temporary files",
+        )),
         (Err(error), Ok(_)) => Err(unchanged(error)),
-        (Err(Error::Interrupted) | Ok(()), Err(error)) | (Err(error), Err(_)) => {
-            Err(error.note("rolling back failed; the next `skill` command tries again"))
-        }
+        (Err(Error::Interrupted) | Ok(()), Err(error)) | (Err(error), Err(_)) => Err(error.note(
+            "the partly made changes could not be rolled back; the next `skill` command \
+             tries the rollback again",
+        )),
     }
 }
 
@@ -246,7 +250,7 @@ fn verify(plan: &Plan) -> Result<()> {
 
 fn changed_meanwhile(path: &Path) -> Error {
     Error::failed(
-        Diagnostic::error("this file changed after it was read")
+        Diagnostic::error("something else changed this file after `skill` read it")
             .file(path)
             .help("run the command again"),
     )

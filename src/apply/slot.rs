@@ -137,7 +137,7 @@ impl Slot {
     }
 
     pub fn set_aside(&self, expected: &Node) -> Result<()> {
-        step("move this out of its folder", &self.path, || {
+        step("move this file or folder to a temporary backup", &self.path, || {
             match platform::rename_new(&self.path, &self.old) {
                 // A container's overlay file system cannot rename a folder that is part of the
                 // container image. Remove the folder instead. That loses nothing, because

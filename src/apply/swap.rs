@@ -211,8 +211,9 @@ impl Swap {
     }
 }
 
-/// Runs `work` on each slot, in parallel, but on a folder before its contents. `slots` are in path
-/// order.
+/// Calls `work` once for each changed path (a [`Slot`]). The calls run in parallel, with one
+/// exception: the call for a folder finishes before the calls for the paths inside that folder
+/// start. `slots` must be sorted by path.
 fn parents_first(
     mut slots: &[(&Slot, &Change)],
     work: &(dyn Fn(&Slot, &Change) -> Result<()> + Sync),

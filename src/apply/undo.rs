@@ -36,14 +36,17 @@ pub fn plan_undo(
         let personal =
             workspace.personal.as_ref().filter(|scope| !history(&workspace.root(scope)).is_empty());
         let helps = personal.map(|personal| {
-            format!("for the personal scope, run `{}`", workspace.command(personal, &["undo"]))
+            format!(
+                "to undo the last change to your personal skills, run `{}`",
+                workspace.command(personal, &["undo"])
+            )
         });
         return Err(Error::refused(helps.into_iter().fold(diagnostic, Diagnostic::help)));
     };
     if forgets {
         let plan = Plan::new(root, format!("forget {}", operation.summary())).prove_whole(
             workspace,
-            "forget it",
+            "drop the operation from the undo history",
             None,
         )?;
         return Ok((operation, plan));
@@ -53,7 +56,7 @@ pub fn plan_undo(
         && operation.files() > 0
     {
         let diagnostic = Diagnostic::error(format!(
-            "cannot undo `{}`: its changes are no longer in the files",
+            "cannot undo `{}`: the files no longer contain the changes that it made",
             operation.summary()
         ));
         let help = format!(
@@ -69,10 +72,18 @@ pub fn plan_undo(
     if !accepts_foreign && !operation.is_ours() {
         let command = workspace.command(scope, &["undo", "--trust"]);
         return Err(Error::refused(
-            Diagnostic::error(format!("`{}` was not recorded in this folder", operation.summary()))
-                .file(&root.journal)
-                .note("an undo history that was cloned or copied from elsewhere is not trusted, because it could make any change to your files")
-                .help(format!("review the changes with `{command} --diff`; to accept them, run `{command}`")),
+            Diagnostic::error(format!(
+                "the undo history's entry for `{}` was not created in this folder",
+                operation.summary()
+            ))
+            .file(&root.journal)
+            .note(
+                "a cloned or copied undo history is not trusted, because undoing its entries \
+                 could make any change to your files",
+            )
+            .help(format!(
+                "review the changes with `{command} --diff`; to accept them, run `{command}`"
+            )),
         ));
     }
     // The safety checks object when a slash name stops working, but an undo may cause that on
@@ -177,7 +188,7 @@ fn revert(workspace: &Workspace, root: &Root, operation: &Operation) -> Result<P
         return Ok(plan);
     }
     let message = format!(
-        "cannot undo `{}`: {} changed since",
+        "cannot undo `{}`: {} changed after that operation",
         operation.summary(),
         count(edited.len(), "file")
     );

@@ -60,7 +60,7 @@ pub fn moves_whole(plan: &Plan, path: &Path, change: &Change) -> bool {
 /// expects. `tree` is the folder's slot, followed by the slots inside it.
 pub fn set_aside(tree: &[(&Slot, &Change)]) -> Result<()> {
     let Some((top, _)) = tree.first() else { return Ok(()) };
-    let renamed = step("move this out of its folder", &top.path, || {
+    let renamed = step("move this file or folder to a temporary backup", &top.path, || {
         match platform::rename_new(&top.path, &top.old) {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => Ok(false),
             other => other.map(|()| true),
@@ -89,7 +89,7 @@ fn set_aside_in_parts(tree: &[(&Slot, &Change)]) -> Result<()> {
     }
     files.sort_by_key(|(slot, _)| slot.is_guard());
     for (slot, _) in files {
-        step("move this out of its folder", &slot.path, || {
+        step("move this file or folder to a temporary backup", &slot.path, || {
             platform::rename_new(&slot.path, &slot.old)
         })?;
     }

@@ -128,14 +128,16 @@ fn places(
         || entry.kind == Kind::Command && entry.has_folder && own == entry.command_folder()
     {
         return refuse(
-            "the skill's folder is a whole plugin or commands folder, so it will not be deleted; remove the skill's files by hand",
+            "cannot delete the skill's folder, because it is also a plugin's root folder or the \
+             commands folder; remove the skill's files by hand",
         );
     }
     if entry.kind == Kind::Command {
         let is_behind_symlink = entry.link.as_ref().is_some_and(|symlink| symlink != own);
         return if is_behind_symlink {
             refuse(
-                "the command is in a symlinked folder, and files are never deleted through a symlink",
+                "the command is in a symlinked folder, and `skill remove` never deletes files \
+                 through a symlink",
             )
         } else {
             Ok(vec![own.into()])

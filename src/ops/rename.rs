@@ -105,7 +105,8 @@ pub fn plan(
         if let Some(other) = view.names().claimants(old).iter().find(|other| **other != index) {
             let other = &view.entries[*other];
             let message = format!(
-                "`/{old}` now runs a different {}, which was overridden until this rename",
+                "`/{old}` still works, but runs a different {}, which was overridden before this \
+                 rename",
                 other.describe()
             );
             notes.push(Diagnostic::info(message).file(&other.path));
@@ -170,7 +171,10 @@ fn check_new_name(view: &View, entry: &Entry, new: &str, force: bool, again: &st
         let would_overwrite =
             matches!(objection.clash, Clash::Claimed(other) if is_beside(&view.entries[other]));
         diagnostic.helps.extend((objection.only_overrides() && !would_overwrite).then(|| {
-            format!("to use the name anyway and let one override the other, run `{again}`")
+            format!(
+                "to use the name anyway, run `{again}`; where two skills or commands share a \
+                 name, one overrides the other"
+            )
         }));
         return Err(Error::refused(diagnostic));
     }
@@ -190,7 +194,8 @@ fn relocations(
     if entry.kind == Kind::Command {
         if let Some(symlink) = entry.link.as_ref().filter(|symlink| **symlink != entry.path) {
             let diagnostic = Diagnostic::error(
-                "the command is in a symlinked folder, and files are never written through a symlink",
+                "the command is in a symlinked folder, and `skill rename` does not rename files \
+                 through a symlink",
             );
             return Err(Error::refused(diagnostic.file(symlink)));
         }

@@ -33,7 +33,7 @@ impl Remedy {
         match self {
             Merge => Some("merge the commands' changes into their skills"),
             Rename => Some("give each skill an unused name"),
-            Repair => Some("fix the commands' frontmatter, so that its settings take effect"),
+            Repair => Some("fix the commands' frontmatter, so that the settings in it take effect"),
             Keep => Some("make the skills and keep the commands"),
             Force => None,
         }
@@ -47,8 +47,9 @@ pub type OfferedRemedy = (Remedy, &'static str);
 const RENAME: OfferedRemedy = (Rename, "keep both");
 const MERGE: OfferedRemedy = (Merge, "merge the command's changes into the skill");
 const KEEP: OfferedRemedy = (Keep, "make the skill and keep the command");
-const ACCEPT: OfferedRemedy = (Force, "accept that");
-const MOVE_ANYWAY: OfferedRemedy = (Force, "move it anyway and fix the reference yourself");
+const ACCEPT: OfferedRemedy = (Force, "go ahead anyway");
+const MOVE_ANYWAY: OfferedRemedy =
+    (Force, "move the command anyway and fix the reference yourself");
 
 macro_rules! holds {
     ($($(#[doc = $line:literal])+ $kind:ident = $code:literal [$($remedy:expr),*], $cause:literal;)*) => {
@@ -90,9 +91,9 @@ holds! {
     /// A file or folder already exists at the path where the skill's folder would be created.
     FolderTaken = "folder-taken" [RENAME],
         "whose skill folders already exist";
-    /// With `--merge`: the command and its skill changed the same lines in different ways. Edit
-    /// those lines to be the same in both files. Conflict markers are never written into a skill,
-    /// because the model would read the markers as instructions.
+    /// With `--merge`: the same lines were edited in different ways in the command and in the skill
+    /// that was made from it. Edit those lines to be the same in both files. Conflict markers are
+    /// never written into a skill, because the model would read the markers as instructions.
     MergeConflict = "merge-conflict" [],
         "whose changes conflict with changes in their skills";
     /// Two commands would get the same skill folder. For example, `git/commit.md` and
@@ -101,71 +102,75 @@ holds! {
         "that would get the same skill folder as another command";
     /// An existing skill already uses the new name in the `name:` field of its frontmatter.
     NameDeclared = "name-declared" [RENAME, ACCEPT],
-        "whose names a skill already uses in its `name:`";
+        "whose names are already used in a skill's `name:` field";
     /// After the change, typing a slash name such as `/deploy` would run a different file, or
-    /// nothing. This can happen when another scope uses the same name, because Claude Code gives
-    /// skills and commands different precedence.
+    /// nothing. This can happen when another scope uses the same name, because Claude Code's
+    /// precedence rules for skills differ from those for commands.
     WinnerChanges = "winner-changes" [RENAME, ACCEPT],
-        "whose slash names would then run a different file";
+        "whose migration would change what a slash name runs";
     /// With `--from`: the skill would override one of Claude Code's built-in commands.
     HidesBuiltIn = "hides-built-in" [RENAME, ACCEPT],
         "that would override built-in commands";
     /// A skill cannot have the command's name, because the name is reserved, too long, or not valid
     /// in the `name:` field.
     UnusableName = "unusable-name" [(Rename, "use another name")],
-        "whose names a skill cannot have";
+        "whose names are not allowed for a skill";
     /// Claude Code cannot parse the command's frontmatter, so Claude Code ignores every setting in
     /// the frontmatter. Fixing the frontmatter makes those settings take effect.
     BrokenFrontmatter = "broken-frontmatter" [(Repair, "fix the frontmatter")],
         "whose frontmatter Claude Code cannot read";
-    /// The frontmatter is laid out in a way that `skill` cannot add a key to without changing
-    /// another key. Rewrite the frontmatter with one `key: value` on each line.
+    /// The migration must edit the frontmatter, but the frontmatter is laid out so that adding one
+    /// key would change another. Rewrite the frontmatter with one `key: value` on each line.
     UnusualFrontmatter = "unusual-frontmatter" [],
         "whose frontmatter cannot be edited";
     /// The command contains `${CLAUDE_SKILL_DIR}`. Claude Code leaves that text unchanged in a
     /// command, but replaces it with a folder path in a skill.
     SkillDir = "skill-dir" [ACCEPT],
-        "whose `${CLAUDE_SKILL_DIR}` would start to expand";
-    /// The command's whole folder would move into the skill, so another command in that folder
-    /// would stop loading.
+        "in which `${CLAUDE_SKILL_DIR}` would change from plain text to a path";
+    /// A command can be a folder with a `SKILL.md`, such as `commands/pack/SKILL.md`. The migration
+    /// moves that whole folder to `skills/`. This command's folder also contains another command,
+    /// which would stop loading after the move.
     InnerCommand = "inner-command" [ACCEPT, KEEP],
-        "that have other commands in their folders";
-    /// A script, a build file or a hook refers to the command's file or reads the command's folder.
-    /// `skill` cannot tell what that program does with the path, so the path is not rewritten.
+        "that are folders with other commands inside";
+    /// A script, a build file or a hook refers to the command's file, or reads the folder that
+    /// contains the file. `skill migrate` cannot tell what that program does with the path, so it
+    /// does not rewrite the path.
     NamedByProgram = "named-by-program" [KEEP, MOVE_ANYWAY],
-        "whose files a program uses";
+        "whose files are used by a script or another program";
     /// After the move, a hook, a shell injection (!`command`) or an `@path` include would no longer
     /// find a file that it needs. There is no way to rewrite the path so that it works from the new
     /// location.
     NeedBreaks = "need-breaks" [KEEP, MOVE_ANYWAY],
-        "whose move would break a hook, an injection or an include";
+        "whose move would break a hook, a shell injection or an `@path` include";
     /// The skill listing that the model sees has a size limit, and the new skills would push some
     /// descriptions out of the listing. Accepting this hold raises `skillListingBudgetFraction`
-    /// just enough to keep every description. A plugin cannot change that setting, so in a plugin,
-    /// accepting lets the descriptions drop out. `--portable` often avoids this hold, because it
-    /// lists each nested command under one name instead of two.
+    /// just enough to keep every description. A plugin cannot change that setting. If you accept
+    /// this hold in a plugin, the descriptions that do not fit are left out of the listing. A
+    /// migrated command such as `/git:commit` is listed under two names, `git:commit` and
+    /// `git-commit`. `--portable` keeps only `git-commit`, which often saves enough room to avoid
+    /// this hold.
     ListingShrinks = "listing-shrinks" [ACCEPT],
         "whose skills would push descriptions out of the skill listing";
     /// A file refers to the command's path, but `skill` cannot update that file because the file is
     /// not UTF-8.
     NamedInUnknownEncoding = "named-in-unknown-encoding" [KEEP, MOVE_ANYWAY],
         "that a file in an unknown encoding refers to";
-    /// A file refers to the command's path, but `skill` is not allowed to edit that file. Either
-    /// the file is outside the sparse checkout, or the file is in the current project while you
-    /// passed `--global`, which edits only your personal files.
+    /// A file refers to the command's path, but `skill` is not allowed to edit that file. There are
+    /// two possible reasons. The file is outside git's sparse checkout. Or you passed `--global`,
+    /// which edits only your personal files, and the file is in the current project.
     NamedOutside = "named-outside" [KEEP, MOVE_ANYWAY],
-        "whose paths are in a file that may not be edited";
-    /// As a side effect, a skill or a command would stop loading, start loading, or have a setting
-    /// changed. For example, a git worktree stops loading the main checkout's skills once the
-    /// worktree has its own `skills` folder.
+        "whose paths appear in a file that `skill migrate` may not edit";
+    /// The move would have a side effect: a skill or a command would stop loading, start loading,
+    /// or get different settings. For example, a git worktree stops loading the main checkout's
+    /// skills once the worktree has its own `skills` folder.
     LoadingChanges = "loading-changes" [ACCEPT],
         "whose move would change which skills or commands load";
     /// After the move, git would commit a git-ignored file, ignore a committed file, or apply a
-    /// different filter such as git-crypt. No new line in `.gitignore` or `.gitattributes` can
-    /// prevent that. You can accept this hold only if git would not commit ignored or unfiltered
-    /// text as a result.
+    /// different filter such as git-crypt. Adding lines to `.gitignore` or `.gitattributes` cannot
+    /// prevent the difference. You cannot accept this hold if git would then commit a git-ignored
+    /// file, or commit a file without its filter.
     GitStatus = "git-status" [ACCEPT],
-        "that git would treat differently";
+        "whose move would change what git ignores, commits or filters";
     /// The change would bring a file with a secret into a repository, where git would commit the
     /// file. Remove the secret, or add the file to `.gitignore`.
     Credentials = "credentials" [(Force, "let git commit the credentials")],
@@ -185,44 +190,48 @@ holds! {
     /// With `--verify`: your installed Claude Code treats the new skill differently from the
     /// original command. Please report this as a bug in `skill`.
     ClientDiffers = "client-differs" [],
-        "that Claude Code would treat differently";
+        "that would behave differently as skills in your Claude Code";
     /// A symlink points to the command or to the command's folder. Moving the command would break
     /// the symlink.
     LinkedTo = "linked-to" [KEEP, MOVE_ANYWAY],
         "that a symlink points to";
-    /// The command's folder is a symlink, so another tool may be reading the same files.
+    /// The folder that contains the command is a symlink, so another tool may be reading the same
+    /// files.
     LinkedFolder = "linked-folder" [KEEP],
         "in a symlinked folder, which another tool may share";
-    /// The command file is a symlink, and the migration would have to edit the text that the
-    /// symlink points to. With `--from`: the symlink points outside the project.
-    LinkedFile = "linked-file" [KEEP, (Force, "make the skill from an edited copy of the text")],
+    /// The command file is a symlink, and the migration would have to edit the file that the
+    /// symlink points to. With `--from`, this hold means that the symlink points outside the
+    /// project.
+    LinkedFile = "linked-file" [KEEP, (Force,
+        "make the skill from an edited copy of the symlink's target")],
         "that are symlinks";
     /// The `skills` folder is a symlink, so other tools may also load any skill that is written to
     /// that folder.
-    LinkedSkills = "linked-skills" [(Force, "write there anyway")],
+    LinkedSkills = "linked-skills" [(Force, "write through the symlink anyway")],
         "whose skills would be written through a symlink";
-    /// Editing or moving a file replaces it with a new file. The new file would lose this file's
-    /// other hard links, or a Unix group that you are not allowed to assign.
+    /// `skill` edits or moves a file by replacing it with a new file. This file has other hard
+    /// links, which would keep the old text. Or the file belongs to a Unix group that you are not
+    /// allowed to give to the new file.
     Irreplaceable = "irreplaceable" [KEEP, ACCEPT],
         "with other hard links, or owned by a group that you are not in";
-    /// Because of a symlink, two names point to the same file, and Claude Code loads only one of
-    /// the names. Remove the symlink.
+    /// Because of a symlink, the command is the same file as another command or skill. Claude Code
+    /// loads only one of the two, but would load both after the migration. Remove the symlink.
     SameFile = "same-file" [],
-        "that share a file with another command or skill";
+        "that are the same file as another command or skill";
     /// A setting, such as a permission rule, would stop applying after the change. `skill` cannot
     /// update the settings file, because the file cannot be edited or is outside the scope (project
-    /// or personal) that you are changing. Add the line that the message shows. If the setting is a
-    /// deny rule, no flag overrides this hold.
+    /// or personal) that you are changing. The hold's message shows the line to add to the settings
+    /// file. If the setting is a deny rule, you must add the line: no flag resolves the hold.
     OutsideSetting = "outside-setting" [ACCEPT],
-        "that would lose a setting from a file that may not be edited";
-    /// An existing setting matches the new name, and would start to apply to the skill. Change that
-    /// setting, or choose another name.
+        "that would lose a setting, because the settings file cannot be updated";
+    /// An existing setting, such as a permission rule, matches the skill's new name and would start
+    /// to apply to the skill. Change that setting, or choose another name.
     SettingWouldApply = "setting-would-apply" [ACCEPT],
-        "for which a setting would start to apply";
+        "whose new names would match an existing setting";
     /// A settings file cannot be read, or the file mentions the command but is not valid JSON. Fix
     /// the settings file.
     InvalidSettings = "invalid-settings" [],
-        "whose settings cannot be read";
+        "that depend on a settings file that cannot be read";
     /// The command's file cannot be read as text. The hold's message says how to fix the file.
     Unreadable = "unreadable" [],
         "that cannot be read";
@@ -231,8 +240,8 @@ holds! {
     PastLimit = "past-limit" [],
         "that exceed a limit on size or folder depth";
     /// With `--from`: an earlier `skill migrate` already made a skill from this file. Either the
-    /// file has changed since then, or one of the target agents will not load the existing skill
-    /// until you run `skill share`.
+    /// file has changed since then, or an agent that you asked for cannot load the existing skill.
+    /// For that agent, run `skill share`.
     MadeEarlier = "made-earlier" [],
         "that an earlier migration already made into skills";
     /// With `--from`: one of the agents that the skill is for would refuse to load the skill,
@@ -244,8 +253,8 @@ holds! {
     /// could start the new skill by itself.
     NoManualSetting = "no-manual-switch" [(Force, "let the model start the skill")],
         "that an agent's model could start without being asked";
-    /// With `--from`: the file uses a placeholder that skills do not support, or that a skill would
-    /// not expand at that position in the text.
+    /// With `--from`: the file uses a placeholder that skills do not support, or uses a placeholder
+    /// where a skill would not expand it, such as in the path of an included file.
     LostPlaceholder = "lost-placeholder" [ACCEPT],
         "with a placeholder that skills do not support";
     /// With `--from`: the file limits which tools the model may use, and one of the agents that the
@@ -257,10 +266,10 @@ holds! {
     UnescapedArguments = "unescaped-arguments" [ACCEPT],
         "whose arguments would reach a shell unescaped";
     /// With `--from`: a shell injection (!`command`) runs only if an `allowed-tools` rule permits
-    /// its command. Either that rule would also allow other commands, or no rule can match the
-    /// injection's command.
+    /// its command. The migration adds such a rule for each injection. Here, either the rule would
+    /// also allow other commands, or no rule can match the injection's command.
     InexactGrant = "inexact-grant" [ACCEPT],
-        "with an injection that no `allowed-tools` rule matches exactly";
+        "with a shell injection that no `allowed-tools` rule matches exactly";
     /// With `--from`: the file contains literal text such as `$1` that a skill would treat as a
     /// placeholder. No way of escaping the text works for every agent.
     TextExpands = "text-expands" [ACCEPT],
@@ -282,7 +291,10 @@ impl HoldKind {
                 Force => "--force",
             };
             let for_all = if position == 0 {
-                format!(" `--accept {}` does that for every such command.", self.code())
+                format!(
+                    " `--accept {}` does that for every command held for this reason.",
+                    self.code()
+                )
             } else {
                 String::new()
             };
@@ -329,7 +341,7 @@ impl Hold {
     /// {the hold's message}", where `what` is a phrase such as "rename `deploy`".
     pub fn refusal(self, what: &str, has_force_flag: bool) -> Error {
         let help =
-            (has_force_flag && self.offers(Force)).then_some("to accept that, add `--force`");
+            (has_force_flag && self.offers(Force)).then_some("to go ahead anyway, add `--force`");
         let message = format!("cannot {what}: {}", self.diagnostic.message);
         let diagnostic = Diagnostic { message, severity: Severity::Error, ..self.diagnostic };
         Error::refused(help.into_iter().fold(diagnostic, Diagnostic::help))

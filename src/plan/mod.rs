@@ -202,7 +202,8 @@ impl Plan {
         if self.root.forbids(&path) {
             return Err(Error::refused(
                 Diagnostic::error(
-                    "cannot write to this path, which is outside the project, or inside `.git` or the undo journal",
+                    "cannot write to this path: it is outside the project, inside `.git`, or \
+                     inside the undo history's folder",
                 )
                 .file(path),
             ));
@@ -217,7 +218,8 @@ impl Plan {
         };
         if self.recorded_bytes > limits::PLAN_BYTES {
             let message = format!(
-                "the command would change over {} bytes of files, which is too much to save for undo",
+                "this operation would change more than {} bytes of files, which is too much to \
+                 save for undo",
                 limits::PLAN_BYTES
             );
             return Err(Error::refused(
@@ -278,7 +280,8 @@ impl Plan {
         let real = if is_in_new_folder { folder.to_owned() } else { self.real_folder(folder) };
         if real != folder && self.root.forbids(&real.join(name)) {
             let diagnostic = Diagnostic::error(
-                "cannot write through a symlink that points outside the project, or into `.git` or the undo journal",
+                "cannot write through a symlink that points outside the project, into `.git`, or \
+                 into the undo history's folder",
             );
             return Err(Error::refused(diagnostic.file(real.join(name))));
         }

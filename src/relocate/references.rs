@@ -247,7 +247,10 @@ impl<'a> Mover<'a> {
         for (document, used) in found {
             for (folder, span) in used {
                 users.entry(folder).or_insert_with(|| {
-                    let diagnostic = Diagnostic::warning("a program reads the command's folder, and would no longer find the command there");
+                    let diagnostic = Diagnostic::warning(
+                        "a program reads the folder that contains the command, and would not \
+                         find the command there after the move",
+                    );
                     Hold::new(
                         HoldKind::NamedByProgram,
                         diagnostic.at(&*document.path, &document.file.text, span),
@@ -287,7 +290,8 @@ impl<'a> Mover<'a> {
         };
         let Some(rule) = deny_rules.find(needs_edit) else { return vec![] };
         let diagnostic = Diagnostic::warning(
-            "a deny rule outside the scope being changed would no longer apply after the move",
+            "this deny rule would stop applying after the move, and its file is outside the \
+             scope being changed",
         );
         let hold = Hold::new(
             HoldKind::OutsideSetting,
@@ -367,7 +371,8 @@ impl<'a> Mover<'a> {
                 ),
                 _ if is_outside => (
                     HoldKind::NamedOutside,
-                    "a file outside the scope being changed refers to the old path, and may not be edited",
+                    "this file refers to the old path, but will not be edited: it is outside the \
+                     scope being changed (project or personal)",
                 ),
                 Role::Undecodable => (
                     HoldKind::NamedInUnknownEncoding,
@@ -396,7 +401,8 @@ impl<'a> Mover<'a> {
                 .destination(&command)
                 .filter(|(index, _)| self.relocations[*index].changes_kind)?;
             let diagnostic = Diagnostic::warning(
-                "the plugin's manifest gives the command settings that a skill would lose",
+                "the plugin's manifest has settings for this command, and a manifest cannot give \
+                 settings to a skill",
             )
             .at(&*manifest.path, &manifest.file.text, span);
             Some((

@@ -59,7 +59,8 @@ impl Mover<'_> {
                     "a hook runs one of the files that would be removed",
                 )
                 .at(path, &source, span.clone());
-                return Err(Hold::new(HoldKind::NeedBreaks, diagnostic).refusal("remove it", true));
+                return Err(Hold::new(HoldKind::NeedBreaks, diagnostic)
+                    .refusal("remove the skill or command", true));
             }
             let paths = paths.into_iter().chain(self.first_removed_need(path, &source));
             if let Some(span) =

@@ -27,7 +27,8 @@ use crate::view::settings::Effect;
 type WhyLeft = (&'static str, &'static str);
 
 const SHELL_LINE: WhyLeft = (
-    "a shell line that creates, copies or removes the command's file still has the old path",
+    "this shell line was not updated: it creates, copies or removes the command's file at the \
+     old path",
     "rewrite the line by hand: a skill is a folder with a SKILL.md, not a single file",
 );
 /// The most lines to report from one program that still uses old paths.
@@ -344,12 +345,13 @@ impl<'a> Rewriter<'a> {
     /// Builds the note for text that mentions a whole `folder` that files move out of.
     fn folder_note(&self, folder: &Path) -> Diagnostic {
         let folder = self.mover.workspace.show(folder);
-        let message =
-            format!("this text mentions the folder `{folder}`, which files are moving out of");
+        let message = format!(
+            "this line mentions the folder `{folder}`, and files are being moved out of that folder"
+        );
         Diagnostic::info(message).code("folder-mention").help(if self.migrating.is_empty() {
-            "check whether the text is still correct"
+            "check whether the line is still correct"
         } else {
-            "check whether the text should now refer to the skills folder"
+            "check whether the line should refer to the skills folder instead"
         })
     }
 
@@ -402,7 +404,8 @@ impl<'a> Rewriter<'a> {
                 && !from.ends_with("SKILL.md")
             {
                 let note = Diagnostic::info(
-                    "this `allowed-tools` rule uses a migrated command's old name, and will not match when the model calls the new skill by its folder name",
+                    "a migrated command can also be called by its skill's folder name, but this \
+                     `allowed-tools` rule matches only the old name",
                 );
                 let note = note.code("grant-misses").at(to, source, addition.after);
                 edits.notes.push(note.help(format!("add `{}` next to that rule", addition.rule)));

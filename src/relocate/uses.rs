@@ -145,7 +145,9 @@ impl<'a> Uses<'a> {
                     ))
                     .code("ambiguous-use")
                     .at(path, source, found.start() - 1..found.end())
-                    .help(format!("if it does, change the text to `/{new}`")),
+                    .help(format!(
+                        "if `/{old}` here does mean the renamed command or skill, change it to \
+                         `/{new}`")),
                 ),
                 _ => {}
             }

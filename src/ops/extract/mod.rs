@@ -182,7 +182,8 @@ fn joined(workspace: &Workspace, excerpts: Vec<Excerpt>) -> Result<Option<Excerp
         excerpts.iter().partition(|excerpt| ignored.contains(&excerpt.source));
     if let Some((private, shared)) = private.first().zip(shared.first()) {
         let message = format!(
-            "git ignores this file but not `{}`, so their sections cannot be joined into one skill",
+            "cannot join sections of this file and of `{}` into one skill, because only this \
+             file is git-ignored",
             workspace.show(&shared.source)
         );
         return Err(Error::refused(

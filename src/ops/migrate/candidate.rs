@@ -224,12 +224,15 @@ impl<'a> Candidate<'a> {
         let (entry, show) = (self.entry, |path: &Path| inputs.workspace.show(path));
         if let Some(link) = inputs.link_to_skills(&entry.scope) {
             let diagnostic = Diagnostic::warning(format!(
-                "`{}` is a symlink, and files are not written through a symlink by default",
+                "`{}` is a symlink, and by default `skill migrate` does not write through a \
+                 symlink",
                 show(link)
             ));
             let real = paths::parent(&self.skill);
-            let hold = Hold::new(HoldKind::LinkedSkills, diagnostic)
-                .note(format!("other tools may load what is in `{}`", show(real)));
+            let hold = Hold::new(HoldKind::LinkedSkills, diagnostic).note(format!(
+                "the new skill would be written to `{}`, where other tools may load it too",
+                show(real)
+            ));
             let is_out_of_bounds = inputs.workspace.root(&entry.scope).forbids(real);
             self.hold(if is_out_of_bounds {
                 hold.by_hand(
@@ -261,9 +264,11 @@ impl<'a> Candidate<'a> {
         if !needs_edit && has_own_name && paths::file_name(&self.skill) == self.name {
             self.form = Form::Symlink;
         } else {
-            self.hold(
-                self.because(HoldKind::LinkedFile, "the command is a symlink, and the file it points to needs an edit to become a skill"),
-            );
+            self.hold(self.because(
+                HoldKind::LinkedFile,
+                "the command file is a symlink, and making a skill from it would require \
+                 editing the symlink's target",
+            ));
         }
     }
 
@@ -322,7 +327,8 @@ impl<'a> Candidate<'a> {
             inputs.entries_below(folder).find(is_inside).filter(|_| !self.relocation.keeps_source)
         {
             let cause = format!(
-                "`/{}` is inside this command's folder; moving the folder to `skills` would stop it from loading as a command",
+                "the command is a folder that also contains the command `/{}`, which would stop \
+                 loading if the folder moved to `skills/`",
                 inner.slash_name()
             );
             self.hold(Hold::new(

@@ -61,7 +61,7 @@ pub fn hold_for_folders(
                 hold_for_existing_path(inputs, candidate, path)
             } else if let Some(other) = wanted.get(&key(&candidate.skill)) {
                 let cause = format!(
-                    "`/{other}` would migrate to the same folder, `{}`",
+                    "this command and `/{other}` would both migrate to the folder `{}`",
                     show(&candidate.skill)
                 );
                 candidate.because(HoldKind::FolderWanted, cause)
@@ -103,7 +103,7 @@ fn hold_for_existing_path(inputs: &MigrationInputs, candidate: &Candidate, path:
         ),
         false => candidate.because(
             HoldKind::FolderTaken,
-            format!("`{}` is in the way of the new skill's folder", shown),
+            format!("the new skill's folder cannot be created, because `{}` already exists", shown),
         ),
     }
 }

@@ -64,7 +64,8 @@ impl Candidate<'_> {
         let Some(Converted { text, dormant }) = converted else {
             let hold = self.because(
                 HoldKind::UnusualFrontmatter,
-                "the command's frontmatter cannot be edited without changing its meaning",
+                "the command's frontmatter is laid out so that editing one key could change \
+                 another",
             );
             return self.hold(hold.by_hand(
                 "write the frontmatter with one `key: value` on each line, and migrate again",

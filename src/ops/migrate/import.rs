@@ -352,7 +352,8 @@ fn manual_only_remark(
     let mut other_readers = readers.into_iter().skip(agents.len());
     let agent = other_readers.find(|agent| agent.facts().manual_only == ManualSetting::None)?;
     let remark = format!(
-        "also loads in {agent}, which has no manual-only setting, so its model can start the skill"
+        "also loads in {agent}, whose model can start the skill by itself, because {agent} has \
+         no setting to prevent that"
     );
     Some(("no-manual-switch", remark))
 }
@@ -396,7 +397,7 @@ fn why_it_stays(
         Ok(Prompt { start: Trigger::Always, .. }) => Some(ALWAYS_ON),
         _ => commands
             .contains(&workspace.tree.real(&source.path))
-            .then_some("Claude Code's command too"),
+            .then_some("already a Claude Code command, through a symlink"),
     }
 }
 

@@ -140,7 +140,8 @@ impl Candidate<'_> {
         if ignored.may_contain(&self.entry.path) && !ignored.contains(&skill_md) {
             let hold = self.because(
                 HoldKind::GitStatus,
-                "the command is git-ignored, but git would commit its text once merged into the skill",
+                "the command is git-ignored but the skill is not, so after a merge git would \
+                 commit the command's text",
             );
             self.hold(hold.by_hand(
                 "copy the lines that are safe to commit into the skill by hand, and delete the command",

@@ -22,7 +22,8 @@ pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic>
     let name = entry.scope.slash_name(&candidate.name);
     if let Some(ownership) = entry.ownership(inputs.workspace) {
         let message = format!(
-            "the command `/{name}` {}, and the skill made from it will not get that tool's updates",
+            "the command `/{name}` {}; when that tool updates the command, the new skill will \
+             not be updated",
             ownership.describe()
         );
         notes.push(Diagnostic::warning(message).code("owned").file(&skill_md));
@@ -32,7 +33,8 @@ pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic>
             && !name.contains(':');
     if entry.scope.kind == ScopeKind::Project && gains_name && inputs.is_published(entry) {
         let note = Diagnostic::info(format!(
-            "`/{name}` is also part of a plugin; the `name:` added to its SKILL.md lets the plugin's users run it without typing the plugin's prefix"
+            "`/{name}` is also part of a plugin; its SKILL.md gained a `name:`, so the plugin's \
+             users can run it without the `plugin-name:` prefix"
         ));
         notes.push(
             note.code("bare-name").file(&skill_md).help("to require the prefix, delete `name:`"),
@@ -41,12 +43,12 @@ pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic>
     if let Form::PromptFile { dormant, switched_on, .. } = &candidate.form {
         for key in dormant {
             let effect = if *key == "name" {
-                "add a slash name"
+                "give the skill a second slash name"
             } else {
-                "keep the skill inactive until a matching file is touched"
+                "keep the skill inactive until Claude works on a file that matches `paths:`"
             };
             let note = Diagnostic::info(format!(
-                "`{key}:` in the frontmatter of `/{name}` is now a comment"
+                "`{key}:` was commented out in the frontmatter of `/{name}`"
             ))
             .file(&skill_md);
             let code = if *key == "name" { "dormant-name" } else { "dormant-paths" };
@@ -84,7 +86,8 @@ pub fn about(inputs: &MigrationInputs, candidate: &Candidate) -> Vec<Diagnostic>
             })
             .collect();
         let warning = Diagnostic::warning(format!(
-            "`/{name}` was UTF-16, which Claude Code cannot read; the SKILL.md is UTF-8"
+            "the command file of `/{name}` was UTF-16, which Claude Code cannot read; the new \
+             SKILL.md is UTF-8"
         ));
         let effect = (!keys.is_empty()).then(|| {
             format!(
@@ -132,7 +135,7 @@ pub fn to_review(workspace: &Workspace, notes: &[Diagnostic]) -> Vec<PathBuf> {
 /// command is a symlink, or is being kept on purpose.
 pub fn about_leftover(candidate: &Candidate) -> Option<Diagnostic> {
     let note = Diagnostic::info(format!(
-        "`/{}` already has a skill with the same text",
+        "the command `/{}` was already migrated: a skill with the same text exists",
         candidate.entry.slash_name()
     ));
     let wins = (candidate.entry.scope.kind == ScopeKind::Plugin).then_some(
@@ -222,7 +225,8 @@ pub fn about_formats(
     if items.iter().any(|item| matches!(item.outcome, Outcome::Stays(import::ALWAYS_ON))) {
         let file = if agents::is_claude_alone(&options.agents) { "CLAUDE.md" } else { "AGENTS.md" };
         let note = Diagnostic::info(
-            "a rule that the other agent loads in every conversation cannot become a skill, because a skill loads only on demand",
+            "an always-on rule, which its agent loads in every conversation, cannot become a \
+             skill: skills load only on demand",
         );
         notes.push(note.code("always-on").help(format!("the rule's text belongs in `{file}`")));
     }
@@ -239,7 +243,8 @@ pub fn about_formats(
     };
     if let Some(file) = rulesync.iter().find(deletes) {
         let warning = Diagnostic::warning(
-            "this project's rulesync settings make `rulesync generate` delete each skill that has no source in `.rulesync`, including newly migrated skills",
+            "`rulesync generate` would delete the new skills: this project configures it to \
+             delete every skill that is not in `.rulesync`",
         );
         notes.push(warning.code("owned").file(file).help("copy your skills to `.rulesync/skills`"));
     }

@@ -90,7 +90,7 @@ pub fn commands(
 fn stray_item(inputs: &MigrationInputs, stray: &Stray) -> Item {
     let outcome = match &stray.problem {
         _ if inputs.configuration.excludes(&stray.path) => Outcome::Stays("excluded"),
-        None if inputs.import.is_some() => Outcome::Stays("not of this format"),
+        None if inputs.import.is_some() => Outcome::Stays("not in the format being imported"),
         None => Outcome::Stays("not Markdown"),
         Some(problem) => {
             let hold =
@@ -112,7 +112,7 @@ fn is_meant(inputs: &MigrationInputs, entry: &Entry, typed: &str) -> bool {
 fn why_it_stays(entry: &Entry) -> Option<&'static str> {
     let last = entry.name.rsplit(':').next().unwrap_or_default();
     if entry.name.split(':').any(|part| part.starts_with('_')) {
-        Some("a partial")
+        Some("a fragment for other commands: its file or folder name starts with `_`")
     } else if !entry.has_folder && (last.eq_ignore_ascii_case("readme") || last == "CLAUDE") {
         Some("documentation")
     } else if entry.prompt_file.as_ref().is_ok_and(|file| file.is_template()) {
@@ -171,8 +171,10 @@ fn check_names(
                     inputs.workspace.shell_word(&other.scope.base)
                 ),
             };
-            diagnostic = diagnostic
-                .help(format!("for the {} of that name, run `{command}`", other.describe()));
+            diagnostic = diagnostic.help(format!(
+                "to migrate the {} with that name, run `{command}`",
+                other.describe()
+            ));
         } else if !near.is_empty() {
             diagnostic = diagnostic.help(format!("did you mean {}?", quoted_list(near)));
         }

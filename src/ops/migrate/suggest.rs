@@ -96,7 +96,8 @@ fn help_for_cause(
         item.entry.is_some() && item.name.as_ref().is_some_and(|name| name.contains(':'))
     };
     if kind == HoldKind::ListingShrinks && !options.portable && held.iter().any(is_nested) {
-        help += "; or add `--portable`, which renames a nested command such as `git:push` to `git-push`, so that the skill listing shows one name for it instead of two";
+        help += "; or add `--portable`: a migrated `/git:push` is listed under two names, \
+            `git:push` and `git-push`, and `--portable` keeps only `git-push`";
     }
     Some(help)
 }
@@ -136,9 +137,11 @@ pub fn add_commands(inputs: &MigrationInputs, options: &MigrateOptions, items: &
         let all = holds.clone();
         for hold in holds {
             if options.accepted.contains(&hold.kind) {
-                hold.diagnostic
-                    .notes
-                    .push(format!("`--accept {}` was given, but this command's problem has no safe remedy that can be applied automatically", hold.kind.code()));
+                hold.diagnostic.notes.push(format!(
+                    "`--accept {}` does not resolve this hold, because there is no safe \
+                     automatic fix for this command",
+                    hold.kind.code()
+                ));
             }
             let Some(entry) = item.entry.map(|index| &inputs.view.entries[index]) else { continue };
             for (remedy, purpose) in &hold.remedies {

@@ -122,7 +122,9 @@ impl<'a> NewRequest<'a> {
         let mut diagnostic =
             objection.diagnostic().help(format!("to use an available name, run `{instead}`"));
         diagnostic.helps.extend(objection.only_overrides().then(|| {
-            "to use the name anyway and let one override the other, add `--force`".into()
+            "to use the name anyway, add `--force`; where two skills or commands share a name, \
+             one overrides the other"
+                .into()
         }));
         Err(Error::refused(diagnostic))
     }
@@ -207,7 +209,8 @@ impl<'a> NewRequest<'a> {
                 share::refusal(workspace, scope, &folder, &skill_md, agents).filter(|_| !self.force)
             {
                 return Err(Error::refused(
-                    refusal.help("to let that agent's model start the skill, add `--force`"),
+                    refusal
+                        .help("to let that agent's model start the skill by itself, add `--force`"),
                 ));
             }
             shared = share::reach(plan, workspace, scope, &folder, &skill_md, agents, self.copy)?;
@@ -244,7 +247,8 @@ impl<'a> NewRequest<'a> {
             description::side_effect(&steps).filter(|_| self.options.invoke.is_none())
         {
             let note = Diagnostic::info(format!(
-                "the model can start `/{slash_name}` by itself, although the skill's steps seem to have side effects: they say `{effect}`"
+                "the skill's steps mention `{effect}`, which suggests side effects, but the \
+                 model can start `/{slash_name}` by itself"
             ));
             notes.push(
                 note.code("side-effects")

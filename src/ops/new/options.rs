@@ -144,7 +144,11 @@ impl Excuse {
             Some((excuse, answer)) if !excuse.is_empty() && !answer.is_empty() => {
                 Ok(Self { excuse: excuse.into(), answer: answer.into() })
             }
-            _ => Err("write an excuse that the model might give for skipping a step, then `=`, then your answer to it".into()),
+            _ => Err(
+                "write `EXCUSE=ANSWER`: an excuse that the model might give for skipping a step, \
+                 and your answer to that excuse"
+                    .into(),
+            ),
         }
     }
 

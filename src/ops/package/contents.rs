@@ -96,7 +96,8 @@ impl Contents {
                 }
                 if skill_md.text().contains(&inside(&path)) {
                     let diagnostic = Diagnostic::error(
-                        "cannot package the skill: it needs a file that contains a secret",
+                        "cannot package the skill: SKILL.md refers to this file, which contains \
+                         a secret",
                     )
                     .file(&path);
                     return Err(Error::refused(diagnostic.help(

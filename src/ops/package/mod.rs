@@ -80,9 +80,11 @@ pub fn plan(
     let bytes = zip.finish().map_err(std::io::Error::from).could_not("pack", &folder)?.into_inner();
     let (mut plan, size) = (Plan::new(root, format!("package {}", skill.name)), bytes.len());
     if plan.root.forbids(&tree.real(&output)) {
-        let diagnostic =
-            Diagnostic::error("the output path is outside the project, where no files are written")
-                .file(output);
+        let diagnostic = Diagnostic::error(
+            "the output path is outside the project, and `skill package` writes only inside \
+             the project",
+        )
+        .file(output);
         return Err(Error::refused(diagnostic.help("give `--output` a path inside the project")));
     }
     if let Ok(earlier @ Node::File { .. }) = tree.node(&output)

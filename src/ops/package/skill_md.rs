@@ -53,13 +53,12 @@ pub fn adapt(skill_md: &PromptFile, folder: &str) -> Result<PackedSkillMd, Box<D
     }
 
     let mut changes = vec![];
-    changes
-        .extend((own.text("name").as_ref() != Some(&name)).then(|| format!("`name` is `{name}`")));
     changes.extend(
-        own.text("description")
-            .is_none()
-            .then(|| "the body's first line is used as the missing `description`".into()),
+        (own.text("name").as_ref() != Some(&name)).then(|| format!("`name` is set to `{name}`")),
     );
+    changes.extend(own.text("description").is_none().then(|| {
+        "`description` was missing, so it is set to the first line of the skill's body".into()
+    }));
     changes.extend(
         own.text("when_to_use").map(|_| "`when_to_use` is added to the description".into()),
     );
@@ -81,16 +80,18 @@ pub fn adapt(skill_md: &PromptFile, folder: &str) -> Result<PackedSkillMd, Box<D
     }
     let others = unsupported_keys(&editor.frontmatter, &text);
     others.iter().for_each(|key| _ = editor.comment_out(key));
-    changes.extend(
-        (!others.is_empty()).then(|| {
-            format!("the unsupported frontmatter {} became a comment", quoted_list(&others))
-        }),
-    );
+    changes.extend((!others.is_empty()).then(|| {
+        format!(
+            "the frontmatter keys that claude.ai does not support are commented out: {}",
+            quoted_list(&others)
+        )
+    }));
     let body = &text[editor.frontmatter.body_start..];
-    changes.extend(
-        (body.trim() != skill_md.body().trim())
-            .then(|| "a line added at the end explains the placeholders and shell commands that only Claude Code expands".into()),
-    );
+    changes.extend((body.trim() != skill_md.body().trim()).then(|| {
+        "only Claude Code expands placeholders and shell injections, so an added last \
+         line tells the model what they mean"
+            .into()
+    }));
     let text = editor.finish().ok_or_else(|| {
         Diagnostic::error("the skill's frontmatter cannot be edited safely")
             .help("write one `key: value` on each line")

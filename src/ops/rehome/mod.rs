@@ -212,8 +212,10 @@ fn relocation(
     let (tree, source) = (view.workspace.tree, view.workspace.tree.real(entry.folder()));
     if entry.is_plugin_root() {
         return Err(Error::refused(
-            Diagnostic::error("the skill cannot move, because its folder is the whole plugin")
-                .file(&entry.path),
+            Diagnostic::error(
+                "cannot move the skill, because its folder is also the root folder of its plugin",
+            )
+            .file(&entry.path),
         ));
     }
     let blocks_move = |clash| match clash {

@@ -31,7 +31,9 @@ pub fn prepare(
     }
     if base.ends_with(".claude") || base.ends_with("skills") {
         return Err(refuse("a folder given to `--to` must be a plugin's own folder, not a `.claude` or `skills` folder", base)
-            .help("to move the skill to the project's or your personal skills, use `--to project` or `--to personal`"));
+            .help(
+                "to make it a project skill, use `--to project`; to make it a personal skill, \
+                 use `--to personal`"));
     }
     if Scope::plugin(plan.tree(), base).is_none() {
         let name = plain_name(base).unwrap_or_else(|| unique_name("plugin", base));

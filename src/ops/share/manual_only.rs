@@ -129,7 +129,8 @@ fn edit(
         .filter(|changed| is_set(changed) && !plan.tree().is_symlink(path))
         .ok_or_else(|| {
             let diagnostic = Diagnostic::error(
-                "this file needs a setting that stops another agent's model from starting the manual-only skill, but the file cannot be edited safely",
+                "cannot safely edit this file to add the setting that stops another agent's \
+                 model from starting the skill by itself",
             );
             Error::refused(
                 diagnostic

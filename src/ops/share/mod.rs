@@ -69,11 +69,16 @@ pub fn refusal(
         .into_iter()
         .find(|agent| agent.facts().manual_only == ManualSetting::None && is_new(agent))?;
     let diagnostic = Diagnostic::error(format!(
-        "only a person may start the skill, but {agent} has no manual-only setting, so its model could start it"
+        "the skill has `disable-model-invocation: true`, but {agent} has no such setting, so its \
+         model could start the skill"
     ))
     .code("no-manual-switch");
-    let why = (!agents.contains(&agent))
-        .then(|| format!("{agent} is in use here, and would load the skill too because it reads the same skills folder"));
+    let why = (!agents.contains(&agent)).then(|| {
+        format!(
+            "{agent} is in use here and reads the folder that the skill is shared in, so {agent} \
+             would load the skill too"
+        )
+    });
     (!Frontmatter::parse(skill_md).model_can_invoke())
         .then(|| why.into_iter().fold(diagnostic, Diagnostic::note))
 }
@@ -169,7 +174,8 @@ fn existing_copies(
             found.insert(copy.folder);
         } else if is_wanted && copy.state(workspace) == CopyState::SourceIgnored {
             let diagnostic = Diagnostic::error(
-                "the copy is not refreshed: git ignores the original skill but not this copy, so refreshing it could get private text committed",
+                "cannot update this copy of the skill: the original is git-ignored but the copy \
+                 is not, so git could commit private text",
             );
             return Err(Error::refused(
                 diagnostic.file(copy.folder).help("have git ignore the copy too, or delete it"),
@@ -210,11 +216,15 @@ fn misread_by_claude(path: &Path, skill_md: &str) -> Option<Diagnostic> {
         .find(|placeholder| matches!(placeholder.kind, PlaceholderKind::Short(_)))?
         .span;
     let message = format!(
-        "Claude Code would replace `{}` with an argument, and counts arguments from 0, so `$1` is the second one",
+        "Claude Code would replace `{}` with an argument; it counts from 0, so `$1` is the \
+         second argument",
         &skill_md[span.clone()]
     );
     let diagnostic = Diagnostic::error(message).at(path, skill_md, span);
-    Some(diagnostic.help("write `$ARGUMENTS`, or put a `\\` before the `$` to keep it as plain text; or add `--force`"))
+    Some(diagnostic.help(
+        "write `$ARGUMENTS` for the arguments, or put a `\\` before the `$` for plain text; to \
+         share the skill anyway, add `--force`",
+    ))
 }
 
 /// Sets the manual-only setting of each other agent that loads the skill in `folder`. Returns a
@@ -237,7 +247,8 @@ pub fn keep_manual(
     Ok(lacking
         .map(|agent| {
             Diagnostic::warning(format!(
-                "{agent} has no manual-only setting, so its model can still start the skill"
+                "{agent} has no setting like `disable-model-invocation`, so its model can start \
+                 the skill by itself"
             ))
             .file(folder)
         })
@@ -296,7 +307,8 @@ fn add_skill(
     let path = folder.join("SKILL.md");
     if workspace.tree.is_symlink(&path) {
         let diagnostic = Diagnostic::error(
-            "cannot share the skill: its SKILL.md is a symlink, which Codex does not load and this command does not edit",
+            "cannot share the skill: its SKILL.md is a symlink; Codex does not load such a file, \
+             and `skill share` does not edit one",
         )
         .file(path);
         return Err(Error::refused(
@@ -320,7 +332,9 @@ fn add_skill(
     if let Some(refusal) = refusal(workspace, scope, &folder, &skill_md, agents).filter(|_| !force)
     {
         return Err(Error::refused(
-            refusal.file(&path).help("to let that agent's model start the skill, add `--force`"),
+            refusal
+                .file(&path)
+                .help("to let that agent's model start the skill by itself, add `--force`"),
         ));
     }
     let after = if agents::is_claude_alone(agents) {

@@ -75,7 +75,7 @@ pub fn find(view: &mut View, scope: &Scope, name: &str) -> Result<usize> {
     }
     if let Some(builtin) = claude::builtin(bare) {
         return Err(Error::refused(Diagnostic::error(format!(
-            "`/{bare}` is {builtin}, which has no file here"
+            "`/{bare}` is {builtin}, so there is no file to show"
         ))));
     }
     let entry = view.find(scope, name)?;
@@ -200,7 +200,7 @@ fn why_unlisted(entry: &Entry, row: &Row, invocation: &Invocation) -> &'static s
     } else if row.answers_to.is_empty() {
         "Claude Code does not load the skill in the current folder"
     } else if entry.is_dormant() {
-        "the skill is inactive until a file that matches its `paths` is touched"
+        "the skill is inactive until Claude works on a file that matches the skill's `paths`"
     } else if entry.is_undescribed_in_plugin() {
         "a plugin's skill or command is listed only if it has a description"
     } else if invocation.listing == Listed::ByName {

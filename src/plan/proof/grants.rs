@@ -42,7 +42,8 @@ pub fn compare(sides: &Sides, old: &Version, new: &Version, found: &mut Differen
             Obstacle::Substitutes => "Bash".into(),
         };
         let diagnostic = Diagnostic::warning(
-            "Claude Code would refuse to run this shell injection after the move, which makes the whole skill fail",
+            "after the move, Claude Code would refuse to run this shell injection, and the whole \
+             skill would then fail",
         )
         .at(&old.site.file, &old.file.text, before.injection.command.clone())
         .help(format!("add `{rule}` to `allowed-tools`, and run the command again"));

@@ -61,7 +61,10 @@ fn report_stopped(loaded: &Loaded, unloaded: &[&Entry], found: &mut Differences)
     if holds.len() < lost.len() {
         let mut hold = hold(cause(entry), &entry.path);
         if !entry.path.starts_with(&sides.plan.root.folder) {
-            hold = hold.note("once a git worktree has skills of its own, Claude Code stops loading the main checkout's skills there");
+            hold = hold.note(
+                "in a git worktree, Claude Code loads the main checkout's skills only while the \
+                 worktree has no skills of its own",
+            );
         }
         holds.extend(possible_causes(loaded).map(|file| (file, hold.clone())));
     }

@@ -64,9 +64,8 @@ pub fn compare(loaded: &Loaded, start: Option<&Path>) -> Option<ListingLoss> {
         false => format!("`\"{SHARE_KEY}\": {share}` in the settings"),
     };
     Some(ListingLoss {
-        warning: warning.note(format!(
-            "the skill listing would have room for all the descriptions with {setting}"
-        )),
+        warning: warning
+            .note(format!("with {setting}, all the descriptions would fit in the skill listing")),
         repair,
     })
 }

@@ -93,7 +93,7 @@ pub fn compare(sides: &Sides, name_changes: &NameChanges) -> Differences {
             && sides.may_edit(&path)
         {
             let diagnostic = Diagnostic::warning(format!(
-                "cannot check a settings file for the old name, because {cause}"
+                "cannot check whether this settings file mentions the old name, because {cause}"
             ))
             .file(&path);
             found.holds.extend(
@@ -144,12 +144,13 @@ impl<'a> SettingsRepair<'a> {
     /// `item`. Returns whether this settings file may be edited.
     pub fn needs(&mut self, source: &Path, span: &Range<usize>, item: &str, loss: Loss) -> bool {
         let place = if self.sides.may_edit_settings(self.after) {
-            "that cannot be updated automatically"
+            "the setting cannot be updated automatically"
         } else {
-            "outside the scope being changed"
+            "its file is in another scope or cannot be edited"
         };
-        let diagnostic =
-            Diagnostic::warning(format!("a setting {place} would no longer apply after the move"));
+        let diagnostic = Diagnostic::warning(format!(
+            "this setting would stop applying after the move, and {place}"
+        ));
         let diagnostic = diagnostic.at(&self.before.path, self.before.text(), span.clone());
         let hold = Hold::new(
             HoldKind::OutsideSetting,
@@ -247,7 +248,8 @@ impl<'a> SettingsRepair<'a> {
                 let diagnostic = Diagnostic::warning("the skill would lose this setting, because `skillOverrides` does not apply in a plugin")
                     .at(&self.before.path, self.before.text(), key.span.clone());
                 let hold = Hold::new(HoldKind::OutsideSetting, diagnostic).by_hand(
-                    "put the equivalent setting in the skill's frontmatter, or remove the override",
+                    "put the equivalent setting in the skill's frontmatter, or remove the \
+                     skill's entry from `skillOverrides`",
                 );
                 self.found.holds.push((change.source.clone(), hold));
             }

@@ -401,11 +401,12 @@ impl Loaded<'_> {
         let subject = if is_new_skill { "the new skill" } else { "the changed file" };
         let (source, cause) = match (taker, new) {
             (Some(source), _) => {
-                (source, format!("{subject} would take `/{name}` from {}", self.describe(old)))
+                (source, format!("`/{name}` would run {subject} instead of {}", self.describe(old)))
             }
-            (None, Some(new)) => {
-                (&old.path, format!("{subject} would lose `/{name}` to {}", self.describe(new)))
-            }
+            (None, Some(new)) => (
+                &old.path,
+                format!("`/{name}` would run {} instead of {subject}", self.describe(new)),
+            ),
             (None, None) => (&old.path, format!("{subject} would no longer run as `/{name}`")),
         };
         let hold = Hold::new(HoldKind::WinnerChanges, Diagnostic::warning(cause).file(source));

@@ -234,7 +234,8 @@ impl Comparison<'_> {
         for carried in leaving.filter(is_migrated).filter(|carried| !carried.to.starts_with(folder))
         {
             let cause = format!(
-                "{} reads `{}`, and the command would move out of that folder",
+                "{} reads the folder `{}`, and the migration would move the command file out of \
+                 that folder",
                 need.place.with_article(),
                 self.show(folder)
             );
@@ -304,7 +305,8 @@ impl Comparison<'_> {
             need.place.with_article(),
             self.show(&target.path)
         );
-        let help = "first move that file into the skill's folder, or also move the skill that contains the file";
+        let help = "first move the needed file into the skill's folder; if another skill contains \
+            the file, you can move that skill too";
         if need.place.is_automatic() || is_tooling && need.is_run() {
             let earlier = old.needs.paths.iter().find(|old| {
                 old.place == need.place && old.path.ends_with(paths::file_name(&target.path))
@@ -323,7 +325,7 @@ impl Comparison<'_> {
             found.notes.push(
                 warning
                     .at(&new.site.file, &new.file.text, need.span.clone())
-                    .help("move that file into the skill's folder"),
+                    .help("move the needed file into the skill's folder"),
             );
         }
     }
@@ -351,7 +353,7 @@ impl Comparison<'_> {
                 NameResolution::Found(_, ScopeKind::Project)
                     if new.site.scope.kind != ScopeKind::Project =>
                 {
-                    "only this project has"
+                    "exists only in this project"
                 }
                 NameResolution::Unknown => "would not be available in the new scope",
                 _ => continue,
@@ -361,14 +363,17 @@ impl Comparison<'_> {
             let diagnostic =
                 Diagnostic::warning(message).at(&old.site.file, &old.file.text, need.span.clone());
             let diagnostic = diagnostic.help(format!(
-                "copy the definition in `{}` to the skill's new scope",
+                "copy its definition from `{}` to the scope that the skill is moving to",
                 self.show(&file)
             ));
             if need.kind == NameKind::ForkAgent {
                 let hold = Hold::new(HoldKind::NeedBreaks, diagnostic);
                 found.holds.push((
                     old.site.file.clone(),
-                    hold.note("without that subagent, Claude Code runs this `context: fork` skill in its default subagent, whose tools can write files"),
+                    hold.note(
+                        "the skill has `context: fork`; if its subagent is missing, Claude Code \
+                         uses the default subagent, which can write files",
+                    ),
                 ));
             } else if found.notes.iter().all(|note| note.message != diagnostic.message) {
                 found.notes.push(Diagnostic {

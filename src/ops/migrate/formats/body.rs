@@ -171,7 +171,8 @@ impl Body {
         let cause = if fixed.trim().is_empty()
             || tools::rules(&yaml::Value::Text(rule.clone())) != [rule.as_str()]
         {
-            "no permission rule in `allowed-tools` can match the prompt's shell command, so your settings must allow that command"
+            "no `allowed-tools` rule can match the prompt's shell command, so you would have to \
+             allow it in your settings"
                 .to_owned()
         } else {
             self.grants.push(rule.clone());
@@ -197,7 +198,8 @@ impl Body {
             };
             if let Some(span) = self.placeholders.iter().find(is_lost) {
                 let cause = format!(
-                    "the placeholder `{}` would not be replaced with its argument in a skill, because of the characters right before or after it",
+                    "a skill would not recognize `{}` as a placeholder, because of the \
+                     characters right before or after it",
                     &self.text[span.clone()]
                 );
                 self.losses.push(Loss::new(HoldKind::LostPlaceholder, "", cause));
@@ -222,7 +224,8 @@ impl Body {
                 .find(|found| has_one_based && !self.live.contains(&found.start()))
             {
                 let cause = format!(
-                    "`{}` is plain text in the prompt, but an agent that counts arguments from 1 would replace it with an argument",
+                    "`{}` is plain text in the prompt, but an agent such as OpenCode would \
+                     replace it with an argument",
                     number.as_str()
                 );
                 self.losses.push(Loss::new(HoldKind::TextExpands, number.as_str(), cause));
@@ -236,7 +239,8 @@ impl Body {
                 if !agents::is_claude_alone(conversion.agents) {
                     let typed = &self.text[span];
                     let cause = format!(
-                        "`{typed}` is plain text in the prompt, and only Claude Code is known to understand the escaped form `\\{typed}`"
+                        "`{typed}` is plain text in the prompt, so the skill must escape it as \
+                         `\\{typed}`; only Claude Code is known to understand that escape"
                     );
                     self.losses.push(Loss::new(HoldKind::TextExpands, typed, cause));
                 }

@@ -32,7 +32,7 @@ pub fn read(source: &str) -> Result<Prompt, String> {
         Some(name) => {
             prompt.remarks.push((
                 "by-value",
-                format!("now takes just the value as its argument, not `{name}=value`"),
+                format!("takes its argument by position: type just the value, not `{name}=value`"),
             ));
         }
         None => {}

@@ -74,7 +74,8 @@ pub fn read(source: &str) -> Result<Prompt, String> {
     if uses_editor {
         prompt.remarks.push((
             "in-words",
-            "used Copilot's editor variables, such as `${selection}`, which skills lack; each is now replaced with words that describe it"
+            "used Copilot's editor variables, such as `${selection}`; skills have no such \
+             variables, so each was replaced with a description in words"
                 .into(),
         ));
     }

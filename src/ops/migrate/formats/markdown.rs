@@ -44,7 +44,9 @@ pub fn with_body(format: &Format, mut prompt: Prompt, body: &str) -> Result<Prom
     if reader.has(Placeholder::Turbo) && body.contains("// turbo") {
         prompt.remarks.push((
             "turbo",
-            "has steps marked `// turbo`, which used to run without asking; they now ask for permission like any other step".into(),
+            "has steps marked `// turbo`, which the original agent ran without asking; in a \
+             skill, those steps need permission like any other"
+                .into(),
         ));
     }
     prompt.has_mentions = reader.has(Placeholder::Mention);

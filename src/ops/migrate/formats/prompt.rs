@@ -152,7 +152,8 @@ impl Prompt {
             .filter(|agent| !unrestricted.contains(&agent.as_str()))
         {
             let cause = format!(
-                "the prompt runs as the agent `{agent}`, and a skill would lose any limits on the tools that this agent may use"
+                "the prompt runs as the agent `{agent}`, which may be limited to certain tools; \
+                 a skill would not keep that limit"
             );
             self.losses.push(Loss::new(HoldKind::LostRestriction, &format!("{key}:"), cause));
         }

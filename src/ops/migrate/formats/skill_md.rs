@@ -78,7 +78,9 @@ pub fn write(prompt: &Prompt, conversion: &Conversion) -> ConvertedPrompt {
     if prompt.inputs().next().is_some() && body.arguments.len() > 1 {
         prompt.remarks.push((
             "by-position",
-            "now takes its arguments in order; quote an argument that has spaces".into(),
+            "takes its arguments by position, not by name; put quotes around an argument that \
+             has spaces"
+                .into(),
         ));
     }
     let Prompt { mut losses, mut remarks, .. } = prompt;
@@ -93,7 +95,8 @@ pub fn write(prompt: &Prompt, conversion: &Conversion) -> ConvertedPrompt {
         remarks.push((
             "runs-unasked",
             format!(
-                "now runs its shell commands without asking, because its `allowed-tools` has {}",
+                "runs its shell commands without asking (the original prompt asked first), \
+                 because its `allowed-tools` has {}",
                 quoted_list(body.grants)
             ),
         ));
@@ -101,7 +104,9 @@ pub fn write(prompt: &Prompt, conversion: &Conversion) -> ConvertedPrompt {
     if body.is_defused {
         remarks.push((
             "defused",
-            "has text that a skill would run or expand; a `\\` or a space was added to keep it as plain text".into(),
+            "has plain text that a skill would mistake for a placeholder, a shell injection or an \
+             `@path` include; a `\\` or a space was added to prevent that"
+                .into(),
         ));
     }
     ConvertedPrompt { text: frontmatter + &body.text, losses, remarks }
@@ -118,7 +123,8 @@ fn pass_on_the_rest(prompt: &mut Prompt, conversion: &Conversion) {
         |piece| matches!(piece, Piece::Shell(command) if command.contains(&Piece::Position(last))),
     ) {
         let cause = format!(
-            "`${last}` passes all the remaining arguments to a shell command, but in a skill it would pass only one"
+            "in the prompt, `${last}` passes all the remaining arguments to a shell command; in \
+             a skill it would pass only one"
         );
         prompt.losses.push(Loss::new(HoldKind::LostPlaceholder, &format!("${last}"), cause));
     }
@@ -139,7 +145,10 @@ fn pass_on_the_rest(prompt: &mut Prompt, conversion: &Conversion) {
     ]);
     prompt.remarks.push((
         "remaining-arguments",
-        format!("now ends with a line that shows the model all the arguments, because `${last}` used to take all the remaining arguments, but takes only one in a skill"),
+        format!(
+            "has an added last line that shows the model all the arguments: `${last}` meant all \
+             the remaining arguments in the original prompt, but means only one in a skill"
+        ),
     ));
 }
 

@@ -74,11 +74,9 @@ fn overlooked_edits(sides: &Sides, file: &MovedFile, route: &Route) -> Option<Ho
         |flag| format!("{git} update-index {flag} -- {}", quote::shell(&paths::slashed(&path)));
     let commands: Vec<String> =
         flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| command(flag)).collect();
-    let help = format!(
-        "to make git stop skipping local edits to the file, run `{}`",
-        commands.join(" && ")
-    );
-    let cause = "git is set to skip local edits to the file, but would commit them after the move";
+    let help = format!("to remove the mark, run `{}`", commands.join(" && "));
+    let cause = "the file is marked skip-worktree or assume-unchanged; the move would drop that \
+        mark, so git would commit your local edits";
     file.leaves.then(|| hold(HoldKind::GitOverlooks, file, cause, help))
 }
 

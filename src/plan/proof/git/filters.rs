@@ -103,7 +103,8 @@ impl<'a> FilterProof<'a> {
         }
         self.hold_unless_repaired(
             folder,
-            "if you later add files to the moved folder, git would commit them without the filter that applied at the old path"
+            "the folder's git filter does not apply at the new path, so git would commit files \
+             that you add there unfiltered"
                 .into(),
         );
         let bases = source.iter().chain(&planned).filter_map(|rule| Some(&*rule.place.as_ref()?.0));
@@ -144,7 +145,8 @@ impl<'a> FilterProof<'a> {
             }
             (Some(name), at_destination) if has_no_program(name, &route, at_destination) => {
                 let cause = format!(
-                    "git would commit the file without the filter `{name}`, which the destination repository has not set up"
+                    "the git filter `{name}` is not set up in the destination repository, so git \
+                     would commit the file unfiltered"
                 );
                 let help = format!(
                     "configure that git filter in the repository `{}`, or have git ignore the file there",

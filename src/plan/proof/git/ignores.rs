@@ -114,7 +114,8 @@ impl<'a> IgnoreProof<'a> {
         self.found.repairs.extend(self.lines.repairs());
         let note = |(file, line): (PathBuf, String)| {
             let note = Diagnostic::info(
-                "an ignore rule covers the whole skills folder, and the new `.gitignore` lines re-include only the new skills, so git will ignore any skill that you add later",
+                "git will ignore any skill that you add later: the skills folder is git-ignored, \
+                 and the new `.gitignore` lines make exceptions only for the new skills",
             );
             note.code(SKILL_BY_SKILL).file(file).help(format!(
                 "to let git commit every skill, replace the new `.gitignore` lines with `{line}`"
@@ -348,7 +349,8 @@ impl<'a> IgnoreProof<'a> {
         }
         if self.lines.after.repository.tracked(file).is_some() {
             let cause = format!(
-                "git ignores the file now, but tracks the new path `{}` and would commit the file there",
+                "the file is git-ignored, but its new path `{}` is tracked, so git would commit \
+                 the file after the move",
                 self.sides.before.show(file)
             );
             let hold = Hold::new(HoldKind::GitStatus, Diagnostic::warning(cause).file(source));
