@@ -188,9 +188,9 @@ impl<'a> CheckedNeed<'a, '_> {
     /// when that command fails.
     pub fn with_consequence(self, finding: Finding) -> Finding {
         match self.need.place {
-            Place::Hook | Place::HookArgument => {
-                finding.note("a hook that fails to run blocks nothing, and shows no error")
-            }
+            Place::Hook | Place::HookArgument => finding.note(
+                "if a hook cannot run, Claude Code shows no error, and the hook blocks nothing",
+            ),
             Place::Injection => {
                 finding.note("if a !`command` injection fails, the whole skill does not run")
             }

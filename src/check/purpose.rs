@@ -51,7 +51,11 @@ impl Purpose {
                 Severity::Warning,
                 "this is only a warning because the file seems to be an example; in a real skill, it would be an error",
             ),
-            _ => (Severity::Note, "this file seems to be an example, a draft or a test fixture"),
+            _ => (
+                Severity::Note,
+                "this is only advice because the file seems to be an example, a draft or a test \
+                 fixture",
+            ),
         };
         (finding.diagnostic.severity, finding.fix) = (severity, None);
         finding.diagnostic.notes.push(note.into());

@@ -9,8 +9,8 @@ define_rules! {
     /// forked skill runs in. Without `context: fork`, Claude Code ignores `agent` and runs the
     /// skill in the main conversation.
     ///
-    /// The rule applies only if the value is the name of a known subagent other than
-    /// `general-purpose` or `claude`, because other tools use the `agent` key for other purposes.
+    /// Other tools use the `agent` key for other purposes, so the key is reported only if its value
+    /// is the name of a known subagent. The values `general-purpose` and `claude` are not reported.
     AgentWithoutFork = "agent-without-fork", Warning, Frontmatter;
 }
 

@@ -10,17 +10,19 @@ use crate::view::switches;
 define_rules! {
     checks: [Folder(check_file), Folder(check_place)];
 
-    /// Error. Unsafe fix, for most causes: adapts the SKILL.md to the agent, as `skill share` does.
+    /// Error. Unsafe fix: edits the SKILL.md to meet the other agent's requirements, as
+    /// `skill share` does. A few requirements, such as an ASCII name, have no fix.
     ///
     /// The skill lacks something that another agent requires, such as a `name` or strictly valid
-    /// YAML. That agent does not load the skill. The book's table of agents lists what each agent
-    /// requires.
+    /// YAML. That agent does not load the skill. The "Agents" page of this tool's documentation
+    /// lists what each agent requires.
     AgentRejects = "agent-rejects", Error, Agents;
 
     /// Warning.
     ///
-    /// The skill is not in any folder that the agent loads skills from. The agent therefore never
-    /// finds the skill. `skill share` adds a symlink to the skill in the agent's folder.
+    /// The skill is not in any folder that the agent given with `--agent` loads skills from. That
+    /// agent therefore never finds the skill. `skill share` creates a symlink in the agent's folder
+    /// that points to the skill.
     AgentCannotSee = "agent-cannot-see", Warning, Agents;
 
     /// Warning.
@@ -28,17 +30,18 @@ define_rules! {
     /// The skill sets a frontmatter key that another agent ignores, such as `disallowed-tools`. A
     /// restriction that works in Claude Code then has no effect in that agent.
     ///
-    /// This includes `disable-model-invocation`, unless the skill also has that agent's own setting
-    /// for manual-only skills.
+    /// Some agents ignore `disable-model-invocation`, and have their own setting that makes a skill
+    /// manual-only. For example, Codex has one in `agents/openai.yaml`. If the skill also has the
+    /// agent's own setting, `disable-model-invocation` is not reported.
     AgentIgnores = "agent-ignores", Warning, Agents;
 
-    /// Warning. Unsafe fix, for text that the agent does not expand: adds a line that tells the
-    /// model how to read that text.
+    /// Warning. Unsafe fix: if the other agent does not replace a placeholder such as `$ARGUMENTS`,
+    /// the fix adds a line that tells the model what the placeholder means.
     ///
     /// Another agent reads the SKILL.md differently from Claude Code. The skill may then do
     /// something else in that agent. For example, the agent may not expand arguments, shell
-    /// injections (!`command`) or `${CLAUDE_SKILL_DIR}`. It may also count arguments from 1, or
-    /// give the skill another name.
+    /// injections (!`command`) or `${CLAUDE_SKILL_DIR}`. The agent may also count arguments from 1
+    /// instead of 0, or give the skill a different name.
     AgentDiffers = "agent-differs", Warning, Agents;
 }
 
@@ -102,7 +105,7 @@ pub fn check_file(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
             findings.push(
                 finding
                     .help(program::hint(
-                        "`skill share` adds a line that tells the model how to read the unexpanded text",
+                        "`skill share` adds a line that tells the model what that syntax means",
                     ))
                     .fix(fix()),
             );
@@ -214,7 +217,8 @@ fn differences(checked_file: &CheckedFile, agent: Agent) -> Vec<Finding> {
             checked_file.target.name
         )),
         Naming::DeclaredAndFolder => Some(format!(
-            "{agent} in VS Code needs a standard `name` that equals the folder's name"
+            "{agent} in VS Code needs `name` to follow the Agent Skills standard and equal the \
+             folder's name"
         )),
         _ => None,
     });
@@ -258,7 +262,7 @@ fn check_place(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
         let help = match agent.facts().manual_only {
             _ if checked_file.frontmatter.model_can_invoke() => continue,
             ManualSetting::PolicyFile if !switches::has_policy(checked_file.tree, folder) => {
-                format!("`{}` adds that agent's own manual-only setting", share())
+                format!("`{}` makes the skill manual-only in {agent} too", share())
             }
             ManualSetting::Permission
                 if !switches::has_permission(
@@ -267,12 +271,12 @@ fn check_place(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
                     &name,
                 ) =>
             {
-                format!("`{}` adds that agent's own manual-only setting", share())
+                format!("`{}` makes the skill manual-only in {agent} too", share())
             }
             ManualSetting::Triggers if !switches::has_user_trigger(checked_file.text) => {
-                format!("`{}` adds that agent's own manual-only setting", share())
+                format!("`{}` makes the skill manual-only in {agent} too", share())
             }
-            ManualSetting::None => "that agent has no setting for manual-only skills".into(),
+            ManualSetting::None => format!("{agent} has no setting for manual-only skills"),
             _ => continue,
         };
         let message =

@@ -14,21 +14,22 @@ define_rules! {
     /// commands, although older documentation said otherwise. So `$1` is the second argument, and
     /// the first argument is never used.
     ///
-    /// A `$1` that appears only in a code block or inline code is reported only if the skill has an
-    /// `argument-hint`. No fix is offered if it is unclear whether some `$N` in the file is an
-    /// argument.
+    /// In a code block or inline code, `$1` may belong to the code. Such a `$1` is reported only if
+    /// the skill has an `argument-hint`. No fix is offered if the file has a `$1`, `$2` or similar
+    /// that could be either an argument or something else, such as a shell parameter.
     OneBasedArgument = "one-based-argument", Warning, Body, has_one_cause;
 
     /// Warning. Unsafe fix: escapes the `$` with a backslash.
     ///
-    /// The text has a `$1` or similar that belongs to awk, SQL, a shell function or a price. Claude
-    /// Code replaces it with one of the skill's arguments, so the model reads the wrong code or
-    /// price. Code fences and quotes do not prevent that. Write `\$1` instead.
+    /// The body has a `$1`, `$2` or similar that is meant as a price, or as part of awk, SQL or
+    /// shell code. Claude Code replaces the `$1` with one of the skill's arguments, so the model
+    /// reads the wrong code or price. Code fences and quotes do not prevent the replacement. Write
+    /// `\$1` instead.
     ///
     /// A high number such as `$20` is not reported, because users rarely pass so many arguments.
-    /// Text that Claude Code does not replace is not reported either: `$1,200`, `$1.50` and the
-    /// `$1` in `awk '{print $1}'`. No fix is offered if it is unclear whether some `$N` in the file
-    /// is an argument.
+    /// Claude Code does not replace `$1,200`, `$1.50` or the `$1` in a simple awk program such as
+    /// `awk '{print $1}'`, so those are not reported either. No fix is offered if the file has a
+    /// `$1`, `$2` or similar that could be either an argument or something else.
     ReplacedDollar = "replaced-dollar", Warning, Body, has_one_cause;
 }
 
@@ -134,7 +135,7 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
         let finding = file.at(
             Rule::ReplacedDollar,
             first.span.clone(),
-            format!("an argument will replace {whose} `{typed}`"),
+            format!("Claude Code will replace {whose} `{typed}` with an argument"),
         );
         let help = format!(
             "write `\\{typed}`{}",

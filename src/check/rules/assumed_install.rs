@@ -8,8 +8,9 @@ define_rules! {
     /// Error.
     ///
     /// A skill refers to one of its own files by a path that assumes the wrong install location.
-    /// For example, a plugin's users have no `plugins/kit/skills/NAME/…` in their projects, and a
-    /// project's skill is not in `~/.claude/skills/NAME/…`.
+    /// For example, a plugin's skill uses `plugins/kit/skills/NAME/…`, which exists in the author's
+    /// repository but not in the projects of the plugin's users. Or a project's skill uses
+    /// `~/.claude/skills/NAME/…`, which is where personal skills are installed.
     ///
     /// The finding is an error if the path is in a shell injection (!`command`), a hook or an
     /// `@path`, because Claude Code uses the path as written and fails. For a path anywhere else it

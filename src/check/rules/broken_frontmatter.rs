@@ -9,9 +9,12 @@ define_rules! {
     /// Claude Code cannot parse the frontmatter. It then silently ignores every key, including
     /// restrictions such as `disable-model-invocation` and `disallowed-tools`.
     ///
-    /// There are three causes: text above the first `---`, a missing closing `---`, or YAML that is
-    /// still invalid after Claude Code retries with the values quoted. If the frontmatter is too
-    /// large or complex for this tool to parse, the rule reports a warning that it was not checked.
+    /// There are three causes: text above the first `---`, a missing closing `---`, or invalid
+    /// YAML. When the YAML is invalid, Claude Code puts quotes around some values and parses it
+    /// again. This rule reports YAML that is still invalid after that retry.
+    ///
+    /// If the frontmatter is too large or complex for `skill check` to parse, you get a warning
+    /// that the frontmatter was not checked.
     ///
     /// ```yaml
     /// description: "Quick" clean-up       # broken
@@ -26,8 +29,8 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     let fix = repair::repair(text).map(|repaired| {
         let keys = repair::switched_on(frontmatter, &repaired, &[]);
         Fix::rewrite(text, &repaired).changing(format!(
-            "Claude Code starts to apply {}",
-            if keys.is_empty() { "no new setting".into() } else { quoted_list(keys) }
+            "settings that start to take effect: {}",
+            if keys.is_empty() { "none".into() } else { quoted_list(keys) }
         ))
     });
     let span = damage.span.clone();

@@ -12,7 +12,8 @@ define_rules! {
     /// Error.
     ///
     /// A `marketplace.json` is not valid JSON, or the `source` of one of its plugins is a folder
-    /// that does not exist. Users then cannot add the marketplace, or cannot install that plugin.
+    /// that does not exist. With invalid JSON, users cannot add the marketplace. With a missing
+    /// folder, they cannot install that plugin.
     BrokenMarketplace = "broken-marketplace", Error, Loading;
 }
 
@@ -39,7 +40,7 @@ fn check_file(tree: Tree, file: &Path, source: &str, findings: &mut Vec<Finding>
     let Some(root) = json::parse(source).ok().filter(|_| is_json) else {
         let finding = Finding::new(
             Rule::BrokenMarketplace,
-            "this marketplace cannot be added: it is not a JSON object",
+            "this marketplace cannot be added: the file is not a valid JSON object",
         );
         return findings.push(
             finding

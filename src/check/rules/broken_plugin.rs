@@ -11,10 +11,13 @@ define_rules! {
     /// A plugin's manifest, `plugin.json`, has a fault that makes Claude Code reject the whole
     /// plugin. None of the plugin's skills or commands load.
     ///
-    /// The manifest must be valid JSON, and must have a `name` without spaces. Its `agents` may not
-    /// list a folder. Each of its paths must start with `./` and stay inside the plugin. If the
-    /// plugin has a manifest, a marketplace entry with `"strict": false` may not also list the
-    /// plugin's components.
+    /// The manifest must be valid JSON, and must have a `name` without spaces. The `agents` key
+    /// must list files, not folders. Every path in the manifest must start with `./` and stay
+    /// inside the plugin.
+    ///
+    /// The plugin's entry in `marketplace.json` can also conflict with the manifest. If the plugin
+    /// has a manifest and the entry has `"strict": false`, the entry must not list components such
+    /// as `skills` or `commands`.
     BrokenPlugin = "broken-plugin", Error, Loading;
 }
 

@@ -7,10 +7,10 @@ define_rules! {
 
     /// Warning.
     ///
-    /// The skill's settings for Codex, in `agents/openai.yaml`, disagree with its SKILL.md. Either
-    /// one file lets the model trigger the skill and the other forbids that, or `default_prompt`
-    /// calls the skill by the wrong name. The skill then behaves differently in Codex and in Claude
-    /// Code.
+    /// The skill's settings for Codex, in `agents/openai.yaml`, disagree with its SKILL.md. The
+    /// skill then behaves differently in Codex and in Claude Code. There are two cases. In the
+    /// first, only one of the two files lets the model trigger the skill. In the second,
+    /// `default_prompt` in `agents/openai.yaml` calls the skill by the wrong name.
     CodexDisagrees = "codex-disagrees", Warning, Files, is_universal, is_about_needs;
 }
 
@@ -67,7 +67,7 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
     {
         let finding = at(
             &format!("${only}"),
-            format!("the default prompt calls `${only}`, but the skill's name is `{own}`"),
+            format!("`default_prompt` calls `${only}`, but the skill's name is `{own}`"),
         );
         findings.push(finding.help(format!("write `${own}`")));
     }

@@ -4,7 +4,7 @@ use crate::view::copies::CopyState;
 define_rules! {
     checks: [Targets(check)];
 
-    /// Warning. Safe fix: refreshes the copy.
+    /// Warning. Safe fix: updates the copy from the original skill.
     ///
     /// The skill has changed since `skill share` copied it into another agent's folder. That agent
     /// still runs the old version.
@@ -12,8 +12,9 @@ define_rules! {
 
     /// Warning.
     ///
-    /// A copy that `skill share` made was edited, or the original skill no longer exists. No
-    /// command overwrites such a copy, so the copy no longer gets updates from the original.
+    /// `skill share` copied a skill into another agent's folder, and the copy no longer gets
+    /// updates from the original. This tool does not overwrite a copy if someone edited the copy,
+    /// if the original no longer exists, or if git ignores the original but not the copy.
     EditedCopy = "edited-copy", Warning, Files, is_universal;
 }
 
@@ -60,7 +61,8 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
                 Rule::EditedCopy,
                 format!("this skill is a copy of `{source}`, which no longer exists"),
             )
-            .help("delete the copy, or delete its `.skill-copy.json` to keep it as a skill"),
+            .help("delete the copy; or, to keep it as an independent skill, delete only its \
+                 `.skill-copy.json`"),
         };
         findings.push(finding.file(path));
     }

@@ -6,9 +6,10 @@ define_rules! {
 
     /// Error. Unsafe fix: quotes the whole value.
     ///
-    /// A frontmatter value is cut short by ` #` or `---`, so Claude Code reads only its start. ` #`
-    /// starts a YAML comment: `description: Fix issue #12` is read as `Fix issue`. Three dashes end
-    /// the whole frontmatter, even inside quotes. Write them as `"--\x2D"`.
+    /// A frontmatter value is cut short by ` #` or `---`, so Claude Code reads only the start of
+    /// the value. A `#` after a space starts a YAML comment: `description: Fix issue #12` is read
+    /// as `Fix issue`. Three dashes end the whole frontmatter, even inside quotes. To put three
+    /// dashes in a value, use double quotes and escape the last dash: `"--\x2D"`.
     ///
     /// A `#` with a space after it may be an intended comment, so that case is reported as a
     /// warning, not an error.

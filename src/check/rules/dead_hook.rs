@@ -6,8 +6,8 @@ define_rules! {
     /// Error.
     ///
     /// A hook in the frontmatter is written wrongly, so it never runs. Claude Code shows no error,
-    /// so you may rely on a check that never happens. The event's name is misspelt, the matcher
-    /// matches no tool, or the hook does not have this structure:
+    /// so you may rely on a check that never happens. There are three causes: the event's name is
+    /// misspelt, the matcher matches no tool, or the hook does not have this structure:
     ///
     /// ```yaml
     /// hooks:
@@ -54,7 +54,7 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
             vec![Fault(
                 "",
                 "`hooks` is a list".into(),
-                "make `hooks` a map from each event to its matchers".into(),
+                "write each event as a key under `hooks:`, such as `PreToolUse:`".into(),
             )]
         }
         _ => vec![],
@@ -89,7 +89,12 @@ fn event_fault<'a>(event: &'a str, groups: &'a Value) -> Option<Fault<'a>> {
     let groups = match groups {
         Value::List(groups) => groups,
         Value::Null => return None,
-        _ => return fault("the value of its event is not a list", "start each matcher with `- `"),
+        _ => {
+            return fault(
+                "the matchers under its event are not a list",
+                "start each matcher with `- `",
+            );
+        }
     };
     for group in groups {
         let Some(Value::List(hooks)) = group.get("hooks") else {
@@ -126,7 +131,8 @@ fn event_fault<'a>(event: &'a str, groups: &'a Value) -> Option<Fault<'a>> {
                         .is_some_and(|program| program.starts_with('"')) =>
                 {
                     return fault(
-                        "with `args`, no shell removes the quotes from `command`",
+                        "with `args`, no shell is used, so the quotes in `command` are taken \
+                         literally",
                         "remove the quotes",
                     );
                 }

@@ -11,30 +11,32 @@ define_rules! {
 
     /// Error.
     ///
-    /// A Markdown link or a path refers to a file that does not exist. The model is told to read
-    /// the file, and continues without it.
+    /// A Markdown link or a path refers to a file that does not exist. The skill tells the model to
+    /// read the file, but the model cannot, and continues without it.
     ///
     /// The finding is an error if SKILL.md links into one of the skill's usual folders, such as
-    /// `references/` or `scripts/`, or if a hook or a shell injection (!`command`) reads a missing
-    /// file of the skill. Where the path might mean something else, the finding is a warning or
-    /// advice. A path outside a link is reported only if it clearly means a file of the skill, its
-    /// plugin or the project. Placeholders such as `path/to/file.md` are not reported.
+    /// `references/` or `scripts/`. It is also an error if a hook or a shell injection (!`command`)
+    /// reads a file that is missing from the skill's folder. The finding is only a warning or
+    /// advice if the path might be an example, or might refer to a file outside the skill.
+    ///
+    /// A path that is not in a Markdown link is reported only if it clearly refers to a file in the
+    /// skill, its plugin or the project. Placeholders such as `path/to/file.md` are not reported.
     DeadLink = "dead-link", Error, Files, is_universal, is_about_needs;
 
     /// Warning.
     ///
-    /// An `@path` refers to a file that does not exist, so Claude Code includes nothing. The path
-    /// is relative to the project's folder, even when it is written in a skill.
+    /// An `@path` refers to a file that does not exist, so Claude Code includes nothing. An `@path`
+    /// is relative to the project's folder, not to the skill's folder.
     ///
     /// A plugin or a personal skill can run in any project, so the rule cannot know which project
-    /// files exist. For those, it reports an `@path` only if the path is meant as a file of the
-    /// skill or the plugin.
+    /// files exist. In a plugin or a personal skill, an `@path` is therefore reported only if it is
+    /// meant to point into the skill's or the plugin's own folder.
     MissingInclude = "missing-include", Warning, Files, is_about_needs;
 
-    /// Warning. Safe fix: corrects the case.
+    /// Warning. Safe fix: corrects the upper and lower case in the path.
     ///
-    /// A path differs from the file's real name in upper and lower case. The path works on macOS
-    /// and Windows, but the file is not found on Linux.
+    /// A path differs from the file's real name only in upper and lower case, such as `Hosts.md`
+    /// for `hosts.md`. The path works on macOS and Windows, but the file is not found on Linux.
     WrongCase = "wrong-case", Warning, Files, is_universal, is_about_needs;
 }
 
@@ -42,7 +44,7 @@ define_rules! {
 /// own file.
 const OWN_FOLDERS: [&str; 6] =
     ["references", "reference", "scripts", "assets", "examples", "templates"];
-const SKIPPED_FILE_NOTE: &str = "the model is told to read the file, and continues without it";
+const SKIPPED_FILE_NOTE: &str = "the model cannot read the file, and continues without it";
 
 fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
     let found = checked_file.paths().filter_map(|path| {
@@ -87,7 +89,7 @@ fn missing_include(path: CheckedNeed, target: &Target) -> Option<Finding> {
         format!("an `@path` is relative to the project; write `@{SKILL_DIR}/{}`", path.path())
     } else if path.knows(target.base) && !path.may_be_absent() {
         migrated_path(path).map_or("add the file, or fix the path".into(), |new| {
-            format!("that command is now a skill; write `@{new}`")
+            format!("this path refers to a command that has become a skill; write `@{new}`")
         })
     } else {
         return None;
@@ -140,7 +142,9 @@ fn missing_file(path: CheckedNeed, target: &Target) -> Option<Finding> {
     let finding = |message: String| path.with_consequence(path.finding(Rule::DeadLink, message));
     if let Some(new) = migrated_path(path) {
         let finding = finding(format!("`{}` does not exist", path.path())).certain_if(is_read);
-        return Some(finding.help(format!("that command is now a skill; write `{new}`")));
+        return Some(finding.help(format!(
+            "this path refers to a command that has become a skill; write `{new}`"
+        )));
     }
     if matches!(need.anchor, Anchor::Variable(..))
         && matches!(target.base, Base::Skill | Base::Plugin)

@@ -13,7 +13,7 @@ define_rules! {
     /// Error.
     ///
     /// A subagent's `skills` list has a skill that is manual-only or does not exist. Claude Code
-    /// cannot preload that skill, so the subagent starts without its instructions.
+    /// cannot preload that skill, so the subagent starts without the skill's instructions.
     ///
     /// The finding is an error if the listed skill is manual-only
     /// (`disable-model-invocation: true`). It is a warning if the skill was not found, because the

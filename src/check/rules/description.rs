@@ -16,18 +16,20 @@ define_rules! {
     /// Advice.
     ///
     /// The description does not say when to use the skill, or is only a title or a copy of the
-    /// body's first line. The model chooses skills by their descriptions, so it may not trigger
-    /// this skill when it should.
+    /// body's first line. The model chooses skills by their descriptions, so it may miss the
+    /// requests that this skill is for.
     ///
-    /// The rule can recognise a phrase such as "Use when…" only in English and Chinese, so it does
-    /// not require one in other languages. `skill upgrade --describe` helps you rewrite
-    /// descriptions that are only a title or a first line.
+    /// The rule can recognise a phrase such as "Use when…" only in English and Chinese. A
+    /// description in another language is not reported for lacking such a phrase.
+    /// `skill upgrade --describe` helps you rewrite descriptions that are only a title or a first
+    /// line.
     VagueDescription = "vague-description", Note, Description, is_universal;
 
     /// Warning.
     ///
-    /// `description` and `when_to_use` together have more than 1,536 characters. Claude Code cuts
-    /// the text at that length in the skill listing, so the model never sees the rest.
+    /// `description` and `when_to_use` together have more than 1,536 characters. In the skill
+    /// listing (the list of skills that the model is given), Claude Code cuts the combined text at
+    /// that length. The model never sees the rest.
     LongDescription = "long-description", Warning, Description;
 }
 

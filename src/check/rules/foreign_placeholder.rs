@@ -10,9 +10,10 @@ define_rules! {
     /// text.
     ///
     /// The finding is an error if the placeholder is in a shell injection (!`command`), because the
-    /// command fails. Elsewhere it is a warning, because the model may guess what was meant. It is
-    /// only advice if the placeholder starts a file path outside any command, because Claude Code
-    /// tells the model where the skill's folder is.
+    /// command fails. Elsewhere the finding is a warning, because the model may guess what was
+    /// meant. The finding is only advice for a path such as `{baseDir}/notes.md` that is not part
+    /// of a shell command. The model can find such a file, because Claude Code tells the model
+    /// where the skill's folder is.
     ForeignPlaceholder = "foreign-placeholder", Error, Body;
 }
 

@@ -10,13 +10,14 @@ define_rules! {
     /// commit it. The skill works for its author, but is missing for everyone who clones the
     /// repository.
     ///
-    /// Nothing is reported if git ignores all of the repository's skills and commands. An ignore
-    /// rule is also taken as intended if it is not in a `.gitignore` file, or if it mentions
-    /// `.claude`, `skills` or `commands`.
+    /// `skill check` does not report a file that seems to be ignored on purpose. It assumes so if
+    /// git ignores all of the repository's skills and commands, or if the ignore rule mentions
+    /// `.claude`, `skills` or `commands`. It also assumes so if the ignore rule comes from
+    /// somewhere other than a `.gitignore`, such as `.git/info/exclude`.
     ///
-    /// One such rule is still reported: `skills/*` in a `.gitignore` that re-includes `commands`.
-    /// The author wants the commands committed, but migrating a command moves it into `skills/`,
-    /// where git ignores it.
+    /// There is one exception: the ignore rule `skills/*` is reported if the same `.gitignore`
+    /// re-includes `commands` with a `!` line. That line shows that the author wants the commands
+    /// committed. But migrating a command moves it into `skills/`, where git ignores it.
     GitIgnored = "git-ignored", Warning, Loading;
 }
 
@@ -65,7 +66,7 @@ fn check<'t>(targets: &'t CheckTargets, _: &CheckOptions, findings: &mut Vec<Fin
             finding
                 .file(path)
                 .note("people who clone the repository get the other skills, but not this one")
-                .help("re-include the file with a `!` rule in `.gitignore`"),
+                .help("add a `!` line to `.gitignore` that re-includes the ignored folder or file"),
         );
     }
 }

@@ -6,10 +6,10 @@ define_rules! {
 
     /// Warning.
     ///
-    /// A manual-only skill (`disable-model-invocation: true`) also sets `paths`. Claude Code makes
-    /// a skill with `paths` available only after it has worked on a matching file. Until then,
-    /// typing `/name` fails. The model cannot invoke a manual-only skill either, so nobody can run
-    /// it.
+    /// A manual-only skill (`disable-model-invocation: true`) also sets `paths`. A skill with
+    /// `paths` becomes available only after Claude Code has worked on a file that matches `paths`.
+    /// Until then, nobody can run the skill: typing `/name` fails, and the model can never invoke a
+    /// manual-only skill.
     HiddenByPaths = "hidden-by-paths", Warning, Frontmatter;
 }
 

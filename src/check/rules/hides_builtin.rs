@@ -7,12 +7,12 @@ define_rules! {
     /// Warning.
     ///
     /// A skill or command has the name of one of Claude Code's built-in commands, bundled skills or
-    /// their aliases. Yours overrides the built-in, so typing that name no longer runs the
-    /// built-in.
+    /// their aliases. Your skill or command overrides the built-in, so typing that name no longer
+    /// runs the built-in.
     ///
     /// The finding is only advice if you override an alias, because the built-in still works under
-    /// its main name. It is also advice if you override a bundled skill, because that is usually
-    /// intended.
+    /// its main name. It is also only advice if you override a bundled skill (one that comes with
+    /// Claude Code), because that is usually intended.
     HidesBuiltin = "hides-built-in", Warning, Names;
 }
 
@@ -30,7 +30,7 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         findings.push(
             finding
                 .advice_if(!matches!(builtin, claude::Builtin::Command))
-                .help(format!("to have both, run `{rename}`")),
+                .help(format!("to be able to use both, run `{rename}`")),
         );
     }
 }

@@ -14,8 +14,9 @@ define_rules! {
     /// for anyone else.
     ///
     /// The finding is a warning if the path is in the SKILL.md or command file, or in a script that
-    /// the SKILL.md mentions. It is only advice if the path is in an example, a comment or another
-    /// file, where such a path is usually sample output.
+    /// the SKILL.md mentions. The finding is only advice if the path is in an example, in a comment
+    /// or in any other file of the skill. In those places, a home path is usually just sample
+    /// output.
     HomePath = "home-path", Warning, Safety, is_universal;
 }
 

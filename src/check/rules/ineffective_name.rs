@@ -8,12 +8,12 @@ define_rules! {
     /// Warning.
     ///
     /// The `name:` key gives a name that does not work as a slash command. Typing `/name` then
-    /// fails, or runs something else. Claude Code ignores `name:` in a command file outside a
-    /// plugin. It also ignores a name that has spaces, or that already belongs to a built-in or to
-    /// another skill or command.
+    /// fails, or runs something else. Claude Code ignores `name:` in a command file, unless the
+    /// command is in a plugin. Claude Code also ignores a name that has spaces, or that already
+    /// belongs to a built-in or to another skill or command.
     ///
-    /// If the file never mentions `/name`, then `name:` is probably meant as a title, and the
-    /// finding is only advice.
+    /// If the file never mentions the name as a slash command (`/ship` for `name: ship`), then
+    /// `name:` is probably meant as a title, and the finding is only advice.
     IneffectiveName = "ineffective-name", Warning, Names;
 }
 
@@ -38,7 +38,7 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         _ if claude::builtin(&declared).is_some() => {
             "a built-in command or skill already has that name"
         }
-        _ => "a slash name cannot have spaces, `<`, `>` or invisible characters",
+        _ => "a slash command's name cannot have spaces, `<`, `>` or invisible characters",
     };
     let message = format!("`/{declared}` will not work; type `/{}` instead", claim.name);
     let is_called = file.text.match_indices(&format!("/{declared}")).any(|(at, call)| {

@@ -12,12 +12,12 @@ define_rules! {
 
     /// Error.
     ///
-    /// A path starts with a variable or `~` in a place where that is not expanded. The path then
-    /// does not lead to the file.
+    /// A path starts with a variable or `~`, but is written in a place where the variable or `~` is
+    /// not expanded. The path then does not lead to the file.
     ///
-    /// In `hooks:`, `${CLAUDE_SKILL_DIR}` is empty, and a variable between single quotes is not
-    /// expanded. Both are reported as errors. So is a quoted `~` in a hook or a shell injection
-    /// (!`command`).
+    /// Three cases are reported as errors. In a hook, `${CLAUDE_SKILL_DIR}` is empty. Also in a
+    /// hook, a variable between single quotes is not expanded. In a hook or a shell injection
+    /// (!`command`), a `~` between quotes is not expanded.
     ///
     /// Two other cases are reported as warnings. `${CLAUDE_SKILL_DIR}` is not expanded in reference
     /// files, scripts or command files. `${CLAUDE_PLUGIN_ROOT}` is not expanded in the body of a
@@ -30,8 +30,8 @@ define_rules! {
     /// contains a space, the shell splits the path in two and the command fails.
     ///
     /// The finding is an error if the path is in a hook or a shell injection (!`command`), and the
-    /// variable's value contains a space on your computer. Any other unquoted path is reported as a
-    /// warning if it is in a hook, and as advice if it is not.
+    /// variable's value contains a space on your computer. Otherwise, the finding is a warning for
+    /// a path in a hook, and advice for a path anywhere else.
     UnquotedPath = "unquoted-path", Error, Files, is_about_needs, has_one_cause;
 }
 
@@ -98,7 +98,7 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
                 )))
             }
             Variable::PluginRoot if !target.is_loose => {
-                Some(finding(format!("in a command's `hooks:`, {name} is empty")).help(help))
+                Some(finding(format!("in a command file's `hooks:`, {name} is empty")).help(help))
             }
             _ => None,
         };
@@ -138,11 +138,11 @@ fn unquoted(path: CheckedNeed, target: &Target) -> Option<Finding> {
     }
     let has_space = paths::slashed(path.checked_file.site().folder(target.base)?).contains(' ');
     let cause = if has_space {
-        "the shell splits it at the space in its folder's name"
+        "the shell splits it at the space in a folder's name"
     } else {
         "the shell will split it if a folder's name has a space"
     };
-    let finding = path.finding(Rule::UnquotedPath, format!("this path has no quotes, and {cause}"));
+    let finding = path.finding(Rule::UnquotedPath, format!("this path has no quotes, so {cause}"));
     let finding = path
         .with_consequence(finding)
         .help(format!("write `\"{}\"`", need.typed(path.checked_file.text)));

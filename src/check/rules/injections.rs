@@ -19,16 +19,16 @@ define_rules! {
     ///
     /// A shell injection (!`command`) runs a command that is not read-only, and neither
     /// `allowed-tools` nor your settings allow that command. Claude Code then refuses to run the
-    /// whole skill. The same happens if a command such as `cat` reads a file outside the project,
-    /// unless a `Read(…)` permission rule allows that.
+    /// whole skill. Claude Code also refuses to run the skill if an injected command such as `cat`
+    /// reads a file outside the project, and no `Read(…)` permission rule allows reading that file.
     UngrantedInjection = "ungranted-injection", Warning, Body, is_about_needs;
 
     /// Warning.
     ///
     /// A shell injection (!`command`) contains an argument placeholder, such as `$ARGUMENTS`.
     /// Claude Code inserts the argument into the shell command without escaping it. A quote mark in
-    /// the argument can stop the skill from running, and whatever the model passes reaches the
-    /// shell.
+    /// the argument can stop the skill from running. When the model invokes the skill, any text
+    /// that the model passes as an argument becomes part of the shell command.
     ///
     /// If the model cannot invoke the skill, only the user supplies the argument, so the finding is
     /// lowered to advice.
@@ -55,7 +55,7 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
             let finding = file.at(
                 Rule::ExampleInjection,
                 injection.span.clone(),
-                format!("this command runs, though it is in {place}"),
+                format!("Claude Code runs this command, even though it is in {place}"),
             );
             findings.push(
                 finding
@@ -70,8 +70,9 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         let Some(obstacle) = obstacle.as_ref().filter(|_| file.damage.is_none()) else { continue };
         let (message, help) = match obstacle {
             Obstacle::Substitutes => (
-                "no permission rule with `*` matches a command that has `$(…)` or `${…}`".into(),
-                "remove the substitution, or move the command into a script".into(),
+                "this command has `$(…)` or `${…}`, so a permission rule with `*` cannot allow it"
+                    .into(),
+                "remove the `$(…)` or `${…}`, or move the command into a script".into(),
             ),
             Obstacle::ReadsOutside(rule) => (
                 "no permission rule allows this command to read a file outside the project".into(),
@@ -121,11 +122,11 @@ fn check_arguments(file: &CheckedFile, injection: &Injection, findings: &mut Vec
         let finding = file.at(
             Rule::InjectedArgument,
             argument.span,
-            "what the user types here becomes part of a shell command",
+            "Claude Code inserts this argument into a shell command without escaping it",
         );
         findings.push(
             finding
-                .note("a quote mark in the argument stops the skill from running")
+                .note("a quote mark in the argument can stop the skill from running")
                 .help("tell the model to run the command, instead of injecting it with !`command`")
                 .advice_if(!file.frontmatter.model_can_invoke()),
         );

@@ -3,16 +3,18 @@ use super::prelude::*;
 define_rules! {
     checks: [Settings(check)];
 
-    /// Error. Unsafe fix, if the intended value is clear: writes that value.
+    /// Error. Unsafe fix: corrects the value, if it is clear what you meant.
     ///
     /// A frontmatter value has the wrong type, or is not one of the values that its key accepts.
     /// Claude Code ignores the value, so the setting has no effect. The exception is
     /// `user-invocable`, where an invalid value counts as `false`.
     ///
-    /// For `effort`, `model` and `allowed-tools`, the skill still runs without the setting, so the
-    /// finding is a warning unless the value is an obvious typo. For any key, it is only advice if
-    /// ignoring the value gives the result that the author meant, or if the key is probably for
-    /// another tool.
+    /// A skill still runs without `effort`, `model` or `allowed-tools`. For those three keys the
+    /// finding is therefore only a warning, unless the value is an obvious typo.
+    ///
+    /// The finding is only advice if ignoring the value gives the result that you meant, as with a
+    /// misspelt `false` for `disable-model-invocation`. It is also only advice if the key is
+    /// probably meant for another tool.
     InvalidValue = "invalid-value", Error, Frontmatter;
 }
 

@@ -7,8 +7,8 @@ define_rules! {
     /// Error.
     ///
     /// A symlink was checked out as a plain text file that contains only the target's path. The
-    /// skill or command that the symlink pointed to does not load. Git does this when
-    /// `core.symlinks` is off, which is common on Windows.
+    /// skill or command that the symlink pointed to does not load. Git checks symlinks out as text
+    /// files when `core.symlinks` is off, which is common on Windows.
     LinkAsText = "link-as-text", Error, Loading, is_universal;
 }
 

@@ -8,11 +8,12 @@ define_rules! {
     /// Warning.
     ///
     /// The descriptions of all skills together do not fit in the skill listing, which tells the
-    /// model what skills exist. Claude Code leaves out some descriptions, so the model rarely
-    /// triggers those skills.
+    /// model what skills exist. Claude Code leaves out some descriptions, and the model rarely
+    /// triggers a skill whose description is left out.
     ///
-    /// The listing's size limit depends on the model and the settings, and `skill list` shows it.
-    /// Only the skills that Claude Code loads when started in the current folder are counted.
+    /// The listing's size limit depends on the model and on Claude Code's settings. `skill list`
+    /// shows the limit. This rule counts only the skills that Claude Code would load if you started
+    /// it in the current folder.
     ListingOverBudget = "listing-over-budget", Warning, Description;
 }
 

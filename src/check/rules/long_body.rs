@@ -8,8 +8,8 @@ define_rules! {
     /// Advice.
     ///
     /// The body has more than 500 lines. The whole body is sent to the model each time the skill is
-    /// used, which fills the context. After Claude Code compacts the conversation, it keeps only
-    /// the skill's first 5,000 tokens.
+    /// used, which uses up space in the context window. After Claude Code compacts the
+    /// conversation, it keeps only the skill's first 5,000 tokens.
     LongBody = "long-body", Note, Body, is_universal;
 }
 
@@ -23,7 +23,8 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
             format!("the body has {lines} lines; the advised limit is {ADVISED_LINES}"),
         );
         let finding = finding.note(
-            "the model gets the whole body on every use, and compaction keeps only its start",
+            "the model gets the whole body on every use; a compacted conversation keeps only the \
+             body's start",
         );
         findings.push(finding.help(program::hint(
             "`skill upgrade --split` moves reference material into separate files",

@@ -5,15 +5,19 @@ use crate::syntax::yaml;
 define_rules! {
     checks: [Settings(check)];
 
-    /// Warning. Safe fix: adds the quotes that Claude Code adds when it retries.
+    /// Warning. Safe fix: adds the missing quotes, without changing what Claude Code reads.
     ///
-    /// The frontmatter is invalid YAML that Claude Code reads only by retrying with the values
-    /// quoted. Other agents reject the file. The retry can also change other values. For example,
-    /// if `argument-hint: [a] [b]` causes a retry, then `disable-model-invocation: true # manual`
-    /// is no longer read as `true`.
+    /// The frontmatter is invalid YAML, although Claude Code can still read it. After a parse
+    /// error, Claude Code puts quotes around values that contain punctuation, and parses the YAML
+    /// again. Other agents reject the file.
     ///
-    /// The finding is only advice for a command file with no ` #` in its frontmatter. Other agents
-    /// do not read command files, and the retry changes only values that have a `#` comment.
+    /// The added quotes can change a value on a valid line, because a `#` comment becomes part of
+    /// the value. For example, if the frontmatter has the invalid line `argument-hint: [a] [b]`,
+    /// then `disable-model-invocation: true # manual` is no longer read as `true`.
+    ///
+    /// For a command file with no `#` comment in its frontmatter, the finding is only advice. Other
+    /// agents do not read command files, and the added quotes change only values that have a
+    /// comment.
     LooseYaml = "loose-yaml", Warning, Frontmatter;
 }
 
@@ -28,11 +32,12 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         let finding = file.at(
             Rule::LooseYaml,
             span.unwrap_or_default(),
-            "this line is not valid YAML; Claude Code reads it only by adding quotes",
+            "this line is not valid YAML, so Claude Code has to add quotes to read it",
         );
         let finding = finding
             .note(
-                "other agents reject invalid YAML, and one more mistake can disable every setting",
+                "other agents reject invalid YAML, and one more YAML mistake can make Claude Code \
+                 ignore every setting",
             )
             .help("quote the value");
         // Invalid YAML that only lacks quotes is harmless in a command file without ` #`. Other

@@ -13,23 +13,26 @@ define_rules! {
     /// A Markdown file is directly in `skills/`. A skill must be a folder, so Claude Code silently
     /// skips `skills/x.md`. The file belongs at `skills/x/SKILL.md`.
     ///
-    /// A file without frontmatter may be a note that several skills share. Such a file is reported
-    /// as a warning, or as advice if the folder also contains real skills.
+    /// If the file has no frontmatter, it may be a note that several skills share, so the finding
+    /// is only a warning. If `skills/` also contains skill folders, the finding for such a note is
+    /// only advice.
     FlatFile = "flat-file", Error, Loading;
 
     /// Error. Unsafe fix: renames the file.
     ///
-    /// A skill's main file is not named exactly `SKILL.md`. `skill.md` may load on macOS or
-    /// Windows, but does not load on Linux. Names such as `SKILL.md.txt` and `x/x.md` never load.
+    /// A skill's main file is not named exactly `SKILL.md`. A file named `skill.md` may load on
+    /// macOS or Windows, but does not load on Linux. Names such as `SKILL.md.txt` and `x/x.md`
+    /// never load.
     PageName = "page-name", Error, Loading;
 
     /// Error. Unsafe fix: moves the skill directly into `skills/`.
     ///
-    /// A skill is nested deeper than `skills/<name>/`, so Claude Code does not load it. Skills can
-    /// be grouped in subfolders only in a plugin whose manifest lists those subfolders.
+    /// A skill is nested deeper than `skills/<name>/`, so Claude Code does not load it. Only a
+    /// plugin can group its skills in subfolders, and its manifest (`plugin.json`) must then list
+    /// those subfolders.
     ///
-    /// The finding is only advice if the skill is in a folder such as `drafts/`, or in a subfolder
-    /// that the plugin's manifest seems to leave out on purpose.
+    /// The finding is only advice if the skill seems to be left out on purpose. For example, the
+    /// skill is in `drafts/`, or the plugin's manifest lists only skills in other subfolders.
     NestedSkill = "nested-skill", Error, Loading;
 }
 
@@ -69,7 +72,7 @@ fn misplaced(workspace: &Workspace, skill: &Misplaced, is_first: bool) -> Findin
         ),
         _ => Finding::new(
             Rule::PageName,
-            "a skill's file must be named exactly `SKILL.md` to load everywhere",
+            "a skill's main file must be named exactly `SKILL.md` to load on every system",
         ),
     };
     // Do not move a nested skill that mentions `../` or `skills/`. Those paths may point to other

@@ -6,8 +6,8 @@ define_rules! {
     /// Warning.
     ///
     /// The frontmatter has no `description`. Claude Code uses the body's first line instead, which
-    /// rarely tells the model when to use the skill. In a plugin, the model is not told about the
-    /// skill at all.
+    /// rarely tells the model when to use the skill. If the skill is in a plugin, Claude Code does
+    /// not tell the model about the skill at all.
     ///
     /// For a command, or a skill that only users can invoke, the finding is lowered to advice.
     /// Users usually run those by typing the name, so the description matters less.
@@ -23,7 +23,7 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     }
     let note = match file.target.scope.kind {
         ScopeKind::Plugin => "the model is not told about a plugin's skill that has no description",
-        _ => "the `/` menu and the model get the body's first line instead",
+        _ => "Claude Code shows the body's first line instead, in the `/` menu and to the model",
     };
     let finding =
         file.finding(Rule::MissingDescription, "this file has no `description`").note(note);

@@ -5,14 +5,15 @@ define_rules! {
 
     /// Error. Unsafe fix: corrects the key, so that its setting takes effect.
     ///
-    /// A frontmatter key is a misspelling of a key that Claude Code knows, such as `allowed_tools`
-    /// or `disableModelInvocation`. Claude Code silently ignores the key, so the setting has no
-    /// effect.
+    /// A frontmatter key is misspelt, such as `allowed_tools` for `allowed-tools`, or
+    /// `disableModelInvocation` for `disable-model-invocation`. Claude Code silently ignores the
+    /// key, so the setting has no effect.
     ///
-    /// Unrelated keys such as `version` are not reported. Nor is `disallowedTools`, which works. A
-    /// possible typo in a short key is reported as a warning, because it may be a different word.
-    /// The finding is only advice if the value is the default anyway, or if the key is a word that
-    /// other tools use, such as `agents`.
+    /// Unrelated keys such as `version` are not reported. Nor is `disallowedTools`, because Claude
+    /// Code accepts that spelling. If a short key looks like a typo, the finding is only a warning,
+    /// because you may have meant a different word. The finding is only advice if the ignored value
+    /// equals the setting's default, or if other tools use the key (such as `agents`, which
+    /// resembles `agent`).
     MisspeltKey = "misspelt-key", Error, Frontmatter;
 }
 

@@ -12,8 +12,9 @@ define_rules! {
     /// Write `$ARGUMENTS`, and not `${ARGUMENTS}`.
     ///
     /// The finding is an error if the variable is in a shell injection (!`command`), or if a
-    /// misspelt `CLAUDE_SKILL_DIR` starts the path of one of the skill's files. Other cases are
-    /// reported as warnings, including a made-up name such as `${SKILL_DIR}` outside an injection.
+    /// misspelt `CLAUDE_SKILL_DIR` starts the path of one of the skill's files. Every other case is
+    /// a warning. Outside an injection, a made-up name such as `${SKILL_DIR}` is always only a
+    /// warning, even at the start of a path.
     MisspeltVariable = "misspelt-variable", Error, Body;
 }
 

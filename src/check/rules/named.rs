@@ -9,26 +9,27 @@ define_rules! {
     /// Error.
     ///
     /// A skill with `context: fork` sets `agent` to a subagent that does not exist. Claude Code
-    /// still runs the skill, in a subagent whose tools can write files. Any tool restrictions of
-    /// the intended subagent are lost.
+    /// still runs the skill, but in a different subagent, which can write files. Any tool
+    /// restrictions of the intended subagent are lost.
     ///
     /// The finding is an error if the intended subagent is clear: the name has a typo, has the
     /// wrong case, or lacks its plugin's prefix (`reader` for `kit:reader`). Otherwise it is a
-    /// warning, because the subagent may be installed elsewhere. An unknown name with another
-    /// plugin's prefix is not reported.
+    /// warning, because the subagent may be installed elsewhere. A name that starts with another
+    /// plugin's prefix, such as `other:reader`, is not reported.
     MissingAgent = "missing-agent", Error, Frontmatter, is_about_needs;
 
     /// Warning. Unsafe fix: adds the prefix.
     ///
     /// A plugin's skill calls the plugin's own subagent or MCP tool without the plugin's prefix.
-    /// The call fails once the plugin is installed. In a plugin named `kit`, the subagent `reader`
-    /// is called `kit:reader`, and MCP tools are called `mcp__plugin_kit_SERVER__TOOL`.
+    /// The call fails once the plugin is installed. In a plugin named `kit`, the full name of the
+    /// subagent `reader` is `kit:reader`, and the full name of an MCP tool is
+    /// `mcp__plugin_kit_SERVER__TOOL`.
     MissingPrefix = "missing-prefix", Warning, Body, is_about_needs;
 
     /// Warning.
     ///
-    /// The skill tells the model to call another skill through the Skill tool, but that skill has
-    /// `disable-model-invocation: true`. Claude Code refuses the call.
+    /// The skill tells the model to call another skill through the Skill tool, but the called skill
+    /// has `disable-model-invocation: true`. Claude Code refuses the call.
     ManualCall = "manual-call", Warning, Body;
 
     /// Warning.
@@ -96,7 +97,7 @@ fn missing_agent(file: &CheckedFile, need: &NameNeed) -> Option<Finding> {
         file.at(Rule::MissingAgent, need.span.clone(), format!("there is no subagent `{agent}`"));
     Some(
         finding
-            .note("the skill still runs, in a subagent whose tools can write files")
+            .note("the skill runs in a different subagent instead, which can write files")
             .help(help)
             .certain_if(meant.is_some()),
     )
@@ -116,7 +117,7 @@ fn missing_prefix(file: &CheckedFile, need: &NameNeed) -> Option<Finding> {
     let message =
         format!("this plugin's own {} is called without the plugin's prefix", need.kind.name());
     let fix = Fix::edit(need.span.clone(), &prefixed)
-        .changing(format!("the skill now calls `{prefixed}`, which exists"));
+        .changing(format!("the skill calls `{prefixed}` instead of a name that does not exist"));
     Some(
         file.at(Rule::MissingPrefix, need.span.clone(), message)
             .help(format!("write `{prefixed}`"))
@@ -131,8 +132,10 @@ fn manual_call(file: &CheckedFile, need: &NameNeed) -> Option<Finding> {
     let message = format!("the model cannot invoke `{}`, which is manual-only", need.name);
     (is_manual && called.path != file.target.path && is_instruction(file, need.span.start)).then(
         || {
-            file.at(Rule::ManualCall, need.span.clone(), message)
-                .help("remove `disable-model-invocation` from that skill, or have the user run it")
+            file.at(Rule::ManualCall, need.span.clone(), message).help(
+                "remove `disable-model-invocation` from the called skill, or have the user run \
+                 that skill",
+            )
         },
     )
 }

@@ -15,9 +15,10 @@ define_rules! {
     /// from. The plugin's users never get that skill or command.
     ///
     /// The finding is an error if the file is inside `.claude-plugin/`, which is only for the
-    /// manifest. Other cases may be intended, so they are reported as warnings: a command that the
-    /// manifest's `commands` list leaves out, a skill at the plugin's root, or a skill that no
-    /// marketplace entry lists.
+    /// manifest. The finding is only a warning where the author may have left the file out on
+    /// purpose. Examples are a command that is missing from the manifest's `commands` list, a skill
+    /// at the plugin's root instead of in `skills/`, and a skill that no entry in
+    /// `marketplace.json` lists.
     NotInPlugin = "not-in-plugin", Error, Loading;
 }
 

@@ -8,7 +8,8 @@ define_rules! {
     ///
     /// A `.gitignore` in the skill re-includes credentials files, with a line such as `!/**/.env`
     /// or `!*.pem`. That line overrides the repository's own ignore rules, so git can commit the
-    /// credentials. In version 0.2.0, `skill move`, `share --copy` and `migrate` wrote such lines.
+    /// credentials. In version 0.2.0 of this tool, `skill move`, `skill share --copy` and
+    /// `skill migrate` wrote such lines.
     ReincludedCredentials = "reincluded-credentials", Warning, Safety, is_universal, has_one_cause;
 }
 

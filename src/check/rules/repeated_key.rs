@@ -6,7 +6,7 @@ use crate::skill::editor::Editor;
 define_rules! {
     checks: [Settings(check)];
 
-    /// Warning. Safe fix: comments out all but the last occurrence.
+    /// Warning. Safe fix: comments out every occurrence of the key but the last.
     ///
     /// A key appears more than once in the frontmatter. Claude Code uses only the last value, and
     /// agents with a strict YAML parser reject the file.

@@ -6,9 +6,10 @@ define_rules! {
 
     /// Error.
     ///
-    /// A skill or command has a name that Claude Code reserves for itself, so it does not load. The
-    /// reserved names are `claude-api`, `workflow-authoring`, `anthropic-skills` and any name that
-    /// starts with `anthropic-skills:`. A skill's folder also cannot be named `synced`.
+    /// A skill or command has a name that Claude Code reserves for itself, so the skill or command
+    /// does not load. The reserved names are `claude-api`, `workflow-authoring`, `anthropic-skills`
+    /// and any name that starts with `anthropic-skills:`. A skill's folder also cannot be named
+    /// `synced`.
     ReservedName = "reserved-name", Error, Loading;
 }
 

@@ -14,21 +14,25 @@ define_rules! {
 
     /// Warning.
     ///
-    /// A skill or command in another scope has the same name, and overrides this one. Typing the
-    /// name runs the other one. A common case is a personal skill that overrides a project's skill,
-    /// which affects only that person's computer.
+    /// Two skills or commands in different scopes (such as personal and project) have the same
+    /// name, so one overrides the other. The finding is on the overridden one, which does not run
+    /// when you type the name. A common case is a personal skill that overrides a project's skill.
+    /// The project's skill then still works on other people's computers.
     Hidden = "hidden", Warning, Names;
 
     /// Error.
     ///
     /// A command and a skill in the same scope have the same name, so typing the name runs only one
-    /// of them. The skill wins, except in a plugin. If the one that wins has
-    /// `disable-model-invocation: true`, the model skips it and runs the other one, so the user and
-    /// the model get different instructions.
+    /// of them. In a plugin, the command overrides the skill. Everywhere else, the skill overrides
+    /// the command.
     ///
-    /// Two harmless cases are not reported. In the first, both have the same text and settings, as
-    /// after `migrate --keep`. In the second, one is a short wrapper that tells the model to read
-    /// the other.
+    /// If only the overriding file has `disable-model-invocation: true`, the model runs the
+    /// overridden file instead. The same name then runs one file when you type it, and another when
+    /// the model invokes it.
+    ///
+    /// Two harmless cases are not reported. In the first, the command and the skill have the same
+    /// body and settings, as they do after `skill migrate --keep`. In the second, one file is a
+    /// short wrapper that tells the model to read the other file.
     DuplicateName = "duplicate-name", Error, Names;
 }
 
@@ -129,7 +133,7 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
     if loser.slash_name() != name {
         Finding::new(
             Rule::IneffectiveName,
-            format!("`name:` asks for `/{name}`, but that name runs {rival}"),
+            format!("`name:` has no effect here, because typing `/{name}` runs {rival}"),
         )
         .help("change or remove `name:`")
         .advice_if(loser.scope.kind == ScopeKind::Plugin && loser.scope == winner.scope)
@@ -147,7 +151,7 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
         let free = view.free_name(&loser.scope, &loser.name, "old");
         let rename = view.workspace.command(&loser.scope, &["rename", &loser.name, &free]);
         Finding::new(Rule::Hidden, format!("`/{name}` runs {rival}, not this {}", loser.kind))
-            .help(format!("to have both, run `{rename}`"))
+            .help(format!("to be able to use both, run `{rename}`"))
     }
 }
 

@@ -45,12 +45,15 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
         {
             let finding = Finding::new(
                 Rule::SameDescription,
-                format!("`{}` has the same description", first.slash_name()),
+                format!(
+                    "the skill `{}` has the same description as this skill",
+                    first.slash_name()
+                ),
             );
             findings.push(
                 finding
                     .at(&entry.path, prompt_file.text(), field.value_span.clone())
-                    .help("make each description say when to use that skill"),
+                    .help("give each skill its own description, which says when to use it"),
             );
         }
     }

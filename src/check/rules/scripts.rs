@@ -14,12 +14,15 @@ define_rules! {
     ///
     /// The finding is an error if a hook or a shell injection (!`command`) runs the script, or if
     /// the skill runs it by a path that starts with `${CLAUDE_SKILL_DIR}` or
-    /// `${CLAUDE_PLUGIN_ROOT}`. It is a warning if such a path is only mentioned. It is also a
-    /// warning for a relative path such as `scripts/x.py`, if the skill calls other scripts in its
-    /// own `scripts/` folder.
+    /// `${CLAUDE_PLUGIN_ROOT}`. The finding is a warning if the skill mentions such a path without
+    /// running the script.
+    ///
+    /// A relative path such as `scripts/x.py` may refer to a script in the user's project. Outside
+    /// hooks and injections, such a path gets a warning if the skill also refers to scripts that do
+    /// exist in its own `scripts/` folder.
     MissingScript = "missing-script", Error, Files, is_about_needs;
 
-    /// Error. Unsafe fix: starts the path from `${CLAUDE_SKILL_DIR}`.
+    /// Error. Unsafe fix: puts `${CLAUDE_SKILL_DIR}/` in front of the path.
     ///
     /// The skill refers to one of its own files by a relative path, such as `scripts/x.py`. The
     /// shell looks for that path in the working folder, not in the skill's folder.
@@ -31,11 +34,12 @@ define_rules! {
 
     /// Error. Safe fix: sets the executable bit.
     ///
-    /// The skill runs a script directly, but the script lacks the executable bit on disk or in
-    /// git's index. Running the script then fails with "permission denied".
+    /// The skill runs a script directly (`./run.sh`, not `sh run.sh`), but the script lacks the
+    /// executable bit on disk or in git's index. Running the script then fails with "permission
+    /// denied".
     ///
     /// When `core.fileMode` is off, as on Windows, git does not notice `chmod`. Every clone then
-    /// gets a script that cannot run, until you run `git add --chmod=+x` on it.
+    /// gets a script that cannot run, until you run `git add --chmod=+x` on the script.
     NotExecutable = "not-executable", Error, Files, is_about_needs;
 
     /// Error.
@@ -49,15 +53,15 @@ define_rules! {
     /// A script's `#!` line ends in CRLF, the Windows line ending. Other systems take the carriage
     /// return as part of the interpreter's name, and cannot start the script.
     ///
-    /// The finding is an error if the skill runs the script directly, as in `./run.sh`. For any
-    /// other shell script it is a warning.
+    /// The finding is an error if the skill runs the script directly, as in `./run.sh`. For a shell
+    /// script that the skill does not run directly, the finding is a warning.
     CrlfShebang = "crlf-shebang", Error, Files, is_universal;
 
     /// Warning.
     ///
-    /// `allowed-tools` has a permission rule for a script, but the rule does not match the command
-    /// that runs the script. Claude Code then still asks the user for permission. The rule and the
-    /// command are compared as text, so even their quotes must match:
+    /// `allowed-tools` has a permission rule for a script, but that permission rule does not match
+    /// the command that runs the script. Claude Code then still asks the user for permission. The
+    /// permission rule and the command are compared as text, so even their quotes must match:
     ///
     /// ```yaml
     /// allowed-tools:
@@ -194,7 +198,7 @@ fn relative(path: CheckedNeed) -> Option<Finding> {
         !need.place.is_hook() && !checked_file.grants.iter().any(|rule| rule.contains(path.path()));
     let fix = is_fixable.then(|| {
         Fix::edit(need.span.clone(), &anchored)
-            .changing("the script is found whatever the working folder is")
+            .changing("the shell finds the file from any working folder")
     });
     let finding = path.finding(
         Rule::RelativeScript,

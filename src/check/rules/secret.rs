@@ -15,9 +15,9 @@ define_rules! {
     /// The finding never prints the secret. Placeholders and sample passwords are not reported.
     ///
     /// `skill package` leaves credentials files and other files with a secret out of the zip, and
-    /// packs the rest. It refuses to pack the skill only if the secret is in SKILL.md, or in a file
-    /// that SKILL.md refers to. A credentials file or a git-ignored file never stops the packing:
-    /// it is left out, even if SKILL.md refers to it.
+    /// packs the rest. But if the secret is in SKILL.md, or in a file that SKILL.md refers to,
+    /// `skill package` stops and writes no zip. Credentials files and git-ignored files never make
+    /// it stop: they are left out of the zip, even if SKILL.md refers to them.
     Secret = "secret", Warning, Safety, is_universal;
 }
 

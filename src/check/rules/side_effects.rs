@@ -10,10 +10,13 @@ define_rules! {
     /// then do something irreversible that the user did not ask for.
     ///
     /// The finding is a warning if the skill runs such a command in a shell injection (!`command`),
-    /// or allows it in `allowed-tools`. For a command outside an injection, the finding is lowered
-    /// to advice in any of these cases: Claude Code still asks for permission, the line mentions a
-    /// confirmation or a dry run, the skill has `user-invocable: false`, or the command is the
-    /// everyday `git push` or `rm -rf`.
+    /// or allows the command in `allowed-tools`. If the command is not in an injection, the finding
+    /// is only advice in any of these cases:
+    ///
+    /// - `allowed-tools` has no pattern for the command, such as `Bash(npm publish)`.
+    /// - The line with the command mentions a confirmation or a dry run.
+    /// - The skill has `user-invocable: false`.
+    /// - The command is `git push` or `rm -rf`, which are everyday commands.
     SideEffects = "side-effects", Warning, Safety;
 }
 

@@ -13,39 +13,41 @@ use crate::syntax::yaml;
 define_rules! {
     checks: [Folder(check)];
 
-    /// Error. Safe fix, for invalid YAML that only lacks quotes, a repeated key or a byte-order
-    /// mark.
+    /// Error. Safe fix: adds missing quotes, comments out a repeated key, or removes a byte-order
+    /// mark. Other causes have no fix.
     ///
-    /// The frontmatter is missing, or is not the simple YAML that the standard's validator accepts.
-    /// The validator then rejects the skill. It does not accept `[…]`, `{…}`, anchors or tags.
+    /// The frontmatter is missing, or is not the simple YAML that the validator of the Agent Skills
+    /// standard accepts. The validator then rejects the skill. The validator does not accept inline
+    /// lists (`[…]`), inline maps (`{…}`), YAML anchors or YAML tags.
     StandardFrontmatter = "standard-frontmatter", Error, Standard;
 
     /// Error.
     ///
-    /// The frontmatter has a key that the standard does not define, so the standard's validator
-    /// rejects the skill. The standard's keys are `name`, `description`, `license`,
+    /// The frontmatter has a key that the Agent Skills standard does not define, so the standard's
+    /// validator rejects the skill. The standard's keys are `name`, `description`, `license`,
     /// `compatibility`, `metadata` and `allowed-tools`.
     StandardKey = "standard-key", Error, Standard;
 
     /// Error.
     ///
-    /// `name` is missing or does not follow the standard, so the standard's validator rejects the
-    /// skill. The name must equal the folder's name. It must have 1 to 64 lower-case letters,
-    /// digits and hyphens, with no hyphen at either end and no two in a row.
+    /// `name` is missing or does not follow the Agent Skills standard, so the standard's validator
+    /// rejects the skill. The name must equal the folder's name. The name must be 1 to 64
+    /// characters long, and contain only lower-case letters, digits and hyphens. It must not start
+    /// or end with a hyphen, or have two hyphens in a row.
     StandardName = "standard-name", Error, Standard;
 
     /// Error.
     ///
     /// `description` is missing or has more than 1,024 characters, or `compatibility` has more than
-    /// 500. The standard's validator then rejects the skill.
+    /// 500 characters. The validator of the Agent Skills standard then rejects the skill.
     StandardDescription = "standard-description", Error, Standard;
 
     /// Error, under `--profile upload` only.
     ///
-    /// The skill breaks a requirement of claude.ai and the API, so they refuse the upload. The name
-    /// must be ASCII, and may not contain "claude" or "anthropic". The description may not contain
-    /// `<` or `>`. The skill may have at most 200 files, under 30 MB in total, and only one
-    /// SKILL.md.
+    /// The skill does not meet the requirements for an upload to claude.ai or the Claude API, so
+    /// the upload is refused. The name must be ASCII, and may not contain "claude" or "anthropic".
+    /// The description may not contain `<` or `>`. The skill may have at most 200 files, and only
+    /// one SKILL.md. The files must total less than 30 MB.
     Upload = "upload", Error, Standard;
 }
 
@@ -70,7 +72,8 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
     let problem = declared.map_or(Some("is missing".into()), |declared| {
         let differs = !declared.nfkc().eq(checked_file.target.name.nfkc());
         name::nonstandard(declared).or_else(|| {
-            differs.then(|| format!("differs from its folder, `{}`", checked_file.target.name))
+            differs
+                .then(|| format!("differs from the folder's name, `{}`", checked_file.target.name))
         })
     });
     if let Some(problem) = problem {
@@ -160,8 +163,11 @@ fn frontmatter(checked_file: &CheckedFile) -> Option<Finding> {
     }
     let offset = block.start + yaml::parse(&text[block]).ok()?.first_shorthand?;
     Some(
-        at(offset..offset + 1, "the standard's validator accepts no `[…]`, `{…}`, anchors or tags")
-            .help("write each list item on its own line after `- `, and put text in quotes"),
+        at(
+            offset..offset + 1,
+            "the standard's validator does not accept `[…]`, `{…}`, YAML anchors or YAML tags",
+        )
+        .help("write each list item on its own line after `- `, and put text in quotes"),
     )
 }
 

@@ -8,9 +8,10 @@ define_rules! {
     ///
     /// The skill still has an unfinished `TODO:`. The model may take the TODO for an instruction.
     ///
-    /// The rule looks in the body outside code, and in the reference files that the body mentions.
-    /// It also reports a generated script that still has its placeholder TODO. Only the first TODO
-    /// in each file is shown.
+    /// The rule searches the body, except for code blocks and inline code. It also searches the
+    /// files in `references/` that the body mentions. In scripts, it reports only the placeholder
+    /// that this tool writes into a new script, such as `TODO: do the work here`. Only the first
+    /// TODO in each file is shown.
     Todo = "todo", Warning, Body, is_universal, is_only_for_check;
 }
 
@@ -29,7 +30,7 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
         let finding = finding.note("the model may take the TODO for an instruction");
         findings.push(match marks.count() {
             0 => finding,
-            more => finding.note(format!("the file has {more} more")),
+            more => finding.note(format!("other TODOs in this file: {more}")),
         });
     }
 }

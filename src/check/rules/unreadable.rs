@@ -17,20 +17,20 @@ define_rules! {
     /// Error.
     ///
     /// A symlink points to a file or folder that does not exist. The skill, command or supporting
-    /// file that it should provide is missing.
+    /// file at the symlink's path is therefore missing.
     DanglingLink = "dangling-link", Error, Loading, is_universal;
 
-    /// Error. Unsafe fix: saves UTF-16 as UTF-8.
+    /// Error. Unsafe fix: converts a UTF-16 file to UTF-8.
     ///
     /// The SKILL.md or command file is not encoded as UTF-8, but Claude Code reads it as UTF-8
-    /// anyway. A UTF-16 file is garbled completely, including its settings. In other encodings, the
-    /// characters outside ASCII are garbled.
+    /// anyway. A UTF-16 file is garbled completely, including its frontmatter. In other encodings,
+    /// the characters outside ASCII are garbled.
     Encoding = "encoding", Error, Loading, is_universal;
 
     /// Error.
     ///
-    /// The SKILL.md or command file cannot be read, so it does not load. Either it is not a regular
-    /// file, or you do not have permission to read it.
+    /// The SKILL.md or command file cannot be read, so it does not load. Either the path is not a
+    /// regular file (it may be a folder), or you do not have permission to read the file.
     Unreadable = "unreadable", Error, Loading, is_universal;
 }
 
@@ -108,7 +108,7 @@ fn unreadable(tree: Tree, target: &CheckTarget) -> Option<Finding> {
         Err(Cause::UnknownEncoding | Cause::Binary) => garbage("this file is not UTF-8"),
         Err(Cause::TooLarge { .. }) => Finding::new(
             Rule::TooLarge,
-            format!("a file of over {} bytes does not load", limits::PROMPT_BYTES),
+            format!("this file is larger than {} bytes, so it does not load", limits::PROMPT_BYTES),
         )
         .help("move most of the text into `references/`"),
         Err(cause) => Finding::new(Rule::Unreadable, format!("this file does not load: {cause}"))

@@ -17,7 +17,7 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         let finding = file.at_value(
             Rule::UnrestrictedBash,
             "allowed-tools",
-            format!("`{rule}` lets any command run without a prompt"),
+            format!("`{rule}` lets the model run any shell command without asking for permission"),
         );
         findings.push(
             finding.help("list only the commands that the skill needs, as in `Bash(git diff *)`"),

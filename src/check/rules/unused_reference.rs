@@ -7,12 +7,13 @@ define_rules! {
 
     /// Advice.
     ///
-    /// Nothing refers to a file in `references/`, so the model is unlikely to open it. Nothing
-    /// breaks, and the file may be meant for people.
+    /// A file in `references/` is never mentioned, so the model is unlikely to open it. The skill
+    /// still works, and the file may be meant for people.
     ///
-    /// The rule searches the skill's own files, and the subagents and commands in the same scope. A
-    /// mention of the file's folder counts as referring to the file. So does a pattern that matches
-    /// the file, such as `references/dev-<type>.md`.
+    /// The rule looks for a mention in the skill's own files, and in the subagents and commands of
+    /// the same scope (such as the same project or plugin). A mention of the file's folder counts
+    /// as a mention of the file. So does a pattern that matches the file's name, such as
+    /// `references/dev-<type>.md`.
     UnusedReference = "unused-reference", Note, Files, is_universal;
 }
 
