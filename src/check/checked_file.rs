@@ -232,6 +232,13 @@ impl<'a> CheckedFile<'a> {
         &self.text[text::line_near(self.text, offset)]
     }
 
+    /// Whether the skill's name says that it teaches how to write plugins, skills or hooks. Paths
+    /// in such a skill are often made-up examples.
+    pub fn teaches_authoring(&self) -> bool {
+        const TOPICS: [&str; 5] = ["plugin", "skill", "hook", "command", "agent"];
+        self.target.name.split('-').any(|word| TOPICS.contains(&word.trim_end_matches('s')))
+    }
+
     pub fn is_injected(&self, offset: usize) -> bool {
         let next = self.injections.partition_point(|injection| injection.span.end <= offset);
         self.injections.get(next).is_some_and(|injection| injection.span.start <= offset)

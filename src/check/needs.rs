@@ -95,12 +95,9 @@ impl<'a> CheckedNeed<'a, '_> {
     /// Whether the path is a sample in a skill that teaches how to write plugins, skills or hooks.
     /// There, a path into the plugin means the reader's plugin, not this plugin.
     pub fn is_sample(self, target: &Target) -> bool {
-        let is_topic = |word: &str| {
-            ["plugin", "skill", "hook", "command", "agent"].contains(&word.trim_end_matches('s'))
-        };
         target.base == Base::Plugin
             && !self.need.place.is_automatic()
-            && self.checked_file.target.name.split('-').any(is_topic)
+            && self.checked_file.teaches_authoring()
     }
 
     pub fn line(self) -> &'a str {

@@ -136,7 +136,7 @@ fn places(
         let is_behind_symlink = entry.link.as_ref().is_some_and(|symlink| symlink != own);
         return if is_behind_symlink {
             refuse(
-                "the command is in a symlinked folder, and `skill remove` never deletes files \
+                "the command is in a symlinked folder, and this tool never deletes files \
                  through a symlink",
             )
         } else {

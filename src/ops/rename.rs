@@ -194,7 +194,7 @@ fn relocations(
     if entry.kind == Kind::Command {
         if let Some(symlink) = entry.link.as_ref().filter(|symlink| **symlink != entry.path) {
             let diagnostic = Diagnostic::error(
-                "the command is in a symlinked folder, and `skill rename` does not rename files \
+                "the command is in a symlinked folder, and this tool does not rename files \
                  through a symlink",
             );
             return Err(Error::refused(diagnostic.file(symlink)));

@@ -65,7 +65,7 @@ macro_rules! holds {
                 match self { $(Self::$kind => $code,)* }
             }
 
-            /// The reason as a phrase for several commands. The phrase is printed after "left 12
+            /// The reason as a phrase for several commands. The phrase is printed after "held 12
             /// commands ".
             pub fn cause(self) -> &'static str {
                 match self { $(Self::$kind => $cause,)* }
@@ -159,7 +159,7 @@ holds! {
     /// two possible reasons. The file is outside git's sparse checkout. Or you passed `--global`,
     /// which edits only your personal files, and the file is in the current project.
     NamedOutside = "named-outside" [KEEP, MOVE_ANYWAY],
-        "whose paths appear in a file that `skill migrate` may not edit";
+        "whose paths appear in a file that a migration may not edit";
     /// The move would have a side effect: a skill or a command would stop loading, start loading,
     /// or get different settings. For example, a git worktree stops loading the main checkout's
     /// skills once the worktree has its own `skills` folder.

@@ -56,7 +56,7 @@ const PROMPT_FENCES: [&str; 9] =
 /// Words that mark the following `/name` as a file path or web route, as in "GET /deploy" or "cd
 /// /deploy".
 const WORDS_BEFORE_PATH: &str = "get post put patch delete head cd ls cat rm mkdir cp mv chmod chown curl mount workdir \
-                           volume location route routes endpoint endpoints path url directory folder dir prompt_file in at under inside into scrape scrapes";
+                           volume location route routes endpoint endpoints path url directory folder dir page in at under inside into scrape scrapes";
 /// Words that mark the preceding `/name` as a file path or web route, as in "the /deploy endpoint".
 const WORDS_AFTER_PATH: &str =
     "route routes endpoint endpoints path url directory folder dir page api";

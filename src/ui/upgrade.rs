@@ -135,9 +135,17 @@ pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeRepo
             .fold(warning.file(&report.prompt_file), |warning, (number, what)| {
                 warning.note(format!("{} {what}", count(number, "line")))
             });
-        shell.report(
-            &warning.help("shorten those parts, move a section yourself with `--section HEADING`, or raise `--max-lines`"),
-        );
+        let longest =
+            floor.longest.iter().map(|(title, lines)| format!("\"{title}\" ({lines} lines)"));
+        let longest = Vec::from_iter(longest).join(", ");
+        let mut warning = warning.help("shorten those parts, or raise `--max-lines`");
+        if !longest.is_empty() {
+            warning = warning.help(format!(
+                "if the model needs one of these sections only sometimes, move it with \
+                 `--section HEADING`: {longest}"
+            ));
+        }
+        shell.report(&warning);
     } else if options.split && options.max_lines.is_none() && lines > ADVISED_LINES {
         shell.status(
             "Long",

@@ -138,7 +138,7 @@ fn a_report_is_short_and_shows_every_rule() {
     let run = sandbox
         .skill("check")
         .exits(1)
-        .says("more of `dead-link`")
+        .says("more from the lint rule `dead-link`")
         .says("warning[one-based-argument]");
     assert!(run.stderr.lines().count() <= 200, "{}", run.stderr);
 }

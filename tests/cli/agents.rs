@@ -161,14 +161,14 @@ fn manual_only_stays_so_through_each_agents_own_switch() {
 #[cfg_attr(windows, ignore = "needs links")]
 fn an_agent_with_no_switch_is_refused_named_or_not() {
     let sandbox = manual();
-    sandbox.skill("share a --agent gemini").exits(1).says("Gemini CLI has no manual-only setting");
+    sandbox.skill("share a --agent gemini").exits(1).says("Gemini CLI has no such setting");
     sandbox.write("GEMINI.md", "");
     let before = sandbox.snapshot();
     sandbox.skill("share a --agent codex").exits(1).stderr_is(str![[r#"
-error: only a person may start the skill, but Gemini CLI has no manual-only setting, so its model could start it
+error: the skill has `disable-model-invocation: true`, but Gemini CLI has no such setting, so its model could start the skill
  --> .claude/skills/a/SKILL.md
-  = note: Gemini CLI is in use here, and would load the skill too because it reads the same skills folder
-  = help: to let that agent's model start the skill, add `--force`
+  = note: Gemini CLI is in use here and reads the folder that the skill is shared in, so Gemini CLI would load the skill too
+  = help: to let that agent's model start the skill by itself, add `--force`
 
 "#]]);
     sandbox.skill("new b --invoke user --agent cursor").exits(1).says("Gemini CLI is in use here");

@@ -21,12 +21,12 @@ fn with_many(count: usize, text: &str) -> Sandbox {
 fn one_cause_is_one_message_and_one_command() {
     let sandbox = with_many(12, EXPANDS);
     let run = sandbox.skill("migrate").exits(1).stderr_is(str![[r#"
-warning[skill-dir]: held 12 commands whose `${CLAUDE_SKILL_DIR}` would start to expand
+warning[skill-dir]: held 12 commands in which `${CLAUDE_SKILL_DIR}` would change from plain text to a path
  --> .claude/commands/task-00.md:1:6
 1 | Read ${CLAUDE_SKILL_DIR}/notes.md
   |      ^^^^^^^^^^^^^^^^^^^
   = note: /task-00, /task-01, /task-02 and 9 more
-  = help: to accept that, run `skill migrate --accept skill-dir`
+  = help: to go ahead anyway, run `skill migrate --accept skill-dir`
     Finished 12 held, 1 decision left
 
 "#]]);
@@ -99,7 +99,7 @@ fn a_cause_without_a_remedy_says_so_and_the_rest_migrates() {
     sandbox
         .skill("migrate --accept unreadable")
         .exits(1)
-        .says("has no safe remedy")
+        .says("no safe automatic fix")
         .says("1 migrated");
 }
 
@@ -156,7 +156,7 @@ fn a_terminal_asks_once_for_a_cause_and_shows_notes_first() {
     let sandbox = with_many(5, &page("paths: src", EXPANDS));
     Terminal::start(&sandbox, &["migrate"])
         .answer("Leave them as they are", &format!("{UP}\r"))
-        .answer("is now a comment", "")
+        .answer("was commented out", "")
         .answer("Go ahead?", "\r")
         .exits(0);
 }
@@ -174,7 +174,7 @@ fn what_has_one_right_answer_is_not_asked() {
         (".claude/commands/forms/b.md", &page("description: \"<%= text %>\"", "Form")),
         (".claude/commands/fill.md", &page("description: Fill in {{values}}", "Real")),
     ]);
-    sandbox.skill("migrate").ok().says("3 migrated").says("has a skill with the same text");
+    sandbox.skill("migrate").ok().says("3 migrated").says("a skill with the same text exists");
     assert!(!sandbox.read("skills/bare/SKILL.md").contains("description"));
     assert!(
         ["commands/copied.md", ".claude/commands/forms/a.md", ".claude/commands/forms/b.md"]
@@ -203,11 +203,11 @@ fn markdown_describes_the_pull_request() {
 
 ### To look at by hand
 
-- `README.md:1`: this text mentions the folder `.claude/commands`, which files are moving out of; check whether the text should now refer to the skills folder
+- `README.md:1`: this line mentions the folder `.claude/commands`, and files are being moved out of that folder; check whether the line should refer to the skills folder instead
 
 ### Held
 
-- Commands whose `${CLAUDE_SKILL_DIR}` would start to expand (`skill-dir`): `/held`.
+- Commands in which `${CLAUDE_SKILL_DIR}` would change from plain text to a path (`skill-dir`): `/held`.
 
 "#]]);
 }

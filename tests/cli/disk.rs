@@ -58,11 +58,7 @@ fn the_history_outlasts_a_stash() {
         let before = sandbox.snapshot();
         sandbox.skill("migrate").ok();
         git(&sandbox, stash);
-        sandbox.skill("undo").says(if stash == "stash -q" {
-            "stays in the history"
-        } else {
-            "stays in the undo history"
-        });
+        sandbox.skill("undo").says("stays in the undo history");
         git(&sandbox, "stash pop -q");
         sandbox.skill("undo").ok();
         assert_eq!(sandbox.snapshot(), before, "{stash}");

@@ -148,7 +148,7 @@ fn a_git_ignored_section_makes_a_git_ignored_skill_and_joins_no_shared_one() {
     sandbox
         .skill("extract --section ship=build --section ship=staging")
         .exits(1)
-        .says("cannot be joined");
+        .says("cannot join sections");
     sandbox.skill("extract --section ship=staging").ok();
     assert!(sandbox.read(".gitignore").contains("/.claude/skills/ship/"));
 }

@@ -98,7 +98,7 @@ Fix $ARGUMENTS for \$1.
 fn text_in_a_cursor_command_neither_expands_nor_runs() {
     let text = "$1 $ARGUMENTS ${CLAUDE_SKILL_DIR} !`rm a !`rm b`\n```!\nrm c\n```\n@.env @nobody";
     let sandbox = Sandbox::with(&[(".cursor/commands/x.md", text), (".env", "")]);
-    sandbox.skill("migrate --from cursor").ok().says("keep it as plain text");
+    sandbox.skill("migrate --from cursor").ok().says("was added to prevent that");
     let expected = "\\$1 \\$ARGUMENTS $\\{CLAUDE_SKILL_DIR} \\!`rm a \\!`rm b`\n``` !\nrm c\n```\n\\@.env @nobody";
     assert_eq!(body(&skill(&sandbox, "x")), expected);
 }
@@ -317,7 +317,7 @@ fn a_skill_stays_made_and_manual_as_it_is_shared_grown_and_renamed() {
     }
     sandbox.skill("migrate --from opencode --agent codex").ok().says("1 migrated earlier");
     assert!(sandbox.read("opencode.json").contains("\"ship\": \"deny\""));
-    sandbox.skill("share ship --agent gemini").exits(1).says("has no manual-only setting");
+    sandbox.skill("share ship --agent gemini").exits(1).says("has no such setting");
     sandbox.write("opencode.json", r#"{"permission": {"skill": {"ship": "deny", "*": "allow"}}}"#);
     sandbox.skill("check --agent opencode").says("its model can run this skill");
 }
@@ -327,7 +327,10 @@ fn a_skill_stays_made_and_manual_as_it_is_shared_grown_and_renamed() {
 fn a_folder_that_claude_code_loads_too_is_left_to_a_plain_run() {
     let sandbox = Sandbox::with(&[(".claude/commands/x.md", "Go")]);
     sandbox.link(".cursor/commands", "../.claude/commands");
-    sandbox.skill("migrate --from cursor").ok().says("x.md (Claude Code's command too)");
+    sandbox
+        .skill("migrate --from cursor")
+        .ok()
+        .says("x.md (already a Claude Code command, through a symlink)");
     assert!(!sandbox.skill("migrate --keep").ok().stderr.contains("--from"));
 }
 

@@ -170,7 +170,7 @@ fn local_edits_behind_skip_worktree_hold_the_move() {
     sandbox.commit();
     sandbox.git(&format!("update-index --skip-worktree {DEPLOY}"));
     sandbox.write(DEPLOY, described("HUSH"));
-    sandbox.skill("migrate").exits(1).says("skip local edits");
+    sandbox.skill("migrate").exits(1).says("marked skip-worktree");
     sandbox.assert_private("HUSH");
 }
 

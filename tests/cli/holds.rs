@@ -81,7 +81,7 @@ warning[named-by-program]: held `/release`: a program refers to the old path
 1 | cat .claude/commands/release.md
   |             ^^^^^^^^^^^^^^^^^^^
   = help: to make the skill and keep the command, run `skill migrate release --keep`
-  = help: to move it anyway and fix the reference yourself, run `skill migrate release --force`
+  = help: to move the command anyway and fix the reference yourself, run `skill migrate release --force`
     Finished 3 held, 3 decisions left
 
 "#]]);
@@ -162,7 +162,7 @@ fn a_personal_command_may_not_take_or_lose_a_name_either() {
     let run = sandbox
         .skill("migrate --global")
         .exits(1)
-        .says("the new skill would take `/a` from the project skill");
+        .says("`/a` would run the new skill instead of the project skill");
     paste_suggestion(&sandbox, &run).ok();
     assert!(sandbox.has("~/.claude/skills/a-personal/SKILL.md"));
 }
@@ -231,7 +231,7 @@ fn a_personal_command_that_the_project_names_is_held() {
     sandbox
         .skill("migrate --global")
         .exits(1)
-        .says("a file outside the scope being changed refers to the old path");
+        .says("refers to the old path, but will not be edited");
 }
 
 #[test]

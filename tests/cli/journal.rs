@@ -224,7 +224,7 @@ fn a_second_run_waits_for_the_first() {
     let mut second =
         sandbox.command(&["migrate"]).stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(second.stderr.take().unwrap()).lines().map(Result::unwrap);
-    assert_eq!(lines.next().unwrap(), "    Blocking waiting for another `skill` to finish");
+    assert_eq!(lines.next().unwrap(), "    Blocking waiting for another `skill` process to finish");
     assert_eq!(resume(first).0, Some(0));
     assert_eq!(lines.next().unwrap(), "    Finished no commands to migrate");
     assert!(second.wait().unwrap().success());

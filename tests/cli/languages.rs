@@ -58,7 +58,7 @@ fn answers_stay_text_and_keep_to_their_cells() {
         text.contains(r"- [ ] a | b \$0 \!`ls`") && text.contains(r"- Not for: a | b \$0 \!`ls`"),
         "{text}"
     );
-    Sandbox::new().skill("new demo --excuse quick").exits(2).says("then `=`");
+    Sandbox::new().skill("new demo --excuse quick").exits(2).says("write `EXCUSE=ANSWER`");
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn commands_as_an_object() {
     assert_eq!(names(&sandbox, "."), ["p:x", "p:y", "p:z"]);
     sandbox.skill("rename x w").ok();
     assert_eq!(get(&sandbox, MANIFEST)["commands"]["w"], json!({"source": "./more/w.md"}));
-    sandbox.skill("migrate").exits(1).says("settings that a skill would lose");
+    sandbox.skill("migrate").exits(1).says("a manifest cannot give settings to a skill");
     assert_eq!(get(&sandbox, MANIFEST)["commands"], json!({"y": tuned, "z": inline}));
     assert!(sandbox.has("skills/w/SKILL.md"));
 }
@@ -174,7 +174,7 @@ fn an_installed_plugin_is_listed_while_enabled_and_never_edited() {
     put(&sandbox, "~/.claude/settings.json", json!({"enabledPlugins": {"docs@shop": true}}));
     assert_eq!(names(&sandbox, "."), ["docs:go", "docs:pdf"]);
     let before = sandbox.snapshot();
-    sandbox.skill("rename docs:pdf x").exits(1).says("belongs to an installed plugin");
+    sandbox.skill("rename docs:pdf x").exits(1).says("comes from an installed plugin");
     sandbox.skill("migrate --global --workspace");
     assert_eq!(sandbox.snapshot(), before);
     put(&sandbox, ".claude/settings.local.json", json!({"enabledPlugins": {"docs@shop": false}}));

@@ -52,7 +52,7 @@ fn diffs_excerpts_and_json_mask_secrets() {
             "{line}: {said}"
         );
     }
-    sandbox.skill("migrate --diff").says("`git apply` cannot take it").says("run.sh");
+    sandbox.skill("migrate --diff").says("cannot be used with `git apply`").says("run.sh");
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn what_the_upload_refuses_or_would_make_unsafe_is_refused() {
     for (keys, files, text, cause) in [
         ("", &["examples/inner/SKILL.md".to_owned()][..], "", "only one SKILL.md"),
         ("", &many, "", "201 files"),
-        ("", &["call.py".to_owned()], KEY, "needs a file that contains a secret"),
+        ("", &["call.py".to_owned()], KEY, "refers to this file, which contains a secret"),
         ("\ndisable-model-invocation: true", &[], "", "would lose that restriction"),
         ("\ndisallowed-tools: Bash", &[], "", "would lose that restriction"),
     ] {

@@ -101,7 +101,7 @@ fn a_move_lifts_no_denial_overwrites_nothing_and_commits_no_key() {
             SETTINGS,
             r#"{"permissions": {"deny": ["Read(./.claude/skills/**)"]}}"#,
             "move lint --to personal --force",
-            "no longer apply",
+            "would stop applying",
         ),
         (
             "~/.claude/skills/lint/SKILL.md",
@@ -222,10 +222,7 @@ fn other_agents_keep_their_way_in_and_unused_ones_get_none() {
         });
     }
     let sandbox = Sandbox::with(&[(LINT, "Lint."), (".agents/skills/lint/SKILL.md", "Lint.")]);
-    sandbox
-        .skill("move lint --to plugins/team")
-        .ok()
-        .says("its own skill of this name, which is not changed");
+    sandbox.skill("move lint --to plugins/team").ok().says("does not change that agent's skill");
 }
 
 #[test]
@@ -289,6 +286,6 @@ fn a_rename_names_the_copy_that_stays() {
     sandbox
         .skill("rename lint tidy")
         .ok()
-        .says("which is not changed")
+        .says("does not change that agent's skill")
         .says(".agents/skills/lint/SKILL.md");
 }

@@ -35,7 +35,7 @@ NAME         SCOPE     LEVEL    INVOKED BY  TOKENS
 
 "#]])
         .stderr_is(str![[r#"
-      Listed 3 skills and 2 commands; token counts are estimates for one use of each
+      Listed 3 skills and 2 commands; TOKENS is the estimated cost of one use
      Assumed the default model of Claude Code 2.1.358
     Finished the skill listing is 22% full: 6486 of 30000 characters, 6451 of them for Claude Code's own skills
 

@@ -140,7 +140,7 @@ fn what_is_no_command_stays_and_is_reported() {
     Migrated /db:index -> .claude/skills/db-index
      Updated .claude/commands/README.md (1 path)
         Left .claude/commands/README.md (documentation)
-        Left .claude/commands/db/_rules.md (a partial)
+        Left .claude/commands/db/_rules.md (a fragment for other commands: its file or folder name starts with `_`)
         Left .claude/commands/db/index.sh (not Markdown)
     Finished 1 migrated; `skill undo` reverts this
         Next the description of 1 skill is only a title or a first line; run `skill upgrade --describe`
@@ -186,15 +186,15 @@ fn notes_say_what_was_dormant_or_surprising() {
     ]);
     sandbox.skill("migrate").ok().stderr_is(str![[r#"
     Migrated /review -> .claude/skills/review
-note: `name:` in the frontmatter of `/review` is now a comment
+note: `name:` was commented out in the frontmatter of `/review`
  --> .claude/skills/review/SKILL.md
-  = note: the key had no effect in a command; in a skill it would add a slash name
-note: `paths:` in the frontmatter of `/review` is now a comment
+  = note: the key had no effect in a command; in a skill it would give the skill a second slash name
+note: `paths:` was commented out in the frontmatter of `/review`
  --> .claude/skills/review/SKILL.md
-  = note: the key had no effect in a command; in a skill it would keep the skill inactive until a matching file is touched
+  = note: the key had no effect in a command; in a skill it would keep the skill inactive until Claude works on a file that matches `paths:`
 note: `/review` overrides an alias of the built-in `/code-review`
  --> .claude/skills/review/SKILL.md
-  = help: to have both, run `skill rename review review-custom`
+  = help: to be able to use both, run `skill rename review review-custom`
 note: `$1` is the second argument, and the first argument is never used
  --> .claude/skills/review/SKILL.md:7:6
 7 | Move $1 to $2.
@@ -276,7 +276,7 @@ fn json_gives_every_outcome_and_reason() {
           "code": "skill-dir",
           "column": 1,
           "help": [
-            "to accept that, run `skill migrate b --force`"
+            "to go ahead anyway, run `skill migrate b --force`"
           ],
           "line": 1,
           "message": "`${CLAUDE_SKILL_DIR}` is plain text in a command, but would expand to a path in a skill",
@@ -369,7 +369,7 @@ fn the_workspace_is_every_project_and_plugin() {
     ]);
     // Started in pkg/, the root's skill would beat the nearer command.
     sandbox.skill("migrate").exits(1).says(
-        "the new skill would take `/test` from the project command `pkg/.claude/commands/test.md`",
+        "`/test` would run the new skill instead of the project command `pkg/.claude/commands/test.md`",
     );
     sandbox.skill("migrate --workspace").ok().stderr_is(str![[r#"
     Migrated /test -> .claude/skills/test

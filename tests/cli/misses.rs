@@ -193,3 +193,43 @@ fn a_caller_or_a_folder_is_not_taken_for_a_called_skill() {
         );
     }
 }
+
+#[test]
+fn text_that_is_only_read_or_only_a_fallback_gets_no_warning() {
+    for (body, expected) in [
+        ("```sql\nid = $1\n```", ""),
+        ("```sh\n# awk '$2 > 1' would be wrong\n```", ""),
+        ("```sh\nawk '$2 > 1' a\n```", "warning replaced-dollar"),
+        ("It costs $1/page.", "warning replaced-dollar"),
+        ("```sh\ncd \"$TOP\" || cd /Users/kqz/app\n```", ""),
+        ("```sh\ncd /Users/kqz/app\n```", "warning home-path"),
+        ("Read `docs/references/b.md`.\n\nLater, follow `references/b.md`.", ""),
+        ("Later, follow `references/b.md`.", "warning dead-link"),
+    ] {
+        let sandbox = project("", body);
+        sandbox.write("docs/references/b.md", "");
+        assert_eq!(findings(&sandbox, "check").join(", "), expected, "{body}");
+    }
+}
+
+#[test]
+fn the_help_for_an_injection_gives_a_permission_rule_that_works() {
+    for (command, help) in [
+        ("ls | awk '{print NF}'", "add `Bash(awk *)`"),
+        ("ls ~/.claude/skills/", "add `Read(~/.claude/skills/**)`"),
+        ("bash \"$DIR/scripts/a.sh\"", "start the script's path with `${CLAUDE_SKILL_DIR}`"),
+    ] {
+        project("", &format!("!`{command}`")).skill("check").says(help);
+    }
+}
+
+#[test]
+fn a_command_that_repeats_a_skill_is_no_wrapper_for_mentioning_it() {
+    let steps = "1. Build it.\n2. Test it.\n3. Ship it.\n";
+    for (rest, expected) in [("", ""), (steps, "error duplicate-name")] {
+        let sandbox = project("", steps);
+        let body = format!("See `.claude/skills/x/SKILL.md`.\n{rest}");
+        sandbox.write(".claude/commands/x.md", page("description: Use when testing", &body));
+        assert_eq!(findings(&sandbox, "check").join(", "), expected);
+    }
+}

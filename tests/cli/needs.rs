@@ -72,14 +72,14 @@ error: cannot move `tidy`: a hook needs `.claude/hooks/guard.sh`, which other pr
  --> .claude/skills/tidy/SKILL.md:8:23
 8 |           command: sh .claude/hooks/guard.sh
   |                       ^^^^^^^^^^^^^^^^^^^^^^
-  = help: first move that file into the skill's folder, or also move the skill that contains the file
-  = help: to accept that, add `--force`
+  = help: first move the needed file into the skill's folder; if another skill contains the file, you can move that skill too
+  = help: to go ahead anyway, add `--force`
 
 "#]]);
     sandbox
         .skill("move fork --to plugins/kit")
         .exits(1)
-        .says("the subagent `reader`, which only this project has");
+        .says("the subagent `reader`, which exists only in this project");
     sandbox.skill("move tidy --to personal --force").ok();
 }
 
@@ -158,7 +158,7 @@ fn a_deny_rule_on_a_command_line_out_of_reach_holds_the_change() {
     sandbox
         .skill("rename db store --global --force")
         .exits(1)
-        .says("a deny rule outside the scope being changed")
+        .says("this deny rule would stop applying")
         .says("ci.sh");
 }
 
@@ -210,8 +210,8 @@ fn a_migration_keeps_every_description_in_the_listing() {
 warning[listing-shrinks]: held 150 commands whose skills would push descriptions out of the skill listing
   = note: /operations:roll-out-service-0, /operations:roll-out-service-1, /operations:roll-out-service-10 and 147 more
   = note: the model would see only the name of /operations:roll-out-service-62, /operations:roll-out-service-63, /operations:roll-out-service-64 and 37 more
-  = note: the skill listing would have room for all the descriptions with `"skillListingBudgetFraction": 0.012` in the settings
-  = help: to raise the skill listing's size limit in the settings, run `skill migrate --accept listing-shrinks`; or add `--portable`, which renames a nested command such as `git:push` to `git-push`, so that the skill listing shows one name for it instead of two
+  = note: with `"skillListingBudgetFraction": 0.012` in the settings, all the descriptions would fit in the skill listing
+  = help: to raise the skill listing's size limit in the settings, run `skill migrate --accept listing-shrinks`; or add `--portable`: a migrated `/git:push` is listed under two names, `git:push` and `git-push`, and `--portable` keeps only `git-push`
     Finished 150 held, 1 decision left
 
 "#]]);
@@ -324,5 +324,5 @@ fn a_called_skill_and_a_hook_in_settings_are_needs_too() {
     sandbox
         .skill("move tidy --to personal")
         .ok()
-        .says("the skill `web`, which only this project has");
+        .says("the skill `web`, which exists only in this project");
 }

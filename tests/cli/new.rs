@@ -220,29 +220,29 @@ fn a_name_in_use_in_any_scope_needs_force() {
 error: `/ship` is already a project command
  --> .claude/commands/ship.md
   = help: to use an available name, run `skill new ship-2 --level 2`
-  = help: to use the name anyway and let one override the other, add `--force`
+  = help: to use the name anyway, add `--force`; where two skills or commands share a name, one overrides the other
 warning: the new `/ship` overrides a project command
  --> .claude/commands/ship.md
 error: `/alias` is already a project skill
  --> .claude/skills/other/SKILL.md
   = help: to use an available name, run `skill new alias-skill`
-  = help: to use the name anyway and let one override the other, add `--force`
+  = help: to use the name anyway, add `--force`; where two skills or commands share a name, one overrides the other
 warning: the new `/alias` overrides a project skill
  --> .claude/skills/other/SKILL.md
 error: `/mine` is already a personal skill
  --> ~/.claude/skills/mine/SKILL.md
   = help: to use an available name, run `skill new mine-skill`
-  = help: to use the name anyway and let one override the other, add `--force`
-warning: `/mine` still runs a personal skill, which overrides the new skill here
+  = help: to use the name anyway, add `--force`; where two skills or commands share a name, one overrides the other
+warning: in this folder, `/mine` still runs a personal skill, which overrides the new skill
  --> ~/.claude/skills/mine/SKILL.md
 error: `/init` is a built-in command in Claude Code
   = help: to use an available name, run `skill new init-skill`
-  = help: to use the name anyway and let one override the other, add `--force`
+  = help: to use the name anyway, add `--force`; where two skills or commands share a name, one overrides the other
 warning: the new `/init` overrides a built-in command
 error: `/other` is already a project skill
  --> .claude/skills/other/SKILL.md
   = help: to use an available name, run `skill new other-skill --global`
-  = help: to use the name anyway and let one override the other, add `--force`
+  = help: to use the name anyway, add `--force`; where two skills or commands share a name, one overrides the other
 warning: the new `/other` overrides a project skill
  --> .claude/skills/other/SKILL.md
 

@@ -64,7 +64,7 @@ fn each_owners_commands_are_left_and_the_users_own_migrate() {
         sandbox
             .skill(&format!("migrate {} --force", command.replace('/', ":")))
             .ok()
-            .says("will not get that tool's updates");
+            .says("the new skill will not be updated");
     }
 }
 

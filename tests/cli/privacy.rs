@@ -103,7 +103,10 @@ fn a_filter_that_another_repository_lacks_holds_the_move() {
     );
     sandbox.git("config filter.crypt.clean base64");
     sandbox.git("-C ../home init -q");
-    sandbox.skill("move api --to personal --force").exits(1).says("without the filter `crypt`");
+    sandbox
+        .skill("move api --to personal --force")
+        .exits(1)
+        .says("the git filter `crypt` is not set up");
 }
 
 #[test]
@@ -195,7 +198,7 @@ fn a_diff_names_private_files_and_shows_none_of_their_content() {
     ];
     let sandbox = with_skill(PROJECT, &files);
     let assert_hidden = |line: &str| {
-        let diff = sandbox.skill(line).ok().says("`git apply` cannot take it").stdout;
+        let diff = sandbox.skill(line).ok().says("cannot be used with `git apply`").stdout;
         assert!(
             ["mine.md", ".netrc", "SHARED"].iter().all(|part| diff.contains(part))
                 && !diff.contains("HUSH"),
@@ -239,9 +242,9 @@ error: removing `/api` deletes 1 git-ignored file, which git cannot restore
   = help: move any files that you need elsewhere, then run `skill remove api --force`
 
 "#]]);
-    Terminal::start(&sandbox, &["remove", "api"]).answer("Delete them too?", "\n").exits(1);
+    Terminal::start(&sandbox, &["remove", "api"]).answer("git-ignored files too?", "\n").exits(1);
     assert!(sandbox.has(PROJECT));
-    Terminal::start(&sandbox, &["remove", "api"]).answer("Delete them too?", "y\n").exits(0);
+    Terminal::start(&sandbox, &["remove", "api"]).answer("git-ignored files too?", "y\n").exits(0);
     sandbox.skill("undo").ok();
     sandbox.skill("remove api --force").ok().says("data/notes.txt");
 }
@@ -254,16 +257,26 @@ fn a_personal_change_is_held_for_the_users_other_projects() {
             "settings.json",
             deny("Skill(api)"),
             "rename api web --global --force",
-            "would no longer apply",
+            "would stop applying",
         ),
         (
             "settings.local.json",
             deny("Read(~/.claude/commands/**)"),
             "migrate --global",
-            "would no longer apply",
+            "would stop applying",
         ),
-        ("skills/web/SKILL.md", "Theirs.".into(), "rename api web --global", "would take `/web`"),
-        ("skills/api/SKILL.md", "Theirs.".into(), "rename api web --global", "would lose `/api`"),
+        (
+            "skills/web/SKILL.md",
+            "Theirs.".into(),
+            "rename api web --global",
+            "`/web` would run this skill instead of",
+        ),
+        (
+            "skills/api/SKILL.md",
+            "Theirs.".into(),
+            "rename api web --global",
+            "api/SKILL.md` instead of this skill",
+        ),
         ("skills/ship/SKILL.md", "Theirs.".into(), "migrate --global", "would take `/ship`"),
     ] {
         let sandbox = with_skill(

@@ -146,7 +146,7 @@ proptest! {
         patched.write("~/patch", &diff);
         let mut git = patched.program("git");
         git.args(["apply", "--allow-empty", "--whitespace=nowarn", "../home/patch"]);
-        if stderr.contains("`git apply` cannot take it") {
+        if stderr.contains("cannot be used with `git apply`") {
             prop_assert_eq!(Run::of(git).code, 1, "a diff that leaves text out must not apply");
             return Ok(());
         }

@@ -38,7 +38,12 @@ fn the_rules_page_is_the_explanations() {
     let mut page = "# Rules
 
 An **error** certainly fails or misbehaves in Claude Code 2.1.358. A **warning** probably does. **Advice** is true but
-harmless, and is shown with `--advice`. Where one case of an error rule is not certain, it is reported as a warning.
+harmless, and is shown with `--advice`. Each rule below shows its highest level. When a finding is less certain, it is
+reported at a lower level.
+
+Some rules have a fix. `skill check --fix` applies the **safe** fixes. An **unsafe** fix changes how the skill behaves,
+so it needs `--fix --unsafe`.
+
 `skill check --explain RULE` prints a rule's section.
 `SNAPSHOTS=overwrite cargo test` writes this page.
 "

@@ -64,12 +64,12 @@ warning: left `/deploy` unchanged here, because it may not refer to the renamed 
  --> api.md:1:6
 1 | POST /deploy
   |      ^^^^^^^
-  = help: if it does, change the text to `/ship`
+  = help: if `/deploy` here does mean the renamed command or skill, change it to `/ship`
 warning: left `/deploy` unchanged here, because it may not refer to the renamed command or skill
  --> app.js:1:10
 1 | app.get('/deploy')
   |          ^^^^^^^
-  = help: if it does, change the text to `/ship`
+  = help: if `/deploy` here does mean the renamed command or skill, change it to `/ship`
     Finished 1 renamed; `skill undo` reverts this
 
 "#]]);
@@ -261,7 +261,7 @@ fn a_name_that_is_not_free_is_refused() {
     sandbox.skill("rename a plan").exits(1).stderr_is(str![[r#"
 error: `/plan` is a built-in command in Claude Code
   = help: the name `plan-skill` is available
-  = help: to use the name anyway and let one override the other, run `skill rename a plan --force`
+  = help: to use the name anyway, run `skill rename a plan --force`; where two skills or commands share a name, one overrides the other
 
 "#]]);
     sandbox.skill("rename a b").exits(1).stderr_is(str![[r#"

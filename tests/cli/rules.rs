@@ -87,7 +87,11 @@ fn body() {
             Some("Move $0 to $ARGUMENTS[1]."),
         ),
         ("`awk '$1 > $2'`", "warning replaced-dollar", Some("`awk '\\$1 > \\$2'`")),
-        ("```sql\nid = $1\n```", "warning replaced-dollar", Some("```sql\nid = \\$1\n```")),
+        (
+            "$ARGUMENTS\n```sql\nid = $1\n```",
+            "warning replaced-dollar",
+            Some("$ARGUMENTS\n```sql\nid = \\$1\n```"),
+        ),
         (
             "$ARGUMENTS costs $1 per seat.",
             "warning replaced-dollar",

@@ -22,9 +22,9 @@ fn the_text_is_exact_and_the_facts_name_their_files() {
      Setting allowed-tools: Bash(touch *)
      Ignored `colour`
    Injection `touch ran`: a permission rule allows the command
-   Injection `npm test`: no permission rule allows the command, so the invocation stops
+   Injection `npm test`: no permission rule allows the command, so invoking the skill fails
    Injection `ls`: no permission rule allows the command, but it does not seem to need one
-   Injection `touch $(pwd)`: no permission rule allows the command substitution, `$(...)`, so the invocation stops
+   Injection `touch $(pwd)`: no permission rule allows the command substitution, `$(...)`, so invoking the skill fails
        Costs about 4 tokens in every session, and 19 for each use
 
 "#]]);
@@ -54,7 +54,7 @@ fn it_says_why_the_model_gets_no_description() {
         .ok()
         .says("the skill is inactive until")
         .says("by the model, once a file matches the skill's `paths`");
-    sandbox.skill("show hidden").ok().says("a personal skill").says("Hides the project skill");
+    sandbox.skill("show hidden").ok().says("a personal skill").says("Overrides the project skill");
     sandbox
         .skill("show .claude/skills/hidden")
         .ok()

@@ -65,11 +65,11 @@ fn the_folder_as_a_whole_is_listed_and_a_link_to_it_is_fixed() {
     sandbox.skill("migrate").ok().stderr_is(str![[r#"
     Migrated /my notes -> .claude/skills/my notes
      Updated README.md (2 paths)
-note: this text mentions the folder `.claude/commands`, which files are moving out of
+note: this line mentions the folder `.claude/commands`, and files are being moved out of that folder
  --> lint.md:1:20
 1 | All are in .claude/commands/*.md for now.
   |                    ^^^^^^^^
-  = help: check whether the text should now refer to the skills folder
+  = help: check whether the line should refer to the skills folder instead
     Finished 1 migrated; `skill undo` reverts this
         Next the description of 1 skill is only a title or a first line; run `skill upgrade --describe`
 
@@ -102,7 +102,7 @@ fn a_setting_outside_the_scope_holds_the_command_and_force_switches_nothing_on()
     ]);
     let before = sandbox.snapshot();
     sandbox.skill("migrate git:commit --force").exits(1).stderr_is(str![[r#"
-warning[outside-setting]: held `/git:commit`: a setting outside the scope being changed would no longer apply after the move
+warning[outside-setting]: held `/git:commit`: this setting would stop applying after the move, and its file is in another scope or cannot be edited
  --> ~/.claude/settings.json:1:21
 1 | {"skillOverrides": {"git:commit": "off"}}
   |                     ^^^^^^^^^^^^^^^^^^^
@@ -197,7 +197,7 @@ fn a_linked_command_becomes_a_link_unless_it_needs_an_edit() {
     let sandbox = Sandbox::with(&[("prompts/a.md", "A"), ("prompts/b.md", "B")]);
     sandbox.link(".claude/commands/a.md", "../../prompts/a.md");
     sandbox.link(".claude/commands/ns/b.md", "../../../prompts/b.md");
-    sandbox.skill("migrate").exits(1).says("the file it points to needs an edit to become a skill");
+    sandbox.skill("migrate").exits(1).says("would require editing the symlink's target");
     assert_eq!(
         sandbox.path(".claude/skills/a/SKILL.md").read_link().unwrap().to_str(),
         Some("../../../prompts/a.md")
@@ -476,7 +476,7 @@ fn shell_lines_and_checksums_are_left_whole_with_one_note_a_file() {
         ("SHA256SUMS", &sums),
     ]);
     let run = sandbox.skill("migrate -v").ok().says("SUMS.txt").says("SHA256SUMS");
-    assert_eq!(run.stderr.matches("a shell line").count(), 1);
+    assert_eq!(run.stderr.matches("this shell line").count(), 1);
     assert_eq!(sandbox.read("README.md"), readme(".claude/skills/git-commit/SKILL.md"));
     assert_eq!(sandbox.read("SUMS.txt"), sums);
 }

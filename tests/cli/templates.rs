@@ -195,7 +195,7 @@ fn wrong_and_missing_answers_are_explained() {
         ("-t ./t --set txt=a", "the template asks for `text` and `pick`"),
         ("-t ./t --set pick=z", "`z` is not one of the choices: `x` and `y`"),
         ("-t ./t --set text=", "cannot be empty"),
-        ("-t ./t --set text=a --set text=b", "answered twice"),
+        ("-t ./t --set text=a --set text=b", "given more than once"),
         (&format!("-t ./t --set text={}", "字".repeat(1025)), "over 1024 characters"),
     ] {
         sandbox.skill(&format!("new demo {flags}")).exits(2).says(cause);

@@ -53,7 +53,7 @@ fn later_work_is_named_and_never_destroyed() {
     sandbox.write(".claude/commands/c.md", "Another");
     let edited = sandbox.snapshot();
     sandbox.skill("undo").exits(1).stderr_is(str![[r#"
-error: cannot undo `migrate`: 3 files changed since
+error: cannot undo `migrate`: 3 files changed after that operation
   = note: `.claude/commands/c.md` was added
   = note: `.claude/skills/a/SKILL.md` was edited
   = note: `.claude/skills/b/notes.md` was added
@@ -139,9 +139,9 @@ fn a_journal_from_elsewhere_opens_but_is_applied_only_on_request() {
     let sandbox = Sandbox::new();
     plant(&sandbox, "1.done", "docs/a.md", |_| {});
     sandbox.skill("undo").exits(1).stderr_is(str![[r#"
-error: `migrate` was not recorded in this folder
+error: the undo history's entry for `migrate` was not created in this folder
  --> .claude/.skill-journal
-  = note: an undo history that was cloned or copied from elsewhere is not trusted, because it could make any change to your files
+  = note: a cloned or copied undo history is not trusted, because undoing its entries could make any change to your files
   = help: review the changes with `skill undo --trust --diff`; to accept them, run `skill undo --trust`
 
 "#]]);

@@ -124,7 +124,7 @@ fn the_level_is_read_from_the_files() {
      Allowed Bash(bash "${CLAUDE_SKILL_DIR}/scripts/run.sh" *)
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
-  = note: the `/` menu and the model get the body's first line instead
+  = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
   = help: add `description:`, saying what the skill does and when to use it
     Finished /demo from level 2 to 3; `skill undo` reverts this
         Next fill in each TODO, in the script and in SKILL.md
@@ -218,17 +218,17 @@ error: cannot add the script to `allowed-tools`: Claude Code cannot read the fro
  --> .claude/skills/demo/SKILL.md:2:23
 2 | description: "Quoted" then more
   |                       ^
-  = help: fix the frontmatter, and run the command again; until it is fixed, Claude Code ignores the settings in it
+  = help: fix the frontmatter, and run the command again; Claude Code ignores every setting in broken frontmatter
 error: cannot add the script to `allowed-tools`: Claude Code cannot read the frontmatter, because there is text above the opening `---`
  --> .claude/skills/demo/SKILL.md:2:1
 2 | ---
   | ^
-  = help: fix the frontmatter, and run the command again; until it is fixed, Claude Code ignores the settings in it
+  = help: fix the frontmatter, and run the command again; Claude Code ignores every setting in broken frontmatter
 error: cannot add the script to `allowed-tools`: Claude Code cannot read the frontmatter, because a `---` in the middle of a line ends the frontmatter early
  --> .claude/skills/demo/SKILL.md:2:16
 2 | description: a --- b
   |                ^
-  = help: fix the frontmatter, and run the command again; until it is fixed, Claude Code ignores the settings in it
+  = help: fix the frontmatter, and run the command again; Claude Code ignores every setting in broken frontmatter
 error: cannot add the script to `allowed-tools`: adding a permission rule here would change how the rest of the frontmatter is read
  --> .claude/skills/demo/SKILL.md:2:16
 2 | allowed-tools: {Read: yes}

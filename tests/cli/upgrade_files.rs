@@ -34,7 +34,7 @@ fn own_files_take_the_place_of_the_samples_and_come_in_once() {
      Allowed Bash(sh -e "${CLAUDE_SKILL_DIR}/scripts/lint" *)
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
-  = note: the `/` menu and the model get the body's first line instead
+  = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
   = help: add `description:`, saying what the skill does and when to use it
     Finished /demo from level 1 to 3; `skill undo` reverts this
         Next fill in each TODO in SKILL.md
@@ -145,7 +145,7 @@ fn with_no_terminal_what_applies_is_listed() {
     long_skill().skill("upgrade").exits(2).stderr_is(str![[r#"
 error: say how to upgrade `/demo`
   = help: `--split` to move 1 long section (62 lines) to references/
-  = help: `--sections` to add the 6 missing sections
+  = help: `--sections` to add the 6 missing standard sections
   = help: `--level 2` to go to level 2: add an example
   = help: `--level 3` to go to level 3: add a script and permission to run it
   = help: `--list-runs`, `--example FILE`, `--reference FILE` or `--script FILE` to use your own material

@@ -131,15 +131,15 @@ fn rules_and_generated_blocks_stay_whatever_the_limit() {
     run.stderr_is(str![[r#"
        Moved "API" (63 lines) -> .claude/skills/demo/references/api.md
      Updated .claude/skills/demo/SKILL.md (402 -> 343 lines)
-   Estimated 422 -> 382 tokens always read, 63 read on demand
+   Estimated 422 -> 382 tokens read on every use, 63 read only if needed
 warning: SKILL.md still has 343 lines, 323 over the limit of 20
  --> .claude/skills/demo/SKILL.md
   = note: 4 lines of frontmatter
-  = note: 77 lines of rules for the model, which it must always see
+  = note: 77 lines of rules that the model must always see
   = note: 62 lines that every use of the skill needs
   = note: 126 lines in sections that are generated, or that you chose to keep in SKILL.md
   = note: 74 lines of headings, links to other files, and sections too short or unsafe to move
-  = help: shorten those parts, move a section yourself with `--section HEADING`, or raise `--max-lines`
+  = help: shorten those parts, or raise `--max-lines`
     Finished /demo from level 1 to 2; `skill undo` reverts this
 
 "#]]);
@@ -215,5 +215,55 @@ fn nothing_moves_to_where_the_model_cannot_read() {
             .says("keeps the model from reading");
         sandbox.skill("upgrade --level 2").ok().says("keeps the model from reading");
         assert_eq!(body(&sandbox).matches("row").count(), 60);
+    }
+}
+
+/// The names of the files that `--max-lines MOST` moves out of a skill with the body `text`.
+fn moved_by_limit(text: &str, rows: usize, most: usize) -> Vec<String> {
+    let run = skill("", text, rows).skill(&format!("upgrade --max-lines {most}"));
+    let moves = run.stderr.lines().filter(|line| line.trim_start().starts_with("Moved"));
+    moves.map(|line| line.rsplit('/').next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_split_takes_what_is_least_needed_and_leaves_no_hole() {
+    let filler = "## Overview\n\nROWS\nROWS\n";
+    let cases: [(&str, &[&str]); 5] = [
+        ("## API\n\nROWS\nmore\n\n## Troubleshooting\n\nROWS", &["troubleshooting.md"]),
+        ("## Top picks\n\n### 1. Red\n\nROWS\n### 2. Blue\n\nshort\n", &["top-picks.md"]),
+        ("## 7. Colours\n\nROWS", &["colours.md"]),
+        ("## Patterns\n\nROWS\nSee references/patterns.md.\n", &[]),
+        (
+            "## API\n\n```python\ndef call(x):\nROWS```\n\n## Process\n\ncall(1) call(2) call(3)\n",
+            &[],
+        ),
+    ];
+    for (sections, expected) in cases {
+        let text = format!("{filler}{sections}");
+        let most = text.replace("ROWS", &"row\n".repeat(30)).lines().count() - 10;
+        assert_eq!(moved_by_limit(&text, 30, most), expected, "{sections}");
+    }
+}
+
+#[test]
+fn a_split_that_would_gain_little_and_miss_the_limit_is_left_to_the_author() {
+    let overview = "ROWS".repeat(12);
+    let sandbox = skill("", &format!("## Overview\n\n{overview}\n## API\n\nROWS"), 60);
+    let before = body(&sandbox);
+    sandbox
+        .skill("upgrade --max-lines 500")
+        .exits(1)
+        .says("`--section HEADING`: \"API\" (62 lines)");
+    assert_eq!(body(&sandbox), before);
+    sandbox.skill("upgrade --max-lines 500 --section API").exits(1).says("Moved \"API\"");
+}
+
+#[test]
+fn only_a_single_template_is_a_form_to_follow() {
+    let block = "```text\nROWS```\n\n";
+    for (blocks, pointer) in [(1, "follow its form"), (2, "When the task involves this topic")] {
+        let sandbox = skill("", &format!("{STEPS}\n## Templates\n\n{}", block.repeat(blocks)), 60);
+        sandbox.skill("upgrade --split").ok();
+        assert!(body(&sandbox).contains(pointer), "{}", body(&sandbox));
     }
 }

@@ -140,7 +140,7 @@ fn an_example_has_the_request_the_answer_and_the_files_and_nothing_private() {
     sandbox.skill("upgrade notes --level 2").ok();
     let run = sandbox.skill("upgrade notes --from-run 1 --from-run 1").ok();
     run.says("private/a.md, which the model wrote in that past run: the file is git-ignored")
-        .says("git would commit this text");
+        .says("git would commit the file");
     assert!(!sandbox.read(EXAMPLE).contains(&token[8..]));
     snapbox::assert_data_eq!(
         sandbox.read(EXAMPLE),

@@ -67,10 +67,10 @@ fn links_anchors_and_definitions_follow_in_both_directions() {
      Updated .claude/skills/demo/references/Troubleshooting.md (1 link)
      Updated .claude/skills/demo/references/old.md (2 links)
      Updated .claude/skills/demo/SKILL.md (129 -> 24 lines)
-   Estimated 228 -> 196 tokens always read, 201 read on demand
+   Estimated 228 -> 196 tokens read on every use, 201 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
-  = note: the `/` menu and the model get the body's first line instead
+  = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
   = help: add `description:`, saying what the skill does and when to use it
     Finished /demo upgraded; `skill undo` reverts this
 
@@ -220,10 +220,10 @@ fn only_long_reference_material_moves_unasked() {
         Kept "Setup" (54 lines): every use of the skill may need the section
         Kept "Tools" (53 lines): `$0` only works in SKILL.md
      Updated .claude/skills/demo/SKILL.md (320 -> 223 lines)
-   Estimated 348 -> 286 tokens always read, 118 read on demand
+   Estimated 348 -> 286 tokens read on every use, 118 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
-  = note: the `/` menu and the model get the body's first line instead
+  = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
   = help: add `description:`, saying what the skill does and when to use it
     Finished /demo from level 1 to 2; `skill undo` reverts this
 
@@ -235,10 +235,10 @@ note: this file has no `description`
        Moved "Background" (51 lines) -> .claude/skills/demo/references/background.md
        Moved "Glossary" (2 lines) -> .claude/skills/demo/references/glossary.md
      Updated .claude/skills/demo/SKILL.md (223 -> 179 lines)
-   Estimated 286 -> 283 tokens always read, 59 read on demand
+   Estimated 286 -> 283 tokens read on every use, 59 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
-  = note: the `/` menu and the model get the body's first line instead
+  = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
   = help: add `description:`, saying what the skill does and when to use it
     Finished /demo upgraded; `skill undo` reverts this
 
@@ -295,7 +295,7 @@ fn every_upgrade_of_a_command_is_one_operation() {
      Created .claude/skills/a-b/references/reference.md
      Created .claude/skills/a-b/scripts/x.sh
      Updated .claude/skills/a-b/SKILL.md (63 -> 43 lines)
-   Estimated 72 -> 337 tokens always read, 63 read on demand
+   Estimated 72 -> 337 tokens read on every use, 63 read only if needed
      Allowed Bash(bash "${CLAUDE_SKILL_DIR}/scripts/x.sh" *)
     Finished /a:b from level 1 to 3; `skill undo` reverts this
         Next fill in each TODO in SKILL.md

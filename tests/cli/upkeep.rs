@@ -88,7 +88,7 @@ fn a_shared_commands_folder_can_become_a_shared_skills_folder() {
     std::fs::remove_dir_all(sandbox.path(".claude/skills/later")).unwrap();
     sandbox.skill("undo").ok();
     crate::terminal::Terminal::start(&sandbox, &["migrate"])
-        .answer("Let git commit all", "\r")
+        .answer("Un-ignore the whole folder", "\r")
         .answer("Go ahead", "\r")
         .exits(0);
     assert_eq!(sandbox.read(".gitignore"), format!("{rules}!/.claude/skills/\n"));

@@ -62,12 +62,12 @@ fn every_answer_arrives_and_the_printed_command_repeats_them() {
     go_back(&mut terminal, 2, 0).answer("background knowledge", &next);
     go_back(&mut terminal, 2, 1).answer("batch work", &format!("{UP}\r")).answer("node", &next);
     for (row, (question, keys)) in [
-        ("Arguments (", "，lang\r"),
+        ("Argument names (", "，lang\r"),
         ("all my projects", &next),
-        ("need no prompt", "Read, Bash(git diff *)\r"),
+        ("allow without asking", "Read, Bash(git diff *)\r"),
         ("Tools to forbid", "Edit\r"),
         ("Run in a subagent", "y"),
-        ("Only for these files", "*.{pdf,tex} docs/**\r"),
+        ("only for these files", "*.{pdf,tex} docs/**\r"),
         ("Model (", "haiku\r"),
         ("xhigh", &next),
     ]
@@ -139,7 +139,7 @@ fn a_refused_answer_is_explained_and_kept() {
         .answer("Name: init", "ial\r");
     answer_all(&mut terminal, &QUESTIONS[1..6])
         .answer("Excuse 1: ", "Too small\r")
-        .answer("then `=`", "")
+        .answer("write `EXCUSE=ANSWER`", "")
         .answer("Excuse 1: Too small", " = Do it\r")
         .answer("Excuse 2", "\r");
     answer_all(&mut terminal, &QUESTIONS[7..]).exits(0);

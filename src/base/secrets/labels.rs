@@ -125,7 +125,7 @@ fn certainty(label: Label, before: &str, value: &str, after: &str) -> Option<Cer
 /// is usually a pagination cursor or part of a public URL.
 fn is_labelled_as_identifier(before: &str) -> bool {
     const IDENTIFIERS: &str = "cache public publickey publishable experiment site anon idempotency primary partition sort object \
-                               prompt_file next cursor continuation sync file doc node folder parent issue websocket";
+                               page next cursor continuation sync file doc node folder parent issue websocket";
     const ENDINGS: [&str; 8] =
         ["_id", "_address", "_url", "_name", "_path", "_file", "_hash", "_arn"];
     let lead = before.trim_end_matches(['"', '\'', '`', '*', '\\', ':', '=', ',', ' ']);

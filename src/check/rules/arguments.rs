@@ -30,6 +30,9 @@ define_rules! {
     /// Claude Code does not replace `$1,200`, `$1.50` or the `$1` in a simple awk program such as
     /// `awk '{print $1}'`, so those are not reported either. No fix is offered if the file has a
     /// `$1`, `$2` or similar that could be either an argument or something else.
+    ///
+    /// The finding is only advice in a code comment. It is also only advice in a code block that is
+    /// not shell code, if the skill takes no arguments.
     ReplacedDollar = "replaced-dollar", Warning, Body, has_one_cause;
 }
 
@@ -40,6 +43,8 @@ const MAX_DOLLARS: usize = 2000;
 /// skill argument.
 const OWN_DOLLARS: &str = "sql pgsql postgresql awk perl nginx js javascript ts typescript tsx go ruby swift php rust \
                            python py java kotlin csharp jsx regex sed apache powershell lua elixir";
+/// Code block languages whose code the model is likely to run. A block with no language counts.
+const SHELLS: [&str; 3] = ["", "bash", "sh"];
 /// Words that mark code as SQL, where `$1` is a query parameter. They are compared in lower case.
 const SQL_WORDS: [&str; 5] = ["select ", "where ", "values (", "values(", "insert into"];
 /// Words that suggest a regex replacement, where `$1` is a back-reference. `sed` is not listed,
@@ -54,7 +59,7 @@ const AFTER_A_PRICE: [&str; 8] =
     [" per ", " a month", " a year", " each", " total", " USD", " million", " billion"];
 /// Units that can follow a price after a slash, such as `month` in `$1/month`.
 const UNITS: &str = "mo month yr year hr hour min minute sec day week user seat request req call image token tokens mtok \
-                     gb tb mb m k million unit lead click prompt_file 月 年 天 次";
+                     gb tb mb m k million unit lead click page 月 年 天 次";
 
 /// What the author meant by a `$N`: a skill argument, or something else such as a price.
 #[derive(Clone, Copy, PartialEq)]
@@ -152,6 +157,15 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
             None if takes_arguments => usize::MAX,
             None => 2,
         };
+        // Code in a skill that takes no arguments is usually there to teach, and not to be run. A
+        // comment is never run.
+        let is_only_read = |dollar: &Placeholder| {
+            let at = dollar.span.start;
+            file.code().fence_at(at).filter(|_| !file.is_injected(at)).is_some_and(|fence| {
+                let is_shell = SHELLS.contains(&fence.language);
+                !takes_arguments && !is_shell || file.line(at).trim_start().starts_with("# ")
+            })
+        };
         let is_harmless =
             others.iter().filter(is_reported).all(|(dollar, meaning)| match meaning {
                 Meaning::ProbablyOther("the placeholder") => true,
@@ -160,7 +174,7 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
                 Meaning::Other("the price") | Meaning::ProbablyOther("the price") => {
                     index(dollar) >= Some(first_unlikely.max(2))
                 }
-                _ => is_in_usage(dollar),
+                _ => is_in_usage(dollar) || is_only_read(dollar),
             });
         findings.push(
             finding
@@ -231,10 +245,8 @@ fn meaning(file: &CheckedFile, dollar: &Placeholder) -> Meaning {
                 .code()
                 .around(file.text, start)
                 .is_none_or(|code| code == dollar.span && has_hint(file));
-        let is_in_shell = file
-            .code()
-            .fence_at(start)
-            .is_none_or(|fence| ["", "bash", "sh"].contains(&fence.language));
+        let is_in_shell =
+            file.code().fence_at(start).is_none_or(|fence| SHELLS.contains(&fence.language));
         if is_plain || has_hint(file) && is_in_shell && !file.line(start).contains('=') {
             Meaning::Argument
         } else {

@@ -30,16 +30,19 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     if let Some((path, message)) =
         assumptions.min_by_key(|(path, _)| !path.need.place.is_automatic())
     {
-        let anchor = if path.need.place.is_hook() || file.folder().is_none() {
-            "${CLAUDE_PLUGIN_ROOT}"
-        } else {
-            SKILL_DIR
-        };
+        let is_outside_skill =
+            |target: &Target| file.folder().is_some_and(|folder| !target.path.starts_with(folder));
+        let is_for_plugin = path.need.place.is_hook()
+            || file.folder().is_none()
+            || path.found().is_some_and(is_outside_skill) && file.site().plugin().is_some();
+        let anchor = if is_for_plugin { "${CLAUDE_PLUGIN_ROOT}" } else { SKILL_DIR };
+        let is_granted =
+            |other: CheckedNeed| other.need.place == Place::Grant && other.path() == path.path();
+        let also = if file.paths().any(is_granted) { ", here and in `allowed-tools`" } else { "" };
         let finding =
             path.finding(Rule::AssumedInstall, message).certain_if(path.need.place.is_automatic());
         findings.push(
-            path.with_consequence(finding)
-                .help(format!("start the path with `{anchor}`, here and in `allowed-tools`")),
+            path.with_consequence(finding).help(format!("start the path with `{anchor}`{also}")),
         );
     }
 }
@@ -63,6 +66,7 @@ fn assumption(path: CheckedNeed) -> Option<&'static str> {
     // if the author meant a script in the user's project.
     let is_in_plugin = || {
         path.found().is_some()
+            && need.is_whole
             && site.plugin().is_some_and(|plugin| {
                 site.project.as_deref() != Some(plugin) && target.path.starts_with(plugin)
             })

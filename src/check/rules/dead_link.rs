@@ -192,26 +192,29 @@ fn is_own_reference(path: CheckedNeed) -> bool {
     {
         return false;
     }
-    // Skip the path if "skill" appears on its line, on the line above or in this skill's name. The
-    // path may then belong to another skill, or be an example in a skill about writing skills.
+    // Skip the path if "skill" appears on its line or on the line above. The path may then belong
+    // to another skill.
     let above = text::line_near(checked_file.text, start)
         .start
         .saturating_sub(2)
         .max(checked_file.frontmatter.body_start);
-    let nearby = [
-        path.line(),
-        checked_file.line(text::floor_boundary(checked_file.text, above)),
-        checked_file.target.name,
-    ];
+    let nearby = [path.line(), checked_file.line(text::floor_boundary(checked_file.text, above))];
     let repository = checked_file.context.workspace.repository.as_ref();
     let is_in_sibling_skill = |skills: &Path| {
-        let mut words = path
-            .line()
-            .split(|c: char| !c.is_alphanumeric() && c != '-')
+        let mut words = nearby
+            .iter()
+            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '-'))
             .filter(|word| !word.is_empty());
         words.any(|word| checked_file.tree.exists(&skills.join(word).join(path.path())))
     };
+    // An author who has written a file's full path once may write only its end after that.
+    let is_shorthand = || {
+        let end = format!("/{}", path.path());
+        checked_file.paths().any(|other| other.found().is_some() && other.path().ends_with(&end))
+    };
     checked_file.folder().is_some_and(|folder| !is_in_sibling_skill(paths::parent(folder)))
+        && !checked_file.teaches_authoring()
+        && !is_shorthand()
         && checked_file.code().fence_at(start).is_none()
         && !nearby.iter().any(|text| text.to_lowercase().contains("skill"))
         && !repository.is_some_and(|top| checked_file.tree.exists(&top.join(path.path())))

@@ -70,7 +70,8 @@ fn check_text(
         let before = source[text::line_near(source, span.start).start..span.start].trim_start();
         let is_comment_or_test =
             before.starts_with('#') || before.contains("test -") || before.contains("[ -");
-        let is_harmless = is_sample(span.start) || is_comment_or_test;
+        let is_fallback = before.contains("||") || before.ends_with(":-");
+        let is_harmless = is_sample(span.start) || is_comment_or_test || is_fallback;
         let finding =
             at(Rule::HomePath, span, "this path exists only on its author's machine".into());
         finding

@@ -3,6 +3,7 @@
 
 use super::prelude::*;
 use crate::syntax::body::{self, Injection, Placeholder, PlaceholderKind};
+use crate::syntax::words::{self, Quoting};
 use crate::view::needs::{InjectionVerdict, Obstacle};
 
 define_rules! {
@@ -78,6 +79,10 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
                 "no permission rule allows this command to read a file outside the project".into(),
                 format!("add `{rule}` to `allowed-tools`"),
             ),
+            Obstacle::Ungranted(command) if has_shell_variable(&start_of(command)) => (
+                "no permission rule matches a script whose path has a shell variable".into(),
+                format!("start the script's path with `{SKILL_DIR}`, in `allowed-tools` too"),
+            ),
             Obstacle::Ungranted(command) => {
                 let start = start_of(command);
                 (
@@ -98,12 +103,21 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
 /// Returns the start of a command: the program, plus its subcommand or script if it has one. For
 /// example, `git log -5` gives `git log`.
 fn start_of(command: &str) -> String {
-    let mut words = command.split_whitespace();
-    let program = words.next().unwrap_or_default();
-    let second = words
-        .next()
-        .filter(|word| !word.starts_with('-') && (!word.starts_with('$') || word.contains('/')));
+    let mut parts = command.split_whitespace();
+    let program = parts.next().unwrap_or_default();
+    // A word with an unclosed quote starts a quoted program, as in `awk '{print $1}'`.
+    let is_whole = |word: &str| words::quoting_after(word) == Quoting::None;
+    let second = parts.next().filter(|word| {
+        !word.starts_with('-') && (!word.starts_with('$') || word.contains('/')) && is_whole(word)
+    });
     second.map_or(program.to_owned(), |second| format!("{program} {second}"))
+}
+
+/// Whether `command` has a variable that only the shell expands, such as `$DIR`. Claude Code itself
+/// replaces `${CLAUDE_…}`, and a permission rule can match `$HOME` exactly.
+fn has_shell_variable(command: &str) -> bool {
+    let mut names = command.split('$').skip(1);
+    names.any(|name| name.starts_with(char::is_alphabetic) && !name.starts_with("HOME"))
 }
 
 fn check_arguments(file: &CheckedFile, injection: &Injection, findings: &mut Vec<Finding>) {

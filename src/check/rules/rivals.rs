@@ -170,8 +170,13 @@ fn delegates(a: &Entry, b: &Entry) -> bool {
     const WRAPPER_LINES: usize = 40;
     let wraps = |wrapper: &Entry, other: &Entry| {
         let way = paths::slashed(&paths::relative(&other.path, &other.scope.folder));
-        let body = wrapper.prompt_file.as_ref().map_or("", |file| file.body());
-        body.contains(&way) && body.lines().count() <= WRAPPER_LINES
+        let [body, other_body] =
+            [wrapper, other].map(|entry| entry.prompt_file.as_ref().map_or("", |file| file.body()));
+        let lines = Vec::from_iter(body.lines().filter(|line| !line.trim().is_empty()));
+        // A file that repeats half of its lines from the other is a diverged copy, even if it
+        // mentions the other's path.
+        let repeated = lines.iter().filter(|line| other_body.contains(**line));
+        body.contains(&way) && lines.len() <= WRAPPER_LINES && repeated.count() * 2 < lines.len()
     };
     a.scope == b.scope && a.kind != b.kind && (wraps(a, b) || wraps(b, a))
 }

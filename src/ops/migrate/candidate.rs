@@ -224,7 +224,7 @@ impl<'a> Candidate<'a> {
         let (entry, show) = (self.entry, |path: &Path| inputs.workspace.show(path));
         if let Some(link) = inputs.link_to_skills(&entry.scope) {
             let diagnostic = Diagnostic::warning(format!(
-                "`{}` is a symlink, and by default `skill migrate` does not write through a \
+                "`{}` is a symlink, and by default a migration does not write through a \
                  symlink",
                 show(link)
             ));

@@ -81,7 +81,7 @@ pub fn plan(
     let (mut plan, size) = (Plan::new(root, format!("package {}", skill.name)), bytes.len());
     if plan.root.forbids(&tree.real(&output)) {
         let diagnostic = Diagnostic::error(
-            "the output path is outside the project, and `skill package` writes only inside \
+            "the output path is outside the project, and this tool writes only inside \
              the project",
         )
         .file(output);

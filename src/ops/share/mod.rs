@@ -308,7 +308,7 @@ fn add_skill(
     if workspace.tree.is_symlink(&path) {
         let diagnostic = Diagnostic::error(
             "cannot share the skill: its SKILL.md is a symlink; Codex does not load such a file, \
-             and `skill share` does not edit one",
+             and this tool does not edit one",
         )
         .file(path);
         return Err(Error::refused(

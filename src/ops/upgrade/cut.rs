@@ -47,6 +47,11 @@ impl Cut {
     /// A cut that moves the text in `span`, which must start with the heading at `index`.
     pub fn new(skill: &SectionedSkill, index: usize, span: Range<usize>, topic: Topic) -> Self {
         let below = skill.outline.headings[index].span.end..span.end;
+        // A section called "Templates" that has several code blocks, or none, is a catalogue to
+        // choose from, and not one form to follow.
+        let code =
+            skill.outline.blocks_in(&below).iter().filter(|block| block.kind == BlockKind::Code);
+        let topic = if topic == Topic::Result && code.count() != 1 { Topic::Lookup } else { topic };
         let stays = |spans: Vec<Range<usize>>, in_file| {
             spans.into_iter().map(move |span| Stay { span, in_file })
         };
@@ -120,7 +125,14 @@ impl Cut {
         };
         let most_fragments = if self.topic == Topic::Step { 1 } else { MOST_FRAGMENTS };
         let fragments = || self.stays.iter().filter(is_fragment);
+        // A list of "don'ts" that is marked ❌ makes little sense without the ✅ list beside it.
+        let tears_a_pair = skill.source[self.span.clone()].contains('✅')
+            && fragments().any(|stay| {
+                let passage = &skill.source[stay.span.clone()];
+                passage.contains('❌') && !passage.contains('✅')
+            });
         !tears_a_series
+            && !tears_a_pair
             && fragments().count() <= most_fragments
             && !fragments().any(has_heading_or_code)
             && self.gaps() <= usize::from(fragments().count() == 0)
@@ -130,6 +142,7 @@ impl Cut {
                 .any(|stay| stay.in_file == InFile::Gap && has_heading_or_code(stay))
             && self.saving(skill) * 3 >= self.lines(skill) * 2
             && !self.breaks_markup(skill)
+            && !skill.defines_a_helper(&self.span)
     }
 
     /// Whether the cut would separate the two ends of a code fence, an HTML comment or a pair of

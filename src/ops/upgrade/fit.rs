@@ -17,6 +17,9 @@ const LEAST_SAVING: usize = 15;
 /// by its author.
 const MOST_FILES: usize = 12;
 
+/// The most sections to suggest for `--section` when SKILL.md does not fit.
+const SUGGESTIONS: usize = 3;
+
 /// How often the model needs the text under a heading, which decides whether the text may move.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -28,10 +31,14 @@ enum Role {
     Unknown,
 }
 
-/// The order in which sections move out: reference material first, then the details of steps.
+/// The order in which sections move out. Examples and troubleshooting move first, because most uses
+/// need neither. A chapter moves before a subsection, because moving a part of a chapter leaves the
+/// rest incomplete.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Priority {
-    Reference,
+    Optional,
+    Chapter,
+    Subsection,
     StepDetail,
 }
 
@@ -42,26 +49,32 @@ pub struct Floor {
     pub every_use: usize,
     pub body_only: usize,
     pub generated_or_kept: usize,
+    /// The titles and line counts of the longest sections that `--section` could still move.
+    pub longest: Vec<(String, usize)>,
 }
 
-/// Adds cuts to `cuts` until SKILL.md has at most `most` lines, or no more sections can move. Both
-/// `cuts` and the result are in file order and do not overlap.
+/// Chooses the cuts that shorten SKILL.md to at most `most` lines. `asked` are the cuts that the user
+/// named, and `planned` are those together with the cuts that `--split` makes. All lists are in file
+/// order and do not overlap.
 ///
-/// The details of a step are needed on every use, so moving them costs the model an extra
-/// read. They move only if SKILL.md then fits, or at least loses half of its lines.
-pub fn fit(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cut> {
-    let with_steps = fit_with(skill, cuts.clone(), most, Priority::StepDetail);
-    let saved: usize = with_steps.iter().map(|cut| cut.saving(skill)).sum();
+/// Each cut costs the model an extra file read, and scatters the author's text. So if the limit is
+/// out of reach, cuts are added only if they halve SKILL.md, and the planned cuts are made only if
+/// they shorten it by a tenth.
+pub fn fit(skill: &SectionedSkill, asked: Vec<Cut>, planned: Vec<Cut>, most: usize) -> Vec<Cut> {
     let lines = skill.source.lines().count();
-    if lines <= most + saved || saved * 2 >= lines {
-        with_steps
+    let saving = |cuts: &[Cut]| cuts.iter().map(|cut| cut.saving(skill)).sum::<usize>();
+    let more = with_more_cuts(skill, planned.clone(), most);
+    if lines <= most + saving(&more) || saving(&more) * 2 >= lines {
+        more
+    } else if saving(&planned) * 10 >= lines {
+        planned
     } else {
-        fit_with(skill, cuts, most, Priority::Reference)
+        asked
     }
 }
 
-/// Like [`fit`], with only the cuts up to the priority `last`.
-fn fit_with(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize, last: Priority) -> Vec<Cut> {
+/// Adds cuts to `cuts` until SKILL.md has at most `most` lines, or no more sections can move.
+fn with_more_cuts(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cut> {
     let mut chosen: BTreeMap<_, _> =
         cuts.into_iter().map(|cut| (cut.span.start, (cut.saving(skill), cut))).collect();
     let asked: BTreeSet<_> = chosen.keys().copied().collect();
@@ -71,7 +84,6 @@ fn fit_with(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize, last: Priority)
     let excess = skill.source.lines().count().saturating_sub(most);
     let mut candidates =
         Vec::from_iter(candidates(skill).map(|(priority, cut)| (priority, cut.saving(skill), cut)));
-    candidates.retain(|(priority, ..)| *priority <= last);
     candidates.sort_by_key(|(priority, saving, _)| (*priority, Reverse(*saving)));
     for (_, saving, cut) in candidates {
         if saved >= excess || chosen.len() + earlier_files >= MOST_FILES {
@@ -110,13 +122,23 @@ fn candidates<'a>(skill: &'a SectionedSkill) -> impl Iterator<Item = (Priority, 
         .indices()
         .filter(|index| skill.own_pin(*index).is_none() && !skill.is_pointer(*index))
         .filter_map(move |index| {
-            let (priority, topic) = match roles[index] {
+            let topic = match roles[index] {
                 _ if skill.is_index(&skill.span(index)) => return None,
                 Role::EveryUse | Role::Process => return None,
-                Role::Topic(Topic::Step) => (Priority::StepDetail, Topic::Step),
-                Role::Topic(topic) => (Priority::Reference, topic),
-                Role::Unknown if skill.is_reference(index) => (Priority::Reference, Topic::Lookup),
+                Role::Topic(Topic::Step) => Topic::Step,
+                _ if skill.is_list_entry(index) => return None,
+                Role::Topic(topic) => topic,
+                Role::Unknown if skill.is_reference(index) => Topic::Lookup,
                 Role::Unknown => return None,
+            };
+            let priority = match topic {
+                Topic::Step => Priority::StepDetail,
+                Topic::Examples | Topic::Trouble if !skill.is_subsection(index) => {
+                    Priority::Optional
+                }
+                _ if !skill.is_subsection(index) => Priority::Chapter,
+                Topic::Lookup if headings::is_for_every_use(skill.title(index)) => return None,
+                _ => Priority::Subsection,
             };
             // Among other things, an earlier pointer must not move, or the model would have to read
             // one file to find another.
@@ -129,11 +151,9 @@ fn candidates<'a>(skill: &'a SectionedSkill) -> impl Iterator<Item = (Priority, 
                     || skill.is_pointer(inner)
                     || !skill.body_only_in(&skill.own_span(inner)).is_empty()
             };
-            // Do not move a step that is over two thirds of the skill. Every use would have to read
-            // the new file, so nothing would be saved.
-            let is_most = |cut: &Cut| {
-                priority != Priority::Reference && cut.lines(skill) * 3 > body_lines * 2
-            };
+            // Do not move over two thirds of the skill into one file. Every use would have to read
+            // that file, so nothing would be saved.
+            let is_most = |cut: &Cut| cut.lines(skill) * 3 > body_lines * 2;
             let whole = (!skill.inner(index).any(must_stay))
                 .then(|| Cut::new(skill, index, skill.span(index), topic));
             let is_worthwhile = |cut: &Cut| cut.is_clean(skill) && !is_most(cut);
@@ -154,7 +174,10 @@ fn roles(skill: &SectionedSkill) -> Vec<Role> {
         let (outer, own) = (parent.map_or(Role::Unknown, |parent| roles[parent]), Topic::of(title));
         let is_step = essential == Some(Section::Process) && headings::is_numbered_step(title);
         roles.push(match (outer, own) {
-            _ if skill.is_title(index) || skill.is_index(&skill.own_span(index)) => Role::EveryUse,
+            _ if skill.is_title(index) => Role::EveryUse,
+            _ if skill.is_index(&skill.own_span(index)) && !skill.is_pointer(index) => {
+                Role::EveryUse
+            }
             (Role::Topic(Topic::Step), Some(topic @ (Topic::Examples | Topic::Trouble))) => {
                 Role::Topic(topic)
             }
@@ -170,6 +193,7 @@ fn roles(skill: &SectionedSkill) -> Vec<Role> {
             (Role::Process, _) => Role::Topic(Topic::Step),
             (Role::Topic(topic), _) => Role::Topic(own.unwrap_or(topic)),
             (_, Some(Topic::Examples)) => Role::Topic(Topic::Examples),
+            _ if headings::is_catalogue(title) => Role::Topic(Topic::Lookup),
             _ if headings::is_for_every_use(title) => Role::EveryUse,
             (_, Some(topic)) => Role::Topic(topic),
             (Role::EveryUse, _) => outer,
@@ -182,6 +206,15 @@ fn roles(skill: &SectionedSkill) -> Vec<Role> {
             _ if skill.gives_orders(&skill.own_span(index)) => Role::EveryUse,
             _ => Role::Unknown,
         });
+    }
+    // A section that only groups numbered reference entries is reference material itself.
+    for index in skill.indices() {
+        let is_reference =
+            |inner: usize| matches!(roles[inner], Role::Topic(topic) if topic != Topic::Step);
+        let inner = skill.inner(index);
+        if roles[index] == Role::Unknown && inner.len() > 1 && inner.clone().all(is_reference) {
+            roles[index] = Role::Topic(Topic::Lookup);
+        }
     }
     roles
 }
@@ -218,6 +251,22 @@ impl Floor {
             every_use: lines(every_use),
             body_only: lines(body_only),
             generated_or_kept: lines(generated_or_kept),
+            longest: longest_movable(skill),
         }
     }
+}
+
+/// The longest sections that the user could move with `--section`, without their subsections.
+/// Sections of rules are left out, because moving them is bad advice.
+fn longest_movable(skill: &SectionedSkill) -> Vec<(String, usize)> {
+    let can_move = |index: usize| skill.pin(index).is_none() && !skill.is_pointer(index);
+    let outermost = skill
+        .indices()
+        .filter(|index| can_move(*index) && !skill.with_ancestors(*index).skip(1).any(can_move));
+    let mut sections =
+        Vec::from_iter(outermost.map(|index| (skill.title(index).to_owned(), skill.lines(index))));
+    sections.retain(|(_, lines)| *lines > 2 * LEAST_SAVING);
+    sections.sort_by_key(|(_, lines)| Reverse(*lines));
+    sections.truncate(SUGGESTIONS);
+    sections
 }

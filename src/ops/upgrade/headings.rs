@@ -29,12 +29,19 @@ const EVERY_USE: &str = "requirements|checklist|core|required|security|output|re
                          gotchas|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
                          philosophy|preferred|recommended|default|scope|roles|personas|routing|execution|mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|要求|输出|輸出|安全";
 
+/// Words that mark a section as a catalogue, of which one use of the skill needs only a part. These
+/// words take precedence over [`EVERY_USE`], as in "Core Capabilities".
+const CATALOGUES: &str = "advanced|capabilities|expertise|categories|playbooks|frameworks|workflows|common tasks|operations";
+
 const TOPICS: [(Topic, &str); 4] = [
     (Topic::Result, "template|templates|plantilla|模板|テンプレート"),
-    (Topic::Trouble, "troubleshooting|faq|common issues|common errors|常见问题|故障|トラブル"),
+    (
+        Topic::Trouble,
+        "troubleshooting|faq|common issues|known issues|common errors|known errors|error codes|common problems|常见问题|故障|トラブル",
+    ),
     (
         Topic::Examples,
-        "example|examples|samples|recipes|示例|範例|範本|范例|案例|例子|예시|ejemplos|exemples|beispiele",
+        "example|examples|samples|recipes|use cases|示例|範例|範本|范例|案例|例子|예시|ejemplos|exemples|beispiele",
     ),
     (
         Topic::Lookup,
@@ -71,6 +78,10 @@ impl Topic {
 
 pub fn announces_rules(heading: &str) -> bool {
     mentions(heading, RULES)
+}
+
+pub fn is_catalogue(heading: &str) -> bool {
+    mentions(heading, CATALOGUES)
 }
 
 pub fn is_for_every_use(heading: &str) -> bool {

@@ -22,6 +22,8 @@ const LONG: usize = 50;
 const LONG_IN_SERIES: usize = 20;
 /// A bulleted list with at least this many lines counts as reference data.
 const LONG_LIST: usize = 20;
+/// The most functions of one section to search for, which keeps a huge section fast to split.
+const MOST_HELPERS: usize = 5;
 const ORDERS: [&str; 2] = ["Run this", "- [ ]"];
 
 /// The reason why a section is "pinned", which means that the section stays in SKILL.md.
@@ -120,6 +122,14 @@ impl<'a> SectionedSkill<'a> {
     /// The heading index `index`, followed by the indexes of its parent, grandparent and so on.
     pub fn with_ancestors(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(index), |inner| self.parents[*inner])
+    }
+
+    /// The indexes of the headings that have the same parent as the heading at `index`, including
+    /// `index` itself.
+    pub fn siblings(&self, index: usize) -> impl Iterator<Item = usize> {
+        let parent = self.parents[index];
+        let nearby = parent.map_or(self.indices(), |parent| self.inner(parent));
+        nearby.filter(move |other| self.parents[*other] == parent)
     }
 
     pub fn title(&self, index: usize) -> &str {
@@ -293,13 +303,43 @@ impl<'a> SectionedSkill<'a> {
         Topic::of(title).is_some() || is_material && !self.gives_orders(&span)
     }
 
-    /// Whether the text in `span` is a list of the skill's reference files. Such a list must stay,
-    /// or the model would have to read one file to find another.
+    /// Whether the section is one short entry of a numbered list of subsections, such as the third
+    /// of "Top 8 errors". Moving one entry alone would leave a hole in the list.
+    pub fn is_list_entry(&self, index: usize) -> bool {
+        let is_numbered = self.in_series[index] || self.title(index).starts_with(char::is_numeric);
+        is_numbered && self.is_subsection(index) && self.lines(index) <= LONG
+    }
+
+    /// Whether the section is inside another section, not counting the skill's title.
+    pub fn is_subsection(&self, index: usize) -> bool {
+        self.parents[index].is_some_and(|parent| !self.is_title(parent))
+    }
+
+    /// Whether the text in `span` is a list of the skill's reference files, or a short summary of
+    /// one. Such text must stay, or the model would have to read one file to find another.
     pub fn is_index(&self, span: &Range<usize>) -> bool {
-        let mentions = self.source[span.clone()]
-            .lines()
-            .filter(|line| line.contains("references/") || line.contains("reference/"));
-        mentions.count() >= 3
+        let lines = self.source[span.clone()].lines();
+        let least = if lines.clone().count() > LONG { 3 } else { 1 };
+        let mentions =
+            lines.filter(|line| line.contains("references/") || line.contains("reference/"));
+        mentions.count() >= least
+    }
+
+    /// Whether the code in `span` defines a function that the rest of SKILL.md often calls. Every
+    /// use of the skill then needs the definition.
+    pub fn defines_a_helper(&self, span: &Range<usize>) -> bool {
+        const CALLS: usize = 3;
+        let names = self.source[span.clone()].lines().filter_map(|line| {
+            let signature = line.strip_prefix("def ").or_else(|| line.strip_prefix("function "))?;
+            Some(&signature[..=signature.find('(')?])
+        });
+        let outside = [&self.source[..span.start], &self.source[span.end..]];
+        names.take(MOST_HELPERS).any(|name| {
+            let count = |text: &str| outside.iter().flat_map(|part| part.matches(text)).count();
+            let is_defined_again =
+                count(&format!("def {name}")) + count(&format!("function {name}")) > 0;
+            count(name) >= CALLS && !is_defined_again
+        })
     }
 
     pub fn gives_orders(&self, span: &Range<usize>) -> bool {

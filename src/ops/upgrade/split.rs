@@ -177,29 +177,41 @@ fn choose(
             pin: Pin::Rules,
         });
     }
+    let moving = BTreeSet::from_iter(cuts.iter().map(|cut| cut.index));
+    cuts.retain(|cut| {
+        !skill.is_list_entry(cut.index)
+            || skill.siblings(cut.index).all(|sibling| moving.contains(&sibling))
+    });
+
+    let mut asked = Vec::from_iter(sample);
     for heading in &options.headings {
-        cuts.extend(
+        asked.extend(
             named(path, skill, heading, others)?.map(|index| Cut::of_section(skill, index)),
         );
     }
     let overruled = kept.iter().filter(|section| {
         options.ticked.as_ref().is_some_and(|ticked| ticked.contains(&section.index))
     });
-    cuts.extend(
+    asked.extend(
         overruled
             .filter(|section| section.pin.can_be_overruled())
             .map(|section| Cut::of_section(skill, section.index)),
     );
-    cuts.splice(..0, sample);
-    cuts.sort_by_key(|cut| (cut.span.start, Reverse(cut.span.end)));
-    cuts.dedup_by(|inner, outer| inner.span.start < outer.span.end);
+    let mut cuts = outermost([asked.clone(), cuts].concat());
     if let Some(room) = room {
-        cuts = fit::fit(skill, cuts, room);
+        cuts = fit::fit(skill, outermost(asked), cuts, room);
         kept.retain(|section| section.pin == Pin::Unclosed);
     }
     cuts.retain(|cut| options.ticked.as_ref().is_none_or(|ticked| ticked.contains(&cut.index)));
     kept.retain(|section| cuts.binary_search_by_key(&section.index, |cut| cut.index).is_err());
     Ok((cuts, kept))
+}
+
+/// Sorts `cuts` into file order, and drops each cut that lies inside another.
+fn outermost(mut cuts: Vec<Cut>) -> Vec<Cut> {
+    cuts.sort_by_key(|cut| (cut.span.start, Reverse(cut.span.end)));
+    cuts.dedup_by(|inner, outer| inner.span.start < outer.span.end);
+    cuts
 }
 
 fn folded_title(title: &str) -> String {
@@ -305,7 +317,7 @@ fn linking_files(plan: &Plan, path: &Path, files: &[PathBuf]) -> Vec<(PathBuf, T
 /// Makes an unused path in `references/` from the section heading `title`, and adds the path to
 /// `taken`. `taken` maps each case-folded path to the last number appended to it, as in `api-2.md`.
 fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
-    let lower = title.to_lowercase();
+    let lower = without_number(title).to_lowercase();
     // Keep the name short: drop any remark in brackets, and cut a long heading at a word such as
     // "and".
     let short =

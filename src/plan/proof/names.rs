@@ -398,7 +398,7 @@ impl Loaded<'_> {
         let is_new_skill =
             new.filter(is_changed).is_none_or(|entry| self.carried_to(entry).is_some())
                 && self.becomes_skill(taker.unwrap_or(&old.path));
-        let subject = if is_new_skill { "the new skill" } else { "the changed file" };
+        let subject = if is_new_skill { "the new skill" } else { "this skill" };
         let (source, cause) = match (taker, new) {
             (Some(source), _) => {
                 (source, format!("`/{name}` would run {subject} instead of {}", self.describe(old)))

@@ -95,7 +95,7 @@ impl Site {
                 if names.len() < 3 || names[0] == ".claude" && names[1] != "skills" {
                     return None;
                 } else {
-                    format!("~/{}", names.join("/"))
+                    format!("~/{}", names.join("/").trim_end_matches('/'))
                 }
             }
             _ => return None,
